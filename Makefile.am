@@ -1,0 +1,46 @@
+# Each folder lists its own sources and tests in its files.am.
+ACLOCAL_AMFLAGS = -I m4
+
+WARNINGS = -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wstrict-prototypes \
+	-Wmissing-prototypes -Wold-style-definition -Wcast-qual -Wwrite-strings -Wformat=2 \
+	-Wundef -Wvla -Wdouble-promotion $(WERROR)
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -I$(srcdir)/include -I$(srcdir)/tests \
+	$(patsubst -I%,-isystem %,$(filter -I%,$(CURSES_CFLAGS) $(HWLOC_CFLAGS) \
+		$(JANSSON_CFLAGS) $(INIH_CFLAGS) $(OPENBLAS_CFLAGS) $(CMOCKA_CFLAGS))) \
+	-DPKGDATADIR='"$(pkgdatadir)"' -DPKGLIBDIR='"$(pkglibdir)"' -DSOURCE_DIR='"$(abs_srcdir)"'
+AM_CFLAGS = -std=c11 -pthread $(WARNINGS)
+
+bin_PROGRAMS = loraprof
+loraprof_SOURCES = src/main.c
+loraprof_LDADD = $(PROFILER_LIBS)
+
+# Everything but main(), so that tests and benchmarks link the code that the program runs.
+noinst_LIBRARIES = libprofiler.a
+libprofiler_a_SOURCES =
+PROFILER_LIBS = libprofiler.a libkernels.la \
+	$(CURSES_LIBS) $(HWLOC_LIBS) $(JANSSON_LIBS) $(INIH_LIBS)
+
+noinst_LTLIBRARIES =
+EXTRA_DIST = LICENSE README.md dev docs
+CLEANFILES =
+
+# A unit test tests/NAME.c needs only its name here; a script goes into script_tests.
+unit_tests =
+script_tests =
+# Those of the tests above that also run under ThreadSanitizer.
+threaded_tests =
+
+include src/base/files.am
+include src/stats/files.am
+include src/kernels/files.am
+include src/machine/files.am
+include src/model/files.am
+include src/workloads/files.am
+include src/engine/files.am
+include src/advice/files.am
+include src/formats/files.am
+include src/options/files.am
+include src/tui/files.am
+include src/cli/files.am
+include tests/files.am
+include bench/files.am

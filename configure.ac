@@ -1,0 +1,39 @@
+AC_INIT([loraprof], [0.1.0])
+AC_CONFIG_SRCDIR([src/main.c])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([foreign subdir-objects -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AM_PROG_AR
+LT_INIT
+AC_CANONICAL_HOST
+AM_CONDITIONAL([X86], [test "$host_cpu" = x86_64])
+
+AC_ARG_ENABLE([werror],
+    [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])
+AC_SUBST([WERROR])
+
+dnl NEED_LIBRARY(PREFIX, pkg-config module, Debian package, Fedora package)
+AC_DEFUN([NEED_LIBRARY], [PKG_CHECK_MODULES([$1], [$2], [],
+    [AC_MSG_ERROR([$2 is missing: install $3 (Debian, Ubuntu) or $4 (Fedora)])])])
+PKG_PROG_PKG_CONFIG
+NEED_LIBRARY([CURSES], [ncursesw], [libncurses-dev], [ncurses-devel])
+NEED_LIBRARY([HWLOC], [hwloc], [libhwloc-dev], [hwloc-devel])
+NEED_LIBRARY([JANSSON], [jansson], [libjansson-dev], [jansson-devel])
+NEED_LIBRARY([INIH], [inih], [libinih-dev], [inih-devel])
+dnl OpenBLAS gives its header only: the program loads the library at run time.
+NEED_LIBRARY([OPENBLAS], [openblas], [libopenblas-dev], [openblas-devel])
+PKG_CHECK_VAR([OPENBLAS_LIBDIR], [openblas], [libdir])
+AC_DEFINE_UNQUOTED([OPENBLAS_LIBDIR], ["$OPENBLAS_LIBDIR"],
+    [Where OpenBLAS is looked for when the dynamic loader does not find it.])
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
+AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
+AC_SEARCH_LIBS([dlopen], [dl])
+AC_SEARCH_LIBS([log], [m])
+
+AC_CONFIG_FILES([Makefile loraprof.pc])
+AC_OUTPUT

@@ -1,0 +1,28 @@
+#ifndef BASE_CLOCK_H
+#define BASE_CLOCK_H
+
+#include <stdint.h>
+
+#define NS_PER_US INT64_C(1000)
+#define NS_PER_MS INT64_C(1000000)
+#define NS_PER_S INT64_C(1000000000)
+
+/* Monotonic time in nanoseconds. Tests substitute their own. */
+struct clock {
+    int64_t (*now)(void *context);
+    void *context;
+};
+
+extern const struct clock system_clock;
+
+static inline int64_t clock_now(const struct clock *clock)
+{
+    return clock->now(clock->context);
+}
+
+/* What one reading costs, or the clock's tick where that is longer, in nanoseconds. */
+double clock_cost(const struct clock *clock);
+
+void clock_sleep(int64_t ns);
+
+#endif

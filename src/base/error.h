@@ -1,0 +1,18 @@
+#ifndef BASE_ERROR_H
+#define BASE_ERROR_H
+
+#include <stdbool.h>
+
+/* One line for the user, with no final stop, that names the cause and the mend. */
+struct error {
+    char message[512];
+};
+
+/* Control characters become '?', since messages quote what users and their files say. */
+__attribute__((format(printf, 2, 3))) void error_format(struct error *error, const char *format,
+                                                        ...);
+
+/* Sets the message and yields false: `return FAIL(error, "...", ...);`. */
+#define FAIL(error, ...) (error_format(error, __VA_ARGS__), false)
+
+#endif

@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# Holds the design's rules that a search of the sources can check.
+set -euo pipefail
+cd "$SOURCE_DIR/src"
+folders=(base stats kernels cuda machine model workloads engine advice formats options tui cli)
+status=0
+
+fail_if_any() {
+    [[ -z $2 ]] || { printf '%s:\n%s\n' "$1" "$2"; status=1; }
+}
+
+for folder in */; do
+    [[ " ${folders[*]} " == *" ${folder%/} "* ]] || fail_if_any "Missing from this test" "$folder"
+done
+
+for ((i = 0; i < ${#folders[@]}; i++)); do
+    folder=${folders[i]}
+    [[ -d $folder ]] || continue
+    for later in "${folders[@]:i+1}"; do
+        fail_if_any "$folder must not use $later" "$(grep -rn "#include \"$later/" "$folder" || :)"
+    done
+    [[ $folder == tui || $folder == cli ]] && continue
+    fail_if_any "$folder must return errors, not print or exit" \
+        "$(grep -rnE '\b(printf|puts|perror|exit)\(|\bstd(out|err)\b[,)]' "$folder" || :)"
+done
+
+for header in 'n?curses' cblas; do
+    users=$(grep -rlE "#include <(ncursesw/)?$header\.h>" . || :)
+    (($(wc -l <<<"$users") == 1)) || fail_if_any "Only one file may include $header.h" "$users"
+done
+exit $status
