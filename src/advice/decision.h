@@ -1,0 +1,33 @@
+/* Whether to fuse a layer's adapter, keep it separate, or merge it into the weights. */
+#ifndef ADVICE_DECISION_H
+#define ADVICE_DECISION_H
+
+#include "engine/result.h"
+
+enum choice { CHOICE_FUSE, CHOICE_SEPARATE, CHOICE_MERGE, CHOICE_UNDECIDED };
+
+struct decision {
+    enum choice choice;
+    char headline[96]; /* as "MERGE at 1000 calls per adapter" */
+
+    /* Whole sentences, the weightiest first. */
+    size_t reason_count;
+    char reasons[4][192];
+
+    struct estimate benefit; /* 1 - fused time / separate time */
+    struct estimate merge_ns;
+    struct estimate saving_ns;  /* per call, once merged */
+    bool saving_is_estimate;    /* from the adapter timed alone, as the layer's noise hides it */
+    struct estimate break_even; /* calls; INFINITY where merging may never pay */
+
+    /* Estimates, by choice, of the time for all the calls. Merging's includes merge_ns. */
+    double total_ns[CHOICE_UNDECIDED];
+};
+
+/* True for a case that was run with its probes (see struct lineup), and so can be decided. */
+bool decision_applies(const struct case_result *result);
+
+/* Cheap and pure: a new `calls` per adapter needs no new measurement. Works on a running case. */
+void decision_make(const struct case_result *result, uint64_t calls, struct decision *decision);
+
+#endif

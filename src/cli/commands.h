@@ -1,0 +1,20 @@
+#ifndef CLI_COMMANDS_H
+#define CLI_COMMANDS_H
+
+#include "options/options.h"
+
+enum status {
+    STATUS_DONE,
+    STATUS_FAILED, /* a check failed, or the work could not be done */
+    STATUS_USAGE,  /* bad usage or input */
+};
+
+/* A command that ends on SIGINT or SIGTERM saves its work and dies by that signal. */
+enum status command_ui(const struct options *options);
+enum status command_run(const struct options *options);
+enum status command_list(const struct options *options);
+
+/* Prints "loraprof: MESSAGE" on standard error, and returns `status`. */
+enum status report(enum status status, const struct error *error);
+
+#endif

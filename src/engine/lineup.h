@@ -1,0 +1,27 @@
+#ifndef ENGINE_LINEUP_H
+#define ENGINE_LINEUP_H
+
+#include "engine/case.h"
+
+enum { MAX_NAMED_VARIANTS = 12 };
+
+/* The implementations that the user asks for, whatever the workload. */
+struct lineup {
+    char names[MAX_NAMED_VARIANTS][VARIANT_NAME_SIZE];
+    size_t count;                     /* 0 for each workload's defaults */
+    char baseline[VARIANT_NAME_SIZE]; /* empty for each workload's own */
+    enum loraprof_isa isa;
+    bool with_probes; /* add whatever a decision needs */
+};
+
+/*
+ * Fills in the variants of spec->workload. Names that this workload lacks are passed over, and
+ * if it lacks them all, it gets its defaults.
+ */
+void lineup_apply(const struct lineup *lineup, struct case_spec *spec);
+
+/* Fails on a name that none of the workloads has, or that this CPU cannot run. */
+bool lineup_check(const struct lineup *lineup, const struct workload *const *workloads,
+                  size_t workload_count, struct error *error);
+
+#endif

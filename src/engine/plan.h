@@ -1,0 +1,48 @@
+#ifndef ENGINE_PLAN_H
+#define ENGINE_PLAN_H
+
+#include "engine/lineup.h"
+
+enum { MAX_PLAN_CASES = 100000 };
+
+/* In the order of nesting: the last one varies fastest. */
+enum axis_name {
+    AXIS_WORKLOAD, /* indices into the device's catalog */
+    AXIS_DTYPE,
+    AXIS_CACHE,
+    AXIS_LAUNCH,
+    AXIS_THREADS,
+    AXIS_DIM, /* see plan_dim() */
+    AXIS_ADAPTERS,
+    AXIS_RANK,
+    AXIS_BATCH,
+    AXIS_COUNT
+};
+
+/* The values are on the heap, and never repeat. */
+struct axis {
+    uint64_t *values;
+    size_t count;
+};
+
+/* Every combination of the axes' values, less those that a workload cannot tell apart. */
+struct plan {
+    enum device device;
+    struct axis axes[AXIS_COUNT];
+    struct lineup lineup;
+    struct sampling_rules rules;
+    uint64_t seed;
+};
+
+static inline uint64_t plan_dim(uint64_t in, uint64_t out)
+{
+    return in << 32 | out;
+}
+
+/* Fails on too many cases, or a lineup or number type that the workloads do not have. */
+bool plan_check(const struct plan *plan, struct error *error);
+size_t plan_count(const struct plan *plan);
+void plan_case(const struct plan *plan, size_t index, struct case_spec *spec);
+void plan_free(struct plan *plan);
+
+#endif

@@ -1,0 +1,125 @@
+/* What the engine hands to readers: plain data, in which NaN means unknown. */
+#ifndef ENGINE_RESULT_H
+#define ENGINE_RESULT_H
+
+#include <time.h>
+
+#include "engine/case.h"
+#include "machine/monitor.h"
+#include "stats/paired.h"
+#include "stats/trace.h"
+
+enum phase {
+    PHASE_WAITING, /* for memory that other workers hold */
+    PHASE_ALLOCATING,
+    PHASE_VERIFYING,
+    PHASE_WARMING,
+    PHASE_SAMPLING,
+    PHASE_PAUSED,
+    PHASE_DONE,
+};
+
+enum stop {
+    STOP_RUNNING,
+    STOP_PRECISE,
+    STOP_CV,
+    STOP_TIME,
+    STOP_SAMPLES,
+    STOP_INTERRUPTED,
+    STOP_ERROR,
+};
+
+enum versus {
+    VERSUS_BASELINE, /* for NAME#2, that is NAME */
+    VERSUS_BARE,
+    VERSUS_UNFUSED,
+    VERSUS_COUNT
+};
+
+/* From rounds in which both variants ran. */
+struct comparison {
+    bool exists; /* false for the baseline itself, and where the other did not run */
+    size_t other;
+    struct estimate speedup; /* the other's time over this one's */
+    enum verdict verdict;
+};
+
+/* Nanoseconds per call. */
+struct latency {
+    double median, mean, stddev, min, max, p95, p99, p999;
+    struct estimate round; /* the median of the rounds' means */
+};
+
+struct variant_result {
+    struct variant variant;
+    struct variant_facts facts;
+    double rel_error;
+    bool failed; /* then there is an error, and no timing */
+    struct error error;
+
+    uint64_t samples, outliers;
+    size_t calls_per_sample; /* above 1, each sample is the mean of a group */
+    struct latency ns;
+    double gflops, gbps, rows_per_s; /* at the median */
+    struct estimate overhead;        /* the time over the bare variant's, less 1 */
+    struct comparison versus[VERSUS_COUNT];
+
+    double cv;        /* of all samples */
+    double window_cv; /* of the last window */
+    uint64_t cv_streak;
+    bool cv_converged;
+};
+
+struct case_result {
+    const struct workload *workload;
+    struct problem problem;
+    struct sampling_rules rules;
+    time_t started;
+
+    enum phase phase;
+    enum stop stop;
+    struct error error; /* with STOP_ERROR; every variant has then failed too */
+    int64_t sampled_ns;
+    uint64_t rounds, dropped_rounds;
+    double clock_cost_ns;
+
+    int cpu;           /* the one that the worker is pinned to, or -1 */
+    bool shared_cache; /* other workers were measuring too */
+    struct conditions conditions;
+
+    size_t row_count;     /* the variants to show; the first is the baseline */
+    size_t variant_count; /* those, then the probes */
+    struct variant_result variants[MAX_VARIANTS];
+};
+
+/* Times on these plots are seconds of sampling. */
+struct variant_plots {
+    struct histogram_digest histogram; /* nanoseconds per call */
+    struct trace cv;                   /* of single windows */
+    struct trace speedup;              /* against the baseline, with its interval */
+    struct trace latency;              /* single rounds: mean, least and greatest sample */
+};
+
+/* Some 400 KiB: keep it off the stack. */
+struct snapshot {
+    struct case_result result;
+    struct variant_plots plots[MAX_VARIANTS];
+};
+
+/* The result of a case that has not begun. */
+void result_init(struct case_result *result, const struct case_spec *spec);
+
+/* Ends the case, and fails every variant. */
+void result_fail(struct case_result *result, const struct error *error);
+
+/* Ends a case that is still running, and keeps what it has measured. */
+void result_interrupt(struct case_result *result);
+
+/* The first variant of this implementation, if it has been timed; else NULL. */
+const struct variant_result *result_find(const struct case_result *result,
+                                         const char *implementation);
+
+const char *phase_name(enum phase phase);
+const char *stop_name(enum stop stop);
+
+#endif

@@ -1,0 +1,28 @@
+#ifndef FORMATS_EXPORTER_H
+#define FORMATS_EXPORTER_H
+
+#include "engine/result.h"
+#include "workloads/catalog.h"
+
+enum export_format { EXPORT_CSV, EXPORT_JSON, EXPORT_FORMAT_COUNT };
+
+/* A file of result rows that is whole after every case, however the program ends. */
+struct exporter;
+
+/* "-" is standard output. Without `overwrite`, a file that exists is an error. */
+struct exporter *exporter_open(const char *path, enum export_format format, bool overwrite,
+                               struct error *error);
+
+/* Creates the first of loraprof-001.csv, loraprof-002.csv... that the current folder lacks. */
+struct exporter *exporter_open_fresh(enum export_format format, struct error *error);
+
+const char *exporter_path(const struct exporter *exporter);
+
+/* Adds all of a case's rows, or none. The case may still be running. */
+bool exporter_write(struct exporter *exporter, const struct device_facts *facts,
+                    const struct case_result *result, struct error *error);
+
+/* Frees the exporter even on failure. A new file that got no row is removed. */
+bool exporter_close(struct exporter *exporter, struct error *error);
+
+#endif

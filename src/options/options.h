@@ -1,0 +1,33 @@
+#ifndef OPTIONS_OPTIONS_H
+#define OPTIONS_OPTIONS_H
+
+#include "engine/engine.h"
+#include "engine/plan.h"
+#include "formats/exporter.h"
+#include "model/model.h"
+
+#define MAX_CALLS UINT64_C(1000000000000)
+
+/* The commands that an option belongs to. */
+enum { FOR_UI = 1 << 0, FOR_RUN = 1 << 1, FOR_LIST = 1 << 2 };
+
+/* Strings point into argv. */
+struct options {
+    struct plan plan;
+    struct engine_config engine;
+    bool time_given;
+    bool watch;
+    uint64_t calls;                           /* per adapter */
+    const char *exports[EXPORT_FORMAT_COUNT]; /* paths, or NULL */
+    bool force;
+    const char *theme;
+    struct model model; /* no layers without --model */
+    bool help, version;
+};
+
+/* Parses the words after the command's name. Call options_free() even if it fails. */
+bool options_parse(unsigned command, int argc, char *const *argv, struct options *options,
+                   struct error *error);
+void options_free(struct options *options);
+
+#endif

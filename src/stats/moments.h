@@ -1,0 +1,19 @@
+#ifndef STATS_MOMENTS_H
+#define STATS_MOMENTS_H
+
+#include <stdint.h>
+
+/* Welford's running moments. Zeroed means empty. */
+struct moments {
+    uint64_t count;
+    double mean;
+    double squared_deviations;
+};
+
+void moments_add(struct moments *moments, double value);
+
+/* Of the sample, so NaN under two values. */
+double moments_stddev(const struct moments *moments);
+double moments_cv(const struct moments *moments);
+
+#endif

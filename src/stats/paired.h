@@ -1,0 +1,42 @@
+#ifndef STATS_PAIRED_H
+#define STATS_PAIRED_H
+
+#include <stdbool.h>
+
+#include "stats/histogram.h"
+
+/* The first interval exists at this many rounds. */
+#define PAIRED_MIN_ROUNDS 8
+
+/* Ratios within this fraction of 1 count as the same. */
+#define PAIRED_MARGIN 0.03
+
+enum verdict { VERDICT_INCONCLUSIVE, VERDICT_SAME, VERDICT_FASTER, VERDICT_SLOWER };
+
+/* The log ratios of two variants' times, one a round, by sign. Zeroed means empty. */
+struct paired {
+    struct histogram gains, losses;
+};
+
+void paired_add(struct paired *paired, double baseline_ns, double variant_ns);
+
+/* The median of baseline time / variant time, with its interval. */
+struct estimate paired_speedup(const struct paired *paired);
+
+/*
+ * The rank of the lower end of a 95% interval for the median of `count` values, or 0 if there are
+ * too few. The upper end is as far from the top. It holds however often one looks.
+ */
+uint64_t paired_interval_rank(uint64_t count);
+
+/* The median of independent values, with that interval. */
+struct estimate paired_median(const struct histogram *values);
+
+enum verdict paired_verdict(struct estimate speedup);
+const char *verdict_name(enum verdict verdict);
+
+/* The spread at which a verdict is settled: 2%, or 5% for a ratio beyond 1.25 either way. */
+double paired_target_spread(double speedup);
+bool paired_is_settled(struct estimate speedup);
+
+#endif

@@ -1,0 +1,27 @@
+#ifndef STATS_TRACE_H
+#define STATS_TRACE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "stats/estimate.h"
+
+enum { TRACE_POINTS = 256 };
+
+/*
+ * A series over a run of any length. When it is full, every second point goes, so each point
+ * stays a real reading and the last is always the newest. Zeroed means empty.
+ */
+struct trace {
+    size_t count;
+    struct trace_point {
+        float seconds;
+        float value, low, high; /* low and high are NaN where there is no interval */
+    } points[TRACE_POINTS];
+    uint64_t offered;
+    unsigned halvings;
+};
+
+void trace_add(struct trace *trace, double seconds, struct estimate reading);
+
+#endif

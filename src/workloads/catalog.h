@@ -1,0 +1,22 @@
+#ifndef WORKLOADS_CATALOG_H
+#define WORKLOADS_CATALOG_H
+
+#include "workloads/workload.h"
+
+/* A device's workloads in order, then NULL. */
+const struct workload *catalog_at(enum device device, size_t index);
+size_t catalog_count(enum device device);
+
+/* Gives the workload's index, or an error with the nearest name. */
+bool catalog_find(enum device device, const char *name, size_t *index, struct error *error);
+
+/* The hardware and the baseline library that a device's rows are labelled with. */
+struct device_facts {
+    char processor[96];
+    char blas[48]; /* name and version */
+    char blas_core[32];
+    char weak_baseline[192]; /* empty; or why the baseline is slower than it could be, and the mend
+                              */
+};
+
+#endif

@@ -1,0 +1,116 @@
+#ifndef WORKLOADS_WORKLOAD_H
+#define WORKLOADS_WORKLOAD_H
+
+#include <loraprof/kernels.h>
+
+#include "base/arena.h"
+#include "base/clock.h"
+#include "workloads/problem.h"
+
+enum { MAX_VARIANTS = 16, VARIANT_NAME_SIZE = 32, KERNEL_NAME_SIZE = 64 };
+
+/* The largest rel_error that passes, unless a workload states another. */
+#define ERROR_LIMIT 1e-4
+
+struct variant;
+
+enum implementation_kind {
+    IMPL_DEFAULT, /* measured unless the user names others */
+    IMPL_ONE_ISA, /* named after an instruction set, and measured on request */
+    IMPL_PROBE,   /* timed only to inform a decision, and never shown as a row */
+};
+
+struct implementation {
+    const char *name;
+    const char *summary;
+    enum implementation_kind kind;
+    enum loraprof_isa isa; /* for IMPL_ONE_ISA */
+    const char *alias;     /* another name that selects it */
+    const char *bare;      /* the implementation that is this one without the adapter */
+    const char *unfused;   /* the one that does the same steps in separate passes */
+    unsigned uses;         /* the operands that it needs, in the workload's own terms */
+    void (*call)(void *operands, const struct variant *variant);
+};
+
+/* An implementation with its settings. */
+struct variant {
+    const struct implementation *implementation;
+    struct loraprof_settings settings;
+    char name[VARIANT_NAME_SIZE];
+};
+
+/* What a variant runs, and what one call of it amounts to. */
+struct variant_facts {
+    char kernel[KERNEL_NAME_SIZE];
+    double flops;
+    double moved_bytes;  /* the least that a call must read and write */
+    double memory_bytes; /* one copy of its weights, with activations and scratch */
+    double pack_ns;      /* NaN if it packs nothing */
+    double error_limit;  /* of rel_error */
+    bool starts_cold;    /* no call finds its weights in the cache, so warming it is no use */
+};
+
+/* The machine, as far as a workload needs it. */
+struct platform {
+    const struct blas *blas;
+    const struct clock *clock;
+    size_t cache_bytes; /* of the last level */
+};
+
+/* It outlives the operands, which may point to it. */
+struct setup {
+    const struct platform *platform;
+    const struct problem *problem;
+    const struct variant *variants;
+    size_t variant_count;
+};
+
+/* Calls in a row of one variant: first the untimed ones, then samples of one or more each. */
+struct burst {
+    size_t untimed_calls;
+    size_t samples;
+    size_t calls_per_sample;
+};
+
+/* The parts of a problem that matter to a workload. */
+enum {
+    VARIES_SHAPE = 1 << 0, /* in, out, rank and the cache mode */
+    VARIES_BATCH = 1 << 1,
+    VARIES_ADAPTERS = 1 << 2,
+    VARIES_THREADS = 1 << 3,
+};
+
+/*
+ * The engine gives a workload `operands_bytes` of zeroed memory, and calls lay_out twice (see
+ * arena.h), prepare, then verify and describe for each variant, then the variants in turns.
+ */
+struct workload {
+    const char *name;
+    const char *summary;
+    enum device device;
+    unsigned varies;
+    unsigned dtypes;                              /* 1 << dtype for each that it has */
+    const struct implementation *implementations; /* the baseline first */
+    size_t implementation_count;
+    size_t operands_bytes;
+
+    void (*lay_out)(void *operands, const struct setup *setup, struct arena *arena);
+    bool (*prepare)(void *operands, struct error *error);
+
+    /* Runs the variant once, and compares with the reference. Fails only if it cannot run. */
+    bool (*verify)(void *operands, const struct variant *variant, double *rel_error,
+                   struct error *error);
+
+    /* `facts` arrives with no pack_ns and the usual error_limit. */
+    void (*describe)(const void *operands, const struct variant *variant,
+                     struct variant_facts *facts);
+
+    /* Optional, for a device with its own timer: gives each sample's nanoseconds per call. */
+    bool (*time_burst)(void *operands, const struct variant *variant, const struct burst *burst,
+                       double *sample_ns, struct error *error);
+
+    /* Optional: frees what prepare took beyond the arena, even if prepare failed. */
+    void (*release)(void *operands);
+};
+
+#endif
