@@ -27,7 +27,7 @@ void histogram_add(struct histogram *histogram, double value);
 /* The value of this rank, from 1 to the count, between the edges of its bucket. */
 struct estimate histogram_at_rank(const struct histogram *histogram, uint64_t rank);
 
-/* Nearest-rank. NaN until there are values enough: 100 for 990 per mille, 1,000 for 999. */
+/* Nearest-rank. p95 is NaN under 20 values, p99 under 100, and p99.9 under 1,000. */
 double histogram_percentile(const struct histogram *histogram, unsigned per_mille);
 
 /* The median absolute deviation from the median, unscaled. */

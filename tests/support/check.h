@@ -25,7 +25,7 @@
 
 #define assert_near(actual, expected, tolerance)                                                   \
     do {                                                                                           \
-        const double actual_ = (actual), expected_ = (expected);                                   \
+        const double actual_ = (double)(actual), expected_ = (double)(expected);                   \
         if (!(fabs(actual_ - expected_) <= (tolerance)))                                           \
             fail_msg("%s is %.12g, not %.12g", #actual, actual_, expected_);                       \
     } while (0)
