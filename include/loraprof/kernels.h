@@ -47,7 +47,7 @@ struct loraprof_context {
     struct loraprof_settings settings;
     size_t thread_index;
     size_t thread_count;
-    float *scratch; /* loraprof_scratch_bytes(); used by loraprof_forward and loraprof_layer */
+    float *scratch; /* of loraprof_scratch_bytes(), with rank 0 where there is no adapter */
 };
 
 size_t loraprof_scratch_bytes(const struct loraprof_settings *settings, size_t rank);

@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "base/text.h"
 
@@ -15,4 +16,12 @@ void error_format(struct error *error, const char *format, ...)
     va_end(arguments);
     text_disarm(formatted.message);
     *error = formatted;
+}
+
+void *error_calloc(size_t bytes, struct error *error)
+{
+    void *const memory = calloc(1, bytes);
+    if (!memory)
+        error_format(error, "out of memory: close other programs, or raise `ulimit -v`");
+    return memory;
 }

@@ -2,6 +2,7 @@
 #define BASE_ERROR_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 /* One line for the user, with no final stop, that names the cause and the mend. */
 struct error {
@@ -14,5 +15,8 @@ __attribute__((format(printf, 2, 3))) void error_format(struct error *error, con
 
 /* Sets the message and yields false: `return FAIL(error, "...", ...);`. */
 #define FAIL(error, ...) (error_format(error, __VA_ARGS__), false)
+
+/* Zeroed memory for free(), or NULL with an error. */
+void *error_calloc(size_t bytes, struct error *error);
 
 #endif

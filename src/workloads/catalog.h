@@ -3,6 +3,8 @@
 
 #include "workloads/workload.h"
 
+extern const struct workload forward_workload, layer_workload, merge_workload, null_workload;
+
 /* A device's workloads in order, then NULL. */
 const struct workload *catalog_at(enum device device, size_t index);
 size_t catalog_count(enum device device);

@@ -43,11 +43,11 @@ struct variant {
 struct variant_facts {
     char kernel[KERNEL_NAME_SIZE];
     double flops;
+    double weight_bytes; /* one copy */
     double moved_bytes;  /* the least that a call must read and write */
-    double memory_bytes; /* one copy of its weights, with activations and scratch */
+    double memory_bytes; /* the weights, with inputs and outputs */
     double pack_ns;      /* NaN if it packs nothing */
     double error_limit;  /* of rel_error */
-    bool starts_cold;    /* no call finds its weights in the cache, so warming it is no use */
 };
 
 /* The machine, as far as a workload needs it. */
@@ -83,6 +83,7 @@ enum {
 /*
  * The engine gives a workload `operands_bytes` of zeroed memory, and calls lay_out twice (see
  * arena.h), prepare, then verify and describe for each variant, then the variants in turns.
+ * A workload without operands needs only describe.
  */
 struct workload {
     const char *name;

@@ -1,0 +1,68 @@
+/* Cutting work into tiles, blocks and threads' shares. */
+#ifndef KERNELS_TILING_H
+#define KERNELS_TILING_H
+
+#include "kernels/pack.h"
+
+struct span {
+    size_t first, end;
+};
+
+/* Parts that differ by one at most, so that no runt is left at the end. */
+struct split {
+    size_t count;
+    size_t smaller; /* the size of a smaller part */
+    size_t larger_count;
+};
+
+static inline struct split split_into(size_t total, size_t count)
+{
+    return count == 1 ? (struct split){1, total, 0}
+                      : (struct split){count, total / count, total % count};
+}
+
+static inline struct split split_at_most(size_t total, size_t largest)
+{
+    return split_into(total, total <= largest ? 1 : size_divide_up(total, largest));
+}
+
+static inline struct span split_part(struct split split, size_t index)
+{
+    const size_t first = index * split.smaller + size_min(index, split.larger_count);
+    return (struct span){first, first + split.smaller + (index < split.larger_count)};
+}
+
+static inline size_t span_size(struct span span)
+{
+    return span.end - span.first;
+}
+
+static inline size_t split_largest(struct split split)
+{
+    return span_size(split_part(split, 0));
+}
+
+/* The calling thread's part of `total`. */
+static inline struct span tiling_share(const struct loraprof_context *context, size_t total)
+{
+    return split_part(split_into(total, context->thread_count), context->thread_index);
+}
+
+/* How many panels fit in the registers beside this many rows. */
+static inline size_t tiling_panels(const struct family *family, size_t rows)
+{
+    size_t panels = TILE_MAX_PANELS;
+    while (rows * panels * PANEL > family->accumulators * family->vector_floats)
+        panels--;
+    return panels;
+}
+
+/* Tiles store whole panels, so the last, narrower one of y goes through this. */
+struct edge {
+    float values[TILE_MAX_ROWS * PANEL];
+};
+
+struct target edge_load(struct edge *edge, struct target y, size_t rows, size_t columns);
+void edge_store(const struct edge *edge, struct target y, size_t rows, size_t columns);
+
+#endif

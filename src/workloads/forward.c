@@ -1,0 +1,35 @@
+/* Repeated calls pile up in y until each sum is lost in rounding, far below overflow. */
+#include "base/sizes.h"
+#include "workloads/catalog.h"
+#include "workloads/linear.h"
+
+static void lay_out(void *operands, const struct setup *setup, struct arena *arena)
+{
+    struct linear *const linear = operands;
+    linear->adds_to_y = true;
+    linear_lay_out(linear, setup, arena);
+}
+
+static const struct implementation implementations[] = {
+    {"openblas", "two OpenBLAS products", .uses = USES_PLAIN_ADAPTER,
+     .call = linear_call_openblas_adapter},
+    {"tuned", "our kernel on the best instruction set", .uses = USES_PACKED_ADAPTER,
+     .call = linear_call_tuned_adapter},
+    {"dense", "x W^T on OpenBLAS, for scale", .uses = USES_PLAIN_WEIGHTS,
+     .call = linear_call_dense},
+    IMPLEMENTATIONS_BY_ISA(USES_PACKED_ADAPTER, linear_call_tuned_adapter),
+};
+
+const struct workload forward_workload = {
+    .name = "forward",
+    .summary = "the adapter alone: y += s (x A^T) B^T",
+    .varies = VARIES_SHAPE | VARIES_BATCH,
+    .dtypes = 1 << DTYPE_F32,
+    .implementations = implementations,
+    .implementation_count = COUNT_OF(implementations),
+    .operands_bytes = sizeof(struct linear),
+    .lay_out = lay_out,
+    .prepare = linear_prepare,
+    .verify = linear_verify,
+    .describe = linear_describe,
+};

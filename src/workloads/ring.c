@@ -1,0 +1,43 @@
+#include "workloads/ring.h"
+
+#include <string.h>
+
+#include "base/sizes.h"
+
+size_t ring_cold_copies(const struct platform *platform, size_t call_bytes)
+{
+    return size_divide_up(3 * platform->cache_bytes, size_max(call_bytes, CACHE_LINE));
+}
+
+size_t ring_copies(const struct setup *setup, size_t call_bytes)
+{
+    return setup->problem->cache == CACHE_COLD ? ring_cold_copies(setup->platform, call_bytes) : 1;
+}
+
+static size_t common_divisor(size_t a, size_t b)
+{
+    while (b != 0) {
+        const size_t remainder = a % b;
+        a = b;
+        b = remainder;
+    }
+    return a;
+}
+
+void ring_lay_out(struct ring *ring, struct arena *arena, size_t bytes, size_t count)
+{
+    *ring =
+        (struct ring){.bytes = bytes, .stride = size_round_up(bytes, CACHE_LINE), .count = count};
+    ring->first = arena_take(arena, count, ring->stride);
+    /* A long step that reaches every copy. In order, prefetchers would run on into the next. */
+    ring->step = count * 5 / 8;
+    while (common_divisor(count, ring->step) != 1)
+        ring->step++;
+}
+
+void ring_replicate(struct ring *ring)
+{
+    for (size_t copy = 1; copy < ring->count; copy++)
+        memcpy(ring->first + copy * ring->stride, ring->first, ring->bytes);
+    ring->turn = 0;
+}

@@ -1,0 +1,38 @@
+#ifndef WORKLOADS_RING_H
+#define WORKLOADS_RING_H
+
+#include "workloads/workload.h"
+
+/* Copies of one operand, used in turn so that each has left the cache when its turn comes. */
+struct ring {
+    unsigned char *first;
+    size_t bytes, stride;
+    size_t count, step, turn;
+};
+
+/* How many copies cold weights need, where each call reads this many bytes of weights in all. */
+size_t ring_cold_copies(const struct platform *platform, size_t call_bytes);
+
+/* The same in cold mode, and 1 in warm mode. */
+size_t ring_copies(const struct setup *setup, size_t call_bytes);
+
+void ring_lay_out(struct ring *ring, struct arena *arena, size_t bytes, size_t count);
+
+/* Makes every copy equal to the first, which is then the next to be used. */
+void ring_replicate(struct ring *ring);
+
+static inline void *ring_first(const struct ring *ring)
+{
+    return ring->first;
+}
+
+static inline void *ring_next(struct ring *ring)
+{
+    void *const copy = ring->first + ring->turn * ring->stride;
+    ring->turn += ring->step;
+    if (ring->turn >= ring->count)
+        ring->turn -= ring->count;
+    return copy;
+}
+
+#endif
