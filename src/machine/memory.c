@@ -1,0 +1,82 @@
+#include "machine/memory.h"
+
+#include <math.h>
+#include <stdint.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/sizes.h"
+#include "machine/cgroup.h"
+#include "machine/sysfs.h"
+
+static const struct memory_files {
+    const char *limit, *usage;
+    const char *active_cache, *inactive_cache; /* keys of memory.stat; tmpfs is in neither */
+} memory_files[] = {
+    [CGROUP_V1] = {"memory.limit_in_bytes", "memory.usage_in_bytes", "total_active_file ",
+                   "total_inactive_file "},
+    [CGROUP_V2] = {"memory.max", "memory.current", "active_file ", "inactive_file "},
+};
+
+/* NaN changes nothing. */
+static void tighten(struct memory_room *room, double bytes, const char *limiter)
+{
+    if (bytes < (double)room->bytes)
+        *room = (struct memory_room){(size_t)fmax(bytes, 0), limiter};
+}
+
+static double or_zero(double number)
+{
+    return isnan(number) ? 0 : number;
+}
+
+static void tighten_to_cgroup(const char *folder, enum cgroup_version version, void *room)
+{
+    /* Version 1 writes "no limit" as a number just under 2^63. */
+    const double unlimited = 0x1p62;
+    const struct memory_files *const files = &memory_files[version];
+    const double own_limit = sysfs_number(folder, files->limit);
+    if (isnan(own_limit))
+        return;
+    char statistics[8192];
+    sysfs_text(folder, "memory.stat", statistics, sizeof statistics);
+    /* This covers the ancestors that a container cannot see. */
+    const double limit = fmin(own_limit, sysfs_field(statistics, "hierarchical_memory_limit "));
+    if (limit >= unlimited)
+        return;
+    const double cache = or_zero(sysfs_field(statistics, files->active_cache)) +
+                         or_zero(sysfs_field(statistics, files->inactive_cache));
+    const double held = fmax(or_zero(sysfs_number(folder, files->usage)) - cache, 0);
+    tighten(room, limit - held, "left under the cgroup's limit");
+}
+
+static void tighten_to_machine(struct memory_room *room, const char *sysroot)
+{
+    char text[512];
+    sysfs_text(sysroot, "proc/meminfo", text, sizeof text);
+    tighten(room, sysfs_field(text, "MemAvailable:") * (double)KIB, "free");
+    cgroup_each(sysroot, "memory", tighten_to_cgroup, room);
+}
+
+static void tighten_to_address_space(struct memory_room *room)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
+        return;
+    char text[128];
+    sysfs_text("", "proc/self/statm", text, sizeof text);
+    const char *pages = text;
+    const double mapped = or_zero(sysfs_take_number(&pages)) * (double)sysconf(_SC_PAGESIZE);
+    tighten(room, (double)limit.rlim_cur - mapped, "left under `ulimit -v`");
+}
+
+struct memory_room memory_room(const char *sysroot)
+{
+    struct memory_room room = {SIZE_MAX, "free"};
+    /* Memory comes from the real machine, so a described one can only leave less. */
+    tighten_to_machine(&room, "");
+    if (sysroot[0])
+        tighten_to_machine(&room, sysroot);
+    tighten_to_address_space(&room);
+    return room;
+}

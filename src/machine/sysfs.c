@@ -1,0 +1,95 @@
+#include "machine/sysfs.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+struct sysfs_path sysfs_join(const char *folder, const char *name)
+{
+    struct sysfs_path path;
+    text_format(path.text, sizeof path.text, "%s/%s", folder, name);
+    return path;
+}
+
+bool sysfs_is_folder(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool sysfs_text(const char *folder, const char *name, char *text, size_t size)
+{
+    text[0] = '\0';
+    const int file =
+        open(sysfs_join(folder, name).text, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (file < 0)
+        return false;
+    const ssize_t length = read(file, text, size - 1);
+    close(file);
+    if (length < 0)
+        return false;
+    text[length] = '\0';
+    const char *const trimmed = text_trim(text);
+    memmove(text, trimmed, strlen(trimmed) + 1);
+    return text[0] != '\0';
+}
+
+double sysfs_take_number(const char **text)
+{
+    const char *const start = *text + strspn(*text, " \t");
+    if (!isdigit((unsigned char)*start))
+        return (double)NAN;
+    char *end;
+    errno = 0;
+    const unsigned long long number = strtoull(start, &end, 10);
+    *text = end;
+    return errno ? (double)NAN : (double)number;
+}
+
+double sysfs_number(const char *folder, const char *name)
+{
+    char text[32];
+    sysfs_text(folder, name, text, sizeof text);
+    const char *rest = text;
+    const double number = sysfs_take_number(&rest);
+    return *rest ? (double)NAN : number;
+}
+
+double sysfs_field(const char *text, const char *key)
+{
+    for (const char *at = strstr(text, key); at; at = strstr(at + 1, key)) {
+        if (at == text || isspace((unsigned char)at[-1])) {
+            at += strlen(key);
+            return sysfs_take_number(&at);
+        }
+    }
+    return (double)NAN;
+}
+
+void sysfs_each(const char *folder, const char *prefix, const char *suffix, sysfs_visitor *visit,
+                void *context)
+{
+    struct dirent **entries;
+    const int count = scandir(folder, &entries, NULL, versionsort);
+    if (count < 0)
+        return;
+    for (int i = 0; i < count; i++) {
+        const char *const name = entries[i]->d_name;
+        if (text_starts_with(name, prefix)) {
+            const char *rest = name + strlen(prefix);
+            const double number = sysfs_take_number(&rest);
+            if (number <= UINT_MAX && strcmp(rest, suffix) == 0)
+                visit(sysfs_join(folder, name).text, (unsigned)number, context);
+        }
+        free(entries[i]);
+    }
+    free(entries);
+}

@@ -1,0 +1,34 @@
+/* The small text files of sysfs and procfs. Any of them may be absent, or hold anything. */
+#ifndef MACHINE_SYSFS_H
+#define MACHINE_SYSFS_H
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+struct sysfs_path {
+    char text[PATH_MAX];
+};
+
+struct sysfs_path sysfs_join(const char *folder, const char *name);
+bool sysfs_is_folder(const char *path);
+
+/* As much of the file as fits, trimmed, in one attempt. On failure the text is empty. */
+bool sysfs_text(const char *folder, const char *name, char *text, size_t size);
+
+/* The file's one unsigned integer, or NaN. */
+double sysfs_number(const char *folder, const char *name);
+
+/* Takes an unsigned integer from the text and moves past it, or gives NaN. */
+double sysfs_take_number(const char **text);
+
+/* The number after the first word that starts with `key`, as "total=" or "cache ", or NaN. */
+double sysfs_field(const char *text, const char *key);
+
+typedef void sysfs_visitor(const char *path, unsigned number, void *context);
+
+/* Visits the entries named PREFIX, a number, SUFFIX, in the order of their numbers. */
+void sysfs_each(const char *folder, const char *prefix, const char *suffix, sysfs_visitor *visit,
+                void *context);
+
+#endif
