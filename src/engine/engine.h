@@ -29,6 +29,7 @@ void engine_close(struct engine *engine);
 
 const struct device_facts *engine_facts(const struct engine *engine);
 struct monitor *engine_monitor(const struct engine *engine);
+size_t engine_workers(const struct engine *engine);
 
 /* Fails, with the amounts, if the case needs more memory than there is now. */
 bool engine_check_memory(const struct engine *engine, const struct case_spec *spec,

@@ -119,6 +119,9 @@ void result_interrupt(struct case_result *result);
 const struct variant_result *result_find(const struct case_result *result,
                                          const char *implementation);
 
+/* How much of the snapshot is in use: all that a copy needs. */
+size_t snapshot_bytes(const struct snapshot *snapshot);
+
 const char *phase_name(enum phase phase);
 const char *stop_name(enum stop stop);
 

@@ -2,15 +2,13 @@
 
 #include "base/text.h"
 
-enum { MOST_WORKLOADS = 32 };
-
-static const struct workload *const catalog[DEVICE_COUNT][MOST_WORKLOADS + 1] = {
+static const struct workload *const catalog[DEVICE_COUNT][MAX_WORKLOADS + 1] = {
     [DEVICE_CPU] = {&forward_workload, &layer_workload, &merge_workload, &null_workload},
 };
 
 const struct workload *catalog_at(enum device device, size_t index)
 {
-    return index < MOST_WORKLOADS ? catalog[device][index] : NULL;
+    return index < MAX_WORKLOADS ? catalog[device][index] : NULL;
 }
 
 size_t catalog_count(enum device device)
@@ -23,7 +21,7 @@ size_t catalog_count(enum device device)
 
 bool catalog_find(enum device device, const char *name, size_t *index, struct error *error)
 {
-    const char *names[MOST_WORKLOADS];
+    const char *names[MAX_WORKLOADS];
     const size_t count = catalog_count(device);
     if (count == 0)
         return FAIL(error, "this build has no workloads for %s", device_names[device]);

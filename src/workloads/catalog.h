@@ -3,6 +3,8 @@
 
 #include "workloads/workload.h"
 
+enum { MAX_WORKLOADS = 32 };
+
 extern const struct workload forward_workload, layer_workload, merge_workload, null_workload;
 
 /* A device's workloads in order, then NULL. */

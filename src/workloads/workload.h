@@ -48,6 +48,7 @@ struct variant_facts {
     double memory_bytes; /* the weights, with inputs and outputs */
     double pack_ns;      /* NaN if it packs nothing */
     double error_limit;  /* of rel_error */
+    double timer_ns;     /* the cost or tick of a device's own timer; 0 where the clock is used */
 };
 
 /* The machine, as far as a workload needs it. */

@@ -1,0 +1,27 @@
+#include "engine/case.h"
+
+#include "base/text.h"
+
+const char *const stop_rule_names[STOP_RULE_COUNT] = {"precise", "cv"};
+
+struct case_title case_title(const struct workload *workload, const struct problem *problem)
+{
+    struct case_title title;
+    char *const text = title.text;
+    const size_t size = sizeof title.text;
+    text_copy(text, size, workload->name);
+    if (!(workload->varies & VARIES_SHAPE))
+        return title;
+    text_append(text, size, " %zux%zu, rank %zu", problem->in, problem->out, problem->rank);
+    if (workload->varies & VARIES_BATCH)
+        text_append(text, size, ", batch %zu", problem->batch);
+    if (workload->varies & VARIES_ADAPTERS)
+        text_append(text, size, ", %zu adapters", problem->adapters);
+    text_append(text, size, ", %s, %s", dtype_names[problem->dtype],
+                cache_mode_names[problem->cache]);
+    if (problem->threads > 1)
+        text_append(text, size, ", %zu threads", problem->threads);
+    if (workload->device != DEVICE_CPU)
+        text_append(text, size, ", %s launch", launch_names[problem->launch]);
+    return title;
+}

@@ -1,0 +1,273 @@
+#include "engine/engine.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/thread.h"
+#include "engine/isolate.h"
+#include "engine/rig.h"
+
+struct worker {
+    struct engine *engine;
+    size_t index;
+    pthread_t thread;
+    struct control *control;
+    struct snapshot own; /* the worker's thread alone touches it */
+
+    /* Under the engine's lock. */
+    bool has_order, has_news;
+    struct case_spec order;
+    struct snapshot news;
+};
+
+struct engine {
+    struct rig rig;
+    struct suspensions suspensions;
+    int news_descriptor;
+    struct control *controls; /* shared with child processes */
+
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    bool closing;
+    size_t taken_bytes; /* by the cases that are running */
+
+    size_t started;
+    struct worker workers[];
+};
+
+static void post_news(struct worker *worker, const struct snapshot *snapshot)
+{
+    struct engine *const engine = worker->engine;
+    pthread_mutex_lock(&engine->lock);
+    if (!worker->has_order) {
+        memcpy(&worker->news, snapshot, snapshot_bytes(snapshot));
+        worker->has_news = true;
+    }
+    pthread_mutex_unlock(&engine->lock);
+    eventfd_write(engine->news_descriptor, 1);
+}
+
+static void publish(void *context, struct snapshot *snapshot)
+{
+    struct worker *const worker = context;
+    snapshot->result.conditions = monitor_peek_span(worker->engine->rig.monitor, worker->index);
+    post_news(worker, snapshot);
+}
+
+static void stand_aside(void *context)
+{
+    const struct worker *const worker = context;
+    rig_stand_aside(&worker->engine->rig);
+}
+
+/* A case that does not fit beside other workers' waits for them to end. */
+static bool take_memory(struct worker *worker, const struct case_spec *spec, size_t *bytes,
+                        struct error *error)
+{
+    struct engine *const engine = worker->engine;
+    pthread_mutex_lock(&engine->lock);
+    bool fits = rig_check_memory(&engine->rig, spec, engine->taken_bytes, bytes, error);
+    while (!fits && engine->taken_bytes > 0 && !atomic_load(&worker->control->cancelled)) {
+        pthread_cond_wait(&engine->changed, &engine->lock);
+        fits = rig_check_memory(&engine->rig, spec, engine->taken_bytes, bytes, error);
+    }
+    engine->taken_bytes += fits ? *bytes : 0;
+    pthread_mutex_unlock(&engine->lock);
+    return fits;
+}
+
+static void return_memory(struct engine *engine, size_t bytes)
+{
+    pthread_mutex_lock(&engine->lock);
+    engine->taken_bytes -= bytes;
+    pthread_cond_broadcast(&engine->changed);
+    pthread_mutex_unlock(&engine->lock);
+}
+
+static void measure(struct worker *worker, const struct case_spec *spec)
+{
+    struct engine *const engine = worker->engine;
+    struct rig *const rig = &engine->rig;
+    struct case_result *const result = &worker->own.result;
+    const struct sampler_link link = {&rig->platform, worker->control, &engine->suspensions,
+                                      publish, worker};
+    if (topology_pin(&rig->topology, worker->index))
+        result->cpu = rig->topology.cpus[worker->index].number;
+    result->shared_cache = rig->config.workers > 1;
+
+    monitor_begin_span(rig->monitor, worker->index);
+    if (spec->isolated)
+        isolate_run(spec, &link, stand_aside, &worker->own);
+    else
+        sampler_run(spec, &link, &worker->own);
+    result->conditions = monitor_end_span(rig->monitor, worker->index);
+}
+
+static void run_case(struct worker *worker, const struct case_spec *spec)
+{
+    struct error error;
+    size_t bytes;
+    result_init(&worker->own.result, spec);
+    memset(worker->own.plots, 0, spec->variant_count * sizeof worker->own.plots[0]);
+    if (take_memory(worker, spec, &bytes, &error)) {
+        measure(worker, spec);
+        return_memory(worker->engine, bytes);
+    } else {
+        result_fail(&worker->own.result, &error);
+    }
+    post_news(worker, &worker->own);
+}
+
+static bool await_order(struct worker *worker, struct case_spec *spec)
+{
+    struct engine *const engine = worker->engine;
+    pthread_mutex_lock(&engine->lock);
+    while (!worker->has_order && !engine->closing)
+        pthread_cond_wait(&engine->changed, &engine->lock);
+    const bool closing = engine->closing;
+    *spec = worker->order;
+    worker->has_order = false;
+    atomic_store(&worker->control->cancelled, closing);
+    atomic_store(&worker->control->variant, -1);
+    pthread_mutex_unlock(&engine->lock);
+    return !closing;
+}
+
+static void *work(void *argument)
+{
+    struct case_spec spec;
+    while (await_order(argument, &spec))
+        run_case(argument, &spec);
+    return NULL;
+}
+
+static bool start_workers(struct engine *engine, struct error *error)
+{
+    const size_t count = engine->rig.config.workers;
+    engine->news_descriptor = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
+    void *const shared = mmap(NULL, count * sizeof(struct control), PROT_READ | PROT_WRITE,
+                              MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    engine->controls = shared == MAP_FAILED ? NULL : shared;
+    if (engine->news_descriptor < 0 || !engine->controls)
+        return FAIL(error, "cannot set up the workers (%s): raise `ulimit -n` or `ulimit -v`",
+                    strerror(errno));
+
+    for (; engine->started < count; engine->started++) {
+        struct worker *const worker = &engine->workers[engine->started];
+        worker->engine = engine;
+        worker->index = engine->started;
+        worker->control = &engine->controls[worker->index];
+        if (!thread_start(&worker->thread, "worker", work, worker, error))
+            return false;
+    }
+    return true;
+}
+
+struct engine *engine_open(const struct engine_config *config, struct error *error)
+{
+    struct engine *const engine =
+        error_calloc(sizeof *engine + config->workers * sizeof engine->workers[0], error);
+    if (!engine)
+        return NULL;
+    engine->news_descriptor = -1;
+    pthread_mutex_init(&engine->lock, NULL);
+    pthread_cond_init(&engine->changed, NULL);
+    suspensions_init(&engine->suspensions);
+    if (rig_open(&engine->rig, config, error) && start_workers(engine, error))
+        return engine;
+    engine_close(engine);
+    return NULL;
+}
+
+void engine_close(struct engine *engine)
+{
+    pthread_mutex_lock(&engine->lock);
+    engine->closing = true;
+    for (size_t i = 0; i < engine->started; i++)
+        atomic_store(&engine->controls[i].cancelled, true);
+    pthread_cond_broadcast(&engine->changed);
+    pthread_mutex_unlock(&engine->lock);
+    for (size_t i = 0; i < engine->started; i++)
+        pthread_join(engine->workers[i].thread, NULL);
+
+    if (engine->controls)
+        munmap(engine->controls, engine->rig.config.workers * sizeof(struct control));
+    if (engine->news_descriptor >= 0)
+        close(engine->news_descriptor);
+    rig_close(&engine->rig);
+    pthread_cond_destroy(&engine->changed);
+    pthread_mutex_destroy(&engine->lock);
+    free(engine);
+}
+
+const struct device_facts *engine_facts(const struct engine *engine)
+{
+    return &engine->rig.facts;
+}
+
+struct monitor *engine_monitor(const struct engine *engine)
+{
+    return engine->rig.monitor;
+}
+
+size_t engine_workers(const struct engine *engine)
+{
+    return engine->started;
+}
+
+bool engine_check_memory(const struct engine *engine, const struct case_spec *spec,
+                         struct error *error)
+{
+    size_t bytes;
+    return rig_check_memory(&engine->rig, spec, 0, &bytes, error);
+}
+
+void engine_run(struct engine *engine, size_t worker, const struct case_spec *spec)
+{
+    pthread_mutex_lock(&engine->lock);
+    engine->workers[worker].order = *spec;
+    engine->workers[worker].has_order = true;
+    engine->workers[worker].has_news = false;
+    atomic_store(&engine->controls[worker].cancelled, true);
+    pthread_cond_broadcast(&engine->changed);
+    pthread_mutex_unlock(&engine->lock);
+}
+
+void engine_pause(struct engine *engine, bool paused)
+{
+    for (size_t i = 0; i < engine->started; i++)
+        atomic_store(&engine->controls[i].paused, paused);
+}
+
+void engine_watch(struct engine *engine, bool watching)
+{
+    for (size_t i = 0; i < engine->started; i++)
+        atomic_store(&engine->controls[i].watching, watching);
+}
+
+int engine_descriptor(const struct engine *engine)
+{
+    return engine->news_descriptor;
+}
+
+void engine_acknowledge(struct engine *engine)
+{
+    eventfd_t count;
+    eventfd_read(engine->news_descriptor, &count);
+}
+
+bool engine_read(struct engine *engine, size_t worker, struct snapshot *snapshot)
+{
+    struct worker *const source = &engine->workers[worker];
+    pthread_mutex_lock(&engine->lock);
+    const bool has_news = source->has_news;
+    if (has_news)
+        memcpy(snapshot, &source->news, snapshot_bytes(&source->news));
+    source->has_news = false;
+    pthread_mutex_unlock(&engine->lock);
+    return has_news;
+}

@@ -1,0 +1,14 @@
+#ifndef ENGINE_ISOLATE_H
+#define ENGINE_ISOLATE_H
+
+#include "engine/sampler.h"
+
+/*
+ * As sampler_run(), but in a child process, which a cancel kills at once and whose crash is an
+ * error in the result. link->control must lie in shared memory. The child inherits the calling
+ * thread's CPU; `forked` is then called, with link->context, so that the thread can leave it.
+ */
+void isolate_run(const struct case_spec *spec, const struct sampler_link *link,
+                 void (*forked)(void *context), struct snapshot *snapshot);
+
+#endif

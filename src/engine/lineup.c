@@ -1,0 +1,144 @@
+#include "engine/lineup.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "base/text.h"
+
+enum { MOST_NAMES = 64 };
+
+static const struct implementation *find(const struct workload *workload, const char *name)
+{
+    for (size_t i = 0; i < workload->implementation_count; i++) {
+        const struct implementation *const row = &workload->implementations[i];
+        if (row->kind != IMPL_PROBE &&
+            (strcasecmp(name, row->name) == 0 || (row->alias && strcasecmp(name, row->alias) == 0)))
+            return row;
+    }
+    return NULL;
+}
+
+static void add(const struct lineup *lineup, const struct implementation *implementation,
+                struct case_spec *spec)
+{
+    if (spec->variant_count == MAX_VARIANTS)
+        return;
+    size_t earlier = 0;
+    for (size_t i = 0; i < spec->variant_count; i++)
+        earlier += spec->variants[i].implementation == implementation;
+
+    struct variant *const variant = &spec->variants[spec->variant_count++];
+    variant->implementation = implementation;
+    variant->settings = loraprof_default_settings(
+        implementation->kind == IMPL_ONE_ISA ? implementation->isa : lineup->isa);
+    text_copy(variant->name, sizeof variant->name, implementation->name);
+    if (earlier > 0)
+        text_append(variant->name, sizeof variant->name, "#%zu", earlier + 1);
+}
+
+static size_t list_chosen(const struct lineup *lineup, const struct workload *workload,
+                          const struct implementation **chosen)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < lineup->count; i++) {
+        chosen[count] = find(workload, lineup->names[i]);
+        count += chosen[count] != NULL;
+    }
+    if (count > 0)
+        return count;
+    for (size_t i = 0; i < workload->implementation_count && count < MAX_NAMED_VARIANTS; i++)
+        if (workload->implementations[i].kind == IMPL_DEFAULT)
+            chosen[count++] = &workload->implementations[i];
+    return count;
+}
+
+/* An implementation that is only named against itself is its own baseline. */
+static const struct implementation *choose_baseline(const struct lineup *lineup,
+                                                    const struct workload *workload,
+                                                    const struct implementation *const *chosen,
+                                                    size_t count)
+{
+    const struct implementation *const named = find(workload, lineup->baseline);
+    if (named)
+        return named;
+    size_t same = 0;
+    while (same < count && chosen[same] == chosen[0])
+        same++;
+    return same == count && count > 1 ? chosen[0] : &workload->implementations[0];
+}
+
+void lineup_apply(const struct lineup *lineup, struct case_spec *spec)
+{
+    const struct workload *const workload = spec->workload;
+    const struct implementation *chosen[MAX_NAMED_VARIANTS];
+    const size_t count = list_chosen(lineup, workload, chosen);
+    const struct implementation *baseline = choose_baseline(lineup, workload, chosen, count);
+
+    spec->variant_count = 0;
+    add(lineup, baseline, spec);
+    for (size_t i = 0; i < count; i++) {
+        if (chosen[i] == baseline)
+            baseline = NULL;
+        else
+            add(lineup, chosen[i], spec);
+    }
+    for (size_t i = 0; lineup->with_probes && i < workload->implementation_count; i++)
+        if (workload->implementations[i].kind == IMPL_PROBE)
+            add(lineup, &workload->implementations[i], spec);
+}
+
+static size_t add_name(const char **names, size_t count, const char *name)
+{
+    for (size_t i = 0; name && i < count; i++)
+        if (strcmp(names[i], name) == 0)
+            return count;
+    if (name && count < MOST_NAMES)
+        names[count++] = name;
+    return count;
+}
+
+static bool check_isa(const struct lineup *lineup, const struct implementation *implementation,
+                      struct error *error)
+{
+    if (implementation->kind != IMPL_ONE_ISA)
+        return true;
+    if (!loraprof_isa_supported(implementation->isa))
+        return FAIL(error, "this CPU cannot run '%s'; its best is '%s'", implementation->name,
+                    loraprof_isa_name(loraprof_isa_best()));
+    return implementation->isa <= lineup->isa ||
+           FAIL(error, "'%s' is above --isa %s: drop one of the two", implementation->name,
+                loraprof_isa_name(lineup->isa));
+}
+
+static bool check_name(const struct lineup *lineup, const char *name,
+                       const struct workload *const *workloads, size_t workload_count,
+                       struct error *error)
+{
+    const char *names[MOST_NAMES];
+    size_t count = 0;
+    for (size_t i = 0; i < workload_count; i++) {
+        const struct implementation *const found = find(workloads[i], name);
+        if (found)
+            return check_isa(lineup, found, error);
+        for (size_t j = 0; j < workloads[i]->implementation_count; j++) {
+            const struct implementation *const row = &workloads[i]->implementations[j];
+            if (row->kind != IMPL_PROBE)
+                count = add_name(names, add_name(names, count, row->name), row->alias);
+        }
+    }
+    char kind[64] = "implementation";
+    if (workload_count == 1)
+        text_format(kind, sizeof kind, "%s implementation", workloads[0]->name);
+    size_t index;
+    return text_choose(name, names, count, kind, &index, error);
+}
+
+bool lineup_check(const struct lineup *lineup, const struct workload *const *workloads,
+                  size_t workload_count, struct error *error)
+{
+    for (size_t i = 0; i < lineup->count; i++)
+        if (!check_name(lineup, lineup->names[i], workloads, workload_count, error))
+            return false;
+    return !lineup->baseline[0] ||
+           check_name(lineup, lineup->baseline, workloads, workload_count, error);
+}

@@ -1,0 +1,73 @@
+#include "engine/pacing.h"
+
+#include "base/sizes.h"
+#include "engine/stopping.h"
+
+#define BURST_NS (2.0 * NS_PER_MS)
+
+enum {
+    CLOCK_COSTS_PER_SAMPLE = 50,
+    ROUNDS_UNDER_A_CAP = 3 * PAIRED_MIN_ROUNDS,
+};
+
+double pacing_burst_ns(const struct case_result *result)
+{
+    const size_t bursts = (size_t)ROUNDS_UNDER_A_CAP * BURSTS_PER_ROUND * result->variant_count;
+    return fmin(BURST_NS, (double)result->rules.max_ns / (double)bursts);
+}
+
+static size_t calls_in(double ns, double call_ns)
+{
+    return (size_t)fmax(1, ceil(ns / call_ns));
+}
+
+/* Variants of nearly one speed get the same groups, so that the clock costs them the same. */
+static size_t calls_per_sample(const struct case_result *result, const double *call_ns,
+                               size_t index)
+{
+    double fastest_ns = call_ns[index];
+    for (size_t i = 0; i < result->variant_count; i++)
+        if (!result->variants[i].failed && call_ns[i] > call_ns[index] / 1.25)
+            fastest_ns = fmin(fastest_ns, call_ns[i]);
+    const double timer_ns = result->variants[index].facts.timer_ns;
+    return calls_in(CLOCK_COSTS_PER_SAMPLE * (timer_ns > 0 ? timer_ns : result->clock_cost_ns),
+                    fastest_ns);
+}
+
+/* The last burst has emptied the cache, unless it could not hold these weights anyway. */
+static bool needs_warming(const struct case_result *result, size_t index, size_t cache_bytes)
+{
+    return result->problem.cache == CACHE_WARM &&
+           result->variants[index].facts.weight_bytes <= (double)cache_bytes;
+}
+
+/* Under a cap all take the same number, so that they reach it together, and not before 8 rounds. */
+static void level_samples(const struct case_result *result, size_t cap, struct burst *bursts)
+{
+    size_t samples = size_max(1, cap / ((size_t)ROUNDS_UNDER_A_CAP * BURSTS_PER_ROUND));
+    for (size_t i = 0; i < result->variant_count; i++)
+        if (!result->variants[i].failed)
+            samples = size_min(samples, bursts[i].samples);
+    for (size_t i = 0; i < result->variant_count; i++)
+        bursts[i].samples = samples;
+}
+
+void pacing_plan(const struct case_result *result, const double *call_ns, size_t cache_bytes,
+                 struct burst *bursts)
+{
+    const double burst_ns = pacing_burst_ns(result);
+    for (size_t i = 0; i < result->variant_count; i++) {
+        if (result->variants[i].failed)
+            continue;
+        const size_t calls = calls_per_sample(result, call_ns, i);
+        bursts[i] = (struct burst){
+            .untimed_calls =
+                needs_warming(result, i, cache_bytes) ? calls_in(burst_ns / 4, call_ns[i]) : 0,
+            .samples = size_min(calls_in(burst_ns, call_ns[i] * (double)calls), MAX_BURST_SAMPLES),
+            .calls_per_sample = calls,
+        };
+    }
+    const size_t cap = stopping_sample_cap(&result->rules);
+    if (cap > 0)
+        level_samples(result, cap, bursts);
+}

@@ -1,0 +1,116 @@
+#include "engine/plan.h"
+
+#include <stdlib.h>
+
+#include "base/sizes.h"
+#include "base/text.h"
+#include "workloads/catalog.h"
+
+static const struct workload *workload_at(const struct plan *plan, size_t index)
+{
+    return catalog_at(plan->device, plan->axes[AXIS_WORKLOAD].values[index]);
+}
+
+static bool varies_along(const struct workload *workload, enum axis_name axis)
+{
+    switch (axis) {
+    case AXIS_LAUNCH:
+        return workload->device != DEVICE_CPU;
+    case AXIS_THREADS:
+        return workload->varies & VARIES_THREADS;
+    case AXIS_ADAPTERS:
+        return workload->varies & VARIES_ADAPTERS;
+    case AXIS_BATCH:
+        return workload->varies & VARIES_BATCH;
+    default:
+        return workload->varies & VARIES_SHAPE;
+    }
+}
+
+static size_t extent(const struct plan *plan, const struct workload *workload, enum axis_name axis)
+{
+    return varies_along(workload, axis) ? plan->axes[axis].count : 1;
+}
+
+static size_t cases_of(const struct plan *plan, const struct workload *workload)
+{
+    size_t count = 1;
+    for (enum axis_name axis = AXIS_WORKLOAD + 1; axis < AXIS_COUNT; axis++)
+        count = size_multiply(count, extent(plan, workload, axis));
+    return count;
+}
+
+size_t plan_count(const struct plan *plan)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < plan->axes[AXIS_WORKLOAD].count; i++)
+        count = size_add(count, cases_of(plan, workload_at(plan, i)));
+    return count;
+}
+
+static bool check_dtypes(const struct plan *plan, const struct workload *workload,
+                         struct error *error)
+{
+    char names[64] = "";
+    for (enum dtype dtype = 0; dtype < DTYPE_COUNT; dtype++)
+        if (workload->dtypes & 1u << dtype)
+            text_append(names, sizeof names, "%s%s", *names ? ", " : "", dtype_names[dtype]);
+    const struct axis *const dtypes = &plan->axes[AXIS_DTYPE];
+    for (size_t i = 0; i < dtypes->count; i++)
+        if (!(workload->dtypes & 1u << dtypes->values[i]))
+            return FAIL(error, "%s on %s has no %s kernel: choose --dtype from %s", workload->name,
+                        device_names[plan->device], dtype_names[dtypes->values[i]], names);
+    return true;
+}
+
+bool plan_check(const struct plan *plan, struct error *error)
+{
+    const struct workload *workloads[MAX_WORKLOADS];
+    const size_t count = plan->axes[AXIS_WORKLOAD].count;
+    for (size_t i = 0; i < count; i++) {
+        workloads[i] = workload_at(plan, i);
+        if (!check_dtypes(plan, workloads[i], error))
+            return false;
+    }
+    if (plan_count(plan) > MAX_PLAN_CASES)
+        return FAIL(error, "these lists cross into more than %d cases: shorten one of them",
+                    MAX_PLAN_CASES);
+    return lineup_check(&plan->lineup, workloads, count, error);
+}
+
+void plan_case(const struct plan *plan, size_t index, struct case_spec *spec)
+{
+    const struct workload *workload = workload_at(plan, 0);
+    for (size_t i = 1; index >= cases_of(plan, workload); i++) {
+        index -= cases_of(plan, workload);
+        workload = workload_at(plan, i);
+    }
+    uint64_t values[AXIS_COUNT];
+    for (enum axis_name axis = AXIS_COUNT - 1; axis > AXIS_WORKLOAD; axis--) {
+        values[axis] = plan->axes[axis].values[index % extent(plan, workload, axis)];
+        index /= extent(plan, workload, axis);
+    }
+    *spec = (struct case_spec){
+        .workload = workload,
+        .problem = {.in = values[AXIS_DIM] >> 32,
+                    .out = values[AXIS_DIM] & UINT32_MAX,
+                    .rank = values[AXIS_RANK],
+                    .batch = values[AXIS_BATCH],
+                    .adapters = values[AXIS_ADAPTERS],
+                    .threads = varies_along(workload, AXIS_THREADS) ? values[AXIS_THREADS] : 1,
+                    .dtype = (enum dtype)values[AXIS_DTYPE],
+                    .cache = (enum cache_mode)values[AXIS_CACHE],
+                    .launch = (enum launch)values[AXIS_LAUNCH],
+                    .seed = plan->seed},
+        .rules = plan->rules,
+    };
+    lineup_apply(&plan->lineup, spec);
+}
+
+void plan_free(struct plan *plan)
+{
+    for (enum axis_name axis = 0; axis < AXIS_COUNT; axis++) {
+        free(plan->axes[axis].values);
+        plan->axes[axis] = (struct axis){0};
+    }
+}

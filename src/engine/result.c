@@ -1,0 +1,100 @@
+#include "engine/result.h"
+
+#include <string.h>
+
+static struct variant_result untimed(const struct variant *variant)
+{
+    struct variant_result row = {
+        .variant = *variant,
+        .facts = {.flops = NAN, .moved_bytes = NAN, .memory_bytes = NAN, .pack_ns = NAN},
+        .rel_error = NAN,
+        .ns = {NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, UNKNOWN_ESTIMATE},
+        .gflops = NAN,
+        .gbps = NAN,
+        .rows_per_s = NAN,
+        .overhead = UNKNOWN_ESTIMATE,
+        .cv = NAN,
+        .window_cv = NAN,
+    };
+    for (enum versus versus = 0; versus < VERSUS_COUNT; versus++)
+        row.versus[versus].speedup = UNKNOWN_ESTIMATE;
+    return row;
+}
+
+void result_init(struct case_result *result, const struct case_spec *spec)
+{
+    *result = (struct case_result){
+        .workload = spec->workload,
+        .problem = spec->problem,
+        .rules = spec->rules,
+        .started = time(NULL),
+        .clock_cost_ns = NAN,
+        .cpu = -1,
+        .conditions = {.temp_c = NAN},
+        .variant_count = spec->variant_count,
+    };
+    for (size_t i = 0; i < spec->variant_count; i++) {
+        result->variants[i] = untimed(&spec->variants[i]);
+        result->row_count += spec->variants[i].implementation->kind != IMPL_PROBE;
+    }
+}
+
+void result_fail(struct case_result *result, const struct error *error)
+{
+    result->phase = PHASE_DONE;
+    result->stop = STOP_ERROR;
+    result->error = *error;
+    for (size_t i = 0; i < result->variant_count; i++) {
+        struct variant_result *const row = &result->variants[i];
+        if (row->failed)
+            continue;
+        *row = untimed(&row->variant);
+        row->failed = true;
+        row->error = *error;
+    }
+}
+
+void result_interrupt(struct case_result *result)
+{
+    if (result->stop == STOP_RUNNING)
+        result->stop = STOP_INTERRUPTED;
+    result->phase = PHASE_DONE;
+}
+
+const struct variant_result *result_find(const struct case_result *result,
+                                         const char *implementation)
+{
+    for (size_t i = 0; i < result->variant_count; i++) {
+        const struct variant_result *const row = &result->variants[i];
+        if (strcmp(row->variant.implementation->name, implementation) == 0)
+            return row->samples > 0 ? row : NULL;
+    }
+    return NULL;
+}
+
+size_t snapshot_bytes(const struct snapshot *snapshot)
+{
+    return offsetof(struct snapshot, plots) +
+           snapshot->result.variant_count * sizeof snapshot->plots[0];
+}
+
+const char *phase_name(enum phase phase)
+{
+    static const char *const names[] = {
+        [PHASE_WAITING] = "waiting",     [PHASE_ALLOCATING] = "preparing",
+        [PHASE_VERIFYING] = "verifying", [PHASE_WARMING] = "warming up",
+        [PHASE_SAMPLING] = "sampling",   [PHASE_PAUSED] = "paused",
+        [PHASE_DONE] = "done",
+    };
+    return names[phase];
+}
+
+const char *stop_name(enum stop stop)
+{
+    static const char *const names[] = {
+        [STOP_RUNNING] = "running", [STOP_PRECISE] = "precise", [STOP_CV] = "cv",
+        [STOP_TIME] = "time",       [STOP_SAMPLES] = "samples", [STOP_INTERRUPTED] = "interrupted",
+        [STOP_ERROR] = "error",
+    };
+    return names[stop];
+}

@@ -1,0 +1,49 @@
+#include "engine/stopping.h"
+
+size_t stopping_sample_cap(const struct sampling_rules *rules)
+{
+    return rules->max_samples == 0 && rules->stop == STOP_RULE_CV ? rules->cv.give_up
+                                                                  : rules->max_samples;
+}
+
+/* Every verdict is settled. Where there is none to settle, every median is. */
+static bool is_precise(const struct case_result *result)
+{
+    bool compared = false, verdicts_settled = true, medians_settled = true;
+    for (size_t i = 0; i < result->row_count; i++) {
+        const struct variant_result *const row = &result->variants[i];
+        const struct comparison *const comparison = &row->versus[VERSUS_BASELINE];
+        compared |= comparison->exists;
+        if (comparison->exists)
+            verdicts_settled &= paired_is_settled(comparison->speedup);
+        if (!row->failed)
+            medians_settled &= estimate_spread(row->ns.round) <= paired_target_spread(1);
+    }
+    return compared ? verdicts_settled : medians_settled;
+}
+
+enum stop stopping_decide(const struct case_result *result)
+{
+    const struct sampling_rules *const rules = &result->rules;
+    if (result->rounds < PAIRED_MIN_ROUNDS)
+        return STOP_RUNNING;
+
+    const size_t cap = stopping_sample_cap(rules);
+    bool enough = true, converged = true, capped = cap > 0;
+    for (size_t i = 0; i < result->row_count; i++) {
+        const struct variant_result *const row = &result->variants[i];
+        enough &= row->failed || row->samples >= rules->min_samples;
+        capped &= row->failed || row->samples >= cap;
+        converged &= row->failed || row->cv_converged;
+    }
+    if (enough && result->sampled_ns >= rules->min_ns) {
+        if (rules->stop == STOP_RULE_CV && converged)
+            return STOP_CV;
+        if (rules->stop == STOP_RULE_PRECISE && is_precise(result))
+            return STOP_PRECISE;
+    }
+    if (capped)
+        return STOP_SAMPLES;
+    const bool may_time_out = enough || !rules->min_samples_outrank_time;
+    return may_time_out && result->sampled_ns >= rules->max_ns ? STOP_TIME : STOP_RUNNING;
+}

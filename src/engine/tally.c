@@ -1,0 +1,130 @@
+#include "engine/tally.h"
+
+#include <string.h>
+
+static void pair_with(struct case_result *result, size_t index, enum versus versus,
+                      const char *implementation)
+{
+    for (size_t other = 0; implementation && other < result->row_count; other++) {
+        const struct variant_result *const row = &result->variants[other];
+        if (strcmp(row->variant.implementation->name, implementation) == 0) {
+            result->variants[index].versus[versus].exists = other != index && !row->failed;
+            result->variants[index].versus[versus].other = other;
+            return;
+        }
+    }
+}
+
+void tally_pair_up(struct case_result *result)
+{
+    for (size_t i = 0; i < result->row_count; i++) {
+        const struct variant_result *const row = &result->variants[i];
+        const struct implementation *const implementation = row->variant.implementation;
+        if (row->failed)
+            continue;
+        pair_with(result, i, VERSUS_BASELINE, implementation->name);
+        if (!row->versus[VERSUS_BASELINE].exists)
+            pair_with(result, i, VERSUS_BASELINE, result->variants[0].variant.implementation->name);
+        pair_with(result, i, VERSUS_BARE, implementation->bare);
+        pair_with(result, i, VERSUS_UNFUSED, implementation->unfused);
+    }
+}
+
+/* Returns the round's mean, between its least and greatest sample. */
+static struct estimate add_samples(struct tally *tally, const struct round_samples *round,
+                                   const struct cv_rule *rule)
+{
+    struct estimate times = {0, INFINITY, 0};
+    for (size_t i = 0; i < round->count; i++) {
+        const double ns = round->ns[i];
+        moments_add(&tally->moments, ns);
+        histogram_add(&tally->samples, ns);
+        cv_tracker_add(&tally->cv, rule, ns);
+        times = (struct estimate){times.value + ns, fmin(times.low, ns), fmax(times.high, ns)};
+    }
+    times.value /= (double)round->count;
+    histogram_add(&tally->round_means, times.value);
+    return times;
+}
+
+static void add_pairs(struct tally *tally, struct variant_result *row, double mean_ns,
+                      const double *all_means_ns)
+{
+    for (enum versus versus = 0; versus < VERSUS_COUNT; versus++) {
+        struct comparison *const comparison = &row->versus[versus];
+        if (!comparison->exists)
+            continue;
+        paired_add(&tally->pairs[versus], all_means_ns[comparison->other], mean_ns);
+        comparison->speedup = paired_speedup(&tally->pairs[versus]);
+        comparison->verdict = paired_verdict(comparison->speedup);
+    }
+    const struct estimate bare = row->versus[VERSUS_BARE].speedup;
+    row->overhead = (struct estimate){1 / bare.value - 1, 1 / bare.high - 1, 1 / bare.low - 1};
+}
+
+void tally_add_round(struct tally *tallies, const struct round_samples *round,
+                     struct snapshot *snapshot)
+{
+    struct case_result *const result = &snapshot->result;
+    const double seconds = (double)result->sampled_ns / (double)NS_PER_S;
+    double means_ns[MAX_VARIANTS] = {0};
+    result->rounds++;
+    for (size_t i = 0; i < result->variant_count; i++) {
+        struct variant_result *const row = &result->variants[i];
+        struct tally *const tally = &tallies[i];
+        if (row->failed)
+            continue;
+        const uint64_t windows = tally->cv.windows;
+        const struct estimate times = add_samples(tally, &round[i], &result->rules.cv);
+        means_ns[i] = times.value;
+        trace_add(&snapshot->plots[i].latency, seconds, times);
+        if (tally->cv.windows > windows) {
+            row->window_cv = tally->cv.last_cv;
+            trace_add(&snapshot->plots[i].cv, seconds, (struct estimate){row->window_cv, NAN, NAN});
+        }
+        row->samples = tally->moments.count;
+        row->ns.round = paired_median(&tally->round_means);
+        row->cv_streak = tally->cv.streak;
+        row->cv_converged = tally->cv.converged;
+    }
+    for (size_t i = 0; i < result->row_count; i++) {
+        struct variant_result *const row = &result->variants[i];
+        add_pairs(&tallies[i], row, means_ns[i], means_ns);
+        if (row->versus[VERSUS_BASELINE].exists)
+            trace_add(&snapshot->plots[i].speedup, seconds, row->versus[VERSUS_BASELINE].speedup);
+    }
+}
+
+static double rate(double amount, double ns)
+{
+    return amount > 0 ? amount / ns : (double)NAN;
+}
+
+void tally_summarise(const struct tally *tallies, struct snapshot *snapshot)
+{
+    struct case_result *const result = &snapshot->result;
+    const size_t rows = result->workload->varies & VARIES_BATCH ? result->problem.batch : 0;
+    for (size_t i = 0; i < result->variant_count; i++) {
+        struct variant_result *const row = &result->variants[i];
+        const struct histogram *const samples = &tallies[i].samples;
+        if (samples->count == 0)
+            continue;
+        row->ns = (struct latency){
+            .median = histogram_percentile(samples, 500),
+            .mean = tallies[i].moments.mean,
+            .stddev = moments_stddev(&tallies[i].moments),
+            .min = samples->min,
+            .max = samples->max,
+            .p95 = histogram_percentile(samples, 950),
+            .p99 = histogram_percentile(samples, 990),
+            .p999 = histogram_percentile(samples, 999),
+            .round = row->ns.round,
+        };
+        row->outliers = histogram_outliers(samples);
+        row->cv = moments_cv(&tallies[i].moments);
+        row->gflops = rate(row->facts.flops, row->ns.median);
+        row->gbps = rate(row->facts.moved_bytes, row->ns.median);
+        row->rows_per_s = rate((double)rows * (double)NS_PER_S, row->ns.median);
+        histogram_digest(samples, &snapshot->plots[i].histogram);
+    }
+}

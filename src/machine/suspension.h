@@ -1,0 +1,20 @@
+#ifndef MACHINE_SUSPENSION_H
+#define MACHINE_SUSPENSION_H
+
+#include <pthread.h>
+#include <stdint.h>
+
+/*
+ * Counts the times that the process was stopped and continued. SIGCONT is kept blocked, and is
+ * pending before any thread runs again; a handler could come too late for the round that it spoils.
+ */
+struct suspensions {
+    pthread_mutex_t lock;
+    uint64_t count;
+};
+
+/* Blocks SIGCONT in the calling thread. Every other thread must block it too. */
+void suspensions_init(struct suspensions *suspensions);
+uint64_t suspensions_count(struct suspensions *suspensions);
+
+#endif

@@ -1,0 +1,28 @@
+#ifndef MACHINE_TOPOLOGY_H
+#define MACHINE_TOPOLOGY_H
+
+#include <sched.h>
+
+#include "base/error.h"
+
+/* The CPUs that this process may run on. */
+struct topology {
+    char processor[96];
+    size_t cache_bytes; /* of the last level that the first CPU reaches; 0 if unknown */
+    size_t cpu_count;
+    /* In the order in which to use them: fast cores first, and SMT siblings after all cores. */
+    struct topology_cpu {
+        int number; /* the system's */
+        int core;
+    } cpus[CPU_SETSIZE];
+};
+
+bool topology_read(struct topology *topology, struct error *error);
+
+/* Pins the calling thread to the CPU at this place in the order. False if the system refuses. */
+bool topology_pin(const struct topology *topology, size_t place);
+
+/* Moves the calling thread off the cores of the first `taken` CPUs, or as far off as it can. */
+void topology_stand_aside(const struct topology *topology, size_t taken);
+
+#endif

@@ -1,0 +1,91 @@
+#include "workloads/instance.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static bool count_bytes(struct instance *instance, const struct workload *workload,
+                        const struct setup *setup, struct error *error)
+{
+    *instance = (struct instance){.workload = workload, .setup = *setup};
+    if (workload->operands_bytes == 0)
+        return true;
+    instance->operands = error_calloc(workload->operands_bytes, error);
+    if (instance->operands)
+        workload->lay_out(instance->operands, &instance->setup, &instance->arena);
+    return instance->operands;
+}
+
+bool instance_bytes(const struct workload *workload, const struct setup *setup, size_t *bytes,
+                    struct error *error)
+{
+    struct instance instance;
+    const bool counted = count_bytes(&instance, workload, setup, error);
+    *bytes = instance.arena.used;
+    free(instance.operands);
+    return counted;
+}
+
+bool instance_open(struct instance *instance, const struct workload *workload,
+                   const struct setup *setup, struct error *error)
+{
+    if (!count_bytes(instance, workload, setup, error))
+        return false;
+    if (!instance->operands)
+        return true;
+    if (!arena_map(&instance->arena, error))
+        return false;
+    workload->lay_out(instance->operands, &instance->setup, &instance->arena);
+    return workload->prepare(instance->operands, error);
+}
+
+void instance_close(struct instance *instance)
+{
+    if (instance->operands && instance->workload->release)
+        instance->workload->release(instance->operands);
+    free(instance->operands);
+    arena_unmap(&instance->arena);
+}
+
+bool instance_verify(struct instance *instance, const struct variant *variant,
+                     struct variant_facts *facts, double *rel_error, struct error *error)
+{
+    const struct workload *const workload = instance->workload;
+    *rel_error = NAN;
+    *facts = (struct variant_facts){.pack_ns = NAN, .error_limit = ERROR_LIMIT};
+    if (workload->verify && !workload->verify(instance->operands, variant, rel_error, error))
+        return false;
+    workload->describe(instance->operands, variant, facts);
+    if (!workload->verify || *rel_error <= facts->error_limit)
+        return true;
+    if (isfinite(*rel_error))
+        return FAIL(error, "wrong result, so not timed: its relative error is %.2g, over %.2g",
+                    *rel_error, facts->error_limit);
+    return FAIL(error, "wrong result, so not timed: its output is not finite, or not all written");
+}
+
+bool instance_time(struct instance *instance, const struct variant *variant,
+                   const struct burst *burst, double *sample_ns, struct error *error)
+{
+    void *const operands = instance->operands;
+    if (instance->workload->time_burst)
+        return instance->workload->time_burst(operands, variant, burst, sample_ns, error);
+
+    void (*const call)(void *, const struct variant *) = variant->implementation->call;
+    const struct clock clock = *instance->setup.platform->clock;
+    const size_t samples = burst->samples, calls = burst->calls_per_sample;
+    for (size_t i = 0; i < burst->untimed_calls; i++)
+        call(operands, variant);
+
+    /* One reading ends a sample and starts the next, so each carries the cost of one. */
+    int64_t start = clock_now(&clock);
+    for (size_t sample = 0; sample < samples; sample++) {
+        for (size_t i = 0; i < calls; i++)
+            call(operands, variant);
+        const int64_t end = clock_now(&clock);
+        sample_ns[sample] = (double)(end - start);
+        start = end;
+    }
+    for (size_t sample = 0; sample < samples; sample++)
+        sample_ns[sample] /= (double)calls;
+    return true;
+}
