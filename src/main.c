@@ -1,4 +1,6 @@
-int main(void)
+#include "cli/commands.h"
+
+int main(int argc, char **argv)
 {
-    return 0;
+    return (int)commands_dispatch(argc - 1, argv + 1);
 }

@@ -38,6 +38,14 @@ struct quantity units_number(double value)
     return quantity;
 }
 
+struct quantity units_ratio(double ratio)
+{
+    struct quantity quantity = units_number(ratio);
+    if (ratio > 0.99 && ratio < 1.1)
+        text_format(quantity.text, sizeof quantity.text, "%.3f", ratio);
+    return quantity;
+}
+
 struct quantity units_count(double count)
 {
     return scaled(count, 1000, (const char *const[]){"", "k", "M", "G", "T", NULL});

@@ -9,6 +9,20 @@ enum status {
     STATUS_USAGE,  /* bad usage or input */
 };
 
+struct command {
+    const char *name; /* "" for the terminal UI */
+    const char *summary;
+    unsigned options; /* its FOR_ flag */
+    enum status (*run)(const struct options *options);
+    const char *examples;
+};
+
+extern const struct command commands[];
+extern const size_t command_count;
+
+/* Takes the words after the program's name. */
+enum status commands_dispatch(int argc, char *const *argv);
+
 /* A command that ends on SIGINT or SIGTERM saves its work and dies by that signal. */
 enum status command_ui(const struct options *options);
 enum status command_run(const struct options *options);
@@ -16,5 +30,8 @@ enum status command_list(const struct options *options);
 
 /* Prints "loraprof: MESSAGE" on standard error, and returns `status`. */
 enum status report(enum status status, const struct error *error);
+
+/* Flushes standard output. Returns `status`, unless there is a failure to report. */
+enum status report_output(enum status status);
 
 #endif

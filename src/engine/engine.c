@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/sizes.h"
 #include "base/thread.h"
 #include "engine/isolate.h"
 #include "engine/rig.h"
@@ -64,16 +65,24 @@ static void stand_aside(void *context)
     rig_stand_aside(&worker->engine->rig);
 }
 
+/* Running cases count in full, as they may not have touched their memory yet. */
+static struct memory_room room_left(const struct engine *engine)
+{
+    struct memory_room room = memory_room(engine->rig.config.sysroot);
+    room.bytes -= size_min(room.bytes, engine->taken_bytes);
+    return room;
+}
+
 /* A case that does not fit beside other workers' waits for them to end. */
 static bool take_memory(struct worker *worker, const struct case_spec *spec, size_t *bytes,
                         struct error *error)
 {
     struct engine *const engine = worker->engine;
     pthread_mutex_lock(&engine->lock);
-    bool fits = rig_check_memory(&engine->rig, spec, engine->taken_bytes, bytes, error);
+    bool fits = rig_check_memory(&engine->rig, spec, room_left(engine), bytes, error);
     while (!fits && engine->taken_bytes > 0 && !atomic_load(&worker->control->cancelled)) {
         pthread_cond_wait(&engine->changed, &engine->lock);
-        fits = rig_check_memory(&engine->rig, spec, engine->taken_bytes, bytes, error);
+        fits = rig_check_memory(&engine->rig, spec, room_left(engine), bytes, error);
     }
     engine->taken_bytes += fits ? *bytes : 0;
     pthread_mutex_unlock(&engine->lock);
@@ -220,10 +229,10 @@ size_t engine_workers(const struct engine *engine)
 }
 
 bool engine_check_memory(const struct engine *engine, const struct case_spec *spec,
-                         struct error *error)
+                         struct memory_room room, struct error *error)
 {
     size_t bytes;
-    return rig_check_memory(&engine->rig, spec, 0, &bytes, error);
+    return rig_check_memory(&engine->rig, spec, room, &bytes, error);
 }
 
 void engine_run(struct engine *engine, size_t worker, const struct case_spec *spec)

@@ -2,6 +2,7 @@
 #define ENGINE_ENGINE_H
 
 #include "engine/result.h"
+#include "machine/memory.h"
 #include "workloads/catalog.h"
 
 struct engine_config {
@@ -31,9 +32,9 @@ const struct device_facts *engine_facts(const struct engine *engine);
 struct monitor *engine_monitor(const struct engine *engine);
 size_t engine_workers(const struct engine *engine);
 
-/* Fails, with the amounts, if the case needs more memory than there is now. */
+/* Fails, with the amounts, if the case needs more memory than there is room for. */
 bool engine_check_memory(const struct engine *engine, const struct case_spec *spec,
-                         struct error *error);
+                         struct memory_room room, struct error *error);
 
 /* Replaces whatever the worker was running, of which nothing more will be read. */
 void engine_run(struct engine *engine, size_t worker, const struct case_spec *spec);

@@ -61,15 +61,20 @@ void result_interrupt(struct case_result *result)
     result->phase = PHASE_DONE;
 }
 
+const struct variant_result *result_listed(const struct case_result *result,
+                                           const char *implementation)
+{
+    for (size_t i = 0; i < result->variant_count; i++)
+        if (strcmp(result->variants[i].variant.implementation->name, implementation) == 0)
+            return &result->variants[i];
+    return NULL;
+}
+
 const struct variant_result *result_find(const struct case_result *result,
                                          const char *implementation)
 {
-    for (size_t i = 0; i < result->variant_count; i++) {
-        const struct variant_result *const row = &result->variants[i];
-        if (strcmp(row->variant.implementation->name, implementation) == 0)
-            return row->samples > 0 ? row : NULL;
-    }
-    return NULL;
+    const struct variant_result *const row = result_listed(result, implementation);
+    return row && row->samples > 0 ? row : NULL;
 }
 
 size_t snapshot_bytes(const struct snapshot *snapshot)

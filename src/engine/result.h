@@ -115,7 +115,11 @@ void result_fail(struct case_result *result, const struct error *error);
 /* Ends a case that is still running, and keeps what it has measured. */
 void result_interrupt(struct case_result *result);
 
-/* The first variant of this implementation, if it has been timed; else NULL. */
+/* The first variant of this implementation, or NULL. */
+const struct variant_result *result_listed(const struct case_result *result,
+                                           const char *implementation);
+
+/* The same, but only once it has been timed. */
 const struct variant_result *result_find(const struct case_result *result,
                                          const char *implementation);
 

@@ -67,13 +67,12 @@ void rig_stand_aside(const struct rig *rig)
     topology_stand_aside(&rig->topology, rig->config.workers * rig->config.threads);
 }
 
-bool rig_check_memory(const struct rig *rig, const struct case_spec *spec, size_t taken,
+bool rig_check_memory(const struct rig *rig, const struct case_spec *spec, struct memory_room room,
                       size_t *bytes, struct error *error)
 {
     if (!sampler_bytes(spec, &rig->platform, bytes, error))
         return false;
-    const struct memory_room room = memory_room(rig->config.sysroot);
-    return size_add(*bytes, taken) <= room.bytes ||
+    return *bytes <= room.bytes ||
            FAIL(error,
                 "needs %s of memory, but only %s is %s: choose a smaller shape or batch, "
                 "or fewer implementations",

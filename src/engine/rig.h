@@ -3,7 +3,6 @@
 #define ENGINE_RIG_H
 
 #include "engine/engine.h"
-#include "machine/memory.h"
 #include "machine/topology.h"
 
 struct rig {
@@ -22,8 +21,8 @@ void rig_close(struct rig *rig);
 /* Moves the calling thread off the workers' cores. */
 void rig_stand_aside(const struct rig *rig);
 
-/* Gives what the case needs, and fails unless that fits beside `taken` bytes. */
-bool rig_check_memory(const struct rig *rig, const struct case_spec *spec, size_t taken,
+/* Gives what the case needs, and fails unless that fits in the room. */
+bool rig_check_memory(const struct rig *rig, const struct case_spec *spec, struct memory_room room,
                       size_t *bytes, struct error *error);
 
 #endif

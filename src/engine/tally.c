@@ -1,18 +1,13 @@
 #include "engine/tally.h"
 
-#include <string.h>
-
 static void pair_with(struct case_result *result, size_t index, enum versus versus,
                       const char *implementation)
 {
-    for (size_t other = 0; implementation && other < result->row_count; other++) {
-        const struct variant_result *const row = &result->variants[other];
-        if (strcmp(row->variant.implementation->name, implementation) == 0) {
-            result->variants[index].versus[versus].exists = other != index && !row->failed;
-            result->variants[index].versus[versus].other = other;
-            return;
-        }
-    }
+    const struct variant_result *const other =
+        implementation ? result_listed(result, implementation) : NULL;
+    struct comparison *const comparison = &result->variants[index].versus[versus];
+    comparison->other = other ? (size_t)(other - result->variants) : 0;
+    comparison->exists = other && comparison->other != index && !other->failed;
 }
 
 void tally_pair_up(struct case_result *result)

@@ -25,6 +25,10 @@ bool values_parse_dims(const char *text, const char *what, struct axis *axis, st
 bool values_parse_names(const char *text, const char *what, const char *const *names,
                         size_t name_count, struct axis *axis, struct error *error);
 
+/* Copies the first item of a comma-separated list, and moves the list on: to NULL at its end. */
+bool values_next_item(const char **list, const char *what, char *item, size_t size,
+                      struct error *error);
+
 /* Adds a value that the axis does not have yet. */
 bool values_append(struct axis *axis, uint64_t value, struct error *error);
 

@@ -1,0 +1,183 @@
+#include "advice/decision.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/sizes.h"
+#include "base/text.h"
+#include "base/units.h"
+
+/* A paired saving is used once its interval is this narrow: high / low. */
+#define CLEAR_SAVING 2.0
+
+struct evidence {
+    const struct variant_result *base, *separate, *fused;
+    const struct variant_result *adapter, *merge; /* the probes */
+};
+
+static struct evidence gather(const struct case_result *result)
+{
+    return (struct evidence){result_find(result, "base"), result_find(result, "separate"),
+                             result_find(result, "fused"), result_find(result, "adapter"),
+                             result_find(result, "merge")};
+}
+
+bool decision_applies(const struct case_result *result)
+{
+    static const char *const needed[] = {"base", "separate", "fused", "adapter", "merge"};
+    for (size_t i = 0; i < COUNT_OF(needed); i++)
+        if (!result_listed(result, needed[i]))
+            return false;
+    return true;
+}
+
+__attribute__((format(printf, 2, 3))) static void explain(struct decision *decision,
+                                                          const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(decision->reasons[decision->reason_count++], sizeof decision->reasons[0], format,
+              arguments);
+    va_end(arguments);
+}
+
+/* Fusing must clear the margin. Where it cannot, the simpler code wins. */
+static enum choice choose_unmerged(struct estimate speedup)
+{
+    if (paired_verdict(speedup) == VERDICT_FASTER)
+        return CHOICE_FUSE;
+    return speedup.high <= 1 + PAIRED_MARGIN ? CHOICE_SEPARATE : CHOICE_UNDECIDED;
+}
+
+/*
+ * `base` stands in for the merged layer: it is the same kernel, and it shares its weights with
+ * the unmerged ones, so that where they lie in memory cancels out.
+ */
+static void find_saving(const struct evidence *evidence, const struct variant_result *unmerged,
+                        struct decision *decision)
+{
+    const struct estimate overhead = unmerged->overhead;
+    const double base_ns = evidence->base->ns.round.value;
+    const struct estimate paired = {overhead.value * base_ns, overhead.low * base_ns,
+                                    overhead.high * base_ns};
+    const struct estimate alone = evidence->adapter->ns.round;
+    const bool clear = paired.low > 0 && paired.high <= CLEAR_SAVING * paired.low;
+    const bool contradicts = paired.low > alone.high || paired.high < alone.low;
+    decision->saving_is_estimate = !clear && !contradicts;
+    decision->saving_ns = decision->saving_is_estimate ? alone : paired;
+}
+
+static double calls_to_repay(double merge_ns, double saving_ns)
+{
+    return saving_ns <= 0 ? HUGE_VAL : merge_ns / saving_ns;
+}
+
+static void explain_merging(struct decision *decision)
+{
+    const struct estimate calls = decision->break_even;
+    const struct quantity merge = units_duration(decision->merge_ns.value);
+    if (isinf(calls.low))
+        explain(decision, "The %s merge saves no time that can be measured.", merge.text);
+    else if (isinf(calls.high))
+        explain(decision, "The %s merge takes at least %s calls to pay off, and may never.",
+                merge.text, units_count(floor(calls.low)).text);
+    else
+        explain(decision, "The %s merge pays off after about %s calls (%s to %s).", merge.text,
+                units_count(ceil(calls.value)).text, units_count(floor(calls.low)).text,
+                units_count(ceil(calls.high)).text);
+}
+
+static void explain_fusing(enum choice unmerged, struct decision *decision)
+{
+    static const char *const remarks[] = {
+        [CHOICE_FUSE] = "clear of",
+        [CHOICE_SEPARATE] = "short of",
+        [CHOICE_UNDECIDED] = "not settled against",
+    };
+    const struct estimate benefit = decision->benefit;
+    explain(decision, "Fusing gains %.1f%% (%.1f to %.1f), %s the %.0f%% margin.",
+            100 * benefit.value, 100 * benefit.low, 100 * benefit.high, remarks[unmerged],
+            100 * PAIRED_MARGIN);
+}
+
+static void explain_evidence(const struct evidence *evidence, struct decision *decision)
+{
+    explain(decision,
+            decision->saving_is_estimate
+                ? "Merging saves an estimated %s a call: the adapter timed alone."
+                : "Merging saves %s a call, measured in pairs.",
+            units_duration(decision->saving_ns.value).text);
+    const double merged_bytes = evidence->base->facts.weight_bytes;
+    explain(decision, "A merged copy needs %s; the adapter alone needs %s.",
+            units_bytes(merged_bytes).text,
+            units_bytes(evidence->fused->facts.weight_bytes - merged_bytes).text);
+}
+
+static void conclude(enum choice unmerged, uint64_t calls, struct decision *decision)
+{
+    static const char *const headlines[] = {
+        [CHOICE_FUSE] = "FUSE",
+        [CHOICE_SEPARATE] = "KEEP SEPARATE",
+        [CHOICE_MERGE] = "MERGE",
+        [CHOICE_UNDECIDED] = "DO NOT MERGE",
+    };
+    const bool pays = (double)calls > decision->break_even.high;
+    const bool may_pay = (double)calls >= decision->break_even.low;
+    if (pays)
+        decision->choice = CHOICE_MERGE;
+    else
+        decision->choice = may_pay ? CHOICE_UNDECIDED : unmerged;
+    text_format(decision->headline, sizeof decision->headline,
+                "%s at %" PRIu64 " call%s per adapter",
+                may_pay && !pays ? "TOO CLOSE TO CALL" : headlines[decision->choice], calls,
+                calls == 1 ? "" : "s");
+}
+
+void decision_make(const struct case_result *result, uint64_t calls, struct decision *decision)
+{
+    const struct evidence evidence = gather(result);
+    *decision = (struct decision){
+        .choice = CHOICE_UNDECIDED,
+        .headline = "UNDECIDED",
+        .benefit = UNKNOWN_ESTIMATE,
+        .merge_ns = UNKNOWN_ESTIMATE,
+        .saving_ns = UNKNOWN_ESTIMATE,
+        .break_even = UNKNOWN_ESTIMATE,
+        .total_ns = {NAN, NAN, NAN},
+    };
+    if (!evidence.base || !evidence.separate || !evidence.fused || !evidence.adapter ||
+        !evidence.merge || result->rounds < PAIRED_MIN_ROUNDS) {
+        if (result->rounds < PAIRED_MIN_ROUNDS && result->stop != STOP_ERROR)
+            explain(decision, "A decision takes %d rounds; %" PRIu64 " are in.", PAIRED_MIN_ROUNDS,
+                    result->rounds);
+        else
+            explain(decision, "A kernel that the decision needs was not timed.");
+        return;
+    }
+
+    const struct estimate speedup = evidence.fused->versus[VERSUS_UNFUSED].speedup;
+    const enum choice unmerged = choose_unmerged(speedup);
+    const bool fused_leads =
+        unmerged == CHOICE_FUSE || (unmerged == CHOICE_UNDECIDED && speedup.value > 1);
+    decision->benefit =
+        (struct estimate){1 - 1 / speedup.value, 1 - 1 / speedup.low, 1 - 1 / speedup.high};
+    find_saving(&evidence, fused_leads ? evidence.fused : evidence.separate, decision);
+    const struct estimate merge = evidence.merge->ns.round, saving = decision->saving_ns;
+    decision->merge_ns = merge;
+    decision->break_even = (struct estimate){calls_to_repay(merge.value, saving.value),
+                                             calls_to_repay(merge.low, saving.high),
+                                             calls_to_repay(merge.high, saving.low)};
+
+    /* All three hang on one time, so that they differ only by what the pairs show. */
+    const double merged_ns = evidence.base->ns.round.value * (double)calls;
+    const double leader_ns = merged_ns + saving.value * (double)calls;
+    decision->total_ns[CHOICE_FUSE] = fused_leads ? leader_ns : leader_ns / speedup.value;
+    decision->total_ns[CHOICE_SEPARATE] = fused_leads ? leader_ns * speedup.value : leader_ns;
+    decision->total_ns[CHOICE_MERGE] = merged_ns + merge.value;
+
+    conclude(unmerged, calls, decision);
+    explain_merging(decision);
+    explain_fusing(unmerged, decision);
+    explain_evidence(&evidence, decision);
+}

@@ -1,0 +1,76 @@
+#include "cli/commands.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/sizes.h"
+#include "base/text.h"
+#include "cli/help.h"
+
+const struct command commands[] = {
+    {"", "Profile LoRA kernels on a live screen", FOR_UI, command_ui,
+     "  loraprof --dim 4096x11008 --rank 8 --batch 16\n"
+     "  loraprof --model path/to/config.json --cache cold\n"},
+    {"run", "Measure cases, and print or save the results", FOR_RUN, command_run,
+     "  loraprof run --dim 2048 --batch 1..64\n"
+     "  loraprof run --workload forward --dim 768,4096 --rank 1..64 --csv sweep.csv\n"
+     "  loraprof run --model path/to/config.json --cache cold --json -\n"
+     "  loraprof run --impl openblas,openblas     # is this machine quiet enough?\n"},
+    {"list", "Show the workloads, implementations and themes", FOR_LIST, command_list,
+     "  loraprof list\n"},
+};
+
+const size_t command_count = COUNT_OF(commands);
+
+enum status report(enum status status, const struct error *error)
+{
+    fprintf(stderr, "loraprof: %s\n", error->message);
+    return status;
+}
+
+enum status report_output(enum status status)
+{
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+    struct error error;
+    error_format(&error, "cannot write the output (%s): send it elsewhere", strerror(errno));
+    clearerr(stdout);
+    return report(STATUS_FAILED, &error);
+}
+
+static const struct command *find_command(const char *word, struct error *error)
+{
+    const char *names[COUNT_OF(commands) - 1];
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        names[i] = commands[i + 1].name;
+    size_t index;
+    return text_choose(word, names, COUNT_OF(names), "command", &index, error)
+               ? &commands[index + 1]
+               : NULL;
+}
+
+enum status commands_dispatch(int argc, char *const *argv)
+{
+    struct error error;
+    const bool is_named = argc > 0 && argv[0][0] != '-';
+    const struct command *const command = is_named ? find_command(argv[0], &error) : &commands[0];
+    if (!command)
+        return report(STATUS_USAGE, &error);
+
+    /* A write past `ulimit -f` then fails, and is reported. */
+    signal(SIGXFSZ, SIG_IGN);
+    struct options options;
+    enum status status = STATUS_DONE;
+    if (!options_parse(command->options, argc - is_named, argv + is_named, &options, &error))
+        status = report(STATUS_USAGE, &error);
+    else if (options.help)
+        help_print(command);
+    else if (options.version)
+        help_print_version();
+    else
+        status = command->run(&options);
+    options_free(&options);
+    return report_output(status);
+}

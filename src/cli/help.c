@@ -1,0 +1,50 @@
+#include "cli/help.h"
+
+#include <stdio.h>
+
+#include "base/text.h"
+#include "config.h"
+#include "options/table.h"
+
+static void print_options(unsigned command)
+{
+    const char *heading = NULL;
+    for (size_t i = 0; i < option_count; i++) {
+        const struct option_row *const row = &option_table[i];
+        heading = row->heading ? row->heading : heading;
+        if (!(row->commands & command))
+            continue;
+        if (heading)
+            printf("\n%s:\n", heading);
+        heading = NULL;
+        char usage[48];
+        text_format(usage, sizeof usage, "%s %s", row->name, row->argument ? row->argument : "");
+        printf("  %-21s%s", usage, row->help);
+        if (row->fallback)
+            printf(" [%s]", row->fallback);
+        putchar('\n');
+    }
+}
+
+void help_print(const struct command *command)
+{
+    const bool is_ui = command->name[0] == '\0';
+    printf("Usage: loraprof %s [OPTIONS]\n%s.\n", is_ui ? "[COMMAND]" : command->name,
+           command->summary);
+    if (is_ui) {
+        puts("\nCommands, each with its own --help:");
+        for (size_t i = 1; i < command_count; i++)
+            printf("  %-21s%s\n", commands[i].name, commands[i].summary);
+    }
+    print_options(command->options);
+    printf("\nExamples:\n%s", command->examples);
+}
+
+void help_print_version(void)
+{
+    printf("loraprof " PACKAGE_VERSION "\nInstruction sets on this CPU:");
+    for (enum loraprof_isa isa = 0; isa < LORAPROF_ISA_COUNT; isa++)
+        if (loraprof_isa_supported(isa))
+            printf(" %s", loraprof_isa_name(isa));
+    putchar('\n');
+}

@@ -1,0 +1,67 @@
+#include "cli/progress.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "base/units.h"
+
+#define BAR_INTERVAL_NS (100 * NS_PER_MS)
+#define LINE_INTERVAL_NS (5 * NS_PER_S)
+
+enum { BAR_WIDTH = 16 };
+
+struct progress progress_start(void)
+{
+    const char *const terminal = getenv("TERM");
+    return (struct progress){
+        .on_terminal = isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0),
+        .shown_ns = clock_now(&system_clock),
+    };
+}
+
+static int terminal_width(void)
+{
+    struct winsize size;
+    return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+static void describe(const struct sweep_progress *state, char *line, size_t size)
+{
+    text_copy(line, size, "[");
+    for (int i = 0; i < BAR_WIDTH; i++)
+        text_append(line, size, "%c", i + 0.5 < state->fraction * BAR_WIDTH ? '#' : '.');
+    text_append(line, size, "] %zu/%zu", state->finished, state->total);
+    if (!isnan(state->left_ns))
+        text_append(line, size, ", about %s left", units_minutes(state->left_ns + 0.999e9).text);
+    if (state->current)
+        text_append(line, size, "  %s: %s", phase_name(state->current->phase),
+                    case_title(state->current->workload, &state->current->problem).text);
+}
+
+void progress_show(struct progress *progress, const struct sweep_progress *state)
+{
+    const int64_t now = clock_now(&system_clock);
+    const int64_t since = now - progress->shown_ns;
+    if (progress->on_terminal ? progress->is_shown && since < BAR_INTERVAL_NS
+                              : since < LINE_INTERVAL_NS)
+        return;
+    char line[256];
+    describe(state, line, sizeof line);
+    if (progress->on_terminal)
+        fprintf(stderr, "\r%.*s\033[K", terminal_width() - 1, line);
+    else
+        fprintf(stderr, "%s\n", line);
+    progress->is_shown = progress->on_terminal;
+    progress->shown_ns = now;
+}
+
+void progress_clear(struct progress *progress)
+{
+    if (progress->is_shown)
+        fputs("\r\033[K", stderr);
+    progress->is_shown = false;
+}

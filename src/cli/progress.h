@@ -1,0 +1,18 @@
+/* A sweep's progress on standard error: a bar on a terminal, else a line now and then. */
+#ifndef CLI_PROGRESS_H
+#define CLI_PROGRESS_H
+
+#include "engine/sweep.h"
+
+struct progress {
+    bool on_terminal, is_shown;
+    int64_t shown_ns;
+};
+
+struct progress progress_start(void);
+void progress_show(struct progress *progress, const struct sweep_progress *state);
+
+/* Call it before printing anything else. */
+void progress_clear(struct progress *progress);
+
+#endif

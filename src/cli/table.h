@@ -1,0 +1,17 @@
+/* Results as text for people. */
+#ifndef CLI_TABLE_H
+#define CLI_TABLE_H
+
+#include <stdio.h>
+
+#include "advice/batching.h"
+#include "model/model.h"
+#include "workloads/catalog.h"
+
+void table_print_machine(FILE *stream, const struct device_facts *facts);
+
+/* The model, which may have no layers, names those that have the case's shape. */
+void table_print_case(FILE *stream, const struct case_result *result, const struct model *model);
+void table_print_advice(FILE *stream, const struct batch_advice *advice);
+
+#endif

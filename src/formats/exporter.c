@@ -1,0 +1,177 @@
+#include "formats/exporter.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "formats/rows.h"
+
+/*
+ * Each case is one write. In a file, that write ends with the syntax's tail, and the next one
+ * starts on top of it. A stream gets its tail when it is closed.
+ */
+struct exporter {
+    const struct row_syntax *syntax;
+    int descriptor;
+    bool is_file, is_new, has_head, has_rows;
+    off_t end; /* in a file, where the tail starts */
+    char path[PATH_MAX];
+};
+
+static const char *mend_for(int cause)
+{
+    switch (cause) {
+    case ENOSPC:
+    case EDQUOT:
+    case EFBIG:
+        return "free some space, or choose another disk";
+    case ENOENT:
+        return "create its folder first";
+    case EISDIR:
+        return "name a file";
+    default:
+        return "choose another path";
+    }
+}
+
+static bool fail_with_errno(const struct exporter *exporter, struct error *error)
+{
+    const bool is_standard = strcmp(exporter->path, "-") == 0;
+    return FAIL(error, "cannot write %.300s (%s): %s", is_standard ? "the output" : exporter->path,
+                strerror(errno), mend_for(errno));
+}
+
+static bool write_all(const struct exporter *exporter, const char *text, size_t length)
+{
+    for (size_t done = 0; done < length;) {
+        const ssize_t count = exporter->is_file
+                                  ? pwrite(exporter->descriptor, text + done, length - done,
+                                           exporter->end + (off_t)done)
+                                  : write(exporter->descriptor, text + done, length - done);
+        if (count < 0 && errno != EINTR)
+            return false;
+        done += count < 0 ? 0 : (size_t)count;
+    }
+    return true;
+}
+
+/* Cuts off what a failed write left, so that the file ends on a whole row. */
+static void roll_back(const struct exporter *exporter)
+{
+    const int cause = errno;
+    if (exporter->is_file && ftruncate(exporter->descriptor, exporter->end) == 0 &&
+        exporter->has_head)
+        write_all(exporter, exporter->syntax->tail, strlen(exporter->syntax->tail));
+    errno = cause;
+}
+
+static bool compose(const struct exporter *exporter, const struct device_facts *facts,
+                    const struct case_result *result, char **text, size_t *length)
+{
+    FILE *const stream = open_memstream(text, length);
+    if (!stream)
+        return false;
+    bool whole = true;
+    if (!exporter->has_head)
+        exporter->syntax->write_head(stream);
+    for (size_t row = 0; result && row < result->row_count; row++) {
+        struct record record;
+        columns_fill(facts, result, row, &record);
+        whole &= exporter->syntax->write_row(stream, &record, row == 0 && !exporter->has_rows);
+    }
+    if (exporter->is_file)
+        fputs(exporter->syntax->tail, stream);
+    return fclose(stream) == 0 && whole;
+}
+
+/* With no result, only the head. */
+bool exporter_write(struct exporter *exporter, const struct device_facts *facts,
+                    const struct case_result *result, struct error *error)
+{
+    char *text = NULL;
+    size_t length = 0;
+    const bool replaces = exporter->is_file && !exporter->has_head;
+    const bool written = compose(exporter, facts, result, &text, &length) &&
+                         (!replaces || ftruncate(exporter->descriptor, 0) == 0) &&
+                         write_all(exporter, text, length);
+    if (!written) {
+        roll_back(exporter);
+        fail_with_errno(exporter, error);
+    } else if (exporter->is_file) {
+        exporter->end += (off_t)(length - strlen(exporter->syntax->tail));
+    }
+    exporter->has_head |= written;
+    exporter->has_rows |= written && result;
+    free(text);
+    return written;
+}
+
+static bool open_path(struct exporter *exporter, bool overwrite, struct error *error)
+{
+    if (strcmp(exporter->path, "-") == 0) {
+        exporter->descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+        return exporter->descriptor >= 0 || fail_with_errno(exporter, error);
+    }
+    exporter->descriptor = open(exporter->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    exporter->is_new = exporter->descriptor >= 0;
+    if (!exporter->is_new && errno == EEXIST)
+        exporter->descriptor = open(exporter->path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    struct stat status;
+    if (exporter->descriptor < 0 || fstat(exporter->descriptor, &status) != 0)
+        return fail_with_errno(exporter, error);
+    exporter->is_file = S_ISREG(status.st_mode);
+    return exporter->is_new || overwrite || !exporter->is_file || status.st_size == 0 ||
+           FAIL(error, "%.300s exists: choose another name, or replace it with --force",
+                exporter->path);
+}
+
+struct exporter *exporter_open(const char *path, enum export_format format, bool overwrite,
+                               struct error *error)
+{
+    struct exporter *const exporter = error_calloc(sizeof *exporter, error);
+    if (!exporter)
+        return NULL;
+    exporter->syntax = &row_syntaxes[format];
+    text_copy(exporter->path, sizeof exporter->path, path);
+    /* The head shows at once whether writing works. An old file is kept until there are rows. */
+    if (open_path(exporter, overwrite, error) &&
+        ((exporter->is_file && !exporter->is_new) || exporter_write(exporter, NULL, NULL, error)))
+        return exporter;
+    exporter_close(exporter, &(struct error){{0}});
+    return NULL;
+}
+
+struct exporter *exporter_open_fresh(enum export_format format, struct error *error)
+{
+    char path[32];
+    struct stat status;
+    unsigned number = 0;
+    do
+        text_format(path, sizeof path, "loraprof-%03u.%s", ++number,
+                    row_syntaxes[format].extension);
+    while (lstat(path, &status) == 0);
+    return exporter_open(path, format, false, error);
+}
+
+const char *exporter_path(const struct exporter *exporter)
+{
+    return exporter->path;
+}
+
+bool exporter_close(struct exporter *exporter, struct error *error)
+{
+    const char *const tail = exporter->syntax->tail;
+    bool closed = exporter->is_file || !exporter->has_head ||
+                  write_all(exporter, tail, strlen(tail)) || fail_with_errno(exporter, error);
+    if (exporter->descriptor >= 0 && close(exporter->descriptor) != 0)
+        closed = fail_with_errno(exporter, error);
+    if (exporter->is_new && !exporter->has_rows)
+        unlink(exporter->path);
+    free(exporter);
+    return closed;
+}

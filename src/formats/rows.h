@@ -1,0 +1,19 @@
+/* Records as CSV and as JSON. */
+#ifndef FORMATS_ROWS_H
+#define FORMATS_ROWS_H
+
+#include <stdio.h>
+
+#include "formats/columns.h"
+#include "formats/exporter.h"
+
+struct row_syntax {
+    const char *extension;
+    void (*write_head)(FILE *stream);
+    bool (*write_row)(FILE *stream, const struct record *record, bool is_first);
+    const char *tail;
+};
+
+extern const struct row_syntax row_syntaxes[EXPORT_FORMAT_COUNT];
+
+#endif

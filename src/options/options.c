@@ -1,0 +1,120 @@
+#include "options/options.h"
+
+#include <string.h>
+
+#include "base/sizes.h"
+#include "base/text.h"
+#include "options/table.h"
+
+/* What was typed for each row of the table, or NULL. */
+struct words {
+    const char *given[MAX_OPTIONS];
+};
+
+static size_t find_row(const char *name)
+{
+    size_t index = 0;
+    while (index < option_count && strcmp(option_table[index].name, name) != 0)
+        index++;
+    return index;
+}
+
+static bool was_given(const struct words *words, const char *name)
+{
+    return words->given[find_row(name)];
+}
+
+static bool refuse_word(unsigned command, const char *word, struct error *error)
+{
+    if (word[0] != '-')
+        return FAIL(error, "unexpected '%.64s': join a list with commas, as in --rank 8,16", word);
+    if (find_row(word) < option_count)
+        return FAIL(error, "%s does not apply to this command: see its --help", word);
+    const char *names[MAX_OPTIONS];
+    size_t count = 0;
+    for (size_t i = 0; i < option_count; i++)
+        if (option_table[i].commands & command)
+            names[count++] = option_table[i].name;
+    return FAIL(error, "unknown option '%.64s'; did you mean '%s'?", word,
+                names[text_nearest(word, names, count)]);
+}
+
+static bool gather(unsigned command, int argc, char *const *argv, struct words *words,
+                   struct error *error)
+{
+    for (int i = 0; i < argc; i++) {
+        const char *const word = strcmp(argv[i], "-h") == 0 ? "--help" : argv[i];
+        const char *value = strchr(word, '=');
+        char name[80];
+        text_format(name, sizeof name, "%.*s", (int)size_min(strcspn(word, "="), sizeof name),
+                    word);
+        const size_t index = find_row(name);
+        if (index == option_count || !(option_table[index].commands & command))
+            return refuse_word(command, name, error);
+
+        const struct option_row *const row = &option_table[index];
+        if (value && !row->argument)
+            return FAIL(error, "%s takes no value", name);
+        if (value)
+            value++;
+        else if (!row->argument)
+            value = "";
+        else if (i + 1 < argc && !text_starts_with(argv[i + 1], "--"))
+            value = argv[++i];
+        else
+            return FAIL(error, "%s needs a value: %s %s", name, name, row->argument);
+        words->given[index] = value;
+    }
+    return true;
+}
+
+static bool check_together(const struct words *words, const struct options *options,
+                           struct error *error)
+{
+    const struct sampling_rules *const rules = &options->plan.rules;
+    const char *const csv = options->exports[EXPORT_CSV], *const json =
+                                                              options->exports[EXPORT_JSON];
+    if (was_given(words, "--dim") && was_given(words, "--model"))
+        return FAIL(error, "--dim and --model both give the sizes: keep one");
+    if (was_given(words, "--launch") && options->plan.device == DEVICE_CPU)
+        return FAIL(error, "--launch is for a GPU: add --device cuda");
+    if (csv && json && strcmp(csv, json) == 0)
+        return FAIL(error, "--csv and --json both name '%.300s': give each its own", csv);
+    if (was_given(words, "--min-samples") && rules->max_samples > 0 &&
+        rules->max_samples < rules->min_samples)
+        return FAIL(error, "--max-samples is under --min-samples: raise it to %zu",
+                    rules->min_samples);
+    return plan_check(&options->plan, error);
+}
+
+static void derive(const struct words *words, struct options *options)
+{
+    const struct axis *const threads = &options->plan.axes[AXIS_THREADS];
+    options->time_given = was_given(words, "--time");
+    options->plan.rules.min_samples_outrank_time =
+        was_given(words, "--min-samples") && !options->time_given;
+    for (size_t i = 0; i < threads->count; i++)
+        options->engine.threads = size_max(options->engine.threads, threads->values[i]);
+}
+
+bool options_parse(unsigned command, int argc, char *const *argv, struct options *options,
+                   struct error *error)
+{
+    struct words words = {{0}};
+    *options = (struct options){.plan.lineup.isa = loraprof_isa_best(), .engine.sysroot = ""};
+    if (!gather(command, argc, argv, &words, error))
+        return false;
+    for (size_t i = 0; i < option_count; i++) {
+        const struct option_row *const row = &option_table[i];
+        const char *const text = words.given[i] ? words.given[i] : row->fallback;
+        if (text && !row->parse(row, text, options, error))
+            return false;
+    }
+    derive(&words, options);
+    return check_together(&words, options, error);
+}
+
+void options_free(struct options *options)
+{
+    plan_free(&options->plan);
+}

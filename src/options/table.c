@@ -1,0 +1,237 @@
+#include "options/table.h"
+
+#include <stddef.h>
+#include <string.h>
+
+#include "base/sizes.h"
+#include "base/text.h"
+#include "formats/model_config.h"
+#include "stats/paired.h"
+
+#define PARSER(name)                                                                               \
+    static bool name(const struct option_row *row, const char *text, struct options *options,      \
+                     struct error *error)
+
+#define FIELD(member) offsetof(struct options, member)
+#define NAMES(array) .names = (array), .name_count = COUNT_OF(array)
+#define MAX_COUNT UINT64_C(1000000000000)
+
+enum { MEASURING = FOR_UI | FOR_RUN, ANY = FOR_UI | FOR_RUN | FOR_LIST };
+
+static void *field(const struct option_row *row, struct options *options)
+{
+    return (char *)options + row->field;
+}
+
+PARSER(parse_switch)
+{
+    (void)text, (void)error;
+    *(bool *)field(row, options) = true;
+    return true;
+}
+
+PARSER(parse_text)
+{
+    *(const char **)field(row, options) = text;
+    return *text || FAIL(error, "%s is empty: give it a %s", row->name, row->argument);
+}
+
+PARSER(parse_u64)
+{
+    return values_parse_count(text, row->name, row->limits, field(row, options), error);
+}
+
+PARSER(parse_size)
+{
+    uint64_t count = 0;
+    const bool parsed = values_parse_count(text, row->name, row->limits, &count, error);
+    *(size_t *)field(row, options) = count;
+    return parsed;
+}
+
+PARSER(parse_duration)
+{
+    return values_parse_duration(text, row->name, field(row, options), error);
+}
+
+PARSER(parse_fraction)
+{
+    return values_parse_fraction(text, row->name, field(row, options), error);
+}
+
+PARSER(parse_counts)
+{
+    return values_parse_counts(text, row->name, row->limits, field(row, options), error);
+}
+
+PARSER(parse_dims)
+{
+    return values_parse_dims(text, row->name, field(row, options), error);
+}
+
+PARSER(parse_names)
+{
+    return values_parse_names(text, row->name, row->names, row->name_count, field(row, options),
+                              error);
+}
+
+PARSER(parse_device)
+{
+    size_t index = 0;
+    const bool found = text_choose(text, row->names, row->name_count, row->name, &index, error);
+    options->plan.device = options->engine.device = (enum device)index;
+    return found;
+}
+
+PARSER(parse_stop)
+{
+    size_t index = 0;
+    const bool found = text_choose(text, row->names, row->name_count, row->name, &index, error);
+    options->plan.rules.stop = (enum stop_rule)index;
+    return found;
+}
+
+PARSER(parse_workloads)
+{
+    while (text) {
+        char name[64];
+        size_t index;
+        if (!values_next_item(&text, row->name, name, sizeof name, error) ||
+            !catalog_find(options->plan.device, name, &index, error) ||
+            !values_append(field(row, options), index, error))
+            return false;
+    }
+    return true;
+}
+
+PARSER(parse_model)
+{
+    struct axis *const dims = field(row, options);
+    if (!model_config_read(text, &options->model, error))
+        return false;
+    dims->count = 0;
+    for (size_t i = 0; i < options->model.layer_count; i++) {
+        const struct model_layer *const layer = &options->model.layers[i];
+        if (layer->role == ROLE_BLOCK &&
+            !values_append(dims, plan_dim(layer->in, layer->out), error))
+            return false;
+    }
+    return true;
+}
+
+PARSER(parse_implementations)
+{
+    struct lineup *const lineup = &options->plan.lineup;
+    while (text) {
+        if (lineup->count == MAX_NAMED_VARIANTS)
+            return FAIL(error, "%s takes %d names at most", row->name, MAX_NAMED_VARIANTS);
+        if (!values_next_item(&text, row->name, lineup->names[lineup->count++], VARIANT_NAME_SIZE,
+                              error))
+            return false;
+    }
+    return true;
+}
+
+PARSER(parse_baseline)
+{
+    return values_next_item(&text, row->name, options->plan.lineup.baseline, VARIANT_NAME_SIZE,
+                            error) &&
+           (!text || FAIL(error, "%s takes one name, not a list", row->name));
+}
+
+PARSER(parse_isa)
+{
+    const char *names[LORAPROF_ISA_COUNT];
+    for (enum loraprof_isa isa = 0; isa < LORAPROF_ISA_COUNT; isa++)
+        names[isa] = loraprof_isa_name(isa);
+    size_t cap;
+    if (!text_choose(text, names, COUNT_OF(names), row->name, &cap, error))
+        return false;
+    const enum loraprof_isa best = loraprof_isa_best();
+    if (cap != LORAPROF_ISA_SCALAR && (cap == LORAPROF_ISA_NEON) != (best == LORAPROF_ISA_NEON))
+        return FAIL(error, "--isa %s is for another kind of CPU; the best here is %s", names[cap],
+                    names[best]);
+    options->plan.lineup.isa = (enum loraprof_isa)size_min(cap, best);
+    return true;
+}
+
+const struct option_row option_table[] = {
+    {"--device", "NAME", "cpu", ANY, "cpu or cuda", parse_device, NAMES(device_names),
+     .heading = "Cases (lists cross with each other; 1..64 doubles, 8..64+8 steps)"},
+    {"--workload", "LIST", "layer", MEASURING, "what to measure; `loraprof list` has the names",
+     parse_workloads, .field = FIELD(plan.axes[AXIS_WORKLOAD])},
+    {"--dim", "LIST", "4096", MEASURING, "layer sizes, each N or INxOUT", parse_dims,
+     .field = FIELD(plan.axes[AXIS_DIM])},
+    {"--model", "PATH", NULL, MEASURING, "take the sizes from a model's config.json or folder",
+     parse_model, .field = FIELD(plan.axes[AXIS_DIM])},
+    {"--rank", "LIST", "16", MEASURING, "adapter ranks", parse_counts, FIELD(plan.axes[AXIS_RANK]),
+     .limits = {1, MAX_RANK}},
+    {"--batch", "LIST", "1", MEASURING, "rows in a call", parse_counts,
+     FIELD(plan.axes[AXIS_BATCH]), .limits = {1, MAX_BATCH}},
+    {"--adapters", "LIST", "8", MEASURING, "adapters in a mixed batch", parse_counts,
+     FIELD(plan.axes[AXIS_ADAPTERS]), .limits = {1, MAX_ADAPTERS}},
+    {"--dtype", "LIST", "f32", MEASURING, "number types of the base weights", parse_names,
+     FIELD(plan.axes[AXIS_DTYPE]), NAMES(dtype_names)},
+    {"--cache", "LIST", "warm", MEASURING, "warm, or cold: weights always come from memory",
+     parse_names, FIELD(plan.axes[AXIS_CACHE]), NAMES(cache_mode_names)},
+    {"--threads", "LIST", "1", MEASURING, "threads inside a kernel", parse_counts,
+     FIELD(plan.axes[AXIS_THREADS]), .limits = {1, MAX_THREADS}},
+    {"--launch", "LIST", "single", MEASURING, "on a GPU: single launches, or graph replays",
+     parse_names, FIELD(plan.axes[AXIS_LAUNCH]), NAMES(launch_names)},
+    {"--seed", "N", "1", MEASURING, "for the operands and the order of bursts", parse_u64,
+     FIELD(plan.seed), .limits = {0, INT64_MAX}},
+
+    {"--impl", "LIST", NULL, MEASURING, "which to time; a name twice is timed against itself",
+     parse_implementations, .heading = "Implementations"},
+    {"--baseline", "NAME", NULL, MEASURING, "what speedups are over, in place of OpenBLAS",
+     .parse = parse_baseline},
+    {"--isa", "NAME", NULL, MEASURING, "cap our kernels at scalar, avx2, avx512 or neon",
+     .parse = parse_isa},
+
+    {"--time", "TIME", "2s", MEASURING, "the most that a case samples for", parse_duration,
+     FIELD(plan.rules.max_ns), .heading = "Sampling"},
+    {"--stop", "RULE", "precise", MEASURING, "precise: once verdicts settle; cv: once CV does",
+     parse_stop, NAMES(stop_rule_names)},
+    {"--watch", NULL, NULL, MEASURING, "go on measuring until interrupted", parse_switch,
+     .field = FIELD(watch)},
+    {"--workers", "N", "1", FOR_RUN, "cases at once, each on a CPU of its own", parse_size,
+     FIELD(engine.workers), .limits = {1, MAX_THREADS}},
+    {"--warmup", "N", "3", MEASURING, "untimed calls before sampling, at least", parse_size,
+     FIELD(plan.rules.warmup_calls), .limits = {0, MAX_COUNT}},
+    {"--min-samples", "N", "100", MEASURING, "samples before a case may settle", parse_size,
+     FIELD(plan.rules.min_samples), .limits = {1, MAX_COUNT}},
+    {"--max-samples", "N", NULL, MEASURING, "stop at this many samples", parse_size,
+     FIELD(plan.rules.max_samples), .limits = {(uint64_t)2 * PAIRED_MIN_ROUNDS, MAX_COUNT}},
+
+    {"--cv-target", "FRACTION", "5%", MEASURING, "the CV that a window must stay under",
+     parse_fraction, FIELD(plan.rules.cv.target), .heading = "The CV rule"},
+    {"--cv-window", "N", "50", MEASURING, "samples in a window", parse_size,
+     FIELD(plan.rules.cv.window), .limits = {2, MAX_COUNT}},
+    {"--cv-streak", "N", "3", MEASURING, "quiet windows in a row", parse_size,
+     FIELD(plan.rules.cv.streak), .limits = {1, MAX_COUNT}},
+    {"--cv-after", "N", "100", MEASURING, "samples before a window counts", parse_size,
+     FIELD(plan.rules.cv.min_samples), .limits = {0, MAX_COUNT}},
+    {"--cv-give-up", "N", "10000", MEASURING, "samples at which --stop cv gives up", parse_size,
+     FIELD(plan.rules.cv.give_up), .limits = {(uint64_t)2 * PAIRED_MIN_ROUNDS, MAX_COUNT}},
+
+    {"--csv", "FILE", NULL, MEASURING, "save rows as CSV; - is standard output", parse_text,
+     FIELD(exports[EXPORT_CSV]), .heading = "Output"},
+    {"--json", "FILE", NULL, MEASURING, "save rows as JSON; - is standard output", parse_text,
+     .field = FIELD(exports[EXPORT_JSON])},
+    {"--force", NULL, NULL, MEASURING, "replace files that exist", parse_switch,
+     .field = FIELD(force)},
+    {"--calls", "N", "1000", MEASURING, "calls per adapter, for the screen's merge decision",
+     parse_u64, FIELD(calls), .limits = {1, MAX_CALLS}},
+    {"--theme", "NAME", NULL, FOR_UI, "a theme's name, or a theme file", parse_text,
+     .field = FIELD(theme)},
+
+    {"--sensor", "NAME", NULL, MEASURING, "the temperature sensor to take for the CPU's",
+     parse_text, FIELD(engine.sensor), .heading = "Other"},
+    {"--sysroot", "DIR", NULL, MEASURING, "read sensors from DIR/sys and DIR/proc", parse_text,
+     .field = FIELD(engine.sysroot)},
+    {"--help", NULL, NULL, ANY, "show this help", parse_switch, .field = FIELD(help)},
+    {"--version", NULL, NULL, ANY, "show the version", parse_switch, .field = FIELD(version)},
+};
+
+const size_t option_count = COUNT_OF(option_table);
+_Static_assert(COUNT_OF(option_table) <= MAX_OPTIONS, "raise MAX_OPTIONS");

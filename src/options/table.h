@@ -1,0 +1,31 @@
+/* Every option, for parsing and for help. */
+#ifndef OPTIONS_TABLE_H
+#define OPTIONS_TABLE_H
+
+#include "options/options.h"
+#include "options/values.h"
+
+enum { MAX_OPTIONS = 64 };
+
+struct option_row {
+    const char *name;     /* with its dashes */
+    const char *argument; /* as help shows it; NULL for a switch */
+    const char *fallback; /* the default, as a user would type it; or NULL */
+    unsigned commands;
+    const char *help;
+
+    /* Rows are parsed in the table's order, so one may depend on those above it. */
+    bool (*parse)(const struct option_row *row, const char *text, struct options *options,
+                  struct error *error);
+    size_t field; /* the offset in struct options of what `parse` sets */
+    struct limits limits;
+    const char *const *names; /* the choices, where there are some */
+    size_t name_count;
+
+    const char *heading; /* that help prints above this row */
+};
+
+extern const struct option_row option_table[];
+extern const size_t option_count;
+
+#endif
