@@ -1,0 +1,44 @@
+/* What the benchmarks share. Each measures through the program's own options and engine. */
+#ifndef BENCH_BENCH_H
+#define BENCH_BENCH_H
+
+#include "options/options.h"
+
+struct bench {
+    struct options options;
+    struct engine *engine;
+    struct snapshot *snapshot;
+};
+
+/* Takes the options of `loraprof run`. Exits on an error, as does everything here. */
+__attribute__((format(printf, 2, 3))) void bench_open(struct bench *bench, const char *format, ...);
+void bench_close(struct bench *bench);
+
+size_t bench_count(const struct bench *bench);
+struct case_spec bench_spec(const struct bench *bench, size_t index);
+
+/* The result is valid until the next call. */
+const struct case_result *bench_measure(struct bench *bench, const struct case_spec *spec);
+const struct case_result *bench_measure_case(struct bench *bench, size_t index);
+
+/* The row must have been timed. */
+const struct variant_result *bench_row(const struct case_result *result,
+                                       const char *implementation);
+
+/* Ratios, for their geometric mean and their worst. Zeroed means empty. */
+struct ratios {
+    size_t count;
+    double log_sum, worst;
+    struct case_title worst_case;
+};
+
+void ratios_add(struct ratios *ratios, double ratio, const struct case_result *result);
+double ratios_mean(const struct ratios *ratios);
+
+const char *bench_met(bool is_met);
+
+void bench_verdicts(void);
+void bench_harness(void);
+void bench_kernels(void);
+
+#endif

@@ -1,0 +1,68 @@
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/sizes.h"
+#include "bench.h"
+#include "cli/table.h"
+
+static const struct section {
+    const char *name, *summary;
+    void (*run)(void);
+    bool by_default;
+} sections[] = {
+    {"kernels", "our kernels against OpenBLAS", bench_kernels, true},
+    {"verdicts", "false alarms, and slow-downs found, in 100 runs each", bench_verdicts, true},
+    {"harness", "the cost of a sample, and memory over a simulated hour", bench_harness, true},
+};
+
+static const struct section *find_section(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(sections); i++)
+        if (strcmp(sections[i].name, name) == 0)
+            return &sections[i];
+    return NULL;
+}
+
+static void print_usage(void)
+{
+    puts("Usage: ./dev bench [NAME...]");
+    for (size_t i = 0; i < COUNT_OF(sections); i++)
+        printf("  %-10s%s%s\n", sections[i].name, sections[i].summary,
+               sections[i].by_default ? "" : " (on request)");
+}
+
+static void print_machine(void)
+{
+    struct bench bench;
+    bench_open(&bench, "--workload null");
+    table_print_machine(stdout, engine_facts(bench.engine));
+    printf("Our kernels: %s\n", loraprof_isa_name(loraprof_isa_best()));
+    if (engine_facts(bench.engine)->weak_baseline[0])
+        printf("WEAK BASELINE: %s\n", engine_facts(bench.engine)->weak_baseline);
+    bench_close(&bench);
+}
+
+static void run_section(const struct section *section)
+{
+    printf("\n## %s: %s\n\n", section->name, section->summary);
+    section->run();
+}
+
+int main(int argc, char **argv)
+{
+    for (int i = 1; i < argc; i++) {
+        if (!find_section(argv[i])) {
+            print_usage();
+            return strcmp(argv[i], "help") == 0 ? EXIT_SUCCESS : 2;
+        }
+    }
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    print_machine();
+    for (int i = 1; i < argc; i++)
+        run_section(find_section(argv[i]));
+    for (size_t i = 0; argc == 1 && i < COUNT_OF(sections); i++)
+        if (sections[i].by_default)
+            run_section(&sections[i]);
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,32 @@
+/* The real sampler on a made-up machine, whose calls take whatever time a test says. */
+#ifndef SUPPORT_SIMULATION_H
+#define SUPPORT_SIMULATION_H
+
+#include "base/random.h"
+#include "engine/sampler.h"
+
+struct simulation {
+    struct case_spec spec; /* variants "first" and "second" */
+    double (*call_ns)(struct simulation *simulation, size_t variant);
+    void (*on_publish)(struct simulation *simulation);
+    double rel_errors[2];
+
+    double now_ns;
+    uint64_t calls[2];
+    struct random random;
+    struct control control;
+    struct snapshot snapshot;
+};
+
+/* With the program's default rules. */
+void simulation_init(struct simulation *simulation, uint64_t seed,
+                     double (*call_ns)(struct simulation *simulation, size_t variant));
+const struct case_result *simulation_run(struct simulation *simulation);
+
+/* A factor that is uniform within `fraction` of 1. */
+double simulation_noise(struct simulation *simulation, double fraction);
+
+/* The memory that this process has in RAM. */
+size_t resident_bytes(void);
+
+#endif

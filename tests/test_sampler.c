@@ -1,0 +1,305 @@
+#include <signal.h>
+
+#include "base/sizes.h"
+#include "support/check.h"
+#include "support/simulation.h"
+
+#define CALL_NS 100e3
+
+static struct simulation machine;
+
+static const struct case_result *run(double (*call_ns)(struct simulation *, size_t))
+{
+    simulation_init(&machine, 1, call_ns);
+    return simulation_run(&machine);
+}
+
+static struct comparison second_against_first(void)
+{
+    return machine.snapshot.result.variants[1].versus[VERSUS_BASELINE];
+}
+
+static int count_verdicts(double (*call_ns)(struct simulation *, size_t), enum verdict verdict)
+{
+    int count = 0;
+    for (uint64_t seed = 0; seed < 40; seed++) {
+        simulation_init(&machine, seed, call_ns);
+        simulation_run(&machine);
+        count += second_against_first().verdict == verdict;
+    }
+    return count;
+}
+
+static double steady(struct simulation *simulation, size_t variant)
+{
+    (void)variant;
+    return CALL_NS * simulation_noise(simulation, 0.02);
+}
+
+static double six_percent_gap(struct simulation *simulation, size_t variant)
+{
+    return CALL_NS * (variant ? 1.06 : 1) * simulation_noise(simulation, 0.2);
+}
+
+TEST(a_known_gap_is_found_and_sized)
+{
+    assert_int_equal(count_verdicts(six_percent_gap, VERDICT_SLOWER), 40);
+    const struct case_result *const result = run(six_percent_gap);
+    const struct estimate speedup = second_against_first().speedup;
+    assert_int_equal(result->stop, STOP_PRECISE);
+    assert_true(speedup.low <= 1 / 1.06 && 1 / 1.06 <= speedup.high);
+    assert_true(estimate_spread(speedup) <= 0.02);
+    assert_near(result->variants[1].overhead.value, 0.06, 0.02);
+    assert_near(result->variants[0].gflops, 10, 0.3);
+}
+
+static double spiky(struct simulation *simulation, size_t variant)
+{
+    return steady(simulation, variant) * (random_below(&simulation->random, 200) == 0 ? 50 : 1);
+}
+
+TEST(spikes_are_counted_and_move_neither_median_nor_verdict)
+{
+    assert_int_equal(count_verdicts(spiky, VERDICT_SAME), 40);
+    simulation_init(&machine, 1, spiky);
+    machine.spec.rules.min_ns = 2 * NS_PER_S;
+    const struct variant_result *const row = &simulation_run(&machine)->variants[0];
+    assert_near(row->ns.median / CALL_NS, 1, 0.003);
+    assert_near(row->ns.p999 / CALL_NS, 50, 1.1);
+    assert_near((double)row->outliers / (double)row->samples, 0.005, 0.002);
+    assert_near(row->ns.mean / CALL_NS, 1 + 49 * (double)row->outliers / (double)row->samples,
+                0.01);
+}
+
+/* The machine halves its speed within half a second. */
+static double drifting(struct simulation *simulation, size_t variant)
+{
+    return steady(simulation, variant) * (1 + simulation->now_ns / 0.5e9);
+}
+
+TEST(drift_cancels_within_a_round)
+{
+    assert_int_equal(count_verdicts(drifting, VERDICT_SAME), 40);
+    assert_near(second_against_first().speedup.value, 1, 0.003);
+}
+
+/* A neighbour comes and goes every 37 ms. */
+static double two_modes(struct simulation *simulation, size_t variant)
+{
+    return steady(simulation, variant) * (fmod(simulation->now_ns, 74e6) < 37e6 ? 1 : 1.5);
+}
+
+static double two_modes_with_a_gap(struct simulation *simulation, size_t variant)
+{
+    return two_modes(simulation, variant) * (variant ? 0.9 : 1);
+}
+
+TEST(two_modes_neither_make_a_gap_nor_hide_one)
+{
+    assert_int_equal(count_verdicts(two_modes_with_a_gap, VERDICT_FASTER), 40);
+    assert_int_equal(count_verdicts(two_modes, VERDICT_SAME), 40);
+    const struct histogram_digest *const histogram = &machine.snapshot.plots[0].histogram;
+    size_t gaps = 0;
+    for (size_t i = 1; i < histogram->count; i++)
+        gaps += histogram->bins[i].low > 1.2f * histogram->bins[i - 1].high;
+    assert_int_equal(gaps, 1);
+}
+
+static double on_the_margin(struct simulation *simulation, size_t variant)
+{
+    return steady(simulation, variant) * (variant ? 1.03 : 1);
+}
+
+TEST(a_gap_on_the_margin_stays_inconclusive_until_the_cap)
+{
+    const struct case_result *const result = run(on_the_margin);
+    assert_int_equal(result->stop, STOP_TIME);
+    assert_int_equal(second_against_first().verdict, VERDICT_INCONCLUSIVE);
+    assert_in_range(result->sampled_ns, 2 * NS_PER_S, 2 * NS_PER_S + 20 * NS_PER_MS);
+}
+
+static double one_fast(struct simulation *simulation, size_t variant)
+{
+    return variant ? 10 : steady(simulation, variant);
+}
+
+TEST(short_calls_are_timed_in_groups)
+{
+    const struct case_result *const result = run(one_fast);
+    assert_int_equal(result->variants[0].calls_per_sample, 1);
+    assert_in_range(result->variants[1].calls_per_sample, 99, 101);
+    assert_near(result->variants[1].ns.median, 10.2, 0.05);
+}
+
+static double a_second_each(struct simulation *simulation, size_t variant)
+{
+    return 1e4 * steady(simulation, variant);
+}
+
+TEST(eight_rounds_are_finished_whatever_the_cap)
+{
+    const struct case_result *const result = run(a_second_each);
+    assert_int_equal(result->rounds, 8);
+    assert_int_equal(result->stop, STOP_TIME);
+    assert_true(second_against_first().speedup.low > 0.9);
+    assert_true(isnan(result->variants[0].ns.p99));
+}
+
+TEST(a_short_cap_shortens_the_bursts)
+{
+    simulation_init(&machine, 1, on_the_margin);
+    machine.spec.rules.max_ns = 20 * NS_PER_MS;
+    const struct case_result *const result = simulation_run(&machine);
+    assert_true(result->rounds > 8);
+    assert_in_range(result->sampled_ns, 20 * NS_PER_MS, 23 * NS_PER_MS);
+}
+
+TEST(sample_counts_are_kept_exactly)
+{
+    for (size_t cap = 16; cap < 400; cap += 61) {
+        simulation_init(&machine, 1, on_the_margin);
+        machine.spec.rules.max_samples = cap;
+        const struct case_result *const result = simulation_run(&machine);
+        assert_int_equal(result->stop, STOP_SAMPLES);
+        assert_int_equal(result->variants[0].samples, cap);
+        assert_int_equal(result->variants[1].samples, cap);
+        assert_true(result->rounds >= 8);
+    }
+    simulation_init(&machine, 1, a_second_each);
+    machine.spec.rules.min_samples_outrank_time = true;
+    assert_int_equal(simulation_run(&machine)->variants[0].samples, 100);
+}
+
+TEST(the_cv_rule_stops_a_case_or_gives_up)
+{
+    simulation_init(&machine, 1, steady);
+    machine.spec.rules.stop = STOP_RULE_CV;
+    assert_int_equal(simulation_run(&machine)->stop, STOP_CV);
+
+    simulation_init(&machine, 1, six_percent_gap);
+    machine.spec.rules.stop = STOP_RULE_CV;
+    machine.spec.rules.max_ns = 100 * NS_PER_S;
+    const struct case_result *const result = simulation_run(&machine);
+    assert_int_equal(result->stop, STOP_SAMPLES);
+    assert_int_equal(result->variants[0].samples, 10000);
+    assert_false(result->variants[0].cv_converged);
+    const struct trace *const plot = &machine.snapshot.plots[0].cv;
+    assert_near(plot->points[plot->count - 1].seconds, (double)result->sampled_ns / 1e9, 0.03);
+}
+
+/* The first call after the other variant's finds a cold cache. */
+static double evicted_by_its_neighbour(struct simulation *simulation, size_t variant)
+{
+    static size_t last;
+    const bool evicted = variant != last;
+    last = variant;
+    return steady(simulation, variant) * (evicted ? 3 : 1);
+}
+
+TEST(only_warm_bursts_start_with_untimed_calls)
+{
+    assert_true(run(evicted_by_its_neighbour)->variants[0].ns.max < 1.1 * CALL_NS);
+    simulation_init(&machine, 1, evicted_by_its_neighbour);
+    machine.spec.problem.cache = CACHE_COLD;
+    assert_true(simulation_run(&machine)->variants[0].ns.max > 2.9 * CALL_NS);
+}
+
+TEST(a_wrong_result_is_never_timed)
+{
+    for (size_t wrong = 0; wrong < 2; wrong++) {
+        simulation_init(&machine, 1, steady);
+        machine.rel_errors[wrong] = wrong ? (double)NAN : 2e-4;
+        const struct case_result *const result = simulation_run(&machine);
+        assert_contains(result->variants[wrong].error.message, "wrong result");
+        assert_int_equal(machine.calls[wrong], 0);
+        assert_true(isnan(result->variants[wrong].ns.median));
+        assert_true(result->variants[!wrong].samples >= 100);
+        assert_false(second_against_first().exists);
+    }
+}
+
+static double stopped_once(struct simulation *simulation, size_t variant)
+{
+    if (variant == 0 && simulation->calls[0] == 200) {
+        raise(SIGCONT);
+        return 60e9;
+    }
+    return steady(simulation, variant);
+}
+
+static double paused_once(struct simulation *simulation, size_t variant)
+{
+    if (variant == 0 && simulation->calls[0] == 200) {
+        atomic_store(&simulation->control.paused, true);
+        return 60e9;
+    }
+    return steady(simulation, variant);
+}
+
+static void resume(struct simulation *simulation)
+{
+    if (simulation->snapshot.result.phase == PHASE_PAUSED)
+        atomic_store(&simulation->control.paused, false);
+}
+
+TEST(a_round_that_spans_a_stop_or_a_pause_is_dropped)
+{
+    for (int paused = 0; paused < 2; paused++) {
+        simulation_init(&machine, 1, paused ? paused_once : stopped_once);
+        machine.on_publish = resume;
+        const struct case_result *const result = simulation_run(&machine);
+        assert_int_equal(result->dropped_rounds, 1);
+        assert_int_equal(result->stop, STOP_PRECISE);
+        assert_true(result->variants[0].ns.max < 1.1 * CALL_NS);
+    }
+}
+
+static size_t bytes_after_a_minute, bytes_after_an_hour;
+
+static void watch_for_an_hour(struct simulation *simulation)
+{
+    const int64_t sampled_ns = simulation->snapshot.result.sampled_ns;
+    if (sampled_ns >= 60 * NS_PER_S && bytes_after_a_minute == 0)
+        bytes_after_a_minute = resident_bytes();
+    if (sampled_ns >= 3600 * NS_PER_S) {
+        bytes_after_an_hour = resident_bytes();
+        atomic_store(&simulation->control.cancelled, true);
+    }
+}
+
+static double ten_ms_each(struct simulation *simulation, size_t variant)
+{
+    return 100 * spiky(simulation, variant);
+}
+
+TEST(an_hour_of_watching_does_not_grow_memory)
+{
+    simulation_init(&machine, 1, ten_ms_each);
+    machine.on_publish = watch_for_an_hour;
+    atomic_store(&machine.control.watching, true);
+    const struct case_result *const result = simulation_run(&machine);
+    assert_int_equal(result->stop, STOP_INTERRUPTED);
+    assert_true(result->variants[0].samples > 50000);
+    assert_true(bytes_after_an_hour <= bytes_after_a_minute + 256 * KIB);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_known_gap_is_found_and_sized),
+        cmocka_unit_test(spikes_are_counted_and_move_neither_median_nor_verdict),
+        cmocka_unit_test(drift_cancels_within_a_round),
+        cmocka_unit_test(two_modes_neither_make_a_gap_nor_hide_one),
+        cmocka_unit_test(a_gap_on_the_margin_stays_inconclusive_until_the_cap),
+        cmocka_unit_test(short_calls_are_timed_in_groups),
+        cmocka_unit_test(eight_rounds_are_finished_whatever_the_cap),
+        cmocka_unit_test(a_short_cap_shortens_the_bursts),
+        cmocka_unit_test(sample_counts_are_kept_exactly),
+        cmocka_unit_test(the_cv_rule_stops_a_case_or_gives_up),
+        cmocka_unit_test(only_warm_bursts_start_with_untimed_calls),
+        cmocka_unit_test(a_wrong_result_is_never_timed),
+        cmocka_unit_test(a_round_that_spans_a_stop_or_a_pause_is_dropped),
+        cmocka_unit_test(an_hour_of_watching_does_not_grow_memory),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
