@@ -10,9 +10,10 @@ AC_PROG_CC
 : "${AR_FLAGS=cr}" "${ARFLAGS=cr}"
 AC_SUBST([ARFLAGS])
 AM_PROG_AR
-LT_INIT
+LT_INIT([pic-only disable-static])
 AC_CANONICAL_HOST
 AM_CONDITIONAL([X86], [test "$host_cpu" = x86_64])
+AM_CONDITIONAL([ARM], [test "$host_cpu" = aarch64])
 
 AC_ARG_ENABLE([werror],
     [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])

@@ -13,6 +13,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -35,6 +36,7 @@ struct loraprof_settings {
     size_t row_block;      /* rows of x that pass over the weights together; at least 1 */
     size_t depth_block;    /* inputs summed before y is stored; at least 1 */
     bool prefetch;         /* fetch the next weights while computing on these */
+    bool integer_dot;      /* use VNNI or NEON's dot product where the CPU has it */
 };
 
 struct loraprof_settings loraprof_default_settings(enum loraprof_isa isa);
@@ -46,11 +48,26 @@ struct loraprof_settings loraprof_default_settings(enum loraprof_isa isa);
 struct loraprof_context {
     struct loraprof_settings settings;
     size_t thread_index;
-    size_t thread_count;
-    float *scratch; /* of loraprof_scratch_bytes(), with rank 0 where there is no adapter */
+    size_t thread_count; /* at least 1 */
+    void *scratch;
 };
 
+/* For all but merging. `rank` is 0 with no adapter, and the sum of all for forward_multi. */
 size_t loraprof_scratch_bytes(const struct loraprof_settings *settings, size_t rank);
+
+/* Weights */
+
+/*
+ * Q8_0 and Q4_0 round as llama.cpp's do. Products with them round x to 8-bit blocks as well; the
+ * adapter always sees x whole. BF16 is widened, and multiplied in f32.
+ */
+enum loraprof_dtype {
+    LORAPROF_F32,
+    LORAPROF_BF16,
+    LORAPROF_Q8_0,
+    LORAPROF_Q4_0,
+    LORAPROF_DTYPE_COUNT
+};
 
 /* Element (i, j) is data[i * row_stride + j * column_stride]. */
 struct loraprof_matrix {
@@ -62,41 +79,113 @@ struct loraprof_matrix {
 /* The caller owns `packed`, of the size that the matching _bytes function gives. */
 struct loraprof_weights {
     size_t in, out;
+    enum loraprof_dtype dtype;
     void *packed;
 };
 
 struct loraprof_adapter {
     size_t in, out, rank;
-    float scale;
+    float scale; /* alpha / rank, or for rsLoRA alpha / sqrt(rank) */
     void *packed;
 };
 
 size_t loraprof_weights_bytes(const struct loraprof_weights *weights);
 void loraprof_weights_pack(const struct loraprof_weights *weights, struct loraprof_matrix w);
 
-/* Writes W as a dense, row-major matrix. */
-void loraprof_weights_unpack(const struct loraprof_weights *weights, float *w);
+/* Writes `rows` rows of W, from `first` on, as dense row-major floats. */
+void loraprof_weights_unpack(const struct loraprof_weights *weights, size_t first, size_t rows,
+                             float *w);
 
 size_t loraprof_adapter_bytes(const struct loraprof_adapter *adapter);
 void loraprof_adapter_pack(const struct loraprof_adapter *adapter, struct loraprof_matrix a,
                            struct loraprof_matrix b);
+void loraprof_adapter_unpack(const struct loraprof_adapter *adapter, float *a, float *b);
+
+/* Inference */
 
 /* y = x Wᵀ */
 void loraprof_linear(const struct loraprof_context *context, const struct loraprof_weights *weights,
                      size_t batch, const float *x, float *y);
+
+/* y = x Wᵀ + s (x Aᵀ) Bᵀ, with no second pass over y */
+void loraprof_layer(const struct loraprof_context *context, const struct loraprof_weights *weights,
+                    const struct loraprof_adapter *adapter, size_t batch, const float *x, float *y);
+
+/* The same, with each output then multiplied by its gain from loraprof_dora_gains(). */
+void loraprof_dora(const struct loraprof_context *context, const struct loraprof_weights *weights,
+                   const struct loraprof_adapter *adapter, const float *gains, size_t batch,
+                   const float *x, float *y);
 
 /* y += s (x Aᵀ) Bᵀ */
 void loraprof_forward(const struct loraprof_context *context,
                       const struct loraprof_adapter *adapter, size_t batch, const float *x,
                       float *y);
 
-/* y = x Wᵀ + s (x Aᵀ) Bᵀ, with no second pass over y */
-void loraprof_layer(const struct loraprof_context *context, const struct loraprof_weights *weights,
-                    const struct loraprof_adapter *adapter, size_t batch, const float *x, float *y);
+/* That for each adapter and its own y, in one pass over x. They must agree in `in` only. */
+void loraprof_forward_multi(const struct loraprof_context *context,
+                            const struct loraprof_adapter *adapters, size_t count, size_t batch,
+                            const float *x, float *const *ys);
 
-/* W += s B A, in place. The opposite scale takes the adapter out again, up to rounding. */
+/* That with adapters[choices[i]] for row i. They must agree in `in` and `out`. */
+void loraprof_forward_mixed(const struct loraprof_context *context,
+                            const struct loraprof_adapter *adapters, const uint32_t *choices,
+                            size_t batch, const float *x, float *y);
+
+/* Merging. These three take scratch of their own size. */
+
+size_t loraprof_merge_scratch_bytes(size_t in);
+
+/* W += s B A, in place, rounded to W's type. The opposite scale takes the adapter out again. */
 void loraprof_merge(const struct loraprof_context *context, const struct loraprof_weights *weights,
                     const struct loraprof_adapter *adapter);
+
+/* gains[j] = magnitudes[j] / the norm of row j of W + s B A, or 0 for a row of zeros */
+void loraprof_dora_gains(const struct loraprof_context *context,
+                         const struct loraprof_weights *weights,
+                         const struct loraprof_adapter *adapter, const float *magnitudes,
+                         float *gains);
+
+/* Merges, and multiplies each row by its gain. */
+void loraprof_dora_merge(const struct loraprof_context *context,
+                         const struct loraprof_weights *weights,
+                         const struct loraprof_adapter *adapter, const float *magnitudes);
+
+/* Training */
+
+struct loraprof_backward {
+    float *gradients; /* dA and dB, packed like the adapter; all zero bytes to begin with */
+    float reward;     /* g */
+    size_t batch;
+    const float *x, *dy;
+    float *dx; /* or NULL */
+};
+
+/* dB += g s dyᵀ (x Aᵀ); dA += g s (dy B)ᵀ x; dx += s (dy B) A */
+void loraprof_backward(const struct loraprof_context *context,
+                       const struct loraprof_adapter *adapter,
+                       const struct loraprof_backward *step);
+
+/* These go element by element, so a packed adapter is just loraprof_adapter_bytes() / 4 floats. */
+struct loraprof_update {
+    size_t count;
+    float *weights, *gradients;
+    float learning_rate;
+    size_t rows; /* n, that the gradients were summed over */
+
+    float *fisher;        /* F */
+    const float *anchors; /* w* */
+    float strength;       /* λ */
+    float decay;          /* d */
+};
+
+/* w -= lr dw / n; dw = 0 */
+void loraprof_apply(const struct loraprof_context *context, const struct loraprof_update *update);
+
+/* w -= lr (dw / n + λ F (w - w*)); dw = 0 */
+void loraprof_ewc(const struct loraprof_context *context, const struct loraprof_update *update);
+
+/* F = d F + (1 - d) dw². A value too small to be normal becomes 0. */
+void loraprof_fisher(const struct loraprof_context *context, const struct loraprof_update *update);
 
 #ifdef __cplusplus
 }

@@ -2,6 +2,7 @@
 
 #include "base/sizes.h"
 #include "engine/stopping.h"
+#include "machine/team.h"
 
 #define BURST_NS (2.0 * NS_PER_MS)
 
@@ -38,7 +39,18 @@ static size_t calls_per_sample(const struct case_result *result, const double *c
 static bool needs_warming(const struct case_result *result, size_t index, size_t cache_bytes)
 {
     return result->problem.cache == CACHE_WARM &&
-           result->variants[index].facts.weight_bytes <= (double)cache_bytes;
+           facts_state_bytes(&result->variants[index].facts) <= (double)cache_bytes;
+}
+
+/* With threads, untimed calls also wake this side's, and outlast the spinning of the other's. */
+static size_t untimed_calls(const struct case_result *result, size_t index, double call_ns,
+                            size_t cache_bytes)
+{
+    if (result->problem.threads > 1)
+        return calls_in(3.0 * TEAM_IDLE_NS, call_ns);
+    return needs_warming(result, index, cache_bytes)
+               ? calls_in(pacing_burst_ns(result) / 4, call_ns)
+               : 0;
 }
 
 /* Under a cap all take the same number, so that they reach it together, and not before 8 rounds. */
@@ -61,8 +73,7 @@ void pacing_plan(const struct case_result *result, const double *call_ns, size_t
             continue;
         const size_t calls = calls_per_sample(result, call_ns, i);
         bursts[i] = (struct burst){
-            .untimed_calls =
-                needs_warming(result, i, cache_bytes) ? calls_in(burst_ns / 4, call_ns[i]) : 0,
+            .untimed_calls = untimed_calls(result, i, call_ns[i], cache_bytes),
             .samples = size_min(calls_in(burst_ns, call_ns[i] * (double)calls), MAX_BURST_SAMPLES),
             .calls_per_sample = calls,
         };

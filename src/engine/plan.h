@@ -32,6 +32,7 @@ struct plan {
     struct lineup lineup;
     struct sampling_rules rules;
     uint64_t seed;
+    struct problem_details details;
 };
 
 static inline uint64_t plan_dim(uint64_t in, uint64_t out)

@@ -6,7 +6,8 @@ static struct variant_result untimed(const struct variant *variant)
 {
     struct variant_result row = {
         .variant = *variant,
-        .facts = {.flops = NAN, .moved_bytes = NAN, .memory_bytes = NAN, .pack_ns = NAN},
+        .facts = {.rounding_error = NAN, .pack_ns = NAN},
+        .roof = {.share = NAN, .peak_gflops = NAN, .peak_gbps = NAN},
         .rel_error = NAN,
         .ns = {NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, UNKNOWN_ESTIMATE},
         .gflops = NAN,
@@ -81,6 +82,11 @@ size_t snapshot_bytes(const struct snapshot *snapshot)
 {
     return offsetof(struct snapshot, plots) +
            snapshot->result.variant_count * sizeof snapshot->plots[0];
+}
+
+const char *roof_limit_name(const struct roof *roof)
+{
+    return roof->bound == BOUND_COMPUTE ? "compute" : roof->level;
 }
 
 const char *phase_name(enum phase phase)

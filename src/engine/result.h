@@ -50,6 +50,17 @@ struct latency {
     struct estimate round; /* the median of the rounds' means */
 };
 
+enum bound { BOUND_UNKNOWN, BOUND_COMPUTE, BOUND_MEMORY };
+
+/* A row's place under the roofline. */
+struct roof {
+    enum bound bound;
+    const char *level;  /* where its working set fits, as "L2"; a constant */
+    double share;       /* of the limit that binds, at the median */
+    double peak_gflops; /* for its mix of number types */
+    double peak_gbps;   /* of reading a working set like its own */
+};
+
 struct variant_result {
     struct variant variant;
     struct variant_facts facts;
@@ -63,6 +74,7 @@ struct variant_result {
     double gflops, gbps, rows_per_s; /* at the median */
     struct estimate overhead;        /* the time over the bare variant's, less 1 */
     struct comparison versus[VERSUS_COUNT];
+    struct roof roof;
 
     double cv;        /* of all samples */
     double window_cv; /* of the last window */
@@ -126,6 +138,8 @@ const struct variant_result *result_find(const struct case_result *result,
 /* How much of the snapshot is in use: all that a copy needs. */
 size_t snapshot_bytes(const struct snapshot *snapshot);
 
+/* "compute", or the level of memory that binds; NULL if unknown. */
+const char *roof_limit_name(const struct roof *roof);
 const char *phase_name(enum phase phase);
 const char *stop_name(enum stop stop);
 

@@ -46,6 +46,7 @@ bool rig_open(struct rig *rig, const struct engine_config *config, struct error 
     rig->platform = (struct platform){
         .blas = rig->blas,
         .clock = &system_clock,
+        .topology = &rig->topology,
         .cache_bytes = rig->topology.cache_bytes ? rig->topology.cache_bytes : ASSUMED_CACHE_BYTES,
     };
     rig_stand_aside(rig);

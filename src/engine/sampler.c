@@ -3,6 +3,7 @@
 #include "base/random.h"
 #include "base/sizes.h"
 #include "engine/pacing.h"
+#include "engine/roofline.h"
 #include "engine/stopping.h"
 #include "engine/tally.h"
 #include "machine/subnormals.h"
@@ -24,6 +25,7 @@ struct sampler {
 
     struct arena arena;
     struct tally *tallies;
+    struct roofline roofline;
     struct round_samples round[MAX_VARIANTS];
     struct burst bursts[MAX_VARIANTS];
     bool paced; /* the bursts are planned */
@@ -31,7 +33,7 @@ struct sampler {
 
 static struct setup setup_of(const struct case_spec *spec, const struct platform *platform)
 {
-    return (struct setup){platform, &spec->problem, spec->variants, spec->variant_count};
+    return (struct setup){platform, &spec->problem, spec->variants, spec->variant_count, NULL};
 }
 
 static void lay_out(struct sampler *sampler)
@@ -60,13 +62,19 @@ static int64_t now(const struct sampler *sampler)
     return clock_now(sampler->link->platform->clock);
 }
 
+static void summarise(struct sampler *sampler)
+{
+    tally_summarise(sampler->tallies, sampler->snapshot);
+    roofline_place(&sampler->roofline, sampler->link->platform, sampler->result);
+}
+
 static void publish(struct sampler *sampler, enum phase phase)
 {
     if (phase == sampler->result->phase && now(sampler) - sampler->published_ns < PUBLISH_NS)
         return;
     sampler->result->phase = phase;
     if (sampler->tallies)
-        tally_summarise(sampler->tallies, sampler->snapshot);
+        summarise(sampler);
     sampler->link->publish(sampler->link->context, sampler->snapshot);
     sampler->published_ns = now(sampler);
 }
@@ -234,6 +242,7 @@ static bool run_stretch(struct sampler *sampler, struct error *error)
             result->stop = stopping_decide(result);
         if (result->stop == STOP_RUNNING)
             publish(sampler, PHASE_SAMPLING);
+        roofline_measure(&sampler->roofline, &sampler->instance, result);
     }
     return true;
 }
@@ -266,7 +275,7 @@ void sampler_run(const struct case_spec *spec, const struct sampler_link *link,
     struct error error;
     subnormals_flush();
     if (open_case(&sampler, &error) && verify(&sampler, &error) && sample(&sampler, &error)) {
-        tally_summarise(sampler.tallies, snapshot);
+        summarise(&sampler);
         result_interrupt(&snapshot->result);
     } else {
         result_fail(&snapshot->result, &error);

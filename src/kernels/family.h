@@ -1,39 +1,58 @@
-/* The register tiles that an instruction set provides. The loops around them are shared. */
+/* The inner loops that an instruction set provides. The loops around them are shared. */
 #ifndef KERNELS_FAMILY_H
 #define KERNELS_FAMILY_H
 
 #include <loraprof/kernels.h>
 
 enum {
-    PANEL = 16, /* outputs side by side in packed weights: one cache line */
+    PANEL = 16, /* outputs side by side in packed weights: one cache line of floats */
+    LINE_BYTES = 64,
+    BLOCK = 32,  /* inputs that share a scale in Q8_0 and Q4_0 */
+    Q4_BIAS = 8, /* a nibble is its weight plus this */
+    SCALES_BYTES = PANEL * 2,
+    Q8_BLOCK_BYTES = SCALES_BYTES + PANEL * BLOCK,
+    Q4_BLOCK_BYTES = SCALES_BYTES + PANEL * BLOCK / 2,
+
     TILE_MAX_ROWS = 6,
     TILE_MAX_PANELS = 4,
     DOT_MAX_ROWS = 4,
     DOT_MAX_RANKS = 6,
 };
 
-/* sum(row, column) = Σ left(row, k) x panels(k, column), for k under `depth`. Strides are floats.
- */
+/* sum(row, column) = Σ left(row, k) right(k, column), for k under `depth`. Strides are floats. */
 struct product {
     const float *left;
     size_t left_row, left_step;
-    const float *panels; /* each is depth x PANEL */
-    size_t panel_stride;
+    const float *right;
+    size_t right_step, right_panel;
     size_t depth;
 };
 
 struct target {
-    float *data;
-    size_t row_stride, panel_stride;
+    float *rows[TILE_MAX_ROWS];
+    size_t panel_stride;
 };
 
-/* target = dense + low_rank, or += with `accumulate`. Both left_steps are 1. */
+/* 32 inputs of one row, rounded. */
+struct input_block {
+    int8_t values[BLOCK];
+    float scale;
+    float offset; /* takes the weights' bias out of a sum: -bias x scale x Σ values */
+};
+
+/* target = (x Wᵀ + low_rank + target if `accumulate`) x gains */
 struct dense_tile {
-    struct product dense, low_rank;
+    const void *x; /* floats, or input blocks */
+    size_t x_row;  /* in the same unit, as is depth */
+    size_t depth;
+    const char *weights;
+    size_t panel_bytes;
+    const char *prefetch; /* in each panel; it moves on by prefetch_step for each line of weights */
+    size_t prefetch_step;
+    struct product low_rank;
+    const float *gains; /* or NULL */
     struct target target;
     bool accumulate;
-    const char *prefetch; /* in each panel, moving on by prefetch_step bytes for each k */
-    size_t prefetch_step;
 };
 
 /* target += scale x product, for `tiles` tiles that each lie the advances beyond the last. */
@@ -42,30 +61,82 @@ struct update_strip {
     struct target target;
     float scale;
     size_t tiles;
-    size_t left_advance, panels_advance, target_advance;
+    size_t left_advance, right_advance, target_advance;
 };
 
-/* narrow(row, rank) += scale x (row of x) · (row of a). Rows of `a` are padded with zeros. */
+/*
+ * narrow(row, rank) = scale x Σ x[row][k] a[rank][k], from `first` to `end`; or += where first is
+ * not 0. A line of `a` goes in chunks of PANEL, a_chunk apart, and is padded with zeros.
+ */
 struct dot_tile {
-    const float *x, *a;
+    const float *x[DOT_MAX_ROWS];
+    const float *const *a;
+    size_t a_chunk;
+    size_t first, end; /* first is a multiple of PANEL */
     float *narrow;
-    size_t x_row, a_row, narrow_row;
-    size_t depth;
+    size_t narrow_row;
     float scale;
 };
 
-/* The tables go by rows - 1, then panels - 1 or ranks - 1. Only tiles that fit may be called. */
-struct family {
-    size_t tile_rows, dot_rows;
-    size_t vector_floats;
-    size_t accumulators; /* vector registers that a tile may fill */
-    void (*dense[TILE_MAX_ROWS][TILE_MAX_PANELS])(const struct dense_tile *);
-    void (*update[TILE_MAX_ROWS][TILE_MAX_PANELS])(const struct update_strip *);
-    void (*dot[DOT_MAX_ROWS][DOT_MAX_RANKS])(const struct dot_tile *);
+struct read_pattern {
+    size_t streams; /* 1, 2, 4 or 8 */
+    bool prefetch;
 };
 
-extern const struct family portable_family, avx2_family, avx512_family;
+/* What limits a tile. Only tiles within the limits may be called. */
+struct tile_limits {
+    size_t rows;
+    size_t floats; /* of sums, in registers */
+};
+
+/* The tables go by rows - 1, then panels - 1 or ranks - 1. */
+typedef void (*const dense_table[TILE_MAX_ROWS][TILE_MAX_PANELS])(const struct dense_tile *);
+
+/* Products with base weights of one type. */
+struct dense_family {
+    const char *name;
+    struct tile_limits limits;
+    dense_table tiles;
+    /* For block types: rounds `count` inputs, and pads the last block with zeros. */
+    void (*round_inputs)(const float *x, size_t count, struct input_block *blocks);
+    /* Does nothing but this type's multiplications, as fast as can be. Returns how many. */
+    size_t (*spin)(size_t iterations);
+};
+
+/* Between a packed panel and floats that lie inputs x PANEL. Both go by whole blocks or pairs. */
+struct codec {
+    void (*decode)(const char *packed, size_t inputs, float *panel);
+    void (*encode)(const float *panel, size_t inputs, char *packed);
+};
+
+struct family {
+    struct dense_family f32, bf16;
+    size_t dot_rows, dot_sums;
+    void (*update[TILE_MAX_ROWS][TILE_MAX_PANELS])(const struct update_strip *);
+    void (*dot[DOT_MAX_ROWS][DOT_MAX_RANKS])(const struct dot_tile *);
+    struct codec codecs[LORAPROF_DTYPE_COUNT]; /* none for f32 */
+    void (*sum_squares)(const float *panel, size_t inputs, float *sums);
+    void (*multiply_panel)(float *panel, size_t inputs, const float *gains);
+
+    /* From element `first` to `end`. */
+    void (*apply)(const struct loraprof_update *update, size_t first, size_t end);
+    void (*ewc)(const struct loraprof_update *update, size_t first, size_t end);
+    void (*fisher)(const struct loraprof_update *update, size_t first, size_t end);
+
+    /* Only loads, for a bandwidth. `bytes` is a multiple of 8 lines, and starts on one. */
+    void (*read)(const char *buffer, size_t bytes, size_t passes, struct read_pattern pattern);
+};
+
+struct block_family {
+    struct dense_family q8, q4;
+};
+
+extern const struct family portable_family, avx2_family, avx512_family, neon_family;
+extern const struct block_family portable_blocks, avx2_blocks, avx2_vnni_blocks, avx512_vnni_blocks,
+    neon_blocks, neon_dot_blocks;
 
 const struct family *family_of(enum loraprof_isa isa);
+const struct dense_family *family_for_weights(const struct loraprof_settings *settings,
+                                              enum loraprof_dtype dtype);
 
 #endif

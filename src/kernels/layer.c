@@ -1,4 +1,4 @@
-/* The dense product, with or without an adapter in the same tiles. */
+/* The product with W, with or without an adapter in the same tiles. */
 #include <string.h>
 
 #include "kernels/low_rank.h"
@@ -6,149 +6,174 @@
 /* How far ahead a tile prefetches in its own panels, when no other tile will read them. */
 enum { STREAM_AHEAD_BYTES = 1024 };
 
-/* Some rows of x, over some of the inputs, against this thread's panels. */
-struct block {
-    const struct family *family;
+struct layer {
+    const struct loraprof_context *context;
     const struct loraprof_weights *weights;
-    const struct loraprof_adapter *adapter; /* NULL but for the last inputs */
-    const float *narrow;
-    struct split row_tiles;
-    struct span inputs, panels;
-    const float *x; /* from inputs.first on */
-    size_t x_row;
-    float *y;
-    bool prefetch;
+    const struct loraprof_adapter *adapter; /* or NULL */
+    const float *gains;                     /* or NULL */
+    const struct dense_family *family;
+    struct span panels; /* this thread's */
 };
 
-size_t loraprof_scratch_bytes(const struct loraprof_settings *settings, size_t rank)
-{
-    return settings->row_block * (pack_row_stride(settings->depth_block + PANEL) + rank) *
-           sizeof(float);
-}
+/* Some rows of x, over some of the inputs. */
+struct block {
+    struct split row_tiles;
+    struct span inputs;
+    const char *x; /* floats or input blocks, from inputs.first on */
+    size_t x_unit, x_row, depth;
+    float *y;
+};
 
 /*
  * The row tiles of a block each fetch their part of the next panels, so that memory is kept busy
  * for as long as the arithmetic lasts.
  */
-static void aim_prefetch(const struct block *block, size_t row_tile, struct span panels,
-                         struct dense_tile *tile)
+static void aim_prefetch(const struct layer *layer, const struct block *block, size_t row_tile,
+                         struct span panels, struct dense_tile *tile)
 {
     const size_t tile_count = block->row_tiles.count;
-    const size_t line_bytes = PANEL * sizeof(float);
-    tile->prefetch = (const char *)tile->dense.panels;
+    tile->prefetch = tile->weights;
     tile->prefetch_step = 0;
-    if (!block->prefetch)
+    if (!layer->context->settings.prefetch)
         return;
     if (tile_count == 1) {
         tile->prefetch += STREAM_AHEAD_BYTES;
-        tile->prefetch_step = line_bytes;
-    } else if (panels.end < block->panels.end) {
-        tile->prefetch += span_size(panels) * tile->dense.panel_stride * sizeof(float) +
-                          row_tile * tile->dense.depth / tile_count * line_bytes;
-        tile->prefetch_step = size_divide_up(line_bytes, tile_count);
+        tile->prefetch_step = LINE_BYTES;
+    } else if (panels.end < layer->panels.end) {
+        const size_t bytes = pack_panel_bytes(layer->weights->dtype, span_size(block->inputs));
+        tile->prefetch += span_size(panels) * tile->panel_bytes + row_tile * bytes / tile_count;
+        tile->prefetch_step = size_divide_up(LINE_BYTES, tile_count);
     }
 }
 
-static void run_tile(const struct block *block, size_t row_tile, struct span panels)
+static void run_tile(const struct layer *layer, const struct block *block, size_t row_tile,
+                     struct span panels)
 {
-    const struct loraprof_weights *const weights = block->weights;
+    const struct loraprof_weights *const weights = layer->weights;
     const struct span rows = split_part(block->row_tiles, row_tile);
-    const struct target y = {block->y + rows.first * weights->out + panels.first * PANEL,
-                             weights->out, PANEL};
-    const float *const packed = weights->packed;
-    struct dense_tile tile = {
-        .dense = {.left = block->x + rows.first * block->x_row,
-                  .left_row = block->x_row,
-                  .left_step = 1,
-                  .panels = packed + (panels.first * weights->in + block->inputs.first) * PANEL,
-                  .panel_stride = weights->in * PANEL,
-                  .depth = span_size(block->inputs)},
-        .target = y,
-        .accumulate = block->inputs.first > 0,
-    };
-    if (block->adapter)
-        tile.low_rank = low_rank_product(
-            block->adapter, block->narrow + rows.first * block->adapter->rank, panels.first);
-    aim_prefetch(block, row_tile, panels, &tile);
+    const size_t column = panels.first * PANEL;
+    const bool is_last = block->inputs.end == weights->in;
+    struct dense_tile tile;
+    tile.x = block->x + rows.first * block->x_row * block->x_unit;
+    tile.x_row = block->x_row;
+    tile.depth = block->depth;
+    tile.weights = pack_weights_at(weights, panels.first, block->inputs.first);
+    tile.panel_bytes = pack_panel_bytes(weights->dtype, weights->in);
+    tile.low_rank = (struct product){0};
+    tile.gains = is_last && layer->gains ? layer->gains + column : NULL;
+    tile.accumulate = block->inputs.first > 0;
+    tile.target.panel_stride = PANEL;
+    for (size_t row = rows.first; row < rows.end; row++)
+        tile.target.rows[row - rows.first] = block->y + row * weights->out + column;
+    if (is_last && layer->adapter) {
+        const struct factor b = pack_b(layer->adapter);
+        tile.low_rank = low_rank_product(&b, tiling_narrow(layer->context) + rows.first * b.rank,
+                                         b.rank, panels.first);
+    }
+    aim_prefetch(layer, block, row_tile, panels, &tile);
 
-    const bool at_edge = panels.end * PANEL > weights->out;
+    if (panels.end * PANEL <= weights->out) {
+        layer->family->tiles[span_size(rows) - 1][span_size(panels) - 1](&tile);
+        return;
+    }
     struct edge edge;
-    if (at_edge)
-        tile.target = edge_load(&edge, y, span_size(rows), weights->out % PANEL);
-    block->family->dense[span_size(rows) - 1][span_size(panels) - 1](&tile);
-    if (at_edge)
-        edge_store(&edge, y, span_size(rows), weights->out % PANEL);
+    float gains[PANEL] = {0};
+    if (tile.gains)
+        tile.gains = memcpy(gains, tile.gains, weights->out % PANEL * sizeof(float));
+    edge_enter(&edge, &tile.target, span_size(rows), weights->out % PANEL);
+    layer->family->tiles[span_size(rows) - 1][0](&tile);
+    edge_leave(&edge);
 }
 
-static void run_block(const struct block *block)
+static void run_block(const struct layer *layer, const struct block *block)
 {
-    const size_t widest = tiling_panels(block->family, split_largest(block->row_tiles));
-    const size_t whole_end = size_min(block->panels.end, block->weights->out / PANEL);
-    for (size_t panel = block->panels.first; panel < block->panels.end;) {
+    const size_t widest = tiling_panels(layer->family->limits, split_largest(block->row_tiles));
+    const size_t whole_end = size_min(layer->panels.end, layer->weights->out / PANEL);
+    for (size_t panel = layer->panels.first; panel < layer->panels.end;) {
         const size_t end = panel == whole_end ? panel + 1 : size_min(panel + widest, whole_end);
         for (size_t row_tile = 0; row_tile < block->row_tiles.count; row_tile++)
-            run_tile(block, row_tile, (struct span){panel, end});
+            run_tile(layer, block, row_tile, (struct span){panel, end});
         panel = end;
     }
 }
 
 /* Rows of x often lie a power of two apart, and then evict each other. A padded copy does not. */
-static void gather_inputs(struct block *block, size_t rows, float *copy)
+static void take_inputs(const struct layer *layer, const float *x, size_t rows, struct block *block)
 {
-    const size_t length = span_size(block->inputs), stride = pack_row_stride(length);
-    for (size_t row = 0; row < rows; row++)
-        memcpy(copy + row * stride, block->x + row * block->x_row, length * sizeof(float));
+    const size_t in = layer->weights->in, length = span_size(block->inputs);
+    void *const copy = layer->context->scratch;
+    x += block->inputs.first;
     block->x = copy;
-    block->x_row = stride;
+    block->x_unit = sizeof(float);
+    block->depth = length;
+    if (layer->family->round_inputs) {
+        block->x_unit = sizeof(struct input_block);
+        block->x_row = block->depth = size_divide_up(length, BLOCK);
+        for (size_t row = 0; row < rows; row++)
+            layer->family->round_inputs(x + row * in, length,
+                                        (struct input_block *)copy + row * block->x_row);
+    } else if (block->row_tiles.count > 1) {
+        block->x_row = pack_row_stride(length);
+        for (size_t row = 0; row < rows; row++)
+            memcpy((float *)copy + row * block->x_row, x + row * in, length * sizeof(float));
+    } else {
+        block->x = (const char *)x;
+        block->x_row = in;
+    }
 }
 
-static void run_rows(const struct loraprof_context *context, const struct loraprof_weights *weights,
-                     const struct loraprof_adapter *adapter, size_t rows, const float *x, float *y)
+/* In blocks of inputs. One row tile reads each weight once, so it has nothing to keep in cache. */
+static size_t deepest(const struct layer *layer, size_t rows, size_t row_tiles)
 {
-    const struct loraprof_settings *const settings = &context->settings;
-    const struct family *const family = family_of(settings->isa);
-    float *const narrow = context->scratch + loraprof_scratch_bytes(settings, 0) / sizeof(float);
-    if (adapter)
-        low_rank_project(family, adapter, rows, x, narrow);
+    const struct loraprof_settings *const settings = &layer->context->settings;
+    const size_t blocks = size_divide_up(settings->depth_block, BLOCK);
+    const size_t density =
+        layer->family->round_inputs ? BLOCK * sizeof(float) / sizeof(struct input_block) : 1;
+    return blocks * density * (row_tiles == 1 ? settings->row_block / rows : 1);
+}
 
-    /* One row tile reads each weight once, so there is nothing to keep in the cache. */
-    const struct split row_tiles = split_at_most(rows, family->tile_rows);
-    const struct split depths =
-        split_at_most(weights->in, row_tiles.count == 1 ? weights->in : settings->depth_block);
-    for (size_t i = 0; i < depths.count; i++) {
-        const struct span inputs = split_part(depths, i);
-        struct block block = {
-            .family = family,
-            .weights = weights,
-            .adapter = inputs.end == weights->in ? adapter : NULL,
-            .narrow = narrow,
-            .row_tiles = row_tiles,
-            .inputs = inputs,
-            .panels = tiling_share(context, pack_panel_count(weights->out)),
-            .x = x + inputs.first,
-            .x_row = weights->in,
-            .prefetch = settings->prefetch,
-        };
-        block.y = y;
-        if (row_tiles.count > 1)
-            gather_inputs(&block, rows, context->scratch);
-        run_block(&block);
+static void run_rows(const struct layer *layer, struct span rows, const float *x, float *y)
+{
+    const size_t in = layer->weights->in, count = span_size(rows);
+    if (layer->adapter) {
+        const struct factor a = pack_a(layer->adapter);
+        low_rank_project(
+            family_of(layer->context->settings.isa), &a, rows_of(rows), x,
+            (struct narrow){tiling_narrow(layer->context), a.rank, layer->adapter->scale});
     }
+    struct block block = {.row_tiles = split_at_most(count, layer->family->limits.rows)};
+    block.y = y + rows.first * layer->weights->out;
+    const size_t depth = deepest(layer, count, block.row_tiles.count);
+    for (struct span left = {0, size_divide_up(in, BLOCK)}; left.first < left.end;) {
+        const struct span blocks = span_take(&left, depth);
+        block.inputs = (struct span){blocks.first * BLOCK, size_min(blocks.end * BLOCK, in)};
+        take_inputs(layer, x + rows.first * in, count, &block);
+        run_block(layer, &block);
+    }
+}
+
+void loraprof_dora(const struct loraprof_context *context, const struct loraprof_weights *weights,
+                   const struct loraprof_adapter *adapter, const float *gains, size_t batch,
+                   const float *x, float *y)
+{
+    const struct layer layer = {context,
+                                weights,
+                                adapter,
+                                gains,
+                                family_for_weights(&context->settings, weights->dtype),
+                                tiling_share(context, pack_panel_count(weights->out))};
+    for (struct span left = {0, batch}; left.first < left.end;)
+        run_rows(&layer, span_take(&left, context->settings.row_block), x, y);
 }
 
 void loraprof_layer(const struct loraprof_context *context, const struct loraprof_weights *weights,
                     const struct loraprof_adapter *adapter, size_t batch, const float *x, float *y)
 {
-    const struct split blocks = split_at_most(batch, context->settings.row_block);
-    for (size_t i = 0; i < blocks.count; i++) {
-        const struct span rows = split_part(blocks, i);
-        run_rows(context, weights, adapter, span_size(rows), x + rows.first * weights->in,
-                 y + rows.first * weights->out);
-    }
+    loraprof_dora(context, weights, adapter, NULL, batch, x, y);
 }
 
 void loraprof_linear(const struct loraprof_context *context, const struct loraprof_weights *weights,
                      size_t batch, const float *x, float *y)
 {
-    loraprof_layer(context, weights, NULL, batch, x, y);
+    loraprof_dora(context, weights, NULL, NULL, batch, x, y);
 }

@@ -1,45 +1,159 @@
-/* A panel of packed W is in x PANEL, so it takes s Aᵀ Bᵀ from the same tiles that update y. */
+/* A panel of W as floats is in x PANEL, so it takes s Aᵀ Bᵀ from the same tiles that update y. */
+#include <math.h>
+#include <string.h>
+
 #include "kernels/tiling.h"
 
-/* Floats of A that stay in L2 for all the panels. */
-enum { MERGE_FLOATS = 65536 };
+enum {
+    MERGE_FLOATS = 65536, /* of A, that stay in L2 for all the panels */
+    DECODED_INPUTS = 192, /* of a panel, that stay in L1; whole blocks and whole tiles */
+};
 
-static void merge_panels(const struct family *family, const struct loraprof_weights *weights,
-                         const struct loraprof_adapter *adapter, struct span inputs,
-                         struct span panels)
+struct merge {
+    const struct family *family;
+    const struct loraprof_weights *weights;
+    const struct loraprof_adapter *adapter;
+    float *scratch;
+};
+
+/* Part of W as floats, in place or in the scratch. */
+struct patch {
+    struct span panels, inputs;
+    float *values;
+    size_t panel_stride;
+};
+
+size_t loraprof_merge_scratch_bytes(size_t in)
 {
-    float *const w = weights->packed;
-    for (size_t k = inputs.first; k < inputs.end;) {
-        const size_t rows = size_min(family->tile_rows, inputs.end - k);
-        const struct update_strip strip = {
-            .product = {.left = pack_a(adapter) + k,
-                        .left_row = 1,
-                        .left_step = pack_row_stride(adapter->in),
-                        .panels = pack_b(adapter) + panels.first * adapter->rank * PANEL,
-                        .panel_stride = adapter->rank * PANEL,
-                        .depth = adapter->rank},
-            .target = {w + (panels.first * weights->in + k) * PANEL, PANEL, weights->in * PANEL},
-            .scale = adapter->scale,
-            .tiles = (inputs.end - k) / rows,
+    return size_multiply(size_round_up(in, BLOCK), (size_t)TILE_MAX_PANELS * LINE_BYTES);
+}
+
+static struct merge merge_of(const struct loraprof_context *context,
+                             const struct loraprof_weights *weights,
+                             const struct loraprof_adapter *adapter)
+{
+    return (struct merge){family_of(context->settings.isa), weights, adapter, context->scratch};
+}
+
+static struct patch open_patch(const struct merge *merge, struct span panels, struct span inputs,
+                               bool must_copy)
+{
+    const struct loraprof_weights *const weights = merge->weights;
+    const struct codec *const codec = &merge->family->codecs[weights->dtype];
+    if (!codec->decode && !must_copy)
+        return (struct patch){panels, inputs,
+                              (void *)pack_weights_at(weights, panels.first, inputs.first),
+                              weights->in * PANEL};
+
+    const struct patch patch = {panels, inputs, merge->scratch,
+                                size_round_up(span_size(inputs), BLOCK) * PANEL};
+    for (size_t i = 0; i < span_size(panels); i++) {
+        const char *const packed = pack_weights_at(weights, panels.first + i, inputs.first);
+        if (codec->decode)
+            codec->decode(packed, span_size(inputs), patch.values + i * patch.panel_stride);
+        else
+            memcpy(patch.values + i * patch.panel_stride, packed, span_size(inputs) * LINE_BYTES);
+    }
+    return patch;
+}
+
+static void close_patch(const struct merge *merge, const struct patch *patch)
+{
+    const struct codec *const codec = &merge->family->codecs[merge->weights->dtype];
+    for (size_t i = 0; codec->encode && i < span_size(patch->panels); i++)
+        codec->encode(
+            patch->values + i * patch->panel_stride, span_size(patch->inputs),
+            pack_weights_at(merge->weights, patch->panels.first + i, patch->inputs.first));
+}
+
+static void add_adapter(const struct merge *merge, const struct patch *patch)
+{
+    const struct factor a = pack_a(merge->adapter), b = pack_b(merge->adapter);
+    for (size_t k = patch->inputs.first; k < patch->inputs.end;) {
+        const size_t rows = size_min(merge->family->f32.limits.rows, patch->inputs.end - k);
+        struct update_strip strip = {
+            .product = {a.data + k, 1, a.rank_stride, b.data + patch->panels.first * b.chunk_stride,
+                        b.rank_stride, b.chunk_stride, a.rank},
+            .target.panel_stride = patch->panel_stride,
+            .scale = merge->adapter->scale,
+            .tiles = (patch->inputs.end - k) / rows,
             .left_advance = rows,
             .target_advance = rows * PANEL,
         };
-        family->update[rows - 1][span_size(panels) - 1](&strip);
+        for (size_t row = 0; row < rows; row++)
+            strip.target.rows[row] = patch->values + (k - patch->inputs.first + row) * PANEL;
+        merge->family->update[rows - 1][span_size(patch->panels) - 1](&strip);
         k += strip.tiles * rows;
     }
+}
+
+static struct span next_panels(const struct merge *merge, struct span *left)
+{
+    const struct tile_limits limits = merge->family->f32.limits;
+    return span_take(left, tiling_panels(limits, limits.rows));
 }
 
 void loraprof_merge(const struct loraprof_context *context, const struct loraprof_weights *weights,
                     const struct loraprof_adapter *adapter)
 {
-    const struct family *const family = family_of(context->settings.isa);
-    const struct span panels = tiling_share(context, pack_panel_count(weights->out));
-    const size_t widest = tiling_panels(family, family->tile_rows);
-    const size_t block =
-        size_round_up(size_divide_up(MERGE_FLOATS, adapter->rank), family->tile_rows);
-    for (size_t k = 0; k < weights->in; k += block)
-        for (size_t panel = panels.first; panel < panels.end; panel += widest)
-            merge_panels(family, weights, adapter,
-                         (struct span){k, size_min(k + block, weights->in)},
-                         (struct span){panel, size_min(panel + widest, panels.end)});
+    const struct merge merge = merge_of(context, weights, adapter);
+    const size_t depth = size_round_up(size_divide_up(MERGE_FLOATS, adapter->rank), DECODED_INPUTS);
+    const size_t step = weights->dtype == LORAPROF_F32 ? depth : DECODED_INPUTS;
+    for (size_t first = 0; first < weights->in; first += depth) {
+        const size_t end = size_min(first + depth, weights->in);
+        for (struct span left = tiling_share(context, pack_panel_count(weights->out));
+             left.first < left.end;) {
+            const struct span panels = next_panels(&merge, &left);
+            for (size_t k = first; k < end; k += step) {
+                const struct patch patch =
+                    open_patch(&merge, panels, (struct span){k, size_min(k + step, end)}, false);
+                add_adapter(&merge, &patch);
+                close_patch(&merge, &patch);
+            }
+        }
+    }
+}
+
+/* With `gains`, finds those and leaves W alone. Without, merges. */
+static void merge_dora(const struct loraprof_context *context, const struct merge *merge,
+                       const float *magnitudes, float *gains)
+{
+    const size_t in = merge->weights->in, out = merge->weights->out;
+    for (struct span left = tiling_share(context, pack_panel_count(out)); left.first < left.end;) {
+        const struct patch patch =
+            open_patch(merge, next_panels(merge, &left), (struct span){0, in}, gains);
+        add_adapter(merge, &patch);
+        for (size_t i = 0; i < span_size(patch.panels); i++) {
+            float *const panel = patch.values + i * patch.panel_stride;
+            const size_t first = (patch.panels.first + i) * PANEL,
+                         rows = size_min(PANEL, out - first);
+            float factors[PANEL];
+            merge->family->sum_squares(panel, in, factors);
+            for (size_t row = 0; row < rows; row++)
+                factors[row] = factors[row] > 0 ? magnitudes[first + row] / sqrtf(factors[row]) : 0;
+            if (gains)
+                memcpy(gains + first, factors, rows * sizeof(float));
+            else
+                merge->family->multiply_panel(panel, in, factors);
+        }
+        if (!gains)
+            close_patch(merge, &patch);
+    }
+}
+
+void loraprof_dora_gains(const struct loraprof_context *context,
+                         const struct loraprof_weights *weights,
+                         const struct loraprof_adapter *adapter, const float *magnitudes,
+                         float *gains)
+{
+    const struct merge merge = merge_of(context, weights, adapter);
+    merge_dora(context, &merge, magnitudes, gains);
+}
+
+void loraprof_dora_merge(const struct loraprof_context *context,
+                         const struct loraprof_weights *weights,
+                         const struct loraprof_adapter *adapter, const float *magnitudes)
+{
+    const struct merge merge = merge_of(context, weights, adapter);
+    merge_dora(context, &merge, magnitudes, NULL);
 }

@@ -1,64 +1,99 @@
 #include "kernels/pack.h"
 
-static size_t panels_bytes(size_t out, size_t depth)
-{
-    return size_multiply(size_round_up(out, PANEL), size_multiply(depth, sizeof(float)));
-}
+#include <string.h>
 
 static float element(struct loraprof_matrix matrix, size_t row, size_t column)
 {
     return matrix.data[row * matrix.row_stride + column * matrix.column_stride];
 }
 
-/* Square blocks use each cache line whole, whichever way the source lies. */
-static void pack_block(float *panel, struct loraprof_matrix source, size_t first_row, size_t rows,
-                       size_t first_k, size_t end_k)
-{
-    for (size_t row = 0; row < PANEL; row++)
-        for (size_t k = first_k; k < end_k; k++)
-            panel[k * PANEL + row] = row < rows ? element(source, first_row + row, k) : 0;
-}
-
-static void pack_panels(float *packed, struct loraprof_matrix source, size_t out, size_t depth)
-{
-    for (size_t row = 0; row < out; row += PANEL)
-        for (size_t k = 0; k < depth; k += PANEL)
-            pack_block(packed + row * depth, source, row, out - row, k, size_min(k + PANEL, depth));
-}
-
 size_t loraprof_weights_bytes(const struct loraprof_weights *weights)
 {
-    return panels_bytes(weights->out, weights->in);
+    return size_multiply(pack_panel_count(weights->out),
+                         pack_panel_bytes(weights->dtype, weights->in));
+}
+
+/* A block of a panel uses each cache line of the source whole, whichever way that lies. */
+static void pack_block(const struct loraprof_weights *weights, const struct codec *codec,
+                       struct loraprof_matrix w, size_t panel, size_t input)
+{
+    const size_t rows = size_min(PANEL, weights->out - panel * PANEL);
+    const size_t inputs = size_min(BLOCK, weights->in - input);
+    float block[BLOCK * PANEL];
+    if (rows < PANEL || inputs < BLOCK)
+        memset(block, 0, sizeof block);
+    for (size_t row = 0; row < rows; row++)
+        for (size_t k = 0; k < inputs; k++)
+            block[k * PANEL + row] = element(w, panel * PANEL + row, input + k);
+    if (codec->encode)
+        codec->encode(block, inputs, pack_weights_at(weights, panel, input));
+    else
+        memcpy(pack_weights_at(weights, panel, input), block, inputs * LINE_BYTES);
 }
 
 void loraprof_weights_pack(const struct loraprof_weights *weights, struct loraprof_matrix w)
 {
-    pack_panels(weights->packed, w, weights->out, weights->in);
+    const struct codec *const codec = &family_of(loraprof_isa_best())->codecs[weights->dtype];
+    const size_t panels = pack_panel_count(weights->out);
+    /* A transposed source is walked along its rows too. */
+    const size_t depth = w.row_stride < w.column_stride ? BLOCK : weights->in;
+    for (size_t first = 0; first < weights->in; first += depth)
+        for (size_t panel = 0; panel < panels; panel++)
+            for (size_t input = first; input < size_min(first + depth, weights->in); input += BLOCK)
+                pack_block(weights, codec, w, panel, input);
 }
 
-void loraprof_weights_unpack(const struct loraprof_weights *weights, float *w)
+void loraprof_weights_unpack(const struct loraprof_weights *weights, size_t first, size_t rows,
+                             float *w)
 {
-    const float *const packed = weights->packed;
-    for (size_t row = 0; row < weights->out; row++) {
-        const float *const lane = packed + (row - row % PANEL) * weights->in + row % PANEL;
-        for (size_t k = 0; k < weights->in; k++)
-            w[row * weights->in + k] = lane[k * PANEL];
+    const struct codec *const codec = &family_of(loraprof_isa_best())->codecs[weights->dtype];
+    for (size_t panel = first / PANEL; panel * PANEL < first + rows; panel++) {
+        const size_t end = size_min(first + rows, (panel + 1) * PANEL);
+        for (size_t input = 0; input < weights->in; input += BLOCK) {
+            const size_t inputs = size_min(BLOCK, weights->in - input);
+            float block[BLOCK * PANEL];
+            if (codec->decode)
+                codec->decode(pack_weights_at(weights, panel, input), inputs, block);
+            else
+                memcpy(block, pack_weights_at(weights, panel, input), inputs * LINE_BYTES);
+            for (size_t row = size_max(first, panel * PANEL); row < end; row++)
+                for (size_t k = 0; k < inputs; k++)
+                    w[(row - first) * weights->in + input + k] = block[k * PANEL + row % PANEL];
+        }
     }
 }
 
 size_t loraprof_adapter_bytes(const struct loraprof_adapter *adapter)
 {
-    return size_add(size_multiply(adapter->rank, pack_row_stride(adapter->in) * sizeof(float)),
-                    panels_bytes(adapter->out, adapter->rank));
+    const size_t floats = pack_row_stride(adapter->in) + pack_panel_count(adapter->out) * PANEL;
+    return size_multiply(adapter->rank, floats * sizeof(float));
+}
+
+static float *factor_at(struct factor factor, size_t rank, size_t index)
+{
+    return factor.data + rank * factor.rank_stride + index / PANEL * factor.chunk_stride +
+           index % PANEL;
 }
 
 void loraprof_adapter_pack(const struct loraprof_adapter *adapter, struct loraprof_matrix a,
                            struct loraprof_matrix b)
 {
-    const size_t stride = pack_row_stride(adapter->in);
-    float *const rows = pack_a(adapter);
+    const struct factor down = pack_a(adapter), up = pack_b(adapter);
+    memset(adapter->packed, 0, loraprof_adapter_bytes(adapter));
     for (size_t rank = 0; rank < adapter->rank; rank++)
-        for (size_t k = 0; k < stride; k++)
-            rows[rank * stride + k] = k < adapter->in ? element(a, rank, k) : 0;
-    pack_panels(pack_b(adapter), b, adapter->out, adapter->rank);
+        for (size_t k = 0; k < adapter->in; k++)
+            *factor_at(down, rank, k) = element(a, rank, k);
+    for (size_t j = 0; j < adapter->out; j++)
+        for (size_t rank = 0; rank < adapter->rank; rank++)
+            *factor_at(up, rank, j) = element(b, j, rank);
+}
+
+void loraprof_adapter_unpack(const struct loraprof_adapter *adapter, float *a, float *b)
+{
+    const struct factor down = pack_a(adapter), up = pack_b(adapter);
+    for (size_t rank = 0; rank < adapter->rank; rank++)
+        memcpy(a + rank * adapter->in, factor_at(down, rank, 0), adapter->in * sizeof(float));
+    for (size_t j = 0; j < adapter->out; j++)
+        for (size_t rank = 0; rank < adapter->rank; rank++)
+            b[j * adapter->rank + rank] = *factor_at(up, rank, j);
 }

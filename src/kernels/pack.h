@@ -1,7 +1,7 @@
 /*
- * W and B are packed as panels of PANEL outputs, each holding its outputs side by side for every
- * input in turn, so that a tile reads whole cache lines in order. A stays as rows.
- * Whatever pads either is zero.
+ * W and B are packed as panels of PANEL outputs, so that a tile reads whole cache lines in order.
+ * A line gives each output a lane of 32 bits, which holds one f32 input, two of bf16, four of Q8_0
+ * or eight of Q4_0; a block's lines follow its f16 scales. A stays as rows. Padding is zero.
  */
 #ifndef KERNELS_PACK_H
 #define KERNELS_PACK_H
@@ -14,22 +14,49 @@ static inline size_t pack_panel_count(size_t out)
     return size_divide_up(out, PANEL);
 }
 
-/* Floats from row to row: whole cache lines, and not so round a number that rows share cache sets.
- */
+/* Also where an input starts in its panel, if it starts a block. */
+static inline size_t pack_panel_bytes(enum loraprof_dtype dtype, size_t inputs)
+{
+    if (dtype == LORAPROF_F32)
+        return inputs * LINE_BYTES;
+    if (dtype == LORAPROF_BF16)
+        return size_divide_up(inputs, 2) * LINE_BYTES;
+    return size_divide_up(inputs, BLOCK) *
+           (dtype == LORAPROF_Q8_0 ? Q8_BLOCK_BYTES : Q4_BLOCK_BYTES);
+}
+
+static inline char *pack_weights_at(const struct loraprof_weights *weights, size_t panel,
+                                    size_t input)
+{
+    return (char *)weights->packed + panel * pack_panel_bytes(weights->dtype, weights->in) +
+           pack_panel_bytes(weights->dtype, input);
+}
+
+/* Floats from row to row: whole cache lines, and not so round a number that rows share sets. */
 static inline size_t pack_row_stride(size_t length)
 {
     const size_t lines = size_divide_up(length, PANEL);
     return (lines + (lines % 16 == 0)) * PANEL;
 }
 
-static inline float *pack_a(const struct loraprof_adapter *adapter)
+/* A or Bᵀ, as `rank` lines of `length` floats that go in chunks of PANEL. */
+struct factor {
+    float *data;
+    size_t rank, length;
+    size_t rank_stride, chunk_stride;
+};
+
+static inline struct factor pack_a(const struct loraprof_adapter *adapter)
 {
-    return adapter->packed;
+    return (struct factor){adapter->packed, adapter->rank, adapter->in,
+                           pack_row_stride(adapter->in), PANEL};
 }
 
-static inline float *pack_b(const struct loraprof_adapter *adapter)
+static inline struct factor pack_b(const struct loraprof_adapter *adapter)
 {
-    return pack_a(adapter) + adapter->rank * pack_row_stride(adapter->in);
+    const struct factor a = pack_a(adapter);
+    return (struct factor){a.data + a.rank * a.rank_stride, a.rank, adapter->out, PANEL,
+                           a.rank * PANEL};
 }
 
 #endif

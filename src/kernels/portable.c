@@ -1,62 +1,94 @@
-/* Plain C. Loops over four lanes let a compiler use whatever vectors every CPU of its target has.
- */
-#include <stddef.h>
+/* No intrinsics. The compiler maps four lanes to whatever every CPU of its target has. */
+#define VECTOR_FLOATS 4
+#include "kernels/templates/vector.h"
 
-#define FAMILY portable_family
-enum { VECTOR_FLOATS = 4, ACCUMULATORS = 8, TILE_ROWS = 2, DOT_ROWS = 2 };
+enum { ACCUMULATORS = 8, TILE_ROWS = 2, DOT_ROWS = 2 };
 
-typedef struct {
-    float lanes[VECTOR_FLOATS];
-} vec;
-
-static inline vec vec_splat(float value)
+INLINE vec vec_fma(vec a, vec b, vec c)
 {
-    return (vec){{value, value, value, value}};
+    return a * b + c;
 }
 
-static inline vec vec_load(const float *from)
-{
-    return (vec){{from[0], from[1], from[2], from[3]}};
-}
-
-static inline vec vec_load_first(const float *from, size_t count)
-{
-    return (vec){{from[0], count > 1 ? from[1] : 0, count > 2 ? from[2] : 0, 0}};
-}
-
-static inline void vec_store(float *to, vec value)
-{
-    for (size_t i = 0; i < VECTOR_FLOATS; i++)
-        to[i] = value.lanes[i];
-}
-
-static inline vec vec_add(vec a, vec b)
-{
-    for (size_t i = 0; i < VECTOR_FLOATS; i++)
-        a.lanes[i] += b.lanes[i];
-    return a;
-}
-
-static inline vec vec_fma(vec a, vec b, vec c)
-{
-    for (size_t i = 0; i < VECTOR_FLOATS; i++)
-        c.lanes[i] += a.lanes[i] * b.lanes[i];
-    return c;
-}
-
-static inline vec vec_hold(vec value)
+INLINE vec vec_hold(vec value)
 {
     return value;
 }
 
-static inline float vec_sum(vec value)
+INLINE vec vec_load_first(const float *from, size_t count)
 {
-    return (value.lanes[0] + value.lanes[2]) + (value.lanes[1] + value.lanes[3]);
+    return (vec){from[0], count > 1 ? from[1] : 0, count > 2 ? from[2] : 0, 0};
 }
 
-static inline void vec_sum4(vec a, vec b, vec c, vec d, float *sums)
+INLINE void vec_sum4(vec a, vec b, vec c, vec d, float *sums)
 {
-    vec_store(sums, (vec){{vec_sum(a), vec_sum(b), vec_sum(c), vec_sum(d)}});
+    vec total = vec_splat(0);
+    UNROLLED
+    for (size_t i = 0; i < VECTOR_FLOATS; i++)
+        total += (vec){a[i], b[i], c[i], d[i]};
+    vec_store(sums, total);
 }
 
-#include "kernels/tiles.h"
+INLINE float vec_largest(vec value)
+{
+    const vec pairs = vec_max(value, (vec){value[2], value[3], 0, 0});
+    return pairs[0] > pairs[1] ? pairs[0] : pairs[1];
+}
+
+/* An f16 under 2^-14 is a count of 2^-24s. Nothing here makes a subnormal float. */
+static inline vec vec_load_halves(const char *from)
+{
+    uint16_t halves[VECTOR_FLOATS];
+    memcpy(halves, from, sizeof halves);
+    const uvec bits = {halves[0], halves[1], halves[2], halves[3]};
+    const ivec magnitude = (ivec)(bits & 0x7fffu);
+    const ivec normal = ((magnitude << 13) + (112 << 23)) | ((magnitude >= 0x7c00) & 0x7f800000);
+    const vec value = vec_select(magnitude < 0x400, vec_of(magnitude) * 0x1p-24f, (vec)normal);
+    return (vec)((uvec)value | (bits & 0x8000u) << 16);
+}
+
+static inline void vec_store_halves(char *to, vec value)
+{
+    const vec magnitude = vec_abs(value);
+    const uvec bits = (uvec)magnitude;
+    const uvec normal = (bits - (112u << 23) + 0xfffu + (bits >> 13 & 1u)) >> 13;
+    const uvec small = (uvec)(magnitude + 0.5f) - (uvec)vec_splat(0.5f);
+    const vec finite = vec_select(magnitude < 0x1p-14f, (vec)small, (vec)normal);
+    const uvec half = (uvec)vec_select(magnitude < 0x1p16f, finite, (vec)(0x7c00u + (uvec){0})) |
+                      ((uvec)value >> 16 & 0x8000u);
+    const uint16_t halves[] = {(uint16_t)half[0], (uint16_t)half[1], (uint16_t)half[2],
+                               (uint16_t)half[3]};
+    memcpy(to, halves, sizeof halves);
+}
+
+INLINE void ivec_store_bytes(int8_t *to, ivec value)
+{
+    for (size_t i = 0; i < VECTOR_FLOATS; i++)
+        to[i] = (int8_t)value[i];
+}
+
+#define FAMILY portable_family
+#define FAMILY_NAME "scalar"
+#include "kernels/templates/floats.h"
+
+typedef int16_t shorts __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint16_t unsigned_shorts __attribute__((vector_size(VECTOR_BYTES)));
+
+INLINE shorts low_bytes(ivec value)
+{
+    return (shorts)((unsigned_shorts)value << 8) >> 8;
+}
+
+/* No input is -128, so two products fit in 16 bits. */
+INLINE ivec q8_dot(ivec sum, ivec weights, ivec x)
+{
+    const ivec pairs =
+        (ivec)(low_bytes(weights) * low_bytes(x) + ((shorts)weights >> 8) * ((shorts)x >> 8));
+    return sum + (pairs >> 16) + ((ivec)((uvec)pairs << 16) >> 16);
+}
+
+#define q4_dot q8_dot
+#define q4_total(sum) (sum)
+#define BLOCK_FAMILY portable_blocks
+#define BLOCK_NAME "scalar"
+enum { BLOCK_ROWS = 2, BLOCK_ACCUMULATORS = 8, Q8_BIAS = 0 };
+#include "kernels/templates/blocks.h"

@@ -2,16 +2,25 @@
 
 #include <string.h>
 
-struct target edge_load(struct edge *edge, struct target y, size_t rows, size_t columns)
+size_t loraprof_scratch_bytes(const struct loraprof_settings *settings, size_t rank)
 {
-    memset(edge->values, 0, rows * PANEL * sizeof(float));
-    for (size_t row = 0; row < rows; row++)
-        memcpy(edge->values + row * PANEL, y.data + row * y.row_stride, columns * sizeof(float));
-    return (struct target){.data = edge->values, .row_stride = PANEL};
+    return (tiling_spare_floats(settings) + settings->row_block * rank) * sizeof(float);
 }
 
-void edge_store(const struct edge *edge, struct target y, size_t rows, size_t columns)
+void edge_enter(struct edge *edge, struct target *target, size_t rows, size_t columns)
 {
-    for (size_t row = 0; row < rows; row++)
-        memcpy(y.data + row * y.row_stride, edge->values + row * PANEL, columns * sizeof(float));
+    edge->y = *target;
+    edge->rows = rows;
+    edge->columns = columns;
+    for (size_t row = 0; row < rows; row++) {
+        memset(edge->values[row], 0, sizeof edge->values[row]);
+        memcpy(edge->values[row], target->rows[row], columns * sizeof(float));
+        target->rows[row] = edge->values[row];
+    }
+}
+
+void edge_leave(const struct edge *edge)
+{
+    for (size_t row = 0; row < edge->rows; row++)
+        memcpy(edge->y.rows[row], edge->values[row], edge->columns * sizeof(float));
 }

@@ -42,6 +42,14 @@ static inline size_t split_largest(struct split split)
     return span_size(split_part(split, 0));
 }
 
+/* Takes the first of the even parts that what is left splits into. */
+static inline struct span span_take(struct span *left, size_t largest)
+{
+    const size_t first = left->first;
+    left->first += split_largest(split_at_most(span_size(*left), largest));
+    return (struct span){first, left->first};
+}
+
 /* The calling thread's part of `total`. */
 static inline struct span tiling_share(const struct loraprof_context *context, size_t total)
 {
@@ -49,20 +57,34 @@ static inline struct span tiling_share(const struct loraprof_context *context, s
 }
 
 /* How many panels fit in the registers beside this many rows. */
-static inline size_t tiling_panels(const struct family *family, size_t rows)
+static inline size_t tiling_panels(struct tile_limits limits, size_t rows)
 {
     size_t panels = TILE_MAX_PANELS;
-    while (rows * panels * PANEL > family->accumulators * family->vector_floats)
+    while (rows * panels * PANEL > limits.floats)
         panels--;
     return panels;
 }
 
+/* A thread's scratch: copies of inputs, then the narrow intermediates. */
+static inline size_t tiling_spare_floats(const struct loraprof_settings *settings)
+{
+    return settings->row_block * (size_round_up(settings->depth_block, BLOCK) + PANEL);
+}
+
+static inline float *tiling_narrow(const struct loraprof_context *context)
+{
+    return (float *)context->scratch + tiling_spare_floats(&context->settings);
+}
+
 /* Tiles store whole panels, so the last, narrower one of y goes through this. */
 struct edge {
-    float values[TILE_MAX_ROWS * PANEL];
+    float values[TILE_MAX_ROWS][PANEL];
+    struct target y;
+    size_t rows, columns;
 };
 
-struct target edge_load(struct edge *edge, struct target y, size_t rows, size_t columns);
-void edge_store(const struct edge *edge, struct target y, size_t rows, size_t columns);
+/* Points the target at a copy of itself, until edge_leave() copies that back. */
+void edge_enter(struct edge *edge, struct target *target, size_t rows, size_t columns);
+void edge_leave(const struct edge *edge);
 
 #endif

@@ -53,8 +53,11 @@ static void describe_first_cpu(hwloc_topology_t machine, struct topology *topolo
             text_disarm(name);
             text_copy(topology->processor, sizeof topology->processor, text_trim(name));
         }
-        if (hwloc_obj_type_is_dcache(part->type))
-            topology->cache_bytes = part->attr->cache.size;
+        if (!hwloc_obj_type_is_dcache(part->type))
+            continue;
+        topology->cache_bytes = part->attr->cache.size;
+        if (part->attr->cache.depth <= CACHE_LEVELS)
+            topology->level_bytes[part->attr->cache.depth - 1] = part->attr->cache.size;
     }
 }
 
@@ -84,11 +87,17 @@ bool topology_read(struct topology *topology, struct error *error)
            FAIL(error, "hwloc finds no CPU: mount /sys, and unset any HWLOC_ variables");
 }
 
-bool topology_pin(const struct topology *topology, size_t place)
+cpu_set_t topology_cpu_set(const struct topology *topology, size_t place)
 {
     cpu_set_t set;
     CPU_ZERO(&set);
     CPU_SET((size_t)topology->cpus[place].number, &set);
+    return set;
+}
+
+bool topology_pin(const struct topology *topology, size_t place)
+{
+    const cpu_set_t set = topology_cpu_set(topology, place);
     return sched_setaffinity(0, sizeof set, &set) == 0;
 }
 

@@ -5,10 +5,13 @@
 
 #include "base/error.h"
 
+enum { CACHE_LEVELS = 3 };
+
 /* The CPUs that this process may run on. */
 struct topology {
     char processor[96];
     size_t cache_bytes; /* of the last level that the first CPU reaches; 0 if unknown */
+    size_t level_bytes[CACHE_LEVELS];
     size_t cpu_count;
     /* In the order in which to use them: fast cores first, and SMT siblings after all cores. */
     struct topology_cpu {
@@ -19,7 +22,10 @@ struct topology {
 
 bool topology_read(struct topology *topology, struct error *error);
 
-/* Pins the calling thread to the CPU at this place in the order. False if the system refuses. */
+/* Holds just the CPU at this place in the order. */
+cpu_set_t topology_cpu_set(const struct topology *topology, size_t place);
+
+/* Pins the calling thread there. False if the system refuses. */
 bool topology_pin(const struct topology *topology, size_t place);
 
 /* Moves the calling thread off the cores of the first `taken` CPUs, or as far off as it can. */

@@ -1,34 +1,36 @@
-/* A weight matrix as OpenBLAS likes it best. It is also the source of our packed copies. */
+/* Weight matrices as OpenBLAS likes them best. They are also the source of our packed copies. */
 #ifndef WORKLOADS_BASELINE_H
 #define WORKLOADS_BASELINE_H
 
-#include "base/random.h"
 #include "workloads/blas.h"
 #include "workloads/ring.h"
 
 struct baseline {
     struct blas_product product;
     struct ring ring;
-    float limit; /* of the random weights' magnitude */
+    size_t stride; /* floats from one matrix to the next within a copy */
 };
 
-/* The weights will be random, of a size that makes the product's outputs as large as its inputs. */
 void baseline_lay_out(struct baseline *baseline, struct arena *arena, struct blas_product product,
-                      size_t copies);
-void baseline_fill(struct baseline *baseline, struct random *random);
+                      size_t matrices, size_t copies);
+
+/* Random weights, of a size that makes the product's outputs as large as its inputs. */
+void baseline_fill(struct baseline *baseline, uint64_t seed);
 
 /*
- * Times each routine that suits the shape on both layouts, and keeps the fastest. Random weights
- * are as random when read transposed, so nothing moves: call this before baseline_matrix().
+ * Races the routines on both layouts, and keeps the fastest. Random weights are as random when
+ * read transposed, so nothing moves: call this before baseline_matrix().
  */
-void baseline_choose(struct baseline *baseline, const struct platform *platform, const float *left,
+void baseline_choose(struct baseline *baseline, const struct platform *platform, struct ring *lefts,
                      struct ring *results);
 
-static inline struct loraprof_matrix baseline_matrix(const struct baseline *baseline)
+static inline struct loraprof_matrix baseline_matrix(const struct baseline *baseline, size_t index)
 {
-    return blas_matrix(&baseline->product, ring_first(&baseline->ring));
+    const float *const first = ring_first(&baseline->ring);
+    return blas_matrix(&baseline->product, first + index * baseline->stride);
 }
 
+/* With the first matrix of the next copy. */
 static inline void baseline_multiply(struct baseline *baseline, const struct platform *platform,
                                      const float *left, float *result)
 {

@@ -18,6 +18,11 @@ struct blas {
     __typeof__(cblas_sgemv) *sgemv;
     __typeof__(cblas_sger) *sger;
     __typeof__(cblas_sdot) *sdot;
+    __typeof__(cblas_saxpy) *saxpy;
+    __typeof__(cblas_sscal) *sscal;
+    __typeof__(openblas_get_num_threads) *get_num_threads;
+    __typeof__(openblas_set_num_threads) *set_num_threads;
+    int (*setaffinity)(int thread, size_t size, cpu_set_t *cpus); /* only in a pthread build */
     __typeof__(openblas_get_corename) *get_corename;
     __typeof__(openblas_get_config) *get_config;
     __typeof__(openblas_get_parallel) *get_parallel;
@@ -33,13 +38,18 @@ static bool bind_all(void *library, struct blas *blas, struct error *error)
         {"cblas_sgemv", &blas->sgemv},
         {"cblas_sger", &blas->sger},
         {"cblas_sdot", &blas->sdot},
+        {"cblas_saxpy", &blas->saxpy},
+        {"cblas_sscal", &blas->sscal},
+        {"openblas_get_num_threads", &blas->get_num_threads},
+        {"openblas_set_num_threads", &blas->set_num_threads},
+        {"openblas_setaffinity", &blas->setaffinity},
         {"openblas_get_corename", &blas->get_corename},
         {"openblas_get_config", &blas->get_config},
         {"openblas_get_parallel", &blas->get_parallel},
     };
     for (size_t i = 0; i < COUNT_OF(symbols); i++) {
         const void *const address = dlsym(library, symbols[i].name);
-        if (!address)
+        if (!address && symbols[i].slot != &blas->setaffinity)
             return FAIL(error, LIBRARY " lacks %s: install an OpenBLAS that is built with CBLAS",
                         symbols[i].name);
         memcpy(symbols[i].slot, &address, sizeof address);
@@ -52,8 +62,8 @@ struct blas *blas_open(struct error *error)
     /* OpenBLAS reads these as it loads. An OpenMP build heeds only the second. */
     setenv("OPENBLAS_NUM_THREADS", "1", true);
     setenv("OMP_NUM_THREADS", "1", true);
-    /* An idle thread of its pool then spins for 2^18 cycles, not far into the next burst. */
-    setenv("OPENBLAS_THREAD_TIMEOUT", "18", true);
+    /* An idle thread of its pool then spins for 2^20 cycles: about as long as our own. */
+    setenv("OPENBLAS_THREAD_TIMEOUT", "20", true);
 
     void *library = dlopen(LIBRARY, RTLD_NOW);
     if (!library)
@@ -78,6 +88,26 @@ void blas_close(struct blas *blas)
 bool blas_is_thread_safe(const struct blas *blas)
 {
     return blas->get_parallel() != OPENBLAS_SEQUENTIAL;
+}
+
+bool blas_use_threads(const struct blas *blas, const struct topology *topology, size_t count,
+                      struct error *error)
+{
+    if (count > 1 && (blas->get_parallel() != OPENBLAS_THREAD || !blas->setaffinity))
+        return FAIL(error, "this OpenBLAS cannot pin threads, so it would be a weak baseline: "
+                           "drop --threads, or install libopenblas0-pthread");
+    if (count > 1 || blas->get_num_threads() > 1)
+        blas->set_num_threads((int)count);
+    if (blas->get_num_threads() != (int)count)
+        return FAIL(error, "this OpenBLAS has %d threads at most: lower --threads",
+                    blas->get_num_threads());
+    /* Its last thread is the caller. The others start on the caller's CPU. */
+    for (size_t thread = 0; thread + 1 < count; thread++) {
+        cpu_set_t cpus = topology_cpu_set(topology, thread + 1);
+        if (blas->setaffinity((int)thread, sizeof cpus, &cpus) != 0)
+            return FAIL(error, "cannot pin OpenBLAS's threads: drop --threads");
+    }
+    return true;
 }
 
 /* A kernel that is newer than this list is given the benefit of the doubt. */
@@ -131,7 +161,7 @@ struct loraprof_matrix blas_matrix(const struct blas_product *product, const flo
                                : (struct loraprof_matrix){m, product->depth, 1};
 }
 
-const char *blas_routine_name(const struct blas_product *product)
+void blas_name_routine(const struct blas_product *product, struct variant_facts *facts)
 {
     static const char *const names[ROUTINE_COUNT][2] = {
         [ROUTINE_GEMM] = {"sgemm_nt", "sgemm_nn"},
@@ -140,45 +170,87 @@ const char *blas_routine_name(const struct blas_product *product)
         [ROUTINE_DOT] = {"sdot", "sdot"},
         [ROUTINE_GER] = {"sger", "sger"},
     };
-    return names[product->routine][product->transposed];
+    const char *name = names[product->routine][product->transposed];
+    if (product->routine == ROUTINE_GEMM && product->left_transposed)
+        name = product->transposed ? "sgemm_tn" : "sgemm_tt";
+    text_append(facts->kernel, sizeof facts->kernel, "%s%s", facts->kernel[0] ? "+" : "", name);
+}
+
+/* A row-major operand, as CBLAS takes one. */
+struct stored {
+    blasint rows, columns, stride;
+    blasint row_step, depth_step; /* along the product's own axes */
+};
+
+static struct stored stored_as(size_t rows, size_t depth, bool transposed, size_t stride)
+{
+    const blasint columns = (blasint)(transposed ? rows : depth);
+    const blasint step = stride ? (blasint)stride : columns;
+    return transposed ? (struct stored){(blasint)depth, columns, step, 1, step}
+                      : (struct stored){(blasint)rows, columns, step, step, 1};
+}
+
+static const float *moved(const float *start, size_t count, blasint step)
+{
+    return start + count * (size_t)step;
 }
 
 void blas_multiply(const struct blas *blas, const struct blas_product *product, const float *left,
                    const float *m, float *result)
 {
     const size_t rows = product->rows, outputs = product->outputs, depth = product->depth;
-    const struct loraprof_matrix matrix = blas_matrix(product, m);
-    const blasint m_size = (blasint)rows, n = (blasint)outputs, k = (blasint)depth;
-    const blasint output_step = (blasint)matrix.row_stride, k_step = (blasint)matrix.column_stride;
-    const bool transposed = product->transposed;
-    const blasint stored_rows = transposed ? k : n, stored_columns = transposed ? n : k;
+    const struct stored x = stored_as(rows, depth, product->left_transposed, product->left_stride);
+    const struct stored w = stored_as(outputs, depth, product->transposed, 0);
+    const enum CBLAS_TRANSPOSE x_way = product->left_transposed ? CblasTrans : CblasNoTrans;
+    const blasint n = (blasint)outputs;
     const float alpha = product->scale, beta = product->accumulate;
 
     switch (product->routine) {
     case ROUTINE_GEMV_BY_ROW:
         for (size_t i = 0; i < rows; i++)
-            blas->sgemv(CblasRowMajor, transposed ? CblasTrans : CblasNoTrans, stored_rows,
-                        stored_columns, alpha, m, stored_columns, left + i * depth, 1, beta,
-                        result + i * outputs, 1);
+            blas->sgemv(CblasRowMajor, product->transposed ? CblasTrans : CblasNoTrans, w.rows,
+                        w.columns, alpha, m, w.stride, moved(left, i, x.row_step), x.depth_step,
+                        beta, result + i * outputs, 1);
         break;
     case ROUTINE_GEMV_BY_OUTPUT:
         for (size_t j = 0; j < outputs; j++)
-            blas->sgemv(CblasRowMajor, CblasNoTrans, m_size, k, alpha, left, k,
-                        m + j * matrix.row_stride, k_step, beta, result + j, n);
+            blas->sgemv(CblasRowMajor, x_way, x.rows, x.columns, alpha, left, x.stride,
+                        moved(m, j, w.row_step), w.depth_step, beta, result + j, n);
         break;
     case ROUTINE_DOT:
         for (size_t i = 0; i < rows; i++)
             for (size_t j = 0; j < outputs; j++)
-                result[i * outputs + j] =
-                    alpha * blas->sdot(k, left + i * depth, 1, m + j * matrix.row_stride, k_step);
+                *result++ = alpha * blas->sdot((blasint)depth, moved(left, i, x.row_step),
+                                               x.depth_step, moved(m, j, w.row_step), w.depth_step);
         break;
     case ROUTINE_GER:
-        for (size_t step = 0; step < depth; step++)
-            blas->sger(CblasRowMajor, m_size, n, alpha, left + step, k,
-                       m + step * matrix.column_stride, output_step, result, n);
+        for (size_t k = 0; k < depth; k++)
+            blas->sger(CblasRowMajor, (blasint)rows, n, alpha, moved(left, k, x.depth_step),
+                       x.row_step, moved(m, k, w.depth_step), w.row_step, result, n);
         break;
     default:
-        blas->sgemm(CblasRowMajor, CblasNoTrans, transposed ? CblasNoTrans : CblasTrans, m_size, n,
-                    k, alpha, left, k, m, stored_columns, beta, result, n);
+        blas->sgemm(CblasRowMajor, x_way, product->transposed ? CblasNoTrans : CblasTrans,
+                    (blasint)rows, n, (blasint)depth, alpha, left, x.stride, m, w.stride, beta,
+                    result, n);
     }
+}
+
+/* CBLAS counts in 32 bits. */
+void blas_apply(const struct blas *blas, struct loraprof_update update)
+{
+    for (size_t first = 0; first < update.count; first += GIB)
+        blas->saxpy((blasint)size_min(GIB, update.count - first),
+                    -update.learning_rate / (float)update.rows, update.gradients + first, 1,
+                    update.weights + first, 1);
+    memset(update.gradients, 0, update.count * sizeof(float));
+}
+
+/* sdot is several times faster than snrm2, which guards against overflow. */
+void blas_normalise_rows(const struct blas *blas, size_t rows, size_t columns,
+                         const float *magnitudes, float *matrix)
+{
+    const blasint length = (blasint)columns;
+    for (size_t i = 0; i < rows; i++, matrix += columns)
+        blas->sscal(length, magnitudes[i] / sqrtf(blas->sdot(length, matrix, 1, matrix, 1)), matrix,
+                    1);
 }

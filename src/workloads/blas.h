@@ -4,6 +4,7 @@
 
 #include <loraprof/kernels.h>
 
+#include "machine/topology.h"
 #include "workloads/catalog.h"
 
 struct blas;
@@ -17,6 +18,10 @@ void blas_describe(const struct blas *blas, struct device_facts *facts);
 
 /* False for a serial build, which two workers must not call at once. */
 bool blas_is_thread_safe(const struct blas *blas);
+
+/* Sets the process-wide thread count, and pins the pool to the CPUs that a team would take. */
+bool blas_use_threads(const struct blas *blas, const struct topology *topology, size_t count,
+                      struct error *error);
 
 /* Why this OpenBLAS kernel is weaker than a CPU with `best` allows, or "" if it is not. */
 void blas_judge_core(const char *core, enum loraprof_isa best, const char *forced_core, char *text,
@@ -37,12 +42,24 @@ struct blas_product {
     float scale;
     bool accumulate;
     enum blas_routine routine;
-    bool transposed; /* M is stored as depth x outputs */
+    bool transposed;      /* M is stored as depth x outputs */
+    bool left_transposed; /* left is stored as depth x rows */
+    size_t left_stride;   /* between its stored rows; 0 if they are dense */
 };
 
 struct loraprof_matrix blas_matrix(const struct blas_product *product, const float *m);
-const char *blas_routine_name(const struct blas_product *product);
+
+/* Adds to facts->kernel. */
+void blas_name_routine(const struct blas_product *product, struct variant_facts *facts);
+
 void blas_multiply(const struct blas *blas, const struct blas_product *product, const float *left,
                    const float *m, float *result);
+
+/* As loraprof_apply(). */
+void blas_apply(const struct blas *blas, struct loraprof_update update);
+
+/* Scales each row of a row-major matrix to the given norm. */
+void blas_normalise_rows(const struct blas *blas, size_t rows, size_t columns,
+                         const float *magnitudes, float *matrix);
 
 #endif

@@ -3,7 +3,10 @@
 #include "base/text.h"
 
 static const struct workload *const catalog[DEVICE_COUNT][MAX_WORKLOADS + 1] = {
-    [DEVICE_CPU] = {&forward_workload, &layer_workload, &merge_workload, &null_workload},
+    [DEVICE_CPU] = {&forward_workload, &layer_workload, &dora_workload, &multi_workload,
+                    &mixed_workload, &merge_workload, &dora_merge_workload, &backward_workload,
+                    &apply_workload, &ewc_workload, &fisher_workload, &cycle_workload,
+                    &null_workload},
 };
 
 const struct workload *catalog_at(enum device device, size_t index)

@@ -13,8 +13,7 @@ static void lay_out(void *operands, const struct setup *setup, struct arena *are
 static const struct implementation implementations[] = {
     {"openblas", "two OpenBLAS products", .uses = USES_PLAIN_ADAPTER,
      .call = linear_call_openblas_adapter},
-    {"tuned", "our kernel on the best instruction set", .uses = USES_PACKED_ADAPTER,
-     .call = linear_call_tuned_adapter},
+    IMPLEMENTATION_TUNED(USES_PACKED_ADAPTER, linear_call_tuned_adapter),
     {"dense", "x W^T on OpenBLAS, for scale", .uses = USES_PLAIN_WEIGHTS,
      .call = linear_call_dense},
     IMPLEMENTATIONS_BY_ISA(USES_PACKED_ADAPTER, linear_call_tuned_adapter),
@@ -23,7 +22,7 @@ static const struct implementation implementations[] = {
 const struct workload forward_workload = {
     .name = "forward",
     .summary = "the adapter alone: y += s (x A^T) B^T",
-    .varies = VARIES_SHAPE | VARIES_BATCH,
+    .varies = VARIES_LAYER,
     .dtypes = 1 << DTYPE_F32,
     .implementations = implementations,
     .implementation_count = COUNT_OF(implementations),

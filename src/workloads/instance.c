@@ -3,6 +3,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "machine/team.h"
+#include "workloads/blas.h"
+
 static bool count_bytes(struct instance *instance, const struct workload *workload,
                         const struct setup *setup, struct error *error)
 {
@@ -25,6 +28,17 @@ bool instance_bytes(const struct workload *workload, const struct setup *setup, 
     return counted;
 }
 
+static bool start_threads(struct instance *instance, struct error *error)
+{
+    const struct platform *const platform = instance->setup.platform;
+    const size_t threads = instance->setup.problem->threads;
+    if (platform->blas && !blas_use_threads(platform->blas, platform->topology, threads, error))
+        return false;
+    if (threads > 1)
+        instance->setup.team = team_open(platform->topology, threads, error);
+    return threads == 1 || instance->setup.team;
+}
+
 bool instance_open(struct instance *instance, const struct workload *workload,
                    const struct setup *setup, struct error *error)
 {
@@ -32,7 +46,7 @@ bool instance_open(struct instance *instance, const struct workload *workload,
         return false;
     if (!instance->operands)
         return true;
-    if (!arena_map(&instance->arena, error))
+    if (!start_threads(instance, error) || !arena_map(&instance->arena, error))
         return false;
     workload->lay_out(instance->operands, &instance->setup, &instance->arena);
     return workload->prepare(instance->operands, error);
@@ -42,6 +56,7 @@ void instance_close(struct instance *instance)
 {
     if (instance->operands && instance->workload->release)
         instance->workload->release(instance->operands);
+    team_close(instance->setup.team);
     free(instance->operands);
     arena_unmap(&instance->arena);
 }
@@ -51,7 +66,10 @@ bool instance_verify(struct instance *instance, const struct variant *variant,
 {
     const struct workload *const workload = instance->workload;
     *rel_error = NAN;
-    *facts = (struct variant_facts){.pack_ns = NAN, .error_limit = ERROR_LIMIT};
+    *facts = (struct variant_facts){.dtype = instance->setup.problem->dtype,
+                                    .rounding_error = NAN,
+                                    .pack_ns = NAN,
+                                    .error_limit = ERROR_LIMIT};
     if (workload->verify && !workload->verify(instance->operands, variant, rel_error, error))
         return false;
     workload->describe(instance->operands, variant, facts);

@@ -1,120 +1,180 @@
 #include "workloads/linear.h"
 
-#include <math.h>
 #include <string.h>
 
-static size_t copies_if(const struct linear *linear, unsigned used, size_t copies, size_t otherwise)
+#include "workloads/rounding.h"
+
+static bool is_rounded(const struct linear *linear, unsigned uses)
 {
-    return linear->uses & used ? copies : otherwise;
+    return linear->setup->problem->dtype != DTYPE_F32 &&
+           uses & (USES_PACKED_WEIGHTS | USES_MERGED_WEIGHTS);
+}
+
+static size_t dense_bytes(const struct problem *problem)
+{
+    return problem->in * problem->out * sizeof(float);
 }
 
 static void lay_out_weights(struct linear *linear, struct arena *arena)
 {
-    const struct problem *const problem = linear->setup->problem;
-    const size_t copies = ring_copies(linear->setup, weights_plain_bytes(problem));
+    const struct setup *const setup = linear->setup;
+    const struct problem *const problem = setup->problem;
     const struct blas_product dense = {problem->batch, problem->out, problem->in, .scale = 1};
-    baseline_lay_out(&linear->w, arena, dense, copies_if(linear, USES_PLAIN_WEIGHTS, copies, 1));
+    baseline_lay_out(&linear->w, arena, dense, 1,
+                     linear->uses & USES_PLAIN_WEIGHTS ? ring_copies(setup, dense_bytes(problem))
+                                                       : 1);
     if (linear->uses & USES_PACKED_WEIGHTS)
-        weights_lay_out(&linear->weights, problem, arena, copies);
-    if (linear->uses & USES_MERGED_WEIGHTS)
-        weights_lay_out(&linear->merged, problem, arena, copies);
+        weights_lay_out(&linear->weights, setup, arena);
+    if (linear->uses & USES_MERGED_WEIGHTS) {
+        weights_lay_out(&linear->merged, setup, arena);
+        row_check_lay_out(&linear->merge_check, problem, arena);
+    }
+    if (linear->uses & USES_GAINS) {
+        ring_lay_out_floats(&linear->magnitudes, arena, problem->out);
+        linear->gains = arena_take(arena, problem->out, sizeof(float));
+    }
+    if (dtype_has_blocks(problem->dtype))
+        ring_lay_out_floats(&linear->rounded_x, arena, problem->batch * problem->in);
 }
 
 static void lay_out_adapter(struct linear *linear, struct arena *arena)
 {
     const struct setup *const setup = linear->setup;
     const struct problem *const problem = setup->problem;
-    const size_t bytes = adapter_plain_bytes(problem);
-    const size_t call_bytes = bytes + (linear->adds_to_y ? 0 : weights_plain_bytes(problem));
+    const struct loraprof_weights shape = weights_at(problem, NULL);
+    const size_t bytes = problem_parameters(problem) * sizeof(float);
+    const size_t call_bytes = bytes + (linear->adds_to_y ? 0 : loraprof_weights_bytes(&shape));
     const size_t copies = ring_copies(setup, call_bytes);
-    const size_t plain_copies = copies_if(linear, USES_PLAIN_ADAPTER, copies, 1);
+    const size_t plain_copies = linear->uses & USES_PLAIN_ADAPTER ? copies : 1;
     const struct blas_product down = {problem->batch, problem->rank, problem->in, .scale = 1};
-    const struct blas_product up = {problem->batch, problem->out, problem->rank, ADAPTER_SCALE,
-                                    .accumulate = true};
-    baseline_lay_out(&linear->a, arena, down, plain_copies);
-    baseline_lay_out(&linear->b, arena, up, plain_copies);
-    adapter_lay_out(&linear->adapter, problem, arena,
-                    copies_if(linear, USES_PACKED_ADAPTER, copies, 1));
+    const struct blas_product up = {problem->batch, problem->out, problem->rank,
+                                    problem_scale(problem), .accumulate = true};
+    baseline_lay_out(&linear->a, arena, down, 1, plain_copies);
+    baseline_lay_out(&linear->b, arena, up, 1, plain_copies);
+    adapters_lay_out(&linear->adapter, problem, arena, 1,
+                     linear->uses & USES_PACKED_ADAPTER ? copies : 1);
     if (linear->uses & USES_LONE_ADAPTER) {
         const bool evicted =
             problem->cache == CACHE_COLD || call_bytes > setup->platform->cache_bytes;
-        adapter_lay_out(&linear->lone_adapter, problem, arena,
-                        evicted ? ring_cold_copies(setup->platform, bytes) : 1);
+        adapters_lay_out(&linear->lone_adapter, problem, arena, 1,
+                         evicted ? ring_cold_copies(setup->platform, bytes) : 1);
     }
 }
 
-void linear_lay_out(struct linear *linear, const struct setup *setup, struct arena *arena)
+void linear_lay_out(void *operands, const struct setup *setup, struct arena *arena)
 {
+    struct linear *const linear = operands;
     const struct problem *const problem = setup->problem;
     linear->setup = setup;
     linear->uses = setup_uses(setup);
-    if (linear->uses & USES_LONE_ADAPTER)
-        linear->uses |= USES_PACKED_WEIGHTS; /* to verify it */
-    linear->x = arena_take(arena, problem->batch * problem->in, sizeof(float));
-    ring_lay_out(&linear->y, arena, problem->batch * problem->out * sizeof(float), 1);
-    ring_lay_out(&linear->narrow, arena, problem->batch * problem->rank * sizeof(float), 1);
-    tuned_lay_out(&linear->tuned, setup, arena);
+    /* These are made from the packed weights, or verified on them. */
+    if (linear->uses & (USES_MERGED_WEIGHTS | USES_LONE_ADAPTER | USES_GAINS))
+        linear->uses |= USES_PACKED_WEIGHTS;
+    ring_lay_out_floats(&linear->x, arena, problem->batch * problem->in);
+    ring_lay_out_floats(&linear->y, arena, problem->batch * problem->out);
+    ring_lay_out_floats(&linear->narrow, arena, problem->batch * problem->rank);
+    tuned_lay_out(&linear->tuned, setup, arena, problem->rank,
+                  linear->uses & (USES_MERGED_WEIGHTS | USES_GAINS));
     lay_out_adapter(linear, arena);
     if (linear->uses & USES_WEIGHTS)
         lay_out_weights(linear, arena);
 
     const struct reference_shape shape = {problem->batch, problem->out, problem->in, problem->rank,
                                           .typical = 0.5};
-    reference_lay_out(&linear->bare, arena, shape);
-    reference_lay_out(&linear->adapted, arena, shape);
+    for (enum linear_answer answer = 0; answer < ANSWER_COUNT; answer++)
+        if (answer <= ANSWER_ADAPTED || is_rounded(linear, linear->uses))
+            reference_lay_out(&linear->answers[answer], arena, shape);
 }
 
-/* The same every time, so that it can be made again for each variant. */
-static void fill_y(struct linear *linear)
+struct reference_adapter linear_plain_adapter(const struct linear *linear)
 {
-    struct random random = {~linear->setup->problem->seed};
-    random_fill(&random, ring_first(&linear->y), linear->y.bytes / sizeof(float), 1);
+    return (struct reference_adapter){baseline_matrix(&linear->a, 0),
+                                      baseline_matrix(&linear->b, 0),
+                                      (double)problem_scale(linear->setup->problem)};
 }
 
-static void prepare_adapter(struct linear *linear, struct random *random)
+static void prepare_adapter(struct linear *linear)
 {
     const struct setup *const setup = linear->setup;
-    baseline_fill(&linear->a, random);
-    baseline_fill(&linear->b, random);
+    baseline_fill(&linear->a, problem_seed(setup->problem, OPERAND_A));
+    baseline_fill(&linear->b, problem_seed(setup->problem, OPERAND_B));
     if (linear->uses & USES_PLAIN_ADAPTER) {
-        baseline_choose(&linear->a, setup->platform, linear->x, &linear->narrow);
-        baseline_choose(&linear->b, setup->platform, ring_first(&linear->narrow), &linear->y);
+        baseline_choose(&linear->a, setup->platform, &linear->x, &linear->narrow);
+        baseline_choose(&linear->b, setup->platform, &linear->narrow, &linear->y);
     }
-    const struct loraprof_matrix a = baseline_matrix(&linear->a), b = baseline_matrix(&linear->b);
-    adapter_pack(&linear->adapter, setup, a, b);
+    const struct reference_adapter plain = linear_plain_adapter(linear);
+    adapters_pack(&linear->adapter, setup, 0, plain.a, plain.b);
     if (linear->uses & USES_LONE_ADAPTER)
-        adapter_pack(&linear->lone_adapter, setup, a, b);
+        adapters_pack(&linear->lone_adapter, setup, 0, plain.a, plain.b);
 }
 
-static void prepare_merged(struct linear *linear)
+/* The gains are cached, so both OpenBLAS and the reference take them as an operand. */
+static void prepare_gains(struct linear *linear, const struct loraprof_settings *settings)
 {
-    const struct setup *const setup = linear->setup;
-    struct packed *const merged = &linear->merged;
-    if (linear->uses & USES_PACKED_WEIGHTS) {
-        memcpy(ring_first(&merged->ring), ring_first(&linear->weights.ring), merged->ring.bytes);
-        merged->pack_ns = linear->weights.pack_ns;
-    } else {
-        weights_pack(merged, setup, baseline_matrix(&linear->w));
-    }
-    const struct loraprof_context context = {loraprof_default_settings(loraprof_isa_best()),
-                                             .thread_count = 1};
-    const struct loraprof_weights weights = weights_at(setup->problem, ring_first(&merged->ring));
-    const struct loraprof_adapter adapter =
-        adapter_at(setup->problem, ring_first(&linear->adapter.ring));
-    loraprof_merge(&context, &weights, &adapter);
-    ring_replicate(&merged->ring);
+    const struct problem *const problem = linear->setup->problem;
+    const struct loraprof_weights weights = weights_at(problem, ring_first(&linear->weights.ring));
+    const struct loraprof_adapter adapter = adapter_at(problem, ring_first(&linear->adapter.ring));
+    ring_fill(&linear->magnitudes, problem_seed(problem, OPERAND_OTHER), 2);
+    loraprof_dora_gains(&(struct loraprof_context){*settings, 0, 1, linear->tuned.scratch},
+                        &weights, &adapter, ring_first(&linear->magnitudes), linear->gains);
 }
 
-static void prepare_weights(struct linear *linear, struct random *random)
+static void prepare_weights(struct linear *linear)
 {
     const struct setup *const setup = linear->setup;
-    baseline_fill(&linear->w, random);
+    const struct loraprof_settings settings = loraprof_default_settings(loraprof_isa_best());
+    baseline_fill(&linear->w, problem_seed(setup->problem, OPERAND_W));
     if (linear->uses & USES_PLAIN_WEIGHTS)
-        baseline_choose(&linear->w, setup->platform, linear->x, &linear->y);
+        baseline_choose(&linear->w, setup->platform, &linear->x, &linear->y);
     if (linear->uses & USES_PACKED_WEIGHTS)
-        weights_pack(&linear->weights, setup, baseline_matrix(&linear->w));
+        weights_pack(&linear->weights, setup, baseline_matrix(&linear->w, 0));
+    if (linear->uses & USES_MERGED_WEIGHTS) {
+        memcpy(ring_first(&linear->merged.ring), ring_first(&linear->weights.ring),
+               linear->merged.ring.bytes);
+        linear->merged.pack_ns = linear->weights.pack_ns;
+        linear_merge(linear, &settings);
+        ring_replicate(&linear->merged.ring);
+    }
+    if (linear->uses & USES_GAINS)
+        prepare_gains(linear, &settings);
+}
+
+static void add_adapter_answer(const struct linear *linear, struct reference *answer)
+{
+    const struct reference_adapter adapter = linear_plain_adapter(linear);
+    reference_add_adapter(answer, row_major(ring_first(&linear->x), linear->setup->problem->in),
+                          &adapter);
+    if (linear->gains)
+        reference_scale_columns(answer, linear->gains);
+}
+
+/* The plain W lends its memory, and must be filled again afterwards. */
+static void add_rounded_answer(struct linear *linear, const struct packed *packed,
+                               struct reference *answer)
+{
+    const struct problem *const problem = linear->setup->problem;
+    const struct loraprof_weights weights = weights_at(problem, ring_first(&packed->ring));
+    const struct ring *const x = dtype_has_blocks(problem->dtype) ? &linear->rounded_x : &linear->x;
+    float *const w = ring_first(&linear->w.ring);
+    loraprof_weights_unpack(&weights, 0, problem->out, w);
+    reference_add_product(answer, row_major(ring_first(x), problem->in), row_major(w, problem->in),
+                          problem->in, 1);
+}
+
+static void prepare_rounded_answers(struct linear *linear)
+{
+    const struct problem *const problem = linear->setup->problem;
+    struct reference *const answers = linear->answers;
+    const float *const x = ring_first(&linear->x);
+    float *const rounded_x = ring_first(&linear->rounded_x);
+    for (size_t row = 0; rounded_x && row < problem->batch; row++)
+        rounding_round_inputs(x + row * problem->in, problem->in, rounded_x + row * problem->in);
+    add_rounded_answer(linear, &linear->weights, &answers[ANSWER_ROUNDED_BARE]);
+    reference_copy(&answers[ANSWER_ROUNDED_ADAPTED], &answers[ANSWER_ROUNDED_BARE]);
+    add_adapter_answer(linear, &answers[ANSWER_ROUNDED_ADAPTED]);
     if (linear->uses & USES_MERGED_WEIGHTS)
-        prepare_merged(linear);
+        add_rounded_answer(linear, &linear->merged, &answers[ANSWER_ROUNDED_MERGED]);
+    baseline_fill(&linear->w, problem_seed(problem, OPERAND_W));
 }
 
 bool linear_prepare(void *operands, struct error *error)
@@ -122,31 +182,47 @@ bool linear_prepare(void *operands, struct error *error)
     (void)error;
     struct linear *const linear = operands;
     const struct problem *const problem = linear->setup->problem;
-    const struct loraprof_matrix x = row_major(linear->x, problem->in);
-    struct random random = {problem->seed};
-    random_fill(&random, linear->x, problem->batch * problem->in, 1);
-    prepare_adapter(linear, &random);
+    struct reference *const bare = &linear->answers[ANSWER_BARE];
+    struct reference *const adapted = &linear->answers[ANSWER_ADAPTED];
+    ring_fill(&linear->x, problem_seed(problem, OPERAND_X), 1);
+    prepare_adapter(linear);
     if (linear->uses & USES_WEIGHTS) {
-        prepare_weights(linear, &random);
-        reference_add_product(&linear->bare, x, baseline_matrix(&linear->w), problem->in, 1);
+        prepare_weights(linear);
+        reference_add_product(bare, row_major(ring_first(&linear->x), problem->in),
+                              baseline_matrix(&linear->w, 0), problem->in, 1);
     }
-
     if (linear->adds_to_y) {
-        fill_y(linear);
-        reference_add_matrix(&linear->adapted, row_major(ring_first(&linear->y), problem->out));
+        ring_fill(&linear->y, problem_seed(problem, OPERAND_Y), 1);
+        reference_add_matrix(adapted, row_major(ring_first(&linear->y), problem->out));
     } else {
-        reference_copy(&linear->adapted, &linear->bare);
+        reference_copy(adapted, bare);
     }
-    const struct reference_adapter adapter = {baseline_matrix(&linear->a),
-                                              baseline_matrix(&linear->b), (double)ADAPTER_SCALE};
-    reference_add_adapter(&linear->adapted, x, &adapter);
+    add_adapter_answer(linear, adapted);
+    if (is_rounded(linear, linear->uses))
+        prepare_rounded_answers(linear);
     return true;
 }
 
-double linear_error(const struct linear *linear, const struct reference *reference)
+static double error_against(const struct linear *linear, enum linear_answer answer)
 {
-    return reference_error(reference,
+    return reference_error(&linear->answers[answer],
                            row_major(ring_first(&linear->y), linear->setup->problem->out));
+}
+
+static double unrounded_error(const struct linear *linear, unsigned uses)
+{
+    return error_against(linear, uses & (USES_ADAPTER | USES_MERGED_WEIGHTS) ? ANSWER_ADAPTED
+                                                                             : ANSWER_BARE);
+}
+
+double linear_error(const struct linear *linear, unsigned uses)
+{
+    if (!is_rounded(linear, uses))
+        return unrounded_error(linear, uses);
+    if (uses & USES_MERGED_WEIGHTS)
+        return error_against(linear, ANSWER_ROUNDED_MERGED);
+    return error_against(linear,
+                         uses & USES_ADAPTER ? ANSWER_ROUNDED_ADAPTED : ANSWER_ROUNDED_BARE);
 }
 
 bool linear_verify(void *operands, const struct variant *variant, double *rel_error,
@@ -158,11 +234,29 @@ bool linear_verify(void *operands, const struct variant *variant, double *rel_er
     if (uses & USES_WEIGHTS)
         reference_poison(ring_first(&linear->y), linear->y.bytes / sizeof(float));
     else
-        fill_y(linear);
+        ring_fill(&linear->y, problem_seed(linear->setup->problem, OPERAND_Y), 1);
     variant->implementation->call(linear, variant);
-    const bool adapted = uses & (USES_ADAPTER | USES_MERGED_WEIGHTS);
-    *rel_error = linear_error(linear, adapted ? &linear->adapted : &linear->bare);
+    *rel_error = linear_error(linear, uses);
     return true;
+}
+
+static void describe_weights(const struct linear *linear, unsigned uses,
+                             struct variant_facts *facts)
+{
+    if (uses & USES_PLAIN_WEIGHTS)
+        baseline_describe(&linear->w, facts);
+    if (uses & USES_PLAIN_ADAPTER) {
+        baseline_describe(&linear->a, facts);
+        baseline_describe(&linear->b, facts);
+    }
+    if (uses & USES_PACKED_WEIGHTS)
+        packed_describe(&linear->weights, facts);
+    if (uses & USES_MERGED_WEIGHTS)
+        packed_describe(&linear->merged, facts);
+    if (uses & (USES_PACKED_ADAPTER | USES_LONE_ADAPTER))
+        packed_describe(&linear->adapter, facts);
+    if (uses & USES_GAINS)
+        facts->weight_bytes += (double)linear->magnitudes.bytes;
 }
 
 void linear_describe(const void *operands, const struct variant *variant,
@@ -171,66 +265,21 @@ void linear_describe(const void *operands, const struct variant *variant,
     const struct linear *const linear = operands;
     const struct problem *const problem = linear->setup->problem;
     const unsigned uses = variant->implementation->uses;
-    if (uses & USES_PLAIN_WEIGHTS)
-        baseline_describe(&linear->w, facts);
-    if (uses & USES_PLAIN_ADAPTER) {
-        baseline_describe(&linear->a, facts);
-        baseline_describe(&linear->b, facts);
-    }
-    if (!(uses & (USES_PLAIN_WEIGHTS | USES_PLAIN_ADAPTER)))
-        tuned_describe(variant, problem->batch, facts);
-    if (uses & USES_PACKED_WEIGHTS)
-        packed_describe(&linear->weights, facts);
-    if (uses & USES_MERGED_WEIGHTS)
-        packed_describe(&linear->merged, facts);
-    if (uses & (USES_PACKED_ADAPTER | USES_LONE_ADAPTER))
-        packed_describe(&linear->adapter, facts);
+    if (is_rounded(linear, uses))
+        facts->rounding_error = unrounded_error(linear, uses);
+    else
+        facts->dtype = DTYPE_F32;
+    if (!(uses & USES_PLAIN_LAYER))
+        tuned_describe(variant, facts->dtype, problem->batch, facts);
+    describe_weights(linear, uses, facts);
 
-    const size_t plain_bytes = (uses & USES_WEIGHTS ? weights_plain_bytes(problem) : 0) +
-                               (uses & USES_ADAPTER ? adapter_plain_bytes(problem) : 0);
-    const double activations =
-        (double)(problem->batch * problem->in * sizeof(float) + linear->y.bytes);
-    facts->flops = 2 * (double)problem->batch * (double)plain_bytes / sizeof(float);
-    facts->moved_bytes =
-        (double)plain_bytes + activations + (uses & USES_WEIGHTS ? 0 : (double)linear->y.bytes);
-    facts->memory_bytes = facts->weight_bytes + activations;
-}
-
-void linear_call_dense(void *operands, const struct variant *variant)
-{
-    (void)variant;
-    struct linear *const linear = operands;
-    baseline_multiply(&linear->w, linear->setup->platform, linear->x, ring_first(&linear->y));
-}
-
-void linear_call_openblas_adapter(void *operands, const struct variant *variant)
-{
-    (void)variant;
-    struct linear *const linear = operands;
-    float *const narrow = ring_first(&linear->narrow);
-    baseline_multiply(&linear->a, linear->setup->platform, linear->x, narrow);
-    baseline_multiply(&linear->b, linear->setup->platform, narrow, ring_first(&linear->y));
-}
-
-void linear_call_tuned_adapter(void *operands, const struct variant *variant)
-{
-    struct linear *const linear = operands;
-    linear_add_adapter(linear, variant, &linear->adapter);
-}
-
-void linear_add_adapter(struct linear *linear, const struct variant *variant,
-                        struct packed *adapter)
-{
-    const struct problem *const problem = linear->setup->problem;
-    const struct loraprof_context context = tuned_context(&linear->tuned, variant);
-    const struct loraprof_adapter copy = adapter_at(problem, ring_next(&adapter->ring));
-    loraprof_forward(&context, &copy, problem->batch, linear->x, ring_first(&linear->y));
-}
-
-void linear_multiply(struct linear *linear, const struct variant *variant, struct packed *weights)
-{
-    const struct problem *const problem = linear->setup->problem;
-    const struct loraprof_context context = tuned_context(&linear->tuned, variant);
-    const struct loraprof_weights copy = weights_at(problem, ring_next(&weights->ring));
-    loraprof_linear(&context, &copy, problem->batch, linear->x, ring_first(&linear->y));
+    const double parameters = uses & USES_ADAPTER ? (double)problem_parameters(problem) : 0;
+    const double base = uses & USES_WEIGHTS ? (double)(problem->in * problem->out) : 0;
+    facts->parameters = parameters + (uses & USES_GAINS ? (double)problem->out : 0);
+    facts->flops = 2 * (double)problem->batch * (base + parameters);
+    facts->integer_flops = dtype_has_blocks(facts->dtype) ? 2 * (double)problem->batch * base : 0;
+    facts->activation_bytes = (double)(linear->x.bytes + linear->y.bytes);
+    facts->written_bytes = (double)linear->y.bytes;
+    facts->read_bytes = base * dtype_bytes(facts->dtype) + facts->parameters * sizeof(float) +
+                        (double)(linear->x.bytes + (uses & USES_WEIGHTS ? 0 : linear->y.bytes));
 }

@@ -1,10 +1,10 @@
-/* The operands of a linear layer with an adapter, which `forward` and `layer` share. */
+/* The operands of a linear layer with an adapter, which `forward`, `layer` and `dora` share. */
 #ifndef WORKLOADS_LINEAR_H
 #define WORKLOADS_LINEAR_H
 
 #include "workloads/baseline.h"
 #include "workloads/packed.h"
-#include "workloads/reference.h"
+#include "workloads/row_check.h"
 #include "workloads/tuned.h"
 
 /* For an implementation's `uses`. Only what some variant uses is made. */
@@ -15,9 +15,22 @@ enum {
     USES_PLAIN_ADAPTER = 1 << 3,
     USES_PACKED_ADAPTER = 1 << 4,
     USES_LONE_ADAPTER = 1 << 5, /* as cold when run alone as it is when run after W */
+    USES_GAINS = 1 << 6,
 
     USES_WEIGHTS = USES_PLAIN_WEIGHTS | USES_PACKED_WEIGHTS | USES_MERGED_WEIGHTS,
     USES_ADAPTER = USES_PLAIN_ADAPTER | USES_PACKED_ADAPTER | USES_LONE_ADAPTER,
+    USES_PLAIN_LAYER = USES_PLAIN_WEIGHTS | USES_PLAIN_ADAPTER,
+    USES_PACKED_LAYER = USES_PACKED_WEIGHTS | USES_PACKED_ADAPTER,
+};
+
+/* Rounded ones use W and x as our kernels round them, and exist only where they do. */
+enum linear_answer {
+    ANSWER_BARE,
+    ANSWER_ADAPTED,
+    ANSWER_ROUNDED_BARE,
+    ANSWER_ROUNDED_ADAPTED,
+    ANSWER_ROUNDED_MERGED,
+    ANSWER_COUNT
 };
 
 struct linear {
@@ -25,34 +38,39 @@ struct linear {
     unsigned uses;
     bool adds_to_y; /* the adapter's product is added to y, not to x Wᵀ */
 
-    float *x;
-    struct ring y, narrow; /* one copy each */
+    struct ring x, y, narrow, rounded_x, magnitudes; /* one copy each */
+    float *gains;
     struct baseline w, a, b;
     struct packed weights, merged, adapter, lone_adapter;
     struct tuned tuned;
-    struct reference bare, adapted;
+    struct reference answers[ANSWER_COUNT];
+    struct row_check merge_check;
 };
 
-void linear_lay_out(struct linear *linear, const struct setup *setup, struct arena *arena);
-
 /* The hooks of struct workload. */
+void linear_lay_out(void *operands, const struct setup *setup, struct arena *arena);
 bool linear_prepare(void *operands, struct error *error);
 bool linear_verify(void *operands, const struct variant *variant, double *rel_error,
                    struct error *error);
 void linear_describe(const void *operands, const struct variant *variant,
                      struct variant_facts *facts);
 
-/* Calls that both workloads list. */
+/* The rel_error of what y holds now, if the given operands made it. */
+double linear_error(const struct linear *linear, unsigned uses);
+struct reference_adapter linear_plain_adapter(const struct linear *linear);
+
+/* Calls for the tables. */
 void linear_call_dense(void *operands, const struct variant *variant);
 void linear_call_openblas_adapter(void *operands, const struct variant *variant);
+void linear_call_openblas_layer(void *operands, const struct variant *variant);
 void linear_call_tuned_adapter(void *operands, const struct variant *variant);
+void linear_call_base(void *operands, const struct variant *variant);
+void linear_call_fused(void *operands, const struct variant *variant);
 
-/* y += s (x Aᵀ) Bᵀ, and y = x Wᵀ, on the next copy of the given weights. */
+/* On the next copy of the given weights: y += s (x Aᵀ) Bᵀ; y = x Wᵀ; W += s B A. */
 void linear_add_adapter(struct linear *linear, const struct variant *variant,
                         struct packed *adapter);
 void linear_multiply(struct linear *linear, const struct variant *variant, struct packed *weights);
-
-/* The rel_error of what y holds now. */
-double linear_error(const struct linear *linear, const struct reference *reference);
+void linear_merge(struct linear *linear, const struct loraprof_settings *settings);
 
 #endif

@@ -4,42 +4,36 @@
 
 #include "workloads/ring.h"
 
-/* alpha / rank, with the usual alpha of twice the rank. */
-#define ADAPTER_SCALE 2.0f
-
 struct packed {
     struct ring ring;
+    size_t stride; /* bytes from one adapter to the next within a copy */
     double pack_ns;
 };
 
 static inline struct loraprof_adapter adapter_at(const struct problem *problem, void *packed)
 {
-    return (struct loraprof_adapter){problem->in, problem->out, problem->rank, ADAPTER_SCALE,
-                                     packed};
+    return (struct loraprof_adapter){problem->in, problem->out, problem->rank,
+                                     problem_scale(problem), packed};
 }
 
 static inline struct loraprof_weights weights_at(const struct problem *problem, void *packed)
 {
-    return (struct loraprof_weights){problem->in, problem->out, packed};
+    return (struct loraprof_weights){problem->in, problem->out, dtype_in_library(problem->dtype),
+                                     packed};
 }
 
-static inline size_t adapter_plain_bytes(const struct problem *problem)
-{
-    return problem->rank * (problem->in + problem->out) * sizeof(float);
-}
+void adapters_lay_out(struct packed *adapters, const struct problem *problem, struct arena *arena,
+                      size_t count, size_t copies);
 
-static inline size_t weights_plain_bytes(const struct problem *problem)
-{
-    return problem->in * problem->out * sizeof(float);
-}
+/* Packs one adapter of the first copy. Packing the last fills the other copies. */
+void adapters_pack(struct packed *adapters, const struct setup *setup, size_t index,
+                   struct loraprof_matrix a, struct loraprof_matrix b);
 
-void adapter_lay_out(struct packed *adapter, const struct problem *problem, struct arena *arena,
-                     size_t copies);
-void adapter_pack(struct packed *adapter, const struct setup *setup, struct loraprof_matrix a,
-                  struct loraprof_matrix b);
+/* Gives the adapters of the next copy. */
+void adapters_next(struct packed *adapters, const struct problem *problem,
+                   struct loraprof_adapter *next);
 
-void weights_lay_out(struct packed *weights, const struct problem *problem, struct arena *arena,
-                     size_t copies);
+void weights_lay_out(struct packed *weights, const struct setup *setup, struct arena *arena);
 void weights_pack(struct packed *weights, const struct setup *setup, struct loraprof_matrix w);
 
 /* Adds the weights to the bytes, and their packing to the time. */

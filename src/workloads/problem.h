@@ -1,8 +1,8 @@
 #ifndef WORKLOADS_PROBLEM_H
 #define WORKLOADS_PROBLEM_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include <loraprof/kernels.h>
+#include <math.h>
 
 enum {
     MAX_DIMENSION = 1048576,
@@ -13,14 +13,35 @@ enum {
 };
 
 enum device { DEVICE_CPU, DEVICE_CUDA, DEVICE_COUNT };
-enum dtype { DTYPE_F32, DTYPE_BF16, DTYPE_Q8_0, DTYPE_Q4_0, DTYPE_COUNT };
+enum dtype {
+    DTYPE_F32 = LORAPROF_F32,
+    DTYPE_BF16 = LORAPROF_BF16,
+    DTYPE_Q8_0 = LORAPROF_Q8_0,
+    DTYPE_Q4_0 = LORAPROF_Q4_0,
+    DTYPE_COUNT
+};
 enum cache_mode { CACHE_WARM, CACHE_COLD, CACHE_MODE_COUNT };
 enum launch { LAUNCH_SINGLE, LAUNCH_GRAPH, LAUNCH_COUNT };
+
+#define LEARNING_RATE 0.01f
+#define REWARD 0.8f
+#define EWC_STRENGTH 0.1f
+#define FISHER_DECAY 0.9f
+
+#define ALL_DTYPES ((1u << DTYPE_COUNT) - 1)
 
 extern const char *const device_names[DEVICE_COUNT];
 extern const char *const dtype_names[DTYPE_COUNT];
 extern const char *const cache_mode_names[CACHE_MODE_COUNT];
 extern const char *const launch_names[LAUNCH_COUNT];
+
+/* Choices that hold for a whole plan. Zeroed gives the usual ones. */
+struct problem_details {
+    size_t alpha; /* 0 for twice the rank */
+    bool rslora;
+    bool skewed;  /* rows choose adapter i with a weight of 1 / (i + 1) */
+    bool with_dx; /* a backward pass gives the adapter's part of dx too */
+};
 
 /* The operands that a workload is to make. */
 struct problem {
@@ -31,6 +52,49 @@ struct problem {
     enum cache_mode cache;
     enum launch launch; /* on a GPU */
     uint64_t seed;
+    struct problem_details details;
 };
+
+static inline float problem_scale(const struct problem *problem)
+{
+    const float rank = (float)problem->rank;
+    const float alpha = problem->details.alpha ? (float)problem->details.alpha : 2 * rank;
+    return alpha / (problem->details.rslora ? sqrtf(rank) : rank);
+}
+
+/* Each operand has a seed of its own, so that it can be made again. */
+enum operand {
+    OPERAND_X,
+    OPERAND_Y,
+    OPERAND_W,
+    OPERAND_A,
+    OPERAND_B,
+    OPERAND_OTHER,
+    OPERAND_COUNT
+};
+
+static inline uint64_t problem_seed(const struct problem *problem, enum operand operand)
+{
+    return problem->seed * OPERAND_COUNT + operand;
+}
+
+/* Of one adapter. */
+static inline size_t problem_parameters(const struct problem *problem)
+{
+    return problem->rank * (problem->in + problem->out);
+}
+
+static inline enum loraprof_dtype dtype_in_library(enum dtype dtype)
+{
+    return (enum loraprof_dtype)dtype;
+}
+
+/* Of one weight, with its share of a scale. */
+double dtype_bytes(enum dtype dtype);
+
+static inline bool dtype_has_blocks(enum dtype dtype)
+{
+    return dtype == DTYPE_Q8_0 || dtype == DTYPE_Q4_0;
+}
 
 #endif

@@ -117,6 +117,13 @@ void reference_add_adapter(struct reference *reference, struct loraprof_matrix x
         reference_add_adapter_to_row(reference, row, x, adapter);
 }
 
+void reference_scale_columns(struct reference *reference, const float *gains)
+{
+    const size_t columns = reference->shape.columns;
+    for (size_t i = 0; i < kept_rows(reference) * columns; i++)
+        reference->expected[i] *= (double)gains[i % columns];
+}
+
 double reference_error(const struct reference *reference, struct loraprof_matrix actual)
 {
     const struct reference_shape *const shape = &reference->shape;

@@ -53,6 +53,9 @@ void reference_add_adapter(struct reference *reference, struct loraprof_matrix x
 void reference_add_adapter_to_row(struct reference *reference, size_t row, struct loraprof_matrix x,
                                   const struct reference_adapter *adapter);
 
+/* Multiplies each column by its gain. */
+void reference_scale_columns(struct reference *reference, const float *gains);
+
 /* The largest error over the reference's largest magnitude; INFINITY if `actual` has a NaN. */
 double reference_error(const struct reference *reference, struct loraprof_matrix actual);
 
@@ -62,6 +65,11 @@ void reference_poison(float *values, size_t count);
 static inline struct loraprof_matrix row_major(const float *data, size_t columns)
 {
     return (struct loraprof_matrix){data, columns, 1};
+}
+
+static inline struct loraprof_matrix from_row(struct loraprof_matrix m, size_t row)
+{
+    return (struct loraprof_matrix){m.data + row * m.row_stride, m.row_stride, m.column_stride};
 }
 
 static inline struct loraprof_matrix transposed(struct loraprof_matrix m)

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/random.h"
 #include "base/sizes.h"
 
 size_t ring_cold_copies(const struct platform *platform, size_t call_bytes)
@@ -40,4 +41,17 @@ void ring_replicate(struct ring *ring)
     for (size_t copy = 1; copy < ring->count; copy++)
         memcpy(ring->first + copy * ring->stride, ring->first, ring->bytes);
     ring->turn = 0;
+}
+
+void ring_lay_out_floats(struct ring *ring, struct arena *arena, size_t count)
+{
+    ring_lay_out(ring, arena, count * sizeof(float), 1);
+}
+
+void ring_fill(struct ring *ring, uint64_t seed, float limit)
+{
+    struct random random = {seed};
+    random.state = random_next(&random);
+    random_fill(&random, ring_first(ring), ring->bytes / sizeof(float), limit);
+    ring_replicate(ring);
 }

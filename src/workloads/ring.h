@@ -21,6 +21,12 @@ void ring_lay_out(struct ring *ring, struct arena *arena, size_t bytes, size_t c
 /* Makes every copy equal to the first, which is then the next to be used. */
 void ring_replicate(struct ring *ring);
 
+/* One copy of so many floats. */
+void ring_lay_out_floats(struct ring *ring, struct arena *arena, size_t count);
+
+/* Fills every copy with the same floats, uniform within `limit` of zero. Near seeds are unlike. */
+void ring_fill(struct ring *ring, uint64_t seed, float limit);
+
 static inline void *ring_first(const struct ring *ring)
 {
     return ring->first;

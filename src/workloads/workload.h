@@ -42,20 +42,36 @@ struct variant {
 /* What a variant runs, and what one call of it amounts to. */
 struct variant_facts {
     char kernel[KERNEL_NAME_SIZE];
+    enum dtype dtype;  /* of the base weights that it really used */
+    double parameters; /* of its adapters */
     double flops;
-    double weight_bytes; /* one copy */
-    double moved_bytes;  /* the least that a call must read and write */
-    double memory_bytes; /* the weights, with inputs and outputs */
-    double pack_ns;      /* NaN if it packs nothing */
-    double error_limit;  /* of rel_error */
-    double timer_ns;     /* the cost or tick of a device's own timer; 0 where the clock is used */
+    double integer_flops;                           /* those of them that are 8-bit products */
+    double weight_bytes, gradient_bytes, ewc_bytes; /* one copy of each */
+    double activation_bytes;                        /* inputs and outputs */
+    double read_bytes, written_bytes;               /* the least that a call must move */
+    double rounding_error; /* as rel_error, but against unrounded operands; NaN for f32 */
+    double pack_ns;        /* NaN if it packs nothing */
+    double error_limit;    /* of rel_error */
+    double timer_ns;       /* the cost or tick of a device's own timer; 0 where the clock is used */
 };
+
+/* What cold mode rotates, and a warm call hopes to find in the cache. */
+static inline double facts_state_bytes(const struct variant_facts *facts)
+{
+    return facts->weight_bytes + facts->gradient_bytes + facts->ewc_bytes;
+}
+
+static inline double facts_memory_bytes(const struct variant_facts *facts)
+{
+    return facts_state_bytes(facts) + facts->activation_bytes;
+}
 
 /* The machine, as far as a workload needs it. */
 struct platform {
     const struct blas *blas;
     const struct clock *clock;
-    size_t cache_bytes; /* of the last level */
+    const struct topology *topology; /* NULL for a simulated machine */
+    size_t cache_bytes;              /* of the last level */
 };
 
 /* It outlives the operands, which may point to it. */
@@ -64,6 +80,7 @@ struct setup {
     const struct problem *problem;
     const struct variant *variants;
     size_t variant_count;
+    struct team *team; /* NULL on one thread */
 };
 
 /* Calls in a row of one variant: first the untimed ones, then samples of one or more each. */
@@ -79,6 +96,7 @@ enum {
     VARIES_BATCH = 1 << 1,
     VARIES_ADAPTERS = 1 << 2,
     VARIES_THREADS = 1 << 3,
+    VARIES_LAYER = VARIES_SHAPE | VARIES_BATCH | VARIES_THREADS,
 };
 
 /*
@@ -103,7 +121,7 @@ struct workload {
     bool (*verify)(void *operands, const struct variant *variant, double *rel_error,
                    struct error *error);
 
-    /* `facts` arrives with no pack_ns and the usual error_limit. */
+    /* Follows the variant's verify. `facts` arrives zeroed, but for NaNs and the usual limit. */
     void (*describe)(const void *operands, const struct variant *variant,
                      struct variant_facts *facts);
 

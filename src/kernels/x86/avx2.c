@@ -1,34 +1,30 @@
-#include <immintrin.h>
+#include "kernels/x86/avx2.h"
 
 #define FAMILY avx2_family
-enum { VECTOR_FLOATS = 8, ACCUMULATORS = 12, TILE_ROWS = 6, DOT_ROWS = 4 };
+#define FAMILY_NAME "avx2"
+#include "kernels/templates/floats.h"
 
-typedef __m256 vec;
-
-#define vec_splat _mm256_set1_ps
-#define vec_load _mm256_loadu_ps
-#define vec_store _mm256_storeu_ps
-#define vec_add _mm256_add_ps
-#define vec_fma _mm256_fmadd_ps
-
-static inline vec vec_load_first(const float *from, size_t count)
+INLINE ivec q4_total(ivec shorts)
 {
-    const __m256i lanes = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
-    return _mm256_maskload_ps(from, _mm256_cmpgt_epi32(_mm256_set1_epi32((int)count), lanes));
+    return (ivec)_mm256_madd_epi16((__m256i)shorts, _mm256_set1_epi16(1));
 }
 
-static inline vec vec_hold(vec value)
+/* A block's sums of two products stay under 8 x 2 x 15 x 127, which fits in 16 bits. */
+INLINE ivec q4_dot(ivec shorts, ivec nibbles, ivec x)
 {
-    __asm__("" : "+x"(value));
-    return value;
+    return (ivec)_mm256_add_epi16((__m256i)shorts,
+                                  _mm256_maddubs_epi16((__m256i)nibbles, (__m256i)x));
 }
 
-static inline void vec_sum4(vec a, vec b, vec c, vec d, float *sums)
+/* One factor must be unsigned, and a bias would overflow, so the weights' signs move to x. */
+INLINE ivec q8_dot(ivec sum, ivec weights, ivec x)
 {
-    const vec ab = vec_add(_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b));
-    const vec cd = vec_add(_mm256_unpacklo_ps(c, d), _mm256_unpackhi_ps(c, d));
-    const vec all = vec_add(_mm256_shuffle_ps(ab, cd, 0x44), _mm256_shuffle_ps(ab, cd, 0xee));
-    _mm_storeu_ps(sums, _mm_add_ps(_mm256_castps256_ps128(all), _mm256_extractf128_ps(all, 1)));
+    const __m256i signed_x = _mm256_sign_epi8((__m256i)x, (__m256i)weights);
+    return (ivec)((uvec)sum + (uvec)q4_total((ivec)_mm256_maddubs_epi16(
+                                  _mm256_abs_epi8((__m256i)weights), signed_x)));
 }
 
-#include "kernels/tiles.h"
+#define BLOCK_FAMILY avx2_blocks
+#define BLOCK_NAME "avx2"
+enum { BLOCK_ROWS = 4, BLOCK_ACCUMULATORS = 8, Q8_BIAS = 0 };
+#include "kernels/templates/blocks.h"

@@ -1,0 +1,118 @@
+#include "engine/roofline.h"
+
+#include "base/sizes.h"
+#include "machine/ceilings.h"
+
+enum { ROUNDS_PER_LATER_TRIAL = 8 };
+
+_Static_assert(READ_PATTERNS <= PAIRED_MIN_ROUNDS, "every case tries every pattern");
+
+static bool is_cold(const struct case_result *result)
+{
+    return result->problem.cache == CACHE_COLD;
+}
+
+static bool has_a_roof(const struct variant_result *row)
+{
+    return !row->failed && row->facts.flops > 0;
+}
+
+/* In cold mode the activations stay in the cache, and only the rest is counted. */
+static double bound_bytes(const struct case_result *result, const struct variant_result *row)
+{
+    const double bytes = row->facts.read_bytes;
+    return is_cold(result) ? fmin(bytes, facts_state_bytes(&row->facts)) : bytes;
+}
+
+/*
+ * A bandwidth is taken on a working set a little smaller than the row's, so that it errs high
+ * where a cache is nearly full. Beyond three times the last cache, size makes no difference.
+ */
+static size_t working_set(const struct case_result *result, const struct variant_result *row,
+                          const struct platform *platform)
+{
+    const size_t beyond_caches = 3 * platform->cache_bytes;
+    return is_cold(result) ? beyond_caches
+                           : size_min(beyond_caches, (size_t)(0.8 * row->facts.read_bytes));
+}
+
+/* Rows with nearly one working set share the trials of the one with the smallest. */
+static size_t stand_in(const struct case_result *result, size_t index,
+                       const struct platform *platform)
+{
+    const size_t own = working_set(result, &result->variants[index], platform);
+    size_t smallest = SIZE_MAX, chosen = index;
+    for (size_t i = 0; i < result->row_count; i++) {
+        const size_t bytes = working_set(result, &result->variants[i], platform);
+        if (has_a_roof(&result->variants[i]) && bytes >= own - own / 16 && bytes < smallest) {
+            smallest = bytes;
+            chosen = i;
+        }
+    }
+    return chosen;
+}
+
+static void try_reads(struct roofline *roofline, const struct instance *instance, struct crew crew,
+                      const struct case_result *result)
+{
+    const struct platform *const platform = instance->setup.platform;
+    bool tried[MAX_VARIANTS] = {false};
+    for (size_t i = 0; i < result->row_count; i++) {
+        const size_t row = has_a_roof(&result->variants[i]) ? stand_in(result, i, platform) : i;
+        if (tried[row] || !has_a_roof(&result->variants[row]))
+            continue;
+        tried[row] = true;
+        const size_t bytes = size_max(working_set(result, &result->variants[row], platform),
+                                      ceilings_least_bytes(crew));
+        const unsigned pattern =
+            roofline->trials < READ_PATTERNS ? roofline->trials : roofline->reads[row].pattern;
+        const double gbps = ceilings_try_read(crew, instance->arena.base,
+                                              size_min(bytes, instance->arena.used), pattern);
+        if (gbps > roofline->reads[row].gbps) {
+            roofline->reads[row].gbps = gbps;
+            roofline->reads[row].pattern = pattern;
+        }
+    }
+}
+
+void roofline_measure(struct roofline *roofline, const struct instance *instance,
+                      const struct case_result *result)
+{
+    const struct crew crew = {instance->setup.team, result->problem.threads};
+    const bool is_due =
+        roofline->trials < READ_PATTERNS || result->rounds % ROUNDS_PER_LATER_TRIAL == 0;
+    if (!is_due || !instance->setup.platform->topology || result->workload->device != DEVICE_CPU ||
+        instance->arena.used < ceilings_least_bytes(crew))
+        return;
+    roofline->float_peak = fmax(roofline->float_peak, ceilings_try_peak(crew, LORAPROF_F32));
+    if (dtype_has_blocks(result->problem.dtype))
+        roofline->integer_peak =
+            fmax(roofline->integer_peak,
+                 ceilings_try_peak(crew, dtype_in_library(result->problem.dtype)));
+    try_reads(roofline, instance, crew, result);
+    roofline->trials++;
+}
+
+void roofline_place(const struct roofline *roofline, const struct platform *platform,
+                    struct case_result *result)
+{
+    for (size_t i = 0; roofline->trials >= READ_PATTERNS && i < result->row_count; i++) {
+        struct variant_result *const row = &result->variants[i];
+        const struct variant_facts *const facts = &row->facts;
+        if (!has_a_roof(row))
+            continue;
+        const double gbps = roofline->reads[stand_in(result, i, platform)].gbps;
+        const double memory_ns = bound_bytes(result, row) / gbps;
+        const double compute_ns =
+            (facts->flops - facts->integer_flops) / roofline->float_peak +
+            (facts->integer_flops > 0 ? facts->integer_flops / roofline->integer_peak : 0);
+        row->roof = (struct roof){
+            .bound = compute_ns > memory_ns ? BOUND_COMPUTE : BOUND_MEMORY,
+            .level = ceilings_level(platform->topology, result->problem.threads,
+                                    is_cold(result) ? SIZE_MAX : (size_t)facts->read_bytes),
+            .share = fmax(compute_ns, memory_ns) / row->ns.median,
+            .peak_gflops = facts->flops / compute_ns,
+            .peak_gbps = gbps,
+        };
+    }
+}

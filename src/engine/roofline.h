@@ -1,0 +1,29 @@
+/*
+ * Places each row under the machine's ceilings. They are measured between the case's own rounds,
+ * on its own memory and threads, so that they see the machine as the kernels do.
+ */
+#ifndef ENGINE_ROOFLINE_H
+#define ENGINE_ROOFLINE_H
+
+#include "engine/result.h"
+#include "workloads/instance.h"
+
+/* The best trials so far. Zeroed means none. */
+struct roofline {
+    unsigned trials;
+    double float_peak, integer_peak; /* GFLOP/s */
+    struct {
+        double gbps;
+        unsigned pattern;
+    } reads[MAX_VARIANTS];
+};
+
+/* Call it after each round. It takes trials after the first few, and then now and again. */
+void roofline_measure(struct roofline *roofline, const struct instance *instance,
+                      const struct case_result *result);
+
+/* Fills in each row's `roof`, once there have been trials enough. */
+void roofline_place(const struct roofline *roofline, const struct platform *platform,
+                    struct case_result *result);
+
+#endif

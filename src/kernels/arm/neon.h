@@ -1,0 +1,56 @@
+#ifndef KERNELS_ARM_NEON_H
+#define KERNELS_ARM_NEON_H
+
+#include <arm_neon.h>
+
+#define VECTOR_FLOATS 4
+#include "kernels/templates/vector.h"
+
+enum { ACCUMULATORS = 24, TILE_ROWS = 5, DOT_ROWS = 4 };
+
+#define vec_largest vmaxvq_f32
+
+INLINE vec vec_fma(vec a, vec b, vec c)
+{
+    return vfmaq_f32(c, a, b);
+}
+
+/* No instruction takes an operand from memory, so there is nothing to prevent. */
+INLINE vec vec_hold(vec value)
+{
+    return value;
+}
+
+INLINE vec vec_load_first(const float *from, size_t count)
+{
+    return (vec){from[0], count > 1 ? from[1] : 0, count > 2 ? from[2] : 0, 0};
+}
+
+INLINE void vec_sum4(vec a, vec b, vec c, vec d, float *sums)
+{
+    vec_store(sums, vpaddq_f32(vpaddq_f32(a, b), vpaddq_f32(c, d)));
+}
+
+INLINE vec vec_load_halves(const char *from)
+{
+    return vcvt_f32_f16(vreinterpret_f16_u8(vld1_u8((const uint8_t *)from)));
+}
+
+INLINE void vec_store_halves(char *to, vec value)
+{
+    vst1_u8((uint8_t *)to, vreinterpret_u8_f16(vcvt_f16_f32(value)));
+}
+
+INLINE void ivec_store_bytes(int8_t *to, ivec value)
+{
+    const int16x4_t shorts = vmovn_s32(value);
+    const int8x8_t bytes = vmovn_s16(vcombine_s16(shorts, shorts));
+    memcpy(to, &bytes, VECTOR_FLOATS);
+}
+
+/* Both kinds of NEON multiply signed bytes, so nibbles need nothing of their own. */
+#define q4_dot q8_dot
+#define q4_total(sum) (sum)
+enum { BLOCK_ROWS = 3, BLOCK_ACCUMULATORS = 12, Q8_BIAS = 0 };
+
+#endif

@@ -1,0 +1,119 @@
+/* Adapters by themselves: down to the narrow intermediate, and up again into y. */
+#include "kernels/low_rank.h"
+
+/* Threads that must share rows each project them all, which spares them a barrier. */
+static bool splits_rows(const struct loraprof_context *context, size_t batch)
+{
+    return batch >= context->thread_count;
+}
+
+static struct span own_rows(const struct loraprof_context *context, size_t batch)
+{
+    return splits_rows(context, batch) ? tiling_share(context, batch) : (struct span){0, batch};
+}
+
+static struct span own_panels(const struct loraprof_context *context, size_t batch, size_t out)
+{
+    const size_t panels = pack_panel_count(out);
+    return splits_rows(context, batch) ? (struct span){0, panels} : tiling_share(context, panels);
+}
+
+static void add_adapter(const struct loraprof_context *context,
+                        const struct loraprof_adapter *adapter, struct rows rows,
+                        struct span panels, const float *x, float *y)
+{
+    const struct family *const family = family_of(context->settings.isa);
+    const struct factor a = pack_a(adapter), b = pack_b(adapter);
+    float *const narrow = tiling_narrow(context);
+    low_rank_project(family, &a, rows, x, (struct narrow){narrow, a.rank, adapter->scale});
+    low_rank_expand(family, &b, rows, (struct narrow){narrow, a.rank, 1}, panels, y);
+}
+
+void loraprof_forward(const struct loraprof_context *context,
+                      const struct loraprof_adapter *adapter, size_t batch, const float *x,
+                      float *y)
+{
+    const struct span panels = own_panels(context, batch, adapter->out);
+    for (struct span left = own_rows(context, batch); left.first < left.end;)
+        add_adapter(context, adapter, rows_of(span_take(&left, context->settings.row_block)),
+                    panels, x, y);
+}
+
+/* Projects onto the lines of all the adapters as if they were one. */
+static void project_stacked(const struct family *family, const struct loraprof_adapter *adapters,
+                            size_t count, struct rows rows, const float *x, struct narrow narrow)
+{
+    struct lines lines;
+    lines.count = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct factor a = pack_a(&adapters[i]);
+        for (size_t rank = 0; rank < a.rank;) {
+            rank += lines_add(&lines, &a, rank);
+            if (lines.count == MOST_LINES || i + 1 == count) {
+                low_rank_project_lines(family, &lines, rows, x, narrow);
+                narrow.data += lines.count;
+                lines.count = 0;
+            }
+        }
+    }
+}
+
+void loraprof_forward_multi(const struct loraprof_context *context,
+                            const struct loraprof_adapter *adapters, size_t count, size_t batch,
+                            const float *x, float *const *ys)
+{
+    const struct family *const family = family_of(context->settings.isa);
+    size_t total_rank = 0;
+    for (size_t i = 0; i < count; i++)
+        total_rank += adapters[i].rank;
+    for (struct span left = own_rows(context, batch); left.first < left.end;) {
+        const struct rows rows = rows_of(span_take(&left, context->settings.row_block));
+        struct narrow narrow = {tiling_narrow(context), total_rank, 1};
+        project_stacked(family, adapters, count, rows, x, narrow);
+        for (size_t i = 0; i < count; i++) {
+            const struct factor b = pack_b(&adapters[i]);
+            narrow.scale = adapters[i].scale;
+            low_rank_expand(family, &b, rows, narrow, own_panels(context, batch, b.length), ys[i]);
+            narrow.data += b.rank;
+        }
+    }
+}
+
+/* Moves the rows that share the first one's adapter to the front, and counts them. */
+static size_t gather_group(const uint32_t *choices, uint32_t *picks, size_t count)
+{
+    size_t gathered = 1;
+    for (size_t i = 1; i < count; i++) {
+        const uint32_t row = picks[i];
+        if (choices[row] == choices[picks[0]]) {
+            picks[i] = picks[gathered];
+            picks[gathered++] = row;
+        }
+    }
+    return gathered;
+}
+
+/* Rows are never moved: each adapter passes once over those of a window that chose it. */
+void loraprof_forward_mixed(const struct loraprof_context *context,
+                            const struct loraprof_adapter *adapters, const uint32_t *choices,
+                            size_t batch, const float *x, float *y)
+{
+    enum { WINDOW = 1024 };
+    uint32_t picks[WINDOW];
+    for (struct span left = own_rows(context, batch); left.first < left.end;) {
+        const struct span window = span_take(&left, WINDOW);
+        for (size_t row = window.first; row < window.end; row++)
+            picks[row - window.first] = (uint32_t)row;
+        for (size_t done = 0; done < span_size(window);) {
+            const struct loraprof_adapter *const adapter = &adapters[choices[picks[done]]];
+            struct span group = {
+                done, done + gather_group(choices, picks + done, span_size(window) - done)};
+            done = group.end;
+            while (group.first < group.end) {
+                const struct span part = span_take(&group, context->settings.row_block);
+                add_adapter(context, adapter, (struct rows){picks + part.first, 0, span_size(part)},
+                            own_panels(context, batch, adapter->out), x, y);
+            }
+        }
+    }
+}

@@ -1,0 +1,125 @@
+#include <string.h>
+
+#include "kernels/low_rank.h"
+
+/* Floats of an input that stay in L1 while all the ranks pass. */
+enum { OUTER_FLOATS = 4096 };
+
+static struct factor factor_part(struct factor factor, struct span ranks)
+{
+    factor.data += ranks.first * factor.rank_stride;
+    factor.rank = span_size(ranks);
+    return factor;
+}
+
+/* gradient += narrowᵀ right, where `product` has right's rows from the first panel on. */
+static void add_outer_panels(const struct family *family, const struct factor *gradient,
+                             struct narrow narrow, struct product product, struct span panels)
+{
+    const struct split rank_tiles = split_at_most(gradient->rank, family->f32.limits.rows);
+    for (size_t i = 0; i < rank_tiles.count; i++) {
+        const struct span ranks = split_part(rank_tiles, i);
+        const size_t widest = tiling_panels(family->f32.limits, span_size(ranks));
+        for (size_t panel = panels.first; panel < panels.end;) {
+            const size_t width = size_min(widest, panels.end - panel);
+            struct update_strip strip = {
+                .product = product,
+                .target.panel_stride = gradient->chunk_stride,
+                .scale = narrow.scale,
+                .tiles = (panels.end - panel) / width,
+                .right_advance = width * PANEL,
+                .target_advance = width * gradient->chunk_stride,
+            };
+            strip.product.left += ranks.first;
+            strip.product.right += (panel - panels.first) * PANEL;
+            for (size_t rank = ranks.first; rank < ranks.end; rank++)
+                strip.target.rows[rank - ranks.first] =
+                    gradient->data + rank * gradient->rank_stride + panel * gradient->chunk_stride;
+            family->update[span_size(ranks) - 1][width - 1](&strip);
+            panel += strip.tiles * width;
+        }
+    }
+}
+
+/* gradient += scale narrowᵀ x. The last, narrower panel of x is read from a padded copy. */
+static void add_outer(const struct loraprof_context *context, const struct factor *gradient,
+                      struct narrow narrow, struct rows rows, const float *x)
+{
+    const struct family *const family = family_of(context->settings.isa);
+    const size_t length = gradient->length, whole = length / PANEL;
+    const size_t block = size_round_up(
+        size_divide_up(OUTER_FLOATS / PANEL, size_max(rows.count, gradient->rank / 4)), 12);
+    struct product product = {narrow.data, 1, narrow.row_stride, NULL, length, PANEL, rows.count};
+    x += rows.first * length;
+    for (size_t panel = 0; panel < whole; panel += block) {
+        product.right = x + panel * PANEL;
+        add_outer_panels(family, gradient, narrow, product,
+                         (struct span){panel, size_min(panel + block, whole)});
+    }
+    if (length % PANEL == 0)
+        return;
+    float *const padded = context->scratch;
+    memset(padded, 0, rows.count * LINE_BYTES);
+    for (size_t row = 0; row < rows.count; row++)
+        memcpy(padded + row * PANEL, x + row * length + whole * PANEL,
+               length % PANEL * sizeof(float));
+    product.right = padded;
+    product.right_step = PANEL;
+    add_outer_panels(family, gradient, narrow, product, (struct span){whole, whole + 1});
+}
+
+/* Each thread takes some ranks of the gradients, and some columns of dx, which needs all ranks. */
+void loraprof_backward(const struct loraprof_context *context,
+                       const struct loraprof_adapter *adapter, const struct loraprof_backward *step)
+{
+    const struct family *const family = family_of(context->settings.isa);
+    struct loraprof_adapter gradients = *adapter;
+    gradients.packed = step->gradients;
+    const struct span ranks = tiling_share(context, adapter->rank);
+    const struct span dy_ranks = step->dx ? (struct span){0, adapter->rank} : ranks;
+    const struct factor whole_a = pack_a(adapter);
+    const struct factor a = factor_part(whole_a, ranks), b = factor_part(pack_b(adapter), dy_ranks);
+    const struct factor da = factor_part(pack_a(&gradients), ranks);
+    const struct factor db = factor_part(pack_b(&gradients), ranks);
+    float *const data = tiling_narrow(context);
+    const struct narrow scaled = {data, adapter->rank, adapter->scale};
+
+    for (struct span left = {0, step->batch}; left.first < left.end;) {
+        const struct rows rows = rows_of(span_take(&left, context->settings.row_block));
+        low_rank_project(family, &b, rows, step->dy, scaled);
+        if (step->dx)
+            low_rank_expand(family, &whole_a, rows, (struct narrow){data, adapter->rank, 1},
+                            tiling_share(context, pack_panel_count(adapter->in)), step->dx);
+        if (a.rank == 0)
+            continue;
+        add_outer(context, &da,
+                  (struct narrow){data + ranks.first - dy_ranks.first, adapter->rank, step->reward},
+                  rows, step->x);
+        low_rank_project(family, &a, rows, step->x, scaled);
+        add_outer(context, &db, (struct narrow){data, adapter->rank, step->reward}, rows, step->dy);
+    }
+}
+
+/* Threads' shares start on cache lines. */
+static void share_update(const struct loraprof_context *context,
+                         const struct loraprof_update *update,
+                         void (*kernel)(const struct loraprof_update *, size_t, size_t))
+{
+    const struct span lines = tiling_share(context, pack_panel_count(update->count));
+    kernel(update, lines.first * PANEL, size_min(lines.end * PANEL, update->count));
+}
+
+void loraprof_apply(const struct loraprof_context *context, const struct loraprof_update *update)
+{
+    share_update(context, update, family_of(context->settings.isa)->apply);
+}
+
+void loraprof_ewc(const struct loraprof_context *context, const struct loraprof_update *update)
+{
+    share_update(context, update, family_of(context->settings.isa)->ewc);
+}
+
+void loraprof_fisher(const struct loraprof_context *context, const struct loraprof_update *update)
+{
+    share_update(context, update, family_of(context->settings.isa)->fisher);
+}

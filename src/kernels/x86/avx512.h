@@ -1,0 +1,50 @@
+#ifndef KERNELS_X86_AVX512_H
+#define KERNELS_X86_AVX512_H
+
+#include <immintrin.h>
+
+#define VECTOR_FLOATS 16
+#include "kernels/templates/vector.h"
+
+enum { ACCUMULATORS = 24, TILE_ROWS = 6, DOT_ROWS = 4 };
+
+#define vec_fma _mm512_fmadd_ps
+#define vec_largest _mm512_reduce_max_ps
+
+INLINE vec vec_hold(vec value)
+{
+    __asm__("" : "+v"(value));
+    return value;
+}
+
+INLINE vec vec_load_first(const float *from, size_t count)
+{
+    return _mm512_maskz_loadu_ps((__mmask16)((1u << count) - 1), from);
+}
+
+INLINE void vec_sum4(vec a, vec b, vec c, vec d, float *sums)
+{
+    const vec ab = _mm512_unpacklo_ps(a, b) + _mm512_unpackhi_ps(a, b);
+    const vec cd = _mm512_unpacklo_ps(c, d) + _mm512_unpackhi_ps(c, d);
+    const vec all = _mm512_shuffle_ps(ab, cd, 0x44) + _mm512_shuffle_ps(ab, cd, 0xee);
+    const __m256 half = _mm512_castps512_ps256(all) + _mm512_extractf32x8_ps(all, 1);
+    _mm_storeu_ps(sums, _mm256_castps256_ps128(half) + _mm256_extractf128_ps(half, 1));
+}
+
+INLINE vec vec_load_halves(const char *from)
+{
+    return _mm512_cvtph_ps(_mm256_loadu_si256((const void *)from));
+}
+
+INLINE void vec_store_halves(char *to, vec value)
+{
+    _mm256_storeu_si256((void *)to,
+                        _mm512_maskz_cvtps_ph(0xffff, value, _MM_FROUND_TO_NEAREST_INT));
+}
+
+INLINE void ivec_store_bytes(int8_t *to, ivec value)
+{
+    _mm_storeu_si128((void *)to, _mm512_cvtepi32_epi8((__m512i)value));
+}
+
+#endif

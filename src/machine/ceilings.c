@@ -1,0 +1,85 @@
+#include "machine/ceilings.h"
+
+#include "base/clock.h"
+#include "base/sizes.h"
+#include "kernels/family.h"
+
+enum { SPIN_ITERATIONS = 50000, READ_UNIT = 8 * LINE_BYTES };
+
+/* Some 100 us from L1, so that the clock and the team's start cost nothing. */
+#define LEAST_TRIAL_BYTES (16 * MIB)
+
+struct spin {
+    const struct dense_family *family;
+    size_t *products;
+};
+
+struct reading {
+    const char *buffer;
+    size_t share_bytes, passes;
+    struct read_pattern pattern;
+};
+
+/* The first run wakes the team and the vector units, and fills the caches. */
+static double time_second_run(struct crew crew, team_job *job, const void *first,
+                              const void *second)
+{
+    team_run(crew.team, job, first);
+    const int64_t start = clock_now(&system_clock);
+    team_run(crew.team, job, second);
+    return (double)(clock_now(&system_clock) - start);
+}
+
+static void run_spin(const void *argument, size_t index)
+{
+    const struct spin *const spin = argument;
+    const size_t products = spin->family->spin(SPIN_ITERATIONS);
+    if (index == 0)
+        *spin->products = products;
+}
+
+double ceilings_try_peak(struct crew crew, enum loraprof_dtype dtype)
+{
+    const struct loraprof_settings settings = loraprof_default_settings(loraprof_isa_best());
+    size_t products = 0;
+    const struct spin spin = {family_for_weights(&settings, dtype), &products};
+    const double ns = time_second_run(crew, run_spin, &spin, &spin);
+    return 2 * (double)(products * crew.threads) / ns;
+}
+
+static void run_reading(const void *argument, size_t index)
+{
+    const struct reading *const reading = argument;
+    family_of(loraprof_isa_best())
+        ->read(reading->buffer + index * reading->share_bytes, reading->share_bytes,
+               reading->passes, reading->pattern);
+}
+
+size_t ceilings_least_bytes(struct crew crew)
+{
+    return crew.threads * 4 * KIB;
+}
+
+double ceilings_try_read(struct crew crew, const void *buffer, size_t bytes, unsigned pattern)
+{
+    /* An odd number of units keeps the streams out of each other's cache sets. */
+    const size_t share_bytes = ((bytes / crew.threads / READ_UNIT - 1) | 1) * READ_UNIT;
+    const struct reading timed = {buffer, share_bytes,
+                                  size_divide_up(LEAST_TRIAL_BYTES, share_bytes),
+                                  .pattern = {(size_t)1 << pattern / 2, pattern % 2}};
+    struct reading warming = timed;
+    warming.passes = size_min(timed.passes, 4);
+    const double ns = time_second_run(crew, run_reading, &warming, &timed);
+    return (double)(share_bytes * timed.passes * crew.threads) / ns;
+}
+
+const char *ceilings_level(const struct topology *topology, size_t threads, size_t bytes)
+{
+    static const char *const names[CACHE_LEVELS] = {"L1", "L2", "L3"};
+    for (size_t level = 0; level < CACHE_LEVELS; level++) {
+        const size_t size = topology->level_bytes[level];
+        if (bytes <= (size == topology->cache_bytes ? size : size * threads))
+            return names[level];
+    }
+    return topology->cache_bytes > 0 ? "RAM" : "memory";
+}

@@ -1,0 +1,36 @@
+#include "base/sizes.h"
+#include "workloads/catalog.h"
+#include "workloads/linear.h"
+
+/* BLAS has no routine that scales columns. */
+static void call_openblas(void *operands, const struct variant *variant)
+{
+    const struct linear *const linear = operands;
+    const struct problem *const problem = linear->setup->problem;
+    float *y = ring_first(&linear->y);
+    linear_call_openblas_layer(operands, variant);
+    for (size_t row = 0; row < problem->batch; row++, y += problem->out)
+        for (size_t j = 0; j < problem->out; j++)
+            y[j] *= linear->gains[j];
+}
+
+static const struct implementation implementations[] = {
+    {"openblas", "three OpenBLAS products, then the gains", .uses = USES_PLAIN_LAYER | USES_GAINS,
+     .call = call_openblas},
+    IMPLEMENTATION_TUNED(USES_PACKED_LAYER | USES_GAINS, linear_call_fused),
+    IMPLEMENTATIONS_BY_ISA(USES_PACKED_LAYER | USES_GAINS, linear_call_fused),
+};
+
+const struct workload dora_workload = {
+    .name = "dora",
+    .summary = "a layer whose outputs are scaled by magnitude / norm, norms cached",
+    .varies = VARIES_LAYER,
+    .dtypes = ALL_DTYPES,
+    .implementations = implementations,
+    .implementation_count = COUNT_OF(implementations),
+    .operands_bytes = sizeof(struct linear),
+    .lay_out = linear_lay_out,
+    .prepare = linear_prepare,
+    .verify = linear_verify,
+    .describe = linear_describe,
+};

@@ -1,0 +1,14 @@
+/* What the number types do to values, stated apart from the kernels that are checked against it. */
+#ifndef WORKLOADS_ROUNDING_H
+#define WORKLOADS_ROUNDING_H
+
+#include <loraprof/kernels.h>
+
+/* One row of x, as a product with Q8_0 or Q4_0 weights sees it. */
+void rounding_round_inputs(const float *x, size_t count, float *rounded);
+
+/* By how much one row's worst weight is further from exact than its type's rounding explains. */
+double rounding_excess(enum loraprof_dtype dtype, const float *actual, const double *exact,
+                       size_t count);
+
+#endif

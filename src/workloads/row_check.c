@@ -1,0 +1,79 @@
+#include "workloads/row_check.h"
+
+#include <math.h>
+
+#include "base/sizes.h"
+#include "workloads/rounding.h"
+
+#define MOST_WORK ((size_t)1 << 23)
+
+enum { FEWEST_ROWS = 17 };
+
+void row_check_lay_out(struct row_check *check, const struct problem *problem, struct arena *arena)
+{
+    const size_t affordable = MOST_WORK / (problem->in * (problem->rank + 16));
+    check->problem = problem;
+    check->count = size_min(problem->out, size_max(FEWEST_ROWS, affordable));
+    check->expected = arena_take(arena, check->count * problem->in, sizeof(double));
+    check->row = arena_take(arena, problem->in, sizeof(float));
+}
+
+/* From the last row down, by an odd step, which meets every lane of a panel. */
+static size_t row_at(const struct row_check *check, size_t index)
+{
+    const size_t out = check->problem->out;
+    return out - 1 - index * ((out / check->count - 1) | 1);
+}
+
+static const float *read_row(const struct row_check *check, const struct row_source *source,
+                             size_t row)
+{
+    if (!source->packed.packed)
+        return source->plain + row * check->problem->in;
+    loraprof_weights_unpack(&source->packed, row, 1, check->row);
+    return check->row;
+}
+
+static void normalise(double *row, size_t length, double magnitude)
+{
+    double squares = 0;
+    for (size_t k = 0; k < length; k++)
+        squares += row[k] * row[k];
+    for (size_t k = 0; k < length; k++)
+        row[k] *= magnitude / sqrt(squares);
+}
+
+void row_check_expect(struct row_check *check, const struct row_source *before,
+                      const struct reference_adapter *adapter, const float *magnitudes)
+{
+    const struct loraprof_matrix a = adapter->a, b = adapter->b;
+    const size_t in = check->problem->in;
+    for (size_t i = 0; i < check->count; i++) {
+        const size_t row = row_at(check, i);
+        const float *const values = read_row(check, before, row);
+        double *const expected = check->expected + i * in;
+        for (size_t k = 0; k < in; k++)
+            expected[k] = values[k];
+        for (size_t r = 0; r < check->problem->rank; r++) {
+            const double weight =
+                adapter->scale * (double)b.data[row * b.row_stride + r * b.column_stride];
+            for (size_t k = 0; k < in; k++)
+                expected[k] += weight * (double)a.data[r * a.row_stride + k * a.column_stride];
+        }
+        if (magnitudes)
+            normalise(expected, in, magnitudes[row]);
+    }
+}
+
+double row_check_error(const struct row_check *check, const struct row_source *after)
+{
+    const size_t in = check->problem->in;
+    double excess = 0, largest = 0;
+    for (size_t i = 0; i < check->count; i++)
+        excess = fmax(excess,
+                      rounding_excess(after->packed.dtype, read_row(check, after, row_at(check, i)),
+                                      check->expected + i * in, in));
+    for (size_t i = 0; i < check->count * in; i++)
+        largest = fmax(largest, fabs(check->expected[i]));
+    return excess / largest;
+}
