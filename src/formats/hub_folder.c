@@ -8,49 +8,35 @@
 #include "base/text.h"
 #include "formats/input_file.h"
 
-struct hub_path hub_join(const char *folder, const char *name)
-{
-    const size_t length = strlen(folder);
-    const bool has_slash = length > 0 && folder[length - 1] == '/';
-    struct hub_path path;
-    text_format(path.text, sizeof path.text, "%s%s%s", folder, has_slash ? "" : "/", name);
-    return path;
-}
-
-bool hub_is_folder(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
-}
-
 bool hub_holds(const char *folder, const char *name)
 {
     struct stat status;
-    return lstat(hub_join(folder, name).text, &status) == 0;
+    return lstat(path_join(folder, name).text, &status) == 0;
 }
 
-static bool find_main_snapshot(const char *folder, const char *snapshots, struct hub_path *files)
+static bool find_main_snapshot(const char *folder, const char *snapshots, struct path *files)
 {
     struct error ignored;
-    char *const text = input_file_read_text(hub_join(folder, "refs/main").text, NAME_MAX, &ignored);
+    char *const text =
+        input_file_read_text(path_join(folder, "refs/main").text, NAME_MAX, &ignored);
     if (!text)
         return false;
     const char *const revision = text_trim(text);
-    *files = hub_join(snapshots, revision);
-    const bool found = revision[0] && hub_is_folder(files->text);
+    *files = path_join(snapshots, revision);
+    const bool found = revision[0] && path_is_folder(files->text);
     free(text);
     return found;
 }
 
-static size_t count_snapshots(const char *snapshots, struct hub_path *last)
+static size_t count_snapshots(const char *snapshots, struct path *last)
 {
     DIR *const listing = opendir(snapshots);
     if (!listing)
         return 0;
     size_t count = 0;
     for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing)) {
-        const struct hub_path path = hub_join(snapshots, entry->d_name);
-        if (entry->d_name[0] != '.' && hub_is_folder(path.text)) {
+        const struct path path = path_join(snapshots, entry->d_name);
+        if (entry->d_name[0] != '.' && path_is_folder(path.text)) {
             *last = path;
             count++;
         }
@@ -59,9 +45,9 @@ static size_t count_snapshots(const char *snapshots, struct hub_path *last)
     return count;
 }
 
-bool hub_resolve(const char *folder, struct hub_path *files, struct error *error)
+bool hub_resolve(const char *folder, struct path *files, struct error *error)
 {
-    const struct hub_path snapshots = hub_join(folder, "snapshots");
+    const struct path snapshots = path_join(folder, "snapshots");
     if (find_main_snapshot(folder, snapshots.text, files))
         return true;
     const size_t count = count_snapshots(snapshots.text, files);

@@ -2,16 +2,8 @@
 #ifndef FORMATS_HUB_FOLDER_H
 #define FORMATS_HUB_FOLDER_H
 
-#include <limits.h>
-
 #include "base/error.h"
-
-struct hub_path {
-    char text[PATH_MAX];
-};
-
-struct hub_path hub_join(const char *folder, const char *name);
-bool hub_is_folder(const char *path);
+#include "base/path.h"
 
 /* True for a broken link too, so that reading it can say what is wrong. */
 bool hub_holds(const char *folder, const char *name);
@@ -20,6 +12,6 @@ bool hub_holds(const char *folder, const char *name);
  * Where a folder's files are: for a Hugging Face cache folder, in the snapshot that refs/main
  * names or else in its only one; otherwise in the folder itself. The error names no path.
  */
-bool hub_resolve(const char *folder, struct hub_path *files, struct error *error);
+bool hub_resolve(const char *folder, struct path *files, struct error *error);
 
 #endif

@@ -21,16 +21,16 @@ static const char *const size_keys[MODEL_SIZE_COUNT] = {
     [SIZE_HEAD_DIM] = "head_dim",
 };
 
-static bool find_in_folder(const char *folder, struct hub_path *file, struct error *error)
+static bool find_in_folder(const char *folder, struct path *file, struct error *error)
 {
-    struct hub_path files;
+    struct path files;
     if (access(folder, X_OK) != 0)
         return FAIL(error, "%s", strerror(errno));
     if (hub_holds(folder, config_name))
         text_copy(files.text, sizeof files.text, folder);
     else if (!hub_resolve(folder, &files, error))
         return false;
-    *file = hub_join(files.text, config_name);
+    *file = path_join(files.text, config_name);
     if (hub_holds(files.text, config_name))
         return true;
     if (hub_holds(files.text, "adapter_config.json"))
@@ -145,10 +145,10 @@ static bool read_model(const json_t *config, struct model *model, struct error *
 
 bool model_config_read(const char *path, struct model *model, struct error *error)
 {
-    struct hub_path file;
+    struct path file;
     if (!path[0])
         return FAIL(error, "the model's path is empty: give a config.json or its folder");
-    if (!hub_is_folder(path))
+    if (!path_is_folder(path))
         text_copy(file.text, sizeof file.text, path);
     else if (!find_in_folder(path, &file, error))
         return input_file_blame(path, error);

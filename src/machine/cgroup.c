@@ -19,7 +19,7 @@ static const char *visible_part(const char *mount, const char *path)
     if (strstr(path, "/.."))
         return "";
     for (const char *at = strchr(path, '/'); at && at[1]; at = strchr(at + 1, '/'))
-        if (sysfs_is_folder(sysfs_join(mount, at + 1).text))
+        if (path_is_folder(path_join(mount, at + 1).text))
             return at;
     return "";
 }
@@ -27,7 +27,7 @@ static const char *visible_part(const char *mount, const char *path)
 static void climb(const char *mount, const char *path, enum cgroup_version version,
                   cgroup_visitor *visit, void *context)
 {
-    struct sysfs_path folder;
+    struct path folder;
     text_format(folder.text, sizeof folder.text, "%s%s", mount, visible_part(mount, path));
     for (;;) {
         visit(folder.text, version, context);
@@ -40,7 +40,7 @@ static void climb(const char *mount, const char *path, enum cgroup_version versi
 
 void cgroup_each(const char *sysroot, const char *controller, cgroup_visitor *visit, void *context)
 {
-    const struct sysfs_path root = sysfs_join(sysroot, "sys/fs/cgroup");
+    const struct path root = path_join(sysroot, "sys/fs/cgroup");
     char text[8192];
     sysfs_text(sysroot, "proc/self/cgroup", text, sizeof text);
     /* Each line is ID:CONTROLLERS:PATH, and version 2 names no controller. */
@@ -53,6 +53,6 @@ void cgroup_each(const char *sysroot, const char *controller, cgroup_visitor *vi
         if (!controllers[0])
             climb(root.text, rest, CGROUP_V2, visit, context);
         else if (lists_controller(controllers, controller))
-            climb(sysfs_join(root.text, controller).text, rest, CGROUP_V1, visit, context);
+            climb(path_join(root.text, controller).text, rest, CGROUP_V1, visit, context);
     }
 }

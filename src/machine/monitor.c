@@ -14,7 +14,7 @@
 
 /* The locks are taken in the order of their fields. */
 struct monitor {
-    struct sysfs_path sysroot, sensor;
+    struct path sysroot, sensor;
     struct clock clock;
     struct throttle throttle;
 
@@ -44,7 +44,7 @@ static void init_monotonic_condition(pthread_cond_t *condition)
 
 struct monitor *monitor_open(const struct monitor_config *config, struct error *error)
 {
-    if (config->sysroot[0] && !sysfs_is_folder(config->sysroot)) {
+    if (config->sysroot[0] && !path_is_folder(config->sysroot)) {
         error_format(error, "--sysroot '%.300s' is not a folder: give one that holds sys/ or proc/",
                      config->sysroot);
         return NULL;

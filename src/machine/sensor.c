@@ -58,7 +58,7 @@ static void survey_chip(const char *path, unsigned number, void *context)
     struct survey *const survey = context;
     struct sensor *const sensor = &survey->sensor;
     /* Old drivers keep their files one folder down. */
-    const struct sysfs_path device = sysfs_join(path, "device");
+    const struct path device = path_join(path, "device");
     if (!sysfs_text(path, "name", sensor->chip, sizeof sensor->chip) &&
         !sysfs_text(device.text, "name", sensor->chip, sizeof sensor->chip))
         return;
@@ -76,21 +76,21 @@ static void survey_zone(const char *path, unsigned number, void *context)
         return;
     sensor->device++;
     sensor->label[0] = '\0';
-    set_path(sensor, sysfs_join(path, "temp").text);
+    set_path(sensor, path_join(path, "temp").text);
     survey->visit(sensor, survey->context);
 }
 
 void sensor_each(const char *sysroot, sensor_visitor *visit, void *context)
 {
     struct survey survey = {.visit = visit, .context = context};
-    sysfs_each(sysfs_join(sysroot, "sys/class/hwmon").text, "hwmon", "", survey_chip, &survey);
-    sysfs_each(sysfs_join(sysroot, "sys/class/thermal").text, "thermal_zone", "", survey_zone,
+    sysfs_each(path_join(sysroot, "sys/class/hwmon").text, "hwmon", "", survey_chip, &survey);
+    sysfs_each(path_join(sysroot, "sys/class/thermal").text, "thermal_zone", "", survey_zone,
                &survey);
 }
 
 bool sensor_from_file(const char *path, struct sensor *sensor)
 {
-    struct sysfs_path absolute;
+    struct path absolute;
     struct stat status;
     if (!realpath(path, absolute.text) || stat(absolute.text, &status) != 0 ||
         !S_ISREG(status.st_mode))

@@ -5,7 +5,7 @@
 #include "machine/sysfs.h"
 
 struct sensor {
-    struct sysfs_path folder;
+    struct path folder;
     char file[NAME_MAX + 1];
     char chip[48];   /* the hwmon chip's name or the zone's type */
     char label[48];  /* may be empty */

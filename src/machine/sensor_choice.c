@@ -107,7 +107,7 @@ void sensor_choice_update(struct sensor_choice *choice, const char *sysroot, con
     sensor_each(sysroot, consider, &(struct search){choice, name});
     struct sensor file;
     if (name && choice->count == 0 &&
-        (sensor_from_file(sysfs_join(sysroot, name).text, &file) || sensor_from_file(name, &file)))
+        (sensor_from_file(path_join(sysroot, name).text, &file) || sensor_from_file(name, &file)))
         add_candidate(choice, &file, TIER_NONE, 0);
 }
 

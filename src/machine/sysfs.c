@@ -7,29 +7,15 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/text.h"
-
-struct sysfs_path sysfs_join(const char *folder, const char *name)
-{
-    struct sysfs_path path;
-    text_format(path.text, sizeof path.text, "%s/%s", folder, name);
-    return path;
-}
-
-bool sysfs_is_folder(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
-}
 
 bool sysfs_text(const char *folder, const char *name, char *text, size_t size)
 {
     text[0] = '\0';
     const int file =
-        open(sysfs_join(folder, name).text, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+        open(path_join(folder, name).text, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (file < 0)
         return false;
     const ssize_t length = read(file, text, size - 1);
@@ -87,7 +73,7 @@ void sysfs_each(const char *folder, const char *prefix, const char *suffix, sysf
             const char *rest = name + strlen(prefix);
             const double number = sysfs_take_number(&rest);
             if (number <= UINT_MAX && strcmp(rest, suffix) == 0)
-                visit(sysfs_join(folder, name).text, (unsigned)number, context);
+                visit(path_join(folder, name).text, (unsigned)number, context);
         }
         free(entries[i]);
     }

@@ -2,16 +2,9 @@
 #ifndef MACHINE_SYSFS_H
 #define MACHINE_SYSFS_H
 
-#include <limits.h>
-#include <stdbool.h>
 #include <stddef.h>
 
-struct sysfs_path {
-    char text[PATH_MAX];
-};
-
-struct sysfs_path sysfs_join(const char *folder, const char *name);
-bool sysfs_is_folder(const char *path);
+#include "base/path.h"
 
 /* As much of the file as fits, trimmed, in one attempt. On failure the text is empty. */
 bool sysfs_text(const char *folder, const char *name, char *text, size_t size);

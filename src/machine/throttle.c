@@ -7,7 +7,7 @@
 static void note_cpu(const char *path, unsigned cpu, void *context)
 {
     struct throttle *const throttle = context;
-    if (!sysfs_is_folder(sysfs_join(path, "thermal_throttle").text))
+    if (!path_is_folder(path_join(path, "thermal_throttle").text))
         return;
     throttle->present = true;
     const double id = sysfs_number(path, "topology/physical_package_id");
@@ -22,7 +22,7 @@ static void note_cpu(const char *path, unsigned cpu, void *context)
 
 void throttle_find(struct throttle *throttle, const char *sysroot)
 {
-    *throttle = (struct throttle){.folder = sysfs_join(sysroot, "sys/devices/system/cpu")};
+    *throttle = (struct throttle){.folder = path_join(sysroot, "sys/devices/system/cpu")};
     sysfs_each(throttle->folder.text, "cpu", "", note_cpu, throttle);
 }
 

@@ -8,7 +8,7 @@ enum { THROTTLE_MAX_PACKAGES = 16, THROTTLE_NEARBY_CPUS = 16 };
 
 /* Where the counters are. It does not change once found, so any thread may read through it. */
 struct throttle {
-    struct sysfs_path folder;
+    struct path folder;
     bool present;
     size_t package_count;
     struct {

@@ -4,15 +4,7 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "base/text.h"
 #include "support/check.h"
-
-struct path path_join(const char *folder, const char *name)
-{
-    struct path path;
-    text_format(path.text, sizeof path.text, "%s/%s", folder, name);
-    return path;
-}
 
 struct path scratch_create(void)
 {

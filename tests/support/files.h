@@ -3,11 +3,7 @@
 
 #include <jansson.h>
 
-struct path {
-    char text[1024];
-};
-
-struct path path_join(const char *folder, const char *name);
+#include "base/path.h"
 
 /* A new, empty folder. scratch_remove() deletes it with all that it holds. */
 struct path scratch_create(void);
