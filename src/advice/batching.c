@@ -14,16 +14,16 @@ struct batch_point {
 
 static const struct variant_result *featured_row(const struct case_result *result)
 {
-    const struct variant_result *row = result_find(result, "fused");
+    const struct variant_result *row = result_listed(result, "fused");
     if (!row)
-        row = result_find(result, "tuned");
-    return row ? row : &result->variants[0];
+        row = result_listed(result, "tuned");
+    return row ? row : &result->variants[result->row_count > 1];
 }
 
 bool batching_add(struct batching *batching, const struct case_result *result, struct error *error)
 {
     const struct variant_result *const row = featured_row(result);
-    if (isnan(row->rows_per_s))
+    if (isnan(row->rows_per_s) || result->rounds < PAIRED_MIN_ROUNDS)
         return true;
     if (batching->count == batching->capacity) {
         const size_t capacity = 2 * batching->capacity + 16;

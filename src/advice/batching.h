@@ -20,14 +20,14 @@ struct batch_choice {
 struct batch_advice {
     const struct workload *workload;
     struct problem problem;
-    const char *implementation; /* our own kernel where it was timed, else the baseline */
+    const char *implementation; /* our own kernel, or else the first that the user named */
     struct batch_choice fastest;
     struct batch_choice leanest; /* the most rows a second for each byte of memory */
     struct batch_choice smallest, largest;
     double scaling; /* throughput at the largest batch over that at the smallest */
 };
 
-/* Passes over a case that has no batch or no timing. */
+/* Passes over a case that has no batch, or too few rounds to go by. */
 bool batching_add(struct batching *batching, const struct case_result *result, struct error *error);
 
 /* Once every case is in: the next group that has two batch sizes or more. */

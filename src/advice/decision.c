@@ -11,6 +11,8 @@
 /* A paired saving is used once its interval is this narrow: high / low. */
 #define CLEAR_SAVING 2.0
 
+static const char *const needed[] = {"base", "separate", "fused", "adapter", "merge"};
+
 struct evidence {
     const struct variant_result *base, *separate, *fused;
     const struct variant_result *adapter, *merge; /* the probes */
@@ -25,7 +27,6 @@ static struct evidence gather(const struct case_result *result)
 
 bool decision_applies(const struct case_result *result)
 {
-    static const char *const needed[] = {"base", "separate", "fused", "adapter", "merge"};
     for (size_t i = 0; i < COUNT_OF(needed); i++)
         if (!result_listed(result, needed[i]))
             return false;
@@ -40,6 +41,20 @@ __attribute__((format(printf, 2, 3))) static void explain(struct decision *decis
     vsnprintf(decision->reasons[decision->reason_count++], sizeof decision->reasons[0], format,
               arguments);
     va_end(arguments);
+}
+
+static void explain_lack(const struct case_result *result, struct decision *decision)
+{
+    for (size_t i = 0; i < COUNT_OF(needed); i++) {
+        const struct variant_result *const row = result_listed(result, needed[i]);
+        if (!row || row->failed) {
+            explain(decision, "A decision needs '%s', which was not timed%s%.140s.", needed[i],
+                    row ? ": " : "", row ? row->error.message : "");
+            return;
+        }
+    }
+    explain(decision, "A decision takes %d rounds; %" PRIu64 " are in.", PAIRED_MIN_ROUNDS,
+            result->rounds);
 }
 
 /* Fusing must clear the margin. Where it cannot, the simpler code wins. */
@@ -148,11 +163,7 @@ void decision_make(const struct case_result *result, uint64_t calls, struct deci
     };
     if (!evidence.base || !evidence.separate || !evidence.fused || !evidence.adapter ||
         !evidence.merge || result->rounds < PAIRED_MIN_ROUNDS) {
-        if (result->rounds < PAIRED_MIN_ROUNDS && result->stop != STOP_ERROR)
-            explain(decision, "A decision takes %d rounds; %" PRIu64 " are in.", PAIRED_MIN_ROUNDS,
-                    result->rounds);
-        else
-            explain(decision, "A kernel that the decision needs was not timed.");
+        explain_lack(result, decision);
         return;
     }
 

@@ -1,9 +1,11 @@
 #include "cli/commands.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/sizes.h"
 #include "base/text.h"
@@ -51,8 +53,21 @@ static const struct command *find_command(const char *word, struct error *error)
                : NULL;
 }
 
+/* Otherwise an export could take a closed stream's number, and receive its text. */
+static void hold_standard_descriptors(void)
+{
+    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        if (fcntl(descriptor, F_GETFD) < 0 && open("/dev/null", O_RDONLY | O_CLOEXEC) < 0)
+            return;
+}
+
 enum status commands_dispatch(int argc, char *const *argv)
 {
+    hold_standard_descriptors();
+    const bool asks_for_help = argc > 0 && strcmp(argv[0], "help") == 0;
+    argc -= asks_for_help;
+    argv += asks_for_help;
+
     struct error error;
     const bool is_named = argc > 0 && argv[0][0] != '-';
     const struct command *const command = is_named ? find_command(argv[0], &error) : &commands[0];
@@ -65,7 +80,7 @@ enum status commands_dispatch(int argc, char *const *argv)
     enum status status = STATUS_DONE;
     if (!options_parse(command->options, argc - is_named, argv + is_named, &options, &error))
         status = report(STATUS_USAGE, &error);
-    else if (options.help)
+    else if (options.help || asks_for_help)
         help_print(command);
     else if (options.version)
         help_print_version();

@@ -3,11 +3,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "base/text.h"
 #include "base/units.h"
+#include "cli/width.h"
 
 #define BAR_INTERVAL_NS (100 * NS_PER_MS)
 #define LINE_INTERVAL_NS (5 * NS_PER_S)
@@ -23,12 +23,6 @@ struct progress progress_start(void)
     };
 }
 
-static int terminal_width(void)
-{
-    struct winsize size;
-    return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
-}
-
 static void describe(const struct sweep_progress *state, char *line, size_t size)
 {
     text_copy(line, size, "[");
@@ -37,9 +31,14 @@ static void describe(const struct sweep_progress *state, char *line, size_t size
     text_append(line, size, "] %zu/%zu", state->finished, state->total);
     if (!isnan(state->left_ns))
         text_append(line, size, ", about %s left", units_minutes(state->left_ns + 0.999e9).text);
-    if (state->current)
-        text_append(line, size, "  %s: %s", phase_name(state->current->phase),
-                    case_title(state->current->workload, &state->current->problem).text);
+    const struct case_result *const current = state->current;
+    if (!current)
+        return;
+    text_append(line, size, "  ");
+    /* Every case starts as waiting, most for no time at all. */
+    if (current->phase != PHASE_WAITING && current->phase != PHASE_SAMPLING)
+        text_append(line, size, "%s: ", phase_name(current->phase));
+    text_append(line, size, "%s", case_title(current->workload, &current->problem).text);
 }
 
 void progress_show(struct progress *progress, const struct sweep_progress *state)
@@ -52,7 +51,7 @@ void progress_show(struct progress *progress, const struct sweep_progress *state
     char line[256];
     describe(state, line, sizeof line);
     if (progress->on_terminal)
-        fprintf(stderr, "\r%.*s\033[K", terminal_width() - 1, line);
+        fprintf(stderr, "\r%.*s\033[K", width_of(stderr) - 1, line);
     else
         fprintf(stderr, "%s\n", line);
     progress->is_shown = progress->on_terminal;

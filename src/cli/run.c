@@ -1,6 +1,5 @@
 #include <poll.h>
 #include <signal.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/signals.h"
@@ -16,13 +15,15 @@ struct run {
     struct engine *engine;
     struct exporter *exporters[EXPORT_FORMAT_COUNT];
     bool prints_table;
+    struct memory_room room; /* before any measuring */
     int signal_descriptor;
     struct progress progress;
     struct batching batching;
 
     enum status status;
-    bool cannot_save; /* measuring on would lose the results */
-    int signal;       /* that ended the run, or 0 */
+    bool has_measured; /* a case, in this pass over the plan */
+    bool cannot_save;  /* measuring on would lose the results */
+    int signal;        /* that ended the run, or 0 */
 };
 
 static void report_case(const struct workload *workload, const struct problem *problem,
@@ -36,34 +37,38 @@ static void report_case(const struct workload *workload, const struct problem *p
 static bool check_memory(const struct run *run)
 {
     const struct plan *const plan = &run->options->plan;
-    const struct memory_room room = memory_room(run->options->engine.sysroot);
     const size_t count = plan_count(plan);
     size_t refused = 0;
     for (size_t i = 0; i < count; i++) {
         struct case_spec spec;
         struct error error;
         plan_case(plan, i, &spec);
-        if (!engine_check_memory(run->engine, &spec, room, &error) &&
+        if (!engine_check_memory(run->engine, &spec, run->room, &error) &&
             refused++ < MOST_REFUSALS_SHOWN)
             report_case(spec.workload, &spec.problem, NULL, &error);
     }
     if (refused > MOST_REFUSALS_SHOWN)
-        fprintf(stderr, "loraprof: %zu more cases are too large\n", refused - MOST_REFUSALS_SHOWN);
+        fprintf(stderr, "loraprof: %zu cases in all are too large\n", refused);
     return refused < count;
+}
+
+static bool was_refused(const struct run *run, const struct case_result *result)
+{
+    struct case_spec spec = {result->workload, result->problem, .rules = result->rules};
+    struct error error;
+    lineup_apply(&run->options->plan.lineup, &spec);
+    return result->stop == STOP_ERROR &&
+           !engine_check_memory(run->engine, &spec, run->room, &error);
 }
 
 static bool open_exports(struct run *run, struct error *error)
 {
+    if (!exporter_open_each(run->options->exports, run->options->force, run->exporters, error))
+        return false;
     run->prints_table = true;
-    for (enum export_format format = 0; format < EXPORT_FORMAT_COUNT; format++) {
-        const char *const path = run->options->exports[format];
-        if (!path)
-            continue;
-        run->prints_table &= strcmp(path, "-") != 0;
-        run->exporters[format] = exporter_open(path, format, run->options->force, error);
-        if (!run->exporters[format])
-            return false;
-    }
+    for (enum export_format format = 0; format < EXPORT_FORMAT_COUNT; format++)
+        if (run->exporters[format] && exporter_is_standard(run->exporters[format]))
+            run->prints_table = false;
     return true;
 }
 
@@ -84,11 +89,31 @@ static void report_failures(struct run *run, const struct case_result *result)
             continue;
         run->status = STATUS_FAILED;
         const bool whole_case = result->stop == STOP_ERROR;
-        if (!run->prints_table || !isatty(STDOUT_FILENO))
+        if ((!run->prints_table || !isatty(STDOUT_FILENO)) && !was_refused(run, result))
             report_case(result->workload, &result->problem, whole_case ? NULL : row->variant.name,
                         &row->error);
         if (whole_case)
             break;
+    }
+}
+
+static bool save(const struct run *run, const struct case_result *result, bool on_standard_output,
+                 struct error *error)
+{
+    bool saved = true;
+    for (enum export_format format = 0; format < EXPORT_FORMAT_COUNT; format++) {
+        struct exporter *const exporter = run->exporters[format];
+        if (exporter && exporter_is_standard(exporter) == on_standard_output)
+            saved &= exporter_write(exporter, engine_facts(run->engine), result, error);
+    }
+    return saved;
+}
+
+static void flush_output(struct run *run)
+{
+    if (report_output(STATUS_DONE) != STATUS_DONE) {
+        run->cannot_save = true;
+        run->status = STATUS_FAILED;
     }
 }
 
@@ -98,29 +123,27 @@ static void record(struct run *run, const struct case_result *result)
     struct error error;
     bool saved = batching_add(&run->batching, result, &error);
     progress_clear(&run->progress);
-    for (enum export_format format = 0; format < EXPORT_FORMAT_COUNT; format++)
-        if (run->exporters[format])
-            saved &=
-                exporter_write(run->exporters[format], engine_facts(run->engine), result, &error);
+    saved &= save(run, result, false, &error);
+    saved &= save(run, result, true, &error);
+    run->has_measured |= result->rounds > 0;
     report_failures(run, result);
     if (run->prints_table)
         table_print_case(stdout, result, &run->options->model);
-    if (report_output(STATUS_DONE) != STATUS_DONE || !saved) {
+    flush_output(run);
+    if (!saved) {
         run->cannot_save = true;
-        run->status = saved ? STATUS_FAILED : report(STATUS_FAILED, &error);
+        run->status = report(STATUS_FAILED, &error);
     }
 }
 
 static void advise_batch(struct run *run)
 {
-    const bool has_batches = run->batching.count > 0;
-    bool advised = false;
+    const struct options *const options = run->options;
     struct batch_advice advice;
-    while (batching_next(&run->batching, &advice)) {
+    while (!run->cannot_save && batching_next(&run->batching, &advice))
         table_print_advice(run->prints_table ? stdout : stderr, &advice);
-        advised = true;
-    }
-    if (has_batches && !advised && run->prints_table && !run->options->watch && !run->signal)
+    if (run->batching.count > 0 && options->plan.axes[AXIS_BATCH].count == 1 && run->prints_table &&
+        !options->watch && !run->signal && !run->cannot_save)
         puts("\nFor the best batch size and the batch scaling efficiency, add --batch 1..64.");
     batching_free(&run->batching);
 }
@@ -154,19 +177,22 @@ static void measure(struct run *run)
         fprintf(stderr, "loraprof: warning (weak_baseline): %s\n", facts->weak_baseline);
     if (run->prints_table)
         table_print_machine(stdout, facts);
+    flush_output(run);
     run->progress = progress_start();
-    do {
+    for (bool again = true; again && !run->signal && !run->cannot_save;) {
         struct error error;
         struct sweep *const sweep = sweep_start(run->engine, &run->options->plan, &error);
         if (!sweep) {
             run->status = report(STATUS_FAILED, &error);
             return;
         }
+        run->has_measured = false;
         follow(run, sweep);
         sweep_free(sweep);
         progress_clear(&run->progress);
         advise_batch(run);
-    } while (run->options->watch && !run->signal && run->status == STATUS_DONE);
+        again = run->options->watch && run->has_measured;
+    }
 }
 
 enum status command_run(const struct options *options)
@@ -180,6 +206,7 @@ enum status command_run(const struct options *options)
     if (!run.engine)
         return report(STATUS_USAGE, &error);
 
+    run.room = memory_room(config.sysroot);
     if (!check_memory(&run))
         run.status = STATUS_USAGE;
     else if (!open_exports(&run, &error) ||

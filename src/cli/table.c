@@ -3,10 +3,16 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/sizes.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "cli/width.h"
 
-#define ROW_FORMAT "  %-11s%9s%9s%8s%7s%7s  %-23s %-13s"
+/* The main columns fit 80. The others are left out where a terminal would wrap them. */
+#define MAIN_FORMAT "  %-10s%8s%9s%8s%7s  %-21s %-*s"
+#define MORE_FORMAT "%7s  %s"
+
+enum { VERDICT_WIDTH = 12, WIDTH_BEFORE_KERNEL = 89 };
 
 void table_print_machine(FILE *stream, const struct device_facts *facts)
 {
@@ -50,18 +56,37 @@ static const char *verdict_text(const struct case_result *result, const struct v
     return row == result->variants ? "baseline" : "-";
 }
 
+static bool fits_all_columns(FILE *stream, const struct case_result *result)
+{
+    size_t longest = strlen("kernel");
+    for (size_t i = 0; i < result->row_count; i++)
+        longest = size_max(longest, strlen(result->variants[i].facts.kernel));
+    return WIDTH_BEFORE_KERNEL + (int)longest <= width_of(stream);
+}
+
+static void print_heading(FILE *stream, bool wide)
+{
+    fprintf(stream, MAIN_FORMAT, "impl", "median", "p99", "GFLOP/s", "CV", "speedup (95%)",
+            wide ? VERDICT_WIDTH : 0, "verdict");
+    if (wide)
+        fprintf(stream, MORE_FORMAT, "n", "kernel");
+    fputc('\n', stream);
+}
+
 static void print_row(FILE *stream, const struct case_result *result,
-                      const struct variant_result *row)
+                      const struct variant_result *row, bool wide)
 {
     if (row->failed) {
-        fprintf(stream, "  %-11s error: %s\n", row->variant.name, row->error.message);
+        fprintf(stream, "  %-10s error: %s\n", row->variant.name, row->error.message);
         return;
     }
-    fprintf(stream, ROW_FORMAT "%s\n", row->variant.name, units_duration(row->ns.median).text,
+    fprintf(stream, MAIN_FORMAT, row->variant.name, units_duration(row->ns.median).text,
             units_duration(row->ns.p99).text,
             isnan(row->gflops) ? "-" : units_number(row->gflops).text, units_percent(row->cv).text,
-            units_count((double)row->samples).text, speedup_text(row).text,
-            verdict_text(result, row), row->facts.kernel);
+            speedup_text(row).text, wide ? VERDICT_WIDTH : 0, verdict_text(result, row));
+    if (wide)
+        fprintf(stream, MORE_FORMAT, units_count((double)row->samples).text, row->facts.kernel);
+    fputc('\n', stream);
 }
 
 static void print_remarks(FILE *stream, const struct case_result *result,
@@ -76,9 +101,28 @@ static void print_remarks(FILE *stream, const struct case_result *result,
         fprintf(stream, "  %s costs %+.1f%% (%+.1f to %+.1f) over %s.\n", row->variant.name,
                 100 * overhead.value, 100 * overhead.low, 100 * overhead.high,
                 result->variants[row->versus[VERSUS_BARE].other].variant.name);
-    if (row->calls_per_sample > 1)
-        fprintf(stream, "  %s is timed in groups: each sample is the mean of %zu calls.\n",
-                row->variant.name, row->calls_per_sample);
+}
+
+static void print_caveats(FILE *stream, const struct case_result *result)
+{
+    size_t most_calls = 1;
+    bool lacks_p99 = false, is_unsettled = false;
+    for (size_t i = 0; i < result->row_count; i++) {
+        const struct variant_result *const row = &result->variants[i];
+        const struct comparison *const versus = &row->versus[VERSUS_BASELINE];
+        most_calls = size_max(most_calls, row->calls_per_sample);
+        lacks_p99 |= !row->failed && isnan(row->ns.p99);
+        is_unsettled |= versus->exists && versus->verdict == VERDICT_INCONCLUSIVE;
+    }
+    if (most_calls > 1)
+        fprintf(stream, "  A sample is the mean of up to %zu calls, which narrows p99 and CV.\n",
+                most_calls);
+    if (lacks_p99)
+        fputs("  A p99 takes 100 samples.\n", stream);
+    if (is_unsettled && result->stop == STOP_TIME)
+        fputs("  A longer --time may settle what is inconclusive.\n", stream);
+    if (result->shared_cache)
+        fputs("  Other workers were sharing the cache and the memory bus.\n", stream);
 }
 
 static void print_ending(FILE *stream, const struct case_result *result)
@@ -108,12 +152,14 @@ void table_print_case(FILE *stream, const struct case_result *result, const stru
         fprintf(stream, "\n  Not measured: %s.\n", result->error.message);
         return;
     }
-    fprintf(stream, "\n" ROW_FORMAT "%s\n", "impl", "median", "p99", "GFLOP/s", "CV", "n",
-            "speedup (95%)", "verdict", "kernel");
+    const bool wide = fits_all_columns(stream, result);
+    fputc('\n', stream);
+    print_heading(stream, wide);
     for (size_t i = 0; i < result->row_count; i++)
-        print_row(stream, result, &result->variants[i]);
+        print_row(stream, result, &result->variants[i], wide);
     for (size_t i = 0; i < result->row_count; i++)
         print_remarks(stream, result, &result->variants[i]);
+    print_caveats(stream, result);
     print_ending(stream, result);
 }
 
@@ -126,9 +172,9 @@ void table_print_advice(FILE *stream, const struct batch_advice *advice)
             case_title(&without_batch, &advice->problem).text);
     fprintf(stream, "  Best for throughput: batch %zu, at %s rows/s\n", advice->fastest.batch,
             units_count(advice->fastest.rows_per_s).text);
-    fprintf(stream, "  Best for memory:     batch %zu, at %s rows/s for each MiB of its %s\n",
-            leanest->batch, units_count(leanest->rows_per_s / leanest->memory_bytes * 0x1p20).text,
-            units_bytes(leanest->memory_bytes).text);
+    fprintf(stream, "  Best for memory:     batch %zu, which needs %s (%s rows/s per MiB)\n",
+            leanest->batch, units_bytes(leanest->memory_bytes).text,
+            units_count(leanest->rows_per_s / leanest->memory_bytes * 0x1p20).text);
     fprintf(stream, "  Batch scaling efficiency: %sx the throughput from batch %zu to %zu\n",
             units_number(advice->scaling).text, advice->smallest.batch, advice->largest.batch);
 }

@@ -63,6 +63,17 @@ static bool check_dtypes(const struct plan *plan, const struct workload *workloa
     return true;
 }
 
+static bool check_threads(const struct plan *plan, struct error *error)
+{
+    for (size_t i = 0; i < plan->axes[AXIS_WORKLOAD].count; i++)
+        if (varies_along(workload_at(plan, i), AXIS_THREADS))
+            return true;
+    const struct axis *const threads = &plan->axes[AXIS_THREADS];
+    return (threads->count == 1 && threads->values[0] == 1) ||
+           FAIL(error, "%s on %s runs on one thread: drop --threads", workload_at(plan, 0)->name,
+                device_names[plan->device]);
+}
+
 bool plan_check(const struct plan *plan, struct error *error)
 {
     const struct workload *workloads[MAX_WORKLOADS];
@@ -75,7 +86,7 @@ bool plan_check(const struct plan *plan, struct error *error)
     if (plan_count(plan) > MAX_PLAN_CASES)
         return FAIL(error, "these lists cross into more than %d cases: shorten one of them",
                     MAX_PLAN_CASES);
-    return lineup_check(&plan->lineup, workloads, count, error);
+    return check_threads(plan, error) && lineup_check(&plan->lineup, workloads, count, error);
 }
 
 void plan_case(const struct plan *plan, size_t index, struct case_spec *spec)
@@ -95,7 +106,7 @@ void plan_case(const struct plan *plan, size_t index, struct case_spec *spec)
         .problem = {.in = values[AXIS_DIM] >> 32,
                     .out = values[AXIS_DIM] & UINT32_MAX,
                     .rank = values[AXIS_RANK],
-                    .batch = values[AXIS_BATCH],
+                    .batch = varies_along(workload, AXIS_BATCH) ? values[AXIS_BATCH] : 1,
                     .adapters = values[AXIS_ADAPTERS],
                     .threads = varies_along(workload, AXIS_THREADS) ? values[AXIS_THREADS] : 1,
                     .dtype = (enum dtype)values[AXIS_DTYPE],

@@ -40,7 +40,7 @@ static inline uint64_t plan_dim(uint64_t in, uint64_t out)
     return in << 32 | out;
 }
 
-/* Fails on too many cases, or a lineup or number type that the workloads do not have. */
+/* Fails on too many cases, or a lineup, number type or threads that the workloads do not have. */
 bool plan_check(const struct plan *plan, struct error *error);
 size_t plan_count(const struct plan *plan);
 void plan_case(const struct plan *plan, size_t index, struct case_spec *spec);

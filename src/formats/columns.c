@@ -28,12 +28,13 @@ static void count(struct record *record, const char *column, bool known, uint64_
         text_format(cell->text, sizeof cell->text, "%" PRIu64, value);
 }
 
-/* Six digits, and no exponent on large values. */
+/* Six digits; large values get no exponent, as long as JSON can hold them as integers. */
 static void real(struct record *record, const char *column, double value)
 {
     struct cell *const cell = add(record, column, isfinite(value), CELL_REAL);
+    const bool is_large = fabs(value) >= 1e5 && fabs(value) < 1e18;
     if (cell)
-        text_format(cell->text, sizeof cell->text, fabs(value) < 1e5 ? "%.6g" : "%.0f", value);
+        text_format(cell->text, sizeof cell->text, is_large ? "%.0f" : "%.6g", value);
 }
 
 static void boolean(struct record *record, const char *column, bool known, bool value)

@@ -5,9 +5,11 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/path.h"
 #include "base/text.h"
 #include "formats/rows.h"
 
@@ -18,7 +20,7 @@
 struct exporter {
     const struct row_syntax *syntax;
     int descriptor;
-    bool is_file, is_new, has_head, has_rows;
+    bool is_standard, is_file, is_new, has_head, has_rows;
     off_t end; /* in a file, where the tail starts */
     char path[PATH_MAX];
 };
@@ -28,8 +30,9 @@ static const char *mend_for(int cause)
     switch (cause) {
     case ENOSPC:
     case EDQUOT:
-    case EFBIG:
         return "free some space, or choose another disk";
+    case EFBIG:
+        return "raise `ulimit -f`, or choose another disk";
     case ENOENT:
         return "create its folder first";
     case EISDIR:
@@ -41,9 +44,10 @@ static const char *mend_for(int cause)
 
 static bool fail_with_errno(const struct exporter *exporter, struct error *error)
 {
-    const bool is_standard = strcmp(exporter->path, "-") == 0;
-    return FAIL(error, "cannot write %.300s (%s): %s", is_standard ? "the output" : exporter->path,
-                strerror(errno), mend_for(errno));
+    if (exporter->is_standard)
+        return FAIL(error, "cannot write the output (%s): send it elsewhere", strerror(errno));
+    return FAIL(error, "cannot write %.300s (%s): %s", exporter->path, strerror(errno),
+                mend_for(errno));
 }
 
 static bool write_all(const struct exporter *exporter, const char *text, size_t length)
@@ -89,31 +93,59 @@ static bool compose(const struct exporter *exporter, const struct device_facts *
     return fclose(stream) == 0 && whole;
 }
 
-/* With no result, only the head. */
+/* Whether an old file could hold this much in place of what it has. It stays as it is. */
+static bool has_room(const struct exporter *exporter, size_t length)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && length > limit.rlim_cur) {
+        errno = EFBIG;
+        return false;
+    }
+    return fallocate(exporter->descriptor, FALLOC_FL_KEEP_SIZE, 0, (off_t)length) == 0 ||
+           (errno != ENOSPC && errno != EDQUOT);
+}
+
+static bool append(struct exporter *exporter, const char *text, size_t length)
+{
+    if (!write_all(exporter, text, length)) {
+        roll_back(exporter);
+        return false;
+    }
+    exporter->end += (off_t)length - (off_t)strlen(exporter->syntax->tail);
+    exporter->has_head = true;
+    return true;
+}
+
+/* With no result, only the head, which shows at once whether writing works. */
 bool exporter_write(struct exporter *exporter, const struct device_facts *facts,
                     const struct case_result *result, struct error *error)
 {
     char *text = NULL;
     size_t length = 0;
-    const bool replaces = exporter->is_file && !exporter->has_head;
-    const bool written = compose(exporter, facts, result, &text, &length) &&
-                         (!replaces || ftruncate(exporter->descriptor, 0) == 0) &&
-                         write_all(exporter, text, length);
-    if (!written) {
-        roll_back(exporter);
+    bool written = compose(exporter, facts, result, &text, &length);
+    if (exporter->is_file && !exporter->is_new && !exporter->has_head)
+        /* An old file is kept until there are rows, and room for them. */
+        written = written && has_room(exporter, length) &&
+                  (!result ||
+                   (ftruncate(exporter->descriptor, 0) == 0 && append(exporter, text, length)));
+    else
+        written = written && append(exporter, text, length);
+    if (!written)
         fail_with_errno(exporter, error);
-    } else if (exporter->is_file) {
-        exporter->end += (off_t)(length - strlen(exporter->syntax->tail));
-    }
-    exporter->has_head |= written;
     exporter->has_rows |= written && result;
     free(text);
     return written;
 }
 
+static bool names_standard_output(const char *path)
+{
+    return strcmp(path, "-") == 0 || path_is_open_as(path, STDOUT_FILENO);
+}
+
 static bool open_path(struct exporter *exporter, bool overwrite, struct error *error)
 {
-    if (strcmp(exporter->path, "-") == 0) {
+    exporter->is_standard = names_standard_output(exporter->path);
+    if (exporter->is_standard) {
         exporter->descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
         return exporter->descriptor >= 0 || fail_with_errno(exporter, error);
     }
@@ -138,12 +170,39 @@ struct exporter *exporter_open(const char *path, enum export_format format, bool
         return NULL;
     exporter->syntax = &row_syntaxes[format];
     text_copy(exporter->path, sizeof exporter->path, path);
-    /* The head shows at once whether writing works. An old file is kept until there are rows. */
-    if (open_path(exporter, overwrite, error) &&
-        ((exporter->is_file && !exporter->is_new) || exporter_write(exporter, NULL, NULL, error)))
+    if (open_path(exporter, overwrite, error) && exporter_write(exporter, NULL, NULL, error))
         return exporter;
     exporter_close(exporter, &(struct error){{0}});
     return NULL;
+}
+
+static bool refuse_one_file(const char *path, struct error *error)
+{
+    return FAIL(error, "--csv and --json both name %.300s: give each its own file", path);
+}
+
+bool exporter_open_each(const char *const *paths, bool overwrite, struct exporter **exporters,
+                        struct error *error)
+{
+    const char *const csv = paths[EXPORT_CSV];
+    const char *const json = paths[EXPORT_JSON];
+    if (csv && json && names_standard_output(csv) && names_standard_output(json))
+        return refuse_one_file("standard output", error);
+
+    /* A file that is refused leaves standard output empty. */
+    const bool json_first = csv && names_standard_output(csv);
+    const struct exporter *first = NULL;
+    for (size_t turn = 0; turn < EXPORT_FORMAT_COUNT; turn++) {
+        const enum export_format format = (turn == 0) == json_first ? EXPORT_JSON : EXPORT_CSV;
+        if (!paths[format])
+            continue;
+        if (first && path_is_open_as(paths[format], first->descriptor))
+            return refuse_one_file(first->path, error);
+        first = exporters[format] = exporter_open(paths[format], format, overwrite, error);
+        if (!first)
+            return false;
+    }
+    return true;
 }
 
 struct exporter *exporter_open_fresh(enum export_format format, struct error *error)
@@ -161,6 +220,11 @@ struct exporter *exporter_open_fresh(enum export_format format, struct error *er
 const char *exporter_path(const struct exporter *exporter)
 {
     return exporter->path;
+}
+
+bool exporter_is_standard(const struct exporter *exporter)
+{
+    return exporter->is_standard;
 }
 
 bool exporter_close(struct exporter *exporter, struct error *error)

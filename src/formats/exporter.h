@@ -13,10 +13,20 @@ struct exporter;
 struct exporter *exporter_open(const char *path, enum export_format format, bool overwrite,
                                struct error *error);
 
+/*
+ * Opens the formats that have a path, and refuses one file under two names. Both arrays are by
+ * format, and `exporters` starts as NULLs. Close what it holds even on failure.
+ */
+bool exporter_open_each(const char *const *paths, bool overwrite, struct exporter **exporters,
+                        struct error *error);
+
 /* Creates the first of loraprof-001.csv, loraprof-002.csv... that the current folder lacks. */
 struct exporter *exporter_open_fresh(enum export_format format, struct error *error);
 
 const char *exporter_path(const struct exporter *exporter);
+
+/* True for "-", and for any other name of standard output. */
+bool exporter_is_standard(const struct exporter *exporter);
 
 /* Adds all of a case's rows, or none. The case may still be running. */
 bool exporter_write(struct exporter *exporter, const struct device_facts *facts,

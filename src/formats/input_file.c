@@ -17,7 +17,7 @@ static bool measure_file(const char *path, size_t max_bytes, size_t *bytes, stru
         const int cause = errno;
         if (cause == ENOENT && lstat(path, &status) == 0)
             return FAIL(error, "this link's target is missing: download the file again");
-        return FAIL(error, "%s", strerror(cause));
+        return FAIL(error, "%s: check the path", strerror(cause));
     }
     if (S_ISDIR(status.st_mode))
         return FAIL(error, "this is a folder, not a file");
@@ -37,7 +37,7 @@ static bool load(const char *path, char *text, size_t *bytes, struct error *erro
 {
     FILE *const file = fopen(path, "re");
     if (!file)
-        return FAIL(error, "%s", strerror(errno));
+        return FAIL(error, "%s: check who may read it", strerror(errno));
     *bytes = fread(text, 1, *bytes, file);
     const int cause = ferror(file) ? errno : 0;
     fclose(file);

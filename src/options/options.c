@@ -27,7 +27,10 @@ static bool was_given(const struct words *words, const char *name)
 static bool refuse_word(unsigned command, const char *word, struct error *error)
 {
     if (word[0] != '-')
-        return FAIL(error, "unexpected '%.64s': join a list with commas, as in --rank 8,16", word);
+        return FAIL(error,
+                    "unexpected '%.64s': put the command first, and join a list with commas and no "
+                    "spaces, as in `loraprof run --rank 8,16`",
+                    word);
     if (find_row(word) < option_count)
         return FAIL(error, "%s does not apply to this command: see its --help", word);
     const char *names[MAX_OPTIONS];
@@ -35,8 +38,10 @@ static bool refuse_word(unsigned command, const char *word, struct error *error)
     for (size_t i = 0; i < option_count; i++)
         if (option_table[i].commands & command)
             names[count++] = option_table[i].name;
-    return FAIL(error, "unknown option '%.64s'; did you mean '%s'?", word,
-                names[text_nearest(word, names, count)]);
+    char with_two_dashes[80];
+    text_format(with_two_dashes, sizeof with_two_dashes, "--%s", word + strspn(word, "-"));
+    return FAIL(error, "unknown option '%.64s'; did you mean '%s'? (--help lists them)", word,
+                names[text_nearest(with_two_dashes, names, count)]);
 }
 
 static bool gather(unsigned command, int argc, char *const *argv, struct words *words,
@@ -72,14 +77,10 @@ static bool check_together(const struct words *words, const struct options *opti
                            struct error *error)
 {
     const struct sampling_rules *const rules = &options->plan.rules;
-    const char *const csv = options->exports[EXPORT_CSV], *const json =
-                                                              options->exports[EXPORT_JSON];
     if (was_given(words, "--dim") && was_given(words, "--model"))
         return FAIL(error, "--dim and --model both give the sizes: keep one");
     if (was_given(words, "--launch") && options->plan.device == DEVICE_CPU)
         return FAIL(error, "--launch is for a GPU: add --device cuda");
-    if (csv && json && strcmp(csv, json) == 0)
-        return FAIL(error, "--csv and --json both name '%.300s': give each its own", csv);
     if (was_given(words, "--min-samples") && rules->max_samples > 0 &&
         rules->max_samples < rules->min_samples)
         return FAIL(error, "--max-samples is under --min-samples: raise it to %zu",
@@ -104,6 +105,10 @@ bool options_parse(unsigned command, int argc, char *const *argv, struct options
     *options = (struct options){.plan.lineup.isa = loraprof_isa_best(), .engine.sysroot = ""};
     if (!gather(command, argc, argv, &words, error))
         return false;
+    /* Whoever asks for help may well have a value wrong. */
+    options->help = was_given(&words, "--help");
+    if (options->help)
+        return true;
     for (size_t i = 0; i < option_count; i++) {
         const struct option_row *const row = &option_table[i];
         const char *const text = words.given[i] ? words.given[i] : row->fallback;

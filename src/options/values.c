@@ -1,6 +1,5 @@
 #include "options/values.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
@@ -11,30 +10,39 @@
 #include "base/sizes.h"
 #include "base/text.h"
 
-enum { ITEM_SIZE = 128 };
+enum { ITEM_SIZE = 128, INDEX_BITS = 18, INDEX_SLOTS = 1 << INDEX_BITS };
+_Static_assert(INDEX_SLOTS > 2 * MAX_PLAN_CASES, "the index of a list must stay half empty");
 
 /* Takes one item of a list. */
 struct item_reader {
     bool (*read)(const struct item_reader *reader, char *item, struct error *error);
     const char *what;
     struct limits limits;
+    const char *examples;
     const char *const *names;
     size_t name_count;
     struct axis *axis;
+    uint64_t *seen;   /* a hash set of the axis's values, each plus 1 */
+    const char *item; /* as it was typed */
 };
+
+static bool is_whole_number(const char *text)
+{
+    text += strspn(text, " \t");
+    text += *text == '-' || *text == '+';
+    const size_t digits = strspn(text, "0123456789");
+    return digits > 0 && text[digits + strspn(text + digits, " \t")] == '\0';
+}
 
 bool values_parse_count(const char *text, const char *what, struct limits limits, uint64_t *count,
                         struct error *error)
 {
     text += strspn(text, " \t");
-    const bool negative = *text == '-';
-    const char *const digits = text + (negative || *text == '+');
-    char *end;
-    errno = 0;
-    const uint64_t value = strtoull(digits, &end, 10);
-    if (!isdigit((unsigned char)*digits) || end[strspn(end, " \t")] != '\0')
+    if (!is_whole_number(text))
         return FAIL(error, "%s must be a whole number, not '%.64s'", what, text);
-    if (negative || errno == ERANGE || value < limits.min || value > limits.max)
+    errno = 0;
+    const uint64_t value = strtoull(text, NULL, 10);
+    if (*text == '-' || errno == ERANGE || value < limits.min || value > limits.max)
         return FAIL(error, "%s must be from %" PRIu64 " to %" PRIu64 ", not %.64s", what,
                     limits.min, limits.max, text);
     *count = value;
@@ -82,11 +90,8 @@ bool values_parse_fraction(const char *text, const char *what, double *fraction,
                 what, text);
 }
 
-bool values_append(struct axis *axis, uint64_t value, struct error *error)
+static bool push(struct axis *axis, uint64_t value, struct error *error)
 {
-    for (size_t i = 0; i < axis->count; i++)
-        if (axis->values[i] == value)
-            return true;
     if (axis->count == MAX_PLAN_CASES)
         return FAIL(error, "a list has more than %d values: shorten it", MAX_PLAN_CASES);
     /* The capacity is the next power of two. */
@@ -100,6 +105,25 @@ bool values_append(struct axis *axis, uint64_t value, struct error *error)
     return true;
 }
 
+bool values_append(struct axis *axis, uint64_t value, struct error *error)
+{
+    for (size_t i = 0; i < axis->count; i++)
+        if (axis->values[i] == value)
+            return true;
+    return push(axis, value, error);
+}
+
+/* As values_append(), in constant time: a range may have 100,000 values. */
+static bool take(const struct item_reader *reader, uint64_t value, struct error *error)
+{
+    size_t slot = value * UINT64_C(0x9e3779b97f4a7c15) >> (64 - INDEX_BITS);
+    for (; reader->seen[slot]; slot = (slot + 1) % INDEX_SLOTS)
+        if (reader->seen[slot] == value + 1)
+            return true;
+    reader->seen[slot] = value + 1;
+    return push(reader->axis, value, error);
+}
+
 bool values_next_item(const char **list, const char *what, char *item, size_t size,
                       struct error *error)
 {
@@ -108,19 +132,36 @@ bool values_next_item(const char **list, const char *what, char *item, size_t si
     *list = start[length] == ',' ? start + length + 1 : NULL;
     text_format(item, size, "%.*s", (int)size_min(length, size), start);
     text_trim(item);
+    if (length >= size)
+        return FAIL(error, "%s has a value of over %zu characters: separate values with commas",
+                    what, size - 1);
     return length > 0 || FAIL(error, "%s has an empty value: write lists as A,B,C", what);
 }
 
-static bool read_list(const char *text, const struct item_reader *reader, struct error *error)
+static bool read_list(const char *text, struct item_reader reader, struct error *error)
 {
-    reader->axis->count = 0;
-    while (text) {
-        char item[ITEM_SIZE];
-        if (!values_next_item(&text, reader->what, item, sizeof item, error) ||
-            !reader->read(reader, item, error))
-            return false;
+    char typed[ITEM_SIZE], item[ITEM_SIZE];
+    reader.item = typed;
+    reader.axis->count = 0;
+    reader.seen = error_calloc(INDEX_SLOTS * sizeof *reader.seen, error);
+    bool valid = reader.seen;
+    while (valid && text) {
+        valid = values_next_item(&text, reader.what, typed, sizeof typed, error);
+        text_copy(item, sizeof item, typed);
+        valid = valid && reader.read(&reader, item, error);
     }
-    return true;
+    free(reader.seen);
+    return valid;
+}
+
+/* One of an item's numbers. A fault in its form is shown with the whole item. */
+static bool read_number(const struct item_reader *reader, const char *text, const char *what,
+                        uint64_t *number, struct error *error)
+{
+    if (!is_whole_number(text))
+        return FAIL(error, "%s takes whole numbers, as in %s, not '%.64s'", reader->what,
+                    reader->examples, reader->item);
+    return values_parse_count(text, what, reader->limits, number, error);
 }
 
 struct range {
@@ -139,8 +180,8 @@ static bool read_range(const struct item_reader *reader, char *item, struct rang
     if (plus)
         *plus = '\0';
     *range = (struct range){0};
-    if (!values_parse_count(item, what, reader->limits, &range->first, error) ||
-        !values_parse_count(dots ? dots + 2 : item, what, reader->limits, &range->last, error))
+    if (!read_number(reader, item, what, &range->first, error) ||
+        !read_number(reader, dots ? dots + 2 : item, what, &range->last, error))
         return false;
     if (range->last < range->first)
         return FAIL(error, "%s has a range that runs backwards: write %" PRIu64 "..%" PRIu64, what,
@@ -148,7 +189,7 @@ static bool read_range(const struct item_reader *reader, char *item, struct rang
 
     char step_what[64];
     text_format(step_what, sizeof step_what, "the step of %s", what);
-    if (plus && !values_parse_count(plus + 1, step_what, reader->limits, &range->step, error))
+    if (plus && !read_number(reader, plus + 1, step_what, &range->step, error))
         return false;
     return !plus || (range->last - range->first) / range->step < MAX_PLAN_CASES ||
            FAIL(error, "%s has a range of more than %d values: take a longer step", what,
@@ -163,7 +204,7 @@ static bool append_range(const struct item_reader *reader, char *item, bool as_d
         return false;
     for (uint64_t value = range.first; value <= range.last;
          value += range.step ? range.step : value)
-        if (!values_append(reader->axis, as_dims ? plan_dim(value, value) : value, error))
+        if (!take(reader, as_dims ? plan_dim(value, value) : value, error))
             return false;
     return true;
 }
@@ -182,10 +223,9 @@ static bool read_dims(const struct item_reader *reader, char *item, struct error
             continue;
         *cross = '\0';
         uint64_t in, out;
-        return values_parse_count(item, reader->what, reader->limits, &in, error) &&
-               values_parse_count(cross + strlen(crosses[i]), reader->what, reader->limits, &out,
-                                  error) &&
-               values_append(reader->axis, plan_dim(in, out), error);
+        return read_number(reader, item, reader->what, &in, error) &&
+               read_number(reader, cross + strlen(crosses[i]), reader->what, &out, error) &&
+               take(reader, plan_dim(in, out), error);
     }
     return append_range(reader, item, true, error);
 }
@@ -194,24 +234,31 @@ static bool read_name(const struct item_reader *reader, char *item, struct error
 {
     size_t index;
     return text_choose(item, reader->names, reader->name_count, reader->what, &index, error) &&
-           values_append(reader->axis, index, error);
+           take(reader, index, error);
 }
 
 bool values_parse_counts(const char *text, const char *what, struct limits limits,
                          struct axis *axis, struct error *error)
 {
-    return read_list(text, &(struct item_reader){read_counts, what, limits, .axis = axis}, error);
+    return read_list(
+        text, (struct item_reader){read_counts, what, limits, "16, 1..64 or 8..64+8", .axis = axis},
+        error);
 }
 
 bool values_parse_dims(const char *text, const char *what, struct axis *axis, struct error *error)
 {
-    return read_list(text, &(struct item_reader){read_dims, what, {1, MAX_DIMENSION}, .axis = axis},
-                     error);
+    return read_list(
+        text,
+        (struct item_reader){
+            read_dims, what, {1, MAX_DIMENSION}, "4096, 4096x11008 or 512..4096", .axis = axis},
+        error);
 }
 
 bool values_parse_names(const char *text, const char *what, const char *const *names,
                         size_t name_count, struct axis *axis, struct error *error)
 {
-    return read_list(text, &(struct item_reader){read_name, what, {0, 0}, names, name_count, axis},
+    return read_list(text,
+                     (struct item_reader){read_name, what, .names = names, .name_count = name_count,
+                                          .axis = axis},
                      error);
 }
