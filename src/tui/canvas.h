@@ -1,0 +1,53 @@
+#ifndef TUI_CANVAS_H
+#define TUI_CANVAS_H
+
+#include <stdint.h>
+
+#include "base/error.h"
+#include "tui/geometry.h"
+#include "tui/style.h"
+
+/* Beyond this, a terminal's columns and rows stay blank. */
+enum { CANVAS_MAX_SIDE = 1024 };
+
+struct cell {
+    uint32_t glyph;
+    unsigned style;
+};
+
+/* A grid of cells, or a window on one. Whatever is drawn outside it is dropped. */
+struct canvas {
+    struct cell *cells;
+    int stride, width, height;
+    bool ascii; /* glyphs become their stand-ins */
+};
+
+bool canvas_create(struct canvas *canvas, int width, int height, bool ascii, struct error *error);
+void canvas_free(struct canvas *canvas);
+
+/* These share the cells, and are cut to what the canvas has. */
+struct canvas canvas_part(const struct canvas *canvas, struct rect rect);
+struct canvas canvas_rows(const struct canvas *canvas, int y, int height);
+
+static inline struct cell *canvas_at(const struct canvas *canvas, int x, int y)
+{
+    return &canvas->cells[y * canvas->stride + x];
+}
+
+void canvas_put(const struct canvas *canvas, int x, int y, unsigned style, uint32_t glyph);
+void canvas_repeat(const struct canvas *canvas, int x, int y, int count, unsigned style,
+                   uint32_t glyph);
+void canvas_clear(const struct canvas *canvas);
+
+/* Text is UTF-8, and ends in an ellipsis where it is cut. These return the column after it. */
+int canvas_text(const struct canvas *canvas, int x, int y, unsigned style, const char *text);
+__attribute__((format(printf, 5, 6))) int canvas_print(const struct canvas *canvas, int x, int y,
+                                                       unsigned style, const char *format, ...);
+
+/* Ends the text just before column `end`, and returns its first column. */
+int canvas_text_right(const struct canvas *canvas, int end, int y, unsigned style,
+                      const char *text);
+
+int canvas_text_width(const char *text);
+
+#endif

@@ -1,0 +1,44 @@
+/* The parameters that the user changes on screen. */
+#ifndef TUI_FIELDS_H
+#define TUI_FIELDS_H
+
+#include "base/units.h"
+#include "options/options.h"
+
+enum field {
+    FIELD_WORKLOAD,
+    FIELD_IN,
+    FIELD_OUT,
+    FIELD_RANK,
+    FIELD_BATCH,
+    FIELD_CACHE,
+    FIELD_CALLS,
+    FIELD_COUNT
+};
+
+struct fields {
+    const struct plan *plan; /* gives what has no field, and the lists to step through */
+    uint64_t values[FIELD_COUNT];
+};
+
+/* Starts at the plan's first case. */
+struct fields fields_from(const struct options *options);
+
+void fields_case(const struct fields *fields, struct case_spec *spec);
+
+const char *field_name(enum field field, bool in_full);
+struct quantity fields_text(const struct fields *fields, enum field field);
+
+/* What may be typed, as "1 to 4096" or "warm, cold". */
+void fields_hint(const struct fields *fields, enum field field, char *hint, size_t size);
+
+/* False for a field that makes no difference to this case. */
+bool field_applies(enum field field, const struct case_result *result);
+
+/* Moves to the next or previous of the plan's values, or else to a round number. */
+void fields_step(struct fields *fields, enum field field, bool upward);
+
+/* Changes nothing if it fails. */
+bool fields_parse(struct fields *fields, enum field field, const char *text, struct error *error);
+
+#endif

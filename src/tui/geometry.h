@@ -1,0 +1,37 @@
+#ifndef TUI_GEOMETRY_H
+#define TUI_GEOMETRY_H
+
+#include <stdbool.h>
+
+/* In cells, from the top left. */
+struct rect {
+    int x, y, width, height;
+};
+
+static inline bool rect_is_empty(struct rect rect)
+{
+    return rect.width <= 0 || rect.height <= 0;
+}
+
+static inline int int_min(int a, int b)
+{
+    return a < b ? a : b;
+}
+
+static inline int int_max(int a, int b)
+{
+    return a > b ? a : b;
+}
+
+static inline int int_clamp(int value, int low, int high)
+{
+    return int_max(low, int_min(value, high));
+}
+
+/* The first item to show, so that the selected one is among the `room` that fit. */
+static inline int scroll_start(int selected, int count, int room)
+{
+    return int_clamp(selected - room / 2, 0, count - room);
+}
+
+#endif

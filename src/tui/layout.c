@@ -1,0 +1,98 @@
+#include "tui/layout.h"
+
+enum {
+    BORDERS = 2,
+    TWO_COLUMNS_WIDTH = 72,
+    THREE_COLUMNS_WIDTH = 116,
+    LEAST_PLOTS_HEIGHT = 6,
+    LEAST_ADVICE_HEIGHT = 4,
+    MOST_ADVICE_HEIGHT = 12,
+    LEAST_TIMELINE_HEIGHT = 8,
+    SNUG_LOWER_HEIGHT = 13,  /* what plots and advice share at 80x24 */
+    ROOMY_LOWER_HEIGHT = 16, /* from here on, the table has a row for its headings */
+    TALL_PLOTS_HEIGHT = 28,  /* from here on, the timeline shows even when not watching */
+};
+
+static struct rect take_top(struct rect *from, int height)
+{
+    height = int_clamp(height, 0, from->height);
+    const struct rect taken = {from->x, from->y, from->width, height};
+    from->y += height;
+    from->height -= height;
+    return taken;
+}
+
+static struct rect take_bottom(struct rect *from, int height)
+{
+    height = int_clamp(height, 0, from->height);
+    from->height -= height;
+    return (struct rect){from->x, from->y + from->height, from->width, height};
+}
+
+static struct rect take_right(struct rect *from, int width)
+{
+    from->width -= width;
+    return (struct rect){from->x + from->width, from->y, width, from->height};
+}
+
+static int side_width(int width)
+{
+    return width < TWO_COLUMNS_WIDTH ? 0 : int_max(32, width * 35 / 100);
+}
+
+static int variants_height(int rows, int room)
+{
+    if (room >= rows + BORDERS + 1 + ROOMY_LOWER_HEIGHT)
+        return rows + BORDERS + 1;
+    const int height = int_min(rows + BORDERS, int_max(8, room - SNUG_LOWER_HEIGHT));
+    return room - height < LEAST_ADVICE_HEIGHT ? room : height;
+}
+
+static int advice_height(int room)
+{
+    if (room < LEAST_PLOTS_HEIGHT)
+        return room;
+    if (room < LEAST_PLOTS_HEIGHT + LEAST_ADVICE_HEIGHT)
+        return 0;
+    return int_clamp(room * 5 / 12, LEAST_ADVICE_HEIGHT, MOST_ADVICE_HEIGHT);
+}
+
+static void place_plots(struct rect room, const struct layout_request *request, struct rect *panels)
+{
+    const int side = side_width(room.width);
+    const int histograms_height = int_max(2 * request->variant_rows, 8) + BORDERS;
+    const bool stacks = room.height >= histograms_height + LEAST_TIMELINE_HEIGHT &&
+                        (request->watching || room.height >= TALL_PLOTS_HEIGHT);
+    if (stacks) {
+        panels[PANEL_TIMELINE] =
+            take_bottom(&room, int_max(LEAST_TIMELINE_HEIGHT, room.height / 3));
+        panels[PANEL_CONVERGENCE] = take_right(&room, side);
+    } else if (request->watching && room.width >= THREE_COLUMNS_WIDTH) {
+        panels[PANEL_CONVERGENCE] = take_right(&room, side);
+        panels[PANEL_TIMELINE] = take_right(&room, room.width / 2 - 2);
+    } else {
+        panels[request->watching ? PANEL_TIMELINE : PANEL_CONVERGENCE] = take_right(&room, side);
+    }
+    panels[PANEL_LATENCY] = room;
+}
+
+struct layout layout_live(struct layout_request request)
+{
+    struct layout layout = {0};
+    struct rect *const panels = layout.panels;
+    struct rect room = {0, 0, request.width, request.height};
+    panels[PANEL_HEADER] = take_top(&room, 1);
+    panels[PANEL_FIELDS] = take_top(&room, 1);
+    panels[PANEL_FOOTER] = take_bottom(&room, 1);
+
+    const int snug_height = request.variant_rows + BORDERS + SNUG_LOWER_HEIGHT;
+    if (room.height >= snug_height + request.warning_rows)
+        panels[PANEL_WARNING] = take_top(&room, request.warning_rows);
+    panels[PANEL_VARIANTS] = take_top(&room, variants_height(request.variant_rows, room.height));
+
+    struct rect advice = take_bottom(&room, advice_height(room.height));
+    panels[PANEL_MACHINE] = take_right(&advice, side_width(advice.width));
+    panels[PANEL_DECISION] = advice;
+    place_plots(room, &request, panels);
+    return layout;
+}

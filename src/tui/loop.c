@@ -1,0 +1,166 @@
+#include "tui/loop.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/signals.h"
+#include "base/sizes.h"
+#include "tui/actions.h"
+#include "tui/terminal.h"
+#include "tui/views/views.h"
+
+enum { FRAME_MS = 200 };
+
+/* How soon the screen must catch up. */
+enum staleness { FRESH, STALE_BY_NEXT_FRAME, STALE_NOW };
+
+struct loop {
+    struct session *session;
+    struct terminal *terminal;
+    int signals;
+    enum staleness staleness;
+    bool needs_reset, has_ended;
+    int fatal_signal;
+    int64_t drawn_at;
+};
+
+bool loop_open_signals(int *descriptor, struct error *error)
+{
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP, SIGWINCH};
+    return signals_open(numbers, COUNT_OF(numbers), descriptor, error);
+}
+
+static void take_signals(struct loop *loop)
+{
+    for (int number; !loop->has_ended && (number = signals_take(loop->signals)) != 0;) {
+        if (number == SIGTSTP) {
+            terminal_suspend();
+            signals_deliver(SIGTSTP);
+        } else if (number != SIGWINCH) {
+            loop->fatal_signal = number;
+            loop->has_ended = true;
+        }
+        loop->needs_reset = true;
+        loop->staleness = STALE_NOW;
+    }
+}
+
+static void serve(struct loop *loop, enum request request)
+{
+    switch (request) {
+    case REQUEST_RUN:
+        session_run(loop->session);
+        break;
+    case REQUEST_MODES:
+        session_set_modes(loop->session);
+        break;
+    case REQUEST_EXPORT:
+        session_export(loop->session);
+        break;
+    case REQUEST_REPAINT:
+        loop->needs_reset = true;
+        break;
+    case REQUEST_QUIT:
+        loop->has_ended = true;
+        break;
+    case REQUEST_NOTHING:
+        break;
+    }
+}
+
+/* Input that is ready and yields no key is the end of the file: the terminal has gone. */
+static void take_keys(struct loop *loop)
+{
+    int count = 0;
+    for (int key; !loop->has_ended && (key = terminal_key()) != INPUT_NONE; count++)
+        serve(loop, actions_press(loop->session->ui, key));
+    loop->has_ended |= count == 0;
+    loop->staleness = STALE_NOW;
+}
+
+/* A new phase and the first samples show at once; other news waits for its frame. */
+static void take_news(struct loop *loop)
+{
+    const struct case_result *const result = &loop->session->ui->snapshot.result;
+    const enum phase phase = result->phase;
+    const bool was_empty = result->rounds == 0;
+    if (!session_read(loop->session))
+        return;
+    if (result->phase != phase || was_empty)
+        loop->staleness = STALE_NOW;
+    else if (loop->staleness == FRESH)
+        loop->staleness = STALE_BY_NEXT_FRAME;
+}
+
+static int ms_to_next_frame(const struct loop *loop)
+{
+    const int64_t since_ms = (clock_now(&system_clock) - loop->drawn_at) / NS_PER_MS;
+    return since_ms < FRAME_MS ? FRAME_MS - (int)since_ms : 0;
+}
+
+static bool draw_if_due(struct loop *loop, struct error *error)
+{
+    if (loop->staleness == FRESH ||
+        (loop->staleness == STALE_BY_NEXT_FRAME && ms_to_next_frame(loop) > 0))
+        return true;
+    if (loop->needs_reset && !terminal_reset(loop->terminal, error))
+        return false;
+    view_live(terminal_canvas(loop->terminal), loop->session->ui);
+    terminal_show(loop->terminal);
+    loop->needs_reset = false;
+    loop->staleness = FRESH;
+    loop->drawn_at = clock_now(&system_clock);
+    return true;
+}
+
+static int wait_ms(const struct loop *loop)
+{
+    if (loop->staleness != FRESH)
+        return ms_to_next_frame(loop);
+    return ui_is_idle(loop->session->ui) ? -1 : FRAME_MS;
+}
+
+static bool take_events(struct loop *loop, struct error *error)
+{
+    enum { SIGNALS, KEYS, NEWS };
+    struct pollfd sources[] = {
+        [SIGNALS] = {.fd = loop->signals, .events = POLLIN},
+        [KEYS] = {.fd = STDIN_FILENO, .events = POLLIN},
+        [NEWS] = {.fd = engine_descriptor(loop->session->engine), .events = POLLIN},
+    };
+    if (poll(sources, COUNT_OF(sources), wait_ms(loop)) < 0 && errno != EINTR)
+        return FAIL(error, "cannot wait for keys (%s)", strerror(errno));
+    if (!ui_is_idle(loop->session->ui) && session_read_machine(loop->session) &&
+        loop->staleness == FRESH)
+        loop->staleness = STALE_BY_NEXT_FRAME;
+    if (sources[NEWS].revents)
+        take_news(loop);
+    /* Keys wait for the next turn, since a stop may have left them to the shell. */
+    if (sources[SIGNALS].revents)
+        take_signals(loop);
+    else if (sources[KEYS].revents & ~POLLIN)
+        loop->has_ended = true;
+    else if (sources[KEYS].revents)
+        take_keys(loop);
+    return true;
+}
+
+bool loop_run(struct session *session, const struct theme *theme, int signals, int *fatal_signal,
+              struct error *error)
+{
+    struct loop loop = {session, terminal_open(theme, error), signals, .staleness = STALE_NOW};
+    if (!loop.terminal)
+        return false;
+    session_run(session);
+    session_read_machine(session);
+    bool is_well = true;
+    while (is_well && !loop.has_ended)
+        is_well = draw_if_due(&loop, error) && take_events(&loop, error);
+    session_finish(session);
+    terminal_close(loop.terminal);
+    *fatal_signal = loop.fatal_signal;
+    return is_well;
+}

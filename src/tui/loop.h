@@ -1,0 +1,17 @@
+#ifndef TUI_LOOP_H
+#define TUI_LOOP_H
+
+#include "tui/session.h"
+#include "tui/theme.h"
+
+/* Blocks the signals that the loop answers. Call it before any thread starts. */
+bool loop_open_signals(int *descriptor, struct error *error);
+
+/*
+ * Shows the session until the user quits, a signal comes or the terminal goes away, and gives the
+ * terminal back. `fatal_signal` is the signal that the program is to die by, or 0.
+ */
+bool loop_run(struct session *session, const struct theme *theme, int signals, int *fatal_signal,
+              struct error *error);
+
+#endif

@@ -1,0 +1,233 @@
+#include "tui/terminal.h"
+
+#define NCURSES_WIDECHAR 1
+#include <curses.h>
+#include <langinfo.h>
+#include <locale.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <term.h>
+#include <unistd.h>
+#include <wchar.h>
+
+#include "base/sizes.h"
+#include "base/text.h"
+#include "tui/rescue.h"
+
+enum { ESCAPE_DELAY_MS = 15 };
+
+struct terminal {
+    SCREEN *screen;
+    bool ascii, coloured;
+    struct canvas next, shown;
+};
+
+/* TERM, or else a type that nearly every emulator follows. NULL if none is installed. */
+static const char *installed_type(bool *places_cursor)
+{
+    const char *const types[] = {getenv("TERM"), "xterm-256color", "xterm", "vt100"};
+    for (size_t i = 0; i < COUNT_OF(types); i++) {
+        int status;
+        if (!types[i] || setupterm(types[i], STDOUT_FILENO, &status) != OK)
+            continue;
+        *places_cursor = tigetstr("cup") != NULL;
+        del_curterm(cur_term);
+        return types[i];
+    }
+    return NULL;
+}
+
+static const char *usable_type(struct error *error)
+{
+    bool places_cursor = false;
+    const char *const type = installed_type(&places_cursor);
+    if (!type)
+        error_format(error, "no description of this terminal is installed: install ncurses-base, "
+                            "or use `loraprof run`");
+    else if (!places_cursor)
+        error_format(error,
+                     "the terminal type '%s' cannot place the cursor: set TERM=xterm-256color, "
+                     "or use `loraprof run`",
+                     type);
+    return places_cursor ? type : NULL;
+}
+
+bool terminal_check(struct error *error)
+{
+    if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
+        return FAIL(error, "the live screen needs a terminal: use `loraprof run` without one");
+    return usable_type(error) != NULL;
+}
+
+/* The Linux console speaks UTF-8, but its fonts lack the glyphs of the plots. */
+static bool needs_ascii(const char *type)
+{
+    setlocale(LC_CTYPE, "");
+    return strcmp(nl_langinfo(CODESET), "UTF-8") != 0 || text_starts_with(type, "linux");
+}
+
+static bool start_colours(const struct theme *theme)
+{
+    const char *const no_colour = getenv("NO_COLOR");
+    if ((no_colour && *no_colour) || !has_colors() || start_color() != OK)
+        return false;
+    use_default_colors();
+    const int background = colour_in_palette(theme->background, COLORS);
+    for (int role = 0; role < STYLE_ROLE_COUNT; role++)
+        init_extended_pair(role + 1,
+                           colour_on_background(theme->roles[role], theme->background, COLORS),
+                           background);
+    return true;
+}
+
+static void set_modes(void)
+{
+    cbreak();
+    noecho();
+    curs_set(0);
+    keypad(stdscr, true);
+    nodelay(stdscr, true);
+    leaveok(stdscr, true);
+    typeahead(-1);
+    set_escdelay(ESCAPE_DELAY_MS);
+
+    /* Ctrl-S would block the only thread that answers keys and signals. */
+    struct termios modes;
+    if (tcgetattr(STDIN_FILENO, &modes) == 0) {
+        modes.c_iflag &= ~(tcflag_t)IXON;
+        tcsetattr(STDIN_FILENO, TCSANOW, &modes);
+        def_prog_mode();
+    }
+}
+
+static void arm_rescue(const struct termios *shell_modes)
+{
+    static const char *const capabilities[] = {"sgr0", "op", "cnorm", "rmkx", "rmcup"};
+    char sequence[256] = "";
+    for (size_t i = 0; i < COUNT_OF(capabilities); i++) {
+        const char *const text = tigetstr(capabilities[i]);
+        if (text) /* "$<" starts a delay, which is not for the terminal to see */
+            text_append(sequence, sizeof sequence, "%.*s", (int)strcspn(text, "$"), text);
+    }
+    rescue_arm(shell_modes, sequence);
+}
+
+struct terminal *terminal_open(const struct theme *theme, struct error *error)
+{
+    const char *const type = usable_type(error);
+    if (!type)
+        return NULL;
+    const bool ascii = needs_ascii(type);
+    struct termios shell_modes;
+    struct terminal *const terminal = calloc(1, sizeof *terminal);
+    if (terminal && tcgetattr(STDIN_FILENO, &shell_modes) == 0)
+        terminal->screen = newterm(type, stdout, stdin);
+    if (!terminal || !terminal->screen) {
+        free(terminal);
+        error_format(error, "cannot set up the terminal '%s': use `loraprof run`", type);
+        return NULL;
+    }
+    arm_rescue(&shell_modes);
+    set_modes();
+    terminal->ascii = ascii;
+    terminal->coloured = start_colours(theme);
+    if (terminal_reset(terminal, error))
+        return terminal;
+    terminal_close(terminal);
+    return NULL;
+}
+
+void terminal_close(struct terminal *terminal)
+{
+    terminal_suspend();
+    rescue_disarm();
+    delscreen(terminal->screen);
+    canvas_free(&terminal->next);
+    canvas_free(&terminal->shown);
+    free(terminal);
+}
+
+const struct canvas *terminal_canvas(const struct terminal *terminal)
+{
+    return &terminal->next;
+}
+
+static void send_cell(const struct terminal *terminal, int x, int y, struct cell cell)
+{
+    const wchar_t glyph = (wchar_t)cell.glyph;
+    const wchar_t text[] = {wcwidth(glyph) == 1 ? glyph : L'?', L'\0'};
+    const attr_t attributes =
+        (cell.style & STYLE_BOLD ? A_BOLD : 0) | (cell.style & STYLE_REVERSE ? A_REVERSE : 0);
+    const unsigned pair = terminal->coloured ? (cell.style & STYLE_ROLE_MASK) + 1 : 0;
+    cchar_t character;
+    setcchar(&character, text, attributes, (short)pair, NULL);
+    mvadd_wchnstr(y, x, &character, 1);
+}
+
+void terminal_show(struct terminal *terminal)
+{
+    for (int y = 0; y < terminal->next.height; y++) {
+        for (int x = 0; x < terminal->next.width; x++) {
+            const struct cell next = *canvas_at(&terminal->next, x, y);
+            struct cell *const shown = canvas_at(&terminal->shown, x, y);
+            if (next.glyph != shown->glyph || next.style != shown->style)
+                send_cell(terminal, x, y, next);
+            *shown = next;
+        }
+    }
+    refresh();
+}
+
+bool terminal_reset(struct terminal *terminal, struct error *error)
+{
+    struct winsize size;
+    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row > 0 && size.ws_col > 0)
+        resize_term(size.ws_row, size.ws_col);
+    clear();
+    canvas_free(&terminal->next);
+    canvas_free(&terminal->shown);
+    return canvas_create(&terminal->next, COLS, LINES, terminal->ascii, error) &&
+           canvas_create(&terminal->shown, COLS, LINES, terminal->ascii, error);
+}
+
+void terminal_suspend(void)
+{
+    if (!isendwin())
+        endwin();
+}
+
+/* A sequence that terminfo does not list is one key, not a burst of typing. */
+static int key_after_escape(void)
+{
+    int byte = wgetch(stdscr);
+    if (byte != '[' && byte != 'O') {
+        if (byte != ERR)
+            ungetch(byte);
+        return INPUT_ESCAPE;
+    }
+    do
+        byte = wgetch(stdscr);
+    while (byte >= ' ' && byte < '@');
+    return byte >= 'A' && byte <= 'D' ? INPUT_UP + byte - 'A' : INPUT_OTHER;
+}
+
+int terminal_key(void)
+{
+    static const struct {
+        int code, key;
+    } translations[] = {
+        {ERR, INPUT_NONE},        {KEY_UP, INPUT_UP},
+        {KEY_DOWN, INPUT_DOWN},   {KEY_LEFT, INPUT_LEFT},
+        {KEY_RIGHT, INPUT_RIGHT}, {KEY_BTAB, INPUT_BACK_TAB},
+        {KEY_ENTER, INPUT_ENTER}, {'\r', INPUT_ENTER},
+        {'\b', INPUT_BACKSPACE},  {KEY_BACKSPACE, INPUT_BACKSPACE},
+    };
+    const int code = wgetch(stdscr);
+    for (size_t i = 0; i < COUNT_OF(translations); i++)
+        if (translations[i].code == code)
+            return translations[i].key;
+    if (code == INPUT_ESCAPE)
+        return key_after_escape();
+    return code > 0 && code <= 0xff ? code : INPUT_OTHER;
+}

@@ -1,0 +1,32 @@
+#ifndef TUI_TERMINAL_H
+#define TUI_TERMINAL_H
+
+#include "tui/canvas.h"
+#include "tui/input.h"
+#include "tui/theme.h"
+
+/* Standard input and output, in full-screen mode. The caller handles every signal but faults. */
+struct terminal;
+
+/* Fails where there is no terminal, or one that cannot place the cursor. It changes no mode. */
+bool terminal_check(struct error *error);
+
+struct terminal *terminal_open(const struct theme *theme, struct error *error);
+void terminal_close(struct terminal *terminal);
+
+/* The grid to draw the next frame into. It is valid until terminal_reset(). */
+const struct canvas *terminal_canvas(const struct terminal *terminal);
+
+/* Sends the cells that changed. */
+void terminal_show(struct terminal *terminal);
+
+/* Takes the window's size anew, and makes the next frame paint every cell. */
+bool terminal_reset(struct terminal *terminal, struct error *error);
+
+/* Restores every mode, until the next frame. */
+void terminal_suspend(void);
+
+/* The next key, or INPUT_NONE. */
+int terminal_key(void);
+
+#endif

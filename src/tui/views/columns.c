@@ -1,0 +1,120 @@
+#include "tui/views/columns.h"
+
+#include "base/text.h"
+#include "base/units.h"
+#include "tui/style.h"
+
+static const struct entry absent = {"", STYLE_TEXT}, not_yet = {"-", STYLE_FAINT};
+
+static struct entry entry_of(unsigned style, const char *prefix, const char *text,
+                             const char *suffix)
+{
+    struct entry entry = {.style = style};
+    text_format(entry.text, sizeof entry.text, "%s%s%s", prefix, text, suffix);
+    return entry;
+}
+
+static struct entry kernel(const struct variant_result *variant)
+{
+    return *variant->facts.kernel ? entry_of(STYLE_FAINT, "", variant->facts.kernel, "") : not_yet;
+}
+
+static struct entry speedup(const struct variant_result *variant)
+{
+    const double value = variant->versus[VERSUS_BASELINE].speedup.value;
+    return isnan(value) ? not_yet : entry_of(STYLE_BOLD, "", units_number(value).text, "×");
+}
+
+static struct entry interval(const struct variant_result *variant)
+{
+    const double spread = estimate_spread(variant->versus[VERSUS_BASELINE].speedup);
+    return isnan(spread) ? not_yet : entry_of(STYLE_TEXT, "±", units_percent(spread).text, "");
+}
+
+static struct entry verdict(const struct variant_result *variant)
+{
+    static const unsigned styles[] = {[VERDICT_INCONCLUSIVE] = STYLE_WARNING,
+                                      [VERDICT_SAME] = STYLE_TEXT,
+                                      [VERDICT_FASTER] = STYLE_GOOD,
+                                      [VERDICT_SLOWER] = STYLE_BAD};
+    const struct comparison *const versus = &variant->versus[VERSUS_BASELINE];
+    if (!versus->exists || isnan(versus->speedup.low))
+        return not_yet;
+    return entry_of(styles[versus->verdict], "", verdict_name(versus->verdict), "");
+}
+
+static struct entry overhead(const struct variant_result *variant)
+{
+    const double value = variant->overhead.value;
+    if (!variant->variant.implementation->bare)
+        return absent;
+    return isnan(value)
+               ? not_yet
+               : entry_of(STYLE_TEXT, value >= 0 ? "+" : "", units_percent(value).text, "");
+}
+
+static struct entry samples(const struct variant_result *variant)
+{
+    return entry_of(STYLE_TEXT, "", units_count((double)variant->samples).text, "");
+}
+
+static struct entry outliers(const struct variant_result *variant)
+{
+    return entry_of(STYLE_TEXT, "", units_count((double)variant->outliers).text, "");
+}
+
+static struct quantity in_powers_of_ten(double value)
+{
+    struct quantity quantity;
+    text_format(quantity.text, sizeof quantity.text, "%.0e", value);
+    return quantity;
+}
+
+#define NUMBER(member, units) .offset = offsetof(struct variant_result, member), .format = (units)
+
+/* A column either has its own function, or shows one double of the result. */
+static const struct {
+    struct column_format layout;
+    struct entry (*entry)(const struct variant_result *variant);
+    const char *for_baseline; /* in place of a comparison with itself */
+    size_t offset;
+    struct quantity (*format)(double value);
+} columns[] = {
+    {{"kernel", 8, 7, true}, .entry = kernel},
+    {{"min", 7, 12, false}, NUMBER(ns.min, units_duration)},
+    {{"median", 7, 0, false}, NUMBER(ns.median, units_duration)},
+    {{"p95", 7, 13, false}, NUMBER(ns.p95, units_duration)},
+    {{"p99", 7, 3, false}, NUMBER(ns.p99, units_duration)},
+    {{"p99.9", 7, 14, false}, NUMBER(ns.p999, units_duration)},
+    {{"GFLOP/s", 7, 4, false}, NUMBER(gflops, units_number)},
+    {{"GB/s", 4, 9, false}, NUMBER(gbps, units_number)},
+    {{"rows/s", 6, 15, false}, NUMBER(rows_per_s, units_count)},
+    {{"speedup", 7, 1, false}, .entry = speedup, .for_baseline = ""},
+    {{"95% CI", 6, 2, false}, .entry = interval, .for_baseline = ""},
+    {{"verdict", 12, 2, true}, .entry = verdict, .for_baseline = "baseline"},
+    {{"overhead", 8, 5, false}, .entry = overhead},
+    {{"CV", 5, 6, false}, NUMBER(cv, units_percent)},
+    {{"n", 5, 8, false}, .entry = samples},
+    {{"outliers", 8, 11, false}, .entry = outliers},
+    {{"max err", 7, 10, false}, NUMBER(rel_error, in_powers_of_ten)},
+    {{"memory", 8, 16, false}, NUMBER(facts.memory_bytes, units_bytes)},
+};
+_Static_assert(sizeof columns == COLUMN_COUNT * sizeof *columns, "COLUMN_COUNT is out of date");
+
+const struct column_format *column_format(size_t column)
+{
+    return &columns[column].layout;
+}
+
+struct entry column_entry(size_t column, const struct case_result *result, size_t row)
+{
+    const struct variant_result *const variant = &result->variants[row];
+    if (row == 0 && columns[column].for_baseline)
+        return entry_of(STYLE_FAINT, "", columns[column].for_baseline, "");
+    if (columns[column].entry)
+        return columns[column].entry(variant);
+    const double value = *(const double *)((const char *)variant + columns[column].offset);
+    if (!isfinite(value) || variant->samples == 0)
+        return not_yet;
+    return entry_of(STYLE_TEXT, "", columns[column].format(value).text, "");
+}

@@ -1,0 +1,104 @@
+#include "tui/views/views.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "tui/widgets/box.h"
+#include "tui/widgets/plot.h"
+
+enum { LABEL_WIDTH = 6, WORDY_WIDTH = 54, MEDIUM_WIDTH = 38 };
+
+/* A series that is to fall under its target. */
+struct descent {
+    const struct trace *trace;
+    double (*read)(const struct trace_point *point);
+    double target;
+};
+
+static struct scale scale_around(const struct descent *descent)
+{
+    double least = descent->target / 2, most = descent->target * 2;
+    for (size_t i = 0; i < descent->trace->count; i++) {
+        least = fmin(least, descent->read(&descent->trace->points[i]));
+        most = fmax(most, descent->read(&descent->trace->points[i]));
+    }
+    return (struct scale){scale_round_down(fmax(least, 0.001)), scale_round_up(fmin(most, 10)),
+                          true, units_percent};
+}
+
+static struct plot draw_descent(const struct canvas *part, const struct ui *ui,
+                                const struct descent *descent)
+{
+    const struct canvas below_heading = canvas_rows(part, 1, part->height);
+    const struct plot plot = plot_begin(&below_heading, LABEL_WIDTH, scale_around(descent),
+                                        (double)ui->snapshot.result.sampled_ns / 1e9);
+    plot_target(&plot, descent->target, STYLE_TEXT);
+    plot_trace(&plot, descent->trace, descent->read, style_of_variant(ui->selected));
+    return plot;
+}
+
+/* As "CV 1.8% target 5%", with the state at the right. */
+static void draw_heading(const struct canvas *part, const char *name, double value, double target,
+                         const char *state, bool is_met)
+{
+    const struct scale percent = {.format = units_percent};
+    const int state_x =
+        canvas_text_right(part, part->width, 0, is_met ? STYLE_GOOD : STYLE_WARNING, state);
+    const struct canvas left = canvas_part(part, (struct rect){0, 0, state_x - 1, 1});
+    int x = canvas_text(&left, 0, 0, STYLE_TEXT, name);
+    x = canvas_text(&left, x, 0, STYLE_BOLD, isnan(value) ? "-" : units_percent(value).text);
+    canvas_print(&left, x, 0, STYLE_FAINT, part->width < MEDIUM_WIDTH ? " aim %s" : "  target %s",
+                 scale_label(&percent, target).text);
+}
+
+static struct plot draw_cv(const struct canvas *part, const struct ui *ui)
+{
+    const struct variant_result *const variant = &ui->snapshot.result.variants[ui->selected];
+    const struct cv_rule *const rule = &ui->snapshot.result.rules.cv;
+    char name[48] = "CV ", state[48];
+    if (part->width >= WORDY_WIDTH)
+        text_format(name, sizeof name, "CV of the last %zu ", rule->window);
+    const bool has_streak = variant->cv_streak >= rule->streak;
+    text_format(state, sizeof state, "streak %" PRIu64 "/%zu%s",
+                has_streak ? rule->streak : variant->cv_streak, rule->streak,
+                variant->cv_converged && part->width >= MEDIUM_WIDTH ? " met" : "");
+    draw_heading(part, name, variant->window_cv, rule->target, state, variant->cv_converged);
+    return draw_descent(
+        part, ui,
+        &(struct descent){&ui->snapshot.plots[ui->selected].cv, plot_point_value, rule->target});
+}
+
+static void draw_interval(const struct canvas *part, const struct ui *ui)
+{
+    const struct estimate speedup =
+        ui->snapshot.result.variants[ui->selected].versus[VERSUS_BASELINE].speedup;
+    const double target = paired_target_spread(speedup.value);
+    const bool is_settled = paired_is_settled(speedup);
+    const char *name = part->width >= MEDIUM_WIDTH ? "speedup ±" : "CI ±";
+    if (part->width >= WORDY_WIDTH)
+        name = "Interval of the speedup ±";
+    draw_heading(part, name, estimate_spread(speedup), target, is_settled ? "settled" : "unsettled",
+                 is_settled);
+    draw_descent(
+        part, ui,
+        &(struct descent){&ui->snapshot.plots[ui->selected].speedup, plot_point_spread, target});
+}
+
+void view_convergence(const struct canvas *canvas, const struct ui *ui)
+{
+    const struct variant_result *const variant = &ui->snapshot.result.variants[ui->selected];
+    char title[64];
+    text_format(title, sizeof title, "Convergence: %s", variant->variant.name);
+    const struct canvas inside = box_draw(canvas, title, "log axes");
+    if (variant->samples == 0) {
+        view_no_samples(&inside, ui);
+        return;
+    }
+    const int interval_height = variant->versus[VERSUS_BASELINE].exists ? inside.height / 2 : 0;
+    const struct canvas upper = canvas_rows(&inside, 0, inside.height - interval_height);
+    const struct canvas lower = canvas_rows(&inside, upper.height, interval_height);
+    const struct plot plot = draw_cv(&upper, ui);
+    if (interval_height > 0)
+        draw_interval(&lower, ui);
+    plot_time_axis(&plot, canvas);
+}

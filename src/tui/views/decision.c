@@ -1,0 +1,135 @@
+#include "tui/views/views.h"
+
+#include "advice/decision.h"
+#include "base/text.h"
+#include "tui/widgets/box.h"
+#include "tui/widgets/paragraph.h"
+#include "tui/winner.h"
+
+enum { TIME_WIDTH = 9, BARS_HEIGHT = 7, AIRY_HEIGHT = 10 };
+
+/* A time, of which the first `setup_ns` are paid once. */
+struct bar {
+    const char *name;
+    unsigned style;
+    double ns, setup_ns;
+};
+
+static void draw_bars(const struct canvas *canvas, int y, const struct ui *ui,
+                      const struct bar *bars, int count)
+{
+    const int left = view_name_width(ui) + 1, room = canvas->width - left - TIME_WIDTH;
+    double longest = 0;
+    for (int i = 0; i < count; i++)
+        longest = fmax(longest, bars[i].ns);
+    for (const struct bar *bar = bars; bar < bars + count; bar++, y++) {
+        canvas_text(canvas, 0, y, bar->style, bar->name);
+        canvas_repeat(canvas, left, y, room, STYLE_BORDER, U'┈');
+        if (bar->ns > 0) {
+            canvas_repeat(canvas, left, y, (int)ceil(room * bar->ns / longest), bar->style, U'■');
+            canvas_repeat(canvas, left, y, (int)lround(room * fmax(bar->setup_ns, 0) / longest),
+                          bar->style, U'□');
+        }
+        canvas_text_right(canvas, canvas->width, y, STYLE_TEXT,
+                          isnan(bar->ns) ? "-" : units_duration(bar->ns).text);
+    }
+}
+
+static struct bar bar_of(const struct case_result *result, const char *implementation, double ns,
+                         double setup_ns)
+{
+    const struct variant_result *const variant = result_find(result, implementation);
+    const size_t row = variant ? (size_t)(variant - result->variants) : SIZE_MAX;
+    return (struct bar){implementation,
+                        row < result->row_count ? style_of_variant(row) : STYLE_TEXT, ns, setup_ns};
+}
+
+/* The first sentence always shows, and the others where they fit whole. */
+static int draw_sentence(const struct canvas *canvas, int y, unsigned style, const char *text,
+                         bool is_first)
+{
+    const bool fits = y + paragraph_height(text, canvas->width) <= canvas->height;
+    return is_first || fits ? paragraph_draw(canvas, y, style, text) : y;
+}
+
+static void describe_break_even(struct estimate calls, char *text, size_t size)
+{
+    if (isnan(calls.value))
+        return;
+    if (isinf(calls.value)) {
+        text_copy(text, size, "merging may never pay");
+        return;
+    }
+    text_format(text, size, "merge pays after %s calls", units_count(ceil(calls.value)).text);
+    if (!isnan(calls.low))
+        text_append(text, size, " (%s to %s)", units_count(floor(calls.low)).text,
+                    isinf(calls.high) ? "never" : units_count(ceil(calls.high)).text);
+}
+
+static void draw_decision(const struct canvas *canvas, const struct canvas *inside,
+                          const struct ui *ui)
+{
+    const struct case_result *const result = &ui->snapshot.result;
+    struct decision decision;
+    decision_make(result, ui->fields.values[FIELD_CALLS], &decision);
+    canvas_text(inside, 0, 0,
+                STYLE_BOLD | (decision.choice == CHOICE_UNDECIDED ? STYLE_WARNING : STYLE_GOOD),
+                decision.headline);
+    int y = 1;
+    char footnote[96] = "";
+    if (inside->height >= BARS_HEIGHT) {
+        const double *const total = decision.total_ns;
+        const struct bar bars[] = {
+            bar_of(result, "fused", total[CHOICE_FUSE], 0),
+            bar_of(result, "separate", total[CHOICE_SEPARATE], 0),
+            bar_of(result, "merged", total[CHOICE_MERGE], decision.merge_ns.value),
+        };
+        const char *const caption = "estimated total time; □ merging";
+        if (canvas_text_width(decision.headline) + canvas_text_width(caption) < inside->width)
+            canvas_text_right(inside, inside->width, 0, STYLE_FAINT, caption);
+        else
+            canvas_text_right(inside, inside->width, y++, STYLE_FAINT, caption);
+        draw_bars(inside, y, ui, bars, CHOICE_UNDECIDED);
+        y += CHOICE_UNDECIDED + (inside->height >= AIRY_HEIGHT);
+    }
+    for (size_t i = 0; i < decision.reason_count; i++)
+        y = draw_sentence(inside, y, STYLE_TEXT, decision.reasons[i], i == 0);
+    describe_break_even(decision.break_even, footnote, sizeof footnote);
+    box_footnote(canvas, STYLE_ACCENT, footnote);
+}
+
+static void draw_winner(const struct canvas *canvas, const struct canvas *inside,
+                        const struct ui *ui)
+{
+    const struct case_result *const result = &ui->snapshot.result;
+    const struct winner winner = winner_find(result);
+    canvas_text(inside, 0, 0, STYLE_BOLD | (winner.is_clear ? STYLE_GOOD : STYLE_WARNING),
+                winner.headline);
+    int y = draw_sentence(inside, 1, STYLE_TEXT, winner.reasons[0], true);
+    y = draw_sentence(inside, y, STYLE_TEXT, winner.reasons[1], false);
+
+    struct bar bars[MAX_VARIANTS];
+    int count = 0;
+    for (size_t row = 0; row < result->row_count; row++)
+        if (winner_is_candidate(result, row))
+            bars[count++] = (struct bar){result->variants[row].variant.name, style_of_variant(row),
+                                         result->variants[row].ns.median, 0};
+    if (y + 1 + count <= inside->height) {
+        canvas_text_right(inside, inside->width, y, STYLE_FAINT, "median time per call");
+        draw_bars(inside, y + 1, ui, bars, count);
+    }
+    box_footnote(canvas, STYLE_FAINT, "workload layer gives the merge decision");
+}
+
+void view_decision(const struct canvas *canvas, const struct ui *ui)
+{
+    const struct case_result *const result = &ui->snapshot.result;
+    const bool is_provisional = result->phase != PHASE_DONE && result->rounds > 0;
+    const struct canvas inside = box_draw(canvas, "Decision", is_provisional ? "so far" : "");
+    if (result->rounds == 0)
+        view_no_samples(&inside, ui);
+    else if (decision_applies(result))
+        draw_decision(canvas, &inside, ui);
+    else
+        draw_winner(canvas, &inside, ui);
+}

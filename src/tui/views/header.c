@@ -1,0 +1,129 @@
+/* The lines above and below the panels. */
+#include "tui/views/views.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "tui/actions.h"
+
+enum { GAP = 2 };
+
+struct state {
+    const char *word, *reason;
+    unsigned style;
+};
+
+static struct state state_of(const struct ui *ui)
+{
+    static const struct state endings[] = {
+        [STOP_RUNNING] = {"done", "", STYLE_GOOD},
+        [STOP_PRECISE] = {"done", "settled", STYLE_GOOD},
+        [STOP_CV] = {"done", "CV rule met", STYLE_GOOD},
+        [STOP_TIME] = {"done", "time limit", STYLE_WARNING},
+        [STOP_SAMPLES] = {"done", "sample limit", STYLE_WARNING},
+        [STOP_INTERRUPTED] = {"interrupted", "", STYLE_WARNING},
+        [STOP_ERROR] = {"failed", "", STYLE_BAD},
+    };
+    const struct case_result *const result = &ui->snapshot.result;
+    if (result->phase == PHASE_DONE)
+        return endings[result->stop];
+    const char *const reason = ui->watching ? "watching" : "";
+    if (ui->paused)
+        return (struct state){result->phase == PHASE_PAUSED ? "paused" : "pausing", reason,
+                              STYLE_WARNING};
+    return (struct state){phase_name(result->phase), reason, STYLE_ACCENT};
+}
+
+void view_header(const struct canvas *canvas, const struct ui *ui)
+{
+    const struct case_result *const result = &ui->snapshot.result;
+    const struct state state = state_of(ui);
+    char word[32], notes[256] = "";
+    text_format(word, sizeof word, " %s ", state.word);
+    for (char *letter = word; *letter; letter++)
+        *letter = (char)toupper((unsigned char)*letter);
+
+    int x = canvas_text(canvas, 1, 0, STYLE_TITLE | STYLE_BOLD, "loraprof");
+    x = canvas_text(canvas, x + GAP, 0, state.style | STYLE_REVERSE | STYLE_BOLD, word);
+    x = canvas_text(canvas, x + 1, 0, STYLE_TEXT, units_minutes((double)result->sampled_ns).text);
+    x = canvas_text(canvas, x + GAP, 0, state.style, state.reason) + GAP;
+
+    for (size_t i = 0; i < EXPORT_FORMAT_COUNT; i++)
+        if (ui->options->exports[i])
+            text_append(notes, sizeof notes, "saving to %.80s · ", ui->options->exports[i]);
+    char seed[48];
+    text_format(seed, sizeof seed, "seed %" PRIu64, ui->options->plan.seed);
+    int end = canvas->width - 1;
+    if (end - canvas_text_width(seed) >= x)
+        end = canvas_text_right(canvas, end, 0, STYLE_FAINT, seed);
+    if (end - canvas_text_width(notes) < x)
+        return;
+    end = canvas_text_right(canvas, end, 0, STYLE_FAINT, notes);
+    text_format(notes, sizeof notes, "%s · ", result->workload->summary);
+    if (end - canvas_text_width(notes) >= x)
+        canvas_text_right(canvas, end, 0, STYLE_FAINT, notes);
+}
+
+static int fields_width(const struct ui *ui, enum field first, enum field last, bool in_full)
+{
+    int width = 0;
+    for (enum field field = first; field <= last; field++)
+        width += canvas_text_width(field_name(field, in_full)) +
+                 canvas_text_width(fields_text(&ui->fields, field).text) + (in_full ? 5 : 3);
+    return width;
+}
+
+void view_fields(const struct canvas *canvas, const struct ui *ui)
+{
+    const bool in_full = fields_width(ui, 0, FIELD_COUNT - 1, true) + GAP <= canvas->width;
+    enum field field = 0;
+    while (field < ui->focus && fields_width(ui, field, ui->focus, in_full) > canvas->width)
+        field++;
+    if (field > 0)
+        canvas_put(canvas, 0, 0, STYLE_FAINT, U'‹');
+    for (int x = 1; field < FIELD_COUNT; field++) {
+        const struct quantity value = fields_text(&ui->fields, field);
+        const bool applies = field_applies(field, &ui->snapshot.result);
+        x = canvas_text(canvas, x, 0, applies ? STYLE_TEXT : STYLE_FAINT,
+                        field_name(field, in_full));
+        x += in_full;
+        if (field == ui->focus)
+            x = canvas_print(canvas, x, 0, STYLE_ACCENT | STYLE_REVERSE | STYLE_BOLD, "[%s]",
+                             value.text);
+        else if (applies)
+            x = canvas_text(canvas, x + 1, 0, STYLE_ACCENT | STYLE_BOLD, value.text) + 1;
+        else
+            x = canvas_print(canvas, x, 0, STYLE_FAINT, "(%s)", value.text);
+        x += 1 + in_full;
+    }
+}
+
+static bool is_in_footer(const struct action *action, int highest_rank)
+{
+    return action->footer.key && action->footer.rank <= highest_rank;
+}
+
+static int footer_width(int highest_rank)
+{
+    int width = 0;
+    for (const struct action *action = actions; action < actions + action_count; action++)
+        if (is_in_footer(action, highest_rank))
+            width += canvas_text_width(action->footer.key) + 1 +
+                     canvas_text_width(action->footer.name) + GAP;
+    return width;
+}
+
+void view_footer(const struct canvas *canvas, const struct ui *ui)
+{
+    (void)ui;
+    int rank = (int)action_count, x = 1;
+    while (rank > 0 && footer_width(rank) - 1 > canvas->width)
+        rank--;
+    for (const struct action *action = actions; action < actions + action_count; action++) {
+        if (!is_in_footer(action, rank))
+            continue;
+        x = canvas_text(canvas, x, 0, STYLE_ACCENT | STYLE_BOLD, action->footer.key);
+        x = canvas_text(canvas, x + 1, 0, STYLE_TEXT, action->footer.name) + GAP;
+    }
+}

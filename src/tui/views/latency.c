@@ -1,0 +1,108 @@
+#include "tui/views/views.h"
+
+#include "base/text.h"
+#include "tui/widgets/box.h"
+#include "tui/widgets/density.h"
+
+/* The axis reaches each p99, unless that is this many medians away and would crush the rest. */
+#define LONGEST_TAIL 3.0
+
+enum { BEYOND_WIDTH = 6, TALLEST_HISTOGRAM = 12 };
+
+static bool has_samples(const struct variant_result *variant)
+{
+    return !variant->failed && variant->samples > 0;
+}
+
+static bool find_scale(const struct case_result *result, struct scale *scale)
+{
+    double least = NAN, most = NAN;
+    for (size_t row = 0; row < result->row_count; row++) {
+        const struct latency *const ns = &result->variants[row].ns;
+        if (!has_samples(&result->variants[row]))
+            continue;
+        least = fmin(least, ns->min);
+        most = fmax(most, fmin(fmin(ns->p99, ns->max), LONGEST_TAIL * ns->median));
+    }
+    if (isnan(least))
+        return false;
+    *scale = scale_of_durations(least, most);
+    return true;
+}
+
+static void draw_histogram(const struct canvas *strip, struct rect place, const struct ui *ui,
+                           size_t row, const struct scale *scale)
+{
+    const struct case_result *const result = &ui->snapshot.result;
+    const struct variant_result *const variant = &result->variants[row];
+    const unsigned style = style_of_variant(row);
+    const int foot = strip->height - 1;
+    canvas_text(strip, 0, foot, style | (row == ui->selected ? STYLE_BOLD | STYLE_REVERSE : 0),
+                variant->variant.name);
+    if (!has_samples(variant)) {
+        canvas_text(strip, place.x, foot, STYLE_FAINT, variant->failed ? "failed" : "no samples");
+        return;
+    }
+    const struct canvas plot = canvas_part(strip, place);
+    struct density density;
+    density_rebin(&density, &ui->snapshot.plots[row].histogram, scale,
+                  result->clock_cost_ns / (double)variant->calls_per_sample, plot.width);
+    density_draw(&plot, &density, style);
+
+    const int p50_x = scale_step(scale, variant->ns.median, plot.width);
+    const int p99_x = scale_step(scale, variant->ns.p99, plot.width);
+    if (variant->ns.p99 <= scale->high && p99_x != p50_x)
+        density_mark(&plot, p99_x, style, U'◇');
+    density_mark(&plot, p50_x, style, U'◆');
+    if (density.beyond > 0)
+        canvas_print(strip, place.x + place.width, foot, STYLE_FAINT, "›%s",
+                     units_count((double)density.beyond).text);
+}
+
+static bool shows_group_means(const struct case_result *result)
+{
+    for (size_t row = 0; row < result->row_count; row++)
+        if (has_samples(&result->variants[row]) && result->variants[row].calls_per_sample > 1)
+            return true;
+    return false;
+}
+
+static void draw_frame(const struct canvas *canvas, const struct case_result *result, bool in_logs)
+{
+    char title[64], note[64];
+    text_format(title, sizeof title, "%s%s", shows_group_means(result) ? "Group means" : "Latency",
+                in_logs ? ", log axis" : "");
+    text_copy(note, sizeof note, "◆ p50  ◇ p99  › beyond");
+    if (canvas_text_width(title) + canvas_text_width(note) + 9 > canvas->width)
+        text_copy(note, sizeof note, "◆ p50 ◇ p99");
+    box_draw(canvas, title, note);
+}
+
+void view_latency(const struct canvas *canvas, const struct ui *ui)
+{
+    const struct case_result *const result = &ui->snapshot.result;
+    struct scale scale;
+    if (!find_scale(result, &scale)) {
+        const struct canvas inside = box_draw(canvas, "Latency", "");
+        view_no_samples(&inside, ui);
+        return;
+    }
+    draw_frame(canvas, result, scale.logarithmic);
+
+    const struct canvas area = box_inside_and_edge(canvas);
+    const int count = (int)result->row_count, room = int_min(count, area.height - 1);
+    const int height = int_clamp((area.height - 1) / count, 1, TALLEST_HISTOGRAM);
+    const int axis_height = area.height - room * height > 2 ? 2 : 1;
+    const int axis_y = area.height - (axis_height == 2 ? 3 : 1);
+    const int left = view_name_width(ui) + 1;
+    const struct rect place = {left, 0, area.width - left - BEYOND_WIDTH, height};
+
+    const int first = scroll_start((int)ui->selected, count, room);
+    for (int i = 0; i < room; i++) {
+        const struct canvas strip = canvas_rows(&area, axis_y - (room - i) * height, height);
+        draw_histogram(&strip, place, ui, (size_t)first + (size_t)i, &scale);
+    }
+    const struct canvas axis =
+        canvas_part(&area, (struct rect){left, axis_y, place.width, axis_height});
+    scale_draw(&axis, &scale);
+}

@@ -1,0 +1,45 @@
+#include "tui/views/views.h"
+
+#include "tui/widgets/box.h"
+#include "tui/widgets/plot.h"
+
+enum { LABEL_WIDTH = 8 };
+
+static void draw_legend(const struct canvas *canvas, const struct ui *ui)
+{
+    const struct case_result *const result = &ui->snapshot.result;
+    int x = canvas->width - (int)result->row_count * (view_name_width(ui) + 4) - BOX_MARGIN;
+    for (size_t row = 0; row < result->row_count && x > 44; row++)
+        x = canvas_print(canvas, x, 0, style_of_variant(row), " ● %s ",
+                         result->variants[row].variant.name);
+}
+
+void view_timeline(const struct canvas *canvas, const struct ui *ui)
+{
+    const struct snapshot *const snapshot = &ui->snapshot;
+    const size_t rows = snapshot->result.row_count;
+    double least = NAN, most = NAN;
+    for (size_t row = 0; row < rows; row++) {
+        const struct trace *const trace = &snapshot->plots[row].latency;
+        for (size_t i = 0; i < trace->count; i++) {
+            least = fmin(least, plot_point_value(&trace->points[i]));
+            most = fmax(most, plot_point_value(&trace->points[i]));
+        }
+    }
+    const struct scale scale = scale_of_durations(least, most);
+    const struct canvas inside = box_draw(
+        canvas, scale.logarithmic ? "Latency over time, log axis" : "Latency over time", "");
+    if (isnan(least)) {
+        view_no_samples(&inside, ui);
+        return;
+    }
+    draw_legend(canvas, ui);
+
+    const struct plot plot =
+        plot_begin(&inside, LABEL_WIDTH, scale, (double)snapshot->result.sampled_ns / 1e9);
+    for (size_t i = 1; i <= rows; i++) {
+        const size_t row = (ui->selected + i) % rows; /* the selected one last, on top */
+        plot_trace(&plot, &snapshot->plots[row].latency, plot_point_value, style_of_variant(row));
+    }
+    plot_time_axis(&plot, canvas);
+}

@@ -1,0 +1,151 @@
+#include "tui/views/views.h"
+
+#include "base/text.h"
+#include "tui/views/columns.h"
+#include "tui/widgets/box.h"
+#include "tui/widgets/paragraph.h"
+
+enum { MARKER_WIDTH = 2, WIDEST_GAP = 8, LAST_DETAIL_RANK = 10 };
+
+struct table {
+    struct entry entries[MAX_VARIANTS][COLUMN_COUNT];
+    int name_end;
+    int widths[COLUMN_COUNT]; /* 0 where no row has an entry */
+    int x[COLUMN_COUNT];      /* 0 where there is no room */
+};
+
+static void fill(struct table *table, const struct case_result *result)
+{
+    for (size_t row = 0; row < result->row_count; row++) {
+        for (size_t column = 0; column < COLUMN_COUNT; column++) {
+            table->entries[row][column] = column_entry(column, result, row);
+            const int width = canvas_text_width(table->entries[row][column].text);
+            if (width > 0)
+                table->widths[column] = int_max(int_max(width, table->widths[column]),
+                                                column_format(column)->least_width);
+        }
+    }
+}
+
+static bool is_shown(const struct table *table, size_t column, int highest_rank)
+{
+    return table->widths[column] > 0 && column_format(column)->rank <= highest_rank;
+}
+
+/* What is left of the width with no gaps between the columns up to this rank. */
+static int spare_width(const struct table *table, int width, int highest_rank, int *count)
+{
+    *count = 0;
+    for (size_t column = 0; column < COLUMN_COUNT; column++) {
+        if (is_shown(table, column, highest_rank)) {
+            width -= table->widths[column];
+            ++*count;
+        }
+    }
+    return width - table->name_end;
+}
+
+static void place_columns(struct table *table, int width)
+{
+    const int least_gap = width < 100 ? 1 : 2;
+    int rank = COLUMN_COUNT, count, spare;
+    while ((spare = spare_width(table, width, rank, &count)) < least_gap * count && rank > 0)
+        rank--;
+    int x = table->name_end;
+    for (size_t column = 0; column < COLUMN_COUNT; column++) {
+        if (!is_shown(table, column, rank))
+            continue;
+        const int gap = int_clamp(spare / int_max(count--, 1), 1, WIDEST_GAP);
+        spare -= gap;
+        table->x[column] = x + gap;
+        x += gap + table->widths[column];
+    }
+}
+
+static void draw_entry(const struct canvas *canvas, const struct table *table, size_t column, int y,
+                       unsigned style, const char *text)
+{
+    if (table->x[column] == 0)
+        return;
+    if (column_format(column)->is_text)
+        canvas_text(canvas, table->x[column], y, style, text);
+    else
+        canvas_text_right(canvas, table->x[column] + table->widths[column], y, style, text);
+}
+
+static void draw_row(const struct canvas *canvas, const struct table *table, const struct ui *ui,
+                     size_t row)
+{
+    const struct case_result *const result = &ui->snapshot.result;
+    const struct variant_result *const variant = &result->variants[row];
+    const unsigned colour = style_of_variant(row) | STYLE_BOLD;
+    if (row == ui->selected) {
+        canvas_repeat(canvas, 0, 0, table->name_end, colour | STYLE_REVERSE, ' ');
+        canvas_print(canvas, 0, 0, colour | STYLE_REVERSE, "▸ %s", variant->variant.name);
+    } else {
+        canvas_text(canvas, MARKER_WIDTH, 0, colour, variant->variant.name);
+    }
+    if (result->stop == STOP_ERROR)
+        return;
+    if (variant->failed) {
+        canvas_print(canvas, table->name_end + 1, 0, STYLE_BAD, "error: %s",
+                     variant->error.message);
+        return;
+    }
+    for (size_t column = 0; column < COLUMN_COUNT; column++) {
+        const struct entry *const entry = &table->entries[row][column];
+        draw_entry(canvas, table, column, 0, entry->style, entry->text);
+    }
+}
+
+/* What a narrow table had to drop, for the selected row. */
+static void draw_details(const struct canvas *canvas, const struct table *table,
+                         const struct ui *ui)
+{
+    const struct variant_result *const variant = &ui->snapshot.result.variants[ui->selected];
+    char text[CANVAS_MAX_SIDE];
+    text_format(text, sizeof text, "%s:", variant->variant.name);
+    int count = 0;
+    for (int rank = 0; rank <= LAST_DETAIL_RANK; rank++) {
+        for (size_t column = 0; column < COLUMN_COUNT; column++) {
+            const struct column_format *const format = column_format(column);
+            const char *const entry = table->entries[ui->selected][column].text;
+            if (format->rank == rank && table->x[column] == 0 && *entry)
+                text_append(text, sizeof text, "%s %s %s", count++ ? " ·" : "", format->heading,
+                            entry);
+        }
+    }
+    if (count > 0 && variant->samples > 0)
+        box_footnote(canvas, STYLE_FAINT, text);
+}
+
+void view_variants(const struct canvas *canvas, const struct ui *ui)
+{
+    const struct case_result *const result = &ui->snapshot.result;
+    const int count = (int)result->row_count;
+    const int headings_y = canvas->height - 2 > count; /* on the top edge, if rows are short */
+    box_draw(canvas, "Variants",
+             headings_y ? case_title(result->workload, &result->problem).text : "");
+    const struct canvas area = canvas_part(
+        canvas, (struct rect){1, 0, canvas->width - 1 - BOX_MARGIN, canvas->height - 1});
+
+    struct table table = {.name_end = MARKER_WIDTH + view_name_width(ui) + 1};
+    fill(&table, result);
+    place_columns(&table, area.width);
+    for (size_t column = 0; column < COLUMN_COUNT && result->stop != STOP_ERROR; column++)
+        draw_entry(&area, &table, column, headings_y, headings_y ? STYLE_FAINT : STYLE_TEXT,
+                   column_format(column)->heading);
+
+    const int top = headings_y + 1, room = int_min(count, area.height - top);
+    const int first = scroll_start((int)ui->selected, count, room);
+    for (int i = 0; i < room; i++) {
+        const struct canvas line = canvas_rows(&area, top + i, 1);
+        draw_row(&line, &table, ui, (size_t)first + (size_t)i);
+    }
+    if (result->stop == STOP_ERROR) {
+        const struct canvas rest =
+            canvas_part(&area, (struct rect){table.name_end + 1, 1, area.width, area.height});
+        paragraph_draw(&rest, 0, STYLE_BAD, result->error.message);
+    }
+    draw_details(canvas, &table, ui);
+}

@@ -1,0 +1,72 @@
+#include "tui/widgets/density.h"
+
+#include <string.h>
+
+#include "tui/widgets/bars.h"
+
+/* A bin's samples: spread evenly, or as a triangle, which sums flat over a comb of any pitch. */
+struct heap {
+    double middle, reach;
+    bool is_triangle;
+};
+
+static double share_below(struct heap heap, double value)
+{
+    const double offset = fmin(fmax((value - heap.middle) / heap.reach, -1), 1);
+    return 0.5 + (heap.is_triangle ? offset * (1 - fabs(offset) / 2) : offset / 2);
+}
+
+static void add_heap(struct density *density, const struct scale *scale, struct heap heap,
+                     double samples)
+{
+    const int first = scale_step(scale, heap.middle - heap.reach, density->width);
+    const int last = scale_step(scale, heap.middle + heap.reach, density->width);
+    double placed = 0;
+    for (int x = first; x <= last; x++) {
+        const double share =
+            x == last ? 1 : share_below(heap, scale_value(scale, (x + 1.0) / density->width));
+        density->samples[x] += samples * (share - placed);
+        placed = share;
+    }
+}
+
+void density_rebin(struct density *density, const struct histogram_digest *digest,
+                   const struct scale *scale, double resolution, int width)
+{
+    density->width = int_clamp(width, 1, CANVAS_MAX_SIDE);
+    density->beyond = 0;
+    memset(density->samples, 0, (size_t)density->width * sizeof *density->samples);
+    for (size_t i = 0; i < digest->count; i++) {
+        const double low = digest->bins[i].low, high = digest->bins[i].high;
+        const bool is_narrow = high - low < resolution;
+        const struct heap heap = {(low + high) / 2, is_narrow ? resolution : (high - low) / 2,
+                                  is_narrow};
+        if (heap.middle > scale->high)
+            density->beyond += digest->bins[i].samples;
+        else
+            add_heap(density, scale, heap, (double)digest->bins[i].samples);
+    }
+}
+
+void density_draw(const struct canvas *canvas, const struct density *density, unsigned style)
+{
+    double tallest = 0;
+    for (int x = 0; x < density->width; x++)
+        tallest = fmax(tallest, density->samples[x]);
+    const double least_shown = fmin(0.3, tallest / 16);
+    for (int x = 0; x < density->width; x++) {
+        if (density->samples[x] > least_shown)
+            bars_column(canvas, x, density->samples[x] / tallest, style);
+        else
+            canvas_put(canvas, x, canvas->height - 1, STYLE_BORDER, canvas->ascii ? ' ' : U'▁');
+    }
+}
+
+void density_mark(const struct canvas *canvas, int x, unsigned style, uint32_t glyph)
+{
+    if (x < 0 || x >= canvas->width)
+        return;
+    const uint32_t foot = canvas_at(canvas, x, canvas->height - 1)->glyph;
+    const bool is_solid = foot >= U'▆' && foot <= U'█';
+    canvas_put(canvas, x, canvas->height - 1, style | (is_solid ? STYLE_REVERSE : 0), glyph);
+}

@@ -1,0 +1,27 @@
+#ifndef TUI_WIDGETS_DENSITY_H
+#define TUI_WIDGETS_DENSITY_H
+
+#include "stats/histogram.h"
+#include "tui/widgets/scale.h"
+
+/* A histogram, rebinned to the columns of a plot. */
+struct density {
+    int width;
+    double samples[CANVAS_MAX_SIDE];
+    uint64_t beyond; /* samples above the scale */
+};
+
+/*
+ * Shares each bin among the columns that it overlaps. Bins narrower than `resolution` are widened
+ * to it, so that the clock's ticks do not show as a comb.
+ */
+void density_rebin(struct density *density, const struct histogram_digest *digest,
+                   const struct scale *scale, double resolution, int width);
+
+/* The tallest column fills the canvas. */
+void density_draw(const struct canvas *canvas, const struct density *density, unsigned style);
+
+/* Puts the glyph at the foot of column x, cut out of the bar if there is one. */
+void density_mark(const struct canvas *canvas, int x, unsigned style, uint32_t glyph);
+
+#endif

@@ -1,0 +1,127 @@
+#include "tui/widgets/plot.h"
+
+#include "base/text.h"
+#include "tui/glyphs.h"
+#include "tui/widgets/box.h"
+
+enum { DOTS_ACROSS = 2, DOTS_DOWN = 4 };
+
+struct dot {
+    int x, y;
+};
+
+static struct quantity format_seconds(double seconds)
+{
+    if (seconds >= 100)
+        return units_minutes(seconds * 1e9);
+    struct quantity quantity;
+    text_format(quantity.text, sizeof quantity.text, "%.1f s", fabs(seconds));
+    return quantity;
+}
+
+static void draw_label(const struct plot *plot, int y, unsigned style, double value)
+{
+    const int end = plot->labels.width - 1;
+    canvas_repeat(&plot->labels, 0, y, end, style, ' ');
+    canvas_text_right(&plot->labels, end, y, style, scale_label(&plot->value, value).text);
+    canvas_put(&plot->labels, end, y, STYLE_BORDER, U'┤');
+}
+
+struct plot plot_begin(const struct canvas *canvas, int label_width, struct scale value,
+                       double seconds)
+{
+    const int height = canvas->height;
+    const struct plot plot = {
+        .labels = canvas_part(canvas, (struct rect){0, 0, label_width, height}),
+        .area = canvas_part(canvas, (struct rect){label_width, 0, canvas->width, height}),
+        .time = {0, fmax(seconds, 1), false, format_seconds},
+        .value = value,
+    };
+    for (int y = 0; y < height; y++)
+        canvas_put(&plot.labels, label_width - 1, y, STYLE_BORDER, U'│');
+    if (height > 1)
+        draw_label(&plot, height - 1, STYLE_FAINT, value.low);
+    draw_label(&plot, 0, STYLE_FAINT, value.high);
+    return plot;
+}
+
+/* A cell has one colour, so a dot of another colour starts it afresh. */
+static void put_dot(const struct canvas *area, struct dot dot, unsigned style)
+{
+    static const uint32_t bits[DOTS_DOWN][DOTS_ACROSS] = {
+        {0x01, 0x08}, {0x02, 0x10}, {0x04, 0x20}, {0x40, 0x80}};
+    if (area->width == 0)
+        return;
+    const int x = dot.x / DOTS_ACROSS, y = dot.y / DOTS_DOWN;
+    const struct cell cell = *canvas_at(area, x, y);
+    const uint32_t kept = cell.style == style && cell.glyph > BRAILLE_BLANK ? cell.glyph : 0;
+    canvas_put(area, x, y, style,
+               BRAILLE_BLANK | kept | bits[dot.y % DOTS_DOWN][dot.x % DOTS_ACROSS]);
+}
+
+static int dot_row(const struct plot *plot, double value)
+{
+    const int rows = plot->area.height * DOTS_DOWN;
+    return rows - 1 - scale_step(&plot->value, value, rows);
+}
+
+void plot_target(const struct plot *plot, double value, unsigned style)
+{
+    const int row = dot_row(plot, value);
+    for (int x = 0; x < plot->area.width; x++) {
+        if (plot->area.ascii)
+            canvas_put(&plot->area, x, row / DOTS_DOWN, style, '-');
+        else
+            put_dot(&plot->area, (struct dot){x * DOTS_ACROSS, row}, style);
+    }
+    if (row / DOTS_DOWN > 0 && row / DOTS_DOWN < plot->area.height - 1)
+        draw_label(plot, row / DOTS_DOWN, style, value);
+}
+
+static void draw_line(const struct canvas *area, struct dot from, struct dot to, unsigned style)
+{
+    const int across = to.x - from.x, down = to.y - from.y;
+    const int steps = int_max(1, int_max(int_max(across, -across), int_max(down, -down)));
+    for (int i = 0; i <= steps; i++) {
+        const double done = (double)i / steps;
+        put_dot(
+            area,
+            (struct dot){from.x + (int)lround(across * done), from.y + (int)lround(down * done)},
+            style);
+    }
+}
+
+void plot_trace(const struct plot *plot, const struct trace *trace,
+                double (*read)(const struct trace_point *point), unsigned style)
+{
+    struct dot previous = {0};
+    bool has_previous = false;
+    for (size_t i = 0; i < trace->count; i++) {
+        const double value = read(&trace->points[i]), seconds = trace->points[i].seconds;
+        if (!isnan(value)) {
+            const struct dot dot = {
+                scale_step(&plot->time, seconds, plot->area.width * DOTS_ACROSS),
+                dot_row(plot, value)};
+            draw_line(&plot->area, has_previous ? previous : dot, dot, style);
+            previous = dot;
+        }
+        has_previous = !isnan(value);
+    }
+}
+
+double plot_point_value(const struct trace_point *point)
+{
+    return point->value;
+}
+
+double plot_point_spread(const struct trace_point *point)
+{
+    return estimate_spread((struct estimate){point->value, point->low, point->high});
+}
+
+void plot_time_axis(const struct plot *plot, const struct canvas *box)
+{
+    const struct canvas axis = canvas_part(
+        box, (struct rect){BOX_MARGIN + plot->labels.width, box->height - 1, plot->area.width, 1});
+    scale_draw(&axis, &plot->time);
+}

@@ -1,0 +1,31 @@
+#ifndef TUI_WIDGETS_PLOT_H
+#define TUI_WIDGETS_PLOT_H
+
+#include "stats/trace.h"
+#include "tui/widgets/scale.h"
+
+/* Lines over time in braille, two dots across and four down to a cell. */
+struct plot {
+    struct canvas labels, area;
+    struct scale time, value;
+};
+
+/* Draws the value axis, of `label_width` columns, at the left. Time runs from 0 to `seconds`. */
+struct plot plot_begin(const struct canvas *canvas, int label_width, struct scale value,
+                       double seconds);
+
+/* A dotted, labelled line. Draw it first: traces cover it. */
+void plot_target(const struct plot *plot, double value, unsigned style);
+
+/* Joins what `read` makes of each point, with a gap where that is NaN. */
+void plot_trace(const struct plot *plot, const struct trace *trace,
+                double (*read)(const struct trace_point *point), unsigned style);
+
+/* Readers for plot_trace(). */
+double plot_point_value(const struct trace_point *point);
+double plot_point_spread(const struct trace_point *point);
+
+/* Draws the plot's time axis on the bottom edge of the box that it lies in. */
+void plot_time_axis(const struct plot *plot, const struct canvas *box);
+
+#endif

@@ -1,0 +1,97 @@
+#include "tui/widgets/scale.h"
+
+#include <math.h>
+#include <string.h>
+
+#define FAR_APART 4.0
+#define LEAST_SPAN 0.08 /* of the value, so that the ticks' three digits differ */
+#define SLACK 1e-9
+
+enum { TICK_SPACING = 10 };
+
+double scale_position(const struct scale *scale, double value)
+{
+    return scale->logarithmic ? log(value / scale->low) / log(scale->high / scale->low)
+                              : (value - scale->low) / (scale->high - scale->low);
+}
+
+double scale_value(const struct scale *scale, double position)
+{
+    return scale->logarithmic ? scale->low * pow(scale->high / scale->low, position)
+                              : scale->low + position * (scale->high - scale->low);
+}
+
+int scale_step(const struct scale *scale, double value, int count)
+{
+    return (int)fmin(fmax(scale_position(scale, value) * count, 0), count - 1);
+}
+
+double scale_round_up(double value)
+{
+    const double decade = pow(10, floor(log10(value)));
+    const double leading = value / decade - SLACK;
+    if (leading > 2)
+        return decade * (leading > 5 ? 10 : 5);
+    return decade * (leading > 1 ? 2 : 1);
+}
+
+double scale_round_down(double value)
+{
+    return 1 / scale_round_up(1 / value);
+}
+
+struct scale scale_of_durations(double least_ns, double most_ns)
+{
+    const double low = fmax(least_ns, 1e-3), high = fmax(most_ns, low);
+    if (high > FAR_APART * low)
+        return (struct scale){exp2(floor(4 * log2(low) - 0.25) / 4),
+                              exp2(ceil(4 * log2(high) + 0.25) / 4), true, units_duration};
+    const double span = fmax(high - low, LEAST_SPAN * high), middle = (low + high) / 2;
+    const double step = scale_round_down(span / 10), reach = 0.51 * span;
+    return (struct scale){step * floor((middle - reach) / step),
+                          step * ceil((middle + reach) / step), false, units_duration};
+}
+
+struct quantity scale_label(const struct scale *scale, double value)
+{
+    struct quantity label = scale->format(value);
+    char *const point = strchr(label.text, '.');
+    if (!point)
+        return label;
+    const char *const unit = point + 1 + strspn(point + 1, "0123456789");
+    char *end = point + (unit - point);
+    while (end[-1] == '0')
+        end--;
+    memmove(end - 1 == point ? point : end, unit, strlen(unit) + 1);
+    return label;
+}
+
+/* The first round value above `after`, where about `count` of them are to span the scale. */
+static double next_tick(const struct scale *scale, double after, int count)
+{
+    if (!scale->logarithmic) {
+        const double step = scale_round_up((scale->high - scale->low) / count);
+        return step * (floor(after / step + 1e-6) + 1);
+    }
+    if (3 * log10(scale->high / scale->low) <= count + 1)
+        return scale_round_up(after * 1.001);
+    return pow(10, floor(log10(after * 1.001)) + 1);
+}
+
+void scale_draw(const struct canvas *canvas, const struct scale *scale)
+{
+    const int count = int_max(2, canvas->width / TICK_SPACING);
+    const bool is_below = canvas->height > 1;
+    canvas_repeat(canvas, 0, 0, canvas->width, STYLE_BORDER, U'─');
+    int free_x = 0;
+    double tick = next_tick(scale, scale_value(scale, -0.002), count);
+    while (tick <= scale->high) {
+        const struct quantity label = scale_label(scale, tick);
+        const int x = scale_step(scale, tick, canvas->width), label_x = is_below ? x : x + 1;
+        if (x >= free_x && label_x + canvas_text_width(label.text) <= canvas->width) {
+            canvas_put(canvas, x, 0, STYLE_BORDER, is_below ? U'┬' : U'┴');
+            free_x = canvas_text(canvas, label_x, is_below, STYLE_FAINT, label.text) + 1;
+        }
+        tick = next_tick(scale, tick, count);
+    }
+}

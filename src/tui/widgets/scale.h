@@ -1,0 +1,34 @@
+#ifndef TUI_WIDGETS_SCALE_H
+#define TUI_WIDGETS_SCALE_H
+
+#include "base/units.h"
+#include "tui/canvas.h"
+
+/* What an axis spans, and how its values read. `low` is under `high`, and positive if in logs. */
+struct scale {
+    double low, high;
+    bool logarithmic;
+    struct quantity (*format)(double value);
+};
+
+/* 0 at the low end and 1 at the high end; and back again. */
+double scale_position(const struct scale *scale, double value);
+double scale_value(const struct scale *scale, double position);
+
+/* Which of `count` equal steps holds the value. Those beyond the ends get the first or last. */
+int scale_step(const struct scale *scale, double value, int count);
+
+/* The nearest 1, 2 or 5 times a power of ten, at or above a positive value, or at or below it. */
+double scale_round_up(double value);
+double scale_round_down(double value);
+
+/* Spans positive values, in logs if they lie far apart. The ends move in steps, to hold still. */
+struct scale scale_of_durations(double least_ns, double most_ns);
+
+/* The value as an axis shows it: without the zeros that end its decimals. */
+struct quantity scale_label(const struct scale *scale, double value);
+
+/* Draws the axis across the canvas's first row: its labels go below, or else on the line. */
+void scale_draw(const struct canvas *canvas, const struct scale *scale);
+
+#endif
