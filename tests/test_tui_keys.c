@@ -1,0 +1,184 @@
+#include "support/check.h"
+#include "support/screen.h"
+#include "tui/actions.h"
+#include "tui/input.h"
+
+TEST(a_case_is_isolated_and_has_the_screens_time_limits)
+{
+    struct stage *stage = stage_open("");
+    assert_true(stage->spec.isolated);
+    assert_int_equal(stage->spec.rules.min_ns, 3 * NS_PER_S);
+    assert_int_equal(stage->spec.rules.max_ns, 15 * NS_PER_S);
+    assert_true(stage->spec.variant_count > stage->ui.snapshot.result.row_count);
+    stage_close(stage);
+    stage = stage_open("--time 500ms");
+    assert_int_equal(stage->spec.rules.max_ns, 500 * NS_PER_MS);
+    stage_close(stage);
+}
+
+TEST(one_key_steps_the_rank_and_drops_the_old_results)
+{
+    struct stage *const stage = stage_open("--rank 12");
+    stage_measure(stage);
+    assert_int_equal(stage_type(stage, " +"), REQUEST_RUN);
+    assert_int_equal(stage->spec.problem.rank, 16);
+    assert_int_equal(stage->ui.snapshot.result.variants[0].samples, 0);
+    assert_int_equal(stage->ui.snapshot.plots[0].histogram.count, 0);
+    assert_false(stage->ui.paused);
+    stage_type(stage, "----");
+    assert_int_equal(stage->spec.problem.rank, 1);
+    assert_int_equal(stage_type(stage, "-"), REQUEST_NOTHING);
+    assert_int_equal(stage_type(stage, "4096\n+"), REQUEST_NOTHING);
+    assert_int_equal(stage->spec.problem.rank, MAX_RANK);
+    stage_close(stage);
+}
+
+TEST(sizes_step_through_common_widths)
+{
+    struct stage *const stage = stage_open("--dim 512x11008");
+    stage_type(stage, "h-h+");
+    assert_int_equal(stage->spec.problem.in, 768);
+    assert_int_equal(stage->spec.problem.out, 8192);
+    stage_close(stage);
+}
+
+TEST(lists_are_stepped_through)
+{
+    struct stage *const stage = stage_open("--rank 3,50,7 --dim 64x128,256x32");
+    stage_type(stage, "++");
+    assert_int_equal(stage->spec.problem.rank, 7);
+    stage_type(stage, "+h+");
+    assert_int_equal(stage->spec.problem.rank, 3);
+    assert_int_equal(stage->spec.problem.in, 256);
+    assert_int_equal(stage->spec.problem.out, 32);
+    stage_close(stage);
+}
+
+TEST(values_are_typed_and_edited)
+{
+    struct stage *const stage = stage_open("");
+    assert_int_equal(stage_type(stage, "=9\02524×\177\n"), REQUEST_RUN);
+    assert_int_equal(stage->spec.problem.rank, 24);
+    stage_type(stage, "\t\t\nCold\n");
+    assert_int_equal(stage->spec.problem.cache, CACHE_COLD);
+    assert_int_equal(stage_type(stage, "=\n"), REQUEST_NOTHING);
+    assert_int_equal(stage->ui.dialog.kind, DIALOG_NONE);
+    for (int i = 0; i < 100; i++)
+        stage_type(stage, "7");
+    assert_int_equal(strlen(stage->ui.dialog.typed), sizeof stage->ui.dialog.typed - 1);
+    stage_close(stage);
+}
+
+TEST(a_bad_value_keeps_the_old_case)
+{
+    static const char *const attempts[] = {"0\n", "=-4\n", "4097\n", "=q\n",
+                                           "99999999999999999999999\n"};
+    struct stage *const stage = stage_open("");
+    for (size_t i = 0; i < sizeof attempts / sizeof *attempts; i++) {
+        assert_int_equal(stage_type(stage, attempts[i]), REQUEST_NOTHING);
+        assert_contains(stage->ui.dialog.fault.message, "rank");
+        assert_int_equal(stage_type(stage, "\033"), REQUEST_NOTHING);
+        assert_int_equal(stage->ui.dialog.kind, DIALOG_NONE);
+        assert_int_equal(stage->ui.fields.values[FIELD_RANK], 16);
+    }
+    stage_type(stage, "hhh=foward\n");
+    assert_contains(stage_draw(stage, 80, 24, false), "did you mean 'forward'?");
+    stage_close(stage);
+}
+
+TEST(calls_per_adapter_need_no_new_measurement)
+{
+    struct stage *const stage = stage_open("");
+    stage_measure(stage);
+    assert_int_equal(stage_type(stage, "\t\t\t+"), REQUEST_NOTHING);
+    assert_int_equal(stage->ui.fields.values[FIELD_CALLS], 2000);
+    assert_int_equal(stage_type(stage, "64\n"), REQUEST_NOTHING);
+    assert_contains(stage_draw(stage, 120, 36, false), "at 64 calls");
+    stage_close(stage);
+}
+
+TEST(ignored_fields_are_skipped_and_keep_their_values)
+{
+    struct stage *const stage = stage_open("--batch 8");
+    stage_type(stage, "hhh=merge\n\t\t\t\t");
+    assert_int_equal(stage->ui.focus, FIELD_CACHE);
+    assert_contains(stage_draw(stage, 80, 24, false), "batch(8)");
+    stage_type(stage, "\t=null\n\t");
+    assert_int_equal(stage->ui.focus, FIELD_WORKLOAD);
+    stage_type(stage, "=layer\n");
+    assert_int_equal(stage->spec.problem.batch, 8);
+    assert_int_equal(stage->spec.problem.in, 4096);
+    stage_close(stage);
+}
+
+TEST(the_selection_wraps_and_outlasts_a_new_rank)
+{
+    struct stage *const stage = stage_open("--workload forward --impl tuned,scalar");
+    assert_int_equal(stage->ui.selected, 1);
+    actions_press(&stage->ui, INPUT_UP);
+    stage_type(stage, "k+");
+    assert_int_equal(stage->ui.selected, 2);
+    actions_press(&stage->ui, INPUT_DOWN);
+    assert_int_equal(stage->ui.selected, 0);
+    stage_close(stage);
+}
+
+TEST(pause_and_watch_follow_the_phase)
+{
+    struct stage *const stage = stage_open("");
+    assert_int_equal(stage_type(stage, " "), REQUEST_MODES);
+    assert_true(stage->ui.paused);
+    assert_int_equal(stage_type(stage, " ww"), REQUEST_MODES);
+    assert_false(stage->ui.paused || stage->ui.watching);
+    stage->ui.snapshot.result.phase = PHASE_DONE;
+    assert_int_equal(stage_type(stage, " "), REQUEST_NOTHING);
+    assert_contains(stage->ui.notice.text, "ended");
+    assert_int_equal(stage_type(stage, "w"), REQUEST_RUN);
+    assert_true(stage->ui.watching);
+    assert_string_equal(stage->ui.notice.text, "");
+    stage_close(stage);
+}
+
+TEST(escape_closes_and_never_quits)
+{
+    struct stage *const stage = stage_open("");
+    assert_int_equal(stage_type(stage, "?\033e\033=\033\033"), REQUEST_NOTHING);
+    assert_int_equal(stage->ui.dialog.kind, DIALOG_NONE);
+    assert_int_equal(stage_type(stage, "q"), REQUEST_QUIT);
+    assert_int_equal(stage_type(stage, "e\n"), REQUEST_EXPORT);
+    assert_int_equal(stage->ui.dialog.format, EXPORT_CSV);
+    assert_int_equal(stage_type(stage, "\t\n"), REQUEST_EXPORT);
+    assert_int_equal(stage->ui.dialog.format, EXPORT_JSON);
+    stage_close(stage);
+}
+
+TEST(the_help_lists_every_action_at_80x24)
+{
+    struct stage *const stage = stage_open("");
+    stage_type(stage, "?");
+    const char *const screen = stage_draw(stage, 80, 24, false);
+    for (size_t i = 0; i < action_count; i++) {
+        assert_contains(screen, actions[i].key_names);
+        assert_contains(screen, actions[i].help);
+    }
+    stage_close(stage);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_case_is_isolated_and_has_the_screens_time_limits),
+        cmocka_unit_test(one_key_steps_the_rank_and_drops_the_old_results),
+        cmocka_unit_test(sizes_step_through_common_widths),
+        cmocka_unit_test(lists_are_stepped_through),
+        cmocka_unit_test(values_are_typed_and_edited),
+        cmocka_unit_test(a_bad_value_keeps_the_old_case),
+        cmocka_unit_test(calls_per_adapter_need_no_new_measurement),
+        cmocka_unit_test(ignored_fields_are_skipped_and_keep_their_values),
+        cmocka_unit_test(the_selection_wraps_and_outlasts_a_new_rank),
+        cmocka_unit_test(pause_and_watch_follow_the_phase),
+        cmocka_unit_test(escape_closes_and_never_quits),
+        cmocka_unit_test(the_help_lists_every_action_at_80x24),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

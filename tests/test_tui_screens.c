@@ -1,0 +1,220 @@
+#include "base/random.h"
+#include "base/sizes.h"
+#include "base/text.h"
+#include "support/check.h"
+#include "support/screen.h"
+#include "tui/actions.h"
+#include "tui/input.h"
+#include "tui/layout.h"
+#include "tui/views/views.h"
+#include "tui/winner.h"
+
+static const struct rect sizes[] = {{0, 0, 80, 24}, {0, 0, 120, 36}, {0, 0, 200, 55}};
+
+static struct stage *measured(const char *arguments)
+{
+    struct stage *const stage = stage_open(arguments);
+    stage_measure(stage);
+    return stage;
+}
+
+static void assert_shows(struct stage *stage, const char *text)
+{
+    for (size_t i = 0; i < COUNT_OF(sizes); i++)
+        assert_contains(stage_draw(stage, sizes[i].width, sizes[i].height, false), text);
+}
+
+TEST(every_size_shows_every_panel)
+{
+    static const char *const texts[] = {
+        "SAMPLING  00:05", "seed 7",      "[16]",         "2.00 ms",  "2.03 ms",
+        "50.0",            "1.40×",       "±1.0%",        "faster",   "+4.3%",
+        "1.6%",            "560",         "avx2 4x16",    "◆ p50",    "Convergence: fused",
+        "streak 2/3",      "settled",     "Decision",     "at 1000 calls", "no CPU sensor",
+        "steal    1.2%",   "pressure 25.0%", "CPU 3",     "OpenBLAS 0.3.21 Haswell", "q Quit"};
+    struct stage *const stage = measured("--seed 7");
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        assert_shows(stage, texts[i]);
+    assert_contains(stage_draw(stage, 120, 36, false), "estimated total time");
+    stage_close(stage);
+}
+
+TEST(a_case_that_has_not_begun_shows_no_number)
+{
+    struct stage *const stage = stage_open("");
+    stage->ui.snapshot.result.phase = PHASE_ALLOCATING;
+    assert_shows(stage, "no samples yet: allocating");
+    assert_null(strstr(stage->text, "nan"));
+    assert_null(strstr(stage->text, " ns"));
+    stage_close(stage);
+}
+
+TEST(the_header_says_why_measuring_stopped)
+{
+    struct stage *const stage = measured("--watch");
+    struct case_result *const result = &stage->ui.snapshot.result;
+    assert_shows(stage, "Latency over time");
+    stage_type(stage, " ");
+    result->phase = PHASE_PAUSED;
+    assert_shows(stage, "PAUSED  00:05  watching");
+    result->phase = PHASE_DONE;
+    result->stop = STOP_TIME;
+    assert_shows(stage, "DONE  00:05  time limit");
+    stage_close(stage);
+}
+
+TEST(errors_show_their_message)
+{
+    struct stage *const stage = measured("");
+    struct case_result *const result = &stage->ui.snapshot.result;
+    result->variants[2].failed = true;
+    result->variants[2].error = (struct error){"wrong result"};
+    assert_shows(stage, "error: wrong result");
+    result_fail(result, &(struct error){"this case needs 4 TiB"});
+    assert_shows(stage, "this case needs 4 TiB");
+    assert_shows(stage, "FAILED");
+    assert_null(strstr(stage->text, " ms"));
+    stage_close(stage);
+}
+
+TEST(a_weak_baseline_is_always_in_sight)
+{
+    struct stage *const stage = measured("");
+    text_copy(stage->facts.weak_baseline, sizeof stage->facts.weak_baseline, "old kernel in use");
+    assert_shows(stage, "! Weak baseline: old kernel in use");
+    stage_close(stage);
+}
+
+TEST(a_sensor_shows_with_its_band)
+{
+    struct stage *const stage = measured("");
+    stage->ui.machine.temperature =
+        (struct gauge){84.4, "k10temp Tctl", .history_count = 2, .history = {20, 95}};
+    stage->ui.machine.band = BAND_HOT;
+    stage->ui.machine.critical_c = 95;
+    assert_shows(stage, "CPU temp 84°C");
+    assert_shows(stage, "hot");
+    assert_shows(stage, "┈▁█");
+    assert_contains(stage->text, "k10temp Tctl");
+    stage_close(stage);
+}
+
+TEST(histograms_say_what_they_hold)
+{
+    struct stage *const stage = measured("--workload merge");
+    struct snapshot *const snapshot = &stage->ui.snapshot;
+    struct histogram_digest *const digest = &snapshot->plots[1].histogram;
+    digest->bins[digest->count++] = (struct histogram_bin){9e7F, 9.1e7F, 3};
+    snapshot->result.variants[1].calls_per_sample = 100;
+    assert_shows(stage, "›3");
+    assert_shows(stage, "Group means ");
+    snapshot->result.variants[1].ns.min = 1e4;
+    assert_shows(stage, "Group means, log axis");
+    stage_close(stage);
+}
+
+TEST(a_variant_has_one_colour_in_every_panel)
+{
+    struct stage *const stage = measured("");
+    stage_draw(stage, 200, 55, false);
+    const struct layout layout = layout_live((struct layout_request){200, 55, 6, 0, false});
+    for (enum panel panel = PANEL_VARIANTS; panel <= PANEL_DECISION; panel++) {
+        const struct canvas part = canvas_part(&stage->canvas, layout.panels[panel]);
+        int cells = 0;
+        for (int i = 0; i < part.width * part.height; i++)
+            cells += (canvas_at(&part, i % part.width, i / part.width)->style & STYLE_ROLE_MASK) ==
+                     style_of_variant(stage->ui.selected);
+        assert_true(cells >= 10);
+    }
+    stage_close(stage);
+}
+
+static const char *headline_at(struct stage *stage, size_t row, double low, double high)
+{
+    static struct winner winner;
+    struct case_result *const result = &stage->ui.snapshot.result;
+    const struct estimate speedup = {(low + high) / 2, low, high};
+    result->variants[row].versus[VERSUS_BASELINE] =
+        (struct comparison){true, 0, speedup, paired_verdict(speedup)};
+    winner = winner_find(result);
+    return winner.headline;
+}
+
+TEST(a_winner_is_named_only_as_surely_as_the_intervals_allow)
+{
+    struct stage *const stage = measured("--workload forward --impl tuned,scalar,dense");
+    stage->ui.snapshot.result.variants[3].facts.flops *= 100;
+    assert_shows(stage, "scalar WINS");
+    assert_shows(stage, "workload layer gives the merge decision");
+    assert_string_equal(headline_at(stage, 1, 1.2, 1.4), "tuned LEADS");
+    assert_string_equal(headline_at(stage, 2, 0.2, 0.3), "tuned WINS");
+    assert_contains(headline_at(stage, 1, 0.99, 1.01), "A TIE");
+    assert_contains(headline_at(stage, 1, 0.9, 1.2), "TOO CLOSE");
+    assert_string_equal(headline_at(stage, 1, 0.8, 0.9), "openblas WINS");
+    stage_close(stage);
+}
+
+TEST(ascii_has_a_stand_in_for_every_glyph)
+{
+    static const char *const arguments[] = {"", "--watch", "--workload forward --rank 1,2"};
+    for (size_t i = 0; i < COUNT_OF(arguments) * COUNT_OF(sizes); i++) {
+        struct stage *const stage = measured(arguments[i / COUNT_OF(sizes)]);
+        const struct rect size = sizes[i % COUNT_OF(sizes)];
+        const char *const screen = stage_draw(stage, size.width, size.height, true);
+        assert_ptr_equal(strchr(screen, '?'), strstr(screen, "? Help"));
+        for (const char *byte = screen; *byte; byte++)
+            require(*byte == '\n' || (*byte >= ' ' && *byte <= '~'));
+        stage_close(stage);
+    }
+}
+
+TEST(a_long_table_scrolls_to_the_selected_row)
+{
+    struct stage *const stage =
+        measured("--workload merge --impl tuned,tuned,tuned,tuned,tuned,tuned,tuned,tuned,tuned");
+    stage_type(stage, "kk");
+    assert_shows(stage, "▸ tuned#9");
+    stage_close(stage);
+}
+
+TEST(random_keys_and_sizes_draw_nothing_outside_the_window)
+{
+    static const char keys[] = "\t\t++-=\n\n\033\033\177 wre?jkhl019x";
+    static struct cell cells[102][132];
+    const struct canvas all = {cells[0], 132, 132, 102, false};
+    struct stage *const stage = stage_open("");
+    struct random random = {1};
+    for (int i = 0; i < 3000; i++) {
+        const char key[] = {keys[random_below(&random, sizeof keys - 1)], '\0'};
+        if (stage_type(stage, key) == REQUEST_RUN && i % 4 != 0)
+            stage_measure(stage);
+        const int width = 1 + (int)random_below(&random, i % 2 ? 130 : 12);
+        const int height = 1 + (int)random_below(&random, i % 3 ? 30 : 100);
+        memset(cells, 0, sizeof cells);
+        const struct canvas window = canvas_part(&all, (struct rect){1, 1, width, height});
+        view_live(&window, &stage->ui);
+        for (int y = 0; y < height + 2; y++)
+            for (int x = 0; x < width + 2; x++)
+                require((cells[y][x].glyph != 0) == (x > 0 && x <= width && y > 0 && y <= height));
+    }
+    stage_close(stage);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_size_shows_every_panel),
+        cmocka_unit_test(a_case_that_has_not_begun_shows_no_number),
+        cmocka_unit_test(the_header_says_why_measuring_stopped),
+        cmocka_unit_test(errors_show_their_message),
+        cmocka_unit_test(a_weak_baseline_is_always_in_sight),
+        cmocka_unit_test(a_sensor_shows_with_its_band),
+        cmocka_unit_test(histograms_say_what_they_hold),
+        cmocka_unit_test(a_variant_has_one_colour_in_every_panel),
+        cmocka_unit_test(a_winner_is_named_only_as_surely_as_the_intervals_allow),
+        cmocka_unit_test(ascii_has_a_stand_in_for_every_glyph),
+        cmocka_unit_test(a_long_table_scrolls_to_the_selected_row),
+        cmocka_unit_test(random_keys_and_sizes_draw_nothing_outside_the_window),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
