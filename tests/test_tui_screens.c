@@ -43,7 +43,7 @@ TEST(a_case_that_has_not_begun_shows_no_number)
 {
     struct stage *const stage = stage_open("");
     stage->ui.snapshot.result.phase = PHASE_ALLOCATING;
-    assert_shows(stage, "no samples yet: allocating");
+    assert_shows(stage, "no samples yet: preparing");
     assert_null(strstr(stage->text, "nan"));
     assert_null(strstr(stage->text, " ns"));
     stage_close(stage);

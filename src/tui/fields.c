@@ -7,8 +7,6 @@
 #include "base/text.h"
 #include "options/values.h"
 
-enum { MAX_CHOICES = 64 };
-
 /* Round numbers: each of `rungs` times every power of `base`. */
 struct ladder {
     uint64_t base, rungs[3];
@@ -34,7 +32,7 @@ static const struct {
 };
 
 struct choices {
-    const char *names[MAX_CHOICES];
+    const char *names[MAX_WORKLOADS];
     size_t count;
 };
 
@@ -43,7 +41,7 @@ static struct choices choices_of(const struct fields *fields, enum field field)
     const enum device device = fields->plan->device;
     const bool is_cache = field == FIELD_CACHE;
     struct choices choices = {.count = is_cache ? CACHE_MODE_COUNT
-                                                : size_min(catalog_count(device), MAX_CHOICES)};
+                                                : catalog_count(device)};
     for (size_t i = 0; i < choices.count; i++)
         choices.names[i] = is_cache ? cache_mode_names[i] : catalog_at(device, i)->name;
     return choices;

@@ -120,10 +120,12 @@ struct terminal *terminal_open(const struct theme *theme, struct error *error)
         return NULL;
     const bool ascii = needs_ascii(type);
     struct termios shell_modes;
-    struct terminal *const terminal = calloc(1, sizeof *terminal);
-    if (terminal && tcgetattr(STDIN_FILENO, &shell_modes) == 0)
+    struct terminal *const terminal = error_calloc(sizeof *terminal, error);
+    if (!terminal)
+        return NULL;
+    if (tcgetattr(STDIN_FILENO, &shell_modes) == 0)
         terminal->screen = newterm(type, stdout, stdin);
-    if (!terminal || !terminal->screen) {
+    if (!terminal->screen) {
         free(terminal);
         error_format(error, "cannot set up the terminal '%s': use `loraprof run`", type);
         return NULL;

@@ -17,6 +17,12 @@ void ui_init(struct ui *ui, const struct options *options, const struct device_f
     ui->fields = fields_from(options);
     ui->focus = FIELD_RANK;
     ui->watching = options->watch;
+    const size_t cases = plan_count(&options->plan);
+    if (cases > 1)
+        ui_notify(ui, false,
+                  "This is the first of %zu cases. On a field that was given several values, "
+                  "+ and - step through them; `loraprof run` measures them all.",
+                  cases);
 }
 
 /* The fused variant where there is one, or else the first that faces the baseline. */

@@ -35,6 +35,17 @@ static struct state state_of(const struct ui *ui)
     return (struct state){phase_name(result->phase), reason, STYLE_ACCENT};
 }
 
+/* The model's first layer of this shape, or else what the workload does. */
+static const char *subject_of(const struct ui *ui)
+{
+    const struct model *const model = &ui->options->model;
+    const struct case_result *const result = &ui->snapshot.result;
+    for (size_t i = 0; i < model->layer_count; i++)
+        if (model->layers[i].in == result->problem.in && model->layers[i].out == result->problem.out)
+            return model->layers[i].module;
+    return result->workload->summary;
+}
+
 void view_header(const struct canvas *canvas, const struct ui *ui)
 {
     const struct case_result *const result = &ui->snapshot.result;
@@ -60,7 +71,7 @@ void view_header(const struct canvas *canvas, const struct ui *ui)
     if (end - canvas_text_width(notes) < x)
         return;
     end = canvas_text_right(canvas, end, 0, STYLE_FAINT, notes);
-    text_format(notes, sizeof notes, "%s · ", result->workload->summary);
+    text_format(notes, sizeof notes, "%s · ", subject_of(ui));
     if (end - canvas_text_width(notes) >= x)
         canvas_text_right(canvas, end, 0, STYLE_FAINT, notes);
 }
