@@ -59,7 +59,7 @@ a_crash_restores() {
 # works_on 'VARIABLES' PATTERN: no byte of the screen, colours included, matches the pattern.
 works_on() {
     launch_and_watch "$1"
-    if screen_text -e | LC_ALL=C grep -qE "$2"; then fail "$1 gave $2"; fi
+    if term capture-pane -p -e | LC_ALL=C grep -qE "$2"; then fail "$1 gave $2"; fi
     press q
     await_status 0
 }

@@ -14,7 +14,7 @@ term() {
 trap 'term kill-server 2>/dev/null || :; rm -rf "$scratch"' EXIT
 
 screen_text() {
-    term capture-pane -p "$@"
+    term capture-pane -p
 }
 
 fail() {
