@@ -1,6 +1,7 @@
 #include <stdio.h>
 
 #include "cli/commands.h"
+#include "tui/theme_files.h"
 
 static const char *remark_on(const struct workload *workload,
                              const struct implementation *implementation)
@@ -27,6 +28,15 @@ static void list_workload(const struct workload *workload)
     }
 }
 
+static void list_themes(void)
+{
+    char names[MAX_THEMES][THEME_NAME_SIZE];
+    const size_t count = theme_names(names, MAX_THEMES);
+    puts("\nThemes (--theme):");
+    for (size_t i = 0; i < count; i++)
+        printf("  %s\n", names[i]);
+}
+
 enum status command_list(const struct options *options)
 {
     const enum device device = options->plan.device;
@@ -34,5 +44,6 @@ enum status command_list(const struct options *options)
            device_names[device]);
     for (size_t i = 0; i < catalog_count(device); i++)
         list_workload(catalog_at(device, i));
+    list_themes();
     return STATUS_DONE;
 }

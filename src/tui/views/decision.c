@@ -52,21 +52,7 @@ static int draw_sentence(const struct canvas *canvas, int y, unsigned style, con
     return is_first || fits ? paragraph_draw(canvas, y, style, text) : y;
 }
 
-static void describe_break_even(struct estimate calls, char *text, size_t size)
-{
-    if (isnan(calls.value))
-        return;
-    if (isinf(calls.value)) {
-        text_copy(text, size, "merging may never pay");
-        return;
-    }
-    text_format(text, size, "merge pays after %s calls", units_count(ceil(calls.value)).text);
-    if (!isnan(calls.low))
-        text_append(text, size, " (%s to %s)", units_count(floor(calls.low)).text,
-                    isinf(calls.high) ? "never" : units_count(ceil(calls.high)).text);
-}
-
-static void draw_decision(const struct canvas *canvas, const struct canvas *inside,
+static void draw_decision(const struct canvas *inside,
                           const struct ui *ui)
 {
     const struct case_result *const result = &ui->snapshot.result;
@@ -76,7 +62,6 @@ static void draw_decision(const struct canvas *canvas, const struct canvas *insi
                 STYLE_BOLD | (decision.choice == CHOICE_UNDECIDED ? STYLE_WARNING : STYLE_GOOD),
                 decision.headline);
     int y = 1;
-    char footnote[96] = "";
     if (inside->height >= BARS_HEIGHT) {
         const double *const total = decision.total_ns;
         const struct bar bars[] = {
@@ -94,8 +79,6 @@ static void draw_decision(const struct canvas *canvas, const struct canvas *insi
     }
     for (size_t i = 0; i < decision.reason_count; i++)
         y = draw_sentence(inside, y, STYLE_TEXT, decision.reasons[i], i == 0);
-    describe_break_even(decision.break_even, footnote, sizeof footnote);
-    box_footnote(canvas, STYLE_ACCENT, footnote);
 }
 
 static void draw_winner(const struct canvas *canvas, const struct canvas *inside,
@@ -129,7 +112,7 @@ void view_decision(const struct canvas *canvas, const struct ui *ui)
     if (result->rounds == 0)
         view_no_samples(&inside, ui);
     else if (decision_applies(result))
-        draw_decision(canvas, &inside, ui);
+        draw_decision(&inside, ui);
     else
         draw_winner(canvas, &inside, ui);
 }
