@@ -87,14 +87,15 @@ TEST(a_history_ends_at_the_right_with_gaps_for_missed_readings)
     assert_string_equal(text_of(&canvas), "    ▄█\n┈┈▁┈██\n");
 }
 
-TEST(a_trace_is_joined_over_its_target)
+TEST(a_target_is_cut_out_of_a_filled_series)
 {
     const struct canvas canvas = blank(10, 2);
     const struct trace trace = {.count = 2, .points = {{0, 1, NAN, NAN}, {2, 0, NAN, NAN}}};
-    const struct plot plot = plot_begin(&canvas, 5, (struct scale){0, 1, false, units_percent}, 2.5);
+    const struct plot plot =
+        plot_begin(&canvas, 5, (struct scale){0, 1, false, units_percent}, 2.5);
+    plot_series(&plot, &(struct series){&trace, plot_point_value, STYLE_GOOD, true});
     plot_target(&plot, 0.3, STYLE_TEXT);
-    plot_trace(&plot, &trace, plot_point_value, STYLE_GOOD);
-    assert_string_equal(text_of(&canvas), "100%┤⠑⢄   \n  0%┤⠂⠂⠉⠢⡀\n");
+    assert_string_equal(text_of(&canvas), "100%┤⣷⣄   \n  0%┤⣭⣭⣭⣤⡀\n");
 }
 
 /* Equal counts every 10 ns from 1000 to 2000 ns, in bins of this width. */
@@ -146,7 +147,7 @@ int main(void)
         cmocka_unit_test(axes_have_round_labels_with_units),
         cmocka_unit_test(a_scale_holds_its_values_and_is_logarithmic_when_they_are_far_apart),
         cmocka_unit_test(a_history_ends_at_the_right_with_gaps_for_missed_readings),
-        cmocka_unit_test(a_trace_is_joined_over_its_target),
+        cmocka_unit_test(a_target_is_cut_out_of_a_filled_series),
         cmocka_unit_test(rebinning_leaves_no_comb),
         cmocka_unit_test(samples_above_the_scale_are_counted),
     };

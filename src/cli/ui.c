@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -50,7 +51,8 @@ static bool open_logs(const struct options *options, struct parts *parts, struct
     for (enum export_format format = 0; format < EXPORT_FORMAT_COUNT; format++) {
         if (!options->exports[format])
             continue;
-        parts->logs[format] = exporter_open(options->exports[format], format, options->force, error);
+        parts->logs[format] =
+            exporter_open(options->exports[format], format, options->force, error);
         if (!parts->logs[format])
             return false;
     }
@@ -65,15 +67,16 @@ static enum status show(const struct options *options, struct parts *parts, stru
     session->ui = error_calloc(sizeof *session->ui, error);
     if (!session->ui || !loop_open_signals(&parts->signals, error))
         return STATUS_FAILED;
-    struct engine_config config = options->engine;
-    config.workers = 1;
-    session->engine = engine_open(&config, error);
+    session->engine = engine_open(&options->engine, error);
     if (!session->engine)
         return STATUS_USAGE;
     ui_init(session->ui, options, engine_facts(session->engine));
     if (!first_case_fits(session, error) || !open_logs(options, parts, error))
         return STATUS_USAGE;
 
+    if (*session->ui->facts->weak_baseline)
+        fprintf(stderr, "loraprof: warning (weak_baseline): %s\n",
+                session->ui->facts->weak_baseline);
     if (*parts->theme_warning.message)
         ui_notify(session->ui, true, "%s", parts->theme_warning.message);
     if (!loop_run(session, &parts->theme, parts->signals, &parts->fatal_signal, error))

@@ -40,8 +40,7 @@ static struct choices choices_of(const struct fields *fields, enum field field)
 {
     const enum device device = fields->plan->device;
     const bool is_cache = field == FIELD_CACHE;
-    struct choices choices = {.count = is_cache ? CACHE_MODE_COUNT
-                                                : catalog_count(device)};
+    struct choices choices = {.count = is_cache ? CACHE_MODE_COUNT : catalog_count(device)};
     for (size_t i = 0; i < choices.count; i++)
         choices.names[i] = is_cache ? cache_mode_names[i] : catalog_at(device, i)->name;
     return choices;

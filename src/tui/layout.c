@@ -6,7 +6,7 @@ enum {
     THREE_COLUMNS_WIDTH = 116,
     LEAST_PLOTS_HEIGHT = 6,
     LEAST_ADVICE_HEIGHT = 4,
-    MOST_ADVICE_HEIGHT = 12,
+    MOST_ADVICE_HEIGHT = 11,
     LEAST_TIMELINE_HEIGHT = 8,
     SNUG_LOWER_HEIGHT = 13,  /* what plots and advice share at 80x24 */
     ROOMY_LOWER_HEIGHT = 16, /* from here on, the table has a row for its headings */

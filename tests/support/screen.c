@@ -50,7 +50,8 @@ static void make_plots(struct variant_plots *plots, double ns, double speedup)
     require(histogram);
     struct random random = {1};
     for (int i = 0; i < SAMPLES; i++)
-        histogram_add(histogram, ns * (0.98 + 0.02 * (random_unit(&random) + random_unit(&random))));
+        histogram_add(histogram,
+                      ns * (0.98 + 0.02 * (random_unit(&random) + random_unit(&random))));
     histogram_digest(histogram, &plots->histogram);
     free(histogram);
     for (int round = 1; round <= ROUNDS; round++) {
@@ -80,6 +81,7 @@ static void make_variant(struct variant_result *variant, double ns, double speed
     variant->window_cv = 0.018;
     variant->cv_streak = 2;
     const struct estimate estimate = within(speedup, 0.01);
+    variant->versus[VERSUS_UNFUSED].speedup = estimate;
     if (speedup != 1)
         variant->versus[VERSUS_BASELINE] =
             (struct comparison){true, 0, estimate, paired_verdict(estimate)};

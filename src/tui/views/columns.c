@@ -48,9 +48,9 @@ static struct entry overhead(const struct variant_result *variant)
     const double value = variant->overhead.value;
     if (!variant->variant.implementation->bare)
         return absent;
-    return isnan(value)
-               ? not_yet
-               : entry_of(STYLE_TEXT, value >= 0 ? "+" : "", units_percent(value).text, "");
+    return isnan(value) ? not_yet
+                        : entry_of(STYLE_TEXT, value <= -0.0005 ? "-" : "+",
+                                   units_percent(fabs(value)).text, "");
 }
 
 static struct entry samples(const struct variant_result *variant)
@@ -80,7 +80,7 @@ static const struct {
     size_t offset;
     struct quantity (*format)(double value);
 } columns[] = {
-    {{"kernel", 8, 7, true}, .entry = kernel},
+    {{"kernel", 8, 8, true}, .entry = kernel},
     {{"min", 7, 12, false}, NUMBER(ns.min, units_duration)},
     {{"median", 7, 0, false}, NUMBER(ns.median, units_duration)},
     {{"p95", 7, 13, false}, NUMBER(ns.p95, units_duration)},
@@ -94,7 +94,7 @@ static const struct {
     {{"verdict", 12, 2, true}, .entry = verdict, .for_baseline = "baseline"},
     {{"overhead", 8, 5, false}, .entry = overhead},
     {{"CV", 5, 6, false}, NUMBER(cv, units_percent)},
-    {{"n", 5, 8, false}, .entry = samples},
+    {{"n", 5, 7, false}, .entry = samples},
     {{"outliers", 8, 11, false}, .entry = outliers},
     {{"max err", 7, 10, false}, NUMBER(rel_error, in_powers_of_ten)},
     {{"memory", 8, 16, false}, NUMBER(facts.memory_bytes, units_bytes)},

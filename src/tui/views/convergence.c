@@ -6,34 +6,37 @@
 #include "tui/widgets/box.h"
 #include "tui/widgets/plot.h"
 
-enum { LABEL_WIDTH = 6, WORDY_WIDTH = 54, MEDIUM_WIDTH = 38 };
+#define LOWEST_SHOWN 0.001
+#define HIGHEST_SHOWN 10.0
+#define HIGHEST_TARGETS 20
 
-/* A series that is to fall under its target. */
-struct descent {
-    const struct trace *trace;
-    double (*read)(const struct trace_point *point);
-    double target;
-};
+enum { LABEL_WIDTH = 6, WORDY_WIDTH = 58, MEDIUM_WIDTH = 38 };
 
-static struct scale scale_around(const struct descent *descent)
+/* The first wild readings go off the top once the series has come down. */
+static struct scale scale_around(const struct series *series, double target)
 {
-    double least = descent->target / 2, most = descent->target * 2;
-    for (size_t i = 0; i < descent->trace->count; i++) {
-        least = fmin(least, descent->read(&descent->trace->points[i]));
-        most = fmax(most, descent->read(&descent->trace->points[i]));
+    double least = target / 2, most = target * 2, newest = NAN;
+    for (size_t i = 0; i < series->trace->count; i++) {
+        newest = series->read(&series->trace->points[i]);
+        least = fmin(least, newest);
+        most = fmax(most, newest);
     }
-    return (struct scale){scale_round_down(fmax(least, 0.001)), scale_round_up(fmin(most, 10)),
-                          true, units_percent};
+    most = fmin(fmin(most, fmax(HIGHEST_TARGETS * target, newest)), HIGHEST_SHOWN);
+    return (struct scale){scale_round_down(fmin(fmax(least, LOWEST_SHOWN), target / 2)),
+                          scale_round_up(most), true, units_percent};
 }
 
+/* A series that is to fall under its target. */
 static struct plot draw_descent(const struct canvas *part, const struct ui *ui,
-                                const struct descent *descent)
+                                const struct trace *trace,
+                                double (*read)(const struct trace_point *point), double target)
 {
+    const struct series series = {trace, read, style_of_variant(ui->selected), true};
     const struct canvas below_heading = canvas_rows(part, 1, part->height);
-    const struct plot plot = plot_begin(&below_heading, LABEL_WIDTH, scale_around(descent),
+    const struct plot plot = plot_begin(&below_heading, LABEL_WIDTH, scale_around(&series, target),
                                         (double)ui->snapshot.result.sampled_ns / 1e9);
-    plot_target(&plot, descent->target, STYLE_TEXT);
-    plot_trace(&plot, descent->trace, descent->read, style_of_variant(ui->selected));
+    plot_series(&plot, &series);
+    plot_target(&plot, target, STYLE_TEXT);
     return plot;
 }
 
@@ -55,17 +58,17 @@ static struct plot draw_cv(const struct canvas *part, const struct ui *ui)
 {
     const struct variant_result *const variant = &ui->snapshot.result.variants[ui->selected];
     const struct cv_rule *const rule = &ui->snapshot.result.rules.cv;
-    char name[48] = "CV ", state[48];
+    char name[48] = "CV ", state[64];
     if (part->width >= WORDY_WIDTH)
         text_format(name, sizeof name, "CV of the last %zu ", rule->window);
     const bool has_streak = variant->cv_streak >= rule->streak;
     text_format(state, sizeof state, "streak %" PRIu64 "/%zu%s",
                 has_streak ? rule->streak : variant->cv_streak, rule->streak,
-                variant->cv_converged && part->width >= MEDIUM_WIDTH ? " met" : "");
-    draw_heading(part, name, variant->window_cv, rule->target, state, variant->cv_converged);
-    return draw_descent(
-        part, ui,
-        &(struct descent){&ui->snapshot.plots[ui->selected].cv, plot_point_value, rule->target});
+                variant->cv_converged && !has_streak && part->width >= WORDY_WIDTH ? ", met before"
+                                                                                   : "");
+    draw_heading(part, name, variant->window_cv, rule->target, state, has_streak);
+    return draw_descent(part, ui, &ui->snapshot.plots[ui->selected].cv, plot_point_value,
+                        rule->target);
 }
 
 static void draw_interval(const struct canvas *part, const struct ui *ui)
@@ -79,9 +82,7 @@ static void draw_interval(const struct canvas *part, const struct ui *ui)
         name = "Interval of the speedup ±";
     draw_heading(part, name, estimate_spread(speedup), target, is_settled ? "settled" : "unsettled",
                  is_settled);
-    draw_descent(
-        part, ui,
-        &(struct descent){&ui->snapshot.plots[ui->selected].speedup, plot_point_spread, target});
+    draw_descent(part, ui, &ui->snapshot.plots[ui->selected].speedup, plot_point_spread, target);
 }
 
 void view_convergence(const struct canvas *canvas, const struct ui *ui)
@@ -90,7 +91,7 @@ void view_convergence(const struct canvas *canvas, const struct ui *ui)
     char title[64];
     text_format(title, sizeof title, "Convergence: %s", variant->variant.name);
     const struct canvas inside = box_draw(canvas, title, "log axes");
-    if (variant->samples == 0) {
+    if (!view_has_samples(variant)) {
         view_no_samples(&inside, ui);
         return;
     }

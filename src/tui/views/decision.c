@@ -6,7 +6,7 @@
 #include "tui/widgets/paragraph.h"
 #include "tui/winner.h"
 
-enum { TIME_WIDTH = 9, BARS_HEIGHT = 7, AIRY_HEIGHT = 10 };
+enum { TIME_WIDTH = 8, EXCESS_WIDTH = 8, BARS_HEIGHT = 7, AIRY_HEIGHT = 9 };
 
 /* A time, of which the first `setup_ns` are paid once. */
 struct bar {
@@ -18,10 +18,13 @@ struct bar {
 static void draw_bars(const struct canvas *canvas, int y, const struct ui *ui,
                       const struct bar *bars, int count)
 {
-    const int left = view_name_width(ui) + 1, room = canvas->width - left - TIME_WIDTH;
-    double longest = 0;
-    for (int i = 0; i < count; i++)
+    const int left = view_name_width(ui) + 1,
+              room = canvas->width - left - TIME_WIDTH - EXCESS_WIDTH;
+    double shortest = NAN, longest = NAN;
+    for (int i = 0; i < count; i++) {
+        shortest = fmin(shortest, bars[i].ns);
         longest = fmax(longest, bars[i].ns);
+    }
     for (const struct bar *bar = bars; bar < bars + count; bar++, y++) {
         canvas_text(canvas, 0, y, bar->style, bar->name);
         canvas_repeat(canvas, left, y, room, STYLE_BORDER, U'┈');
@@ -30,8 +33,12 @@ static void draw_bars(const struct canvas *canvas, int y, const struct ui *ui,
             canvas_repeat(canvas, left, y, (int)lround(room * fmax(bar->setup_ns, 0) / longest),
                           bar->style, U'□');
         }
-        canvas_text_right(canvas, canvas->width, y, STYLE_TEXT,
+        const int end = canvas->width - EXCESS_WIDTH;
+        canvas_text_right(canvas, end, y, STYLE_TEXT,
                           isnan(bar->ns) ? "-" : units_duration(bar->ns).text);
+        if (bar->ns > shortest)
+            canvas_print(canvas, end + 1, y, STYLE_FAINT, "+%s",
+                         units_percent(bar->ns / shortest - 1).text);
     }
 }
 
@@ -52,8 +59,7 @@ static int draw_sentence(const struct canvas *canvas, int y, unsigned style, con
     return is_first || fits ? paragraph_draw(canvas, y, style, text) : y;
 }
 
-static void draw_decision(const struct canvas *inside,
-                          const struct ui *ui)
+static void draw_decision(const struct canvas *inside, const struct ui *ui)
 {
     const struct case_result *const result = &ui->snapshot.result;
     struct decision decision;
@@ -69,7 +75,7 @@ static void draw_decision(const struct canvas *inside,
             bar_of(result, "separate", total[CHOICE_SEPARATE], 0),
             bar_of(result, "merged", total[CHOICE_MERGE], decision.merge_ns.value),
         };
-        const char *const caption = "estimated total time; □ merging";
+        const char *const caption = "estimated total time, □ the merge";
         if (canvas_text_width(decision.headline) + canvas_text_width(caption) < inside->width)
             canvas_text_right(inside, inside->width, 0, STYLE_FAINT, caption);
         else
@@ -100,7 +106,14 @@ static void draw_winner(const struct canvas *canvas, const struct canvas *inside
     if (y + 1 + count <= inside->height) {
         canvas_text_right(inside, inside->width, y, STYLE_FAINT, "median time per call");
         draw_bars(inside, y + 1, ui, bars, count);
+        y += count + 1;
     }
+    y += inside->height >= AIRY_HEIGHT;
+    for (size_t row = 0; row < result->row_count; row++)
+        if (count > 0 && view_has_samples(&result->variants[row]) &&
+            !winner_is_candidate(result, row))
+            canvas_print(inside, 0, y++, STYLE_TEXT, "%s does other work, and is there for scale.",
+                         result->variants[row].variant.name);
     box_footnote(canvas, STYLE_FAINT, "workload layer gives the merge decision");
 }
 

@@ -41,7 +41,8 @@ static const char *subject_of(const struct ui *ui)
     const struct model *const model = &ui->options->model;
     const struct case_result *const result = &ui->snapshot.result;
     for (size_t i = 0; i < model->layer_count; i++)
-        if (model->layers[i].in == result->problem.in && model->layers[i].out == result->problem.out)
+        if (model->layers[i].in == result->problem.in &&
+            model->layers[i].out == result->problem.out)
             return model->layers[i].module;
     return result->workload->summary;
 }
@@ -76,20 +77,29 @@ void view_header(const struct canvas *canvas, const struct ui *ui)
         canvas_text_right(canvas, end, 0, STYLE_FAINT, notes);
 }
 
-static int fields_width(const struct ui *ui, enum field first, enum field last, bool in_full)
+/* How much room the row of fields may take. */
+enum spacing { SPACING_TIGHT, SPACING_LOOSE, SPACING_FULL_NAMES };
+
+static int fields_width(const struct ui *ui, enum field first, enum field last,
+                        enum spacing spacing)
 {
     int width = 0;
     for (enum field field = first; field <= last; field++)
-        width += canvas_text_width(field_name(field, in_full)) +
-                 canvas_text_width(fields_text(&ui->fields, field).text) + (in_full ? 5 : 3);
+        width += canvas_text_width(field_name(field, spacing == SPACING_FULL_NAMES)) +
+                 canvas_text_width(fields_text(&ui->fields, field).text) +
+                 (spacing == SPACING_TIGHT ? 3 : 5);
     return width;
 }
 
 void view_fields(const struct canvas *canvas, const struct ui *ui)
 {
-    const bool in_full = fields_width(ui, 0, FIELD_COUNT - 1, true) + GAP <= canvas->width;
+    enum spacing spacing = SPACING_FULL_NAMES;
+    while (spacing > SPACING_TIGHT &&
+           fields_width(ui, 0, FIELD_COUNT - 1, spacing) > canvas->width + 1)
+        spacing--;
+    const bool is_loose = spacing > SPACING_TIGHT;
     enum field field = 0;
-    while (field < ui->focus && fields_width(ui, field, ui->focus, in_full) > canvas->width)
+    while (field < ui->focus && fields_width(ui, field, ui->focus, spacing) > canvas->width)
         field++;
     if (field > 0)
         canvas_put(canvas, 0, 0, STYLE_FAINT, U'‹');
@@ -97,8 +107,8 @@ void view_fields(const struct canvas *canvas, const struct ui *ui)
         const struct quantity value = fields_text(&ui->fields, field);
         const bool applies = field_applies(field, &ui->snapshot.result);
         x = canvas_text(canvas, x, 0, applies ? STYLE_TEXT : STYLE_FAINT,
-                        field_name(field, in_full));
-        x += in_full;
+                        field_name(field, spacing == SPACING_FULL_NAMES));
+        x += is_loose;
         if (field == ui->focus)
             x = canvas_print(canvas, x, 0, STYLE_ACCENT | STYLE_REVERSE | STYLE_BOLD, "[%s]",
                              value.text);
@@ -106,7 +116,7 @@ void view_fields(const struct canvas *canvas, const struct ui *ui)
             x = canvas_text(canvas, x + 1, 0, STYLE_ACCENT | STYLE_BOLD, value.text) + 1;
         else
             x = canvas_print(canvas, x, 0, STYLE_FAINT, "(%s)", value.text);
-        x += 1 + in_full;
+        x += 1 + is_loose;
     }
 }
 

@@ -7,19 +7,14 @@
 /* The axis reaches each p99, unless that is this many medians away and would crush the rest. */
 #define LONGEST_TAIL 3.0
 
-enum { BEYOND_WIDTH = 6, TALLEST_HISTOGRAM = 12 };
-
-static bool has_samples(const struct variant_result *variant)
-{
-    return !variant->failed && variant->samples > 0;
-}
+enum { BEYOND_WIDTH = 6, TALLEST_HISTOGRAM = 24, WORDY_WIDTH = 64 };
 
 static bool find_scale(const struct case_result *result, struct scale *scale)
 {
     double least = NAN, most = NAN;
     for (size_t row = 0; row < result->row_count; row++) {
         const struct latency *const ns = &result->variants[row].ns;
-        if (!has_samples(&result->variants[row]))
+        if (!view_has_samples(&result->variants[row]))
             continue;
         least = fmin(least, ns->min);
         most = fmax(most, fmin(fmin(ns->p99, ns->max), LONGEST_TAIL * ns->median));
@@ -39,7 +34,7 @@ static void draw_histogram(const struct canvas *strip, struct rect place, const 
     const int foot = strip->height - 1;
     canvas_text(strip, 0, foot, style | (row == ui->selected ? STYLE_BOLD | STYLE_REVERSE : 0),
                 variant->variant.name);
-    if (!has_samples(variant)) {
+    if (!view_has_samples(variant)) {
         canvas_text(strip, place.x, foot, STYLE_FAINT, variant->failed ? "failed" : "no samples");
         return;
     }
@@ -62,20 +57,22 @@ static void draw_histogram(const struct canvas *strip, struct rect place, const 
 static bool shows_group_means(const struct case_result *result)
 {
     for (size_t row = 0; row < result->row_count; row++)
-        if (has_samples(&result->variants[row]) && result->variants[row].calls_per_sample > 1)
+        if (view_has_samples(&result->variants[row]) && result->variants[row].calls_per_sample > 1)
             return true;
     return false;
 }
 
 static void draw_frame(const struct canvas *canvas, const struct case_result *result, bool in_logs)
 {
-    char title[64], note[64];
-    text_format(title, sizeof title, "%s%s", shows_group_means(result) ? "Group means" : "Latency",
-                in_logs ? ", log axis" : "");
-    text_copy(note, sizeof note, "◆ p50  ◇ p99  › beyond");
-    if (canvas_text_width(title) + canvas_text_width(note) + 9 > canvas->width)
-        text_copy(note, sizeof note, "◆ p50 ◇ p99");
-    box_draw(canvas, title, note);
+    char title[64] = "Latency";
+    if (shows_group_means(result))
+        text_copy(title, sizeof title,
+                  canvas->width < WORDY_WIDTH ? "Group means" : "Latency as group means");
+    if (in_logs)
+        text_append(title, sizeof title, ", log axis");
+    const char *const legend = "◆ p50  ◇ p99  › beyond";
+    const bool fits = canvas_text_width(title) + canvas_text_width(legend) + 9 <= canvas->width;
+    box_draw(canvas, title, fits ? legend : "◆ p50 ◇ p99");
 }
 
 void view_latency(const struct canvas *canvas, const struct ui *ui)

@@ -43,7 +43,7 @@ static void draw_temperature(const struct canvas *part, const struct machine_rea
         const struct canvas rest =
             canvas_part(part, (struct rect){NAME_WIDTH, 0, part->width, part->height});
         const bool fits = paragraph_height(gauge->source, rest.width) <= rest.height;
-        paragraph_draw(&rest, 0, STYLE_FAINT, fits ? gauge->source : "no sensor reading");
+        paragraph_draw(&rest, 0, STYLE_FAINT, fits ? gauge->source : "no sensor to read");
         return;
     }
     const unsigned style = styles[machine->band];
@@ -60,15 +60,18 @@ static void draw_temperature(const struct canvas *part, const struct machine_rea
 
 static void draw_share(const struct canvas *part, const char *name, const struct gauge *gauge)
 {
-    canvas_text(part, 0, 0, STYLE_TEXT, name);
+    const int foot = part->height - 1;
+    canvas_text(part, 0, foot, STYLE_TEXT, name);
     if (isnan(gauge->value)) {
-        canvas_print(part, NAME_WIDTH, 0, STYLE_FAINT, "unknown: %s", gauge->source);
+        const int x = canvas_text(part, NAME_WIDTH, foot, STYLE_FAINT, "unknown");
+        if (x + 2 + canvas_text_width(gauge->source) <= part->width)
+            canvas_print(part, x, foot, STYLE_FAINT, ": %s", gauge->source);
         return;
     }
     double most = LEAST_SHARE_SHOWN;
     for (size_t i = 0; i < gauge->history_count; i++)
         most = fmax(most, (double)gauge->history[i]);
-    canvas_text(part, NAME_WIDTH, 0, STYLE_BOLD, units_percent(gauge->value).text);
+    canvas_text(part, NAME_WIDTH, foot, STYLE_BOLD, units_percent(gauge->value).text);
     draw_history(part, NAME_WIDTH + VALUE_WIDTH, gauge,
                  &(struct scale){0, scale_round_up(most), false, units_percent}, STYLE_ACCENT);
 }
@@ -77,7 +80,7 @@ static void draw_share(const struct canvas *part, const char *name, const struct
 static void draw_gauges(const struct canvas *canvas, const struct machine_readings *machine)
 {
     const bool has_sensor = !isnan(machine->temperature.value);
-    const int share_height = int_max(1, has_sensor ? canvas->height / 4 : (canvas->height - 1) / 2);
+    const int share_height = int_max(1, (canvas->height - 1) / (has_sensor ? 4 : 2));
     const int y = int_max(1, canvas->height - 2 * share_height);
     const struct canvas temperature = canvas_rows(canvas, 0, y);
     const struct canvas steal = canvas_rows(canvas, y, share_height);

@@ -21,7 +21,7 @@ void view_timeline(const struct canvas *canvas, const struct ui *ui)
     double least = NAN, most = NAN;
     for (size_t row = 0; row < rows; row++) {
         const struct trace *const trace = &snapshot->plots[row].latency;
-        for (size_t i = 0; i < trace->count; i++) {
+        for (size_t i = 0; i < trace->count && !snapshot->result.variants[row].failed; i++) {
             least = fmin(least, plot_point_value(&trace->points[i]));
             most = fmax(most, plot_point_value(&trace->points[i]));
         }
@@ -39,7 +39,9 @@ void view_timeline(const struct canvas *canvas, const struct ui *ui)
         plot_begin(&inside, LABEL_WIDTH, scale, (double)snapshot->result.sampled_ns / 1e9);
     for (size_t i = 1; i <= rows; i++) {
         const size_t row = (ui->selected + i) % rows; /* the selected one last, on top */
-        plot_trace(&plot, &snapshot->plots[row].latency, plot_point_value, style_of_variant(row));
+        if (!snapshot->result.variants[row].failed)
+            plot_series(&plot, &(struct series){&snapshot->plots[row].latency, plot_point_value,
+                                                style_of_variant(row), false});
     }
     plot_time_axis(&plot, canvas);
 }

@@ -47,7 +47,7 @@ static int spare_width(const struct table *table, int width, int highest_rank, i
 
 static void place_columns(struct table *table, int width)
 {
-    const int least_gap = width < 100 ? 1 : 2;
+    const double least_gap = width < 100 ? 1 : 1.6;
     int rank = COLUMN_COUNT, count, spare;
     while ((spare = spare_width(table, width, rank, &count)) < least_gap * count && rank > 0)
         rank--;
@@ -129,7 +129,7 @@ void view_variants(const struct canvas *canvas, const struct ui *ui)
     const struct canvas area = canvas_part(
         canvas, (struct rect){1, 0, canvas->width - 1 - BOX_MARGIN, canvas->height - 1});
 
-    struct table table = {.name_end = MARKER_WIDTH + view_name_width(ui) + 1};
+    struct table table = {.name_end = MARKER_WIDTH + view_name_width(ui)};
     fill(&table, result);
     place_columns(&table, area.width);
     for (size_t column = 0; column < COLUMN_COUNT && result->stop != STOP_ERROR; column++)

@@ -27,4 +27,9 @@ void view_no_samples(const struct canvas *canvas, const struct ui *ui);
 /* The width of a column of variants' names. */
 int view_name_width(const struct ui *ui);
 
+static inline bool view_has_samples(const struct variant_result *variant)
+{
+    return !variant->failed && variant->samples > 0;
+}
+
 #endif

@@ -54,11 +54,12 @@ void density_draw(const struct canvas *canvas, const struct density *density, un
     for (int x = 0; x < density->width; x++)
         tallest = fmax(tallest, density->samples[x]);
     const double least_shown = fmin(0.3, tallest / 16);
+    const double headroom = 1 - 0.125 / canvas->height;
     for (int x = 0; x < density->width; x++) {
         if (density->samples[x] > least_shown)
-            bars_column(canvas, x, density->samples[x] / tallest, style);
+            bars_column(canvas, x, headroom * density->samples[x] / tallest, style);
         else
-            canvas_put(canvas, x, canvas->height - 1, STYLE_BORDER, canvas->ascii ? ' ' : U'▁');
+            canvas_put(canvas, x, canvas->height - 1, STYLE_BORDER, canvas->ascii ? ' ' : '_');
     }
 }
 

@@ -18,7 +18,7 @@ struct density {
 void density_rebin(struct density *density, const struct histogram_digest *digest,
                    const struct scale *scale, double resolution, int width);
 
-/* The tallest column fills the canvas. */
+/* The tallest column all but fills the canvas. */
 void density_draw(const struct canvas *canvas, const struct density *density, unsigned style);
 
 /* Puts the glyph at the foot of column x, cut out of the bar if there is one. */

@@ -1,5 +1,7 @@
 #include "tui/widgets/plot.h"
 
+#include <stdlib.h>
+
 #include "base/text.h"
 #include "tui/glyphs.h"
 #include "tui/widgets/box.h"
@@ -45,18 +47,25 @@ struct plot plot_begin(const struct canvas *canvas, int label_width, struct scal
     return plot;
 }
 
-/* A cell has one colour, so a dot of another colour starts it afresh. */
-static void put_dot(const struct canvas *area, struct dot dot, unsigned style)
+static uint32_t bit_of(struct dot dot)
 {
     static const uint32_t bits[DOTS_DOWN][DOTS_ACROSS] = {
         {0x01, 0x08}, {0x02, 0x10}, {0x04, 0x20}, {0x40, 0x80}};
-    if (area->width == 0)
-        return;
-    const int x = dot.x / DOTS_ACROSS, y = dot.y / DOTS_DOWN;
-    const struct cell cell = *canvas_at(area, x, y);
+    return bits[dot.y % DOTS_DOWN][dot.x % DOTS_ACROSS];
+}
+
+static struct cell *cell_of(const struct canvas *area, struct dot dot)
+{
+    return canvas_at(area, dot.x / DOTS_ACROSS, dot.y / DOTS_DOWN);
+}
+
+/* A cell has one colour, so a dot of another colour starts it afresh. */
+static void put_dot(const struct canvas *area, struct dot dot, unsigned style)
+{
+    const struct cell cell = *cell_of(area, dot);
     const uint32_t kept = cell.style == style && cell.glyph > BRAILLE_BLANK ? cell.glyph : 0;
-    canvas_put(area, x, y, style,
-               BRAILLE_BLANK | kept | bits[dot.y % DOTS_DOWN][dot.x % DOTS_ACROSS]);
+    canvas_put(area, dot.x / DOTS_ACROSS, dot.y / DOTS_DOWN, style,
+               BRAILLE_BLANK | kept | bit_of(dot));
 }
 
 static int dot_row(const struct plot *plot, double value)
@@ -69,40 +78,46 @@ void plot_target(const struct plot *plot, double value, unsigned style)
 {
     const int row = dot_row(plot, value);
     for (int x = 0; x < plot->area.width; x++) {
+        const struct dot dot = {x * DOTS_ACROSS, row};
+        struct cell *const cell = cell_of(&plot->area, dot);
         if (plot->area.ascii)
-            canvas_put(&plot->area, x, row / DOTS_DOWN, style, '-');
+            *cell =
+                cell->glyph == ' ' ? (struct cell){'-', style} : (struct cell){'=', cell->style};
+        else if (cell->glyph > BRAILLE_BLANK)
+            cell->glyph &= ~(bit_of(dot) | bit_of((struct dot){dot.x + 1, row}));
         else
-            put_dot(&plot->area, (struct dot){x * DOTS_ACROSS, row}, style);
+            put_dot(&plot->area, dot, style);
     }
     if (row / DOTS_DOWN > 0 && row / DOTS_DOWN < plot->area.height - 1)
         draw_label(plot, row / DOTS_DOWN, style, value);
 }
 
-static void draw_line(const struct canvas *area, struct dot from, struct dot to, unsigned style)
+static void draw_line(const struct canvas *area, struct dot from, struct dot to,
+                      const struct series *series)
 {
     const int across = to.x - from.x, down = to.y - from.y;
-    const int steps = int_max(1, int_max(int_max(across, -across), int_max(down, -down)));
+    const int steps = int_max(1, int_max(abs(across), abs(down)));
     for (int i = 0; i <= steps; i++) {
         const double done = (double)i / steps;
-        put_dot(
-            area,
-            (struct dot){from.x + (int)lround(across * done), from.y + (int)lround(down * done)},
-            style);
+        struct dot dot = {from.x + (int)lround(across * done), from.y + (int)lround(down * done)};
+        const int last = series->is_filled ? area->height * DOTS_DOWN - 1 : dot.y;
+        for (; dot.y <= last; dot.y++)
+            put_dot(area, dot, series->style);
     }
 }
 
-void plot_trace(const struct plot *plot, const struct trace *trace,
-                double (*read)(const struct trace_point *point), unsigned style)
+void plot_series(const struct plot *plot, const struct series *series)
 {
     struct dot previous = {0};
     bool has_previous = false;
-    for (size_t i = 0; i < trace->count; i++) {
-        const double value = read(&trace->points[i]), seconds = trace->points[i].seconds;
+    for (size_t i = 0; i < series->trace->count && plot->area.width > 0; i++) {
+        const struct trace_point *const point = &series->trace->points[i];
+        const double value = series->read(point), seconds = point->seconds;
         if (!isnan(value)) {
             const struct dot dot = {
                 scale_step(&plot->time, seconds, plot->area.width * DOTS_ACROSS),
                 dot_row(plot, value)};
-            draw_line(&plot->area, has_previous ? previous : dot, dot, style);
+            draw_line(&plot->area, has_previous ? previous : dot, dot, series);
             previous = dot;
         }
         has_previous = !isnan(value);

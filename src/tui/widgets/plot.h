@@ -14,14 +14,19 @@ struct plot {
 struct plot plot_begin(const struct canvas *canvas, int label_width, struct scale value,
                        double seconds);
 
-/* A dotted, labelled line. Draw it first: traces cover it. */
+struct series {
+    const struct trace *trace;
+    double (*read)(const struct trace_point *point); /* NaN leaves a gap */
+    unsigned style;
+    bool is_filled; /* down to the axis */
+};
+
+void plot_series(const struct plot *plot, const struct series *series);
+
+/* A labelled line: dotted in the open, and a gap in a series that was drawn before it. */
 void plot_target(const struct plot *plot, double value, unsigned style);
 
-/* Joins what `read` makes of each point, with a gap where that is NaN. */
-void plot_trace(const struct plot *plot, const struct trace *trace,
-                double (*read)(const struct trace_point *point), unsigned style);
-
-/* Readers for plot_trace(). */
+/* Readers for a series. */
 double plot_point_value(const struct trace_point *point);
 double plot_point_spread(const struct trace_point *point);
 

@@ -7,7 +7,7 @@
 #define LEAST_SPAN 0.08 /* of the value, so that the ticks' three digits differ */
 #define SLACK 1e-9
 
-enum { TICK_SPACING = 10 };
+enum { TICK_SPACING = 9, ENOUGH_TICKS = 5, FEWEST_TICKS = 4 };
 
 double scale_position(const struct scale *scale, double value)
 {
@@ -23,7 +23,7 @@ double scale_value(const struct scale *scale, double position)
 
 int scale_step(const struct scale *scale, double value, int count)
 {
-    return (int)fmin(fmax(scale_position(scale, value) * count, 0), count - 1);
+    return (int)fmin(fmax(scale_position(scale, value) * count + SLACK, 0), count - 1);
 }
 
 double scale_round_up(double value)
@@ -78,20 +78,31 @@ static double next_tick(const struct scale *scale, double after, int count)
     return pow(10, floor(log10(after * 1.001)) + 1);
 }
 
-void scale_draw(const struct canvas *canvas, const struct scale *scale)
+/* Returns false if a tick had to go because its label would touch the one before. */
+static bool draw_ticks(const struct canvas *canvas, const struct scale *scale, int count)
 {
-    const int count = int_max(2, canvas->width / TICK_SPACING);
     const bool is_below = canvas->height > 1;
+    canvas_clear(canvas);
     canvas_repeat(canvas, 0, 0, canvas->width, STYLE_BORDER, U'─');
+    bool all_fit = true;
     int free_x = 0;
     double tick = next_tick(scale, scale_value(scale, -0.002), count);
     while (tick <= scale->high) {
         const struct quantity label = scale_label(scale, tick);
         const int x = scale_step(scale, tick, canvas->width), label_x = is_below ? x : x + 1;
+        all_fit &= x >= free_x;
         if (x >= free_x && label_x + canvas_text_width(label.text) <= canvas->width) {
             canvas_put(canvas, x, 0, STYLE_BORDER, is_below ? U'┬' : U'┴');
             free_x = canvas_text(canvas, label_x, is_below, STYLE_FAINT, label.text) + 1;
         }
         tick = next_tick(scale, tick, count);
     }
+    return all_fit;
+}
+
+void scale_draw(const struct canvas *canvas, const struct scale *scale)
+{
+    int count = int_max(ENOUGH_TICKS, canvas->width / TICK_SPACING);
+    while (!draw_ticks(canvas, scale, count) && count > FEWEST_TICKS)
+        count--;
 }
