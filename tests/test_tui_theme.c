@@ -50,6 +50,15 @@ TEST(the_default_keeps_the_terminals_background)
     assert_int_equal(theme.roles[STYLE_ACCENT].kind, COLOUR_RGB);
 }
 
+TEST(six_variants_stay_apart_in_eight_colours)
+{
+    require(load(NULL));
+    unsigned used = 0;
+    for (size_t row = 0; row < 6; row++)
+        used |= 1U << colour_in_palette(theme.roles[style_of_variant(row)], 8);
+    assert_int_equal(used, 0x7e);
+}
+
 TEST(each_bad_line_is_named_and_the_rest_is_used)
 {
     const struct path folder = scratch_create();
@@ -97,6 +106,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_theme_loads_and_no_role_vanishes_into_the_background),
         cmocka_unit_test(the_default_keeps_the_terminals_background),
+        cmocka_unit_test(six_variants_stay_apart_in_eight_colours),
         cmocka_unit_test(each_bad_line_is_named_and_the_rest_is_used),
         cmocka_unit_test(an_unknown_theme_is_an_error),
         cmocka_unit_test(colours_map_to_the_fixed_palettes),

@@ -15,6 +15,7 @@ bad_starts_are_refused() {
     [[ $status == 2 && $(<message) == *'loraprof run'* ]] || fail "$status: $(<message)"
     refused '' '--csv -' 'give a file'
     refused '' '--theme ligth' "did you mean 'light'"
+    refused '' '--dim 1048576' 'needs'
     refused TERM=dumb '' 'cannot place the cursor'
 }
 

@@ -42,8 +42,10 @@ static bool first_case_fits(const struct session *session, struct error *error)
 {
     struct case_spec spec;
     fields_case(&session->ui->fields, &spec);
-    return engine_check_memory(session->engine, &spec,
-                               memory_room(session->ui->options->engine.sysroot), error);
+    const struct memory_room room = memory_room(session->ui->options->engine.sysroot);
+    struct error cause;
+    return engine_check_memory(session->engine, &spec, room, &cause) ||
+           FAIL(error, "%s: %s", case_title(spec.workload, &spec.problem).text, cause.message);
 }
 
 static bool open_logs(const struct options *options, struct parts *parts, struct error *error)

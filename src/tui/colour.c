@@ -33,8 +33,8 @@ static int nearest_of_8(int red, int green, int blue)
     const int high = int_max(red, int_max(green, blue)), low = int_min(red, int_min(green, blue));
     if (high - low < 48)
         return high < 128 ? BLACK : WHITE;
-    const int middle = (high + low) / 2;
-    return (red > middle) | (green > middle) << 1 | (blue > middle) << 2;
+    const int lit = low + (high - low) * 3 / 5;
+    return (red > lit) | (green > lit) << 1 | (blue > lit) << 2;
 }
 
 /* Entries 16 to 231 are a cube with these levels, and 232 to 255 are greys from 8 in tens. */

@@ -19,10 +19,8 @@ void ui_init(struct ui *ui, const struct options *options, const struct device_f
     ui->watching = options->watch;
     const size_t cases = plan_count(&options->plan);
     if (cases > 1)
-        ui_notify(ui, false,
-                  "This is the first of %zu cases. On a field that was given several values, "
-                  "+ and - step through them; `loraprof run` measures them all.",
-                  cases);
+        ui_notify(ui, false, "This is the first of %zu cases: +/- steps through the %s.", cases,
+                  options->model.layer_count > 0 ? "model's sizes" : "values that you gave");
 }
 
 /* The fused variant where there is one, or else the first that faces the baseline. */

@@ -6,7 +6,7 @@
 #include "tui/widgets/box.h"
 #include "tui/widgets/paragraph.h"
 
-enum { HELP_WIDTH = 76, KEYS_WIDTH = 20, PROMPT_WIDTH = 60 };
+enum { HELP_WIDTH = 78, KEYS_WIDTH = 20, PROMPT_WIDTH = 60 };
 
 static const struct {
     const char *term, *meaning;

@@ -104,7 +104,7 @@ void view_machine(const struct canvas *canvas, const struct ui *ui)
     if (result->cpu >= 0)
         text_format(worker, sizeof worker, "pinned to CPU %d", result->cpu);
     else
-        text_copy(worker, sizeof worker, result->rounds > 0 ? "not pinned" : "-");
+        text_copy(worker, sizeof worker, result->rounds > 0 ? "not pinned" : "not started");
     text_format(blas, sizeof blas, "%s %s", facts->blas, facts->blas_core);
 
     const bool is_short = canvas->height - 2 < GAUGES + FACTS;

@@ -1,5 +1,7 @@
 #include "tui/views/views.h"
 
+#include <string.h>
+
 #include "base/text.h"
 #include "tui/views/columns.h"
 #include "tui/widgets/box.h"
@@ -110,7 +112,7 @@ static void draw_details(const struct canvas *canvas, const struct table *table,
         for (size_t column = 0; column < COLUMN_COUNT; column++) {
             const struct column_format *const format = column_format(column);
             const char *const entry = table->entries[ui->selected][column].text;
-            if (format->rank == rank && table->x[column] == 0 && *entry)
+            if (format->rank == rank && table->x[column] == 0 && *entry && strcmp(entry, "-") != 0)
                 text_append(text, sizeof text, "%s %s %s", count++ ? " ·" : "", format->heading,
                             entry);
         }
@@ -145,7 +147,9 @@ void view_variants(const struct canvas *canvas, const struct ui *ui)
     if (result->stop == STOP_ERROR) {
         const struct canvas rest =
             canvas_part(&area, (struct rect){table.name_end + 1, 1, area.width, area.height});
-        paragraph_draw(&rest, 0, STYLE_BAD, result->error.message);
+        char text[sizeof result->error + 8];
+        text_format(text, sizeof text, "error: %s", result->error.message);
+        paragraph_draw(&rest, 0, STYLE_BAD, text);
     }
     draw_details(canvas, &table, ui);
 }
