@@ -92,7 +92,7 @@ TEST(a_target_is_cut_out_of_a_filled_series)
     const struct canvas canvas = blank(10, 2);
     const struct trace trace = {.count = 2, .points = {{0, 1, NAN, NAN}, {2, 0, NAN, NAN}}};
     const struct plot plot =
-        plot_begin(&canvas, 5, (struct scale){0, 1, false, units_percent}, 2.5);
+        plot_begin(&canvas, 5, (struct scale){0, 1, false, units_percent}, 2.3);
     plot_series(&plot, &(struct series){&trace, plot_point_value, STYLE_GOOD, true});
     plot_target(&plot, 0.3, STYLE_TEXT);
     assert_string_equal(text_of(&canvas), "100%┤⣷⣄   \n  0%┤⣭⣭⣭⣤⡀\n");

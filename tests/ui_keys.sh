@@ -72,6 +72,18 @@ a_failed_export_keeps_the_data() {
     await_status 0
 }
 
+a_failed_log_is_reported_and_survived() {
+    mkfifo pipe
+    head -c 1 pipe >/dev/null &
+    launch '' '--time 100ms --force --csv pipe'
+    wait
+    await DONE
+    press r
+    await 'Broken pipe'
+    press q
+    await_status 1
+}
+
 a_case_too_large_is_survived() {
     launch '' '--time 100ms'
     await DONE
@@ -88,4 +100,5 @@ bad_starts_are_refused
 keys_change_the_case
 exports_get_fresh_names
 a_failed_export_keeps_the_data
+a_failed_log_is_reported_and_survived
 a_case_too_large_is_survived

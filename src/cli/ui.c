@@ -67,7 +67,7 @@ static enum status show(const struct options *options, struct parts *parts, stru
     if (!check_usage(options, parts, error))
         return STATUS_USAGE;
     session->ui = error_calloc(sizeof *session->ui, error);
-    if (!session->ui || !loop_open_signals(&parts->signals, error))
+    if (!session->ui)
         return STATUS_FAILED;
     session->engine = engine_open(&options->engine, error);
     if (!session->engine)
@@ -81,7 +81,8 @@ static enum status show(const struct options *options, struct parts *parts, stru
                 session->ui->facts->weak_baseline);
     if (*parts->theme_warning.message)
         ui_notify(session->ui, true, "%s", parts->theme_warning.message);
-    if (!loop_run(session, &parts->theme, parts->signals, &parts->fatal_signal, error))
+    if (!loop_open_signals(&parts->signals, error) ||
+        !loop_run(session, &parts->theme, parts->signals, &parts->fatal_signal, error))
         return STATUS_FAILED;
     *error = session->lost_rows;
     return *error->message ? STATUS_FAILED : STATUS_DONE;

@@ -12,7 +12,7 @@
 #include "tui/terminal.h"
 #include "tui/views/views.h"
 
-enum { FRAME_MS = 200 };
+enum { FRAME_MS = 200, MOST_EMPTY_READS = 8 };
 
 /* How soon the screen must catch up. */
 enum staleness { FRESH, STALE_BY_NEXT_FRAME, STALE_NOW };
@@ -23,23 +23,26 @@ struct loop {
     int signals;
     enum staleness staleness;
     bool needs_reset, has_ended;
+    int empty_reads; /* in a row */
     int fatal_signal;
     int64_t drawn_at;
 };
 
 bool loop_open_signals(int *descriptor, struct error *error)
 {
-    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP, SIGWINCH};
+    static const int numbers[] = {SIGINT,  SIGTERM, SIGHUP,   SIGQUIT, SIGUSR1, SIGUSR2,
+                                  SIGXCPU, SIGTSTP, SIGWINCH, SIGPIPE, SIGXFSZ};
     return signals_open(numbers, COUNT_OF(numbers), descriptor, error);
 }
 
+/* SIGPIPE and SIGXFSZ come with a failed write, which says why by itself. */
 static void take_signals(struct loop *loop)
 {
     for (int number; !loop->has_ended && (number = signals_take(loop->signals)) != 0;) {
         if (number == SIGTSTP) {
             terminal_suspend();
             signals_deliver(SIGTSTP);
-        } else if (number != SIGWINCH) {
+        } else if (number != SIGWINCH && number != SIGPIPE && number != SIGXFSZ) {
             loop->fatal_signal = number;
             loop->has_ended = true;
         }
@@ -71,14 +74,16 @@ static void serve(struct loop *loop, enum request request)
     }
 }
 
-/* Input that is ready and yields no key is the end of the file: the terminal has gone. */
+/* Input that stays ready and yields no key is at its end: the terminal has gone. */
 static void take_keys(struct loop *loop)
 {
-    int count = 0;
-    for (int key; !loop->has_ended && (key = terminal_key()) != INPUT_NONE; count++)
+    loop->empty_reads++;
+    for (int key; !loop->has_ended && (key = terminal_key()) != INPUT_NONE;) {
         serve(loop, actions_press(loop->session->ui, key));
-    loop->has_ended |= count == 0;
-    loop->staleness = STALE_NOW;
+        loop->empty_reads = 0;
+        loop->staleness = STALE_NOW;
+    }
+    loop->has_ended |= loop->empty_reads >= MOST_EMPTY_READS;
 }
 
 /* A new phase and the first samples show at once; other news waits for its frame. */

@@ -4,7 +4,7 @@
 #include "tui/session.h"
 #include "tui/theme.h"
 
-/* Blocks the signals that the loop answers. Call it before any thread starts. */
+/* Blocks the signals that the loop answers. */
 bool loop_open_signals(int *descriptor, struct error *error);
 
 /*

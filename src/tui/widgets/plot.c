@@ -36,7 +36,7 @@ struct plot plot_begin(const struct canvas *canvas, int label_width, struct scal
     const struct plot plot = {
         .labels = canvas_part(canvas, (struct rect){0, 0, label_width, height}),
         .area = canvas_part(canvas, (struct rect){label_width, 0, canvas->width, height}),
-        .time = {0, fmax(seconds, 1), false, format_seconds},
+        .time = {0, exp2(ceil(4 * log2(fmax(seconds, 1))) / 4), false, format_seconds},
         .value = value,
     };
     for (int y = 0; y < height; y++)

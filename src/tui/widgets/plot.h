@@ -10,7 +10,7 @@ struct plot {
     struct scale time, value;
 };
 
-/* Draws the value axis, of `label_width` columns, at the left. Time runs from 0 to `seconds`. */
+/* Draws the value axis at the left. The time axis holds `seconds`, and grows in steps. */
 struct plot plot_begin(const struct canvas *canvas, int label_width, struct scale value,
                        double seconds);
 
