@@ -26,16 +26,32 @@ static void assert_shows(struct stage *stage, const char *text)
 
 TEST(every_size_shows_every_panel)
 {
-    static const char *const texts[] = {
-        "SAMPLING  00:05", "seed 7",        "[16]",
-        "2.00 ms",         "2.03 ms",       "50.0",
-        "1.40×",           "±1.0%",         "faster",
-        "+4.3%",           "1.6%",          "560",
-        "avx2 4x16",       "◆ p50",         "Convergence: fused",
-        "streak 2/3",      "settled",       "Decision",
-        "at 1000 calls",   "no CPU sensor", "steal    1.2%",
-        "pressure 25.0%",  "CPU 3",         "OpenBLAS 0.3.21 Haswell",
-        "q Quit"};
+    static const char *const texts[] = {"SAMPLING  00:05",
+                                        "seed 7",
+                                        "[16]",
+                                        "2.00 ms",
+                                        "2.03 ms",
+                                        "50.0",
+                                        "1.40×",
+                                        "±1.0%",
+                                        "1.38–1.42",
+                                        "faster",
+                                        "+4.3%",
+                                        "1.6%",
+                                        "560",
+                                        "avx2 4x16",
+                                        "◆ p50",
+                                        "Convergence: fused",
+                                        "streak 2/3",
+                                        "settled",
+                                        "Decision",
+                                        "at 1000 calls",
+                                        "no CPU sensor",
+                                        "steal    1.2%",
+                                        "pressure 25.0%",
+                                        "CPU 3",
+                                        "OpenBLAS 0.3.21 Haswell",
+                                        "q Quit"};
     struct stage *const stage = measured("--seed 7");
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         assert_shows(stage, texts[i]);
@@ -110,7 +126,9 @@ TEST(histograms_say_what_they_hold)
     struct histogram_digest *const digest = &snapshot->plots[1].histogram;
     digest->bins[digest->count++] = (struct histogram_bin){9e7F, 9.1e7F, 3};
     snapshot->result.variants[1].calls_per_sample = 100;
-    assert_shows(stage, "›3");
+    assert_shows(stage, "›3 ");
+    snapshot->result.variants[1].ns.p99 = 9e7;
+    assert_shows(stage, "›3◇");
     assert_shows(stage, "roup means ");
     snapshot->result.variants[1].ns.min = 1e4;
     assert_shows(stage, "roup means, log axis");
@@ -149,7 +167,7 @@ TEST(a_winner_is_named_only_as_surely_as_the_intervals_allow)
     struct stage *const stage = measured("--workload forward --impl tuned,scalar,dense");
     stage->ui.snapshot.result.variants[3].facts.flops *= 100;
     assert_shows(stage, "scalar WINS");
-    assert_shows(stage, "workload layer gives the merge decision");
+    assert_shows(stage, "Workload layer gives the merge decision");
     assert_string_equal(headline_at(stage, 1, 1.2, 1.4), "tuned LEADS");
     assert_string_equal(headline_at(stage, 2, 0.2, 0.3), "tuned WINS");
     assert_contains(headline_at(stage, 1, 0.99, 1.01), "A TIE");

@@ -2,13 +2,15 @@
 
 #include "base/sizes.h"
 
+enum { UPPER_DOTS = 0x1b, LOWER_DOTS = 0xe4 };
+
 static const struct {
     uint32_t glyph;
     char ascii;
 } stand_ins[] = {
     {U'─', '-'}, {U'│', '|'}, {U'╭', '+'}, {U'╮', '+'}, {U'╰', '+'}, {U'╯', '+'}, {U'┬', '+'},
     {U'┴', '|'}, {U'┤', '|'}, {U'┈', '.'}, {U'▁', '_'}, {U'▂', '_'}, {U'▃', '.'}, {U'▄', ':'},
-    {U'▅', ':'}, {U'▆', '#'}, {U'▇', '#'}, {U'█', '#'}, {U'■', '#'}, {U'□', ':'}, {U'◆', '*'},
+    {U'▅', ':'}, {U'▆', '#'}, {U'▇', '#'}, {U'█', '#'}, {U'■', '#'}, {U'□', '='}, {U'◆', '*'},
     {U'◇', 'o'}, {U'●', '*'}, {U'○', '.'}, {U'▸', '>'}, {U'›', '>'}, {U'‹', '<'}, {U'…', '~'},
     {U'±', '~'}, {U'×', 'x'}, {U'°', ' '}, {U'·', '|'}, {U'–', '-'},
 };
@@ -29,10 +31,17 @@ uint32_t glyph_next(const char **text)
 
 static uint32_t braille_to_ascii(uint32_t dots)
 {
-    enum { UPPER_DOTS = 0x1b, LOWER_DOTS = 0xe4 };
     if (!(dots & UPPER_DOTS))
         return '.';
     return dots & LOWER_DOTS ? ':' : '\'';
+}
+
+uint32_t glyph_dots(uint32_t glyph)
+{
+    if ((glyph & ~0xffU) == BRAILLE_BLANK)
+        return glyph & 0xff;
+    return (glyph == ':' || glyph == '\'' ? UPPER_DOTS : 0) |
+           (glyph == ':' || glyph == '.' ? LOWER_DOTS : 0);
 }
 
 uint32_t glyph_to_ascii(uint32_t glyph)

@@ -18,4 +18,7 @@ static inline bool glyph_continues(char byte)
 /* The ASCII character that stands in for the glyph. */
 uint32_t glyph_to_ascii(uint32_t glyph);
 
+/* The dots of a braille glyph, or of its stand-in; 0 for any other glyph. */
+uint32_t glyph_dots(uint32_t glyph);
+
 #endif

@@ -60,7 +60,7 @@ static int advice_height(int room)
 static void place_plots(struct rect room, const struct layout_request *request, struct rect *panels)
 {
     const int side = side_width(room.width);
-    const int histograms_height = int_max(2 * request->variant_rows, 8) + BORDERS;
+    const int histograms_height = int_max(2 * request->variant_rows, 6) + BORDERS;
     const bool stacks = room.height >= histograms_height + LEAST_TIMELINE_HEIGHT &&
                         (request->watching || room.height >= TALL_PLOTS_HEIGHT);
     if (stacks) {

@@ -53,6 +53,10 @@ struct winner winner_find(const struct case_result *result)
         const bool may_come = result->row_count > 1 && result->phase != PHASE_DONE;
         text_copy(winner.headline, sizeof winner.headline,
                   may_come ? "NO WINNER YET" : "NOTHING TO COMPARE");
+        text_format(winner.reasons[0], sizeof winner.reasons[0],
+                    "A verdict takes %d rounds of the baseline and another variant that does the "
+                    "same work.",
+                    PAIRED_MIN_ROUNDS);
         return winner;
     }
     const char *const name = result->variants[best].variant.name;
@@ -62,6 +66,14 @@ struct winner winner_find(const struct case_result *result)
                 "%s runs at %s× the speed of %s (95%% interval: %s to %s).", name,
                 units_number(versus->speedup.value).text, baseline,
                 units_number(versus->speedup.low).text, units_number(versus->speedup.high).text);
+    static const char *const places[] = {[VERDICT_INCONCLUSIVE] = "reaches across",
+                                         [VERDICT_SAME] = "lies within",
+                                         [VERDICT_FASTER] = "is clear of",
+                                         [VERDICT_SLOWER] = "is clear of"};
+    text_format(winner.reasons[1], sizeof winner.reasons[1],
+                "After %s paired rounds, the interval %s the %.0f%% margin.",
+                units_count((double)result->rounds).text, places[versus->verdict],
+                100 * PAIRED_MARGIN);
     winner.is_clear = versus->verdict != VERDICT_INCONCLUSIVE;
     if (versus->verdict == VERDICT_FASTER)
         judge_lead(result, best, &winner);

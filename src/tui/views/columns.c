@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "tui/geometry.h"
 #include "tui/style.h"
 
 static const struct entry absent = {"", STYLE_TEXT}, not_yet = {"-", STYLE_FAINT};
@@ -25,10 +26,19 @@ static struct entry speedup(const struct variant_result *variant)
     return isnan(value) ? not_yet : entry_of(STYLE_BOLD, "", units_number(value).text, "×");
 }
 
+/* Both ends, since it may be lopsided, and rounded outward. */
 static struct entry interval(const struct variant_result *variant)
 {
-    const double spread = estimate_spread(variant->versus[VERSUS_BASELINE].speedup);
-    return isnan(spread) ? not_yet : entry_of(STYLE_TEXT, "±", units_percent(spread).text, "");
+    const struct estimate ratio = variant->versus[VERSUS_BASELINE].speedup;
+    if (!(ratio.low > 0 && isfinite(ratio.high)))
+        return not_yet;
+    const int magnitude = (int)floor(log10(ratio.value));
+    const int decimals = magnitude < 0 ? 1 - magnitude : int_max(0, 2 - magnitude);
+    const double unit = pow(10, -decimals);
+    struct entry entry = {.style = STYLE_TEXT};
+    text_format(entry.text, sizeof entry.text, "%.*f–%.*f", decimals,
+                unit * floor(ratio.low / unit), decimals, unit * ceil(ratio.high / unit));
+    return entry;
 }
 
 static struct entry verdict(const struct variant_result *variant)
@@ -90,7 +100,7 @@ static const struct {
     {{"GB/s", 4, 9, false}, NUMBER(gbps, units_number)},
     {{"rows/s", 6, 15, false}, NUMBER(rows_per_s, units_count)},
     {{"speedup", 7, 1, false}, .entry = speedup, .for_baseline = ""},
-    {{"95% CI", 6, 2, false}, .entry = interval, .for_baseline = ""},
+    {{"95% CI", 9, 2, false}, .entry = interval, .for_baseline = ""},
     {{"verdict", 12, 2, true}, .entry = verdict, .for_baseline = "baseline"},
     {{"overhead", 8, 5, false}, .entry = overhead},
     {{"CV", 5, 6, false}, NUMBER(cv, units_percent)},

@@ -114,7 +114,11 @@ static void draw_winner(const struct canvas *canvas, const struct canvas *inside
             !winner_is_candidate(result, row))
             canvas_print(inside, 0, y++, STYLE_TEXT, "%s does other work, and is there for scale.",
                          result->variants[row].variant.name);
-    box_footnote(canvas, STYLE_FAINT, "workload layer gives the merge decision");
+    const char *const pointer = "Workload layer gives the merge decision.";
+    if (y < inside->height)
+        canvas_text(inside, 0, y, STYLE_FAINT, pointer);
+    else
+        box_footnote(canvas, STYLE_FAINT, pointer);
 }
 
 void view_decision(const struct canvas *canvas, const struct ui *ui)

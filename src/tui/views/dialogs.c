@@ -12,7 +12,7 @@ static const struct {
     const char *term, *meaning;
 } glossary[] = {
     {"speedup", "The baseline's time over this one's, from paired rounds"},
-    {"95% CI", "How far the true speedup may lie from it"},
+    {"95% CI", "The range that holds the true speedup, however often one looks"},
     {"verdict", "Faster or slower beyond a 3% margin; same within it"},
     {"overhead", "Time over the same kernels without the adapter"},
     {"CV", "The samples' standard deviation over their mean"},

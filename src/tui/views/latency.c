@@ -49,9 +49,12 @@ static void draw_histogram(const struct canvas *strip, struct rect place, const 
     if (variant->ns.p99 <= scale->high && p99_x != p50_x)
         density_mark(&plot, p99_x, style, U'◇');
     density_mark(&plot, p50_x, style, U'◆');
-    if (density.beyond > 0)
-        canvas_print(strip, place.x + place.width, foot, STYLE_FAINT, "›%s",
-                     units_count((double)density.beyond).text);
+    if (density.beyond == 0)
+        return;
+    const int end = canvas_print(strip, place.x + place.width, foot, STYLE_FAINT, "›%s",
+                                 units_count((double)density.beyond).text);
+    if (variant->ns.p99 > scale->high)
+        canvas_put(strip, end, foot, style, U'◇');
 }
 
 static bool shows_group_means(const struct case_result *result)

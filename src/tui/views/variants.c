@@ -49,7 +49,7 @@ static int spare_width(const struct table *table, int width, int highest_rank, i
 
 static void place_columns(struct table *table, int width)
 {
-    const double least_gap = width < 100 ? 1 : 1.6;
+    const double least_gap = width < 100 ? 1 : 1.35;
     int rank = COLUMN_COUNT, count, spare;
     while ((spare = spare_width(table, width, rank, &count)) < least_gap * count && rank > 0)
         rank--;

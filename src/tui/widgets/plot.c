@@ -63,7 +63,7 @@ static struct cell *cell_of(const struct canvas *area, struct dot dot)
 static void put_dot(const struct canvas *area, struct dot dot, unsigned style)
 {
     const struct cell cell = *cell_of(area, dot);
-    const uint32_t kept = cell.style == style && cell.glyph > BRAILLE_BLANK ? cell.glyph : 0;
+    const uint32_t kept = cell.style == style ? glyph_dots(cell.glyph) : 0;
     canvas_put(area, dot.x / DOTS_ACROSS, dot.y / DOTS_DOWN, style,
                BRAILLE_BLANK | kept | bit_of(dot));
 }
