@@ -62,16 +62,14 @@ struct winner winner_find(const struct case_result *result)
     const char *const name = result->variants[best].variant.name;
     const char *const baseline = result->variants[0].variant.name;
     const struct comparison *const versus = against_baseline(result, best);
-    text_format(winner.reasons[0], sizeof winner.reasons[0],
-                "%s runs at %s× the speed of %s (95%% interval: %s to %s).", name,
-                units_number(versus->speedup.value).text, baseline,
-                units_number(versus->speedup.low).text, units_number(versus->speedup.high).text);
+    text_format(winner.reasons[0], sizeof winner.reasons[0], "%s runs at %s× the speed of %s.",
+                name, units_number(versus->speedup.value).text, baseline);
     static const char *const places[] = {[VERDICT_INCONCLUSIVE] = "reaches across",
                                          [VERDICT_SAME] = "lies within",
                                          [VERDICT_FASTER] = "is clear of",
                                          [VERDICT_SLOWER] = "is clear of"};
     text_format(winner.reasons[1], sizeof winner.reasons[1],
-                "After %s paired rounds, the interval %s the %.0f%% margin.",
+                "After %s paired rounds, the 95%% interval %s the %.0f%% margin.",
                 units_count((double)result->rounds).text, places[versus->verdict],
                 100 * PAIRED_MARGIN);
     winner.is_clear = versus->verdict != VERDICT_INCONCLUSIVE;

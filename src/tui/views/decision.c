@@ -112,7 +112,7 @@ static void draw_winner(const struct canvas *canvas, const struct canvas *inside
     for (size_t row = 0; row < result->row_count; row++)
         if (count > 0 && view_has_samples(&result->variants[row]) &&
             !winner_is_candidate(result, row))
-            canvas_print(inside, 0, y++, STYLE_TEXT, "%s does other work, and is there for scale.",
+            canvas_print(inside, 0, y++, STYLE_TEXT, "%s does other work: it is for scale.",
                          result->variants[row].variant.name);
     const char *const pointer = "Workload layer gives the merge decision.";
     if (y < inside->height)
