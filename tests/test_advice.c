@@ -132,7 +132,7 @@ static struct batching batching_of(const struct point *points, size_t count)
         result->problem = (struct problem){.rank = points[i].rank, .batch = points[i].batch};
         result->rounds = points[i].rounds;
         result->variants[FUSED].rows_per_s = points[i].rows_per_s;
-        result->variants[FUSED].facts.memory_bytes = points[i].memory_bytes;
+        result->variants[FUSED].memory_bytes = points[i].memory_bytes;
         assert_true(batching_add(&batching, result, &error));
     }
     return batching;

@@ -95,7 +95,8 @@ TEST(every_workload_has_its_defaults_and_no_more)
         lineup_apply(&(struct lineup){0}, &spec);
         assert_ptr_equal(spec.variants[0].implementation, spec.workload->implementations);
         assert_int_equal(count_kind(&spec, IMPL_DEFAULT), defaults);
-        assert_int_equal(spec.variant_count, defaults);
+        assert_int_equal(spec.variant_count,
+                         defaults + (spec.workload->implementations[0].kind != IMPL_DEFAULT));
     }
 }
 

@@ -1,4 +1,266 @@
+#include "base/sizes.h"
+#include "base/text.h"
+#include "engine/case.h"
+#include "support/check.h"
+#include "workloads/blas.h"
+#include "workloads/choices.h"
+#include "workloads/instance.h"
+#include "workloads/linear.h"
+
+static struct topology topology;
+static struct platform platform = {.topology = &topology, .cache_bytes = 32 * KIB};
+static struct variant variants[MAX_VARIANTS];
+static struct instance instance;
+static struct variant_facts facts;
+static struct error error;
+
+/* A millisecond passes at each reading, which keeps OpenBLAS's races short. */
+static int64_t hurried_now(void *context)
+{
+    return *(int64_t *)context += NS_PER_MS;
+}
+
+static size_t open_all(const struct workload *workload, const struct problem *problem)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < workload->implementation_count; i++) {
+        const struct implementation *const row = &workload->implementations[i];
+        const enum loraprof_isa isa = row->kind == IMPL_ONE_ISA ? row->isa : loraprof_isa_best();
+        if (loraprof_isa_supported(isa))
+            variants[count++] = (struct variant){row, .settings = loraprof_default_settings(isa)};
+    }
+    if (!instance_open(&instance, workload,
+                       &(struct setup){&platform, problem, variants, count, NULL}, &error))
+        fail_msg("%s", error.message);
+    return count;
+}
+
+static bool passes(const struct variant *variant)
+{
+    double rel_error;
+    return instance_verify(&instance, variant, &facts, &rel_error, &error);
+}
+
+static void check_workload(const struct workload *workload, const struct problem *problem)
+{
+    const size_t count = open_all(workload, problem);
+    for (size_t i = 0; i < count; i++) {
+        if (!passes(&variants[i]))
+            fail_msg("%s, %s: %s", case_title(workload, problem).text,
+                     variants[i].implementation->name, error.message);
+        assert_true(facts.kernel[0] != '\0');
+        assert_true(workload == &null_workload || (facts.flops > 0 && facts.read_bytes > 0));
+    }
+    instance_close(&instance);
+}
+
+static void check_all(struct problem problem)
+{
+    for (size_t i = 0; i < catalog_count(DEVICE_CPU); i++) {
+        const struct workload *const workload = catalog_at(DEVICE_CPU, i);
+        for (problem.dtype = 0; problem.dtype < DTYPE_COUNT; problem.dtype++)
+            if (workload->dtypes & 1u << problem.dtype)
+                check_workload(workload, &problem);
+    }
+}
+
+TEST(every_implementation_verifies_on_any_shape)
+{
+    static const size_t shapes[][4] = {{1, 1, 1, 1},     {1, 50, 2, 3},   {70, 1, 5, 2},
+                                       {19, 7, 3, 2},    {64, 64, 16, 1}, {33, 97, 9, 13},
+                                       {20, 18, 70, 100}};
+    for (size_t i = 0; i < 2 * COUNT_OF(shapes); i++) {
+        const size_t *const shape = shapes[i / 2];
+        check_all((struct problem){shape[0], shape[1], shape[2], shape[3], .adapters = 1 + i,
+                                   .threads = 1, .cache = i % 2, .seed = i,
+                                   .details = {i % 3 * 8, i % 4 == 1, i % 2, i % 3 == 0}});
+    }
+}
+
+TEST(every_implementation_verifies_on_a_team)
+{
+    if (topology.cpu_count < 2)
+        skip();
+    check_all((struct problem){70, 45, 3, 1, .adapters = 2, .threads = 2});
+    check_all((struct problem){33, 97, 1, 9, .adapters = 2, .threads = 2, .details.with_dx = true});
+}
+
+static void call_nothing(void *operands, const struct variant *variant)
+{
+    (void)operands, (void)variant;
+}
+
+TEST(a_kernel_that_does_nothing_never_passes)
+{
+    for (size_t i = 0; catalog_at(DEVICE_CPU, i) != &null_workload; i++) {
+        const struct workload *const workload = catalog_at(DEVICE_CPU, i);
+        const struct problem problem = {40,
+                                        24,
+                                        4,
+                                        3,
+                                        .adapters = 2,
+                                        .threads = 1,
+                                        .dtype =
+                                            workload_has_dtypes(workload) ? DTYPE_Q4_0 : DTYPE_F32};
+        const size_t count = open_all(workload, &problem);
+        for (size_t j = 0; j < count; j++) {
+            struct implementation idle = *variants[j].implementation;
+            idle.call = call_nothing;
+            assert_false(passes(&(struct variant){&idle, .settings = variants[j].settings}));
+            assert_contains(error.message, "wrong result");
+        }
+        instance_close(&instance);
+    }
+}
+
+static void call_with_one_fault(void *operands, const struct variant *variant)
+{
+    const struct linear *const linear = operands;
+    linear_call_fused(operands, variant);
+    ((float *)ring_first(&linear->y))[123457] += 0.05f;
+}
+
+TEST(a_random_vector_finds_one_wrong_element_of_a_large_product)
+{
+    const struct problem problem = {300, 500, 4, 260, .threads = 1};
+    open_all(&layer_workload, &problem);
+    assert_true(((struct linear *)instance.operands)->answers[ANSWER_ADAPTED].mixed);
+    struct implementation kernel = {.uses = USES_PACKED_LAYER, .call = linear_call_fused};
+    const struct variant variant = {&kernel,
+                                    .settings = loraprof_default_settings(loraprof_isa_best())};
+    assert_true(passes(&variant));
+    kernel.call = call_with_one_fault;
+    assert_false(passes(&variant));
+    instance_close(&instance);
+}
+
+TEST(rounding_is_reported_apart_and_openblas_stays_in_f32)
+{
+    static const double least[] = {0, 1e-4, 1e-3, 1e-2}, most[] = {0, 1e-2, 2e-2, 2e-1};
+    for (enum dtype dtype = DTYPE_BF16; dtype < DTYPE_COUNT; dtype++) {
+        const struct problem problem = {256, 64, 4, 2, .threads = 1, .dtype = dtype};
+        open_all(&dora_workload, &problem);
+        assert_true(passes(&variants[0]) && facts.dtype == DTYPE_F32 &&
+                    isnan(facts.rounding_error));
+        assert_true(passes(&variants[1]) && facts.dtype == dtype);
+        assert_true(facts.rounding_error > least[dtype] && facts.rounding_error < most[dtype]);
+        instance_close(&instance);
+    }
+}
+
+TEST(work_and_memory_are_counted)
+{
+    const struct problem problem = {64, 32, 4, 3, .threads = 1};
+    open_all(&layer_workload, &problem);
+    require(passes(&variants[0]));
+    assert_near(facts.flops, 2 * 3 * (64 * 32 + 384), 0);
+    assert_near(facts.read_bytes, 4 * (64 * 32 + 384 + 3 * 64), 0);
+    assert_near(facts.parameters, 384, 0);
+    instance_close(&instance);
+
+    open_all(&ewc_workload, &problem);
+    require(passes(&variants[0]));
+    assert_true(facts.weight_bytes == 1536 && facts.gradient_bytes == 1536 &&
+                facts.ewc_bytes == 3072);
+    instance_close(&instance);
+}
+
+TEST(rslora_divides_by_the_root_of_the_rank)
+{
+    assert_near(problem_scale(&(struct problem){.rank = 3}), 2, 0);
+    assert_near(problem_scale(&(struct problem){.rank = 3, .details = {5, false}}), 1.666667, 1e-6);
+    assert_near(problem_scale(&(struct problem){.rank = 3, .details = {5, true}}), 2.886751, 1e-6);
+}
+
+static size_t count_strange_floats(void)
+{
+    const float *const values = (const void *)instance.arena.base;
+    size_t strange = 0;
+    for (size_t i = 0; i < instance.arena.used / sizeof(float); i++)
+        strange += !(fabsf(values[i]) < 1e30f) || fpclassify(values[i]) == FP_SUBNORMAL;
+    return strange;
+}
+
+/* The arena holds doubles and integers too, so only a rise in the count tells. */
+TEST(repeated_calls_neither_overflow_nor_turn_subnormal)
+{
+    const struct problem problem = {48, 32, 4, 2, .adapters = 2, .threads = 1};
+    for (size_t i = 0; catalog_at(DEVICE_CPU, i) != &null_workload; i++) {
+        const size_t count = open_all(catalog_at(DEVICE_CPU, i), &problem);
+        for (size_t j = 0; j < count; j++)
+            require(passes(&variants[j]));
+        const size_t before = count_strange_floats();
+        double ns;
+        for (size_t j = 0; j < 2; j++)
+            require(
+                instance_time(&instance, &variants[j], &(struct burst){0, 1, 3000}, &ns, &error));
+        assert_true(count_strange_floats() <= before);
+        instance_close(&instance);
+    }
+}
+
+TEST(cold_copies_total_three_caches_and_each_gets_its_turn)
+{
+    for (size_t bytes = 64; bytes < 200 * KIB; bytes = bytes * 3 / 2 / 64 * 64 + 64) {
+        struct arena arena = {0};
+        struct ring ring;
+        ring_lay_out(&ring, &arena, bytes, ring_cold_copies(&platform, bytes));
+        assert_in_range(arena.used, 3 * platform.cache_bytes, 3 * platform.cache_bytes + bytes);
+        require(arena_map(&arena, &error));
+        ring_lay_out(&ring, &arena, bytes, ring.count);
+        for (size_t turn = 0; turn < ring.count; turn++)
+            assert_int_equal(++*(unsigned char *)ring_next(&ring), 1);
+        arena_unmap(&arena);
+    }
+}
+
+TEST(rows_are_shared_out_evenly_or_skewed)
+{
+    static struct choices choices;
+    choices_share_out(&(struct problem){.batch = 64, .adapters = 8}, &choices);
+    assert_true(choices.used == 8 && choices.group_rows[0] == 8 && choices.group_rows[7] == 8);
+    choices_share_out(&(struct problem){.batch = 3, .adapters = 32}, &choices);
+    assert_int_equal(choices.used, 3);
+    choices_share_out(&(struct problem){.batch = 110, .adapters = 3, .details.skewed = true},
+                      &choices);
+    assert_true(choices.group_rows[0] == 60 && choices.group_rows[1] == 30 &&
+                choices.group_rows[2] == 20);
+}
+
+TEST(a_weak_openblas_kernel_is_named_with_its_mend)
+{
+    char text[256];
+    blas_judge_core("Haswell", LORAPROF_ISA_AVX512, "Haswell", text, sizeof text);
+    assert_contains(text, "unset OPENBLAS_CORETYPE");
+    blas_judge_core("Prescott", LORAPROF_ISA_AVX2, NULL, text, sizeof text);
+    assert_contains(text, "OPENBLAS_CORETYPE=Haswell");
+    blas_judge_core("Zen", LORAPROF_ISA_AVX2, NULL, text, sizeof text);
+    assert_string_equal(text, "");
+    blas_judge_core("Cooperlake", LORAPROF_ISA_AVX512, NULL, text, sizeof text);
+    assert_string_equal(text, "");
+}
+
 int main(void)
 {
-    return 0;
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_implementation_verifies_on_any_shape),
+        cmocka_unit_test(every_implementation_verifies_on_a_team),
+        cmocka_unit_test(a_kernel_that_does_nothing_never_passes),
+        cmocka_unit_test(a_random_vector_finds_one_wrong_element_of_a_large_product),
+        cmocka_unit_test(rounding_is_reported_apart_and_openblas_stays_in_f32),
+        cmocka_unit_test(work_and_memory_are_counted),
+        cmocka_unit_test(rslora_divides_by_the_root_of_the_rank),
+        cmocka_unit_test(repeated_calls_neither_overflow_nor_turn_subnormal),
+        cmocka_unit_test(cold_copies_total_three_caches_and_each_gets_its_turn),
+        cmocka_unit_test(rows_are_shared_out_evenly_or_skewed),
+        cmocka_unit_test(a_weak_openblas_kernel_is_named_with_its_mend),
+    };
+    int64_t now = 0;
+    struct blas *const blas = blas_open(&error);
+    platform.blas = blas;
+    platform.clock = &(struct clock){hurried_now, &now};
+    const int failures =
+        blas && topology_read(&topology, &error) ? cmocka_run_group_tests(tests, NULL, NULL) : 1;
+    blas_close(blas);
+    return failures;
 }

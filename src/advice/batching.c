@@ -33,9 +33,9 @@ bool batching_add(struct batching *batching, const struct case_result *result, s
         batching->points = points;
         batching->capacity = capacity;
     }
-    batching->points[batching->count++] = (struct batch_point){
-        result->workload, result->problem, row->variant.implementation->name,
-        .choice = {result->problem.batch, row->rows_per_s, row->facts.memory_bytes}};
+    batching->points[batching->count++] =
+        (struct batch_point){result->workload, result->problem, row->variant.implementation->name,
+                             .choice = {result->problem.batch, row->rows_per_s, row->memory_bytes}};
     return true;
 }
 

@@ -189,6 +189,9 @@ void decision_make(const struct case_result *result, uint64_t calls, struct deci
 
     conclude(unmerged, calls, decision);
     explain_merging(decision);
+    if (result->problem.dtype != DTYPE_F32)
+        explain(decision, "This weighs time alone: merging also rounds the adapter to %s.",
+                dtype_names[result->problem.dtype]);
     explain_fusing(unmerged, decision);
     explain_evidence(&evidence, decision);
 }

@@ -12,7 +12,7 @@ struct decision {
 
     /* Whole sentences, the weightiest first. */
     size_t reason_count;
-    char reasons[4][192];
+    char reasons[5][192];
 
     struct estimate benefit; /* 1 - fused time / separate time */
     struct estimate merge_ns;

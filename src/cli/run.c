@@ -206,7 +206,7 @@ enum status command_run(const struct options *options)
     if (!run.engine)
         return report(STATUS_USAGE, &error);
 
-    run.room = memory_room(config.sysroot);
+    run.room = engine_memory_room(run.engine);
     if (!check_memory(&run))
         run.status = STATUS_USAGE;
     else if (!open_exports(&run, &error) ||

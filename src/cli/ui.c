@@ -42,7 +42,7 @@ static bool first_case_fits(const struct session *session, struct error *error)
 {
     struct case_spec spec;
     fields_case(&session->ui->fields, &spec);
-    const struct memory_room room = memory_room(session->ui->options->engine.sysroot);
+    const struct memory_room room = engine_memory_room(session->engine);
     struct error cause;
     return engine_check_memory(session->engine, &spec, room, &cause) ||
            FAIL(error, "%s: %s", case_title(spec.workload, &spec.problem).text, cause.message);

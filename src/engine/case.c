@@ -16,7 +16,10 @@ struct case_title case_title(const struct workload *workload, const struct probl
     if (workload->varies & VARIES_BATCH)
         text_append(text, size, ", batch %zu", problem->batch);
     if (workload->varies & VARIES_ADAPTERS)
-        text_append(text, size, ", %zu adapters", problem->adapters);
+        text_append(text, size, ", %zu adapters%s", problem->adapters,
+                    problem->details.skewed ? " (skewed)" : "");
+    if (problem->details.with_dx)
+        text_append(text, size, ", with dx");
     text_append(text, size, ", %s, %s", dtype_names[problem->dtype],
                 cache_mode_names[problem->cache]);
     if (problem->threads > 1)

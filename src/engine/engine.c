@@ -68,7 +68,7 @@ static void stand_aside(void *context)
 /* Running cases count in full, as they may not have touched their memory yet. */
 static struct memory_room room_left(const struct engine *engine)
 {
-    struct memory_room room = memory_room(engine->rig.config.sysroot);
+    struct memory_room room = engine_memory_room(engine);
     room.bytes -= size_min(room.bytes, engine->taken_bytes);
     return room;
 }
@@ -226,6 +226,12 @@ struct monitor *engine_monitor(const struct engine *engine)
 size_t engine_workers(const struct engine *engine)
 {
     return engine->started;
+}
+
+struct memory_room engine_memory_room(const struct engine *engine)
+{
+    const struct engine_config *const config = &engine->rig.config;
+    return memory_room(config->sysroot, config->workers * config->threads);
 }
 
 bool engine_check_memory(const struct engine *engine, const struct case_spec *spec,

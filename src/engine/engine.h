@@ -32,6 +32,8 @@ const struct device_facts *engine_facts(const struct engine *engine);
 struct monitor *engine_monitor(const struct engine *engine);
 size_t engine_workers(const struct engine *engine);
 
+struct memory_room engine_memory_room(const struct engine *engine);
+
 /* Fails, with the amounts, if the case needs more memory than there is room for. */
 bool engine_check_memory(const struct engine *engine, const struct case_spec *spec,
                          struct memory_room room, struct error *error);

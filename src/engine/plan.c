@@ -14,6 +14,8 @@ static const struct workload *workload_at(const struct plan *plan, size_t index)
 static bool varies_along(const struct workload *workload, enum axis_name axis)
 {
     switch (axis) {
+    case AXIS_DTYPE:
+        return workload_has_dtypes(workload);
     case AXIS_LAUNCH:
         return workload->device != DEVICE_CPU;
     case AXIS_THREADS:
@@ -63,15 +65,25 @@ static bool check_dtypes(const struct plan *plan, const struct workload *workloa
     return true;
 }
 
-static bool check_threads(const struct plan *plan, struct error *error)
+/* An option that would change nothing is a mistake. */
+static bool check_options_apply(const struct plan *plan, const struct workload *const *workloads,
+                                size_t count, struct error *error)
 {
-    for (size_t i = 0; i < plan->axes[AXIS_WORKLOAD].count; i++)
-        if (varies_along(workload_at(plan, i), AXIS_THREADS))
-            return true;
     const struct axis *const threads = &plan->axes[AXIS_THREADS];
-    return (threads->count == 1 && threads->values[0] == 1) ||
-           FAIL(error, "%s on %s runs on one thread: drop --threads", workload_at(plan, 0)->name,
-                device_names[plan->device]);
+    unsigned varies = 0;
+    bool has_dtypes = false;
+    for (size_t i = 0; i < count; i++) {
+        varies |= workloads[i]->varies;
+        has_dtypes |= workload_has_dtypes(workloads[i]);
+    }
+    if (!(varies & VARIES_THREADS) && (threads->count > 1 || threads->values[0] > 1))
+        return FAIL(error, "%s on %s runs on one thread: drop --threads", workloads[0]->name,
+                    device_names[plan->device]);
+    if (!(varies & VARIES_ADAPTERS) && plan->details.skewed)
+        return FAIL(error, "--skewed is for the mixed workload: drop it, or add --workload mixed");
+    if (!(varies & VARIES_DX) && plan->details.with_dx)
+        return FAIL(error, "--dx is for a backward pass: drop it, or add --workload backward");
+    return has_dtypes || check_dtypes(plan, workloads[0], error);
 }
 
 bool plan_check(const struct plan *plan, struct error *error)
@@ -80,13 +92,14 @@ bool plan_check(const struct plan *plan, struct error *error)
     const size_t count = plan->axes[AXIS_WORKLOAD].count;
     for (size_t i = 0; i < count; i++) {
         workloads[i] = workload_at(plan, i);
-        if (!check_dtypes(plan, workloads[i], error))
+        if (workload_has_dtypes(workloads[i]) && !check_dtypes(plan, workloads[i], error))
             return false;
     }
     if (plan_count(plan) > MAX_PLAN_CASES)
         return FAIL(error, "these lists cross into more than %d cases: shorten one of them",
                     MAX_PLAN_CASES);
-    return check_threads(plan, error) && lineup_check(&plan->lineup, workloads, count, error);
+    return check_options_apply(plan, workloads, count, error) &&
+           lineup_check(&plan->lineup, workloads, count, error);
 }
 
 void plan_case(const struct plan *plan, size_t index, struct case_spec *spec)
@@ -109,12 +122,16 @@ void plan_case(const struct plan *plan, size_t index, struct case_spec *spec)
                     .batch = varies_along(workload, AXIS_BATCH) ? values[AXIS_BATCH] : 1,
                     .adapters = values[AXIS_ADAPTERS],
                     .threads = varies_along(workload, AXIS_THREADS) ? values[AXIS_THREADS] : 1,
-                    .dtype = (enum dtype)values[AXIS_DTYPE],
+                    .dtype =
+                        workload_has_dtypes(workload) ? (enum dtype)values[AXIS_DTYPE] : DTYPE_F32,
                     .cache = (enum cache_mode)values[AXIS_CACHE],
                     .launch = (enum launch)values[AXIS_LAUNCH],
-                    .seed = plan->seed},
+                    .seed = plan->seed,
+                    .details = plan->details},
         .rules = plan->rules,
     };
+    spec->problem.details.skewed &= varies_along(workload, AXIS_ADAPTERS);
+    spec->problem.details.with_dx &= (workload->varies & VARIES_DX) != 0;
     lineup_apply(&plan->lineup, spec);
 }
 

@@ -10,6 +10,7 @@ static struct variant_result untimed(const struct variant *variant)
         .roof = {.share = NAN, .peak_gflops = NAN, .peak_gbps = NAN},
         .rel_error = NAN,
         .ns = {NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, UNKNOWN_ESTIMATE},
+        .memory_bytes = NAN,
         .gflops = NAN,
         .gbps = NAN,
         .rows_per_s = NAN,

@@ -71,6 +71,7 @@ struct variant_result {
     uint64_t samples, outliers;
     size_t calls_per_sample; /* above 1, each sample is the mean of a group */
     struct latency ns;
+    double memory_bytes;             /* one copy of its state, with inputs and outputs */
     double gflops, gbps, rows_per_s; /* at the median */
     struct estimate overhead;        /* the time over the bare variant's, less 1 */
     struct comparison versus[VERSUS_COUNT];
@@ -134,6 +135,13 @@ const struct variant_result *result_listed(const struct case_result *result,
 /* The same, but only once it has been timed. */
 const struct variant_result *result_find(const struct case_result *result,
                                          const char *implementation);
+
+/* True for a row that used f32 weights in a case of another type, as OpenBLAS's must. */
+static inline bool result_ran_unrounded(const struct case_result *result,
+                                        const struct variant_result *row)
+{
+    return row->samples > 0 && row->facts.dtype != result->problem.dtype;
+}
 
 /* How much of the snapshot is in use: all that a copy needs. */
 size_t snapshot_bytes(const struct snapshot *snapshot);

@@ -117,6 +117,7 @@ void tally_summarise(const struct tally *tallies, struct snapshot *snapshot)
         };
         row->outliers = histogram_outliers(samples);
         row->cv = moments_cv(&tallies[i].moments);
+        row->memory_bytes = facts_state_bytes(&row->facts) + row->facts.activation_bytes;
         row->gflops = rate(row->facts.flops, row->ns.median);
         row->gbps = rate(row->facts.read_bytes + row->facts.written_bytes, row->ns.median);
         row->rows_per_s = rate((double)rows * (double)NS_PER_S, row->ns.median);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/sizes.h"
 #include "base/text.h"
 #include "config.h"
 
@@ -35,6 +36,12 @@ static void real(struct record *record, const char *column, double value)
     const bool is_large = fabs(value) >= 1e5 && fabs(value) < 1e18;
     if (cell)
         text_format(cell->text, sizeof cell->text, is_large ? "%.0f" : "%.6g", value);
+}
+
+/* Of which a row may have none. */
+static void amount(struct record *record, const char *column, double value)
+{
+    count(record, column, value > 0, value > 0 ? (uint64_t)value : 0);
 }
 
 static void boolean(struct record *record, const char *column, bool known, bool value)
@@ -100,22 +107,33 @@ static void add_comparison(struct record *record, const struct case_result *resu
 
 static void add_rates(struct record *record, const struct variant_result *row)
 {
-    const bool sized = row->facts.memory_bytes > 0;
     real(record, "gflops", row->gflops);
     real(record, "gbps", row->gbps);
-    real(record, "roofline_pct", NAN);
+    real(record, "roofline_pct", 100 * row->roof.share);
     real(record, "rows_per_s", row->rows_per_s);
-    count(record, "memory_bytes", sized, sized ? (uint64_t)row->facts.memory_bytes : 0);
+    amount(record, "memory_bytes", row->memory_bytes);
     real(record, "rel_error", row->rel_error);
 }
 
 static void add_machine(struct record *record, const struct device_facts *facts,
-                        const struct case_result *result)
+                        const struct case_result *result, const struct variant_result *row)
 {
-    char flags[96];
-    text_format(flags, sizeof flags, "%s%s%s", facts->weak_baseline[0] ? " weak_baseline" : "",
-                result->shared_cache ? " shared_cache" : "",
-                result->cpu < 0 && result->rounds > 0 ? " unpinned" : "");
+    const struct problem *const problem = &result->problem;
+    const struct {
+        const char *name;
+        bool is_set;
+    } all_flags[] = {
+        {"weak_baseline", facts->weak_baseline[0] != '\0'},
+        {"shared_cache", result->shared_cache},
+        {"unpinned", result->cpu < 0 && result->rounds > 0},
+        {"ran_f32", result_ran_unrounded(result, row)},
+        {"skewed", problem->details.skewed},
+        {"dx", problem->details.with_dx},
+    };
+    char flags[96] = "";
+    for (size_t i = 0; i < COUNT_OF(all_flags); i++)
+        if (all_flags[i].is_set)
+            text_append(flags, sizeof flags, " %s", all_flags[i].name);
     real(record, "temp_c", result->conditions.temp_c);
     text(record, "thermal", thermal_name(result->conditions.thermal));
     real(record, "joules_per_call", NAN);
@@ -142,6 +160,23 @@ static void add_details(struct record *record, const struct case_result *result,
     text(record, "error", row->failed ? row->error.message : NULL);
 }
 
+static void add_sizes_and_limits(struct record *record, const struct case_result *result,
+                                 const struct variant_result *row)
+{
+    static const char *const bounds[] = {[BOUND_COMPUTE] = "compute", [BOUND_MEMORY] = "memory"};
+    real(record, "scale",
+         result->workload->varies & VARIES_SHAPE ? problem_scale(&result->problem) : NAN);
+    amount(record, "parameters", row->facts.parameters);
+    amount(record, "weight_bytes", row->facts.weight_bytes);
+    amount(record, "gradient_bytes", row->facts.gradient_bytes);
+    amount(record, "ewc_bytes", row->facts.ewc_bytes);
+    real(record, "rounding_error", row->facts.rounding_error);
+    text(record, "bound", bounds[row->roof.bound]);
+    text(record, "memory_level", row->roof.level);
+    real(record, "peak_gflops", row->roof.peak_gflops);
+    real(record, "peak_gbps", row->roof.peak_gbps);
+}
+
 void columns_fill(const struct device_facts *facts, const struct case_result *result, size_t row,
                   struct record *record)
 {
@@ -151,8 +186,9 @@ void columns_fill(const struct device_facts *facts, const struct case_result *re
     add_times(record, result, variant);
     add_comparison(record, result, variant);
     add_rates(record, variant);
-    add_machine(record, facts, result);
+    add_machine(record, facts, result, variant);
     add_details(record, result, variant);
+    add_sizes_and_limits(record, result, variant);
 }
 
 void columns_name(struct record *record)

@@ -6,7 +6,7 @@
 #include "workloads/catalog.h"
 
 /* Rises when a column changes its meaning. */
-enum { EXPORT_FORMAT_VERSION = 1, MAX_COLUMNS = 64 };
+enum { EXPORT_FORMAT_VERSION = 1, MAX_COLUMNS = 80 };
 
 enum cell_type { CELL_UNKNOWN, CELL_TEXT, CELL_INTEGER, CELL_REAL, CELL_BOOLEAN };
 

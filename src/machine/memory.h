@@ -8,7 +8,10 @@ struct memory_room {
     const char *limiter; /* ends "only 2 GiB is ...": "free", "left under the cgroup's limit" */
 };
 
-/* What this process can still take: the least of free memory, its cgroups' limits and RLIMIT_AS. */
-struct memory_room memory_room(const char *sysroot);
+/*
+ * What this process can still take: the least of free memory, its cgroups' limits and RLIMIT_AS.
+ * Under the last, address space is kept back for so many threads that call OpenBLAS.
+ */
+struct memory_room memory_room(const char *sysroot, size_t threads);
 
 #endif

@@ -324,7 +324,7 @@ static const struct implementation implementations[] = {
 
 #define TRAINING_WORKLOAD(workload_name, text, lay_out_function)                                   \
     {                                                                                              \
-        .name = (workload_name), .summary = (text), .varies = VARIES_LAYER,                        \
+        .name = (workload_name), .summary = (text), .varies = VARIES_LAYER | VARIES_DX,            \
         .dtypes = 1 << DTYPE_F32, .implementations = implementations,                              \
         .implementation_count = COUNT_OF(implementations),                                         \
         .operands_bytes = sizeof(struct training), .lay_out = (lay_out_function),                  \

@@ -69,7 +69,8 @@ struct blas *blas_open(struct error *error)
     if (!library)
         library = dlopen(OPENBLAS_LIBDIR "/" LIBRARY, RTLD_NOW);
     if (!library) {
-        error_format(error, "cannot load OpenBLAS (%s): install libopenblas0", dlerror());
+        error_format(error, "cannot load OpenBLAS (%s): install libopenblas0, or raise `ulimit -v`",
+                     dlerror());
         return NULL;
     }
     struct blas *const blas = error_calloc(sizeof *blas, error);

@@ -61,11 +61,6 @@ static inline double facts_state_bytes(const struct variant_facts *facts)
     return facts->weight_bytes + facts->gradient_bytes + facts->ewc_bytes;
 }
 
-static inline double facts_memory_bytes(const struct variant_facts *facts)
-{
-    return facts_state_bytes(facts) + facts->activation_bytes;
-}
-
 /* The machine, as far as a workload needs it. */
 struct platform {
     const struct blas *blas;
@@ -96,6 +91,7 @@ enum {
     VARIES_BATCH = 1 << 1,
     VARIES_ADAPTERS = 1 << 2,
     VARIES_THREADS = 1 << 3,
+    VARIES_DX = 1 << 4,
     VARIES_LAYER = VARIES_SHAPE | VARIES_BATCH | VARIES_THREADS,
 };
 
@@ -132,5 +128,11 @@ struct workload {
     /* Optional: frees what prepare took beyond the arena, even if prepare failed. */
     void (*release)(void *operands);
 };
+
+/* One that has not runs in f32, whatever is asked. */
+static inline bool workload_has_dtypes(const struct workload *workload)
+{
+    return workload->dtypes != 1u << DTYPE_F32;
+}
 
 #endif

@@ -107,7 +107,7 @@ static const struct {
     {{"n", 5, 7, false}, .entry = samples},
     {{"outliers", 8, 11, false}, .entry = outliers},
     {{"max err", 7, 10, false}, NUMBER(rel_error, in_powers_of_ten)},
-    {{"memory", 8, 16, false}, NUMBER(facts.memory_bytes, units_bytes)},
+    {{"memory", 8, 16, false}, NUMBER(memory_bytes, units_bytes)},
 };
 _Static_assert(sizeof columns == COLUMN_COUNT * sizeof *columns, "COLUMN_COUNT is out of date");
 
