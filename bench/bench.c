@@ -80,14 +80,6 @@ const struct case_result *bench_measure_case(struct bench *bench, size_t index)
     return bench_measure(bench, &spec);
 }
 
-const struct variant_result *bench_row(const struct case_result *result, const char *implementation)
-{
-    const struct variant_result *const row = result_find(result, implementation);
-    if (!row)
-        give_up(&(struct error){"a row that the benchmark needs was not timed"});
-    return row;
-}
-
 void ratios_add(struct ratios *ratios, double ratio, const struct case_result *result)
 {
     if (ratios->count == 0 || ratio < ratios->worst) {
@@ -101,6 +93,11 @@ void ratios_add(struct ratios *ratios, double ratio, const struct case_result *r
 double ratios_mean(const struct ratios *ratios)
 {
     return exp(ratios->log_sum / (double)ratios->count);
+}
+
+size_t bench_cpu_count(void)
+{
+    return (size_t)CPU_COUNT(&allowed_cpus);
 }
 
 const char *bench_met(bool is_met)

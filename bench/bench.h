@@ -21,10 +21,6 @@ struct case_spec bench_spec(const struct bench *bench, size_t index);
 const struct case_result *bench_measure(struct bench *bench, const struct case_spec *spec);
 const struct case_result *bench_measure_case(struct bench *bench, size_t index);
 
-/* The row must have been timed. */
-const struct variant_result *bench_row(const struct case_result *result,
-                                       const char *implementation);
-
 /* Ratios, for their geometric mean and their worst. Zeroed means empty. */
 struct ratios {
     size_t count;
@@ -35,10 +31,13 @@ struct ratios {
 void ratios_add(struct ratios *ratios, double ratio, const struct case_result *result);
 double ratios_mean(const struct ratios *ratios);
 
+size_t bench_cpu_count(void);
 const char *bench_met(bool is_met);
 
 void bench_verdicts(void);
 void bench_harness(void);
 void bench_kernels(void);
+void bench_avx2(void);
+void bench_ceilings(void);
 
 #endif

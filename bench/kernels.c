@@ -1,25 +1,174 @@
+#include <spawn.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "bench.h"
 
-static void against_openblas(const char *options)
+#define FORWARD_GRID "--workload forward --dim 768,4096 --rank 1,2,8,16,64 --batch 1,8,64"
+#define LAYER_GRID "--workload layer --dim 768,2048,4096 --batch 1,8,16,32,64"
+#define HEADING "| Work | Target | Measured | Share of the roofline | |\n|---|---|---|---|---|"
+
+/* Over every row that is timed, since a share above 1 would show the model to be wrong. */
+static double highest_share;
+
+static const struct case_result *measure(struct bench *bench, struct case_spec spec)
+{
+    const struct case_result *const result = bench_measure(bench, &spec);
+    for (size_t i = 0; i < result->row_count; i++)
+        highest_share = fmax(highest_share, result->variants[i].roof.share);
+    return result;
+}
+
+static double speedup_of(const struct case_result *result)
+{
+    return result->variants[1].versus[VERSUS_BASELINE].speedup.value;
+}
+
+static void against_openblas(const char *work, const char *options, double target, double floor)
 {
     struct bench bench;
-    struct ratios speedups = {0};
-    bench_open(&bench, "%s --impl tuned", options);
+    struct ratios speedups = {0}, ours = {0}, theirs = {0};
+    bench_open(&bench, "%s --impl tuned --time 700ms --min-samples 30", options);
     for (size_t i = 0; i < bench_count(&bench); i++) {
-        const struct case_result *const result = bench_measure_case(&bench, i);
-        ratios_add(&speedups, result->variants[1].versus[VERSUS_BASELINE].speedup.value, result);
+        const struct case_result *const result = measure(&bench, bench_spec(&bench, i));
+        ratios_add(&speedups, speedup_of(result), result);
+        ratios_add(&ours, result->variants[1].roof.share, result);
+        ratios_add(&theirs, result->variants[0].roof.share, result);
     }
-    printf("| %s | %.2f | %.2f (%s) |\n", options, ratios_mean(&speedups), speedups.worst,
-           speedups.worst_case.text);
+    printf("| %s | %.3gx", work, target);
+    if (floor > 0)
+        printf("; none under %.2f", floor);
+    printf(" | %.2fx; worst %.2f (%s) | ours %.0f%%, OpenBLAS %.0f%% | %s |\n",
+           ratios_mean(&speedups), speedups.worst, speedups.worst_case.text,
+           100 * ratios_mean(&ours), 100 * ratios_mean(&theirs),
+           bench_met(ratios_mean(&speedups) >= target && speedups.worst >= floor));
+    bench_close(&bench);
+}
+
+static void adapter_cost(void)
+{
+    struct bench bench;
+    struct ratios slack = {0}; /* exp(-excess), so that the worst is the greatest excess */
+    bench_open(&bench, LAYER_GRID " --impl fused --baseline base --time 1s");
+    for (size_t i = 0; i < bench_count(&bench); i++) {
+        struct case_spec spec = bench_spec(&bench, i);
+        spec.rules.min_ns = spec.rules.max_ns;
+        const struct case_result *const result = measure(&bench, spec);
+        const struct variant_result *const base = &result->variants[0], *const fused =
+                                                                            &result->variants[1];
+        const double share = fused->roof.bound == BOUND_COMPUTE
+                                 ? fused->facts.flops / base->facts.flops - 1
+                                 : fused->facts.read_bytes / base->facts.read_bytes - 1;
+        ratios_add(&slack, exp(share - fused->overhead.value), result);
+    }
+    printf("| The adapter's cost in `fused`, over its share | 2 points | mean %+.1f; worst %+.1f "
+           "(%s) | | %s |\n",
+           -100 * log(ratios_mean(&slack)), -100 * log(slack.worst), slack.worst_case.text,
+           bench_met(-log(slack.worst) <= 0.02));
+    bench_close(&bench);
+}
+
+static void cold_bandwidth(void)
+{
+    struct bench bench;
+    bench_open(&bench,
+               "--dtype f32,bf16,q8_0,q4_0 --cache cold --impl fused --baseline fused --time 1s");
+    for (size_t i = 0; i < bench_count(&bench); i++) {
+        const struct case_result *const result = measure(&bench, bench_spec(&bench, i));
+        const struct variant_result *const row = &result->variants[0];
+        const double gbps = row->facts.read_bytes / row->ns.median;
+        printf("| `layer` 4096, batch 1, cold, %s | 75%% of the bandwidth | %.1f of %.1f GB/s | "
+               "%.0f%% | %s |\n",
+               dtype_names[result->problem.dtype], gbps, row->roof.peak_gbps,
+               100 * gbps / row->roof.peak_gbps, bench_met(gbps >= 0.75 * row->roof.peak_gbps));
+    }
+    bench_close(&bench);
+}
+
+/* Each type is paired with the same f32 OpenBLAS, which cancels out. */
+static void integer_speed(void)
+{
+    struct bench bench;
+    bench_open(&bench, "--dtype f32,q8_0,q4_0 --batch 64 --impl fused --min-samples 30 --time 2s");
+    const double f32_speedup = speedup_of(measure(&bench, bench_spec(&bench, 0)));
+    for (size_t i = 1; i < bench_count(&bench); i++) {
+        const struct case_result *const result = measure(&bench, bench_spec(&bench, i));
+        const struct variant_result *const row = &result->variants[1];
+        const double ratio = speedup_of(result) / f32_speedup;
+        printf("| `layer` 4096, batch 64, %s | 1.5x our f32, with VNNI | %.2fx on %s | %.0f%% | %s "
+               "|\n",
+               dtype_names[result->problem.dtype], ratio, row->facts.kernel, 100 * row->roof.share,
+               strstr(row->facts.kernel, "vnni") ? bench_met(ratio >= 1.5) : "no VNNI");
+    }
+    bench_close(&bench);
+}
+
+/* A case has one thread count, so here the pairs are short cases that take turns. */
+static void two_threads(void)
+{
+    enum { TURNS = 6 };
+    struct bench bench;
+    struct ratios gains = {0};
+    bench_open(&bench,
+               "--dim 2048 --batch 64 --threads 1,2 --impl fused --baseline fused --time 200ms");
+    for (size_t turn = 0; turn < TURNS; turn++) {
+        double ns[2];
+        for (size_t i = turn; i < turn + 2; i++)
+            ns[i % 2] = measure(&bench, bench_spec(&bench, i % 2))->variants[0].ns.median;
+        ratios_add(&gains, ns[0] / ns[1], &bench.snapshot->result);
+    }
+    printf("| Two threads: `layer` 2048, batch 64 | 1.7x one | %.2fx; worst of %d turns %.2f | | "
+           "%s |\n",
+           ratios_mean(&gains), TURNS, gains.worst, bench_met(ratios_mean(&gains) >= 1.7));
     bench_close(&bench);
 }
 
 void bench_kernels(void)
 {
-    puts("| Work | Mean | Worst |\n|---|---|---|");
-    against_openblas("--workload forward --dim 768,4096 --rank 1,2,8,16,64 --batch 1,8,64");
-    against_openblas("--workload layer --dim 768,2048,4096 --batch 1,8,16,32,64");
-    against_openblas("--workload merge --dim 768,4096 --rank 1,16,64");
+    puts(HEADING);
+    against_openblas("`forward` grid", FORWARD_GRID, 1.4, 0.95);
+    against_openblas("`layer` grid, `fused`", LAYER_GRID, 1.8, 0.95);
+    against_openblas(
+        "`forward`, other shapes",
+        "--workload forward --dim 333x777,896x4864,3001x1000 --rank 3,10,33 --batch 1,5,27", 1.25,
+        0);
+    against_openblas("`layer`, other shapes",
+                     "--dim 333x777,896x4864,3001x1000 --rank 11 --batch 1,5,13,27,50", 1.5, 0);
+    adapter_cost();
+    against_openblas("`backward` and `cycle`",
+                     "--workload backward,cycle --dim 768,4096 --rank 2,16 --batch 1,8", 1.25, 0);
+    against_openblas("`merge`", "--workload merge --dim 768,4096 --rank 1,16,64", 1, 0);
+    cold_bandwidth();
+    integer_speed();
+    if (bench_cpu_count() >= 2)
+        two_threads();
+    printf("| The highest share of the roofline in any of these rows | 100%% at most | | %.0f%% | "
+           "%s |\n",
+           100 * highest_share, bench_met(highest_share <= 1));
+}
+
+/* OpenBLAS picks its kernel as it loads, so this takes a process of its own. */
+void bench_avx2(void)
+{
+    const char *const core = getenv("OPENBLAS_CORETYPE");
+    if (!loraprof_isa_supported(LORAPROF_ISA_AVX2)) {
+        puts("This CPU has no AVX2.");
+    } else if (core && strcmp(core, "Haswell") == 0) {
+        puts(HEADING);
+        against_openblas("`forward` grid, AVX2 on both sides", FORWARD_GRID " --isa avx2", 1, 0);
+        against_openblas("`layer` grid, AVX2 on both sides", LAYER_GRID " --isa avx2", 1, 0);
+    } else {
+        char program[] = "/proc/self/exe", section[] = "avx2";
+        pid_t child;
+        setenv("OPENBLAS_CORETYPE", "Haswell", true);
+        if (posix_spawn(&child, program, NULL, NULL, (char *[]){program, section, NULL}, environ) ==
+            0)
+            waitpid(child, NULL, 0);
+        else
+            puts("Cannot start a process for OpenBLAS's Haswell kernel.");
+        unsetenv("OPENBLAS_CORETYPE");
+    }
 }

@@ -12,6 +12,8 @@ static const struct section {
     bool by_default;
 } sections[] = {
     {"kernels", "our kernels against OpenBLAS", bench_kernels, true},
+    {"avx2", "our AVX2 kernels against OpenBLAS's Haswell kernel", bench_avx2, true},
+    {"ceilings", "arithmetic peaks and read bandwidths", bench_ceilings, true},
     {"verdicts", "false alarms, and slow-downs found, in 100 runs each", bench_verdicts, true},
     {"harness", "the cost of a sample, and memory over a simulated hour", bench_harness, true},
 };

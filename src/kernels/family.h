@@ -15,6 +15,8 @@ enum {
 
     TILE_MAX_ROWS = 6,
     TILE_MAX_PANELS = 4,
+    SHALLOW_DEPTH = 2, /* a product this thin has a loop of its own, for so many rows */
+    SHALLOW_ROWS = 4,
     DOT_MAX_ROWS = 4,
     DOT_MAX_RANKS = 6,
 };
@@ -55,13 +57,14 @@ struct dense_tile {
     bool accumulate;
 };
 
-/* target += scale x product, for `tiles` tiles that each lie the advances beyond the last. */
+/* target += scale x product, for `tiles` tiles in a row. Either left or right advances. */
 struct update_strip {
     struct product product;
     struct target target;
     float scale;
     size_t tiles;
     size_t left_advance, right_advance, target_advance;
+    size_t prefetch_advance; /* to the part of the target to fetch meanwhile, or 0 */
 };
 
 /*

@@ -18,15 +18,15 @@ static struct span own_panels(const struct loraprof_context *context, size_t bat
     return splits_rows(context, batch) ? (struct span){0, panels} : tiling_share(context, panels);
 }
 
-static void add_adapter(const struct loraprof_context *context,
-                        const struct loraprof_adapter *adapter, struct rows rows,
-                        struct span panels, const float *x, float *y)
+static inline void add_adapter(const struct loraprof_context *context,
+                               const struct loraprof_adapter *adapter, const struct rows *rows,
+                               struct span panels, const float *x, float *y)
 {
     const struct family *const family = family_of(context->settings.isa);
     const struct factor a = pack_a(adapter), b = pack_b(adapter);
     float *const narrow = tiling_narrow(context);
-    low_rank_project(family, &a, rows, x, (struct narrow){narrow, a.rank, adapter->scale});
-    low_rank_expand(family, &b, rows, (struct narrow){narrow, a.rank, 1}, panels, y);
+    low_rank_project(family, &a, rows, x, &(struct narrow){narrow, a.rank, adapter->scale});
+    low_rank_expand(family, &b, rows, &(struct narrow){narrow, a.rank, 1}, panels, y);
 }
 
 void loraprof_forward(const struct loraprof_context *context,
@@ -34,14 +34,16 @@ void loraprof_forward(const struct loraprof_context *context,
                       float *y)
 {
     const struct span panels = own_panels(context, batch, adapter->out);
-    for (struct span left = own_rows(context, batch); left.first < left.end;)
-        add_adapter(context, adapter, rows_of(span_take(&left, context->settings.row_block)),
-                    panels, x, y);
+    for (struct span left = own_rows(context, batch); left.first < left.end;) {
+        const struct rows rows = rows_of(span_take(&left, context->settings.row_block));
+        add_adapter(context, adapter, &rows, panels, x, y);
+    }
 }
 
 /* Projects onto the lines of all the adapters as if they were one. */
 static void project_stacked(const struct family *family, const struct loraprof_adapter *adapters,
-                            size_t count, struct rows rows, const float *x, struct narrow narrow)
+                            size_t count, const struct rows *rows, const float *x,
+                            struct narrow narrow)
 {
     struct lines lines;
     lines.count = 0;
@@ -50,7 +52,7 @@ static void project_stacked(const struct family *family, const struct loraprof_a
         for (size_t rank = 0; rank < a.rank;) {
             rank += lines_add(&lines, &a, rank);
             if (lines.count == MOST_LINES || i + 1 == count) {
-                low_rank_project_lines(family, &lines, rows, x, narrow);
+                low_rank_project_lines(family, &lines, rows, x, &narrow);
                 narrow.data += lines.count;
                 lines.count = 0;
             }
@@ -69,11 +71,12 @@ void loraprof_forward_multi(const struct loraprof_context *context,
     for (struct span left = own_rows(context, batch); left.first < left.end;) {
         const struct rows rows = rows_of(span_take(&left, context->settings.row_block));
         struct narrow narrow = {tiling_narrow(context), total_rank, 1};
-        project_stacked(family, adapters, count, rows, x, narrow);
+        project_stacked(family, adapters, count, &rows, x, narrow);
         for (size_t i = 0; i < count; i++) {
             const struct factor b = pack_b(&adapters[i]);
             narrow.scale = adapters[i].scale;
-            low_rank_expand(family, &b, rows, narrow, own_panels(context, batch, b.length), ys[i]);
+            low_rank_expand(family, &b, &rows, &narrow, own_panels(context, batch, b.length),
+                            ys[i]);
             narrow.data += b.rank;
         }
     }
@@ -111,7 +114,8 @@ void loraprof_forward_mixed(const struct loraprof_context *context,
             done = group.end;
             while (group.first < group.end) {
                 const struct span part = span_take(&group, context->settings.row_block);
-                add_adapter(context, adapter, (struct rows){picks + part.first, 0, span_size(part)},
+                add_adapter(context, adapter,
+                            &(struct rows){picks + part.first, 0, span_size(part)},
                             own_panels(context, batch, adapter->out), x, y);
             }
         }

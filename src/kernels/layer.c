@@ -3,7 +3,7 @@
 
 #include "kernels/low_rank.h"
 
-/* How far ahead a tile prefetches in its own panels, when no other tile will read them. */
+/* How far a tile prefetches in its own panels, if no other will read them; less if it has many. */
 enum { STREAM_AHEAD_BYTES = 1024 };
 
 struct layer {
@@ -37,7 +37,7 @@ static void aim_prefetch(const struct layer *layer, const struct block *block, s
     if (!layer->context->settings.prefetch)
         return;
     if (tile_count == 1) {
-        tile->prefetch += STREAM_AHEAD_BYTES;
+        tile->prefetch += span_size(panels) > 2 ? STREAM_AHEAD_BYTES / 4 : STREAM_AHEAD_BYTES;
         tile->prefetch_step = LINE_BYTES;
     } else if (panels.end < layer->panels.end) {
         const size_t bytes = pack_panel_bytes(layer->weights->dtype, span_size(block->inputs));
@@ -58,7 +58,7 @@ static void run_tile(const struct layer *layer, const struct block *block, size_
     tile.x_row = block->x_row;
     tile.depth = block->depth;
     tile.weights = pack_weights_at(weights, panels.first, block->inputs.first);
-    tile.panel_bytes = pack_panel_bytes(weights->dtype, weights->in);
+    tile.panel_bytes = pack_panel_stride(weights);
     tile.low_rank = (struct product){0};
     tile.gains = is_last && layer->gains ? layer->gains + column : NULL;
     tile.accumulate = block->inputs.first > 0;
@@ -138,10 +138,10 @@ static void run_rows(const struct layer *layer, struct span rows, const float *x
     if (layer->adapter) {
         const struct factor a = pack_a(layer->adapter);
         low_rank_project(
-            family_of(layer->context->settings.isa), &a, rows_of(rows), x,
-            (struct narrow){tiling_narrow(layer->context), a.rank, layer->adapter->scale});
+            family_of(layer->context->settings.isa), &a, &(struct rows){NULL, rows.first, count}, x,
+            &(struct narrow){tiling_narrow(layer->context), a.rank, layer->adapter->scale});
     }
-    struct block block = {.row_tiles = split_at_most(count, layer->family->limits.rows)};
+    struct block block = {.row_tiles = tiling_rows(layer->family->limits, count)};
     block.y = y + rows.first * layer->weights->out;
     const size_t depth = deepest(layer, count, block.row_tiles.count);
     for (struct span left = {0, size_divide_up(in, BLOCK)}; left.first < left.end;) {

@@ -5,9 +5,9 @@ enum {
     EXPAND_FLOATS = 16384, /* of a factor, kept in cache for all the rows */
 };
 
-static size_t row_at(struct rows rows, size_t index)
+static size_t row_at(const struct rows *rows, size_t index)
 {
-    return rows.picks ? rows.picks[index] : rows.first + index;
+    return rows->picks ? rows->picks[index] : rows->first + index;
 }
 
 size_t lines_add(struct lines *lines, const struct factor *factor, size_t first)
@@ -21,20 +21,21 @@ size_t lines_add(struct lines *lines, const struct factor *factor, size_t first)
     return count;
 }
 
-void low_rank_project_lines(const struct family *family, const struct lines *lines,
-                            struct rows rows, const float *x, struct narrow narrow)
+static inline __attribute__((always_inline)) void
+project_lines(const struct family *family, const struct lines *lines, const struct rows *rows,
+              const float *x, const struct narrow *narrow)
 {
-    const struct split row_tiles = split_at_most(rows.count, family->dot_rows);
+    const struct split row_tiles = split_at_most(rows->count, family->dot_rows);
     size_t fitting = DOT_MAX_RANKS;
     while (fitting * split_largest(row_tiles) > family->dot_sums)
         fitting--;
     const struct split rank_tiles = split_at_most(lines->count, fitting);
-    const size_t depth = rows.count > 1 && rank_tiles.count > 1 ? DOT_DEPTH : lines->length;
+    const size_t depth = rows->count > 1 && rank_tiles.count > 1 ? DOT_DEPTH : lines->length;
 
     struct dot_tile tile;
     tile.a_chunk = lines->chunk_stride;
-    tile.narrow_row = narrow.row_stride;
-    tile.scale = narrow.scale;
+    tile.narrow_row = narrow->row_stride;
+    tile.scale = narrow->scale;
     for (tile.first = 0; tile.first < lines->length; tile.first = tile.end) {
         tile.end = size_min(tile.first + depth, lines->length);
         for (size_t i = 0; i < row_tiles.count; i++) {
@@ -44,39 +45,47 @@ void low_rank_project_lines(const struct family *family, const struct lines *lin
             for (size_t j = 0; j < rank_tiles.count; j++) {
                 const struct span rank = split_part(rank_tiles, j);
                 tile.a = lines->starts + rank.first;
-                tile.narrow = narrow.data + row.first * narrow.row_stride + rank.first;
+                tile.narrow = narrow->data + row.first * narrow->row_stride + rank.first;
                 family->dot[span_size(row) - 1][span_size(rank) - 1](&tile);
             }
         }
     }
 }
 
-void low_rank_project(const struct family *family, const struct factor *factor, struct rows rows,
-                      const float *x, struct narrow narrow)
+void low_rank_project_lines(const struct family *family, const struct lines *lines,
+                            const struct rows *rows, const float *x, const struct narrow *narrow)
 {
-    for (size_t rank = 0; rank < factor->rank; narrow.data += MOST_LINES) {
+    project_lines(family, lines, rows, x, narrow);
+}
+
+void low_rank_project(const struct family *family, const struct factor *factor,
+                      const struct rows *rows, const float *x, const struct narrow *narrow)
+{
+    for (size_t rank = 0; rank < factor->rank; rank += MOST_LINES) {
         struct lines lines;
         lines.count = 0;
-        rank += lines_add(&lines, factor, rank);
-        low_rank_project_lines(family, &lines, rows, x, narrow);
+        lines_add(&lines, factor, rank);
+        project_lines(family, &lines, rows, x,
+                      &(struct narrow){narrow->data + rank, narrow->row_stride, narrow->scale});
     }
 }
 
 /* One tile's rows, across the panels. */
-static void expand_strip(const struct family *family, const struct factor *factor, struct rows rows,
-                         struct span tile_rows, struct narrow narrow, struct span panels, float *y)
+static void expand_strip(const struct family *family, const struct factor *factor,
+                         const struct rows *rows, struct span tile_rows,
+                         const struct narrow *narrow, struct span panels, float *y)
 {
     const size_t count = span_size(tile_rows), widest = tiling_panels(family->f32.limits, count);
     const size_t whole_end = size_min(panels.end, factor->length / PANEL);
     struct update_strip strip;
     strip.target.panel_stride = PANEL;
-    strip.scale = narrow.scale;
-    strip.left_advance = 0;
+    strip.scale = narrow->scale;
+    strip.left_advance = strip.prefetch_advance = 0;
     for (size_t panel = panels.first; panel < panels.end;) {
         const bool at_edge = panel == whole_end;
         const size_t width = at_edge ? 1 : size_min(widest, whole_end - panel);
-        strip.product = low_rank_product(factor, narrow.data + tile_rows.first * narrow.row_stride,
-                                         narrow.row_stride, panel);
+        strip.product = low_rank_product(
+            factor, narrow->data + tile_rows.first * narrow->row_stride, narrow->row_stride, panel);
         strip.tiles = at_edge ? 1 : (whole_end - panel) / width;
         strip.right_advance = width * factor->chunk_stride;
         strip.target_advance = width * PANEL;
@@ -94,10 +103,11 @@ static void expand_strip(const struct family *family, const struct factor *facto
     }
 }
 
-void low_rank_expand(const struct family *family, const struct factor *factor, struct rows rows,
-                     struct narrow narrow, struct span panels, float *y)
+void low_rank_expand(const struct family *family, const struct factor *factor,
+                     const struct rows *rows, const struct narrow *narrow, struct span panels,
+                     float *y)
 {
-    const struct split row_tiles = split_at_most(rows.count, family->f32.limits.rows);
+    const struct split row_tiles = tiling_strips(family, rows->count, factor->rank);
     const size_t block =
         row_tiles.count == 1
             ? span_size(panels)

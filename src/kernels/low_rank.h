@@ -4,6 +4,11 @@
 
 #include "kernels/tiling.h"
 
+/*
+ * A small adapter takes 100 ns, so arguments go by pointer: copying a struct that was just written
+ * stalls for a tenth of that.
+ */
+
 /* Some rows of a batch: picks[0] to picks[count - 1], or with no picks, a run from `first`. */
 struct rows {
     const uint32_t *picks;
@@ -34,13 +39,14 @@ struct narrow {
 
 /* narrow = scale x linesᵀ */
 void low_rank_project_lines(const struct family *family, const struct lines *lines,
-                            struct rows rows, const float *x, struct narrow narrow);
-void low_rank_project(const struct family *family, const struct factor *factor, struct rows rows,
-                      const float *x, struct narrow narrow);
+                            const struct rows *rows, const float *x, const struct narrow *narrow);
+void low_rank_project(const struct family *family, const struct factor *factor,
+                      const struct rows *rows, const float *x, const struct narrow *narrow);
 
 /* y += scale narrow factor, in these panels of y */
-void low_rank_expand(const struct family *family, const struct factor *factor, struct rows rows,
-                     struct narrow narrow, struct span panels, float *y);
+void low_rank_expand(const struct family *family, const struct factor *factor,
+                     const struct rows *rows, const struct narrow *narrow, struct span panels,
+                     float *y);
 
 /* narrow factor, from the given panel on. */
 static inline struct product low_rank_product(const struct factor *factor, const float *narrow,

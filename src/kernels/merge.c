@@ -6,7 +6,8 @@
 
 enum {
     MERGE_FLOATS = 65536, /* of A, that stay in L2 for all the panels */
-    DECODED_INPUTS = 192, /* of a panel, that stay in L1; whole blocks and whole tiles */
+    PREFETCH_TILES = 4,
+    DECODED_INPUTS = 96, /* of a panel, that stay in L1; whole blocks and whole tiles */
 };
 
 struct merge {
@@ -43,7 +44,7 @@ static struct patch open_patch(const struct merge *merge, struct span panels, st
     if (!codec->decode && !must_copy)
         return (struct patch){panels, inputs,
                               (void *)pack_weights_at(weights, panels.first, inputs.first),
-                              weights->in * PANEL};
+                              pack_panel_stride(weights) / sizeof(float)};
 
     const struct patch patch = {panels, inputs, merge->scratch,
                                 size_round_up(span_size(inputs), BLOCK) * PANEL};
@@ -70,7 +71,7 @@ static void add_adapter(const struct merge *merge, const struct patch *patch)
 {
     const struct factor a = pack_a(merge->adapter), b = pack_b(merge->adapter);
     for (size_t k = patch->inputs.first; k < patch->inputs.end;) {
-        const size_t rows = size_min(merge->family->f32.limits.rows, patch->inputs.end - k);
+        const size_t rows = size_min(tiling_merge_rows(merge->family), patch->inputs.end - k);
         struct update_strip strip = {
             .product = {a.data + k, 1, a.rank_stride, b.data + patch->panels.first * b.chunk_stride,
                         b.rank_stride, b.chunk_stride, a.rank},
@@ -78,6 +79,7 @@ static void add_adapter(const struct merge *merge, const struct patch *patch)
             .scale = merge->adapter->scale,
             .tiles = (patch->inputs.end - k) / rows,
             .left_advance = rows,
+            .prefetch_advance = PREFETCH_TILES * rows * PANEL,
             .target_advance = rows * PANEL,
         };
         for (size_t row = 0; row < rows; row++)
@@ -89,8 +91,11 @@ static void add_adapter(const struct merge *merge, const struct patch *patch)
 
 static struct span next_panels(const struct merge *merge, struct span *left)
 {
-    const struct tile_limits limits = merge->family->f32.limits;
-    return span_take(left, tiling_panels(limits, limits.rows));
+    const struct family *const family = merge->family;
+    const size_t first = left->first;
+    left->first =
+        size_min(left->end, first + tiling_panels(family->f32.limits, tiling_merge_rows(family)));
+    return (struct span){first, left->first};
 }
 
 void loraprof_merge(const struct loraprof_context *context, const struct loraprof_weights *weights,

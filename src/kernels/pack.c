@@ -9,8 +9,7 @@ static float element(struct loraprof_matrix matrix, size_t row, size_t column)
 
 size_t loraprof_weights_bytes(const struct loraprof_weights *weights)
 {
-    return size_multiply(pack_panel_count(weights->out),
-                         pack_panel_bytes(weights->dtype, weights->in));
+    return size_multiply(pack_panel_count(weights->out), pack_panel_stride(weights));
 }
 
 /* A block of a panel uses each cache line of the source whole, whichever way that lies. */

@@ -25,10 +25,18 @@ static inline size_t pack_panel_bytes(enum loraprof_dtype dtype, size_t inputs)
            (dtype == LORAPROF_Q8_0 ? Q8_BLOCK_BYTES : Q4_BLOCK_BYTES);
 }
 
+/* Panels are read side by side, so they must not lie so round a number apart that they share sets.
+ */
+static inline size_t pack_panel_stride(const struct loraprof_weights *weights)
+{
+    const size_t bytes = pack_panel_bytes(weights->dtype, weights->in);
+    return bytes + (bytes % (4 * KIB) == 0 && bytes >= 32 * KIB ? 17 * (size_t)LINE_BYTES : 0);
+}
+
 static inline char *pack_weights_at(const struct loraprof_weights *weights, size_t panel,
                                     size_t input)
 {
-    return (char *)weights->packed + panel * pack_panel_bytes(weights->dtype, weights->in) +
+    return (char *)weights->packed + panel * pack_panel_stride(weights) +
            pack_panel_bytes(weights->dtype, input);
 }
 

@@ -9,23 +9,22 @@ INLINE vec vec_fma(vec a, vec b, vec c)
     return a * b + c;
 }
 
-INLINE vec vec_hold(vec value)
-{
-    return value;
-}
+#define vec_fma_in_place vec_fma
+
+#define HOLD(value) (void)(value)
 
 INLINE vec vec_load_first(const float *from, size_t count)
 {
     return (vec){from[0], count > 1 ? from[1] : 0, count > 2 ? from[2] : 0, 0};
 }
 
-INLINE void vec_sum4(vec a, vec b, vec c, vec d, float *sums)
+INLINE quad vec_sum4(vec a, vec b, vec c, vec d)
 {
     vec total = vec_splat(0);
     UNROLLED
     for (size_t i = 0; i < VECTOR_FLOATS; i++)
         total += (vec){a[i], b[i], c[i], d[i]};
-    vec_store(sums, total);
+    return total;
 }
 
 INLINE float vec_largest(vec value)

@@ -65,6 +65,34 @@ static inline size_t tiling_panels(struct tile_limits limits, size_t rows)
     return panels;
 }
 
+/* The fewest tiles, or one more where shorter, wider ones fill the registers better. */
+static inline struct split tiling_rows(struct tile_limits limits, size_t rows)
+{
+    const struct split fewest = split_at_most(rows, limits.rows);
+    if (fewest.count == rows)
+        return fewest;
+    const struct split more = split_into(rows, fewest.count + 1);
+    const size_t tall = split_largest(fewest), wide = split_largest(more);
+    return 4 * tall * tiling_panels(limits, tall) < 3 * wide * tiling_panels(limits, wide) ? more
+                                                                                           : fewest;
+}
+
+/* The rows of a target that takes a product of this depth. */
+static inline struct split tiling_strips(const struct family *family, size_t rows, size_t depth)
+{
+    return split_at_most(rows, size_min(family->f32.limits.rows,
+                                        depth <= SHALLOW_DEPTH ? SHALLOW_ROWS : TILE_MAX_ROWS));
+}
+
+/* Merging streams through W, and goes fastest on three panels or more at once. */
+static inline size_t tiling_merge_rows(const struct family *family)
+{
+    size_t rows = family->f32.limits.rows;
+    while (rows > 2 && tiling_panels(family->f32.limits, rows) < 3)
+        rows--;
+    return rows;
+}
+
 /* A thread's scratch: copies of inputs, then the narrow intermediates. */
 static inline size_t tiling_spare_floats(const struct loraprof_settings *settings)
 {

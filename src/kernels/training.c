@@ -2,7 +2,7 @@
 
 #include "kernels/low_rank.h"
 
-/* Floats of an input that stay in L1 while all the ranks pass. */
+/* Floats of an input, or of a gradient in panels, that stay in L1 while all the ranks pass. */
 enum { OUTER_FLOATS = 4096 };
 
 static struct factor factor_part(struct factor factor, struct span ranks)
@@ -16,7 +16,7 @@ static struct factor factor_part(struct factor factor, struct span ranks)
 static void add_outer_panels(const struct family *family, const struct factor *gradient,
                              struct narrow narrow, struct product product, struct span panels)
 {
-    const struct split rank_tiles = split_at_most(gradient->rank, family->f32.limits.rows);
+    const struct split rank_tiles = tiling_strips(family, gradient->rank, product.depth);
     for (size_t i = 0; i < rank_tiles.count; i++) {
         const struct span ranks = split_part(rank_tiles, i);
         const size_t widest = tiling_panels(family->f32.limits, span_size(ranks));
@@ -48,7 +48,8 @@ static void add_outer(const struct loraprof_context *context, const struct facto
     const struct family *const family = family_of(context->settings.isa);
     const size_t length = gradient->length, whole = length / PANEL;
     const size_t block = size_round_up(
-        size_divide_up(OUTER_FLOATS / PANEL, size_max(rows.count, gradient->rank / 4)), 12);
+        size_divide_up(OUTER_FLOATS / PANEL, size_max(rows.count, gradient->chunk_stride / PANEL)),
+        12);
     struct product product = {narrow.data, 1, narrow.row_stride, NULL, length, PANEL, rows.count};
     x += rows.first * length;
     for (size_t panel = 0; panel < whole; panel += block) {
@@ -86,16 +87,16 @@ void loraprof_backward(const struct loraprof_context *context,
 
     for (struct span left = {0, step->batch}; left.first < left.end;) {
         const struct rows rows = rows_of(span_take(&left, context->settings.row_block));
-        low_rank_project(family, &b, rows, step->dy, scaled);
+        low_rank_project(family, &b, &rows, step->dy, &scaled);
         if (step->dx)
-            low_rank_expand(family, &whole_a, rows, (struct narrow){data, adapter->rank, 1},
+            low_rank_expand(family, &whole_a, &rows, &(struct narrow){data, adapter->rank, 1},
                             tiling_share(context, pack_panel_count(adapter->in)), step->dx);
         if (a.rank == 0)
             continue;
         add_outer(context, &da,
                   (struct narrow){data + ranks.first - dy_ranks.first, adapter->rank, step->reward},
                   rows, step->x);
-        low_rank_project(family, &a, rows, step->x, scaled);
+        low_rank_project(family, &a, &rows, step->x, &scaled);
         add_outer(context, &db, (struct narrow){data, adapter->rank, step->reward}, rows, step->dy);
     }
 }

@@ -270,7 +270,7 @@ void linear_describe(const void *operands, const struct variant *variant,
     else
         facts->dtype = DTYPE_F32;
     if (!(uses & USES_PLAIN_LAYER))
-        tuned_describe(variant, facts->dtype, problem->batch, facts);
+        tuned_describe(variant, facts->dtype, uses & USES_WEIGHTS ? problem->batch : 0, facts);
     describe_weights(linear, uses, facts);
 
     const double parameters = uses & USES_ADAPTER ? (double)problem_parameters(problem) : 0;

@@ -11,9 +11,12 @@ static struct loraprof_weights next_weights(const struct linear *linear, struct 
     return weights_at(linear->setup->problem, ring_next(&weights->ring));
 }
 
-static struct loraprof_adapter next_adapter(const struct linear *linear, struct packed *adapter)
+static inline struct loraprof_adapter next_adapter(const struct linear *linear,
+                                                   struct packed *adapter)
 {
-    return adapter_at(linear->setup->problem, ring_next(&adapter->ring));
+    const struct problem *const problem = linear->setup->problem;
+    return (struct loraprof_adapter){problem->in, problem->out, problem->rank, adapter->scale,
+                                     ring_next(&adapter->ring)};
 }
 
 void linear_call_dense(void *operands, const struct variant *variant)

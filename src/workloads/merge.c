@@ -127,7 +127,7 @@ static void describe(const void *operands, const struct variant *variant,
     const struct merge *const merge = operands;
     const struct problem *const problem = merge->setup->problem;
     if (variant->implementation->uses & USES_PACKED) {
-        tuned_describe(variant, DTYPE_F32, variant->settings.row_block, facts);
+        tuned_describe(variant, DTYPE_F32, 0, facts);
         packed_describe(&merge->weights, facts);
         packed_describe(&merge->adapter, facts);
     } else {

@@ -101,7 +101,7 @@ static void describe(const void *operands, const struct variant *variant,
     const struct multi *const multi = operands;
     const struct problem *const problem = multi->setup->problem;
     if (variant->implementation->uses & USES_PACKED) {
-        tuned_describe(variant, DTYPE_F32, problem->batch, facts);
+        tuned_describe(variant, DTYPE_F32, 0, facts);
         packed_describe(&multi->adapters, facts);
     } else {
         baseline_describe(&multi->a, facts);

@@ -6,6 +6,7 @@ void adapters_lay_out(struct packed *adapters, const struct problem *problem, st
                       size_t count, size_t copies)
 {
     const struct loraprof_adapter shape = adapter_at(problem, NULL);
+    adapters->scale = shape.scale;
     adapters->stride = loraprof_adapter_bytes(&shape);
     ring_lay_out(&adapters->ring, arena, count * adapters->stride, copies);
 }
@@ -27,7 +28,8 @@ void adapters_next(struct packed *adapters, const struct problem *problem,
                    struct loraprof_adapter *next)
 {
     char *const copy = ring_next(&adapters->ring);
-    struct loraprof_adapter adapter = adapter_at(problem, NULL);
+    struct loraprof_adapter adapter = {problem->in, problem->out, problem->rank, adapters->scale,
+                                       NULL};
     for (size_t offset = 0; offset < adapters->ring.bytes; offset += adapters->stride) {
         adapter.packed = copy + offset;
         *next++ = adapter;

@@ -7,6 +7,7 @@
 struct packed {
     struct ring ring;
     size_t stride; /* bytes from one adapter to the next within a copy */
+    float scale;   /* of adapters; kept, so that no timed call works it out */
     double pack_ns;
 };
 

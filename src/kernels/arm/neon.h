@@ -15,20 +15,19 @@ INLINE vec vec_fma(vec a, vec b, vec c)
     return vfmaq_f32(c, a, b);
 }
 
+#define vec_fma_in_place vec_fma
+
 /* No instruction takes an operand from memory, so there is nothing to prevent. */
-INLINE vec vec_hold(vec value)
-{
-    return value;
-}
+#define HOLD(value) (void)(value)
 
 INLINE vec vec_load_first(const float *from, size_t count)
 {
     return (vec){from[0], count > 1 ? from[1] : 0, count > 2 ? from[2] : 0, 0};
 }
 
-INLINE void vec_sum4(vec a, vec b, vec c, vec d, float *sums)
+INLINE quad vec_sum4(vec a, vec b, vec c, vec d)
 {
-    vec_store(sums, vpaddq_f32(vpaddq_f32(a, b), vpaddq_f32(c, d)));
+    return vpaddq_f32(vpaddq_f32(a, b), vpaddq_f32(c, d));
 }
 
 INLINE vec vec_load_halves(const char *from)

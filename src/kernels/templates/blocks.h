@@ -28,10 +28,8 @@ INLINE void round_block(const float *x, int bias, struct input_block *block)
         ivec_store_bytes(block->values + i, vec_round(scaled));
         sum += vec_of(vec_round(scaled));
     }
-    float sums[4];
-    vec_sum4(sum, sum, sum, sum, sums);
     block->scale = scale;
-    block->offset = (float)-bias * scale * sums[0];
+    block->offset = (float)-bias * scale * vec_sum4(sum, sum, sum, sum)[0];
 }
 
 static void round_inputs(const float *x, size_t count, int bias, struct input_block *blocks)
@@ -77,7 +75,7 @@ INLINE void block_step(ivec *sums, size_t rows, size_t vectors, const struct den
         *sum = part == WHOLE_BYTE ? q8_dot(*sum, weights[at.column], inputs[at.row])
                                   : q4_dot(*sum, weights[at.column], inputs[at.row]);
         /* Or the compiler regroups the additions, and runs out of registers. */
-        *sum = (ivec)vec_hold((vec)*sum);
+        HOLD(*sum);
     }
 }
 

@@ -41,16 +41,91 @@ INLINE void bf16_tile(size_t rows, size_t panels, const struct dense_tile *tile)
     float_tile(rows, panels, tile, true);
 }
 
+struct shallow_operands {
+    vec lefts[SHALLOW_DEPTH][TILE_ROWS], rights[SHALLOW_DEPTH][ACCUMULATORS];
+};
+
+INLINE vec left_at(const struct product *product, size_t k, size_t row)
+{
+    return vec_splat(product->left[k * product->left_step + row * product->left_row]);
+}
+
+INLINE vec right_at(const struct product *product, size_t k, size_t vector)
+{
+    return vec_load(vector_at(product->right + k * product->right_step,
+                              product->right_panel * sizeof(float), vector));
+}
+
+/* Goes line by line through the target, loading the side that moves as it is first needed. */
+INLINE void shallow_tile(size_t rows, size_t vectors, size_t depth, bool left_moves,
+                         const struct update_strip *strip, size_t offset,
+                         struct shallow_operands *held)
+{
+    UNROLLED
+    for (size_t i = 0; i < rows * vectors; i++) {
+        const size_t row = i / PANEL_VECTORS % rows;
+        const size_t vector = i / (PANEL_VECTORS * rows) * PANEL_VECTORS + i % PANEL_VECTORS;
+        float *const at = target_at(&strip->target, row, vector) + offset;
+        vec sum = vec_load(at);
+        UNROLLED
+        for (size_t k = 0; k < depth; k++) {
+            if (left_moves && vector == 0)
+                held->lefts[k][row] = left_at(&strip->product, k, row);
+            if (!left_moves && row == 0)
+                held->rights[k][vector] = right_at(&strip->product, k, vector);
+            sum = vec_fma(held->lefts[k][row], held->rights[k][vector], sum);
+        }
+        vec_store(at, sum);
+    }
+}
+
+/* With so little to sum, the side that stands still waits in registers, already scaled. */
+INLINE void shallow_strip(size_t rows, size_t vectors, size_t depth, bool left_moves,
+                          const struct update_strip *request)
+{
+    struct update_strip strip = *request;
+    struct shallow_operands held;
+    const size_t still = depth * (left_moves ? vectors : rows);
+    UNROLLED
+    for (size_t i = 0; i < still; i++) {
+        if (left_moves)
+            held.rights[i % depth][i / depth] =
+                strip.scale * right_at(&strip.product, i % depth, i / depth);
+        else
+            held.lefts[i % depth][i / depth] =
+                strip.scale * left_at(&strip.product, i % depth, i / depth);
+    }
+    for (size_t tile = 0; tile < strip.tiles; tile++) {
+        shallow_tile(rows, vectors, depth, left_moves, &strip, tile * strip.target_advance, &held);
+        strip.product.left += left_moves ? strip.left_advance : 0;
+        strip.product.right += left_moves ? 0 : strip.right_advance;
+    }
+}
+
 INLINE void update_strip(size_t rows, size_t panels, const struct update_strip *strip)
 {
     const size_t vectors = panels * PANEL_VECTORS;
     if (rows > TILE_ROWS || rows * vectors > ACCUMULATORS)
         return;
+    if (rows <= SHALLOW_ROWS && strip->product.depth <= SHALLOW_DEPTH) {
+        UNROLLED
+        for (size_t kind = 0; kind < 2 * (size_t)SHALLOW_DEPTH; kind++)
+            if (strip->product.depth == 1 + kind / 2 && (strip->left_advance > 0) == kind % 2)
+                shallow_strip(rows, vectors, 1 + kind / 2, kind % 2, strip);
+        return;
+    }
     struct product product = strip->product;
     const struct target target = strip->target;
     for (size_t tile = 0, offset = 0; tile < strip->tiles; tile++) {
         vec sums[ACCUMULATORS];
         vec_clear(sums, rows * vectors);
+        if (strip->prefetch_advance) {
+            UNROLLED
+            for (size_t i = 0; i < rows * vectors; i += PANEL_VECTORS)
+                __builtin_prefetch(target_at(&target, i / vectors, i % vectors) + offset +
+                                       strip->prefetch_advance,
+                                   1);
+        }
         multiply(sums, rows, vectors, product);
         const vec scale = vec_splat(strip->scale);
         UNROLLED
@@ -83,21 +158,40 @@ INLINE void dot_step(vec *sums, size_t rows, size_t ranks, const struct dot_line
         if (at.column == 0)
             xs[at.row] =
                 count >= VECTOR_FLOATS ? held_for(ranks, vec_load(x)) : vec_load_first(x, count);
-        *sum = vec_fma(xs[at.row], as[at.column], *sum);
+        *sum = add_product(rows, ranks, xs[at.row], as[at.column], *sum);
     }
 }
 
-INLINE void dot_store(const vec *sums, size_t rows, size_t ranks, const struct dot_tile *tile)
+INLINE void dot_store(const vec *sums, size_t rows, size_t ranks, const struct dot_tile *tile,
+                      bool adds)
 {
-    float totals[ACCUMULATORS];
+    float *const narrow = tile->narrow;
+    const size_t narrow_row = tile->narrow_row;
+    const float scale = tile->scale;
     UNROLLED
-    for (size_t i = 0; i < rows * ranks; i += 4)
-        vec_sum4(sums[i], sums[i + 1], sums[i + 2], sums[i + 3], totals + i);
-    UNROLLED
-    for (size_t i = 0; i < rows * ranks; i++) {
-        float *const narrow = tile->narrow + i / ranks * tile->narrow_row + i % ranks;
-        *narrow = tile->scale * totals[i] + (tile->first > 0 ? *narrow : 0);
+    for (size_t first = 0; first < rows * ranks; first += 4) {
+        quad totals =
+            scale * vec_sum4(sums[first], sums[first + 1], sums[first + 2], sums[first + 3]);
+        float *const start = narrow + first / ranks * narrow_row + first % ranks;
+        if (first % ranks + 4 <= ranks) {
+            if (adds)
+                totals += (quad){start[0], start[1], start[2], start[3]};
+            memcpy(start, &totals, sizeof totals);
+            continue;
+        }
+        UNROLLED
+        for (size_t i = first; i < first + 4; i++) {
+            if (i >= rows * ranks)
+                break;
+            float *const at = narrow + i / ranks * narrow_row + i % ranks;
+            *at = adds ? *at + totals[i % 4] : totals[i % 4];
+        }
     }
+}
+
+INLINE size_t chunked(size_t k, size_t chunk_stride)
+{
+    return k / PANEL * chunk_stride + k % PANEL;
 }
 
 INLINE void dot_tile(size_t rows, size_t ranks, const struct dot_tile *tile)
@@ -106,30 +200,38 @@ INLINE void dot_tile(size_t rows, size_t ranks, const struct dot_tile *tile)
     if (rows > DOT_ROWS || count > ACCUMULATORS)
         return;
     struct dot_lines lines;
-    memcpy(lines.x, tile->x, rows * sizeof lines.x[0]);
-    memcpy(lines.a, tile->a, ranks * sizeof lines.a[0]);
+    UNROLLED
+    for (size_t row = 0; row < rows; row++)
+        lines.x[row] = tile->x[row];
+    UNROLLED
+    for (size_t rank = 0; rank < ranks; rank++)
+        lines.a[rank] = tile->a[rank];
     vec sums[ACCUMULATORS];
     vec_clear(sums, ACCUMULATORS);
 
     /* A small tile keeps several sets of sums, or each step would wait for the last. */
     const size_t sets = count <= 2 ? 4 : 1 + (2 * count <= ACCUMULATORS);
-    const size_t steps = sets > PANEL_VECTORS ? sets : PANEL_VECTORS;
-    const size_t a_chunk = tile->a_chunk, end = tile->end;
-    size_t k = tile->first, chunk = k / PANEL * a_chunk;
-    for (; k + steps * VECTOR_FLOATS <= end; k += steps * VECTOR_FLOATS) {
+    const size_t a_chunk = tile->a_chunk, end = tile->end, length = sets * VECTOR_FLOATS;
+    size_t k = tile->first, a_at = k / PANEL * a_chunk;
+    for (; k + length <= end; k += length) {
         UNROLLED
-        for (size_t step = 0; step < steps; step++)
-            dot_step(sums + step % sets * count, rows, ranks, &lines, k + step * VECTOR_FLOATS,
-                     chunk + step / PANEL_VECTORS * a_chunk + step % PANEL_VECTORS * VECTOR_FLOATS,
-                     VECTOR_FLOATS);
-        chunk += steps / PANEL_VECTORS * a_chunk;
+        for (size_t set = 0; set < sets; set++)
+            dot_step(sums + set * count, rows, ranks, &lines, k + set * VECTOR_FLOATS,
+                     a_at + chunked(set * VECTOR_FLOATS, a_chunk), VECTOR_FLOATS);
+        if (length >= PANEL)
+            a_at += chunked(length, a_chunk);
+        else
+            a_at = chunked(k + length, a_chunk);
     }
     for (; k < end; k += VECTOR_FLOATS)
-        dot_step(sums, rows, ranks, &lines, k, k / PANEL * a_chunk + k % PANEL, end - k);
+        dot_step(sums, rows, ranks, &lines, k, chunked(k, a_chunk), end - k);
     UNROLLED
     for (size_t i = sets * count - 1; i >= count; i--)
         sums[i % count] += sums[i];
-    dot_store(sums, rows, ranks, tile);
+    if (tile->first > 0)
+        dot_store(sums, rows, ranks, tile, true);
+    else
+        dot_store(sums, rows, ranks, tile, false);
 }
 
 DEFINE_TILES(f32_tile, dense_tile)

@@ -16,7 +16,15 @@ INLINE struct place place_of(size_t i, size_t rows, size_t columns)
 /* Compilers would rather load a vector again for each use, which makes a tile wait on loads. */
 INLINE vec held_for(size_t uses, vec value)
 {
-    return uses > 1 ? vec_hold(value) : value;
+    if (uses > 1)
+        HOLD(value);
+    return value;
+}
+
+/* Left to choose, compilers move a full tile's sums from register to register, and spill one. */
+INLINE vec add_product(size_t rows, size_t columns, vec a, vec b, vec sum)
+{
+    return rows > 1 && columns > 1 ? vec_fma_in_place(a, b, sum) : (vec)vec_fma(a, b, sum);
 }
 
 INLINE const char *vector_at(const void *panels, size_t panel_bytes, size_t vector)
@@ -54,7 +62,7 @@ INLINE void multiply_step(vec *sums, size_t rows, size_t vectors, const float *l
                 held_for(rows, widen(vec_load(vector_at(right, panel_bytes, at.column)), part));
         if (at.column == 0)
             lefts[at.row] = vec_splat(left[at.row * left_row]);
-        *sum = vec_fma(lefts[at.row], rights[at.column], *sum);
+        *sum = add_product(rows, vectors, lefts[at.row], rights[at.column], *sum);
     }
 }
 

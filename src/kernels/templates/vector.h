@@ -4,9 +4,10 @@
  *
  *   ACCUMULATORS, TILE_ROWS, DOT_ROWS   how large a tile its registers hold
  *   vec_fma(a, b, c)                    a b + c
- *   vec_hold(v)                         v, which the compiler must keep in a register
+ *   vec_fma_in_place(a, b, c)           the same, from registers, into the register of c
+ *   HOLD(variable)                      makes the compiler have it in a register
  *   vec_load_first(p, n)                n floats, then zeros; it reads no further
- *   vec_sum4(a, b, c, d, sums)          the sum of each one's lanes
+ *   vec_sum4(a, b, c, d)                the sum of each one's lanes, as a quad
  *   vec_largest(v)                      the largest lane
  *   vec_load_halves, vec_store_halves   to and from IEEE f16
  *   ivec_store_bytes(p, v)              each lane as an int8
@@ -28,6 +29,7 @@ enum { VECTOR_BYTES = VECTOR_FLOATS * 4, PANEL_VECTORS = PANEL / VECTOR_FLOATS }
 typedef float vec __attribute__((vector_size(VECTOR_BYTES)));
 typedef int32_t ivec __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint32_t uvec __attribute__((vector_size(VECTOR_BYTES)));
+typedef float quad __attribute__((vector_size(16)));
 typedef float unaligned_vec __attribute__((vector_size(VECTOR_BYTES), aligned(4), may_alias));
 
 INLINE vec vec_load(const void *from)

@@ -10,23 +10,25 @@ enum { ACCUMULATORS = 12, TILE_ROWS = 6, DOT_ROWS = 4 };
 
 #define vec_fma _mm256_fmadd_ps
 
-INLINE vec vec_hold(vec value)
+INLINE vec vec_fma_in_place(vec a, vec b, vec sum)
 {
-    __asm__("" : "+x"(value));
-    return value;
+    __asm__("vfmadd231ps %2, %1, %0" : "+x"(sum) : "x"(a), "x"(b));
+    return sum;
 }
+
+#define HOLD(value) __asm__("" : "+x"(value))
 
 INLINE vec vec_load_first(const float *from, size_t count)
 {
     return _mm256_maskload_ps(from, (__m256i)((ivec){0, 1, 2, 3, 4, 5, 6, 7} < (int32_t)count));
 }
 
-INLINE void vec_sum4(vec a, vec b, vec c, vec d, float *sums)
+INLINE quad vec_sum4(vec a, vec b, vec c, vec d)
 {
     const vec ab = _mm256_unpacklo_ps(a, b) + _mm256_unpackhi_ps(a, b);
     const vec cd = _mm256_unpacklo_ps(c, d) + _mm256_unpackhi_ps(c, d);
     const vec all = _mm256_shuffle_ps(ab, cd, 0x44) + _mm256_shuffle_ps(ab, cd, 0xee);
-    _mm_storeu_ps(sums, _mm256_castps256_ps128(all) + _mm256_extractf128_ps(all, 1));
+    return _mm256_castps256_ps128(all) + _mm256_extractf128_ps(all, 1);
 }
 
 INLINE float vec_largest(vec value)

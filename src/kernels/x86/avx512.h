@@ -11,24 +11,26 @@ enum { ACCUMULATORS = 24, TILE_ROWS = 6, DOT_ROWS = 4 };
 #define vec_fma _mm512_fmadd_ps
 #define vec_largest _mm512_reduce_max_ps
 
-INLINE vec vec_hold(vec value)
+INLINE vec vec_fma_in_place(vec a, vec b, vec sum)
 {
-    __asm__("" : "+v"(value));
-    return value;
+    __asm__("vfmadd231ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+    return sum;
 }
+
+#define HOLD(value) __asm__("" : "+v"(value))
 
 INLINE vec vec_load_first(const float *from, size_t count)
 {
     return _mm512_maskz_loadu_ps((__mmask16)((1u << count) - 1), from);
 }
 
-INLINE void vec_sum4(vec a, vec b, vec c, vec d, float *sums)
+INLINE quad vec_sum4(vec a, vec b, vec c, vec d)
 {
     const vec ab = _mm512_unpacklo_ps(a, b) + _mm512_unpackhi_ps(a, b);
     const vec cd = _mm512_unpacklo_ps(c, d) + _mm512_unpackhi_ps(c, d);
     const vec all = _mm512_shuffle_ps(ab, cd, 0x44) + _mm512_shuffle_ps(ab, cd, 0xee);
     const __m256 half = _mm512_castps512_ps256(all) + _mm512_extractf32x8_ps(all, 1);
-    _mm_storeu_ps(sums, _mm256_castps256_ps128(half) + _mm256_extractf128_ps(half, 1));
+    return _mm256_castps256_ps128(half) + _mm256_extractf128_ps(half, 1);
 }
 
 INLINE vec vec_load_halves(const char *from)
