@@ -103,17 +103,25 @@ static void explain_merging(struct decision *decision)
                 units_count(ceil(calls.high)).text);
 }
 
-static void explain_fusing(enum choice unmerged, struct decision *decision)
+static struct estimate benefit_of(struct estimate speedup)
 {
-    static const char *const remarks[] = {
-        [CHOICE_FUSE] = "clear of",
-        [CHOICE_SEPARATE] = "short of",
-        [CHOICE_UNDECIDED] = "not settled against",
+    return (struct estimate){1 - 1 / speedup.value, 1 - 1 / speedup.low, 1 - 1 / speedup.high};
+}
+
+void decision_on_fusing(struct estimate speedup, char *text, size_t size)
+{
+    static const struct {
+        const char *answer, *place;
+    } words[] = {
+        [CHOICE_FUSE] = {"pays", "clear of"},
+        [CHOICE_SEPARATE] = {"does not pay", "short of"},
+        [CHOICE_UNDECIDED] = {"may pay", "astride"},
     };
-    const struct estimate benefit = decision->benefit;
-    explain(decision, "Fusing gains %.1f%% (%.1f to %.1f), %s the %.0f%% margin.",
-            100 * benefit.value, 100 * benefit.low, 100 * benefit.high, remarks[unmerged],
-            100 * PAIRED_MARGIN);
+    const enum choice choice = choose_unmerged(speedup);
+    const struct estimate benefit = benefit_of(speedup);
+    text_format(text, size, "Fusing %s: it gains %.1f%% (%.1f to %.1f), %s the %.0f%% margin.",
+                words[choice].answer, 100 * benefit.value, 100 * benefit.low, 100 * benefit.high,
+                words[choice].place, 100 * PAIRED_MARGIN);
 }
 
 static void explain_evidence(const struct evidence *evidence, struct decision *decision)
@@ -124,8 +132,8 @@ static void explain_evidence(const struct evidence *evidence, struct decision *d
                 : "Merging saves %s a call, measured in pairs.",
             units_duration(decision->saving_ns.value).text);
     const double merged_bytes = evidence->base->facts.weight_bytes;
-    explain(decision, "A merged copy needs %s; the adapter alone needs %s.",
-            units_bytes(merged_bytes).text,
+    explain(decision, "A merged copy needs %s; the adapter's %s parameters need %s.",
+            units_bytes(merged_bytes).text, units_count(evidence->fused->facts.parameters).text,
             units_bytes(evidence->fused->facts.weight_bytes - merged_bytes).text);
 }
 
@@ -171,8 +179,7 @@ void decision_make(const struct case_result *result, uint64_t calls, struct deci
     const enum choice unmerged = choose_unmerged(speedup);
     const bool fused_leads =
         unmerged == CHOICE_FUSE || (unmerged == CHOICE_UNDECIDED && speedup.value > 1);
-    decision->benefit =
-        (struct estimate){1 - 1 / speedup.value, 1 - 1 / speedup.low, 1 - 1 / speedup.high};
+    decision->benefit = benefit_of(speedup);
     find_saving(&evidence, fused_leads ? evidence.fused : evidence.separate, decision);
     const struct estimate merge = evidence.merge->ns.round, saving = decision->saving_ns;
     decision->merge_ns = merge;
@@ -190,8 +197,9 @@ void decision_make(const struct case_result *result, uint64_t calls, struct deci
     conclude(unmerged, calls, decision);
     explain_merging(decision);
     if (result->problem.dtype != DTYPE_F32)
-        explain(decision, "This weighs time alone: merging also rounds the adapter to %s.",
-                dtype_names[result->problem.dtype]);
-    explain_fusing(unmerged, decision);
+        text_format(decision->caveat, sizeof decision->caveat,
+                    "Merging also rounds the adapter to %s.", dtype_names[result->problem.dtype]);
+    decision_on_fusing(speedup, decision->reasons[decision->reason_count++],
+                       sizeof decision->reasons[0]);
     explain_evidence(&evidence, decision);
 }

@@ -12,7 +12,8 @@ struct decision {
 
     /* Whole sentences, the weightiest first. */
     size_t reason_count;
-    char reasons[5][192];
+    char reasons[4][192];
+    char caveat[48]; /* what time alone leaves out, or empty; to be shown however little room */
 
     struct estimate benefit; /* 1 - fused time / separate time */
     struct estimate merge_ns;
@@ -29,5 +30,8 @@ bool decision_applies(const struct case_result *result);
 
 /* Cheap and pure: a new `calls` per adapter needs no new measurement. Works on a running case. */
 void decision_make(const struct case_result *result, uint64_t calls, struct decision *decision);
+
+/* Says whether fusing pays, given the speedup of fused over separate. */
+void decision_on_fusing(struct estimate speedup, char *text, size_t size);
 
 #endif

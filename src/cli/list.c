@@ -3,28 +3,33 @@
 #include "cli/commands.h"
 #include "tui/theme_files.h"
 
-static const char *remark_on(const struct workload *workload,
-                             const struct implementation *implementation)
-{
-    if (implementation == workload->implementations)
-        return " (the baseline)";
-    if (implementation->kind != IMPL_ONE_ISA)
-        return "";
-    return loraprof_isa_supported(implementation->isa) ? " (on request)" : " (not on this CPU)";
-}
-
 static void list_workload(const struct workload *workload)
 {
     printf("\n  %-12s%s\n", workload->name, workload->summary);
     for (size_t i = 0; i < workload->implementation_count; i++) {
         const struct implementation *const implementation = &workload->implementations[i];
-        if (implementation->kind == IMPL_PROBE)
+        if (i > 0 && implementation->kind != IMPL_DEFAULT)
             continue;
-        printf("    %-12s%s%s", implementation->name, implementation->summary,
-               remark_on(workload, implementation));
+        printf("    %-10s%s%s", implementation->name, implementation->summary,
+               i == 0 ? " (the baseline)" : "");
         if (implementation->alias)
             printf(" (also called %s)", implementation->alias);
         putchar('\n');
+    }
+}
+
+/* Every workload with kernels of ours has the same ones, so the first speaks for all. */
+static void list_instruction_sets(const struct workload *workload)
+{
+    const char *heading =
+        "\nOn request, our kernel for a workload on one instruction set (--impl):\n";
+    for (size_t i = 0; workload && i < workload->implementation_count; i++) {
+        const struct implementation *const implementation = &workload->implementations[i];
+        if (implementation->kind != IMPL_ONE_ISA)
+            continue;
+        printf("%s  %-12s%s%s\n", heading, implementation->name, implementation->summary,
+               loraprof_isa_supported(implementation->isa) ? "" : " (not on this CPU)");
+        heading = "";
     }
 }
 
@@ -44,6 +49,7 @@ enum status command_list(const struct options *options)
            device_names[device]);
     for (size_t i = 0; i < catalog_count(device); i++)
         list_workload(catalog_at(device, i));
+    list_instruction_sets(catalog_at(device, 0));
     list_themes();
     return STATUS_DONE;
 }

@@ -5,6 +5,7 @@
 #include "base/signals.h"
 #include "base/sizes.h"
 #include "cli/commands.h"
+#include "cli/outputs.h"
 #include "cli/progress.h"
 #include "cli/table.h"
 
@@ -61,26 +62,6 @@ static bool was_refused(const struct run *run, const struct case_result *result)
            !engine_check_memory(run->engine, &spec, run->room, &error);
 }
 
-static bool open_exports(struct run *run, struct error *error)
-{
-    if (!exporter_open_each(run->options->exports, run->options->force, run->exporters, error))
-        return false;
-    run->prints_table = true;
-    for (enum export_format format = 0; format < EXPORT_FORMAT_COUNT; format++)
-        if (run->exporters[format] && exporter_is_standard(run->exporters[format]))
-            run->prints_table = false;
-    return true;
-}
-
-static void close_exports(struct run *run)
-{
-    struct error error;
-    for (enum export_format format = 0; format < EXPORT_FORMAT_COUNT; format++)
-        if (run->exporters[format] && !exporter_close(run->exporters[format], &error) &&
-            !run->cannot_save)
-            run->status = report(STATUS_FAILED, &error);
-}
-
 static void report_failures(struct run *run, const struct case_result *result)
 {
     for (size_t i = 0; i < result->row_count; i++) {
@@ -117,6 +98,16 @@ static void flush_output(struct run *run)
     }
 }
 
+/* A case has probes only with --calls. */
+static void advise_merging(const struct run *run, const struct case_result *result)
+{
+    if (result->variant_count == result->row_count || result->stop == STOP_ERROR)
+        return;
+    if (!run->prints_table)
+        fprintf(stderr, "%s", case_title(result->workload, &result->problem).text);
+    table_print_decision(run->prints_table ? stdout : stderr, result, run->options->calls);
+}
+
 /* Files come first, since a closed pipe ends the program. */
 static void record(struct run *run, const struct case_result *result)
 {
@@ -129,6 +120,7 @@ static void record(struct run *run, const struct case_result *result)
     report_failures(run, result);
     if (run->prints_table)
         table_print_case(stdout, result, &run->options->model);
+    advise_merging(run, result);
     flush_output(run);
     if (!saved) {
         run->cannot_save = true;
@@ -172,11 +164,10 @@ static void follow(struct run *run, struct sweep *sweep)
 
 static void measure(struct run *run)
 {
-    const struct device_facts *const facts = engine_facts(run->engine);
-    if (facts->weak_baseline[0])
-        fprintf(stderr, "loraprof: warning (weak_baseline): %s\n", facts->weak_baseline);
+    const struct device_facts facts =
+        outputs_announce(&run->options->plan, engine_facts(run->engine));
     if (run->prints_table)
-        table_print_machine(stdout, facts);
+        table_print_machine(stdout, &facts);
     flush_output(run);
     run->progress = progress_start();
     for (bool again = true; again && !run->signal && !run->cannot_save;) {
@@ -198,7 +189,9 @@ static void measure(struct run *run)
 enum status command_run(const struct options *options)
 {
     static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
-    struct run run = {.options = options, .signal_descriptor = -1};
+    struct run run = {.options = options,
+                      .prints_table = !outputs_take_standard(options),
+                      .signal_descriptor = -1};
     struct engine_config config = options->engine;
     struct error error;
     config.workers = size_min(config.workers, plan_count(&options->plan));
@@ -209,12 +202,13 @@ enum status command_run(const struct options *options)
     run.room = engine_memory_room(run.engine);
     if (!check_memory(&run))
         run.status = STATUS_USAGE;
-    else if (!open_exports(&run, &error) ||
+    else if (!exporter_open_each(options->exports, options->force, run.exporters, &error) ||
              !signals_open(signals, COUNT_OF(signals), &run.signal_descriptor, &error))
         run.status = report(STATUS_USAGE, &error);
     else
         measure(&run);
-    close_exports(&run);
+    if (!outputs_close(run.exporters, &error) && !run.cannot_save)
+        run.status = report(STATUS_FAILED, &error);
 
     /* Closing the engine would wait for a call that may take minutes. */
     if (run.signal) {

@@ -3,21 +3,19 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "advice/decision.h"
+#include "advice/remarks.h"
 #include "base/sizes.h"
-#include "base/text.h"
-#include "base/units.h"
+#include "cli/grid.h"
 #include "cli/width.h"
 
-/* The main columns fit 80. The others are left out where a terminal would wrap them. */
-#define MAIN_FORMAT "  %-10s%8s%9s%8s%7s  %-21s %-*s"
-#define MORE_FORMAT "%7s  %s"
-
-enum { VERDICT_WIDTH = 12, WIDTH_BEFORE_KERNEL = 89 };
+enum { SENTENCE_WIDTH = 78 };
 
 void table_print_machine(FILE *stream, const struct device_facts *facts)
 {
-    fprintf(stream, "%s; %s", facts->processor[0] ? facts->processor : "unknown processor",
-            facts->blas);
+    fputs(facts->processor[0] ? facts->processor : "unknown processor", stream);
+    if (facts->blas[0])
+        fprintf(stream, "; %s", facts->blas);
     if (facts->blas_core[0])
         fprintf(stream, ", %s kernel", facts->blas_core);
     fputc('\n', stream);
@@ -36,57 +34,17 @@ static void print_modules(FILE *stream, const struct problem *problem, const str
     }
 }
 
-static struct quantity speedup_text(const struct variant_result *row)
+/* Indented, and broken at spaces. Empty text prints nothing. */
+static void print_sentences(FILE *stream, const char *text)
 {
-    const struct estimate speedup = row->versus[VERSUS_BASELINE].speedup;
-    struct quantity text = {""};
-    if (!isnan(speedup.value))
-        text_format(text.text, sizeof text.text, "%sx", units_ratio(speedup.value).text);
-    if (!isnan(speedup.low))
-        text_append(text.text, sizeof text.text, " (%s-%s)", units_ratio(speedup.low).text,
-                    units_ratio(speedup.high).text);
-    return text;
-}
-
-static const char *verdict_text(const struct case_result *result, const struct variant_result *row)
-{
-    const struct comparison *const versus = &row->versus[VERSUS_BASELINE];
-    if (versus->exists)
-        return verdict_name(versus->verdict);
-    return row == result->variants ? "baseline" : "-";
-}
-
-static bool fits_all_columns(FILE *stream, const struct case_result *result)
-{
-    size_t longest = strlen("kernel");
-    for (size_t i = 0; i < result->row_count; i++)
-        longest = size_max(longest, strlen(result->variants[i].facts.kernel));
-    return WIDTH_BEFORE_KERNEL + (int)longest <= width_of(stream);
-}
-
-static void print_heading(FILE *stream, bool wide)
-{
-    fprintf(stream, MAIN_FORMAT, "impl", "median", "p99", "GFLOP/s", "CV", "speedup (95%)",
-            wide ? VERDICT_WIDTH : 0, "verdict");
-    if (wide)
-        fprintf(stream, MORE_FORMAT, "n", "kernel");
-    fputc('\n', stream);
-}
-
-static void print_row(FILE *stream, const struct case_result *result,
-                      const struct variant_result *row, bool wide)
-{
-    if (row->failed) {
-        fprintf(stream, "  %-10s error: %s\n", row->variant.name, row->error.message);
-        return;
+    while (*text) {
+        size_t length = strlen(text);
+        const char *const space =
+            length > SENTENCE_WIDTH ? memrchr(text, ' ', SENTENCE_WIDTH + 1) : NULL;
+        length = space ? (size_t)(space - text) : length;
+        fprintf(stream, "  %.*s\n", (int)length, text);
+        text += length + strspn(text + length, " ");
     }
-    fprintf(stream, MAIN_FORMAT, row->variant.name, units_duration(row->ns.median).text,
-            units_duration(row->ns.p99).text,
-            isnan(row->gflops) ? "-" : units_number(row->gflops).text, units_percent(row->cv).text,
-            speedup_text(row).text, wide ? VERDICT_WIDTH : 0, verdict_text(result, row));
-    if (wide)
-        fprintf(stream, MORE_FORMAT, units_count((double)row->samples).text, row->facts.kernel);
-    fputc('\n', stream);
 }
 
 static void print_remarks(FILE *stream, const struct case_result *result,
@@ -97,7 +55,7 @@ static void print_remarks(FILE *stream, const struct case_result *result,
     if (baseline->exists && baseline->other != 0)
         fprintf(stream, "  %s is compared with %s.\n", row->variant.name,
                 result->variants[baseline->other].variant.name);
-    if (!isnan(overhead.low))
+    if (!isnan(overhead.low) && overhead_is_the_adapters(row))
         fprintf(stream, "  %s costs %+.1f%% (%+.1f to %+.1f) over %s.\n", row->variant.name,
                 100 * overhead.value, 100 * overhead.low, 100 * overhead.high,
                 result->variants[row->versus[VERSUS_BARE].other].variant.name);
@@ -152,15 +110,25 @@ void table_print_case(FILE *stream, const struct case_result *result, const stru
         fprintf(stream, "\n  Not measured: %s.\n", result->error.message);
         return;
     }
-    const bool wide = fits_all_columns(stream, result);
     fputc('\n', stream);
-    print_heading(stream, wide);
-    for (size_t i = 0; i < result->row_count; i++)
-        print_row(stream, result, &result->variants[i], wide);
+    grid_print(stream, result, width_of(stream));
     for (size_t i = 0; i < result->row_count; i++)
         print_remarks(stream, result, &result->variants[i]);
+    print_sentences(stream, remark_on_fusing(result).text);
+    print_sentences(stream, remark_on_rounding(result).text);
+    print_sentences(stream, remark_on_sizes(result).text);
     print_caveats(stream, result);
     print_ending(stream, result);
+}
+
+void table_print_decision(FILE *stream, const struct case_result *result, uint64_t calls)
+{
+    struct decision decision;
+    decision_make(result, calls, &decision);
+    fprintf(stream, "\n  %s\n", decision.headline);
+    print_sentences(stream, decision.caveat);
+    for (size_t i = 0; i < decision.reason_count; i++)
+        print_sentences(stream, decision.reasons[i]);
 }
 
 void table_print_advice(FILE *stream, const struct batch_advice *advice)

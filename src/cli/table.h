@@ -12,6 +12,9 @@ void table_print_machine(FILE *stream, const struct device_facts *facts);
 
 /* The model, which may have no layers, names those that have the case's shape. */
 void table_print_case(FILE *stream, const struct case_result *result, const struct model *model);
+
+/* For a case that was run with its probes. */
+void table_print_decision(FILE *stream, const struct case_result *result, uint64_t calls);
 void table_print_advice(FILE *stream, const struct batch_advice *advice);
 
 #endif

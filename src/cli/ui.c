@@ -1,11 +1,10 @@
 #include "cli/commands.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/signals.h"
+#include "cli/outputs.h"
 #include "tui/loop.h"
 #include "tui/terminal.h"
 #include "tui/theme_files.h"
@@ -29,10 +28,9 @@ static void warn_of_theme(void *context, const struct error *warning)
 
 static bool check_usage(const struct options *options, struct parts *parts, struct error *error)
 {
-    for (size_t i = 0; i < EXPORT_FORMAT_COUNT; i++)
-        if (options->exports[i] && strcmp(options->exports[i], "-") == 0)
-            return FAIL(error, "the screen needs standard output, so '-' cannot take the results: "
-                               "give a file, or use `loraprof run`");
+    if (outputs_take_standard(options))
+        return FAIL(error, "the screen needs standard output, so that cannot take the results: "
+                           "give a file, or use `loraprof run`");
     return terminal_check(error) &&
            theme_load(options->theme, &parts->theme,
                       (struct theme_listener){warn_of_theme, &parts->theme_warning}, error);
@@ -48,19 +46,6 @@ static bool first_case_fits(const struct session *session, struct error *error)
            FAIL(error, "%s: %s", case_title(spec.workload, &spec.problem).text, cause.message);
 }
 
-static bool open_logs(const struct options *options, struct parts *parts, struct error *error)
-{
-    for (enum export_format format = 0; format < EXPORT_FORMAT_COUNT; format++) {
-        if (!options->exports[format])
-            continue;
-        parts->logs[format] =
-            exporter_open(options->exports[format], format, options->force, error);
-        if (!parts->logs[format])
-            return false;
-    }
-    return true;
-}
-
 static enum status show(const struct options *options, struct parts *parts, struct error *error)
 {
     struct session *const session = &parts->session;
@@ -72,13 +57,12 @@ static enum status show(const struct options *options, struct parts *parts, stru
     session->engine = engine_open(&options->engine, error);
     if (!session->engine)
         return STATUS_USAGE;
-    ui_init(session->ui, options, engine_facts(session->engine));
-    if (!first_case_fits(session, error) || !open_logs(options, parts, error))
+    ui_init(session->ui, options, engine_facts(session->engine), engine_cpus(session->engine));
+    if (!first_case_fits(session, error) ||
+        !exporter_open_each(options->exports, options->force, parts->logs, error))
         return STATUS_USAGE;
 
-    if (*session->ui->facts->weak_baseline)
-        fprintf(stderr, "loraprof: warning (weak_baseline): %s\n",
-                session->ui->facts->weak_baseline);
+    outputs_announce(&options->plan, session->ui->facts);
     if (*parts->theme_warning.message)
         ui_notify(session->ui, true, "%s", parts->theme_warning.message);
     if (!loop_open_signals(&parts->signals, error) ||
@@ -96,9 +80,8 @@ enum status command_ui(const struct options *options)
     if (status != STATUS_DONE)
         report(status, &error);
 
-    for (size_t i = 0; i < EXPORT_FORMAT_COUNT; i++)
-        if (parts.logs[i] && !exporter_close(parts.logs[i], &error))
-            status = report(STATUS_FAILED, &error);
+    if (!outputs_close(parts.logs, &error))
+        status = report(STATUS_FAILED, &error);
     if (parts.session.engine)
         engine_close(parts.session.engine);
     free(parts.session.ui);

@@ -62,13 +62,19 @@ static void publish(void *context, struct snapshot *snapshot)
 static void stand_aside(void *context)
 {
     const struct worker *const worker = context;
-    rig_stand_aside(&worker->engine->rig);
+    rig_stand_aside(&worker->engine->rig, worker->own.result.problem.threads);
+}
+
+static struct memory_room room_with(const struct engine *engine, size_t threads)
+{
+    const struct engine_config *const config = &engine->rig.config;
+    return memory_room(config->sysroot, config->workers * size_max(config->threads, threads));
 }
 
 /* Running cases count in full, as they may not have touched their memory yet. */
-static struct memory_room room_left(const struct engine *engine)
+static struct memory_room room_left(const struct engine *engine, const struct case_spec *spec)
 {
-    struct memory_room room = engine_memory_room(engine);
+    struct memory_room room = room_with(engine, spec->problem.threads);
     room.bytes -= size_min(room.bytes, engine->taken_bytes);
     return room;
 }
@@ -79,10 +85,10 @@ static bool take_memory(struct worker *worker, const struct case_spec *spec, siz
 {
     struct engine *const engine = worker->engine;
     pthread_mutex_lock(&engine->lock);
-    bool fits = rig_check_memory(&engine->rig, spec, room_left(engine), bytes, error);
+    bool fits = rig_check_memory(&engine->rig, spec, room_left(engine, spec), bytes, error);
     while (!fits && engine->taken_bytes > 0 && !atomic_load(&worker->control->cancelled)) {
         pthread_cond_wait(&engine->changed, &engine->lock);
-        fits = rig_check_memory(&engine->rig, spec, room_left(engine), bytes, error);
+        fits = rig_check_memory(&engine->rig, spec, room_left(engine, spec), bytes, error);
     }
     engine->taken_bytes += fits ? *bytes : 0;
     pthread_mutex_unlock(&engine->lock);
@@ -228,10 +234,14 @@ size_t engine_workers(const struct engine *engine)
     return engine->started;
 }
 
+size_t engine_cpus(const struct engine *engine)
+{
+    return engine->rig.topology.cpu_count;
+}
+
 struct memory_room engine_memory_room(const struct engine *engine)
 {
-    const struct engine_config *const config = &engine->rig.config;
-    return memory_room(config->sysroot, config->workers * config->threads);
+    return room_with(engine, 1);
 }
 
 bool engine_check_memory(const struct engine *engine, const struct case_spec *spec,
@@ -243,6 +253,7 @@ bool engine_check_memory(const struct engine *engine, const struct case_spec *sp
 
 void engine_run(struct engine *engine, size_t worker, const struct case_spec *spec)
 {
+    rig_stand_aside(&engine->rig, spec->problem.threads);
     pthread_mutex_lock(&engine->lock);
     engine->workers[worker].order = *spec;
     engine->workers[worker].has_order = true;

@@ -8,7 +8,7 @@
 struct engine_config {
     enum device device;
     size_t workers;
-    size_t threads;      /* the most that any case will ask for */
+    size_t threads;      /* the most that a planned case asks for */
     const char *sysroot; /* "" for the real machine */
     const char *sensor;  /* or NULL */
 };
@@ -32,13 +32,19 @@ const struct device_facts *engine_facts(const struct engine *engine);
 struct monitor *engine_monitor(const struct engine *engine);
 size_t engine_workers(const struct engine *engine);
 
+/* Those that the process may use: the most threads that a case can have. */
+size_t engine_cpus(const struct engine *engine);
+
 struct memory_room engine_memory_room(const struct engine *engine);
 
 /* Fails, with the amounts, if the case needs more memory than there is room for. */
 bool engine_check_memory(const struct engine *engine, const struct case_spec *spec,
                          struct memory_room room, struct error *error);
 
-/* Replaces whatever the worker was running, of which nothing more will be read. */
+/*
+ * Replaces whatever the worker was running, of which nothing more will be read. The calling thread
+ * moves off the case's cores where one is spare.
+ */
 void engine_run(struct engine *engine, size_t worker, const struct case_spec *spec);
 
 /* These hold for every worker and for later cases. While watching, no rule ends a case. */

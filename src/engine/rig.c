@@ -49,7 +49,7 @@ bool rig_open(struct rig *rig, const struct engine_config *config, struct error 
         .topology = &rig->topology,
         .cache_bytes = rig->topology.cache_bytes ? rig->topology.cache_bytes : ASSUMED_CACHE_BYTES,
     };
-    rig_stand_aside(rig);
+    rig_stand_aside(rig, config->threads);
     const struct monitor_config sensors = {config->sysroot, config->sensor, &system_clock,
                                            config->workers};
     rig->monitor = monitor_open(&sensors, error);
@@ -63,9 +63,9 @@ void rig_close(struct rig *rig)
     blas_close(rig->blas);
 }
 
-void rig_stand_aside(const struct rig *rig)
+void rig_stand_aside(const struct rig *rig, size_t threads)
 {
-    topology_stand_aside(&rig->topology, rig->config.workers * rig->config.threads);
+    topology_stand_aside(&rig->topology, rig->config.workers * threads);
 }
 
 bool rig_check_memory(const struct rig *rig, const struct case_spec *spec, struct memory_room room,

@@ -18,8 +18,8 @@ struct rig {
 bool rig_open(struct rig *rig, const struct engine_config *config, struct error *error);
 void rig_close(struct rig *rig);
 
-/* Moves the calling thread off the workers' cores. */
-void rig_stand_aside(const struct rig *rig);
+/* Moves the calling thread off the workers' cores, where each takes so many threads. */
+void rig_stand_aside(const struct rig *rig, size_t threads);
 
 /* Gives what the case needs, and fails unless that fits in the room. */
 bool rig_check_memory(const struct rig *rig, const struct case_spec *spec, struct memory_room room,

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "advice/remarks.h"
 #include "base/sizes.h"
 #include "base/text.h"
 #include "config.h"
@@ -123,7 +124,7 @@ static void add_machine(struct record *record, const struct device_facts *facts,
         const char *name;
         bool is_set;
     } all_flags[] = {
-        {"weak_baseline", facts->weak_baseline[0] != '\0'},
+        {"weak_baseline", facts->weak_baseline[0] && case_uses_blas(result)},
         {"shared_cache", result->shared_cache},
         {"unpinned", result->cpu < 0 && result->rounds > 0},
         {"ran_f32", result_ran_unrounded(result, row)},

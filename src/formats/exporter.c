@@ -137,14 +137,14 @@ bool exporter_write(struct exporter *exporter, const struct device_facts *facts,
     return written;
 }
 
-static bool names_standard_output(const char *path)
+bool exporter_path_is_standard(const char *path)
 {
     return strcmp(path, "-") == 0 || path_is_open_as(path, STDOUT_FILENO);
 }
 
 static bool open_path(struct exporter *exporter, bool overwrite, struct error *error)
 {
-    exporter->is_standard = names_standard_output(exporter->path);
+    exporter->is_standard = exporter_path_is_standard(exporter->path);
     if (exporter->is_standard) {
         exporter->descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
         return exporter->descriptor >= 0 || fail_with_errno(exporter, error);
@@ -186,11 +186,11 @@ bool exporter_open_each(const char *const *paths, bool overwrite, struct exporte
 {
     const char *const csv = paths[EXPORT_CSV];
     const char *const json = paths[EXPORT_JSON];
-    if (csv && json && names_standard_output(csv) && names_standard_output(json))
+    if (csv && json && exporter_path_is_standard(csv) && exporter_path_is_standard(json))
         return refuse_one_file("standard output", error);
 
     /* A file that is refused leaves standard output empty. */
-    const bool json_first = csv && names_standard_output(csv);
+    const bool json_first = csv && exporter_path_is_standard(csv);
     const struct exporter *first = NULL;
     for (size_t turn = 0; turn < EXPORT_FORMAT_COUNT; turn++) {
         const enum export_format format = (turn == 0) == json_first ? EXPORT_JSON : EXPORT_CSV;

@@ -26,6 +26,7 @@ struct exporter *exporter_open_fresh(enum export_format format, struct error *er
 const char *exporter_path(const struct exporter *exporter);
 
 /* True for "-", and for any other name of standard output. */
+bool exporter_path_is_standard(const char *path);
 bool exporter_is_standard(const struct exporter *exporter);
 
 /* Adds all of a case's rows, or none. The case may still be running. */

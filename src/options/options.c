@@ -91,6 +91,7 @@ static bool check_together(const struct words *words, const struct options *opti
 static void derive(const struct words *words, struct options *options)
 {
     const struct axis *const threads = &options->plan.axes[AXIS_THREADS];
+    options->plan.lineup.with_probes = was_given(words, "--calls");
     options->time_given = was_given(words, "--time");
     options->plan.rules.min_samples_outrank_time =
         was_given(words, "--min-samples") && !options->time_given;

@@ -191,8 +191,8 @@ const struct option_row option_table[] = {
 
     {"--impl", "LIST", NULL, MEASURING, "which to time; a name twice is timed against itself",
      parse_implementations, .heading = "Implementations"},
-    {"--baseline", "NAME", NULL, MEASURING, "what speedups are over, in place of OpenBLAS",
-     .parse = parse_baseline},
+    {"--baseline", "NAME", NULL, MEASURING,
+     "what speedups are over, in place of the workload's own", .parse = parse_baseline},
     {"--isa", "NAME", NULL, MEASURING, "cap our kernels at scalar, avx2, avx512 or neon",
      .parse = parse_isa},
 
@@ -229,7 +229,7 @@ const struct option_row option_table[] = {
      .field = FIELD(exports[EXPORT_JSON])},
     {"--force", NULL, NULL, MEASURING, "replace files that exist", parse_switch,
      .field = FIELD(force)},
-    {"--calls", "N", "1000", FOR_UI, "calls per adapter, for the merge decision", parse_u64,
+    {"--calls", "N", "1000", MEASURING, "calls per adapter: decide whether to merge", parse_u64,
      FIELD(calls), .limits = {1, MAX_CALLS}},
     {"--theme", "NAME", NULL, FOR_UI, "a theme's name, or a theme file", parse_text,
      .field = FIELD(theme)},

@@ -20,7 +20,7 @@ static enum request move_focus(struct ui *ui, int key)
     const bool is_backward = key == INPUT_BACK_TAB || key == INPUT_LEFT || key == 'h';
     do
         ui->focus = (ui->focus + (is_backward ? FIELD_COUNT - 1 : 1)) % FIELD_COUNT;
-    while (!field_applies(ui->focus, &ui->snapshot.result));
+    while (!ui_has_field(ui, ui->focus));
     return REQUEST_NOTHING;
 }
 

@@ -27,23 +27,66 @@ static const struct {
     [FIELD_OUT] = {"out", "output size", AXIS_DIM, VARIES_SHAPE, &layer_sizes, MAX_DIMENSION},
     [FIELD_RANK] = {"rank", "rank", AXIS_RANK, VARIES_SHAPE, &doubling, MAX_RANK},
     [FIELD_BATCH] = {"batch", "batch", AXIS_BATCH, VARIES_BATCH, &doubling, MAX_BATCH},
+    [FIELD_ADAPTERS] = {"adapters", "adapters", AXIS_ADAPTERS, VARIES_ADAPTERS, &doubling,
+                        MAX_ADAPTERS},
+    [FIELD_DTYPE] = {"type", "number type", AXIS_DTYPE, 0, NULL, 0},
     [FIELD_CACHE] = {"cache", "cache mode", AXIS_CACHE, VARIES_SHAPE, NULL, 0},
+    [FIELD_THREADS] = {"threads", "threads", AXIS_THREADS, VARIES_THREADS, &layer_sizes,
+                       MAX_THREADS},
+    [FIELD_LAUNCH] = {"launch", "launch mode", AXIS_LAUNCH, 0, NULL, 0},
     [FIELD_CALLS] = {"calls", "calls per adapter", AXIS_COUNT, 0, &decimal, MAX_CALLS},
 };
 
 struct choices {
     const char *names[MAX_WORKLOADS];
+    uint64_t values[MAX_WORKLOADS];
     size_t count;
 };
 
-static struct choices choices_of(const struct fields *fields, enum field field)
+static const struct workload *workload_of(const struct fields *fields)
+{
+    return catalog_at(fields->plan->device, fields->values[FIELD_WORKLOAD]);
+}
+
+/* NULL past the last. */
+static const char *choice_name(const struct fields *fields, enum field field, uint64_t value)
 {
     const enum device device = fields->plan->device;
-    const bool is_cache = field == FIELD_CACHE;
-    struct choices choices = {.count = is_cache ? CACHE_MODE_COUNT : catalog_count(device)};
-    for (size_t i = 0; i < choices.count; i++)
-        choices.names[i] = is_cache ? cache_mode_names[i] : catalog_at(device, i)->name;
+    switch (field) {
+    case FIELD_DTYPE:
+        return value < DTYPE_COUNT ? dtype_names[value] : NULL;
+    case FIELD_CACHE:
+        return value < CACHE_MODE_COUNT ? cache_mode_names[value] : NULL;
+    case FIELD_LAUNCH:
+        return value < LAUNCH_COUNT ? launch_names[value] : NULL;
+    default:
+        return value < catalog_count(device) ? catalog_at(device, value)->name : NULL;
+    }
+}
+
+static struct choices choices_of(const struct fields *fields, enum field field)
+{
+    struct choices choices = {.count = 0};
+    for (uint64_t value = 0; choice_name(fields, field, value); value++) {
+        if (field == FIELD_DTYPE && !(workload_of(fields)->dtypes & 1u << value))
+            continue;
+        choices.names[choices.count] = choice_name(fields, field, value);
+        choices.values[choices.count++] = value;
+    }
     return choices;
+}
+
+/* A workload with only f32 ignores the field, which keeps its value for the next. */
+static void keep_dtype_on_offer(struct fields *fields)
+{
+    const struct workload *const workload = workload_of(fields);
+    if (workload_has_dtypes(workload) && !(workload->dtypes & 1u << fields->values[FIELD_DTYPE]))
+        fields->values[FIELD_DTYPE] = choices_of(fields, FIELD_DTYPE).values[0];
+}
+
+static uint64_t max_of(const struct fields *fields, enum field field)
+{
+    return field == FIELD_THREADS ? size_min(fields->cpus, table[field].max) : table[field].max;
 }
 
 /* The two sizes share one axis of the plan. */
@@ -64,9 +107,9 @@ static void set_axis_value(struct fields *fields, enum field field, uint64_t val
     }
 }
 
-struct fields fields_from(const struct options *options)
+struct fields fields_from(const struct options *options, size_t cpus)
 {
-    struct fields fields = {&options->plan, {[FIELD_CALLS] = options->calls}};
+    struct fields fields = {&options->plan, cpus, {[FIELD_CALLS] = options->calls}};
     for (enum field field = 0; field < FIELD_CALLS; field++)
         set_axis_value(&fields, field, options->plan.axes[table[field].axis].values[0]);
     return fields;
@@ -89,6 +132,11 @@ const char *field_name(enum field field, bool in_full)
     return in_full ? table[field].full_name : table[field].name;
 }
 
+bool field_is_choice(enum field field)
+{
+    return !table[field].ladder;
+}
+
 struct quantity fields_text(const struct fields *fields, enum field field)
 {
     struct quantity quantity;
@@ -96,14 +144,14 @@ struct quantity fields_text(const struct fields *fields, enum field field)
         text_format(quantity.text, sizeof quantity.text, "%" PRIu64, fields->values[field]);
     else
         text_copy(quantity.text, sizeof quantity.text,
-                  choices_of(fields, field).names[fields->values[field]]);
+                  choice_name(fields, field, fields->values[field]));
     return quantity;
 }
 
 void fields_hint(const struct fields *fields, enum field field, char *hint, size_t size)
 {
     if (table[field].ladder) {
-        text_format(hint, size, "1 to %" PRIu64, table[field].max);
+        text_format(hint, size, "1 to %" PRIu64, max_of(fields, field));
         return;
     }
     const struct choices choices = choices_of(fields, field);
@@ -112,11 +160,17 @@ void fields_hint(const struct fields *fields, enum field field, char *hint, size
         text_append(hint, size, "%s%s", i ? ", " : "", choices.names[i]);
 }
 
-bool field_applies(enum field field, const struct case_result *result)
+bool fields_apply(const struct fields *fields, enum field field, const struct case_result *result)
 {
+    const struct workload *const workload = result->workload;
     if (field == FIELD_CALLS)
         return decision_applies(result);
-    return (result->workload->varies & table[field].varies) == table[field].varies;
+    if (field == FIELD_DTYPE)
+        return workload_has_dtypes(workload);
+    if (field == FIELD_LAUNCH)
+        return workload->device != DEVICE_CPU;
+    return (workload->varies & table[field].varies) == table[field].varies &&
+           (field != FIELD_THREADS || fields->cpus > 1);
 }
 
 static uint64_t climb(const struct ladder *ladder, uint64_t value, uint64_t max, bool upward)
@@ -134,34 +188,32 @@ static uint64_t climb(const struct ladder *ladder, uint64_t value, uint64_t max,
     return upward ? above : below;
 }
 
-static size_t cycle(size_t index, size_t count, bool upward)
+/* The value after this one, or before it, going round. */
+static uint64_t cycle(const uint64_t *values, size_t count, uint64_t value, bool upward)
 {
-    if (upward)
-        return index + 1 < count ? index + 1 : 0;
-    return index > 0 ? index - 1 : count - 1;
-}
-
-static bool step_through_list(struct fields *fields, enum field field, bool upward)
-{
-    if (table[field].axis == AXIS_COUNT)
-        return false;
-    const struct axis *const axis = &fields->plan->axes[table[field].axis];
-    if (axis->count < 2)
-        return false;
     size_t index = 0;
-    while (index < axis->count && axis->values[index] != axis_value(fields, field))
+    while (index < count && values[index] != value)
         index++;
-    set_axis_value(fields, field, axis->values[cycle(index, axis->count, upward)]);
-    return true;
+    if (upward)
+        return values[index + 1 < count ? index + 1 : 0];
+    return values[index > 0 ? index - 1 : count - 1];
 }
 
 void fields_step(struct fields *fields, enum field field, bool upward)
 {
     uint64_t *const value = &fields->values[field];
-    if (step_through_list(fields, field, upward))
-        return;
-    *value = table[field].ladder ? climb(table[field].ladder, *value, table[field].max, upward)
-                                 : cycle(*value, choices_of(fields, field).count, upward);
+    const enum axis_name axis = table[field].axis;
+    if (axis != AXIS_COUNT && fields->plan->axes[axis].count > 1) {
+        const struct axis *const list = &fields->plan->axes[axis];
+        set_axis_value(fields, field,
+                       cycle(list->values, list->count, axis_value(fields, field), upward));
+    } else if (table[field].ladder) {
+        *value = climb(table[field].ladder, *value, max_of(fields, field), upward);
+    } else {
+        const struct choices choices = choices_of(fields, field);
+        *value = cycle(choices.values, choices.count, *value, upward);
+    }
+    keep_dtype_on_offer(fields);
 }
 
 bool fields_parse(struct fields *fields, enum field field, const char *text, struct error *error)
@@ -169,7 +221,8 @@ bool fields_parse(struct fields *fields, enum field field, const char *text, str
     const char *const what = table[field].full_name;
     if (table[field].ladder) {
         uint64_t count;
-        if (!values_parse_count(text, what, (struct limits){1, table[field].max}, &count, error))
+        if (!values_parse_count(text, what, (struct limits){1, max_of(fields, field)}, &count,
+                                error))
             return false;
         fields->values[field] = count;
         return true;
@@ -178,6 +231,7 @@ bool fields_parse(struct fields *fields, enum field field, const char *text, str
     size_t index;
     if (!text_choose(text, choices.names, choices.count, what, &index, error))
         return false;
-    fields->values[field] = index;
+    fields->values[field] = choices.values[index];
+    keep_dtype_on_offer(fields);
     return true;
 }

@@ -9,12 +9,13 @@
 #define LEAST_CASE_NS (3 * NS_PER_S)
 #define MOST_CASE_NS (15 * NS_PER_S)
 
-void ui_init(struct ui *ui, const struct options *options, const struct device_facts *facts)
+void ui_init(struct ui *ui, const struct options *options, const struct device_facts *facts,
+             size_t cpus)
 {
     memset(ui, 0, sizeof *ui);
     ui->options = options;
     ui->facts = facts;
-    ui->fields = fields_from(options);
+    ui->fields = fields_from(options, cpus);
     ui->focus = FIELD_RANK;
     ui->watching = options->watch;
     const size_t cases = plan_count(&options->plan);
@@ -46,7 +47,7 @@ void ui_begin_case(struct ui *ui, struct case_spec *spec)
     result_init(result, spec);
     if (is_new_workload)
         ui->selected = most_telling_row(result);
-    if (!field_applies(ui->focus, result))
+    if (!ui_has_field(ui, ui->focus))
         ui->focus = FIELD_WORKLOAD;
     ui->paused = false;
 }

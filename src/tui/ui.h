@@ -43,13 +43,20 @@ struct ui {
     struct snapshot snapshot;
 };
 
-void ui_init(struct ui *ui, const struct options *options, const struct device_facts *facts);
+/* `cpus` are those that the process may use. */
+void ui_init(struct ui *ui, const struct options *options, const struct device_facts *facts,
+             size_t cpus);
 
 /* Drops the last case's results, and gives the case that the fields describe. */
 void ui_begin_case(struct ui *ui, struct case_spec *spec);
 
 __attribute__((format(printf, 3, 4))) void ui_notify(struct ui *ui, bool is_warning,
                                                      const char *format, ...);
+
+static inline bool ui_has_field(const struct ui *ui, enum field field)
+{
+    return fields_apply(&ui->fields, field, &ui->snapshot.result);
+}
 
 static inline bool ui_is_idle(const struct ui *ui)
 {

@@ -1,7 +1,7 @@
 #include "tui/views/columns.h"
 
+#include "advice/remarks.h"
 #include "base/text.h"
-#include "base/units.h"
 #include "tui/geometry.h"
 #include "tui/style.h"
 
@@ -56,11 +56,32 @@ static struct entry verdict(const struct variant_result *variant)
 static struct entry overhead(const struct variant_result *variant)
 {
     const double value = variant->overhead.value;
-    if (!variant->variant.implementation->bare)
+    if (!overhead_is_the_adapters(variant))
         return absent;
     return isnan(value) ? not_yet
                         : entry_of(STYLE_TEXT, value <= -0.0005 ? "-" : "+",
                                    units_percent(fabs(value)).text, "");
+}
+
+static struct entry roofline(const struct variant_result *variant)
+{
+    return isnan(variant->roof.share)
+               ? not_yet
+               : entry_of(STYLE_TEXT, "", remark_on_roof(&variant->roof).text, "");
+}
+
+static struct entry ran_in(const struct variant_result *variant)
+{
+    const enum dtype dtype = variant->facts.dtype;
+    return variant->samples == 0 ? not_yet
+                                 : entry_of(dtype == DTYPE_F32 ? STYLE_WARNING : STYLE_TEXT, "",
+                                            dtype_names[dtype], "");
+}
+
+static struct entry rounding(const struct variant_result *variant)
+{
+    const double value = variant->facts.rounding_error;
+    return isnan(value) ? not_yet : entry_of(STYLE_TEXT, "", units_number(100 * value).text, "%");
 }
 
 static struct entry samples(const struct variant_result *variant)
@@ -87,27 +108,31 @@ static const struct {
     struct column_format layout;
     struct entry (*entry)(const struct variant_result *variant);
     const char *for_baseline; /* in place of a comparison with itself */
+    bool needs_rounding;      /* it is only for a case that is not f32 */
     size_t offset;
     struct quantity (*format)(double value);
 } columns[] = {
-    {{"kernel", 8, 8, true}, .entry = kernel},
-    {{"min", 7, 12, false}, NUMBER(ns.min, units_duration)},
+    {{"kernel", 8, 10, true}, .entry = kernel},
+    {{"ran in", 6, 2, true}, .entry = ran_in, .needs_rounding = true},
+    {{"min", 7, 14, false}, NUMBER(ns.min, units_duration)},
     {{"median", 7, 0, false}, NUMBER(ns.median, units_duration)},
-    {{"p95", 7, 13, false}, NUMBER(ns.p95, units_duration)},
+    {{"p95", 7, 15, false}, NUMBER(ns.p95, units_duration)},
     {{"p99", 7, 3, false}, NUMBER(ns.p99, units_duration)},
-    {{"p99.9", 7, 14, false}, NUMBER(ns.p999, units_duration)},
+    {{"p99.9", 7, 16, false}, NUMBER(ns.p999, units_duration)},
     {{"GFLOP/s", 7, 4, false}, NUMBER(gflops, units_number)},
-    {{"GB/s", 4, 9, false}, NUMBER(gbps, units_number)},
-    {{"rows/s", 6, 15, false}, NUMBER(rows_per_s, units_count)},
+    {{"GB/s", 4, 11, false}, NUMBER(gbps, units_number)},
+    {{"rows/s", 6, 17, false}, NUMBER(rows_per_s, units_count)},
+    {{"roofline", 12, 6, true}, .entry = roofline},
     {{"speedup", 7, 1, false}, .entry = speedup, .for_baseline = ""},
     {{"95% CI", 9, 2, false}, .entry = interval, .for_baseline = ""},
     {{"verdict", 12, 2, true}, .entry = verdict, .for_baseline = "baseline"},
     {{"overhead", 8, 5, false}, .entry = overhead},
-    {{"CV", 5, 6, false}, NUMBER(cv, units_percent)},
-    {{"n", 5, 7, false}, .entry = samples},
-    {{"outliers", 8, 11, false}, .entry = outliers},
-    {{"max err", 7, 10, false}, NUMBER(rel_error, in_powers_of_ten)},
-    {{"memory", 8, 16, false}, NUMBER(memory_bytes, units_bytes)},
+    {{"CV", 5, 8, false}, NUMBER(cv, units_percent)},
+    {{"n", 5, 9, false}, .entry = samples},
+    {{"outliers", 8, 13, false}, .entry = outliers},
+    {{"max err", 7, 12, false}, NUMBER(rel_error, in_powers_of_ten)},
+    {{"rounding", 8, 7, false}, .entry = rounding, .needs_rounding = true},
+    {{"memory", 8, 18, false}, NUMBER(memory_bytes, units_bytes)},
 };
 _Static_assert(sizeof columns == COLUMN_COUNT * sizeof *columns, "COLUMN_COUNT is out of date");
 
@@ -119,6 +144,8 @@ const struct column_format *column_format(size_t column)
 struct entry column_entry(size_t column, const struct case_result *result, size_t row)
 {
     const struct variant_result *const variant = &result->variants[row];
+    if (columns[column].needs_rounding && result->problem.dtype == DTYPE_F32)
+        return absent;
     if (row == 0 && columns[column].for_baseline)
         return entry_of(STYLE_FAINT, "", columns[column].for_baseline, "");
     if (columns[column].entry)

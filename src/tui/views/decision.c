@@ -1,10 +1,10 @@
 #include "tui/views/views.h"
 
 #include "advice/decision.h"
-#include "base/text.h"
+#include "advice/remarks.h"
+#include "advice/winner.h"
 #include "tui/widgets/box.h"
 #include "tui/widgets/paragraph.h"
-#include "tui/winner.h"
 
 enum { TIME_WIDTH = 8, EXCESS_WIDTH = 8, BARS_HEIGHT = 7, AIRY_HEIGHT = 9 };
 
@@ -59,7 +59,8 @@ static int draw_sentence(const struct canvas *canvas, int y, unsigned style, con
     return is_first || fits ? paragraph_draw(canvas, y, style, text) : y;
 }
 
-static void draw_decision(const struct canvas *inside, const struct ui *ui)
+static void draw_decision(const struct canvas *canvas, const struct canvas *inside,
+                          const struct ui *ui)
 {
     const struct case_result *const result = &ui->snapshot.result;
     struct decision decision;
@@ -85,6 +86,28 @@ static void draw_decision(const struct canvas *inside, const struct ui *ui)
     }
     for (size_t i = 0; i < decision.reason_count; i++)
         y = draw_sentence(inside, y, STYLE_TEXT, decision.reasons[i], i == 0);
+    box_footnote(canvas, STYLE_WARNING, decision.caveat);
+}
+
+static void draw_medians(const struct canvas *inside, int y, const struct ui *ui)
+{
+    const struct case_result *const result = &ui->snapshot.result;
+    struct bar bars[MAX_VARIANTS];
+    int count = 0;
+    for (size_t row = 0; row < result->row_count; row++)
+        if (winner_is_candidate(result, row))
+            bars[count++] = (struct bar){result->variants[row].variant.name, style_of_variant(row),
+                                         result->variants[row].ns.median, 0};
+    if (count > 1 && y + 1 + count <= inside->height) {
+        canvas_text_right(inside, inside->width, y, STYLE_FAINT, "median time per call");
+        draw_bars(inside, y + 1, ui, bars, count);
+        y += count + 1;
+    }
+    for (size_t row = 0; row < result->row_count; row++)
+        if (count > 0 && view_has_samples(&result->variants[row]) &&
+            !winner_is_candidate(result, row))
+            canvas_print(inside, 0, y++, STYLE_FAINT, "%s does other work: it is for scale.",
+                         result->variants[row].variant.name);
 }
 
 static void draw_winner(const struct canvas *canvas, const struct canvas *inside,
@@ -92,33 +115,20 @@ static void draw_winner(const struct canvas *canvas, const struct canvas *inside
 {
     const struct case_result *const result = &ui->snapshot.result;
     const struct winner winner = winner_find(result);
+    const struct remark sizes = remark_on_sizes(result);
     canvas_text(inside, 0, 0, STYLE_BOLD | (winner.is_clear ? STYLE_GOOD : STYLE_WARNING),
                 winner.headline);
     int y = draw_sentence(inside, 1, STYLE_TEXT, winner.reasons[0], true);
-    y = draw_sentence(inside, y, STYLE_TEXT, winner.reasons[1], false);
+    y = draw_sentence(inside, y, STYLE_TEXT, remark_on_fusing(result).text, false);
+    y = draw_sentence(inside, y, STYLE_TEXT, remark_on_rounding(result).text, false);
 
-    struct bar bars[MAX_VARIANTS];
-    int count = 0;
-    for (size_t row = 0; row < result->row_count; row++)
-        if (winner_is_candidate(result, row))
-            bars[count++] = (struct bar){result->variants[row].variant.name, style_of_variant(row),
-                                         result->variants[row].ns.median, 0};
-    if (y + 1 + count <= inside->height) {
-        canvas_text_right(inside, inside->width, y, STYLE_FAINT, "median time per call");
-        draw_bars(inside, y + 1, ui, bars, count);
-        y += count + 1;
-    }
-    y += inside->height >= AIRY_HEIGHT;
-    for (size_t row = 0; row < result->row_count; row++)
-        if (count > 0 && view_has_samples(&result->variants[row]) &&
-            !winner_is_candidate(result, row))
-            canvas_print(inside, 0, y++, STYLE_TEXT, "%s does other work: it is for scale.",
-                         result->variants[row].variant.name);
-    const char *const pointer = "Workload layer gives the merge decision.";
-    if (y < inside->height)
-        canvas_text(inside, 0, y, STYLE_FAINT, pointer);
+    /* The sizes go on the bottom edge where they fit there, which leaves a row for the rest. */
+    if (canvas_text_width(sizes.text) + 2 <= inside->width)
+        box_footnote(canvas, STYLE_TEXT, sizes.text);
     else
-        box_footnote(canvas, STYLE_FAINT, pointer);
+        y = draw_sentence(inside, y, STYLE_TEXT, sizes.text, false);
+    y = draw_sentence(inside, y, STYLE_TEXT, winner.reasons[1], false);
+    draw_medians(inside, y, ui);
 }
 
 void view_decision(const struct canvas *canvas, const struct ui *ui)
@@ -129,7 +139,7 @@ void view_decision(const struct canvas *canvas, const struct ui *ui)
     if (result->rounds == 0)
         view_no_samples(&inside, ui);
     else if (decision_applies(result))
-        draw_decision(&inside, ui);
+        draw_decision(canvas, &inside, ui);
     else
         draw_winner(canvas, &inside, ui);
 }

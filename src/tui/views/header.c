@@ -77,46 +77,68 @@ void view_header(const struct canvas *canvas, const struct ui *ui)
         canvas_text_right(canvas, end, 0, STYLE_FAINT, notes);
 }
 
-/* How much room the row of fields may take. */
-enum spacing { SPACING_TIGHT, SPACING_LOOSE, SPACING_FULL_NAMES };
+/* How much room the row of fields may take. At the least, a word goes without its name. */
+enum spacing { SPACING_BARE, SPACING_TIGHT, SPACING_LOOSE, SPACING_FULL_NAMES };
+
+static const char *label_of(enum field field, enum spacing spacing)
+{
+    const bool is_bare = spacing == SPACING_BARE && field_is_choice(field);
+    return is_bare ? "" : field_name(field, spacing == SPACING_FULL_NAMES);
+}
+
+/* With its brackets and the gap after it. */
+static int field_width(const struct ui *ui, enum field field, enum spacing spacing)
+{
+    if (!ui_has_field(ui, field))
+        return 0;
+    const int label = canvas_text_width(label_of(field, spacing));
+    return label + canvas_text_width(fields_text(&ui->fields, field).text) + 2 + (label > 0) +
+           (spacing >= SPACING_LOOSE ? 2 : 0);
+}
 
 static int fields_width(const struct ui *ui, enum field first, enum field last,
                         enum spacing spacing)
 {
     int width = 0;
     for (enum field field = first; field <= last; field++)
-        width += canvas_text_width(field_name(field, spacing == SPACING_FULL_NAMES)) +
-                 canvas_text_width(fields_text(&ui->fields, field).text) +
-                 (spacing == SPACING_TIGHT ? 3 : 5);
+        width += field_width(ui, field, spacing);
     return width;
 }
 
+static void draw_field(const struct canvas *canvas, int x, const struct ui *ui, enum field field,
+                       enum spacing spacing)
+{
+    const char *const label = label_of(field, spacing);
+    const struct quantity value = fields_text(&ui->fields, field);
+    x = canvas_text(canvas, x, 0, STYLE_TEXT, label) + (spacing >= SPACING_LOOSE);
+    x -= !*label; /* a bare word's bracket takes the gap before it */
+    if (field == ui->focus)
+        canvas_print(canvas, x, 0, STYLE_ACCENT | STYLE_REVERSE | STYLE_BOLD, "[%s]", value.text);
+    else
+        canvas_text(canvas, x + 1, 0, STYLE_ACCENT | STYLE_BOLD, value.text);
+}
+
+/* A row that is still too long scrolls, by whole fields, to keep the focus in sight. */
 void view_fields(const struct canvas *canvas, const struct ui *ui)
 {
     enum spacing spacing = SPACING_FULL_NAMES;
-    while (spacing > SPACING_TIGHT &&
-           fields_width(ui, 0, FIELD_COUNT - 1, spacing) > canvas->width + 1)
+    while (spacing > SPACING_BARE && fields_width(ui, 0, FIELD_COUNT - 1, spacing) > canvas->width)
         spacing--;
-    const bool is_loose = spacing > SPACING_TIGHT;
-    enum field field = 0;
-    while (field < ui->focus && fields_width(ui, field, ui->focus, spacing) > canvas->width)
-        field++;
-    if (field > 0)
+    enum field first = 0;
+    while (first < ui->focus && fields_width(ui, first, ui->focus, spacing) > canvas->width)
+        first++;
+    if (first > 0)
         canvas_put(canvas, 0, 0, STYLE_FAINT, U'‹');
-    for (int x = 1; field < FIELD_COUNT; field++) {
-        const struct quantity value = fields_text(&ui->fields, field);
-        const bool applies = field_applies(field, &ui->snapshot.result);
-        x = canvas_text(canvas, x, 0, applies ? STYLE_TEXT : STYLE_FAINT,
-                        field_name(field, spacing == SPACING_FULL_NAMES));
-        x += is_loose;
-        if (field == ui->focus)
-            x = canvas_print(canvas, x, 0, STYLE_ACCENT | STYLE_REVERSE | STYLE_BOLD, "[%s]",
-                             value.text);
-        else if (applies)
-            x = canvas_text(canvas, x + 1, 0, STYLE_ACCENT | STYLE_BOLD, value.text) + 1;
-        else
-            x = canvas_print(canvas, x, 0, STYLE_FAINT, "(%s)", value.text);
-        x += 1 + is_loose;
+    int x = 1;
+    for (enum field field = first; field < FIELD_COUNT; field++) {
+        const int width = field_width(ui, field, spacing);
+        if (field > ui->focus && x + width - 1 > canvas->width) {
+            canvas_put(canvas, int_min(x, canvas->width - 1), 0, STYLE_FAINT, U'›');
+            return;
+        }
+        if (width > 0)
+            draw_field(canvas, x, ui, field, spacing);
+        x += width;
     }
 }
 

@@ -1,5 +1,6 @@
 #include "tui/views/views.h"
 
+#include "advice/remarks.h"
 #include "base/text.h"
 #include "tui/layout.h"
 #include "tui/widgets/box.h"
@@ -66,7 +67,7 @@ static void draw_notice(const struct canvas *canvas, const struct notice *notice
 void view_live(const struct canvas *canvas, const struct ui *ui)
 {
     char warning[256] = "";
-    if (*ui->facts->weak_baseline)
+    if (*ui->facts->weak_baseline && case_uses_blas(&ui->snapshot.result))
         text_format(warning, sizeof warning, "! Weak baseline: %s", ui->facts->weak_baseline);
     const struct layout layout = layout_live((struct layout_request){
         .width = canvas->width,

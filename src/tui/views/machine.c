@@ -1,5 +1,6 @@
 #include "tui/views/views.h"
 
+#include "advice/remarks.h"
 #include "base/text.h"
 #include "tui/widgets/bars.h"
 #include "tui/widgets/box.h"
@@ -100,12 +101,13 @@ void view_machine(const struct canvas *canvas, const struct ui *ui)
 {
     const struct device_facts *const facts = ui->facts;
     const struct case_result *const result = &ui->snapshot.result;
-    char worker[48], blas[96];
+    char worker[48], blas[96] = "no BLAS in this case";
     if (result->cpu >= 0)
         text_format(worker, sizeof worker, "pinned to CPU %d", result->cpu);
     else
         text_copy(worker, sizeof worker, result->rounds > 0 ? "not pinned" : "not started");
-    text_format(blas, sizeof blas, "%s %s", facts->blas, facts->blas_core);
+    if (case_uses_blas(result))
+        text_format(blas, sizeof blas, "%s %s", facts->blas, facts->blas_core);
 
     const bool is_short = canvas->height - 2 < GAUGES + FACTS;
     const char *const pace = ui_is_idle(ui) ? "held while idle" : "a column a second";

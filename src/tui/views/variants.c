@@ -7,7 +7,7 @@
 #include "tui/widgets/box.h"
 #include "tui/widgets/paragraph.h"
 
-enum { MARKER_WIDTH = 2, WIDEST_GAP = 8, LAST_DETAIL_RANK = 10 };
+enum { MARKER_WIDTH = 2, WIDEST_GAP = 8, LAST_DETAIL_RANK = 12 };
 
 struct table {
     struct entry entries[MAX_VARIANTS][COLUMN_COUNT];
@@ -100,7 +100,7 @@ static void draw_row(const struct canvas *canvas, const struct table *table, con
     }
 }
 
-/* What a narrow table had to drop, for the selected row. */
+/* What a narrow table had to drop, for the selected row: as many entries as fit whole. */
 static void draw_details(const struct canvas *canvas, const struct table *table,
                          const struct ui *ui)
 {
@@ -112,9 +112,15 @@ static void draw_details(const struct canvas *canvas, const struct table *table,
         for (size_t column = 0; column < COLUMN_COUNT; column++) {
             const struct column_format *const format = column_format(column);
             const char *const entry = table->entries[ui->selected][column].text;
-            if (format->rank == rank && table->x[column] == 0 && *entry && strcmp(entry, "-") != 0)
-                text_append(text, sizeof text, "%s %s %s", count++ ? " ·" : "", format->heading,
-                            entry);
+            if (format->rank != rank || table->x[column] > 0 || !*entry || strcmp(entry, "-") == 0)
+                continue;
+            const size_t length = strlen(text);
+            text_append(text, sizeof text, "%s %s %s", count ? " ·" : "", format->heading,
+                        entry + strspn(entry, " "));
+            if (canvas_text_width(text) > canvas->width - 2 * BOX_MARGIN - 2)
+                text[length] = '\0';
+            else
+                count++;
         }
     }
     if (count > 0 && variant->samples > 0)

@@ -1,4 +1,4 @@
-#include "tui/winner.h"
+#include "advice/winner.h"
 
 #include "base/text.h"
 #include "base/units.h"

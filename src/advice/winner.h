@@ -1,6 +1,6 @@
 /* Which variant wins a case that has no decision to make, read off the engine's verdicts. */
-#ifndef TUI_WINNER_H
-#define TUI_WINNER_H
+#ifndef ADVICE_WINNER_H
+#define ADVICE_WINNER_H
 
 #include "engine/result.h"
 

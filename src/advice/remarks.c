@@ -1,0 +1,87 @@
+#include "advice/remarks.h"
+
+#include <string.h>
+
+#include "advice/decision.h"
+#include "base/text.h"
+
+/* The last timed row with an adapter: our own kernel, where that ran. */
+static const struct variant_facts *adapted_facts(const struct case_result *result)
+{
+    for (size_t row = result->row_count; row-- > 0;)
+        if (result->variants[row].samples > 0 && result->variants[row].facts.parameters > 0)
+            return &result->variants[row].facts;
+    return NULL;
+}
+
+static void add_size(struct remark *remark, const char *name, double bytes)
+{
+    if (bytes > 0)
+        text_append(remark->text, sizeof remark->text, "; %s %s", name, units_bytes(bytes).text);
+}
+
+struct remark remark_on_sizes(const struct case_result *result)
+{
+    struct remark remark = {""};
+    const struct variant_facts *const facts = adapted_facts(result);
+    if (!facts)
+        return remark;
+    text_format(remark.text, sizeof remark.text, "%s adapter parameters",
+                units_count(facts->parameters).text);
+    add_size(&remark, "weights", facts->weight_bytes);
+    add_size(&remark, "gradients", facts->gradient_bytes);
+    add_size(&remark, "EWC state", facts->ewc_bytes);
+    text_append(remark.text, sizeof remark.text, ".");
+    return remark;
+}
+
+struct remark remark_on_rounding(const struct case_result *result)
+{
+    struct remark remark = {""};
+    char *const text = remark.text;
+    double worst = NAN;
+    for (size_t i = 0; i < result->row_count; i++) {
+        const struct variant_result *const row = &result->variants[i];
+        worst = fmax(worst, row->facts.rounding_error);
+        if (result_ran_unrounded(result, row))
+            text_append(text, sizeof remark.text, "%s%s", *text ? ", " : "", row->variant.name);
+    }
+    if (*text)
+        text_append(text, sizeof remark.text, " ran in f32.");
+    if (!isnan(worst))
+        text_append(text, sizeof remark.text, "%s%s errs by up to %s%% of the largest output.",
+                    *text ? " " : "", dtype_names[result->problem.dtype],
+                    units_number(100 * worst).text);
+    return remark;
+}
+
+struct remark remark_on_fusing(const struct case_result *result)
+{
+    struct remark remark = {""};
+    for (size_t i = 0; i < result->row_count && !*remark.text; i++) {
+        const struct variant_result *const row = &result->variants[i];
+        const struct comparison *const versus = &row->versus[VERSUS_UNFUSED];
+        if (versus->exists && !isnan(versus->speedup.low) && !row->variant.implementation->bare)
+            decision_on_fusing(versus->speedup, remark.text, sizeof remark.text);
+    }
+    return remark;
+}
+
+struct quantity remark_on_roof(const struct roof *roof)
+{
+    struct quantity quantity = {"-"};
+    if (roof->bound != BOUND_UNKNOWN && isfinite(roof->share))
+        text_format(quantity.text, sizeof quantity.text, "%3.0f%% %s", 100 * roof->share,
+                    roof_limit_name(roof));
+    return quantity;
+}
+
+bool case_uses_blas(const struct case_result *result)
+{
+    for (size_t row = 0; row < result->row_count; row++) {
+        const char *const name = result->variants[row].variant.implementation->name;
+        if (strstr(name, "blas") || strcmp(name, "dense") == 0)
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,37 @@
+/* What the live screen and the table both say of a case. */
+#ifndef ADVICE_REMARKS_H
+#define ADVICE_REMARKS_H
+
+#include "base/units.h"
+#include "engine/result.h"
+
+/* Whole sentences in ASCII, or empty where there is nothing to say. */
+struct remark {
+    char text[256];
+};
+
+/* The parameters, and the memory of weights, gradients and EWC state. */
+struct remark remark_on_sizes(const struct case_result *result);
+
+/* Which rows ran in f32 instead of the case's type, and the error that this type costs. */
+struct remark remark_on_rounding(const struct case_result *result);
+
+/* Whether fusing pays, for a workload that has no fuller decision to say so. */
+struct remark remark_on_fusing(const struct case_result *result);
+
+/* As " 87% RAM": the share of the limit that binds, and its name. "-" if unknown. */
+struct quantity remark_on_roof(const struct roof *roof);
+
+/*
+ * False for merged weights: they run the bare kernel on another copy of W, so their overhead
+ * shows where the two copies lie in memory.
+ */
+static inline bool overhead_is_the_adapters(const struct variant_result *row)
+{
+    return row->variant.implementation->bare && (row->samples == 0 || row->facts.parameters > 0);
+}
+
+/* True if a row runs on the BLAS library. Otherwise its version and faults have no bearing. */
+bool case_uses_blas(const struct case_result *result);
+
+#endif

@@ -1,0 +1,45 @@
+#include "cli/outputs.h"
+
+#include <stdio.h>
+
+#include "advice/remarks.h"
+
+bool outputs_take_standard(const struct options *options)
+{
+    for (enum export_format format = 0; format < EXPORT_FORMAT_COUNT; format++)
+        if (options->exports[format] && exporter_path_is_standard(options->exports[format]))
+            return true;
+    return false;
+}
+
+bool outputs_close(struct exporter *const *exporters, struct error *error)
+{
+    bool closed = true;
+    for (enum export_format format = 0; format < EXPORT_FORMAT_COUNT; format++)
+        closed &= !exporters[format] || exporter_close(exporters[format], error);
+    return closed;
+}
+
+static bool plan_uses_blas(const struct plan *plan)
+{
+    const size_t count = plan_count(plan);
+    for (size_t i = 0; i < count; i++) {
+        struct case_spec spec;
+        struct case_result result;
+        plan_case(plan, i, &spec);
+        result_init(&result, &spec);
+        if (case_uses_blas(&result))
+            return true;
+    }
+    return false;
+}
+
+struct device_facts outputs_announce(const struct plan *plan, const struct device_facts *facts)
+{
+    struct device_facts bearing = *facts;
+    if (!plan_uses_blas(plan))
+        bearing.blas[0] = bearing.blas_core[0] = bearing.weak_baseline[0] = '\0';
+    if (bearing.weak_baseline[0])
+        fprintf(stderr, "loraprof: warning (weak_baseline): %s\n", bearing.weak_baseline);
+    return bearing;
+}
