@@ -39,5 +39,6 @@ void bench_harness(void);
 void bench_kernels(void);
 void bench_avx2(void);
 void bench_ceilings(void);
+void bench_screen(void);
 
 #endif

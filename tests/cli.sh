@@ -26,7 +26,8 @@ test_help() {
     has out "Usage: loraprof run"
     same "$(($(wc -L <out) <= 80))" 1
     expect 0 list
-    has out "also called tuned"
+    has out "alias tuned"
+    same "$(($(wc -L <out) <= 80)) $(grep -c avx512 out)" "1 1"
     refused "did you mean 'run'" rnu
     refused "--rank must be from 1 to 4096" run --rank 0
 }
@@ -127,6 +128,37 @@ test_signals() {
         [[ $(rows_in "$signal.csv") == [13] ]] || fail "$signal broke the CSV file"
         same "$(rows_in "$signal.json")" "$(rows_in "$signal.csv")"
     done
+}
+
+# The case cannot end, and a line of progress has the time left only once it has rounds.
+test_interrupted_row() {
+    start_until 0 cut.csv run --workload null --min-samples 1000000000000 --csv cut.csv
+    until grep -q ' left' err; do
+        kill -0 "$background" || fail "it ended early"
+        sleep 0.1
+    done
+    end_by INT
+    same "$(cells cut.csv stop)" interrupted
+    has out "Interrupted after"
+}
+
+test_calls_bring_the_decision() {
+    expect 0 run --dim 32 --time 1ms --workload layer,forward --calls 7
+    same "$(grep -c 'at 7 calls per adapter' out)" 1
+    expect 0 run --dim 32 --time 1ms --dtype q8_0 --calls 7 --csv -
+    has err "at 7 calls per adapter"
+    has err "rounds the adapter to q8_0"
+    same "$(cells out impl)" "openblas dense base separate fused merged"
+    expect 0 "${quick[@]}" --calls 7
+    has out "A decision needs 'base'"
+    expect 0 run --dim 32 --time 1ms
+    same "$(grep -c 'per adapter' out)" 0
+}
+
+test_a_scalar_baseline_names_no_library() {
+    OPENBLAS_CORETYPE=Prescott expect 0 "${quick[@]}" --workload ewc --csv ewc.csv
+    has out "EWC state"
+    same "$(cat out err ewc.csv | grep -c weak_baseline) $(grep -ci blas out)" "0 0"
 }
 
 for test in $(compgen -A function test_); do

@@ -118,6 +118,30 @@ TEST(the_instruction_set_is_a_cap)
         words_assert_refused("--impl avx2 --isa scalar", "above --isa scalar");
 }
 
+TEST(a_workload_with_only_f32_runs_once_whatever_the_types)
+{
+    const char *const line = "--workload forward,layer --dim 8 --dtype q8_0,bf16";
+    assert_title(case_at(line, 0, 3), "forward 8x8, rank 16, batch 1, f32, warm");
+    assert_title(case_at(line, 2, 3), "layer 8x8, rank 16, batch 1, bf16, warm");
+    words_assert_refused("--workload forward --dtype q8_0", "has no q8_0 kernel");
+}
+
+TEST(skewed_and_dx_reach_only_the_workloads_that_they_change)
+{
+    const char *const line = "--workload mixed,backward --dim 8 --skewed --dx";
+    assert_title(case_at(line, 0, 2),
+                 "mixed 8x8, rank 16, batch 1, 8 adapters (skewed), f32, warm");
+    assert_title(case_at(line, 1, 2), "backward 8x8, rank 16, batch 1, with dx, f32, warm");
+    assert_false(case_at(line, 1, 2).problem.details.skewed);
+    words_assert_refused("--workload layer,backward --skewed", "--workload mixed");
+    words_assert_refused("--workload mixed,apply --dx", "--workload backward");
+}
+
+TEST(calls_bring_the_probes)
+{
+    assert_lineup("--impl fused --calls 5", "openblas fused adapter merge");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -129,6 +153,9 @@ int main(void)
         cmocka_unit_test(every_workload_has_its_defaults_and_no_more),
         cmocka_unit_test(probes_come_last_and_cannot_be_named),
         cmocka_unit_test(the_instruction_set_is_a_cap),
+        cmocka_unit_test(a_workload_with_only_f32_runs_once_whatever_the_types),
+        cmocka_unit_test(skewed_and_dx_reach_only_the_workloads_that_they_change),
+        cmocka_unit_test(calls_bring_the_probes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

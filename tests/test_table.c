@@ -1,0 +1,55 @@
+#include "cli/grid.h"
+#include "cli/table.h"
+#include "support/check.h"
+#include "support/screen.h"
+
+static char text[8192];
+
+/* With a width, only the rows. */
+static const char *printed(const struct stage *stage, int width)
+{
+    FILE *const stream = fmemopen(text, sizeof text, "w");
+    require(stream);
+    if (width > 0)
+        grid_print(stream, &stage->ui.snapshot.result, width);
+    else
+        table_print_case(stream, &stage->ui.snapshot.result, &stage->options.model);
+    fclose(stream);
+    return text;
+}
+
+TEST(the_widest_rows_fit_80_columns_with_their_roofline)
+{
+    struct stage *const stage = stage_open("--impl openblas,openblas");
+    stage_measure(stage);
+    struct variant_result *const row = &stage->ui.snapshot.result.variants[1];
+    row->roof = (struct roof){BOUND_COMPUTE, .share = 1};
+    row->versus[VERSUS_BASELINE] =
+        (struct comparison){true, 0, {1.025, 1.001, 1.049}, VERDICT_INCONCLUSIVE};
+    assert_contains(printed(stage, 80), "100% compute 1.025x 1.001-1.049 inconclusive");
+    assert_contains(text, "87% RAM");
+    for (const char *line = text; *line; line = strchr(line, '\n') + 1)
+        assert_in_range(strcspn(line, "\n"), 1, 80);
+    assert_contains(printed(stage, 120), "560  avx2 4x16");
+    stage_close(stage);
+}
+
+TEST(remarks_give_rounding_and_sizes_but_no_cost_of_merged_weights)
+{
+    struct stage *const stage = stage_open("--dtype q8_0");
+    stage_measure(stage);
+    assert_contains(printed(stage, 0), "openblas ran in f32. q8_0 errs by up to 0.400%");
+    assert_contains(text, "131k parameters; weights 512 KiB.");
+    assert_contains(text, "fused costs +4.3%");
+    assert_null(strstr(text, "merged costs"));
+    stage_close(stage);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_widest_rows_fit_80_columns_with_their_roofline),
+        cmocka_unit_test(remarks_give_rounding_and_sizes_but_no_cost_of_merged_weights),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

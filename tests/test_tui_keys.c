@@ -59,7 +59,7 @@ TEST(values_are_typed_and_edited)
     struct stage *const stage = stage_open("");
     assert_int_equal(stage_type(stage, "=9\02524×\177\n"), REQUEST_RUN);
     assert_int_equal(stage->spec.problem.rank, 24);
-    stage_type(stage, "\t\t\nCold\n");
+    stage_type(stage, "\t\t\t\nCold\n");
     assert_int_equal(stage->spec.problem.cache, CACHE_COLD);
     assert_int_equal(stage_type(stage, "=\n"), REQUEST_NOTHING);
     assert_int_equal(stage->ui.dialog.kind, DIALOG_NONE);
@@ -90,7 +90,7 @@ TEST(calls_per_adapter_need_no_new_measurement)
 {
     struct stage *const stage = stage_open("");
     stage_measure(stage);
-    assert_int_equal(stage_type(stage, "\t\t\t+"), REQUEST_NOTHING);
+    assert_int_equal(stage_type(stage, "\t\t\t\t\t+"), REQUEST_NOTHING);
     assert_int_equal(stage->ui.fields.values[FIELD_CALLS], 2000);
     assert_int_equal(stage_type(stage, "64\n"), REQUEST_NOTHING);
     assert_contains(stage_draw(stage, 120, 36, false), "at 64 calls");
@@ -100,10 +100,10 @@ TEST(calls_per_adapter_need_no_new_measurement)
 TEST(ignored_fields_are_skipped_and_keep_their_values)
 {
     struct stage *const stage = stage_open("--batch 8");
-    stage_type(stage, "hhh=merge\n\t\t\t\t");
+    stage_type(stage, "hhh=merge\n\t\t\t\t\t");
     assert_int_equal(stage->ui.focus, FIELD_CACHE);
-    assert_contains(stage_draw(stage, 80, 24, false), "batch(8)");
-    stage_type(stage, "\t=null\n\t");
+    assert_null(strstr(stage_draw(stage, 80, 24, false), "batch"));
+    stage_type(stage, "\t\t=null\n\t");
     assert_int_equal(stage->ui.focus, FIELD_WORKLOAD);
     stage_type(stage, "=layer\n");
     assert_int_equal(stage->spec.problem.batch, 8);
@@ -164,6 +164,67 @@ TEST(the_help_lists_every_action_at_80x24)
     stage_close(stage);
 }
 
+TEST(the_number_type_waits_out_a_workload_that_has_only_f32)
+{
+    struct stage *const stage = stage_open("");
+    assert_int_equal(stage_type(stage, "\t\t-"), REQUEST_RUN);
+    assert_int_equal(stage->spec.problem.dtype, DTYPE_Q4_0);
+    stage_type(stage, "hhhhh=forward\n");
+    assert_int_equal(stage->spec.problem.dtype, DTYPE_F32);
+    assert_false(ui_has_field(&stage->ui, FIELD_DTYPE));
+    stage_type(stage, "=dora\n");
+    assert_int_equal(stage->spec.problem.dtype, DTYPE_Q4_0);
+    stage_close(stage);
+}
+
+TEST(threads_go_up_to_the_cpus)
+{
+    struct stage *const stage = stage_open("");
+    assert_int_equal(stage_type(stage, "\t\t\t\t++++++"), REQUEST_NOTHING);
+    assert_int_equal(stage->spec.problem.threads, 6);
+    stage_type(stage, "7\n");
+    assert_contains(stage->ui.dialog.fault.message, "1 to 6");
+    stage->ui.fields.cpus = 1;
+    assert_false(ui_has_field(&stage->ui, FIELD_THREADS));
+    stage_close(stage);
+}
+
+TEST(adapters_and_launch_show_only_where_they_matter)
+{
+    struct stage *const stage = stage_open("");
+    assert_false(ui_has_field(&stage->ui, FIELD_ADAPTERS));
+    stage_type(stage, "hhh=mixed\n\t\t\t\t\t+");
+    assert_int_equal(stage->spec.problem.adapters, 16);
+    assert_false(ui_has_field(&stage->ui, FIELD_LAUNCH));
+    struct workload on_a_gpu = mixed_workload;
+    on_a_gpu.device = DEVICE_CUDA;
+    stage->ui.snapshot.result.workload = &on_a_gpu;
+    stage_type(stage, "\t\t\t+");
+    assert_int_equal(stage->spec.problem.launch, LAUNCH_GRAPH);
+    stage_close(stage);
+}
+
+TEST(a_long_row_of_fields_scrolls_to_the_focus)
+{
+    struct stage *const stage = stage_open("--dim 1048576 --batch 65536 --calls 123456789");
+    assert_contains(stage_draw(stage, 80, 24, false), "threads 1  ›");
+    stage_type(stage, "hhhh");
+    assert_contains(stage_draw(stage, 80, 24, false), "calls[123456789]");
+    assert_contains(stage->text, "‹");
+    stage_close(stage);
+}
+
+TEST(the_prompt_lists_every_workload_at_80x24)
+{
+    struct stage *const stage = stage_open("");
+    stage_type(stage, "hhh=");
+    const char *const screen = stage_draw(stage, 80, 24, false);
+    for (size_t i = 0; i < catalog_count(DEVICE_CPU); i++)
+        assert_contains(screen, catalog_at(DEVICE_CPU, i)->name);
+    assert_contains(screen, null_workload.summary);
+    stage_close(stage);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -179,6 +240,11 @@ int main(void)
         cmocka_unit_test(pause_and_watch_follow_the_phase),
         cmocka_unit_test(escape_closes_and_never_quits),
         cmocka_unit_test(the_help_lists_every_action_at_80x24),
+        cmocka_unit_test(the_number_type_waits_out_a_workload_that_has_only_f32),
+        cmocka_unit_test(threads_go_up_to_the_cpus),
+        cmocka_unit_test(adapters_and_launch_show_only_where_they_matter),
+        cmocka_unit_test(a_long_row_of_fields_scrolls_to_the_focus),
+        cmocka_unit_test(the_prompt_lists_every_workload_at_80x24),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

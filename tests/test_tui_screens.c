@@ -1,3 +1,4 @@
+#include "advice/winner.h"
 #include "base/random.h"
 #include "base/sizes.h"
 #include "base/text.h"
@@ -7,7 +8,6 @@
 #include "tui/input.h"
 #include "tui/layout.h"
 #include "tui/views/views.h"
-#include "tui/winner.h"
 
 static const struct rect sizes[] = {{0, 0, 80, 24}, {0, 0, 120, 36}, {0, 0, 200, 55}};
 
@@ -37,6 +37,9 @@ TEST(every_size_shows_every_panel)
                                         "1.38–1.42",
                                         "faster",
                                         "+4.3%",
+                                        "87% RAM",
+                                        "threads",
+                                        "f32",
                                         "1.6%",
                                         "560",
                                         "avx2 4x16",
@@ -167,7 +170,6 @@ TEST(a_winner_is_named_only_as_surely_as_the_intervals_allow)
     struct stage *const stage = measured("--workload forward --impl tuned,scalar,dense");
     stage->ui.snapshot.result.variants[3].facts.flops *= 100;
     assert_shows(stage, "scalar WINS");
-    assert_shows(stage, "Workload layer gives the merge decision");
     assert_string_equal(headline_at(stage, 1, 1.2, 1.4), "tuned LEADS");
     assert_string_equal(headline_at(stage, 2, 0.2, 0.3), "tuned WINS");
     assert_contains(headline_at(stage, 1, 0.99, 1.01), "A TIE");
@@ -222,6 +224,50 @@ TEST(random_keys_and_sizes_draw_nothing_outside_the_window)
     stage_close(stage);
 }
 
+TEST(rounding_is_in_sight_at_every_size)
+{
+    struct stage *stage = measured("--dtype q8_0");
+    assert_shows(stage, "ran in");
+    assert_shows(stage, " f32 ");
+    assert_shows(stage, "0.400%");
+    assert_shows(stage, "Merging also rounds the adapter to q8_0.");
+    stage_close(stage);
+    stage = measured("--workload dora --dtype q4_0");
+    assert_shows(stage, "openblas ran in f32. q4_0 errs by up to");
+    assert_shows(stage, "131k parameters; weights 512 KiB.");
+    stage_close(stage);
+}
+
+TEST(multi_says_whether_fusing_pays)
+{
+    struct stage *const stage = measured("--workload multi");
+    assert_shows(stage, "Fusing pays: it gains 16.7%");
+    stage->ui.snapshot.result.variants[2].versus[VERSUS_UNFUSED].speedup =
+        (struct estimate){1, 0.99, 1.01};
+    assert_shows(stage, "Fusing does not pay");
+    stage_close(stage);
+}
+
+TEST(ewc_shows_its_state_and_no_blas)
+{
+    struct stage *const stage = measured("--workload ewc");
+    text_copy(stage->facts.weak_baseline, sizeof stage->facts.weak_baseline, "old kernel in use");
+    stage->ui.snapshot.result.variants[1].facts.gradient_bytes = 1024;
+    stage->ui.snapshot.result.variants[1].facts.ewc_bytes = 2048;
+    assert_shows(stage, "1.00 KiB; EWC state 2.00 KiB");
+    assert_null(strstr(stage->text, "OpenBLAS"));
+    assert_null(strstr(stage->text, "Weak"));
+    stage_close(stage);
+}
+
+TEST(merged_weights_show_no_overhead)
+{
+    struct stage *const stage = measured("--impl base,merged");
+    stage->ui.snapshot.result.variants[2].overhead.value = 0.777;
+    assert_null(strstr(stage_draw(stage, 200, 55, false), "77.7%"));
+    stage_close(stage);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -237,6 +283,10 @@ int main(void)
         cmocka_unit_test(ascii_has_a_stand_in_for_every_glyph),
         cmocka_unit_test(a_long_table_scrolls_to_the_selected_row),
         cmocka_unit_test(random_keys_and_sizes_draw_nothing_outside_the_window),
+        cmocka_unit_test(rounding_is_in_sight_at_every_size),
+        cmocka_unit_test(multi_says_whether_fusing_pays),
+        cmocka_unit_test(ewc_shows_its_state_and_no_blas),
+        cmocka_unit_test(merged_weights_show_no_overhead),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

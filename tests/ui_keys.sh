@@ -14,6 +14,8 @@ bad_starts_are_refused() {
     "$LORAPROF" </dev/null 2>message || status=$?
     [[ $status == 2 && $(<message) == *'loraprof run'* ]] || fail "$status: $(<message)"
     refused '' '--csv -' 'give a file'
+    refused '' '--json /dev/stdout' 'give a file'
+    refused '' '--csv twice --json ./twice' 'its own file'
     refused '' '--theme ligth' "did you mean 'light'"
     refused '' '--dim 1048576' 'needs'
     refused TERM=dumb '' 'cannot place the cursor'
@@ -96,7 +98,18 @@ a_case_too_large_is_survived() {
     await_status 0
 }
 
+threads_are_raised_on_screen() {
+    (($(nproc) > 1)) || return 0
+    launch '' '--time 100ms --dtype q8_0 --csv threads.csv'
+    await DONE
+    press Tab Tab Tab Tab +
+    eventually grep -q ',fused,.*,q8_0,2,warm,[1-9]' threads.csv
+    press q
+    await_status 0
+}
+
 bad_starts_are_refused
+threads_are_raised_on_screen
 keys_change_the_case
 exports_get_fresh_names
 a_failed_export_keeps_the_data

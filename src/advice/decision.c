@@ -132,9 +132,10 @@ static void explain_evidence(const struct evidence *evidence, struct decision *d
                 : "Merging saves %s a call, measured in pairs.",
             units_duration(decision->saving_ns.value).text);
     const double merged_bytes = evidence->base->facts.weight_bytes;
-    explain(decision, "A merged copy needs %s; the adapter's %s parameters need %s.",
-            units_bytes(merged_bytes).text, units_count(evidence->fused->facts.parameters).text,
-            units_bytes(evidence->fused->facts.weight_bytes - merged_bytes).text);
+    const struct variant_facts *const fused = &evidence->fused->facts;
+    explain(decision, "A merged copy needs %s; the adapter %s, for %s parameters.",
+            units_bytes(merged_bytes).text, units_bytes(fused->weight_bytes - merged_bytes).text,
+            units_count(fused->parameters).text);
 }
 
 static void conclude(enum choice unmerged, uint64_t calls, struct decision *decision)

@@ -26,7 +26,7 @@ struct remark remark_on_sizes(const struct case_result *result)
     const struct variant_facts *const facts = adapted_facts(result);
     if (!facts)
         return remark;
-    text_format(remark.text, sizeof remark.text, "%s adapter parameters",
+    text_format(remark.text, sizeof remark.text, "%s parameters",
                 units_count(facts->parameters).text);
     add_size(&remark, "weights", facts->weight_bytes);
     add_size(&remark, "gradients", facts->gradient_bytes);

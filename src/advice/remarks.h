@@ -10,7 +10,7 @@ struct remark {
     char text[256];
 };
 
-/* The parameters, and the memory of weights, gradients and EWC state. */
+/* The adapters' parameters, and the memory of weights, gradients and EWC state. */
 struct remark remark_on_sizes(const struct case_result *result);
 
 /* Which rows ran in f32 instead of the case's type, and the error that this type costs. */

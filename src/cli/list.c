@@ -13,7 +13,7 @@ static void list_workload(const struct workload *workload)
         printf("    %-10s%s%s", implementation->name, implementation->summary,
                i == 0 ? " (the baseline)" : "");
         if (implementation->alias)
-            printf(" (also called %s)", implementation->alias);
+            printf(" (alias %s)", implementation->alias);
         putchar('\n');
     }
 }

@@ -6,7 +6,7 @@
 #include "tui/actions.h"
 #include "tui/views/views.h"
 
-enum { SAMPLES = 560, ROUNDS = 50 };
+enum { SAMPLES = 560, ROUNDS = 50, CPUS = 6 };
 
 struct stage *stage_open(const char *arguments)
 {
@@ -22,7 +22,7 @@ struct stage *stage_open(const char *arguments)
     require(options_parse(FOR_UI, count, words, &stage->options, &error));
     stage->facts = (struct device_facts){
         .processor = "Test CPU", .blas = "OpenBLAS 0.3.21", .blas_core = "Haswell"};
-    ui_init(&stage->ui, &stage->options, &stage->facts);
+    ui_init(&stage->ui, &stage->options, &stage->facts, CPUS);
     ui_begin_case(&stage->ui, &stage->spec);
     stage->ui.machine = (struct machine_readings){
         .temperature = {.value = NAN, .source = "no CPU sensor"},
@@ -62,9 +62,20 @@ static void make_plots(struct variant_plots *plots, double ns, double speedup)
     }
 }
 
+static struct variant_facts facts_of(const char *name, enum dtype dtype)
+{
+    const bool is_plain = dtype == DTYPE_F32 || strcmp(name, "openblas") == 0;
+    return (struct variant_facts){.kernel = "avx2 4x16",
+                                  .dtype = is_plain ? DTYPE_F32 : dtype,
+                                  .parameters = strcmp(name, "merged") == 0 ? 0 : 131072,
+                                  .flops = 1e8,
+                                  .weight_bytes = 524288,
+                                  .rounding_error = is_plain ? (double)NAN : 0.004};
+}
+
 static void make_variant(struct variant_result *variant, double ns, double speedup)
 {
-    variant->facts = (struct variant_facts){.kernel = "avx2 4x16", .flops = 1e8};
+    variant->roof = (struct roof){BOUND_MEMORY, "RAM", .share = 0.87};
     variant->rel_error = 3e-7;
     variant->samples = SAMPLES;
     variant->calls_per_sample = 1;
@@ -82,6 +93,7 @@ static void make_variant(struct variant_result *variant, double ns, double speed
     variant->cv_streak = 2;
     const struct estimate estimate = within(speedup, 0.01);
     variant->versus[VERSUS_UNFUSED].speedup = estimate;
+    variant->versus[VERSUS_UNFUSED].exists = variant->variant.implementation->unfused;
     if (speedup != 1)
         variant->versus[VERSUS_BASELINE] =
             (struct comparison){true, 0, estimate, paired_verdict(estimate)};
@@ -98,6 +110,8 @@ void stage_measure(struct stage *stage)
     result->cpu = 3;
     for (size_t i = 0; i < result->variant_count; i++) {
         const double speedup = 1 + (double)i / 10;
+        result->variants[i].facts =
+            facts_of(result->variants[i].variant.name, result->problem.dtype);
         make_variant(&result->variants[i], 2e6 / speedup, speedup);
         make_plots(&snapshot->plots[i], 2e6 / speedup, speedup);
     }

@@ -14,7 +14,7 @@ struct stage {
     struct ui ui;
 };
 
-/* The screen as `loraprof ARGUMENTS` opens it, on a machine without sensors. */
+/* The screen as `loraprof ARGUMENTS` opens it, on six CPUs without sensors. */
 struct stage *stage_open(const char *arguments);
 void stage_close(struct stage *stage);
 

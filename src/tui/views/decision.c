@@ -3,6 +3,7 @@
 #include "advice/decision.h"
 #include "advice/remarks.h"
 #include "advice/winner.h"
+#include "base/sizes.h"
 #include "tui/widgets/box.h"
 #include "tui/widgets/paragraph.h"
 
@@ -115,19 +116,24 @@ static void draw_winner(const struct canvas *canvas, const struct canvas *inside
 {
     const struct case_result *const result = &ui->snapshot.result;
     const struct winner winner = winner_find(result);
-    const struct remark sizes = remark_on_sizes(result);
+    struct remark remarks[] = {remark_on_fusing(result), remark_on_rounding(result),
+                               remark_on_sizes(result)};
+    char *const sizes = remarks[COUNT_OF(remarks) - 1].text;
+    if (canvas_text_width(sizes) + 2 <= inside->width) {
+        box_footnote(canvas, STYLE_TEXT, sizes);
+        *sizes = '\0';
+    }
+    int remark_rows = 0;
+    for (size_t i = 0; i < COUNT_OF(remarks); i++)
+        remark_rows += paragraph_height(remarks[i].text, inside->width);
+
     canvas_text(inside, 0, 0, STYLE_BOLD | (winner.is_clear ? STYLE_GOOD : STYLE_WARNING),
                 winner.headline);
     int y = draw_sentence(inside, 1, STYLE_TEXT, winner.reasons[0], true);
-    y = draw_sentence(inside, y, STYLE_TEXT, remark_on_fusing(result).text, false);
-    y = draw_sentence(inside, y, STYLE_TEXT, remark_on_rounding(result).text, false);
-
-    /* The sizes go on the bottom edge where they fit there, which leaves a row for the rest. */
-    if (canvas_text_width(sizes.text) + 2 <= inside->width)
-        box_footnote(canvas, STYLE_TEXT, sizes.text);
-    else
-        y = draw_sentence(inside, y, STYLE_TEXT, sizes.text, false);
-    y = draw_sentence(inside, y, STYLE_TEXT, winner.reasons[1], false);
+    const struct canvas above_remarks = canvas_rows(inside, 0, inside->height - remark_rows);
+    y = draw_sentence(&above_remarks, y, STYLE_TEXT, winner.reasons[1], false);
+    for (size_t i = 0; i < COUNT_OF(remarks); i++)
+        y = draw_sentence(inside, y, STYLE_TEXT, remarks[i].text, false);
     draw_medians(inside, y, ui);
 }
 

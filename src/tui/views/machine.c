@@ -101,8 +101,10 @@ void view_machine(const struct canvas *canvas, const struct ui *ui)
 {
     const struct device_facts *const facts = ui->facts;
     const struct case_result *const result = &ui->snapshot.result;
-    char worker[48], blas[96] = "no BLAS in this case";
-    if (result->cpu >= 0)
+    char worker[48], blas[96] = "not used by this case";
+    if (result->cpu >= 0 && result->problem.threads > 1)
+        text_format(worker, sizeof worker, "pinned to %zu CPUs", result->problem.threads);
+    else if (result->cpu >= 0)
         text_format(worker, sizeof worker, "pinned to CPU %d", result->cpu);
     else
         text_copy(worker, sizeof worker, result->rounds > 0 ? "not pinned" : "not started");
@@ -116,7 +118,7 @@ void view_machine(const struct canvas *canvas, const struct ui *ui)
     const struct canvas gauges = canvas_rows(&inside, 0, y);
     draw_gauges(&gauges, &ui->machine);
     if (is_short) {
-        box_footnote(canvas, STYLE_FAINT, blas);
+        box_footnote(canvas, STYLE_FAINT, case_uses_blas(result) ? blas : "");
         return;
     }
     draw_fact(&inside, y, "CPU", facts->processor);
