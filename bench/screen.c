@@ -115,12 +115,12 @@ static void time_first_histogram(void)
     double times[STARTS];
     for (size_t i = 0; i < STARTS; i++) {
         const double begun = now_ns();
-        const struct program program = start("");
+        const struct program program = start("--dim 4096");
         await(program, histogram_mark);
         times[i] = now_ns() - begun;
         quit(program);
     }
-    print_spread("First histogram", "", times, STARTS, units_duration);
+    print_spread("First histogram", "--dim 4096", times, STARTS, units_duration);
 }
 
 /* To keep a case allocating, it is started afresh before each key. */

@@ -86,6 +86,14 @@ TEST(the_header_says_why_measuring_stopped)
     stage_close(stage);
 }
 
+TEST(a_wide_time_axis_tells_its_ticks_apart)
+{
+    struct stage *const stage = measured("");
+    stage->ui.snapshot.result.sampled_ns = NS_PER_S;
+    assert_contains(stage_draw(stage, 200, 55, false), "0.15 s");
+    stage_close(stage);
+}
+
 TEST(errors_show_their_message)
 {
     struct stage *const stage = measured("");
@@ -274,6 +282,7 @@ int main(void)
         cmocka_unit_test(every_size_shows_every_panel),
         cmocka_unit_test(a_case_that_has_not_begun_shows_no_number),
         cmocka_unit_test(the_header_says_why_measuring_stopped),
+        cmocka_unit_test(a_wide_time_axis_tells_its_ticks_apart),
         cmocka_unit_test(errors_show_their_message),
         cmocka_unit_test(a_weak_baseline_is_always_in_sight),
         cmocka_unit_test(a_sensor_shows_with_its_band),

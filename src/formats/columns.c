@@ -166,7 +166,8 @@ static void add_sizes_and_limits(struct record *record, const struct case_result
 {
     static const char *const bounds[] = {[BOUND_COMPUTE] = "compute", [BOUND_MEMORY] = "memory"};
     real(record, "scale",
-         result->workload->varies & VARIES_SHAPE ? problem_scale(&result->problem) : NAN);
+         result->workload->varies & VARIES_SHAPE ? (double)problem_scale(&result->problem)
+                                                 : (double)NAN);
     amount(record, "parameters", row->facts.parameters);
     amount(record, "weight_bytes", row->facts.weight_bytes);
     amount(record, "gradient_bytes", row->facts.gradient_bytes);

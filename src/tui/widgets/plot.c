@@ -17,7 +17,7 @@ static struct quantity format_seconds(double seconds)
     if (seconds >= 100)
         return units_minutes(seconds * 1e9);
     struct quantity quantity;
-    text_format(quantity.text, sizeof quantity.text, "%.1f s", fabs(seconds));
+    text_format(quantity.text, sizeof quantity.text, "%.2f s", fabs(seconds));
     return quantity;
 }
 
