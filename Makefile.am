@@ -33,6 +33,7 @@ threaded_tests =
 include src/base/files.am
 include src/stats/files.am
 include src/kernels/files.am
+include src/cuda/files.am
 include src/machine/files.am
 include src/model/files.am
 include src/workloads/files.am

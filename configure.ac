@@ -38,5 +38,35 @@ AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 AC_SEARCH_LIBS([dlopen], [dl])
 AC_SEARCH_LIBS([log], [m])
 
+AC_ARG_WITH([cuda],
+    [AS_HELP_STRING([--without-cuda], [leave out the GPU module, even if nvcc is found])],
+    [], [with_cuda=check])
+AC_ARG_VAR([NVCC], [the CUDA compiler, version 12 or later])
+AC_ARG_VAR([NVCCFLAGS], [its flags, which name the cards to build for])
+: "${NVCCFLAGS=-gencode=arch=compute_80,code=sm_80 -gencode=arch=compute_90,code=sm_90 \
+-gencode=arch=compute_90,code=compute_90}"
+have_cuda=no
+AS_IF([test "$with_cuda" != no],
+    [AC_PATH_PROG([NVCC], [nvcc], [], [$PATH$PATH_SEPARATOR/usr/local/cuda/bin])])
+AS_IF([test "$with_cuda" != no && test -n "$NVCC"], [
+    AC_MSG_CHECKING([whether nvcc builds and links with cuBLAS])
+    cuda_root=$(dirname "$(dirname "$(readlink -f "$(command -v "$NVCC")")")")
+    for cuda_lib in "$cuda_root/lib64" "$cuda_root/lib"; do
+        test -f "$cuda_lib/libcublas.so" && break
+    done
+    test -f "$cuda_root/include/cublasLt.h" && test "$cuda_root" != /usr &&
+        CUDA_CFLAGS="-isystem $cuda_root/include"
+    CUDA_LIBS="-L$cuda_lib -Wl,-rpath,$cuda_lib -lcublas -lcublasLt -lcudart"
+    printf '#include <cublasLt.h>\nint main() { return cudaLaunchKernelExC(0, 0, 0); }\n' >conftest.cu
+    $NVCC $NVCCFLAGS -Xcompiler -fno-exceptions -c conftest.cu -o conftest.o >&AS_MESSAGE_LOG_FD 2>&1 &&
+        $CC conftest.o $CUDA_LIBS -o conftest >&AS_MESSAGE_LOG_FD 2>&1 && have_cuda=yes
+    rm -f conftest.cu conftest.o conftest
+    AC_MSG_RESULT([$have_cuda])])
+AS_IF([test "$with_cuda$have_cuda" = yesno],
+    [AC_MSG_ERROR([no working nvcc with cuBLAS: install the CUDA toolkit 12 or later, or set NVCC])])
+AC_SUBST([CUDA_CFLAGS])
+AC_SUBST([CUDA_LIBS])
+AM_CONDITIONAL([CUDA], [test "$have_cuda" = yes])
+
 AC_CONFIG_FILES([Makefile loraprof.pc])
 AC_OUTPUT

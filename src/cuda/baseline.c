@@ -1,6 +1,5 @@
 #include "cuda/baseline.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 #include "base/text.h"
@@ -110,7 +109,6 @@ bool baseline_open(struct baseline *baseline, const struct blas_library *library
         [BLAS_EACH] = "cublas", [BLAS_STRIDED] = "cublas strided", [BLAS_BY_ROW] = "cublas by-row"};
     if (!add_all(&(struct builder){baseline, library, operands, error}, method))
         return false;
-    kernel->occupancy = NAN;
     text_copy(kernel->name, sizeof kernel->name, prefixes[baseline->products->task.batching]);
     for (size_t i = 0; i < baseline->count; i++)
         text_append(kernel->name, sizeof kernel->name, "%c%s", i ? '+' : ' ',

@@ -153,9 +153,9 @@ static bool upload_row_pointers(struct blas_product *product, struct error *erro
     void **table = &product->forms[product->route.form].row_pointers;
     if (!device_allocate(table, bytes, error))
         return false;
-    void **pointers = malloc(bytes);
+    void **pointers = error_calloc(bytes, error);
     if (!pointers)
-        return FAIL(error, "out of memory for cuBLAS's pointers; use a smaller batch");
+        return false;
     for (size_t adapter = 0, row = 0; adapter < problem->adapters; adapter++)
         for (size_t i = 0; i < problem->group_rows[adapter]; i++, row++) {
             pointers[row] = tensor_row(product->task.output, 0, 0, row);

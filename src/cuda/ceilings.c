@@ -29,12 +29,6 @@ static bool enqueue_reading(const void *context, size_t copy, struct error *erro
                         "measure the GPU's bandwidth", error);
 }
 
-static bool enqueue_nothing(const void *context, size_t copy, struct error *error)
-{
-    (void)context, (void)copy, (void)error;
-    return true;
-}
-
 /* Reads about 8 GiB, in passes over about `bytes` of random values. */
 static bool measure_reading(struct timer *timer, const struct cuda_device *device,
                             const float *values, size_t bytes, double *bytes_per_s,
@@ -86,9 +80,9 @@ bool ceilings_measure(struct cuda_ceilings *ceilings, struct error *error)
     if (!device_describe(&device, error))
         return false;
     const size_t count = (size_t)MATRIX_SIZE * MATRIX_SIZE;
-    float *values = malloc(count * sizeof *values);
+    float *values = error_calloc(count * sizeof *values, error);
     if (!values)
-        return FAIL(error, "out of memory");
+        return false;
     random_fill(&(struct random){1}, values, count, 1);
 
     struct timer timer = {0};
@@ -98,7 +92,6 @@ bool ceilings_measure(struct cuda_ceilings *ceilings, struct error *error)
                         &ceilings->memory_bytes_per_s, error) &&
         measure_reading(&timer, &device, values, device.l2_bytes / 4, &ceilings->l2_bytes_per_s,
                         error) &&
-        timer_best(&timer, (struct work){enqueue_nothing, NULL}, &ceilings->empty_sample_ns, error) &&
         measure_peak(CUDA_F32, values, &ceilings->flops_per_s[CUDA_F32], error) &&
         measure_peak(CUDA_BF16, values, &ceilings->flops_per_s[CUDA_BF16], error);
     timer_close(&timer);

@@ -6,11 +6,6 @@
 #include "cuda/bf16.h"
 #include "cuda/kernels.h"
 
-size_t layout_element_bytes(enum cuda_type type)
-{
-    return type == CUDA_F32 ? sizeof(float) : sizeof(uint16_t);
-}
-
 struct matrix matrix_dense(const float *values, size_t count, size_t rows, size_t columns)
 {
     return (struct matrix){values, count, rows, columns, columns, 1};
@@ -24,7 +19,7 @@ struct matrix matrix_transposed(struct matrix matrix)
 
 struct layout layout_rows(enum cuda_type type, const struct matrix *matrix, size_t pitch_bytes)
 {
-    const size_t multiple = pitch_bytes / layout_element_bytes(type);
+    const size_t multiple = pitch_bytes / cuda_type_bytes(type);
     return (struct layout){type, matrix->rows, size_round_up(matrix->columns, multiple), 0, 0};
 }
 
@@ -40,13 +35,13 @@ struct layout layout_fragments(enum cuda_type type, const struct matrix *matrix,
 
 size_t layout_bytes(const struct layout *layout)
 {
-    return layout->rows * layout->columns * layout_element_bytes(layout->type);
+    return layout->rows * layout->columns * cuda_type_bytes(layout->type);
 }
 
 /* An element's byte offset is the sum of one part for its row and one for its column. */
 static size_t row_offset(const struct layout *layout, size_t row)
 {
-    const size_t row_bytes = layout->columns * layout_element_bytes(layout->type);
+    const size_t row_bytes = layout->columns * cuda_type_bytes(layout->type);
     if (!layout->depth)
         return row * row_bytes;
     const size_t pair = row / 2, panel_pairs = layout->height * TILE_OUTPUTS / 2;
@@ -57,7 +52,7 @@ static size_t row_offset(const struct layout *layout, size_t row)
 
 static size_t column_offset(const struct layout *layout, size_t column)
 {
-    const size_t byte = column * layout_element_bytes(layout->type);
+    const size_t byte = column * cuda_type_bytes(layout->type);
     if (!layout->depth)
         return byte;
     const size_t word = byte / sizeof(uint32_t), pair = word / 2, group_pairs = 4 * layout->depth;

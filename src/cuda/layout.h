@@ -22,8 +22,6 @@ struct layout {
     size_t depth, height; /* 0 for row-major */
 };
 
-size_t layout_element_bytes(enum cuda_type type);
-
 struct matrix matrix_dense(const float *values, size_t count, size_t rows, size_t columns);
 struct matrix matrix_transposed(struct matrix matrix);
 

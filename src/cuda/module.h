@@ -25,6 +25,21 @@ enum cuda_method {
     CUDA_MERGED,   /* layer: our product on the merged weights */
 };
 
+static inline size_t cuda_type_bytes(enum cuda_type type)
+{
+    return type == CUDA_F32 ? 4 : 2;
+}
+
+static inline bool cuda_method_is_cublas(enum cuda_method method)
+{
+    return method == CUDA_CUBLAS || method == CUDA_BATCHED || method == CUDA_DENSE;
+}
+
+static inline bool cuda_method_is_bare(enum cuda_method method)
+{
+    return method == CUDA_DENSE || method == CUDA_BASE;
+}
+
 struct cuda_device {
     char name[128];
     unsigned capability; /* 90 for 9.0 */
@@ -40,7 +55,6 @@ struct cuda_ceilings {
     double memory_bytes_per_s;
     double l2_bytes_per_s;
     double flops_per_s[CUDA_TYPE_COUNT];
-    double empty_sample_ns; /* two events with nothing between them */
 };
 
 /* Dense row-major operands, which outlive the session. A workload reads only those that it uses. */
@@ -73,6 +87,8 @@ struct cuda_knobs {
 struct cuda_kernel {
     char name[96];
     double occupancy; /* of the main kernel: resident warps over the most; NAN for cuBLAS */
+    double pack_ns;   /* on the host, of the weights that it uses; NAN for cuBLAS */
+    double timer_ns;  /* between two events with nothing between them */
 };
 
 struct cuda_burst {

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "base/sizes.h"
-#include "base/units.h"
 #include "cuda/device.h"
 #include "cuda/kernels.h"
 
@@ -21,7 +21,7 @@ static struct matrix output_view(const struct cuda_problem *problem, const float
 
 static size_t touched_bytes(const struct cuda_problem *problem, size_t elements)
 {
-    return size_round_up(elements * layout_element_bytes(problem->type), LINE_BYTES);
+    return size_round_up(elements * cuda_type_bytes(problem->type), LINE_BYTES);
 }
 
 /* Enough that the weights which the leanest variant reads come to three times the cache. */
@@ -45,23 +45,18 @@ static size_t piece_bytes(const struct tensor *tensor, size_t count)
     return size_round_up(count * layout_bytes(&tensor->layout), COPY_ALIGNMENT);
 }
 
-static bool allocate_staging(void **staging, size_t bytes, struct error *error)
-{
-    *staging = calloc(bytes, 1);
-    return *staging || FAIL(error, "out of memory for a copy of %s; use a smaller shape",
-                            units_bytes((double)bytes).text);
-}
-
 /* A view without values gives zeros. */
-static bool fill(const struct tensor *tensor, const struct matrix *view, size_t copies,
+static bool fill(struct tensor *tensor, const struct matrix *view, size_t copies,
                  struct error *error)
 {
     const size_t bytes = piece_bytes(tensor, view->count);
-    void *staging;
-    if (!allocate_staging(&staging, bytes, error))
+    void *staging = error_calloc(bytes, error);
+    if (!staging)
         return false;
+    const int64_t start = clock_now(&system_clock);
     if (view->values)
         layout_write(&tensor->layout, view, staging);
+    tensor->pack_ns = (double)(clock_now(&system_clock) - start);
     const bool done =
         device_upload(tensor->data, staging, bytes, tensor->copy_bytes ? copies : 1, error);
     free(staging);
@@ -125,7 +120,7 @@ static struct layout packed_layout(const struct cuda_problem *problem, enum weig
                                    const struct matrix *view)
 {
     if (problem->workload == CUDA_MERGE) {
-        const size_t tiles = MERGE_ROW_BYTES / layout_element_bytes(problem->type) / TILE_OUTPUTS;
+        const size_t tiles = MERGE_ROW_BYTES / cuda_type_bytes(problem->type) / TILE_OUTPUTS;
         return layout_fragments(problem->type, view, 1, tiles, tiles);
     }
     return layout_fragments(problem->type, view, weight == WEIGHT_B ? 1 : STEP_FRAGMENTS, 1,
@@ -157,8 +152,8 @@ bool operands_get_output(const struct operands *operands, float *values, struct 
 {
     const struct tensor *output = &operands->output;
     const size_t bytes = layout_bytes(&output->layout);
-    void *staging;
-    if (!allocate_staging(&staging, bytes, error))
+    void *staging = error_calloc(bytes, error);
+    if (!staging)
         return false;
     const void *last = tensor_row(output, operands->copies - 1, 0, 0);
     const bool done = device_check(cudaMemcpy(staging, last, bytes, cudaMemcpyDeviceToHost),
@@ -173,5 +168,5 @@ void *tensor_row(const struct tensor *tensor, size_t copy, size_t adapter, size_
 {
     const struct layout *layout = &tensor->layout;
     return (char *)tensor->data + copy * tensor->copy_bytes +
-           (adapter * layout->rows + row) * layout->columns * layout_element_bytes(layout->type);
+           (adapter * layout->rows + row) * layout->columns * cuda_type_bytes(layout->type);
 }

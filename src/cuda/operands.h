@@ -12,6 +12,7 @@ struct tensor {
     void *data;
     struct layout layout;
     size_t copy_bytes; /* from one of cold mode's copies to the next; 0 if there is one */
+    double pack_ns;
 };
 
 struct operands {

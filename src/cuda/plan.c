@@ -1,7 +1,6 @@
 #include "cuda/plan.h"
 
 #include "base/sizes.h"
-#include "cuda/layout.h"
 
 struct planner {
     struct launch_plan *plan;
@@ -92,7 +91,7 @@ static void add_product(const struct planner *planner, bool uses_w, bool uses_b)
 static struct cluster_memory lay_out_cluster(const struct planner *planner, unsigned threads)
 {
     const struct kernel_arguments *p = &planner->plan->arguments;
-    const unsigned vector = divide_up(VECTOR_BYTES, layout_element_bytes(planner->problem->type));
+    const unsigned vector = divide_up(VECTOR_BYTES, cuda_type_bytes(planner->problem->type));
     struct cluster_memory at = {.scratch = 1,
                                 .narrow_pitch = p->rank_tiles * TILE_OUTPUTS + 2 * vector,
                                 .y_pitch = p->block_tiles * TILE_OUTPUTS + vector};
@@ -145,7 +144,7 @@ static void add_merge(const struct planner *planner)
     p->out_tiles = divide_up(problem->in, TILE_OUTPUTS);
     add(planner, (struct kernel_launch){
                      KERNEL_MERGE, .uses_b = true,
-                     .grid = {divide_up(problem->in * layout_element_bytes(problem->type), block_bytes),
+                     .grid = {divide_up(problem->in * cuda_type_bytes(problem->type), block_bytes),
                               divide_up(problem->out, (size_t)MERGE_ROW_TILES * TILE_ROWS), 1},
                      .block_threads = threads});
 }
@@ -169,7 +168,7 @@ bool plan_launches(struct launch_plan *plan, const struct cuda_problem *problem,
 {
     if (!check_knobs(knobs, error))
         return false;
-    const size_t fragment_inputs = FRAGMENT_INPUT_BYTES / layout_element_bytes(problem->type);
+    const size_t fragment_inputs = FRAGMENT_INPUT_BYTES / cuda_type_bytes(problem->type);
     const unsigned vector_bytes = knobs->vector_bytes ? knobs->vector_bytes : VECTOR_BYTES;
     *plan = (struct launch_plan){
         .build = {problem->type, vector_bytes != VECTOR_BYTES || knobs->no_tensor_cores},

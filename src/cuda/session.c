@@ -1,5 +1,6 @@
 #include "cuda/session.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "cuda/baseline.h"
@@ -23,11 +24,9 @@ struct cuda_session {
 
 struct cuda_session *session_open(const struct cuda_problem *problem, struct error *error)
 {
-    struct cuda_session *session = calloc(1, sizeof *session);
-    if (!session) {
-        error_format(error, "out of memory");
+    struct cuda_session *session = error_calloc(sizeof *session, error);
+    if (!session)
         return NULL;
-    }
     if (device_describe(&session->device, error) &&
         operands_open(&session->operands, problem, session->device.l2_bytes, error) &&
         timer_open(&session->timer, problem->graph, session->operands.copies, error) &&
@@ -41,17 +40,17 @@ struct cuda_variant *session_prepare(struct cuda_session *session, enum cuda_met
                                      const struct cuda_knobs *knobs, struct cuda_kernel *kernel,
                                      struct error *error)
 {
-    struct cuda_variant *variant = calloc(1, sizeof *variant);
-    if (!variant) {
-        error_format(error, "out of memory");
+    struct cuda_variant *variant = error_calloc(sizeof *variant, error);
+    if (!variant)
         return NULL;
-    }
     variant->session = session;
     variant->next = session->variants;
     session->variants = variant;
 
+    *kernel = (struct cuda_kernel){
+        .occupancy = NAN, .pack_ns = NAN, .timer_ns = session->timer.empty_sample_ns};
     bool ready;
-    if (method == CUDA_CUBLAS || method == CUDA_BATCHED || method == CUDA_DENSE) {
+    if (cuda_method_is_cublas(method)) {
         variant->work = baseline_work(&variant->baseline);
         ready = baseline_open(&variant->baseline, &session->library, &session->operands, method,
                               kernel, error);

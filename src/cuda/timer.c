@@ -9,9 +9,14 @@
 
 static const char timing[] = "time the GPU";
 
+static bool enqueue_nothing(const void *context, size_t copy, struct error *error)
+{
+    (void)context, (void)copy, (void)error;
+    return true;
+}
+
 bool timer_open(struct timer *timer, bool graph, size_t copies, struct error *error)
 {
-    timer->graph = graph;
     timer->copies = copies;
     cudaError_t status = cudaStreamCreateWithFlags(&timer->stream, cudaStreamNonBlocking);
     for (size_t i = 0; i < TIMER_SAMPLES_IN_FLIGHT; i++)
@@ -19,9 +24,13 @@ bool timer_open(struct timer *timer, bool graph, size_t copies, struct error *er
             status = cudaEventCreate(&timer->events[i][end]);
     if (status == cudaSuccess)
         status = cudaHostAlloc(&timer->gate, sizeof(atomic_uint), cudaHostAllocMapped);
-    if (status == cudaSuccess)
-        atomic_init((atomic_uint *)timer->gate, timer->ticket);
-    return device_check(status, timing, error);
+    if (!device_check(status, timing, error))
+        return false;
+    atomic_init((atomic_uint *)timer->gate, timer->ticket);
+    if (!timer_best(timer, (struct work){enqueue_nothing, NULL}, &timer->empty_sample_ns, error))
+        return false;
+    timer->graph = graph;
+    return true;
 }
 
 void timer_close(struct timer *timer)

@@ -17,6 +17,7 @@ struct timer {
     cudaEvent_t events[TIMER_SAMPLES_IN_FLIGHT][2];
     void *gate; /* pinned host memory: the last ticket that may pass */
     unsigned ticket;
+    double empty_sample_ns;
     bool graph;
     size_t copies, next_copy;
 };

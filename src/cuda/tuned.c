@@ -125,9 +125,9 @@ static bool upload_weights(struct tuned *tuned, struct operands *operands, enum 
 static bool upload_tiles(struct tuned *tuned, struct error *error)
 {
     const size_t bytes = tuned->plan.row_tiles * sizeof(struct row_tile);
-    struct row_tile *tiles = malloc(bytes);
+    struct row_tile *tiles = error_calloc(bytes, error);
     if (!tiles)
-        return FAIL(error, "out of memory");
+        return false;
     plan_row_tiles(&tuned->operands->problem, tiles);
     const bool done = device_allocate(&tuned->tiles, bytes, error) &&
                       device_upload(tuned->tiles, tiles, bytes, 1, error);
@@ -162,7 +162,10 @@ static bool describe(const struct tuned *tuned, const struct cuda_device *device
                                         [KERNEL_MERGE] = "merge"};
     const struct launch_plan *plan = &tuned->plan;
     const struct kernel_launch *longest = plan->launches;
-    kernel->name[0] = '\0';
+    const struct tensor *packed[] = {tuned->w, tuned->a, tuned->b};
+    kernel->pack_ns = 0;
+    for (size_t i = 0; i < COUNT_OF(packed); i++)
+        kernel->pack_ns += packed[i] ? packed[i]->pack_ns : 0;
     for (size_t i = 0; i < plan->launch_count; i++) {
         text_append(kernel->name, sizeof kernel->name, "%s%s", i ? "+" : "",
                     names[plan->launches[i].kind]);

@@ -1,0 +1,40 @@
+/* A GPU workload's operands on the host, its right answers, and its session on the card. */
+#ifndef WORKLOADS_GPU_CASE_H
+#define WORKLOADS_GPU_CASE_H
+
+#include "cuda/module.h"
+#include "workloads/reference.h"
+#include "workloads/workload.h"
+
+struct gpu_case {
+    struct cuda_problem problem;
+    uint64_t seed;
+    size_t *group_rows;
+    float *x, *a, *b, *w, *merged, *output;
+    struct reference bare, adapted;
+    const struct cuda_module *module;
+    struct cuda_session *session;
+};
+
+/* A method that is ready to run. */
+struct gpu_variant {
+    enum cuda_method method;
+    struct cuda_variant *handle;
+    struct cuda_kernel kernel;
+};
+
+/* `gpu` is zeroed. The rows of `mixed` are spread evenly; `group_rows` may change before opening. */
+void gpu_case_lay_out(struct gpu_case *gpu, enum cuda_workload workload,
+                      const struct problem *problem, struct arena *arena);
+
+/* Call gpu_case_close() even if this fails. */
+bool gpu_case_open(struct gpu_case *gpu, struct error *error);
+void gpu_case_close(struct gpu_case *gpu);
+
+/* Makes `variant->method` ready, runs it once, and compares with the reference. */
+bool gpu_case_verify(struct gpu_case *gpu, struct gpu_variant *variant,
+                     const struct cuda_knobs *knobs, double *rel_error, struct error *error);
+
+double gpu_case_error_limit(const struct gpu_case *gpu);
+
+#endif

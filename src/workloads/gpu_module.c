@@ -1,0 +1,80 @@
+#include "workloads/gpu_module.h"
+
+#include <dlfcn.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "base/thread.h"
+
+static bool find_module(char *path, size_t size)
+{
+    const char *const named = getenv(GPU_MODULE_VARIABLE);
+    if (named && *named) {
+        text_copy(path, size, named);
+        return true;
+    }
+    char program[PATH_MAX] = "";
+    if (readlink("/proc/self/exe", program, sizeof program - 1) > 0) {
+        text_format(path, size, "%s/" CUDA_MODULE_FILE, dirname(program));
+        if (access(path, F_OK) == 0)
+            return true;
+    }
+    text_copy(path, size, PKGLIBDIR "/" CUDA_MODULE_FILE);
+    return access(path, F_OK) == 0;
+}
+
+const struct cuda_module *gpu_module_load(struct error *error)
+{
+    char path[PATH_MAX];
+    if (!find_module(path, sizeof path)) {
+        error_format(error, "this build has no " CUDA_MODULE_FILE ": install the CUDA toolkit, so "
+                            "that configure finds nvcc, then configure and build again");
+        return NULL;
+    }
+    void *const library = dlopen(path, RTLD_NOW | RTLD_NODELETE);
+    if (!library) {
+        error_format(error, "cannot load the GPU module (%s): install what it names", dlerror());
+        return NULL;
+    }
+    const struct cuda_module *const module = dlsym(library, CUDA_MODULE_SYMBOL);
+    dlclose(library);
+    if (module && module->version == CUDA_MODULE_VERSION)
+        return module;
+    error_format(error, "%s is not this version's GPU module: build and install them together",
+                 path);
+    return NULL;
+}
+
+struct inquiry {
+    struct cuda_device device;
+    struct error *error;
+    bool answered;
+};
+
+static void *inquire(void *argument)
+{
+    struct inquiry *const inquiry = argument;
+    const struct cuda_module *const module = gpu_module_load(inquiry->error);
+    inquiry->answered = module && module->describe(&inquiry->device, inquiry->error);
+    return NULL;
+}
+
+bool gpu_describe(struct device_facts *facts, struct error *error)
+{
+    /* CUDA's own threads inherit this one's mask, and so leave signals to the main thread. */
+    struct inquiry inquiry = {.error = error};
+    pthread_t thread;
+    if (!thread_start(&thread, "cuda", inquire, &inquiry, error))
+        return false;
+    pthread_join(thread, NULL);
+    if (!inquiry.answered)
+        return false;
+    *facts = (struct device_facts){0};
+    text_copy(facts->processor, sizeof facts->processor, inquiry.device.name);
+    text_format(facts->blas, sizeof facts->blas, "cuBLAS %s", inquiry.device.cublas_version);
+    text_format(facts->blas_core, sizeof facts->blas_core, "sm_%u", inquiry.device.capability);
+    return true;
+}

@@ -1,0 +1,15 @@
+#ifndef GPU_STAND_IN_H
+#define GPU_STAND_IN_H
+
+/* The environment variable that selects a fault. */
+#define STAND_IN_FAULT "STAND_IN_FAULT"
+
+enum {
+    STAND_IN_CUBLAS_NS = 8000,
+    STAND_IN_OTHER_NS = 4000,
+    STAND_IN_TIMER_NS = 2000,
+    STAND_IN_MOST_RANK = 4,
+    STAND_IN_BURSTS_BEFORE_LOSS = 30,
+};
+
+#endif
