@@ -23,6 +23,7 @@ PROFILER_LIBS = libprofiler.a libkernels.la \
 noinst_LTLIBRARIES =
 EXTRA_DIST = LICENSE README.md dev docs
 CLEANFILES =
+EXTRA_PROGRAMS =
 
 # A unit test tests/NAME.c needs only its name here; a script goes into script_tests.
 unit_tests =

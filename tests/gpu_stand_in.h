@@ -1,6 +1,9 @@
 #ifndef GPU_STAND_IN_H
 #define GPU_STAND_IN_H
 
+/* Tests run in the build directory. */
+#define STAND_IN_PATH "./tests/gpu-stand-in.so"
+
 /* The environment variable that selects a fault. */
 #define STAND_IN_FAULT "STAND_IN_FAULT"
 

@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "engine/sampler.h"
 #include "workloads/blas.h"
+#include "workloads/gpu_module.h"
 
 /* Where the system does not tell. Cold mode errs on the cold side. */
 #define ASSUMED_CACHE_BYTES (64 * MIB)
@@ -41,7 +42,8 @@ static bool open_blas(struct rig *rig, struct error *error)
 bool rig_open(struct rig *rig, const struct engine_config *config, struct error *error)
 {
     rig->config = *config;
-    if (!topology_read(&rig->topology, error) || !check_cpus(rig, error) || !open_blas(rig, error))
+    if (!topology_read(&rig->topology, error) || !check_cpus(rig, error) ||
+        !(config->device == DEVICE_CUDA ? gpu_describe(&rig->facts, error) : open_blas(rig, error)))
         return false;
     rig->platform = (struct platform){
         .blas = rig->blas,

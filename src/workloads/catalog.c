@@ -7,6 +7,8 @@ static const struct workload *const catalog[DEVICE_COUNT][MAX_WORKLOADS + 1] = {
                     &mixed_workload, &merge_workload, &dora_merge_workload, &backward_workload,
                     &apply_workload, &ewc_workload, &fisher_workload, &cycle_workload,
                     &null_workload},
+    [DEVICE_CUDA] = {&gpu_forward_workload, &gpu_layer_workload, &gpu_mixed_workload,
+                     &gpu_merge_workload},
 };
 
 const struct workload *catalog_at(enum device device, size_t index)

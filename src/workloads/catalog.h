@@ -8,6 +8,8 @@ enum { MAX_WORKLOADS = 32 };
 extern const struct workload forward_workload, layer_workload, dora_workload, multi_workload,
     mixed_workload, merge_workload, dora_merge_workload, backward_workload, apply_workload,
     ewc_workload, fisher_workload, cycle_workload, null_workload;
+extern const struct workload gpu_forward_workload, gpu_layer_workload, gpu_mixed_workload,
+    gpu_merge_workload;
 
 /* A device's workloads in order, then NULL. */
 const struct workload *catalog_at(enum device device, size_t index);
