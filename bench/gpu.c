@@ -27,9 +27,10 @@ static void print_card(void)
     printf("%s, sm_%u, %u SMs, %s of L2, %s free, cuBLAS %s\n", card.name, card.capability,
            card.multiprocessors, units_bytes((double)card.l2_bytes).text,
            units_bytes((double)card.free_bytes).text, card.cublas_version);
-    printf("Reads: %.2f TB/s from memory, %.2f from L2. cuBLAS: %.0f TFLOP/s in f32, %.0f in bf16\n",
-           ceilings.memory_bytes_per_s / 1e12, ceilings.l2_bytes_per_s / 1e12,
-           ceilings.flops_per_s[CUDA_F32] / 1e12, ceilings.flops_per_s[CUDA_BF16] / 1e12);
+    printf(
+        "Reads: %.2f TB/s from memory, %.2f from L2. cuBLAS: %.0f TFLOP/s in f32, %.0f in bf16\n",
+        ceilings.memory_bytes_per_s / 1e12, ceilings.l2_bytes_per_s / 1e12,
+        ceilings.flops_per_s[CUDA_F32] / 1e12, ceilings.flops_per_s[CUDA_BF16] / 1e12);
 }
 
 static void print_range(const double *ns)

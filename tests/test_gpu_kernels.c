@@ -21,7 +21,8 @@ static const struct {
     enum cuda_method methods[6];
 } methods_of[] = {
     [CUDA_FORWARD] = {2, {CUDA_CUBLAS, CUDA_TUNED}},
-    [CUDA_LAYER] = {6, {CUDA_CUBLAS, CUDA_DENSE, CUDA_BASE, CUDA_SEPARATE, CUDA_TUNED, CUDA_MERGED}},
+    [CUDA_LAYER] = {6,
+                    {CUDA_CUBLAS, CUDA_DENSE, CUDA_BASE, CUDA_SEPARATE, CUDA_TUNED, CUDA_MERGED}},
     [CUDA_MIXED] = {3, {CUDA_CUBLAS, CUDA_BATCHED, CUDA_TUNED}},
     [CUDA_MERGE] = {2, {CUDA_CUBLAS, CUDA_TUNED}},
 };
@@ -125,7 +126,8 @@ TEST(running_out_of_memory_leaves_the_card_usable)
     const struct cuda_module *const module = gpu_module_load(&error);
     require(module);
     const size_t size = MAX_DIMENSION, rows = 1;
-    const struct cuda_problem huge = {CUDA_LAYER, CUDA_F32, size, size, 1, rows, 1, .group_rows = &rows};
+    const struct cuda_problem huge = {CUDA_LAYER, CUDA_F32, size, size,
+                                      1,          rows,     1,    .group_rows = &rows};
     struct cuda_session *const session = module->open(&huge, &error);
     require(session);
     struct cuda_kernel kernel;

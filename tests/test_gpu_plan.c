@@ -46,10 +46,12 @@ TEST(each_lane_finds_its_share_of_a_fragment)
         for (size_t i = 0; i < layout.rows * layout.columns; i++) {
             const size_t word = i % 4, lane = i / 4 % 32, fragments = layout.columns / 8;
             const size_t fragment = i / 128 % fragments, tile = i / 128 / fragments;
-            const size_t row = (tile / height * 8 + lane / 4) * 2 * height + tile % height * 2 + word % 2;
+            const size_t row =
+                (tile / height * 8 + lane / 4) * 2 * height + tile % height * 2 + word % 2;
             const size_t column =
                 (fragment / depth * 4 + lane % 4) * 2 * depth + fragment % depth * 2 + word / 2;
-            const float expected = row < ROWS && column < COLUMNS ? values[row * COLUMNS + column] : 0;
+            const float expected =
+                row < ROWS && column < COLUMNS ? values[row * COLUMNS + column] : 0;
             assert_near((double)memory[i], (double)expected, 0);
         }
     }
@@ -70,7 +72,8 @@ static bool plan_forward(struct launch_plan *plan, size_t rank, struct cuda_knob
                          struct error *error)
 {
     const size_t batch = 1;
-    const struct cuda_problem problem = {CUDA_FORWARD, CUDA_F32, 4096, 4096, rank, batch, 1, .group_rows = &batch};
+    const struct cuda_problem problem = {CUDA_FORWARD, CUDA_F32, 4096, 4096,
+                                         rank,         batch,    1,    .group_rows = &batch};
     return plan_launches(plan, &problem, CUDA_TUNED, &knobs, &hopper, error);
 }
 
@@ -130,8 +133,14 @@ TEST(every_plan_covers_its_problem_within_the_limits_of_a_launch)
         size_t sizes[] = {20, 20, 12, 16}; /* the limits, as powers of two */
         for (size_t j = 0; j < COUNT_OF(sizes); j++)
             sizes[j] = 1 + random_below(&random, (size_t)1 << random_below(&random, sizes[j] + 1));
-        const struct cuda_problem problem = {(enum cuda_workload)(i % 4), (enum cuda_type)(i / 4 % 2),
-                                             sizes[0], sizes[1], sizes[2], sizes[3], 1, .group_rows = &sizes[3]};
+        const struct cuda_problem problem = {(enum cuda_workload)(i % 4),
+                                             (enum cuda_type)(i / 4 % 2),
+                                             sizes[0],
+                                             sizes[1],
+                                             sizes[2],
+                                             sizes[3],
+                                             1,
+                                             .group_rows = &sizes[3]};
         const struct cuda_knobs knobs = {.split = i % 3 ? 0 : (unsigned)random_below(&random, 65)};
         struct launch_plan plan;
         struct error error;

@@ -16,11 +16,11 @@ struct sums {
  * same inputs of row g in `inputs`, and the sums of those outputs for rows 2t and 2t + 1.
  */
 #define MMA(shape, sum, weights, inputs)                                                           \
-    asm("mma.sync.aligned." shape " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, "                \
-        "{%0, %1, %2, %3};"                                                                        \
-        : "+f"(sum.row[0].x), "+f"(sum.row[1].x), "+f"(sum.row[0].y), "+f"(sum.row[1].y)           \
-        : "r"(weights.x), "r"(weights.y), "r"(weights.z), "r"(weights.w), "r"(inputs.x),           \
-          "r"(inputs.y))
+    asm volatile("mma.sync.aligned." shape " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, "       \
+                 "{%0, %1, %2, %3};"                                                               \
+                 : "+f"(sum.row[0].x), "+f"(sum.row[1].x), "+f"(sum.row[0].y), "+f"(sum.row[1].y)  \
+                 : "r"(weights.x), "r"(weights.y), "r"(weights.z), "r"(weights.w), "r"(inputs.x),  \
+                   "r"(inputs.y))
 
 struct f32 {
     using element = float;

@@ -26,8 +26,9 @@ static bool add(const struct builder *builder, const struct blas_task *task)
 static bool add_whole(const struct builder *builder, enum weight weight, float alpha, float beta)
 {
     const struct operands *operands = builder->operands;
-    return add(builder, &(struct blas_task){weight, &operands->input, &operands->output, alpha, beta,
-                                            .rows = operands->output.layout.rows, .adapters = 1});
+    return add(builder,
+               &(struct blas_task){weight, &operands->input, &operands->output, alpha, beta,
+                                   .rows = operands->output.layout.rows, .adapters = 1});
 }
 
 /* The adapter's two products, on the rows that `task` names. */

@@ -28,9 +28,9 @@ bool blas_open(struct blas_library *library, struct timer *timer, struct error *
            check(cublasLtCreate(&library->lt), error) &&
            check(cublasSetStream(library->handle, timer->stream), error) &&
            check(cublasSetWorkspace(library->handle, library->workspace, WORKSPACE_BYTES), error) &&
-           check(cublasSetMathMode(library->handle,
-                                   CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION),
-                 error);
+           check(
+               cublasSetMathMode(library->handle, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION),
+               error);
 }
 
 void blas_close(struct blas_library *library)
@@ -126,11 +126,10 @@ static cublasStatus_t call_from(const struct blas_product *product, size_t copy,
         return cublasGemmEx(library->handle, call.op, CUBLAS_OP_N, call.m, call.n, call.k, alpha, a,
                             call.type, call.lda, b, call.type, call.ldb, beta, c, call.type,
                             call.ldc, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
-    return cublasGemmStridedBatchedEx(library->handle, call.op, CUBLAS_OP_N, call.m, call.n, call.k,
-                                      alpha, a, call.type, call.lda, call.a_stride, b, call.type,
-                                      call.ldb, call.b_stride, beta, c, call.type, call.ldc,
-                                      call.c_stride, call.count, CUBLAS_COMPUTE_32F,
-                                      CUBLAS_GEMM_DEFAULT);
+    return cublasGemmStridedBatchedEx(
+        library->handle, call.op, CUBLAS_OP_N, call.m, call.n, call.k, alpha, a, call.type,
+        call.lda, call.a_stride, b, call.type, call.ldb, call.b_stride, beta, c, call.type,
+        call.ldc, call.c_stride, call.count, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
 }
 
 bool blas_product_enqueue(const struct blas_product *product, size_t copy, struct error *error)

@@ -34,9 +34,9 @@ static bool measure_reading(struct timer *timer, const struct cuda_device *devic
                             const float *values, size_t bytes, double *bytes_per_s,
                             struct error *error)
 {
-    struct reading reading = {
-        .stream = timer->stream,
-        .blocks = device->multiprocessors * (device->multiprocessor_threads / READ_THREADS)};
+    struct reading reading = {.stream = timer->stream,
+                              .blocks = device->multiprocessors *
+                                        (device->multiprocessor_threads / READ_THREADS)};
     const size_t block_bytes = (size_t)READ_THREADS * READS_IN_FLIGHT * VECTOR_BYTES;
     bytes = size_round_up(bytes, reading.blocks * block_bytes);
     reading.vectors = bytes / VECTOR_BYTES;
@@ -56,8 +56,8 @@ static bool measure_peak(enum cuda_type type, const float *values, double *flops
                          struct error *error)
 {
     const size_t size = MATRIX_SIZE;
-    const struct cuda_problem problem = {CUDA_LAYER,     type, size, size, 1, size, 1, &size,
-                                         .graph = true, .x = values, .w = values};
+    const struct cuda_problem problem = {
+        CUDA_LAYER, type, size, size, 1, size, 1, &size, .graph = true, .x = values, .w = values};
     struct cuda_session *session = session_open(&problem, error);
     if (!session)
         return false;
@@ -86,14 +86,13 @@ bool ceilings_measure(struct cuda_ceilings *ceilings, struct error *error)
     random_fill(&(struct random){1}, values, count, 1);
 
     struct timer timer = {0};
-    const bool done =
-        timer_open(&timer, false, 1, error) &&
-        measure_reading(&timer, &device, values, size_min(GIB, device.free_bytes / 2),
-                        &ceilings->memory_bytes_per_s, error) &&
-        measure_reading(&timer, &device, values, device.l2_bytes / 4, &ceilings->l2_bytes_per_s,
-                        error) &&
-        measure_peak(CUDA_F32, values, &ceilings->flops_per_s[CUDA_F32], error) &&
-        measure_peak(CUDA_BF16, values, &ceilings->flops_per_s[CUDA_BF16], error);
+    const bool done = timer_open(&timer, false, 1, error) &&
+                      measure_reading(&timer, &device, values, size_min(GIB, device.free_bytes / 2),
+                                      &ceilings->memory_bytes_per_s, error) &&
+                      measure_reading(&timer, &device, values, device.l2_bytes / 4,
+                                      &ceilings->l2_bytes_per_s, error) &&
+                      measure_peak(CUDA_F32, values, &ceilings->flops_per_s[CUDA_F32], error) &&
+                      measure_peak(CUDA_BF16, values, &ceilings->flops_per_s[CUDA_BF16], error);
     timer_close(&timer);
     free(values);
     return done;

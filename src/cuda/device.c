@@ -75,7 +75,8 @@ bool device_allocate(void **memory, size_t bytes, struct error *error)
     *memory = NULL;
     if (status == cudaErrorMemoryAllocation &&
         cudaMemGetInfo(&free_bytes, &total_bytes) == cudaSuccess)
-        error_format(error, "out of GPU memory: an operand needs %s and %s is free; use a smaller shape",
+        error_format(error,
+                     "out of GPU memory: an operand needs %s and %s is free; use a smaller shape",
                      units_bytes((double)bytes).text, units_bytes((double)free_bytes).text);
     return false;
 }

@@ -20,8 +20,8 @@ enum {
     STEP_FRAGMENTS = 2,
     SHRINK_DEPTH = 4, /* steps of x A' that a warp loads at once */
     INVERSE_BITS = 24,
-    PRODUCT_TILES = 2,   /* tiles of outputs in a block of the product kernels */
-    MERGE_ROW_TILES = 4, /* tiles of rows in a warp of the merge kernel */
+    PRODUCT_TILES = 2,     /* tiles of outputs in a block of the product kernels */
+    MERGE_ROW_TILES = 4,   /* tiles of rows in a warp of the merge kernel */
     MERGE_ROW_BYTES = 128, /* and its share of each row */
 };
 
@@ -30,7 +30,8 @@ struct row_tile {
     unsigned first, count, adapter;
 };
 
-/* The cluster kernel's shared memory, after its mailbox: offsets in vectors, pitches in elements. */
+/* The cluster kernel's shared memory, after its mailbox: offsets in vectors, pitches in elements.
+ */
 struct cluster_memory {
     unsigned scratch, partials, b, narrow, y, end;
     unsigned narrow_pitch, y_pitch;

@@ -13,8 +13,8 @@ struct matrix {
 
 /*
  * A matrix padded with zeros to `rows` x `columns`: row-major, or else in the fragments of
- * arithmetic.cuh, with `depth` fragments of inputs and `height` tiles of outputs interleaved so that
- * a lane's share of them is adjacent.
+ * arithmetic.cuh, with `depth` fragments of inputs and `height` tiles of outputs interleaved so
+ * that a lane's share of them is adjacent.
  */
 struct layout {
     enum cuda_type type;

@@ -17,11 +17,13 @@ class mailbox
     {
     }
 
-    /* For one thread of each block. The box is full once `bytes` have been fetched or sent to it. */
+    /* For one thread of each block. The box is full once `bytes` have been fetched or sent to it.
+     */
     __device__ void open(unsigned bytes) const
     {
         asm volatile("mbarrier.init.shared.b64 [%0], 1;\n"
                      "mbarrier.arrive.expect_tx.shared.b64 _, [%0], %1;\n"
+                     "fence.proxy.async.shared::cta;\n"
                      "fence.mbarrier_init.release.cluster;" ::"r"(barrier),
                      "r"(bytes)
                      : "memory");

@@ -101,8 +101,10 @@ bool operands_open(struct operands *operands, const struct cuda_problem *problem
     }
     const struct matrix output = output_view(problem, NULL);
     const struct matrix narrow = matrix_dense(NULL, 1, problem->batch, rank);
-    return create(&operands->input, &input, layout_rows(type, &input, input_pitch), copies, error) &&
-           create(&operands->output, &output, layout_rows(type, &output, LINE_BYTES), copies, error) &&
+    return create(&operands->input, &input, layout_rows(type, &input, input_pitch), copies,
+                  error) &&
+           create(&operands->output, &output, layout_rows(type, &output, LINE_BYTES), copies,
+                  error) &&
            create(&operands->narrow, &narrow, layout_rows(type, &narrow, VECTOR_BYTES), 1, error);
 }
 
@@ -159,7 +161,8 @@ bool operands_get_output(const struct operands *operands, float *values, struct 
     const bool done = device_check(cudaMemcpy(staging, last, bytes, cudaMemcpyDeviceToHost),
                                    "copy from the GPU", error);
     if (done)
-        layout_read(&output->layout, staging, output_view(&operands->problem, NULL).columns, values);
+        layout_read(&output->layout, staging, output_view(&operands->problem, NULL).columns,
+                    values);
     free(staging);
     return done;
 }

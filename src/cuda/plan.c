@@ -48,7 +48,8 @@ static void choose_split(const struct planner *planner, size_t pieces)
     struct kernel_arguments *p = &planner->plan->arguments;
     const unsigned automatic =
         clamp(pieces / p->rank_tiles, 1, divide_up(p->in_steps, LEAST_STEPS));
-    p->slice_steps = divide_up(p->in_steps, planner->knobs->split ? planner->knobs->split : automatic);
+    p->slice_steps =
+        divide_up(p->in_steps, planner->knobs->split ? planner->knobs->split : automatic);
     p->slices = divide_up(p->in_steps, p->slice_steps);
 }
 
@@ -66,10 +67,9 @@ static void add_shrink(const struct planner *planner)
     const unsigned pieces = p->slices * p->rank_tiles;
     const unsigned threads = choose_threads(planner, divide_up(p->slice_steps, SHRINK_DEPTH));
     plan->partials_bytes = plan->row_tiles * pieces * TILE_SUMS * sizeof(float);
-    add(planner, (struct kernel_launch){KERNEL_SHRINK, .uses_a = true,
-                                        .grid = {pieces, (unsigned)plan->row_tiles, 1},
-                                        .block_threads = threads,
-                                        .shared_bytes = (size_t)threads * VECTOR_BYTES});
+    add(planner, (struct kernel_launch){
+                     KERNEL_SHRINK, .uses_a = true, .grid = {pieces, (unsigned)plan->row_tiles, 1},
+                     .block_threads = threads, .shared_bytes = (size_t)threads * VECTOR_BYTES});
 }
 
 static void add_product(const struct planner *planner, bool uses_w, bool uses_b)
@@ -77,14 +77,16 @@ static void add_product(const struct planner *planner, bool uses_w, bool uses_b)
     const struct kernel_arguments *p = &planner->plan->arguments;
     const size_t all_tiles = planner->plan->row_tiles;
     unsigned row_tiles = !uses_w ? 1 : all_tiles > 2 ? 4 : (unsigned)all_tiles;
-    if (uses_w && planner->knobs->x_wide) row_tiles = planner->knobs->x_wide;
+    if (uses_w && planner->knobs->x_wide)
+        row_tiles = planner->knobs->x_wide;
     const unsigned threads =
         choose_threads(planner, uses_w ? divide_up(p->in_steps, 2) : p->rank_fragments + 1);
-    add(planner, (struct kernel_launch){
-                     KERNEL_PRODUCT, row_tiles, .uses_w = uses_w, .uses_b = uses_b,
-                     .grid = {divide_up(p->out_tiles, PRODUCT_TILES), divide_up(all_tiles, row_tiles), 1},
-                     .block_threads = threads,
-                     .shared_bytes = (size_t)threads * VECTOR_BYTES * PRODUCT_TILES * row_tiles});
+    add(planner,
+        (struct kernel_launch){
+            KERNEL_PRODUCT, row_tiles, .uses_w = uses_w, .uses_b = uses_b,
+            .grid = {divide_up(p->out_tiles, PRODUCT_TILES), divide_up(all_tiles, row_tiles), 1},
+            .block_threads = threads,
+            .shared_bytes = (size_t)threads * VECTOR_BYTES * PRODUCT_TILES * row_tiles});
 }
 
 /* Rows are padded so that a warp's accesses fall in different banks. */
@@ -110,12 +112,15 @@ static bool add_cluster(const struct planner *planner)
     struct kernel_arguments *p = &plan->arguments;
     const size_t spare = planner->device->multiprocessors / plan->row_tiles;
     unsigned blocks = spare >= 16 ? 16 : 8;
-    if (planner->knobs->x_cluster) blocks = planner->knobs->x_cluster;
+    if (planner->knobs->x_cluster)
+        blocks = planner->knobs->x_cluster;
     unsigned clusters = clamp(spare / blocks, 1, 4);
-    if (planner->knobs->x_groups) clusters = planner->knobs->x_groups;
+    if (planner->knobs->x_groups)
+        clusters = planner->knobs->x_groups;
     choose_split(planner, blocks);
     p->block_tiles = divide_up(p->out_tiles, (size_t)blocks * clusters);
-    const unsigned threads = choose_threads(planner, size_max(8, divide_up(p->slice_steps, SHRINK_DEPTH) + 1));
+    const unsigned threads =
+        choose_threads(planner, size_max(8, divide_up(p->slice_steps, SHRINK_DEPTH) + 1));
     p->cluster = lay_out_cluster(planner, threads);
     const size_t shared_bytes = (size_t)p->cluster.end * VECTOR_BYTES;
     if (shared_bytes > planner->device->block_shared_bytes)

@@ -59,7 +59,8 @@ static __global__ void __launch_bounds__(MAX_BLOCK_THREADS, 1)
     const unsigned first = blockIdx.x * PRODUCT_TILES;
     sums sum[PRODUCT_TILES][WIDE] = {};
 
-    /* With an adapter, the kernel before is `shrink`, which the product with W need not wait for. */
+    /* With an adapter, the kernel before is `shrink`, which the product with W need not wait for.
+     */
     if (!p.b)
         await_previous_kernel();
     if (p.w)

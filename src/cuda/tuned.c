@@ -83,8 +83,9 @@ static bool cluster_fits(const struct tuned *tuned, const struct kernel_launch *
     const cudaLaunchConfig_t config = configure(tuned, launch, attributes);
     int clusters = 0;
     struct error ignored;
-    return device_check(cudaOccupancyMaxActiveClusters(&clusters, address_of(tuned, launch), &config),
-                        "place a cluster", &ignored) &&
+    return device_check(
+               cudaOccupancyMaxActiveClusters(&clusters, address_of(tuned, launch), &config),
+               "place a cluster", &ignored) &&
            clusters > 0;
 }
 
@@ -203,7 +204,8 @@ bool tuned_open(struct tuned *tuned, struct operands *operands, const struct cud
     const struct kernel_launch *last = &tuned->plan.launches[tuned->plan.launch_count - 1];
     knobs.no_clusters = last->kind == KERNEL_CLUSTER && !cluster_fits(tuned, last);
     return (!knobs.no_clusters || make_plan(tuned, device, method, &knobs, error)) &&
-           upload_weights(tuned, operands, method == CUDA_MERGED ? WEIGHT_MERGED : WEIGHT_W, error) &&
+           upload_weights(tuned, operands, method == CUDA_MERGED ? WEIGHT_MERGED : WEIGHT_W,
+                          error) &&
            bind_arguments(tuned, error) && describe(tuned, device, kernel, error);
 }
 

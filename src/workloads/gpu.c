@@ -68,7 +68,8 @@ static void count_work(const struct cuda_problem *problem, enum cuda_method meth
     }
     const double activations = element * batch * (in + out);
     facts->flops = 2 * batch * (dense + adapter);
-    facts->moved_bytes = facts->weight_bytes + activations + (adds_to_y ? element * batch * out : 0);
+    facts->moved_bytes =
+        facts->weight_bytes + activations + (adds_to_y ? element * batch * out : 0);
     facts->memory_bytes += activations;
 }
 
@@ -126,7 +127,8 @@ GPU_WORKLOAD(forward, CUDA_FORWARD, VARIES_SHAPE | VARIES_BATCH,
              {"cublas", "two cuBLAS products", .uses = CUDA_CUBLAS},
              {"tuned", "our kernels: on Hopper, both products in one launch", .alias = "fused",
               .unfused = "separate", .uses = CUDA_TUNED},
-             {"separate", "our kernels, a launch for each product", .uses = CUDA_TUNED | NO_CLUSTERS});
+             {"separate", "our kernels, a launch for each product",
+              .uses = CUDA_TUNED | NO_CLUSTERS});
 
 GPU_WORKLOAD(layer, CUDA_LAYER, VARIES_SHAPE | VARIES_BATCH,
              "a linear layer with its adapter: y = x W^T + s (x A^T) B^T",
