@@ -40,5 +40,6 @@ void bench_kernels(void);
 void bench_avx2(void);
 void bench_ceilings(void);
 void bench_screen(void);
+void bench_gpu(void);
 
 #endif

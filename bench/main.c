@@ -17,6 +17,7 @@ static const struct section {
     {"verdicts", "false alarms, and slow-downs found, in 100 runs each", bench_verdicts, true},
     {"harness", "the cost of a sample, and memory over a simulated hour", bench_harness, true},
     {"screen", "how fast the live screen answers, and what it costs", bench_screen, true},
+    {"gpu", "our CUDA kernels against cuBLAS", bench_gpu, false},
 };
 
 static const struct section *find_section(const char *name)
