@@ -7,7 +7,7 @@
 #include "bench.h"
 #include "workloads/gpu_module.h"
 
-#define ON_GPU "--device cuda --dim 4096 --time 200ms "
+#define ON_GPU "--device cuda --dim 4096 --time 100ms "
 
 #define FORWARD_TARGET 1.5
 #define PER_ADAPTER_TARGET 3.0
@@ -110,6 +110,7 @@ void bench_gpu(void)
     print_speedups("Against cuBLAS calls for each adapter", MIXED, PER_ADAPTER_TARGET);
     print_speedups("Against batched cuBLAS", MIXED " --baseline batched", BATCHED_TARGET);
     print_times("--workload forward --rank 16,64 --batch 1,64,1024");
+    print_times(MIXED);
     print_times("--workload layer --batch 1,16,64,512");
     print_times("--workload merge --rank 16,64");
 }

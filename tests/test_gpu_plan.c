@@ -87,6 +87,7 @@ TEST(forward_is_one_launch_where_a_cluster_can_hold_it)
     assert_int_equal(plan.launch_count, 2);
     require(plan_forward(&plan, 4096, (struct cuda_knobs){0}, &error));
     assert_int_equal(plan.launch_count, 2);
+    assert_int_equal(plan.launches[1].kind, KERNEL_PRODUCT);
 }
 
 TEST(knobs_are_obeyed_or_refused)
@@ -115,7 +116,7 @@ static void check_plan(const struct cuda_problem *problem, const struct launch_p
         assert_in_range(launch->grid[2], 1, 65535);
         assert_in_range(launch->block_threads, WARP_LANES, MAX_BLOCK_THREADS);
         assert_true(launch->shared_bytes <= hopper.block_shared_bytes);
-        if (launch->kind == KERNEL_CLUSTER)
+        if (launch->kind == KERNEL_CLUSTER || launch->kind == KERNEL_EXPAND)
             assert_true((size_t)launch->grid[0] * launch->grid[1] * p->block_tiles * TILE_OUTPUTS >=
                         problem->out);
         if (!launch->uses_a)

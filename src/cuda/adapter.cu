@@ -1,5 +1,4 @@
-/* The adapter's own kernels: x A' alone, and all of y += s (x A') B' in one launch. */
-#include "cuda/mailbox.cuh"
+/* y += s (x A') B': `shrink` then `expand`, or both at once in `cluster`. */
 #include "cuda/tile.cuh"
 
 /* One piece of x A': a tile of the rank, over a slice of the input. Leaves each warp's sums. */
@@ -37,102 +36,152 @@ static __global__ void __launch_bounds__(MAX_BLOCK_THREADS, 1)
 }
 
 #if __CUDA_ARCH__ >= 900
+#define CLUSTER_BARRIER(step) asm volatile("barrier.cluster." step ".aligned;" ::: "memory")
+
 /* Computes this block's pieces of x A', and sends each to every block of the cluster. */
 template <class Build>
-DEVICE void share_pieces(const kernel_arguments &p, row_tile rows, mailbox box, float4 *partials,
+DEVICE void share_pieces(const kernel_arguments &p, row_tile rows, float4 *partials,
                          float4 *scratch)
 {
     constexpr unsigned SENDING_WARPS = 4;
     const unsigned pieces = p.slices * p.rank_tiles;
     unsigned piece = blockIdx.x;
     if (piece >= pieces)
-        box.await_all_open();
+        CLUSTER_BARRIER("wait");
 #pragma unroll 1
     for (; piece < pieces; piece += gridDim.x) {
         shrink_piece<Build>(p, rows, piece, scratch);
         if (piece == blockIdx.x)
-            box.await_all_open();
+            CLUSTER_BARRIER("wait");
         if (WARP < SENDING_WARPS && LANE % 4 * 2 < rows.count) {
             const float4 sum = add_warps(p, scratch);
 #pragma unroll 1
             for (unsigned block = WARP; block < gridDim.x; block += min(WARPS, SENDING_WARPS))
-                box.send(block, partials + piece * WARP_LANES + LANE, sum);
+                static_cast<float4 *>(
+                    __cluster_map_shared_rank(partials, block))[piece * WARP_LANES + LANE] = sum;
         }
         if (piece + gridDim.x < pieces)
             __syncthreads();
     }
+    __syncwarp();
+    CLUSTER_BARRIER("arrive.release");
+    CLUSTER_BARRIER("wait.acquire");
 }
 
-/* Adds the slices of x A', then scales and rounds it. */
-template <class Build>
-DEVICE void gather_pieces(const kernel_arguments &p, row_tile rows, mailbox box,
-                          const float4 *partials, typename Build::element *narrow, unsigned pitch)
-{
-#pragma unroll 1
-    for (unsigned tile = WARP; tile < p.rank_tiles; tile += WARPS) {
-        box.await_full();
-        sums sum = {};
-        if (LANE % 4 * 2 < rows.count)
-            sum = add_tiles(partials + tile * WARP_LANES, p.slices, p.rank_tiles);
-        for (float2 &pair : sum.row)
-            pair = {pair.x * p.scale, pair.y * p.scale};
-        store_tile<Build>(narrow + tile * TILE_OUTPUTS, pitch, TILE_ROWS, sum);
-    }
-    __syncthreads();
-}
 #endif
 
+/* Starts a copy into shared memory, which `threads` threads share. This is the `thread`th. */
+DEVICE void fetch(void *to, const void *from, unsigned vectors, unsigned thread, unsigned threads)
+{
+    const unsigned shared = unsigned(__cvta_generic_to_shared(to));
+#pragma unroll 1
+    for (unsigned i = thread; i < vectors; i += threads)
+        asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared + i * VECTOR_BYTES),
+                     "l"(static_cast<const uint4 *>(from) + i)
+                     : "memory");
+}
+
+/* A block's share of y += s t B': some tiles of outputs, with their B and y in shared memory. */
+template <class Build> struct expansion {
+    using element = typename Build::element;
+    const kernel_arguments &p;
+    float4 *shared;
+    row_tile rows;
+    unsigned first, tiles;
+
+    __device__ expansion(const kernel_arguments &p, float4 *shared)
+        : p(p), shared(shared), rows(find_rows(p, blockIdx.z, TILE_ROWS)),
+          first(min((blockIdx.y * gridDim.x + blockIdx.x) * p.block_tiles, p.out_tiles)),
+          tiles(min(p.block_tiles, p.out_tiles - first))
+    {
+    }
+
+    /* The last warps come first, since x A' may leave them idle. */
+    __device__ void fetch_operands() const
+    {
+        fetch(shared + p.at.b, find_tile(p.b, rows.adapter * p.b_bytes, first, p.rank_fragments),
+              tiles * p.rank_fragments * WARP_LANES, blockDim.x - 1 - threadIdx.x, blockDim.x);
+        element *y = reinterpret_cast<element *>(shared + p.at.y);
+#pragma unroll 1
+        for (unsigned row = WARPS - 1 - WARP; row < rows.count; row += WARPS)
+            fetch(y + row * p.at.y_pitch, find_y<Build>(p, rows.first + row, first),
+                  tiles * (TILE_OUTPUTS * sizeof(element) / VECTOR_BYTES), LANE, WARP_LANES);
+    }
+
+    /* Adds the slices of x A', then scales and rounds it. */
+    __device__ void gather(const float4 *partials) const
+    {
+        element *narrow = reinterpret_cast<element *>(shared + p.at.narrow);
+#pragma unroll 1
+        for (unsigned tile = WARP; tile < p.rank_tiles; tile += WARPS) {
+            sums sum = {};
+            if (LANE % 4 * 2 < rows.count)
+                sum = add_tiles(partials + tile * WARP_LANES, p.slices, p.rank_tiles);
+            for (float2 &pair : sum.row)
+                pair = {pair.x * p.scale, pair.y * p.scale};
+            store_tile<Build>(narrow + tile * TILE_OUTPUTS, p.at.narrow_pitch, TILE_ROWS, sum);
+        }
+    }
+
+    __device__ void finish(const float4 *partials) const
+    {
+        gather(partials);
+        asm volatile("cp.async.wait_all;" ::: "memory");
+        __syncthreads();
+        const element *row =
+            reinterpret_cast<element *>(shared + p.at.narrow) + LANE / 4 * p.at.narrow_pitch;
+        const uint2 *inputs = reinterpret_cast<const uint2 *>(row) + LANE % 4;
+        element *y = reinterpret_cast<element *>(shared + p.at.y);
+#pragma unroll 1
+        for (unsigned tile = WARP; tile < tiles; tile += WARPS) {
+            const uint4 *b = find_tile(shared + p.at.b, 0, tile, p.rank_fragments) + LANE;
+            sums sum = load_tile<Build>(y + tile * TILE_OUTPUTS, p.at.y_pitch, rows.count);
+#pragma unroll 2
+            for (unsigned f = 0; f < p.rank_fragments; f++)
+                Build::multiply(p, sum, b[f * WARP_LANES], inputs[4 * f], rows.count);
+            store_tile<Build>(find_y<Build>(p, rows.first, first + tile), p.y_pitch, rows.count,
+                              sum);
+        }
+    }
+};
+
+/* Follows `shrink`, and on Hopper fetches beside it. The grid is outputs (x) by row tiles (z). */
+template <class Build>
+static __global__ void __launch_bounds__(MAX_BLOCK_THREADS, 2)
+    expand(const __grid_constant__ kernel_arguments p)
+{
+    extern __shared__ float4 shared[];
+    const expansion<Build> own(p, shared);
+    own.fetch_operands();
+    await_previous_kernel();
+    own.finish(reinterpret_cast<const float4 *>(p.partials) +
+               size_t(blockIdx.z) * p.slices * p.rank_tiles * WARP_LANES);
+}
+
 /*
- * A cluster (the grid's x) shares out x A' for one tile of rows (z), and exchanges the pieces
- * through shared memory. Meanwhile each block's last warp fetches its own outputs' part of B and y.
- * Several clusters (y) may repeat x A' to spread B wider.
+ * Both steps in one launch. A cluster (the grid's x) shares out x A' for one tile of rows (z), and
+ * exchanges the pieces through shared memory. Several clusters (y) may repeat that to spread B
+ * wider.
  */
 template <class Build>
 static __global__ void __launch_bounds__(MAX_BLOCK_THREADS, 1)
     cluster(const __grid_constant__ kernel_arguments p)
 {
 #if __CUDA_ARCH__ >= 900
-    using element = typename Build::element;
     extern __shared__ float4 shared[];
-    const cluster_memory &at = p.cluster;
-    const mailbox box(shared);
-    const uint4 *b = reinterpret_cast<const uint4 *>(shared + at.b);
-    element *narrow = reinterpret_cast<element *>(shared + at.narrow);
-    element *y = reinterpret_cast<element *>(shared + at.y);
-
-    const row_tile rows = find_rows(p, blockIdx.z, TILE_ROWS);
-    const unsigned first = min((blockIdx.y * gridDim.x + blockIdx.x) * p.block_tiles, p.out_tiles);
-    const unsigned tiles = min(p.block_tiles, p.out_tiles - first);
-    const unsigned tile_vectors = p.rank_fragments * WARP_LANES;
-    const unsigned b_bytes = tiles * tile_vectors * VECTOR_BYTES;
-    const unsigned row_bytes = tiles * TILE_OUTPUTS * sizeof(element);
-    const bool fetches = WARP == WARPS - 1;
-    if (fetches && LANE == 0) {
-        const unsigned piece_bytes = (rows.count + 1) / 2 * 2 * TILE_OUTPUTS * sizeof(float);
-        box.open(p.slices * p.rank_tiles * piece_bytes + b_bytes + rows.count * row_bytes);
-        if (tiles)
-            box.fetch(shared + at.b,
-                      find_tile(p.b, rows.adapter * p.b_bytes, first, p.rank_fragments), b_bytes);
-    }
-    box.announce_open();
+    /* No block may be written to before it has started. */
+    CLUSTER_BARRIER("arrive.relaxed");
+    const expansion<Build> own(p, shared);
     await_previous_kernel();
-    if (fetches && LANE < rows.count && tiles)
-        box.fetch(y + LANE * at.y_pitch, find_y<Build>(p, rows.first + LANE, first), row_bytes);
-
-    share_pieces<Build>(p, rows, box, shared + at.partials, shared + at.scratch);
-    gather_pieces<Build>(p, rows, box, shared + at.partials, narrow, at.narrow_pitch);
-
-    const uint2 *inputs = reinterpret_cast<uint2 *>(narrow + LANE / 4 * at.narrow_pitch) + LANE % 4;
-#pragma unroll 1
-    for (unsigned tile = WARP; tile < tiles; tile += WARPS) {
-        sums sum = load_tile<Build>(y + tile * TILE_OUTPUTS, at.y_pitch, rows.count);
-#pragma unroll 2
-        for (unsigned f = 0; f < p.rank_fragments; f++)
-            Build::multiply(p, sum, b[tile * tile_vectors + f * WARP_LANES + LANE], inputs[4 * f],
-                            rows.count);
-        store_tile<Build>(find_y<Build>(p, rows.first, first + tile), p.y_pitch, rows.count, sum);
-    }
+    own.fetch_operands();
+    share_pieces<Build>(p, own.rows, shared + p.at.partials, shared + p.at.scratch);
+    own.finish(shared + p.at.partials);
 #endif
+}
+
+const void *kernel_expand(kernel_build wanted)
+{
+    return ADDRESS_OF(expand, wanted);
 }
 
 const void *kernel_shrink(kernel_build wanted)

@@ -30,9 +30,8 @@ struct row_tile {
     unsigned first, count, adapter;
 };
 
-/* The cluster kernel's shared memory, after its mailbox: offsets in vectors, pitches in elements.
- */
-struct cluster_memory {
+/* Of the expand and cluster kernels: offsets in vectors, pitches in elements. */
+struct shared_memory {
     unsigned scratch, partials, b, narrow, y, end;
     unsigned narrow_pitch, y_pitch;
 };
@@ -48,9 +47,9 @@ struct kernel_arguments {
     unsigned rows;
     unsigned in_steps, out_tiles, rank_tiles, rank_fragments;
     unsigned slices, slice_steps; /* the split of the input dimension */
-    unsigned block_tiles;         /* tiles of outputs in a block of the cluster kernel */
+    unsigned block_tiles;         /* tiles of outputs in a block of expand or cluster */
     unsigned rank_tiles_inverse;  /* 2^INVERSE_BITS / rank_tiles, rounded up: division is slow */
-    struct cluster_memory cluster;
+    struct shared_memory at;
     float scale;
     unsigned vector_bytes;
     bool tensor_cores;
@@ -68,6 +67,7 @@ extern "C" {
 
 /* Each gives an address to launch, of a kernel that takes a struct kernel_arguments. */
 const void *kernel_shrink(struct kernel_build build);
+const void *kernel_expand(struct kernel_build build);
 const void *kernel_cluster(struct kernel_build build);
 const void *kernel_product(struct kernel_build build, unsigned row_tiles);
 const void *kernel_merge(struct kernel_build build);

@@ -81,7 +81,6 @@ struct cuda_knobs {
     unsigned split;         /* blocks that share the input dimension of x A', up to 64 */
     bool no_tensor_cores;
     bool no_clusters; /* the two launches that cards before Hopper need */
-    unsigned x_cluster, x_groups, x_overlap, x_wide;
 };
 
 struct cuda_kernel {

@@ -62,10 +62,12 @@ static void add_shrink(const struct planner *planner)
 {
     struct launch_plan *plan = planner->plan;
     const struct kernel_arguments *p = &plan->arguments;
-    const size_t blocks = planner->device->multiprocessors / plan->row_tiles;
-    choose_split(planner, size_min(blocks, (size_t)8 * p->rank_tiles));
+    const size_t processors = planner->device->multiprocessors;
+    choose_split(planner, size_min(8 * processors / plan->row_tiles, (size_t)8 * p->rank_tiles));
     const unsigned pieces = p->slices * p->rank_tiles;
-    const unsigned threads = choose_threads(planner, divide_up(p->slice_steps, SHRINK_DEPTH));
+    const size_t most_warps = pieces * plan->row_tiles > processors / 2 ? 4 : 8;
+    const unsigned threads =
+        choose_threads(planner, size_min(most_warps, divide_up(p->slice_steps, SHRINK_DEPTH)));
     plan->partials_bytes = plan->row_tiles * pieces * TILE_SUMS * sizeof(float);
     add(planner, (struct kernel_launch){
                      KERNEL_SHRINK, .uses_a = true, .grid = {pieces, (unsigned)plan->row_tiles, 1},
@@ -77,10 +79,9 @@ static void add_product(const struct planner *planner, bool uses_w, bool uses_b)
     const struct kernel_arguments *p = &planner->plan->arguments;
     const size_t all_tiles = planner->plan->row_tiles;
     unsigned row_tiles = !uses_w ? 1 : all_tiles > 2 ? 4 : (unsigned)all_tiles;
-    if (uses_w && planner->knobs->x_wide)
-        row_tiles = planner->knobs->x_wide;
-    const unsigned threads =
-        choose_threads(planner, uses_w ? divide_up(p->in_steps, 2) : p->rank_fragments + 1);
+    const unsigned threads = choose_threads(
+        planner,
+        !uses_w ? p->rank_fragments : size_min(divide_up(p->in_steps, 2), all_tiles > 4 ? 8 : 16));
     add(planner,
         (struct kernel_launch){
             KERNEL_PRODUCT, row_tiles, .uses_w = uses_w, .uses_b = uses_b,
@@ -90,45 +91,64 @@ static void add_product(const struct planner *planner, bool uses_w, bool uses_b)
 }
 
 /* Rows are padded so that a warp's accesses fall in different banks. */
-static struct cluster_memory lay_out_cluster(const struct planner *planner, unsigned threads)
+static struct shared_memory lay_out_shared(const struct planner *planner,
+                                           const struct kernel_launch *launch)
 {
     const struct kernel_arguments *p = &planner->plan->arguments;
     const unsigned vector = divide_up(VECTOR_BYTES, cuda_type_bytes(planner->problem->type));
-    struct cluster_memory at = {.scratch = 1,
-                                .narrow_pitch = p->rank_tiles * TILE_OUTPUTS + 2 * vector,
-                                .y_pitch = p->block_tiles * TILE_OUTPUTS + vector};
-    at.partials = at.scratch + threads;
-    at.b = at.partials + p->slices * p->rank_tiles * WARP_LANES;
+    struct shared_memory at = {.narrow_pitch = p->rank_tiles * TILE_OUTPUTS + 2 * vector,
+                               .y_pitch = p->block_tiles * TILE_OUTPUTS + vector};
+    at.partials = launch->uses_a ? launch->block_threads : 0;
+    at.b = at.partials + (launch->uses_a ? p->slices * p->rank_tiles * WARP_LANES : 0);
     at.narrow = at.b + p->block_tiles * p->rank_fragments * WARP_LANES;
     at.y = at.narrow + TILE_ROWS * at.narrow_pitch / vector;
     at.end = at.y + clamp(p->rows, 1, TILE_ROWS) * at.y_pitch / vector;
     return at;
 }
 
-/* False if the problem does not fit the cluster kernel. */
+/* False if a block's share does not fit in shared memory. */
+static bool add_expansion(const struct planner *planner, struct kernel_launch launch)
+{
+    struct kernel_arguments *p = &planner->plan->arguments;
+    p->at = lay_out_shared(planner, &launch);
+    launch.uses_b = true;
+    launch.grid[2] = (unsigned)planner->plan->row_tiles;
+    launch.shared_bytes = (size_t)p->at.end * VECTOR_BYTES;
+    if (launch.shared_bytes > planner->device->block_shared_bytes)
+        return false;
+    add(planner, launch);
+    return true;
+}
+
+/* False where two launches are faster: eight blocks are too few for a large A. */
 static bool add_cluster(const struct planner *planner)
 {
-    struct launch_plan *plan = planner->plan;
-    struct kernel_arguments *p = &plan->arguments;
-    const size_t spare = planner->device->multiprocessors / plan->row_tiles;
-    unsigned blocks = spare >= 16 ? 16 : 8;
-    if (planner->knobs->x_cluster)
-        blocks = planner->knobs->x_cluster;
-    unsigned clusters = clamp(spare / blocks, 1, 4);
-    if (planner->knobs->x_groups)
-        clusters = planner->knobs->x_groups;
-    choose_split(planner, blocks);
-    p->block_tiles = divide_up(p->out_tiles, (size_t)blocks * clusters);
-    const unsigned threads =
-        choose_threads(planner, size_max(8, divide_up(p->slice_steps, SHRINK_DEPTH) + 1));
-    p->cluster = lay_out_cluster(planner, threads);
-    const size_t shared_bytes = (size_t)p->cluster.end * VECTOR_BYTES;
-    if (shared_bytes > planner->device->block_shared_bytes)
+    enum { BLOCKS = 8, MOST_CLUSTERS = 8, MOST_A_STEPS = 256 };
+    struct kernel_arguments *p = &planner->plan->arguments;
+    const size_t row_tiles = planner->plan->row_tiles;
+    if (row_tiles > MOST_CLUSTERS || p->in_steps * p->rank_tiles > MOST_A_STEPS)
         return false;
-    add(planner, (struct kernel_launch){KERNEL_CLUSTER, .uses_a = true, .uses_b = true,
-                                        .grid = {blocks, clusters, (unsigned)plan->row_tiles},
-                                        .block_threads = threads, .shared_bytes = shared_bytes});
-    return true;
+    const unsigned clusters = clamp(MOST_CLUSTERS / row_tiles, 1, divide_up(p->out_tiles, BLOCKS));
+    choose_split(planner, BLOCKS);
+    p->block_tiles = divide_up(p->out_tiles, (size_t)BLOCKS * clusters);
+    const size_t warps = size_max(divide_up(p->slice_steps, SHRINK_DEPTH) + 1, p->block_tiles + 1);
+    return add_expansion(
+        planner,
+        (struct kernel_launch){KERNEL_CLUSTER, .uses_a = true, .grid = {BLOCKS, clusters},
+                               .block_threads = choose_threads(planner, size_max(warps, 8))});
+}
+
+static bool add_expand(const struct planner *planner)
+{
+    enum { MOST_FRAGMENTS = 64, MOST_TILES = 32 };
+    struct kernel_arguments *p = &planner->plan->arguments;
+    const size_t share =
+        divide_up(p->out_tiles * planner->plan->row_tiles, planner->device->multiprocessors);
+    p->block_tiles = clamp(size_min(share, MOST_FRAGMENTS / p->rank_fragments), 1, MOST_TILES);
+    return add_expansion(
+        planner, (struct kernel_launch){
+                     KERNEL_EXPAND, .grid = {divide_up(p->out_tiles, p->block_tiles), 1},
+                     .block_threads = choose_threads(planner, clamp(p->block_tiles, 4, 8))});
 }
 
 static void add_forward(const struct planner *planner)
@@ -136,7 +156,8 @@ static void add_forward(const struct planner *planner)
     if (!planner->knobs->no_clusters && add_cluster(planner))
         return;
     add_shrink(planner);
-    add_product(planner, false, true);
+    if (!add_expand(planner))
+        add_product(planner, false, true);
 }
 
 static void add_merge(const struct planner *planner)

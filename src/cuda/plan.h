@@ -6,7 +6,7 @@
 
 enum { MAX_LAUNCHES = 3, MAX_SPLIT = 64 };
 
-enum kernel_kind { KERNEL_SHRINK, KERNEL_CLUSTER, KERNEL_PRODUCT, KERNEL_MERGE };
+enum kernel_kind { KERNEL_SHRINK, KERNEL_EXPAND, KERNEL_CLUSTER, KERNEL_PRODUCT, KERNEL_MERGE };
 
 struct kernel_launch {
     enum kernel_kind kind;

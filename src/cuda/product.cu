@@ -1,4 +1,5 @@
-/* y = x W', y = x W' + s t B', or y += s t B', where t comes from the shrink kernel. */
+/* y = x W', y = x W' + s t B', or y += s t B', where t comes from `shrink`. The last is for
+ * ranks that are too large for `expand`. */
 #include "cuda/tile.cuh"
 
 /* One fragment's inputs for the product with B: the slices of x A', added, scaled and rounded. */

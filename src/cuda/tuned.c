@@ -11,6 +11,8 @@ static const void *address_of(const struct tuned *tuned, const struct kernel_lau
     switch (launch->kind) {
     case KERNEL_SHRINK:
         return kernel_shrink(tuned->plan.build);
+    case KERNEL_EXPAND:
+        return kernel_expand(tuned->plan.build);
     case KERNEL_CLUSTER:
         return kernel_cluster(tuned->plan.build);
     case KERNEL_PRODUCT:
@@ -32,7 +34,8 @@ static cudaLaunchConfig_t configure(const struct tuned *tuned, const struct kern
     if (launch->kind == KERNEL_CLUSTER)
         attributes[config.numAttrs++] = (cudaLaunchAttribute){
             .id = cudaLaunchAttributeClusterDimension, .val.clusterDim = {launch->grid[0], 1, 1}};
-    if (tuned->starts_early && (tuned->x_overlap || launch != tuned->plan.launches))
+    /* As in cuBLAS, a call's kernels overlap each other, but never those of the call before. */
+    if (tuned->starts_early && launch != tuned->plan.launches)
         attributes[config.numAttrs++] =
             (cudaLaunchAttribute){.id = cudaLaunchAttributeProgrammaticStreamSerialization,
                                   .val.programmaticStreamSerializationAllowed = 1};
@@ -64,18 +67,6 @@ struct work tuned_work(const struct tuned *tuned)
     return (struct work){enqueue, tuned};
 }
 
-/* Lifts the default limits on shared memory and cluster size. */
-static bool permit(const struct tuned *tuned, const struct kernel_launch *launch,
-                   const struct cuda_device *device, struct error *error)
-{
-    const void *kernel = address_of(tuned, launch);
-    cudaError_t status = cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                              (int)device->block_shared_bytes);
-    if (status == cudaSuccess && launch->kind == KERNEL_CLUSTER)
-        status = cudaFuncSetAttribute(kernel, cudaFuncAttributeNonPortableClusterSizeAllowed, 1);
-    return device_check(status, "set up a kernel", error);
-}
-
 /* A partition of a card, or a smaller card, may have no room for the cluster. */
 static bool cluster_fits(const struct tuned *tuned, const struct kernel_launch *launch)
 {
@@ -95,7 +86,10 @@ static bool make_plan(struct tuned *tuned, const struct cuda_device *device,
     if (!plan_launches(&tuned->plan, &tuned->operands->problem, method, knobs, device, error))
         return false;
     for (size_t i = 0; i < tuned->plan.launch_count; i++)
-        if (!permit(tuned, &tuned->plan.launches[i], device, error))
+        if (!device_check(cudaFuncSetAttribute(address_of(tuned, &tuned->plan.launches[i]),
+                                               cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                               (int)device->block_shared_bytes),
+                          "set up a kernel", error))
             return false;
     return true;
 }
@@ -158,6 +152,7 @@ static bool describe(const struct tuned *tuned, const struct cuda_device *device
                      struct cuda_kernel *kernel, struct error *error)
 {
     static const char *const names[] = {[KERNEL_SHRINK] = "shrink",
+                                        [KERNEL_EXPAND] = "expand",
                                         [KERNEL_CLUSTER] = "cluster",
                                         [KERNEL_PRODUCT] = "product",
                                         [KERNEL_MERGE] = "merge"};
@@ -195,7 +190,6 @@ bool tuned_open(struct tuned *tuned, struct operands *operands, const struct cud
                 struct error *error)
 {
     tuned->operands = operands;
-    tuned->x_overlap = knobs.x_overlap;
     if (!device_has_hopper_kernels(&tuned->starts_early, error))
         return false;
     knobs.no_clusters |= !tuned->starts_early;

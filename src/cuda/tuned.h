@@ -13,7 +13,6 @@ struct tuned {
     void *partials, *tiles;
     cudaStream_t stream;
     bool starts_early;
-    bool x_overlap;
 };
 
 /* `tuned` is zeroed but for its stream. Close it even if this fails. */

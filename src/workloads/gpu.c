@@ -125,7 +125,7 @@ static bool time_burst(void *operands, const struct variant *variant, const stru
 GPU_WORKLOAD(forward, CUDA_FORWARD, VARIES_SHAPE | VARIES_BATCH,
              "the adapter alone: y += s (x A^T) B^T",
              {"cublas", "two cuBLAS products", .uses = CUDA_CUBLAS},
-             {"tuned", "our kernels: on Hopper, both products in one launch", .alias = "fused",
+             {"tuned", "our kernels, in one launch where that is faster", .alias = "fused",
               .unfused = "separate", .uses = CUDA_TUNED},
              {"separate", "our kernels, a launch for each product",
               .uses = CUDA_TUNED | NO_CLUSTERS});
