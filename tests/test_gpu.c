@@ -58,8 +58,8 @@ static const struct variant_result *last_row(const struct case_result *result)
 
 TEST(every_workload_is_verified_then_timed_by_the_device)
 {
-    const size_t count =
-        measure("", "--workload forward,layer,mixed,merge --dtype f32,bf16 --rank 3 --batch 11");
+    const size_t count = measure(
+        "", "--workload forward,layer,mixed,merge --dtype f32,bf16 --rank 3 --batch 11 --alpha 9");
     assert_int_equal(count, 8);
     for (size_t i = 0; i < count; i++)
         for (size_t j = 0; j < results[i].row_count; j++) {
@@ -85,7 +85,8 @@ TEST(rows_name_their_kernel_and_count_only_the_adapters_in_use)
     assert_string_equal(last_row(&results[0])->facts.kernel, "two occ25%");
     const struct variant_facts *const mixed = &last_row(&results[1])->facts;
     assert_near(mixed->flops, 2 * 3 * 2 * (37 + 21), 0);
-    assert_near(mixed->moved_bytes, 2 * (3 * 2 * (37 + 21) + 3 * (37 + 2 * 21)), 0);
+    assert_near(mixed->read_bytes + mixed->written_bytes,
+                2 * (3 * 2 * (37 + 21) + 3 * (37 + 2 * 21)), 0);
 }
 
 TEST(a_wrong_kernel_gets_no_timing)

@@ -57,20 +57,19 @@ static void count_work(const struct cuda_problem *problem, enum cuda_method meth
     const bool adapted = !cuda_method_is_bare(method) && method != CUDA_MERGED;
     const bool adds_to_y = problem->workload == CUDA_FORWARD || problem->workload == CUDA_MIXED;
     const double adapter = adapted ? rank * (in + out) : 0, dense = adds_to_y ? 0 : in * out;
-    const double adapters_used = (double)size_min(problem->adapters, problem->batch);
 
-    facts->weight_bytes = element * (dense + adapters_used * adapter);
-    facts->memory_bytes = element * (dense + (double)problem->adapters * adapter);
+    facts->parameters = (double)problem->adapters * adapter;
+    facts->weight_bytes = element * (dense + facts->parameters);
     if (problem->workload == CUDA_MERGE) {
         facts->flops = 2 * dense * rank;
-        facts->moved_bytes = facts->weight_bytes + element * dense;
+        facts->read_bytes = facts->weight_bytes;
+        facts->written_bytes = element * dense;
         return;
     }
-    const double activations = element * batch * (in + out);
     facts->flops = 2 * batch * (dense + adapter);
-    facts->moved_bytes =
-        facts->weight_bytes + activations + (adds_to_y ? element * batch * out : 0);
-    facts->memory_bytes += activations;
+    facts->activation_bytes = element * batch * (in + out);
+    facts->written_bytes = element * batch * out;
+    facts->read_bytes = facts->weight_bytes + element * batch * (adds_to_y ? in + out : in);
 }
 
 static void describe(const void *operands, const struct variant *variant,

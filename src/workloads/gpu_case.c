@@ -6,8 +6,8 @@
 #include "base/random.h"
 #include "base/sizes.h"
 #include "cuda/bf16.h"
+#include "workloads/choices.h"
 #include "workloads/gpu_module.h"
-#include "workloads/packed.h"
 
 /* bf16 rounds to 2^-8, and a result passes through it three times at most: x A', x W', and y. */
 #define BF16_ERROR_LIMIT (3.0 / 256)
@@ -17,10 +17,12 @@
 
 static struct reference_shape shape_of(const struct cuda_problem *problem)
 {
+    const double typical = fmax(1, (double)problem->scale / 2);
     struct reference_shape shape = {problem->batch, problem->out, problem->in, problem->rank,
-                                    .typical = 1};
+                                    .typical = typical};
     if (problem->workload == CUDA_MERGE)
-        shape = (struct reference_shape){problem->out, problem->in, problem->rank, .typical = 1};
+        shape =
+            (struct reference_shape){problem->out, problem->in, problem->rank, .typical = typical};
     /* In a sum of many rows, one wrong element would hide under bf16's wide limit. */
     const size_t depth = problem->workload == CUDA_LAYER ? problem->in : problem->rank;
     shape.by_row = problem->workload == CUDA_MIXED ||
@@ -34,11 +36,14 @@ void gpu_case_lay_out(struct gpu_case *gpu, enum cuda_workload workload,
 {
     const size_t in = problem->in, out = problem->out, rank = problem->rank;
     const size_t batch = workload == CUDA_MERGE ? 1 : problem->batch;
-    const size_t adapters = workload == CUDA_MIXED ? problem->adapters : 1;
+    struct choices choices = {.used = 1, .group_rows = {batch}};
+    if (workload == CUDA_MIXED)
+        choices_share_out(problem, &choices);
+    const size_t adapters = choices.used;
     gpu->seed = problem->seed;
     gpu->group_rows = arena_take(arena, adapters, sizeof(size_t));
     for (size_t i = 0; gpu->group_rows && i < adapters; i++)
-        gpu->group_rows[i] = batch / adapters + (i < batch % adapters);
+        gpu->group_rows[i] = choices.group_rows[i];
     gpu->x = arena_take(arena, batch * in, sizeof(float));
     gpu->a = arena_take(arena, adapters * rank * in, sizeof(float));
     gpu->b = arena_take(arena, adapters * out * rank, sizeof(float));
@@ -55,7 +60,7 @@ void gpu_case_lay_out(struct gpu_case *gpu, enum cuda_workload workload,
         .batch = batch,
         .adapters = adapters,
         .group_rows = gpu->group_rows,
-        .scale = ADAPTER_SCALE,
+        .scale = problem_scale(problem),
         .cold = problem->cache == CACHE_COLD,
         .graph = problem->launch == LAUNCH_GRAPH,
         .x = gpu->x,

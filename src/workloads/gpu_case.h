@@ -23,8 +23,7 @@ struct gpu_variant {
     struct cuda_kernel kernel;
 };
 
-/* `gpu` is zeroed. The rows of `mixed` are spread evenly; `group_rows` may change before opening.
- */
+/* `gpu` is zeroed. Only the adapters that some row takes are made. */
 void gpu_case_lay_out(struct gpu_case *gpu, enum cuda_workload workload,
                       const struct problem *problem, struct arena *arena);
 
