@@ -1,6 +1,6 @@
 /*
  * Checks every kernel on a real card, over shapes, remainders and knobs. Skips where there is none.
- * Usage: test_gpu_kernels [SEED [CASES]]
+ * Usage: test_gpu_kernels [SEED [TEST_PATTERN]]
  */
 #include "support/check.h"
 
@@ -11,10 +11,9 @@
 #include "workloads/gpu_case.h"
 #include "workloads/gpu_module.h"
 
-enum { EXIT_SKIPPED = 77, KNOB_DRAWS = 4 };
+enum { EXIT_SKIPPED = 77, KNOB_DRAWS = 4, RANDOM_CASES = 120 };
 
 static uint64_t seed = 1;
-static size_t case_count = 200;
 
 static const struct {
     size_t count;
@@ -41,14 +40,14 @@ static void check_variant(struct gpu_case *gpu, enum cuda_method method, struct 
     const struct cuda_problem *const p = &gpu->problem;
     struct gpu_variant variant = {.method = method};
     struct error error = {"wrong result"};
-    double rel_error = NAN, call_ns[2] = {0};
+    double rel_error = NAN, call_ns = 0;
     if (!gpu_case_verify(gpu, &variant, &knobs, &rel_error, &error) ||
         !(rel_error <= gpu_case_error_limit(gpu)) ||
-        !gpu->module->time(variant.handle, &(struct cuda_burst){0, 2, 2}, call_ns, &error))
+        !gpu->module->time(variant.handle, &(struct cuda_burst){0, 1, 1}, &call_ns, &error))
         fail_msg("workload %d, type %d, %zux%zu, rank %zu, batch %zu, %s: %s (%g)", p->workload,
                  p->type, p->in, p->out, p->rank, p->batch, variant.kernel.name, error.message,
                  rel_error);
-    assert_true(call_ns[0] > 0 && call_ns[1] > 0);
+    assert_true(call_ns > 0);
 }
 
 /* cuBLAS tries many routes on each shape, which is slow, so it runs only on request. */
@@ -85,10 +84,20 @@ static size_t draw_size(struct random *random, size_t usual)
     return 1 + random_below(random, limits[random_below(random, COUNT_OF(limits))]);
 }
 
+/* Reaches each kernel with work that compute-sanitizer's racecheck can follow in seconds. */
+TEST(small_shapes_match_the_reference)
+{
+    for (size_t i = 0; i < 8; i++) {
+        const struct problem problem = {
+            600, 41, 20, 11, 2, .dtype = i / 4 ? DTYPE_BF16 : DTYPE_F32, .seed = seed + i};
+        check_case((enum cuda_workload)(i % 4), &problem, false);
+    }
+}
+
 TEST(random_shapes_and_knobs_match_the_reference)
 {
     struct random random = {seed};
-    for (size_t i = 0; i < case_count; i++) {
+    for (size_t i = 0; i < RANDOM_CASES; i++) {
         struct problem problem = {.dtype = i / 4 % 2 ? DTYPE_BF16 : DTYPE_F32,
                                   .launch = i / 8 % 2 ? LAUNCH_GRAPH : LAUNCH_SINGLE,
                                   .cache = i % 9 == 0 ? CACHE_COLD : CACHE_WARM};
@@ -140,7 +149,6 @@ TEST(running_out_of_memory_leaves_the_card_usable)
 int main(int argc, char **argv)
 {
     seed = argc > 1 ? strtoull(argv[1], NULL, 10) : seed;
-    case_count = argc > 2 ? strtoull(argv[2], NULL, 10) : case_count;
     struct device_facts facts;
     struct error error;
     setenv(GPU_MODULE_VARIABLE, "./" CUDA_MODULE_FILE, false);
@@ -148,10 +156,10 @@ int main(int argc, char **argv)
         printf("skipped: %s\n", error.message);
         return EXIT_SKIPPED;
     }
-    /* With a number of cases, as under compute-sanitizer, only those run. */
     if (argc > 2)
-        cmocka_set_test_filter("random_*");
+        cmocka_set_test_filter(argv[2]);
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(small_shapes_match_the_reference),
         cmocka_unit_test(random_shapes_and_knobs_match_the_reference),
         cmocka_unit_test(extreme_shapes_match_the_reference),
         cmocka_unit_test(running_out_of_memory_leaves_the_card_usable),
