@@ -47,8 +47,7 @@ static void print_speedup(const char *label, const char *options, const char *dt
     bench_open(&bench, ON_GPU "--impl tuned --dtype %s %s", dtype, options);
     for (size_t i = 0; i < bench_count(&bench); i++) {
         const struct case_result *const result = bench_measure_case(&bench, i);
-        ratios_add(&speedups, bench_row(result, "tuned")->versus[VERSUS_BASELINE].speedup.value,
-                   result);
+        ratios_add(&speedups, result->variants[1].versus[VERSUS_BASELINE].speedup.value, result);
         for (size_t row = 0; row < 2; row++) {
             range_ns[row][0] = fmin(range_ns[row][0], result->variants[row].ns.median);
             range_ns[row][1] = fmax(range_ns[row][1], result->variants[row].ns.median);
