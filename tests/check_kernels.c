@@ -181,7 +181,7 @@ static void check_updates(struct trial *trial, bool is_ewc)
     double *const fisher = trial_doubles(trial, NULL, count);
     double *const weights = trial_doubles(trial, update.weights, count);
     for (size_t i = 0; i < count; i++) {
-        const double gradient = update.gradients[i];
+        const double gradient = (double)update.gradients[i];
         update.fisher[i] = fabsf(update.fisher[i]);
         fisher[i] = 0.75 * (double)update.fisher[i] + 0.25 * gradient * gradient;
         weights[i] -= 0.5 * (gradient / 3 +
@@ -233,6 +233,8 @@ static void check_settings(struct trial *trial)
         check_shape(trial, size, 1 + size % (PANEL + 1), 1 + size % 7, 1 + size / 7 % 5);
     /* Past each kind of block. */
     check_shape(trial, 1, 1, 1, 1);
+    for (size_t i = 0; i < 6; i++) /* one row through a small adapter */
+        check_shape(trial, 70 + i, (1 + i / 2) * PANEL, 1 + i % 2, 1);
     check_shape(trial, 2400, 21, 7, 7);
     check_shape(trial, 21, 1100, 17, 8);
     check_shape(trial, 600, 35, 130, 3);

@@ -168,8 +168,9 @@ TEST(work_and_memory_are_counted)
 TEST(rslora_divides_by_the_root_of_the_rank)
 {
     assert_near(problem_scale(&(struct problem){.rank = 3}), 2, 0);
-    assert_near(problem_scale(&(struct problem){.rank = 3, .details = {5, false}}), 1.666667, 1e-6);
-    assert_near(problem_scale(&(struct problem){.rank = 3, .details = {5, true}}), 2.886751, 1e-6);
+    assert_near(problem_scale(&(struct problem){.rank = 3, .details.alpha = 5}), 1.666667, 1e-6);
+    assert_near(problem_scale(&(struct problem){.rank = 3, .details = {5, .rslora = true}}),
+                2.886751, 1e-6);
 }
 
 static size_t count_strange_floats(void)

@@ -88,7 +88,7 @@ static bool check_options_apply(const struct plan *plan, const struct workload *
 
 bool plan_check(const struct plan *plan, struct error *error)
 {
-    const struct workload *workloads[MAX_WORKLOADS];
+    const struct workload *workloads[MAX_WORKLOADS] = {workload_at(plan, 0)};
     const size_t count = plan->axes[AXIS_WORKLOAD].count;
     for (size_t i = 0; i < count; i++) {
         workloads[i] = workload_at(plan, i);

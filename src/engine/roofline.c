@@ -33,7 +33,7 @@ static size_t working_set(const struct case_result *result, const struct variant
 {
     const size_t beyond_caches = 3 * platform->cache_bytes;
     return is_cold(result) ? beyond_caches
-                           : size_min(beyond_caches, (size_t)(0.8 * row->facts.read_bytes));
+                           : size_min(beyond_caches, (size_t)(0.9 * row->facts.read_bytes));
 }
 
 /* Rows with nearly one working set share the trials of the one with the smallest. */
@@ -44,7 +44,7 @@ static size_t stand_in(const struct case_result *result, size_t index,
     size_t smallest = SIZE_MAX, chosen = index;
     for (size_t i = 0; i < result->row_count; i++) {
         const size_t bytes = working_set(result, &result->variants[i], platform);
-        if (has_a_roof(&result->variants[i]) && bytes >= own - own / 16 && bytes < smallest) {
+        if (has_a_roof(&result->variants[i]) && bytes >= own - own / 32 && bytes < smallest) {
             smallest = bytes;
             chosen = i;
         }

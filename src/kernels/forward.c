@@ -18,6 +18,34 @@ static struct span own_panels(const struct loraprof_context *context, size_t bat
     return splits_rows(context, batch) ? (struct span){0, panels} : tiling_share(context, panels);
 }
 
+/* One row through a small adapter is one tile each way, and then planning would be most of the
+ * time. */
+static bool add_small_adapter(const struct family *family, const struct loraprof_adapter *adapter,
+                              const float *x, float *y)
+{
+    const size_t panels = adapter->out / PANEL;
+    if (adapter->rank > SHALLOW_DEPTH || adapter->out % PANEL != 0)
+        return false;
+    const struct factor a = pack_a(adapter), b = pack_b(adapter);
+    const float *const lines[SHALLOW_DEPTH] = {a.data, a.data + a.rank_stride};
+    float narrow[SHALLOW_DEPTH];
+    const struct dot_tile tile = {{x}, lines, PANEL, 0, a.length, narrow, a.rank, adapter->scale};
+    family->dot[0][a.rank - 1](&tile);
+
+    const size_t width = 2 - panels % 2;
+    struct update_strip strip;
+    strip.product = low_rank_product(&b, narrow, a.rank, 0);
+    strip.target.rows[0] = y;
+    strip.target.panel_stride = PANEL;
+    strip.scale = 1;
+    strip.tiles = panels >> (width - 1);
+    strip.left_advance = strip.prefetch_advance = 0;
+    strip.right_advance = width * b.chunk_stride;
+    strip.target_advance = width * PANEL;
+    family->update[0][width - 1](&strip);
+    return true;
+}
+
 static inline void add_adapter(const struct loraprof_context *context,
                                const struct loraprof_adapter *adapter, const struct rows *rows,
                                struct span panels, const float *x, float *y)
@@ -33,6 +61,9 @@ void loraprof_forward(const struct loraprof_context *context,
                       const struct loraprof_adapter *adapter, size_t batch, const float *x,
                       float *y)
 {
+    if (batch == 1 && context->thread_count == 1 &&
+        add_small_adapter(family_of(context->settings.isa), adapter, x, y))
+        return;
     const struct span panels = own_panels(context, batch, adapter->out);
     for (struct span left = own_rows(context, batch); left.first < left.end;) {
         const struct rows rows = rows_of(span_take(&left, context->settings.row_block));
@@ -105,12 +136,12 @@ void loraprof_forward_mixed(const struct loraprof_context *context,
     uint32_t picks[WINDOW];
     for (struct span left = own_rows(context, batch); left.first < left.end;) {
         const struct span window = span_take(&left, WINDOW);
-        for (size_t row = window.first; row < window.end; row++)
-            picks[row - window.first] = (uint32_t)row;
-        for (size_t done = 0; done < span_size(window);) {
+        const size_t count = span_size(window);
+        for (size_t i = 0; i < count; i++)
+            picks[i] = (uint32_t)(window.first + i);
+        for (size_t done = 0; done < count;) {
             const struct loraprof_adapter *const adapter = &adapters[choices[picks[done]]];
-            struct span group = {
-                done, done + gather_group(choices, picks + done, span_size(window) - done)};
+            struct span group = {done, done + gather_group(choices, picks + done, count - done)};
             done = group.end;
             while (group.first < group.end) {
                 const struct span part = span_take(&group, context->settings.row_block);

@@ -3,8 +3,8 @@
 
 #include "kernels/low_rank.h"
 
-/* How far a tile prefetches in its own panels, if no other will read them; less if it has many. */
-enum { STREAM_AHEAD_BYTES = 1024 };
+/* A lone row tile prefetches in its own panels, unless it has enough to keep the hardware busy. */
+enum { STREAM_AHEAD_BYTES = 1024, FEW_STREAMS = 2 };
 
 struct layer {
     const struct loraprof_context *context;
@@ -36,10 +36,10 @@ static void aim_prefetch(const struct layer *layer, const struct block *block, s
     tile->prefetch_step = 0;
     if (!layer->context->settings.prefetch)
         return;
-    if (tile_count == 1) {
-        tile->prefetch += span_size(panels) > 2 ? STREAM_AHEAD_BYTES / 4 : STREAM_AHEAD_BYTES;
+    if (tile_count == 1 && span_size(panels) <= FEW_STREAMS) {
+        tile->prefetch += STREAM_AHEAD_BYTES;
         tile->prefetch_step = LINE_BYTES;
-    } else if (panels.end < layer->panels.end) {
+    } else if (tile_count > 1 && panels.end < layer->panels.end) {
         const size_t bytes = pack_panel_bytes(layer->weights->dtype, span_size(block->inputs));
         tile->prefetch += span_size(panels) * tile->panel_bytes + row_tile * bytes / tile_count;
         tile->prefetch_step = size_divide_up(LINE_BYTES, tile_count);

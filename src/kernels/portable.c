@@ -85,8 +85,7 @@ INLINE ivec q8_dot(ivec sum, ivec weights, ivec x)
     return sum + (pairs >> 16) + ((ivec)((uvec)pairs << 16) >> 16);
 }
 
-#define q4_dot q8_dot
-#define q4_total(sum) (sum)
+#define NIBBLES_ARE_BYTES
 #define BLOCK_FAMILY portable_blocks
 #define BLOCK_NAME "scalar"
 enum { BLOCK_ROWS = 2, BLOCK_ACCUMULATORS = 8, Q8_BIAS = 0 };

@@ -23,7 +23,7 @@ static inline struct split split_into(size_t total, size_t count)
 
 static inline struct split split_at_most(size_t total, size_t largest)
 {
-    return split_into(total, total <= largest ? 1 : size_divide_up(total, largest));
+    return split_into(total, total <= largest ? 1 : size_divide_up(total, size_max(largest, 1)));
 }
 
 static inline struct span split_part(struct split split, size_t index)
@@ -60,7 +60,7 @@ static inline struct span tiling_share(const struct loraprof_context *context, s
 static inline size_t tiling_panels(struct tile_limits limits, size_t rows)
 {
     size_t panels = TILE_MAX_PANELS;
-    while (rows * panels * PANEL > limits.floats)
+    while (panels > 1 && rows * panels * PANEL > limits.floats)
         panels--;
     return panels;
 }

@@ -1,13 +1,15 @@
 #include "machine/ceilings.h"
 
+#include <math.h>
+
 #include "base/clock.h"
 #include "base/sizes.h"
 #include "kernels/family.h"
 
-enum { SPIN_ITERATIONS = 50000, READ_UNIT = 8 * LINE_BYTES };
+enum { SPIN_ITERATIONS = 20000, RUNS = 4, READ_UNIT = 8 * LINE_BYTES };
 
-/* Some 100 us from L1, so that the clock and the team's start cost nothing. */
-#define LEAST_TRIAL_BYTES (16 * MIB)
+/* Some 40 us from L1, so that the clock and the team's start cost nothing. */
+#define LEAST_TRIAL_BYTES (8 * MIB)
 
 struct spin {
     const struct dense_family *family;
@@ -20,14 +22,17 @@ struct reading {
     struct read_pattern pattern;
 };
 
-/* The first run wakes the team and the vector units, and fills the caches. */
-static double time_second_run(struct crew crew, team_job *job, const void *first,
-                              const void *second)
+/* A run before them wakes the team and the vector units, and fills the caches. */
+static double time_best_run(struct crew crew, team_job *job, const void *argument, size_t runs)
 {
-    team_run(crew.team, job, first);
-    const int64_t start = clock_now(&system_clock);
-    team_run(crew.team, job, second);
-    return (double)(clock_now(&system_clock) - start);
+    double best_ns = INFINITY;
+    team_run(crew.team, job, argument);
+    for (size_t run = 0; run < runs; run++) {
+        const int64_t start = clock_now(&system_clock);
+        team_run(crew.team, job, argument);
+        best_ns = fmin(best_ns, (double)(clock_now(&system_clock) - start));
+    }
+    return best_ns;
 }
 
 static void run_spin(const void *argument, size_t index)
@@ -43,7 +48,7 @@ double ceilings_try_peak(struct crew crew, enum loraprof_dtype dtype)
     const struct loraprof_settings settings = loraprof_default_settings(loraprof_isa_best());
     size_t products = 0;
     const struct spin spin = {family_for_weights(&settings, dtype), &products};
-    const double ns = time_second_run(crew, run_spin, &spin, &spin);
+    const double ns = time_best_run(crew, run_spin, &spin, RUNS);
     return 2 * (double)(products * crew.threads) / ns;
 }
 
@@ -67,9 +72,8 @@ double ceilings_try_read(struct crew crew, const void *buffer, size_t bytes, uns
     const struct reading timed = {buffer, share_bytes,
                                   size_divide_up(LEAST_TRIAL_BYTES, share_bytes),
                                   .pattern = {(size_t)1 << pattern / 2, pattern % 2}};
-    struct reading warming = timed;
-    warming.passes = size_min(timed.passes, 4);
-    const double ns = time_second_run(crew, run_reading, &warming, &timed);
+    const double ns =
+        time_best_run(crew, run_reading, &timed, share_bytes <= LEAST_TRIAL_BYTES ? RUNS : 1);
     return (double)(share_bytes * timed.passes * crew.threads) / ns;
 }
 

@@ -23,7 +23,7 @@ static const struct implementation implementations[] = {
 
 const struct workload dora_workload = {
     .name = "dora",
-    .summary = "a layer whose outputs are scaled by magnitude / norm, norms cached",
+    .summary = "a layer times magnitude / norm, with the norms cached",
     .varies = VARIES_LAYER,
     .dtypes = ALL_DTYPES,
     .implementations = implementations,

@@ -53,7 +53,7 @@ void row_check_expect(struct row_check *check, const struct row_source *before,
         const float *const values = read_row(check, before, row);
         double *const expected = check->expected + i * in;
         for (size_t k = 0; k < in; k++)
-            expected[k] = values[k];
+            expected[k] = (double)values[k];
         for (size_t r = 0; r < check->problem->rank; r++) {
             const double weight =
                 adapter->scale * (double)b.data[row * b.row_stride + r * b.column_stride];
@@ -61,7 +61,7 @@ void row_check_expect(struct row_check *check, const struct row_source *before,
                 expected[k] += weight * (double)a.data[r * a.row_stride + k * a.column_stride];
         }
         if (magnitudes)
-            normalise(expected, in, magnitudes[row]);
+            normalise(expected, in, (double)magnitudes[row]);
     }
 }
 

@@ -88,8 +88,8 @@ static struct loraprof_update fill(struct updates *updates)
 
 static double expected_at(enum step step, const struct loraprof_update *update, size_t i)
 {
-    const double target = update->weights[i], gradient = update->gradients[i],
-                 decay = update->decay;
+    const double target = (double)update->weights[i], gradient = (double)update->gradients[i];
+    const double decay = (double)update->decay;
     if (step == STEP_FISHER)
         return decay * target + (1 - decay) * gradient * gradient;
     const double pull = step == STEP_APPLY ? 0

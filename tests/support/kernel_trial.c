@@ -85,7 +85,7 @@ const float *trial_round_inputs(struct trial *trial, const float *x)
 
 static double element(struct loraprof_matrix m, size_t row, size_t column)
 {
-    return m.data[row * m.row_stride + column * m.column_stride];
+    return (double)m.data[row * m.row_stride + column * m.column_stride];
 }
 
 struct trial_weights trial_weights(struct trial *trial, enum loraprof_dtype dtype)
@@ -184,11 +184,11 @@ void add_product(double *sum, size_t rows, size_t columns, size_t depth,
 }
 
 void add_low_rank(double *sum, size_t rows, struct loraprof_matrix x, size_t depth,
-                  struct loraprof_matrix a, struct loraprof_matrix b, size_t rank, size_t columns,
+                  struct loraprof_matrix a, struct loraprof_matrix b, size_t inner, size_t columns,
                   float scale)
 {
     for (size_t i = 0; i < rows; i++) {
-        for (size_t r = 0; r < rank; r++) {
+        for (size_t r = 0; r < inner; r++) {
             const double narrow = (double)scale * dot(x, i, a, r, depth);
             for (size_t j = 0; j < columns; j++)
                 sum[i * columns + j] += narrow * element(b, j, r);

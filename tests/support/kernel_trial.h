@@ -70,7 +70,7 @@ void add_product(double *sum, size_t rows, size_t columns, size_t depth,
 
 /* sum += scale (x aᵀ) bᵀ */
 void add_low_rank(double *sum, size_t rows, struct loraprof_matrix x, size_t depth,
-                  struct loraprof_matrix a, struct loraprof_matrix b, size_t rank, size_t columns,
+                  struct loraprof_matrix a, struct loraprof_matrix b, size_t inner, size_t columns,
                   float scale);
 
 /* Gives each row of an out x in matrix its magnitude, and returns the gains. */

@@ -47,9 +47,7 @@ INLINE void ivec_store_bytes(int8_t *to, ivec value)
     memcpy(to, &bytes, VECTOR_FLOATS);
 }
 
-/* Both kinds of NEON multiply signed bytes, so nibbles need nothing of their own. */
-#define q4_dot q8_dot
-#define q4_total(sum) (sum)
+#define NIBBLES_ARE_BYTES
 enum { BLOCK_ROWS = 3, BLOCK_ACCUMULATORS = 12, Q8_BIAS = 0 };
 
 #endif

@@ -7,10 +7,19 @@
  *                             may treat each as Q8_BIAS more
  *   q4_dot(sum, nibbles, x)   the same for weights of 0 to 15; the sum may be in a form of its own
  *   q4_total(sum)             that form, after 8 steps at most, as int32
+ *   NIBBLES_ARE_BYTES         in place of the last two, where q8_dot has no bias and will do
  */
 #include <float.h>
 
 #include "kernels/templates/tile.h"
+
+#ifdef NIBBLES_ARE_BYTES
+#define q4_total(sum) (sum)
+INLINE ivec q4_dot(ivec sum, ivec nibbles, ivec x)
+{
+    return q8_dot(sum, nibbles, x);
+}
+#endif
 
 enum { BLOCK_STEPS = BLOCK / 4 };
 

@@ -37,7 +37,7 @@ void density_rebin(struct density *density, const struct histogram_digest *diges
     density->beyond = 0;
     memset(density->samples, 0, (size_t)density->width * sizeof *density->samples);
     for (size_t i = 0; i < digest->count; i++) {
-        const double low = digest->bins[i].low, high = digest->bins[i].high;
+        const double low = (double)digest->bins[i].low, high = (double)digest->bins[i].high;
         const bool is_narrow = high - low < resolution;
         const struct heap heap = {(low + high) / 2, is_narrow ? resolution : (high - low) / 2,
                                   is_narrow};

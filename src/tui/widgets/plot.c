@@ -112,7 +112,7 @@ void plot_series(const struct plot *plot, const struct series *series)
     bool has_previous = false;
     for (size_t i = 0; i < series->trace->count && plot->area.width > 0; i++) {
         const struct trace_point *const point = &series->trace->points[i];
-        const double value = series->read(point), seconds = point->seconds;
+        const double value = series->read(point), seconds = (double)point->seconds;
         if (!isnan(value)) {
             const struct dot dot = {
                 scale_step(&plot->time, seconds, plot->area.width * DOTS_ACROSS),
@@ -126,12 +126,13 @@ void plot_series(const struct plot *plot, const struct series *series)
 
 double plot_point_value(const struct trace_point *point)
 {
-    return point->value;
+    return (double)point->value;
 }
 
 double plot_point_spread(const struct trace_point *point)
 {
-    return estimate_spread((struct estimate){point->value, point->low, point->high});
+    return estimate_spread(
+        (struct estimate){(double)point->value, (double)point->low, (double)point->high});
 }
 
 void plot_time_axis(const struct plot *plot, const struct canvas *box)
