@@ -92,6 +92,16 @@ test_disk_that_fills() {
     same "$(rows_in full.csv)" $((rows + 2))
 }
 
+test_address_space_limit() {
+    # A sanitizer cannot start under any such limit.
+    (ulimit -v 200000 && "$LORAPROF" --version) >out 2>err || return 0
+    (ulimit -v 200000 && expect 2 run --dim 256 --batch 64 --time 1ms)
+    errors_are 1
+    local more
+    more=$(sed -n 's/.*raise it by //p' err)
+    (ulimit -v $((200000 + more + 1000)) && expect 0 run --dim 256 --batch 64,2,1 --time 1ms)
+}
+
 test_closed_pipe() {
     local status=0
     env --default-signal=PIPE "$LORAPROF" "${quick[@]}" --watch --csv - --json pipe.json 2>err |

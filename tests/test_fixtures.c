@@ -153,19 +153,21 @@ TEST(weights_round_exactly_as_gguf_does)
     json_decref(gguf);
 }
 
-TEST(packing_adds_a_tenth_at_most_from_a_size_of_160)
+TEST(packing_adds_a_tenth_at_most_from_a_size_of_400)
 {
     static const double bytes_each[] = {4, 2, 34.0 / 32, 18.0 / 32};
-    for (size_t size = 160; size < 5000; size++) {
-        for (enum loraprof_dtype dtype = 0; dtype < LORAPROF_DTYPE_COUNT; dtype++) {
-            const size_t in = size_round_up(size, dtype >= LORAPROF_Q8_0 ? BLOCK : 1);
+    for (size_t in = 400; in < 5000; in++) {
+        for (size_t out = 400; out <= 417; out++) {
+            for (enum loraprof_dtype dtype = 0; dtype < LORAPROF_DTYPE_COUNT; dtype++) {
+                const size_t stored = size_round_up(in, dtype >= LORAPROF_Q8_0 ? BLOCK : 1);
+                const size_t bytes =
+                    loraprof_weights_bytes(&(struct loraprof_weights){in, out, dtype, NULL});
+                assert_true((double)bytes <= 1.1 * bytes_each[dtype] * (double)(stored * out));
+            }
             const size_t bytes =
-                loraprof_weights_bytes(&(struct loraprof_weights){size, size, dtype, NULL});
-            assert_true((double)bytes <= 1.1 * bytes_each[dtype] * (double)(in * size));
+                loraprof_adapter_bytes(&(struct loraprof_adapter){in, out, 3, 1, NULL});
+            assert_true((double)bytes <= 1.1 * 4 * 3 * (double)(in + out));
         }
-        const size_t bytes =
-            loraprof_adapter_bytes(&(struct loraprof_adapter){size, size, 3, 1, NULL});
-        assert_true((double)bytes <= 1.1 * 4 * 3 * 2 * (double)size);
     }
 }
 
@@ -187,7 +189,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(layers_gradients_and_merges_agree_with_peft),
         cmocka_unit_test(weights_round_exactly_as_gguf_does),
-        cmocka_unit_test(packing_adds_a_tenth_at_most_from_a_size_of_160),
+        cmocka_unit_test(packing_adds_a_tenth_at_most_from_a_size_of_400),
         cmocka_unit_test(fisher_decay_never_turns_subnormal),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -12,7 +12,7 @@
 /* The described limits are tiny, so that the real machine's are never the tighter. */
 static void assert_room(const struct tree *tree, size_t bytes, const char *limiter)
 {
-    const struct memory_room room = memory_room(tree->root.text, 0);
+    const struct memory_room room = memory_room(tree->root.text);
     assert_int_equal(room.bytes, bytes);
     assert_contains(room.limiter, limiter);
 }
@@ -56,9 +56,9 @@ TREE_TEST(version_1_works_inside_a_container)
 TREE_TEST(a_described_machine_cannot_hide_the_real_one)
 {
     const size_t installed = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
-    assert_in_range(memory_room(tree->root.text, 0).bytes, 1, installed);
+    assert_in_range(memory_room(tree->root.text).bytes, 1, installed);
     tree_write(tree, "proc/meminfo", "MemAvailable: 999999999999999 kB");
-    assert_in_range(memory_room(tree->root.text, 0).bytes, 1, installed);
+    assert_in_range(memory_room(tree->root.text).bytes, 1, installed);
 }
 
 TEST(the_address_space_limit_counts_less_what_is_mapped)
@@ -69,10 +69,9 @@ TEST(the_address_space_limit_counts_less_what_is_mapped)
     struct rlimit before;
     assert_int_equal(getrlimit(RLIMIT_AS, &before), 0);
     assert_int_equal(setrlimit(RLIMIT_AS, &(struct rlimit){mapped + 16 * MIB, before.rlim_max}), 0);
-    const struct memory_room room = memory_room("", 0);
+    const size_t room = memory_address_room();
     assert_int_equal(setrlimit(RLIMIT_AS, &before), 0);
-    assert_in_range(room.bytes, 15 * MIB, 16 * MIB);
-    assert_contains(room.limiter, "ulimit -v");
+    assert_in_range(room, 15 * MIB, 16 * MIB);
 }
 
 int main(void)

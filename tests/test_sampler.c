@@ -196,12 +196,21 @@ static double evicted_by_its_neighbour(struct simulation *simulation, size_t var
     return steady(simulation, variant) * (evicted ? 3 : 1);
 }
 
-TEST(only_warm_bursts_start_with_untimed_calls)
+static double slow_and_evicted(struct simulation *simulation, size_t variant)
 {
-    assert_true(run(evicted_by_its_neighbour)->variants[0].ns.max < 1.1 * CALL_NS);
-    simulation_init(&machine, 1, evicted_by_its_neighbour);
-    machine.spec.problem.cache = CACHE_COLD;
-    assert_true(simulation_run(&machine)->variants[0].ns.max > 2.9 * CALL_NS);
+    return 100 * evicted_by_its_neighbour(simulation, variant);
+}
+
+TEST(bursts_start_with_untimed_calls_unless_they_are_cold_and_slow)
+{
+    for (enum cache_mode cache = 0; cache < CACHE_MODE_COUNT; cache++) {
+        simulation_init(&machine, 1, evicted_by_its_neighbour);
+        machine.spec.problem.cache = cache;
+        assert_true(simulation_run(&machine)->variants[0].ns.max < 1.1 * CALL_NS);
+        machine.call_ns = slow_and_evicted;
+        assert_int_equal(simulation_run(&machine)->variants[0].ns.max > 290 * CALL_NS,
+                         cache == CACHE_COLD);
+    }
 }
 
 TEST(a_wrong_result_is_never_timed)
@@ -296,7 +305,7 @@ int main(void)
         cmocka_unit_test(a_short_cap_shortens_the_bursts),
         cmocka_unit_test(sample_counts_are_kept_exactly),
         cmocka_unit_test(the_cv_rule_stops_a_case_or_gives_up),
-        cmocka_unit_test(only_warm_bursts_start_with_untimed_calls),
+        cmocka_unit_test(bursts_start_with_untimed_calls_unless_they_are_cold_and_slow),
         cmocka_unit_test(a_wrong_result_is_never_timed),
         cmocka_unit_test(a_round_that_spans_a_stop_or_a_pause_is_dropped),
         cmocka_unit_test(an_hour_of_watching_does_not_grow_memory),

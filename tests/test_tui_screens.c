@@ -239,6 +239,7 @@ TEST(rounding_is_in_sight_at_every_size)
     assert_shows(stage, " f32 ");
     assert_shows(stage, "0.400%");
     assert_shows(stage, "Merging also rounds the adapter to q8_0.");
+    assert_shows(stage, "MERGING IS FASTER BUT LOSSY");
     stage_close(stage);
     stage = measured("--workload dora --dtype q4_0");
     assert_shows(stage, "openblas ran in f32. q4_0 errs by up to");
@@ -249,7 +250,7 @@ TEST(rounding_is_in_sight_at_every_size)
 TEST(multi_says_whether_fusing_pays)
 {
     struct stage *const stage = measured("--workload multi");
-    assert_shows(stage, "Fusing pays: it gains 16.7%");
+    assert_shows(stage, "Fusing pays: +16.7%");
     stage->ui.snapshot.result.variants[2].versus[VERSUS_UNFUSED].speedup =
         (struct estimate){1, 0.99, 1.01};
     assert_shows(stage, "Fusing does not pay");

@@ -13,6 +13,7 @@ static struct variant variants[MAX_VARIANTS];
 static struct instance instance;
 static struct variant_facts facts;
 static struct error error;
+static size_t swapped_row;
 
 /* A millisecond passes at each reading, which keeps OpenBLAS's races short. */
 static int64_t hurried_now(void *context)
@@ -71,9 +72,9 @@ TEST(every_implementation_verifies_on_any_shape)
                                        {20, 18, 70, 100}};
     for (size_t i = 0; i < 2 * COUNT_OF(shapes); i++) {
         const size_t *const shape = shapes[i / 2];
-        check_all((struct problem){shape[0], shape[1], shape[2], shape[3], .adapters = 1 + i,
-                                   .threads = 1, .cache = i % 2, .seed = i,
-                                   .details = {i % 3 * 8, i % 4 == 1, i % 2, i % 3 == 0}});
+        check_all((struct problem){
+            shape[0], shape[1], shape[2], shape[3], .adapters = 1 + i, .threads = 1, .cache = i % 2,
+            .seed = i, .details = {(double)(i % 3 * 8), i % 4 == 1, i % 2, i % 3 == 0}});
     }
 }
 
@@ -132,6 +133,72 @@ TEST(a_random_vector_finds_one_wrong_element_of_a_large_product)
     kernel.call = call_with_one_fault;
     assert_false(passes(&variant));
     instance_close(&instance);
+}
+
+static void call_with_rows_swapped(void *operands, const struct variant *variant)
+{
+    const struct linear *const linear = operands;
+    float *const y = ring_first(&linear->y);
+    const size_t out = linear->setup->problem->out;
+    linear_call_fused(operands, variant);
+    for (size_t j = 0; j < out; j++) {
+        const float first = y[j];
+        y[j] = y[swapped_row * out + j];
+        y[swapped_row * out + j] = first;
+    }
+}
+
+TEST(a_random_vector_finds_swapped_rows)
+{
+    const struct problem problem = {300, 500, 4, 260, .threads = 1};
+    const struct implementation kernel = {.uses = USES_PACKED_LAYER,
+                                          .call = call_with_rows_swapped};
+    open_all(&layer_workload, &problem);
+    for (swapped_row = 1; swapped_row < 8; swapped_row++)
+        assert_false(passes(&(struct variant){
+            &kernel, .settings = loraprof_default_settings(loraprof_isa_best())}));
+    instance_close(&instance);
+}
+
+TEST(a_row_check_looks_all_over_a_large_matrix)
+{
+    enum { IN = 768, OUT = 768, STRETCH = 3 };
+    static float zeros[IN * 16], w[OUT * IN];
+    const struct problem problem = {IN, OUT, .rank = 16};
+    struct arena arena = {0};
+    struct row_check check;
+    row_check_lay_out(&check, &problem, &arena);
+    require(check.count < OUT && arena_map(&arena, &error));
+    row_check_lay_out(&check, &problem, &arena);
+    w[(size_t)OUT * IN - 1] = 1;
+    const struct row_source source = {.plain = w};
+    row_check_expect(&check, &source,
+                     &(struct reference_adapter){row_major(zeros, IN), row_major(zeros, 16), 1},
+                     NULL);
+    for (size_t first = 0; first + 2 * (size_t)STRETCH < OUT; first += 50) {
+        reference_poison(w + first * IN, 2 * (size_t)STRETCH * IN);
+        assert_true(row_check_error(&check, &source) > 1);
+        memset(w + first * IN, 0, 2 * (size_t)STRETCH * IN * sizeof(float));
+    }
+    assert_true(row_check_error(&check, &source) == 0);
+    arena_unmap(&arena);
+}
+
+TEST(rows_that_nearly_cancel_do_not_fail_dora)
+{
+    for (enum dtype dtype = 0; dtype < DTYPE_COUNT; dtype++) {
+        check_workload(&dora_workload,
+                       &(struct problem){1, 20000, 1, 1, .threads = 1, .dtype = dtype});
+        check_workload(&dora_merge_workload,
+                       &(struct problem){2, 20000, 1, 1, .threads = 1, .dtype = dtype});
+    }
+}
+
+TEST(cold_weights_outgrow_every_last_cache_that_the_threads_reach)
+{
+    static const struct topology chiplets = {.cpus = {{0, 0, 0}, {1, 1, 0}, {2, 2, 1}, {3, 3, 0}}};
+    assert_int_equal(topology_last_caches(&chiplets, 2), 1);
+    assert_int_equal(topology_last_caches(&chiplets, 4), 2);
 }
 
 TEST(rounding_is_reported_apart_and_openblas_stays_in_f32)
@@ -248,6 +315,10 @@ int main(void)
         cmocka_unit_test(every_implementation_verifies_on_a_team),
         cmocka_unit_test(a_kernel_that_does_nothing_never_passes),
         cmocka_unit_test(a_random_vector_finds_one_wrong_element_of_a_large_product),
+        cmocka_unit_test(a_random_vector_finds_swapped_rows),
+        cmocka_unit_test(a_row_check_looks_all_over_a_large_matrix),
+        cmocka_unit_test(rows_that_nearly_cancel_do_not_fail_dora),
+        cmocka_unit_test(cold_weights_outgrow_every_last_cache_that_the_threads_reach),
         cmocka_unit_test(rounding_is_reported_apart_and_openblas_stays_in_f32),
         cmocka_unit_test(work_and_memory_are_counted),
         cmocka_unit_test(rslora_divides_by_the_root_of_the_rank),

@@ -119,18 +119,23 @@ void decision_on_fusing(struct estimate speedup, char *text, size_t size)
     };
     const enum choice choice = choose_unmerged(speedup);
     const struct estimate benefit = benefit_of(speedup);
-    text_format(text, size, "Fusing %s: it gains %.1f%% (%.1f to %.1f), %s the %.0f%% margin.",
+    text_format(text, size, "Fusing %s: %+.1f%% (%+.1f to %+.1f) is %s the %.0f%% margin.",
                 words[choice].answer, 100 * benefit.value, 100 * benefit.low, 100 * benefit.high,
                 words[choice].place, 100 * PAIRED_MARGIN);
 }
 
 static void explain_evidence(const struct evidence *evidence, struct decision *decision)
 {
-    explain(decision,
-            decision->saving_is_estimate
-                ? "Merging saves an estimated %s a call: the adapter timed alone."
-                : "Merging saves %s a call, measured in pairs.",
-            units_duration(decision->saving_ns.value).text);
+    const struct estimate saving = decision->saving_ns;
+    if (decision->saving_is_estimate)
+        explain(decision, "Merging saves an estimated %s a call: the adapter timed alone.",
+                units_duration(saving.value).text);
+    else if (saving.low > 0)
+        explain(decision, "Merging saves %s a call, measured in pairs.",
+                units_duration(saving.value).text);
+    else
+        explain(decision, "Merging saves at most %s a call, measured in pairs.",
+                units_duration(fmax(saving.high, 0)).text);
     const double merged_bytes = evidence->base->facts.weight_bytes;
     const struct variant_facts *const fused = &evidence->fused->facts;
     explain(decision, "A merged copy needs %s; the adapter %s, for %s parameters.",
@@ -138,7 +143,8 @@ static void explain_evidence(const struct evidence *evidence, struct decision *d
             units_count(fused->parameters).text);
 }
 
-static void conclude(enum choice unmerged, uint64_t calls, struct decision *decision)
+/* A merge that rounds is never advised, since nothing here weighs what it loses. */
+static void conclude(enum choice unmerged, uint64_t calls, bool rounds, struct decision *decision)
 {
     static const char *const headlines[] = {
         [CHOICE_FUSE] = "FUSE",
@@ -148,14 +154,14 @@ static void conclude(enum choice unmerged, uint64_t calls, struct decision *deci
     };
     const bool pays = (double)calls > decision->break_even.high;
     const bool may_pay = (double)calls >= decision->break_even.low;
-    if (pays)
-        decision->choice = CHOICE_MERGE;
-    else
-        decision->choice = may_pay ? CHOICE_UNDECIDED : unmerged;
+    const char *headline = pays ? "MERGING IS FASTER BUT LOSSY" : "TOO CLOSE TO CALL";
+    decision->choice = CHOICE_UNDECIDED;
+    if (!may_pay || (pays && !rounds)) {
+        decision->choice = pays ? CHOICE_MERGE : unmerged;
+        headline = headlines[decision->choice];
+    }
     text_format(decision->headline, sizeof decision->headline,
-                "%s at %" PRIu64 " call%s per adapter",
-                may_pay && !pays ? "TOO CLOSE TO CALL" : headlines[decision->choice], calls,
-                calls == 1 ? "" : "s");
+                "%s at %" PRIu64 " call%s per adapter", headline, calls, calls == 1 ? "" : "s");
 }
 
 void decision_make(const struct case_result *result, uint64_t calls, struct decision *decision)
@@ -195,7 +201,7 @@ void decision_make(const struct case_result *result, uint64_t calls, struct deci
     decision->total_ns[CHOICE_SEPARATE] = fused_leads ? leader_ns * speedup.value : leader_ns;
     decision->total_ns[CHOICE_MERGE] = merged_ns + merge.value;
 
-    conclude(unmerged, calls, decision);
+    conclude(unmerged, calls, result->problem.dtype != DTYPE_F32, decision);
     explain_merging(decision);
     if (result->problem.dtype != DTYPE_F32)
         text_format(decision->caveat, sizeof decision->caveat,

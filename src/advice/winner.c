@@ -62,8 +62,9 @@ struct winner winner_find(const struct case_result *result)
     const char *const name = result->variants[best].variant.name;
     const char *const baseline = result->variants[0].variant.name;
     const struct comparison *const versus = against_baseline(result, best);
-    text_format(winner.reasons[0], sizeof winner.reasons[0], "%s runs at %s× the speed of %s.",
-                name, units_number(versus->speedup.value).text, baseline);
+    text_format(winner.reasons[0], sizeof winner.reasons[0], "%s: %s× %s's speed (%s–%s).", name,
+                units_number(versus->speedup.value).text, baseline,
+                units_number(versus->speedup.low).text, units_number(versus->speedup.high).text);
     static const char *const places[] = {[VERDICT_INCONCLUSIVE] = "reaches across",
                                          [VERDICT_SAME] = "lies within",
                                          [VERDICT_FASTER] = "is clear of",

@@ -7,7 +7,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/sizes.h"
 #include "base/thread.h"
 #include "engine/isolate.h"
 #include "engine/rig.h"
@@ -65,18 +64,12 @@ static void stand_aside(void *context)
     rig_stand_aside(&worker->engine->rig, worker->own.result.problem.threads);
 }
 
-static struct memory_room room_with(const struct engine *engine, size_t threads)
-{
-    const struct engine_config *const config = &engine->rig.config;
-    return memory_room(config->sysroot, config->workers * size_max(config->threads, threads));
-}
-
 /* Running cases count in full, as they may not have touched their memory yet. */
-static struct memory_room room_left(const struct engine *engine, const struct case_spec *spec)
+static bool fits_now(const struct engine *engine, const struct case_spec *spec, size_t *bytes,
+                     struct error *error)
 {
-    struct memory_room room = room_with(engine, spec->problem.threads);
-    room.bytes -= size_min(room.bytes, engine->taken_bytes);
-    return room;
+    return rig_check_memory(&engine->rig, spec, engine_memory_room(engine), engine->taken_bytes,
+                            bytes, error);
 }
 
 /* A case that does not fit beside other workers' waits for them to end. */
@@ -85,10 +78,10 @@ static bool take_memory(struct worker *worker, const struct case_spec *spec, siz
 {
     struct engine *const engine = worker->engine;
     pthread_mutex_lock(&engine->lock);
-    bool fits = rig_check_memory(&engine->rig, spec, room_left(engine, spec), bytes, error);
+    bool fits = fits_now(engine, spec, bytes, error);
     while (!fits && engine->taken_bytes > 0 && !atomic_load(&worker->control->cancelled)) {
         pthread_cond_wait(&engine->changed, &engine->lock);
-        fits = rig_check_memory(&engine->rig, spec, room_left(engine, spec), bytes, error);
+        fits = fits_now(engine, spec, bytes, error);
     }
     engine->taken_bytes += fits ? *bytes : 0;
     pthread_mutex_unlock(&engine->lock);
@@ -108,8 +101,9 @@ static void measure(struct worker *worker, const struct case_spec *spec)
     struct engine *const engine = worker->engine;
     struct rig *const rig = &engine->rig;
     struct case_result *const result = &worker->own.result;
-    const struct sampler_link link = {&rig->platform, worker->control, &engine->suspensions,
-                                      publish, worker};
+    const struct platform platform = rig_platform(rig, spec->problem.threads);
+    const struct sampler_link link = {&platform, worker->control, &engine->suspensions, publish,
+                                      worker};
     if (topology_pin(&rig->topology, worker->index))
         result->cpu = rig->topology.cpus[worker->index].number;
     result->shared_cache = rig->config.workers > 1;
@@ -241,14 +235,14 @@ size_t engine_cpus(const struct engine *engine)
 
 struct memory_room engine_memory_room(const struct engine *engine)
 {
-    return room_with(engine, 1);
+    return memory_room(engine->rig.config.sysroot);
 }
 
 bool engine_check_memory(const struct engine *engine, const struct case_spec *spec,
                          struct memory_room room, struct error *error)
 {
     size_t bytes;
-    return rig_check_memory(&engine->rig, spec, room, &bytes, error);
+    return rig_check_memory(&engine->rig, spec, room, 0, &bytes, error);
 }
 
 void engine_run(struct engine *engine, size_t worker, const struct case_spec *spec)

@@ -48,9 +48,11 @@ static size_t untimed_calls(const struct case_result *result, size_t index, doub
 {
     if (result->problem.threads > 1)
         return calls_in(3.0 * TEAM_IDLE_NS, call_ns);
-    return needs_warming(result, index, cache_bytes)
-               ? calls_in(pacing_burst_ns(result) / 4, call_ns)
-               : 0;
+    const double burst_ns = pacing_burst_ns(result);
+    if (needs_warming(result, index, cache_bytes))
+        return calls_in(burst_ns / 4, call_ns);
+    /* The weights will be cold whatever ran before, but the inputs and the code need not be. */
+    return call_ns < burst_ns;
 }
 
 /* Under a cap all take the same number, so that they reach it together, and not before 8 rounds. */

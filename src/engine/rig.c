@@ -10,6 +10,12 @@
 /* Where the system does not tell. Cold mode errs on the cold side. */
 #define ASSUMED_CACHE_BYTES (64 * MIB)
 
+/*
+ * OpenBLAS maps 128 MiB for each thread that calls it, and retries for ever if it cannot. A thread
+ * also takes a stack, and a heap of 64 MiB.
+ */
+#define ADDRESSES_PER_THREAD (208 * MIB)
+
 static bool check_cpus(const struct rig *rig, struct error *error)
 {
     const struct engine_config *const config = &rig->config;
@@ -45,17 +51,16 @@ bool rig_open(struct rig *rig, const struct engine_config *config, struct error 
     if (!topology_read(&rig->topology, error) || !check_cpus(rig, error) ||
         !(config->device == DEVICE_CUDA ? gpu_describe(&rig->facts, error) : open_blas(rig, error)))
         return false;
-    rig->platform = (struct platform){
-        .blas = rig->blas,
-        .clock = &system_clock,
-        .topology = &rig->topology,
-        .cache_bytes = rig->topology.cache_bytes ? rig->topology.cache_bytes : ASSUMED_CACHE_BYTES,
-    };
     rig_stand_aside(rig, config->threads);
     const struct monitor_config sensors = {config->sysroot, config->sensor, &system_clock,
                                            config->workers};
     rig->monitor = monitor_open(&sensors, error);
-    return rig->monitor && monitor_start(rig->monitor, error);
+    if (!rig->monitor || !monitor_start(rig->monitor, error))
+        return false;
+    /* The sensor thread may yet take a heap. */
+    rig->address_room = memory_address_room();
+    rig->address_room -= size_min(rig->address_room, 64 * MIB);
+    return true;
 }
 
 void rig_close(struct rig *rig)
@@ -65,20 +70,40 @@ void rig_close(struct rig *rig)
     blas_close(rig->blas);
 }
 
+struct platform rig_platform(const struct rig *rig, size_t threads)
+{
+    const size_t bytes =
+        rig->topology.cache_bytes ? rig->topology.cache_bytes : ASSUMED_CACHE_BYTES;
+    return (struct platform){rig->blas, &system_clock, &rig->topology,
+                             bytes * topology_last_caches(&rig->topology, threads)};
+}
+
 void rig_stand_aside(const struct rig *rig, size_t threads)
 {
     topology_stand_aside(&rig->topology, rig->config.workers * threads);
 }
 
 bool rig_check_memory(const struct rig *rig, const struct case_spec *spec, struct memory_room room,
-                      size_t *bytes, struct error *error)
+                      size_t taken, size_t *bytes, struct error *error)
 {
-    if (!sampler_bytes(spec, &rig->platform, bytes, error))
+    const struct platform platform = rig_platform(rig, spec->problem.threads);
+    if (!sampler_bytes(spec, &platform, bytes, error))
         return false;
-    return *bytes <= room.bytes ||
+    if (size_add(*bytes, taken) > room.bytes)
+        return FAIL(error,
+                    "needs %s of memory, but only %s is %s: choose a smaller shape or batch, "
+                    "or fewer implementations",
+                    units_bytes((double)*bytes).text, units_bytes((double)room.bytes).text,
+                    room.limiter);
+
+    const size_t threads =
+        rig->config.workers * size_max(rig->config.threads, spec->problem.threads);
+    const size_t spare = threads * ADDRESSES_PER_THREAD, addresses = size_add(*bytes, spare);
+    return size_add(addresses, taken) <= rig->address_room ||
            FAIL(error,
-                "needs %s of memory, but only %s is %s: choose a smaller shape or batch, "
-                "or fewer implementations",
-                units_bytes((double)*bytes).text, units_bytes((double)room.bytes).text,
-                room.limiter);
+                "needs %s of memory, and %s of address space for threads and OpenBLAS, but "
+                "`ulimit -v` leaves %s: raise it by %zu",
+                units_bytes((double)*bytes).text, units_bytes((double)spare).text,
+                units_bytes((double)rig->address_room).text,
+                size_divide_up(addresses + taken - rig->address_room, KIB));
 }

@@ -9,7 +9,7 @@ struct rig {
     struct engine_config config;
     struct topology topology;
     struct blas *blas;
-    struct platform platform;
+    size_t address_room; /* under `ulimit -v`, before any worker or case */
     struct device_facts facts;
     struct monitor *monitor;
 };
@@ -18,11 +18,14 @@ struct rig {
 bool rig_open(struct rig *rig, const struct engine_config *config, struct error *error);
 void rig_close(struct rig *rig);
 
+/* As a case on so many threads finds it. */
+struct platform rig_platform(const struct rig *rig, size_t threads);
+
 /* Moves the calling thread off the workers' cores, where each takes so many threads. */
 void rig_stand_aside(const struct rig *rig, size_t threads);
 
-/* Gives what the case needs, and fails unless that fits in the room. */
+/* Gives what the case needs, and fails unless that fits in the room beside `taken` bytes. */
 bool rig_check_memory(const struct rig *rig, const struct case_spec *spec, struct memory_room room,
-                      size_t *bytes, struct error *error);
+                      size_t taken, size_t *bytes, struct error *error);
 
 #endif

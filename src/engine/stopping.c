@@ -16,6 +16,8 @@ static bool is_precise(const struct case_result *result)
         compared |= comparison->exists;
         if (comparison->exists)
             verdicts_settled &= paired_is_settled(comparison->speedup);
+        if (row->versus[VERSUS_UNFUSED].exists)
+            verdicts_settled &= paired_is_settled(row->versus[VERSUS_UNFUSED].speedup);
         if (!row->failed)
             medians_settled &= estimate_spread(row->ns.round) <= paired_target_spread(1);
     }

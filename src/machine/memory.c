@@ -58,32 +58,24 @@ static void tighten_to_machine(struct memory_room *room, const char *sysroot)
     cgroup_each(sysroot, "memory", tighten_to_cgroup, room);
 }
 
-/*
- * OpenBLAS maps 128 MiB for each thread that calls it, and retries for ever if it cannot. A thread
- * also takes a stack, and a heap of 64 MiB.
- */
-#define UNTOUCHED_BYTES_PER_THREAD (208 * MIB)
-
-static void tighten_to_address_space(struct memory_room *room, size_t threads)
+size_t memory_address_room(void)
 {
     struct rlimit limit;
     if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
-        return;
+        return SIZE_MAX;
     char text[128];
     sysfs_text("", "proc/self/statm", text, sizeof text);
     const char *pages = text;
     const double mapped = or_zero(sysfs_take_number(&pages)) * (double)sysconf(_SC_PAGESIZE);
-    tighten(room, (double)limit.rlim_cur - mapped - (double)(threads * UNTOUCHED_BYTES_PER_THREAD),
-            "left under `ulimit -v`");
+    return limit.rlim_cur - size_min(limit.rlim_cur, (size_t)mapped);
 }
 
-struct memory_room memory_room(const char *sysroot, size_t threads)
+struct memory_room memory_room(const char *sysroot)
 {
     struct memory_room room = {SIZE_MAX, "free"};
     /* Memory comes from the real machine, so a described one can only leave less. */
     tighten_to_machine(&room, "");
     if (sysroot[0])
         tighten_to_machine(&room, sysroot);
-    tighten_to_address_space(&room, threads);
     return room;
 }

@@ -8,10 +8,10 @@ struct memory_room {
     const char *limiter; /* ends "only 2 GiB is ...": "free", "left under the cgroup's limit" */
 };
 
-/*
- * What this process can still take: the least of free memory, its cgroups' limits and RLIMIT_AS.
- * Under the last, address space is kept back for so many threads that call OpenBLAS.
- */
-struct memory_room memory_room(const char *sysroot, size_t threads);
+/* What this process can still take: the least of free memory and its cgroups' limits. */
+struct memory_room memory_room(const char *sysroot);
+
+/* The address space that RLIMIT_AS leaves, or SIZE_MAX. */
+size_t memory_address_room(void);
 
 #endif

@@ -20,6 +20,15 @@ static int compare_candidates(const void *left, const void *right)
     return a->kind != b->kind ? b->kind - a->kind : b->cpu.number - a->cpu.number;
 }
 
+static int last_cache_of(hwloc_obj_t part)
+{
+    int index = 0;
+    for (; part; part = part->parent)
+        if (hwloc_obj_type_is_dcache(part->type))
+            index = (int)part->logical_index;
+    return index;
+}
+
 static void list_cpus(hwloc_topology_t machine, struct topology *topology)
 {
     struct candidate candidates[CPU_SETSIZE];
@@ -30,7 +39,8 @@ static void list_cpus(hwloc_topology_t machine, struct topology *topology)
             continue;
         const bool has_core = cpu->parent->type == HWLOC_OBJ_CORE;
         candidates[count++] = (struct candidate){
-            .cpu = {(int)cpu->os_index, (int)(has_core ? cpu->parent : cpu)->logical_index},
+            .cpu = {(int)cpu->os_index, (int)(has_core ? cpu->parent : cpu)->logical_index,
+                    last_cache_of(cpu)},
             .sibling = has_core ? cpu->sibling_rank : 0,
             .kind = hwloc_cpukinds_get_by_cpuset(machine, cpu->cpuset, 0),
         };
@@ -85,6 +95,18 @@ bool topology_read(struct topology *topology, struct error *error)
     }
     return topology->cpu_count > 0 ||
            FAIL(error, "hwloc finds no CPU: mount /sys, and unset any HWLOC_ variables");
+}
+
+size_t topology_last_caches(const struct topology *topology, size_t cpus)
+{
+    size_t count = 0;
+    for (size_t place = 0; place < cpus; place++) {
+        size_t first = 0;
+        while (topology->cpus[first].last_cache != topology->cpus[place].last_cache)
+            first++;
+        count += first == place;
+    }
+    return count;
 }
 
 cpu_set_t topology_cpu_set(const struct topology *topology, size_t place)

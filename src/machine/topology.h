@@ -17,10 +17,14 @@ struct topology {
     struct topology_cpu {
         int number; /* the system's */
         int core;
+        int last_cache; /* CPUs that share one have the same */
     } cpus[CPU_SETSIZE];
 };
 
 bool topology_read(struct topology *topology, struct error *error);
+
+/* How many last-level caches the first so many CPUs reach. */
+size_t topology_last_caches(const struct topology *topology, size_t cpus);
 
 /* Holds just the CPU at this place in the order. */
 cpu_set_t topology_cpu_set(const struct topology *topology, size_t place);

@@ -4,6 +4,7 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
+#include "engine/stopping.h"
 #include "options/table.h"
 
 /* What was typed for each row of the table, or NULL. */
@@ -81,10 +82,10 @@ static bool check_together(const struct words *words, const struct options *opti
         return FAIL(error, "--dim and --model both give the sizes: keep one");
     if (was_given(words, "--launch") && options->plan.device == DEVICE_CPU)
         return FAIL(error, "--launch is for a GPU: add --device cuda");
-    if (was_given(words, "--min-samples") && rules->max_samples > 0 &&
-        rules->max_samples < rules->min_samples)
-        return FAIL(error, "--max-samples is under --min-samples: raise it to %zu",
-                    rules->min_samples);
+    const size_t cap = stopping_sample_cap(rules);
+    if (was_given(words, "--min-samples") && cap > 0 && cap < rules->min_samples)
+        return FAIL(error, "%s is under --min-samples: raise it to %zu",
+                    rules->max_samples > 0 ? "--max-samples" : "--cv-give-up", rules->min_samples);
     return plan_check(&options->plan, error);
 }
 

@@ -54,6 +54,11 @@ PARSER(parse_duration)
     return values_parse_duration(text, row->name, field(row, options), error);
 }
 
+PARSER(parse_real)
+{
+    return values_parse_real(text, row->name, (double)row->limits.max, field(row, options), error);
+}
+
 PARSER(parse_fraction)
 {
     return values_parse_fraction(text, row->name, field(row, options), error);
@@ -176,8 +181,8 @@ const struct option_row option_table[] = {
      parse_names, FIELD(plan.axes[AXIS_CACHE]), NAMES(cache_mode_names)},
     {"--threads", "LIST", "1", MEASURING, "threads inside a kernel", parse_counts,
      FIELD(plan.axes[AXIS_THREADS]), .limits = {1, MAX_THREADS}},
-    {"--alpha", "N", NULL, MEASURING, "the adapter's alpha, in place of twice the rank", parse_size,
-     FIELD(plan.details.alpha), .limits = {1, MAX_DIMENSION}},
+    {"--alpha", "N", NULL, MEASURING, "the adapter's alpha, in place of twice the rank", parse_real,
+     FIELD(plan.details.alpha), .limits = {0, MAX_DIMENSION}},
     {"--rslora", NULL, NULL, MEASURING, "scale by alpha / sqrt(rank), not alpha / rank",
      parse_switch, .field = FIELD(plan.details.rslora)},
     {"--skewed", NULL, NULL, MEASURING, "a mixed batch favours its first adapters", parse_switch,

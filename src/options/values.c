@@ -79,6 +79,14 @@ bool values_parse_duration(const char *text, const char *what, int64_t *ns, stru
                 text);
 }
 
+bool values_parse_real(const char *text, const char *what, double max, double *value,
+                       struct error *error)
+{
+    const char *const rest = read_positive(text, value);
+    return (rest && *rest == '\0' && *value >= 0.001 && *value <= max) ||
+           FAIL(error, "%s must be a number from 0.001 to %.0f, not '%.64s'", what, max, text);
+}
+
 bool values_parse_fraction(const char *text, const char *what, double *fraction,
                            struct error *error)
 {

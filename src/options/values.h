@@ -14,6 +14,10 @@ bool values_parse_count(const char *text, const char *what, struct limits limits
 /* 500ms, 1.5s, 2m. A bare number is seconds. */
 bool values_parse_duration(const char *text, const char *what, int64_t *ns, struct error *error);
 
+/* From a thousandth to `max`. */
+bool values_parse_real(const char *text, const char *what, double max, double *value,
+                       struct error *error);
+
 /* 5% or 0.05. */
 bool values_parse_fraction(const char *text, const char *what, double *fraction,
                            struct error *error);

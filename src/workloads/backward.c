@@ -131,6 +131,12 @@ static void reset(struct training *training)
     ring_fill(&training->y, problem_seed(problem, OPERAND_Y), 1);
 }
 
+/* A second pass shows that the gradients are added to, and not replaced. */
+static int verified_calls(const struct training *training)
+{
+    return training->is_cycle ? 1 : 2;
+}
+
 /* dA = g s Bᵀ dyᵀ x and dBᵀ = g s A xᵀ dy have the very form of an adapter's product. */
 static void prepare_answers(struct training *training)
 {
@@ -141,7 +147,8 @@ static void prepare_answers(struct training *training)
     const struct loraprof_matrix x = row_major(ring_first(&training->x), problem->in);
     const struct loraprof_matrix dy = row_major(ring_first(&training->dy), problem->out);
     const double scale = (double)problem_scale(problem);
-    double step = (double)REWARD * scale;
+    const double calls = (double)verified_calls(training);
+    double step = calls * (double)REWARD * scale;
     if (training->is_cycle) {
         step *= (double)-LEARNING_RATE / (double)problem->batch;
         reference_add_matrix(&answers[ANSWER_A], a);
@@ -158,7 +165,7 @@ static void prepare_answers(struct training *training)
         reference_add_matrix(&answers[ANSWER_DX],
                              row_major(ring_first(&training->dx), problem->in));
         reference_add_adapter(&answers[ANSWER_DX], dy,
-                              &(struct reference_adapter){b, transposed(a), scale});
+                              &(struct reference_adapter){b, transposed(a), calls * scale});
     }
 }
 
@@ -203,13 +210,17 @@ static double factors_error(const struct training *training, bool is_packed)
 static bool verify(void *operands, const struct variant *variant, double *rel_error,
                    struct error *error)
 {
-    (void)error;
     struct training *const training = operands;
     const struct problem *const problem = training->setup->problem;
     reset(training);
     training->reward = REWARD;
-    variant->implementation->call(training, variant);
-    *rel_error = factors_error(training, variant->implementation->uses & USES_PACKED);
+    const bool is_packed = variant->implementation->uses & USES_PACKED;
+    struct state *const state = is_packed ? &training->packed : &training->plain;
+    for (int call = 0; call < verified_calls(training); call++) {
+        state->ring.turn = 0;
+        variant->implementation->call(training, variant);
+    }
+    *rel_error = factors_error(training, is_packed);
     if (problem->details.with_dx)
         *rel_error =
             fmax(*rel_error, reference_error(&training->answers[ANSWER_DX],
@@ -222,7 +233,9 @@ static bool verify(void *operands, const struct variant *variant, double *rel_er
         training->reward =
             0x1p-40f / (problem_scale(problem) * (float)(problem->in * problem->out));
     }
-    return true;
+    return !training->is_cycle ||
+           reference_expect_cleared((float *)ring_first(&state->ring) + state->half, state->count,
+                                    error);
 }
 
 static void describe(const void *operands, const struct variant *variant,

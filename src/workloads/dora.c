@@ -2,16 +2,25 @@
 #include "workloads/catalog.h"
 #include "workloads/linear.h"
 
-/* BLAS has no routine that scales columns. */
+/* BLAS has no routine for this. In whole chunks, compilers vectorise it. */
+static void scale_row(float *restrict y, const float *restrict gains, size_t count)
+{
+    enum { CHUNK = 16 };
+    for (; count >= CHUNK; count -= CHUNK, y += CHUNK, gains += CHUNK)
+        for (size_t j = 0; j < CHUNK; j++)
+            y[j] *= gains[j];
+    for (size_t j = 0; j < count; j++)
+        y[j] *= gains[j];
+}
+
 static void call_openblas(void *operands, const struct variant *variant)
 {
     const struct linear *const linear = operands;
     const struct problem *const problem = linear->setup->problem;
-    float *y = ring_first(&linear->y);
+    float *const y = ring_first(&linear->y);
     linear_call_openblas_layer(operands, variant);
-    for (size_t row = 0; row < problem->batch; row++, y += problem->out)
-        for (size_t j = 0; j < problem->out; j++)
-            y[j] *= linear->gains[j];
+    for (size_t row = 0; row < problem->batch; row++)
+        scale_row(y + row * problem->out, ring_first(&linear->gains), problem->out);
 }
 
 static const struct implementation implementations[] = {

@@ -76,7 +76,7 @@ bool instance_verify(struct instance *instance, const struct variant *variant,
     if (!workload->verify || *rel_error <= facts->error_limit)
         return true;
     if (isfinite(*rel_error))
-        return FAIL(error, "wrong result, so not timed: its relative error is %.2g, over %.2g",
+        return FAIL(error, "wrong result, so not timed: its relative error is %.3g, over %.3g",
                     *rel_error, facts->error_limit);
     return FAIL(error, "wrong result, so not timed: its output is not finite, or not all written");
 }

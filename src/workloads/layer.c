@@ -26,23 +26,12 @@ static void call_merge(void *operands, const struct variant *variant)
     linear_merge(operands, &variant->settings);
 }
 
-/* It spoils the merged weights, but probes are verified last. */
-static double verify_merge(struct linear *linear, const struct variant *variant)
-{
-    const struct reference_adapter adapter = linear_plain_adapter(linear);
-    const struct row_source w = {
-        .packed = weights_at(linear->setup->problem, ring_first(&linear->merged.ring))};
-    row_check_expect(&linear->merge_check, &w, &adapter, NULL);
-    linear->merged.ring.turn = 0;
-    call_merge(linear, variant);
-    return row_check_error(&linear->merge_check, &w);
-}
-
+/* Checking a merge spoils the merged weights, but probes are verified last. */
 static bool verify(void *operands, const struct variant *variant, double *rel_error,
                    struct error *error)
 {
     if (variant->implementation->call == call_merge) {
-        *rel_error = verify_merge(operands, variant);
+        *rel_error = linear_check_merge(operands, &variant->settings);
     } else if (variant->implementation->call == call_lone_adapter) {
         linear_call_base(operands, variant);
         call_lone_adapter(operands, variant);

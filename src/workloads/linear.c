@@ -29,10 +29,8 @@ static void lay_out_weights(struct linear *linear, struct arena *arena)
         weights_lay_out(&linear->merged, setup, arena);
         row_check_lay_out(&linear->merge_check, problem, arena);
     }
-    if (linear->uses & USES_GAINS) {
-        ring_lay_out_floats(&linear->magnitudes, arena, problem->out);
-        linear->gains = arena_take(arena, problem->out, sizeof(float));
-    }
+    if (linear->uses & USES_GAINS)
+        ring_lay_out_floats(&linear->gains, arena, problem->out);
     if (dtype_has_blocks(problem->dtype))
         ring_lay_out_floats(&linear->rounded_x, arena, problem->batch * problem->in);
 }
@@ -68,13 +66,12 @@ void linear_lay_out(void *operands, const struct setup *setup, struct arena *are
     linear->setup = setup;
     linear->uses = setup_uses(setup);
     /* These are made from the packed weights, or verified on them. */
-    if (linear->uses & (USES_MERGED_WEIGHTS | USES_LONE_ADAPTER | USES_GAINS))
+    if (linear->uses & (USES_MERGED_WEIGHTS | USES_LONE_ADAPTER))
         linear->uses |= USES_PACKED_WEIGHTS;
     ring_lay_out_floats(&linear->x, arena, problem->batch * problem->in);
     ring_lay_out_floats(&linear->y, arena, problem->batch * problem->out);
     ring_lay_out_floats(&linear->narrow, arena, problem->batch * problem->rank);
-    tuned_lay_out(&linear->tuned, setup, arena, problem->rank,
-                  linear->uses & (USES_MERGED_WEIGHTS | USES_GAINS));
+    tuned_lay_out(&linear->tuned, setup, arena, problem->rank, linear->uses & USES_MERGED_WEIGHTS);
     lay_out_adapter(linear, arena);
     if (linear->uses & USES_WEIGHTS)
         lay_out_weights(linear, arena);
@@ -86,7 +83,7 @@ void linear_lay_out(void *operands, const struct setup *setup, struct arena *are
             reference_lay_out(&linear->answers[answer], arena, shape);
 }
 
-struct reference_adapter linear_plain_adapter(const struct linear *linear)
+static struct reference_adapter plain_adapter(const struct linear *linear)
 {
     return (struct reference_adapter){baseline_matrix(&linear->a, 0),
                                       baseline_matrix(&linear->b, 0),
@@ -102,50 +99,53 @@ static void prepare_adapter(struct linear *linear)
         baseline_choose(&linear->a, setup->platform, &linear->x, &linear->narrow);
         baseline_choose(&linear->b, setup->platform, &linear->narrow, &linear->y);
     }
-    const struct reference_adapter plain = linear_plain_adapter(linear);
+    const struct reference_adapter plain = plain_adapter(linear);
     adapters_pack(&linear->adapter, setup, 0, plain.a, plain.b);
     if (linear->uses & USES_LONE_ADAPTER)
         adapters_pack(&linear->lone_adapter, setup, 0, plain.a, plain.b);
 }
 
-/* The gains are cached, so both OpenBLAS and the reference take them as an operand. */
-static void prepare_gains(struct linear *linear, const struct loraprof_settings *settings)
+double linear_check_merge(struct linear *linear, const struct loraprof_settings *settings)
 {
-    const struct problem *const problem = linear->setup->problem;
-    const struct loraprof_weights weights = weights_at(problem, ring_first(&linear->weights.ring));
-    const struct loraprof_adapter adapter = adapter_at(problem, ring_first(&linear->adapter.ring));
-    ring_fill(&linear->magnitudes, problem_seed(problem, OPERAND_OTHER), 2);
-    loraprof_dora_gains(&(struct loraprof_context){*settings, 0, 1, linear->tuned.scratch},
-                        &weights, &adapter, ring_first(&linear->magnitudes), linear->gains);
+    const struct reference_adapter adapter = plain_adapter(linear);
+    const struct row_source w = {
+        .packed = weights_at(linear->setup->problem, ring_first(&linear->merged.ring))};
+    row_check_expect(&linear->merge_check, &w, &adapter, NULL);
+    linear->merged.ring.turn = 0;
+    linear_merge(linear, settings);
+    return row_check_error(&linear->merge_check, &w);
+}
+
+static void prepare_merged(struct linear *linear)
+{
+    const struct loraprof_settings settings = loraprof_default_settings(loraprof_isa_best());
+    struct packed *const merged = &linear->merged;
+    memcpy(ring_first(&merged->ring), ring_first(&linear->weights.ring), merged->ring.bytes);
+    merged->pack_ns = linear->weights.pack_ns;
+    linear->merge_error = linear_check_merge(linear, &settings);
+    ring_replicate(&merged->ring);
 }
 
 static void prepare_weights(struct linear *linear)
 {
     const struct setup *const setup = linear->setup;
-    const struct loraprof_settings settings = loraprof_default_settings(loraprof_isa_best());
     baseline_fill(&linear->w, problem_seed(setup->problem, OPERAND_W));
     if (linear->uses & USES_PLAIN_WEIGHTS)
         baseline_choose(&linear->w, setup->platform, &linear->x, &linear->y);
     if (linear->uses & USES_PACKED_WEIGHTS)
         weights_pack(&linear->weights, setup, baseline_matrix(&linear->w, 0));
-    if (linear->uses & USES_MERGED_WEIGHTS) {
-        memcpy(ring_first(&linear->merged.ring), ring_first(&linear->weights.ring),
-               linear->merged.ring.bytes);
-        linear->merged.pack_ns = linear->weights.pack_ns;
-        linear_merge(linear, &settings);
-        ring_replicate(&linear->merged.ring);
-    }
-    if (linear->uses & USES_GAINS)
-        prepare_gains(linear, &settings);
+    if (linear->uses & USES_MERGED_WEIGHTS)
+        prepare_merged(linear);
+    ring_fill(&linear->gains, problem_seed(setup->problem, OPERAND_OTHER), 2);
 }
 
 static void add_adapter_answer(const struct linear *linear, struct reference *answer)
 {
-    const struct reference_adapter adapter = linear_plain_adapter(linear);
+    const struct reference_adapter adapter = plain_adapter(linear);
     reference_add_adapter(answer, row_major(ring_first(&linear->x), linear->setup->problem->in),
                           &adapter);
-    if (linear->gains)
-        reference_scale_columns(answer, linear->gains);
+    if (linear->uses & USES_GAINS)
+        reference_scale_columns(answer, ring_first(&linear->gains));
 }
 
 /* The plain W lends its memory, and must be filled again afterwards. */
@@ -220,7 +220,7 @@ double linear_error(const struct linear *linear, unsigned uses)
     if (!is_rounded(linear, uses))
         return unrounded_error(linear, uses);
     if (uses & USES_MERGED_WEIGHTS)
-        return error_against(linear, ANSWER_ROUNDED_MERGED);
+        return fmax(linear->merge_error, error_against(linear, ANSWER_ROUNDED_MERGED));
     return error_against(linear,
                          uses & USES_ADAPTER ? ANSWER_ROUNDED_ADAPTED : ANSWER_ROUNDED_BARE);
 }
@@ -256,7 +256,7 @@ static void describe_weights(const struct linear *linear, unsigned uses,
     if (uses & (USES_PACKED_ADAPTER | USES_LONE_ADAPTER))
         packed_describe(&linear->adapter, facts);
     if (uses & USES_GAINS)
-        facts->weight_bytes += (double)linear->magnitudes.bytes;
+        facts->weight_bytes += (double)linear->gains.bytes;
 }
 
 void linear_describe(const void *operands, const struct variant *variant,

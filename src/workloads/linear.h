@@ -38,13 +38,13 @@ struct linear {
     unsigned uses;
     bool adds_to_y; /* the adapter's product is added to y, not to x Wᵀ */
 
-    struct ring x, y, narrow, rounded_x, magnitudes; /* one copy each */
-    float *gains;
+    struct ring x, y, narrow, rounded_x, gains; /* one copy each */
     struct baseline w, a, b;
     struct packed weights, merged, adapter, lone_adapter;
     struct tuned tuned;
     struct reference answers[ANSWER_COUNT];
     struct row_check merge_check;
+    double merge_error; /* of the merge that made the merged weights */
 };
 
 /* The hooks of struct workload. */
@@ -57,7 +57,9 @@ void linear_describe(const void *operands, const struct variant *variant,
 
 /* The rel_error of what y holds now, if the given operands made it. */
 double linear_error(const struct linear *linear, unsigned uses);
-struct reference_adapter linear_plain_adapter(const struct linear *linear);
+
+/* Merges into the first copy of the merged weights, and gives that merge's rel_error. */
+double linear_check_merge(struct linear *linear, const struct loraprof_settings *settings);
 
 /* Calls for the tables. */
 void linear_call_dense(void *operands, const struct variant *variant);

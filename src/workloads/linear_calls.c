@@ -72,8 +72,9 @@ static void run_layer(const void *arguments, const struct loraprof_context *cont
     float *const y = ring_first(&linear->y);
     if (!call->adapter.packed)
         loraprof_linear(context, &call->weights, batch, x, y);
-    else if (linear->gains)
-        loraprof_dora(context, &call->weights, &call->adapter, linear->gains, batch, x, y);
+    else if (linear->uses & USES_GAINS)
+        loraprof_dora(context, &call->weights, &call->adapter, ring_first(&linear->gains), batch, x,
+                      y);
     else
         loraprof_layer(context, &call->weights, &call->adapter, batch, x, y);
 }

@@ -8,6 +8,8 @@
 #include "workloads/reference.h"
 #include "workloads/tuned.h"
 
+enum { GATHERS_X = 1 << 0, GATHERS_Y = 1 << 1, WAYS_TO_GATHER = 1 << 2 };
+
 /* Only the adapters that some row takes are made. */
 struct mixed {
     const struct setup *setup;
@@ -15,6 +17,7 @@ struct mixed {
     uint32_t *of_row, *order; /* OpenBLAS is given its groups for free */
     struct ring x, y, narrow, gathered;
     struct baseline a, b;
+    unsigned gathers;
     struct packed adapters;
     struct loraprof_adapter *next;
     struct tuned tuned;
@@ -67,60 +70,6 @@ static struct reference_adapter plain_adapter(const struct mixed *mixed, size_t 
                                       (double)problem_scale(mixed->setup->problem)};
 }
 
-static bool prepare(void *operands, struct error *error)
-{
-    (void)error;
-    struct mixed *const mixed = operands;
-    const struct setup *const setup = mixed->setup;
-    const struct problem *const problem = setup->problem;
-    choices_shuffle(problem, &mixed->choices, mixed->of_row, mixed->order);
-    ring_fill(&mixed->x, problem_seed(problem, OPERAND_X), 1);
-    baseline_fill(&mixed->a, problem_seed(problem, OPERAND_A));
-    baseline_fill(&mixed->b, problem_seed(problem, OPERAND_B));
-    baseline_choose(&mixed->a, setup->platform, &mixed->x, &mixed->narrow);
-    baseline_choose(&mixed->b, setup->platform, &mixed->narrow, &mixed->y);
-    for (size_t i = 0; i < mixed->choices.used; i++)
-        adapters_pack(&mixed->adapters, setup, i, plain_adapter(mixed, i).a,
-                      plain_adapter(mixed, i).b);
-    reference_add_matrix(&mixed->answer, fill_y(mixed));
-    for (size_t row = 0; row < problem->batch; row++) {
-        const struct reference_adapter adapter = plain_adapter(mixed, mixed->of_row[row]);
-        reference_add_adapter_to_row(&mixed->answer, row,
-                                     row_major(ring_first(&mixed->x), problem->in), &adapter);
-    }
-    return true;
-}
-
-static bool verify(void *operands, const struct variant *variant, double *rel_error,
-                   struct error *error)
-{
-    (void)error;
-    struct mixed *const mixed = operands;
-    const struct loraprof_matrix y = fill_y(mixed);
-    variant->implementation->call(mixed, variant);
-    *rel_error = reference_error(&mixed->answer, y);
-    return true;
-}
-
-static void describe(const void *operands, const struct variant *variant,
-                     struct variant_facts *facts)
-{
-    const struct mixed *const mixed = operands;
-    const struct problem *const problem = mixed->setup->problem;
-    if (variant->implementation->uses & USES_PACKED) {
-        tuned_describe(variant, DTYPE_F32, 0, facts);
-        packed_describe(&mixed->adapters, facts);
-    } else {
-        baseline_describe(&mixed->a, facts);
-        baseline_describe(&mixed->b, facts);
-    }
-    facts->parameters = (double)(mixed->choices.used * problem_parameters(problem));
-    facts->flops = 2 * (double)(problem->batch * problem_parameters(problem));
-    facts->written_bytes = (double)mixed->y.bytes;
-    facts->activation_bytes = (double)(mixed->x.bytes + mixed->y.bytes);
-    facts->read_bytes = facts->parameters * sizeof(float) + facts->activation_bytes;
-}
-
 struct group {
     const uint32_t *rows;
     size_t count;
@@ -132,12 +81,15 @@ static void gather(struct group group, const float *matrix, size_t length, float
         memcpy(gathered + i * length, matrix + group.rows[i] * length, length * sizeof(float));
 }
 
-/* Only sgemm needs the rows side by side. Any other routine takes each where it lies. */
-static struct blas_product product_for(const struct baseline *baseline, struct group group)
+/* A gathered group is one product. Otherwise each row is a product, and stays where it lies. */
+static struct blas_product product_for(const struct baseline *baseline, bool gathers,
+                                       struct group group)
 {
     struct blas_product product = baseline->product;
-    product.rows = product.routine == ROUTINE_GEMM ? group.count : 1;
-    if (product.routine == ROUTINE_GEMM && group.count == 1 && baseline->product.rows > 1)
+    const bool needs_rows =
+        product.routine == ROUTINE_GEMM || product.routine == ROUTINE_GEMV_BY_OUTPUT;
+    product.rows = gathers ? group.count : 1;
+    if (needs_rows && product.rows == 1 && baseline->product.rows > 1)
         product.routine = ROUTINE_GEMV_BY_ROW;
     return product;
 }
@@ -146,8 +98,8 @@ static void multiply_group(const struct mixed *mixed, struct group group, const 
                            const float *b)
 {
     const struct blas *const blas = mixed->setup->platform->blas;
-    const struct blas_product down = product_for(&mixed->a, group),
-                              up = product_for(&mixed->b, group);
+    const struct blas_product down = product_for(&mixed->a, mixed->gathers & GATHERS_X, group),
+                              up = product_for(&mixed->b, mixed->gathers & GATHERS_Y, group);
     const size_t in = down.depth, rank = down.outputs, out = up.outputs;
     const float *const x = ring_first(&mixed->x);
     float *const y = ring_first(&mixed->y), *const narrow = ring_first(&mixed->narrow);
@@ -181,6 +133,84 @@ static void call_openblas(void *operands, const struct variant *variant)
         group = (struct group){group.rows + group.count, mixed->choices.group_rows[i]};
         multiply_group(mixed, group, a + i * mixed->a.stride, b + i * mixed->b.stride);
     }
+}
+
+/* The race did not pay for gathering rows, so whole calls settle whether that is worth it. */
+static void choose_gathering(struct mixed *mixed)
+{
+    const struct clock *const clock = mixed->setup->platform->clock;
+    int64_t best_ns = INT64_MAX;
+    unsigned best = 0;
+    for (unsigned trial = 0; trial < 4 * WAYS_TO_GATHER; trial++) {
+        mixed->gathers = trial % WAYS_TO_GATHER;
+        const int64_t start = clock_now(clock);
+        call_openblas(mixed, NULL);
+        const int64_t ns = clock_now(clock) - start;
+        if (ns <= best_ns) {
+            best_ns = ns;
+            best = mixed->gathers;
+        }
+    }
+    mixed->gathers = best;
+}
+
+static bool prepare(void *operands, struct error *error)
+{
+    (void)error;
+    struct mixed *const mixed = operands;
+    const struct setup *const setup = mixed->setup;
+    const struct problem *const problem = setup->problem;
+    choices_shuffle(problem, &mixed->choices, mixed->of_row, mixed->order);
+    ring_fill(&mixed->x, problem_seed(problem, OPERAND_X), 1);
+    baseline_fill(&mixed->a, problem_seed(problem, OPERAND_A));
+    baseline_fill(&mixed->b, problem_seed(problem, OPERAND_B));
+    baseline_choose(&mixed->a, setup->platform, &mixed->x, &mixed->narrow);
+    baseline_choose(&mixed->b, setup->platform, &mixed->narrow, &mixed->y);
+    choose_gathering(mixed);
+    for (size_t i = 0; i < mixed->choices.used; i++)
+        adapters_pack(&mixed->adapters, setup, i, plain_adapter(mixed, i).a,
+                      plain_adapter(mixed, i).b);
+    reference_add_matrix(&mixed->answer, fill_y(mixed));
+    for (size_t row = 0; row < problem->batch; row++) {
+        const struct reference_adapter adapter = plain_adapter(mixed, mixed->of_row[row]);
+        reference_add_adapter_to_row(&mixed->answer, row,
+                                     row_major(ring_first(&mixed->x), problem->in), &adapter);
+    }
+    return true;
+}
+
+static bool verify(void *operands, const struct variant *variant, double *rel_error,
+                   struct error *error)
+{
+    (void)error;
+    struct mixed *const mixed = operands;
+    const struct loraprof_matrix y = fill_y(mixed);
+    variant->implementation->call(mixed, variant);
+    *rel_error = reference_error(&mixed->answer, y);
+    return true;
+}
+
+static void describe(const void *operands, const struct variant *variant,
+                     struct variant_facts *facts)
+{
+    const struct mixed *const mixed = operands;
+    const struct problem *const problem = mixed->setup->problem;
+    if (variant->implementation->uses & USES_PACKED) {
+        tuned_describe(variant, DTYPE_F32, 0, facts);
+        packed_describe(&mixed->adapters, facts);
+    } else {
+        const struct group usual = {NULL, mixed->a.product.rows};
+        const struct blas_product down = product_for(&mixed->a, mixed->gathers & GATHERS_X, usual);
+        const struct blas_product up = product_for(&mixed->b, mixed->gathers & GATHERS_Y, usual);
+        blas_name_routine(&down, facts);
+        blas_name_routine(&up, facts);
+        facts->weight_bytes = (double)(mixed->a.ring.bytes + mixed->b.ring.bytes);
+    }
+    facts->parameters = (double)(mixed->choices.used * problem_parameters(problem));
+    facts->flops = 2 * (double)(problem->batch * problem_parameters(problem));
+    facts->written_bytes = (double)mixed->y.bytes;
+    facts->activation_bytes = (double)(mixed->x.bytes + mixed->y.bytes);
+    facts->read_bytes = facts->parameters * sizeof(float) + facts->activation_bytes;
 }
 
 static void run_mixed(const void *arguments, const struct loraprof_context *context)

@@ -37,7 +37,7 @@ extern const char *const launch_names[LAUNCH_COUNT];
 
 /* Choices that hold for a whole plan. Zeroed gives the usual ones. */
 struct problem_details {
-    size_t alpha; /* 0 for twice the rank */
+    double alpha; /* 0 for twice the rank */
     bool rslora;
     bool skewed;  /* rows choose adapter i with a weight of 1 / (i + 1) */
     bool with_dx; /* a backward pass gives the adapter's part of dx too */
@@ -58,7 +58,7 @@ struct problem {
 static inline float problem_scale(const struct problem *problem)
 {
     const float rank = (float)problem->rank;
-    const float alpha = problem->details.alpha ? (float)problem->details.alpha : 2 * rank;
+    const float alpha = problem->details.alpha > 0 ? (float)problem->details.alpha : 2 * rank;
     return alpha / (problem->details.rslora ? sqrtf(rank) : rank);
 }
 

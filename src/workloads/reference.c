@@ -50,9 +50,11 @@ static void read_row(const struct reference *reference, struct loraprof_matrix m
         add_row(m, row, length, 1, values);
         return;
     }
-    struct random signs = {0};
-    for (size_t i = 0; i < reference->shape.rows; i++)
-        add_row(m, i, length, random_below(&signs, 2) ? 1 : -1, values);
+    struct random random = {0};
+    for (size_t i = 0; i < reference->shape.rows; i++) {
+        const double weight = 0.5 + random_unit(&random);
+        add_row(m, i, length, random_below(&random, 2) ? weight : -weight, values);
+    }
 }
 
 static double dot(const double *left, const float *right, size_t step, size_t length)
@@ -146,4 +148,12 @@ void reference_poison(float *values, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         values[i] = NAN;
+}
+
+bool reference_expect_cleared(const float *gradients, size_t count, struct error *error)
+{
+    for (size_t i = 0; i < count; i++)
+        if (gradients[i] != 0)
+            return FAIL(error, "wrong result, so not timed: it did not clear the gradients");
+    return true;
 }

@@ -19,7 +19,7 @@ struct reference_shape {
 };
 
 /*
- * A large result is checked through a random vector: its rows are summed with random signs, and
+ * A large result is checked through a random vector: its rows are summed with random weights, and
  * so are the left operands' rows, which costs one row's work. A wrong element still shows.
  */
 struct reference {
@@ -58,6 +58,8 @@ void reference_scale_columns(struct reference *reference, const float *gains);
 
 /* The largest error over the reference's largest magnitude; INFINITY if `actual` has a NaN. */
 double reference_error(const struct reference *reference, struct loraprof_matrix actual);
+
+bool reference_expect_cleared(const float *gradients, size_t count, struct error *error);
 
 /* Fills an output with NaN, so that whatever a kernel fails to write shows. */
 void reference_poison(float *values, size_t count);

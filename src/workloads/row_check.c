@@ -7,7 +7,7 @@
 
 #define MOST_WORK ((size_t)1 << 23)
 
-enum { FEWEST_ROWS = 17 };
+enum { FEWEST_ROWS = 17, MOST_USUAL_GAIN = 8 };
 
 void row_check_lay_out(struct row_check *check, const struct problem *problem, struct arena *arena)
 {
@@ -15,14 +15,16 @@ void row_check_lay_out(struct row_check *check, const struct problem *problem, s
     check->problem = problem;
     check->count = size_min(problem->out, size_max(FEWEST_ROWS, affordable));
     check->expected = arena_take(arena, check->count * problem->in, sizeof(double));
+    check->weights = arena_take(arena, check->count, sizeof(double));
     check->row = arena_take(arena, problem->in, sizeof(float));
 }
 
-/* From the last row down, by an odd step, which meets every lane of a panel. */
+/* One from each even stretch of rows: the very last, and otherwise lane after lane of a panel. */
 static size_t row_at(const struct row_check *check, size_t index)
 {
     const size_t out = check->problem->out;
-    return out - 1 - index * ((out / check->count - 1) | 1);
+    const size_t first = index * out / check->count, end = (index + 1) * out / check->count;
+    return end - 1 - (check->count - 1 - index) % (end - first);
 }
 
 static const float *read_row(const struct row_check *check, const struct row_source *source,
@@ -34,13 +36,16 @@ static const float *read_row(const struct row_check *check, const struct row_sou
     return check->row;
 }
 
-static void normalise(double *row, size_t length, double magnitude)
+/* Returns how far its errors count: a row that nearly cancelled has its rounding blown up. */
+static double normalise(double *row, size_t length, double magnitude)
 {
     double squares = 0;
     for (size_t k = 0; k < length; k++)
         squares += row[k] * row[k];
+    const double gain = magnitude / sqrt(squares);
     for (size_t k = 0; k < length; k++)
-        row[k] *= magnitude / sqrt(squares);
+        row[k] *= gain;
+    return fmin(1, MOST_USUAL_GAIN / fabs(gain));
 }
 
 void row_check_expect(struct row_check *check, const struct row_source *before,
@@ -60,8 +65,7 @@ void row_check_expect(struct row_check *check, const struct row_source *before,
             for (size_t k = 0; k < in; k++)
                 expected[k] += weight * (double)a.data[r * a.row_stride + k * a.column_stride];
         }
-        if (magnitudes)
-            normalise(expected, in, (double)magnitudes[row]);
+        check->weights[i] = magnitudes ? normalise(expected, in, (double)magnitudes[row]) : 1;
     }
 }
 
@@ -71,8 +75,9 @@ double row_check_error(const struct row_check *check, const struct row_source *a
     double excess = 0, largest = 0;
     for (size_t i = 0; i < check->count; i++)
         excess = fmax(excess,
-                      rounding_excess(after->packed.dtype, read_row(check, after, row_at(check, i)),
-                                      check->expected + i * in, in));
+                      check->weights[i] * rounding_excess(after->packed.dtype,
+                                                          read_row(check, after, row_at(check, i)),
+                                                          check->expected + i * in, in));
     for (size_t i = 0; i < check->count * in; i++)
         largest = fmax(largest, fabs(check->expected[i]));
     return excess / largest;

@@ -17,7 +17,7 @@ struct row_source {
 struct row_check {
     const struct problem *problem;
     size_t count;
-    double *expected;
+    double *expected, *weights;
     float *row;
 };
 

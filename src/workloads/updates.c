@@ -11,6 +11,8 @@
 #include "workloads/ring.h"
 #include "workloads/tuned.h"
 
+enum { ACCUMULATED_ROWS = 8 };
+
 enum step { STEP_APPLY, STEP_EWC, STEP_FISHER };
 enum array { GRADIENTS, TARGET, FISHER, ANCHORS };
 
@@ -62,7 +64,7 @@ static struct loraprof_update update_of(const struct updates *updates, float *co
         .weights = target,
         .gradients = copy,
         .learning_rate = LEARNING_RATE,
-        .rows = updates->setup->problem->batch,
+        .rows = ACCUMULATED_ROWS,
         .fisher = is_ewc ? copy + FISHER * updates->stride : target,
         .anchors = is_ewc ? copy + ANCHORS * updates->stride : NULL,
         .strength = EWC_STRENGTH,
@@ -115,10 +117,8 @@ static bool verify(void *operands, const struct variant *variant, double *rel_er
     const struct loraprof_update update = fill(updates);
     variant->implementation->call(updates, variant);
     *rel_error = reference_error(&updates->answer, row_major(update.weights, update.count));
-    for (size_t i = 0; updates->step != STEP_FISHER && i < update.count; i++)
-        if (update.gradients[i] != 0)
-            return FAIL(error, "wrong result, so not timed: it did not clear the gradients");
-    return true;
+    return updates->step == STEP_FISHER ||
+           reference_expect_cleared(update.gradients, update.count, error);
 }
 
 static void describe(const void *operands, const struct variant *variant,
