@@ -9,15 +9,14 @@
 
 enum { TRIALS = 5 * READ_PATTERNS };
 
-static const struct crew alone = {NULL, 1};
-
 static void print_peaks(void)
 {
     const struct loraprof_settings settings = loraprof_default_settings(loraprof_isa_best());
     for (enum dtype dtype = 0; dtype < DTYPE_COUNT; dtype++) {
         double best = 0;
         for (int trial = 0; trial < TRIALS; trial++)
-            best = fmax(best, ceilings_try_peak(alone, dtype_in_library(dtype)));
+            best =
+                fmax(best, ceilings_try_peak((struct crew){.threads = 1}, dtype_in_library(dtype)));
         printf("| Arithmetic for %s, on %s | %.0f GFLOP/s |\n", dtype_names[dtype],
                family_for_weights(&settings, dtype_in_library(dtype))->name, best);
     }
@@ -27,7 +26,8 @@ static void print_bandwidth(const struct topology *topology, const void *buffer,
 {
     double best = 0;
     for (unsigned trial = 0; trial < TRIALS; trial++)
-        best = fmax(best, ceilings_try_read(alone, buffer, bytes, trial % READ_PATTERNS));
+        best = fmax(best, ceilings_try_read((struct crew){NULL, 1, topology->cache_bytes}, buffer,
+                                            bytes, trial % READ_PATTERNS));
     printf("| Reading %s, from %s | %.0f GB/s |\n", units_bytes((double)bytes).text,
            ceilings_level(topology, 1, bytes), best);
 }

@@ -12,13 +12,13 @@
 #define HEADING "| Work | Target | Measured | Share of the roofline | |\n|---|---|---|---|---|"
 
 /* Over every row that is timed, since a share above 1 would show the model to be wrong. */
-static double highest_share;
+static struct ratios headroom; /* 1 / share */
 
 static const struct case_result *measure(struct bench *bench, struct case_spec spec)
 {
     const struct case_result *const result = bench_measure(bench, &spec);
     for (size_t i = 0; i < result->row_count; i++)
-        highest_share = fmax(highest_share, result->variants[i].roof.share);
+        ratios_add(&headroom, 1 / result->variants[i].roof.share, result);
     return result;
 }
 
@@ -145,9 +145,8 @@ void bench_kernels(void)
     integer_speed();
     if (bench_cpu_count() >= 2)
         two_threads();
-    printf("| The highest share of the roofline in any of these rows | 100%% at most | | %.0f%% | "
-           "%s |\n",
-           100 * highest_share, bench_met(highest_share <= 1));
+    printf("| The highest share of the roofline in any row | 100%% at most | %s | %.0f%% | %s |
+", headroom.worst_case.text, 100 / headroom.worst, bench_met(headroom.worst >= 1));
 }
 
 /* OpenBLAS picks its kernel as it loads, so this takes a process of its own. */

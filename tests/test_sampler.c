@@ -213,6 +213,22 @@ TEST(bursts_start_with_untimed_calls_unless_they_are_cold_and_slow)
     }
 }
 
+/* The cache takes six passes to hold a variant's weights. */
+static double slow_to_warm(struct simulation *simulation, size_t variant)
+{
+    static size_t last, passes;
+    passes = variant == last ? passes + 1 : 0;
+    last = variant;
+    return 4 * steady(simulation, variant) * (passes < 6 ? 2 : 1);
+}
+
+TEST(weights_in_the_last_cache_get_several_passes_to_warm)
+{
+    simulation_init(&machine, 1, slow_to_warm);
+    machine.weight_bytes = 16.0 * MIB;
+    assert_true(simulation_run(&machine)->variants[0].ns.p95 < 4.1 * CALL_NS);
+}
+
 TEST(a_wrong_result_is_never_timed)
 {
     for (size_t wrong = 0; wrong < 2; wrong++) {
@@ -306,6 +322,7 @@ int main(void)
         cmocka_unit_test(sample_counts_are_kept_exactly),
         cmocka_unit_test(the_cv_rule_stops_a_case_or_gives_up),
         cmocka_unit_test(bursts_start_with_untimed_calls_unless_they_are_cold_and_slow),
+        cmocka_unit_test(weights_in_the_last_cache_get_several_passes_to_warm),
         cmocka_unit_test(a_wrong_result_is_never_timed),
         cmocka_unit_test(a_round_that_spans_a_stop_or_a_pause_is_dropped),
         cmocka_unit_test(an_hour_of_watching_does_not_grow_memory),

@@ -2,7 +2,7 @@
 
 #include "base/sizes.h"
 #include "engine/stopping.h"
-#include "machine/team.h"
+#include "machine/ceilings.h"
 
 #define BURST_NS (2.0 * NS_PER_MS)
 
@@ -36,23 +36,26 @@ static size_t calls_per_sample(const struct case_result *result, const double *c
 }
 
 /* The last burst has emptied the cache, unless it could not hold these weights anyway. */
-static bool needs_warming(const struct case_result *result, size_t index, size_t cache_bytes)
+static size_t warming_calls(const struct case_result *result, size_t index, double call_ns,
+                            size_t cache_bytes)
 {
-    return result->problem.cache == CACHE_WARM &&
-           facts_state_bytes(&result->variants[index].facts) <= (double)cache_bytes;
+    const double bytes = facts_state_bytes(&result->variants[index].facts);
+    const double burst_ns = pacing_burst_ns(result);
+    /* Cold weights stay cold whatever ran before, but the inputs and the code need not be. */
+    if (result->problem.cache == CACHE_COLD || bytes > (double)cache_bytes)
+        return call_ns < burst_ns;
+    /* A call that is too slow for all those passes is not waiting for memory. */
+    const size_t passes =
+        bytes > (double)MIB ? size_min(CACHE_FILL_PASSES, calls_in(2 * BURST_NS, call_ns)) : 1;
+    return size_max(passes, calls_in(burst_ns / 4, call_ns));
 }
 
 /* With threads, untimed calls also wake this side's, and outlast the spinning of the other's. */
 static size_t untimed_calls(const struct case_result *result, size_t index, double call_ns,
                             size_t cache_bytes)
 {
-    if (result->problem.threads > 1)
-        return calls_in(3.0 * TEAM_IDLE_NS, call_ns);
-    const double burst_ns = pacing_burst_ns(result);
-    if (needs_warming(result, index, cache_bytes))
-        return calls_in(burst_ns / 4, call_ns);
-    /* The weights will be cold whatever ran before, but the inputs and the code need not be. */
-    return call_ns < burst_ns;
+    return size_max(warming_calls(result, index, call_ns, cache_bytes),
+                    result->problem.threads > 1 ? calls_in(3.0 * TEAM_IDLE_NS, call_ns) : 0);
 }
 
 /* Under a cap all take the same number, so that they reach it together, and not before 8 rounds. */

@@ -78,7 +78,8 @@ static void try_reads(struct roofline *roofline, const struct instance *instance
 void roofline_measure(struct roofline *roofline, const struct instance *instance,
                       const struct case_result *result)
 {
-    const struct crew crew = {instance->setup.team, result->problem.threads};
+    const struct crew crew = {instance->setup.team, result->problem.threads,
+                              instance->setup.platform->cache_bytes};
     const bool is_due =
         roofline->trials < READ_PATTERNS || result->rounds % ROUNDS_PER_LATER_TRIAL == 0;
     if (!is_due || !instance->setup.platform->topology || result->workload->device != DEVICE_CPU ||

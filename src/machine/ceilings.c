@@ -72,8 +72,9 @@ double ceilings_try_read(struct crew crew, const void *buffer, size_t bytes, uns
     const struct reading timed = {buffer, share_bytes,
                                   size_divide_up(LEAST_TRIAL_BYTES, share_bytes),
                                   .pattern = {(size_t)1 << pattern / 2, pattern % 2}};
+    const bool may_stay_cached = bytes <= crew.cache_bytes + crew.cache_bytes / 2;
     const double ns =
-        time_best_run(crew, run_reading, &timed, share_bytes <= LEAST_TRIAL_BYTES ? RUNS : 1);
+        time_best_run(crew, run_reading, &timed, may_stay_cached ? CACHE_FILL_PASSES + 2 : 1);
     return (double)(share_bytes * timed.passes * crew.threads) / ns;
 }
 

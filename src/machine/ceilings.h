@@ -9,9 +9,13 @@
 /* Ways to read memory. Which is fastest depends on the CPU and on the level. */
 enum { READ_PATTERNS = 8 };
 
+/* A last-level cache takes in new data only bit by bit: full speed comes after so many passes. */
+enum { CACHE_FILL_PASSES = 7 };
+
 struct crew {
     struct team *team;
     size_t threads;
+    size_t cache_bytes; /* of the last level, that they reach */
 };
 
 /* Billions of operations a second, counting two for a multiply-add, on the best instruction set. */

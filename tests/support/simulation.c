@@ -45,8 +45,9 @@ static bool verify(void *operands, const struct variant *variant, double *rel_er
 static void describe(const void *operands, const struct variant *variant,
                      struct variant_facts *facts)
 {
-    (void)operands, (void)variant;
+    (void)variant;
     facts->flops = 1e6;
+    facts->weight_bytes = ((const struct operands *)operands)->simulation->weight_bytes;
 }
 
 static void call(void *operands, const struct variant *variant)
@@ -101,7 +102,7 @@ static void publish(void *context, struct snapshot *snapshot)
 const struct case_result *simulation_run(struct simulation *simulation)
 {
     const struct clock clock = {now, simulation};
-    const struct platform platform = {.clock = &clock, .cache_bytes = MIB};
+    const struct platform platform = {.clock = &clock, .cache_bytes = 32 * MIB};
     struct suspensions suspensions;
     suspensions_init(&suspensions);
     const struct sampler_link link = {&platform, &simulation->control, &suspensions, publish,

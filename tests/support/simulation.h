@@ -10,6 +10,7 @@ struct simulation {
     double (*call_ns)(struct simulation *simulation, size_t variant);
     void (*on_publish)(struct simulation *simulation);
     double rel_errors[2];
+    double weight_bytes; /* the last cache has 32 MiB */
 
     double now_ns;
     uint64_t calls[2];
