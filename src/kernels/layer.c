@@ -36,6 +36,9 @@ static void aim_prefetch(const struct layer *layer, const struct block *block, s
     tile->prefetch_step = 0;
     if (!layer->context->settings.prefetch)
         return;
+    /* B is read last and in short runs, which no hardware prefetcher follows. */
+    for (size_t line = 0; row_tile == 0 && line < tile->low_rank.depth * span_size(panels); line++)
+        __builtin_prefetch(tile->low_rank.right + line * PANEL, 0, 2);
     if (tile_count == 1 && span_size(panels) <= FEW_STREAMS) {
         tile->prefetch += STREAM_AHEAD_BYTES;
         tile->prefetch_step = LINE_BYTES;
