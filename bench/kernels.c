@@ -145,8 +145,8 @@ void bench_kernels(void)
     integer_speed();
     if (bench_cpu_count() >= 2)
         two_threads();
-    printf("| The highest share of the roofline in any row | 100%% at most | %s | %.0f%% | %s |
-", headroom.worst_case.text, 100 / headroom.worst, bench_met(headroom.worst >= 1));
+    printf("| The highest share of the roofline in any row | 100%% at most | %s | %.0f%% | %s |\n",
+           headroom.worst_case.text, 100 / headroom.worst, bench_met(headroom.worst >= 1));
 }
 
 /* OpenBLAS picks its kernel as it loads, so this takes a process of its own. */
