@@ -105,6 +105,23 @@ TEST(two_modes_neither_make_a_gap_nor_hide_one)
     assert_int_equal(gaps, 1);
 }
 
+static unsigned last_eight_calls;
+
+static double three_ms_each(struct simulation *simulation, size_t variant)
+{
+    last_eight_calls = (last_eight_calls << 1 | (unsigned)variant) & 0xff;
+    return 30 * steady(simulation, variant);
+}
+
+TEST(long_calls_alternate_within_a_mirrored_round)
+{
+    simulation_init(&machine, 1, three_ms_each);
+    machine.spec.problem.cache = CACHE_COLD;
+    const struct case_result *const result = simulation_run(&machine);
+    assert_int_equal(result->variants[0].samples, 4 * result->rounds);
+    assert_true(last_eight_calls == 0x5a || last_eight_calls == 0xa5); /* A B A B B A B A */
+}
+
 static double on_the_margin(struct simulation *simulation, size_t variant)
 {
     return steady(simulation, variant) * (variant ? 1.03 : 1);
@@ -315,6 +332,7 @@ int main(void)
         cmocka_unit_test(spikes_are_counted_and_move_neither_median_nor_verdict),
         cmocka_unit_test(drift_cancels_within_a_round),
         cmocka_unit_test(two_modes_neither_make_a_gap_nor_hide_one),
+        cmocka_unit_test(long_calls_alternate_within_a_mirrored_round),
         cmocka_unit_test(a_gap_on_the_margin_stays_inconclusive_until_the_cap),
         cmocka_unit_test(short_calls_are_timed_in_groups),
         cmocka_unit_test(eight_rounds_are_finished_whatever_the_cap),

@@ -5,8 +5,10 @@
 #include "machine/ceilings.h"
 
 #define BURST_NS (2.0 * NS_PER_MS)
+#define SHORT_ROUND_NS (25.0 * NS_PER_MS)
 
 enum {
+    BURSTS_PER_ROUND = 2, /* of one pass */
     CLOCK_COSTS_PER_SAMPLE = 50,
     ROUNDS_UNDER_A_CAP = 3 * PAIRED_MIN_ROUNDS,
 };
@@ -86,4 +88,23 @@ void pacing_plan(const struct case_result *result, const double *call_ns, size_t
     const size_t cap = stopping_sample_cap(&result->rules);
     if (cap > 0)
         level_samples(result, cap, bursts);
+}
+
+/*
+ * A burst of one call averages nothing, and in A B B A a neighbour whose load swings at about a
+ * round's pace hits either both As or both Bs. A B A B B A B A shares that out, where time allows.
+ */
+size_t pacing_passes(const struct case_result *result, const double *call_ns)
+{
+    double round_ns = 0, slowest_ns = 0;
+    for (size_t i = 0; i < result->variant_count; i++) {
+        round_ns += BURSTS_PER_ROUND * fmax(BURST_NS, call_ns[i]);
+        slowest_ns = fmax(slowest_ns, call_ns[i]);
+    }
+    const bool has_time =
+        round_ns <= SHORT_ROUND_NS &&
+        round_ns * MAX_PASSES * ROUNDS_UNDER_A_CAP <= (double)result->rules.max_ns;
+    return slowest_ns >= BURST_NS && has_time && stopping_sample_cap(&result->rules) == 0
+               ? MAX_PASSES
+               : 1;
 }

@@ -28,7 +28,7 @@ struct sampler {
     struct roofline roofline;
     struct round_samples round[MAX_VARIANTS];
     struct burst bursts[MAX_VARIANTS];
-    bool paced; /* the bursts are planned */
+    size_t passes; /* 0 until the bursts are planned */
 };
 
 static struct setup setup_of(const struct case_spec *spec, const struct platform *platform)
@@ -42,7 +42,7 @@ static void lay_out(struct sampler *sampler)
     sampler->tallies = arena_take(&sampler->arena, count, sizeof *sampler->tallies);
     for (size_t i = 0; i < count; i++)
         sampler->round[i].ns = arena_take(
-            &sampler->arena, (size_t)BURSTS_PER_ROUND * MAX_BURST_SAMPLES, sizeof(double));
+            &sampler->arena, (size_t)MAX_BURSTS_PER_ROUND * MAX_BURST_SAMPLES, sizeof(double));
 }
 
 bool sampler_bytes(const struct case_spec *spec, const struct platform *platform, size_t *bytes,
@@ -162,9 +162,9 @@ static bool warm_up(struct sampler *sampler, struct error *error)
     for (size_t i = 0; i < result->variant_count && !is_cancelled(sampler); i++)
         if (!result->variants[i].failed && !warm_variant(sampler, i, &call_ns[i], error))
             return false;
-    if (sampler->paced || is_cancelled(sampler))
+    if (sampler->passes > 0 || is_cancelled(sampler))
         return true;
-    sampler->paced = true;
+    sampler->passes = pacing_passes(result, call_ns);
     pacing_plan(result, call_ns, sampler->link->platform->cache_bytes, sampler->bursts);
     for (size_t i = 0; i < result->variant_count; i++)
         result->variants[i].calls_per_sample = sampler->bursts[i].calls_per_sample;
@@ -182,9 +182,10 @@ static size_t draw_order(struct sampler *sampler, size_t *order)
         order[count++] = order[place];
         order[place] = i;
     }
-    for (size_t i = 0; i < count; i++)
-        order[2 * count - 1 - i] = order[i];
-    return 2 * count;
+    const size_t half = count * sampler->passes;
+    for (size_t i = 0; i < half; i++)
+        order[i] = order[2 * half - 1 - i] = order[i % count];
+    return 2 * half;
 }
 
 static struct burst next_burst(const struct sampler *sampler, size_t index)
@@ -201,7 +202,7 @@ enum round_end { ROUND_KEPT, ROUND_DROPPED, ROUND_FAILED };
 
 static enum round_end run_round(struct sampler *sampler, uint64_t suspensions, struct error *error)
 {
-    size_t order[BURSTS_PER_ROUND * MAX_VARIANTS] = {0};
+    size_t order[MAX_BURSTS_PER_ROUND * MAX_VARIANTS] = {0};
     const size_t bursts = draw_order(sampler, order);
     for (size_t i = 0; i < sampler->result->variant_count; i++)
         sampler->round[i].count = 0;
