@@ -4,8 +4,6 @@
 #include "bench.h"
 #include "support/simulation.h"
 
-static size_t bytes_after_a_minute, bytes_after_an_hour;
-
 static double noisy_call_ns(struct simulation *simulation, size_t variant)
 {
     (void)variant;
@@ -13,29 +11,16 @@ static double noisy_call_ns(struct simulation *simulation, size_t variant)
     return 50e3 * spike * simulation_noise(simulation, 0.1);
 }
 
-static void watch_for_an_hour(struct simulation *simulation)
-{
-    const int64_t sampled_ns = simulation->snapshot.result.sampled_ns;
-    if (sampled_ns >= 60 * NS_PER_S && bytes_after_a_minute == 0)
-        bytes_after_a_minute = resident_bytes();
-    if (sampled_ns >= 3600 * NS_PER_S) {
-        bytes_after_an_hour = resident_bytes();
-        atomic_store(&simulation->control.cancelled, true);
-    }
-}
-
 static void simulate_an_hour(void)
 {
     static struct simulation simulation;
     simulation_init(&simulation, 1, noisy_call_ns);
-    simulation.on_publish = watch_for_an_hour;
-    atomic_store(&simulation.control.watching, true);
-    const struct case_result *const result = simulation_run(&simulation);
+    const struct case_result *const result = simulation_watch_an_hour(&simulation);
     printf("| Resident memory after a simulated minute | %zu KiB |\n"
            "| After a simulated hour, with %s samples | %zu KiB |\n",
-           bytes_after_a_minute / 1024,
+           simulation.bytes_after_a_minute / 1024,
            units_count((double)(result->variants[0].samples + result->variants[1].samples)).text,
-           bytes_after_an_hour / 1024);
+           simulation.bytes_after_an_hour / 1024);
 }
 
 void bench_harness(void)

@@ -296,19 +296,6 @@ TEST(a_round_that_spans_a_stop_or_a_pause_is_dropped)
     }
 }
 
-static size_t bytes_after_a_minute, bytes_after_an_hour;
-
-static void watch_for_an_hour(struct simulation *simulation)
-{
-    const int64_t sampled_ns = simulation->snapshot.result.sampled_ns;
-    if (sampled_ns >= 60 * NS_PER_S && bytes_after_a_minute == 0)
-        bytes_after_a_minute = resident_bytes();
-    if (sampled_ns >= 3600 * NS_PER_S) {
-        bytes_after_an_hour = resident_bytes();
-        atomic_store(&simulation->control.cancelled, true);
-    }
-}
-
 static double ten_ms_each(struct simulation *simulation, size_t variant)
 {
     return 100 * spiky(simulation, variant);
@@ -317,12 +304,10 @@ static double ten_ms_each(struct simulation *simulation, size_t variant)
 TEST(an_hour_of_watching_does_not_grow_memory)
 {
     simulation_init(&machine, 1, ten_ms_each);
-    machine.on_publish = watch_for_an_hour;
-    atomic_store(&machine.control.watching, true);
-    const struct case_result *const result = simulation_run(&machine);
+    const struct case_result *const result = simulation_watch_an_hour(&machine);
     assert_int_equal(result->stop, STOP_INTERRUPTED);
     assert_true(result->variants[0].samples > 50000);
-    assert_true(bytes_after_an_hour <= bytes_after_a_minute + 256 * KIB);
+    assert_true(machine.bytes_after_an_hour <= machine.bytes_after_a_minute + 256 * KIB);
 }
 
 int main(void)

@@ -117,7 +117,7 @@ double simulation_noise(struct simulation *simulation, double fraction)
     return 1 + fraction * (2 * random_unit(&simulation->random) - 1);
 }
 
-size_t resident_bytes(void)
+static size_t resident_bytes(void)
 {
     char line[128] = "";
     FILE *const file = fopen("/proc/self/statm", "r");
@@ -125,4 +125,22 @@ size_t resident_bytes(void)
         abort();
     fclose(file);
     return strtoul(line + strcspn(line, " "), NULL, 10) * (size_t)sysconf(_SC_PAGESIZE);
+}
+
+static void note_memory(struct simulation *simulation)
+{
+    const int64_t sampled_ns = simulation->snapshot.result.sampled_ns;
+    if (sampled_ns >= 60 * NS_PER_S && simulation->bytes_after_a_minute == 0)
+        simulation->bytes_after_a_minute = resident_bytes();
+    if (sampled_ns >= 3600 * NS_PER_S) {
+        simulation->bytes_after_an_hour = resident_bytes();
+        atomic_store(&simulation->control.cancelled, true);
+    }
+}
+
+const struct case_result *simulation_watch_an_hour(struct simulation *simulation)
+{
+    simulation->on_publish = note_memory;
+    atomic_store(&simulation->control.watching, true);
+    return simulation_run(simulation);
 }

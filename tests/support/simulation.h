@@ -14,6 +14,7 @@ struct simulation {
 
     double now_ns;
     uint64_t calls[2];
+    size_t bytes_after_a_minute, bytes_after_an_hour; /* resident, of the whole process */
     struct random random;
     struct control control;
     struct snapshot snapshot;
@@ -27,7 +28,7 @@ const struct case_result *simulation_run(struct simulation *simulation);
 /* A factor that is uniform within `fraction` of 1. */
 double simulation_noise(struct simulation *simulation, double fraction);
 
-/* The memory that this process has in RAM. */
-size_t resident_bytes(void);
+/* Watches for a simulated hour, and sets the two figures of memory. */
+const struct case_result *simulation_watch_an_hour(struct simulation *simulation);
 
 #endif
