@@ -39,9 +39,8 @@ struct call {
 static void lay_out_state(struct state *state, const struct setup *setup, struct arena *arena,
                           size_t count)
 {
-    /* Halves that lie a multiple of 4 KiB apart would make loads wait for unrelated stores. */
     state->count = count;
-    state->half = size_round_up(count, 16) + (count > 1024 ? 144 : 0);
+    state->half = ring_staggered_stride(count);
     const size_t bytes = 2 * state->half * sizeof(float);
     ring_lay_out(&state->ring, arena, bytes, ring_copies(setup, bytes));
 }

@@ -43,6 +43,12 @@ void ring_replicate(struct ring *ring)
     ring->turn = 0;
 }
 
+size_t ring_staggered_stride(size_t count)
+{
+    const size_t line = CACHE_LINE / sizeof(float);
+    return size_round_up(count, line) + (count > 4 * KIB / sizeof(float) ? 9 * line : 0);
+}
+
 void ring_lay_out_floats(struct ring *ring, struct arena *arena, size_t count)
 {
     ring_lay_out(ring, arena, count * sizeof(float), 1);

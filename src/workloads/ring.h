@@ -21,6 +21,12 @@ void ring_lay_out(struct ring *ring, struct arena *arena, size_t bytes, size_t c
 /* Makes every copy equal to the first, which is then the next to be used. */
 void ring_replicate(struct ring *ring);
 
+/*
+ * Floats from one array to the next within a copy, where a kernel walks them side by side. Arrays
+ * that lie a multiple of 4 KiB apart would make loads wait for unrelated stores.
+ */
+size_t ring_staggered_stride(size_t count);
+
 /* One copy of so many floats. */
 void ring_lay_out_floats(struct ring *ring, struct arena *arena, size_t count);
 

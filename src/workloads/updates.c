@@ -46,8 +46,7 @@ static void lay_out(struct updates *updates, enum step step, const struct setup 
     updates->setup = setup;
     updates->step = step;
     updates->count = problem_parameters(setup->problem);
-    /* Arrays that lie a multiple of 4 KiB apart make loads wait for unrelated stores. */
-    updates->stride = size_round_up(updates->count, 16) + (updates->count > 1024 ? 144 : 0);
+    updates->stride = ring_staggered_stride(updates->count);
     const size_t bytes = steps[step].arrays * updates->stride * sizeof(float);
     ring_lay_out(&updates->ring, arena, bytes, ring_copies(setup, bytes));
     tuned_lay_out(&updates->tuned, setup, arena, 0, false);
