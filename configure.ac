@@ -28,6 +28,11 @@ NEED_LIBRARY([CURSES], [ncursesw], [libncurses-dev], [ncurses-devel])
 NEED_LIBRARY([HWLOC], [hwloc], [libhwloc-dev], [hwloc-devel])
 NEED_LIBRARY([JANSSON], [jansson], [libjansson-dev], [jansson-devel])
 NEED_LIBRARY([INIH], [inih], [libinih-dev], [inih-devel])
+NEED_LIBRARY([PCRE2], [libpcre2-8], [libpcre2-dev], [pcre2-devel])
+dnl libcsv has no pkg-config file.
+AC_CHECK_HEADER([csv.h], [CSV_LIBS=-lcsv],
+    [AC_MSG_ERROR([libcsv is missing: install libcsv-dev (Debian, Ubuntu) or libcsv-devel (Fedora)])])
+AC_SUBST([CSV_LIBS])
 dnl OpenBLAS gives its header only: the program loads the library at run time.
 NEED_LIBRARY([OPENBLAS], [openblas], [libopenblas-dev], [openblas-devel])
 PKG_CHECK_VAR([OPENBLAS_LIBDIR], [openblas], [libdir])
