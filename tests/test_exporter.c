@@ -34,14 +34,16 @@ static struct path path_of(const struct tree *tree)
 
 static struct exporter *open_rows(struct tree *tree, enum export_format format)
 {
-    struct exporter *const exporter = exporter_open(path_of(tree).text, format, true, &tree->error);
+    struct exporter *const exporter =
+        exporter_open(path_of(tree).text, format, columns_name, true, &tree->error);
     require(exporter);
     return exporter;
 }
 
 static bool write_case(struct tree *tree, struct exporter *exporter)
 {
-    return exporter_write(exporter, &plain_facts, made_up_result(), &tree->error);
+    return exporter_write(exporter, columns_of(&(struct case_rows){&plain_facts, made_up_result()}),
+                          &tree->error);
 }
 
 static bool write_case_within(struct tree *tree, struct exporter *exporter, size_t bytes)
@@ -66,7 +68,8 @@ static void assert_csv_has(struct tree *tree, const char *processor, const char 
     struct device_facts facts = {0};
     text_copy(facts.processor, sizeof facts.processor, processor);
     struct exporter *const exporter = open_rows(tree, EXPORT_CSV);
-    assert_true(exporter_write(exporter, &facts, made_up_result(), &tree->error));
+    assert_true(exporter_write(exporter, columns_of(&(struct case_rows){&facts, made_up_result()}),
+                               &tree->error));
     assert_true(exporter_close(exporter, &tree->error));
     char *const text = file_read(path_of(tree).text);
     assert_contains(text, part);
@@ -87,7 +90,7 @@ TREE_TEST(the_promised_columns_come_first_and_in_order)
 
 TEST(every_column_is_documented)
 {
-    struct record record;
+    struct record record = {0};
     columns_name(&record);
     char *const manual = file_read(SOURCE_DIR "/docs/exports.md");
     for (size_t i = 0; i < record.count; i++) {
@@ -151,7 +154,7 @@ TREE_TEST(a_failed_write_is_rolled_back)
 TREE_TEST(an_old_file_stays_until_rows_can_replace_it)
 {
     tree_write(tree, "rows", "precious");
-    assert_null(exporter_open(path_of(tree).text, EXPORT_CSV, false, &tree->error));
+    assert_null(exporter_open(path_of(tree).text, EXPORT_CSV, columns_name, false, &tree->error));
     assert_contains(tree->error.message, "--force");
     struct exporter *const exporter = open_rows(tree, EXPORT_CSV);
     assert_false(write_case_within(tree, exporter, 100));
@@ -171,8 +174,8 @@ TREE_TEST(one_file_cannot_take_both_formats)
     tree_write(tree, "rows", "precious");
     require(symlink(file.text, link.text) == 0);
     struct exporter *exporters[EXPORT_FORMAT_COUNT] = {0};
-    assert_false(
-        exporter_open_each((const char *[]){file.text, link.text}, true, exporters, &tree->error));
+    assert_false(exporter_open_each((const char *[]){file.text, link.text}, columns_name, true,
+                                    exporters, &tree->error));
     assert_contains(tree->error.message, "give each its own file");
     assert_true(exporter_close(exporters[EXPORT_CSV], &tree->error));
     assert_file_is(tree, "precious\n");

@@ -1,33 +1,22 @@
 #include "cli/grid.h"
 
-#include <string.h>
-
 #include "advice/remarks.h"
 #include "base/text.h"
+#include "cli/text_table.h"
 
 enum column { IMPL, MEDIAN, P99, GFLOPS, CV, ROOF, SPEEDUP, VERDICT, SAMPLES, KERNEL, COLUMNS };
-enum { INDENT = 2, LAST_RANK = 4 };
 
-static const struct {
-    const char *heading;
-    int least_width; /* so that a sweep's tables line up */
-    int rank;        /* a narrow terminal loses the highest first, and never 0 */
-    bool is_text;    /* text is set left, and numbers right */
-} formats[COLUMNS] = {
-    [IMPL] = {"impl", 8, 0, true},
-    [MEDIAN] = {"median", 7, 0, false},
-    [P99] = {"p99", 8, 0, false},
-    [GFLOPS] = {"GFLOP/s", 7, 1, false},
-    [CV] = {"CV", 6, 2, false},
-    [ROOF] = {" roofline", 12, 0, true},
-    [SPEEDUP] = {"speedup, 95% CI", 18, 0, true},
-    [VERDICT] = {"verdict", 12, 0, true},
-    [SAMPLES] = {"n", 6, 3, false},
-    [KERNEL] = {" kernel", 0, LAST_RANK, true},
-};
-
-struct line {
-    char cells[COLUMNS][KERNEL_NAME_SIZE + 1];
+static const struct text_column columns[COLUMNS] = {
+    [IMPL] = {"impl", true, 0, 8},
+    [MEDIAN] = {"median", false, 0, 7},
+    [P99] = {"p99", false, 0, 8},
+    [GFLOPS] = {"GFLOP/s", false, 1, 7},
+    [CV] = {"CV", false, 2, 6},
+    [ROOF] = {" roofline", true, 0, 12},
+    [SPEEDUP] = {"speedup, 95% CI", true, 0, 18},
+    [VERDICT] = {"verdict", true, 0, 12},
+    [SAMPLES] = {"n", false, 3, 6},
+    [KERNEL] = {" kernel", true, 4, 0},
 };
 
 static struct quantity speedup_text(struct estimate speedup)
@@ -41,76 +30,27 @@ static struct quantity speedup_text(struct estimate speedup)
     return text;
 }
 
-static void set(struct line *line, enum column column, const char *text)
+static void fill(const void *source, size_t index, struct text_row *line)
 {
-    text_copy(line->cells[column], sizeof line->cells[column], text);
-}
-
-static void fill(struct line *line, const struct variant_result *row, bool is_baseline)
-{
+    const struct variant_result *const row = &((const struct case_result *)source)->variants[index];
     const struct comparison *const versus = &row->versus[VERSUS_BASELINE];
-    const char *const role = is_baseline ? "baseline" : "-";
-    set(line, IMPL, row->variant.name);
-    set(line, MEDIAN, units_duration(row->ns.median).text);
-    set(line, P99, units_duration(row->ns.p99).text);
-    set(line, GFLOPS, isnan(row->gflops) ? "-" : units_number(row->gflops).text);
-    set(line, CV, units_percent(row->cv).text);
-    set(line, ROOF, isnan(row->roof.share) ? "   -" : remark_on_roof(&row->roof).text);
-    set(line, SPEEDUP, speedup_text(versus->speedup).text);
-    set(line, VERDICT, versus->exists ? verdict_name(versus->verdict) : role);
-    set(line, SAMPLES, units_count((double)row->samples).text);
-    text_format(line->cells[KERNEL], sizeof line->cells[KERNEL], " %s", row->facts.kernel);
-}
-
-/* A column that is left out gets a width of 0. */
-static void fit(const struct line *lines, size_t count, int room, int *widths)
-{
-    int total = INDENT - 1;
-    for (enum column column = 0; column < COLUMNS; column++) {
-        widths[column] = formats[column].least_width;
-        for (size_t i = 0; i < count; i++)
-            if ((int)strlen(lines[i].cells[column]) > widths[column])
-                widths[column] = (int)strlen(lines[i].cells[column]);
-        total += 1 + widths[column];
-    }
-    for (int rank = LAST_RANK; rank > 0 && total > room; rank--) {
-        for (enum column column = 0; column < COLUMNS; column++) {
-            if (formats[column].rank == rank) {
-                total -= 1 + widths[column];
-                widths[column] = 0;
-            }
-        }
-    }
-}
-
-static void print_line(FILE *stream, const struct line *line, const int *widths)
-{
-    char text[sizeof *line] = "";
-    for (enum column column = 0; column < COLUMNS; column++)
-        if (widths[column] > 0)
-            text_append(text, sizeof text, "%*s ",
-                        formats[column].is_text ? -widths[column] : widths[column],
-                        line->cells[column]);
-    fprintf(stream, "%*s%s\n", INDENT, "", text_trim(text));
+    const char *const role = index == 0 ? "baseline" : "-";
+    text_row_set(line, IMPL, row->variant.name);
+    text_row_set(line, MEDIAN, units_duration(row->ns.median).text);
+    text_row_set(line, P99, units_duration(row->ns.p99).text);
+    text_row_set(line, GFLOPS, isnan(row->gflops) ? "-" : units_number(row->gflops).text);
+    text_row_set(line, CV, units_percent(row->cv).text);
+    text_row_set(line, ROOF, isnan(row->roof.share) ? "   -" : remark_on_roof(&row->roof).text);
+    text_row_set(line, SPEEDUP, speedup_text(versus->speedup).text);
+    text_row_set(line, VERDICT, versus->exists ? verdict_name(versus->verdict) : role);
+    text_row_set(line, SAMPLES, units_count((double)row->samples).text);
+    text_row_format(line, KERNEL, " %s", row->facts.kernel);
+    if (row->failed)
+        text_format(line->instead, sizeof line->instead, "error: %s", row->error.message);
 }
 
 void grid_print(FILE *stream, const struct case_result *result, int width)
 {
-    struct line lines[1 + MAX_VARIANTS];
-    for (enum column column = 0; column < COLUMNS; column++)
-        set(&lines[0], column, formats[column].heading);
-    for (size_t i = 0; i < result->row_count; i++)
-        fill(&lines[1 + i], &result->variants[i], i == 0);
-    int widths[COLUMNS];
-    fit(lines, 1 + result->row_count, width, widths);
-
-    print_line(stream, &lines[0], widths);
-    for (size_t i = 0; i < result->row_count; i++) {
-        const struct variant_result *const row = &result->variants[i];
-        if (row->failed)
-            fprintf(stream, "%*s%-*s error: %s\n", INDENT, "", widths[IMPL], row->variant.name,
-                    row->error.message);
-        else
-            print_line(stream, &lines[1 + i], widths);
-    }
+    text_table_print(
+        stream, &(struct text_table){columns, COLUMNS, result->row_count, fill, result}, width);
 }

@@ -29,8 +29,9 @@ static void print_options(unsigned command)
 void help_print(const struct command *command)
 {
     const bool is_ui = command->name[0] == '\0';
-    printf("Usage: loraprof %s [OPTIONS]\n%s.\n", is_ui ? "[COMMAND]" : command->name,
-           command->summary);
+    const char *const operands = options_operands(command->options);
+    printf("Usage: loraprof %s [OPTIONS]%s%s\n%s.\n", is_ui ? "[COMMAND]" : command->name,
+           *operands ? " " : "", operands, command->summary);
     if (is_ui) {
         puts("\nCommands, each with its own --help:");
         for (size_t i = 1; i < command_count; i++)

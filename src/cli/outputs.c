@@ -20,6 +20,23 @@ bool outputs_close(struct exporter *const *exporters, struct error *error)
     return closed;
 }
 
+enum status outputs_save(const struct options *options, column_namer *columns,
+                         struct records records)
+{
+    struct exporter *exporters[EXPORT_FORMAT_COUNT] = {NULL};
+    struct error error;
+    enum status status = STATUS_DONE;
+    if (!exporter_open_each(options->exports, columns, options->force, exporters, &error))
+        status = report(STATUS_USAGE, &error);
+    for (enum export_format format = 0; status == STATUS_DONE && format < EXPORT_FORMAT_COUNT;
+         format++)
+        if (exporters[format] && !exporter_write(exporters[format], records, &error))
+            status = report(STATUS_FAILED, &error);
+    if (!outputs_close(exporters, &error) && status == STATUS_DONE)
+        status = report(STATUS_FAILED, &error);
+    return status;
+}
+
 static bool plan_uses_blas(const struct plan *plan)
 {
     const size_t count = plan_count(plan);
@@ -37,7 +54,7 @@ static bool plan_uses_blas(const struct plan *plan)
 struct device_facts outputs_announce(const struct plan *plan, const struct device_facts *facts)
 {
     struct device_facts bearing = *facts;
-    if (!plan_uses_blas(plan))
+    if (plan && !plan_uses_blas(plan))
         bearing.blas[0] = bearing.blas_core[0] = bearing.weak_baseline[0] = '\0';
     if (bearing.weak_baseline[0])
         fprintf(stderr, "loraprof: warning (weak_baseline): %s\n", bearing.weak_baseline);

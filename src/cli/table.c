@@ -7,9 +7,8 @@
 #include "advice/remarks.h"
 #include "base/sizes.h"
 #include "cli/grid.h"
+#include "cli/text_table.h"
 #include "cli/width.h"
-
-enum { SENTENCE_WIDTH = 78 };
 
 void table_print_machine(FILE *stream, const struct device_facts *facts)
 {
@@ -31,19 +30,6 @@ static void print_modules(FILE *stream, const struct problem *problem, const str
             continue;
         fprintf(stream, "%s%zu x %s", separator, layer->count, dot ? dot + 1 : layer->module);
         separator = ", ";
-    }
-}
-
-/* Indented, and broken at spaces. Empty text prints nothing. */
-static void print_sentences(FILE *stream, const char *text)
-{
-    while (*text) {
-        size_t length = strlen(text);
-        const char *const space =
-            length > SENTENCE_WIDTH ? memrchr(text, ' ', SENTENCE_WIDTH + 1) : NULL;
-        length = space ? (size_t)(space - text) : length;
-        fprintf(stream, "  %.*s\n", (int)length, text);
-        text += length + strspn(text + length, " ");
     }
 }
 
@@ -114,9 +100,9 @@ void table_print_case(FILE *stream, const struct case_result *result, const stru
     grid_print(stream, result, width_of(stream));
     for (size_t i = 0; i < result->row_count; i++)
         print_remarks(stream, result, &result->variants[i]);
-    print_sentences(stream, remark_on_fusing(result).text);
-    print_sentences(stream, remark_on_rounding(result).text);
-    print_sentences(stream, remark_on_sizes(result).text);
+    text_print_sentences(stream, remark_on_fusing(result).text);
+    text_print_sentences(stream, remark_on_rounding(result).text);
+    text_print_sentences(stream, remark_on_sizes(result).text);
     print_caveats(stream, result);
     print_ending(stream, result);
 }
@@ -126,9 +112,9 @@ void table_print_decision(FILE *stream, const struct case_result *result, uint64
     struct decision decision;
     decision_make(result, calls, &decision);
     fprintf(stream, "\n  %s\n", decision.headline);
-    print_sentences(stream, decision.caveat);
+    text_print_sentences(stream, decision.caveat);
     for (size_t i = 0; i < decision.reason_count; i++)
-        print_sentences(stream, decision.reasons[i]);
+        text_print_sentences(stream, decision.reasons[i]);
 }
 
 void table_print_advice(FILE *stream, const struct batch_advice *advice)

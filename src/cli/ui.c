@@ -5,6 +5,7 @@
 
 #include "base/signals.h"
 #include "cli/outputs.h"
+#include "formats/columns.h"
 #include "tui/loop.h"
 #include "tui/terminal.h"
 #include "tui/theme_files.h"
@@ -59,7 +60,7 @@ static enum status show(const struct options *options, struct parts *parts, stru
         return STATUS_USAGE;
     ui_init(session->ui, options, engine_facts(session->engine), engine_cpus(session->engine));
     if (!first_case_fits(session, error) ||
-        !exporter_open_each(options->exports, options->force, parts->logs, error))
+        !exporter_open_each(options->exports, columns_name, options->force, parts->logs, error))
         return STATUS_USAGE;
 
     outputs_announce(&options->plan, session->ui->facts);

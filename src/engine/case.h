@@ -28,6 +28,7 @@ struct case_spec {
     size_t variant_count;
     struct sampling_rules rules;
     bool isolated; /* run in a child process, which can be stopped in mid-call and may crash */
+    size_t index;  /* in its agenda */
 };
 
 struct case_title {

@@ -135,6 +135,21 @@ void plan_case(const struct plan *plan, size_t index, struct case_spec *spec)
     lineup_apply(&plan->lineup, spec);
 }
 
+static size_t count_cases(const void *plan)
+{
+    return plan_count(plan);
+}
+
+static void give_case(void *plan, size_t index, struct case_spec *spec)
+{
+    plan_case(plan, index, spec);
+}
+
+struct agenda plan_agenda(struct plan *plan)
+{
+    return (struct agenda){plan, count_cases, give_case, NULL};
+}
+
 void plan_free(struct plan *plan)
 {
     for (enum axis_name axis = 0; axis < AXIS_COUNT; axis++) {

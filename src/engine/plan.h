@@ -1,6 +1,7 @@
 #ifndef ENGINE_PLAN_H
 #define ENGINE_PLAN_H
 
+#include "engine/agenda.h"
 #include "engine/lineup.h"
 
 enum { MAX_PLAN_CASES = 100000 };
@@ -44,6 +45,9 @@ static inline uint64_t plan_dim(uint64_t in, uint64_t out)
 bool plan_check(const struct plan *plan, struct error *error);
 size_t plan_count(const struct plan *plan);
 void plan_case(const struct plan *plan, size_t index, struct case_spec *spec);
+
+/* Its cases, in order. The agenda borrows the plan, and does not change it. */
+struct agenda plan_agenda(struct plan *plan);
 void plan_free(struct plan *plan);
 
 #endif

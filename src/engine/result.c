@@ -29,6 +29,7 @@ void result_init(struct case_result *result, const struct case_spec *spec)
         .workload = spec->workload,
         .problem = spec->problem,
         .rules = spec->rules,
+        .index = spec->index,
         .started = time(NULL),
         .clock_cost_ns = NAN,
         .cpu = -1,

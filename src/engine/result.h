@@ -87,6 +87,7 @@ struct case_result {
     const struct workload *workload;
     struct problem problem;
     struct sampling_rules rules;
+    size_t index; /* in its agenda */
     time_t started;
 
     enum phase phase;

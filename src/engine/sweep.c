@@ -9,34 +9,38 @@ struct slot {
 
 struct sweep {
     struct engine *engine;
-    const struct plan *plan;
-    size_t started, finished, total;
+    struct agenda agenda;
+    size_t started, finished;
     int64_t start_ns;
     struct slot slots[]; /* one a worker */
 };
 
+static size_t total(const struct sweep *sweep)
+{
+    return sweep->agenda.count(sweep->agenda.context);
+}
+
 static void feed(struct sweep *sweep)
 {
-    for (size_t i = 0; i < engine_workers(sweep->engine) && sweep->started < sweep->total; i++) {
+    for (size_t i = 0; i < engine_workers(sweep->engine) && sweep->started < total(sweep); i++) {
         if (sweep->slots[i].busy)
             continue;
         struct case_spec spec;
-        plan_case(sweep->plan, sweep->started++, &spec);
+        agenda_case(&sweep->agenda, sweep->started++, &spec);
         result_init(&sweep->slots[i].snapshot.result, &spec);
         sweep->slots[i].busy = true;
         engine_run(sweep->engine, i, &spec);
     }
 }
 
-struct sweep *sweep_start(struct engine *engine, const struct plan *plan, struct error *error)
+struct sweep *sweep_start(struct engine *engine, struct agenda agenda, struct error *error)
 {
     struct sweep *const sweep =
         error_calloc(sizeof *sweep + engine_workers(engine) * sizeof sweep->slots[0], error);
     if (!sweep)
         return NULL;
     sweep->engine = engine;
-    sweep->plan = plan;
-    sweep->total = plan_count(plan);
+    sweep->agenda = agenda;
     sweep->start_ns = clock_now(&system_clock);
     feed(sweep);
     return sweep;
@@ -61,9 +65,12 @@ const struct case_result *sweep_next(struct sweep *sweep)
     engine_acknowledge(sweep->engine);
     for (size_t i = 0; i < engine_workers(sweep->engine); i++) {
         struct slot *const slot = &sweep->slots[i];
-        if (slot->busy && engine_read(sweep->engine, i, &slot->snapshot) &&
-            slot->snapshot.result.phase == PHASE_DONE)
-            return finish(sweep, slot);
+        if (!slot->busy || !engine_read(sweep->engine, i, &slot->snapshot) ||
+            slot->snapshot.result.phase != PHASE_DONE)
+            continue;
+        if (sweep->agenda.take)
+            sweep->agenda.take(sweep->agenda.context, &slot->snapshot.result);
+        return finish(sweep, slot);
     }
     return NULL;
 }
@@ -85,7 +92,7 @@ const struct case_result *sweep_next_interrupted(struct sweep *sweep)
 
 struct sweep_progress sweep_progress(const struct sweep *sweep)
 {
-    struct sweep_progress progress = {sweep->finished, sweep->total, .left_ns = NAN};
+    struct sweep_progress progress = {sweep->finished, total(sweep), .left_ns = NAN};
     double cases = (double)sweep->finished;
     for (size_t i = 0; i < engine_workers(sweep->engine); i++) {
         const struct case_result *const result = &sweep->slots[i].snapshot.result;
@@ -96,9 +103,9 @@ struct sweep_progress sweep_progress(const struct sweep *sweep)
                                  (double)result->rounds / PAIRED_MIN_ROUNDS));
         progress.current = progress.current ? progress.current : result;
     }
-    progress.fraction = cases / (double)sweep->total;
+    progress.fraction = cases / (double)progress.total;
     if (cases >= 0.2)
         progress.left_ns = (double)(clock_now(&system_clock) - sweep->start_ns) *
-                           ((double)sweep->total - cases) / cases;
+                           ((double)progress.total - cases) / cases;
     return progress;
 }

@@ -1,9 +1,9 @@
-/* Feeds a plan's cases to the engine's workers. */
+/* Feeds an agenda's cases to the engine's workers. */
 #ifndef ENGINE_SWEEP_H
 #define ENGINE_SWEEP_H
 
+#include "engine/agenda.h"
 #include "engine/engine.h"
-#include "engine/plan.h"
 
 struct sweep;
 
@@ -14,13 +14,13 @@ struct sweep_progress {
     const struct case_result *current; /* the first running case, or NULL */
 };
 
-/* Starts measuring. The engine and the plan must outlive the sweep. */
-struct sweep *sweep_start(struct engine *engine, const struct plan *plan, struct error *error);
+/* Starts measuring. The engine and the agenda's context must outlive the sweep. */
+struct sweep *sweep_start(struct engine *engine, struct agenda agenda, struct error *error);
 void sweep_free(struct sweep *sweep);
 
 /*
- * A case that has ended, or NULL if none has yet: then wait on engine_descriptor(). The result is
- * valid until the next call.
+ * A case that has ended and that the agenda has taken, or NULL if none has yet: then wait on
+ * engine_descriptor(). The result is valid until the next call.
  */
 const struct case_result *sweep_next(struct sweep *sweep);
 

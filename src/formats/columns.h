@@ -1,31 +1,22 @@
-/* The columns of an export. Scripts rely on their names: add, but never rename. */
+/* The columns of measured cases. */
 #ifndef FORMATS_COLUMNS_H
 #define FORMATS_COLUMNS_H
 
 #include "engine/result.h"
+#include "formats/record.h"
 #include "workloads/catalog.h"
 
 /* Rises when a column changes its meaning. */
-enum { EXPORT_FORMAT_VERSION = 1, MAX_COLUMNS = 80 };
+enum { EXPORT_FORMAT_VERSION = 1 };
 
-enum cell_type { CELL_UNKNOWN, CELL_TEXT, CELL_INTEGER, CELL_REAL, CELL_BOOLEAN };
-
-struct cell {
-    const char *column;
-    enum cell_type type;
-    char text[sizeof(struct error)];
+/* The case may still be running. */
+struct case_rows {
+    const struct device_facts *facts;
+    const struct case_result *result;
 };
 
-struct record {
-    size_t count;
-    struct cell cells[MAX_COLUMNS];
-};
-
-/* One row of a result. Every record has the same columns. */
-void columns_fill(const struct device_facts *facts, const struct case_result *result, size_t row,
-                  struct record *record);
-
-/* Only the columns' names. */
+/* The records borrow `rows`. */
+struct records columns_of(const struct case_rows *rows);
 void columns_name(struct record *record);
 
 #endif

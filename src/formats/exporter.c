@@ -14,11 +14,12 @@
 #include "formats/rows.h"
 
 /*
- * Each case is one write. In a file, that write ends with the syntax's tail, and the next one
- * starts on top of it. A stream gets its tail when it is closed.
+ * Each batch of rows is one write. In a file, that write ends with the syntax's tail, and the next
+ * one starts on top of it. A stream gets its tail when it is closed.
  */
 struct exporter {
     const struct row_syntax *syntax;
+    column_namer *columns;
     int descriptor;
     bool is_standard, is_file, is_new, has_head, has_rows;
     off_t end; /* in a file, where the tail starts */
@@ -74,18 +75,22 @@ static void roll_back(const struct exporter *exporter)
     errno = cause;
 }
 
-static bool compose(const struct exporter *exporter, const struct device_facts *facts,
-                    const struct case_result *result, char **text, size_t *length)
+static bool compose(const struct exporter *exporter, struct records records, char **text,
+                    size_t *length)
 {
     FILE *const stream = open_memstream(text, length);
     if (!stream)
         return false;
     bool whole = true;
-    if (!exporter->has_head)
-        exporter->syntax->write_head(stream);
-    for (size_t row = 0; result && row < result->row_count; row++) {
-        struct record record;
-        columns_fill(facts, result, row, &record);
+    struct record record;
+    record.count = 0;
+    if (!exporter->has_head) {
+        exporter->columns(&record);
+        exporter->syntax->write_head(stream, &record);
+    }
+    for (size_t row = 0; row < records.count; row++) {
+        record.count = 0;
+        records.fill(records.source, row, &record);
         whole &= exporter->syntax->write_row(stream, &record, row == 0 && !exporter->has_rows);
     }
     if (exporter->is_file)
@@ -116,23 +121,22 @@ static bool append(struct exporter *exporter, const char *text, size_t length)
     return true;
 }
 
-/* With no result, only the head, which shows at once whether writing works. */
-bool exporter_write(struct exporter *exporter, const struct device_facts *facts,
-                    const struct case_result *result, struct error *error)
+/* With no rows, only the head, which shows at once whether writing works. */
+bool exporter_write(struct exporter *exporter, struct records records, struct error *error)
 {
     char *text = NULL;
     size_t length = 0;
-    bool written = compose(exporter, facts, result, &text, &length);
+    bool written = compose(exporter, records, &text, &length);
     if (exporter->is_file && !exporter->is_new && !exporter->has_head)
         /* An old file is kept until there are rows, and room for them. */
         written = written && has_room(exporter, length) &&
-                  (!result ||
+                  (records.count == 0 ||
                    (ftruncate(exporter->descriptor, 0) == 0 && append(exporter, text, length)));
     else
         written = written && append(exporter, text, length);
     if (!written)
         fail_with_errno(exporter, error);
-    exporter->has_rows |= written && result;
+    exporter->has_rows |= written && records.count > 0;
     free(text);
     return written;
 }
@@ -162,15 +166,17 @@ static bool open_path(struct exporter *exporter, bool overwrite, struct error *e
                 exporter->path);
 }
 
-struct exporter *exporter_open(const char *path, enum export_format format, bool overwrite,
-                               struct error *error)
+struct exporter *exporter_open(const char *path, enum export_format format, column_namer *columns,
+                               bool overwrite, struct error *error)
 {
     struct exporter *const exporter = error_calloc(sizeof *exporter, error);
     if (!exporter)
         return NULL;
     exporter->syntax = &row_syntaxes[format];
+    exporter->columns = columns;
     text_copy(exporter->path, sizeof exporter->path, path);
-    if (open_path(exporter, overwrite, error) && exporter_write(exporter, NULL, NULL, error))
+    if (open_path(exporter, overwrite, error) &&
+        exporter_write(exporter, (struct records){0}, error))
         return exporter;
     exporter_close(exporter, &(struct error){{0}});
     return NULL;
@@ -181,8 +187,8 @@ static bool refuse_one_file(const char *path, struct error *error)
     return FAIL(error, "--csv and --json both name %.300s: give each its own file", path);
 }
 
-bool exporter_open_each(const char *const *paths, bool overwrite, struct exporter **exporters,
-                        struct error *error)
+bool exporter_open_each(const char *const *paths, column_namer *columns, bool overwrite,
+                        struct exporter **exporters, struct error *error)
 {
     const char *const csv = paths[EXPORT_CSV];
     const char *const json = paths[EXPORT_JSON];
@@ -198,14 +204,15 @@ bool exporter_open_each(const char *const *paths, bool overwrite, struct exporte
             continue;
         if (first && path_is_open_as(paths[format], first->descriptor))
             return refuse_one_file(first->path, error);
-        first = exporters[format] = exporter_open(paths[format], format, overwrite, error);
+        first = exporters[format] = exporter_open(paths[format], format, columns, overwrite, error);
         if (!first)
             return false;
     }
     return true;
 }
 
-struct exporter *exporter_open_fresh(enum export_format format, struct error *error)
+struct exporter *exporter_open_fresh(enum export_format format, column_namer *columns,
+                                     struct error *error)
 {
     char path[32];
     struct stat status;
@@ -214,7 +221,7 @@ struct exporter *exporter_open_fresh(enum export_format format, struct error *er
         text_format(path, sizeof path, "loraprof-%03u.%s", ++number,
                     row_syntaxes[format].extension);
     while (lstat(path, &status) == 0);
-    return exporter_open(path, format, false, error);
+    return exporter_open(path, format, columns, false, error);
 }
 
 const char *exporter_path(const struct exporter *exporter)

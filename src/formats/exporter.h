@@ -1,27 +1,27 @@
 #ifndef FORMATS_EXPORTER_H
 #define FORMATS_EXPORTER_H
 
-#include "engine/result.h"
-#include "workloads/catalog.h"
+#include "formats/record.h"
 
 enum export_format { EXPORT_CSV, EXPORT_JSON, EXPORT_FORMAT_COUNT };
 
-/* A file of result rows that is whole after every case, however the program ends. */
+/* A file of rows that is whole after every write, however the program ends. */
 struct exporter;
 
 /* "-" is standard output. Without `overwrite`, a file that exists is an error. */
-struct exporter *exporter_open(const char *path, enum export_format format, bool overwrite,
-                               struct error *error);
+struct exporter *exporter_open(const char *path, enum export_format format, column_namer *columns,
+                               bool overwrite, struct error *error);
 
 /*
  * Opens the formats that have a path, and refuses one file under two names. Both arrays are by
  * format, and `exporters` starts as NULLs. Close what it holds even on failure.
  */
-bool exporter_open_each(const char *const *paths, bool overwrite, struct exporter **exporters,
-                        struct error *error);
+bool exporter_open_each(const char *const *paths, column_namer *columns, bool overwrite,
+                        struct exporter **exporters, struct error *error);
 
 /* Creates the first of loraprof-001.csv, loraprof-002.csv... that the current folder lacks. */
-struct exporter *exporter_open_fresh(enum export_format format, struct error *error);
+struct exporter *exporter_open_fresh(enum export_format format, column_namer *columns,
+                                     struct error *error);
 
 const char *exporter_path(const struct exporter *exporter);
 
@@ -29,9 +29,8 @@ const char *exporter_path(const struct exporter *exporter);
 bool exporter_path_is_standard(const char *path);
 bool exporter_is_standard(const struct exporter *exporter);
 
-/* Adds all of a case's rows, or none. The case may still be running. */
-bool exporter_write(struct exporter *exporter, const struct device_facts *facts,
-                    const struct case_result *result, struct error *error);
+/* Adds all of the rows, or none. */
+bool exporter_write(struct exporter *exporter, struct records records, struct error *error);
 
 /* Frees the exporter even on failure. A new file that got no row is removed. */
 bool exporter_close(struct exporter *exporter, struct error *error);

@@ -21,19 +21,17 @@ static void write_csv_text(FILE *stream, const char *text)
         fputc('"', stream);
 }
 
-static void write_csv_head(FILE *stream)
+static void write_csv_head(FILE *stream, const struct record *names)
 {
-    struct record record;
-    columns_name(&record);
-    for (size_t i = 0; i < record.count; i++)
-        fprintf(stream, "%s%s", record.cells[i].column, i + 1 < record.count ? "," : "\r\n");
+    for (size_t i = 0; i < names->count; i++)
+        fprintf(stream, "%s%s", names->cells[i].column, i + 1 < names->count ? "," : "\r\n");
 }
 
 static bool write_csv_row(FILE *stream, const struct record *record, bool is_first)
 {
     (void)is_first;
     for (size_t i = 0; i < record->count; i++) {
-        const struct cell *const cell = &record->cells[i];
+        const struct record_cell *const cell = &record->cells[i];
         if (cell->type == CELL_TEXT)
             write_csv_text(stream, cell->text);
         else
@@ -43,7 +41,7 @@ static bool write_csv_row(FILE *stream, const struct record *record, bool is_fir
     return true;
 }
 
-static json_t *json_of(const struct cell *cell)
+static json_t *json_of(const struct record_cell *cell)
 {
     switch (cell->type) {
     case CELL_UNKNOWN:
@@ -57,8 +55,9 @@ static json_t *json_of(const struct cell *cell)
     }
 }
 
-static void write_json_head(FILE *stream)
+static void write_json_head(FILE *stream, const struct record *names)
 {
+    (void)names;
     fputc('[', stream);
 }
 

@@ -4,12 +4,11 @@
 
 #include <stdio.h>
 
-#include "formats/columns.h"
 #include "formats/exporter.h"
 
 struct row_syntax {
     const char *extension;
-    void (*write_head)(FILE *stream);
+    void (*write_head)(FILE *stream, const struct record *names);
     bool (*write_row)(FILE *stream, const struct record *record, bool is_first);
     const char *tail;
 };

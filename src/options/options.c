@@ -10,7 +10,33 @@
 /* What was typed for each row of the table, or NULL. */
 struct words {
     const char *given[MAX_OPTIONS];
+    const char *operands[MAX_OPERANDS];
+    size_t operand_count;
 };
+
+struct operands {
+    unsigned command;
+    size_t count;
+    const char *usage;
+};
+
+static struct operands operands_of(unsigned command)
+{
+    static const struct operands table[] = {
+        {FOR_COMPARE, 2, "OLD.csv NEW.csv"},
+        {FOR_VIEW, 1, "FILE.csv"},
+        {FOR_NEW_PLUGIN, 1, "FILE.c"},
+    };
+    for (size_t i = 0; i < COUNT_OF(table); i++)
+        if (table[i].command == command)
+            return table[i];
+    return (struct operands){command, 0, ""};
+}
+
+const char *options_operands(unsigned command)
+{
+    return operands_of(command).usage;
+}
 
 static size_t find_row(const char *name)
 {
@@ -27,6 +53,9 @@ static bool was_given(const struct words *words, const char *name)
 
 static bool refuse_word(unsigned command, const char *word, struct error *error)
 {
+    if (word[0] != '-' && operands_of(command).count > 0)
+        return FAIL(error, "unexpected '%.64s': this command takes only %s", word,
+                    options_operands(command));
     if (word[0] != '-')
         return FAIL(error,
                     "unexpected '%.64s': put the command first, and join a list with commas and no "
@@ -50,6 +79,10 @@ static bool gather(unsigned command, int argc, char *const *argv, struct words *
 {
     for (int i = 0; i < argc; i++) {
         const char *const word = strcmp(argv[i], "-h") == 0 ? "--help" : argv[i];
+        if ((word[0] != '-' || !word[1]) && words->operand_count < operands_of(command).count) {
+            words->operands[words->operand_count++] = word;
+            continue;
+        }
         const char *value = strchr(word, '=');
         char name[80];
         text_format(name, sizeof name, "%.*s", (int)size_min(strcspn(word, "="), sizeof name),
@@ -103,7 +136,7 @@ static void derive(const struct words *words, struct options *options)
 bool options_parse(unsigned command, int argc, char *const *argv, struct options *options,
                    struct error *error)
 {
-    struct words words = {{0}};
+    struct words words = {.operand_count = 0};
     *options = (struct options){.plan.lineup.isa = loraprof_isa_best(), .engine.sysroot = ""};
     if (!gather(command, argc, argv, &words, error))
         return false;
@@ -111,6 +144,9 @@ bool options_parse(unsigned command, int argc, char *const *argv, struct options
     options->help = was_given(&words, "--help");
     if (options->help)
         return true;
+    if (words.operand_count < operands_of(command).count && !was_given(&words, "--version"))
+        return FAIL(error, "a file is missing: this command takes %s", options_operands(command));
+    memcpy(options->operands, words.operands, sizeof words.operands);
     for (size_t i = 0; i < option_count; i++) {
         const struct option_row *const row = &option_table[i];
         const char *const text = words.given[i] ? words.given[i] : row->fallback;

@@ -9,7 +9,23 @@
 #define MAX_CALLS UINT64_C(1000000000000)
 
 /* The commands that an option belongs to. */
-enum { FOR_UI = 1 << 0, FOR_RUN = 1 << 1, FOR_LIST = 1 << 2 };
+enum {
+    FOR_UI = 1 << 0,
+    FOR_RUN = 1 << 1,
+    FOR_LIST = 1 << 2,
+    FOR_FUSE = 1 << 3,
+    FOR_TUNE = 1 << 4,
+    FOR_INSPECT = 1 << 5,
+    FOR_MODEL = 1 << 6,
+    FOR_LOAD = 1 << 7,
+    FOR_STRESS = 1 << 8,
+    FOR_COMPARE = 1 << 9,
+    FOR_VIEW = 1 << 10,
+    FOR_DOCTOR = 1 << 11,
+    FOR_NEW_PLUGIN = 1 << 12,
+};
+
+enum { MAX_OPERANDS = 2 };
 
 /* Strings point into argv. */
 struct options {
@@ -21,7 +37,8 @@ struct options {
     const char *exports[EXPORT_FORMAT_COUNT]; /* paths, or NULL */
     bool force;
     const char *theme;
-    struct model model; /* no layers without --model */
+    struct model model;                 /* no layers without --model */
+    const char *operands[MAX_OPERANDS]; /* files named without an option */
     bool help, version;
 };
 
@@ -29,5 +46,8 @@ struct options {
 bool options_parse(unsigned command, int argc, char *const *argv, struct options *options,
                    struct error *error);
 void options_free(struct options *options);
+
+/* The operands that a command needs, as its usage line shows them, or "". */
+const char *options_operands(unsigned command);
 
 #endif

@@ -5,7 +5,7 @@
 #include "options/options.h"
 #include "options/values.h"
 
-enum { MAX_OPTIONS = 64 };
+enum { MAX_OPTIONS = 128 };
 
 struct option_row {
     const char *name;     /* with its dashes */

@@ -3,6 +3,7 @@
 #include <limits.h>
 
 #include "base/text.h"
+#include "formats/columns.h"
 
 enum { WORKER = 0 };
 
@@ -12,7 +13,9 @@ static void log_case(struct session *session)
     session->is_unsaved = false;
     for (size_t i = 0; i < EXPORT_FORMAT_COUNT; i++)
         if (session->logs[i] &&
-            !exporter_write(session->logs[i], ui->facts, &ui->snapshot.result, &session->lost_rows))
+            !exporter_write(session->logs[i],
+                            columns_of(&(struct case_rows){ui->facts, &ui->snapshot.result}),
+                            &session->lost_rows))
             ui_notify(ui, true, "%s. The results are still here: e exports them.",
                       session->lost_rows.message);
 }
@@ -70,12 +73,13 @@ void session_export(const struct session *session)
 {
     struct ui *const ui = session->ui;
     struct error *const fault = &ui->dialog.fault;
-    struct exporter *const exporter = exporter_open_fresh(ui->dialog.format, fault);
+    struct exporter *const exporter = exporter_open_fresh(ui->dialog.format, columns_name, fault);
     if (!exporter)
         return;
     char path[PATH_MAX];
     text_copy(path, sizeof path, exporter_path(exporter));
-    const bool is_written = exporter_write(exporter, ui->facts, &ui->snapshot.result, fault);
+    const bool is_written = exporter_write(
+        exporter, columns_of(&(struct case_rows){ui->facts, &ui->snapshot.result}), fault);
     struct error ignored;
     if (!exporter_close(exporter, is_written ? fault : &ignored) || !is_written)
         return;

@@ -1,0 +1,137 @@
+#include "cli/driver.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "base/signals.h"
+#include "base/sizes.h"
+#include "cli/outputs.h"
+#include "cli/table.h"
+
+enum { PROGRESS_POLL_MS = 500 };
+
+bool driver_open(struct driver *driver, const struct options *options, size_t workers)
+{
+    *driver = (struct driver){.options = options,
+                              .prints_table = !outputs_take_standard(options),
+                              .signal_descriptor = -1};
+    struct engine_config config = options->engine;
+    struct error error;
+    config.workers = workers;
+    driver->engine = engine_open(&config, &error);
+    if (!driver->engine)
+        driver->status = report(STATUS_USAGE, &error);
+    return driver->engine;
+}
+
+static void flush_output(struct driver *driver)
+{
+    if (report_output(STATUS_DONE) != STATUS_DONE) {
+        driver->cannot_save = true;
+        driver->status = STATUS_FAILED;
+    }
+}
+
+bool driver_begin(struct driver *driver, column_namer *columns, const struct plan *plan)
+{
+    static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
+    const struct options *const options = driver->options;
+    struct error error;
+    if ((columns && !exporter_open_each(options->exports, columns, options->force,
+                                        driver->exporters, &error)) ||
+        !signals_open(signals, COUNT_OF(signals), &driver->signal_descriptor, &error)) {
+        driver->status = report(STATUS_USAGE, &error);
+        return false;
+    }
+    const struct device_facts facts = outputs_announce(plan, engine_facts(driver->engine));
+    if (driver->prints_table)
+        table_print_machine(stdout, &facts);
+    flush_output(driver);
+    driver->progress = progress_start();
+    return !driver->cannot_save;
+}
+
+static void announce(struct driver *driver, const struct case_result *result, case_listener *listen,
+                     void *context)
+{
+    if (!listen)
+        return;
+    progress_clear(&driver->progress);
+    listen(context, result);
+    flush_output(driver);
+}
+
+void driver_follow(struct driver *driver, struct agenda agenda, case_listener *listen,
+                   void *context)
+{
+    struct error error;
+    struct sweep *const sweep = sweep_start(driver->engine, agenda, &error);
+    if (!sweep) {
+        driver->status = report(STATUS_FAILED, &error);
+        return;
+    }
+    struct pollfd sources[] = {{engine_descriptor(driver->engine), POLLIN, 0},
+                               {driver->signal_descriptor, POLLIN, 0}};
+    while (!driver_must_stop(driver)) {
+        const struct case_result *const result = sweep_next(sweep);
+        const struct sweep_progress state = sweep_progress(sweep);
+        if (result) {
+            announce(driver, result, listen, context);
+        } else if (state.finished < state.total) {
+            progress_show(&driver->progress, &state);
+            poll(sources, COUNT_OF(sources), PROGRESS_POLL_MS);
+        } else {
+            break;
+        }
+        driver->signal = signals_take(driver->signal_descriptor);
+    }
+    for (const struct case_result *result;
+         !driver->cannot_save && (result = sweep_next_interrupted(sweep));)
+        announce(driver, result, listen, context);
+    progress_clear(&driver->progress);
+    sweep_free(sweep);
+}
+
+static void save_to(struct driver *driver, struct records records, bool standard_output)
+{
+    for (enum export_format format = 0; format < EXPORT_FORMAT_COUNT; format++) {
+        struct exporter *const exporter = driver->exporters[format];
+        struct error error;
+        if (exporter && exporter_is_standard(exporter) == standard_output &&
+            !exporter_write(exporter, records, &error)) {
+            driver->cannot_save = true;
+            driver->status = report(STATUS_FAILED, &error);
+        }
+    }
+}
+
+/* Files come first, since a closed pipe ends the program. */
+void driver_save(struct driver *driver, struct records records)
+{
+    save_to(driver, records, false);
+    save_to(driver, records, true);
+}
+
+FILE *driver_notes(const struct driver *driver)
+{
+    return driver->prints_table ? stdout : stderr;
+}
+
+enum status driver_close(struct driver *driver)
+{
+    struct error error;
+    if (!outputs_close(driver->exporters, &error) && !driver->cannot_save)
+        driver->status = report(STATUS_FAILED, &error);
+
+    /* Closing the engine would wait for a call that may take minutes. */
+    if (driver->signal) {
+        fflush(stdout);
+        signals_deliver(driver->signal);
+    }
+    if (driver->engine)
+        engine_close(driver->engine);
+    if (driver->signal_descriptor >= 0)
+        close(driver->signal_descriptor);
+    return driver->status;
+}

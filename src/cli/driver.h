@@ -1,0 +1,52 @@
+/* What the commands that measure share: the engine, exports, progress, signals and the status. */
+#ifndef CLI_DRIVER_H
+#define CLI_DRIVER_H
+
+#include <stdio.h>
+
+#include "cli/commands.h"
+#include "cli/progress.h"
+
+struct driver {
+    const struct options *options;
+    struct engine *engine;
+    struct exporter *exporters[EXPORT_FORMAT_COUNT];
+    bool prints_table; /* false where an export takes standard output */
+    int signal_descriptor;
+    struct progress progress;
+
+    enum status status;
+    bool cannot_save; /* measuring on would lose the results */
+    int signal;       /* that ended the run, or 0 */
+};
+
+/* Every function reports its own errors, and sets the status. Always end with driver_close(). */
+bool driver_open(struct driver *driver, const struct options *options, size_t workers);
+
+/* Opens the exports, if there are columns, and names the machine. `plan` may be NULL. */
+bool driver_begin(struct driver *driver, column_namer *columns, const struct plan *plan);
+
+typedef void case_listener(void *context, const struct case_result *result);
+
+/*
+ * Measures until the agenda is done, or the driver must stop. The listener, which may be NULL and
+ * may print, hears of each case after the agenda, and of those that a signal cut short.
+ */
+void driver_follow(struct driver *driver, struct agenda agenda, case_listener *listen,
+                   void *context);
+
+/* Call it before printing the same rows, since a closed pipe ends the program. */
+void driver_save(struct driver *driver, struct records records);
+
+/* Where advice goes: with the table, or else to standard error. */
+FILE *driver_notes(const struct driver *driver);
+
+static inline bool driver_must_stop(const struct driver *driver)
+{
+    return driver->signal || driver->cannot_save;
+}
+
+/* After a signal it dies by that signal. */
+enum status driver_close(struct driver *driver);
+
+#endif

@@ -1,0 +1,51 @@
+#include "formats/record.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/text.h"
+
+static struct record_cell *add(struct record *record, const char *column, bool known,
+                               enum cell_type type)
+{
+    struct record_cell *const cell = &record->cells[record->count++];
+    cell->column = column;
+    cell->type = known ? type : CELL_UNKNOWN;
+    cell->text[0] = '\0';
+    return known ? cell : NULL;
+}
+
+void record_text(struct record *record, const char *column, const char *value)
+{
+    struct record_cell *const cell = add(record, column, value && *value, CELL_TEXT);
+    if (cell)
+        text_copy(cell->text, sizeof cell->text, value);
+}
+
+void record_count(struct record *record, const char *column, bool known, uint64_t value)
+{
+    struct record_cell *const cell = add(record, column, known, CELL_INTEGER);
+    if (cell)
+        text_format(cell->text, sizeof cell->text, "%" PRIu64, value);
+}
+
+/* Six digits; large values get no exponent, as long as JSON can hold them as integers. */
+void record_real(struct record *record, const char *column, double value)
+{
+    struct record_cell *const cell = add(record, column, isfinite(value), CELL_REAL);
+    const bool is_large = fabs(value) >= 1e5 && fabs(value) < 1e18;
+    if (cell)
+        text_format(cell->text, sizeof cell->text, is_large ? "%.0f" : "%.6g", value);
+}
+
+void record_amount(struct record *record, const char *column, double value)
+{
+    record_count(record, column, value > 0, value > 0 ? (uint64_t)value : 0);
+}
+
+void record_boolean(struct record *record, const char *column, bool known, bool value)
+{
+    struct record_cell *const cell = add(record, column, known, CELL_BOOLEAN);
+    if (cell)
+        text_copy(cell->text, sizeof cell->text, value ? "true" : "false");
+}
