@@ -52,7 +52,8 @@ static void adapter_cost(void)
 {
     struct bench bench;
     struct ratios slack = {0}; /* exp(-excess), so that the worst is the greatest excess */
-    bench_open(&bench, LAYER_GRID " --impl fused --baseline base --time 1s");
+    size_t surely_over = 0;
+    bench_open(&bench, LAYER_GRID " --impl fused --baseline base --time 2s");
     for (size_t i = 0; i < bench_count(&bench); i++) {
         struct case_spec spec = bench_spec(&bench, i);
         spec.rules.min_ns = spec.rules.max_ns;
@@ -63,11 +64,12 @@ static void adapter_cost(void)
                                  ? fused->facts.flops / base->facts.flops - 1
                                  : fused->facts.read_bytes / base->facts.read_bytes - 1;
         ratios_add(&slack, exp(share - fused->overhead.value), result);
+        surely_over += fused->overhead.low - share > 0.02;
     }
     printf("| The adapter's cost in `fused`, over its share | 2 points | mean %+.1f; worst %+.1f "
-           "(%s) | | %s |\n",
+           "(%s); the interval is wholly over 2 in %zu of %zu | | %s |\n",
            -100 * log(ratios_mean(&slack)), -100 * log(slack.worst), slack.worst_case.text,
-           bench_met(-log(slack.worst) <= 0.02));
+           surely_over, slack.count, bench_met(-log(slack.worst) <= 0.02));
     bench_close(&bench);
 }
 
@@ -109,7 +111,7 @@ static void integer_speed(void)
 /* A case has one thread count, so here the pairs are short cases that take turns. */
 static void two_threads(void)
 {
-    enum { TURNS = 6 };
+    enum { TURNS = 12 };
     struct bench bench;
     struct ratios gains = {0};
     bench_open(&bench,
@@ -141,6 +143,10 @@ void bench_kernels(void)
     against_openblas("`backward` and `cycle`",
                      "--workload backward,cycle --dim 768,4096 --rank 2,16 --batch 1,8", 1.25, 0);
     against_openblas("`merge`", "--workload merge --dim 768,4096 --rank 1,16,64", 1, 0);
+    against_openblas("`forward` grid, cold", FORWARD_GRID " --cache cold", 1, 0);
+    against_openblas("`backward`, cold",
+                     "--workload backward --dim 768,4096 --rank 2,16 --batch 1,8 --cache cold", 1,
+                     0);
     cold_bandwidth();
     integer_speed();
     if (bench_cpu_count() >= 2)

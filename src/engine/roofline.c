@@ -3,7 +3,7 @@
 #include "base/sizes.h"
 #include "machine/ceilings.h"
 
-enum { ROUNDS_PER_LATER_TRIAL = 8 };
+enum { ROUNDS_PER_LATER_TRIAL = 8, MOST_LAST_TRIALS = 2 * READ_PATTERNS };
 
 _Static_assert(READ_PATTERNS <= PAIRED_MIN_ROUNDS, "every case tries every pattern");
 
@@ -52,6 +52,15 @@ static size_t stand_in(const struct case_result *result, size_t index,
     return chosen;
 }
 
+/* A ceiling is the best of its trials, so one that a row beats has not had enough of them. */
+static bool is_beaten(const struct case_result *result)
+{
+    for (size_t i = 0; i < result->row_count; i++)
+        if (result->variants[i].roof.share > 1)
+            return true;
+    return false;
+}
+
 static void try_reads(struct roofline *roofline, const struct instance *instance, struct crew crew,
                       const struct case_result *result)
 {
@@ -64,8 +73,9 @@ static void try_reads(struct roofline *roofline, const struct instance *instance
         tried[row] = true;
         const size_t bytes = size_max(working_set(result, &result->variants[row], platform),
                                       ceilings_least_bytes(crew));
-        const unsigned pattern =
-            roofline->trials < READ_PATTERNS ? roofline->trials : roofline->reads[row].pattern;
+        const unsigned pattern = roofline->trials < READ_PATTERNS || is_beaten(result)
+                                     ? roofline->trials % READ_PATTERNS
+                                     : roofline->reads[row].pattern;
         const double gbps = ceilings_try_read(crew, instance->arena.base,
                                               size_min(bytes, instance->arena.used), pattern);
         if (gbps > roofline->reads[row].gbps) {
@@ -80,8 +90,8 @@ void roofline_measure(struct roofline *roofline, const struct instance *instance
 {
     const struct crew crew = {instance->setup.team, result->problem.threads,
                               instance->setup.platform->cache_bytes};
-    const bool is_due =
-        roofline->trials < READ_PATTERNS || result->rounds % ROUNDS_PER_LATER_TRIAL == 0;
+    const bool is_due = roofline->trials < READ_PATTERNS ||
+                        result->rounds % ROUNDS_PER_LATER_TRIAL == 0 || is_beaten(result);
     if (!is_due || !instance->setup.platform->topology || result->workload->device != DEVICE_CPU ||
         instance->arena.used < ceilings_least_bytes(crew))
         return;
@@ -115,5 +125,15 @@ void roofline_place(const struct roofline *roofline, const struct platform *plat
             .peak_gflops = facts->flops / compute_ns,
             .peak_gbps = gbps,
         };
+    }
+}
+
+void roofline_finish(struct roofline *roofline, const struct instance *instance,
+                     struct case_result *result)
+{
+    roofline_place(roofline, instance->setup.platform, result);
+    for (size_t trial = 0; trial < MOST_LAST_TRIALS && is_beaten(result); trial++) {
+        roofline_measure(roofline, instance, result);
+        roofline_place(roofline, instance->setup.platform, result);
     }
 }

@@ -26,4 +26,8 @@ void roofline_measure(struct roofline *roofline, const struct instance *instance
 void roofline_place(const struct roofline *roofline, const struct platform *platform,
                     struct case_result *result);
 
+/* Places the rows for the last time, after some more trials if one beats its ceiling. */
+void roofline_finish(struct roofline *roofline, const struct instance *instance,
+                     struct case_result *result);
+
 #endif

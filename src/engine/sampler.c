@@ -276,7 +276,8 @@ void sampler_run(const struct case_spec *spec, const struct sampler_link *link,
     struct error error;
     subnormals_flush();
     if (open_case(&sampler, &error) && verify(&sampler, &error) && sample(&sampler, &error)) {
-        summarise(&sampler);
+        tally_summarise(sampler.tallies, snapshot);
+        roofline_finish(&sampler.roofline, &sampler.instance, sampler.result);
         result_interrupt(&snapshot->result);
     } else {
         result_fail(&snapshot->result, &error);

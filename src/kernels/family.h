@@ -42,6 +42,12 @@ struct input_block {
     float offset; /* takes the weights' bias out of a sum: -bias x scale x Σ values */
 };
 
+/* For each line of weights that a tile reads, it fetches one here, and moves on by `step`. */
+struct prefetch {
+    const char *start;
+    size_t panel_bytes, step;
+};
+
 /* target = (x Wᵀ + low_rank + target if `accumulate`) x gains */
 struct dense_tile {
     const void *x; /* floats, or input blocks */
@@ -49,8 +55,7 @@ struct dense_tile {
     size_t depth;
     const char *weights;
     size_t panel_bytes;
-    const char *prefetch; /* in each panel; it moves on by prefetch_step for each line of weights */
-    size_t prefetch_step;
+    struct prefetch prefetch;
     struct product low_rank;
     const float *gains; /* or NULL */
     struct target target;

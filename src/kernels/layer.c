@@ -15,6 +15,11 @@ struct layer {
     struct span panels; /* this thread's */
 };
 
+/* The panels of one tile. */
+struct panels {
+    size_t first, count, apart;
+};
+
 /* Some rows of x, over some of the inputs. */
 struct block {
     struct split row_tiles;
@@ -24,33 +29,46 @@ struct block {
     float *y;
 };
 
+/* B is read last and in short runs, which no hardware prefetcher follows. */
+static void prefetch_low_rank(const struct product *b, size_t panels)
+{
+    for (size_t panel = 0; panel < panels; panel++)
+        for (size_t line = 0; line < b->depth; line++)
+            __builtin_prefetch(b->right + panel * b->right_panel + line * PANEL, 0, 2);
+}
+
 /*
  * The row tiles of a block each fetch their part of the next panels, so that memory is kept busy
- * for as long as the arithmetic lasts.
+ * for as long as the arithmetic lasts. A lone one that leaves W to the hardware fetches B instead.
  */
-static void aim_prefetch(const struct layer *layer, const struct block *block, size_t row_tile,
-                         struct span panels, struct dense_tile *tile)
+static struct prefetch aim_prefetch(const struct layer *layer, const struct block *block,
+                                    size_t row_tile, struct panels panels,
+                                    const struct dense_tile *tile)
 {
     const size_t tile_count = block->row_tiles.count;
-    tile->prefetch = tile->weights;
-    tile->prefetch_step = 0;
+    const size_t bytes = pack_panel_bytes(layer->weights->dtype, span_size(block->inputs));
+    const struct product *const b = &tile->low_rank;
+    const struct prefetch idle = {tile->weights, tile->panel_bytes, 0};
     if (!layer->context->settings.prefetch)
-        return;
-    /* B is read last and in short runs, which no hardware prefetcher follows. */
-    for (size_t line = 0; row_tile == 0 && line < tile->low_rank.depth * span_size(panels); line++)
-        __builtin_prefetch(tile->low_rank.right + line * PANEL, 0, 2);
-    if (tile_count == 1 && span_size(panels) <= FEW_STREAMS) {
-        tile->prefetch += STREAM_AHEAD_BYTES;
-        tile->prefetch_step = LINE_BYTES;
-    } else if (tile_count > 1 && panels.end < layer->panels.end) {
-        const size_t bytes = pack_panel_bytes(layer->weights->dtype, span_size(block->inputs));
-        tile->prefetch += span_size(panels) * tile->panel_bytes + row_tile * bytes / tile_count;
-        tile->prefetch_step = size_divide_up(LINE_BYTES, tile_count);
-    }
+        return idle;
+    if (tile_count == 1 && panels.count > FEW_STREAMS)
+        return b->depth == 0
+                   ? idle
+                   : (struct prefetch){(const char *)b->right, b->right_panel * sizeof(float),
+                                       size_divide_up(b->depth * LINE_BYTES * LINE_BYTES, bytes)};
+    if (row_tile == 0)
+        prefetch_low_rank(b, panels.count);
+    if (tile_count == 1)
+        return (struct prefetch){tile->weights + STREAM_AHEAD_BYTES, tile->panel_bytes, LINE_BYTES};
+    if (panels.first + panels.count == layer->panels.end)
+        return idle;
+    return (struct prefetch){tile->weights + panels.count * tile->panel_bytes +
+                                 row_tile * bytes / tile_count,
+                             tile->panel_bytes, size_divide_up(LINE_BYTES, tile_count)};
 }
 
 static void run_tile(const struct layer *layer, const struct block *block, size_t row_tile,
-                     struct span panels)
+                     struct panels panels)
 {
     const struct loraprof_weights *const weights = layer->weights;
     const struct span rows = split_part(block->row_tiles, row_tile);
@@ -61,22 +79,23 @@ static void run_tile(const struct layer *layer, const struct block *block, size_
     tile.x_row = block->x_row;
     tile.depth = block->depth;
     tile.weights = pack_weights_at(weights, panels.first, block->inputs.first);
-    tile.panel_bytes = pack_panel_stride(weights);
+    tile.panel_bytes = panels.apart * pack_panel_stride(weights);
     tile.low_rank = (struct product){0};
     tile.gains = is_last && layer->gains ? layer->gains + column : NULL;
     tile.accumulate = block->inputs.first > 0;
-    tile.target.panel_stride = PANEL;
+    tile.target.panel_stride = panels.apart * PANEL;
     for (size_t row = rows.first; row < rows.end; row++)
         tile.target.rows[row - rows.first] = block->y + row * weights->out + column;
     if (is_last && layer->adapter) {
         const struct factor b = pack_b(layer->adapter);
         tile.low_rank = low_rank_product(&b, tiling_narrow(layer->context) + rows.first * b.rank,
                                          b.rank, panels.first);
+        tile.low_rank.right_panel *= panels.apart;
     }
-    aim_prefetch(layer, block, row_tile, panels, &tile);
+    tile.prefetch = aim_prefetch(layer, block, row_tile, panels, &tile);
 
-    if (panels.end * PANEL <= weights->out) {
-        layer->family->tiles[span_size(rows) - 1][span_size(panels) - 1](&tile);
+    if (column + PANEL <= weights->out) {
+        layer->family->tiles[span_size(rows) - 1][panels.count - 1](&tile);
         return;
     }
     struct edge edge;
@@ -88,15 +107,26 @@ static void run_tile(const struct layer *layer, const struct block *block, size_
     edge_leave(&edge);
 }
 
+/*
+ * A lone row tile is bound by its streams of weights. It takes one panel from each part of W, so
+ * that each stream runs on into the next tile, and the hardware need not find it again.
+ */
 static void run_block(const struct layer *layer, const struct block *block)
 {
     const size_t widest = tiling_panels(layer->family->limits, split_largest(block->row_tiles));
     const size_t whole_end = size_min(layer->panels.end, layer->weights->out / PANEL);
-    for (size_t panel = layer->panels.first; panel < layer->panels.end;) {
-        const size_t end = panel == whole_end ? panel + 1 : size_min(panel + widest, whole_end);
+    size_t panel = layer->panels.first;
+    if (block->row_tiles.count == 1 && panel < whole_end) {
+        const size_t apart = (whole_end - panel) / widest;
+        for (size_t i = 0; i < apart; i++)
+            run_tile(layer, block, 0, (struct panels){panel + i, widest, apart});
+        panel += apart * widest;
+    }
+    while (panel < layer->panels.end) {
+        const size_t count = panel == whole_end ? 1 : size_min(widest, whole_end - panel);
         for (size_t row_tile = 0; row_tile < block->row_tiles.count; row_tile++)
-            run_tile(layer, block, row_tile, (struct span){panel, end});
-        panel = end;
+            run_tile(layer, block, row_tile, (struct panels){panel, count, 1});
+        panel += count;
     }
 }
 

@@ -70,15 +70,18 @@ void low_rank_project(const struct family *family, const struct factor *factor,
     }
 }
 
-/* One tile's rows, across the panels. */
+/*
+ * One tile's rows, across the panels. A lone strip takes one panel from each part of the factor,
+ * which gives the hardware a few long streams to follow in place of many short ones.
+ */
 static void expand_strip(const struct family *family, const struct factor *factor,
                          const struct rows *rows, struct span tile_rows,
                          const struct narrow *narrow, struct span panels, float *y)
 {
     const size_t count = span_size(tile_rows), widest = tiling_panels(family->f32.limits, count);
     const size_t whole_end = size_min(panels.end, factor->length / PANEL);
+    const bool spreads = count == rows->count && factor->rank > SHALLOW_DEPTH;
     struct update_strip strip;
-    strip.target.panel_stride = PANEL;
     strip.scale = narrow->scale;
     strip.left_advance = strip.prefetch_advance = 0;
     for (size_t panel = panels.first; panel < panels.end;) {
@@ -87,8 +90,11 @@ static void expand_strip(const struct family *family, const struct factor *facto
         strip.product = low_rank_product(
             factor, narrow->data + tile_rows.first * narrow->row_stride, narrow->row_stride, panel);
         strip.tiles = at_edge ? 1 : (whole_end - panel) / width;
-        strip.right_advance = width * factor->chunk_stride;
-        strip.target_advance = width * PANEL;
+        const size_t apart = spreads ? strip.tiles : 1, advance = spreads ? 1 : width;
+        strip.product.right_panel *= apart;
+        strip.target.panel_stride = apart * PANEL;
+        strip.right_advance = advance * factor->chunk_stride;
+        strip.target_advance = advance * PANEL;
         for (size_t i = 0; i < count; i++)
             strip.target.rows[i] =
                 y + row_at(rows, tile_rows.first + i) * factor->length + panel * PANEL;

@@ -65,6 +65,14 @@ size_t ceilings_least_bytes(struct crew crew)
     return crew.threads * 4 * KIB;
 }
 
+/* A last-level cache learns to keep a part of what is too large for it. */
+static size_t runs_for(struct crew crew, size_t bytes)
+{
+    if (bytes <= crew.cache_bytes + crew.cache_bytes / 2)
+        return CACHE_FILL_PASSES + 2;
+    return bytes < 3 * crew.cache_bytes ? CACHE_FILL_PASSES / 2 : 1;
+}
+
 double ceilings_try_read(struct crew crew, const void *buffer, size_t bytes, unsigned pattern)
 {
     /* An odd number of units keeps the streams out of each other's cache sets. */
@@ -72,9 +80,7 @@ double ceilings_try_read(struct crew crew, const void *buffer, size_t bytes, uns
     const struct reading timed = {buffer, share_bytes,
                                   size_divide_up(LEAST_TRIAL_BYTES, share_bytes),
                                   .pattern = {(size_t)1 << pattern / 2, pattern % 2}};
-    const bool may_stay_cached = bytes <= crew.cache_bytes + crew.cache_bytes / 2;
-    const double ns =
-        time_best_run(crew, run_reading, &timed, may_stay_cached ? CACHE_FILL_PASSES + 2 : 1);
+    const double ns = time_best_run(crew, run_reading, &timed, runs_for(crew, bytes));
     return (double)(share_bytes * timed.passes * crew.threads) / ns;
 }
 

@@ -114,7 +114,7 @@ INLINE void block_tile(size_t rows, size_t panels, const struct dense_tile *tile
     vec_clear(sums, rows * vectors);
 
     const struct input_block *x = tile->x;
-    const char *weights = tile->weights, *ahead = tile->prefetch;
+    const char *weights = tile->weights, *ahead = tile->prefetch.start;
     for (const struct input_block *const end = x + tile->depth; x < end; x++) {
         ivec block_sums[BLOCK_ACCUMULATORS];
         UNROLLED
@@ -130,7 +130,7 @@ INLINE void block_tile(size_t rows, size_t panels, const struct dense_tile *tile
                 block_step(block_sums, rows, vectors, tile, x, BLOCK / 2 + 4 * i, line,
                            HIGH_NIBBLE);
         }
-        ahead = prefetch_line(tile, panels, ahead) - tile->prefetch_step / 2; /* for the scales */
+        ahead = prefetch_line(tile, panels, ahead) - tile->prefetch.step / 2; /* for the scales */
         scale_block(sums, block_sums, rows, vectors, tile, x, weights, is_q4);
         weights += is_q4 ? Q4_BLOCK_BYTES : Q8_BLOCK_BYTES;
     }

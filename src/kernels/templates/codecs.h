@@ -57,16 +57,29 @@ INLINE void decode_block(const char *block, size_t lane, float *values, bool is_
     }
 }
 
+/* Whichever is farther from zero, or else the first. Magnitudes are ordered as their bits are. */
+INLINE vec farther(vec first, vec second, bool is_signed)
+{
+    const ivec is_second =
+        is_signed ? (ivec)vec_abs(second) > (ivec)vec_abs(first) : (ivec)second > (ivec)first;
+    return vec_select(is_second, second, first);
+}
+
 /* Q8_0 maps the largest magnitude to 127, and Q4_0 the value that has it to -8. */
 INLINE vec block_scale(const float *values, bool is_q4)
 {
-    vec extreme = vec_splat(0);
+    /* In parts, so that no step waits for the last. */
+    enum { PARTS = 4, PART = BLOCK / PARTS };
+    vec extremes[PARTS];
     UNROLLED
-    for (size_t k = 0; k < BLOCK; k++) {
-        const vec value = vec_load(values + k * PANEL);
-        extreme = vec_select(vec_abs(value) > vec_abs(extreme), value, extreme);
+    for (size_t i = 0; i < BLOCK; i++) {
+        const vec loaded = vec_load(values + (i % PARTS * PART + i / PARTS) * PANEL);
+        const vec value = is_q4 ? loaded : vec_abs(loaded);
+        extremes[i % PARTS] = i < PARTS ? value : farther(extremes[i % PARTS], value, is_q4);
     }
-    return is_q4 ? extreme / -8.0f : vec_abs(extreme) / 127.0f;
+    const vec extreme = farther(farther(extremes[0], extremes[1], is_q4),
+                                farther(extremes[2], extremes[3], is_q4), is_q4);
+    return is_q4 ? extreme / -8.0f : extreme / 127.0f;
 }
 
 INLINE uvec quantise(vec scaled, bool is_q4)

@@ -15,7 +15,7 @@ INLINE void float_tile(size_t rows, size_t panels, const struct dense_tile *tile
     const enum lane first = is_bf16 ? LOW_HALF : WHOLE_LANE;
     const enum lane second = is_bf16 ? HIGH_HALF : WHOLE_LANE;
     const float *x = tile->x;
-    const char *weights = tile->weights, *ahead = tile->prefetch;
+    const char *weights = tile->weights, *ahead = tile->prefetch.start;
     for (const float *const end = x + tile->depth / 2 * 2; x < end; x += 2) {
         ahead = prefetch_line(tile, panels, ahead);
         multiply_step(sums, rows, vectors, x, x_row, weights, panel_bytes, first);

@@ -78,8 +78,8 @@ INLINE const char *prefetch_line(const struct dense_tile *tile, size_t panels, c
 {
     UNROLLED
     for (size_t panel = 0; panel < panels; panel++)
-        __builtin_prefetch(line + panel * tile->panel_bytes, 0, 2);
-    return line + tile->prefetch_step;
+        __builtin_prefetch(line + panel * tile->prefetch.panel_bytes, 0, 2);
+    return line + tile->prefetch.step;
 }
 
 /* All that follows the product with W. */
@@ -95,7 +95,8 @@ INLINE void finish_dense(vec *sums, size_t rows, size_t vectors, const struct de
     if (tile->gains) {
         UNROLLED
         for (size_t i = 0; i < rows * vectors; i++)
-            sums[i] *= vec_load(tile->gains + i % vectors * VECTOR_FLOATS);
+            sums[i] *=
+                vec_load(vector_at(tile->gains, target.panel_stride * sizeof(float), i % vectors));
     }
     UNROLLED
     for (size_t i = 0; i < rows * vectors; i++)
