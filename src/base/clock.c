@@ -34,3 +34,11 @@ void clock_sleep(int64_t ns)
 {
     nanosleep(&(struct timespec){.tv_sec = ns / NS_PER_S, .tv_nsec = ns % NS_PER_S}, NULL);
 }
+
+void clock_wait(const struct clock *clock, int64_t ns)
+{
+    if (clock->wait)
+        clock->wait(clock->context, ns);
+    else
+        clock_sleep(ns);
+}

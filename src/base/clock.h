@@ -11,6 +11,7 @@
 struct clock {
     int64_t (*now)(void *context);
     void *context;
+    void (*wait)(void *context, int64_t ns); /* NULL to sleep */
 };
 
 extern const struct clock system_clock;
@@ -24,5 +25,6 @@ static inline int64_t clock_now(const struct clock *clock)
 double clock_cost(const struct clock *clock);
 
 void clock_sleep(int64_t ns);
+void clock_wait(const struct clock *clock, int64_t ns);
 
 #endif

@@ -1,6 +1,8 @@
 #ifndef ENGINE_CASE_H
 #define ENGINE_CASE_H
 
+#include "engine/guard.h"
+#include "machine/antagonists.h"
 #include "stats/cv_rule.h"
 #include "workloads/workload.h"
 
@@ -18,7 +20,23 @@ struct sampling_rules {
     bool min_samples_outrank_time;
     size_t max_samples; /* 0 for no limit */
     struct cv_rule cv;
+    struct guard_rules guard;
+    bool remeasures;   /* once, if the machine disturbed it */
+    int64_t energy_ns; /* for each row in the energy phase; 0 for none */
+    bool skips_roofline;
+
+    /* For stress tests. */
+    int64_t lasts_ns; /* by the wall clock, in place of every other rule; or 0 */
+    enum antagonism antagonism;
 };
+
+enum { LASTING_PERIODS = 10 };
+
+/* Of the case's course. */
+static inline int64_t rules_period_ns(const struct sampling_rules *rules)
+{
+    return rules->lasts_ns > 0 ? rules->lasts_ns / LASTING_PERIODS : NS_PER_S;
+}
 
 /* A workload at one shape, with the variants that are measured against each other. */
 struct case_spec {

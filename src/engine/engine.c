@@ -16,7 +16,11 @@ struct worker {
     size_t index;
     pthread_t thread;
     struct control *control;
-    struct snapshot own; /* the worker's thread alone touches it */
+
+    /* The worker's thread alone touches these. */
+    struct snapshot own;
+    enum { SPAN_UNUSED, SPAN_ON, SPAN_PAUSED } span;
+    pid_t child; /* that runs the case, or 0 */
 
     /* Under the engine's lock. */
     bool has_order, has_news;
@@ -35,7 +39,7 @@ struct engine {
     bool closing;
     size_t taken_bytes; /* by the cases that are running */
 
-    size_t started;
+    size_t worker_count, started;
     struct worker workers[];
 };
 
@@ -51,16 +55,40 @@ static void post_news(struct worker *worker, const struct snapshot *snapshot)
     eventfd_write(engine->news_descriptor, 1);
 }
 
+/* A case's conditions are those of its warm-ups and rounds. */
+static void follow_phase(struct worker *worker, enum phase phase)
+{
+    struct monitor *const monitor = worker->engine->rig.monitor;
+    const bool counts = phase == PHASE_WARMING || phase == PHASE_SAMPLING;
+    if (counts == (worker->span == SPAN_ON))
+        return;
+    if (worker->span == SPAN_UNUSED) {
+        monitor_begin_span(monitor, worker->index);
+        monitor_follow_child(monitor, worker->index, worker->child);
+    } else {
+        monitor_pause_span(monitor, worker->index, !counts);
+    }
+    worker->span = counts ? SPAN_ON : SPAN_PAUSED;
+}
+
+static void note_conditions(struct case_result *result, struct conditions conditions)
+{
+    result->conditions = conditions;
+    usage_note(&result->conditions, result->usage, result->sampled_ns);
+}
+
 static void publish(void *context, struct snapshot *snapshot)
 {
     struct worker *const worker = context;
-    snapshot->result.conditions = monitor_peek_span(worker->engine->rig.monitor, worker->index);
+    follow_phase(worker, snapshot->result.phase);
+    note_conditions(&snapshot->result, monitor_peek_span(worker->engine->rig.monitor, worker->index));
     post_news(worker, snapshot);
 }
 
-static void stand_aside(void *context)
+static void stand_aside(void *context, pid_t child)
 {
-    const struct worker *const worker = context;
+    struct worker *const worker = context;
+    worker->child = child;
     rig_stand_aside(&worker->engine->rig, worker->own.result.problem.threads);
 }
 
@@ -102,28 +130,46 @@ static void measure(struct worker *worker, const struct case_spec *spec)
     struct rig *const rig = &engine->rig;
     struct case_result *const result = &worker->own.result;
     const struct platform platform = rig_platform(rig, spec->problem.threads);
-    const struct sampler_link link = {&platform, worker->control, &engine->suspensions, publish,
-                                      worker};
+    const struct sampler_link link = {&platform, worker->control, &engine->suspensions, publish, worker, NULL};
     if (topology_pin(&rig->topology, worker->index))
         result->cpu = rig->topology.cpus[worker->index].number;
     result->shared_cache = rig->config.workers > 1;
 
-    monitor_begin_span(rig->monitor, worker->index);
+    worker->span = SPAN_UNUSED;
+    worker->child = 0;
     if (spec->isolated)
         isolate_run(spec, &link, stand_aside, &worker->own);
     else
         sampler_run(spec, &link, &worker->own);
-    result->conditions = monitor_end_span(rig->monitor, worker->index);
+    note_conditions(result, monitor_end_span(rig->monitor, worker->index));
+}
+
+static bool deserves_another_try(const struct worker *worker)
+{
+    const struct case_result *const result = &worker->own.result;
+    return result->rules.remeasures && result->conditions.disturbances && !result->cooling.gave_up &&
+           result->stop != STOP_ERROR && !atomic_load(&worker->control->cancelled);
+}
+
+static void measure_twice_at_most(struct worker *worker, const struct case_spec *spec)
+{
+    struct case_result *const result = &worker->own.result;
+    measure(worker, spec);
+    if (!deserves_another_try(worker))
+        return;
+    const unsigned disturbances = result->conditions.disturbances;
+    snapshot_init(&worker->own, spec);
+    result->first_disturbances = disturbances;
+    measure(worker, spec);
 }
 
 static void run_case(struct worker *worker, const struct case_spec *spec)
 {
     struct error error;
     size_t bytes;
-    result_init(&worker->own.result, spec);
-    memset(worker->own.plots, 0, spec->variant_count * sizeof worker->own.plots[0]);
+    snapshot_init(&worker->own, spec);
     if (take_memory(worker, spec, &bytes, &error)) {
-        measure(worker, spec);
+        measure_twice_at_most(worker, spec);
         return_memory(worker->engine, bytes);
     } else {
         result_fail(&worker->own.result, &error);
@@ -154,18 +200,27 @@ static void *work(void *argument)
     return NULL;
 }
 
-static bool start_workers(struct engine *engine, struct error *error)
+static void relay_vitals(void *context, const struct vitals *vitals)
 {
-    const size_t count = engine->rig.config.workers;
+    const struct engine *const engine = context;
+    for (size_t i = 0; i < engine->worker_count; i++)
+        beacon_write(&engine->controls[i].beacon, vitals);
+}
+
+static bool open_channels(struct engine *engine, struct error *error)
+{
+    const size_t count = engine->worker_count;
     engine->news_descriptor = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
     void *const shared = mmap(NULL, count * sizeof(struct control), PROT_READ | PROT_WRITE,
                               MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     engine->controls = shared == MAP_FAILED ? NULL : shared;
-    if (engine->news_descriptor < 0 || !engine->controls)
-        return FAIL(error, "cannot set up the workers (%s): raise `ulimit -n` or `ulimit -v`",
+    return (engine->news_descriptor >= 0 && engine->controls) || FAIL(error, "cannot set up the workers (%s): raise `ulimit -n` or `ulimit -v`",
                     strerror(errno));
+}
 
-    for (; engine->started < count; engine->started++) {
+static bool start_workers(struct engine *engine, struct error *error)
+{
+    for (; engine->started < engine->worker_count; engine->started++) {
         struct worker *const worker = &engine->workers[engine->started];
         worker->engine = engine;
         worker->index = engine->started;
@@ -182,11 +237,12 @@ struct engine *engine_open(const struct engine_config *config, struct error *err
         error_calloc(sizeof *engine + config->workers * sizeof engine->workers[0], error);
     if (!engine)
         return NULL;
+    engine->worker_count = config->workers;
     engine->news_descriptor = -1;
     pthread_mutex_init(&engine->lock, NULL);
     pthread_cond_init(&engine->changed, NULL);
     suspensions_init(&engine->suspensions);
-    if (rig_open(&engine->rig, config, error) && start_workers(engine, error))
+    if (open_channels(engine, error) && rig_open(&engine->rig, config, relay_vitals, engine, error) && start_workers(engine, error))
         return engine;
     engine_close(engine);
     return NULL;
@@ -203,11 +259,11 @@ void engine_close(struct engine *engine)
     for (size_t i = 0; i < engine->started; i++)
         pthread_join(engine->workers[i].thread, NULL);
 
+    rig_close(&engine->rig);
     if (engine->controls)
-        munmap(engine->controls, engine->rig.config.workers * sizeof(struct control));
+        munmap(engine->controls, engine->worker_count * sizeof(struct control));
     if (engine->news_descriptor >= 0)
         close(engine->news_descriptor);
-    rig_close(&engine->rig);
     pthread_cond_destroy(&engine->changed);
     pthread_mutex_destroy(&engine->lock);
     free(engine);

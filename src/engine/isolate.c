@@ -117,7 +117,7 @@ static void supervise(pid_t child, int pipe, const struct sampler_link *link,
 }
 
 void isolate_run(const struct case_spec *spec, const struct sampler_link *link,
-                 void (*forked)(void *context), struct snapshot *snapshot)
+                 void (*forked)(void *context, pid_t child), struct snapshot *snapshot)
 {
     struct snapshot *const incoming = malloc(sizeof *incoming);
     int ends[2] = {-1, -1};
@@ -133,7 +133,7 @@ void isolate_run(const struct case_spec *spec, const struct sampler_link *link,
     if (child > 0) {
         /* With room for a whole snapshot, the child need not sleep on its core. */
         fcntl(ends[0], F_SETPIPE_SZ, (int)MIB);
-        forked(link->context);
+        forked(link->context, child);
         supervise(child, ends[0], link, incoming, snapshot);
     } else {
         result_fail(&snapshot->result, &error);

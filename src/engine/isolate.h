@@ -9,6 +9,6 @@
  * thread's CPU; `forked` is then called, with link->context, so that the thread can leave it.
  */
 void isolate_run(const struct case_spec *spec, const struct sampler_link *link,
-                 void (*forked)(void *context), struct snapshot *snapshot);
+                 void (*forked)(void *context, pid_t child), struct snapshot *snapshot);
 
 #endif

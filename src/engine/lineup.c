@@ -28,12 +28,36 @@ static void add(const struct lineup *lineup, const struct implementation *implem
         earlier += spec->variants[i].implementation == implementation;
 
     struct variant *const variant = &spec->variants[spec->variant_count++];
-    variant->implementation = implementation;
+    *variant = (struct variant){.implementation = implementation};
     variant->settings = loraprof_default_settings(
         implementation->kind == IMPL_ONE_ISA ? implementation->isa : lineup->isa);
     text_copy(variant->name, sizeof variant->name, implementation->name);
     if (earlier > 0)
         text_append(variant->name, sizeof variant->name, "#%zu", earlier + 1);
+}
+
+static bool is_named(const struct lineup *lineup, const struct workload *workload,
+                     const struct implementation *implementation)
+{
+    for (size_t i = 0; i < lineup->count; i++)
+        if (find(workload, lineup->names[i]) == implementation)
+            return true;
+    return false;
+}
+
+/* The rows that were named; or else our own kernel; or else the first. */
+static void mark_subjects(const struct lineup *lineup, struct case_spec *spec)
+{
+    const struct implementation *const ours = find(spec->workload, "tuned");
+    struct variant *fallback = &spec->variants[0];
+    bool has_subject = false;
+    for (size_t i = spec->variant_count; i-- > 0;) {
+        struct variant *const variant = &spec->variants[i];
+        variant->is_subject = is_named(lineup, spec->workload, variant->implementation);
+        has_subject |= variant->is_subject;
+        fallback = variant->implementation == ours ? variant : fallback;
+    }
+    fallback->is_subject |= !has_subject;
 }
 
 static size_t list_chosen(const struct lineup *lineup, const struct workload *workload,
@@ -82,6 +106,7 @@ void lineup_apply(const struct lineup *lineup, struct case_spec *spec)
         else
             add(lineup, chosen[i], spec);
     }
+    mark_subjects(lineup, spec);
     for (size_t i = 0; lineup->with_probes && i < workload->implementation_count; i++)
         if (workload->implementations[i].kind == IMPL_PROBE)
             add(lineup, &workload->implementations[i], spec);

@@ -15,6 +15,9 @@ static struct variant_result untimed(const struct variant *variant)
         .gbps = NAN,
         .rows_per_s = NAN,
         .overhead = UNKNOWN_ESTIMATE,
+        .energy = UNKNOWN_ENERGY,
+        .instructions_per_cycle = NAN,
+        .cache_hit_rate = NAN,
         .cv = NAN,
         .window_cv = NAN,
     };
@@ -33,6 +36,8 @@ void result_init(struct case_result *result, const struct case_spec *spec)
         .started = time(NULL),
         .clock_cost_ns = NAN,
         .cpu = -1,
+        .idle = UNKNOWN_ENERGY,
+        .antagonists_gbps = NAN,
         .conditions = {.temp_c = NAN},
         .variant_count = spec->variant_count,
     };
@@ -40,6 +45,12 @@ void result_init(struct case_result *result, const struct case_spec *spec)
         result->variants[i] = untimed(&spec->variants[i]);
         result->row_count += spec->variants[i].implementation->kind != IMPL_PROBE;
     }
+}
+
+void snapshot_init(struct snapshot *snapshot, const struct case_spec *spec)
+{
+    result_init(&snapshot->result, spec);
+    memset(snapshot->plots, 0, spec->variant_count * sizeof snapshot->plots[0]);
 }
 
 void result_fail(struct case_result *result, const struct error *error)
@@ -97,6 +108,7 @@ const char *phase_name(enum phase phase)
         [PHASE_WAITING] = "waiting",     [PHASE_ALLOCATING] = "preparing",
         [PHASE_VERIFYING] = "verifying", [PHASE_WARMING] = "warming up",
         [PHASE_SAMPLING] = "sampling",   [PHASE_PAUSED] = "paused",
+        [PHASE_COOLING] = "cooling", [PHASE_METERING] = "metering energy",
         [PHASE_DONE] = "done",
     };
     return names[phase];

@@ -5,7 +5,10 @@
 #include <time.h>
 
 #include "engine/case.h"
+#include "engine/course.h"
+#include "engine/wattmeter.h"
 #include "machine/monitor.h"
+#include "machine/usage.h"
 #include "stats/paired.h"
 #include "stats/trace.h"
 
@@ -16,6 +19,8 @@ enum phase {
     PHASE_WARMING,
     PHASE_SAMPLING,
     PHASE_PAUSED,
+    PHASE_COOLING,
+    PHASE_METERING, /* the energy phase, after sampling has stopped */
     PHASE_DONE,
 };
 
@@ -76,6 +81,8 @@ struct variant_result {
     struct estimate overhead;        /* the time over the bare variant's, less 1 */
     struct comparison versus[VERSUS_COUNT];
     struct roof roof;
+    struct energy energy;
+    double instructions_per_cycle, cache_hit_rate;
 
     double cv;        /* of all samples */
     double window_cv; /* of the last window */
@@ -94,12 +101,20 @@ struct case_result {
     enum stop stop;
     struct error error; /* with STOP_ERROR; every variant has then failed too */
     int64_t sampled_ns;
+    int64_t elapsed_ns; /* from the first round to the last, pauses included */
     uint64_t rounds, dropped_rounds;
     double clock_cost_ns;
 
     int cpu;           /* the one that the worker is pinned to, or -1 */
     bool shared_cache; /* other workers were measuring too */
     struct conditions conditions;
+    struct usage usage; /* of the worker, in the rounds that were kept */
+    struct cooling cooling;
+    unsigned first_disturbances; /* what spoiled a first try, if this is the second */
+    enum energy_source energy_source;
+    struct energy idle;
+    double antagonists_gbps;
+    struct course course;
 
     size_t row_count;     /* the variants to show; the first is the baseline */
     size_t variant_count; /* those, then the probes */
@@ -122,6 +137,7 @@ struct snapshot {
 
 /* The result of a case that has not begun. */
 void result_init(struct case_result *result, const struct case_spec *spec);
+void snapshot_init(struct snapshot *snapshot, const struct case_spec *spec);
 
 /* Ends the case, and fails every variant. */
 void result_fail(struct case_result *result, const struct error *error);

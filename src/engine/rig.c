@@ -45,7 +45,7 @@ static bool open_blas(struct rig *rig, struct error *error)
     return true;
 }
 
-bool rig_open(struct rig *rig, const struct engine_config *config, struct error *error)
+bool rig_open(struct rig *rig, const struct engine_config *config, void (*listen)(void *context, const struct vitals *vitals), void *context, struct error *error)
 {
     rig->config = *config;
     if (!topology_read(&rig->topology, error) || !check_cpus(rig, error) ||

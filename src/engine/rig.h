@@ -14,8 +14,8 @@ struct rig {
     struct monitor *monitor;
 };
 
-/* The rig must come zeroed. Call rig_close() even if this fails. */
-bool rig_open(struct rig *rig, const struct engine_config *config, struct error *error);
+/* The rig must come zeroed, and `listen` is the monitor's. Call rig_close() even if this fails. */
+bool rig_open(struct rig *rig, const struct engine_config *config, void (*listen)(void *context, const struct vitals *vitals), void *context, struct error *error);
 void rig_close(struct rig *rig);
 
 /* As a case on so many threads finds it. */

@@ -4,14 +4,25 @@
 
 #include <stdatomic.h>
 
+#include "engine/beacon.h"
 #include "engine/result.h"
+#include "machine/counters.h"
 #include "machine/suspension.h"
 
 /* Read between bursts. It holds no pointer or lock, so a child process can share it. */
 struct control {
     atomic_bool cancelled, paused, watching;
     atomic_int variant; /* the one being called, or -1: the first suspect after a crash */
+    _Atomic uint64_t entries; /* rises whenever that is set */
+    atomic_bool is_resigned_to_heat; /* outlasts a case, so that a sweep waits in vain only once */
+    struct beacon beacon;
 };
+
+static inline void control_enter(struct control *control, int variant)
+{
+    atomic_store(&control->variant, variant);
+    atomic_fetch_add(&control->entries, 1);
+}
 
 struct sampler_link {
     const struct platform *platform;
@@ -20,9 +31,10 @@ struct sampler_link {
     /* Called between rounds: at each change of phase, and some ten times a second. */
     void (*publish)(void *context, struct snapshot *snapshot);
     void *context;
+    counters_opener *open_counter; /* NULL for the system's */
 };
 
-/* The snapshot comes zeroed but for result_init(). Its last state is returned, not published. */
+/* The snapshot comes zeroed but for result_init(), and for rows that have failed and are not to be called. Its last state is returned, not published. */
 void sampler_run(const struct case_spec *spec, const struct sampler_link *link,
                  struct snapshot *snapshot);
 

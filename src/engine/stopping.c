@@ -27,6 +27,8 @@ static bool is_precise(const struct case_result *result)
 enum stop stopping_decide(const struct case_result *result)
 {
     const struct sampling_rules *const rules = &result->rules;
+    if (rules->lasts_ns > 0)
+        return result->elapsed_ns >= rules->lasts_ns ? STOP_TIME : STOP_RUNNING;
     if (result->rounds < PAIRED_MIN_ROUNDS)
         return STOP_RUNNING;
 

@@ -37,6 +37,8 @@ struct variant {
     const struct implementation *implementation;
     struct loraprof_settings settings;
     char name[VARIANT_NAME_SIZE];
+    bool is_subject;     /* what the user asks about: named, or else our own kernel */
+    bool is_antagonised; /* runs while the case's antagonists do */
 };
 
 /* What a variant runs, and what one call of it amounts to. */

@@ -21,6 +21,14 @@ static int64_t now(void *context)
     return (int64_t)simulation->now_ns;
 }
 
+static void wait_for(void *context, int64_t ns)
+{
+    struct simulation *const simulation = context;
+    simulation->now_ns += (double)ns;
+    if (simulation->on_wait)
+        simulation->on_wait(simulation, ns);
+}
+
 static void lay_out(void *operands, const struct setup *setup, struct arena *arena)
 {
     (void)arena;
@@ -101,12 +109,11 @@ static void publish(void *context, struct snapshot *snapshot)
 
 const struct case_result *simulation_run(struct simulation *simulation)
 {
-    const struct clock clock = {now, simulation};
+    const struct clock clock = {now, simulation, wait_for};
     const struct platform platform = {.clock = &clock, .cache_bytes = 32 * MIB};
     struct suspensions suspensions;
     suspensions_init(&suspensions);
-    const struct sampler_link link = {&platform, &simulation->control, &suspensions, publish,
-                                      simulation};
+    const struct sampler_link link = {&platform, &simulation->control, &suspensions, publish, simulation, simulation->open_counter};
     result_init(&simulation->snapshot.result, &simulation->spec);
     sampler_run(&simulation->spec, &link, &simulation->snapshot);
     return &simulation->snapshot.result;

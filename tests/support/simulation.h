@@ -9,6 +9,8 @@ struct simulation {
     struct case_spec spec; /* variants "first" and "second" */
     double (*call_ns)(struct simulation *simulation, size_t variant);
     void (*on_publish)(struct simulation *simulation);
+    void (*on_wait)(struct simulation *simulation, int64_t ns);
+    counters_opener *open_counter;
     double rel_errors[2];
     double weight_bytes; /* the last cache has 32 MiB */
 

@@ -1,0 +1,54 @@
+#include "engine/course.h"
+
+#include <string.h>
+
+size_t course_open_bytes(size_t variant_count)
+{
+    return sizeof(struct open_period) + variant_count * sizeof(struct period_samples);
+}
+
+void course_add_samples(struct open_period *open, size_t variant, const double *ns, size_t count)
+{
+    struct period_samples *const samples = &open->samples[variant];
+    for (size_t i = 0; i < count; i++) {
+        histogram_add(&samples->histogram, ns[i]);
+        samples->sum_ns += ns[i];
+    }
+}
+
+void course_add_round(struct open_period *open, const struct vitals *vitals)
+{
+    open->rounds++;
+    open->celsius = fmax(open->celsius, vitals->celsius);
+    if (!isnan(vitals->mhz))
+        moments_add(&open->mhz, vitals->mhz);
+}
+
+static struct period_latency latency_of(const struct period_samples *samples)
+{
+    const struct histogram *const histogram = &samples->histogram;
+    if (histogram->count == 0)
+        return (struct period_latency){NAN, NAN, NAN};
+    return (struct period_latency){(float)(samples->sum_ns / (double)histogram->count),
+                                   (float)histogram_percentile(histogram, 500),
+                                   (float)histogram_percentile(histogram, 990)};
+}
+
+void course_close_period(struct course *course, struct open_period *open, size_t variant_count,
+                         double seconds)
+{
+    if (open->rounds == 0)
+        return;
+    if (course->count == COURSE_PERIODS)
+        memmove(course->periods, course->periods + 1, --course->count * sizeof(struct period));
+    struct period *const period = &course->periods[course->count++];
+    *period = (struct period){
+        .seconds = (float)seconds,
+        .celsius = open->celsius > 0 ? (float)open->celsius : NAN,
+        .mhz = open->mhz.count > 0 ? (float)open->mhz.mean : NAN,
+        .marks = open->marks,
+    };
+    for (size_t i = 0; i < variant_count; i++)
+        period->ns[i] = latency_of(&open->samples[i]);
+    memset(open, 0, course_open_bytes(variant_count));
+}

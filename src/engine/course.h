@@ -1,0 +1,51 @@
+/* How latency and the machine went over a case, period by period, in memory that does not grow. */
+#ifndef ENGINE_COURSE_H
+#define ENGINE_COURSE_H
+
+#include "machine/vitals.h"
+#include "stats/histogram.h"
+#include "stats/moments.h"
+#include "workloads/workload.h"
+
+enum { COURSE_PERIODS = 240 };
+
+/* What else happened in a period. */
+enum { PERIOD_COOLED = 1 << 0, PERIOD_PAUSED = 1 << 1, PERIOD_PREEMPTED = 1 << 2 };
+
+/* NaN stands for unknown. */
+struct period {
+    float seconds;      /* at its end, since sampling began, pauses included */
+    float celsius, mhz; /* the highest, and the mean */
+    unsigned marks;
+    struct period_latency {
+        float mean, p50, p99;
+    } ns[MAX_VARIANTS];
+};
+
+/* The newest periods, oldest first. One in which no round ended is left out. */
+struct course {
+    size_t count;
+    struct period periods[COURSE_PERIODS];
+};
+
+/* The period under way. Zeroed means empty. */
+struct open_period {
+    struct moments mhz;
+    double celsius; /* 0 until there is a reading */
+    unsigned marks;
+    size_t rounds;
+    struct period_samples {
+        struct histogram histogram;
+        double sum_ns;
+    } samples[]; /* of each variant */
+};
+
+size_t course_open_bytes(size_t variant_count);
+void course_add_samples(struct open_period *open, size_t variant, const double *ns, size_t count);
+void course_add_round(struct open_period *open, const struct vitals *vitals);
+
+/* Adds the period if it had a round, and empties it. */
+void course_close_period(struct course *course, struct open_period *open, size_t variant_count,
+                         double seconds);
+
+#endif

@@ -1,0 +1,55 @@
+#include "engine/sampling.h"
+
+#define IDLE_STEP_NS (20 * NS_PER_MS)
+
+enum { IDLE = MAX_VARIANTS };
+
+/* Gives the calls that it made. */
+static bool take_step(struct sampler *sampler, size_t variant, double *calls, struct error *error)
+{
+    if (variant == IDLE) {
+        clock_wait(sampler->link->platform->clock, IDLE_STEP_NS);
+        return true;
+    }
+    struct burst burst = sampler->bursts[variant];
+    burst.untimed_calls = 0;
+    *calls += (double)(burst.samples * burst.calls_per_sample);
+    return sampler_time(sampler, variant, &burst, sampler->round[variant].ns, error);
+}
+
+/* A stretch that a pause or Ctrl-Z broke is taken again. */
+static bool meter(struct sampler *sampler, size_t variant, struct energy *energy,
+                  struct error *error)
+{
+    for (bool is_whole = false; !is_whole && sampler_wait(sampler);) {
+        const uint64_t suspensions = suspensions_count(sampler->link->suspensions);
+        struct vitals vitals = sampler_vitals(sampler);
+        struct wattmeter wattmeter =
+            wattmeter_start(&vitals, sampler_now(sampler), sampler->spec->rules.energy_ns);
+        double calls = 0;
+        while (!sampler_is_held(sampler) &&
+               wattmeter_add(&wattmeter, &vitals, sampler_now(sampler), calls)) {
+            sampler_publish(sampler, PHASE_METERING);
+            if (!take_step(sampler, variant, &calls, error))
+                return false;
+            vitals = sampler_vitals(sampler);
+        }
+        is_whole = !sampler_is_held(sampler) &&
+                   suspensions_count(sampler->link->suspensions) == suspensions;
+        if (is_whole)
+            *energy = wattmeter_read(&wattmeter);
+    }
+    return true;
+}
+
+bool metering_run(struct sampler *sampler, struct error *error)
+{
+    struct case_result *const result = sampler->result;
+    result->energy_source = sampler_vitals(sampler).source;
+    if (result->energy_source == ENERGY_NONE)
+        return true;
+    for (size_t i = 0; i < result->row_count; i++)
+        if (!result->variants[i].failed && !meter(sampler, i, &result->variants[i].energy, error))
+            return false;
+    return meter(sampler, IDLE, &result->idle, error);
+}

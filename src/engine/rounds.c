@@ -1,0 +1,172 @@
+/* Warming up, and the rounds in which the variants take turns. */
+#include "base/sizes.h"
+#include "engine/pacing.h"
+#include "engine/sampling.h"
+#include "engine/stopping.h"
+
+enum { WARMUP_BURSTS = 3 };
+
+/* Warms one variant up by time and by count, in ever larger groups, and finds its rough time. */
+static bool warm_variant(struct sampler *sampler, size_t index, double *call_ns,
+                         struct error *error)
+{
+    const double burst_ns = pacing_burst_ns(sampler->result);
+    struct burst group = {.samples = 1, .calls_per_sample = 1};
+    double spent_ns = 0;
+    *call_ns = INFINITY;
+    size_t calls = 0;
+    do {
+        double ns;
+        if (!sampler_time(sampler, index, &group, &ns, error))
+            return false;
+        const double group_ns = ns * (double)group.calls_per_sample;
+        if (ns > 0)
+            *call_ns = fmin(*call_ns, ns);
+        calls += group.calls_per_sample;
+        spent_ns += group_ns;
+        if (group_ns < burst_ns / 4)
+            group.calls_per_sample *= 2;
+    } while (isinf(*call_ns) ||
+             (!sampler_is_cancelled(sampler) &&
+              (calls < sampler->spec->rules.warmup_calls || spent_ns < WARMUP_BURSTS * burst_ns)));
+    return true;
+}
+
+/* The bursts are planned once, so that all of a variant's samples are of one kind. */
+static bool warm_up(struct sampler *sampler, struct error *error)
+{
+    struct case_result *const result = sampler->result;
+    double call_ns[MAX_VARIANTS] = {0};
+    sampler_publish(sampler, PHASE_WARMING);
+    for (size_t i = 0; i < result->variant_count && !sampler_is_cancelled(sampler); i++)
+        if (!result->variants[i].failed && !warm_variant(sampler, i, &call_ns[i], error))
+            return false;
+    if (sampler->passes > 0 || sampler_is_cancelled(sampler))
+        return true;
+    sampler->passes = pacing_passes(result, call_ns);
+    pacing_plan(result, call_ns, sampler->link->platform->cache_bytes, sampler->bursts);
+    for (size_t i = 0; i < result->variant_count; i++)
+        result->variants[i].calls_per_sample = sampler->bursts[i].calls_per_sample;
+    return true;
+}
+
+/* A random order, then the same backwards, so that a steady drift costs every variant the same. */
+static size_t draw_order(struct sampler *sampler, size_t *order)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < sampler->result->variant_count; i++) {
+        if (sampler->result->variants[i].failed)
+            continue;
+        const size_t place = random_below(&sampler->order, count + 1);
+        order[count++] = order[place];
+        order[place] = i;
+    }
+    const size_t half = count * sampler->passes;
+    for (size_t i = 0; i < half; i++)
+        order[i] = order[2 * half - 1 - i] = order[i % count];
+    return 2 * half;
+}
+
+static struct burst next_burst(const struct sampler *sampler, size_t index)
+{
+    const size_t cap = stopping_sample_cap(&sampler->spec->rules);
+    const uint64_t kept = sampler->result->variants[index].samples;
+    struct burst burst = sampler->bursts[index];
+    if (kept < cap && !atomic_load(&sampler->link->control->watching))
+        burst.samples = size_min(burst.samples, cap - kept - sampler->round[index].count);
+    return burst;
+}
+
+/* The counters leave out the untimed calls, whose cache misses are the last burst's doing. */
+static bool run_burst(struct sampler *sampler, size_t index, struct burst burst, struct error *error)
+{
+    struct round_samples *const samples = &sampler->round[index];
+    double *const sample_ns = samples->ns + samples->count;
+    samples->count += burst.samples;
+    if (!sampler->has_counters)
+        return sampler_time(sampler, index, &burst, sample_ns, error);
+    const struct burst untimed = {burst.untimed_calls, 0, 1};
+    burst.untimed_calls = 0;
+    if (!sampler_time(sampler, index, &untimed, sample_ns, error))
+        return false;
+    const struct counter_totals before = counters_read(&sampler->counters);
+    const bool is_timed = sampler_time(sampler, index, &burst, sample_ns, error);
+    const struct counter_totals after = counters_read(&sampler->counters);
+    counters_add(&sampler->counted[index], &before, &after);
+    return is_timed;
+}
+
+static void chart_round(struct sampler *sampler, int64_t end)
+{
+    struct case_result *const result = sampler->result;
+    const int64_t period_ns = rules_period_ns(&result->rules), earlier_ns = result->elapsed_ns;
+    const struct vitals vitals = sampler_vitals(sampler);
+    for (size_t i = 0; i < result->variant_count; i++)
+        course_add_samples(sampler->period, i, sampler->round[i].ns, sampler->round[i].count);
+    course_add_round(sampler->period, &vitals);
+    result->elapsed_ns = end - sampler->began_ns;
+    if (result->elapsed_ns / period_ns == earlier_ns / period_ns)
+        return;
+    if (usage_disturbances(usage_between(sampler->period_usage, result->usage),
+                           result->sampled_ns - sampler->period_sampled_ns))
+        sampler->period->marks |= PERIOD_PREEMPTED;
+    sampler->period_usage = result->usage;
+    sampler->period_sampled_ns = result->sampled_ns;
+    course_close_period(&result->course, sampler->period, result->variant_count,
+                        (double)result->elapsed_ns / NS_PER_S);
+}
+
+enum round_end { ROUND_KEPT, ROUND_DROPPED, ROUND_FAILED };
+
+static enum round_end run_round(struct sampler *sampler, uint64_t suspensions, struct error *error)
+{
+    struct case_result *const result = sampler->result;
+    size_t order[MAX_BURSTS_PER_ROUND * MAX_VARIANTS] = {0};
+    const size_t bursts = draw_order(sampler, order);
+    for (size_t i = 0; i < result->variant_count; i++)
+        sampler->round[i].count = 0;
+
+    const struct usage usage = usage_now();
+    const int64_t start = sampler_now(sampler);
+    for (size_t i = 0; i < bursts; i++) {
+        const struct burst burst = next_burst(sampler, order[i]);
+        if (sampler_is_held(sampler))
+            return ROUND_DROPPED;
+        if (burst.samples > 0 && !run_burst(sampler, order[i], burst, error))
+            return ROUND_FAILED;
+    }
+    const int64_t end = sampler_now(sampler);
+    if (suspensions_count(sampler->link->suspensions) != suspensions)
+        return ROUND_DROPPED;
+    if (result->rounds == 0)
+        sampler->began_ns = start;
+    result->usage = usage_sum(result->usage, usage_between(usage, usage_now()));
+    result->sampled_ns += end - start;
+    tally_add_round(sampler->tallies, sampler->round, sampler->snapshot);
+    chart_round(sampler, end);
+    return ROUND_KEPT;
+}
+
+bool rounds_run(struct sampler *sampler, struct error *error)
+{
+    struct case_result *const result = sampler->result;
+    const uint64_t suspensions = suspensions_count(sampler->link->suspensions);
+    if (!warm_up(sampler, error))
+        return false;
+    while (result->stop == STOP_RUNNING && !sampler_is_held(sampler) && !sampler_must_cool(sampler)) {
+        const enum round_end end = run_round(sampler, suspensions, error);
+        antagonists_switch(sampler->antagonists, false);
+        if (end != ROUND_KEPT) {
+            result->dropped_rounds++;
+            sampler->period->marks |= PERIOD_PAUSED;
+            return end == ROUND_DROPPED;
+        }
+        if (!atomic_load(&sampler->link->control->watching))
+            result->stop = stopping_decide(result);
+        if (result->stop == STOP_RUNNING)
+            sampler_publish(sampler, PHASE_SAMPLING);
+        if (!result->rules.skips_roofline)
+            roofline_measure(&sampler->roofline, &sampler->instance, result);
+    }
+    return true;
+}

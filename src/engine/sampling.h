@@ -1,0 +1,78 @@
+/* The state of a case being measured, which the sampler's files share. */
+#ifndef ENGINE_SAMPLING_H
+#define ENGINE_SAMPLING_H
+
+#include "base/random.h"
+#include "engine/roofline.h"
+#include "engine/sampler.h"
+#include "engine/tally.h"
+#include "machine/counters.h"
+
+struct sampler {
+    const struct case_spec *spec;
+    const struct sampler_link *link;
+    struct snapshot *snapshot;
+    struct case_result *result;
+    struct instance instance;
+    struct random order;
+    int64_t published_ns;
+
+    struct arena arena;
+    struct tally *tallies;
+    struct roofline roofline;
+    struct round_samples round[MAX_VARIANTS];
+    struct burst bursts[MAX_VARIANTS];
+    size_t passes; /* 0 until the bursts are planned */
+
+    bool has_counters;
+    struct counters counters;
+    struct counter_totals counted[MAX_VARIANTS];
+
+    void *antagonists_buffer;
+    struct antagonists *antagonists; /* or NULL */
+
+    int64_t began_ns; /* of the first round */
+    struct open_period *period;
+    struct usage period_usage;
+    int64_t period_sampled_ns;
+};
+
+static inline int64_t sampler_now(const struct sampler *sampler)
+{
+    return clock_now(sampler->link->platform->clock);
+}
+
+static inline struct vitals sampler_vitals(const struct sampler *sampler)
+{
+    return beacon_read(&sampler->link->control->beacon);
+}
+
+static inline bool sampler_is_cancelled(const struct sampler *sampler)
+{
+    return atomic_load(&sampler->link->control->cancelled);
+}
+
+static inline bool sampler_is_held(const struct sampler *sampler)
+{
+    return sampler_is_cancelled(sampler) || atomic_load(&sampler->link->control->paused);
+}
+
+/* At once if the phase changes, and otherwise if it is time to. */
+void sampler_publish(struct sampler *sampler, enum phase phase);
+
+/* Waits while the user has paused or the machine cools. False if the case is cancelled. */
+bool sampler_wait(struct sampler *sampler);
+
+/* Asks the guard. If so, call sampler_wait(). */
+bool sampler_must_cool(struct sampler *sampler);
+
+bool sampler_time(struct sampler *sampler, size_t variant, const struct burst *burst,
+                  double *sample_ns, struct error *error);
+
+/* Warms up, then runs rounds until the case ends or something breaks the run. */
+bool rounds_run(struct sampler *sampler, struct error *error);
+
+/* The energy phase: the machine idle, then each row alone. */
+bool metering_run(struct sampler *sampler, struct error *error);
+
+#endif
