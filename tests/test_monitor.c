@@ -1,6 +1,5 @@
 #include "base/text.h"
 #include "base/thread.h"
-#include "machine/throttle.h"
 #include "support/tree.h"
 
 #define PACKAGE_INPUT "sys/class/hwmon/hwmon3/temp1_input"
@@ -13,10 +12,9 @@ static void open_laptop(struct tree *tree)
 
 static void write_cpu_file(struct tree *tree, int cpu, const char *name, int value)
 {
-    char path[128], text[16];
+    char path[128];
     text_format(path, sizeof path, "sys/devices/system/cpu/cpu%d/%s", cpu, name);
-    text_format(text, sizeof text, "%d", value);
-    tree_write(tree, path, text);
+    tree_print(tree, path, "%d", value);
 }
 
 static void assert_conditions(struct conditions conditions, double highest, const char *thermal)
@@ -33,15 +31,9 @@ static struct conditions span_between(struct tree *tree, const char *first, cons
     return monitor_end_span(tree->monitor, 0);
 }
 
-static void assert_no_share(struct gauge gauge, const char *reason)
-{
-    assert_true(isnan(gauge.value));
-    assert_contains(gauge.source, reason);
-}
-
 TEST(a_sysroot_must_be_a_folder)
 {
-    struct monitor_config config = {SOURCE_DIR "/LICENSE", NULL, &system_clock, 1};
+    struct monitor_config config = {.sysroot = SOURCE_DIR "/LICENSE", .clock = &system_clock};
     struct error error;
     assert_null(monitor_open(&config, &error));
     assert_contains(error.message, "LICENSE' is not a folder");
@@ -85,6 +77,13 @@ TREE_TEST(a_span_without_readings_is_unknown_unless_it_was_throttled)
     assert_int_equal(monitor_end_span(tree->monitor, 1).thermal, THERMAL_INVALID);
 }
 
+static bool is_throttled_by(struct tree *tree, int cpu, const char *counter, int count)
+{
+    monitor_begin_span(tree->monitor, 0);
+    write_cpu_file(tree, cpu, counter, count);
+    return monitor_end_span(tree->monitor, 0).disturbances == DISTURBED_BY_THROTTLING;
+}
+
 TREE_TEST(throttling_counts_on_any_package_and_on_nearby_cores)
 {
     for (int cpu = 0; cpu < 200; cpu++) {
@@ -92,38 +91,34 @@ TREE_TEST(throttling_counts_on_any_package_and_on_nearby_cores)
         write_cpu_file(tree, cpu, "thermal_throttle/core_throttle_count", 3);
         write_cpu_file(tree, cpu, "thermal_throttle/package_throttle_count", 9);
     }
-    struct throttle throttle;
-    throttle_find(&throttle, tree->root.text);
-    assert_int_equal(throttle.package_count, 2);
-
     tree_remove(tree, "sys/devices/system/cpu/cpu41");
-    struct throttle_counts before = throttle_count(&throttle, 40);
-    write_cpu_file(tree, 41, "thermal_throttle/core_throttle_count", 3);
-    assert_false(throttle_rose_since(&throttle, &before));
-    write_cpu_file(tree, 40, "thermal_throttle/core_throttle_count", 4);
-    assert_true(throttle_rose_since(&throttle, &before));
+    tree->cpu = 40;
+    assert_near(tree_open(tree, NULL).throttlings_before, 21, 0);
 
-    before = throttle_count(&throttle, 40);
-    write_cpu_file(tree, 100, "thermal_throttle/package_throttle_count", 10);
-    assert_true(throttle_rose_since(&throttle, &before));
+    assert_false(is_throttled_by(tree, 41, "thermal_throttle/core_throttle_count", 3));
+    assert_false(is_throttled_by(tree, 150, "thermal_throttle/core_throttle_count", 4));
+    assert_true(is_throttled_by(tree, 40, "thermal_throttle/core_throttle_count", 4));
+    assert_true(is_throttled_by(tree, 100, "thermal_throttle/package_throttle_count", 11));
+    assert_near(tree_poll(tree).throttlings.value, 3, 0);
 }
 
 TREE_TEST(contention_comes_from_the_last_interval_alone)
 {
     tree_unpack(tree, "bare_vm");
     struct machine_readings readings = tree_open(tree, NULL);
-    assert_no_share(readings.steal, "waiting");
-    assert_no_share(readings.pressure, "waiting");
+    assert_no_reading(&readings.steal, "waiting");
+    assert_no_reading(&readings.pressure, "waiting");
 
     tree_write(tree, "proc/stat", "cpu  52100 40 9120 610050 300 0 210 7430 70 0\ncpu0 1 2 3");
     tree_write(tree, "proc/pressure/cpu", "some avg10=9.00 total=48461930\nfull total=7");
     tree->now_ns += NS_PER_S;
     readings = tree_poll(tree);
     assert_near(readings.steal.value, 0.15, 1e-12);
+    assert_near(readings.busy.value, 0.6, 1e-12);
     assert_near(readings.pressure.value, 0.125, 1e-12);
 
     readings = tree_poll(tree);
-    assert_no_share(readings.steal, "stands still");
+    assert_no_reading(&readings.steal, "stands still");
     assert_near(readings.pressure.value, 0, 0);
 }
 
@@ -134,14 +129,14 @@ TREE_TEST(broken_counters_give_no_share)
     tree_write(tree, "proc/stat", "cpu  53000 40 9100 610000 300 0 210");
     tree_write(tree, "proc/pressure/cpu", "some total=5");
     struct machine_readings readings = tree_poll(tree);
-    assert_no_share(readings.steal, "not reported");
-    assert_no_share(readings.pressure, "backwards");
+    assert_no_reading(&readings.steal, "not reported");
+    assert_no_reading(&readings.pressure, "backwards");
 
     tree_write(tree, "proc/stat", "cpu  54000 40 9100 610000 300 0 210 9000 0 0");
     tree_remove(tree, "proc/pressure");
     readings = tree_poll(tree);
-    assert_no_share(readings.steal, "waiting");
-    assert_no_share(readings.pressure, "not reported");
+    assert_no_reading(&readings.steal, "waiting");
+    assert_no_reading(&readings.pressure, "not reported");
 }
 
 TREE_TEST(history_keeps_the_newest_values)
@@ -149,9 +144,7 @@ TREE_TEST(history_keeps_the_newest_values)
     open_laptop(tree);
     struct machine_readings readings;
     for (int second = 1; second <= 300; second++) {
-        char text[16];
-        text_format(text, sizeof text, "%d", second * 250);
-        tree_write(tree, PACKAGE_INPUT, text);
+        tree_print(tree, PACKAGE_INPUT, "%d", second * 250);
         readings = tree_poll(tree);
     }
     assert_int_equal(readings.polls, 301);

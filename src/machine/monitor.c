@@ -3,34 +3,27 @@
 #include <errno.h>
 #include <sched.h>
 #include <stdlib.h>
-#include <string.h>
 #include <time.h>
 
-#include "base/sizes.h"
-#include "base/text.h"
 #include "base/thread.h"
-#include "machine/contention.h"
+#include "machine/panel.h"
 #include "machine/span.h"
 
 /* The locks are taken in the order of their fields. */
 struct monitor {
-    struct path sysroot, sensor;
-    struct clock clock;
-    struct throttle throttle;
+    pthread_mutex_t sensor_lock;
+    struct panel panel;
 
-    pthread_mutex_t poll_lock;
-    struct share_counters steal, pressure;
-
-    pthread_mutex_t thermometer_lock;
-    struct thermometer thermometer;
-
-    pthread_mutex_t lock; /* guards all below, and is never held while a file is read */
+    pthread_mutex_t lock; /* is never held while a file is read */
     pthread_cond_t closed;
     bool is_closing, has_thread;
     pthread_t thread;
     struct machine_readings readings;
-    size_t span_count;
-    struct span spans[];
+
+    struct slot {
+        struct span span;             /* under sensor_lock */
+        struct conditions conditions; /* under lock */
+    } slots[];
 };
 
 static void init_monotonic_condition(pthread_cond_t *condition)
@@ -44,78 +37,79 @@ static void init_monotonic_condition(pthread_cond_t *condition)
 
 struct monitor *monitor_open(const struct monitor_config *config, struct error *error)
 {
-    if (config->sysroot[0] && !path_is_folder(config->sysroot)) {
-        error_format(error, "--sysroot '%.300s' is not a folder: give one that holds sys/ or proc/",
-                     config->sysroot);
+    struct monitor *const monitor = error_calloc(
+        size_add(sizeof *monitor, size_multiply(config->spans, sizeof(struct slot))), error);
+    if (!monitor)
         return NULL;
-    }
-    struct monitor *const monitor =
-        calloc(1, size_add(sizeof *monitor, size_multiply(config->spans, sizeof(struct span))));
-    if (!monitor) {
-        error_format(error, "no memory is left for the sensors");
-        return NULL;
-    }
-    monitor->clock = *config->clock;
-    monitor->span_count = config->spans;
-    text_copy(monitor->sysroot.text, sizeof monitor->sysroot.text, config->sysroot);
-    if (config->sensor)
-        text_copy(monitor->sensor.text, sizeof monitor->sensor.text, config->sensor);
-    if (!thermometer_open(&monitor->thermometer, monitor->sysroot.text,
-                          config->sensor ? monitor->sensor.text : NULL, error)) {
-        free(monitor);
-        return NULL;
-    }
-    throttle_find(&monitor->throttle, config->sysroot);
-    pthread_mutex_init(&monitor->poll_lock, NULL);
-    pthread_mutex_init(&monitor->thermometer_lock, NULL);
+    pthread_mutex_init(&monitor->sensor_lock, NULL);
     pthread_mutex_init(&monitor->lock, NULL);
     init_monotonic_condition(&monitor->closed);
+    if (!panel_open(&monitor->panel, config, error)) {
+        monitor_close(monitor);
+        return NULL;
+    }
+    for (size_t i = 0; i < config->spans; i++)
+        monitor->slots[i].conditions = conditions_unknown();
     monitor_poll(monitor);
     return monitor;
 }
 
-static void gauge_record(struct gauge *gauge, double value, const char *source)
+static void publish_span(struct monitor *monitor, struct slot *slot)
 {
-    gauge->value = value;
-    text_copy(gauge->source, sizeof gauge->source, source);
-    if (gauge->history_count == MONITOR_HISTORY) {
-        gauge->history_count--;
-        memmove(gauge->history, gauge->history + 1, gauge->history_count * sizeof(float));
+    const struct conditions conditions = span_conditions(&slot->span);
+    pthread_mutex_lock(&monitor->lock);
+    slot->conditions = conditions;
+    pthread_mutex_unlock(&monitor->lock);
+}
+
+static void sample_span(struct monitor *monitor, struct slot *slot, enum moment moment,
+                        void (*take)(struct span *span, const struct sample *sample))
+{
+    struct sample sample = span_blank_sample(&slot->span, moment);
+    panel_sample(&monitor->panel, &sample);
+    take(&slot->span, &sample);
+    publish_span(monitor, slot);
+}
+
+static void add_if_running(struct monitor *monitor, struct slot *slot, enum moment moment)
+{
+    if (slot->span.is_open && !slot->span.is_paused)
+        sample_span(monitor, slot, moment, span_add);
+}
+
+static void read_sensors(struct monitor *monitor, enum moment moment)
+{
+    const struct board *const board = &monitor->panel.board;
+    pthread_mutex_lock(&monitor->sensor_lock);
+    panel_read(&monitor->panel, moment == AT_POLL);
+    for (size_t i = 0; i < board->config.spans; i++)
+        add_if_running(monitor, &monitor->slots[i], moment);
+    if (moment == AT_POLL) {
+        pthread_mutex_lock(&monitor->lock);
+        monitor->readings = board->readings;
+        pthread_mutex_unlock(&monitor->lock);
     }
-    gauge->history[gauge->history_count++] = (float)value;
+    const struct vitals vitals = board->vitals;
+    pthread_mutex_unlock(&monitor->sensor_lock);
+    if (board->config.listen)
+        board->config.listen(board->config.context, &vitals);
+}
+
+void monitor_tick(struct monitor *monitor)
+{
+    read_sensors(monitor, AT_TICK);
 }
 
 void monitor_poll(struct monitor *monitor)
 {
-    pthread_mutex_lock(&monitor->poll_lock);
-    const struct share steal = contention_steal(&monitor->steal, monitor->sysroot.text);
-    const struct share pressure =
-        contention_pressure(&monitor->pressure, monitor->sysroot.text, clock_now(&monitor->clock));
-    /* Held to the end, so that a span that begins meanwhile does not get this older reading. */
-    pthread_mutex_lock(&monitor->thermometer_lock);
-    const struct temperature temperature = thermometer_poll(&monitor->thermometer);
-
-    pthread_mutex_lock(&monitor->lock);
-    struct machine_readings *const readings = &monitor->readings;
-    readings->polls++;
-    readings->band = temperature_band(&temperature);
-    readings->critical_c = temperature.critical_c;
-    gauge_record(&readings->temperature, temperature.celsius, temperature.source);
-    gauge_record(&readings->steal, steal.value, steal.source);
-    gauge_record(&readings->pressure, pressure.value, pressure.source);
-    for (size_t i = 0; i < monitor->span_count; i++)
-        span_add(&monitor->spans[i], &temperature);
-    pthread_mutex_unlock(&monitor->lock);
-    pthread_mutex_unlock(&monitor->thermometer_lock);
-    pthread_mutex_unlock(&monitor->poll_lock);
+    read_sensors(monitor, AT_POLL);
 }
 
-/* Waits a second. False as soon as the monitor closes. */
-static bool await_next_poll(struct monitor *monitor)
+/* False as soon as the monitor closes. */
+static bool await_next_tick(struct monitor *monitor)
 {
-    struct timespec due;
-    clock_gettime(CLOCK_MONOTONIC, &due);
-    due.tv_sec++;
+    const int64_t due_ns = clock_now(&system_clock) + NS_PER_S / MONITOR_TICKS_PER_POLL;
+    const struct timespec due = {due_ns / NS_PER_S, due_ns % NS_PER_S};
     pthread_mutex_lock(&monitor->lock);
     int outcome = 0;
     while (!monitor->is_closing && outcome != ETIMEDOUT)
@@ -127,8 +121,8 @@ static bool await_next_poll(struct monitor *monitor)
 
 static void *poll_until_closed(void *monitor)
 {
-    while (await_next_poll(monitor))
-        monitor_poll(monitor);
+    for (uint64_t tick = 1; await_next_tick(monitor); tick++)
+        read_sensors(monitor, tick % MONITOR_TICKS_PER_POLL ? AT_TICK : AT_POLL);
     return NULL;
 }
 
@@ -152,11 +146,10 @@ void monitor_close(struct monitor *monitor)
     pthread_mutex_unlock(&monitor->lock);
     if (monitor->has_thread)
         pthread_join(monitor->thread, NULL);
-    thermometer_close(&monitor->thermometer);
+    panel_close(&monitor->panel);
     pthread_cond_destroy(&monitor->closed);
     pthread_mutex_destroy(&monitor->lock);
-    pthread_mutex_destroy(&monitor->thermometer_lock);
-    pthread_mutex_destroy(&monitor->poll_lock);
+    pthread_mutex_destroy(&monitor->sensor_lock);
     free(monitor);
 }
 
@@ -167,46 +160,55 @@ void monitor_read(struct monitor *monitor, struct machine_readings *readings)
     pthread_mutex_unlock(&monitor->lock);
 }
 
-static struct temperature read_temperature(struct monitor *monitor)
-{
-    pthread_mutex_lock(&monitor->thermometer_lock);
-    const struct temperature temperature = thermometer_read(&monitor->thermometer);
-    pthread_mutex_unlock(&monitor->thermometer_lock);
-    return temperature;
-}
-
-void monitor_begin_span(struct monitor *monitor, size_t span)
-{
-    const int cpu = sched_getcpu();
-    struct span fresh = {
-        .is_open = true,
-        .counts_at_start = throttle_count(&monitor->throttle, cpu < 0 ? 0 : (unsigned)cpu),
-    };
-    const struct temperature temperature = read_temperature(monitor);
-    span_add(&fresh, &temperature);
-    pthread_mutex_lock(&monitor->lock);
-    monitor->spans[span] = fresh;
-    pthread_mutex_unlock(&monitor->lock);
-}
-
 struct conditions monitor_peek_span(struct monitor *monitor, size_t span)
 {
     pthread_mutex_lock(&monitor->lock);
-    const struct conditions conditions = span_conditions(&monitor->spans[span]);
+    const struct conditions conditions = monitor->slots[span].conditions;
     pthread_mutex_unlock(&monitor->lock);
     return conditions;
 }
 
+void monitor_begin_span(struct monitor *monitor, size_t span)
+{
+    struct slot *const slot = &monitor->slots[span];
+    pthread_mutex_lock(&monitor->sensor_lock);
+    const int cpu = span == 0 ? monitor->panel.board.config.cpu : sched_getcpu();
+    slot->span = (struct span){
+        .is_open = true,
+        .cpu = slot->span.is_open ? slot->span.cpu : cpu,
+        .child = slot->span.child,
+    };
+    sample_span(monitor, slot, AT_EDGE, span_resume);
+    pthread_mutex_unlock(&monitor->sensor_lock);
+}
+
+void monitor_pause_span(struct monitor *monitor, size_t span, bool is_paused)
+{
+    struct slot *const slot = &monitor->slots[span];
+    pthread_mutex_lock(&monitor->sensor_lock);
+    if (is_paused)
+        add_if_running(monitor, slot, AT_EDGE);
+    else if (slot->span.is_open && slot->span.is_paused)
+        sample_span(monitor, slot, AT_EDGE, span_resume);
+    slot->span.is_paused = is_paused;
+    pthread_mutex_unlock(&monitor->sensor_lock);
+}
+
 struct conditions monitor_end_span(struct monitor *monitor, size_t span)
 {
-    pthread_mutex_lock(&monitor->lock);
-    struct span ended = monitor->spans[span];
-    monitor->spans[span] = (struct span){0};
-    pthread_mutex_unlock(&monitor->lock);
+    struct slot *const slot = &monitor->slots[span];
+    pthread_mutex_lock(&monitor->sensor_lock);
+    add_if_running(monitor, slot, AT_EDGE);
+    const struct conditions conditions = span_conditions(&slot->span);
+    slot->span = (struct span){0};
+    publish_span(monitor, slot);
+    pthread_mutex_unlock(&monitor->sensor_lock);
+    return conditions;
+}
 
-    const struct temperature temperature = read_temperature(monitor);
-    span_add(&ended, &temperature);
-    ended.throttled =
-        ended.is_open && throttle_rose_since(&monitor->throttle, &ended.counts_at_start);
-    return span_conditions(&ended);
+void monitor_follow_child(struct monitor *monitor, size_t span, pid_t child)
+{
+    pthread_mutex_lock(&monitor->sensor_lock);
+    span_follow_child(&monitor->slots[span].span, child);
+    pthread_mutex_unlock(&monitor->sensor_lock);
 }

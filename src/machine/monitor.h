@@ -1,46 +1,27 @@
 #ifndef MACHINE_MONITOR_H
 #define MACHINE_MONITOR_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include <sys/types.h>
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "machine/conditions.h"
+#include "machine/readings.h"
 
-enum { MONITOR_HISTORY = 240 };
-
-/* One sensor. NaN stands for a poll that read nothing. */
-struct gauge {
-    double value;
-    char source[96]; /* what was read, as "k10temp Tctl"; or, while value is NaN, why nothing was */
-    size_t history_count;
-    float history[MONITOR_HISTORY]; /* a value a second, oldest first */
-};
-
-enum temperature_band { BAND_UNKNOWN, BAND_NORMAL, BAND_WARM, BAND_HOT, BAND_CRITICAL };
-
-struct machine_readings {
-    uint64_t polls;           /* rises whenever anything here changes */
-    struct gauge temperature; /* of the CPU, in degrees Celsius */
-    enum temperature_band band;
-    double critical_c;     /* where the critical band starts */
-    struct gauge steal;    /* the share of CPU time that the hypervisor took, 0 to 1 */
-    struct gauge pressure; /* the share of time in which some task waited for a CPU, 0 to 1 */
-};
-
-enum thermal { THERMAL_UNKNOWN, THERMAL_VALID, THERMAL_INVALID };
-
-/* What the machine was like during one case. */
-struct conditions {
-    double temp_c; /* the highest reading, or NaN */
-    enum thermal thermal;
-};
+enum { MONITOR_TICKS_PER_POLL = 10 };
 
 struct monitor_config {
     const char *sysroot; /* "" for the real machine */
     const char *sensor;  /* the temperature sensor that the user named, or NULL */
     const struct clock *clock;
     size_t spans; /* how many cases can run at once */
+    /* Followed by the readings, the vitals and span 0. Other spans follow the CPU they begin on. */
+    int cpu;
+    bool reads_gpu;   /* loads NVML, which can take a second and wakes a sleeping card */
+    bool follows_gpu; /* that too; and the vitals, the energy and the spans' heat are GPU 0's */
+    /* Optional. Called after each tick and poll, monitor_open()'s too, with no lock held. */
+    void (*listen)(void *context, const struct vitals *vitals);
+    void *context;
 };
 
 /* Every function but monitor_close() may be called from any thread. */
@@ -49,20 +30,25 @@ struct monitor;
 /* Takes a first reading. Fails on a sysroot that is no folder, or an unknown named sensor. */
 struct monitor *monitor_open(const struct monitor_config *config, struct error *error);
 
-/* Polls on a thread of its own from now on. Without it, tests call monitor_poll(). */
+/* Polls once a second, and ticks between, on a thread of its own. Without it, tests call these. */
 bool monitor_start(struct monitor *monitor, struct error *error);
-void monitor_poll(struct monitor *monitor);
+void monitor_tick(struct monitor *monitor); /* the cheap sensors, for the vitals and the spans */
+void monitor_poll(struct monitor *monitor); /* all of them, for the readings too */
 void monitor_close(struct monitor *monitor);
 
-/* Never waits for a sensor. */
+/* These two never wait for a sensor. */
 void monitor_read(struct monitor *monitor, struct machine_readings *readings);
-
-/* A span gathers the readings of one case. Its begin and end each take a fresh reading. */
-void monitor_begin_span(struct monitor *monitor, size_t span);
 struct conditions monitor_peek_span(struct monitor *monitor, size_t span);
+
+/*
+ * A span gathers the readings of one case. Each of these takes a fresh reading. To begin an open
+ * span forgets what it has gathered; a pause keeps that, and leaves out all until it resumes.
+ */
+void monitor_begin_span(struct monitor *monitor, size_t span);
+void monitor_pause_span(struct monitor *monitor, size_t span, bool is_paused);
 struct conditions monitor_end_span(struct monitor *monitor, size_t span);
 
-const char *temperature_band_name(enum temperature_band band);
-const char *thermal_name(enum thermal thermal);
+/* Until it ends, the span's resident bytes are this child's, in place of our own. */
+void monitor_follow_child(struct monitor *monitor, size_t span, pid_t child);
 
 #endif

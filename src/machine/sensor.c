@@ -6,8 +6,9 @@
 #include <sys/stat.h>
 
 #include "base/text.h"
+#include "machine/temperature.h"
 
-enum { MILLIDEGREES = 1000, HIGHEST_C = 150 };
+enum { MILLIDEGREES = 1000 };
 
 struct survey {
     struct sensor sensor;
@@ -105,7 +106,7 @@ bool sensor_from_file(const char *path, struct sensor *sensor)
 double sensor_read(const struct sensor *sensor)
 {
     const double celsius = sysfs_number(sensor->folder.text, sensor->file) / MILLIDEGREES;
-    if (!(celsius > 0 && celsius <= HIGHEST_C) || read_sibling(sensor, "fault") > 0)
+    if (!(celsius > 0 && celsius <= HIGHEST_READING_C) || read_sibling(sensor, "fault") > 0)
         return (double)NAN;
     return celsius;
 }

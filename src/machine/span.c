@@ -2,33 +2,173 @@
 
 #include <math.h>
 
-enum { STEADY_STDDEV_C = 2 };
+#include "base/clock.h"
+#include "base/sizes.h"
 
-void span_add(struct span *span, const struct temperature *temperature)
+#define LEAST_CLOCK_FALL 0.1
+
+/* A loss disturbs if it reaches both a share of the time and a length that no rounding explains. */
+static const struct loss_limit {
+    enum disturbance disturbance;
+    size_t share;
+    double least_share, least_ns;
+} loss_limits[] = {
+    {DISTURBED_BY_STEAL, SHARE_STEAL, 0.05, 40.0 * NS_PER_MS},
+    {DISTURBED_BY_CGROUP, SHARE_CGROUP, 0.02, 10.0 * NS_PER_MS},
+};
+
+static void spread_add(struct spread *spread, double value)
 {
-    if (!span->is_open || isnan(temperature->celsius))
+    if (isnan(value))
         return;
-    moments_add(&span->celsius, temperature->celsius);
-    span->highest_c = fmax(span->highest_c, temperature->celsius);
-    span->ran_hot |= temperature_band(temperature) >= BAND_HOT;
+    spread->least = spread->moments.count ? fmin(spread->least, value) : value;
+    spread->greatest = fmax(spread->greatest, value);
+    moments_add(&spread->moments, value);
+}
+
+static double if_known(const struct spread *spread, double figure)
+{
+    return spread->moments.count ? figure : (double)NAN;
+}
+
+struct sample span_blank_sample(const struct span *span, enum moment moment)
+{
+    const double unknown = (double)NAN;
+    return (struct sample){
+        .moment = moment,
+        .cpu = span->cpu,
+        .child = span->child,
+        .temperature = temperature_of(unknown, unknown),
+        .mhz = unknown,
+        .resident_bytes = unknown,
+        .peak_resident_bytes = unknown,
+    };
+}
+
+static void add_heat(struct span *span, const struct sample *sample)
+{
+    spread_add(&span->celsius, sample->temperature.celsius);
+    span->ran_hot |= temperature_band(&sample->temperature) >= BAND_HOT;
+    span->throttled |=
+        sample->is_throttled || throttle_rose(&span->throttlings_at_start, &sample->throttlings);
+}
+
+/* Neither a clock that rises from idle nor one stray reading is a fall. */
+static void add_clock(struct span *span, double mhz)
+{
+    if (isnan(mhz))
+        return;
+    span->recent_mhz[span->mhz.moments.count % CLOCK_WINDOW] = mhz;
+    spread_add(&span->mhz, mhz);
+    double lowest = mhz, highest = mhz;
+    for (size_t i = 0; i < CLOCK_WINDOW; i++) {
+        lowest = fmin(lowest, span->recent_mhz[i]);
+        highest = fmax(highest, span->recent_mhz[i]);
+    }
+    span->held_mhz = fmax(span->held_mhz, lowest);
+    if (highest < (1 - LEAST_CLOCK_FALL) * span->held_mhz &&
+        span->held_mhz - highest > span->fell_from_mhz - span->fell_to_mhz) {
+        span->fell_from_mhz = span->held_mhz;
+        span->fell_to_mhz = highest;
+    }
+}
+
+static void add_shares(struct span *span, const struct sample *sample)
+{
+    for (size_t i = 0; i < SHARE_COUNT; i++) {
+        struct share_counters step;
+        if (!sample->shares[i].known ||
+            share_advance(&span->last_shares[i], sample->shares[i], &step))
+            continue;
+        span->shares[i].part += step.part;
+        span->shares[i].whole += step.whole;
+    }
+}
+
+void span_resume(struct span *span, const struct sample *sample)
+{
+    span->throttlings_at_start = sample->throttlings;
+    for (size_t i = 0; i < SHARE_COUNT; i++)
+        span->last_shares[i] = sample->shares[i];
+    if (!span->child)
+        span->earlier_peak_bytes = sample->peak_resident_bytes;
+    add_heat(span, sample);
+}
+
+/* At an edge the case may hold no memory, and its CPU may be idle. */
+void span_add(struct span *span, const struct sample *sample)
+{
+    add_heat(span, sample);
+    add_shares(span, sample);
+    if (sample->moment != AT_EDGE || span->mhz.moments.count == 0)
+        add_clock(span, sample->mhz);
+    if (sample->moment != AT_EDGE)
+        spread_add(&span->resident, sample->resident_bytes);
+    if (sample->peak_resident_bytes > span->earlier_peak_bytes)
+        span->peak_bytes = sample->peak_resident_bytes;
+}
+
+void span_follow_child(struct span *span, pid_t child)
+{
+    span->child = child;
+    span->resident = (struct spread){0};
+    span->earlier_peak_bytes = span->peak_bytes = 0;
+}
+
+static double share_of(const struct span *span, size_t share)
+{
+    const struct share_counters *const total = &span->shares[share];
+    return total->whole >= (double)SHORTEST_SHARE_NS ? fmin(total->part / total->whole, 1)
+                                                     : (double)NAN;
+}
+
+static void judge_heat(const struct span *span, struct conditions *conditions)
+{
+    conditions->temp_c = if_known(&span->celsius, span->celsius.greatest);
+    conditions->temp_stddev_c = moments_stddev(&span->celsius.moments);
+    if (span->ran_hot || conditions->temp_stddev_c > STEADY_STDDEV_C)
+        conditions->disturbances |= DISTURBED_BY_HEAT;
+    if (span->throttled)
+        conditions->disturbances |= DISTURBED_BY_THROTTLING;
+    if (conditions->disturbances & (DISTURBED_BY_HEAT | DISTURBED_BY_THROTTLING))
+        conditions->thermal = THERMAL_INVALID;
+    else if (!isnan(conditions->temp_c))
+        conditions->thermal = THERMAL_VALID;
+}
+
+static void judge_clock(const struct span *span, struct conditions *conditions)
+{
+    conditions->mean_mhz = if_known(&span->mhz, span->mhz.moments.mean);
+    conditions->least_mhz = if_known(&span->mhz, span->mhz.least);
+    conditions->greatest_mhz = if_known(&span->mhz, span->mhz.greatest);
+    if (span->fell_from_mhz > 0) {
+        conditions->fell_from_mhz = span->fell_from_mhz;
+        conditions->fell_to_mhz = span->fell_to_mhz;
+        conditions->disturbances |= DISTURBED_BY_CLOCK;
+    }
+}
+
+static void judge_losses(const struct span *span, struct conditions *conditions)
+{
+    conditions->steal = share_of(span, SHARE_STEAL);
+    conditions->pressure = share_of(span, SHARE_PRESSURE);
+    conditions->cgroup_throttled = share_of(span, SHARE_CGROUP);
+    for (size_t i = 0; i < COUNT_OF(loss_limits); i++) {
+        const struct loss_limit *const limit = &loss_limits[i];
+        if (share_of(span, limit->share) >= limit->least_share &&
+            span->shares[limit->share].part >= limit->least_ns)
+            conditions->disturbances |= limit->disturbance;
+    }
 }
 
 struct conditions span_conditions(const struct span *span)
 {
-    struct conditions conditions = {(double)NAN, THERMAL_UNKNOWN};
-    if (span->celsius.count > 0)
-        conditions = (struct conditions){span->highest_c, THERMAL_VALID};
-    if (span->ran_hot || span->throttled || moments_stddev(&span->celsius) > STEADY_STDDEV_C)
-        conditions.thermal = THERMAL_INVALID;
+    struct conditions conditions = conditions_unknown();
+    judge_heat(span, &conditions);
+    judge_clock(span, &conditions);
+    judge_losses(span, &conditions);
+    conditions.mean_resident_bytes = if_known(&span->resident, span->resident.moments.mean);
+    const double peak_bytes = fmax(span->peak_bytes, span->resident.greatest);
+    conditions.peak_resident_bytes = peak_bytes > 0 ? peak_bytes : (double)NAN;
     return conditions;
-}
-
-const char *thermal_name(enum thermal thermal)
-{
-    static const char *const names[] = {
-        [THERMAL_UNKNOWN] = "unknown",
-        [THERMAL_VALID] = "valid",
-        [THERMAL_INVALID] = "invalid",
-    };
-    return names[thermal];
 }

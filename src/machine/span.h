@@ -1,22 +1,41 @@
-/* The readings taken during one case, and whether heat spoiled it. */
+/* The readings taken during one case, and whether the machine spoiled it. */
 #ifndef MACHINE_SPAN_H
 #define MACHINE_SPAN_H
 
-#include "machine/temperature.h"
-#include "machine/throttle.h"
+#include "machine/conditions.h"
+#include "machine/sample.h"
 #include "stats/moments.h"
+
+/* A clock counts as held, or as fallen, after so many readings in a row. */
+enum { CLOCK_WINDOW = 3 };
+
+/* Zeroed means empty. */
+struct spread {
+    struct moments moments;
+    double least, greatest;
+};
 
 /* Zeroed means closed and empty. */
 struct span {
-    bool is_open;
-    struct moments celsius;
-    double highest_c;
+    bool is_open, is_paused;
+    int cpu;
+    pid_t child;
+
+    struct spread celsius, mhz, resident;
     bool ran_hot, throttled;
-    struct throttle_counts counts_at_start;
+    struct throttle_counts throttlings_at_start;
+    double recent_mhz[CLOCK_WINDOW], held_mhz, fell_from_mhz, fell_to_mhz;
+    struct share_counters last_shares[SHARE_COUNT], shares[SHARE_COUNT];
+    double earlier_peak_bytes, peak_bytes;
 };
 
-/* A closed span takes nothing, and neither does an unknown temperature count. */
-void span_add(struct span *span, const struct temperature *temperature);
+/* A sample for this span, with nothing read yet. */
+struct sample span_blank_sample(const struct span *span, enum moment moment);
+
+/* Starts to count from this sample: at the beginning, and after a pause. */
+void span_resume(struct span *span, const struct sample *sample);
+void span_add(struct span *span, const struct sample *sample);
+void span_follow_child(struct span *span, pid_t child);
 struct conditions span_conditions(const struct span *span);
 
 #endif

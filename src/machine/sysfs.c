@@ -49,6 +49,12 @@ double sysfs_number(const char *folder, const char *name)
     return *rest ? (double)NAN : number;
 }
 
+double sysfs_positive(const char *folder, const char *name)
+{
+    const double number = sysfs_number(folder, name);
+    return number > 0 ? number : (double)NAN;
+}
+
 double sysfs_field(const char *text, const char *key)
 {
     for (const char *at = strstr(text, key); at; at = strstr(at + 1, key)) {
@@ -60,22 +66,41 @@ double sysfs_field(const char *text, const char *key)
     return (double)NAN;
 }
 
-void sysfs_each(const char *folder, const char *prefix, const char *suffix, sysfs_visitor *visit,
-                void *context)
+void sysfs_each_entry(const char *folder, sysfs_entry_visitor *visit, void *context)
 {
     struct dirent **entries;
     const int count = scandir(folder, &entries, NULL, versionsort);
     if (count < 0)
         return;
     for (int i = 0; i < count; i++) {
-        const char *const name = entries[i]->d_name;
-        if (text_starts_with(name, prefix)) {
-            const char *rest = name + strlen(prefix);
-            const double number = sysfs_take_number(&rest);
-            if (number <= UINT_MAX && strcmp(rest, suffix) == 0)
-                visit(path_join(folder, name).text, (unsigned)number, context);
-        }
+        if (entries[i]->d_name[0] != '.')
+            visit(path_join(folder, entries[i]->d_name).text, context);
         free(entries[i]);
     }
     free(entries);
+}
+
+struct numbered_visit {
+    const char *prefix, *suffix;
+    sysfs_visitor *visit;
+    void *context;
+};
+
+static void visit_if_numbered(const char *path, void *context)
+{
+    const struct numbered_visit *const wanted = context;
+    const char *rest = basename(path);
+    if (!text_starts_with(rest, wanted->prefix))
+        return;
+    rest += strlen(wanted->prefix);
+    const double number = sysfs_take_number(&rest);
+    if (number <= UINT_MAX && strcmp(rest, wanted->suffix) == 0)
+        wanted->visit(path, (unsigned)number, wanted->context);
+}
+
+void sysfs_each(const char *folder, const char *prefix, const char *suffix, sysfs_visitor *visit,
+                void *context)
+{
+    sysfs_each_entry(folder, visit_if_numbered,
+                     &(struct numbered_visit){prefix, suffix, visit, context});
 }

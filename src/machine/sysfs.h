@@ -6,17 +6,27 @@
 
 #include "base/path.h"
 
+#define SYSFS_CPUS "sys/devices/system/cpu"
+
 /* As much of the file as fits, trimmed, in one attempt. On failure the text is empty. */
 bool sysfs_text(const char *folder, const char *name, char *text, size_t size);
 
 /* The file's one unsigned integer, or NaN. */
 double sysfs_number(const char *folder, const char *name);
 
+/* The same where 0 can only mean that the driver does not know, and so gives NaN too. */
+double sysfs_positive(const char *folder, const char *name);
+
 /* Takes an unsigned integer from the text and moves past it, or gives NaN. */
 double sysfs_take_number(const char **text);
 
 /* The number after the first word that starts with `key`, as "total=" or "cache ", or NaN. */
 double sysfs_field(const char *text, const char *key);
+
+typedef void sysfs_entry_visitor(const char *path, void *context);
+
+/* Visits all entries that are not hidden, in the order of their names and numbers. */
+void sysfs_each_entry(const char *folder, sysfs_entry_visitor *visit, void *context);
 
 typedef void sysfs_visitor(const char *path, unsigned number, void *context);
 

@@ -3,10 +3,10 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "machine/probe.h"
+#include "machine/sensor_choice.h"
 
 enum {
-    WARM_FROM_C = 70,
-    HOT_ABOVE_C = 80,
     CRITICAL_FROM_C = 95,
     CRITICAL_MARGIN_C = 5,
     /* Firmware states limits such as 20.8 and 65261 degrees. */
@@ -14,29 +14,42 @@ enum {
     HIGHEST_LIMIT_C = 130,
 };
 
-bool thermometer_open(struct thermometer *thermometer, const char *sysroot, const char *name,
-                      struct error *error)
+struct thermometer {
+    struct sensor_choice choice;
+    bool has_answered, is_silent;
+    struct temperature polled;
+};
+
+static bool open_thermometer(void *state, const struct monitor_config *config, struct error *error)
 {
-    *thermometer = (struct thermometer){.sysroot = sysroot, .name = name};
-    sensor_choice_update(&thermometer->choice, sysroot, name);
-    if (name && thermometer->choice.count == 0) {
-        sensor_choice_explain(sysroot, name, error);
+    struct thermometer *const thermometer = state;
+    sensor_choice_update(&thermometer->choice, config->sysroot, config->sensor);
+    if (config->sensor && thermometer->choice.count == 0) {
+        sensor_choice_explain(config->sysroot, config->sensor, error);
         return false;
     }
     return true;
 }
 
-void thermometer_close(struct thermometer *thermometer)
+static void close_thermometer(void *state)
 {
+    struct thermometer *const thermometer = state;
     sensor_choice_free(&thermometer->choice);
+}
+
+struct temperature temperature_of(double celsius, double limit_c)
+{
+    const bool is_believable = limit_c >= LOWEST_LIMIT_C && limit_c <= HIGHEST_LIMIT_C;
+    return (struct temperature){
+        .celsius = celsius,
+        .critical_c = is_believable ? limit_c - CRITICAL_MARGIN_C : CRITICAL_FROM_C,
+    };
 }
 
 static struct temperature describe_reading(const struct candidate *candidate, double celsius)
 {
     const struct sensor *const sensor = &candidate->sensor;
-    struct temperature temperature = {.celsius = celsius, .critical_c = CRITICAL_FROM_C};
-    if (candidate->limit_c >= LOWEST_LIMIT_C && candidate->limit_c <= HIGHEST_LIMIT_C)
-        temperature.critical_c = candidate->limit_c - CRITICAL_MARGIN_C;
+    struct temperature temperature = temperature_of(celsius, candidate->limit_c);
     text_format(temperature.source, sizeof temperature.source, "%s%s%s", sensor->chip,
                 sensor->label[0] ? " " : "", sensor->label);
     text_disarm(temperature.source);
@@ -50,12 +63,13 @@ static struct temperature describe_silence(const struct thermometer *thermometer
         reason = "the sensor stopped answering";
     else if (thermometer->choice.count > 0)
         reason = "the sensor gives no valid reading";
-    struct temperature temperature = {.celsius = (double)NAN, .critical_c = CRITICAL_FROM_C};
+    struct temperature temperature = temperature_of((double)NAN, (double)NAN);
     text_copy(temperature.source, sizeof temperature.source, reason);
     return temperature;
 }
 
-struct temperature thermometer_read(const struct thermometer *thermometer)
+/* Reads as few inputs as decide the answer: on most machines, one for each socket. */
+static struct temperature read_hottest(const struct thermometer *thermometer)
 {
     const struct candidate *hottest = NULL, *answered = NULL;
     double highest = 0;
@@ -78,14 +92,29 @@ struct temperature thermometer_read(const struct thermometer *thermometer)
     return hottest ? describe_reading(hottest, highest) : describe_silence(thermometer);
 }
 
-struct temperature thermometer_poll(struct thermometer *thermometer)
+/* After a poll that read nothing it looks again: drivers come, go and renumber. */
+static void read_thermometer(void *state, struct board *board)
 {
+    struct thermometer *const thermometer = state;
     if (thermometer->is_silent)
-        sensor_choice_update(&thermometer->choice, thermometer->sysroot, thermometer->name);
-    const struct temperature temperature = thermometer_read(thermometer);
-    thermometer->is_silent = isnan(temperature.celsius);
+        sensor_choice_update(&thermometer->choice, board->config.sysroot, board->config.sensor);
+    const struct temperature polled = read_hottest(thermometer);
+    thermometer->polled = polled;
+    thermometer->is_silent = isnan(polled.celsius);
     thermometer->has_answered |= !thermometer->is_silent;
-    return temperature;
+
+    gauge_set(&board->readings.temperature, polled.celsius, polled.source, polled.source);
+    board->readings.band = temperature_band(&polled);
+    board->readings.critical_c = polled.critical_c;
+    board->vitals.celsius = polled.celsius;
+}
+
+static void sample_thermometer(void *state, const struct board *board, struct sample *sample)
+{
+    (void)board;
+    const struct thermometer *const thermometer = state;
+    sample->temperature =
+        sample->moment == AT_EDGE ? read_hottest(thermometer) : thermometer->polled;
 }
 
 enum temperature_band temperature_band(const struct temperature *temperature)
@@ -107,3 +136,16 @@ const char *temperature_band_name(enum temperature_band band)
     };
     return names[band];
 }
+
+static const struct gauge_kind gauges[] = {
+    {"CPU temperature", GAUGE_AT(temperature), units_number, "C"},
+};
+
+const struct probe temperature_probe = {
+    .state_bytes = sizeof(struct thermometer),
+    .open = open_thermometer,
+    .read = read_thermometer,
+    .sample = sample_thermometer,
+    .close = close_thermometer,
+    PROBE_GAUGES(gauges),
+};

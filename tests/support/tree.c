@@ -1,5 +1,7 @@
 #include "support/tree.h"
 
+#include <stdio.h>
+
 #include "base/text.h"
 
 int tree_set_up(void **state)
@@ -44,6 +46,16 @@ void tree_write(const struct tree *tree, const char *name, const char *content)
     file_write(tree->root.text, name, line);
 }
 
+void tree_print(const struct tree *tree, const char *name, const char *format, ...)
+{
+    char content[1000];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(content, sizeof content, format, arguments);
+    va_end(arguments);
+    tree_write(tree, name, content);
+}
+
 void tree_remove(const struct tree *tree, const char *name)
 {
     const struct path path = path_join(tree->root.text, name);
@@ -56,10 +68,26 @@ static int64_t tree_now(void *context)
     return tree->now_ns;
 }
 
+static void keep_vitals(void *context, const struct vitals *vitals)
+{
+    struct tree *const tree = context;
+    tree->vitals = *vitals;
+    tree->vitals_count++;
+}
+
 bool tree_try_open(struct tree *tree, const char *sensor)
 {
     const struct clock clock = {tree_now, tree};
-    const struct monitor_config config = {tree->root.text, sensor, &clock, TREE_SPANS};
+    const struct monitor_config config = {
+        .sysroot = tree->root.text,
+        .sensor = sensor,
+        .clock = &clock,
+        .spans = TREE_SPANS,
+        .cpu = tree->cpu,
+        .follows_gpu = tree->follows_gpu,
+        .listen = keep_vitals,
+        .context = tree,
+    };
     monitor_close(tree->monitor);
     tree->monitor = monitor_open(&config, &tree->error);
     return tree->monitor != NULL;
@@ -73,6 +101,11 @@ static struct machine_readings checked_readings(struct tree *tree)
     assert_in_range(strlen(readings.temperature.source), 1, PANEL_COLUMNS);
     assert_in_range(strlen(readings.steal.source), 1, PANEL_COLUMNS);
     assert_in_range(strlen(readings.pressure.source), 1, PANEL_COLUMNS);
+    for (size_t i = 0; gauge_kind_at(i); i++) {
+        const struct gauge *const gauge = gauge_of(&readings, gauge_kind_at(i));
+        assert_in_range(strlen(gauge->source), 1, sizeof gauge->source - 2);
+        assert_true(isnan(gauge->value) || (isfinite(gauge->value) && gauge->value >= 0));
+    }
     return readings;
 }
 
@@ -88,4 +121,17 @@ struct machine_readings tree_poll(struct tree *tree)
     tree->now_ns += NS_PER_S;
     monitor_poll(tree->monitor);
     return checked_readings(tree);
+}
+
+struct vitals tree_tick(struct tree *tree)
+{
+    tree->now_ns += NS_PER_S / MONITOR_TICKS_PER_POLL;
+    monitor_tick(tree->monitor);
+    return tree->vitals;
+}
+
+void assert_no_reading(const struct gauge *gauge, const char *reason)
+{
+    assert_true(isnan(gauge->value));
+    assert_contains(gauge->source, reason);
 }

@@ -11,7 +11,11 @@ enum { TREE_SPANS = 4 };
 struct tree {
     struct path root;
     int64_t now_ns;
+    int cpu; /* this and the next go into the monitor's configuration */
+    bool follows_gpu;
     struct monitor *monitor;
+    struct vitals vitals; /* the last that the monitor told */
+    unsigned vitals_count;
     struct error error;
 };
 
@@ -31,6 +35,8 @@ int tree_tear_down(void **state);
 /* Replaces the tree by tests/data/machines/NAME.tsv, whose lines are a path, a tab and content. */
 void tree_unpack(struct tree *tree, const char *name);
 void tree_write(const struct tree *tree, const char *name, const char *content);
+__attribute__((format(printf, 3, 4))) void tree_print(const struct tree *tree, const char *name,
+                                                      const char *format, ...);
 void tree_remove(const struct tree *tree, const char *name);
 
 /* Replaces the monitor. On failure, tree->error says why. */
@@ -39,5 +45,10 @@ bool tree_try_open(struct tree *tree, const char *sensor);
 /* Both give the readings afterwards. A poll comes one second after the last. */
 struct machine_readings tree_open(struct tree *tree, const char *sensor);
 struct machine_readings tree_poll(struct tree *tree);
+
+/* Comes a tenth of a second after the last tick or poll. */
+struct vitals tree_tick(struct tree *tree);
+
+void assert_no_reading(const struct gauge *gauge, const char *reason);
 
 #endif

@@ -1,0 +1,91 @@
+#include "machine/energy.h"
+
+#include <math.h>
+
+#include "machine/probe.h"
+
+struct energy {
+    bool rapl_has_answered;
+    enum energy_source last_source;
+    double joules;
+    /* Where the power's interval starts: at the last poll, unless the meter has faltered since. */
+    bool has_start;
+    double start_joules;
+    int64_t start_ns;
+};
+
+double integral_advance(struct integral *integral, double watts, int64_t now_ns)
+{
+    const int64_t elapsed_ns = integral->known ? now_ns - integral->at_ns : 0;
+    *integral = (struct integral){!isnan(watts), now_ns};
+    return watts * (double)elapsed_ns / NS_PER_S;
+}
+
+/* The battery measures far more than the CPU, so it never fills a gap in RAPL's count. */
+static enum energy_source choose_meter(const struct energy *energy, const struct board *board)
+{
+    if (board->config.follows_gpu)
+        return ENERGY_NVML;
+    const bool can_mend_rapl =
+        board->meters[ENERGY_RAPL].source && isnan(board->meters[ENERGY_BATTERY].joules);
+    return energy->rapl_has_answered || can_mend_rapl ? ENERGY_RAPL : ENERGY_BATTERY;
+}
+
+static void show_energy(struct energy *energy, const struct meter *meter, struct board *board)
+{
+    const char *const source =
+        meter->source ? meter->source : "no RAPL or battery: measure on a machine that has one";
+    const double seconds = (double)(meter->at_ns - energy->start_ns) / NS_PER_S;
+    const double watts = energy->has_start && seconds > 0
+                             ? (energy->joules - energy->start_joules) / seconds
+                             : (double)NAN;
+    gauge_set(&board->readings.energy, board->vitals.joules, source, source);
+    gauge_set(&board->readings.power, watts, source,
+              isnan(meter->joules) ? source : "waiting for a second reading");
+    energy->has_start = !isnan(meter->joules);
+    energy->start_joules = energy->joules;
+    energy->start_ns = meter->at_ns;
+}
+
+static void read_energy(void *state, struct board *board)
+{
+    struct energy *const energy = state;
+    energy->rapl_has_answered |= !isnan(board->meters[ENERGY_RAPL].joules);
+    const enum energy_source chosen = choose_meter(energy, board);
+    const struct meter *const meter = &board->meters[chosen];
+    const enum energy_source source = isnan(meter->joules) ? ENERGY_NONE : chosen;
+    if (source != ENERGY_NONE && source == energy->last_source)
+        energy->joules += meter->joules;
+    else
+        energy->has_start = false;
+    energy->last_source = source;
+
+    board->vitals.at_ns = meter->at_ns;
+    board->vitals.joules = source == ENERGY_NONE ? (double)NAN : energy->joules;
+    board->vitals.source = source;
+    if (board->is_poll)
+        show_energy(energy, meter, board);
+}
+
+const char *energy_source_name(enum energy_source source)
+{
+    static const char *const names[ENERGY_SOURCE_COUNT] = {
+        [ENERGY_NONE] = "",
+        [ENERGY_RAPL] = "rapl",
+        [ENERGY_BATTERY] = "battery",
+        [ENERGY_NVML] = "nvml",
+    };
+    return names[source];
+}
+
+static const struct gauge_kind gauges[] = {
+    {"power", GAUGE_AT(power), units_number, "W"},
+    {"energy", GAUGE_AT(energy), units_number, "J"},
+};
+
+const struct probe energy_probe = {
+    .state_bytes = sizeof(struct energy),
+    .is_cheap = true,
+    .read = read_energy,
+    PROBE_GAUGES(gauges),
+};

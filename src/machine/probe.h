@@ -1,0 +1,38 @@
+/* A kind of sensor, as the monitor sees it. A new one is a file, and a row in probe.c. */
+#ifndef MACHINE_PROBE_H
+#define MACHINE_PROBE_H
+
+#include "base/sizes.h"
+#include "machine/energy.h"
+#include "machine/monitor.h"
+#include "machine/sample.h"
+
+/* What the probes of one monitor are asked, and where they answer. */
+struct board {
+    struct monitor_config config;
+    int64_t now_ns;
+    bool is_poll; /* and not just a tick */
+    struct meter meters[ENERGY_SOURCE_COUNT];
+    struct vitals vitals;
+    struct machine_readings readings;
+};
+
+/* Only `read` is required. The monitor calls one function at a time. */
+struct probe {
+    size_t state_bytes; /* zeroed before `open` */
+    bool is_cheap;      /* so that it is read and sampled at ticks too */
+    bool (*open)(void *state, const struct monitor_config *config, struct error *error);
+    void (*read)(void *state, struct board *board);
+    void (*sample)(void *state, const struct board *board, struct sample *sample);
+    void (*close)(void *state); /* also after a failed `open` */
+    const struct gauge_kind *gauges;
+    size_t gauge_count;
+};
+
+#define GAUGE_AT(field) offsetof(struct machine_readings, field)
+#define PROBE_GAUGES(table) .gauges = (table), .gauge_count = COUNT_OF(table)
+
+extern const struct probe *const probes[];
+extern const size_t probe_count;
+
+#endif

@@ -1,0 +1,109 @@
+/* What the sensors said at the last poll, as plain data. */
+#ifndef MACHINE_READINGS_H
+#define MACHINE_READINGS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/units.h"
+#include "machine/vitals.h"
+
+#define RAPL_MEND "sudo chmod a+r /sys/class/powercap/intel-rapl:*/energy_uj"
+
+enum { MONITOR_HISTORY = 240 };
+
+/* One sensor. NaN stands for a poll that read nothing. */
+struct gauge {
+    double value;
+    char source[96]; /* what was read, as "k10temp Tctl"; or, while value is NaN, why nothing was */
+    size_t history_count;
+    float history[MONITOR_HISTORY]; /* a value a second, oldest first */
+};
+
+enum temperature_band { BAND_UNKNOWN, BAND_NORMAL, BAND_WARM, BAND_HOT, BAND_CRITICAL };
+
+enum boost { BOOST_UNKNOWN, BOOST_OFF, BOOST_ON };
+
+/* What sets the clock of the followed CPU. A text is empty, and a number NaN, if unknown. */
+struct clock_policy {
+    char governor[32], driver[32];
+    enum boost boost;
+    double max_mhz;
+};
+
+/* Of the batteries that power the machine, all together. */
+struct battery_readings {
+    bool is_discharging;
+    double full_wh;
+    struct gauge stored;       /* in watt-hours */
+    struct gauge power, hours; /* known only while discharging */
+};
+
+/* Of GPU 0. */
+struct gpu_readings {
+    char name[96];                                /* empty while NVML gives no card */
+    struct gauge temperature;                     /* in degrees Celsius */
+    struct gauge power;                           /* in watts */
+    struct gauge frequency, memory_frequency;     /* in MHz */
+    struct gauge utilisation;                     /* the share of time in which any kernel ran */
+    struct gauge memory;                          /* bytes in use */
+    double memory_bytes;                          /* all that it has */
+    struct gauge slowed_by_heat, slowed_by_power; /* 1 or 0 */
+    struct gauge occupancy, tensor_use, bandwidth_use; /* shares of the peak, from Hopper on */
+};
+
+/* A share runs from 0 to 1, and covers the time since the poll before. */
+struct machine_readings {
+    uint64_t polls;           /* rises whenever anything here changes: once a second */
+    struct gauge temperature; /* of the CPU, in degrees Celsius */
+    enum temperature_band band;
+    double critical_c;         /* where the critical band starts */
+    struct gauge throttlings;  /* how often heat slowed the CPU since the monitor opened */
+    double throttlings_before; /* from the machine's start until then */
+
+    struct gauge frequency; /* of the followed CPU, in MHz */
+    struct clock_policy policy;
+
+    struct gauge energy; /* as the vitals' joules. While unknown, its source also names the mend */
+    struct gauge power;  /* in watts, from the same meter */
+    bool rapl_is_root_only;
+    struct battery_readings battery;
+
+    struct gauge busy;     /* the share of all CPUs' time spent on any program, this one too */
+    struct gauge steal;    /* the share of all CPUs' time that the hypervisor took */
+    struct gauge pressure; /* the share of time in which some task waited for a CPU */
+    struct gauge cgroup_throttled; /* the share of time for which the CPU quota held us back */
+    double quota_cpus;             /* the tightest quota, or NaN for none */
+
+    struct gauge resident;      /* this process's bytes */
+    double peak_resident_bytes; /* since it started */
+
+    struct gpu_readings gpu;
+};
+
+/* Describes a gauge of the readings, so that all of them can be listed. */
+struct gauge_kind {
+    const char *name;
+    size_t offset;
+    struct quantity (*format)(double value);
+    const char *unit; /* follows the formatted value, or is NULL */
+};
+
+/* NULL after the last. */
+const struct gauge_kind *gauge_kind_at(size_t index);
+const struct gauge *gauge_of(const struct machine_readings *readings,
+                             const struct gauge_kind *kind);
+
+/* As "67.0 C", or "unknown". */
+struct quantity gauge_format(const struct gauge_kind *kind, double value);
+
+/* Takes `source` for a number, and `reason` for NaN. */
+void gauge_set(struct gauge *gauge, double value, const char *source, const char *reason);
+
+/* Adds each gauge's value to its history, and counts a poll. */
+void readings_record(struct machine_readings *readings);
+
+const char *temperature_band_name(enum temperature_band band);
+
+#endif

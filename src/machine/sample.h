@@ -1,0 +1,30 @@
+/* One moment's readings for a span. */
+#ifndef MACHINE_SAMPLE_H
+#define MACHINE_SAMPLE_H
+
+#include <sys/types.h>
+
+#include "machine/share.h"
+#include "machine/temperature.h"
+#include "machine/throttle.h"
+
+/* An edge is where a span begins, pauses, resumes or ends. */
+enum moment { AT_TICK, AT_POLL, AT_EDGE };
+
+enum { SHARE_STEAL, SHARE_PRESSURE, SHARE_CGROUP, SHARE_COUNT };
+
+struct sample {
+    enum moment moment;
+    int cpu;
+    pid_t child; /* or 0 for this process */
+
+    /* The probes fill these in. They start as unknown. */
+    struct temperature temperature;
+    double mhz;
+    bool is_throttled;
+    struct throttle_counts throttlings;
+    struct share_counters shares[SHARE_COUNT];
+    double resident_bytes, peak_resident_bytes;
+};
+
+#endif
