@@ -38,7 +38,7 @@ void result_init(struct case_result *result, const struct case_spec *spec)
         .cpu = -1,
         .idle = UNKNOWN_ENERGY,
         .antagonists_gbps = NAN,
-        .conditions = {.temp_c = NAN},
+        .conditions = conditions_unknown(),
         .variant_count = spec->variant_count,
     };
     for (size_t i = 0; i < spec->variant_count; i++) {

@@ -52,8 +52,14 @@ bool rig_open(struct rig *rig, const struct engine_config *config, void (*listen
         !(config->device == DEVICE_CUDA ? gpu_describe(&rig->facts, error) : open_blas(rig, error)))
         return false;
     rig_stand_aside(rig, config->threads);
-    const struct monitor_config sensors = {config->sysroot, config->sensor, &system_clock,
-                                           config->workers};
+    const struct monitor_config sensors = {
+        .sysroot = config->sysroot,
+        .sensor = config->sensor,
+        .clock = &system_clock,
+        .spans = config->workers,
+        .cpu = rig->topology.cpus[0].number,
+        .follows_gpu = config->device == DEVICE_CUDA,
+    };
     rig->monitor = monitor_open(&sensors, error);
     if (!rig->monitor || !monitor_start(rig->monitor, error))
         return false;
