@@ -1,0 +1,15 @@
+/* A library that answers as NVML does, for a card that tests describe. */
+#ifndef NVML_STAND_IN_H
+#define NVML_STAND_IN_H
+
+#define NVML_STAND_IN_PATH "tests/nvml-stand-in.so"
+#define NVML_STAND_IN_CARD "stand_in_card"
+
+struct stand_in_card {
+    unsigned count, celsius, milliwatts, sm_mhz;
+    unsigned long long millijoules, reasons;
+    int start_status, energy_status, metrics_status, status; /* the last is all other getters' */
+    int starts, samples;                                     /* less stops, and freed ones */
+};
+
+#endif
