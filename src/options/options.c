@@ -146,6 +146,8 @@ bool options_parse(unsigned command, int argc, char *const *argv, struct options
         return true;
     if (words.operand_count < operands_of(command).count && !was_given(&words, "--version"))
         return FAIL(error, "a file is missing: this command takes %s", options_operands(command));
+    options->argc = argc;
+    options->argv = argv;
     memcpy(options->operands, words.operands, sizeof words.operands);
     for (size_t i = 0; i < option_count; i++) {
         const struct option_row *const row = &option_table[i];

@@ -40,6 +40,9 @@ struct options {
     struct model model;                 /* no layers without --model */
     const char *operands[MAX_OPERANDS]; /* files named without an option */
     bool help, version;
+    bool no_mouse;
+    int argc; /* the words that were parsed */
+    char *const *argv;
 };
 
 /* Parses the words after the command's name. Call options_free() even if it fails. */

@@ -248,6 +248,8 @@ const struct option_row option_table[] = {
      FIELD(calls), .limits = {1, MAX_CALLS}},
     {"--theme", "NAME", NULL, FOR_UI | FOR_VIEW, "a theme's name, or a theme file", parse_text,
      .field = FIELD(theme)},
+    {"--no-mouse", NULL, NULL, FOR_UI | FOR_VIEW, "leave the mouse to the terminal", parse_switch,
+     .field = FIELD(no_mouse)},
 
     {"--sensor", "NAME", NULL, SENSING, "the temperature sensor to take for the CPU's", parse_text,
      FIELD(engine.sensor), .heading = "Other"},
