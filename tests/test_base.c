@@ -48,7 +48,7 @@ static int64_t coarse_now(void *context)
 TEST(a_coarse_clock_costs_its_tick)
 {
     int64_t readings = 0;
-    assert_near(clock_cost(&(struct clock){coarse_now, &readings}), 1000, 0);
+    assert_near(clock_cost(&(struct clock){coarse_now, &readings, NULL}), 1000, 0);
 }
 
 TEST(random_values_fill_their_range)

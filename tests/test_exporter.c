@@ -42,7 +42,8 @@ static struct exporter *open_rows(struct tree *tree, enum export_format format)
 
 static bool write_case(struct tree *tree, struct exporter *exporter)
 {
-    return exporter_write(exporter, columns_of(&(struct case_rows){&plain_facts, made_up_result()}),
+    return exporter_write(exporter,
+                          columns_of(&(struct case_rows){&plain_facts, made_up_result(), NULL}),
                           &tree->error);
 }
 
@@ -68,8 +69,8 @@ static void assert_csv_has(struct tree *tree, const char *processor, const char 
     struct device_facts facts = {0};
     text_copy(facts.processor, sizeof facts.processor, processor);
     struct exporter *const exporter = open_rows(tree, EXPORT_CSV);
-    assert_true(exporter_write(exporter, columns_of(&(struct case_rows){&facts, made_up_result()}),
-                               &tree->error));
+    assert_true(exporter_write(
+        exporter, columns_of(&(struct case_rows){&facts, made_up_result(), NULL}), &tree->error));
     assert_true(exporter_close(exporter, &tree->error));
     char *const text = file_read(path_of(tree).text);
     assert_contains(text, part);

@@ -330,7 +330,7 @@ int main(void)
     int64_t now = 0;
     struct blas *const blas = blas_open(&error);
     platform.blas = blas;
-    platform.clock = &(struct clock){hurried_now, &now};
+    platform.clock = &(struct clock){hurried_now, &now, NULL};
     const int failures =
         blas && topology_read(&topology, &error) ? cmocka_run_group_tests(tests, NULL, NULL) : 1;
     blas_close(blas);

@@ -67,6 +67,49 @@ struct remark remark_on_fusing(const struct case_result *result)
     return remark;
 }
 
+static void add_first_try(struct remark *remark, unsigned disturbances)
+{
+    const char *lead = "Measured again, as a first try was disturbed (";
+    for (size_t i = 0; i < DISTURBANCE_COUNT; i++) {
+        if (disturbances & 1u << i) {
+            text_append(remark->text, sizeof remark->text, "%s%s", lead,
+                        disturbance_kinds[i].phrase);
+            lead = ", ";
+        }
+    }
+    if (disturbances)
+        text_append(remark->text, sizeof remark->text, "). ");
+}
+
+struct remark remark_on_disturbance(const struct case_result *result)
+{
+    const struct cooling *const cooling = &result->cooling;
+    struct remark remark = {""};
+    char causes[200];
+    conditions_describe(&result->conditions, causes, sizeof causes);
+    if (*causes)
+        text_format(remark.text, sizeof remark.text, "Disturbed: %s. ", causes);
+    add_first_try(&remark, result->first_disturbances);
+    if (cooling->pauses > 0)
+        text_append(remark.text, sizeof remark.text, "Paused %u time%s to cool, for %s. ",
+                    cooling->pauses, cooling->pauses == 1 ? "" : "s",
+                    units_duration((double)cooling->total_ns).text);
+    if (cooling->gave_up)
+        text_append(remark.text, sizeof remark.text, "It did not cool to %.0f C, so it ran hot.",
+                    result->rules.guard.resume_c);
+    text_trim(remark.text);
+    return remark;
+}
+
+struct remark remark_on_cooling(const struct case_result *result)
+{
+    struct remark remark;
+    text_format(remark.text, sizeof remark.text, "cooling from %.0f C to %.0f, %s at most",
+                result->cooling.celsius, result->rules.guard.resume_c,
+                units_minutes((double)result->cooling.left_ns + 0.999e9).text);
+    return remark;
+}
+
 struct quantity remark_on_roof(const struct roof *roof)
 {
     struct quantity quantity = {"-"};

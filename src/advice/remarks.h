@@ -7,7 +7,7 @@
 
 /* Whole sentences in ASCII, or empty where there is nothing to say. */
 struct remark {
-    char text[256];
+    char text[384];
 };
 
 /* The adapters' parameters, and the memory of weights, gradients and EWC state. */
@@ -18,6 +18,12 @@ struct remark remark_on_rounding(const struct case_result *result);
 
 /* Whether fusing pays, for a workload that has no fuller decision to say so. */
 struct remark remark_on_fusing(const struct case_result *result);
+
+/* What spoiled the case, whether it is a second try, and its pauses to cool. */
+struct remark remark_on_disturbance(const struct case_result *result);
+
+/* While a case cools, as "cooling from 83 C to 70, 00:42 at most". It is no sentence. */
+struct remark remark_on_cooling(const struct case_result *result);
 
 /* As " 87% RAM": the share of the limit that binds, and its name. "-" if unknown. */
 struct quantity remark_on_roof(const struct roof *roof);

@@ -19,7 +19,12 @@ const struct command commands[] = {
      "  loraprof run --dim 2048 --batch 1..64\n"
      "  loraprof run --workload forward --dim 768,4096 --rank 1..64 --csv sweep.csv\n"
      "  loraprof run --model path/to/config.json --cache cold --json -\n"
+     "  loraprof run --budget 'p99<5ms,memory<100MiB' --energy\n"
      "  loraprof run --impl openblas,openblas     # is this machine quiet enough?\n"},
+    {"stress", "Test a kernel under sustained load, memory pressure and busy CPUs", FOR_STRESS,
+     command_stress,
+     "  loraprof stress --dim 2048 --batch 8\n"
+     "  loraprof stress --test sustained --time 10m --csv sustained.csv\n"},
     {"list", "Show the workloads, implementations and themes", FOR_LIST, command_list,
      "  loraprof list\n"},
 };

@@ -33,6 +33,14 @@ static void flush_output(struct driver *driver)
     }
 }
 
+static void warn_without_meter(const struct driver *driver)
+{
+    struct machine_readings readings;
+    monitor_read(engine_monitor(driver->engine), &readings);
+    if (isnan(readings.energy.value))
+        fprintf(stderr, "loraprof: warning: energy is unknown: %s\n", readings.energy.source);
+}
+
 bool driver_begin(struct driver *driver, column_namer *columns, const struct plan *plan)
 {
     static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
@@ -45,6 +53,8 @@ bool driver_begin(struct driver *driver, column_namer *columns, const struct pla
         return false;
     }
     const struct device_facts facts = outputs_announce(plan, engine_facts(driver->engine));
+    if (options->energy)
+        warn_without_meter(driver);
     if (driver->prints_table)
         table_print_machine(stdout, &facts);
     flush_output(driver);

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "advice/remarks.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/width.h"
@@ -35,8 +36,9 @@ static void describe(const struct sweep_progress *state, char *line, size_t size
     if (!current)
         return;
     text_append(line, size, "  ");
-    /* Every case starts as waiting, most for no time at all. */
-    if (current->phase != PHASE_WAITING && current->phase != PHASE_SAMPLING)
+    if (current->phase == PHASE_COOLING)
+        text_append(line, size, "%s: ", remark_on_cooling(current).text);
+    else if (current->phase != PHASE_WAITING && current->phase != PHASE_SAMPLING)
         text_append(line, size, "%s: ", phase_name(current->phase));
     text_append(line, size, "%s", case_title(current->workload, &current->problem).text);
 }

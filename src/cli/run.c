@@ -66,6 +66,21 @@ static void report_failures(struct run *run, const struct case_result *result)
     }
 }
 
+static void check_budgets(struct driver *driver, const struct case_result *result)
+{
+    for (size_t row = 0; row < result->row_count && result->stop != STOP_ERROR; row++) {
+        struct check checks[MAX_CHECKS];
+        const size_t count = budgets_check_row(&driver->options->budgets, result, row, checks);
+        const enum outcome outcome = checks_outcome(checks, count);
+        if (outcome == OUTCOME_FAILED)
+            driver->status = STATUS_FAILED;
+        if (!driver->prints_table && outcome > OUTCOME_PASSED)
+            fprintf(stderr, "%s\n", case_title(result->workload, &result->problem).text);
+        if (driver->prints_table || outcome > OUTCOME_PASSED)
+            table_print_checks(driver_notes(driver), result, row, checks, count);
+    }
+}
+
 /* A case has probes only with --calls. */
 static void advise_merging(const struct driver *driver, const struct case_result *result)
 {
@@ -80,11 +95,13 @@ static void record(void *context, const struct case_result *result)
 {
     struct run *const run = context;
     struct driver *const driver = &run->driver;
-    driver_save(driver, columns_of(&(struct case_rows){engine_facts(driver->engine), result}));
+    driver_save(driver, columns_of(&(struct case_rows){engine_facts(driver->engine), result,
+                                                       &driver->options->budgets}));
     run->has_measured |= result->rounds > 0;
     report_failures(run, result);
     if (driver->prints_table)
         table_print_case(stdout, result, &driver->options->model);
+    check_budgets(driver, result);
     advise_merging(driver, result);
 
     struct error error;

@@ -4,8 +4,9 @@
 #include <string.h>
 
 #include "advice/decision.h"
-#include "advice/remarks.h"
+#include "advice/recommend.h"
 #include "base/sizes.h"
+#include "base/text.h"
 #include "cli/grid.h"
 #include "cli/text_table.h"
 #include "cli/width.h"
@@ -83,7 +84,8 @@ static void print_ending(FILE *stream, const struct case_result *result)
     fprintf(stream, "  %s after %" PRIu64 " round%s in %s.", endings[result->stop], result->rounds,
             result->rounds == 1 ? "" : "s", units_duration((double)result->sampled_ns).text);
     if (!isnan(result->conditions.temp_c))
-        fprintf(stream, " CPU at %.0f C, thermally %s.", result->conditions.temp_c,
+        fprintf(stream, " %s at %.0f C, thermally %s.",
+                result->workload->device == DEVICE_CPU ? "CPU" : "GPU", result->conditions.temp_c,
                 thermal_name(result->conditions.thermal));
     fputc('\n', stream);
 }
@@ -98,6 +100,7 @@ void table_print_case(FILE *stream, const struct case_result *result, const stru
     }
     fputc('\n', stream);
     grid_print(stream, result, width_of(stream));
+    grid_print_energy(stream, result, width_of(stream));
     for (size_t i = 0; i < result->row_count; i++)
         print_remarks(stream, result, &result->variants[i]);
     text_print_sentences(stream, remark_on_fusing(result).text);
@@ -105,6 +108,20 @@ void table_print_case(FILE *stream, const struct case_result *result, const stru
     text_print_sentences(stream, remark_on_sizes(result).text);
     print_caveats(stream, result);
     print_ending(stream, result);
+    text_print_sentences(stream, remark_on_disturbance(result).text);
+}
+
+void table_print_checks(FILE *stream, const struct case_result *result, size_t row,
+                        const struct check *checks, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        char check[192], sentence[256];
+        check_describe(&checks[i], check, sizeof check);
+        text_format(sentence, sizeof sentence, "Budget for %s, %s.",
+                    result->variants[row].variant.name, check);
+        text_print_sentences(stream, sentence);
+        text_print_sentences(stream, recommend(result, row, &checks[i]).text);
+    }
 }
 
 void table_print_decision(FILE *stream, const struct case_result *result, uint64_t calls)

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "advice/batching.h"
+#include "advice/budget.h"
 #include "model/model.h"
 #include "workloads/catalog.h"
 
@@ -12,6 +13,9 @@ void table_print_machine(FILE *stream, const struct device_facts *facts);
 
 /* The model, which may have no layers, names those that have the case's shape. */
 void table_print_case(FILE *stream, const struct case_result *result, const struct model *model);
+
+void table_print_checks(FILE *stream, const struct case_result *result, size_t row,
+                        const struct check *checks, size_t count);
 
 /* For a case that was run with its probes. */
 void table_print_decision(FILE *stream, const struct case_result *result, uint64_t calls);

@@ -35,10 +35,11 @@ static void measure(const struct text_table *table, int *widths)
 {
     for (size_t i = 0; i < table->column_count; i++)
         widths[i] = table->columns[i].least_width;
-    for (size_t line = 0; line <= table->row_count; line++) {
+    /* The headings come last, and count only over a column that has something in it. */
+    for (size_t line = table->row_count + 1; line-- > 0;) {
         const struct text_row row = line_of(table, line);
         for (size_t i = 0; i < table->column_count; i++)
-            if ((int)strlen(row.cells[i]) > widths[i])
+            if ((int)strlen(row.cells[i]) > widths[i] && (line > 0 || widths[i] > 0))
                 widths[i] = (int)strlen(row.cells[i]);
     }
 }
@@ -48,11 +49,11 @@ static void fit(const struct text_table *table, int room, int *widths)
 {
     int total = INDENT - 1;
     for (size_t i = 0; i < table->column_count; i++)
-        total += 1 + widths[i];
+        total += widths[i] + (widths[i] > 0);
     for (int rank = MAX_TEXT_COLUMNS; rank > 0 && total > room; rank--) {
         for (size_t i = 0; i < table->column_count; i++) {
             if (table->columns[i].rank == rank) {
-                total -= 1 + widths[i];
+                total -= widths[i] + (widths[i] > 0);
                 widths[i] = 0;
             }
         }

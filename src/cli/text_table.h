@@ -12,7 +12,7 @@ struct text_column {
     const char *heading;
     bool is_text;    /* text is set left, and numbers right */
     int rank;        /* a narrow terminal loses the highest first, and never 0 */
-    int least_width; /* so that a series of tables lines up */
+    int least_width; /* so that a series of tables lines up; at 0, an empty column is left out */
 };
 
 struct text_row {

@@ -45,7 +45,9 @@ static bool open_blas(struct rig *rig, struct error *error)
     return true;
 }
 
-bool rig_open(struct rig *rig, const struct engine_config *config, void (*listen)(void *context, const struct vitals *vitals), void *context, struct error *error)
+bool rig_open(struct rig *rig, const struct engine_config *config,
+              void (*listen)(void *context, const struct vitals *vitals), void *context,
+              struct error *error)
 {
     rig->config = *config;
     if (!topology_read(&rig->topology, error) || !check_cpus(rig, error) ||
@@ -59,6 +61,8 @@ bool rig_open(struct rig *rig, const struct engine_config *config, void (*listen
         .spans = config->workers,
         .cpu = rig->topology.cpus[0].number,
         .follows_gpu = config->device == DEVICE_CUDA,
+        .listen = listen,
+        .context = context,
     };
     rig->monitor = monitor_open(&sensors, error);
     if (!rig->monitor || !monitor_start(rig->monitor, error))

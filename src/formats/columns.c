@@ -5,9 +5,9 @@
 #include "base/text.h"
 #include "config.h"
 
-static void add_case(struct record *record, const struct case_result *result,
-                     const struct variant_result *row)
+void columns_add_case(struct record *record, const struct case_result *result, size_t index)
 {
+    const struct variant_result *const row = &result->variants[index];
     const struct problem *const problem = &result->problem;
     char time[32];
     struct tm utc;
@@ -69,8 +69,8 @@ static void add_rates(struct record *record, const struct variant_result *row)
     record_real(record, "rel_error", row->rel_error);
 }
 
-static void add_machine(struct record *record, const struct device_facts *facts,
-                        const struct case_result *result, const struct variant_result *row)
+static void add_flags(struct record *record, const struct device_facts *facts,
+                      const struct case_result *result, const struct variant_result *row)
 {
     const struct problem *const problem = &result->problem;
     const struct {
@@ -83,15 +83,22 @@ static void add_machine(struct record *record, const struct device_facts *facts,
         {"ran_f32", result_ran_unrounded(result, row)},
         {"skewed", problem->details.skewed},
         {"dx", problem->details.with_dx},
+        {"cooled", result->cooling.pauses > 0},
+        {"gave_up_cooling", result->cooling.gave_up},
+        {"remeasured", result->first_disturbances != 0},
     };
-    char flags[96] = "";
+    char flags[256] = "";
     for (size_t i = 0; i < COUNT_OF(all_flags); i++)
         if (all_flags[i].is_set)
             text_append(flags, sizeof flags, " %s", all_flags[i].name);
-    record_real(record, "temp_c", result->conditions.temp_c);
-    record_text(record, "thermal", thermal_name(result->conditions.thermal));
-    record_real(record, "joules_per_call", NAN);
+    for (size_t i = 0; i < DISTURBANCE_COUNT; i++)
+        if (result->conditions.disturbances & 1u << i)
+            text_append(flags, sizeof flags, " %s", disturbance_kinds[i].flag);
     record_text(record, "flags", text_trim(flags));
+}
+
+void columns_add_machine(struct record *record, const struct device_facts *facts)
+{
     record_text(record, "cpu", facts->processor);
     record_text(record, "blas", facts->blas);
     record_text(record, "blas_core", facts->blas_core);
@@ -132,18 +139,68 @@ static void add_sizes_and_limits(struct record *record, const struct case_result
     record_real(record, "peak_gbps", row->roof.peak_gbps);
 }
 
+static void add_conditions(struct record *record, const struct case_result *result)
+{
+    const struct conditions *const conditions = &result->conditions;
+    record_real(record, "mhz", conditions->mean_mhz);
+    record_real(record, "steal_pct", 100 * conditions->steal);
+    record_real(record, "pressure_pct", 100 * conditions->pressure);
+    record_real(record, "cgroup_throttled_pct", 100 * conditions->cgroup_throttled);
+    record_real(record, "preempted_pct", 100 * conditions->preempted);
+    record_count(record, "involuntary_switches", result->rounds > 0,
+                 (uint64_t)result->usage.involuntary_switches);
+    record_real(record, "page_faults", result->rounds > 0 ? conditions->page_faults : (double)NAN);
+    record_amount(record, "mean_resident_bytes", conditions->mean_resident_bytes);
+    record_amount(record, "peak_resident_bytes", conditions->peak_resident_bytes);
+    record_count(record, "cooling_ns", result->rounds > 0, (uint64_t)result->cooling.total_ns);
+    record_count(record, "dropped_rounds", result->rounds > 0, result->dropped_rounds);
+}
+
+static void add_energy_and_counters(struct record *record, const struct case_result *result,
+                                    const struct variant_result *row)
+{
+    record_text(record, "energy_source", energy_source_name(result->energy_source));
+    record_real(record, "watts", row->energy.watts);
+    record_real(record, "idle_watts", result->idle.watts);
+    record_real(record, "calls_per_joule", 1 / row->energy.joules_per_call);
+    record_real(record, "battery_hours", row->energy.battery_hours);
+    record_real(record, "instructions_per_cycle", row->instructions_per_cycle);
+    record_real(record, "cache_hit_pct", 100 * row->cache_hit_rate);
+}
+
+static void add_budgets(struct record *record, const struct case_rows *rows, size_t row)
+{
+    struct check checks[MAX_CHECKS];
+    const size_t count =
+        rows->budgets ? budgets_check_row(rows->budgets, rows->result, row, checks) : 0;
+    char all[sizeof(struct error)] = "", one[192];
+    for (size_t i = 0; i < count; i++) {
+        check_describe(&checks[i], one, sizeof one);
+        text_append(all, sizeof all, "%s%s", i ? " | " : "", one);
+    }
+    record_text(record, "budget", outcome_name(checks_outcome(checks, count)));
+    record_text(record, "budget_checks", all);
+}
+
 static void fill(const void *source, size_t row, struct record *record)
 {
     const struct case_rows *const rows = source;
     const struct case_result *const result = rows->result;
     const struct variant_result *const variant = &result->variants[row];
-    add_case(record, result, variant);
+    columns_add_case(record, result, row);
     add_times(record, result, variant);
     add_comparison(record, result, variant);
     add_rates(record, variant);
-    add_machine(record, rows->facts, result, variant);
+    record_real(record, "temp_c", result->conditions.temp_c);
+    record_text(record, "thermal", thermal_name(result->conditions.thermal));
+    record_real(record, "joules_per_call", variant->energy.joules_per_call);
+    add_flags(record, rows->facts, result, variant);
+    columns_add_machine(record, rows->facts);
     add_details(record, result, variant);
     add_sizes_and_limits(record, result, variant);
+    add_conditions(record, result);
+    add_energy_and_counters(record, result, variant);
+    add_budgets(record, rows, row);
 }
 
 struct records columns_of(const struct case_rows *rows)
@@ -151,9 +208,15 @@ struct records columns_of(const struct case_rows *rows)
     return (struct records){rows->result->row_count, fill, rows};
 }
 
+struct case_rows columns_blank(void)
+{
+    static const struct device_facts nowhere = {.processor = ""};
+    static const struct case_result blank = {.workload = &null_workload};
+    return (struct case_rows){&nowhere, &blank, NULL};
+}
+
 void columns_name(struct record *record)
 {
-    const struct case_result blank = {.workload = &null_workload};
-    const struct device_facts nowhere = {.processor = ""};
-    fill(&(struct case_rows){&nowhere, &blank}, 0, record);
+    const struct case_rows blank = columns_blank();
+    fill(&blank, 0, record);
 }

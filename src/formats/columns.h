@@ -2,7 +2,7 @@
 #ifndef FORMATS_COLUMNS_H
 #define FORMATS_COLUMNS_H
 
-#include "engine/result.h"
+#include "advice/budget.h"
 #include "formats/record.h"
 #include "workloads/catalog.h"
 
@@ -13,10 +13,17 @@ enum { EXPORT_FORMAT_VERSION = 1 };
 struct case_rows {
     const struct device_facts *facts;
     const struct case_result *result;
+    const struct budgets *budgets; /* or NULL */
 };
 
 /* The records borrow `rows`. */
 struct records columns_of(const struct case_rows *rows);
 void columns_name(struct record *record);
+
+/* For other kinds of row: the format, time and identity; the machine; and a case to name them by.
+ */
+void columns_add_case(struct record *record, const struct case_result *result, size_t row);
+void columns_add_machine(struct record *record, const struct device_facts *facts);
+struct case_rows columns_blank(void);
 
 #endif

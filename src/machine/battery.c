@@ -102,6 +102,7 @@ static void read_battery(void *state, struct board *board)
     if (board->is_poll) {
         battery->polled = read_batteries(board->config.sysroot);
         show_batteries(&battery->polled, &board->readings.battery);
+        board->vitals.battery_watts = battery->polled.watts;
         board->vitals.battery_wh = battery->polled.full_wh;
     }
     board->meters[ENERGY_BATTERY] = (struct meter){

@@ -16,6 +16,7 @@ struct vitals {
      * it was. So the energy of a stretch that holds a NaN, or a change of source, is unknown.
      */
     double joules;
+    double battery_watts;      /* the whole machine's, while it runs on a battery */
     double battery_wh;         /* what a full battery holds */
     enum energy_source source; /* ENERGY_NONE while joules is NaN */
 };

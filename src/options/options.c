@@ -1,5 +1,6 @@
 #include "options/options.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/sizes.h"
@@ -7,10 +8,17 @@
 #include "engine/stopping.h"
 #include "options/table.h"
 
+enum { MAX_EARLIER_USES = 32 };
+
 /* What was typed for each row of the table, or NULL. */
 struct words {
     const char *given[MAX_OPTIONS];
     const char *operands[MAX_OPERANDS];
+    struct {
+        size_t row;
+        const char *text;
+    } earlier[MAX_EARLIER_USES]; /* of options that repeat */
+    size_t earlier_count;
     size_t operand_count;
 };
 
@@ -74,6 +82,18 @@ static bool refuse_word(unsigned command, const char *word, struct error *error)
                 names[text_nearest(with_two_dashes, names, count)]);
 }
 
+static bool note_use(struct words *words, size_t row, const char *text, struct error *error)
+{
+    if (words->given[row] && option_table[row].repeats) {
+        if (words->earlier_count == MAX_EARLIER_USES)
+            return FAIL(error, "%s is given too many times", option_table[row].name);
+        words->earlier[words->earlier_count].row = row;
+        words->earlier[words->earlier_count++].text = words->given[row];
+    }
+    words->given[row] = text;
+    return true;
+}
+
 static bool gather(unsigned command, int argc, char *const *argv, struct words *words,
                    struct error *error)
 {
@@ -102,7 +122,8 @@ static bool gather(unsigned command, int argc, char *const *argv, struct words *
             value = argv[++i];
         else
             return FAIL(error, "%s needs a value: %s %s", name, name, row->argument);
-        words->given[index] = value;
+        if (!note_use(words, index, value, error))
+            return false;
     }
     return true;
 }
@@ -115,11 +136,32 @@ static bool check_together(const struct words *words, const struct options *opti
         return FAIL(error, "--dim and --model both give the sizes: keep one");
     if (was_given(words, "--launch") && options->plan.device == DEVICE_CPU)
         return FAIL(error, "--launch is for a GPU: add --device cuda");
+    if (options->energy && options->engine.workers > 1)
+        return FAIL(error, "the energy meter covers every worker at once: drop --workers");
+    if (rules->guard.resume_c > rules->guard.pause_c)
+        return FAIL(error, "--resume-below is over --pause-above: make it %g or less",
+                    rules->guard.pause_c);
     const size_t cap = stopping_sample_cap(rules);
     if (was_given(words, "--min-samples") && cap > 0 && cap < rules->min_samples)
         return FAIL(error, "%s is under --min-samples: raise it to %zu",
                     rules->max_samples > 0 ? "--max-samples" : "--cv-give-up", rules->min_samples);
     return plan_check(&options->plan, error);
+}
+
+static void derive_trust(const struct words *words, struct options *options)
+{
+    struct sampling_rules *const rules = &options->plan.rules;
+    options->energy |= was_given(words, "--energy-time");
+    for (size_t i = 0; i < options->budgets.count; i++)
+        options->energy |= metric_kinds[options->budgets.list[i].metric].needs_energy;
+    if (!options->energy)
+        rules->energy_ns = 0;
+    if (options->no_guard)
+        rules->guard.patience_ns = 0;
+    /* Whoever moves one end of the guard expects the other to follow. */
+    if (was_given(words, "--pause-above") && !was_given(words, "--resume-below"))
+        rules->guard.resume_c = rules->guard.pause_c - 10;
+    rules->remeasures = !options->no_remeasure;
 }
 
 static void derive(const struct words *words, struct options *options)
@@ -131,6 +173,18 @@ static void derive(const struct words *words, struct options *options)
         was_given(words, "--min-samples") && !options->time_given;
     for (size_t i = 0; i < threads->count; i++)
         options->engine.threads = size_max(options->engine.threads, threads->values[i]);
+}
+
+static bool parse_row(const struct words *words, size_t index, struct options *options,
+                      struct error *error)
+{
+    const struct option_row *const row = &option_table[index];
+    for (size_t i = 0; i < words->earlier_count; i++)
+        if (words->earlier[i].row == index &&
+            !row->parse(row, words->earlier[i].text, options, error))
+            return false;
+    const char *const text = words->given[index] ? words->given[index] : row->fallback;
+    return !text || row->parse(row, text, options, error);
 }
 
 bool options_parse(unsigned command, int argc, char *const *argv, struct options *options,
@@ -149,17 +203,17 @@ bool options_parse(unsigned command, int argc, char *const *argv, struct options
     options->argc = argc;
     options->argv = argv;
     memcpy(options->operands, words.operands, sizeof words.operands);
-    for (size_t i = 0; i < option_count; i++) {
-        const struct option_row *const row = &option_table[i];
-        const char *const text = words.given[i] ? words.given[i] : row->fallback;
-        if (text && !row->parse(row, text, options, error))
+    for (size_t i = 0; i < option_count; i++)
+        if (!parse_row(&words, i, options, error))
             return false;
-    }
     derive(&words, options);
+    derive_trust(&words, options);
     return check_together(&words, options, error);
 }
 
 void options_free(struct options *options)
 {
     plan_free(&options->plan);
+    free(options->stress_tests.values);
+    options->stress_tests = (struct axis){0};
 }

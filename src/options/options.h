@@ -1,6 +1,7 @@
 #ifndef OPTIONS_OPTIONS_H
 #define OPTIONS_OPTIONS_H
 
+#include "advice/stress.h"
 #include "engine/engine.h"
 #include "engine/plan.h"
 #include "formats/exporter.h"
@@ -33,6 +34,10 @@ struct options {
     struct engine_config engine;
     bool time_given;
     bool watch;
+    bool energy, no_guard, no_remeasure;
+    struct budgets budgets;
+    struct axis stress_tests;
+    struct stress_limits stress_limits;
     uint64_t calls;                           /* per adapter */
     const char *exports[EXPORT_FORMAT_COUNT]; /* paths, or NULL */
     bool force;

@@ -6,6 +6,7 @@
 #include "base/sizes.h"
 #include "base/text.h"
 #include "formats/model_config.h"
+#include "options/budgets.h"
 #include "stats/paired.h"
 
 #define PARSER(name)                                                                               \
@@ -18,8 +19,11 @@
 
 /* The commands that share options. */
 enum {
-    MEASURING = FOR_UI | FOR_RUN | FOR_FUSE | FOR_TUNE | FOR_STRESS,
+    PLAIN = FOR_UI | FOR_RUN,
+    MEASURING = PLAIN | FOR_FUSE | FOR_TUNE | FOR_STRESS,
     MODELS = MEASURING | FOR_INSPECT | FOR_MODEL | FOR_LOAD,
+    SAMPLING = PLAIN | FOR_FUSE | FOR_TUNE,
+    GUARDED = SAMPLING | FOR_MODEL,
     SENSING = MEASURING | FOR_MODEL | FOR_LOAD | FOR_DOCTOR,
     EXPORTING = MODELS | FOR_COMPARE,
     ANY = (FOR_NEW_PLUGIN << 1) - 1,
@@ -151,6 +155,16 @@ PARSER(parse_baseline)
            (!text || FAIL(error, "%s takes one name, not a list", row->name));
 }
 
+PARSER(parse_budgets)
+{
+    return budgets_parse(text, field(row, options), error);
+}
+
+PARSER(parse_percent)
+{
+    return values_parse_percent(text, row->name, field(row, options), error);
+}
+
 PARSER(parse_isa)
 {
     const char *names[LORAPROF_ISA_COUNT];
@@ -203,40 +217,70 @@ const struct option_row option_table[] = {
      "for the operands and the order of calls", parse_u64, FIELD(plan.seed),
      .limits = {0, INT64_MAX}},
 
-    {"--impl", "LIST", NULL, MEASURING, "which to time; a name twice is timed against itself",
-     parse_implementations, .heading = "Implementations"},
-    {"--baseline", "NAME", NULL, MEASURING,
-     "what speedups are over, in place of the workload's own", .parse = parse_baseline},
+    {"--impl", "LIST", NULL, PLAIN | FOR_STRESS,
+     "which to time; a name twice is timed against itself", parse_implementations,
+     .heading = "Implementations"},
+    {"--baseline", "NAME", NULL, PLAIN, "what speedups are over, in place of the workload's own",
+     .parse = parse_baseline},
     {"--isa", "NAME", NULL, MEASURING | FOR_MODEL | FOR_LOAD,
      "cap our kernels at scalar, avx2, avx512 or neon", .parse = parse_isa},
 
     {"--time", "TIME", "2s", MEASURING | FOR_MODEL,
      "a case's cap on sampling, once it has 8 rounds", parse_duration, FIELD(plan.rules.max_ns),
      .heading = "Sampling"},
-    {"--stop", "RULE", "precise", MEASURING, "precise: verdicts settle; cv: the CV rule holds",
+    {"--stop", "RULE", "precise", PLAIN, "precise: verdicts settle; cv: the CV rule holds",
      parse_stop, NAMES(stop_rule_names)},
-    {"--watch", NULL, NULL, MEASURING, "go on measuring until interrupted", parse_switch,
+    {"--watch", NULL, NULL, PLAIN | FOR_TUNE, "go on measuring until interrupted", parse_switch,
      .field = FIELD(watch)},
     {"--workers", "N", "1", FOR_RUN, "cases at once, each on a CPU of its own", parse_size,
      FIELD(engine.workers), .limits = {1, MAX_THREADS}},
     {"--warmup", "N", "3", MEASURING, "untimed calls before sampling, at least", parse_size,
      FIELD(plan.rules.warmup_calls), .limits = {0, MAX_COUNT}},
-    {"--min-samples", "N", "100", MEASURING, "samples that a case needs; only --time overrules",
+    {"--min-samples", "N", "100", SAMPLING, "samples that a case needs; only --time overrules",
      parse_size, FIELD(plan.rules.min_samples), .limits = {1, MAX_COUNT}},
-    {"--max-samples", "N", NULL, MEASURING, "stop at this many samples", parse_size,
+    {"--max-samples", "N", NULL, PLAIN, "stop at this many samples", parse_size,
      FIELD(plan.rules.max_samples), .limits = {(uint64_t)2 * PAIRED_MIN_ROUNDS, MAX_COUNT}},
 
-    {"--cv-target", "FRACTION", "5%", MEASURING, "the CV that a window must stay under",
-     parse_fraction, FIELD(plan.rules.cv.target),
+    {"--cv-target", "FRACTION", "5%", PLAIN, "the CV that a window must stay under", parse_fraction,
+     FIELD(plan.rules.cv.target),
      .heading = "The CV rule (CV is the standard deviation over the mean)"},
-    {"--cv-window", "N", "50", MEASURING, "samples in a window", parse_size,
+    {"--cv-window", "N", "50", PLAIN, "samples in a window", parse_size,
      FIELD(plan.rules.cv.window), .limits = {2, MAX_COUNT}},
-    {"--cv-streak", "N", "3", MEASURING, "quiet windows in a row", parse_size,
+    {"--cv-streak", "N", "3", PLAIN, "quiet windows in a row", parse_size,
      FIELD(plan.rules.cv.streak), .limits = {1, MAX_COUNT}},
-    {"--cv-after", "N", "100", MEASURING, "samples before a window counts", parse_size,
+    {"--cv-after", "N", "100", PLAIN, "samples before a window counts", parse_size,
      FIELD(plan.rules.cv.min_samples), .limits = {0, MAX_COUNT}},
-    {"--cv-give-up", "N", "10000", MEASURING, "samples at which --stop cv gives up", parse_size,
+    {"--cv-give-up", "N", "10000", PLAIN, "samples at which --stop cv gives up", parse_size,
      FIELD(plan.rules.cv.give_up), .limits = {(uint64_t)2 * PAIRED_MIN_ROUNDS, MAX_COUNT}},
+
+    {"--budget", "LIST", NULL, PLAIN | FOR_MODEL | FOR_LOAD,
+     "limits, as 'p99<2ms,memory<1GiB'; exit 1 past one", parse_budgets, FIELD(budgets),
+     .repeats = true, .heading = "Budgets, energy and heat"},
+    {"--energy", NULL, NULL, PLAIN, "then run each row alone, for watts and joules", parse_switch,
+     .field = FIELD(energy)},
+    {"--energy-time", "TIME", "1s", PLAIN, "how long each row runs for that", parse_duration,
+     .field = FIELD(plan.rules.energy_ns)},
+    {"--pause-above", "C", "80", GUARDED, "pause between rounds above this temperature", parse_real,
+     FIELD(plan.rules.guard.pause_c), .limits = {0, 150}},
+    {"--resume-below", "C", "70", GUARDED, "and go on below this one", parse_real,
+     FIELD(plan.rules.guard.resume_c), .limits = {0, 150}},
+    {"--cool-wait", "TIME", "1m", GUARDED, "or after this long, flagged", parse_duration,
+     .field = FIELD(plan.rules.guard.patience_ns)},
+    {"--no-guard", NULL, NULL, GUARDED, "never pause for heat", parse_switch,
+     .field = FIELD(no_guard)},
+    {"--no-remeasure", NULL, NULL, GUARDED, "flag a disturbed case, but do not measure it again",
+     parse_switch, .field = FIELD(no_remeasure)},
+
+    {"--test", "LIST", "sustained,memory,saturation", FOR_STRESS, "which to run", parse_names,
+     FIELD(stress_tests), NAMES(stress_test_names),
+     .heading = "Tests (--time is the sustained run's length, and 30s unless given)"},
+    {"--max-slowdown", "PCT", "10%", FOR_STRESS,
+     "from the first tenth of a sustained run to the last", parse_percent,
+     .field = FIELD(stress_limits.slowdown)},
+    {"--max-loss", "PCT", "30%", FOR_STRESS, "of throughput, beside other work", parse_percent,
+     .field = FIELD(stress_limits.throughput_loss)},
+    {"--max-p99-rise", "PCT", "100%", FOR_STRESS, "beside other work", parse_percent,
+     .field = FIELD(stress_limits.p99_rise)},
 
     {"--csv", "FILE", NULL, EXPORTING, "save rows as CSV; - is standard output", parse_text,
      FIELD(exports[EXPORT_CSV]), .heading = "Output"},
@@ -244,8 +288,8 @@ const struct option_row option_table[] = {
      .field = FIELD(exports[EXPORT_JSON])},
     {"--force", NULL, NULL, EXPORTING | FOR_NEW_PLUGIN, "replace files that exist", parse_switch,
      .field = FIELD(force)},
-    {"--calls", "N", "1000", MEASURING, "calls per adapter: decide whether to merge", parse_u64,
-     FIELD(calls), .limits = {1, MAX_CALLS}},
+    {"--calls", "N", "1000", PLAIN | FOR_FUSE, "calls per adapter: decide whether to merge",
+     parse_u64, FIELD(calls), .limits = {1, MAX_CALLS}},
     {"--theme", "NAME", NULL, FOR_UI | FOR_VIEW, "a theme's name, or a theme file", parse_text,
      .field = FIELD(theme)},
     {"--no-mouse", NULL, NULL, FOR_UI | FOR_VIEW, "leave the mouse to the terminal", parse_switch,

@@ -22,6 +22,7 @@ struct option_row {
     const char *const *names; /* the choices, where there are some */
     size_t name_count;
 
+    bool repeats;        /* each use adds to the last; otherwise the last one counts */
     const char *heading; /* that help prints above this row */
 };
 

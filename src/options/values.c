@@ -98,6 +98,17 @@ bool values_parse_fraction(const char *text, const char *what, double *fraction,
                 what, text);
 }
 
+bool values_parse_percent(const char *text, const char *what, double *fraction, struct error *error)
+{
+    char *unit;
+    *fraction = strtod(text, &unit);
+    const bool is_number = unit != text && isfinite(*fraction) && *fraction >= 0;
+    const bool has_sign = strcmp(unit + strspn(unit, " "), "%") == 0;
+    *fraction /= has_sign ? 100 : 1;
+    return (is_number && (has_sign || (*unit == '\0' && *fraction < 1))) ||
+           FAIL(error, "%s takes a percentage, such as 10%%, not '%.64s'", what, text);
+}
+
 static bool push(struct axis *axis, uint64_t value, struct error *error)
 {
     if (axis->count == MAX_PLAN_CASES)

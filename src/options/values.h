@@ -22,6 +22,10 @@ bool values_parse_real(const char *text, const char *what, double max, double *v
 bool values_parse_fraction(const char *text, const char *what, double *fraction,
                            struct error *error);
 
+/* The same, but it may be 0, or with a percent sign over 100%. */
+bool values_parse_percent(const char *text, const char *what, double *fraction,
+                          struct error *error);
+
 /* These replace the axis's values. A list is 1,2,16, and may hold ranges: 1..64 or 8..64+8. */
 bool values_parse_counts(const char *text, const char *what, struct limits limits,
                          struct axis *axis, struct error *error);

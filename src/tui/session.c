@@ -14,7 +14,8 @@ static void log_case(struct session *session)
     for (size_t i = 0; i < EXPORT_FORMAT_COUNT; i++)
         if (session->logs[i] &&
             !exporter_write(session->logs[i],
-                            columns_of(&(struct case_rows){ui->facts, &ui->snapshot.result}),
+                            columns_of(&(struct case_rows){ui->facts, &ui->snapshot.result,
+                                                           &ui->options->budgets}),
                             &session->lost_rows))
             ui_notify(ui, true, "%s. The results are still here: e exports them.",
                       session->lost_rows.message);
@@ -79,7 +80,9 @@ void session_export(const struct session *session)
     char path[PATH_MAX];
     text_copy(path, sizeof path, exporter_path(exporter));
     const bool is_written = exporter_write(
-        exporter, columns_of(&(struct case_rows){ui->facts, &ui->snapshot.result}), fault);
+        exporter,
+        columns_of(&(struct case_rows){ui->facts, &ui->snapshot.result, &ui->options->budgets}),
+        fault);
     struct error ignored;
     if (!exporter_close(exporter, is_written ? fault : &ignored) || !is_written)
         return;

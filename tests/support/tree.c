@@ -77,7 +77,7 @@ static void keep_vitals(void *context, const struct vitals *vitals)
 
 bool tree_try_open(struct tree *tree, const char *sensor)
 {
-    const struct clock clock = {tree_now, tree};
+    const struct clock clock = {tree_now, tree, NULL};
     const struct monitor_config config = {
         .sysroot = tree->root.text,
         .sensor = sensor,

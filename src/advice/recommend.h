@@ -1,0 +1,10 @@
+#ifndef ADVICE_RECOMMEND_H
+#define ADVICE_RECOMMEND_H
+
+#include "advice/budget.h"
+#include "advice/remarks.h"
+
+/* What to try about a row's failed check, with the figures behind that. Empty for any other. */
+struct remark recommend(const struct case_result *result, size_t row, const struct check *check);
+
+#endif

@@ -1,0 +1,75 @@
+#!/usr/bin/env bash
+# Heat, energy, budgets and stress, on the program itself and a sysfs tree that changes under it.
+# shellcheck source=support/command.sh
+source "$SOURCE_DIR/tests/support/command.sh"
+
+small=(--workload forward --dim 64 --impl tuned --time 20ms)
+chip=root/sys/class/hwmon/hwmon0
+zone=root/sys/class/powercap/intel-rapl:0
+mkdir -p $chip $zone
+echo k10temp >$chip/name
+
+# put FILE VALUE: no reader sees it half written.
+put() {
+    echo "$2" >next && mv next "$1"
+}
+
+put $chip/temp1_input 90000
+expect 0 run "${small[@]}" --sysroot root --cool-wait 50ms --csv hot.csv
+has out 'did not cool to 70 C'
+has hot.csv ' gave_up_cooling'
+same "$(cells hot.csv thermal)" 'invalid invalid'
+
+expect 0 run "${small[@]}" --sysroot root --no-guard --csv again.csv
+has again.csv 'remeasured '
+expect 0 run "${small[@]}" --sysroot root --no-guard --no-remeasure --csv once.csv
+[[ $(<once.csv) != *remeasured* ]] || fail "--no-remeasure did"
+
+# It waits for as long as the chip is hot, and the pause does not spoil the case.
+"$LORAPROF" run "${small[@]}" --sysroot root --no-remeasure --csv cooled.csv >out 2>err &
+background=$!
+until [[ $(<err) == *'cooling from 90 C to 70'* ]]; do
+    kill -0 "$background" || fail "it did not wait"
+    sleep 0.05
+done
+put $chip/temp1_input 55000
+wait "$background"
+background=
+has out 'Paused 1 time to cool'
+same "$(cells cooled.csv temp_c) $(cells cooled.csv thermal)" '55 55 valid valid'
+
+expect 0 run "${small[@]}" --sysroot root --budget energy
+has err 'energy is unknown'
+has out 'watts < 5.00 W: not measurable'
+
+# The counter wraps every few steps.
+echo package-0 >$zone/name
+echo 100000000 >$zone/max_energy_range_uj
+put $zone/energy_uj 0
+"$LORAPROF" run "${small[@]}" --sysroot root --budget 'watts<0.001' --energy-time 600ms \
+    --csv energy.csv >out 2>err &
+background=$!
+for ((uj = 0; ; uj = (uj + 7000000) % 100000000)); do
+    put $zone/energy_uj $uj
+    kill -0 "$background" 2>/dev/null || break
+    sleep 0.03
+done
+wait "$background" && fail "a budget failed, yet the status was 0"
+background=
+has out 'every CPU package'
+[[ $(cells energy.csv joules_per_call) =~ ^[0-9][0-9.e-]*\ [0-9] ]] || fail "no joules"
+
+expect 0 run "${small[@]}" --budget 'median<1s' --budget 'memory<1GiB'
+has out 'Budget for tuned, median < 1.00 s: passed'
+expect 1 run "${small[@]}" --budget 'median<1ns' --csv -
+has err 'median < 1 ns: failed'
+has out ',failed,'
+
+lenient=(--max-slowdown 1e9% --max-loss 100% --max-p99-rise 1e9%)
+expect 0 stress --workload forward --dim 64 --time 300ms "${lenient[@]}" --csv stress.csv
+has out 'Sustained for'
+has out 'The streaming thread moved'
+has out 'CPUs kept busy: passed'
+has stress.csv ',memory,contested,'
+expect 2 stress --test sustaned
+has err "'sustained'"
