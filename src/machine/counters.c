@@ -26,7 +26,7 @@ static bool explain_failure(struct counters *counters, int cause, struct error *
         return FAIL(error, "hardware counters are not allowed: run `" COUNTERS_MEND
                            "`, or give the container CAP_PERFMON");
     if (cause == ENOENT || cause == ENODEV || cause == EOPNOTSUPP || cause == ENOSYS)
-        return FAIL(error, "no hardware counters: a virtual machine needs a virtual PMU");
+        return FAIL(error, "no hardware counters: a VM needs a virtual PMU");
     return FAIL(error, "cannot open the hardware counters (%s): stop other profilers",
                 strerror(cause));
 }

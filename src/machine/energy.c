@@ -34,7 +34,7 @@ static enum energy_source choose_meter(const struct energy *energy, const struct
 static void show_energy(struct energy *energy, const struct meter *meter, struct board *board)
 {
     const char *const source =
-        meter->source ? meter->source : "no RAPL or battery: measure on a machine that has one";
+        meter->source ? meter->source : "no RAPL or battery: use a machine that has one";
     const double seconds = (double)(meter->at_ns - energy->start_ns) / NS_PER_S;
     const double watts = energy->has_start && seconds > 0
                              ? (energy->joules - energy->start_joules) / seconds
