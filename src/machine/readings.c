@@ -21,6 +21,12 @@ const struct gauge *gauge_of(const struct machine_readings *readings, const stru
     return (const void *)((const char *)readings + kind->offset);
 }
 
+bool gauge_is_worth_listing(const struct machine_readings *readings, const struct gauge_kind *kind)
+{
+    return readings->gpu.name[0] || kind->offset <= GAUGE_AT(gpu.temperature) ||
+           kind->offset >= GAUGE_AT(gpu) + sizeof readings->gpu;
+}
+
 struct quantity gauge_format(const struct gauge_kind *kind, double value)
 {
     if (isnan(value))

@@ -95,6 +95,9 @@ const struct gauge_kind *gauge_kind_at(size_t index);
 const struct gauge *gauge_of(const struct machine_readings *readings,
                              const struct gauge_kind *kind);
 
+/* False for all but the first of the GPU's gauges while there is no card: they would repeat it. */
+bool gauge_is_worth_listing(const struct machine_readings *readings, const struct gauge_kind *kind);
+
 /* As "67.0 C", or "unknown". */
 struct quantity gauge_format(const struct gauge_kind *kind, double value);
 

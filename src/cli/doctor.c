@@ -1,0 +1,71 @@
+#include "cli/doctor_report.h"
+#include "cli/driver.h"
+
+enum { CEILING_ROUNDS = 2 };
+
+/* Its own monitor asks the GPU too, and gives readings of just this second. */
+static bool read_idle_second(const struct engine_config *engine, const struct topology *topology,
+                             struct machine_readings *readings, struct error *error)
+{
+    const struct monitor_config config = {
+        .sysroot = engine->sysroot,
+        .sensor = engine->sensor,
+        .clock = &system_clock,
+        .cpu = topology->cpus[0].number,
+        .reads_gpu = true,
+    };
+    struct monitor *const monitor = monitor_open(&config, error);
+    if (!monitor)
+        return false;
+    clock_sleep(NS_PER_S);
+    monitor_poll(monitor);
+    monitor_read(monitor, readings);
+    monitor_close(monitor);
+    return true;
+}
+
+/* There is nothing to save, so driver_begin() is left out, and a signal ends it at once. */
+static void examine(struct driver *driver, const struct topology *topology)
+{
+    const struct options *const options = driver->options;
+    struct machine_readings readings;
+    struct error error;
+    if (!read_idle_second(&options->engine, topology, &readings, &error)) {
+        driver->status = report(STATUS_FAILED, &error);
+        return;
+    }
+    const struct system_setup setup = setup_read(options->engine.sysroot);
+    const struct memory_room room = engine_memory_room(driver->engine);
+    struct noise_trial trial;
+    const struct agenda agenda = noise_agenda(&trial, &options->plan);
+    const struct evidence evidence = {&readings, &setup, engine_facts(driver->engine), &trial.noise,
+                                      .allowed_cpus = topology->cpu_count};
+    if (options->engine.sysroot[0])
+        puts("Sensors and settings are --sysroot's; the CPU and all timings are this machine's.\n");
+    doctor_print_machine(stdout, topology, room, &evidence);
+    doctor_print_sensors(stdout, &evidence);
+    fflush(stdout);
+
+    const struct ceilings ceilings = survey_ceilings(topology, room.bytes, CEILING_ROUNDS);
+    doctor_print_ceilings(stdout, &ceilings);
+    fflush(stdout);
+
+    driver->progress = progress_start();
+    driver_follow(driver, agenda, NULL, NULL);
+    doctor_print_noise(stdout, &trial.noise);
+    const struct findings findings = findings_of(&evidence);
+    doctor_print_findings(stdout, &findings);
+}
+
+enum status command_doctor(const struct options *options)
+{
+    /* Before the engine, which moves this thread to fewer CPUs. */
+    struct topology topology;
+    struct error error;
+    if (!topology_read(&topology, &error))
+        return report(STATUS_FAILED, &error);
+    struct driver driver;
+    if (driver_open(&driver, options, 1))
+        examine(&driver, &topology);
+    return driver_close(&driver);
+}
