@@ -25,6 +25,9 @@ const struct command commands[] = {
      command_stress,
      "  loraprof stress --dim 2048 --batch 8\n"
      "  loraprof stress --test sustained --time 10m --csv sustained.csv\n"},
+    {"doctor", "Show the machine, and what spoils measurements on it", FOR_DOCTOR, command_doctor,
+     "  loraprof doctor\n"
+     "  loraprof doctor --sysroot /host     # in a container that has the host's /sys there\n"},
     {"list", "Show the workloads, implementations and themes", FOR_LIST, command_list,
      "  loraprof list\n"},
 };
