@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "stats/order.h"
+
 static double log_gamma(double x)
 {
     int sign;
@@ -31,17 +33,52 @@ static double student_p(double t, double degrees_of_freedom)
     return t * t < 16 && x > 0.5 ? 1 - beta_series(1 - x, 0.5, a) : beta_series(x, a, 0.5);
 }
 
+double welch_critical_t(double p, double degrees_of_freedom)
+{
+    double low = 0, high = 1;
+    while (student_p(high, degrees_of_freedom) > p)
+        high *= 2;
+    while (high - low > 1e-6 * high) {
+        const double middle = (low + high) / 2;
+        *(student_p(middle, degrees_of_freedom) > p ? &low : &high) = middle;
+    }
+    return high;
+}
+
+struct uncertain welch_difference(struct uncertain a, struct uncertain b)
+{
+    const double variance = a.variance + b.variance;
+    return (struct uncertain){a.value - b.value, variance,
+                              variance * variance /
+                                  (a.variance * a.variance / a.degrees_of_freedom +
+                                   b.variance * b.variance / b.degrees_of_freedom)};
+}
+
+static struct uncertain mean_of(const struct moments *moments)
+{
+    const double count = (double)moments->count;
+    return (struct uncertain){moments->mean, pow(moments_stddev(moments), 2) / count, count - 1};
+}
+
 struct welch welch_test(const struct moments *a, const struct moments *b)
 {
-    const double a_variance = pow(moments_stddev(a), 2) / (double)a->count;
-    const double b_variance = pow(moments_stddev(b), 2) / (double)b->count;
-    const double variance = a_variance + b_variance;
-    struct welch welch = {
-        .t = (a->mean - b->mean) / sqrt(variance),
-        .degrees_of_freedom = variance * variance /
-                              (a_variance * a_variance / ((double)a->count - 1) +
-                               b_variance * b_variance / ((double)b->count - 1)),
-    };
-    welch.p = student_p(welch.t, welch.degrees_of_freedom);
-    return welch;
+    const struct uncertain difference = welch_difference(mean_of(a), mean_of(b));
+    const double t = difference.value / sqrt(difference.variance);
+    return (struct welch){t, difference.degrees_of_freedom,
+                          student_p(t, difference.degrees_of_freedom)};
+}
+
+struct uncertain welch_trimmed_mean(double *values, size_t count)
+{
+    order_sort(values, count);
+    const size_t cut = count / 5;
+    struct moments kept = {0}, winsorised = {0};
+    for (size_t i = 0; i < count; i++) {
+        if (i >= cut && i < count - cut)
+            moments_add(&kept, values[i]);
+        moments_add(&winsorised, fmin(fmax(values[i], values[cut]), values[count - 1 - cut]));
+    }
+    const double freedom = (double)kept.count - 1;
+    return (struct uncertain){
+        kept.mean, winsorised.squared_deviations / ((double)kept.count * freedom), freedom};
 }

@@ -1,0 +1,158 @@
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "advice/diff_notes.h"
+#include "base/sizes.h"
+#include "base/text.h"
+#include "cli/outputs.h"
+#include "cli/text_table.h"
+#include "cli/width.h"
+#include "formats/diff_files.h"
+
+/* So that a long sweep's table stays short. */
+enum { MOST_SHOWN = 40, MOST_SHOWN_OF_A_KIND = 10 };
+
+enum column { CASE, IMPL, OLD_TIME, NEW_TIME, CHANGE, INTERVAL, BASIS, VERDICT, NOTE, COLUMN_COUNT };
+
+static const struct text_column columns[COLUMN_COUNT] = {
+    [CASE] = {"case", .is_text = true},
+    [IMPL] = {"impl", .is_text = true},
+    [OLD_TIME] = {"old", .rank = 2},
+    [NEW_TIME] = {"new", .rank = 2},
+    [CHANGE] = {"change", .rank = 0},
+    [INTERVAL] = {"interval", .rank = 0},
+    [BASIS] = {"basis", .is_text = true, .rank = 1},
+    [VERDICT] = {"verdict", .is_text = true},
+    [NOTE] = {"note", .is_text = true},
+};
+
+struct selection {
+    size_t count;
+    const struct change *changes[MOST_SHOWN + OUTCOME_COUNT * MOST_SHOWN_OF_A_KIND];
+};
+
+/* Failures may fill the table, but the other outcomes still get their first rows. */
+static struct selection select_rows(const struct diff *diff)
+{
+    struct selection selection = {0};
+    const struct change *first = diff->changes;
+    for (enum outcome outcome = 0; outcome < OUTCOME_COUNT; first += diff->counts[outcome++]) {
+        size_t most = outcome == OUTCOME_REGRESSION ? MOST_SHOWN : MOST_SHOWN_OF_A_KIND;
+        if (diff->count <= MOST_SHOWN)
+            most = MOST_SHOWN;
+        for (size_t i = 0; i < size_min(diff->counts[outcome], most); i++)
+            selection.changes[selection.count++] = &first[i];
+    }
+    return selection;
+}
+
+static void fill_row(const void *selection, size_t index, struct text_row *row)
+{
+    const struct change *const change = ((const struct selection *)selection)->changes[index];
+    text_row_set(row, CASE, sighting_title(change_row(change)).text);
+    text_row_set(row, IMPL, change_row(change)->labels->of[LABEL_IMPL]);
+    for (enum age age = 0; age < AGE_COUNT; age++) {
+        const double ns = (double)change->sides[age].median_ns;
+        text_row_set(row, OLD_TIME + age, isnan(ns) ? "-" : units_duration(ns).text);
+    }
+    text_row_set(row, VERDICT, outcome_name(change->outcome));
+    text_row_set(row, NOTE, change_note(change).text);
+    if (!change_basis(change))
+        return;
+    text_row_set(row, CHANGE, diff_percent(change->slowdown.value).text);
+    text_row_format(row, INTERVAL, "%s to %s", diff_percent(change->slowdown.low).text,
+                    diff_percent(change->slowdown.high).text);
+    text_row_set(row, BASIS, change_basis(change));
+}
+
+static void print_sentences(const char *text, bool as_markdown)
+{
+    if (!as_markdown) {
+        text_print_sentences(stdout, text);
+    } else if (*text) {
+        fputs("- ", stdout);
+        for (; *text; text++)
+            printf("%s%c", strchr("\\*`<[", *text) ? "\\" : "", *text);
+        putchar('\n');
+    }
+}
+
+/* Notes follow the table unless they can have a column without crowding the others out. */
+static void print_table(const struct selection *selection, bool as_markdown)
+{
+    const struct text_table table = {columns, as_markdown ? COLUMN_COUNT : NOTE, selection->count,
+                                     fill_row, selection};
+    if (as_markdown)
+        text_table_print_markdown(stdout, &table);
+    else
+        text_table_print(stdout, &table, width_of(stdout));
+    putchar('\n');
+    for (size_t i = 0; !as_markdown && i < selection->count; i++) {
+        const struct sighting *const row = change_row(selection->changes[i]);
+        const struct diff_note note = change_note(selection->changes[i]);
+        char text[2 * sizeof note];
+        text_format(text, sizeof text, "%s, %s: %s.", sighting_title(row).text,
+                    row->labels->of[LABEL_IMPL], note.text);
+        if (note.text[0])
+            text_print_sentences(stdout, text);
+    }
+}
+
+static void print_diff(const struct diff *diff, bool as_markdown)
+{
+    const struct selection selection = select_rows(diff);
+    print_table(&selection, as_markdown);
+    char text[128] = "";
+    if (selection.count < diff->count)
+        text_format(text, sizeof text, "%zu more rows are not shown: --csv and --json have them all.",
+                    diff->count - selection.count);
+    print_sentences(text, as_markdown);
+    struct diff_note notes[DIFF_NOTE_COUNT];
+    diff_notes(diff, notes);
+    for (size_t i = 0; i < DIFF_NOTE_COUNT; i++)
+        print_sentences(notes[i].text, as_markdown);
+    printf(as_markdown ? "\n**%s**\n" : "\n%s\n", diff_headline(diff).text);
+}
+
+static bool is_same_file(const char *a, const char *b)
+{
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
+           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+static bool check_outputs(const struct options *options, struct error *error)
+{
+    if (options->markdown && outputs_take_standard(options))
+        return FAIL(error, "--markdown needs standard output: give the export a file");
+    for (enum export_format format = 0; format < EXPORT_FORMAT_COUNT; format++)
+        for (enum age age = 0; options->exports[format] && age < AGE_COUNT; age++)
+            if (is_same_file(options->exports[format], options->operands[age]))
+                return FAIL(error, "%.200s is being compared: save the result under another name",
+                            options->exports[format]);
+    return true;
+}
+
+static enum status deliver(const struct diff *diff, const struct options *options)
+{
+    if (!outputs_take_standard(options))
+        print_diff(diff, options->markdown);
+    else
+        fprintf(stderr, "%s\n", diff_headline(diff).text);
+    fflush(stdout);
+    const enum status saved = outputs_save(options, diff_files_name_columns, diff_files_records(diff));
+    return saved == STATUS_DONE && diff_has_regression(diff) ? STATUS_FAILED : saved;
+}
+
+enum status command_compare(const struct options *options)
+{
+    struct diff diff = {.count = 0};
+    struct error error;
+    const bool is_compared = check_outputs(options, &error) &&
+                             diff_files_read(options->operands, &diff, &error) &&
+                             diff_compare(&diff, options->alarms, &error);
+    const enum status status = is_compared ? deliver(&diff, options) : report(STATUS_USAGE, &error);
+    diff_free(&diff);
+    return status;
+}
