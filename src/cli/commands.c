@@ -28,6 +28,9 @@ const struct command commands[] = {
     {"doctor", "Show the machine, and what spoils measurements on it", FOR_DOCTOR, command_doctor,
      "  loraprof doctor\n"
      "  loraprof doctor --sysroot /host     # in a container that has the host's /sys there\n"},
+    {"compare", "Find regressions between two exports", FOR_COMPARE, command_compare,
+     "  loraprof compare old.csv new.csv\n"
+     "  loraprof compare old.csv new.csv --fail 10% --markdown >summary.md\n"},
     {"list", "Show the workloads, implementations and themes", FOR_LIST, command_list,
      "  loraprof list\n"},
 };

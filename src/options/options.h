@@ -2,6 +2,7 @@
 #define OPTIONS_OPTIONS_H
 
 #include "advice/stress.h"
+#include "advice/alarms.h"
 #include "engine/engine.h"
 #include "engine/plan.h"
 #include "formats/exporter.h"
@@ -44,6 +45,8 @@ struct options {
     const char *theme;
     struct model model;                 /* no layers without --model */
     const char *operands[MAX_OPERANDS]; /* files named without an option */
+    struct alarm_rules alarms;
+    bool markdown;
     bool help, version;
     bool no_mouse;
     int argc; /* the words that were parsed */
