@@ -2,9 +2,29 @@
 #ifndef FORMATS_INPUT_FILE_H
 #define FORMATS_INPUT_FILE_H
 
-#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
 
 #include "base/error.h"
+
+struct input_file {
+    FILE *stream;
+    size_t bytes, position;
+    char start[64]; /* the first bytes, and then zeros */
+};
+
+/* Refuses all but a regular file with something in it, and a Git LFS pointer or a web page too. */
+bool input_file_open(const char *path, struct input_file *file, struct error *error);
+void input_file_close(struct input_file *file);
+
+/* Both fail for a range that goes past the end. */
+bool input_file_holds(const struct input_file *file, size_t offset, size_t bytes,
+                      struct error *error);
+bool input_file_read(struct input_file *file, size_t offset, void *buffer, size_t bytes,
+                     struct error *error);
+
+/* From up to eight bytes, the least significant first. */
+uint64_t input_file_number(const void *bytes, size_t count);
 
 /* A whole text file, less its byte order mark, or NULL. The caller frees it. */
 char *input_file_read_text(const char *path, size_t max_bytes, struct error *error);

@@ -1,0 +1,140 @@
+#include "model/adapter.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/sizes.h"
+#include "base/text.h"
+
+struct adapter_module adapter_module_on(const struct model *model, const struct model_layer *layer,
+                                        size_t count)
+{
+    struct adapter_module module = {
+        .role = layer->role,
+        .in = layer->in,
+        .out = layer->out,
+        .count = count,
+        .per_token = (double)count * (double)layer->per_token / (double)layer->count,
+        .layer = (size_t)(layer - model->layers),
+    };
+    text_copy(module.module, sizeof module.module, layer->module);
+    return module;
+}
+
+static bool are_alike(const struct adapter_module *a, const struct adapter_module *b)
+{
+    return a->in == b->in && a->out == b->out && a->rank == b->rank && a->scale == b->scale &&
+           a->is_scale_assumed == b->is_scale_assumed && a->is_dora == b->is_dora &&
+           strcmp(a->module, b->module) == 0;
+}
+
+static bool join_group(struct adapter *adapter, const struct adapter_module *module)
+{
+    for (size_t i = 0; i < adapter->module_count; i++) {
+        struct adapter_module *const group = &adapter->modules[i];
+        if (!are_alike(group, module))
+            continue;
+        group->count += module->count;
+        group->per_token += module->per_token;
+        group->bytes = size_add(group->bytes, module->bytes);
+        return true;
+    }
+    return false;
+}
+
+bool adapter_add(struct adapter *adapter, const struct adapter_module *module, struct error *error)
+{
+    if (join_group(adapter, module))
+        return true;
+    if (adapter->module_count == ADAPTER_MAX_GROUPS)
+        return FAIL(
+            error,
+            "its modules are of over %d kinds, by name, shape, rank and scale: that is the limit",
+            ADAPTER_MAX_GROUPS);
+    /* Pages that are never touched cost nothing. */
+    if (!adapter->modules)
+        adapter->modules = error_calloc(ADAPTER_MAX_GROUPS * sizeof *module, error);
+    if (!adapter->modules)
+        return false;
+    size_t place = adapter->module_count++;
+    for (; place > 0 && adapter->modules[place - 1].layer > module->layer; place--)
+        adapter->modules[place] = adapter->modules[place - 1];
+    adapter->modules[place] = *module;
+    return true;
+}
+
+void adapter_note(char note[ADAPTER_NOTE_SIZE], const char *format, ...)
+{
+    char clause[ADAPTER_NOTE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(clause, sizeof clause, format, arguments);
+    va_end(arguments);
+    text_disarm(clause);
+    if (!strstr(note, clause))
+        text_append(note, ADAPTER_NOTE_SIZE, "%s%s", note[0] ? "; " : "", clause);
+}
+
+double adapter_scale(double alpha, size_t rank, bool rslora)
+{
+    return alpha / (rslora ? sqrt((double)rank) : (double)rank);
+}
+
+size_t adapter_module_parameters(const struct adapter_module *module)
+{
+    const size_t each =
+        module->rank * (module->in + module->out) + (module->is_dora ? module->out : 0);
+    return size_multiply(each, module->count);
+}
+
+struct adapter_totals adapter_totals(const struct adapter *adapter)
+{
+    struct adapter_totals totals = {0};
+    for (size_t i = 0; i < adapter->module_count; i++) {
+        const struct adapter_module *const module = &adapter->modules[i];
+        totals.has_dora |= module->is_dora;
+        totals.modules += module->count;
+        totals.parameters = size_add(totals.parameters, adapter_module_parameters(module));
+        totals.bytes = size_add(totals.bytes, module->bytes);
+    }
+    return totals;
+}
+
+double adapter_arithmetic_share(const struct adapter *adapter, const struct model *model)
+{
+    double added = 0;
+    for (size_t i = 0; i < adapter->module_count; i++) {
+        const struct adapter_module *const module = &adapter->modules[i];
+        added += module->per_token * (double)(module->rank * (module->in + module->out));
+    }
+    return model->layer_count > 0 ? added / model_weights_per_token(model) : (double)NAN;
+}
+
+void adapter_override(struct adapter *adapter, size_t rank, double alpha, bool rslora)
+{
+    const size_t count = adapter->module_count;
+    for (size_t i = 0; i < count; i++)
+        adapter->has_tensors &= rank == 0 || rank == adapter->modules[i].rank;
+    adapter->module_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct adapter_module module = adapter->modules[i];
+        module.rank = rank > 0 ? rank : module.rank;
+        if (alpha > 0) {
+            module.scale = adapter_scale(alpha, module.rank, rslora);
+            module.is_scale_assumed = false;
+        }
+        if (!adapter->has_tensors)
+            module.bytes = size_multiply(adapter_module_parameters(&module), sizeof(float));
+        if (!join_group(adapter, &module))
+            adapter->modules[adapter->module_count++] = module;
+    }
+}
+
+void adapter_free(struct adapter *adapter)
+{
+    free(adapter->modules);
+    *adapter = (struct adapter){0};
+}

@@ -1,0 +1,98 @@
+#ifndef MODEL_ADAPTER_H
+#define MODEL_ADAPTER_H
+
+#include <stdint.h>
+
+#include "base/error.h"
+#include "base/path.h"
+#include "model/model.h"
+
+enum { ADAPTER_MAX_GROUPS = 4096, ADAPTER_MAX_MODULES = 131072, ADAPTER_NOTE_SIZE = 400 };
+
+#define ADAPTER_NO_LAYER SIZE_MAX
+
+enum stored_type {
+    STORED_F32,
+    STORED_F16,
+    STORED_BF16,
+    STORED_F64,
+    STORED_I32,
+    STORED_I64,
+    STORED_OTHER
+};
+
+/* Where a tensor's values are in its file. */
+struct stored {
+    size_t offset;
+    enum stored_type type;
+};
+
+/* `count` adapted modules that differ only in their blocks' and experts' numbers. */
+struct adapter_module {
+    char module[MODULE_NAME_SIZE];
+    enum layer_role role;
+    size_t in, out, count;
+    double per_token; /* how many of `count` run for a token, on average; at 0 it is not timed */
+    size_t rank;
+    double scale;
+    bool is_scale_assumed;
+    bool is_dora;
+    size_t layer; /* an index into the model's layers, or ADAPTER_NO_LAYER */
+    size_t bytes; /* of all `count`: as stored, or in f32 where there are no tensors */
+
+    /* The first module's tensors, if the adapter has any. */
+    struct stored a, b;
+    bool is_transposed;
+};
+
+/* Zeroed, it is no adapter. */
+struct adapter {
+    char name[96];
+    const char *format; /* its writer, as "PEFT" or "GGUF"; "untrained" for mere targets */
+    bool has_tensors;
+    struct path file; /* that holds them */
+
+    size_t module_count;
+    struct adapter_module *modules; /* on the heap, in the order of the model's layers */
+
+    /* Clauses for the user with "; " between, or empty. */
+    char assumed[ADAPTER_NOTE_SIZE];
+    char not_timed[ADAPTER_NOTE_SIZE];
+};
+
+/* So many of one of the model's layers, with no rank, scale or bytes yet. */
+struct adapter_module adapter_module_on(const struct model *model, const struct model_layer *layer,
+                                        size_t count);
+
+/* Counts the modules into their group, which is made if they are the first. */
+bool adapter_add(struct adapter *adapter, const struct adapter_module *module, struct error *error);
+
+/* Adds a clause to `assumed` or `not_timed`, unless it is there. */
+__attribute__((format(printf, 2, 3))) void adapter_note(char note[ADAPTER_NOTE_SIZE],
+                                                        const char *format, ...);
+
+double adapter_scale(double alpha, size_t rank, bool rslora);
+
+/* Of all `count`, with DoRA's magnitudes. */
+size_t adapter_module_parameters(const struct adapter_module *module);
+
+struct adapter_totals {
+    size_t modules, parameters, bytes;
+    bool has_dora;
+};
+
+struct adapter_totals adapter_totals(const struct adapter *adapter);
+
+/* The multiplications that the adapter adds to a token's, as a fraction of the model's. */
+double adapter_arithmetic_share(const struct adapter *adapter, const struct model *model);
+
+/*
+ * Gives every module another rank, or a scale from another alpha; 0 leaves either as it is.
+ * An adapter whose ranks change no longer has tensors.
+ */
+void adapter_override(struct adapter *adapter, size_t rank, double alpha, bool rslora);
+
+/* Leaves it zeroed. */
+void adapter_free(struct adapter *adapter);
+
+#endif

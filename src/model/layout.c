@@ -1,0 +1,66 @@
+#include "model/layout.h"
+
+#include "base/sizes.h"
+#include "base/text.h"
+
+static size_t count_blocks(const struct model *model, size_t blocks, enum block_kind kind)
+{
+    size_t dense = 0;
+    for (size_t block = 0; block < size_min(blocks, MODEL_MAX_MIXED_BLOCKS); block++)
+        dense += model->is_dense[block];
+    return (const size_t[]){
+        [EVERY_BLOCK] = blocks, [DENSE_BLOCKS] = dense, [SPARSE_BLOCKS] = blocks - dense}[kind];
+}
+
+static void add_group(const struct layer_group *group, const size_t *widths, struct model *model)
+{
+    const size_t blocks = count_blocks(model, widths[group->blocks], group->kind);
+    if (blocks == 0 || group->gating == (model->is_gated ? IF_NOT_GATED : IF_GATED))
+        return;
+    const bool are_experts = group->role == ROLE_EXPERT;
+    const size_t experts = are_experts ? model->sizes[SIZE_EXPERTS] : 1;
+    const size_t running = are_experts ? model->sizes[SIZE_EXPERTS_PER_TOKEN] : 1;
+    for (const struct layer_rule *rule = group->rules; rule->module; rule++) {
+        struct model_layer *const layer = &model->layers[model->layer_count++];
+        *layer = (struct model_layer){
+            .role = group->role,
+            .in = widths[rule->in],
+            .out = widths[rule->out],
+            .count = size_multiply(blocks, experts),
+            .per_token = group->role == ROLE_VISION ? 0 : size_multiply(blocks, running),
+            .blocks = widths[group->blocks],
+            .experts = experts,
+            .kind = group->kind,
+        };
+        text_format(layer->module, sizeof layer->module, "%s%s", group->prefix, rule->module);
+        text_format(layer->gguf_module, sizeof layer->gguf_module, "%s%s", group->gguf_prefix,
+                    rule->gguf_module);
+    }
+}
+
+void layout_build(const struct layer_group *layout, struct model *model)
+{
+    const size_t *const sizes = model->sizes;
+    const size_t query = size_multiply(sizes[SIZE_HEADS], sizes[SIZE_HEAD_DIM]);
+    const size_t key_value = size_multiply(sizes[SIZE_KV_HEADS], sizes[SIZE_HEAD_DIM]);
+    const size_t widths[WIDTH_COUNT] = {
+        [ONE] = 1,
+        [HIDDEN] = sizes[SIZE_HIDDEN],
+        [QUERY] = query,
+        [KEY_VALUE] = key_value,
+        [QUERY_KEY_VALUE] = size_add(query, size_multiply(key_value, 2)),
+        [INTERMEDIATE] = sizes[SIZE_INTERMEDIATE],
+        [GATE_UP] = size_multiply(sizes[SIZE_INTERMEDIATE], 2),
+        [VOCABULARY] = sizes[SIZE_VOCABULARY],
+        [EXPERTS] = sizes[SIZE_EXPERTS],
+        [EXPERT_INTERMEDIATE] = sizes[SIZE_EXPERT_INTERMEDIATE],
+        [VISION_HIDDEN] = sizes[SIZE_VISION_HIDDEN],
+        [VISION_INTERMEDIATE] = sizes[SIZE_VISION_INTERMEDIATE],
+        [BLOCKS] = sizes[SIZE_BLOCKS],
+        [DECODER_BLOCKS] = sizes[SIZE_DECODER_BLOCKS],
+        [VISION_BLOCKS] = sizes[SIZE_VISION_BLOCKS],
+    };
+    model->layer_count = 0;
+    for (const struct layer_group *group = layout; group->rules; group++)
+        add_group(group, widths, model);
+}

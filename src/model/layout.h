@@ -1,0 +1,50 @@
+/* The linear layers of each family of models, as rules that turn sizes into shapes. */
+#ifndef MODEL_LAYOUT_H
+#define MODEL_LAYOUT_H
+
+#include "model/model.h"
+
+enum width {
+    ONE,
+    HIDDEN,
+    QUERY,
+    KEY_VALUE,
+    QUERY_KEY_VALUE,
+    INTERMEDIATE,
+    GATE_UP,
+    VOCABULARY,
+    EXPERTS,
+    EXPERT_INTERMEDIATE,
+    VISION_HIDDEN,
+    VISION_INTERMEDIATE,
+    BLOCKS,
+    DECODER_BLOCKS,
+    VISION_BLOCKS,
+    WIDTH_COUNT,
+};
+
+enum gating { GATED_OR_NOT, IF_GATED, IF_NOT_GATED };
+
+struct layer_rule {
+    const char *module, *gguf_module;
+    enum width in, out;
+};
+
+/* Layers whose names start alike. Lists of rules and of groups end with a zeroed row. */
+struct layer_group {
+    const char *prefix, *gguf_prefix;
+    const struct layer_rule *rules;
+    enum width blocks;
+    enum layer_role role;
+    enum block_kind kind;
+    enum gating gating;
+};
+
+extern const struct layer_group llama_layout[], gemma3_layout[], phi3_layout[], mixtral_layout[],
+    qwen3_moe_layout[], gpt2_layout[], gpt_neox_layout[], falcon_layout[], bert_layout[],
+    t5_layout[];
+
+/* Lists the layers that follow from the model's sizes and flags. Overflows become SIZE_MAX. */
+void layout_build(const struct layer_group *layout, struct model *model);
+
+#endif

@@ -1,0 +1,117 @@
+#include "model/module_name.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/sizes.h"
+#include "base/text.h"
+
+static bool is_number(const char *word, size_t length)
+{
+    return length > 0 && strspn(word, "0123456789") >= length;
+}
+
+struct module_name module_name_at(const char *form, size_t block, size_t expert)
+{
+    struct module_name name = {""};
+    while (*form) {
+        const size_t length = strcspn(form, ".");
+        const size_t with_dot = length + (form[length] == '.');
+        if (text_starts_with(form, "N.") || text_starts_with(form, "E."))
+            text_append(name.text, sizeof name.text, "%zu.", *form == 'N' ? block : expert);
+        else
+            text_append(name.text, sizeof name.text, "%.*s", (int)with_dot, form);
+        form += with_dot;
+    }
+    return name;
+}
+
+/* A number at the very end belongs to the layer's own name: to_out.0. */
+struct module_name module_name_form(const char *name)
+{
+    const char *const separator = strchr(name, '.') ? "." : "_";
+    struct module_name form = {""};
+    bool follows_experts = false;
+    while (*name) {
+        const size_t length = strcspn(name, separator);
+        const size_t with_separator = length + (name[length] != '\0');
+        if (name[length] && is_number(name, length))
+            text_append(form.text, sizeof form.text, "%c%s", follows_experts ? 'E' : 'N',
+                        separator);
+        else
+            text_append(form.text, sizeof form.text, "%.*s", (int)with_separator, name);
+        follows_experts = text_starts_with(name, "experts");
+        name += with_separator;
+    }
+    return form;
+}
+
+enum layer_role module_name_role(const char *name)
+{
+    static const struct {
+        const char *glob;
+        enum layer_role role;
+    } signs[] = {
+        {"*vision_tower*", ROLE_VISION}, {"*vision_model*", ROLE_VISION},
+        {"*visual[._]*", ROLE_VISION},   {"*[._]experts[._][0-9]*", ROLE_EXPERT},
+        {"*_exps", ROLE_EXPERT},         {"*_moe[._]gate", ROLE_ROUTER},
+        {"*mlp[._]gate", ROLE_ROUTER},   {"*ffn_gate_inp", ROLE_ROUTER},
+        {"*lm_head", ROLE_HEAD},         {"*embed_out", ROLE_HEAD},
+        {"output", ROLE_HEAD},           {"*pooler[._]dense", ROLE_POOLER},
+    };
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        if (fnmatch(signs[i].glob, name, 0) == 0)
+            return signs[i].role;
+    return ROLE_BLOCK;
+}
+
+static size_t word_start(const char *text, size_t end)
+{
+    while (end > 0 && text[end - 1] != '.' && text[end - 1] != '_')
+        end--;
+    return end;
+}
+
+static bool match_word(const char *word, size_t length, const char *wanted, size_t wanted_length,
+                       struct module_place *place)
+{
+    if (wanted_length != 1 || (*wanted != 'N' && *wanted != 'E'))
+        return length == wanted_length && memcmp(word, wanted, length) == 0;
+    *(*wanted == 'N' ? &place->block : &place->expert) = strtoul(word, NULL, 10);
+    return is_number(word, length);
+}
+
+/* 0 unless they take in the word before N, or the whole of a form that has no N. */
+static size_t count_last_words(const char *name, const char *form, struct module_place *place)
+{
+    size_t words = 0, name_left = strlen(name) + 1, form_left = strlen(form) + 1;
+    for (; name_left > 0 && form_left > 0; words++) {
+        const size_t word = word_start(name, name_left - 1),
+                     wanted = word_start(form, form_left - 1);
+        if (!match_word(name + word, name_left - 1 - word, form + wanted, form_left - 1 - wanted,
+                        place))
+            break;
+        name_left = word;
+        form_left = wanted;
+    }
+    const char *const number = strstr(form, ".N.");
+    return form_left <= (number ? word_start(form, (size_t)(number - form)) : 0) ? words : 0;
+}
+
+struct module_place module_name_find(const struct model *model, const char *name, bool is_gguf)
+{
+    struct module_place best = {0};
+    size_t most = 0;
+    for (size_t i = 0; i < model->layer_count; i++) {
+        const struct model_layer *const layer = &model->layers[i];
+        struct module_place place = {.layer = layer};
+        const size_t words =
+            count_last_words(name, is_gguf ? layer->gguf_module : layer->module, &place);
+        if (words > most) {
+            best = place;
+            most = words;
+        }
+    }
+    return best;
+}
