@@ -1,6 +1,8 @@
 #include <stdio.h>
 
+#include "base/units.h"
 #include "cli/commands.h"
+#include "model/preset.h"
 #include "tui/theme_files.h"
 
 static void list_workload(const struct workload *workload)
@@ -33,6 +35,18 @@ static void list_instruction_sets(const struct workload *workload)
     }
 }
 
+static void list_presets(void)
+{
+    puts("\nModel presets (--model):");
+    for (size_t i = 0; i < preset_count; i++) {
+        struct model model;
+        preset_build(i, &model);
+        printf("  %-15s%-11s%3zu blocks of width %4zu, %5s weights in linear layers\n", model.name,
+               model.type, model.sizes[SIZE_BLOCKS], model.sizes[SIZE_HIDDEN],
+               units_count(model_weights(&model)).text);
+    }
+}
+
 static void list_themes(void)
 {
     char names[MAX_THEMES][THEME_NAME_SIZE];
@@ -50,6 +64,7 @@ enum status command_list(const struct options *options)
     for (size_t i = 0; i < catalog_count(device); i++)
         list_workload(catalog_at(device, i));
     list_instruction_sets(catalog_at(device, 0));
+    list_presets();
     list_themes();
     return STATUS_DONE;
 }

@@ -1,0 +1,152 @@
+#include <stdio.h>
+
+#include "base/sizes.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/commands.h"
+#include "cli/outputs.h"
+#include "cli/text_table.h"
+#include "cli/width.h"
+#include "formats/layer_rows.h"
+
+enum { MODULE, ROLE, IN, OUT, COUNT, SHARED_COLUMNS };
+enum { PER_TOKEN = SHARED_COLUMNS, WEIGHTS };
+enum { RANK = SHARED_COLUMNS, SCALE, PARAMETERS, BYTES };
+
+#define SHARED_HEADINGS                                                                            \
+    {"module", true, 0, 0}, {"role", true, 3, 0}, {"in", false, 0, 0}, {"out", false, 0, 0},       \
+    {                                                                                              \
+        "count", false, 0, 0                                                                       \
+    }
+
+static const struct text_column layer_columns[] = {
+    SHARED_HEADINGS, {"a token", false, 2, 0}, {"weights", false, 1, 0}};
+static const struct text_column module_columns[] = {SHARED_HEADINGS,
+                                                    {"rank", false, 0, 0},
+                                                    {"scale", false, 0, 0},
+                                                    {"params", false, 2, 0},
+                                                    {"bytes", false, 1, 0}};
+
+static void fill_shared(const struct adapter_module *module, const char *role, struct text_row *row)
+{
+    text_row_set(row, MODULE, module->module);
+    text_row_set(row, ROLE, role);
+    text_row_format(row, IN, "%zu", module->in);
+    text_row_format(row, OUT, "%zu", module->out);
+    text_row_format(row, COUNT, "%zu", module->count);
+}
+
+static void fill_layer(const void *source, size_t index, struct text_row *row)
+{
+    const struct model *const model = source;
+    if (index == model->layer_count) {
+        text_row_set(row, MODULE, "total");
+        text_row_format(row, COUNT, "%zu", model_modules(model));
+        text_row_set(row, WEIGHTS, units_count(model_weights(model)).text);
+        return;
+    }
+    const struct model_layer *const layer = &model->layers[index];
+    const struct adapter_module all = adapter_module_on(model, layer, layer->count);
+    fill_shared(&all, model_role_name(model, layer), row);
+    text_row_format(row, PER_TOKEN, "%zu", layer->per_token);
+    text_row_set(row, WEIGHTS, units_count(model_layer_weights(layer)).text);
+}
+
+static void fill_module(const void *source, size_t index, struct text_row *row)
+{
+    const struct adapter *const adapter = source;
+    if (index == adapter->module_count) {
+        const struct adapter_totals totals = adapter_totals(adapter);
+        text_row_set(row, MODULE, "total");
+        text_row_format(row, COUNT, "%zu", totals.modules);
+        text_row_set(row, PARAMETERS, units_count((double)totals.parameters).text);
+        text_row_set(row, BYTES, units_bytes((double)totals.bytes).text);
+        return;
+    }
+    const struct adapter_module *const module = &adapter->modules[index];
+    fill_shared(module, layer_role_names[module->role], row);
+    text_row_format(row, RANK, "%zu", module->rank);
+    text_row_format(row, SCALE, "%.4g%s", module->scale, module->is_scale_assumed ? "?" : "");
+    text_row_set(row, PARAMETERS, units_count((double)adapter_module_parameters(module)).text);
+    text_row_set(row, BYTES, units_bytes((double)module->bytes).text);
+}
+
+static void print_model(const struct model *model)
+{
+    const struct text_table table = {layer_columns, COUNT_OF(layer_columns), model->layer_count + 1,
+                                     fill_layer, model};
+    printf("Model %s (%s): its linear layers\n", model->name, model->type);
+    text_table_print(stdout, &table, width_of(stdout));
+    printf("\n  A token is multiplied by %s weights.\n",
+           units_count(model_weights_per_token(model)).text);
+}
+
+static void print_note(FILE *stream, const char *heading, const char *note)
+{
+    char text[ADAPTER_NOTE_SIZE + 32];
+    text_format(text, sizeof text, "%s: %s.", heading, note);
+    if (note[0] && stream == stdout)
+        text_print_sentences(stream, text);
+    else if (note[0])
+        fprintf(stream, "loraprof: %s\n", text);
+}
+
+static void print_notes(FILE *stream, const struct adapter *adapter)
+{
+    print_note(stream, "Assumed", adapter->assumed);
+    print_note(stream, "Not timed", adapter->not_timed);
+}
+
+static void print_adapter(const struct adapter *adapter, const struct model *model)
+{
+    const struct text_table table = {module_columns, COUNT_OF(module_columns),
+                                     adapter->module_count + 1, fill_module, adapter};
+    const struct adapter_totals totals = adapter_totals(adapter);
+    printf("Adapter %s (%s%s)", adapter->name, adapter->format, totals.has_dora ? ", DoRA" : "");
+    if (model->layer_count > 0)
+        printf(" on %s (%s)", model->name, model->type);
+    putchar('\n');
+    text_table_print(stdout, &table, width_of(stdout));
+    printf("\n  %zu parameters in %zu bytes%s.\n", totals.parameters, totals.bytes,
+           adapter->has_tensors ? "" : " as f32; no tensors were read");
+    if (model->layer_count > 0)
+        printf("  It adds %s%% to the multiplications of a token's linear layers.\n",
+               units_number(100 * adapter_arithmetic_share(adapter, model)).text);
+    print_notes(stdout, adapter);
+}
+
+static bool check_words(const struct options *options, struct error *error)
+{
+    const struct model_words *const words = &options->model_words;
+    if (!words->model && !words->adapter)
+        return FAIL(
+            error,
+            "inspect needs --model PRESET|PATH or --adapter PATH; `loraprof list` has the presets");
+    if (options->adapter.module_count == 0 &&
+        (words->rank > 0 || words->alpha > 0 || words->rslora))
+        return FAIL(error, "--rank, --alpha and --rslora describe an adapter: add --targets, as "
+                           "q_proj,v_proj or all-linear");
+    return words->rank == 0 || options->plan.axes[AXIS_RANK].count == 1 ||
+           FAIL(error, "inspect describes one adapter: give --rank one value");
+}
+
+enum status command_inspect(const struct options *options)
+{
+    const struct adapter *const adapter = &options->adapter;
+    const bool has_adapter = adapter->module_count > 0;
+    struct error error;
+    if (!check_words(options, &error))
+        return report(STATUS_USAGE, &error);
+    const enum status status = outputs_save(options, layer_rows_columns,
+                                            has_adapter ? layer_rows_of_adapter(adapter)
+                                                        : layer_rows_of_model(&options->model));
+    if (status != STATUS_DONE)
+        return status;
+    if (outputs_take_standard(options))
+        print_notes(stderr, adapter);
+    else if (has_adapter)
+        print_adapter(adapter, &options->model);
+    else
+        print_model(&options->model);
+    return STATUS_DONE;
+}
