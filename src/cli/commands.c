@@ -31,6 +31,11 @@ const struct command commands[] = {
     {"compare", "Find regressions between two exports", FOR_COMPARE, command_compare,
      "  loraprof compare old.csv new.csv\n"
      "  loraprof compare old.csv new.csv --fail 10% --markdown >summary.md\n"},
+    {"inspect", "List a model's linear layers, or an adapter's modules", FOR_INSPECT,
+     command_inspect,
+     "  loraprof inspect --model Llama-3.2-1B\n"
+     "  loraprof inspect --adapter path/to/adapter --csv -\n"
+     "  loraprof inspect --model path/to/config.json --targets all-linear --rank 32\n"},
     {"list", "Show the workloads, implementations and themes", FOR_LIST, command_list,
      "  loraprof list\n"},
 };
