@@ -6,6 +6,7 @@
 #include "base/sizes.h"
 #include "base/text.h"
 #include "engine/stopping.h"
+#include "options/model_options.h"
 #include "options/table.h"
 
 enum { MAX_EARLIER_USES = 32 };
@@ -206,6 +207,9 @@ bool options_parse(unsigned command, int argc, char *const *argv, struct options
     for (size_t i = 0; i < option_count; i++)
         if (!parse_row(&words, i, options, error))
             return false;
+    if (!model_options_apply(options, was_given(&words, "--dim"), was_given(&words, "--rank"),
+                             error))
+        return false;
     derive(&words, options);
     derive_trust(&words, options);
     return check_together(&words, options, error);
@@ -216,4 +220,5 @@ void options_free(struct options *options)
     plan_free(&options->plan);
     free(options->stress_tests.values);
     options->stress_tests = (struct axis){0};
+    adapter_free(&options->adapter);
 }

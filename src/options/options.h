@@ -6,7 +6,7 @@
 #include "engine/engine.h"
 #include "engine/plan.h"
 #include "formats/exporter.h"
-#include "model/model.h"
+#include "formats/model_source.h"
 
 #define MAX_CALLS UINT64_C(1000000000000)
 
@@ -43,6 +43,8 @@ struct options {
     const char *exports[EXPORT_FORMAT_COUNT]; /* paths, or NULL */
     bool force;
     const char *theme;
+    struct model_words model_words;
+    struct adapter adapter;             /* no modules without --adapter or --targets */
     struct model model;                 /* no layers without --model */
     const char *operands[MAX_OPERANDS]; /* files named without an option */
     struct alarm_rules alarms;

@@ -5,7 +5,6 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
-#include "formats/model_config.h"
 #include "options/budgets.h"
 #include "stats/paired.h"
 
@@ -120,21 +119,6 @@ PARSER(parse_workloads)
     return true;
 }
 
-PARSER(parse_model)
-{
-    struct axis *const dims = field(row, options);
-    if (!model_config_read(text, &options->model, error))
-        return false;
-    dims->count = 0;
-    for (size_t i = 0; i < options->model.layer_count; i++) {
-        const struct model_layer *const layer = &options->model.layers[i];
-        if (layer->role == ROLE_BLOCK &&
-            !values_append(dims, plan_dim(layer->in, layer->out), error))
-            return false;
-    }
-    return true;
-}
-
 PARSER(parse_implementations)
 {
     struct lineup *const lineup = &options->plan.lineup;
@@ -189,8 +173,12 @@ const struct option_row option_table[] = {
      parse_workloads, .field = FIELD(plan.axes[AXIS_WORKLOAD])},
     {"--dim", "LIST", "4096", MEASURING, "layer sizes, each N or INxOUT", parse_dims,
      .field = FIELD(plan.axes[AXIS_DIM])},
-    {"--model", "PATH", NULL, MODELS, "take the sizes from a model's config.json or folder",
-     parse_model, .field = FIELD(plan.axes[AXIS_DIM])},
+    {"--model", "PRESET|PATH", NULL, MODELS, "a model's sizes: a preset, config.json or folder",
+     parse_text, .field = FIELD(model_words.model)},
+    {"--adapter", "PATH", NULL, MODELS, "an adapter's sizes and ranks: its folder or file",
+     parse_text, .field = FIELD(model_words.adapter)},
+    {"--targets", "NAMES", NULL, MODELS, "what to adapt: names, all-linear or a pattern",
+     parse_text, .field = FIELD(model_words.targets)},
     {"--rank", "LIST", "16", MODELS, "adapter ranks", parse_counts, FIELD(plan.axes[AXIS_RANK]),
      .limits = {1, MAX_RANK}},
     {"--batch", "LIST", "1", MEASURING | FOR_MODEL, "rows in a call", parse_counts,
