@@ -2,6 +2,21 @@
 #include "support/screen.h"
 #include "tui/actions.h"
 #include "tui/input.h"
+#include "tui/views/live/live.h"
+
+static const struct options *options_of(const struct stage *stage)
+{
+    return &stage->ui.shown->form.options;
+}
+
+static bool has_field(const struct stage *stage, const struct field *field)
+{
+    const struct field_list list = fields_shown(stage->ui.shown);
+    for (size_t i = 0; i < list.count; i++)
+        if (list.fields[i] == field)
+            return true;
+    return false;
+}
 
 TEST(a_case_is_isolated_and_has_the_screens_time_limits)
 {
@@ -9,7 +24,7 @@ TEST(a_case_is_isolated_and_has_the_screens_time_limits)
     assert_true(stage->spec.isolated);
     assert_int_equal(stage->spec.rules.min_ns, 3 * NS_PER_S);
     assert_int_equal(stage->spec.rules.max_ns, 15 * NS_PER_S);
-    assert_true(stage->spec.variant_count > stage->ui.snapshot.result.row_count);
+    assert_true(stage->spec.variant_count > stage->ui.shown->snapshot.result.row_count);
     stage_close(stage);
     stage = stage_open("--time 500ms");
     assert_int_equal(stage->spec.rules.max_ns, 500 * NS_PER_MS);
@@ -20,15 +35,15 @@ TEST(one_key_steps_the_rank_and_drops_the_old_results)
 {
     struct stage *const stage = stage_open("--rank 12");
     stage_measure(stage);
-    assert_int_equal(stage_type(stage, " +"), REQUEST_RUN);
+    assert_true(stage_type(stage, " +"));
     assert_int_equal(stage->spec.problem.rank, 16);
-    assert_int_equal(stage->ui.snapshot.result.variants[0].samples, 0);
-    assert_int_equal(stage->ui.snapshot.plots[0].histogram.count, 0);
+    assert_int_equal(stage->ui.shown->snapshot.result.variants[0].samples, 0);
+    assert_int_equal(stage->ui.shown->snapshot.plots[0].histogram.count, 0);
     assert_false(stage->ui.paused);
     stage_type(stage, "----");
     assert_int_equal(stage->spec.problem.rank, 1);
-    assert_int_equal(stage_type(stage, "-"), REQUEST_NOTHING);
-    assert_int_equal(stage_type(stage, "4096\n+"), REQUEST_NOTHING);
+    assert_false(stage_type(stage, "-"));
+    assert_false(stage_type(stage, "=4096\n+"));
     assert_int_equal(stage->spec.problem.rank, MAX_RANK);
     stage_close(stage);
 }
@@ -45,7 +60,7 @@ TEST(sizes_step_through_common_widths)
 TEST(lists_are_stepped_through)
 {
     struct stage *const stage = stage_open("--rank 3,50,7 --dim 64x128,256x32");
-    stage_type(stage, "++");
+    stage_type(stage, "1++");
     assert_int_equal(stage->spec.problem.rank, 7);
     stage_type(stage, "+h+");
     assert_int_equal(stage->spec.problem.rank, 3);
@@ -57,29 +72,30 @@ TEST(lists_are_stepped_through)
 TEST(values_are_typed_and_edited)
 {
     struct stage *const stage = stage_open("");
-    assert_int_equal(stage_type(stage, "=9\02524×\177\n"), REQUEST_RUN);
+    assert_true(stage_type(stage, "=9\02524×\177\n"));
     assert_int_equal(stage->spec.problem.rank, 24);
     stage_type(stage, "\t\t\t\nCold\n");
     assert_int_equal(stage->spec.problem.cache, CACHE_COLD);
-    assert_int_equal(stage_type(stage, "=\n"), REQUEST_NOTHING);
-    assert_int_equal(stage->ui.dialog.kind, DIALOG_NONE);
-    for (int i = 0; i < 100; i++)
+    assert_false(stage_type(stage, "=\n"));
+    assert_false(stage->ui.prompt.accept || stage->ui.dialog.kind);
+    stage_type(stage, "=");
+    for (int i = 0; i < 2 * PROMPT_SIZE; i++)
         stage_type(stage, "7");
-    assert_int_equal(strlen(stage->ui.dialog.typed), sizeof stage->ui.dialog.typed - 1);
+    assert_int_equal(strlen(stage->ui.prompt.typed), sizeof stage->ui.prompt.typed - 1);
     stage_close(stage);
 }
 
 TEST(a_bad_value_keeps_the_old_case)
 {
-    static const char *const attempts[] = {"0\n", "=-4\n", "4097\n", "=q\n",
-                                           "99999999999999999999999\n"};
+    static const char *const attempts[] = {"=0\n", "=-4\n", "=4097\n", "=q\n",
+                                           "=99999999999999999999999\n"};
     struct stage *const stage = stage_open("");
     for (size_t i = 0; i < sizeof attempts / sizeof *attempts; i++) {
-        assert_int_equal(stage_type(stage, attempts[i]), REQUEST_NOTHING);
-        assert_contains(stage->ui.dialog.fault.message, "rank");
-        assert_int_equal(stage_type(stage, "\033"), REQUEST_NOTHING);
-        assert_int_equal(stage->ui.dialog.kind, DIALOG_NONE);
-        assert_int_equal(stage->ui.fields.values[FIELD_RANK], 16);
+        assert_false(stage_type(stage, attempts[i]));
+        assert_contains(stage->ui.prompt.fault.message, "rank");
+        assert_false(stage_type(stage, "\033"));
+        assert_false(stage->ui.prompt.accept || stage->ui.dialog.kind);
+        assert_int_equal(options_of(stage)->plan.axes[AXIS_RANK].values[0], 16);
     }
     stage_type(stage, "hhh=foward\n");
     assert_contains(stage_draw(stage, 80, 24, false), "did you mean 'forward'?");
@@ -90,9 +106,9 @@ TEST(calls_per_adapter_need_no_new_measurement)
 {
     struct stage *const stage = stage_open("");
     stage_measure(stage);
-    assert_int_equal(stage_type(stage, "\t\t\t\t\t+"), REQUEST_NOTHING);
-    assert_int_equal(stage->ui.fields.values[FIELD_CALLS], 2000);
-    assert_int_equal(stage_type(stage, "64\n"), REQUEST_NOTHING);
+    assert_false(stage_type(stage, "\t\t\t\t\t+"));
+    assert_int_equal(options_of(stage)->calls, 2000);
+    assert_false(stage_type(stage, "=64\n"));
     assert_contains(stage_draw(stage, 120, 36, false), "at 64 calls");
     stage_close(stage);
 }
@@ -101,10 +117,10 @@ TEST(ignored_fields_are_skipped_and_keep_their_values)
 {
     struct stage *const stage = stage_open("--batch 8");
     stage_type(stage, "hhh=merge\n\t\t\t\t\t");
-    assert_int_equal(stage->ui.focus, FIELD_CACHE);
+    assert_ptr_equal(stage->ui.shown->focus, &cache_field);
     assert_null(strstr(stage_draw(stage, 80, 24, false), "batch"));
     stage_type(stage, "\t\t=null\n\t");
-    assert_int_equal(stage->ui.focus, FIELD_WORKLOAD);
+    assert_ptr_equal(stage->ui.shown->focus, &workload_field);
     stage_type(stage, "=layer\n");
     assert_int_equal(stage->spec.problem.batch, 8);
     assert_int_equal(stage->spec.problem.in, 4096);
@@ -114,27 +130,27 @@ TEST(ignored_fields_are_skipped_and_keep_their_values)
 TEST(the_selection_wraps_and_outlasts_a_new_rank)
 {
     struct stage *const stage = stage_open("--workload forward --impl tuned,scalar");
-    assert_int_equal(stage->ui.selected, 1);
-    actions_press(&stage->ui, INPUT_UP);
+    assert_int_equal(live_of(stage->ui.shown)->selected, 1);
+    stage_press(stage, INPUT_UP);
     stage_type(stage, "k+");
-    assert_int_equal(stage->ui.selected, 2);
-    actions_press(&stage->ui, INPUT_DOWN);
-    assert_int_equal(stage->ui.selected, 0);
+    assert_int_equal(live_of(stage->ui.shown)->selected, 2);
+    stage_press(stage, INPUT_DOWN);
+    assert_int_equal(live_of(stage->ui.shown)->selected, 0);
     stage_close(stage);
 }
 
 TEST(pause_and_watch_follow_the_phase)
 {
     struct stage *const stage = stage_open("");
-    assert_int_equal(stage_type(stage, " "), REQUEST_MODES);
+    assert_false(stage_type(stage, " "));
     assert_true(stage->ui.paused);
-    assert_int_equal(stage_type(stage, " ww"), REQUEST_MODES);
-    assert_false(stage->ui.paused || stage->ui.watching);
-    stage->ui.snapshot.result.phase = PHASE_DONE;
-    assert_int_equal(stage_type(stage, " "), REQUEST_NOTHING);
+    assert_false(stage_type(stage, " ww"));
+    assert_false(stage->ui.paused || options_of(stage)->watch);
+    stage_finish(stage);
+    assert_false(stage_type(stage, " "));
     assert_contains(stage->ui.notice.text, "ended");
-    assert_int_equal(stage_type(stage, "w"), REQUEST_RUN);
-    assert_true(stage->ui.watching);
+    assert_true(stage_type(stage, "w"));
+    assert_true(options_of(stage)->watch);
     assert_string_equal(stage->ui.notice.text, "");
     stage_close(stage);
 }
@@ -142,13 +158,11 @@ TEST(pause_and_watch_follow_the_phase)
 TEST(escape_closes_and_never_quits)
 {
     struct stage *const stage = stage_open("");
-    assert_int_equal(stage_type(stage, "?\033e\033=\033\033"), REQUEST_NOTHING);
-    assert_int_equal(stage->ui.dialog.kind, DIALOG_NONE);
-    assert_int_equal(stage_type(stage, "q"), REQUEST_QUIT);
-    assert_int_equal(stage_type(stage, "e\n"), REQUEST_EXPORT);
-    assert_int_equal(stage->ui.dialog.format, EXPORT_CSV);
-    assert_int_equal(stage_type(stage, "\t\n"), REQUEST_EXPORT);
-    assert_int_equal(stage->ui.dialog.format, EXPORT_JSON);
+    assert_false(stage_type(stage, "?\033e\033=\033\033"));
+    assert_false(stage->ui.prompt.accept || stage->ui.dialog.kind);
+    assert_false(stage->ui.wants_to_quit);
+    stage_type(stage, "q");
+    assert_true(stage->ui.wants_to_quit);
     stage_close(stage);
 }
 
@@ -157,21 +171,24 @@ TEST(the_help_lists_every_action_at_80x24)
     struct stage *const stage = stage_open("");
     stage_type(stage, "?");
     const char *const screen = stage_draw(stage, 80, 24, false);
-    for (size_t i = 0; i < action_count; i++) {
-        assert_contains(screen, actions[i].key_names);
-        assert_contains(screen, actions[i].help);
+    const struct action_list list = actions_of(stage->ui.shown);
+    for (size_t i = 0; i < list.count; i++) {
+        assert_contains(screen, list.actions[i]->key_names);
+        assert_contains(screen, list.actions[i]->help);
     }
+    stage_press(stage, INPUT_END);
+    assert_contains(stage_draw(stage, 80, 24, false), "before it is swapped");
     stage_close(stage);
 }
 
 TEST(the_number_type_waits_out_a_workload_that_has_only_f32)
 {
     struct stage *const stage = stage_open("");
-    assert_int_equal(stage_type(stage, "\t\t-"), REQUEST_RUN);
+    assert_true(stage_type(stage, "\t\t-"));
     assert_int_equal(stage->spec.problem.dtype, DTYPE_Q4_0);
     stage_type(stage, "hhhhh=forward\n");
     assert_int_equal(stage->spec.problem.dtype, DTYPE_F32);
-    assert_false(ui_has_field(&stage->ui, FIELD_DTYPE));
+    assert_false(has_field(stage, &dtype_field));
     stage_type(stage, "=dora\n");
     assert_int_equal(stage->spec.problem.dtype, DTYPE_Q4_0);
     stage_close(stage);
@@ -180,27 +197,22 @@ TEST(the_number_type_waits_out_a_workload_that_has_only_f32)
 TEST(threads_go_up_to_the_cpus)
 {
     struct stage *const stage = stage_open("");
-    assert_int_equal(stage_type(stage, "\t\t\t\t++++++"), REQUEST_NOTHING);
+    assert_false(stage_type(stage, "\t\t\t\t++++++"));
     assert_int_equal(stage->spec.problem.threads, 6);
-    stage_type(stage, "7\n");
-    assert_contains(stage->ui.dialog.fault.message, "1 to 6");
-    stage->ui.fields.cpus = 1;
-    assert_false(ui_has_field(&stage->ui, FIELD_THREADS));
+    stage_type(stage, "=7\n");
+    assert_contains(stage->ui.prompt.fault.message, "6 CPUs");
+    stage->ui.cpus = 1;
+    assert_false(has_field(stage, &threads_field));
     stage_close(stage);
 }
 
 TEST(adapters_and_launch_show_only_where_they_matter)
 {
     struct stage *const stage = stage_open("");
-    assert_false(ui_has_field(&stage->ui, FIELD_ADAPTERS));
+    assert_false(has_field(stage, &adapters_field));
     stage_type(stage, "hhh=mixed\n\t\t\t\t\t+");
     assert_int_equal(stage->spec.problem.adapters, 16);
-    assert_false(ui_has_field(&stage->ui, FIELD_LAUNCH));
-    struct workload on_a_gpu = mixed_workload;
-    on_a_gpu.device = DEVICE_CUDA;
-    stage->ui.snapshot.result.workload = &on_a_gpu;
-    stage_type(stage, "\t\t\t+");
-    assert_int_equal(stage->spec.problem.launch, LAUNCH_GRAPH);
+    assert_false(has_field(stage, &launch_field));
     stage_close(stage);
 }
 

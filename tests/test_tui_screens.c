@@ -4,10 +4,10 @@
 #include "base/text.h"
 #include "support/check.h"
 #include "support/screen.h"
-#include "tui/actions.h"
+#include "tui/frame/frame.h"
 #include "tui/input.h"
-#include "tui/layout.h"
-#include "tui/views/views.h"
+#include "tui/views/live/layout.h"
+#include "tui/views/live/live.h"
 
 static const struct rect sizes[] = {{0, 0, 80, 24}, {0, 0, 120, 36}, {0, 0, 200, 55}};
 
@@ -16,12 +16,6 @@ static struct stage *measured(const char *arguments)
     struct stage *const stage = stage_open(arguments);
     stage_measure(stage);
     return stage;
-}
-
-static void assert_shows(struct stage *stage, const char *text)
-{
-    for (size_t i = 0; i < COUNT_OF(sizes); i++)
-        assert_contains(stage_draw(stage, sizes[i].width, sizes[i].height, false), text);
 }
 
 TEST(every_size_shows_every_panel)
@@ -57,7 +51,7 @@ TEST(every_size_shows_every_panel)
                                         "q Quit"};
     struct stage *const stage = measured("--seed 7");
     for (size_t i = 0; i < COUNT_OF(texts); i++)
-        assert_shows(stage, texts[i]);
+        stage_assert_shows(stage, texts[i]);
     assert_contains(stage_draw(stage, 120, 36, false), "estimated total time");
     stage_close(stage);
 }
@@ -65,8 +59,8 @@ TEST(every_size_shows_every_panel)
 TEST(a_case_that_has_not_begun_shows_no_number)
 {
     struct stage *const stage = stage_open("");
-    stage->ui.snapshot.result.phase = PHASE_ALLOCATING;
-    assert_shows(stage, "no samples yet: preparing");
+    stage->ui.shown->snapshot.result.phase = PHASE_ALLOCATING;
+    stage_assert_shows(stage, "no samples yet: preparing");
     assert_null(strstr(stage->text, "nan"));
     assert_null(strstr(stage->text, " ns"));
     stage_close(stage);
@@ -75,21 +69,21 @@ TEST(a_case_that_has_not_begun_shows_no_number)
 TEST(the_header_says_why_measuring_stopped)
 {
     struct stage *const stage = measured("--watch");
-    struct case_result *const result = &stage->ui.snapshot.result;
-    assert_shows(stage, "Latency over time");
+    struct case_result *const result = &stage->ui.shown->snapshot.result;
+    stage_assert_shows(stage, "Latency over time");
     stage_type(stage, " ");
     result->phase = PHASE_PAUSED;
-    assert_shows(stage, "PAUSED  00:05  watching");
-    result->phase = PHASE_DONE;
+    stage_assert_shows(stage, "PAUSED  00:05  watching");
     result->stop = STOP_TIME;
-    assert_shows(stage, "DONE  00:05  time limit");
+    stage_finish(stage);
+    stage_assert_shows(stage, "DONE  00:05  time limit");
     stage_close(stage);
 }
 
 TEST(a_wide_time_axis_tells_its_ticks_apart)
 {
     struct stage *const stage = measured("");
-    stage->ui.snapshot.result.sampled_ns = NS_PER_S;
+    stage->ui.shown->snapshot.result.sampled_ns = NS_PER_S;
     assert_contains(stage_draw(stage, 200, 55, false), "0.15 s");
     stage_close(stage);
 }
@@ -97,13 +91,13 @@ TEST(a_wide_time_axis_tells_its_ticks_apart)
 TEST(errors_show_their_message)
 {
     struct stage *const stage = measured("");
-    struct case_result *const result = &stage->ui.snapshot.result;
+    struct case_result *const result = &stage->ui.shown->snapshot.result;
     result->variants[2].failed = true;
     result->variants[2].error = (struct error){"wrong result"};
-    assert_shows(stage, "error: wrong result");
+    stage_assert_shows(stage, "error: wrong result");
     result_fail(result, &(struct error){"this case needs 4 TiB"});
-    assert_shows(stage, "this case needs 4 TiB");
-    assert_shows(stage, "FAILED");
+    stage_assert_shows(stage, "this case needs 4 TiB");
+    stage_assert_shows(stage, "FAILED");
     assert_null(strstr(stage->text, " ms"));
     stage_close(stage);
 }
@@ -111,8 +105,9 @@ TEST(errors_show_their_message)
 TEST(a_weak_baseline_is_always_in_sight)
 {
     struct stage *const stage = measured("");
-    text_copy(stage->facts.weak_baseline, sizeof stage->facts.weak_baseline, "old kernel in use");
-    assert_shows(stage, "! Weak baseline: old kernel in use");
+    text_copy(stage->ui.shown->facts.weak_baseline, sizeof stage->ui.shown->facts.weak_baseline,
+              "old kernel in use");
+    stage_assert_shows(stage, "! Weak baseline: old kernel in use");
     stage_close(stage);
 }
 
@@ -123,9 +118,9 @@ TEST(a_sensor_shows_with_its_band)
         (struct gauge){84.4, "k10temp Tctl", .history_count = 2, .history = {20, 95}};
     stage->ui.machine.band = BAND_HOT;
     stage->ui.machine.critical_c = 95;
-    assert_shows(stage, "CPU temp 84°C");
-    assert_shows(stage, "hot");
-    assert_shows(stage, "┈▁█");
+    stage_assert_shows(stage, "CPU temp 84°C");
+    stage_assert_shows(stage, "hot");
+    stage_assert_shows(stage, "┈▁█");
     assert_contains(stage->text, "k10temp Tctl");
     stage_close(stage);
 }
@@ -133,16 +128,16 @@ TEST(a_sensor_shows_with_its_band)
 TEST(histograms_say_what_they_hold)
 {
     struct stage *const stage = measured("--workload merge");
-    struct snapshot *const snapshot = &stage->ui.snapshot;
+    struct snapshot *const snapshot = &stage->ui.shown->snapshot;
     struct histogram_digest *const digest = &snapshot->plots[1].histogram;
     digest->bins[digest->count++] = (struct histogram_bin){9e7F, 9.1e7F, 3};
     snapshot->result.variants[1].calls_per_sample = 100;
-    assert_shows(stage, "›3 ");
+    stage_assert_shows(stage, "›3 ");
     snapshot->result.variants[1].ns.p99 = 9e7;
-    assert_shows(stage, "›3◇");
-    assert_shows(stage, "roup means ");
+    stage_assert_shows(stage, "›3◇");
+    stage_assert_shows(stage, "roup means ");
     snapshot->result.variants[1].ns.min = 1e4;
-    assert_shows(stage, "roup means, log axis");
+    stage_assert_shows(stage, "roup means, log axis");
     stage_close(stage);
 }
 
@@ -150,13 +145,14 @@ TEST(a_variant_has_one_colour_in_every_panel)
 {
     struct stage *const stage = measured("");
     stage_draw(stage, 200, 55, false);
-    const struct layout layout = layout_live((struct layout_request){200, 55, 6, 0, false});
-    for (enum panel panel = PANEL_VARIANTS; panel <= PANEL_DECISION; panel++) {
-        const struct canvas part = canvas_part(&stage->canvas, layout.panels[panel]);
+    struct rect panels[PANEL_COUNT] = {{0}};
+    layout_live((struct rect){0, 2, 200, 52}, (struct layout_request){6, 0, false}, panels);
+    for (enum live_panel panel = PANEL_VARIANTS; panel <= PANEL_DECISION; panel++) {
+        const struct canvas part = canvas_part(&stage->canvas, panels[panel]);
         int cells = 0;
         for (int i = 0; i < part.width * part.height; i++)
             cells += (canvas_at(&part, i % part.width, i / part.width)->style & STYLE_ROLE_MASK) ==
-                     style_of_variant(stage->ui.selected);
+                     style_of_variant(live_of(stage->ui.shown)->selected);
         assert_true(cells >= 10);
     }
     stage_close(stage);
@@ -165,7 +161,7 @@ TEST(a_variant_has_one_colour_in_every_panel)
 static const char *headline_at(struct stage *stage, size_t row, double low, double high)
 {
     static struct winner winner;
-    struct case_result *const result = &stage->ui.snapshot.result;
+    struct case_result *const result = &stage->ui.shown->snapshot.result;
     const struct estimate speedup = {(low + high) / 2, low, high};
     result->variants[row].versus[VERSUS_BASELINE] =
         (struct comparison){true, 0, speedup, paired_verdict(speedup)};
@@ -176,8 +172,8 @@ static const char *headline_at(struct stage *stage, size_t row, double low, doub
 TEST(a_winner_is_named_only_as_surely_as_the_intervals_allow)
 {
     struct stage *const stage = measured("--workload forward --impl tuned,scalar,dense");
-    stage->ui.snapshot.result.variants[3].facts.flops *= 100;
-    assert_shows(stage, "scalar WINS");
+    stage->ui.shown->snapshot.result.variants[3].facts.flops *= 100;
+    stage_assert_shows(stage, "scalar WINS");
     assert_string_equal(headline_at(stage, 1, 1.2, 1.4), "tuned LEADS");
     assert_string_equal(headline_at(stage, 2, 0.2, 0.3), "tuned WINS");
     assert_contains(headline_at(stage, 1, 0.99, 1.01), "A TIE");
@@ -188,7 +184,7 @@ TEST(a_winner_is_named_only_as_surely_as_the_intervals_allow)
 
 TEST(ascii_has_a_stand_in_for_every_glyph)
 {
-    static const char *const arguments[] = {"", "--watch", "--workload forward --rank 1,2"};
+    static const char *const arguments[] = {"", "--watch", "--workload forward"};
     for (size_t i = 0; i < COUNT_OF(arguments) * COUNT_OF(sizes); i++) {
         struct stage *const stage = measured(arguments[i / COUNT_OF(sizes)]);
         const struct rect size = sizes[i % COUNT_OF(sizes)];
@@ -205,29 +201,38 @@ TEST(a_long_table_scrolls_to_the_selected_row)
     struct stage *const stage =
         measured("--workload merge --impl tuned,tuned,tuned,tuned,tuned,tuned,tuned,tuned,tuned");
     stage_type(stage, "kk");
-    assert_shows(stage, "▸ tuned#9");
+    stage_assert_shows(stage, "▸ tuned#9");
     stage_close(stage);
 }
 
 TEST(random_keys_and_sizes_draw_nothing_outside_the_window)
 {
-    static const char keys[] = "\t\t++-=\n\n\033\033\177 wre?jkhl019x";
+    static const char keys[] = "\t\t++-=\n\n\033\033\177 wr?jkhl0123459xzzoc!bBpvms/[]R,..";
     static struct cell cells[102][132];
     const struct canvas all = {cells[0], 132, 132, 102, false};
     struct stage *const stage = stage_open("");
     struct random random = {1};
     for (int i = 0; i < 3000; i++) {
-        const char key[] = {keys[random_below(&random, sizeof keys - 1)], '\0'};
-        if (stage_type(stage, key) == REQUEST_RUN && i % 4 != 0)
+        const bool has_begun = stage_press(stage, keys[random_below(&random, sizeof keys - 1)]);
+        const bool is_running = stage->ui.measuring && stage->ui.measuring->course.running > 0;
+        if (has_begun ? i % 4 != 0 : is_running && i % 20 == 0)
             stage_measure(stage);
+        if (is_running && i % 20 == 0)
+            stage_finish(stage);
         const int width = 1 + (int)random_below(&random, i % 2 ? 130 : 12);
         const int height = 1 + (int)random_below(&random, i % 3 ? 30 : 100);
         memset(cells, 0, sizeof cells);
         const struct canvas window = canvas_part(&all, (struct rect){1, 1, width, height});
-        view_live(&window, &stage->ui);
+        frame_draw(&window, &stage->ui);
         for (int y = 0; y < height + 2; y++)
             for (int x = 0; x < width + 2; x++)
                 require((cells[y][x].glyph != 0) == (x > 0 && x <= width && y > 0 && y <= height));
+        if (i % 7 == 0)
+            stage_hit(stage, canvas_hit(&window, (int)random_below(&random, (size_t)width),
+                                        (int)random_below(&random, (size_t)height)));
+        /* It would write files. */
+        if (stage->ui.dialog.kind == &export_dialog)
+            stage_press(stage, INPUT_ESCAPE);
     }
     stage_close(stage);
 }
@@ -235,35 +240,36 @@ TEST(random_keys_and_sizes_draw_nothing_outside_the_window)
 TEST(rounding_is_in_sight_at_every_size)
 {
     struct stage *stage = measured("--dtype q8_0");
-    assert_shows(stage, "ran in");
-    assert_shows(stage, " f32 ");
-    assert_shows(stage, "0.400%");
-    assert_shows(stage, "Merging also rounds the adapter to q8_0.");
-    assert_shows(stage, "MERGING IS FASTER BUT LOSSY");
+    stage_assert_shows(stage, "ran in");
+    stage_assert_shows(stage, " f32 ");
+    stage_assert_shows(stage, "0.400%");
+    stage_assert_shows(stage, "Merging also rounds the adapter to q8_0.");
+    stage_assert_shows(stage, "MERGING IS FASTER BUT LOSSY");
     stage_close(stage);
     stage = measured("--workload dora --dtype q4_0");
-    assert_shows(stage, "openblas ran in f32. q4_0 errs by up to");
-    assert_shows(stage, "131k parameters; weights 512 KiB.");
+    stage_assert_shows(stage, "openblas ran in f32. q4_0 errs by up to");
+    stage_assert_shows(stage, "131k parameters; weights 512 KiB.");
     stage_close(stage);
 }
 
 TEST(multi_says_whether_fusing_pays)
 {
     struct stage *const stage = measured("--workload multi");
-    assert_shows(stage, "Fusing pays: +16.7%");
-    stage->ui.snapshot.result.variants[2].versus[VERSUS_UNFUSED].speedup =
+    stage_assert_shows(stage, "Fusing pays: +16.7%");
+    stage->ui.shown->snapshot.result.variants[2].versus[VERSUS_UNFUSED].speedup =
         (struct estimate){1, 0.99, 1.01};
-    assert_shows(stage, "Fusing does not pay");
+    stage_assert_shows(stage, "Fusing does not pay");
     stage_close(stage);
 }
 
 TEST(ewc_shows_its_state_and_no_blas)
 {
     struct stage *const stage = measured("--workload ewc");
-    text_copy(stage->facts.weak_baseline, sizeof stage->facts.weak_baseline, "old kernel in use");
-    stage->ui.snapshot.result.variants[1].facts.gradient_bytes = 1024;
-    stage->ui.snapshot.result.variants[1].facts.ewc_bytes = 2048;
-    assert_shows(stage, "1.00 KiB; EWC state 2.00 KiB");
+    text_copy(stage->ui.shown->facts.weak_baseline, sizeof stage->ui.shown->facts.weak_baseline,
+              "old kernel in use");
+    stage->ui.shown->snapshot.result.variants[1].facts.gradient_bytes = 1024;
+    stage->ui.shown->snapshot.result.variants[1].facts.ewc_bytes = 2048;
+    stage_assert_shows(stage, "1.00 KiB; EWC state 2.00 KiB");
     assert_null(strstr(stage->text, "OpenBLAS"));
     assert_null(strstr(stage->text, "Weak"));
     stage_close(stage);
@@ -272,7 +278,7 @@ TEST(ewc_shows_its_state_and_no_blas)
 TEST(merged_weights_show_no_overhead)
 {
     struct stage *const stage = measured("--impl base,merged");
-    stage->ui.snapshot.result.variants[2].overhead.value = 0.777;
+    stage->ui.shown->snapshot.result.variants[2].overhead.value = 0.777;
     assert_null(strstr(stage_draw(stage, 200, 55, false), "77.7%"));
     stage_close(stage);
 }

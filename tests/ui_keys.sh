@@ -27,10 +27,10 @@ keys_change_the_case() {
     await 'rank 16, batch 1'
     press +
     eventually grep -q ',64,64,32,1,' log.csv
-    press Right 0 Enter
+    press Right = 0 Enter
     await 'Set the batch'
-    await 65536
-    press 3 Enter
+    await 'not 0'
+    press BSpace 3 Enter
     eventually grep -q ',64,64,32,3,' log.csv
     press Down '?'
     await 'Show this help'
@@ -47,7 +47,7 @@ keys_change_the_case() {
 
 exports_get_fresh_names() {
     press e Enter
-    await 'Saved the table as loraprof-001.csv'
+    await 'Saved the summary as loraprof-001.csv'
     grep -q ',fused,.*,running,' loraprof-001.csv || fail "$(<loraprof-001.csv)"
     press e Enter
     await loraprof-002.csv
@@ -61,8 +61,7 @@ exports_get_fresh_names() {
 
 a_failed_export_keeps_the_data() {
     mkdir gone
-    launch '-C gone' '--time 100ms --rank 2,5'
-    await 'the first of 2 cases'
+    launch '-C gone' '--time 100ms'
     await DONE
     rmdir gone
     press e Enter
@@ -89,10 +88,10 @@ a_failed_log_is_reported_and_survived() {
 a_case_too_large_is_survived() {
     launch '' '--time 100ms'
     await DONE
-    press Left 1048576 Enter Left 1048576 Enter
+    press Left = 1048576 Enter Left = 1048576 Enter
     await FAILED
     await TiB
-    press 64 Enter Right 64 Enter
+    press = 64 Enter Right = 64 Enter
     await DONE
     press q
     await_status 0

@@ -1,165 +1,220 @@
 #include "tui/actions.h"
 
-#include <string.h>
-
 #include "base/sizes.h"
-#include "base/text.h"
-#include "tui/glyphs.h"
+#include "tui/fields.h"
 #include "tui/input.h"
 
-static enum request change_fields(struct ui *ui, const struct fields *changed)
+static bool has_fields(const struct pane *pane)
 {
-    const bool is_new_case =
-        memcmp(changed->values, ui->fields.values, FIELD_CALLS * sizeof *changed->values) != 0;
-    ui->fields = *changed;
-    return is_new_case ? REQUEST_RUN : REQUEST_NOTHING;
+    return pane->focus;
 }
 
-static enum request move_focus(struct ui *ui, int key)
+static bool measures(const struct pane *pane)
 {
-    const bool is_backward = key == INPUT_BACK_TAB || key == INPUT_LEFT || key == 'h';
-    do
-        ui->focus = (ui->focus + (is_backward ? FIELD_COUNT - 1 : 1)) % FIELD_COUNT;
-    while (!ui_has_field(ui, ui->focus));
-    return REQUEST_NOTHING;
+    return pane->view->agenda;
 }
 
-static enum request step_value(struct ui *ui, int key)
+static bool has_exports(const struct pane *pane)
 {
-    struct fields fields = ui->fields;
-    fields_step(&fields, ui->focus, key == '+');
-    return change_fields(ui, &fields);
+    return pane->view->exports;
 }
 
-static enum request ask_for_value(struct ui *ui, int key)
+static bool has_command(const struct pane *pane)
 {
-    ui->dialog = (struct dialog){.kind = DIALOG_VALUE};
-    if (key >= '0' && key <= '9')
-        ui->dialog.typed[0] = (char)key;
-    return REQUEST_NOTHING;
+    return pane->view->command;
 }
 
-static enum request select_row(struct ui *ui, int key)
+static void show_view(struct pane *pane, int key)
 {
-    const size_t rows = ui->snapshot.result.row_count;
-    ui->selected = (ui->selected + (key == INPUT_UP || key == 'k' ? rows - 1 : 1)) % rows;
-    return REQUEST_NOTHING;
+    for (size_t i = 0; views[i]; i++)
+        if (views[i]->key == key)
+            ui_show(pane->ui, i);
 }
 
-static enum request toggle_pause(struct ui *ui, int key)
+static void move_focus(struct pane *pane, int key)
 {
-    (void)key;
-    if (ui->snapshot.result.phase == PHASE_DONE) {
-        ui_notify(ui, false, "Measuring has ended: r runs the case again, and w keeps it running.");
-        return REQUEST_NOTHING;
-    }
-    ui->paused = !ui->paused;
-    return REQUEST_MODES;
+    fields_move_focus(pane, key == INPUT_TAB || key == INPUT_RIGHT || key == 'l');
 }
 
-static enum request toggle_watch(struct ui *ui, int key)
+static void step_value(struct pane *pane, int key)
+{
+    if (!field_step(pane, pane->focus, key == '+'))
+        prompt_for_field(pane, pane->focus, true);
+}
+
+static void ask_for_value(struct pane *pane, int key)
 {
     (void)key;
-    ui->watching = !ui->watching;
-    return ui->watching && ui->snapshot.result.phase == PHASE_DONE ? REQUEST_RUN : REQUEST_MODES;
+    prompt_for_field(pane, pane->focus, false);
 }
 
-static enum request open_dialog(struct ui *ui, int key)
+static void toggle_pause(struct pane *pane, int key)
 {
-    ui->dialog = (struct dialog){.kind = key == 'e' ? DIALOG_EXPORT : DIALOG_HELP};
-    return REQUEST_NOTHING;
+    (void)key;
+    struct ui *const ui = pane->ui;
+    if (ui->measuring && pane_has_work(ui->measuring))
+        ui->paused = !ui->paused;
+    else
+        ui_notify(ui, "Measuring has ended: r measures again.");
 }
 
-const struct action actions[] = {
+void action_rerun(struct pane *pane, int key)
+{
+    (void)key;
+    struct error error;
+    if (!pane_rerun(pane, &error))
+        ui_refuse(pane->ui, &error);
+}
+
+static void zoom_next(struct pane *pane, int key)
+{
+    (void)key;
+    const struct panel *panel = pane->zoomed ? pane->zoomed + 1 : pane->view->panels;
+    while (panel->draw && panel->is_strip)
+        panel++;
+    pane->zoomed = panel->draw ? panel : NULL;
+}
+
+static void leave_zoom(struct pane *pane, int key)
+{
+    (void)key;
+    pane->zoomed = NULL;
+}
+
+static void open_dialog(struct pane *pane, int key)
+{
+    static const struct {
+        int key;
+        const struct dialog_kind *kind;
+    } dialogs[] = {{'?', &help_dialog},
+                   {'e', &export_dialog},
+                   {'c', &command_dialog},
+                   {'o', &options_dialog},
+                   {'!', &log_dialog}};
+    for (size_t i = 0; i < COUNT_OF(dialogs); i++)
+        if (dialogs[i].key == key)
+            dialog_open(pane->ui, dialogs[i].kind);
+}
+
+static void repaint(struct pane *pane, int key)
+{
+    (void)key;
+    pane->ui->wants_repaint = true;
+}
+
+static void quit(struct pane *pane, int key)
+{
+    (void)key;
+    pane->ui->wants_to_quit = true;
+}
+
+static const struct action frame_actions[] = {
     {{'?'}, "?", "Show this help", {"?", "Help", 0}, .run = open_dialog},
+    {{'1', '2', '3', '4', '5', '6', '7', '8', '9'}, "1 2 …", "Show a view", .run = show_view},
     {{INPUT_TAB, INPUT_BACK_TAB, INPUT_LEFT, INPUT_RIGHT, 'h', 'l'},
-     "Tab Left Right h l",
+     "Tab Shift-Tab",
      "Choose a field",
      {"Tab", "Field", 1},
-     .run = move_focus},
-    {{'+', '-'}, "+ -", "Step the field's value", {"+/-", "Change", 1}, .run = step_value},
-    {{'=', INPUT_ENTER, '0', '1', '2', '3', '4', '5', '6', '7', '8', '9'},
-     "= Enter 0-9",
-     "Type the field's value",
-     {"=", "Type", 3},
-     .run = ask_for_value},
-    {{INPUT_UP, INPUT_DOWN, 'k', 'j'},
-     "Up Down k j",
-     "Select a variant",
-     {"Up/Down", "Variant", 4},
-     .run = select_row},
-    {{' '}, "Space", "Pause, or go on", {"Space", "Pause", 2}, .run = toggle_pause},
-    {{'r'}, "r", "Measure the case again", {"r", "Rerun", 2}, .request = REQUEST_RUN},
-    {{'w'},
-     "w",
-     "Watch: keep measuring, and plot latency over time",
-     {"w", "Watch", 2},
-     .run = toggle_watch},
-    {{'e'}, "e", "Export the table as CSV or JSON", {"e", "Export", 2}, .run = open_dialog},
-    {{INPUT_ESCAPE}, "Esc", "Close a dialog or a notice", {0}, .request = REQUEST_NOTHING},
-    {{INPUT_CTRL_L}, "Ctrl-L", "Repaint the screen", {0}, .request = REQUEST_REPAINT},
-    {{'q'}, "q", "Quit", {"q", "Quit", 0}, .request = REQUEST_QUIT},
+     move_focus,
+     has_fields},
+    {{'+', '-'}, "+ -", "Step the field's value", {"+/-", "Change", 1}, step_value, has_fields},
+    {{'=', INPUT_ENTER},
+     "=",
+     "Type its value, a list or a range",
+     {"=", "Type", 2},
+     ask_for_value,
+     has_fields},
+    {{' '}, "Space", "Pause, or go on", {"Space", "Pause", 3}, toggle_pause, measures},
+    {{'r'}, "r", "Measure again", {"r", "Rerun", 4}, action_rerun, measures},
+    {{'z'}, "z", "Zoom each panel in turn", {"z", "Zoom", 6}, .run = zoom_next},
+    {{'o'}, "o", "Set any option", {"o", "Options", 3}, open_dialog, has_command},
+    {{'c'},
+     "c",
+     "Show the command that repeats this",
+     {"c", "Command", 7},
+     open_dialog,
+     has_command},
+    {{'e'}, "e", "Export as CSV or JSON", {"e", "Export", 2}, open_dialog, has_exports},
+    {{'!'}, "!", "Read the warnings", {"!", "Warnings", 9}, .run = open_dialog},
+    {{INPUT_ESCAPE}, "Esc", "Close a dialog, a notice or the zoom", .run = leave_zoom},
+    {{INPUT_CTRL_L}, "Ctrl-L", "Repaint the screen", .run = repaint},
+    {{'q'}, "q", "Quit", {"q", "Quit", 0}, .run = quit},
 };
-const size_t action_count = COUNT_OF(actions);
 
-static enum request run_action(struct ui *ui, int key)
+static const struct action *find(const struct action_list *list, int key)
 {
-    for (const struct action *action = actions; action < actions + action_count; action++)
-        for (size_t i = 0; i < COUNT_OF(action->keys) && action->keys[i]; i++)
-            if (action->keys[i] == key)
-                return action->run ? action->run(ui, key) : action->request;
-    return REQUEST_NOTHING;
+    for (size_t i = 0; i < list->count; i++)
+        for (size_t j = 0; j < COUNT_OF(list->actions[i]->keys) && list->actions[i]->keys[j]; j++)
+            if (list->actions[i]->keys[j] == key)
+                return list->actions[i];
+    return NULL;
 }
 
-static void edit_line(char *text, size_t size, int key)
+/* An action whose first key is taken is overruled. */
+static void offer(struct action_list *list, const struct action *action, const struct pane *pane)
 {
-    size_t length = strlen(text);
-    if (key == INPUT_CTRL_U) {
-        length = 0;
-    } else if (key == INPUT_BACKSPACE) {
-        while (length > 0 && glyph_continues(text[--length]))
-            continue;
-    } else if (key >= ' ' && key <= 0xff && length + 1 < size) {
-        text[length++] = (char)key;
-    }
-    text[length] = '\0';
+    if ((!action->applies || action->applies(pane)) && !find(list, action->keys[0]))
+        list->actions[list->count++] = action;
 }
 
-static enum request press_in_value_dialog(struct ui *ui, int key)
+struct action_list actions_of(const struct pane *pane)
 {
-    struct dialog *const dialog = &ui->dialog;
-    if (key != INPUT_ENTER) {
-        edit_line(dialog->typed, sizeof dialog->typed, key);
-        return REQUEST_NOTHING;
-    }
-    struct fields fields = ui->fields;
-    const char *const typed = text_trim(dialog->typed);
-    if (*typed && !fields_parse(&fields, ui->focus, typed, &dialog->fault)) {
-        dialog->typed[0] = '\0';
-        return REQUEST_NOTHING;
-    }
-    dialog->kind = DIALOG_NONE;
-    return change_fields(ui, &fields);
+    const struct action *const own = *pane->fault.message ? NULL : pane->view->actions;
+    struct action_list list = {1, {frame_actions}};
+    for (const struct action *action = own; action && action->run; action++)
+        offer(&list, action, pane);
+    for (size_t i = 1; i < COUNT_OF(frame_actions); i++)
+        offer(&list, &frame_actions[i], pane);
+    return list;
 }
 
-static enum request press_in_export_dialog(struct ui *ui, int key)
+static void run_action(struct pane *pane, int key)
 {
-    if (key == INPUT_TAB || key == INPUT_BACK_TAB || key == INPUT_LEFT || key == INPUT_RIGHT)
-        ui->dialog.format = (ui->dialog.format + 1) % EXPORT_FORMAT_COUNT;
-    if (key == 'q')
-        return REQUEST_QUIT;
-    return key == INPUT_ENTER ? REQUEST_EXPORT : REQUEST_NOTHING;
+    const struct action_list list = actions_of(pane);
+    const struct action *const action = find(&list, key);
+    if (action)
+        action->run(pane, key);
 }
 
-enum request actions_press(struct ui *ui, int key)
+void actions_press(struct ui *ui, int key)
 {
+    ui->presses++;
     ui->notice.text[0] = '\0';
-    const enum dialog_kind kind = ui->dialog.kind;
-    if (kind == DIALOG_NONE || key == INPUT_CTRL_L)
-        return run_action(ui, key);
-    if (kind == DIALOG_HELP || key == INPUT_ESCAPE) {
-        ui->dialog.kind = DIALOG_NONE;
-        return key == 'q' ? REQUEST_QUIT : REQUEST_NOTHING;
+    if (key == INPUT_CTRL_L || (!ui->prompt.accept && !ui->dialog.kind))
+        run_action(ui->shown, key);
+    else if (ui->prompt.accept)
+        prompt_press(ui, key);
+    else
+        dialog_press(ui, key);
+}
+
+/* A second click on a field asks for its value. */
+static void click_field(struct pane *pane, size_t place)
+{
+    const struct field *const field = fields_shown(pane).fields[place];
+    if (field == pane->focus)
+        prompt_for_field(pane, field, false);
+    pane->focus = field;
+}
+
+void actions_click(struct ui *ui, struct hit hit)
+{
+    struct pane *const pane = ui->shown;
+    const bool is_covered = ui->prompt.accept || ui->dialog.kind;
+    if (hit.kind == HIT_KEY || (is_covered && hit.kind == HIT_NOTHING)) {
+        actions_press(ui, hit.kind == HIT_KEY ? (int)hit.index : INPUT_ESCAPE);
+        return;
     }
-    return kind == DIALOG_VALUE ? press_in_value_dialog(ui, key) : press_in_export_dialog(ui, key);
+    ui->presses++;
+    ui->notice.text[0] = '\0';
+    if (hit.kind == HIT_FIELD)
+        click_field(pane, hit.index);
+    else if (hit.kind == HIT_PANEL)
+        pane->zoomed = pane->zoomed ? NULL : &pane->view->panels[hit.index];
+    else if (hit.kind == HIT_ROW && ui->prompt.accept)
+        prompt_click(ui, hit.index);
+    else if (hit.kind == HIT_ROW && ui->dialog.kind)
+        dialog_click(ui, hit.index);
+    else if (hit.kind >= HIT_ROW && pane->view->click)
+        pane->view->click(pane, hit);
 }

@@ -3,23 +3,21 @@
 
 #include "tui/ui.h"
 
-/* One table feeds the keys, the help and the footer. */
-struct action {
-    int keys[12];          /* up to the first 0 */
-    const char *key_names; /* for the help */
-    const char *help;
-    struct {
-        const char *key, *name; /* NULL to leave the action out */
-        int rank;               /* a narrow footer drops the highest first */
-    } footer;
-    enum request (*run)(struct ui *ui, int key);
-    enum request request; /* where there is nothing to run */
+enum { MAX_ACTIONS = 48 };
+
+/* Those that apply now: the help's, then the view's own, then the rest of the frame's. */
+struct action_list {
+    size_t count;
+    const struct action *actions[MAX_ACTIONS];
 };
 
-extern const struct action actions[];
-extern const size_t action_count;
+struct action_list actions_of(const struct pane *pane);
 
-/* Gives the key to the open dialog, or else to its action. */
-enum request actions_press(struct ui *ui, int key);
+/* Gives the key to the prompt, the dialog, or else the first action that has it. */
+void actions_press(struct ui *ui, int key);
+void actions_click(struct ui *ui, struct hit hit);
+
+/* Starts the view again: for one that gives `r` another meaning. */
+void action_rerun(struct pane *pane, int key);
 
 #endif

@@ -41,11 +41,18 @@ struct canvas canvas_rows(const struct canvas *canvas, int y, int height)
     return canvas_part(canvas, (struct rect){0, y, canvas->width, height});
 }
 
+static bool holds(const struct canvas *canvas, int x, int y)
+{
+    return x >= 0 && x < canvas->width && y >= 0 && y < canvas->height;
+}
+
 void canvas_put(const struct canvas *canvas, int x, int y, unsigned style, uint32_t glyph)
 {
-    if (x >= 0 && x < canvas->width && y >= 0 && y < canvas->height)
-        *canvas_at(canvas, x, y) =
-            (struct cell){canvas->ascii ? glyph_to_ascii(glyph) : glyph, style};
+    if (!holds(canvas, x, y))
+        return;
+    struct cell *const cell = canvas_at(canvas, x, y);
+    cell->glyph = canvas->ascii ? glyph_to_ascii(glyph) : glyph;
+    cell->style = style;
 }
 
 void canvas_repeat(const struct canvas *canvas, int x, int y, int count, unsigned style,
@@ -59,7 +66,20 @@ void canvas_clear(const struct canvas *canvas)
 {
     for (int y = 0; y < canvas->height; y++)
         for (int x = 0; x < canvas->width; x++)
-            *canvas_at(canvas, x, y) = (struct cell){' ', STYLE_TEXT};
+            *canvas_at(canvas, x, y) = (struct cell){.glyph = ' '};
+}
+
+void canvas_mark(const struct canvas *canvas, struct rect rect, enum hit_kind kind, size_t index)
+{
+    const struct canvas part = canvas_part(canvas, rect);
+    for (int y = 0; y < part.height; y++)
+        for (int x = 0; x < part.width; x++)
+            canvas_at(&part, x, y)->hit = (struct hit){kind, (uint32_t)index};
+}
+
+struct hit canvas_hit(const struct canvas *canvas, int x, int y)
+{
+    return holds(canvas, x, y) ? canvas_at(canvas, x, y)->hit : (struct hit){HIT_NOTHING, 0};
 }
 
 int canvas_text(const struct canvas *canvas, int x, int y, unsigned style, const char *text)

@@ -10,9 +10,25 @@
 /* Beyond this, a terminal's columns and rows stay blank. */
 enum { CANVAS_MAX_SIDE = 1024 };
 
+/* What a click on a cell is for. */
+struct hit {
+    enum hit_kind {
+        HIT_NOTHING,
+        HIT_KEY, /* the index is the key to press */
+        HIT_FIELD,
+        HIT_PANEL,
+        HIT_DIALOG,
+        HIT_ROW, /* this and the rest go to the dialog, or else to the view */
+        HIT_HEADING,
+        HIT_CELL,
+    } kind;
+    uint32_t index;
+};
+
 struct cell {
     uint32_t glyph;
     unsigned style;
+    struct hit hit;
 };
 
 /* A grid of cells, or a window on one. Whatever is drawn outside it is dropped. */
@@ -24,6 +40,11 @@ struct canvas {
 
 bool canvas_create(struct canvas *canvas, int width, int height, bool ascii, struct error *error);
 void canvas_free(struct canvas *canvas);
+
+static inline struct rect canvas_rect(const struct canvas *canvas)
+{
+    return (struct rect){0, 0, canvas->width, canvas->height};
+}
 
 /* These share the cells, and are cut to what the canvas has. */
 struct canvas canvas_part(const struct canvas *canvas, struct rect rect);
@@ -38,6 +59,10 @@ void canvas_put(const struct canvas *canvas, int x, int y, unsigned style, uint3
 void canvas_repeat(const struct canvas *canvas, int x, int y, int count, unsigned style,
                    uint32_t glyph);
 void canvas_clear(const struct canvas *canvas);
+
+/* The mark outlasts whatever is drawn there, until the cells are cleared. */
+void canvas_mark(const struct canvas *canvas, struct rect rect, enum hit_kind kind, size_t index);
+struct hit canvas_hit(const struct canvas *canvas, int x, int y);
 
 /* Text is UTF-8, and ends in an ellipsis where it is cut. These return the column after it. */
 int canvas_text(const struct canvas *canvas, int x, int y, unsigned style, const char *text);

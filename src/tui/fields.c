@@ -1,182 +1,177 @@
 #include "tui/fields.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
 
-#include "advice/decision.h"
+#include "advice/axes.h"
 #include "base/sizes.h"
 #include "base/text.h"
-#include "options/values.h"
+#include "tui/glyphs.h"
+#include "tui/ui.h"
 
-/* Round numbers: each of `rungs` times every power of `base`. */
-struct ladder {
-    uint64_t base, rungs[3];
-};
+enum { LONGEST_TEXT = 22 };
 
-static const struct ladder doubling = {2, {1}}, layer_sizes = {2, {1, 3}},
-                           decimal = {10, {1, 2, 5}};
-
-static const struct {
-    const char *name, *full_name;
-    enum axis_name axis;         /* AXIS_COUNT if the plan has none for it */
-    unsigned varies;             /* what a workload must vary for it to matter */
-    const struct ladder *ladder; /* NULL for a choice of names */
-    uint64_t max;
-} table[FIELD_COUNT] = {
-    [FIELD_WORKLOAD] = {"workload", "workload", AXIS_WORKLOAD, 0, NULL, 0},
-    [FIELD_IN] = {"in", "input size", AXIS_DIM, VARIES_SHAPE, &layer_sizes, MAX_DIMENSION},
-    [FIELD_OUT] = {"out", "output size", AXIS_DIM, VARIES_SHAPE, &layer_sizes, MAX_DIMENSION},
-    [FIELD_RANK] = {"rank", "rank", AXIS_RANK, VARIES_SHAPE, &doubling, MAX_RANK},
-    [FIELD_BATCH] = {"batch", "batch", AXIS_BATCH, VARIES_BATCH, &doubling, MAX_BATCH},
-    [FIELD_ADAPTERS] = {"adapters", "adapters", AXIS_ADAPTERS, VARIES_ADAPTERS, &doubling,
-                        MAX_ADAPTERS},
-    [FIELD_DTYPE] = {"type", "number type", AXIS_DTYPE, 0, NULL, 0},
-    [FIELD_CACHE] = {"cache", "cache mode", AXIS_CACHE, VARIES_SHAPE, NULL, 0},
-    [FIELD_THREADS] = {"threads", "threads", AXIS_THREADS, VARIES_THREADS, &layer_sizes,
-                       MAX_THREADS},
-    [FIELD_LAUNCH] = {"launch", "launch mode", AXIS_LAUNCH, 0, NULL, 0},
-    [FIELD_CALLS] = {"calls", "calls per adapter", AXIS_COUNT, 0, &decimal, MAX_CALLS},
-};
-
-struct choices {
-    const char *names[MAX_WORKLOADS];
-    uint64_t values[MAX_WORKLOADS];
-    size_t count;
-};
-
-static const struct workload *workload_of(const struct fields *fields)
+/* AXIS_COUNT if the field sets none. */
+static enum axis_name axis_of(const struct field *field)
 {
-    return catalog_at(fields->plan->device, fields->values[FIELD_WORKLOAD]);
+    enum axis_name axis = 0;
+    while (axis < AXIS_COUNT && !(field->option && strcmp(field->option, axis_option(axis)) == 0))
+        axis++;
+    return axis;
 }
 
-/* NULL past the last. */
-static const char *choice_name(const struct fields *fields, enum field field, uint64_t value)
+struct field_list fields_shown(const struct pane *pane)
 {
-    const enum device device = fields->plan->device;
-    switch (field) {
-    case FIELD_DTYPE:
-        return value < DTYPE_COUNT ? dtype_names[value] : NULL;
-    case FIELD_CACHE:
-        return value < CACHE_MODE_COUNT ? cache_mode_names[value] : NULL;
-    case FIELD_LAUNCH:
-        return value < LAUNCH_COUNT ? launch_names[value] : NULL;
-    default:
-        return value < catalog_count(device) ? catalog_at(device, value)->name : NULL;
+    struct field_list list = {.count = 0};
+    for (const struct field *const *field = pane->view->fields; field && *field; field++) {
+        const enum axis_name axis = axis_of(*field);
+        if ((axis == AXIS_COUNT || axis_bears_on_plan(axis, &pane->form.options.plan)) &&
+            (!(*field)->applies || (*field)->applies(pane)))
+            list.fields[list.count++] = *field;
     }
+    return list;
 }
 
-static struct choices choices_of(const struct fields *fields, enum field field)
+static size_t place_of_focus(const struct pane *pane, const struct field_list *list)
 {
+    size_t place = 0;
+    while (place < list->count && list->fields[place] != pane->focus)
+        place++;
+    return place;
+}
+
+void fields_keep_focus(struct pane *pane)
+{
+    const struct field_list list = fields_shown(pane);
+    if (place_of_focus(pane, &list) == list.count)
+        pane->focus = list.count > 0 ? list.fields[0] : NULL;
+}
+
+static size_t next_round(size_t place, size_t count, bool is_forward)
+{
+    if (is_forward)
+        return place + 1 < count ? place + 1 : 0;
+    return place > 0 ? place - 1 : count - 1;
+}
+
+void fields_move_focus(struct pane *pane, bool is_forward)
+{
+    const struct field_list list = fields_shown(pane);
+    if (list.count > 0)
+        pane->focus = list.fields[next_round(place_of_focus(pane, &list), list.count, is_forward)];
+}
+
+struct choices field_choices(const struct pane *pane, const struct field *field)
+{
+    const struct option_row *const row = field->option ? option_named(field->option) : NULL;
     struct choices choices = {.count = 0};
-    for (uint64_t value = 0; choice_name(fields, field, value); value++) {
-        if (field == FIELD_DTYPE && !(workload_of(fields)->dtypes & 1u << value))
-            continue;
-        choices.names[choices.count] = choice_name(fields, field, value);
-        choices.values[choices.count++] = value;
-    }
+    if (field->list)
+        field->list(pane, &choices);
+    else
+        for (; row && choices.count < row->name_count; choices.count++)
+            choices.names[choices.count] = row->names[choices.count];
     return choices;
 }
 
-/* A workload with only f32 ignores the field, which keeps its value for the next. */
-static void keep_dtype_on_offer(struct fields *fields)
-{
-    const struct workload *const workload = workload_of(fields);
-    if (workload_has_dtypes(workload) && !(workload->dtypes & 1u << fields->values[FIELD_DTYPE]))
-        fields->values[FIELD_DTYPE] = choices_of(fields, FIELD_DTYPE).values[0];
-}
-
-static uint64_t max_of(const struct fields *fields, enum field field)
-{
-    return field == FIELD_THREADS ? size_min(fields->cpus, table[field].max) : table[field].max;
-}
-
-/* The two sizes share one axis of the plan. */
-static uint64_t axis_value(const struct fields *fields, enum field field)
-{
-    return table[field].axis == AXIS_DIM
-               ? plan_dim(fields->values[FIELD_IN], fields->values[FIELD_OUT])
-               : fields->values[field];
-}
-
-static void set_axis_value(struct fields *fields, enum field field, uint64_t value)
-{
-    if (table[field].axis == AXIS_DIM) {
-        fields->values[FIELD_IN] = value >> 32;
-        fields->values[FIELD_OUT] = value & UINT32_MAX;
-    } else {
-        fields->values[field] = value;
-    }
-}
-
-struct fields fields_from(const struct options *options, size_t cpus)
-{
-    struct fields fields = {&options->plan, cpus, {[FIELD_CALLS] = options->calls}};
-    for (enum field field = 0; field < FIELD_CALLS; field++)
-        set_axis_value(&fields, field, options->plan.axes[table[field].axis].values[0]);
-    return fields;
-}
-
-void fields_case(const struct fields *fields, struct case_spec *spec)
-{
-    struct plan plan = *fields->plan;
-    uint64_t values[FIELD_CALLS];
-    for (enum field field = 0; field < FIELD_CALLS; field++) {
-        values[field] = axis_value(fields, field);
-        plan.axes[table[field].axis] = (struct axis){&values[field], 1};
-    }
-    plan.lineup.with_probes = true;
-    plan_case(&plan, 0, spec);
-}
-
-const char *field_name(enum field field, bool in_full)
-{
-    return in_full ? table[field].full_name : table[field].name;
-}
-
-bool field_is_choice(enum field field)
-{
-    return !table[field].ladder;
-}
-
-struct quantity fields_text(const struct fields *fields, enum field field)
+/* A path keeps its end, and anything else its start. */
+static struct quantity shortened(const char *text, bool is_path)
 {
     struct quantity quantity;
-    if (table[field].ladder)
-        text_format(quantity.text, sizeof quantity.text, "%" PRIu64, fields->values[field]);
+    const size_t length = strlen(text);
+    size_t cut = is_path ? length - size_min(length, LONGEST_TEXT) : size_min(length, LONGEST_TEXT);
+    while (cut > 0 && glyph_continues(text[cut]))
+        cut--;
+    if (is_path)
+        text_format(quantity.text, sizeof quantity.text, "%s%s", cut > 0 ? "…" : "", text + cut);
     else
-        text_copy(quantity.text, sizeof quantity.text,
-                  choice_name(fields, field, fields->values[field]));
+        text_format(quantity.text, sizeof quantity.text, "%.*s%s", (int)cut, text,
+                    cut < length ? "…" : "");
     return quantity;
 }
 
-void fields_hint(const struct fields *fields, enum field field, char *hint, size_t size)
+static uint64_t side_of(const struct field *field, uint64_t value)
 {
-    if (table[field].ladder) {
-        text_format(hint, size, "1 to %" PRIu64, max_of(fields, field));
-        return;
+    if (field->side == SIDE_BOTH)
+        return value;
+    return field->side == SIDE_IN ? value >> 32 : value & UINT32_MAX;
+}
+
+static const char *default_of(const struct view *view, const struct option_row *row)
+{
+    for (const struct term *term = view->defaults; term && term->word; term++)
+        if (strcmp(term->word, row->name) == 0)
+            return term->meaning;
+    return row->fallback ? row->fallback : "none";
+}
+
+struct quantity field_text(const struct pane *pane, const struct field *field)
+{
+    if (!field->option) {
+        const struct choices choices = field_choices(pane, field);
+        return shortened(choices.count > 0 ? choices.names[choices.current] : "none", false);
     }
-    const struct choices choices = choices_of(fields, field);
-    hint[0] = '\0';
-    for (size_t i = 0; i < choices.count; i++)
-        text_append(hint, size, "%s%s", i ? ", " : "", choices.names[i]);
+    const struct plan *const plan = &pane->form.options.plan;
+    const struct option_row *const row = option_named(field->option);
+    const char *const typed = pane_option(pane, field->option);
+    const enum axis_name axis = axis_of(field);
+    struct quantity text;
+    if (axis != AXIS_COUNT && plan->axes[axis].count == 1)
+        return axis_text(field->side == SIDE_BOTH ? axis : AXIS_RANK, plan->device,
+                         side_of(field, plan->axes[axis].values[0]));
+    if (axis == AXIS_DIM && !typed) {
+        text_format(text.text, sizeof text.text, "the model's %zu", plan->axes[axis].count);
+        return text;
+    }
+    if (!row->argument)
+        return shortened(typed ? "on" : "off", false);
+    return shortened(typed ? typed : default_of(pane->view, row), option_takes_path(row));
 }
 
-bool fields_apply(const struct fields *fields, enum field field, const struct case_result *result)
+/* Each size of the list goes with the other side as it is. */
+static bool set_side(struct pane *pane, const struct field *field, const char *text,
+                     struct error *error)
 {
-    const struct workload *const workload = result->workload;
-    if (field == FIELD_CALLS)
-        return decision_applies(result);
-    if (field == FIELD_DTYPE)
-        return workload_has_dtypes(workload);
-    if (field == FIELD_LAUNCH)
-        return workload->device != DEVICE_CPU;
-    return (workload->varies & table[field].varies) == table[field].varies &&
-           (field != FIELD_THREADS || fields->cpus > 1);
+    const uint64_t now = pane->form.options.plan.axes[AXIS_DIM].values[0];
+    struct axis sizes = {0};
+    const size_t item_size = sizeof(struct quantity);
+    char *const list = values_parse_counts(text, field->full_name,
+                                           (struct limits){1, MAX_DIMENSION}, &sizes, error)
+                           ? error_calloc(sizes.count * item_size, error)
+                           : NULL;
+    char *end = list;
+    for (size_t i = 0; list && i < sizes.count; i++, end += strlen(end)) {
+        const uint64_t dim = field->side == SIDE_IN ? plan_dim(sizes.values[i], now & UINT32_MAX)
+                                                    : plan_dim(now >> 32, sizes.values[i]);
+        text_format(end, item_size, "%s%s", i ? "," : "",
+                    axis_text(AXIS_DIM, DEVICE_CPU, dim).text);
+    }
+    const bool is_set = list && pane_set_option(pane, field->option, list, error);
+    free(list);
+    free(sizes.values);
+    return is_set;
 }
 
-static uint64_t climb(const struct ladder *ladder, uint64_t value, uint64_t max, bool upward)
+bool field_set(struct pane *pane, const struct field *field, const char *text, struct error *error)
 {
-    uint64_t below = 1, above = max;
-    for (uint64_t power = 1; power <= max; power *= ladder->base) {
+    if (field->side != SIDE_BOTH && !strpbrk(text, "xX*×"))
+        return set_side(pane, field, text, error);
+    if (field->option)
+        return pane_set_option(pane, field->option, text, error);
+    const struct choices choices = field_choices(pane, field);
+    size_t index;
+    if (!text_choose(text, choices.names, choices.count, field->full_name, &index, error))
+        return false;
+    field->choose(pane, index);
+    return true;
+}
+
+static uint64_t climb(const struct ladder *ladder, uint64_t value, struct limits limits,
+                      bool upward)
+{
+    uint64_t below = limits.min, above = limits.max;
+    for (uint64_t power = 1; power <= limits.max; power *= ladder->base) {
         for (size_t i = 0; i < COUNT_OF(ladder->rungs); i++) {
             const uint64_t rung = power * ladder->rungs[i];
             if (rung < value && rung > below)
@@ -188,50 +183,81 @@ static uint64_t climb(const struct ladder *ladder, uint64_t value, uint64_t max,
     return upward ? above : below;
 }
 
-/* The value after this one, or before it, going round. */
-static uint64_t cycle(const uint64_t *values, size_t count, uint64_t value, bool upward)
+static struct quantity next_number(const struct pane *pane, const struct field *field, bool upward)
 {
-    size_t index = 0;
-    while (index < count && values[index] != value)
-        index++;
-    if (upward)
-        return values[index + 1 < count ? index + 1 : 0];
-    return values[index > 0 ? index - 1 : count - 1];
+    const enum axis_name axis = axis_of(field);
+    struct limits limits = option_named(field->option)->limits;
+    if (axis == AXIS_DIM)
+        limits = (struct limits){1, MAX_DIMENSION};
+    if (axis == AXIS_THREADS)
+        limits.max = size_min(limits.max, pane->ui->cpus);
+    char *rest;
+    const struct quantity now = field_text(pane, field);
+    struct quantity next;
+    text_format(next.text, sizeof next.text, "%" PRIu64,
+                climb(field->ladder, strtoull(now.text, &rest, 10), limits, upward));
+    if (*rest == 'x')
+        text_append(next.text, sizeof next.text, "x%" PRIu64,
+                    climb(field->ladder, strtoull(rest + 1, NULL, 10), limits, upward));
+    return next;
 }
 
-void fields_step(struct fields *fields, enum field field, bool upward)
+static struct quantity next_choice(const struct pane *pane, const struct field *field, bool upward)
 {
-    uint64_t *const value = &fields->values[field];
-    const enum axis_name axis = table[field].axis;
-    if (axis != AXIS_COUNT && fields->plan->axes[axis].count > 1) {
-        const struct axis *const list = &fields->plan->axes[axis];
-        set_axis_value(fields, field,
-                       cycle(list->values, list->count, axis_value(fields, field), upward));
-    } else if (table[field].ladder) {
-        *value = climb(table[field].ladder, *value, max_of(fields, field), upward);
-    } else {
-        const struct choices choices = choices_of(fields, field);
-        *value = cycle(choices.values, choices.count, *value, upward);
-    }
-    keep_dtype_on_offer(fields);
+    const struct choices choices = field_choices(pane, field);
+    const struct quantity now = field_text(pane, field);
+    size_t place = field->option ? 0 : choices.current;
+    while (field->option && place < choices.count &&
+           strcasecmp(choices.names[place], now.text) != 0)
+        place++;
+    struct quantity next;
+    text_copy(next.text, sizeof next.text, choices.names[next_round(place, choices.count, upward)]);
+    return next;
 }
 
-bool fields_parse(struct fields *fields, enum field field, const char *text, struct error *error)
+static bool step_to(struct pane *pane, const struct field *field, struct quantity next,
+                    struct error *error)
 {
-    const char *const what = table[field].full_name;
-    if (table[field].ladder) {
-        uint64_t count;
-        if (!values_parse_count(text, what, (struct limits){1, max_of(fields, field)}, &count,
-                                error))
-            return false;
-        fields->values[field] = count;
-        return true;
-    }
-    const struct choices choices = choices_of(fields, field);
-    size_t index;
-    if (!text_choose(text, choices.names, choices.count, what, &index, error))
+    return strcmp(next.text, field_text(pane, field).text) == 0 ||
+           field_set(pane, field, next.text, error);
+}
+
+/* The view for one case goes round the lists of the command line. */
+static bool step_through_list(struct pane *pane, enum axis_name axis, bool upward,
+                              struct error *error)
+{
+    const struct plan *const plan = &pane->form.options.plan;
+    const struct axis *const list = &pane->ui->options->plan.axes[axis];
+    size_t place = 0;
+    while (place < list->count && list->values[place] != plan->axes[axis].values[0])
+        place++;
+    const uint64_t value = list->values[next_round(place, list->count, upward)];
+    return pane_set_option(pane, axis_option(axis), axis_text(axis, plan->device, value).text,
+                           error);
+}
+
+bool field_step(struct pane *pane, const struct field *field, bool upward)
+{
+    const struct plan *const plan = &pane->form.options.plan;
+    const struct plan *const first_plan = &pane->ui->options->plan;
+    const enum axis_name axis = axis_of(field);
+    struct error error;
+    bool is_set;
+    if (axis != AXIS_COUNT && plan->axes[axis].count > 1)
         return false;
-    fields->values[field] = choices.values[index];
-    keep_dtype_on_offer(fields);
+    if (axis != AXIS_COUNT && pane->view->is_one_case && first_plan->axes[axis].count > 1 &&
+        first_plan->device == plan->device)
+        is_set = step_through_list(pane, axis, upward, &error);
+    else if (field->option && !option_named(field->option)->argument)
+        is_set = pane_set_option(pane, field->option, pane_option(pane, field->option) ? NULL : "",
+                                 &error);
+    else if (field->ladder)
+        is_set = step_to(pane, field, next_number(pane, field, upward), &error);
+    else if (field_choices(pane, field).count > 0)
+        is_set = step_to(pane, field, next_choice(pane, field, upward), &error);
+    else
+        return false;
+    if (!is_set)
+        ui_refuse(pane->ui, &error);
     return true;
 }

@@ -1,52 +1,66 @@
-/* The parameters that the user changes on screen. */
+/* The parameters above a view's panels. */
 #ifndef TUI_FIELDS_H
 #define TUI_FIELDS_H
 
-#include "base/units.h"
-#include "options/options.h"
+#include "tui/pane.h"
 
-enum field {
-    FIELD_WORKLOAD,
-    FIELD_IN,
-    FIELD_OUT,
-    FIELD_RANK,
-    FIELD_BATCH,
-    FIELD_ADAPTERS,
-    FIELD_DTYPE,
-    FIELD_CACHE,
-    FIELD_THREADS,
-    FIELD_LAUNCH,
-    FIELD_CALLS,
-    FIELD_COUNT
+enum { MAX_FIELDS = 24, MAX_CHOICES = 32 };
+
+struct choices {
+    size_t count;
+    size_t current; /* for a field that has no option */
+    const char *names[MAX_CHOICES];
+    const char *summaries[MAX_CHOICES]; /* for all, or NULL */
 };
 
-struct fields {
-    const struct plan *plan; /* gives what has no field, and the lists to step through */
-    size_t cpus;             /* that the process may use */
-    uint64_t values[FIELD_COUNT];
+/* Round numbers: each of `rungs` times every power of `base`. */
+struct ladder {
+    uint64_t base, rungs[3];
 };
 
-/* Starts at the plan's first case. */
-struct fields fields_from(const struct options *options, size_t cpus);
+extern const struct ladder doubling_ladder, decimal_ladder;
 
-void fields_case(const struct fields *fields, struct case_spec *spec);
+/*
+ * A field needs its names, and either an option or `list` and `choose`. The option's row gives the
+ * default, the limits and the choices, and says whether it is a path. The fields that have no
+ * option go on a second row.
+ */
+struct field {
+    const char *name, *full_name;
+    const char *option;          /* as "--rank" */
+    const struct ladder *ladder; /* for + and - to climb, or NULL */
+    void (*list)(const struct pane *pane, struct choices *choices);
+    void (*choose)(struct pane *pane, size_t index);
+    bool (*applies)(const struct pane *pane);   /* optional: an axis needs none */
+    enum { SIDE_BOTH, SIDE_IN, SIDE_OUT } side; /* of --dim */
+};
 
-const char *field_name(enum field field, bool in_full);
+/* For the axes of a plan, and for --calls. */
+extern const struct field workload_field, dim_field, in_field, out_field, rank_field, batch_field,
+    adapters_field, dtype_field, cache_field, threads_field, launch_field, calls_field;
 
-/* True where the value is a word, which needs no name beside it. */
-bool field_is_choice(enum field field);
-struct quantity fields_text(const struct fields *fields, enum field field);
+/* Those that make a difference now, and leave a choice. */
+struct field_list {
+    size_t count;
+    const struct field *fields[MAX_FIELDS];
+};
 
-/* What may be typed, as "1 to 4096" or "warm, cold". */
-void fields_hint(const struct fields *fields, enum field field, char *hint, size_t size);
+struct field_list fields_shown(const struct pane *pane);
+void fields_move_focus(struct pane *pane, bool is_forward);
 
-/* False for a field that makes no difference to this case, or that leaves no choice. */
-bool fields_apply(const struct fields *fields, enum field field, const struct case_result *result);
+/* Takes the focus off a field that is no longer shown. */
+void fields_keep_focus(struct pane *pane);
 
-/* Moves to the next or previous of the plan's values, or else to a round number. */
-void fields_step(struct fields *fields, enum field field, bool upward);
+/* Long values are cut. */
+struct quantity field_text(const struct pane *pane, const struct field *field);
+
+/* A count of 0 where any text may be typed. */
+struct choices field_choices(const struct pane *pane, const struct field *field);
+
+/* To the next or previous choice or round number. False if the value has to be typed instead. */
+bool field_step(struct pane *pane, const struct field *field, bool upward);
 
 /* Changes nothing if it fails. */
-bool fields_parse(struct fields *fields, enum field field, const char *text, struct error *error);
+bool field_set(struct pane *pane, const struct field *field, const char *text, struct error *error);
 
 #endif

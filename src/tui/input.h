@@ -1,6 +1,8 @@
 #ifndef TUI_INPUT_H
 #define TUI_INPUT_H
 
+#include <stddef.h>
+
 /* A key is a byte as typed, or one of these. */
 enum {
     INPUT_NONE = 0,
@@ -15,7 +17,27 @@ enum {
     INPUT_RIGHT,
     INPUT_LEFT,
     INPUT_BACK_TAB,
+    INPUT_PAGE_UP,
+    INPUT_PAGE_DOWN,
+    INPUT_HOME,
+    INPUT_END,
+    INPUT_DELETE,
+    INPUT_CLICK,
+    INPUT_RELEASE, /* or anything else of the mouse's that means nothing here */
     INPUT_OTHER,
 };
+
+/* The wheel gives INPUT_UP and INPUT_DOWN. */
+struct input {
+    int key;
+    int x, y; /* of a click */
+};
+
+/* Those that move along a list, for an action's `keys`. */
+#define INPUT_LIST_KEYS                                                                            \
+    INPUT_UP, INPUT_DOWN, 'k', 'j', INPUT_PAGE_UP, INPUT_PAGE_DOWN, INPUT_HOME, INPUT_END
+
+/* Where one of them leads from this place in a list. Any other key stays. */
+size_t input_move(int key, size_t place, size_t count);
 
 #endif

@@ -9,8 +9,8 @@
 #include "base/signals.h"
 #include "base/sizes.h"
 #include "tui/actions.h"
+#include "tui/frame/frame.h"
 #include "tui/terminal.h"
-#include "tui/views/views.h"
 
 enum { FRAME_MS = 200, MOST_EMPTY_READS = 8 };
 
@@ -51,53 +51,54 @@ static void take_signals(struct loop *loop)
     }
 }
 
-static void serve(struct loop *loop, enum request request)
+/* A click is for what the keys before it have left on the screen. */
+static void take_input(struct loop *loop, struct input input)
 {
-    switch (request) {
-    case REQUEST_RUN:
-        session_run(loop->session);
-        break;
-    case REQUEST_MODES:
-        session_set_modes(loop->session);
-        break;
-    case REQUEST_EXPORT:
-        session_export(loop->session);
-        break;
-    case REQUEST_REPAINT:
-        loop->needs_reset = true;
-        break;
-    case REQUEST_QUIT:
-        loop->has_ended = true;
-        break;
-    case REQUEST_NOTHING:
-        break;
-    }
+    struct ui *const ui = &loop->session->ui;
+    const struct canvas *const canvas = terminal_canvas(loop->terminal);
+    if (input.key == INPUT_CLICK && loop->staleness == STALE_NOW)
+        frame_draw(canvas, ui);
+    if (input.key == INPUT_CLICK)
+        actions_click(ui, canvas_hit(canvas, input.x, input.y));
+    else
+        actions_press(ui, input.key);
+    loop->has_ended = ui->wants_to_quit;
+    loop->needs_reset |= ui->wants_repaint;
+    ui->wants_repaint = false;
+    loop->staleness = STALE_NOW;
+    session_follow(loop->session);
 }
 
 /* Input that stays ready and yields no key is at its end: the terminal has gone. */
 static void take_keys(struct loop *loop)
 {
     loop->empty_reads++;
-    for (int key; !loop->has_ended && (key = terminal_key()) != INPUT_NONE;) {
-        serve(loop, actions_press(loop->session->ui, key));
+    for (struct input input; !loop->has_ended && (input = terminal_input()).key != INPUT_NONE;) {
+        if (input.key != INPUT_RELEASE)
+            take_input(loop, input);
         loop->empty_reads = 0;
-        loop->staleness = STALE_NOW;
     }
     loop->has_ended |= loop->empty_reads >= MOST_EMPTY_READS;
 }
 
-/* A new phase and the first samples show at once; other news waits for its frame. */
+/* A lone case's new phase and first samples show at once; other news waits for its frame. */
 static void take_news(struct loop *loop)
 {
-    const struct case_result *const result = &loop->session->ui->snapshot.result;
+    const struct pane *const pane = loop->session->ui.shown;
+    const struct case_result *const result = &pane->snapshot.result;
     const enum phase phase = result->phase;
     const bool was_empty = result->rounds == 0;
     if (!session_read(loop->session))
         return;
-    if (result->phase != phase || was_empty)
+    if (pane_case_count(pane) == 1 && (result->phase != phase || was_empty))
         loop->staleness = STALE_NOW;
     else if (loop->staleness == FRESH)
         loop->staleness = STALE_BY_NEXT_FRAME;
+}
+
+static bool follows_sensors(const struct ui *ui)
+{
+    return !ui_is_idle(ui) || ui->shown->view->follows_sensors;
 }
 
 static int ms_to_next_frame(const struct loop *loop)
@@ -113,7 +114,9 @@ static bool draw_if_due(struct loop *loop, struct error *error)
         return true;
     if (loop->needs_reset && !terminal_reset(loop->terminal, error))
         return false;
-    view_live(terminal_canvas(loop->terminal), loop->session->ui);
+    struct ui *const ui = &loop->session->ui;
+    terminal_use_mouse(loop->terminal, !ui->options->no_mouse && !dialog_frees_mouse(ui));
+    frame_draw(terminal_canvas(loop->terminal), ui);
     terminal_show(loop->terminal);
     loop->needs_reset = false;
     loop->staleness = FRESH;
@@ -125,7 +128,7 @@ static int wait_ms(const struct loop *loop)
 {
     if (loop->staleness != FRESH)
         return ms_to_next_frame(loop);
-    return ui_is_idle(loop->session->ui) ? -1 : FRAME_MS;
+    return follows_sensors(&loop->session->ui) ? FRAME_MS : -1;
 }
 
 static bool take_events(struct loop *loop, struct error *error)
@@ -134,11 +137,11 @@ static bool take_events(struct loop *loop, struct error *error)
     struct pollfd sources[] = {
         [SIGNALS] = {.fd = loop->signals, .events = POLLIN},
         [KEYS] = {.fd = STDIN_FILENO, .events = POLLIN},
-        [NEWS] = {.fd = engine_descriptor(loop->session->engine), .events = POLLIN},
+        [NEWS] = {.fd = engine_descriptor(session_engine(loop->session)), .events = POLLIN},
     };
     if (poll(sources, COUNT_OF(sources), wait_ms(loop)) < 0 && errno != EINTR)
         return FAIL(error, "cannot wait for keys (%s)", strerror(errno));
-    if (!ui_is_idle(loop->session->ui) && session_read_machine(loop->session) &&
+    if (follows_sensors(&loop->session->ui) && session_read_machine(loop->session) &&
         loop->staleness == FRESH)
         loop->staleness = STALE_BY_NEXT_FRAME;
     if (sources[NEWS].revents)
@@ -159,8 +162,7 @@ bool loop_run(struct session *session, const struct theme *theme, int signals, i
     struct loop loop = {session, terminal_open(theme, error), signals, .staleness = STALE_NOW};
     if (!loop.terminal)
         return false;
-    session_run(session);
-    session_read_machine(session);
+    session_follow(session);
     bool is_well = true;
     while (is_well && !loop.has_ended)
         is_well = draw_if_due(&loop, error) && take_events(&loop, error);

@@ -1,91 +1,241 @@
 #include "tui/session.h"
 
-#include <limits.h>
+#include <string.h>
+#include <sys/stat.h>
 
-#include "base/text.h"
 #include "formats/columns.h"
+#include "tui/station.h"
 
-enum { WORKER = 0 };
-
-static void log_case(struct session *session)
+struct engine *session_engine(const struct session *session)
 {
-    struct ui *const ui = session->ui;
-    session->is_unsaved = false;
-    for (size_t i = 0; i < EXPORT_FORMAT_COUNT; i++)
-        if (session->logs[i] &&
-            !exporter_write(session->logs[i],
-                            columns_of(&(struct case_rows){ui->facts, &ui->snapshot.result,
-                                                           &ui->options->budgets}),
-                            &session->lost_rows))
-            ui_notify(ui, true, "%s. The results are still here: e exports them.",
-                      session->lost_rows.message);
+    return session->station->engine;
 }
 
-bool session_read(struct session *session)
+static void log_case(struct session *session, const struct case_result *result)
 {
-    engine_acknowledge(session->engine);
-    if (!engine_read(session->engine, WORKER, &session->ui->snapshot))
-        return false;
-    if (session->is_unsaved && session->ui->snapshot.result.phase == PHASE_DONE) {
-        session->ui->paused = false;
-        log_case(session);
+    const struct case_rows rows = {session->ui.facts, result};
+    for (size_t i = 0; i < EXPORT_FORMAT_COUNT; i++)
+        if (session->logs[i] &&
+            !exporter_write(session->logs[i], columns_of(&rows), &session->lost_rows))
+            ui_warn(&session->ui, "%s. The results are still here: e exports them.",
+                    session->lost_rows.message);
+}
+
+static void count_time(struct session *session)
+{
+    const int64_t now = clock_now(&system_clock);
+    if (!ui_is_idle(&session->ui))
+        session->ui.measuring->course.spent_ns += now - session->counted_at;
+    session->counted_at = now;
+}
+
+static bool read_workers(struct session *session)
+{
+    struct station *const station = session->station;
+    struct pane *const pane = session->ui.measuring;
+    bool has_news = false;
+    count_time(session);
+    engine_acknowledge(station->engine);
+    for (size_t i = 0; i < station->config.workers; i++) {
+        struct slot *const slot = &station->slots[i];
+        if (!slot->is_busy || !engine_read(station->engine, i, &pane->snapshot))
+            continue;
+        has_news = true;
+        slot->result = pane->snapshot.result;
+        slot->is_busy = slot->result.phase != PHASE_DONE;
+        if (!slot->is_busy) {
+            log_case(session, &slot->result);
+            pane_end_case(pane);
+        }
     }
+    return has_news;
+}
+
+/* A case that the user steps past is dropped, unless it was watched and so could not end. */
+static void stop_cases(struct session *session, bool logs_all)
+{
+    struct pane *const pane = session->ui.measuring;
+    if (!pane)
+        return;
+    read_workers(session);
+    for (size_t i = 0; i < session->station->config.workers; i++) {
+        struct slot *const slot = &session->station->slots[i];
+        result_interrupt(&slot->result);
+        if (slot->is_busy && (logs_all || (pane_is_watching(pane) && slot->result.rounds > 0)))
+            log_case(session, &slot->result);
+        slot->is_busy = false;
+    }
+    course_abandon(&pane->course);
+    session->ui.measuring = NULL;
+    session->ui.paused = false;
+}
+
+static void abandon(void *context, struct pane *pane)
+{
+    struct session *const session = context;
+    if (session->ui.measuring == pane)
+        stop_cases(session, false);
+}
+
+static bool use_engine(struct session *session, const struct engine_config *config,
+                       struct error *error)
+{
+    if (session->station && station_serves(session->station, config))
+        return true;
+    /* An engine takes the CPUs of the thread that opens it, and then moves that thread aside. */
+    cpu_set_t aside = session->cpus;
+    sched_getaffinity(0, sizeof aside, &aside);
+    sched_setaffinity(0, sizeof session->cpus, &session->cpus);
+    struct station *const station = station_open(config, error);
+    if (!station) {
+        sched_setaffinity(0, sizeof aside, &aside);
+        return false;
+    }
+    struct pane *const measuring = session->ui.measuring;
+    stop_cases(session, false);
+    station_close(session->station);
+    session->station = station;
+    session->ui.measuring = measuring;
+    session->ui.facts = engine_facts(station->engine);
+    session->ui.cpus = engine_cpus(station->engine);
+    monitor_read(engine_monitor(station->engine), &session->ui.machine);
     return true;
 }
 
-bool session_read_machine(const struct session *session)
+static bool is_same_file(const char *path, const char *other_path)
 {
-    struct machine_readings *const readings = &session->ui->machine;
-    const uint64_t polls = readings->polls;
-    monitor_read(engine_monitor(session->engine), readings);
-    return readings->polls != polls;
+    struct stat one, other;
+    return stat(path, &one) == 0 && stat(other_path, &other) == 0 && one.st_dev == other.st_dev &&
+           one.st_ino == other.st_ino;
+}
+
+static bool use_log(struct session *session, const struct options *common,
+                    enum export_format format, struct error *error)
+{
+    const char *const path = common->exports[format];
+    struct exporter *const old = session->logs[format];
+    if (old ? path && strcmp(path, exporter_path(old)) == 0 : !path)
+        return true;
+    if (path && exporter_path_is_standard(path))
+        return FAIL(error, "the screen needs standard output: give a file");
+    for (size_t i = 0; path && i < EXPORT_FORMAT_COUNT; i++)
+        if (session->logs[i] && is_same_file(exporter_path(session->logs[i]), path))
+            return FAIL(error, "%.300s is being written already: choose another name", path);
+    struct exporter *const log =
+        path ? exporter_open(path, format, columns_name, common->force, error) : NULL;
+    if (path && !log)
+        return false;
+    session->logs[format] = log;
+    if (old && !exporter_close(old, &session->lost_rows))
+        ui_warn(&session->ui, "%s", session->lost_rows.message);
+    return true;
+}
+
+static bool prepare(void *context, const struct options *common, const struct options *own,
+                    struct error *error)
+{
+    struct session *const session = context;
+    struct engine_config config = own ? station_config(common, own) : session->station->config;
+    config.sysroot = common->engine.sysroot;
+    config.sensor = common->engine.sensor;
+    return use_engine(session, &config, error) &&
+           (own || (use_log(session, common, EXPORT_CSV, error) &&
+                    use_log(session, common, EXPORT_JSON, error)));
+}
+
+static bool some_case_fits(const struct session *session, struct error *error)
+{
+    const struct plan *const plan = &session->ui.shown->form.options.plan;
+    const struct memory_room room = engine_memory_room(session_engine(session));
+    struct case_spec spec;
+    struct error cause;
+    for (size_t i = 0; i < plan_count(plan); i++) {
+        plan_case(plan, i, &spec);
+        if (engine_check_memory(session_engine(session), &spec, room, &cause))
+            return true;
+        if (i == 0)
+            error_format(error, "%s: %s", case_title(spec.workload, &spec.problem).text,
+                         cause.message);
+    }
+    return false;
+}
+
+bool session_open(struct session *session, const struct options *options, struct error *error)
+{
+    const struct engine_config config = station_config(options, options);
+    sched_getaffinity(0, sizeof session->cpus, &session->cpus);
+    session->ui.options = options;
+    session->ui.host = (struct host){session, prepare, abandon};
+    return use_engine(session, &config, error) && ui_open(&session->ui, error) &&
+           some_case_fits(session, error) &&
+           exporter_open_each(options->exports, columns_name, options->force, session->logs, error);
 }
 
 void session_finish(struct session *session)
 {
-    session_read(session);
-    if (!session->is_unsaved)
-        return;
-    result_interrupt(&session->ui->snapshot.result);
-    log_case(session);
+    stop_cases(session, true);
 }
 
-void session_set_modes(const struct session *session)
+bool session_close(struct session *session, struct error *error)
 {
-    engine_pause(session->engine, session->ui->paused);
-    engine_watch(session->engine, session->ui->watching);
+    for (size_t i = 0; i < EXPORT_FORMAT_COUNT; i++)
+        if (session->logs[i])
+            exporter_close(session->logs[i], &session->lost_rows);
+    ui_close(&session->ui);
+    station_close(session->station);
+    *error = session->lost_rows;
+    return !*error->message;
 }
 
-void session_run(struct session *session)
+static void feed(struct session *session, struct pane *pane)
 {
-    /* A case that the user steps past is dropped, unless it was watched and so could not end. */
-    session_read(session);
-    if (session->ui->watching && session->ui->snapshot.result.rounds > 0)
-        session_finish(session);
-
+    struct station *const station = session->station;
     struct case_spec spec;
-    ui_begin_case(session->ui, &spec);
-    session_set_modes(session);
-    engine_run(session->engine, WORKER, &spec);
-    session->is_unsaved = true;
+    for (size_t i = 0; i < station->config.workers; i++) {
+        if (station->slots[i].is_busy || !pane_begin_case(pane, &spec))
+            continue;
+        station->slots[i] = (struct slot){true, pane->snapshot.result};
+        engine_run(station->engine, i, &spec);
+    }
 }
 
-void session_export(const struct session *session)
+void session_follow(struct session *session)
 {
-    struct ui *const ui = session->ui;
-    struct error *const fault = &ui->dialog.fault;
-    struct exporter *const exporter = exporter_open_fresh(ui->dialog.format, columns_name, fault);
-    if (!exporter)
-        return;
-    char path[PATH_MAX];
-    text_copy(path, sizeof path, exporter_path(exporter));
-    const bool is_written = exporter_write(
-        exporter,
-        columns_of(&(struct case_rows){ui->facts, &ui->snapshot.result, &ui->options->budgets}),
-        fault);
-    struct error ignored;
-    if (!exporter_close(exporter, is_written ? fault : &ignored) || !is_written)
-        return;
-    ui->dialog.kind = DIALOG_NONE;
-    ui_notify(ui, false, "Saved the table as %s", path);
+    struct ui *const ui = &session->ui;
+    struct pane *const pane = ui_pane_to_measure(ui);
+    const bool has_work = pane && pane_has_work(pane);
+    count_time(session);
+    if (pane != ui->measuring)
+        stop_cases(session, false);
+    ui->measuring = pane;
+    ui->paused &= has_work;
+    const bool is_ready =
+        has_work && (pane->course.running > 0 ||
+                     prepare(session, &ui->common.options, &pane->form.options, &pane->fault));
+    engine_pause(session_engine(session), ui->paused);
+    engine_watch(session_engine(session), has_work && pane_is_watching(pane));
+    if (is_ready) {
+        pane->fault.message[0] = '\0';
+        feed(session, pane);
+    }
+}
+
+/* A worker gets its next case only now, so that writing a result does not disturb a measurement. */
+bool session_read(struct session *session)
+{
+    const bool has_news = read_workers(session);
+    session_follow(session);
+    return has_news;
+}
+
+bool session_read_machine(struct session *session)
+{
+    struct ui *const ui = &session->ui;
+    const uint64_t polls = ui->machine.polls;
+    monitor_read(engine_monitor(session_engine(session)), &ui->machine);
+    if (ui->machine.polls == polls)
+        return false;
+    if (!ui_is_idle(ui))
+        plots_add_readings(&ui->measuring->sensors, &ui->measuring->snapshot.result, &ui->machine);
+    return true;
 }

@@ -1,33 +1,40 @@
-/* Runs the screen's cases on the engine, and saves them. */
+/* Runs one view's cases at a time on the engine, and logs them. */
 #ifndef TUI_SESSION_H
 #define TUI_SESSION_H
 
+#include <sched.h>
+
 #include "tui/ui.h"
 
+/* Zero it first, and keep it off the stack. */
 struct session {
-    struct ui *ui;
-    struct engine *engine;
-    struct exporter *const *logs; /* by format: those of --csv and --json, or NULL */
-    bool is_unsaved;              /* a case has begun, and the logs do not have it */
-    struct error lost_rows;       /* why a log last missed a case, or empty */
+    struct ui ui;
+    struct station *station;
+    cpu_set_t cpus;     /* that the process started with */
+    int64_t counted_at; /* when the time spent was last brought up to date */
+    struct exporter *logs[EXPORT_FORMAT_COUNT]; /* those of --csv and --json, or NULL */
+    struct error lost_rows;                     /* why a log last missed a case, or empty */
 };
 
-/* Replaces the running case by the one that the fields describe. */
-void session_run(struct session *session);
+/* Opens the engine, the first view and the logs. Call session_close() even if it fails. */
+bool session_open(struct session *session, const struct options *options, struct error *error);
 
-/* Tells the engine whether to pause and to watch. */
-void session_set_modes(const struct session *session);
+/* Logs the cases that are still running as interrupted. */
+void session_finish(struct session *session);
+
+/* Fails if a log has missed a case. */
+bool session_close(struct session *session, struct error *error);
+
+/* It changes when options ask for another device, or other workers or sensors. */
+struct engine *session_engine(const struct session *session);
+
+/* Has the engine do what the screen's state now asks for. Call it after each key. */
+void session_follow(struct session *session);
 
 /* Takes the engine's news into the screen's state. Returns true if there was any. */
 bool session_read(struct session *session);
 
 /* Takes the sensors' readings. Returns true if they are new. */
-bool session_read_machine(const struct session *session);
-
-/* Saves the table under a fresh name. Closes the export dialog, or has it say why not. */
-void session_export(const struct session *session);
-
-/* Logs a case that is still running as interrupted. */
-void session_finish(struct session *session);
+bool session_read_machine(struct session *session);
 
 #endif

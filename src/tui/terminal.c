@@ -19,7 +19,7 @@ enum { ESCAPE_DELAY_MS = 15 };
 
 struct terminal {
     SCREEN *screen;
-    bool ascii, coloured;
+    bool ascii, coloured, uses_mouse;
     struct canvas next, shown;
 };
 
@@ -91,6 +91,7 @@ static void set_modes(void)
     leaveok(stdscr, true);
     typeahead(-1);
     set_escdelay(ESCAPE_DELAY_MS);
+    mouseinterval(0);
 
     /* Ctrl-S would block the only thread that answers keys and signals. */
     struct termios modes;
@@ -110,6 +111,8 @@ static void arm_rescue(const struct termios *shell_modes)
         if (text) /* "$<" starts a delay, which is not for the terminal to see */
             text_append(sequence, sizeof sequence, "%.*s", (int)strcspn(text, "$"), text);
     }
+    if (tigetstr("kmous"))
+        text_append(sequence, sizeof sequence, "\033[?1006;1000l");
     rescue_arm(shell_modes, sequence);
 }
 
@@ -214,22 +217,48 @@ static int key_after_escape(void)
     return byte >= 'A' && byte <= 'D' ? INPUT_UP + byte - 'A' : INPUT_OTHER;
 }
 
-int terminal_key(void)
+void terminal_use_mouse(struct terminal *terminal, bool is_on)
+{
+    if (is_on != terminal->uses_mouse)
+        mousemask(is_on ? ALL_MOUSE_EVENTS : 0, NULL);
+    terminal->uses_mouse = is_on;
+}
+
+static struct input mouse_input(void)
+{
+    MEVENT event;
+    if (getmouse(&event) != OK)
+        return (struct input){.key = INPUT_RELEASE};
+    if (event.bstate & (BUTTON4_PRESSED | BUTTON5_PRESSED))
+        return (struct input){.key = event.bstate & BUTTON4_PRESSED ? INPUT_UP : INPUT_DOWN};
+    return (struct input){event.bstate & BUTTON1_PRESSED ? INPUT_CLICK : INPUT_RELEASE, event.x,
+                          event.y};
+}
+
+static int key_of(int code)
 {
     static const struct {
         int code, key;
     } translations[] = {
-        {ERR, INPUT_NONE},        {KEY_UP, INPUT_UP},
-        {KEY_DOWN, INPUT_DOWN},   {KEY_LEFT, INPUT_LEFT},
-        {KEY_RIGHT, INPUT_RIGHT}, {KEY_BTAB, INPUT_BACK_TAB},
-        {KEY_ENTER, INPUT_ENTER}, {'\r', INPUT_ENTER},
-        {'\b', INPUT_BACKSPACE},  {KEY_BACKSPACE, INPUT_BACKSPACE},
+        {ERR, INPUT_NONE},          {KEY_UP, INPUT_UP},
+        {KEY_DOWN, INPUT_DOWN},     {KEY_LEFT, INPUT_LEFT},
+        {KEY_RIGHT, INPUT_RIGHT},   {KEY_BTAB, INPUT_BACK_TAB},
+        {KEY_ENTER, INPUT_ENTER},   {'\r', INPUT_ENTER},
+        {'\b', INPUT_BACKSPACE},    {KEY_BACKSPACE, INPUT_BACKSPACE},
+        {KEY_PPAGE, INPUT_PAGE_UP}, {KEY_NPAGE, INPUT_PAGE_DOWN},
+        {KEY_HOME, INPUT_HOME},     {KEY_END, INPUT_END},
+        {KEY_DC, INPUT_DELETE},
     };
-    const int code = wgetch(stdscr);
     for (size_t i = 0; i < COUNT_OF(translations); i++)
         if (translations[i].code == code)
             return translations[i].key;
     if (code == INPUT_ESCAPE)
         return key_after_escape();
     return code > 0 && code <= 0xff ? code : INPUT_OTHER;
+}
+
+struct input terminal_input(void)
+{
+    const int code = wgetch(stdscr);
+    return code == KEY_MOUSE ? mouse_input() : (struct input){.key = key_of(code)};
 }

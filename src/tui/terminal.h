@@ -26,7 +26,10 @@ bool terminal_reset(struct terminal *terminal, struct error *error);
 /* Restores every mode, until the next frame. */
 void terminal_suspend(void);
 
-/* The next key, or INPUT_NONE. */
-int terminal_key(void);
+/* While it is off, the terminal selects text by itself. */
+void terminal_use_mouse(struct terminal *terminal, bool is_on);
+
+/* The key is INPUT_NONE if there is none. */
+struct input terminal_input(void);
 
 #endif

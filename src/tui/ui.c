@@ -1,62 +1,179 @@
 #include "tui/ui.h"
 
+#include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "base/sizes.h"
 #include "base/text.h"
 
-#define LEAST_CASE_NS (3 * NS_PER_S)
-#define MOST_CASE_NS (15 * NS_PER_S)
+static const char *const common_options[] = {"--csv", "--json", "--force", "--sensor", "--sysroot"};
 
-void ui_init(struct ui *ui, const struct options *options, const struct device_facts *facts,
-             size_t cpus)
+bool ui_is_common_option(const char *name)
 {
-    memset(ui, 0, sizeof *ui);
-    ui->options = options;
-    ui->facts = facts;
-    ui->fields = fields_from(options, cpus);
-    ui->focus = FIELD_RANK;
-    ui->watching = options->watch;
-    const size_t cases = plan_count(&options->plan);
-    if (cases > 1)
-        ui_notify(ui, false, "This is the first of %zu cases: +/- steps through the %s.", cases,
-                  options->model.layer_count > 0 ? "model's sizes" : "values that you gave");
+    for (size_t i = 0; i < COUNT_OF(common_options); i++)
+        if (strcmp(name, common_options[i]) == 0)
+            return true;
+    return false;
 }
 
-/* The fused variant where there is one, or else the first that faces the baseline. */
-static size_t most_telling_row(const struct case_result *result)
+static size_t find_view(bool for_lists)
 {
-    for (size_t row = 0; row < result->row_count; row++)
-        if (result->variants[row].variant.implementation->unfused)
-            return row;
-    return result->row_count > 1;
+    size_t index = 0;
+    while (views[index] && !(for_lists ? views[index]->takes_lists : views[index]->is_one_case))
+        index++;
+    return index;
 }
 
-void ui_begin_case(struct ui *ui, struct case_spec *spec)
+static bool show_with(struct ui *ui, size_t index, const struct option_line *line,
+                      struct error *error)
 {
-    fields_case(&ui->fields, spec);
-    spec->isolated = true;
-    spec->rules.min_ns = LEAST_CASE_NS;
-    if (!ui->options->time_given)
-        spec->rules.max_ns = MOST_CASE_NS;
-
-    struct case_result *const result = &ui->snapshot.result;
-    const bool is_new_workload = result->workload != spec->workload;
-    memset(&ui->snapshot, 0, sizeof ui->snapshot);
-    result_init(result, spec);
-    if (is_new_workload)
-        ui->selected = most_telling_row(result);
-    if (!ui_has_field(ui, ui->focus))
-        ui->focus = FIELD_WORKLOAD;
-    ui->paused = false;
+    struct pane *const pane =
+        ui->panes[index] ? ui->panes[index] : pane_open(views[index], ui, error);
+    if (!pane)
+        return false;
+    if (pane_take_line(pane, line, NULL, error)) {
+        ui->shown = ui->panes[index] = pane;
+        return true;
+    }
+    if (!ui->panes[index])
+        pane_close(pane);
+    return false;
 }
 
-void ui_notify(struct ui *ui, bool is_warning, const char *format, ...)
+static bool show_first(struct ui *ui, size_t index, struct option_line line,
+                       const struct options *theirs, struct error *error)
+{
+    struct case_texts texts;
+    if (views[index]->is_one_case) {
+        struct case_spec first;
+        plan_case(&theirs->plan, 0, &first);
+        line_narrow(&line, &theirs->plan, first.workload, &first.problem, &texts);
+    }
+    if (views[index]->adapt)
+        views[index]->adapt(&line, theirs);
+    return show_with(ui, index, &line, error);
+}
+
+bool ui_open(struct ui *ui, struct error *error)
+{
+    struct option_line line = line_of(ui->options), common = {{0}};
+    for (size_t i = 0; i < COUNT_OF(common_options); i++) {
+        line_set(&common, common_options[i], line_get(&line, common_options[i]));
+        line_set(&line, common_options[i], NULL);
+    }
+    const bool has_lists = plan_count(&ui->options->plan) > 1 && views[find_view(true)];
+    return form_derive(&(struct form){.command = FOR_UI}, &common, NULL, &ui->common, error) &&
+           show_first(ui, find_view(has_lists), line, ui->options, error);
+}
+
+void ui_close(struct ui *ui)
+{
+    for (size_t i = 0; i < MAX_VIEWS; i++)
+        if (ui->panes[i])
+            pane_close(ui->panes[i]);
+    form_free(&ui->common);
+}
+
+/* Watching is for one view at a time. */
+static struct option_line line_to_pass_on(const struct ui *ui)
+{
+    return form_line_with(&ui->shown->form, "--watch", NULL);
+}
+
+void ui_show(struct ui *ui, size_t index)
+{
+    struct error error;
+    if (ui->panes[index])
+        ui->shown = ui->panes[index];
+    else if (!show_first(ui, index, line_to_pass_on(ui), &ui->shown->form.options, &error) &&
+             !show_first(ui, index, (struct option_line){{0}}, &ui->common.options, &error))
+        ui_refuse(ui, &error);
+}
+
+void ui_open_case(struct ui *ui, const struct workload *workload, const struct problem *problem)
+{
+    struct option_line line = line_to_pass_on(ui);
+    struct case_texts texts;
+    struct error error;
+    line_narrow(&line, &ui->shown->form.options.plan, workload, problem, &texts);
+    line_set(&line, "--workers", NULL);
+    if (!show_with(ui, find_view(false), &line, &error))
+        ui_refuse(ui, &error);
+}
+
+bool ui_open_lists(struct ui *ui, const struct option_line *line, struct error *error)
+{
+    const size_t index = find_view(true);
+    struct option_line lists = *line;
+    line_set(&lists, "--watch", NULL);
+    return views[index] ? show_with(ui, index, &lists, error)
+                        : FAIL(error, "give one value, not a list");
+}
+
+bool ui_set_common_option(struct ui *ui, const char *name, const char *text, struct error *error)
+{
+    const struct option_line line = form_line_with(&ui->common, name, text);
+    struct form form;
+    if (!form_derive(&ui->common, &line, name, &form, error))
+        return false;
+    const bool is_taken = ui->host.prepare(ui->host.context, &form.options, NULL, error);
+    form_free(is_taken ? &ui->common : &form);
+    if (is_taken)
+        ui->common = form;
+    return is_taken;
+}
+
+bool ui_is_logging(const struct ui *ui)
+{
+    return ui->common.options.exports[EXPORT_CSV] || ui->common.options.exports[EXPORT_JSON];
+}
+
+bool ui_is_confirmed(struct ui *ui)
+{
+    const bool is_confirmed = ui->asked_at > 0 && ui->asked_at + 1 == ui->presses;
+    ui->asked_at = is_confirmed ? 0 : ui->presses;
+    return is_confirmed;
+}
+
+struct pane *ui_pane_to_measure(const struct ui *ui)
+{
+    return pane_has_work(ui->shown) ? ui->shown : ui->measuring;
+}
+
+bool ui_is_idle(const struct ui *ui)
+{
+    const struct pane *const pane = ui->measuring;
+    return !pane || pane->course.running == 0 || pane->snapshot.result.phase == PHASE_PAUSED;
+}
+
+__attribute__((format(printf, 3, 0))) static void set_notice(struct ui *ui, bool is_warning,
+                                                             const char *format, va_list arguments)
+{
+    vsnprintf(ui->notice.text, sizeof ui->notice.text, format, arguments);
+    ui->notice.is_warning = is_warning;
+}
+
+void ui_notify(struct ui *ui, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(ui->notice.text, sizeof ui->notice.text, format, arguments);
+    set_notice(ui, false, format, arguments);
     va_end(arguments);
-    ui->notice.is_warning = is_warning;
+}
+
+void ui_warn(struct ui *ui, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    set_notice(ui, true, format, arguments);
+    va_end(arguments);
+    log_add(&ui->log, "%s", ui->notice.text);
+}
+
+void ui_refuse(struct ui *ui, const struct error *error)
+{
+    ui_notify(ui, "%c%s.", toupper((unsigned char)*error->message), error->message + 1);
+    ui->notice.is_warning = true;
 }

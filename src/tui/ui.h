@@ -1,27 +1,11 @@
-/* All that the screen shows. Keys change it, the session feeds it, and views only read it. */
+/* All that the screen shows. Keys change it, the session feeds it, and panels only read it. */
 #ifndef TUI_UI_H
 #define TUI_UI_H
 
-#include "tui/fields.h"
-
-/* What a key needs done beyond the screen. */
-enum request {
-    REQUEST_NOTHING,
-    REQUEST_RUN,   /* the case that the fields describe */
-    REQUEST_MODES, /* `paused` or `watching` has changed */
-    REQUEST_EXPORT,
-    REQUEST_REPAINT,
-    REQUEST_QUIT,
-};
-
-enum dialog_kind { DIALOG_NONE, DIALOG_HELP, DIALOG_VALUE, DIALOG_EXPORT };
-
-struct dialog {
-    enum dialog_kind kind;
-    char typed[40];
-    enum export_format format;
-    struct error fault; /* why the last Enter did not close it, or empty */
-};
+#include "tui/dialogs/dialog.h"
+#include "tui/dialogs/prompt.h"
+#include "tui/log.h"
+#include "tui/pane.h"
 
 /* Shown until the next key. */
 struct notice {
@@ -29,38 +13,68 @@ struct notice {
     bool is_warning;
 };
 
-/* It holds a snapshot: keep it off the stack. */
-struct ui {
-    const struct options *options;
-    const struct device_facts *facts;
-    struct fields fields;
-    enum field focus;
-    size_t selected; /* a row of the table */
-    bool paused, watching;
-    struct dialog dialog;
-    struct notice notice;
-    struct machine_readings machine;
-    struct snapshot snapshot;
+/* What runs the cases. */
+struct host {
+    void *context;
+
+    /* Gets ready for the common options and, unless NULL, a view's; or refuses them. */
+    bool (*prepare)(void *context, const struct options *common, const struct options *own,
+                    struct error *error);
+
+    /* Stops what it runs for the pane, if anything. */
+    void (*abandon)(void *context, struct pane *pane);
 };
 
-/* `cpus` are those that the process may use. */
-void ui_init(struct ui *ui, const struct options *options, const struct device_facts *facts,
-             size_t cpus);
+struct ui {
+    /* Set before ui_open(). */
+    const struct options *options; /* of the command line */
+    const struct device_facts *facts;
+    size_t cpus; /* that the process may use */
+    struct host host;
 
-/* Drops the last case's results, and gives the case that the fields describe. */
-void ui_begin_case(struct ui *ui, struct case_spec *spec);
+    struct form common;            /* the options that hold for every view */
+    struct pane *panes[MAX_VIEWS]; /* as in views[]; NULL until first shown */
+    struct pane *shown;
+    struct pane *measuring; /* whose cases run, or ran last; or NULL */
+    bool paused, wants_repaint, wants_to_quit;
+    uint64_t presses, asked_at; /* a count of keys, and what it was at the last question */
 
-__attribute__((format(printf, 3, 4))) void ui_notify(struct ui *ui, bool is_warning,
-                                                     const char *format, ...);
+    struct dialog dialog;
+    struct prompt prompt; /* lies over the dialog */
+    struct notice notice;
+    struct log log;
+    struct machine_readings machine;
+};
 
-static inline bool ui_has_field(const struct ui *ui, enum field field)
-{
-    return fields_apply(&ui->fields, field, &ui->snapshot.result);
-}
+/* Shows the command line's case, or its lists. Call ui_close() even if it fails. */
+bool ui_open(struct ui *ui, struct error *error);
+void ui_close(struct ui *ui);
 
-static inline bool ui_is_idle(const struct ui *ui)
-{
-    return ui->snapshot.result.phase == PHASE_DONE || ui->snapshot.result.phase == PHASE_PAUSED;
-}
+/* Shows views[index]. At its first showing, it takes over the options of the view before. */
+void ui_show(struct ui *ui, size_t index);
+
+/* Shows this case in the view for one case, with the other options of the shown view. */
+void ui_open_case(struct ui *ui, const struct workload *workload, const struct problem *problem);
+
+/* Shows these options in the view for lists. */
+bool ui_open_lists(struct ui *ui, const struct option_line *line, struct error *error);
+
+bool ui_is_common_option(const char *name);
+bool ui_set_common_option(struct ui *ui, const char *name, const char *text, struct error *error);
+bool ui_is_logging(const struct ui *ui);
+
+/* False at first, and true if it is asked again at the very next key. */
+bool ui_is_confirmed(struct ui *ui);
+
+/* The pane whose cases should run now: the shown one, or else the one that has been running. */
+struct pane *ui_pane_to_measure(const struct ui *ui);
+bool ui_is_idle(const struct ui *ui);
+
+/* A warning goes to the log as well. */
+__attribute__((format(printf, 2, 3))) void ui_notify(struct ui *ui, const char *format, ...);
+__attribute__((format(printf, 2, 3))) void ui_warn(struct ui *ui, const char *format, ...);
+
+/* Says why a key did nothing. */
+void ui_refuse(struct ui *ui, const struct error *error);
 
 #endif

@@ -4,26 +4,56 @@
 #include "base/text.h"
 #include "support/check.h"
 #include "tui/actions.h"
-#include "tui/views/views.h"
+#include "tui/frame/frame.h"
 
 enum { SAMPLES = 560, ROUNDS = 50, CPUS = 6 };
 
+static bool prepare(void *context, const struct options *common, const struct options *own,
+                    struct error *error)
+{
+    (void)context, (void)common;
+    return !own || own->engine.threads <= CPUS || FAIL(error, "there are %d CPUs", CPUS);
+}
+
+static void abandon(void *context, struct pane *pane)
+{
+    struct ui *const ui = context;
+    course_abandon(&pane->course);
+    if (ui->measuring == pane) {
+        ui->measuring = NULL;
+        ui->paused = false;
+    }
+}
+
+static bool follow(struct stage *stage)
+{
+    struct ui *const ui = &stage->ui;
+    struct pane *const pane = ui_pane_to_measure(ui);
+    if (ui->measuring && ui->measuring != pane)
+        abandon(ui, ui->measuring);
+    ui->measuring = pane;
+    return pane && pane->course.running == 0 && pane_begin_case(pane, &stage->spec);
+}
+
 struct stage *stage_open(const char *arguments)
 {
-    char line[256], *words[16];
-    int count = 0;
-    text_copy(line, sizeof line, arguments);
-    for (char *word = strtok(line, " "); word; word = strtok(NULL, " "))
-        words[count++] = word;
-
     struct stage *const stage = calloc(1, sizeof *stage);
     require(stage);
+    int count = 0;
+    text_copy(stage->arguments, sizeof stage->arguments, arguments);
+    for (char *word = strtok(stage->arguments, " "); word; word = strtok(NULL, " "))
+        stage->words[count++] = word;
+
     struct error error;
-    require(options_parse(FOR_UI, count, words, &stage->options, &error));
+    require(options_parse(FOR_UI, count, stage->words, &stage->options, &error));
     stage->facts = (struct device_facts){
         .processor = "Test CPU", .blas = "OpenBLAS 0.3.21", .blas_core = "Haswell"};
-    ui_init(&stage->ui, &stage->options, &stage->facts, CPUS);
-    ui_begin_case(&stage->ui, &stage->spec);
+    stage->ui.options = &stage->options;
+    stage->ui.facts = &stage->facts;
+    stage->ui.cpus = CPUS;
+    stage->ui.host = (struct host){&stage->ui, prepare, abandon};
+    require(ui_open(&stage->ui, &error));
+    follow(stage);
     stage->ui.machine = (struct machine_readings){
         .temperature = {.value = NAN, .source = "no CPU sensor"},
         .steal = {.value = 0.012, .history_count = 2, .history = {0.04F, 0.012F}},
@@ -34,6 +64,7 @@ struct stage *stage_open(const char *arguments)
 
 void stage_close(struct stage *stage)
 {
+    ui_close(&stage->ui);
     options_free(&stage->options);
     canvas_free(&stage->canvas);
     free(stage);
@@ -48,6 +79,7 @@ static void make_plots(struct variant_plots *plots, double ns, double speedup)
 {
     struct histogram *const histogram = calloc(1, sizeof *histogram);
     require(histogram);
+    *plots = (struct variant_plots){0};
     struct random random = {1};
     for (int i = 0; i < SAMPLES; i++)
         histogram_add(histogram,
@@ -101,7 +133,7 @@ static void make_variant(struct variant_result *variant, double ns, double speed
 
 void stage_measure(struct stage *stage)
 {
-    struct snapshot *const snapshot = &stage->ui.snapshot;
+    struct snapshot *const snapshot = &stage->ui.measuring->snapshot;
     struct case_result *const result = &snapshot->result;
     result->phase = PHASE_SAMPLING;
     result->sampled_ns = 5 * NS_PER_S;
@@ -117,15 +149,57 @@ void stage_measure(struct stage *stage)
     }
 }
 
-enum request stage_type(struct stage *stage, const char *keys)
+bool stage_finish(struct stage *stage)
 {
-    enum request request = REQUEST_NOTHING;
-    for (; *keys; keys++) {
-        request = actions_press(&stage->ui, (unsigned char)*keys);
-        if (request == REQUEST_RUN)
-            ui_begin_case(&stage->ui, &stage->spec);
-    }
-    return request;
+    struct case_result *const result = &stage->ui.measuring->snapshot.result;
+    result->phase = PHASE_DONE;
+    if (result->stop == STOP_RUNNING)
+        result->stop = STOP_PRECISE;
+    stage->ui.measuring->course.spent_ns += result->sampled_ns;
+    pane_end_case(stage->ui.measuring);
+    return follow(stage);
+}
+
+bool stage_press(struct stage *stage, int key)
+{
+    actions_press(&stage->ui, key);
+    return follow(stage);
+}
+
+bool stage_type(struct stage *stage, const char *keys)
+{
+    bool has_begun = false;
+    for (; *keys; keys++)
+        has_begun = stage_press(stage, (unsigned char)*keys);
+    return has_begun;
+}
+
+bool stage_hit(struct stage *stage, struct hit hit)
+{
+    actions_click(&stage->ui, hit);
+    return follow(stage);
+}
+
+static bool has_text_at(const struct canvas *canvas, int x, int y, const char *text)
+{
+    while (*text && x < canvas->width && canvas_at(canvas, x++, y)->glyph == (uint32_t)*text)
+        text++;
+    return !*text;
+}
+
+bool stage_click(struct stage *stage, const char *text)
+{
+    const struct canvas *const canvas = &stage->canvas;
+    int cell = 0;
+    while (cell < canvas->width * canvas->height &&
+           !has_text_at(canvas, cell % canvas->width, cell / canvas->width, text))
+        cell++;
+    if (cell == canvas->width * canvas->height)
+        fail_msg("\"%s\" is missing from:\n%s", text, stage->text);
+    const bool has_begun =
+        stage_hit(stage, canvas_hit(canvas, cell % canvas->width, cell / canvas->width));
+    stage_draw(stage, canvas->width, canvas->height, canvas->ascii);
+    return has_begun;
 }
 
 const char *screen_text(const struct canvas *canvas, char *text)
@@ -152,6 +226,13 @@ const char *stage_draw(struct stage *stage, int width, int height, bool ascii)
     struct error error;
     canvas_free(&stage->canvas);
     require(canvas_create(&stage->canvas, width, height, ascii, &error));
-    view_live(&stage->canvas, &stage->ui);
+    frame_draw(&stage->canvas, &stage->ui);
     return screen_text(&stage->canvas, stage->text);
+}
+
+void stage_assert_shows(struct stage *stage, const char *text)
+{
+    assert_contains(stage_draw(stage, 80, 24, false), text);
+    assert_contains(stage_draw(stage, 120, 36, false), text);
+    assert_contains(stage_draw(stage, 200, 55, false), text);
 }

@@ -2,13 +2,13 @@
 #ifndef SUPPORT_SCREEN_H
 #define SUPPORT_SCREEN_H
 
-#include "tui/canvas.h"
 #include "tui/ui.h"
 
 struct stage {
+    char arguments[256], *words[24];
     struct options options;
     struct device_facts facts;
-    struct case_spec spec;
+    struct case_spec spec; /* the last that was begun */
     struct canvas canvas;
     char text[300 * 100 * 4];
     struct ui ui;
@@ -21,11 +21,22 @@ void stage_close(struct stage *stage);
 /* Five seconds of sampling in which row N takes 2 ms / (1 + N / 10), give or take 2%. */
 void stage_measure(struct stage *stage);
 
-/* Presses each byte as a key, begins a case where one is asked for, and gives the last request. */
-enum request stage_type(struct stage *stage, const char *keys);
+/* Ends the running case with what it holds, and begins the next. False if there is none. */
+bool stage_finish(struct stage *stage);
+
+/* These stand in for the session, and tell whether the last key began a case. */
+bool stage_press(struct stage *stage, int key);
+bool stage_type(struct stage *stage, const char *keys);
+bool stage_hit(struct stage *stage, struct hit hit);
+
+/* Clicks where the last drawing first shows this ASCII text. */
+bool stage_click(struct stage *stage, const char *text);
 
 /* Draws into stage->canvas, and returns it as UTF-8 with a line for each row. */
 const char *stage_draw(struct stage *stage, int width, int height, bool ascii);
+
+/* At 80x24, 120x36 and 200x55. */
+void stage_assert_shows(struct stage *stage, const char *text);
 
 /* `text` takes up to three bytes a cell, one a row, and one more. */
 const char *screen_text(const struct canvas *canvas, char *text);

@@ -42,7 +42,7 @@ pane() { term display-message -p "$1"; }
 # What a full-screen program must put back.
 modes() {
     stty -g -F "$(pane '#{pane_tty}')"
-    pane '#{alternate_on} #{cursor_flag} #{keypad_flag} #{keypad_cursor_flag}'
+    pane '#{alternate_on} #{cursor_flag} #{keypad_flag} #{keypad_cursor_flag} #{mouse_any_flag}'
 }
 modes_are_restored() { [[ $(modes) == "$shell_modes" ]]; }
 

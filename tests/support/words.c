@@ -6,8 +6,8 @@
 
 static bool parse(const char *line, struct options *options, struct error *error)
 {
-    static char text[1024];
-    char *words[64], *rest = text;
+    static char text[1024], *words[64];
+    char *rest = text;
     size_t count = 0;
     text_copy(text, sizeof text, line);
     for (char *word; count < COUNT_OF(words) && (word = strtok_r(rest, " ", &rest));) {

@@ -21,12 +21,18 @@ static struct quantity format_seconds(double seconds)
     return quantity;
 }
 
-static void draw_label(const struct plot *plot, int y, unsigned style, double value)
+void plot_label(const struct plot *plot, int y, unsigned style, double value)
 {
     const int end = plot->labels.width - 1;
     canvas_repeat(&plot->labels, 0, y, end, style, ' ');
     canvas_text_right(&plot->labels, end, y, style, scale_label(&plot->value, value).text);
     canvas_put(&plot->labels, end, y, STYLE_BORDER, U'┤');
+}
+
+void plot_value_axis(const struct plot *plot)
+{
+    for (int y = 0; y < plot->labels.height; y++)
+        canvas_put(&plot->labels, plot->labels.width - 1, y, STYLE_BORDER, U'│');
 }
 
 struct plot plot_begin(const struct canvas *canvas, int label_width, struct scale value,
@@ -36,14 +42,13 @@ struct plot plot_begin(const struct canvas *canvas, int label_width, struct scal
     const struct plot plot = {
         .labels = canvas_part(canvas, (struct rect){0, 0, label_width, height}),
         .area = canvas_part(canvas, (struct rect){label_width, 0, canvas->width, height}),
-        .time = {0, exp2(ceil(4 * log2(fmax(seconds, 1))) / 4), false, format_seconds},
+        .across = {0, exp2(ceil(4 * log2(fmax(seconds, 1))) / 4), false, format_seconds},
         .value = value,
     };
-    for (int y = 0; y < height; y++)
-        canvas_put(&plot.labels, label_width - 1, y, STYLE_BORDER, U'│');
+    plot_value_axis(&plot);
     if (height > 1)
-        draw_label(&plot, height - 1, STYLE_FAINT, value.low);
-    draw_label(&plot, 0, STYLE_FAINT, value.high);
+        plot_label(&plot, height - 1, STYLE_FAINT, value.low);
+    plot_label(&plot, 0, STYLE_FAINT, value.high);
     return plot;
 }
 
@@ -74,6 +79,11 @@ static int dot_row(const struct plot *plot, double value)
     return rows - 1 - scale_step(&plot->value, value, rows);
 }
 
+int plot_row(const struct plot *plot, double value)
+{
+    return dot_row(plot, value) / DOTS_DOWN;
+}
+
 void plot_target(const struct plot *plot, double value, unsigned style)
 {
     const int row = dot_row(plot, value);
@@ -81,47 +91,62 @@ void plot_target(const struct plot *plot, double value, unsigned style)
         const struct dot dot = {x * DOTS_ACROSS, row};
         struct cell *const cell = cell_of(&plot->area, dot);
         if (plot->area.ascii)
-            *cell =
-                cell->glyph == ' ' ? (struct cell){'-', style} : (struct cell){'=', cell->style};
+            canvas_put(&plot->area, x, row / DOTS_DOWN, cell->glyph == ' ' ? style : cell->style,
+                       cell->glyph == ' ' ? '-' : '=');
         else if (cell->glyph > BRAILLE_BLANK)
             cell->glyph &= ~(bit_of(dot) | bit_of((struct dot){dot.x + 1, row}));
         else
             put_dot(&plot->area, dot, style);
     }
     if (row / DOTS_DOWN > 0 && row / DOTS_DOWN < plot->area.height - 1)
-        draw_label(plot, row / DOTS_DOWN, style, value);
+        plot_label(plot, row / DOTS_DOWN, style, value);
 }
 
-static void draw_line(const struct canvas *area, struct dot from, struct dot to,
-                      const struct series *series)
+static void draw_line(const struct canvas *area, struct dot from, struct dot to, unsigned style,
+                      bool is_filled)
 {
     const int across = to.x - from.x, down = to.y - from.y;
     const int steps = int_max(1, int_max(abs(across), abs(down)));
     for (int i = 0; i <= steps; i++) {
         const double done = (double)i / steps;
         struct dot dot = {from.x + (int)lround(across * done), from.y + (int)lround(down * done)};
-        const int last = series->is_filled ? area->height * DOTS_DOWN - 1 : dot.y;
+        const int last = is_filled ? area->height * DOTS_DOWN - 1 : dot.y;
         for (; dot.y <= last; dot.y++)
-            put_dot(area, dot, series->style);
+            put_dot(area, dot, style);
     }
+}
+
+static void join(const struct plot *plot, const struct point *points, size_t count, unsigned style,
+                 bool is_filled)
+{
+    struct dot previous = {0};
+    bool has_previous = false;
+    for (size_t i = 0; i < count && plot->area.width > 0; i++) {
+        const bool is_known = isfinite(points[i].x) && isfinite(points[i].y);
+        if (is_known) {
+            const struct dot dot = {
+                scale_step(&plot->across, points[i].x, plot->area.width * DOTS_ACROSS),
+                dot_row(plot, points[i].y)};
+            draw_line(&plot->area, has_previous ? previous : dot, dot, style, is_filled);
+            previous = dot;
+        }
+        has_previous = is_known;
+    }
+}
+
+void plot_line(const struct plot *plot, const struct point *points, size_t count, unsigned style)
+{
+    join(plot, points, count, style, false);
 }
 
 void plot_series(const struct plot *plot, const struct series *series)
 {
-    struct dot previous = {0};
-    bool has_previous = false;
-    for (size_t i = 0; i < series->trace->count && plot->area.width > 0; i++) {
-        const struct trace_point *const point = &series->trace->points[i];
-        const double value = series->read(point), seconds = (double)point->seconds;
-        if (!isnan(value)) {
-            const struct dot dot = {
-                scale_step(&plot->time, seconds, plot->area.width * DOTS_ACROSS),
-                dot_row(plot, value)};
-            draw_line(&plot->area, has_previous ? previous : dot, dot, series);
-            previous = dot;
-        }
-        has_previous = !isnan(value);
-    }
+    const struct trace *const trace = series->trace;
+    struct point points[TRACE_POINTS];
+    for (size_t i = 0; i < trace->count; i++)
+        points[i] =
+            (struct point){(double)trace->points[i].seconds, series->read(&trace->points[i])};
+    join(plot, points, trace->count, series->style, series->is_filled);
 }
 
 double plot_point_value(const struct trace_point *point)
@@ -139,5 +164,5 @@ void plot_time_axis(const struct plot *plot, const struct canvas *box)
 {
     const struct canvas axis = canvas_part(
         box, (struct rect){BOX_MARGIN + plot->labels.width, box->height - 1, plot->area.width, 1});
-    scale_draw(&axis, &plot->time);
+    scale_draw(&axis, &plot->across);
 }

@@ -4,13 +4,25 @@
 #include "stats/trace.h"
 #include "tui/widgets/scale.h"
 
-/* Lines over time in braille, two dots across and four down to a cell. */
+/* Lines in braille, two dots across and four down to a cell. */
 struct plot {
     struct canvas labels, area;
-    struct scale time, value;
+    struct scale across, value;
 };
 
-/* Draws the value axis at the left. The time axis holds `seconds`, and grows in steps. */
+struct point {
+    double x, y;
+};
+
+/* The line at the left, the row that holds a value, and a value's label on a row. */
+void plot_value_axis(const struct plot *plot);
+int plot_row(const struct plot *plot, double value);
+void plot_label(const struct plot *plot, int y, unsigned style, double value);
+
+/* A point that is not finite leaves a gap. */
+void plot_line(const struct plot *plot, const struct point *points, size_t count, unsigned style);
+
+/* For values over time. The time axis holds `seconds`, and grows in steps. */
 struct plot plot_begin(const struct canvas *canvas, int label_width, struct scale value,
                        double seconds);
 

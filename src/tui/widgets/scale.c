@@ -66,8 +66,7 @@ struct quantity scale_label(const struct scale *scale, double value)
     return label;
 }
 
-/* The first round value above `after`, where about `count` of them are to span the scale. */
-static double next_tick(const struct scale *scale, double after, int count)
+double scale_next_tick(const struct scale *scale, double after, int count)
 {
     if (!scale->logarithmic) {
         const double step = scale_round_up((scale->high - scale->low) / count);
@@ -86,7 +85,7 @@ static bool draw_ticks(const struct canvas *canvas, const struct scale *scale, i
     canvas_repeat(canvas, 0, 0, canvas->width, STYLE_BORDER, U'─');
     bool all_fit = true;
     int free_x = 0;
-    double tick = next_tick(scale, scale_value(scale, -0.002), count);
+    double tick = scale_next_tick(scale, scale_value(scale, -0.002), count);
     while (tick <= scale->high) {
         const struct quantity label = scale_label(scale, tick);
         const int x = scale_step(scale, tick, canvas->width), label_x = is_below ? x : x + 1;
@@ -95,7 +94,7 @@ static bool draw_ticks(const struct canvas *canvas, const struct scale *scale, i
             canvas_put(canvas, x, 0, STYLE_BORDER, is_below ? U'┬' : U'┴');
             free_x = canvas_text(canvas, label_x, is_below, STYLE_FAINT, label.text) + 1;
         }
-        tick = next_tick(scale, tick, count);
+        tick = scale_next_tick(scale, tick, count);
     }
     return all_fit;
 }

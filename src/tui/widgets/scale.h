@@ -25,6 +25,9 @@ double scale_round_down(double value);
 /* Spans positive values, in logs if they lie far apart. The ends move in steps, to hold still. */
 struct scale scale_of_durations(double least_ns, double most_ns);
 
+/* The first round value above `after`, where about `count` of them are to span the scale. */
+double scale_next_tick(const struct scale *scale, double after, int count);
+
 /* The value as an axis shows it: without the zeros that end its decimals. */
 struct quantity scale_label(const struct scale *scale, double value);
 

@@ -1,6 +1,6 @@
 /* The columns of the variants table, after the name. */
-#ifndef TUI_VIEWS_COLUMNS_H
-#define TUI_VIEWS_COLUMNS_H
+#ifndef TUI_VIEWS_LIVE_COLUMNS_H
+#define TUI_VIEWS_LIVE_COLUMNS_H
 
 #include "engine/result.h"
 

@@ -1,4 +1,4 @@
-#include "tui/views/views.h"
+#include "tui/views/live/live.h"
 
 #include "advice/remarks.h"
 #include "base/text.h"
@@ -97,10 +97,10 @@ static void draw_fact(const struct canvas *canvas, int y, const char *name, cons
     canvas_text(canvas, NAME_WIDTH, y, STYLE_FAINT, text);
 }
 
-void view_machine(const struct canvas *canvas, const struct ui *ui)
+void live_machine(const struct canvas *canvas, const struct pane *pane)
 {
-    const struct device_facts *const facts = ui->facts;
-    const struct case_result *const result = &ui->snapshot.result;
+    const struct device_facts *const facts = &pane->facts;
+    const struct case_result *const result = &pane->snapshot.result;
     char worker[48], blas[96] = "not used by this case";
     if (result->cpu >= 0 && result->problem.threads > 1)
         text_format(worker, sizeof worker, "pinned to %zu CPUs", result->problem.threads);
@@ -112,11 +112,11 @@ void view_machine(const struct canvas *canvas, const struct ui *ui)
         text_format(blas, sizeof blas, "%s %s", facts->blas, facts->blas_core);
 
     const bool is_short = canvas->height - 2 < GAUGES + FACTS;
-    const char *const pace = ui_is_idle(ui) ? "held while idle" : "a column a second";
+    const char *const pace = ui_is_idle(pane->ui) ? "held while idle" : "a column a second";
     const struct canvas inside = box_draw(canvas, "Machine", is_short ? worker : pace);
     const int y = inside.height - (is_short ? 0 : FACTS);
     const struct canvas gauges = canvas_rows(&inside, 0, y);
-    draw_gauges(&gauges, &ui->machine);
+    draw_gauges(&gauges, &pane->ui->machine);
     if (is_short) {
         box_footnote(canvas, STYLE_FAINT, case_uses_blas(result) ? blas : "");
         return;
@@ -124,6 +124,6 @@ void view_machine(const struct canvas *canvas, const struct ui *ui)
     draw_fact(&inside, y, "CPU", facts->processor);
     draw_fact(&inside, y + 1, "worker", worker);
     draw_fact(&inside, y + 2, "BLAS", blas);
-    if (!isnan(ui->machine.temperature.value))
-        box_footnote(canvas, STYLE_FAINT, ui->machine.temperature.source);
+    if (!isnan(pane->ui->machine.temperature.value))
+        box_footnote(canvas, STYLE_FAINT, pane->ui->machine.temperature.source);
 }

@@ -1,4 +1,4 @@
-#include "tui/views/views.h"
+#include "tui/views/live/live.h"
 
 #include "base/text.h"
 #include "tui/widgets/box.h"
@@ -14,7 +14,7 @@ static bool find_scale(const struct case_result *result, struct scale *scale)
     double least = NAN, most = NAN;
     for (size_t row = 0; row < result->row_count; row++) {
         const struct latency *const ns = &result->variants[row].ns;
-        if (!view_has_samples(&result->variants[row]))
+        if (!live_has_samples(&result->variants[row]))
             continue;
         least = fmin(least, ns->min);
         most = fmax(most, fmin(fmin(ns->p99, ns->max), LONGEST_TAIL * ns->median));
@@ -25,22 +25,24 @@ static bool find_scale(const struct case_result *result, struct scale *scale)
     return true;
 }
 
-static void draw_histogram(const struct canvas *strip, struct rect place, const struct ui *ui,
+static void draw_histogram(const struct canvas *strip, struct rect place, const struct pane *pane,
                            size_t row, const struct scale *scale)
 {
-    const struct case_result *const result = &ui->snapshot.result;
+    const struct case_result *const result = &pane->snapshot.result;
     const struct variant_result *const variant = &result->variants[row];
     const unsigned style = style_of_variant(row);
     const int foot = strip->height - 1;
-    canvas_text(strip, 0, foot, style | (row == ui->selected ? STYLE_BOLD | STYLE_REVERSE : 0),
+    canvas_mark(strip, canvas_rect(strip), HIT_ROW, row);
+    canvas_text(strip, 0, foot,
+                style | (row == live_of(pane)->selected ? STYLE_BOLD | STYLE_REVERSE : 0),
                 variant->variant.name);
-    if (!view_has_samples(variant)) {
+    if (!live_has_samples(variant)) {
         canvas_text(strip, place.x, foot, STYLE_FAINT, variant->failed ? "failed" : "no samples");
         return;
     }
     const struct canvas plot = canvas_part(strip, place);
     struct density density;
-    density_rebin(&density, &ui->snapshot.plots[row].histogram, scale,
+    density_rebin(&density, &pane->snapshot.plots[row].histogram, scale,
                   result->clock_cost_ns / (double)variant->calls_per_sample, plot.width);
     density_draw(&plot, &density, style);
 
@@ -60,7 +62,7 @@ static void draw_histogram(const struct canvas *strip, struct rect place, const 
 static bool shows_group_means(const struct case_result *result)
 {
     for (size_t row = 0; row < result->row_count; row++)
-        if (view_has_samples(&result->variants[row]) && result->variants[row].calls_per_sample > 1)
+        if (live_has_samples(&result->variants[row]) && result->variants[row].calls_per_sample > 1)
             return true;
     return false;
 }
@@ -78,13 +80,13 @@ static void draw_frame(const struct canvas *canvas, const struct case_result *re
     box_draw(canvas, title, fits ? legend : "◆ p50 ◇ p99");
 }
 
-void view_latency(const struct canvas *canvas, const struct ui *ui)
+void live_latency(const struct canvas *canvas, const struct pane *pane)
 {
-    const struct case_result *const result = &ui->snapshot.result;
+    const struct case_result *const result = &pane->snapshot.result;
     struct scale scale;
     if (!find_scale(result, &scale)) {
         const struct canvas inside = box_draw(canvas, "Latency", "");
-        view_no_samples(&inside, ui);
+        live_no_samples(&inside, pane);
         return;
     }
     draw_frame(canvas, result, scale.logarithmic);
@@ -94,13 +96,13 @@ void view_latency(const struct canvas *canvas, const struct ui *ui)
     const int height = int_clamp((area.height - 1) / count, 1, TALLEST_HISTOGRAM);
     const int axis_height = area.height - room * height > 2 ? 2 : 1;
     const int axis_y = area.height - (axis_height == 2 ? 3 : 1);
-    const int left = view_name_width(ui) + 1;
+    const int left = live_name_width(pane) + 1;
     const struct rect place = {left, 0, area.width - left - BEYOND_WIDTH, height};
 
-    const int first = scroll_start((int)ui->selected, count, room);
+    const int first = scroll_start((int)live_of(pane)->selected, count, room);
     for (int i = 0; i < room; i++) {
         const struct canvas strip = canvas_rows(&area, axis_y - (room - i) * height, height);
-        draw_histogram(&strip, place, ui, (size_t)first + (size_t)i, &scale);
+        draw_histogram(&strip, place, pane, (size_t)first + (size_t)i, &scale);
     }
     const struct canvas axis =
         canvas_part(&area, (struct rect){left, axis_y, place.width, axis_height});

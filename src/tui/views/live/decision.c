@@ -1,4 +1,4 @@
-#include "tui/views/views.h"
+#include "tui/views/live/live.h"
 
 #include "advice/decision.h"
 #include "advice/remarks.h"
@@ -16,10 +16,10 @@ struct bar {
     double ns, setup_ns;
 };
 
-static void draw_bars(const struct canvas *canvas, int y, const struct ui *ui,
+static void draw_bars(const struct canvas *canvas, int y, const struct pane *pane,
                       const struct bar *bars, int count)
 {
-    const int left = view_name_width(ui) + 1,
+    const int left = live_name_width(pane) + 1,
               room = canvas->width - left - TIME_WIDTH - EXCESS_WIDTH;
     double shortest = NAN, longest = NAN;
     for (int i = 0; i < count; i++) {
@@ -61,11 +61,11 @@ static int draw_sentence(const struct canvas *canvas, int y, unsigned style, con
 }
 
 static void draw_decision(const struct canvas *canvas, const struct canvas *inside,
-                          const struct ui *ui)
+                          const struct pane *pane)
 {
-    const struct case_result *const result = &ui->snapshot.result;
+    const struct case_result *const result = &pane->snapshot.result;
     struct decision decision;
-    decision_make(result, ui->fields.values[FIELD_CALLS], &decision);
+    decision_make(result, pane->form.options.calls, &decision);
     canvas_text(inside, 0, 0,
                 STYLE_BOLD | (decision.choice == CHOICE_UNDECIDED ? STYLE_WARNING : STYLE_GOOD),
                 decision.headline);
@@ -82,7 +82,7 @@ static void draw_decision(const struct canvas *canvas, const struct canvas *insi
             canvas_text_right(inside, inside->width, 0, STYLE_FAINT, caption);
         else
             canvas_text_right(inside, inside->width, y++, STYLE_FAINT, caption);
-        draw_bars(inside, y, ui, bars, CHOICE_UNDECIDED);
+        draw_bars(inside, y, pane, bars, CHOICE_UNDECIDED);
         y += CHOICE_UNDECIDED + (inside->height >= AIRY_HEIGHT);
     }
     for (size_t i = 0; i < decision.reason_count; i++)
@@ -90,9 +90,9 @@ static void draw_decision(const struct canvas *canvas, const struct canvas *insi
     box_footnote(canvas, STYLE_WARNING, decision.caveat);
 }
 
-static void draw_medians(const struct canvas *inside, int y, const struct ui *ui)
+static void draw_medians(const struct canvas *inside, int y, const struct pane *pane)
 {
-    const struct case_result *const result = &ui->snapshot.result;
+    const struct case_result *const result = &pane->snapshot.result;
     struct bar bars[MAX_VARIANTS];
     int count = 0;
     for (size_t row = 0; row < result->row_count; row++)
@@ -101,20 +101,20 @@ static void draw_medians(const struct canvas *inside, int y, const struct ui *ui
                                          result->variants[row].ns.median, 0};
     if (count > 1 && y + 1 + count <= inside->height) {
         canvas_text_right(inside, inside->width, y, STYLE_FAINT, "median time per call");
-        draw_bars(inside, y + 1, ui, bars, count);
+        draw_bars(inside, y + 1, pane, bars, count);
         y += count + 1;
     }
     for (size_t row = 0; row < result->row_count; row++)
-        if (count > 0 && view_has_samples(&result->variants[row]) &&
+        if (count > 0 && live_has_samples(&result->variants[row]) &&
             !winner_is_candidate(result, row))
             canvas_print(inside, 0, y++, STYLE_FAINT, "%s does other work: it is for scale.",
                          result->variants[row].variant.name);
 }
 
 static void draw_winner(const struct canvas *canvas, const struct canvas *inside,
-                        const struct ui *ui)
+                        const struct pane *pane)
 {
-    const struct case_result *const result = &ui->snapshot.result;
+    const struct case_result *const result = &pane->snapshot.result;
     const struct winner winner = winner_find(result);
     struct remark remarks[] = {remark_on_fusing(result), remark_on_rounding(result),
                                remark_on_sizes(result)};
@@ -134,18 +134,18 @@ static void draw_winner(const struct canvas *canvas, const struct canvas *inside
     y = draw_sentence(&above_remarks, y, STYLE_TEXT, winner.reasons[1], false);
     for (size_t i = 0; i < COUNT_OF(remarks); i++)
         y = draw_sentence(inside, y, STYLE_TEXT, remarks[i].text, false);
-    draw_medians(inside, y, ui);
+    draw_medians(inside, y, pane);
 }
 
-void view_decision(const struct canvas *canvas, const struct ui *ui)
+void live_decision(const struct canvas *canvas, const struct pane *pane)
 {
-    const struct case_result *const result = &ui->snapshot.result;
+    const struct case_result *const result = &pane->snapshot.result;
     const bool is_provisional = result->phase != PHASE_DONE && result->rounds > 0;
     const struct canvas inside = box_draw(canvas, "Decision", is_provisional ? "so far" : "");
     if (result->rounds == 0)
-        view_no_samples(&inside, ui);
+        live_no_samples(&inside, pane);
     else if (decision_applies(result))
-        draw_decision(canvas, &inside, ui);
+        draw_decision(canvas, &inside, pane);
     else
-        draw_winner(canvas, &inside, ui);
+        draw_winner(canvas, &inside, pane);
 }

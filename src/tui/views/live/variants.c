@@ -1,9 +1,9 @@
-#include "tui/views/views.h"
+#include "tui/views/live/live.h"
 
 #include <string.h>
 
 #include "base/text.h"
-#include "tui/views/columns.h"
+#include "tui/views/live/columns.h"
 #include "tui/widgets/box.h"
 #include "tui/widgets/paragraph.h"
 
@@ -75,13 +75,14 @@ static void draw_entry(const struct canvas *canvas, const struct table *table, s
         canvas_text_right(canvas, table->x[column] + table->widths[column], y, style, text);
 }
 
-static void draw_row(const struct canvas *canvas, const struct table *table, const struct ui *ui,
-                     size_t row)
+static void draw_row(const struct canvas *canvas, const struct table *table,
+                     const struct pane *pane, size_t row)
 {
-    const struct case_result *const result = &ui->snapshot.result;
+    const struct case_result *const result = &pane->snapshot.result;
     const struct variant_result *const variant = &result->variants[row];
     const unsigned colour = style_of_variant(row) | STYLE_BOLD;
-    if (row == ui->selected) {
+    canvas_mark(canvas, canvas_rect(canvas), HIT_ROW, row);
+    if (row == live_of(pane)->selected) {
         canvas_repeat(canvas, 0, 0, table->name_end, colour | STYLE_REVERSE, ' ');
         canvas_print(canvas, 0, 0, colour | STYLE_REVERSE, "▸ %s", variant->variant.name);
     } else {
@@ -102,16 +103,17 @@ static void draw_row(const struct canvas *canvas, const struct table *table, con
 
 /* What a narrow table had to drop, for the selected row: as many entries as fit whole. */
 static void draw_details(const struct canvas *canvas, const struct table *table,
-                         const struct ui *ui)
+                         const struct pane *pane)
 {
-    const struct variant_result *const variant = &ui->snapshot.result.variants[ui->selected];
+    const struct variant_result *const variant =
+        &pane->snapshot.result.variants[live_of(pane)->selected];
     char text[CANVAS_MAX_SIDE];
     text_format(text, sizeof text, "%s:", variant->variant.name);
     int count = 0;
     for (int rank = 0; rank <= LAST_DETAIL_RANK; rank++) {
         for (size_t column = 0; column < COLUMN_COUNT; column++) {
             const struct column_format *const format = column_format(column);
-            const char *const entry = table->entries[ui->selected][column].text;
+            const char *const entry = table->entries[live_of(pane)->selected][column].text;
             if (format->rank != rank || table->x[column] > 0 || !*entry || strcmp(entry, "-") == 0)
                 continue;
             const size_t length = strlen(text);
@@ -127,9 +129,9 @@ static void draw_details(const struct canvas *canvas, const struct table *table,
         box_footnote(canvas, STYLE_FAINT, text);
 }
 
-void view_variants(const struct canvas *canvas, const struct ui *ui)
+void live_variants(const struct canvas *canvas, const struct pane *pane)
 {
-    const struct case_result *const result = &ui->snapshot.result;
+    const struct case_result *const result = &pane->snapshot.result;
     const int count = (int)result->row_count;
     const int headings_y = canvas->height - 2 > count; /* on the top edge, if rows are short */
     box_draw(canvas, "Variants",
@@ -137,7 +139,7 @@ void view_variants(const struct canvas *canvas, const struct ui *ui)
     const struct canvas area = canvas_part(
         canvas, (struct rect){1, 0, canvas->width - 1 - BOX_MARGIN, canvas->height - 1});
 
-    struct table table = {.name_end = MARKER_WIDTH + view_name_width(ui)};
+    struct table table = {.name_end = MARKER_WIDTH + live_name_width(pane)};
     fill(&table, result);
     place_columns(&table, area.width);
     for (size_t column = 0; column < COLUMN_COUNT && result->stop != STOP_ERROR; column++)
@@ -145,10 +147,10 @@ void view_variants(const struct canvas *canvas, const struct ui *ui)
                    column_format(column)->heading);
 
     const int top = headings_y + 1, room = int_min(count, area.height - top);
-    const int first = scroll_start((int)ui->selected, count, room);
+    const int first = scroll_start((int)live_of(pane)->selected, count, room);
     for (int i = 0; i < room; i++) {
         const struct canvas line = canvas_rows(&area, top + i, 1);
-        draw_row(&line, &table, ui, (size_t)first + (size_t)i);
+        draw_row(&line, &table, pane, (size_t)first + (size_t)i);
     }
     if (result->stop == STOP_ERROR) {
         const struct canvas rest =
@@ -157,5 +159,5 @@ void view_variants(const struct canvas *canvas, const struct ui *ui)
         text_format(text, sizeof text, "error: %s", result->error.message);
         paragraph_draw(&rest, 0, STYLE_BAD, text);
     }
-    draw_details(canvas, &table, ui);
+    draw_details(canvas, &table, pane);
 }

@@ -1,4 +1,4 @@
-#include "tui/views/views.h"
+#include "tui/views/live/live.h"
 
 #include <inttypes.h>
 
@@ -27,14 +27,14 @@ static struct scale scale_around(const struct series *series, double target)
 }
 
 /* A series that is to fall under its target. */
-static struct plot draw_descent(const struct canvas *part, const struct ui *ui,
+static struct plot draw_descent(const struct canvas *part, const struct pane *pane,
                                 const struct trace *trace,
                                 double (*read)(const struct trace_point *point), double target)
 {
-    const struct series series = {trace, read, style_of_variant(ui->selected), true};
+    const struct series series = {trace, read, style_of_variant(live_of(pane)->selected), true};
     const struct canvas below_heading = canvas_rows(part, 1, part->height);
     const struct plot plot = plot_begin(&below_heading, LABEL_WIDTH, scale_around(&series, target),
-                                        (double)ui->snapshot.result.sampled_ns / 1e9);
+                                        (double)pane->snapshot.result.sampled_ns / 1e9);
     plot_series(&plot, &series);
     plot_target(&plot, target, STYLE_TEXT);
     return plot;
@@ -54,10 +54,11 @@ static void draw_heading(const struct canvas *part, const char *name, double val
                  scale_label(&percent, target).text);
 }
 
-static struct plot draw_cv(const struct canvas *part, const struct ui *ui)
+static struct plot draw_cv(const struct canvas *part, const struct pane *pane)
 {
-    const struct variant_result *const variant = &ui->snapshot.result.variants[ui->selected];
-    const struct cv_rule *const rule = &ui->snapshot.result.rules.cv;
+    const struct variant_result *const variant =
+        &pane->snapshot.result.variants[live_of(pane)->selected];
+    const struct cv_rule *const rule = &pane->snapshot.result.rules.cv;
     char name[48] = "CV ", state[64];
     if (part->width >= WORDY_WIDTH)
         text_format(name, sizeof name, "CV of the last %zu ", rule->window);
@@ -67,14 +68,14 @@ static struct plot draw_cv(const struct canvas *part, const struct ui *ui)
                 variant->cv_converged && !has_streak && part->width >= WORDY_WIDTH ? ", met before"
                                                                                    : "");
     draw_heading(part, name, variant->window_cv, rule->target, state, has_streak);
-    return draw_descent(part, ui, &ui->snapshot.plots[ui->selected].cv, plot_point_value,
-                        rule->target);
+    return draw_descent(part, pane, &pane->snapshot.plots[live_of(pane)->selected].cv,
+                        plot_point_value, rule->target);
 }
 
-static void draw_interval(const struct canvas *part, const struct ui *ui)
+static void draw_interval(const struct canvas *part, const struct pane *pane)
 {
     const struct estimate speedup =
-        ui->snapshot.result.variants[ui->selected].versus[VERSUS_BASELINE].speedup;
+        pane->snapshot.result.variants[live_of(pane)->selected].versus[VERSUS_BASELINE].speedup;
     const double target = paired_target_spread(speedup.value);
     const bool is_settled = paired_is_settled(speedup);
     const char *name = part->width >= MEDIUM_WIDTH ? "speedup ±" : "CI ±";
@@ -82,24 +83,26 @@ static void draw_interval(const struct canvas *part, const struct ui *ui)
         name = "Interval of the speedup ±";
     draw_heading(part, name, estimate_spread(speedup), target, is_settled ? "settled" : "unsettled",
                  is_settled);
-    draw_descent(part, ui, &ui->snapshot.plots[ui->selected].speedup, plot_point_spread, target);
+    draw_descent(part, pane, &pane->snapshot.plots[live_of(pane)->selected].speedup,
+                 plot_point_spread, target);
 }
 
-void view_convergence(const struct canvas *canvas, const struct ui *ui)
+void live_convergence(const struct canvas *canvas, const struct pane *pane)
 {
-    const struct variant_result *const variant = &ui->snapshot.result.variants[ui->selected];
+    const struct variant_result *const variant =
+        &pane->snapshot.result.variants[live_of(pane)->selected];
     char title[64];
     text_format(title, sizeof title, "Convergence: %s", variant->variant.name);
     const struct canvas inside = box_draw(canvas, title, "log axes");
-    if (!view_has_samples(variant)) {
-        view_no_samples(&inside, ui);
+    if (!live_has_samples(variant)) {
+        live_no_samples(&inside, pane);
         return;
     }
     const int interval_height = variant->versus[VERSUS_BASELINE].exists ? inside.height / 2 : 0;
     const struct canvas upper = canvas_rows(&inside, 0, inside.height - interval_height);
     const struct canvas lower = canvas_rows(&inside, upper.height, interval_height);
-    const struct plot plot = draw_cv(&upper, ui);
+    const struct plot plot = draw_cv(&upper, pane);
     if (interval_height > 0)
-        draw_interval(&lower, ui);
+        draw_interval(&lower, pane);
     plot_time_axis(&plot, canvas);
 }

@@ -1,4 +1,4 @@
-#include "tui/layout.h"
+#include "tui/views/live/layout.h"
 
 enum {
     BORDERS = 2,
@@ -12,28 +12,6 @@ enum {
     ROOMY_LOWER_HEIGHT = 16, /* from here on, the table has a row for its headings */
     TALL_PLOTS_HEIGHT = 28,  /* from here on, the timeline shows even when not watching */
 };
-
-static struct rect take_top(struct rect *from, int height)
-{
-    height = int_clamp(height, 0, from->height);
-    const struct rect taken = {from->x, from->y, from->width, height};
-    from->y += height;
-    from->height -= height;
-    return taken;
-}
-
-static struct rect take_bottom(struct rect *from, int height)
-{
-    height = int_clamp(height, 0, from->height);
-    from->height -= height;
-    return (struct rect){from->x, from->y + from->height, from->width, height};
-}
-
-static struct rect take_right(struct rect *from, int width)
-{
-    from->width -= width;
-    return (struct rect){from->x + from->width, from->y, width, from->height};
-}
 
 static int side_width(int width)
 {
@@ -65,34 +43,28 @@ static void place_plots(struct rect room, const struct layout_request *request, 
                         (request->watching || room.height >= TALL_PLOTS_HEIGHT);
     if (stacks) {
         panels[PANEL_TIMELINE] =
-            take_bottom(&room, int_max(LEAST_TIMELINE_HEIGHT, room.height / 3));
-        panels[PANEL_CONVERGENCE] = take_right(&room, side);
+            rect_take_bottom(&room, int_max(LEAST_TIMELINE_HEIGHT, room.height / 3));
+        panels[PANEL_CONVERGENCE] = rect_take_right(&room, side);
     } else if (request->watching && room.width >= THREE_COLUMNS_WIDTH) {
-        panels[PANEL_CONVERGENCE] = take_right(&room, side);
-        panels[PANEL_TIMELINE] = take_right(&room, room.width / 2 - 2);
+        panels[PANEL_CONVERGENCE] = rect_take_right(&room, side);
+        panels[PANEL_TIMELINE] = rect_take_right(&room, room.width / 2 - 2);
     } else {
-        panels[request->watching ? PANEL_TIMELINE : PANEL_CONVERGENCE] = take_right(&room, side);
+        panels[request->watching ? PANEL_TIMELINE : PANEL_CONVERGENCE] =
+            rect_take_right(&room, side);
     }
     panels[PANEL_LATENCY] = room;
 }
 
-struct layout layout_live(struct layout_request request)
+void layout_live(struct rect room, struct layout_request request, struct rect *panels)
 {
-    struct layout layout = {0};
-    struct rect *const panels = layout.panels;
-    struct rect room = {0, 0, request.width, request.height};
-    panels[PANEL_HEADER] = take_top(&room, 1);
-    panels[PANEL_FIELDS] = take_top(&room, 1);
-    panels[PANEL_FOOTER] = take_bottom(&room, 1);
-
     const int snug_height = request.variant_rows + BORDERS + SNUG_LOWER_HEIGHT;
     if (room.height >= snug_height + request.warning_rows)
-        panels[PANEL_WARNING] = take_top(&room, request.warning_rows);
-    panels[PANEL_VARIANTS] = take_top(&room, variants_height(request.variant_rows, room.height));
+        panels[PANEL_WARNING] = rect_take_top(&room, request.warning_rows);
+    panels[PANEL_VARIANTS] =
+        rect_take_top(&room, variants_height(request.variant_rows, room.height));
 
-    struct rect advice = take_bottom(&room, advice_height(room.height));
-    panels[PANEL_MACHINE] = take_right(&advice, side_width(advice.width));
+    struct rect advice = rect_take_bottom(&room, advice_height(room.height));
+    panels[PANEL_MACHINE] = rect_take_right(&advice, side_width(advice.width));
     panels[PANEL_DECISION] = advice;
     place_plots(room, &request, panels);
-    return layout;
 }

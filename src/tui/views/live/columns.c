@@ -1,4 +1,4 @@
-#include "tui/views/columns.h"
+#include "tui/views/live/columns.h"
 
 #include "advice/remarks.h"
 #include "base/text.h"

@@ -1,0 +1,101 @@
+#include "advice/axes.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "workloads/catalog.h"
+
+static const struct {
+    const char *word, *option;
+    unsigned varies; /* what a workload must vary for it to matter */
+    const char *const *names;
+} axes[AXIS_COUNT] = {
+    [AXIS_WORKLOAD] = {"workload", "--workload", 0, NULL},
+    [AXIS_DTYPE] = {"type", "--dtype", 0, dtype_names},
+    [AXIS_CACHE] = {"cache", "--cache", VARIES_SHAPE, cache_mode_names},
+    [AXIS_LAUNCH] = {"launch", "--launch", 0, launch_names},
+    [AXIS_THREADS] = {"threads", "--threads", VARIES_THREADS, NULL},
+    [AXIS_DIM] = {"dim", "--dim", VARIES_SHAPE, NULL},
+    [AXIS_ADAPTERS] = {"adapters", "--adapters", VARIES_ADAPTERS, NULL},
+    [AXIS_RANK] = {"rank", "--rank", VARIES_SHAPE, NULL},
+    [AXIS_BATCH] = {"batch", "--batch", VARIES_BATCH, NULL},
+};
+
+const char *axis_word(enum axis_name axis)
+{
+    return axes[axis].word;
+}
+
+const char *axis_option(enum axis_name axis)
+{
+    return axes[axis].option;
+}
+
+bool axis_has_names(enum axis_name axis)
+{
+    return axis == AXIS_WORKLOAD || axes[axis].names;
+}
+
+bool axis_bears_on(enum axis_name axis, const struct workload *workload)
+{
+    if (axis == AXIS_DTYPE)
+        return workload_has_dtypes(workload);
+    if (axis == AXIS_LAUNCH)
+        return workload->device != DEVICE_CPU;
+    return (workload->varies & axes[axis].varies) == axes[axis].varies;
+}
+
+bool axis_bears_on_plan(enum axis_name axis, const struct plan *plan)
+{
+    for (size_t i = 0; i < plan->axes[AXIS_WORKLOAD].count; i++)
+        if (axis_bears_on(axis, axis_workload(plan, i)))
+            return true;
+    return false;
+}
+
+struct quantity axis_text(enum axis_name axis, enum device device, uint64_t value)
+{
+    struct quantity quantity;
+    const uint64_t in = value >> 32, out = value & UINT32_MAX;
+    if (axis_has_names(axis))
+        text_copy(quantity.text, sizeof quantity.text,
+                  axes[axis].names ? axes[axis].names[value] : catalog_at(device, value)->name);
+    else if (axis == AXIS_DIM && in != out)
+        text_format(quantity.text, sizeof quantity.text, "%" PRIu64 "x%" PRIu64, in, out);
+    else
+        text_format(quantity.text, sizeof quantity.text, "%" PRIu64, out);
+    return quantity;
+}
+
+struct quantity axis_phrase(enum axis_name axis, enum device device, uint64_t value)
+{
+    const struct quantity text = axis_text(axis, device, value);
+    struct quantity phrase = text;
+    if (!axis_has_names(axis))
+        text_format(phrase.text, sizeof phrase.text, "%s %s", axes[axis].word, text.text);
+    return phrase;
+}
+
+uint64_t axis_value_in(enum axis_name axis, const struct workload *workload,
+                       const struct problem *problem)
+{
+    uint64_t values[AXIS_COUNT] = {
+        [AXIS_DTYPE] = problem->dtype,
+        [AXIS_CACHE] = problem->cache,
+        [AXIS_LAUNCH] = problem->launch,
+        [AXIS_THREADS] = problem->threads,
+        [AXIS_DIM] = plan_dim(problem->in, problem->out),
+        [AXIS_ADAPTERS] = problem->adapters,
+        [AXIS_RANK] = problem->rank,
+        [AXIS_BATCH] = problem->batch,
+    };
+    for (size_t i = 0; i < catalog_count(workload->device); i++)
+        if (catalog_at(workload->device, i) == workload)
+            values[AXIS_WORKLOAD] = i;
+    return values[axis];
+}
+
+const struct workload *axis_workload(const struct plan *plan, size_t position)
+{
+    return catalog_at(plan->device, plan->axes[AXIS_WORKLOAD].values[position]);
+}

@@ -1,0 +1,15 @@
+#ifndef ADVICE_FEATURED_H
+#define ADVICE_FEATURED_H
+
+#include "engine/result.h"
+
+/* The row to show first: the fused variant, or else the first that faces the baseline. */
+static inline size_t featured_variant(const struct case_result *result)
+{
+    for (size_t row = 0; row < result->row_count; row++)
+        if (result->variants[row].variant.implementation->unfused)
+            return row;
+    return result->row_count > 1;
+}
+
+#endif

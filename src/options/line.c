@@ -1,0 +1,114 @@
+#include "options/line.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "advice/axes.h"
+#include "base/text.h"
+
+/* The name may go on with "=VALUE". */
+const struct option_row *option_named(const char *name)
+{
+    const size_t length = strcspn(name, "=");
+    for (const struct option_row *row = option_table; row < option_table + option_count; row++)
+        if (strncmp(row->name, name, length) == 0 && !row->name[length])
+            return row;
+    return NULL;
+}
+
+bool option_takes_path(const struct option_row *row)
+{
+    const char *const argument = row->argument ? row->argument : "";
+    return strstr(argument, "PATH") || strstr(argument, "FILE") || strstr(argument, "DIR");
+}
+
+struct option_line line_of(const struct options *options)
+{
+    struct option_line line = {{0}};
+    for (int i = 0; i < options->argc; i++) {
+        const struct option_row *const row = option_named(options->argv[i]);
+        const char *const equals = strchr(options->argv[i], '=');
+        if (row && equals)
+            line_set(&line, row->name, equals + 1);
+        else if (row)
+            line_set(&line, row->name, row->argument ? options->argv[++i] : "");
+    }
+    return line;
+}
+
+const char *line_get(const struct option_line *line, const char *name)
+{
+    return line->given[option_named(name) - option_table];
+}
+
+void line_set(struct option_line *line, const char *name, const char *text)
+{
+    line->given[option_named(name) - option_table] = text;
+}
+
+void line_narrow(struct option_line *line, const struct plan *plan, const struct workload *workload,
+                 const struct problem *problem, struct case_texts *texts)
+{
+    line_set(line, "--device",
+             workload->device == DEVICE_CPU ? NULL : device_names[workload->device]);
+    for (enum axis_name axis = 0; axis < AXIS_COUNT; axis++) {
+        const bool bears = axis_bears_on(axis, workload);
+        texts->axes[axis] =
+            axis_text(axis, workload->device,
+                      bears ? axis_value_in(axis, workload, problem) : plan->axes[axis].values[0]);
+        const struct option_row *const row = option_named(axis_option(axis));
+        const char *const text = texts->axes[axis].text;
+        /* Only a size that is given overrules a model's. */
+        if (axis == AXIS_DIM || strcmp(text, row->fallback) != 0)
+            line_set(line, row->name, text);
+        else if (bears)
+            line_set(line, row->name, NULL);
+    }
+}
+
+static bool needs_quotes(const char *text)
+{
+    for (const char *letter = text; *letter; letter++)
+        if (!isalnum((unsigned char)*letter) && !strchr("%+,-./:=@_", *letter))
+            return true;
+    return !*text;
+}
+
+static void write_value(FILE *stream, const char *text)
+{
+    /* As a word of its own, it would be taken for an option. */
+    fputc(text_starts_with(text, "--") ? '=' : ' ', stream);
+    if (!needs_quotes(text)) {
+        fputs(text, stream);
+        return;
+    }
+    fputc('\'', stream);
+    for (; *text; text++) {
+        if (*text == '\'')
+            fputs("'\\'", stream);
+        fputc(*text, stream);
+    }
+    fputc('\'', stream);
+}
+
+char *line_command(const struct option_line *line, const char *command)
+{
+    char *text = NULL;
+    size_t length;
+    FILE *const stream = open_memstream(&text, &length);
+    if (!stream)
+        return NULL;
+    fprintf(stream, "loraprof %s", command);
+    for (size_t i = 0; i < option_count; i++) {
+        if (line->given[i])
+            fprintf(stream, " %s", option_table[i].name);
+        if (line->given[i] && option_table[i].argument)
+            write_value(stream, line->given[i]);
+    }
+    if (fclose(stream) == 0)
+        return text;
+    free(text);
+    return NULL;
+}

@@ -1,0 +1,59 @@
+#include "advice/axes.h"
+#include "advice/decision.h"
+#include "tui/fields.h"
+#include "tui/ui.h"
+
+const struct ladder doubling_ladder = {2, {1}}, decimal_ladder = {10, {1, 2, 5}};
+static const struct ladder size_ladder = {2, {1, 3}};
+
+static void list_workloads(const struct pane *pane, struct choices *choices)
+{
+    const enum device device = pane->form.options.plan.device;
+    for (; choices->count < catalog_count(device); choices->count++) {
+        choices->names[choices->count] = catalog_at(device, choices->count)->name;
+        choices->summaries[choices->count] = catalog_at(device, choices->count)->summary;
+    }
+}
+
+static void list_dtypes(const struct pane *pane, struct choices *choices)
+{
+    const struct workload *const workload = axis_workload(&pane->form.options.plan, 0);
+    for (enum dtype dtype = 0; dtype < DTYPE_COUNT; dtype++)
+        if (!workload_has_dtypes(workload) || workload->dtypes & 1u << dtype)
+            choices->names[choices->count++] = dtype_names[dtype];
+}
+
+static bool has_spare_cpus(const struct pane *pane)
+{
+    return pane->ui->cpus > 1;
+}
+
+static bool has_decisions(const struct pane *pane)
+{
+    const struct plan *const plan = &pane->form.options.plan;
+    for (size_t i = 0; i < plan->axes[AXIS_WORKLOAD].count; i++) {
+        struct case_spec spec = {.workload = axis_workload(plan, i)};
+        struct case_result result;
+        lineup_apply(&plan->lineup, &spec);
+        result_init(&result, &spec);
+        if (decision_applies(&result))
+            return true;
+    }
+    return false;
+}
+
+const struct field workload_field = {"workload", "workload", "--workload", .list = list_workloads};
+const struct field dim_field = {"dim", "layer sizes", "--dim", .ladder = &size_ladder};
+const struct field in_field = {"in", "input size", "--dim", &size_ladder, .side = SIDE_IN};
+const struct field out_field = {"out", "output size", "--dim", &size_ladder, .side = SIDE_OUT};
+const struct field rank_field = {"rank", "rank", "--rank", .ladder = &doubling_ladder};
+const struct field batch_field = {"batch", "batch", "--batch", .ladder = &doubling_ladder};
+const struct field adapters_field = {"adapters", "adapters", "--adapters",
+                                     .ladder = &doubling_ladder};
+const struct field dtype_field = {"type", "number type", "--dtype", .list = list_dtypes};
+const struct field cache_field = {"cache", "cache mode", .option = "--cache"};
+const struct field threads_field = {"threads", "threads", "--threads", &size_ladder,
+                                    .applies = has_spare_cpus};
+const struct field launch_field = {"launch", "launch mode", .option = "--launch"};
+const struct field calls_field = {"calls", "calls per adapter", "--calls", &decimal_ladder,
+                                  .applies = has_decisions};

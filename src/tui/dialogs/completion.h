@@ -1,0 +1,24 @@
+/* What Tab adds to a name or a path that is being typed. */
+#ifndef TUI_DIALOGS_COMPLETION_H
+#define TUI_DIALOGS_COMPLETION_H
+
+#include <stddef.h>
+
+#include "base/path.h"
+
+struct completion {
+    size_t count;            /* of the names that start as typed */
+    char rest[NAME_MAX + 2]; /* what they all go on with */
+    char names[256];         /* the first few */
+};
+
+/* Of the last item of a list. */
+struct completion completion_of_name(const char *typed, const char *const *names, size_t count);
+
+/* A folder's name ends in a slash. Hidden names are offered only after a dot. */
+struct completion completion_of_path(const char *typed);
+
+/* With the home folder in place of a leading "~/". */
+struct path completion_expand(const char *typed);
+
+#endif

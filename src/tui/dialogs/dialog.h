@@ -1,0 +1,53 @@
+/* A box over the panels that takes the keys. Esc closes it, and q quits. */
+#ifndef TUI_DIALOGS_DIALOG_H
+#define TUI_DIALOGS_DIALOG_H
+
+#include "formats/exporter.h"
+#include "tui/canvas.h"
+
+struct ui;
+
+struct dialog_kind {
+    /* Changes nothing but how far text has scrolled, and can. */
+    void (*draw)(const struct canvas *canvas, struct ui *ui);
+
+    /* Gets the keys that do not move along the rows. With NULL, they close the dialog. */
+    void (*press)(struct ui *ui, int key);
+
+    size_t (*count)(const struct ui *ui); /* of rows to choose from; NULL for text that scrolls */
+};
+
+struct dialog {
+    const struct dialog_kind *kind; /* NULL while none is open */
+    size_t row;                     /* the chosen one, or the first of the text in sight */
+    size_t last_top;                /* the farthest that the text can scroll */
+    enum export_format format;
+    struct error fault; /* why the last key did not work, or empty */
+};
+
+extern const struct dialog_kind help_dialog, log_dialog, command_dialog, export_dialog,
+    options_dialog;
+
+void dialog_open(struct ui *ui, const struct dialog_kind *kind);
+void dialog_press(struct ui *ui, int key);
+
+/* Chooses the row, or presses Enter on it if it is chosen already. */
+void dialog_click(struct ui *ui, size_t row);
+
+/* True while there is text to select and copy. */
+bool dialog_frees_mouse(const struct ui *ui);
+
+/* Draws a box in the middle, with the keys on its bottom edge. Returns the inside. */
+struct canvas dialog_box(const struct canvas *canvas, int width, int rows, const char *title,
+                         const char *keys);
+
+/* The columns inside such a box. */
+int dialog_inner_width(const struct canvas *canvas, int width);
+
+/* Marks a row for the mouse, and the chosen one for the eye. Returns the style for its name. */
+unsigned dialog_row(const struct canvas *inside, int y, size_t row, const struct dialog *dialog);
+
+/* The column at which a row's text starts. */
+enum { DIALOG_INDENT = 2 };
+
+#endif

@@ -1,0 +1,86 @@
+#include <unistd.h>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "tui/input.h"
+#include "tui/ui.h"
+#include "tui/widgets/paragraph.h"
+
+enum { WIDTH = 64, NAME_WIDTH = 14 };
+
+static size_t count_kinds(const struct ui *ui)
+{
+    size_t count = 0;
+    while (ui->shown->view->exports[count])
+        count++;
+    return count;
+}
+
+static void draw(const struct canvas *canvas, struct ui *ui)
+{
+    static const char *const formats[EXPORT_FORMAT_COUNT] = {"CSV", "JSON"};
+    const struct dialog *const dialog = &ui->dialog;
+    const bool has_failed = *dialog->fault.message;
+    const char *const remark =
+        has_failed ? dialog->fault.message : "It goes into the current folder, under a fresh name.";
+    const int count = (int)count_kinds(ui);
+    const struct canvas inside = dialog_box(
+        canvas, WIDTH, count + 3 + paragraph_height(remark, dialog_inner_width(canvas, WIDTH)),
+        "Export", "Enter saves · Tab changes the format · Esc cancels");
+    for (int y = 0; y < count; y++) {
+        const struct export_kind *const kind = ui->shown->view->exports[y];
+        canvas_text(&inside, DIALOG_INDENT, y, dialog_row(&inside, y, (size_t)y, dialog),
+                    kind->name);
+        canvas_text(&inside, DIALOG_INDENT + NAME_WIDTH, y, STYLE_FAINT, kind->summary);
+    }
+    int x = 0;
+    for (enum export_format format = 0; format < EXPORT_FORMAT_COUNT; format++) {
+        const bool is_chosen = format == dialog->format;
+        const int end =
+            canvas_print(&inside, x, count + 1, is_chosen ? STYLE_ACCENT | STYLE_BOLD : STYLE_TEXT,
+                         "%s %s   ", is_chosen ? "●" : "○", formats[format]);
+        if (!is_chosen)
+            canvas_mark(&inside, (struct rect){x, count + 1, end - x, 1}, HIT_KEY, INPUT_TAB);
+        x = end;
+    }
+    paragraph_draw(&inside, count + 3, has_failed ? STYLE_BAD | STYLE_BOLD : STYLE_FAINT, remark);
+}
+
+static bool save(const struct pane *pane, const struct export_kind *kind, enum export_format format,
+                 struct path *path, struct error *error)
+{
+    if (*pane->fault.message)
+        return FAIL(error, "there is nothing to export");
+    struct exporter *const exporter = exporter_open_fresh(format, kind->columns, error);
+    if (!exporter)
+        return false;
+    text_copy(path->text, sizeof path->text, exporter_path(exporter));
+    const bool is_written = kind->write(pane, exporter, error);
+    struct error ignored;
+    if (!exporter_close(exporter, is_written ? error : &ignored) || !is_written) {
+        unlink(path->text);
+        return false;
+    }
+    /* A file without rows is not kept. */
+    return access(path->text, F_OK) == 0 || FAIL(error, "there is nothing to export yet");
+}
+
+static void press(struct ui *ui, int key)
+{
+    struct dialog *const dialog = &ui->dialog;
+    const struct export_kind *const kind = ui->shown->view->exports[dialog->row];
+    struct path path;
+    if (key == INPUT_TAB || key == INPUT_BACK_TAB || key == INPUT_LEFT || key == INPUT_RIGHT)
+        dialog->format = (dialog->format + 1) % EXPORT_FORMAT_COUNT;
+    if (key != INPUT_ENTER)
+        return;
+    if (!save(ui->shown, kind, dialog->format, &path, &dialog->fault)) {
+        log_add(&ui->log, "The export failed: %s", dialog->fault.message);
+        return;
+    }
+    ui->shown->is_exported |= dialog->row == 0;
+    dialog->kind = NULL;
+    ui_notify(ui, "Saved the %s as %s", kind->name, path.text);
+}
+
+const struct dialog_kind export_dialog = {draw, press, count_kinds};

@@ -1,0 +1,102 @@
+/* Every option of the view's command, from the option table. */
+#include <string.h>
+
+#include "base/text.h"
+#include "tui/fields.h"
+#include "tui/input.h"
+#include "tui/ui.h"
+#include "tui/widgets/paragraph.h"
+
+enum { WIDTH = 110, NAME_WIDTH = 15, VALUE_WIDTH = 13 };
+
+static bool is_listed(const struct ui *ui, const struct option_row *row)
+{
+    return row->commands & ui->shown->view->options && strcmp(row->name, "--help") != 0 &&
+           strcmp(row->name, "--version") != 0;
+}
+
+/* NULL past the last. */
+static const struct option_row *row_at(const struct ui *ui, size_t place)
+{
+    for (const struct option_row *row = option_table; row < option_table + option_count; row++)
+        if (is_listed(ui, row) && place-- == 0)
+            return row;
+    return NULL;
+}
+
+static size_t count_rows(const struct ui *ui)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < option_count; i++)
+        count += is_listed(ui, &option_table[i]);
+    return count;
+}
+
+static struct field field_for(const struct option_row *row)
+{
+    if (strcmp(row->name, workload_field.option) == 0)
+        return workload_field;
+    return (struct field){row->name, row->name, .option = row->name};
+}
+
+/* A heading goes above the first listed row that follows it in the table. */
+static const char *heading_above(const struct ui *ui, const struct option_row *row)
+{
+    while (!row->heading && row > option_table && !is_listed(ui, row - 1))
+        row--;
+    return row->heading;
+}
+
+static int draw_row(const struct canvas *list, int y, const struct ui *ui, size_t place)
+{
+    const struct option_row *const row = row_at(ui, place);
+    const struct field field = field_for(row);
+    if (heading_above(ui, row))
+        canvas_text(list, 0, y++, STYLE_TITLE | STYLE_BOLD, heading_above(ui, row));
+    canvas_text(list, DIALOG_INDENT, y, dialog_row(list, y, place, &ui->dialog), row->name);
+    const int x = DIALOG_INDENT + NAME_WIDTH;
+    const int end = canvas_text(
+        list, x, y, pane_option(ui->shown, row->name) ? STYLE_ACCENT | STYLE_BOLD : STYLE_TEXT,
+        field_text(ui->shown, &field).text);
+    canvas_text(list, int_max(end + 1, x + VALUE_WIDTH), y, STYLE_FAINT, row->help);
+    return y + 1;
+}
+
+static void draw(const struct canvas *canvas, struct ui *ui)
+{
+    const size_t count = count_rows(ui);
+    int rows = 0, chosen = 0;
+    for (size_t place = 0; place < count; place++) {
+        rows += 1 + (heading_above(ui, row_at(ui, place)) != NULL);
+        chosen = place == ui->dialog.row ? rows - 1 : chosen;
+    }
+    char title[48];
+    text_format(title, sizeof title, "Options of %s", ui->shown->view->name);
+    const struct canvas inside =
+        dialog_box(canvas, WIDTH, int_min(rows, int_max(1, canvas->height - 4)), title,
+                   "Up/Down choose · Enter sets · Backspace puts the default back · Esc closes");
+    const char *const fault = ui->dialog.fault.message;
+    const struct canvas list =
+        canvas_rows(&inside, 0, inside.height - paragraph_height(fault, inside.width));
+    int y = -scroll_start(chosen, rows, list.height);
+    for (size_t place = 0; place < count; place++)
+        y = draw_row(&list, y, ui, place);
+    paragraph_draw(&inside, list.height, STYLE_BAD | STYLE_BOLD, fault);
+}
+
+static void press(struct ui *ui, int key)
+{
+    struct pane *const pane = ui->shown;
+    const struct option_row *const row = row_at(ui, ui->dialog.row);
+    const struct field field = field_for(row);
+    const bool is_given = pane_option(pane, row->name);
+    const bool changes = key == INPUT_ENTER || key == '=' || key == ' ';
+    if (is_given && (key == INPUT_BACKSPACE || key == INPUT_DELETE || (changes && !row->argument)))
+        pane_set_option(pane, row->name, NULL, &ui->dialog.fault);
+    else if (changes && !row->argument)
+        pane_set_option(pane, row->name, "", &ui->dialog.fault);
+    else if (changes)
+        prompt_for_field(pane, &field, false);
+}
+
+const struct dialog_kind options_dialog = {draw, press, count_rows};

@@ -1,0 +1,170 @@
+#include "tui/dialogs/prompt.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/text.h"
+#include "tui/dialogs/completion.h"
+#include "tui/glyphs.h"
+#include "tui/input.h"
+#include "tui/ui.h"
+#include "tui/widgets/paragraph.h"
+
+enum { WIDTH = 66, LIST_WIDTH = 84, NAME_WIDTH = 12 };
+
+struct prompt *prompt_open(struct ui *ui, const char *title,
+                           bool (*accept)(struct pane *pane, const char *text, struct error *error))
+{
+    ui->prompt = (struct prompt){.accept = accept};
+    text_copy(ui->prompt.title, sizeof ui->prompt.title, title);
+    return &ui->prompt;
+}
+
+static bool accept_field(struct pane *pane, const char *text, struct error *error)
+{
+    return !*text || field_set(pane, &pane->ui->prompt.field, text, error);
+}
+
+static void describe_values(struct prompt *prompt, const struct option_row *row)
+{
+    char *const hint = prompt->hint;
+    const size_t size = sizeof prompt->hint;
+    const bool is_list = row && strcmp(row->argument, "LIST") == 0;
+    for (size_t i = 0; i < prompt->choices.count && !prompt->choices.summaries[0]; i++)
+        text_append(hint, size, "%s%s", i ? ", " : " One of ", prompt->choices.names[i]);
+    if (prompt->choices.count > 0 && !prompt->choices.summaries[0])
+        text_append(hint, size, is_list ? ", or a list of them." : ".");
+    if (!row || prompt->choices.count > 0)
+        return;
+    if (!is_list || row->limits.max == 0)
+        text_append(hint, size, " It sets: %s.", row->help);
+    if (row->limits.min > 0)
+        text_append(hint, size, " From %" PRIu64 " to %" PRIu64 ".", row->limits.min,
+                    row->limits.max);
+    if (is_list && (prompt->field.ladder || row->limits.max > 0))
+        text_append(hint, size, " A list (2,8,16) or a range (1..64, 8..64+8) makes a sweep.");
+}
+
+void prompt_for_field(struct pane *pane, const struct field *field, bool edits)
+{
+    const struct option_row *const row = field->option ? option_named(field->option) : NULL;
+    const char *const typed = row ? pane_option(pane, row->name) : NULL;
+    struct prompt *const prompt = prompt_open(pane->ui, "", accept_field);
+    prompt->field = *field;
+    prompt->choices = field_choices(pane, field);
+    prompt->is_path = row && option_takes_path(row);
+    text_format(prompt->title, sizeof prompt->title, "Set %s%s",
+                *field->full_name == '-' ? "" : "the ", field->full_name);
+    text_format(prompt->hint, sizeof prompt->hint, "Now %s.", field_text(pane, field).text);
+    describe_values(prompt, row);
+    if (edits && typed && strlen(typed) < sizeof prompt->typed)
+        text_copy(prompt->typed, sizeof prompt->typed, typed);
+}
+
+static void edit_line(char *text, size_t size, int key)
+{
+    size_t length = strlen(text);
+    if (key == INPUT_CTRL_U) {
+        length = 0;
+    } else if (key == INPUT_BACKSPACE) {
+        while (length > 0 && glyph_continues(text[--length]))
+            continue;
+    } else if (key >= ' ' && key <= 0xff && length + 1 < size) {
+        text[length++] = (char)key;
+    }
+    text[length] = '\0';
+}
+
+static void accept(struct ui *ui)
+{
+    struct prompt *const prompt = &ui->prompt;
+    struct pane *const pane = ui->shown;
+    char line[PROMPT_SIZE];
+    text_copy(line, sizeof line, prompt->typed);
+    const char *const text = text_trim(line);
+    if (!prompt->accept(pane, prompt->is_path ? completion_expand(text).text : text,
+                        &prompt->fault))
+        return;
+    prompt->accept = NULL;
+    if (ui->shown != pane)
+        ui->dialog.kind = NULL;
+}
+
+static void complete(struct prompt *prompt)
+{
+    const struct completion completion =
+        prompt->is_path
+            ? completion_of_path(prompt->typed)
+            : completion_of_name(prompt->typed, prompt->choices.names, prompt->choices.count);
+    text_append(prompt->typed, sizeof prompt->typed, "%s", completion.rest);
+    if (completion.count > 1 && prompt->is_path)
+        text_copy(prompt->matches, sizeof prompt->matches, completion.names);
+    if (completion.count == 0 && prompt->is_path)
+        text_copy(prompt->matches, sizeof prompt->matches, "No name starts like that.");
+}
+
+void prompt_press(struct ui *ui, int key)
+{
+    struct prompt *const prompt = &ui->prompt;
+    prompt->matches[0] = '\0';
+    if (key == INPUT_ESCAPE)
+        prompt->accept = NULL;
+    else if (key == INPUT_ENTER)
+        accept(ui);
+    else if (key == INPUT_TAB)
+        complete(prompt);
+    else
+        edit_line(prompt->typed, sizeof prompt->typed, key);
+}
+
+void prompt_click(struct ui *ui, size_t choice)
+{
+    text_copy(ui->prompt.typed, sizeof ui->prompt.typed, ui->prompt.choices.names[choice]);
+    accept(ui);
+}
+
+/* A line too long for the box shows its end. */
+static void draw_typed(const struct canvas *inside, const char *typed)
+{
+    int hidden = canvas_text_width(typed) - (inside->width - 3);
+    int x = canvas_text(inside, 0, 0, STYLE_ACCENT, hidden > 0 ? "›…" : "› ");
+    for (; hidden > 0 && *typed; hidden--)
+        glyph_next(&typed);
+    x = canvas_text(inside, x, 0, STYLE_TEXT | STYLE_BOLD, typed);
+    canvas_put(inside, x, 0, STYLE_TEXT | STYLE_REVERSE, ' ');
+}
+
+/* Those that the typed letters rule out are dimmed. */
+static void draw_choices(const struct canvas *inside, int y, const struct prompt *prompt)
+{
+    const char *const comma = strrchr(prompt->typed, ',');
+    const char *const typed = comma ? comma + 1 : prompt->typed;
+    for (size_t i = 0; i < prompt->choices.count; i++, y++) {
+        const char *const name = prompt->choices.names[i];
+        const bool matches = strncasecmp(name, typed, strlen(typed)) == 0;
+        canvas_text(inside, 0, y, matches ? STYLE_ACCENT | STYLE_BOLD : STYLE_FAINT, name);
+        canvas_text(inside, NAME_WIDTH, y, matches ? STYLE_TEXT : STYLE_FAINT,
+                    prompt->choices.summaries[i]);
+        canvas_mark(inside, (struct rect){0, y, inside->width, 1}, HIT_ROW, i);
+    }
+}
+
+void prompt_draw(const struct canvas *canvas, const struct prompt *prompt)
+{
+    const bool lists = prompt->choices.summaries[0];
+    const int width = lists ? LIST_WIDTH : WIDTH, inner = dialog_inner_width(canvas, width);
+    const char *const fault = prompt->fault.message;
+    const char *const hint = *prompt->matches ? prompt->matches : prompt->hint;
+    const int rows = 1 + paragraph_height(fault, inner) + paragraph_height(hint, inner) +
+                     (lists ? (int)prompt->choices.count : 0);
+    const struct canvas inside = dialog_box(canvas, width, rows, prompt->title,
+                                            prompt->is_path || prompt->choices.count > 0
+                                                ? "Enter sets · Tab completes · Esc cancels"
+                                                : "Enter sets · Esc cancels");
+    draw_typed(&inside, prompt->typed);
+    int y = paragraph_draw(&inside, 1, STYLE_BAD | STYLE_BOLD, fault);
+    y = paragraph_draw(&inside, y, *prompt->matches ? STYLE_TEXT : STYLE_FAINT, hint);
+    if (lists)
+        draw_choices(&inside, y, prompt);
+}

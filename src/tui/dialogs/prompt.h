@@ -1,0 +1,34 @@
+/* A line to type, over everything else. */
+#ifndef TUI_DIALOGS_PROMPT_H
+#define TUI_DIALOGS_PROMPT_H
+
+#include "tui/fields.h"
+
+enum { PROMPT_SIZE = 1000 };
+
+struct prompt {
+    /* Gets the line without spaces around it, and keeps the prompt open by failing. */
+    bool (*accept)(struct pane *pane, const char *text, struct error *error); /* NULL if closed */
+    char title[64], hint[512];
+    char typed[PROMPT_SIZE];
+    bool is_path;           /* Tab completes file names, and "~/" is the home folder */
+    struct choices choices; /* or else Tab completes these */
+
+    struct field field; /* for prompt_for_field() */
+    char matches[256];  /* what the last Tab left to choose from */
+    struct error fault;
+};
+
+/* Gives the prompt, for the caller to fill in the rest. */
+struct prompt *prompt_open(struct ui *ui, const char *title,
+                           bool (*accept)(struct pane *pane, const char *text,
+                                          struct error *error));
+
+/* With `edits`, it starts from the present value. */
+void prompt_for_field(struct pane *pane, const struct field *field, bool edits);
+
+void prompt_press(struct ui *ui, int key);
+void prompt_click(struct ui *ui, size_t choice);
+void prompt_draw(const struct canvas *canvas, const struct prompt *prompt);
+
+#endif

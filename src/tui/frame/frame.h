@@ -1,0 +1,16 @@
+/* What surrounds every view. Each part fills the canvas that it is given, whatever its size. */
+#ifndef TUI_FRAME_FRAME_H
+#define TUI_FRAME_FRAME_H
+
+#include "tui/ui.h"
+
+/* The whole screen. */
+void frame_draw(const struct canvas *canvas, struct ui *ui);
+
+void frame_header(const struct canvas *canvas, const struct ui *ui);
+void frame_footer(const struct canvas *canvas, const struct pane *pane);
+
+/* Returns the rows that it took: none, one or two. */
+int frame_fields(const struct canvas *canvas, const struct pane *pane);
+
+#endif

@@ -1,0 +1,168 @@
+/* The top line: the tabs, what is being measured, and notes where there is room. */
+#include "tui/frame/frame.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+
+#include "base/text.h"
+
+enum { GAP = 2, STATUS_WIDTH = 34, NAME_WIDTH = 10, ROOM_FOR_NOTES = 30 };
+
+struct status {
+    const char *word, *reason;
+    unsigned style;
+    struct quantity amount; /* of time sampled, or of cases */
+};
+
+static struct status status_of_case(const struct pane *pane)
+{
+    static const struct status endings[] = {
+        [STOP_RUNNING] = {"done", "", .style = STYLE_GOOD},
+        [STOP_PRECISE] = {"done", "settled", .style = STYLE_GOOD},
+        [STOP_CV] = {"done", "CV rule met", .style = STYLE_GOOD},
+        [STOP_TIME] = {"done", "time limit", .style = STYLE_WARNING},
+        [STOP_SAMPLES] = {"done", "sample limit", .style = STYLE_WARNING},
+        [STOP_INTERRUPTED] = {"interrupted", "", .style = STYLE_WARNING},
+        [STOP_ERROR] = {"failed", "", .style = STYLE_BAD},
+    };
+    const struct case_result *const result = &pane->snapshot.result;
+    struct status status = {phase_name(result->phase), "", .style = STYLE_ACCENT};
+    if (result->phase == PHASE_DONE)
+        status = endings[result->stop];
+    status.amount = units_minutes((double)result->sampled_ns);
+    return status;
+}
+
+static struct status status_of_cases(const struct pane *pane)
+{
+    const struct sweep_progress progress = pane_progress(pane);
+    struct status status = {"measuring", "", .style = STYLE_ACCENT};
+    if (!pane_has_work(pane))
+        status = (struct status){"done", "", .style = STYLE_GOOD};
+    text_format(status.amount.text, sizeof status.amount.text, "%zu/%zu", progress.finished,
+                progress.total);
+    return status;
+}
+
+static struct status status_of(const struct pane *pane)
+{
+    struct status status =
+        pane_case_count(pane) == 1 ? status_of_case(pane) : status_of_cases(pane);
+    if (!pane_has_work(pane))
+        return status;
+    if (pane->ui->paused) {
+        status.word = ui_is_idle(pane->ui) ? "paused" : "pausing";
+        status.style = STYLE_WARNING;
+    }
+    if (pane->form.options.watch)
+        status.reason = "watching";
+    if (pane != pane->ui->shown)
+        status.reason = pane->view->name;
+    return status;
+}
+
+/* Of the view that is measuring, even while another is shown. */
+static int draw_status(const struct canvas *canvas, int x, const struct ui *ui)
+{
+    const struct pane *const pane =
+        ui->measuring && pane_has_work(ui->measuring) ? ui->measuring : ui->shown;
+    if (pane_case_count(pane) == 0)
+        return x;
+    const struct status status = status_of(pane);
+    char word[32];
+    text_format(word, sizeof word, " %s ", status.word);
+    for (char *letter = word; *letter; letter++)
+        *letter = (char)toupper((unsigned char)*letter);
+    x = canvas_text(canvas, x, 0, status.style | STYLE_REVERSE | STYLE_BOLD, word);
+    x = canvas_text(canvas, x + 1, 0, STYLE_TEXT, status.amount.text);
+    return *status.reason ? canvas_text(canvas, x + GAP, 0, status.style, status.reason) : x;
+}
+
+static int tabs_width(void)
+{
+    int width = 0;
+    for (size_t i = 0; views[i]; i++)
+        width += canvas_text_width(views[i]->name) + 4;
+    return width;
+}
+
+/* Where room is short, the tabs close up, and then only the shown one has its name. */
+static int draw_tabs(const struct canvas *canvas, const struct ui *ui)
+{
+    const int spare = canvas->width - tabs_width() - STATUS_WIDTH;
+    int x = 0;
+    if (spare >= NAME_WIDTH + ROOM_FOR_NOTES)
+        x = canvas_text(canvas, 1, 0, STYLE_TITLE | STYLE_BOLD, "loraprof") + 1;
+    for (size_t i = 0; views[i]; i++) {
+        const struct view *const view = views[i];
+        const int start = x;
+        if (view == ui->shown->view) {
+            x = canvas_print(canvas, x, 0, STYLE_TITLE | STYLE_BOLD | STYLE_REVERSE, " %c %s ",
+                             view->key, view->name);
+        } else {
+            x = canvas_print(canvas, x, 0, STYLE_ACCENT | STYLE_BOLD, " %c", view->key);
+            if (spare >= -STATUS_WIDTH / 2)
+                x = canvas_text(canvas, x + 1, 0, STYLE_TEXT, view->name);
+            x += spare >= 0 || (views[i + 1] && views[i + 1] == ui->shown->view);
+        }
+        canvas_mark(canvas, (struct rect){start, 0, x - start, 1}, HIT_KEY, (size_t)view->key);
+    }
+    return x;
+}
+
+/* The model's first layer of this shape, or else what the workload does. */
+static const char *subject_of(const struct pane *pane)
+{
+    const struct model *const model = &pane->ui->options->model;
+    const struct case_result *const result = &pane->snapshot.result;
+    for (size_t i = 0; i < model->layer_count; i++)
+        if (model->layers[i].in == result->problem.in &&
+            model->layers[i].out == result->problem.out)
+            return model->layers[i].module;
+    return result->workload->summary;
+}
+
+/* Puts a note before those that start at `end`, if it fits. Returns where they start then. */
+static int add_note(const struct canvas *room, int end, unsigned style, const char *text)
+{
+    const bool is_last = end == room->width;
+    if (canvas_text_width(text) + (is_last ? 0 : 3) > end)
+        return end;
+    if (!is_last)
+        end = canvas_text_right(room, end, 0, STYLE_FAINT, " · ");
+    return canvas_text_right(room, end, 0, style, text);
+}
+
+static void draw_notes(const struct canvas *room, const struct ui *ui)
+{
+    const struct pane *const pane = ui->shown;
+    const size_t unread = ui->log.added - ui->log.read;
+    char text[128];
+    int end = room->width;
+    if (unread > 0) {
+        text_format(text, sizeof text, room->width > ROOM_FOR_NOTES ? "! %zu warning%s" : "! %zu",
+                    unread, unread == 1 ? "" : "s");
+        end = add_note(room, end, STYLE_WARNING | STYLE_BOLD, text);
+        canvas_mark(room, (struct rect){end, 0, room->width, 1}, HIT_KEY, '!');
+    }
+    if (pane->zoomed)
+        end = add_note(room, end, STYLE_ACCENT, "zoomed: Esc");
+    text_format(text, sizeof text, "seed %" PRIu64, pane->form.options.plan.seed);
+    if (pane->view->agenda)
+        end = add_note(room, end, STYLE_FAINT, text);
+    for (size_t i = 0; i < EXPORT_FORMAT_COUNT; i++) {
+        if (!ui->common.options.exports[i])
+            continue;
+        text_format(text, sizeof text, "saving to %.80s", ui->common.options.exports[i]);
+        end = add_note(room, end, STYLE_FAINT, text);
+    }
+    if (pane->view->is_one_case)
+        add_note(room, end, STYLE_FAINT, subject_of(pane));
+}
+
+void frame_header(const struct canvas *canvas, const struct ui *ui)
+{
+    const int x = draw_status(canvas, draw_tabs(canvas, ui) + GAP, ui) + GAP;
+    const struct canvas room = canvas_part(canvas, (struct rect){x, 0, canvas->width - 1 - x, 1});
+    draw_notes(&room, ui);
+}

@@ -1,0 +1,28 @@
+#include "tui/input.h"
+
+#include "base/sizes.h"
+
+enum { PAGE_ROWS = 10 };
+
+size_t input_move(int key, size_t place, size_t count)
+{
+    const size_t last = count - (count > 0);
+    switch (key) {
+    case INPUT_UP:
+    case 'k':
+        return place - (place > 0);
+    case INPUT_DOWN:
+    case 'j':
+        return size_min(place + 1, last);
+    case INPUT_PAGE_UP:
+        return place - size_min(place, PAGE_ROWS);
+    case INPUT_PAGE_DOWN:
+        return size_min(place + PAGE_ROWS, last);
+    case INPUT_HOME:
+        return 0;
+    case INPUT_END:
+        return last;
+    default:
+        return place;
+    }
+}

@@ -1,0 +1,219 @@
+#include "tui/pane.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/sizes.h"
+#include "tui/fields.h"
+#include "tui/ui.h"
+
+/* Results that took longer than this are not dropped at one key. */
+#define DEAR_NS (30 * NS_PER_S)
+
+struct pane *pane_open(const struct view *view, struct ui *ui, struct error *error)
+{
+    struct pane *const pane = error_calloc(sizeof *pane, error);
+    if (!pane)
+        return NULL;
+    pane->view = view;
+    pane->ui = ui;
+    pane->facts = *ui->facts;
+    pane->form = (struct form){.command = view->options, .implied = view->implied};
+    pane->focus = view->first_focus;
+    pane->state = error_calloc(size_max(view->state_bytes, 1), error);
+    if (pane->state)
+        return pane;
+    free(pane);
+    return NULL;
+}
+
+static void stop(struct pane *pane)
+{
+    if (!pane->form.words)
+        return;
+    pane->ui->host.abandon(pane->ui->host.context, pane);
+    if (pane->view->stop)
+        pane->view->stop(pane);
+    pane->agenda = (struct agenda){0};
+}
+
+void pane_close(struct pane *pane)
+{
+    stop(pane);
+    form_free(&pane->form);
+    free(pane->state);
+    free(pane);
+}
+
+static void start(struct pane *pane)
+{
+    const struct view *const view = pane->view;
+    struct error error;
+    pane->course = (struct course){0};
+    pane->fault.message[0] = '\0';
+    pane->snapshot.result = (struct case_result){.workload = NULL};
+    if (view->start && !view->start(pane, &error))
+        pane->fault = error;
+    else if (view->agenda)
+        pane->agenda = view->agenda(pane);
+    fields_keep_focus(pane);
+}
+
+static bool may_drop_results(struct pane *pane, struct error *error)
+{
+    const size_t finished = pane_progress(pane).finished;
+    if (finished < 2 || pane->course.ended_ns < DEAR_NS || pane->is_exported ||
+        ui_is_logging(pane->ui) || ui_is_confirmed(pane->ui))
+        return true;
+    return FAIL(error,
+                "this drops the %zu unsaved cases of %s: press the key again, or export them",
+                finished, pane->view->name);
+}
+
+bool pane_rerun(struct pane *pane, struct error *error)
+{
+    if (!may_drop_results(pane, error))
+        return false;
+    stop(pane);
+    start(pane);
+    return true;
+}
+
+static void replace_form(struct pane *pane, const struct form *form)
+{
+    form_free(&pane->form);
+    pane->form = *form;
+}
+
+bool pane_take_line(struct pane *pane, const struct option_line *line, const char *insisted,
+                    struct error *error)
+{
+    struct ui *const ui = pane->ui;
+    struct form form;
+    if (!form_derive(&pane->form, line, insisted, &form, error))
+        return false;
+    if (pane->view->is_one_case && plan_count(&form.options.plan) > 1) {
+        form_free(&form);
+        return ui_open_lists(ui, line, error);
+    }
+    if (!may_drop_results(pane, error) ||
+        (pane->view->agenda &&
+         !ui->host.prepare(ui->host.context, &ui->common.options, &form.options, error))) {
+        form_free(&form);
+        return false;
+    }
+    stop(pane);
+    replace_form(pane, &form);
+    start(pane);
+    return true;
+}
+
+/* Neither changes what a case measures. */
+static bool keeps_results(const char *name)
+{
+    return strcmp(name, "--calls") == 0 || strcmp(name, "--watch") == 0;
+}
+
+bool pane_set_option(struct pane *pane, const char *name, const char *text, struct error *error)
+{
+    if (ui_is_common_option(name))
+        return ui_set_common_option(pane->ui, name, text, error);
+    const struct option_line in_force = line_of(&pane->form.options);
+    const char *const old = line_get(&in_force, name);
+    if (old && text && strcmp(old, text) == 0)
+        return true;
+    const struct option_line line = form_line_with(&pane->form, name, text);
+    if (!keeps_results(name))
+        return pane_take_line(pane, &line, name, error);
+
+    struct form form;
+    if (!form_derive(&pane->form, &line, name, &form, error))
+        return false;
+    const bool begins_to_watch = form.options.watch && !pane->form.options.watch;
+    replace_form(pane, &form);
+    if (begins_to_watch && !pane_has_work(pane))
+        pane->course.given = 0;
+    return true;
+}
+
+const char *pane_option(const struct pane *pane, const char *name)
+{
+    return line_get(ui_is_common_option(name) ? &pane->ui->common.line : &pane->form.line, name);
+}
+
+/* The logs are left out: their files are taken. */
+char *pane_command(const struct pane *pane)
+{
+    static const char *const sensing[] = {"--sensor", "--sysroot"};
+    struct option_line line = line_of(&pane->form.options);
+    for (size_t i = 0; i < COUNT_OF(sensing); i++)
+        if (option_named(sensing[i])->commands & pane->view->options)
+            line_set(&line, sensing[i], pane_option(pane, sensing[i]));
+    return line_command(&line, pane->view->command);
+}
+
+size_t pane_case_count(const struct pane *pane)
+{
+    return pane->agenda.count ? pane->agenda.count(pane->agenda.context) : 0;
+}
+
+struct sweep_progress pane_progress(const struct pane *pane)
+{
+    struct sweep_progress progress = course_progress(&pane->course, pane_case_count(pane));
+    if (pane->course.running > 0)
+        progress.current = &pane->snapshot.result;
+    return progress;
+}
+
+bool pane_has_work(const struct pane *pane)
+{
+    return pane->course.open_count > 0 || pane->course.given < pane_case_count(pane);
+}
+
+bool pane_is_watching(const struct pane *pane)
+{
+    return pane->form.options.watch && pane_case_count(pane) == 1;
+}
+
+bool pane_begin_case(struct pane *pane, struct case_spec *spec)
+{
+    size_t index;
+    if (!course_begin(&pane->course, pane_case_count(pane), &index))
+        return false;
+    agenda_case(&pane->agenda, index, spec);
+    spec->isolated = true;
+    pane->facts = *pane->ui->facts;
+    pane->sensors = (struct sensor_traces){0};
+    result_init(&pane->snapshot.result, spec);
+    memset(pane->snapshot.plots, 0, spec->variant_count * sizeof *pane->snapshot.plots);
+    return true;
+}
+
+static void log_failures(const struct pane *pane, const struct case_result *result)
+{
+    const struct case_title title = case_title(result->workload, &result->problem);
+    if (result->stop == STOP_ERROR)
+        log_add(&pane->ui->log, "%s: %s", title.text, result->error.message);
+    for (size_t i = 0; i < result->row_count && result->stop != STOP_ERROR; i++)
+        if (result->variants[i].failed)
+            log_add(&pane->ui->log, "%s: %s: %s", title.text, result->variants[i].variant.name,
+                    result->variants[i].error.message);
+    if (result->conditions.thermal == THERMAL_INVALID)
+        log_add(&pane->ui->log, "%s: heat spoiled the measurement", title.text);
+}
+
+void pane_end_case(struct pane *pane)
+{
+    const struct case_result *const result = &pane->snapshot.result;
+    course_end(&pane->course, result->index);
+    pane->is_exported = false;
+    log_failures(pane, result);
+    if (pane->agenda.take)
+        pane->agenda.take(pane->agenda.context, result);
+    pane->course.has_samples |= result->rounds > 0;
+    if (pane->form.options.watch && !pane_is_watching(pane) && !pane_has_work(pane) &&
+        pane->course.has_samples) {
+        pane->course.given = 0;
+        pane->course.has_samples = false;
+    }
+}

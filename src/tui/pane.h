@@ -1,0 +1,58 @@
+/* A view that has been opened: its options, its state, and how far its measuring has come. */
+#ifndef TUI_PANE_H
+#define TUI_PANE_H
+
+#include "formats/plots.h"
+#include "options/form.h"
+#include "tui/course.h"
+#include "tui/view.h"
+
+/* It holds a snapshot: keep it off the stack. */
+struct pane {
+    const struct view *view;
+    struct ui *ui;
+    void *state;
+    struct form form;
+    struct error fault; /* why the view could not start, or empty */
+
+    const struct field *focus;  /* or NULL */
+    const struct panel *zoomed; /* or NULL */
+
+    struct agenda agenda; /* zeroed if it measures nothing */
+    struct course course;
+    bool is_exported; /* since the last case ended */
+
+    /* Of the running case, or else the last. Until one begins, the result has no workload. */
+    struct device_facts facts;
+    struct sensor_traces sensors;
+    struct snapshot snapshot;
+};
+
+/* It has no options until pane_take_line(). */
+struct pane *pane_open(const struct view *view, struct ui *ui, struct error *error);
+void pane_close(struct pane *pane);
+
+/* These start the view again where that is needed, and change nothing if they fail. */
+bool pane_take_line(struct pane *pane, const struct option_line *line, const char *insisted,
+                    struct error *error);
+bool pane_set_option(struct pane *pane, const char *name, const char *text, struct error *error);
+bool pane_rerun(struct pane *pane, struct error *error);
+
+/* As it was typed, or NULL. Files and sensors are the same for every view. */
+const char *pane_option(const struct pane *pane, const char *name);
+
+/* The command that repeats the view without the screen. For free(); NULL without memory. */
+char *pane_command(const struct pane *pane);
+
+size_t pane_case_count(const struct pane *pane);
+struct sweep_progress pane_progress(const struct pane *pane);
+bool pane_has_work(const struct pane *pane);
+
+/* True where one case goes on for ever. Several are gone through again and again instead. */
+bool pane_is_watching(const struct pane *pane);
+
+/* For the session: the next case to run, and the end of the one that pane->snapshot holds. */
+bool pane_begin_case(struct pane *pane, struct case_spec *spec);
+void pane_end_case(struct pane *pane);
+
+#endif

@@ -1,0 +1,87 @@
+/*
+ * To add a view:
+ * 1. Define a `struct view` in a file or folder under views/, and give it a row in views/views.c.
+ * 2. `command` and `options` name its twin without a screen, and give it `c` and `o`. Its options
+ *    are in pane->form.options, whose address never changes; a field with `option` edits them.
+ * 3. Keep the rest in `state_bytes` of zeroed memory at pane->state. `start` sets it up for the
+ *    options, again after each change or `r`, and `stop` frees it before that and at the end.
+ * 4. `agenda` gives the cases. The session runs and logs them, hands each to the agenda's `take`,
+ *    and keeps the running one in pane->snapshot. pane_progress() feeds widgets/progress.h.
+ * 5. `lay_out` places the `panels`, which only read the pane. widgets/ has tables and charts.
+ * 6. `actions` feed the keys, the help and the footer, and may call ui_open_case(), ui_notify(),
+ *    ui_warn() or prompt_open(). What a panel marks with canvas_mark() comes back to `click`.
+ */
+#ifndef TUI_VIEW_H
+#define TUI_VIEW_H
+
+#include "engine/agenda.h"
+#include "options/line.h"
+#include "tui/canvas.h"
+
+enum { MAX_VIEWS = 9, MAX_PANELS = 12 };
+
+struct pane;
+
+struct action {
+    int keys[12];          /* up to the first 0 */
+    const char *key_names; /* for the help */
+    const char *help;
+    struct {
+        const char *key, *name; /* NULL to leave the action out */
+        int rank;               /* from 0 to 9: a narrow footer drops the highest first */
+    } footer;
+    void (*run)(struct pane *pane, int key);
+    bool (*applies)(const struct pane *pane); /* NULL for always */
+};
+
+struct panel {
+    void (*draw)(const struct canvas *canvas, const struct pane *pane); /* at any size */
+    bool is_strip; /* it has no box, and does not zoom */
+};
+
+/* What `e` can save. */
+struct export_kind {
+    const char *name, *summary;
+    column_namer *columns;
+    bool (*write)(const struct pane *pane, struct exporter *exporter, struct error *error);
+};
+
+struct term {
+    const char *word, *meaning;
+};
+
+/* Every list ends in a zeroed entry. All but the first four members may be left out. */
+struct view {
+    char key; /* from '1' to '9' */
+    const char *name;
+    const struct panel *panels;
+    /* Sets the place of each panel that there is room for. They are drawn in order. */
+    void (*lay_out)(const struct pane *pane, struct rect room, struct rect *places);
+
+    const char *command;         /* as "run" */
+    unsigned options;            /* its FOR_ flag */
+    const char *implied;         /* see struct form */
+    const struct term *defaults; /* options whose default here is not the table's, for show */
+    /* Changes the options that it takes over from another view, when it is first opened. */
+    void (*adapt)(struct option_line *line, const struct options *theirs);
+    bool is_one_case; /* lists go to the view that has `takes_lists` */
+    bool takes_lists;
+
+    size_t state_bytes;
+    bool (*start)(struct pane *pane, struct error *error); /* the view then shows the error */
+    void (*stop)(struct pane *pane);                       /* even if `start` failed */
+    struct agenda (*agenda)(struct pane *pane);            /* once after each start */
+    bool follows_sensors; /* it is redrawn for new readings even while nothing is measured */
+
+    const struct field *const *fields; /* see fields.h */
+    const struct field *first_focus;
+    const struct action *actions; /* these go before the frame's own */
+    void (*click)(struct pane *pane, struct hit hit);
+    const struct export_kind *const *exports;
+    const struct term *glossary; /* for the help */
+};
+
+/* In the order of their keys, up to a NULL. */
+extern const struct view *const views[];
+
+#endif

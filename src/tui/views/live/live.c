@@ -1,0 +1,178 @@
+#include "tui/views/live/live.h"
+
+#include "advice/featured.h"
+#include "advice/remarks.h"
+#include "base/text.h"
+#include "tui/exports.h"
+#include "tui/input.h"
+#include "tui/views/live/layout.h"
+#include "tui/widgets/box.h"
+#include "tui/widgets/paragraph.h"
+
+#define LEAST_CASE_NS (3 * NS_PER_S)
+#define MOST_CASE_NS (15 * NS_PER_S)
+
+void live_no_samples(const struct canvas *canvas, const struct pane *pane)
+{
+    const enum phase phase = pane->snapshot.result.phase;
+    char text[64] = "no samples";
+    if (phase != PHASE_DONE)
+        text_append(text, sizeof text, " yet: %s", phase_name(phase));
+    paragraph_placeholder(canvas, text);
+}
+
+int live_name_width(const struct pane *pane)
+{
+    const struct case_result *const result = &pane->snapshot.result;
+    int width = 8;
+    for (size_t row = 0; row < result->row_count; row++)
+        width = int_max(width, canvas_text_width(result->variants[row].variant.name));
+    return width;
+}
+
+static struct remark warning_of(const struct pane *pane)
+{
+    struct remark warning = {""};
+    if (*pane->facts.weak_baseline && case_uses_blas(&pane->snapshot.result))
+        text_format(warning.text, sizeof warning.text, "! Weak baseline: %s",
+                    pane->facts.weak_baseline);
+    return warning;
+}
+
+static void draw_warning(const struct canvas *canvas, const struct pane *pane)
+{
+    const struct canvas rows =
+        canvas_part(canvas, (struct rect){1, 0, canvas->width - 2, canvas->height});
+    canvas_clear(canvas);
+    paragraph_draw(&rows, 0, STYLE_WARNING | STYLE_BOLD, warning_of(pane).text);
+}
+
+/* Where the warning has no rows of its own, it goes on the table's bottom edge. */
+static void lay_out(const struct pane *pane, struct rect room, struct rect *places)
+{
+    const struct remark warning = warning_of(pane);
+    layout_live(room,
+                (struct layout_request){
+                    .variant_rows = (int)pane->snapshot.result.row_count,
+                    .warning_rows = paragraph_height(warning.text, room.width - 2),
+                    .watching = pane->form.options.watch,
+                },
+                places);
+    const struct rect table = places[PANEL_VARIANTS];
+    if (*warning.text && rect_is_empty(places[PANEL_WARNING]))
+        places[PANEL_WARNING] =
+            (struct rect){BOX_MARGIN, table.y + table.height - 1, table.width - 2 * BOX_MARGIN, 1};
+}
+
+static size_t count_one(const void *context)
+{
+    (void)context;
+    return 1;
+}
+
+static void give_case(void *context, size_t index, struct case_spec *spec)
+{
+    const struct options *const options = &((const struct pane *)context)->form.options;
+    plan_case(&options->plan, index, spec);
+    spec->rules.min_ns = LEAST_CASE_NS;
+    if (!options->time_given)
+        spec->rules.max_ns = MOST_CASE_NS;
+}
+
+static struct agenda agenda_of(struct pane *pane)
+{
+    return (struct agenda){pane, count_one, .give = give_case};
+}
+
+static bool start(struct pane *pane, struct error *error)
+{
+    (void)error;
+    struct live *const live = live_of(pane);
+    struct case_result *const result = &pane->snapshot.result;
+    struct case_spec spec;
+    give_case(pane, 0, &spec);
+    result_init(result, &spec);
+    if (live->workload != spec.workload || live->selected >= result->row_count)
+        live->selected = featured_variant(result);
+    live->workload = spec.workload;
+    return true;
+}
+
+static void select_row(struct pane *pane, int key)
+{
+    const size_t rows = pane->snapshot.result.row_count;
+    size_t *const selected = &live_of(pane)->selected;
+    *selected = (*selected + (key == INPUT_UP || key == 'k' ? rows - 1 : 1)) % rows;
+}
+
+static void toggle_watch(struct pane *pane, int key)
+{
+    (void)key;
+    struct error error;
+    if (!pane_set_option(pane, "--watch", pane->form.options.watch ? NULL : "", &error))
+        ui_refuse(pane->ui, &error);
+}
+
+static void click(struct pane *pane, struct hit hit)
+{
+    live_of(pane)->selected = hit.index;
+}
+
+static const struct panel panels[PANEL_COUNT + 1] = {
+    [PANEL_VARIANTS] = {.draw = live_variants},         [PANEL_LATENCY] = {.draw = live_latency},
+    [PANEL_CONVERGENCE] = {.draw = live_convergence},   [PANEL_TIMELINE] = {.draw = live_timeline},
+    [PANEL_DECISION] = {.draw = live_decision},         [PANEL_MACHINE] = {.draw = live_machine},
+    [PANEL_WARNING] = {draw_warning, .is_strip = true},
+};
+
+static const struct field *const fields[] = {
+    &workload_field, &in_field,    &out_field,     &rank_field,   &batch_field, &adapters_field,
+    &dtype_field,    &cache_field, &threads_field, &launch_field, &calls_field, NULL,
+};
+
+static const struct action actions[] = {
+    {{INPUT_UP, INPUT_DOWN, 'k', 'j'},
+     "Up Down k j",
+     "Select a variant",
+     {"Up/Down", "Variant", 8},
+     .run = select_row},
+    {{'w'},
+     "w",
+     "Watch: keep measuring, and plot latency over time",
+     {"w", "Watch", 4},
+     .run = toggle_watch},
+    {.run = NULL},
+};
+
+static const struct term glossary[] = {
+    {"speedup", "The baseline's time over this one's, from paired rounds"},
+    {"95% CI", "The range that holds the true speedup, however often one looks"},
+    {"verdict", "Faster or slower beyond a 3% margin; same within it"},
+    {"overhead", "Time over the same kernels without the adapter"},
+    {"roofline", "The share reached of the limit that binds: compute or memory"},
+    {"CV", "The samples' standard deviation over their mean"},
+    {"calls", "Calls that one adapter serves before it is swapped"},
+    {0},
+};
+
+const struct view live_view = {
+    .key = '1',
+    .name = "Live",
+    .panels = panels,
+    .lay_out = lay_out,
+    .command = "run",
+    .options = FOR_RUN,
+    .implied = "--calls",
+    .defaults = (const struct term[]){{"--time", "15s"}, {0}},
+    .is_one_case = true,
+    .state_bytes = sizeof(struct live),
+    .start = start,
+    .agenda = agenda_of,
+    .fields = fields,
+    .first_focus = &rank_field,
+    .actions = actions,
+    .click = click,
+    .exports =
+        (const struct export_kind *const[]){&summary_export, &buckets_export, &series_export, NULL},
+    .glossary = glossary,
+};

@@ -1,0 +1,35 @@
+/* One case, as it is measured. */
+#ifndef TUI_VIEWS_LIVE_LIVE_H
+#define TUI_VIEWS_LIVE_LIVE_H
+
+#include "tui/ui.h"
+
+struct live {
+    size_t selected;                 /* a row of the table */
+    const struct workload *workload; /* that it was selected for */
+};
+
+static inline struct live *live_of(const struct pane *pane)
+{
+    return pane->state;
+}
+
+void live_variants(const struct canvas *canvas, const struct pane *pane);
+void live_latency(const struct canvas *canvas, const struct pane *pane);
+void live_timeline(const struct canvas *canvas, const struct pane *pane);
+void live_convergence(const struct canvas *canvas, const struct pane *pane);
+void live_decision(const struct canvas *canvas, const struct pane *pane);
+void live_machine(const struct canvas *canvas, const struct pane *pane);
+
+/* Says in an empty panel why there are no samples to plot. */
+void live_no_samples(const struct canvas *canvas, const struct pane *pane);
+
+/* The width of a column of variants' names. */
+int live_name_width(const struct pane *pane);
+
+static inline bool live_has_samples(const struct variant_result *variant)
+{
+    return !variant->failed && variant->samples > 0;
+}
+
+#endif

@@ -1,0 +1,174 @@
+#include "tui/widgets/chart.h"
+
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "tui/widgets/box.h"
+#include "tui/widgets/paragraph.h"
+
+#define FAR_APART 4.0
+#define LEAST_SPAN 0.08 /* of the values, so that the ticks' three digits differ */
+#define MARGIN 0.03
+
+enum { LABEL_WIDTH = 8, ROWS_PER_TICK = 3, COLUMNS_PER_TICK = 10, LONGEST_NAME = 14 };
+
+static bool is_known(struct point point)
+{
+    return isfinite(point.x) && isfinite(point.y);
+}
+
+static struct scale fit(const struct chart_axis *axis, double least, double most, double margin)
+{
+    if (axis->kind == CHART_FITTED && least > 0 && most > FAR_APART * least) {
+        const double reach = pow(most / least, margin);
+        return (struct scale){least / reach, most * reach, true, axis->format};
+    }
+    if (axis->kind == CHART_FROM_ZERO) {
+        least = fmin(least, 0);
+        most = fmax(most, 0);
+    }
+    const double size = fmax(fabs(least), fabs(most)), middle = (least + most) / 2;
+    const double reach = (size > 0 ? fmax(most - least, LEAST_SPAN * size) : 1) * (0.5 + margin);
+    return (struct scale){least >= 0 ? fmax(middle - reach, 0) : middle - reach, middle + reach,
+                          false, axis->format};
+}
+
+/* The axis across reaches points that have no value yet. False if none has. */
+static bool find_scales(const struct chart *chart, struct plot *plot)
+{
+    struct point least = {NAN, NAN}, most = least;
+    for (size_t i = 0; i < chart->series_count; i++) {
+        for (size_t j = 0; j < chart->series[i].count; j++) {
+            struct point point = chart->series[i].points[j];
+            if (!isfinite(point.x))
+                continue;
+            point.y = is_known(point) ? point.y : (double)NAN;
+            least = (struct point){fmin(least.x, point.x), fmin(least.y, point.y)};
+            most = (struct point){fmax(most.x, point.x), fmax(most.y, point.y)};
+        }
+    }
+    plot->across = fit(&chart->across, least.x, most.x, 0);
+    plot->value = fit(&chart->down, least.y, most.y, MARGIN);
+    return is_known(least);
+}
+
+static void draw_value_ticks(const struct plot *plot)
+{
+    const int count = int_max(2, plot->area.height / ROWS_PER_TICK + 1);
+    int drawn = 0;
+    plot_value_axis(plot);
+    double tick = scale_next_tick(&plot->value, scale_value(&plot->value, -0.002), count);
+    for (; tick <= plot->value.high; drawn++) {
+        plot_label(plot, plot_row(plot, tick), STYLE_FAINT, tick);
+        tick = scale_next_tick(&plot->value, tick, count);
+    }
+    if (drawn < 2) {
+        plot_label(plot, plot->area.height - 1, STYLE_FAINT, plot->value.low);
+        plot_label(plot, 0, STYLE_FAINT, plot->value.high);
+    }
+}
+
+/* Returns the first column that is still free. */
+static int draw_tick(const struct canvas *edge, const struct plot *plot, double value, int free_x)
+{
+    const struct quantity label = scale_label(&plot->across, value);
+    const int x = scale_step(&plot->across, value, plot->area.width);
+    if (!isfinite(value) || x < free_x || x + 1 + canvas_text_width(label.text) > edge->width)
+        return free_x;
+    canvas_put(edge, x, 0, STYLE_BORDER, U'┴');
+    return canvas_text(edge, x + 1, 0, STYLE_FAINT, label.text) + 1;
+}
+
+static void draw_ticks_across(const struct canvas *edge, const struct plot *plot,
+                              const struct chart *chart)
+{
+    const int count = int_max(3, plot->area.width / COLUMNS_PER_TICK);
+    int free_x = 0;
+    for (size_t i = 0; chart->ticks_at_points && i < chart->series[0].count; i++)
+        free_x = draw_tick(edge, plot, chart->series[0].points[i].x, free_x);
+    double tick = scale_next_tick(&plot->across, scale_value(&plot->across, -0.002), count);
+    while (!chart->ticks_at_points && tick <= plot->across.high * (1 + 1e-9)) {
+        free_x = draw_tick(edge, plot, tick, free_x);
+        tick = scale_next_tick(&plot->across, tick, count);
+    }
+    if (chart->across.name)
+        canvas_print(edge,
+                     int_max(free_x - 1, edge->width - canvas_text_width(chart->across.name) - 2),
+                     0, STYLE_TEXT, " %s ", chart->across.name);
+}
+
+struct tag {
+    double value;
+    const struct chart_series *series;
+};
+
+static int from_the_top(const void *left, const void *right)
+{
+    const struct tag *const a = left, *const b = right;
+    return a->value == b->value ? (int)(a->series - b->series) : 1 - 2 * (a->value > b->value);
+}
+
+/* In the order of the lines' ends, each as near to its own as the others let it. */
+static void draw_names(const struct canvas *margin, const struct plot *plot,
+                       const struct chart *chart)
+{
+    struct tag tags[MAX_CHART_SERIES];
+    int count = 0;
+    for (const struct chart_series *series = chart->series;
+         series < chart->series + chart->series_count; series++) {
+        size_t end = series->name ? series->count : 0;
+        while (end > 0 && !is_known(series->points[end - 1]))
+            end--;
+        if (end > 0)
+            tags[count++] = (struct tag){series->points[end - 1].y, series};
+    }
+    qsort(tags, (size_t)count, sizeof *tags, from_the_top);
+    for (int i = 0, y = -1; i < count; i++) {
+        y = int_max(y + 1, int_min(plot_row(plot, tags[i].value), margin->height - (count - i)));
+        canvas_text(margin, 1, y, tags[i].series->style, tags[i].series->name);
+    }
+}
+
+static int margin_width(const struct chart *chart)
+{
+    int width = 4 + (chart->across.name ? canvas_text_width(chart->across.name) + 2 : 0);
+    for (size_t i = 0; i < chart->series_count; i++)
+        if (chart->series[i].name)
+            width =
+                int_max(width, int_min(canvas_text_width(chart->series[i].name), LONGEST_NAME) + 1);
+    return width;
+}
+
+void chart_draw(const struct canvas *canvas, const struct chart *chart)
+{
+    struct plot plot;
+    const bool has_points = find_scales(chart, &plot);
+    char title[96];
+    text_format(title, sizeof title, "%s%s", chart->down.name,
+                has_points && plot.value.logarithmic ? ", log axis" : "");
+    const struct canvas inside = box_draw(canvas, title, chart->note ? chart->note : "");
+    struct rect room = canvas_rect(&inside);
+    const struct canvas margin = canvas_part(&inside, rect_take_right(&room, margin_width(chart)));
+    plot.area = canvas_part(&inside, rect_take_right(&room, room.width - LABEL_WIDTH));
+    plot.labels = canvas_part(&inside, room);
+    if (!has_points || plot.area.width == 0) {
+        paragraph_placeholder(&inside, has_points ? "no room" : "nothing to plot yet");
+        return;
+    }
+    const struct canvas edge =
+        canvas_part(canvas, (struct rect){BOX_MARGIN + LABEL_WIDTH, canvas->height - 1,
+                                          inside.width - LABEL_WIDTH, 1});
+    draw_value_ticks(&plot);
+    draw_ticks_across(&edge, &plot, chart);
+    for (const struct chart_series *series = chart->series;
+         series < chart->series + chart->series_count; series++) {
+        if (series->is_joined)
+            plot_line(&plot, series->points, series->count, series->style);
+        for (size_t i = 0; i < series->count && series->glyph; i++)
+            if (is_known(series->points[i]))
+                canvas_put(&plot.area,
+                           scale_step(&plot.across, series->points[i].x, plot.area.width),
+                           plot_row(&plot, series->points[i].y), series->style, series->glyph);
+    }
+    draw_names(&margin, &plot, chart);
+}

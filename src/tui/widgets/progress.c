@@ -1,0 +1,27 @@
+#include "tui/widgets/progress.h"
+
+#include "base/text.h"
+#include "base/units.h"
+
+enum { FIGURES_WIDTH = 26, TITLE_WIDTH = 58, WIDTH_FOR_TITLE = 110 };
+
+void progress_draw(const struct canvas *canvas, const struct sweep_progress *progress)
+{
+    const bool is_done = progress->finished >= progress->total;
+    const int title_width = canvas->width >= WIDTH_FOR_TITLE ? TITLE_WIDTH : 0;
+    const int width = int_max(0, canvas->width - FIGURES_WIDTH - title_width - 1);
+    canvas_repeat(canvas, 1, 0, width, STYLE_BORDER, U'┈');
+    canvas_repeat(canvas, 1, 0, (int)(width * progress->fraction),
+                  is_done ? STYLE_GOOD : STYLE_ACCENT, U'■');
+    const int x =
+        canvas_print(canvas, width + 1, 0, STYLE_BOLD, " %3.0f%%", floor(100 * progress->fraction));
+    if (!isnan(progress->left_ns))
+        canvas_print(canvas, x + 2, 0, STYLE_TEXT, "about %s left",
+                     units_minutes(progress->left_ns + 0.999e9).text);
+    const struct case_result *const current = progress->current;
+    const struct canvas rest =
+        canvas_part(canvas, (struct rect){canvas->width - title_width, 0, title_width - 1, 1});
+    if (current)
+        canvas_text_right(&rest, rest.width, 0, STYLE_FAINT,
+                          case_title(current->workload, &current->problem).text);
+}

@@ -1,0 +1,10 @@
+#ifndef TUI_WIDGETS_PROGRESS_H
+#define TUI_WIDGETS_PROGRESS_H
+
+#include "engine/sweep.h"
+#include "tui/canvas.h"
+
+/* One row: a bar, the share done, the time left and, where it fits, the running case. */
+void progress_draw(const struct canvas *canvas, const struct sweep_progress *progress);
+
+#endif
