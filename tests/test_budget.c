@@ -29,21 +29,21 @@ static size_t measure(const char *words)
     return subject;
 }
 
-static enum outcome outcome_of(const char *words)
+static enum grade grade_of(const char *words)
 {
     const size_t row = measure(words);
-    return checks_outcome(checks, budgets_check_row(&budgets, &result, row, checks));
+    return checks_grade(checks, budgets_check_row(&budgets, &result, row, checks));
 }
 
 TEST(each_budget_passes_fails_or_cannot_be_measured)
 {
-    assert_int_equal(outcome_of("--impl fused"), OUTCOME_NONE);
-    assert_int_equal(outcome_of("--impl fused --budget median<2.1ms,p99<=4100us,memory<65MiB"),
-                     OUTCOME_PASSED);
-    assert_int_equal(outcome_of("--impl fused --budget P99~<~3.9~ms --budget real-time"),
-                     OUTCOME_FAILED);
-    assert_int_equal(outcome_of("--impl fused --budget memory<65MB"), OUTCOME_FAILED);
-    assert_int_equal(outcome_of("--impl fused --budget energy,median<1s"), OUTCOME_UNMEASURABLE);
+    assert_int_equal(grade_of("--impl fused"), GRADE_NONE);
+    assert_int_equal(grade_of("--impl fused --budget median<2.1ms,p99<=4100us,memory<65MiB"),
+                     GRADE_PASSED);
+    assert_int_equal(grade_of("--impl fused --budget P99~<~3.9~ms --budget real-time"),
+                     GRADE_FAILED);
+    assert_int_equal(grade_of("--impl fused --budget memory<65MB"), GRADE_FAILED);
+    assert_int_equal(grade_of("--impl fused --budget energy,median<1s"), GRADE_UNMEASURABLE);
     assert_int_equal(budgets.count, 4);
 }
 
@@ -57,22 +57,22 @@ TEST(only_our_kernel_is_judged_unless_rows_are_named)
 
 TEST(a_default_is_shown_and_fails_only_on_request)
 {
-    assert_int_equal(outcome_of("--workload forward --dim 768 --rank 2"), OUTCOME_NONE);
+    assert_int_equal(grade_of("--workload forward --dim 768 --rank 2"), GRADE_NONE);
     char text[128];
     check_describe(&checks[0], text, sizeof text);
     assert_string_equal(text, "median < 500 us (default): failed, at 2.00 ms");
-    assert_int_equal(outcome_of("--workload ewc --rank 2 --budget default"), OUTCOME_FAILED);
-    assert_int_equal(outcome_of("--workload ewc --rank 4 --budget default"), OUTCOME_NONE);
+    assert_int_equal(grade_of("--workload ewc --rank 2 --budget default"), GRADE_FAILED);
+    assert_int_equal(grade_of("--workload ewc --rank 4 --budget default"), GRADE_NONE);
 }
 
 TEST(group_means_prove_no_p99_that_a_slow_call_could_break)
 {
     const size_t row = measure("--impl fused");
     result.variants[row].calls_per_sample = 10;
-    assert_int_equal(budget_check_row((struct budget){METRIC_P99, 5e6}, &result, row).outcome,
-                     OUTCOME_UNMEASURABLE);
-    assert_int_equal(budget_check_row((struct budget){METRIC_P99, 5e7}, &result, row).outcome,
-                     OUTCOME_PASSED);
+    assert_int_equal(budget_check_row((struct budget){METRIC_P99, 5e6}, &result, row).grade,
+                     GRADE_UNMEASURABLE);
+    assert_int_equal(budget_check_row((struct budget){METRIC_P99, 5e7}, &result, row).grade,
+                     GRADE_PASSED);
 }
 
 static struct remark advice_on(enum metric metric, double limit)

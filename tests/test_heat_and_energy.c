@@ -83,8 +83,8 @@ TEST(a_hot_chip_gets_a_pause_that_is_not_counted_as_sampling)
     assert_near((double)result->sampled_ns / 1e9, 4, 0.05);
     assert_near(result->variants[0].ns.max, CALL_NS, 100);
     unsigned marks = 0;
-    for (size_t i = 0; i < result->course.count; i++)
-        marks += (result->course.periods[i].marks & PERIOD_COOLED) != 0;
+    for (size_t i = 0; i < result->timeline.count; i++)
+        marks += (result->timeline.periods[i].marks & PERIOD_COOLED) != 0;
     assert_int_equal(marks, 1);
 }
 

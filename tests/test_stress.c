@@ -33,8 +33,8 @@ TEST(a_sustained_run_lasts_as_asked_and_ties_its_slowdown_to_the_clock)
     const struct stress_verdict verdict = sustain(0.3, 100 * NS_PER_S);
     const struct case_result *const result = &machine.snapshot.result;
     assert_near((double)result->elapsed_ns / 1e9, 100, 0.02);
-    assert_int_equal(result->course.count, 10);
-    assert_int_equal(verdict.outcome, OUTCOME_FAILED);
+    assert_int_equal(result->timeline.count, 10);
+    assert_int_equal(verdict.grade, GRADE_FAILED);
     assert_near(verdict.throughput.value, 0.715 / 0.985 - 1, 0.005);
     assert_contains(verdict.cause, "The clock fell 27.4%");
     assert_contains(verdict.cause, "from 54 to 90 C");
@@ -43,32 +43,32 @@ TEST(a_sustained_run_lasts_as_asked_and_ties_its_slowdown_to_the_clock)
 TEST(a_steady_run_passes)
 {
     const struct stress_verdict verdict = sustain(0.01, 10 * NS_PER_S);
-    assert_int_equal(verdict.outcome, OUTCOME_PASSED);
+    assert_int_equal(verdict.grade, GRADE_PASSED);
     assert_contains(verdict.cause, "The clock held");
 }
 
 TEST(a_run_too_short_for_its_calls_is_not_judged)
 {
-    assert_int_equal(sustain(0, 10 * NS_PER_MS).outcome, OUTCOME_UNMEASURABLE);
+    assert_int_equal(sustain(0, 10 * NS_PER_MS).grade, GRADE_UNMEASURABLE);
 }
 
-static enum outcome contest(double speedup, double p99_rise)
+static enum grade contest(double speedup, double p99_rise)
 {
     static struct case_result result = {.stop = STOP_TIME, .rules.antagonism = ANTAGONISM_CORES};
     result.variants[0].ns.p99 = CALL_NS;
     result.variants[1].ns.p99 = CALL_NS * (1 + p99_rise);
     result.variants[1].versus[VERSUS_BASELINE].speedup =
         (struct estimate){speedup, speedup, speedup};
-    return stress_judge(&result, limits).outcome;
+    return stress_judge(&result, limits).grade;
 }
 
 TEST(either_limit_fails_a_contested_test)
 {
-    assert_int_equal(contest(0.71, 0.99), OUTCOME_PASSED);
-    assert_int_equal(contest(0.69, 0), OUTCOME_FAILED);
-    assert_int_equal(contest(1, 1.01), OUTCOME_FAILED);
-    assert_int_equal(contest(1, NAN), OUTCOME_UNMEASURABLE);
-    assert_int_equal(contest(0.5, NAN), OUTCOME_FAILED);
+    assert_int_equal(contest(0.71, 0.99), GRADE_PASSED);
+    assert_int_equal(contest(0.69, 0), GRADE_FAILED);
+    assert_int_equal(contest(1, 1.01), GRADE_FAILED);
+    assert_int_equal(contest(1, NAN), GRADE_UNMEASURABLE);
+    assert_int_equal(contest(0.5, NAN), GRADE_FAILED);
 }
 
 TEST(each_test_takes_the_subject_alone_and_never_pauses)

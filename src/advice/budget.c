@@ -44,10 +44,10 @@ const char *latency_class_name(double step_ns)
 struct check budget_check(struct budget budget, double value, const char *lack)
 {
     if (isnan(value))
-        return (struct check){budget, value, OUTCOME_UNMEASURABLE, .note = lack};
+        return (struct check){budget, value, GRADE_UNMEASURABLE, .note = lack};
     const bool holds =
         metric_kinds[budget.metric].is_floor ? value > budget.limit : value < budget.limit;
-    return (struct check){budget, value, .outcome = holds ? OUTCOME_PASSED : OUTCOME_FAILED};
+    return (struct check){budget, value, .grade = holds ? GRADE_PASSED : GRADE_FAILED};
 }
 
 static struct check check_median(struct budget budget, const struct latency *ns)
@@ -63,7 +63,7 @@ struct check budget_check_overhead(struct budget budget, struct estimate overhea
     struct check check = budget_check(budget, overhead.value,
                                       "it takes the layer workload, with base or dense in --impl");
     if (!isnan(overhead.value) && !(overhead.high < budget.limit || overhead.low >= budget.limit)) {
-        check.outcome = OUTCOME_UNMEASURABLE;
+        check.grade = GRADE_UNMEASURABLE;
         check.note = "the limit lies within its interval";
     }
     return check;
@@ -142,12 +142,12 @@ size_t budgets_check_row(const struct budgets *budgets, const struct case_result
     return count;
 }
 
-enum outcome checks_outcome(const struct check *checks, size_t count)
+enum grade checks_grade(const struct check *checks, size_t count)
 {
-    enum outcome worst = OUTCOME_NONE;
+    enum grade worst = GRADE_NONE;
     for (size_t i = 0; i < count; i++)
-        if (!checks[i].is_advisory && checks[i].outcome > worst)
-            worst = checks[i].outcome;
+        if (!checks[i].is_advisory && checks[i].grade > worst)
+            worst = checks[i].grade;
     return worst;
 }
 
@@ -165,17 +165,17 @@ void check_describe(const struct check *check, char *text, size_t size)
     const struct metric_kind *const kind = &metric_kinds[check->budget.metric];
     text_format(text, size, "%s %c %s%s: %s", kind->name, kind->is_floor ? '>' : '<',
                 kind->format(check->budget.limit).text, check->is_advisory ? " (default)" : "",
-                outcome_name(check->outcome));
+                grade_name(check->grade));
     if (!isnan(check->value))
         text_append(text, size, ", at %s", kind->format(check->value).text);
     if (check->note)
         text_append(text, size, "; %s", check->note);
 }
 
-const char *outcome_name(enum outcome outcome)
+const char *grade_name(enum grade grade)
 {
-    static const char *const names[] = {[OUTCOME_PASSED] = "passed",
-                                        [OUTCOME_UNMEASURABLE] = "not measurable",
-                                        [OUTCOME_FAILED] = "failed"};
-    return names[outcome];
+    static const char *const names[] = {[GRADE_PASSED] = "passed",
+                                        [GRADE_UNMEASURABLE] = "not measurable",
+                                        [GRADE_FAILED] = "failed"};
+    return names[grade];
 }

@@ -37,12 +37,12 @@ struct budgets {
 };
 
 /* From best to worst. */
-enum outcome { OUTCOME_NONE, OUTCOME_PASSED, OUTCOME_UNMEASURABLE, OUTCOME_FAILED };
+enum grade { GRADE_NONE, GRADE_PASSED, GRADE_UNMEASURABLE, GRADE_FAILED };
 
 struct check {
     struct budget budget;
     double value;
-    enum outcome outcome;
+    enum grade grade;
     const char *note; /* why it cannot be measured, or a doubt; or NULL */
     bool is_advisory; /* a default that nobody asked for: it sets no exit status */
 };
@@ -59,7 +59,7 @@ size_t budgets_check_row(const struct budgets *budgets, const struct case_result
 struct check budget_check_row(struct budget budget, const struct case_result *result, size_t row);
 
 /* The worst that is not advisory. */
-enum outcome checks_outcome(const struct check *checks, size_t count);
+enum grade checks_grade(const struct check *checks, size_t count);
 
 /* The tightest limit on this metric, or NaN. */
 double budgets_limit(const struct budgets *budgets, enum metric metric);
@@ -68,7 +68,7 @@ double budgets_limit(const struct budgets *budgets, enum metric metric);
 void check_describe(const struct check *check, char *text, size_t size);
 
 /* "passed", "failed", "not measurable", or NULL for none. */
-const char *outcome_name(enum outcome outcome);
+const char *grade_name(enum grade grade);
 
 /* For one step of a whole model, fastest first. */
 enum { LATENCY_CLASS_COUNT = 3 };

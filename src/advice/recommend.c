@@ -34,7 +34,7 @@ static void offer_another_row(const struct failure *failure, struct remark *rema
     const struct metric_kind *const kind = &metric_kinds[failure->check.budget.metric];
     for (size_t i = 0; i < result->row_count && !*remark->text; i++) {
         const struct check other = budget_check_row(failure->check.budget, result, i);
-        if (other.outcome == OUTCOME_PASSED && winner_is_candidate(result, i))
+        if (other.grade == GRADE_PASSED && winner_is_candidate(result, i))
             SAY(remark, "%s keeps to it, at %s.", result->variants[i].variant.name,
                 kind->format(other.value).text);
     }
@@ -118,7 +118,7 @@ struct remark recommend(const struct case_result *result, size_t row, const stru
         read_the_roofline, weigh_the_memory, weigh_the_power,   NULL};
     const struct failure failure = {result, &result->variants[row], *check};
     struct remark remark = {""};
-    for (size_t i = 0; check->outcome == OUTCOME_FAILED && advisers[i] && !*remark.text; i++)
+    for (size_t i = 0; check->grade == GRADE_FAILED && advisers[i] && !*remark.text; i++)
         advisers[i](&failure, &remark);
     return remark;
 }

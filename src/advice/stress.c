@@ -72,20 +72,20 @@ static void explain_drift(const struct period *first, const struct period *last,
 static void judge_sustained(const struct case_result *result, struct stress_limits limits,
                             struct stress_verdict *verdict)
 {
-    const struct course *const course = &result->course;
-    if (course->count < LASTING_PERIODS) {
+    const struct timeline *const timeline = &result->timeline;
+    if (timeline->count < LASTING_PERIODS) {
         text_copy(verdict->reason, sizeof verdict->reason,
                   "A tenth of the time held no whole round: give a longer --time.");
         return;
     }
-    const struct period *const first = &course->periods[0], *const last =
-                                                                &course->periods[course->count - 1];
+    const struct period *const first = &timeline->periods[0],
+                               *const last = &timeline->periods[timeline->count - 1];
     verdict->before = first->ns[0];
     verdict->after = last->ns[0];
     const double slowdown = (double)(verdict->after.mean / verdict->before.mean) - 1;
     verdict->throughput.value = 1 / (1 + slowdown) - 1;
     verdict->p99 = (double)(verdict->after.p99 / verdict->before.p99) - 1;
-    verdict->outcome = slowdown > limits.slowdown ? OUTCOME_FAILED : OUTCOME_PASSED;
+    verdict->grade = slowdown > limits.slowdown ? GRADE_FAILED : GRADE_PASSED;
     text_format(
         verdict->reason, sizeof verdict->reason,
         "From the first tenth to the last, the mean call changed by %+.1f%%; the limit is %+.3g%%.",
@@ -109,9 +109,9 @@ static void judge_contested(const struct case_result *result, struct stress_limi
     verdict->throughput = (struct estimate){speedup.value - 1, speedup.low - 1, speedup.high - 1};
     verdict->p99 = contested->ns.p99 / calm->ns.p99 - 1;
     if (-verdict->throughput.value > limits.throughput_loss || verdict->p99 > limits.p99_rise)
-        verdict->outcome = OUTCOME_FAILED;
+        verdict->grade = GRADE_FAILED;
     else if (!isnan(verdict->p99))
-        verdict->outcome = OUTCOME_PASSED;
+        verdict->grade = GRADE_PASSED;
 
     char *const reason = verdict->reason;
     text_format(reason, sizeof verdict->reason,
@@ -135,7 +135,7 @@ struct stress_verdict stress_judge(const struct case_result *result, struct stre
                                              [ANTAGONISM_MEMORY] = STRESS_MEMORY,
                                              [ANTAGONISM_CORES] = STRESS_SATURATION};
     struct stress_verdict verdict = {tests[result->rules.antagonism],
-                                     OUTCOME_UNMEASURABLE,
+                                     GRADE_UNMEASURABLE,
                                      {NAN, NAN, NAN},
                                      {NAN, NAN, NAN},
                                      UNKNOWN_ESTIMATE,

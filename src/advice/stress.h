@@ -28,7 +28,7 @@ struct agenda stress_agenda(struct stress *stress);
 /* Changes are fractions, from the first tenth or the calm rounds to the last or the others. */
 struct stress_verdict {
     enum stress_test test;
-    enum outcome outcome;
+    enum grade grade;
     struct period_latency before, after;
     struct estimate throughput; /* only a paired test has an interval */
     double p99;

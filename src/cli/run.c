@@ -71,12 +71,12 @@ static void check_budgets(struct driver *driver, const struct case_result *resul
     for (size_t row = 0; row < result->row_count && result->stop != STOP_ERROR; row++) {
         struct check checks[MAX_CHECKS];
         const size_t count = budgets_check_row(&driver->options->budgets, result, row, checks);
-        const enum outcome outcome = checks_outcome(checks, count);
-        if (outcome == OUTCOME_FAILED)
+        const enum grade grade = checks_grade(checks, count);
+        if (grade == GRADE_FAILED)
             driver->status = STATUS_FAILED;
-        if (!driver->prints_table && outcome > OUTCOME_PASSED)
+        if (!driver->prints_table && grade > GRADE_PASSED)
             fprintf(stderr, "%s\n", case_title(result->workload, &result->problem).text);
-        if (driver->prints_table || outcome > OUTCOME_PASSED)
+        if (driver->prints_table || grade > GRADE_PASSED)
             table_print_checks(driver_notes(driver), result, row, checks, count);
     }
 }

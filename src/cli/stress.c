@@ -20,9 +20,9 @@ static void fill_latency(struct text_row *row, struct period_latency ns)
     text_row_set(row, P99, units_duration((double)ns.p99).text);
 }
 
-static void fill_tenth(const void *course, size_t index, struct text_row *row)
+static void fill_tenth(const void *timeline, size_t index, struct text_row *row)
 {
-    const struct period *const period = &((const struct course *)course)->periods[index];
+    const struct period *const period = &((const struct timeline *)timeline)->periods[index];
     text_row_format(row, PART, "to %s", units_duration((double)period->seconds * NS_PER_S).text);
     fill_latency(row, period->ns[0]);
     text_row_set(row, MHZ, units_number((double)period->mhz).text);
@@ -49,9 +49,9 @@ static void print_test(const struct driver *driver, const struct case_result *re
         printf("Memory pressure from a thread that streams past the cache");
     else
         printf("Saturation, with %zu of %zu CPUs kept busy", busy, cpus);
-    printf(": %s\n", outcome_name(verdict->outcome));
-    const struct text_table tenths = {columns, COLUMNS, result->course.count, fill_tenth,
-                                      &result->course};
+    printf(": %s\n", grade_name(verdict->grade));
+    const struct text_table tenths = {columns, COLUMNS, result->timeline.count, fill_tenth,
+                                      &result->timeline};
     const struct text_table sides = {columns, P99 + 1, 2, fill_side, verdict};
     if (verdict->test == STRESS_SUSTAINED ? tenths.row_count > 0 : !isnan(verdict->before.mean))
         text_table_print(stdout, verdict->test == STRESS_SUSTAINED ? &tenths : &sides,
@@ -70,7 +70,7 @@ static void record(void *context, const struct case_result *result)
     const struct stress_rows rows = {{.facts = engine_facts(driver->engine), .result = result},
                                      stress_judge(result, driver->options->stress_limits)};
     driver_save(driver, stress_columns_of(&rows));
-    if (rows.verdict.outcome == OUTCOME_FAILED || result->stop == STOP_ERROR)
+    if (rows.verdict.grade == GRADE_FAILED || result->stop == STOP_ERROR)
         driver->status = STATUS_FAILED;
     if (driver->prints_table)
         print_test(driver, result, &rows.verdict);

@@ -32,7 +32,7 @@ struct sampling_rules {
 
 enum { LASTING_PERIODS = 10 };
 
-/* Of the case's course. */
+/* Of the case's timeline. */
 static inline int64_t rules_period_ns(const struct sampling_rules *rules)
 {
     return rules->lasts_ns > 0 ? rules->lasts_ns / LASTING_PERIODS : NS_PER_S;

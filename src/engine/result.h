@@ -5,7 +5,7 @@
 #include <time.h>
 
 #include "engine/case.h"
-#include "engine/course.h"
+#include "engine/timeline.h"
 #include "engine/wattmeter.h"
 #include "machine/monitor.h"
 #include "machine/usage.h"
@@ -114,7 +114,7 @@ struct case_result {
     enum energy_source energy_source;
     struct energy idle;
     double antagonists_gbps;
-    struct course course;
+    struct timeline timeline;
 
     size_t row_count;     /* the variants to show; the first is the baseline */
     size_t variant_count; /* those, then the probes */

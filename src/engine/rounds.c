@@ -78,7 +78,8 @@ static struct burst next_burst(const struct sampler *sampler, size_t index)
 }
 
 /* The counters leave out the untimed calls, whose cache misses are the last burst's doing. */
-static bool run_burst(struct sampler *sampler, size_t index, struct burst burst, struct error *error)
+static bool run_burst(struct sampler *sampler, size_t index, struct burst burst,
+                      struct error *error)
 {
     struct round_samples *const samples = &sampler->round[index];
     double *const sample_ns = samples->ns + samples->count;
@@ -102,8 +103,8 @@ static void chart_round(struct sampler *sampler, int64_t end)
     const int64_t period_ns = rules_period_ns(&result->rules), earlier_ns = result->elapsed_ns;
     const struct vitals vitals = sampler_vitals(sampler);
     for (size_t i = 0; i < result->variant_count; i++)
-        course_add_samples(sampler->period, i, sampler->round[i].ns, sampler->round[i].count);
-    course_add_round(sampler->period, &vitals);
+        timeline_add_samples(sampler->period, i, sampler->round[i].ns, sampler->round[i].count);
+    timeline_add_round(sampler->period, &vitals);
     result->elapsed_ns = end - sampler->began_ns;
     if (result->elapsed_ns / period_ns == earlier_ns / period_ns)
         return;
@@ -112,8 +113,8 @@ static void chart_round(struct sampler *sampler, int64_t end)
         sampler->period->marks |= PERIOD_PREEMPTED;
     sampler->period_usage = result->usage;
     sampler->period_sampled_ns = result->sampled_ns;
-    course_close_period(&result->course, sampler->period, result->variant_count,
-                        (double)result->elapsed_ns / NS_PER_S);
+    timeline_close_period(&result->timeline, sampler->period, result->variant_count,
+                          (double)result->elapsed_ns / NS_PER_S);
 }
 
 enum round_end { ROUND_KEPT, ROUND_DROPPED, ROUND_FAILED };
@@ -153,7 +154,8 @@ bool rounds_run(struct sampler *sampler, struct error *error)
     const uint64_t suspensions = suspensions_count(sampler->link->suspensions);
     if (!warm_up(sampler, error))
         return false;
-    while (result->stop == STOP_RUNNING && !sampler_is_held(sampler) && !sampler_must_cool(sampler)) {
+    while (result->stop == STOP_RUNNING && !sampler_is_held(sampler) &&
+           !sampler_must_cool(sampler)) {
         const enum round_end end = run_round(sampler, suspensions, error);
         antagonists_switch(sampler->antagonists, false);
         if (end != ROUND_KEPT) {

@@ -20,8 +20,10 @@ static void lay_out(struct sampler *sampler, const struct platform *platform)
     for (size_t i = 0; i < count; i++)
         sampler->round[i].ns = arena_take(
             &sampler->arena, (size_t)MAX_BURSTS_PER_ROUND * MAX_BURST_SAMPLES, sizeof(double));
-    sampler->period = arena_take(&sampler->arena, 1, course_open_bytes(count));
-    sampler->antagonists_buffer = arena_take(&sampler->arena, 1, antagonists_bytes(sampler->spec->rules.antagonism, platform->cache_bytes));
+    sampler->period = arena_take(&sampler->arena, 1, timeline_open_bytes(count));
+    sampler->antagonists_buffer =
+        arena_take(&sampler->arena, 1,
+                   antagonists_bytes(sampler->spec->rules.antagonism, platform->cache_bytes));
 }
 
 bool sampler_bytes(const struct case_spec *spec, const struct platform *platform, size_t *bytes,
@@ -42,7 +44,8 @@ static void summarise(struct sampler *sampler)
     tally_summarise(sampler->tallies, sampler->snapshot);
     roofline_place(&sampler->roofline, sampler->link->platform, result);
     for (size_t i = 0; sampler->has_counters && i < result->variant_count; i++) {
-        result->variants[i].instructions_per_cycle = counters_instructions_per_cycle(&sampler->counted[i]);
+        result->variants[i].instructions_per_cycle =
+            counters_instructions_per_cycle(&sampler->counted[i]);
         result->variants[i].cache_hit_rate = counters_cache_hit_rate(&sampler->counted[i]);
     }
     if (sampler->antagonists)
@@ -51,7 +54,8 @@ static void summarise(struct sampler *sampler)
 
 void sampler_publish(struct sampler *sampler, enum phase phase)
 {
-    if (phase == sampler->result->phase && sampler_now(sampler) - sampler->published_ns < PUBLISH_NS)
+    if (phase == sampler->result->phase &&
+        sampler_now(sampler) - sampler->published_ns < PUBLISH_NS)
         return;
     sampler->result->phase = phase;
     if (sampler->tallies)
@@ -65,7 +69,8 @@ bool sampler_must_cool(struct sampler *sampler)
     struct control *const control = sampler->link->control;
     struct cooling *const cooling = &sampler->result->cooling;
     cooling->is_resigned = atomic_load(&control->is_resigned_to_heat);
-    guard_update(cooling, &sampler->spec->rules.guard, sampler_vitals(sampler).celsius, sampler_now(sampler));
+    guard_update(cooling, &sampler->spec->rules.guard, sampler_vitals(sampler).celsius,
+                 sampler_now(sampler));
     atomic_store(&control->is_resigned_to_heat, cooling->is_resigned);
     return cooling->is_on;
 }
@@ -89,7 +94,8 @@ bool sampler_time(struct sampler *sampler, size_t variant, const struct burst *b
 {
     antagonists_switch(sampler->antagonists, sampler->spec->variants[variant].is_antagonised);
     control_enter(sampler->link->control, (int)variant);
-    const bool is_timed = instance_time(&sampler->instance, &sampler->spec->variants[variant], burst, sample_ns, error);
+    const bool is_timed = instance_time(&sampler->instance, &sampler->spec->variants[variant],
+                                        burst, sample_ns, error);
     control_enter(sampler->link->control, -1);
     return is_timed;
 }
@@ -99,8 +105,9 @@ static bool open_antagonists(struct sampler *sampler, struct error *error)
     const struct platform *const platform = sampler->link->platform;
     const enum antagonism kind = sampler->spec->rules.antagonism;
     if (kind != ANTAGONISM_NONE)
-        sampler->antagonists = antagonists_open(kind, platform->topology, sampler->antagonists_buffer,
-                                                antagonists_bytes(kind, platform->cache_bytes), error);
+        sampler->antagonists =
+            antagonists_open(kind, platform->topology, sampler->antagonists_buffer,
+                             antagonists_bytes(kind, platform->cache_bytes), error);
     return kind == ANTAGONISM_NONE || sampler->antagonists;
 }
 
@@ -114,9 +121,11 @@ static bool open_case(struct sampler *sampler, struct error *error)
     lay_out(sampler, setup.platform);
     sampler->result->clock_cost_ns = clock_cost(setup.platform->clock);
     /* They count one thread, so they would mislead on several, or for a device. */
-    sampler->has_counters = sampler->spec->workload->device == DEVICE_CPU && setup.problem->threads == 1 &&
+    sampler->has_counters = sampler->spec->workload->device == DEVICE_CPU &&
+                            setup.problem->threads == 1 &&
                             counters_open(&sampler->counters, sampler->link->open_counter, error);
-    return open_antagonists(sampler, error) && instance_open(&sampler->instance, sampler->spec->workload, &setup, error);
+    return open_antagonists(sampler, error) &&
+           instance_open(&sampler->instance, sampler->spec->workload, &setup, error);
 }
 
 /* Fails only if no row is left to time. */
@@ -128,8 +137,9 @@ static bool verify(struct sampler *sampler, struct error *error)
     for (size_t i = 0; i < result->variant_count && !sampler_is_cancelled(sampler); i++) {
         struct variant_result *const row = &result->variants[i];
         control_enter(sampler->link->control, (int)i);
-        row->failed = row->failed || !instance_verify(&sampler->instance, &sampler->spec->variants[i], &row->facts,
-                                       &row->rel_error, &row->error);
+        row->failed =
+            row->failed || !instance_verify(&sampler->instance, &sampler->spec->variants[i],
+                                            &row->facts, &row->rel_error, &row->error);
         any_passed |= !row->failed && i < result->row_count;
     }
     control_enter(sampler->link->control, -1);

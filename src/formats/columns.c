@@ -178,7 +178,7 @@ static void add_budgets(struct record *record, const struct case_rows *rows, siz
         check_describe(&checks[i], one, sizeof one);
         text_append(all, sizeof all, "%s%s", i ? " | " : "", one);
     }
-    record_text(record, "budget", outcome_name(checks_outcome(checks, count)));
+    record_text(record, "budget", grade_name(checks_grade(checks, count)));
     record_text(record, "budget_checks", all);
 }
 

@@ -11,8 +11,8 @@ static void add_part(struct record *record, const struct stress_rows *rows, size
     char part[24] = "";
     if (rows->verdict.test != STRESS_SUSTAINED) {
         text_copy(part, sizeof part, row == 0 ? "calm" : "contested");
-    } else if (row < result->course.count) {
-        period = result->course.periods[row];
+    } else if (row < result->timeline.count) {
+        period = result->timeline.periods[row];
         text_format(part, sizeof part, "tenth %zu", row + 1);
     }
     record_text(record, "part", part);
@@ -35,14 +35,14 @@ static void fill(const void *source, size_t row, struct record *record)
     record_real(record, "throughput_change_low_pct", 100 * verdict->throughput.low);
     record_real(record, "throughput_change_high_pct", 100 * verdict->throughput.high);
     record_real(record, "p99_change_pct", 100 * verdict->p99);
-    record_text(record, "outcome", outcome_name(verdict->outcome));
+    record_text(record, "outcome", grade_name(verdict->grade));
     record_text(record, "reason", verdict->reason);
     columns_add_machine(record, rows->measured.facts);
 }
 
 struct records stress_columns_of(const struct stress_rows *rows)
 {
-    const size_t tenths = rows->measured.result->course.count;
+    const size_t tenths = rows->measured.result->timeline.count;
     return (struct records){rows->verdict.test == STRESS_SUSTAINED ? tenths + (tenths == 0) : 2,
                             fill, rows};
 }

@@ -5,7 +5,8 @@
 
 static bool write_summary(const struct pane *pane, struct exporter *exporter, struct error *error)
 {
-    const struct case_rows rows = {&pane->facts, &pane->snapshot.result};
+    const struct case_rows rows = {&pane->facts, &pane->snapshot.result,
+                                   &pane->form.options.budgets};
     return exporter_write(exporter, columns_of(&rows), error);
 }
 

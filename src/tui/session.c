@@ -13,7 +13,8 @@ struct engine *session_engine(const struct session *session)
 
 static void log_case(struct session *session, const struct case_result *result)
 {
-    const struct case_rows rows = {session->ui.facts, result};
+    const struct case_rows rows = {session->ui.facts, result,
+                                   &session->ui.measuring->form.options.budgets};
     for (size_t i = 0; i < EXPORT_FORMAT_COUNT; i++)
         if (session->logs[i] &&
             !exporter_write(session->logs[i], columns_of(&rows), &session->lost_rows))

@@ -1,13 +1,13 @@
-#include "engine/course.h"
+#include "engine/timeline.h"
 
 #include <string.h>
 
-size_t course_open_bytes(size_t variant_count)
+size_t timeline_open_bytes(size_t variant_count)
 {
     return sizeof(struct open_period) + variant_count * sizeof(struct period_samples);
 }
 
-void course_add_samples(struct open_period *open, size_t variant, const double *ns, size_t count)
+void timeline_add_samples(struct open_period *open, size_t variant, const double *ns, size_t count)
 {
     struct period_samples *const samples = &open->samples[variant];
     for (size_t i = 0; i < count; i++) {
@@ -16,7 +16,7 @@ void course_add_samples(struct open_period *open, size_t variant, const double *
     }
 }
 
-void course_add_round(struct open_period *open, const struct vitals *vitals)
+void timeline_add_round(struct open_period *open, const struct vitals *vitals)
 {
     open->rounds++;
     open->celsius = fmax(open->celsius, vitals->celsius);
@@ -34,14 +34,15 @@ static struct period_latency latency_of(const struct period_samples *samples)
                                    (float)histogram_percentile(histogram, 990)};
 }
 
-void course_close_period(struct course *course, struct open_period *open, size_t variant_count,
-                         double seconds)
+void timeline_close_period(struct timeline *timeline, struct open_period *open,
+                           size_t variant_count, double seconds)
 {
     if (open->rounds == 0)
         return;
-    if (course->count == COURSE_PERIODS)
-        memmove(course->periods, course->periods + 1, --course->count * sizeof(struct period));
-    struct period *const period = &course->periods[course->count++];
+    if (timeline->count == TIMELINE_PERIODS)
+        memmove(timeline->periods, timeline->periods + 1,
+                --timeline->count * sizeof(struct period));
+    struct period *const period = &timeline->periods[timeline->count++];
     *period = (struct period){
         .seconds = (float)seconds,
         .celsius = open->celsius > 0 ? (float)open->celsius : NAN,
@@ -50,5 +51,5 @@ void course_close_period(struct course *course, struct open_period *open, size_t
     };
     for (size_t i = 0; i < variant_count; i++)
         period->ns[i] = latency_of(&open->samples[i]);
-    memset(open, 0, course_open_bytes(variant_count));
+    memset(open, 0, timeline_open_bytes(variant_count));
 }

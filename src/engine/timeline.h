@@ -1,13 +1,13 @@
 /* How latency and the machine went over a case, period by period, in memory that does not grow. */
-#ifndef ENGINE_COURSE_H
-#define ENGINE_COURSE_H
+#ifndef ENGINE_TIMELINE_H
+#define ENGINE_TIMELINE_H
 
 #include "machine/vitals.h"
 #include "stats/histogram.h"
 #include "stats/moments.h"
 #include "workloads/workload.h"
 
-enum { COURSE_PERIODS = 240 };
+enum { TIMELINE_PERIODS = 240 };
 
 /* What else happened in a period. */
 enum { PERIOD_COOLED = 1 << 0, PERIOD_PAUSED = 1 << 1, PERIOD_PREEMPTED = 1 << 2 };
@@ -23,9 +23,9 @@ struct period {
 };
 
 /* The newest periods, oldest first. One in which no round ended is left out. */
-struct course {
+struct timeline {
     size_t count;
-    struct period periods[COURSE_PERIODS];
+    struct period periods[TIMELINE_PERIODS];
 };
 
 /* The period under way. Zeroed means empty. */
@@ -40,12 +40,12 @@ struct open_period {
     } samples[]; /* of each variant */
 };
 
-size_t course_open_bytes(size_t variant_count);
-void course_add_samples(struct open_period *open, size_t variant, const double *ns, size_t count);
-void course_add_round(struct open_period *open, const struct vitals *vitals);
+size_t timeline_open_bytes(size_t variant_count);
+void timeline_add_samples(struct open_period *open, size_t variant, const double *ns, size_t count);
+void timeline_add_round(struct open_period *open, const struct vitals *vitals);
 
 /* Adds the period if it had a round, and empties it. */
-void course_close_period(struct course *course, struct open_period *open, size_t variant_count,
-                         double seconds);
+void timeline_close_period(struct timeline *timeline, struct open_period *open,
+                           size_t variant_count, double seconds);
 
 #endif
