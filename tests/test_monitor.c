@@ -1,3 +1,5 @@
+#include <stdatomic.h>
+
 #include "base/text.h"
 #include "base/thread.h"
 #include "support/tree.h"
@@ -191,6 +193,29 @@ TREE_TEST(workers_share_a_monitor_that_polls_by_itself)
     }
 }
 
+static void count_call(void *calls, const struct vitals *vitals)
+{
+    (void)vitals;
+    atomic_fetch_add((atomic_uint *)calls, 1);
+}
+
+TREE_TEST(with_nothing_to_tell_and_no_span_the_thread_only_polls)
+{
+    atomic_uint calls = 0;
+    const struct monitor_config config = {.sysroot = tree->root.text,
+                                          .clock = &system_clock,
+                                          .listen = count_call,
+                                          .context = &calls};
+    struct monitor *const monitor = monitor_open(&config, &tree->error);
+    require(monitor && monitor_start(monitor, &tree->error));
+    while (atomic_load(&calls) < 2)
+        clock_sleep(NS_PER_MS);
+    struct machine_readings readings;
+    monitor_read(monitor, &readings);
+    monitor_close(monitor);
+    assert_true(readings.polls >= 2);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -203,6 +228,7 @@ int main(void)
         tree_test(broken_counters_give_no_share),
         tree_test(history_keeps_the_newest_values),
         tree_test(workers_share_a_monitor_that_polls_by_itself),
+        tree_test(with_nothing_to_tell_and_no_span_the_thread_only_polls),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

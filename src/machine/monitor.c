@@ -1,6 +1,7 @@
 #include "machine/monitor.h"
 
 #include <errno.h>
+#include <math.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <time.h>
@@ -9,14 +10,16 @@
 #include "machine/panel.h"
 #include "machine/span.h"
 
+#define TICK_NS (NS_PER_S / MONITOR_TICKS_PER_POLL)
+
 /* The locks are taken in the order of their fields. */
 struct monitor {
     pthread_mutex_t sensor_lock;
     struct panel panel;
 
     pthread_mutex_t lock; /* is never held while a file is read */
-    pthread_cond_t closed;
-    bool is_closing, has_thread;
+    pthread_cond_t changed;
+    bool is_closing, has_thread, needs_ticks;
     pthread_t thread;
     struct machine_readings readings;
 
@@ -43,7 +46,7 @@ struct monitor *monitor_open(const struct monitor_config *config, struct error *
         return NULL;
     pthread_mutex_init(&monitor->sensor_lock, NULL);
     pthread_mutex_init(&monitor->lock, NULL);
-    init_monotonic_condition(&monitor->closed);
+    init_monotonic_condition(&monitor->changed);
     if (!panel_open(&monitor->panel, config, error)) {
         monitor_close(monitor);
         return NULL;
@@ -77,6 +80,21 @@ static void add_if_running(struct monitor *monitor, struct slot *slot, enum mome
         sample_span(monitor, slot, moment, span_add);
 }
 
+/* To wake costs more than to read, so an idle monitor wakes only for a listener that gains. */
+static void plan_ticks(struct monitor *monitor)
+{
+    const struct board *const board = &monitor->panel.board;
+    bool needs_ticks =
+        board->config.listen && !(isnan(board->vitals.joules) && isnan(board->vitals.mhz));
+    for (size_t i = 0; i < board->config.spans; i++)
+        needs_ticks |= monitor->slots[i].span.is_open;
+    pthread_mutex_lock(&monitor->lock);
+    if (needs_ticks && !monitor->needs_ticks)
+        pthread_cond_signal(&monitor->changed);
+    monitor->needs_ticks = needs_ticks;
+    pthread_mutex_unlock(&monitor->lock);
+}
+
 static void read_sensors(struct monitor *monitor, enum moment moment)
 {
     const struct board *const board = &monitor->panel.board;
@@ -89,6 +107,7 @@ static void read_sensors(struct monitor *monitor, enum moment moment)
         monitor->readings = board->readings;
         pthread_mutex_unlock(&monitor->lock);
     }
+    plan_ticks(monitor);
     const struct vitals vitals = board->vitals;
     pthread_mutex_unlock(&monitor->sensor_lock);
     if (board->config.listen)
@@ -105,15 +124,17 @@ void monitor_poll(struct monitor *monitor)
     read_sensors(monitor, AT_POLL);
 }
 
-/* False as soon as the monitor closes. */
-static bool await_next_tick(struct monitor *monitor)
+/* Waits for the next tick that is needed, or for the poll. False as soon as the monitor closes. */
+static bool await_reading(struct monitor *monitor, int64_t poll_ns)
 {
-    const int64_t due_ns = clock_now(&system_clock) + NS_PER_S / MONITOR_TICKS_PER_POLL;
-    const struct timespec due = {due_ns / NS_PER_S, due_ns % NS_PER_S};
     pthread_mutex_lock(&monitor->lock);
-    int outcome = 0;
-    while (!monitor->is_closing && outcome != ETIMEDOUT)
-        outcome = pthread_cond_timedwait(&monitor->closed, &monitor->lock, &due);
+    for (int outcome = 0; !monitor->is_closing && outcome != ETIMEDOUT;) {
+        const int64_t ticks =
+            monitor->needs_ticks ? (poll_ns - clock_now(&system_clock)) / TICK_NS : 0;
+        const int64_t due_ns = poll_ns - ticks * TICK_NS;
+        const struct timespec due = {due_ns / NS_PER_S, due_ns % NS_PER_S};
+        outcome = pthread_cond_timedwait(&monitor->changed, &monitor->lock, &due);
+    }
     const bool is_open = !monitor->is_closing;
     pthread_mutex_unlock(&monitor->lock);
     return is_open;
@@ -121,8 +142,13 @@ static bool await_next_tick(struct monitor *monitor)
 
 static void *poll_until_closed(void *monitor)
 {
-    for (uint64_t tick = 1; await_next_tick(monitor); tick++)
-        read_sensors(monitor, tick % MONITOR_TICKS_PER_POLL ? AT_TICK : AT_POLL);
+    int64_t poll_ns = clock_now(&system_clock) + NS_PER_S;
+    while (await_reading(monitor, poll_ns)) {
+        const int64_t now_ns = clock_now(&system_clock);
+        read_sensors(monitor, now_ns < poll_ns ? AT_TICK : AT_POLL);
+        if (now_ns >= poll_ns)
+            poll_ns = now_ns + NS_PER_S;
+    }
     return NULL;
 }
 
@@ -142,12 +168,12 @@ void monitor_close(struct monitor *monitor)
         return;
     pthread_mutex_lock(&monitor->lock);
     monitor->is_closing = true;
-    pthread_cond_signal(&monitor->closed);
+    pthread_cond_signal(&monitor->changed);
     pthread_mutex_unlock(&monitor->lock);
     if (monitor->has_thread)
         pthread_join(monitor->thread, NULL);
     panel_close(&monitor->panel);
-    pthread_cond_destroy(&monitor->closed);
+    pthread_cond_destroy(&monitor->changed);
     pthread_mutex_destroy(&monitor->lock);
     pthread_mutex_destroy(&monitor->sensor_lock);
     free(monitor);
@@ -178,6 +204,7 @@ void monitor_begin_span(struct monitor *monitor, size_t span)
         .cpu = slot->span.is_open ? slot->span.cpu : cpu,
         .child = slot->span.child,
     };
+    plan_ticks(monitor);
     sample_span(monitor, slot, AT_EDGE, span_resume);
     pthread_mutex_unlock(&monitor->sensor_lock);
 }

@@ -30,7 +30,10 @@ struct monitor;
 /* Takes a first reading. Fails on a sysroot that is no folder, or an unknown named sensor. */
 struct monitor *monitor_open(const struct monitor_config *config, struct error *error);
 
-/* Polls once a second, and ticks between, on a thread of its own. Without it, tests call these. */
+/*
+ * Polls once a second on a thread of its own. It ticks between while a span is open, or while
+ * there is a listener and a clock or energy to tell it of. Without it, tests call the next two.
+ */
 bool monitor_start(struct monitor *monitor, struct error *error);
 void monitor_tick(struct monitor *monitor); /* the cheap sensors, for the vitals and the spans */
 void monitor_poll(struct monitor *monitor); /* all of them, for the readings too */
