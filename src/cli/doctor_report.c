@@ -146,8 +146,7 @@ void doctor_print_noise(FILE *stream, const struct noise *noise)
     }
     char text[1024], causes[512];
     text_format(text, sizeof text,
-                "Speedup %sx (95%% CI %s-%s) over %.0f rounds: %s. A call takes %s, or %s at p99, "
-                "with a CV of %s.",
+                "Speedup %sx (95%% CI %s-%s) over %.0f rounds: %s. Median %s, p99 %s, CV %s.",
                 units_ratio(noise->speedup.value).text, units_ratio(noise->speedup.low).text,
                 units_ratio(noise->speedup.high).text, (double)noise->rounds,
                 verdict_name(noise->verdict), units_duration(noise->ns.median).text,
