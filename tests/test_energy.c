@@ -160,6 +160,11 @@ TREE_TEST(no_meter_gives_no_joules)
     assert_no_reading(&readings.battery.stored, "does not say");
     assert_true(isnan(tree->vitals.battery_wh));
 
+    open_machine(tree, "ryzen_tccd");
+    readings = tree_poll(tree);
+    assert_no_reading(&readings.power, "stands still");
+    assert_no_reading(&readings.energy, "stands still");
+
     open_machine(tree, "bare_vm");
     readings = tree_poll(tree);
     assert_no_reading(&readings.power, "no RAPL or battery");

@@ -4,6 +4,8 @@
 
 #include "machine/probe.h"
 
+#define STILL_COUNTER "the energy counter stands still: use a real machine"
+
 struct energy {
     bool rapl_has_answered;
     enum energy_source last_source;
@@ -42,6 +44,11 @@ static void show_energy(struct energy *energy, const struct meter *meter, struct
     gauge_set(&board->readings.energy, board->vitals.joules, source, source);
     gauge_set(&board->readings.power, watts, source,
               isnan(meter->joules) ? source : "waiting for a second reading");
+    /* Nothing runs on no power. Some hypervisors show counters that they never advance. */
+    if (watts == 0)
+        gauge_set(&board->readings.power, (double)NAN, NULL, STILL_COUNTER);
+    if (watts == 0 && energy->joules == 0)
+        gauge_set(&board->readings.energy, (double)NAN, NULL, STILL_COUNTER);
     energy->has_start = !isnan(meter->joules);
     energy->start_joules = energy->joules;
     energy->start_ns = meter->at_ns;

@@ -14,6 +14,7 @@ struct vitals {
     /*
      * Since the monitor opened. It is NaN while the meter is silent, and then goes on from where
      * it was. So the energy of a stretch that holds a NaN, or a change of source, is unknown.
+     * So is that of a second in which it stands still.
      */
     double joules;
     double battery_watts;      /* the whole machine's, while it runs on a battery */
