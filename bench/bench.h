@@ -35,6 +35,7 @@ size_t bench_cpu_count(void);
 const char *bench_met(bool is_met);
 
 void bench_verdicts(void);
+void bench_compare(void);
 void bench_harness(void);
 void bench_kernels(void);
 void bench_avx2(void);

@@ -15,6 +15,7 @@ static const struct section {
     {"avx2", "our AVX2 kernels against OpenBLAS's Haswell kernel", bench_avx2, true},
     {"ceilings", "arithmetic peaks and read bandwidths", bench_ceilings, true},
     {"verdicts", "false alarms, and slow-downs found, in 100 runs each", bench_verdicts, true},
+    {"compare", "false alarms and regressions found between exports", bench_compare, true},
     {"harness", "the cost of a sample, and memory over a simulated hour", bench_harness, true},
     {"screen", "how fast the live screen answers, and what it costs", bench_screen, true},
     {"gpu", "our CUDA kernels against cuBLAS", bench_gpu, false},
