@@ -4,9 +4,9 @@
 #include "base/sizes.h"
 #include "base/text.h"
 #include "formats/model_config.h"
+#include "model/preset.h"
+#include "support/sources.h"
 #include "support/tree.h"
-
-#define PUBLIC_MODELS SOURCE_DIR "/../shared/data/models"
 
 #define WIDTHS "\"hidden_size\": 96, \"intermediate_size\": 200, \"num_hidden_layers\": 3"
 #define SIZES WIDTHS ", \"num_attention_heads\": 16, \"vocab_size\": 1000"
@@ -79,6 +79,11 @@ TREE_TEST(each_type_has_its_own_defaults)
         {CONFIG("mistral", ""), "q_proj 96x96 k_proj 96x48 "},
         {CONFIG("mistral", ", \"num_key_value_heads\": null"), "k_proj 96x96 "},
         {CONFIG("qwen2", ""), "q_proj 96x96 k_proj 96x96 "},
+        {CONFIG("qwen2", ", \"num_attention_heads\": 48"), "q_proj 96x96 k_proj 96x64 "},
+        {CONFIG("falcon", ""), "query_key_value 96x108 dense 96x96 dense_h_to_4h 96x384 "},
+        {CONFIG("falcon", ", \"multi_query\": false"), "query_key_value 96x288 "},
+        {CONFIG("RefinedWeb", ", \"n_head_kv\": 2"), "query_key_value 96x120 "},
+        {CONFIG("gpt2", ", \"n_inner\": 50"), "c_fc 96x50 c_proj 50x96 "},
         {CONFIG("qwen3", ""), "q_proj 96x2048 k_proj 96x2048 "},
         {CONFIG("gemma", ""), "q_proj 96x4096 k_proj 96x4096 "},
         {CONFIG("gemma2", ""), "q_proj 96x4096 k_proj 96x1024 "},
@@ -89,6 +94,62 @@ TREE_TEST(each_type_has_its_own_defaults)
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_shapes(read_text(tree, cases[i][0]), cases[i][1]);
+}
+
+TEST(other_families_have_their_own_layers)
+{
+    static const char *const cases[][2] = {
+        {"falcon", "query_key_value 32x64 dense 32x32 dense_h_to_4h 32x128 dense_4h_to_h 128x32 "},
+        {"gpt_neox", "32x96 dense 32x32 dense_h_to_4h 32x48 dense_4h_to_h 48x32 embed_out 32x100 "},
+        {"roberta", "value 32x32 dense 32x32 dense 32x48 dense 48x32 dense 32x32 "},
+        {"t5", "v 32x24 o 24x32 wi 32x48 wo 48x32 wi 32x48 wo 48x32 lm_head"},
+        {"gemma3", "out_proj 16x16 fc1 16x24 fc2 24x16 "},
+        {"qwen3_moe", "down_proj 48x32 gate 32x6 gate_proj 32x12 up_proj 32x12 down_proj 12x32 "},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct path path;
+        text_format(path.text, sizeof path.text, MODEL_DATA "/configs/%s.json", cases[i][0]);
+        const struct model model = read_path(path.text);
+        assert_shapes(model, cases[i][1]);
+        assert_string_equal(model.name, cases[i][0]);
+        assert_false(model.is_llama_decoder);
+    }
+}
+
+TREE_TEST(only_some_experts_run_and_only_some_blocks_have_them)
+{
+    const struct model model = read_text(
+        tree,
+        CONFIG(
+            "qwen3_moe",
+            ", \"num_hidden_layers\": 8, \"decoder_sparse_step\": 2, \"mlp_only_layers\": [1, 2]"));
+    const struct model_layer *const dense = &model.layers[4], *const expert = &model.layers[8];
+    assert_true(dense->role == ROLE_BLOCK && dense->count == 5 && dense->per_token == 5);
+    assert_true(expert->role == ROLE_EXPERT && expert->count == 384 && expert->per_token == 24);
+    assert_true(model_has_in_block(&model, expert, 3) && !model_has_in_block(&model, expert, 1));
+}
+
+TREE_TEST(presets_are_found_whatever_their_case_unless_a_model_is_there)
+{
+    for (size_t i = 0; i < preset_count; i++)
+        assert_string_equal(source_load(WORDS(.model = preset_name(i)))->model.name,
+                            preset_name(i));
+    const struct model *const model = &source_load(WORDS(.model = "LLAMA-3.2-1b"))->model;
+    assert_true(model->is_llama_decoder && model->sizes[SIZE_HEAD_DIM] == 64);
+    /* The published count, less the 33 norms. */
+    assert_near(model_weights(model), 1235814400 - 33 * 2048, 0);
+    source_assert_refused(WORDS(.model = "qwen3-8"), "qwen3-8", "did you mean 'Qwen3-8B'");
+    source_assert_refused(WORDS(.model = "meta-llama/Meta-Llama-3-8B-Instruct"), "Instruct",
+                          "'Llama-3-8B'");
+
+    require(chdir(tree->root.text) == 0);
+    tree_write(tree, "gpt2/results.csv", "");
+    assert_string_equal(source_load(WORDS(.model = "gpt2"))->model.type, "gpt2");
+    tree_write(tree, "gpt2/config.json", LLAMA(""));
+    assert_string_equal(source_load(WORDS(.model = "gpt2"))->model.type, "llama");
+    tree_write(tree, "gpt2/config.json", "{");
+    source_assert_refused(WORDS(.model = "gpt2"), "gpt2/config.json", "bad JSON");
+    require(chdir("/") == 0);
 }
 
 TREE_TEST(untidy_files_give_the_same_layers)
@@ -148,6 +209,8 @@ TREE_TEST(bad_content_is_named)
         {LLAMA(", \"hidden_size\": 18446744073709551712"), "from 1 to 1048576"},
         {LLAMA(", \"head_dim\": 1048576"), "q_proj would be 96x16777216"},
         {LLAMA(", \"hidden_size\": 100"), "add head_dim"},
+        {CONFIG("mixtral", ", \"num_experts_per_tok\": 9"), "only 8 experts"},
+        {CONFIG("bert", ", \"add_cross_attention\": true"), "add_cross_attention"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         tree_write(tree, "config.json", cases[i][0]);
@@ -183,26 +246,64 @@ TEST(a_long_path_leaves_room_for_the_cause)
     assert_contains(error.message, "x.json: No such file");
 }
 
+/* The rows of the table for one file, each after a line break. */
+static struct path rows_of(const char *file, const struct model *model)
+{
+    struct path rows = {""};
+    for (size_t i = 0; i < model->layer_count; i++) {
+        const struct model_layer *const layer = &model->layers[i];
+        text_append(rows.text, sizeof rows.text, "\n%s\t%s\t%zu\t%zu\t%zu\t%s", file, layer->module,
+                    layer->in, layer->out, layer->count, model_role_name(model, layer));
+    }
+    return rows;
+}
+
+static void assert_rows(const char *table, const char *name, const struct model *model)
+{
+    char file[64];
+    text_format(file, sizeof file, "configs/%s.json", name);
+    const struct path rows = rows_of(file, model);
+    assert_contains(table, rows.text);
+    const char *const start = strstr(table, rows.text);
+    assert_ptr_equal(start + 1, strstr(table, file));
+    assert_true(start[strlen(rows.text)] == '\n' && !strstr(start + strlen(rows.text), file));
+}
+
+/* A public config, and the preset of the same model. */
+static const char *const known_models[][2] = {
+    {"bert-base-uncased", NULL},      {"falcon-7b-legacy", NULL},
+    {"flan-t5-base", NULL},           {"gemma2-2b", "Gemma-2-2B"},
+    {"gemma3-4b", "Gemma-3-4B"},      {"gpt2", "GPT2"},
+    {"llama-3-8b", "Llama-3-8B"},     {"llama-3.2-3b", "Llama-3.2-3B"},
+    {"mixtral-8x7b", "Mixtral-8x7B"}, {"phi3-mini-128k", "Phi-3-mini"},
+    {"qwen2.5-0.5b", "Qwen2.5-0.5B"}, {"qwen3-0.6b", "Qwen3-0.6B"},
+};
+
+TEST(presets_give_the_expected_layers)
+{
+    char *const table = file_read(MODEL_DATA "/expected_layers.tsv");
+    for (size_t i = 0; i < COUNT_OF(known_models); i++)
+        if (known_models[i][1])
+            assert_rows(table, known_models[i][0],
+                        &source_load(WORDS(.model = known_models[i][1]))->model);
+    free(table);
+}
+
 TEST(public_configs_give_the_expected_layers)
 {
-    static const char *const names[] = {"gemma2-2b",    "gemma3-4b",      "llama-3-8b",
-                                        "llama-3.2-3b", "phi3-mini-128k", "qwen2.5-0.5b",
-                                        "qwen3-0.6b"};
     if (access(PUBLIC_MODELS, R_OK) != 0)
         skip();
-    char *const table = file_read(PUBLIC_MODELS "/expected_layers.tsv");
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        char file[64], rows[2048] = "";
-        text_format(file, sizeof file, "configs/%s.json", names[i]);
-        const struct model model = read_path(path_join(PUBLIC_MODELS, file).text);
-        for (size_t j = 0; j < model.layer_count; j++) {
-            const struct model_layer *const layer = &model.layers[j];
-            text_append(rows, sizeof rows, "\n%s\t%s\t%zu\t%zu\t%zu\t%s", file, layer->module,
-                        layer->in, layer->out, layer->count,
-                        layer->role == ROLE_HEAD ? "head" : "block");
-        }
-        assert_contains(table, rows);
-        assert_ptr_equal(strstr(table, rows) + 1, strstr(table, file));
+    char *const table = file_read(MODEL_DATA "/expected_layers.tsv");
+    for (size_t i = 0; i < COUNT_OF(known_models); i++) {
+        struct path path;
+        text_format(path.text, sizeof path.text, PUBLIC_MODELS "/configs/%s.json",
+                    known_models[i][0]);
+        const struct model model = read_path(path.text);
+        assert_rows(table, known_models[i][0], &model);
+        if (known_models[i][1])
+            assert_memory_equal(model.sizes,
+                                source_load(WORDS(.model = known_models[i][1]))->model.sizes,
+                                sizeof model.sizes);
     }
     free(table);
 }
@@ -212,11 +313,15 @@ int main(void)
     const struct CMUnitTest tests[] = {
         tree_test(llama_has_seven_layers_a_block_and_a_head),
         tree_test(each_type_has_its_own_defaults),
+        cmocka_unit_test(other_families_have_their_own_layers),
+        tree_test(only_some_experts_run_and_only_some_blocks_have_them),
+        tree_test(presets_are_found_whatever_their_case_unless_a_model_is_there),
         tree_test(untidy_files_give_the_same_layers),
         tree_test(folders_and_cache_folders_lead_to_the_config),
         tree_test(bad_content_is_named),
         tree_test(files_of_another_kind_are_named),
         cmocka_unit_test(a_long_path_leaves_room_for_the_cause),
+        cmocka_unit_test(presets_give_the_expected_layers),
         cmocka_unit_test(public_configs_give_the_expected_layers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

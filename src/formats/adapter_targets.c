@@ -106,6 +106,13 @@ static bool choose_default_targets(const struct search *search)
 
 static bool refuse_targets(const struct search *search, const char *unmatched)
 {
+    const bool chooses_blocks = !name_set_is_empty(&search->config->blocks);
+    if (!unmatched[0] && (chooses_blocks || !name_set_is_empty(&search->config->excluded)))
+        return FAIL(search->error,
+                    "no module of %.40s is among the targets and passes %s: give the model that it "
+                    "was made for",
+                    search->model->name,
+                    chooses_blocks ? "layers_to_transform" : "exclude_modules");
     char known[256] = " ";
     for (size_t i = 0; i < search->model->layer_count; i++) {
         const char *const module = search->model->layers[i].module, *const dot =

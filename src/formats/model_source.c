@@ -58,15 +58,13 @@ static bool ask_for_model(const struct adapter_config *config, struct error *err
     const char *const base = is_given(config->base_model) ? config->base_model : "its base model";
     size_t preset;
     preset_find(base, &preset);
+    error_format(error,
+                 "this config holds no sizes, and no weights lie beside it: add --model with the "
+                 "config.json of %.100s",
+                 base);
     if (strcasestr(base, preset_name(preset)))
-        return FAIL(error,
-                    "this config holds no sizes, and no weights lie beside it: add --model with "
-                    "the config.json of %.100s, or --model %s",
-                    base, preset_name(preset));
-    return FAIL(error,
-                "this config holds no sizes, and no weights lie beside it: add --model with the "
-                "config.json of %.100s",
-                base);
+        error_format(error, "%s (the nearest preset is %s)", error->message, preset_name(preset));
+    return false;
 }
 
 static bool load_bare_config(const struct adapter_files *files, struct adapter_config *config,

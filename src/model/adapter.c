@@ -54,11 +54,11 @@ bool adapter_add(struct adapter *adapter, const struct adapter_module *module, s
             error,
             "its modules are of over %d kinds, by name, shape, rank and scale: that is the limit",
             ADAPTER_MAX_GROUPS);
-    /* Pages that are never touched cost nothing. */
-    if (!adapter->modules)
-        adapter->modules = error_calloc(ADAPTER_MAX_GROUPS * sizeof *module, error);
-    if (!adapter->modules)
-        return false;
+    struct adapter_module *const grown =
+        realloc(adapter->modules, (adapter->module_count + 1) * sizeof *grown);
+    if (!grown)
+        return FAIL(error, "no memory is left for its modules: close other programs");
+    adapter->modules = grown;
     size_t place = adapter->module_count++;
     for (; place > 0 && adapter->modules[place - 1].layer > module->layer; place--)
         adapter->modules[place] = adapter->modules[place - 1];
@@ -116,8 +116,12 @@ double adapter_arithmetic_share(const struct adapter *adapter, const struct mode
 void adapter_override(struct adapter *adapter, size_t rank, double alpha, bool rslora)
 {
     const size_t count = adapter->module_count;
-    for (size_t i = 0; i < count; i++)
-        adapter->has_tensors &= rank == 0 || rank == adapter->modules[i].rank;
+    for (size_t i = 0; i < count; i++) {
+        if (rank == 0 || rank == adapter->modules[i].rank)
+            continue;
+        adapter->has_tensors = false;
+        adapter_note(adapter->assumed, "rank %zu in place of the adapter's own", rank);
+    }
     adapter->module_count = 0;
     for (size_t i = 0; i < count; i++) {
         struct adapter_module module = adapter->modules[i];

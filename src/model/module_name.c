@@ -53,12 +53,20 @@ enum layer_role module_name_role(const char *name)
         const char *glob;
         enum layer_role role;
     } signs[] = {
-        {"*vision_tower*", ROLE_VISION}, {"*vision_model*", ROLE_VISION},
-        {"*visual[._]*", ROLE_VISION},   {"*[._]experts[._][0-9]*", ROLE_EXPERT},
-        {"*_exps", ROLE_EXPERT},         {"*_moe[._]gate", ROLE_ROUTER},
-        {"*mlp[._]gate", ROLE_ROUTER},   {"*ffn_gate_inp", ROLE_ROUTER},
-        {"*lm_head", ROLE_HEAD},         {"*embed_out", ROLE_HEAD},
-        {"output", ROLE_HEAD},           {"*pooler[._]dense", ROLE_POOLER},
+        {"*vision_tower*", ROLE_VISION},
+        {"*vision_model*", ROLE_VISION},
+        {"*visual[._]*", ROLE_VISION},
+        {"*[._]experts[._][0-9]*", ROLE_EXPERT},
+        {"*_exps", ROLE_EXPERT},
+        {"*_moe[._]gate", ROLE_ROUTER},
+        {"*mlp[._]gate", ROLE_ROUTER},
+        {"*ffn_gate_inp", ROLE_ROUTER},
+        {"*lm_head", ROLE_HEAD},
+        {"*embed_out", ROLE_HEAD},
+        {"output", ROLE_HEAD},
+        {"*classifier*", ROLE_HEAD},
+        {"score", ROLE_HEAD},
+        {"*pooler[._]dense", ROLE_POOLER},
     };
     for (size_t i = 0; i < COUNT_OF(signs); i++)
         if (fnmatch(signs[i].glob, name, 0) == 0)

@@ -1,0 +1,129 @@
+#include "fuzz/trial.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/sizes.h"
+#include "formats/model_source.h"
+#include "formats/tensor_values.h"
+#include "workloads/problem.h"
+
+#define FIXTURE_MODEL SOURCE_DIR "/tests/data/models/written/dora/config.json"
+
+#define HOLD(condition) hold(condition, #condition)
+
+enum { MOST_VALUES = 4096, MOST_MODULES = 2000, DATA_BYTES = 40000 };
+
+static void hold(bool holds, const char *condition)
+{
+    if (holds)
+        return;
+    fprintf(stderr, "This does not hold: %s\n", condition);
+    abort();
+}
+
+static struct path save(const char *folder, const char *name, const void *start, size_t start_size,
+                        const uint8_t *data, size_t size)
+{
+    const struct path path = path_join(folder, name);
+    unlink(path.text);
+    FILE *const file = fopen(path.text, "we");
+    HOLD(file);
+    HOLD(fwrite(start, 1, start_size, file) == start_size);
+    HOLD(size == 0 || fwrite(data, 1, size, file) == size);
+    HOLD(fclose(file) == 0);
+    return path;
+}
+
+static bool is_shape(size_t in, size_t out)
+{
+    return size_min(in, out) >= 1 && size_max(in, out) <= MAX_DIMENSION;
+}
+
+static void check_module(const struct adapter *adapter, const struct adapter_module *module,
+                         const struct model *model)
+{
+    HOLD(is_shape(module->in, module->out) && module->rank >= 1 && module->rank <= MAX_RANK);
+    HOLD(isfinite(module->scale) && module->count >= 1);
+    HOLD(module->per_token >= 0 && module->per_token <= (double)module->count);
+    if (module->layer != ADAPTER_NO_LAYER) {
+        const struct model_layer *const layer = &model->layers[module->layer];
+        HOLD(module->layer < model->layer_count && module->count <= layer->count);
+        HOLD(module->in == layer->in && module->out == layer->out);
+    }
+    if (!adapter->has_tensors || module->rank * size_max(module->in, module->out) > MOST_VALUES)
+        return;
+    /* Exactly as large as promised, so that the sanitizer sees any write past them. */
+    float *const a = malloc(module->rank * module->in * sizeof *a);
+    float *const b = malloc(module->rank * module->out * sizeof *b);
+    struct error error;
+    HOLD(a && b);
+    HOLD(tensor_values_read_module(adapter, module, a, b, &error) || strstr(error.message, "NaN"));
+    free(a);
+    free(b);
+}
+
+/* The model's modules, or 0 on failure. */
+static size_t load(struct model_words words, bool *is_read)
+{
+    struct model model;
+    struct adapter adapter;
+    struct error error = {""};
+    if (!model_source_load(&words, &model, &adapter, &error)) {
+        HOLD(error.message[0] && !strchr(error.message, '\n') && !adapter.modules);
+        return 0;
+    }
+    HOLD(model.layer_count <= MODEL_MAX_LAYERS && (!words.adapter || adapter.module_count > 0));
+    for (size_t i = 0; i < model.layer_count; i++) {
+        const struct model_layer *const layer = &model.layers[i];
+        HOLD(is_shape(layer->in, layer->out) && layer->count >= 1 &&
+             layer->per_token <= layer->count);
+    }
+    for (size_t i = 0; i < adapter.module_count; i++)
+        check_module(&adapter, &adapter.modules[i], &model);
+    adapter_free(&adapter);
+    *is_read = true;
+    return model_modules(&model);
+}
+
+static bool load_weights(const struct path *path)
+{
+    bool is_read = false;
+    load((struct model_words){.adapter = path->text}, &is_read);
+    if (is_read)
+        load((struct model_words){.model = FIXTURE_MODEL, .adapter = path->text}, &is_read);
+    return is_read;
+}
+
+/* A bare header gets its length and some data, so that a change of its size need not spoil it. */
+bool trial_safetensors(const char *folder, const uint8_t *data, size_t size)
+{
+    const bool is_bare = size > 0 && data[0] == '{';
+    uint8_t length[8];
+    for (size_t i = 0; i < sizeof length; i++)
+        length[i] = (uint8_t)(size >> (8 * i));
+    const struct path path =
+        save(folder, "trial.safetensors", length, is_bare ? sizeof length : 0, data, size);
+    HOLD(!is_bare || truncate(path.text, (off_t)(size + DATA_BYTES)) == 0);
+    return load_weights(&path);
+}
+
+bool trial_gguf(const char *folder, const uint8_t *data, size_t size)
+{
+    const struct path path = save(folder, "trial.gguf", "", 0, data, size);
+    return load_weights(&path);
+}
+
+bool trial_config(const char *folder, const uint8_t *data, size_t size)
+{
+    const struct path path = save(folder, "trial.json", "", 0, data, size);
+    bool is_read = false;
+    const size_t modules = load((struct model_words){.model = path.text}, &is_read);
+    if (modules == 0)
+        load((struct model_words){.model = FIXTURE_MODEL, .adapter = path.text}, &is_read);
+    else if (modules <= MOST_MODULES)
+        load((struct model_words){.model = path.text, .targets = "all-linear"}, &is_read);
+    return is_read;
+}
