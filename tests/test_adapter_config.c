@@ -97,8 +97,8 @@ TREE_TEST(what_is_assumed_or_left_out_is_said)
 TREE_TEST(bad_configs_are_named)
 {
     static const char *const cases[][2] = {
-        {"{'peft_type': 'IA3'}", "peft_type is IA3"},
-        {"{'fine_tune_type': 'full'}", "fine_tune_type is full"},
+        {"{'peft_type': 'IA3'}", "peft_type is 'IA3'"},
+        {"{'fine_tune_type': 'full'}", "fine_tune_type is 'full'"},
         {PEFT("'use_qalora': true"), "use_qalora"},
         {PEFT("'use_bdlora': {'nblocks': 2}"), "use_bdlora"},
         {PEFT("'arrow_config': {'top_k': 3}"), "arrow_config"},

@@ -20,7 +20,7 @@ enum { RANK = SHARED_COLUMNS, SCALE, PARAMETERS, BYTES };
     }
 
 static const struct text_column layer_columns[] = {
-    SHARED_HEADINGS, {"a token", false, 2, 0}, {"weights", false, 1, 0}};
+    SHARED_HEADINGS, {"per token", false, 2, 0}, {"weights", false, 1, 0}};
 static const struct text_column module_columns[] = {SHARED_HEADINGS,
                                                     {"rank", false, 0, 0},
                                                     {"scale", false, 0, 0},

@@ -31,7 +31,7 @@ static bool check_method(const json_t *json, const char *key, struct error *erro
     const json_t *const method = json_file_get(json, key);
     const char *const name = json_is_string(method) ? json_string_value(method) : "not text";
     if (method && strcasecmp(name, "lora") != 0 && strcmp(name, "dora") != 0)
-        return FAIL(error, "its %s is %.40s: only LoRA adapters are read", key, name);
+        return FAIL(error, "its %s is '%.40s': only LoRA adapters are read", key, name);
     for (size_t i = 0; i < COUNT_OF(variants); i++)
         if (is_set(json_object_get(json, variants[i])))
             return FAIL(error,

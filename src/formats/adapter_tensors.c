@@ -90,6 +90,13 @@ static bool check_fit(struct reading *reading, const struct tensor_pair *pair,
            FAIL(error, "it has only %zu of %s", layer->count, layer->module);
 }
 
+/* Completes an error that says how they differ. */
+static bool refuse_model(const struct model *model, struct error *error)
+{
+    return FAIL(error, "the adapter does not fit %.40s: %s; give the model that it was trained on",
+                model->name, error->message);
+}
+
 /* Outside the blocks, an adapter may have modules that the config does not list: a classifier. */
 static bool place_module(struct reading *reading, const struct tensor_pair *pair,
                          struct adapter_module *module, struct error *error)
@@ -101,9 +108,7 @@ static bool place_module(struct reading *reading, const struct tensor_pair *pair
                is_in_block = strcmp(form.text, pair->module) != 0;
     if (place.layer || (has_model && is_in_block)) {
         if (!check_fit(reading, pair, place, error))
-            return FAIL(error,
-                        "the adapter does not fit %.40s: %s; give the model that it was trained on",
-                        model->name, error->message);
+            return refuse_model(model, error);
         *module = adapter_module_on(model, place.layer, pair->count);
         return true;
     }
@@ -151,10 +156,8 @@ bool adapter_tensors_apply(struct tensor_file *file, struct adapter_config *conf
     understood = understood && tensor_pairs_visit(file, take_pair, &reading, adapter, error);
     for (size_t i = 0; i < COUNT_OF(components); i++)
         adapter_config_free(&reading.component_configs[i]);
-    if (understood && model->layer_count > 0 && adapter->modules[0].layer == ADAPTER_NO_LAYER)
-        return FAIL(error,
-                    "the adapter does not fit %.40s: it has no %.100s; give the model that it was "
-                    "trained on",
-                    model->name, adapter->modules[0].module);
-    return understood;
+    if (!understood || model->layer_count == 0 || adapter->modules[0].layer != ADAPTER_NO_LAYER)
+        return understood;
+    error_format(error, "it has no %.100s", adapter->modules[0].module);
+    return refuse_model(model, error);
 }

@@ -21,14 +21,14 @@ static bool is_given(const char *word)
 static bool load_model(const char *word, struct model *model, struct error *error)
 {
     size_t preset;
-    const bool is_preset = preset_find(word, &preset),
-               exists = hub_holds(word[0] == '/' ? "" : ".", word);
+    const bool is_preset = preset_find(word, &preset);
     if (model_config_read(word, model, error))
         return true;
-    if (is_preset && !(exists && hub_holds(word, "config.json"))) {
+    if (is_preset && !hub_holds(word, "config.json")) {
         preset_build(preset, model);
         return true;
     }
+    const bool exists = hub_holds(word[0] == '/' ? "" : ".", word);
     if (!exists && !strstr(word, ".json"))
         error_format(error, "%s, or name a preset; did you mean '%s'? (`loraprof list` has them)",
                      error->message, preset_name(preset));
@@ -53,9 +53,9 @@ static bool load_targets(const struct model_words *words, const struct model *mo
     return loaded || FAIL(error, "--targets: %s", error->message);
 }
 
-static bool ask_for_model(const struct adapter_config *config, struct error *error)
+static bool ask_for_model(const char *named, struct error *error)
 {
-    const char *const base = is_given(config->base_model) ? config->base_model : "its base model";
+    const char *const base = named && named[0] ? named : "its base model";
     size_t preset;
     preset_find(base, &preset);
     error_format(error,
@@ -77,7 +77,7 @@ static bool load_bare_config(const struct adapter_files *files, struct adapter_c
     adapter->format = config->writer == CONFIG_MLX ? "MLX" : "PEFT";
     const bool loaded = model->layer_count > 0
                             ? adapter_targets_apply(config, model, adapter, error)
-                            : ask_for_model(config, error);
+                            : ask_for_model(config->base_model, error);
     return loaded || input_file_blame(files->config.text, error);
 }
 
@@ -117,11 +117,13 @@ static bool load_adapter(const struct model_words *words, struct model *model,
         return FAIL(error, "--rslora changes an adapter's scale only with an alpha: add --alpha");
     if (!adapter_files_find(words->adapter, &files, error))
         return false;
-    const bool loaded =
-        (!files.config.text[0] || adapter_config_read(files.config.text, &config, error) ||
-         input_file_blame(files.config.text, error)) &&
-        (files.weights.text[0] ? load_tensors : load_bare_config)(&files, &config, model, adapter,
-                                                                  error);
+    bool loaded;
+    if (files.config.text[0] && !adapter_config_read(files.config.text, &config, error))
+        loaded = input_file_blame(files.config.text, error);
+    else if (files.weights.text[0])
+        loaded = load_tensors(&files, &config, model, adapter, error);
+    else
+        loaded = load_bare_config(&files, &config, model, adapter, error);
     adapter_config_free(&config);
     text_copy(adapter->name, sizeof adapter->name, files.name);
     adapter_override(adapter, words->rank, words->alpha, words->rslora);
