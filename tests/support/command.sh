@@ -5,6 +5,7 @@ scratch=$(mktemp -d)
 background=
 trap '[[ -z $background ]] || kill -KILL "$background"; rm -rf "$scratch"' EXIT
 cd "$scratch"
+export XDG_STATE_HOME=$scratch/state XDG_CONFIG_HOME=$scratch/config
 
 fail() {
     echo "FAIL at line ${BASH_LINENO[-2]}: $*" >&2

@@ -1,0 +1,132 @@
+#include "base/save.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+enum { MOST_LINKS = 16 };
+
+bool save_path(enum home home, const char *name, struct path *path, struct error *error)
+{
+    static const struct {
+        const char *variable, *fallback;
+    } homes[] = {{"XDG_CONFIG_HOME", ".config"}, {"XDG_STATE_HOME", ".local/state"}};
+    const char *const chosen = getenv(homes[home].variable), *const user = getenv("HOME");
+    if (chosen && chosen[0] == '/')
+        text_format(path->text, sizeof path->text, "%s/loraprof/%s", chosen, name);
+    else if (user && user[0] == '/')
+        text_format(path->text, sizeof path->text, "%s/%s/loraprof/%s", user, homes[home].fallback,
+                    name);
+    else
+        return FAIL(error, "there is no home to keep %s in: set HOME or %s", name,
+                    homes[home].variable);
+    return true;
+}
+
+static bool fail_to_save(const char *path, struct error *error)
+{
+    const bool is_full = errno == ENOSPC || errno == EDQUOT || errno == EFBIG;
+    return FAIL(error, "cannot save %.300s (%s): %s", path, strerror(errno),
+                is_full ? "free some space"
+                        : "make its folder writable, or move it with its XDG_ variable");
+}
+
+static struct path folder_of(const char *path)
+{
+    struct path folder = {"."};
+    const char *const slash = strrchr(path, '/');
+    if (slash)
+        text_format(folder.text, sizeof folder.text, "%.*s", (int)(slash - path) + (slash == path),
+                    path);
+    return folder;
+}
+
+static bool make_folders(const char *path)
+{
+    struct path folder = folder_of(path);
+    for (char *slash = folder.text; (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        mkdir(folder.text, 0700);
+        *slash = '/';
+    }
+    return mkdir(folder.text, 0700) == 0 || errno == EEXIST;
+}
+
+/* Unlike realpath(), it follows a link to a file that does not exist yet. */
+static struct path follow_links(const char *path)
+{
+    struct path at;
+    text_copy(at.text, sizeof at.text, path);
+    for (int links = 0; links < MOST_LINKS; links++) {
+        struct path target = {""};
+        if (readlink(at.text, target.text, sizeof target.text - 1) <= 0)
+            break;
+        at = target.text[0] == '/' ? target : path_join(folder_of(at.text).text, target.text);
+    }
+    return at;
+}
+
+static bool fill(int file, const char *like, const char *text, size_t length)
+{
+    struct stat status;
+    if (stat(like, &status) == 0 &&
+        (access(like, W_OK) != 0 || fchmod(file, status.st_mode & 0777) != 0))
+        return false;
+    for (size_t done = 0; done < length;) {
+        const ssize_t count = write(file, text + done, length - done);
+        if (count < 0 && errno != EINTR)
+            return false;
+        done += count < 0 ? 0 : (size_t)count;
+    }
+    return fsync(file) == 0;
+}
+
+bool save_atomically(const char *path, const char *text, size_t length, struct error *error)
+{
+    const struct path target = follow_links(path);
+    char draft[PATH_MAX + 8];
+    text_format(draft, sizeof draft, "%s.XXXXXX", target.text);
+    const int file = make_folders(path) ? mkostemp(draft, O_CLOEXEC) : -1;
+    if (file < 0)
+        return fail_to_save(path, error);
+    const bool is_saved =
+        (fill(file, target.text, text, length) && rename(draft, target.text) == 0) ||
+        fail_to_save(path, error);
+    close(file);
+    if (!is_saved)
+        unlink(draft);
+    return is_saved;
+}
+
+int save_lock(const char *path, struct error *error)
+{
+    const int folder =
+        make_folders(path) ? open(folder_of(path).text, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    if (folder < 0)
+        fail_to_save(path, error);
+    else
+        flock(folder, LOCK_EX); /* a file system without locks still gets whole files */
+    return folder;
+}
+
+bool save_set_aside(const char *path, const char *cause, struct error *warning)
+{
+    const struct path target = follow_links(path);
+    char aside[PATH_MAX + 32];
+    unsigned number = 0;
+    do
+        text_format(aside, sizeof aside, "%s.damaged-%u", target.text, ++number);
+    while (access(aside, F_OK) == 0);
+    if (rename(target.text, aside) != 0)
+        return FAIL(warning, "%.200s is damaged (%.160s), and cannot be moved: remove it", path,
+                    cause);
+    error_format(warning, "a damaged file (%.160s) was set aside as %.280s", cause, aside);
+    return true;
+}

@@ -1,0 +1,26 @@
+/* The program's own files: where they live, and how they are replaced. */
+#ifndef BASE_SAVE_H
+#define BASE_SAVE_H
+
+#include "base/error.h"
+#include "base/path.h"
+
+enum home { HOME_CONFIG, HOME_STATE };
+
+/* NAME in our folder under XDG_CONFIG_HOME or XDG_STATE_HOME. Fails where there is no home. */
+bool save_path(enum home home, const char *name, struct path *path, struct error *error);
+
+/*
+ * A reader sees the old file or the new one, and never a part. Folders are made as needed, a
+ * link stays a link, and the file keeps its permissions.
+ */
+bool save_atomically(const char *path, const char *text, size_t length, struct error *error);
+
+/* Holds off other copies of the program from the same folder, until close(). -1 on failure. */
+int save_lock(const char *path, struct error *error);
+
+/* Renames a damaged file, and words a warning with the cause and the new name. False if it stays.
+ */
+bool save_set_aside(const char *path, const char *cause, struct error *warning);
+
+#endif
