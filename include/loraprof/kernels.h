@@ -37,6 +37,10 @@ struct loraprof_settings {
     size_t depth_block;    /* inputs summed before y is stored; at least 1 */
     bool prefetch;         /* fetch the next weights while computing on these */
     bool integer_dot;      /* use VNNI or NEON's dot product where the CPU has it */
+
+    /* These shape the product with W. Any value is safe, and 0 lets the kernel choose. */
+    uint8_t tile_rows, tile_columns; /* the most that a register tile has */
+    uint16_t prefetch_bytes;         /* how far ahead a lone row tile fetches */
 };
 
 struct loraprof_settings loraprof_default_settings(enum loraprof_isa isa);

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "advice/loss.h"
 #include "base/sizes.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -57,35 +58,40 @@ static void explain_lack(const struct case_result *result, struct decision *deci
             result->rounds);
 }
 
-/* Fusing must clear the margin. Where it cannot, the simpler code wins. */
-static enum choice choose_unmerged(struct estimate speedup)
+const char *choice_name(enum choice choice)
 {
-    if (paired_verdict(speedup) == VERDICT_FASTER)
-        return CHOICE_FUSE;
-    return speedup.high <= 1 + PAIRED_MARGIN ? CHOICE_SEPARATE : CHOICE_UNDECIDED;
+    static const char *const names[] = {"fuse", "separate", "merge", "undecided"};
+    return names[choice];
 }
 
-/*
- * `base` stands in for the merged layer: it is the same kernel, and it shares its weights with
- * the unmerged ones, so that where they lie in memory cancels out.
- */
-static void find_saving(const struct evidence *evidence, const struct variant_result *unmerged,
-                        struct decision *decision)
+enum choice decision_choose_unmerged(struct estimate benefit, double threshold)
 {
-    const struct estimate overhead = unmerged->overhead;
-    const double base_ns = evidence->base->ns.round.value;
-    const struct estimate paired = {overhead.value * base_ns, overhead.low * base_ns,
-                                    overhead.high * base_ns};
-    const struct estimate alone = evidence->adapter->ns.round;
+    if (benefit.low > threshold)
+        return CHOICE_FUSE;
+    return benefit.high <= threshold ? CHOICE_SEPARATE : CHOICE_UNDECIDED;
+}
+
+struct adapter_cost decision_adapter_cost(const struct variant_result *bare,
+                                          const struct variant_result *adapted,
+                                          const struct variant_result *alone)
+{
+    const struct estimate paired = estimate_times(adapted->overhead, bare->ns.round.value);
     const bool clear = paired.low > 0 && paired.high <= CLEAR_SAVING * paired.low;
-    const bool contradicts = paired.low > alone.high || paired.high < alone.low;
-    decision->saving_is_estimate = !clear && !contradicts;
-    decision->saving_ns = decision->saving_is_estimate ? alone : paired;
+    const bool contradicts = paired.low > alone->ns.round.high || paired.high < alone->ns.round.low;
+    return clear || contradicts ? (struct adapter_cost){paired, false}
+                                : (struct adapter_cost){alone->ns.round, true};
 }
 
 static double calls_to_repay(double merge_ns, double saving_ns)
 {
     return saving_ns <= 0 ? HUGE_VAL : merge_ns / saving_ns;
+}
+
+struct estimate decision_break_even(struct estimate merge_ns, struct estimate saving_ns)
+{
+    return (struct estimate){calls_to_repay(merge_ns.value, saving_ns.value),
+                             calls_to_repay(merge_ns.low, saving_ns.high),
+                             calls_to_repay(merge_ns.high, saving_ns.low)};
 }
 
 static void explain_merging(struct decision *decision)
@@ -103,12 +109,12 @@ static void explain_merging(struct decision *decision)
                 units_count(ceil(calls.high)).text);
 }
 
-static struct estimate benefit_of(struct estimate speedup)
+struct estimate decision_benefit(struct estimate speedup)
 {
     return (struct estimate){1 - 1 / speedup.value, 1 - 1 / speedup.low, 1 - 1 / speedup.high};
 }
 
-void decision_on_fusing(struct estimate speedup, char *text, size_t size)
+static void explain_fusing(struct estimate benefit, double threshold, char *text, size_t size)
 {
     static const struct {
         const char *answer, *place;
@@ -117,11 +123,15 @@ void decision_on_fusing(struct estimate speedup, char *text, size_t size)
         [CHOICE_SEPARATE] = {"does not pay", "short of"},
         [CHOICE_UNDECIDED] = {"may pay", "astride"},
     };
-    const enum choice choice = choose_unmerged(speedup);
-    const struct estimate benefit = benefit_of(speedup);
+    const enum choice choice = decision_choose_unmerged(benefit, threshold);
     text_format(text, size, "Fusing %s: %+.1f%% (%+.1f to %+.1f) is %s the %.0f%% margin.",
                 words[choice].answer, 100 * benefit.value, 100 * benefit.low, 100 * benefit.high,
-                words[choice].place, 100 * PAIRED_MARGIN);
+                words[choice].place, 100 * threshold);
+}
+
+void decision_on_fusing(struct estimate speedup, char *text, size_t size)
+{
+    explain_fusing(decision_benefit(speedup), MARGIN_BENEFIT, text, size);
 }
 
 static void explain_evidence(const struct evidence *evidence, struct decision *decision)
@@ -143,8 +153,9 @@ static void explain_evidence(const struct evidence *evidence, struct decision *d
             units_count(fused->parameters).text);
 }
 
-/* A merge that rounds is never advised, since nothing here weighs what it loses. */
-static void conclude(enum choice unmerged, uint64_t calls, bool rounds, struct decision *decision)
+/* A merge that loses too much is never advised, however fast. */
+static void conclude(enum choice unmerged, uint64_t calls, bool is_harmful,
+                     struct decision *decision)
 {
     static const char *const headlines[] = {
         [CHOICE_FUSE] = "FUSE",
@@ -154,17 +165,38 @@ static void conclude(enum choice unmerged, uint64_t calls, bool rounds, struct d
     };
     const bool pays = (double)calls > decision->break_even.high;
     const bool may_pay = (double)calls >= decision->break_even.low;
-    const char *headline = pays ? "MERGING IS FASTER BUT LOSSY" : "TOO CLOSE TO CALL";
+    const char *headline = "TOO CLOSE TO CALL";
     decision->choice = CHOICE_UNDECIDED;
-    if (!may_pay || (pays && !rounds)) {
-        decision->choice = pays ? CHOICE_MERGE : unmerged;
-        headline = headlines[decision->choice];
+    if (!may_pay || pays || is_harmful) {
+        decision->choice = pays && !is_harmful ? CHOICE_MERGE : unmerged;
+        headline = may_pay && is_harmful ? "DO NOT MERGE (LOSSY)" : headlines[decision->choice];
     }
     text_format(decision->headline, sizeof decision->headline,
                 "%s at %" PRIu64 " call%s per adapter", headline, calls, calls == 1 ? "" : "s");
 }
 
 void decision_make(const struct case_result *result, uint64_t calls, struct decision *decision)
+{
+    decision_make_over(result, calls, MARGIN_BENEFIT, decision);
+}
+
+static void explain_loss(enum dtype dtype, struct decision *decision)
+{
+    const struct merge_loss *const loss = &decision->loss;
+    if (isnan(loss->survival)) {
+        text_format(decision->caveat, sizeof decision->caveat,
+                    "Merging also rounds the adapter to %s.", dtype_names[dtype]);
+        return;
+    }
+    text_format(decision->caveat, sizeof decision->caveat,
+                "Merging into %s keeps %.0f%% of the adapter.", dtype_names[dtype],
+                fmax(0, 100 * loss->survival));
+    explain(decision, "%s", loss_describe(loss, dtype).text);
+    explain(decision, "%s", loss_describe_assumptions(loss).text);
+}
+
+void decision_make_over(const struct case_result *result, uint64_t calls, double threshold,
+                        struct decision *decision)
 {
     const struct evidence evidence = gather(result);
     *decision = (struct decision){
@@ -174,6 +206,7 @@ void decision_make(const struct case_result *result, uint64_t calls, struct deci
         .merge_ns = UNKNOWN_ESTIMATE,
         .saving_ns = UNKNOWN_ESTIMATE,
         .break_even = UNKNOWN_ESTIMATE,
+        .loss = UNKNOWN_MERGE_LOSS,
         .total_ns = {NAN, NAN, NAN},
     };
     if (!evidence.base || !evidence.separate || !evidence.fused || !evidence.adapter ||
@@ -183,16 +216,19 @@ void decision_make(const struct case_result *result, uint64_t calls, struct deci
     }
 
     const struct estimate speedup = evidence.fused->versus[VERSUS_UNFUSED].speedup;
-    const enum choice unmerged = choose_unmerged(speedup);
+    decision->benefit = decision_benefit(speedup);
+    const enum choice unmerged = decision_choose_unmerged(decision->benefit, threshold);
     const bool fused_leads =
         unmerged == CHOICE_FUSE || (unmerged == CHOICE_UNDECIDED && speedup.value > 1);
-    decision->benefit = benefit_of(speedup);
-    find_saving(&evidence, fused_leads ? evidence.fused : evidence.separate, decision);
-    const struct estimate merge = evidence.merge->ns.round, saving = decision->saving_ns;
+    /* `base` stands in for the merged layer: it shares its weights, so their place cancels out. */
+    const struct adapter_cost cost = decision_adapter_cost(
+        evidence.base, fused_leads ? evidence.fused : evidence.separate, evidence.adapter);
+    const struct estimate merge = evidence.merge->ns.round, saving = cost.ns;
+    decision->saving_ns = saving;
+    decision->saving_is_estimate = cost.is_estimate;
     decision->merge_ns = merge;
-    decision->break_even = (struct estimate){calls_to_repay(merge.value, saving.value),
-                                             calls_to_repay(merge.low, saving.high),
-                                             calls_to_repay(merge.high, saving.low)};
+    decision->break_even = decision_break_even(merge, saving);
+    decision->loss = evidence.merge->facts.loss;
 
     /* All three hang on one time, so that they differ only by what the pairs show. */
     const double merged_ns = evidence.base->ns.round.value * (double)calls;
@@ -201,12 +237,12 @@ void decision_make(const struct case_result *result, uint64_t calls, struct deci
     decision->total_ns[CHOICE_SEPARATE] = fused_leads ? leader_ns * speedup.value : leader_ns;
     decision->total_ns[CHOICE_MERGE] = merged_ns + merge.value;
 
-    conclude(unmerged, calls, result->problem.dtype != DTYPE_F32, decision);
+    const enum dtype dtype = result->problem.dtype;
+    conclude(unmerged, calls, !loss_is_acceptable(&decision->loss, dtype), decision);
     explain_merging(decision);
-    if (result->problem.dtype != DTYPE_F32)
-        text_format(decision->caveat, sizeof decision->caveat,
-                    "Merging also rounds the adapter to %s.", dtype_names[result->problem.dtype]);
-    decision_on_fusing(speedup, decision->reasons[decision->reason_count++],
-                       sizeof decision->reasons[0]);
+    if (dtype != DTYPE_F32)
+        explain_loss(dtype, decision);
+    explain_fusing(decision->benefit, threshold, decision->reasons[decision->reason_count++],
+                   sizeof decision->reasons[0]);
     explain_evidence(&evidence, decision);
 }

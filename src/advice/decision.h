@@ -12,14 +12,16 @@ struct decision {
 
     /* Whole sentences, the weightiest first. */
     size_t reason_count;
-    char reasons[4][192];
-    char caveat[48]; /* what time alone leaves out, or empty; to be shown however little room */
+    char reasons[6][192];
+    char caveat[64]; /* what time alone leaves out, or empty; to be shown however little room */
 
     struct estimate benefit; /* 1 - fused time / separate time */
     struct estimate merge_ns;
     struct estimate saving_ns;  /* per call, once merged */
     bool saving_is_estimate;    /* from the adapter timed alone, as the layer's noise hides it */
     struct estimate break_even; /* calls; INFINITY where merging may never pay */
+
+    struct merge_loss loss; /* unknown where merging does not round */
 
     /* Estimates, by choice, of the time for all the calls. Merging's includes merge_ns. */
     double total_ns[CHOICE_UNDECIDED];
@@ -30,6 +32,33 @@ bool decision_applies(const struct case_result *result);
 
 /* Cheap and pure: a new `calls` per adapter needs no new measurement. Works on a running case. */
 void decision_make(const struct case_result *result, uint64_t calls, struct decision *decision);
+
+/* The same, where fusing must have this benefit, in place of the verdicts' margin. */
+void decision_make_over(const struct case_result *result, uint64_t calls, double threshold,
+                        struct decision *decision);
+
+/* The benefit that a speedup of the verdicts' margin amounts to. */
+#define MARGIN_BENEFIT (1 - 1 / (1 + PAIRED_MARGIN))
+
+/* Fusing must clear the threshold. Where it cannot, the simpler code wins. */
+enum choice decision_choose_unmerged(struct estimate benefit, double threshold);
+struct estimate decision_benefit(struct estimate speedup);
+
+/* What an adapter adds to a call. */
+struct adapter_cost {
+    struct estimate ns;
+    bool is_estimate; /* from the adapter timed alone, as the layer's noise hides it */
+};
+
+struct adapter_cost decision_adapter_cost(const struct variant_result *bare,
+                                          const struct variant_result *adapted,
+                                          const struct variant_result *alone);
+
+/* Calls, or INFINITY where merging may never pay. */
+struct estimate decision_break_even(struct estimate merge_ns, struct estimate saving_ns);
+
+/* "fuse", "separate", "merge" or "undecided". */
+const char *choice_name(enum choice choice);
 
 /* Says whether fusing pays, given the speedup of fused over separate. */
 void decision_on_fusing(struct estimate speedup, char *text, size_t size);

@@ -1,7 +1,5 @@
 #include "advice/remarks.h"
 
-#include <string.h>
-
 #include "advice/decision.h"
 #include "base/text.h"
 
@@ -67,18 +65,14 @@ struct remark remark_on_fusing(const struct case_result *result)
     return remark;
 }
 
-static void add_first_try(struct remark *remark, unsigned disturbances)
+struct remark remark_on_causes(unsigned disturbances)
 {
-    const char *lead = "Measured again, as a first try was disturbed (";
-    for (size_t i = 0; i < DISTURBANCE_COUNT; i++) {
-        if (disturbances & 1u << i) {
-            text_append(remark->text, sizeof remark->text, "%s%s", lead,
+    struct remark remark = {""};
+    for (size_t i = 0; i < DISTURBANCE_COUNT; i++)
+        if (disturbances & 1u << i)
+            text_append(remark.text, sizeof remark.text, "%s%s", *remark.text ? ", " : "",
                         disturbance_kinds[i].phrase);
-            lead = ", ";
-        }
-    }
-    if (disturbances)
-        text_append(remark->text, sizeof remark->text, "). ");
+    return remark;
 }
 
 struct remark remark_on_disturbance(const struct case_result *result)
@@ -89,7 +83,10 @@ struct remark remark_on_disturbance(const struct case_result *result)
     conditions_describe(&result->conditions, causes, sizeof causes);
     if (*causes)
         text_format(remark.text, sizeof remark.text, "Disturbed: %s. ", causes);
-    add_first_try(&remark, result->first_disturbances);
+    if (result->first_disturbances)
+        text_append(remark.text, sizeof remark.text,
+                    "Measured again, as a first try was disturbed (%s). ",
+                    remark_on_causes(result->first_disturbances).text);
     if (cooling->pauses > 0)
         text_append(remark.text, sizeof remark.text, "Paused %u time%s to cool, for %s. ",
                     cooling->pauses, cooling->pauses == 1 ? "" : "s",
@@ -121,10 +118,8 @@ struct quantity remark_on_roof(const struct roof *roof)
 
 bool case_uses_blas(const struct case_result *result)
 {
-    for (size_t row = 0; row < result->row_count; row++) {
-        const char *const name = result->variants[row].variant.implementation->name;
-        if (strstr(name, "blas") || strcmp(name, "dense") == 0)
+    for (size_t row = 0; row < result->row_count; row++)
+        if (implementation_uses_blas(result->variants[row].variant.implementation))
             return true;
-    }
     return false;
 }

@@ -22,6 +22,9 @@ struct remark remark_on_fusing(const struct case_result *result);
 /* What spoiled the case, whether it is a second try, and its pauses to cool. */
 struct remark remark_on_disturbance(const struct case_result *result);
 
+/* As "heat, other tasks". It is no sentence. */
+struct remark remark_on_causes(unsigned disturbances);
+
 /* While a case cools, as "cooling from 83 C to 70, 00:42 at most". It is no sentence. */
 struct remark remark_on_cooling(const struct case_result *result);
 

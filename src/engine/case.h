@@ -24,6 +24,8 @@ struct sampling_rules {
     bool remeasures;   /* once, if the machine disturbed it */
     int64_t energy_ns; /* for each row in the energy phase; 0 for none */
     bool skips_roofline;
+    int64_t delay_ns;  /* before the case begins */
+    int64_t plugin_ns; /* the longest that a plugin may keep the worker; 0 for ever */
 
     /* For stress tests. */
     int64_t lasts_ns; /* by the wall clock, in place of every other rule; or 0 */
@@ -45,9 +47,18 @@ struct case_spec {
     struct variant variants[MAX_VARIANTS]; /* the baseline first, probes last */
     size_t variant_count;
     struct sampling_rules rules;
-    bool isolated; /* run in a child process, which can be stopped in mid-call and may crash */
-    size_t index;  /* in its agenda */
+    bool isolated;   /* run in a silent child process, which can be stopped in mid-call */
+    bool is_untuned; /* the variants keep their settings, whatever the tuner has stored */
+    size_t index;    /* in its agenda */
 };
+
+static inline bool case_has_plugins(const struct case_spec *spec)
+{
+    for (size_t i = 0; i < spec->variant_count; i++)
+        if (spec->variants[i].plugin.path)
+            return true;
+    return false;
+}
 
 struct case_title {
     char text[128];

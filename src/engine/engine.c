@@ -11,6 +11,8 @@
 #include "engine/isolate.h"
 #include "engine/rig.h"
 
+#define DELAY_POLL_NS (100 * NS_PER_MS)
+
 struct worker {
     struct engine *engine;
     size_t index;
@@ -81,7 +83,8 @@ static void publish(void *context, struct snapshot *snapshot)
 {
     struct worker *const worker = context;
     follow_phase(worker, snapshot->result.phase);
-    note_conditions(&snapshot->result, monitor_peek_span(worker->engine->rig.monitor, worker->index));
+    note_conditions(&snapshot->result,
+                    monitor_peek_span(worker->engine->rig.monitor, worker->index));
     post_news(worker, snapshot);
 }
 
@@ -89,6 +92,7 @@ static void stand_aside(void *context, pid_t child)
 {
     struct worker *const worker = context;
     worker->child = child;
+    worker->span = SPAN_UNUSED;
     rig_stand_aside(&worker->engine->rig, worker->own.result.problem.threads);
 }
 
@@ -130,14 +134,15 @@ static void measure(struct worker *worker, const struct case_spec *spec)
     struct rig *const rig = &engine->rig;
     struct case_result *const result = &worker->own.result;
     const struct platform platform = rig_platform(rig, spec->problem.threads);
-    const struct sampler_link link = {&platform, worker->control, &engine->suspensions, publish, worker, NULL};
+    const struct sampler_link link = {&platform, worker->control, &engine->suspensions,
+                                      publish,   worker,          NULL};
     if (topology_pin(&rig->topology, worker->index))
         result->cpu = rig->topology.cpus[worker->index].number;
     result->shared_cache = rig->config.workers > 1;
 
     worker->span = SPAN_UNUSED;
     worker->child = 0;
-    if (spec->isolated)
+    if (spec->isolated || case_has_plugins(spec))
         isolate_run(spec, &link, stand_aside, &worker->own);
     else
         sampler_run(spec, &link, &worker->own);
@@ -147,8 +152,9 @@ static void measure(struct worker *worker, const struct case_spec *spec)
 static bool deserves_another_try(const struct worker *worker)
 {
     const struct case_result *const result = &worker->own.result;
-    return result->rules.remeasures && result->conditions.disturbances && !result->cooling.gave_up &&
-           result->stop != STOP_ERROR && !atomic_load(&worker->control->cancelled);
+    return result->rules.remeasures && result->conditions.disturbances &&
+           !result->cooling.gave_up && result->stop != STOP_ERROR &&
+           !atomic_load(&worker->control->cancelled);
 }
 
 static void measure_twice_at_most(struct worker *worker, const struct case_spec *spec)
@@ -157,10 +163,20 @@ static void measure_twice_at_most(struct worker *worker, const struct case_spec 
     measure(worker, spec);
     if (!deserves_another_try(worker))
         return;
-    const unsigned disturbances = result->conditions.disturbances;
+    const struct case_result first = *result;
     snapshot_init(&worker->own, spec);
-    result->first_disturbances = disturbances;
+    result->first_disturbances = first.conditions.disturbances;
+    for (size_t i = 0; i < first.variant_count; i++)
+        if (first.variants[i].failed)
+            result->variants[i] = first.variants[i];
     measure(worker, spec);
+}
+
+static void delay(const struct worker *worker, int64_t ns)
+{
+    const int64_t end = clock_now(&system_clock) + ns;
+    while (clock_now(&system_clock) < end && !atomic_load(&worker->control->cancelled))
+        clock_sleep(DELAY_POLL_NS);
 }
 
 static void run_case(struct worker *worker, const struct case_spec *spec)
@@ -168,6 +184,7 @@ static void run_case(struct worker *worker, const struct case_spec *spec)
     struct error error;
     size_t bytes;
     snapshot_init(&worker->own, spec);
+    delay(worker, spec->rules.delay_ns);
     if (take_memory(worker, spec, &bytes, &error)) {
         measure_twice_at_most(worker, spec);
         return_memory(worker->engine, bytes);
@@ -214,8 +231,9 @@ static bool open_channels(struct engine *engine, struct error *error)
     void *const shared = mmap(NULL, count * sizeof(struct control), PROT_READ | PROT_WRITE,
                               MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     engine->controls = shared == MAP_FAILED ? NULL : shared;
-    return (engine->news_descriptor >= 0 && engine->controls) || FAIL(error, "cannot set up the workers (%s): raise `ulimit -n` or `ulimit -v`",
-                    strerror(errno));
+    return (engine->news_descriptor >= 0 && engine->controls) ||
+           FAIL(error, "cannot set up the workers (%s): raise `ulimit -n` or `ulimit -v`",
+                strerror(errno));
 }
 
 static bool start_workers(struct engine *engine, struct error *error)
@@ -242,7 +260,8 @@ struct engine *engine_open(const struct engine_config *config, struct error *err
     pthread_mutex_init(&engine->lock, NULL);
     pthread_cond_init(&engine->changed, NULL);
     suspensions_init(&engine->suspensions);
-    if (open_channels(engine, error) && rig_open(&engine->rig, config, relay_vitals, engine, error) && start_workers(engine, error))
+    if (open_channels(engine, error) &&
+        rig_open(&engine->rig, config, relay_vitals, engine, error) && start_workers(engine, error))
         return engine;
     engine_close(engine);
     return NULL;
@@ -306,6 +325,7 @@ void engine_run(struct engine *engine, size_t worker, const struct case_spec *sp
     rig_stand_aside(&engine->rig, spec->problem.threads);
     pthread_mutex_lock(&engine->lock);
     engine->workers[worker].order = *spec;
+    tunings_apply(engine->rig.config.tunings, &engine->workers[worker].order);
     engine->workers[worker].has_order = true;
     engine->workers[worker].has_news = false;
     atomic_store(&engine->controls[worker].cancelled, true);

@@ -2,15 +2,17 @@
 #define ENGINE_ENGINE_H
 
 #include "engine/result.h"
+#include "engine/tunings.h"
 #include "machine/memory.h"
 #include "workloads/catalog.h"
 
 struct engine_config {
     enum device device;
     size_t workers;
-    size_t threads;      /* the most that a planned case asks for */
-    const char *sysroot; /* "" for the real machine */
-    const char *sensor;  /* or NULL */
+    size_t threads;                /* the most that a planned case asks for */
+    const char *sysroot;           /* "" for the real machine */
+    const char *sensor;            /* or NULL */
+    const struct tunings *tunings; /* that engine_run() applies, as they then are; or NULL */
 };
 
 /*

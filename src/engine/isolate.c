@@ -11,8 +11,22 @@
 #include <unistd.h>
 
 #include "base/sizes.h"
+#include "base/units.h"
 
 enum { CANCEL_POLL_MS = 10 };
+
+struct child {
+    pid_t pid;
+    int pipe;
+    const struct case_spec *spec;
+    const struct control *control;
+
+    /* The watchdog counts its own polls, so that time spent stopped by Ctrl-Z is not held against a
+     * plugin. */
+    uint64_t entries;
+    int64_t silent_ns;
+    bool has_hung;
+};
 
 static void send_snapshot(void *context, struct snapshot *snapshot)
 {
@@ -37,6 +51,17 @@ static void reset_signals(void)
     pthread_sigmask(SIG_UNBLOCK, &stops, NULL);
 }
 
+/* What a plugin prints must land neither on the screen nor among exported rows. */
+static void divert_output(bool is_silent)
+{
+    const int nowhere = is_silent ? open("/dev/null", O_RDWR) : -1;
+    if (nowhere >= 0) {
+        dup2(nowhere, STDIN_FILENO);
+        dup2(nowhere, STDERR_FILENO);
+    }
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+}
+
 static _Noreturn void run_child(const struct case_spec *spec, struct sampler_link link, int pipe,
                                 pid_t parent, struct snapshot *snapshot)
 {
@@ -44,6 +69,7 @@ static _Noreturn void run_child(const struct case_spec *spec, struct sampler_lin
     if (getppid() != parent)
         _exit(EXIT_FAILURE);
     reset_signals();
+    divert_output(spec->isolated);
     struct suspensions suspensions;
     suspensions_init(&suspensions);
     link.suspensions = &suspensions;
@@ -61,18 +87,38 @@ static bool has_ended(pid_t child)
     return waitid(P_PID, (id_t)child, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
 }
 
-/* False once the child is gone or the case is cancelled. */
-static bool receive(int pipe, pid_t child, const struct control *control, void *buffer,
-                    size_t bytes)
+/* The plugin that the child is in, or -1. */
+static int plugin_at_work(const struct child *child)
+{
+    const int index = atomic_load(&child->control->variant);
+    return index >= 0 && (size_t)index < child->spec->variant_count &&
+                   child->spec->variants[index].plugin.path
+               ? index
+               : -1;
+}
+
+static bool has_hung(struct child *child)
+{
+    const uint64_t entries = atomic_load(&child->control->entries);
+    const bool is_stuck = entries == child->entries && plugin_at_work(child) >= 0;
+    child->entries = entries;
+    child->silent_ns = is_stuck ? child->silent_ns + CANCEL_POLL_MS * NS_PER_MS : 0;
+    child->has_hung =
+        child->spec->rules.plugin_ns > 0 && child->silent_ns > child->spec->rules.plugin_ns;
+    return child->has_hung;
+}
+
+/* False once the child is gone or has hung, or the case is cancelled. */
+static bool receive(struct child *child, void *buffer, size_t bytes)
 {
     for (size_t received = 0; received < bytes;) {
-        const bool ended = has_ended(child);
-        const int ready = poll(&(struct pollfd){pipe, POLLIN, 0}, 1, CANCEL_POLL_MS);
-        if (atomic_load(&control->cancelled) || (ready == 0 && ended))
+        const bool ended = has_ended(child->pid);
+        const int ready = poll(&(struct pollfd){child->pipe, POLLIN, 0}, 1, CANCEL_POLL_MS);
+        if (atomic_load(&child->control->cancelled) || (ready == 0 && (ended || has_hung(child))))
             return false;
         if (ready <= 0)
             continue;
-        const ssize_t count = read(pipe, (char *)buffer + received, bytes - received);
+        const ssize_t count = read(child->pipe, (char *)buffer + received, bytes - received);
         if (count <= 0)
             return false;
         received += (size_t)count;
@@ -80,64 +126,93 @@ static bool receive(int pipe, pid_t child, const struct control *control, void *
     return true;
 }
 
-static void report_death(int status, const struct control *control, struct case_result *result)
+static struct error describe_death(const struct child *child, int status)
 {
-    const int index = atomic_load(&control->variant);
-    const bool blamed = index >= 0 && (size_t)index < result->variant_count;
-    const char *const name = blamed ? result->variants[index].variant.name : "the set-up";
+    const struct case_spec *const spec = child->spec;
+    const int index = atomic_load(&child->control->variant);
+    const bool is_plugin = plugin_at_work(child) >= 0;
+    const char *name = index >= 0 && (size_t)index < spec->variant_count
+                           ? spec->variants[index].name
+                           : "the set-up";
+    name = is_plugin ? "it" : name;
     struct error error;
-    if (!WIFSIGNALED(status))
+    if (child->has_hung)
+        error_format(
+            &error,
+            "it did not return within %s: look for an endless loop, or raise --plugin-timeout",
+            units_duration((double)spec->rules.plugin_ns).text);
+    else if (!WIFSIGNALED(status))
         error_format(&error, "%s ended the measuring process, with status %d", name,
                      WEXITSTATUS(status));
     else if (WTERMSIG(status) == SIGKILL)
         error_format(&error, "the measuring process was killed, perhaps for lack of memory: "
                              "choose a smaller shape or batch");
     else
-        error_format(&error, "%s crashed (%s)", name, strsignal(WTERMSIG(status)));
-    result_fail(result, &error);
+        error_format(&error, "%s crashed (%s)%s", name, strsignal(WTERMSIG(status)),
+                     !is_plugin && case_has_plugins(spec)
+                         ? ": a plugin may have written over its memory"
+                         : "");
+    return error;
 }
 
-static void supervise(pid_t child, int pipe, const struct sampler_link *link,
-                      struct snapshot *incoming, struct snapshot *snapshot)
+/* Returns the child's status. */
+static int supervise(struct child *child, const struct sampler_link *link,
+                     struct snapshot *incoming, struct snapshot *snapshot)
 {
     const size_t bytes = snapshot_bytes(snapshot);
-    while (snapshot->result.phase != PHASE_DONE &&
-           receive(pipe, child, link->control, incoming, bytes)) {
+    while (snapshot->result.phase != PHASE_DONE && receive(child, incoming, bytes)) {
         memcpy(snapshot, incoming, bytes);
         if (snapshot->result.phase != PHASE_DONE)
             link->publish(link->context, snapshot);
     }
     int status = 0;
-    kill(child, SIGKILL);
-    waitpid(child, &status, 0);
-    if (atomic_load(&link->control->cancelled))
-        result_interrupt(&snapshot->result);
-    else if (snapshot->result.phase != PHASE_DONE)
-        report_death(status, link->control, &snapshot->result);
+    kill(child->pid, SIGKILL);
+    waitpid(child->pid, &status, 0);
+    return status;
 }
 
-void isolate_run(const struct case_spec *spec, const struct sampler_link *link,
-                 void (*forked)(void *context, pid_t child), struct snapshot *snapshot)
+/* Returns the plugin that it died in, with the cause; or -1, with the case at its end. */
+static int try_case(const struct case_spec *spec, const struct sampler_link *link,
+                    child_listener *forked, struct snapshot *snapshot, struct error *error)
 {
     struct snapshot *const incoming = malloc(sizeof *incoming);
-    int ends[2] = {-1, -1};
+    int ends[2] = {-1, -1}, culprit = -1;
     const pid_t parent = getpid();
-    const pid_t child = incoming && pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
-    if (child == 0)
+    control_enter(link->control, -1);
+    struct child child = {incoming && pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1, .spec = spec,
+                          .control = link->control};
+    if (child.pid == 0)
         run_child(spec, *link, ends[1], parent, snapshot);
 
-    struct error error;
-    error_format(&error, "cannot start the measuring process (%s): raise `ulimit -u` or `-n`",
+    error_format(error, "cannot start the measuring process (%s): raise `ulimit -u` or `-n`",
                  strerror(errno));
     close(ends[1]);
-    if (child > 0) {
+    if (child.pid > 0) {
         /* With room for a whole snapshot, the child need not sleep on its core. */
-        fcntl(ends[0], F_SETPIPE_SZ, (int)MIB);
-        forked(link->context, child);
-        supervise(child, ends[0], link, incoming, snapshot);
-    } else {
-        result_fail(&snapshot->result, &error);
+        child.pipe = ends[0];
+        fcntl(child.pipe, F_SETPIPE_SZ, (int)MIB);
+        forked(link->context, child.pid);
+        *error = describe_death(&child, supervise(&child, link, incoming, snapshot));
+        culprit = plugin_at_work(&child);
     }
     close(ends[0]);
     free(incoming);
+    if (atomic_load(&link->control->cancelled))
+        result_interrupt(&snapshot->result);
+    else if (snapshot->result.phase != PHASE_DONE && culprit < 0)
+        result_fail(&snapshot->result, error);
+    return snapshot->result.phase == PHASE_DONE ? -1 : culprit;
+}
+
+void isolate_run(const struct case_spec *spec, const struct sampler_link *link,
+                 child_listener *forked, struct snapshot *snapshot)
+{
+    struct case_result start = snapshot->result;
+    struct error error;
+    for (int culprit; (culprit = try_case(spec, link, forked, snapshot, &error)) >= 0;) {
+        start.variants[culprit].failed = true;
+        start.variants[culprit].error = error;
+        snapshot_init(snapshot, spec);
+        snapshot->result = start;
+    }
 }

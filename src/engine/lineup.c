@@ -3,6 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/sizes.h"
 #include "base/text.h"
 
 enum { MOST_NAMES = 64 };
@@ -18,22 +19,64 @@ static const struct implementation *find(const struct workload *workload, const 
     return NULL;
 }
 
-static void add(const struct lineup *lineup, const struct implementation *implementation,
-                struct case_spec *spec)
+static struct variant *add(enum loraprof_isa isa, const struct implementation *implementation,
+                           struct case_spec *spec)
 {
     if (spec->variant_count == MAX_VARIANTS)
-        return;
+        return NULL;
     size_t earlier = 0;
     for (size_t i = 0; i < spec->variant_count; i++)
         earlier += spec->variants[i].implementation == implementation;
 
     struct variant *const variant = &spec->variants[spec->variant_count++];
     *variant = (struct variant){.implementation = implementation};
-    variant->settings = loraprof_default_settings(
-        implementation->kind == IMPL_ONE_ISA ? implementation->isa : lineup->isa);
+    variant->settings =
+        loraprof_default_settings(implementation->kind == IMPL_ONE_ISA ? implementation->isa : isa);
     text_copy(variant->name, sizeof variant->name, implementation->name);
     if (earlier > 0)
         text_append(variant->name, sizeof variant->name, "#%zu", earlier + 1);
+    return variant;
+}
+
+struct variant *lineup_add(struct case_spec *spec, const char *name, enum loraprof_isa isa)
+{
+    const struct workload *const workload = spec->workload;
+    const struct implementation *found = find(workload, name);
+    for (size_t i = 0; !found && i < workload->implementation_count; i++)
+        if (strcmp(workload->implementations[i].name, name) == 0)
+            found = &workload->implementations[i];
+    return found ? add(isa, found, spec) : NULL;
+}
+
+static bool is_taken(const struct case_spec *spec, const char *name)
+{
+    for (size_t i = 0; i < spec->variant_count; i++)
+        if (strcmp(spec->variants[i].name, name) == 0)
+            return true;
+    return find(spec->workload, name);
+}
+
+struct variant *lineup_add_plugin(struct case_spec *spec, struct plugin_source source)
+{
+    if (!spec->workload->plugin || spec->variant_count == MAX_VARIANTS)
+        return NULL;
+    struct variant variant = {spec->workload->plugin,
+                              loraprof_default_settings(loraprof_isa_best()), .plugin = source,
+                              .is_subject = !source.is_previous};
+    const char *const slash = strrchr(source.path, '/'), *const file =
+                                                             slash ? slash + 1 : source.path;
+    const int length = (int)size_min(strcspn(file, "."), VARIANT_NAME_SIZE / 2);
+    text_format(variant.name, sizeof variant.name, "%.*s%s", length, file,
+                source.is_previous ? "~" : "");
+    for (size_t copy = 2; is_taken(spec, variant.name) || !variant.name[0]; copy++)
+        text_format(variant.name, sizeof variant.name, "%.*s-%zu", length, file, copy);
+    text_disarm(variant.name);
+
+    size_t place = spec->variant_count++;
+    for (; place > 0 && spec->variants[place - 1].implementation->kind == IMPL_PROBE; place--)
+        spec->variants[place] = spec->variants[place - 1];
+    spec->variants[place] = variant;
+    return &spec->variants[place];
 }
 
 static bool is_named(const struct lineup *lineup, const struct workload *workload,
@@ -53,7 +96,7 @@ static void mark_subjects(const struct lineup *lineup, struct case_spec *spec)
     bool has_subject = false;
     for (size_t i = spec->variant_count; i-- > 0;) {
         struct variant *const variant = &spec->variants[i];
-        variant->is_subject = is_named(lineup, spec->workload, variant->implementation);
+        variant->is_subject |= is_named(lineup, spec->workload, variant->implementation);
         has_subject |= variant->is_subject;
         fallback = variant->implementation == ours ? variant : fallback;
     }
@@ -68,6 +111,11 @@ static size_t list_chosen(const struct lineup *lineup, const struct workload *wo
         chosen[count] = find(workload, lineup->names[i]);
         count += chosen[count] != NULL;
     }
+    /* A plugin is always paired with our kernel. */
+    const struct implementation *const ours = find(workload, "tuned");
+    if (count > 0 && count < MAX_NAMED_VARIANTS && lineup->plugin_count > 0 && workload->plugin &&
+        !is_named(lineup, workload, ours))
+        chosen[count++] = ours;
     if (count > 0)
         return count;
     for (size_t i = 0; i < workload->implementation_count && count < MAX_NAMED_VARIANTS; i++)
@@ -99,17 +147,20 @@ void lineup_apply(const struct lineup *lineup, struct case_spec *spec)
     const struct implementation *baseline = choose_baseline(lineup, workload, chosen, count);
 
     spec->variant_count = 0;
-    add(lineup, baseline, spec);
+    add(lineup->isa, baseline, spec);
     for (size_t i = 0; i < count; i++) {
         if (chosen[i] == baseline)
             baseline = NULL;
         else
-            add(lineup, chosen[i], spec);
+            add(lineup->isa, chosen[i], spec);
     }
+    for (size_t i = 0; i < lineup->plugin_count; i++)
+        lineup_add_plugin(spec, (struct plugin_source){.path = lineup->plugins[i]});
     mark_subjects(lineup, spec);
     for (size_t i = 0; lineup->with_probes && i < workload->implementation_count; i++)
-        if (workload->implementations[i].kind == IMPL_PROBE)
-            add(lineup, &workload->implementations[i], spec);
+        if (workload->implementations[i].kind == IMPL_PROBE &&
+            !workload->implementations[i].is_on_request)
+            add(lineup->isa, &workload->implementations[i], spec);
 }
 
 static size_t add_name(const char **names, size_t count, const char *name)
@@ -161,6 +212,13 @@ static bool check_name(const struct lineup *lineup, const char *name,
 bool lineup_check(const struct lineup *lineup, const struct workload *const *workloads,
                   size_t workload_count, struct error *error)
 {
+    bool takes_plugins = false;
+    for (size_t i = 0; i < workload_count; i++)
+        takes_plugins |= workloads[i]->plugin != NULL;
+    if (lineup->plugin_count > 0 && !takes_plugins)
+        return FAIL(error, "--plugin is for the forward and layer workloads, on the CPU");
+    if (lineup->plugin_count > 0 && lineup->count + lineup->plugin_count > MAX_NAMED_VARIANTS)
+        return FAIL(error, "--impl and --plugin take %d names between them", MAX_NAMED_VARIANTS);
     for (size_t i = 0; i < lineup->count; i++)
         if (!check_name(lineup, lineup->names[i], workloads, workload_count, error))
             return false;

@@ -3,7 +3,7 @@
 
 #include "engine/case.h"
 
-enum { MAX_NAMED_VARIANTS = 12 };
+enum { MAX_NAMED_VARIANTS = 12, MAX_PLUGINS = 4 };
 
 /* The implementations that the user asks for, whatever the workload. */
 struct lineup {
@@ -11,7 +11,9 @@ struct lineup {
     size_t count;                     /* 0 for each workload's defaults */
     char baseline[VARIANT_NAME_SIZE]; /* empty for each workload's own */
     enum loraprof_isa isa;
-    bool with_probes; /* add whatever a decision needs */
+    bool with_probes;                 /* add whatever a decision needs */
+    const char *plugins[MAX_PLUGINS]; /* paths */
+    size_t plugin_count;
 };
 
 /*
@@ -19,6 +21,13 @@ struct lineup {
  * if it lacks them all, it gets its defaults.
  */
 void lineup_apply(const struct lineup *lineup, struct case_spec *spec);
+
+/* Adds one implementation or probe of the workload. Returns its variant, or NULL if there is none.
+ */
+struct variant *lineup_add(struct case_spec *spec, const char *name, enum loraprof_isa isa);
+
+/* Adds a plugin after the other rows, named after its file. NULL if there is no room for it. */
+struct variant *lineup_add_plugin(struct case_spec *spec, struct plugin_source source);
 
 /* Fails on a name that none of the workloads has, or that this CPU cannot run. */
 bool lineup_check(const struct lineup *lineup, const struct workload *const *workloads,

@@ -11,6 +11,9 @@ static void give_case(void *context, size_t index, struct case_spec *spec)
     (void)index;
     const struct noise_trial *const trial = context;
     *spec = trial->spec;
+    /* It is to show the machine as it is. */
+    spec->rules.guard.patience_ns = 0;
+    spec->rules.remeasures = false;
 }
 
 static void take_result(void *context, const struct case_result *result)

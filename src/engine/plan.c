@@ -4,6 +4,7 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
+#include "model/adapter.h"
 #include "workloads/catalog.h"
 
 static const struct workload *workload_at(const struct plan *plan, size_t index)
@@ -102,6 +103,17 @@ bool plan_check(const struct plan *plan, struct error *error)
            lineup_check(&plan->lineup, workloads, count, error);
 }
 
+static void find_module(struct problem *problem)
+{
+    const struct adapter *const adapter = problem->details.adapter;
+    for (size_t i = 0; adapter && i < adapter->module_count && !problem->module; i++) {
+        const struct adapter_module *const module = &adapter->modules[i];
+        if (module->in == problem->in && module->out == problem->out &&
+            module->rank == problem->rank)
+            problem_take_module(problem, module);
+    }
+}
+
 void plan_case(const struct plan *plan, size_t index, struct case_spec *spec)
 {
     const struct workload *workload = workload_at(plan, 0);
@@ -129,9 +141,11 @@ void plan_case(const struct plan *plan, size_t index, struct case_spec *spec)
                     .seed = plan->seed,
                     .details = plan->details},
         .rules = plan->rules,
+        .is_untuned = plan->is_untuned,
     };
     spec->problem.details.skewed &= varies_along(workload, AXIS_ADAPTERS);
     spec->problem.details.with_dx &= (workload->varies & VARIES_DX) != 0;
+    find_module(&spec->problem);
     lineup_apply(&plan->lineup, spec);
 }
 

@@ -32,6 +32,7 @@ struct plan {
     struct axis axes[AXIS_COUNT];
     struct lineup lineup;
     struct sampling_rules rules;
+    bool is_untuned;
     uint64_t seed;
     struct problem_details details;
 };

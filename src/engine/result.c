@@ -6,7 +6,7 @@ static struct variant_result untimed(const struct variant *variant)
 {
     struct variant_result row = {
         .variant = *variant,
-        .facts = {.rounding_error = NAN, .pack_ns = NAN},
+        .facts = {.rounding_error = NAN, .pack_ns = NAN, .loss = UNKNOWN_MERGE_LOSS},
         .roof = {.share = NAN, .peak_gflops = NAN, .peak_gbps = NAN},
         .rel_error = NAN,
         .ns = {NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, UNKNOWN_ESTIMATE},
@@ -108,7 +108,7 @@ const char *phase_name(enum phase phase)
         [PHASE_WAITING] = "waiting",     [PHASE_ALLOCATING] = "preparing",
         [PHASE_VERIFYING] = "verifying", [PHASE_WARMING] = "warming up",
         [PHASE_SAMPLING] = "sampling",   [PHASE_PAUSED] = "paused",
-        [PHASE_COOLING] = "cooling", [PHASE_METERING] = "metering energy",
+        [PHASE_COOLING] = "cooling",     [PHASE_METERING] = "metering energy",
         [PHASE_DONE] = "done",
     };
     return names[phase];

@@ -38,6 +38,8 @@ enum versus {
     VERSUS_BASELINE, /* for NAME#2, that is NAME */
     VERSUS_BARE,
     VERSUS_UNFUSED,
+    VERSUS_OURS,     /* a plugin against our kernel */
+    VERSUS_PREVIOUS, /* and against its last build */
     VERSUS_COUNT
 };
 

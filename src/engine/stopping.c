@@ -12,12 +12,10 @@ static bool is_precise(const struct case_result *result)
     bool compared = false, verdicts_settled = true, medians_settled = true;
     for (size_t i = 0; i < result->row_count; i++) {
         const struct variant_result *const row = &result->variants[i];
-        const struct comparison *const comparison = &row->versus[VERSUS_BASELINE];
-        compared |= comparison->exists;
-        if (comparison->exists)
-            verdicts_settled &= paired_is_settled(comparison->speedup);
-        if (row->versus[VERSUS_UNFUSED].exists)
-            verdicts_settled &= paired_is_settled(row->versus[VERSUS_UNFUSED].speedup);
+        compared |= row->versus[VERSUS_BASELINE].exists;
+        for (enum versus versus = 0; versus < VERSUS_COUNT; versus++)
+            if (versus != VERSUS_BARE && row->versus[versus].exists)
+                verdicts_settled &= paired_is_settled(row->versus[versus].speedup);
         if (!row->failed)
             medians_settled &= estimate_spread(row->ns.round) <= paired_target_spread(1);
     }

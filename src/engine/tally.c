@@ -1,13 +1,32 @@
 #include "engine/tally.h"
 
-static void pair_with(struct case_result *result, size_t index, enum versus versus,
-                      const char *implementation)
+#include <string.h>
+
+static void pair_with_row(struct case_result *result, size_t index, enum versus versus,
+                          const struct variant_result *other)
 {
-    const struct variant_result *const other =
-        implementation ? result_listed(result, implementation) : NULL;
     struct comparison *const comparison = &result->variants[index].versus[versus];
     comparison->other = other ? (size_t)(other - result->variants) : 0;
     comparison->exists = other && comparison->other != index && !other->failed;
+}
+
+static void pair_with(struct case_result *result, size_t index, enum versus versus,
+                      const char *implementation)
+{
+    pair_with_row(result, index, versus,
+                  implementation ? result_listed(result, implementation) : NULL);
+}
+
+static void pair_plugin(struct case_result *result, size_t index)
+{
+    const struct plugin_source *const own = &result->variants[index].variant.plugin;
+    pair_with_row(result, index, VERSUS_BASELINE, &result->variants[0]);
+    pair_with(result, index, VERSUS_OURS, result_listed(result, "fused") ? "fused" : "tuned");
+    for (size_t i = 0; i < result->row_count && !own->is_previous; i++) {
+        const struct plugin_source *const other = &result->variants[i].variant.plugin;
+        if (other->is_previous && strcmp(other->path, own->path) == 0)
+            pair_with_row(result, index, VERSUS_PREVIOUS, &result->variants[i]);
+    }
 }
 
 void tally_pair_up(struct case_result *result)
@@ -17,6 +36,10 @@ void tally_pair_up(struct case_result *result)
         const struct implementation *const implementation = row->variant.implementation;
         if (row->failed)
             continue;
+        if (row->variant.plugin.path) {
+            pair_plugin(result, i);
+            continue;
+        }
         pair_with(result, i, VERSUS_BASELINE, implementation->name);
         if (!row->versus[VERSUS_BASELINE].exists)
             pair_with(result, i, VERSUS_BASELINE, result->variants[0].variant.implementation->name);

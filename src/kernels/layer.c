@@ -51,7 +51,8 @@ static struct prefetch aim_prefetch(const struct layer *layer, const struct bloc
     const struct prefetch idle = {tile->weights, tile->panel_bytes, 0};
     if (!layer->context->settings.prefetch)
         return idle;
-    if (tile_count == 1 && panels.count > FEW_STREAMS)
+    const size_t ahead = layer->context->settings.prefetch_bytes;
+    if (tile_count == 1 && panels.count > FEW_STREAMS && ahead == 0)
         return b->depth == 0
                    ? idle
                    : (struct prefetch){(const char *)b->right, b->right_panel * sizeof(float),
@@ -59,7 +60,8 @@ static struct prefetch aim_prefetch(const struct layer *layer, const struct bloc
     if (row_tile == 0)
         prefetch_low_rank(b, panels.count);
     if (tile_count == 1)
-        return (struct prefetch){tile->weights + STREAM_AHEAD_BYTES, tile->panel_bytes, LINE_BYTES};
+        return (struct prefetch){tile->weights + (ahead ? ahead : STREAM_AHEAD_BYTES),
+                                 tile->panel_bytes, LINE_BYTES};
     if (panels.first + panels.count == layer->panels.end)
         return idle;
     return (struct prefetch){tile->weights + panels.count * tile->panel_bytes +
@@ -113,7 +115,8 @@ static void run_tile(const struct layer *layer, const struct block *block, size_
  */
 static void run_block(const struct layer *layer, const struct block *block)
 {
-    const size_t widest = tiling_panels(layer->family->limits, split_largest(block->row_tiles));
+    const size_t widest =
+        tiling_dense_panels(&layer->context->settings, layer->family->limits, block->row_tiles);
     const size_t whole_end = size_min(layer->panels.end, layer->weights->out / PANEL);
     size_t panel = layer->panels.first;
     if (block->row_tiles.count == 1 && panel < whole_end) {
@@ -174,7 +177,8 @@ static void run_rows(const struct layer *layer, struct span rows, const float *x
             family_of(layer->context->settings.isa), &a, &(struct rows){NULL, rows.first, count}, x,
             &(struct narrow){tiling_narrow(layer->context), a.rank, layer->adapter->scale});
     }
-    struct block block = {.row_tiles = tiling_rows(layer->family->limits, count)};
+    struct block block = {
+        .row_tiles = tiling_dense_rows(&layer->context->settings, layer->family->limits, count)};
     block.y = y + rows.first * layer->weights->out;
     const size_t depth = deepest(layer, count, block.row_tiles.count);
     for (struct span left = {0, size_divide_up(in, BLOCK)}; left.first < left.end;) {

@@ -77,6 +77,22 @@ static inline struct split tiling_rows(struct tile_limits limits, size_t rows)
                                                                                            : fewest;
 }
 
+/* The tiles of a product with W, within the settings' caps. */
+static inline struct split tiling_dense_rows(const struct loraprof_settings *settings,
+                                             struct tile_limits limits, size_t rows)
+{
+    return settings->tile_rows ? split_at_most(rows, size_min(settings->tile_rows, limits.rows))
+                               : tiling_rows(limits, rows);
+}
+
+static inline size_t tiling_dense_panels(const struct loraprof_settings *settings,
+                                         struct tile_limits limits, struct split row_tiles)
+{
+    const size_t fitting = tiling_panels(limits, split_largest(row_tiles));
+    return settings->tile_columns ? size_min(fitting, pack_panel_count(settings->tile_columns))
+                                  : fitting;
+}
+
 /* The rows of a target that takes a product of this depth. */
 static inline struct split tiling_strips(const struct family *family, size_t rows, size_t depth)
 {

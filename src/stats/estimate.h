@@ -16,4 +16,17 @@ static inline double estimate_spread(struct estimate estimate)
     return fmax(estimate.high / estimate.value, estimate.value / estimate.low) - 1;
 }
 
+/* The factor must not be negative. */
+static inline struct estimate estimate_times(struct estimate estimate, double factor)
+{
+    return (struct estimate){estimate.value * factor, estimate.low * factor,
+                             estimate.high * factor};
+}
+
+/* The ends add up too, which holds even if the two err together. */
+static inline struct estimate estimate_plus(struct estimate a, struct estimate b)
+{
+    return (struct estimate){a.value + b.value, a.low + b.low, a.high + b.high};
+}
+
 #endif

@@ -4,6 +4,7 @@
 
 #include "base/sizes.h"
 #include "workloads/race.h"
+#include "workloads/reference.h"
 
 void baseline_lay_out(struct baseline *baseline, struct arena *arena, struct blas_product product,
                       size_t matrices, size_t copies)
@@ -30,6 +31,16 @@ void baseline_choose(struct baseline *baseline, const struct platform *platform,
     }
     race_run(&race, platform);
     baseline->product = race_winner(&race, 0)->product;
+}
+
+void baseline_set(struct baseline *baseline, struct loraprof_matrix m)
+{
+    const struct blas_product *const product = &baseline->product;
+    if (product->transposed)
+        matrix_copy(transposed(m), product->depth, product->outputs, ring_first(&baseline->ring));
+    else
+        matrix_copy(m, product->outputs, product->depth, ring_first(&baseline->ring));
+    ring_replicate(&baseline->ring);
 }
 
 void baseline_describe(const struct baseline *baseline, struct variant_facts *facts)

@@ -24,6 +24,9 @@ void baseline_fill(struct baseline *baseline, uint64_t seed);
 void baseline_choose(struct baseline *baseline, const struct platform *platform, struct ring *lefts,
                      struct ring *results);
 
+/* Gives every copy these weights, in the layout that was chosen. */
+void baseline_set(struct baseline *baseline, struct loraprof_matrix m);
+
 static inline struct loraprof_matrix baseline_matrix(const struct baseline *baseline, size_t index)
 {
     const float *const first = ring_first(&baseline->ring);

@@ -19,6 +19,10 @@ static const struct implementation implementations[] = {
     IMPLEMENTATIONS_BY_ISA(USES_PACKED_ADAPTER, linear_call_tuned_adapter),
 };
 
+static const struct implementation plugin = {"plugin", "a kernel of the user's", IMPL_PLUGIN,
+                                             .uses = USES_PLUGIN_ADAPTER,
+                                             .call = linear_call_plugin};
+
 const struct workload forward_workload = {
     .name = "forward",
     .summary = "the adapter alone: y += s (x A^T) B^T",
@@ -26,6 +30,7 @@ const struct workload forward_workload = {
     .dtypes = 1 << DTYPE_F32,
     .implementations = implementations,
     .implementation_count = COUNT_OF(implementations),
+    .plugin = &plugin,
     .operands_bytes = sizeof(struct linear),
     .lay_out = lay_out,
     .prepare = linear_prepare,

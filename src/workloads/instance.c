@@ -2,9 +2,15 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "machine/team.h"
 #include "workloads/blas.h"
+
+bool implementation_uses_blas(const struct implementation *implementation)
+{
+    return strstr(implementation->name, "blas") || strcmp(implementation->name, "dense") == 0;
+}
 
 static bool count_bytes(struct instance *instance, const struct workload *workload,
                         const struct setup *setup, struct error *error)
@@ -69,6 +75,7 @@ bool instance_verify(struct instance *instance, const struct variant *variant,
     *facts = (struct variant_facts){.dtype = instance->setup.problem->dtype,
                                     .rounding_error = NAN,
                                     .pack_ns = NAN,
+                                    .loss = UNKNOWN_MERGE_LOSS,
                                     .error_limit = ERROR_LIMIT};
     if (workload->verify && !workload->verify(instance->operands, variant, rel_error, error))
         return false;

@@ -1,6 +1,6 @@
 #include "base/sizes.h"
 #include "workloads/catalog.h"
-#include "workloads/linear.h"
+#include "workloads/linear_probes.h"
 
 static void call_separate(void *operands, const struct variant *variant)
 {
@@ -12,34 +12,6 @@ static void call_merged(void *operands, const struct variant *variant)
 {
     struct linear *const linear = operands;
     linear_multiply(linear, variant, &linear->merged);
-}
-
-static void call_lone_adapter(void *operands, const struct variant *variant)
-{
-    struct linear *const linear = operands;
-    linear_add_adapter(linear, variant, &linear->lone_adapter);
-}
-
-/* Merging once more is the same work as merging, and spares another copy of W. */
-static void call_merge(void *operands, const struct variant *variant)
-{
-    linear_merge(operands, &variant->settings);
-}
-
-/* Checking a merge spoils the merged weights, but probes are verified last. */
-static bool verify(void *operands, const struct variant *variant, double *rel_error,
-                   struct error *error)
-{
-    if (variant->implementation->call == call_merge) {
-        *rel_error = linear_check_merge(operands, &variant->settings);
-    } else if (variant->implementation->call == call_lone_adapter) {
-        linear_call_base(operands, variant);
-        call_lone_adapter(operands, variant);
-        *rel_error = linear_error(operands, USES_PACKED_LAYER);
-    } else {
-        return linear_verify(operands, variant, rel_error, error);
-    }
-    return true;
 }
 
 static const struct implementation implementations[] = {
@@ -56,11 +28,12 @@ static const struct implementation implementations[] = {
     {"merged", "base on W + s B A", .bare = "base", .uses = USES_MERGED_WEIGHTS,
      .call = call_merged},
     IMPLEMENTATIONS_BY_ISA(USES_PACKED_LAYER, linear_call_fused),
-    {"adapter", "the adapter alone", IMPL_PROBE, .uses = USES_LONE_ADAPTER,
-     .call = call_lone_adapter},
-    {"merge", "one merge", IMPL_PROBE, .uses = USES_MERGED_WEIGHTS | USES_PACKED_ADAPTER,
-     .call = call_merge},
+    LINEAR_PROBES(false),
 };
+
+static const struct implementation plugin = {"plugin", "a kernel of the user's", IMPL_PLUGIN,
+                                             .uses = USES_PLUGIN_ADAPTER | USES_PLUGIN_WEIGHTS,
+                                             .call = linear_call_plugin};
 
 const struct workload layer_workload = {
     .name = "layer",
@@ -69,9 +42,10 @@ const struct workload layer_workload = {
     .dtypes = ALL_DTYPES,
     .implementations = implementations,
     .implementation_count = COUNT_OF(implementations),
+    .plugin = &plugin,
     .operands_bytes = sizeof(struct linear),
     .lay_out = linear_lay_out,
     .prepare = linear_prepare,
-    .verify = verify,
+    .verify = linear_verify_with_probes,
     .describe = linear_describe,
 };

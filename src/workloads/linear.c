@@ -10,6 +10,11 @@ static bool is_rounded(const struct linear *linear, unsigned uses)
            uses & (USES_PACKED_WEIGHTS | USES_MERGED_WEIGHTS);
 }
 
+static bool is_merge_probe(unsigned uses)
+{
+    return uses & USES_MERGED_WEIGHTS && uses & USES_PACKED_ADAPTER;
+}
+
 static size_t dense_bytes(const struct problem *problem)
 {
     return problem->in * problem->out * sizeof(float);
@@ -29,34 +34,12 @@ static void lay_out_weights(struct linear *linear, struct arena *arena)
         weights_lay_out(&linear->merged, setup, arena);
         row_check_lay_out(&linear->merge_check, problem, arena);
     }
+    if (is_rounded(linear, linear->uses) && is_merge_probe(linear->uses))
+        merge_trial_lay_out(&linear->merge_trial, problem, arena);
     if (linear->uses & USES_GAINS)
         ring_lay_out_floats(&linear->gains, arena, problem->out);
     if (dtype_has_blocks(problem->dtype))
         ring_lay_out_floats(&linear->rounded_x, arena, problem->batch * problem->in);
-}
-
-static void lay_out_adapter(struct linear *linear, struct arena *arena)
-{
-    const struct setup *const setup = linear->setup;
-    const struct problem *const problem = setup->problem;
-    const struct loraprof_weights shape = weights_at(problem, NULL);
-    const size_t bytes = problem_parameters(problem) * sizeof(float);
-    const size_t call_bytes = bytes + (linear->adds_to_y ? 0 : loraprof_weights_bytes(&shape));
-    const size_t copies = ring_copies(setup, call_bytes);
-    const size_t plain_copies = linear->uses & USES_PLAIN_ADAPTER ? copies : 1;
-    const struct blas_product down = {problem->batch, problem->rank, problem->in, .scale = 1};
-    const struct blas_product up = {problem->batch, problem->out, problem->rank,
-                                    problem_scale(problem), .accumulate = true};
-    baseline_lay_out(&linear->a, arena, down, 1, plain_copies);
-    baseline_lay_out(&linear->b, arena, up, 1, plain_copies);
-    adapters_lay_out(&linear->adapter, problem, arena, 1,
-                     linear->uses & USES_PACKED_ADAPTER ? copies : 1);
-    if (linear->uses & USES_LONE_ADAPTER) {
-        const bool evicted =
-            problem->cache == CACHE_COLD || call_bytes > setup->platform->cache_bytes;
-        adapters_lay_out(&linear->lone_adapter, problem, arena, 1,
-                         evicted ? ring_cold_copies(setup->platform, bytes) : 1);
-    }
 }
 
 void linear_lay_out(void *operands, const struct setup *setup, struct arena *arena)
@@ -66,15 +49,17 @@ void linear_lay_out(void *operands, const struct setup *setup, struct arena *are
     linear->setup = setup;
     linear->uses = setup_uses(setup);
     /* These are made from the packed weights, or verified on them. */
-    if (linear->uses & (USES_MERGED_WEIGHTS | USES_LONE_ADAPTER))
+    if (linear->uses & (USES_MERGED_WEIGHTS | USES_LONE_ADAPTER | USES_LONE_PLAIN_ADAPTER))
         linear->uses |= USES_PACKED_WEIGHTS;
     ring_lay_out_floats(&linear->x, arena, problem->batch * problem->in);
     ring_lay_out_floats(&linear->y, arena, problem->batch * problem->out);
     ring_lay_out_floats(&linear->narrow, arena, problem->batch * problem->rank);
     tuned_lay_out(&linear->tuned, setup, arena, problem->rank, linear->uses & USES_MERGED_WEIGHTS);
-    lay_out_adapter(linear, arena);
+    linear_lay_out_adapter(linear, arena);
     if (linear->uses & USES_WEIGHTS)
         lay_out_weights(linear, arena);
+    if (linear->uses & USES_PLUGIN_ADAPTER)
+        plugins_lay_out(&linear->plugins, setup, arena, linear->uses & USES_PLUGIN_WEIGHTS);
 
     const struct reference_shape shape = {problem->batch, problem->out, problem->in, problem->rank,
                                           .typical = 0.5};
@@ -83,34 +68,12 @@ void linear_lay_out(void *operands, const struct setup *setup, struct arena *are
             reference_lay_out(&linear->answers[answer], arena, shape);
 }
 
-static struct reference_adapter plain_adapter(const struct linear *linear)
-{
-    return (struct reference_adapter){baseline_matrix(&linear->a, 0),
-                                      baseline_matrix(&linear->b, 0),
-                                      (double)problem_scale(linear->setup->problem)};
-}
-
-static void prepare_adapter(struct linear *linear)
-{
-    const struct setup *const setup = linear->setup;
-    baseline_fill(&linear->a, problem_seed(setup->problem, OPERAND_A));
-    baseline_fill(&linear->b, problem_seed(setup->problem, OPERAND_B));
-    if (linear->uses & USES_PLAIN_ADAPTER) {
-        baseline_choose(&linear->a, setup->platform, &linear->x, &linear->narrow);
-        baseline_choose(&linear->b, setup->platform, &linear->narrow, &linear->y);
-    }
-    const struct reference_adapter plain = plain_adapter(linear);
-    adapters_pack(&linear->adapter, setup, 0, plain.a, plain.b);
-    if (linear->uses & USES_LONE_ADAPTER)
-        adapters_pack(&linear->lone_adapter, setup, 0, plain.a, plain.b);
-}
-
 double linear_check_merge(struct linear *linear, const struct loraprof_settings *settings)
 {
-    const struct reference_adapter adapter = plain_adapter(linear);
+    const struct reference_adapter adapter = linear_plain_adapter(linear);
     const struct row_source w = {
         .packed = weights_at(linear->setup->problem, ring_first(&linear->merged.ring))};
-    row_check_expect(&linear->merge_check, &w, &adapter, NULL);
+    row_check_expect(&linear->merge_check, &w, &adapter, ring_first(&linear->gains));
     linear->merged.ring.turn = 0;
     linear_merge(linear, settings);
     return row_check_error(&linear->merge_check, &w);
@@ -129,6 +92,7 @@ static void prepare_merged(struct linear *linear)
 static void prepare_weights(struct linear *linear)
 {
     const struct setup *const setup = linear->setup;
+    ring_fill(&linear->gains, problem_seed(setup->problem, OPERAND_OTHER), 2);
     baseline_fill(&linear->w, problem_seed(setup->problem, OPERAND_W));
     if (linear->uses & USES_PLAIN_WEIGHTS)
         baseline_choose(&linear->w, setup->platform, &linear->x, &linear->y);
@@ -136,12 +100,11 @@ static void prepare_weights(struct linear *linear)
         weights_pack(&linear->weights, setup, baseline_matrix(&linear->w, 0));
     if (linear->uses & USES_MERGED_WEIGHTS)
         prepare_merged(linear);
-    ring_fill(&linear->gains, problem_seed(setup->problem, OPERAND_OTHER), 2);
 }
 
 static void add_adapter_answer(const struct linear *linear, struct reference *answer)
 {
-    const struct reference_adapter adapter = plain_adapter(linear);
+    const struct reference_adapter adapter = linear_plain_adapter(linear);
     reference_add_adapter(answer, row_major(ring_first(&linear->x), linear->setup->problem->in),
                           &adapter);
     if (linear->uses & USES_GAINS)
@@ -179,13 +142,13 @@ static void prepare_rounded_answers(struct linear *linear)
 
 bool linear_prepare(void *operands, struct error *error)
 {
-    (void)error;
     struct linear *const linear = operands;
     const struct problem *const problem = linear->setup->problem;
     struct reference *const bare = &linear->answers[ANSWER_BARE];
     struct reference *const adapted = &linear->answers[ANSWER_ADAPTED];
     ring_fill(&linear->x, problem_seed(problem, OPERAND_X), 1);
-    prepare_adapter(linear);
+    if (!linear_prepare_adapter(linear, error))
+        return false;
     if (linear->uses & USES_WEIGHTS) {
         prepare_weights(linear);
         reference_add_product(bare, row_major(ring_first(&linear->x), problem->in),
@@ -200,6 +163,10 @@ bool linear_prepare(void *operands, struct error *error)
     add_adapter_answer(linear, adapted);
     if (is_rounded(linear, linear->uses))
         prepare_rounded_answers(linear);
+    if (linear->uses & USES_PLUGIN_ADAPTER)
+        plugins_fill(
+            &linear->plugins, baseline_matrix(&linear->a, 0), baseline_matrix(&linear->b, 0),
+            linear->adds_to_y ? (struct loraprof_matrix){0} : baseline_matrix(&linear->w, 0));
     return true;
 }
 
@@ -228,14 +195,17 @@ double linear_error(const struct linear *linear, unsigned uses)
 bool linear_verify(void *operands, const struct variant *variant, double *rel_error,
                    struct error *error)
 {
-    (void)error;
     struct linear *const linear = operands;
     const unsigned uses = variant->implementation->uses;
     if (uses & USES_WEIGHTS)
         reference_poison(ring_first(&linear->y), linear->y.bytes / sizeof(float));
     else
         ring_fill(&linear->y, problem_seed(linear->setup->problem, OPERAND_Y), 1);
-    variant->implementation->call(linear, variant);
+    if (!variant->plugin.path)
+        variant->implementation->call(linear, variant);
+    else if (!plugins_try(&linear->plugins, variant, ring_first(&linear->x), ring_first(&linear->y),
+                          error))
+        return false;
     *rel_error = linear_error(linear, uses);
     return true;
 }
@@ -248,6 +218,10 @@ static void describe_weights(const struct linear *linear, unsigned uses,
     if (uses & USES_PLAIN_ADAPTER) {
         baseline_describe(&linear->a, facts);
         baseline_describe(&linear->b, facts);
+    }
+    if (uses & USES_LONE_PLAIN_ADAPTER) {
+        baseline_describe(&linear->lone_a, facts);
+        baseline_describe(&linear->lone_b, facts);
     }
     if (uses & USES_PACKED_WEIGHTS)
         packed_describe(&linear->weights, facts);
@@ -269,9 +243,16 @@ void linear_describe(const void *operands, const struct variant *variant,
         facts->rounding_error = unrounded_error(linear, uses);
     else
         facts->dtype = DTYPE_F32;
-    if (!(uses & USES_PLAIN_LAYER))
+    if (variant->plugin.path)
+        plugins_describe(&linear->plugins, variant, facts);
+    else if (!(uses & (USES_PLAIN_LAYER | USES_LONE_PLAIN_ADAPTER)))
         tuned_describe(variant, facts->dtype, uses & USES_WEIGHTS ? problem->batch : 0, facts);
     describe_weights(linear, uses, facts);
+    facts->has_real_adapter = linear->is_real && uses & (USES_ADAPTER | USES_MERGED_WEIGHTS);
+    if (is_rounded(linear, uses) && is_merge_probe(uses)) {
+        const struct reference_adapter adapter = linear_plain_adapter(linear);
+        facts->loss = merge_trial_run(&linear->merge_trial, &adapter, linear->is_real);
+    }
 
     const double parameters = uses & USES_ADAPTER ? (double)problem_parameters(problem) : 0;
     const double base = uses & USES_WEIGHTS ? (double)(problem->in * problem->out) : 0;

@@ -3,7 +3,9 @@
 #define WORKLOADS_LINEAR_H
 
 #include "workloads/baseline.h"
+#include "workloads/merge_loss.h"
 #include "workloads/packed.h"
+#include "workloads/plugins.h"
 #include "workloads/row_check.h"
 #include "workloads/tuned.h"
 
@@ -15,10 +17,15 @@ enum {
     USES_PLAIN_ADAPTER = 1 << 3,
     USES_PACKED_ADAPTER = 1 << 4,
     USES_LONE_ADAPTER = 1 << 5, /* as cold when run alone as it is when run after W */
-    USES_GAINS = 1 << 6,
+    USES_LONE_PLAIN_ADAPTER = 1 << 6,
+    USES_GAINS = 1 << 7,
+    USES_PLUGIN_ADAPTER = 1 << 8,
+    USES_PLUGIN_WEIGHTS = 1 << 9,
 
-    USES_WEIGHTS = USES_PLAIN_WEIGHTS | USES_PACKED_WEIGHTS | USES_MERGED_WEIGHTS,
-    USES_ADAPTER = USES_PLAIN_ADAPTER | USES_PACKED_ADAPTER | USES_LONE_ADAPTER,
+    USES_WEIGHTS =
+        USES_PLAIN_WEIGHTS | USES_PACKED_WEIGHTS | USES_MERGED_WEIGHTS | USES_PLUGIN_WEIGHTS,
+    USES_ADAPTER = USES_PLAIN_ADAPTER | USES_PACKED_ADAPTER | USES_LONE_ADAPTER |
+                   USES_LONE_PLAIN_ADAPTER | USES_PLUGIN_ADAPTER,
     USES_PLAIN_LAYER = USES_PLAIN_WEIGHTS | USES_PLAIN_ADAPTER,
     USES_PACKED_LAYER = USES_PACKED_WEIGHTS | USES_PACKED_ADAPTER,
 };
@@ -39,12 +46,16 @@ struct linear {
     bool adds_to_y; /* the adapter's product is added to y, not to x Wᵀ */
 
     struct ring x, y, narrow, rounded_x, gains; /* one copy each */
-    struct baseline w, a, b;
+    struct ring real; /* A and B as read from the user's file, if there is one */
+    bool is_real;
+    struct baseline w, a, b, lone_a, lone_b;
+    struct plugins plugins;
     struct packed weights, merged, adapter, lone_adapter;
     struct tuned tuned;
     struct reference answers[ANSWER_COUNT];
     struct row_check merge_check;
-    double merge_error; /* of the merge that made the merged weights */
+    double merge_error;             /* of the merge that made the merged weights */
+    struct merge_trial merge_trial; /* laid out only for a merge probe on rounded weights */
 };
 
 /* The hooks of struct workload. */
@@ -54,6 +65,10 @@ bool linear_verify(void *operands, const struct variant *variant, double *rel_er
                    struct error *error);
 void linear_describe(const void *operands, const struct variant *variant,
                      struct variant_facts *facts);
+
+void linear_lay_out_adapter(struct linear *linear, struct arena *arena);
+bool linear_prepare_adapter(struct linear *linear, struct error *error);
+struct reference_adapter linear_plain_adapter(const struct linear *linear);
 
 /* The rel_error of what y holds now, if the given operands made it. */
 double linear_error(const struct linear *linear, unsigned uses);
@@ -68,11 +83,16 @@ void linear_call_openblas_layer(void *operands, const struct variant *variant);
 void linear_call_tuned_adapter(void *operands, const struct variant *variant);
 void linear_call_base(void *operands, const struct variant *variant);
 void linear_call_fused(void *operands, const struct variant *variant);
+void linear_call_plugin(void *operands, const struct variant *variant);
 
 /* On the next copy of the given weights: y += s (x Aᵀ) Bᵀ; y = x Wᵀ; W += s B A. */
 void linear_add_adapter(struct linear *linear, const struct variant *variant,
                         struct packed *adapter);
+void linear_add_plain_adapter(struct linear *linear, struct baseline *a, struct baseline *b);
 void linear_multiply(struct linear *linear, const struct variant *variant, struct packed *weights);
 void linear_merge(struct linear *linear, const struct loraprof_settings *settings);
+
+/* Multiplies y by DoRA's gains, if there are any. */
+void linear_apply_gains(const struct linear *linear);
 
 #endif

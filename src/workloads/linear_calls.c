@@ -27,13 +27,18 @@ void linear_call_dense(void *operands, const struct variant *variant)
                       ring_first(&linear->y));
 }
 
+void linear_add_plain_adapter(struct linear *linear, struct baseline *a, struct baseline *b)
+{
+    float *const narrow = ring_first(&linear->narrow);
+    baseline_multiply(a, linear->setup->platform, ring_first(&linear->x), narrow);
+    baseline_multiply(b, linear->setup->platform, narrow, ring_first(&linear->y));
+}
+
 void linear_call_openblas_adapter(void *operands, const struct variant *variant)
 {
     (void)variant;
     struct linear *const linear = operands;
-    float *const narrow = ring_first(&linear->narrow);
-    baseline_multiply(&linear->a, linear->setup->platform, ring_first(&linear->x), narrow);
-    baseline_multiply(&linear->b, linear->setup->platform, narrow, ring_first(&linear->y));
+    linear_add_plain_adapter(linear, &linear->a, &linear->b);
 }
 
 void linear_call_openblas_layer(void *operands, const struct variant *variant)
@@ -102,7 +107,11 @@ void linear_call_fused(void *operands, const struct variant *variant)
 static void run_merge(const void *arguments, const struct loraprof_context *context)
 {
     const struct call *const call = arguments;
-    loraprof_merge(context, &call->weights, &call->adapter);
+    const float *const magnitudes = ring_first(&call->linear->gains);
+    if (magnitudes)
+        loraprof_dora_merge(context, &call->weights, &call->adapter, magnitudes);
+    else
+        loraprof_merge(context, &call->weights, &call->adapter);
 }
 
 void linear_merge(struct linear *linear, const struct loraprof_settings *settings)
@@ -110,4 +119,29 @@ void linear_merge(struct linear *linear, const struct loraprof_settings *setting
     const struct call call = {linear, next_weights(linear, &linear->merged),
                               next_adapter(linear, &linear->adapter)};
     tuned_run(&linear->tuned, settings, run_merge, &call);
+}
+
+void linear_call_plugin(void *operands, const struct variant *variant)
+{
+    struct linear *const linear = operands;
+    plugins_call(&linear->plugins, variant, ring_first(&linear->x), ring_first(&linear->y));
+}
+
+/* BLAS has no routine for this. In whole chunks, compilers vectorise it. */
+static void scale_row(float *restrict y, const float *restrict gains, size_t count)
+{
+    enum { CHUNK = 16 };
+    for (; count >= CHUNK; count -= CHUNK, y += CHUNK, gains += CHUNK)
+        for (size_t j = 0; j < CHUNK; j++)
+            y[j] *= gains[j];
+    for (size_t j = 0; j < count; j++)
+        y[j] *= gains[j];
+}
+
+void linear_apply_gains(const struct linear *linear)
+{
+    const struct problem *const problem = linear->setup->problem;
+    float *const y = ring_first(&linear->y);
+    for (size_t row = 0; linear->uses & USES_GAINS && row < problem->batch; row++)
+        scale_row(y + row * problem->out, ring_first(&linear->gains), problem->out);
 }

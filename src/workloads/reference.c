@@ -157,3 +157,14 @@ bool reference_expect_cleared(const float *gradients, size_t count, struct error
             return FAIL(error, "wrong result, so not timed: it did not clear the gradients");
     return true;
 }
+
+/* In strips, so that a transposed matrix is read by whole cache lines. */
+void matrix_copy(struct loraprof_matrix from, size_t rows, size_t columns, float *to)
+{
+    enum { STRIP = 64 };
+    for (size_t first = 0; first < columns; first += STRIP)
+        for (size_t row = 0; row < rows; row++)
+            for (size_t column = first; column < first + STRIP && column < columns; column++)
+                to[row * columns + column] =
+                    from.data[row * from.row_stride + column * from.column_stride];
+}

@@ -64,6 +64,9 @@ bool reference_expect_cleared(const float *gradients, size_t count, struct error
 /* Fills an output with NaN, so that whatever a kernel fails to write shows. */
 void reference_poison(float *values, size_t count);
 
+/* Into dense rows. */
+void matrix_copy(struct loraprof_matrix from, size_t rows, size_t columns, float *to);
+
 static inline struct loraprof_matrix row_major(const float *data, size_t columns)
 {
     return (struct loraprof_matrix){data, columns, 1};

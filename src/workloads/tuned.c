@@ -54,7 +54,7 @@ void tuned_describe(const struct variant *variant, enum dtype dtype, size_t rows
     if (rows == 0)
         return;
     const size_t block_rows = split_largest(split_at_most(rows, variant->settings.row_block));
-    const size_t tile_rows = split_largest(tiling_rows(family->limits, block_rows));
-    text_append(facts->kernel, sizeof facts->kernel, " %zux%zu", tile_rows,
-                tiling_panels(family->limits, tile_rows) * PANEL);
+    const struct split tiles = tiling_dense_rows(&variant->settings, family->limits, block_rows);
+    text_append(facts->kernel, sizeof facts->kernel, " %zux%zu", split_largest(tiles),
+                tiling_dense_panels(&variant->settings, family->limits, tiles) * PANEL);
 }

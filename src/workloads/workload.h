@@ -18,6 +18,7 @@ enum implementation_kind {
     IMPL_DEFAULT, /* measured unless the user names others */
     IMPL_ONE_ISA, /* named after an instruction set, and measured on request */
     IMPL_PROBE,   /* timed only to inform a decision, and never shown as a row */
+    IMPL_PLUGIN,  /* stands for any kernel of the user's */
 };
 
 struct implementation {
@@ -25,6 +26,7 @@ struct implementation {
     const char *summary;
     enum implementation_kind kind;
     enum loraprof_isa isa; /* for IMPL_ONE_ISA */
+    bool is_on_request;    /* for a probe that not every decision needs */
     const char *alias;     /* another name that selects it */
     const char *bare;      /* the implementation that is this one without the adapter */
     const char *unfused;   /* the one that does the same steps in separate passes */
@@ -32,14 +34,36 @@ struct implementation {
     void (*call)(void *operands, const struct variant *variant);
 };
 
+/* False for our own kernels, and for plugins. */
+bool implementation_uses_blas(const struct implementation *implementation);
+
+struct plugin_source {
+    const char *path; /* NULL for none */
+    int copy;         /* a descriptor of one build, to load in place of the path; or 0 */
+    bool is_previous; /* the build before another variant's, of the same path */
+};
+
 /* An implementation with its settings. */
 struct variant {
     const struct implementation *implementation;
     struct loraprof_settings settings;
     char name[VARIANT_NAME_SIZE];
+    struct plugin_source plugin;
+    bool is_tuned;       /* its settings are the tuner's */
     bool is_subject;     /* what the user asks about: named, or else our own kernel */
     bool is_antagonised; /* runs while the case's antagonists do */
 };
+
+/* With Δ = s B A, and Q the rounding to W's type. */
+struct merge_loss {
+    double survival; /* ⟨Q(W + Δ) - W, Δ⟩ / ‖Δ‖² */
+    double noise;    /* the rest of Q(W + Δ) - W, over ‖Δ‖ */
+    double kl;       /* of the outputs, in nats */
+    double size;     /* ‖Δ‖ / ‖W‖ */
+    bool is_size_assumed;
+};
+
+#define UNKNOWN_MERGE_LOSS ((struct merge_loss){NAN, NAN, NAN, NAN, false})
 
 /* What a variant runs, and what one call of it amounts to. */
 struct variant_facts {
@@ -55,6 +79,8 @@ struct variant_facts {
     double pack_ns;        /* NaN if it packs nothing */
     double error_limit;    /* of rel_error */
     double timer_ns;       /* the cost or tick of a device's own timer; 0 where the clock is used */
+    bool has_real_adapter;
+    struct merge_loss loss; /* known for a merge probe on rounded weights */
 };
 
 /* What cold mode rotates, and a warm call hopes to find in the cache. */
@@ -110,6 +136,7 @@ struct workload {
     unsigned dtypes;                              /* 1 << dtype for each that it has */
     const struct implementation *implementations; /* the baseline first */
     size_t implementation_count;
+    const struct implementation *plugin; /* NULL if it takes none */
     size_t operands_bytes;
 
     void (*lay_out)(void *operands, const struct setup *setup, struct arena *arena);

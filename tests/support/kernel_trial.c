@@ -24,6 +24,11 @@ void trial_begin(struct trial *trial, size_t in, size_t out, size_t rank, size_t
     if (trial->varies_settings) {
         trial->context.settings.row_block = 1 + random_below(random, 9);
         trial->context.settings.depth_block = 1 + random_below(random, 40);
+        trial->context.settings.tile_rows = (uint8_t)random_below(random, 8);
+        trial->context.settings.tile_columns =
+            (uint8_t)(random_below(random, 2) * random_below(random, 80));
+        trial->context.settings.prefetch_bytes =
+            (uint16_t)(random_below(random, 2) * random_next(random));
         trial->context.settings.prefetch = random_below(random, 2);
         trial->context.thread_count = 1 + random_below(random, 4);
     }

@@ -1,0 +1,82 @@
+#include "engine/tunings.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+
+struct tuning tuning_for(const struct workload *workload, const struct problem *problem,
+                         enum loraprof_isa isa)
+{
+    struct tuning tuning = {"",
+                            problem->in,
+                            problem->out,
+                            problem->rank,
+                            problem->batch,
+                            problem->threads,
+                            problem->dtype,
+                            problem->cache,
+                            .settings = loraprof_default_settings(isa),
+                            .gain = NAN};
+    text_copy(tuning.workload, sizeof tuning.workload, workload->name);
+    return tuning;
+}
+
+bool tuning_is_for_same_case(const struct tuning *a, const struct tuning *b)
+{
+    return a->in == b->in && a->out == b->out && a->rank == b->rank && a->batch == b->batch &&
+           a->threads == b->threads && a->dtype == b->dtype && a->cache == b->cache &&
+           strcmp(a->workload, b->workload) == 0;
+}
+
+const struct tuning *tunings_find(const struct tunings *tunings, const struct tuning *like)
+{
+    for (size_t i = 0; tunings && i < tunings->count; i++)
+        if (tuning_is_for_same_case(&tunings->list[i], like))
+            return &tunings->list[i];
+    return NULL;
+}
+
+bool tunings_put(struct tunings *tunings, const struct tuning *tuning, struct error *error)
+{
+    const struct tuning *const old = tunings_find(tunings, tuning);
+    if (old) {
+        tunings->list[old - tunings->list] = *tuning;
+        return true;
+    }
+    /* The capacity is the next power of two. */
+    if ((tunings->count & (tunings->count - 1)) == 0) {
+        struct tuning *const list =
+            reallocarray(tunings->list, 2 * tunings->count + 1, sizeof *list);
+        if (!list)
+            return FAIL(error, "no memory is left for the tuned settings");
+        tunings->list = list;
+    }
+    tunings->list[tunings->count++] = *tuning;
+    return true;
+}
+
+void tunings_free(struct tunings *tunings)
+{
+    free(tunings->list);
+    *tunings = (struct tunings){0};
+}
+
+/* `base` takes them as `fused` does, so that the two still differ by the adapter alone. */
+void tunings_apply(const struct tunings *tunings, struct case_spec *spec)
+{
+    if (spec->is_untuned || spec->workload->device != DEVICE_CPU)
+        return;
+    const struct tuning wanted = tuning_for(spec->workload, &spec->problem, LORAPROF_ISA_SCALAR);
+    const struct tuning *const tuning = tunings_find(tunings, &wanted);
+    for (size_t i = 0; tuning && tuning->is_kept && i < spec->variant_count; i++) {
+        struct variant *const variant = &spec->variants[i];
+        const enum implementation_kind kind = variant->implementation->kind;
+        if ((kind == IMPL_DEFAULT || kind == IMPL_PROBE) &&
+            !implementation_uses_blas(variant->implementation) &&
+            tuning->settings.isa <= variant->settings.isa) {
+            variant->settings = tuning->settings;
+            variant->is_tuned = true;
+        }
+    }
+}
