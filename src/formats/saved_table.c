@@ -96,7 +96,8 @@ static bool find_decimal(struct saved_table *table, const struct cells *cells, s
     const char *unclear = NULL;
     for (size_t i = 0; i < table->named && !table->decimal; i++) {
         const struct saved_column *const column = table->columns[i];
-        if (!column || !saved_column_is_number(column) || !strpbrk(cells->at[i], ".,"))
+        if (!column || !saved_column_is_number(column) || !strpbrk(cells->at[i], ".,") ||
+            strpbrk(cells->at[i], "eE"))
             continue;
         struct saved_row unused;
         const bool with_point = saved_column_read(column, cells->at[i], '.', &unused, error);

@@ -71,6 +71,8 @@ static double skip_sign(const char **text)
 bool sheet_number_read(const char *text, char decimal, double *value)
 {
     const double sign = skip_sign(&text);
+    if (text[0] && (text[1] == '.' || text[1] == ',') && text[1] != decimal && strpbrk(text, "eE"))
+        decimal = text[1];
     double digits = 0, exponent = 0;
     size_t decimals = 0;
     if (!is_digit(text[*text == decimal]) || !skip_whole_part(&text, decimal, &digits))
