@@ -2,10 +2,15 @@
 
 #include "stats/order.h"
 
+/* One-sided, since only a slow-down is an alarm. */
 #define ALPHA 0.05
 
 /* Real changes in both directions pass for scatter, so it may hide only this much of them. */
 #define MOST_SCATTER 0.05
+
+/* Kernels do not feel a machine's drift alike, so this share of it stays in their ratio. */
+#define DRIFT_LEFT 0.1
+#define MOST_DRIFT_LEFT 0.04
 
 /* More than a machine drifts, so a baseline of our own that is this much slower has regressed. */
 #define BEYOND_DRIFT 0.5
@@ -47,7 +52,8 @@ static double find_scatter(const struct change *changes, size_t count, bool by_t
     if (cases < FEWEST_CASES_FOR_SCATTER)
         return 0;
     order_sort(values, rows);
-    const double tail = fmin(-order_quantile(values, rows, 0.16), order_quantile(values, rows, 0.84));
+    const double tail =
+        fmin(-order_quantile(values, rows, 0.16), order_quantile(values, rows, 0.84));
     return fmin(fmax(tail, 0), MOST_SCATTER);
 }
 
@@ -55,20 +61,24 @@ static double critical_t(struct gate *gate, double degrees_of_freedom)
 {
     const size_t freedom = (size_t)fmax(1, fmin(degrees_of_freedom, MOST_FREEDOM));
     if (gate->critical_t[freedom] == 0)
-        gate->critical_t[freedom] = welch_critical_t(gate->alpha, (double)freedom);
+        gate->critical_t[freedom] = welch_critical_t(2 * gate->alpha, (double)freedom);
     return gate->critical_t[freedom];
 }
 
-/* Half the interval, as a logarithm. Repeats may share their pages, so half of placement stays. */
+/*
+ * Half the interval, as a logarithm. Repeats show placement and drift in their own scatter, but may
+ * share their pages, so half of placement stays.
+ */
 static double margin_of(struct gate *gate, const struct change *change)
 {
     const struct uncertain *const slowdown = &change->log_slowdown;
     const double own = critical_t(gate, slowdown->degrees_of_freedom) * sqrt(slowdown->variance);
     const double shown =
         critical_t(gate, MOST_FREEDOM) * gate->scatter[change->measure == MEASURE_TIME];
-    const double share = sqrt(0.5 / change->sides[OLD].used + 0.5 / change->sides[NEW].used);
-    const double placement = log1p(gate->rules.placement) * fmax(share, 0.5);
-    return fmax(own + placement, shown);
+    const double per_run = 0.5 / change->sides[OLD].used + 0.5 / change->sides[NEW].used;
+    const double placement = log1p(gate->rules.placement) * fmax(sqrt(per_run), 0.5);
+    const double drift = fmax(fabs(log1p(change_drift(change))), 0);
+    return fmax(own + placement, shown) + per_run * fmin(DRIFT_LEFT * drift, MOST_DRIFT_LEFT);
 }
 
 static size_t count_clear(struct gate *gate, const struct change *changes, size_t count)
@@ -91,7 +101,8 @@ static void share_alpha(struct gate *gate, const struct change *changes, size_t 
     for (size_t i = 0; i < count; i++)
         tested += is_tested(&changes[i]);
     for (size_t claimed = tested; claimed > 0;) {
-        *gate = (struct gate){gate->rules, {gate->scatter[0], gate->scatter[1]},
+        *gate = (struct gate){gate->rules,
+                              {gate->scatter[0], gate->scatter[1]},
                               .alpha = ALPHA * (double)claimed / (double)tested};
         const size_t clear = count_clear(gate, changes, count);
         if (clear >= claimed || claimed == 1)
@@ -111,7 +122,8 @@ static enum doubt doubt_about(const struct change *change, struct alarm_rules ru
         return DOUBT_OWN_BASELINE;
     if (change->same_machine && runs_library(change))
         return DOUBT_LIBRARY;
-    if (change->measure == MEASURE_SPEEDUP && (double)change->log_slowdown_of_medians < log1p(rules.warn))
+    if (change->measure == MEASURE_SPEEDUP &&
+        (double)change->log_slowdown_of_medians < log1p(rules.warn))
         return DOUBT_MEDIANS;
     return DOUBT_NONE;
 }
@@ -147,7 +159,8 @@ struct alarm_findings alarms_raise(struct change *changes, size_t count, struct 
         const double margin = margin_of(&gate, change);
         if (is_tested(change))
             scratch[tested++] = margin;
-        change->slowdown = (struct estimate){expm1(value), expm1(value - margin), expm1(value + margin)};
+        change->slowdown =
+            (struct estimate){expm1(value), expm1(value - margin), expm1(value + margin)};
         if (change->slowdown.low > rules.fail)
             change->doubt = doubt_about(change, rules);
         change->outcome = outcome_of(change, rules);

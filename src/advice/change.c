@@ -20,7 +20,8 @@ static void pool_measure(struct sightings repeats, enum soundness soundness, enu
     size_t count = 0;
     double precision = 0, freedom = 0;
     for (const struct sighting *row = repeats.first; row < repeats.first + repeats.count; row++) {
-        if (row->soundness != soundness || !isfinite(row->value[measure] + row->standard_error[measure]))
+        if (row->soundness != soundness ||
+            !isfinite(row->value[measure] + row->standard_error[measure]))
             continue;
         values[count++] = (double)row->value[measure];
         precision += 1 / pow((double)row->standard_error[measure], 2);
@@ -43,7 +44,8 @@ static bool is_better_example(const struct sighting *row, const struct sighting 
 
 static struct side pool_side(struct sightings repeats, double *scratch, struct pool *pool)
 {
-    struct side side = {.runs = (uint32_t)repeats.count, .median_ns = NAN, .speedup = NAN, .baseline_ns = NAN};
+    struct side side = {
+        .runs = (uint32_t)repeats.count, .median_ns = NAN, .speedup = NAN, .baseline_ns = NAN};
     for (size_t i = 0; i < repeats.count; i++) {
         const struct sighting *const row = &repeats.first[i];
         if (is_better_example(row, side.row))
@@ -84,16 +86,23 @@ static struct uncertain difference(const struct pool *pools, enum measure measur
                             with_scatter(&pools[OLD], &pools[NEW], measure));
 }
 
+/* A file that lacks the column is given the benefit of the doubt. */
+static bool agree(const struct labels *old, const struct labels *new, enum label label)
+{
+    return !*old->of[label] || !*new->of[label] || labels_order(old, new, label, label + 1) == 0;
+}
+
 static bool share_machine(const struct labels *old, const struct labels *new)
 {
-    const bool needs_library = labels_name_library(new->of[LABEL_BASELINE]) ||
-                               labels_name_library(new->of[LABEL_IMPL]);
-    return labels_order(old, new, LABEL_CPU, needs_library ? LABEL_BASELINE : LABEL_BLAS) == 0;
+    const bool needs_library =
+        labels_name_library(new->of[LABEL_BASELINE]) || labels_name_library(new->of[LABEL_IMPL]);
+    return agree(old, new, LABEL_CPU) &&
+           (!needs_library || (agree(old, new, LABEL_BLAS) && agree(old, new, LABEL_BLAS_CORE)));
 }
 
 /*
  * A neighbour that takes the CPU for milliseconds spoils the paired speedup, which is of means.
- * The medians of the same rounds then cancel the drift better.
+ * The medians of the same rounds stand in if they are clearly more precise.
  */
 static void estimate(struct change *change, const struct pool *pools)
 {
@@ -107,7 +116,7 @@ static void estimate(struct change *change, const struct pool *pools)
     const struct uncertain paired = difference(pools, MEASURE_SPEEDUP);
     const struct uncertain medians = difference(pools, MEASURE_MEDIANS);
     change->log_slowdown_of_medians = (float)medians.value;
-    if (!isnan(paired.value) && !(medians.variance < paired.variance)) {
+    if (!isnan(paired.value) && !(2 * medians.variance < paired.variance)) {
         change->measure = MEASURE_SPEEDUP;
         change->log_slowdown = paired;
     } else if (!isnan(medians.value)) {
@@ -118,8 +127,6 @@ static void estimate(struct change *change, const struct pool *pools)
 
 static enum outcome outcome_without_times(const struct side *old, const struct side *new)
 {
-    if (!old->row || !new->row)
-        return old->row ? OUTCOME_ONLY_OLD : OUTCOME_ONLY_NEW;
     const bool old_ran = old->failures < old->runs, new_ran = new->failures < new->runs;
     if ((old_ran && !new_ran) || (old->failures == 0 && new->failures > 0))
         return OUTCOME_BROKEN;
@@ -139,6 +146,10 @@ struct change change_between(struct sightings old, struct sightings new, double 
         .log_slowdown_of_medians = NAN,
         .slowdown = UNKNOWN_ESTIMATE,
     };
+    if (!change.sides[OLD].row || !change.sides[NEW].row) {
+        change.outcome = change.sides[OLD].row ? OUTCOME_ONLY_OLD : OUTCOME_ONLY_NEW;
+        return change;
+    }
     change.outcome = outcome_without_times(&change.sides[OLD], &change.sides[NEW]);
     if (change.outcome != OUTCOME_PASS)
         return change;

@@ -74,18 +74,23 @@ static int worst_first(const void *left, const void *right)
 
 static bool check_judged(const struct diff *diff, struct error *error)
 {
-    const size_t matched = diff->count - diff->counts[OUTCOME_ONLY_OLD] - diff->counts[OUTCOME_ONLY_NEW];
+    const size_t matched =
+        diff->count - diff->counts[OUTCOME_ONLY_OLD] - diff->counts[OUTCOME_ONLY_NEW];
     if (matched > diff->counts[OUTCOME_UNJUDGED])
         return true;
     if (matched > 0)
-        return FAIL(error, "no matching row has times from %d rounds, with their spread, in both "
-                    "files: measure again, and keep all columns", PAIRED_MIN_ROUNDS);
+        return FAIL(error,
+                    "no matching row has times from %d rounds, with their spread, in both "
+                    "files: measure again, and keep all columns",
+                    PAIRED_MIN_ROUNDS);
     const struct sighting *const old = change_row(&diff->changes[0]);
     const struct sighting *const new = change_row(&diff->changes[diff->count - 1]);
-    return FAIL(error, "no row matches: the old file has %s for %s on '%s', and the new one %s for %s on '%s'; "
-                "measure both with the same options, and stack the same machines",
-                old->labels->of[LABEL_IMPL], sighting_title(old).text, old->labels->of[LABEL_CPU],
-                new->labels->of[LABEL_IMPL], sighting_title(new).text, new->labels->of[LABEL_CPU]);
+    return FAIL(
+        error,
+        "no row matches: the old file has %s for %s on '%s', and the new one %s for %s on '%s'; "
+        "measure both with the same options, and stack the same machines",
+        old->labels->of[LABEL_IMPL], sighting_title(old).text, old->labels->of[LABEL_CPU],
+        new->labels->of[LABEL_IMPL], sighting_title(new).text, new->labels->of[LABEL_CPU]);
 }
 
 bool diff_compare(struct diff *diff, struct alarm_rules rules, struct error *error)

@@ -81,7 +81,8 @@ struct diff_note diff_headline(const struct diff *diff)
     const char *before = ":";
     for (enum outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++) {
         const size_t count = diff->counts[outcome];
-        const bool is_plural = count > 1 && (outcome == OUTCOME_REGRESSION || outcome == OUTCOME_WARNING);
+        const bool is_plural =
+            count > 1 && (outcome == OUTCOME_REGRESSION || outcome == OUTCOME_WARNING);
         if (count == 0)
             continue;
         SAY(&note, "%s %zu %s%s", before, count, outcome_name(outcome), is_plural ? "s" : "");
@@ -95,9 +96,11 @@ static void note_lines(const struct diff *diff, struct diff_note *note)
 {
     if (isnan(diff->findings.detectable))
         return;
-    SAY(note, "A row warns if its whole interval is past %s, and fails past %s. At this precision, "
-        "a typical row fails from %s on.", diff_percent(diff->rules.warn).text,
-        diff_percent(diff->rules.fail).text, diff_percent(diff->findings.detectable).text);
+    SAY(note,
+        "A row warns if its whole interval is past %s, and fails past %s. At this precision, "
+        "a typical row fails from %s on.",
+        diff_percent(diff->rules.warn).text, diff_percent(diff->rules.fail).text,
+        diff_percent(diff->findings.detectable).text);
     if (diff->findings.scatter > diff->rules.placement / 2)
         SAY(note, " Rows moved both ways by %s, which is taken for noise.",
             units_percent(diff->findings.scatter).text);
@@ -113,20 +116,23 @@ static void note_drift(const struct diff *diff, struct diff_note *note)
     if (diff->drift.low < diff->drift.high)
         SAY(note, " (the median; %s to %s)", diff_percent(diff->drift.low).text,
             diff_percent(diff->drift.high).text);
-    SAY(note, ". %s", isnan(diff->findings.detectable)
-                         ? "No other row has times in both files."
-                         : "That is cancelled in rows compared by speedup or by medians.");
+    SAY(note, ". %s",
+        isnan(diff->findings.detectable) ? "No other row has times in both files."
+                                         : "Rows compared by speedup or by medians leave it out.");
 }
 
 static void note_uncancelled(const struct diff *diff, struct diff_note *note)
 {
     size_t count = 0;
-    for (const struct change *change = diff->changes; change < diff->changes + diff->count; change++)
-        count += change_basis(change) && change->measure == MEASURE_TIME && change->outcome != OUTCOME_DRIFT;
+    for (const struct change *change = diff->changes; change < diff->changes + diff->count;
+         change++)
+        count += change_basis(change) && change->measure == MEASURE_TIME &&
+                 change->outcome != OUTCOME_DRIFT;
     if (count > 0)
-        SAY(note, "Drift is not cancelled in %zu row%s compared by time, with Welch's test, for "
-            "want of a shared CPU, BLAS and baseline. A change there may be the machine's.", count,
-            count > 1 ? "s" : "");
+        SAY(note,
+            "Drift is not cancelled in %zu row%s compared by time, with Welch's test, for "
+            "want of a shared CPU, BLAS and baseline. A change there may be the machine's.",
+            count, count > 1 ? "s" : "");
 }
 
 static void note_repeats(const struct diff *diff, struct diff_note *note)
@@ -184,7 +190,7 @@ void diff_notes(const struct diff *diff, struct diff_note notes[DIFF_NOTE_COUNT]
         const char *name;
         enum label label;
     } facts[] = {
-        {"CPU", LABEL_CPU},         {"BLAS", LABEL_BLAS},     {"BLAS kernel", LABEL_BLAS_CORE},
+        {"CPU", LABEL_CPU},       {"BLAS", LABEL_BLAS},        {"BLAS kernel", LABEL_BLAS_CORE},
         {"Flags", LABEL_SETTING}, {"loraprof", LABEL_VERSION},
     };
     _Static_assert(COUNT_OF(writers) + COUNT_OF(facts) == DIFF_NOTE_COUNT, "one note each");

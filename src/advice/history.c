@@ -74,7 +74,8 @@ static void link_baselines(struct sighting *rows, size_t count)
         struct sighting *const row = &rows[i];
         turn = i > 0 && order_runs(row - 1, row) == 0 ? turn + 1 : 0;
         const struct sighting *const baseline =
-            sighting_is_baseline(row) ? NULL : find_baseline((struct sightings){rows, count}, row, turn);
+            sighting_is_baseline(row) ? NULL
+                                      : find_baseline((struct sightings){rows, count}, row, turn);
         if (!baseline)
             continue;
         row->baseline_ns = baseline->median_ns;

@@ -14,9 +14,9 @@ static enum label label_of_flag(const char *flag)
         const char *flag;
         enum label label;
     } kinds[] = {
-        {"skewed", LABEL_DETAILS},       {"dx", LABEL_DETAILS},
+        {"skewed", LABEL_DETAILS},        {"dx", LABEL_DETAILS},
         {"weak_baseline", LABEL_SETTING}, {"shared_cache", LABEL_SETTING},
-        {"unpinned", LABEL_SETTING},     {"ran_f32", LABEL_COUNT},
+        {"unpinned", LABEL_SETTING},      {"ran_f32", LABEL_COUNT},
     };
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (strcmp(flag, kinds[i].flag) == 0)

@@ -26,12 +26,12 @@ static double independent_samples(const struct saved_row *row)
 
 /*
  * Of the median's logarithm. A few long waits swell the standard deviation and leave the median
- * alone, so the range up to p95, some four deviations, stands in where that is smaller.
+ * alone, so the way down to the minimum, some three deviations, stands in where that is smaller.
  */
 static double median_error(const struct saved_row *row)
 {
     const double cv = isnan(row->cv) ? row->ns.stddev / row->ns.median : row->cv;
-    const double deviation = fmin(fabs(cv), fabs(log(row->ns.p95 / row->ns.min)) / 4);
+    const double deviation = fmin(fabs(cv), fabs(log(row->ns.median / row->ns.min)) / 3);
     return deviation / sqrt(independent_samples(row));
 }
 
@@ -39,7 +39,8 @@ static enum soundness soundness_of(const struct saved_row *row)
 {
     if (row->stop == STOP_ERROR)
         return UNSOUND_FAILED;
-    if (!isfinite(row->ns.median + median_error(row)) || independent_samples(row) < PAIRED_MIN_ROUNDS)
+    if (!isfinite(row->ns.median + median_error(row)) ||
+        independent_samples(row) < PAIRED_MIN_ROUNDS)
         return UNSOUND_UNTIMED;
     if (row->thermal == THERMAL_INVALID)
         return UNSOUND_HOT;
@@ -51,7 +52,6 @@ static struct sighting measured(const struct saved_row *row)
     /* An interval of no width was rounded by a spreadsheet, and its speedup with it. */
     const struct estimate speedup = row->speedup;
     const bool is_paired = speedup.low > 0 && speedup.high > speedup.low && speedup.value > 0;
-    const double times[] = {row->ns.median, row->ns.mean, row->ns.max, row->samples, speedup.value};
     return (struct sighting){
         .value = {is_paired ? (float)-log(speedup.value) : NAN, NAN, (float)log(row->ns.median)},
         .standard_error = {(float)(log(speedup.high / speedup.low) / ERRORS_IN_INTERVAL), NAN,
@@ -60,7 +60,7 @@ static struct sighting measured(const struct saved_row *row)
         .baseline_ns = NAN,
         .rounds = (float)independent_samples(row),
         .run = hash(row->time_utc, strlen(row->time_utc)),
-        .fingerprint = hash(times, sizeof times),
+        .fingerprint = hash(&row->ns, sizeof row->ns) ^ hash(&row->speedup, sizeof row->speedup),
         .line = (uint32_t)row->line,
         .soundness = soundness_of(row),
     };
@@ -90,7 +90,8 @@ int sighting_order(const struct sighting *a, const struct sighting *b, enum labe
 struct sightings sightings_take(struct sightings *rest, enum label end)
 {
     struct sightings taken = {rest->first, 0};
-    while (taken.count < rest->count && sighting_order(taken.first, &taken.first[taken.count], end) == 0)
+    while (taken.count < rest->count &&
+           sighting_order(taken.first, &taken.first[taken.count], end) == 0)
         taken.count++;
     if (taken.count > 0)
         *rest = (struct sightings){rest->first + taken.count, rest->count - taken.count};

@@ -4,7 +4,15 @@
 
 #include "advice/labels.h"
 
-enum extent { EXTENT_IN, EXTENT_OUT, EXTENT_RANK, EXTENT_BATCH, EXTENT_THREADS, EXTENT_ADAPTERS, EXTENT_COUNT };
+enum extent {
+    EXTENT_IN,
+    EXTENT_OUT,
+    EXTENT_RANK,
+    EXTENT_BATCH,
+    EXTENT_THREADS,
+    EXTENT_ADAPTERS,
+    EXTENT_COUNT
+};
 
 /* Three views of a row's time, as logarithms that grow as it gets slower. */
 enum measure {
@@ -25,7 +33,7 @@ enum soundness {
 
 struct sighting {
     const struct labels *labels;
-    uint32_t shape[EXTENT_COUNT]; /* 0 where it has none */
+    uint32_t shape[EXTENT_COUNT];                              /* 0 where it has none */
     float value[MEASURE_COUNT], standard_error[MEASURE_COUNT]; /* or NaN */
     float median_ns, baseline_ns, rounds;
     uint32_t run;         /* a hash of when its case started */
@@ -47,7 +55,8 @@ struct sightings {
     size_t count;
 };
 
-/* Takes from the front of `rest` all that agree with its first in shape and in the labels before `end`. */
+/* Takes from the front of `rest` all that agree with its first in shape and in the labels before
+ * `end`. */
 struct sightings sightings_take(struct sightings *rest, enum label end);
 
 /* As "layer 768x768 r16 b1 cold": without the usual settings, so that it fits a table. */

@@ -13,7 +13,18 @@
 /* So that a long sweep's table stays short. */
 enum { MOST_SHOWN = 40, MOST_SHOWN_OF_A_KIND = 10 };
 
-enum column { CASE, IMPL, OLD_TIME, NEW_TIME, CHANGE, INTERVAL, BASIS, VERDICT, NOTE, COLUMN_COUNT };
+enum column {
+    CASE,
+    IMPL,
+    OLD_TIME,
+    NEW_TIME,
+    CHANGE,
+    INTERVAL,
+    BASIS,
+    VERDICT,
+    NOTE,
+    COLUMN_COUNT
+};
 
 static const struct text_column columns[COLUMN_COUNT] = {
     [CASE] = {"case", .is_text = true},
@@ -78,7 +89,7 @@ static void print_sentences(const char *text, bool as_markdown)
     }
 }
 
-/* Notes follow the table unless they can have a column without crowding the others out. */
+/* In plain text the notes follow the table, where they can be wrapped. */
 static void print_table(const struct selection *selection, bool as_markdown)
 {
     const struct text_table table = {columns, as_markdown ? COLUMN_COUNT : NOTE, selection->count,
@@ -105,7 +116,8 @@ static void print_diff(const struct diff *diff, bool as_markdown)
     print_table(&selection, as_markdown);
     char text[128] = "";
     if (selection.count < diff->count)
-        text_format(text, sizeof text, "%zu more rows are not shown: --csv and --json have them all.",
+        text_format(text, sizeof text,
+                    "%zu more rows are not shown: --csv and --json have them all.",
                     diff->count - selection.count);
     print_sentences(text, as_markdown);
     struct diff_note notes[DIFF_NOTE_COUNT];
@@ -141,7 +153,8 @@ static enum status deliver(const struct diff *diff, const struct options *option
     else
         fprintf(stderr, "%s\n", diff_headline(diff).text);
     fflush(stdout);
-    const enum status saved = outputs_save(options, diff_files_name_columns, diff_files_records(diff));
+    const enum status saved =
+        outputs_save(options, diff_files_name_columns, diff_files_records(diff));
     return saved == STATUS_DONE && diff_has_regression(diff) ? STATUS_FAILED : saved;
 }
 

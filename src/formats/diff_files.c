@@ -17,7 +17,8 @@ struct reading {
 static void *read_history(void *context)
 {
     struct reading *const reading = context;
-    reading->is_read = importer_read_file(reading->path, history_add, reading->history, &reading->error);
+    reading->is_read =
+        importer_read_file(reading->path, history_add, reading->history, &reading->error);
     if (reading->is_read)
         history_finish(reading->history);
     return NULL;
@@ -59,8 +60,10 @@ static void add_identity(struct record *record, const struct sighting *row)
 static void add_side(struct record *record, const struct side *side, enum age age)
 {
     static const char *const names[AGE_COUNT][7] = {
-        {"old_runs", "old_median_ns", "old_speedup", "old_cpu", "old_blas", "old_blas_core", "old_version"},
-        {"new_runs", "new_median_ns", "new_speedup", "new_cpu", "new_blas", "new_blas_core", "new_version"},
+        {"old_runs", "old_median_ns", "old_speedup", "old_cpu", "old_blas", "old_blas_core",
+         "old_version"},
+        {"new_runs", "new_median_ns", "new_speedup", "new_cpu", "new_blas", "new_blas_core",
+         "new_version"},
     };
     static const enum label labels[] = {LABEL_CPU, LABEL_BLAS, LABEL_BLAS_CORE, LABEL_VERSION};
     const char *const *name = names[age];

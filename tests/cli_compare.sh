@@ -1,0 +1,61 @@
+#!/usr/bin/env bash
+# What `compare` prints, saves and exits with.
+# shellcheck source=support/command.sh
+source "$SOURCE_DIR/tests/support/command.sh"
+
+# export_of FIRST_DIM LAST_DIM TUNED_NS: a small export in which the baseline takes 2 us.
+export_of() {
+    echo workload,impl,in,out,rank,batch,dtype,threads,cache,median_ns,cv,rounds,baseline
+    for ((dim = $1; dim <= $2; dim++)); do
+        echo "forward,openblas,$dim,64,8,1,f32,1,warm,2000,0.02,30,openblas"
+        echo "forward,tuned,$dim,64,8,1,f32,1,warm,$3,0.02,30,openblas"
+    done
+}
+export_of 1 2 1000 >old.csv
+export_of 2 3 1150 >new.csv
+
+expect 1 compare old.csv new.csv
+has out 'forward 2x64 r8 b1 tuned    1.00 us 1.15 us +15.0%'
+has out 'FAILED: 1 regression, 1 drift, 2 only_old, 2 only_new.'
+expect 0 compare new.csv old.csv
+has out '1 faster'
+expect 0 compare old.csv new.csv --fail 20%
+has out '1 warning'
+expect 0 compare old.csv new.csv --fail 20% --warn 14%
+has out '1 pass'
+expect 0 compare old.csv new.csv --placement 15%
+has out '1 unclear'
+
+expect 1 compare old.csv - --markdown --csv diff.csv --json diff.json <new.csv
+has out '| forward 2x64 r8 b1 | tuned | 1.00 us | 1.15 us | +15.0% |'
+same "$(cells diff.csv verdict)" 'regression drift only_old only_old only_new only_new'
+has diff.json '"verdict": "regression", "basis": "medians", "change_pct": 15'
+expect 1 compare old.csv new.csv --csv -
+same "$(<out)" "$(<diff.csv)"
+has err FAILED
+
+expect 2 compare old.csv new.csv --csv ./new.csv --force
+has err 'is being compared'
+expect 2 compare old.csv new.csv --csv diff.csv
+expect 2 compare old.csv new.csv --markdown --json -
+expect 2 compare - - </dev/null
+expect 2 compare old.csv missing.csv
+has err 'missing.csv: No such file'
+expect 2 compare <(head -c -20 old.csv) new.csv
+has err 'line 5: the row is cut off'
+expect 2 compare old.csv <(export_of 7 8 1000)
+has err 'no row matches'
+expect 2 compare old.csv <(cut -d, -f1-10 old.csv)
+has err 'keep all columns'
+
+expect 1 compare <(export_of 1 500 1000) <(export_of 1 500 1200)
+has out '950 more rows are not shown'
+(($(wc -l <out) < 70)) || fail "the table is too long"
+
+# Today's exports meet those of the first release.
+sample=$SOURCE_DIR/tests/data/export_format_1.csv
+expect 0 run --workload forward --dim 1024 --time 20ms --csv today.csv
+expect 0 compare today.csv today.csv
+has out '2 pass, 1 drift'
+expect 0 compare <(cat "$sample" today.csv) <(cat today.csv "$sample")
+has out '3 unjudged'
