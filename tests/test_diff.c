@@ -153,7 +153,7 @@ TEST(other_machines_are_compared_by_time)
     assert_noted("Drift is not cancelled in 2 rows");
     assert_noted("BLAS: was OpenBLAS 1; is OpenBLAS 2.");
 
-    SET_TEXT(new, flags, "steal");
+    SET_TEXT(new, flags, "remeasured steal");
     assert_int_equal(compare(run_of(200, 100), new)->outcome, OUTCOME_WARNING);
     assert_noted("may be the disturbance; new: steal");
 

@@ -2,13 +2,8 @@
 #ifndef ADVICE_ALARMS_H
 #define ADVICE_ALARMS_H
 
+#include "advice/alarm_rules.h"
 #include "advice/change.h"
-
-/* Fractions of a row's time. */
-struct alarm_rules {
-    double warn, fail;
-    double placement; /* how far a time may move with where its operands lie in memory */
-};
 
 struct alarm_findings {
     double scatter;    /* the noise that the rows' changes show, as a deviation; 0 if none */

@@ -6,8 +6,9 @@
 #include <strings.h>
 
 #include "base/sizes.h"
-#include "base/text.h"
+#include "machine/conditions.h"
 
+/* LABEL_COUNT for a flag that has no bearing on a comparison. */
 static enum label label_of_flag(const char *flag)
 {
     static const struct {
@@ -16,12 +17,15 @@ static enum label label_of_flag(const char *flag)
     } kinds[] = {
         {"skewed", LABEL_DETAILS},        {"dx", LABEL_DETAILS},
         {"weak_baseline", LABEL_SETTING}, {"shared_cache", LABEL_SETTING},
-        {"unpinned", LABEL_SETTING},      {"ran_f32", LABEL_COUNT},
+        {"unpinned", LABEL_SETTING},
     };
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (strcmp(flag, kinds[i].flag) == 0)
             return kinds[i].label;
-    return LABEL_DISTURBANCES;
+    for (size_t i = 0; i < DISTURBANCE_COUNT; i++)
+        if (strcmp(flag, disturbance_kinds[i].flag) == 0)
+            return LABEL_DISTURBANCES;
+    return LABEL_COUNT;
 }
 
 /* These return the end of what they wrote. */

@@ -21,7 +21,7 @@ enum label {
     /* The rest is only reported. */
     LABEL_VERSION,
     LABEL_SETTING,      /* the flags that tell how the whole run was set up */
-    LABEL_DISTURBANCES, /* all other flags */
+    LABEL_DISTURBANCES, /* and those that tell what spoilt it */
     LABEL_KERNEL,
     LABEL_ERROR,
     LABEL_COUNT,
