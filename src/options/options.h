@@ -2,7 +2,7 @@
 #define OPTIONS_OPTIONS_H
 
 #include "advice/stress.h"
-#include "advice/alarms.h"
+#include "advice/alarm_rules.h"
 #include "engine/engine.h"
 #include "engine/plan.h"
 #include "formats/exporter.h"
