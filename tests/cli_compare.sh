@@ -59,3 +59,4 @@ expect 0 compare today.csv today.csv
 has out '2 pass, 1 drift'
 expect 0 compare <(cat "$sample" today.csv) <(cat today.csv "$sample")
 has out '3 unjudged'
+has out '] new failed: needs 4.00 TiB'

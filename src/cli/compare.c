@@ -12,6 +12,7 @@
 
 /* So that a long sweep's table stays short. */
 enum { MOST_SHOWN = 40, MOST_SHOWN_OF_A_KIND = 10 };
+enum { MOST_ROWS = MOST_SHOWN + OUTCOME_COUNT * MOST_SHOWN_OF_A_KIND };
 
 enum column {
     CASE,
@@ -39,28 +40,44 @@ static const struct text_column columns[COLUMN_COUNT] = {
 };
 
 struct selection {
-    size_t count;
-    const struct change *changes[MOST_SHOWN + OUTCOME_COUNT * MOST_SHOWN_OF_A_KIND];
+    bool as_markdown;
+    size_t count, footnote_count;
+    const struct change *changes[MOST_ROWS];
+    size_t footnotes[MOST_ROWS]; /* from 1, or 0; rows with the same note share one */
 };
 
-/* Failures may fill the table, but the other outcomes still get their first rows. */
-static struct selection select_rows(const struct diff *diff)
+static void add_row(struct selection *selection, const struct change *change)
 {
-    struct selection selection = {0};
+    const struct diff_note note = change_note(change);
+    size_t footnote = 0;
+    for (size_t i = 0; note.text[0] && !footnote && i < selection->count; i++)
+        if (strcmp(note.text, change_note(selection->changes[i]).text) == 0)
+            footnote = selection->footnotes[i];
+    if (note.text[0] && !footnote)
+        footnote = ++selection->footnote_count;
+    selection->footnotes[selection->count] = footnote;
+    selection->changes[selection->count++] = change;
+}
+
+/* Failures may fill the table, but the other outcomes still get their first rows. */
+static struct selection select_rows(const struct diff *diff, bool as_markdown)
+{
+    struct selection selection = {.as_markdown = as_markdown};
     const struct change *first = diff->changes;
     for (enum outcome outcome = 0; outcome < OUTCOME_COUNT; first += diff->counts[outcome++]) {
         size_t most = outcome == OUTCOME_REGRESSION ? MOST_SHOWN : MOST_SHOWN_OF_A_KIND;
         if (diff->count <= MOST_SHOWN)
             most = MOST_SHOWN;
         for (size_t i = 0; i < size_min(diff->counts[outcome], most); i++)
-            selection.changes[selection.count++] = &first[i];
+            add_row(&selection, &first[i]);
     }
     return selection;
 }
 
-static void fill_row(const void *selection, size_t index, struct text_row *row)
+static void fill_row(const void *source, size_t index, struct text_row *row)
 {
-    const struct change *const change = ((const struct selection *)selection)->changes[index];
+    const struct selection *const selection = source;
+    const struct change *const change = selection->changes[index];
     text_row_set(row, CASE, sighting_title(change_row(change)).text);
     text_row_set(row, IMPL, change_row(change)->labels->of[LABEL_IMPL]);
     for (enum age age = 0; age < AGE_COUNT; age++) {
@@ -68,7 +85,10 @@ static void fill_row(const void *selection, size_t index, struct text_row *row)
         text_row_set(row, OLD_TIME + age, isnan(ns) ? "-" : units_duration(ns).text);
     }
     text_row_set(row, VERDICT, outcome_name(change->outcome));
-    text_row_set(row, NOTE, change_note(change).text);
+    if (selection->as_markdown)
+        text_row_set(row, NOTE, change_note(change).text);
+    else if (selection->footnotes[index])
+        text_row_format(row, NOTE, "[%zu]", selection->footnotes[index]);
     if (!change_basis(change))
         return;
     text_row_set(row, CHANGE, diff_percent(change->slowdown.value).text);
@@ -89,31 +109,27 @@ static void print_sentences(const char *text, bool as_markdown)
     }
 }
 
-/* In plain text the notes follow the table, where they can be wrapped. */
-static void print_table(const struct selection *selection, bool as_markdown)
+static void print_table(const struct selection *selection)
 {
-    const struct text_table table = {columns, as_markdown ? COLUMN_COUNT : NOTE, selection->count,
-                                     fill_row, selection};
-    if (as_markdown)
+    const struct text_table table = {columns, COLUMN_COUNT, selection->count, fill_row, selection};
+    if (selection->as_markdown)
         text_table_print_markdown(stdout, &table);
     else
         text_table_print(stdout, &table, width_of(stdout));
     putchar('\n');
-    for (size_t i = 0; !as_markdown && i < selection->count; i++) {
-        const struct sighting *const row = change_row(selection->changes[i]);
-        const struct diff_note note = change_note(selection->changes[i]);
-        char text[2 * sizeof note];
-        text_format(text, sizeof text, "%s, %s: %s.", sighting_title(row).text,
-                    row->labels->of[LABEL_IMPL], note.text);
-        if (note.text[0])
-            text_print_sentences(stdout, text);
+    for (size_t i = 0, next = 1; !selection->as_markdown && i < selection->count; i++) {
+        if (selection->footnotes[i] != next)
+            continue;
+        char text[sizeof(struct diff_note) + 16];
+        text_format(text, sizeof text, "[%zu] %s", next++, change_note(selection->changes[i]).text);
+        text_print_sentences(stdout, text);
     }
 }
 
 static void print_diff(const struct diff *diff, bool as_markdown)
 {
-    const struct selection selection = select_rows(diff);
-    print_table(&selection, as_markdown);
+    const struct selection selection = select_rows(diff, as_markdown);
+    print_table(&selection);
     char text[128] = "";
     if (selection.count < diff->count)
         text_format(text, sizeof text,
