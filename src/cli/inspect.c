@@ -1,4 +1,5 @@
 #include <stdio.h>
+#include <string.h>
 
 #include "base/sizes.h"
 #include "base/text.h"
@@ -9,27 +10,36 @@
 #include "cli/width.h"
 #include "formats/layer_rows.h"
 
-enum { MODULE, ROLE, IN, OUT, COUNT, SHARED_COLUMNS };
-enum { PER_TOKEN = SHARED_COLUMNS, WEIGHTS };
-enum { RANK = SHARED_COLUMNS, SCALE, PARAMETERS, BYTES };
+enum { MODULE, ROLE, IN, OUT, COUNT, PER_TOKEN, WEIGHTS, RANK, SCALE, PARAMETERS, BYTES };
 
-#define SHARED_HEADINGS                                                                            \
-    {"module", true, 0, 0}, {"role", true, 3, 0}, {"in", false, 0, 0}, {"out", false, 0, 0},       \
-    {                                                                                              \
-        "count", false, 0, 0                                                                       \
-    }
+/* What the columns that are never dropped take beside the name. */
+enum { NUMBERS_WIDTH = 34, LEAST_NAME_WIDTH = 16 };
 
-static const struct text_column layer_columns[] = {
-    SHARED_HEADINGS, {"per token", false, 2, 0}, {"weights", false, 1, 0}};
-static const struct text_column module_columns[] = {SHARED_HEADINGS,
-                                                    {"rank", false, 0, 0},
-                                                    {"scale", false, 0, 0},
-                                                    {"params", false, 2, 0},
-                                                    {"bytes", false, 1, 0}};
+/* A model and an adapter each leave the other's columns empty. */
+static const struct text_column columns[] = {
+    [MODULE] = {"module", true, 0, 0},    [ROLE] = {"role", true, 3, 0},
+    [IN] = {"in", false, 0, 0},           [OUT] = {"out", false, 0, 0},
+    [COUNT] = {"count", false, 0, 0},     [PER_TOKEN] = {"per token", false, 2, 0},
+    [WEIGHTS] = {"weights", false, 1, 0}, [RANK] = {"rank", false, 0, 0},
+    [SCALE] = {"scale", false, 0, 0},     [PARAMETERS] = {"params", false, 2, 0},
+    [BYTES] = {"bytes", false, 1, 0},
+};
+
+/* A name too long for the terminal loses its middle, which tells the least. */
+static void fill_name(const char *name, struct text_row *row)
+{
+    const int free_width = width_of(stdout) - NUMBERS_WIDTH, length = (int)strlen(name);
+    const int room = free_width > LEAST_NAME_WIDTH ? free_width : LEAST_NAME_WIDTH,
+              start = room / 3;
+    if (length <= room)
+        text_row_set(row, MODULE, name);
+    else
+        text_row_format(row, MODULE, "%.*s~%s", start, name, name + length - (room - start - 1));
+}
 
 static void fill_shared(const struct adapter_module *module, const char *role, struct text_row *row)
 {
-    text_row_set(row, MODULE, module->module);
+    fill_name(module->module, row);
     text_row_set(row, ROLE, role);
     text_row_format(row, IN, "%zu", module->in);
     text_row_format(row, OUT, "%zu", module->out);
@@ -73,8 +83,8 @@ static void fill_module(const void *source, size_t index, struct text_row *row)
 
 static void print_model(const struct model *model)
 {
-    const struct text_table table = {layer_columns, COUNT_OF(layer_columns), model->layer_count + 1,
-                                     fill_layer, model};
+    const struct text_table table = {columns, COUNT_OF(columns), model->layer_count + 1, fill_layer,
+                                     model};
     printf("Model %s (%s): its linear layers\n", model->name, model->type);
     text_table_print(stdout, &table, width_of(stdout));
     printf("\n  A token is multiplied by %s weights.\n",
@@ -99,8 +109,8 @@ static void print_notes(FILE *stream, const struct adapter *adapter)
 
 static void print_adapter(const struct adapter *adapter, const struct model *model)
 {
-    const struct text_table table = {module_columns, COUNT_OF(module_columns),
-                                     adapter->module_count + 1, fill_module, adapter};
+    const struct text_table table = {columns, COUNT_OF(columns), adapter->module_count + 1,
+                                     fill_module, adapter};
     const struct adapter_totals totals = adapter_totals(adapter);
     printf("Adapter %s (%s%s)", adapter->name, adapter->format, totals.has_dora ? ", DoRA" : "");
     if (model->layer_count > 0)

@@ -29,7 +29,8 @@ static bool load_model(const char *word, struct model *model, struct error *erro
         return true;
     }
     const bool exists = hub_holds(word[0] == '/' ? "" : ".", word);
-    if (!exists && !strstr(word, ".json"))
+    const bool may_be_name = !strchr(word, '/') || strcasestr(word, preset_name(preset));
+    if (!exists && may_be_name && !strstr(word, ".json"))
         error_format(error, "%s, or name a preset; did you mean '%s'? (`loraprof list` has them)",
                      error->message, preset_name(preset));
     return false;
