@@ -26,6 +26,7 @@ build() {
 
 seed() {
     local file count=0 length
+    cp "$root/tests/fuzz/seeds/$reader"-* "$folder/corpus/"
     while read -r file; do
         count=$((count + 1))
         cp "$file" "$folder/corpus/seed-$count"
