@@ -17,7 +17,7 @@ static const struct {
     [AXIS_THREADS] = {"threads", "--threads", VARIES_THREADS, NULL},
     [AXIS_DIM] = {"dim", "--dim", VARIES_SHAPE, NULL},
     [AXIS_ADAPTERS] = {"adapters", "--adapters", VARIES_ADAPTERS, NULL},
-    [AXIS_RANK] = {"rank", "--rank", VARIES_SHAPE, NULL},
+    [AXIS_RANK] = {"rank", "--rank", 0, NULL},
     [AXIS_BATCH] = {"batch", "--batch", VARIES_BATCH, NULL},
 };
 
@@ -40,6 +40,8 @@ bool axis_bears_on(enum axis_name axis, const struct workload *workload)
 {
     if (axis == AXIS_DTYPE)
         return workload_has_dtypes(workload);
+    if (axis == AXIS_RANK)
+        return workload_has_rank(workload);
     if (axis == AXIS_LAUNCH)
         return workload->device != DEVICE_CPU;
     return (workload->varies & axes[axis].varies) == axes[axis].varies;

@@ -7,12 +7,12 @@
 
 static void list_workload(const struct workload *workload)
 {
-    printf("\n  %-12s%s\n", workload->name, workload->summary);
+    printf("\n  %-14s%s\n", workload->name, workload->summary);
     for (size_t i = 0; i < workload->implementation_count; i++) {
         const struct implementation *const implementation = &workload->implementations[i];
         if (i > 0 && implementation->kind != IMPL_DEFAULT)
             continue;
-        printf("    %-10s%s%s", implementation->name, implementation->summary,
+        printf("    %-12s%s%s", implementation->name, implementation->summary,
                i == 0 ? " (the baseline)" : "");
         if (implementation->alias)
             printf(" (alias %s)", implementation->alias);
@@ -29,7 +29,7 @@ static void list_instruction_sets(const struct workload *workload)
         const struct implementation *const implementation = &workload->implementations[i];
         if (implementation->kind != IMPL_ONE_ISA)
             continue;
-        printf("%s  %-12s%s%s\n", heading, implementation->name, implementation->summary,
+        printf("%s  %-14s%s%s\n", heading, implementation->name, implementation->summary,
                loraprof_isa_supported(implementation->isa) ? "" : " (not on this CPU)");
         heading = "";
     }

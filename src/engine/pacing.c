@@ -42,7 +42,7 @@ static size_t calls_per_sample(const struct case_result *result, const double *c
 static size_t warming_calls(const struct case_result *result, size_t index, double call_ns,
                             size_t cache_bytes)
 {
-    const double bytes = facts_state_bytes(&result->variants[index].facts);
+    const double bytes = facts_rotated_bytes(&result->variants[index].facts);
     const double burst_ns = pacing_burst_ns(result);
     /* Cold weights stay cold whatever ran before, but the inputs and the code need not be. */
     if (result->problem.cache == CACHE_COLD || bytes > (double)cache_bytes)

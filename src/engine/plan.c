@@ -23,6 +23,8 @@ static bool varies_along(const struct workload *workload, enum axis_name axis)
         return workload->varies & VARIES_THREADS;
     case AXIS_ADAPTERS:
         return workload->varies & VARIES_ADAPTERS;
+    case AXIS_RANK:
+        return workload_has_rank(workload);
     case AXIS_BATCH:
         return workload->varies & VARIES_BATCH;
     default:
@@ -130,7 +132,7 @@ void plan_case(const struct plan *plan, size_t index, struct case_spec *spec)
         .workload = workload,
         .problem = {.in = values[AXIS_DIM] >> 32,
                     .out = values[AXIS_DIM] & UINT32_MAX,
-                    .rank = values[AXIS_RANK],
+                    .rank = workload->is_pointwise ? 0 : values[AXIS_RANK],
                     .batch = varies_along(workload, AXIS_BATCH) ? values[AXIS_BATCH] : 1,
                     .adapters = values[AXIS_ADAPTERS],
                     .threads = varies_along(workload, AXIS_THREADS) ? values[AXIS_THREADS] : 1,

@@ -17,11 +17,11 @@ static bool has_a_roof(const struct variant_result *row)
     return !row->failed && row->facts.flops > 0;
 }
 
-/* In cold mode the activations stay in the cache, and only the rest is counted. */
+/* In cold mode what is not rotated stays in the cache, and is not counted. */
 static double bound_bytes(const struct case_result *result, const struct variant_result *row)
 {
     const double bytes = row->facts.read_bytes;
-    return is_cold(result) ? fmin(bytes, facts_state_bytes(&row->facts)) : bytes;
+    return is_cold(result) ? fmin(bytes, facts_rotated_bytes(&row->facts)) : bytes;
 }
 
 /*

@@ -126,8 +126,8 @@ static void add_sizes_and_limits(struct record *record, const struct case_result
 {
     static const char *const bounds[] = {[BOUND_COMPUTE] = "compute", [BOUND_MEMORY] = "memory"};
     record_real(record, "scale",
-                result->workload->varies & VARIES_SHAPE ? (double)problem_scale(&result->problem)
-                                                        : (double)NAN);
+                workload_has_rank(result->workload) ? (double)problem_scale(&result->problem)
+                                                    : (double)NAN);
     record_amount(record, "parameters", row->facts.parameters);
     record_amount(record, "weight_bytes", row->facts.weight_bytes);
     record_amount(record, "gradient_bytes", row->facts.gradient_bytes);

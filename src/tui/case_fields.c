@@ -28,6 +28,12 @@ static bool has_spare_cpus(const struct pane *pane)
     return pane->ui->cpus > 1;
 }
 
+/* Those that have a rank are those that have an input size. */
+static bool has_inputs(const struct pane *pane)
+{
+    return axis_bears_on_plan(AXIS_RANK, &pane->form.options.plan);
+}
+
 static bool has_decisions(const struct pane *pane)
 {
     const struct plan *const plan = &pane->form.options.plan;
@@ -44,7 +50,8 @@ static bool has_decisions(const struct pane *pane)
 
 const struct field workload_field = {"workload", "workload", "--workload", .list = list_workloads};
 const struct field dim_field = {"dim", "layer sizes", "--dim", .ladder = &size_ladder};
-const struct field in_field = {"in", "input size", "--dim", &size_ladder, .side = SIDE_IN};
+const struct field in_field = {"in",         "input size",          "--dim",
+                               &size_ladder, .applies = has_inputs, .side = SIDE_IN};
 const struct field out_field = {"out", "output size", "--dim", &size_ladder, .side = SIDE_OUT};
 const struct field rank_field = {"rank", "rank", "--rank", .ladder = &doubling_ladder};
 const struct field batch_field = {"batch", "batch", "--batch", .ladder = &doubling_ladder};

@@ -81,12 +81,18 @@ struct variant_facts {
     double timer_ns;       /* the cost or tick of a device's own timer; 0 where the clock is used */
     bool has_real_adapter;
     struct merge_loss loss; /* known for a merge probe on rounded weights */
+    bool rotates_activations; /* in cold mode, as it does the state */
 };
 
-/* What cold mode rotates, and a warm call hopes to find in the cache. */
 static inline double facts_state_bytes(const struct variant_facts *facts)
 {
     return facts->weight_bytes + facts->gradient_bytes + facts->ewc_bytes;
+}
+
+/* What cold mode rotates, and a warm call hopes to find in the cache. */
+static inline double facts_rotated_bytes(const struct variant_facts *facts)
+{
+    return facts_state_bytes(facts) + (facts->rotates_activations ? facts->activation_bytes : 0);
 }
 
 /* The machine, as far as a workload needs it. */
@@ -133,6 +139,7 @@ struct workload {
     const char *summary;
     enum device device;
     unsigned varies;
+    bool is_pointwise;                            /* on batch x out: no in, no rank, no adapter */
     unsigned dtypes;                              /* 1 << dtype for each that it has */
     const struct implementation *implementations; /* the baseline first */
     size_t implementation_count;
@@ -157,6 +164,11 @@ struct workload {
     /* Optional: frees what prepare took beyond the arena, even if prepare failed. */
     void (*release)(void *operands);
 };
+
+static inline bool workload_has_rank(const struct workload *workload)
+{
+    return workload->varies & VARIES_SHAPE && !workload->is_pointwise;
+}
 
 /* One that has not runs in f32, whatever is asked. */
 static inline bool workload_has_dtypes(const struct workload *workload)
