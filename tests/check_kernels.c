@@ -11,6 +11,7 @@
 
 #include "kernels/family.h"
 #include "support/kernel_trial.h"
+#include "support/pointwise_checks.h"
 
 static void check_layer(struct trial *trial, enum loraprof_dtype dtype)
 {
@@ -253,8 +254,10 @@ int main(int argc, char **argv)
             if (checked == family_for_weights(&trial.settings, LORAPROF_Q8_0))
                 continue;
             checked = family_for_weights(&trial.settings, LORAPROF_Q8_0);
-            for (trial.varies_settings = 0; trial.varies_settings < 2; trial.varies_settings++)
+            for (trial.varies_settings = 0; trial.varies_settings < 2; trial.varies_settings++) {
                 check_settings(&trial);
+                check_pointwise(&trial);
+            }
             printf("checked %s, with blocks on %s\n", loraprof_isa_name(isa), checked->name);
         }
     }

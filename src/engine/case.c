@@ -12,7 +12,10 @@ struct case_title case_title(const struct workload *workload, const struct probl
     text_copy(text, size, workload->name);
     if (!(workload->varies & VARIES_SHAPE))
         return title;
-    text_append(text, size, " %zux%zu, rank %zu", problem->in, problem->out, problem->rank);
+    if (workload->is_pointwise)
+        text_append(text, size, " %zu", problem->out);
+    else
+        text_append(text, size, " %zux%zu, rank %zu", problem->in, problem->out, problem->rank);
     if (workload->varies & VARIES_BATCH)
         text_append(text, size, ", batch %zu", problem->batch);
     if (workload->varies & VARIES_ADAPTERS)

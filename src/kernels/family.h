@@ -4,6 +4,8 @@
 
 #include <loraprof/kernels.h>
 
+#include "kernels/pointwise.h"
+
 enum {
     PANEL = 16, /* outputs side by side in packed weights: one cache line of floats */
     LINE_BYTES = 64,
@@ -19,6 +21,7 @@ enum {
     SHALLOW_ROWS = 4,
     DOT_MAX_ROWS = 4,
     DOT_MAX_RANKS = 6,
+    MAP_MAX_INPUTS = 5,
 };
 
 /* sum(row, column) = Σ left(row, k) right(k, column), for k under `depth`. Strides are floats. */
@@ -86,6 +89,38 @@ struct dot_tile {
     float scale;
 };
 
+/* One pass, which sets each out[i] from the inputs at i. templates/maps.h has the formulas. */
+struct map {
+    float *out; /* may be an input */
+    const float *in[MAP_MAX_INPUTS];
+    float shift, factor;
+};
+
+enum map_kind {
+    /* Single steps */
+    MAP_ADD,
+    MAP_SUBTRACT,
+    MAP_MULTIPLY,
+    MAP_SHIFT,
+    MAP_SCALE,
+    MAP_RELU,
+    MAP_SIGMOID,
+    MAP_TANH,
+    MAP_INVERSE_DEVIATION,
+    /* Fused ones */
+    MAP_RELU_ADD,
+    MAP_ADD_MUL,
+    MAP_MUL_ADD,
+    MAP_SIGMOID_MUL,
+    MAP_TANH_SCALE,
+    MAP_ADD_RELU_MUL,
+    MAP_GAIN,
+    MAP_NORM_BY_GAIN,
+    MAP_BATCH_NORM,
+    MAP_LAYER_NORM,
+    MAP_COUNT
+};
+
 struct read_pattern {
     size_t streams; /* 1, 2, 4 or 8 */
     bool prefetch;
@@ -130,6 +165,10 @@ struct family {
     void (*apply)(const struct loraprof_update *update, size_t first, size_t end);
     void (*ewc)(const struct loraprof_update *update, size_t first, size_t end);
     void (*fisher)(const struct loraprof_update *update, size_t first, size_t end);
+    void (*maps[MAP_COUNT])(const struct map *map, size_t first, size_t end);
+
+    float (*sum)(const float *x, size_t count);
+    float (*sum_squares_about)(const float *x, size_t count, float centre);
 
     /* Only loads, for a bandwidth. `bytes` is a multiple of 8 lines, and starts on one. */
     void (*read)(const char *buffer, size_t bytes, size_t passes, struct read_pattern pattern);

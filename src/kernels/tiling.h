@@ -56,6 +56,13 @@ static inline struct span tiling_share(const struct loraprof_context *context, s
     return split_part(split_into(total, context->thread_count), context->thread_index);
 }
 
+/* The same, of an array of floats: each part starts on a cache line. */
+static inline struct span tiling_share_floats(const struct loraprof_context *context, size_t count)
+{
+    const struct span lines = tiling_share(context, pack_panel_count(count));
+    return (struct span){lines.first * PANEL, size_min(lines.end * PANEL, count)};
+}
+
 /* How many panels fit in the registers beside this many rows. */
 static inline size_t tiling_panels(struct tile_limits limits, size_t rows)
 {

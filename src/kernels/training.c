@@ -101,13 +101,12 @@ void loraprof_backward(const struct loraprof_context *context,
     }
 }
 
-/* Threads' shares start on cache lines. */
 static void share_update(const struct loraprof_context *context,
                          const struct loraprof_update *update,
                          void (*kernel)(const struct loraprof_update *, size_t, size_t))
 {
-    const struct span lines = tiling_share(context, pack_panel_count(update->count));
-    kernel(update, lines.first * PANEL, size_min(lines.end * PANEL, update->count));
+    const struct span share = tiling_share_floats(context, update->count);
+    kernel(update, share.first, share.end);
 }
 
 void loraprof_apply(const struct loraprof_context *context, const struct loraprof_update *update)

@@ -8,6 +8,9 @@ enum { MAX_WORKLOADS = 32 };
 extern const struct workload forward_workload, layer_workload, dora_workload, multi_workload,
     mixed_workload, merge_workload, dora_merge_workload, backward_workload, apply_workload,
     ewc_workload, fisher_workload, cycle_workload, null_workload;
+extern const struct workload relu_add_workload, add_mul_workload, mul_add_workload,
+    sigmoid_mul_workload, tanh_scale_workload, add_relu_mul_workload, batch_norm_workload,
+    layer_norm_workload;
 extern const struct workload gpu_forward_workload, gpu_layer_workload, gpu_mixed_workload,
     gpu_merge_workload;
 

@@ -75,23 +75,23 @@ INLINE void fisher_step(const struct loraprof_update *update, size_t i, size_t c
     store_some(update->fisher + i, vec_select(fisher < FLT_MIN, vec_splat(0), fisher), count);
 }
 
-/* The copy tells the compiler that no store changes the rates. */
-#define DEFINE_UPDATE(name)                                                                        \
-    static void name(const struct loraprof_update *shared, size_t first, size_t end)               \
+/* Runs name_step over a range. The copy tells the compiler that no store changes the request. */
+#define DEFINE_LOOP(name, type)                                                                    \
+    static void name(const struct type *shared, size_t first, size_t end)                          \
     {                                                                                              \
-        const struct loraprof_update update = *shared;                                             \
+        const struct type request = *shared;                                                       \
         for (; first + PANEL <= end; first += PANEL) {                                             \
             UNROLLED                                                                               \
             for (size_t lane = 0; lane < PANEL; lane += VECTOR_FLOATS)                             \
-                name##_step(&update, first + lane, VECTOR_FLOATS);                                 \
+                name##_step(&request, first + lane, VECTOR_FLOATS);                                \
         }                                                                                          \
         for (; first < end; first += VECTOR_FLOATS)                                                \
-            name##_step(&update, first,                                                            \
+            name##_step(&request, first,                                                           \
                         end - first < VECTOR_FLOATS ? end - first : VECTOR_FLOATS);                \
     }
 
-DEFINE_UPDATE(apply)
-DEFINE_UPDATE(ewc)
-DEFINE_UPDATE(fisher)
+DEFINE_LOOP(apply, loraprof_update)
+DEFINE_LOOP(ewc, loraprof_update)
+DEFINE_LOOP(fisher, loraprof_update)
 
 #endif

@@ -2,6 +2,7 @@
 #include "kernels/templates/codecs.h"
 #include "kernels/templates/elementwise.h"
 #include "kernels/templates/float_tiles.h"
+#include "kernels/templates/maps.h"
 
 static size_t spin_floats(size_t iterations)
 {
@@ -74,5 +75,8 @@ const struct family FAMILY = {
     .apply = apply,
     .ewc = ewc,
     .fisher = fisher,
+    .maps = {EACH_MAP(LIST_MAP)},
+    .sum = sum_values,
+    .sum_squares_about = sum_squares_about,
     .read = read_buffer,
 };
