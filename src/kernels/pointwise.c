@@ -8,7 +8,7 @@ enum { MOST_STEPS = 3 };
 /* The first step reads x, and the others work in place. Those with two inputs take y, then z. */
 static const struct recipe {
     enum map_kind fused;
-    size_t step_count;
+    unsigned step_count;
     enum map_kind steps[MOST_STEPS];
 } recipes[POINTWISE_COUNT] = {
     [POINTWISE_RELU_ADD] = {MAP_RELU_ADD, 2, {MAP_ADD, MAP_RELU}},

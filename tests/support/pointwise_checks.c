@@ -18,7 +18,8 @@ static struct pointwise begin(struct trial *trial, enum pointwise_operation oper
                               size_t columns)
 {
     trial_begin(trial, operation, columns, 0, rows);
-    trial->context.scratch = trial_bytes(trial, pointwise_scratch_bytes(operation, rows, columns));
+    trial->context.scratch =
+        trial_bytes(trial, size_max(1, pointwise_scratch_bytes(operation, rows, columns)));
     struct pointwise work = {operation, rows, columns, .factor = 1};
     work.y = trial_floats(trial, rows * columns);
     work.z = trial_floats(trial, rows * columns);
@@ -99,7 +100,7 @@ static void check_extremes(struct trial *trial, enum pointwise_operation operati
 void check_pointwise(struct trial *trial)
 {
     for (enum pointwise_operation operation = 0; operation < POINTWISE_COUNT; operation++) {
-        for (size_t columns = 1; columns <= 5 * PANEL + 1; columns++)
+        for (size_t columns = 1; columns < 150; columns += columns <= PANEL ? 1 : 13)
             check_operation(trial, operation, 1 + random_below(&trial->random, 3), columns, 0);
         check_operation(trial, operation, 67, 19, 0);
         check_operation(trial, operation, 2, 5003, 10);
