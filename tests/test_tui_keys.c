@@ -233,7 +233,8 @@ TEST(the_prompt_lists_every_workload_at_80x24)
     const char *const screen = stage_draw(stage, 80, 24, false);
     for (size_t i = 0; i < catalog_count(DEVICE_CPU); i++)
         assert_contains(screen, catalog_at(DEVICE_CPU, i)->name);
-    assert_contains(screen, null_workload.summary);
+    assert_contains(screen, cycle_workload.summary);
+    assert_contains(stage_draw(stage, 80, 40, false), null_workload.summary);
     stage_close(stage);
 }
 

@@ -11,7 +11,7 @@
 #include "tui/ui.h"
 #include "tui/widgets/paragraph.h"
 
-enum { WIDTH = 66, LIST_WIDTH = 84, NAME_WIDTH = 12 };
+enum { WIDTH = 66, LIST_WIDTH = 84, NAME_WIDTH = 14 };
 
 struct prompt *prompt_open(struct ui *ui, const char *title,
                            bool (*accept)(struct pane *pane, const char *text, struct error *error))
@@ -135,18 +135,33 @@ static void draw_typed(const struct canvas *inside, const char *typed)
     canvas_put(inside, x, 0, STYLE_TEXT | STYLE_REVERSE, ' ');
 }
 
+/* How many choices get a line and a summary. The rest share the lines left, `across` to each. */
+static int count_described(int count, int lines, int across)
+{
+    int described = count;
+    while (described > 0 && described + (count - described + across - 1) / across > lines)
+        described--;
+    return described;
+}
+
 /* Those that the typed letters rule out are dimmed. */
 static void draw_choices(const struct canvas *inside, int y, const struct prompt *prompt)
 {
     const char *const comma = strrchr(prompt->typed, ',');
     const char *const typed = comma ? comma + 1 : prompt->typed;
-    for (size_t i = 0; i < prompt->choices.count; i++, y++) {
+    const int count = (int)prompt->choices.count, across = int_max(inside->width / NAME_WIDTH, 1);
+    const int described = count_described(count, inside->height - y, across);
+    for (int i = 0; i < count; i++) {
+        const int x = i < described ? 0 : (i - described) % across * NAME_WIDTH;
+        y += i > 0 && x == 0;
         const char *const name = prompt->choices.names[i];
         const bool matches = strncasecmp(name, typed, strlen(typed)) == 0;
-        canvas_text(inside, 0, y, matches ? STYLE_ACCENT | STYLE_BOLD : STYLE_FAINT, name);
-        canvas_text(inside, NAME_WIDTH, y, matches ? STYLE_TEXT : STYLE_FAINT,
-                    prompt->choices.summaries[i]);
-        canvas_mark(inside, (struct rect){0, y, inside->width, 1}, HIT_ROW, i);
+        canvas_text(inside, x, y, matches ? STYLE_ACCENT | STYLE_BOLD : STYLE_FAINT, name);
+        if (i < described)
+            canvas_text(inside, NAME_WIDTH, y, matches ? STYLE_TEXT : STYLE_FAINT,
+                        prompt->choices.summaries[i]);
+        canvas_mark(inside, (struct rect){x, y, i < described ? inside->width : NAME_WIDTH, 1},
+                    HIT_ROW, (size_t)i);
     }
 }
 
