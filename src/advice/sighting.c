@@ -114,9 +114,13 @@ struct case_title sighting_title(const struct sighting *sighting)
     const char *const *const label = sighting->labels->of;
     const uint32_t *const shape = sighting->shape;
     struct case_title title;
-    text_format(title.text, sizeof title.text, "%s %" PRIu32 "x%" PRIu32 " r%" PRIu32 " b%" PRIu32,
-                label[LABEL_WORKLOAD], shape[EXTENT_IN], shape[EXTENT_OUT], shape[EXTENT_RANK],
-                shape[EXTENT_BATCH]);
+    text_copy(title.text, sizeof title.text, label[LABEL_WORKLOAD]);
+    if (shape[EXTENT_RANK] == 0)
+        text_append(title.text, sizeof title.text, " %" PRIu32, shape[EXTENT_OUT]);
+    else
+        text_append(title.text, sizeof title.text, " %" PRIu32 "x%" PRIu32 " r%" PRIu32,
+                    shape[EXTENT_IN], shape[EXTENT_OUT], shape[EXTENT_RANK]);
+    text_append(title.text, sizeof title.text, " b%" PRIu32, shape[EXTENT_BATCH]);
     if (shape[EXTENT_THREADS] != 1)
         text_append(title.text, sizeof title.text, " t%" PRIu32, shape[EXTENT_THREADS]);
     if (shape[EXTENT_ADAPTERS] > 0)
