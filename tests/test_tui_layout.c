@@ -1,5 +1,6 @@
 #include "support/check.h"
 #include "tui/views/live/layout.h"
+#include "tui/views/sweep/sweep.h"
 
 static bool overlap(struct rect a, struct rect b)
 {
@@ -19,22 +20,51 @@ static struct layout in_window(int width, int height, struct layout_request requ
     return layout;
 }
 
-static void assert_tiles(int width, int height, struct layout_request request)
+static void assert_tiles(const struct rect *panels, int count, int width, int height)
 {
-    const struct layout layout = in_window(width, height + 3, request);
     int area = 0;
-    for (int i = 0; i < PANEL_COUNT; i++) {
-        const struct rect panel = layout.panels[i];
+    for (int i = 0; i < count; i++) {
+        const struct rect panel = panels[i];
         if (rect_is_empty(panel))
             continue;
         require(panel.x >= 0 && panel.x + panel.width <= width);
         require(panel.y >= 0 && panel.y + panel.height <= height);
-        require(i == PANEL_VARIANTS || i == PANEL_WARNING || panel.height >= 4);
         for (int j = 0; j < i; j++)
-            require(!overlap(panel, layout.panels[j]));
+            require(!overlap(panel, panels[j]));
         area += panel.width * panel.height;
     }
     assert_int_equal(area, width * height);
+}
+
+static void assert_live_tiles(int width, int height, struct layout_request request)
+{
+    const struct layout layout = in_window(width, height + 3, request);
+    assert_tiles(layout.panels, PANEL_COUNT, width, height);
+    for (int i = PANEL_LATENCY; i <= PANEL_MACHINE; i++)
+        require(rect_is_empty(layout.panels[i]) || layout.panels[i].height >= 4);
+}
+
+static void assert_sweep_tiles(int width, int height, struct sweep_layout request)
+{
+    static const enum sweep_panel main_panels[] = {SWEEP_MAP, SWEEP_FIRST_PLOT, SWEEP_TABLE};
+    struct rect panels[SWEEP_PANEL_COUNT] = {{0}};
+    sweep_lay_out((struct rect){0, 0, width, height}, request, panels);
+    assert_tiles(panels, SWEEP_PANEL_COUNT, width, height);
+    const struct rect main_panel = panels[main_panels[request.display]];
+    require(!rect_is_empty(main_panel));
+    if (width >= 80 && height >= 20)
+        require(main_panel.height >= 9 && panels[SWEEP_FINDINGS].height >= 4 &&
+                panels[SWEEP_PROGRESS].height == 1);
+}
+
+TEST(a_sweeps_panels_tile_every_window)
+{
+    for (int width = 1; width <= 300; width++)
+        for (int height = 1; height <= 100; height++)
+            for (enum display display = 0; display < DISPLAY_COUNT; display++)
+                for (int rows = 9; rows < 200; rows *= 3)
+                    assert_sweep_tiles(width, height,
+                                       (struct sweep_layout){display, rows, rows != 27});
 }
 
 TEST(panels_tile_every_window)
@@ -43,7 +73,8 @@ TEST(panels_tile_every_window)
         for (int height = 1; height <= 100; height++)
             for (int rows = 1; rows <= 16; rows += 5)
                 for (int mode = 0; mode < 4; mode++)
-                    assert_tiles(width, height, (struct layout_request){rows, mode & 2, mode & 1});
+                    assert_live_tiles(width, height,
+                                      (struct layout_request){rows, mode & 2, mode & 1});
 }
 
 TEST(every_panel_shows_from_80x24_up)
@@ -54,7 +85,7 @@ TEST(every_panel_shows_from_80x24_up)
                 const struct layout plain =
                     in_window(width, height, (struct layout_request){rows, 2, false});
                 for (int panel = 0; panel < PANEL_COUNT; panel++)
-                    require(panel == PANEL_WARNING || panel == PANEL_TIMELINE ||
+                    require(panel >= PANEL_WARNING || panel == PANEL_TIMELINE ||
                             !rect_is_empty(plain.panels[panel]));
                 const struct layout watch =
                     in_window(width, height, (struct layout_request){rows, 2, true});
@@ -75,6 +106,7 @@ TEST(a_small_window_keeps_the_table)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_sweeps_panels_tile_every_window),
         cmocka_unit_test(panels_tile_every_window),
         cmocka_unit_test(every_panel_shows_from_80x24_up),
         cmocka_unit_test(a_small_window_keeps_the_table),

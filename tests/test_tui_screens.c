@@ -184,7 +184,8 @@ TEST(a_winner_is_named_only_as_surely_as_the_intervals_allow)
 
 TEST(ascii_has_a_stand_in_for_every_glyph)
 {
-    static const char *const arguments[] = {"", "--watch", "--workload forward"};
+    static const char *const arguments[] = {"", "--watch", "--workload forward",
+                                            "--rank 1..8 --batch 1,2", "--rank 1..4"};
     for (size_t i = 0; i < COUNT_OF(arguments) * COUNT_OF(sizes); i++) {
         struct stage *const stage = measured(arguments[i / COUNT_OF(sizes)]);
         const struct rect size = sizes[i % COUNT_OF(sizes)];

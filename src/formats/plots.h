@@ -13,7 +13,7 @@ struct sensor_traces {
 };
 
 /* Passes over a case that is not sampling, and a sensor that reads nothing. */
-void plots_add_readings(struct sensor_traces *traces, const struct case_result *result,
+void plots_add_readings(struct sensor_traces *sensors, const struct case_result *result,
                         const struct machine_readings *readings);
 
 /* A row for each bucket of each variant's histogram. The records borrow the snapshot. */

@@ -134,7 +134,7 @@ static const struct action frame_actions[] = {
      {"c", "Command", 7},
      open_dialog,
      has_command},
-    {{'e'}, "e", "Export as CSV or JSON", {"e", "Export", 2}, open_dialog, has_exports},
+    {{'e'}, "e", "Export as CSV or JSON", {"e", "Export", 1}, open_dialog, has_exports},
     {{'!'}, "!", "Read the warnings", {"!", "Warnings", 9}, .run = open_dialog},
     {{INPUT_ESCAPE}, "Esc", "Close a dialog, a notice or the zoom", .run = leave_zoom},
     {{INPUT_CTRL_L}, "Ctrl-L", "Repaint the screen", .run = repaint},

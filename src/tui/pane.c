@@ -133,6 +133,8 @@ bool pane_set_option(struct pane *pane, const char *name, const char *text, stru
     replace_form(pane, &form);
     if (begins_to_watch && !pane_has_work(pane))
         pane->course.given = 0;
+    if (pane->view->review && !*pane->fault.message)
+        pane->view->review(pane);
     return true;
 }
 

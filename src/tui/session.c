@@ -93,7 +93,8 @@ static bool use_engine(struct session *session, const struct engine_config *conf
         return false;
     }
     struct pane *const measuring = session->ui.measuring;
-    stop_cases(session, false);
+    if (session->station)
+        stop_cases(session, false);
     station_close(session->station);
     session->station = station;
     session->ui.measuring = measuring;

@@ -3,7 +3,9 @@
 
 #include <stddef.h>
 
-enum { VARIANT_COLOURS = 8 };
+#include "stats/paired.h"
+
+enum { VARIANT_COLOURS = 8, HEAT_COLOURS = 5 };
 
 /* What a cell is for. The theme gives each role its colour. */
 enum style_role {
@@ -15,8 +17,9 @@ enum style_role {
     STYLE_GOOD,
     STYLE_WARNING,
     STYLE_BAD,
-    STYLE_VARIANT, /* the first of VARIANT_COLOURS */
-    STYLE_ROLE_COUNT = STYLE_VARIANT + VARIANT_COLOURS
+    STYLE_VARIANT,                                /* the first of VARIANT_COLOURS */
+    STYLE_HEAT = STYLE_VARIANT + VARIANT_COLOURS, /* the lowest of HEAT_COLOURS */
+    STYLE_ROLE_COUNT = STYLE_HEAT + HEAT_COLOURS
 };
 
 /* A style is a role, or-ed with any of the flags. */
@@ -25,6 +28,15 @@ enum { STYLE_ROLE_MASK = 0xff, STYLE_BOLD = 1 << 8, STYLE_REVERSE = 1 << 9 };
 static inline unsigned style_of_variant(size_t row)
 {
     return STYLE_VARIANT + (unsigned)(row % VARIANT_COLOURS);
+}
+
+static inline unsigned style_of_verdict(enum verdict verdict)
+{
+    static const unsigned styles[] = {[VERDICT_INCONCLUSIVE] = STYLE_WARNING,
+                                      [VERDICT_SAME] = STYLE_TEXT,
+                                      [VERDICT_FASTER] = STYLE_GOOD,
+                                      [VERDICT_SLOWER] = STYLE_BAD};
+    return styles[verdict];
 }
 
 #endif

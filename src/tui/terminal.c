@@ -224,15 +224,19 @@ void terminal_use_mouse(struct terminal *terminal, bool is_on)
     terminal->uses_mouse = is_on;
 }
 
+/* Events that arrive together come as one key, the newest first, and may be joined into clicks. */
 static struct input mouse_input(void)
 {
-    MEVENT event;
-    if (getmouse(&event) != OK)
-        return (struct input){.key = INPUT_RELEASE};
-    if (event.bstate & (BUTTON4_PRESSED | BUTTON5_PRESSED))
-        return (struct input){.key = event.bstate & BUTTON4_PRESSED ? INPUT_UP : INPUT_DOWN};
-    return (struct input){event.bstate & BUTTON1_PRESSED ? INPUT_CLICK : INPUT_RELEASE, event.x,
-                          event.y};
+    const mmask_t clicks =
+        BUTTON1_PRESSED | BUTTON1_CLICKED | BUTTON1_DOUBLE_CLICKED | BUTTON1_TRIPLE_CLICKED;
+    struct input input = {.key = INPUT_RELEASE};
+    for (MEVENT event; getmouse(&event) == OK;) {
+        if (event.bstate & (BUTTON4_PRESSED | BUTTON5_PRESSED))
+            input.key = event.bstate & BUTTON4_PRESSED ? INPUT_UP : INPUT_DOWN;
+        else if (event.bstate & clicks)
+            input = (struct input){INPUT_CLICK, event.x, event.y};
+    }
+    return input;
 }
 
 static int key_of(int code)

@@ -13,9 +13,9 @@
 
 /* The roles in order, then the background. */
 static const char *const keys[STYLE_ROLE_COUNT + 1] = {
-    "text",     "faint",    "border",   "title",    "accent",    "good",
-    "warning",  "bad",      "variant1", "variant2", "variant3",  "variant4",
-    "variant5", "variant6", "variant7", "variant8", "background"};
+    "text",     "faint",    "border",   "title",    "accent",   "good",      "warning",  "bad",
+    "variant1", "variant2", "variant3", "variant4", "variant5", "variant6",  "variant7", "variant8",
+    "heat1",    "heat2",    "heat3",    "heat4",    "heat5",    "background"};
 
 struct line {
     struct theme *theme;

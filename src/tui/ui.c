@@ -84,7 +84,7 @@ static struct option_line line_to_pass_on(const struct ui *ui)
 
 void ui_show(struct ui *ui, size_t index)
 {
-    struct error error;
+    struct error error = {""};
     if (ui->panes[index])
         ui->shown = ui->panes[index];
     else if (!show_first(ui, index, line_to_pass_on(ui), &ui->shown->form.options, &error) &&
@@ -96,7 +96,7 @@ void ui_open_case(struct ui *ui, const struct workload *workload, const struct p
 {
     struct option_line line = line_to_pass_on(ui);
     struct case_texts texts;
-    struct error error;
+    struct error error = {""};
     line_narrow(&line, &ui->shown->form.options.plan, workload, problem, &texts);
     line_set(&line, "--workers", NULL);
     if (!show_with(ui, find_view(false), &line, &error))

@@ -70,7 +70,8 @@ struct view {
     size_t state_bytes;
     bool (*start)(struct pane *pane, struct error *error); /* the view then shows the error */
     void (*stop)(struct pane *pane);                       /* even if `start` failed */
-    struct agenda (*agenda)(struct pane *pane);            /* once after each start */
+    void (*review)(struct pane *pane); /* after --calls has changed, which restarts nothing */
+    struct agenda (*agenda)(struct pane *pane); /* once after each start */
     bool follows_sensors; /* it is redrawn for new readings even while nothing is measured */
 
     const struct field *const *fields; /* see fields.h */

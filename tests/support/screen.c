@@ -131,22 +131,33 @@ static void make_variant(struct variant_result *variant, double ns, double speed
             (struct comparison){true, 0, estimate, paired_verdict(estimate)};
 }
 
-void stage_measure(struct stage *stage)
+static double speedup_of(size_t row)
 {
-    struct snapshot *const snapshot = &stage->ui.measuring->snapshot;
-    struct case_result *const result = &snapshot->result;
+    return 1 + (double)row / 10;
+}
+
+void stage_fill(struct case_result *result, double baseline_ns)
+{
     result->phase = PHASE_SAMPLING;
     result->sampled_ns = 5 * NS_PER_S;
     result->rounds = ROUNDS;
     result->clock_cost_ns = 30;
     result->cpu = 3;
     for (size_t i = 0; i < result->variant_count; i++) {
-        const double speedup = 1 + (double)i / 10;
         result->variants[i].facts =
             facts_of(result->variants[i].variant.name, result->problem.dtype);
-        make_variant(&result->variants[i], 2e6 / speedup, speedup);
-        make_plots(&snapshot->plots[i], 2e6 / speedup, speedup);
+        make_variant(&result->variants[i], baseline_ns / speedup_of(i), speedup_of(i));
+        result->variants[i].rows_per_s =
+            1e9 * (double)result->problem.batch / result->variants[i].ns.median;
     }
+}
+
+void stage_measure(struct stage *stage)
+{
+    struct snapshot *const snapshot = &stage->ui.measuring->snapshot;
+    stage_fill(&snapshot->result, 2e6);
+    for (size_t i = 0; i < snapshot->result.variant_count; i++)
+        make_plots(&snapshot->plots[i], 2e6 / speedup_of(i), speedup_of(i));
 }
 
 bool stage_finish(struct stage *stage)

@@ -21,6 +21,9 @@ void stage_close(struct stage *stage);
 /* Five seconds of sampling in which row N takes 2 ms / (1 + N / 10), give or take 2%. */
 void stage_measure(struct stage *stage);
 
+/* The same without plots, and with another time for row 0. */
+void stage_fill(struct case_result *result, double baseline_ns);
+
 /* Ends the running case with what it holds, and begins the next. False if there is none. */
 bool stage_finish(struct stage *stage);
 

@@ -1,5 +1,7 @@
 #include "tui/dialogs/dialog.h"
 
+#include <limits.h>
+
 #include "tui/input.h"
 #include "tui/ui.h"
 #include "tui/widgets/box.h"
@@ -23,8 +25,7 @@ void dialog_press(struct ui *ui, int key)
     dialog->fault.message[0] = '\0';
     ui->wants_to_quit = key == 'q';
     if (is_list_key(key))
-        dialog->row =
-            input_move(key, dialog->row, kind->count ? kind->count(ui) : dialog->last_top + 1);
+        dialog->row = input_move(key, dialog->row, kind->count ? kind->count(ui) : INT_MAX);
     else if (key == INPUT_ESCAPE || !kind->press)
         dialog->kind = NULL;
     else

@@ -8,7 +8,7 @@
 struct ui;
 
 struct dialog_kind {
-    /* Changes nothing but how far text has scrolled, and can. */
+    /* Changes nothing but a scroll that has gone past the end of its text. */
     void (*draw)(const struct canvas *canvas, struct ui *ui);
 
     /* Gets the keys that do not move along the rows. With NULL, they close the dialog. */
@@ -20,7 +20,6 @@ struct dialog_kind {
 struct dialog {
     const struct dialog_kind *kind; /* NULL while none is open */
     size_t row;                     /* the chosen one, or the first of the text in sight */
-    size_t last_top;                /* the farthest that the text can scroll */
     enum export_format format;
     struct error fault; /* why the last key did not work, or empty */
 };

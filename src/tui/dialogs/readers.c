@@ -16,8 +16,7 @@ typedef int writer(const struct canvas *canvas, int y, const struct ui *ui);
 
 static int clamp_scroll(struct dialog *dialog, int rows, int room)
 {
-    dialog->last_top = (size_t)int_max(0, rows - room);
-    dialog->row = size_min(dialog->row, dialog->last_top);
+    dialog->row = size_min(dialog->row, (size_t)int_max(0, rows - room));
     return (int)dialog->row;
 }
 

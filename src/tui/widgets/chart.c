@@ -6,11 +6,11 @@
 #include "tui/widgets/box.h"
 #include "tui/widgets/paragraph.h"
 
-#define FAR_APART 4.0
+#define FAR_APART 7.0
 #define LEAST_SPAN 0.08 /* of the values, so that the ticks' three digits differ */
 #define MARGIN 0.03
 
-enum { LABEL_WIDTH = 8, ROWS_PER_TICK = 3, COLUMNS_PER_TICK = 10, LONGEST_NAME = 14 };
+enum { LABEL_WIDTH = 8, MOST_VALUE_TICKS = 8, COLUMNS_PER_TICK = 7, LONGEST_NAME = 14 };
 
 static bool is_known(struct point point)
 {
@@ -19,8 +19,10 @@ static bool is_known(struct point point)
 
 static struct scale fit(const struct chart_axis *axis, double least, double most, double margin)
 {
-    if (axis->kind == CHART_FITTED && least > 0 && most > FAR_APART * least) {
-        const double reach = pow(most / least, margin);
+    const double ratio = least > 0 ? most / least : 0;
+    if ((axis->kind == CHART_FITTED && ratio > FAR_APART) ||
+        (axis->kind == CHART_LOGARITHMIC && ratio > 1)) {
+        const double reach = pow(ratio, margin);
         return (struct scale){least / reach, most * reach, true, axis->format};
     }
     if (axis->kind == CHART_FROM_ZERO) {
@@ -54,7 +56,7 @@ static bool find_scales(const struct chart *chart, struct plot *plot)
 
 static void draw_value_ticks(const struct plot *plot)
 {
-    const int count = int_max(2, plot->area.height / ROWS_PER_TICK + 1);
+    const int count = int_clamp(plot->area.height / 2 + 1, 2, MOST_VALUE_TICKS);
     int drawn = 0;
     plot_value_axis(plot);
     double tick = scale_next_tick(&plot->value, scale_value(&plot->value, -0.002), count);

@@ -9,7 +9,8 @@ enum { MAX_CHART_SERIES = 24 };
 struct chart_axis {
     struct quantity (*format)(double value);
     enum {
-        CHART_FITTED, /* in logs if the values are positive and lie far apart */
+        CHART_FITTED,      /* in logs if the values are positive and lie far apart */
+        CHART_LOGARITHMIC, /* if they are positive */
         CHART_LINEAR,
         CHART_FROM_ZERO,
     } kind;

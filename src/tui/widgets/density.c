@@ -48,19 +48,36 @@ void density_rebin(struct density *density, const struct histogram_digest *diges
     }
 }
 
-void density_draw(const struct canvas *canvas, const struct density *density, unsigned style)
+static double tallest_of(const struct density *density)
 {
     double tallest = 0;
     for (int x = 0; x < density->width; x++)
         tallest = fmax(tallest, density->samples[x]);
+    return tallest;
+}
+
+void density_shadow(const struct canvas *canvas, const struct density *density)
+{
+    const double tallest = tallest_of(density);
+    for (int x = 0; x < density->width && tallest > 0; x++)
+        for (int y = 0; y + 0.25 < canvas->height * density->samples[x] / tallest; y++)
+            canvas_put(canvas, x, canvas->height - 1 - y, STYLE_FAINT, U'░');
+}
+
+void density_draw(const struct canvas *canvas, const struct density *density, unsigned style)
+{
+    const double tallest = tallest_of(density);
     const double least_shown = fmin(0.3, tallest / 16);
     const double headroom = 1 - 0.125 / canvas->height;
-    for (int x = 0; x < density->width; x++) {
+    for (int x = 0; x < density->width; x++)
         if (density->samples[x] > least_shown)
             bars_column(canvas, x, headroom * density->samples[x] / tallest, style);
-        else
-            canvas_put(canvas, x, canvas->height - 1, STYLE_BORDER, canvas->ascii ? ' ' : '_');
-    }
+}
+
+void density_floor(const struct canvas *canvas)
+{
+    canvas_repeat(canvas, 0, canvas->height - 1, canvas->width, STYLE_BORDER,
+                  canvas->ascii ? ' ' : '_');
 }
 
 void density_mark(const struct canvas *canvas, int x, unsigned style, uint32_t glyph)

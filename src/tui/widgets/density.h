@@ -18,8 +18,15 @@ struct density {
 void density_rebin(struct density *density, const struct histogram_digest *digest,
                    const struct scale *scale, double resolution, int width);
 
-/* The tallest column all but fills the canvas. */
+/* The line that empty columns show. Draw it first. */
+void density_floor(const struct canvas *canvas);
+
+/* The tallest column all but fills the canvas. It covers what lies behind only where it has bars.
+ */
 void density_draw(const struct canvas *canvas, const struct density *density, unsigned style);
+
+/* The same in a faint shade, to lie behind another. */
+void density_shadow(const struct canvas *canvas, const struct density *density);
 
 /* Puts the glyph at the foot of column x, cut out of the bar if there is one. */
 void density_mark(const struct canvas *canvas, int x, unsigned style, uint32_t glyph);

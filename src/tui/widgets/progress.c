@@ -3,13 +3,14 @@
 #include "base/text.h"
 #include "base/units.h"
 
-enum { FIGURES_WIDTH = 26, TITLE_WIDTH = 58, WIDTH_FOR_TITLE = 110 };
+enum { SHARE_WIDTH = 6, FIGURES_WIDTH = 26, TITLE_WIDTH = 58, WIDTH_FOR_TITLE = 110 };
 
 void progress_draw(const struct canvas *canvas, const struct sweep_progress *progress)
 {
     const bool is_done = progress->finished >= progress->total;
-    const int title_width = canvas->width >= WIDTH_FOR_TITLE ? TITLE_WIDTH : 0;
-    const int width = int_max(0, canvas->width - FIGURES_WIDTH - title_width - 1);
+    const int title_width = canvas->width >= WIDTH_FOR_TITLE && !is_done ? TITLE_WIDTH : 0;
+    const int width =
+        int_max(0, canvas->width - (is_done ? SHARE_WIDTH : FIGURES_WIDTH) - title_width - 1);
     canvas_repeat(canvas, 1, 0, width, STYLE_BORDER, U'┈');
     canvas_repeat(canvas, 1, 0, (int)(width * progress->fraction),
                   is_done ? STYLE_GOOD : STYLE_ACCENT, U'■');

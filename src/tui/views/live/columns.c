@@ -43,14 +43,10 @@ static struct entry interval(const struct variant_result *variant)
 
 static struct entry verdict(const struct variant_result *variant)
 {
-    static const unsigned styles[] = {[VERDICT_INCONCLUSIVE] = STYLE_WARNING,
-                                      [VERDICT_SAME] = STYLE_TEXT,
-                                      [VERDICT_FASTER] = STYLE_GOOD,
-                                      [VERDICT_SLOWER] = STYLE_BAD};
     const struct comparison *const versus = &variant->versus[VERSUS_BASELINE];
     if (!versus->exists || isnan(versus->speedup.low))
         return not_yet;
-    return entry_of(styles[versus->verdict], "", verdict_name(versus->verdict), "");
+    return entry_of(style_of_verdict(versus->verdict), "", verdict_name(versus->verdict), "");
 }
 
 static struct entry overhead(const struct variant_result *variant)

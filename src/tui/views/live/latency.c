@@ -9,20 +9,55 @@
 
 enum { BEYOND_WIDTH = 6, TALLEST_HISTOGRAM = 24, WORDY_WIDTH = 64 };
 
-static bool find_scale(const struct case_result *result, struct scale *scale)
+/* Of the row's namesake in a pinned case, or NULL. */
+static const struct kept_variant *pinned(const struct pane *pane, size_t row, char pin)
 {
+    const struct kept_case *const kept = shelf_pinned(&live_of(pane)->shelf, pin);
+    return kept ? shelf_variant(kept, pane->snapshot.result.variants[row].variant.name) : NULL;
+}
+
+static void widen(double *least, double *most, const struct latency *ns)
+{
+    *least = fmin(*least, ns->min);
+    *most = fmax(*most, fmin(fmin(ns->p99, ns->max), LONGEST_TAIL * ns->median));
+}
+
+static bool find_scale(const struct pane *pane, struct scale *scale)
+{
+    const struct case_result *const result = &pane->snapshot.result;
     double least = NAN, most = NAN;
     for (size_t row = 0; row < result->row_count; row++) {
-        const struct latency *const ns = &result->variants[row].ns;
         if (!live_has_samples(&result->variants[row]))
             continue;
-        least = fmin(least, ns->min);
-        most = fmax(most, fmin(fmin(ns->p99, ns->max), LONGEST_TAIL * ns->median));
+        widen(&least, &most, &result->variants[row].ns);
+        for (char pin = 'A'; pin < 'A' + SHELF_PINS; pin++)
+            if (pinned(pane, row, pin))
+                widen(&least, &most, &pinned(pane, row, pin)->ns);
     }
     if (isnan(least))
         return false;
     *scale = scale_of_durations(least, most);
     return true;
+}
+
+/* The pinned cases lie behind, faint, each with its letter at p50. */
+static void draw_bars(const struct canvas *plot, const struct pane *pane, size_t row,
+                      const struct scale *scale, const struct density *own)
+{
+    struct density density;
+    density_floor(plot);
+    for (char pin = 'A'; pin < 'A' + SHELF_PINS; pin++) {
+        const struct kept_variant *const kept = pinned(pane, row, pin);
+        if (!kept)
+            continue;
+        density_rebin(&density, &kept->histogram, scale, kept->resolution_ns, plot->width);
+        density_shadow(plot, &density);
+    }
+    density_draw(plot, own, style_of_variant(row));
+    for (char pin = 'A'; pin < 'A' + SHELF_PINS; pin++)
+        if (pinned(pane, row, pin))
+            density_mark(plot, scale_step(scale, pinned(pane, row, pin)->ns.median, plot->width),
+                         STYLE_BOLD, (uint32_t)pin);
 }
 
 static void draw_histogram(const struct canvas *strip, struct rect place, const struct pane *pane,
@@ -44,7 +79,7 @@ static void draw_histogram(const struct canvas *strip, struct rect place, const 
     struct density density;
     density_rebin(&density, &pane->snapshot.plots[row].histogram, scale,
                   result->clock_cost_ns / (double)variant->calls_per_sample, plot.width);
-    density_draw(&plot, &density, style);
+    draw_bars(&plot, pane, row, scale, &density);
 
     const int p50_x = scale_step(scale, variant->ns.median, plot.width);
     const int p99_x = scale_step(scale, variant->ns.p99, plot.width);
@@ -59,7 +94,7 @@ static void draw_histogram(const struct canvas *strip, struct rect place, const 
         canvas_put(strip, end, foot, style, U'◇');
 }
 
-static bool shows_group_means(const struct case_result *result)
+bool live_shows_group_means(const struct case_result *result)
 {
     for (size_t row = 0; row < result->row_count; row++)
         if (live_has_samples(&result->variants[row]) && result->variants[row].calls_per_sample > 1)
@@ -70,7 +105,7 @@ static bool shows_group_means(const struct case_result *result)
 static void draw_frame(const struct canvas *canvas, const struct case_result *result, bool in_logs)
 {
     char title[64] = "Latency";
-    if (shows_group_means(result))
+    if (live_shows_group_means(result))
         text_copy(title, sizeof title,
                   canvas->width < WORDY_WIDTH ? "Group means" : "Latency as group means");
     if (in_logs)
@@ -84,7 +119,7 @@ void live_latency(const struct canvas *canvas, const struct pane *pane)
 {
     const struct case_result *const result = &pane->snapshot.result;
     struct scale scale;
-    if (!find_scale(result, &scale)) {
+    if (!find_scale(pane, &scale)) {
         const struct canvas inside = box_draw(canvas, "Latency", "");
         live_no_samples(&inside, pane);
         return;

@@ -11,6 +11,7 @@ enum live_panel {
     PANEL_DECISION,
     PANEL_MACHINE,
     PANEL_WARNING,
+    PANEL_EARLIER,
     PANEL_COUNT
 };
 

@@ -12,6 +12,8 @@
 #define LEAST_CASE_NS (3 * NS_PER_S)
 #define MOST_CASE_NS (15 * NS_PER_S)
 
+enum { LEAST_HEIGHT = 12, SNUG_HEIGHT = 21 };
+
 void live_no_samples(const struct canvas *canvas, const struct pane *pane)
 {
     const enum phase phase = pane->snapshot.result.phase;
@@ -47,10 +49,19 @@ static void draw_warning(const struct canvas *canvas, const struct pane *pane)
     paragraph_draw(&rows, 0, STYLE_WARNING | STYLE_BOLD, warning_of(pane).text);
 }
 
+/* Only a pin is worth a row of a small window. */
+static int earlier_rows(const struct pane *pane, int room)
+{
+    const int pins = room > LEAST_HEIGHT ? live_pin_count(pane) : 0;
+    const bool has_previous = shelf_previous_shape(&live_of(pane)->shelf, &pane->snapshot.result);
+    return int_max(pins, has_previous && room > SNUG_HEIGHT);
+}
+
 /* Where the warning has no rows of its own, it goes on the table's bottom edge. */
 static void lay_out(const struct pane *pane, struct rect room, struct rect *places)
 {
     const struct remark warning = warning_of(pane);
+    places[PANEL_EARLIER] = rect_take_bottom(&room, earlier_rows(pane, room.height));
     layout_live(room,
                 (struct layout_request){
                     .variant_rows = (int)pane->snapshot.result.row_count,
@@ -70,9 +81,16 @@ static size_t count_one(const void *context)
     return 1;
 }
 
+static void keep_case(struct pane *pane)
+{
+    shelf_keep(&live_of(pane)->shelf, &pane->snapshot);
+}
+
+/* The snapshot still holds what an interrupted case had measured. */
 static void give_case(void *context, size_t index, struct case_spec *spec)
 {
     const struct options *const options = &((const struct pane *)context)->form.options;
+    keep_case(context);
     plan_case(&options->plan, index, spec);
     spec->rules.min_ns = LEAST_CASE_NS;
     if (!options->time_given)
@@ -113,16 +131,31 @@ static void toggle_watch(struct pane *pane, int key)
         ui_refuse(pane->ui, &error);
 }
 
+static void toggle_percentiles(struct pane *pane, int key)
+{
+    (void)key;
+    live_of(pane)->shows_percentiles = !live_of(pane)->shows_percentiles;
+}
+
+static void draw_distributions(const struct canvas *canvas, const struct pane *pane)
+{
+    (live_of(pane)->shows_percentiles ? live_percentiles : live_latency)(canvas, pane);
+}
+
 static void click(struct pane *pane, struct hit hit)
 {
     live_of(pane)->selected = hit.index;
 }
 
 static const struct panel panels[PANEL_COUNT + 1] = {
-    [PANEL_VARIANTS] = {.draw = live_variants},         [PANEL_LATENCY] = {.draw = live_latency},
-    [PANEL_CONVERGENCE] = {.draw = live_convergence},   [PANEL_TIMELINE] = {.draw = live_timeline},
-    [PANEL_DECISION] = {.draw = live_decision},         [PANEL_MACHINE] = {.draw = live_machine},
+    [PANEL_VARIANTS] = {.draw = live_variants},
+    [PANEL_LATENCY] = {.draw = draw_distributions},
+    [PANEL_CONVERGENCE] = {.draw = live_convergence},
+    [PANEL_TIMELINE] = {.draw = live_timeline},
+    [PANEL_DECISION] = {.draw = live_decision},
+    [PANEL_MACHINE] = {.draw = live_machine},
     [PANEL_WARNING] = {draw_warning, .is_strip = true},
+    [PANEL_EARLIER] = {live_earlier, .is_strip = true},
 };
 
 static const struct field *const fields[] = {
@@ -141,6 +174,17 @@ static const struct action actions[] = {
      "Watch: keep measuring, and plot latency over time",
      {"w", "Watch", 4},
      .run = toggle_watch},
+    {{'p'},
+     "p",
+     "Plot percentiles, for the tail, or histograms",
+     {"p", "Tail", 5},
+     .run = toggle_percentiles},
+    {{'b'},
+     "b",
+     "Pin this case, to compare later ones with",
+     {"b", "Pin", 5},
+     .run = live_toggle_pin},
+    {{'B'}, "B", "List the kept cases, and pin any", {"B", "Kept", 9}, .run = live_list_kept},
     {.run = NULL},
 };
 
@@ -167,6 +211,7 @@ const struct view live_view = {
     .is_one_case = true,
     .state_bytes = sizeof(struct live),
     .start = start,
+    .stop = keep_case,
     .agenda = agenda_of,
     .fields = fields,
     .first_focus = &rank_field,

@@ -2,11 +2,14 @@
 #ifndef TUI_VIEWS_LIVE_LIVE_H
 #define TUI_VIEWS_LIVE_LIVE_H
 
+#include "advice/shelf.h"
 #include "tui/ui.h"
 
 struct live {
     size_t selected;                 /* a row of the table */
     const struct workload *workload; /* that it was selected for */
+    bool shows_percentiles;
+    struct shelf shelf;
 };
 
 static inline struct live *live_of(const struct pane *pane)
@@ -16,10 +19,19 @@ static inline struct live *live_of(const struct pane *pane)
 
 void live_variants(const struct canvas *canvas, const struct pane *pane);
 void live_latency(const struct canvas *canvas, const struct pane *pane);
+void live_percentiles(const struct canvas *canvas, const struct pane *pane);
 void live_timeline(const struct canvas *canvas, const struct pane *pane);
 void live_convergence(const struct canvas *canvas, const struct pane *pane);
 void live_decision(const struct canvas *canvas, const struct pane *pane);
 void live_machine(const struct canvas *canvas, const struct pane *pane);
+
+/* A line for each pinned case, or else one for the previous shape. */
+void live_earlier(const struct canvas *canvas, const struct pane *pane);
+int live_pin_count(const struct pane *pane);
+void live_toggle_pin(struct pane *pane, int key);
+void live_list_kept(struct pane *pane, int key);
+
+bool live_shows_group_means(const struct case_result *result);
 
 /* Says in an empty panel why there are no samples to plot. */
 void live_no_samples(const struct canvas *canvas, const struct pane *pane);

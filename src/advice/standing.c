@@ -1,0 +1,90 @@
+#include "advice/standing.h"
+
+#define NO_ROW SIZE_MAX
+
+static struct standing without_winner(enum outcome outcome)
+{
+    return (struct standing){outcome, 0, NAN};
+}
+
+static double lead_of(const struct survey_cell *cell, enum choice winner, double calls)
+{
+    double total_ns[CHOICE_UNDECIDED], runner_up_ns = NAN;
+    for (enum choice choice = 0; choice < CHOICE_UNDECIDED; choice++) {
+        total_ns[choice] = (double)cell->call_ns[choice] * calls +
+                           (choice == CHOICE_MERGE ? (double)cell->merge_ns : 0);
+        runner_up_ns = choice == winner ? runner_up_ns : fmin(runner_up_ns, total_ns[choice]);
+    }
+    return winner == CHOICE_SEPARATE ? (double)NAN : runner_up_ns / total_ns[winner] - 1;
+}
+
+static struct standing by_decision(struct survey_case measured, double calls)
+{
+    const struct survey_cell *const cell = measured.cell;
+    const bool pays = calls > (double)cell->break_even.high;
+    if (!pays && calls >= (double)cell->break_even.low)
+        return without_winner(OUTCOME_OPEN);
+    const enum choice choice = pays ? CHOICE_MERGE : cell->unmerged;
+    if (choice == CHOICE_UNDECIDED)
+        return without_winner(OUTCOME_UNMERGED);
+    return (struct standing){pays && cell->merging_rounds ? OUTCOME_LOSSY : OUTCOME_WIN,
+                             measured.survey->choice_names[choice], lead_of(cell, choice, calls)};
+}
+
+static size_t best_rival(struct survey_case measured, size_t passed_over)
+{
+    size_t best = NO_ROW;
+    for (size_t i = 1; i < measured.lineup->row_count; i++) {
+        const struct survey_row *const row = &measured.rows[i];
+        if (i != passed_over && row->is_rival && !isnan(row->speedup.low) &&
+            (best == NO_ROW || row->speedup.value > measured.rows[best].speedup.value))
+            best = i;
+    }
+    return best;
+}
+
+enum verdict standing_verdict(const struct survey_row *row)
+{
+    return paired_verdict((struct estimate){(double)row->speedup.value, (double)row->speedup.low,
+                                            (double)row->speedup.high});
+}
+
+static struct standing by_speedups(struct survey_case measured)
+{
+    const size_t best = best_rival(measured, NO_ROW);
+    if (best == NO_ROW)
+        return without_winner(OUTCOME_NONE);
+    const struct survey_estimate speedup = measured.rows[best].speedup;
+    const enum verdict verdict = standing_verdict(&measured.rows[best]);
+    if (verdict == VERDICT_SLOWER)
+        return (struct standing){OUTCOME_WIN, measured.lineup->names[0],
+                                 1 / (double)speedup.value - 1};
+    if (verdict != VERDICT_FASTER)
+        return without_winner(verdict == VERDICT_SAME ? OUTCOME_TIE : OUTCOME_OPEN);
+    const size_t second = best_rival(measured, best);
+    if (second != NO_ROW && measured.rows[second].speedup.high >= speedup.low)
+        return without_winner(OUTCOME_OPEN);
+    const float runner_up = second == NO_ROW ? 1 : fmaxf(1, measured.rows[second].speedup.value);
+    return (struct standing){OUTCOME_WIN, measured.lineup->names[best],
+                             (double)(speedup.value / runner_up) - 1};
+}
+
+struct standing standing_of(struct survey_case measured, uint64_t calls)
+{
+    if (!measured.cell->is_measured)
+        return without_winner(OUTCOME_NONE);
+    return measured.cell->is_decided ? by_decision(measured, (double)calls) : by_speedups(measured);
+}
+
+const char *standing_name(const struct survey *survey, struct standing standing)
+{
+    static const char *const names[OUTCOME_COUNT] = {
+        [OUTCOME_LOSSY] = "merged, lossy",
+        [OUTCOME_UNMERGED] = "unmerged",
+        [OUTCOME_TIE] = "tie",
+        [OUTCOME_OPEN] = "too close",
+        [OUTCOME_NONE] = "",
+    };
+    return standing.outcome == OUTCOME_WIN ? survey->names[standing.winner]
+                                           : names[standing.outcome];
+}

@@ -1,0 +1,37 @@
+/* Who wins a case of a survey, by the rules of decision.h and winner.h. */
+#ifndef ADVICE_STANDING_H
+#define ADVICE_STANDING_H
+
+#include "advice/survey.h"
+
+enum outcome {
+    OUTCOME_WIN,
+    OUTCOME_LOSSY,    /* merging is faster, but rounds the adapter */
+    OUTCOME_UNMERGED, /* merging does not pay, and fusing may */
+    OUTCOME_TIE,
+    OUTCOME_OPEN, /* too close to call */
+    OUTCOME_NONE, /* nothing to go by */
+    OUTCOME_COUNT
+};
+
+struct standing {
+    enum outcome outcome;
+    size_t winner; /* among the survey's names, for the first two outcomes; or else 0 */
+
+    /* The runner-up's time over the winner's, less 1. NaN for one that wins by being simpler. */
+    double lead;
+};
+
+struct standing standing_of(struct survey_case measured, uint64_t calls);
+
+/* As "fused", "merged, lossy" or "too close". */
+const char *standing_name(const struct survey *survey, struct standing standing);
+
+static inline bool standing_has_winner(struct standing standing)
+{
+    return standing.outcome <= OUTCOME_LOSSY;
+}
+
+enum verdict standing_verdict(const struct survey_row *row);
+
+#endif

@@ -1,0 +1,117 @@
+#include "advice/axes.h"
+#include "tui/views/sweep/sweep.h"
+
+static void list_displays(const struct pane *pane, struct choices *choices)
+{
+    *choices = (struct choices){DISPLAY_COUNT, sweep_of(pane)->display,
+                                .names = {"map", "plots", "table"}};
+}
+
+static void choose_display(struct pane *pane, size_t index)
+{
+    sweep_of(pane)->display = (enum display)index;
+    pane->zoomed = NULL;
+}
+
+static void list_metrics(const struct pane *pane, struct choices *choices)
+{
+    choices->current = sweep_of(pane)->metric;
+    choices->count = sweep_of(pane)->survey.has_decisions ? FIGURE_COUNT : FIGURE_BREAK_EVEN;
+    for (size_t i = 0; i < choices->count; i++)
+        choices->names[i] = figures[i].name;
+}
+
+static void choose_metric(struct pane *pane, size_t index)
+{
+    sweep_of(pane)->metric = (enum figure)index;
+}
+
+static void list_variants(const struct pane *pane, struct choices *choices)
+{
+    const struct sweep_state *const sweep = sweep_of(pane);
+    choices->current = sweep->variant;
+    for (; choices->count < sweep->survey.name_count; choices->count++)
+        choices->names[choices->count] = sweep->survey.names[choices->count];
+}
+
+static void choose_variant(struct pane *pane, size_t index)
+{
+    sweep_of(pane)->variant = index;
+    sweep_arrange(pane);
+}
+
+static void list_axes(const struct sweep_state *sweep, enum axis_name current,
+                      struct choices *choices)
+{
+    for (enum axis_name axis = 0; axis < AXIS_COUNT; axis++) {
+        if (axis == current)
+            choices->current = choices->count;
+        if (survey_varies(&sweep->survey, axis))
+            choices->names[choices->count++] = axis_word(axis);
+    }
+}
+
+/* Choosing the other side's axis swaps the two. */
+static void choose_axis(const struct sweep_state *sweep, enum axis_name *side,
+                        enum axis_name *other, size_t index)
+{
+    enum axis_name axis = 0;
+    while (!survey_varies(&sweep->survey, axis) || index-- > 0)
+        axis++;
+    if (axis == *other)
+        *other = *side;
+    *side = axis;
+}
+
+static void list_rows(const struct pane *pane, struct choices *choices)
+{
+    list_axes(sweep_of(pane), sweep_of(pane)->rows, choices);
+}
+
+static void list_columns(const struct pane *pane, struct choices *choices)
+{
+    list_axes(sweep_of(pane), sweep_of(pane)->columns, choices);
+}
+
+static void choose_rows(struct pane *pane, size_t index)
+{
+    struct sweep_state *const sweep = sweep_of(pane);
+    choose_axis(sweep, &sweep->rows, &sweep->columns, index);
+}
+
+static void choose_columns(struct pane *pane, size_t index)
+{
+    struct sweep_state *const sweep = sweep_of(pane);
+    choose_axis(sweep, &sweep->columns, &sweep->rows, index);
+}
+
+static bool has_started(const struct pane *pane)
+{
+    return !*pane->fault.message;
+}
+
+bool sweep_has_two_axes(const struct pane *pane)
+{
+    return has_started(pane) && sweep_of(pane)->rows != AXIS_COUNT;
+}
+
+#define CHOICE(word, lister, chooser, test)                                                        \
+    {                                                                                              \
+        word, word, .list = (lister), .choose = (chooser), .applies = (test)                       \
+    }
+
+const struct field sweep_display_field =
+    CHOICE("display", list_displays, choose_display, has_started);
+const struct field sweep_metric_field = CHOICE("metric", list_metrics, choose_metric, has_started);
+const struct field sweep_variant_field =
+    CHOICE("variant", list_variants, choose_variant, has_started);
+static const struct field rows_field = CHOICE("rows", list_rows, choose_rows, sweep_has_two_axes);
+static const struct field columns_field =
+    CHOICE("columns", list_columns, choose_columns, sweep_has_two_axes);
+
+const struct field *const sweep_fields[] = {
+    &workload_field,      &dim_field,   &rank_field,          &batch_field,
+    &adapters_field,      &dtype_field, &cache_field,         &threads_field,
+    &launch_field,        &calls_field, &sweep_display_field, &sweep_metric_field,
+    &sweep_variant_field, &rows_field,  &columns_field,       NULL,
+};

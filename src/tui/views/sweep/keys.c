@@ -1,0 +1,220 @@
+#include <string.h>
+
+#include "base/text.h"
+#include "tui/actions.h"
+#include "tui/input.h"
+#include "tui/views/sweep/sweep.h"
+
+static bool shows_table(const struct pane *pane)
+{
+    return pane->zoomed ? pane->zoomed == &pane->view->panels[SWEEP_TABLE]
+                        : sweep_of(pane)->display == DISPLAY_TABLE;
+}
+
+static bool is_across_slices(const struct sweep_state *sweep, enum axis_name axis)
+{
+    return axis != sweep->rows && axis != sweep->columns && survey_varies(&sweep->survey, axis);
+}
+
+static bool has_slices(const struct pane *pane)
+{
+    for (enum axis_name axis = 0; axis < AXIS_COUNT; axis++)
+        if (is_across_slices(sweep_of(pane), axis))
+            return true;
+    return false;
+}
+
+static void steer(struct sweep_state *sweep, struct spot spot)
+{
+    sweep->is_steered = true;
+    sweep_select(sweep, spot);
+}
+
+static void follow_table(struct sweep_state *sweep)
+{
+    if (sweep->table.selected != sweep_selected(sweep))
+        sweep->spot = survey_spot(&sweep->survey, sweep->table.selected);
+    sweep->is_steered = true;
+}
+
+static void move(struct pane *pane, int key)
+{
+    struct sweep_state *const sweep = sweep_of(pane);
+    const bool is_left = key == INPUT_LEFT || key == 'h',
+               is_right = key == INPUT_RIGHT || key == 'l';
+    if (shows_table(pane) && !is_left && !is_right) {
+        const struct table_source source = sweep_table_source(pane);
+        table_press(&sweep->table, &source, key);
+        follow_table(sweep);
+        return;
+    }
+    const enum axis_name axis =
+        is_left || is_right || sweep->rows == AXIS_COUNT ? sweep->columns : sweep->rows;
+    struct spot spot = sweep->spot;
+    if (is_left || is_right)
+        key = is_left ? INPUT_UP : INPUT_DOWN;
+    spot.at[axis] = input_move(key, spot.at[axis], sweep_extent(sweep, axis));
+    steer(sweep, spot);
+}
+
+/* Counts through the axes that the map does not show, as an odometer does. */
+static void turn_slice(struct pane *pane, int key)
+{
+    struct sweep_state *const sweep = sweep_of(pane);
+    struct spot spot = sweep->spot;
+    for (enum axis_name axis = AXIS_COUNT; axis-- > 0;) {
+        const size_t count = sweep_extent(sweep, axis);
+        if (!is_across_slices(sweep, axis))
+            continue;
+        spot.at[axis] = (spot.at[axis] + (key == ']' ? 1 : count - 1)) % count;
+        if (spot.at[axis] != (key == ']' ? 0 : count - 1))
+            break;
+    }
+    steer(sweep, spot);
+}
+
+static void open_case(struct pane *pane, int key)
+{
+    (void)key;
+    struct sweep_state *const sweep = sweep_of(pane);
+    struct case_spec spec;
+    sweep->is_steered = true;
+    plan_case(sweep->survey.plan, sweep_selected(sweep), &spec);
+    ui_open_case(pane->ui, spec.workload, &spec.problem);
+}
+
+static void next_display(struct pane *pane, int key)
+{
+    field_step(pane, &sweep_display_field, key == 'v');
+}
+
+static void next_metric(struct pane *pane, int key)
+{
+    field_step(pane, &sweep_metric_field, key == 'm');
+}
+
+static void next_variant(struct pane *pane, int key)
+{
+    field_step(pane, &sweep_variant_field, key == 'n');
+}
+
+static void swap_axes(struct pane *pane, int key)
+{
+    (void)key;
+    struct sweep_state *const sweep = sweep_of(pane);
+    const enum axis_name rows = sweep->rows;
+    sweep->rows = sweep->columns;
+    sweep->columns = rows;
+}
+
+static void bring_table(struct pane *pane)
+{
+    if (!shows_table(pane)) {
+        sweep_of(pane)->display = DISPLAY_TABLE;
+        pane->zoomed = NULL;
+    }
+}
+
+static void sort(struct pane *pane, int key)
+{
+    bring_table(pane);
+    move(pane, key);
+}
+
+static bool set_filter(struct pane *pane, const char *text, struct error *error)
+{
+    struct sweep_state *const sweep = sweep_of(pane);
+    const struct table_source source = sweep_table_source(pane);
+    if (strlen(text) >= sizeof sweep->filter)
+        return FAIL(error, "a filter takes %zu characters at most", sizeof sweep->filter - 1);
+    if (!table_filter_parse(text, &source, &sweep->table.filter, error))
+        return false;
+    text_copy(sweep->filter, sizeof sweep->filter, text);
+    sweep_arrange(pane);
+    follow_table(sweep);
+    return true;
+}
+
+static void ask_for_filter(struct pane *pane, int key)
+{
+    (void)key;
+    struct prompt *const prompt = prompt_open(pane->ui, "Filter the table", set_filter);
+    text_copy(prompt->typed, sizeof prompt->typed, sweep_of(pane)->filter);
+    text_copy(prompt->hint, sizeof prompt->hint,
+              "Words to look for, and tests of columns: merged rank>=16 median<2ms CV>5%. "
+              "An empty line shows all.");
+    bring_table(pane);
+}
+
+static void zoom_findings(struct pane *pane, int key)
+{
+    (void)key;
+    const struct panel *const findings = &pane->view->panels[SWEEP_FINDINGS];
+    pane->zoomed = pane->zoomed == findings ? NULL : findings;
+}
+
+static void rerun_case(struct pane *pane, int key)
+{
+    (void)key;
+    struct sweep_state *const sweep = sweep_of(pane);
+    sweep->is_steered = true;
+    if (!course_repeat(&pane->course, sweep_selected(sweep)))
+        ui_notify(pane->ui, "This case is still to be measured. R starts the whole sweep again.");
+}
+
+/* A click on the selected case opens it. */
+void sweep_click(struct pane *pane, struct hit hit)
+{
+    struct sweep_state *const sweep = sweep_of(pane);
+    const struct table_source source = sweep_table_source(pane);
+    const size_t selected = sweep_selected(sweep), columns = sweep_extent(sweep, sweep->columns);
+    struct spot spot = sweep->spot;
+    if (hit.kind == HIT_CELL) {
+        spot.at[sweep->columns] = hit.index % columns;
+        if (sweep->rows != AXIS_COUNT)
+            spot.at[sweep->rows] = hit.index / columns;
+        steer(sweep, spot);
+    } else {
+        table_click(&sweep->table, &source, hit);
+        follow_table(sweep);
+    }
+    if (hit.kind != HIT_HEADING && sweep_selected(sweep) == selected)
+        open_case(pane, INPUT_ENTER);
+}
+
+const struct action sweep_actions[] = {
+    {{INPUT_LIST_KEYS, INPUT_LEFT, INPUT_RIGHT, 'h', 'l'},
+     "Arrows h j k l",
+     "Select a case; Page Up, Page Down, Home and End go farther",
+     {"Arrows", "Move", 7},
+     .run = move},
+    {{INPUT_ENTER}, "Enter", "Open the case in Live", {"Enter", "Open", 3}, .run = open_case},
+    {{'v', 'V'},
+     "v V",
+     "Show the map, the plots or the table",
+     {"v", "Display", 1},
+     .run = next_display},
+    {{'m', 'M'},
+     "m M",
+     "Choose what the map and the first plot show",
+     {"m", "Metric", 1},
+     .run = next_metric},
+    {{'n', 'N'},
+     "n N",
+     "Choose the variant that figures are of",
+     {"n", "Variant", 6},
+     .run = next_variant},
+    {{'x'}, "x", "Swap the map's axes", {"x", "Swap", 8}, swap_axes, sweep_has_two_axes},
+    {{']', '['},
+     "[ ]",
+     "Step through the other lists",
+     {"[ ]", "Slice", 2},
+     turn_slice,
+     has_slices},
+    {{'s', 'S'}, "s S", "Sort the table by the next column, or in reverse", .run = sort},
+    {{'/'}, "/", "Filter the table", .run = ask_for_filter},
+    {{'f'}, "f", "Read all the findings", .run = zoom_findings},
+    {{'r'}, "r", "Measure the selected case again", {"r", "Rerun", 6}, .run = rerun_case},
+    {{'R'}, "R", "Measure every case again", .run = action_rerun},
+    {.run = NULL},
+};

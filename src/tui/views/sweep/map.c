@@ -1,0 +1,187 @@
+#include "advice/axes.h"
+#include "base/text.h"
+#include "tui/views/sweep/tiles.h"
+#include "tui/widgets/box.h"
+
+enum { TEXT_WIDTH = 7, WIDE_WIDTH = 15, WIDEST_TILE = 18, TALLEST_TILE = 5 };
+
+/* The part of an axis that is in sight, and the cells that each of its places gets. */
+struct band {
+    int first, count, total, size;
+};
+
+struct grid {
+    struct band across, down;
+    int left; /* the column at which the tiles start */
+};
+
+static struct band band_of(const struct sweep_state *sweep, enum axis_name axis, int room, int most)
+{
+    struct band band = {.total = (int)sweep_extent(sweep, axis)};
+    band.size = int_clamp(room / band.total, 1, most);
+    band.count = int_clamp(room / band.size, 0, band.total);
+    if (axis != AXIS_COUNT)
+        band.first = scroll_start((int)sweep->spot.at[axis], band.total, band.count);
+    return band;
+}
+
+static size_t case_at(const struct sweep_state *sweep, int row, int column)
+{
+    struct spot spot = sweep->spot;
+    spot.at[sweep->columns] = (size_t)column;
+    if (sweep->rows != AXIS_COUNT)
+        spot.at[sweep->rows] = (size_t)row;
+    return survey_index(&sweep->survey, &spot);
+}
+
+static bool is_selected(const struct sweep_state *sweep, enum axis_name axis, int place)
+{
+    return axis == AXIS_COUNT || sweep->spot.at[axis] == (size_t)place;
+}
+
+static unsigned label_style(const struct sweep_state *sweep, enum axis_name axis, int place)
+{
+    return is_selected(sweep, axis, place) ? STYLE_ACCENT | STYLE_BOLD : STYLE_TEXT;
+}
+
+/* A tall tile ends half a row early, which parts it from the next. */
+static void fill_tile(const struct canvas *part, unsigned style, uint32_t glyph, bool has_text)
+{
+    for (int y = 0; y < part->height; y++)
+        canvas_repeat(part, 0, y, part->width, style, glyph);
+    if (has_text && part->height > 1 && style & STYLE_REVERSE)
+        canvas_repeat(part, 0, part->height - 1, part->width, style & STYLE_ROLE_MASK, U'▀');
+}
+
+static int text_row(int height)
+{
+    return height > 2 ? height / 2 - (height % 2 == 0) : 0;
+}
+
+/* Without room for its figure, a tile is filled with its shade, so that colour is not alone. */
+static void draw_tile(const struct canvas *part, struct tile tile, bool is_chosen)
+{
+    const unsigned style = is_chosen ? STYLE_TEXT | STYLE_BOLD | STYLE_REVERSE : tile.style;
+    const bool has_text = part->width >= TEXT_WIDTH;
+    const int y = text_row(part->height);
+    if (!has_text && tile.is_shade && !is_chosen) {
+        fill_tile(part, style & STYLE_ROLE_MASK, tile.glyph, false);
+        return;
+    }
+    fill_tile(part, style, ' ', has_text);
+    if (!has_text) {
+        canvas_put(part, part->width / 2, y, style, tile.is_shade ? '+' : tile.glyph);
+        return;
+    }
+    const bool is_wide =
+        part->width >= WIDE_WIDTH && canvas_text_width(tile.wide.text) <= part->width;
+    const char *const text = is_wide ? tile.wide.text : tile.text.text;
+    const int spare = part->width - canvas_text_width(text);
+    canvas_text(part, int_max(0, (spare + 1) / 2), y, style, text);
+    if (is_chosen && spare >= 2) {
+        canvas_put(part, 0, y, style, '[');
+        canvas_put(part, part->width - 1, y, style, ']');
+    }
+}
+
+static void draw_tiles(const struct canvas *area, const struct grid *grid,
+                       const struct palette *palette)
+{
+    const struct sweep_state *const sweep = sweep_of(palette->pane);
+    const struct band across = grid->across, down = grid->down;
+    for (int y = 0, row = down.first; y < down.count; y++, row++) {
+        canvas_text_right(area, grid->left - 1, y * down.size + text_row(down.size),
+                          label_style(sweep, sweep->rows, row),
+                          sweep_label(sweep, sweep->rows, (size_t)row).text);
+        for (int x = 0, column = across.first; x < across.count; x++, column++) {
+            const struct rect place = {grid->left + x * across.size, y * down.size,
+                                       across.size - (across.size > TEXT_WIDTH), down.size};
+            const struct canvas part = canvas_part(area, place);
+            draw_tile(&part, palette_tile(palette, case_at(sweep, row, column)),
+                      is_selected(sweep, sweep->rows, row) &&
+                          is_selected(sweep, sweep->columns, column));
+            canvas_mark(area, place, HIT_CELL, (size_t)row * (size_t)across.total + (size_t)column);
+        }
+    }
+}
+
+/* Every heading that does not touch the one before. */
+static void draw_headings(const struct canvas *line, const struct grid *grid,
+                          const struct sweep_state *sweep)
+{
+    const struct band across = grid->across;
+    int free_x = grid->left;
+    for (int i = 0; i < across.count; i++) {
+        const int column = across.first + i;
+        const struct quantity label = sweep_label(sweep, sweep->columns, (size_t)column);
+        const int width = canvas_text_width(label.text);
+        const int x = grid->left + i * across.size + int_max(0, (across.size - width) / 2);
+        if (x >= free_x && x + width <= line->width)
+            free_x =
+                canvas_text(line, x, 0, label_style(sweep, sweep->columns, column), label.text) + 1;
+    }
+    if (across.first > 0)
+        canvas_put(line, grid->left - 1, 0, STYLE_FAINT, U'‹');
+    if (across.first + across.count < across.total)
+        canvas_put(line, line->width - 1, 0, STYLE_FAINT, U'›');
+}
+
+static struct canvas draw_box(const struct canvas *canvas, const struct pane *pane)
+{
+    const struct sweep_state *const sweep = sweep_of(pane);
+    const struct survey *const survey = &sweep->survey;
+    const struct survey_lineup *const lineup = survey_case(survey, sweep_selected(sweep)).lineup;
+    const struct case_title slice =
+        survey_phrase(survey, &sweep->spot, 1U << sweep->rows | 1U << sweep->columns);
+    const bool has_workloads = (sweep->rows == AXIS_WORKLOAD || sweep->columns == AXIS_WORKLOAD) &&
+                               survey_varies(survey, AXIS_WORKLOAD);
+    char title[256], line[512];
+    text_copy(title, sizeof title, figures[sweep->metric].title);
+    if (sweep->metric == FIGURE_WINNER && survey->has_decisions)
+        text_copy(title, sizeof title, "Winner, and its estimated lead");
+    if (figures[sweep->metric].is_of_variant && has_workloads)
+        text_append(title, sizeof title, " of %s or its like", survey->names[sweep->variant]);
+    else if (figures[sweep->metric].is_of_variant)
+        text_append(title, sizeof title, " of %s",
+                    survey->names[lineup->names[survey_row_named(lineup, sweep->variant)]]);
+    if (*slice.text)
+        text_append(title, sizeof title, " at %s", slice.text);
+    const struct canvas inside = box_draw(canvas, title, "");
+    sweep_cell_line(pane, line, sizeof line);
+    box_footnote(canvas, STYLE_TEXT, line);
+    return inside;
+}
+
+void sweep_map(const struct canvas *canvas, const struct pane *pane)
+{
+    const struct sweep_state *const sweep = sweep_of(pane);
+    const struct canvas inside = draw_box(canvas, pane);
+    struct rect room = canvas_rect(&inside);
+    const struct canvas headings = canvas_part(&inside, rect_take_top(&room, 1));
+    const struct canvas legend = canvas_part(&inside, rect_take_bottom(&room, room.height > 3));
+    char corner[32];
+    text_format(corner, sizeof corner, "%s%s%s",
+                sweep->rows == AXIS_COUNT ? "" : axis_word(sweep->rows),
+                sweep->rows == AXIS_COUNT ? "" : "\\", axis_word(sweep->columns));
+
+    struct grid grid = {.down = band_of(sweep, sweep->rows, room.height, TALLEST_TILE),
+                        .left = canvas_text(&headings, 0, 0, STYLE_FAINT, corner) + 1};
+    if (sweep->rows != AXIS_COUNT)
+        grid.left = int_max(grid.left, sweep->table_columns[sweep->rows].width + 1);
+    grid.across = band_of(sweep, sweep->columns, room.width - grid.left + 1, WIDEST_TILE);
+    if (grid.across.size <= TEXT_WIDTH)
+        grid.across = band_of(sweep, sweep->columns, room.width - grid.left, WIDEST_TILE);
+    struct palette palette = palette_open(pane);
+    for (int row = 0; row < grid.down.total; row++)
+        for (int column = 0; column < grid.across.total; column++)
+            palette_add(&palette, case_at(sweep, row, column));
+
+    const struct canvas area = canvas_part(&inside, room);
+    draw_headings(&headings, &grid, sweep);
+    draw_tiles(&area, &grid, &palette);
+    if (grid.down.first > 0)
+        canvas_put(&area, 0, 0, STYLE_FAINT, U'▴');
+    if (grid.down.first + grid.down.count < grid.down.total)
+        canvas_put(&area, 0, area.height - 1, STYLE_FAINT, U'▾');
+    palette_legend(&legend, &palette, grid.across.size >= TEXT_WIDTH);
+}

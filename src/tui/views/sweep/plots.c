@@ -1,0 +1,107 @@
+#include <stdlib.h>
+
+#include "advice/axes.h"
+#include "base/sizes.h"
+#include "base/text.h"
+#include "tui/views/sweep/sweep.h"
+#include "tui/widgets/box.h"
+#include "tui/widgets/chart.h"
+#include "tui/widgets/paragraph.h"
+
+/* A longer list gives every second value, or every third. */
+enum { MOST_POINTS = 200, MOST_TICKS = 20 };
+
+enum axis_name sweep_plot_axis(const struct sweep_state *sweep)
+{
+    const enum axis_name liked[] = {sweep->columns, sweep->rows, AXIS_BATCH,  AXIS_RANK,
+                                    AXIS_ADAPTERS,  AXIS_DIM,    AXIS_THREADS};
+    for (size_t i = 0; i < COUNT_OF(liked); i++)
+        if (liked[i] != AXIS_COUNT && !axis_has_names(liked[i]) &&
+            survey_varies(&sweep->survey, liked[i]))
+            return liked[i];
+    return AXIS_COUNT;
+}
+
+static int from_the_left(const void *left, const void *right)
+{
+    const struct point *const a = left, *const b = right;
+    return (a->x > b->x) - (a->x < b->x);
+}
+
+/* A layer's size is its count of weights. */
+static double position_of(const struct plan *plan, enum axis_name axis, size_t place)
+{
+    const uint64_t value = plan->axes[axis].values[place];
+    return (double)(axis == AXIS_DIM ? (value >> 32) * (value & UINT32_MAX) : value);
+}
+
+static size_t gather(const struct sweep_state *sweep, enum axis_name axis, enum figure metric,
+                     size_t row, struct point *points)
+{
+    const struct survey *const survey = &sweep->survey;
+    const size_t extent = sweep_extent(sweep, axis), step = size_divide_up(extent, MOST_POINTS);
+    struct spot spot = sweep->spot;
+    size_t count = 0;
+    for (spot.at[axis] = 0; spot.at[axis] < extent; spot.at[axis] += step)
+        points[count++] = (struct point){
+            position_of(survey->plan, axis, spot.at[axis]),
+            figure_of_row(metric, survey_case(survey, survey_index(survey, &spot)), row)};
+    qsort(points, count, sizeof *points, from_the_left);
+    return count;
+}
+
+static struct quantity format_count(double count)
+{
+    struct quantity quantity = units_count(count);
+    if (count <= MAX_BATCH && count == floor(count))
+        text_format(quantity.text, sizeof quantity.text, "%.0f", count);
+    return quantity;
+}
+
+static void draw_metric(const struct canvas *canvas, const struct sweep_state *sweep,
+                        enum figure metric)
+{
+    const enum axis_name axis = sweep_plot_axis(sweep);
+    if (axis == AXIS_COUNT) {
+        const struct canvas inside = box_draw(canvas, figures[metric].title, "");
+        paragraph_placeholder(&inside, "a plot takes a list of numbers, such as rank 1..64");
+        return;
+    }
+    const struct survey_lineup *const lineup =
+        survey_case(&sweep->survey, sweep_selected(sweep)).lineup;
+    const struct case_title rest = survey_phrase(&sweep->survey, &sweep->spot, 1U << axis);
+    const size_t chosen = survey_row_named(lineup, sweep->variant);
+    struct point points[MAX_VARIANTS][MOST_POINTS];
+    struct chart chart = {
+        .across = {format_count, CHART_FITTED, axis == AXIS_DIM ? "weights" : axis_word(axis)},
+        .down = {figures[metric].format, CHART_FITTED, figures[metric].title},
+        .ticks_at_points = sweep_extent(sweep, axis) <= MOST_TICKS,
+        .note = rest.text,
+        .series_count = lineup->row_count,
+    };
+    for (size_t i = 0; i < lineup->row_count; i++) {
+        const size_t row = (chosen + 1 + i) % lineup->row_count; /* the chosen one last, on top */
+        const size_t name = lineup->names[row];
+        chart.series[i] = (struct chart_series){
+            .name = sweep->survey.names[name],
+            .style = style_of_variant(name) | (row == chosen ? STYLE_BOLD : 0),
+            .points = points[i],
+            .count = gather(sweep, axis, metric, row, points[i]),
+            .is_joined = true,
+            .glyph = row == chosen && chart.ticks_at_points ? U'●' : 0,
+        };
+    }
+    chart_draw(canvas, &chart);
+}
+
+void sweep_first_plot(const struct canvas *canvas, const struct pane *pane)
+{
+    const enum figure metric = sweep_of(pane)->metric;
+    draw_metric(canvas, sweep_of(pane), figures[metric].is_of_variant ? metric : FIGURE_LATENCY);
+}
+
+void sweep_second_plot(const struct canvas *canvas, const struct pane *pane)
+{
+    const bool is_taken = sweep_of(pane)->metric == FIGURE_THROUGHPUT;
+    draw_metric(canvas, sweep_of(pane), is_taken ? FIGURE_LATENCY : FIGURE_THROUGHPUT);
+}

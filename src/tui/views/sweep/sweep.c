@@ -1,0 +1,199 @@
+#include "tui/views/sweep/sweep.h"
+
+#include "advice/axes.h"
+#include "advice/conclusions.h"
+#include "formats/columns.h"
+#include "tui/exports.h"
+#include "tui/widgets/box.h"
+#include "tui/widgets/paragraph.h"
+#include "tui/widgets/progress.h"
+
+struct quantity sweep_label(const struct sweep_state *sweep, enum axis_name axis, size_t place)
+{
+    const struct plan *const plan = sweep->survey.plan;
+    return axis == AXIS_COUNT ? (struct quantity){""}
+                              : axis_text(axis, plan->device, plan->axes[axis].values[place]);
+}
+
+void sweep_select(struct sweep_state *sweep, struct spot spot)
+{
+    sweep->spot = spot;
+    sweep->table.selected = sweep_selected(sweep);
+}
+
+static void draw_findings(const struct canvas *canvas, const struct pane *pane)
+{
+    const struct sweep_state *const sweep = sweep_of(pane);
+    struct conclusions findings;
+    conclusions_draw(&sweep->survey, sweep_outlook(pane), &sweep->spot, sweep->columns, &findings);
+    const struct canvas inside = box_draw(canvas, "Findings", pane_has_work(pane) ? "so far" : "");
+    int rows = 0;
+    for (const struct conclusion *item = findings.items; item < findings.items + findings.count;
+         item++) {
+        paragraph_draw(&inside, rows, item->is_warning ? STYLE_WARNING : STYLE_TEXT, item->text);
+        rows += paragraph_height(item->text, inside.width);
+    }
+    if (findings.count == 0)
+        paragraph_placeholder(&inside, "nothing to say yet");
+    if (rows > inside.height)
+        box_footnote(canvas, STYLE_FAINT, "f shows more");
+}
+
+static void draw_progress(const struct canvas *canvas, const struct pane *pane)
+{
+    const struct sweep_progress progress = pane_progress(pane);
+    progress_draw(canvas, &progress);
+}
+
+static void lay_out(const struct pane *pane, struct rect room, struct rect *places)
+{
+    const struct sweep_state *const sweep = sweep_of(pane);
+    const size_t rows = sweep->display == DISPLAY_TABLE ? sweep->survey.count + 1
+                                                        : sweep_extent(sweep, sweep->rows) + 2;
+    sweep_lay_out(
+        room,
+        (struct sweep_layout){sweep->display, (int)rows, sweep_plot_axis(sweep) != AXIS_COUNT},
+        places);
+}
+
+static size_t count_cases(const void *context)
+{
+    return sweep_of(context)->survey.count;
+}
+
+static void give_case(void *context, size_t index, struct case_spec *spec)
+{
+    plan_case(sweep_of(context)->survey.plan, index, spec);
+}
+
+static void take_result(void *context, const struct case_result *result)
+{
+    const struct pane *const pane = context;
+    struct sweep_state *const sweep = sweep_of(pane);
+    const struct table_source source = sweep_table_source(pane);
+    struct error error;
+    survey_add(&sweep->survey, result);
+    table_place(&sweep->table, &source, result->index);
+    if (!sweep->is_steered)
+        sweep_select(sweep, survey_spot(&sweep->survey, result->index));
+    if (!spool_put(&sweep->spool, result, &error))
+        ui_warn(pane->ui, "An export would lack cases: %s", error.message);
+}
+
+static struct agenda agenda_of(struct pane *pane)
+{
+    return (struct agenda){pane, count_cases, give_case, take_result};
+}
+
+/* The map takes the two lists that vary fastest. One list is better read in the table. */
+static void choose_axes(struct sweep_state *sweep)
+{
+    sweep->rows = sweep->columns = AXIS_COUNT;
+    for (enum axis_name axis = 0; axis < AXIS_COUNT; axis++) {
+        if (survey_varies(&sweep->survey, axis)) {
+            sweep->rows = sweep->columns;
+            sweep->columns = axis;
+        }
+    }
+    if (sweep->columns == AXIS_COUNT)
+        sweep->columns = AXIS_WORKLOAD;
+    sweep->display = sweep->rows == AXIS_COUNT ? DISPLAY_TABLE : DISPLAY_MAP;
+}
+
+static bool start(struct pane *pane, struct error *error)
+{
+    struct sweep_state *const sweep = sweep_of(pane);
+    *sweep = (struct sweep_state){.metric = sweep->metric};
+    if (!survey_open(&sweep->survey, &pane->form.options.plan, error))
+        return false;
+    const struct survey_lineup *const first = &sweep->survey.lineups[0];
+    sweep->variant = first->names[first->featured_row];
+    if (sweep->metric == FIGURE_BREAK_EVEN && !sweep->survey.has_decisions)
+        sweep->metric = FIGURE_WINNER;
+    choose_axes(sweep);
+    sweep_choose_columns(sweep);
+    const struct table_source source = sweep_table_source(pane);
+    return table_arrange(&sweep->table, &source, error);
+}
+
+static void stop(struct pane *pane)
+{
+    struct sweep_state *const sweep = sweep_of(pane);
+    survey_free(&sweep->survey);
+    spool_close(&sweep->spool);
+    table_free(&sweep->table);
+}
+
+static void add_lists(struct option_line *line, const struct options *theirs)
+{
+    if (plan_count(&theirs->plan) > 1)
+        return;
+    line_set(line, "--rank", "1..64");
+    line_set(line, "--batch", "1..64");
+}
+
+static bool write_cases(const struct pane *pane, struct exporter *exporter, struct error *error)
+{
+    const struct sweep_state *const sweep = sweep_of(pane);
+    struct case_result result;
+    const struct case_rows rows = {&pane->facts, &result};
+    size_t lost = 0;
+    for (size_t i = 0; i < sweep->survey.count; i++) {
+        if (!sweep->survey.cells[i].is_measured)
+            continue;
+        if (!spool_get(&sweep->spool, i, &result))
+            lost++;
+        else if (!exporter_write(exporter, columns_of(&rows), error))
+            return false;
+    }
+    if (lost > 0)
+        log_add(&pane->ui->log, "The export lacks %zu cases that no temporary file took", lost);
+    return true;
+}
+
+static const struct export_kind cases_export = {
+    "summary", "every case so far, with the columns of `run`", columns_name, write_cases};
+
+static const struct panel panels[SWEEP_PANEL_COUNT + 1] = {
+    [SWEEP_MAP] = {.draw = sweep_map},
+    [SWEEP_TABLE] = {.draw = sweep_table},
+    [SWEEP_FIRST_PLOT] = {.draw = sweep_first_plot},
+    [SWEEP_SECOND_PLOT] = {.draw = sweep_second_plot},
+    [SWEEP_CELL] = {.draw = sweep_cell},
+    [SWEEP_FINDINGS] = {.draw = draw_findings},
+    [SWEEP_PROGRESS] = {draw_progress, .is_strip = true},
+};
+
+static const struct term glossary[] = {
+    {"winner", "Named only where the intervals allow. For `layer`, the way to apply the adapter"},
+    {"lead", "The runner-up's time over the winner's, less 1. For `layer`, an estimate of the "
+             "time for all the calls, the merge included"},
+    {"unmerged", "Merging does not pay, and it is too close to call whether fusing does"},
+    {"break-even", "The calls after which a merge has repaid its own time"},
+    {"calls", "Calls that one adapter serves. A new value needs no new measurement"},
+    {0},
+};
+
+const struct view sweep_view = {
+    .key = '2',
+    .name = "Sweep",
+    .panels = panels,
+    .lay_out = lay_out,
+    .command = "run",
+    .options = FOR_RUN,
+    .implied = "--calls",
+    .adapt = add_lists,
+    .takes_lists = true,
+    .state_bytes = sizeof(struct sweep_state),
+    .start = start,
+    .stop = stop,
+    .review = sweep_arrange,
+    .agenda = agenda_of,
+    .fields = sweep_fields,
+    .first_focus = &rank_field,
+    .actions = sweep_actions,
+    .click = sweep_click,
+    .exports =
+        (const struct export_kind *const[]){&cases_export, &buckets_export, &series_export, NULL},
+    .glossary = glossary,
+};

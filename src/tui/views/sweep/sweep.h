@@ -1,0 +1,101 @@
+/* Many cases, as a heat map, line plots and a table. */
+#ifndef TUI_VIEWS_SWEEP_SWEEP_H
+#define TUI_VIEWS_SWEEP_SWEEP_H
+
+#include "advice/figure.h"
+#include "advice/standing.h"
+#include "formats/spool.h"
+#include "tui/ui.h"
+#include "tui/widgets/table.h"
+
+enum display { DISPLAY_MAP, DISPLAY_PLOTS, DISPLAY_TABLE, DISPLAY_COUNT };
+
+enum sweep_panel {
+    SWEEP_MAP,
+    SWEEP_TABLE,
+    SWEEP_FIRST_PLOT,
+    SWEEP_SECOND_PLOT,
+    SWEEP_CELL,
+    SWEEP_FINDINGS,
+    SWEEP_PROGRESS,
+    SWEEP_PANEL_COUNT
+};
+
+/* The panels read only the survey, and of the spool the text of an error. */
+struct sweep_state {
+    struct survey survey;
+    struct spool spool;
+
+    enum display display;
+    enum figure metric;
+    size_t variant;               /* among the survey's names */
+    enum axis_name rows, columns; /* of the map; `rows` is AXIS_COUNT with one list or none */
+    struct spot spot;             /* the selected case */
+    bool is_steered;              /* until then, the selection follows the measuring */
+
+    struct table table;
+    struct table_column table_columns[MAX_TABLE_COLUMNS];
+    char filter[128];
+};
+
+static inline struct sweep_state *sweep_of(const struct pane *pane)
+{
+    return pane->state;
+}
+
+static inline struct outlook sweep_outlook(const struct pane *pane)
+{
+    return (struct outlook){sweep_of(pane)->variant, pane->form.options.calls};
+}
+
+static inline size_t sweep_selected(const struct sweep_state *sweep)
+{
+    return survey_index(&sweep->survey, &sweep->spot);
+}
+
+/* AXIS_COUNT stands for no axis, and has one place. */
+static inline size_t sweep_extent(const struct sweep_state *sweep, enum axis_name axis)
+{
+    return axis == AXIS_COUNT ? 1 : sweep->survey.plan->axes[axis].count;
+}
+
+/* A value of one of the plan's lists. */
+struct quantity sweep_label(const struct sweep_state *sweep, enum axis_name axis, size_t place);
+void sweep_select(struct sweep_state *sweep, struct spot spot);
+
+/* Sorts and filters the table again, after a change to what its rows hold. */
+void sweep_arrange(struct pane *pane);
+struct table_source sweep_table_source(const struct pane *pane);
+void sweep_choose_columns(struct sweep_state *sweep);
+
+unsigned sweep_standing_style(struct standing standing);
+
+void sweep_map(const struct canvas *canvas, const struct pane *pane);
+void sweep_table(const struct canvas *canvas, const struct pane *pane);
+void sweep_first_plot(const struct canvas *canvas, const struct pane *pane);
+void sweep_second_plot(const struct canvas *canvas, const struct pane *pane);
+void sweep_cell(const struct canvas *canvas, const struct pane *pane);
+
+/* The selected case in one line. */
+void sweep_cell_line(const struct pane *pane, char *text, size_t size);
+
+struct sweep_layout {
+    enum display display;
+    int wanted_rows; /* inside the map or the table */
+    bool has_plots;  /* some list holds numbers */
+};
+
+/* The panels tile the room, but for the ones that the display leaves out. */
+void sweep_lay_out(struct rect room, struct sweep_layout request, struct rect *places);
+
+/* The axis that the plots run along, or AXIS_COUNT. */
+enum axis_name sweep_plot_axis(const struct sweep_state *sweep);
+
+bool sweep_has_two_axes(const struct pane *pane);
+
+extern const struct field sweep_display_field, sweep_metric_field, sweep_variant_field;
+extern const struct field *const sweep_fields[];
+extern const struct action sweep_actions[];
+void sweep_click(struct pane *pane, struct hit hit);
+
+#endif

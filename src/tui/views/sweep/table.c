@@ -1,0 +1,164 @@
+#include "advice/axes.h"
+#include "base/sizes.h"
+#include "base/text.h"
+#include "tui/views/sweep/sweep.h"
+#include "tui/widgets/box.h"
+#include "tui/widgets/paragraph.h"
+
+/* The columns after the axes'. One that is not a figure has its own function. */
+enum { WINNER = FIGURE_COUNT, VERDICT, STATE };
+
+static const struct {
+    const char *heading;
+    int width, rank;
+    int shows; /* a metric, or one of the above */
+} others[] = {
+    {"winner", 9, 1, WINNER},
+    {"lead", 5, 4, FIGURE_WINNER},
+    {"median", 7, 0, FIGURE_LATENCY},
+    {"p99", 7, 7, FIGURE_P99},
+    {"speedup", 6, 1, FIGURE_SPEEDUP},
+    {"verdict", 12, 9, VERDICT},
+    {"rows/s", 5, 3, FIGURE_THROUGHPUT},
+    {"GFLOP/s", 5, 11, FIGURE_GFLOPS},
+    {"overhead", 6, 5, FIGURE_OVERHEAD},
+    {"roofline", 5, 8, FIGURE_ROOFLINE},
+    {"CV", 5, 6, FIGURE_CV},
+    {"break-even", 5, 10, FIGURE_BREAK_EVEN},
+    {"state", 9, 2, STATE},
+};
+
+static int widest_label(const struct sweep_state *sweep, enum axis_name axis)
+{
+    int width = 0;
+    for (size_t place = 0; place < sweep_extent(sweep, axis); place++)
+        width = int_max(width, canvas_text_width(sweep_label(sweep, axis, place).text));
+    return width;
+}
+
+void sweep_choose_columns(struct sweep_state *sweep)
+{
+    const struct survey *const survey = &sweep->survey;
+    const struct axis *const types = &survey->plan->axes[AXIS_DTYPE];
+    struct table_column *column = sweep->table_columns;
+    for (enum axis_name axis = 0; axis < AXIS_COUNT; axis++) {
+        const bool is_shown = survey_varies(survey, axis) || axis == sweep->columns;
+        *column++ = (struct table_column){axis_word(axis), is_shown ? widest_label(sweep, axis) : 0,
+                                          .is_text = axis_has_names(axis)};
+    }
+    for (size_t i = 0; i < COUNT_OF(others); i++, column++) {
+        const int shows = others[i].shows;
+        *column =
+            (struct table_column){others[i].heading, others[i].width, others[i].rank,
+                                  shows >= WINNER, shows < WINNER ? figures[shows].format : NULL};
+        if (shows == FIGURE_BREAK_EVEN && !survey->has_decisions)
+            column->width = 0;
+        if (shows == WINNER && survey->has_decisions &&
+            (types->count > 1 || *types->values != DTYPE_F32))
+            column->width = canvas_text_width("merged, lossy");
+    }
+}
+
+static struct table_entry text_entry(double value, unsigned style, const char *text)
+{
+    struct table_entry entry = {value, .style = style};
+    text_copy(entry.text, sizeof entry.text, text);
+    return entry;
+}
+
+/* Sizes sort, and are filtered, by the input's. */
+static struct table_entry axis_entry(const struct sweep_state *sweep, size_t index,
+                                     enum axis_name axis)
+{
+    const struct plan *const plan = sweep->survey.plan;
+    const struct spot spot = survey_spot(&sweep->survey, index);
+    const uint64_t value = plan->axes[axis].values[spot.at[axis]];
+    if (!axis_bears_on(axis, axis_workload(plan, spot.at[AXIS_WORKLOAD])))
+        return text_entry(NAN, STYLE_FAINT, "");
+    return text_entry((double)(axis == AXIS_DIM ? value >> 32 : value), STYLE_BOLD,
+                      axis_text(axis, plan->device, value).text);
+}
+
+unsigned sweep_standing_style(struct standing standing)
+{
+    return standing_has_winner(standing) ? style_of_variant(standing.winner) : STYLE_FAINT;
+}
+
+static struct table_entry state_entry(const struct pane *pane, size_t index)
+{
+    const struct survey_cell *const cell = &sweep_of(pane)->survey.cells[index];
+    if (course_is_running(&pane->course, index))
+        return text_entry(0, STYLE_ACCENT, "running");
+    if (!cell->is_measured)
+        return text_entry(0, STYLE_FAINT, "waiting");
+    if (cell->stop == STOP_ERROR)
+        return text_entry(0, STYLE_BAD, "failed");
+    if (cell->conditions.thermal == THERMAL_INVALID)
+        return text_entry(0, STYLE_BAD, "too hot");
+    return cell->stop == STOP_PRECISE || cell->stop == STOP_CV
+               ? text_entry(0, STYLE_GOOD, "settled")
+               : text_entry(0, STYLE_WARNING, "cut short");
+}
+
+static struct table_entry entry_of(const void *context, size_t index, size_t column)
+{
+    const struct pane *const pane = context;
+    const struct sweep_state *const sweep = sweep_of(pane);
+    if (column < AXIS_COUNT)
+        return axis_entry(sweep, index, (enum axis_name)column);
+    const int shows = others[column - AXIS_COUNT].shows;
+    const struct survey_case measured = survey_case(&sweep->survey, index);
+    if (shows == STATE)
+        return state_entry(pane, index);
+    if (shows < WINNER)
+        return text_entry(figure_value((enum figure)shows, measured, sweep_outlook(pane)),
+                          STYLE_TEXT, "");
+    if (shows == WINNER) {
+        const struct standing standing = standing_of(measured, sweep_outlook(pane).calls);
+        return text_entry(standing.outcome == OUTCOME_NONE ? (double)NAN : 0,
+                          sweep_standing_style(standing), standing_name(&sweep->survey, standing));
+    }
+    const struct survey_row *const row =
+        &measured.rows[survey_row_named(measured.lineup, sweep->variant)];
+    if (!measured.cell->is_measured || isnan(row->speedup.low))
+        return text_entry(NAN, STYLE_FAINT, "");
+    return text_entry(0, style_of_verdict(standing_verdict(row)),
+                      verdict_name(standing_verdict(row)));
+}
+
+struct table_source sweep_table_source(const struct pane *pane)
+{
+    const struct sweep_state *const sweep = sweep_of(pane);
+    return (struct table_source){sweep->table_columns, AXIS_COUNT + COUNT_OF(others),
+                                 sweep->survey.count, entry_of, pane};
+}
+
+void sweep_arrange(struct pane *pane)
+{
+    struct sweep_state *const sweep = sweep_of(pane);
+    const struct table_source source = sweep_table_source(pane);
+    struct error error;
+    if (!table_arrange(&sweep->table, &source, &error))
+        ui_warn(pane->ui, "%s", error.message);
+    if (sweep->table.selected != sweep_selected(sweep))
+        sweep->spot = survey_spot(&sweep->survey, sweep->table.selected);
+}
+
+void sweep_table(const struct canvas *canvas, const struct pane *pane)
+{
+    const struct sweep_state *const sweep = sweep_of(pane);
+    const struct table_source source = sweep_table_source(pane);
+    char title[80], text[256];
+    text_format(title, sizeof title, "Cases, with the figures of %s",
+                sweep->survey.names[sweep->variant]);
+    text_format(text, sizeof text, "%zu of %zu", sweep->table.count, sweep->survey.count);
+    const struct canvas inside = box_draw(canvas, title, *sweep->filter ? text : "");
+    const struct canvas area =
+        canvas_part(canvas, (struct rect){1, 1, inside.width + 1, inside.height});
+    table_draw(&area, &sweep->table, &source);
+    if (sweep->table.count == 0)
+        paragraph_placeholder(&inside, "no case passes the filter: / changes it");
+    text_format(text, sizeof text, "s sorts · S reverses · / filters%s%s",
+                *sweep->filter ? ": " : "", sweep->filter);
+    box_footnote(canvas, STYLE_ACCENT, text);
+}

@@ -1,0 +1,185 @@
+#include "tui/views/sweep/tiles.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "base/text.h"
+
+#define FAR_APART 4.0
+
+static const uint32_t shades[HEAT_COLOURS] = {U'∙', U'░', U'▒', U'▓', U'█'};
+
+static const struct {
+    char sign;
+    const char *text;
+} outcomes[OUTCOME_COUNT] = {
+    [OUTCOME_LOSSY] = {'*', "lossy"}, [OUTCOME_UNMERGED] = {'u', "F or S"},
+    [OUTCOME_TIE] = {'=', "tie"},     [OUTCOME_OPEN] = {'?', "close"},
+    [OUTCOME_NONE] = {'-', "-"},
+};
+
+/* The first letter of its name that no other has taken, or else of the alphabet. */
+static char letter_for(const char *name, const char *taken, size_t count)
+{
+    char letters[2 * VARIANT_NAME_SIZE + 8];
+    text_format(letters, sizeof letters, "%sABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789", name);
+    const char *letter = letters;
+    while (!isalnum((unsigned char)*letter) ||
+           memchr(taken, toupper((unsigned char)*letter), count))
+        letter++;
+    return (char)toupper((unsigned char)*letter);
+}
+
+struct palette palette_open(const struct pane *pane)
+{
+    const struct survey *const survey = &sweep_of(pane)->survey;
+    struct palette palette = {pane, .least = NAN, .most = NAN};
+    for (size_t i = 0; i < survey->name_count; i++)
+        palette.letters[i] = letter_for(survey->names[i], palette.letters, i);
+    return palette;
+}
+
+void palette_add(struct palette *palette, size_t index)
+{
+    const struct sweep_state *const sweep = sweep_of(palette->pane);
+    const struct outlook outlook = sweep_outlook(palette->pane);
+    const struct survey_case measured = survey_case(&sweep->survey, index);
+    if (!measured.cell->is_measured)
+        return;
+    palette->has_failure |= measured.cell->stop == STOP_ERROR;
+    palette->has_heat |= measured.cell->conditions.thermal == THERMAL_INVALID;
+    if (sweep->metric == FIGURE_WINNER) {
+        const struct standing standing = standing_of(measured, outlook.calls);
+        palette->has_outcome[standing.outcome] = true;
+        palette->has_won[standing.winner] |= standing_has_winner(standing);
+        return;
+    }
+    const double value = figure_value(sweep->metric, measured, outlook);
+    if (isfinite(value)) {
+        palette->least = fmin(palette->least, value);
+        palette->most = fmax(palette->most, value);
+    }
+}
+
+static struct scale scale_of(const struct palette *palette)
+{
+    return (struct scale){palette->least, palette->most,
+                          palette->least > 0 && palette->most > FAR_APART * palette->least,
+                          figures[sweep_of(palette->pane)->metric].format};
+}
+
+static struct tile plain_tile(const char *text, uint32_t glyph, unsigned style)
+{
+    struct tile tile = {.glyph = glyph, .style = style};
+    text_copy(tile.text.text, sizeof tile.text.text, text);
+    tile.wide = tile.text;
+    return tile;
+}
+
+static struct tile tile_of_winner(const struct palette *palette, struct survey_case measured)
+{
+    const struct standing standing = standing_of(measured, sweep_outlook(palette->pane).calls);
+    const uint32_t sign = (uint32_t)outcomes[standing.outcome].sign;
+    if (!standing_has_winner(standing))
+        return plain_tile(outcomes[standing.outcome].text, sign, STYLE_FAINT);
+    const char letter = palette->letters[standing.winner];
+    const char *const mark = standing.outcome == OUTCOME_LOSSY ? "*" : "";
+    struct tile tile = {.glyph = sign ? sign : (uint32_t)letter,
+                        .style = sweep_standing_style(standing) | STYLE_REVERSE};
+    char lead[16] = "";
+    if (!isnan(standing.lead))
+        text_format(lead, sizeof lead, " %.*f%%", standing.lead < 0.0995, 100 * standing.lead);
+    text_format(tile.text.text, sizeof tile.text.text, "%c%s%s", letter, mark,
+                lead + (*mark && *lead));
+    text_format(tile.wide.text, sizeof tile.wide.text, "%s%s%s",
+                measured.survey->names[standing.winner], mark, lead);
+    return tile;
+}
+
+static struct tile tile_of_figure(const struct palette *palette, struct survey_case measured)
+{
+    const struct scale scale = scale_of(palette);
+    const double value =
+        figure_value(sweep_of(palette->pane)->metric, measured, sweep_outlook(palette->pane));
+    if (isnan(value))
+        return plain_tile("-", '-', STYLE_FAINT);
+    int heat = isinf(value) ? HEAT_COLOURS - 1 : HEAT_COLOURS / 2;
+    if (scale.high > scale.low)
+        heat = scale_step(&scale, value, HEAT_COLOURS);
+    struct tile tile = plain_tile(scale.format(value).text, shades[heat],
+                                  (STYLE_HEAT + (unsigned)heat) | STYLE_REVERSE);
+    tile.is_shade = true;
+    return tile;
+}
+
+struct tile palette_tile(const struct palette *palette, size_t index)
+{
+    const struct sweep_state *const sweep = sweep_of(palette->pane);
+    const struct survey_case measured = survey_case(&sweep->survey, index);
+    if (course_is_running(&palette->pane->course, index))
+        return plain_tile("…", U'…', STYLE_ACCENT | STYLE_BOLD);
+    if (!measured.cell->is_measured)
+        return plain_tile(".", ' ', STYLE_BORDER);
+    if (measured.cell->stop == STOP_ERROR)
+        return plain_tile("failed", U'×', STYLE_BAD);
+    struct tile tile = sweep->metric == FIGURE_WINNER ? tile_of_winner(palette, measured)
+                                                      : tile_of_figure(palette, measured);
+    if (measured.cell->conditions.thermal == THERMAL_INVALID) {
+        text_append(tile.text.text, sizeof tile.text.text, "!");
+        text_append(tile.wide.text, sizeof tile.wide.text, "!");
+        tile.glyph = '!';
+        tile.is_shade = false;
+    }
+    return tile;
+}
+
+static int explain(const struct canvas *canvas, int x, unsigned style, uint32_t glyph,
+                   const char *meaning)
+{
+    canvas_put(canvas, x, 0, style | STYLE_BOLD, glyph);
+    return canvas_text(canvas, x + 2, 0, STYLE_FAINT, meaning) + 2;
+}
+
+static int explain_winners(const struct canvas *canvas, const struct palette *palette,
+                           bool has_text)
+{
+    const struct survey *const survey = &sweep_of(palette->pane)->survey;
+    int x = 0;
+    for (size_t i = 0; i < survey->name_count; i++)
+        if (palette->has_won[i])
+            x = explain(canvas, x, style_of_variant(i), (uint32_t)palette->letters[i],
+                        survey->names[i]);
+    for (enum outcome outcome = OUTCOME_LOSSY; outcome < OUTCOME_NONE; outcome++)
+        if (palette->has_outcome[outcome] && (!has_text || outcome == OUTCOME_LOSSY))
+            x = explain(canvas, x, STYLE_TEXT, (uint32_t)outcomes[outcome].sign,
+                        standing_name(survey, (struct standing){.outcome = outcome}));
+    if (palette->has_outcome[OUTCOME_UNMERGED] && has_text)
+        x = canvas_text(canvas, x, 0, STYLE_FAINT, "F or S: unmerged") + 2;
+    if (palette->has_outcome[OUTCOME_OPEN] && has_text)
+        x = canvas_text(canvas, x, 0, STYLE_FAINT, "close: undecided") + 2;
+    return x;
+}
+
+static int explain_heat(const struct canvas *canvas, const struct palette *palette, bool has_text)
+{
+    const struct scale scale = scale_of(palette);
+    if (!(scale.high > scale.low))
+        return 0;
+    int x = canvas_text(canvas, 0, 0, STYLE_FAINT, scale.format(scale.low).text) + 1;
+    for (unsigned heat = 0; heat < HEAT_COLOURS; heat++, x += 3)
+        canvas_repeat(canvas, x, 0, 3, STYLE_HEAT + heat, has_text ? U'█' : shades[heat]);
+    return canvas_print(canvas, x + 1, 0, STYLE_FAINT, "%s%s", scale.format(scale.high).text,
+                        scale.logarithmic ? ", log scale" : "") +
+           2;
+}
+
+void palette_legend(const struct canvas *canvas, const struct palette *palette, bool has_text)
+{
+    int x = sweep_of(palette->pane)->metric == FIGURE_WINNER
+                ? explain_winners(canvas, palette, has_text)
+                : explain_heat(canvas, palette, has_text);
+    if (palette->has_heat)
+        x = explain(canvas, x, STYLE_BAD, '!', "too hot");
+    if (palette->has_failure && !has_text)
+        explain(canvas, x, STYLE_BAD, U'×', "failed");
+}

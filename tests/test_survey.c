@@ -1,0 +1,223 @@
+#include "advice/conclusions.h"
+#include "advice/standing.h"
+#include "advice/tail.h"
+#include "advice/winner.h"
+#include "base/random.h"
+#include "base/text.h"
+#include "formats/spool.h"
+#include "support/check.h"
+#include "support/screen.h"
+#include "support/words.h"
+
+struct trial {
+    struct options options;
+    struct survey survey;
+    struct case_result result;
+};
+
+static struct trial *trial_open(const char *arguments)
+{
+    struct trial *const trial = calloc(1, sizeof *trial);
+    struct error error;
+    require(trial);
+    trial->options = words_parse(arguments);
+    require(survey_open(&trial->survey, &trial->options.plan, &error));
+    return trial;
+}
+
+static void trial_close(struct trial *trial)
+{
+    survey_free(&trial->survey);
+    options_free(&trial->options);
+    free(trial);
+}
+
+static struct case_result *measure(struct trial *trial, size_t index, double ns)
+{
+    struct case_spec spec;
+    plan_case(&trial->options.plan, index, &spec);
+    spec.index = index;
+    result_init(&trial->result, &spec);
+    stage_fill(&trial->result, ns);
+    trial->result.phase = PHASE_DONE;
+    trial->result.stop = STOP_PRECISE;
+    return &trial->result;
+}
+
+static struct variant_result *row_of(struct case_result *result, const char *name)
+{
+    return &result->variants[result_listed(result, name) - result->variants];
+}
+
+static struct estimate drawn(struct random *random, double least, double most)
+{
+    const double value = least + (most - least) * random_unit(random);
+    const double reach = 1 + 0.1 * random_unit(random);
+    return (struct estimate){value, value / reach, value * reach};
+}
+
+TEST(spots_number_the_cases_as_the_plan_does)
+{
+    struct trial *const trial = trial_open("--workload merge,mixed,null,layer --rank 1,2,4 --batch "
+                                           "3,9 --adapters 2,5 --dtype f32,bf16");
+    assert_int_equal(trial->survey.count, plan_count(&trial->options.plan));
+    for (size_t i = 0; i < trial->survey.count; i++) {
+        const struct spot spot = survey_spot(&trial->survey, i);
+        const struct case_result *const result = measure(trial, i, 1000);
+        const struct case_title title = case_title(result->workload, &result->problem);
+        struct case_title phrase = survey_phrase(&trial->survey, &spot, 1U << AXIS_ADAPTERS);
+        assert_int_equal(survey_index(&trial->survey, &spot), i);
+        for (const char *part = strtok(phrase.text, ","); part; part = strtok(NULL, ","))
+            assert_contains(title.text, part);
+    }
+    trial_close(trial);
+}
+
+TEST(a_stored_case_is_decided_as_the_whole_result_is)
+{
+    static const char *const names[] = {"fused", "separate", "merged"};
+    struct trial *const trial = trial_open("--calls 1 --dtype f32,q8_0");
+    struct random random = {1};
+    unsigned seen = 0;
+    for (size_t i = 0; i < 2000; i++) {
+        struct case_result *const result = measure(trial, i % 2, 1e5);
+        const uint64_t calls = 1 + random_below(&random, 60);
+        struct decision decision;
+        row_of(result, "fused")->versus[VERSUS_UNFUSED].speedup = drawn(&random, 0.9, 1.2);
+        row_of(result, "fused")->overhead = drawn(&random, 0.01, 0.1);
+        survey_add(&trial->survey, result);
+        decision_make(result, calls, &decision);
+        const struct standing standing = standing_of(survey_case(&trial->survey, i % 2), calls);
+        assert_int_equal(standing.outcome == OUTCOME_WIN, decision.choice != CHOICE_UNDECIDED);
+        assert_int_equal(standing.outcome == OUTCOME_LOSSY, !!strstr(decision.headline, "LOSSY"));
+        assert_int_equal(standing.outcome == OUTCOME_OPEN, !!strstr(decision.headline, "CLOSE"));
+        if (decision.choice != CHOICE_UNDECIDED)
+            assert_string_equal(standing_name(&trial->survey, standing), names[decision.choice]);
+        if (decision.choice == CHOICE_MERGE)
+            assert_near(standing.lead,
+                        fmin(decision.total_ns[0], decision.total_ns[1]) / decision.total_ns[2] - 1,
+                        1e-5);
+        seen |= 1U << standing.outcome;
+    }
+    assert_int_equal(seen, 1 << OUTCOME_WIN | 1 << OUTCOME_LOSSY | 1 << OUTCOME_UNMERGED |
+                               1 << OUTCOME_OPEN);
+    trial_close(trial);
+}
+
+TEST(a_stored_case_has_the_winner_of_the_whole_result)
+{
+    struct trial *const trial = trial_open("--workload forward --impl tuned,scalar");
+    struct random random = {1};
+    for (size_t i = 0; i < 2000; i++) {
+        struct case_result *const result = measure(trial, 0, 1e5);
+        for (size_t row = 1; row < result->row_count; row++) {
+            const struct estimate speedup = drawn(&random, 0.8, 1.3);
+            result->variants[row].versus[VERSUS_BASELINE] =
+                (struct comparison){true, 0, speedup, paired_verdict(speedup)};
+        }
+        survey_add(&trial->survey, result);
+        const struct winner winner = winner_find(result);
+        const struct standing standing = standing_of(survey_case(&trial->survey, 0), 1);
+        assert_int_equal(standing.outcome != OUTCOME_OPEN, winner.is_clear);
+        assert_int_equal(standing.outcome == OUTCOME_TIE, !!strstr(winner.headline, "A TIE"));
+        if (standing.outcome == OUTCOME_WIN)
+            require(standing.lead > 0 &&
+                    text_starts_with(winner.headline, standing_name(&trial->survey, standing)));
+    }
+    trial_close(trial);
+}
+
+static const char *findings_of(const struct trial *trial, size_t index)
+{
+    static char text[4096];
+    const struct spot spot = survey_spot(&trial->survey, index);
+    struct conclusions findings;
+    conclusions_draw(&trial->survey, (struct outlook){1, 1000}, &spot, AXIS_BATCH, &findings);
+    text[0] = '\0';
+    for (size_t i = 0; i < findings.count; i++)
+        text_append(text, sizeof text, "%s\n", findings.items[i].text);
+    return text;
+}
+
+TEST(findings_tell_what_the_cases_show)
+{
+    struct trial *const trial =
+        trial_open("--workload forward --impl tuned --rank 8,16 --batch 1..8");
+    assert_string_equal(findings_of(trial, 0), "");
+    for (size_t i = 0; i < 8; i++) {
+        struct case_result *const result = measure(trial, i, i % 4 == 3 ? 11000 : 1100);
+        const double speedup = i % 4 < 2 ? 2 + (double)i : 0.5 - (double)i / 100;
+        result->variants[1].versus[VERSUS_BASELINE].speedup =
+            (struct estimate){speedup, 0.99 * speedup, 1.01 * speedup};
+        result->stop = i == 5 ? STOP_TIME : STOP_PRECISE;
+        if (i == 7)
+            result_fail(result, &(struct error){"too large"});
+        survey_add(&trial->survey, result);
+    }
+    assert_string_equal(
+        findings_of(trial, 0),
+        "1 case (rank 16, batch 8) failed, wholly or in part: the warnings say why.\n"
+        "Of 7 cases, tuned wins 4; openblas wins 3.\n"
+        "At rank 8, tuned wins at batch 1 to 2, and openblas at 4 to 8.\n"
+        "The speedup of tuned ranges from 0.440× (rank 16, batch 4) to 7.00× (rank 16, batch 2).\n"
+        "At rank 8, tuned does the most rows a second at batch 4: 4.00M, or 4.00× as many as at "
+        "batch 1.\n"
+        "1 case (rank 16, batch 2) stopped before settling: a longer --time narrows the "
+        "intervals.\n");
+    trial_close(trial);
+}
+
+TEST(ten_thousand_cases_take_under_four_megabytes)
+{
+    struct trial *const trial = trial_open("--rank 1..100+1 --batch 1..100+1 --calls 1");
+    assert_true(trial->survey.count * (sizeof(struct survey_cell) +
+                                       trial->survey.stride * sizeof(struct survey_row)) <
+                4000000);
+    trial_close(trial);
+}
+
+TEST(the_spool_gives_back_whole_results)
+{
+    struct trial *const trial = trial_open("--rank 1..64");
+    struct spool spool = {0};
+    struct case_result copy;
+    struct error error;
+    assert_false(spool_get(&spool, 0, &copy));
+    require(spool_put(&spool, measure(trial, 5, 1000), &error));
+    require(spool_put(&spool, measure(trial, 2, 7000), &error));
+    assert_false(spool_get(&spool, 3, &copy) || spool_get(&spool, 6, &copy));
+    require(spool_get(&spool, 5, &copy));
+    assert_int_equal(copy.problem.rank, 32);
+    assert_near(copy.variants[5].ns.median, 1000 / 1.5, 1e-9);
+    spool_close(&spool);
+    trial_close(trial);
+}
+
+TEST(a_tail_has_the_histograms_percentiles_and_ends_with_its_samples)
+{
+    static struct histogram histogram;
+    static struct histogram_digest digest;
+    for (int i = 1; i <= 400; i++)
+        histogram_add(&histogram, 100.0 * i);
+    histogram_digest(&histogram, &digest);
+    assert_near(tail_value(&digest, 2), 20000, 40);
+    assert_near(tail_value(&digest, 100), 39600, 80);
+    assert_true(isnan(tail_value(&digest, 1000)));
+    assert_string_equal(tail_name(2).text, "p50");
+    assert_string_equal(tail_name(200).text, "p99.5");
+    assert_string_equal(tail_name(1e4).text, "p99.99");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(spots_number_the_cases_as_the_plan_does),
+        cmocka_unit_test(a_stored_case_is_decided_as_the_whole_result_is),
+        cmocka_unit_test(a_stored_case_has_the_winner_of_the_whole_result),
+        cmocka_unit_test(findings_tell_what_the_cases_show),
+        cmocka_unit_test(ten_thousand_cases_take_under_four_megabytes),
+        cmocka_unit_test(the_spool_gives_back_whole_results),
+        cmocka_unit_test(a_tail_has_the_histograms_percentiles_and_ends_with_its_samples),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,136 @@
+#include "base/random.h"
+#include "base/sizes.h"
+#include "base/text.h"
+#include "support/check.h"
+#include "support/screen.h"
+#include "tui/input.h"
+#include "tui/widgets/chart.h"
+#include "tui/widgets/table.h"
+
+static const struct table_column columns[] = {{"name", 5, 0, true, NULL},
+                                              {"time", 7, 1, false, units_duration},
+                                              {"CV", 5, 2, false, units_percent}};
+
+static struct table_entry entry_of(const void *context, size_t row, size_t column)
+{
+    struct table_entry entry = {.value = column == 1 ? ((const double *)context)[row] : 0};
+    if (column == 0)
+        text_format(entry.text, sizeof entry.text, "row%zu", row);
+    if (column == 2)
+        entry.value = (double)row / 100;
+    return entry;
+}
+
+static const double times[] = {3e3, NAN, 1e6, 20, 5e4};
+static const struct table_source source = {columns, COUNT_OF(columns), COUNT_OF(times), entry_of,
+                                           times};
+
+static struct canvas blank(int width, int height)
+{
+    static struct cell cells[1024];
+    const struct canvas canvas = {cells, width, width, height, false};
+    canvas_clear(&canvas);
+    return canvas;
+}
+
+static const char *text_of(const struct canvas *canvas)
+{
+    static char text[4096];
+    return screen_text(canvas, text);
+}
+
+TEST(a_table_sorts_scrolls_and_drops_columns)
+{
+    struct table table = {0};
+    struct error error;
+    require(table_arrange(&table, &source, &error));
+    table_press(&table, &source, 's');
+    table_press(&table, &source, 's');
+    table_press(&table, &source, 'S');
+    table_press(&table, &source, INPUT_END);
+    const struct canvas canvas = blank(19, 4);
+    table_draw(&canvas, &table, &source);
+    assert_string_equal(text_of(&canvas), "  name     ▾time   \n"
+                                          "  row0   3.00 us   \n"
+                                          "  row3     20 ns   \n"
+                                          "▸ row1         -  ┃\n");
+    assert_false(table_click(&table, &source, canvas_hit(&canvas, 3, 2)));
+    assert_int_equal(table.selected, 3);
+    assert_true(table_click(&table, &source, canvas_hit(&canvas, 3, 2)));
+    table_free(&table);
+}
+
+TEST(a_filter_takes_words_and_tests_with_units)
+{
+    static const struct {
+        const char *text;
+        unsigned rows;
+    } filters[] = {
+        {"", 0x1f},          {"ROW3", 0x08},    {"time>=50us", 0x14}, {"time<1ms,cv>0", 0x18},
+        {"CV<=2", 0x07},     {"cv>2.5%", 0x18}, {"name!=row1", 0x1d}, {"time=20", 0x08},
+        {"time!=20ns", 0x15}};
+    struct table_filter filter;
+    struct error error;
+    for (size_t i = 0; i < COUNT_OF(filters); i++) {
+        require(table_filter_parse(filters[i].text, &source, &filter, &error));
+        for (size_t row = 0; row < COUNT_OF(times); row++)
+            assert_int_equal(table_filter_passes(&filter, &source, row),
+                             filters[i].rows >> row & 1);
+    }
+    static const char *const refused[] = {"time > 3", "tiem>3", "time>3parsecs", "name<3",
+                                          "a a a a a a a a a"};
+    for (size_t i = 0; i < COUNT_OF(refused); i++)
+        assert_false(table_filter_parse(refused[i], &source, &filter, &error));
+}
+
+TEST(placing_one_row_gives_the_order_of_sorting_all)
+{
+    double values[50] = {0};
+    const struct table_source changing = {columns, COUNT_OF(columns), COUNT_OF(values), entry_of,
+                                          values};
+    struct table placed = {.is_sorted = true, .sort_column = 1};
+    struct random random = {1};
+    struct error error;
+    require(table_filter_parse("time<8", &changing, &placed.filter, &error));
+    struct table sorted = placed;
+    require(table_arrange(&placed, &changing, &error));
+    for (int i = 0; i < 500; i++) {
+        const size_t row = random_below(&random, COUNT_OF(values));
+        values[row] = (double)random_below(&random, 10);
+        table_place(&placed, &changing, row);
+        require(table_arrange(&sorted, &changing, &error) && sorted.count == placed.count);
+        assert_memory_equal(placed.order, sorted.order, sorted.count * sizeof *sorted.order);
+    }
+    table_free(&placed);
+    table_free(&sorted);
+}
+
+TEST(a_chart_puts_points_where_its_axes_say)
+{
+    static const struct point points[] = {{1, 10}, {10, 1000}, {100, 100}, {50, NAN}};
+    const struct chart chart = {
+        {units_count, CHART_FITTED, "n"},
+        {units_duration, CHART_FITTED, "Time"},
+        .series_count = 1,
+        .series = {{"one", STYLE_TEXT, points, COUNT_OF(points), false, 'o'}}};
+    const struct canvas canvas = blank(36, 7);
+    chart_draw(&canvas, &chart);
+    assert_string_equal(text_of(&canvas), "╭─ Time, log axis ─────────────────╮\n"
+                                          "│    1 us┤        o                │\n"
+                                          "│        │                         │\n"
+                                          "│  100 ns┤                o one    │\n"
+                                          "│        │                         │\n"
+                                          "│   10 ns┤o                        │\n"
+                                          "╰─────────┴1──────┴10─────┴100─ n ─╯\n");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_table_sorts_scrolls_and_drops_columns),
+        cmocka_unit_test(a_filter_takes_words_and_tests_with_units),
+        cmocka_unit_test(placing_one_row_gives_the_order_of_sorting_all),
+        cmocka_unit_test(a_chart_puts_points_where_its_axes_say),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
