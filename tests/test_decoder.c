@@ -1,0 +1,303 @@
+#include "base/sizes.h"
+#include "serving/decoder.h"
+#include "serving/quality.h"
+#include "support/check.h"
+#include "support/plain_decoder.h"
+
+enum { REQUESTS = 3, ROWS = REQUESTS * PLAIN_TOKENS };
+
+/* No size is a whole number of vectors or blocks, and the ranks vary. */
+static const struct blueprint odd = {
+    .hidden = 44,
+    .intermediate = 70,
+    .blocks = 3,
+    .vocabulary = 101,
+    .heads = 6,
+    .kv_heads = 2,
+    .head_dim = 18,
+    .adapters = REQUESTS,
+    .ranks = {{4, 4, 4}, {0}, {0, 3, 8}, {1, 2, 0}, {5, 4, 17}, {4, 4, 4}, {4, 4, 4}, {2}},
+    .adapter_size = 0.3,
+    .seed = 5,
+};
+
+struct rig {
+    struct arena arena;
+    struct network network;
+    struct kv_pool pool;
+    struct kv_cache cache;
+    struct decoder decoder;
+};
+
+static struct projector alone_on(enum loraprof_isa isa)
+{
+    return (struct projector){.threads = 1, .settings = loraprof_default_settings(isa)};
+}
+
+static void rig_open(struct rig *rig, const struct blueprint *blueprint, struct projector crew,
+                     size_t page_tokens)
+{
+    struct error error;
+    rig->arena = (struct arena){0};
+    for (int pass = 0; pass < 2; pass++) {
+        require(pass == 0 || arena_map(&rig->arena, &error));
+        network_lay_out(&rig->network, blueprint, blueprint->blocks, &rig->arena);
+        kv_pool_lay_out(&rig->pool, ROWS, page_tokens, &rig->arena);
+        kv_cache_lay_out(&rig->cache, &rig->pool, blueprint, blueprint->blocks, &rig->arena);
+        decoder_lay_out(&rig->decoder, &rig->network, crew,
+                        (struct decoder_limits){ROWS, ROWS, PLAIN_TOKENS}, &rig->arena);
+    }
+    for (enum projection projection = 0; projection < PROJECTION_COUNT; projection++) {
+        for (size_t block = 0; block < blueprint_count(blueprint, projection); block++) {
+            network_fill_weights(&rig->network, block, projection);
+            for (size_t i = 0; i < blueprint->adapters; i++)
+                network_fill_adapter(&rig->network, block, projection, i);
+        }
+    }
+}
+
+static bool run_step(struct rig *rig, struct step *step, struct error *error)
+{
+    decoder_begin(&rig->decoder, step, &rig->cache);
+    for (size_t block = 0; block < rig->network.blueprint.blocks; block++)
+        decoder_block(&rig->decoder, block);
+    return decoder_finish(&rig->decoder, error);
+}
+
+static const uint32_t prompts[REQUESTS][PLAIN_TOKENS] = {
+    {7, 0, 100, 3, 3, 58, 21, 96, 15, 16, 42, 7},
+    {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12},
+    {99, 13, 64, 31, 32, 80, 2, 47, 47, 5, 71, 0},
+};
+
+static void keep_logits(const struct rig *rig, const struct step *step, struct plain_rows *logits)
+{
+    const size_t vocabulary = rig->network.blueprint.vocabulary;
+    const float *answer = decoder_logits(&rig->decoder);
+    for (const struct step_row *row = step->rows; row < step->rows + step->count; row++) {
+        if (!row->wants_logits)
+            continue;
+        for (size_t j = 0; j < vocabulary; j++) {
+            logits[row->adapter].at[row->position][j] = (double)answer[j];
+            assert_true(answer[j] <= answer[row->next_token]);
+        }
+        answer += vocabulary;
+    }
+}
+
+/* Request i has adapter i, and gives each step so many tokens. Every third wants no logits. */
+static void decode(struct rig *rig, const size_t paces[REQUESTS], bool is_adapted,
+                   struct plain_rows logits[REQUESTS])
+{
+    struct kv_chain chains[REQUESTS];
+    struct step_row rows[ROWS];
+    struct error error;
+    memset(logits, 0, REQUESTS * sizeof *logits);
+    for (size_t i = 0; i < REQUESTS; i++)
+        require(kv_pool_admit(&rig->pool, PLAIN_TOKENS, &chains[i]));
+    for (struct step step = {rows, 1, is_adapted}; step.count > 0;) {
+        step.count = 0;
+        for (uint32_t i = 0; i < REQUESTS; i++) {
+            for (size_t n = 0; n < paces[i] && chains[i].tokens < PLAIN_TOKENS; n++) {
+                const size_t at = chains[i].tokens, slot = kv_pool_append(&rig->pool, &chains[i]);
+                rows[step.count++] =
+                    (struct step_row){prompts[i][at], i, at, chains[i].first_page, slot, at % 3, 0};
+            }
+        }
+        require(step.count == 0 || run_step(rig, &step, &error));
+        keep_logits(rig, &step, logits);
+    }
+    for (size_t i = 0; i < REQUESTS; i++)
+        kv_pool_release(&rig->pool, &chains[i]);
+}
+
+static double distance(const struct plain_rows *a, const struct plain_rows *b)
+{
+    double largest = 0;
+    for (size_t t = 0; t < PLAIN_TOKENS; t++)
+        for (size_t j = 0; t % 3 && j < PLAIN_WIDTH; j++)
+            largest = fmax(largest, fabs(a->at[t][j] - b->at[t][j]));
+    return largest;
+}
+
+/* Logits have a variance of 1. An activation at the edge of an 8-bit step may round either way. */
+static double tolerance_of(enum dtype dtype)
+{
+    return dtype_has_blocks(dtype) ? 0.08 : 5e-5;
+}
+
+static void check_against_plain(const struct blueprint *blueprint, struct projector crew)
+{
+    static struct plain_rows adapted[REQUESTS], base[REQUESTS];
+    struct rig rig;
+    rig_open(&rig, blueprint, crew, 5);
+    decode(&rig, (size_t[]){1, 5, 12}, true, adapted);
+    decode(&rig, (size_t[]){3, 2, 1}, false, base);
+    for (int i = 0; i < REQUESTS; i++) {
+        struct plain_rows expected = plain_decoder_logits(&rig.network, i, prompts[i]);
+        assert_near(distance(&adapted[i], &expected), 0, tolerance_of(blueprint->dtype));
+        expected = plain_decoder_logits(&rig.network, NO_ADAPTER, prompts[i]);
+        assert_near(distance(&base[i], &expected), 0, tolerance_of(blueprint->dtype));
+        assert_true(distance(&adapted[i], &base[i]) > 1);
+    }
+    arena_unmap(&rig.arena);
+}
+
+TEST(logits_match_a_plain_forward_pass)
+{
+    struct blueprint wide = odd, blueprint = odd;
+    wide.heads = wide.kv_heads = 1;
+    wide.head_dim = 128;
+    for (enum loraprof_isa isa = 0; isa < LORAPROF_ISA_COUNT; isa++) {
+        if (!loraprof_isa_supported(isa))
+            continue;
+        check_against_plain(&wide, alone_on(isa));
+        for (blueprint.dtype = 0; blueprint.dtype < DTYPE_COUNT; blueprint.dtype++)
+            check_against_plain(&blueprint, alone_on(isa));
+    }
+}
+
+TEST(a_team_gives_the_same_logits)
+{
+    static struct topology topology;
+    struct error error;
+    require(topology_read(&topology, &error));
+    if (topology.cpu_count < 2)
+        skip();
+    struct projector crew = alone_on(loraprof_isa_best());
+    crew.team = team_open(&topology, crew.threads = 2, &error);
+    require(crew.team);
+    check_against_plain(&odd, crew);
+    team_close(crew.team);
+}
+
+TEST(a_request_gives_the_same_logits_alone_as_in_a_mixed_batch)
+{
+    static struct plain_rows alone[REQUESTS], mixed[REQUESTS];
+    struct blueprint blueprint = odd;
+    for (blueprint.dtype = 0; blueprint.dtype < DTYPE_COUNT; blueprint.dtype++) {
+        struct rig small_pages, large_pages;
+        rig_open(&small_pages, &blueprint, alone_on(loraprof_isa_best()), 1);
+        rig_open(&large_pages, &blueprint, alone_on(loraprof_isa_best()), 16);
+        decode(&large_pages, (size_t[]){0, 1, 0}, true, alone);
+        decode(&small_pages, (size_t[]){2, 4, 1}, true, mixed);
+        assert_near(distance(&alone[1], &mixed[1]), 0, tolerance_of(blueprint.dtype));
+        arena_unmap(&small_pages.arena);
+        arena_unmap(&large_pages.arena);
+    }
+}
+
+static double root_mean_square(const float *values, size_t count)
+{
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += (double)(values[i] * values[i]);
+    return sqrt(sum / (double)count);
+}
+
+TEST(activations_stay_near_one_through_a_deep_model)
+{
+    static struct plain_rows logits[REQUESTS];
+    struct blueprint deep = odd;
+    struct rig rig;
+    deep.blocks = 126;
+    rig_open(&rig, &deep, alone_on(loraprof_isa_best()), 16);
+    decode(&rig, (size_t[]){0, 0, 1}, true, logits);
+    assert_near(root_mean_square(rig.decoder.stream, deep.hidden), 1, 0.6);
+    assert_near(root_mean_square(decoder_logits(&rig.decoder), deep.vocabulary), 1, 0.4);
+    arena_unmap(&rig.arena);
+}
+
+TEST(each_block_has_weights_of_its_own_and_adapters_have_their_size)
+{
+    enum { COUNT = 44 * 70 };
+    static float first[COUNT], second[COUNT], scratch[1 << 16];
+    struct rig rig;
+    rig_open(&rig, &odd, alone_on(LORAPROF_ISA_SCALAR), 1);
+    require(loraprof_merge_scratch_bytes(odd.hidden) <= sizeof scratch);
+    const struct network_layer layer = network_layer(&rig.network, 2, PROJECT_GATE),
+                               other = network_layer(&rig.network, 1, PROJECT_GATE);
+    loraprof_weights_unpack(&layer.weights, 0, odd.intermediate, first);
+    loraprof_weights_unpack(&other.weights, 0, odd.intermediate, second);
+    assert_memory_not_equal(first, second, sizeof first);
+
+    loraprof_merge(&(struct loraprof_context){rig.decoder.projector.settings, 0, 1, scratch},
+                   &layer.weights, &layer.adapters[1]);
+    loraprof_weights_unpack(&layer.weights, 0, odd.intermediate, second);
+    for (size_t i = 0; i < COUNT; i++)
+        second[i] -= first[i];
+    assert_near(root_mean_square(second, COUNT) / root_mean_square(first, COUNT), 0.3, 0.06);
+    arena_unmap(&rig.arena);
+}
+
+TEST(a_logit_that_is_not_finite_is_an_error)
+{
+    struct rig rig;
+    struct error error;
+    rig_open(&rig, &odd, alone_on(loraprof_isa_best()), 1);
+    rig.network.parts[PROJECT_GATE].gains[3] = NAN;
+    struct step_row row = {.wants_logits = true};
+    assert_false(run_step(&rig, &(struct step){&row, 1, false}, &error));
+    assert_contains(error.message, "not finite");
+    arena_unmap(&rig.arena);
+}
+
+TEST(the_gate_and_the_softmax_hold_at_the_extremes)
+{
+    for (enum loraprof_isa isa = 0; isa < LORAPROF_ISA_COUNT; isa++) {
+        if (!loraprof_isa_supported(isa))
+            continue;
+        for (int tenths = -1200; tenths <= 1200; tenths += 7) {
+            const float x = (float)tenths / 10;
+            const double sigmoid = 1 / (1 + exp(-(double)x));
+            float up = 1, pair[] = {x + 1, 1};
+            vectors_of(isa)->gate(&x, 1, &up);
+            assert_near(up, (double)x * sigmoid, 1e-6 * fabs((double)x) * sigmoid + 1e-35);
+            vectors_of(isa)->softmax(pair, 2, 1);
+            assert_near(pair[0], sigmoid, 1e-6);
+        }
+    }
+}
+
+static bool count_down(void *left, double fraction)
+{
+    assert_true(fraction >= 0 && fraction < 1);
+    return (*(int *)left)-- > 0;
+}
+
+TEST(divergence_grows_as_the_type_narrows)
+{
+    assert_near(quality_divergence((float[]){5, 5}, (float[]){0, logf(3)}, 2),
+                0.5 * log(0.5 / 0.25) + 0.5 * log(0.5 / 0.75), 1e-7);
+    static const double ranges[DTYPE_COUNT][2] = {
+        {0, 1e-10}, {1e-6, 1e-4}, {2e-5, 3e-3}, {3e-3, 0.3}};
+    const struct projector crew = alone_on(loraprof_isa_best());
+    struct blueprint blueprint = odd;
+    struct quality quality;
+    struct error error;
+    for (blueprint.dtype = 0; blueprint.dtype < DTYPE_COUNT; blueprint.dtype++) {
+        const double *const range = ranges[blueprint.dtype];
+        require(quality_measure(&blueprint, crew, (struct errand){count_down, &(int){1000}},
+                                &quality, &error));
+        assert_near(quality.rounded, (range[0] + range[1]) / 2, (range[1] - range[0]) / 2);
+        assert_near(quality.merged, (range[0] + range[1]) / 2, (range[1] - range[0]) / 2);
+    }
+    assert_false(
+        quality_measure(&odd, crew, (struct errand){count_down, &(int){30}}, &quality, &error));
+    assert_string_equal(error.message, "");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(logits_match_a_plain_forward_pass),
+        cmocka_unit_test(a_team_gives_the_same_logits),
+        cmocka_unit_test(a_request_gives_the_same_logits_alone_as_in_a_mixed_batch),
+        cmocka_unit_test(activations_stay_near_one_through_a_deep_model),
+        cmocka_unit_test(each_block_has_weights_of_its_own_and_adapters_have_their_size),
+        cmocka_unit_test(a_logit_that_is_not_finite_is_an_error),
+        cmocka_unit_test(the_gate_and_the_softmax_hold_at_the_extremes),
+        cmocka_unit_test(divergence_grows_as_the_type_narrows),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
