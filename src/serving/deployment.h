@@ -1,0 +1,31 @@
+/* All that a load holds in memory: the network, and each server's requests and KV cache. */
+#ifndef SERVING_DEPLOYMENT_H
+#define SERVING_DEPLOYMENT_H
+
+#include "serving/decoder.h"
+#include "serving/errand.h"
+#include "serving/load_spec.h"
+
+struct deployment {
+    struct arena arena;
+    struct network network;
+    struct decoder decoder;
+    struct contest contest;
+    struct kv_cache caches[MAX_SERVERS];
+};
+
+/* The load's threads and kernel settings. The team may be NULL where nothing is to be run. */
+struct projector deployment_crew(const struct load_spec *spec, struct team *team);
+
+/* The most that the load holds at once, with its comparison of logits if it has one. */
+size_t deployment_bytes(const struct load_spec *spec);
+
+/*
+ * Maps and fills a deployment that began as zeros. False with an error, which is empty if the
+ * errand was called off. Call deployment_close() either way.
+ */
+bool deployment_open(struct deployment *deployment, const struct load_spec *spec, struct team *team,
+                     struct errand errand, struct error *error);
+void deployment_close(struct deployment *deployment);
+
+#endif

@@ -1,0 +1,135 @@
+#include "serving/footprint.h"
+
+#include "base/sizes.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "model/preset.h"
+#include "serving/deployment.h"
+
+/* A stack, and a heap of 64 MiB that takes twice that while it is being aligned. */
+#define ADDRESSES_PER_THREAD (144 * MIB)
+
+struct mends {
+    const struct load_spec *spec;
+    size_t room;
+    char text[256];
+};
+
+struct memory_room footprint_room(const char *sysroot, const struct load_spec *spec)
+{
+    const struct memory_room room = memory_room(sysroot);
+    size_t addresses = memory_address_room();
+    addresses -= size_min(addresses, spec->threads * ADDRESSES_PER_THREAD);
+    return addresses < room.bytes ? (struct memory_room){addresses, "left under `ulimit -v`"}
+                                  : room;
+}
+
+static void add_mend(struct mends *mends, const char *option, const char *value)
+{
+    text_append(mends->text, sizeof mends->text, "%s%s%s", mends->text[0] ? ", or " : "", option,
+                value);
+}
+
+static void try_narrower_types(struct mends *mends)
+{
+    struct load_spec other = *mends->spec;
+    while (++other.blueprint.dtype < DTYPE_COUNT) {
+        if (deployment_bytes(&other) <= mends->room) {
+            add_mend(mends, "--dtype ", dtype_names[other.blueprint.dtype]);
+            return;
+        }
+    }
+}
+
+static void try_without_quality(struct mends *mends)
+{
+    struct load_spec other = *mends->spec;
+    other.with_quality = false;
+    if (deployment_bytes(&other) <= mends->room)
+        add_mend(mends, "no --quality", "");
+}
+
+static void set_adapters(struct load_spec *spec, size_t count)
+{
+    spec->blueprint.adapters = count;
+}
+
+static void set_concurrency(struct load_spec *spec, size_t count)
+{
+    spec->traffic.concurrency = count;
+    spec->rules.pool_pages =
+        size_min(spec->rules.pool_pages, traffic_pages(&spec->traffic, spec->rules.page_tokens));
+}
+
+static void set_kv_tokens(struct load_spec *spec, size_t count)
+{
+    spec->rules.pool_pages = size_divide_up(count, spec->rules.page_tokens);
+}
+
+/* Halves the value until the load fits, which leaves room for free memory to move a little. */
+static void try_fewer(struct mends *mends, const char *option,
+                      void (*set)(struct load_spec *spec, size_t value), size_t value, size_t least)
+{
+    while (value > least) {
+        struct load_spec other = *mends->spec;
+        value = size_max(value / 2, least);
+        set(&other, value);
+        if (deployment_bytes(&other) <= mends->room) {
+            char number[24];
+            text_format(number, sizeof number, "%zu", value);
+            add_mend(mends, option, number);
+            return;
+        }
+    }
+}
+
+/* SIZE_MAX for a model that the decoder does not take. */
+static size_t bytes_with_preset(const struct load_spec *spec, size_t preset)
+{
+    struct load_spec other = *spec;
+    struct model model;
+    struct error error;
+    preset_build(preset, &model);
+    if (!blueprint_take_sizes(&other.blueprint, &model, &error))
+        return SIZE_MAX;
+    for (enum projection projection = 0; projection < PROJECTION_COUNT; projection++)
+        blueprint_adapt(&other.blueprint, projection, blueprint_rank(&spec->blueprint, projection),
+                        MAX_BLOCKS);
+    return deployment_bytes(&other);
+}
+
+static void try_presets(struct mends *mends)
+{
+    const char *largest = NULL;
+    for (size_t i = 0, most = 0; i < preset_count; i++) {
+        const size_t bytes = bytes_with_preset(mends->spec, i);
+        if (bytes <= mends->room && bytes > most) {
+            most = bytes;
+            largest = preset_name(i);
+        }
+    }
+    if (largest)
+        add_mend(mends, "--model ", largest);
+}
+
+bool footprint_check(const struct load_spec *spec, struct memory_room room, struct error *error)
+{
+    const size_t bytes = deployment_bytes(spec);
+    if (bytes <= room.bytes && bytes < SIZE_MAX)
+        return true;
+    struct mends mends = {spec, size_min(room.bytes, SIZE_MAX - 1), ""};
+    try_narrower_types(&mends);
+    try_without_quality(&mends);
+    try_fewer(&mends, "--adapters ", set_adapters, spec->blueprint.adapters, 1);
+    try_fewer(&mends, "--concurrency ", set_concurrency, spec->traffic.concurrency, 1);
+    try_fewer(&mends, "--kv-tokens ", set_kv_tokens,
+              spec->rules.pool_pages * spec->rules.page_tokens, traffic_context(&spec->traffic));
+    try_presets(&mends);
+    return FAIL(error, "%s in %s needs %s of memory, %s of it for weights, but only %s is %s: %s%s",
+                spec->model, dtype_names[spec->blueprint.dtype], units_bytes((double)bytes).text,
+                units_bytes((double)blueprint_weight_bytes(&spec->blueprint)).text,
+                units_bytes((double)room.bytes).text, room.limiter,
+                mends.text[0] ? "it would fit with "
+                              : "no one change makes it fit, so try a smaller model, type and load",
+                mends.text);
+}

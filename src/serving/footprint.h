@@ -1,0 +1,13 @@
+#ifndef SERVING_FOOTPRINT_H
+#define SERVING_FOOTPRINT_H
+
+#include "machine/memory.h"
+#include "serving/load_spec.h"
+
+/* Free memory, or the address space that `ulimit -v` leaves beside the load's threads. */
+struct memory_room footprint_room(const char *sysroot, const struct load_spec *spec);
+
+/* Fails, with the amounts and the changes that would each make it fit, if the load does not. */
+bool footprint_check(const struct load_spec *spec, struct memory_room room, struct error *error);
+
+#endif
