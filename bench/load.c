@@ -1,0 +1,95 @@
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "advice/load_remarks.h"
+#include "base/sizes.h"
+#include "bench.h"
+#include "serving/load.h"
+
+#define LENGTHS "--prompt-tokens=8", "--output-tokens=96", "--fixed-lengths"
+
+enum { ADAPTED, PLAIN };
+
+static void require(bool holds, const struct error *error)
+{
+    if (holds)
+        return;
+    fprintf(stderr, "loraprof-bench: %s\n", error->message);
+    exit(EXIT_FAILURE);
+}
+
+/* Runs `loraprof load` with these options, until it reaches the phase. */
+static void run(struct load_host host, const char *const *words, size_t count,
+                enum load_phase until, struct load_result *result)
+{
+    struct options options;
+    struct load_spec spec;
+    struct error error;
+    char copies[8][32], *argv[COUNT_OF(copies)];
+    for (size_t i = 0; i < count; i++)
+        snprintf(argv[i] = copies[i], sizeof copies[i], "%s", words[i]);
+    require(options_parse(FOR_LOAD, (int)count, argv, &options, &error), &error);
+    const struct load_plan plan = options_load_plan(&options);
+    load_plan_spec(&plan, 0, &spec);
+    options_free(&options);
+
+    struct load *const load = load_start(&spec, host, &error);
+    require(load, &error);
+    do
+        poll(&(struct pollfd){load_descriptor(load), POLLIN, 0}, 1, -1);
+    while (!load_read(load, result) || result->phase < until);
+    load_close(load);
+    require(result->stop != LOAD_ERROR, &result->error);
+}
+
+static void print_one_request(const struct load_result *one)
+{
+    const struct load_row *const plain = &one->rows[PLAIN];
+    const struct estimate cost = one->rows[ADAPTED].overhead;
+    const double share = one->adapter_bytes / one->weight_bytes;
+    printf("| One request's decoding, of the limit that %.1f GB/s sets | %.0f%% (%s a token) | "
+           "70%% | %s |\n",
+           one->peak_gbps, 100 * plain->bandwidth_share,
+           units_duration(plain->inter_token.p50).text, bench_met(plain->bandwidth_share >= 0.7));
+    printf("| Its adapter's cost, for %.1f%% more bytes | %.1f%% (%.1f to %.1f) | within 3 points "
+           "| %s |\n",
+           100 * share, 100 * cost.value, 100 * cost.low, 100 * cost.high,
+           bench_met(fabs(cost.value - share) <= 0.03));
+}
+
+static void print_scaling(const char *with, const struct load_row *one,
+                          const struct load_row *eight)
+{
+    const double ratio = eight->tokens_per_s / one->tokens_per_s;
+    printf("| Eight requests over one, %s | %.2f times (%.1f and %.1f tokens/s) | 4 | %s |\n", with,
+           ratio, eight->tokens_per_s, one->tokens_per_s, bench_met(ratio >= 4));
+}
+
+void bench_load(void)
+{
+    static const char *const alone[] = {"--concurrency=1", "--requests=2", "--adapters=1", LENGTHS};
+    static const char *const together[] = {"--concurrency=8", "--requests=8", LENGTHS};
+    static struct topology topology;
+    static struct load_result usual, one, eight;
+    struct suspensions suspensions;
+    struct error error;
+    cpu_set_t allowed;
+    sched_getaffinity(0, sizeof allowed, &allowed);
+    require(topology_read(&topology, &error), &error);
+    suspensions_init(&suspensions);
+    const struct load_host host = {&topology, &suspensions, "", NULL};
+    run(host, NULL, 0, LOAD_SERVING, &usual);
+    run(host, alone, COUNT_OF(alone), LOAD_ENDED, &one);
+    run(host, together, COUNT_OF(together), LOAD_ENDED, &eight);
+    sched_setaffinity(0, sizeof allowed, &allowed);
+
+    printf("%s; requests of %zu tokens in and %zu out\n\n", load_title(&one.spec).text,
+           one.spec.traffic.requests.prompt_tokens, one.spec.traffic.requests.output_tokens);
+    puts("| Figure | Measured | Target | |\n|---|---|---|---|");
+    print_one_request(&one);
+    print_scaling("with no adapter", &one.rows[PLAIN], &eight.rows[PLAIN]);
+    print_scaling("each with its own", &one.rows[ADAPTED], &eight.rows[ADAPTED]);
+    printf("| Start-up of the default load | %s | 5 s | %s |\n",
+           units_duration(usual.startup_ns).text, bench_met(usual.startup_ns < 5.0 * NS_PER_S));
+}
