@@ -39,6 +39,7 @@ include src/machine/files.am
 include src/model/files.am
 include src/workloads/files.am
 include src/engine/files.am
+include src/serving/files.am
 include src/advice/files.am
 include src/formats/files.am
 include src/options/files.am

@@ -41,6 +41,7 @@ void bench_kernels(void);
 void bench_avx2(void);
 void bench_ceilings(void);
 void bench_screen(void);
+void bench_load(void);
 void bench_gpu(void);
 
 #endif

@@ -18,6 +18,7 @@ static const struct section {
     {"compare", "false alarms and regressions found between exports", bench_compare, true},
     {"harness", "the cost of a sample, and memory over a simulated hour", bench_harness, true},
     {"screen", "how fast the live screen answers, and what it costs", bench_screen, true},
+    {"load", "decoding on the shapes of Qwen2.5-0.5B", bench_load, true},
     {"gpu", "our CUDA kernels against cuBLAS", bench_gpu, false},
 };
 

@@ -25,6 +25,10 @@ const struct command commands[] = {
      command_stress,
      "  loraprof stress --dim 2048 --batch 8\n"
      "  loraprof stress --test sustained --time 10m --csv sustained.csv\n"},
+    {"load", "Measure token latency with several adapters on one model", FOR_LOAD, command_load,
+     "  loraprof load --concurrency 1..8 --adapters 1,8 --csv load.csv\n"
+     "  loraprof load --model Llama-3.2-1B --rate 0.5 --budget 'p99<250ms'\n"
+     "  loraprof load --convoy --prompt-tokens 8 --output-tokens 16\n"},
     {"doctor", "Show the machine, and what spoils measurements on it", FOR_DOCTOR, command_doctor,
      "  loraprof doctor\n"
      "  loraprof doctor --sysroot /host     # in a container that has the host's /sys there\n"},

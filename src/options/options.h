@@ -7,6 +7,7 @@
 #include "engine/plan.h"
 #include "formats/exporter.h"
 #include "formats/model_source.h"
+#include "serving/load_plan.h"
 
 #define MAX_CALLS UINT64_C(1000000000000)
 
@@ -48,6 +49,7 @@ struct options {
     struct model model;                 /* no layers without --model */
     const char *operands[MAX_OPERANDS]; /* files named without an option */
     struct alarm_rules alarms;
+    struct load_choices load;
     bool markdown;
     bool help, version;
     bool no_mouse;
@@ -59,6 +61,11 @@ struct options {
 bool options_parse(unsigned command, int argc, char *const *argv, struct options *options,
                    struct error *error);
 void options_free(struct options *options);
+
+static inline struct load_plan options_load_plan(const struct options *options)
+{
+    return (struct load_plan){&options->load, &options->plan, &options->model, &options->adapter};
+}
 
 /* The operands that a command needs, as its usage line shows them, or "". */
 const char *options_operands(unsigned command);
