@@ -20,8 +20,8 @@ static void print_options(unsigned command)
         char usage[48];
         text_format(usage, sizeof usage, "%s %s", row->name, row->argument ? row->argument : "");
         printf("  %-21s%s", usage, row->help);
-        if (row->fallback)
-            printf(" [%s]", row->fallback);
+        if (option_fallback(row, command))
+            printf(" [%s]", option_fallback(row, command));
         putchar('\n');
     }
 }

@@ -169,6 +169,7 @@ static void derive(const struct words *words, struct options *options)
 {
     const struct axis *const threads = &options->plan.axes[AXIS_THREADS];
     options->plan.lineup.with_probes = was_given(words, "--calls");
+    options->load.rank_given = was_given(words, "--rank");
     options->time_given = was_given(words, "--time");
     options->plan.rules.min_samples_outrank_time =
         was_given(words, "--min-samples") && !options->time_given;
@@ -176,15 +177,16 @@ static void derive(const struct words *words, struct options *options)
         options->engine.threads = size_max(options->engine.threads, threads->values[i]);
 }
 
-static bool parse_row(const struct words *words, size_t index, struct options *options,
-                      struct error *error)
+static bool parse_row(unsigned command, const struct words *words, size_t index,
+                      struct options *options, struct error *error)
 {
     const struct option_row *const row = &option_table[index];
     for (size_t i = 0; i < words->earlier_count; i++)
         if (words->earlier[i].row == index &&
             !row->parse(row, words->earlier[i].text, options, error))
             return false;
-    const char *const text = words->given[index] ? words->given[index] : row->fallback;
+    const char *const text =
+        words->given[index] ? words->given[index] : option_fallback(row, command);
     return !text || row->parse(row, text, options, error);
 }
 
@@ -205,13 +207,20 @@ bool options_parse(unsigned command, int argc, char *const *argv, struct options
     options->argv = argv;
     memcpy(options->operands, words.operands, sizeof words.operands);
     for (size_t i = 0; i < option_count; i++)
-        if (!parse_row(&words, i, options, error))
+        if (!parse_row(command, &words, i, options, error))
             return false;
+    /* A default model would hardly be the adapter's. */
+    if (was_given(&words, "--adapter") && !was_given(&words, "--model"))
+        options->model_words.model = NULL;
     if (!model_options_apply(options, was_given(&words, "--dim"), was_given(&words, "--rank"),
                              error))
         return false;
     derive(&words, options);
     derive_trust(&words, options);
+    if (command == FOR_LOAD) {
+        const struct load_plan plan = options_load_plan(options);
+        return load_plan_check(&plan, error);
+    }
     return check_together(&words, options, error);
 }
 
@@ -221,4 +230,5 @@ void options_free(struct options *options)
     free(options->stress_tests.values);
     options->stress_tests = (struct axis){0};
     adapter_free(&options->adapter);
+    load_choices_free(&options->load);
 }

@@ -334,3 +334,18 @@ const struct option_row option_table[] = {
 
 const size_t option_count = COUNT_OF(option_table);
 _Static_assert(COUNT_OF(option_table) <= MAX_OPTIONS, "raise MAX_OPTIONS");
+
+const char *option_fallback(const struct option_row *row, unsigned command)
+{
+    static const struct {
+        unsigned command;
+        const char *name, *fallback;
+    } own[] = {
+        {FOR_LOAD, "--model", "Qwen2.5-0.5B"},
+        {FOR_LOAD, "--dtype", "q8_0"},
+    };
+    for (size_t i = 0; i < COUNT_OF(own); i++)
+        if (own[i].command == command && strcmp(own[i].name, row->name) == 0)
+            return own[i].fallback;
+    return row->fallback;
+}

@@ -29,4 +29,7 @@ struct option_row {
 extern const struct option_row option_table[];
 extern const size_t option_count;
 
+/* The row's default, unless the command has one of its own. */
+const char *option_fallback(const struct option_row *row, unsigned command);
+
 #endif
