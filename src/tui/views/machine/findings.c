@@ -1,0 +1,74 @@
+/* What `doctor` would say of the machine as it is now. */
+#include "tui/views/machine/machine.h"
+
+#include "base/sizes.h"
+#include "base/text.h"
+#include "tui/widgets/box.h"
+#include "tui/widgets/paragraph.h"
+
+enum { MARK_WIDTH = 8 };
+
+static int height_of(const struct finding *finding, int width)
+{
+    return paragraph_height(finding->problem, width) + paragraph_height(finding->mend, width);
+}
+
+static int draw_problem(const struct canvas *inside, const struct canvas *texts, int y,
+                        const struct finding *finding)
+{
+    const bool spoils = finding->severity == SEVERITY_SPOILS;
+    canvas_text(inside, 0, y, spoils ? STYLE_BAD | STYLE_BOLD : STYLE_WARNING,
+                spoils ? "spoils" : "note");
+    y = paragraph_draw(texts, y, STYLE_TEXT, finding->problem);
+    canvas_text(inside, 0, y, STYLE_FAINT, "  mend");
+    return paragraph_draw(texts, y, STYLE_ACCENT, finding->mend);
+}
+
+static int draw_subjects(const struct canvas *inside, const struct canvas *texts, int y,
+                         const struct findings *findings, enum severity severity)
+{
+    char subjects[512] = "";
+    for (size_t i = 0; i < findings->count; i++)
+        if (findings->list[i].severity == severity)
+            text_append(subjects, sizeof subjects, "%s%s", *subjects ? ", " : "",
+                        findings->list[i].subject);
+    if (*subjects)
+        canvas_text(inside, 0, y, severity == SEVERITY_FINE ? STYLE_GOOD : STYLE_FAINT,
+                    severity == SEVERITY_FINE ? "fine" : "unknown");
+    return paragraph_draw(texts, y, STYLE_FAINT, subjects);
+}
+
+static struct canvas draw_box(const struct canvas *canvas, const struct findings *findings)
+{
+    size_t spoilers = 0;
+    for (size_t i = 0; i < findings->problem_count; i++)
+        spoilers += findings->list[i].severity == SEVERITY_SPOILS;
+    char note[64] = "nothing checked spoils measurements";
+    if (spoilers > 0)
+        text_format(note, sizeof note, "%zu %s measurements", spoilers,
+                    spoilers == 1 ? "thing spoils" : "things spoil");
+    return box_draw(canvas, "Findings", note);
+}
+
+void machine_draw_findings(const struct canvas *canvas, const struct pane *pane)
+{
+    const struct findings findings = machine_findings(pane);
+    const size_t count = findings.problem_count;
+    const size_t first = count > 0 ? size_min(machine_of(pane)->first_finding, count - 1) : 0;
+    const struct canvas inside = draw_box(canvas, &findings);
+    const struct canvas texts =
+        canvas_part(&inside, (struct rect){MARK_WIDTH, 0, inside.width, inside.height});
+    int y = 0;
+    size_t end = first;
+    while (end < count &&
+           (end == first || y + height_of(&findings.list[end], texts.width) <= texts.height))
+        y = draw_problem(&inside, &texts, y, &findings.list[end++]);
+    if (end == count) {
+        y = draw_subjects(&inside, &texts, y, &findings, SEVERITY_FINE);
+        draw_subjects(&inside, &texts, y, &findings, SEVERITY_UNKNOWN);
+    }
+    char place[64];
+    text_format(place, sizeof place, "%zu–%zu of %zu: Up and Down scroll", first + 1, end, count);
+    if (end - first < count)
+        box_footnote(canvas, STYLE_ACCENT, place);
+}

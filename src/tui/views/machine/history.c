@@ -1,0 +1,224 @@
+/* Latency and the sensors, in lanes above one time axis. */
+#include "tui/views/machine/machine.h"
+
+#include "base/text.h"
+#include "machine/temperature.h"
+#include "tui/views/machine/lanes.h"
+#include "tui/widgets/box.h"
+#include "tui/widgets/paragraph.h"
+#include "tui/widgets/plot.h"
+
+enum {
+    LABEL_WIDTH = 8,
+    MAIN_LANES = 5,        /* that are squeezed in; the rest need a roomy height */
+    LEAST_LANE_HEIGHT = 3, /* with its title, as the next */
+    ROOMY_HEIGHT = 5,
+    BANDED_HEIGHT = 4, /* of a plot that has lines where the bands start */
+    SHORTEST_WINDOW = 30,
+};
+
+static const unsigned band_styles[] = {[BAND_UNKNOWN] = STYLE_TEXT,
+                                       [BAND_NORMAL] = STYLE_GOOD,
+                                       [BAND_WARM] = STYLE_WARNING,
+                                       [BAND_HOT] = STYLE_BAD,
+                                       [BAND_CRITICAL] = STYLE_BAD | STYLE_BOLD};
+
+static struct quantity format_age(double seconds)
+{
+    struct quantity quantity;
+    text_format(quantity.text, sizeof quantity.text, "%.0f s", seconds + 0.0);
+    return quantity;
+}
+
+/* In seconds before the newest reading. It doubles as the history grows. */
+static struct scale window_of(const struct machine_readings *readings)
+{
+    double seconds = SHORTEST_WINDOW;
+    while (seconds + 1 < (double)readings->temperature.history_count)
+        seconds *= 2;
+    return (struct scale){-seconds, 0, false, format_age};
+}
+
+/* A box that shares its top edge with the lane above. */
+struct lane_box {
+    struct canvas edge, inside;
+    int x; /* on the edge, after what has been written there */
+};
+
+static struct lane_box begin_lane(const struct canvas *box, bool is_first, const char *title)
+{
+    const struct lane_box lane = {
+        canvas_part(box, (struct rect){BOX_MARGIN, 0, box->width - 2 * BOX_MARGIN, 1}),
+        box_draw(box, title, ""), canvas_text_width(title) + 2};
+    if (!is_first) {
+        canvas_put(box, 0, 0, STYLE_BORDER, box->ascii ? '+' : U'├');
+        canvas_put(box, box->width - 1, 0, STYLE_BORDER, box->ascii ? '+' : U'┤');
+    }
+    return lane;
+}
+
+/* These leave out what does not fit. */
+static void add_word(struct lane_box *lane, unsigned style, const char *text)
+{
+    if (lane->x + canvas_text_width(text) < lane->edge.width)
+        lane->x = canvas_print(&lane->edge, lane->x, 0, style, "%s ", text);
+}
+
+static bool add_note(const struct lane_box *lane, unsigned style, const char *text)
+{
+    const int x = lane->edge.width - canvas_text_width(text) - 2;
+    if (x > lane->x)
+        canvas_print(&lane->edge, x, 0, style, " %s ", text);
+    return x > lane->x;
+}
+
+static struct plot begin_plot(const struct lane_box *lane, struct scale scale, const struct ui *ui)
+{
+    struct plot plot = plot_begin(&lane->inside, LABEL_WIDTH, scale, 0);
+    plot.across = window_of(&ui->machine);
+    return plot;
+}
+
+/* A cell has one colour, so it takes the band of its hottest reading. */
+static void draw_bands(const struct plot *plot, const struct trace *trace, double critical_c)
+{
+    enum temperature_band bands[CANVAS_MAX_SIDE] = {BAND_UNKNOWN};
+    for (size_t i = 0; i < trace->count; i++) {
+        const struct trace_point *const point = &trace->points[i];
+        const enum temperature_band band =
+            temperature_band(&(struct temperature){(double)point->value, critical_c, ""});
+        const int last = scale_step(&plot->across, (double)point->seconds, plot->area.width);
+        for (int x = scale_step(&plot->across, (double)point->seconds - 0.999, plot->area.width);
+             x <= last; x++)
+            bands[x] = band > bands[x] ? band : bands[x];
+    }
+    for (int x = 0; x < plot->area.width; x++)
+        for (int y = 0; y < plot->area.height; y++)
+            if (canvas_at(&plot->area, x, y)->glyph != ' ')
+                canvas_at(&plot->area, x, y)->style = band_styles[bands[x]];
+    if (plot->area.height < BANDED_HEIGHT)
+        return;
+    plot_target(plot, WARM_FROM_C, STYLE_WARNING);
+    plot_target(plot, HOT_ABOVE_C, STYLE_BAD);
+    plot_target(plot, critical_c, STYLE_BAD);
+}
+
+static void draw_sensor(const struct canvas *box, const struct lane *kind, const struct ui *ui)
+{
+    const struct gauge *const gauge = kind->gauge;
+    struct lane_box lane = begin_lane(box, false, kind->title);
+    const unsigned style = kind->has_bands ? band_styles[ui->machine.band] : kind->style;
+    if (isnan(gauge->value))
+        add_word(&lane, STYLE_WARNING, "unknown");
+    else
+        add_word(&lane, style | STYLE_BOLD, kind->scale.format(gauge->value).text);
+    if (kind->has_bands && !isnan(gauge->value))
+        add_word(&lane, style, temperature_band_name(ui->machine.band));
+    const struct case_result *const running = ui_is_idle(ui) ? NULL : &ui->measuring->snapshot.result;
+    if (!kind->has_bands || !running || running->phase != PHASE_COOLING ||
+        !add_note(&lane, STYLE_WARNING, remark_on_cooling(running).text))
+        add_note(&lane, STYLE_FAINT, gauge->source);
+
+    struct trace trace = {.count = gauge->history_count};
+    for (size_t i = 0; i < trace.count; i++)
+        trace.points[i] = (struct trace_point){.seconds = (float)(i + 1) - (float)trace.count,
+                                               .value = gauge->history[i]};
+    const struct plot plot = begin_plot(&lane, kind->scale, ui);
+    plot_series(&plot, &(struct series){&trace, plot_point_value, kind->style, true});
+    if (kind->has_bands && plot.area.width > 0)
+        draw_bands(&plot, &trace, ui->machine.critical_c);
+}
+
+/* Each period is a point, and a pause a gap before it. */
+struct latency_lines {
+    size_t count;
+    struct point medians[2 * TIMELINE_PERIODS], tails[2 * TIMELINE_PERIODS];
+    double least, most; /* NaN if there is no point */
+};
+
+static void trace_latency(struct latency_lines *lines, const struct ui *ui, size_t variant)
+{
+    const struct latency_log *const log = &ui->logbook.latency;
+    lines->count = 0;
+    lines->least = lines->most = NAN;
+    for (size_t i = 0; i < log->count; i++) {
+        const struct period *const period = &log->periods[i].period;
+        const double seconds = (double)log->periods[i].poll - (double)ui->machine.polls;
+        if (seconds < window_of(&ui->machine).low)
+            continue;
+        if (period->marks & (PERIOD_PAUSED | PERIOD_COOLED)) {
+            lines->medians[lines->count] = lines->tails[lines->count] = (struct point){NAN, NAN};
+            lines->count++;
+        }
+        const double median = (double)period->ns[variant].p50, tail = (double)period->ns[variant].p99;
+        lines->medians[lines->count] = (struct point){seconds, median};
+        lines->tails[lines->count++] = (struct point){seconds, tail};
+        lines->least = fmin(lines->least, median);
+        lines->most = fmax(lines->most, fmax(median, tail));
+    }
+}
+
+static void draw_latency(const struct canvas *box, const struct pane *pane)
+{
+    const struct ui *const ui = pane->ui;
+    const struct latency_log *const log = &ui->logbook.latency;
+    const size_t variant = machine_variant(pane);
+    struct lane_box lane = begin_lane(box, true, "Latency");
+    struct latency_lines lines;
+    trace_latency(&lines, ui, variant);
+    if (isnan(lines.least)) {
+        paragraph_placeholder(&lane.inside, ui_is_idle(ui) ? "nothing is measured: 1, then w, watches"
+                                                           : "a case shows after its first second");
+        return;
+    }
+    char text[48];
+    const unsigned style = style_of_variant(variant);
+    add_word(&lane, style, log->names[variant]);
+    text_format(text, sizeof text, "p50 %s", units_duration(lines.medians[lines.count - 1].y).text);
+    add_word(&lane, style | STYLE_BOLD, text);
+    const double tail = lines.tails[lines.count - 1].y;
+    text_format(text, sizeof text, "p99 %s", units_duration(tail).text);
+    if (!isnan(tail))
+        add_word(&lane, STYLE_FAINT, text);
+    const struct plot plot = begin_plot(&lane, scale_of_durations(lines.least, lines.most), ui);
+    if (plot.value.logarithmic)
+        add_word(&lane, STYLE_FAINT, "log axis");
+    add_note(&lane, STYLE_FAINT, log->title.text);
+    plot_line(&plot, lines.tails, lines.count, STYLE_FAINT);
+    plot_line(&plot, lines.medians, lines.count, style);
+}
+
+static void draw_time_axis(const struct canvas *canvas, const struct ui *ui)
+{
+    const int x = BOX_MARGIN + LABEL_WIDTH;
+    const struct canvas axis = canvas_part(
+        canvas, (struct rect){x, canvas->height - 1, canvas->width - BOX_MARGIN - x, 1});
+    const struct scale window = window_of(&ui->machine);
+    const int ticks = axis.width < 9 * LABEL_WIDTH ? 3 : 6;
+    for (int i = 0; i < ticks && axis.width >= 3 * LABEL_WIDTH; i++) {
+        const double seconds = scale_value(&window, (double)i / ticks);
+        const int at = scale_step(&window, seconds, axis.width);
+        canvas_put(&axis, at, 0, STYLE_BORDER, U'┴');
+        canvas_text(&axis, at + 1, 0, STYLE_FAINT, format_age(seconds).text);
+    }
+    canvas_text_right(&axis, axis.width, 0, STYLE_FAINT, "now");
+}
+
+/* Spare rows go to the upper lanes. */
+void machine_draw_history(const struct canvas *canvas, const struct pane *pane)
+{
+    const int rows = canvas->height - 1;
+    const int most = int_max(int_min(rows / LEAST_LANE_HEIGHT, MAIN_LANES), rows / ROOMY_HEIGHT);
+    const struct lanes lanes = lanes_choose(&pane->ui->machine, (size_t)int_max(0, most - 1));
+    const int count = (int)lanes.count + 1;
+    for (int i = 0, y = 0; i < count; i++) {
+        const int height = rows / count + (i < rows % count);
+        const struct canvas box = canvas_rows(canvas, y, height + 1);
+        if (i == 0)
+            draw_latency(&box, pane);
+        else
+            draw_sensor(&box, &lanes.list[i - 1], pane->ui);
+        y += height;
+    }
+    draw_time_axis(canvas, pane->ui);
+}

@@ -1,0 +1,29 @@
+/* Which sensors get a plot, and on what scale. */
+#ifndef TUI_VIEWS_MACHINE_LANES_H
+#define TUI_VIEWS_MACHINE_LANES_H
+
+#include "advice/remarks.h"
+#include "tui/widgets/scale.h"
+
+enum { MAX_LANES = 12 };
+
+struct lane {
+    const char *title;
+    const struct gauge *gauge;
+    struct scale scale;
+    unsigned style;
+    bool has_bands; /* it is the CPU's temperature */
+};
+
+struct lanes {
+    size_t count;
+    struct lane list[MAX_LANES];
+};
+
+/* The `most` that tell the most, of those that have had a reading. */
+struct lanes lanes_choose(const struct machine_readings *readings, size_t most);
+
+/* The sensors that one would look for and that have had none, each with its reason. */
+struct remark lanes_unread(const struct machine_readings *readings);
+
+#endif

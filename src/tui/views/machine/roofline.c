@@ -1,0 +1,253 @@
+/* GFLOP/s against arithmetic intensity, both in logs, with the measured ceilings and rows. */
+#include "tui/views/machine/machine.h"
+
+#include "base/sizes.h"
+#include "base/text.h"
+#include "tui/widgets/box.h"
+#include "tui/widgets/paragraph.h"
+#include "tui/widgets/plot.h"
+
+enum { LABEL_WIDTH = 5, ROWS_PER_TICK = 2 };
+
+struct spot {
+    int x, y;
+};
+
+static double top_of(const struct roof_lines *lines)
+{
+    return fmax(lines->float_gflops, lines->integer_gflops);
+}
+
+/* Room for every point and every ridge. The ends are round, so that they hold still. */
+static void find_scales(struct plot *plot, const struct roof_map *map,
+                        const struct roof_lines *lines)
+{
+    struct point least = {INFINITY, INFINITY}, most = {0, top_of(lines)};
+    for (size_t i = 0; i < lines->slope_count; i++) {
+        const double ridge = top_of(lines) / lines->slopes[i].gbps;
+        least = (struct point){fmin(least.x, ridge / 4), top_of(lines) / 4};
+        most.x = fmax(most.x, 2 * ridge);
+    }
+    for (const struct roof_point *point = map->points; point < map->points + map->count; point++) {
+        if (!roof_map_shows(map, point))
+            continue;
+        least = (struct point){fmin(least.x, point->roof.intensity), fmin(least.y, point->gflops)};
+        most = (struct point){fmax(most.x, point->roof.intensity), fmax(most.y, point->gflops)};
+    }
+    plot->across = (struct scale){scale_round_down(least.x / 1.5), scale_round_up(most.x * 3), true,
+                                  units_number};
+    plot->value = (struct scale){scale_round_down(least.y / 1.5), scale_round_up(most.y * 1.3), true,
+                                 units_number};
+}
+
+static void draw_axes(const struct canvas *box, const struct plot *plot)
+{
+    const int count = plot->area.height / ROWS_PER_TICK + 1;
+    plot_value_axis(plot);
+    plot_label(plot, plot->area.height - 1, STYLE_FAINT, plot->value.low);
+    double tick = scale_next_tick(&plot->value, plot->value.low, count);
+    while (tick < plot->value.high) {
+        plot_label(plot, plot_row(plot, tick), STYLE_FAINT, tick);
+        tick = scale_next_tick(&plot->value, tick, count);
+    }
+    plot_label(plot, 0, STYLE_FAINT, plot->value.high);
+    plot_time_axis(plot, box);
+
+    const char *const unit = " FLOP/B ";
+    const struct canvas edge =
+        canvas_part(box, (struct rect){0, box->height - 1, box->width - BOX_MARGIN, 1});
+    int x = int_max(0, edge.width - canvas_text_width(unit));
+    /* A tick's label goes whole, or stays whole. */
+    while (x > 1 && canvas_at(&edge, x - 1, 0)->style == STYLE_FAINT &&
+           canvas_at(&edge, x, 0)->style == STYLE_FAINT)
+        x--;
+    x -= x > 1 && canvas_at(&edge, x, 0)->style == STYLE_FAINT;
+    canvas_repeat(&edge, x, 0, edge.width, STYLE_BORDER, U'─');
+    canvas_text_right(&edge, edge.width, 0, STYLE_TEXT, unit);
+}
+
+static struct spot spot_of(const struct plot *plot, double intensity, double gflops)
+{
+    return (struct spot){scale_step(&plot->across, intensity, plot->area.width),
+                         plot_row(plot, gflops)};
+}
+
+static bool is_blank(const struct canvas *area, struct spot spot, int width)
+{
+    if (spot.x < 0 || spot.x + width > area->width || spot.y < 0 || spot.y >= area->height)
+        return false;
+    for (int x = int_max(spot.x - 1, 0); x < int_min(spot.x + width + 1, area->width); x++)
+        if (canvas_at(area, x, spot.y)->glyph != ' ')
+            return false;
+    return true;
+}
+
+static bool try_text(const struct canvas *area, struct spot spot, unsigned style, const char *text)
+{
+    const bool fits = is_blank(area, spot, canvas_text_width(text));
+    if (fits)
+        canvas_text(area, spot.x, spot.y, style, text);
+    return fits;
+}
+
+/* Next to the spot, where it hides nothing; or else not at all. */
+static void label(const struct canvas *area, struct spot spot, unsigned style, const char *text)
+{
+    const int width = canvas_text_width(text);
+    const struct spot places[] = {
+        {spot.x + 2, spot.y},         {spot.x + 3, spot.y},
+        {spot.x - 1 - width, spot.y}, {spot.x + 1, spot.y + 1},
+        {spot.x - width, spot.y - 1}, {spot.x - width, spot.y + 1},
+    };
+    for (size_t i = 0; i < COUNT_OF(places) && !try_text(area, places[i], style, text);)
+        i++;
+}
+
+/* A slope starts where it enters the plot. */
+static struct point foot_of(const struct plot *plot, double gbps)
+{
+    const double intensity = fmax(plot->across.low, plot->value.low / gbps);
+    return (struct point){intensity, intensity * gbps};
+}
+
+static void draw_roofs(const struct plot *plot, const struct roof_lines *lines)
+{
+    const double peaks[] = {lines->float_gflops, lines->integer_gflops};
+    for (size_t i = 0; i < lines->slope_count; i++) {
+        const double gbps = lines->slopes[i].gbps;
+        for (const double *peak = peaks; peak < peaks + COUNT_OF(peaks); peak++) {
+            const struct point corners[] = {
+                foot_of(plot, gbps), {*peak / gbps, *peak}, {plot->across.high, *peak}};
+            if (*peak > corners[0].y)
+                plot_line(plot, corners, COUNT_OF(corners), STYLE_TEXT);
+        }
+    }
+}
+
+static void label_peak(const struct plot *plot, const char *name, double gflops)
+{
+    if (gflops == 0)
+        return;
+    char text[48];
+    text_format(text, sizeof text, "%s peak %s", name, units_number(gflops).text);
+    label(&plot->area, (struct spot){plot->area.width, plot_row(plot, gflops)}, STYLE_TEXT, text);
+}
+
+/* From the ridge down, above the slope if there is room, since no point lies there. */
+static void label_slope(const struct plot *plot, const struct roof_slope *slope, double top)
+{
+    char text[48];
+    text_format(text, sizeof text, "%s %s GB/s", slope->level, units_number(slope->gbps).text);
+    const int width = canvas_text_width(text), ridge = plot_row(plot, top);
+    for (int side = 0; side < 2; side++) {
+        for (int y = ridge + 1; y < plot->area.height; y++) {
+            const double gflops =
+                scale_value(&plot->value, 1 - (double)(y + !side) / plot->area.height);
+            const int x = spot_of(plot, gflops / slope->gbps, gflops).x;
+            if (try_text(&plot->area, (struct spot){side ? x + 2 : x - width - 2, y}, STYLE_TEXT,
+                         text))
+                return;
+        }
+    }
+}
+
+static struct spot spot_of_point(const struct plot *plot, const struct roof_point *point)
+{
+    return spot_of(plot, point->roof.intensity, point->gflops);
+}
+
+/* Where rows share a cell, a featured one lies on top. */
+static void draw_points(const struct plot *plot, const struct roof_map *map, size_t from, size_t to)
+{
+    for (int featured = 0; featured < 2; featured++) {
+        for (const struct roof_point *point = map->points + from; point < map->points + to; point++) {
+            const struct spot spot = spot_of_point(plot, point);
+            if (point->is_featured != featured || !roof_map_shows(map, point))
+                continue;
+            if (to == map->count)
+                canvas_put(&plot->area, spot.x, spot.y, style_of_variant(point->row), U'●');
+            else
+                canvas_put(&plot->area, spot.x, spot.y, featured ? STYLE_ACCENT : STYLE_FAINT, U'◇');
+        }
+    }
+}
+
+/* The newest case's featured row gets its name; earlier ones get how their cases differ. */
+static void label_points(const struct plot *plot, const struct roof_map *map, size_t from, size_t to)
+{
+    for (size_t i = to; i-- > from;) {
+        const struct roof_point *const point = &map->points[i];
+        const bool is_newest = i >= map->newest;
+        if (point->is_featured && roof_map_shows(map, point))
+            label(&plot->area, spot_of_point(plot, point),
+                  is_newest ? style_of_variant(point->row) | STYLE_BOLD : STYLE_FAINT,
+                  is_newest ? point->name : roof_map_difference(map, point).text);
+    }
+}
+
+static struct case_title legend_of(const struct roof_point *point, int name_width)
+{
+    struct case_title line;
+    text_format(line.text, sizeof line.text, "%-*s%s", name_width, point->name,
+                remark_on_roof(&point->roof).text);
+    return line;
+}
+
+/* The newest case's rows, in the corner under the roof: all of them, or else the featured one. */
+static void draw_legend(const struct canvas *area, const struct roof_map *map)
+{
+    int name_width = 0, width = 0, rows = 0;
+    for (size_t i = map->newest; i < map->count; i++)
+        name_width = int_max(name_width, canvas_text_width(map->points[i].name) + 1);
+    for (size_t i = map->newest; i < map->count; i++)
+        width = int_max(width, canvas_text_width(legend_of(&map->points[i], name_width).text));
+    while (is_blank(area, (struct spot){area->width - width, area->height - 1 - rows}, width))
+        rows++;
+    const bool all_fit = rows >= (int)(map->count - map->newest);
+    for (size_t i = map->count, y = (size_t)area->height; i-- > map->newest && rows > 0;)
+        if (all_fit || map->points[i].is_featured)
+            canvas_text(area, area->width - width, (int)--y, style_of_variant(map->points[i].row),
+                        legend_of(&map->points[i], name_width).text);
+}
+
+static struct canvas draw_box(const struct canvas *canvas, const struct roof_map *map)
+{
+    const char *const title = "Roofline, GFLOP/s";
+    const struct roof_point *const newest = &map->points[map->newest];
+    struct case_title note = case_title(newest->workload, &newest->problem);
+    if (canvas_text_width(title) + canvas_text_width(note.text) + 9 > canvas->width)
+        text_format(note.text, sizeof note.text, "%zu thread%s", newest->problem.threads,
+                    newest->problem.threads == 1 ? "" : "s");
+    return box_draw(canvas, title, note.text);
+}
+
+void machine_draw_roofline(const struct canvas *canvas, const struct pane *pane)
+{
+    const struct roof_map *const map = &pane->ui->logbook.roofs;
+    if (map->count == 0) {
+        const struct canvas inside = box_draw(canvas, "Roofline", "");
+        paragraph_placeholder(&inside, "no case on the CPU has its ceilings yet");
+        return;
+    }
+    const struct canvas inside = draw_box(canvas, map);
+    struct rect room = canvas_rect(&inside);
+    struct plot plot = {
+        .area = canvas_part(&inside, rect_take_right(&room, room.width - LABEL_WIDTH))};
+    plot.labels = canvas_part(&inside, room);
+    if (plot.area.width == 0)
+        return;
+    const struct roof_lines lines = roof_map_lines(map);
+    find_scales(&plot, map, &lines);
+    draw_axes(canvas, &plot);
+    draw_roofs(&plot, &lines);
+    draw_points(&plot, map, 0, map->newest);
+    draw_points(&plot, map, map->newest, map->count);
+
+    label_peak(&plot, "f32", lines.float_gflops);
+    label_peak(&plot, "8-bit", lines.integer_gflops);
+    label_points(&plot, map, map->newest, map->count);
+    draw_legend(&plot.area, map);
+    for (size_t i = 0; i < lines.slope_count; i++)
+        label_slope(&plot, &lines.slopes[i], top_of(&lines));
+    label_points(&plot, map, 0, map->newest);
+}
