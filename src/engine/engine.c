@@ -303,6 +303,11 @@ size_t engine_workers(const struct engine *engine)
     return engine->started;
 }
 
+const struct topology *engine_topology(const struct engine *engine)
+{
+    return &engine->rig.topology;
+}
+
 size_t engine_cpus(const struct engine *engine)
 {
     return engine->rig.topology.cpu_count;

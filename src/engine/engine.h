@@ -33,6 +33,7 @@ void engine_close(struct engine *engine);
 const struct device_facts *engine_facts(const struct engine *engine);
 struct monitor *engine_monitor(const struct engine *engine);
 size_t engine_workers(const struct engine *engine);
+const struct topology *engine_topology(const struct engine *engine);
 
 /* Those that the process may use: the most threads that a case can have. */
 size_t engine_cpus(const struct engine *engine);

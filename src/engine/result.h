@@ -66,6 +66,7 @@ struct roof {
     double share;       /* of the limit that binds, at the median */
     double peak_gflops; /* for its mix of number types */
     double peak_gbps;   /* of reading a working set like its own */
+    double intensity;   /* its FLOPs for each byte that the bandwidth has to carry */
 };
 
 struct variant_result {

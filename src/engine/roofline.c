@@ -124,6 +124,7 @@ void roofline_place(const struct roofline *roofline, const struct platform *plat
             .share = fmax(compute_ns, memory_ns) / row->ns.median,
             .peak_gflops = facts->flops / compute_ns,
             .peak_gbps = gbps,
+            .intensity = facts->flops / bound_bytes(result, row),
         };
     }
 }

@@ -2,6 +2,7 @@
 #ifndef TUI_UI_H
 #define TUI_UI_H
 
+#include "advice/logbook.h"
 #include "tui/dialogs/dialog.h"
 #include "tui/dialogs/prompt.h"
 #include "tui/log.h"
@@ -44,6 +45,7 @@ struct ui {
     struct notice notice;
     struct log log;
     struct machine_readings machine;
+    struct logbook logbook;
 };
 
 /* Shows the command line's case, or its lists. Call ui_close() even if it fails. */
