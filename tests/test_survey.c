@@ -88,19 +88,19 @@ TEST(a_stored_case_is_decided_as_the_whole_result_is)
         survey_add(&trial->survey, result);
         decision_make(result, calls, &decision);
         const struct standing standing = standing_of(survey_case(&trial->survey, i % 2), calls);
-        assert_int_equal(standing.outcome == OUTCOME_WIN, decision.choice != CHOICE_UNDECIDED);
-        assert_int_equal(standing.outcome == OUTCOME_LOSSY, !!strstr(decision.headline, "LOSSY"));
-        assert_int_equal(standing.outcome == OUTCOME_OPEN, !!strstr(decision.headline, "CLOSE"));
+        assert_int_equal(standing.ruling == RULING_WIN, decision.choice != CHOICE_UNDECIDED);
+        assert_int_equal(standing.ruling == RULING_LOSSY, !!strstr(decision.headline, "LOSSY"));
+        assert_int_equal(standing.ruling == RULING_OPEN, !!strstr(decision.headline, "CLOSE"));
         if (decision.choice != CHOICE_UNDECIDED)
             assert_string_equal(standing_name(&trial->survey, standing), names[decision.choice]);
         if (decision.choice == CHOICE_MERGE)
             assert_near(standing.lead,
                         fmin(decision.total_ns[0], decision.total_ns[1]) / decision.total_ns[2] - 1,
                         1e-5);
-        seen |= 1U << standing.outcome;
+        seen |= 1U << standing.ruling;
     }
-    assert_int_equal(seen, 1 << OUTCOME_WIN | 1 << OUTCOME_LOSSY | 1 << OUTCOME_UNMERGED |
-                               1 << OUTCOME_OPEN);
+    assert_int_equal(seen,
+                     1 << RULING_WIN | 1 << RULING_LOSSY | 1 << RULING_UNMERGED | 1 << RULING_OPEN);
     trial_close(trial);
 }
 
@@ -118,9 +118,9 @@ TEST(a_stored_case_has_the_winner_of_the_whole_result)
         survey_add(&trial->survey, result);
         const struct winner winner = winner_find(result);
         const struct standing standing = standing_of(survey_case(&trial->survey, 0), 1);
-        assert_int_equal(standing.outcome != OUTCOME_OPEN, winner.is_clear);
-        assert_int_equal(standing.outcome == OUTCOME_TIE, !!strstr(winner.headline, "A TIE"));
-        if (standing.outcome == OUTCOME_WIN)
+        assert_int_equal(standing.ruling != RULING_OPEN, winner.is_clear);
+        assert_int_equal(standing.ruling == RULING_TIE, !!strstr(winner.headline, "A TIE"));
+        if (standing.ruling == RULING_WIN)
             require(standing.lead > 0 &&
                     text_starts_with(winner.headline, standing_name(&trial->survey, standing)));
     }

@@ -93,6 +93,17 @@ TEST(a_view_starts_with_the_options_of_the_one_before)
     stage_close(stage);
 }
 
+TEST(a_models_sizes_are_swept_and_repeated_options_are_kept)
+{
+    struct stage *const stage = stage_open("--model gpt2 --budget p99<2ms --budget=memory<1GiB");
+    stage_assert_shows(stage, "the model's 4");
+    stage_type(stage, "1c");
+    assert_int_equal(stage->ui.shown->form.options.budgets.count, 2);
+    assert_contains(stage_draw(stage, 200, 55, false),
+                    "run --dim 768x2304 --budget 'p99<2ms,memory<1GiB'");
+    stage_close(stage);
+}
+
 TEST(every_option_of_run_is_in_the_dialog)
 {
     struct stage *const stage = stage_open("");
@@ -265,6 +276,7 @@ int main(void)
         cmocka_unit_test(a_view_brings_its_tab_keys_help_and_footer),
         cmocka_unit_test(measuring_goes_on_behind_a_view_that_measures_nothing),
         cmocka_unit_test(a_view_starts_with_the_options_of_the_one_before),
+        cmocka_unit_test(a_models_sizes_are_swept_and_repeated_options_are_kept),
         cmocka_unit_test(every_option_of_run_is_in_the_dialog),
         cmocka_unit_test(an_option_is_set_refused_and_put_back),
         cmocka_unit_test(a_long_command_wraps_so_that_it_pastes),

@@ -67,7 +67,7 @@ TEST(a_list_typed_into_any_field_starts_a_sweep)
 TEST(the_map_shows_each_metric)
 {
     static const char *const expected[] = {"4.2%",  "5.71 us", "5.81 us", "350k", "17500",
-                                          "1.40×", "4.3%",    "87.0%",   "1.6%", " 17 "};
+                                           "1.40×", "4.3%",    "87.0%",   "1.6%", " 17 "};
     struct stage *const stage = swept("--rank 2,4 --batch 1,2");
     for (enum figure metric = 0; metric < FIGURE_COUNT; metric++, stage_type(stage, "m")) {
         stage_assert_shows(stage,

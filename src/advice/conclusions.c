@@ -19,14 +19,16 @@ struct inquiry {
 
 static void begin(const struct inquiry *inquiry, bool is_warning)
 {
-    inquiry->conclusions->items[inquiry->conclusions->count++] = (struct conclusion){"", is_warning};
+    inquiry->conclusions->items[inquiry->conclusions->count++] =
+        (struct conclusion){"", is_warning};
 }
 
 /* Adds to the newest sentence. */
 __attribute__((format(printf, 2, 3))) static void say(const struct inquiry *inquiry,
                                                       const char *format, ...)
 {
-    struct conclusion *const conclusion = &inquiry->conclusions->items[inquiry->conclusions->count - 1];
+    struct conclusion *const conclusion =
+        &inquiry->conclusions->items[inquiry->conclusions->count - 1];
     const size_t length = strlen(conclusion->text);
     va_list arguments;
     va_start(arguments, format);
@@ -49,9 +51,9 @@ static bool has_failed(struct survey_case measured)
     return false;
 }
 
-static bool ran_hot(struct survey_case measured)
+static bool was_disturbed(struct survey_case measured)
 {
-    return measured.cell->conditions.thermal == THERMAL_INVALID;
+    return measured.cell->disturbances != 0;
 }
 
 static bool is_unsettled(struct survey_case measured)
@@ -88,20 +90,20 @@ static size_t most_of(const size_t *counts, size_t count)
 
 static void tally_wins(const struct inquiry *inquiry)
 {
-    static const char *const others[OUTCOME_NONE] = {
-        [OUTCOME_LOSSY] = "merging is faster but lossy in",
-        [OUTCOME_UNMERGED] = "merging loses and fusing is unsure in",
-        [OUTCOME_TIE] = "it is a tie in",
-        [OUTCOME_OPEN] = "it is too close in"};
+    static const char *const others[RULING_NONE] = {
+        [RULING_LOSSY] = "merging is faster but lossy in",
+        [RULING_UNMERGED] = "merging loses and fusing is unsure in",
+        [RULING_TIE] = "it is a tie in",
+        [RULING_OPEN] = "it is too close in"};
     const struct survey *const survey = inquiry->survey;
-    size_t wins[MAX_SURVEY_NAMES] = {0}, outcomes[OUTCOME_COUNT] = {0};
+    size_t wins[MAX_SURVEY_NAMES] = {0}, rulings[RULING_COUNT] = {0};
     for (size_t i = 0; i < survey->count; i++) {
         const struct standing standing =
             standing_of(survey_case(survey, i), inquiry->outlook.calls);
-        outcomes[standing.outcome]++;
-        wins[standing.winner] += standing.outcome == OUTCOME_WIN;
+        rulings[standing.ruling]++;
+        wins[standing.winner] += standing.ruling == RULING_WIN;
     }
-    const size_t judged = survey->count - outcomes[OUTCOME_NONE];
+    const size_t judged = survey->count - rulings[RULING_NONE];
     if (judged == 0)
         return;
     begin(inquiry, false);
@@ -114,9 +116,9 @@ static void tally_wins(const struct inquiry *inquiry)
         say(inquiry, "%s %s wins %zu", joint, survey->names[name], wins[name]);
         wins[name] = 0;
     }
-    for (enum outcome outcome = OUTCOME_LOSSY; outcome < OUTCOME_NONE; outcome++) {
-        if (outcomes[outcome] > 0) {
-            say(inquiry, "%s %s %zu", joint, others[outcome], outcomes[outcome]);
+    for (enum ruling ruling = RULING_LOSSY; ruling < RULING_NONE; ruling++) {
+        if (rulings[ruling] > 0) {
+            say(inquiry, "%s %s %zu", joint, others[ruling], rulings[ruling]);
             joint = ";";
         }
     }
@@ -148,7 +150,7 @@ static void find_stretches(const struct inquiry *inquiry, struct spot spot, enum
         spot.at[axis] = place;
         const struct standing standing =
             standing_of(survey_case(survey, survey_index(survey, &spot)), inquiry->outlook.calls);
-        if (standing.outcome != OUTCOME_WIN)
+        if (standing.ruling != RULING_WIN)
             continue;
         if (count > 0 && stretches[count - 1].winner == standing.winner &&
             stretches[count - 1].last + 1 == place)
@@ -248,12 +250,12 @@ static void find_range(const struct inquiry *inquiry, enum figure figure, const 
 }
 
 void conclusions_draw(const struct survey *survey, struct outlook outlook, const struct spot *spot,
-                   enum axis_name along, struct conclusions *conclusions)
+                      enum axis_name along, struct conclusions *conclusions)
 {
     const struct inquiry inquiry = {survey, outlook, conclusions};
     conclusions->count = 0;
     count_cases(&inquiry, has_failed, true, "failed, wholly or in part", "the warnings say why");
-    count_cases(&inquiry, ran_hot, true, "ran too hot to trust", "let the machine cool, and rerun");
+    count_cases(&inquiry, was_disturbed, true, "met a disturbance", "the warnings say which");
     tally_wins(&inquiry);
     if (survey_varies(survey, along) && !axis_has_names(along))
         find_stretches(&inquiry, *spot, along);

@@ -15,6 +15,6 @@ struct conclusions {
 
 /* Some sentences are of the cases that differ from `spot` only along one axis. */
 void conclusions_draw(const struct survey *survey, struct outlook outlook, const struct spot *spot,
-                   enum axis_name along, struct conclusions *conclusions);
+                      enum axis_name along, struct conclusions *conclusions);
 
 #endif

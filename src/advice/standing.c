@@ -2,9 +2,9 @@
 
 #define NO_ROW SIZE_MAX
 
-static struct standing without_winner(enum outcome outcome)
+static struct standing without_winner(enum ruling ruling)
 {
-    return (struct standing){outcome, 0, NAN};
+    return (struct standing){ruling, 0, NAN};
 }
 
 static double lead_of(const struct survey_cell *cell, enum choice winner, double calls)
@@ -23,11 +23,11 @@ static struct standing by_decision(struct survey_case measured, double calls)
     const struct survey_cell *const cell = measured.cell;
     const bool pays = calls > (double)cell->break_even.high;
     if (!pays && calls >= (double)cell->break_even.low)
-        return without_winner(OUTCOME_OPEN);
+        return without_winner(RULING_OPEN);
     const enum choice choice = pays ? CHOICE_MERGE : cell->unmerged;
     if (choice == CHOICE_UNDECIDED)
-        return without_winner(OUTCOME_UNMERGED);
-    return (struct standing){pays && cell->merging_rounds ? OUTCOME_LOSSY : OUTCOME_WIN,
+        return without_winner(RULING_UNMERGED);
+    return (struct standing){pays && cell->merging_rounds ? RULING_LOSSY : RULING_WIN,
                              measured.survey->choice_names[choice], lead_of(cell, choice, calls)};
 }
 
@@ -53,38 +53,37 @@ static struct standing by_speedups(struct survey_case measured)
 {
     const size_t best = best_rival(measured, NO_ROW);
     if (best == NO_ROW)
-        return without_winner(OUTCOME_NONE);
+        return without_winner(RULING_NONE);
     const struct survey_estimate speedup = measured.rows[best].speedup;
     const enum verdict verdict = standing_verdict(&measured.rows[best]);
     if (verdict == VERDICT_SLOWER)
-        return (struct standing){OUTCOME_WIN, measured.lineup->names[0],
+        return (struct standing){RULING_WIN, measured.lineup->names[0],
                                  1 / (double)speedup.value - 1};
     if (verdict != VERDICT_FASTER)
-        return without_winner(verdict == VERDICT_SAME ? OUTCOME_TIE : OUTCOME_OPEN);
+        return without_winner(verdict == VERDICT_SAME ? RULING_TIE : RULING_OPEN);
     const size_t second = best_rival(measured, best);
     if (second != NO_ROW && measured.rows[second].speedup.high >= speedup.low)
-        return without_winner(OUTCOME_OPEN);
+        return without_winner(RULING_OPEN);
     const float runner_up = second == NO_ROW ? 1 : fmaxf(1, measured.rows[second].speedup.value);
-    return (struct standing){OUTCOME_WIN, measured.lineup->names[best],
+    return (struct standing){RULING_WIN, measured.lineup->names[best],
                              (double)(speedup.value / runner_up) - 1};
 }
 
 struct standing standing_of(struct survey_case measured, uint64_t calls)
 {
     if (!measured.cell->is_measured)
-        return without_winner(OUTCOME_NONE);
+        return without_winner(RULING_NONE);
     return measured.cell->is_decided ? by_decision(measured, (double)calls) : by_speedups(measured);
 }
 
 const char *standing_name(const struct survey *survey, struct standing standing)
 {
-    static const char *const names[OUTCOME_COUNT] = {
-        [OUTCOME_LOSSY] = "merged, lossy",
-        [OUTCOME_UNMERGED] = "unmerged",
-        [OUTCOME_TIE] = "tie",
-        [OUTCOME_OPEN] = "too close",
-        [OUTCOME_NONE] = "",
+    static const char *const names[RULING_COUNT] = {
+        [RULING_LOSSY] = "merged, lossy",
+        [RULING_UNMERGED] = "unmerged",
+        [RULING_TIE] = "tie",
+        [RULING_OPEN] = "too close",
+        [RULING_NONE] = "",
     };
-    return standing.outcome == OUTCOME_WIN ? survey->names[standing.winner]
-                                           : names[standing.outcome];
+    return standing.ruling == RULING_WIN ? survey->names[standing.winner] : names[standing.ruling];
 }

@@ -4,19 +4,19 @@
 
 #include "advice/survey.h"
 
-enum outcome {
-    OUTCOME_WIN,
-    OUTCOME_LOSSY,    /* merging is faster, but rounds the adapter */
-    OUTCOME_UNMERGED, /* merging does not pay, and fusing may */
-    OUTCOME_TIE,
-    OUTCOME_OPEN, /* too close to call */
-    OUTCOME_NONE, /* nothing to go by */
-    OUTCOME_COUNT
+enum ruling {
+    RULING_WIN,
+    RULING_LOSSY,    /* merging is faster, but rounds the adapter */
+    RULING_UNMERGED, /* merging does not pay, and fusing may */
+    RULING_TIE,
+    RULING_OPEN, /* too close to call */
+    RULING_NONE, /* nothing to go by */
+    RULING_COUNT
 };
 
 struct standing {
-    enum outcome outcome;
-    size_t winner; /* among the survey's names, for the first two outcomes; or else 0 */
+    enum ruling ruling;
+    size_t winner; /* among the survey's names, for the first two rulings; or else 0 */
 
     /* The runner-up's time over the winner's, less 1. NaN for one that wins by being simpler. */
     double lead;
@@ -29,7 +29,7 @@ const char *standing_name(const struct survey *survey, struct standing standing)
 
 static inline bool standing_has_winner(struct standing standing)
 {
-    return standing.outcome <= OUTCOME_LOSSY;
+    return standing.ruling <= RULING_LOSSY;
 }
 
 enum verdict standing_verdict(const struct survey_row *row);

@@ -24,7 +24,8 @@ struct survey_row {
 struct survey_cell {
     bool is_measured;
     enum stop stop;
-    struct conditions conditions;
+    float temp_c;
+    unsigned disturbances; /* as in struct conditions */
 
     /* What a decision needs, for any number of calls. */
     bool is_decided, merging_rounds;

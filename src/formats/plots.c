@@ -10,6 +10,8 @@ struct named_part {
 
 static const struct named_part gauges[SENSOR_SERIES] = {
     {"temp_c", offsetof(struct machine_readings, temperature)},
+    {"mhz", offsetof(struct machine_readings, frequency)},
+    {"watts", offsetof(struct machine_readings, power)},
     {"steal", offsetof(struct machine_readings, steal)},
     {"pressure", offsetof(struct machine_readings, pressure)},
 };

@@ -5,7 +5,7 @@
 #include "engine/result.h"
 #include "formats/record.h"
 
-enum { SENSOR_SERIES = 3 };
+enum { SENSOR_SERIES = 5 };
 
 /* The machine during one case, by seconds of sampling. Zeroed means empty. */
 struct sensor_traces {

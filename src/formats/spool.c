@@ -22,26 +22,31 @@ static int open_nameless(void)
     return descriptor >= 0 ? descriptor : memfd_create("spool", MFD_CLOEXEC);
 }
 
-/* The file has holes where a case has fewer variants than it might. */
+/* The file has holes where a case has fewer periods or variants than it might. */
 static off_t place_of(size_t index)
 {
     return (off_t)(index * sizeof(struct case_result));
 }
 
-/* The head goes last, so that it vouches for the variants. */
+static bool put_part(const struct spool *spool, const struct case_result *result, const void *start,
+                     const void *end)
+{
+    const ptrdiff_t bytes = (const char *)end - (const char *)start;
+    errno = ENOSPC; /* a short write sets none */
+    return pwrite(spool->descriptor, start, (size_t)bytes,
+                  place_of(result->index) + ((const char *)start - (const char *)result)) == bytes;
+}
+
+/* The start goes last, so that it vouches for the rest. */
 bool spool_put(struct spool *spool, const struct case_result *result, struct error *error)
 {
+    const struct timeline *const timeline = &result->timeline;
     if (!spool->is_open)
         spool->descriptor = open_nameless();
     spool->is_open = spool->descriptor >= 0;
-    const size_t bytes = result->variant_count * sizeof *result->variants;
-    const off_t place = place_of(result->index);
-    if (spool->is_open)
-        errno = ENOSPC; /* a short write sets none */
     return (spool->is_open &&
-            pwrite(spool->descriptor, result->variants, bytes, place + (off_t)HEAD_BYTES) ==
-                (ssize_t)bytes &&
-            pwrite(spool->descriptor, result, HEAD_BYTES, place) == (ssize_t)HEAD_BYTES) ||
+            put_part(spool, result, timeline + 1, result->variants + result->variant_count) &&
+            put_part(spool, result, result, timeline->periods + timeline->count)) ||
            FAIL(error, "cannot write a temporary file (%s): free some space, or set TMPDIR",
                 strerror(errno));
 }

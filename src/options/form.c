@@ -16,6 +16,9 @@ struct form_words {
 static const char *const particular[] = {"--dtype",  "--threads", "--skewed",  "--dx",
                                          "--launch", "--impl",    "--baseline"};
 
+/* Options that give the sizes, unless --dim does. */
+static const char *const sizing[] = {"--model", "--adapter", "--targets"};
+
 static size_t row_of(const char *name)
 {
     return (size_t)(option_named(name) - option_table);
@@ -50,8 +53,8 @@ static bool copy_words(struct form *form, struct option_line line, struct error 
     }
     if (is_implied)
         line_set(&form->line, form->implied, NULL);
-    if (form->words->by_row[row_of("--dim")])
-        form->words->by_row[row_of("--model")] = NULL;
+    for (size_t i = 0; i < COUNT_OF(sizing) && form->words->by_row[row_of("--dim")]; i++)
+        form->words->by_row[row_of(sizing[i])] = NULL;
     return true;
 }
 
@@ -106,7 +109,8 @@ struct option_line form_line_with(const struct form *form, const char *name, con
 {
     struct option_line line = form->line;
     line_set(&line, name, text);
-    if (text && strcmp(name, "--model") == 0)
-        line_set(&line, "--dim", NULL);
+    for (size_t i = 0; i < COUNT_OF(sizing) && text; i++)
+        if (strcmp(name, sizing[i]) == 0)
+            line_set(&line, "--dim", NULL);
     return line;
 }

@@ -24,18 +24,51 @@ bool option_takes_path(const struct option_row *row)
     return strstr(argument, "PATH") || strstr(argument, "FILE") || strstr(argument, "DIR");
 }
 
+/* Takes one word, or two for an option and its value. NULL for an operand. */
+static const struct option_row *next_option(const struct options *options, int *word,
+                                            const char **text)
+{
+    const char *const name = options->argv[(*word)++];
+    const char *const equals = strchr(name, '=');
+    const struct option_row *const row = option_named(name);
+    *text = equals ? equals + 1 : "";
+    if (row && row->argument && !equals)
+        *text = options->argv[(*word)++];
+    return row;
+}
+
 struct option_line line_of(const struct options *options)
 {
     struct option_line line = {{0}};
-    for (int i = 0; i < options->argc; i++) {
-        const struct option_row *const row = option_named(options->argv[i]);
-        const char *const equals = strchr(options->argv[i], '=');
-        if (row && equals)
-            line_set(&line, row->name, equals + 1);
-        else if (row)
-            line_set(&line, row->name, row->argument ? options->argv[++i] : "");
+    for (int word = 0; word < options->argc;) {
+        const char *text;
+        const struct option_row *const row = next_option(options, &word, &text);
+        if (row)
+            line_set(&line, row->name, text);
     }
     return line;
+}
+
+char *line_join_repeats(struct option_line *line, const struct options *options,
+                        struct error *error)
+{
+    size_t size = 1;
+    for (int word = 0; word < options->argc; word++)
+        size += strlen(options->argv[word]) + 1;
+    char *const lists = error_calloc(size, error);
+    char *list = lists;
+    for (size_t i = 0; lists && i < option_count; i++) {
+        if (!option_table[i].repeats || !line->given[i])
+            continue;
+        for (int word = 0; word < options->argc;) {
+            const char *text;
+            if (next_option(options, &word, &text) == &option_table[i])
+                text_append(list, size - (size_t)(list - lists), "%s%s", *list ? "," : "", text);
+        }
+        line->given[i] = list;
+        list += strlen(list) + 1;
+    }
+    return lists;
 }
 
 const char *line_get(const struct option_line *line, const char *name)

@@ -18,6 +18,13 @@ bool option_takes_path(const struct option_row *row);
 /* What the options were parsed from. */
 struct option_line line_of(const struct options *options);
 
+/*
+ * line_of() has only the last use of an option that repeats. This puts all of them, as one list,
+ * into memory for free().
+ */
+char *line_join_repeats(struct option_line *line, const struct options *options,
+                        struct error *error);
+
 const char *line_get(const struct option_line *line, const char *name);
 void line_set(struct option_line *line, const char *name, const char *text);
 

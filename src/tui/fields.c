@@ -120,7 +120,7 @@ struct quantity field_text(const struct pane *pane, const struct field *field)
     if (axis != AXIS_COUNT && plan->axes[axis].count == 1)
         return axis_text(field->side == SIDE_BOTH ? axis : AXIS_RANK, plan->device,
                          side_of(field, plan->axes[axis].values[0]));
-    if (axis == AXIS_DIM && !typed) {
+    if (axis != AXIS_COUNT && !typed) {
         text_format(text.text, sizeof text.text, "the model's %zu", plan->axes[axis].count);
         return text;
     }

@@ -186,12 +186,11 @@ bool pane_begin_case(struct pane *pane, struct case_spec *spec)
     spec->isolated = true;
     pane->facts = *pane->ui->facts;
     pane->sensors = (struct sensor_traces){0};
-    result_init(&pane->snapshot.result, spec);
-    memset(pane->snapshot.plots, 0, spec->variant_count * sizeof *pane->snapshot.plots);
+    snapshot_init(&pane->snapshot, spec);
     return true;
 }
 
-static void log_failures(const struct pane *pane, const struct case_result *result)
+static void log_troubles(const struct pane *pane, const struct case_result *result)
 {
     const struct case_title title = case_title(result->workload, &result->problem);
     if (result->stop == STOP_ERROR)
@@ -200,8 +199,10 @@ static void log_failures(const struct pane *pane, const struct case_result *resu
         if (result->variants[i].failed)
             log_add(&pane->ui->log, "%s: %s: %s", title.text, result->variants[i].variant.name,
                     result->variants[i].error.message);
-    if (result->conditions.thermal == THERMAL_INVALID)
-        log_add(&pane->ui->log, "%s: heat spoiled the measurement", title.text);
+    char disturbances[sizeof(struct error)];
+    conditions_describe(&result->conditions, disturbances, sizeof disturbances);
+    if (*disturbances)
+        log_add(&pane->ui->log, "%s was disturbed: %s", title.text, disturbances);
 }
 
 void pane_end_case(struct pane *pane)
@@ -209,7 +210,7 @@ void pane_end_case(struct pane *pane)
     const struct case_result *const result = &pane->snapshot.result;
     course_end(&pane->course, result->index);
     pane->is_exported = false;
-    log_failures(pane, result);
+    log_troubles(pane, result);
     if (pane->agenda.take)
         pane->agenda.take(pane->agenda.context, result);
     pane->course.has_samples |= result->rounds > 0;

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/sizes.h"
@@ -21,7 +22,7 @@ bool ui_is_common_option(const char *name)
 static size_t find_view(bool for_lists)
 {
     size_t index = 0;
-    while (views[index] && !(for_lists ? views[index]->takes_lists : views[index]->is_one_case))
+    while (!(for_lists ? views[index]->takes_lists : views[index]->is_one_case))
         index++;
     return index;
 }
@@ -63,9 +64,13 @@ bool ui_open(struct ui *ui, struct error *error)
         line_set(&common, common_options[i], line_get(&line, common_options[i]));
         line_set(&line, common_options[i], NULL);
     }
-    const bool has_lists = plan_count(&ui->options->plan) > 1 && views[find_view(true)];
-    return form_derive(&(struct form){.command = FOR_UI}, &common, NULL, &ui->common, error) &&
-           show_first(ui, find_view(has_lists), line, ui->options, error);
+    char *const repeats = line_join_repeats(&line, ui->options, error);
+    const bool is_open =
+        repeats &&
+        form_derive(&(struct form){.command = FOR_UI}, &common, NULL, &ui->common, error) &&
+        show_first(ui, find_view(plan_count(&ui->options->plan) > 1), line, ui->options, error);
+    free(repeats);
+    return is_open;
 }
 
 void ui_close(struct ui *ui)
@@ -105,11 +110,9 @@ void ui_open_case(struct ui *ui, const struct workload *workload, const struct p
 
 bool ui_open_lists(struct ui *ui, const struct option_line *line, struct error *error)
 {
-    const size_t index = find_view(true);
     struct option_line lists = *line;
     line_set(&lists, "--watch", NULL);
-    return views[index] ? show_with(ui, index, &lists, error)
-                        : FAIL(error, "give one value, not a list");
+    return show_with(ui, find_view(true), &lists, error);
 }
 
 bool ui_set_common_option(struct ui *ui, const char *name, const char *text, struct error *error)

@@ -56,6 +56,8 @@ struct stage *stage_open(const char *arguments)
     follow(stage);
     stage->ui.machine = (struct machine_readings){
         .temperature = {.value = NAN, .source = "no CPU sensor"},
+        .frequency = {.value = NAN},
+        .power = {.value = NAN},
         .steal = {.value = 0.012, .history_count = 2, .history = {0.04F, 0.012F}},
         .pressure = {.value = 0.25, .history_count = 1, .history = {0.25F}},
     };

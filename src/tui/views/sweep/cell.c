@@ -35,18 +35,18 @@ static void describe_standing(const struct pane *pane, const struct selection *s
 {
     const struct survey_case measured = selection->measured;
     const struct standing standing = standing_of(measured, pane->form.options.calls);
-    static const char *const phrases[OUTCOME_COUNT] = {[OUTCOME_LOSSY] =
-                                                           "merging is faster but lossy",
-                                                       [OUTCOME_UNMERGED] = "do not merge",
-                                                       [OUTCOME_TIE] = "a tie",
-                                                       [OUTCOME_OPEN] = "too close to call",
-                                                       [OUTCOME_NONE] = "nothing to compare"};
-    if (!measured.cell->is_measured || (selection->is_running && standing.outcome == OUTCOME_NONE))
+    static const char *const phrases[RULING_COUNT] = {[RULING_LOSSY] =
+                                                          "merging is faster but lossy",
+                                                      [RULING_UNMERGED] = "do not merge",
+                                                      [RULING_TIE] = "a tie",
+                                                      [RULING_OPEN] = "too close to call",
+                                                      [RULING_NONE] = "nothing to compare"};
+    if (!measured.cell->is_measured || (selection->is_running && standing.ruling == RULING_NONE))
         text_append(text, size, selection->is_running ? "being measured" : "waiting");
     else if (measured.cell->stop == STOP_ERROR)
         text_append(text, size, "failed");
-    else if (standing.outcome != OUTCOME_WIN)
-        text_append(text, size, "%s", phrases[standing.outcome]);
+    else if (standing.ruling != RULING_WIN)
+        text_append(text, size, "%s", phrases[standing.ruling]);
     else if (isnan(standing.lead))
         text_append(text, size, "keep separate");
     else
@@ -158,7 +158,7 @@ static int draw_names(const struct canvas *canvas, int y, const struct sweep_sta
 static int draw_remarks(const struct canvas *canvas, int y, const struct survey_cell *cell)
 {
     const struct survey_estimate calls = cell->break_even;
-    char text[256] = "";
+    char text[512] = "";
     if (cell->is_decided && isinf(calls.high))
         text_copy(text, sizeof text, "Merging may never pay. ");
     else if (cell->is_decided)
@@ -166,9 +166,11 @@ static int draw_remarks(const struct canvas *canvas, int y, const struct survey_
                     units_count(ceil((double)calls.value)).text,
                     units_count(floor((double)calls.low)).text,
                     units_count(ceil((double)calls.high)).text);
-    if (!isnan(cell->conditions.temp_c))
-        text_append(text, sizeof text, "The CPU reached %.0f°C%s. ", cell->conditions.temp_c,
-                    cell->conditions.thermal == THERMAL_INVALID ? ": too hot" : "");
+    if (!isnan(cell->temp_c))
+        text_append(text, sizeof text, "The CPU reached %.0f°C. ", (double)cell->temp_c);
+    for (size_t i = 0; i < DISTURBANCE_COUNT; i++)
+        if (cell->disturbances & 1U << i)
+            text_append(text, sizeof text, "It was disturbed by %s. ", disturbance_kinds[i].phrase);
     if (cell->stop == STOP_TIME || cell->stop == STOP_SAMPLES)
         text_append(text, sizeof text, "It stopped before settling.");
     return paragraph_draw(canvas, y, STYLE_TEXT, text_trim(text));
@@ -194,7 +196,7 @@ void sweep_cell(const struct canvas *canvas, const struct pane *pane)
     }
     const struct standing standing = standing_of(measured, pane->form.options.calls);
     canvas_text(&inside, 0, 0,
-                STYLE_BOLD | (standing.outcome == OUTCOME_WIN ? STYLE_GOOD : STYLE_WARNING),
+                STYLE_BOLD | (standing.ruling == RULING_WIN ? STYLE_GOOD : STYLE_WARNING),
                 headline);
     const int left = draw_names(&inside, 2, sweep, measured.lineup);
     const struct canvas beside_names =
@@ -207,6 +209,6 @@ void sweep_cell(const struct canvas *canvas, const struct pane *pane)
     y += y + rows + 2 < inside.height;
     draw_names(&inside, y + 1, sweep, measured.lineup);
     const struct canvas ranges =
-        canvas_part(&beside_names, (struct rect){1, 0, beside_names.width, figures.height});
+        canvas_part(&beside_names, (struct rect){1, 0, beside_names.width, beside_names.height});
     draw_ranges(&ranges, y, measured);
 }

@@ -12,7 +12,8 @@ struct band {
 
 struct grid {
     struct band across, down;
-    int left; /* the column at which the tiles start */
+    int width; /* of all the tiles in a row, which share what does not divide evenly */
+    int left;  /* the column at which the tiles start */
 };
 
 static struct band band_of(const struct sweep_state *sweep, enum axis_name axis, int room, int most)
@@ -23,6 +24,11 @@ static struct band band_of(const struct sweep_state *sweep, enum axis_name axis,
     if (axis != AXIS_COUNT)
         band.first = scroll_start((int)sweep->spot.at[axis], band.total, band.count);
     return band;
+}
+
+static int left_of(const struct grid *grid, int column)
+{
+    return grid->left + column * grid->width / grid->across.count;
 }
 
 static size_t case_at(const struct sweep_state *sweep, int row, int column)
@@ -94,8 +100,8 @@ static void draw_tiles(const struct canvas *area, const struct grid *grid,
                           label_style(sweep, sweep->rows, row),
                           sweep_label(sweep, sweep->rows, (size_t)row).text);
         for (int x = 0, column = across.first; x < across.count; x++, column++) {
-            const struct rect place = {grid->left + x * across.size, y * down.size,
-                                       across.size - (across.size > TEXT_WIDTH), down.size};
+            const int width = left_of(grid, x + 1) - left_of(grid, x) - (across.size > TEXT_WIDTH);
+            const struct rect place = {left_of(grid, x), y * down.size, width, down.size};
             const struct canvas part = canvas_part(area, place);
             draw_tile(&part, palette_tile(palette, case_at(sweep, row, column)),
                       is_selected(sweep, sweep->rows, row) &&
@@ -115,7 +121,7 @@ static void draw_headings(const struct canvas *line, const struct grid *grid,
         const int column = across.first + i;
         const struct quantity label = sweep_label(sweep, sweep->columns, (size_t)column);
         const int width = canvas_text_width(label.text);
-        const int x = grid->left + i * across.size + int_max(0, (across.size - width) / 2);
+        const int x = left_of(grid, i) + int_max(0, (across.size - width) / 2);
         if (x >= free_x && x + width <= line->width)
             free_x =
                 canvas_text(line, x, 0, label_style(sweep, sweep->columns, column), label.text) + 1;
@@ -168,9 +174,10 @@ void sweep_map(const struct canvas *canvas, const struct pane *pane)
                         .left = canvas_text(&headings, 0, 0, STYLE_FAINT, corner) + 1};
     if (sweep->rows != AXIS_COUNT)
         grid.left = int_max(grid.left, sweep->table_columns[sweep->rows].width + 1);
-    grid.across = band_of(sweep, sweep->columns, room.width - grid.left + 1, WIDEST_TILE);
-    if (grid.across.size <= TEXT_WIDTH)
-        grid.across = band_of(sweep, sweep->columns, room.width - grid.left, WIDEST_TILE);
+    const int width = room.width - grid.left;
+    grid.across = band_of(sweep, sweep->columns, width, WIDEST_TILE);
+    const bool stretches = grid.across.size >= TEXT_WIDTH && grid.across.size < WIDEST_TILE;
+    grid.width = stretches ? width : grid.across.count * grid.across.size;
     struct palette palette = palette_open(pane);
     for (int row = 0; row < grid.down.total; row++)
         for (int column = 0; column < grid.across.total; column++)

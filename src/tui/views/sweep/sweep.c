@@ -136,7 +136,7 @@ static bool write_cases(const struct pane *pane, struct exporter *exporter, stru
 {
     const struct sweep_state *const sweep = sweep_of(pane);
     struct case_result result;
-    const struct case_rows rows = {&pane->facts, &result};
+    const struct case_rows rows = {&pane->facts, &result, &pane->form.options.budgets};
     size_t lost = 0;
     for (size_t i = 0; i < sweep->survey.count; i++) {
         if (!sweep->survey.cells[i].is_measured)

@@ -93,8 +93,8 @@ static struct table_entry state_entry(const struct pane *pane, size_t index)
         return text_entry(0, STYLE_FAINT, "waiting");
     if (cell->stop == STOP_ERROR)
         return text_entry(0, STYLE_BAD, "failed");
-    if (cell->conditions.thermal == THERMAL_INVALID)
-        return text_entry(0, STYLE_BAD, "too hot");
+    if (cell->disturbances)
+        return text_entry(0, STYLE_BAD, "disturbed");
     return cell->stop == STOP_PRECISE || cell->stop == STOP_CV
                ? text_entry(0, STYLE_GOOD, "settled")
                : text_entry(0, STYLE_WARNING, "cut short");
@@ -115,7 +115,7 @@ static struct table_entry entry_of(const void *context, size_t index, size_t col
                           STYLE_TEXT, "");
     if (shows == WINNER) {
         const struct standing standing = standing_of(measured, sweep_outlook(pane).calls);
-        return text_entry(standing.outcome == OUTCOME_NONE ? (double)NAN : 0,
+        return text_entry(standing.ruling == RULING_NONE ? (double)NAN : 0,
                           sweep_standing_style(standing), standing_name(&sweep->survey, standing));
     }
     const struct survey_row *const row =

@@ -12,10 +12,10 @@ static const uint32_t shades[HEAT_COLOURS] = {U'∙', U'░', U'▒', U'▓', U'
 static const struct {
     char sign;
     const char *text;
-} outcomes[OUTCOME_COUNT] = {
-    [OUTCOME_LOSSY] = {'*', "lossy"}, [OUTCOME_UNMERGED] = {'u', "F or S"},
-    [OUTCOME_TIE] = {'=', "tie"},     [OUTCOME_OPEN] = {'?', "close"},
-    [OUTCOME_NONE] = {'-', "-"},
+} rulings[RULING_COUNT] = {
+    [RULING_LOSSY] = {'*', "lossy"}, [RULING_UNMERGED] = {'u', "F or S"},
+    [RULING_TIE] = {'=', "tie"},     [RULING_OPEN] = {'?', "close"},
+    [RULING_NONE] = {'-', "-"},
 };
 
 /* The first letter of its name that no other has taken, or else of the alphabet. */
@@ -47,10 +47,10 @@ void palette_add(struct palette *palette, size_t index)
     if (!measured.cell->is_measured)
         return;
     palette->has_failure |= measured.cell->stop == STOP_ERROR;
-    palette->has_heat |= measured.cell->conditions.thermal == THERMAL_INVALID;
+    palette->has_disturbance |= measured.cell->disturbances != 0;
     if (sweep->metric == FIGURE_WINNER) {
         const struct standing standing = standing_of(measured, outlook.calls);
-        palette->has_outcome[standing.outcome] = true;
+        palette->has_ruling[standing.ruling] = true;
         palette->has_won[standing.winner] |= standing_has_winner(standing);
         return;
     }
@@ -79,16 +79,17 @@ static struct tile plain_tile(const char *text, uint32_t glyph, unsigned style)
 static struct tile tile_of_winner(const struct palette *palette, struct survey_case measured)
 {
     const struct standing standing = standing_of(measured, sweep_outlook(palette->pane).calls);
-    const uint32_t sign = (uint32_t)outcomes[standing.outcome].sign;
+    const uint32_t sign = (uint32_t)rulings[standing.ruling].sign;
     if (!standing_has_winner(standing))
-        return plain_tile(outcomes[standing.outcome].text, sign, STYLE_FAINT);
+        return plain_tile(rulings[standing.ruling].text, sign, STYLE_FAINT);
     const char letter = palette->letters[standing.winner];
-    const char *const mark = standing.outcome == OUTCOME_LOSSY ? "*" : "";
+    const char *const mark = standing.ruling == RULING_LOSSY ? "*" : "";
     struct tile tile = {.glyph = sign ? sign : (uint32_t)letter,
                         .style = sweep_standing_style(standing) | STYLE_REVERSE};
     char lead[16] = "";
     if (!isnan(standing.lead))
-        text_format(lead, sizeof lead, " %.*f%%", standing.lead < 0.0995, 100 * standing.lead);
+        text_format(lead, sizeof lead, " %.*f%%",
+                    (standing.lead < 0.0995) + (standing.lead < 0.00095), 100 * standing.lead);
     text_format(tile.text.text, sizeof tile.text.text, "%c%s%s", letter, mark,
                 lead + (*mark && *lead));
     text_format(tile.wide.text, sizeof tile.wide.text, "%s%s%s",
@@ -124,7 +125,7 @@ struct tile palette_tile(const struct palette *palette, size_t index)
         return plain_tile("failed", U'×', STYLE_BAD);
     struct tile tile = sweep->metric == FIGURE_WINNER ? tile_of_winner(palette, measured)
                                                       : tile_of_figure(palette, measured);
-    if (measured.cell->conditions.thermal == THERMAL_INVALID) {
+    if (measured.cell->disturbances != 0) {
         text_append(tile.text.text, sizeof tile.text.text, "!");
         text_append(tile.wide.text, sizeof tile.wide.text, "!");
         tile.glyph = '!';
@@ -149,13 +150,13 @@ static int explain_winners(const struct canvas *canvas, const struct palette *pa
         if (palette->has_won[i])
             x = explain(canvas, x, style_of_variant(i), (uint32_t)palette->letters[i],
                         survey->names[i]);
-    for (enum outcome outcome = OUTCOME_LOSSY; outcome < OUTCOME_NONE; outcome++)
-        if (palette->has_outcome[outcome] && (!has_text || outcome == OUTCOME_LOSSY))
-            x = explain(canvas, x, STYLE_TEXT, (uint32_t)outcomes[outcome].sign,
-                        standing_name(survey, (struct standing){.outcome = outcome}));
-    if (palette->has_outcome[OUTCOME_UNMERGED] && has_text)
+    for (enum ruling ruling = RULING_LOSSY; ruling < RULING_NONE; ruling++)
+        if (palette->has_ruling[ruling] && (!has_text || ruling == RULING_LOSSY))
+            x = explain(canvas, x, STYLE_TEXT, (uint32_t)rulings[ruling].sign,
+                        standing_name(survey, (struct standing){.ruling = ruling}));
+    if (palette->has_ruling[RULING_UNMERGED] && has_text)
         x = canvas_text(canvas, x, 0, STYLE_FAINT, "F or S: unmerged") + 2;
-    if (palette->has_outcome[OUTCOME_OPEN] && has_text)
+    if (palette->has_ruling[RULING_OPEN] && has_text)
         x = canvas_text(canvas, x, 0, STYLE_FAINT, "close: undecided") + 2;
     return x;
 }
@@ -178,8 +179,8 @@ void palette_legend(const struct canvas *canvas, const struct palette *palette, 
     int x = sweep_of(palette->pane)->metric == FIGURE_WINNER
                 ? explain_winners(canvas, palette, has_text)
                 : explain_heat(canvas, palette, has_text);
-    if (palette->has_heat)
-        x = explain(canvas, x, STYLE_BAD, '!', "too hot");
+    if (palette->has_disturbance)
+        x = explain(canvas, x, STYLE_BAD, '!', "disturbed");
     if (palette->has_failure && !has_text)
         explain(canvas, x, STYLE_BAD, U'×', "failed");
 }
