@@ -114,7 +114,7 @@ struct estimate decision_benefit(struct estimate speedup)
     return (struct estimate){1 - 1 / speedup.value, 1 - 1 / speedup.low, 1 - 1 / speedup.high};
 }
 
-static void explain_fusing(struct estimate benefit, double threshold, char *text, size_t size)
+void decision_explain_fusing(struct estimate benefit, double threshold, char *text, size_t size)
 {
     static const struct {
         const char *answer, *place;
@@ -124,14 +124,11 @@ static void explain_fusing(struct estimate benefit, double threshold, char *text
         [CHOICE_UNDECIDED] = {"may pay", "astride"},
     };
     const enum choice choice = decision_choose_unmerged(benefit, threshold);
-    text_format(text, size, "Fusing %s: %+.1f%% (%+.1f to %+.1f) is %s the %.0f%% margin.",
+    text_format(text, size, "Fusing %s: %+.1f%% (%+.1f to %+.1f) is %s the %.2g%% %s.",
                 words[choice].answer, 100 * benefit.value, 100 * benefit.low, 100 * benefit.high,
-                words[choice].place, 100 * threshold);
-}
-
-void decision_on_fusing(struct estimate speedup, char *text, size_t size)
-{
-    explain_fusing(decision_benefit(speedup), MARGIN_BENEFIT, text, size);
+                words[choice].place,
+                100 * (threshold == MARGIN_BENEFIT ? PAIRED_MARGIN : threshold),
+                threshold == MARGIN_BENEFIT ? "margin" : "threshold");
 }
 
 static void explain_evidence(const struct evidence *evidence, struct decision *decision)
@@ -242,7 +239,8 @@ void decision_make_over(const struct case_result *result, uint64_t calls, double
     explain_merging(decision);
     if (dtype != DTYPE_F32)
         explain_loss(dtype, decision);
-    explain_fusing(decision->benefit, threshold, decision->reasons[decision->reason_count++],
-                   sizeof decision->reasons[0]);
+    decision_explain_fusing(decision->benefit, threshold,
+                            decision->reasons[decision->reason_count++],
+                            sizeof decision->reasons[0]);
     explain_evidence(&evidence, decision);
 }

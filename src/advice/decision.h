@@ -60,7 +60,7 @@ struct estimate decision_break_even(struct estimate merge_ns, struct estimate sa
 /* "fuse", "separate", "merge" or "undecided". */
 const char *choice_name(enum choice choice);
 
-/* Says whether fusing pays, given the speedup of fused over separate. */
-void decision_on_fusing(struct estimate speedup, char *text, size_t size);
+/* Says whether fusing pays. */
+void decision_explain_fusing(struct estimate benefit, double threshold, char *text, size_t size);
 
 #endif

@@ -91,6 +91,8 @@ bool model_cost_open(struct model_cost *cost, const struct plan *plan, const str
     *cost = (struct model_cost){plan, model, adapter, .overrides_rank = overrides_rank};
     if (adapter->module_count == 0)
         return FAIL(error, "name a model or an adapter: --model Llama-3.2-1B, or --adapter PATH");
+    if (plan->axes[AXIS_CACHE].count > 1)
+        return FAIL(error, "a model is measured with one --cache at a time: choose cold or warm");
     const size_t most = model->layer_count + adapter->module_count;
     cost->lines = error_calloc(most * sizeof *cost->lines, error);
     cost->shapes = error_calloc(most * sizeof *cost->shapes, error);
@@ -167,8 +169,8 @@ struct case_spec model_cost_case(const struct model_cost *cost, size_t group,
                              {line->in, cost->shapes[line->shape].timed_out,
                               size_max(1, model_cost_rank(cost, group, line)), .adapters = 1,
                               .threads = values.threads, .dtype = values.dtype,
-                              .cache = (enum cache_mode)plan->axes[AXIS_CACHE].values[0],
-                              .seed = plan->seed, .details = plan->details},
+                              .cache = model_cost_cache(cost), .seed = plan->seed,
+                              .details = plan->details},
                              .rules = plan->rules,
                              .is_untuned = plan->is_untuned};
     model_cost_calls(line, values.batch, &spec.problem.batch);

@@ -83,6 +83,11 @@ double model_cost_calls(const struct cost_line *line, size_t batch, size_t *rows
 struct case_spec model_cost_case(const struct model_cost *cost, size_t group,
                                  const struct cost_line *line);
 
+static inline enum cache_mode model_cost_cache(const struct model_cost *cost)
+{
+    return (enum cache_mode)cost->plan->axes[AXIS_CACHE].values[0];
+}
+
 static inline const struct shape_cost *model_cost_of(const struct model_cost *cost, size_t group,
                                                      const struct cost_line *line)
 {

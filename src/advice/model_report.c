@@ -1,5 +1,7 @@
 #include "advice/model_report.h"
 
+#include <string.h>
+
 #include "advice/loss.h"
 #include "base/text.h"
 
@@ -58,6 +60,7 @@ static double add_adapted(const struct model_cost *cost, size_t group, const str
     const struct step_cost step = model_line_cost(cost, group, line, SIDE_OURS);
     const size_t rank = model_cost_rank(cost, group, line);
     const double count = (double)line->count;
+    report->rank = report->parameters == 0 || report->rank == rank ? rank : 0;
     report->parameters +=
         count * (double)(rank * (line->in + line->out) + (line->adapted->is_dora ? line->out : 0));
     report->merge_ns = estimate_plus(report->merge_ns, estimate_times(shape->merge_ns, count));
@@ -208,6 +211,51 @@ struct remark model_report_say(const struct model_report *report, enum model_top
         !isnan(report->totals[SIDE_OURS].adapted_ns + report->merge_ns.value))
         speakers[topic](report, &remark);
     return remark;
+}
+
+struct remark model_cost_subject(const struct model_cost *cost)
+{
+    struct remark subject = {""}, *const remark = &subject;
+    const struct adapter *const adapter = cost->adapter;
+    if (cost->model->layer_count > 0)
+        SAY("%s (%s), with ", cost->model->name, cost->model->type);
+    SAY("the %s adapter %s on %zu modules", adapter->format, adapter->name,
+        adapter_totals(adapter).modules);
+    return subject;
+}
+
+struct remark model_cost_title(const struct model_cost *cost, size_t group)
+{
+    struct remark title = {""}, *const remark = &title;
+    const struct cost_group values = model_cost_group(cost, group);
+    SAY("batch %zu, %s, %s", values.batch, dtype_names[values.dtype],
+        cache_mode_names[model_cost_cache(cost)]);
+    if (values.threads > 1)
+        SAY(", %zu threads", values.threads);
+    if (values.rank > 0)
+        SAY(", rank %zu", values.rank);
+    return title;
+}
+
+static bool names_another(const struct model_cost *cost, const struct cost_line *line,
+                          const char *end)
+{
+    for (const struct cost_line *other = cost->lines; other < cost->lines + cost->line_count;
+         other++) {
+        const size_t length = strlen(other->module);
+        if (length >= strlen(end) && strcmp(other->module + length - strlen(end), end) == 0 &&
+            strcmp(other->module, line->module) != 0)
+            return true;
+    }
+    return false;
+}
+
+const char *model_cost_short_name(const struct model_cost *cost, const struct cost_line *line)
+{
+    for (const char *end = line->module + strlen(line->module); end > line->module; end--)
+        if (*end == '.' && end[1] > '9' && !names_another(cost, line, end))
+            return end + 1;
+    return line->module;
 }
 
 struct remark model_cost_caveats(const struct model_cost *cost)

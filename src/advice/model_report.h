@@ -24,6 +24,7 @@ struct step_cost model_line_cost(const struct model_cost *cost, size_t group,
 
 struct model_report {
     struct cost_group group;
+    size_t rank; /* that every adapted line has, or 0 */
     struct step_cost totals[SIDE_COUNT];
     double parameters, adapter_bytes, base_bytes; /* as our kernels hold them */
     struct estimate merge_ns;
@@ -58,6 +59,13 @@ enum model_topic {
 
 /* Empty until the figures are in, and where there is nothing to say. */
 struct remark model_report_say(const struct model_report *report, enum model_topic topic);
+
+/* The model and the adapter; and one group, as "batch 1, f32, cold". Neither is a sentence. */
+struct remark model_cost_subject(const struct model_cost *cost);
+struct remark model_cost_title(const struct model_cost *cost, size_t group);
+
+/* As few of the last parts of the line's name as tell it from the others. */
+const char *model_cost_short_name(const struct model_cost *cost, const struct cost_line *line);
 
 /* What the figures leave out or assume. */
 struct remark model_cost_caveats(const struct model_cost *cost);

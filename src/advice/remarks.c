@@ -1,6 +1,6 @@
 #include "advice/remarks.h"
 
-#include "advice/decision.h"
+#include "advice/fusion.h"
 #include "base/text.h"
 
 /* The last timed row with an adapter: our own kernel, where that ran. */
@@ -60,8 +60,25 @@ struct remark remark_on_fusing(const struct case_result *result)
         const struct variant_result *const row = &result->variants[i];
         const struct comparison *const versus = &row->versus[VERSUS_UNFUSED];
         if (versus->exists && !isnan(versus->speedup.low) && !row->variant.implementation->bare)
-            decision_on_fusing(versus->speedup, remark.text, sizeof remark.text);
+            decision_explain_fusing(decision_benefit(versus->speedup),
+                                    fusion_threshold(result->workload, &result->problem),
+                                    remark.text, sizeof remark.text);
     }
+    return remark;
+}
+
+struct remark remark_on_origins(const struct case_result *result)
+{
+    bool is_tuned = false, is_real = false;
+    for (size_t i = 0; i < result->row_count; i++) {
+        is_tuned |= result->variants[i].variant.is_tuned;
+        is_real |= result->variants[i].facts.has_real_adapter;
+    }
+    struct remark remark;
+    text_format(remark.text, sizeof remark.text, "%s%s",
+                is_tuned ? "Our kernels ran on tuned settings (see --untuned). " : "",
+                is_real ? "A and B are the adapter's own." : "");
+    text_trim(remark.text);
     return remark;
 }
 

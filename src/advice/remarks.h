@@ -19,6 +19,9 @@ struct remark remark_on_rounding(const struct case_result *result);
 /* Whether fusing pays, for a workload that has no fuller decision to say so. */
 struct remark remark_on_fusing(const struct case_result *result);
 
+/* Whether the rows ran on tuned settings, and on the user's own adapter. */
+struct remark remark_on_origins(const struct case_result *result);
+
 /* What spoiled the case, whether it is a second try, and its pauses to cool. */
 struct remark remark_on_disturbance(const struct case_result *result);
 

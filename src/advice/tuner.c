@@ -16,16 +16,16 @@ enum { MOST_STEPS = 65536, LEAST_CHECKS = 3 };
 
 const char *const step_status_names[] = {"testing", "kept", "rolled_back", "failed"};
 
-struct step tuner_step(const struct tuner *tuner, const char *knob,
-                       const struct loraprof_settings *after)
+struct tuner_step tuner_step_to(const struct tuner *tuner, const char *knob,
+                                const struct loraprof_settings *after)
 {
-    struct step step = {tuner->spec.workload,
-                        tuner->spec.problem,
-                        knob,
-                        .before = tuner->tuning.settings,
-                        .after = *after,
-                        .gain = UNKNOWN_ESTIMATE,
-                        .stability = NAN};
+    struct tuner_step step = {tuner->spec.workload,
+                              tuner->spec.problem,
+                              knob,
+                              .before = tuner->tuning.settings,
+                              .after = *after,
+                              .gain = UNKNOWN_ESTIMATE,
+                              .stability = NAN};
     const double so_far =
         tuner->search.has_kept ? (1 + tuner->tuning.gain) / (1 + tuner->search.first_gain) : 1;
     step.most_gain = isnan(tuner->observation.roof.share)
@@ -43,8 +43,8 @@ struct step tuner_step(const struct tuner *tuner, const char *knob,
     return step;
 }
 
-void tuner_log(struct tuner *tuner, struct step step, enum step_status status, const char *format,
-               ...)
+void tuner_log(struct tuner *tuner, struct tuner_step step, enum step_status status,
+               const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -58,7 +58,8 @@ void tuner_log(struct tuner *tuner, struct step step, enum step_status status, c
     }
     /* The capacity is the next power of two. */
     if ((tuner->log_count & (tuner->log_count - 1)) == 0) {
-        struct step *const log = reallocarray(tuner->log, 2 * tuner->log_count + 1, sizeof step);
+        struct tuner_step *const log =
+            reallocarray(tuner->log, 2 * tuner->log_count + 1, sizeof step);
         if (!log) {
             error_format(&tuner->error, "no memory is left for the tuner's log");
             return;
@@ -144,7 +145,7 @@ static void go_on(struct tuner *tuner)
 static void observe(struct tuner *tuner, const struct case_result *result)
 {
     if (result->variants[0].failed) {
-        tuner_log(tuner, tuner_step(tuner, "all", &tuner->tuning.settings), STEP_FAILED, "%s",
+        tuner_log(tuner, tuner_step_to(tuner, "all", &tuner->tuning.settings), STEP_FAILED, "%s",
                   result->variants[0].error.message);
         next_case(tuner);
         return;
@@ -158,7 +159,7 @@ static void observe(struct tuner *tuner, const struct case_result *result)
 static void mark_undone(struct tuner *tuner, const struct tuning *tuning, size_t from)
 {
     for (size_t i = from; i < tuner->log_count; i++) {
-        struct step *const step = &tuner->log[i];
+        struct tuner_step *const step = &tuner->log[i];
         const struct tuning own = tuning_for(step->workload, &step->problem, LORAPROF_ISA_SCALAR);
         step->is_undone |= step->status == STEP_KEPT && tuning_is_for_same_case(&own, tuning);
     }
@@ -171,7 +172,7 @@ static void check(struct tuner *tuner, const struct case_result *result)
     struct moments *const speedups = &tuner->speedups[tuner->case_index];
     const struct loraprof_settings kept = tuning->settings;
     tuning->settings = tuner->origin;
-    struct step step = tuner_step(tuner, "all", &kept);
+    struct tuner_step step = tuner_step_to(tuner, "all", &kept);
     step.most_gain = NAN;
     step.gain = tuner_gain_of(&result->variants[1]);
     if (isnan(step.gain.value)) {
@@ -193,7 +194,7 @@ static void check(struct tuner *tuner, const struct case_result *result)
     } else {
         tuning->settings = kept;
         tuning->gain = speedups->mean - 1;
-        tuner_log(tuner, step, STEP_KEPT, "still faster than the defaults");
+        tuner_log(tuner, step, STEP_KEPT, "faster than the defaults");
     }
     tuner_store(tuner, tuning);
 }
@@ -313,7 +314,7 @@ bool tuner_undo(struct tuner *tuner, size_t step)
     if (step >= tuner->log_count || tuner->log[step].status != STEP_KEPT ||
         tuner->log[step].is_undone)
         return false;
-    const struct step kept = tuner->log[step];
+    const struct tuner_step kept = tuner->log[step];
     struct tuning tuning = tuning_for(kept.workload, &kept.problem, tuner->plan->lineup.isa);
     tuning.settings = kept.before;
     tuning.is_kept = !are_same(tuner, &kept.before, &tuner->origin);

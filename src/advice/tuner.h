@@ -11,7 +11,7 @@ enum step_status { STEP_TESTING, STEP_KEPT, STEP_ROLLED_BACK, STEP_FAILED };
 extern const char *const step_status_names[];
 
 /* A change that was tried, or a check on those that were kept. */
-struct step {
+struct tuner_step {
     const struct workload *workload;
     struct problem problem;
     const char *knob; /* or "combined", or "all" for a check */
@@ -62,13 +62,13 @@ struct tuner {
         double first_gain; /* that the case had when it was observed */
     } search;
 
-    struct step trials[MAX_KNOB_VALUES]; /* under way */
+    struct tuner_step trials[MAX_KNOB_VALUES]; /* under way */
     size_t trial_count, wins;
     bool is_void; /* the running case is for a trial that was vetoed */
 
     bool is_due;              /* this check follows another at once */
     struct moments *speedups; /* of each case's kept settings, in checks */
-    struct step *log;
+    struct tuner_step *log;
     size_t log_count, forgotten; /* and how many steps went before the log's first */
     struct error error;          /* why it ended early, or empty */
 };

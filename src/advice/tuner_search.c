@@ -10,12 +10,12 @@ enum { WINS_NEEDED = 2, MOST_PASSES = 4 };
 /* A gain whose whole interval is over this is real, if small. */
 #define LEAST_REAL_GAIN 0.01
 
-static void name_change(const struct step *step, char name[CHANGE_NAME_SIZE])
+static void name_change(const struct tuner_step *step, char name[CHANGE_NAME_SIZE])
 {
     text_format(name, CHANGE_NAME_SIZE, "%s=%s", step->knob, step->to);
 }
 
-static bool was_rejected(const struct tuning *tuning, const struct step *step)
+static bool was_rejected(const struct tuning *tuning, const struct tuner_step *step)
 {
     char name[CHANGE_NAME_SIZE];
     name_change(step, name);
@@ -25,7 +25,7 @@ static bool was_rejected(const struct tuning *tuning, const struct step *step)
     return false;
 }
 
-void tuner_reject(struct tuning *tuning, const struct step *step)
+void tuner_reject(struct tuning *tuning, const struct tuner_step *step)
 {
     if (tuning->rejected_count < MAX_REJECTED && !was_rejected(tuning, step))
         name_change(step, tuning->rejected[tuning->rejected_count++]);
@@ -60,7 +60,7 @@ static void propose_values(struct tuner *tuner, const struct knob *knob)
             continue;
         struct loraprof_settings after = *now;
         knob_set(knob, &after, value);
-        struct step step = tuner_step(tuner, knob->name, &after);
+        struct tuner_step step = tuner_step_to(tuner, knob->name, &after);
         text_copy(step.from, sizeof step.from, knob->format(knob_get(knob, now)).text);
         text_copy(step.to, sizeof step.to, knob->format(value).text);
         step.reason = knob->reason;
@@ -74,7 +74,7 @@ static void propose_values(struct tuner *tuner, const struct knob *knob)
 
 static void propose_combination(struct tuner *tuner)
 {
-    struct step step = tuner_step(tuner, "combined", &tuner->search.combined);
+    struct tuner_step step = tuner_step_to(tuner, "combined", &tuner->search.combined);
     step.reason = "each is a real gain, but too small alone";
     step.risk = "medium: knobs may work against each other";
     tuner->search.has_combined = true;
@@ -104,7 +104,7 @@ bool search_propose(struct tuner *tuner)
     return true;
 }
 
-static void keep(struct tuner *tuner, const struct step *step)
+static void keep(struct tuner *tuner, const struct tuner_step *step)
 {
     struct tuning *const tuning = &tuner->tuning;
     tuning->gain = (tuning->is_kept ? 1 + tuning->gain : 1) * (1 + step->gain.value) - 1;
@@ -112,17 +112,17 @@ static void keep(struct tuner *tuner, const struct step *step)
     tuning->is_kept = tuner->search.has_kept = tuner->search.has_kept_in_pass = true;
     tuning->rejected_count = 0;
     search_rebase(tuner);
-    tuner_log(tuner, *step, STEP_KEPT, "over the minimum in two fresh trials");
+    tuner_log(tuner, *step, STEP_KEPT, "proved in two trials");
 }
 
-static void roll_back(struct tuner *tuner, const struct step *step, bool is_best)
+static void roll_back(struct tuner *tuner, const struct tuner_step *step, bool is_best)
 {
     const struct estimate gain = step->gain;
     if (is_best && gain.low > LEAST_REAL_GAIN && !tuner->search.has_combined) {
         const struct knob *const knob = tuner->search.order[tuner->search.turn - 1];
         knob_set(knob, &tuner->search.combined, knob_get(knob, &step->after));
         tuner->search.small_gains++;
-        tuner_log(tuner, *step, STEP_ROLLED_BACK, "real, but not surely over the minimum");
+        tuner_log(tuner, *step, STEP_ROLLED_BACK, "real, but too small");
     } else if (!is_best && gain.low > LEAST_REAL_GAIN) {
         tuner_log(tuner, *step, STEP_ROLLED_BACK, "another value did better");
     } else if (gain.high < tuner->rules.min_gain) {
@@ -130,16 +130,16 @@ static void roll_back(struct tuner *tuner, const struct step *step, bool is_best
         tuner_log(tuner, *step, STEP_ROLLED_BACK, "%s",
                   gain.high < 0 ? "slower" : "under the minimum");
     } else {
-        tuner_log(tuner, *step, STEP_ROLLED_BACK, "not proved: a longer --time may settle it");
+        tuner_log(tuner, *step, STEP_ROLLED_BACK, "too noisy to tell");
     }
 }
 
 /* Returns the one with the greatest gain, or NULL if all failed. */
-static const struct step *read_gains(struct tuner *tuner, const struct case_result *result)
+static const struct tuner_step *read_gains(struct tuner *tuner, const struct case_result *result)
 {
-    const struct step *best = NULL;
+    const struct tuner_step *best = NULL;
     for (size_t i = 0; i < tuner->trial_count; i++) {
-        struct step *const step = &tuner->trials[i];
+        struct tuner_step *const step = &tuner->trials[i];
         const struct variant_result *const row = &result->variants[1 + i];
         step->gain = tuner_gain_of(row);
         if (isnan(step->gain.value))
@@ -153,7 +153,7 @@ static const struct step *read_gains(struct tuner *tuner, const struct case_resu
 
 void search_judge(struct tuner *tuner, const struct case_result *result)
 {
-    const struct step *const best = read_gains(tuner, result);
+    const struct tuner_step *const best = read_gains(tuner, result);
     for (size_t i = 0; i < tuner->trial_count; i++)
         if (&tuner->trials[i] != best && !isnan(tuner->trials[i].gain.value))
             roll_back(tuner, &tuner->trials[i], false);

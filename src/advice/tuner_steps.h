@@ -5,13 +5,14 @@
 #include "advice/tuner.h"
 
 /* On the tuner's case, from its settings to these. */
-struct step tuner_step(const struct tuner *tuner, const char *knob,
-                       const struct loraprof_settings *after);
+struct tuner_step tuner_step_to(const struct tuner *tuner, const char *knob,
+                                const struct loraprof_settings *after);
 
-__attribute__((format(printf, 4, 5))) void
-tuner_log(struct tuner *tuner, struct step step, enum step_status status, const char *format, ...);
+__attribute__((format(printf, 4, 5))) void tuner_log(struct tuner *tuner, struct tuner_step step,
+                                                     enum step_status status, const char *format,
+                                                     ...);
 void tuner_store(struct tuner *tuner, const struct tuning *tuning);
-void tuner_reject(struct tuning *tuning, const struct step *step);
+void tuner_reject(struct tuning *tuning, const struct tuner_step *step);
 struct estimate tuner_gain_of(const struct variant_result *row);
 
 void search_begin(struct tuner *tuner);

@@ -21,27 +21,41 @@ const struct command commands[] = {
      "  loraprof run --model path/to/config.json --cache cold --json -\n"
      "  loraprof run --budget 'p99<5ms,memory<100MiB' --energy\n"
      "  loraprof run --impl openblas,openblas     # is this machine quiet enough?\n"},
-    {"stress", "Test a kernel under sustained load, memory pressure and busy CPUs", FOR_STRESS,
-     command_stress,
-     "  loraprof stress --dim 2048 --batch 8\n"
-     "  loraprof stress --test sustained --time 10m --csv sustained.csv\n"},
-    {"load", "Measure token latency with several adapters on one model", FOR_LOAD, command_load,
-     "  loraprof load --concurrency 1..8 --adapters 1,8 --csv load.csv\n"
-     "  loraprof load --model Llama-3.2-1B --rate 0.5 --budget 'p99<250ms'\n"
-     "  loraprof load --convoy --prompt-tokens 8 --output-tokens 16\n"},
-    {"doctor", "Show the machine, and what spoils measurements on it", FOR_DOCTOR, command_doctor,
-     "  loraprof doctor\n"
-     "  loraprof doctor --sysroot /host     # in a container that has the host's /sys there\n"},
-    {"compare", "Find regressions between two exports", FOR_COMPARE, command_compare,
-     "  loraprof compare old.csv new.csv\n"
-     "  loraprof compare old.csv new.csv --fail 10% --markdown >summary.md\n"},
+    {"fuse", "Decide whether to fuse or merge, and learn from it", FOR_FUSE, command_fuse,
+     "  loraprof fuse --workload layer --dim 2048 --dtype q8_0 --calls 5000\n"
+     "  loraprof fuse --workload relu-add,layer-norm --batch 1..256\n"
+     "  loraprof fuse --workload relu-add --batch 48 --predict\n"},
+    {"tune", "Search for faster settings, and keep those that are proved", FOR_TUNE, command_tune,
+     "  loraprof tune --dim 2048 --batch 8\n"
+     "  loraprof tune --model Llama-3.2-1B --cache cold --min-gain 5% --watch\n"
+     "  loraprof tune --show\n"},
     {"inspect", "List a model's linear layers, or an adapter's modules", FOR_INSPECT,
      command_inspect,
      "  loraprof inspect --model Llama-3.2-1B\n"
      "  loraprof inspect --adapter path/to/adapter --csv -\n"
      "  loraprof inspect --model path/to/config.json --targets all-linear --rank 32\n"},
+    {"model", "Measure what an adapter costs across a whole model", FOR_MODEL, command_model,
+     "  loraprof model --model Llama-3.2-1B --dtype q8_0 --batch 1,8\n"
+     "  loraprof model --model path/to/model --adapter path/to/adapter\n"
+     "  loraprof model --model Qwen2.5-0.5B --targets q_proj,v_proj --rank 64\n"},
+    {"load", "Measure token latency with several adapters on one model", FOR_LOAD, command_load,
+     "  loraprof load --concurrency 1..8 --adapters 1,8 --csv load.csv\n"
+     "  loraprof load --model Llama-3.2-1B --rate 0.5 --budget 'p99<250ms'\n"
+     "  loraprof load --convoy --prompt-tokens 8 --output-tokens 16\n"},
+    {"stress", "Test under sustained load, memory pressure and busy CPUs", FOR_STRESS,
+     command_stress,
+     "  loraprof stress --dim 2048 --batch 8\n"
+     "  loraprof stress --test sustained --time 10m --csv sustained.csv\n"},
+    {"compare", "Find regressions between two exports", FOR_COMPARE, command_compare,
+     "  loraprof compare old.csv new.csv\n"
+     "  loraprof compare old.csv new.csv --fail 10% --markdown >summary.md\n"},
+    {"doctor", "Show the machine, and what spoils measurements on it", FOR_DOCTOR, command_doctor,
+     "  loraprof doctor\n"
+     "  loraprof doctor --sysroot /host     # in a container that has the host's /sys there\n"},
     {"list", "Show the workloads, implementations and themes", FOR_LIST, command_list,
      "  loraprof list\n"},
+    {"new-plugin", "Write a starter kernel of your own, for --plugin", FOR_NEW_PLUGIN,
+     command_new_plugin, "  loraprof new-plugin mine.c\n"},
 };
 
 const size_t command_count = COUNT_OF(commands);

@@ -26,6 +26,10 @@ enum status commands_dispatch(int argc, char *const *argv);
 /* A command that ends on SIGINT or SIGTERM saves its work and dies by that signal. */
 enum status command_ui(const struct options *options);
 enum status command_run(const struct options *options);
+enum status command_fuse(const struct options *options);
+enum status command_tune(const struct options *options);
+enum status command_model(const struct options *options);
+enum status command_new_plugin(const struct options *options);
 enum status command_stress(const struct options *options);
 enum status command_doctor(const struct options *options);
 enum status command_compare(const struct options *options);

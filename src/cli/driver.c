@@ -11,6 +11,12 @@
 
 enum { PROGRESS_POLL_MS = 500 };
 
+static void warn(void *context, const struct error *warning)
+{
+    progress_clear(context);
+    fprintf(stderr, "loraprof: warning: %s\n", warning->message);
+}
+
 bool driver_open(struct driver *driver, const struct options *options, size_t workers)
 {
     *driver = (struct driver){.options = options,
@@ -19,10 +25,17 @@ bool driver_open(struct driver *driver, const struct options *options, size_t wo
     struct engine_config config = options->engine;
     struct error error;
     config.workers = workers;
+    config.tunings = &driver->learned.tunings;
     driver->engine = engine_open(&config, &error);
-    if (!driver->engine)
+    if (!driver->engine) {
         driver->status = report(STATUS_USAGE, &error);
-    return driver->engine;
+        return false;
+    }
+    driver->learned = (struct learned){warn, .context = &driver->progress};
+    learned_open(&driver->learned, engine_topology(driver->engine));
+    if (!options->plan.is_untuned)
+        learned_read_tunings(&driver->learned);
+    return true;
 }
 
 static void flush_output(struct driver *driver)
@@ -143,5 +156,6 @@ enum status driver_close(struct driver *driver)
         engine_close(driver->engine);
     if (driver->signal_descriptor >= 0)
         close(driver->signal_descriptor);
+    learned_free(&driver->learned);
     return driver->status;
 }

@@ -6,10 +6,12 @@
 
 #include "cli/commands.h"
 #include "cli/progress.h"
+#include "formats/learned.h"
 
 struct driver {
     const struct options *options;
     struct engine *engine;
+    struct learned learned; /* with its tunings read */
     struct exporter *exporters[EXPORT_FORMAT_COUNT];
     bool prints_table; /* false where an export takes standard output */
     int signal_descriptor;

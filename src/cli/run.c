@@ -1,3 +1,5 @@
+#include <errno.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/sizes.h"
@@ -142,6 +144,16 @@ static void measure(struct run *run)
 enum status command_run(const struct options *options)
 {
     struct run run = {.plan = options->plan};
+    struct error error;
+    for (size_t i = 0; i < run.plan.lineup.plugin_count; i++) {
+        const char *const path = run.plan.lineup.plugins[i];
+        if (access(path, R_OK) != 0) {
+            error_format(&error,
+                         "cannot read %.300s (%s): build it first, as `loraprof new-plugin` shows",
+                         path, strerror(errno));
+            return report(STATUS_USAGE, &error);
+        }
+    }
     if (driver_open(&run.driver, options, size_min(options->engine.workers, plan_count(&run.plan))))
         measure(&run);
     return driver_close(&run.driver);

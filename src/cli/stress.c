@@ -4,8 +4,6 @@
 #include "cli/width.h"
 #include "formats/stress_columns.h"
 
-#define SUSTAINED_NS (30 * NS_PER_S)
-
 enum column { PART, MEAN, MEDIAN, P99, MHZ, CELSIUS, COLUMNS };
 
 static const struct text_column columns[COLUMNS] = {
@@ -78,8 +76,7 @@ static void record(void *context, const struct case_result *result)
 
 enum status command_stress(const struct options *options)
 {
-    struct stress stress = {&options->plan, &options->stress_tests,
-                            options->time_given ? options->plan.rules.max_ns : SUSTAINED_NS};
+    struct stress stress = {&options->plan, &options->stress_tests, options->plan.rules.max_ns};
     struct driver driver;
     if (driver_open(&driver, options, 1) &&
         driver_begin(&driver, stress_columns_name, &options->plan))

@@ -42,6 +42,13 @@ static void print_remarks(FILE *stream, const struct case_result *result,
     if (baseline->exists && baseline->other != 0)
         fprintf(stream, "  %s is compared with %s.\n", row->variant.name,
                 result->variants[baseline->other].variant.name);
+    if (row->versus[VERSUS_OURS].exists) {
+        const struct comparison *const ours = &row->versus[VERSUS_OURS];
+        fprintf(stream, "  %s against %s: %sx (%s to %s), %s.\n", row->variant.name,
+                result->variants[ours->other].variant.name, units_ratio(ours->speedup.value).text,
+                units_ratio(ours->speedup.low).text, units_ratio(ours->speedup.high).text,
+                verdict_name(ours->verdict));
+    }
     if (!isnan(overhead.low) && overhead_is_the_adapters(row))
         fprintf(stream, "  %s costs %+.1f%% (%+.1f to %+.1f) over %s.\n", row->variant.name,
                 100 * overhead.value, 100 * overhead.low, 100 * overhead.high,
@@ -105,6 +112,7 @@ void table_print_case(FILE *stream, const struct case_result *result, const stru
         print_remarks(stream, result, &result->variants[i]);
     text_print_sentences(stream, remark_on_fusing(result).text);
     text_print_sentences(stream, remark_on_rounding(result).text);
+    text_print_sentences(stream, remark_on_origins(result).text);
     text_print_sentences(stream, remark_on_sizes(result).text);
     print_caveats(stream, result);
     print_ending(stream, result);

@@ -298,6 +298,11 @@ struct monitor *engine_monitor(const struct engine *engine)
     return engine->rig.monitor;
 }
 
+struct suspensions *engine_suspensions(struct engine *engine)
+{
+    return &engine->suspensions;
+}
+
 size_t engine_workers(const struct engine *engine)
 {
     return engine->started;

@@ -4,6 +4,7 @@
 #include "engine/result.h"
 #include "engine/tunings.h"
 #include "machine/memory.h"
+#include "machine/suspension.h"
 #include "workloads/catalog.h"
 
 struct engine_config {
@@ -32,6 +33,7 @@ void engine_close(struct engine *engine);
 
 const struct device_facts *engine_facts(const struct engine *engine);
 struct monitor *engine_monitor(const struct engine *engine);
+struct suspensions *engine_suspensions(struct engine *engine);
 size_t engine_workers(const struct engine *engine);
 const struct topology *engine_topology(const struct engine *engine);
 

@@ -83,6 +83,8 @@ static void add_flags(struct record *record, const struct device_facts *facts,
         {"ran_f32", result_ran_unrounded(result, row)},
         {"skewed", problem->details.skewed},
         {"dx", problem->details.with_dx},
+        {"tuned", row->variant.is_tuned},
+        {"real_adapter", row->facts.has_real_adapter},
         {"cooled", result->cooling.pauses > 0},
         {"gave_up_cooling", result->cooling.gave_up},
         {"remeasured", result->first_disturbances != 0},
@@ -168,11 +170,8 @@ static void add_energy_and_counters(struct record *record, const struct case_res
     record_real(record, "cache_hit_pct", 100 * row->cache_hit_rate);
 }
 
-static void add_budgets(struct record *record, const struct case_rows *rows, size_t row)
+void columns_add_checks(struct record *record, const struct check *checks, size_t count)
 {
-    struct check checks[MAX_CHECKS];
-    const size_t count =
-        rows->budgets ? budgets_check_row(rows->budgets, rows->result, row, checks) : 0;
     char all[sizeof(struct error)] = "", one[192];
     for (size_t i = 0; i < count; i++) {
         check_describe(&checks[i], one, sizeof one);
@@ -180,6 +179,24 @@ static void add_budgets(struct record *record, const struct case_rows *rows, siz
     }
     record_text(record, "budget", grade_name(checks_grade(checks, count)));
     record_text(record, "budget_checks", all);
+}
+
+static void add_budgets(struct record *record, const struct case_rows *rows, size_t row)
+{
+    struct check checks[MAX_CHECKS];
+    columns_add_checks(record, checks,
+                       rows->budgets ? budgets_check_row(rows->budgets, rows->result, row, checks)
+                                     : 0);
+}
+
+static void add_plugin(struct record *record, const struct variant_result *row)
+{
+    const struct comparison *const versus = &row->versus[VERSUS_OURS];
+    record_text(record, "plugin", row->variant.plugin.path);
+    record_real(record, "speedup_vs_tuned", versus->speedup.value);
+    record_real(record, "speedup_vs_tuned_low", versus->speedup.low);
+    record_real(record, "speedup_vs_tuned_high", versus->speedup.high);
+    record_text(record, "verdict_vs_tuned", versus->exists ? verdict_name(versus->verdict) : NULL);
 }
 
 static void fill(const void *source, size_t row, struct record *record)
@@ -201,6 +218,7 @@ static void fill(const void *source, size_t row, struct record *record)
     add_conditions(record, result);
     add_energy_and_counters(record, result, variant);
     add_budgets(record, rows, row);
+    add_plugin(record, variant);
 }
 
 struct records columns_of(const struct case_rows *rows)

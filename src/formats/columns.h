@@ -26,4 +26,7 @@ void columns_add_case(struct record *record, const struct case_result *result, s
 void columns_add_machine(struct record *record, const struct device_facts *facts);
 struct case_rows columns_blank(void);
 
+/* The columns `budget` and `budget_checks`. */
+void columns_add_checks(struct record *record, const struct check *checks, size_t count);
+
 #endif

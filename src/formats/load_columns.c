@@ -104,13 +104,7 @@ static void add_checks(struct record *record, const struct load_rows *rows, size
     record_text(record, "convoy", row == 0 ? grade_name(convoy.grade) : NULL);
     record_real(record, "convoy_p99_rise_pct",
                 row == 0 ? 100 * convoy.checks[CONVOY_P99_RISE].value : unknown);
-    char all[sizeof(struct error)] = "", one[192];
-    for (size_t i = 0; i < count; i++) {
-        check_describe(&checks[i], one, sizeof one);
-        text_append(all, sizeof all, "%s%s", i ? " | " : "", one);
-    }
-    record_text(record, "budget", grade_name(checks_grade(checks, count)));
-    record_text(record, "budget_checks", all);
+    columns_add_checks(record, checks, count);
 }
 
 static void add_conditions(struct record *record, const struct load_result *result)

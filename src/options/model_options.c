@@ -1,5 +1,6 @@
 #include "options/model_options.h"
 
+#include "formats/tensor_values.h"
 #include "options/values.h"
 
 static bool take_model(const struct model *model, struct plan *plan, struct error *error)
@@ -31,6 +32,17 @@ static bool take_adapter(const struct adapter *adapter, bool with_ranks, struct 
     return true;
 }
 
+/* Options are passed by value, so the plan cannot point into them. */
+static bool lend_adapter(struct options *options, struct error *error)
+{
+    options->lent_adapter = error_calloc(sizeof options->adapter, error);
+    if (options->lent_adapter)
+        *options->lent_adapter = options->adapter;
+    options->plan.details.adapter = options->lent_adapter;
+    options->plan.details.read_factors = tensor_values_read_module;
+    return options->lent_adapter;
+}
+
 bool model_options_apply(struct options *options, bool dim_given, bool rank_given,
                          struct error *error)
 {
@@ -45,6 +57,7 @@ bool model_options_apply(struct options *options, bool dim_given, bool rank_give
     if (!model_source_load(words, &options->model, &options->adapter, error))
         return false;
     if (options->adapter.module_count > 0)
-        return take_adapter(&options->adapter, !rank_given, plan, error);
+        return lend_adapter(options, error) &&
+               take_adapter(&options->adapter, !rank_given, plan, error);
     return options->model.layer_count == 0 || take_model(&options->model, plan, error);
 }

@@ -137,6 +137,8 @@ static bool check_together(const struct words *words, const struct options *opti
         return FAIL(error, "--dim and --model both give the sizes: keep one");
     if (was_given(words, "--launch") && options->plan.device == DEVICE_CPU)
         return FAIL(error, "--launch is for a GPU: add --device cuda");
+    if (options->learning_rate < 0.01)
+        return FAIL(error, "--learning-rate must be from 0.01 to 1");
     if (options->energy && options->engine.workers > 1)
         return FAIL(error, "the energy meter covers every worker at once: drop --workers");
     if (rules->guard.resume_c > rules->guard.pause_c)
@@ -190,11 +192,25 @@ static bool parse_row(unsigned command, const struct words *words, size_t index,
     return !text || row->parse(row, text, options, error);
 }
 
+/* Defaults that hang on other options. */
+static void choose_defaults(unsigned command, struct words *words)
+{
+    const bool has_adapter = was_given(words, "--adapter") || was_given(words, "--targets");
+    const bool has_model = was_given(words, "--model");
+    if (command == FOR_MODEL && has_model && !has_adapter)
+        words->given[find_row("--targets")] = "all-linear";
+    if (command == FOR_FUSE && !was_given(words, "--workload") && !has_model && !has_adapter &&
+        !was_given(words, "--calls") && !was_given(words, "--dtype") && !was_given(words, "--rank"))
+        words->given[find_row("--workload")] = "layer,multi,relu-add,add-mul,mul-add,sigmoid-mul,"
+                                               "tanh-scale,add-relu-mul,batch-norm,layer-norm";
+}
+
 bool options_parse(unsigned command, int argc, char *const *argv, struct options *options,
                    struct error *error)
 {
     struct words words = {.operand_count = 0};
-    *options = (struct options){.plan.lineup.isa = loraprof_isa_best(), .engine.sysroot = ""};
+    *options = (struct options){
+        .plan.lineup.isa = loraprof_isa_best(), .engine.sysroot = "", .threshold = NAN};
     if (!gather(command, argc, argv, &words, error))
         return false;
     /* Whoever asks for help may well have a value wrong. */
@@ -203,6 +219,7 @@ bool options_parse(unsigned command, int argc, char *const *argv, struct options
         return true;
     if (words.operand_count < operands_of(command).count && !was_given(&words, "--version"))
         return FAIL(error, "a file is missing: this command takes %s", options_operands(command));
+    choose_defaults(command, &words);
     options->argc = argc;
     options->argv = argv;
     memcpy(options->operands, words.operands, sizeof words.operands);
@@ -230,5 +247,7 @@ void options_free(struct options *options)
     free(options->stress_tests.values);
     options->stress_tests = (struct axis){0};
     adapter_free(&options->adapter);
+    free(options->lent_adapter);
+    options->lent_adapter = NULL;
     load_choices_free(&options->load);
 }

@@ -1,8 +1,10 @@
 #ifndef OPTIONS_OPTIONS_H
 #define OPTIONS_OPTIONS_H
 
-#include "advice/stress.h"
 #include "advice/alarm_rules.h"
+#include "advice/fusion.h"
+#include "advice/stress.h"
+#include "advice/tuner.h"
 #include "engine/engine.h"
 #include "engine/plan.h"
 #include "formats/exporter.h"
@@ -38,6 +40,9 @@ struct options {
     bool watch;
     bool energy, no_guard, no_remeasure;
     struct budgets budgets;
+    double threshold, learning_rate, min_gain;
+    int64_t check_ns;
+    bool predict, clear, show, fresh;
     struct axis stress_tests;
     struct stress_limits stress_limits;
     uint64_t calls;                           /* per adapter */
@@ -46,6 +51,7 @@ struct options {
     const char *theme;
     struct model_words model_words;
     struct adapter adapter;             /* no modules without --adapter or --targets */
+    struct adapter *lent_adapter;       /* the same on the heap, for the plan's cases */
     struct model model;                 /* no layers without --model */
     const char *operands[MAX_OPERANDS]; /* files named without an option */
     struct alarm_rules alarms;
@@ -65,6 +71,21 @@ void options_free(struct options *options);
 static inline struct load_plan options_load_plan(const struct options *options)
 {
     return (struct load_plan){&options->load, &options->plan, &options->model, &options->adapter};
+}
+
+static inline struct fusion_rules options_fusion_rules(const struct options *options)
+{
+    return (struct fusion_rules){options->threshold, options->learning_rate, options->calls};
+}
+
+static inline struct tuner_rules options_tuner_rules(const struct options *options, size_t cpus)
+{
+    return (struct tuner_rules){kernel_knobs,
+                                options->min_gain,
+                                options->watch ? options->check_ns : 0,
+                                options->fresh,
+                                cpus,
+                                NULL};
 }
 
 /* The operands that a command needs, as its usage line shows them, or "". */

@@ -149,6 +149,15 @@ PARSER(parse_percent)
     return values_parse_percent(text, row->name, field(row, options), error);
 }
 
+PARSER(parse_plugins)
+{
+    struct lineup *const lineup = &options->plan.lineup;
+    if (lineup->plugin_count == MAX_PLUGINS)
+        return FAIL(error, "%s takes %d files at most", row->name, MAX_PLUGINS);
+    lineup->plugins[lineup->plugin_count++] = text;
+    return *text || FAIL(error, "%s is empty: give it a %s", row->name, row->argument);
+}
+
 PARSER(parse_isa)
 {
     const char *names[LORAPROF_ISA_COUNT];
@@ -187,8 +196,9 @@ const struct option_row option_table[] = {
      FIELD(plan.axes[AXIS_ADAPTERS]), .limits = {1, MAX_ADAPTERS}},
     {"--dtype", "LIST", "f32", MEASURING | FOR_MODEL | FOR_LOAD, "number types of the base weights",
      parse_names, FIELD(plan.axes[AXIS_DTYPE]), NAMES(dtype_names)},
-    {"--cache", "LIST", "warm", MEASURING, "warm, or cold: weights always come from memory",
-     parse_names, FIELD(plan.axes[AXIS_CACHE]), NAMES(cache_mode_names)},
+    {"--cache", "LIST", "warm", MEASURING | FOR_MODEL,
+     "warm, or cold: weights always come from memory", parse_names, FIELD(plan.axes[AXIS_CACHE]),
+     NAMES(cache_mode_names)},
     {"--threads", "LIST", "1", MEASURING | FOR_MODEL | FOR_LOAD, "threads inside a kernel",
      parse_counts, FIELD(plan.axes[AXIS_THREADS]), .limits = {1, MAX_THREADS}},
     {"--alpha", "N", NULL, MODELS, "the adapter's alpha, in place of twice the rank", parse_real,
@@ -201,6 +211,9 @@ const struct option_row option_table[] = {
      .field = FIELD(plan.details.with_dx)},
     {"--launch", "LIST", "single", MEASURING, "on a GPU: single launches, or graph replays",
      parse_names, FIELD(plan.axes[AXIS_LAUNCH]), NAMES(launch_names)},
+    {"--adapter-size", "PCT", NULL, PLAIN | FOR_FUSE | FOR_MODEL | FOR_LOAD,
+     "its norm over W's, for a merge's loss [5%, or its own]", parse_fraction,
+     .field = FIELD(plan.details.adapter_size)},
     {"--seed", "N", "1", MEASURING | FOR_MODEL | FOR_LOAD,
      "for the operands and the order of calls", parse_u64, FIELD(plan.seed),
      .limits = {0, INT64_MAX}},
@@ -212,6 +225,30 @@ const struct option_row option_table[] = {
      .parse = parse_baseline},
     {"--isa", "NAME", NULL, MEASURING | FOR_MODEL | FOR_LOAD,
      "cap our kernels at scalar, avx2, avx512 or neon", .parse = parse_isa},
+    {"--plugin", "FILE.so", NULL, PLAIN, "add a kernel of your own; may be repeated", parse_plugins,
+     .repeats = true},
+    {"--plugin-timeout", "TIME", "10s", PLAIN, "after which a silent plugin has hung",
+     parse_duration, .field = FIELD(plan.rules.plugin_ns)},
+    {"--untuned", NULL, NULL, PLAIN | FOR_FUSE | FOR_STRESS | FOR_MODEL,
+     "ignore the settings that `tune` has kept", parse_switch, .field = FIELD(plan.is_untuned)},
+
+    {"--threshold", "PCT", NULL, FOR_FUSE, "the benefit to clear, in place of each operation's own",
+     parse_percent, FIELD(threshold),
+     .heading = "Deciding (with no hint of a layer, every operation is taken)"},
+    {"--learning-rate", "N", "0.1", FOR_FUSE, "how fast old measurements fade", parse_fraction,
+     .field = FIELD(learning_rate)},
+    {"--predict", NULL, NULL, FOR_FUSE, "answer from the history, without measuring", parse_switch,
+     .field = FIELD(predict)},
+    {"--min-gain", "PCT", "10%", FOR_TUNE, "what a change must surely gain, twice", parse_percent,
+     FIELD(min_gain), .heading = "Tuning"},
+    {"--check-every", "TIME", "300s", FOR_TUNE, "with --watch: between checks on kept settings",
+     parse_duration, .field = FIELD(check_ns)},
+    {"--fresh", NULL, NULL, FOR_TUNE, "start from the defaults, and try every change", parse_switch,
+     .field = FIELD(fresh)},
+    {"--show", NULL, NULL, FOR_TUNE, "print the kept settings as C, and stop", parse_switch,
+     .field = FIELD(show)},
+    {"--clear", NULL, NULL, FOR_FUSE | FOR_TUNE, "forget what was learnt on this machine, and stop",
+     parse_switch, FIELD(clear), .heading = "Stored state"},
 
     {"--time", "TIME", "2s", MEASURING | FOR_MODEL,
      "a case's cap on sampling, once it has 8 rounds", parse_duration, FIELD(plan.rules.max_ns),
@@ -261,7 +298,7 @@ const struct option_row option_table[] = {
 
     {"--test", "LIST", "sustained,memory,saturation", FOR_STRESS, "which to run", parse_names,
      FIELD(stress_tests), NAMES(stress_test_names),
-     .heading = "Tests (--time is the sustained run's length, and 30s unless given)"},
+     .heading = "Tests (--time is the sustained run's length)"},
     {"--max-slowdown", "PCT", "10%", FOR_STRESS,
      "from the first tenth of a sustained run to the last", parse_percent,
      .field = FIELD(stress_limits.slowdown)},
@@ -290,8 +327,6 @@ const struct option_row option_table[] = {
      parse_size, FIELD(load.kv_tokens), .limits = {1, UINT32_MAX}},
     {"--quality", NULL, NULL, FOR_LOAD, "what rounding and merging do to the logits", parse_switch,
      .field = FIELD(load.quality)},
-    {"--adapter-size", "PCT", "5%", FOR_LOAD, "the adapter's norm over W's, for --quality",
-     parse_fraction, .field = FIELD(load.adapter_size)},
 
     {"--convoy", NULL, NULL, FOR_LOAD, "put long requests ahead; exit 1 if the rest suffer",
      parse_switch, FIELD(load.convoy), .heading = "The convoy test"},
@@ -341,6 +376,8 @@ const char *option_fallback(const struct option_row *row, unsigned command)
         unsigned command;
         const char *name, *fallback;
     } own[] = {
+        {FOR_MODEL, "--cache", "cold"},
+        {FOR_STRESS, "--time", "30s"},
         {FOR_LOAD, "--model", "Qwen2.5-0.5B"},
         {FOR_LOAD, "--dtype", "q8_0"},
     };

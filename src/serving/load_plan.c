@@ -5,6 +5,7 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
+#include "workloads/merge_loss.h"
 
 enum {
     USUAL_CONCURRENCY = 8,
@@ -147,10 +148,11 @@ void load_plan_spec(const struct load_plan *plan, size_t index, struct load_spec
 {
     const struct load_choices *const choices = plan->choices;
     const size_t page_tokens = value_at(plan, BY_PAGE, index);
+    const double adapter_size = plan->cases->details.adapter_size;
     struct error checked_before;
     *spec = (struct load_spec){
         .blueprint = {.dtype = (enum dtype)value_at(plan, BY_DTYPE, index),
-                      .adapter_size = choices->adapter_size,
+                      .adapter_size = adapter_size > 0 ? adapter_size : ASSUMED_ADAPTER_SIZE,
                       .seed = plan->cases->seed},
         .traffic = traffic_of(plan, value_at(plan, BY_CONCURRENCY, index)),
         .threads = value_at(plan, BY_THREADS, index),

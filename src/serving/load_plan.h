@@ -15,7 +15,6 @@ struct load_choices {
     size_t chunk_tokens, kv_tokens;
     bool convoy, quality;
     bool rank_given; /* and so overrides the adapter's */
-    double adapter_size;
 };
 
 void load_choices_free(struct load_choices *choices);

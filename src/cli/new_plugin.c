@@ -1,0 +1,59 @@
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "cli/commands.h"
+
+/* The program carries both files, so that it needs nothing installed to write them. */
+#define EMBED(name, path)                                                                          \
+    __asm__(".pushsection .rodata\n.local " #name "\n" #name ":\n.incbin \"" SOURCE_DIR "/" path   \
+            "\"\n.byte 0\n.popsection");                                                           \
+    extern __attribute__((visibility("hidden"))) const char name[]
+
+EMBED(starter_text, "examples/starter.c");
+EMBED(header_text, "include/loraprof/plugin.h");
+
+static bool write_new(const char *path, const char *text, bool overwrite, struct error *error)
+{
+    if (!overwrite && access(path, F_OK) == 0)
+        return FAIL(error, "%.300s exists: choose another name, or replace it with --force", path);
+    FILE *const file = fopen(path, "we");
+    const bool is_written = file && fputs(text, file) >= 0;
+    return (file && fclose(file) == 0 && is_written) ||
+           FAIL(error, "cannot write %.300s (%s): choose another path", path, strerror(errno));
+}
+
+enum status command_new_plugin(const struct options *options)
+{
+    const char *const path = options->operands[0], *const slash = strrchr(path, '/');
+    const size_t length = strlen(path);
+    struct error error;
+    if (length < 3 || strcmp(path + length - 2, ".c") != 0 || path + length - 3 == slash) {
+        error_format(&error, "'%.300s' is not a C file's name: try `loraprof new-plugin mine.c`",
+                     path);
+        return report(STATUS_USAGE, &error);
+    }
+    struct path header;
+    text_format(header.text, sizeof header.text, "%.*sloraprof_plugin.h",
+                slash ? (int)(slash + 1 - path) : 0, path);
+    const bool has_header = access(header.text, F_OK) == 0 && !options->force;
+    if (!write_new(path, starter_text, options->force, &error) ||
+        (!has_header && !write_new(header.text, header_text, true, &error)))
+        return report(STATUS_USAGE, &error);
+
+    const char *const quote =
+        path[strspn(path, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_./-")]
+            ? "\""
+            : "";
+    const int stem = (int)length - 2;
+    printf("Wrote %s, and %s %s beside it. Build and measure it:\n\n", path,
+           has_header ? "kept" : "its header", header.text);
+    printf("  cc -O3 -march=native -shared -fPIC %s%s%s -o %s%.*s.so%s\n", quote, path, quote,
+           quote, stem, path, quote);
+    printf("  loraprof --workload forward --plugin %s%.*s.so%s\n\n", quote, stem, path, quote);
+    puts("The screen reloads it whenever you build it again. `loraprof run` takes --plugin too.");
+    return STATUS_DONE;
+}

@@ -1,0 +1,187 @@
+#include "formats/advice_columns.h"
+
+static void add_shape(struct record *record, const struct workload *workload,
+                      const struct problem *problem)
+{
+    record_text(record, "workload", workload ? workload->name : NULL);
+    record_count(record, "in", true, problem->in);
+    record_count(record, "out", true, problem->out);
+    record_count(record, "rank", workload && workload_has_rank(workload), problem->rank);
+    record_count(record, "batch", true, problem->batch);
+}
+
+static void add_setting(struct record *record, const struct problem *problem,
+                        const struct device_facts *facts)
+{
+    record_count(record, "threads", true, problem->threads);
+    record_text(record, "cache", cache_mode_names[problem->cache]);
+    record_count(record, "format", true, EXPORT_FORMAT_VERSION);
+    columns_add_machine(record, facts);
+}
+
+static void fill_fusion(const void *source, size_t row, struct record *record)
+{
+    const struct fusion_rows *const rows = source;
+    const struct fusion *const fusion = &rows->fusions[row];
+    const struct estimate calls =
+        fusion->weighs_merging ? fusion->decision.break_even : UNKNOWN_ESTIMATE;
+    const struct merge_loss loss =
+        fusion->weighs_merging ? fusion->decision.loss : UNKNOWN_MERGE_LOSS;
+    add_shape(record, fusion->workload, &fusion->problem);
+    record_text(record, "dtype", dtype_names[fusion->problem.dtype]);
+    record_text(record, "decision", choice_name(fusion->choice));
+    record_real(record, "predicted_benefit", fusion->prediction.benefit);
+    record_real(record, "benefit", fusion->benefit.value);
+    record_real(record, "benefit_low", fusion->benefit.low);
+    record_real(record, "benefit_high", fusion->benefit.high);
+    record_real(record, "threshold", fusion->threshold);
+    record_real(record, "break_even_calls", calls.value);
+    record_text(record, "reason", fusion->reason);
+    record_count(record, "prediction_records", true, fusion->prediction.records);
+    record_count(record, "passes_saved", true, fusion->passes_saved);
+    record_real(record, "break_even_low", calls.low);
+    record_real(record, "break_even_high", calls.high);
+    record_real(record, "survival", loss.survival);
+    record_real(record, "requantising_noise", loss.noise);
+    record_real(record, "kl_nats", loss.kl);
+    record_real(record, "adapter_size", loss.size);
+    add_setting(record, &fusion->problem, rows->facts);
+}
+
+struct records fusion_columns_of(const struct fusion_rows *rows)
+{
+    return (struct records){rows->count, fill_fusion, rows};
+}
+
+void fusion_columns_name(struct record *record)
+{
+    fill_fusion(&(struct fusion_rows){columns_blank().facts, &(struct fusion){.size = 0}, 1}, 0,
+                record);
+}
+
+static void fill_step(const void *source, size_t row, struct record *record)
+{
+    const struct step_rows *const rows = source;
+    const struct tuner_step *const step = &rows->steps[row];
+    add_shape(record, step->workload, &step->problem);
+    record_text(record, "knob", step->knob);
+    record_text(record, "from", step->from);
+    record_text(record, "to", step->to);
+    record_text(record, "reason", step->reason ? step->reason : "a check on the kept settings");
+    record_real(record, "gain", step->gain.value);
+    record_real(record, "gain_low", step->gain.low);
+    record_real(record, "gain_high", step->gain.high);
+    record_text(record, "status", step_status_names[step->status]);
+    record_text(record, "outcome", step->outcome);
+    record_real(record, "predicted_most_gain", step->most_gain);
+    record_text(record, "risk", step->risk);
+    record_real(record, "stability", step->stability);
+    record_text(record, "dtype", dtype_names[step->problem.dtype]);
+    add_setting(record, &step->problem, rows->facts);
+}
+
+struct records step_columns_of(const struct step_rows *rows)
+{
+    return (struct records){rows->count, fill_step, rows};
+}
+
+void step_columns_name(struct record *record)
+{
+    fill_step(&(struct step_rows){columns_blank().facts, &(struct tuner_step){.knob = NULL}, 1}, 0,
+              record);
+}
+
+/* `line` is NULL for a total, and `report` for all but our kernels' total. */
+struct model_row {
+    const struct cost_line *line;
+    enum side side;
+    size_t rank;
+    struct cost_group group;
+    struct step_cost step;
+    const struct model_report *report;
+};
+
+static void add_model_summary(struct record *record, const struct model_report *known,
+                              const struct budgets *budgets)
+{
+    const struct model_report unknown = {.merge_ns = UNKNOWN_ESTIMATE,
+                                         .break_even_tokens = UNKNOWN_ESTIMATE,
+                                         .loss = UNKNOWN_MERGE_LOSS,
+                                         .largest_rank = NAN,
+                                         .totals[SIDE_OURS].adapted_ns = NAN};
+    const struct model_report *const report = known ? known : &unknown;
+    struct check checks[MAX_CHECKS];
+    record_real(record, "merge_ns", report->merge_ns.value);
+    record_real(record, "break_even_tokens", report->break_even_tokens.value);
+    record_real(record, "survival", report->loss.survival);
+    record_amount(record, "adapter_bytes", report->adapter_bytes);
+    record_text(record, "latency_class", latency_class_name(report->totals[SIDE_OURS].adapted_ns));
+    record_real(record, "largest_rank", report->largest_rank);
+    columns_add_checks(record, checks, known ? model_report_check(report, budgets, checks) : 0);
+}
+
+static void add_model_row(struct record *record, const struct model_row *row,
+                          const struct model_rows *rows)
+{
+    const struct cost_line *const line = row->line;
+    const struct step_cost *const step = &row->step;
+    const bool is_adapted = !line || line->adapted;
+    const char *const basis = step->is_estimate ? "alone" : "paired";
+    record_text(record, "module", line ? line->module : "total");
+    record_text(record, "impl", side_names[row->side]);
+    record_count(record, "in", line, line ? line->in : 0);
+    record_count(record, "out", line, line ? line->out : 0);
+    record_count(record, "count", line, line ? line->count : 0);
+    record_amount(record, "rank", (double)row->rank);
+    record_count(record, "batch", true, row->group.batch);
+    record_text(record, "dtype", dtype_names[row->group.dtype]);
+    record_real(record, "base_ns", step->base_ns);
+    record_real(record, "adapted_ns", step->adapted_ns);
+    record_real(record, "overhead_pct", 100 * step->overhead.value);
+    record_real(record, "arithmetic_pct", 100 * step->arithmetic);
+    record_real(record, "overhead_low_pct", 100 * step->overhead.low);
+    record_real(record, "overhead_high_pct", 100 * step->overhead.high);
+    record_text(record, "overhead_basis", is_adapted && !isnan(step->adapted_ns) ? basis : NULL);
+    record_real(record, "paired_overhead_pct", 100 * step->paired_overhead.value);
+    record_real(record, "paired_overhead_low_pct", 100 * step->paired_overhead.low);
+    record_real(record, "paired_overhead_high_pct", 100 * step->paired_overhead.high);
+    record_text(record, "flags",
+                row->side == SIDE_OPENBLAS && row->group.dtype != DTYPE_F32 ? "ran_f32" : NULL);
+    add_model_summary(record, row->report, rows->budgets);
+    add_setting(record,
+                &(struct problem){.threads = row->group.threads,
+                                  .cache = rows->cost ? model_cost_cache(rows->cost) : CACHE_COLD},
+                rows->facts);
+}
+
+static void fill_model(const void *source, size_t index, struct record *record)
+{
+    const struct model_rows *const rows = source;
+    const struct model_cost *const cost = rows->cost;
+    const size_t line = index % (cost->line_count + 1);
+    struct model_row row = {.side = (enum side)(index / (cost->line_count + 1)),
+                            .group = model_cost_group(cost, rows->group)};
+    struct model_report report;
+    if (line < cost->line_count) {
+        row.line = &cost->lines[line];
+        row.rank = model_cost_rank(cost, rows->group, row.line);
+        row.step = model_line_cost(cost, rows->group, row.line, row.side);
+    } else {
+        report = model_report(cost, rows->group, rows->budgets);
+        row.rank = report.rank;
+        row.step = report.totals[row.side];
+        row.report = row.side == SIDE_OURS ? &report : NULL;
+    }
+    add_model_row(record, &row, rows);
+}
+
+struct records model_columns_of(const struct model_rows *rows)
+{
+    return (struct records){SIDE_COUNT * (rows->cost->line_count + 1), fill_model, rows};
+}
+
+void model_columns_name(struct record *record)
+{
+    add_model_row(record, &(struct model_row){.line = NULL},
+                  &(struct model_rows){.facts = columns_blank().facts});
+}
