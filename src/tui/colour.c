@@ -1,5 +1,6 @@
 #include "tui/colour.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,19 +14,92 @@ enum { BLACK = 0, WHITE = 7, DIRECT_PALETTE = 1 << 24 };
 static const char *const names[] = {"black",   "red",  "green", "yellow", "blue",
                                     "magenta", "cyan", "white", "default"};
 
+static bool parse_hex(const char *text, size_t digits, struct colour *colour)
+{
+    if (text[0] != '#' || strlen(text + 1) != digits ||
+        strspn(text + 1, "0123456789abcdefABCDEF") != digits)
+        return false;
+    const uint32_t value = (uint32_t)strtoul(text + 1, NULL, 16);
+    *colour = (struct colour){COLOUR_RGB, digits == 2 ? value * 0x010101 : value};
+    return true;
+}
+
+static bool parse_decimals(const char *text, struct colour *colour)
+{
+    uint32_t value = 0;
+    for (int i = 0; i < 3; i++) {
+        char *end;
+        const unsigned long level = strtoul(text, &end, 10);
+        if (end == text || level > 255)
+            return false;
+        value = value << 8 | (uint32_t)level;
+        text = end;
+    }
+    if (!*text)
+        *colour = (struct colour){COLOUR_RGB, value};
+    return !*text;
+}
+
+bool colour_parse_btop(const char *text, struct colour *colour, struct error *error)
+{
+    if (!*text)
+        *colour = (struct colour){0};
+    return !*text || parse_hex(text, 6, colour) || parse_hex(text, 2, colour) ||
+           parse_decimals(text, colour) ||
+           FAIL(error, "'%.32s' is no colour: write #RRGGBB, #GG or R G B", text);
+}
+
 bool colour_parse(const char *text, struct colour *colour, struct error *error)
 {
-    if (text[0] == '#') {
-        if (strlen(text) != 7 || strspn(text + 1, "0123456789abcdefABCDEF") != 6)
-            return FAIL(error, "'%.32s' is no colour: write #RRGGBB", text);
-        *colour = (struct colour){COLOUR_RGB, (uint32_t)strtoul(text + 1, NULL, 16)};
-        return true;
-    }
+    if (text[0] == '#')
+        return parse_hex(text, 6, colour) ||
+               FAIL(error, "'%.32s' is no colour: write #RRGGBB", text);
     size_t index;
     if (!text_choose(text, names, COUNT_OF(names), "colour", &index, error))
         return false;
     *colour = index > WHITE ? (struct colour){0} : (struct colour){COLOUR_NAMED, (uint32_t)index};
     return true;
+}
+
+/* 0 is red, and 2 is blue. */
+static int channel(struct colour colour, int index)
+{
+    return (int)(colour.value >> (16 - 8 * index) & 0xff);
+}
+
+/* Relative luminance, as sRGB defines it. */
+static double luminance(struct colour colour)
+{
+    static const double weights[] = {0.2126, 0.7152, 0.0722};
+    double sum = 0;
+    for (int i = 0; i < 3; i++) {
+        const double level = channel(colour, i) / 255.0;
+        sum += weights[i] * (level <= 0.04045 ? level / 12.92 : pow((level + 0.055) / 1.055, 2.4));
+    }
+    return sum;
+}
+
+double colour_contrast(struct colour one, struct colour other)
+{
+    const double ratio = (luminance(one) + 0.05) / (luminance(other) + 0.05);
+    return fmax(ratio, 1 / ratio);
+}
+
+int colour_distance(struct colour one, struct colour other)
+{
+    int distance = 0;
+    for (int i = 0; i < 3; i++)
+        distance += abs(channel(one, i) - channel(other, i));
+    return distance;
+}
+
+struct colour colour_mix(struct colour from, struct colour to, double share)
+{
+    uint32_t value = 0;
+    for (int i = 0; i < 3; i++)
+        value = value << 8 |
+                (uint32_t)lround(channel(from, i) + share * (channel(to, i) - channel(from, i)));
+    return (struct colour){COLOUR_RGB, value};
 }
 
 static int nearest_of_8(int red, int green, int blue)
@@ -59,7 +133,7 @@ int colour_in_palette(struct colour colour, int palette_size)
         return colour.kind == COLOUR_NAMED ? value : PALETTE_DEFAULT;
     if (palette_size >= DIRECT_PALETTE)
         return value > WHITE ? value : BLACK; /* the first eight still mean the named colours */
-    const int channels[] = {value >> 16, value >> 8 & 0xff, value & 0xff};
+    const int channels[] = {channel(colour, 0), channel(colour, 1), channel(colour, 2)};
     return palette_size >= 256 ? nearest_of_256(channels)
                                : nearest_of_8(channels[0], channels[1], channels[2]);
 }

@@ -1,6 +1,7 @@
 #ifndef TUI_THEME_H
 #define TUI_THEME_H
 
+#include "formats/ini_lines.h"
 #include "tui/colour.h"
 #include "tui/style.h"
 
@@ -10,14 +11,8 @@ struct theme {
     struct colour roles[STYLE_ROLE_COUNT];
 };
 
-/* Told of each line that was passed over, as "FILE:LINE: why". */
-struct theme_listener {
-    void (*warn)(void *context, const struct error *warning);
-    void *context;
-};
-
-/* Changes the colours that the file sets. Fails only if the file cannot be read. */
-bool theme_read(const char *path, struct theme *theme, struct theme_listener listener,
+/* Changes the colours that the file sets, ours or btop's. Fails only if it cannot be read. */
+bool theme_read(const char *path, struct theme *theme, struct listener listener,
                 struct error *error);
 
 #endif

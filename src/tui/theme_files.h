@@ -3,13 +3,18 @@
 
 #include "tui/theme.h"
 
-enum { THEME_NAME_SIZE = 64, MAX_THEMES = 64 };
+enum { THEME_NAME_SIZE = 64, MAX_THEMES = 256 };
 
-/* The themes that come with the program, in alphabetical order. Returns how many it stored. */
+/* The program's themes and the user's, in alphabetical order. Returns how many it stored. */
 size_t theme_names(char (*names)[THEME_NAME_SIZE], size_t capacity);
 
-/* `choice` is a name, a path, or NULL. The default theme gives whatever it leaves out. */
-bool theme_load(const char *choice, struct theme *theme, struct theme_listener listener,
+bool theme_is_path(const char *choice);
+
+/*
+ * `choice` is a path, NULL, or a name: the user's first, then the program's, then btop's. The
+ * default theme gives whatever it leaves out.
+ */
+bool theme_load(const char *choice, struct theme *theme, struct listener listener,
                 struct error *error);
 
 #endif

@@ -1,0 +1,37 @@
+/* Small files of KEY = VALUE that people edit: settings and themes. */
+#ifndef FORMATS_INI_LINES_H
+#define FORMATS_INI_LINES_H
+
+#include "base/error.h"
+
+/* Told of each line that was passed over, as "FILE:LINE: why". */
+struct listener {
+    void (*warn)(void *context, const struct error *warning);
+    void *context;
+};
+
+struct ini_line {
+    char *text;              /* as written, without its end */
+    const char *key, *value; /* trimmed; NULL where the line has no '=' or is a remark */
+    const char *comment;     /* the end of the text, from a " ;" or " # " after the value; or "" */
+    bool is_remark;          /* blank, a comment or a [section] */
+};
+
+/* Every line is kept, so that the file can be written again. Zeroed means empty. */
+struct ini_file {
+    size_t count;
+    struct ini_line *lines;
+    bool is_damaged; /* it could be read, but is no text or far too large */
+};
+
+/* Any line end and byte order mark will do. Call ini_lines_free() even if this fails. */
+bool ini_lines_read(const char *path, struct ini_file *file, struct error *error);
+void ini_lines_free(struct ini_file *file);
+
+/* False for a text that would not be read back as it was written. */
+bool ini_lines_can_hold(const char *value);
+
+/* `index` counts from 0. */
+void ini_lines_warn(struct listener listener, const char *path, size_t index, const char *why);
+
+#endif

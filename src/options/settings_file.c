@@ -1,0 +1,222 @@
+#include "options/settings_file.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "base/save.h"
+#include "base/sizes.h"
+#include "base/text.h"
+
+#define FORMAT_KEY "format"
+
+bool settings_may_hold(const struct option_row *row)
+{
+    static const char *const unsaved[] = {"--csv",  "--json",    "--force",      "--sysroot",
+                                          "--help", "--version", "--no-settings"};
+    for (size_t i = 0; i < COUNT_OF(unsaved); i++)
+        if (strcmp(row->name, unsaved[i]) == 0)
+            return false;
+    return row->commands & FOR_UI;
+}
+
+static const char *key_of(const struct option_row *row)
+{
+    return row->name + strlen("--");
+}
+
+static bool is_format(const struct ini_line *line)
+{
+    return line->key && strcasecmp(line->key, FORMAT_KEY) == 0;
+}
+
+/* NULL, with the reason, for a line that names no setting. */
+static const struct option_row *row_of(const struct ini_line *line, struct error *error)
+{
+    const char *names[MAX_OPTIONS];
+    const struct option_row *rows[MAX_OPTIONS];
+    size_t count = 0, index;
+    for (const struct option_row *row = option_table; row < option_table + option_count; row++) {
+        if (!settings_may_hold(row))
+            continue;
+        rows[count] = row;
+        names[count++] = key_of(row);
+    }
+    if (!line->key)
+        error_format(error, "expected NAME = VALUE");
+    else if (text_choose(line->key + strspn(line->key, "-"), names, count, "setting", &index,
+                         error))
+        return rows[index];
+    return NULL;
+}
+
+/* Gives the text that an option's line would hold. */
+static bool value_of(const struct option_row *row, const char *value, const char **text,
+                     struct error *error)
+{
+    static const char *const words[] = {"false", "true", "no", "yes", "off", "on", "0", "1"};
+    size_t index;
+    *text = value;
+    if (row->argument)
+        return true;
+    if (!text_choose(value, words, COUNT_OF(words), "value", &index, error))
+        return FAIL(error, "%s is true or false", key_of(row));
+    *text = index % 2 ? "" : NULL;
+    return true;
+}
+
+/* A file without a format is taken for one of the first, as a person might write it. */
+static bool check_format(struct ini_file *file, struct error *cause)
+{
+    size_t settings = 0, others = 0;
+    for (const struct ini_line *line = file->lines; line < file->lines + file->count; line++) {
+        settings += line->key != NULL;
+        others += !line->key && !line->is_remark;
+        if (!is_format(line))
+            continue;
+        const unsigned long format = strtoul(line->value, NULL, 10);
+        file->is_damaged = format == 0 || *line->value == '-';
+        if (file->is_damaged)
+            return FAIL(cause, "its format is '%.20s'", line->value);
+        if (format > SETTINGS_FORMAT)
+            return FAIL(cause, "it has format %lu, of a later loraprof", format);
+    }
+    file->is_damaged = others > 0 && settings == 0;
+    return !file->is_damaged || FAIL(cause, "no line is NAME = VALUE");
+}
+
+/* True if the file may be used and replaced. One that is missing, or set aside, comes empty. */
+static bool open_file(const char *path, struct ini_file *file, struct listener listener,
+                      struct error *error)
+{
+    struct error cause;
+    *file = (struct ini_file){0};
+    if ((access(path, F_OK) != 0 && errno == ENOENT) ||
+        (ini_lines_read(path, file, &cause) && check_format(file, &cause)))
+        return true;
+    const bool is_damaged = file->is_damaged;
+    ini_lines_free(file);
+    if (!is_damaged)
+        return FAIL(error, "%.300s is left alone, and not used (%.100s): move it to start afresh",
+                    path, cause.message);
+    if (!save_set_aside(path, cause.message, error))
+        return false;
+    listener.warn(listener.context, error);
+    return true;
+}
+
+void settings_read(const char *path, struct settings *settings, struct listener listener)
+{
+    struct error fault;
+    *settings = (struct settings){.file.count = 0};
+    if (!open_file(path, &settings->file, listener, &fault))
+        listener.warn(listener.context, &fault);
+    for (size_t i = 0; i < settings->file.count; i++) {
+        const struct ini_line *const line = &settings->file.lines[i];
+        if (line->is_remark || is_format(line))
+            continue;
+        const struct option_row *const row = row_of(line, &fault);
+        const char *text;
+        if (row && value_of(row, line->value, &text, &fault)) {
+            line_set(&settings->line, row->name, text);
+            settings->line_index[row - option_table] = i;
+        } else {
+            ini_lines_warn(listener, path, i, fault.message);
+        }
+    }
+}
+
+void settings_free(struct settings *settings)
+{
+    ini_lines_free(&settings->file);
+}
+
+struct edit {
+    const struct option_line *line;
+    const char *only;
+    bool is_written[MAX_OPTIONS];
+};
+
+static bool touches(const struct edit *edit, const struct option_row *row)
+{
+    return row && settings_may_hold(row) && (!edit->only || strcmp(edit->only, row->name) == 0);
+}
+
+static void write_setting(FILE *stream, struct edit *edit, const struct option_row *row,
+                          const char *comment)
+{
+    const char *const text = line_get(edit->line, row->name);
+    if (text && !edit->is_written[row - option_table])
+        fprintf(stream, "%s = %s%s\n", key_of(row), row->argument ? text : "true", comment);
+    else if (*comment)
+        fprintf(stream, "%s\n", comment + strspn(comment, " \t"));
+    edit->is_written[row - option_table] = true;
+}
+
+static void write_lines(FILE *stream, const struct ini_file *file, struct edit *edit)
+{
+    const struct ini_line *const end = file->lines ? file->lines + file->count : NULL;
+    bool has_format = false;
+    for (const struct ini_line *line = file->lines; line != end; line++)
+        has_format |= is_format(line);
+    if (file->count == 0)
+        fputs("# The screen's settings: any option of `loraprof --help`, without its dashes.\n",
+              stream);
+    if (!has_format)
+        fprintf(stream, FORMAT_KEY " = %d\n", SETTINGS_FORMAT);
+    for (const struct ini_line *line = file->lines; line != end; line++) {
+        struct error ignored;
+        const struct option_row *const row = row_of(line, &ignored);
+        if (touches(edit, row))
+            write_setting(stream, edit, row, line->comment);
+        else
+            fprintf(stream, "%s\n", line->text);
+    }
+    for (const struct option_row *row = option_table; row < option_table + option_count; row++)
+        if (touches(edit, row))
+            write_setting(stream, edit, row, "");
+}
+
+static bool check_texts(const struct edit *edit, struct error *error)
+{
+    for (size_t i = 0; i < option_count; i++) {
+        const char *const text = edit->line->given[i];
+        if (text && touches(edit, &option_table[i]) && !ini_lines_can_hold(text))
+            return FAIL(error, "%s '%.200s' would be misread from the file: drop its odd spaces",
+                        option_table[i].name, text);
+    }
+    return true;
+}
+
+static bool replace(const char *path, const struct ini_file *file, struct edit *edit,
+                    struct error *error)
+{
+    char *text = NULL;
+    size_t length = 0;
+    FILE *const stream = open_memstream(&text, &length);
+    if (stream)
+        write_lines(stream, file, edit);
+    const bool is_saved = stream && fclose(stream) == 0
+                              ? save_atomically(path, text, length, error)
+                              : FAIL(error, "no memory to save the settings: close something");
+    free(text);
+    return is_saved;
+}
+
+bool settings_write(const char *path, const struct option_line *line, const char *only,
+                    struct listener listener, struct error *error)
+{
+    struct edit edit = {line, only, {false}};
+    const int lock = check_texts(&edit, error) ? save_lock(path, error) : -1;
+    if (lock < 0)
+        return false;
+    struct ini_file file;
+    const bool is_saved =
+        open_file(path, &file, listener, error) && replace(path, &file, &edit, error);
+    ini_lines_free(&file);
+    close(lock);
+    return is_saved;
+}

@@ -1,0 +1,117 @@
+/* Shows what would be saved as the settings, and saves it. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "tui/input.h"
+#include "tui/theme_files.h"
+#include "tui/ui.h"
+#include "tui/widgets/paragraph.h"
+
+enum { WIDTH = 76, MOST_PATHS = 8 };
+enum { SAVE_THEME, SAVE_ALL, SAVE_KINDS };
+
+struct proposal {
+    struct option_line line;
+    size_t path_count;
+    struct path paths[MOST_PATHS];
+};
+
+/* The next start may be in another folder. A preset's name is no file, and stays. */
+static void anchor_paths(struct proposal *proposal)
+{
+    for (size_t i = 0; i < option_count && proposal->path_count < MOST_PATHS; i++) {
+        const char **const text = &proposal->line.given[i];
+        const bool is_theme = *text && strcmp(option_table[i].name, "--theme") == 0;
+        const bool is_path = is_theme ? theme_is_path(*text) : option_takes_path(&option_table[i]);
+        char *const anchored = proposal->paths[proposal->path_count].text;
+        if (*text && is_path && **text != '/' && realpath(*text, anchored)) {
+            *text = anchored;
+            proposal->path_count++;
+        }
+    }
+}
+
+/* Of a view's options, those that were set and are in force. */
+static void propose(const struct ui *ui, size_t kind, struct proposal *proposal)
+{
+    const struct pane *const pane = ui_leading_pane(ui);
+    const struct option_line in_force = line_of(&pane->form.options);
+    struct option_line *const line = &proposal->line;
+    *line = (struct option_line){{0}};
+    proposal->path_count = 0;
+    for (size_t i = 0; i < option_count && kind == SAVE_ALL; i++) {
+        const struct option_row *const row = &option_table[i];
+        if (settings_may_hold(row) && (in_force.given[i] || ui_is_common_option(row->name)))
+            line->given[i] = pane_option(pane, row->name);
+    }
+    line_set(line, "--no-mouse", kind == SAVE_ALL && ui->options->no_mouse ? "" : NULL);
+    line_set(line, "--theme", *ui->looks.choice.text ? ui->looks.choice.text : "default");
+    anchor_paths(proposal);
+}
+
+static const char *path_of(const struct ui *ui)
+{
+    return ui->looks.settled ? ui->looks.settled->path.text : "";
+}
+
+static size_t count_kinds(const struct ui *ui)
+{
+    (void)ui;
+    return SAVE_KINDS;
+}
+
+static void draw(const struct canvas *canvas, struct ui *ui)
+{
+    struct proposal proposal;
+    propose(ui, ui->dialog.row, &proposal);
+    char words[1024] = "", remark[1024], all[64];
+    for (size_t i = 0; i < option_count; i++)
+        if (proposal.line.given[i])
+            text_append(words, sizeof words, "%s%s%s ", option_table[i].name,
+                        option_table[i].argument ? " " : "", proposal.line.given[i]);
+    const bool has_failed = *ui->dialog.fault.message;
+    if (has_failed)
+        text_copy(remark, sizeof remark, ui->dialog.fault.message);
+    else
+        text_format(remark, sizeof remark,
+                    "The screen will start with these, and commands ignore them. File: %.900s",
+                    *path_of(ui) ? path_of(ui) : "none");
+    text_format(all, sizeof all, "the theme and the options of %s",
+                ui_leading_pane(ui)->view->name);
+
+    const int width = dialog_inner_width(canvas, WIDTH);
+    const struct canvas inside = dialog_box(
+        canvas, WIDTH,
+        SAVE_KINDS + 2 + paragraph_height(words, width) + paragraph_height(remark, width),
+        "Save as settings", "Up/Down choose · Enter saves · Esc cancels");
+    for (int y = 0; y < SAVE_KINDS; y++)
+        canvas_text(&inside, DIALOG_INDENT, y, dialog_row(&inside, y, (size_t)y, &ui->dialog),
+                    y == SAVE_THEME ? "the theme" : all);
+    const int y = paragraph_draw(&inside, SAVE_KINDS + 1, STYLE_ACCENT, words);
+    paragraph_draw(&inside, y + 1, has_failed ? STYLE_BAD | STYLE_BOLD : STYLE_FAINT, remark);
+}
+
+static void press(struct ui *ui, int key)
+{
+    struct dialog *const dialog = &ui->dialog;
+    if (key != INPUT_ENTER)
+        return;
+    struct proposal proposal;
+    propose(ui, dialog->row, &proposal);
+    if (!*path_of(ui)) {
+        error_format(&dialog->fault, "there is no home to save in: set HOME or XDG_CONFIG_HOME");
+    } else if (settings_write(path_of(ui), &proposal.line,
+                              dialog->row == SAVE_THEME ? "--theme" : NULL, looks_listener(ui),
+                              &dialog->fault)) {
+        dialog->kind = NULL;
+        ui_notify(ui, "Saved the settings in %.400s", path_of(ui));
+    }
+}
+
+void looks_offer_to_save(struct pane *pane, int key)
+{
+    static const struct dialog_kind settings_dialog = {draw, press, count_kinds};
+    (void)key;
+    dialog_open(pane->ui, &settings_dialog);
+}

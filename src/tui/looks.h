@@ -1,0 +1,35 @@
+/* The theme in force, and the settings that the screen starts with and saves. */
+#ifndef TUI_LOOKS_H
+#define TUI_LOOKS_H
+
+#include "options/settings.h"
+#include "tui/theme.h"
+
+struct pane;
+struct ui;
+
+/* Zeroed means the terminal's own colours, and nowhere to save. */
+struct looks {
+    struct theme theme;
+    struct path choice; /* the theme's name or path; empty for the default */
+    struct path first;  /* a theme at the start that has no place among the listed ones */
+    const struct settled *settled;
+};
+
+/* Loads the options' theme. One that came from the settings and is gone only gives a warning. */
+bool looks_open(struct looks *looks, const struct settled *settled, struct listener listener,
+                struct error *error);
+
+/* Names the settings that bear on measuring: on the screen, or after the reason why there is none.
+ */
+void looks_own_up(struct ui *ui, struct error *failure);
+
+/* Warnings go to the screen and its log. */
+struct listener looks_listener(struct ui *ui);
+
+/* The next theme, or for 'T' the one before. */
+void looks_switch_theme(struct pane *pane, int key);
+
+void looks_offer_to_save(struct pane *pane, int key);
+
+#endif

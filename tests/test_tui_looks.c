@@ -1,0 +1,109 @@
+#include <unistd.h>
+
+#include "base/text.h"
+#include "support/check.h"
+#include "support/files.h"
+#include "support/screen.h"
+#include "tui/input.h"
+
+static struct path home;
+static struct settled settled;
+
+static struct stage *open_with(const char *arguments)
+{
+    struct stage *const stage = stage_open(arguments);
+    struct error error;
+    settings_release(&settled);
+    settled = (struct settled){.words = NULL};
+    require(settings_apply(&stage->options, &settled, looks_listener(&stage->ui), &error));
+    require(looks_open(&stage->ui.looks, &settled, looks_listener(&stage->ui), &error));
+    return stage;
+}
+
+static void assert_saved(const char *part)
+{
+    char *const text = file_read(settled.path.text);
+    assert_contains(text, part);
+    free(text);
+}
+
+TEST(t_goes_round_the_themes_and_leaves_the_case_running)
+{
+    struct stage *const stage = open_with("--theme dark");
+    assert_int_equal(stage->ui.looks.theme.background.value, 0x1c1c1c);
+    assert_false(stage_type(stage, "ttt"));
+    stage_assert_shows(stage, "Theme 5 of 7: light");
+    assert_int_equal(stage->ui.looks.theme.background.value, 0xffffff);
+    assert_true(stage->ui.wants_repaint);
+    stage_type(stage, "TTTTT");
+    stage_assert_shows(stage, "Theme 7 of 7: terminal");
+    assert_int_not_equal(access(settled.path.text, F_OK), 0);
+    stage_close(stage);
+}
+
+TEST(a_file_has_its_turn_and_is_read_anew)
+{
+    file_write(home.text, "own.theme", "accent = red");
+    struct stage *const stage = open_with("--theme own.theme");
+    file_write(home.text, "own.theme", "accent = blue\noops");
+    stage_type(stage, "tT");
+    assert_int_equal(stage->ui.looks.theme.roles[STYLE_ACCENT].value, 4);
+    stage_assert_shows(stage, "own.theme:2: expected ROLE = COLOUR");
+
+    stage_press(stage, INPUT_CTRL_S);
+    stage_press(stage, INPUT_ENTER);
+    assert_saved("theme = /");
+    unlink("own.theme");
+    stage_type(stage, "tT");
+    stage_assert_shows(stage, "is no theme");
+    stage_close(stage);
+
+    struct stage *const next = open_with("");
+    assert_contains(next->ui.notice.text, "settings.ini:3: ");
+    assert_int_equal(next->ui.looks.theme.roles[STYLE_ACCENT].kind, COLOUR_RGB);
+    stage_close(next);
+}
+
+TEST(options_are_saved_only_when_chosen)
+{
+    unlink(settled.path.text);
+    struct stage *const stage = open_with("--dim 512 --no-mouse --force");
+    stage_type(stage, "+6");
+    stage_press(stage, INPUT_CTRL_S);
+    stage_press(stage, INPUT_ESCAPE);
+    assert_int_not_equal(access(settled.path.text, F_OK), 0);
+    stage_press(stage, INPUT_CTRL_S);
+    stage_press(stage, INPUT_ENTER);
+    assert_saved("format = 1\ntheme = default\n");
+    stage_press(stage, INPUT_CTRL_S);
+    stage_press(stage, INPUT_DOWN);
+    stage_assert_shows(stage, "the theme and the options of Live");
+    stage_assert_shows(stage, "--rank 32 --theme default --no-mouse ");
+    stage_press(stage, INPUT_ENTER);
+    assert_saved("rank = 32\nno-mouse = true\n");
+
+    file_write(home.text, "loraprof/settings.ini", "format = 9");
+    stage_press(stage, INPUT_CTRL_S);
+    stage_press(stage, INPUT_ENTER);
+    assert_non_null(stage->ui.dialog.kind);
+    assert_contains(stage->ui.dialog.fault.message, "is left alone");
+    for (int side = 1; side < 90; side++)
+        stage_draw(stage, side, 1 + side / 3, false);
+    stage_close(stage);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(t_goes_round_the_themes_and_leaves_the_case_running),
+        cmocka_unit_test(a_file_has_its_turn_and_is_read_anew),
+        cmocka_unit_test(options_are_saved_only_when_chosen),
+    };
+    home = scratch_create();
+    if (setenv("XDG_CONFIG_HOME", home.text, true) != 0 || chdir(home.text) != 0)
+        return 1;
+    const int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    settings_release(&settled);
+    scratch_remove(&home);
+    return failures;
+}
