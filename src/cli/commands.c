@@ -112,7 +112,9 @@ enum status commands_dispatch(int argc, char *const *argv)
     signal(SIGXFSZ, SIG_IGN);
     struct options options;
     enum status status = STATUS_DONE;
-    if (!options_parse(command->options, argc - is_named, argv + is_named, &options, &error))
+    /* The screen judges its values itself, together with its settings. */
+    if (!options_parse(command->options, argc - is_named, argv + is_named, &options, &error) &&
+        !(command->options == FOR_UI && options.argv))
         status = report(STATUS_USAGE, &error);
     else if (options.help || asks_for_help)
         help_print(command);

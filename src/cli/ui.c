@@ -7,41 +7,48 @@
 #include "cli/outputs.h"
 #include "tui/loop.h"
 #include "tui/terminal.h"
-#include "tui/theme_files.h"
 
 struct parts {
-    struct theme theme;
+    struct settled settled;
     int signals, fatal_signal;
     struct session session;
 };
 
 /* Standard error keeps every warning for when the screen has closed. */
-static void warn_of_theme(void *context, const struct error *warning)
+static void warn_of_file(void *context, const struct error *warning)
 {
     report(STATUS_DONE, warning);
     ui_warn(context, "%s", warning->message);
 }
 
-static bool check_usage(const struct options *options, struct parts *parts, struct error *error)
+static bool check_usage(const struct options *flags, struct parts *parts, struct error *error)
 {
-    if (outputs_take_standard(options))
+    const struct listener listener = {warn_of_file, &parts->session.ui};
+    if (!settings_apply(flags, &parts->settled, listener, error))
+        return false;
+    if (outputs_take_standard(flags))
         return FAIL(error, "the screen needs standard output, so that cannot take the results: "
                            "give a file, or use `loraprof run`");
     return terminal_check(error) &&
-           theme_load(options->theme, &parts->theme,
-                      (struct theme_listener){warn_of_theme, &parts->session.ui}, error);
+           looks_open(&parts->session.ui.looks, &parts->settled, listener, error);
 }
 
-static enum status show(const struct options *options, struct parts *parts, struct error *error)
+static enum status show(const struct options *flags, struct parts *parts, struct error *error)
 {
     struct session *const session = &parts->session;
-    if (!check_usage(options, parts, error) || !session_open(session, options, error))
+    const struct options *const options = &parts->settled.options;
+    if (!check_usage(flags, parts, error))
+        return STATUS_USAGE;
+    const bool is_open = session_open(session, options, error);
+    looks_own_up(&session->ui, is_open ? NULL : error);
+    if (!is_open)
         return STATUS_USAGE;
     const struct device_facts facts = outputs_announce(&options->plan, session->ui.facts);
     if (*facts.weak_baseline)
         log_add(&session->ui.log, "Weak baseline: %s", facts.weak_baseline);
     return loop_open_signals(&parts->signals, error) &&
-                   loop_run(session, &parts->theme, parts->signals, &parts->fatal_signal, error)
+                   loop_run(session, &session->ui.looks.theme, parts->signals, &parts->fatal_signal,
+                            error)
                ? STATUS_DONE
                : STATUS_FAILED;
 }
@@ -62,6 +69,7 @@ enum status command_ui(const struct options *options)
     const int fatal_signal = parts->fatal_signal;
     if (parts->signals >= 0)
         close(parts->signals);
+    settings_release(&parts->settled);
     free(parts);
     if (fatal_signal)
         signals_deliver(fatal_signal);

@@ -59,6 +59,7 @@ struct options {
     bool markdown;
     bool help, version;
     bool no_mouse;
+    bool no_settings;
     int argc; /* the words that were parsed */
     char *const *argv;
 };

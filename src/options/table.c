@@ -358,6 +358,8 @@ const struct option_row option_table[] = {
      .field = FIELD(theme)},
     {"--no-mouse", NULL, NULL, FOR_UI | FOR_VIEW, "leave the mouse to the terminal", parse_switch,
      .field = FIELD(no_mouse)},
+    {"--no-settings", NULL, NULL, FOR_UI, "start without the saved settings", parse_switch,
+     .field = FIELD(no_settings)},
 
     {"--sensor", "NAME", NULL, SENSING, "the temperature sensor to take for the CPU's", parse_text,
      FIELD(engine.sensor), .heading = "Other"},

@@ -9,6 +9,7 @@ enum {
     INPUT_TAB = '\t',
     INPUT_ENTER = '\n',
     INPUT_CTRL_L = 0x0c,
+    INPUT_CTRL_S = 0x13,
     INPUT_CTRL_U = 0x15,
     INPUT_ESCAPE = 0x1b,
     INPUT_BACKSPACE = 0x7f,

@@ -115,6 +115,8 @@ static bool draw_if_due(struct loop *loop, struct error *error)
     if (loop->needs_reset && !terminal_reset(loop->terminal, error))
         return false;
     struct ui *const ui = &loop->session->ui;
+    if (loop->needs_reset)
+        terminal_use_theme(loop->terminal, &ui->looks.theme);
     terminal_use_mouse(loop->terminal, !ui->options->no_mouse && !dialog_frees_mouse(ui));
     frame_draw(terminal_canvas(loop->terminal), ui);
     terminal_show(loop->terminal);

@@ -67,18 +67,22 @@ static bool needs_ascii(const char *type)
     return strcmp(nl_langinfo(CODESET), "UTF-8") != 0 || text_starts_with(type, "linux");
 }
 
-static bool start_colours(const struct theme *theme)
+static bool start_colours(void)
 {
     const char *const no_colour = getenv("NO_COLOR");
     if ((no_colour && *no_colour) || !has_colors() || start_color() != OK)
         return false;
     use_default_colors();
+    return true;
+}
+
+void terminal_use_theme(struct terminal *terminal, const struct theme *theme)
+{
     const int background = colour_in_palette(theme->background, COLORS);
-    for (int role = 0; role < STYLE_ROLE_COUNT; role++)
+    for (int role = 0; terminal->coloured && role < STYLE_ROLE_COUNT; role++)
         init_extended_pair(role + 1,
                            colour_on_background(theme->roles[role], theme->background, COLORS),
                            background);
-    return true;
 }
 
 static void set_modes(void)
@@ -136,7 +140,8 @@ struct terminal *terminal_open(const struct theme *theme, struct error *error)
     arm_rescue(&shell_modes);
     set_modes();
     terminal->ascii = ascii;
-    terminal->coloured = start_colours(theme);
+    terminal->coloured = start_colours();
+    terminal_use_theme(terminal, theme);
     if (terminal_reset(terminal, error))
         return terminal;
     terminal_close(terminal);

@@ -26,6 +26,9 @@ bool terminal_reset(struct terminal *terminal, struct error *error);
 /* Restores every mode, until the next frame. */
 void terminal_suspend(void);
 
+/* Call it after terminal_reset(), so that every cell is painted anew. */
+void terminal_use_theme(struct terminal *terminal, const struct theme *theme);
+
 /* While it is off, the terminal selects text by itself. */
 void terminal_use_mouse(struct terminal *terminal, bool is_on);
 

@@ -81,10 +81,15 @@ void ui_close(struct ui *ui)
     form_free(&ui->common);
 }
 
+const struct pane *ui_leading_pane(const struct ui *ui)
+{
+    return ui->shown->view->agenda || !ui->measuring ? ui->shown : ui->measuring;
+}
+
 /* Watching is for one view at a time. */
 static struct option_line line_to_pass_on(const struct ui *ui)
 {
-    return form_line_with(&ui->shown->form, "--watch", NULL);
+    return form_line_with(&ui_leading_pane(ui)->form, "--watch", NULL);
 }
 
 void ui_show(struct ui *ui, size_t index)
@@ -92,7 +97,8 @@ void ui_show(struct ui *ui, size_t index)
     struct error error = {""};
     if (ui->panes[index])
         ui->shown = ui->panes[index];
-    else if (!show_first(ui, index, line_to_pass_on(ui), &ui->shown->form.options, &error) &&
+    else if (!show_first(ui, index, line_to_pass_on(ui), &ui_leading_pane(ui)->form.options,
+                         &error) &&
              !show_first(ui, index, (struct option_line){{0}}, &ui->common.options, &error))
         ui_refuse(ui, &error);
 }

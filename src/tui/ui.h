@@ -6,6 +6,7 @@
 #include "tui/dialogs/dialog.h"
 #include "tui/dialogs/prompt.h"
 #include "tui/log.h"
+#include "tui/looks.h"
 #include "tui/pane.h"
 
 /* Shown until the next key. */
@@ -44,6 +45,7 @@ struct ui {
     struct prompt prompt; /* lies over the dialog */
     struct notice notice;
     struct log log;
+    struct looks looks;
     struct machine_readings machine;
     struct logbook logbook;
 };
@@ -51,6 +53,9 @@ struct ui {
 /* Shows the command line's case, or its lists. Call ui_close() even if it fails. */
 bool ui_open(struct ui *ui, struct error *error);
 void ui_close(struct ui *ui);
+
+/* The shown pane; or if that measures nothing, the one that has. */
+const struct pane *ui_leading_pane(const struct ui *ui);
 
 /* Shows views[index]. At its first showing, it takes over the options of the view before. */
 void ui_show(struct ui *ui, size_t index);

@@ -5,6 +5,7 @@ command -v tmux >/dev/null || exit 77
 scratch=$(mktemp -d)
 cd "$scratch"
 export LC_ALL=C.UTF-8
+export XDG_CONFIG_HOME=$scratch/config
 unset TMUX NO_COLOR OPENBLAS_CORETYPE
 ulimit -c 0
 
