@@ -25,20 +25,6 @@ static const double times[] = {3e3, NAN, 1e6, 20, 5e4};
 static const struct table_source source = {columns, COUNT_OF(columns), COUNT_OF(times), entry_of,
                                            times};
 
-static struct canvas blank(int width, int height)
-{
-    static struct cell cells[1024];
-    const struct canvas canvas = {cells, width, width, height, false};
-    canvas_clear(&canvas);
-    return canvas;
-}
-
-static const char *text_of(const struct canvas *canvas)
-{
-    static char text[4096];
-    return screen_text(canvas, text);
-}
-
 TEST(a_table_sorts_scrolls_and_drops_columns)
 {
     struct table table = {0};
@@ -48,12 +34,12 @@ TEST(a_table_sorts_scrolls_and_drops_columns)
     table_press(&table, &source, 's');
     table_press(&table, &source, 'S');
     table_press(&table, &source, INPUT_END);
-    const struct canvas canvas = blank(19, 4);
+    const struct canvas canvas = screen_blank(19, 4);
     table_draw(&canvas, &table, &source);
-    assert_string_equal(text_of(&canvas), "  name     ▾time   \n"
-                                          "  row0   3.00 us   \n"
-                                          "  row3     20 ns   \n"
-                                          "▸ row1         -  ┃\n");
+    assert_string_equal(screen_show(&canvas), "  name     ▾time   \n"
+                                              "  row0   3.00 us   \n"
+                                              "  row3     20 ns   \n"
+                                              "▸ row1         -  ┃\n");
     assert_false(table_click(&table, &source, canvas_hit(&canvas, 3, 2)));
     assert_int_equal(table.selected, 3);
     assert_true(table_click(&table, &source, canvas_hit(&canvas, 3, 2)));
@@ -113,15 +99,15 @@ TEST(a_chart_puts_points_where_its_axes_say)
         {units_duration, CHART_FITTED, "Time"},
         .series_count = 1,
         .series = {{"one", STYLE_TEXT, points, COUNT_OF(points), false, 'o'}}};
-    const struct canvas canvas = blank(36, 7);
+    const struct canvas canvas = screen_blank(36, 7);
     chart_draw(&canvas, &chart);
-    assert_string_equal(text_of(&canvas), "╭─ Time, log axis ─────────────────╮\n"
-                                          "│    1 us┤        o                │\n"
-                                          "│        │                         │\n"
-                                          "│  100 ns┤                o one    │\n"
-                                          "│        │                         │\n"
-                                          "│   10 ns┤o                        │\n"
-                                          "╰─────────┴1──────┴10─────┴100─ n ─╯\n");
+    assert_string_equal(screen_show(&canvas), "╭─ Time, log axis ─────────────────╮\n"
+                                              "│    1 us┤        o                │\n"
+                                              "│        │                         │\n"
+                                              "│  100 ns┤                o one    │\n"
+                                              "│        │                         │\n"
+                                              "│   10 ns┤o                        │\n"
+                                              "╰─────────┴1──────┴10─────┴100─ n ─╯\n");
 }
 
 int main(void)

@@ -91,7 +91,7 @@ a_case_too_large_is_survived() {
     press Left = 1048576 Enter Left = 1048576 Enter
     await FAILED
     await TiB
-    press = 64 Enter Right = 64 Enter
+    press '=' 64 Enter Right = 64 Enter
     await DONE
     press q
     await_status 0

@@ -13,7 +13,7 @@ is_interrupted_in() { grep -q ',fused,.*,interrupted,' "$1"; }
 
 any_size_works_with_a_prompt_open() {
     launch_and_watch ''
-    press = 1 2
+    press '=' 1 2
     await '› 12'
     resize 1 1
     eventually lacks Variants

@@ -33,7 +33,7 @@ set_option() {
 a_typed_list_is_swept_logged_and_exported() {
     launch '' '--time 10ms --csv log.csv'
     await DONE
-    press = 1..8 Enter
+    press '=' 1..8 Enter
     await 'DONE  4/4'
     has_rows log.csv ,fused, 5 || fail "$(<log.csv)"
     press e Enter

@@ -74,7 +74,7 @@ struct kept_case *shelf_keep(struct shelf *shelf, const struct snapshot *snapsho
     return kept;
 }
 
-struct kept_case *shelf_pinned(const struct shelf *shelf, char pin)
+struct kept_case *shelf_pinned(const struct shelf *shelf, int pin)
 {
     for (size_t i = 0; i < shelf->count; i++)
         if (shelf->newest_first[i]->pin == pin)
@@ -84,12 +84,12 @@ struct kept_case *shelf_pinned(const struct shelf *shelf, char pin)
 
 bool shelf_toggle_pin(const struct shelf *shelf, struct kept_case *kept, struct error *error)
 {
-    char pin = 'A';
+    int pin = 'A';
     while (shelf_pinned(shelf, pin))
         pin++;
     if (!kept->pin && pin == 'A' + SHELF_PINS)
         return FAIL(error, "%d cases are pinned already: unpin one first", SHELF_PINS);
-    kept->pin = (char)(kept->pin ? 0 : pin);
+    kept->pin = kept->pin ? 0 : pin;
     return true;
 }
 

@@ -18,7 +18,7 @@ struct kept_case {
     struct problem problem;
     time_t started;
     uint64_t rounds;
-    char pin; /* from 'A' on, or 0 */
+    int pin; /* from 'A' on, or 0 */
     size_t variant_count;
     struct kept_variant variants[MAX_VARIANTS];
 };
@@ -40,7 +40,7 @@ struct kept_case *shelf_keep(struct shelf *shelf, const struct snapshot *snapsho
 bool shelf_toggle_pin(const struct shelf *shelf, struct kept_case *kept, struct error *error);
 
 /* These give NULL where there is none. */
-struct kept_case *shelf_pinned(const struct shelf *shelf, char pin);
+struct kept_case *shelf_pinned(const struct shelf *shelf, int pin);
 struct kept_case *shelf_pin_of(const struct shelf *shelf, const struct case_result *result);
 const struct kept_case *shelf_previous_shape(const struct shelf *shelf,
                                              const struct case_result *result);

@@ -249,3 +249,17 @@ void stage_assert_shows(struct stage *stage, const char *text)
     assert_contains(stage_draw(stage, 120, 36, false), text);
     assert_contains(stage_draw(stage, 200, 55, false), text);
 }
+
+struct canvas screen_blank(int width, int height)
+{
+    static struct cell cells[1024];
+    const struct canvas canvas = {cells, width, width, height, false};
+    canvas_clear(&canvas);
+    return canvas;
+}
+
+const char *screen_show(const struct canvas *canvas)
+{
+    static char text[4096];
+    return screen_text(canvas, text);
+}

@@ -44,4 +44,8 @@ void stage_assert_shows(struct stage *stage, const char *text);
 /* `text` takes up to three bytes a cell, one a row, and one more. */
 const char *screen_text(const struct canvas *canvas, char *text);
 
+/* For a widget alone. Each uses the same memory at every call. */
+struct canvas screen_blank(int width, int height);
+const char *screen_show(const struct canvas *canvas);
+
 #endif

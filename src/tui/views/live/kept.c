@@ -9,7 +9,7 @@ enum { WIDTH = 96, PIN_WIDTH = 4, TIME_WIDTH = 10 };
 int live_pin_count(const struct pane *pane)
 {
     int count = 0;
-    for (char pin = 'A'; pin < 'A' + SHELF_PINS; pin++)
+    for (int pin = 'A'; pin < 'A' + SHELF_PINS; pin++)
         count += shelf_pinned(&live_of(pane)->shelf, pin) != NULL;
     return count;
 }
@@ -19,7 +19,7 @@ void live_earlier(const struct canvas *canvas, const struct pane *pane)
     const struct live *const live = live_of(pane);
     const struct case_result *const result = &pane->snapshot.result;
     int y = 0;
-    for (char pin = 'A'; pin < 'A' + SHELF_PINS; pin++) {
+    for (int pin = 'A'; pin < 'A' + SHELF_PINS; pin++) {
         const struct kept_case *const kept = shelf_pinned(&live->shelf, pin);
         if (!kept)
             continue;

@@ -38,7 +38,7 @@ void live_percentiles(const struct canvas *canvas, const struct pane *pane)
                           style, points[SHELF_PINS + row]);
     }
     for (int i = 0; i < SHELF_PINS; i++) {
-        const struct kept_case *const kept = shelf_pinned(&live->shelf, (char)('A' + i));
+        const struct kept_case *const kept = shelf_pinned(&live->shelf, 'A' + i);
         const struct kept_variant *const variant =
             kept ? shelf_variant(kept, result->variants[live->selected].variant.name) : NULL;
         text_format(names[i].text, sizeof names[i].text, "pin %c", 'A' + i);
