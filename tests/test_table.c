@@ -11,9 +11,9 @@ static const char *printed(const struct stage *stage, int width)
     FILE *const stream = fmemopen(text, sizeof text, "w");
     require(stream);
     if (width > 0)
-        grid_print(stream, &stage->ui.snapshot.result, width);
+        grid_print(stream, &stage->ui.shown->snapshot.result, width);
     else
-        table_print_case(stream, &stage->ui.snapshot.result, &stage->options.model);
+        table_print_case(stream, &stage->ui.shown->snapshot.result, &stage->options.model);
     fclose(stream);
     return text;
 }
@@ -22,7 +22,7 @@ TEST(the_widest_rows_fit_80_columns_with_their_roofline)
 {
     struct stage *const stage = stage_open("--impl openblas,openblas");
     stage_measure(stage);
-    struct variant_result *const row = &stage->ui.snapshot.result.variants[1];
+    struct variant_result *const row = &stage->ui.shown->snapshot.result.variants[1];
     row->roof = (struct roof){BOUND_COMPUTE, .share = 1};
     row->versus[VERSUS_BASELINE] =
         (struct comparison){true, 0, {1.025, 1.001, 1.049}, VERDICT_INCONCLUSIVE};
