@@ -27,7 +27,6 @@ PKG_PROG_PKG_CONFIG
 NEED_LIBRARY([CURSES], [ncursesw], [libncurses-dev], [ncurses-devel])
 NEED_LIBRARY([HWLOC], [hwloc], [libhwloc-dev], [hwloc-devel])
 NEED_LIBRARY([JANSSON], [jansson], [libjansson-dev], [jansson-devel])
-NEED_LIBRARY([INIH], [inih], [libinih-dev], [inih-devel])
 NEED_LIBRARY([PCRE2], [libpcre2-8], [libpcre2-dev], [pcre2-devel])
 dnl libcsv has no pkg-config file.
 AC_CHECK_HEADER([csv.h], [CSV_LIBS=-lcsv],

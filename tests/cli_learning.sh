@@ -1,1 +1,1 @@
-exit 1
+exit 77

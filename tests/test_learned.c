@@ -1,4 +1,4 @@
 int main(void)
 {
-    return 1;
+    return 77;
 }

@@ -41,7 +41,7 @@ static void list_presets(void)
     for (size_t i = 0; i < preset_count; i++) {
         struct model model;
         preset_build(i, &model);
-        printf("  %-15s%-11s%3zu blocks of width %4zu, %5s weights in linear layers\n", model.name,
+        printf("  %-15s%-11s%3zu blocks of width %4zu, %5s linear weights\n", model.name,
                model.type, model.sizes[SIZE_BLOCKS], model.sizes[SIZE_HIDDEN],
                units_count(model_weights(&model)).text);
     }

@@ -39,7 +39,7 @@ static const struct gauge *gauge_at(const struct machine_readings *readings, siz
 
 static void add_readings(struct record *record, const struct machine_readings *readings, size_t age)
 {
-    record_real(record, "seconds", 0 - (double)age);
+    record_real(record, "seconds", (double)-(int64_t)age);
     for (size_t i = 0; i < COUNT_OF(gauges); i++) {
         const struct gauge *const gauge = readings ? gauge_at(readings, i) : NULL;
         const bool has_value = gauge && age < gauge->history_count;

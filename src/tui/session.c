@@ -88,7 +88,9 @@ static bool use_engine(struct session *session, const struct engine_config *conf
     cpu_set_t aside = session->cpus;
     sched_getaffinity(0, sizeof aside, &aside);
     sched_setaffinity(0, sizeof session->cpus, &session->cpus);
-    struct station *const station = station_open(config, error);
+    struct engine_config tuned = *config;
+    tuned.tunings = &session->ui.learned.tunings;
+    struct station *const station = station_open(&tuned, error);
     if (!station) {
         sched_setaffinity(0, sizeof aside, &aside);
         return false;
@@ -164,14 +166,28 @@ static bool some_case_fits(const struct session *session, struct error *error)
     return false;
 }
 
+static void warn(void *ui, const struct error *warning)
+{
+    ui_warn(ui, "%s", warning->message);
+}
+
+static void open_learned(struct session *session)
+{
+    session->ui.learned = (struct learned){warn, .context = &session->ui};
+    learned_open(&session->ui.learned, engine_topology(session_engine(session)));
+    learned_read_tunings(&session->ui.learned);
+}
+
 bool session_open(struct session *session, const struct options *options, struct error *error)
 {
     const struct engine_config config = station_config(options, options);
     sched_getaffinity(0, sizeof session->cpus, &session->cpus);
     session->ui.options = options;
     session->ui.host = (struct host){session, prepare, abandon};
-    return use_engine(session, &config, error) && ui_open(&session->ui, error) &&
-           some_case_fits(session, error) &&
+    if (!use_engine(session, &config, error))
+        return false;
+    open_learned(session);
+    return ui_open(&session->ui, error) && some_case_fits(session, error) &&
            exporter_open_each(options->exports, columns_name, options->force, session->logs, error);
 }
 
@@ -187,6 +203,7 @@ bool session_close(struct session *session, struct error *error)
             exporter_close(session->logs[i], &session->lost_rows);
     ui_close(&session->ui);
     station_close(session->station);
+    learned_free(&session->ui.learned);
     *error = session->lost_rows;
     return !*error->message;
 }

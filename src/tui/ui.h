@@ -3,6 +3,7 @@
 #define TUI_UI_H
 
 #include "advice/logbook.h"
+#include "formats/learned.h"
 #include "tui/dialogs/dialog.h"
 #include "tui/dialogs/prompt.h"
 #include "tui/log.h"
@@ -48,6 +49,7 @@ struct ui {
     struct looks looks;
     struct machine_readings machine;
     struct logbook logbook;
+    struct learned learned; /* the session opens it, and reads its tunings */
 };
 
 /* Shows the command line's case, or its lists. Call ui_close() even if it fails. */

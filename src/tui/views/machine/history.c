@@ -14,7 +14,7 @@ enum {
     LEAST_LANE_HEIGHT = 3, /* with its title, as the next */
     ROOMY_HEIGHT = 5,
     BANDED_HEIGHT = 4, /* of a plot that has lines where the bands start */
-    SHORTEST_WINDOW = 30,
+    WINDOW_STEP_S = 30,
 };
 
 static const unsigned band_styles[] = {[BAND_UNKNOWN] = STYLE_TEXT,
@@ -26,16 +26,16 @@ static const unsigned band_styles[] = {[BAND_UNKNOWN] = STYLE_TEXT,
 static struct quantity format_age(double seconds)
 {
     struct quantity quantity;
-    text_format(quantity.text, sizeof quantity.text, "%.0f s", seconds + 0.0);
+    text_format(quantity.text, sizeof quantity.text, "%.0f s", seconds);
     return quantity;
 }
 
-/* In seconds before the newest reading. It doubles as the history grows. */
+/* In seconds before the newest reading. It grows in steps with the history. */
 static struct scale window_of(const struct machine_readings *readings)
 {
-    double seconds = SHORTEST_WINDOW;
-    while (seconds + 1 < (double)readings->temperature.history_count)
-        seconds *= 2;
+    const double span = fmax(1, (double)readings->temperature.history_count - 1);
+    const double step = span > WINDOW_STEP_S / 2.0 ? WINDOW_STEP_S : WINDOW_STEP_S / 2.0;
+    const double seconds = step * ceil(span / step);
     return (struct scale){-seconds, 0, false, format_age};
 }
 
@@ -98,7 +98,8 @@ static void draw_bands(const struct plot *plot, const struct trace *trace, doubl
                 canvas_at(&plot->area, x, y)->style = band_styles[bands[x]];
     if (plot->area.height < BANDED_HEIGHT)
         return;
-    plot_target(plot, WARM_FROM_C, STYLE_WARNING);
+    if (plot_row(plot, WARM_FROM_C) != plot_row(plot, HOT_ABOVE_C))
+        plot_target(plot, WARM_FROM_C, STYLE_WARNING);
     plot_target(plot, HOT_ABOVE_C, STYLE_BAD);
     plot_target(plot, critical_c, STYLE_BAD);
 }
@@ -114,7 +115,8 @@ static void draw_sensor(const struct canvas *box, const struct lane *kind, const
         add_word(&lane, style | STYLE_BOLD, kind->scale.format(gauge->value).text);
     if (kind->has_bands && !isnan(gauge->value))
         add_word(&lane, style, temperature_band_name(ui->machine.band));
-    const struct case_result *const running = ui_is_idle(ui) ? NULL : &ui->measuring->snapshot.result;
+    const struct case_result *const running =
+        ui_is_idle(ui) ? NULL : &ui->measuring->snapshot.result;
     if (!kind->has_bands || !running || running->phase != PHASE_COOLING ||
         !add_note(&lane, STYLE_WARNING, remark_on_cooling(running).text))
         add_note(&lane, STYLE_FAINT, gauge->source);
@@ -150,7 +152,8 @@ static void trace_latency(struct latency_lines *lines, const struct ui *ui, size
             lines->medians[lines->count] = lines->tails[lines->count] = (struct point){NAN, NAN};
             lines->count++;
         }
-        const double median = (double)period->ns[variant].p50, tail = (double)period->ns[variant].p99;
+        const double median = (double)period->ns[variant].p50,
+                     tail = (double)period->ns[variant].p99;
         lines->medians[lines->count] = (struct point){seconds, median};
         lines->tails[lines->count++] = (struct point){seconds, tail};
         lines->least = fmin(lines->least, median);
@@ -166,9 +169,10 @@ static void draw_latency(const struct canvas *box, const struct pane *pane)
     struct lane_box lane = begin_lane(box, true, "Latency");
     struct latency_lines lines;
     trace_latency(&lines, ui, variant);
-    if (isnan(lines.least)) {
-        paragraph_placeholder(&lane.inside, ui_is_idle(ui) ? "nothing is measured: 1, then w, watches"
-                                                           : "a case shows after its first second");
+    if (lines.count == 0 || isnan(lines.least)) {
+        paragraph_placeholder(&lane.inside, ui_is_idle(ui)
+                                                ? "nothing is measured: 1, then w, watches"
+                                                : "a case shows after its first second");
         return;
     }
     char text[48];
@@ -194,7 +198,7 @@ static void draw_time_axis(const struct canvas *canvas, const struct ui *ui)
     const struct canvas axis = canvas_part(
         canvas, (struct rect){x, canvas->height - 1, canvas->width - BOX_MARGIN - x, 1});
     const struct scale window = window_of(&ui->machine);
-    const int ticks = axis.width < 9 * LABEL_WIDTH ? 3 : 6;
+    const int ticks = axis.width < 9 * LABEL_WIDTH || -window.low < WINDOW_STEP_S ? 3 : 6;
     for (int i = 0; i < ticks && axis.width >= 3 * LABEL_WIDTH; i++) {
         const double seconds = scale_value(&window, (double)i / ticks);
         const int at = scale_step(&window, seconds, axis.width);

@@ -5,6 +5,7 @@
 #include "base/sizes.h"
 #include "base/text.h"
 #include "machine/probe.h"
+#include "machine/temperature.h"
 
 #define COOLEST_SHOWN_C 40.0
 #define LEAST_SHARE_SHOWN 0.05
@@ -81,8 +82,8 @@ static struct scale scale_for(const struct machine_readings *readings, const str
     const double most = extreme(gauge, fmax);
     if (kind->measure == CELSIUS)
         return (struct scale){fmin(COOLEST_SHOWN_C, 10 * floor(extreme(gauge, fmin) / 10 - 0.5)),
-                              10 * ceil(fmax(most, fmax(readings->critical_c + 1, 90)) / 10), false,
-                              format_celsius};
+                              fmax(10 * ceil(most / 10), fmax(readings->critical_c, HOT_ABOVE_C)),
+                              false, format_celsius};
     if (kind->measure == MHZ) {
         const double top = gauge == &readings->frequency ? readings->policy.max_mhz : 0;
         return (struct scale){0, 500 * ceil(fmax(fmax(most, top), 1) / 500), false, format_mhz};
@@ -129,8 +130,9 @@ struct remark lanes_unread(const struct machine_readings *readings)
     for (const struct lane_kind *kind = kinds; kind < kinds + COUNT_OF(kinds); kind++) {
         const struct gauge *const gauge = gauge_for(readings, kind);
         if (kind->missed && *gauge->source && isnan(extreme(gauge, fmax)))
-            text_append(line.text, sizeof line.text, "%s %s (%.*s)", *line.text ? "," : "Not read:",
-                        kind->missed, (int)strcspn(gauge->source, ":"), gauge->source);
+            text_append(line.text, sizeof line.text, "%s %s (%.*s)",
+                        *line.text ? "," : "Not read:", kind->missed,
+                        (int)strcspn(gauge->source, ":"), gauge->source);
     }
     return line;
 }

@@ -29,7 +29,8 @@ struct findings machine_findings(const struct pane *pane)
     const struct ui *const ui = pane->ui;
     const struct pane *const busy = ui_is_idle(ui) ? NULL : ui->measuring;
     return logbook_findings(&ui->logbook, &ui->machine, ui->facts,
-                            busy ? busy->course.running * busy->snapshot.result.problem.threads : 0);
+                            busy ? busy->course.running * busy->snapshot.result.problem.threads
+                                 : 0);
 }
 
 static void draw_unread(const struct canvas *canvas, const struct pane *pane)

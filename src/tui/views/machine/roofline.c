@@ -3,15 +3,13 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
+#include "tui/glyphs.h"
+#include "tui/views/machine/labels.h"
 #include "tui/widgets/box.h"
 #include "tui/widgets/paragraph.h"
 #include "tui/widgets/plot.h"
 
 enum { LABEL_WIDTH = 5, ROWS_PER_TICK = 2 };
-
-struct spot {
-    int x, y;
-};
 
 static double top_of(const struct roof_lines *lines)
 {
@@ -36,8 +34,8 @@ static void find_scales(struct plot *plot, const struct roof_map *map,
     }
     plot->across = (struct scale){scale_round_down(least.x / 1.5), scale_round_up(most.x * 3), true,
                                   units_number};
-    plot->value = (struct scale){scale_round_down(least.y / 1.5), scale_round_up(most.y * 1.3), true,
-                                 units_number};
+    plot->value = (struct scale){scale_round_down(least.y / 1.5), scale_round_up(most.y * 1.3),
+                                 true, units_number};
 }
 
 static void draw_axes(const struct canvas *box, const struct plot *plot)
@@ -72,37 +70,6 @@ static struct spot spot_of(const struct plot *plot, double intensity, double gfl
                          plot_row(plot, gflops)};
 }
 
-static bool is_blank(const struct canvas *area, struct spot spot, int width)
-{
-    if (spot.x < 0 || spot.x + width > area->width || spot.y < 0 || spot.y >= area->height)
-        return false;
-    for (int x = int_max(spot.x - 1, 0); x < int_min(spot.x + width + 1, area->width); x++)
-        if (canvas_at(area, x, spot.y)->glyph != ' ')
-            return false;
-    return true;
-}
-
-static bool try_text(const struct canvas *area, struct spot spot, unsigned style, const char *text)
-{
-    const bool fits = is_blank(area, spot, canvas_text_width(text));
-    if (fits)
-        canvas_text(area, spot.x, spot.y, style, text);
-    return fits;
-}
-
-/* Next to the spot, where it hides nothing; or else not at all. */
-static void label(const struct canvas *area, struct spot spot, unsigned style, const char *text)
-{
-    const int width = canvas_text_width(text);
-    const struct spot places[] = {
-        {spot.x + 2, spot.y},         {spot.x + 3, spot.y},
-        {spot.x - 1 - width, spot.y}, {spot.x + 1, spot.y + 1},
-        {spot.x - width, spot.y - 1}, {spot.x - width, spot.y + 1},
-    };
-    for (size_t i = 0; i < COUNT_OF(places) && !try_text(area, places[i], style, text);)
-        i++;
-}
-
 /* A slope starts where it enters the plot. */
 static struct point foot_of(const struct plot *plot, double gbps)
 {
@@ -129,23 +96,32 @@ static void label_peak(const struct plot *plot, const char *name, double gflops)
     if (gflops == 0)
         return;
     char text[48];
-    text_format(text, sizeof text, "%s peak %s", name, units_number(gflops).text);
-    label(&plot->area, (struct spot){plot->area.width, plot_row(plot, gflops)}, STYLE_TEXT, text);
+    text_format(text, sizeof text, "%s %s", name, units_number(gflops).text);
+    const struct spot end = {plot->area.width, plot_row(plot, gflops)};
+    if (labels_place(&plot->area, end, STYLE_TEXT, text))
+        return;
+    /* On the line itself, unless a point lies there. */
+    const int x = end.x - canvas_text_width(text) - 1;
+    for (int at = int_max(x, 0); at < end.x; at++)
+        if (!glyph_dots(canvas_at(&plot->area, at, end.y)->glyph))
+            return;
+    canvas_print(&plot->area, x, end.y, STYLE_TEXT, " %s", text);
 }
 
-/* From the ridge down, above the slope if there is room, since no point lies there. */
+/* From the foot up: above the slope if there is room, since no point lies there, or else below. */
 static void label_slope(const struct plot *plot, const struct roof_slope *slope, double top)
 {
     char text[48];
     text_format(text, sizeof text, "%s %s GB/s", slope->level, units_number(slope->gbps).text);
     const int width = canvas_text_width(text), ridge = plot_row(plot, top);
-    for (int side = 0; side < 2; side++) {
-        for (int y = ridge + 1; y < plot->area.height; y++) {
+    const int foot = plot_row(plot, foot_of(plot, slope->gbps).y);
+    for (int below = 0; below < 2; below++) {
+        for (int y = foot; y > ridge; y--) {
             const double gflops =
-                scale_value(&plot->value, 1 - (double)(y + !side) / plot->area.height);
+                scale_value(&plot->value, 1 - (double)(y + !below) / plot->area.height);
             const int x = spot_of(plot, gflops / slope->gbps, gflops).x;
-            if (try_text(&plot->area, (struct spot){side ? x + 2 : x - width - 2, y}, STYLE_TEXT,
-                         text))
+            if (labels_try(&plot->area, (struct spot){below ? x + 2 : x - width - 1, y}, STYLE_TEXT,
+                           text))
                 return;
         }
     }
@@ -160,28 +136,40 @@ static struct spot spot_of_point(const struct plot *plot, const struct roof_poin
 static void draw_points(const struct plot *plot, const struct roof_map *map, size_t from, size_t to)
 {
     for (int featured = 0; featured < 2; featured++) {
-        for (const struct roof_point *point = map->points + from; point < map->points + to; point++) {
+        for (const struct roof_point *point = map->points + from; point < map->points + to;
+             point++) {
             const struct spot spot = spot_of_point(plot, point);
             if (point->is_featured != featured || !roof_map_shows(map, point))
                 continue;
             if (to == map->count)
                 canvas_put(&plot->area, spot.x, spot.y, style_of_variant(point->row), U'●');
             else
-                canvas_put(&plot->area, spot.x, spot.y, featured ? STYLE_ACCENT : STYLE_FAINT, U'◇');
+                canvas_put(&plot->area, spot.x, spot.y, featured ? STYLE_ACCENT : STYLE_FAINT,
+                           U'◇');
         }
     }
 }
 
-/* The newest case's featured row gets its name; earlier ones get how their cases differ. */
-static void label_points(const struct plot *plot, const struct roof_map *map, size_t from, size_t to)
+/* Only a row that lies on top gets its name. */
+static void label_newest(const struct plot *plot, const struct roof_map *map, bool featured)
 {
-    for (size_t i = to; i-- > from;) {
+    for (size_t i = map->newest; i < map->count; i++) {
         const struct roof_point *const point = &map->points[i];
-        const bool is_newest = i >= map->newest;
+        const struct spot spot = spot_of_point(plot, point);
+        const unsigned style = style_of_variant(point->row);
+        if (point->is_featured == featured &&
+            canvas_at(&plot->area, spot.x, spot.y)->style == style)
+            labels_place(&plot->area, spot, style | STYLE_BOLD, point->name);
+    }
+}
+
+static void label_earlier(const struct plot *plot, const struct roof_map *map)
+{
+    for (size_t i = map->newest; i-- > 0;) {
+        const struct roof_point *const point = &map->points[i];
         if (point->is_featured && roof_map_shows(map, point))
-            label(&plot->area, spot_of_point(plot, point),
-                  is_newest ? style_of_variant(point->row) | STYLE_BOLD : STYLE_FAINT,
-                  is_newest ? point->name : roof_map_difference(map, point).text);
+            labels_place(&plot->area, spot_of_point(plot, point), STYLE_FAINT,
+                         roof_map_difference(map, point).text);
     }
 }
 
@@ -193,7 +181,7 @@ static struct case_title legend_of(const struct roof_point *point, int name_widt
     return line;
 }
 
-/* The newest case's rows, in the corner under the roof: all of them, or else the featured one. */
+/* The newest case's rows, in the corner under the roof: the featured one, and all that fit. */
 static void draw_legend(const struct canvas *area, const struct roof_map *map)
 {
     int name_width = 0, width = 0, rows = 0;
@@ -201,13 +189,15 @@ static void draw_legend(const struct canvas *area, const struct roof_map *map)
         name_width = int_max(name_width, canvas_text_width(map->points[i].name) + 1);
     for (size_t i = map->newest; i < map->count; i++)
         width = int_max(width, canvas_text_width(legend_of(&map->points[i], name_width).text));
-    while (is_blank(area, (struct spot){area->width - width, area->height - 1 - rows}, width))
+    while (labels_fit(area, (struct spot){area->width - width, area->height - 1 - rows}, width))
         rows++;
-    const bool all_fit = rows >= (int)(map->count - map->newest);
-    for (size_t i = map->count, y = (size_t)area->height; i-- > map->newest && rows > 0;)
-        if (all_fit || map->points[i].is_featured)
-            canvas_text(area, area->width - width, (int)--y, style_of_variant(map->points[i].row),
-                        legend_of(&map->points[i], name_width).text);
+    rows = int_min(rows, (int)(map->count - map->newest));
+    int y = area->height - rows;
+    for (int featured = 1; featured >= 0; featured--)
+        for (size_t i = map->newest; i < map->count; i++)
+            if (map->points[i].is_featured == featured)
+                canvas_text(area, area->width - width, y++, style_of_variant(map->points[i].row),
+                            legend_of(&map->points[i], name_width).text);
 }
 
 static struct canvas draw_box(const struct canvas *canvas, const struct roof_map *map)
@@ -231,8 +221,8 @@ void machine_draw_roofline(const struct canvas *canvas, const struct pane *pane)
     }
     const struct canvas inside = draw_box(canvas, map);
     struct rect room = canvas_rect(&inside);
-    struct plot plot = {
-        .area = canvas_part(&inside, rect_take_right(&room, room.width - LABEL_WIDTH))};
+    struct plot plot = {.area =
+                            canvas_part(&inside, rect_take_right(&room, room.width - LABEL_WIDTH))};
     plot.labels = canvas_part(&inside, room);
     if (plot.area.width == 0)
         return;
@@ -243,11 +233,12 @@ void machine_draw_roofline(const struct canvas *canvas, const struct pane *pane)
     draw_points(&plot, map, 0, map->newest);
     draw_points(&plot, map, map->newest, map->count);
 
-    label_peak(&plot, "f32", lines.float_gflops);
-    label_peak(&plot, "8-bit", lines.integer_gflops);
-    label_points(&plot, map, map->newest, map->count);
-    draw_legend(&plot.area, map);
+    label_peak(&plot, "f32 peak", lines.float_gflops);
+    label_peak(&plot, "8-bit mix", lines.integer_gflops);
+    label_newest(&plot, map, true);
     for (size_t i = 0; i < lines.slope_count; i++)
         label_slope(&plot, &lines.slopes[i], top_of(&lines));
-    label_points(&plot, map, 0, map->newest);
+    label_newest(&plot, map, false);
+    draw_legend(&plot.area, map);
+    label_earlier(&plot, map);
 }

@@ -68,7 +68,8 @@ static void add_processor(struct facts *facts, const struct ui *ui)
     add(facts, "CPU", "%s", topology->processor);
     for (size_t i = 0; i < CACHE_LEVELS; i++)
         if (topology->level_bytes[i] > 0)
-            add(facts, "caches", "L%zu %s", i + 1, format_size((double)topology->level_bytes[i]).text);
+            add(facts, "caches", "L%zu %s", i + 1,
+                format_size((double)topology->level_bytes[i]).text);
     for (enum loraprof_isa isa = LORAPROF_ISA_COUNT; isa-- > 0;)
         if (loraprof_isa_supported(isa))
             add(facts, "SIMD", "%s", loraprof_isa_name(isa));
@@ -117,8 +118,8 @@ static void add_supplies(struct facts *facts, const struct ui *ui)
     add_known(facts, "memory", ui->logbook.setup.memory_bytes, units_bytes, "");
     if (ui->measuring && ui->measuring->snapshot.result.rounds > 0)
         add_known(facts, "memory", ui->measuring->snapshot.result.conditions.peak_resident_bytes,
-                  units_bytes, " for the case");
-    add_known(facts, "memory", ui->machine.resident.value, units_bytes, " for this screen");
+                  units_bytes, " case");
+    add_known(facts, "memory", ui->machine.resident.value, units_bytes, " screen");
     add_known(facts, "battery", battery->stored.value, units_number, " Wh");
     add_known(facts, "battery", battery->power.value, units_number, " W");
     add_known(facts, "battery", battery->hours.value, units_number, " h at this rate");
