@@ -4,6 +4,9 @@
 
 #include "options/options.h"
 
+#define FORWARD_GRID "--workload forward --dim 768,4096 --rank 1,2,8,16,64 --batch 1,8,64"
+#define LAYER_GRID "--workload layer --dim 768,2048,4096 --batch 1,8,16,32,64"
+
 struct bench {
     struct options options;
     struct engine *engine;
@@ -39,6 +42,9 @@ void bench_compare(void);
 void bench_harness(void);
 void bench_kernels(void);
 void bench_avx2(void);
+void bench_peers(void);
+void bench_fusion(void);
+void bench_tuner(void);
 void bench_ceilings(void);
 void bench_screen(void);
 void bench_load(void);

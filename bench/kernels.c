@@ -7,8 +7,6 @@
 
 #include "bench.h"
 
-#define FORWARD_GRID "--workload forward --dim 768,4096 --rank 1,2,8,16,64 --batch 1,8,64"
-#define LAYER_GRID "--workload layer --dim 768,2048,4096 --batch 1,8,16,32,64"
 #define HEADING "| Work | Target | Measured | Share of the roofline | |\n|---|---|---|---|---|"
 
 /* Over every row that is timed, since a share above 1 would show the model to be wrong. */

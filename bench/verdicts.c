@@ -1,6 +1,7 @@
 #include <stdio.h>
 
 #include "bench.h"
+#include "slowed.h"
 
 enum { RUNS = 100 };
 
@@ -9,36 +10,6 @@ struct verdict_counts {
     double seconds;
     struct ratios speedups;
 };
-
-static const struct implementation *kernel;
-
-/*
- * Runs the kernel, then spins for a share of the time that it took. Both sides of a pair read the
- * clock alike, and a spin's overshoot is taken off the next, so the share holds for fast kernels.
- */
-static void call_and_spin(void *operands, const struct variant *variant, double share,
-                          double *owed_ns)
-{
-    const int64_t start = clock_now(&system_clock);
-    kernel->call(operands, variant);
-    const int64_t end = clock_now(&system_clock);
-    *owed_ns = fmax(*owed_ns, -100) + share * (double)(end - start);
-    int64_t now = end;
-    while ((double)(now - end) < *owed_ns)
-        now = clock_now(&system_clock);
-    *owed_ns -= (double)(now - end);
-}
-
-static void call_plain(void *operands, const struct variant *variant)
-{
-    call_and_spin(operands, variant, 0, &(double){0});
-}
-
-static void call_slowed(void *operands, const struct variant *variant)
-{
-    static double owed_ns;
-    call_and_spin(operands, variant, 0.06, &owed_ns);
-}
 
 static struct verdict_counts count_verdicts(struct bench *bench, struct case_spec spec)
 {
@@ -80,12 +51,8 @@ static void against_slowed(const char *options)
     struct bench bench;
     bench_open(&bench, "%s --impl tuned,tuned", options);
     struct case_spec spec = bench_spec(&bench, 0);
-    kernel = spec.variants[0].implementation;
-    struct implementation plain = *kernel, slowed = *kernel;
-    plain.call = call_plain;
-    slowed.call = call_slowed;
-    spec.variants[0].implementation = &plain;
-    spec.variants[1].implementation = &slowed;
+    slowed_apply(&spec, 0, 0);
+    slowed_apply(&spec, 1, 0.06);
     const struct verdict_counts counts = count_verdicts(&bench, spec);
     print_counts("tuned, and tuned 6% slower", &spec, counts, counts.of[VERDICT_SLOWER] >= 95);
     bench_close(&bench);

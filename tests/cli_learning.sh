@@ -1,1 +1,53 @@
-exit 77
+#!/usr/bin/env bash
+# fuse and tune, and what they leave for later runs.
+# shellcheck source=support/command.sh
+source "$SOURCE_DIR/tests/support/command.sh"
+
+quick=(--time 10ms --no-remeasure)
+expect 0 fuse --workload relu-add --dim 256 --predict --csv -
+has out 'workload,in,out,rank,batch,dtype,decision,predicted_benefit,benefit,benefit_low,benefit_high,threshold,break_even_calls,reason,'
+has out 'relu-add,256,256,,1,f32,undecided,0.2,,,,0.12,,'
+
+expect 0 fuse --dim 256 "${quick[@]}" --csv all.csv
+same "$(wc -l <all.csv)" 11
+has out 'The history holds 10 measurements'
+expect 0 fuse --workload relu-add --dim 256 --predict --csv guess.csv
+same "$(cells guess.csv predicted_benefit)" "$(cells all.csv benefit | cut -d' ' -f3)"
+has out '1 earlier measurement predicts'
+expect 0 fuse --clear
+expect 0 fuse --workload relu-add --dim 256 --predict
+has out '(a guess)'
+expect 2 fuse --workload backward
+has err 'nothing to fuse'
+
+expect 0 fuse --dim 256 --dtype q4_0 --adapter-size 1% --calls 1000000000000 "${quick[@]}" --csv q4.csv
+has out 'which is too little'
+[[ $(cells q4.csv decision) != merge ]] || fail "a lossy merge was advised"
+
+XDG_STATE_HOME=/dev/null/state expect 0 fuse --workload add-mul --dim 64,128 "${quick[@]}"
+same "$(grep -c 'warning: cannot save' err)" 1
+
+expect 0 tune --dim 64 --min-gain 1e6% "${quick[@]}" --csv tune.csv
+has tune.csv 'workload,in,out,rank,batch,knob,from,to,reason,gain,gain_low,gain_high,status,'
+has tune.csv ',prefetch,on,off,'
+has out 'so the defaults stay'
+expect 2 tune --workload null
+has err 'no kernel to tune'
+
+cp "$SOURCE_DIR/tests/data/tuning_format_1.json" state/loraprof/tuning-*.json
+expect 0 run --dim 64,65 --impl fused "${quick[@]}" --csv tuned.csv
+has out 'ran on tuned settings'
+same "$(grep -c 'fused,scalar 1x16,.*[, ]tuned[, ]' tuned.csv)" 1
+expect 0 run --dim 64 --impl fused --untuned "${quick[@]}"
+[[ $(<out) != *'tuned settings'* ]] || fail "--untuned was ignored"
+
+expect 0 tune --show
+{
+    echo '#include <loraprof/kernels.h>'
+    echo "int main(void) { return ($(<out)).depth_block != 256; }"
+} >shown.c
+cc -I"$SOURCE_DIR/include" shown.c -o shown
+./shown || fail "the printed settings are not the stored ones"
+expect 0 tune --clear
+expect 0 tune --show
+same "$(<out)" ''

@@ -1,1 +1,24 @@
-exit 77
+#!/usr/bin/env bash
+# `model`, and real tensors, on a tiny model.
+# shellcheck source=support/command.sh
+source "$SOURCE_DIR/tests/support/command.sh"
+
+quick=(--time 10ms --cache warm --no-remeasure)
+echo '{"model_type": "llama", "hidden_size": 64, "intermediate_size": 96, "num_hidden_layers": 2,
+       "num_attention_heads": 4, "num_key_value_heads": 2, "vocab_size": 100}' >config.json
+expect 0 model --model config.json --batch 1,2 --dtype q8_0 "${quick[@]}" --csv model.csv
+has model.csv 'module,impl,in,out,count,rank,batch,dtype,base_ns,adapted_ns,overhead_pct,arithmetic_pct,'
+same "$(grep -c '^total,' model.csv) $(wc -l <model.csv)" '4 37'
+has out 'Merging takes'
+has out 'of the adapter survives'
+has out 'sampling are left out'
+
+expect 1 model --model config.json --targets q_proj "${quick[@]}" --budget 'memory<1KiB'
+has out 'memory < 1.00 KiB: failed'
+expect 2 model
+has err 'name a model or an adapter'
+
+for adapter in "$SOURCE_DIR"/tests/data/models/written/*/; do
+    expect 0 model --adapter "$adapter" "${quick[@]}"
+    has out 'total'
+done

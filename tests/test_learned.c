@@ -1,4 +1,130 @@
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/save.h"
+#include "formats/input_file.h"
+#include "formats/learned.h"
+#include "support/tree.h"
+
+static struct topology topology = {.processor = "A CPU"};
+static struct learned learned;
+static struct error warning;
+static const struct fusion_record record = {{"add-mul", .threads = 1}, 64, 0.5, NAN};
+
+static void note(void *context, const struct error *error)
+{
+    (void)context;
+    warning = *error;
+}
+
+static void open_in(const struct tree *tree)
+{
+    setenv("XDG_STATE_HOME", tree->root.text, true);
+    learned_free(&learned);
+    learned = (struct learned){.warn = note};
+    warning.message[0] = '\0';
+    learned_open(&learned, &topology);
+}
+
+static void put(const struct state_file *file, const char *text)
+{
+    assert_true(save_atomically(file->path.text, text, strlen(text), &warning));
+}
+
+static void put_sample(const struct state_file *file, const char *path)
+{
+    char *const text = input_file_read_text(path, 4096, &warning);
+    require(text);
+    put(file, text);
+    free(text);
+}
+
+TREE_TEST(version_1_opens_whole_and_survives_a_rewrite)
+{
+    open_in(tree);
+    assert_contains(learned.history_file.path.text, "/loraprof/fusion-");
+    put_sample(&learned.history_file, SOURCE_DIR "/tests/data/fusion_format_1.json");
+    put_sample(&learned.tunings_file, SOURCE_DIR "/tests/data/tuning_format_1.json");
+    learned_store_record(&learned, &record);
+    learned_store_tuning(&learned,
+                         &(struct tuning){"relu-add", 8, 8, 0, 1, 1,
+                                          .settings = loraprof_default_settings(0), .gain = NAN});
+    learned_read_history(&learned);
+    learned_read_tunings(&learned);
+    assert_string_equal(warning.message, "");
+    require(learned.experience.count == 3 && learned.tunings.count == 2);
+    const struct fusion_record *const layer = &learned.experience.records[1];
+    assert_true(isnan(learned.experience.records[0].predicted));
+    assert_true(operation_equals(&layer->operation,
+                                 &(struct operation){"layer", DTYPE_Q8_0, CACHE_COLD, 2}));
+    assert_true(layer->size == 8192 && layer->benefit == -0.01 && layer->predicted == 0.02);
+    const struct tuning *const tuning = learned.tunings.list;
+    assert_true(tuning->is_kept && tuning->gain == 0.125 && tuning->in == 64 && !tuning[1].is_kept);
+    assert_true(tuning->settings.row_block == 24 && tuning->settings.tile_columns == 16 &&
+                tuning->settings.prefetch_bytes == 512);
+    assert_string_equal(tuning->rejected[0], "prefetch=off");
+}
+
+TREE_TEST(another_machine_has_files_of_its_own)
+{
+    open_in(tree);
+    learned_store_record(&learned, &record);
+    topology.level_bytes[2] = 1;
+    open_in(tree);
+    topology.level_bytes[2] = 0;
+    learned_read_history(&learned);
+    assert_int_equal(learned.experience.count, 0);
+}
+
+TREE_TEST(a_damaged_file_is_set_aside_and_a_later_one_left_alone)
+{
+    static const char *const damaged[] = {
+        "",
+        "{\"version\": 1, \"reco",
+        "[]",
+        "{\"version\": 1, \"records\": [7]}",
+        "{\"version\": 1, \"records\": [{\"workload\": \"layer\", \"dtype\": \"f32\", \"cache\": "
+        "\"warm\", "
+        "\"threads\": 1, \"in\": 1, \"out\": 1, \"batch\": 1, \"settings\": {\"isa\": \"scalar\", "
+        "\"row_block\": 0}}]}",
+        NULL};
+    for (const char *const *text = damaged; *text; text++) {
+        open_in(tree);
+        put(&learned.tunings_file, *text);
+        learned_read_tunings(&learned);
+        assert_contains(warning.message, "was set aside");
+        assert_true(learned.tunings.count == 0 &&
+                    access(learned.tunings_file.path.text, F_OK) != 0);
+    }
+    put(&learned.history_file, "{\"version\": 2}");
+    learned_store_record(&learned, &record);
+    assert_contains(warning.message, "a later loraprof");
+    char *const text = input_file_read_text(learned.history_file.path.text, 4096, &warning);
+    assert_string_equal(text, "{\"version\": 2}");
+    free(text);
+}
+
+TREE_TEST(two_copies_that_write_at_once_lose_nothing)
+{
+    enum { EACH = 15 };
+    open_in(tree);
+    const pid_t child = fork();
+    for (int i = 0; i < EACH; i++)
+        learned_store_record(&learned, &record);
+    if (child == 0)
+        _exit(0);
+    require(waitpid(child, NULL, 0) == child);
+    learned_read_history(&learned);
+    assert_int_equal(learned.experience.count, 2 * EACH);
+}
+
 int main(void)
 {
-    return 77;
+    const struct CMUnitTest tests[] = {
+        tree_test(version_1_opens_whole_and_survives_a_rewrite),
+        tree_test(another_machine_has_files_of_its_own),
+        tree_test(a_damaged_file_is_set_aside_and_a_later_one_left_alone),
+        tree_test(two_copies_that_write_at_once_lose_nothing),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,103 @@
+#include "advice/model_report.h"
+#include "support/check.h"
+#include "support/words.h"
+
+static struct options options;
+static struct model_cost cost;
+static size_t cases, most_weights;
+
+/* A weight takes 1 ns a row, a parameter 3 ns, and merging a weight 10 ns. */
+static void make_up(struct case_result *result)
+{
+    const struct problem *const problem = &result->problem;
+    const double base = (double)(problem->in * problem->out * problem->batch);
+    const double adapter = 3 * (double)(problem_parameters(problem) * problem->batch);
+    most_weights =
+        most_weights > problem->in * problem->out ? most_weights : problem->in * problem->out;
+    for (size_t i = 0; i < result->variant_count; i++) {
+        struct variant_result *const row = &result->variants[i];
+        const char *const name = row->variant.implementation->name;
+        double ns = strstr(name, "adapter") ? adapter : base;
+        ns *= strcmp(name, "merge") == 0 ? 10 : 1;
+        row->samples = 100;
+        row->ns.round = (struct estimate){ns, ns, ns};
+        row->overhead = estimate_times((struct estimate){1, 0.9, 1.1}, adapter / base);
+        row->facts.pack_ns = 1;
+    }
+}
+
+static struct model_report study(const char *words, size_t group)
+{
+    static struct case_result result;
+    model_cost_free(&cost);
+    options_free(&options);
+    options = words_parse(words);
+    assert_true(model_cost_open(&cost, &options.plan, &options.model, &options.adapter,
+                                options.model_words.rank > 0, &(struct error){""}));
+    assert_true(isnan(model_report(&cost, group, &options.budgets).totals[SIDE_OURS].adapted_ns));
+    const struct agenda agenda = model_cost_agenda(&cost);
+    most_weights = 0;
+    for (cases = 0; cases < agenda.count(agenda.context); cases++) {
+        struct case_spec spec;
+        agenda_case(&agenda, cases, &spec);
+        result_init(&result, &spec);
+        make_up(&result);
+        agenda.take(agenda.context, &result);
+    }
+    assert_int_equal(cost.finished_groups, cost.group_count);
+    return model_report(&cost, group, &options.budgets);
+}
+
+TEST(each_shape_is_timed_once_and_the_totals_are_the_whole_models)
+{
+    const struct model_report report =
+        study("--model Qwen2.5-0.5B --targets all-linear --batch 1,4", 1);
+    const double weights = model_weights(&options.model), parameters = 8798208,
+                 head = 896 * 151936.0;
+    const struct step_cost ours = report.totals[SIDE_OURS];
+    assert_int_equal(cases, 4 + 2 * 5);
+    assert_true(most_weights < 20000000);
+    assert_near(ours.base_ns, 4 * weights, 1);
+    assert_near(ours.adapted_ns, 4 * (weights + 3 * parameters), 1);
+    assert_near(ours.arithmetic, parameters / weights, 1e-12);
+    assert_near(ours.overhead.value, 3 * ours.arithmetic, 1e-12);
+    assert_false(ours.is_estimate);
+    assert_near(report.adapter_bytes, 4 * parameters, 0);
+    assert_near(report.merge_ns.value, 10 * (weights - head), 1);
+    assert_near(report.break_even_tokens.value, 10 * (weights - head) / (3 * parameters), 1e-6);
+    assert_near(report.largest_rank, floor(0.05 * weights / (3 * parameters / 16)), 0);
+    assert_contains(model_cost_caveats(&cost).text, "Attention");
+}
+
+TEST(layers_without_an_adapter_borrow_the_time_of_their_shape)
+{
+    const struct model_report report =
+        study("--model Qwen2.5-0.5B --targets q_proj --rank 8,32 --budget overhead<0.5%", 1);
+    struct check checks[MAX_CHECKS];
+    assert_int_equal(cases, 2 * (1 + 5));
+    assert_near(report.parameters, 24 * 32 * 2 * 896, 0);
+    assert_near(report.totals[SIDE_OPENBLAS].base_ns, model_weights(&options.model), 1);
+    assert_int_equal(model_report_check(&report, &options.budgets, checks), 1);
+    assert_int_equal(checks[0].grade, GRADE_FAILED);
+    assert_near(report.largest_rank, 19, 0);
+}
+
+TEST(experts_share_a_batch)
+{
+    const struct cost_line experts = {.role = ROLE_EXPERT, .count = 256, .per_token = 64};
+    size_t rows;
+    assert_near(model_cost_calls(&experts, 1, &rows), 64, 1e-9);
+    assert_int_equal(rows, 1);
+    assert_near(model_cost_calls(&experts, 64, &rows), 256, 1e-3);
+    assert_int_equal(rows, 16);
+}
+
 int main(void)
 {
-    return 77;
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_shape_is_timed_once_and_the_totals_are_the_whole_models),
+        cmocka_unit_test(layers_without_an_adapter_borrow_the_time_of_their_shape),
+        cmocka_unit_test(experts_share_a_batch),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }

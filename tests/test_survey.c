@@ -85,13 +85,17 @@ TEST(a_stored_case_is_decided_as_the_whole_result_is)
         struct decision decision;
         row_of(result, "fused")->versus[VERSUS_UNFUSED].speedup = drawn(&random, 0.9, 1.2);
         row_of(result, "fused")->overhead = drawn(&random, 0.01, 0.1);
+        row_of(result, "merge")->facts.loss.survival = random_unit(&random);
+        row_of(result, "merge")->facts.loss.kl = 0;
         survey_add(&trial->survey, result);
         decision_make(result, calls, &decision);
         const struct standing standing = standing_of(survey_case(&trial->survey, i % 2), calls);
-        assert_int_equal(standing.ruling == RULING_WIN, decision.choice != CHOICE_UNDECIDED);
+        const bool is_advised =
+            decision.choice != CHOICE_UNDECIDED && !strstr(decision.headline, "LOSSY");
+        assert_int_equal(standing.ruling == RULING_WIN, is_advised);
         assert_int_equal(standing.ruling == RULING_LOSSY, !!strstr(decision.headline, "LOSSY"));
         assert_int_equal(standing.ruling == RULING_OPEN, !!strstr(decision.headline, "CLOSE"));
-        if (decision.choice != CHOICE_UNDECIDED)
+        if (is_advised)
             assert_string_equal(standing_name(&trial->survey, standing), names[decision.choice]);
         if (decision.choice == CHOICE_MERGE)
             assert_near(standing.lead,
@@ -127,7 +131,7 @@ TEST(a_stored_case_has_the_winner_of_the_whole_result)
     trial_close(trial);
 }
 
-static const char *findings_of(const struct trial *trial, size_t index)
+static const char *findings_in(const struct trial *trial, size_t index)
 {
     static char text[4096];
     const struct spot spot = survey_spot(&trial->survey, index);
@@ -143,7 +147,7 @@ TEST(findings_tell_what_the_cases_show)
 {
     struct trial *const trial =
         trial_open("--workload forward --impl tuned --rank 8,16 --batch 1..8");
-    assert_string_equal(findings_of(trial, 0), "");
+    assert_string_equal(findings_in(trial, 0), "");
     for (size_t i = 0; i < 8; i++) {
         struct case_result *const result = measure(trial, i, i % 4 == 3 ? 11000 : 1100);
         const double speedup = i % 4 < 2 ? 2 + (double)i : 0.5 - (double)i / 100;
@@ -155,7 +159,7 @@ TEST(findings_tell_what_the_cases_show)
         survey_add(&trial->survey, result);
     }
     assert_string_equal(
-        findings_of(trial, 0),
+        findings_in(trial, 0),
         "1 case (rank 16, batch 8) failed, wholly or in part: the warnings say why.\n"
         "Of 7 cases, tuned wins 4; openblas wins 3.\n"
         "At rank 8, tuned wins at batch 1 to 2, and openblas at 4 to 8.\n"

@@ -245,7 +245,7 @@ TEST(rounding_is_in_sight_at_every_size)
     stage_assert_shows(stage, " f32 ");
     stage_assert_shows(stage, "0.400%");
     stage_assert_shows(stage, "Merging also rounds the adapter to q8_0.");
-    stage_assert_shows(stage, "MERGING IS FASTER BUT LOSSY");
+    stage_assert_shows(stage, "DO NOT MERGE (LOSSY)");
     stage_close(stage);
     stage = measured("--workload dora --dtype q4_0");
     stage_assert_shows(stage, "openblas ran in f32. q4_0 errs by up to");

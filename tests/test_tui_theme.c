@@ -109,10 +109,11 @@ TEST(the_colour_blind_theme_needs_no_red_against_green)
         const uint32_t yellow = ((value >> 16) + 2 * (value >> 8 & 0xff)) / 3;
         seen[role] = rgb(yellow * 0x010100 | (value & 0xff));
     }
-    for (int one = STYLE_GOOD; one < STYLE_ROLE_COUNT; one++)
-        for (int other = one + 1; other < (one < STYLE_VARIANT ? STYLE_VARIANT : STYLE_ROLE_COUNT);
-             other++)
-            assert_true(colour_distance(seen[one], seen[other]) >= 80);
+    static const int families[] = {STYLE_GOOD, STYLE_VARIANT, STYLE_HEAT, STYLE_ROLE_COUNT};
+    for (const int *family = families; *family < STYLE_ROLE_COUNT; family++)
+        for (int one = family[0]; one < family[1]; one++)
+            for (int other = one + 1; other < family[1]; other++)
+                assert_true(colour_distance(seen[one], seen[other]) >= 80);
 }
 
 TEST(the_users_themes_are_listed_and_go_first)

@@ -1,4 +1,224 @@
+#include "advice/tuner.h"
+#include "support/check.h"
+#include "support/words.h"
+
+/* The tuner on a made-up machine, where the test says how long any settings take. */
+static struct rig {
+    struct options options;
+    struct tunings tunings;
+    struct tuner tuner;
+    struct agenda agenda;
+    struct case_spec spec;
+    struct tuning stored;
+    double (*time)(const struct loraprof_settings *settings);
+} rig;
+
+static void store(void *context, const struct tuning *tuning)
+{
+    (void)context;
+    rig.stored = *tuning;
+}
+
+static void restart(const char *words)
+{
+    tuner_free(&rig.tuner);
+    options_free(&rig.options);
+    rig.options = words_parse(words);
+    rig.tuner = (struct tuner){&rig.options.plan, options_tuner_rules(&rig.options, 4),
+                               &rig.tunings, .store = store};
+    assert_true(tuner_start(&rig.tuner, &rig.agenda, &(struct error){""}));
+}
+
+static void start(const char *words, double (*time)(const struct loraprof_settings *))
+{
+    tunings_free(&rig.tunings);
+    rig.stored = (struct tuning){.is_kept = false};
+    rig.time = time;
+    restart(words);
+}
+
+static void finish_case(void)
+{
+    static struct case_result result;
+    result_init(&result, &rig.spec);
+    result.variants[0].roof = (struct roof){BOUND_MEMORY, "RAM", .share = 0.1};
+    for (size_t i = 1; i < rig.spec.variant_count; i++) {
+        const double speedup =
+            rig.time(&rig.spec.variants[0].settings) / rig.time(&rig.spec.variants[i].settings);
+        result.variants[i].failed = isnan(speedup);
+        result.variants[i].versus[VERSUS_BASELINE].speedup =
+            (struct estimate){speedup, speedup / 1.01, speedup * 1.01};
+    }
+    rig.agenda.take(rig.agenda.context, &result);
+}
+
+static bool step(void)
+{
+    if (rig.agenda.count(rig.agenda.context) == rig.tuner.taken)
+        return false;
+    agenda_case(&rig.agenda, rig.tuner.taken, &rig.spec);
+    finish_case();
+    return true;
+}
+
+static void run(void)
+{
+    for (int cases = 0; step(); cases++)
+        require(cases < 200);
+}
+
+/* The newest such step, or the log's length. */
+static size_t find(const char *knob, enum step_status status)
+{
+    for (size_t i = rig.tuner.log_count; i-- > 0;)
+        if (rig.tuner.log[i].status == status && strcmp(rig.tuner.log[i].knob, knob) == 0)
+            return i;
+    return rig.tuner.log_count;
+}
+
+static double flat(const struct loraprof_settings *settings)
+{
+    (void)settings;
+    return 1;
+}
+
+static double likes_depth(const struct loraprof_settings *settings)
+{
+    return settings->depth_block == 256 ? 0.5 : 1;
+}
+
+TEST(a_gain_is_kept_only_after_a_second_trial_and_is_then_applied)
+{
+    start("--batch 8", likes_depth);
+    while (rig.tuner.wins == 0)
+        assert_true(step());
+    assert_false(rig.stored.is_kept);
+    const uint64_t seed = rig.spec.problem.seed;
+    assert_true(step() && rig.spec.variant_count == 2 && rig.spec.problem.seed != seed);
+    assert_true(rig.stored.is_kept && rig.stored.settings.depth_block == 256);
+    run();
+    assert_near(rig.stored.gain, 1, 1e-9);
+
+    struct case_spec spec;
+    plan_case(&rig.options.plan, 0, &spec);
+    tunings_apply(&rig.tunings, &spec);
+    assert_true(!spec.variants[0].is_tuned && spec.variants[2].is_tuned &&
+                spec.variants[4].settings.depth_block == 256);
+    plan_case(&rig.options.plan, 0, &spec);
+    spec.is_untuned = true;
+    tunings_apply(&rig.tunings, &spec);
+    assert_false(spec.variants[4].is_tuned);
+}
+
+TEST(a_fluke_is_rolled_back)
+{
+    start("--batch 8", likes_depth);
+    while (rig.tuner.wins == 0)
+        assert_true(step());
+    rig.time = flat;
+    run();
+    assert_false(rig.stored.is_kept);
+}
+
+TEST(opportunities_set_the_order_and_rejections_are_remembered)
+{
+    start("--batch 8", flat);
+    step();
+    assert_string_equal(
+        opportunity_severity_name(&rig.tuner.observation.opportunities[OPPORTUNITY_BANDWIDTH]),
+        "high");
+    assert_contains(rig.tuner.observation.opportunities[OPPORTUNITY_CORES].text, "1 of 4");
+    run();
+    assert_true(find("prefetch", STEP_ROLLED_BACK) < find("tile_rows", STEP_ROLLED_BACK));
+    const size_t tried = rig.tuner.log_count;
+    assert_int_equal(rig.stored.rejected_count, tried);
+    restart("--batch 8");
+    run();
+    assert_true(rig.tuner.log_count == 0 && rig.tuner.skipped == tried);
+}
+
+static double likes_two_a_little(const struct loraprof_settings *settings)
+{
+    return (settings->depth_block == 512 ? 0.93 : 1) * (settings->prefetch ? 1 : 0.93);
+}
+
+TEST(small_gains_are_combined_and_face_the_same_test)
+{
+    start("--batch 8", likes_two_a_little);
+    run();
+    assert_string_equal(rig.tuner.log[find("combined", STEP_KEPT)].to,
+                        "depth_block=512 prefetch=off");
+    assert_true(rig.stored.settings.depth_block == 512 && !rig.stored.settings.prefetch);
+}
+
+static double wrong_when_narrow(const struct loraprof_settings *settings)
+{
+    return settings->tile_columns == 16 ? (double)NAN : 1;
+}
+
+TEST(a_change_that_fails_verification_is_logged_as_failed)
+{
+    start("--batch 8", wrong_when_narrow);
+    run();
+    assert_string_equal(rig.tuner.log[find("tile_columns", STEP_FAILED)].to, "16");
+    assert_false(rig.stored.is_kept);
+}
+
+TEST(a_veto_voids_the_running_trial_and_an_undo_the_kept_change)
+{
+    start("--batch 8", likes_depth);
+    while (rig.tuner.wins == 0)
+        assert_true(step());
+    agenda_case(&rig.agenda, rig.tuner.taken, &rig.spec);
+    assert_true(tuner_veto(&rig.tuner));
+    finish_case();
+    run();
+    assert_false(rig.stored.is_kept);
+
+    start("--batch 8", likes_depth);
+    run();
+    const size_t kept = find("depth_block", STEP_KEPT);
+    assert_true(tuner_undo(&rig.tuner, kept));
+    assert_false(rig.stored.is_kept || tuner_undo(&rig.tuner, kept) ||
+                 tuner_undo(&rig.tuner, find("all", STEP_KEPT)));
+    restart("--batch 8");
+    run();
+    assert_false(rig.stored.is_kept);
+}
+
+static double likes_depth_hugely(const struct loraprof_settings *settings)
+{
+    return settings->depth_block == 256 ? 0.25 : 1;
+}
+
+static const char *watch_until_rolled_back(double (*later)(const struct loraprof_settings *))
+{
+    start("--batch 8 --watch", likes_depth);
+    while (rig.tuner.stage != TUNER_WATCHING)
+        assert_true(step());
+    assert_true(step() && rig.stored.is_kept && rig.spec.rules.delay_ns == 300 * NS_PER_S);
+    rig.time = later;
+    run();
+    assert_false(rig.stored.is_kept);
+    return rig.tuner.log[find("all", STEP_ROLLED_BACK)].outcome;
+}
+
+TEST(a_watch_rolls_back_what_is_gone_or_unstable)
+{
+    assert_string_equal(watch_until_rolled_back(flat), "the gain is gone");
+    assert_string_equal(watch_until_rolled_back(likes_depth_hugely), "the gain is not stable");
+}
+
 int main(void)
 {
-    return 77;
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_gain_is_kept_only_after_a_second_trial_and_is_then_applied),
+        cmocka_unit_test(a_fluke_is_rolled_back),
+        cmocka_unit_test(opportunities_set_the_order_and_rejections_are_remembered),
+        cmocka_unit_test(small_gains_are_combined_and_face_the_same_test),
+        cmocka_unit_test(a_change_that_fails_verification_is_logged_as_failed),
+        cmocka_unit_test(a_veto_voids_the_running_trial_and_an_undo_the_kept_change),
+        cmocka_unit_test(a_watch_rolls_back_what_is_gone_or_unstable),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }

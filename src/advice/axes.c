@@ -7,18 +7,17 @@
 
 static const struct {
     const char *word, *option;
-    unsigned varies; /* what a workload must vary for it to matter */
     const char *const *names;
 } axes[AXIS_COUNT] = {
-    [AXIS_WORKLOAD] = {"workload", "--workload", 0, NULL},
-    [AXIS_DTYPE] = {"type", "--dtype", 0, dtype_names},
-    [AXIS_CACHE] = {"cache", "--cache", VARIES_SHAPE, cache_mode_names},
-    [AXIS_LAUNCH] = {"launch", "--launch", 0, launch_names},
-    [AXIS_THREADS] = {"threads", "--threads", VARIES_THREADS, NULL},
-    [AXIS_DIM] = {"dim", "--dim", VARIES_SHAPE, NULL},
-    [AXIS_ADAPTERS] = {"adapters", "--adapters", VARIES_ADAPTERS, NULL},
-    [AXIS_RANK] = {"rank", "--rank", 0, NULL},
-    [AXIS_BATCH] = {"batch", "--batch", VARIES_BATCH, NULL},
+    [AXIS_WORKLOAD] = {"workload", "--workload", NULL},
+    [AXIS_DTYPE] = {"type", "--dtype", dtype_names},
+    [AXIS_CACHE] = {"cache", "--cache", cache_mode_names},
+    [AXIS_LAUNCH] = {"launch", "--launch", launch_names},
+    [AXIS_THREADS] = {"threads", "--threads", NULL},
+    [AXIS_DIM] = {"dim", "--dim", NULL},
+    [AXIS_ADAPTERS] = {"adapters", "--adapters", NULL},
+    [AXIS_RANK] = {"rank", "--rank", NULL},
+    [AXIS_BATCH] = {"batch", "--batch", NULL},
 };
 
 const char *axis_word(enum axis_name axis)
@@ -34,17 +33,6 @@ const char *axis_option(enum axis_name axis)
 bool axis_has_names(enum axis_name axis)
 {
     return axis == AXIS_WORKLOAD || axes[axis].names;
-}
-
-bool axis_bears_on(enum axis_name axis, const struct workload *workload)
-{
-    if (axis == AXIS_DTYPE)
-        return workload_has_dtypes(workload);
-    if (axis == AXIS_RANK)
-        return workload_has_rank(workload);
-    if (axis == AXIS_LAUNCH)
-        return workload->device != DEVICE_CPU;
-    return (workload->varies & axes[axis].varies) == axes[axis].varies;
 }
 
 bool axis_bears_on_plan(enum axis_name axis, const struct plan *plan)

@@ -13,7 +13,6 @@ const char *axis_option(enum axis_name axis);
 bool axis_has_names(enum axis_name axis);
 
 /* False where the workload gives one case, whatever the axis holds. */
-bool axis_bears_on(enum axis_name axis, const struct workload *workload);
 bool axis_bears_on_plan(enum axis_name axis, const struct plan *plan);
 
 /* A value as its option takes it: "16", "4096x11008", "bf16". */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "stats/order.h"
 
 /* In octaves. It keeps a record of the very same size from having all the weight. */
 #define LEAST_DISTANCE 0.1
@@ -42,12 +43,6 @@ struct prediction experience_predict(const struct experience *experience,
     return (struct prediction){records > 0 ? sum / weights : EXPERIENCE_GUESS, records};
 }
 
-static int compare_doubles(const void *a, const void *b)
-{
-    const double first = *(const double *)a, second = *(const double *)b;
-    return (first > second) - (first < second);
-}
-
 struct track_record experience_track_record(const struct experience *experience,
                                             const struct operation *operation)
 {
@@ -59,10 +54,8 @@ struct track_record experience_track_record(const struct experience *experience,
             (!operation || operation_equals(&record->operation, operation)))
             errors[count++] = fabs(record->predicted - record->benefit);
     }
-    if (count == 0)
-        return (struct track_record){0, NAN};
-    qsort(errors, count, sizeof *errors, compare_doubles);
-    return (struct track_record){count, (errors[(count - 1) / 2] + errors[count / 2]) / 2};
+    order_sort(errors, count);
+    return (struct track_record){count, order_quantile(errors, count, 0.5)};
 }
 
 static void make_room_for(struct experience *experience, const struct operation *operation)

@@ -21,13 +21,14 @@ static double lead_of(const struct survey_cell *cell, enum choice winner, double
 static struct standing by_decision(struct survey_case measured, double calls)
 {
     const struct survey_cell *const cell = measured.cell;
-    const bool pays = calls > (double)cell->break_even.high;
-    if (!pays && calls >= (double)cell->break_even.low)
+    const bool may_pay = calls >= (double)cell->break_even.low;
+    const bool pays = calls > (double)cell->break_even.high || (may_pay && cell->merging_harms);
+    if (!pays && may_pay)
         return without_winner(RULING_OPEN);
     const enum choice choice = pays ? CHOICE_MERGE : cell->unmerged;
     if (choice == CHOICE_UNDECIDED)
         return without_winner(RULING_UNMERGED);
-    return (struct standing){pays && cell->merging_rounds ? RULING_LOSSY : RULING_WIN,
+    return (struct standing){pays && cell->merging_harms ? RULING_LOSSY : RULING_WIN,
                              measured.survey->choice_names[choice], lead_of(cell, choice, calls)};
 }
 

@@ -6,7 +6,7 @@
 
 enum ruling {
     RULING_WIN,
-    RULING_LOSSY,    /* merging is faster, but rounds the adapter */
+    RULING_LOSSY,    /* merging may be faster, but loses too much of the adapter */
     RULING_UNMERGED, /* merging does not pay, and fusing may */
     RULING_TIE,
     RULING_OPEN, /* too close to call */

@@ -1,4 +1,5 @@
 #include "advice/survey.h"
+#include "advice/loss.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -105,7 +106,7 @@ static void reduce_decision(const struct case_result *result, struct survey_cell
     cell->unmerged = decision.choice;
     decision_make(result, 1, &decision);
     cell->is_decided = !isnan(decision.merge_ns.value);
-    cell->merging_rounds = *decision.caveat;
+    cell->merging_harms = !loss_is_acceptable(&decision.loss, result->problem.dtype);
     cell->break_even = narrowed(decision.break_even);
     cell->merge_ns = (float)decision.merge_ns.value;
     decision.total_ns[CHOICE_MERGE] -= decision.merge_ns.value;

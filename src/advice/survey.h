@@ -28,7 +28,7 @@ struct survey_cell {
     unsigned disturbances; /* as in struct conditions */
 
     /* What a decision needs, for any number of calls. */
-    bool is_decided, merging_rounds;
+    bool is_decided, merging_harms;
     enum choice unmerged;
     struct survey_estimate break_even;
     float call_ns[CHOICE_UNDECIDED], merge_ns;

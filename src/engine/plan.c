@@ -12,9 +12,11 @@ static const struct workload *workload_at(const struct plan *plan, size_t index)
     return catalog_at(plan->device, plan->axes[AXIS_WORKLOAD].values[index]);
 }
 
-static bool varies_along(const struct workload *workload, enum axis_name axis)
+bool axis_bears_on(enum axis_name axis, const struct workload *workload)
 {
     switch (axis) {
+    case AXIS_WORKLOAD:
+        return true;
     case AXIS_DTYPE:
         return workload_has_dtypes(workload);
     case AXIS_LAUNCH:
@@ -34,7 +36,7 @@ static bool varies_along(const struct workload *workload, enum axis_name axis)
 
 static size_t extent(const struct plan *plan, const struct workload *workload, enum axis_name axis)
 {
-    return varies_along(workload, axis) ? plan->axes[axis].count : 1;
+    return axis_bears_on(axis, workload) ? plan->axes[axis].count : 1;
 }
 
 static size_t cases_of(const struct plan *plan, const struct workload *workload)
@@ -133,9 +135,9 @@ void plan_case(const struct plan *plan, size_t index, struct case_spec *spec)
         .problem = {.in = values[AXIS_DIM] >> 32,
                     .out = values[AXIS_DIM] & UINT32_MAX,
                     .rank = workload->is_pointwise ? 0 : values[AXIS_RANK],
-                    .batch = varies_along(workload, AXIS_BATCH) ? values[AXIS_BATCH] : 1,
+                    .batch = axis_bears_on(AXIS_BATCH, workload) ? values[AXIS_BATCH] : 1,
                     .adapters = values[AXIS_ADAPTERS],
-                    .threads = varies_along(workload, AXIS_THREADS) ? values[AXIS_THREADS] : 1,
+                    .threads = axis_bears_on(AXIS_THREADS, workload) ? values[AXIS_THREADS] : 1,
                     .dtype =
                         workload_has_dtypes(workload) ? (enum dtype)values[AXIS_DTYPE] : DTYPE_F32,
                     .cache = (enum cache_mode)values[AXIS_CACHE],
@@ -145,7 +147,7 @@ void plan_case(const struct plan *plan, size_t index, struct case_spec *spec)
         .rules = plan->rules,
         .is_untuned = plan->is_untuned,
     };
-    spec->problem.details.skewed &= varies_along(workload, AXIS_ADAPTERS);
+    spec->problem.details.skewed &= axis_bears_on(AXIS_ADAPTERS, workload);
     spec->problem.details.with_dx &= (workload->varies & VARIES_DX) != 0;
     find_module(&spec->problem);
     lineup_apply(&plan->lineup, spec);

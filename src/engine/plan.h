@@ -42,6 +42,9 @@ static inline uint64_t plan_dim(uint64_t in, uint64_t out)
     return in << 32 | out;
 }
 
+/* False where the workload cannot tell the axis's values apart. */
+bool axis_bears_on(enum axis_name axis, const struct workload *workload);
+
 /* Fails on too many cases, or a lineup, number type or threads that the workloads do not have. */
 bool plan_check(const struct plan *plan, struct error *error);
 size_t plan_count(const struct plan *plan);

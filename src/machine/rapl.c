@@ -10,7 +10,7 @@
 
 #define JOULES_PER_COUNT 1e-6
 
-/* A counter that fell was reset, if to have wrapped would take more than this for a second. */
+/* A counter was reset, if its step or its wrap would take more than this for a second. */
 enum { MOST_PACKAGES = 64, MOST_PACKAGE_WATTS = 2000 };
 
 struct package {
@@ -49,10 +49,9 @@ static double advance(struct package *package, double count, double seconds)
     package->last = count;
     if (isnan(count) || isnan(before))
         return isnan(count) ? count : 0;
-    if (count >= before)
-        return (count - before) * JOULES_PER_COUNT;
-    const double wrapped = (package->range - before + count) * JOULES_PER_COUNT;
-    return wrapped >= 0 && wrapped <= MOST_PACKAGE_WATTS * fmax(seconds, 1) ? wrapped : (double)NAN;
+    const double joules =
+        (count - before + (count < before ? package->range : 0)) * JOULES_PER_COUNT;
+    return joules >= 0 && joules <= MOST_PACKAGE_WATTS * fmax(seconds, 1) ? joules : (double)NAN;
 }
 
 static bool is_forbidden(const char *zone)

@@ -115,6 +115,19 @@ static void choose_variants(const struct btop_theme *btop, struct colour backgro
     }
 }
 
+/* Along the temperatures' gradient, which has been made legible. */
+static void choose_heat(struct colour background, struct theme *theme)
+{
+    const struct colour *const roles = theme->roles;
+    for (int i = 0; i < HEAT_COLOURS; i++) {
+        const double place = 2.0 * i / (HEAT_COLOURS - 1);
+        const struct colour heat =
+            place < 1 ? colour_mix(roles[STYLE_GOOD], roles[STYLE_WARNING], place)
+                      : colour_mix(roles[STYLE_WARNING], roles[STYLE_BAD], place - 1);
+        set_role(&theme->roles[STYLE_HEAT + i], heat, background, TEXT_CONTRAST);
+    }
+}
+
 /* A theme without a background is made for a terminal on which its text reads. */
 void btop_apply(const struct btop_theme *btop, struct theme *theme)
 {
@@ -141,4 +154,5 @@ void btop_apply(const struct btop_theme *btop, struct theme *theme)
         set_role(&theme->roles[role], wanted[role], background,
                  role == STYLE_BORDER ? BORDER_CONTRAST : TEXT_CONTRAST);
     choose_variants(btop, background, theme);
+    choose_heat(background, theme);
 }

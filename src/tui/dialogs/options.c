@@ -7,7 +7,7 @@
 #include "tui/ui.h"
 #include "tui/widgets/paragraph.h"
 
-enum { WIDTH = 110, NAME_WIDTH = 15, VALUE_WIDTH = 13 };
+enum { WIDTH = 110, NAME_WIDTH = 17, VALUE_WIDTH = 13 };
 
 static bool is_listed(const struct ui *ui, const struct option_row *row)
 {
