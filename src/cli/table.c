@@ -10,6 +10,9 @@
 #include "cli/grid.h"
 #include "cli/text_table.h"
 #include "cli/width.h"
+#include "model/adapter.h"
+
+enum { MOST_MODULES_NAMED = 8 };
 
 void table_print_machine(FILE *stream, const struct device_facts *facts)
 {
@@ -21,16 +24,28 @@ void table_print_machine(FILE *stream, const struct device_facts *facts)
     fputc('\n', stream);
 }
 
+static void print_module(FILE *stream, const char *module, size_t count, size_t earlier)
+{
+    const char *const dot = strrchr(module, '.');
+    fprintf(stream, "%s%zu x %s", earlier > 0 ? ", " : ": ", count, dot ? dot + 1 : module);
+}
+
+/* Those of the adapter that have the case's shape and rank, or without one those of the model. */
 static void print_modules(FILE *stream, const struct problem *problem, const struct model *model)
 {
-    const char *separator = ": ";
-    for (size_t i = 0; i < model->layer_count; i++) {
+    const struct adapter *const adapter = problem->details.adapter;
+    size_t named = 0;
+    for (size_t i = 0; adapter && i < adapter->module_count && named < MOST_MODULES_NAMED; i++) {
+        const struct adapter_module *const module = &adapter->modules[i];
+        if (module->in == problem->in && module->out == problem->out &&
+            module->rank == problem->rank)
+            print_module(stream, module->module, module->count, named++);
+    }
+    for (size_t i = 0; !adapter && i < model->layer_count; i++) {
         const struct model_layer *const layer = &model->layers[i];
-        const char *const dot = strrchr(layer->module, '.');
-        if (layer->role != ROLE_BLOCK || layer->in != problem->in || layer->out != problem->out)
-            continue;
-        fprintf(stream, "%s%zu x %s", separator, layer->count, dot ? dot + 1 : layer->module);
-        separator = ", ";
+        if ((layer->role == ROLE_BLOCK || layer->role == ROLE_EXPERT) && layer->in == problem->in &&
+            layer->out == problem->out)
+            print_module(stream, layer->module, layer->count, named++);
     }
 }
 
