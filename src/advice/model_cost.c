@@ -210,8 +210,8 @@ static void give_case(void *context, size_t index, struct case_spec *spec)
 {
     static const char *const merging[] = {"tuned", "merge", NULL}, *const bare[] = {"dense", "base",
                                                                                     NULL};
-    static const char *const adapted[] = {"openblas",         "tuned",   "dense", "base",
-                                          "openblas-adapter", "adapter", NULL};
+    static const char *const adapted[] = {
+        "openblas", "tuned", "separate", "dense", "base", "openblas-adapter", "adapter", NULL};
     const struct model_cost *const cost = context;
     const struct task task = task_at(cost, index);
     const struct cost_line *const line = cost->shapes[task.shape].line;
@@ -244,6 +244,14 @@ static void take_merge(struct model_cost *cost, struct task task, const struct c
     }
 }
 
+/* Fusing loses where B's reads break up W's streams, and whoever serves the model would not. */
+static const struct variant_result *adapted_row(const struct case_result *result, enum side side)
+{
+    const struct variant_result *const row = &result->variants[side];
+    const struct comparison *const unfused = &row->versus[VERSUS_UNFUSED];
+    return unfused->speedup.high < 1 ? &result->variants[unfused->other] : row;
+}
+
 static void take_layer(struct model_cost *cost, struct task task, const struct case_result *result)
 {
     static const char *const bare_names[] = {"dense", "base"}, *const alone_names[] = {
@@ -256,7 +264,7 @@ static void take_layer(struct model_cost *cost, struct task task, const struct c
     shape->disturbances = result->conditions.disturbances;
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         const struct variant_result *const bare = result_find(result, bare_names[side]);
-        const struct variant_result *const adapted = &result->variants[side],
+        const struct variant_result *const adapted = adapted_row(result, side),
                                            *const alone = result_find(result, alone_names[side]);
         if (bare)
             shape->sides[side].base_ns = bare->ns.round.value * more_outputs;

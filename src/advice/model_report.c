@@ -142,10 +142,12 @@ static void say_breakdown(const struct model_report *report, struct remark *rema
     if (bytes >= 0.05 && report->group.dtype != DTYPE_F32)
         SAY(", %.1f more come from reading an f32 adapter beside %s weights", bytes,
             dtype_names[report->group.dtype]);
-    if (rest > 0)
+    if (fabs(rest) < 0.05)
+        SAY(", which accounts for them.");
+    else if (rest > 0)
         SAY(", and %.1f from thin products, which run slower than W's.", rest);
     else
-        SAY(". It measured %.1f under that: its products ran faster than W's.", -rest);
+        SAY(". The whole is %.1f under that, through noise or products faster than W's.", -rest);
 }
 
 static void say_merge(const struct model_report *report, struct remark *remark)
