@@ -25,7 +25,7 @@ const struct command commands[] = {
      "  loraprof fuse --workload layer --dim 2048 --dtype q8_0 --calls 5000\n"
      "  loraprof fuse --workload relu-add,layer-norm --batch 1..256\n"
      "  loraprof fuse --workload relu-add --batch 48 --predict\n"},
-    {"tune", "Search for faster settings, and keep those that are proved", FOR_TUNE, command_tune,
+    {"tune", "Search for faster settings, and keep the proven ones", FOR_TUNE, command_tune,
      "  loraprof tune --dim 2048 --batch 8\n"
      "  loraprof tune --model Llama-3.2-1B --cache cold --min-gain 5% --watch\n"
      "  loraprof tune --show\n"},
