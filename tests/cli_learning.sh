@@ -11,11 +11,12 @@ has out 'relu-add,256,256,,1,f32,undecided,0.2,,,,0.12,,'
 expect 0 fuse --dim 256 "${quick[@]}" --csv all.csv
 same "$(wc -l <all.csv)" 11
 has out 'The history holds 10 measurements'
-expect 0 fuse --workload relu-add --dim 256 --predict --csv guess.csv
-same "$(cells guess.csv predicted_benefit)" "$(cells all.csv benefit | cut -d' ' -f3)"
+cp "$SOURCE_DIR/tests/data/fusion_format_1.json" state/loraprof/fusion-*.json
+expect 0 fuse --workload relu-add --dim 3000 --predict --csv guess.csv
+same "$(cells guess.csv decision) $(cells guess.csv predicted_benefit)" 'fuse 0.24'
 has out '1 earlier measurement predicts'
 expect 0 fuse --clear
-expect 0 fuse --workload relu-add --dim 256 --predict
+expect 0 fuse --workload relu-add --dim 3000 --predict
 has out '(a guess)'
 expect 2 fuse --workload backward
 has err 'nothing to fuse'
@@ -48,6 +49,7 @@ expect 0 tune --show
 } >shown.c
 cc -I"$SOURCE_DIR/include" shown.c -o shown
 ./shown || fail "the printed settings are not the stored ones"
+expect 2 tune --clear --dim 64
 expect 0 tune --clear
 expect 0 tune --show
 same "$(<out)" ''

@@ -22,3 +22,10 @@ for adapter in "$SOURCE_DIR"/tests/data/models/written/*/; do
     expect 0 model --adapter "$adapter" "${quick[@]}"
     has out 'total'
 done
+
+dora=$SOURCE_DIR/tests/data/models/written/dora
+expect 0 run --adapter "$dora" "${quick[@]}" --csv dora.csv
+has dora.csv ',dora,tuned,'
+has dora.csv real_adapter
+expect 0 fuse --adapter "$dora" "${quick[@]}"
+has out magnitudes

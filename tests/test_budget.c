@@ -62,7 +62,7 @@ TEST(a_default_is_shown_and_fails_only_on_request)
     check_describe(&checks[0], text, sizeof text);
     assert_string_equal(text, "median < 500 us (default): failed, at 2.00 ms");
     assert_int_equal(grade_of("--workload ewc --rank 2 --budget default"), GRADE_FAILED);
-    assert_int_equal(grade_of("--workload ewc --rank 4 --budget default"), GRADE_NONE);
+    assert_int_equal(grade_of("--workload ewc --rank 4 --budget default"), GRADE_UNMEASURABLE);
 }
 
 TEST(group_means_prove_no_p99_that_a_slow_call_could_break)

@@ -5,13 +5,14 @@
 #include "workloads/merge_loss.h"
 
 static const struct operation relu = {"relu-add", .threads = 1};
-static const struct fusion_rules usual = {NAN, 0.1, 1000};
+static const struct fusion_rules usual = {NAN, 0.1, .calls = 1000};
 static struct case_result result;
 
 static void learn(struct experience *experience, struct operation operation, double size,
                   double benefit)
 {
-    assert_true(experience_add(experience, &(struct fusion_record){operation, size, benefit, NAN},
+    assert_true(experience_add(experience,
+                               &(struct fusion_record){operation, size, benefit, NAN, 0},
                                &(struct error){""}));
 }
 
@@ -23,6 +24,9 @@ TEST(a_prediction_rests_on_its_own_operation_within_a_factor_of_two)
     learn(&experience, (struct operation){"add-mul", .threads = 1}, 1000, 0.9);
     learn(&experience, (struct operation){"relu-add", .cache = CACHE_COLD, .threads = 1}, 1000,
           0.9);
+    learn(&experience, (struct operation){"relu-add", .threads = 1, .rank = 4}, 1000, 0.9);
+    assert_true(experience_add(&experience, &(struct fusion_record){relu, 1000, 0.9, NAN, 2},
+                               &(struct error){""}));
     assert_int_equal(experience_predict(&experience, &relu, 1000, 0.1).records, 0);
     assert_near(experience_predict(&experience, &relu, 1000, 0.1).benefit, 0.2, 0);
 
@@ -41,7 +45,7 @@ TEST(experience_is_bounded_and_knows_how_wrong_it_was)
     learn(&experience, (struct operation){"add-mul", .threads = 1}, 1, 0);
     for (int i = 0; i < EXPERIENCE_RECORDS_KEPT + 50; i++)
         assert_true(experience_add(&experience,
-                                   &(struct fusion_record){relu, 8, 0.3, i % 3 ? 0.25 : 0.9},
+                                   &(struct fusion_record){relu, 8, 0.3, i % 3 ? 0.25 : 0.9, 0},
                                    &(struct error){""}));
     assert_int_equal(experience.count, EXPERIENCE_RECORDS_KEPT + 1);
     assert_string_equal(experience.records[0].operation.workload, "add-mul");

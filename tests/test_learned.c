@@ -9,7 +9,7 @@
 static struct topology topology = {.processor = "A CPU"};
 static struct learned learned;
 static struct error warning;
-static const struct fusion_record record = {{"add-mul", .threads = 1}, 64, 0.5, NAN};
+static const struct fusion_record record = {{"add-mul", .threads = 1}, 64, 0.5, NAN, 0};
 
 static void note(void *context, const struct error *error)
 {
@@ -55,9 +55,11 @@ TREE_TEST(version_1_opens_whole_and_survives_a_rewrite)
     require(learned.experience.count == 3 && learned.tunings.count == 2);
     const struct fusion_record *const layer = &learned.experience.records[1];
     assert_true(isnan(learned.experience.records[0].predicted));
-    assert_true(operation_equals(&layer->operation,
-                                 &(struct operation){"layer", DTYPE_Q8_0, CACHE_COLD, 2}));
-    assert_true(layer->size == 8192 && layer->benefit == -0.01 && layer->predicted == 0.02);
+    assert_true(
+        operation_equals(&layer->operation, &(struct operation){"layer", DTYPE_Q8_0, CACHE_COLD, 2,
+                                                                LORAPROF_ISA_SCALAR, 16, -1}));
+    assert_true(layer->size == 8192 && layer->benefit == -0.01 && layer->predicted == 0.02 &&
+                layer->doubt == 0.03);
     const struct tuning *const tuning = learned.tunings.list;
     assert_true(tuning->is_kept && tuning->gain == 0.125 && tuning->in == 64 && !tuning[1].is_kept);
     assert_true(tuning->settings.row_block == 24 && tuning->settings.tile_columns == 16 &&
@@ -78,16 +80,12 @@ TREE_TEST(another_machine_has_files_of_its_own)
 
 TREE_TEST(a_damaged_file_is_set_aside_and_a_later_one_left_alone)
 {
+    static const char endless[] = "{\"version\": 1, \"records\": [{\"workload\": \"layer\", "
+                                  "\"dtype\": \"f32\", \"cache\": \"warm\", "
+                                  "\"threads\": 1, \"in\": 1, \"out\": 1, \"batch\": 1, "
+                                  "\"settings\": {\"isa\": \"scalar\", \"row_block\": 0}}]}";
     static const char *const damaged[] = {
-        "",
-        "{\"version\": 1, \"reco",
-        "[]",
-        "{\"version\": 1, \"records\": [7]}",
-        "{\"version\": 1, \"records\": [{\"workload\": \"layer\", \"dtype\": \"f32\", \"cache\": "
-        "\"warm\", "
-        "\"threads\": 1, \"in\": 1, \"out\": 1, \"batch\": 1, \"settings\": {\"isa\": \"scalar\", "
-        "\"row_block\": 0}}]}",
-        NULL};
+        "", "{\"version\": 1, \"reco", "[]", "{\"version\": 1, \"records\": [7]}", endless, NULL};
     for (const char *const *text = damaged; *text; text++) {
         open_in(tree);
         put(&learned.tunings_file, *text);

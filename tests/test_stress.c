@@ -58,7 +58,7 @@ static enum grade contest(double speedup, double p99_rise)
     result.variants[0].ns.p99 = CALL_NS;
     result.variants[1].ns.p99 = CALL_NS * (1 + p99_rise);
     result.variants[1].versus[VERSUS_BASELINE].speedup =
-        (struct estimate){speedup, speedup, speedup};
+        (struct estimate){speedup, speedup - 0.005, speedup + 0.005};
     return stress_judge(&result, limits).grade;
 }
 
@@ -66,6 +66,7 @@ TEST(either_limit_fails_a_contested_test)
 {
     assert_int_equal(contest(0.71, 0.99), GRADE_PASSED);
     assert_int_equal(contest(0.69, 0), GRADE_FAILED);
+    assert_int_equal(contest(0.699, 0), GRADE_UNMEASURABLE);
     assert_int_equal(contest(1, 1.01), GRADE_FAILED);
     assert_int_equal(contest(1, NAN), GRADE_UNMEASURABLE);
     assert_int_equal(contest(0.5, NAN), GRADE_FAILED);

@@ -110,6 +110,23 @@ TEST(a_gain_is_kept_only_after_a_second_trial_and_is_then_applied)
     assert_false(spec.variants[4].is_tuned);
 }
 
+TEST(settings_hold_only_under_their_own_cap_and_outlast_a_fresh_search)
+{
+    if (loraprof_isa_best() == LORAPROF_ISA_SCALAR)
+        skip();
+    start("--batch 8 --isa scalar", likes_depth);
+    run();
+    restart("--batch 8");
+    assert_null(tuner_kept(&rig.tuner, 0));
+    rig.time = flat;
+    run();
+    rig.time = likes_depth;
+    restart("--batch 8 --isa scalar");
+    rig.tuner.rules.is_fresh = true;
+    assert_true(step() && step());
+    assert_non_null(tuner_kept(&rig.tuner, 0));
+}
+
 TEST(a_fluke_is_rolled_back)
 {
     start("--batch 8", likes_depth);
@@ -203,6 +220,21 @@ static const char *watch_until_rolled_back(double (*later)(const struct loraprof
     return rig.tuner.log[find("all", STEP_ROLLED_BACK)].outcome;
 }
 
+static double wrong_when_deep(const struct loraprof_settings *settings)
+{
+    return settings->depth_block == 256 ? (double)NAN : 1;
+}
+
+TEST(a_watch_gives_up_settings_that_no_longer_verify)
+{
+    start("--batch 8 --watch", likes_depth);
+    while (rig.tuner.stage != TUNER_WATCHING)
+        assert_true(step());
+    rig.time = wrong_when_deep;
+    run();
+    assert_false(rig.stored.is_kept);
+}
+
 TEST(a_watch_rolls_back_what_is_gone_or_unstable)
 {
     assert_string_equal(watch_until_rolled_back(flat), "the gain is gone");
@@ -213,11 +245,13 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_gain_is_kept_only_after_a_second_trial_and_is_then_applied),
+        cmocka_unit_test(settings_hold_only_under_their_own_cap_and_outlast_a_fresh_search),
         cmocka_unit_test(a_fluke_is_rolled_back),
         cmocka_unit_test(opportunities_set_the_order_and_rejections_are_remembered),
         cmocka_unit_test(small_gains_are_combined_and_face_the_same_test),
         cmocka_unit_test(a_change_that_fails_verification_is_logged_as_failed),
         cmocka_unit_test(a_veto_voids_the_running_trial_and_an_undo_the_kept_change),
+        cmocka_unit_test(a_watch_gives_up_settings_that_no_longer_verify),
         cmocka_unit_test(a_watch_rolls_back_what_is_gone_or_unstable),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

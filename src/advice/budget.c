@@ -97,7 +97,8 @@ struct check budget_check_row(struct budget budget, const struct case_result *re
     case METRIC_CALLS_PER_JOULE:
         return budget_check(budget, 1 / measured->energy.joules_per_call, no_meter);
     case METRIC_BATTERY:
-        return budget_check(budget, measured->energy.battery_hours, "no battery is discharging");
+        return budget_check(budget, measured->energy.battery_hours,
+                            "it takes a discharging battery that reports its power");
     default:
         return budget_check_overhead(budget, measured->overhead);
     }
@@ -138,6 +139,9 @@ size_t budgets_check_row(const struct budgets *budgets, const struct case_result
     if (!isnan(usual.limit)) {
         checks[count] = budget_check_row(usual, result, row);
         checks[count++].is_advisory = !budgets->enforces_default;
+    } else if (budgets->enforces_default) {
+        checks[count++] = budget_check(
+            usual, NAN, "only forward, backward and ewc at rank 2 and batch 1 have one");
     }
     return count;
 }
@@ -166,6 +170,8 @@ void check_describe(const struct check *check, char *text, size_t size)
     text_format(text, size, "%s %c %s%s: %s", kind->name, kind->is_floor ? '>' : '<',
                 kind->format(check->budget.limit).text, check->is_advisory ? " (default)" : "",
                 grade_name(check->grade));
+    if (isnan(check->budget.limit))
+        text_format(text, size, "default: %s", grade_name(check->grade));
     if (!isnan(check->value))
         text_append(text, size, ", at %s", kind->format(check->value).text);
     if (check->note)

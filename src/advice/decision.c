@@ -124,11 +124,9 @@ void decision_explain_fusing(struct estimate benefit, double threshold, char *te
         [CHOICE_UNDECIDED] = {"may pay", "astride"},
     };
     const enum choice choice = decision_choose_unmerged(benefit, threshold);
-    text_format(text, size, "Fusing %s: %+.1f%% (%+.1f to %+.1f) is %s the %.2g%% %s.",
+    text_format(text, size, "Fusing %s: %+.1f%% (%+.1f to %+.1f) is %s the %.2g%% threshold.",
                 words[choice].answer, 100 * benefit.value, 100 * benefit.low, 100 * benefit.high,
-                words[choice].place,
-                100 * (threshold == MARGIN_BENEFIT ? PAIRED_MARGIN : threshold),
-                threshold == MARGIN_BENEFIT ? "margin" : "threshold");
+                words[choice].place, 100 * threshold);
 }
 
 static void explain_evidence(const struct evidence *evidence, struct decision *decision)

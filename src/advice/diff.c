@@ -56,7 +56,7 @@ static struct estimate find_drift(const struct diff *diff, double *values)
         if (diff->changes[i].outcome == OUTCOME_DRIFT)
             values[count++] = expm1(diff->changes[i].log_slowdown.value);
     order_sort(values, count);
-    return (struct estimate){order_quantile(values, count, 0.5), order_quantile(values, count, 0),
+    return (struct estimate){order_median(values, count), order_quantile(values, count, 0),
                              order_quantile(values, count, 1)};
 }
 

@@ -9,9 +9,16 @@
 /* In octaves. It keeps a record of the very same size from having all the weight. */
 #define LEAST_DISTANCE 0.1
 
-struct operation operation_of(const struct workload *workload, const struct problem *problem)
+/* A record that is less sure than this is noise, and informs nothing. */
+#define MOST_DOUBT 0.15
+
+struct operation operation_of(const struct workload *workload, const struct problem *problem,
+                              enum loraprof_isa isa_cap)
 {
-    struct operation operation = {"", problem->dtype, problem->cache, problem->threads};
+    struct operation operation = {"",      problem->dtype,       problem->cache, problem->threads,
+                                  isa_cap, .rank = problem->rank};
+    if (workload_has_rank(workload))
+        operation.aspect = (int)lround(log2((double)problem->in / (double)problem->out));
     text_copy(operation.workload, sizeof operation.workload, workload->name);
     return operation;
 }
@@ -19,6 +26,7 @@ struct operation operation_of(const struct workload *workload, const struct prob
 bool operation_equals(const struct operation *a, const struct operation *b)
 {
     return a->dtype == b->dtype && a->cache == b->cache && a->threads == b->threads &&
+           a->isa_cap == b->isa_cap && a->rank == b->rank && a->aspect == b->aspect &&
            strcmp(a->workload, b->workload) == 0;
 }
 
@@ -32,7 +40,8 @@ struct prediction experience_predict(const struct experience *experience,
          i-- > 0 && records < EXPERIENCE_NEIGHBOURS && freshness > 0;) {
         const struct fusion_record *const record = &experience->records[i];
         const double distance = fabs(log2(record->size / size));
-        if (distance > 1 || !operation_equals(&record->operation, operation))
+        if (distance > 1 || record->doubt > MOST_DOUBT ||
+            !operation_equals(&record->operation, operation))
             continue;
         const double weight = freshness / (LEAST_DISTANCE + distance);
         sum += weight * record->benefit;
@@ -50,12 +59,12 @@ struct track_record experience_track_record(const struct experience *experience,
     size_t count = 0;
     for (size_t i = experience->count; i-- > 0 && count < EXPERIENCE_NEIGHBOURS;) {
         const struct fusion_record *const record = &experience->records[i];
-        if (!isnan(record->predicted) &&
+        if (!isnan(record->predicted) && record->doubt <= MOST_DOUBT &&
             (!operation || operation_equals(&record->operation, operation)))
             errors[count++] = fabs(record->predicted - record->benefit);
     }
     order_sort(errors, count);
-    return (struct track_record){count, order_quantile(errors, count, 0.5)};
+    return (struct track_record){count, order_median(errors, count)};
 }
 
 static void make_room_for(struct experience *experience, const struct operation *operation)

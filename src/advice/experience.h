@@ -14,6 +14,9 @@ struct operation {
     enum dtype dtype;
     enum cache_mode cache;
     size_t threads;
+    enum loraprof_isa isa_cap;
+    size_t rank;
+    int aspect; /* of a layer: in over out, in whole octaves */
 };
 
 struct fusion_record {
@@ -21,6 +24,7 @@ struct fusion_record {
     double size; /* elements of the output */
     double benefit;
     double predicted; /* NaN where there was only a guess */
+    double doubt;     /* half the width of the benefit's interval */
 };
 
 /* Oldest first. Zeroed means empty. */
@@ -34,7 +38,8 @@ struct prediction {
     size_t records; /* that it rests on; at 0 it is a guess */
 };
 
-struct operation operation_of(const struct workload *workload, const struct problem *problem);
+struct operation operation_of(const struct workload *workload, const struct problem *problem,
+                              enum loraprof_isa isa_cap);
 bool operation_equals(const struct operation *a, const struct operation *b);
 
 /* Each newer record leaves an older one 1 - `learning_rate` of its weight. */

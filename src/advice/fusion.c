@@ -59,7 +59,7 @@ static unsigned passes_saved(const struct workload *workload)
 struct fusion fusion_predict(const struct workload *workload, const struct problem *problem,
                              const struct fusion_rules *rules, const struct experience *experience)
 {
-    const struct operation operation = operation_of(workload, problem);
+    const struct operation operation = operation_of(workload, problem, rules->isa_cap);
     const double size = (double)pointwise_elements(problem);
     struct fusion fusion = {
         workload,
@@ -77,7 +77,7 @@ struct fusion fusion_predict(const struct workload *workload, const struct probl
         return fusion;
     fusion.choice = fusion.prediction.benefit > fusion.threshold ? CHOICE_FUSE : CHOICE_SEPARATE;
     text_format(fusion.reason, sizeof fusion.reason,
-                "%zu earlier measurement%s a benefit of %+.1f%%, which is %s the %.3g%% threshold.",
+                "%zu earlier measurement%s a benefit of %+.1f%%, which is %s the %.2g%% threshold.",
                 records, records == 1 ? " predicts" : "s predict", 100 * fusion.prediction.benefit,
                 fusion.choice == CHOICE_FUSE ? "over" : "under", 100 * fusion.threshold);
     return fusion;
@@ -93,7 +93,8 @@ static void weigh_merging(struct fusion *fusion, const struct case_result *resul
         text_copy(fusion->reason, sizeof fusion->reason, decision->reasons[0]);
     if (!((double)calls >= decision->break_even.low))
         return;
-    if (loss_is_acceptable(&decision->loss, result->problem.dtype))
+    if (loss_is_acceptable(&decision->loss, result->problem.dtype) ||
+        isnan(decision->loss.survival))
         text_copy(fusion->reason, sizeof fusion->reason, decision->reasons[0]);
     else
         text_copy(fusion->reason, sizeof fusion->reason,
@@ -105,6 +106,7 @@ void fusion_judge(struct fusion *fusion, const struct case_result *result,
 {
     const struct variant_result *const separate = &result->variants[0], *const fused = separate + 1;
     fusion->benefit = decision_benefit(fused->versus[VERSUS_UNFUSED].speedup);
+    fusion->provenance = provenance_of(result);
     fusion->choice = decision_choose_unmerged(fusion->benefit, fusion->threshold);
     if (separate->failed || fused->failed) {
         text_format(fusion->reason, sizeof fusion->reason, "Not measured: %.170s.",
@@ -139,8 +141,10 @@ static void take_result(void *context, const struct case_result *result)
     if (isnan(fusion->benefit.low))
         return;
     const struct fusion_record record = {
-        operation_of(result->workload, &result->problem), fusion->size, fusion->benefit.value,
-        fusion->prediction.records > 0 ? fusion->prediction.benefit : (double)NAN};
+        operation_of(result->workload, &result->problem, fuser->rules.isa_cap), fusion->size,
+        fusion->benefit.value,
+        fusion->prediction.records > 0 ? fusion->prediction.benefit : (double)NAN,
+        (fusion->benefit.high - fusion->benefit.low) / 2};
     /* A record that there is no memory for only leaves later predictions as they were. */
     experience_add(fuser->experience, &record, &(struct error){""});
     if (fuser->store)

@@ -4,12 +4,14 @@
 
 #include "advice/decision.h"
 #include "advice/experience.h"
+#include "advice/remarks.h"
 #include "engine/plan.h"
 
 struct fusion_rules {
     double threshold; /* for every operation; NaN for each one's own */
     double learning_rate;
     uint64_t calls; /* per adapter */
+    enum loraprof_isa isa_cap;
 };
 
 struct fusion {
@@ -24,6 +26,7 @@ struct fusion {
     enum choice choice;
     char reason[192]; /* one sentence */
 
+    struct provenance provenance;
     bool weighs_merging;
     struct decision decision; /* if so */
 };

@@ -99,10 +99,10 @@ WORTH(depth_block_matters)
 WORTH(tile_rows_matter)
 {
     (void)now;
-    const size_t batch = spec->problem.batch;
+    const size_t batch = spec->problem.batch, rows = value;
     /* Rows are shared out evenly, so a cap is its own only if it changes the number of tiles. */
     const bool is_own =
-        value < 2 || size_divide_up(batch, value) < size_divide_up(batch, value - 1 - (value > 4));
+        rows < 2 || size_divide_up(batch, rows) < size_divide_up(batch, rows - 1 - (rows > 4));
     return multiplies_by_w(spec) && batch > size_max(value, 1) && is_own;
 }
 

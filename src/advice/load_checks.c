@@ -10,7 +10,8 @@ static struct check check_budget(struct budget budget, const struct load_result 
         const char *lack;
     } metrics[METRIC_COUNT] = {
         [METRIC_MEDIAN] = {row->inter_token.p50, "it takes two tokens: raise --output-tokens"},
-        [METRIC_P99] = {row->inter_token.p99, "it takes 100 samples: raise --requests"},
+        [METRIC_P99] = {row->inter_token.p99,
+                        "it takes 100 samples: raise --requests or --output-tokens"},
         [METRIC_MEMORY] = {row->memory_bytes, NULL},
         [METRIC_WATTS] = {row->watts, no_meter},
         [METRIC_CALLS_PER_JOULE] = {1 / row->joules_per_token, no_meter},

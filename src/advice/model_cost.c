@@ -261,7 +261,7 @@ static void take_layer(struct model_cost *cost, struct task task, const struct c
     const double more_outputs = (double)line->out / (double)result->problem.out;
     const double more_parameters =
         (double)(line->in + line->out) / (double)(line->in + result->problem.out);
-    shape->disturbances = result->conditions.disturbances;
+    shape->provenance = provenance_of(result);
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         const struct variant_result *const bare = result_find(result, bare_names[side]);
         const struct variant_result *const adapted = adapted_row(result, side),
@@ -281,7 +281,6 @@ static void take_layer(struct model_cost *cost, struct task task, const struct c
                 ? 0
                 : adapter_bytes * more_parameters / (bare->facts.read_bytes * more_outputs);
         shape->pack_ns = alone->facts.pack_ns * more_parameters;
-        shape->has_real_tensors = adapted->facts.has_real_adapter;
     }
 }
 

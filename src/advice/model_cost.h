@@ -4,6 +4,7 @@
 #define ADVICE_MODEL_COST_H
 
 #include "advice/decision.h"
+#include "advice/remarks.h"
 #include "engine/plan.h"
 #include "model/adapter.h"
 
@@ -45,8 +46,7 @@ struct shape_cost {
     struct estimate merge_ns;
     double pack_ns;
     struct merge_loss loss;
-    bool has_real_tensors;
-    unsigned disturbances;
+    struct provenance provenance;
 };
 
 struct model_cost {

@@ -75,7 +75,8 @@ struct model_report model_report(const struct model_cost *cost, size_t group,
                                  const struct budgets *budgets)
 {
     struct model_report report = {model_cost_group(cost, group), .loss = UNKNOWN_MERGE_LOSS,
-                                  .can_merge = true};
+                                  .can_merge = true,
+                                  .is_whole_model = cost->model->layer_count > 0};
     for (enum side side = 0; side < SIDE_COUNT; side++)
         report.totals[side] = add_up(cost, group, side);
     double ns_per_rank = 0;
@@ -83,7 +84,7 @@ struct model_report model_report(const struct model_cost *cost, size_t group,
          line++) {
         report.base_bytes +=
             (double)line->count * (double)(line->in * line->out) * dtype_bytes(report.group.dtype);
-        report.disturbances |= model_cost_of(cost, group, line)->disturbances;
+        provenance_add(&report.provenance, model_cost_of(cost, group, line)->provenance);
         if (line->adapted)
             ns_per_rank += add_adapted(cost, group, line, &report);
     }
@@ -108,6 +109,8 @@ size_t model_report_check(const struct model_report *report, const struct budget
         const struct budget budget = budgets->list[i];
         if (budget.metric == METRIC_OVERHEAD && !isnan(ours->overhead.value))
             checks[i] = budget_check_overhead(budget, ours->overhead);
+        else if (!report->is_whole_model)
+            checks[i] = budget_check(budget, NAN, "only the adapted layers are known: add --model");
         else if (budget.metric == METRIC_MEMORY)
             checks[i] = budget_check(budget, report->base_bytes + report->adapter_bytes, NULL);
         else if (budget.metric == METRIC_MEDIAN || budget.metric == METRIC_OVERHEAD)
@@ -128,26 +131,29 @@ static void say_overhead(const struct model_report *report, struct remark *remar
     if (!isnan(theirs->overhead.value))
         SAY(" and %s%.1f%% on OpenBLAS%s", theirs->is_estimate ? "an estimated " : "",
             100 * theirs->overhead.value, report->group.dtype == DTYPE_F32 ? "" : " in f32");
-    SAY(", for %.2f%% more arithmetic. A step of %s is in the class \"%s\".",
-        100 * ours->arithmetic, units_duration(ours->adapted_ns).text,
-        latency_class_name(ours->adapted_ns));
+    SAY(", for %.2f%% more arithmetic.", 100 * ours->arithmetic);
+    if (report->is_whole_model)
+        SAY(" A step of %s is in the class \"%s\".", units_duration(ours->adapted_ns).text,
+            latency_class_name(ours->adapted_ns));
 }
 
 static void say_breakdown(const struct model_report *report, struct remark *remark)
 {
     const struct step_cost *const ours = &report->totals[SIDE_OURS];
-    const double bytes = 100 * fmax(0, ours->reading - ours->arithmetic);
-    const double rest = 100 * (ours->overhead.value - ours->arithmetic) - bytes;
+    const double bytes =
+        report->group.dtype == DTYPE_F32 ? 0 : fmax(0, ours->reading - ours->arithmetic);
+    const double expected = ours->arithmetic + bytes,
+                 rest = 100 * (ours->overhead.value - expected);
     SAY("Of those points, an estimated %.1f are arithmetic", 100 * ours->arithmetic);
-    if (bytes >= 0.05 && report->group.dtype != DTYPE_F32)
-        SAY(", %.1f more come from reading an f32 adapter beside %s weights", bytes,
+    if (bytes > 0)
+        SAY(", %.1f more come from reading an f32 adapter beside %s weights", 100 * bytes,
             dtype_names[report->group.dtype]);
-    if (fabs(rest) < 0.05)
-        SAY(", which accounts for them.");
-    else if (rest > 0)
+    if (ours->overhead.low > expected)
         SAY(", and %.1f from thin products, which run slower than W's.", rest);
+    else if (ours->overhead.high < expected)
+        SAY("; but its products run faster than W's, which takes off %.1f.", -rest);
     else
-        SAY(". The whole is %.1f under that, through noise or products faster than W's.", -rest);
+        SAY(", and the other %+.1f is within the noise.", rest);
 }
 
 static void say_merge(const struct model_report *report, struct remark *remark)
@@ -198,9 +204,9 @@ static void say_rank(const struct model_report *report, struct remark *remark)
 
 static void say_disturbance(const struct model_report *report, struct remark *remark)
 {
-    if (report->disturbances)
+    if (report->provenance.disturbances)
         SAY("Some layers were disturbed (%s): see `loraprof doctor`.",
-            remark_on_causes(report->disturbances).text);
+            remark_on_causes(report->provenance.disturbances).text);
 }
 
 struct remark model_report_say(const struct model_report *report, enum model_topic topic)
@@ -265,15 +271,18 @@ struct remark model_cost_caveats(const struct model_cost *cost)
     struct remark caveats = {
         "Attention, norms and sampling are left out, and the base weights are random."};
     struct remark *const remark = &caveats;
-    bool is_sliced = false, has_experts = false, has_real = false;
+    bool is_sliced = false, has_experts = false;
     for (size_t i = 0; i < cost->shape_count; i++) {
         is_sliced |= cost->shapes[i].timed_out < cost->shapes[i].line->out;
         has_experts |= cost->shapes[i].line->role == ROLE_EXPERT;
     }
+    struct provenance all = {.disturbances = 0};
     for (size_t i = 0; i < cost->group_count * cost->shape_count; i++)
-        has_real |= cost->costs[i].has_real_tensors;
-    if (has_real)
-        SAY(" The adapter's tensors are its own.");
+        provenance_add(&all, cost->costs[i].provenance);
+    if (all.has_real_adapter)
+        SAY(" Each shape ran on the adapter's own tensors for one of its modules.");
+    if (all.is_tuned)
+        SAY(" Our kernels ran on tuned settings (see --untuned).");
     if (cost->model->layer_count == 0)
         SAY(" Without --model only the adapted layers count, which overstates the overhead.");
     if (is_sliced)

@@ -34,7 +34,8 @@ struct model_report {
     bool can_merge;         /* without losing too much of any module */
     double overhead_limit;
     double largest_rank; /* an estimate, for every module alike; under 1 if none fits */
-    unsigned disturbances;
+    bool is_whole_model; /* otherwise only the adapted layers are in it */
+    struct provenance provenance;
 };
 
 /* `budgets` gives the limit on overhead, if it has one. */

@@ -53,7 +53,7 @@ static void blame_the_tail(const struct failure *failure, struct remark *remark)
 
 static bool can_narrow_weights(const struct failure *failure)
 {
-    return failure->row->facts.dtype != DTYPE_Q4_0 &&
+    return !failure->row->variant.plugin.path && failure->row->facts.dtype != DTYPE_Q4_0 &&
            failure->result->workload->dtypes & 1u << DTYPE_Q4_0;
 }
 
@@ -68,7 +68,7 @@ static void read_the_roofline(const struct failure *failure, struct remark *rema
         mend = "take more --threads, or a smaller batch or rank";
     else if (floor_ns >= failure->check.budget.limit)
         mend = can_narrow_weights(failure) ? "read fewer bytes, with a narrower --dtype"
-                                           : "read fewer bytes, with a smaller shape or rank";
+                                           : "read fewer bytes, with a smaller case";
     SAY(remark, "It runs at %s of the %s limit, which allows an estimated %s at best: %s.",
         units_percent(roof->share).text, roof_limit_name(roof), units_duration(floor_ns).text,
         mend);

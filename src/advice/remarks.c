@@ -67,17 +67,33 @@ struct remark remark_on_fusing(const struct case_result *result)
     return remark;
 }
 
-struct remark remark_on_origins(const struct case_result *result)
+void provenance_add(struct provenance *sum, struct provenance more)
 {
-    bool is_tuned = false, is_real = false;
-    for (size_t i = 0; i < result->row_count; i++) {
-        is_tuned |= result->variants[i].variant.is_tuned;
-        is_real |= result->variants[i].facts.has_real_adapter;
-    }
+    sum->is_tuned |= more.is_tuned;
+    sum->has_real_adapter |= more.has_real_adapter;
+    sum->lacks_gains |= more.lacks_gains;
+    sum->disturbances |= more.disturbances;
+}
+
+struct provenance provenance_of(const struct case_result *result)
+{
+    struct provenance all = {.disturbances = result->conditions.disturbances};
+    for (const struct variant_result *row = result->variants;
+         row < result->variants + result->row_count; row++)
+        provenance_add(&all, (struct provenance){row->variant.is_tuned, row->facts.has_real_adapter,
+                                                 row->facts.lacks_gains, 0});
+    return all;
+}
+
+struct remark remark_on_provenance(struct provenance provenance)
+{
     struct remark remark;
-    text_format(remark.text, sizeof remark.text, "%s%s",
-                is_tuned ? "Our kernels ran on tuned settings (see --untuned). " : "",
-                is_real ? "A and B are the adapter's own." : "");
+    text_format(remark.text, sizeof remark.text, "%s%s%s",
+                provenance.is_tuned ? "Our kernels ran on tuned settings (see --untuned). " : "",
+                provenance.has_real_adapter ? "A and B are the adapter's own. " : "",
+                provenance.lacks_gains
+                    ? "DoRA's magnitudes are left out: `loraprof model` counts them."
+                    : "");
     text_trim(remark.text);
     return remark;
 }

@@ -19,8 +19,23 @@ struct remark remark_on_rounding(const struct case_result *result);
 /* Whether fusing pays, for a workload that has no fuller decision to say so. */
 struct remark remark_on_fusing(const struct case_result *result);
 
-/* Whether the rows ran on tuned settings, and on the user's own adapter. */
-struct remark remark_on_origins(const struct case_result *result);
+/* What a reader must know of how a figure came about. Zeroed means nothing. */
+struct provenance {
+    bool is_tuned, has_real_adapter;
+    bool lacks_gains; /* the adapter is DoRA's, and the workload is not */
+    unsigned disturbances;
+};
+
+struct provenance provenance_of(const struct case_result *result);
+void provenance_add(struct provenance *sum, struct provenance more);
+
+/* All but the disturbances. */
+struct remark remark_on_provenance(struct provenance provenance);
+
+static inline struct remark remark_on_origins(const struct case_result *result)
+{
+    return remark_on_provenance(provenance_of(result));
+}
 
 /* What spoiled the case, whether it is a second try, and its pauses to cool. */
 struct remark remark_on_disturbance(const struct case_result *result);

@@ -22,11 +22,11 @@ static void give_case(void *context, size_t index, struct case_spec *spec)
     const enum stress_test test =
         (enum stress_test)stress->tests->values[index % stress->tests->count];
     plan_case(stress->plan, index / stress->tests->count, spec);
-    size_t subject = 0;
-    while (!spec->variants[subject].is_subject)
-        subject++;
-    spec->variants[0] = spec->variants[subject];
-    spec->variant_count = 1;
+    const struct lineup *const lineup = &stress->plan->lineup;
+    spec->variant_count = 0;
+    if (!lineup_add(spec, lineup->count > 0 ? lineup->names[0] : "tuned", lineup->isa) &&
+        !lineup_add(spec, "tuned", lineup->isa))
+        lineup_add(spec, spec->workload->implementations[0].name, lineup->isa);
     spec->rules = (struct sampling_rules){.max_ns = stress->sustained_ns,
                                           .warmup_calls = spec->rules.warmup_calls,
                                           .cv = spec->rules.cv,
@@ -108,9 +108,10 @@ static void judge_contested(const struct case_result *result, struct stress_limi
     verdict->after = latency_of(contested);
     verdict->throughput = (struct estimate){speedup.value - 1, speedup.low - 1, speedup.high - 1};
     verdict->p99 = contested->ns.p99 / calm->ns.p99 - 1;
-    if (-verdict->throughput.value > limits.throughput_loss || verdict->p99 > limits.p99_rise)
+    const bool is_open = -verdict->throughput.low > limits.throughput_loss;
+    if (-verdict->throughput.high > limits.throughput_loss || verdict->p99 > limits.p99_rise)
         verdict->grade = GRADE_FAILED;
-    else if (!isnan(verdict->p99))
+    else if (!is_open && !isnan(verdict->p99))
         verdict->grade = GRADE_PASSED;
 
     char *const reason = verdict->reason;
@@ -124,6 +125,9 @@ static void judge_contested(const struct case_result *result, struct stress_limi
     else
         text_append(reason, sizeof verdict->reason, "p99 %+.1f%%, against %+.3g%%.",
                     100 * verdict->p99, 100 * limits.p99_rise);
+    if (is_open && verdict->grade != GRADE_FAILED)
+        text_append(reason, sizeof verdict->reason,
+                    " The limit lies within the interval: the machine is too noisy to tell.");
     if (!isnan(result->antagonists_gbps))
         text_format(verdict->cause, sizeof verdict->cause, "The streaming thread moved %s GB/s.",
                     units_number(result->antagonists_gbps).text);

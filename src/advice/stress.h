@@ -15,7 +15,7 @@ struct stress_limits {
     double throughput_loss, p99_rise;
 };
 
-/* Each test, on the first subject of each of the plan's cases. */
+/* Each test, on our kernel or the one that is named, for each of the plan's cases. */
 struct stress {
     const struct plan *plan;
     const struct axis *tests;

@@ -87,7 +87,7 @@ const struct tuning *tuner_kept(const struct tuner *tuner, size_t case_index)
     plan_case(tuner->plan, case_index, &spec);
     const struct tuning wanted = tuning_for(spec.workload, &spec.problem, tuner->plan->lineup.isa);
     const struct tuning *const tuning = tunings_find(tuner->tunings, &wanted);
-    return tuning && tuning->is_kept && tuning->settings.isa <= wanted.settings.isa ? tuning : NULL;
+    return tuning && tuning->is_kept ? tuning : NULL;
 }
 
 static void open_case(struct tuner *tuner, size_t index, enum tuner_stage stage)
@@ -104,9 +104,10 @@ static void open_case(struct tuner *tuner, size_t index, enum tuner_stage stage)
     tuner->origin = tuner->tuning.settings;
 
     const struct tuning *const stored = tunings_find(tuner->tunings, &tuner->tuning);
-    if (stored && (stored->is_kept ? stored->settings.isa <= isa : stored->settings.isa == isa) &&
-        (stage == TUNER_WATCHING || !tuner->rules.is_fresh))
+    if (stored)
         tuner->tuning = *stored;
+    if (tuner->rules.is_fresh && stage == TUNER_OBSERVING)
+        tuner->tuning.rejected_count = 0;
     tuner->case_index = index;
     tuner->stage = stage;
     tuner->skipped = tuner->trial_count = 0;
@@ -144,6 +145,10 @@ static void go_on(struct tuner *tuner)
 
 static void observe(struct tuner *tuner, const struct case_result *result)
 {
+    if (result->variants[0].failed && tuner->tuning.is_kept) {
+        tuner->stage = TUNER_PROVING;
+        return;
+    }
     if (result->variants[0].failed) {
         tuner_log(tuner, tuner_step_to(tuner, "all", &tuner->tuning.settings), STEP_FAILED, "%s",
                   result->variants[0].error.message);
@@ -160,12 +165,23 @@ static void mark_undone(struct tuner *tuner, const struct tuning *tuning, size_t
 {
     for (size_t i = from; i < tuner->log_count; i++) {
         struct tuner_step *const step = &tuner->log[i];
-        const struct tuning own = tuning_for(step->workload, &step->problem, LORAPROF_ISA_SCALAR);
+        const struct tuning own = tuning_for(step->workload, &step->problem, tuning->isa_cap);
         step->is_undone |= step->status == STEP_KEPT && tuning_is_for_same_case(&own, tuning);
     }
 }
 
-/* The kept settings against those that tuning began from. */
+static void give_up_settings(struct tuner *tuner, struct tuner_step step, enum step_status status,
+                             const char *why)
+{
+    mark_undone(tuner, &tuner->tuning, 0);
+    tuner->tuning = tuning_for(tuner->spec.workload, &tuner->spec.problem, tuner->tuning.isa_cap);
+    tuner->tuning.settings = tuner->origin;
+    tuner_log(tuner, step, status, "%s", why);
+    tuner_store(tuner, &tuner->tuning);
+}
+
+/* The kept settings against those that tuning began from. A check that noise spoils counts for
+ * nothing. */
 static void check(struct tuner *tuner, const struct case_result *result)
 {
     struct tuning *const tuning = &tuner->tuning;
@@ -173,30 +189,28 @@ static void check(struct tuner *tuner, const struct case_result *result)
     const struct loraprof_settings kept = tuning->settings;
     tuning->settings = tuner->origin;
     struct tuner_step step = tuner_step_to(tuner, "all", &kept);
+    tuning->settings = kept;
     step.most_gain = NAN;
     step.gain = tuner_gain_of(&result->variants[1]);
-    if (isnan(step.gain.value)) {
-        tuner_log(tuner, step, STEP_FAILED, "%s",
-                  result->variants[result->variants[1].failed].error.message);
-        return;
-    }
-    moments_add(speedups, 1 + step.gain.value);
+    if (step.gain.low > 0)
+        moments_add(speedups, 1 + step.gain.value);
     step.stability = 1 - moments_cv(speedups);
-    const bool is_gone =
-        step.gain.value <= 0 || step.gain.high < fmin(PAIRED_MARGIN, tuner->rules.min_gain);
-    if (is_gone || (speedups->count >= LEAST_CHECKS && step.stability < LEAST_STABILITY)) {
-        tuning->is_kept = false;
-        tuning->gain = NAN;
-        tuning->rejected_count = 0;
-        mark_undone(tuner, tuning, 0);
-        tuner_log(tuner, step, STEP_ROLLED_BACK, "%s",
-                  is_gone ? "the gain is gone" : "the gain is not stable");
-    } else {
-        tuning->settings = kept;
+
+    if (result->variants[0].failed) {
+        tuner_log(tuner, step, STEP_FAILED, "%s", result->variants[0].error.message);
+    } else if (result->variants[1].failed) {
+        give_up_settings(tuner, step, STEP_FAILED, result->variants[1].error.message);
+    } else if (step.gain.high < fmin(PAIRED_MARGIN, tuner->rules.min_gain)) {
+        give_up_settings(tuner, step, STEP_ROLLED_BACK, "the gain is gone");
+    } else if (speedups->count >= LEAST_CHECKS && step.stability < LEAST_STABILITY) {
+        give_up_settings(tuner, step, STEP_ROLLED_BACK, "the gain is not stable");
+    } else if (step.gain.low > 0) {
         tuning->gain = speedups->mean - 1;
         tuner_log(tuner, step, STEP_KEPT, "faster than the defaults");
+        tuner_store(tuner, tuning);
+    } else {
+        tuner_log(tuner, step, STEP_KEPT, "this check was too noisy to tell");
     }
-    tuner_store(tuner, tuning);
 }
 
 static void take_result(void *context, const struct case_result *result)

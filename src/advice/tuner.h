@@ -30,7 +30,7 @@ struct tuner_rules {
     const struct knob *knobs;
     double min_gain;
     int64_t watch_ns; /* between checks on kept settings; 0 to end without them */
-    bool is_fresh;    /* start from the defaults, and forget what was rejected */
+    bool is_fresh;    /* forget what was rejected */
     size_t cpus;
     const struct loraprof_settings *start; /* in place of the defaults, or NULL */
 };

@@ -126,7 +126,9 @@ static void roll_back(struct tuner *tuner, const struct tuner_step *step, bool i
     } else if (!is_best && gain.low > LEAST_REAL_GAIN) {
         tuner_log(tuner, *step, STEP_ROLLED_BACK, "another value did better");
     } else if (gain.high < tuner->rules.min_gain) {
-        tuner_reject(&tuner->tuning, step);
+        /* A later run may have a lower minimum. */
+        if (gain.high < PAIRED_MARGIN)
+            tuner_reject(&tuner->tuning, step);
         tuner_log(tuner, *step, STEP_ROLLED_BACK, "%s",
                   gain.high < 0 ? "slower" : "under the minimum");
     } else {
@@ -164,7 +166,7 @@ void search_judge(struct tuner *tuner, const struct case_result *result)
         best && tuner->trial_count > 1 && best->gain.value > tuner->rules.min_gain;
     tuner->wins += has_won;
     tuner->trial_count = 0;
-    if (tuner->wins == WINS_NEEDED)
+    if (has_won && tuner->wins == WINS_NEEDED)
         keep(tuner, best);
     else if (has_won || is_promising)
         memmove(&tuner->trials[tuner->trial_count++], best, sizeof *best);

@@ -113,6 +113,8 @@ void driver_follow(struct driver *driver, struct agenda agenda, case_listener *l
          !driver->cannot_save && (result = sweep_next_interrupted(sweep));)
         announce(driver, result, listen, context);
     progress_clear(&driver->progress);
+    if (driver->signal)
+        fputs("loraprof: interrupted: what was finished is shown and saved\n", stderr);
     sweep_free(sweep);
 }
 

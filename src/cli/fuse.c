@@ -21,11 +21,12 @@ static void print_fusion(const struct fusion *fusion)
         printf(" (%zu record%s)", prediction.records, prediction.records == 1 ? "" : "s");
     if (!isnan(fusion->benefit.low))
         printf(", measured %+.1f%%", 100 * fusion->benefit.value);
-    printf(", threshold %.3g%%, %u passes saved\n", 100 * fusion->threshold, fusion->passes_saved);
+    printf(", threshold %.2g%%, %u passes saved\n", 100 * fusion->threshold, fusion->passes_saved);
     if (fusion->weighs_merging)
         print_merging(fusion);
     else
         text_print_sentences(stdout, fusion->reason);
+    text_print_sentences(stdout, remark_on_provenance(fusion->provenance).text);
 }
 
 static void show(struct driver *driver, const struct fusion *fusion)

@@ -19,7 +19,7 @@ static void print_options(unsigned command)
         heading = NULL;
         char usage[48];
         text_format(usage, sizeof usage, "%s %s", row->name, row->argument ? row->argument : "");
-        printf("  %-21s%s", usage, row->help);
+        printf("  %-20s %s", text_trim(usage), row->help);
         if (option_fallback(row, command))
             printf(" [%s]", option_fallback(row, command));
         putchar('\n');

@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "base/text.h"
 #include "cli/driver.h"
 #include "cli/text_table.h"
@@ -17,6 +19,8 @@ enum column {
     ARITHMETIC,
     COLUMNS
 };
+
+enum { WIDE = 140, NARROW_NAME = 24 };
 
 static const struct text_column columns[COLUMNS] = {
     {"module", true, 0, 0},      {"shape", false, 2, 0},    {"count", false, 3, 0},
@@ -50,7 +54,12 @@ static void fill_line(const void *source, size_t index, struct text_row *row)
     for (enum side side = 0; side < SIDE_COUNT; side++)
         steps[side] = line ? model_line_cost(cost, study->shown_groups, line, side)
                            : study->report.totals[side];
-    text_row_set(row, MODULE, line ? model_cost_short_name(cost, line) : "total");
+    const char *const name = line ? model_cost_short_name(cost, line) : "total";
+    const size_t room = width_of(stdout) < WIDE ? NARROW_NAME : TEXT_CELL_SIZE - 1;
+    if (strlen(name) > room)
+        text_row_format(row, MODULE, "..%s", name + strlen(name) - room + 2);
+    else
+        text_row_set(row, MODULE, name);
     text_row_set(row, THEIRS, units_duration(steps[SIDE_OPENBLAS].base_ns).text);
     text_row_set(row, OURS, units_duration(steps[SIDE_OURS].base_ns).text);
     if (line) {

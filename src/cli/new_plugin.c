@@ -11,7 +11,7 @@
 #define EMBED(name, path)                                                                          \
     __asm__(".pushsection .rodata\n.local " #name "\n" #name ":\n.incbin \"" SOURCE_DIR "/" path   \
             "\"\n.byte 0\n.popsection");                                                           \
-    extern __attribute__((visibility("hidden"))) const char name[]
+    extern __attribute__((visibility("hidden"))) const char(name)[]
 
 EMBED(starter_text, "examples/starter.c");
 EMBED(header_text, "include/loraprof/plugin.h");

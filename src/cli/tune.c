@@ -91,6 +91,8 @@ static void print_tuning(FILE *stream, const struct tuning *tuning)
     fprintf(stream, "\n/* %s %zux%zu, rank %zu, batch %zu, %s, %s, %zu thread%s", tuning->workload,
             tuning->in, tuning->out, tuning->rank, tuning->batch, dtype_names[tuning->dtype],
             cache_mode_names[tuning->cache], tuning->threads, tuning->threads == 1 ? "" : "s");
+    if (tuning->isa_cap != loraprof_isa_best())
+        fprintf(stream, ", --isa %s", loraprof_isa_name(tuning->isa_cap));
     if (!isnan(tuning->gain))
         fprintf(stream, ": %+.1f%%", 100 * tuning->gain);
     fprintf(stream, " */\n(struct loraprof_settings)%s\n", settings);
@@ -108,7 +110,9 @@ static void print_summary(const struct tuning_run *run)
             print_tuning(stream, tuning);
         kept += tuning != NULL;
     }
-    if (kept == 0)
+    if (kept == 0 && tuner->stage != TUNER_DONE)
+        fprintf(stream, "\nThe search did not finish, and had kept nothing.\n");
+    else if (kept == 0)
         fprintf(stream, "\nNo change proved a gain of %g%%, so the defaults stay.\n",
                 100 * tuner->rules.min_gain);
     else if (!run->driver.learned.has_lost_tunings)

@@ -202,6 +202,12 @@ static bool check_name(const struct lineup *lineup, const char *name,
                 count = add_name(names, add_name(names, count, row->name), row->alias);
         }
     }
+    for (size_t i = 0; i < lineup->plugin_count; i++)
+        if (strstr(lineup->plugins[i], name))
+            return FAIL(error,
+                        "'%s' is a plugin, which is always measured, against the baseline and our "
+                        "kernel: leave it out of --impl and --baseline",
+                        name);
     char kind[64] = "implementation";
     if (workload_count == 1)
         text_format(kind, sizeof kind, "%s implementation", workloads[0]->name);

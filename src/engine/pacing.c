@@ -17,7 +17,8 @@ enum {
 double pacing_burst_ns(const struct case_result *result)
 {
     const size_t bursts = (size_t)ROUNDS_UNDER_A_CAP * BURSTS_PER_ROUND * result->variant_count;
-    return fmin(result->rules.antagonism ? CONTESTED_BURST_NS : BURST_NS, (double)result->rules.max_ns / (double)bursts);
+    return fmin(result->rules.antagonism ? CONTESTED_BURST_NS : BURST_NS,
+                (double)result->rules.max_ns / (double)bursts);
 }
 
 static size_t calls_in(double ns, double call_ns)

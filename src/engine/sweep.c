@@ -53,6 +53,9 @@ void sweep_free(struct sweep *sweep)
 
 static const struct case_result *finish(struct sweep *sweep, struct slot *slot)
 {
+    if (slot->snapshot.result.phase == PHASE_DONE && sweep->agenda.take)
+        sweep->agenda.take(sweep->agenda.context, &slot->snapshot.result);
+    result_interrupt(&slot->snapshot.result);
     slot->busy = false;
     sweep->finished++;
     return &slot->snapshot.result;
@@ -68,8 +71,6 @@ const struct case_result *sweep_next(struct sweep *sweep)
         if (!slot->busy || !engine_read(sweep->engine, i, &slot->snapshot) ||
             slot->snapshot.result.phase != PHASE_DONE)
             continue;
-        if (sweep->agenda.take)
-            sweep->agenda.take(sweep->agenda.context, &slot->snapshot.result);
         return finish(sweep, slot);
     }
     return NULL;
@@ -83,7 +84,6 @@ const struct case_result *sweep_next_interrupted(struct sweep *sweep)
             continue;
         engine_read(sweep->engine, i, &slot->snapshot);
         if (slot->snapshot.result.rounds > 0) {
-            result_interrupt(&slot->snapshot.result);
             return finish(sweep, slot);
         }
     }

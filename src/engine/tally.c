@@ -24,7 +24,7 @@ static void pair_plugin(struct case_result *result, size_t index)
     pair_with(result, index, VERSUS_OURS, result_listed(result, "fused") ? "fused" : "tuned");
     for (size_t i = 0; i < result->row_count && !own->is_previous; i++) {
         const struct plugin_source *const other = &result->variants[i].variant.plugin;
-        if (other->is_previous && strcmp(other->path, own->path) == 0)
+        if (other->is_previous && other->path && own->path && strcmp(other->path, own->path) == 0)
             pair_with_row(result, index, VERSUS_PREVIOUS, &result->variants[i]);
     }
 }

@@ -16,6 +16,7 @@ struct tuning tuning_for(const struct workload *workload, const struct problem *
                             problem->threads,
                             problem->dtype,
                             problem->cache,
+                            isa,
                             .settings = loraprof_default_settings(isa),
                             .gain = NAN};
     text_copy(tuning.workload, sizeof tuning.workload, workload->name);
@@ -26,7 +27,7 @@ bool tuning_is_for_same_case(const struct tuning *a, const struct tuning *b)
 {
     return a->in == b->in && a->out == b->out && a->rank == b->rank && a->batch == b->batch &&
            a->threads == b->threads && a->dtype == b->dtype && a->cache == b->cache &&
-           strcmp(a->workload, b->workload) == 0;
+           a->isa_cap == b->isa_cap && strcmp(a->workload, b->workload) == 0;
 }
 
 const struct tuning *tunings_find(const struct tunings *tunings, const struct tuning *like)
@@ -65,18 +66,19 @@ void tunings_free(struct tunings *tunings)
 /* `base` takes them as `fused` does, so that the two still differ by the adapter alone. */
 void tunings_apply(const struct tunings *tunings, struct case_spec *spec)
 {
-    if (spec->is_untuned || spec->workload->device != DEVICE_CPU)
-        return;
-    const struct tuning wanted = tuning_for(spec->workload, &spec->problem, LORAPROF_ISA_SCALAR);
-    const struct tuning *const tuning = tunings_find(tunings, &wanted);
-    for (size_t i = 0; tuning && tuning->is_kept && i < spec->variant_count; i++) {
+    for (size_t i = 0;
+         i < spec->variant_count && !spec->is_untuned && spec->workload->device == DEVICE_CPU;
+         i++) {
         struct variant *const variant = &spec->variants[i];
         const enum implementation_kind kind = variant->implementation->kind;
-        if ((kind == IMPL_DEFAULT || kind == IMPL_PROBE) &&
-            !implementation_uses_blas(variant->implementation) &&
-            tuning->settings.isa <= variant->settings.isa) {
+        if ((kind != IMPL_DEFAULT && kind != IMPL_PROBE) ||
+            implementation_uses_blas(variant->implementation))
+            continue;
+        const struct tuning wanted =
+            tuning_for(spec->workload, &spec->problem, variant->settings.isa);
+        const struct tuning *const tuning = tunings_find(tunings, &wanted);
+        variant->is_tuned = tuning && tuning->is_kept;
+        if (variant->is_tuned)
             variant->settings = tuning->settings;
-            variant->is_tuned = true;
-        }
     }
 }

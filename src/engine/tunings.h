@@ -11,6 +11,7 @@ struct tuning {
     size_t in, out, rank, batch, threads;
     enum dtype dtype;
     enum cache_mode cache;
+    enum loraprof_isa isa_cap; /* a gain under a lower cap is none without it */
 
     bool is_kept; /* otherwise it only remembers what was rejected */
     struct loraprof_settings settings;
@@ -39,7 +40,7 @@ const struct tuning *tunings_find(const struct tunings *tunings, const struct tu
 bool tunings_put(struct tunings *tunings, const struct tuning *tuning, struct error *error);
 void tunings_free(struct tunings *tunings);
 
-/* Gives our own kernels' variants the case's kept settings, unless those are over their --isa. */
+/* Gives our own kernels' variants the case's kept settings. */
 void tunings_apply(const struct tunings *tunings, struct case_spec *spec);
 
 #endif

@@ -33,11 +33,13 @@ struct energy wattmeter_read(const struct wattmeter *meter)
 {
     const struct wattmeter_mark *const first = &meter->first, *const last = &meter->last;
     const double joules = last->vitals.joules - first->vitals.joules;
-    /* A counter that stands still measures nothing. */
-    if (meter->is_broken || !(joules > 0))
+    if (meter->is_broken)
         return UNKNOWN_ENERGY;
-    const double joules_per_ns = joules / (double)(last->vitals.at_ns - first->vitals.at_ns);
-    const double calls_per_ns = (last->calls - first->calls) / (double)(last->seen_ns - first->seen_ns);
+    /* A counter that stands still measures nothing. */
+    const double joules_per_ns =
+        joules > 0 ? joules / (double)(last->vitals.at_ns - first->vitals.at_ns) : (double)NAN;
+    const double calls_per_ns =
+        (last->calls - first->calls) / (double)(last->seen_ns - first->seen_ns);
     const double drain = meter->battery_watts.mean;
     return (struct energy){
         .watts = joules_per_ns * NS_PER_S,

@@ -1,5 +1,7 @@
 #include "formats/advice_columns.h"
 
+#include "base/text.h"
+
 static void add_shape(struct record *record, const struct workload *workload,
                       const struct problem *problem)
 {
@@ -45,6 +47,7 @@ static void fill_fusion(const void *source, size_t row, struct record *record)
     record_real(record, "requantising_noise", loss.noise);
     record_real(record, "kl_nats", loss.kl);
     record_real(record, "adapter_size", loss.size);
+    columns_add_flags(record, "", fusion->provenance);
     add_setting(record, &fusion->problem, rows->facts);
 }
 
@@ -98,6 +101,7 @@ struct model_row {
     size_t rank;
     struct cost_group group;
     struct step_cost step;
+    struct provenance provenance;
     const struct model_report *report;
 };
 
@@ -115,9 +119,24 @@ static void add_model_summary(struct record *record, const struct model_report *
     record_real(record, "break_even_tokens", report->break_even_tokens.value);
     record_real(record, "survival", report->loss.survival);
     record_amount(record, "adapter_bytes", report->adapter_bytes);
-    record_text(record, "latency_class", latency_class_name(report->totals[SIDE_OURS].adapted_ns));
+    record_text(record, "latency_class",
+                report->is_whole_model ? latency_class_name(report->totals[SIDE_OURS].adapted_ns)
+                                       : NULL);
     record_real(record, "largest_rank", report->largest_rank);
     columns_add_checks(record, checks, known ? model_report_check(report, budgets, checks) : 0);
+}
+
+static void add_model_flags(struct record *record, const struct model_row *row,
+                            const struct device_facts *facts)
+{
+    const bool is_blas = row->side == SIDE_OPENBLAS;
+    struct provenance provenance = row->provenance;
+    char words[32];
+    provenance.is_tuned &= !is_blas;
+    text_format(words, sizeof words, "%s%s",
+                is_blas && facts->weak_baseline[0] ? " weak_baseline" : "",
+                is_blas && row->group.dtype != DTYPE_F32 ? " ran_f32" : "");
+    columns_add_flags(record, words, provenance);
 }
 
 static void add_model_row(struct record *record, const struct model_row *row,
@@ -145,8 +164,7 @@ static void add_model_row(struct record *record, const struct model_row *row,
     record_real(record, "paired_overhead_pct", 100 * step->paired_overhead.value);
     record_real(record, "paired_overhead_low_pct", 100 * step->paired_overhead.low);
     record_real(record, "paired_overhead_high_pct", 100 * step->paired_overhead.high);
-    record_text(record, "flags",
-                row->side == SIDE_OPENBLAS && row->group.dtype != DTYPE_F32 ? "ran_f32" : NULL);
+    add_model_flags(record, row, rows->facts);
     add_model_summary(record, row->report, rows->budgets);
     add_setting(record,
                 &(struct problem){.threads = row->group.threads,
@@ -164,11 +182,13 @@ static void fill_model(const void *source, size_t index, struct record *record)
     struct model_report report;
     if (line < cost->line_count) {
         row.line = &cost->lines[line];
+        row.provenance = model_cost_of(cost, rows->group, row.line)->provenance;
         row.rank = model_cost_rank(cost, rows->group, row.line);
         row.step = model_line_cost(cost, rows->group, row.line, row.side);
     } else {
         report = model_report(cost, rows->group, rows->budgets);
         row.rank = report.rank;
+        row.provenance = report.provenance;
         row.step = report.totals[row.side];
         row.report = row.side == SIDE_OURS ? &report : NULL;
     }

@@ -69,6 +69,17 @@ static void add_rates(struct record *record, const struct variant_result *row)
     record_real(record, "rel_error", row->rel_error);
 }
 
+void columns_add_flags(struct record *record, const char *words, struct provenance provenance)
+{
+    char flags[256];
+    text_format(flags, sizeof flags, "%s%s%s", words, provenance.is_tuned ? " tuned" : "",
+                provenance.has_real_adapter ? " real_adapter" : "");
+    for (size_t i = 0; i < DISTURBANCE_COUNT; i++)
+        if (provenance.disturbances & 1u << i)
+            text_append(flags, sizeof flags, " %s", disturbance_kinds[i].flag);
+    record_text(record, "flags", text_trim(flags));
+}
+
 static void add_flags(struct record *record, const struct device_facts *facts,
                       const struct case_result *result, const struct variant_result *row)
 {
@@ -83,8 +94,6 @@ static void add_flags(struct record *record, const struct device_facts *facts,
         {"ran_f32", result_ran_unrounded(result, row)},
         {"skewed", problem->details.skewed},
         {"dx", problem->details.with_dx},
-        {"tuned", row->variant.is_tuned},
-        {"real_adapter", row->facts.has_real_adapter},
         {"cooled", result->cooling.pauses > 0},
         {"gave_up_cooling", result->cooling.gave_up},
         {"remeasured", result->first_disturbances != 0},
@@ -93,10 +102,9 @@ static void add_flags(struct record *record, const struct device_facts *facts,
     for (size_t i = 0; i < COUNT_OF(all_flags); i++)
         if (all_flags[i].is_set)
             text_append(flags, sizeof flags, " %s", all_flags[i].name);
-    for (size_t i = 0; i < DISTURBANCE_COUNT; i++)
-        if (result->conditions.disturbances & 1u << i)
-            text_append(flags, sizeof flags, " %s", disturbance_kinds[i].flag);
-    record_text(record, "flags", text_trim(flags));
+    columns_add_flags(record, flags,
+                      (struct provenance){row->variant.is_tuned, row->facts.has_real_adapter,
+                                          .disturbances = result->conditions.disturbances});
 }
 
 void columns_add_machine(struct record *record, const struct device_facts *facts)

@@ -3,6 +3,7 @@
 #define FORMATS_COLUMNS_H
 
 #include "advice/budget.h"
+#include "advice/remarks.h"
 #include "formats/record.h"
 #include "workloads/catalog.h"
 
@@ -22,9 +23,12 @@ void columns_name(struct record *record);
 
 /* For other kinds of row: the format, time and identity; the machine; and a case to name them by.
  */
-void columns_add_case(struct record *record, const struct case_result *result, size_t row);
+void columns_add_case(struct record *record, const struct case_result *result, size_t index);
 void columns_add_machine(struct record *record, const struct device_facts *facts);
 struct case_rows columns_blank(void);
+
+/* The column `flags`: these words, and then those for the provenance. */
+void columns_add_flags(struct record *record, const char *words, struct provenance provenance);
 
 /* The columns `budget` and `budget_checks`. */
 void columns_add_checks(struct record *record, const struct check *checks, size_t count);

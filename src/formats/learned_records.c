@@ -35,6 +35,21 @@ static json_t *real_or_null(double value)
     return isfinite(value) ? json_real(value) : json_null();
 }
 
+/* One that is left out is this CPU's best. */
+static bool read_isa(const json_t *record, const char *key, enum loraprof_isa *isa,
+                     struct error *error)
+{
+    const char *names[LORAPROF_ISA_COUNT];
+    size_t index = loraprof_isa_best();
+    for (enum loraprof_isa each = 0; each < LORAPROF_ISA_COUNT; each++)
+        names[each] = loraprof_isa_name(each);
+    if (json_file_get(record, key) &&
+        !read_choice(record, key, names, LORAPROF_ISA_COUNT, &index, error))
+        return false;
+    *isa = (enum loraprof_isa)index;
+    return loraprof_isa_supported(*isa) || FAIL(error, "this CPU has no %s", names[index]);
+}
+
 static bool read_operation(const json_t *record, struct operation *operation, struct error *error)
 {
     const char *const workload = json_string_value(json_object_get(record, "workload"));
@@ -43,7 +58,9 @@ static bool read_operation(const json_t *record, struct operation *operation, st
         (workload || FAIL(error, "a record has no workload")) &&
         read_choice(record, "dtype", dtype_names, DTYPE_COUNT, &dtype, error) &&
         read_choice(record, "cache", cache_mode_names, CACHE_MODE_COUNT, &cache, error) &&
-        read_size(record, "threads", MAX_THREADS, &operation->threads, error);
+        read_size(record, "threads", MAX_THREADS, &operation->threads, error) &&
+        read_isa(record, "isa_cap", &operation->isa_cap, error) &&
+        json_file_size(json_file_get(record, "rank"), "rank", 0, MAX_RANK, &operation->rank, error);
     text_copy(operation->workload, sizeof operation->workload, workload ? workload : "");
     text_disarm(operation->workload);
     operation->dtype = (enum dtype)dtype;
@@ -51,11 +68,12 @@ static bool read_operation(const json_t *record, struct operation *operation, st
     return is_read;
 }
 
-static json_t *write_operation(const char *workload, enum dtype dtype, enum cache_mode cache,
-                               size_t threads)
+static json_t *write_operation(const struct operation *operation)
 {
-    return json_pack("{s:s, s:s, s:s, s:I}", "workload", workload, "dtype", dtype_names[dtype],
-                     "cache", cache_mode_names[cache], "threads", (json_int_t)threads);
+    return json_pack("{s:s, s:s, s:s, s:I, s:s, s:I}", "workload", operation->workload, "dtype",
+                     dtype_names[operation->dtype], "cache", cache_mode_names[operation->cache],
+                     "threads", (json_int_t)operation->threads, "isa_cap",
+                     loraprof_isa_name(operation->isa_cap), "rank", (json_int_t)operation->rank);
 }
 
 /* Takes over both parts. On failure the array is freed, and NULL returned. */
@@ -72,7 +90,10 @@ static bool read_fusion_record(json_t *record, void *experience, struct error *e
 {
     struct fusion_record read = {.size = read_real(record, "size"),
                                  .benefit = read_real(record, "benefit"),
-                                 .predicted = read_real(record, "predicted")};
+                                 .predicted = read_real(record, "predicted"),
+                                 .doubt = fmax(0, read_real(record, "doubt")),
+                                 .operation.aspect =
+                                     (int)json_integer_value(json_object_get(record, "aspect"))};
     return read_operation(record, &read.operation, error) &&
            ((read.size >= 1 && read.benefit <= 1) ||
             FAIL(error, "a record's size or benefit is impossible")) &&
@@ -85,13 +106,11 @@ static json_t *write_fusion_records(const void *state)
     json_t *records = json_array();
     for (size_t i = 0; records && i < experience->count; i++) {
         const struct fusion_record *const record = &experience->records[i];
-        const struct operation *const operation = &record->operation;
-        records = append(records,
-                         write_operation(operation->workload, operation->dtype, operation->cache,
-                                         operation->threads),
-                         json_pack("{s:I, s:f, s:o}", "size",
-                                   (json_int_t)fmin(record->size, 0x1p62), "benefit",
-                                   record->benefit, "predicted", real_or_null(record->predicted)));
+        records = append(records, write_operation(&record->operation),
+                         json_pack("{s:i, s:I, s:f, s:o, s:f}", "aspect", record->operation.aspect,
+                                   "size", (json_int_t)fmin(record->size, 0x1p62), "benefit",
+                                   record->benefit, "predicted", real_or_null(record->predicted),
+                                   "doubt", record->doubt));
     }
     return records;
 }
@@ -109,32 +128,30 @@ const struct state_kind history_state = {"fusion", 1, read_fusion_record, write_
 static bool read_settings(const json_t *object, struct loraprof_settings *settings,
                           struct error *error)
 {
-    const char *names[LORAPROF_ISA_COUNT];
-    size_t value;
-    for (enum loraprof_isa isa = 0; isa < LORAPROF_ISA_COUNT; isa++)
-        names[isa] = loraprof_isa_name(isa);
-    if (!read_choice(object, "isa", names, LORAPROF_ISA_COUNT, &value, error))
+    enum loraprof_isa isa;
+    if (!read_isa(object, "isa", &isa, error))
         return false;
-    *settings = loraprof_default_settings((enum loraprof_isa)value);
+    *settings = loraprof_default_settings(isa);
     for (const struct knob *knob = kernel_knobs + 1; knob->name; knob++) {
         const size_t most =
             knob->bytes == sizeof(size_t) ? MOST_BLOCK : knob->values[knob->value_count - 1];
-        value = knob_get(knob, settings);
+        size_t value = knob_get(knob, settings);
         if (!json_file_size(json_file_get(object, knob->name), knob->name, knob->values[0] > 0,
                             most, &value, error))
             return false;
         knob_set(knob, settings, value);
     }
-    return loraprof_isa_supported(settings->isa) ||
-           FAIL(error, "this CPU has no %s", names[settings->isa]);
+    return true;
 }
 
 static bool read_tuning(json_t *record, void *tunings, struct error *error)
 {
-    struct operation operation;
+    struct operation operation = {.rank = 0};
     if (!read_operation(record, &operation, error))
         return false;
-    struct tuning tuning = {.threads = operation.threads,
+    struct tuning tuning = {.rank = operation.rank,
+                            .isa_cap = operation.isa_cap,
+                            .threads = operation.threads,
                             .dtype = operation.dtype,
                             .cache = operation.cache,
                             .gain = read_real(record, "gain")};
@@ -146,8 +163,7 @@ static bool read_tuning(json_t *record, void *tunings, struct error *error)
                       json_string_value(json_array_get(rejected, i)));
     return read_size(record, "in", MAX_DIMENSION, &tuning.in, error) &&
            read_size(record, "out", MAX_DIMENSION, &tuning.out, error) &&
-           json_file_size(json_file_get(record, "rank"), "rank", 0, MAX_RANK, &tuning.rank,
-                          error) &&
+
            read_size(record, "batch", MAX_BATCH, &tuning.batch, error) &&
            json_file_switch(record, "kept", &tuning.is_kept, error) &&
            read_settings(json_object_get(record, "settings"), &tuning.settings, error) &&
@@ -163,10 +179,10 @@ static json_t *write_tuning(const struct tuning *tuning)
                             json_integer((json_int_t)knob_get(knob, &tuning->settings)));
     for (size_t i = 0; i < tuning->rejected_count; i++)
         json_array_append_new(rejected, json_string(tuning->rejected[i]));
-    return json_pack("{s:I, s:I, s:I, s:I, s:b, s:o, s:o, s:o}", "in", (json_int_t)tuning->in,
-                     "out", (json_int_t)tuning->out, "rank", (json_int_t)tuning->rank, "batch",
-                     (json_int_t)tuning->batch, "kept", tuning->is_kept, "gain",
-                     real_or_null(tuning->gain), "settings", settings, "rejected", rejected);
+    return json_pack("{s:I, s:I, s:I, s:b, s:o, s:o, s:o}", "in", (json_int_t)tuning->in, "out",
+                     (json_int_t)tuning->out, "batch", (json_int_t)tuning->batch, "kept",
+                     tuning->is_kept, "gain", real_or_null(tuning->gain), "settings", settings,
+                     "rejected", rejected);
 }
 
 static json_t *write_tunings(const void *state)
@@ -175,10 +191,14 @@ static json_t *write_tunings(const void *state)
     json_t *records = json_array();
     for (size_t i = 0; records && i < tunings->count; i++) {
         const struct tuning *const tuning = &tunings->list[i];
-        records =
-            append(records,
-                   write_operation(tuning->workload, tuning->dtype, tuning->cache, tuning->threads),
-                   write_tuning(tuning));
+        struct operation operation = {"",
+                                      tuning->dtype,
+                                      tuning->cache,
+                                      tuning->threads,
+                                      tuning->isa_cap,
+                                      .rank = tuning->rank};
+        text_copy(operation.workload, sizeof operation.workload, tuning->workload);
+        records = append(records, write_operation(&operation), write_tuning(tuning));
     }
     return records;
 }

@@ -96,7 +96,8 @@ struct antagonists *antagonists_open(enum antagonism kind, const struct topology
                                      void *buffer, size_t bytes, struct error *error)
 {
     const size_t count = antagonists_count(kind, topology->cpu_count);
-    struct antagonists *const all = error_calloc(sizeof *all + count * sizeof all->members[0], error);
+    struct antagonists *const all =
+        error_calloc(sizeof *all + count * sizeof all->members[0], error);
     if (!all)
         return NULL;
     all->kind = kind;

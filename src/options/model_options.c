@@ -61,3 +61,13 @@ bool model_options_apply(struct options *options, bool dim_given, bool rank_give
                take_adapter(&options->adapter, !rank_given, plan, error);
     return options->model.layer_count == 0 || take_model(&options->model, plan, error);
 }
+
+void model_options_prefer_dora(struct options *options)
+{
+    struct plan *const plan = &options->plan;
+    size_t index;
+    if (adapter_totals(&options->adapter).has_dora &&
+        plan->lineup.count + plan->lineup.plugin_count == 0 &&
+        catalog_find(plan->device, "dora", &index, &(struct error){""}))
+        plan->axes[AXIS_WORKLOAD].values[0] = index;
+}

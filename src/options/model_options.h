@@ -12,4 +12,7 @@
 bool model_options_apply(struct options *options, bool dim_given, bool rank_given,
                          struct error *error);
 
+/* Makes the workload `dora`, if the adapter is DoRA's and nothing else asks for `layer`. */
+void model_options_prefer_dora(struct options *options);
+
 #endif

@@ -137,6 +137,11 @@ static bool check_together(const struct words *words, const struct options *opti
         return FAIL(error, "--dim and --model both give the sizes: keep one");
     if (was_given(words, "--launch") && options->plan.device == DEVICE_CPU)
         return FAIL(error, "--launch is for a GPU: add --device cuda");
+    if ((options->clear || options->show) && options->argc > 1)
+        return FAIL(error, "%s is for all that is stored: give it no other option",
+                    options->clear ? "--clear" : "--show");
+    if (was_given(words, "--check-every") && !options->watch)
+        return FAIL(error, "--check-every is for a watch: add --watch");
     if (options->learning_rate < 0.01)
         return FAIL(error, "--learning-rate must be from 0.01 to 1");
     if (options->energy && options->engine.workers > 1)
@@ -234,6 +239,13 @@ bool options_parse(unsigned command, int argc, char *const *argv, struct options
         return false;
     derive(&words, options);
     derive_trust(&words, options);
+    if (options->budgets.enforces_default && command & (FOR_MODEL | FOR_LOAD))
+        return FAIL(error, "a model has no default budget: name a class, as --budget interactive");
+    if (command == FOR_STRESS && options->plan.lineup.count > 1)
+        return FAIL(error, "stress tests one implementation: give --impl one name");
+    if (command & (FOR_UI | FOR_RUN | FOR_TUNE | FOR_STRESS) && !was_given(&words, "--workload") &&
+        !was_given(&words, "--calls"))
+        model_options_prefer_dora(options);
     if (command == FOR_LOAD) {
         const struct load_plan plan = options_load_plan(options);
         return load_plan_check(&plan, error);

@@ -76,7 +76,8 @@ static inline struct load_plan options_load_plan(const struct options *options)
 
 static inline struct fusion_rules options_fusion_rules(const struct options *options)
 {
-    return (struct fusion_rules){options->threshold, options->learning_rate, options->calls};
+    return (struct fusion_rules){options->threshold, options->learning_rate, options->calls,
+                                 options->plan.lineup.isa};
 }
 
 static inline struct tuner_rules options_tuner_rules(const struct options *options, size_t cpus)

@@ -218,8 +218,7 @@ const struct option_row option_table[] = {
      "for the operands and the order of calls", parse_u64, FIELD(plan.seed),
      .limits = {0, INT64_MAX}},
 
-    {"--impl", "LIST", NULL, PLAIN | FOR_STRESS,
-     "which to time; a name twice is timed against itself", parse_implementations,
+    {"--impl", "LIST", NULL, PLAIN | FOR_STRESS, "which to time", parse_implementations,
      .heading = "Implementations"},
     {"--baseline", "NAME", NULL, PLAIN, "what speedups are over, in place of the workload's own",
      .parse = parse_baseline},
@@ -243,7 +242,7 @@ const struct option_row option_table[] = {
      FIELD(min_gain), .heading = "Tuning"},
     {"--check-every", "TIME", "300s", FOR_TUNE, "with --watch: between checks on kept settings",
      parse_duration, .field = FIELD(check_ns)},
-    {"--fresh", NULL, NULL, FOR_TUNE, "start from the defaults, and try every change", parse_switch,
+    {"--fresh", NULL, NULL, FOR_TUNE, "try again the changes that were rejected", parse_switch,
      .field = FIELD(fresh)},
     {"--show", NULL, NULL, FOR_TUNE, "print the kept settings as C, and stop", parse_switch,
      .field = FIELD(show)},
@@ -279,7 +278,7 @@ const struct option_row option_table[] = {
      FIELD(plan.rules.cv.give_up), .limits = {(uint64_t)2 * PAIRED_MIN_ROUNDS, MAX_COUNT}},
 
     {"--budget", "LIST", NULL, PLAIN | FOR_MODEL | FOR_LOAD,
-     "limits, as 'p99<2ms,memory<1GiB'; exit 1 past one", parse_budgets, FIELD(budgets),
+     "limits, as 'median<2ms,memory<1GiB'; exit 1 past one", parse_budgets, FIELD(budgets),
      .repeats = true, .heading = "Budgets, energy and heat"},
     {"--energy", NULL, NULL, PLAIN, "then run each row alone, for watts and joules", parse_switch,
      .field = FIELD(energy)},

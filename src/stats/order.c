@@ -19,3 +19,8 @@ double order_quantile(const double *sorted, size_t count, double fraction)
 {
     return count > 0 ? sorted[(size_t)fmax(ceil(fraction * (double)count) - 1, 0)] : (double)NAN;
 }
+
+double order_median(const double *sorted, size_t count)
+{
+    return count > 0 ? (sorted[(count - 1) / 2] + sorted[count / 2]) / 2 : (double)NAN;
+}

@@ -9,4 +9,7 @@ void order_sort(double *values, size_t count);
 /* The nearest-rank quantile of sorted values, or NaN if there are none. */
 double order_quantile(const double *sorted, size_t count, double fraction);
 
+/* The same, but of an even count the mean of the middle two. */
+double order_median(const double *sorted, size_t count);
+
 #endif

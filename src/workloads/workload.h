@@ -80,7 +80,8 @@ struct variant_facts {
     double error_limit;    /* of rel_error */
     double timer_ns;       /* the cost or tick of a device's own timer; 0 where the clock is used */
     bool has_real_adapter;
-    struct merge_loss loss; /* known for a merge probe on rounded weights */
+    bool lacks_gains;         /* that adapter is DoRA's, and this runs it as plain LoRA */
+    struct merge_loss loss;   /* known for a merge probe on rounded weights */
     bool rotates_activations; /* in cold mode, as it does the state */
 };
 
