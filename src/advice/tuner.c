@@ -314,6 +314,19 @@ bool tuner_veto(struct tuner *tuner)
     return true;
 }
 
+void tuner_watch(struct tuner *tuner, int64_t watch_ns)
+{
+    tuner->rules.watch_ns = watch_ns;
+    if (tuner->stage == TUNER_WATCHING && watch_ns == 0) {
+        tuner->stage = TUNER_DONE;
+        tuner->is_void = true;
+    } else if (tuner->stage == TUNER_DONE && watch_ns > 0 && !*tuner->error.message) {
+        tuner->case_index = plan_count(tuner->plan) - 1;
+        next_case(tuner);
+        tuner->is_due = true;
+    }
+}
+
 static bool are_same(const struct tuner *tuner, const struct loraprof_settings *a,
                      const struct loraprof_settings *b)
 {

@@ -83,6 +83,13 @@ bool tuner_veto(struct tuner *tuner);
 /* Takes back a kept change of the log, and those to its case since. False for any other step. */
 bool tuner_undo(struct tuner *tuner, size_t step);
 
+/* Changes the time between checks. After the search, that starts them at once, or at 0 ends them.
+ */
+void tuner_watch(struct tuner *tuner, int64_t watch_ns);
+
+/* Of a row of one of its cases, over the first. */
+struct estimate tuner_gain_of(const struct variant_result *row);
+
 /* What is kept for one of the plan's cases, or NULL. */
 const struct tuning *tuner_kept(const struct tuner *tuner, size_t case_index);
 

@@ -13,7 +13,6 @@ __attribute__((format(printf, 4, 5))) void tuner_log(struct tuner *tuner, struct
                                                      ...);
 void tuner_store(struct tuner *tuner, const struct tuning *tuning);
 void tuner_reject(struct tuning *tuning, const struct tuner_step *step);
-struct estimate tuner_gain_of(const struct variant_result *row);
 
 void search_begin(struct tuner *tuner);
 
