@@ -88,11 +88,7 @@ static void print_tuning(FILE *stream, const struct tuning *tuning)
 {
     char settings[256];
     knobs_print_settings(&tuning->settings, settings, sizeof settings);
-    fprintf(stream, "\n/* %s %zux%zu, rank %zu, batch %zu, %s, %s, %zu thread%s", tuning->workload,
-            tuning->in, tuning->out, tuning->rank, tuning->batch, dtype_names[tuning->dtype],
-            cache_mode_names[tuning->cache], tuning->threads, tuning->threads == 1 ? "" : "s");
-    if (tuning->isa_cap != loraprof_isa_best())
-        fprintf(stream, ", --isa %s", loraprof_isa_name(tuning->isa_cap));
+    fprintf(stream, "\n/* %s", tuning_title(tuning).text);
     if (!isnan(tuning->gain))
         fprintf(stream, ": %+.1f%%", 100 * tuning->gain);
     fprintf(stream, " */\n(struct loraprof_settings)%s\n", settings);

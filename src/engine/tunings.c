@@ -30,6 +30,18 @@ bool tuning_is_for_same_case(const struct tuning *a, const struct tuning *b)
            a->isa_cap == b->isa_cap && strcmp(a->workload, b->workload) == 0;
 }
 
+struct case_title tuning_title(const struct tuning *tuning)
+{
+    struct case_title title;
+    text_format(title.text, sizeof title.text,
+                "%s %zux%zu, rank %zu, batch %zu, %s, %s, %zu thread%s", tuning->workload,
+                tuning->in, tuning->out, tuning->rank, tuning->batch, dtype_names[tuning->dtype],
+                cache_mode_names[tuning->cache], tuning->threads, tuning->threads == 1 ? "" : "s");
+    if (tuning->isa_cap != loraprof_isa_best())
+        text_append(title.text, sizeof title.text, ", --isa %s", loraprof_isa_name(tuning->isa_cap));
+    return title;
+}
+
 const struct tuning *tunings_find(const struct tunings *tunings, const struct tuning *like)
 {
     for (size_t i = 0; tunings && i < tunings->count; i++)

@@ -33,6 +33,8 @@ struct tuning tuning_for(const struct workload *workload, const struct problem *
                          enum loraprof_isa isa);
 bool tuning_is_for_same_case(const struct tuning *a, const struct tuning *b);
 
+struct case_title tuning_title(const struct tuning *tuning);
+
 /* The one for the same case as `like`, or NULL. */
 const struct tuning *tunings_find(const struct tunings *tunings, const struct tuning *like);
 
