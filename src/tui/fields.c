@@ -121,7 +121,8 @@ struct quantity field_text(const struct pane *pane, const struct field *field)
         return axis_text(field->side == SIDE_BOTH ? axis : AXIS_RANK, plan->device,
                          side_of(field, plan->axes[axis].values[0]));
     if (axis != AXIS_COUNT && !typed) {
-        text_format(text.text, sizeof text.text, "the model's %zu", plan->axes[axis].count);
+        text_format(text.text, sizeof text.text, "%s %zu",
+                    axis == AXIS_WORKLOAD ? "all" : "the model's", plan->axes[axis].count);
         return text;
     }
     if (!row->argument)

@@ -79,6 +79,11 @@ bool pane_rerun(struct pane *pane, struct error *error)
     return true;
 }
 
+static bool goes_on_for_ever(const struct pane *pane)
+{
+    return pane->form.options.watch && !pane->view->has_own_watch;
+}
+
 static void replace_form(struct pane *pane, const struct form *form)
 {
     form_free(&pane->form);
@@ -108,7 +113,7 @@ bool pane_take_line(struct pane *pane, const struct option_line *line, const cha
     return true;
 }
 
-/* Neither changes what a case measures. */
+/* Neither changes what a case measures, but --calls may change the default workloads. */
 static bool keeps_results(const char *name)
 {
     return strcmp(name, "--calls") == 0 || strcmp(name, "--watch") == 0;
@@ -129,9 +134,13 @@ bool pane_set_option(struct pane *pane, const char *name, const char *text, stru
     struct form form;
     if (!form_derive(&pane->form, &line, name, &form, error))
         return false;
+    if (plan_count(&form.options.plan) != plan_count(&pane->form.options.plan)) {
+        form_free(&form);
+        return pane_take_line(pane, &line, name, error);
+    }
     const bool begins_to_watch = form.options.watch && !pane->form.options.watch;
     replace_form(pane, &form);
-    if (begins_to_watch && !pane_has_work(pane))
+    if (begins_to_watch && goes_on_for_ever(pane) && !pane_has_work(pane))
         pane->course.given = 0;
     if (pane->view->review && !*pane->fault.message)
         pane->view->review(pane);
@@ -174,7 +183,7 @@ bool pane_has_work(const struct pane *pane)
 
 bool pane_is_watching(const struct pane *pane)
 {
-    return pane->form.options.watch && pane_case_count(pane) == 1;
+    return goes_on_for_ever(pane) && pane_case_count(pane) == 1;
 }
 
 bool pane_begin_case(struct pane *pane, struct case_spec *spec)
@@ -214,7 +223,7 @@ void pane_end_case(struct pane *pane)
     if (pane->agenda.take)
         pane->agenda.take(pane->agenda.context, result);
     pane->course.has_samples |= result->rounds > 0;
-    if (pane->form.options.watch && !pane_is_watching(pane) && !pane_has_work(pane) &&
+    if (goes_on_for_ever(pane) && !pane_is_watching(pane) && !pane_has_work(pane) &&
         pane->course.has_samples) {
         pane->course.given = 0;
         pane->course.has_samples = false;

@@ -87,25 +87,36 @@ const struct pane *ui_leading_pane(const struct ui *ui)
 }
 
 /* Watching is for one view at a time. */
-static struct option_line line_to_pass_on(const struct ui *ui)
+static struct option_line line_to_pass_on(const struct pane *pane)
 {
-    return form_line_with(&ui_leading_pane(ui)->form, "--watch", NULL);
+    return form_line_with(&pane->form, "--watch", NULL);
+}
+
+/* The pane whose options a view takes over. */
+static const struct pane *giver_to(const struct ui *ui, const struct view *view)
+{
+    if (!view->stands_apart && !ui_leading_pane(ui)->view->stands_apart)
+        return ui_leading_pane(ui);
+    size_t first = 0;
+    while (!ui->panes[first])
+        first++;
+    return ui->panes[first];
 }
 
 void ui_show(struct ui *ui, size_t index)
 {
+    const struct pane *const giver = giver_to(ui, views[index]);
     struct error error = {""};
     if (ui->panes[index])
         ui->shown = ui->panes[index];
-    else if (!show_first(ui, index, line_to_pass_on(ui), &ui_leading_pane(ui)->form.options,
-                         &error) &&
+    else if (!show_first(ui, index, line_to_pass_on(giver), &giver->form.options, &error) &&
              !show_first(ui, index, (struct option_line){{0}}, &ui->common.options, &error))
         ui_refuse(ui, &error);
 }
 
 void ui_open_case(struct ui *ui, const struct workload *workload, const struct problem *problem)
 {
-    struct option_line line = line_to_pass_on(ui);
+    struct option_line line = line_to_pass_on(ui_leading_pane(ui));
     struct case_texts texts;
     struct error error = {""};
     line_narrow(&line, &ui->shown->form.options.plan, workload, problem, &texts);

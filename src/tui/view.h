@@ -66,12 +66,14 @@ struct view {
     void (*adapt)(struct option_line *line, const struct options *theirs);
     bool is_one_case; /* lists go to the view that has `takes_lists` */
     bool takes_lists;
+    bool stands_apart; /* it takes its options from the first open view, and passes none on */
 
     size_t state_bytes;
     bool (*start)(struct pane *pane, struct error *error); /* the view then shows the error */
     void (*stop)(struct pane *pane);                       /* even if `start` failed */
     void (*review)(struct pane *pane); /* after --calls has changed, which restarts nothing */
     struct agenda (*agenda)(struct pane *pane); /* once after each start */
+    bool has_own_watch;   /* the agenda sees to --watch, which `review` tells it of */
     bool follows_sensors; /* it is redrawn for new readings even while nothing is measured */
 
     const struct field *const *fields; /* see fields.h */
