@@ -1,0 +1,64 @@
+#include "tui/widgets/interval.h"
+
+#include <math.h>
+
+#include "base/text.h"
+
+struct quantity interval_format_share(double share)
+{
+    struct quantity text = {"unknown"};
+    if (!isnan(share))
+        text_format(text.text, sizeof text.text, "%+.1f%%", 100 * share);
+    return text;
+}
+
+struct quantity interval_format_tick(double share)
+{
+    struct quantity text;
+    text_format(text.text, sizeof text.text, "%.1f%%", round(1000 * share) / 10 + 0.0);
+    return text;
+}
+
+struct scale interval_scale(double least, double most, double step)
+{
+    return (struct scale){step * floor(fmin(least, 0) / step), step * ceil(fmax(most, step) / step),
+                          false, interval_format_tick};
+}
+
+unsigned interval_style(struct estimate estimate, double mark)
+{
+    if (estimate.low > mark)
+        return STYLE_GOOD;
+    return estimate.high <= mark ? STYLE_TEXT : STYLE_WARNING;
+}
+
+void interval_draw(const struct canvas *row, const struct scale *scale, struct estimate estimate,
+                   double mark, unsigned style)
+{
+    const int width = row->width;
+    canvas_repeat(row, 0, 0, width, STYLE_BORDER, U'┈');
+    if (!isnan(estimate.low)) {
+        const int low = scale_step(scale, estimate.low, width);
+        canvas_repeat(row, low, 0, scale_step(scale, estimate.high, width) + 1 - low, style, U'━');
+    }
+    canvas_put(row, scale_step(scale, mark, width), 0, STYLE_WARNING, U'│');
+    if (isnan(estimate.value))
+        return;
+    uint32_t glyph = isnan(estimate.low) ? U'◇' : U'●';
+    if (estimate.value < scale->low || estimate.value > scale->high)
+        glyph = estimate.value < scale->low ? U'‹' : U'›';
+    canvas_put(row, scale_step(scale, estimate.value, width), 0, style | STYLE_BOLD, glyph);
+}
+
+struct canvas interval_column(const struct canvas *table, size_t column)
+{
+    struct rect place = {0, 0, 0, table->height};
+    for (int x = table->width; x-- > 0;) {
+        const struct hit hit = canvas_hit(table, x, 0);
+        if (hit.kind == HIT_HEADING && hit.index == column) {
+            place.x = x;
+            place.width++;
+        }
+    }
+    return canvas_part(table, place);
+}

@@ -1,0 +1,24 @@
+/* An estimate's interval on one row, against the mark that it has to clear. */
+#ifndef TUI_WIDGETS_INTERVAL_H
+#define TUI_WIDGETS_INTERVAL_H
+
+#include "tui/widgets/scale.h"
+
+/* Shares as "+12.3%", and for an axis as "12%". */
+struct quantity interval_format_share(double share);
+struct quantity interval_format_tick(double share);
+
+/* For shares: it holds 0, and ends on multiples of `step`. */
+struct scale interval_scale(double least, double most, double step);
+
+/* Good if all of it is over the mark, plain if none is, and else a warning. */
+unsigned interval_style(struct estimate estimate, double mark);
+
+/* An estimate without an interval is hollow, and one beyond the scale is an arrow. */
+void interval_draw(const struct canvas *row, const struct scale *scale, struct estimate estimate,
+                   double mark, unsigned style);
+
+/* Where table_draw() has put a column: its heading and its rows. Empty if it had no room. */
+struct canvas interval_column(const struct canvas *table, size_t column);
+
+#endif
