@@ -35,6 +35,19 @@ static bool follow(struct stage *stage)
     return pane && pane->course.running == 0 && pane_begin_case(pane, &stage->spec);
 }
 
+static void warn(void *ui, const struct error *warning)
+{
+    ui_warn(ui, "%s", warning->message);
+}
+
+static void open_learned(struct stage *stage)
+{
+    stage->state_home = scratch_create();
+    setenv("XDG_STATE_HOME", stage->state_home.text, 1);
+    stage->ui.learned = (struct learned){warn, .context = &stage->ui};
+    learned_open(&stage->ui.learned, &(struct topology){.processor = "Test CPU"});
+}
+
 struct stage *stage_open(const char *arguments)
 {
     struct stage *const stage = calloc(1, sizeof *stage);
@@ -52,6 +65,7 @@ struct stage *stage_open(const char *arguments)
     stage->ui.facts = &stage->facts;
     stage->ui.cpus = CPUS;
     stage->ui.host = (struct host){&stage->ui, prepare, abandon};
+    open_learned(stage);
     require(ui_open(&stage->ui, &error));
     follow(stage);
     stage->ui.machine = (struct machine_readings){
@@ -67,6 +81,8 @@ struct stage *stage_open(const char *arguments)
 void stage_close(struct stage *stage)
 {
     ui_close(&stage->ui);
+    learned_free(&stage->ui.learned);
+    scratch_remove(&stage->state_home);
     options_free(&stage->options);
     canvas_free(&stage->canvas);
     free(stage);

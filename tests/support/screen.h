@@ -2,13 +2,15 @@
 #ifndef SUPPORT_SCREEN_H
 #define SUPPORT_SCREEN_H
 
+#include "support/files.h"
 #include "tui/ui.h"
 
 struct stage {
     char arguments[256], *words[24];
     struct options options;
     struct device_facts facts;
-    struct case_spec spec; /* the last that was begun */
+    struct case_spec spec;  /* the last that was begun */
+    struct path state_home; /* where what it learns is stored */
     struct canvas canvas;
     char text[300 * 100 * 4];
     struct ui ui;
