@@ -1,0 +1,233 @@
+#include "tui/views/fusion/fusion.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "advice/axes.h"
+#include "base/sizes.h"
+#include "formats/advice_columns.h"
+#include "tui/widgets/progress.h"
+#include "workloads/catalog.h"
+
+struct fusion_row fusion_row_at(const struct pane *pane, size_t index)
+{
+    const struct fusion_state *const state = fusion_of(pane);
+    const struct case_result *const result = &pane->snapshot.result;
+    struct fusion_row row = state->rows[index];
+    if (course_is_running(&pane->course, index) && result->rounds >= PAIRED_MIN_ROUNDS)
+        fusion_judge(&row.fusion, result, &state->fuser.rules);
+    return row;
+}
+
+static void predict(struct fusion_state *state, size_t index)
+{
+    struct case_spec spec;
+    plan_case(state->fuser.plan, index, &spec);
+    state->rows[index].fusion =
+        fusion_predict(spec.workload, &spec.problem, &state->fuser.rules, state->fuser.experience);
+}
+
+static void arrange(struct pane *pane)
+{
+    const struct table_source source = fusion_table_source(pane);
+    struct error error;
+    if (!table_arrange(&fusion_of(pane)->table, &source, &error))
+        ui_warn(pane->ui, "%s", error.message);
+}
+
+void fusion_predict_rest(struct pane *pane)
+{
+    struct fusion_state *const state = fusion_of(pane);
+    for (size_t i = 0; i < state->count; i++)
+        if (!state->rows[i].is_measured)
+            predict(state, i);
+    arrange(pane);
+}
+
+static size_t count_cases(const void *context)
+{
+    const struct pane *const pane = context;
+    return pane->form.options.predict ? 0 : fusion_of(pane)->count;
+}
+
+static void give_case(void *context, size_t index, struct case_spec *spec)
+{
+    const struct agenda agenda = fuser_agenda(&fusion_of(context)->fuser);
+    agenda.give(agenda.context, index, spec);
+}
+
+static void take_result(void *context, const struct case_result *result)
+{
+    struct pane *const pane = context;
+    struct fusion_state *const state = fusion_of(pane);
+    const struct agenda agenda = fuser_agenda(&state->fuser);
+    struct error error;
+    agenda.take(agenda.context, result);
+    state->rows[result->index] = (struct fusion_row){
+        state->fuser.last, true, result->variants[0].failed || result->variants[1].failed,
+        result->conditions.disturbances};
+    if (state->fuser.last.weighs_merging && !spool_put(&state->spool, result, &error))
+        ui_warn(pane->ui, "A new number of calls would need a rerun: %s", error.message);
+    for (size_t i = result->index + 1;
+         i < state->count && state->rows[i].fusion.workload == result->workload; i++)
+        predict(state, i);
+    if (!state->is_steered)
+        state->table.selected = result->index;
+    arrange(pane);
+}
+
+static struct agenda agenda_of(struct pane *pane)
+{
+    return (struct agenda){pane, count_cases, give_case, take_result};
+}
+
+static void decide_again(struct pane *pane)
+{
+    struct fusion_state *const state = fusion_of(pane);
+    struct case_result result;
+    state->fuser.rules = options_fusion_rules(&pane->form.options);
+    for (size_t i = 0; i < state->count; i++)
+        if (state->rows[i].fusion.weighs_merging && spool_get(&state->spool, i, &result))
+            fusion_judge(&state->rows[i].fusion, &result, &state->fuser.rules);
+    arrange(pane);
+}
+
+static bool start(struct pane *pane, struct error *error)
+{
+    struct fusion_state *const state = fusion_of(pane);
+    const struct options *const options = &pane->form.options;
+    struct learned *const learned = &pane->ui->learned;
+    *state = (struct fusion_state){.fuser = {&options->plan, options_fusion_rules(options),
+                                             &learned->experience, learned_store_record,
+                                             .context = learned}};
+    if (options->clear)
+        return FAIL(error, "here x clears the history: turn --clear off with o");
+    if (!fusion_check(&options->plan, error))
+        return false;
+    const size_t count = plan_count(&options->plan);
+    state->rows = error_calloc(size_multiply(count, sizeof *state->rows), error);
+    if (!state->rows)
+        return false;
+    state->count = count;
+    learned_read_history(learned);
+    fusion_predict_rest(pane);
+    return true;
+}
+
+static void stop(struct pane *pane)
+{
+    struct fusion_state *const state = fusion_of(pane);
+    free(state->rows);
+    spool_close(&state->spool);
+    table_free(&state->table);
+}
+
+/* A prediction reaches a factor of two in size, so each batch informs the next. */
+static void add_spread(struct option_line *line, const struct options *theirs)
+{
+    const char *const dim = line_get(line, "--dim");
+    if (!fusion_check(&theirs->plan, &(struct error){""})) {
+        line_set(line, "--workload", NULL);
+        line_set(line, "--device", NULL);
+    }
+    line_set(line, "--impl", NULL);
+    line_set(line, "--baseline", NULL);
+    if (plan_count(&theirs->plan) > 1)
+        return;
+    line_set(line, "--batch", "1..128");
+    if (!theirs->time_given)
+        line_set(line, "--time", FUSION_SPREAD_TIME);
+    if (!theirs->model.layer_count && !theirs->adapter.module_count &&
+        (!dim || strcmp(dim, option_named("--dim")->fallback) == 0))
+        line_set(line, "--dim", "1024");
+}
+
+static bool write_decisions(const struct pane *pane, struct exporter *exporter, struct error *error)
+{
+    const struct fusion_state *const state = fusion_of(pane);
+    for (const struct fusion_row *row = state->rows; row < state->rows + state->count; row++) {
+        const struct fusion_rows rows = {&pane->facts, &row->fusion, 1};
+        if ((row->is_measured || pane->form.options.predict) &&
+            !exporter_write(exporter, fusion_columns_of(&rows), error))
+            return false;
+    }
+    return true;
+}
+
+static const struct export_kind decisions_export = {"decisions", "every one so far, as from `fuse`",
+                                                    fusion_columns_name, write_decisions};
+
+static void draw_progress(const struct canvas *canvas, const struct pane *pane)
+{
+    const struct sweep_progress progress = pane_progress(pane);
+    if (pane->form.options.predict)
+        canvas_text(canvas, 1, 0, STYLE_WARNING,
+                    "Predictions only: nothing is being measured. p measures them.");
+    else
+        progress_draw(canvas, &progress);
+}
+
+static void lay_out(const struct pane *pane, struct rect room, struct rect *places)
+{
+    fusion_lay_out(room, fusion_of(pane)->count, places);
+}
+
+static const struct panel panels[FUSION_PANEL_COUNT + 1] = {
+    [FUSION_TABLE] = {.draw = fusion_draw_table},
+    [FUSION_REASON] = {.draw = fusion_draw_reason},
+    [FUSION_BENEFITS] = {.draw = fusion_draw_benefits},
+    [FUSION_PREDICTIONS] = {.draw = fusion_draw_predictions},
+    [FUSION_PROGRESS] = {draw_progress, .is_strip = true},
+};
+
+static bool has_layers(const struct pane *pane)
+{
+    const struct plan *const plan = &pane->form.options.plan;
+    for (size_t i = 0; i < plan->axes[AXIS_WORKLOAD].count; i++)
+        if (axis_workload(plan, i) == &layer_workload)
+            return true;
+    return false;
+}
+
+static const struct field layer_calls_field = {"calls", "calls per adapter", "--calls",
+                                               &decimal_ladder, .applies = has_layers};
+static const struct field time_field = {"time", "time a case", .option = "--time"};
+
+static const struct field *const fields[] = {
+    &workload_field, &dim_field,     &rank_field,        &batch_field, &dtype_field,
+    &cache_field,    &threads_field, &layer_calls_field, &time_field,  NULL,
+};
+
+static const struct term glossary[] = {
+    {"benefit", "1 - fused time / separate time, measured in pairs"},
+    {"threshold", "What the benefit's whole interval must clear for fusing to be advised"},
+    {"guess", "The prediction where nothing within twice the size has been measured here"},
+    {"fuse?", "A decision from the prediction alone"},
+    {"passes", "Reads and writes of a whole array that fusing saves"},
+    {"break-even", "The calls after which a merge has repaid its own time"},
+    {"survival", "The share of the adapter that a merge into rounded weights keeps"},
+    {"!", "The machine disturbed this case"},
+    {0},
+};
+
+const struct view fusion_view = {
+    .key = '3',
+    .name = "Fusion",
+    .panels = panels,
+    .lay_out = lay_out,
+    .command = "fuse",
+    .options = FOR_FUSE,
+    .adapt = add_spread,
+    .stands_apart = true,
+    .state_bytes = sizeof(struct fusion_state),
+    .start = start,
+    .stop = stop,
+    .review = decide_again,
+    .agenda = agenda_of,
+    .fields = fields,
+    .first_focus = &workload_field,
+    .actions = fusion_actions,
+    .click = fusion_click,
+    .exports = (const struct export_kind *const[]){&decisions_export, NULL},
+    .glossary = glossary,
+};

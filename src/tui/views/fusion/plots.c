@@ -1,0 +1,104 @@
+/* The machine's history: benefit against size, and prediction against outcome. */
+#include "base/text.h"
+#include "tui/views/fusion/fusion.h"
+#include "tui/widgets/chart.h"
+#include "tui/widgets/interval.h"
+
+enum { LINE_POINTS = 48 };
+
+#define LEAST_REACH 1.5 /* of the sizes around the selected one */
+
+struct curves {
+    struct point threshold[LINE_POINTS], predicted[LINE_POINTS];
+};
+
+static struct curves trace_curves(const struct fuser *fuser, const struct fusion *fusion,
+                                  const struct scale *sizes)
+{
+    const struct operation operation = operation_of(fusion->workload, &fusion->problem);
+    struct problem problem = fusion->problem;
+    struct curves curves;
+    problem.batch = 1;
+    for (size_t i = 0; i < LINE_POINTS; i++) {
+        const double size = scale_value(sizes, (double)i / (LINE_POINTS - 1));
+        const struct prediction prediction =
+            experience_predict(fuser->experience, &operation, size, fuser->rules.learning_rate);
+        problem.out = (size_t)size;
+        curves.threshold[i] = (struct point){
+            size, isnan(fuser->rules.threshold) ? fusion_threshold(fusion->workload, &problem)
+                                                : fuser->rules.threshold};
+        curves.predicted[i] =
+            (struct point){size, prediction.records > 0 ? prediction.benefit : (double)NAN};
+    }
+    return curves;
+}
+
+void fusion_draw_benefits(const struct canvas *canvas, const struct pane *pane)
+{
+    const struct fuser *const fuser = &fusion_of(pane)->fuser;
+    const struct fusion fusion = fusion_row_at(pane, fusion_of(pane)->table.selected).fusion;
+    const struct operation operation = operation_of(fusion.workload, &fusion.problem);
+    struct scale sizes = {fusion.size / LEAST_REACH, fusion.size * LEAST_REACH, true, NULL};
+    struct point history[EXPERIENCE_RECORDS_KEPT];
+    size_t count = 0;
+    for (size_t i = fuser->experience->count; i-- > 0 && count < EXPERIENCE_RECORDS_KEPT;) {
+        const struct fusion_record *const record = &fuser->experience->records[i];
+        if (!operation_equals(&record->operation, &operation))
+            continue;
+        history[count++] = (struct point){record->size, record->benefit};
+        sizes.low = fmin(sizes.low, record->size / LEAST_REACH);
+        sizes.high = fmax(sizes.high, record->size * LEAST_REACH);
+    }
+    const struct curves curves = trace_curves(fuser, &fusion, &sizes);
+    const struct point selected = {fusion.size, fusion.benefit.value};
+    char title[64];
+    text_format(title, sizeof title, "Benefit of fusing %s", fusion.workload->name);
+    chart_draw(canvas,
+               &(struct chart){
+                   {units_count, CHART_LOGARITHMIC, "size"},
+                   {interval_format_tick, CHART_FROM_ZERO, title},
+                   .note = count > 0 ? "● history  ◆ selected" : "no history yet",
+                   .series_count = count > 0 ? 4 : 0,
+                   .series = {{"threshold", STYLE_WARNING, curves.threshold, LINE_POINTS, true, 0},
+                              {"predicted", STYLE_FAINT, curves.predicted, LINE_POINTS, true, 0},
+                              {NULL, STYLE_ACCENT, history, count, false, U'●'},
+                              {NULL, STYLE_BOLD, &selected, 1, false, U'◆'}},
+               });
+}
+
+/* The very predictions that the track record counts. */
+void fusion_draw_predictions(const struct canvas *canvas, const struct pane *pane)
+{
+    const struct experience *const experience = fusion_of(pane)->fuser.experience;
+    const struct fusion fusion = fusion_row_at(pane, fusion_of(pane)->table.selected).fusion;
+    const struct operation operation = operation_of(fusion.workload, &fusion.problem);
+    const struct track_record track = experience_track_record(experience, NULL);
+    struct point others[EXPERIENCE_NEIGHBOURS], own[EXPERIENCE_NEIGHBOURS];
+    size_t other_count = 0, own_count = 0;
+    double least = NAN, most = NAN;
+    for (size_t i = experience->count; i-- > 0 && other_count + own_count < track.predictions;) {
+        const struct fusion_record *const record = &experience->records[i];
+        if (isnan(record->predicted))
+            continue;
+        *(operation_equals(&record->operation, &operation) ? &own[own_count++]
+                                                           : &others[other_count++]) =
+            (struct point){record->predicted, record->benefit};
+        least = fmin(least, fmin(record->predicted, record->benefit));
+        most = fmax(most, fmax(record->predicted, record->benefit));
+    }
+    const struct point exact[] = {{least, least}, {most, most}};
+    char note[64] = "";
+    if (track.predictions > 0)
+        text_format(note, sizeof note, "last %zu: median error %.1f points", track.predictions,
+                    100 * track.median_error);
+    chart_draw(canvas,
+               &(struct chart){
+                   {interval_format_tick, CHART_LINEAR, "predicted"},
+                   {interval_format_tick, CHART_LINEAR, "Outcome"},
+                   .note = note,
+                   .series_count = 3,
+                   .series = {{"exact", STYLE_FAINT, exact, 2, true, 0},
+                              {NULL, STYLE_FAINT, others, other_count, false, U'◇'},
+                              {fusion.workload->name, STYLE_ACCENT, own, own_count, false, U'●'}},
+               });
+}

@@ -1,0 +1,172 @@
+#include <string.h>
+
+#include "advice/axes.h"
+#include "base/text.h"
+#include "tui/views/fusion/fusion.h"
+#include "tui/widgets/box.h"
+#include "tui/widgets/interval.h"
+
+#define LEAST_SHOWN (-0.4) /* a benefit has no lower bound */
+#define SCALE_STEP 0.2
+
+enum { FIGURES_WIDTH = 104 }; /* beyond it, all goes to the gauge */
+
+enum { OPERATION, SHAPE, SIZE, DECISION, PREDICTED, MEASURED, THRESHOLD, PASSES, GAUGE, COLUMNS };
+
+static const struct table_column columns[COLUMNS] = {
+    [OPERATION] = {"operation", 12, 0, true, NULL},
+    [SHAPE] = {"shape", 1, 3, true, NULL},
+    [SIZE] = {"size", 5, 0, false, units_count},
+    [DECISION] = {"decision", 10, 0, true, NULL},
+    [PREDICTED] = {"predicted", 9, 1, false, interval_format_share},
+    [MEASURED] = {"benefit", 7, 0, false, interval_format_share},
+    [THRESHOLD] = {"needs", 5, 5, false, units_percent},
+    [PASSES] = {"passes", 1, 4, false, units_count},
+    [GAUGE] = {"", 1, 2, true, NULL},
+};
+
+static unsigned choice_style(enum choice choice)
+{
+    static const unsigned styles[] = {[CHOICE_FUSE] = STYLE_GOOD,
+                                      [CHOICE_SEPARATE] = STYLE_TEXT,
+                                      [CHOICE_MERGE] = STYLE_ACCENT,
+                                      [CHOICE_UNDECIDED] = STYLE_WARNING};
+    return styles[choice];
+}
+
+static struct table_entry decision_entry(const struct pane *pane, const struct fusion_row *row,
+                                         size_t index)
+{
+    const enum choice choice = row->fusion.choice;
+    struct table_entry entry = {choice, STYLE_FAINT, ""};
+    if (course_is_running(&pane->course, index))
+        return (struct table_entry){NAN, STYLE_ACCENT, "measuring"};
+    if (row->has_failed)
+        return (struct table_entry){NAN, STYLE_BAD, "failed"};
+    if (!row->is_measured && choice == CHOICE_UNDECIDED)
+        return (struct table_entry){NAN, STYLE_FAINT, ""};
+    if (row->is_measured)
+        entry.style = choice_style(choice) | STYLE_BOLD;
+    text_format(entry.text, sizeof entry.text, "%s%s%s", choice_name(choice),
+                row->is_measured ? "" : "?", row->disturbances ? "!" : "");
+    return entry;
+}
+
+static struct table_entry shape_entry(const struct fusion *fusion)
+{
+    const struct problem *const problem = &fusion->problem;
+    struct table_entry entry = {(double)problem->out, STYLE_FAINT, ""};
+    if (fusion->workload->is_pointwise)
+        text_format(entry.text, sizeof entry.text, "%zu b%zu", problem->out, problem->batch);
+    else
+        text_format(entry.text, sizeof entry.text, "%s r%zu b%zu",
+                    axis_text(AXIS_DIM, DEVICE_CPU, plan_dim(problem->in, problem->out)).text,
+                    problem->rank, problem->batch);
+    return entry;
+}
+
+static struct table_entry operation_entry(const struct fusion *fusion)
+{
+    const struct problem *const problem = &fusion->problem;
+    struct table_entry entry = {0, STYLE_BOLD, ""};
+    text_copy(entry.text, sizeof entry.text, fusion->workload->name);
+    if (problem->dtype != DTYPE_F32)
+        text_append(entry.text, sizeof entry.text, " %s", dtype_names[problem->dtype]);
+    return entry;
+}
+
+static struct table_entry entry_of(const void *context, size_t index, size_t column)
+{
+    const struct fusion_row row = fusion_row_at(context, index);
+    const struct fusion *const fusion = &row.fusion;
+    switch (column) {
+    case OPERATION:
+        return operation_entry(fusion);
+    case SHAPE:
+        return shape_entry(fusion);
+    case SIZE:
+        return (struct table_entry){fusion->size, STYLE_TEXT, ""};
+    case DECISION:
+        return decision_entry(context, &row, index);
+    case PREDICTED:
+        return fusion->prediction.records == 0
+                   ? (struct table_entry){NAN, STYLE_FAINT, "a guess"}
+                   : (struct table_entry){fusion->prediction.benefit, STYLE_TEXT, ""};
+    case MEASURED:
+        return (struct table_entry){fusion->benefit.value,
+                                    interval_style(fusion->benefit, fusion->threshold), ""};
+    case THRESHOLD:
+        return (struct table_entry){fusion->threshold, STYLE_FAINT, ""};
+    case PASSES:
+        return (struct table_entry){fusion->passes_saved, STYLE_FAINT, ""};
+    default:
+        return (struct table_entry){fusion->benefit.low - fusion->threshold, STYLE_TEXT, " "};
+    }
+}
+
+struct table_source fusion_table_source(const struct pane *pane)
+{
+    return (struct table_source){columns, COLUMNS, fusion_of(pane)->count, entry_of, pane};
+}
+
+/* The measurement, or until there is one, a prediction that is no guess. */
+static struct estimate estimate_of(const struct fusion *fusion)
+{
+    return isnan(fusion->benefit.value) && fusion->prediction.records > 0
+               ? (struct estimate){fusion->prediction.benefit, NAN, NAN}
+               : fusion->benefit;
+}
+
+static struct scale find_scale(const struct fusion_state *state)
+{
+    double least = 0, most = 0;
+    for (const struct fusion_row *row = state->rows; row < state->rows + state->count; row++) {
+        const struct estimate estimate = estimate_of(&row->fusion);
+        least = fmin(least, estimate.value);
+        most = fmax(most, fmax(fmax(estimate.value, estimate.high), row->fusion.threshold));
+    }
+    return interval_scale(fmax(least, LEAST_SHOWN), most, SCALE_STEP);
+}
+
+static void draw_gauges(const struct canvas *column, const struct pane *pane)
+{
+    const struct scale scale = find_scale(fusion_of(pane));
+    for (int y = 0; y < column->height; y++) {
+        const struct canvas line = canvas_rows(column, y, 1);
+        const struct hit hit = canvas_hit(&line, 0, 0);
+        if (hit.kind == HIT_HEADING)
+            scale_draw(&line, &scale);
+        if (hit.kind != HIT_ROW)
+            continue;
+        const struct fusion fusion = fusion_row_at(pane, hit.index).fusion;
+        interval_draw(&line, &scale, estimate_of(&fusion), fusion.threshold,
+                      isnan(fusion.benefit.value)
+                          ? STYLE_FAINT
+                          : interval_style(fusion.benefit, fusion.threshold));
+    }
+}
+
+static int widest_shape(const struct fusion_state *state)
+{
+    int width = 0;
+    for (size_t i = 0; i < state->count; i++)
+        width = int_max(width, canvas_text_width(shape_entry(&state->rows[i].fusion).text));
+    return width;
+}
+
+void fusion_draw_table(const struct canvas *canvas, const struct pane *pane)
+{
+    struct table_column fitted[COLUMNS];
+    memcpy(fitted, columns, sizeof fitted);
+    fitted[SHAPE].width = widest_shape(fusion_of(pane));
+    fitted[GAUGE].width = int_max(canvas->width * 2 / 9, canvas->width - FIGURES_WIDTH);
+    struct table_source source = fusion_table_source(pane);
+    source.columns = fitted;
+    const struct canvas inside =
+        box_draw(canvas, "Decisions", "● benefit, with its 95% interval  ◇ predicted  │ threshold");
+    const struct canvas area =
+        canvas_part(canvas, (struct rect){1, 1, inside.width + 1, inside.height});
+    table_draw(&area, &fusion_of(pane)->table, &source);
+    const struct canvas column = interval_column(&area, GAUGE);
+    draw_gauges(&column, pane);
+}

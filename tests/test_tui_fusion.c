@@ -1,0 +1,126 @@
+#include "support/check.h"
+#include "support/screen.h"
+#include "tui/views/fusion/fusion.h"
+
+/* Fusing gives a speedup of 1.1, and so a benefit of 9.1%. */
+static void run_cases(struct stage *stage, size_t count)
+{
+    for (bool has_more = true; has_more && count-- > 0; has_more = stage_finish(stage))
+        stage_fill(&stage->ui.measuring->snapshot.result, 2e6);
+}
+
+static struct stage *opened(const char *arguments)
+{
+    struct stage *const stage = stage_open(arguments);
+    assert_true(stage_type(stage, "3"));
+    return stage;
+}
+
+static const char *command_of(struct stage *stage)
+{
+    stage_type(stage, "c");
+    stage_draw(stage, 200, 55, false);
+    stage_type(stage, "\033");
+    return stage->text;
+}
+
+TEST(it_goes_over_a_spread_of_its_own_and_passes_none_of_it_on)
+{
+    struct stage *const stage = stage_open("");
+    stage_type(stage, "23");
+    stage_assert_shows(stage, "MEASURING  0/80");
+    stage_assert_shows(stage, "all 10");
+    assert_contains(command_of(stage), "loraprof fuse --dim 1024 --batch 1..128 --time 200ms");
+    stage_type(stage, "4");
+    assert_null(strstr(command_of(stage), "--time"));
+    stage_type(stage, "3]]j\n");
+    assert_string_equal(stage->ui.shown->view->name, "Live");
+    assert_contains(command_of(stage), "--workload relu-add --dim 1024 --batch 2 --calls");
+    stage_close(stage);
+}
+
+TEST(a_guess_gives_way_to_a_prediction_and_that_to_a_measurement)
+{
+    struct stage *const stage = opened("--workload relu-add --dim 1024 --batch 8,16");
+    stage_assert_shows(stage, "a guess");
+    stage_assert_shows(stage, "no history yet");
+    run_cases(stage, 1);
+    stage_assert_shows(stage, "Fusing does not pay: +9.1% (+8.2 to +10.0) is short of");
+    stage_type(stage, "j");
+    stage_assert_shows(stage, "1 earlier measurement predicts a benefit of +9.1%");
+    run_cases(stage, 1);
+    stage_assert_shows(stage, "Fusing pays");
+    stage_assert_shows(stage, "Benefit of fusing relu-add");
+    assert_contains(stage->text, "last 1: median error 0.0 points");
+    assert_null(strstr(stage->text, "nan"));
+    stage_close(stage);
+}
+
+TEST(it_predicts_without_measuring_and_asks_before_forgetting)
+{
+    struct stage *const stage = opened("--workload add-mul --dim 1024 --batch 16,32");
+    run_cases(stage, SIZE_MAX);
+    assert_false(stage_type(stage, "p"));
+    stage_assert_shows(stage, "Predictions only");
+    stage_assert_shows(stage, "fuse?");
+    stage_type(stage, "x");
+    stage_assert_shows(stage, "Press x again to forget this machine's 2 measurements");
+    stage_type(stage, "jxj");
+    assert_int_equal(stage->ui.learned.experience.count, 2);
+    stage_type(stage, "xx");
+    assert_true(stage_type(stage, "p"));
+    assert_int_equal(stage->ui.learned.experience.count, 0);
+    stage_assert_shows(stage, "a guess");
+    stage_close(stage);
+}
+
+TEST(a_layer_shows_its_break_even_and_what_rounding_costs)
+{
+    struct stage *const stage = opened("--dtype q4_0 --batch 1,2");
+    struct case_result *const result = &stage->ui.measuring->snapshot.result;
+    stage_fill(result, 2e6);
+    result->variants[result->variant_count - 1].facts.loss =
+        (struct merge_loss){0.3, 2, 0.004, 0.05, true};
+    stage_finish(stage);
+    stage_assert_shows(stage, "DO NOT MERGE (LOSSY) at 1000 calls per adapter");
+    stage_assert_shows(stage, "break-even  ");
+    assert_contains(stage->text, "fails: 30% survives, KL 0.004 (limit 0.1)");
+    stage_assert_shows(stage, "30% of the adapter survives");
+    assert_true(pane_set_option(stage->ui.shown, "--calls", "1", &(struct error){""}));
+    stage_assert_shows(stage, "FUSE at 1 call per adapter");
+    stage_assert_shows(stage, "1/2");
+    stage_close(stage);
+}
+
+TEST(calls_that_narrow_the_workloads_start_it_again)
+{
+    struct stage *const stage = opened("");
+    run_cases(stage, 20);
+    assert_true(stage_type(stage, "hh+"));
+    stage_assert_shows(stage, "MEASURING  0/8 ");
+    stage_close(stage);
+}
+
+TEST(it_draws_at_any_size)
+{
+    struct stage *const stage = opened("");
+    run_cases(stage, 20);
+    for (int zoom = 0; zoom < FUSION_PANEL_COUNT; zoom++, stage_type(stage, "z"))
+        for (int width = 1; width <= 220; width += 1 + width / 6)
+            for (int height = 1; height <= 60; height += 1 + height / 6)
+                stage_draw(stage, width, height, width % 2);
+    stage_close(stage);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(it_goes_over_a_spread_of_its_own_and_passes_none_of_it_on),
+        cmocka_unit_test(a_guess_gives_way_to_a_prediction_and_that_to_a_measurement),
+        cmocka_unit_test(it_predicts_without_measuring_and_asks_before_forgetting),
+        cmocka_unit_test(a_layer_shows_its_break_even_and_what_rounding_costs),
+        cmocka_unit_test(calls_that_narrow_the_workloads_start_it_again),
+        cmocka_unit_test(it_draws_at_any_size),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
