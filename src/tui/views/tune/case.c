@@ -1,0 +1,115 @@
+/* Where the case stands: its opportunities, and the settings that are kept. */
+#include "base/text.h"
+#include "tui/views/tune/tune.h"
+#include "tui/widgets/box.h"
+#include "tui/widgets/interval.h"
+#include "tui/widgets/paragraph.h"
+
+enum { SEVERITY_WIDTH = 7 };
+
+static int draw_roof(const struct canvas *inside, int y, const struct observation *seen)
+{
+    const int x = canvas_text(inside, 0, y, STYLE_BOLD, units_duration(seen->median_ns).text);
+    if (seen->roof.bound == BOUND_UNKNOWN)
+        return y + 1;
+    canvas_print(inside, x, y, STYLE_TEXT, ", %.0f%% of %s limit", 100 * seen->roof.share,
+                 roof_limit_name(&seen->roof));
+    canvas_repeat(inside, 0, y + 1, inside->width, STYLE_BORDER, U'┈');
+    canvas_repeat(inside, 0, y + 1, (int)(inside->width * fmin(seen->roof.share, 1)), STYLE_ACCENT,
+                  U'■');
+    return y + 2;
+}
+
+static void draw_opportunities(const struct canvas *inside, int y, const struct observation *seen)
+{
+    const struct canvas rest =
+        canvas_part(inside, (struct rect){SEVERITY_WIDTH, 0, inside->width, inside->height});
+    const int first = y;
+    for (const struct opportunity *each = seen->opportunities;
+         each < seen->opportunities + OPPORTUNITY_COUNT; each++) {
+        if (each->severity <= 0)
+            continue;
+        canvas_text(inside, 0, y, STYLE_WARNING | STYLE_BOLD, opportunity_severity_name(each));
+        y = paragraph_draw(&rest, y, STYLE_TEXT, each->text);
+    }
+    if (y == first)
+        paragraph_draw(inside, y, STYLE_FAINT, "No opportunity stands out; each knob gets a turn.");
+}
+
+void tune_draw_case(const struct canvas *canvas, const struct pane *pane)
+{
+    const struct tune_state *const tune = tune_of(pane);
+    const size_t count = plan_count(tune->tuner.plan);
+    char note[64] = "";
+    if (count > 1)
+        text_format(note, sizeof note, "case %zu of %zu", tune->tuner.case_index + 1, count);
+    const struct canvas inside = box_draw(canvas, "Opportunities", note);
+    if (!*tune->observed.text) {
+        paragraph_placeholder(&inside, "no case is observed yet");
+        return;
+    }
+    const int y = paragraph_draw(&inside, 0, STYLE_FAINT, tune->observed.text);
+    draw_opportunities(&inside, draw_roof(&inside, y, &tune->observation), &tune->observation);
+}
+
+/* Leaves only the spaces after commas, so that a line breaks between members. */
+static void close_up(char *text)
+{
+    char *end = text + 1;
+    for (const char *letter = end; *letter; letter++)
+        if (*letter != ' ' || end[-1] == ',')
+            *end++ = *letter;
+    *end = '\0';
+}
+
+static int draw_tuning(const struct canvas *inside, int y, const struct tuning *tuning)
+{
+    char text[320];
+    const struct quantity gain =
+        isnan(tuning->gain) ? (struct quantity){""} : interval_format_share(tuning->gain);
+    text_format(text, sizeof text, "%s%s%s", gain.text, *gain.text ? " " : "",
+                tuning_title(tuning).text);
+    const int top = y;
+    y = paragraph_draw(inside, top, STYLE_BOLD, text);
+    canvas_text(inside, 0, top, STYLE_GOOD | STYLE_BOLD, gain.text);
+    knobs_print_settings(&tuning->settings, text, sizeof text);
+    close_up(text);
+    return paragraph_draw(inside, y, STYLE_TEXT, text) + 1;
+}
+
+/* The selected step's, or else that of the tuner's case. NULL if it has none. */
+static const struct tuning *tuning_in_focus(const struct tune_state *tune)
+{
+    if (tune->table.count == 0)
+        return tuner_kept(&tune->tuner, tune->tuner.case_index);
+    const struct tuner_step *const step = &tune->tuner.log[tune->table.selected];
+    const struct tuning like = tuning_for(step->workload, &step->problem, step->after.isa);
+    const struct tuning *const tuning = tunings_find(tune->tuner.tunings, &like);
+    return tuning && tuning->is_kept ? tuning : NULL;
+}
+
+void tune_draw_kept(const struct canvas *canvas, const struct pane *pane)
+{
+    const struct tunings *const tunings = tune_of(pane)->tuner.tunings;
+    const struct tuning *const first = tuning_in_focus(tune_of(pane));
+    const struct canvas inside = box_draw(canvas, "Kept, and gain so far", "on this machine");
+    int y = first ? draw_tuning(&inside, 0, first) : 0;
+    size_t hidden = 0;
+    for (size_t i = tunings->count; i-- > 0;) {
+        if (!tunings->list[i].is_kept || &tunings->list[i] == first)
+            continue;
+        if (y < inside.height)
+            y = draw_tuning(&inside, y, &tunings->list[i]);
+        else
+            hidden++;
+    }
+    char text[64] = "struct loraprof_settings";
+    if (hidden > 0)
+        text_format(text, sizeof text, "%zu more: tune --show", hidden);
+    if (pane->ui->learned.has_lost_tunings)
+        box_footnote(canvas, STYLE_BAD, "not saved: ! says why");
+    else if (y > 0)
+        box_footnote(canvas, STYLE_FAINT, text);
+    if (y == 0)
+        paragraph_placeholder(&inside, "every case has the defaults");
+}

@@ -1,0 +1,200 @@
+/* What the tuner is doing now, or would do. */
+#include <string.h>
+
+#include "base/text.h"
+#include "tui/views/tune/tune.h"
+#include "tui/widgets/box.h"
+#include "tui/widgets/interval.h"
+#include "tui/widgets/paragraph.h"
+
+#define LEAST_SHOWN (-0.5)
+
+enum { VALUE_WIDTH = 9, FIGURE_WIDTH = 8, KNOB_WIDTH = 16, WIDTH_FOR_REASONS = 86 };
+
+struct candidates {
+    size_t count;
+    struct {
+        const char *name;
+        struct estimate gain;
+        bool has_failed;
+    } list[MAX_KNOB_VALUES];
+    double mark;
+};
+
+/* In a trial and in a check alike, the rows after the first are measured against it. */
+static void add_candidate(struct candidates *candidates, const struct pane *pane, const char *name)
+{
+    const struct variant_result *const row = &pane->snapshot.result.variants[1 + candidates->count];
+    const bool is_running = pane->course.running > 0;
+    const bool has_gain = is_running && pane->snapshot.result.rounds >= PAIRED_MIN_ROUNDS;
+    candidates->list[candidates->count].name = name;
+    candidates->list[candidates->count].gain = has_gain ? tuner_gain_of(row) : UNKNOWN_ESTIMATE;
+    candidates->list[candidates->count++].has_failed = is_running && row->failed;
+}
+
+static void draw_candidates(const struct canvas *area, const struct candidates *candidates)
+{
+    double least = -candidates->mark, most = 2 * candidates->mark;
+    for (size_t i = 0; i < candidates->count; i++) {
+        least = fmin(least, candidates->list[i].gain.value);
+        most = fmax(most, 1.2 * candidates->list[i].gain.value);
+    }
+    const struct scale scale = interval_scale(fmax(least, LEAST_SHOWN), most, 0.1);
+    const int x = VALUE_WIDTH + FIGURE_WIDTH + 1;
+    for (int y = 0; y < (int)candidates->count; y++) {
+        const struct estimate gain = candidates->list[y].gain;
+        const unsigned style = interval_style(gain, candidates->mark);
+        const struct canvas gauge = canvas_part(area, (struct rect){x, y, area->width, 1});
+        canvas_text(area, 0, y, STYLE_BOLD, candidates->list[y].name);
+        if (candidates->list[y].has_failed)
+            canvas_text_right(area, x - 1, y, STYLE_BAD, "failed");
+        else if (!isnan(gain.value))
+            canvas_text_right(area, x - 1, y, style, interval_format_share(gain.value).text);
+        interval_draw(&gauge, &scale, gain, candidates->mark, style);
+    }
+    const struct canvas axis =
+        canvas_part(area, (struct rect){x, (int)candidates->count, area->width, 1});
+    if (axis.width > 0)
+        scale_draw(&axis, &scale);
+}
+
+/* The knobs in the order of their turns. Each goes whole, or not at all. */
+static void draw_turns(const struct canvas *row, const struct search *search)
+{
+    int x = 0;
+    for (size_t i = search->turn - (search->turn > 0); search->order[i]; i++) {
+        const char *const name = search->order[i]->name;
+        if (x + canvas_text_width(name) > row->width)
+            break;
+        x = canvas_text(row, x, 0, i + 1 == search->turn ? STYLE_ACCENT : STYLE_FAINT, name);
+        if (search->order[i + 1] && x + 3 <= row->width)
+            x = canvas_text(row, x, 0, STYLE_FAINT, " › ");
+    }
+}
+
+static void draw_trial(const struct canvas *canvas, const struct pane *pane)
+{
+    const struct tuner *const tuner = &tune_of(pane)->tuner;
+    const struct tuner_step *const step = &tuner->trials[0];
+    const bool is_combined = strchr(step->to, '=');
+    struct candidates candidates = {.mark = tuner->rules.min_gain};
+    for (size_t i = 0; i < tuner->trial_count; i++)
+        add_candidate(&candidates, pane, is_combined ? "together" : tuner->trials[i].to);
+
+    char text[256];
+    text_format(text, sizeof text, "%s %s, now %s", tuner->wins > 0 ? "Confirming" : "Trying",
+                step->knob, step->from);
+    const struct canvas inside = box_draw(canvas, text, "");
+    const int rows = (int)candidates.count + 1, room = int_max(inside.height - rows, 0);
+    const struct canvas words = canvas_rows(&inside, 0, room);
+    text_format(text, sizeof text, "%s%s%s", is_combined ? step->to : "", is_combined ? ": " : "",
+                step->reason);
+    const struct canvas reason = canvas_rows(&inside, 0, int_max(room - 1, int_min(room, 1)));
+    int y = paragraph_draw(&reason, 0, STYLE_TEXT, text);
+    text_format(text, sizeof text, "risk %s", step->risk);
+    y = int_min(room, paragraph_draw(&words, y, STYLE_FAINT, text));
+    y += y < room;
+    const struct canvas area = canvas_rows(&inside, y, rows);
+    draw_candidates(&area, &candidates);
+    if (y + rows + 1 < inside.height && !is_combined) {
+        const struct canvas turns = canvas_rows(&inside, inside.height - 1, 1);
+        draw_turns(&turns, &tuner->search);
+    }
+    text_format(text, sizeof text, "│ needs %g%%", 100 * candidates.mark);
+    if (!isnan(step->most_gain))
+        text_append(text, sizeof text, " · predicted at most %.0f%%", 100 * step->most_gain);
+    box_footnote(canvas, STYLE_FAINT, text);
+}
+
+static void draw_check(const struct canvas *canvas, const struct pane *pane)
+{
+    const struct tuner *const tuner = &tune_of(pane)->tuner;
+    const bool is_watching = tuner->stage == TUNER_WATCHING;
+    const struct moments *const speedups = &tuner->speedups[tuner->case_index];
+    const struct canvas inside = box_draw(canvas, is_watching ? "Watching" : "Proving", "");
+    struct candidates candidates = {.mark = 0};
+    char text[256] = "The kept settings are measured against the defaults";
+    if (is_watching)
+        text_append(text, sizeof text, " every %s, and rolled back if the gain goes or wavers",
+                    units_minutes((double)tuner->rules.watch_ns).text);
+    text_append(text, sizeof text, ".");
+    const int y = paragraph_draw(&inside, 0, STYLE_TEXT, text) + 1;
+    add_candidate(&candidates, pane, "kept");
+    const struct canvas area = canvas_rows(&inside, y, 2);
+    draw_candidates(&area, &candidates);
+    if (speedups->count > 1)
+        canvas_print(&inside, 0, y + 3, STYLE_BOLD, "stability %.2f over %.0f checks",
+                     1 - moments_cv(speedups), (double)speedups->count);
+}
+
+/* With their reasons, where those fit. */
+static void draw_knobs(const struct canvas *inside, int y, const struct knob *knobs)
+{
+    char names[256] = "Knobs:";
+    int count = 0;
+    for (; knobs[count].name; count++)
+        text_append(names, sizeof names, " %s%s", knobs[count].name,
+                    knobs[count + 1].name ? "," : ".");
+    if (y + count > inside->height || inside->width < WIDTH_FOR_REASONS) {
+        paragraph_draw(inside, y, STYLE_FAINT, names);
+        return;
+    }
+    for (int i = 0; i < count; i++) {
+        canvas_text(inside, 0, y + i, STYLE_TEXT, knobs[i].name);
+        canvas_text(inside, KNOB_WIDTH, y + i, STYLE_FAINT, knobs[i].reason);
+    }
+}
+
+static void draw_words(const struct canvas *canvas, const struct pane *pane, const char *title,
+                       const char *call, const char *text)
+{
+    const struct canvas inside = box_draw(canvas, title, "");
+    int y = paragraph_draw(&inside, 0, STYLE_ACCENT | STYLE_BOLD, call);
+    y = paragraph_draw(&inside, y, STYLE_TEXT, text) + 1;
+    draw_knobs(&inside, y, tune_of(pane)->tuner.rules.knobs);
+}
+
+static void draw_done(const struct canvas *canvas, const struct pane *pane)
+{
+    const struct tuner *const tuner = &tune_of(pane)->tuner;
+    const size_t count = plan_count(tuner->plan);
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        kept += tuner_kept(tuner, i) != NULL;
+    char call[128], text[256] = "w goes on checking them, and u undoes a change.";
+    text_format(call, sizeof call, "%zu of %zu case%s tuned settings.", kept, count,
+                count == 1 ? " has" : "s have");
+    if (kept == 0) {
+        text_copy(call, sizeof call, "The defaults stay.");
+        text_format(text, sizeof text, "No change is kept at a minimum gain of %g%%.",
+                    100 * tuner->rules.min_gain);
+    }
+    if (tuner->skipped > 0)
+        text_append(text, sizeof text, " What was rejected before was passed over: turn fresh on.");
+    draw_words(canvas, pane, "Done", call, text);
+}
+
+void tune_draw_trial(const struct canvas *canvas, const struct pane *pane)
+{
+    const struct tune_state *const tune = tune_of(pane);
+    const size_t count = plan_count(tune->tuner.plan);
+    char call[64] = "Press s to tune this case.", text[256];
+    if (count > 1)
+        text_format(call, sizeof call, "Press s to tune these %zu cases.", count);
+    text_format(text, sizeof text,
+                "Each of the kernel's knobs gets a trial. A change that surely gains %g%%, twice, "
+                "is stored, and later runs of its case use it.",
+                100 * tune->tuner.rules.min_gain);
+    if (tune->tuner.stage == TUNER_DONE)
+        draw_done(canvas, pane);
+    else if (!tune->is_on && tune->tuner.taken > 0)
+        draw_words(canvas, pane, "Stopped", "Press s to go on.", text);
+    else if (!tune->is_on)
+        draw_words(canvas, pane, "Tuner", call, text);
+    else if (tune->tuner.stage == TUNER_OBSERVING)
+        draw_words(canvas, pane, "Observing", "Placing the case under the roofline…", text);
+    else if (tune->tuner.stage == TUNER_TRYING)
+        draw_trial(canvas, pane);
+    else
+        draw_check(canvas, pane);
+}
