@@ -1,6 +1,8 @@
 #include "support/check.h"
+#include "tui/views/fusion/fusion.h"
 #include "tui/views/live/layout.h"
 #include "tui/views/sweep/sweep.h"
+#include "tui/views/tune/tune.h"
 
 static bool overlap(struct rect a, struct rect b)
 {
@@ -67,6 +69,27 @@ TEST(a_sweeps_panels_tile_every_window)
                                        (struct sweep_layout){display, rows, rows != 27});
 }
 
+static void assert_advice_tiles(int width, int height, size_t decisions)
+{
+    struct rect fusion[FUSION_PANEL_COUNT] = {{0}}, tune[TUNE_PANEL_COUNT] = {{0}};
+    fusion_lay_out((struct rect){0, 0, width, height}, decisions, fusion);
+    tune_lay_out((struct rect){0, 0, width, height}, tune);
+    assert_tiles(fusion, FUSION_PANEL_COUNT, width, height);
+    assert_tiles(tune, TUNE_PANEL_COUNT, width, height);
+    require(!rect_is_empty(fusion[FUSION_TABLE]) && !rect_is_empty(tune[TUNE_TRIAL]));
+    if (width >= 80 && height >= 21)
+        require(fusion[FUSION_REASON].height >= 6 && fusion[FUSION_BENEFITS].height >= 7 &&
+                tune[TUNE_LOG].height >= 8 && tune[TUNE_KEPT].height >= 10);
+}
+
+TEST(the_advice_panels_tile_every_window)
+{
+    for (int width = 1; width <= 300; width++)
+        for (int height = 1; height <= 100; height++)
+            for (size_t decisions = 1; decisions < 100; decisions *= 9)
+                assert_advice_tiles(width, height, decisions);
+}
+
 TEST(panels_tile_every_window)
 {
     for (int width = 1; width <= 300; width++)
@@ -107,6 +130,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_sweeps_panels_tile_every_window),
+        cmocka_unit_test(the_advice_panels_tile_every_window),
         cmocka_unit_test(panels_tile_every_window),
         cmocka_unit_test(every_panel_shows_from_80x24_up),
         cmocka_unit_test(a_small_window_keeps_the_table),
