@@ -161,12 +161,29 @@ static void observe(struct tuner *tuner, const struct case_result *result)
     go_on(tuner);
 }
 
+static bool is_step_of(const struct tuner_step *step, const struct tuning *tuning)
+{
+    const struct tuning own = tuning_for(step->workload, &step->problem, tuning->isa_cap);
+    return tuning_is_for_same_case(&own, tuning);
+}
+
+const struct tuner_step *tuner_best_step(const struct tuner *tuner, const struct knob *knob)
+{
+    const struct tuner_step *best = NULL;
+    for (size_t i = 0; i < tuner->log_count; i++) {
+        const struct tuner_step *const step = &tuner->log[i];
+        if (step->knob == knob->name && !isnan(step->gain.value) &&
+            (!best || step->gain.value > best->gain.value) && is_step_of(step, &tuner->tuning))
+            best = step;
+    }
+    return best;
+}
+
 static void mark_undone(struct tuner *tuner, const struct tuning *tuning, size_t from)
 {
     for (size_t i = from; i < tuner->log_count; i++) {
         struct tuner_step *const step = &tuner->log[i];
-        const struct tuning own = tuning_for(step->workload, &step->problem, tuning->isa_cap);
-        step->is_undone |= step->status == STEP_KEPT && tuning_is_for_same_case(&own, tuning);
+        step->is_undone |= step->status == STEP_KEPT && is_step_of(step, tuning);
     }
 }
 

@@ -90,6 +90,9 @@ void tuner_watch(struct tuner *tuner, int64_t watch_ns);
 /* Of a row of one of its cases, over the first. */
 struct estimate tuner_gain_of(const struct variant_result *row);
 
+/* The knob's trial with the greatest gain on the tuner's case, or NULL. */
+const struct tuner_step *tuner_best_step(const struct tuner *tuner, const struct knob *knob);
+
 /* What is kept for one of the plan's cases, or NULL. */
 const struct tuning *tuner_kept(const struct tuner *tuner, size_t case_index);
 
