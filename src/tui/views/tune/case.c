@@ -62,9 +62,18 @@ static void close_up(char *text)
     *end = '\0';
 }
 
+static int draw_settings(const struct canvas *inside, int y, unsigned style,
+                         const struct loraprof_settings *settings)
+{
+    char text[256];
+    knobs_print_settings(settings, text, sizeof text);
+    close_up(text);
+    return paragraph_draw(inside, y, style, text);
+}
+
 static int draw_tuning(const struct canvas *inside, int y, const struct tuning *tuning)
 {
-    char text[320];
+    char text[256];
     const struct quantity gain =
         isnan(tuning->gain) ? (struct quantity){""} : interval_format_share(tuning->gain);
     text_format(text, sizeof text, "%s%s%s", gain.text, *gain.text ? " " : "",
@@ -72,9 +81,7 @@ static int draw_tuning(const struct canvas *inside, int y, const struct tuning *
     const int top = y;
     y = paragraph_draw(inside, top, STYLE_BOLD, text);
     canvas_text(inside, 0, top, STYLE_GOOD | STYLE_BOLD, gain.text);
-    knobs_print_settings(&tuning->settings, text, sizeof text);
-    close_up(text);
-    return paragraph_draw(inside, y, STYLE_TEXT, text) + 1;
+    return draw_settings(inside, y, STYLE_TEXT, &tuning->settings) + 1;
 }
 
 /* The selected step's, or else that of the tuner's case. NULL if it has none. */
@@ -108,8 +115,9 @@ void tune_draw_kept(const struct canvas *canvas, const struct pane *pane)
         text_format(text, sizeof text, "%zu more: tune --show", hidden);
     if (pane->ui->learned.has_lost_tunings)
         box_footnote(canvas, STYLE_BAD, "not saved: ! says why");
-    else if (y > 0)
+    else
         box_footnote(canvas, STYLE_FAINT, text);
     if (y == 0)
-        paragraph_placeholder(&inside, "every case has the defaults");
+        draw_settings(&inside, paragraph_draw(&inside, 0, STYLE_TEXT, "Nothing yet. The defaults:"),
+                      STYLE_FAINT, &tune_of(pane)->tuner.origin);
 }

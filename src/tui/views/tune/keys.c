@@ -47,7 +47,7 @@ static void veto(struct pane *pane, int key)
     }
     tune_drop_case(pane);
     tune_follow_log(pane);
-    ui_notify(pane->ui, "Vetoed the trial of %s. Only a fresh run tries it again.", knob);
+    ui_notify(pane->ui, "Vetoed the trial of %s.", knob);
 }
 
 static void undo(struct pane *pane, int key)

@@ -1,4 +1,5 @@
 /* What the tuner is doing now, or would do. */
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -9,7 +10,7 @@
 
 #define LEAST_SHOWN (-0.5)
 
-enum { VALUE_WIDTH = 9, FIGURE_WIDTH = 8, KNOB_WIDTH = 16, WIDTH_FOR_REASONS = 86 };
+enum { LEAST_NAME_WIDTH = 9, FIGURE_WIDTH = 8, KNOB_WIDTH = 16, WIDTH_FOR_REASONS = 86 };
 
 struct candidates {
     size_t count;
@@ -17,7 +18,7 @@ struct candidates {
         const char *name;
         struct estimate gain;
         bool has_failed;
-    } list[MAX_KNOB_VALUES];
+    } list[MAX_KNOB_VALUES + MAX_KNOBS];
     double mark;
 };
 
@@ -35,12 +36,14 @@ static void add_candidate(struct candidates *candidates, const struct pane *pane
 static void draw_candidates(const struct canvas *area, const struct candidates *candidates)
 {
     double least = -candidates->mark, most = 2 * candidates->mark;
+    int name_width = LEAST_NAME_WIDTH;
     for (size_t i = 0; i < candidates->count; i++) {
+        name_width = int_max(name_width, canvas_text_width(candidates->list[i].name));
         least = fmin(least, candidates->list[i].gain.value);
         most = fmax(most, 1.2 * candidates->list[i].gain.value);
     }
     const struct scale scale = interval_scale(fmax(least, LEAST_SHOWN), most, 0.1);
-    const int x = VALUE_WIDTH + FIGURE_WIDTH + 1;
+    const int x = name_width + FIGURE_WIDTH + 1;
     for (int y = 0; y < (int)candidates->count; y++) {
         const struct estimate gain = candidates->list[y].gain;
         const unsigned style = interval_style(gain, candidates->mark);
@@ -72,6 +75,16 @@ static void draw_turns(const struct canvas *row, const struct search *search)
     }
 }
 
+static struct quantity stage_of(const struct pane *pane)
+{
+    const struct case_result *const result = &pane->snapshot.result;
+    struct quantity text;
+    text_copy(text.text, sizeof text.text, phase_name(result->phase));
+    if (result->phase == PHASE_SAMPLING)
+        text_format(text.text, sizeof text.text, "round %" PRIu64, result->rounds + 1);
+    return text;
+}
+
 static void draw_trial(const struct canvas *canvas, const struct pane *pane)
 {
     const struct tuner *const tuner = &tune_of(pane)->tuner;
@@ -84,7 +97,7 @@ static void draw_trial(const struct canvas *canvas, const struct pane *pane)
     char text[256];
     text_format(text, sizeof text, "%s %s, now %s", tuner->wins > 0 ? "Confirming" : "Trying",
                 step->knob, step->from);
-    const struct canvas inside = box_draw(canvas, text, "");
+    const struct canvas inside = box_draw(canvas, text, stage_of(pane).text);
     const int rows = (int)candidates.count + 1, room = int_max(inside.height - rows, 0);
     const struct canvas words = canvas_rows(&inside, 0, room);
     text_format(text, sizeof text, "%s%s%s", is_combined ? step->to : "", is_combined ? ": " : "",
@@ -111,7 +124,8 @@ static void draw_check(const struct canvas *canvas, const struct pane *pane)
     const struct tuner *const tuner = &tune_of(pane)->tuner;
     const bool is_watching = tuner->stage == TUNER_WATCHING;
     const struct moments *const speedups = &tuner->speedups[tuner->case_index];
-    const struct canvas inside = box_draw(canvas, is_watching ? "Watching" : "Proving", "");
+    const struct canvas inside =
+        box_draw(canvas, is_watching ? "Watching" : "Proving", stage_of(pane).text);
     struct candidates candidates = {.mark = 0};
     char text[256] = "The kept settings are measured against the defaults";
     if (is_watching)
@@ -145,13 +159,36 @@ static void draw_knobs(const struct canvas *inside, int y, const struct knob *kn
     }
 }
 
+/* Of each knob that the last case tried. */
+static struct candidates best_gains(const struct tuner *tuner)
+{
+    struct candidates best = {.mark = tuner->rules.min_gain};
+    for (const struct knob *knob = tuner->rules.knobs; knob->name; knob++) {
+        const struct tuner_step *const step = tuner_best_step(tuner, knob);
+        if (step) {
+            best.list[best.count].name = knob->name;
+            best.list[best.count++].gain = step->gain;
+        }
+    }
+    return best;
+}
+
 static void draw_words(const struct canvas *canvas, const struct pane *pane, const char *title,
                        const char *call, const char *text)
 {
+    const struct tuner *const tuner = &tune_of(pane)->tuner;
+    const struct candidates best = best_gains(tuner);
     const struct canvas inside = box_draw(canvas, title, "");
     int y = paragraph_draw(&inside, 0, STYLE_ACCENT | STYLE_BOLD, call);
-    y = paragraph_draw(&inside, y, STYLE_TEXT, text) + 1;
-    draw_knobs(&inside, y, tune_of(pane)->tuner.rules.knobs);
+    y = paragraph_draw(&inside, y, STYLE_TEXT, text);
+    y += y + (int)best.count + 1 < inside.height;
+    if (best.count == 0) {
+        draw_knobs(&inside, y, tuner->rules.knobs);
+        return;
+    }
+    const struct canvas area = canvas_rows(&inside, y, inside.height);
+    draw_candidates(&area, &best);
+    box_footnote(canvas, STYLE_FAINT, "each knob's best trial on this case");
 }
 
 static void draw_done(const struct canvas *canvas, const struct pane *pane)
