@@ -96,7 +96,7 @@ TEST(calls_that_narrow_the_workloads_start_it_again)
 {
     struct stage *const stage = opened("");
     run_cases(stage, 20);
-    assert_true(stage_type(stage, "hh+"));
+    assert_true(stage_type(stage, "hh++"));
     stage_assert_shows(stage, "MEASURING  0/8 ");
     stage_close(stage);
 }

@@ -6,7 +6,7 @@
 
 enum { LINE_POINTS = 48 };
 
-#define LEAST_REACH 1.5 /* of the sizes around the selected one */
+#define SIZE_MARGIN 1.5
 
 struct curves {
     struct point threshold[LINE_POINTS], predicted[LINE_POINTS];
@@ -33,12 +33,28 @@ static struct curves trace_curves(const struct fuser *fuser, const struct fusion
     return curves;
 }
 
+static void reach(struct scale *sizes, double size)
+{
+    sizes->low = fmin(sizes->low, size / SIZE_MARGIN);
+    sizes->high = fmax(sizes->high, size * SIZE_MARGIN);
+}
+
+/* So that the axis holds still while the cases come in. */
+static struct scale planned_sizes(const struct fusion_state *state, const struct workload *workload)
+{
+    struct scale sizes = {NAN, NAN, true, NULL};
+    for (const struct fusion_row *row = state->rows; row < state->rows + state->count; row++)
+        if (row->fusion.workload == workload)
+            reach(&sizes, row->fusion.size);
+    return sizes;
+}
+
 void fusion_draw_benefits(const struct canvas *canvas, const struct pane *pane)
 {
     const struct fuser *const fuser = &fusion_of(pane)->fuser;
     const struct fusion fusion = fusion_row_at(pane, fusion_of(pane)->table.selected).fusion;
     const struct operation operation = operation_of(fusion.workload, &fusion.problem);
-    struct scale sizes = {fusion.size / LEAST_REACH, fusion.size * LEAST_REACH, true, NULL};
+    struct scale sizes = planned_sizes(fusion_of(pane), fusion.workload);
     struct point history[EXPERIENCE_RECORDS_KEPT];
     size_t count = 0;
     for (size_t i = fuser->experience->count; i-- > 0 && count < EXPERIENCE_RECORDS_KEPT;) {
@@ -46,8 +62,7 @@ void fusion_draw_benefits(const struct canvas *canvas, const struct pane *pane)
         if (!operation_equals(&record->operation, &operation))
             continue;
         history[count++] = (struct point){record->size, record->benefit};
-        sizes.low = fmin(sizes.low, record->size / LEAST_REACH);
-        sizes.high = fmax(sizes.high, record->size * LEAST_REACH);
+        reach(&sizes, record->size);
     }
     const struct curves curves = trace_curves(fuser, &fusion, &sizes);
     const struct point selected = {fusion.size, fusion.benefit.value};
@@ -57,12 +72,12 @@ void fusion_draw_benefits(const struct canvas *canvas, const struct pane *pane)
                &(struct chart){
                    {units_count, CHART_LOGARITHMIC, "size"},
                    {interval_format_tick, CHART_FROM_ZERO, title},
-                   .note = count > 0 ? "● history  ◆ selected" : "no history yet",
+                   .note = count > 0 ? "● history  ■ selected" : "no history yet",
                    .series_count = count > 0 ? 4 : 0,
                    .series = {{"threshold", STYLE_WARNING, curves.threshold, LINE_POINTS, true, 0},
                               {"predicted", STYLE_FAINT, curves.predicted, LINE_POINTS, true, 0},
                               {NULL, STYLE_ACCENT, history, count, false, U'●'},
-                              {NULL, STYLE_BOLD, &selected, 1, false, U'◆'}},
+                              {NULL, STYLE_BOLD, &selected, 1, false, U'■'}},
                });
 }
 
