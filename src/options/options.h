@@ -60,6 +60,7 @@ struct options {
     bool help, version;
     bool no_mouse;
     bool no_settings;
+    int64_t log_ns; /* between the snapshots that are logged of a watched case */
     int argc; /* the words that were parsed */
     char *const *argv;
 };

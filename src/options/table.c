@@ -355,6 +355,8 @@ const struct option_row option_table[] = {
      parse_u64, FIELD(calls), .limits = {1, MAX_CALLS}},
     {"--theme", "NAME", NULL, FOR_UI | FOR_VIEW, "a theme's name, or a theme file", parse_text,
      .field = FIELD(theme)},
+    {"--log-every", "TIME", "10s", FOR_UI, "add a watched case to --csv and --json this often",
+     parse_duration, .field = FIELD(log_ns)},
     {"--no-mouse", NULL, NULL, FOR_UI | FOR_VIEW, "leave the mouse to the terminal", parse_switch,
      .field = FIELD(no_mouse)},
     {"--no-settings", NULL, NULL, FOR_UI, "start without the saved settings", parse_switch,
