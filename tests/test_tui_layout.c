@@ -95,9 +95,10 @@ TEST(panels_tile_every_window)
     for (int width = 1; width <= 300; width++)
         for (int height = 1; height <= 100; height++)
             for (int rows = 1; rows <= 16; rows += 5)
-                for (int mode = 0; mode < 4; mode++)
-                    assert_live_tiles(width, height,
-                                      (struct layout_request){rows, mode & 2, mode & 1});
+                for (int mode = 0; mode < 24; mode++)
+                    assert_live_tiles(
+                        width, height,
+                        (struct layout_request){rows, mode & 2, mode & 1, mode & 4, mode / 8});
 }
 
 TEST(every_panel_shows_from_80x24_up)
@@ -106,12 +107,12 @@ TEST(every_panel_shows_from_80x24_up)
         for (int height = 24; height <= 100; height++) {
             for (int rows = 1; rows <= 16; rows++) {
                 const struct layout plain =
-                    in_window(width, height, (struct layout_request){rows, 2, false});
+                    in_window(width, height, (struct layout_request){rows, 2, .watching = false});
                 for (int panel = 0; panel < PANEL_COUNT; panel++)
                     require(panel >= PANEL_WARNING || panel == PANEL_TIMELINE ||
                             !rect_is_empty(plain.panels[panel]));
                 const struct layout watch =
-                    in_window(width, height, (struct layout_request){rows, 2, true});
+                    in_window(width, height, (struct layout_request){rows, 2, .watching = true});
                 require(!rect_is_empty(watch.panels[PANEL_TIMELINE]));
             }
         }
@@ -120,7 +121,8 @@ TEST(every_panel_shows_from_80x24_up)
 
 TEST(a_small_window_keeps_the_table)
 {
-    const struct layout layout = in_window(40, 12, (struct layout_request){6, 0, false});
+    const struct layout layout =
+        in_window(40, 12, (struct layout_request){6, 0, .watching = false});
     assert_int_equal(layout.panels[PANEL_VARIANTS].height, 9);
     assert_true(rect_is_empty(layout.panels[PANEL_LATENCY]));
     assert_true(rect_is_empty(layout.panels[PANEL_MACHINE]));

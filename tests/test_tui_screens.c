@@ -146,7 +146,8 @@ TEST(a_variant_has_one_colour_in_every_panel)
     struct stage *const stage = measured("");
     stage_draw(stage, 200, 55, false);
     struct rect panels[PANEL_COUNT] = {{0}};
-    layout_live((struct rect){0, 2, 200, 52}, (struct layout_request){6, 0, false}, panels);
+    layout_live((struct rect){0, 2, 200, 52}, (struct layout_request){6, 0, .watching = false},
+                panels);
     for (enum live_panel panel = PANEL_VARIANTS; panel <= PANEL_DECISION; panel++) {
         const struct canvas part = canvas_part(&stage->canvas, panels[panel]);
         int cells = 0;

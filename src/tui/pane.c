@@ -40,6 +40,7 @@ static void stop(struct pane *pane)
 void pane_close(struct pane *pane)
 {
     stop(pane);
+    workbench_close(&pane->workbench);
     form_free(&pane->form);
     free(pane->state);
     free(pane);
@@ -52,6 +53,8 @@ static void start(struct pane *pane)
     pane->course = (struct course){0};
     pane->fault.message[0] = '\0';
     pane->snapshot.result = (struct case_result){.workload = NULL};
+    workbench_follow(&pane->workbench, &pane->form.options.plan.lineup);
+    memset(&pane->chronicle, 0, sizeof pane->chronicle);
     if (view->start && !view->start(pane, &error))
         pane->fault = error;
     else if (view->agenda)
@@ -186,6 +189,29 @@ bool pane_is_watching(const struct pane *pane)
     return goes_on_for_ever(pane) && pane_case_count(pane) == 1;
 }
 
+bool pane_follows_plugins(const struct pane *pane)
+{
+    return pane->view->is_one_case && pane->workbench.count > 0;
+}
+
+bool pane_reload(struct pane *pane, int64_t now_ns)
+{
+    struct ui *const ui = pane->ui;
+    const unsigned rebuilt =
+        pane_follows_plugins(pane) ? workbench_rebuilt(&pane->workbench, now_ns) : 0;
+    if (!rebuilt)
+        return false;
+    struct pane *const measuring = ui->measuring;
+    const bool was_paused = ui->paused;
+    ui->host.abandon(ui->host.context, pane);
+    ui->measuring = measuring;
+    ui->paused = was_paused;
+    workbench_reload(&pane->workbench, rebuilt);
+    pane->course = (struct course){0};
+    chronicle_begin(&pane->chronicle, 1U << MOMENT_RELOADED);
+    return true;
+}
+
 bool pane_begin_case(struct pane *pane, struct case_spec *spec)
 {
     size_t index;
@@ -193,10 +219,22 @@ bool pane_begin_case(struct pane *pane, struct case_spec *spec)
         return false;
     agenda_case(&pane->agenda, index, spec);
     spec->isolated = true;
+    workbench_lend(&pane->workbench, spec);
+    if (pane->view->is_one_case)
+        workbench_add_rivals(&pane->workbench, spec);
     pane->facts = *pane->ui->facts;
     pane->sensors = (struct sensor_traces){0};
     snapshot_init(&pane->snapshot, spec);
+    pane_note_case(pane);
     return true;
+}
+
+void pane_note_case(struct pane *pane)
+{
+    if (!pane->view->is_one_case)
+        return;
+    workbench_note(&pane->workbench, &pane->snapshot.result);
+    chronicle_note(&pane->chronicle, &pane->snapshot.result);
 }
 
 static void log_troubles(const struct pane *pane, const struct case_result *result)

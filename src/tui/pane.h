@@ -2,6 +2,8 @@
 #ifndef TUI_PANE_H
 #define TUI_PANE_H
 
+#include "advice/chronicle.h"
+#include "advice/workbench.h"
 #include "formats/plots.h"
 #include "options/form.h"
 #include "tui/course.h"
@@ -21,6 +23,9 @@ struct pane {
     struct agenda agenda; /* zeroed if it measures nothing */
     struct course course;
     bool is_exported; /* since the last case ended */
+
+    struct workbench workbench; /* its cases run the plugins as they were at its start or reload */
+    struct chronicle chronicle; /* since its start, in a view of one case */
 
     /* Of the running case, or else the last. Until one begins, the result has no workload. */
     struct device_facts facts;
@@ -51,8 +56,13 @@ bool pane_has_work(const struct pane *pane);
 /* True where one case goes on for ever. Several are gone through again and again instead. */
 bool pane_is_watching(const struct pane *pane);
 
-/* For the session: the next case to run, and the end of the one that pane->snapshot holds. */
+/* A view of one case begins it again when a plugin has been rebuilt, and then returns true. */
+bool pane_follows_plugins(const struct pane *pane);
+bool pane_reload(struct pane *pane, int64_t now_ns);
+
+/* For the session: the next case to run, and the news and the end of the one in pane->snapshot. */
 bool pane_begin_case(struct pane *pane, struct case_spec *spec);
+void pane_note_case(struct pane *pane);
 void pane_end_case(struct pane *pane);
 
 #endif

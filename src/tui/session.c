@@ -30,6 +30,16 @@ static void count_time(struct session *session)
     session->counted_at = now;
 }
 
+/* A watched case never ends, so it is logged as it runs. */
+static void log_watched(struct session *session, const struct case_result *result)
+{
+    if (!pane_is_watching(session->ui.measuring) || result->phase != PHASE_SAMPLING ||
+        session->counted_at - session->logged_at < session->ui.options->log_ns)
+        return;
+    session->logged_at = session->counted_at;
+    log_case(session, result);
+}
+
 static bool read_workers(struct session *session)
 {
     struct station *const station = session->station;
@@ -44,6 +54,8 @@ static bool read_workers(struct session *session)
         has_news = true;
         slot->result = pane->snapshot.result;
         logbook_note(&session->ui.logbook, &slot->result, i, session->ui.machine.polls);
+        pane_note_case(pane);
+        log_watched(session, &slot->result);
         slot->is_busy = slot->result.phase != PHASE_DONE;
         if (!slot->is_busy) {
             log_case(session, &slot->result);
@@ -216,6 +228,7 @@ static void feed(struct session *session, struct pane *pane)
         if (station->slots[i].is_busy || !pane_begin_case(pane, &spec))
             continue;
         station->slots[i] = (struct slot){true, pane->snapshot.result};
+        session->logged_at = session->counted_at;
         engine_run(station->engine, i, &spec);
     }
 }
@@ -247,6 +260,25 @@ bool session_read(struct session *session)
     const bool has_news = read_workers(session);
     session_follow(session);
     return has_news;
+}
+
+bool session_follows_plugins(const struct session *session)
+{
+    for (size_t i = 0; i < MAX_VIEWS; i++)
+        if (session->ui.panes[i] && pane_follows_plugins(session->ui.panes[i]))
+            return true;
+    return false;
+}
+
+bool session_reload_plugins(struct session *session)
+{
+    bool has_reloaded = false;
+    for (size_t i = 0; i < MAX_VIEWS; i++)
+        if (session->ui.panes[i])
+            has_reloaded |= pane_reload(session->ui.panes[i], clock_now(&system_clock));
+    if (has_reloaded)
+        session_follow(session);
+    return has_reloaded;
 }
 
 bool session_read_machine(struct session *session)

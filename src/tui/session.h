@@ -12,6 +12,7 @@ struct session {
     struct station *station;
     cpu_set_t cpus;     /* that the process started with */
     int64_t counted_at; /* when the time spent was last brought up to date */
+    int64_t logged_at;  /* when the watched case was last logged, or else began */
     struct exporter *logs[EXPORT_FORMAT_COUNT]; /* those of --csv and --json, or NULL */
     struct error lost_rows;                     /* why a log last missed a case, or empty */
 };
@@ -33,6 +34,10 @@ void session_follow(struct session *session);
 
 /* Takes the engine's news into the screen's state. Returns true if there was any. */
 bool session_read(struct session *session);
+
+/* While the first is true, call the second every so often. It returns true after a reload. */
+bool session_follows_plugins(const struct session *session);
+bool session_reload_plugins(struct session *session);
 
 /* Takes the sensors' readings. Returns true if they are new. */
 bool session_read_machine(struct session *session);

@@ -3,10 +3,12 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <string.h>
 
+#include "advice/remarks.h"
 #include "base/text.h"
 
-enum { GAP = 2, STATUS_WIDTH = 34, NAME_WIDTH = 10, ROOM_FOR_NOTES = 30 };
+enum { GAP = 2, STATUS_WIDTH = 34, COOLING_WIDTH = 43, NAME_WIDTH = 10, ROOM_FOR_NOTES = 30 };
 
 struct status {
     const char *word, *reason;
@@ -54,6 +56,8 @@ static struct status status_of(const struct pane *pane)
         status.word = ui_is_idle(pane->ui) ? "paused" : "pausing";
         status.style = STYLE_WARNING;
     }
+    if (pane->snapshot.result.first_disturbances)
+        status.reason = "second try";
     if (pane->form.options.watch)
         status.reason = "watching";
     if (pane != pane->ui->shown)
@@ -61,9 +65,25 @@ static struct status status_of(const struct pane *pane)
     return status;
 }
 
+/* As "from 83 C to 70, 00:42 at most", or empty. */
+static struct remark countdown_of(const struct ui *ui)
+{
+    struct remark countdown = {""};
+    if (!ui_is_idle(ui) && !ui->paused && ui->measuring->snapshot.result.phase == PHASE_COOLING) {
+        const struct remark whole = remark_on_cooling(&ui->measuring->snapshot.result);
+        text_copy(countdown.text, sizeof countdown.text, strchr(whole.text, ' ') + 1);
+    }
+    return countdown;
+}
+
 /* Of the view that is measuring, even while another is shown. */
 static int draw_status(const struct canvas *canvas, int x, const struct ui *ui)
 {
+    const struct remark countdown = countdown_of(ui);
+    if (*countdown.text) {
+        x = canvas_text(canvas, x, 0, STYLE_WARNING | STYLE_REVERSE | STYLE_BOLD, " COOLING ");
+        return canvas_text(canvas, x + 1, 0, STYLE_WARNING, countdown.text);
+    }
     const struct pane *const pane =
         ui->measuring && pane_has_work(ui->measuring) ? ui->measuring : ui->shown;
     if (pane_case_count(pane) == 0)
@@ -89,7 +109,9 @@ static int tabs_width(void)
 /* Where room is short, the tabs close up, and then only the shown one has its name. */
 static int draw_tabs(const struct canvas *canvas, const struct ui *ui)
 {
+    const bool is_cooling = *countdown_of(ui).text;
     const int spare = canvas->width - tabs_width() - STATUS_WIDTH;
+    const int least_spare = is_cooling ? COOLING_WIDTH - STATUS_WIDTH : -STATUS_WIDTH / 2;
     int x = 0;
     if (spare >= NAME_WIDTH + ROOM_FOR_NOTES)
         x = canvas_text(canvas, 1, 0, STYLE_TITLE | STYLE_BOLD, "loraprof") + 1;
@@ -101,7 +123,7 @@ static int draw_tabs(const struct canvas *canvas, const struct ui *ui)
                              view->key, view->name);
         } else {
             x = canvas_print(canvas, x, 0, STYLE_ACCENT | STYLE_BOLD, " %c", view->key);
-            if (spare >= -STATUS_WIDTH / 2)
+            if (spare >= least_spare)
                 x = canvas_text(canvas, x + 1, 0, STYLE_TEXT, view->name);
             x += spare >= 0 || (views[i + 1] && views[i + 1] == ui->shown->view);
         }
@@ -145,6 +167,8 @@ static void draw_notes(const struct canvas *room, const struct ui *ui)
         end = add_note(room, end, STYLE_WARNING | STYLE_BOLD, text);
         canvas_mark(room, (struct rect){end, 0, room->width, 1}, HIT_KEY, '!');
     }
+    if (pane->view->is_one_case && pane->snapshot.result.conditions.disturbances)
+        end = add_note(room, end, STYLE_WARNING, "disturbed");
     if (pane->zoomed)
         end = add_note(room, end, STYLE_ACCENT, "zoomed: Esc");
     text_format(text, sizeof text, "seed %" PRIu64, pane->form.options.plan.seed);

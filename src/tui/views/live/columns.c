@@ -1,6 +1,7 @@
 #include "tui/views/live/columns.h"
 
 #include "advice/remarks.h"
+#include "base/sizes.h"
 #include "base/text.h"
 #include "tui/geometry.h"
 #include "tui/style.h"
@@ -90,6 +91,25 @@ static struct entry outliers(const struct variant_result *variant)
     return entry_of(STYLE_TEXT, "", units_count((double)variant->outliers).text, "");
 }
 
+static struct entry origin(const struct variant_result *variant)
+{
+    static const char *const texts[2][2] = {{"", "your adapter"},
+                                            {"tuned settings", "tuned, your adapter"}};
+    return entry_of(STYLE_ACCENT, "",
+                    texts[variant->variant.is_tuned][variant->facts.has_real_adapter], "");
+}
+
+static struct quantity in_joules(double joules)
+{
+    static const char *const units[] = {"J", "mJ", "uJ", "nJ"};
+    size_t unit = 0;
+    for (; joules < 1 && unit + 1 < COUNT_OF(units); unit++)
+        joules *= 1000;
+    struct quantity quantity = units_number(joules);
+    text_append(quantity.text, sizeof quantity.text, " %s", units[unit]);
+    return quantity;
+}
+
 static struct quantity in_powers_of_ten(double value)
 {
     struct quantity quantity;
@@ -105,11 +125,13 @@ static const struct {
     struct entry (*entry)(const struct variant_result *variant);
     const char *for_baseline; /* in place of a comparison with itself */
     bool needs_rounding;      /* it is only for a case that is not f32 */
+    bool is_optional;         /* it is left out until it is known */
     size_t offset;
     struct quantity (*format)(double value);
 } columns[] = {
     {{"kernel", 8, 10, true}, .entry = kernel},
     {{"ran in", 6, 2, true}, .entry = ran_in, .needs_rounding = true},
+    {{"uses", 4, 3, true}, .entry = origin},
     {{"min", 7, 14, false}, NUMBER(ns.min, units_duration)},
     {{"median", 7, 0, false}, NUMBER(ns.median, units_duration)},
     {{"p95", 7, 15, false}, NUMBER(ns.p95, units_duration)},
@@ -123,6 +145,11 @@ static const struct {
     {{"95% CI", 9, 2, false}, .entry = interval, .for_baseline = ""},
     {{"verdict", 12, 2, true}, .entry = verdict, .for_baseline = "baseline"},
     {{"overhead", 8, 5, false}, .entry = overhead},
+    {{"watts", 5, 3, false}, NUMBER(energy.watts, units_number), .is_optional = true},
+    {{"per call", 8, 3, false}, NUMBER(energy.joules_per_call, in_joules), .is_optional = true},
+    {{"est. hours", 10, 8, false}, NUMBER(energy.battery_hours, units_number), .is_optional = true},
+    {{"IPC", 4, 9, false}, NUMBER(instructions_per_cycle, units_number), .is_optional = true},
+    {{"cache hit", 9, 11, false}, NUMBER(cache_hit_rate, units_percent), .is_optional = true},
     {{"CV", 5, 8, false}, NUMBER(cv, units_percent)},
     {{"n", 5, 9, false}, .entry = samples},
     {{"outliers", 8, 13, false}, .entry = outliers},
@@ -148,6 +175,6 @@ struct entry column_entry(size_t column, const struct case_result *result, size_
         return columns[column].entry(variant);
     const double value = *(const double *)((const char *)variant + columns[column].offset);
     if (!isfinite(value) || variant->samples == 0)
-        return not_yet;
+        return columns[column].is_optional ? absent : not_yet;
     return entry_of(STYLE_TEXT, "", columns[column].format(value).text, "");
 }

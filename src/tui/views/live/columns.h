@@ -4,7 +4,7 @@
 
 #include "engine/result.h"
 
-enum { COLUMN_COUNT = 21 };
+enum { COLUMN_COUNT = 27 };
 
 /* Empty where the column does not apply to the row. */
 struct entry {

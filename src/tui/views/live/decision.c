@@ -1,6 +1,9 @@
 #include "tui/views/live/live.h"
 
+#include <string.h>
+
 #include "advice/decision.h"
+#include "advice/loss.h"
 #include "advice/remarks.h"
 #include "advice/winner.h"
 #include "base/sizes.h"
@@ -30,7 +33,7 @@ static void draw_bars(const struct canvas *canvas, int y, const struct pane *pan
         canvas_text(canvas, 0, y, bar->style, bar->name);
         canvas_repeat(canvas, left, y, room, STYLE_BORDER, U'┈');
         if (bar->ns > 0) {
-            canvas_repeat(canvas, left, y, (int)ceil(room * bar->ns / longest), bar->style, U'■');
+            canvas_repeat(canvas, left, y, (int)ceil(room * (bar->ns / longest)), bar->style, U'■');
             canvas_repeat(canvas, left, y, (int)lround(room * fmax(bar->setup_ns, 0) / longest),
                           bar->style, U'□');
         }
@@ -60,6 +63,22 @@ static int draw_sentence(const struct canvas *canvas, int y, unsigned style, con
     return is_first || fits ? paragraph_draw(canvas, y, style, text) : y;
 }
 
+/* `loss` is what rounding costs, or empty. It comes first if it forbids the merge. */
+static void draw_reasons(const struct canvas *inside, int y, const struct decision *decision,
+                         const char *loss, bool is_harmful)
+{
+    if (is_harmful)
+        y = paragraph_draw(inside, y, STYLE_WARNING, loss);
+    for (size_t i = 0; i < decision->reason_count; i++) {
+        if (is_harmful && strcmp(decision->reasons[i], loss) == 0)
+            continue;
+        const int next = draw_sentence(inside, y, STYLE_TEXT, decision->reasons[i], i == 0);
+        if (next == y && *loss)
+            return; /* the next one may refer to it */
+        y = next;
+    }
+}
+
 static void draw_decision(const struct canvas *canvas, const struct canvas *inside,
                           const struct pane *pane)
 {
@@ -69,8 +88,12 @@ static void draw_decision(const struct canvas *canvas, const struct canvas *insi
     canvas_text(inside, 0, 0,
                 STYLE_BOLD | (decision.choice == CHOICE_UNDECIDED ? STYLE_WARNING : STYLE_GOOD),
                 decision.headline);
+    const enum dtype dtype = result->problem.dtype;
+    const struct remark loss = dtype == DTYPE_F32 || isnan(decision.loss.survival)
+                                   ? (struct remark){""}
+                                   : loss_describe(&decision.loss, dtype);
     int y = 1;
-    if (inside->height >= BARS_HEIGHT) {
+    if (inside->height >= BARS_HEIGHT + paragraph_height(loss.text, inside->width)) {
         const double *const total = decision.total_ns;
         const struct bar bars[] = {
             bar_of(result, "fused", total[CHOICE_FUSE], 0),
@@ -85,8 +108,8 @@ static void draw_decision(const struct canvas *canvas, const struct canvas *insi
         draw_bars(inside, y, pane, bars, CHOICE_UNDECIDED);
         y += CHOICE_UNDECIDED + (inside->height >= AIRY_HEIGHT);
     }
-    for (size_t i = 0; i < decision.reason_count; i++)
-        y = draw_sentence(inside, y, STYLE_TEXT, decision.reasons[i], i == 0);
+    draw_reasons(inside, y, &decision, loss.text,
+                 *loss.text && !loss_is_acceptable(&decision.loss, dtype));
     box_footnote(canvas, STYLE_WARNING, decision.caveat);
 }
 

@@ -12,6 +12,8 @@ enum live_panel {
     PANEL_MACHINE,
     PANEL_WARNING,
     PANEL_EARLIER,
+    PANEL_BUILDS,
+    PANEL_CHECKS,
     PANEL_COUNT
 };
 
@@ -19,6 +21,8 @@ struct layout_request {
     int variant_rows;
     int warning_rows; /* 0 without a warning */
     bool watching;
+    int check_rows;
+    enum { ADVICE_PLAIN, ADVICE_WORDY, ADVICE_BUILDS } advice;
 };
 
 /* The panels tile the room. One that does not fit is left as it is, or made empty. */

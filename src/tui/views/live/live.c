@@ -1,5 +1,6 @@
 #include "tui/views/live/live.h"
 
+#include "advice/decision.h"
 #include "advice/featured.h"
 #include "advice/remarks.h"
 #include "base/text.h"
@@ -18,7 +19,7 @@ void live_no_samples(const struct canvas *canvas, const struct pane *pane)
 {
     const enum phase phase = pane->snapshot.result.phase;
     char text[64] = "no samples";
-    if (phase != PHASE_DONE)
+    if (phase != PHASE_DONE && !pane->snapshot.result.variants[live_of(pane)->selected].failed)
         text_append(text, sizeof text, " yet: %s", phase_name(phase));
     paragraph_placeholder(canvas, text);
 }
@@ -61,12 +62,17 @@ static int earlier_rows(const struct pane *pane, int room)
 static void lay_out(const struct pane *pane, struct rect room, struct rect *places)
 {
     const struct remark warning = warning_of(pane);
+    const struct case_result *const result = &pane->snapshot.result;
+    const bool weighs_loss = result->problem.dtype != DTYPE_F32 && decision_applies(result);
+    const int advice = weighs_loss ? ADVICE_WORDY : ADVICE_PLAIN;
     places[PANEL_EARLIER] = rect_take_bottom(&room, earlier_rows(pane, room.height));
     layout_live(room,
                 (struct layout_request){
-                    .variant_rows = (int)pane->snapshot.result.row_count,
+                    .variant_rows = (int)result->row_count,
                     .warning_rows = paragraph_height(warning.text, room.width - 2),
                     .watching = pane->form.options.watch,
+                    .check_rows = live_check_rows(pane, room.width),
+                    .advice = pane->workbench.count > 0 ? ADVICE_BUILDS : advice,
                 },
                 places);
     const struct rect table = places[PANEL_VARIANTS];
@@ -102,6 +108,15 @@ static struct agenda agenda_of(struct pane *pane)
     return (struct agenda){pane, count_one, .give = give_case};
 }
 
+/* The user's own kernel, where there is one. */
+static size_t first_selected(const struct case_result *result)
+{
+    for (size_t row = 0; row < result->row_count; row++)
+        if (result->variants[row].variant.plugin.path)
+            return row;
+    return featured_variant(result);
+}
+
 static bool start(struct pane *pane, struct error *error)
 {
     (void)error;
@@ -109,9 +124,11 @@ static bool start(struct pane *pane, struct error *error)
     struct case_result *const result = &pane->snapshot.result;
     struct case_spec spec;
     give_case(pane, 0, &spec);
+    workbench_lend(&pane->workbench, &spec);
+    workbench_add_rivals(&pane->workbench, &spec);
     result_init(result, &spec);
     if (live->workload != spec.workload || live->selected >= result->row_count)
-        live->selected = featured_variant(result);
+        live->selected = first_selected(result);
     live->workload = spec.workload;
     return true;
 }
@@ -142,6 +159,11 @@ static void draw_distributions(const struct canvas *canvas, const struct pane *p
     (live_of(pane)->shows_percentiles ? live_percentiles : live_latency)(canvas, pane);
 }
 
+static void draw_over_time(const struct canvas *canvas, const struct pane *pane)
+{
+    (pane->form.options.watch ? live_watch : live_timeline)(canvas, pane);
+}
+
 static void click(struct pane *pane, struct hit hit)
 {
     live_of(pane)->selected = hit.index;
@@ -151,11 +173,13 @@ static const struct panel panels[PANEL_COUNT + 1] = {
     [PANEL_VARIANTS] = {.draw = live_variants},
     [PANEL_LATENCY] = {.draw = draw_distributions},
     [PANEL_CONVERGENCE] = {.draw = live_convergence},
-    [PANEL_TIMELINE] = {.draw = live_timeline},
+    [PANEL_TIMELINE] = {.draw = draw_over_time},
     [PANEL_DECISION] = {.draw = live_decision},
     [PANEL_MACHINE] = {.draw = live_machine},
     [PANEL_WARNING] = {draw_warning, .is_strip = true},
     [PANEL_EARLIER] = {live_earlier, .is_strip = true},
+    [PANEL_BUILDS] = {.draw = live_builds},
+    [PANEL_CHECKS] = {.draw = live_checks},
 };
 
 static const struct field *const fields[] = {
@@ -195,6 +219,8 @@ static const struct term glossary[] = {
     {"overhead", "Time over the same kernels without the adapter"},
     {"roofline", "The share reached of the limit that binds: compute or memory"},
     {"CV", "The samples' standard deviation over their mean"},
+    {"IPC", "Instructions per cycle, where the CPU's counters can be read"},
+    {"NAME~", "The plugin's last good build, measured in the same rounds"},
     {"calls", "Calls that one adapter serves before it is swapped"},
     {0},
 };

@@ -24,6 +24,14 @@ void live_timeline(const struct canvas *canvas, const struct pane *pane);
 void live_convergence(const struct canvas *canvas, const struct pane *pane);
 void live_decision(const struct canvas *canvas, const struct pane *pane);
 void live_machine(const struct canvas *canvas, const struct pane *pane);
+void live_watch(const struct canvas *canvas, const struct pane *pane);
+void live_builds(const struct canvas *canvas, const struct pane *pane);
+void live_checks(const struct canvas *canvas, const struct pane *pane);
+
+/* The lines that the checks take in a box of this width. */
+int live_check_rows(const struct pane *pane, int width);
+
+struct quantity live_celsius(double celsius);
 
 /* A line for each pinned case, or else one for the previous shape. */
 void live_earlier(const struct canvas *canvas, const struct pane *pane);

@@ -9,9 +9,9 @@
 #define COOLEST_SHOWN_C 20.0
 #define LEAST_SHARE_SHOWN 0.05
 
-enum { NAME_WIDTH = 9, VALUE_WIDTH = 6, RANGE_WIDTH = 6, GAUGES = 3, FACTS = 3 };
+enum { NAME_WIDTH = 9, VALUE_WIDTH = 9, RANGE_WIDTH = 6, MOST_LANES = 5, FACTS = 3 };
 
-static struct quantity format_celsius(double celsius)
+struct quantity live_celsius(double celsius)
 {
     struct quantity quantity;
     text_format(quantity.text, sizeof quantity.text, "%.0f°C", celsius);
@@ -49,46 +49,113 @@ static void draw_temperature(const struct canvas *part, const struct machine_rea
     }
     const unsigned style = styles[machine->band];
     const char *const band = temperature_band_name(machine->band);
-    int x = canvas_text(part, NAME_WIDTH, 0, style | STYLE_BOLD, format_celsius(gauge->value).text);
+    int x = canvas_text(part, NAME_WIDTH, 0, style | STYLE_BOLD, live_celsius(gauge->value).text);
     if (part->height > 1)
         canvas_text(part, 0, 1, style, band);
     else
         x = canvas_text(part, x + 1, 0, style, band);
     const struct scale scale = {COOLEST_SHOWN_C, fmax(machine->critical_c, 2 * COOLEST_SHOWN_C),
-                                false, format_celsius};
+                                false, live_celsius};
     draw_history(part, int_max(x + 1, NAME_WIDTH + VALUE_WIDTH), gauge, &scale, style);
 }
 
-static void draw_share(const struct canvas *part, const char *name, const struct gauge *gauge)
+/* A gauge other than the temperature. */
+struct lane {
+    const char *name;
+    const struct gauge *gauge;
+    struct quantity (*format)(double value), (*format_top)(double value);
+    double least_top; /* of its scale */
+};
+
+struct lanes {
+    int count;
+    struct lane list[MOST_LANES];
+};
+
+static struct quantity with_unit(struct quantity number, const char *unit)
 {
+    text_append(number.text, sizeof number.text, "%s", unit);
+    return number;
+}
+
+static struct quantity format_clock(double mhz)
+{
+    return with_unit(units_number(mhz / 1000), " GHz");
+}
+
+static struct quantity format_power(double watts)
+{
+    return with_unit(units_number(watts), " W");
+}
+
+static struct quantity format_events(double count)
+{
+    return with_unit(units_count(count), count == 1 ? " event" : " events");
+}
+
+/* Contention always has its lanes, and the rest where they can be read. */
+static struct lanes lanes_of(const struct machine_readings *machine)
+{
+    const struct lane all[MOST_LANES] = {
+        {"clock", &machine->frequency, format_clock, format_clock, 1},
+        {"power", &machine->power, format_power, format_power, 1},
+        {"throttle", &machine->throttlings, format_events, units_count, 1},
+        {"steal", &machine->steal, units_percent, units_percent, LEAST_SHARE_SHOWN},
+        {"pressure", &machine->pressure, units_percent, units_percent, LEAST_SHARE_SHOWN},
+    };
+    struct lanes lanes = {0};
+    for (const struct lane *lane = all; lane < all + MOST_LANES; lane++)
+        if (lane->format == units_percent ||
+            (lane->gauge->history_count > 0 && !isnan(lane->gauge->value)))
+            lanes.list[lanes.count++] = *lane;
+    return lanes;
+}
+
+static void draw_lane(const struct canvas *part, const struct lane *lane)
+{
+    const struct gauge *const gauge = lane->gauge;
     const int foot = part->height - 1;
-    canvas_text(part, 0, foot, STYLE_TEXT, name);
+    canvas_text(part, 0, foot, STYLE_TEXT, lane->name);
     if (isnan(gauge->value)) {
         const int x = canvas_text(part, NAME_WIDTH, foot, STYLE_FAINT, "unknown");
         if (x + 2 + canvas_text_width(gauge->source) <= part->width)
             canvas_print(part, x, foot, STYLE_FAINT, ": %s", gauge->source);
         return;
     }
-    double most = LEAST_SHARE_SHOWN;
+    double most = lane->least_top;
     for (size_t i = 0; i < gauge->history_count; i++)
         most = fmax(most, (double)gauge->history[i]);
-    canvas_text(part, NAME_WIDTH, foot, STYLE_BOLD, units_percent(gauge->value).text);
-    draw_history(part, NAME_WIDTH + VALUE_WIDTH, gauge,
-                 &(struct scale){0, scale_round_up(most), false, units_percent}, STYLE_ACCENT);
+    const int x = canvas_text(part, NAME_WIDTH, foot, STYLE_BOLD, lane->format(gauge->value).text);
+    draw_history(part, int_max(x + 1, NAME_WIDTH + VALUE_WIDTH), gauge,
+                 &(struct scale){0, scale_round_up(most), false, lane->format_top}, STYLE_ACCENT);
 }
 
-/* The temperature gets the spare rows, or else steal time and pressure share them. */
-static void draw_gauges(const struct canvas *canvas, const struct machine_readings *machine)
+/* The temperature gets the spare rows, or else the lanes share them. */
+static void draw_gauges(const struct canvas *canvas, const struct machine_readings *machine,
+                        const struct lanes *lanes)
 {
     const bool has_sensor = !isnan(machine->temperature.value);
-    const int share_height = int_max(1, (canvas->height - 1) / (has_sensor ? 4 : 2));
-    const int y = int_max(1, canvas->height - 2 * share_height);
+    const int height = int_max(1, (canvas->height - 1) / (lanes->count + (has_sensor ? 2 : 0)));
+    const int y = int_max(1, canvas->height - lanes->count * height);
     const struct canvas temperature = canvas_rows(canvas, 0, y);
-    const struct canvas steal = canvas_rows(canvas, y, share_height);
-    const struct canvas pressure = canvas_rows(canvas, y + share_height, share_height);
     draw_temperature(&temperature, machine);
-    draw_share(&steal, "steal", &machine->steal);
-    draw_share(&pressure, "pressure", &machine->pressure);
+    for (int i = 0; i < lanes->count && y + i * height < canvas->height; i++) {
+        const struct canvas part = canvas_rows(canvas, y + i * height, height);
+        draw_lane(&part, &lanes->list[i]);
+    }
+}
+
+/* As "! Disturbed: heat, other tasks", for a panel that has no room for the figures. */
+static struct remark trouble_in_brief(const struct case_result *result)
+{
+    struct remark brief = {""};
+    if (result->conditions.disturbances)
+        text_format(brief.text, sizeof brief.text, "! Disturbed: %s",
+                    remark_on_causes(result->conditions.disturbances).text);
+    else if (result->first_disturbances)
+        text_format(brief.text, sizeof brief.text, "Second try, after %s",
+                    remark_on_causes(result->first_disturbances).text);
+    return brief;
 }
 
 static void draw_fact(const struct canvas *canvas, int y, const char *name, const char *text)
@@ -111,19 +178,30 @@ void live_machine(const struct canvas *canvas, const struct pane *pane)
     if (case_uses_blas(result))
         text_format(blas, sizeof blas, "%s %s", facts->blas, facts->blas_core);
 
-    const bool is_short = canvas->height - 2 < GAUGES + FACTS;
+    const struct lanes lanes = lanes_of(&pane->ui->machine);
+    const struct remark trouble = remark_on_disturbance(result);
+    const int spare = canvas->height - 2 - 1 - lanes.count;
+    const int whole_rows = paragraph_height(trouble.text, canvas->width - 2 * BOX_MARGIN);
+    const int trouble_rows = whole_rows <= spare ? whole_rows : 0;
+    const bool is_short = spare - trouble_rows < FACTS;
     const char *const pace = ui_is_idle(pane->ui) ? "held while idle" : "a column a second";
     const struct canvas inside = box_draw(canvas, "Machine", is_short ? worker : pace);
-    const int y = inside.height - (is_short ? 0 : FACTS);
+    const int y = inside.height - trouble_rows - (is_short ? 0 : FACTS);
     const struct canvas gauges = canvas_rows(&inside, 0, y);
-    draw_gauges(&gauges, &pane->ui->machine);
-    if (is_short) {
-        box_footnote(canvas, STYLE_FAINT, case_uses_blas(result) ? blas : "");
-        return;
+    draw_gauges(&gauges, &pane->ui->machine, &lanes);
+    if (!is_short) {
+        draw_fact(&inside, y, "CPU", facts->processor);
+        draw_fact(&inside, y + 1, "worker", worker);
+        draw_fact(&inside, y + 2, "BLAS", blas);
     }
-    draw_fact(&inside, y, "CPU", facts->processor);
-    draw_fact(&inside, y + 1, "worker", worker);
-    draw_fact(&inside, y + 2, "BLAS", blas);
-    if (!isnan(pane->ui->machine.temperature.value))
+    paragraph_draw(&inside, inside.height - trouble_rows,
+                   result->conditions.disturbances ? STYLE_WARNING : STYLE_TEXT, trouble.text);
+
+    const struct remark brief = trouble_in_brief(result);
+    if (*brief.text && trouble_rows == 0)
+        box_footnote(canvas, STYLE_WARNING, brief.text);
+    else if (is_short)
+        box_footnote(canvas, STYLE_FAINT, case_uses_blas(result) ? blas : "");
+    else if (!isnan(pane->ui->machine.temperature.value))
         box_footnote(canvas, STYLE_FAINT, pane->ui->machine.temperature.source);
 }

@@ -1,0 +1,191 @@
+/* While a case is watched: the selected row's p50 and p99, the temperature, and what befell it. */
+#include "tui/views/live/live.h"
+
+#include "base/text.h"
+#include "tui/widgets/box.h"
+#include "tui/widgets/paragraph.h"
+#include "tui/widgets/plot.h"
+
+#define WINDOW_STEP_S 20.0
+#define HEAT_STEP_C 10.0
+
+enum { LABEL_WIDTH = 8, ROWS_PER_LABEL = 3, LEAST_HEIGHT_FOR_HEAT = 6, TALLEST_HEAT = 5 };
+
+/* Later ones lie on top. */
+static const struct {
+    const char *glyph, *name;
+    unsigned style;
+} marks[MOMENT_MARK_COUNT] = {
+    [MOMENT_DISTURBED] = {"!", "disturbed", STYLE_WARNING},
+    [MOMENT_COOLING] = {"▓", "cooling", STYLE_ACCENT},
+    [MOMENT_RELOADED] = {"▴", "reload", STYLE_GOOD},
+};
+
+struct line {
+    struct point points[CHRONICLE_MOMENTS];
+    double least, most, newest; /* NaN without a point */
+};
+
+struct lines {
+    struct line p50, p99, heat;
+};
+
+static void extend(struct line *line, size_t index, double seconds, double value)
+{
+    if (index == 0)
+        line->least = line->most = line->newest = NAN;
+    line->points[index] = (struct point){seconds, value};
+    line->least = fmin(line->least, value);
+    line->most = fmax(line->most, value);
+    line->newest = isnan(value) ? line->newest : value;
+}
+
+static void trace(struct lines *lines, const struct chronicle *chronicle, size_t column)
+{
+    for (size_t i = 0; i < chronicle->count; i++) {
+        const struct moment *const moment = &chronicle->moments[i];
+        const struct period_latency ns =
+            column < MAX_VARIANTS ? moment->ns[column] : (struct period_latency){NAN, NAN, NAN};
+        extend(&lines->p50, i, moment->seconds, ns.p50);
+        extend(&lines->p99, i, moment->seconds, ns.p99);
+        if (!isnan(ns.p50))
+            lines->p99.newest = ns.p99;
+        extend(&lines->heat, i, moment->seconds, moment->celsius);
+    }
+}
+
+static struct quantity format_time(double seconds)
+{
+    return units_minutes(fabs(seconds) * NS_PER_S);
+}
+
+/* Its ends move in steps, to hold still. */
+static struct scale window_of(const struct chronicle *chronicle)
+{
+    const double first = floor(chronicle->moments[0].seconds / WINDOW_STEP_S);
+    const double last = floor(chronicle->moments[chronicle->count - 1].seconds / WINDOW_STEP_S);
+    return (struct scale){WINDOW_STEP_S * first, WINDOW_STEP_S * (last + 1), false, format_time};
+}
+
+static struct plot begin(const struct canvas *part, struct scale value,
+                         const struct chronicle *chronicle)
+{
+    struct plot plot = plot_begin(part, LABEL_WIDTH, value, 0);
+    plot.across = window_of(chronicle);
+    const int labels = part->height / ROWS_PER_LABEL;
+    double tick = labels > 1 ? scale_next_tick(&value, value.low, labels) : value.high;
+    while (tick < value.high) {
+        const int y = plot_row(&plot, tick);
+        if (y > 0 && y < part->height - 1)
+            plot_label(&plot, y, STYLE_FAINT, tick);
+        tick = scale_next_tick(&value, tick, labels);
+    }
+    return plot;
+}
+
+static void draw_heat(const struct canvas *part, const struct line *heat,
+                      const struct chronicle *chronicle)
+{
+    const struct scale scale = {HEAT_STEP_C * floor(heat->least / HEAT_STEP_C),
+                                HEAT_STEP_C * (floor(heat->most / HEAT_STEP_C) + 1), false,
+                                live_celsius};
+    const struct plot plot = begin(part, scale, chronicle);
+    plot_line(&plot, heat->points, chronicle->count, STYLE_BAD);
+}
+
+/* A row between the plots. A cool-down is marked for as long as it lasted. */
+static void draw_marks(const struct canvas *row, const struct chronicle *chronicle)
+{
+    const struct canvas area = canvas_part(row, (struct rect){LABEL_WIDTH, 0, row->width, 1});
+    const struct scale window = window_of(chronicle);
+    canvas_text_right(row, LABEL_WIDTH - 1, 0, STYLE_FAINT, "events");
+    canvas_put(row, LABEL_WIDTH - 1, 0, STYLE_BORDER, U'│');
+    canvas_repeat(&area, 0, 0, area.width, STYLE_BORDER, U'┈');
+    for (enum moment_mark mark = 0; mark < MOMENT_MARK_COUNT; mark++) {
+        for (size_t i = 0; i < chronicle->count; i++) {
+            const struct moment *const moment = &chronicle->moments[i];
+            const double from = moment->seconds - (mark == MOMENT_COOLING);
+            for (int x = scale_step(&window, from, area.width);
+                 moment->marks & 1U << mark &&
+                 x <= scale_step(&window, moment->seconds, area.width);
+                 x++)
+                canvas_text(&area, x, 0, marks[mark].style | STYLE_BOLD, marks[mark].glyph);
+        }
+    }
+}
+
+/* Returns the column after it. What does not fit whole is left out. */
+static int add_key(const struct canvas *row, int x, unsigned style, const char *glyph,
+                   const char *name, const char *value)
+{
+    char text[64];
+    text_format(text, sizeof text, "%s%s", name, value);
+    if (x + 2 + canvas_text_width(text) > row->width)
+        return x;
+    canvas_text(row, x, 0, style, glyph);
+    return canvas_text(row, x + 2, 0, STYLE_TEXT, text) + 2;
+}
+
+/* Of the marks, only those that are on the plot. */
+static void draw_legend(const struct canvas *row, const struct lines *lines,
+                        const struct chronicle *chronicle, unsigned style, bool has_heat)
+{
+    const bool has_values = row->width >= 72;
+    unsigned used = 0;
+    for (size_t i = 0; i < chronicle->count; i++)
+        used |= chronicle->moments[i].marks;
+    int x = add_key(row, 0, style, "●", has_values ? "p50 " : "p50",
+                    has_values ? units_duration(lines->p50.newest).text : "");
+    if (isnan(lines->p99.newest))
+        x = add_key(row, x, STYLE_FAINT, "●", "p99: too few calls", "");
+    else
+        x = add_key(row, x, STYLE_FAINT, "●", has_values ? "p99 " : "p99",
+                    has_values ? units_duration(lines->p99.newest).text : "");
+    if (has_heat)
+        x = add_key(row, x, STYLE_BAD, "●", "", live_celsius(lines->heat.newest).text);
+    for (enum moment_mark mark = 0; mark < MOMENT_MARK_COUNT; mark++)
+        if (used & 1U << mark)
+            x = add_key(row, x, marks[mark].style | STYLE_BOLD, marks[mark].glyph, marks[mark].name,
+                        "");
+}
+
+void live_watch(const struct canvas *canvas, const struct pane *pane)
+{
+    const struct chronicle *const chronicle = &pane->chronicle;
+    const size_t row = live_of(pane)->selected;
+    const char *const name = pane->snapshot.result.variants[row].variant.name;
+    char title[64];
+    text_format(title, sizeof title, "Latency over time: %s", name);
+    if (chronicle->count == 0) {
+        const struct canvas inside = box_draw(canvas, title, "");
+        paragraph_placeholder(&inside, "a point for each second");
+        return;
+    }
+    struct lines lines;
+    trace(&lines, chronicle, chronicle_column(chronicle, name));
+    const struct scale scale =
+        scale_of_durations(lines.p50.least, fmax(lines.p50.most, lines.p99.most));
+    const struct canvas inside =
+        box_draw(canvas, title, scale.logarithmic ? "log axis" : "a point a second");
+    const bool has_heat = !isnan(lines.heat.most) && inside.height >= LEAST_HEIGHT_FOR_HEAT;
+
+    struct rect room = canvas_rect(&inside);
+    const struct canvas legend = canvas_part(&inside, rect_take_top(&room, 1));
+    const struct canvas heat = canvas_part(
+        &inside,
+        rect_take_bottom(&room, has_heat ? int_clamp(inside.height / 4, 1, TALLEST_HEAT) : 0));
+    const struct canvas events = canvas_part(&inside, rect_take_bottom(&room, 1));
+    const struct canvas latency = canvas_part(&inside, room);
+    draw_legend(&legend, &lines, chronicle, style_of_variant(row), has_heat);
+    draw_marks(&events, chronicle);
+    if (has_heat)
+        draw_heat(&heat, &lines.heat, chronicle);
+    const struct plot plot = begin(&latency, scale, chronicle);
+    plot_line(&plot, lines.p99.points, chronicle->count, STYLE_FAINT);
+    plot_line(&plot, lines.p50.points, chronicle->count, style_of_variant(row));
+    plot_time_axis(&plot, canvas);
+    if (isnan(lines.p50.most)) {
+        canvas_clear(&latency);
+        live_no_samples(&latency, pane);
+    }
+}
