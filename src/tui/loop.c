@@ -130,6 +130,8 @@ static int wait_ms(const struct loop *loop)
 {
     if (loop->staleness != FRESH)
         return ms_to_next_frame(loop);
+    if (session_follows_plugins(loop->session))
+        return FRAME_MS;
     return follows_sensors(&loop->session->ui) ? FRAME_MS : -1;
 }
 
@@ -148,6 +150,8 @@ static bool take_events(struct loop *loop, struct error *error)
         loop->staleness = STALE_BY_NEXT_FRAME;
     if (sources[NEWS].revents)
         take_news(loop);
+    if (session_reload_plugins(loop->session))
+        loop->staleness = STALE_NOW;
     /* Keys wait for the next turn, since a stop may have left them to the shell. */
     if (sources[SIGNALS].revents)
         take_signals(loop);
