@@ -242,6 +242,8 @@ TEST(random_keys_and_sizes_draw_nothing_outside_the_window)
 TEST(rounding_is_in_sight_at_every_size)
 {
     struct stage *stage = measured("--dtype q8_0");
+    for (size_t i = 0; i < MAX_VARIANTS; i++)
+        stage->ui.shown->snapshot.result.variants[i].facts.loss = UNKNOWN_MERGE_LOSS;
     stage_assert_shows(stage, "ran in");
     stage_assert_shows(stage, " f32 ");
     stage_assert_shows(stage, "0.400%");

@@ -100,7 +100,7 @@ static void draw_marks(const struct canvas *row, const struct chronicle *chronic
     const struct scale window = window_of(chronicle);
     canvas_text_right(row, LABEL_WIDTH - 1, 0, STYLE_FAINT, "events");
     canvas_put(row, LABEL_WIDTH - 1, 0, STYLE_BORDER, U'│');
-    canvas_repeat(&area, 0, 0, area.width, STYLE_BORDER, U'┈');
+    canvas_repeat(&area, 0, 0, area.width, STYLE_BORDER, area.ascii ? '-' : U'┈');
     for (enum moment_mark mark = 0; mark < MOMENT_MARK_COUNT; mark++) {
         for (size_t i = 0; i < chronicle->count; i++) {
             const struct moment *const moment = &chronicle->moments[i];
