@@ -171,6 +171,11 @@ bool importer_feed(struct importer *importer, const void *bytes, size_t count, s
     return lines_feed(&importer->lines, bytes, count, error);
 }
 
+bool importer_has_header(const struct importer *importer)
+{
+    return importer->table.line > 0;
+}
+
 bool importer_finish(struct importer *importer, struct error *error)
 {
     if (!lines_finish(&importer->lines, error))

@@ -16,6 +16,8 @@ void importer_free(struct importer *importer);
 /* Takes a file's next bytes, cut anywhere. A row is held back until its line ends. */
 bool importer_feed(struct importer *importer, const void *bytes, size_t count, struct error *error);
 
+bool importer_has_header(const struct importer *importer);
+
 /* For a file that will not grow. Fails if its last row is cut off, or if it had none. */
 bool importer_finish(struct importer *importer, struct error *error);
 
