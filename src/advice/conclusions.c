@@ -46,7 +46,7 @@ static void say_where(const struct inquiry *inquiry, size_t index)
 static bool has_failed(struct survey_case measured)
 {
     for (size_t row = 0; row < measured.lineup->row_count; row++)
-        if (isnan(measured.rows[row].median_ns))
+        if (measured.rows[row].has_failed)
             return true;
     return false;
 }
@@ -58,7 +58,7 @@ static bool was_disturbed(struct survey_case measured)
 
 static bool is_unsettled(struct survey_case measured)
 {
-    return measured.cell->stop == STOP_TIME || measured.cell->stop == STOP_SAMPLES;
+    return survey_is_unsettled(measured.cell);
 }
 
 static void count_cases(const struct inquiry *inquiry, bool (*test)(struct survey_case measured),
@@ -111,6 +111,8 @@ static void tally_wins(const struct inquiry *inquiry)
     if (survey->has_decisions)
         say(inquiry, " at %" PRIu64 " call%s per adapter", inquiry->outlook.calls,
             inquiry->outlook.calls == 1 ? "" : "s");
+    else if (survey->lineups[0].weighs_fusing)
+        say(inquiry, ", with merging left out");
     const char *joint = ",";
     for (size_t name; wins[name = most_of(wins, survey->name_count)] > 0; joint = ";") {
         say(inquiry, "%s %s wins %zu", joint, survey->names[name], wins[name]);
@@ -149,7 +151,7 @@ static void find_stretches(const struct inquiry *inquiry, struct spot spot, enum
     for (size_t place = 0; place < survey->plan->axes[axis].count; place++) {
         spot.at[axis] = place;
         const struct standing standing =
-            standing_of(survey_case(survey, survey_index(survey, &spot)), inquiry->outlook.calls);
+            standing_of(survey_case_at(survey, &spot), inquiry->outlook.calls);
         if (standing.ruling != RULING_WIN)
             continue;
         if (count > 0 && stretches[count - 1].winner == standing.winner &&
@@ -191,12 +193,12 @@ static void find_best_batch(const struct inquiry *inquiry, struct spot spot)
     uint64_t smallest = UINT64_MAX, fastest = 0;
     double first_rate = NAN, best_rate = 0;
     size_t count = 0;
-    struct survey_case measured = survey_case(survey, survey_index(survey, &spot));
+    struct survey_case measured = survey_case_at(survey, &spot);
     if (!axis_bears_on(AXIS_BATCH, axis_workload(survey->plan, spot.at[AXIS_WORKLOAD])))
         return;
     for (size_t place = 0; place < batches->count; place++) {
         spot.at[AXIS_BATCH] = place;
-        measured = survey_case(survey, survey_index(survey, &spot));
+        measured = survey_case_at(survey, &spot);
         const double rate = figure_value(FIGURE_THROUGHPUT, measured, inquiry->outlook);
         count += isnan(rate) ? 0 : 1;
         if (!isnan(rate) && batches->values[place] < smallest) {
@@ -254,8 +256,10 @@ void conclusions_draw(const struct survey *survey, struct outlook outlook, const
 {
     const struct inquiry inquiry = {survey, outlook, conclusions};
     conclusions->count = 0;
-    count_cases(&inquiry, has_failed, true, "failed, wholly or in part", "the warnings say why");
-    count_cases(&inquiry, was_disturbed, true, "met a disturbance", "the warnings say which");
+    count_cases(&inquiry, has_failed, true, "failed, wholly or in part",
+                survey->spots ? "the Case panel says why" : "the warnings say why");
+    count_cases(&inquiry, was_disturbed, true, "met a disturbance",
+                survey->spots ? "the Case panel says which" : "the warnings say which");
     tally_wins(&inquiry);
     if (survey_varies(survey, along) && !axis_has_names(along))
         find_stretches(&inquiry, *spot, along);

@@ -70,10 +70,38 @@ static struct standing by_speedups(struct survey_case measured)
                              (double)(speedup.value / runner_up) - 1};
 }
 
+static struct survey_estimate speedup_of(struct survey_case measured, size_t row)
+{
+    return row == 0 ? (struct survey_estimate){1, 1, 1} : measured.rows[row].speedup;
+}
+
+/* An export has each row only against the baseline, so the interval is the widest that they allow.
+ */
+static struct standing by_fusing(struct survey_case measured)
+{
+    const struct survey_lineup *const lineup = measured.lineup;
+    const struct survey_estimate fused = speedup_of(measured, lineup->featured_row),
+                                 unfused = speedup_of(measured, lineup->unfused_row);
+    const struct estimate gain = {(double)(fused.value / unfused.value),
+                                  (double)(fused.low / unfused.high),
+                                  (double)(fused.high / unfused.low)};
+    if (isnan(gain.low))
+        return without_winner(RULING_NONE);
+    const enum verdict verdict = paired_verdict(gain);
+    if (verdict == VERDICT_FASTER)
+        return (struct standing){RULING_WIN, lineup->names[lineup->featured_row], gain.value - 1};
+    if (verdict == VERDICT_SLOWER)
+        return (struct standing){RULING_WIN, lineup->names[lineup->unfused_row],
+                                 1 / gain.value - 1};
+    return without_winner(verdict == VERDICT_SAME ? RULING_TIE : RULING_OPEN);
+}
+
 struct standing standing_of(struct survey_case measured, uint64_t calls)
 {
     if (!measured.cell->is_measured)
         return without_winner(RULING_NONE);
+    if (measured.lineup->weighs_fusing)
+        return by_fusing(measured);
     return measured.cell->is_decided ? by_decision(measured, (double)calls) : by_speedups(measured);
 }
 

@@ -16,10 +16,10 @@ static size_t extent(const struct plan *plan, size_t workload, enum axis_name ax
     return axis_bears_on(axis, axis_workload(plan, workload)) ? plan->axes[axis].count : 1;
 }
 
-static bool name_index(struct survey *survey, const char *name, size_t *index, struct error *error)
+bool survey_name(struct survey *survey, const char *name, size_t *index, struct error *error)
 {
     for (*index = 0; *index < survey->name_count; ++*index)
-        if (strcmp(survey->names[*index], name) == 0)
+        if (strncmp(survey->names[*index], name, VARIANT_NAME_SIZE - 1) == 0)
             return true;
     if (survey->name_count == MAX_SURVEY_NAMES)
         return FAIL(error, "these workloads have over %d variants: name fewer", MAX_SURVEY_NAMES);
@@ -42,9 +42,9 @@ static bool add_lineup(struct survey *survey, struct survey_lineup *lineup, stru
     bool is_named = true;
     for (size_t row = 0; row < blank.row_count; row++)
         is_named &=
-            name_index(survey, blank.variants[row].variant.name, &lineup->names[row], error);
+            survey_name(survey, blank.variants[row].variant.name, &lineup->names[row], error);
     for (size_t i = 0; i < COUNT_OF(choices) && decision_applies(&blank); i++)
-        is_named &= name_index(survey, choices[i], &survey->choice_names[i], error);
+        is_named &= survey_name(survey, choices[i], &survey->choice_names[i], error);
     return is_named;
 }
 
@@ -59,8 +59,14 @@ bool survey_open(struct survey *survey, const struct plan *plan, struct error *e
             cases *= extent(plan, workload, axis);
         survey->count += cases;
     }
-    survey->cells = error_calloc(survey->count * sizeof *survey->cells, error);
-    survey->rows = error_calloc(survey->count * survey->stride * sizeof *survey->rows, error);
+    return survey_allocate(survey, error);
+}
+
+bool survey_allocate(struct survey *survey, struct error *error)
+{
+    const size_t count = survey->count + 1;
+    survey->cells = error_calloc(count * sizeof *survey->cells, error);
+    survey->rows = error_calloc(count * survey->stride * sizeof *survey->rows, error);
     return survey->cells && survey->rows;
 }
 
@@ -68,27 +74,37 @@ void survey_free(struct survey *survey)
 {
     free(survey->cells);
     free(survey->rows);
+    free(survey->spots);
     *survey = (struct survey){0};
 }
 
-static struct survey_estimate narrowed(struct estimate estimate)
+struct survey_estimate survey_narrow(struct estimate estimate)
 {
     return (struct survey_estimate){(float)estimate.value, (float)estimate.low,
                                     (float)estimate.high};
+}
+
+struct survey_row survey_blank_row(void)
+{
+    return (struct survey_row){NAN, NAN, NAN, {NAN, NAN, NAN}, NAN,  NAN,
+                               NAN, NAN, NAN, false,           false};
 }
 
 static struct survey_row reduce_row(const struct case_result *result, size_t index)
 {
     const struct variant_result *const row = &result->variants[index];
     const struct comparison *const versus = &row->versus[VERSUS_BASELINE];
-    if (row->failed || row->samples == 0)
-        return (struct survey_row){NAN, NAN, NAN, {NAN, NAN, NAN}, NAN, NAN, NAN, NAN, NAN, false};
+    if (row->failed || row->samples == 0) {
+        struct survey_row failure = survey_blank_row();
+        failure.has_failed = true;
+        return failure;
+    }
     return (struct survey_row){
         .median_ns = (float)row->ns.median,
         .min_ns = (float)row->ns.min,
         .p99_ns = (float)row->ns.p99,
-        .speedup =
-            narrowed(versus->exists && versus->other == 0 ? versus->speedup : UNKNOWN_ESTIMATE),
+        .speedup = survey_narrow(versus->exists && versus->other == 0 ? versus->speedup
+                                                                      : UNKNOWN_ESTIMATE),
         .overhead = overhead_is_the_adapters(row) ? (float)row->overhead.value : NAN,
         .roof_share = (float)row->roof.share,
         .cv = (float)row->cv,
@@ -107,7 +123,7 @@ static void reduce_decision(const struct case_result *result, struct survey_cell
     decision_make(result, 1, &decision);
     cell->is_decided = !isnan(decision.merge_ns.value);
     cell->merging_harms = !loss_is_acceptable(&decision.loss, result->problem.dtype);
-    cell->break_even = narrowed(decision.break_even);
+    cell->break_even = survey_narrow(decision.break_even);
     cell->merge_ns = (float)decision.merge_ns.value;
     decision.total_ns[CHOICE_MERGE] -= decision.merge_ns.value;
     for (enum choice choice = 0; choice < CHOICE_UNDECIDED; choice++)
@@ -131,8 +147,15 @@ void survey_add(struct survey *survey, const struct case_result *result)
                   &survey->rows[result->index * survey->stride]);
 }
 
+static struct spot listed_spot(const struct survey *survey, size_t index)
+{
+    return survey->spots[index < survey->count ? index : 0];
+}
+
 static size_t workload_of(const struct survey *survey, size_t index)
 {
+    if (survey->spots)
+        return listed_spot(survey, index).at[AXIS_WORKLOAD];
     size_t workload = survey->plan->axes[AXIS_WORKLOAD].count - 1;
     while (survey->lineups[workload].first_case > index)
         workload--;
@@ -155,6 +178,8 @@ size_t survey_row_named(const struct survey_lineup *lineup, size_t name)
 
 struct spot survey_spot(const struct survey *survey, size_t index)
 {
+    if (survey->spots)
+        return listed_spot(survey, index);
     const size_t workload = workload_of(survey, index);
     struct spot spot = {{[AXIS_WORKLOAD] = workload}};
     index -= survey->lineups[workload].first_case;
@@ -166,8 +191,30 @@ struct spot survey_spot(const struct survey *survey, size_t index)
     return spot;
 }
 
+static int compare_spots(const void *left, const void *right)
+{
+    const struct spot *const a = left, *const b = right;
+    for (enum axis_name axis = 0; axis < AXIS_COUNT; axis++)
+        if (a->at[axis] != b->at[axis])
+            return a->at[axis] < b->at[axis] ? -1 : 1;
+    return 0;
+}
+
+static size_t listed_index(const struct survey *survey, struct spot spot)
+{
+    const struct workload *const workload = axis_workload(survey->plan, spot.at[AXIS_WORKLOAD]);
+    for (enum axis_name axis = AXIS_WORKLOAD + 1; axis < AXIS_COUNT; axis++)
+        if (spot.at[axis] > 0 && !axis_bears_on(axis, workload))
+            spot.at[axis] = 0;
+    const struct spot *const found =
+        bsearch(&spot, survey->spots, survey->count, sizeof spot, compare_spots);
+    return found ? (size_t)(found - survey->spots) : survey->count;
+}
+
 size_t survey_index(const struct survey *survey, const struct spot *spot)
 {
+    if (survey->spots)
+        return listed_index(survey, *spot);
     const size_t workload = spot->at[AXIS_WORKLOAD];
     size_t index = 0;
     for (enum axis_name axis = AXIS_WORKLOAD + 1; axis < AXIS_COUNT; axis++) {
@@ -175,6 +222,34 @@ size_t survey_index(const struct survey *survey, const struct spot *spot)
         index = index * count + (count > 1 ? spot->at[axis] : 0);
     }
     return survey->lineups[workload].first_case + index;
+}
+
+struct spot survey_spot_of(const struct plan *plan, const uint64_t *values)
+{
+    struct spot spot = {{0}};
+    for (enum axis_name axis = 0; axis < AXIS_COUNT; axis++) {
+        size_t *const low = &spot.at[axis];
+        for (size_t high = plan->axes[axis].count; high - *low > 1;) {
+            const size_t middle = (*low + high) / 2;
+            *(plan->axes[axis].values[middle] <= values[axis] ? low : &high) = middle;
+        }
+    }
+    return spot;
+}
+
+struct survey_case survey_case_at(const struct survey *survey, const struct spot *spot)
+{
+    struct survey_case found = survey_case(survey, survey_index(survey, spot));
+    found.lineup = &survey->lineups[spot->at[AXIS_WORKLOAD]];
+    return found;
+}
+
+void survey_spec(const struct survey *survey, const struct spot *spot, struct case_spec *spec)
+{
+    struct plan one = *survey->plan;
+    for (enum axis_name axis = 0; axis < AXIS_COUNT; axis++)
+        one.axes[axis] = (struct axis){&one.axes[axis].values[spot->at[axis]], 1};
+    plan_case(&one, 0, spec);
 }
 
 bool survey_varies(const struct survey *survey, enum axis_name axis)

@@ -18,6 +18,7 @@ struct survey_row {
     struct survey_estimate speedup; /* over the first row */
     float overhead, roof_share, cv, rows_per_s, gflops;
     bool is_rival; /* it does the same work as the first row */
+    bool has_failed;
 };
 
 /* Zeroed means not measured. */
@@ -34,10 +35,19 @@ struct survey_cell {
     float call_ns[CHOICE_UNDECIDED], merge_ns;
 };
 
+static inline bool survey_is_unsettled(const struct survey_cell *cell)
+{
+    return cell->stop != STOP_PRECISE && cell->stop != STOP_CV && cell->stop != STOP_ERROR;
+}
+
 /* The rows of one workload's cases, each as an index into the survey's names. */
 struct survey_lineup {
     size_t first_case, row_count, featured_row;
     size_t names[MAX_VARIANTS];
+
+    /* An export's layer has no decision, so the featured row is judged against the unfused one. */
+    bool weighs_fusing;
+    size_t unfused_row;
 };
 
 struct survey {
@@ -51,11 +61,29 @@ struct survey {
     size_t stride; /* rows to a case */
     struct survey_cell *cells;
     struct survey_row *rows;
+
+    /*
+     * NULL where every combination of the lists is a case. An export's cases are instead at these
+     * spots, which ascend, and all other spots lead to an unmeasured case numbered `count`.
+     */
+    struct spot *spots;
 };
 
 /* Call survey_free() even if it fails. */
 bool survey_open(struct survey *survey, const struct plan *plan, struct error *error);
 void survey_free(struct survey *survey);
+
+/* For making one from an export. A new name is added. */
+bool survey_name(struct survey *survey, const char *name, size_t *index, struct error *error);
+bool survey_allocate(struct survey *survey, struct error *error);
+struct survey_estimate survey_narrow(struct estimate estimate);
+struct survey_row survey_blank_row(void);
+
+/* The name to show first. */
+static inline size_t survey_featured(const struct survey *survey)
+{
+    return survey->lineups[0].names[survey->lineups[0].featured_row];
+}
 
 /* Fills a cell, and as many rows as the result has. It may still be running. */
 void survey_reduce(const struct case_result *result, struct survey_cell *cell,
@@ -81,6 +109,13 @@ struct spot {
 
 struct spot survey_spot(const struct survey *survey, size_t index);
 size_t survey_index(const struct survey *survey, const struct spot *spot);
+
+/* Where ascending lists have these values. One that its list lacks gives a neighbour. */
+struct spot survey_spot_of(const struct plan *plan, const uint64_t *values);
+
+/* The case at a spot, whether it was measured or not. */
+struct survey_case survey_case_at(const struct survey *survey, const struct spot *spot);
+void survey_spec(const struct survey *survey, const struct spot *spot, struct case_spec *spec);
 
 /* True for an axis along which there are different cases. */
 bool survey_varies(const struct survey *survey, enum axis_name axis);

@@ -1,15 +1,18 @@
-#include "cli/commands.h"
+#include "cli/ui.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/signals.h"
 #include "cli/outputs.h"
+#include "formats/follower.h"
 #include "tui/loop.h"
 #include "tui/terminal.h"
 
 struct parts {
     struct settled settled;
+    const char *path; /* of an export to show, or NULL */
+    struct follower file;
     int signals, fatal_signal;
     struct session session;
 };
@@ -29,6 +32,9 @@ static bool check_usage(const struct options *flags, struct parts *parts, struct
     if (outputs_take_standard(flags))
         return FAIL(error, "the screen needs standard output, so that cannot take the results: "
                            "give a file, or use `loraprof run`");
+    if (parts->path && !follower_open(&parts->file, parts->path, error))
+        return false;
+    parts->session.ui.file = parts->path ? &parts->file : NULL;
     return terminal_check(error) &&
            looks_open(&parts->session.ui.looks, &parts->settled, listener, error);
 }
@@ -40,12 +46,15 @@ static enum status show(const struct options *flags, struct parts *parts, struct
     if (!check_usage(flags, parts, error))
         return STATUS_USAGE;
     const bool is_open = session_open(session, options, error);
-    looks_own_up(&session->ui, is_open ? NULL : error);
+    if (!parts->path || !is_open)
+        looks_own_up(&session->ui, is_open ? NULL : error);
     if (!is_open)
         return STATUS_USAGE;
-    const struct device_facts facts = outputs_announce(&options->plan, session->ui.facts);
+    const struct device_facts facts =
+        parts->path ? *session->ui.facts : outputs_announce(&options->plan, session->ui.facts);
     if (*facts.weak_baseline)
-        log_add(&session->ui.log, "Weak baseline: %s", facts.weak_baseline);
+        log_add(&session->ui.log, "Weak baseline%s: %s", parts->path ? " on this machine" : "",
+                facts.weak_baseline);
     return loop_open_signals(&parts->signals, error) &&
                    loop_run(session, &session->ui.looks.theme, parts->signals, &parts->fatal_signal,
                             error)
@@ -53,14 +62,15 @@ static enum status show(const struct options *flags, struct parts *parts, struct
                : STATUS_FAILED;
 }
 
-enum status command_ui(const struct options *options)
+enum status screen_run(const struct options *flags, const char *path)
 {
     struct error error;
     struct parts *const parts = error_calloc(sizeof *parts, &error);
     if (!parts)
         return report(STATUS_FAILED, &error);
     parts->signals = -1;
-    enum status status = show(options, parts, &error);
+    parts->path = path;
+    enum status status = show(flags, parts, &error);
     if (status != STATUS_DONE)
         report(status, &error);
     if (!session_close(&parts->session, &error))
@@ -69,9 +79,15 @@ enum status command_ui(const struct options *options)
     const int fatal_signal = parts->fatal_signal;
     if (parts->signals >= 0)
         close(parts->signals);
+    follower_close(&parts->file);
     settings_release(&parts->settled);
     free(parts);
     if (fatal_signal)
         signals_deliver(fatal_signal);
     return status;
+}
+
+enum status command_ui(const struct options *options)
+{
+    return screen_run(options, NULL);
 }

@@ -8,11 +8,12 @@
 
 #include "base/signals.h"
 #include "base/sizes.h"
+#include "formats/follower.h"
 #include "tui/actions.h"
 #include "tui/frame/frame.h"
 #include "tui/terminal.h"
 
-enum { FRAME_MS = 200, MOST_EMPTY_READS = 8 };
+enum { FRAME_MS = 200, FOLLOW_MS = 500, MOST_EMPTY_READS = 8 };
 
 /* How soon the screen must catch up. */
 enum staleness { FRESH, STALE_BY_NEXT_FRAME, STALE_NOW };
@@ -25,7 +26,7 @@ struct loop {
     bool needs_reset, has_ended;
     int empty_reads; /* in a row */
     int fatal_signal;
-    int64_t drawn_at;
+    int64_t drawn_at, followed_at;
 };
 
 bool loop_open_signals(int *descriptor, struct error *error)
@@ -101,10 +102,30 @@ static bool follows_sensors(const struct ui *ui)
     return !ui_is_idle(ui) || ui->shown->view->follows_sensors;
 }
 
+static int ms_left(int64_t begun_at, int period_ms)
+{
+    const int64_t since_ms = (clock_now(&system_clock) - begun_at) / NS_PER_MS;
+    return since_ms < period_ms ? period_ms - (int)since_ms : 0;
+}
+
 static int ms_to_next_frame(const struct loop *loop)
 {
-    const int64_t since_ms = (clock_now(&system_clock) - loop->drawn_at) / NS_PER_MS;
-    return since_ms < FRAME_MS ? FRAME_MS - (int)since_ms : 0;
+    return ms_left(loop->drawn_at, FRAME_MS);
+}
+
+static int ms_to_next_look(const struct loop *loop)
+{
+    return loop->session->ui.file->is_behind ? 0 : ms_left(loop->followed_at, FOLLOW_MS);
+}
+
+/* Its cases are numbered anew, so the screen must catch up before a click. */
+static void follow_file(struct loop *loop)
+{
+    if (!ui_follows_file(&loop->session->ui) || ms_to_next_look(loop) > 0)
+        return;
+    loop->followed_at = clock_now(&system_clock);
+    if (ui_read_file(&loop->session->ui))
+        loop->staleness = STALE_NOW;
 }
 
 static bool draw_if_due(struct loop *loop, struct error *error)
@@ -132,6 +153,8 @@ static int wait_ms(const struct loop *loop)
         return ms_to_next_frame(loop);
     if (session_follows_plugins(loop->session))
         return FRAME_MS;
+    if (ui_follows_file(&loop->session->ui))
+        return ms_to_next_look(loop);
     return follows_sensors(&loop->session->ui) ? FRAME_MS : -1;
 }
 
@@ -152,6 +175,7 @@ static bool take_events(struct loop *loop, struct error *error)
         take_news(loop);
     if (session_reload_plugins(loop->session))
         loop->staleness = STALE_NOW;
+    follow_file(loop);
     /* Keys wait for the next turn, since a stop may have left them to the shell. */
     if (sources[SIGNALS].revents)
         take_signals(loop);

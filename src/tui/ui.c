@@ -8,6 +8,7 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
+#include "formats/follower.h"
 
 static const char *const common_options[] = {"--csv", "--json", "--force", "--sensor", "--sysroot"};
 
@@ -30,8 +31,9 @@ static size_t find_view(bool for_lists)
 static bool show_with(struct ui *ui, size_t index, const struct option_line *line,
                       struct error *error)
 {
-    struct pane *const pane =
-        ui->panes[index] ? ui->panes[index] : pane_open(views[index], ui, error);
+    const struct view *const view =
+        ui->file && views[index]->takes_lists ? &file_view : views[index];
+    struct pane *const pane = ui->panes[index] ? ui->panes[index] : pane_open(view, ui, error);
     if (!pane)
         return false;
     if (pane_take_line(pane, line, NULL, error)) {
@@ -68,7 +70,9 @@ bool ui_open(struct ui *ui, struct error *error)
     const bool is_open =
         repeats &&
         form_derive(&(struct form){.command = FOR_UI}, &common, NULL, &ui->common, error) &&
-        show_first(ui, find_view(plan_count(&ui->options->plan) > 1), line, ui->options, error);
+        (ui->file ? show_with(ui, find_view(true), &(struct option_line){{0}}, error)
+                  : show_first(ui, find_view(plan_count(&ui->options->plan) > 1), line, ui->options,
+                               error));
     free(repeats);
     return is_open;
 }
@@ -109,6 +113,9 @@ void ui_show(struct ui *ui, size_t index)
     struct error error = {""};
     if (ui->panes[index])
         ui->shown = ui->panes[index];
+    else if (ui->file && !ui->panes[find_view(false)])
+        ui_notify(ui, "The other views are of this machine, not the file's. They open once Enter "
+                      "has measured a case here.");
     else if (!show_first(ui, index, line_to_pass_on(giver), &giver->form.options, &error) &&
              !show_first(ui, index, (struct option_line){{0}}, &ui->common.options, &error))
         ui_refuse(ui, &error);
@@ -127,9 +134,25 @@ void ui_open_case(struct ui *ui, const struct workload *workload, const struct p
 
 bool ui_open_lists(struct ui *ui, const struct option_line *line, struct error *error)
 {
+    if (ui->file)
+        return FAIL(error, "a file has the place of the sweep: give one value, or start `loraprof` "
+                           "for lists");
     struct option_line lists = *line;
     line_set(&lists, "--watch", NULL);
     return show_with(ui, find_view(true), &lists, error);
+}
+
+bool ui_follows_file(const struct ui *ui)
+{
+    return ui->shown->view == &file_view;
+}
+
+bool ui_read_file(struct ui *ui)
+{
+    if (!ui_follows_file(ui) || !follower_poll(ui->file))
+        return false;
+    file_view.review(ui->shown);
+    return true;
 }
 
 bool ui_set_common_option(struct ui *ui, const char *name, const char *text, struct error *error)

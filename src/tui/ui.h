@@ -10,6 +10,8 @@
 #include "tui/looks.h"
 #include "tui/pane.h"
 
+struct follower;
+
 /* Shown until the next key. */
 struct notice {
     char text[sizeof(struct error)];
@@ -34,6 +36,7 @@ struct ui {
     const struct device_facts *facts;
     size_t cpus; /* that the process may use */
     struct host host;
+    struct follower *file; /* an export to show in place of the view for lists, or NULL */
 
     struct form common;            /* the options that hold for every view */
     struct pane *panes[MAX_VIEWS]; /* as in views[]; NULL until first shown */
@@ -52,7 +55,9 @@ struct ui {
     struct learned learned; /* the session opens it, and reads its tunings */
 };
 
-/* Shows the command line's case, or its lists. Call ui_close() even if it fails. */
+extern const struct view file_view;
+
+/* Shows the file, or the command line's case or lists. Call ui_close() even if it fails. */
 bool ui_open(struct ui *ui, struct error *error);
 void ui_close(struct ui *ui);
 
@@ -67,6 +72,10 @@ void ui_open_case(struct ui *ui, const struct workload *workload, const struct p
 
 /* Shows these options in the view for lists. */
 bool ui_open_lists(struct ui *ui, const struct option_line *line, struct error *error);
+
+/* True while the file is shown. It is then read by ui_read_file(), which tells of any change. */
+bool ui_follows_file(const struct ui *ui);
+bool ui_read_file(struct ui *ui);
 
 bool ui_is_common_option(const char *name);
 bool ui_set_common_option(struct ui *ui, const char *name, const char *text, struct error *error);

@@ -21,7 +21,7 @@ static void select_case(const struct pane *pane, struct selection *selection)
 {
     const struct case_result *const result = &pane->snapshot.result;
     const size_t index = sweep_selected(sweep_of(pane));
-    selection->measured = survey_case(&sweep_of(pane)->survey, index);
+    selection->measured = survey_case_at(&sweep_of(pane)->survey, &sweep_of(pane)->spot);
     selection->is_running = course_is_running(&pane->course, index);
     if (!selection->is_running || result->index != index || result->rounds == 0)
         return;
@@ -41,7 +41,10 @@ static void describe_standing(const struct pane *pane, const struct selection *s
                                                       [RULING_TIE] = "a tie",
                                                       [RULING_OPEN] = "too close to call",
                                                       [RULING_NONE] = "nothing to compare"};
-    if (!measured.cell->is_measured || (selection->is_running && standing.ruling == RULING_NONE))
+    if (!measured.cell->is_measured && sweep_shows_file(pane))
+        text_append(text, size, "not in the file");
+    else if (!measured.cell->is_measured ||
+             (selection->is_running && standing.ruling == RULING_NONE))
         text_append(text, size, selection->is_running ? "being measured" : "waiting");
     else if (measured.cell->stop == STOP_ERROR)
         text_append(text, size, "failed");
@@ -155,10 +158,34 @@ static int draw_names(const struct canvas *canvas, int y, const struct sweep_sta
     return width;
 }
 
-static int draw_remarks(const struct canvas *canvas, int y, const struct survey_cell *cell)
+/* NULL unless a file is shown, and has the selected case. */
+static const struct archived_case *saved_case(const struct pane *pane)
 {
+    const struct sweep_state *const sweep = sweep_of(pane);
+    const size_t index = sweep_selected(sweep);
+    return sweep_shows_file(pane) && index < sweep->survey.count
+               ? pane->ui->file->archive.cases[index]
+               : NULL;
+}
+
+static void describe_source(const struct archived_case *saved, char *text, size_t size)
+{
+    text_append(text, size, "Measured on %s%s%s. ", *saved->cpu ? saved->cpu : "an unnamed machine",
+                *saved->time_utc ? " at " : "", saved->time_utc);
+    for (size_t i = 0; i < MAX_VARIANTS && saved->error; i++) {
+        if (saved->rows[i].is_there && saved->rows[i].stop == STOP_ERROR) {
+            text_append(text, size, "A variant failed: %s. ", saved->error);
+            return;
+        }
+    }
+}
+
+static int draw_remarks(const struct canvas *canvas, int y, const struct pane *pane,
+                        const struct selection *selection)
+{
+    const struct survey_cell *const cell = selection->measured.cell;
     const struct survey_estimate calls = cell->break_even;
-    char text[512] = "";
+    char text[1024] = "";
     if (cell->is_decided && isinf(calls.high))
         text_copy(text, sizeof text, "Merging may never pay. ");
     else if (cell->is_decided)
@@ -171,8 +198,10 @@ static int draw_remarks(const struct canvas *canvas, int y, const struct survey_
     for (size_t i = 0; i < DISTURBANCE_COUNT; i++)
         if (cell->disturbances & 1U << i)
             text_append(text, sizeof text, "It was disturbed by %s. ", disturbance_kinds[i].phrase);
-    if (cell->stop == STOP_TIME || cell->stop == STOP_SAMPLES)
-        text_append(text, sizeof text, "It stopped before settling.");
+    if (!selection->is_running && survey_is_unsettled(cell))
+        text_append(text, sizeof text, "It stopped before settling. ");
+    if (saved_case(pane))
+        describe_source(saved_case(pane), text, sizeof text);
     return paragraph_draw(canvas, y, STYLE_TEXT, text_trim(text));
 }
 
@@ -188,7 +217,11 @@ void sweep_cell(const struct canvas *canvas, const struct pane *pane)
     const struct canvas inside = box_draw(canvas, text, selection.is_running ? "so far" : "");
     struct case_result failure;
     if (!measured.cell->is_measured || measured.cell->stop == STOP_ERROR) {
-        if (measured.cell->is_measured && spool_get(&sweep->spool, sweep_selected(sweep), &failure))
+        const struct archived_case *const saved = saved_case(pane);
+        if (saved)
+            paragraph_draw(&inside, 0, STYLE_BAD, saved->error ? saved->error : headline);
+        else if (measured.cell->is_measured &&
+                 spool_get(&sweep->spool, sweep_selected(sweep), &failure))
             paragraph_draw(&inside, 0, STYLE_BAD, failure.error.message);
         else
             paragraph_placeholder(&inside, headline);
@@ -203,7 +236,7 @@ void sweep_cell(const struct canvas *canvas, const struct pane *pane)
         canvas_part(&inside, (struct rect){left, 0, inside.width, inside.height});
     const int rows = (int)measured.lineup->row_count;
     int y = draw_figures(&beside_names, 1, measured);
-    y = draw_remarks(&inside, y + (inside.height > y + 3), measured.cell);
+    y = draw_remarks(&inside, y + (inside.height > y + 3), pane, &selection);
     if (y + rows + 2 > inside.height || beside_names.width < LEAST_RANGE_WIDTH)
         return;
     y += y + rows + 2 < inside.height;

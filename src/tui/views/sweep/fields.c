@@ -109,6 +109,11 @@ static const struct field rows_field = CHOICE("rows", list_rows, choose_rows, sw
 static const struct field columns_field =
     CHOICE("columns", list_columns, choose_columns, sweep_has_two_axes);
 
+const struct field *const sweep_choice_fields[] = {
+    &sweep_display_field, &sweep_metric_field, &sweep_variant_field,
+    &rows_field,          &columns_field,      NULL,
+};
+
 const struct field *const sweep_fields[] = {
     &workload_field,      &dim_field,   &rank_field,          &batch_field,
     &adapters_field,      &dtype_field, &cache_field,         &threads_field,

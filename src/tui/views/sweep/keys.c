@@ -79,8 +79,10 @@ static void open_case(struct pane *pane, int key)
     struct sweep_state *const sweep = sweep_of(pane);
     struct case_spec spec;
     sweep->is_steered = true;
-    plan_case(sweep->survey.plan, sweep_selected(sweep), &spec);
+    survey_spec(&sweep->survey, &sweep->spot, &spec);
     ui_open_case(pane->ui, spec.workload, &spec.problem);
+    if (sweep_shows_file(pane) && pane->ui->shown != pane)
+        ui_notify(pane->ui, "This is measured now, on this machine. 2 goes back to the file.");
 }
 
 static void next_display(struct pane *pane, int key)
@@ -153,6 +155,11 @@ static void zoom_findings(struct pane *pane, int key)
     pane->zoomed = pane->zoomed == findings ? NULL : findings;
 }
 
+static bool measures(const struct pane *pane)
+{
+    return !sweep_shows_file(pane);
+}
+
 static void rerun_case(struct pane *pane, int key)
 {
     (void)key;
@@ -188,7 +195,7 @@ const struct action sweep_actions[] = {
      "Select a case; Page Up, Page Down, Home and End go farther",
      {"Arrows", "Move", 7},
      .run = move},
-    {{INPUT_ENTER}, "Enter", "Open the case in Live", {"Enter", "Open", 3}, .run = open_case},
+    {{INPUT_ENTER}, "Enter", "Measure the case in Live", {"Enter", "Open", 3}, .run = open_case},
     {{'v', 'V'},
      "v V",
      "Show the map, the plots or the table",
@@ -214,7 +221,7 @@ const struct action sweep_actions[] = {
     {{'s', 'S'}, "s S", "Sort the table by the next column, or in reverse", .run = sort},
     {{'/'}, "/", "Filter the table", .run = ask_for_filter},
     {{'f'}, "f", "Read all the findings", .run = zoom_findings},
-    {{'r'}, "r", "Measure the selected case again", {"r", "Rerun", 6}, .run = rerun_case},
-    {{'R'}, "R", "Measure every case again", .run = action_rerun},
+    {{'r'}, "r", "Measure the selected case again", {"r", "Rerun", 6}, rerun_case, measures},
+    {{'R'}, "R", "Measure every case again", .run = action_rerun, .applies = measures},
     {.run = NULL},
 };

@@ -136,7 +136,7 @@ static struct canvas draw_box(const struct canvas *canvas, const struct pane *pa
 {
     const struct sweep_state *const sweep = sweep_of(pane);
     const struct survey *const survey = &sweep->survey;
-    const struct survey_lineup *const lineup = survey_case(survey, sweep_selected(sweep)).lineup;
+    const struct survey_lineup *const lineup = survey_case_at(survey, &sweep->spot).lineup;
     const struct case_title slice =
         survey_phrase(survey, &sweep->spot, 1U << sweep->rows | 1U << sweep->columns);
     const bool has_workloads = (sweep->rows == AXIS_WORKLOAD || sweep->columns == AXIS_WORKLOAD) &&
@@ -145,6 +145,8 @@ static struct canvas draw_box(const struct canvas *canvas, const struct pane *pa
     text_copy(title, sizeof title, figures[sweep->metric].title);
     if (sweep->metric == FIGURE_WINNER && survey->has_decisions)
         text_copy(title, sizeof title, "Winner, and its estimated lead");
+    if (sweep->metric == FIGURE_WINNER && lineup->weighs_fusing)
+        text_copy(title, sizeof title, "Winner without merging, and its lead");
     if (figures[sweep->metric].is_of_variant && has_workloads)
         text_append(title, sizeof title, " of %s or its like", survey->names[sweep->variant]);
     else if (figures[sweep->metric].is_of_variant)
@@ -156,6 +158,26 @@ static struct canvas draw_box(const struct canvas *canvas, const struct pane *pa
     sweep_cell_line(pane, line, sizeof line);
     box_footnote(canvas, STYLE_TEXT, line);
     return inside;
+}
+
+/* A file may have far fewer cases than its map has places. */
+static struct palette palette_of_map(const struct pane *pane, const struct grid *grid)
+{
+    const struct sweep_state *const sweep = sweep_of(pane);
+    const size_t columns = (size_t)grid->across.total, places = (size_t)grid->down.total * columns;
+    struct palette palette = palette_open(pane);
+    if (places <= 2 * sweep->survey.count) {
+        for (size_t i = 0; i < places; i++)
+            palette_add(&palette, case_at(sweep, (int)(i / columns), (int)(i % columns)));
+        return palette;
+    }
+    for (size_t i = 0; i < sweep->survey.count; i++) {
+        const struct spot spot = survey_spot(&sweep->survey, i);
+        const size_t row = sweep->rows == AXIS_COUNT ? 0 : spot.at[sweep->rows];
+        if (case_at(sweep, (int)row, (int)spot.at[sweep->columns]) == i)
+            palette_add(&palette, i);
+    }
+    return palette;
 }
 
 void sweep_map(const struct canvas *canvas, const struct pane *pane)
@@ -178,10 +200,7 @@ void sweep_map(const struct canvas *canvas, const struct pane *pane)
     grid.across = band_of(sweep, sweep->columns, width, WIDEST_TILE);
     const bool stretches = grid.across.size >= TEXT_WIDTH && grid.across.size < WIDEST_TILE;
     grid.width = stretches ? width : grid.across.count * grid.across.size;
-    struct palette palette = palette_open(pane);
-    for (int row = 0; row < grid.down.total; row++)
-        for (int column = 0; column < grid.across.total; column++)
-            palette_add(&palette, case_at(sweep, row, column));
+    const struct palette palette = palette_of_map(pane, &grid);
 
     const struct canvas area = canvas_part(&inside, room);
     draw_headings(&headings, &grid, sweep);

@@ -43,9 +43,8 @@ static size_t gather(const struct sweep_state *sweep, enum axis_name axis, enum 
     struct spot spot = sweep->spot;
     size_t count = 0;
     for (spot.at[axis] = 0; spot.at[axis] < extent; spot.at[axis] += step)
-        points[count++] = (struct point){
-            position_of(survey->plan, axis, spot.at[axis]),
-            figure_of_row(metric, survey_case(survey, survey_index(survey, &spot)), row)};
+        points[count++] = (struct point){position_of(survey->plan, axis, spot.at[axis]),
+                                         figure_of_row(metric, survey_case_at(survey, &spot), row)};
     qsort(points, count, sizeof *points, from_the_left);
     return count;
 }
@@ -67,8 +66,7 @@ static void draw_metric(const struct canvas *canvas, const struct sweep_state *s
         paragraph_placeholder(&inside, "a plot takes a list of numbers, such as rank 1..64");
         return;
     }
-    const struct survey_lineup *const lineup =
-        survey_case(&sweep->survey, sweep_selected(sweep)).lineup;
+    const struct survey_lineup *const lineup = survey_case_at(&sweep->survey, &sweep->spot).lineup;
     const struct case_title rest = survey_phrase(&sweep->survey, &sweep->spot, 1U << axis);
     const size_t chosen = survey_row_named(lineup, sweep->variant);
     struct point points[MAX_VARIANTS][MOST_POINTS];

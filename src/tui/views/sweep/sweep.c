@@ -21,19 +21,41 @@ void sweep_select(struct sweep_state *sweep, struct spot spot)
     sweep->table.selected = sweep_selected(sweep);
 }
 
+static int draw_conclusions(const struct canvas *canvas, int y, const struct conclusions *findings)
+{
+    for (const struct conclusion *item = findings->items; item < findings->items + findings->count;
+         item++) {
+        paragraph_draw(canvas, y, item->is_warning ? STYLE_WARNING : STYLE_TEXT, item->text);
+        y += paragraph_height(item->text, canvas->width);
+    }
+    return y;
+}
+
+static int draw_remarks_on_file(const struct canvas *canvas, int y, const struct pane *pane,
+                                bool warnings)
+{
+    if (!sweep_shows_file(pane))
+        return y;
+    const struct follower *const file = pane->ui->file;
+    struct conclusions remarks;
+    if (warnings && *file->fault.message) {
+        paragraph_draw(canvas, y, STYLE_WARNING, file->fault.message);
+        y += paragraph_height(file->fault.message, canvas->width);
+    }
+    archive_remark(&file->archive, warnings, &remarks);
+    return draw_conclusions(canvas, y, &remarks);
+}
+
 static void draw_findings(const struct canvas *canvas, const struct pane *pane)
 {
     const struct sweep_state *const sweep = sweep_of(pane);
     struct conclusions findings;
     conclusions_draw(&sweep->survey, sweep_outlook(pane), &sweep->spot, sweep->columns, &findings);
     const struct canvas inside = box_draw(canvas, "Findings", pane_has_work(pane) ? "so far" : "");
-    int rows = 0;
-    for (const struct conclusion *item = findings.items; item < findings.items + findings.count;
-         item++) {
-        paragraph_draw(&inside, rows, item->is_warning ? STYLE_WARNING : STYLE_TEXT, item->text);
-        rows += paragraph_height(item->text, inside.width);
-    }
-    if (findings.count == 0)
+    int rows = draw_remarks_on_file(&inside, 0, pane, true);
+    rows = draw_conclusions(&inside, rows, &findings);
+    rows = draw_remarks_on_file(&inside, rows, pane, false);
+    if (rows == 0)
         paragraph_placeholder(&inside, "nothing to say yet");
     if (rows > inside.height)
         box_footnote(canvas, STYLE_FAINT, "f shows more");
@@ -42,10 +64,14 @@ static void draw_findings(const struct canvas *canvas, const struct pane *pane)
 static void draw_progress(const struct canvas *canvas, const struct pane *pane)
 {
     const struct sweep_progress progress = pane_progress(pane);
-    progress_draw(canvas, &progress);
+    if (sweep_shows_file(pane))
+        sweep_source(canvas, pane);
+    else
+        progress_draw(canvas, &progress);
 }
 
-static void lay_out(const struct pane *pane, struct rect room, struct rect *places)
+/* A file's source goes on top, in the row that progress would take below. */
+void sweep_place_panels(const struct pane *pane, struct rect room, struct rect *places)
 {
     const struct sweep_state *const sweep = sweep_of(pane);
     const size_t rows = sweep->display == DISPLAY_TABLE ? sweep->survey.count + 1
@@ -54,6 +80,11 @@ static void lay_out(const struct pane *pane, struct rect room, struct rect *plac
         room,
         (struct sweep_layout){sweep->display, (int)rows, sweep_plot_axis(sweep) != AXIS_COUNT},
         places);
+    if (!sweep_shows_file(pane) || rect_is_empty(places[SWEEP_PROGRESS]))
+        return;
+    for (size_t i = 0; i < SWEEP_PANEL_COUNT; i++)
+        places[i].y++;
+    places[SWEEP_PROGRESS].y = room.y;
 }
 
 static size_t count_cases(const void *context)
@@ -85,8 +116,7 @@ static struct agenda agenda_of(struct pane *pane)
     return (struct agenda){pane, count_cases, give_case, take_result};
 }
 
-/* The map takes the two lists that vary fastest. One list is better read in the table. */
-static void choose_axes(struct sweep_state *sweep)
+void sweep_choose_axes(struct sweep_state *sweep)
 {
     sweep->rows = sweep->columns = AXIS_COUNT;
     for (enum axis_name axis = 0; axis < AXIS_COUNT; axis++) {
@@ -97,7 +127,7 @@ static void choose_axes(struct sweep_state *sweep)
     }
     if (sweep->columns == AXIS_COUNT)
         sweep->columns = AXIS_WORKLOAD;
-    sweep->display = sweep->rows == AXIS_COUNT ? DISPLAY_TABLE : DISPLAY_MAP;
+    sweep->display = sweep_usual_display(sweep);
 }
 
 static bool start(struct pane *pane, struct error *error)
@@ -106,11 +136,10 @@ static bool start(struct pane *pane, struct error *error)
     *sweep = (struct sweep_state){.metric = sweep->metric};
     if (!survey_open(&sweep->survey, &pane->form.options.plan, error))
         return false;
-    const struct survey_lineup *const first = &sweep->survey.lineups[0];
-    sweep->variant = first->names[first->featured_row];
+    sweep->variant = survey_featured(&sweep->survey);
     if (sweep->metric == FIGURE_BREAK_EVEN && !sweep->survey.has_decisions)
         sweep->metric = FIGURE_WINNER;
-    choose_axes(sweep);
+    sweep_choose_axes(sweep);
     sweep_choose_columns(sweep);
     const struct table_source source = sweep_table_source(pane);
     return table_arrange(&sweep->table, &source, error);
@@ -154,7 +183,7 @@ static bool write_cases(const struct pane *pane, struct exporter *exporter, stru
 static const struct export_kind cases_export = {
     "summary", "every case so far, with the columns of `run`", columns_name, write_cases};
 
-static const struct panel panels[SWEEP_PANEL_COUNT + 1] = {
+const struct panel sweep_panels[SWEEP_PANEL_COUNT + 1] = {
     [SWEEP_MAP] = {.draw = sweep_map},
     [SWEEP_TABLE] = {.draw = sweep_table},
     [SWEEP_FIRST_PLOT] = {.draw = sweep_first_plot},
@@ -177,8 +206,8 @@ static const struct term glossary[] = {
 const struct view sweep_view = {
     .key = '2',
     .name = "Sweep",
-    .panels = panels,
-    .lay_out = lay_out,
+    .panels = sweep_panels,
+    .lay_out = sweep_place_panels,
     .command = "run",
     .options = FOR_RUN,
     .implied = "--calls",

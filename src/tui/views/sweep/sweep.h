@@ -4,6 +4,7 @@
 
 #include "advice/figure.h"
 #include "advice/standing.h"
+#include "formats/follower.h"
 #include "formats/spool.h"
 #include "tui/ui.h"
 #include "tui/widgets/table.h"
@@ -21,10 +22,12 @@ enum sweep_panel {
     SWEEP_PANEL_COUNT
 };
 
-/* The panels read only the survey, and of the spool the text of an error. */
+/* The panels read only the survey, and of the spool or the file some text of the selected case. */
 struct sweep_state {
     struct survey survey;
     struct spool spool;
+    struct plan saved_plan; /* the lists of a file */
+    size_t restarts;        /* of the file, when it was last taken */
 
     enum display display;
     enum figure metric;
@@ -63,6 +66,19 @@ static inline size_t sweep_extent(const struct sweep_state *sweep, enum axis_nam
 struct quantity sweep_label(const struct sweep_state *sweep, enum axis_name axis, size_t place);
 void sweep_select(struct sweep_state *sweep, struct spot spot);
 
+/* The map takes the two lists that vary fastest. One list is better read in the table. */
+void sweep_choose_axes(struct sweep_state *sweep);
+
+static inline enum display sweep_usual_display(const struct sweep_state *sweep)
+{
+    return sweep->rows == AXIS_COUNT ? DISPLAY_TABLE : DISPLAY_MAP;
+}
+
+static inline bool sweep_shows_file(const struct pane *pane)
+{
+    return pane->view == &file_view;
+}
+
 /* Sorts and filters the table again, after a change to what its rows hold. */
 void sweep_arrange(struct pane *pane);
 struct table_source sweep_table_source(const struct pane *pane);
@@ -75,6 +91,10 @@ void sweep_table(const struct canvas *canvas, const struct pane *pane);
 void sweep_first_plot(const struct canvas *canvas, const struct pane *pane);
 void sweep_second_plot(const struct canvas *canvas, const struct pane *pane);
 void sweep_cell(const struct canvas *canvas, const struct pane *pane);
+void sweep_source(const struct canvas *canvas, const struct pane *pane);
+
+extern const struct panel sweep_panels[];
+void sweep_place_panels(const struct pane *pane, struct rect room, struct rect *places);
 
 /* The selected case in one line. */
 void sweep_cell_line(const struct pane *pane, char *text, size_t size);
@@ -94,7 +114,7 @@ enum axis_name sweep_plot_axis(const struct sweep_state *sweep);
 bool sweep_has_two_axes(const struct pane *pane);
 
 extern const struct field sweep_display_field, sweep_metric_field, sweep_variant_field;
-extern const struct field *const sweep_fields[];
+extern const struct field *const sweep_fields[], *const sweep_choice_fields[];
 extern const struct action sweep_actions[];
 void sweep_click(struct pane *pane, struct hit hit);
 

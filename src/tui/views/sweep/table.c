@@ -95,9 +95,8 @@ static struct table_entry state_entry(const struct pane *pane, size_t index)
         return text_entry(0, STYLE_BAD, "failed");
     if (cell->disturbances)
         return text_entry(0, STYLE_BAD, "disturbed");
-    return cell->stop == STOP_PRECISE || cell->stop == STOP_CV
-               ? text_entry(0, STYLE_GOOD, "settled")
-               : text_entry(0, STYLE_WARNING, "cut short");
+    return survey_is_unsettled(cell) ? text_entry(0, STYLE_WARNING, "cut short")
+                                     : text_entry(0, STYLE_GOOD, "settled");
 }
 
 static struct table_entry entry_of(const void *context, size_t index, size_t column)

@@ -1,0 +1,139 @@
+/* The Sweep view of an export, for `loraprof view`. It measures nothing. */
+#include <string.h>
+
+#include "base/sizes.h"
+#include "base/text.h"
+#include "tui/fields.h"
+#include "tui/views/sweep/sweep.h"
+
+static unsigned varied_axes(const struct survey *survey)
+{
+    unsigned axes = 0;
+    for (enum axis_name axis = 0; axis < AXIS_COUNT && survey->count > 0; axis++)
+        axes |= (unsigned)survey_varies(survey, axis) << axis;
+    return axes;
+}
+
+static void stop(struct pane *pane)
+{
+    struct sweep_state *const sweep = sweep_of(pane);
+    survey_free(&sweep->survey);
+    plan_free(&sweep->saved_plan);
+    table_free(&sweep->table);
+}
+
+/* Takes the archive as it is now, and keeps what the user has chosen. */
+static bool take_archive(struct pane *pane, struct error *error)
+{
+    struct sweep_state *const sweep = sweep_of(pane);
+    struct survey *const survey = &sweep->survey;
+    const struct archive *const archive = &pane->ui->file->archive;
+    const unsigned old_axes = varied_axes(survey);
+    const bool is_first = survey->count == 0;
+    const bool has_own_variant = !is_first && sweep->variant != survey_featured(survey);
+    const enum display display = sweep->display;
+    const bool has_own_display = !is_first && display != sweep_usual_display(sweep);
+    uint64_t values[AXIS_COUNT];
+    for (enum axis_name axis = 0; axis < AXIS_COUNT; axis++)
+        values[axis] = sweep->is_steered ? survey->plan->axes[axis].values[sweep->spot.at[axis]]
+                                         : archive->latest->values[axis];
+    survey_free(survey);
+    plan_free(&sweep->saved_plan);
+    if (!archive_survey(archive, &sweep->saved_plan, survey, error))
+        return false;
+    if (is_first || varied_axes(survey) != old_axes)
+        sweep_choose_axes(sweep);
+    if (has_own_display)
+        sweep->display = display;
+    if (!has_own_variant)
+        sweep->variant = survey_featured(survey);
+    sweep_choose_columns(sweep);
+    const struct table_source source = sweep_table_source(pane);
+    const bool is_arranged = table_arrange(&sweep->table, &source, error);
+    sweep_select(sweep, survey_spot_of(survey->plan, values));
+    return is_arranged;
+}
+
+/* A prompt may be about lists and names that are no more. */
+static void forget(struct pane *pane)
+{
+    struct sweep_state *const sweep = sweep_of(pane);
+    stop(pane);
+    *sweep = (struct sweep_state){.metric = sweep->metric, .restarts = pane->ui->file->restarts};
+    if (pane == pane->ui->shown)
+        pane->ui->prompt.accept = NULL;
+}
+
+static void explain_wait(const struct follower *file, struct error *text)
+{
+    if (*file->fault.message)
+        error_format(text, "%.150s: %s", file->path, file->fault.message);
+    else
+        error_format(text, "%.300s %s: waiting for `loraprof run --csv` to write it", file->path,
+                     file->is_missing ? "is not there" : "has no cases yet");
+}
+
+static void review(struct pane *pane)
+{
+    const struct follower *const file = pane->ui->file;
+    if (sweep_of(pane)->restarts != file->restarts)
+        forget(pane);
+    pane->fault.message[0] = '\0';
+    if (file->archive.count == 0)
+        explain_wait(file, &pane->fault);
+    else if (!take_archive(pane, &pane->fault))
+        forget(pane);
+    fields_keep_focus(pane);
+}
+
+static bool start(struct pane *pane, struct error *error)
+{
+    review(pane);
+    *error = pane->fault;
+    return !*error->message;
+}
+
+/* Whose figures these are comes first, and the rest as there is room. */
+void sweep_source(const struct canvas *canvas, const struct pane *pane)
+{
+    const struct follower *const file = pane->ui->file;
+    const char *const slash = strrchr(file->path, '/');
+    char count[48];
+    text_format(count, sizeof count, "%zu case%s", file->archive.count,
+                file->archive.count == 1 ? "" : "s");
+    const char *const trouble = *file->fault.message ? "read in part" : "file gone";
+    const bool is_well = !file->is_missing && !*file->fault.message;
+    const char *const notes[] = {is_well ? count : trouble, "no histograms", "following"};
+    int x = canvas_print(canvas, 0, 0, STYLE_ACCENT | STYLE_REVERSE | STYLE_BOLD, " %.24s ",
+                         slash ? slash + 1 : file->path);
+    x = canvas_text(canvas, x + 1, 0, STYLE_TEXT, "measured on");
+    x = canvas_text(canvas, x + 1, 0, STYLE_BOLD, archive_machine(&file->archive));
+    for (size_t i = 0; i < COUNT_OF(notes); i++)
+        if (x + 3 + canvas_text_width(notes[i]) <= canvas->width)
+            x = canvas_print(canvas, x, 0, i > 0 || is_well ? STYLE_FAINT : STYLE_WARNING, " · %s",
+                             notes[i]);
+}
+
+static const struct term glossary[] = {
+    {"winner", "Named only where the intervals allow. For `layer`, the faster of fused and "
+               "separate: an export lacks the time of a merge"},
+    {"lead", "The runner-up's time over the winner's, less 1"},
+    {0},
+};
+
+const struct view file_view = {
+    .key = '2',
+    .name = "File",
+    .panels = sweep_panels,
+    .lay_out = sweep_place_panels,
+    .options = FOR_RUN,
+    .state_bytes = sizeof(struct sweep_state),
+    .start = start,
+    .stop = stop,
+    .review = review,
+    .fields = sweep_choice_fields,
+    .first_focus = &sweep_metric_field,
+    .actions = sweep_actions,
+    .click = sweep_click,
+    .glossary = glossary,
+};
