@@ -49,6 +49,8 @@ const struct command commands[] = {
     {"compare", "Find regressions between two exports", FOR_COMPARE, command_compare,
      "  loraprof compare old.csv new.csv\n"
      "  loraprof compare old.csv new.csv --fail 10% --markdown >summary.md\n"},
+    {"view", "Explore an export, or follow one that is being written", FOR_VIEW, command_view,
+     "  loraprof view sweep.csv\n"},
     {"doctor", "Show the machine, and what spoils measurements on it", FOR_DOCTOR, command_doctor,
      "  loraprof doctor\n"
      "  loraprof doctor --sysroot /host     # in a container that has the host's /sys there\n"},
