@@ -359,8 +359,8 @@ const struct option_row option_table[] = {
      parse_duration, .field = FIELD(log_ns)},
     {"--no-mouse", NULL, NULL, FOR_UI | FOR_VIEW, "leave the mouse to the terminal", parse_switch,
      .field = FIELD(no_mouse)},
-    {"--no-settings", NULL, NULL, FOR_UI, "start without the saved settings", parse_switch,
-     .field = FIELD(no_settings)},
+    {"--no-settings", NULL, NULL, FOR_UI | FOR_VIEW, "start without the saved settings",
+     parse_switch, .field = FIELD(no_settings)},
 
     {"--sensor", "NAME", NULL, SENSING, "the temperature sensor to take for the CPU's", parse_text,
      FIELD(engine.sensor), .heading = "Other"},

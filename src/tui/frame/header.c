@@ -118,14 +118,14 @@ static int draw_tabs(const struct canvas *canvas, const struct ui *ui)
     for (size_t i = 0; views[i]; i++) {
         const struct view *const view = views[i];
         const int start = x;
-        if (view == ui->shown->view) {
+        if (view->key == ui->shown->view->key) {
             x = canvas_print(canvas, x, 0, STYLE_TITLE | STYLE_BOLD | STYLE_REVERSE, " %c %s ",
                              view->key, view->name);
         } else {
             x = canvas_print(canvas, x, 0, STYLE_ACCENT | STYLE_BOLD, " %c", view->key);
             if (spare >= least_spare)
                 x = canvas_text(canvas, x + 1, 0, STYLE_TEXT, view->name);
-            x += spare >= 0 || (views[i + 1] && views[i + 1] == ui->shown->view);
+            x += spare >= 0 || (views[i + 1] && views[i + 1]->key == ui->shown->view->key);
         }
         canvas_mark(canvas, (struct rect){start, 0, x - start, 1}, HIT_KEY, (size_t)view->key);
     }
