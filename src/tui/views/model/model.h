@@ -1,0 +1,74 @@
+/* The Model view: what an adapter costs across a model's layers. */
+#ifndef TUI_VIEWS_MODEL_MODEL_H
+#define TUI_VIEWS_MODEL_MODEL_H
+
+#include "advice/model_report.h"
+#include "tui/ui.h"
+#include "tui/widgets/notes.h"
+#include "tui/widgets/table.h"
+
+enum model_panel {
+    MODEL_LAYERS,
+    MODEL_TIME,
+    MODEL_ADDED,
+    MODEL_REPORT,
+    MODEL_PROGRESS,
+    MODEL_WELCOME,
+    MODEL_PRESETS,
+    MODEL_PREVIEW,
+    MODEL_PANEL_COUNT
+};
+
+struct model_state {
+    struct model_cost cost; /* has no lines until there is a model or an adapter */
+    size_t group;           /* on show */
+    bool is_steered;        /* or else the group on show follows the measuring */
+    bool is_choosing;       /* the presets are on show */
+    size_t first_note;      /* of the zoomed report */
+    struct table layers, presets;
+};
+
+static inline struct model_state *model_state_of(const struct pane *pane)
+{
+    return pane->state;
+}
+
+static inline unsigned model_style_of(enum side side)
+{
+    return side == SIDE_OURS ? STYLE_ACCENT : STYLE_FAINT;
+}
+
+extern const struct view model_view;
+extern const struct action model_actions[];
+void model_click(struct pane *pane, struct hit hit);
+
+/* Zero lines stand for the presets. */
+void model_lay_out(struct rect room, int lines, struct rect *places);
+
+/* A row for each of the cost's lines, and then their total. */
+struct table_source model_layers_source(const struct pane *pane);
+struct table_source model_presets_source(void);
+
+void model_gather_notes(const struct pane *pane, struct notes *notes);
+
+void model_draw_layers(const struct canvas *canvas, const struct pane *pane);
+void model_draw_time(const struct canvas *canvas, const struct pane *pane);
+void model_draw_added(const struct canvas *canvas, const struct pane *pane);
+void model_draw_report(const struct canvas *canvas, const struct pane *pane);
+void model_draw_welcome(const struct canvas *canvas, const struct pane *pane);
+void model_draw_presets(const struct canvas *canvas, const struct pane *pane);
+void model_draw_preview(const struct canvas *canvas, const struct pane *pane);
+
+/* The cells of a bar for the base weights' time and the adapter's. `cell_ns` makes one cell. */
+struct time_bar {
+    int base, added;
+};
+
+struct time_bar model_time_bar(const struct step_cost *step, double cell_ns);
+
+/* The longest time of any line in the group on show, or NaN. */
+double model_longest_ns(const struct model_state *state, enum side side,
+                        double (*time_of)(const struct step_cost *step));
+double model_whole_ns(const struct step_cost *step);
+
+#endif

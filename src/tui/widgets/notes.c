@@ -1,0 +1,68 @@
+#include "tui/widgets/notes.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "tui/widgets/box.h"
+#include "tui/widgets/paragraph.h"
+
+enum { LABEL_WIDTH = 11 };
+
+void notes_add(struct notes *notes, const char *label, unsigned style, const char *text)
+{
+    if (!*text || notes->count == MAX_NOTES)
+        return;
+    struct note *const note = &notes->items[notes->count++];
+    *note = (struct note){label, .style = style};
+    text_copy(note->text, sizeof note->text, text);
+}
+
+unsigned notes_style_of_grade(enum grade grade)
+{
+    static const unsigned styles[] = {[GRADE_NONE] = STYLE_TEXT,
+                                      [GRADE_PASSED] = STYLE_GOOD,
+                                      [GRADE_UNMEASURABLE] = STYLE_WARNING,
+                                      [GRADE_FAILED] = STYLE_BAD};
+    return styles[grade];
+}
+
+void notes_add_check(struct notes *notes, const char *subject, const struct check *check)
+{
+    char verdict[192], text[256];
+    check_describe(check, verdict, sizeof verdict);
+    text_format(text, sizeof text, "%s%s", subject, verdict);
+    notes_add(notes, "Budget", notes_style_of_grade(check->grade), text);
+}
+
+static bool has_own_label(const struct notes *notes, size_t index, size_t first)
+{
+    return index == first || strcmp(notes->items[index].label, notes->items[index - 1].label) != 0;
+}
+
+static int height_of(const struct notes *notes, size_t first, int width, int gap)
+{
+    int height = 0;
+    for (size_t i = first; i < notes->count; i++)
+        height += paragraph_height(notes->items[i].text, width) +
+                  (i > first && has_own_label(notes, i, first) ? gap : 0);
+    return height;
+}
+
+void notes_draw(const struct canvas *canvas, const char *title, const struct notes *notes,
+                size_t first, const char *more)
+{
+    const struct canvas inside = box_draw(canvas, title, "");
+    const struct canvas texts =
+        canvas_part(&inside, (struct rect){LABEL_WIDTH, 0, inside.width, inside.height});
+    const int gap = height_of(notes, first, texts.width, 1) <= texts.height;
+    int y = 0;
+    for (size_t i = first; i < notes->count && y < texts.height; i++) {
+        if (has_own_label(notes, i, first)) {
+            y += i > first ? gap : 0;
+            canvas_text(&inside, 0, y, STYLE_ACCENT, notes->items[i].label);
+        }
+        y = paragraph_draw(&texts, y, notes->items[i].style, notes->items[i].text);
+    }
+    if (first > 0 || height_of(notes, first, texts.width, 0) > texts.height)
+        box_footnote(canvas, STYLE_ACCENT, more);
+}
