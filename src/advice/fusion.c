@@ -70,6 +70,7 @@ struct fusion fusion_predict(const struct workload *workload, const struct probl
         passes_saved(workload),
         UNKNOWN_ESTIMATE,
         CHOICE_UNDECIDED,
+        .operation = operation,
         .reason =
             "Nothing of about this size has been measured here, so the prediction is a guess."};
     const size_t records = fusion.prediction.records;
@@ -140,11 +141,10 @@ static void take_result(void *context, const struct case_result *result)
     fusion_judge(fusion, result, &fuser->rules);
     if (isnan(fusion->benefit.low))
         return;
-    const struct fusion_record record = {
-        operation_of(result->workload, &result->problem, fuser->rules.isa_cap), fusion->size,
-        fusion->benefit.value,
-        fusion->prediction.records > 0 ? fusion->prediction.benefit : (double)NAN,
-        (fusion->benefit.high - fusion->benefit.low) / 2};
+    const struct fusion_record record = {fusion->operation, fusion->size, fusion->benefit.value,
+                                         fusion->prediction.records > 0 ? fusion->prediction.benefit
+                                                                        : (double)NAN,
+                                         (fusion->benefit.high - fusion->benefit.low) / 2};
     /* A record that there is no memory for only leaves later predictions as they were. */
     experience_add(fuser->experience, &record, &(struct error){""});
     if (fuser->store)

@@ -26,6 +26,7 @@ struct fusion {
     enum choice choice;
     char reason[192]; /* one sentence */
 
+    struct operation operation; /* under which experience files it */
     struct provenance provenance;
     bool weighs_merging;
     struct decision decision; /* if so */

@@ -15,7 +15,7 @@ struct curves {
 static struct curves trace_curves(const struct fuser *fuser, const struct fusion *fusion,
                                   const struct scale *sizes)
 {
-    const struct operation operation = operation_of(fusion->workload, &fusion->problem);
+    const struct operation operation = fusion->operation;
     struct problem problem = fusion->problem;
     struct curves curves;
     problem.batch = 1;
@@ -53,7 +53,7 @@ void fusion_draw_benefits(const struct canvas *canvas, const struct pane *pane)
 {
     const struct fuser *const fuser = &fusion_of(pane)->fuser;
     const struct fusion fusion = fusion_row_at(pane, fusion_of(pane)->table.selected).fusion;
-    const struct operation operation = operation_of(fusion.workload, &fusion.problem);
+    const struct operation operation = fusion.operation;
     struct scale sizes = planned_sizes(fusion_of(pane), fusion.workload);
     struct point history[EXPERIENCE_RECORDS_KEPT];
     size_t count = 0;
@@ -86,7 +86,7 @@ void fusion_draw_predictions(const struct canvas *canvas, const struct pane *pan
 {
     const struct experience *const experience = fusion_of(pane)->fuser.experience;
     const struct fusion fusion = fusion_row_at(pane, fusion_of(pane)->table.selected).fusion;
-    const struct operation operation = operation_of(fusion.workload, &fusion.problem);
+    const struct operation operation = fusion.operation;
     const struct track_record track = experience_track_record(experience, NULL);
     struct point others[EXPERIENCE_NEIGHBOURS], own[EXPERIENCE_NEIGHBOURS];
     size_t other_count = 0, own_count = 0;
