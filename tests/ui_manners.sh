@@ -34,7 +34,7 @@ a_stop_gives_the_terminal_back() {
     press fg Enter
     await Variants
     press Down
-    await 'Convergence: merged'
+    await 'Latency over time: merged'
     press q
     await_status 0
 }
