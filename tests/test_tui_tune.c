@@ -77,7 +77,7 @@ TEST(a_kept_change_is_stored_and_can_be_undone)
     stage_assert_shows(stage, "1 of 1 case has tuned settings.");
     stage_assert_shows(stage, "+30.0% layer 4096x4096");
     stage_assert_shows(stage, ".prefetch=0");
-    stage_assert_shows(stage, "prefetch        +30.0%");
+    stage_assert_shows(stage, "prefetch      +30.0%");
     stage_type(stage, "ku");
     stage_assert_shows(stage, "Select a kept change");
     assert_false(stage_type(stage, "nnu"));

@@ -10,8 +10,8 @@ enum { NUMBER, CHANGE, GAIN, INTERVAL, STATUS, OUTCOME, COLUMNS };
 
 static const struct table_column columns[COLUMNS] = {
     [NUMBER] = {"#", 3, 4, false, NULL},
-    [CHANGE] = {"change", 18, 0, true, NULL},
-    [GAIN] = {"gain", 7, 0, false, interval_format_share},
+    [CHANGE] = {"change", 19, 0, true, NULL},
+    [GAIN] = {"gain", 6, 0, false, interval_format_share},
     [INTERVAL] = {"95% interval", 16, 3, false, NULL},
     [STATUS] = {"status", 11, 0, true, NULL},
     [OUTCOME] = {"why", 18, 2, true, NULL},
@@ -91,7 +91,7 @@ void tune_draw_log(const struct canvas *canvas, const struct pane *pane)
     const struct canvas inside =
         box_draw(canvas, "Log", case_title(step->workload, &step->problem).text);
     const struct canvas area =
-        canvas_part(canvas, (struct rect){1, 1, inside.width + 1, inside.height});
+        canvas_part(canvas, (struct rect){1, 1, canvas->width - 2, inside.height});
     table_draw(&area, &tune->table, &source);
     char text[sizeof *step];
     text_copy(text, sizeof text, entry_of(&tune->tuner, tune->table.selected, OUTCOME).text);

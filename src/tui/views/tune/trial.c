@@ -8,7 +8,7 @@
 #include "tui/widgets/interval.h"
 #include "tui/widgets/paragraph.h"
 
-#define LEAST_SHOWN (-0.5)
+#define LEAST_SHOWN (-0.2)
 
 enum { LEAST_NAME_WIDTH = 9, FIGURE_WIDTH = 8, KNOB_WIDTH = 16, WIDTH_FOR_REASONS = 86 };
 
