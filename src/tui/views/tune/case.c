@@ -90,7 +90,8 @@ static const struct tuning *tuning_in_focus(const struct tune_state *tune)
     if (tune->table.count == 0)
         return tuner_kept(&tune->tuner, tune->tuner.case_index);
     const struct tuner_step *const step = &tune->tuner.log[tune->table.selected];
-    const struct tuning like = tuning_for(step->workload, &step->problem, step->after.isa);
+    const struct tuning like =
+        tuning_for(step->workload, &step->problem, tune->tuner.tuning.isa_cap);
     const struct tuning *const tuning = tunings_find(tune->tuner.tunings, &like);
     return tuning && tuning->is_kept ? tuning : NULL;
 }
