@@ -59,6 +59,9 @@ expect 0 run "${small[@]}" --plugin chatty.so --csv -
 has err hello
 [[ $(<out) != *hello* ]] || fail "a plugin wrote into the export"
 
+expect 0 run "${small[@]}" --plugin mine.so,chatty.so --csv -
+same "$(cells out impl)" 'openblas fused mine chatty'
+
 expect 2 run --plugin absent.so
 has err 'build it first'
 expect 2 run --workload merge --plugin mine.so

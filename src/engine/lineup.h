@@ -12,7 +12,7 @@ struct lineup {
     char baseline[VARIANT_NAME_SIZE]; /* empty for each workload's own */
     enum loraprof_isa isa;
     bool with_probes;                 /* add whatever a decision needs */
-    const char *plugins[MAX_PLUGINS]; /* paths */
+    char *plugins[MAX_PLUGINS]; /* paths, on the heap: plan_free() frees them */
     size_t plugin_count;
 };
 

@@ -170,6 +170,8 @@ struct agenda plan_agenda(struct plan *plan)
 
 void plan_free(struct plan *plan)
 {
+    while (plan->lineup.plugin_count > 0)
+        free(plan->lineup.plugins[--plan->lineup.plugin_count]);
     for (enum axis_name axis = 0; axis < AXIS_COUNT; axis++) {
         free(plan->axes[axis].values);
         plan->axes[axis] = (struct axis){0};

@@ -2,6 +2,7 @@
 
 #include <stddef.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/sizes.h"
 #include "base/text.h"
@@ -149,13 +150,24 @@ PARSER(parse_percent)
     return values_parse_percent(text, row->name, field(row, options), error);
 }
 
+/* A list, unless the whole names a file. */
 PARSER(parse_plugins)
 {
     struct lineup *const lineup = &options->plan.lineup;
-    if (lineup->plugin_count == MAX_PLUGINS)
-        return FAIL(error, "%s takes %d files at most", row->name, MAX_PLUGINS);
-    lineup->plugins[lineup->plugin_count++] = text;
-    return *text || FAIL(error, "%s is empty: give it a %s", row->name, row->argument);
+    for (bool is_last = false; !is_last; text++) {
+        const size_t length = access(text, F_OK) == 0 ? strlen(text) : strcspn(text, ",");
+        if (length == 0)
+            return FAIL(error, "%s is empty: give it a %s", row->name, row->argument);
+        if (lineup->plugin_count == MAX_PLUGINS)
+            return FAIL(error, "%s takes %d files at most", row->name, MAX_PLUGINS);
+        char *const path = error_calloc(length + 1, error);
+        if (!path)
+            return false;
+        lineup->plugins[lineup->plugin_count++] = memcpy(path, text, length);
+        text += length;
+        is_last = *text == '\0';
+    }
+    return true;
 }
 
 PARSER(parse_isa)
