@@ -48,6 +48,11 @@ static void describe_values(struct prompt *prompt, const struct option_row *row)
 
 void prompt_for_field(struct pane *pane, const struct field *field, bool edits)
 {
+    /* A switch has nothing to type. */
+    if (field->option && !option_named(field->option)->argument) {
+        field_step(pane, field, true);
+        return;
+    }
     const struct option_row *const row = field->option ? option_named(field->option) : NULL;
     const char *const typed = row ? pane_option(pane, row->name) : NULL;
     struct prompt *const prompt = prompt_open(pane->ui, "", accept_field);
