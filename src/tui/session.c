@@ -199,7 +199,7 @@ bool session_open(struct session *session, const struct options *options, struct
     if (!use_engine(session, &config, error))
         return false;
     open_learned(session);
-    return ui_open(&session->ui, error) && some_case_fits(session, error) &&
+    return ui_open(&session->ui, error) && (session->ui.file || some_case_fits(session, error)) &&
            exporter_open_each(options->exports, columns_name, options->force, session->logs, error);
 }
 
