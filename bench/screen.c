@@ -14,7 +14,7 @@
 #include "base/units.h"
 #include "bench.h"
 
-enum { STARTS = 5, KEYS = 20, PAIRS = 7, PATIENCE_MS = 30000, COST_MS = 4000 };
+enum { STARTS = 5, KEYS = 20, PAIRS = 5, PATIENCE_MS = 30000, COST_MS = 3500 };
 
 /* The legend of the histograms, which is drawn with the first. */
 static const char histogram_mark[] = "p50";
@@ -24,12 +24,17 @@ struct program {
     int terminal;
 };
 
+static const struct winsize usual_size = {36, 120, 0, 0}, large_size = {55, 200, 0, 0};
+
+/* That every program so far has sent to its terminal. */
+static size_t bytes_shown;
+
 static double now_ns(void)
 {
     return (double)clock_now(&system_clock);
 }
 
-static struct program start(const char *arguments)
+static struct program start_at(struct winsize size, const char *arguments)
 {
     char folder[PATH_MAX] = "", command[512];
     if (readlink("/proc/self/exe", folder, sizeof folder - 1) < 0)
@@ -37,7 +42,7 @@ static struct program start(const char *arguments)
     text_format(command, sizeof command,
                 "TERM=xterm-256color LC_ALL=C.UTF-8 exec \"${0%%/*}/loraprof\" %s", arguments);
     struct program program;
-    program.pid = forkpty(&program.terminal, NULL, NULL, &(struct winsize){36, 120, 0, 0});
+    program.pid = forkpty(&program.terminal, NULL, NULL, &size);
     if (program.pid < 0)
         err(EXIT_FAILURE, "cannot open a pseudo-terminal");
     if (program.pid == 0) {
@@ -45,6 +50,11 @@ static struct program start(const char *arguments)
         _exit(EXIT_FAILURE);
     }
     return program;
+}
+
+static struct program start(const char *arguments)
+{
+    return start_at(usual_size, arguments);
 }
 
 /* Reads until the mark, if one is given, the time limit or the program's end. True on the mark. */
@@ -58,6 +68,7 @@ static bool read_until(struct program program, const char *mark, int limit_ms)
         const ssize_t count = read(program.terminal, text + kept, sizeof text - kept);
         if (count <= 0)
             break;
+        bytes_shown += (size_t)count;
         const size_t length = kept + (size_t)count;
         if (mark && memmem(text, length, mark, strlen(mark)))
             return true;
@@ -153,16 +164,48 @@ static double cpu_ns(struct program program)
     return (double)time.tv_sec * 1e9 + (double)time.tv_nsec;
 }
 
-static void measure_cost(const char *figure, const char *arguments, const char *mark)
+static void measure_cost(const char *figure, struct winsize size, const char *arguments,
+                         const char *mark)
 {
-    const struct program program = start(arguments);
+    const struct program program = start_at(size, arguments);
     await(program, mark);
     read_until(program, NULL, 200);
     const double begun = now_ns(), used = cpu_ns(program);
+    const size_t bytes = bytes_shown;
     read_until(program, NULL, COST_MS);
-    printf("| %s | `loraprof %s` | %.2f%% |\n", figure, arguments,
-           100 * (cpu_ns(program) - used) / (now_ns() - begun));
+    const double spent_ns = now_ns() - begun;
+    printf("| %s | %dx%d | `loraprof %s` | %.2f%% | %.1f KB/s |\n", figure, size.ws_col,
+           size.ws_row, arguments, 100 * (cpu_ns(program) - used) / spent_ns,
+           (double)(bytes_shown - bytes) * 1e6 / spent_ns);
     quit(program);
+}
+
+static void measure_following(void)
+{
+    char path[] = "/tmp/loraprof-bench-XXXXXX", arguments[128];
+    if (close(mkstemp(path)) != 0)
+        err(EXIT_FAILURE, "cannot create %s", path);
+    text_format(arguments, sizeof arguments, "run --dim 64 --rank 1..8 --time 10ms --csv %s", path);
+    await_exit(start(arguments));
+    text_format(arguments, sizeof arguments, "view %s", path);
+    measure_cost("Following a still file", usual_size, arguments, "Findings");
+    unlink(path);
+}
+
+static void measure_costs(void)
+{
+    const struct winsize sizes[] = {usual_size, large_size};
+    puts("| The screen | Size | Command | Share of a core | Output |\n|---|---|---|---|---|");
+    measure_cost("Idle", usual_size, "--dim 512 --time 100ms", "DONE");
+    measure_following();
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        measure_cost("Live, watching", sizes[i], "--dim 512 --watch", histogram_mark);
+        measure_cost("Sweep", sizes[i], "--dim 512 --rank 1..64 --batch 1..64", "Findings");
+    }
+    measure_cost("Sweep of short cases", large_size,
+                 "--dim 512 --rank 1..64 --batch 1..64 --time 200ms", "Findings");
+    putchar('\n');
+    fflush(stdout);
 }
 
 /* The commas before the place, outside quotes. */
@@ -226,12 +269,11 @@ static void compare_medians(const char *shape)
 
 void bench_screen(void)
 {
+    measure_costs();
     puts("| Figure, at 120x36 | Command | Measured |\n|---|---|---|");
     time_first_histogram();
     time_keys("Answer to a key while a case allocates", "--dim 12288 --batch 256", true);
     time_keys("Answer to a key while a case runs", "--dim 4096 --batch 256 --watch", false);
-    measure_cost("Share of a core while measuring", "--dim 512 --watch", histogram_mark);
-    measure_cost("Share of a core when idle", "--dim 512 --time 100ms", "DONE");
     compare_medians("--dim 256");
     compare_medians("--dim 4096");
 }

@@ -13,7 +13,13 @@
 #include "tui/frame/frame.h"
 #include "tui/terminal.h"
 
-enum { FRAME_MS = 200, FOLLOW_MS = 500, MOST_EMPTY_READS = 8 };
+enum {
+    FRAME_MS = 200,
+    SLOW_FRAME_MS = 500,
+    FOLLOW_MS = 500,
+    CELLS_A_MS = 28,
+    MOST_EMPTY_READS = 8
+};
 
 /* How soon the screen must catch up. */
 enum staleness { FRESH, STALE_BY_NEXT_FRAME, STALE_NOW };
@@ -108,9 +114,19 @@ static int ms_left(int64_t begun_at, int period_ms)
     return since_ms < period_ms ? period_ms - (int)since_ms : 0;
 }
 
+/* A frame costs time and bytes by its cells. Many cases change less between frames than one does.
+ */
+static int frame_ms(const struct loop *loop)
+{
+    const struct canvas *const canvas = terminal_canvas(loop->terminal);
+    if (pane_case_count(loop->session->ui.shown) > 1)
+        return SLOW_FRAME_MS;
+    return int_clamp(canvas->width * canvas->height / CELLS_A_MS, FRAME_MS, SLOW_FRAME_MS);
+}
+
 static int ms_to_next_frame(const struct loop *loop)
 {
-    return ms_left(loop->drawn_at, FRAME_MS);
+    return ms_left(loop->drawn_at, frame_ms(loop));
 }
 
 static int ms_to_next_look(const struct loop *loop)
