@@ -8,19 +8,33 @@ launch_and_watch() {
     await p50
 }
 
+has_mouse() { [[ $(pane '#{mouse_any_flag}') == 1 ]]; }
+shows_either() { shows "$1" || shows "$2"; }
 has_ended() { [[ $(ps -o stat= -p "$1") != [^Z]* ]]; }
 is_interrupted_in() { grep -q ',fused,.*,interrupted,' "$1"; }
 
-any_size_works_with_a_prompt_open() {
-    launch_and_watch ''
-    press '=' 1 2
-    await '› 12'
+# outlasts_resizing TEXT KEYS...: the keys open something that shows the text.
+outlasts_resizing() {
+    press "${@:2}"
+    await "$1"
     resize 1 1
-    eventually lacks Variants
+    eventually lacks "$1"
     resize 30 6
-    await '› 12'
     resize 80 24
-    await 'Machine'
+    await "$1"
+}
+
+# ESCDELAY would have curses wait for ten minutes after each Esc.
+any_size_works_with_each_prompt_open() {
+    launch_and_watch ESCDELAY=600000
+    local opener
+    for opener in 'Help: Live,?' 'Options of,o' 'Enter saves,e' 'Save as settings,C-s' \
+        'The same without,c' 'newest first,!'; do
+        outlasts_resizing "${opener%,*}" "${opener##*,}"
+        press Escape
+        eventually lacks "${opener%,*}"
+    done
+    outlasts_resizing '› 12' '=' 1 2
     press Enter
     await '[12]'
     resize 120 36
@@ -33,6 +47,7 @@ a_stop_gives_the_terminal_back() {
     eventually modes_are_restored
     press fg Enter
     await Variants
+    eventually has_mouse
     press Down
     await 'Latency over time: merged'
     press q
@@ -52,8 +67,12 @@ signals_save_and_restore() {
 
 a_crash_restores() {
     launch_and_watch ASAN_OPTIONS=handle_segv=0
+    eventually has_mouse
     kill -SEGV "$(<pid)"
     await_status 139
+    launch_and_watch ''
+    kill -ABRT "$(<pid)"
+    await_status 134
 }
 
 # works_on 'VARIABLES' PATTERN: no byte of the screen, colours included, matches the pattern.
@@ -69,6 +88,45 @@ poor_terminals_work() {
     works_on NO_COLOR=1 $'\e\\[([0-9]+;)*3[0-8]'
     works_on TERM=xterm '38;5'
     works_on TERM=not-installed 'not-installed'
+    works_on TERM=vt100 $'\e\\[([0-9]+;)*3[0-8]'
+}
+
+numbers_ignore_the_locale() {
+    mkdir locales
+    localedef -i de_DE -f ISO-8859-1 locales/de_DE 2>/dev/null || return 0
+    launch_and_watch "LOCPATH=$scratch/locales LC_ALL=de_DE" '--cv-target 2.5% --csv german.csv'
+    await '2.5'
+    if screen_text | grep -E '[0-9],[0-9]'; then fail 'a decimal comma'; fi
+    press q
+    await_status 0
+    grep -qE ',fused,.*,[0-9]+\.[0-9]+,' german.csv || fail "$(<german.csv)"
+}
+
+# The names would set the window's title, whether the screen or a message shows them.
+names_cannot_send_escape_sequences() {
+    local name=$'x\e]2;injected\a' words
+    mkdir "$name.model"
+    cp "$SOURCE_DIR/tests/data/models/configs/falcon.json" "$name.model/config.json"
+    cp -r "$SOURCE_DIR/tests/data/models/written/dora" "$name.adapter"
+    printf '%s = red\ntext = %s\n' "$name" "$name" >"$name.theme"
+    echo "$name" >"$name.so"
+    sed "s/,tuned,/,$name,/" "$SOURCE_DIR/tests/data/export_format_1.csv" >"$name.csv"
+    for words in "--model x*.model --theme ./x*.theme --json \"\$(echo x*.so).json\"" \
+        '--adapter x*.adapter' '--dim 64 --plugin ./x*.so' 'view x*.csv'; do
+        printf '%q %s\necho "ended with $?"' "$LORAPROF" "$words" >launch
+        press 'clear; bash launch' Enter
+        eventually shows_either 'q Quit' 'ended with'
+        if shows 'q Quit'; then
+            press '!'
+            await 'newest first'
+            press q
+        fi
+        await 'ended with'
+        eventually shell_is_in_front
+        press clear Enter
+        eventually lacks 'ended with'
+    done
+    [[ $(pane '#{pane_title}') != *injected* ]] || fail 'the title was set'
 }
 
 an_idle_screen_is_silent() {
@@ -94,11 +152,13 @@ hang_up() {
     await 'ready$'
 }
 
-any_size_works_with_a_prompt_open
+any_size_works_with_each_prompt_open
 a_stop_gives_the_terminal_back
 signals_save_and_restore
 a_crash_restores
 poor_terminals_work
+numbers_ignore_the_locale
+names_cannot_send_escape_sequences
 an_idle_screen_is_silent
 hang_up '' hup.csv
 hang_up --ignore-signal=HUP nohup.csv

@@ -44,6 +44,7 @@ pane() { term display-message -p "$1"; }
 modes() {
     stty -g -F "$(pane '#{pane_tty}')"
     pane '#{alternate_on} #{cursor_flag} #{keypad_flag} #{keypad_cursor_flag} #{mouse_any_flag}'
+    pane '#{mouse_sgr_flag} #{wrap_flag} #{insert_flag} #{scroll_region_upper}'
 }
 modes_are_restored() { [[ $(modes) == "$shell_modes" ]]; }
 
