@@ -116,6 +116,13 @@ int save_lock(const char *path, struct error *error)
     return folder;
 }
 
+/* Closing is not enough: a child that another thread has forked meanwhile would keep the lock. */
+void save_unlock(int lock)
+{
+    flock(lock, LOCK_UN);
+    close(lock);
+}
+
 bool save_set_aside(const char *path, const char *cause, struct error *warning)
 {
     const struct path target = follow_links(path);

@@ -16,8 +16,9 @@ bool save_path(enum home home, const char *name, struct path *path, struct error
  */
 bool save_atomically(const char *path, const char *text, size_t length, struct error *error);
 
-/* Holds off other copies of the program from the same folder, until close(). -1 on failure. */
+/* Holds off other copies of the program from the same folder, until unlocked. -1 on failure. */
 int save_lock(const char *path, struct error *error);
+void save_unlock(int lock);
 
 /* Renames a damaged file, and words a warning with the cause and the new name. False if it stays.
  */

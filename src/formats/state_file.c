@@ -113,7 +113,7 @@ bool state_file_update(const struct state_file *file, void *state,
         return false;
     const bool is_saved = read_file(file, state, error) && change(state, item, error) &&
                           write_file(file, state, error);
-    close(lock);
+    save_unlock(lock);
     file->kind->clear(state);
     return is_saved;
 }

@@ -217,6 +217,6 @@ bool settings_write(const char *path, const struct option_line *line, const char
     const bool is_saved =
         open_file(path, &file, listener, error) && replace(path, &file, &edit, error);
     ini_lines_free(&file);
-    close(lock);
+    save_unlock(lock);
     return is_saved;
 }
