@@ -1,5 +1,7 @@
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -56,6 +58,20 @@ TREE_TEST(damaged_files_never_replace_each_other)
     assert_holds(path_join(tree->root.text, "state.damaged-2").text, "b");
 }
 
+/* A copy of the descriptor stands for a forked child's. */
+TREE_TEST(a_lock_ends_though_a_child_has_it)
+{
+    const int lock = save_lock(path_join(tree->root.text, "state").text, &tree->error);
+    require(lock >= 0);
+    const int inherited = dup(lock), other = open(tree->root.text, O_RDONLY | O_CLOEXEC);
+    require(inherited >= 0 && other >= 0);
+    assert_int_not_equal(flock(other, LOCK_EX | LOCK_NB), 0);
+    save_unlock(lock);
+    assert_int_equal(flock(other, LOCK_EX | LOCK_NB), 0);
+    close(inherited);
+    close(other);
+}
+
 TEST(a_relative_xdg_folder_is_passed_over)
 {
     struct path path;
@@ -74,6 +90,7 @@ int main(void)
         tree_test(a_save_makes_folders_and_writes_through_a_link),
         tree_test(a_save_that_fails_keeps_the_old_file),
         tree_test(damaged_files_never_replace_each_other),
+        tree_test(a_lock_ends_though_a_child_has_it),
         cmocka_unit_test(a_relative_xdg_folder_is_passed_over),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -17,7 +17,7 @@ enum {
     FRAME_MS = 200,
     SLOW_FRAME_MS = 500,
     FOLLOW_MS = 500,
-    CELLS_A_MS = 28,
+    CELLS_A_MS = 22,
     MOST_EMPTY_READS = 8
 };
 
