@@ -81,7 +81,8 @@ static void await(const char *mark)
         kept = size_min(length, strlen(mark));
         memmove(text, text + length - kept, kept);
     }
-    fail_msg("the program has %s", has_ended() ? "ended" : "stopped answering");
+    fail_msg("the program has %s before '%s'", has_ended() ? "ended" : "stopped answering",
+             mark + (*mark == '\033'));
 }
 
 static void send(const char *keys)
@@ -89,8 +90,9 @@ static void send(const char *keys)
     require(write(terminal, keys, strlen(keys)) == (ssize_t)strlen(keys));
 }
 
-/* Once the keys so far are taken, and until the screen has been cleared for its new size. */
-static void resize(size_t width, size_t height)
+/* Once the keys so far are taken, and until the new screen, which is painted whole, has the mark.
+ */
+static void resize(size_t width, size_t height, const char *mark)
 {
     char text[8192];
     for (int idle_ms = 0; idle_ms < PATIENCE_MS && !has_ended(); idle_ms++) {
@@ -100,7 +102,7 @@ static void resize(size_t width, size_t height)
     }
     const struct winsize size = {(unsigned short)height, (unsigned short)width, 0, 0};
     require(ioctl(terminal, TIOCSWINSZ, &size) == 0 && kill(child, SIGWINCH) == 0);
-    await("\033[2J");
+    await(mark);
 }
 
 /* No click is on the last row, which has "Quit". */
@@ -124,9 +126,8 @@ static void assert_quits_cleanly(void)
     char text[8192];
     int status;
     struct termios modes;
-    resize(80, 24);
     send("\033\033\033?");
-    await("Help: ");
+    resize(80, 24, "Help:");
     send("\033q");
     for (int idle_ms = 0; idle_ms < PATIENCE_MS && !has_ended(); idle_ms += 10)
         read_some(text, sizeof text, 10);
@@ -149,7 +150,7 @@ static void torment(const char *words, int events, uint64_t seed)
         char keys[BATCH * 32] = "";
         for (int i = 1; i < BATCH; i++)
             add_event(&random, width, height, keys, sizeof keys);
-        resize(width, height);
+        resize(width, height, "\033[2J");
         send(keys);
     }
     assert_quits_cleanly();

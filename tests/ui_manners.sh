@@ -65,6 +65,16 @@ signals_save_and_restore() {
     is_interrupted_in term.csv || fail "$(<term.csv)"
 }
 
+half_a_mouse_report_blocks_nothing() {
+    launch_and_watch TERM=xterm-256color
+    term send-keys -l $'\e[<0;5'
+    resize 100 30
+    await 'q Quit'
+    kill -TERM "$(<pid)"
+    await_status 143
+    resize 120 36
+}
+
 a_crash_restores() {
     launch_and_watch ASAN_OPTIONS=handle_segv=0
     eventually has_mouse
@@ -155,6 +165,7 @@ hang_up() {
 any_size_works_with_each_prompt_open
 a_stop_gives_the_terminal_back
 signals_save_and_restore
+half_a_mouse_report_blocks_nothing
 a_crash_restores
 poor_terminals_work
 numbers_ignore_the_locale

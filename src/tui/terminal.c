@@ -2,6 +2,7 @@
 
 #define NCURSES_WIDECHAR 1
 #include <curses.h>
+#include <fcntl.h>
 #include <langinfo.h>
 #include <locale.h>
 #include <stdlib.h>
@@ -266,8 +267,14 @@ static int key_of(int code)
     return code > 0 && code <= 0xff ? code : INPUT_OTHER;
 }
 
+/* Curses would wait for ever for the rest of a mouse report that was cut off. */
 struct input terminal_input(void)
 {
+    const int flags = fcntl(STDIN_FILENO, F_GETFL);
+    fcntl(STDIN_FILENO, F_SETFL, flags | O_NONBLOCK);
     const int code = wgetch(stdscr);
-    return code == KEY_MOUSE ? mouse_input() : (struct input){.key = key_of(code)};
+    const struct input input =
+        code == KEY_MOUSE ? mouse_input() : (struct input){.key = key_of(code)};
+    fcntl(STDIN_FILENO, F_SETFL, flags);
+    return input;
 }
