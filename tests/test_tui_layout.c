@@ -1,14 +1,9 @@
 #include "support/check.h"
 #include "tui/views/fusion/fusion.h"
+#include "support/screen.h"
 #include "tui/views/live/layout.h"
 #include "tui/views/sweep/sweep.h"
 #include "tui/views/tune/tune.h"
-
-static bool overlap(struct rect a, struct rect b)
-{
-    return !rect_is_empty(b) && a.x < b.x + b.width && b.x < a.x + a.width &&
-           a.y < b.y + b.height && b.y < a.y + a.height;
-}
 
 struct layout {
     struct rect panels[PANEL_COUNT];
@@ -22,26 +17,10 @@ static struct layout in_window(int width, int height, struct layout_request requ
     return layout;
 }
 
-static void assert_tiles(const struct rect *panels, int count, int width, int height)
-{
-    int area = 0;
-    for (int i = 0; i < count; i++) {
-        const struct rect panel = panels[i];
-        if (rect_is_empty(panel))
-            continue;
-        require(panel.x >= 0 && panel.x + panel.width <= width);
-        require(panel.y >= 0 && panel.y + panel.height <= height);
-        for (int j = 0; j < i; j++)
-            require(!overlap(panel, panels[j]));
-        area += panel.width * panel.height;
-    }
-    assert_int_equal(area, width * height);
-}
-
 static void assert_live_tiles(int width, int height, struct layout_request request)
 {
     const struct layout layout = in_window(width, height + 3, request);
-    assert_tiles(layout.panels, PANEL_COUNT, width, height);
+    screen_assert_tiles(layout.panels, PANEL_COUNT, width, height);
     for (int i = PANEL_LATENCY; i <= PANEL_MACHINE; i++)
         require(rect_is_empty(layout.panels[i]) || layout.panels[i].height >= 4);
 }
@@ -51,7 +30,7 @@ static void assert_sweep_tiles(int width, int height, struct sweep_layout reques
     static const enum sweep_panel main_panels[] = {SWEEP_MAP, SWEEP_FIRST_PLOT, SWEEP_TABLE};
     struct rect panels[SWEEP_PANEL_COUNT] = {{0}};
     sweep_lay_out((struct rect){0, 0, width, height}, request, panels);
-    assert_tiles(panels, SWEEP_PANEL_COUNT, width, height);
+    screen_assert_tiles(panels, SWEEP_PANEL_COUNT, width, height);
     const struct rect main_panel = panels[main_panels[request.display]];
     require(!rect_is_empty(main_panel));
     if (width >= 80 && height >= 20)

@@ -121,18 +121,6 @@ TEST(enter_opens_a_layer_in_the_live_view)
     stage_close(stage);
 }
 
-static void assert_tiles(const struct rect *places, int width, int height)
-{
-    int area = 0;
-    for (const struct rect *a = places; a < places + MODEL_PANEL_COUNT; a++) {
-        if (rect_is_empty(*a))
-            continue;
-        require(a->x >= 0 && a->x + a->width <= width && a->y >= 0 && a->y + a->height <= height);
-        area += a->width * a->height;
-    }
-    assert_int_equal(area, width * height);
-}
-
 TEST(the_panels_tile_every_window)
 {
     for (int lines = 0; lines <= 24; lines += 4) {
@@ -140,7 +128,7 @@ TEST(the_panels_tile_every_window)
             for (int height = 1; height <= 70; height++) {
                 struct rect places[MODEL_PANEL_COUNT] = {{0}};
                 model_lay_out((struct rect){0, 0, width, height}, lines, places);
-                assert_tiles(places, width, height);
+                screen_assert_tiles(places, MODEL_PANEL_COUNT, width, height);
                 require(!rect_is_empty(places[lines > 0 ? MODEL_LAYERS : MODEL_PRESETS]));
                 require(lines == 0 || height < 20 || places[MODEL_REPORT].height >= 6);
             }
@@ -154,7 +142,7 @@ TEST(every_state_draws_at_any_size_and_in_ascii)
     struct stage *const stage = in_model("");
     for (const char *key = "j\nzzzz\033"; *key; stage_press(stage, *key++)) {
         run_cases(stage, *key == 'z' && pane_has_work(stage->ui.shown) ? 5 : 0);
-        for (size_t i = 0; i < 8 * 5; i++) {
+        for (size_t i = 0; i < 40; i++) {
             stage_draw(stage, widths[i % 8], heights[i / 8], true);
             assert_null(strstr(stage->text, "??"));
         }

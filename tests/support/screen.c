@@ -267,6 +267,28 @@ void stage_assert_shows(struct stage *stage, const char *text)
     assert_contains(stage_draw(stage, 200, 55, false), text);
 }
 
+static bool overlap(struct rect a, struct rect b)
+{
+    return !rect_is_empty(b) && a.x < b.x + b.width && b.x < a.x + a.width &&
+           a.y < b.y + b.height && b.y < a.y + a.height;
+}
+
+void screen_assert_tiles(const struct rect *panels, int count, int width, int height)
+{
+    int area = 0;
+    for (int i = 0; i < count; i++) {
+        const struct rect panel = panels[i];
+        if (rect_is_empty(panel))
+            continue;
+        require(panel.x >= 0 && panel.x + panel.width <= width);
+        require(panel.y >= 0 && panel.y + panel.height <= height);
+        for (int j = 0; j < i; j++)
+            require(!overlap(panel, panels[j]));
+        area += panel.width * panel.height;
+    }
+    assert_int_equal(area, width * height);
+}
+
 struct canvas screen_blank(int width, int height)
 {
     static struct cell cells[1024];
