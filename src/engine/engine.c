@@ -343,6 +343,16 @@ void engine_run(struct engine *engine, size_t worker, const struct case_spec *sp
     pthread_mutex_unlock(&engine->lock);
 }
 
+void engine_cancel(struct engine *engine)
+{
+    pthread_mutex_lock(&engine->lock);
+    for (size_t i = 0; i < engine->started; i++) {
+        engine->workers[i].has_order = false;
+        atomic_store(&engine->controls[i].cancelled, true);
+    }
+    pthread_mutex_unlock(&engine->lock);
+}
+
 void engine_pause(struct engine *engine, bool paused)
 {
     for (size_t i = 0; i < engine->started; i++)

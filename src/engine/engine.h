@@ -52,6 +52,9 @@ bool engine_check_memory(const struct engine *engine, const struct case_spec *sp
  */
 void engine_run(struct engine *engine, size_t worker, const struct case_spec *spec);
 
+/* Drops what the workers are running, and does not wait for them. */
+void engine_cancel(struct engine *engine);
+
 /* These hold for every worker and for later cases. While watching, no rule ends a case. */
 void engine_pause(struct engine *engine, bool paused);
 void engine_watch(struct engine *engine, bool watching);
