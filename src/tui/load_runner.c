@@ -1,0 +1,52 @@
+#include "tui/load_runner.h"
+
+static void start(struct load_runner *runner, struct load_series *series,
+                  const struct load_spec *spec, const struct station *station)
+{
+    const struct load_host host = {engine_topology(station->engine),
+                                   engine_suspensions(station->engine), station->config.sysroot,
+                                   station->config.sensor};
+    struct error error;
+    engine_cancel(station->engine);
+    runner->load = load_start(spec, host, &error);
+    if (runner->load)
+        return;
+    load_result_init(&runner->news, spec);
+    load_result_fail(&runner->news, &error);
+    load_series_take(series, &runner->news);
+}
+
+bool load_runner_follow(struct load_runner *runner, struct ui *ui, const struct station *station)
+{
+    struct load_series *const series = &ui->loads;
+    if (!ui->shown->view->runs_loads)
+        load_series_cancel(series);
+    if (runner->load && !series->is_running)
+        load_cancel(runner->load);
+    for (const struct load_spec *spec; !runner->load && (spec = load_series_begin(series));)
+        start(runner, series, spec, station);
+    return runner->load;
+}
+
+int load_runner_descriptor(const struct load_runner *runner)
+{
+    return runner->load ? load_descriptor(runner->load) : -1;
+}
+
+bool load_runner_read(struct load_runner *runner, struct load_series *series)
+{
+    if (!runner->load || !load_read(runner->load, &runner->news))
+        return false;
+    load_series_take(series, &runner->news);
+    if (runner->news.phase == LOAD_ENDED)
+        load_runner_close(runner, series);
+    return true;
+}
+
+void load_runner_close(struct load_runner *runner, struct load_series *series)
+{
+    if (series->is_running)
+        load_series_cancel(series);
+    load_close(runner->load);
+    runner->load = NULL;
+}

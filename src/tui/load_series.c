@@ -1,0 +1,75 @@
+#include "tui/load_series.h"
+
+#include <stdlib.h>
+
+bool load_series_open(struct load_series *series, const struct load_plan *plan, struct error *error)
+{
+    const size_t asked = load_plan_count(plan), count = asked > MAX_SERIES_LOADS ? 1 : asked;
+    *series = (struct load_series){0};
+    series->runs = error_calloc(count * sizeof *series->runs, error);
+    for (; series->runs && series->count < count; series->count++) {
+        struct load_spec spec;
+        load_plan_spec(plan, series->count, &spec);
+        load_result_init(&series->runs[series->count].result, &spec);
+    }
+    if (series->runs && count < asked) {
+        struct error refusal;
+        error_format(&refusal, "the screen runs %d loads at most, not %zu: shorten the lists",
+                     MAX_SERIES_LOADS, asked);
+        load_result_fail(&series->runs[series->begun++].result, &refusal);
+    }
+    return series->runs;
+}
+
+void load_series_free(struct load_series *series)
+{
+    free(series->runs);
+    *series = (struct load_series){0};
+}
+
+bool load_series_has_work(const struct load_series *series)
+{
+    return !series->is_cancelled && (series->is_running || series->begun < series->count);
+}
+
+const struct load_spec *load_series_begin(struct load_series *series)
+{
+    if (series->is_running || !load_series_has_work(series))
+        return NULL;
+    series->is_running = true;
+    return &series->runs[series->begun++].result.spec;
+}
+
+/* A server's clock stands still during the others' turns, and then there is nothing new to add. */
+static void add_reading(struct trace *trace, const struct load_row *row, double value)
+{
+    const float seconds = (float)(row->duration_ns / NS_PER_S);
+    if (seconds > (trace->count > 0 ? trace->points[trace->count - 1].seconds : 0))
+        trace_add(trace, (double)seconds, (struct estimate){value, NAN, NAN});
+}
+
+void load_series_take(struct load_series *series, const struct load_result *news)
+{
+    if (!series->is_running)
+        return;
+    struct load_run *const run = &series->runs[series->begun - 1];
+    const struct load_row *const row = news->rows, *const last = row + news->spec.server_count - 1;
+    run->result = *news;
+    series->is_running = news->phase != LOAD_ENDED;
+    add_reading(&run->traces[TRACE_QUEUED], row, (double)row->queued);
+    add_reading(&run->traces[TRACE_STEP_ROWS], row, (double)row->step_rows);
+    add_reading(&run->traces[TRACE_KV_ALLOCATED], row, row->kv.allocated_bytes);
+    add_reading(&run->traces[TRACE_KV_USED], row, row->kv.used_bytes);
+    add_reading(&run->traces[TRACE_TOKENS_PER_S], row, row->tokens_per_s);
+    add_reading(&run->traces[TRACE_BASELINE_TOKENS_PER_S], last, last->tokens_per_s);
+}
+
+void load_series_cancel(struct load_series *series)
+{
+    if (!load_series_has_work(series))
+        return;
+    for (size_t i = series->begun - series->is_running; i < series->count; i++)
+        load_result_end(&series->runs[i].result, LOAD_INTERRUPTED);
+    series->is_cancelled = true;
+    series->is_running = false;
+}

@@ -1,0 +1,52 @@
+/* The loads that the screen has asked for, and what they have measured. They run in order. */
+#ifndef TUI_LOAD_SERIES_H
+#define TUI_LOAD_SERIES_H
+
+#include "serving/load_plan.h"
+#include "serving/load_result.h"
+#include "stats/trace.h"
+
+enum { MAX_SERIES_LOADS = 64 };
+
+/* Of the first server, but for the last. Each lies on its server's own clock. */
+enum load_trace {
+    TRACE_QUEUED,
+    TRACE_STEP_ROWS,
+    TRACE_KV_ALLOCATED,
+    TRACE_KV_USED,
+    TRACE_TOKENS_PER_S,
+    TRACE_BASELINE_TOKENS_PER_S,
+    LOAD_TRACE_COUNT
+};
+
+struct load_run {
+    struct load_result result;
+    struct trace traces[LOAD_TRACE_COUNT];
+};
+
+/* Zeroed means that there are none. */
+struct load_series {
+    struct load_run *runs;
+    size_t count, begun;
+    bool is_running; /* the last that was begun */
+    bool is_cancelled;
+};
+
+/* Too many loads make one that has failed, and says why. */
+bool load_series_open(struct load_series *series, const struct load_plan *plan,
+                      struct error *error);
+void load_series_free(struct load_series *series);
+
+/* Whether a load is running, or is still to. */
+bool load_series_has_work(const struct load_series *series);
+
+/* The load to start now, or NULL. */
+const struct load_spec *load_series_begin(struct load_series *series);
+
+/* News of the running load. Once that is cancelled, they are dropped. */
+void load_series_take(struct load_series *series, const struct load_result *news);
+
+/* Keeps the newest figures, and begins no more. */
+void load_series_cancel(struct load_series *series);
+
+#endif

@@ -1,0 +1,208 @@
+#include "tui/views/load/load.h"
+
+#include "formats/load_columns.h"
+#include "tui/actions.h"
+#include "tui/input.h"
+
+size_t load_view_place(const struct pane *pane)
+{
+    const size_t begun = pane->ui->loads.begun;
+    return load_state_of(pane)->is_steered ? load_state_of(pane)->chosen : begun - (begun > 0);
+}
+
+const struct load_run *load_view_run(const struct pane *pane)
+{
+    return &pane->ui->loads.runs[load_view_place(pane)];
+}
+
+static void lay_out(const struct pane *pane, struct rect room, struct rect *places)
+{
+    const struct load_result *const result = &load_view_run(pane)->result;
+    const bool is_refused = result->stop == LOAD_ERROR && !load_result_has_tokens(result);
+    load_lay_out(room,
+                 (struct load_layout){is_refused ? 0 : (int)result->spec.server_count,
+                                      result->phase == LOAD_ENDED},
+                 places);
+}
+
+static bool start(struct pane *pane, struct error *error)
+{
+    struct load_state *const state = load_state_of(pane);
+    const struct load_plan plan = options_load_plan(&pane->form.options);
+    *state = (struct load_state){.parent = state->parent};
+    pane->facts = *pane->ui->facts;
+    return load_series_open(&pane->ui->loads, &plan, error);
+}
+
+static void stop(struct pane *pane)
+{
+    load_series_free(&pane->ui->loads);
+}
+
+static void go_back(struct pane *pane, int key)
+{
+    (void)key;
+    struct ui *const ui = pane->ui;
+    if (load_series_has_work(&ui->loads))
+        ui_notify(ui, "The load is cancelled.");
+    ui->shown = load_state_of(pane)->parent;
+}
+
+static void cancel(struct pane *pane, int key)
+{
+    (void)key;
+    load_series_cancel(&pane->ui->loads);
+}
+
+static void step_load(struct pane *pane, int key)
+{
+    struct load_state *const state = load_state_of(pane);
+    const size_t count = pane->ui->loads.begun;
+    state->chosen = (load_view_place(pane) + (key == ']' ? 1 : count - 1)) % count;
+    state->is_steered = state->chosen + 1 < count;
+    state->first_note = 0;
+}
+
+static bool shows_only_remarks(const struct pane *pane)
+{
+    return pane->zoomed == &pane->view->panels[LOAD_PANEL_REMARKS];
+}
+
+static void toggle_remarks(struct pane *pane, int key)
+{
+    (void)key;
+    pane->zoomed = shows_only_remarks(pane) ? NULL : &pane->view->panels[LOAD_PANEL_REMARKS];
+    load_state_of(pane)->first_note = 0;
+}
+
+static void scroll(struct pane *pane, int key)
+{
+    struct load_state *const state = load_state_of(pane);
+    struct notes notes;
+    load_gather_notes(pane, &notes);
+    state->first_note = input_move(key, state->first_note, notes.count);
+}
+
+static bool is_whole(const struct pane *pane)
+{
+    return !pane->zoomed;
+}
+
+static bool has_work(const struct pane *pane)
+{
+    return load_series_has_work(&pane->ui->loads);
+}
+
+static bool has_several(const struct pane *pane)
+{
+    return pane->ui->loads.begun > 1;
+}
+
+static const struct action actions[] = {
+    {{INPUT_ESCAPE},
+     "Esc",
+     "Cancel, and go back to the model",
+     {"Esc", "Back", 0},
+     go_back,
+     is_whole},
+    {{'s'}, "s", "Stop, and keep the figures so far", {"s", "Stop", 2}, cancel, has_work},
+    {{'r'}, "r", "Run the load again", {"r", "Rerun", 2}, .run = action_rerun},
+    {{']', '['},
+     "[ ]",
+     "Step through the loads of a list",
+     {"[ ]", "Load", 2},
+     step_load,
+     has_several},
+    {{'f'}, "f", "Read all the remarks", {"f", "Remarks", 5}, .run = toggle_remarks},
+    {{INPUT_LIST_KEYS}, "Up Down j k", "Scroll them", .run = scroll, .applies = shows_only_remarks},
+    {.run = NULL},
+};
+
+static bool write_loads(const struct pane *pane, struct exporter *exporter, struct error *error)
+{
+    const struct load_series *const series = &pane->ui->loads;
+    for (size_t i = 0; i < series->begun; i++) {
+        const struct load_rows rows = {&pane->facts, &series->runs[i].result,
+                                       &pane->form.options.budgets};
+        if (load_result_has_tokens(rows.result) &&
+            !exporter_write(exporter, load_columns_of(&rows), error))
+            return false;
+    }
+    return true;
+}
+
+static const struct export_kind loads_export = {"load", "a row for each run, as from `load`",
+                                                load_columns_name, write_loads};
+
+static const struct field concurrency_field = {"at once", "concurrency", "--concurrency",
+                                               .ladder = &doubling_ladder};
+static const struct field rate_field = {"rate", "requests a second", "--rate",
+                                        .ladder = &decimal_ladder};
+static const struct field requests_field = {"requests", "requests", .option = "--requests"};
+
+static const struct panel panels[LOAD_PANEL_COUNT + 1] = {
+    [LOAD_PANEL_SERVERS] = {.draw = load_draw_servers},
+    [LOAD_PANEL_LATENCY] = {.draw = load_draw_latency},
+    [LOAD_PANEL_QUEUE] = {.draw = load_draw_queue},
+    [LOAD_PANEL_BATCH] = {.draw = load_draw_batch},
+    [LOAD_PANEL_POOL] = {.draw = load_draw_pool},
+    [LOAD_PANEL_RATE] = {.draw = load_draw_rate},
+    [LOAD_PANEL_REMARKS] = {.draw = load_draw_remarks},
+    [LOAD_PANEL_PROGRESS] = {load_draw_progress, .is_strip = true},
+};
+
+static const struct term glossary[] = {
+    {"TTFT", "The time from a request's due time to its first token, its wait included"},
+    {"ITL", "Inter-token latency: the time between one request's tokens"},
+    {"none", "The same requests with no adapter. The runs take turns, and the plots show each "
+             "run's own time, without the others' turns"},
+    {"adds", "What the adapters add to the typical ITL, from paired rounds"},
+    {"rate", "Requests arrive at random, served in time or not. With none, each follows another"},
+    {"batch", "The rows of a step: a token of each running request, and a chunk of prompts"},
+    {"KV pool", "The pages of the attention cache. When they run out, requests wait"},
+    {0},
+};
+
+/* It has no tab of its own, and shares the Model view's. */
+static const struct view load_view = {
+    .key = '5',
+    .name = "Load",
+    .panels = panels,
+    .lay_out = lay_out,
+    .command = "load",
+    .options = FOR_LOAD,
+    .defaults = (const struct term[]){{"--concurrency", "auto"}, {"--requests", "auto"}, {0}},
+    .state_bytes = sizeof(struct load_state),
+    .start = start,
+    .stop = stop,
+    .runs_loads = true,
+    .fields = (const struct field *const[]){&concurrency_field, &rate_field, &adapters_field,
+                                            &dtype_field, &requests_field, &threads_field, NULL},
+    .first_focus = &concurrency_field,
+    .actions = actions,
+    .exports = (const struct export_kind *const[]){&loads_export, NULL},
+    .glossary = glossary,
+};
+
+static struct pane *open_under(struct pane *parent, struct error *error)
+{
+    const struct option_line line = form_line_with(&parent->form, "--concurrency", "8");
+    struct pane *const pane = pane_open(&load_view, parent->ui, error);
+    if (!pane)
+        return NULL;
+    load_state_of(pane)->parent = parent;
+    if (pane_take_line(pane, &line, NULL, error))
+        return pane;
+    pane_close(pane);
+    return NULL;
+}
+
+bool load_view_show(struct pane *parent, struct pane **pane, struct error *error)
+{
+    if (!*pane)
+        *pane = open_under(parent, error);
+    if (!*pane || (parent->ui->loads.is_cancelled && !pane_rerun(*pane, error)))
+        return false;
+    parent->ui->shown = *pane;
+    return true;
+}

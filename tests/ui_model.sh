@@ -1,0 +1,76 @@
+#!/usr/bin/env bash
+# The Model view and its load, on a tiny model, in a real terminal and on the real engine.
+# shellcheck source=support/tmux.sh
+source "$SOURCE_DIR/tests/support/tmux.sh"
+
+mkdir tiny-model
+cat >tiny-model/config.json <<'END'
+{"model_type": "llama", "hidden_size": 64, "intermediate_size": 96, "num_hidden_layers": 2,
+ "num_attention_heads": 4, "num_key_value_heads": 2, "vocab_size": 200}
+END
+
+has_export() { grep -qs "$1" ./*.csv; }
+has_load_thread() { grep -qsx load "/proc/$(<pid)"/task/*/comm; }
+lacks_load_thread() { ! has_load_thread; }
+
+choose_tiny_model() {
+    launch '' '--time 20ms --cache warm --no-remeasure'
+    await 'q Quit'
+    press 5
+    await 'Choose a model'
+    press p tiny Tab
+    await 'tiny-model/'
+    press Enter
+    await 'Time for one step'
+}
+
+# So many requests that it cannot end by itself.
+start_endless_load() {
+    press L
+    await 'LOAD DONE'
+    press Tab Tab Tab Tab = 1000000 Enter
+    await SERVING
+}
+
+a_model_and_its_load_are_measured_and_exported() {
+    choose_tiny_model
+    await 'The adapter adds'
+    press e Enter
+    eventually has_export down_proj
+    press L
+    await 'LOAD DONE'
+    await 'the typical ITL'
+    press e Enter
+    eventually has_export itl_p50_ms
+    press q
+    await_status 0
+}
+
+a_load_ends_when_it_is_left() {
+    choose_tiny_model
+    start_endless_load
+    has_load_thread || fail 'there is no load'
+    press Escape
+    await 'The load is cancelled'
+    eventually lacks_load_thread
+    await DONE
+    press L
+    await SERVING
+    press 1
+    eventually lacks_load_thread
+    press 5 L
+    await SERVING
+    press q
+    await_status 0
+}
+
+a_signal_ends_a_load() {
+    choose_tiny_model
+    start_endless_load
+    kill -TERM "$(<pid)"
+    await_status 143
+}
+
+a_model_and_its_load_are_measured_and_exported
+a_load_ends_when_it_is_left
+a_signal_ends_a_load
