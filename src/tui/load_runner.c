@@ -1,19 +1,27 @@
 #include "tui/load_runner.h"
 
-static void start(struct load_runner *runner, struct load_series *series,
-                  const struct load_spec *spec, const struct station *station)
+/* In this order, or else a cancelled case might be taken for a finished one. */
+static void clear_cpus(const struct ui *ui, struct engine *engine)
+{
+    if (ui->measuring)
+        ui->host.abandon(ui->host.context, ui->measuring);
+    engine_cancel(engine);
+}
+
+static void start(struct load_runner *runner, struct ui *ui, const struct load_spec *spec,
+                  const struct station *station)
 {
     const struct load_host host = {engine_topology(station->engine),
                                    engine_suspensions(station->engine), station->config.sysroot,
                                    station->config.sensor};
     struct error error;
-    engine_cancel(station->engine);
+    clear_cpus(ui, station->engine);
     runner->load = load_start(spec, host, &error);
     if (runner->load)
         return;
     load_result_init(&runner->news, spec);
     load_result_fail(&runner->news, &error);
-    load_series_take(series, &runner->news);
+    load_series_take(&ui->loads, &runner->news);
 }
 
 bool load_runner_follow(struct load_runner *runner, struct ui *ui, const struct station *station)
@@ -24,7 +32,7 @@ bool load_runner_follow(struct load_runner *runner, struct ui *ui, const struct 
     if (runner->load && !series->is_running)
         load_cancel(runner->load);
     for (const struct load_spec *spec; !runner->load && (spec = load_series_begin(series));)
-        start(runner, series, spec, station);
+        start(runner, ui, spec, station);
     return runner->load;
 }
 
