@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "model/preset.h"
 #include "tui/input.h"
+#include "tui/views/load/load.h"
 #include "tui/views/model/model.h"
 
 static bool is_choosing(const struct pane *pane)
@@ -132,6 +133,14 @@ static void open_layer(struct pane *pane, int key)
     ui_open_case(pane->ui, spec.workload, &spec.problem);
 }
 
+static void open_load(struct pane *pane, int key)
+{
+    (void)key;
+    struct error error;
+    if (!load_view_show(pane, &model_state_of(pane)->load, &error))
+        ui_refuse(pane->ui, &error);
+}
+
 /* The layers keep the model's order, with the total last. */
 void model_click(struct pane *pane, struct hit hit)
 {
@@ -165,6 +174,12 @@ const struct action model_actions[] = {
      {"Esc", "Back", 1},
      toggle_presets,
      can_return},
+    {{'L'},
+     "L",
+     "Serve a load of requests, for token latency",
+     {"L", "Load", 1},
+     open_load,
+     shows_layers},
     {{'m'}, "m", "Choose another model", {"m", "Model", 1}, toggle_presets, shows_layers},
     {{'p'}, "p", "Type a model's path", {"p", "Path", 1}, ask_for_path, is_choosing},
     {{'p'}, "p", "Type a model's path", .run = ask_for_path},

@@ -79,6 +79,8 @@ static bool start(struct pane *pane, struct error *error)
 static void stop(struct pane *pane)
 {
     struct model_state *const state = model_state_of(pane);
+    if (state->load)
+        pane_close(state->load);
     model_cost_free(&state->cost);
     table_free(&state->layers);
     table_free(&state->presets);

@@ -26,6 +26,7 @@ struct model_state {
     bool is_choosing;       /* the presets are on show */
     size_t first_note;      /* of the zoomed report */
     struct table layers, presets;
+    struct pane *load; /* or NULL until one is asked for */
 };
 
 static inline struct model_state *model_state_of(const struct pane *pane)
