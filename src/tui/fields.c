@@ -27,7 +27,8 @@ struct field_list fields_shown(const struct pane *pane)
     struct field_list list = {.count = 0};
     for (const struct field *const *field = pane->view->fields; field && *field; field++) {
         const enum axis_name axis = axis_of(*field);
-        if ((axis == AXIS_COUNT || axis_bears_on_plan(axis, &pane->form.options.plan)) &&
+        if ((axis == AXIS_COUNT || pane->view->runs_loads ||
+             axis_bears_on_plan(axis, &pane->form.options.plan)) &&
             (!(*field)->applies || (*field)->applies(pane)))
             list.fields[list.count++] = *field;
     }

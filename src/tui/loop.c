@@ -176,18 +176,19 @@ static int wait_ms(const struct loop *loop)
 
 static bool take_events(struct loop *loop, struct error *error)
 {
-    enum { SIGNALS, KEYS, NEWS };
+    enum { SIGNALS, KEYS, NEWS, LOAD };
     struct pollfd sources[] = {
         [SIGNALS] = {.fd = loop->signals, .events = POLLIN},
         [KEYS] = {.fd = STDIN_FILENO, .events = POLLIN},
         [NEWS] = {.fd = engine_descriptor(session_engine(loop->session)), .events = POLLIN},
+        [LOAD] = {.fd = load_runner_descriptor(&loop->session->runner), .events = POLLIN},
     };
     if (poll(sources, COUNT_OF(sources), wait_ms(loop)) < 0 && errno != EINTR)
         return FAIL(error, "cannot wait for keys (%s)", strerror(errno));
     if (follows_sensors(&loop->session->ui) && session_read_machine(loop->session) &&
         loop->staleness == FRESH)
         loop->staleness = STALE_BY_NEXT_FRAME;
-    if (sources[NEWS].revents)
+    if (sources[NEWS].revents || sources[LOAD].revents)
         take_news(loop);
     if (session_reload_plugins(loop->session))
         loop->staleness = STALE_NOW;

@@ -110,6 +110,7 @@ static bool use_engine(struct session *session, const struct engine_config *conf
     struct pane *const measuring = session->ui.measuring;
     if (session->station)
         stop_cases(session, false);
+    load_runner_close(&session->runner, &session->ui.loads);
     station_close(session->station);
     session->station = station;
     session->ui.measuring = measuring;
@@ -213,6 +214,7 @@ bool session_close(struct session *session, struct error *error)
     for (size_t i = 0; i < EXPORT_FORMAT_COUNT; i++)
         if (session->logs[i])
             exporter_close(session->logs[i], &session->lost_rows);
+    load_runner_close(&session->runner, &session->ui.loads);
     ui_close(&session->ui);
     station_close(session->station);
     learned_free(&session->ui.learned);
@@ -236,7 +238,8 @@ static void feed(struct session *session, struct pane *pane)
 void session_follow(struct session *session)
 {
     struct ui *const ui = &session->ui;
-    struct pane *const pane = ui_pane_to_measure(ui);
+    const bool has_load = load_runner_follow(&session->runner, ui, session->station);
+    struct pane *const pane = has_load ? NULL : ui_pane_to_measure(ui);
     const bool has_work = pane && pane_has_work(pane);
     count_time(session);
     if (pane != ui->measuring)
@@ -257,7 +260,8 @@ void session_follow(struct session *session)
 /* A worker gets its next case only now, so that writing a result does not disturb a measurement. */
 bool session_read(struct session *session)
 {
-    const bool has_news = read_workers(session);
+    bool has_news = read_workers(session);
+    has_news |= load_runner_read(&session->runner, &session->ui.loads);
     session_follow(session);
     return has_news;
 }

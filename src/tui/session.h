@@ -4,12 +4,14 @@
 
 #include <sched.h>
 
+#include "tui/load_runner.h"
 #include "tui/ui.h"
 
 /* Zero it first, and keep it off the stack. */
 struct session {
     struct ui ui;
     struct station *station;
+    struct load_runner runner;
     cpu_set_t cpus;     /* that the process started with */
     int64_t counted_at; /* when the time spent was last brought up to date */
     int64_t logged_at;  /* when the watched case was last logged, or else began */

@@ -6,6 +6,7 @@
 #include "formats/learned.h"
 #include "tui/dialogs/dialog.h"
 #include "tui/dialogs/prompt.h"
+#include "tui/load_series.h"
 #include "tui/log.h"
 #include "tui/looks.h"
 #include "tui/pane.h"
@@ -52,6 +53,7 @@ struct ui {
     struct looks looks;
     struct machine_readings machine;
     struct logbook logbook;
+    struct load_series loads;
     struct learned learned; /* the session opens it, and reads its tunings */
 };
 

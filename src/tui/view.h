@@ -74,6 +74,7 @@ struct view {
     void (*review)(struct pane *pane); /* after --calls has changed, which restarts nothing */
     struct agenda (*agenda)(struct pane *pane); /* once after each start */
     bool has_own_watch;   /* the agenda sees to --watch, which `review` tells it of */
+    bool runs_loads;                            /* those of ui->loads, and only while it is shown */
     bool follows_sensors; /* it is redrawn for new readings even while nothing is measured */
 
     const struct field *const *fields; /* see fields.h */
