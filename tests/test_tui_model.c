@@ -83,6 +83,7 @@ TEST(lists_make_tables_to_step_through)
     struct stage *const stage = in_model("--model GPT2 --batch 1,8 --dtype f32,q8_0");
     run_cases(stage, SIZE_MAX);
     stage_assert_shows(stage, "step: batch 8, q8_0");
+    stage_assert_shows(stage, "OpenBLAS f32");
     assert_false(stage_type(stage, "]"));
     stage_assert_shows(stage, "step: batch 1, f32");
     stage_type(stage, "[[");

@@ -64,6 +64,20 @@ a_load_ends_when_it_is_left() {
     await_status 0
 }
 
+a_load_too_large_is_refused_in_place() {
+    mkdir -p small/proc
+    printf 'MemTotal: 1000000 kB\nMemAvailable: 500000 kB\n' >small/proc/meminfo
+    launch '' '--sysroot small'
+    await 'q Quit'
+    press 5 p Llama-3-8B Enter L
+    await FAILED
+    await GiB
+    press Escape
+    await 'Time for one step'
+    press q
+    await_status 0
+}
+
 a_signal_ends_a_load() {
     choose_tiny_model
     start_endless_load
@@ -73,4 +87,5 @@ a_signal_ends_a_load() {
 
 a_model_and_its_load_are_measured_and_exported
 a_load_ends_when_it_is_left
+a_load_too_large_is_refused_in_place
 a_signal_ends_a_load

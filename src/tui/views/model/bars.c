@@ -1,18 +1,23 @@
 /* Each line's time on both sides, as bars on one scale. */
-#include "base/text.h"
 #include "tui/views/model/model.h"
 #include "tui/widgets/box.h"
 #include "tui/widgets/paragraph.h"
 
-enum { WIDEST_NAME = 16, SIDE_NAME_WIDTH = 9, FIGURE_WIDTH = 10 };
-
-static const char *const side_titles[SIDE_COUNT] = {"OpenBLAS", "ours"};
+enum { WIDEST_NAME = 16, FIGURE_WIDTH = 10 };
 
 struct bars {
     const struct model_state *state;
     bool has_base; /* or else they show the adapter alone */
     double longest_ns;
 };
+
+const char *model_side_title(const struct model_state *state, enum side side)
+{
+    if (side == SIDE_OURS)
+        return "ours";
+    return model_cost_group(&state->cost, state->group).dtype == DTYPE_F32 ? "OpenBLAS"
+                                                                           : "OpenBLAS f32";
+}
 
 double model_whole_ns(const struct step_cost *step)
 {
@@ -77,8 +82,10 @@ static void draw_sides(const struct canvas *strip, const struct bars *bars,
         const int half = strip->width / SIDE_COUNT;
         struct rect place = {(int)side * half, 0, half, 1};
         if (strip->height >= SIDE_COUNT) {
-            canvas_text(strip, 0, (int)side, STYLE_FAINT, side_titles[side]);
-            place = (struct rect){SIDE_NAME_WIDTH, (int)side, strip->width, 1};
+            canvas_text(strip, 0, (int)side, STYLE_FAINT, model_side_title(bars->state, side));
+            place =
+                (struct rect){canvas_text_width(model_side_title(bars->state, SIDE_OPENBLAS)) + 1,
+                              (int)side, strip->width, 1};
         }
         const struct canvas row = canvas_part(strip, place);
         draw_bar(&row, bars, line, side);
@@ -99,7 +106,7 @@ static void draw_lines(const struct canvas *inside, const struct bars *bars)
     int y = pitch == 1;
     for (enum side side = 0; side < SIDE_COUNT && pitch == 1; side++)
         canvas_text(inside, left + 2 + (int)side * (width / SIDE_COUNT), 0, STYLE_FAINT,
-                    side_titles[side]);
+                    model_side_title(bars->state, side));
     for (size_t i = 0; i < cost->line_count; i++) {
         if (!bars->has_base && !cost->lines[i].adapted)
             continue;

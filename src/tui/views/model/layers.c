@@ -40,9 +40,10 @@ static const struct table_column columns[COLUMNS] = {
 static struct table_entry added_entry(const struct step_cost *step)
 {
     const double share = step->overhead.value;
+    const int decimals = (fabs(share) < 1) + (fabs(share) < 0.001);
     struct table_entry entry = {share, .style = STYLE_WARNING};
     if (!isnan(share))
-        PRINT(entry, "%s%+.*f%%", step->is_estimate ? "~" : "", fabs(share) < 1, 100 * share);
+        PRINT(entry, "%s%+.*f%%", step->is_estimate ? "~" : "", decimals, 100 * share);
     return entry;
 }
 
@@ -151,6 +152,7 @@ void model_draw_layers(const struct canvas *canvas, const struct pane *pane)
         fitted[MODULE].width =
             int_clamp(canvas_text_width(model_cost_short_name(cost, &cost->lines[i])),
                       fitted[MODULE].width, WIDEST_NAME);
+    fitted[THEIRS].heading = model_side_title(state, SIDE_OPENBLAS);
     char title[128];
     text_format(title, sizeof title, "Time for one step: %.100s",
                 model_cost_title(cost, state->group).text);

@@ -39,6 +39,9 @@ static inline unsigned model_style_of(enum side side)
     return side == SIDE_OURS ? STYLE_ACCENT : STYLE_FAINT;
 }
 
+/* It says so where OpenBLAS does not run in the number type of the group on show. */
+const char *model_side_title(const struct model_state *state, enum side side);
+
 extern const struct view model_view;
 extern const struct action model_actions[];
 void model_click(struct pane *pane, struct hit hit);
