@@ -70,7 +70,7 @@ the_mouse_works_and_can_be_left_alone() {
     eventually mouse_is 0
     press Escape
     eventually mouse_is 1
-    mouse 0 22 1
+    mouse 0 12 1
     await Findings
     press q
     await_status 0
