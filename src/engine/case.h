@@ -1,3 +1,4 @@
+/* What to measure in one case, and by which rules. */
 #ifndef ENGINE_CASE_H
 #define ENGINE_CASE_H
 

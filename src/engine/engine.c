@@ -8,8 +8,7 @@
 #include <unistd.h>
 
 #include "base/thread.h"
-#include "engine/isolate.h"
-#include "engine/rig.h"
+#include "engine/attempt.h"
 
 #define DELAY_POLL_NS (100 * NS_PER_MS)
 
@@ -19,10 +18,7 @@ struct worker {
     pthread_t thread;
     struct control *control;
 
-    /* The worker's thread alone touches these. */
-    struct snapshot own;
-    enum { SPAN_UNUSED, SPAN_ON, SPAN_PAUSED } span;
-    pid_t child; /* that runs the case, or 0 */
+    struct snapshot own; /* which the worker's thread alone touches */
 
     /* Under the engine's lock. */
     bool has_order, has_news;
@@ -45,8 +41,9 @@ struct engine {
     struct worker workers[];
 };
 
-static void post_news(struct worker *worker, const struct snapshot *snapshot)
+static void post_news(void *context, const struct snapshot *snapshot)
 {
+    struct worker *const worker = context;
     struct engine *const engine = worker->engine;
     pthread_mutex_lock(&engine->lock);
     if (!worker->has_order) {
@@ -55,45 +52,6 @@ static void post_news(struct worker *worker, const struct snapshot *snapshot)
     }
     pthread_mutex_unlock(&engine->lock);
     eventfd_write(engine->news_descriptor, 1);
-}
-
-/* A case's conditions are those of its warm-ups and rounds. */
-static void follow_phase(struct worker *worker, enum phase phase)
-{
-    struct monitor *const monitor = worker->engine->rig.monitor;
-    const bool counts = phase == PHASE_WARMING || phase == PHASE_SAMPLING;
-    if (counts == (worker->span == SPAN_ON))
-        return;
-    if (worker->span == SPAN_UNUSED) {
-        monitor_begin_span(monitor, worker->index);
-        monitor_follow_child(monitor, worker->index, worker->child);
-    } else {
-        monitor_pause_span(monitor, worker->index, !counts);
-    }
-    worker->span = counts ? SPAN_ON : SPAN_PAUSED;
-}
-
-static void note_conditions(struct case_result *result, struct conditions conditions)
-{
-    result->conditions = conditions;
-    usage_note(&result->conditions, result->usage, result->sampled_ns);
-}
-
-static void publish(void *context, struct snapshot *snapshot)
-{
-    struct worker *const worker = context;
-    follow_phase(worker, snapshot->result.phase);
-    note_conditions(&snapshot->result,
-                    monitor_peek_span(worker->engine->rig.monitor, worker->index));
-    post_news(worker, snapshot);
-}
-
-static void stand_aside(void *context, pid_t child)
-{
-    struct worker *const worker = context;
-    worker->child = child;
-    worker->span = SPAN_UNUSED;
-    rig_stand_aside(&worker->engine->rig, worker->own.result.problem.threads);
 }
 
 /* Running cases count in full, as they may not have touched their memory yet. */
@@ -128,50 +86,6 @@ static void return_memory(struct engine *engine, size_t bytes)
     pthread_mutex_unlock(&engine->lock);
 }
 
-static void measure(struct worker *worker, const struct case_spec *spec)
-{
-    struct engine *const engine = worker->engine;
-    struct rig *const rig = &engine->rig;
-    struct case_result *const result = &worker->own.result;
-    const struct platform platform = rig_platform(rig, spec->problem.threads);
-    const struct sampler_link link = {&platform, worker->control, &engine->suspensions,
-                                      publish,   worker,          NULL};
-    if (topology_pin(&rig->topology, worker->index))
-        result->cpu = rig->topology.cpus[worker->index].number;
-    result->shared_cache = rig->config.workers > 1;
-
-    worker->span = SPAN_UNUSED;
-    worker->child = 0;
-    if (spec->isolated || case_has_plugins(spec))
-        isolate_run(spec, &link, stand_aside, &worker->own);
-    else
-        sampler_run(spec, &link, &worker->own);
-    note_conditions(result, monitor_end_span(rig->monitor, worker->index));
-}
-
-static bool deserves_another_try(const struct worker *worker)
-{
-    const struct case_result *const result = &worker->own.result;
-    return result->rules.remeasures && result->conditions.disturbances &&
-           !result->cooling.gave_up && result->stop != STOP_ERROR &&
-           !atomic_load(&worker->control->cancelled);
-}
-
-static void measure_twice_at_most(struct worker *worker, const struct case_spec *spec)
-{
-    struct case_result *const result = &worker->own.result;
-    measure(worker, spec);
-    if (!deserves_another_try(worker))
-        return;
-    const struct case_result first = *result;
-    snapshot_init(&worker->own, spec);
-    result->first_disturbances = first.conditions.disturbances;
-    for (size_t i = 0; i < first.variant_count; i++)
-        if (first.variants[i].failed)
-            result->variants[i] = first.variants[i];
-    measure(worker, spec);
-}
-
 static void delay(const struct worker *worker, int64_t ns)
 {
     const int64_t end = clock_now(&system_clock) + ns;
@@ -181,12 +95,14 @@ static void delay(const struct worker *worker, int64_t ns)
 
 static void run_case(struct worker *worker, const struct case_spec *spec)
 {
+    const struct attempt_link link = {&worker->engine->rig,         worker->index, worker->control,
+                                      &worker->engine->suspensions, post_news,     worker};
     struct error error;
     size_t bytes;
     snapshot_init(&worker->own, spec);
     delay(worker, spec->rules.delay_ns);
     if (take_memory(worker, spec, &bytes, &error)) {
-        measure_twice_at_most(worker, spec);
+        attempt_run(spec, &link, &worker->own);
         return_memory(worker->engine, bytes);
     } else {
         result_fail(&worker->own.result, &error);

@@ -21,8 +21,7 @@ struct child {
     const struct case_spec *spec;
     const struct control *control;
 
-    /* The watchdog counts its own polls, so that time spent stopped by Ctrl-Z is not held against a
-     * plugin. */
+    /* The watchdog counts its own polls, so that time stopped by Ctrl-Z does not count. */
     uint64_t entries;
     int64_t silent_ns;
     bool has_hung;

@@ -1,3 +1,4 @@
+/* From the names that the user gave to the variants of a case. */
 #ifndef ENGINE_LINEUP_H
 #define ENGINE_LINEUP_H
 
@@ -11,7 +12,7 @@ struct lineup {
     size_t count;                     /* 0 for each workload's defaults */
     char baseline[VARIANT_NAME_SIZE]; /* empty for each workload's own */
     enum loraprof_isa isa;
-    bool with_probes;                 /* add whatever a decision needs */
+    bool with_probes;           /* add whatever a decision needs */
     char *plugins[MAX_PLUGINS]; /* paths, on the heap: plan_free() frees them */
     size_t plugin_count;
 };

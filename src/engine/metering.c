@@ -1,3 +1,4 @@
+/* Runs each variant alone after the rounds, for its energy. */
 #include "engine/sampling.h"
 
 #define IDLE_STEP_NS (20 * NS_PER_MS)

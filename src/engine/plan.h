@@ -1,3 +1,4 @@
+/* The lists that the user gave, and the cases that they cross into. */
 #ifndef ENGINE_PLAN_H
 #define ENGINE_PLAN_H
 

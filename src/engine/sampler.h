@@ -12,7 +12,7 @@
 /* Read between bursts. It holds no pointer or lock, so a child process can share it. */
 struct control {
     atomic_bool cancelled, paused, watching;
-    atomic_int variant; /* the one being called, or -1: the first suspect after a crash */
+    atomic_int variant;       /* the one being called, or -1: the first suspect after a crash */
     _Atomic uint64_t entries; /* rises whenever that is set */
     atomic_bool is_resigned_to_heat; /* outlasts a case, so that a sweep waits in vain only once */
     struct beacon beacon;
@@ -34,7 +34,10 @@ struct sampler_link {
     counters_opener *open_counter; /* NULL for the system's */
 };
 
-/* The snapshot comes zeroed but for result_init(), and for rows that have failed and are not to be called. Its last state is returned, not published. */
+/*
+ * The snapshot comes from snapshot_init(); rows that have already failed are not called. Its last
+ * state is returned, not published.
+ */
 void sampler_run(const struct case_spec *spec, const struct sampler_link *link,
                  struct snapshot *snapshot);
 

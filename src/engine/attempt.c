@@ -1,0 +1,99 @@
+#include "engine/attempt.h"
+
+#include "engine/isolate.h"
+
+struct attempt {
+    const struct attempt_link *link;
+    size_t threads;
+    enum { SPAN_UNUSED, SPAN_ON, SPAN_PAUSED } span;
+    pid_t child; /* that runs the case, or 0 */
+};
+
+/* A case's conditions are those of its warm-ups and rounds. */
+static void follow_phase(struct attempt *attempt, enum phase phase)
+{
+    struct monitor *const monitor = attempt->link->rig->monitor;
+    const size_t worker = attempt->link->worker;
+    const bool counts = phase == PHASE_WARMING || phase == PHASE_SAMPLING;
+    if (counts == (attempt->span == SPAN_ON))
+        return;
+    if (attempt->span == SPAN_UNUSED) {
+        monitor_begin_span(monitor, worker);
+        monitor_follow_child(monitor, worker, attempt->child);
+    } else {
+        monitor_pause_span(monitor, worker, !counts);
+    }
+    attempt->span = counts ? SPAN_ON : SPAN_PAUSED;
+}
+
+static void note_conditions(struct case_result *result, struct conditions conditions)
+{
+    result->conditions = conditions;
+    usage_note(&result->conditions, result->usage, result->sampled_ns);
+}
+
+static void publish(void *context, struct snapshot *snapshot)
+{
+    struct attempt *const attempt = context;
+    const struct attempt_link *const link = attempt->link;
+    follow_phase(attempt, snapshot->result.phase);
+    note_conditions(&snapshot->result, monitor_peek_span(link->rig->monitor, link->worker));
+    link->publish(link->context, snapshot);
+}
+
+static void stand_aside(void *context, pid_t child)
+{
+    struct attempt *const attempt = context;
+    attempt->child = child;
+    attempt->span = SPAN_UNUSED;
+    rig_stand_aside(attempt->link->rig, attempt->threads);
+}
+
+static void measure(const struct case_spec *spec, const struct attempt_link *link,
+                    struct snapshot *snapshot)
+{
+    struct rig *const rig = link->rig;
+    struct case_result *const result = &snapshot->result;
+    struct attempt attempt = {link, spec->problem.threads, SPAN_UNUSED, 0};
+    const struct platform platform = rig_platform(rig, spec->problem.threads);
+    const struct sampler_link sampler = {&platform, link->control, link->suspensions,
+                                         publish,   &attempt,      NULL};
+    if (topology_pin(&rig->topology, link->worker))
+        result->cpu = rig->topology.cpus[link->worker].number;
+    result->shared_cache = rig->config.workers > 1;
+
+    if (spec->isolated || case_has_plugins(spec))
+        isolate_run(spec, &sampler, stand_aside, snapshot);
+    else
+        sampler_run(spec, &sampler, snapshot);
+    note_conditions(result, monitor_end_span(rig->monitor, link->worker));
+}
+
+static bool deserves_another(const struct case_result *result, const struct control *control)
+{
+    return result->rules.remeasures && result->conditions.disturbances &&
+           !result->cooling.gave_up && result->stop != STOP_ERROR &&
+           !atomic_load(&control->cancelled);
+}
+
+void attempt_run(const struct case_spec *spec, const struct attempt_link *link,
+                 struct snapshot *snapshot)
+{
+    struct case_result *const result = &snapshot->result;
+    measure(spec, link, snapshot);
+    if (!deserves_another(result, link->control))
+        return;
+    const struct case_result first = *result;
+    snapshot_init(snapshot, spec);
+    result->first_disturbances = first.conditions.disturbances;
+    for (size_t i = 0; i < first.variant_count; i++)
+        if (first.variants[i].failed)
+            result->variants[i] = first.variants[i];
+    measure(spec, link, snapshot);
+
+    /* A whole case that is flagged as disturbed is worth more than part of another. */
+    if (result->stop == STOP_INTERRUPTED) {
+        snapshot_init(snapshot, spec);
+        *result = first;
+    }
+}

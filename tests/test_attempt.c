@@ -1,0 +1,65 @@
+#include "engine/attempt.h"
+#include "engine/lineup.h"
+#include "support/tree.h"
+
+static struct snapshot snapshot;
+static struct control control;
+
+static void cancel_second_try(void *context, const struct snapshot *news)
+{
+    if (*(const bool *)context && news->result.first_disturbances)
+        atomic_store(&control.cancelled, true);
+}
+
+static const struct case_result *measure_while_hot(const struct tree *tree, bool interrupts)
+{
+    tree_write(tree, "sys/class/hwmon/hwmon0/name", "k10temp");
+    tree_write(tree, "sys/class/hwmon/hwmon0/temp1_input", "95000");
+    struct case_spec spec = {
+        .workload = &forward_workload,
+        .problem = {40, 40, .rank = 4, .batch = 2, .threads = 1},
+        .rules = {.max_ns = 10 * NS_PER_MS,
+                  .min_samples = 1,
+                  .cv = {100, 50, 3, 0.05, 10000},
+                  .remeasures = true},
+    };
+    lineup_apply(&(struct lineup){.isa = loraprof_isa_best()}, &spec);
+    const struct engine_config config = {.workers = 1, .threads = 1, .sysroot = tree->root.text};
+    struct rig rig = {.blas = NULL};
+    struct suspensions suspensions;
+    struct error error;
+    suspensions_init(&suspensions);
+    require(rig_open(&rig, &config, NULL, NULL, &error));
+    snapshot_init(&snapshot, &spec);
+    attempt_run(
+        &spec,
+        &(struct attempt_link){&rig, 0, &control, &suspensions, cancel_second_try, &interrupts},
+        &snapshot);
+    rig_close(&rig);
+    return &snapshot.result;
+}
+
+TREE_TEST(a_disturbed_case_is_measured_once_more)
+{
+    const struct case_result *const result = measure_while_hot(tree, false);
+    assert_true(result->first_disturbances & DISTURBED_BY_HEAT);
+    assert_true(result->rounds >= PAIRED_MIN_ROUNDS);
+}
+
+TREE_TEST(an_interrupted_second_try_leaves_the_first)
+{
+    const struct case_result *const result = measure_while_hot(tree, true);
+    assert_true(atomic_load(&control.cancelled));
+    assert_int_not_equal(result->stop, STOP_INTERRUPTED);
+    assert_true(result->conditions.disturbances & DISTURBED_BY_HEAT);
+    assert_true(result->rounds >= PAIRED_MIN_ROUNDS);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        tree_test(a_disturbed_case_is_measured_once_more),
+        tree_test(an_interrupted_second_try_leaves_the_first),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
