@@ -18,8 +18,7 @@ static struct span own_panels(const struct loraprof_context *context, size_t bat
     return splits_rows(context, batch) ? (struct span){0, panels} : tiling_share(context, panels);
 }
 
-/* One row through a small adapter is one tile each way, and then planning would be most of the
- * time. */
+/* One row through a small adapter is one tile each way: planning would be most of the time. */
 static bool add_small_adapter(const struct family *family, const struct loraprof_adapter *adapter,
                               const float *x, float *y)
 {

@@ -25,8 +25,7 @@ static inline size_t pack_panel_bytes(enum loraprof_dtype dtype, size_t inputs)
            (dtype == LORAPROF_Q8_0 ? Q8_BLOCK_BYTES : Q4_BLOCK_BYTES);
 }
 
-/* Panels are read side by side, so they must not lie so round a number apart that they share sets.
- */
+/* Panels are read side by side, and would share cache sets if they lay a round number apart. */
 static inline size_t pack_panel_stride(const struct loraprof_weights *weights)
 {
     const size_t bytes = pack_panel_bytes(weights->dtype, weights->in);

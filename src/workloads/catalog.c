@@ -2,16 +2,11 @@
 
 #include "base/text.h"
 
+#define LIST_WORKLOAD(name) &name##_workload,
+
 static const struct workload *const catalog[DEVICE_COUNT][MAX_WORKLOADS + 1] = {
-    [DEVICE_CPU] = {&forward_workload,     &layer_workload,      &dora_workload,
-                    &multi_workload,       &mixed_workload,      &merge_workload,
-                    &dora_merge_workload,  &backward_workload,   &apply_workload,
-                    &ewc_workload,         &fisher_workload,     &cycle_workload,
-                    &relu_add_workload,    &add_mul_workload,    &mul_add_workload,
-                    &sigmoid_mul_workload, &tanh_scale_workload, &add_relu_mul_workload,
-                    &batch_norm_workload,  &layer_norm_workload, &null_workload},
-    [DEVICE_CUDA] = {&gpu_forward_workload, &gpu_layer_workload, &gpu_mixed_workload,
-                     &gpu_merge_workload},
+    [DEVICE_CPU] = {EACH_CPU_WORKLOAD(LIST_WORKLOAD)},
+    [DEVICE_CUDA] = {EACH_GPU_WORKLOAD(LIST_WORKLOAD)},
 };
 
 const struct workload *catalog_at(enum device device, size_t index)

@@ -1,3 +1,4 @@
+/* Every workload, by device. */
 #ifndef WORKLOADS_CATALOG_H
 #define WORKLOADS_CATALOG_H
 
@@ -5,14 +6,20 @@
 
 enum { MAX_WORKLOADS = 32 };
 
-extern const struct workload forward_workload, layer_workload, dora_workload, multi_workload,
-    mixed_workload, merge_workload, dora_merge_workload, backward_workload, apply_workload,
-    ewc_workload, fisher_workload, cycle_workload, null_workload;
-extern const struct workload relu_add_workload, add_mul_workload, mul_add_workload,
-    sigmoid_mul_workload, tanh_scale_workload, add_relu_mul_workload, batch_norm_workload,
-    layer_norm_workload;
-extern const struct workload gpu_forward_workload, gpu_layer_workload, gpu_mixed_workload,
-    gpu_merge_workload;
+/* Each is NAME_workload, defined in a file of this folder. They are listed in this order. */
+// clang-format off
+#define EACH_CPU_WORKLOAD(X) \
+    X(forward) X(layer) X(dora) X(multi) X(mixed) X(merge) X(dora_merge) \
+    X(backward) X(apply) X(ewc) X(fisher) X(cycle) \
+    X(relu_add) X(add_mul) X(mul_add) X(sigmoid_mul) X(tanh_scale) X(add_relu_mul) \
+    X(batch_norm) X(layer_norm) \
+    X(null)
+#define EACH_GPU_WORKLOAD(X) X(gpu_forward) X(gpu_layer) X(gpu_mixed) X(gpu_merge)
+// clang-format on
+
+#define DECLARE_WORKLOAD(name) extern const struct workload name##_workload;
+EACH_CPU_WORKLOAD(DECLARE_WORKLOAD)
+EACH_GPU_WORKLOAD(DECLARE_WORKLOAD)
 
 /* A device's workloads in order, then NULL. */
 const struct workload *catalog_at(enum device device, size_t index);
@@ -26,8 +33,7 @@ struct device_facts {
     char processor[96];
     char blas[48]; /* name and version */
     char blas_core[32];
-    char weak_baseline[192]; /* empty; or why the baseline is slower than it could be, and the mend
-                              */
+    char weak_baseline[192]; /* empty; or why it is slower than it could be, and the mend */
 };
 
 #endif

@@ -1,3 +1,4 @@
+/* Loads the optional CUDA module. */
 #ifndef WORKLOADS_GPU_MODULE_H
 #define WORKLOADS_GPU_MODULE_H
 

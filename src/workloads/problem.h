@@ -1,3 +1,4 @@
+/* The shape and number type that a workload runs at. */
 #ifndef WORKLOADS_PROBLEM_H
 #define WORKLOADS_PROBLEM_H
 

@@ -1,3 +1,4 @@
+/* What a workload provides to the engine. */
 #ifndef WORKLOADS_WORKLOAD_H
 #define WORKLOADS_WORKLOAD_H
 
