@@ -21,7 +21,8 @@ PROFILER_LIBS = libprofiler.a libkernels.la \
 	$(CURSES_LIBS) $(HWLOC_LIBS) $(JANSSON_LIBS) $(PCRE2_LIBS) $(CSV_LIBS)
 
 noinst_LTLIBRARIES =
-EXTRA_DIST = LICENSE README.md dev docs
+EXTRA_DIST = .ci .clang-format .clang-tidy dev docs
+dist_doc_DATA = LICENSE README.md
 CLEANFILES =
 EXTRA_PROGRAMS =
 
@@ -47,3 +48,10 @@ include src/tui/files.am
 include src/cli/files.am
 include tests/files.am
 include bench/files.am
+
+install-data-local:
+	$(MKDIR_P) '$(DESTDIR)$(docdir)/docs'
+	$(INSTALL_DATA) $(srcdir)/docs/* '$(DESTDIR)$(docdir)/docs'
+
+uninstall-local:
+	rm -rf '$(DESTDIR)$(docdir)/docs'

@@ -6,14 +6,27 @@ AC_CONFIG_HEADERS([config.h])
 AM_INIT_AUTOMAKE([foreign subdir-objects -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
+dnl MISSING(what, Debian package, Fedora package)
+AC_DEFUN([MISSING], [AC_MSG_ERROR([$1 is missing: install $2 (Debian, Ubuntu) or $3 (Fedora)])])
+
+AC_CHECK_PROG([have_make], [${MAKE-make}], [yes])
+AS_IF([test -z "$have_make" && test -z "$MAKE"], [MISSING([GNU make], [make], [make])])
+AC_CHECK_TOOLS([CC], [gcc cc clang])
+AS_IF([test -z "$CC"], [MISSING([A C compiler], [build-essential], [gcc])])
 AC_PROG_CC
 : "${AR_FLAGS=cr}" "${ARFLAGS=cr}"
 AC_SUBST([ARFLAGS])
 AM_PROG_AR
+m4_ifndef([LT_INIT], [m4_fatal([libtool is missing: install libtool])])
 LT_INIT([pic-only disable-static])
 AC_CANONICAL_HOST
 AM_CONDITIONAL([X86], [test "$host_cpu" = x86_64])
 AM_CONDITIONAL([ARM], [test "$host_cpu" = aarch64])
+
+AC_ARG_VAR([EMULATOR], [runs a cross-compiled program, which writes the manual page])
+AM_CONDITIONAL([CAN_RUN], [test "$cross_compiling" != yes || test -n "$EMULATOR"])
+AM_COND_IF([CAN_RUN], [],
+    [AC_MSG_WARN([the manual page and completions are left out: set EMULATOR to get them])])
 
 AC_ARG_ENABLE([werror],
     [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
@@ -21,16 +34,16 @@ AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])
 AC_SUBST([WERROR])
 
 dnl NEED_LIBRARY(PREFIX, pkg-config module, Debian package, Fedora package)
-AC_DEFUN([NEED_LIBRARY], [PKG_CHECK_MODULES([$1], [$2], [],
-    [AC_MSG_ERROR([$2 is missing: install $3 (Debian, Ubuntu) or $4 (Fedora)])])])
+AC_DEFUN([NEED_LIBRARY], [PKG_CHECK_MODULES([$1], [$2], [], [MISSING([$2], [$3], [$4])])])
+m4_ifndef([PKG_PROG_PKG_CONFIG], [m4_fatal([pkg-config is missing: install pkg-config])])
 PKG_PROG_PKG_CONFIG
+AS_IF([test -z "$PKG_CONFIG"], [MISSING([pkg-config], [pkg-config], [pkgconf-pkg-config])])
 NEED_LIBRARY([CURSES], [ncursesw], [libncurses-dev], [ncurses-devel])
 NEED_LIBRARY([HWLOC], [hwloc], [libhwloc-dev], [hwloc-devel])
 NEED_LIBRARY([JANSSON], [jansson], [libjansson-dev], [jansson-devel])
 NEED_LIBRARY([PCRE2], [libpcre2-8], [libpcre2-dev], [pcre2-devel])
 dnl libcsv has no pkg-config file.
-AC_CHECK_HEADER([csv.h], [CSV_LIBS=-lcsv],
-    [AC_MSG_ERROR([libcsv is missing: install libcsv-dev (Debian, Ubuntu) or libcsv-devel (Fedora)])])
+AC_CHECK_HEADER([csv.h], [CSV_LIBS=-lcsv], [MISSING([libcsv], [libcsv-dev], [libcsv-devel])])
 AC_SUBST([CSV_LIBS])
 dnl OpenBLAS gives its header only: the program loads the library at run time.
 NEED_LIBRARY([OPENBLAS], [openblas], [libopenblas-dev], [openblas-devel])

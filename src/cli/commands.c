@@ -58,6 +58,9 @@ const struct command commands[] = {
      "  loraprof list\n"},
     {"new-plugin", "Write a starter kernel of your own, for --plugin", FOR_NEW_PLUGIN,
      command_new_plugin, "  loraprof new-plugin mine.c\n"},
+    {"generate", "Print the manual page, or a shell's completions", FOR_GENERATE, command_generate,
+     "  loraprof generate man | man -l -\n"
+     "  source <(loraprof generate bash)\n"},
 };
 
 const size_t command_count = COUNT_OF(commands);

@@ -37,6 +37,7 @@ enum status command_view(const struct options *options);
 enum status command_inspect(const struct options *options);
 enum status command_load(const struct options *options);
 enum status command_list(const struct options *options);
+enum status command_generate(const struct options *options);
 
 /* Prints "loraprof: MESSAGE" on standard error, and returns `status`. */
 enum status report(enum status status, const struct error *error);

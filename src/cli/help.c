@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "config.h"
 #include "options/table.h"
+#include "workloads/blas.h"
 
 static void print_options(unsigned command)
 {
@@ -41,6 +42,20 @@ void help_print(const struct command *command)
     printf("\nExamples:\n%s", command->examples);
 }
 
+static void print_blas(void)
+{
+    struct error error;
+    struct blas *const blas = blas_open(&error);
+    if (!blas) {
+        printf("BLAS: unknown: %s\n", error.message);
+        return;
+    }
+    struct device_facts facts;
+    blas_describe(blas, &facts);
+    printf("BLAS: %s, %s build, %s kernel\n", facts.blas, blas_threading(blas), facts.blas_core);
+    blas_close(blas);
+}
+
 void help_print_version(void)
 {
     printf("loraprof " PACKAGE_VERSION "\nInstruction sets on this CPU:");
@@ -48,4 +63,5 @@ void help_print_version(void)
         if (loraprof_isa_supported(isa))
             printf(" %s", loraprof_isa_name(isa));
     putchar('\n');
+    print_blas();
 }

@@ -35,6 +35,7 @@ static struct operands operands_of(unsigned command)
         {FOR_COMPARE, 2, "OLD.csv NEW.csv"},
         {FOR_VIEW, 1, "FILE.csv"},
         {FOR_NEW_PLUGIN, 1, "FILE.c"},
+        {FOR_GENERATE, 1, "man|bash|zsh|fish"},
     };
     for (size_t i = 0; i < COUNT_OF(table); i++)
         if (table[i].command == command)
@@ -223,7 +224,7 @@ bool options_parse(unsigned command, int argc, char *const *argv, struct options
     if (options->help)
         return true;
     if (words.operand_count < operands_of(command).count && !was_given(&words, "--version"))
-        return FAIL(error, "a file is missing: this command takes %s", options_operands(command));
+        return FAIL(error, "an argument is missing: this command takes %s", options_operands(command));
     choose_defaults(command, &words);
     options->argc = argc;
     options->argv = argv;

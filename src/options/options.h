@@ -28,6 +28,7 @@ enum {
     FOR_VIEW = 1 << 10,
     FOR_DOCTOR = 1 << 11,
     FOR_NEW_PLUGIN = 1 << 12,
+    FOR_GENERATE = 1 << 13,
 };
 
 enum { MAX_OPERANDS = 2 };

@@ -26,7 +26,7 @@ enum {
     GUARDED = SAMPLING | FOR_MODEL,
     SENSING = MEASURING | FOR_MODEL | FOR_LOAD | FOR_DOCTOR | FOR_VIEW,
     EXPORTING = MODELS | FOR_COMPARE,
-    ANY = (FOR_NEW_PLUGIN << 1) - 1,
+    ANY = (FOR_GENERATE << 1) - 1,
 };
 
 static void *field(const struct option_row *row, struct options *options)

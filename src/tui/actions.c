@@ -108,7 +108,7 @@ static void quit(struct pane *pane, int key)
     pane->ui->wants_to_quit = true;
 }
 
-static const struct action frame_actions[] = {
+const struct action frame_actions[] = {
     {{'?'}, "?", "Show this help", {"?", "Help", 0}, .run = open_dialog},
     {{'1', '2', '3', '4', '5', '6', '7', '8', '9'}, "1 2 …", "Show a view", .run = show_view},
     {{INPUT_TAB, INPUT_BACK_TAB, INPUT_LEFT, INPUT_RIGHT, 'h', 'l'},
@@ -148,6 +148,7 @@ static const struct action frame_actions[] = {
     {{INPUT_ESCAPE}, "Esc", "Close a dialog, a notice or the zoom", .run = leave_zoom},
     {{INPUT_CTRL_L}, "Ctrl-L", "Repaint the screen", .run = repaint},
     {{'q'}, "q", "Quit", {"q", "Quit", 0}, .run = quit},
+    {.run = NULL},
 };
 
 static const struct action *find(const struct action_list *list, int key)
@@ -172,8 +173,8 @@ struct action_list actions_of(const struct pane *pane)
     struct action_list list = {1, {frame_actions}};
     for (const struct action *action = own; action && action->run; action++)
         offer(&list, action, pane);
-    for (size_t i = 1; i < COUNT_OF(frame_actions); i++)
-        offer(&list, &frame_actions[i], pane);
+    for (const struct action *action = frame_actions + 1; action->run; action++)
+        offer(&list, action, pane);
     return list;
 }
 

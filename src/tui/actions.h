@@ -5,6 +5,9 @@
 
 enum { MAX_ACTIONS = 48 };
 
+/* Those of every view, up to a zeroed entry. */
+extern const struct action frame_actions[];
+
 /* Those that apply now: the help's, then the view's own, then the rest of the frame's. */
 struct action_list {
     size_t count;

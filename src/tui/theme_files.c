@@ -4,38 +4,13 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "base/installation.h"
 #include "base/save.h"
 #include "base/sizes.h"
 #include "base/text.h"
 
 #define EXTENSION ".theme"
-
-/* Only a build folder has config.status beside the program, or one level above a test. */
-static bool runs_from_build_folder(void)
-{
-    char path[PATH_MAX + sizeof "/config.status"];
-    if (!realpath("/proc/self/exe", path))
-        return false;
-    for (int level = 0; level < 2; level++) {
-        char *const slash = strrchr(path, '/');
-        if (!slash)
-            break;
-        text_copy(slash, sizeof "/config.status", "/config.status");
-        if (access(path, F_OK) == 0)
-            return true;
-        *slash = '\0';
-    }
-    return false;
-}
-
-static const char *theme_folder(void)
-{
-    static const char *const installed = PKGDATADIR "/themes";
-    return runs_from_build_folder() || access(installed, F_OK) != 0 ? SOURCE_DIR "/themes"
-                                                                    : installed;
-}
 
 static bool has_extension(const char *name)
 {
@@ -56,9 +31,10 @@ static struct path folder_at(size_t index)
     static const char *const systems[] = {"/usr/local/share/btop/themes", "/usr/share/btop/themes"};
     struct path path = {""};
     struct error ignored;
-    if (index == OURS || index > LISTED_FOLDERS) {
-        text_copy(path.text, sizeof path.text,
-                  index == OURS ? theme_folder() : systems[index - LISTED_FOLDERS - 1]);
+    if (index == OURS)
+        return installation_themes();
+    if (index > LISTED_FOLDERS) {
+        text_copy(path.text, sizeof path.text, systems[index - LISTED_FOLDERS - 1]);
     } else if (save_path(HOME_CONFIG, "themes", &path, &ignored) && index != USERS) {
         path.text[strlen(path.text) - strlen("loraprof/themes")] = '\0';
         text_append(path.text, sizeof path.text, "btop/themes");
@@ -132,7 +108,7 @@ static bool read_named(const char *name, struct theme *theme, struct listener li
     struct catalogue catalogue;
     list_folders(&catalogue, FOLDER_COUNT);
     if (catalogue.count == 0)
-        return FAIL(error, "no themes are in " PKGDATADIR "/themes: run `make install`");
+        return FAIL(error, "no themes are in %.200s: run `make install`", folder_at(OURS).text);
     const char *choices[MAX_THEMES];
     size_t index = catalogue.count;
     for (size_t i = 0; i < catalogue.count; i++) {

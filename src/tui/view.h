@@ -83,6 +83,7 @@ struct view {
     void (*click)(struct pane *pane, struct hit hit);
     const struct export_kind *const *exports;
     const struct term *glossary; /* for the help */
+    const struct view *inner;    /* one that opens from this one, for the manual page */
 };
 
 /* In the order of their keys, up to a NULL. */

@@ -86,6 +86,12 @@ void blas_close(struct blas *blas)
     free(blas);
 }
 
+const char *blas_threading(const struct blas *blas)
+{
+    const int kind = blas->get_parallel();
+    return kind == OPENBLAS_THREAD ? "pthread" : kind == OPENBLAS_OPENMP ? "OpenMP" : "serial";
+}
+
 bool blas_is_thread_safe(const struct blas *blas)
 {
     return blas->get_parallel() != OPENBLAS_SEQUENTIAL;

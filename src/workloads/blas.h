@@ -16,6 +16,9 @@ void blas_close(struct blas *blas);
 /* Fills in all but the processor. */
 void blas_describe(const struct blas *blas, struct device_facts *facts);
 
+/* "pthread", "OpenMP" or "serial". */
+const char *blas_threading(const struct blas *blas);
+
 /* False for a serial build, which two workers must not call at once. */
 bool blas_is_thread_safe(const struct blas *blas);
 

@@ -1,40 +1,33 @@
 #include "workloads/gpu_module.h"
 
 #include <dlfcn.h>
-#include <libgen.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/installation.h"
 #include "base/text.h"
 #include "base/thread.h"
 
-static bool find_module(char *path, size_t size)
+static bool find_module(struct path *path)
 {
     const char *const named = getenv(GPU_MODULE_VARIABLE);
     if (named && *named) {
-        text_copy(path, size, named);
+        text_copy(path->text, sizeof path->text, named);
         return true;
     }
-    char program[PATH_MAX] = "";
-    if (readlink("/proc/self/exe", program, sizeof program - 1) > 0) {
-        text_format(path, size, "%s/" CUDA_MODULE_FILE, dirname(program));
-        if (access(path, F_OK) == 0)
-            return true;
-    }
-    text_copy(path, size, PKGLIBDIR "/" CUDA_MODULE_FILE);
-    return access(path, F_OK) == 0;
+    *path = installation_module(CUDA_MODULE_FILE);
+    return access(path->text, F_OK) == 0;
 }
 
 const struct cuda_module *gpu_module_load(struct error *error)
 {
-    char path[PATH_MAX];
-    if (!find_module(path, sizeof path)) {
+    struct path path;
+    if (!find_module(&path)) {
         error_format(error, "this build has no " CUDA_MODULE_FILE ": install the CUDA toolkit, so "
                             "that configure finds nvcc, then configure and build again");
         return NULL;
     }
-    void *const library = dlopen(path, RTLD_NOW | RTLD_NODELETE);
+    void *const library = dlopen(path.text, RTLD_NOW | RTLD_NODELETE);
     if (!library) {
         error_format(error, "cannot load the GPU module (%s): install what it names", dlerror());
         return NULL;
@@ -44,7 +37,7 @@ const struct cuda_module *gpu_module_load(struct error *error)
     if (module && module->version == CUDA_MODULE_VERSION)
         return module;
     error_format(error, "%s is not this version's GPU module: build and install them together",
-                 path);
+                 path.text);
     return NULL;
 }
 

@@ -164,7 +164,7 @@ static const struct term glossary[] = {
 };
 
 /* It has no tab of its own, and shares the Model view's. */
-static const struct view load_view = {
+const struct view load_view = {
     .key = '5',
     .name = "Load",
     .panels = panels,

@@ -4,6 +4,7 @@
 #include "formats/advice_columns.h"
 #include "model/preset.h"
 #include "tui/exports.h"
+#include "tui/views/load/load.h"
 #include "tui/widgets/progress.h"
 
 static void draw_progress(const struct canvas *canvas, const struct pane *pane)
@@ -174,4 +175,5 @@ const struct view model_view = {
     .click = model_click,
     .exports = (const struct export_kind *const[]){&layers_export, &buckets_export, NULL},
     .glossary = glossary,
+    .inner = &load_view,
 };
