@@ -2,8 +2,8 @@
 
 #include "base/units.h"
 #include "bench.h"
+#include "machine/ceiling_table.h"
 #include "machine/memory.h"
-#include "machine/survey.h"
 
 enum { ROUNDS = 5 };
 
@@ -15,7 +15,8 @@ void bench_ceilings(void)
         printf("Not measured: %s.\n", error.message);
         return;
     }
-    const struct ceilings ceilings = survey_ceilings(&topology, memory_room("").bytes, ROUNDS);
+    const struct ceiling_table ceilings =
+        ceiling_table_measure(&topology, memory_room("").bytes, ROUNDS);
     printf("| Limit, on one thread | Best of %u trials |\n|---|---|\n", ceilings.trials);
     for (size_t i = 0; i < LORAPROF_DTYPE_COUNT; i++)
         printf("| Arithmetic for %s, on %s | %.0f GFLOP/s |\n", dtype_names[i],

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "advice/load_remarks.h"
+#include "advice/load/remarks.h"
 #include "base/sizes.h"
 #include "bench.h"
 #include "serving/load.h"

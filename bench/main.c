@@ -4,7 +4,7 @@
 
 #include "base/sizes.h"
 #include "bench.h"
-#include "cli/table.h"
+#include "cli/case_report.h"
 
 static const struct section {
     const char *name, *summary;
@@ -45,7 +45,7 @@ static void print_machine(void)
 {
     struct bench bench;
     bench_open(&bench, "--workload null");
-    table_print_machine(stdout, engine_facts(bench.engine));
+    case_report_print_machine(stdout, engine_facts(bench.engine));
     printf("Our kernels: %s\n", loraprof_isa_name(loraprof_isa_best()));
     if (engine_facts(bench.engine)->weak_baseline[0])
         printf("WEAK BASELINE: %s\n", engine_facts(bench.engine)->weak_baseline);

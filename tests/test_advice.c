@@ -1,5 +1,5 @@
 #include "advice/batching.h"
-#include "advice/decision.h"
+#include "advice/fusion/decision.h"
 #include "base/sizes.h"
 #include "engine/lineup.h"
 #include "support/check.h"

@@ -1,4 +1,4 @@
-#include "advice/recommend.h"
+#include "advice/limits/recommend.h"
 #include "support/check.h"
 #include "support/words.h"
 

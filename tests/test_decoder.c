@@ -7,7 +7,7 @@
 enum { REQUESTS = 3, ROWS = REQUESTS * PLAIN_TOKENS };
 
 /* No size is a whole number of vectors or blocks, and the ranks vary. */
-static const struct blueprint odd = {
+static const struct network_spec odd = {
     .hidden = 44,
     .intermediate = 70,
     .blocks = 3,
@@ -34,23 +34,23 @@ static struct projector alone_on(enum loraprof_isa isa)
     return (struct projector){.threads = 1, .settings = loraprof_default_settings(isa)};
 }
 
-static void rig_open(struct rig *rig, const struct blueprint *blueprint, struct projector crew,
+static void rig_open(struct rig *rig, const struct network_spec *net, struct projector crew,
                      size_t page_tokens)
 {
     struct error error;
     rig->arena = (struct arena){0};
     for (int pass = 0; pass < 2; pass++) {
         require(pass == 0 || arena_map(&rig->arena, &error));
-        network_lay_out(&rig->network, blueprint, blueprint->blocks, &rig->arena);
+        network_lay_out(&rig->network, net, net->blocks, &rig->arena);
         kv_pool_lay_out(&rig->pool, ROWS, page_tokens, &rig->arena);
-        kv_cache_lay_out(&rig->cache, &rig->pool, blueprint, blueprint->blocks, &rig->arena);
+        kv_cache_lay_out(&rig->cache, &rig->pool, net, net->blocks, &rig->arena);
         decoder_lay_out(&rig->decoder, &rig->network, crew,
                         (struct decoder_limits){ROWS, ROWS, PLAIN_TOKENS}, &rig->arena);
     }
     for (enum projection projection = 0; projection < PROJECTION_COUNT; projection++) {
-        for (size_t block = 0; block < blueprint_count(blueprint, projection); block++) {
+        for (size_t block = 0; block < network_spec_count(net, projection); block++) {
             network_fill_weights(&rig->network, block, projection);
-            for (size_t i = 0; i < blueprint->adapters; i++)
+            for (size_t i = 0; i < net->adapters; i++)
                 network_fill_adapter(&rig->network, block, projection, i);
         }
     }
@@ -59,7 +59,7 @@ static void rig_open(struct rig *rig, const struct blueprint *blueprint, struct 
 static bool run_step(struct rig *rig, struct step *step, struct error *error)
 {
     decoder_begin(&rig->decoder, step, &rig->cache);
-    for (size_t block = 0; block < rig->network.blueprint.blocks; block++)
+    for (size_t block = 0; block < rig->network.spec.blocks; block++)
         decoder_block(&rig->decoder, block);
     return decoder_finish(&rig->decoder, error);
 }
@@ -72,7 +72,7 @@ static const uint32_t prompts[REQUESTS][PLAIN_TOKENS] = {
 
 static void keep_logits(const struct rig *rig, const struct step *step, struct plain_rows *logits)
 {
-    const size_t vocabulary = rig->network.blueprint.vocabulary;
+    const size_t vocabulary = rig->network.spec.vocabulary;
     const float *answer = decoder_logits(&rig->decoder);
     for (const struct step_row *row = step->rows; row < step->rows + step->count; row++) {
         if (!row->wants_logits)
@@ -126,18 +126,18 @@ static double tolerance_of(enum dtype dtype)
     return dtype_has_blocks(dtype) ? 0.08 : 5e-5;
 }
 
-static void check_against_plain(const struct blueprint *blueprint, struct projector crew)
+static void check_against_plain(const struct network_spec *net, struct projector crew)
 {
     static struct plain_rows adapted[REQUESTS], base[REQUESTS];
     struct rig rig;
-    rig_open(&rig, blueprint, crew, 5);
+    rig_open(&rig, net, crew, 5);
     decode(&rig, (size_t[]){1, 5, 12}, true, adapted);
     decode(&rig, (size_t[]){3, 2, 1}, false, base);
     for (int i = 0; i < REQUESTS; i++) {
         struct plain_rows expected = plain_decoder_logits(&rig.network, i, prompts[i]);
-        assert_near(distance(&adapted[i], &expected), 0, tolerance_of(blueprint->dtype));
+        assert_near(distance(&adapted[i], &expected), 0, tolerance_of(net->dtype));
         expected = plain_decoder_logits(&rig.network, NO_ADAPTER, prompts[i]);
-        assert_near(distance(&base[i], &expected), 0, tolerance_of(blueprint->dtype));
+        assert_near(distance(&base[i], &expected), 0, tolerance_of(net->dtype));
         assert_true(distance(&adapted[i], &base[i]) > 1);
     }
     arena_unmap(&rig.arena);
@@ -145,15 +145,15 @@ static void check_against_plain(const struct blueprint *blueprint, struct projec
 
 TEST(logits_match_a_plain_forward_pass)
 {
-    struct blueprint wide = odd, blueprint = odd;
+    struct network_spec wide = odd, net = odd;
     wide.heads = wide.kv_heads = 1;
     wide.head_dim = 128;
     for (enum loraprof_isa isa = 0; isa < LORAPROF_ISA_COUNT; isa++) {
         if (!loraprof_isa_supported(isa))
             continue;
         check_against_plain(&wide, alone_on(isa));
-        for (blueprint.dtype = 0; blueprint.dtype < DTYPE_COUNT; blueprint.dtype++)
-            check_against_plain(&blueprint, alone_on(isa));
+        for (net.dtype = 0; net.dtype < DTYPE_COUNT; net.dtype++)
+            check_against_plain(&net, alone_on(isa));
     }
 }
 
@@ -174,14 +174,14 @@ TEST(a_team_gives_the_same_logits)
 TEST(a_request_gives_the_same_logits_alone_as_in_a_mixed_batch)
 {
     static struct plain_rows alone[REQUESTS], mixed[REQUESTS];
-    struct blueprint blueprint = odd;
-    for (blueprint.dtype = 0; blueprint.dtype < DTYPE_COUNT; blueprint.dtype++) {
+    struct network_spec net = odd;
+    for (net.dtype = 0; net.dtype < DTYPE_COUNT; net.dtype++) {
         struct rig small_pages, large_pages;
-        rig_open(&small_pages, &blueprint, alone_on(loraprof_isa_best()), 1);
-        rig_open(&large_pages, &blueprint, alone_on(loraprof_isa_best()), 16);
+        rig_open(&small_pages, &net, alone_on(loraprof_isa_best()), 1);
+        rig_open(&large_pages, &net, alone_on(loraprof_isa_best()), 16);
         decode(&large_pages, (size_t[]){0, 1, 0}, true, alone);
         decode(&small_pages, (size_t[]){2, 4, 1}, true, mixed);
-        assert_near(distance(&alone[1], &mixed[1]), 0, tolerance_of(blueprint.dtype));
+        assert_near(distance(&alone[1], &mixed[1]), 0, tolerance_of(net.dtype));
         arena_unmap(&small_pages.arena);
         arena_unmap(&large_pages.arena);
     }
@@ -198,7 +198,7 @@ static double root_mean_square(const float *values, size_t count)
 TEST(activations_stay_near_one_through_a_deep_model)
 {
     static struct plain_rows logits[REQUESTS];
-    struct blueprint deep = odd;
+    struct network_spec deep = odd;
     struct rig rig;
     deep.blocks = 126;
     rig_open(&rig, &deep, alone_on(loraprof_isa_best()), 16);
@@ -272,18 +272,18 @@ TEST(divergence_grows_as_the_type_narrows)
     static const double ranges[DTYPE_COUNT][2] = {
         {0, 1e-10}, {1e-6, 1e-4}, {2e-5, 3e-3}, {3e-3, 0.3}};
     const struct projector crew = alone_on(loraprof_isa_best());
-    struct blueprint blueprint = odd;
+    struct network_spec net = odd;
     struct quality quality;
     struct error error;
-    for (blueprint.dtype = 0; blueprint.dtype < DTYPE_COUNT; blueprint.dtype++) {
-        const double *const range = ranges[blueprint.dtype];
-        require(quality_measure(&blueprint, crew, (struct errand){count_down, &(int){1000}},
+    for (net.dtype = 0; net.dtype < DTYPE_COUNT; net.dtype++) {
+        const double *const range = ranges[net.dtype];
+        require(quality_measure(&net, crew, (struct progress_hook){count_down, &(int){1000}},
                                 &quality, &error));
         assert_near(quality.rounded, (range[0] + range[1]) / 2, (range[1] - range[0]) / 2);
         assert_near(quality.merged, (range[0] + range[1]) / 2, (range[1] - range[0]) / 2);
     }
-    assert_false(
-        quality_measure(&odd, crew, (struct errand){count_down, &(int){30}}, &quality, &error));
+    assert_false(quality_measure(&odd, crew, (struct progress_hook){count_down, &(int){30}},
+                                 &quality, &error));
     assert_string_equal(error.message, "");
 }
 

@@ -1,4 +1,4 @@
-#include "advice/diff_notes.h"
+#include "advice/compare/diff_notes.h"
 #include "base/random.h"
 #include "base/sizes.h"
 #include "base/text.h"
@@ -50,14 +50,14 @@ static struct run run_of(double baseline_ns, double tuned_ns)
 
 static void add(enum age age, struct run run)
 {
-    require(history_add(&diff.histories[age], &run.baseline, &error));
-    require(history_add(&diff.histories[age], &run.tuned, &error));
+    require(timing_list_add(&diff.lists[age], &run.baseline, &error));
+    require(timing_list_add(&diff.lists[age], &run.tuned, &error));
 }
 
 static bool finish(struct alarm_rules rules)
 {
-    history_finish(&diff.histories[OLD]);
-    history_finish(&diff.histories[NEW]);
+    timing_list_finish(&diff.lists[OLD]);
+    timing_list_finish(&diff.lists[NEW]);
     return diff_compare(&diff, rules, &error);
 }
 

@@ -1,8 +1,8 @@
 /* What the doctor finds on described machines. */
-#include "advice/findings.h"
+#include "advice/doctor/findings.h"
 #include "base/sizes.h"
 #include "base/text.h"
-#include "machine/survey.h"
+#include "machine/ceiling_table.h"
 #include "support/tree.h"
 #include "workloads/blas.h"
 
@@ -187,7 +187,7 @@ TEST(a_survey_keeps_within_its_room_and_gives_the_cpus_back)
     topology.level_bytes[0] = 32 * KIB;
     topology.level_bytes[1] = 0;
     topology.level_bytes[2] = topology.cache_bytes = MIB;
-    const struct ceilings ceilings = survey_ceilings(&topology, MIB, 1);
+    const struct ceiling_table ceilings = ceiling_table_measure(&topology, MIB, 1);
     assert_int_equal(ceilings.read_count, 2);
     assert_string_equal(ceilings.reads[1].level, "L3");
     assert_true(ceilings.reads[1].gbps > 0 && ceilings.peaks[LORAPROF_Q4_0].gflops > 0);

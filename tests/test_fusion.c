@@ -1,5 +1,5 @@
-#include "advice/fusion.h"
-#include "advice/loss.h"
+#include "advice/fusion/fusion.h"
+#include "advice/fusion/loss.h"
 #include "support/check.h"
 #include "support/words.h"
 #include "workloads/merge_loss.h"

@@ -1,6 +1,6 @@
 #include <poll.h>
 
-#include "advice/load_remarks.h"
+#include "advice/load/remarks.h"
 #include "base/sizes.h"
 #include "base/text.h"
 #include "options/options.h"
@@ -49,9 +49,9 @@ TEST(the_default_load_has_samples_for_every_inter_token_percentile)
     assert_int_equal(load_plan_count(&plan), 1);
     assert_true(group.count * (group.output_tokens - 1) >= 1000);
     assert_contains(load_title(&spec).text, "Qwen2.5-0.5B in q8_0, random weights, rank 16 on 168");
-    assert_near(blueprint_weight_bytes(&spec.blueprint), 493961216 * 34.0 / 32, 1e6);
-    assert_near(blueprint_adapter_bytes(&spec.blueprint), 8798208 * 4, 1e5);
-    assert_int_equal(blueprint_token_bytes(&spec.blueprint), 24576);
+    assert_near(network_spec_weight_bytes(&spec.network), 493961216 * 34.0 / 32, 1e6);
+    assert_near(network_spec_adapter_bytes(&spec.network), 8798208 * 4, 1e5);
+    assert_int_equal(network_spec_token_bytes(&spec.network), 24576);
 }
 
 TEST(lists_cross_but_adapters_run_side_by_side)
@@ -59,8 +59,8 @@ TEST(lists_cross_but_adapters_run_side_by_side)
     const char *const line = "--dtype f32,q4_0 --concurrency 2,32 --adapters 4,1 --quality";
     const struct load_spec spec = spec_of(line, 3);
     assert_int_equal(load_plan_count(&plan), 4);
-    assert_int_equal(spec.blueprint.dtype, DTYPE_Q4_0);
-    assert_int_equal(spec.blueprint.adapters, 4);
+    assert_int_equal(spec.network.dtype, DTYPE_Q4_0);
+    assert_int_equal(spec.network.adapters, 4);
     assert_group(spec.traffic.requests, 64, 32, 64);
     assert_int_equal(spec.server_count, 3);
     assert_memory_equal(spec.adapters, ((size_t[]){4, 1, 0}), 3 * sizeof(size_t));
@@ -96,7 +96,7 @@ TEST(an_adapter_keeps_its_layers_and_ranks)
     struct load_spec spec = spec_of(line, 0);
     assert_int_equal(load_plan_count(&plan), 1);
     assert_contains(load_title(&spec).text, "rank up to 32 on 6 layers");
-    assert_near(blueprint_adapter_bytes(&spec.blueprint),
+    assert_near(network_spec_adapter_bytes(&spec.network),
                 4 * (24 * (1024 + 2048) + 48 * (1024 + 3072)), 8000);
     text_append(line, sizeof line, " --rank 2,4");
     spec = spec_of(line, 1);
@@ -106,13 +106,13 @@ TEST(an_adapter_keeps_its_layers_and_ranks)
 
 TEST(sizes_that_no_decoder_can_have_are_refused)
 {
-    struct blueprint blueprint;
+    struct network_spec net;
     require(parse(""));
     options.model.sizes[SIZE_HEAD_DIM] = 63;
-    assert_false(blueprint_take_sizes(&blueprint, &options.model, &error));
+    assert_false(network_spec_take_sizes(&net, &options.model, &error));
     assert_contains(error.message, "head_dim even");
     options.model.sizes[SIZE_KV_HEADS] = 4;
-    assert_false(blueprint_take_sizes(&blueprint, &options.model, &error));
+    assert_false(network_spec_take_sizes(&net, &options.model, &error));
     assert_contains(error.message, "4 KV heads evenly among 14");
     assert_false(parse("--model Mixtral-8x7B"));
     assert_contains(error.message, "a mixtral model");
@@ -167,8 +167,8 @@ TEST(the_convoy_fails_past_any_of_its_limits)
 static struct load_spec tiny(const char *line)
 {
     struct load_spec spec = spec_of(line, 0);
-    spec.blueprint.hidden = spec.blueprint.intermediate = spec.blueprint.vocabulary = 32;
-    spec.blueprint.blocks = spec.blueprint.heads = spec.blueprint.kv_heads = 2;
+    spec.network.hidden = spec.network.intermediate = spec.network.vocabulary = 32;
+    spec.network.blocks = spec.network.heads = spec.network.kv_heads = 2;
     return spec;
 }
 
@@ -182,15 +182,16 @@ TEST(rates_and_energy_come_from_a_servers_own_time)
 {
     static struct deployment deployment;
     const struct load_spec spec = tiny("--budget watts<30,calls-per-joule>3,p99<1s");
-    struct server *const servers = deployment.contest.servers;
+    struct server *const servers = deployment.round_robin.servers;
     struct check checks[MAX_CHECKS];
-    require(deployment_open(&deployment, &spec, NULL, (struct errand){always, NULL}, &error));
+    require(
+        deployment_open(&deployment, &spec, NULL, (struct progress_hook){always, NULL}, &error));
     servers[0].scheduler.output_tokens = servers[1].scheduler.output_tokens = 100;
     servers[0].now_ns = 2 * NS_PER_S;
     servers[1].now_ns = 50 * NS_PER_MS;
     servers[0].joules = servers[1].joules = 50;
     load_result_init(&result, &spec);
-    load_result_take(&result, &deployment.contest);
+    load_result_take(&result, &deployment.round_robin);
     load_result_end(&result, LOAD_DONE);
     deployment_close(&deployment);
     assert_near(result.rows[0].tokens_per_s, 50, 1e-9);

@@ -1,4 +1,4 @@
-#include "advice/model_report.h"
+#include "advice/model/report.h"
 #include "support/check.h"
 #include "support/words.h"
 

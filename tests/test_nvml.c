@@ -1,7 +1,7 @@
 #include <dlfcn.h>
 
 #include "base/sizes.h"
-#include "machine/nvml.h"
+#include "machine/probes/nvml.h"
 #include "nvml_stand_in.h"
 #include "support/tree.h"
 

@@ -1,5 +1,5 @@
 #include "base/sizes.h"
-#include "serving/contest.h"
+#include "serving/round_robin.h"
 #include "support/check.h"
 
 #define MS ((double)NS_PER_MS)
@@ -8,7 +8,7 @@ enum { VOCABULARY = 1000, SLOTS = 4096 };
 
 /* A step takes 10 ms and 1 ms a row, and a fifth more with adapters. It draws 10 W, busy or not. */
 struct machine {
-    struct contest contest;
+    struct round_robin round_robin;
     struct arena arena;
     int64_t now_ns;
     double drift; /* by which each step is slower than the one before */
@@ -26,7 +26,7 @@ static int64_t read_clock(void *machine)
 /* Each row must find all its request's earlier tokens, in order, along its chain of pages. */
 static void check_pages(struct machine *machine, size_t server, const struct step *step)
 {
-    const struct kv_pool *const pool = &machine->contest.servers[server].scheduler.pool;
+    const struct kv_pool *const pool = &machine->round_robin.servers[server].scheduler.pool;
     for (const struct step_row *row = step->rows; row < step->rows + step->count; row++) {
         require(row->slot < size_min(SLOTS, pool->page_count * pool->page_tokens));
         machine->positions[server][row->slot] = (size_t)row->first_page * SLOTS + row->position;
@@ -71,8 +71,8 @@ static double read_joules(void *machine)
 }
 
 static struct machine machine;
-static const struct server *const first = &machine.contest.servers[0];
-static const struct server *const baseline = &machine.contest.servers[1];
+static const struct server *const first = &machine.round_robin.servers[0];
+static const struct server *const baseline = &machine.round_robin.servers[1];
 
 static int reset(void **state)
 {
@@ -93,21 +93,21 @@ static void begin(struct traffic traffic, struct scheduler_rules rules, int64_t 
     arena_unmap(&machine.arena);
     for (int pass = 0; pass < 2; pass++) {
         require(pass == 0 || arena_map(&machine.arena, &error));
-        machine.contest = (struct contest){0};
-        contest_lay_out(&machine.contest, &traffic, rules, VOCABULARY, &machine.arena);
-        contest_lay_out(&machine.contest, &plain, rules, VOCABULARY, &machine.arena);
+        machine.round_robin = (struct round_robin){0};
+        round_robin_lay_out(&machine.round_robin, &traffic, rules, VOCABULARY, &machine.arena);
+        round_robin_lay_out(&machine.round_robin, &plain, rules, VOCABULARY, &machine.arena);
     }
     machine.clock = (struct clock){.now = read_clock, .context = &machine, .wait = idle};
-    contest_start(&machine.contest,
-                  (struct contest_host){&machine.clock, &machine, run, count_suspensions,
-                                        read_joules, least_turn_ns});
+    round_robin_start(&machine.round_robin,
+                      (struct round_robin_host){&machine.clock, &machine, run, count_suspensions,
+                                                read_joules, least_turn_ns});
 }
 
 static void finish(void)
 {
-    while (!contest_is_done(&machine.contest))
-        require(contest_advance(&machine.contest));
-    assert_near(contest_progress(&machine.contest), 1, 0);
+    while (!round_robin_is_done(&machine.round_robin))
+        require(round_robin_advance(&machine.round_robin));
+    assert_near(round_robin_progress(&machine.round_robin), 1, 0);
     assert_int_equal(first->scheduler.pool.now.allocated, 0);
     assert_int_equal(first->scheduler.pool.promised_pages, 0);
 }
@@ -143,7 +143,7 @@ TEST(a_request_joins_as_soon_as_another_leaves)
     const struct scheduler_rules rules = {6, 4, 0};
     begin(traffic, rules, 0);
     while (first->scheduler.released < 41) {
-        require(contest_advance(&machine.contest));
+        require(round_robin_advance(&machine.round_robin));
         assert_true(first->scheduler.running + first->scheduler.arrived ==
                     first->scheduler.admitted + 4);
     }

@@ -1,4 +1,4 @@
-#include "advice/stress.h"
+#include "advice/limits/stress.h"
 #include "support/check.h"
 #include "support/simulation.h"
 #include "support/words.h"

@@ -1,5 +1,5 @@
-#include "advice/conclusions.h"
-#include "advice/standing.h"
+#include "advice/sweep/best_variant.h"
+#include "advice/sweep/conclusions.h"
 #include "advice/tail.h"
 #include "advice/winner.h"
 #include "base/random.h"
@@ -89,19 +89,20 @@ TEST(a_stored_case_is_decided_as_the_whole_result_is)
         row_of(result, "merge")->facts.loss.kl = 0;
         survey_add(&trial->survey, result);
         decision_make(result, calls, &decision);
-        const struct standing standing = standing_of(survey_case(&trial->survey, i % 2), calls);
+        const struct best_variant leader =
+            best_variant_of(survey_case(&trial->survey, i % 2), calls);
         const bool is_advised =
             decision.choice != CHOICE_UNDECIDED && !strstr(decision.headline, "LOSSY");
-        assert_int_equal(standing.ruling == RULING_WIN, is_advised);
-        assert_int_equal(standing.ruling == RULING_LOSSY, !!strstr(decision.headline, "LOSSY"));
-        assert_int_equal(standing.ruling == RULING_OPEN, !!strstr(decision.headline, "CLOSE"));
+        assert_int_equal(leader.ruling == RULING_WIN, is_advised);
+        assert_int_equal(leader.ruling == RULING_LOSSY, !!strstr(decision.headline, "LOSSY"));
+        assert_int_equal(leader.ruling == RULING_OPEN, !!strstr(decision.headline, "CLOSE"));
         if (is_advised)
-            assert_string_equal(standing_name(&trial->survey, standing), names[decision.choice]);
+            assert_string_equal(best_variant_name(&trial->survey, leader), names[decision.choice]);
         if (decision.choice == CHOICE_MERGE)
-            assert_near(standing.lead,
+            assert_near(leader.lead,
                         fmin(decision.total_ns[0], decision.total_ns[1]) / decision.total_ns[2] - 1,
                         1e-5);
-        seen |= 1U << standing.ruling;
+        seen |= 1U << leader.ruling;
     }
     assert_int_equal(seen,
                      1 << RULING_WIN | 1 << RULING_LOSSY | 1 << RULING_UNMERGED | 1 << RULING_OPEN);
@@ -121,12 +122,12 @@ TEST(a_stored_case_has_the_winner_of_the_whole_result)
         }
         survey_add(&trial->survey, result);
         const struct winner winner = winner_find(result);
-        const struct standing standing = standing_of(survey_case(&trial->survey, 0), 1);
-        assert_int_equal(standing.ruling != RULING_OPEN, winner.is_clear);
-        assert_int_equal(standing.ruling == RULING_TIE, !!strstr(winner.headline, "A TIE"));
-        if (standing.ruling == RULING_WIN)
-            require(standing.lead > 0 &&
-                    text_starts_with(winner.headline, standing_name(&trial->survey, standing)));
+        const struct best_variant leader = best_variant_of(survey_case(&trial->survey, 0), 1);
+        assert_int_equal(leader.ruling != RULING_OPEN, winner.is_clear);
+        assert_int_equal(leader.ruling == RULING_TIE, !!strstr(winner.headline, "A TIE"));
+        if (leader.ruling == RULING_WIN)
+            require(leader.lead > 0 &&
+                    text_starts_with(winner.headline, best_variant_name(&trial->survey, leader)));
     }
     trial_close(trial);
 }
@@ -136,7 +137,7 @@ static const char *findings_in(const struct trial *trial, size_t index)
     static char text[4096];
     const struct spot spot = survey_spot(&trial->survey, index);
     struct conclusions findings;
-    conclusions_draw(&trial->survey, (struct outlook){1, 1000}, &spot, AXIS_BATCH, &findings);
+    conclusions_draw(&trial->survey, (struct figure_basis){1, 1000}, &spot, AXIS_BATCH, &findings);
     text[0] = '\0';
     for (size_t i = 0; i < findings.count; i++)
         text_append(text, sizeof text, "%s\n", findings.items[i].text);

@@ -1,5 +1,5 @@
-#include "cli/grid.h"
-#include "cli/table.h"
+#include "cli/case_report.h"
+#include "cli/case_table.h"
 #include "support/check.h"
 #include "support/screen.h"
 
@@ -11,9 +11,9 @@ static const char *printed(const struct stage *stage, int width)
     FILE *const stream = fmemopen(text, sizeof text, "w");
     require(stream);
     if (width > 0)
-        grid_print(stream, &stage->ui.shown->snapshot.result, width);
+        case_table_print(stream, &stage->ui.shown->snapshot.result, width);
     else
-        table_print_case(stream, &stage->ui.shown->snapshot.result, &stage->options.model);
+        case_report_print(stream, &stage->ui.shown->snapshot.result, &stage->options.model);
     fclose(stream);
     return text;
 }

@@ -75,7 +75,7 @@ TEST(fields_change_the_load_and_its_command)
     const struct load_spec *const spec = load_series_begin(&stage->ui.loads);
     require(spec);
     assert_true(spec->traffic.concurrency == 16 && spec->traffic.rate == 2.5);
-    assert_true(spec->server_count == 3 && spec->blueprint.dtype == DTYPE_BF16);
+    assert_true(spec->server_count == 3 && spec->network.dtype == DTYPE_BF16);
     stage_type(stage, "c");
     assert_contains(stage_draw(stage, 200, 55, false),
                     "loraprof load --model Qwen3-0.6B --adapters 1,4 --dtype bf16 --concurrency 16 "

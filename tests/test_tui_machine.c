@@ -13,7 +13,7 @@ static struct case_result *running(struct stage *stage)
 
 static void tell(struct stage *stage)
 {
-    logbook_note(&stage->ui.logbook, running(stage), 0, stage->ui.machine.polls);
+    machine_log_note(&stage->ui.machine_log, running(stage), 0, stage->ui.machine.polls);
 }
 
 static void measure(struct stage *stage)
@@ -35,7 +35,7 @@ static struct stage *open_on(struct tree *tree, const char *machine)
         "Test CPU", .level_bytes = {48 * KIB, 1280 * KIB, 24 * MIB}, .cpu_count = 6};
     tree_unpack(tree, machine);
     stage->ui.machine = tree_open(tree, NULL);
-    logbook_begin(&stage->ui.logbook, &topology, tree->root.text);
+    machine_log_begin(&stage->ui.machine_log, &topology, tree->root.text);
     measure(stage);
     assert_false(stage_press(stage, '6'));
     return stage;
@@ -183,7 +183,7 @@ TREE_TEST(latency_keeps_its_place_in_time_through_a_pause)
 TREE_TEST(our_own_load_is_not_laid_to_others)
 {
     struct stage *const stage = open_on(tree, "bare_vm");
-    stage->ui.logbook.setup.online_cpus = 2;
+    stage->ui.machine_log.setup.online_cpus = 2;
     stage->ui.machine.busy.value = 0.5;
     assert_lacks(stage, "Other programs");
     stage_finish(stage);
@@ -209,9 +209,9 @@ TREE_TEST(the_roofline_gathers_the_cases_of_one_thread_count)
     struct stage *const stage = open_on(tree, "bare_vm");
     const size_t rows = running(stage)->row_count;
     tell(stage);
-    assert_int_equal(stage->ui.logbook.roofs.count, rows);
+    assert_int_equal(stage->ui.machine_log.roofs.count, rows);
     measure_with(stage, "--batch", "64");
-    assert_int_equal(stage->ui.logbook.roofs.count, 2 * rows);
+    assert_int_equal(stage->ui.machine_log.roofs.count, 2 * rows);
     stage_assert_shows(stage, "f32 peak 100");
     stage_assert_shows(stage, "FLOP/B");
     assert_contains(stage->text, "RAM 20.0 GB/s");
@@ -226,8 +226,8 @@ TREE_TEST(the_roofline_gathers_the_cases_of_one_thread_count)
         running(stage)->problem.rank = rank;
         tell(stage);
     }
-    assert_int_equal(stage->ui.logbook.roofs.count, ROOF_POINTS);
-    assert_int_equal(stage->ui.logbook.roofs.newest, ROOF_POINTS - rows);
+    assert_int_equal(stage->ui.machine_log.roofs.count, ROOF_POINTS);
+    assert_int_equal(stage->ui.machine_log.roofs.newest, ROOF_POINTS - rows);
     stage_close(stage);
 }
 

@@ -40,7 +40,7 @@ TEST(a_pinned_case_lies_behind_the_histograms_and_in_the_percentiles)
 TEST(any_kept_case_can_be_pinned_and_then_stays)
 {
     struct stage *const stage = stage_open("");
-    for (int rank = 1; rank <= 2 * SHELF_CASES; rank++) {
+    for (int rank = 1; rank <= 2 * MAX_KEPT_CASES; rank++) {
         char keys[16];
         text_format(keys, sizeof keys, "=%d\n", rank);
         stage_type(stage, keys);
@@ -52,7 +52,7 @@ TEST(any_kept_case_can_be_pinned_and_then_stays)
         stage_type(stage, "\033");
     }
     stage_assert_shows(stage, "Pin C (rank 1)");
-    assert_int_equal(live_of(stage->ui.shown)->shelf.count, SHELF_CASES);
+    assert_int_equal(live_of(stage->ui.shown)->kept_cases.count, MAX_KEPT_CASES);
     stage_close(stage);
 }
 

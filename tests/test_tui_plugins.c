@@ -177,15 +177,15 @@ TEST(a_sweep_keeps_to_one_build)
 TEST(the_watch_goes_on_across_a_reload)
 {
     struct bench bench = open_bench("--watch");
-    const struct chronicle *const chronicle = &bench.stage->ui.shown->chronicle;
+    const struct watch_log *const watch_log = &bench.stage->ui.shown->watch_log;
     for (int build = 0; build < 2; build++) {
         result_of(&bench)->timeline = (struct timeline){1, {{.seconds = 3, .celsius = NAN}}};
         result_of(&bench)->timeline.periods[0].ns[3] = (struct period_latency){1e3F, 1e3F, 2e3F};
         measure(&bench, 0);
         rebuild(&bench, build ? "1" : "22");
     }
-    assert_int_equal(chronicle->count, 4);
-    assert_true(chronicle->moments[2].seconds == 6);
+    assert_int_equal(watch_log->count, 4);
+    assert_true(watch_log->moments[2].seconds == 6);
     stage_assert_shows(bench.stage, "▴ reload");
     close_bench(&bench);
 }

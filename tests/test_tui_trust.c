@@ -143,7 +143,7 @@ TEST(a_watch_plots_its_percentiles_heat_and_events)
     for (int size = 1; size < 40; size++)
         stage_draw(stage, 3 * size, 40 - size, false);
 
-    for (int second = 6; second < 2 * CHRONICLE_MOMENTS; second++)
+    for (int second = 6; second < 2 * WATCH_LOG_MOMENTS; second++)
         add_period(stage, (float)second, 0);
     assert_null(strstr(stage_draw(stage, 120, 36, false), "▓"));
     stage_close(stage);

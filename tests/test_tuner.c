@@ -1,4 +1,4 @@
-#include "advice/tuner.h"
+#include "advice/tuner/tuner.h"
 #include "support/check.h"
 #include "support/words.h"
 

@@ -12,7 +12,7 @@ struct batch_point {
     struct batch_choice choice;
 };
 
-static const struct variant_result *featured_row(const struct case_result *result)
+static const struct variant_result *primary_row(const struct case_result *result)
 {
     const struct variant_result *row = result_listed(result, "fused");
     if (!row)
@@ -22,7 +22,7 @@ static const struct variant_result *featured_row(const struct case_result *resul
 
 bool batching_add(struct batching *batching, const struct case_result *result, struct error *error)
 {
-    const struct variant_result *const row = featured_row(result);
+    const struct variant_result *const row = primary_row(result);
     if (isnan(row->rows_per_s) || result->rounds < PAIRED_MIN_ROUNDS)
         return true;
     if (batching->count == batching->capacity) {

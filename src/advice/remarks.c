@@ -1,6 +1,6 @@
 #include "advice/remarks.h"
 
-#include "advice/fusion.h"
+#include "advice/fusion/fusion.h"
 #include "base/text.h"
 
 /* The last timed row with an adapter: our own kernel, where that ran. */

@@ -2,7 +2,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "advice/diff_notes.h"
+#include "advice/compare/diff_notes.h"
 #include "base/sizes.h"
 #include "base/text.h"
 #include "cli/outputs.h"
@@ -78,7 +78,7 @@ static void fill_row(const void *source, size_t index, struct text_row *row)
 {
     const struct selection *const selection = source;
     const struct change *const change = selection->changes[index];
-    text_row_set(row, CASE, sighting_title(change_row(change)).text);
+    text_row_set(row, CASE, timing_title(change_row(change)).text);
     text_row_set(row, IMPL, change_row(change)->labels->of[LABEL_IMPL]);
     for (enum age age = 0; age < AGE_COUNT; age++) {
         const double ns = (double)change->sides[age].median_ns;

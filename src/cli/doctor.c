@@ -46,7 +46,8 @@ static void examine(struct driver *driver, const struct topology *topology)
     doctor_print_sensors(stdout, &evidence);
     fflush(stdout);
 
-    const struct ceilings ceilings = survey_ceilings(topology, room.bytes, CEILING_ROUNDS);
+    const struct ceiling_table ceilings =
+        ceiling_table_measure(topology, room.bytes, CEILING_ROUNDS);
     doctor_print_ceilings(stdout, &ceilings);
     fflush(stdout);
 

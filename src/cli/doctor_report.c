@@ -104,7 +104,7 @@ void doctor_print_sensors(FILE *stream, const struct evidence *evidence)
 
 static void fill_ceiling(const void *source, size_t index, struct text_row *row)
 {
-    const struct ceilings *const ceilings = source;
+    const struct ceiling_table *const ceilings = source;
     if (index < LORAPROF_DTYPE_COUNT) {
         const struct peak_ceiling *const peak = &ceilings->peaks[index];
         text_row_format(row, 0, "%s arithmetic, on %s", dtype_names[index], peak->kernel);
@@ -126,7 +126,7 @@ static void print_omission(FILE *stream, const struct error *reason)
     text_print_sentences(stream, text);
 }
 
-void doctor_print_ceilings(FILE *stream, const struct ceilings *ceilings)
+void doctor_print_ceilings(FILE *stream, const struct ceiling_table *ceilings)
 {
     static const struct text_column columns[] = {
         {"limit", .is_text = true}, {"best", .is_text = false}, {"", .is_text = true}};

@@ -6,8 +6,8 @@
 
 #include "base/signals.h"
 #include "base/sizes.h"
+#include "cli/case_report.h"
 #include "cli/outputs.h"
-#include "cli/table.h"
 
 enum { PROGRESS_POLL_MS = 500 };
 
@@ -69,7 +69,7 @@ bool driver_begin(struct driver *driver, column_namer *columns, const struct pla
     if (options->energy)
         warn_without_meter(driver);
     if (driver->prints_table)
-        table_print_machine(stdout, &facts);
+        case_report_print_machine(stdout, &facts);
     flush_output(driver);
     driver->progress = progress_start();
     return !driver->cannot_save;

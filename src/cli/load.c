@@ -3,7 +3,7 @@
 #include "base/signals.h"
 #include "base/sizes.h"
 #include "cli/driver.h"
-#include "cli/load_table.h"
+#include "cli/load_report.h"
 #include "formats/load_columns.h"
 #include "serving/footprint.h"
 #include "serving/load.h"
@@ -74,8 +74,8 @@ static void record(struct driver *driver, const struct load_result *result)
     if (result->stop == LOAD_ERROR)
         driver->status = report(STATUS_FAILED, &result->error);
     else if (driver->prints_table)
-        load_table_print(stdout, result);
-    load_table_print_checks(driver_notes(driver), result, budgets);
+        load_report_print(stdout, result);
+    load_report_print_checks(driver_notes(driver), result, budgets);
     if (load_grade(budgets, result) == GRADE_FAILED)
         driver->status = STATUS_FAILED;
     if (report_output(STATUS_DONE) != STATUS_DONE) {

@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "base/sizes.h"
+#include "cli/case_report.h"
 #include "cli/driver.h"
-#include "cli/table.h"
 #include "formats/columns.h"
 
 enum { MOST_REFUSALS_SHOWN = 10 };
@@ -79,7 +79,7 @@ static void check_budgets(struct driver *driver, const struct case_result *resul
         if (!driver->prints_table && grade > GRADE_PASSED)
             fprintf(stderr, "%s\n", case_title(result->workload, &result->problem).text);
         if (driver->prints_table || grade > GRADE_PASSED)
-            table_print_checks(driver_notes(driver), result, row, checks, count);
+            case_report_print_checks(driver_notes(driver), result, row, checks, count);
     }
 }
 
@@ -90,7 +90,7 @@ static void advise_merging(const struct driver *driver, const struct case_result
         return;
     if (!driver->prints_table)
         fprintf(stderr, "%s", case_title(result->workload, &result->problem).text);
-    table_print_decision(driver_notes(driver), result, driver->options->calls);
+    case_report_print_decision(driver_notes(driver), result, driver->options->calls);
 }
 
 static void record(void *context, const struct case_result *result)
@@ -102,7 +102,7 @@ static void record(void *context, const struct case_result *result)
     run->has_measured |= result->rounds > 0;
     report_failures(run, result);
     if (driver->prints_table)
-        table_print_case(stdout, result, &driver->options->model);
+        case_report_print(stdout, result, &driver->options->model);
     check_budgets(driver, result);
     advise_merging(driver, result);
 
@@ -118,7 +118,7 @@ static void advise_batch(struct run *run)
     const struct driver *const driver = &run->driver;
     struct batch_advice advice;
     while (!driver->cannot_save && batching_next(&run->batching, &advice))
-        table_print_advice(driver_notes(driver), &advice);
+        case_report_print_batches(driver_notes(driver), &advice);
     if (run->batching.count > 0 && run->plan.axes[AXIS_BATCH].count == 1 && driver->prints_table &&
         !driver->options->watch && !driver_must_stop(driver))
         puts("\nFor the best batch size and the batch scaling efficiency, add --batch 1..64.");

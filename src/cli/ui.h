@@ -1,3 +1,4 @@
+/* Opens the screen, for `loraprof` and `loraprof view`. */
 #ifndef CLI_UI_H
 #define CLI_UI_H
 

@@ -1,3 +1,4 @@
+/* How wide a line of output may be. */
 #ifndef CLI_WIDTH_H
 #define CLI_WIDTH_H
 

@@ -2,9 +2,9 @@
 #ifndef FORMATS_ADVICE_COLUMNS_H
 #define FORMATS_ADVICE_COLUMNS_H
 
-#include "advice/fusion.h"
-#include "advice/model_report.h"
-#include "advice/tuner.h"
+#include "advice/fusion/fusion.h"
+#include "advice/model/report.h"
+#include "advice/tuner/tuner.h"
 #include "formats/columns.h"
 
 struct fusion_rows {

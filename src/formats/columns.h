@@ -2,7 +2,7 @@
 #ifndef FORMATS_COLUMNS_H
 #define FORMATS_COLUMNS_H
 
-#include "advice/budget.h"
+#include "advice/limits/budget.h"
 #include "advice/remarks.h"
 #include "formats/record.h"
 #include "workloads/catalog.h"

@@ -2,14 +2,14 @@
 
 #include <string.h>
 
-#include "advice/diff_notes.h"
+#include "advice/compare/diff_notes.h"
 #include "base/sizes.h"
 #include "base/thread.h"
 #include "formats/importer.h"
 
 struct reading {
     const char *path;
-    struct history *history;
+    struct timing_list *list;
     bool is_read;
     struct error error;
 };
@@ -18,9 +18,9 @@ static void *read_history(void *context)
 {
     struct reading *const reading = context;
     reading->is_read =
-        importer_read_file(reading->path, history_add, reading->history, &reading->error);
+        importer_read_file(reading->path, timing_list_add, reading->list, &reading->error);
     if (reading->is_read)
-        history_finish(reading->history);
+        timing_list_finish(reading->list);
     return NULL;
 }
 
@@ -28,8 +28,8 @@ bool diff_files_read(const char *const paths[AGE_COUNT], struct diff *diff, stru
 {
     if (strcmp(paths[OLD], "-") == 0 && strcmp(paths[NEW], "-") == 0)
         return FAIL(error, "standard input can be only one of the two files");
-    struct reading old = {.path = paths[OLD], .history = &diff->histories[OLD]};
-    struct reading new = {.path = paths[NEW], .history = &diff->histories[NEW]};
+    struct reading old = {.path = paths[OLD], .list = &diff->lists[OLD]};
+    struct reading new = {.path = paths[NEW], .list = &diff->lists[NEW]};
     pthread_t thread;
     if (!thread_start(&thread, "reader", read_history, &old, error))
         return false;
@@ -39,7 +39,7 @@ bool diff_files_read(const char *const paths[AGE_COUNT], struct diff *diff, stru
     return old.is_read && new.is_read;
 }
 
-static void add_identity(struct record *record, const struct sighting *row)
+static void add_identity(struct record *record, const struct timing *row)
 {
     const char *const *const label = row->labels->of;
     record_text(record, "workload", label[LABEL_WORKLOAD]);
@@ -57,7 +57,7 @@ static void add_identity(struct record *record, const struct sighting *row)
     record_text(record, "flags", label[LABEL_DETAILS]);
 }
 
-static void add_side(struct record *record, const struct side *side, enum age age)
+static void add_side(struct record *record, const struct change_side *side, enum age age)
 {
     static const char *const names[AGE_COUNT][7] = {
         {"old_runs", "old_median_ns", "old_speedup", "old_cpu", "old_blas", "old_blas_core",
@@ -103,6 +103,6 @@ void diff_files_name_columns(struct record *record)
     struct labels labels;
     for (enum label label = 0; label < LABEL_COUNT; label++)
         labels.of[label] = "";
-    const struct sighting blank = {.labels = &labels};
+    const struct timing blank = {.labels = &labels};
     add_change(record, &(struct change){.sides = {{.row = &blank}, {.row = &blank}}});
 }

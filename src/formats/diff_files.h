@@ -2,7 +2,7 @@
 #ifndef FORMATS_DIFF_FILES_H
 #define FORMATS_DIFF_FILES_H
 
-#include "advice/diff.h"
+#include "advice/compare/diff.h"
 #include "formats/record.h"
 
 /* Reads the old and the new export into an empty diff, both at once. Free it even on failure. */

@@ -4,7 +4,7 @@
 
 #include <sys/stat.h>
 
-#include "advice/archive.h"
+#include "advice/sweep/archive.h"
 
 struct follower {
     const char *path;

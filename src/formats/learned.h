@@ -2,7 +2,7 @@
 #ifndef FORMATS_LEARNED_H
 #define FORMATS_LEARNED_H
 
-#include "advice/experience.h"
+#include "advice/fusion/experience.h"
 #include "engine/tunings.h"
 #include "formats/state_file.h"
 #include "machine/topology.h"

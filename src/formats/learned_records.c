@@ -1,7 +1,7 @@
 #include "formats/learned_records.h"
 
-#include "advice/experience.h"
-#include "advice/knobs.h"
+#include "advice/fusion/experience.h"
+#include "advice/tuner/knobs.h"
 #include "base/text.h"
 #include "engine/tunings.h"
 #include "formats/json_file.h"

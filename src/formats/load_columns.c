@@ -38,8 +38,8 @@ static void add_spec(struct record *record, const struct load_result *result, si
     record_text(record, "time_utc", time);
     record_text(record, "model", spec->model);
     record_text(record, "weights", "random");
-    record_text(record, "dtype", dtype_names[spec->blueprint.dtype]);
-    record_count(record, "rank", traffic.adapters > 0, blueprint_highest_rank(&spec->blueprint));
+    record_text(record, "dtype", dtype_names[spec->network.dtype]);
+    record_count(record, "rank", traffic.adapters > 0, network_spec_highest_rank(&spec->network));
     record_count(record, "threads", true, spec->threads);
     record_text(record, "isa", loraprof_isa_name(spec->isa));
     record_real(record, "rate", traffic.rate > 0 ? traffic.rate : (double)NAN);

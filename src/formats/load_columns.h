@@ -2,7 +2,7 @@
 #ifndef FORMATS_LOAD_COLUMNS_H
 #define FORMATS_LOAD_COLUMNS_H
 
-#include "advice/load_checks.h"
+#include "advice/load/checks.h"
 #include "formats/columns.h"
 
 /* The load may still be running. */

@@ -68,10 +68,10 @@ static size_t row_count(const struct machine_readings *readings)
 static void fill_row(const void *source, size_t row, struct record *record)
 {
     const struct sensor_history *const history = source;
-    const struct latency_log *const log = &history->logbook->latency;
+    const struct latency_log *const log = &history->machine_log->latency;
     const size_t age = row_count(history->readings) - 1 - row;
     const struct period *const period =
-        logbook_period(history->logbook, history->readings->polls - age);
+        machine_log_period(history->machine_log, history->readings->polls - age);
     add_readings(record, history->readings, age);
     if (period)
         add_latency(record, log->title.text, log->names[history->variant],

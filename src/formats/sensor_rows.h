@@ -2,12 +2,12 @@
 #ifndef FORMATS_SENSOR_ROWS_H
 #define FORMATS_SENSOR_ROWS_H
 
-#include "advice/logbook.h"
+#include "advice/session/machine_log.h"
 #include "formats/record.h"
 
 struct sensor_history {
     const struct machine_readings *readings;
-    const struct logbook *logbook;
+    const struct machine_log *machine_log;
     size_t variant; /* whose latency to give */
 };
 

@@ -1,7 +1,7 @@
 #ifndef FORMATS_STRESS_COLUMNS_H
 #define FORMATS_STRESS_COLUMNS_H
 
-#include "advice/stress.h"
+#include "advice/limits/stress.h"
 #include "formats/columns.h"
 
 struct stress_rows {

@@ -1,3 +1,4 @@
+/* The cgroups that hold this process, in either version. */
 #ifndef MACHINE_CGROUP_H
 #define MACHINE_CGROUP_H
 

@@ -1,3 +1,4 @@
+/* How much more memory this process can take. */
 #ifndef MACHINE_MEMORY_H
 #define MACHINE_MEMORY_H
 

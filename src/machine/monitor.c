@@ -7,7 +7,7 @@
 #include <time.h>
 
 #include "base/thread.h"
-#include "machine/panel.h"
+#include "machine/probe_set.h"
 #include "machine/span.h"
 
 #define TICK_NS (NS_PER_S / MONITOR_TICKS_PER_POLL)
@@ -15,7 +15,7 @@
 /* The locks are taken in the order of their fields. */
 struct monitor {
     pthread_mutex_t sensor_lock;
-    struct panel panel;
+    struct probe_set probes;
 
     pthread_mutex_t lock; /* is never held while a file is read */
     pthread_cond_t changed;
@@ -47,7 +47,7 @@ struct monitor *monitor_open(const struct monitor_config *config, struct error *
     pthread_mutex_init(&monitor->sensor_lock, NULL);
     pthread_mutex_init(&monitor->lock, NULL);
     init_monotonic_condition(&monitor->changed);
-    if (!panel_open(&monitor->panel, config, error)) {
+    if (!probe_set_open(&monitor->probes, config, error)) {
         monitor_close(monitor);
         return NULL;
     }
@@ -65,16 +65,16 @@ static void publish_span(struct monitor *monitor, struct slot *slot)
     pthread_mutex_unlock(&monitor->lock);
 }
 
-static void sample_span(struct monitor *monitor, struct slot *slot, enum moment moment,
+static void sample_span(struct monitor *monitor, struct slot *slot, enum sample_moment moment,
                         void (*take)(struct span *span, const struct sample *sample))
 {
     struct sample sample = span_blank_sample(&slot->span, moment);
-    panel_sample(&monitor->panel, &sample);
+    probe_set_sample(&monitor->probes, &sample);
     take(&slot->span, &sample);
     publish_span(monitor, slot);
 }
 
-static void add_if_running(struct monitor *monitor, struct slot *slot, enum moment moment)
+static void add_if_running(struct monitor *monitor, struct slot *slot, enum sample_moment moment)
 {
     if (slot->span.is_open && !slot->span.is_paused)
         sample_span(monitor, slot, moment, span_add);
@@ -83,10 +83,9 @@ static void add_if_running(struct monitor *monitor, struct slot *slot, enum mome
 /* To wake costs more than to read, so an idle monitor wakes only for a listener that gains. */
 static void plan_ticks(struct monitor *monitor)
 {
-    const struct board *const board = &monitor->panel.board;
-    bool needs_ticks =
-        board->config.listen && !(isnan(board->vitals.joules) && isnan(board->vitals.mhz));
-    for (size_t i = 0; i < board->config.spans; i++)
+    const struct probe_io *const io = &monitor->probes.io;
+    bool needs_ticks = io->config.listen && !(isnan(io->vitals.joules) && isnan(io->vitals.mhz));
+    for (size_t i = 0; i < io->config.spans; i++)
         needs_ticks |= monitor->slots[i].span.is_open;
     pthread_mutex_lock(&monitor->lock);
     if (needs_ticks && !monitor->needs_ticks)
@@ -95,23 +94,23 @@ static void plan_ticks(struct monitor *monitor)
     pthread_mutex_unlock(&monitor->lock);
 }
 
-static void read_sensors(struct monitor *monitor, enum moment moment)
+static void read_sensors(struct monitor *monitor, enum sample_moment moment)
 {
-    const struct board *const board = &monitor->panel.board;
+    const struct probe_io *const io = &monitor->probes.io;
     pthread_mutex_lock(&monitor->sensor_lock);
-    panel_read(&monitor->panel, moment == AT_POLL);
-    for (size_t i = 0; i < board->config.spans; i++)
+    probe_set_read(&monitor->probes, moment == AT_POLL);
+    for (size_t i = 0; i < io->config.spans; i++)
         add_if_running(monitor, &monitor->slots[i], moment);
     if (moment == AT_POLL) {
         pthread_mutex_lock(&monitor->lock);
-        monitor->readings = board->readings;
+        monitor->readings = io->readings;
         pthread_mutex_unlock(&monitor->lock);
     }
     plan_ticks(monitor);
-    const struct vitals vitals = board->vitals;
+    const struct vitals vitals = io->vitals;
     pthread_mutex_unlock(&monitor->sensor_lock);
-    if (board->config.listen)
-        board->config.listen(board->config.context, &vitals);
+    if (io->config.listen)
+        io->config.listen(io->config.context, &vitals);
 }
 
 void monitor_tick(struct monitor *monitor)
@@ -172,7 +171,7 @@ void monitor_close(struct monitor *monitor)
     pthread_mutex_unlock(&monitor->lock);
     if (monitor->has_thread)
         pthread_join(monitor->thread, NULL);
-    panel_close(&monitor->panel);
+    probe_set_close(&monitor->probes);
     pthread_cond_destroy(&monitor->changed);
     pthread_mutex_destroy(&monitor->lock);
     pthread_mutex_destroy(&monitor->sensor_lock);
@@ -198,7 +197,7 @@ void monitor_begin_span(struct monitor *monitor, size_t span)
 {
     struct slot *const slot = &monitor->slots[span];
     pthread_mutex_lock(&monitor->sensor_lock);
-    const int cpu = span == 0 ? monitor->panel.board.config.cpu : sched_getcpu();
+    const int cpu = span == 0 ? monitor->probes.io.config.cpu : sched_getcpu();
     slot->span = (struct span){
         .is_open = true,
         .cpu = slot->span.is_open ? slot->span.cpu : cpu,

@@ -1,3 +1,4 @@
+/* Reads the sensors on a thread of its own, and gathers their readings case by case. */
 #ifndef MACHINE_MONITOR_H
 #define MACHINE_MONITOR_H
 

@@ -3,12 +3,12 @@
 #define MACHINE_PROBE_H
 
 #include "base/sizes.h"
-#include "machine/energy.h"
 #include "machine/monitor.h"
+#include "machine/probes/energy.h"
 #include "machine/sample.h"
 
 /* What the probes of one monitor are asked, and where they answer. */
-struct board {
+struct probe_io {
     struct monitor_config config;
     int64_t now_ns;
     bool is_poll; /* and not just a tick */
@@ -22,8 +22,8 @@ struct probe {
     size_t state_bytes; /* zeroed before `open` */
     bool is_cheap;      /* so that it is read and sampled at ticks too */
     bool (*open)(void *state, const struct monitor_config *config, struct error *error);
-    void (*read)(void *state, struct board *board);
-    void (*sample)(void *state, const struct board *board, struct sample *sample);
+    void (*read)(void *state, struct probe_io *io);
+    void (*sample)(void *state, const struct probe_io *io, struct sample *sample);
     void (*close)(void *state); /* also after a failed `open` */
     const struct gauge_kind *gauges;
     size_t gauge_count;

@@ -4,17 +4,17 @@
 
 #include <sys/types.h>
 
+#include "machine/probes/temperature.h"
+#include "machine/probes/throttle.h"
 #include "machine/share.h"
-#include "machine/temperature.h"
-#include "machine/throttle.h"
 
 /* An edge is where a span begins, pauses, resumes or ends. */
-enum moment { AT_TICK, AT_POLL, AT_EDGE };
+enum sample_moment { AT_TICK, AT_POLL, AT_EDGE };
 
 enum { SHARE_STEAL, SHARE_PRESSURE, SHARE_CGROUP, SHARE_COUNT };
 
 struct sample {
-    enum moment moment;
+    enum sample_moment moment;
     int cpu;
     pid_t child; /* or 0 for this process */
 

@@ -31,7 +31,7 @@ static double if_known(const struct spread *spread, double figure)
     return spread->moments.count ? figure : (double)NAN;
 }
 
-struct sample span_blank_sample(const struct span *span, enum moment moment)
+struct sample span_blank_sample(const struct span *span, enum sample_moment moment)
 {
     const double unknown = (double)NAN;
     return (struct sample){

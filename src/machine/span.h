@@ -30,7 +30,7 @@ struct span {
 };
 
 /* A sample for this span, with nothing read yet. */
-struct sample span_blank_sample(const struct span *span, enum moment moment);
+struct sample span_blank_sample(const struct span *span, enum sample_moment moment);
 
 /* Starts to count from this sample: at the beginning, and after a pause. */
 void span_resume(struct span *span, const struct sample *sample);

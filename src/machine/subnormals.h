@@ -1,3 +1,4 @@
+/* Keeps subnormal numbers out of timed arithmetic. */
 #ifndef MACHINE_SUBNORMALS_H
 #define MACHINE_SUBNORMALS_H
 

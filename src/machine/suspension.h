@@ -1,3 +1,4 @@
+/* Tells whether the process was stopped, as by Ctrl-Z. */
 #ifndef MACHINE_SUSPENSION_H
 #define MACHINE_SUSPENSION_H
 

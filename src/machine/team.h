@@ -1,3 +1,4 @@
+/* The threads inside one kernel. */
 #ifndef MACHINE_TEAM_H
 #define MACHINE_TEAM_H
 

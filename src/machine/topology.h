@@ -1,3 +1,4 @@
+/* The CPUs and their caches, and pinning threads to them. */
 #ifndef MACHINE_TOPOLOGY_H
 #define MACHINE_TOPOLOGY_H
 

@@ -1,3 +1,4 @@
+/* An adapter's modules, as plain data. */
 #ifndef MODEL_ADAPTER_H
 #define MODEL_ADAPTER_H
 

@@ -1,3 +1,4 @@
+/* What each type of model is made of, and how its config names the sizes. */
 #ifndef MODEL_ARCHITECTURE_H
 #define MODEL_ARCHITECTURE_H
 

@@ -1,3 +1,4 @@
+/* A model's sizes and linear layers, as plain data. */
 #ifndef MODEL_MODEL_H
 #define MODEL_MODEL_H
 

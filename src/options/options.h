@@ -1,10 +1,10 @@
 #ifndef OPTIONS_OPTIONS_H
 #define OPTIONS_OPTIONS_H
 
-#include "advice/alarm_rules.h"
-#include "advice/fusion.h"
-#include "advice/stress.h"
-#include "advice/tuner.h"
+#include "advice/compare/alarm_rules.h"
+#include "advice/fusion/fusion.h"
+#include "advice/limits/stress.h"
+#include "advice/tuner/tuner.h"
 #include "engine/engine.h"
 #include "engine/plan.h"
 #include "formats/exporter.h"
@@ -62,7 +62,7 @@ struct options {
     bool no_mouse;
     bool no_settings;
     int64_t log_ns; /* between the snapshots that are logged of a watched case */
-    int argc; /* the words that were parsed */
+    int argc;       /* the words that were parsed */
     char *const *argv;
 };
 

@@ -12,24 +12,24 @@ struct tasks {
 
 static size_t width_of(const struct decoder *decoder, enum projection projection)
 {
-    return blueprint_weights(&decoder->network->blueprint, projection).out;
+    return network_spec_weights(&decoder->network->spec, projection).out;
 }
 
 void decoder_lay_out(struct decoder *decoder, const struct network *network, struct projector crew,
                      struct decoder_limits limits, struct arena *arena)
 {
-    const struct blueprint *const blueprint = &network->blueprint;
+    const struct network_spec *const net = &network->spec;
     *decoder = (struct decoder){network, crew, .vectors = vectors_of(crew.settings.isa)};
-    projector_lay_out(&decoder->projector, blueprint, arena);
-    decoder->stream = arena_take(arena, limits.rows, blueprint->hidden * sizeof(float));
-    decoder->normed = arena_take(arena, limits.rows, blueprint->hidden * sizeof(float));
+    projector_lay_out(&decoder->projector, net, arena);
+    decoder->stream = arena_take(arena, limits.rows, net->hidden * sizeof(float));
+    decoder->normed = arena_take(arena, limits.rows, net->hidden * sizeof(float));
     for (enum projection projection = 0; projection < PROJECTION_COUNT; projection++)
         decoder->outputs[projection] =
             arena_take(arena, projection == PROJECT_HEAD ? limits.logit_rows : limits.rows,
                        width_of(decoder, projection) * sizeof(float));
-    decoder->turns = arena_take(arena, limits.rows, blueprint->head_dim * sizeof(float));
-    decoder->scores_stride = size_round_up(blueprint->heads / blueprint->kv_heads * limits.context,
-                                           CACHE_LINE / sizeof(float));
+    decoder->turns = arena_take(arena, limits.rows, net->head_dim * sizeof(float));
+    decoder->scores_stride =
+        size_round_up(net->heads / net->kv_heads * limits.context, CACHE_LINE / sizeof(float));
     decoder->scores = arena_take(arena, crew.threads, decoder->scores_stride * sizeof(float));
     decoder->choices = arena_take(arena, limits.rows, sizeof(uint32_t));
 }
@@ -55,7 +55,7 @@ static float *output_row(const struct decoder *decoder, enum projection projecti
 
 static float *stream_row(const struct decoder *decoder, size_t row)
 {
-    return decoder->stream + row * decoder->network->blueprint.hidden;
+    return decoder->stream + row * decoder->network->spec.hidden;
 }
 
 static void project(const struct decoder *decoder, enum projection first, enum projection last,
@@ -69,7 +69,7 @@ static void project(const struct decoder *decoder, enum projection first, enum p
 
 static void normalise(const struct decoder *decoder, enum projection reader, size_t row, size_t to)
 {
-    const size_t hidden = decoder->network->blueprint.hidden;
+    const size_t hidden = decoder->network->spec.hidden;
     decoder->vectors->rms_norm(stream_row(decoder, row),
                                network_layer(decoder->network, decoder->block, reader).gains,
                                hidden, DECODER_EPSILON, decoder->normed + to * hidden);
@@ -85,7 +85,7 @@ static void embed(const struct decoder *decoder, size_t index, size_t thread)
 {
     (void)thread;
     const struct step_row *const row = &decoder->step->rows[index];
-    const size_t half = decoder->network->blueprint.head_dim / 2;
+    const size_t half = decoder->network->spec.head_dim / 2;
     float *const turns = decoder->turns + index * 2 * half;
     network_embed(decoder->network, row->token, stream_row(decoder, index));
     decoder->choices[index] = row->adapter;
@@ -106,7 +106,7 @@ static void enter_attention(const struct decoder *decoder, size_t row, size_t th
 static void rotate_and_store(const struct decoder *decoder, size_t row, size_t thread)
 {
     (void)thread;
-    const size_t head_dim = decoder->network->blueprint.head_dim;
+    const size_t head_dim = decoder->network->spec.head_dim;
     for (enum projection projection = PROJECT_QUERY; projection <= PROJECT_KEY; projection++) {
         float *const heads = output_row(decoder, projection, row);
         for (size_t at = 0, end = width_of(decoder, projection); at < end; at += head_dim)
@@ -119,13 +119,13 @@ static void rotate_and_store(const struct decoder *decoder, size_t row, size_t t
 /* One KV head of one row. The result replaces its queries. */
 static void attend(const struct decoder *decoder, size_t index, size_t thread)
 {
-    const struct blueprint *const blueprint = &decoder->network->blueprint;
-    const size_t heads = blueprint->heads / blueprint->kv_heads;
+    const struct network_spec *const net = &decoder->network->spec;
+    const size_t heads = net->heads / net->kv_heads;
     kv_cache_attend(
         decoder->cache, decoder->vectors,
-        &(struct attention){&decoder->step->rows[index / blueprint->kv_heads], decoder->block,
-                            index % blueprint->kv_heads, heads,
-                            decoder->outputs[PROJECT_QUERY] + index * heads * blueprint->head_dim,
+        &(struct attention){&decoder->step->rows[index / net->kv_heads], decoder->block,
+                            index % net->kv_heads, heads,
+                            decoder->outputs[PROJECT_QUERY] + index * heads * net->head_dim,
                             decoder->scores + thread * decoder->scores_stride});
 }
 
@@ -163,7 +163,7 @@ void decoder_block(struct decoder *decoder, size_t block)
     run_tasks(decoder, enter_attention, rows);
     project(decoder, PROJECT_QUERY, PROJECT_VALUE, decoder->normed, rows);
     run_tasks(decoder, rotate_and_store, rows);
-    run_tasks(decoder, attend, rows * decoder->network->blueprint.kv_heads);
+    run_tasks(decoder, attend, rows * decoder->network->spec.kv_heads);
     project(decoder, PROJECT_OUTPUT, PROJECT_OUTPUT, decoder->outputs[PROJECT_QUERY], rows);
 
     run_tasks(decoder, enter_mlp, rows);

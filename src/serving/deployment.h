@@ -3,14 +3,14 @@
 #define SERVING_DEPLOYMENT_H
 
 #include "serving/decoder.h"
-#include "serving/errand.h"
 #include "serving/load_spec.h"
+#include "serving/progress_hook.h"
 
 struct deployment {
     struct arena arena;
     struct network network;
     struct decoder decoder;
-    struct contest contest;
+    struct round_robin round_robin;
     struct kv_cache caches[MAX_SERVERS];
 };
 
@@ -22,10 +22,10 @@ size_t deployment_bytes(const struct load_spec *spec);
 
 /*
  * Maps and fills a deployment that began as zeros. False with an error, which is empty if the
- * errand was called off. Call deployment_close() either way.
+ * hook was called off. Call deployment_close() either way.
  */
 bool deployment_open(struct deployment *deployment, const struct load_spec *spec, struct team *team,
-                     struct errand errand, struct error *error);
+                     struct progress_hook hook, struct error *error);
 void deployment_close(struct deployment *deployment);
 
 #endif

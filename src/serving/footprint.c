@@ -33,9 +33,9 @@ static void add_mend(struct mends *mends, const char *option, const char *value)
 static void try_narrower_types(struct mends *mends)
 {
     struct load_spec other = *mends->spec;
-    while (++other.blueprint.dtype < DTYPE_COUNT) {
+    while (++other.network.dtype < DTYPE_COUNT) {
         if (deployment_bytes(&other) <= mends->room) {
-            add_mend(mends, "--dtype ", dtype_names[other.blueprint.dtype]);
+            add_mend(mends, "--dtype ", dtype_names[other.network.dtype]);
             return;
         }
     }
@@ -51,7 +51,7 @@ static void try_without_quality(struct mends *mends)
 
 static void set_adapters(struct load_spec *spec, size_t count)
 {
-    spec->blueprint.adapters = count;
+    spec->network.adapters = count;
 }
 
 static void set_concurrency(struct load_spec *spec, size_t count)
@@ -90,11 +90,11 @@ static size_t bytes_with_preset(const struct load_spec *spec, size_t preset)
     struct model model;
     struct error error;
     preset_build(preset, &model);
-    if (!blueprint_take_sizes(&other.blueprint, &model, &error))
+    if (!network_spec_take_sizes(&other.network, &model, &error))
         return SIZE_MAX;
     for (enum projection projection = 0; projection < PROJECTION_COUNT; projection++)
-        blueprint_adapt(&other.blueprint, projection, blueprint_rank(&spec->blueprint, projection),
-                        MAX_BLOCKS);
+        network_spec_adapt(&other.network, projection,
+                           network_spec_rank(&spec->network, projection), MAX_BLOCKS);
     return deployment_bytes(&other);
 }
 
@@ -120,14 +120,14 @@ bool footprint_check(const struct load_spec *spec, struct memory_room room, stru
     struct mends mends = {spec, size_min(room.bytes, SIZE_MAX - 1), ""};
     try_narrower_types(&mends);
     try_without_quality(&mends);
-    try_fewer(&mends, "--adapters ", set_adapters, spec->blueprint.adapters, 1);
+    try_fewer(&mends, "--adapters ", set_adapters, spec->network.adapters, 1);
     try_fewer(&mends, "--concurrency ", set_concurrency, spec->traffic.concurrency, 1);
     try_fewer(&mends, "--kv-tokens ", set_kv_tokens,
               spec->rules.pool_pages * spec->rules.page_tokens, traffic_context(&spec->traffic));
     try_presets(&mends);
     return FAIL(error, "%s in %s needs %s of memory, %s of it for weights, but only %s is %s: %s%s",
-                spec->model, dtype_names[spec->blueprint.dtype], units_bytes((double)bytes).text,
-                units_bytes((double)blueprint_weight_bytes(&spec->blueprint)).text,
+                spec->model, dtype_names[spec->network.dtype], units_bytes((double)bytes).text,
+                units_bytes((double)network_spec_weight_bytes(&spec->network)).text,
                 units_bytes((double)room.bytes).text, room.limiter,
                 mends.text[0] ? "it would fit with "
                               : "no one change makes it fit, so try a smaller model, type and load",

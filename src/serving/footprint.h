@@ -1,3 +1,4 @@
+/* Whether a load fits in memory, and what would make it fit. */
 #ifndef SERVING_FOOTPRINT_H
 #define SERVING_FOOTPRINT_H
 

@@ -12,11 +12,11 @@ static size_t slot_count(const struct kv_cache *cache)
 }
 
 void kv_cache_lay_out(struct kv_cache *cache, const struct kv_pool *pool,
-                      const struct blueprint *blueprint, size_t held_blocks, struct arena *arena)
+                      const struct network_spec *net, size_t held_blocks, struct arena *arena)
 {
-    *cache = (struct kv_cache){pool, held_blocks, blueprint->kv_heads, blueprint->head_dim, NULL};
+    *cache = (struct kv_cache){pool, held_blocks, net->kv_heads, net->head_dim, NULL};
     cache->floats = arena_take(arena, slot_count(cache),
-                               blueprint_token_bytes(blueprint) / blueprint->blocks * held_blocks);
+                               network_spec_token_bytes(net) / net->blocks * held_blocks);
 }
 
 static float *slot_at(const struct kv_cache *cache, size_t block, size_t kv_head, enum side side,

@@ -2,8 +2,8 @@
 #ifndef SERVING_KV_CACHE_H
 #define SERVING_KV_CACHE_H
 
-#include "serving/blueprint.h"
 #include "serving/kv_pool.h"
+#include "serving/network_spec.h"
 #include "serving/step.h"
 #include "serving/vectors.h"
 
@@ -15,7 +15,7 @@ struct kv_cache {
 
 /* The pool must be laid out first. Block i lies in place i % held_blocks. */
 void kv_cache_lay_out(struct kv_cache *cache, const struct kv_pool *pool,
-                      const struct blueprint *blueprint, size_t held_blocks, struct arena *arena);
+                      const struct network_spec *net, size_t held_blocks, struct arena *arena);
 
 /* Takes all the heads of one row. */
 void kv_cache_store(const struct kv_cache *cache, size_t block, size_t slot, const float *keys,

@@ -89,16 +89,16 @@ static enum projection projection_of(const struct adapter_module *module)
     return module->layer == ADAPTER_NO_LAYER ? PROJECTION_COUNT : projection;
 }
 
-static void adapt(const struct adapter *adapter, size_t rank, struct blueprint *blueprint)
+static void adapt(const struct adapter *adapter, size_t rank, struct network_spec *net)
 {
     for (enum projection projection = 0; adapter->module_count == 0 && projection < PROJECT_HEAD;
          projection++)
-        blueprint_adapt(blueprint, projection, rank, blueprint->blocks);
+        network_spec_adapt(net, projection, rank, net->blocks);
     for (size_t i = 0; i < adapter->module_count; i++) {
         const struct adapter_module *const module = &adapter->modules[i];
         if (projection_of(module) < PROJECTION_COUNT)
-            blueprint_adapt(blueprint, projection_of(module), or_else(rank, module->rank),
-                            module->count);
+            network_spec_adapt(net, projection_of(module), or_else(rank, module->rank),
+                               module->count);
     }
 }
 
@@ -140,7 +140,7 @@ static void add_servers(const struct load_plan *plan, size_t index, struct load_
     spec->server_count = with_convoy > 0 ? 2 : counts->count + 1;
     for (size_t i = 0; i < spec->server_count; i++) {
         spec->adapters[i] = or_else(with_convoy, i < counts->count ? counts->values[i] : 0);
-        spec->blueprint.adapters = size_max(spec->blueprint.adapters, spec->adapters[i]);
+        spec->network.adapters = size_max(spec->network.adapters, spec->adapters[i]);
     }
 }
 
@@ -151,17 +151,17 @@ void load_plan_spec(const struct load_plan *plan, size_t index, struct load_spec
     const double adapter_size = plan->cases->details.adapter_size;
     struct error checked_before;
     *spec = (struct load_spec){
-        .blueprint = {.dtype = (enum dtype)value_at(plan, BY_DTYPE, index),
-                      .adapter_size = adapter_size > 0 ? adapter_size : ASSUMED_ADAPTER_SIZE,
-                      .seed = plan->cases->seed},
+        .network = {.dtype = (enum dtype)value_at(plan, BY_DTYPE, index),
+                    .adapter_size = adapter_size > 0 ? adapter_size : ASSUMED_ADAPTER_SIZE,
+                    .seed = plan->cases->seed},
         .traffic = traffic_of(plan, value_at(plan, BY_CONCURRENCY, index)),
         .threads = value_at(plan, BY_THREADS, index),
         .isa = plan->cases->lineup.isa,
         .with_quality = choices->quality && index % count_from(plan, BY_THREADS) == 0,
     };
     text_copy(spec->model, sizeof spec->model, plan->model->name);
-    blueprint_take_sizes(&spec->blueprint, plan->model, &checked_before);
-    adapt(plan->adapter, value_at(plan, BY_RANK, index), &spec->blueprint);
+    network_spec_take_sizes(&spec->network, plan->model, &checked_before);
+    adapt(plan->adapter, value_at(plan, BY_RANK, index), &spec->network);
     add_servers(plan, index, spec);
     const size_t pages = or_else(size_divide_up(choices->kv_tokens, or_else(page_tokens, 1)),
                                  traffic_pages(&spec->traffic, page_tokens));
@@ -187,12 +187,12 @@ bool load_plan_check(const struct load_plan *plan, struct error *error)
     struct load_spec spec;
     if (plan->model->layer_count == 0)
         return FAIL(error, "an adapter's files do not give the whole model: add --model");
-    if (!blueprint_take_sizes(&spec.blueprint, plan->model, error) || !check_choices(plan, error))
+    if (!network_spec_take_sizes(&spec.network, plan->model, error) || !check_choices(plan, error))
         return false;
     for (size_t i = 0; i < count_from(plan, BY_PAGE); i++) {
         load_plan_spec(plan, i, &spec);
         const size_t context = traffic_context(&spec.traffic);
-        if (blueprint_highest_rank(&spec.blueprint) == 0)
+        if (network_spec_highest_rank(&spec.network) == 0)
             return FAIL(error, "%s adapts no projection of %s: choose another, or use --targets",
                         plan->adapter->name, plan->model->name);
         if (spec.rules.pool_pages * spec.rules.page_tokens < context)

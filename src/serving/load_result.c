@@ -20,9 +20,9 @@ static struct load_latency latency_of(const struct histogram *histogram)
                                  if_known(histogram->count > 0, histogram->max)};
 }
 
-static struct load_kv kv_of(struct kv_usage usage, const struct blueprint *blueprint)
+static struct load_kv kv_of(struct kv_usage usage, const struct network_spec *net)
 {
-    const double bytes = (double)blueprint_token_bytes(blueprint);
+    const double bytes = (double)network_spec_token_bytes(net);
     const double allocated = (double)usage.allocated, used = (double)usage.used;
     return (struct load_kv){allocated * bytes, used * bytes,
                             allocated > 0 ? 1 - used / allocated : (double)NAN};
@@ -67,8 +67,8 @@ static void take_row(struct load_row *row, const struct server *server,
     row->step_rows = server->step_rows;
     row->peak_running = scheduler->peak_running;
     row->waits_for_pages = scheduler->waits_for_pages;
-    row->kv = kv_of(scheduler->pool.now, &result->spec.blueprint);
-    row->peak_kv = kv_of(scheduler->pool.peak, &result->spec.blueprint);
+    row->kv = kv_of(scheduler->pool.now, &result->spec.network);
+    row->peak_kv = kv_of(scheduler->pool.peak, &result->spec.network);
     row->bandwidth_share = row->step_bytes / result->peak_gbps / row->inter_token.p50;
     const double joules =
         if_known(server->now_ns >= LEAST_METERED_NS && server->joules > 0, server->joules);
@@ -77,10 +77,10 @@ static void take_row(struct load_row *row, const struct server *server,
     row->battery_hours = result->battery_wh / row->watts;
 }
 
-void load_result_take(struct load_result *result, const struct contest *contest)
+void load_result_take(struct load_result *result, const struct round_robin *round_robin)
 {
-    for (size_t i = 0; i < contest->count; i++)
-        take_row(&result->rows[i], &contest->servers[i], result);
+    for (size_t i = 0; i < round_robin->count; i++)
+        take_row(&result->rows[i], &round_robin->servers[i], result);
 }
 
 static void init_row(struct load_row *row, const struct load_result *result, size_t adapters)
@@ -106,10 +106,10 @@ void load_result_init(struct load_result *result, const struct load_spec *spec)
     result->phase = spec->with_quality ? LOAD_QUALITY : LOAD_PREPARING;
     result->started = time(NULL);
     result->left_ns = result->startup_ns = result->peak_gbps = result->battery_wh = NAN;
-    result->weight_bytes = (double)blueprint_weight_bytes(&spec->blueprint);
-    result->adapter_bytes = (double)blueprint_adapter_bytes(&spec->blueprint);
+    result->weight_bytes = (double)network_spec_weight_bytes(&spec->network);
+    result->adapter_bytes = (double)network_spec_adapter_bytes(&spec->network);
     result->kv_pool_bytes = (double)(spec->rules.pool_pages * spec->rules.page_tokens) *
-                            (double)blueprint_token_bytes(&spec->blueprint);
+                            (double)network_spec_token_bytes(&spec->network);
     result->conditions = conditions_unknown();
     result->quality = (struct quality){NAN, NAN};
     for (size_t i = 0; i < spec->server_count; i++)

@@ -72,8 +72,8 @@ struct load_result {
 /* As it is before anything is measured. */
 void load_result_init(struct load_result *result, const struct load_spec *spec);
 
-/* Fills the rows in, from the contest and the result's peak_gbps. */
-void load_result_take(struct load_result *result, const struct contest *contest);
+/* Fills the rows in, from the round robin and the result's peak_gbps. */
+void load_result_take(struct load_result *result, const struct round_robin *round_robin);
 
 void load_result_end(struct load_result *result, enum load_stop stop);
 void load_result_fail(struct load_result *result, const struct error *error);

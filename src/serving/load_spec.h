@@ -2,13 +2,13 @@
 #ifndef SERVING_LOAD_SPEC_H
 #define SERVING_LOAD_SPEC_H
 
-#include "serving/blueprint.h"
-#include "serving/contest.h"
+#include "serving/network_spec.h"
+#include "serving/round_robin.h"
 
 struct load_spec {
     char model[96];
-    struct blueprint blueprint; /* with the most adapters that a server has */
-    struct traffic traffic;     /* of the first server, but for its adapters */
+    struct network_spec network; /* with the most adapters that a server has */
+    struct traffic traffic;      /* of the first server, but for its adapters */
     struct scheduler_rules rules;
     size_t threads;
     enum loraprof_isa isa;

@@ -19,38 +19,37 @@ static size_t noise_for(size_t rows, size_t columns)
     return rows * ROW_SHIFT + columns;
 }
 
-static size_t factor_bytes(const struct blueprint *blueprint, enum projection projection,
-                           size_t rank)
+static size_t factor_bytes(const struct network_spec *net, enum projection projection, size_t rank)
 {
-    const struct loraprof_adapter adapter = blueprint_adapter(blueprint, projection, rank);
+    const struct loraprof_adapter adapter = network_spec_adapter(net, projection, rank);
     return size_round_up(loraprof_adapter_bytes(&adapter), CACHE_LINE);
 }
 
 /* Returns the floats of noise that it takes to fill. */
 static size_t lay_out_part(struct network *network, enum projection projection, struct arena *arena)
 {
-    const struct blueprint *const blueprint = &network->blueprint;
-    const struct loraprof_weights weights = blueprint_weights(blueprint, projection);
-    const size_t places = size_min(network->held_blocks, blueprint_count(blueprint, projection));
-    const size_t highest = blueprint_rank(blueprint, projection);
+    const struct network_spec *const net = &network->spec;
+    const struct loraprof_weights weights = network_spec_weights(net, projection);
+    const size_t places = size_min(network->held_blocks, network_spec_count(net, projection));
+    const size_t highest = network_spec_rank(net, projection);
     struct network_part *const part = &network->parts[projection];
     part->weights_stride = size_round_up(loraprof_weights_bytes(&weights), CACHE_LINE);
     part->weights = arena_take(arena, places, part->weights_stride);
     for (size_t place = 0; place < places; place++) {
-        const size_t rank = places == 1 ? highest : blueprint->ranks[projection][place];
+        const size_t rank = places == 1 ? highest : net->ranks[projection][place];
         part->factors[place] =
-            arena_take(arena, blueprint->adapters, factor_bytes(blueprint, projection, rank));
+            arena_take(arena, net->adapters, factor_bytes(net, projection, rank));
     }
-    part->adapters = arena_take(arena, places * blueprint->adapters, sizeof *part->adapters);
+    part->adapters = arena_take(arena, places * net->adapters, sizeof *part->adapters);
     if (follows_a_norm(projection))
         part->gains = arena_take(arena, places * weights.in, sizeof(float));
     return noise_for(highest, weights.in) + noise_for(weights.out, highest);
 }
 
-void network_lay_out(struct network *network, const struct blueprint *blueprint, size_t held_blocks,
+void network_lay_out(struct network *network, const struct network_spec *net, size_t held_blocks,
                      struct arena *arena)
 {
-    *network = (struct network){*blueprint, .held_blocks = held_blocks};
+    *network = (struct network){*net, .held_blocks = held_blocks};
     size_t noise = 0;
     for (enum projection projection = 0; projection < PROJECTION_COUNT; projection++)
         noise = size_max(noise, lay_out_part(network, projection, arena));
@@ -63,11 +62,10 @@ struct network_layer network_layer(const struct network *network, size_t block,
     const struct network_part *const part = &network->parts[projection];
     const size_t place = block % network->held_blocks;
     struct network_layer layer = {
-        blueprint_weights(&network->blueprint, projection),
-        network->blueprint.ranks[projection][block] > 0
-            ? part->adapters + place * network->blueprint.adapters
-            : NULL,
-        part->gains ? part->gains + place * network->blueprint.hidden : NULL,
+        network_spec_weights(&network->spec, projection),
+        network->spec.ranks[projection][block] > 0 ? part->adapters + place * network->spec.adapters
+                                                   : NULL,
+        part->gains ? part->gains + place * network->spec.hidden : NULL,
     };
     layer.weights.packed = part->weights + place * part->weights_stride;
     return layer;
@@ -77,7 +75,7 @@ struct network_layer network_layer(const struct network *network, size_t block,
 static struct random random_for(const struct network *network, size_t block,
                                 enum projection projection, size_t owner)
 {
-    struct random random = {network->blueprint.seed};
+    struct random random = {network->spec.seed};
     random.state = random_next(&random) ^
                    ((block * PROJECTION_COUNT + projection) * (MAX_ADAPTERS + 1) + owner);
     return (struct random){random_next(&random)};
@@ -99,11 +97,11 @@ static struct loraprof_matrix make_noise(struct random *random, float *noise, si
 
 /* Outputs have the variance of their inputs, and all blocks together add about 1 to the stream's.
  */
-static double deviation_of(const struct blueprint *blueprint, enum projection projection)
+static double deviation_of(const struct network_spec *net, enum projection projection)
 {
     const bool joins_the_stream = projection == PROJECT_OUTPUT || projection == PROJECT_DOWN;
-    const size_t shares = joins_the_stream ? 2 * blueprint->blocks : 1;
-    return 1 / sqrt((double)(blueprint_weights(blueprint, projection).in * shares));
+    const size_t shares = joins_the_stream ? 2 * net->blocks : 1;
+    return 1 / sqrt((double)(network_spec_weights(net, projection).in * shares));
 }
 
 void network_fill_weights(const struct network *network, size_t block, enum projection projection)
@@ -111,7 +109,7 @@ void network_fill_weights(const struct network *network, size_t block, enum proj
     const struct loraprof_weights weights = network_layer(network, block, projection).weights;
     struct random random = random_for(network, block, projection, 0);
     loraprof_weights_pack(&weights, make_noise(&random, network->noise, weights.out, weights.in,
-                                               deviation_of(&network->blueprint, projection)));
+                                               deviation_of(&network->spec, projection)));
     for (size_t i = 0; follows_a_norm(projection) && i < weights.in; i++)
         network->parts[projection].gains[block % network->held_blocks * weights.in + i] =
             (float)(0.75 + 0.5 * random_unit(&random));
@@ -120,21 +118,21 @@ void network_fill_weights(const struct network *network, size_t block, enum proj
 void network_fill_adapter(const struct network *network, size_t block, enum projection projection,
                           size_t adapter)
 {
-    const struct blueprint *const blueprint = &network->blueprint;
+    const struct network_spec *const net = &network->spec;
     const struct network_part *const part = &network->parts[projection];
-    const size_t rank = blueprint->ranks[projection][block], place = block % network->held_blocks;
+    const size_t rank = net->ranks[projection][block], place = block % network->held_blocks;
     if (rank == 0)
         return;
-    struct loraprof_adapter *const made = &part->adapters[place * blueprint->adapters + adapter];
-    *made = blueprint_adapter(blueprint, projection, rank);
-    made->packed = part->factors[place] + adapter * factor_bytes(blueprint, projection, rank);
+    struct loraprof_adapter *const made = &part->adapters[place * net->adapters + adapter];
+    *made = network_spec_adapter(net, projection, rank);
+    made->packed = part->factors[place] + adapter * factor_bytes(net, projection, rank);
 
     struct random random = random_for(network, block, projection, adapter + 1);
     const struct loraprof_matrix a =
-        make_noise(&random, network->noise, rank, made->in, deviation_of(blueprint, projection));
+        make_noise(&random, network->noise, rank, made->in, deviation_of(net, projection));
     const struct loraprof_matrix b =
         make_noise(&random, network->noise + noise_for(rank, made->in), made->out, rank,
-                   blueprint->adapter_size / ((double)made->scale * sqrt((double)rank)));
+                   net->adapter_size / ((double)made->scale * sqrt((double)rank)));
     loraprof_adapter_pack(made, a, b);
 }
 

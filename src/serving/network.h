@@ -3,10 +3,10 @@
 #define SERVING_NETWORK_H
 
 #include "base/arena.h"
-#include "serving/blueprint.h"
+#include "serving/network_spec.h"
 
 struct network {
-    struct blueprint blueprint;
+    struct network_spec spec;
     size_t held_blocks; /* all, or 1: block i lies in place i % held_blocks */
     struct network_part {
         char *weights;
@@ -25,7 +25,7 @@ struct network_layer {
 };
 
 /* To serve, hold every block. A single pass needs only one, and fills it anew for each. */
-void network_lay_out(struct network *network, const struct blueprint *blueprint, size_t held_blocks,
+void network_lay_out(struct network *network, const struct network_spec *net, size_t held_blocks,
                      struct arena *arena);
 
 /* The values follow from the seed, whatever the number type. The head is in block 0. */

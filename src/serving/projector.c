@@ -8,10 +8,10 @@ struct job {
     const struct projections *work;
 };
 
-void projector_lay_out(struct projector *projector, const struct blueprint *blueprint,
+void projector_lay_out(struct projector *projector, const struct network_spec *net,
                        struct arena *arena)
 {
-    const size_t rank = blueprint_highest_rank(blueprint);
+    const size_t rank = network_spec_highest_rank(net);
     projector->scratch_stride =
         size_round_up(loraprof_scratch_bytes(&projector->settings, rank), CACHE_LINE);
     projector->scratch = arena_take(arena, projector->threads, projector->scratch_stride);

@@ -24,7 +24,7 @@ struct projections {
 };
 
 /* The team, threads and settings must be set. */
-void projector_lay_out(struct projector *projector, const struct blueprint *blueprint,
+void projector_lay_out(struct projector *projector, const struct network_spec *net,
                        struct arena *arena);
 
 void projector_run(const struct projector *projector, const struct network *network,

@@ -20,30 +20,30 @@ struct prompt_run {
     struct step step;
 };
 
-static void lay_out(struct prompt_run *run, struct blueprint blueprint, enum pass pass,
+static void lay_out(struct prompt_run *run, struct network_spec net, enum pass pass,
                     struct projector crew, struct arena *arena)
 {
-    blueprint.adapters = 1;
-    blueprint.dtype = pass == PASS_EXACT ? DTYPE_F32 : blueprint.dtype;
-    const size_t widest = size_max(size_max(blueprint.hidden, blueprint.intermediate),
-                                   blueprint.heads * blueprint.head_dim);
+    net.adapters = 1;
+    net.dtype = pass == PASS_EXACT ? DTYPE_F32 : net.dtype;
+    const size_t widest =
+        size_max(size_max(net.hidden, net.intermediate), net.heads * net.head_dim);
     arena->used = 0;
-    run->earlier_logits = arena_take(arena, QUALITY_TOKENS, blueprint.vocabulary * sizeof(float));
+    run->earlier_logits = arena_take(arena, QUALITY_TOKENS, net.vocabulary * sizeof(float));
     run->merge_scratch = arena_take(arena, 1, loraprof_merge_scratch_bytes(widest));
     kv_pool_lay_out(&run->pool, 1, QUALITY_TOKENS, arena);
-    kv_cache_lay_out(&run->cache, &run->pool, &blueprint, 1, arena);
-    network_lay_out(&run->network, &blueprint, 1, arena);
+    kv_cache_lay_out(&run->cache, &run->pool, &net, 1, arena);
+    network_lay_out(&run->network, &net, 1, arena);
     decoder_lay_out(&run->decoder, &run->network, crew,
                     (struct decoder_limits){QUALITY_TOKENS, QUALITY_TOKENS, QUALITY_TOKENS}, arena);
 }
 
-size_t quality_bytes(const struct blueprint *blueprint, struct projector crew)
+size_t quality_bytes(const struct network_spec *net, struct projector crew)
 {
     struct prompt_run run;
     size_t bytes = 0;
     for (enum pass pass = 0; pass < PASS_COUNT; pass++) {
         struct arena arena = {0};
-        lay_out(&run, *blueprint, pass, crew, &arena);
+        lay_out(&run, *net, pass, crew, &arena);
         bytes = size_max(bytes, arena.used);
     }
     return bytes;
@@ -66,24 +66,24 @@ static void fill(const struct prompt_run *run, size_t block, enum projection pro
 
 static void begin_prompt(struct prompt_run *run, enum pass pass)
 {
-    const struct blueprint *const blueprint = &run->network.blueprint;
-    struct random random = {blueprint->seed};
+    const struct network_spec *const net = &run->network.spec;
+    struct random random = {net->seed};
     for (size_t i = 0; i < QUALITY_TOKENS; i++)
-        run->rows[i] = (struct step_row){(uint32_t)random_below(&random, blueprint->vocabulary),
+        run->rows[i] = (struct step_row){(uint32_t)random_below(&random, net->vocabulary),
                                          .position = i, .slot = i, .wants_logits = true};
     run->step = (struct step){run->rows, QUALITY_TOKENS, pass != PASS_MERGED};
     fill(run, 0, PROJECT_HEAD);
     decoder_begin(&run->decoder, &run->step, &run->cache);
 }
 
-static bool run_pass(struct prompt_run *run, enum pass pass, struct errand errand,
+static bool run_pass(struct prompt_run *run, enum pass pass, struct progress_hook hook,
                      struct error *error)
 {
-    const size_t blocks = run->network.blueprint.blocks;
+    const size_t blocks = run->network.spec.blocks;
     begin_prompt(run, pass);
     for (size_t block = 0; block < blocks; block++) {
         for (enum projection projection = 0; projection < PROJECT_HEAD; projection++) {
-            if (!errand_goes_on(errand, (pass + (double)block / (double)blocks) / PASS_COUNT))
+            if (!progress_hook_call(hook, (pass + (double)block / (double)blocks) / PASS_COUNT))
                 return false;
             fill(run, block, projection);
             if (pass == PASS_MERGED)
@@ -122,7 +122,7 @@ double quality_divergence(const float *reference, const float *logits, size_t co
 
 static double mean_divergence(const struct prompt_run *run)
 {
-    const size_t vocabulary = run->network.blueprint.vocabulary;
+    const size_t vocabulary = run->network.spec.vocabulary;
     double sum = 0;
     for (size_t row = 0; row < QUALITY_TOKENS; row++)
         sum += quality_divergence(run->earlier_logits + row * vocabulary,
@@ -130,20 +130,20 @@ static double mean_divergence(const struct prompt_run *run)
     return sum / QUALITY_TOKENS;
 }
 
-bool quality_measure(const struct blueprint *blueprint, struct projector crew, struct errand errand,
-                     struct quality *quality, struct error *error)
+bool quality_measure(const struct network_spec *net, struct projector crew,
+                     struct progress_hook hook, struct quality *quality, struct error *error)
 {
-    struct arena arena = {.used = quality_bytes(blueprint, crew)};
+    struct arena arena = {.used = quality_bytes(net, crew)};
     struct prompt_run run;
     error->message[0] = '\0';
     bool goes_on = arena_map(&arena, error);
     for (enum pass pass = 0; goes_on && pass < PASS_COUNT; pass++) {
-        lay_out(&run, *blueprint, pass, crew, &arena);
-        goes_on = run_pass(&run, pass, errand, error);
+        lay_out(&run, *net, pass, crew, &arena);
+        goes_on = run_pass(&run, pass, hook, error);
         if (goes_on && pass != PASS_EXACT)
             *(pass == PASS_ROUNDED ? &quality->rounded : &quality->merged) = mean_divergence(&run);
         memcpy(run.earlier_logits, decoder_logits(&run.decoder),
-               QUALITY_TOKENS * blueprint->vocabulary * sizeof(float));
+               QUALITY_TOKENS * net->vocabulary * sizeof(float));
     }
     arena_unmap(&arena);
     return goes_on;

@@ -2,23 +2,23 @@
 #ifndef SERVING_QUALITY_H
 #define SERVING_QUALITY_H
 
-#include "serving/errand.h"
+#include "serving/progress_hook.h"
 #include "serving/projector.h"
 
 enum { QUALITY_TOKENS = 32 };
 
 /* KL divergences in nats: means over the positions of one random prompt, with the first adapter. */
 struct quality {
-    double rounded; /* of the blueprint's type, from f32 */
+    double rounded; /* of the network's type, from f32 */
     double merged;  /* of the merged adapter from the unmerged, both in that type */
 };
 
 /* It holds one block at a time. */
-size_t quality_bytes(const struct blueprint *blueprint, struct projector crew);
+size_t quality_bytes(const struct network_spec *net, struct projector crew);
 
-/* False with an error, which is empty if the errand was called off. */
-bool quality_measure(const struct blueprint *blueprint, struct projector crew, struct errand errand,
-                     struct quality *quality, struct error *error);
+/* False with an error, which is empty if the hook said to stop. */
+bool quality_measure(const struct network_spec *net, struct projector crew,
+                     struct progress_hook hook, struct quality *quality, struct error *error);
 
 /* KL(softmax(reference) ‖ softmax(logits)) */
 double quality_divergence(const float *reference, const float *logits, size_t count);

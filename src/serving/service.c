@@ -58,7 +58,7 @@ static bool run_step(void *context, size_t server, struct step *step)
     struct service *const service = context;
     struct decoder *const decoder = &service->deployment.decoder;
     decoder_begin(decoder, step, &service->deployment.caches[server]);
-    for (size_t block = 0; block < decoder->network->blueprint.blocks; block++) {
+    for (size_t block = 0; block < decoder->network->spec.blocks; block++) {
         if (is_cancelled(service))
             return false;
         decoder_block(decoder, block);
@@ -99,7 +99,7 @@ static void try_bandwidth(const struct service *service)
     const struct crew crew = {service->team, result->spec.threads,
                               topology->cache_bytes *
                                   topology_last_caches(topology, result->spec.threads)};
-    const size_t bytes = size_min(blueprint_weight_bytes(&result->spec.blueprint),
+    const size_t bytes = size_min(network_spec_weight_bytes(&result->spec.network),
                                   size_max(CACHES_IN_A_READ * crew.cache_bytes, 256 * MIB));
     for (unsigned pattern = 0;
          pattern < READ_PATTERNS && bytes >= ceilings_least_bytes(crew) && !is_cancelled(service);
@@ -119,20 +119,20 @@ static void take_figures(struct service *service)
 {
     struct load_result *const result = service->result;
     const double elapsed_ns = (double)(clock_now(&system_clock) - service->serving_since_ns);
-    load_result_take(result, &service->deployment.contest);
-    result->fraction = contest_progress(&service->deployment.contest);
+    load_result_take(result, &service->deployment.round_robin);
+    result->fraction = round_robin_progress(&service->deployment.round_robin);
     if (elapsed_ns > 2 * NS_PER_S && result->fraction > 0)
         result->left_ns = elapsed_ns * (1 / result->fraction - 1);
 }
 
 static void take_conditions(struct service *service)
 {
-    const struct contest *const contest = &service->deployment.contest;
+    const struct round_robin *const round_robin = &service->deployment.round_robin;
     const bool polls =
-        service->readings++ % MONITOR_TICKS_PER_POLL == 0 || contest_is_done(contest);
+        service->readings++ % MONITOR_TICKS_PER_POLL == 0 || round_robin_is_done(round_robin);
     int64_t busy_ns = 0;
-    for (size_t i = 0; i < contest->count; i++)
-        busy_ns += contest->servers[i].busy_ns;
+    for (size_t i = 0; i < round_robin->count; i++)
+        busy_ns += round_robin->servers[i].busy_ns;
     (polls ? monitor_poll : monitor_tick)(service->monitor);
     service->result->conditions = monitor_peek_span(service->monitor, 0);
     usage_note(&service->result->conditions, usage_between(service->usage_before, usage_now()),
@@ -141,16 +141,16 @@ static void take_conditions(struct service *service)
 
 static bool serve(struct service *service)
 {
-    struct contest *const contest = &service->deployment.contest;
+    struct round_robin *const round_robin = &service->deployment.round_robin;
     service->result->phase = LOAD_SERVING;
     service->serving_since_ns = clock_now(&system_clock);
     service->usage_before = usage_now();
-    contest_start(contest,
-                  (struct contest_host){&system_clock, service, run_step, count_suspensions,
-                                        read_joules, isnan(service->joules) ? 0 : METERED_TURN_NS});
+    round_robin_start(round_robin, (struct round_robin_host){
+                                       &system_clock, service, run_step, count_suspensions,
+                                       read_joules, isnan(service->joules) ? 0 : METERED_TURN_NS});
     bool goes_on = true;
-    while (goes_on && !contest_is_done(contest)) {
-        goes_on = !is_cancelled(service) && contest_advance(contest);
+    while (goes_on && !round_robin_is_done(round_robin)) {
+        goes_on = !is_cancelled(service) && round_robin_advance(round_robin);
         if (news_is_due(service)) {
             take_conditions(service);
             take_figures(service);
@@ -167,15 +167,14 @@ static bool measure(struct service *service)
 {
     struct load_result *const result = service->result;
     const struct load_spec *const spec = &result->spec;
-    const struct errand errand = {report_progress, service};
-    if (spec->with_quality &&
-        !quality_measure(&spec->blueprint, deployment_crew(spec, service->team), errand,
-                         &result->quality, &service->error))
+    const struct progress_hook hook = {report_progress, service};
+    if (spec->with_quality && !quality_measure(&spec->network, deployment_crew(spec, service->team),
+                                               hook, &result->quality, &service->error))
         return false;
 
     const int64_t start_ns = clock_now(&system_clock);
     result->phase = LOAD_PREPARING;
-    if (!deployment_open(&service->deployment, spec, service->team, errand, &service->error))
+    if (!deployment_open(&service->deployment, spec, service->team, hook, &service->error))
         return false;
     try_bandwidth(service);
     monitor_begin_span(service->monitor, 0);

@@ -1,5 +1,5 @@
 #include "advice/axes.h"
-#include "advice/decision.h"
+#include "advice/fusion/decision.h"
 #include "tui/fields.h"
 #include "tui/ui.h"
 

@@ -40,7 +40,7 @@ static void stop(struct pane *pane)
 void pane_close(struct pane *pane)
 {
     stop(pane);
-    workbench_close(&pane->workbench);
+    plugin_builds_close(&pane->plugin_builds);
     form_free(&pane->form);
     free(pane->state);
     free(pane);
@@ -53,8 +53,8 @@ static void start(struct pane *pane)
     pane->course = (struct course){0};
     pane->fault.message[0] = '\0';
     pane->snapshot.result = (struct case_result){.workload = NULL};
-    workbench_follow(&pane->workbench, &pane->form.options.plan.lineup);
-    memset(&pane->chronicle, 0, sizeof pane->chronicle);
+    plugin_builds_follow(&pane->plugin_builds, &pane->form.options.plan.lineup);
+    memset(&pane->watch_log, 0, sizeof pane->watch_log);
     if (view->start && !view->start(pane, &error))
         pane->fault = error;
     else if (view->agenda)
@@ -191,14 +191,14 @@ bool pane_is_watching(const struct pane *pane)
 
 bool pane_follows_plugins(const struct pane *pane)
 {
-    return pane->view->is_one_case && pane->workbench.count > 0;
+    return pane->view->is_one_case && pane->plugin_builds.count > 0;
 }
 
 bool pane_reload(struct pane *pane, int64_t now_ns)
 {
     struct ui *const ui = pane->ui;
     const unsigned rebuilt =
-        pane_follows_plugins(pane) ? workbench_rebuilt(&pane->workbench, now_ns) : 0;
+        pane_follows_plugins(pane) ? plugin_builds_rebuilt(&pane->plugin_builds, now_ns) : 0;
     if (!rebuilt)
         return false;
     struct pane *const measuring = ui->measuring;
@@ -206,9 +206,9 @@ bool pane_reload(struct pane *pane, int64_t now_ns)
     ui->host.abandon(ui->host.context, pane);
     ui->measuring = measuring;
     ui->paused = was_paused;
-    workbench_reload(&pane->workbench, rebuilt);
+    plugin_builds_reload(&pane->plugin_builds, rebuilt);
     pane->course = (struct course){0};
-    chronicle_begin(&pane->chronicle, 1U << MOMENT_RELOADED);
+    watch_log_begin(&pane->watch_log, 1U << MOMENT_RELOADED);
     return true;
 }
 
@@ -219,9 +219,9 @@ bool pane_begin_case(struct pane *pane, struct case_spec *spec)
         return false;
     agenda_case(&pane->agenda, index, spec);
     spec->isolated = true;
-    workbench_lend(&pane->workbench, spec);
+    plugin_builds_lend(&pane->plugin_builds, spec);
     if (pane->view->is_one_case)
-        workbench_add_rivals(&pane->workbench, spec);
+        plugin_builds_add_rivals(&pane->plugin_builds, spec);
     pane->facts = *pane->ui->facts;
     pane->sensors = (struct sensor_traces){0};
     snapshot_init(&pane->snapshot, spec);
@@ -233,8 +233,8 @@ void pane_note_case(struct pane *pane)
 {
     if (!pane->view->is_one_case)
         return;
-    workbench_note(&pane->workbench, &pane->snapshot.result);
-    chronicle_note(&pane->chronicle, &pane->snapshot.result);
+    plugin_builds_note(&pane->plugin_builds, &pane->snapshot.result);
+    watch_log_note(&pane->watch_log, &pane->snapshot.result);
 }
 
 static void log_troubles(const struct pane *pane, const struct case_result *result)

@@ -2,8 +2,8 @@
 #ifndef TUI_PANE_H
 #define TUI_PANE_H
 
-#include "advice/chronicle.h"
-#include "advice/workbench.h"
+#include "advice/session/plugin_builds.h"
+#include "advice/session/watch_log.h"
 #include "formats/plots.h"
 #include "options/form.h"
 #include "tui/course.h"
@@ -24,8 +24,9 @@ struct pane {
     struct course course;
     bool is_exported; /* since the last case ended */
 
-    struct workbench workbench; /* its cases run the plugins as they were at its start or reload */
-    struct chronicle chronicle; /* since its start, in a view of one case */
+    struct plugin_builds
+        plugin_builds;          /* its cases run the plugins as they were at its start or reload */
+    struct watch_log watch_log; /* since its start, in a view of one case */
 
     /* Of the running case, or else the last. Until one begins, the result has no workload. */
     struct device_facts facts;

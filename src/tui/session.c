@@ -53,7 +53,7 @@ static bool read_workers(struct session *session)
             continue;
         has_news = true;
         slot->result = pane->snapshot.result;
-        logbook_note(&session->ui.logbook, &slot->result, i, session->ui.machine.polls);
+        machine_log_note(&session->ui.machine_log, &slot->result, i, session->ui.machine.polls);
         pane_note_case(pane);
         log_watched(session, &slot->result);
         slot->is_busy = slot->result.phase != PHASE_DONE;
@@ -116,7 +116,7 @@ static bool use_engine(struct session *session, const struct engine_config *conf
     session->ui.measuring = measuring;
     session->ui.facts = engine_facts(station->engine);
     session->ui.cpus = engine_cpus(station->engine);
-    logbook_begin(&session->ui.logbook, engine_topology(station->engine), config->sysroot);
+    machine_log_begin(&session->ui.machine_log, engine_topology(station->engine), config->sysroot);
     monitor_read(engine_monitor(station->engine), &session->ui.machine);
     return true;
 }

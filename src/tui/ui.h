@@ -2,7 +2,7 @@
 #ifndef TUI_UI_H
 #define TUI_UI_H
 
-#include "advice/logbook.h"
+#include "advice/session/machine_log.h"
 #include "formats/learned.h"
 #include "tui/dialogs/dialog.h"
 #include "tui/dialogs/prompt.h"
@@ -52,7 +52,7 @@ struct ui {
     struct log log;
     struct looks looks;
     struct machine_readings machine;
-    struct logbook logbook;
+    struct machine_log machine_log;
     struct load_series loads;
     struct learned learned; /* the session opens it, and reads its tunings */
 };

@@ -33,7 +33,7 @@ static struct plain_rows linear(struct pass pass, enum projection projection, st
         for (size_t k = 0; k < PLAIN_WIDTH; k++)
             whole[k] = (float)x.at[t][k];
         rounding_round_inputs(whole, in, rounded);
-        const bool rounds = dtype_has_blocks(pass.network->blueprint.dtype);
+        const bool rounds = dtype_has_blocks(pass.network->spec.dtype);
         for (size_t j = 0; j < out; j++)
             for (size_t k = 0; k < in; k++)
                 y.at[t][j] += (rounds ? (double)rounded[k] : x.at[t][k]) * (double)w[j * in + k];
@@ -46,7 +46,7 @@ static struct plain_rows linear(struct pass pass, enum projection projection, st
 static struct plain_rows norm(struct pass pass, enum projection reader, struct plain_rows x)
 {
     const float *const gains = network_layer(pass.network, pass.block, reader).gains;
-    const size_t hidden = pass.network->blueprint.hidden;
+    const size_t hidden = pass.network->spec.hidden;
     for (size_t t = 0; t < PLAIN_TOKENS; t++) {
         double squares = 0;
         for (size_t k = 0; k < hidden; k++)
@@ -75,7 +75,7 @@ static struct plain_rows rotary(struct plain_rows x, size_t heads, size_t head_d
 
 static struct plain_rows attention(struct pass pass, struct plain_rows x)
 {
-    const struct blueprint *const sizes = &pass.network->blueprint;
+    const struct network_spec *const sizes = &pass.network->spec;
     const size_t dim = sizes->head_dim;
     const struct plain_rows q = rotary(linear(pass, PROJECT_QUERY, x), sizes->heads, dim);
     const struct plain_rows k = rotary(linear(pass, PROJECT_KEY, x), sizes->kv_heads, dim);
@@ -127,7 +127,7 @@ struct plain_rows plain_decoder_logits(const struct network *network, int adapte
             x.at[t][k] = (double)embedding[k];
     }
     struct pass pass = {network, adapter, 0};
-    for (; pass.block < network->blueprint.blocks; pass.block++) {
+    for (; pass.block < network->spec.blocks; pass.block++) {
         x = sum(x, attention(pass, norm(pass, PROJECT_QUERY, x)));
         x = sum(x, mlp(pass, norm(pass, PROJECT_GATE, x)));
     }

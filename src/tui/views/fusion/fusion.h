@@ -2,7 +2,7 @@
 #ifndef TUI_VIEWS_FUSION_FUSION_H
 #define TUI_VIEWS_FUSION_FUSION_H
 
-#include "advice/fusion.h"
+#include "advice/fusion/fusion.h"
 #include "formats/spool.h"
 #include "tui/ui.h"
 #include "tui/widgets/table.h"

@@ -1,7 +1,7 @@
 /* The selected decision in words, and what speaks for or against a merge. */
 #include <string.h>
 
-#include "advice/loss.h"
+#include "advice/fusion/loss.h"
 #include "base/text.h"
 #include "tui/views/fusion/fusion.h"
 #include "tui/widgets/box.h"

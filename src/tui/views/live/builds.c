@@ -134,8 +134,8 @@ static void draw_history(const struct canvas *part, const struct builds *builds,
 void live_builds(const struct canvas *canvas, const struct pane *pane)
 {
     const struct case_result *const result = &pane->snapshot.result;
-    const struct builds *const builds =
-        workbench_find(&pane->workbench, &result->variants[live_of(pane)->selected].variant);
+    const struct builds *const builds = plugin_builds_find(
+        &pane->plugin_builds, &result->variants[live_of(pane)->selected].variant);
     if (!builds) {
         const struct canvas inside = box_draw(canvas, "Builds", "");
         paragraph_placeholder(&inside, "--plugin adds your own kernel: see `loraprof new-plugin`");

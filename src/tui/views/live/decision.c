@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "advice/decision.h"
-#include "advice/loss.h"
+#include "advice/fusion/decision.h"
+#include "advice/fusion/loss.h"
 #include "advice/remarks.h"
 #include "advice/winner.h"
 #include "base/sizes.h"

@@ -9,8 +9,8 @@ enum { WIDTH = 96, PIN_WIDTH = 4, TIME_WIDTH = 10 };
 int live_pin_count(const struct pane *pane)
 {
     int count = 0;
-    for (int pin = 'A'; pin < 'A' + SHELF_PINS; pin++)
-        count += shelf_pinned(&live_of(pane)->shelf, pin) != NULL;
+    for (int pin = 'A'; pin < 'A' + MAX_PINS; pin++)
+        count += kept_cases_pinned(&live_of(pane)->kept_cases, pin) != NULL;
     return count;
 }
 
@@ -19,45 +19,46 @@ void live_earlier(const struct canvas *canvas, const struct pane *pane)
     const struct live *const live = live_of(pane);
     const struct case_result *const result = &pane->snapshot.result;
     int y = 0;
-    for (int pin = 'A'; pin < 'A' + SHELF_PINS; pin++) {
-        const struct kept_case *const kept = shelf_pinned(&live->shelf, pin);
+    for (int pin = 'A'; pin < 'A' + MAX_PINS; pin++) {
+        const struct kept_case *const kept = kept_cases_pinned(&live->kept_cases, pin);
         if (!kept)
             continue;
         const int x = canvas_print(canvas, 1, y, STYLE_BOLD, "Pin %c ", pin);
-        canvas_text(canvas, x, y++, STYLE_TEXT, shelf_compare(kept, result, live->selected).text);
+        canvas_text(canvas, x, y++, STYLE_TEXT,
+                    kept_cases_compare(kept, result, live->selected).text);
     }
-    const struct kept_case *const previous = shelf_previous_shape(&live->shelf, result);
+    const struct kept_case *const previous = kept_cases_previous_shape(&live->kept_cases, result);
     if (previous && y == 0)
         canvas_print(canvas, 1, 0, STYLE_TEXT, "Previous shape %s",
-                     shelf_compare(previous, result, live->selected).text);
+                     kept_cases_compare(previous, result, live->selected).text);
     canvas_mark(canvas, canvas_rect(canvas), HIT_KEY, 'B');
 }
 
 void live_toggle_pin(struct pane *pane, int key)
 {
     (void)key;
-    struct shelf *const shelf = &live_of(pane)->shelf;
-    struct kept_case *kept = shelf_pin_of(shelf, &pane->snapshot.result);
+    struct kept_cases *const kept_cases = &live_of(pane)->kept_cases;
+    struct kept_case *kept = kept_cases_pin_of(kept_cases, &pane->snapshot.result);
     struct error error;
     if (!kept)
-        kept = shelf_keep(shelf, &pane->snapshot);
+        kept = kept_cases_add(kept_cases, &pane->snapshot);
     if (!kept)
         ui_notify(pane->ui, "There are too few samples to pin.");
-    else if (!shelf_toggle_pin(shelf, kept, &error))
+    else if (!kept_cases_toggle_pin(kept_cases, kept, &error))
         ui_refuse(pane->ui, &error);
 }
 
 static size_t count_kept(const struct ui *ui)
 {
-    return live_of(ui->shown)->shelf.count;
+    return live_of(ui->shown)->kept_cases.count;
 }
 
 static void draw_kept(const struct canvas *inside, int y, const struct ui *ui, size_t place)
 {
     const struct live *const live = live_of(ui->shown);
-    const struct kept_case *const kept = live->shelf.newest_first[place];
+    const struct kept_case *const kept = live->kept_cases.newest_first[place];
     const char *const name = ui->shown->snapshot.result.variants[live->selected].variant.name;
-    const struct kept_variant *const variant = shelf_variant(kept, name);
+    const struct kept_variant *const variant = kept_cases_variant(kept, name);
     canvas_print(inside, DIALOG_INDENT, y, kept->pin ? STYLE_ACCENT | STYLE_BOLD : STYLE_FAINT,
                  "[%c]", kept->pin ? kept->pin : ' ');
     canvas_text(inside, DIALOG_INDENT + PIN_WIDTH, y, dialog_row(inside, y, place, &ui->dialog),
@@ -86,9 +87,10 @@ static void draw_list(const struct canvas *canvas, struct ui *ui)
 
 static void press(struct ui *ui, int key)
 {
-    const struct shelf *const shelf = &live_of(ui->shown)->shelf;
+    const struct kept_cases *const kept_cases = &live_of(ui->shown)->kept_cases;
     if (key == INPUT_ENTER || key == ' ' || key == 'b')
-        shelf_toggle_pin(shelf, shelf->newest_first[ui->dialog.row], &ui->dialog.fault);
+        kept_cases_toggle_pin(kept_cases, kept_cases->newest_first[ui->dialog.row],
+                              &ui->dialog.fault);
 }
 
 void live_list_kept(struct pane *pane, int key)

@@ -12,8 +12,8 @@ enum { BEYOND_WIDTH = 6, TALLEST_HISTOGRAM = 24, WORDY_WIDTH = 64 };
 /* Of the row's namesake in a pinned case, or NULL. */
 static const struct kept_variant *pinned(const struct pane *pane, size_t row, int pin)
 {
-    const struct kept_case *const kept = shelf_pinned(&live_of(pane)->shelf, pin);
-    return kept ? shelf_variant(kept, pane->snapshot.result.variants[row].variant.name) : NULL;
+    const struct kept_case *const kept = kept_cases_pinned(&live_of(pane)->kept_cases, pin);
+    return kept ? kept_cases_variant(kept, pane->snapshot.result.variants[row].variant.name) : NULL;
 }
 
 static void widen(double *least, double *most, const struct latency *ns)
@@ -30,7 +30,7 @@ static bool find_scale(const struct pane *pane, struct scale *scale)
         if (!live_has_samples(&result->variants[row]))
             continue;
         widen(&least, &most, &result->variants[row].ns);
-        for (int pin = 'A'; pin < 'A' + SHELF_PINS; pin++)
+        for (int pin = 'A'; pin < 'A' + MAX_PINS; pin++)
             if (pinned(pane, row, pin))
                 widen(&least, &most, &pinned(pane, row, pin)->ns);
     }
@@ -46,7 +46,7 @@ static void draw_bars(const struct canvas *plot, const struct pane *pane, size_t
 {
     struct density density;
     density_floor(plot);
-    for (int pin = 'A'; pin < 'A' + SHELF_PINS; pin++) {
+    for (int pin = 'A'; pin < 'A' + MAX_PINS; pin++) {
         const struct kept_variant *const kept = pinned(pane, row, pin);
         if (!kept)
             continue;
@@ -54,7 +54,7 @@ static void draw_bars(const struct canvas *plot, const struct pane *pane, size_t
         density_shadow(plot, &density);
     }
     density_draw(plot, own, style_of_variant(row));
-    for (int pin = 'A'; pin < 'A' + SHELF_PINS; pin++)
+    for (int pin = 'A'; pin < 'A' + MAX_PINS; pin++)
         if (pinned(pane, row, pin))
             density_mark(plot, scale_step(scale, pinned(pane, row, pin)->ns.median, plot->width),
                          STYLE_BOLD, (uint32_t)pin);

@@ -1,7 +1,7 @@
 #include "tui/views/live/live.h"
 
-#include "advice/decision.h"
-#include "advice/featured.h"
+#include "advice/fusion/decision.h"
+#include "advice/primary.h"
 #include "advice/remarks.h"
 #include "base/text.h"
 #include "tui/exports.h"
@@ -54,7 +54,8 @@ static void draw_warning(const struct canvas *canvas, const struct pane *pane)
 static int earlier_rows(const struct pane *pane, int room)
 {
     const int pins = room > LEAST_HEIGHT ? live_pin_count(pane) : 0;
-    const bool has_previous = shelf_previous_shape(&live_of(pane)->shelf, &pane->snapshot.result);
+    const bool has_previous =
+        kept_cases_previous_shape(&live_of(pane)->kept_cases, &pane->snapshot.result);
     return int_max(pins, has_previous && room > SNUG_HEIGHT);
 }
 
@@ -72,7 +73,7 @@ static void lay_out(const struct pane *pane, struct rect room, struct rect *plac
                     .warning_rows = paragraph_height(warning.text, room.width - 2),
                     .watching = pane->form.options.watch,
                     .check_rows = live_check_rows(pane, room.width),
-                    .advice = pane->workbench.count > 0 ? ADVICE_BUILDS : advice,
+                    .advice = pane->plugin_builds.count > 0 ? ADVICE_BUILDS : advice,
                 },
                 places);
     const struct rect table = places[PANEL_VARIANTS];
@@ -89,7 +90,7 @@ static size_t count_one(const void *context)
 
 static void keep_case(struct pane *pane)
 {
-    shelf_keep(&live_of(pane)->shelf, &pane->snapshot);
+    kept_cases_add(&live_of(pane)->kept_cases, &pane->snapshot);
 }
 
 /* The snapshot still holds what an interrupted case had measured. */
@@ -114,7 +115,7 @@ static size_t first_selected(const struct case_result *result)
     for (size_t row = 0; row < result->row_count; row++)
         if (result->variants[row].variant.plugin.path)
             return row;
-    return featured_variant(result);
+    return primary_row(result);
 }
 
 static bool start(struct pane *pane, struct error *error)
@@ -124,8 +125,8 @@ static bool start(struct pane *pane, struct error *error)
     struct case_result *const result = &pane->snapshot.result;
     struct case_spec spec;
     give_case(pane, 0, &spec);
-    workbench_lend(&pane->workbench, &spec);
-    workbench_add_rivals(&pane->workbench, &spec);
+    plugin_builds_lend(&pane->plugin_builds, &spec);
+    plugin_builds_add_rivals(&pane->plugin_builds, &spec);
     result_init(result, &spec);
     if (live->workload != spec.workload || live->selected >= result->row_count)
         live->selected = first_selected(result);

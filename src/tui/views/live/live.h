@@ -2,14 +2,14 @@
 #ifndef TUI_VIEWS_LIVE_LIVE_H
 #define TUI_VIEWS_LIVE_LIVE_H
 
-#include "advice/shelf.h"
+#include "advice/session/kept_cases.h"
 #include "tui/ui.h"
 
 struct live {
     size_t selected;                 /* a row of the table */
     const struct workload *workload; /* that it was selected for */
     bool shows_percentiles;
-    struct shelf shelf;
+    struct kept_cases kept_cases;
 };
 
 static inline struct live *live_of(const struct pane *pane)

@@ -21,8 +21,8 @@ void live_percentiles(const struct canvas *canvas, const struct pane *pane)
 {
     const struct live *const live = live_of(pane);
     const struct case_result *const result = &pane->snapshot.result;
-    struct point points[SHELF_PINS + MAX_VARIANTS][POINTS];
-    struct quantity names[SHELF_PINS];
+    struct point points[MAX_PINS + MAX_VARIANTS][POINTS];
+    struct quantity names[MAX_PINS];
     struct chart chart = {
         .across = {tail_name, .kind = CHART_LOGARITHMIC},
         .down = {units_duration, CHART_FITTED,
@@ -35,12 +35,12 @@ void live_percentiles(const struct canvas *canvas, const struct pane *pane)
         if (live_has_samples(&result->variants[row]))
             chart.series[chart.series_count++] =
                 series_of(&pane->snapshot.plots[row].histogram, result->variants[row].variant.name,
-                          style, points[SHELF_PINS + row]);
+                          style, points[MAX_PINS + row]);
     }
-    for (int i = 0; i < SHELF_PINS; i++) {
-        const struct kept_case *const kept = shelf_pinned(&live->shelf, 'A' + i);
+    for (int i = 0; i < MAX_PINS; i++) {
+        const struct kept_case *const kept = kept_cases_pinned(&live->kept_cases, 'A' + i);
         const struct kept_variant *const variant =
-            kept ? shelf_variant(kept, result->variants[live->selected].variant.name) : NULL;
+            kept ? kept_cases_variant(kept, result->variants[live->selected].variant.name) : NULL;
         text_format(names[i].text, sizeof names[i].text, "pin %c", 'A' + i);
         if (variant)
             chart.series[chart.series_count++] =

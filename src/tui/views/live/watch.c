@@ -22,7 +22,7 @@ static const struct {
 };
 
 struct line {
-    struct point points[CHRONICLE_MOMENTS];
+    struct point points[WATCH_LOG_MOMENTS];
     double least, most, newest; /* NaN without a point */
 };
 
@@ -40,10 +40,10 @@ static void extend(struct line *line, size_t index, double seconds, double value
     line->newest = isnan(value) ? line->newest : value;
 }
 
-static void trace(struct lines *lines, const struct chronicle *chronicle, size_t column)
+static void trace(struct lines *lines, const struct watch_log *watch_log, size_t column)
 {
-    for (size_t i = 0; i < chronicle->count; i++) {
-        const struct moment *const moment = &chronicle->moments[i];
+    for (size_t i = 0; i < watch_log->count; i++) {
+        const struct moment *const moment = &watch_log->moments[i];
         const struct period_latency ns =
             column < MAX_VARIANTS ? moment->ns[column] : (struct period_latency){NAN, NAN, NAN};
         extend(&lines->p50, i, moment->seconds, ns.p50);
@@ -60,18 +60,18 @@ static struct quantity format_time(double seconds)
 }
 
 /* Its ends move in steps, to hold still. */
-static struct scale window_of(const struct chronicle *chronicle)
+static struct scale window_of(const struct watch_log *watch_log)
 {
-    const double first = floor(chronicle->moments[0].seconds / WINDOW_STEP_S);
-    const double last = floor(chronicle->moments[chronicle->count - 1].seconds / WINDOW_STEP_S);
+    const double first = floor(watch_log->moments[0].seconds / WINDOW_STEP_S);
+    const double last = floor(watch_log->moments[watch_log->count - 1].seconds / WINDOW_STEP_S);
     return (struct scale){WINDOW_STEP_S * first, WINDOW_STEP_S * (last + 1), false, format_time};
 }
 
 static struct plot begin(const struct canvas *part, struct scale value,
-                         const struct chronicle *chronicle)
+                         const struct watch_log *watch_log)
 {
     struct plot plot = plot_begin(part, LABEL_WIDTH, value, 0);
-    plot.across = window_of(chronicle);
+    plot.across = window_of(watch_log);
     const int labels = part->height / ROWS_PER_LABEL;
     double tick = labels > 1 ? scale_next_tick(&value, value.low, labels) : value.high;
     while (tick < value.high) {
@@ -84,26 +84,26 @@ static struct plot begin(const struct canvas *part, struct scale value,
 }
 
 static void draw_heat(const struct canvas *part, const struct line *heat,
-                      const struct chronicle *chronicle)
+                      const struct watch_log *watch_log)
 {
     const struct scale scale = {HEAT_STEP_C * floor(heat->least / HEAT_STEP_C),
                                 HEAT_STEP_C * (floor(heat->most / HEAT_STEP_C) + 1), false,
                                 live_celsius};
-    const struct plot plot = begin(part, scale, chronicle);
-    plot_line(&plot, heat->points, chronicle->count, STYLE_BAD);
+    const struct plot plot = begin(part, scale, watch_log);
+    plot_line(&plot, heat->points, watch_log->count, STYLE_BAD);
 }
 
 /* A row between the plots. A cool-down is marked for as long as it lasted. */
-static void draw_marks(const struct canvas *row, const struct chronicle *chronicle)
+static void draw_marks(const struct canvas *row, const struct watch_log *watch_log)
 {
     const struct canvas area = canvas_part(row, (struct rect){LABEL_WIDTH, 0, row->width, 1});
-    const struct scale window = window_of(chronicle);
+    const struct scale window = window_of(watch_log);
     canvas_text_right(row, LABEL_WIDTH - 1, 0, STYLE_FAINT, "events");
     canvas_put(row, LABEL_WIDTH - 1, 0, STYLE_BORDER, U'│');
     canvas_repeat(&area, 0, 0, area.width, STYLE_BORDER, area.ascii ? '-' : U'┈');
     for (enum moment_mark mark = 0; mark < MOMENT_MARK_COUNT; mark++) {
-        for (size_t i = 0; i < chronicle->count; i++) {
-            const struct moment *const moment = &chronicle->moments[i];
+        for (size_t i = 0; i < watch_log->count; i++) {
+            const struct moment *const moment = &watch_log->moments[i];
             const double from = moment->seconds - (mark == MOMENT_COOLING);
             for (int x = scale_step(&window, from, area.width);
                  moment->marks & 1U << mark &&
@@ -128,12 +128,12 @@ static int add_key(const struct canvas *row, int x, unsigned style, const char *
 
 /* Of the marks, only those that are on the plot. */
 static void draw_legend(const struct canvas *row, const struct lines *lines,
-                        const struct chronicle *chronicle, unsigned style, bool has_heat)
+                        const struct watch_log *watch_log, unsigned style, bool has_heat)
 {
     const bool has_values = row->width >= 72;
     unsigned used = 0;
-    for (size_t i = 0; i < chronicle->count; i++)
-        used |= chronicle->moments[i].marks;
+    for (size_t i = 0; i < watch_log->count; i++)
+        used |= watch_log->moments[i].marks;
     int x = add_key(row, 0, style, "●", has_values ? "p50 " : "p50",
                     has_values ? units_duration(lines->p50.newest).text : "");
     if (isnan(lines->p99.newest))
@@ -151,18 +151,18 @@ static void draw_legend(const struct canvas *row, const struct lines *lines,
 
 void live_watch(const struct canvas *canvas, const struct pane *pane)
 {
-    const struct chronicle *const chronicle = &pane->chronicle;
+    const struct watch_log *const watch_log = &pane->watch_log;
     const size_t row = live_of(pane)->selected;
     const char *const name = pane->snapshot.result.variants[row].variant.name;
     char title[64];
     text_format(title, sizeof title, "Latency over time: %s", name);
-    if (chronicle->count == 0) {
+    if (watch_log->count == 0) {
         const struct canvas inside = box_draw(canvas, title, "");
         paragraph_placeholder(&inside, "a point for each second");
         return;
     }
     struct lines lines;
-    trace(&lines, chronicle, chronicle_column(chronicle, name));
+    trace(&lines, watch_log, watch_log_column(watch_log, name));
     const struct scale scale =
         scale_of_durations(lines.p50.least, fmax(lines.p50.most, lines.p99.most));
     const struct canvas inside =
@@ -176,13 +176,13 @@ void live_watch(const struct canvas *canvas, const struct pane *pane)
         rect_take_bottom(&room, has_heat ? int_clamp(inside.height / 4, 1, TALLEST_HEAT) : 0));
     const struct canvas events = canvas_part(&inside, rect_take_bottom(&room, 1));
     const struct canvas latency = canvas_part(&inside, room);
-    draw_legend(&legend, &lines, chronicle, style_of_variant(row), has_heat);
-    draw_marks(&events, chronicle);
+    draw_legend(&legend, &lines, watch_log, style_of_variant(row), has_heat);
+    draw_marks(&events, watch_log);
     if (has_heat)
-        draw_heat(&heat, &lines.heat, chronicle);
-    const struct plot plot = begin(&latency, scale, chronicle);
-    plot_line(&plot, lines.p99.points, chronicle->count, STYLE_FAINT);
-    plot_line(&plot, lines.p50.points, chronicle->count, style_of_variant(row));
+        draw_heat(&heat, &lines.heat, watch_log);
+    const struct plot plot = begin(&latency, scale, watch_log);
+    plot_line(&plot, lines.p99.points, watch_log->count, STYLE_FAINT);
+    plot_line(&plot, lines.p50.points, watch_log->count, style_of_variant(row));
     plot_time_axis(&plot, canvas);
     if (isnan(lines.p50.most)) {
         canvas_clear(&latency);

@@ -1,4 +1,4 @@
-#include "advice/load_remarks.h"
+#include "advice/load/remarks.h"
 #include "base/text.h"
 #include "tui/views/load/load.h"
 #include "tui/widgets/box.h"

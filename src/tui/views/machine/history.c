@@ -2,7 +2,7 @@
 #include "tui/views/machine/machine.h"
 
 #include "base/text.h"
-#include "machine/temperature.h"
+#include "machine/probes/temperature.h"
 #include "tui/views/machine/lanes.h"
 #include "tui/widgets/box.h"
 #include "tui/widgets/paragraph.h"
@@ -140,7 +140,7 @@ struct latency_lines {
 
 static void trace_latency(struct latency_lines *lines, const struct ui *ui, size_t variant)
 {
-    const struct latency_log *const log = &ui->logbook.latency;
+    const struct latency_log *const log = &ui->machine_log.latency;
     lines->count = 0;
     lines->least = lines->most = NAN;
     for (size_t i = 0; i < log->count; i++) {
@@ -164,7 +164,7 @@ static void trace_latency(struct latency_lines *lines, const struct ui *ui, size
 static void draw_latency(const struct canvas *box, const struct pane *pane)
 {
     const struct ui *const ui = pane->ui;
-    const struct latency_log *const log = &ui->logbook.latency;
+    const struct latency_log *const log = &ui->machine_log.latency;
     const size_t variant = machine_variant(pane);
     struct lane_box lane = begin_lane(box, true, "Latency");
     struct latency_lines lines;

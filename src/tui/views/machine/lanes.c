@@ -5,7 +5,7 @@
 #include "base/sizes.h"
 #include "base/text.h"
 #include "machine/probe.h"
-#include "machine/temperature.h"
+#include "machine/probes/temperature.h"
 
 #define COOLEST_SHOWN_C 40.0
 #define LEAST_SHARE_SHOWN 0.05

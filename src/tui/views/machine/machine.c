@@ -20,17 +20,17 @@ enum {
 
 size_t machine_variant(const struct pane *pane)
 {
-    const struct latency_log *const log = &pane->ui->logbook.latency;
-    return log->row_count ? (log->featured + machine_of(pane)->variant_steps) % log->row_count : 0;
+    const struct latency_log *const log = &pane->ui->machine_log.latency;
+    return log->row_count ? (log->primary + machine_of(pane)->variant_steps) % log->row_count : 0;
 }
 
 struct findings machine_findings(const struct pane *pane)
 {
     const struct ui *const ui = pane->ui;
     const struct pane *const busy = ui_is_idle(ui) ? NULL : ui->measuring;
-    return logbook_findings(&ui->logbook, &ui->machine, ui->facts,
-                            busy ? busy->course.running * busy->snapshot.result.problem.threads
-                                 : 0);
+    return machine_log_findings(&ui->machine_log, &ui->machine, ui->facts,
+                                busy ? busy->course.running * busy->snapshot.result.problem.threads
+                                     : 0);
 }
 
 static void draw_unread(const struct canvas *canvas, const struct pane *pane)
@@ -94,13 +94,13 @@ static void check_again(struct pane *pane, int key)
 {
     (void)key;
     struct ui *const ui = pane->ui;
-    ui->logbook.setup = setup_read(ui->common.options.engine.sysroot);
+    ui->machine_log.setup = setup_read(ui->common.options.engine.sysroot);
     ui_notify(ui, "The system's settings have been read again.");
 }
 
 static bool write_sensors(const struct pane *pane, struct exporter *exporter, struct error *error)
 {
-    const struct sensor_history history = {&pane->ui->machine, &pane->ui->logbook,
+    const struct sensor_history history = {&pane->ui->machine, &pane->ui->machine_log,
                                            machine_variant(pane)};
     return exporter_write(exporter, sensor_rows(&history), error);
 }

@@ -7,7 +7,7 @@
 enum { BOX_EDGES = 2 };
 
 struct machine_view {
-    size_t variant_steps; /* from the featured variant to the plotted one */
+    size_t variant_steps; /* from the primary variant to the plotted one */
     size_t first_finding; /* in sight */
 };
 
@@ -16,7 +16,7 @@ static inline struct machine_view *machine_of(const struct pane *pane)
     return pane->state;
 }
 
-/* The row of the logbook's case whose latency is plotted and exported. */
+/* The row of the log's case whose latency is plotted and exported. */
 size_t machine_variant(const struct pane *pane);
 struct findings machine_findings(const struct pane *pane);
 

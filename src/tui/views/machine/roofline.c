@@ -132,33 +132,31 @@ static struct spot spot_of_point(const struct plot *plot, const struct roof_poin
     return spot_of(plot, point->roof.intensity, point->gflops);
 }
 
-/* Where rows share a cell, a featured one lies on top. */
+/* Where rows share a cell, a primary one lies on top. */
 static void draw_points(const struct plot *plot, const struct roof_map *map, size_t from, size_t to)
 {
-    for (int featured = 0; featured < 2; featured++) {
+    for (int primary = 0; primary < 2; primary++) {
         for (const struct roof_point *point = map->points + from; point < map->points + to;
              point++) {
             const struct spot spot = spot_of_point(plot, point);
-            if (point->is_featured != featured || !roof_map_shows(map, point))
+            if (point->is_primary != primary || !roof_map_shows(map, point))
                 continue;
             if (to == map->count)
                 canvas_put(&plot->area, spot.x, spot.y, style_of_variant(point->row), U'●');
             else
-                canvas_put(&plot->area, spot.x, spot.y, featured ? STYLE_ACCENT : STYLE_FAINT,
-                           U'◇');
+                canvas_put(&plot->area, spot.x, spot.y, primary ? STYLE_ACCENT : STYLE_FAINT, U'◇');
         }
     }
 }
 
 /* Only a row that lies on top gets its name. */
-static void label_newest(const struct plot *plot, const struct roof_map *map, bool featured)
+static void label_newest(const struct plot *plot, const struct roof_map *map, bool primary)
 {
     for (size_t i = map->newest; i < map->count; i++) {
         const struct roof_point *const point = &map->points[i];
         const struct spot spot = spot_of_point(plot, point);
         const unsigned style = style_of_variant(point->row);
-        if (point->is_featured == featured &&
-            canvas_at(&plot->area, spot.x, spot.y)->style == style)
+        if (point->is_primary == primary && canvas_at(&plot->area, spot.x, spot.y)->style == style)
             labels_place(&plot->area, spot, style | STYLE_BOLD, point->name);
     }
 }
@@ -167,7 +165,7 @@ static void label_earlier(const struct plot *plot, const struct roof_map *map)
 {
     for (size_t i = map->newest; i-- > 0;) {
         const struct roof_point *const point = &map->points[i];
-        if (point->is_featured && roof_map_shows(map, point))
+        if (point->is_primary && roof_map_shows(map, point))
             labels_place(&plot->area, spot_of_point(plot, point), STYLE_FAINT,
                          roof_map_difference(map, point).text);
     }
@@ -181,7 +179,7 @@ static struct case_title legend_of(const struct roof_point *point, int name_widt
     return line;
 }
 
-/* The newest case's rows, in the corner under the roof: the featured one, and all that fit. */
+/* The newest case's rows, in the corner under the roof: the primary one, and all that fit. */
 static void draw_legend(const struct canvas *area, const struct roof_map *map)
 {
     int name_width = 0, width = 0, rows = 0;
@@ -193,9 +191,9 @@ static void draw_legend(const struct canvas *area, const struct roof_map *map)
         rows++;
     rows = int_min(rows, (int)(map->count - map->newest));
     int y = area->height - rows;
-    for (int featured = 1; featured >= 0; featured--)
+    for (int primary = 1; primary >= 0; primary--)
         for (size_t i = map->newest; i < map->count; i++)
-            if (map->points[i].is_featured == featured)
+            if (map->points[i].is_primary == primary)
                 canvas_text(area, area->width - width, y++, style_of_variant(map->points[i].row),
                             legend_of(&map->points[i], name_width).text);
 }
@@ -213,7 +211,7 @@ static struct canvas draw_box(const struct canvas *canvas, const struct roof_map
 
 void machine_draw_roofline(const struct canvas *canvas, const struct pane *pane)
 {
-    const struct roof_map *const map = &pane->ui->logbook.roofs;
+    const struct roof_map *const map = &pane->ui->machine_log.roofs;
     if (map->count == 0) {
         const struct canvas inside = box_draw(canvas, "Roofline", "");
         paragraph_placeholder(&inside, "no case on the CPU has its ceilings yet");

@@ -64,7 +64,7 @@ static struct quantity format_size(double bytes)
 
 static void add_processor(struct facts *facts, const struct ui *ui)
 {
-    const struct topology *const topology = &ui->logbook.topology;
+    const struct topology *const topology = &ui->machine_log.topology;
     add(facts, "CPU", "%s", topology->processor);
     for (size_t i = 0; i < CACHE_LEVELS; i++)
         if (topology->level_bytes[i] > 0)
@@ -94,7 +94,7 @@ static void add_gpu(struct facts *facts, const struct gpu_readings *gpu)
 
 static void add_cores(struct facts *facts, const struct ui *ui)
 {
-    const struct system_setup *const setup = &ui->logbook.setup;
+    const struct system_setup *const setup = &ui->machine_log.setup;
     const struct clock_policy *const policy = &ui->machine.policy;
     add(facts, "CPUs", "%zu allowed", ui->cpus);
     add_known(facts, "CPUs", setup->online_cpus, format_whole, " online");
@@ -115,7 +115,7 @@ static void add_cores(struct facts *facts, const struct ui *ui)
 static void add_supplies(struct facts *facts, const struct ui *ui)
 {
     const struct battery_readings *const battery = &ui->machine.battery;
-    add_known(facts, "memory", ui->logbook.setup.memory_bytes, units_bytes, "");
+    add_known(facts, "memory", ui->machine_log.setup.memory_bytes, units_bytes, "");
     if (ui->measuring && ui->measuring->snapshot.result.rounds > 0)
         add_known(facts, "memory", ui->measuring->snapshot.result.conditions.peak_resident_bytes,
                   units_bytes, " case");

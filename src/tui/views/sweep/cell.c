@@ -30,11 +30,11 @@ static void select_case(const struct pane *pane, struct selection *selection)
     selection->measured.rows = selection->rows;
 }
 
-static void describe_standing(const struct pane *pane, const struct selection *selection,
-                              char *text, size_t size)
+static void describe_leader(const struct pane *pane, const struct selection *selection, char *text,
+                            size_t size)
 {
     const struct survey_case measured = selection->measured;
-    const struct standing standing = standing_of(measured, pane->form.options.calls);
+    const struct best_variant leader = best_variant_of(measured, pane->form.options.calls);
     static const char *const phrases[RULING_COUNT] = {[RULING_LOSSY] =
                                                           "merging is faster but lossy",
                                                       [RULING_UNMERGED] = "do not merge",
@@ -43,18 +43,17 @@ static void describe_standing(const struct pane *pane, const struct selection *s
                                                       [RULING_NONE] = "nothing to compare"};
     if (!measured.cell->is_measured && sweep_shows_file(pane))
         text_append(text, size, "not in the file");
-    else if (!measured.cell->is_measured ||
-             (selection->is_running && standing.ruling == RULING_NONE))
+    else if (!measured.cell->is_measured || (selection->is_running && leader.ruling == RULING_NONE))
         text_append(text, size, selection->is_running ? "being measured" : "waiting");
     else if (measured.cell->stop == STOP_ERROR)
         text_append(text, size, "failed");
-    else if (standing.ruling != RULING_WIN)
-        text_append(text, size, "%s", phrases[standing.ruling]);
-    else if (isnan(standing.lead))
+    else if (leader.ruling != RULING_WIN)
+        text_append(text, size, "%s", phrases[leader.ruling]);
+    else if (isnan(leader.lead))
         text_append(text, size, "keep separate");
     else
-        text_append(text, size, "%s wins by %s%s", measured.survey->names[standing.winner],
-                    measured.cell->is_decided ? "about " : "", units_percent(standing.lead).text);
+        text_append(text, size, "%s wins by %s%s", measured.survey->names[leader.winner],
+                    measured.cell->is_decided ? "about " : "", units_percent(leader.lead).text);
 }
 
 static struct case_title title_of(const struct sweep_state *sweep)
@@ -72,7 +71,7 @@ void sweep_cell_line(const struct pane *pane, char *text, size_t size)
     const size_t row = survey_row_named(measured.lineup, sweep->variant);
     const double median = figure_of_row(FIGURE_LATENCY, measured, row);
     text_format(text, size, "%s: ", title_of(sweep).text);
-    describe_standing(pane, &selection, text, size);
+    describe_leader(pane, &selection, text, size);
     if (!isnan(median))
         text_append(text, size, " · %s %s", sweep->survey.names[measured.lineup->names[row]],
                     units_duration(median).text);
@@ -94,7 +93,7 @@ static int draw_figures(const struct canvas *canvas, int y, struct survey_case m
     canvas_text_right(canvas, CV_END, y++, STYLE_FAINT, is_wide ? "CV" : "");
     for (size_t i = 0; i < measured.lineup->row_count; i++, y++) {
         const struct survey_row *const row = &measured.rows[i];
-        const enum verdict verdict = standing_verdict(row);
+        const enum verdict verdict = best_variant_verdict(row);
         draw_figure(canvas, MEDIAN_END, y, STYLE_TEXT, FIGURE_LATENCY, (double)row->median_ns);
         if (i == 0)
             canvas_text(canvas, VERDICT_X, y, STYLE_FAINT, "baseline");
@@ -213,7 +212,7 @@ void sweep_cell(const struct canvas *canvas, const struct pane *pane)
     const struct survey_case measured = selection.measured;
     char text[160], headline[96] = "";
     text_format(text, sizeof text, "Case: %s", title_of(sweep).text);
-    describe_standing(pane, &selection, headline, sizeof headline);
+    describe_leader(pane, &selection, headline, sizeof headline);
     const struct canvas inside = box_draw(canvas, text, selection.is_running ? "so far" : "");
     struct case_result failure;
     if (!measured.cell->is_measured || measured.cell->stop == STOP_ERROR) {
@@ -227,10 +226,9 @@ void sweep_cell(const struct canvas *canvas, const struct pane *pane)
             paragraph_placeholder(&inside, headline);
         return;
     }
-    const struct standing standing = standing_of(measured, pane->form.options.calls);
+    const struct best_variant leader = best_variant_of(measured, pane->form.options.calls);
     canvas_text(&inside, 0, 0,
-                STYLE_BOLD | (standing.ruling == RULING_WIN ? STYLE_GOOD : STYLE_WARNING),
-                headline);
+                STYLE_BOLD | (leader.ruling == RULING_WIN ? STYLE_GOOD : STYLE_WARNING), headline);
     const int left = draw_names(&inside, 2, sweep, measured.lineup);
     const struct canvas beside_names =
         canvas_part(&inside, (struct rect){left, 0, inside.width, inside.height});

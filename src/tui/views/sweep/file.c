@@ -30,7 +30,7 @@ static bool take_archive(struct pane *pane, struct error *error)
     const struct archive *const archive = &pane->ui->file->archive;
     const unsigned old_axes = varied_axes(survey);
     const bool is_first = survey->count == 0;
-    const bool has_own_variant = !is_first && sweep->variant != survey_featured(survey);
+    const bool has_own_variant = !is_first && sweep->variant != survey_primary(survey);
     const enum display display = sweep->display;
     const bool has_own_display = !is_first && display != sweep_usual_display(sweep);
     uint64_t values[AXIS_COUNT];
@@ -46,7 +46,7 @@ static bool take_archive(struct pane *pane, struct error *error)
     if (has_own_display)
         sweep->display = display;
     if (!has_own_variant)
-        sweep->variant = survey_featured(survey);
+        sweep->variant = survey_primary(survey);
     sweep_choose_columns(sweep);
     const struct table_source source = sweep_table_source(pane);
     const bool is_arranged = table_arrange(&sweep->table, &source, error);

@@ -1,7 +1,7 @@
 #include "tui/views/sweep/sweep.h"
 
 #include "advice/axes.h"
-#include "advice/conclusions.h"
+#include "advice/sweep/conclusions.h"
 #include "formats/columns.h"
 #include "tui/exports.h"
 #include "tui/widgets/box.h"
@@ -50,7 +50,7 @@ static void draw_findings(const struct canvas *canvas, const struct pane *pane)
 {
     const struct sweep_state *const sweep = sweep_of(pane);
     struct conclusions findings;
-    conclusions_draw(&sweep->survey, sweep_outlook(pane), &sweep->spot, sweep->columns, &findings);
+    conclusions_draw(&sweep->survey, sweep_basis(pane), &sweep->spot, sweep->columns, &findings);
     const struct canvas inside = box_draw(canvas, "Findings", pane_has_work(pane) ? "so far" : "");
     int rows = draw_remarks_on_file(&inside, 0, pane, true);
     rows = draw_conclusions(&inside, rows, &findings);
@@ -136,7 +136,7 @@ static bool start(struct pane *pane, struct error *error)
     *sweep = (struct sweep_state){.metric = sweep->metric};
     if (!survey_open(&sweep->survey, &pane->form.options.plan, error))
         return false;
-    sweep->variant = survey_featured(&sweep->survey);
+    sweep->variant = survey_primary(&sweep->survey);
     if (sweep->metric == FIGURE_BREAK_EVEN && !sweep->survey.has_decisions)
         sweep->metric = FIGURE_WINNER;
     sweep_choose_axes(sweep);

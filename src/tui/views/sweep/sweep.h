@@ -2,8 +2,8 @@
 #ifndef TUI_VIEWS_SWEEP_SWEEP_H
 #define TUI_VIEWS_SWEEP_SWEEP_H
 
-#include "advice/figure.h"
-#include "advice/standing.h"
+#include "advice/sweep/best_variant.h"
+#include "advice/sweep/figure.h"
 #include "formats/follower.h"
 #include "formats/spool.h"
 #include "tui/ui.h"
@@ -46,9 +46,9 @@ static inline struct sweep_state *sweep_of(const struct pane *pane)
     return pane->state;
 }
 
-static inline struct outlook sweep_outlook(const struct pane *pane)
+static inline struct figure_basis sweep_basis(const struct pane *pane)
 {
-    return (struct outlook){sweep_of(pane)->variant, pane->form.options.calls};
+    return (struct figure_basis){sweep_of(pane)->variant, pane->form.options.calls};
 }
 
 static inline size_t sweep_selected(const struct sweep_state *sweep)
@@ -84,7 +84,7 @@ void sweep_arrange(struct pane *pane);
 struct table_source sweep_table_source(const struct pane *pane);
 void sweep_choose_columns(struct sweep_state *sweep);
 
-unsigned sweep_standing_style(struct standing standing);
+unsigned sweep_leader_style(struct best_variant leader);
 
 void sweep_map(const struct canvas *canvas, const struct pane *pane);
 void sweep_table(const struct canvas *canvas, const struct pane *pane);

@@ -79,9 +79,9 @@ static struct table_entry axis_entry(const struct sweep_state *sweep, size_t ind
                       axis_text(axis, plan->device, value).text);
 }
 
-unsigned sweep_standing_style(struct standing standing)
+unsigned sweep_leader_style(struct best_variant leader)
 {
-    return standing_has_winner(standing) ? style_of_variant(standing.winner) : STYLE_FAINT;
+    return best_variant_has_winner(leader) ? style_of_variant(leader.winner) : STYLE_FAINT;
 }
 
 static struct table_entry state_entry(const struct pane *pane, size_t index)
@@ -110,19 +110,19 @@ static struct table_entry entry_of(const void *context, size_t index, size_t col
     if (shows == STATE)
         return state_entry(pane, index);
     if (shows < WINNER)
-        return text_entry(figure_value((enum figure)shows, measured, sweep_outlook(pane)),
-                          STYLE_TEXT, "");
+        return text_entry(figure_value((enum figure)shows, measured, sweep_basis(pane)), STYLE_TEXT,
+                          "");
     if (shows == WINNER) {
-        const struct standing standing = standing_of(measured, sweep_outlook(pane).calls);
-        return text_entry(standing.ruling == RULING_NONE ? (double)NAN : 0,
-                          sweep_standing_style(standing), standing_name(&sweep->survey, standing));
+        const struct best_variant leader = best_variant_of(measured, sweep_basis(pane).calls);
+        return text_entry(leader.ruling == RULING_NONE ? (double)NAN : 0,
+                          sweep_leader_style(leader), best_variant_name(&sweep->survey, leader));
     }
     const struct survey_row *const row =
         &measured.rows[survey_row_named(measured.lineup, sweep->variant)];
     if (!measured.cell->is_measured || isnan(row->speedup.low))
         return text_entry(NAN, STYLE_FAINT, "");
-    return text_entry(0, style_of_verdict(standing_verdict(row)),
-                      verdict_name(standing_verdict(row)));
+    return text_entry(0, style_of_verdict(best_variant_verdict(row)),
+                      verdict_name(best_variant_verdict(row)));
 }
 
 struct table_source sweep_table_source(const struct pane *pane)

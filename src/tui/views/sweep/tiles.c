@@ -42,19 +42,19 @@ struct palette palette_open(const struct pane *pane)
 void palette_add(struct palette *palette, size_t index)
 {
     const struct sweep_state *const sweep = sweep_of(palette->pane);
-    const struct outlook outlook = sweep_outlook(palette->pane);
+    const struct figure_basis basis = sweep_basis(palette->pane);
     const struct survey_case measured = survey_case(&sweep->survey, index);
     if (!measured.cell->is_measured)
         return;
     palette->has_failure |= measured.cell->stop == STOP_ERROR;
     palette->has_disturbance |= measured.cell->disturbances != 0;
     if (sweep->metric == FIGURE_WINNER) {
-        const struct standing standing = standing_of(measured, outlook.calls);
-        palette->has_ruling[standing.ruling] = true;
-        palette->has_won[standing.winner] |= standing_has_winner(standing);
+        const struct best_variant leader = best_variant_of(measured, basis.calls);
+        palette->has_ruling[leader.ruling] = true;
+        palette->has_won[leader.winner] |= best_variant_has_winner(leader);
         return;
     }
-    const double value = figure_value(sweep->metric, measured, outlook);
+    const double value = figure_value(sweep->metric, measured, basis);
     if (isfinite(value)) {
         palette->least = fmin(palette->least, value);
         palette->most = fmax(palette->most, value);
@@ -78,22 +78,22 @@ static struct tile plain_tile(const char *text, uint32_t glyph, unsigned style)
 
 static struct tile tile_of_winner(const struct palette *palette, struct survey_case measured)
 {
-    const struct standing standing = standing_of(measured, sweep_outlook(palette->pane).calls);
-    const uint32_t sign = (uint32_t)rulings[standing.ruling].sign;
-    if (!standing_has_winner(standing))
-        return plain_tile(rulings[standing.ruling].text, sign, STYLE_FAINT);
-    const char letter = palette->letters[standing.winner];
-    const char *const mark = standing.ruling == RULING_LOSSY ? "*" : "";
+    const struct best_variant leader = best_variant_of(measured, sweep_basis(palette->pane).calls);
+    const uint32_t sign = (uint32_t)rulings[leader.ruling].sign;
+    if (!best_variant_has_winner(leader))
+        return plain_tile(rulings[leader.ruling].text, sign, STYLE_FAINT);
+    const char letter = palette->letters[leader.winner];
+    const char *const mark = leader.ruling == RULING_LOSSY ? "*" : "";
     struct tile tile = {.glyph = sign ? sign : (uint32_t)letter,
-                        .style = sweep_standing_style(standing) | STYLE_REVERSE};
+                        .style = sweep_leader_style(leader) | STYLE_REVERSE};
     char lead[16] = "";
-    if (!isnan(standing.lead))
-        text_format(lead, sizeof lead, " %.*f%%",
-                    (standing.lead < 0.0995) + (standing.lead < 0.00095), 100 * standing.lead);
+    if (!isnan(leader.lead))
+        text_format(lead, sizeof lead, " %.*f%%", (leader.lead < 0.0995) + (leader.lead < 0.00095),
+                    100 * leader.lead);
     text_format(tile.text.text, sizeof tile.text.text, "%c%s%s", letter, mark,
                 lead + (*mark && *lead));
     text_format(tile.wide.text, sizeof tile.wide.text, "%s%s%s",
-                measured.survey->names[standing.winner], mark, lead);
+                measured.survey->names[leader.winner], mark, lead);
     return tile;
 }
 
@@ -101,7 +101,7 @@ static struct tile tile_of_figure(const struct palette *palette, struct survey_c
 {
     const struct scale scale = scale_of(palette);
     const double value =
-        figure_value(sweep_of(palette->pane)->metric, measured, sweep_outlook(palette->pane));
+        figure_value(sweep_of(palette->pane)->metric, measured, sweep_basis(palette->pane));
     if (isnan(value))
         return plain_tile("-", '-', STYLE_FAINT);
     int heat = isinf(value) ? HEAT_COLOURS - 1 : HEAT_COLOURS / 2;
@@ -153,7 +153,7 @@ static int explain_winners(const struct canvas *canvas, const struct palette *pa
     for (enum ruling ruling = RULING_LOSSY; ruling < RULING_NONE; ruling++)
         if (palette->has_ruling[ruling] && (!has_text || ruling == RULING_LOSSY))
             x = explain(canvas, x, STYLE_TEXT, (uint32_t)rulings[ruling].sign,
-                        standing_name(survey, (struct standing){.ruling = ruling}));
+                        best_variant_name(survey, (struct best_variant){.ruling = ruling}));
     if (palette->has_ruling[RULING_UNMERGED] && has_text)
         x = canvas_text(canvas, x, 0, STYLE_FAINT, "F or S: unmerged") + 2;
     if (palette->has_ruling[RULING_OPEN] && has_text)

@@ -2,7 +2,7 @@
 #ifndef TUI_VIEWS_TUNE_TUNE_H
 #define TUI_VIEWS_TUNE_TUNE_H
 
-#include "advice/tuner.h"
+#include "advice/tuner/tuner.h"
 #include "tui/ui.h"
 #include "tui/widgets/table.h"
 

@@ -1,0 +1,123 @@
+#include "advice/compare/diff.h"
+
+#include <stdlib.h>
+
+#include "stats/order.h"
+
+static const struct timings none = {NULL, 0};
+
+/* Takes the next group from each side, or from the one side that has it. */
+static bool take_pair(struct timings *rest, enum label end, struct timings *pair)
+{
+    int order = (rest[OLD].count == 0) - (rest[NEW].count == 0);
+    if (rest[OLD].count > 0 && rest[NEW].count > 0)
+        order = timing_order(rest[OLD].first, rest[NEW].first, end);
+    pair[OLD] = order <= 0 ? timings_take(&rest[OLD], end) : none;
+    pair[NEW] = order >= 0 ? timings_take(&rest[NEW], end) : none;
+    return pair[OLD].count + pair[NEW].count > 0;
+}
+
+/*
+ * One key's rows, which stacked files may have from several machines. Each machine is compared
+ * with itself. If that leaves one in each file, those two are compared.
+ */
+static void match_machines(struct diff *diff, const struct timings *rows, double *scratch)
+{
+    struct timings pair[AGE_COUNT], lone[AGE_COUNT] = {none, none};
+    size_t lone_count[AGE_COUNT] = {0};
+    for (struct timings rest[] = {rows[OLD], rows[NEW]}; take_pair(rest, LABEL_VERSION, pair);) {
+        const enum age age = pair[OLD].count > 0 ? OLD : NEW;
+        if (pair[OLD].count == 0 || pair[NEW].count == 0) {
+            lone[age] = pair[age];
+            lone_count[age]++;
+        }
+    }
+    const bool crosses = lone_count[OLD] == 1 && lone_count[NEW] == 1;
+    for (struct timings rest[] = {rows[OLD], rows[NEW]}; take_pair(rest, LABEL_VERSION, pair);)
+        if (!crosses || (pair[OLD].count > 0 && pair[NEW].count > 0))
+            diff->changes[diff->count++] = change_between(pair[OLD], pair[NEW], scratch);
+    if (crosses)
+        diff->changes[diff->count++] = change_between(lone[OLD], lone[NEW], scratch);
+}
+
+static void match(struct diff *diff, double *scratch)
+{
+    struct timings rest[AGE_COUNT], pair[AGE_COUNT];
+    for (enum age age = 0; age < AGE_COUNT; age++)
+        rest[age] = (struct timings){diff->lists[age].timings, diff->lists[age].count};
+    while (take_pair(rest, LABEL_CPU, pair))
+        match_machines(diff, pair, scratch);
+}
+
+static struct estimate find_drift(const struct diff *diff, double *values)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < diff->count; i++)
+        if (diff->changes[i].outcome == OUTCOME_DRIFT)
+            values[count++] = expm1(diff->changes[i].log_slowdown.value);
+    order_sort(values, count);
+    return (struct estimate){order_median(values, count), order_quantile(values, count, 0),
+                             order_quantile(values, count, 1)};
+}
+
+static int worst_first(const void *left, const void *right)
+{
+    const struct change *const a = left, *const b = right;
+    if (a->outcome != b->outcome)
+        return a->outcome < b->outcome ? -1 : 1;
+    const double sign = a->outcome == OUTCOME_FASTER ? -1 : 1;
+    const double worse_by = sign * (a->slowdown.value - b->slowdown.value);
+    if (fabs(worse_by) > 0)
+        return worse_by > 0 ? -1 : 1;
+    return timing_order(change_row(a), change_row(b), LABEL_VERSION);
+}
+
+static bool check_judged(const struct diff *diff, struct error *error)
+{
+    const size_t matched =
+        diff->count - diff->counts[OUTCOME_ONLY_OLD] - diff->counts[OUTCOME_ONLY_NEW];
+    if (matched > diff->counts[OUTCOME_UNJUDGED])
+        return true;
+    if (matched > 0)
+        return FAIL(error,
+                    "no matching row has times from %d rounds, with their spread, in both "
+                    "files: measure again, and keep all columns",
+                    PAIRED_MIN_ROUNDS);
+    const struct timing *const old = change_row(&diff->changes[0]);
+    const struct timing *const new = change_row(&diff->changes[diff->count - 1]);
+    return FAIL(
+        error,
+        "no row matches: the old file has %s for %s on '%s', and the new one %s for %s on '%s'; "
+        "measure both with the same options, and stack the same machines",
+        old->labels->of[LABEL_IMPL], timing_title(old).text, old->labels->of[LABEL_CPU],
+        new->labels->of[LABEL_IMPL], timing_title(new).text, new->labels->of[LABEL_CPU]);
+}
+
+bool diff_compare(struct diff *diff, struct alarm_rules rules, struct error *error)
+{
+    const size_t rows = diff->lists[OLD].count + diff->lists[NEW].count;
+    if (rows == 0)
+        return FAIL(error, "there are no rows to compare");
+    rules.warn = fmin(rules.warn, rules.fail);
+    diff->rules = rules;
+    diff->changes = error_calloc(rows * sizeof *diff->changes, error);
+    double *const scratch = diff->changes ? error_calloc(rows * sizeof *scratch, error) : NULL;
+    if (!scratch)
+        return false;
+    match(diff, scratch);
+    diff->drift = find_drift(diff, scratch);
+    diff->findings = alarms_raise(diff->changes, diff->count, rules, scratch);
+    free(scratch);
+    qsort(diff->changes, diff->count, sizeof *diff->changes, worst_first);
+    for (size_t i = 0; i < diff->count; i++)
+        diff->counts[diff->changes[i].outcome]++;
+    return check_judged(diff, error);
+}
+
+void diff_free(struct diff *diff)
+{
+    for (enum age age = 0; age < AGE_COUNT; age++)
+        timing_list_free(&diff->lists[age]);
+    free(diff->changes);
+    *diff = (struct diff){.count = 0};
+}

@@ -1,0 +1,28 @@
+/* Two exports, compared. docs/compare.md has the reasoning. */
+#ifndef ADVICE_COMPARE_DIFF_H
+#define ADVICE_COMPARE_DIFF_H
+
+#include "advice/compare/alarms.h"
+#include "advice/compare/timing_list.h"
+
+/* Zeroed means empty. */
+struct diff {
+    struct timing_list lists[AGE_COUNT];
+    struct alarm_rules rules;
+
+    struct change *changes; /* worst first */
+    size_t count, counts[OUTCOME_COUNT];
+    struct alarm_findings findings;
+    struct estimate drift; /* the baselines' slowdowns: the median, least and greatest */
+};
+
+/* Compares the finished lists. Fails if no row can be judged. */
+bool diff_compare(struct diff *diff, struct alarm_rules rules, struct error *error);
+void diff_free(struct diff *diff);
+
+static inline bool diff_has_regression(const struct diff *diff)
+{
+    return diff->counts[OUTCOME_BROKEN] + diff->counts[OUTCOME_REGRESSION] > 0;
+}
+
+#endif

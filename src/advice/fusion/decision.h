@@ -1,0 +1,66 @@
+/* Whether to fuse a layer's adapter, keep it separate, or merge it into the weights. */
+#ifndef ADVICE_FUSION_DECISION_H
+#define ADVICE_FUSION_DECISION_H
+
+#include "engine/result.h"
+
+enum choice { CHOICE_FUSE, CHOICE_SEPARATE, CHOICE_MERGE, CHOICE_UNDECIDED };
+
+struct decision {
+    enum choice choice;
+    char headline[96]; /* as "MERGE at 1000 calls per adapter" */
+
+    /* Whole sentences, the weightiest first. */
+    size_t reason_count;
+    char reasons[6][192];
+    char caveat[64]; /* what time alone leaves out, or empty; to be shown however little room */
+
+    struct estimate benefit; /* 1 - fused time / separate time */
+    struct estimate merge_ns;
+    struct estimate saving_ns;  /* per call, once merged */
+    bool saving_is_estimate;    /* from the adapter timed alone, as the layer's noise hides it */
+    struct estimate break_even; /* calls; INFINITY where merging may never pay */
+
+    struct merge_loss loss; /* unknown where merging does not round */
+
+    /* Estimates, by choice, of the time for all the calls. Merging's includes merge_ns. */
+    double total_ns[CHOICE_UNDECIDED];
+};
+
+/* True for a case that was run with its probes (see struct lineup), and so can be decided. */
+bool decision_applies(const struct case_result *result);
+
+/* Cheap and pure: a new `calls` per adapter needs no new measurement. Works on a running case. */
+void decision_make(const struct case_result *result, uint64_t calls, struct decision *decision);
+
+/* The same, where fusing must have this benefit, in place of the verdicts' margin. */
+void decision_make_over(const struct case_result *result, uint64_t calls, double threshold,
+                        struct decision *decision);
+
+/* The benefit that a speedup of the verdicts' margin amounts to. */
+#define MARGIN_BENEFIT (1 - 1 / (1 + PAIRED_MARGIN))
+
+/* Fusing must clear the threshold. Where it cannot, the simpler code wins. */
+enum choice decision_choose_unmerged(struct estimate benefit, double threshold);
+struct estimate decision_benefit(struct estimate speedup);
+
+/* What an adapter adds to a call. */
+struct adapter_cost {
+    struct estimate ns;
+    bool is_estimate; /* from the adapter timed alone, as the layer's noise hides it */
+};
+
+struct adapter_cost decision_adapter_cost(const struct variant_result *bare,
+                                          const struct variant_result *adapted,
+                                          const struct variant_result *alone);
+
+/* Calls, or INFINITY where merging may never pay. */
+struct estimate decision_break_even(struct estimate merge_ns, struct estimate saving_ns);
+
+/* "fuse", "separate", "merge" or "undecided". */
+const char *choice_name(enum choice choice);
+
+/* Says whether fusing pays. */
+void decision_explain_fusing(struct estimate benefit, double threshold, char *text, size_t size);
+
+#endif

@@ -1,0 +1,105 @@
+#include "advice/fusion/experience.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "stats/order.h"
+
+/* In octaves. It keeps a record of the very same size from having all the weight. */
+#define LEAST_DISTANCE 0.1
+
+/* A record that is less sure than this is noise, and informs nothing. */
+#define MOST_DOUBT 0.15
+
+struct operation operation_of(const struct workload *workload, const struct problem *problem,
+                              enum loraprof_isa isa_cap)
+{
+    struct operation operation = {"",      problem->dtype,       problem->cache, problem->threads,
+                                  isa_cap, .rank = problem->rank};
+    if (workload_has_rank(workload))
+        operation.aspect = (int)lround(log2((double)problem->in / (double)problem->out));
+    text_copy(operation.workload, sizeof operation.workload, workload->name);
+    return operation;
+}
+
+bool operation_equals(const struct operation *a, const struct operation *b)
+{
+    return a->dtype == b->dtype && a->cache == b->cache && a->threads == b->threads &&
+           a->isa_cap == b->isa_cap && a->rank == b->rank && a->aspect == b->aspect &&
+           strcmp(a->workload, b->workload) == 0;
+}
+
+struct prediction experience_predict(const struct experience *experience,
+                                     const struct operation *operation, double size,
+                                     double learning_rate)
+{
+    double sum = 0, weights = 0, freshness = 1;
+    size_t records = 0;
+    for (size_t i = experience->count;
+         i-- > 0 && records < EXPERIENCE_NEIGHBOURS && freshness > 0;) {
+        const struct fusion_record *const record = &experience->records[i];
+        const double distance = fabs(log2(record->size / size));
+        if (distance > 1 || record->doubt > MOST_DOUBT ||
+            !operation_equals(&record->operation, operation))
+            continue;
+        const double weight = freshness / (LEAST_DISTANCE + distance);
+        sum += weight * record->benefit;
+        weights += weight;
+        freshness *= 1 - learning_rate;
+        records++;
+    }
+    return (struct prediction){records > 0 ? sum / weights : EXPERIENCE_GUESS, records};
+}
+
+struct track_record experience_track_record(const struct experience *experience,
+                                            const struct operation *operation)
+{
+    double errors[EXPERIENCE_NEIGHBOURS];
+    size_t count = 0;
+    for (size_t i = experience->count; i-- > 0 && count < EXPERIENCE_NEIGHBOURS;) {
+        const struct fusion_record *const record = &experience->records[i];
+        if (!isnan(record->predicted) && record->doubt <= MOST_DOUBT &&
+            (!operation || operation_equals(&record->operation, operation)))
+            errors[count++] = fabs(record->predicted - record->benefit);
+    }
+    order_sort(errors, count);
+    return (struct track_record){count, order_median(errors, count)};
+}
+
+static void make_room_for(struct experience *experience, const struct operation *operation)
+{
+    size_t count = 0, oldest = 0;
+    for (size_t i = experience->count; i-- > 0;) {
+        if (operation_equals(&experience->records[i].operation, operation)) {
+            count++;
+            oldest = i;
+        }
+    }
+    if (count >= EXPERIENCE_RECORDS_KEPT)
+        memmove(&experience->records[oldest], &experience->records[oldest + 1],
+                (--experience->count - oldest) * sizeof *experience->records);
+}
+
+bool experience_add(struct experience *experience, const struct fusion_record *record,
+                    struct error *error)
+{
+    make_room_for(experience, &record->operation);
+    if (experience->count == experience->capacity) {
+        const size_t capacity = 2 * experience->capacity + 64;
+        struct fusion_record *const records =
+            reallocarray(experience->records, capacity, sizeof *records);
+        if (!records)
+            return FAIL(error, "no memory is left for the fusion history");
+        experience->records = records;
+        experience->capacity = capacity;
+    }
+    experience->records[experience->count++] = *record;
+    return true;
+}
+
+void experience_free(struct experience *experience)
+{
+    free(experience->records);
+    *experience = (struct experience){0};
+}

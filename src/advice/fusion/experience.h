@@ -1,0 +1,63 @@
+/* The benefits of fusing that were measured on this machine, and what they predict. */
+#ifndef ADVICE_FUSION_EXPERIENCE_H
+#define ADVICE_FUSION_EXPERIENCE_H
+
+#include "workloads/workload.h"
+
+enum { EXPERIENCE_NEIGHBOURS = 100, EXPERIENCE_RECORDS_KEPT = 1000 /* of each operation */ };
+
+#define EXPERIENCE_GUESS 0.2
+
+/* Records inform each other only where all of these agree. */
+struct operation {
+    char workload[VARIANT_NAME_SIZE];
+    enum dtype dtype;
+    enum cache_mode cache;
+    size_t threads;
+    enum loraprof_isa isa_cap;
+    size_t rank;
+    int aspect; /* of a layer: in over out, in whole octaves */
+};
+
+struct fusion_record {
+    struct operation operation;
+    double size; /* elements of the output */
+    double benefit;
+    double predicted; /* NaN where there was only a guess */
+    double doubt;     /* half the width of the benefit's interval */
+};
+
+/* Oldest first. Zeroed means empty. */
+struct experience {
+    size_t count, capacity;
+    struct fusion_record *records;
+};
+
+struct prediction {
+    double benefit;
+    size_t records; /* that it rests on; at 0 it is a guess */
+};
+
+struct operation operation_of(const struct workload *workload, const struct problem *problem,
+                              enum loraprof_isa isa_cap);
+bool operation_equals(const struct operation *a, const struct operation *b);
+
+/* Each newer record leaves an older one 1 - `learning_rate` of its weight. */
+struct prediction experience_predict(const struct experience *experience,
+                                     const struct operation *operation, double size,
+                                     double learning_rate);
+
+struct track_record {
+    size_t predictions;
+    double median_error; /* in benefit, over the newest EXPERIENCE_NEIGHBOURS; NaN without any */
+};
+
+/* Of one operation, or with NULL of all. Guesses do not count. */
+struct track_record experience_track_record(const struct experience *experience,
+                                            const struct operation *operation);
+
+bool experience_add(struct experience *experience, const struct fusion_record *record,
+                    struct error *error);
+void experience_free(struct experience *experience);
+
+#endif

@@ -1,0 +1,65 @@
+/* Whether to fuse an operation: predicted from experience, then measured and added to it. */
+#ifndef ADVICE_FUSION_FUSION_H
+#define ADVICE_FUSION_FUSION_H
+
+#include "advice/fusion/decision.h"
+#include "advice/fusion/experience.h"
+#include "advice/remarks.h"
+#include "engine/plan.h"
+
+struct fusion_rules {
+    double threshold; /* for every operation; NaN for each one's own */
+    double learning_rate;
+    uint64_t calls; /* per adapter */
+    enum loraprof_isa isa_cap;
+};
+
+struct fusion {
+    const struct workload *workload;
+    struct problem problem;
+    double size; /* elements of the output */
+    struct prediction prediction;
+    double threshold;
+    unsigned passes_saved; /* over whole arrays of activations */
+
+    struct estimate benefit; /* unknown until it is measured */
+    enum choice choice;
+    char reason[192]; /* one sentence */
+
+    struct operation operation; /* under which experience files it */
+    struct provenance provenance;
+    bool weighs_merging;
+    struct decision decision; /* if so */
+};
+
+/* Fails on a workload that has nothing to fuse. */
+bool fusion_check(const struct plan *plan, struct error *error);
+
+/* One of the plan's cases, with just the variants that a decision takes. */
+void fusion_case(const struct plan *plan, size_t index, struct case_spec *spec);
+
+/* The operation's own. */
+double fusion_threshold(const struct workload *workload, const struct problem *problem);
+
+/* From experience alone. With none, it is undecided. */
+struct fusion fusion_predict(const struct workload *workload, const struct problem *problem,
+                             const struct fusion_rules *rules, const struct experience *experience);
+
+/* Replaces the predicted choice by the measured one. The case may still be running. */
+void fusion_judge(struct fusion *fusion, const struct case_result *result,
+                  const struct fusion_rules *rules);
+
+/* Set the first five members. `last` is the newest finished case's. */
+struct fuser {
+    const struct plan *plan;
+    struct fusion_rules rules;
+    struct experience *experience;
+    void (*store)(void *context, const struct fusion_record *record); /* or NULL */
+    void *context;
+    struct fusion last;
+};
+
+/* For one worker, so that each prediction is made before its case has added to experience. */
+struct agenda fuser_agenda(struct fuser *fuser);
+
+#endif

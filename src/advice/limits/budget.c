@@ -1,0 +1,187 @@
+#include "advice/limits/budget.h"
+
+#include "base/sizes.h"
+#include "base/text.h"
+#include "workloads/catalog.h"
+
+static struct quantity with_unit(struct quantity number, const char *unit)
+{
+    text_append(number.text, sizeof number.text, " %s", unit);
+    return number;
+}
+
+static struct quantity format_watts(double watts)
+{
+    return with_unit(units_number(watts), "W");
+}
+
+static struct quantity format_hours(double hours)
+{
+    return with_unit(units_number(hours), "h");
+}
+
+const struct metric_kind metric_kinds[METRIC_COUNT] = {
+    [METRIC_MEDIAN] = {"median", "500us", .format = units_duration},
+    [METRIC_P99] = {"p99", "2ms", .format = units_duration},
+    [METRIC_MEMORY] = {"memory", "64MiB", .format = units_bytes},
+    [METRIC_WATTS] = {"watts", "5", .needs_energy = true, .format = format_watts},
+    [METRIC_CALLS_PER_JOULE] = {"calls-per-joule", "1000", true, true, units_number},
+    [METRIC_BATTERY] = {"battery", "8h", true, true, format_hours},
+    [METRIC_OVERHEAD] = {"overhead", "5%", .format = units_percent},
+};
+
+const struct latency_class latency_classes[LATENCY_CLASS_COUNT] = {
+    {"real-time", 16.67e6}, {"interactive", 100e6}, {"batch", 1e9}};
+
+const char *latency_class_name(double step_ns)
+{
+    for (size_t i = 0; i < LATENCY_CLASS_COUNT; i++)
+        if (step_ns < latency_classes[i].limit_ns)
+            return latency_classes[i].name;
+    return isnan(step_ns) ? NULL : "slower than batch";
+}
+
+struct check budget_check(struct budget budget, double value, const char *lack)
+{
+    if (isnan(value))
+        return (struct check){budget, value, GRADE_UNMEASURABLE, .note = lack};
+    const bool holds =
+        metric_kinds[budget.metric].is_floor ? value > budget.limit : value < budget.limit;
+    return (struct check){budget, value, .grade = holds ? GRADE_PASSED : GRADE_FAILED};
+}
+
+static struct check check_median(struct budget budget, const struct latency *ns)
+{
+    struct check check = budget_check(budget, ns->median, NULL);
+    if (ns->round.low < budget.limit && budget.limit < ns->round.high)
+        check.note = "the limit lies within its interval, so another run may differ";
+    return check;
+}
+
+struct check budget_check_overhead(struct budget budget, struct estimate overhead)
+{
+    struct check check = budget_check(budget, overhead.value,
+                                      "it takes the layer workload, with base or dense in --impl");
+    if (!isnan(overhead.value) && !(overhead.high < budget.limit || overhead.low >= budget.limit)) {
+        check.grade = GRADE_UNMEASURABLE;
+        check.note = "the limit lies within its interval";
+    }
+    return check;
+}
+
+/* One slow call can hide in the mean of a group, but cannot be longer than the whole group. */
+static struct check check_p99(struct budget budget, const struct variant_result *row)
+{
+    const bool may_hide =
+        row->ns.p99 < budget.limit && row->ns.p99 * (double)row->calls_per_sample >= budget.limit;
+    return may_hide
+               ? budget_check(budget, NAN, "calls this short are timed in groups")
+               : budget_check(budget, row->ns.p99, "it takes 100 samples: add --min-samples 100");
+}
+
+struct check budget_check_row(struct budget budget, const struct case_result *result, size_t row)
+{
+    const struct variant_result *const measured = &result->variants[row];
+    const char *const no_meter = "no energy was read: see `loraprof doctor`";
+    if (measured->samples == 0)
+        return budget_check(budget, NAN, "it was not timed");
+    switch (budget.metric) {
+    case METRIC_MEDIAN:
+        return check_median(budget, &measured->ns);
+    case METRIC_P99:
+        return check_p99(budget, measured);
+    case METRIC_MEMORY:
+        return budget_check(budget, measured->memory_bytes, NULL);
+    case METRIC_WATTS:
+        return budget_check(budget, measured->energy.watts, no_meter);
+    case METRIC_CALLS_PER_JOULE:
+        return budget_check(budget, 1 / measured->energy.joules_per_call, no_meter);
+    case METRIC_BATTERY:
+        return budget_check(budget, measured->energy.battery_hours,
+                            "it takes a discharging battery that reports its power");
+    default:
+        return budget_check_overhead(budget, measured->overhead);
+    }
+}
+
+/* Of the median, or NaN. */
+static double default_limit_ns(const struct case_result *result)
+{
+    static const struct {
+        const struct workload *workload;
+        size_t size; /* 0 for any */
+        double limit_ns;
+    } defaults[] = {
+        {&forward_workload, 768, 500e3},
+        {&forward_workload, 4096, 1e6},
+        {&backward_workload, 0, 100e3},
+        {&ewc_workload, 0, 200e3},
+    };
+    const struct problem *const problem = &result->problem;
+    for (size_t i = 0; i < COUNT_OF(defaults) && problem->rank == 2 && problem->batch == 1; i++) {
+        const size_t size = defaults[i].size;
+        if (defaults[i].workload == result->workload &&
+            (size == 0 || (problem->in == size && problem->out == size)))
+            return defaults[i].limit_ns;
+    }
+    return NAN;
+}
+
+size_t budgets_check_row(const struct budgets *budgets, const struct case_result *result,
+                         size_t row, struct check *checks)
+{
+    if (!result->variants[row].variant.is_subject)
+        return 0;
+    size_t count = 0;
+    for (; count < budgets->count; count++)
+        checks[count] = budget_check_row(budgets->list[count], result, row);
+    const struct budget usual = {METRIC_MEDIAN, default_limit_ns(result)};
+    if (!isnan(usual.limit)) {
+        checks[count] = budget_check_row(usual, result, row);
+        checks[count++].is_advisory = !budgets->enforces_default;
+    } else if (budgets->enforces_default) {
+        checks[count++] = budget_check(
+            usual, NAN, "only forward, backward and ewc at rank 2 and batch 1 have one");
+    }
+    return count;
+}
+
+enum grade checks_grade(const struct check *checks, size_t count)
+{
+    enum grade worst = GRADE_NONE;
+    for (size_t i = 0; i < count; i++)
+        if (!checks[i].is_advisory && checks[i].grade > worst)
+            worst = checks[i].grade;
+    return worst;
+}
+
+double budgets_limit(const struct budgets *budgets, enum metric metric)
+{
+    double limit = NAN;
+    for (size_t i = 0; i < budgets->count; i++)
+        if (budgets->list[i].metric == metric)
+            limit = (metric_kinds[metric].is_floor ? fmax : fmin)(limit, budgets->list[i].limit);
+    return limit;
+}
+
+void check_describe(const struct check *check, char *text, size_t size)
+{
+    const struct metric_kind *const kind = &metric_kinds[check->budget.metric];
+    text_format(text, size, "%s %c %s%s: %s", kind->name, kind->is_floor ? '>' : '<',
+                kind->format(check->budget.limit).text, check->is_advisory ? " (default)" : "",
+                grade_name(check->grade));
+    if (isnan(check->budget.limit))
+        text_format(text, size, "default: %s", grade_name(check->grade));
+    if (!isnan(check->value))
+        text_append(text, size, ", at %s", kind->format(check->value).text);
+    if (check->note)
+        text_append(text, size, "; %s", check->note);
+}
+
+const char *grade_name(enum grade grade)
+{
+    static const char *const names[] = {[GRADE_PASSED] = "passed",
+                                        [GRADE_UNMEASURABLE] = "not measurable",
+                                        [GRADE_FAILED] = "failed"};
+    return names[grade];
+}

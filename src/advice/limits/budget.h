@@ -1,0 +1,83 @@
+/* Limits that a measurement is to keep to. */
+#ifndef ADVICE_LIMITS_BUDGET_H
+#define ADVICE_LIMITS_BUDGET_H
+
+#include "base/units.h"
+#include "engine/result.h"
+
+enum metric {
+    METRIC_MEDIAN, /* nanoseconds, as is the next */
+    METRIC_P99,
+    METRIC_MEMORY, /* bytes */
+    METRIC_WATTS,
+    METRIC_CALLS_PER_JOULE,
+    METRIC_BATTERY,  /* hours */
+    METRIC_OVERHEAD, /* a fraction */
+    METRIC_COUNT
+};
+
+extern const struct metric_kind {
+    const char *name, *example;
+    bool is_floor; /* more is better */
+    bool needs_energy;
+    struct quantity (*format)(double value);
+} metric_kinds[METRIC_COUNT];
+
+struct budget {
+    enum metric metric;
+    double limit;
+};
+
+enum { MAX_BUDGETS = 16, MAX_CHECKS = MAX_BUDGETS + 1 };
+
+struct budgets {
+    size_t count;
+    struct budget list[MAX_BUDGETS];
+    bool enforces_default; /* otherwise a case's default budget is only shown */
+};
+
+/* From best to worst. */
+enum grade { GRADE_NONE, GRADE_PASSED, GRADE_UNMEASURABLE, GRADE_FAILED };
+
+struct check {
+    struct budget budget;
+    double value;
+    enum grade grade;
+    const char *note; /* why it cannot be measured, or a doubt; or NULL */
+    bool is_advisory; /* a default that nobody asked for: it sets no exit status */
+};
+
+/* A value of NaN is not measurable, for the reason given. */
+struct check budget_check(struct budget budget, double value, const char *lack);
+
+/* Noise can be as large as an overhead, so its whole interval must be on one side. */
+struct check budget_check_overhead(struct budget budget, struct estimate overhead);
+
+/* Checks one row against the budgets, and the case's default. `checks` holds MAX_CHECKS. */
+size_t budgets_check_row(const struct budgets *budgets, const struct case_result *result,
+                         size_t row, struct check *checks);
+struct check budget_check_row(struct budget budget, const struct case_result *result, size_t row);
+
+/* The worst that is not advisory. */
+enum grade checks_grade(const struct check *checks, size_t count);
+
+/* The tightest limit on this metric, or NaN. */
+double budgets_limit(const struct budgets *budgets, enum metric metric);
+
+/* As "p99 < 2.00 ms: failed, at 2.31 ms". */
+void check_describe(const struct check *check, char *text, size_t size);
+
+/* "passed", "failed", "not measurable", or NULL for none. */
+const char *grade_name(enum grade grade);
+
+/* For one step of a whole model, fastest first. */
+enum { LATENCY_CLASS_COUNT = 3 };
+extern const struct latency_class {
+    const char *name;
+    double limit_ns;
+} latency_classes[LATENCY_CLASS_COUNT];
+
+/* The best class that such a step is in; "slower than batch"; or NULL for NaN. */
+const char *latency_class_name(double step_ns);
+
+#endif

@@ -1,0 +1,30 @@
+/* Whether a load kept to its budgets, and passed the convoy test. */
+#ifndef ADVICE_LOAD_CHECKS_H
+#define ADVICE_LOAD_CHECKS_H
+
+#include "advice/limits/budget.h"
+#include "serving/load_result.h"
+
+/*
+ * Times are inter-token latencies, and a call is a token. The baseline is not checked. `checks`
+ * holds MAX_CHECKS.
+ */
+size_t load_check_budgets(const struct budgets *budgets, const struct load_result *result,
+                          size_t row, struct check *checks);
+
+enum convoy_limit { CONVOY_P99_RISE, CONVOY_WORST_WAIT, CONVOY_FRAGMENTATION, CONVOY_LIMITS };
+
+struct convoy_verdict {
+    enum grade grade; /* the worst of its checks; GRADE_NONE for a load with no convoy */
+    struct convoy_check {
+        double value, limit;
+        enum grade grade;
+    } checks[CONVOY_LIMITS];
+};
+
+struct convoy_verdict load_check_convoy(const struct load_result *result);
+
+/* The worst of the convoy test and all the rows' budgets. */
+enum grade load_grade(const struct budgets *budgets, const struct load_result *result);
+
+#endif

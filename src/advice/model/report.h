@@ -1,0 +1,74 @@
+/* A model's measured layers, added up and put into words. NaN stands for what is not measured yet.
+ */
+#ifndef ADVICE_MODEL_REPORT_H
+#define ADVICE_MODEL_REPORT_H
+
+#include "advice/limits/budget.h"
+#include "advice/model/cost.h"
+#include "advice/remarks.h"
+
+#define USUAL_OVERHEAD_LIMIT 0.05
+
+/* Of one line or of all, on one side, for one step. Shares are of the time without the adapter. */
+struct step_cost {
+    double base_ns, adapted_ns;
+    struct estimate overhead;
+    struct estimate paired_overhead; /* from the pairs alone, however noisy */
+    bool is_estimate;                /* some adapter's time is that of it running alone */
+    double arithmetic;               /* the adapter's multiplications, over the base weights' */
+    double reading; /* what it would add at the base weights' own pace: by bytes where those bind */
+};
+
+struct step_cost model_line_cost(const struct model_cost *cost, size_t group,
+                                 const struct cost_line *line, enum side side);
+
+struct model_report {
+    struct cost_group group;
+    size_t rank; /* that every adapted line has, or 0 */
+    struct step_cost totals[SIDE_COUNT];
+    double parameters, adapter_bytes, base_bytes; /* as our kernels hold them */
+    struct estimate merge_ns;
+    double pack_ns;
+    struct estimate break_even_tokens;
+    struct merge_loss loss; /* of the module that keeps the least */
+    bool can_merge;         /* without losing too much of any module */
+    double overhead_limit;
+    double largest_rank; /* an estimate, for every module alike; under 1 if none fits */
+    bool is_whole_model; /* otherwise only the adapted layers are in it */
+    struct provenance provenance;
+};
+
+/* `budgets` gives the limit on overhead, if it has one. */
+struct model_report model_report(const struct model_cost *cost, size_t group,
+                                 const struct budgets *budgets);
+
+/* On our kernels. `checks` holds MAX_CHECKS. */
+size_t model_report_check(const struct model_report *report, const struct budgets *budgets,
+                          struct check *checks);
+
+enum model_topic {
+    TOPIC_OVERHEAD,
+    TOPIC_BREAKDOWN,
+    TOPIC_MERGE,
+    TOPIC_LOSS,
+    TOPIC_SWITCH,
+    TOPIC_MEMORY,
+    TOPIC_RANK,
+    TOPIC_DISTURBANCE,
+    TOPIC_COUNT
+};
+
+/* Empty until the figures are in, and where there is nothing to say. */
+struct remark model_report_say(const struct model_report *report, enum model_topic topic);
+
+/* The model and the adapter; and one group, as "batch 1, f32, cold". Neither is a sentence. */
+struct remark model_cost_subject(const struct model_cost *cost);
+struct remark model_cost_title(const struct model_cost *cost, size_t group);
+
+/* As few of the last parts of the line's name as tell it from the others. */
+const char *model_cost_short_name(const struct model_cost *cost, const struct cost_line *line);
+
+/* What the figures leave out or assume. */
+struct remark model_cost_caveats(const struct model_cost *cost);
+
+#endif

@@ -1,0 +1,37 @@
+/* Who wins a case of a survey, by the rules of decision.h and winner.h. */
+#ifndef ADVICE_SWEEP_BEST_VARIANT_H
+#define ADVICE_SWEEP_BEST_VARIANT_H
+
+#include "advice/sweep/survey.h"
+
+enum ruling {
+    RULING_WIN,
+    RULING_LOSSY,    /* merging may be faster, but loses too much of the adapter */
+    RULING_UNMERGED, /* merging does not pay, and fusing may */
+    RULING_TIE,
+    RULING_OPEN, /* too close to call */
+    RULING_NONE, /* nothing to go by */
+    RULING_COUNT
+};
+
+struct best_variant {
+    enum ruling ruling;
+    size_t winner; /* among the survey's names, for the first two rulings; or else 0 */
+
+    /* The runner-up's time over the winner's, less 1. NaN for one that wins by being simpler. */
+    double lead;
+};
+
+struct best_variant best_variant_of(struct survey_case measured, uint64_t calls);
+
+/* As "fused", "merged, lossy" or "too close". */
+const char *best_variant_name(const struct survey *survey, struct best_variant leader);
+
+static inline bool best_variant_has_winner(struct best_variant leader)
+{
+    return leader.ruling <= RULING_LOSSY;
+}
+
+enum verdict best_variant_verdict(const struct survey_row *row);
+
+#endif

@@ -1,0 +1,273 @@
+#include "advice/sweep/conclusions.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "advice/axes.h"
+#include "advice/sweep/best_variant.h"
+#include "base/text.h"
+
+enum { MOST_STRETCHES = 4 };
+
+struct inquiry {
+    const struct survey *survey;
+    struct figure_basis basis;
+    struct conclusions *conclusions;
+};
+
+static void begin(const struct inquiry *inquiry, bool is_warning)
+{
+    inquiry->conclusions->items[inquiry->conclusions->count++] =
+        (struct conclusion){"", is_warning};
+}
+
+/* Adds to the newest sentence. */
+__attribute__((format(printf, 2, 3))) static void say(const struct inquiry *inquiry,
+                                                      const char *format, ...)
+{
+    struct conclusion *const conclusion =
+        &inquiry->conclusions->items[inquiry->conclusions->count - 1];
+    const size_t length = strlen(conclusion->text);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(conclusion->text + length, sizeof conclusion->text - length, format, arguments);
+    va_end(arguments);
+}
+
+static void say_where(const struct inquiry *inquiry, size_t index)
+{
+    const struct spot spot = survey_spot(inquiry->survey, index);
+    if (inquiry->survey->count > 1)
+        say(inquiry, " (%s)", survey_phrase(inquiry->survey, &spot, 0).text);
+}
+
+static bool has_failed(struct survey_case measured)
+{
+    for (size_t row = 0; row < measured.lineup->row_count; row++)
+        if (measured.rows[row].has_failed)
+            return true;
+    return false;
+}
+
+static bool was_disturbed(struct survey_case measured)
+{
+    return measured.cell->disturbances != 0;
+}
+
+static bool is_unsettled(struct survey_case measured)
+{
+    return survey_is_unsettled(measured.cell);
+}
+
+static void count_cases(const struct inquiry *inquiry, bool (*test)(struct survey_case measured),
+                        bool is_warning, const char *what, const char *mend)
+{
+    size_t count = 0, first = 0;
+    for (size_t i = inquiry->survey->count; i-- > 0;) {
+        if (inquiry->survey->cells[i].is_measured && test(survey_case(inquiry->survey, i))) {
+            count++;
+            first = i;
+        }
+    }
+    if (count == 0)
+        return;
+    begin(inquiry, is_warning);
+    say(inquiry, "%zu case%s", count, count == 1 ? "" : "s");
+    if (count == 1)
+        say_where(inquiry, first);
+    say(inquiry, " %s: %s.", what, mend);
+}
+
+static size_t most_of(const size_t *counts, size_t count)
+{
+    size_t most = 0;
+    for (size_t i = 1; i < count; i++)
+        most = counts[i] > counts[most] ? i : most;
+    return most;
+}
+
+static void tally_wins(const struct inquiry *inquiry)
+{
+    static const char *const others[RULING_NONE] = {
+        [RULING_LOSSY] = "merging is faster but lossy in",
+        [RULING_UNMERGED] = "merging loses and fusing is unsure in",
+        [RULING_TIE] = "it is a tie in",
+        [RULING_OPEN] = "it is too close in"};
+    const struct survey *const survey = inquiry->survey;
+    size_t wins[MAX_SURVEY_NAMES] = {0}, rulings[RULING_COUNT] = {0};
+    for (size_t i = 0; i < survey->count; i++) {
+        const struct best_variant leader =
+            best_variant_of(survey_case(survey, i), inquiry->basis.calls);
+        rulings[leader.ruling]++;
+        wins[leader.winner] += leader.ruling == RULING_WIN;
+    }
+    const size_t judged = survey->count - rulings[RULING_NONE];
+    if (judged == 0)
+        return;
+    begin(inquiry, false);
+    say(inquiry, "Of %zu case%s", judged, judged == 1 ? "" : "s");
+    if (survey->has_decisions)
+        say(inquiry, " at %" PRIu64 " call%s per adapter", inquiry->basis.calls,
+            inquiry->basis.calls == 1 ? "" : "s");
+    else if (survey->lineups[0].weighs_fusing)
+        say(inquiry, ", with merging left out");
+    const char *joint = ",";
+    for (size_t name; wins[name = most_of(wins, survey->name_count)] > 0; joint = ";") {
+        say(inquiry, "%s %s wins %zu", joint, survey->names[name], wins[name]);
+        wins[name] = 0;
+    }
+    for (enum ruling ruling = RULING_LOSSY; ruling < RULING_NONE; ruling++) {
+        if (rulings[ruling] > 0) {
+            say(inquiry, "%s %s %zu", joint, others[ruling], rulings[ruling]);
+            joint = ";";
+        }
+    }
+    say(inquiry, ".");
+}
+
+static struct quantity value_at(const struct survey *survey, enum axis_name axis, size_t place)
+{
+    return axis_text(axis, survey->plan->device, survey->plan->axes[axis].values[place]);
+}
+
+/* Opens a sentence on the cases along an axis. */
+static void begin_along(const struct inquiry *inquiry, const struct spot *spot, enum axis_name axis)
+{
+    const struct case_title rest = survey_phrase(inquiry->survey, spot, 1U << axis);
+    begin(inquiry, false);
+    say(inquiry, *rest.text ? "At %s, " : "Here%s, ", rest.text);
+}
+
+/* Neighbours in the list with the same clear winner. A case without one ends a stretch. */
+static void find_stretches(const struct inquiry *inquiry, struct spot spot, enum axis_name axis)
+{
+    const struct survey *const survey = inquiry->survey;
+    struct stretch {
+        size_t winner, first, last;
+    } stretches[MOST_STRETCHES];
+    size_t count = 0;
+    for (size_t place = 0; place < survey->plan->axes[axis].count; place++) {
+        spot.at[axis] = place;
+        const struct best_variant leader =
+            best_variant_of(survey_case_at(survey, &spot), inquiry->basis.calls);
+        if (leader.ruling != RULING_WIN)
+            continue;
+        if (count > 0 && stretches[count - 1].winner == leader.winner &&
+            stretches[count - 1].last + 1 == place)
+            stretches[count - 1].last = place;
+        else if (count == MOST_STRETCHES)
+            return;
+        else
+            stretches[count++] = (struct stretch){leader.winner, place, place};
+    }
+    if (count == 0)
+        return;
+    begin_along(inquiry, &spot, axis);
+    for (const struct stretch *stretch = stretches; stretch < stretches + count; stretch++) {
+        if (stretch == stretches)
+            say(inquiry, "%s wins at %s ", survey->names[stretch->winner], axis_word(axis));
+        else if (stretch->winner == stretch[-1].winner)
+            say(inquiry, " and at ");
+        else
+            say(inquiry, ", %s%s at ", stretch == stretches + count - 1 ? "and " : "",
+                survey->names[stretch->winner]);
+        say(inquiry, "%s", value_at(survey, axis, stretch->first).text);
+        if (stretch->last > stretch->first)
+            say(inquiry, " to %s", value_at(survey, axis, stretch->last).text);
+    }
+    say(inquiry, ".");
+}
+
+static const char *variant_in(const struct inquiry *inquiry, struct survey_case measured)
+{
+    const size_t row = survey_row_named(measured.lineup, inquiry->basis.variant);
+    return inquiry->survey->names[measured.lineup->names[row]];
+}
+
+static void find_best_batch(const struct inquiry *inquiry, struct spot spot)
+{
+    const struct survey *const survey = inquiry->survey;
+    const struct axis *const batches = &survey->plan->axes[AXIS_BATCH];
+    uint64_t smallest = UINT64_MAX, fastest = 0;
+    double first_rate = NAN, best_rate = 0;
+    size_t count = 0;
+    struct survey_case measured = survey_case_at(survey, &spot);
+    if (!axis_bears_on(AXIS_BATCH, axis_workload(survey->plan, spot.at[AXIS_WORKLOAD])))
+        return;
+    for (size_t place = 0; place < batches->count; place++) {
+        spot.at[AXIS_BATCH] = place;
+        measured = survey_case_at(survey, &spot);
+        const double rate = figure_value(FIGURE_THROUGHPUT, measured, inquiry->basis);
+        count += isnan(rate) ? 0 : 1;
+        if (!isnan(rate) && batches->values[place] < smallest) {
+            smallest = batches->values[place];
+            first_rate = rate;
+        }
+        if (rate > best_rate) {
+            fastest = batches->values[place];
+            best_rate = rate;
+        }
+    }
+    if (count < 2)
+        return;
+    begin_along(inquiry, &spot, AXIS_BATCH);
+    say(inquiry, "%s does the most rows a second at batch %" PRIu64 ": %s",
+        variant_in(inquiry, measured), fastest, units_count(best_rate).text);
+    if (fastest != smallest)
+        say(inquiry, ", or %s× as many as at batch %" PRIu64,
+            units_number(best_rate / first_rate).text, smallest);
+    say(inquiry, ".");
+}
+
+/* Of the cases that have the very variant, and a finite figure. */
+static void find_range(const struct inquiry *inquiry, enum figure figure, const char *subject)
+{
+    const struct survey *const survey = inquiry->survey;
+    const bool is_of_variant = figures[figure].is_of_variant;
+    double least = INFINITY, most = -INFINITY;
+    size_t ends[2] = {0};
+    for (size_t i = 0; i < survey->count; i++) {
+        const struct survey_case measured = survey_case(survey, i);
+        const double value = figure_value(figure, measured, inquiry->basis);
+        if (!isfinite(value) || (is_of_variant && variant_in(inquiry, measured) !=
+                                                      survey->names[inquiry->basis.variant]))
+            continue;
+        ends[0] = value < least ? i : ends[0];
+        ends[1] = value > most ? i : ends[1];
+        least = fmin(least, value);
+        most = fmax(most, value);
+    }
+    if (ends[0] == ends[1])
+        return;
+    begin(inquiry, false);
+    say(inquiry, "%s%s ranges from %s", subject,
+        is_of_variant ? survey->names[inquiry->basis.variant] : "",
+        figures[figure].format(least).text);
+    say_where(inquiry, ends[0]);
+    say(inquiry, " to %s", figures[figure].format(most).text);
+    say_where(inquiry, ends[1]);
+    say(inquiry, ".");
+}
+
+void conclusions_draw(const struct survey *survey, struct figure_basis basis,
+                      const struct spot *spot, enum axis_name along,
+                      struct conclusions *conclusions)
+{
+    const struct inquiry inquiry = {survey, basis, conclusions};
+    conclusions->count = 0;
+    count_cases(&inquiry, has_failed, true, "failed, wholly or in part",
+                survey->spots ? "the Case panel says why" : "the warnings say why");
+    count_cases(&inquiry, was_disturbed, true, "met a disturbance",
+                survey->spots ? "the Case panel says which" : "the warnings say which");
+    tally_wins(&inquiry);
+    if (survey_varies(survey, along) && !axis_has_names(along))
+        find_stretches(&inquiry, *spot, along);
+    find_range(&inquiry, FIGURE_SPEEDUP, "The speedup of ");
+    find_best_batch(&inquiry, *spot);
+    count_cases(&inquiry, is_unsettled, false, "stopped before settling",
+                "a longer --time narrows the intervals");
+    find_range(&inquiry, FIGURE_BREAK_EVEN, "The number of calls that repays a merge");
+    find_range(&inquiry, FIGURE_OVERHEAD, "The adapter's overhead in ");
+}

@@ -1,0 +1,21 @@
+/* What a survey says so far, in sentences. */
+#ifndef ADVICE_SWEEP_CONCLUSIONS_H
+#define ADVICE_SWEEP_CONCLUSIONS_H
+
+#include "advice/sweep/figure.h"
+
+/* The weightiest first. */
+struct conclusions {
+    size_t count;
+    struct conclusion {
+        char text[320];
+        bool is_warning;
+    } items[10];
+};
+
+/* Some sentences are of the cases that differ from `spot` only along one axis. */
+void conclusions_draw(const struct survey *survey, struct figure_basis basis,
+                      const struct spot *spot, enum axis_name along,
+                      struct conclusions *conclusions);
+
+#endif

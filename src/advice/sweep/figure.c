@@ -1,0 +1,47 @@
+#include "advice/sweep/figure.h"
+
+#include "advice/sweep/best_variant.h"
+#include "base/text.h"
+
+static struct quantity format_times(double ratio)
+{
+    struct quantity quantity = units_number(ratio);
+    text_append(quantity.text, sizeof quantity.text, "×");
+    return quantity;
+}
+
+static struct quantity format_calls(double calls)
+{
+    return isinf(calls) ? (struct quantity){"never"} : units_count(ceil(calls));
+}
+
+#define OF_VARIANT(member) true, offsetof(struct survey_row, member)
+
+const struct figure_kind figures[FIGURE_COUNT] = {
+    [FIGURE_WINNER] = {"winner", "Winner, and its lead", units_percent, false, 0},
+    [FIGURE_LATENCY] = {"latency", "Median latency", units_duration, OF_VARIANT(median_ns)},
+    [FIGURE_P99] = {"p99", "p99 latency", units_duration, OF_VARIANT(p99_ns)},
+    [FIGURE_THROUGHPUT] = {"throughput", "Rows a second", units_count, OF_VARIANT(rows_per_s)},
+    [FIGURE_GFLOPS] = {"GFLOP/s", "GFLOP/s", units_number, OF_VARIANT(gflops)},
+    [FIGURE_SPEEDUP] = {"speedup", "Speedup", format_times, OF_VARIANT(speedup.value)},
+    [FIGURE_OVERHEAD] = {"overhead", "Overhead", units_percent, OF_VARIANT(overhead)},
+    [FIGURE_ROOFLINE] = {"roofline", "Roofline share", units_percent, OF_VARIANT(roof_share)},
+    [FIGURE_CV] = {"CV", "CV", units_percent, OF_VARIANT(cv)},
+    [FIGURE_BREAK_EVEN] = {"break-even", "Calls before merging pays", format_calls, false, 0},
+};
+
+double figure_of_row(enum figure figure, struct survey_case measured, size_t row)
+{
+    const float *const value =
+        (const float *)((const char *)&measured.rows[row] + figures[figure].offset);
+    return measured.cell->is_measured ? (double)*value : (double)NAN;
+}
+
+double figure_value(enum figure figure, struct survey_case measured, struct figure_basis basis)
+{
+    if (figure == FIGURE_WINNER)
+        return best_variant_of(measured, basis.calls).lead;
+    if (figure == FIGURE_BREAK_EVEN)
+        return measured.cell->is_decided ? (double)measured.cell->break_even.value : (double)NAN;
+    return figure_of_row(figure, measured, survey_row_named(measured.lineup, basis.variant));
+}

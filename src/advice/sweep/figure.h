@@ -1,0 +1,41 @@
+/* The figures that a survey's cases can be compared by. */
+#ifndef ADVICE_SWEEP_FIGURE_H
+#define ADVICE_SWEEP_FIGURE_H
+
+#include "advice/sweep/survey.h"
+#include "base/units.h"
+
+enum figure {
+    FIGURE_WINNER, /* as a figure, its lead */
+    FIGURE_LATENCY,
+    FIGURE_P99,
+    FIGURE_THROUGHPUT,
+    FIGURE_GFLOPS,
+    FIGURE_SPEEDUP,
+    FIGURE_OVERHEAD,
+    FIGURE_ROOFLINE,
+    FIGURE_CV,
+    FIGURE_BREAK_EVEN, /* INFINITY where merging never pays */
+    FIGURE_COUNT
+};
+
+struct figure_kind {
+    const char *name, *title;
+    struct quantity (*format)(double value);
+    bool is_of_variant; /* rather than of the whole case */
+    size_t offset;      /* of its float in struct survey_row, then */
+};
+
+extern const struct figure_kind figures[FIGURE_COUNT];
+
+/* What a figure depends on, besides the case. */
+struct figure_basis {
+    size_t variant; /* among the survey's names */
+    uint64_t calls; /* per adapter */
+};
+
+/* NaN if it is not known. */
+double figure_value(enum figure figure, struct survey_case measured, struct figure_basis basis);
+double figure_of_row(enum figure figure, struct survey_case measured, size_t row);
+
+#endif

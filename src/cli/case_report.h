@@ -1,0 +1,24 @@
+/* Results as text for people. */
+#ifndef CLI_CASE_REPORT_H
+#define CLI_CASE_REPORT_H
+
+#include <stdio.h>
+
+#include "advice/batching.h"
+#include "advice/limits/budget.h"
+#include "model/model.h"
+#include "workloads/catalog.h"
+
+void case_report_print_machine(FILE *stream, const struct device_facts *facts);
+
+/* The model, which may have no layers, names those that have the case's shape. */
+void case_report_print(FILE *stream, const struct case_result *result, const struct model *model);
+
+void case_report_print_checks(FILE *stream, const struct case_result *result, size_t row,
+                              const struct check *checks, size_t count);
+
+/* For a case that was run with its probes. */
+void case_report_print_decision(FILE *stream, const struct case_result *result, uint64_t calls);
+void case_report_print_batches(FILE *stream, const struct batch_advice *advice);
+
+#endif

@@ -1,0 +1,15 @@
+/* A load's result as text for people. */
+#ifndef CLI_LOAD_REPORT_H
+#define CLI_LOAD_REPORT_H
+
+#include <stdio.h>
+
+#include "advice/load/checks.h"
+
+void load_report_print(FILE *stream, const struct load_result *result);
+
+/* The quality, the convoy test and the budgets, where there are any. */
+void load_report_print_checks(FILE *stream, const struct load_result *result,
+                              const struct budgets *budgets);
+
+#endif

@@ -1,0 +1,144 @@
+/* The GPU's gauges; and, where it is followed, its vitals in place of the CPU's. */
+#include <math.h>
+
+#include "base/text.h"
+#include "machine/probe.h"
+#include "machine/probes/nvml.h"
+
+#define SOURCE "NVML"
+
+struct gpu {
+    struct nvml nvml;
+    bool has_counter; /* of energy. Cards before Volta tell only their power */
+    double last_joules;
+    struct integral energy;
+};
+
+static bool open_gpu(void *state, const struct monitor_config *config, struct error *error)
+{
+    (void)error;
+    struct gpu *const gpu = state;
+    if (config->reads_gpu || config->follows_gpu)
+        nvml_open(&gpu->nvml);
+    else
+        gpu->nvml.failure = "read only with --device cuda";
+    gpu->has_counter = !isnan(nvml_read(&gpu->nvml, NVML_JOULES).number);
+    gpu->last_joules = (double)NAN;
+    return true;
+}
+
+static void close_gpu(void *state)
+{
+    struct gpu *const gpu = state;
+    nvml_close(&gpu->nvml);
+}
+
+static struct nvml_value read_celsius(const struct nvml *nvml)
+{
+    const struct nvml_value value = nvml_read(nvml, NVML_CELSIUS);
+    if (value.number <= 0 || value.number > HIGHEST_READING_C)
+        return (struct nvml_value){(double)NAN, "the sensor gives no valid reading"};
+    return value;
+}
+
+static struct nvml_value has_reason(struct nvml_value reasons, uint64_t mask)
+{
+    if (!isnan(reasons.number))
+        reasons.number = ((uint64_t)reasons.number & mask) != 0;
+    return reasons;
+}
+
+static void show(struct gauge *gauge, struct nvml_value value)
+{
+    gauge_set(gauge, value.number, SOURCE, value.reason);
+}
+
+static void read_gauges(struct nvml *nvml, struct gpu_readings *readings)
+{
+    text_copy(readings->name, sizeof readings->name, nvml->name);
+    show(&readings->temperature, read_celsius(nvml));
+    show(&readings->power, nvml_read(nvml, NVML_WATTS));
+    show(&readings->frequency, nvml_read(nvml, NVML_SM_MHZ));
+    show(&readings->memory_frequency, nvml_read(nvml, NVML_MEMORY_MHZ));
+    show(&readings->utilisation, nvml_read(nvml, NVML_UTILISATION));
+    show(&readings->memory, nvml_read(nvml, NVML_USED_BYTES));
+    readings->memory_bytes = nvml_read(nvml, NVML_TOTAL_BYTES).number;
+
+    const struct nvml_value reasons = nvml_read(nvml, NVML_CLOCK_REASONS);
+    show(&readings->slowed_by_heat, has_reason(reasons, NVML_REASONS_THERMAL));
+    show(&readings->slowed_by_power, has_reason(reasons, NVML_REASON_POWER_CAP));
+
+    struct nvml_value metrics[NVML_METRIC_COUNT];
+    nvml_read_metrics(nvml, metrics);
+    show(&readings->occupancy, metrics[NVML_OCCUPANCY]);
+    show(&readings->tensor_use, metrics[NVML_TENSOR_USE]);
+    show(&readings->bandwidth_use, metrics[NVML_BANDWIDTH_USE]);
+}
+
+static struct meter read_meter(struct gpu *gpu, int64_t now_ns)
+{
+    const struct nvml_value value =
+        nvml_read(&gpu->nvml, gpu->has_counter ? NVML_JOULES : NVML_WATTS);
+    const char *const source = value.reason ? value.reason : SOURCE ", the whole card";
+    if (!gpu->has_counter)
+        return (struct meter){now_ns, integral_advance(&gpu->energy, value.number, now_ns), source};
+    const double before = isnan(gpu->last_joules) ? value.number : gpu->last_joules;
+    gpu->last_joules = value.number;
+    if (value.number < before)
+        return (struct meter){now_ns, (double)NAN, "the counter went backwards"};
+    return (struct meter){now_ns, value.number - before, source};
+}
+
+static void read_gpu(void *state, struct probe_io *io)
+{
+    struct gpu *const gpu = state;
+    if (io->config.follows_gpu)
+        io->meters[ENERGY_NVML] = read_meter(gpu, io->now_ns);
+    if (io->is_poll)
+        read_gauges(&gpu->nvml, &io->readings.gpu);
+    if (io->config.follows_gpu) {
+        io->vitals.celsius = io->readings.gpu.temperature.value;
+        io->vitals.mhz = nvml_read(&gpu->nvml, NVML_SM_MHZ).number;
+    }
+}
+
+static void sample_gpu(void *state, const struct probe_io *io, struct sample *sample)
+{
+    const struct gpu *const gpu = state;
+    if (!io->config.follows_gpu)
+        return;
+    if (sample->moment != AT_TICK)
+        sample->temperature = temperature_of(read_celsius(&gpu->nvml).number, (double)NAN);
+    sample->mhz = nvml_read(&gpu->nvml, NVML_SM_MHZ).number;
+    sample->is_throttled =
+        has_reason(nvml_read(&gpu->nvml, NVML_CLOCK_REASONS), NVML_REASONS_THERMAL).number > 0;
+}
+
+static struct quantity format_truth(double value)
+{
+    return value > 0 ? (struct quantity){"yes"} : (struct quantity){"no"};
+}
+
+static const struct gauge_kind gauges[] = {
+    {"GPU temperature", GAUGE_AT(gpu.temperature), units_number, "C"},
+    {"GPU power", GAUGE_AT(gpu.power), units_number, "W"},
+    {"GPU clock", GAUGE_AT(gpu.frequency), units_number, "MHz"},
+    {"GPU memory clock", GAUGE_AT(gpu.memory_frequency), units_number, "MHz"},
+    {"GPU busy", GAUGE_AT(gpu.utilisation), units_percent, NULL},
+    {"GPU memory in use", GAUGE_AT(gpu.memory), units_bytes, NULL},
+    {"GPU slowed by heat", GAUGE_AT(gpu.slowed_by_heat), format_truth, NULL},
+    {"GPU at its power cap", GAUGE_AT(gpu.slowed_by_power), format_truth, NULL},
+    {"GPU occupancy", GAUGE_AT(gpu.occupancy), units_percent, NULL},
+    {"GPU tensor use", GAUGE_AT(gpu.tensor_use), units_percent, NULL},
+    {"GPU bandwidth use", GAUGE_AT(gpu.bandwidth_use), units_percent, NULL},
+};
+
+const struct probe gpu_probe = {
+    .state_bytes = sizeof(struct gpu),
+    .is_cheap = true,
+    .open = open_gpu,
+    .read = read_gpu,
+    .sample = sample_gpu,
+    .close = close_gpu,
+    PROBE_GAUGES(gauges),
+};

@@ -1,0 +1,93 @@
+/* The energy that the CPU's packages use, by their RAPL counters. */
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "machine/probe.h"
+#include "machine/sysfs.h"
+
+#define JOULES_PER_COUNT 1e-6
+
+/* A counter was reset, if its step or its wrap would take more than this for a second. */
+enum { MOST_PACKAGES = 64, MOST_PACKAGE_WATTS = 2000 };
+
+struct package {
+    unsigned zone;
+    double range, last; /* in microjoules */
+};
+
+struct rapl {
+    struct path folder;
+    int64_t last_ns;
+    size_t count;
+    struct package packages[MOST_PACKAGES];
+};
+
+/* Cores and uncore lie inside a package, psys contains it, and intel-rapl-mmio repeats it. */
+static void note_zone(const char *path, unsigned zone, void *context)
+{
+    struct rapl *const rapl = context;
+    char name[32];
+    sysfs_text(path, "name", name, sizeof name);
+    if (text_starts_with(name, "package-") && rapl->count < MOST_PACKAGES)
+        rapl->packages[rapl->count++] =
+            (struct package){zone, sysfs_positive(path, "max_energy_range_uj"), (double)NAN};
+}
+
+static struct path zone_folder(const struct rapl *rapl, const struct package *package)
+{
+    struct path path = rapl->folder;
+    text_append(path.text, sizeof path.text, "/intel-rapl:%u", package->zone);
+    return path;
+}
+
+static double advance(struct package *package, double count, double seconds)
+{
+    const double before = package->last;
+    package->last = count;
+    if (isnan(count) || isnan(before))
+        return isnan(count) ? count : 0;
+    const double joules =
+        (count - before + (count < before ? package->range : 0)) * JOULES_PER_COUNT;
+    return joules >= 0 && joules <= MOST_PACKAGE_WATTS * fmax(seconds, 1) ? joules : (double)NAN;
+}
+
+static bool is_forbidden(const char *zone)
+{
+    const struct path counter = path_join(zone, "energy_uj");
+    return faccessat(AT_FDCWD, counter.text, R_OK, AT_EACCESS) != 0 && errno == EACCES;
+}
+
+static void read_rapl(void *state, struct probe_io *io)
+{
+    struct rapl *const rapl = state;
+    if (rapl->count == 0 && io->is_poll) {
+        rapl->folder = path_join(io->config.sysroot, "sys/class/powercap");
+        sysfs_each(rapl->folder.text, "intel-rapl:", "", note_zone, rapl);
+    }
+    struct meter meter = {io->now_ns, (double)NAN, NULL};
+    if (rapl->count > 0)
+        meter = (struct meter){io->now_ns, 0, "RAPL, all packages"};
+    bool is_root_only = false;
+    for (size_t i = 0; i < rapl->count; i++) {
+        const struct path zone = zone_folder(rapl, &rapl->packages[i]);
+        const double joules = advance(&rapl->packages[i], sysfs_number(zone.text, "energy_uj"),
+                                      (double)(io->now_ns - rapl->last_ns) / NS_PER_S);
+        is_root_only |= isnan(joules) && is_forbidden(zone.text);
+        meter.joules += joules;
+    }
+    if (rapl->count > 0 && isnan(meter.joules))
+        meter.source = is_root_only ? "RAPL is root-only: " RAPL_MEND
+                                    : "a RAPL counter gives no valid reading: see dmesg";
+    io->readings.rapl_is_root_only = is_root_only;
+    rapl->last_ns = io->now_ns;
+    io->meters[ENERGY_RAPL] = meter;
+}
+
+const struct probe rapl_probe = {
+    .state_bytes = sizeof(struct rapl),
+    .is_cheap = true,
+    .read = read_rapl,
+};
