@@ -1,5 +1,6 @@
 #include "base/arena.h"
 #include "base/clock.h"
+#include "base/path.h"
 #include "base/random.h"
 #include "base/sizes.h"
 #include "base/text.h"
@@ -98,6 +99,18 @@ TEST(errors_carry_no_escape_sequences)
     assert_string_equal(error.message, "a?[2J???\xc3\xa9");
 }
 
+TEST(paths_have_folders_and_homes)
+{
+    assert_string_equal(path_folder("a/b/c").text, "a/b");
+    assert_string_equal(path_folder("/a").text, "/");
+    assert_string_equal(path_folder("a").text, ".");
+    setenv("HOME", "/home/someone", true);
+    assert_string_equal(path_expand("~/a").text, "/home/someone/a");
+    assert_string_equal(path_expand("~a").text, "~a");
+    assert_true(path_is_same_file(SOURCE_DIR, SOURCE_DIR "/tests/.."));
+    assert_false(path_is_same_file(SOURCE_DIR "/absent", SOURCE_DIR "/absent"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -109,6 +122,7 @@ int main(void)
         cmocka_unit_test(quantities_have_three_digits),
         cmocka_unit_test(a_mistyped_name_gets_the_nearest),
         cmocka_unit_test(errors_carry_no_escape_sequences),
+        cmocka_unit_test(paths_have_folders_and_homes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,6 @@
 #include "base/path.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -14,15 +15,47 @@ struct path path_join(const char *folder, const char *name)
     return path;
 }
 
+struct path path_folder(const char *path)
+{
+    const char *const slash = strrchr(path, '/');
+    struct path folder = {"."};
+    if (slash)
+        text_format(folder.text, sizeof folder.text, "%.*s", (int)(slash - path) + (slash == path),
+                    path);
+    return folder;
+}
+
+struct path path_expand(const char *typed)
+{
+    const char *const home = getenv("HOME");
+    if (home && text_starts_with(typed, "~/"))
+        return path_join(home, typed + strlen("~/"));
+    struct path path;
+    text_copy(path.text, sizeof path.text, typed);
+    return path;
+}
+
 bool path_is_folder(const char *path)
 {
     struct stat status;
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+static bool leads_to(const char *path, const struct stat *file)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && status.st_dev == file->st_dev &&
+           status.st_ino == file->st_ino;
+}
+
+bool path_is_same_file(const char *path, const char *other)
+{
+    struct stat status;
+    return stat(other, &status) == 0 && leads_to(path, &status);
+}
+
 bool path_is_open_as(const char *path, int descriptor)
 {
-    struct stat named, opened;
-    return stat(path, &named) == 0 && fstat(descriptor, &opened) == 0 &&
-           named.st_dev == opened.st_dev && named.st_ino == opened.st_ino;
+    struct stat status;
+    return fstat(descriptor, &status) == 0 && leads_to(path, &status);
 }

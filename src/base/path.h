@@ -10,9 +10,17 @@ struct path {
 
 /* An empty folder is the root. */
 struct path path_join(const char *folder, const char *name);
+
+/* The folder that holds a file: "." for a bare name. */
+struct path path_folder(const char *path);
+
+/* As a shell would: a leading "~/" stands for the home, where there is one. */
+struct path path_expand(const char *typed);
+
 bool path_is_folder(const char *path);
 
-/* Whether the path leads, through any links, to the file that the descriptor has open. */
+/* Whether the path leads, through any links, to the other's file, or the descriptor's. */
+bool path_is_same_file(const char *path, const char *other);
 bool path_is_open_as(const char *path, int descriptor);
 
 #endif

@@ -38,19 +38,9 @@ static bool fail_to_save(const char *path, struct error *error)
                         : "make its folder writable, or move it with its XDG_ variable");
 }
 
-static struct path folder_of(const char *path)
-{
-    struct path folder = {"."};
-    const char *const slash = strrchr(path, '/');
-    if (slash)
-        text_format(folder.text, sizeof folder.text, "%.*s", (int)(slash - path) + (slash == path),
-                    path);
-    return folder;
-}
-
 static bool make_folders(const char *path)
 {
-    struct path folder = folder_of(path);
+    struct path folder = path_folder(path);
     for (char *slash = folder.text; (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
         mkdir(folder.text, 0700);
@@ -68,7 +58,7 @@ static struct path follow_links(const char *path)
         struct path target = {""};
         if (readlink(at.text, target.text, sizeof target.text - 1) <= 0)
             break;
-        at = target.text[0] == '/' ? target : path_join(folder_of(at.text).text, target.text);
+        at = target.text[0] == '/' ? target : path_join(path_folder(at.text).text, target.text);
     }
     return at;
 }
@@ -108,7 +98,7 @@ bool save_atomically(const char *path, const char *text, size_t length, struct e
 int save_lock(const char *path, struct error *error)
 {
     const int folder =
-        make_folders(path) ? open(folder_of(path).text, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+        make_folders(path) ? open(path_folder(path).text, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
     if (folder < 0)
         fail_to_save(path, error);
     else

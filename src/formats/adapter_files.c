@@ -139,7 +139,7 @@ static bool find_beside(const char *path, struct adapter_files *files, struct er
     if (!input_file_open(path, &file, error))
         return false;
     input_file_close(&file);
-    const struct path folder = hub_folder_of(path);
+    const struct path folder = path_folder(path);
     const enum kind kind = kind_of(path, file.start);
     struct path *const given = kind == KIND_TEXT ? &files->config : &files->weights;
     text_copy(given->text, sizeof given->text, path);

@@ -2,13 +2,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/path.h"
 #include "base/sizes.h"
-#include "base/text.h"
 #include "formats/importer.h"
 #include "formats/input_file.h"
 
@@ -148,12 +146,10 @@ bool follower_poll(struct follower *follower)
 static bool may_appear(const char *path, struct error *error)
 {
     struct stat status;
-    struct path folder;
     if (strcmp(path, "-") == 0)
         return FAIL(error, "the screen needs standard input: give a file");
-    text_copy(folder.text, sizeof folder.text, path);
     return stat(path, &status) == 0 ||
-           (errno == ENOENT && *path && stat(dirname(folder.text), &status) == 0) ||
+           (errno == ENOENT && *path && path_is_folder(path_folder(path).text)) ||
            FAIL(error, "%s: check the path", strerror(errno));
 }
 

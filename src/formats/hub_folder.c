@@ -61,25 +61,15 @@ bool hub_resolve(const char *folder, struct path *files, struct error *error)
     return true;
 }
 
-struct path hub_folder_of(const char *file)
-{
-    const char *const slash = strrchr(file, '/');
-    struct path folder = {"."};
-    if (slash)
-        text_format(folder.text, sizeof folder.text, "%.*s", (int)(slash - file) + (slash == file),
-                    file);
-    return folder;
-}
-
 /* A cache folder is models--OWNER--NAME/snapshots/REVISION. */
 static void name_folder(const char *folder, char *name, size_t size)
 {
     struct path whole;
     if (!realpath(folder, whole.text))
         text_copy(whole.text, sizeof whole.text, folder);
-    struct path above = hub_folder_of(whole.text);
+    struct path above = path_folder(whole.text);
     if (strcmp(basename(above.text), "snapshots") == 0)
-        whole = hub_folder_of(above.text);
+        whole = path_folder(above.text);
     const char *last = basename(whole.text);
     if (text_starts_with(last, "models--"))
         while (strstr(last, "--"))
@@ -91,7 +81,7 @@ void hub_name(const char *file, bool by_folder, char *name, size_t size)
 {
     const char *const last = basename(file), *const dot = strrchr(last, '.');
     if (by_folder)
-        name_folder(hub_folder_of(file).text, name, size);
+        name_folder(path_folder(file).text, name, size);
     else
         text_format(name, size, "%.*s",
                     (int)(dot && dot > last ? (size_t)(dot - last) : strlen(last)), last);

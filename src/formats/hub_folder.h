@@ -14,11 +14,7 @@ bool hub_holds(const char *folder, const char *name);
  */
 bool hub_resolve(const char *folder, struct path *files, struct error *error);
 
-/* The folder that holds a file. */
-struct path hub_folder_of(const char *file);
-
-/* What to call a file's contents: by the file's name or, if all such files share it, its folder's.
- */
+/* What to call a file's contents: by its name or, if all such files share that, its folder's. */
 void hub_name(const char *file, bool by_folder, char *name, size_t size);
 
 #endif

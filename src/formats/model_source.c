@@ -71,7 +71,7 @@ static bool ask_for_model(const char *named, struct error *error)
 static bool load_bare_config(const struct adapter_files *files, struct adapter_config *config,
                              struct model *model, struct adapter *adapter, struct error *error)
 {
-    const struct path folder = hub_folder_of(files->config.text);
+    const struct path folder = path_folder(files->config.text);
     if (model->layer_count == 0 && hub_holds(folder.text, "config.json") &&
         !model_config_read(folder.text, model, error))
         return false;
@@ -88,7 +88,7 @@ static bool apply_tensors(const char *path, struct tensor_file *file, struct ada
 {
     if (model->layer_count > 0)
         return adapter_tensors_apply(file, config, model, adapter, error);
-    if (model_config_read(path_join(hub_folder_of(path).text, "config.json").text, model, error) &&
+    if (model_config_read(path_join(path_folder(path).text, "config.json").text, model, error) &&
         adapter_tensors_apply(file, config, model, adapter, error))
         return true;
     *model = (struct model){0};
