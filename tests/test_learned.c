@@ -1,3 +1,5 @@
+#include <errno.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -97,9 +99,55 @@ TREE_TEST(a_damaged_file_is_set_aside_and_a_later_one_left_alone)
     put(&learned.history_file, "{\"version\": 2}");
     learned_store_record(&learned, &record);
     assert_contains(warning.message, "a later loraprof");
+    assert_false(learned_clear_history(&learned, &warning));
     char *const text = input_file_read_text(learned.history_file.path.text, 4096, &warning);
     assert_string_equal(text, "{\"version\": 2}");
     free(text);
+}
+
+TREE_TEST(a_file_that_is_damaged_between_saves_is_warned_of)
+{
+    open_in(tree);
+    put(&learned.history_file, "{");
+    learned_store_record(&learned, &record);
+    assert_contains(warning.message, "was set aside");
+    learned_read_history(&learned);
+    assert_int_equal(learned.experience.count, 1);
+}
+
+static size_t allocations_left;
+
+static void *allocate_while_allowed(size_t bytes)
+{
+    if (allocations_left == 0) {
+        errno = ENOMEM;
+        return NULL;
+    }
+    allocations_left--;
+    return malloc(bytes);
+}
+
+TREE_TEST(a_sound_file_survives_a_lack_of_memory_or_descriptors)
+{
+    open_in(tree);
+    put_sample(&learned.history_file, SOURCE_DIR "/tests/data/fusion_format_1.json");
+    json_set_alloc_funcs(allocate_while_allowed, free);
+    for (size_t allowed = 0; learned.experience.count == 0; allowed++) {
+        allocations_left = allowed;
+        learned_read_history(&learned);
+        require(!save_is_absent(learned.history_file.path.text));
+    }
+    json_set_alloc_funcs(malloc, free);
+    assert_contains(warning.message, "so it is left alone");
+
+    struct rlimit usual;
+    require(getrlimit(RLIMIT_NOFILE, &usual) == 0);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, usual.rlim_max});
+    learned_read_history(&learned);
+    setrlimit(RLIMIT_NOFILE, &usual);
+    assert_contains(warning.message, strerror(EMFILE));
+    learned_read_history(&learned);
+    assert_int_equal(learned.experience.count, 2);
 }
 
 TREE_TEST(two_copies_that_write_at_once_lose_nothing)
@@ -122,6 +170,8 @@ int main(void)
         tree_test(version_1_opens_whole_and_survives_a_rewrite),
         tree_test(another_machine_has_files_of_its_own),
         tree_test(a_damaged_file_is_set_aside_and_a_later_one_left_alone),
+        tree_test(a_file_that_is_damaged_between_saves_is_warned_of),
+        tree_test(a_sound_file_survives_a_lack_of_memory_or_descriptors),
         tree_test(two_copies_that_write_at_once_lose_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -46,12 +46,20 @@ TREE_TEST(a_save_that_fails_keeps_the_old_file)
     assert_holds(path.text, "old");
 }
 
+static void keep_warning(void *error, const struct error *warning)
+{
+    *(struct error *)error = *warning;
+}
+
 TREE_TEST(damaged_files_never_replace_each_other)
 {
     const struct path path = path_join(tree->root.text, "state");
     for (const char *text = "ab"; *text; text++) {
         assert_true(save_atomically(path.text, text, 1, &tree->error));
-        assert_true(save_set_aside(path.text, "cut short", &tree->error));
+        for (int copy = 0; copy < 2; copy++)
+            assert_true(save_set_aside(path.text, "cut short",
+                                       (struct listener){keep_warning, &tree->error},
+                                       &(struct error){""}));
     }
     assert_contains(tree->error.message, "(cut short) was set aside");
     assert_holds(path_join(tree->root.text, "state.damaged-1").text, "a");
@@ -61,7 +69,7 @@ TREE_TEST(damaged_files_never_replace_each_other)
 /* A copy of the descriptor stands for a forked child's. */
 TREE_TEST(a_lock_ends_though_a_child_has_it)
 {
-    const int lock = save_lock(path_join(tree->root.text, "state").text, &tree->error);
+    const int lock = save_lock(path_join(tree->root.text, "state").text, &system_clock, &tree->error);
     require(lock >= 0);
     const int inherited = dup(lock), other = open(tree->root.text, O_RDONLY | O_CLOEXEC);
     require(inherited >= 0 && other >= 0);
@@ -70,6 +78,22 @@ TREE_TEST(a_lock_ends_though_a_child_has_it)
     assert_int_equal(flock(other, LOCK_EX | LOCK_NB), 0);
     close(inherited);
     close(other);
+}
+
+static int64_t hurried_now(void *ns)
+{
+    return *(int64_t *)ns += NS_PER_S;
+}
+
+TREE_TEST(a_lock_that_is_kept_is_not_waited_for_without_end)
+{
+    const struct path path = path_join(tree->root.text, "state");
+    const struct clock hurried = {hurried_now, .context = &(int64_t){0}};
+    const int lock = save_lock(path.text, &hurried, &tree->error);
+    require(lock >= 0);
+    assert_int_equal(save_lock(path.text, &hurried, &tree->error), -1);
+    assert_contains(tree->error.message, "another loraprof");
+    save_unlock(lock);
 }
 
 TEST(a_relative_xdg_folder_is_passed_over)
@@ -91,6 +115,7 @@ int main(void)
         tree_test(a_save_that_fails_keeps_the_old_file),
         tree_test(damaged_files_never_replace_each_other),
         tree_test(a_lock_ends_though_a_child_has_it),
+        tree_test(a_lock_that_is_kept_is_not_waited_for_without_end),
         cmocka_unit_test(a_relative_xdg_folder_is_passed_over),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -16,6 +16,17 @@ __attribute__((format(printf, 2, 3))) void error_format(struct error *error, con
 /* Sets the message and yields false: `return FAIL(error, "...", ...);`. */
 #define FAIL(error, ...) (error_format(error, __VA_ARGS__), false)
 
+/* Hears of the faults that do not stop the work. */
+struct listener {
+    void (*warn)(void *context, const struct error *warning);
+    void *context;
+};
+
+static inline void listener_warn(struct listener listener, const struct error *warning)
+{
+    listener.warn(listener.context, warning);
+}
+
 /* Zeroed memory for free(), or NULL with an error. */
 void *error_calloc(size_t bytes, struct error *error);
 

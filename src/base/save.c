@@ -11,6 +11,8 @@
 
 #include "base/text.h"
 
+#define LOCK_PATIENCE_NS (5 * NS_PER_S)
+
 enum { MOST_LINKS = 16 };
 
 bool save_path(enum home home, const char *name, struct path *path, struct error *error)
@@ -28,6 +30,11 @@ bool save_path(enum home home, const char *name, struct path *path, struct error
         return FAIL(error, "there is no home to keep %s in: set HOME or %s", name,
                     homes[home].variable);
     return true;
+}
+
+bool save_is_absent(const char *path)
+{
+    return access(path, F_OK) != 0 && (errno == ENOENT || errno == ENOTDIR);
 }
 
 static bool fail_to_save(const char *path, struct error *error)
@@ -95,15 +102,34 @@ bool save_atomically(const char *path, const char *text, size_t length, struct e
     return is_saved;
 }
 
-int save_lock(const char *path, struct error *error)
+/* A file system without locks still gets whole files. */
+static bool await_lock(int folder, const struct clock *clock)
+{
+    const int64_t deadline = clock_now(clock) + LOCK_PATIENCE_NS;
+    while (flock(folder, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        if (clock_now(clock) > deadline)
+            return false;
+        clock_wait(clock, NS_PER_MS);
+    }
+    return true;
+}
+
+int save_lock(const char *path, const struct clock *clock, struct error *error)
 {
     const int folder =
         make_folders(path) ? open(path_folder(path).text, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
-    if (folder < 0)
+    if (folder < 0) {
         fail_to_save(path, error);
-    else
-        flock(folder, LOCK_EX); /* a file system without locks still gets whole files */
-    return folder;
+        return -1;
+    }
+    if (await_lock(folder, clock))
+        return folder;
+    close(folder);
+    error_format(error,
+                 "cannot save %.300s, since another loraprof keeps its folder locked: if that one "
+                 "is stopped, let it go on",
+                 path);
+    return -1;
 }
 
 /* Closing is not enough: a child that another thread has forked meanwhile would keep the lock. */
@@ -113,7 +139,8 @@ void save_unlock(int lock)
     close(lock);
 }
 
-bool save_set_aside(const char *path, const char *cause, struct error *warning)
+bool save_set_aside(const char *path, const char *cause, struct listener listener,
+                    struct error *error)
 {
     const struct path target = follow_links(path);
     char aside[PATH_MAX + 32];
@@ -121,9 +148,13 @@ bool save_set_aside(const char *path, const char *cause, struct error *warning)
     do
         text_format(aside, sizeof aside, "%s.damaged-%u", target.text, ++number);
     while (access(aside, F_OK) == 0);
+    /* If it has gone, another copy of the program was quicker, and has warned. */
     if (rename(target.text, aside) != 0)
-        return FAIL(warning, "%.200s is damaged (%.160s), and cannot be moved: remove it", path,
+        return errno == ENOENT ||
+               FAIL(error, "%.200s is damaged (%.160s), and cannot be moved: remove it", path,
                     cause);
-    error_format(warning, "a damaged file (%.160s) was set aside as %.280s", cause, aside);
+    struct error warning;
+    error_format(&warning, "a damaged file (%.160s) was set aside as %.280s", cause, aside);
+    listener_warn(listener, &warning);
     return true;
 }

@@ -2,6 +2,7 @@
 #ifndef BASE_SAVE_H
 #define BASE_SAVE_H
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/path.h"
 
@@ -10,18 +11,24 @@ enum home { HOME_CONFIG, HOME_STATE };
 /* NAME in our folder under XDG_CONFIG_HOME or XDG_STATE_HOME. Fails where there is no home. */
 bool save_path(enum home home, const char *name, struct path *path, struct error *error);
 
+/* True if nothing was saved there; false too where that cannot be told. */
+bool save_is_absent(const char *path);
+
 /*
  * A reader sees the old file or the new one, and never a part. Folders are made as needed, a
  * link stays a link, and the file keeps its permissions.
  */
 bool save_atomically(const char *path, const char *text, size_t length, struct error *error);
 
-/* Holds off other copies of the program from the same folder, until unlocked. -1 on failure. */
-int save_lock(const char *path, struct error *error);
+/*
+ * Holds off other copies of the program from the same folder, until unlocked. -1 on failure, as
+ * when another has kept its lock for seconds.
+ */
+int save_lock(const char *path, const struct clock *clock, struct error *error);
 void save_unlock(int lock);
 
-/* Renames a damaged file, and words a warning with the cause and the new name. False if it stays.
- */
-bool save_set_aside(const char *path, const char *cause, struct error *warning);
+/* Renames a damaged file, and warns with the cause and the new name. Fails if it stays. */
+bool save_set_aside(const char *path, const char *cause, struct listener listener,
+                    struct error *error);
 
 #endif

@@ -107,5 +107,5 @@ void ini_lines_warn(struct listener listener, const char *path, size_t index, co
 {
     struct error warning;
     error_format(&warning, "%.250s:%zu: %.240s", path, index + 1, why);
-    listener.warn(listener.context, &warning);
+    listener_warn(listener, &warning);
 }

@@ -4,12 +4,6 @@
 
 #include "base/error.h"
 
-/* Told of each line that was passed over, as "FILE:LINE: why". */
-struct listener {
-    void (*warn)(void *context, const struct error *warning);
-    void *context;
-};
-
 struct ini_line {
     char *text;              /* as written, without its end */
     const char *key, *value; /* trimmed; NULL where the line has no '=' or is a remark */
@@ -31,7 +25,7 @@ void ini_lines_free(struct ini_file *file);
 /* False for a text that would not be read back as it was written. */
 bool ini_lines_can_hold(const char *value);
 
-/* `index` counts from 0. */
+/* Warns as "FILE:LINE: why". `index` counts from 0. */
 void ini_lines_warn(struct listener listener, const char *path, size_t index, const char *why);
 
 #endif

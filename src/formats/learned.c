@@ -9,8 +9,9 @@ void learned_open(struct learned *learned, const struct topology *topology)
     text_format(machine, sizeof machine, "%s, %s, caches of %zu, %zu and %zu bytes",
                 topology->processor, loraprof_isa_name(loraprof_isa_best()),
                 topology->level_bytes[0], topology->level_bytes[1], topology->level_bytes[2]);
-    learned->history_file = state_file_for(&history_state, machine);
-    learned->tunings_file = state_file_for(&tunings_state, machine);
+    const struct listener listener = {learned->warn, learned->context};
+    learned->history_file = state_file_for(&history_state, machine, listener);
+    learned->tunings_file = state_file_for(&tunings_state, machine, listener);
 }
 
 void learned_free(struct learned *learned)
@@ -74,11 +75,11 @@ void learned_store_tuning(void *learned, const struct tuning *tuning)
 bool learned_clear_history(struct learned *learned, struct error *error)
 {
     experience_free(&learned->experience);
-    return state_file_remove(&learned->history_file, error);
+    return state_file_remove(&learned->history_file, &learned->experience, error);
 }
 
 bool learned_clear_tunings(struct learned *learned, struct error *error)
 {
     tunings_free(&learned->tunings);
-    return state_file_remove(&learned->tunings_file, error);
+    return state_file_remove(&learned->tunings_file, &learned->tunings, error);
 }

@@ -30,65 +30,88 @@ static bool find_path(const struct state_file *file, struct path *path, struct e
     return save_path(HOME_STATE, name, path, error);
 }
 
-struct state_file state_file_for(const struct state_kind *kind, const char *machine)
+struct state_file state_file_for(const struct state_kind *kind, const char *machine,
+                                 struct listener listener)
 {
-    struct state_file file = {.kind = kind};
+    struct state_file file = {.kind = kind, .listener = listener, .clock = &system_clock};
     text_copy(file.machine, sizeof file.machine, machine);
     find_path(&file, &file.path, &(struct error){""});
     return file;
 }
 
-enum reading { READ_WHOLE, READ_DAMAGED, READ_UNTOUCHABLE };
+enum reading { READ_WHOLE, READ_DAMAGED, READ_LATER, READ_NOT_NOW };
+
+/* Jansson and the records' readers fail alike on bad text and for lack of memory. */
+static enum reading failed_reading(void)
+{
+    return errno == ENOMEM ? READ_NOT_NOW : READ_DAMAGED;
+}
 
 static enum reading read_root(const struct state_file *file, json_t *root, void *state,
-                              struct error *error)
+                              struct error *cause)
 {
-    const json_int_t version = json_integer_value(json_object_get(root, "version"));
+    const double version = json_number_value(json_object_get(root, "version"));
     json_t *const records = json_object_get(root, "records");
-    if (version > file->kind->version) {
-        error_format(error,
-                     "%.300s is from a later loraprof, so it is left alone: upgrade, or remove it",
-                     file->path.text);
-        return READ_UNTOUCHABLE;
-    }
+    if (version > file->kind->version)
+        return READ_LATER;
     if (version < 1 || !json_is_array(records)) {
-        error_format(error, "it has no version or no records");
+        error_format(cause, "it has no version or no records");
         return READ_DAMAGED;
     }
     for (size_t i = 0; i < json_array_size(records); i++)
-        if (!file->kind->read_record(json_array_get(records, i), state, error))
-            return READ_DAMAGED;
+        if (!file->kind->read_record(json_array_get(records, i), state, cause))
+            return failed_reading();
     return READ_WHOLE;
 }
 
-/* Returns whether the file may be replaced. */
-static bool read_file(const struct state_file *file, void *state, struct error *warning)
+static enum reading read_text(const struct state_file *file, const char *text, void *state,
+                              struct error *cause)
+{
+    json_error_t fault;
+    json_t *const root = json_loads(text, 0, &fault);
+    if (!root) {
+        const enum reading reading = failed_reading();
+        error_format(cause, "line %d: %.100s", fault.line, fault.text);
+        return reading;
+    }
+    const enum reading reading = read_root(file, root, state, cause);
+    json_decref(root);
+    return reading;
+}
+
+/* With READ_NOT_NOW, errno says why. */
+static enum reading read_file(const struct state_file *file, void *state, struct error *cause)
+{
+    errno = 0;
+    char *const text = input_file_read_text(file->path.text, MOST_BYTES, cause);
+    if (!text) {
+        if (errno != 0)
+            return READ_NOT_NOW;
+        error_format(cause, "it is empty, or no UTF-8 text");
+        return READ_DAMAGED;
+    }
+    const enum reading reading = read_text(file, text, state, cause);
+    free(text);
+    return reading;
+}
+
+bool state_file_read(const struct state_file *file, void *state, struct error *error)
 {
     const char *const path = file->path.text;
-    warning->message[0] = '\0';
-    if (access(path, R_OK) != 0)
-        return errno == ENOENT || errno == ENOTDIR ||
-               FAIL(warning, "cannot read %.300s (%s): make it readable", path, strerror(errno));
     struct error cause;
-    json_error_t fault;
-    char *const text = input_file_read_text(path, MOST_BYTES, &cause);
-    json_t *const root = text ? json_loads(text, 0, &fault) : NULL;
-    if (text && !root)
-        error_format(&cause, "line %d: %.100s", fault.line, fault.text);
-    const enum reading reading = root ? read_root(file, root, state, &cause) : READ_DAMAGED;
-    json_decref(root);
-    free(text);
+    const enum reading reading = save_is_absent(path) ? READ_WHOLE : read_file(file, state, &cause);
+    const int failure = errno;
     if (reading == READ_WHOLE)
         return true;
     file->kind->clear(state);
-    *warning = cause;
-    return reading == READ_DAMAGED && save_set_aside(path, cause.message, warning);
-}
-
-bool state_file_read(const struct state_file *file, void *state, struct error *warning)
-{
-    read_file(file, state, warning);
-    return warning->message[0] == '\0';
+    if (reading == READ_DAMAGED)
+        return save_set_aside(path, cause.message, file->listener, error);
+    if (reading == READ_LATER)
+        return FAIL(error,
+                    "%.300s is from a later loraprof, so it is left alone: upgrade, or remove it",
+                    path);
+    return FAIL(error, "cannot read %.300s (%s), so it is left alone: %s", path, strerror(failure),
+                failure == EACCES ? "make it readable" : "check the disk, and `ulimit -a`");
 }
 
 static bool write_file(const struct state_file *file, const void *state, struct error *error)
@@ -108,19 +131,22 @@ bool state_file_update(const struct state_file *file, void *state,
                        const void *item, struct error *error)
 {
     struct path path;
-    const int lock = find_path(file, &path, error) ? save_lock(path.text, error) : -1;
+    const int lock = find_path(file, &path, error) ? save_lock(path.text, file->clock, error) : -1;
     if (lock < 0)
         return false;
-    const bool is_saved = read_file(file, state, error) && change(state, item, error) &&
+    const bool is_saved = state_file_read(file, state, error) && change(state, item, error) &&
                           write_file(file, state, error);
     save_unlock(lock);
     file->kind->clear(state);
     return is_saved;
 }
 
-bool state_file_remove(const struct state_file *file, struct error *error)
+bool state_file_remove(const struct state_file *file, void *state, struct error *error)
 {
-    return unlink(file->path.text) == 0 || errno == ENOENT ||
+    if (!state_file_read(file, state, error))
+        return false;
+    file->kind->clear(state);
+    return save_is_absent(file->path.text) || unlink(file->path.text) == 0 ||
            FAIL(error, "cannot remove %.300s (%s): make its folder writable", file->path.text,
                 strerror(errno));
 }

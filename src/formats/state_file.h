@@ -4,6 +4,7 @@
 
 #include <jansson.h>
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/path.h"
 
@@ -18,17 +19,20 @@ struct state_kind {
 
 struct state_file {
     const struct state_kind *kind;
+    struct listener listener; /* hears when a damaged file is set aside */
+    const struct clock *clock;
     char machine[160];
     struct path path; /* empty where there is no home */
 };
 
-struct state_file state_file_for(const struct state_kind *kind, const char *machine);
+struct state_file state_file_for(const struct state_kind *kind, const char *machine,
+                                 struct listener listener);
 
 /*
- * Fills an empty state. No file is no fault. A damaged one is set aside, and one that is unreadable
- * or from a later release is left alone: each gives false, with a warning and an empty state.
+ * Fills an empty state, which stays so where the file is absent or is set aside. Fails for a file
+ * that is left alone: one that cannot be read just now, or is from a later release.
  */
-bool state_file_read(const struct state_file *file, void *state, struct error *warning);
+bool state_file_read(const struct state_file *file, void *state, struct error *error);
 
 /*
  * Reads the file afresh into the empty `state`, changes that and writes it, while other copies of
@@ -38,6 +42,7 @@ bool state_file_update(const struct state_file *file, void *state,
                        bool (*change)(void *state, const void *item, struct error *error),
                        const void *item, struct error *error);
 
-bool state_file_remove(const struct state_file *file, struct error *error);
+/* Removes only what state_file_read() takes. The empty `state` is its scratch space. */
+bool state_file_remove(const struct state_file *file, void *state, struct error *error);
 
 #endif

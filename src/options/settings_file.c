@@ -1,11 +1,9 @@
 #include "options/settings_file.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
 
 #include "base/save.h"
 #include "base/sizes.h"
@@ -94,7 +92,7 @@ static bool open_file(const char *path, struct ini_file *file, struct listener l
 {
     struct error cause;
     *file = (struct ini_file){0};
-    if ((access(path, F_OK) != 0 && errno == ENOENT) ||
+    if (save_is_absent(path) ||
         (ini_lines_read(path, file, &cause) && check_format(file, &cause)))
         return true;
     const bool is_damaged = file->is_damaged;
@@ -102,10 +100,7 @@ static bool open_file(const char *path, struct ini_file *file, struct listener l
     if (!is_damaged)
         return FAIL(error, "%.300s is left alone, and not used (%.100s): move it to start afresh",
                     path, cause.message);
-    if (!save_set_aside(path, cause.message, error))
-        return false;
-    listener.warn(listener.context, error);
-    return true;
+    return save_set_aside(path, cause.message, listener, error);
 }
 
 void settings_read(const char *path, struct settings *settings, struct listener listener)
@@ -113,7 +108,7 @@ void settings_read(const char *path, struct settings *settings, struct listener 
     struct error fault;
     *settings = (struct settings){.file.count = 0};
     if (!open_file(path, &settings->file, listener, &fault))
-        listener.warn(listener.context, &fault);
+        listener_warn(listener, &fault);
     for (size_t i = 0; i < settings->file.count; i++) {
         const struct ini_line *const line = &settings->file.lines[i];
         if (line->is_remark || is_format(line))
@@ -210,7 +205,7 @@ bool settings_write(const char *path, const struct option_line *line, const char
                     struct listener listener, struct error *error)
 {
     struct edit edit = {line, only, {false}};
-    const int lock = check_texts(&edit, error) ? save_lock(path, error) : -1;
+    const int lock = check_texts(&edit, error) ? save_lock(path, &system_clock, error) : -1;
     if (lock < 0)
         return false;
     struct ini_file file;
