@@ -180,6 +180,7 @@ void bench_compare(void)
         TRIALS, TRIALS);
     count_alarms("--workload forward --impl tuned --dim 1024,2048,4096 --time 250ms");
     count_alarms("--workload layer --impl fused --dim 512,1024 --time 300ms");
+    count_alarms("--workload layer --impl fused --dim 512,1024");
     is_noisy = false;
     pthread_join(neighbour, NULL);
 

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "cli/reference/reference.h"
 #include "config.h"
-#include "machine/nvml.h"
+#include "machine/probes/nvml.h"
 #include "tui/actions.h"
 #include "workloads/gpu_module.h"
 
