@@ -240,6 +240,9 @@ static void check_settings(struct trial *trial)
     check_shape(trial, 21, 1100, 17, 8);
     check_shape(trial, 600, 35, 130, 3);
     check_shape(trial, 9, 17, 2, 1100);
+    /* Strips through the ranks of a gradient: in streams, and on a copy of many rows. */
+    check_shape(trial, 40, 150, 11, 2);
+    check_shape(trial, 150, 120, 35, 9);
 }
 
 int main(int argc, char **argv)

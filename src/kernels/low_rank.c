@@ -1,7 +1,9 @@
 #include "kernels/low_rank.h"
 
 enum {
-    DOT_DEPTH = 1024,      /* a tile's rows of x then stay in L1 while the lines pass */
+    DOT_DEPTH = 1024,     /* a tile's rows of x then stay in L1 while the lines pass */
+    PANELLED_DEPTH = 256, /* or with few rows, the panels of a factor that lies in panels */
+    FEW_ROWS = 16,
     EXPAND_FLOATS = 16384, /* of a factor, kept in cache for all the rows */
 };
 
@@ -21,6 +23,14 @@ size_t lines_add(struct lines *lines, const struct factor *factor, size_t first)
     return count;
 }
 
+/* A tile skips from panel to panel, which the hardware does not foresee. */
+static void prefetch_chunks(const struct lines *lines, size_t first, struct span chunks)
+{
+    for (size_t chunk = first + chunks.first; chunk < first + chunks.end; chunk++)
+        for (size_t line = 0; line < lines->count; line++)
+            __builtin_prefetch(lines->starts[line] + chunk * lines->chunk_stride, 0, 2);
+}
+
 static inline __attribute__((always_inline)) void
 project_lines(const struct family *family, const struct lines *lines, const struct rows *rows,
               const float *x, const struct narrow *narrow)
@@ -30,7 +40,11 @@ project_lines(const struct family *family, const struct lines *lines, const stru
     while (fitting * split_largest(row_tiles) > family->dot_sums)
         fitting--;
     const struct split rank_tiles = split_at_most(lines->count, fitting);
-    const size_t depth = rows->count > 1 && rank_tiles.count > 1 ? DOT_DEPTH : lines->length;
+    const bool skips =
+        lines->chunk_stride > PANEL && rank_tiles.count > 1 && rows->count <= FEW_ROWS;
+    const size_t depth = skips                                     ? PANELLED_DEPTH
+                         : rows->count > 1 && rank_tiles.count > 1 ? DOT_DEPTH
+                                                                   : lines->length;
 
     struct dot_tile tile;
     tile.a_chunk = lines->chunk_stride;
@@ -40,6 +54,9 @@ project_lines(const struct family *family, const struct lines *lines, const stru
         tile.end = size_min(tile.first + depth, lines->length);
         for (size_t i = 0; i < row_tiles.count; i++) {
             const struct span row = split_part(row_tiles, i);
+            if (skips && row_tiles.count > 1 && tile.end < lines->length)
+                prefetch_chunks(lines, tile.end / PANEL,
+                                split_part(split_into(PANELLED_DEPTH / PANEL, row_tiles.count), i));
             for (size_t at = row.first; at < row.end; at++)
                 tile.x[at - row.first] = x + row_at(rows, at) * lines->length;
             for (size_t j = 0; j < rank_tiles.count; j++) {

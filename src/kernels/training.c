@@ -2,8 +2,13 @@
 
 #include "kernels/low_rank.h"
 
-/* Floats of an input, or of a gradient in panels, that stay in L1 while all the ranks pass. */
-enum { OUTER_FLOATS = 4096 };
+enum {
+    OUTER_FLOATS = 4096, /* of an input or a gradient, that stay in L1 while all the ranks pass */
+    UNCOPIED_ROWS = 8,   /* as many as L1 has ways */
+    /* The fewest ranks at which strips through them were found to pay. */
+    STREAMING_RANKS = 8,
+    COPYING_RANKS = 32,
+};
 
 static struct factor factor_part(struct factor factor, struct span ranks)
 {
@@ -41,6 +46,71 @@ static void add_outer_panels(const struct family *family, const struct factor *g
     }
 }
 
+static size_t strip_ranks(const struct family *family)
+{
+    return size_min(tiling_merge_rows(family), SHALLOW_ROWS);
+}
+
+/* Rows of x often lie a power of two apart, and then evict each other. A copy does not. */
+static struct product with_right_copied(struct product product, size_t panels, float *copy)
+{
+    for (size_t row = 0; row < product.depth; row++)
+        for (size_t panel = 0; panel < panels; panel++)
+            memcpy(copy + (row * panels + panel) * PANEL,
+                   product.right + row * product.right_step + panel * product.right_panel,
+                   LINE_BYTES);
+    product.right = copy;
+    product.right_step = panels * PANEL;
+    product.right_panel = PANEL;
+    return product;
+}
+
+/* One strip through all the ranks of `width` panels that lie `apart`. */
+static void add_outer_strip(const struct family *family, const struct factor *gradient, float scale,
+                            struct product product, size_t width, size_t apart)
+{
+    struct update_strip strip = {
+        .product = product, .target.panel_stride = apart * gradient->chunk_stride, .scale = scale};
+    for (size_t rank = 0; rank < gradient->rank;) {
+        const size_t rows = size_min(strip_ranks(family), gradient->rank - rank);
+        strip.product.left = product.left + rank;
+        strip.tiles = (gradient->rank - rank) / rows;
+        strip.left_advance = rows;
+        strip.target_advance = rows * gradient->rank_stride;
+        for (size_t row = 0; row < rows; row++)
+            strip.target.rows[row] = gradient->data + (rank + row) * gradient->rank_stride;
+        family->update[rows - 1][width - 1](&strip);
+        rank += strip.tiles * rows;
+    }
+}
+
+/*
+ * As add_outer_panels(), but a few panels at a time, for all their ranks. Many rows of x then stay
+ * in L1. A gradient in panels gives one from each of its parts, and so is read in unbroken streams.
+ * Returns how many panels that covers.
+ */
+static size_t add_outer_by_strips(const struct loraprof_context *context, struct factor gradient,
+                                  float scale, struct product product, size_t panels)
+{
+    const struct family *const family = family_of(context->settings.isa);
+    const bool copies = product.depth > UNCOPIED_ROWS;
+    const size_t room = tiling_spare_floats(&context->settings) / PANEL;
+    size_t width = tiling_panels(family->f32.limits, strip_ranks(family));
+    while (copies && width * product.depth > room)
+        width--;
+    const size_t strips = panels / width;
+    const size_t apart = copies ? 1 : strips, advance = copies ? width : 1;
+    product.right_panel = apart * PANEL;
+    for (size_t i = 0; i < strips; i++) {
+        add_outer_strip(family, &gradient, scale,
+                        copies ? with_right_copied(product, width, context->scratch) : product,
+                        width, apart);
+        product.right += advance * PANEL;
+        gradient.data += advance * gradient.chunk_stride;
+    }
+    return strips * width;
+}
+
 /* gradient += scale narrowᵀ x. The last, narrower panel of x is read from a padded copy. */
 static void add_outer(const struct loraprof_context *context, const struct factor *gradient,
                       struct narrow narrow, struct rows rows, const float *x)
@@ -52,7 +122,14 @@ static void add_outer(const struct loraprof_context *context, const struct facto
         12);
     struct product product = {narrow.data, 1, narrow.row_stride, NULL, length, PANEL, rows.count};
     x += rows.first * length;
-    for (size_t panel = 0; panel < whole; panel += block) {
+    product.right = x;
+    const bool by_strips = rows.count > UNCOPIED_ROWS
+                               ? gradient->rank >= COPYING_RANKS
+                               : rows.count <= SHALLOW_DEPTH && gradient->chunk_stride > PANEL &&
+                                     gradient->rank >= STREAMING_RANKS;
+    const size_t done =
+        by_strips ? add_outer_by_strips(context, *gradient, narrow.scale, product, whole) : 0;
+    for (size_t panel = done; panel < whole; panel += block) {
         product.right = x + panel * PANEL;
         add_outer_panels(family, gradient, narrow, product,
                          (struct span){panel, size_min(panel + block, whole)});
