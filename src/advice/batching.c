@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/array.h"
 #include "base/sizes.h"
 
 struct batch_point {
@@ -12,7 +13,7 @@ struct batch_point {
     struct batch_choice choice;
 };
 
-static const struct variant_result *primary_row(const struct case_result *result)
+static const struct variant_result *advised_row(const struct case_result *result)
 {
     const struct variant_result *row = result_listed(result, "fused");
     if (!row)
@@ -22,17 +23,14 @@ static const struct variant_result *primary_row(const struct case_result *result
 
 bool batching_add(struct batching *batching, const struct case_result *result, struct error *error)
 {
-    const struct variant_result *const row = primary_row(result);
+    const struct variant_result *const row = advised_row(result);
     if (isnan(row->rows_per_s) || result->rounds < PAIRED_MIN_ROUNDS)
         return true;
-    if (batching->count == batching->capacity) {
-        const size_t capacity = 2 * batching->capacity + 16;
-        struct batch_point *const points = reallocarray(batching->points, capacity, sizeof *points);
-        if (!points)
-            return FAIL(error, "out of memory for the summary: shorten the sweep");
-        batching->points = points;
-        batching->capacity = capacity;
-    }
+    struct batch_point *const points =
+        array_make_room(batching->points, batching->count, sizeof *points);
+    if (!points)
+        return FAIL(error, "out of memory for the summary: shorten the sweep");
+    batching->points = points;
     batching->points[batching->count++] =
         (struct batch_point){result->workload, result->problem, row->variant.implementation->name,
                              .choice = {result->problem.batch, row->rows_per_s, row->memory_bytes}};

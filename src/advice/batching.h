@@ -7,7 +7,7 @@
 /* Zeroed means empty. */
 struct batching {
     struct batch_point *points;
-    size_t count, capacity;
+    size_t count;
     size_t advised; /* points that batching_next() has passed */
 };
 

@@ -1,7 +1,6 @@
 #include "advice/remarks.h"
 
-#include "advice/fusion/fusion.h"
-#include "base/text.h"
+#include "advice/wording.h"
 
 /* The last timed row with an adapter: our own kernel, where that ran. */
 static const struct variant_facts *adapted_facts(const struct case_result *result)
@@ -15,7 +14,7 @@ static const struct variant_facts *adapted_facts(const struct case_result *resul
 static void add_size(struct remark *remark, const char *name, double bytes)
 {
     if (bytes > 0)
-        text_append(remark->text, sizeof remark->text, "; %s %s", name, units_bytes(bytes).text);
+        SAY(remark, "; %s %s", name, units_bytes(bytes).text);
 }
 
 struct remark remark_on_sizes(const struct case_result *result)
@@ -29,41 +28,26 @@ struct remark remark_on_sizes(const struct case_result *result)
     add_size(&remark, "weights", facts->weight_bytes);
     add_size(&remark, "gradients", facts->gradient_bytes);
     add_size(&remark, "EWC state", facts->ewc_bytes);
-    text_append(remark.text, sizeof remark.text, ".");
+    SAY(&remark, ".");
     return remark;
 }
 
 struct remark remark_on_rounding(const struct case_result *result)
 {
     struct remark remark = {""};
-    char *const text = remark.text;
+    const char *const text = remark.text;
     double worst = NAN;
     for (size_t i = 0; i < result->row_count; i++) {
         const struct variant_result *const row = &result->variants[i];
         worst = fmax(worst, row->facts.rounding_error);
         if (result_ran_unrounded(result, row))
-            text_append(text, sizeof remark.text, "%s%s", *text ? ", " : "", row->variant.name);
+            SAY(&remark, "%s%s", *text ? ", " : "", row->variant.name);
     }
     if (*text)
-        text_append(text, sizeof remark.text, " ran in f32.");
+        SAY(&remark, " ran in f32.");
     if (!isnan(worst))
-        text_append(text, sizeof remark.text, "%s%s errs by up to %s%% of the largest output.",
-                    *text ? " " : "", dtype_names[result->problem.dtype],
-                    units_number(100 * worst).text);
-    return remark;
-}
-
-struct remark remark_on_fusing(const struct case_result *result)
-{
-    struct remark remark = {""};
-    for (size_t i = 0; i < result->row_count && !*remark.text; i++) {
-        const struct variant_result *const row = &result->variants[i];
-        const struct comparison *const versus = &row->versus[VERSUS_UNFUSED];
-        if (versus->exists && !isnan(versus->speedup.low) && !row->variant.implementation->bare)
-            decision_explain_fusing(decision_benefit(versus->speedup),
-                                    fusion_threshold(result->workload, &result->problem),
-                                    remark.text, sizeof remark.text);
-    }
+        SAY(&remark, "%s%s errs by up to %s%% of the largest output.", *text ? " " : "",
+            dtype_names[result->problem.dtype], units_number(100 * worst).text);
     return remark;
 }
 
@@ -103,8 +87,7 @@ struct remark remark_on_causes(unsigned disturbances)
     struct remark remark = {""};
     for (size_t i = 0; i < DISTURBANCE_COUNT; i++)
         if (disturbances & 1u << i)
-            text_append(remark.text, sizeof remark.text, "%s%s", *remark.text ? ", " : "",
-                        disturbance_kinds[i].phrase);
+            SAY(&remark, "%s%s", *remark.text ? ", " : "", disturbance_kinds[i].phrase);
     return remark;
 }
 
@@ -117,16 +100,13 @@ struct remark remark_on_disturbance(const struct case_result *result)
     if (*causes)
         text_format(remark.text, sizeof remark.text, "Disturbed: %s. ", causes);
     if (result->first_disturbances)
-        text_append(remark.text, sizeof remark.text,
-                    "Measured again, as a first try was disturbed (%s). ",
-                    remark_on_causes(result->first_disturbances).text);
+        SAY(&remark, "Measured again, as a first try was disturbed (%s). ",
+            remark_on_causes(result->first_disturbances).text);
     if (cooling->pauses > 0)
-        text_append(remark.text, sizeof remark.text, "Paused %u time%s to cool, for %s. ",
-                    cooling->pauses, cooling->pauses == 1 ? "" : "s",
-                    units_duration((double)cooling->total_ns).text);
+        SAY(&remark, "Paused %u time%s to cool, for %s. ", cooling->pauses, plural(cooling->pauses),
+            units_duration((double)cooling->total_ns).text);
     if (cooling->gave_up)
-        text_append(remark.text, sizeof remark.text, "It did not cool to %.0f C, so it ran hot.",
-                    result->rules.guard.resume_c);
+        SAY(&remark, "It did not cool to %.0f C, so it ran hot.", result->rules.guard.resume_c);
     text_trim(remark.text);
     return remark;
 }

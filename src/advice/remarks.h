@@ -16,9 +16,6 @@ struct remark remark_on_sizes(const struct case_result *result);
 /* Which rows ran in f32 instead of the case's type, and the error that this type costs. */
 struct remark remark_on_rounding(const struct case_result *result);
 
-/* Whether fusing pays, for a workload that has no fuller decision to say so. */
-struct remark remark_on_fusing(const struct case_result *result);
-
 /* What a reader must know of how a figure came about. Zeroed means nothing. */
 struct provenance {
     bool is_tuned, has_real_adapter;

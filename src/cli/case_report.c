@@ -3,10 +3,10 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "advice/fusion/decision.h"
+#include "advice/fusion/fusion.h"
 #include "advice/limits/recommend.h"
+#include "advice/wording.h"
 #include "base/sizes.h"
-#include "base/text.h"
 #include "cli/case_table.h"
 #include "cli/text_table.h"
 #include "cli/width.h"
@@ -104,7 +104,7 @@ static void print_ending(FILE *stream, const struct case_result *result)
         [STOP_ERROR] = "Failed",
     };
     fprintf(stream, "  %s after %" PRIu64 " round%s in %s.", endings[result->stop], result->rounds,
-            result->rounds == 1 ? "" : "s", units_duration((double)result->sampled_ns).text);
+            plural(result->rounds), units_duration((double)result->sampled_ns).text);
     if (!isnan(result->conditions.temp_c))
         fprintf(stream, " %s at %.0f C, thermally %s.",
                 result->workload->device == DEVICE_CPU ? "CPU" : "GPU", result->conditions.temp_c,

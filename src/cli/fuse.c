@@ -1,3 +1,4 @@
+#include "advice/wording.h"
 #include "cli/driver.h"
 #include "cli/text_table.h"
 #include "formats/advice_columns.h"
@@ -18,7 +19,7 @@ static void print_fusion(const struct fusion *fusion)
     if (prediction.records == 0)
         printf(" (a guess)");
     else
-        printf(" (%zu record%s)", prediction.records, prediction.records == 1 ? "" : "s");
+        printf(" (%zu record%s)", prediction.records, plural(prediction.records));
     if (!isnan(fusion->benefit.low))
         printf(", measured %+.1f%%", 100 * fusion->benefit.value);
     printf(", threshold %.2g%%, %u passes saved\n", 100 * fusion->threshold, fusion->passes_saved);
@@ -76,7 +77,7 @@ static void print_track_record(FILE *stream, const struct experience *experience
 {
     const struct track_record track = experience_track_record(experience, NULL);
     fprintf(stream, "\nThe history holds %zu measurement%s.", experience->count,
-            experience->count == 1 ? "" : "s");
+            plural(experience->count));
     if (track.predictions > 0)
         fprintf(stream, " The last %zu prediction%s a median of %.1f points.", track.predictions,
                 track.predictions == 1 ? " erred by" : "s erred by", 100 * track.median_error);

@@ -1,7 +1,7 @@
 #include "cli/load_report.h"
 
 #include "advice/load/remarks.h"
-#include "base/text.h"
+#include "advice/wording.h"
 #include "cli/text_table.h"
 #include "cli/width.h"
 
@@ -101,7 +101,7 @@ void load_report_print_checks(FILE *stream, const struct load_result *result,
             text_format(sentence, sizeof sentence,
                         "Budget at concurrency %zu with %zu adapter%s, %s.",
                         result->spec.traffic.concurrency, result->rows[row].adapters,
-                        result->rows[row].adapters == 1 ? "" : "s", check);
+                        plural(result->rows[row].adapters), check);
             text_print_sentences(stream, sentence);
         }
     }

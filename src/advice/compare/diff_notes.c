@@ -4,10 +4,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "advice/wording.h"
 #include "base/sizes.h"
-#include "base/text.h"
-
-#define SAY(note, ...) text_append((note)->text, sizeof(note)->text, __VA_ARGS__)
 
 static const char *const age_names[AGE_COUNT] = {"old", "new"};
 
@@ -132,7 +130,7 @@ static void note_uncancelled(const struct diff *diff, struct diff_note *note)
         SAY(note,
             "Drift is not cancelled in %zu row%s compared by time, with Welch's test, for "
             "want of a shared CPU, BLAS and baseline. A change there may be the machine's.",
-            count, count > 1 ? "s" : "");
+            count, plural(count));
 }
 
 static void note_repeats(const struct diff *diff, struct diff_note *note)

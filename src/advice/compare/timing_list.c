@@ -2,18 +2,7 @@
 
 #include <stdlib.h>
 
-static bool make_room(struct timing_list *list, struct error *error)
-{
-    if (list->count < list->capacity)
-        return true;
-    const size_t capacity = 2 * list->capacity + 64;
-    struct timing *const more = reallocarray(list->timings, capacity, sizeof *more);
-    if (!more)
-        return FAIL(error, "out of memory: compare fewer rows at once");
-    list->timings = more;
-    list->capacity = capacity;
-    return true;
-}
+#include "base/array.h"
 
 bool timing_list_add(void *context, const struct saved_row *row, struct error *error)
 {
@@ -22,8 +11,12 @@ bool timing_list_add(void *context, const struct saved_row *row, struct error *e
     if (!timing_read(row, &timing, error))
         return false;
     timing.labels = labels_share(&list->label_pool, row, error);
-    if (!timing.labels || !make_room(list, error))
+    if (!timing.labels)
         return false;
+    struct timing *const timings = array_make_room(list->timings, list->count, sizeof timing);
+    if (!timings)
+        return FAIL(error, "out of memory: compare fewer rows at once");
+    list->timings = timings;
     list->timings[list->count++] = timing;
     return true;
 }

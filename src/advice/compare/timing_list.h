@@ -7,7 +7,7 @@
 /* Zeroed means empty. */
 struct timing_list {
     struct timing *timings;
-    size_t count, capacity;
+    size_t count;
     size_t copies; /* rows left out as exact copies of others */
     void *label_pool;
 };

@@ -5,9 +5,8 @@
 #include <stdio.h>
 
 #include "advice/fusion/loss.h"
+#include "advice/wording.h"
 #include "base/sizes.h"
-#include "base/text.h"
-#include "base/units.h"
 
 /* A paired saving is used once its interval is this narrow: high / low. */
 #define CLEAR_SAVING 2.0
@@ -167,7 +166,7 @@ static void conclude(enum choice unmerged, uint64_t calls, bool is_harmful,
         headline = may_pay && is_harmful ? "DO NOT MERGE (LOSSY)" : headlines[decision->choice];
     }
     text_format(decision->headline, sizeof decision->headline,
-                "%s at %" PRIu64 " call%s per adapter", headline, calls, calls == 1 ? "" : "s");
+                "%s at %" PRIu64 " call%s per adapter", headline, calls, plural(calls));
 }
 
 void decision_make(const struct case_result *result, uint64_t calls, struct decision *decision)

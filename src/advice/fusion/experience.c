@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/array.h"
 #include "base/text.h"
 #include "stats/order.h"
 
@@ -67,7 +68,7 @@ struct track_record experience_track_record(const struct experience *experience,
     return (struct track_record){count, order_median(errors, count)};
 }
 
-static void make_room_for(struct experience *experience, const struct operation *operation)
+static void drop_oldest_if_full(struct experience *experience, const struct operation *operation)
 {
     size_t count = 0, oldest = 0;
     for (size_t i = experience->count; i-- > 0;) {
@@ -84,16 +85,12 @@ static void make_room_for(struct experience *experience, const struct operation 
 bool experience_add(struct experience *experience, const struct fusion_record *record,
                     struct error *error)
 {
-    make_room_for(experience, &record->operation);
-    if (experience->count == experience->capacity) {
-        const size_t capacity = 2 * experience->capacity + 64;
-        struct fusion_record *const records =
-            reallocarray(experience->records, capacity, sizeof *records);
-        if (!records)
-            return FAIL(error, "no memory is left for the fusion history");
-        experience->records = records;
-        experience->capacity = capacity;
-    }
+    drop_oldest_if_full(experience, &record->operation);
+    struct fusion_record *const records =
+        array_make_room(experience->records, experience->count, sizeof *records);
+    if (!records)
+        return FAIL(error, "no memory is left for the fusion history");
+    experience->records = records;
     experience->records[experience->count++] = *record;
     return true;
 }

@@ -29,7 +29,7 @@ struct fusion_record {
 
 /* Oldest first. Zeroed means empty. */
 struct experience {
-    size_t count, capacity;
+    size_t count;
     struct fusion_record *records;
 };
 

@@ -123,6 +123,20 @@ void fusion_judge(struct fusion *fusion, const struct case_result *result,
     }
 }
 
+struct remark remark_on_fusing(const struct case_result *result)
+{
+    struct remark remark = {""};
+    for (size_t i = 0; i < result->row_count && !*remark.text; i++) {
+        const struct variant_result *const row = &result->variants[i];
+        const struct comparison *const versus = &row->versus[VERSUS_UNFUSED];
+        if (versus->exists && !isnan(versus->speedup.low) && !row->variant.implementation->bare)
+            decision_explain_fusing(decision_benefit(versus->speedup),
+                                    fusion_threshold(result->workload, &result->problem),
+                                    remark.text, sizeof remark.text);
+    }
+    return remark;
+}
+
 static size_t count_cases(const void *context)
 {
     return plan_count(((const struct fuser *)context)->plan);

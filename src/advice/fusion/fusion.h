@@ -49,6 +49,9 @@ struct fusion fusion_predict(const struct workload *workload, const struct probl
 void fusion_judge(struct fusion *fusion, const struct case_result *result,
                   const struct fusion_rules *rules);
 
+/* Whether fusing pays, for a workload that has no fuller decision to say so. */
+struct remark remark_on_fusing(const struct case_result *result);
+
 /* Set the first five members. `last` is the newest finished case's. */
 struct fuser {
     const struct plan *plan;

@@ -8,7 +8,7 @@
 double loss_kl_limit(enum dtype dtype)
 {
     static const double limits[DTYPE_COUNT] = {
-        [DTYPE_F32] = NAN, [DTYPE_BF16] = 0.001, [DTYPE_Q8_0] = 0.01, [DTYPE_Q4_0] = 0.1};
+        [DTYPE_F32] = 0.001, [DTYPE_BF16] = 0.001, [DTYPE_Q8_0] = 0.01, [DTYPE_Q4_0] = 0.1};
     return limits[dtype];
 }
 

@@ -82,7 +82,6 @@ static struct check check_p99(struct budget budget, const struct variant_result 
 struct check budget_check_row(struct budget budget, const struct case_result *result, size_t row)
 {
     const struct variant_result *const measured = &result->variants[row];
-    const char *const no_meter = "no energy was read: see `loraprof doctor`";
     if (measured->samples == 0)
         return budget_check(budget, NAN, "it was not timed");
     switch (budget.metric) {
@@ -93,9 +92,9 @@ struct check budget_check_row(struct budget budget, const struct case_result *re
     case METRIC_MEMORY:
         return budget_check(budget, measured->memory_bytes, NULL);
     case METRIC_WATTS:
-        return budget_check(budget, measured->energy.watts, no_meter);
+        return budget_check(budget, measured->energy.watts, NO_ENERGY_READ);
     case METRIC_CALLS_PER_JOULE:
-        return budget_check(budget, 1 / measured->energy.joules_per_call, no_meter);
+        return budget_check(budget, 1 / measured->energy.joules_per_call, NO_ENERGY_READ);
     case METRIC_BATTERY:
         return budget_check(budget, measured->energy.battery_hours,
                             "it takes a discharging battery that reports its power");

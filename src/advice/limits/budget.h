@@ -47,6 +47,8 @@ struct check {
     bool is_advisory; /* a default that nobody asked for: it sets no exit status */
 };
 
+#define NO_ENERGY_READ "no energy was read: see `loraprof doctor`"
+
 /* A value of NaN is not measurable, for the reason given. */
 struct check budget_check(struct budget budget, double value, const char *lack);
 

@@ -1,9 +1,7 @@
 #include "advice/limits/recommend.h"
 
 #include "advice/winner.h"
-#include "base/text.h"
-
-#define SAY(remark, ...) text_format((remark)->text, sizeof(remark)->text, __VA_ARGS__)
+#include "advice/wording.h"
 
 struct failure {
     const struct case_result *result;
@@ -105,10 +103,9 @@ static void scale_the_rank(const struct failure *failure, struct remark *remark)
         return;
     SAY(remark, "Rank %zu costs %s, so ", rank, units_percent(failure->check.value).text);
     if (fitting >= 1)
-        text_append(remark->text, sizeof remark->text, "an estimated rank of %.0f fits; or merge.",
-                    fitting);
+        SAY(remark, "an estimated rank of %.0f fits; or merge.", fitting);
     else
-        text_append(remark->text, sizeof remark->text, "no rank is likely to fit: merge.");
+        SAY(remark, "no rank is likely to fit: merge.");
 }
 
 struct remark recommend(const struct case_result *result, size_t row, const struct check *check)

@@ -3,7 +3,6 @@
 static struct check check_budget(struct budget budget, const struct load_result *result,
                                  const struct load_row *row)
 {
-    const char *const no_meter = "no energy was read: see `loraprof doctor`";
     const bool has_convoy = load_has_convoy(&result->spec);
     const struct {
         double value;
@@ -13,8 +12,8 @@ static struct check check_budget(struct budget budget, const struct load_result 
         [METRIC_P99] = {row->inter_token.p99,
                         "it takes 100 samples: raise --requests or --output-tokens"},
         [METRIC_MEMORY] = {row->memory_bytes, NULL},
-        [METRIC_WATTS] = {row->watts, no_meter},
-        [METRIC_CALLS_PER_JOULE] = {1 / row->joules_per_token, no_meter},
+        [METRIC_WATTS] = {row->watts, NO_ENERGY_READ},
+        [METRIC_CALLS_PER_JOULE] = {1 / row->joules_per_token, NO_ENERGY_READ},
         [METRIC_BATTERY] = {row->battery_hours, "no battery is discharging"},
         [METRIC_OVERHEAD] = {NAN, has_convoy ? "the convoy test has no run without adapters"
                                              : "it takes 8 rounds: raise --output-tokens"},

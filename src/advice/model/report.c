@@ -3,9 +3,7 @@
 #include <string.h>
 
 #include "advice/fusion/loss.h"
-#include "base/text.h"
-
-#define SAY(...) text_append(remark->text, sizeof remark->text, __VA_ARGS__)
+#include "advice/wording.h"
 
 struct step_cost model_line_cost(const struct model_cost *cost, size_t group,
                                  const struct cost_line *line, enum side side)
@@ -125,15 +123,15 @@ static void say_overhead(const struct model_report *report, struct remark *remar
 {
     const struct step_cost *const ours = &report->totals[SIDE_OURS],
                                   *const theirs = &report->totals[SIDE_OPENBLAS];
-    SAY("The adapter adds %s%.1f%% (%.1f to %.1f) on our kernels",
+    SAY(remark, "The adapter adds %s%.1f%% (%.1f to %.1f) on our kernels",
         ours->is_estimate ? "an estimated " : "", 100 * ours->overhead.value,
         100 * ours->overhead.low, 100 * ours->overhead.high);
     if (!isnan(theirs->overhead.value))
-        SAY(" and %s%.1f%% on OpenBLAS%s", theirs->is_estimate ? "an estimated " : "",
+        SAY(remark, " and %s%.1f%% on OpenBLAS%s", theirs->is_estimate ? "an estimated " : "",
             100 * theirs->overhead.value, report->group.dtype == DTYPE_F32 ? "" : " in f32");
-    SAY(", for %.2f%% more arithmetic.", 100 * ours->arithmetic);
+    SAY(remark, ", for %.2f%% more arithmetic.", 100 * ours->arithmetic);
     if (report->is_whole_model)
-        SAY(" A step of %s is in the class \"%s\".", units_duration(ours->adapted_ns).text,
+        SAY(remark, " A step of %s is in the class \"%s\".", units_duration(ours->adapted_ns).text,
             latency_class_name(ours->adapted_ns));
 }
 
@@ -144,51 +142,53 @@ static void say_breakdown(const struct model_report *report, struct remark *rema
         report->group.dtype == DTYPE_F32 ? 0 : fmax(0, ours->reading - ours->arithmetic);
     const double expected = ours->arithmetic + bytes,
                  rest = 100 * (ours->overhead.value - expected);
-    SAY("Of those points, an estimated %.1f are arithmetic", 100 * ours->arithmetic);
+    SAY(remark, "Of those points, an estimated %.1f are arithmetic", 100 * ours->arithmetic);
     if (bytes > 0)
-        SAY(", %.1f more come from reading an f32 adapter beside %s weights", 100 * bytes,
+        SAY(remark, ", %.1f more come from reading an f32 adapter beside %s weights", 100 * bytes,
             dtype_names[report->group.dtype]);
     if (ours->overhead.low > expected)
-        SAY(", and %.1f from thin products, which run slower than W's.", rest);
+        SAY(remark, ", and %.1f from thin products, which run slower than W's.", rest);
     else if (ours->overhead.high < expected)
-        SAY("; but its products run faster than W's, which takes off %.1f.", -rest);
+        SAY(remark, "; but its products run faster than W's, which takes off %.1f.", -rest);
     else
-        SAY(", and the other %+.1f is within the noise.", rest);
+        SAY(remark, ", and the other %+.1f is within the noise.", rest);
 }
 
 static void say_merge(const struct model_report *report, struct remark *remark)
 {
     const struct estimate tokens = report->break_even_tokens;
-    SAY("Merging takes an estimated %s, and ", units_duration(report->merge_ns.value).text);
+    SAY(remark, "Merging takes an estimated %s, and ", units_duration(report->merge_ns.value).text);
     if (isinf(tokens.low))
-        SAY("saves no time that can be measured.");
+        SAY(remark, "saves no time that can be measured.");
     else if (isinf(tokens.high))
-        SAY("needs at least %s tokens to pay off, if it ever does.",
+        SAY(remark, "needs at least %s tokens to pay off, if it ever does.",
             units_count(floor(tokens.low)).text);
     else
-        SAY("pays off%s after about %s tokens (%s to %s).", report->can_merge ? "" : " in time",
-            units_count(ceil(tokens.value)).text, units_count(floor(tokens.low)).text,
-            units_count(ceil(tokens.high)).text);
+        SAY(remark, "pays off%s after about %s tokens (%s to %s).",
+            report->can_merge ? "" : " in time", units_count(ceil(tokens.value)).text,
+            units_count(floor(tokens.low)).text, units_count(ceil(tokens.high)).text);
 }
 
 static void say_loss(const struct model_report *report, struct remark *remark)
 {
     if (!isnan(report->loss.survival))
-        SAY("%s%s %s", report->can_merge ? "" : "Do not merge. ",
+        SAY(remark, "%s%s %s", report->can_merge ? "" : "Do not merge. ",
             loss_describe(&report->loss, report->group.dtype).text,
             loss_describe_assumptions(&report->loss).text);
 }
 
 static void say_switch(const struct model_report *report, struct remark *remark)
 {
-    SAY("Switching between loaded adapters moves no weights; packing a new one takes about %s. "
+    SAY(remark,
+        "Switching between loaded adapters moves no weights; packing a new one takes about %s. "
         "Once merged, a switch is two merges: %s.",
         units_duration(report->pack_ns).text, units_duration(2 * report->merge_ns.value).text);
 }
 
 static void say_memory(const struct model_report *report, struct remark *remark)
 {
-    SAY("Each adapter takes %s in f32, for %s parameters, beside %s of these layers' weights.",
+    SAY(remark,
+        "Each adapter takes %s in f32, for %s parameters, beside %s of these layers' weights.",
         units_bytes(report->adapter_bytes).text, units_count(report->parameters).text,
         units_bytes(report->base_bytes).text);
 }
@@ -196,16 +196,16 @@ static void say_memory(const struct model_report *report, struct remark *remark)
 static void say_rank(const struct model_report *report, struct remark *remark)
 {
     if (report->largest_rank >= 1)
-        SAY("The largest rank under %g%% overhead is an estimated %.0f.",
+        SAY(remark, "The largest rank under %g%% overhead is an estimated %.0f.",
             100 * report->overhead_limit, report->largest_rank);
     else if (!isnan(report->largest_rank))
-        SAY("No rank is likely to stay under %g%% overhead.", 100 * report->overhead_limit);
+        SAY(remark, "No rank is likely to stay under %g%% overhead.", 100 * report->overhead_limit);
 }
 
 static void say_disturbance(const struct model_report *report, struct remark *remark)
 {
     if (report->provenance.disturbances)
-        SAY("Some layers were disturbed (%s): see `loraprof doctor`.",
+        SAY(remark, "Some layers were disturbed (%s): see `loraprof doctor`.",
             remark_on_causes(report->provenance.disturbances).text);
 }
 
@@ -226,8 +226,8 @@ struct remark model_cost_subject(const struct model_cost *cost)
     struct remark subject = {""}, *const remark = &subject;
     const struct adapter *const adapter = cost->adapter;
     if (cost->model->layer_count > 0)
-        SAY("%s (%s), with ", cost->model->name, cost->model->type);
-    SAY("the %s adapter %s on %zu modules", adapter->format, adapter->name,
+        SAY(remark, "%s (%s), with ", cost->model->name, cost->model->type);
+    SAY(remark, "the %s adapter %s on %zu modules", adapter->format, adapter->name,
         adapter_totals(adapter).modules);
     return subject;
 }
@@ -236,12 +236,12 @@ struct remark model_cost_title(const struct model_cost *cost, size_t group)
 {
     struct remark title = {""}, *const remark = &title;
     const struct cost_group values = model_cost_group(cost, group);
-    SAY("batch %zu, %s, %s", values.batch, dtype_names[values.dtype],
+    SAY(remark, "batch %zu, %s, %s", values.batch, dtype_names[values.dtype],
         cache_mode_names[model_cost_cache(cost)]);
     if (values.threads > 1)
-        SAY(", %zu threads", values.threads);
+        SAY(remark, ", %zu threads", values.threads);
     if (values.rank > 0)
-        SAY(", rank %zu", values.rank);
+        SAY(remark, ", rank %zu", values.rank);
     return title;
 }
 
@@ -280,14 +280,15 @@ struct remark model_cost_caveats(const struct model_cost *cost)
     for (size_t i = 0; i < cost->group_count * cost->shape_count; i++)
         provenance_add(&all, cost->costs[i].provenance);
     if (all.has_real_adapter)
-        SAY(" Each shape ran on the adapter's own tensors for one of its modules.");
+        SAY(remark, " Each shape ran on the adapter's own tensors for one of its modules.");
     if (all.is_tuned)
-        SAY(" Our kernels ran on tuned settings (see --untuned).");
+        SAY(remark, " Our kernels ran on tuned settings (see --untuned).");
     if (cost->model->layer_count == 0)
-        SAY(" Without --model only the adapted layers count, which overstates the overhead.");
+        SAY(remark,
+            " Without --model only the adapted layers count, which overstates the overhead.");
     if (is_sliced)
-        SAY(" The head is timed on a slice, and scaled.");
+        SAY(remark, " The head is timed on a slice, and scaled.");
     if (has_experts)
-        SAY(" Tokens are taken to choose their experts evenly.");
+        SAY(remark, " Tokens are taken to choose their experts evenly.");
     return caveats;
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "advice/axes.h"
+#include "base/array.h"
 #include "base/sizes.h"
 #include "base/text.h"
 
@@ -79,15 +80,11 @@ static bool make_room(struct archive *archive, struct error *error)
 {
     if (archive->count == MAX_PLAN_CASES)
         return FAIL(error, "there are over %d cases: split the file", MAX_PLAN_CASES);
-    if (archive->count < archive->capacity)
-        return true;
-    const size_t capacity = 2 * archive->capacity + 64;
     struct archived_case **const cases =
-        reallocarray(archive->cases, capacity, sizeof(struct archived_case *));
+        array_make_room(archive->cases, archive->count, sizeof(struct archived_case *));
     if (!cases)
-        return FAIL(error, "there is no memory for %zu cases: split the file", capacity);
+        return FAIL(error, "there is no memory for over %zu cases: split the file", archive->count);
     archive->cases = cases;
-    archive->capacity = capacity;
     return true;
 }
 

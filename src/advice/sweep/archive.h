@@ -24,7 +24,7 @@ struct archived_case {
 struct archive {
     struct survey outline; /* only its names, and its lineups by their place in the catalog */
     enum device device;    /* of the first row */
-    size_t count, capacity;
+    size_t count;
     struct archived_case **cases; /* in the order of their values */
     const struct archived_case *latest;
     size_t replaced_rows, foreign_rows;

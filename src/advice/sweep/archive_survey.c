@@ -1,14 +1,12 @@
 /* What an archive holds, as a survey and in sentences. */
 #include "advice/sweep/archive.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "advice/axes.h"
+#include "advice/wording.h"
 #include "base/sizes.h"
-#include "base/text.h"
 
 /* A spreadsheet may have rounded the rates that a row's work is read from. */
 #define SAME_WORK 0.01f
@@ -61,8 +59,8 @@ static bool is_adapted(const struct workload *workload, const char *name)
     return implementation && implementation->bare;
 }
 
-static void feature(const struct survey *survey, const struct workload *workload,
-                    struct survey_lineup *lineup)
+static void choose_primary_row(const struct survey *survey, const struct workload *workload,
+                               struct survey_lineup *lineup)
 {
     lineup->primary_row = lineup->row_count > 1;
     for (size_t row = lineup->row_count; row-- > 0;) {
@@ -116,7 +114,7 @@ bool archive_survey(const struct archive *archive, struct plan *plan, struct sur
         const struct workload *const workload = axis_workload(plan, i);
         struct survey_lineup *const lineup = &survey->lineups[i];
         *lineup = archive->outline.lineups[plan->axes[AXIS_WORKLOAD].values[i]];
-        feature(survey, workload, lineup);
+        choose_primary_row(survey, workload, lineup);
         survey->stride = size_max(survey->stride, lineup->row_count);
         for (size_t row = 0; row < lineup->row_count; row++)
             is_like_baseline[i][row] = is_adapted(workload, survey->names[lineup->names[row]]) ==
@@ -146,35 +144,26 @@ const char *archive_machine(const struct archive *archive)
                                                          : "an unnamed machine";
 }
 
-__attribute__((format(printf, 3, 4))) static void remark(struct conclusions *conclusions,
-                                                         bool is_warning, const char *format, ...)
-{
-    struct conclusion *const conclusion = &conclusions->items[conclusions->count++];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(conclusion->text, sizeof conclusion->text, format, arguments);
-    va_end(arguments);
-    conclusion->is_warning = is_warning;
-}
-
 void archive_remark(const struct archive *archive, bool warnings, struct conclusions *conclusions)
 {
     conclusions->count = 0;
     if (warnings && has_several_machines(archive))
-        remark(conclusions, true, "The cases come from several machines: each names its own.");
+        SAY(conclusions_add(conclusions, true),
+            "The cases come from several machines: each names its own.");
     if (warnings && archive->foreign_rows > 0)
-        remark(conclusions, true,
-               "Rows left out: %zu. They are of a second device, of too many variants, or of a "
-               "workload, type or size that this loraprof lacks.",
-               archive->foreign_rows);
+        SAY(conclusions_add(conclusions, true),
+            "Rows left out: %zu. They are of a second device, of too many variants, or of a "
+            "workload, type or size that this loraprof lacks.",
+            archive->foreign_rows);
     if (warnings && archive->has_weak_baseline)
-        remark(conclusions, true, "The file's baseline was weak, which flatters the speedups.");
+        SAY(conclusions_add(conclusions, true),
+            "The file's baseline was weak, which flatters the speedups.");
     if (warnings)
         return;
-    remark(conclusions, false,
-           "An export has no histograms, and nothing to judge merging by. Enter measures a case "
-           "on this machine, with both.");
+    SAY(conclusions_add(conclusions, false),
+        "An export has no histograms, and nothing to judge merging by. Enter measures a case "
+        "on this machine, with both.");
     if (archive->replaced_rows > 0)
-        remark(conclusions, false, "Rows that a later one of the same case has replaced: %zu.",
-               archive->replaced_rows);
+        SAY(conclusions_add(conclusions, false),
+            "Rows that a later one of the same case has replaced: %zu.", archive->replaced_rows);
 }

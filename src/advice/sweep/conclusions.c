@@ -1,13 +1,10 @@
 #include "advice/sweep/conclusions.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <string.h>
 
 #include "advice/axes.h"
 #include "advice/sweep/best_variant.h"
-#include "base/text.h"
+#include "advice/wording.h"
 
 enum { MOST_STRETCHES = 4 };
 
@@ -17,30 +14,18 @@ struct inquiry {
     struct conclusions *conclusions;
 };
 
-static void begin(const struct inquiry *inquiry, bool is_warning)
+struct conclusion *conclusions_add(struct conclusions *conclusions, bool is_warning)
 {
-    inquiry->conclusions->items[inquiry->conclusions->count++] =
-        (struct conclusion){"", is_warning};
+    struct conclusion *const sentence = &conclusions->items[conclusions->count++];
+    *sentence = (struct conclusion){"", is_warning};
+    return sentence;
 }
 
-/* Adds to the newest sentence. */
-__attribute__((format(printf, 2, 3))) static void say(const struct inquiry *inquiry,
-                                                      const char *format, ...)
+static void say_where(struct conclusion *sentence, const struct survey *survey, size_t index)
 {
-    struct conclusion *const conclusion =
-        &inquiry->conclusions->items[inquiry->conclusions->count - 1];
-    const size_t length = strlen(conclusion->text);
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(conclusion->text + length, sizeof conclusion->text - length, format, arguments);
-    va_end(arguments);
-}
-
-static void say_where(const struct inquiry *inquiry, size_t index)
-{
-    const struct spot spot = survey_spot(inquiry->survey, index);
-    if (inquiry->survey->count > 1)
-        say(inquiry, " (%s)", survey_phrase(inquiry->survey, &spot, 0).text);
+    const struct spot spot = survey_spot(survey, index);
+    if (survey->count > 1)
+        SAY(sentence, " (%s)", survey_phrase(survey, &spot, 0).text);
 }
 
 static bool has_failed(struct survey_case measured)
@@ -73,11 +58,11 @@ static void count_cases(const struct inquiry *inquiry, bool (*test)(struct surve
     }
     if (count == 0)
         return;
-    begin(inquiry, is_warning);
-    say(inquiry, "%zu case%s", count, count == 1 ? "" : "s");
+    struct conclusion *const sentence = conclusions_add(inquiry->conclusions, is_warning);
+    SAY(sentence, "%zu case%s", count, plural(count));
     if (count == 1)
-        say_where(inquiry, first);
-    say(inquiry, " %s: %s.", what, mend);
+        say_where(sentence, inquiry->survey, first);
+    SAY(sentence, " %s: %s.", what, mend);
 }
 
 static size_t most_of(const size_t *counts, size_t count)
@@ -106,25 +91,25 @@ static void tally_wins(const struct inquiry *inquiry)
     const size_t judged = survey->count - rulings[RULING_NONE];
     if (judged == 0)
         return;
-    begin(inquiry, false);
-    say(inquiry, "Of %zu case%s", judged, judged == 1 ? "" : "s");
+    struct conclusion *const sentence = conclusions_add(inquiry->conclusions, false);
+    SAY(sentence, "Of %zu case%s", judged, plural(judged));
     if (survey->has_decisions)
-        say(inquiry, " at %" PRIu64 " call%s per adapter", inquiry->basis.calls,
-            inquiry->basis.calls == 1 ? "" : "s");
+        SAY(sentence, " at %" PRIu64 " call%s per adapter", inquiry->basis.calls,
+            plural(inquiry->basis.calls));
     else if (survey->lineups[0].weighs_fusing)
-        say(inquiry, ", with merging left out");
+        SAY(sentence, ", with merging left out");
     const char *joint = ",";
     for (size_t name; wins[name = most_of(wins, survey->name_count)] > 0; joint = ";") {
-        say(inquiry, "%s %s wins %zu", joint, survey->names[name], wins[name]);
+        SAY(sentence, "%s %s wins %zu", joint, survey->names[name], wins[name]);
         wins[name] = 0;
     }
     for (enum ruling ruling = RULING_LOSSY; ruling < RULING_NONE; ruling++) {
         if (rulings[ruling] > 0) {
-            say(inquiry, "%s %s %zu", joint, others[ruling], rulings[ruling]);
+            SAY(sentence, "%s %s %zu", joint, others[ruling], rulings[ruling]);
             joint = ";";
         }
     }
-    say(inquiry, ".");
+    SAY(sentence, ".");
 }
 
 static struct quantity value_at(const struct survey *survey, enum axis_name axis, size_t place)
@@ -133,11 +118,13 @@ static struct quantity value_at(const struct survey *survey, enum axis_name axis
 }
 
 /* Opens a sentence on the cases along an axis. */
-static void begin_along(const struct inquiry *inquiry, const struct spot *spot, enum axis_name axis)
+static struct conclusion *begin_along(const struct inquiry *inquiry, const struct spot *spot,
+                                      enum axis_name axis)
 {
     const struct case_title rest = survey_phrase(inquiry->survey, spot, 1U << axis);
-    begin(inquiry, false);
-    say(inquiry, *rest.text ? "At %s, " : "Here%s, ", rest.text);
+    struct conclusion *const sentence = conclusions_add(inquiry->conclusions, false);
+    SAY(sentence, *rest.text ? "At %s, " : "Here%s, ", rest.text);
+    return sentence;
 }
 
 /* Neighbours in the list with the same clear winner. A case without one ends a stretch. */
@@ -164,20 +151,20 @@ static void find_stretches(const struct inquiry *inquiry, struct spot spot, enum
     }
     if (count == 0)
         return;
-    begin_along(inquiry, &spot, axis);
+    struct conclusion *const sentence = begin_along(inquiry, &spot, axis);
     for (const struct stretch *stretch = stretches; stretch < stretches + count; stretch++) {
         if (stretch == stretches)
-            say(inquiry, "%s wins at %s ", survey->names[stretch->winner], axis_word(axis));
+            SAY(sentence, "%s wins at %s ", survey->names[stretch->winner], axis_word(axis));
         else if (stretch->winner == stretch[-1].winner)
-            say(inquiry, " and at ");
+            SAY(sentence, " and at ");
         else
-            say(inquiry, ", %s%s at ", stretch == stretches + count - 1 ? "and " : "",
+            SAY(sentence, ", %s%s at ", stretch == stretches + count - 1 ? "and " : "",
                 survey->names[stretch->winner]);
-        say(inquiry, "%s", value_at(survey, axis, stretch->first).text);
+        SAY(sentence, "%s", value_at(survey, axis, stretch->first).text);
         if (stretch->last > stretch->first)
-            say(inquiry, " to %s", value_at(survey, axis, stretch->last).text);
+            SAY(sentence, " to %s", value_at(survey, axis, stretch->last).text);
     }
-    say(inquiry, ".");
+    SAY(sentence, ".");
 }
 
 static const char *variant_in(const struct inquiry *inquiry, struct survey_case measured)
@@ -212,13 +199,13 @@ static void find_best_batch(const struct inquiry *inquiry, struct spot spot)
     }
     if (count < 2)
         return;
-    begin_along(inquiry, &spot, AXIS_BATCH);
-    say(inquiry, "%s does the most rows a second at batch %" PRIu64 ": %s",
+    struct conclusion *const sentence = begin_along(inquiry, &spot, AXIS_BATCH);
+    SAY(sentence, "%s does the most rows a second at batch %" PRIu64 ": %s",
         variant_in(inquiry, measured), fastest, units_count(best_rate).text);
     if (fastest != smallest)
-        say(inquiry, ", or %s× as many as at batch %" PRIu64,
+        SAY(sentence, ", or %s× as many as at batch %" PRIu64,
             units_number(best_rate / first_rate).text, smallest);
-    say(inquiry, ".");
+    SAY(sentence, ".");
 }
 
 /* Of the cases that have the very variant, and a finite figure. */
@@ -241,14 +228,14 @@ static void find_range(const struct inquiry *inquiry, enum figure figure, const 
     }
     if (ends[0] == ends[1])
         return;
-    begin(inquiry, false);
-    say(inquiry, "%s%s ranges from %s", subject,
+    struct conclusion *const sentence = conclusions_add(inquiry->conclusions, false);
+    SAY(sentence, "%s%s ranges from %s", subject,
         is_of_variant ? survey->names[inquiry->basis.variant] : "",
         figures[figure].format(least).text);
-    say_where(inquiry, ends[0]);
-    say(inquiry, " to %s", figures[figure].format(most).text);
-    say_where(inquiry, ends[1]);
-    say(inquiry, ".");
+    say_where(sentence, survey, ends[0]);
+    SAY(sentence, " to %s", figures[figure].format(most).text);
+    say_where(sentence, survey, ends[1]);
+    SAY(sentence, ".");
 }
 
 void conclusions_draw(const struct survey *survey, struct figure_basis basis,

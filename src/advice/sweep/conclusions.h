@@ -13,6 +13,9 @@ struct conclusions {
     } items[10];
 };
 
+/* Begins a sentence, for SAY(). */
+struct conclusion *conclusions_add(struct conclusions *conclusions, bool is_warning);
+
 /* Some sentences are of the cases that differ from `spot` only along one axis. */
 void conclusions_draw(const struct survey *survey, struct figure_basis basis,
                       const struct spot *spot, enum axis_name along,

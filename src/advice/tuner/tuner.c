@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "advice/tuner/steps.h"
+#include "base/array.h"
 #include "base/text.h"
 #include "workloads/catalog.h"
 
@@ -56,16 +57,12 @@ void tuner_log(struct tuner *tuner, struct tuner_step step, enum step_status sta
         tuner->forgotten += tuner->log_count;
         memcpy(tuner->log, tuner->log + tuner->log_count, tuner->log_count * sizeof step);
     }
-    /* The capacity is the next power of two. */
-    if ((tuner->log_count & (tuner->log_count - 1)) == 0) {
-        struct tuner_step *const log =
-            reallocarray(tuner->log, 2 * tuner->log_count + 1, sizeof step);
-        if (!log) {
-            error_format(&tuner->error, "no memory is left for the tuner's log");
-            return;
-        }
-        tuner->log = log;
+    struct tuner_step *const log = array_make_room(tuner->log, tuner->log_count, sizeof step);
+    if (!log) {
+        error_format(&tuner->error, "no memory is left for the tuner's log");
+        return;
     }
+    tuner->log = log;
     tuner->log[tuner->log_count++] = step;
 }
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "advice/fusion/decision.h"
+#include "advice/fusion/fusion.h"
 #include "advice/fusion/loss.h"
 #include "advice/remarks.h"
 #include "advice/winner.h"
