@@ -3,7 +3,22 @@
 #include "base/text.h"
 #include "base/units.h"
 
-#define NO_ROW SIZE_MAX
+static size_t fastest_but(size_t passed_over, const struct estimate *speedups, size_t count)
+{
+    size_t best = 0;
+    for (size_t row = 1; row < count; row++)
+        if (row != passed_over && !isnan(speedups[row].low) &&
+            (best == 0 || speedups[row].value > speedups[best].value))
+            best = row;
+    return best;
+}
+
+struct lead winner_lead(const struct estimate *speedups, size_t count)
+{
+    const size_t best = fastest_but(0, speedups, count),
+                 second = fastest_but(best, speedups, count);
+    return (struct lead){best, second, second == 0 || speedups[second].high < speedups[best].low};
+}
 
 bool winner_is_candidate(const struct case_result *result, size_t row)
 {
@@ -12,44 +27,35 @@ bool winner_is_candidate(const struct case_result *result, size_t row)
            variant->facts.flops == result->variants[0].facts.flops;
 }
 
-static const struct comparison *against_baseline(const struct case_result *result, size_t row)
+static struct lead lead_in(const struct case_result *result)
 {
-    return &result->variants[row].versus[VERSUS_BASELINE];
-}
-
-/* The row with the highest speedup over the baseline, among those that have an interval. */
-static size_t best_challenger(const struct case_result *result, size_t passed_over)
-{
-    size_t best = NO_ROW;
+    struct estimate speedups[MAX_VARIANTS] = {UNKNOWN_ESTIMATE};
     for (size_t row = 1; row < result->row_count; row++) {
-        const struct comparison *const versus = against_baseline(result, row);
-        if (row == passed_over || !winner_is_candidate(result, row) || !versus->exists ||
-            versus->other != 0 || isnan(versus->speedup.low))
-            continue;
-        if (best == NO_ROW || versus->speedup.value > against_baseline(result, best)->speedup.value)
-            best = row;
+        const struct comparison *const versus = &result->variants[row].versus[VERSUS_BASELINE];
+        const bool competes =
+            winner_is_candidate(result, row) && versus->exists && versus->other == 0;
+        speedups[row] = competes ? versus->speedup : UNKNOWN_ESTIMATE;
     }
-    return best;
+    return winner_lead(speedups, result->row_count);
 }
 
-static void judge_lead(const struct case_result *result, size_t best, struct winner *winner)
+static void judge_lead(const struct case_result *result, struct lead lead, struct winner *winner)
 {
-    const char *const name = result->variants[best].variant.name;
-    const size_t second = best_challenger(result, best);
-    winner->is_clear = second == NO_ROW || against_baseline(result, second)->speedup.high <
-                                               against_baseline(result, best)->speedup.low;
+    const char *const name = result->variants[lead.best].variant.name;
+    winner->is_clear = lead.is_clear;
     text_format(winner->headline, sizeof winner->headline, "%s %s", name,
                 winner->is_clear ? "WINS" : "LEADS");
     if (!winner->is_clear)
         text_format(winner->reasons[1], sizeof winner->reasons[1],
-                    "Its interval overlaps that of %s.", result->variants[second].variant.name);
+                    "Its interval overlaps that of %s.",
+                    result->variants[lead.second].variant.name);
 }
 
 struct winner winner_find(const struct case_result *result)
 {
     struct winner winner = {0};
-    const size_t best = best_challenger(result, NO_ROW);
-    if (best == NO_ROW) {
+    const struct lead lead = lead_in(result);
+    if (lead.best == 0) {
         const bool may_come = result->row_count > 1 && result->phase != PHASE_DONE;
         text_copy(winner.headline, sizeof winner.headline,
                   may_come ? "NO WINNER YET" : "NOTHING TO COMPARE");
@@ -59,9 +65,9 @@ struct winner winner_find(const struct case_result *result)
                     PAIRED_MIN_ROUNDS);
         return winner;
     }
-    const char *const name = result->variants[best].variant.name;
+    const char *const name = result->variants[lead.best].variant.name;
     const char *const baseline = result->variants[0].variant.name;
-    const struct comparison *const versus = against_baseline(result, best);
+    const struct comparison *const versus = &result->variants[lead.best].versus[VERSUS_BASELINE];
     text_format(winner.reasons[0], sizeof winner.reasons[0], "%s: %s× %s's speed (%s–%s).", name,
                 units_number(versus->speedup.value).text, baseline,
                 units_number(versus->speedup.low).text, units_number(versus->speedup.high).text);
@@ -75,7 +81,7 @@ struct winner winner_find(const struct case_result *result)
                 100 * PAIRED_MARGIN);
     winner.is_clear = versus->verdict != VERDICT_INCONCLUSIVE;
     if (versus->verdict == VERDICT_FASTER)
-        judge_lead(result, best, &winner);
+        judge_lead(result, lead, &winner);
     else if (versus->verdict == VERDICT_SLOWER)
         text_format(winner.headline, sizeof winner.headline, "%s WINS", baseline);
     else

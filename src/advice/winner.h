@@ -4,6 +4,15 @@
 
 #include "engine/result.h"
 
+/* The two rows with the highest speedups over the first. Either is 0 where there is none. */
+struct lead {
+    size_t best, second;
+    bool is_clear; /* their intervals do not overlap */
+};
+
+/* Passes over the first row, and any that has no interval. */
+struct lead winner_lead(const struct estimate *speedups, size_t count);
+
 struct winner {
     bool is_clear;
     char headline[96];

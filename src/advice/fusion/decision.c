@@ -13,16 +13,16 @@
 
 static const char *const needed[] = {"base", "separate", "fused", "adapter", "merge"};
 
-struct evidence {
+struct timed_rows {
     const struct variant_result *base, *separate, *fused;
     const struct variant_result *adapter, *merge; /* the probes */
 };
 
-static struct evidence gather(const struct case_result *result)
+static struct timed_rows gather(const struct case_result *result)
 {
-    return (struct evidence){result_find(result, "base"), result_find(result, "separate"),
-                             result_find(result, "fused"), result_find(result, "adapter"),
-                             result_find(result, "merge")};
+    return (struct timed_rows){result_find(result, "base"), result_find(result, "separate"),
+                               result_find(result, "fused"), result_find(result, "adapter"),
+                               result_find(result, "merge")};
 }
 
 bool decision_applies(const struct case_result *result)
@@ -93,6 +93,15 @@ struct estimate decision_break_even(struct estimate merge_ns, struct estimate sa
                              calls_to_repay(merge_ns.high, saving_ns.low)};
 }
 
+enum merging decision_judge_merging(struct estimate break_even, uint64_t calls, bool is_harmful)
+{
+    if (!((double)calls >= break_even.low))
+        return MERGING_LOSES;
+    if (is_harmful)
+        return MERGING_HARMS;
+    return (double)calls > break_even.high ? MERGING_PAYS : MERGING_MAY_PAY;
+}
+
 static void explain_merging(struct decision *decision)
 {
     const struct estimate calls = decision->break_even;
@@ -128,7 +137,7 @@ void decision_explain_fusing(struct estimate benefit, double threshold, char *te
                 words[choice].place, 100 * threshold);
 }
 
-static void explain_evidence(const struct evidence *evidence, struct decision *decision)
+static void explain_saving_and_size(const struct timed_rows *rows, struct decision *decision)
 {
     const struct estimate saving = decision->saving_ns;
     if (decision->saving_is_estimate)
@@ -140,16 +149,15 @@ static void explain_evidence(const struct evidence *evidence, struct decision *d
     else
         explain(decision, "Merging saves at most %s a call, measured in pairs.",
                 units_duration(fmax(saving.high, 0)).text);
-    const double merged_bytes = evidence->base->facts.weight_bytes;
-    const struct variant_facts *const fused = &evidence->fused->facts;
+    const double merged_bytes = rows->base->facts.weight_bytes;
+    const struct variant_facts *const fused = &rows->fused->facts;
     explain(decision, "A merged copy needs %s; the adapter %s, for %s parameters.",
             units_bytes(merged_bytes).text, units_bytes(fused->weight_bytes - merged_bytes).text,
             units_count(fused->parameters).text);
 }
 
 /* A merge that loses too much is never advised, however fast. */
-static void conclude(enum choice unmerged, uint64_t calls, bool is_harmful,
-                     struct decision *decision)
+static void conclude(enum choice unmerged, uint64_t calls, struct decision *decision)
 {
     static const char *const headlines[] = {
         [CHOICE_FUSE] = "FUSE",
@@ -157,16 +165,19 @@ static void conclude(enum choice unmerged, uint64_t calls, bool is_harmful,
         [CHOICE_MERGE] = "MERGE",
         [CHOICE_UNDECIDED] = "DO NOT MERGE",
     };
-    const bool pays = (double)calls > decision->break_even.high;
-    const bool may_pay = (double)calls >= decision->break_even.low;
-    const char *headline = "TOO CLOSE TO CALL";
-    decision->choice = CHOICE_UNDECIDED;
-    if (!may_pay || pays || is_harmful) {
-        decision->choice = pays && !is_harmful ? CHOICE_MERGE : unmerged;
-        headline = may_pay && is_harmful ? "DO NOT MERGE (LOSSY)" : headlines[decision->choice];
-    }
+    const struct {
+        enum choice choice;
+        const char *headline;
+    } outcomes[] = {
+        [MERGING_LOSES] = {unmerged, headlines[unmerged]},
+        [MERGING_MAY_PAY] = {CHOICE_UNDECIDED, "TOO CLOSE TO CALL"},
+        [MERGING_PAYS] = {CHOICE_MERGE, headlines[CHOICE_MERGE]},
+        [MERGING_HARMS] = {unmerged, "DO NOT MERGE (LOSSY)"},
+    };
+    decision->choice = outcomes[decision->merging].choice;
     text_format(decision->headline, sizeof decision->headline,
-                "%s at %" PRIu64 " call%s per adapter", headline, calls, plural(calls));
+                "%s at %" PRIu64 " call%s per adapter", outcomes[decision->merging].headline, calls,
+                plural(calls));
 }
 
 void decision_make(const struct case_result *result, uint64_t calls, struct decision *decision)
@@ -192,7 +203,7 @@ static void explain_loss(enum dtype dtype, struct decision *decision)
 void decision_make_over(const struct case_result *result, uint64_t calls, double threshold,
                         struct decision *decision)
 {
-    const struct evidence evidence = gather(result);
+    const struct timed_rows rows = gather(result);
     *decision = (struct decision){
         .choice = CHOICE_UNDECIDED,
         .headline = "UNDECIDED",
@@ -203,41 +214,43 @@ void decision_make_over(const struct case_result *result, uint64_t calls, double
         .loss = UNKNOWN_MERGE_LOSS,
         .total_ns = {NAN, NAN, NAN},
     };
-    if (!evidence.base || !evidence.separate || !evidence.fused || !evidence.adapter ||
-        !evidence.merge || result->rounds < PAIRED_MIN_ROUNDS) {
+    if (!rows.base || !rows.separate || !rows.fused || !rows.adapter || !rows.merge ||
+        result->rounds < PAIRED_MIN_ROUNDS) {
         explain_lack(result, decision);
         return;
     }
 
-    const struct estimate speedup = evidence.fused->versus[VERSUS_UNFUSED].speedup;
+    const struct estimate speedup = rows.fused->versus[VERSUS_UNFUSED].speedup;
     decision->benefit = decision_benefit(speedup);
     const enum choice unmerged = decision_choose_unmerged(decision->benefit, threshold);
     const bool fused_leads =
         unmerged == CHOICE_FUSE || (unmerged == CHOICE_UNDECIDED && speedup.value > 1);
     /* `base` stands in for the merged layer: it shares its weights, so their place cancels out. */
-    const struct adapter_cost cost = decision_adapter_cost(
-        evidence.base, fused_leads ? evidence.fused : evidence.separate, evidence.adapter);
-    const struct estimate merge = evidence.merge->ns.round, saving = cost.ns;
+    const struct adapter_cost cost =
+        decision_adapter_cost(rows.base, fused_leads ? rows.fused : rows.separate, rows.adapter);
+    const struct estimate merge = rows.merge->ns.round, saving = cost.ns;
     decision->saving_ns = saving;
     decision->saving_is_estimate = cost.is_estimate;
     decision->merge_ns = merge;
     decision->break_even = decision_break_even(merge, saving);
-    decision->loss = evidence.merge->facts.loss;
+    decision->loss = rows.merge->facts.loss;
 
     /* All three hang on one time, so that they differ only by what the pairs show. */
-    const double merged_ns = evidence.base->ns.round.value * (double)calls;
+    const double merged_ns = rows.base->ns.round.value * (double)calls;
     const double leader_ns = merged_ns + saving.value * (double)calls;
     decision->total_ns[CHOICE_FUSE] = fused_leads ? leader_ns : leader_ns / speedup.value;
     decision->total_ns[CHOICE_SEPARATE] = fused_leads ? leader_ns * speedup.value : leader_ns;
     decision->total_ns[CHOICE_MERGE] = merged_ns + merge.value;
 
     const enum dtype dtype = result->problem.dtype;
-    conclude(unmerged, calls, !loss_is_acceptable(&decision->loss, dtype), decision);
+    decision->merging = decision_judge_merging(decision->break_even, calls,
+                                               !loss_is_acceptable(&decision->loss, dtype));
+    conclude(unmerged, calls, decision);
     explain_merging(decision);
     if (dtype != DTYPE_F32)
         explain_loss(dtype, decision);
     decision_explain_fusing(decision->benefit, threshold,
                             decision->reasons[decision->reason_count++],
                             sizeof decision->reasons[0]);
-    explain_evidence(&evidence, decision);
+    explain_saving_and_size(&rows, decision);
 }

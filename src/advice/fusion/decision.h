@@ -6,8 +6,16 @@
 
 enum choice { CHOICE_FUSE, CHOICE_SEPARATE, CHOICE_MERGE, CHOICE_UNDECIDED };
 
+enum merging {
+    MERGING_LOSES, /* or is not known */
+    MERGING_MAY_PAY,
+    MERGING_PAYS,
+    MERGING_HARMS, /* it may pay, but loses too much of the adapter */
+};
+
 struct decision {
     enum choice choice;
+    enum merging merging;
     char headline[96]; /* as "MERGE at 1000 calls per adapter" */
 
     /* Whole sentences, the weightiest first. */
@@ -56,6 +64,9 @@ struct adapter_cost decision_adapter_cost(const struct variant_result *bare,
 
 /* Calls, or INFINITY where merging may never pay. */
 struct estimate decision_break_even(struct estimate merge_ns, struct estimate saving_ns);
+
+/* Merging pays only at more calls than the whole interval of its break-even. */
+enum merging decision_judge_merging(struct estimate break_even, uint64_t calls, bool is_harmful);
 
 /* "fuse", "separate", "merge" or "undecided". */
 const char *choice_name(enum choice choice);

@@ -90,16 +90,11 @@ static void weigh_merging(struct fusion *fusion, const struct case_result *resul
     decision_make_over(result, calls, fusion->threshold, decision);
     fusion->weighs_merging = true;
     fusion->choice = decision->choice;
-    if (isnan(decision->merge_ns.value))
-        text_copy(fusion->reason, sizeof fusion->reason, decision->reasons[0]);
-    if (!((double)calls >= decision->break_even.low))
-        return;
-    if (loss_is_acceptable(&decision->loss, result->problem.dtype) ||
-        isnan(decision->loss.survival))
-        text_copy(fusion->reason, sizeof fusion->reason, decision->reasons[0]);
-    else
+    if (decision->merging == MERGING_HARMS && !isnan(decision->loss.survival))
         text_copy(fusion->reason, sizeof fusion->reason,
                   loss_describe(&decision->loss, result->problem.dtype).text);
+    else if (decision->merging != MERGING_LOSES || isnan(decision->merge_ns.value))
+        text_copy(fusion->reason, sizeof fusion->reason, decision->reasons[0]);
 }
 
 void fusion_judge(struct fusion *fusion, const struct case_result *result,

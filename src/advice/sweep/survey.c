@@ -1,10 +1,10 @@
 #include "advice/sweep/survey.h"
-#include "advice/fusion/loss.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "advice/axes.h"
+#include "advice/fusion/loss.h"
 #include "advice/primary.h"
 #include "advice/remarks.h"
 #include "advice/winner.h"
