@@ -48,9 +48,17 @@ TREE_TEST(version_1_opens_whole_and_survives_a_rewrite)
     put_sample(&learned.history_file, SOURCE_DIR "/tests/data/fusion_format_1.json");
     put_sample(&learned.tunings_file, SOURCE_DIR "/tests/data/tuning_format_1.json");
     learned_store_record(&learned, &record);
-    learned_store_tuning(&learned,
-                         &(struct tuning){"relu-add", 8, 8, 0, 1, 1,
-                                          .settings = loraprof_default_settings(0), .gain = NAN});
+    learned_store_tuning(&learned, &(struct tuning){"relu-add",
+                                                    8,
+                                                    8,
+                                                    0,
+                                                    1,
+                                                    1,
+                                                    .settings = loraprof_default_settings(0),
+                                                    .gain = NAN,
+                                                    2,
+                                                    1,
+                                                    {"tile_rows=1", "tile_rows=2"}});
     learned_read_history(&learned);
     learned_read_tunings(&learned);
     assert_string_equal(warning.message, "");
@@ -67,6 +75,7 @@ TREE_TEST(version_1_opens_whole_and_survives_a_rewrite)
     assert_true(tuning->settings.row_block == 24 && tuning->settings.tile_columns == 16 &&
                 tuning->settings.prefetch_bytes == 512);
     assert_string_equal(tuning->rejected[0], "prefetch=off");
+    assert_true(tuning->vetoed_count == 0 && tuning[1].vetoed_count == 1);
 }
 
 TREE_TEST(another_machine_has_files_of_its_own)

@@ -10,6 +10,7 @@ static struct rig {
     struct agenda agenda;
     struct case_spec spec;
     struct tuning stored;
+    bool is_fresh; /* for the next start only */
     double (*time)(const struct loraprof_settings *settings);
 } rig;
 
@@ -26,6 +27,8 @@ static void restart(const char *words)
     rig.options = words_parse(words);
     rig.tuner = (struct tuner){&rig.options.plan, options_tuner_rules(&rig.options, 4),
                                &rig.tunings, .store = store};
+    rig.tuner.rules.is_fresh = rig.is_fresh;
+    rig.is_fresh = false;
     assert_true(tuner_start(&rig.tuner, &rig.agenda, &(struct error){""}));
 }
 
@@ -121,8 +124,8 @@ TEST(settings_hold_only_under_their_own_cap_and_outlast_a_fresh_search)
     rig.time = flat;
     run();
     rig.time = likes_depth;
+    rig.is_fresh = true;
     restart("--batch 8 --isa scalar");
-    rig.tuner.rules.is_fresh = true;
     assert_true(step() && step());
     assert_non_null(tuner_kept(&rig.tuner, 0));
 }
@@ -181,14 +184,20 @@ TEST(a_change_that_fails_verification_is_logged_as_failed)
     assert_false(rig.stored.is_kept);
 }
 
-TEST(a_veto_voids_the_running_trial_and_an_undo_the_kept_change)
+static void veto_the_first_win(const char *knob)
 {
-    start("--batch 8", likes_depth);
     while (rig.tuner.wins == 0)
         assert_true(step());
+    assert_string_equal(rig.tuner.trials[0].knob, knob);
     agenda_case(&rig.agenda, rig.tuner.taken, &rig.spec);
     assert_true(tuner_veto(&rig.tuner));
     finish_case();
+}
+
+TEST(a_veto_voids_the_running_trial_and_an_undo_the_kept_change)
+{
+    start("--batch 8", likes_depth);
+    veto_the_first_win("depth_block");
     run();
     assert_false(rig.stored.is_kept);
 
@@ -201,6 +210,46 @@ TEST(a_veto_voids_the_running_trial_and_an_undo_the_kept_change)
     restart("--batch 8");
     run();
     assert_false(rig.stored.is_kept);
+}
+
+static double likes_depth_and_no_prefetch(const struct loraprof_settings *settings)
+{
+    return likes_depth(settings) * (settings->prefetch ? 1 : 0.5);
+}
+
+TEST(a_veto_outlasts_keeps_undos_and_rollbacks_until_a_fresh_search)
+{
+    start("--batch 8", likes_depth_and_no_prefetch);
+    veto_the_first_win("depth_block");
+    run();
+    assert_true(!rig.stored.settings.prefetch && rig.stored.settings.depth_block != 256);
+
+    rig.time = flat;
+    restart("--batch 8");
+    run();
+    assert_true(!rig.stored.is_kept && rig.stored.vetoed_count == 1);
+
+    rig.time = likes_depth_and_no_prefetch;
+    restart("--batch 8");
+    run();
+    assert_true(tuner_undo(&rig.tuner, find("all", STEP_KEPT)));
+    restart("--batch 8");
+    run();
+    assert_true(!rig.stored.is_kept && rig.stored.vetoed_count == 2);
+
+    rig.is_fresh = true;
+    restart("--batch 8");
+    run();
+    assert_true(!rig.stored.settings.prefetch && rig.stored.settings.depth_block == 256);
+}
+
+TEST(what_an_earlier_case_passed_over_is_not_forgotten)
+{
+    start("--batch 8", flat);
+    run();
+    restart("--batch 8,16");
+    run();
+    assert_true(rig.tuner.skipped == 0 && rig.tuner.has_skipped);
 }
 
 static double likes_depth_hugely(const struct loraprof_settings *settings)
@@ -251,6 +300,8 @@ int main(void)
         cmocka_unit_test(small_gains_are_combined_and_face_the_same_test),
         cmocka_unit_test(a_change_that_fails_verification_is_logged_as_failed),
         cmocka_unit_test(a_veto_voids_the_running_trial_and_an_undo_the_kept_change),
+        cmocka_unit_test(a_veto_outlasts_keeps_undos_and_rollbacks_until_a_fresh_search),
+        cmocka_unit_test(what_an_earlier_case_passed_over_is_not_forgotten),
         cmocka_unit_test(a_watch_gives_up_settings_that_no_longer_verify),
         cmocka_unit_test(a_watch_rolls_back_what_is_gone_or_unstable),
     };

@@ -20,9 +20,8 @@ static void print_observation(const struct tuner *tuner)
     if (seen->roof.bound != BOUND_UNKNOWN)
         printf(", at %.0f%% of the %s limit", 100 * seen->roof.share, roof_limit_name(&seen->roof));
     printf("%s.\n", tuner->tuning.is_kept ? ", on settings kept before" : "");
-    if (seen->roof.share < 1)
-        printf("  No change can gain more than an estimated %.0f%%.\n",
-               100 / seen->roof.share - 100);
+    if (seen->most_gain > 0)
+        printf("  No change can gain more than an estimated %.0f%%.\n", 100 * seen->most_gain);
     for (size_t i = 0; i < OPPORTUNITY_COUNT; i++) {
         const struct opportunity *const opportunity = &seen->opportunities[i];
         char text[256];
@@ -114,7 +113,7 @@ static void print_summary(const struct tuning_run *run)
     else if (!run->driver.learned.has_lost_tunings)
         fprintf(stream, "\nLater runs of %s use these settings, unless --untuned.\n",
                 kept == 1 ? "this case" : "these cases");
-    if (tuner->skipped > 0)
+    if (tuner->has_skipped)
         fprintf(stream,
                 "Changes that were rejected before were passed over: --fresh tries all again.\n");
 }

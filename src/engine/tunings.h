@@ -19,6 +19,7 @@ struct tuning {
 
     /* Changes to these settings that were no gain, as "depth_block=128". */
     size_t rejected_count;
+    size_t vetoed_count; /* the first so many are the user's, and outlast these settings */
     char rejected[MAX_REJECTED][CHANGE_NAME_SIZE];
 };
 

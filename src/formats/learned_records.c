@@ -165,6 +165,8 @@ static bool read_tuning(json_t *record, void *tunings, struct error *error)
            read_size(record, "out", MAX_DIMENSION, &tuning.out, error) &&
 
            read_size(record, "batch", MAX_BATCH, &tuning.batch, error) &&
+           json_file_size(json_file_get(record, "vetoed"), "vetoed", 0, tuning.rejected_count,
+                          &tuning.vetoed_count, error) &&
            json_file_switch(record, "kept", &tuning.is_kept, error) &&
            read_settings(json_object_get(record, "settings"), &tuning.settings, error) &&
            tunings_put(tunings, &tuning, error);
@@ -179,10 +181,10 @@ static json_t *write_tuning(const struct tuning *tuning)
                             json_integer((json_int_t)knob_get(knob, &tuning->settings)));
     for (size_t i = 0; i < tuning->rejected_count; i++)
         json_array_append_new(rejected, json_string(tuning->rejected[i]));
-    return json_pack("{s:I, s:I, s:I, s:b, s:o, s:o, s:o}", "in", (json_int_t)tuning->in, "out",
-                     (json_int_t)tuning->out, "batch", (json_int_t)tuning->batch, "kept",
+    return json_pack("{s:I, s:I, s:I, s:b, s:o, s:o, s:o, s:I}", "in", (json_int_t)tuning->in,
+                     "out", (json_int_t)tuning->out, "batch", (json_int_t)tuning->batch, "kept",
                      tuning->is_kept, "gain", real_or_null(tuning->gain), "settings", settings,
-                     "rejected", rejected);
+                     "rejected", rejected, "vetoed", (json_int_t)tuning->vetoed_count);
 }
 
 static json_t *write_tunings(const void *state)

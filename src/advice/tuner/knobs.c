@@ -16,7 +16,8 @@ static double shortfall(double share, double mark)
 struct observation knobs_observe(const struct case_result *result, size_t cpus)
 {
     const struct variant_result *const row = &result->variants[0];
-    struct observation seen = {.roof = row->roof, .median_ns = row->ns.median};
+    struct observation seen = {
+        .roof = row->roof, .median_ns = row->ns.median, .most_gain = 1 / row->roof.share - 1};
     const bool is_memory = row->roof.bound == BOUND_MEMORY;
     struct opportunity *const roof =
         &seen.opportunities[is_memory ? OPPORTUNITY_BANDWIDTH : OPPORTUNITY_ARITHMETIC];

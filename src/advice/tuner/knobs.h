@@ -22,6 +22,7 @@ struct observation {
     struct opportunity opportunities[OPPORTUNITY_COUNT];
     struct roof roof;
     double median_ns;
+    double most_gain; /* an estimate: all that the roofline leaves; or NaN */
 };
 
 struct observation knobs_observe(const struct case_result *result, size_t cpus);

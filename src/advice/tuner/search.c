@@ -1,8 +1,9 @@
-/* One knob at a time: all its values in one case, then the best by itself until it has won twice.
- */
+#include "advice/tuner/search.h"
+
 #include <string.h>
 
-#include "advice/tuner/steps.h"
+#include "advice/tuner/log.h"
+#include "advice/tuner/rejections.h"
 #include "base/text.h"
 
 enum { WINS_NEEDED = 2, MOST_PASSES = 4 };
@@ -10,28 +11,8 @@ enum { WINS_NEEDED = 2, MOST_PASSES = 4 };
 /* A gain whose whole interval is over this is real, if small. */
 #define LEAST_REAL_GAIN 0.01
 
-static void name_change(const struct tuner_step *step, char name[CHANGE_NAME_SIZE])
-{
-    text_format(name, CHANGE_NAME_SIZE, "%s=%s", step->knob, step->to);
-}
-
-static bool was_rejected(const struct tuning *tuning, const struct tuner_step *step)
-{
-    char name[CHANGE_NAME_SIZE];
-    name_change(step, name);
-    for (size_t i = 0; i < tuning->rejected_count; i++)
-        if (strcmp(tuning->rejected[i], name) == 0)
-            return true;
-    return false;
-}
-
-void tuner_reject(struct tuning *tuning, const struct tuner_step *step)
-{
-    if (tuning->rejected_count < MAX_REJECTED && !was_rejected(tuning, step))
-        name_change(step, tuning->rejected[tuning->rejected_count++]);
-}
-
-void search_rebase(struct tuner *tuner)
+/* The settings have changed, so the small gains over the old ones no longer hold. */
+static void search_rebase(struct tuner *tuner)
 {
     tuner->search.combined = tuner->tuning.settings;
     tuner->search.small_gains = 0;
@@ -65,11 +46,12 @@ static void propose_values(struct tuner *tuner, const struct knob *knob)
         text_copy(step.to, sizeof step.to, knob->format(value).text);
         step.reason = knob->reason;
         step.risk = knob->risk;
-        if (!was_rejected(&tuner->tuning, &step))
+        if (!rejections_hold(&tuner->tuning, &step))
             tuner->trials[tuner->trial_count++] = step;
         else if (tuner->search.passes == 1)
             tuner->skipped++;
     }
+    tuner->has_skipped |= tuner->skipped > 0;
 }
 
 static void propose_combination(struct tuner *tuner)
@@ -78,7 +60,7 @@ static void propose_combination(struct tuner *tuner)
     step.reason = "each is a real gain, but too small alone";
     step.risk = "medium: knobs may work against each other";
     tuner->search.has_combined = true;
-    if (!was_rejected(&tuner->tuning, &step))
+    if (!rejections_hold(&tuner->tuning, &step))
         tuner->trials[tuner->trial_count++] = step;
 }
 
@@ -110,7 +92,7 @@ static void keep(struct tuner *tuner, const struct tuner_step *step)
     tuning->gain = (tuning->is_kept ? 1 + tuning->gain : 1) * (1 + step->gain.value) - 1;
     tuning->settings = step->after;
     tuning->is_kept = tuner->search.has_kept = tuner->search.has_kept_in_pass = true;
-    tuning->rejected_count = 0;
+    rejections_expire(tuning);
     search_rebase(tuner);
     tuner_log(tuner, *step, STEP_KEPT, "proved in two trials");
 }
@@ -128,7 +110,7 @@ static void roll_back(struct tuner *tuner, const struct tuner_step *step, bool i
     } else if (gain.high < tuner->rules.min_gain) {
         /* A later run may have a lower minimum. */
         if (gain.high < PAIRED_MARGIN)
-            tuner_reject(&tuner->tuning, step);
+            rejections_add(&tuner->tuning, step);
         tuner_log(tuner, *step, STEP_ROLLED_BACK, "%s",
                   gain.high < 0 ? "slower" : "under the minimum");
     } else {

@@ -1,82 +1,13 @@
 #include "advice/tuner/tuner.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "advice/tuner/steps.h"
-#include "base/array.h"
+#include "advice/tuner/log.h"
+#include "advice/tuner/recheck.h"
+#include "advice/tuner/rejections.h"
+#include "advice/tuner/search.h"
 #include "base/text.h"
 #include "workloads/catalog.h"
-
-#define LEAST_STABILITY 0.8
-
-/* A watch keeps only the newest, so that its memory has a bound. */
-enum { MOST_STEPS = 65536, LEAST_CHECKS = 3 };
-
-const char *const step_status_names[] = {"testing", "kept", "rolled_back", "failed"};
-
-struct tuner_step tuner_step_to(const struct tuner *tuner, const char *knob,
-                                const struct loraprof_settings *after)
-{
-    struct tuner_step step = {tuner->spec.workload,
-                              tuner->spec.problem,
-                              knob,
-                              .before = tuner->tuning.settings,
-                              .after = *after,
-                              .gain = UNKNOWN_ESTIMATE,
-                              .stability = NAN};
-    const double so_far =
-        tuner->search.has_kept ? (1 + tuner->tuning.gain) / (1 + tuner->search.first_gain) : 1;
-    step.most_gain = isnan(tuner->observation.roof.share)
-                         ? (double)NAN
-                         : fmax(0, 1 / (tuner->observation.roof.share * so_far) - 1);
-    for (const struct knob *each = tuner->rules.knobs; each->name; each++) {
-        const size_t from = knob_get(each, &step.before), to = knob_get(each, after);
-        if (from == to)
-            continue;
-        text_append(step.from, sizeof step.from, "%s%s=%s", *step.from ? " " : "", each->name,
-                    each->format(from).text);
-        text_append(step.to, sizeof step.to, "%s%s=%s", *step.to ? " " : "", each->name,
-                    each->format(to).text);
-    }
-    return step;
-}
-
-void tuner_log(struct tuner *tuner, struct tuner_step step, enum step_status status,
-               const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(step.outcome, sizeof step.outcome, format, arguments);
-    va_end(arguments);
-    step.status = status;
-    if (tuner->log_count == MOST_STEPS) {
-        tuner->log_count /= 2;
-        tuner->forgotten += tuner->log_count;
-        memcpy(tuner->log, tuner->log + tuner->log_count, tuner->log_count * sizeof step);
-    }
-    struct tuner_step *const log = array_make_room(tuner->log, tuner->log_count, sizeof step);
-    if (!log) {
-        error_format(&tuner->error, "no memory is left for the tuner's log");
-        return;
-    }
-    tuner->log = log;
-    tuner->log[tuner->log_count++] = step;
-}
-
-void tuner_store(struct tuner *tuner, const struct tuning *tuning)
-{
-    if (tunings_put(tuner->tunings, tuning, &tuner->error) && tuner->store)
-        tuner->store(tuner->context, tuning);
-}
-
-struct estimate tuner_gain_of(const struct variant_result *row)
-{
-    const struct estimate speedup = row->versus[VERSUS_BASELINE].speedup;
-    return (struct estimate){speedup.value - 1, speedup.low - 1, speedup.high - 1};
-}
 
 const struct tuning *tuner_kept(const struct tuner *tuner, size_t case_index)
 {
@@ -104,12 +35,13 @@ static void open_case(struct tuner *tuner, size_t index, enum tuner_stage stage)
     if (stored)
         tuner->tuning = *stored;
     if (tuner->rules.is_fresh && stage == TUNER_OBSERVING)
-        tuner->tuning.rejected_count = 0;
+        tuner->tuning.rejected_count = tuner->tuning.vetoed_count = 0;
     tuner->case_index = index;
     tuner->stage = stage;
     tuner->skipped = tuner->trial_count = 0;
     tuner->search.has_kept = false;
-    tuner->observation = (struct observation){.roof.share = NAN, .median_ns = NAN};
+    tuner->observation =
+        (struct observation){.roof.share = NAN, .median_ns = NAN, .most_gain = NAN};
 }
 
 /* After the last case come the checks, round and round the cases that have kept settings. */
@@ -158,75 +90,6 @@ static void observe(struct tuner *tuner, const struct case_result *result)
     go_on(tuner);
 }
 
-static bool is_step_of(const struct tuner_step *step, const struct tuning *tuning)
-{
-    const struct tuning own = tuning_for(step->workload, &step->problem, tuning->isa_cap);
-    return tuning_is_for_same_case(&own, tuning);
-}
-
-const struct tuner_step *tuner_best_step(const struct tuner *tuner, const struct knob *knob)
-{
-    const struct tuner_step *best = NULL;
-    for (size_t i = 0; i < tuner->log_count; i++) {
-        const struct tuner_step *const step = &tuner->log[i];
-        if (step->knob == knob->name && !isnan(step->gain.value) &&
-            (!best || step->gain.value > best->gain.value) && is_step_of(step, &tuner->tuning))
-            best = step;
-    }
-    return best;
-}
-
-static void mark_undone(struct tuner *tuner, const struct tuning *tuning, size_t from)
-{
-    for (size_t i = from; i < tuner->log_count; i++) {
-        struct tuner_step *const step = &tuner->log[i];
-        step->is_undone |= step->status == STEP_KEPT && is_step_of(step, tuning);
-    }
-}
-
-static void give_up_settings(struct tuner *tuner, struct tuner_step step, enum step_status status,
-                             const char *why)
-{
-    mark_undone(tuner, &tuner->tuning, 0);
-    tuner->tuning = tuning_for(tuner->spec.workload, &tuner->spec.problem, tuner->tuning.isa_cap);
-    tuner->tuning.settings = tuner->origin;
-    tuner_log(tuner, step, status, "%s", why);
-    tuner_store(tuner, &tuner->tuning);
-}
-
-/* The kept settings against those that tuning began from. A check that noise spoils counts for
- * nothing. */
-static void check(struct tuner *tuner, const struct case_result *result)
-{
-    struct tuning *const tuning = &tuner->tuning;
-    struct moments *const speedups = &tuner->speedups[tuner->case_index];
-    const struct loraprof_settings kept = tuning->settings;
-    tuning->settings = tuner->origin;
-    struct tuner_step step = tuner_step_to(tuner, "all", &kept);
-    tuning->settings = kept;
-    step.most_gain = NAN;
-    step.gain = tuner_gain_of(&result->variants[1]);
-    if (step.gain.low > 0)
-        moments_add(speedups, 1 + step.gain.value);
-    step.stability = 1 - moments_cv(speedups);
-
-    if (result->variants[0].failed) {
-        tuner_log(tuner, step, STEP_FAILED, "%s", result->variants[0].error.message);
-    } else if (result->variants[1].failed) {
-        give_up_settings(tuner, step, STEP_FAILED, result->variants[1].error.message);
-    } else if (step.gain.high < fmin(PAIRED_MARGIN, tuner->rules.min_gain)) {
-        give_up_settings(tuner, step, STEP_ROLLED_BACK, "the gain is gone");
-    } else if (speedups->count >= LEAST_CHECKS && step.stability < LEAST_STABILITY) {
-        give_up_settings(tuner, step, STEP_ROLLED_BACK, "the gain is not stable");
-    } else if (step.gain.low > 0) {
-        tuning->gain = speedups->mean - 1;
-        tuner_log(tuner, step, STEP_KEPT, "faster than the defaults");
-        tuner_store(tuner, tuning);
-    } else {
-        tuner_log(tuner, step, STEP_KEPT, "this check was too noisy to tell");
-    }
-}
-
 static void take_result(void *context, const struct case_result *result)
 {
     struct tuner *const tuner = context;
@@ -239,7 +102,7 @@ static void take_result(void *context, const struct case_result *result)
         search_judge(tuner, result);
         go_on(tuner);
     } else {
-        check(tuner, result);
+        recheck_judge(tuner, result);
         next_case(tuner);
     }
     if (*tuner->error.message)
@@ -318,7 +181,7 @@ bool tuner_veto(struct tuner *tuner)
     if (tuner->stage != TUNER_TRYING || tuner->is_void)
         return false;
     for (size_t i = 0; i < tuner->trial_count; i++) {
-        tuner_reject(&tuner->tuning, &tuner->trials[i]);
+        rejections_veto(&tuner->tuning, &tuner->trials[i], tuner->rules.knobs);
         tuner_log(tuner, tuner->trials[i], STEP_ROLLED_BACK, "vetoed");
     }
     tuner_store(tuner, &tuner->tuning);
@@ -357,10 +220,15 @@ bool tuner_undo(struct tuner *tuner, size_t step)
         return false;
     const struct tuner_step kept = tuner->log[step];
     struct tuning tuning = tuning_for(kept.workload, &kept.problem, tuner->plan->lineup.isa);
+    const struct tuning *const stored = tunings_find(tuner->tunings, &tuning);
+    if (stored)
+        tuning = *stored;
+    tuning.gain = NAN;
     tuning.settings = kept.before;
     tuning.is_kept = !are_same(tuner, &kept.before, &tuner->origin);
-    tuner_reject(&tuning, &kept);
-    mark_undone(tuner, &tuning, tuning.is_kept ? step : 0);
+    rejections_expire(&tuning);
+    rejections_veto(&tuning, &kept, tuner->rules.knobs);
+    tuner_mark_undone(tuner, &tuning, tuning.is_kept ? step : 0);
     tuner_log(tuner, kept, STEP_ROLLED_BACK, "undone");
     tuner_store(tuner, &tuning);
     if (tuner->stage == TUNER_DONE || !tuning_is_for_same_case(&tuning, &tuner->tuning))

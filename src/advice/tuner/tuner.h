@@ -30,7 +30,7 @@ struct tuner_rules {
     const struct knob *knobs;
     double min_gain;
     int64_t watch_ns; /* between checks on kept settings; 0 to end without them */
-    bool is_fresh;    /* forget what was rejected */
+    bool is_fresh;    /* forget what was rejected or vetoed */
     size_t cpus;
     const struct loraprof_settings *start; /* in place of the defaults, or NULL */
 };
@@ -51,7 +51,8 @@ struct tuner {
     struct loraprof_settings origin; /* the defaults */
     struct tuning tuning;
     struct observation observation;
-    size_t skipped; /* changes to this case that an earlier run had rejected */
+    size_t skipped;   /* changes to this case that an earlier run had rejected */
+    bool has_skipped; /* any, in any case */
 
     struct search {
         const struct knob *order[MAX_KNOBS + 1];
@@ -77,10 +78,10 @@ struct tuner {
 bool tuner_start(struct tuner *tuner, struct agenda *agenda, struct error *error);
 void tuner_free(struct tuner *tuner);
 
-/* Rejects the changes under trial. False if there are none. */
+/* Bars the values under trial from their case, until a fresh search. False if there are none. */
 bool tuner_veto(struct tuner *tuner);
 
-/* Takes back a kept change of the log, and those to its case since. False for any other step. */
+/* Takes back and bars a kept change, and takes back later ones to its case. False for any other. */
 bool tuner_undo(struct tuner *tuner, size_t step);
 
 /* Changes the time between checks. After the search, that starts them at once, or at 0 ends them.
