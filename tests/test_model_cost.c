@@ -1,4 +1,4 @@
-#include "advice/model/report.h"
+#include "advice/model/remarks.h"
 #include "support/check.h"
 #include "support/words.h"
 
@@ -82,6 +82,24 @@ TEST(layers_without_an_adapter_borrow_the_time_of_their_shape)
     assert_near(report.largest_rank, 19, 0);
 }
 
+TEST(a_tiny_adapter_is_not_rounded_to_nothing)
+{
+    const struct model_report report =
+        study("--model Qwen2.5-0.5B --targets k_proj --rank 1 --budget overhead<0.01%", 0);
+    struct check checks[MAX_CHECKS];
+    char text[192];
+    assert_contains(
+        model_report_say(&report, TOPIC_OVERHEAD).text,
+        "adds 0.015% (0.013 to 0.016) on our kernels and 0.015% on OpenBLAS, for 0.0050% more");
+    assert_contains(model_report_say(&report, TOPIC_BREAKDOWN).text,
+                    "0.0050 are arithmetic, and 0.0100 from");
+    assert_string_equal(step_cost_overhead_text(&report.totals[SIDE_OURS]).text, "+0.015%");
+    assert_string_equal(step_cost_arithmetic_text(&report.totals[SIDE_OURS]).text, "+0.0050%");
+    model_report_check(&report, &options.budgets, checks);
+    check_describe(checks, text, sizeof text);
+    assert_string_equal(text, "overhead < 0.010%: failed, at 0.015%");
+}
+
 TEST(experts_share_a_batch)
 {
     const struct cost_line experts = {.role = ROLE_EXPERT, .count = 256, .per_token = 64};
@@ -97,6 +115,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_shape_is_timed_once_and_the_totals_are_the_whole_models),
         cmocka_unit_test(layers_without_an_adapter_borrow_the_time_of_their_shape),
+        cmocka_unit_test(a_tiny_adapter_is_not_rounded_to_nothing),
         cmocka_unit_test(experts_share_a_batch),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -13,4 +13,10 @@ static inline const char *plural(size_t count)
     return count == 1 ? "" : "s";
 }
 
+/* So many decimals, or as many more as a small percentage takes to show two digits. */
+int percent_decimals(double fraction, int decimals);
+
+/* As units_percent(), but a small share is not rounded away: 0.023%. */
+struct quantity percent_visible(double fraction);
+
 #endif

@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "advice/model/remarks.h"
 #include "base/text.h"
 #include "cli/driver.h"
 #include "cli/text_table.h"
@@ -36,15 +37,6 @@ struct study {
     struct model_report report; /* of the group being shown */
 };
 
-static void fill_added(struct text_row *row, enum column column, const struct step_cost *step)
-{
-    if (isnan(step->overhead.value))
-        text_row_set(row, column, "unknown");
-    else
-        text_row_format(row, column, "%s%+.1f%%", step->is_estimate ? "~" : "",
-                        100 * step->overhead.value);
-}
-
 static void fill_line(const void *source, size_t index, struct text_row *row)
 {
     const struct study *const study = source;
@@ -70,10 +62,10 @@ static void fill_line(const void *source, size_t index, struct text_row *row)
         return;
     if (line)
         text_row_format(row, RANK, "%zu", model_cost_rank(cost, study->shown_groups, line));
-    fill_added(row, THEIRS_ADDED, &steps[SIDE_OPENBLAS]);
+    text_row_set(row, THEIRS_ADDED, step_cost_overhead_text(&steps[SIDE_OPENBLAS]).text);
     text_row_set(row, ADAPTED, units_duration(steps[SIDE_OURS].adapted_ns).text);
-    fill_added(row, OURS_ADDED, &steps[SIDE_OURS]);
-    text_row_format(row, ARITHMETIC, "%+.2f%%", 100 * steps[SIDE_OURS].arithmetic);
+    text_row_set(row, OURS_ADDED, step_cost_overhead_text(&steps[SIDE_OURS]).text);
+    text_row_set(row, ARITHMETIC, step_cost_arithmetic_text(&steps[SIDE_OURS]).text);
 }
 
 static void print_group(const struct study *study)

@@ -1,6 +1,6 @@
 #include "advice/fusion/loss.h"
 
-#include "base/text.h"
+#include "advice/wording.h"
 #include "workloads/merge_loss.h"
 
 #define LEAST_SURVIVAL 0.5
@@ -38,11 +38,11 @@ struct remark loss_describe_assumptions(const struct merge_loss *loss)
         text_format(
             remark.text, sizeof remark.text,
             "That assumes random weights, and an adapter %s of their size (--adapter-size).",
-            units_percent(loss->size).text);
+            percent_visible(loss->size).text);
     else
         text_format(remark.text, sizeof remark.text,
                     "That is for your adapter on random weights of deviation %g, of which it is %s "
                     "(--adapter-size).",
-                    ASSUMED_WEIGHT_RMS, units_percent(loss->size).text);
+                    ASSUMED_WEIGHT_RMS, percent_visible(loss->size).text);
     return remark;
 }

@@ -1,7 +1,7 @@
 #include "advice/limits/budget.h"
 
+#include "advice/wording.h"
 #include "base/sizes.h"
-#include "base/text.h"
 #include "workloads/catalog.h"
 
 static struct quantity with_unit(struct quantity number, const char *unit)
@@ -27,7 +27,7 @@ const struct metric_kind metric_kinds[METRIC_COUNT] = {
     [METRIC_WATTS] = {"watts", "5", .needs_energy = true, .format = format_watts},
     [METRIC_CALLS_PER_JOULE] = {"calls-per-joule", "1000", true, true, units_number},
     [METRIC_BATTERY] = {"battery", "8h", true, true, format_hours},
-    [METRIC_OVERHEAD] = {"overhead", "5%", .format = units_percent},
+    [METRIC_OVERHEAD] = {"overhead", "5%", .format = percent_visible},
 };
 
 const struct latency_class latency_classes[LATENCY_CLASS_COUNT] = {

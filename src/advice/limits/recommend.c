@@ -101,7 +101,7 @@ static void scale_the_rank(const struct failure *failure, struct remark *remark)
     const double fitting = floor((double)rank * failure->check.budget.limit / failure->check.value);
     if (failure->check.budget.metric != METRIC_OVERHEAD)
         return;
-    SAY(remark, "Rank %zu costs %s, so ", rank, units_percent(failure->check.value).text);
+    SAY(remark, "Rank %zu costs %s, so ", rank, percent_visible(failure->check.value).text);
     if (fitting >= 1)
         SAY(remark, "an estimated rank of %.0f fits; or merge.", fitting);
     else

@@ -108,7 +108,7 @@ struct remark load_remark_on_memory(const struct load_result *result)
     struct remark remark = {""};
     SAY(&remark, "Weights take %s, an adapter %s (%s of that), and the KV pool %s. ",
         units_bytes(result->weight_bytes).text, units_bytes(result->adapter_bytes).text,
-        units_percent(result->adapter_bytes / result->weight_bytes).text,
+        percent_visible(result->adapter_bytes / result->weight_bytes).text,
         units_bytes(result->kv_pool_bytes).text);
     SAY(&remark, "Peak memory was %s, and start-up took %s.",
         units_bytes(result->conditions.peak_resident_bytes).text,
@@ -150,7 +150,7 @@ struct remark load_remark_on_quality(const struct load_result *result)
     SAY(&remark,
         "%.2g nats for merged against unmerged, with an adapter taken to be %s of W's size. The "
         "limit for %s is %g.",
-        result->quality.merged, units_percent(net->adapter_size).text, dtype_names[net->dtype],
+        result->quality.merged, percent_visible(net->adapter_size).text, dtype_names[net->dtype],
         loss_kl_limit(net->dtype));
     return remark;
 }

@@ -1,5 +1,4 @@
-/* What an adapter costs across a model: each distinct layer is measured once, and all are added up.
- */
+/* A model's layers by shape, so that each distinct one is measured once, and what each took. */
 #ifndef ADVICE_MODEL_COST_H
 #define ADVICE_MODEL_COST_H
 
@@ -64,8 +63,7 @@ struct model_cost {
     struct error error; /* of the first case that failed, or empty */
 };
 
-/* Borrows all three. The ranks are the plan's only with `overrides_rank`. Free it even on failure.
- */
+/* Borrows all three, and needs freeing even on failure. `overrides_rank` takes the plan's ranks. */
 bool model_cost_open(struct model_cost *cost, const struct plan *plan, const struct model *model,
                      const struct adapter *adapter, bool overrides_rank, struct error *error);
 void model_cost_free(struct model_cost *cost);
@@ -78,6 +76,9 @@ size_t model_cost_rank(const struct model_cost *cost, size_t group, const struct
 
 /* How often a step runs the line. Experts share the batch, so theirs is an expectation. */
 double model_cost_calls(const struct cost_line *line, size_t batch, size_t *rows);
+
+/* The outputs of a slice of the line's layer that holds about so many weights. */
+size_t cost_line_slice(const struct cost_line *line, size_t weights);
 
 /* The case that times a line's layer, without its variants. */
 struct case_spec model_cost_case(const struct model_cost *cost, size_t group,

@@ -1,11 +1,9 @@
-/* A model's measured layers, added up and put into words. NaN stands for what is not measured yet.
- */
+/* A model's measured layers, added up. NaN stands for what is not measured yet. */
 #ifndef ADVICE_MODEL_REPORT_H
 #define ADVICE_MODEL_REPORT_H
 
 #include "advice/limits/budget.h"
 #include "advice/model/cost.h"
-#include "advice/remarks.h"
 
 #define USUAL_OVERHEAD_LIMIT 0.05
 
@@ -45,30 +43,5 @@ struct model_report model_report(const struct model_cost *cost, size_t group,
 /* On our kernels. `checks` holds MAX_CHECKS. */
 size_t model_report_check(const struct model_report *report, const struct budgets *budgets,
                           struct check *checks);
-
-enum model_topic {
-    TOPIC_OVERHEAD,
-    TOPIC_BREAKDOWN,
-    TOPIC_MERGE,
-    TOPIC_LOSS,
-    TOPIC_SWITCH,
-    TOPIC_MEMORY,
-    TOPIC_RANK,
-    TOPIC_DISTURBANCE,
-    TOPIC_COUNT
-};
-
-/* Empty until the figures are in, and where there is nothing to say. */
-struct remark model_report_say(const struct model_report *report, enum model_topic topic);
-
-/* The model and the adapter; and one group, as "batch 1, f32, cold". Neither is a sentence. */
-struct remark model_cost_subject(const struct model_cost *cost);
-struct remark model_cost_title(const struct model_cost *cost, size_t group);
-
-/* As few of the last parts of the line's name as tell it from the others. */
-const char *model_cost_short_name(const struct model_cost *cost, const struct cost_line *line);
-
-/* What the figures leave out or assume. */
-struct remark model_cost_caveats(const struct model_cost *cost);
 
 #endif

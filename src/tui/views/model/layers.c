@@ -27,9 +27,9 @@ static const struct table_column columns[COLUMNS] = {
     [COUNT] = {"count", 4, .rank = 7},
     [RANK] = {"rank", 4, .rank = 3},
     [THEIRS] = {"OpenBLAS", 7, 1, .format = units_duration},
-    [THEIRS_ADDED] = {"adds", 7, .rank = 1},
+    [THEIRS_ADDED] = {"adds", 8, .rank = 1},
     [OURS] = {"ours", 7, 0, .format = units_duration},
-    [OURS_ADDED] = {"adds", 7, .rank = 0},
+    [OURS_ADDED] = {"adds", 8, .rank = 0},
     [ADAPTED] = {"adapted", 7, 6, .format = units_duration},
     [ARITHMETIC] = {"arithmetic", 7, .rank = 5},
     [BAR] = {"■ ours ▒ adapter", BAR_WIDTH, 2, .is_text = true},
@@ -40,10 +40,9 @@ static const struct table_column columns[COLUMNS] = {
 static struct table_entry added_entry(const struct step_cost *step)
 {
     const double share = step->overhead.value;
-    const int decimals = (fabs(share) < 1) + (fabs(share) < 0.001);
     struct table_entry entry = {share, .style = STYLE_WARNING};
     if (!isnan(share))
-        PRINT(entry, "%s%+.*f%%", step->is_estimate ? "~" : "", decimals, 100 * share);
+        PRINT(entry, "%s", step_cost_overhead_text(step).text);
     return entry;
 }
 
@@ -96,7 +95,7 @@ static struct table_entry figure_entry(const struct step_cost *step, enum column
     if (column == THEIRS_ADDED || column == OURS_ADDED)
         return added_entry(step);
     if (column == ARITHMETIC)
-        PRINT(entry, "%+.2f%%", 100 * step->arithmetic);
+        PRINT(entry, "%s", step_cost_arithmetic_text(step).text);
     return entry;
 }
 
