@@ -33,7 +33,8 @@ bool batching_add(struct batching *batching, const struct case_result *result, s
     batching->points = points;
     batching->points[batching->count++] =
         (struct batch_point){result->workload, result->problem, row->variant.implementation->name,
-                             .choice = {result->problem.batch, row->rows_per_s, row->memory_bytes}};
+                             .choice = {result->problem.batch, row->rows_per_s, row->memory_bytes,
+                                        row->rows_per_s / row->memory_bytes * (double)MIB}};
     return true;
 }
 
@@ -57,11 +58,6 @@ static int compare_points(const void *left, const void *right)
     return order ? order : (int)a->choice.batch - (int)b->choice.batch;
 }
 
-static double rate_per_byte(struct batch_choice choice)
-{
-    return choice.rows_per_s / choice.memory_bytes;
-}
-
 static struct batch_advice advise(const struct batch_point *points, size_t count)
 {
     const struct batch_choice first = points[0].choice, last = points[count - 1].choice;
@@ -73,7 +69,7 @@ static struct batch_advice advise(const struct batch_point *points, size_t count
     for (size_t i = 1; i < count; i++) {
         if (points[i].choice.rows_per_s > advice.fastest.rows_per_s)
             advice.fastest = points[i].choice;
-        if (rate_per_byte(points[i].choice) > rate_per_byte(advice.leanest))
+        if (points[i].choice.rows_per_s_per_mib > advice.leanest.rows_per_s_per_mib)
             advice.leanest = points[i].choice;
     }
     return advice;

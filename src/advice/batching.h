@@ -14,6 +14,7 @@ struct batching {
 struct batch_choice {
     size_t batch;
     double rows_per_s, memory_bytes;
+    double rows_per_s_per_mib;
 };
 
 /* For cases that differ only in batch size. Rates come from separate cases, so none is paired. */

@@ -136,3 +136,17 @@ bool case_uses_blas(const struct case_result *result)
             return true;
     return false;
 }
+
+bool plan_uses_blas(const struct plan *plan)
+{
+    const size_t count = plan_count(plan);
+    for (size_t i = 0; i < count; i++) {
+        struct case_spec spec;
+        struct case_result result;
+        plan_case(plan, i, &spec);
+        result_init(&result, &spec);
+        if (case_uses_blas(&result))
+            return true;
+    }
+    return false;
+}

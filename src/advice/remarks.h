@@ -3,6 +3,7 @@
 #define ADVICE_REMARKS_H
 
 #include "base/units.h"
+#include "engine/plan.h"
 #include "engine/result.h"
 
 /* Whole sentences in ASCII, or empty where there is nothing to say. */
@@ -57,5 +58,6 @@ static inline bool overhead_is_the_adapters(const struct variant_result *row)
 
 /* True if a row runs on the BLAS library. Otherwise its version and faults have no bearing. */
 bool case_uses_blas(const struct case_result *result);
+bool plan_uses_blas(const struct plan *plan);
 
 #endif

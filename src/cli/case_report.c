@@ -138,11 +138,9 @@ void case_report_print_checks(FILE *stream, const struct case_result *result, si
                               const struct check *checks, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        char check[192], sentence[256];
+        char check[CHECK_TEXT_SIZE];
         check_describe(&checks[i], check, sizeof check);
-        text_format(sentence, sizeof sentence, "Budget for %s, %s.",
-                    result->variants[row].variant.name, check);
-        text_print_sentences(stream, sentence);
+        text_print_format(stream, "Budget for %s, %s.", result->variants[row].variant.name, check);
         text_print_sentences(stream, recommend(result, row, &checks[i]).text);
     }
 }
@@ -168,7 +166,7 @@ void case_report_print_batches(FILE *stream, const struct batch_advice *advice)
             units_count(advice->fastest.rows_per_s).text);
     fprintf(stream, "  Best for memory:     batch %zu, which needs %s (%s rows/s per MiB)\n",
             leanest->batch, units_bytes(leanest->memory_bytes).text,
-            units_count(leanest->rows_per_s / leanest->memory_bytes * 0x1p20).text);
+            units_count(leanest->rows_per_s_per_mib).text);
     fprintf(stream, "  Batch scaling efficiency: %sx the throughput from batch %zu to %zu\n",
             units_number(advice->scaling).text, advice->smallest.batch, advice->largest.batch);
 }

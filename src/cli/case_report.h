@@ -1,4 +1,4 @@
-/* Results as text for people. */
+/* All that `run` prints of a case: its table, remarks, budgets and decision. */
 #ifndef CLI_CASE_REPORT_H
 #define CLI_CASE_REPORT_H
 

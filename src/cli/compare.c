@@ -117,13 +117,9 @@ static void print_table(const struct selection *selection)
     else
         text_table_print(stdout, &table, width_of(stdout));
     putchar('\n');
-    for (size_t i = 0, next = 1; !selection->as_markdown && i < selection->count; i++) {
-        if (selection->footnotes[i] != next)
-            continue;
-        char text[sizeof(struct diff_note) + 16];
-        text_format(text, sizeof text, "[%zu] %s", next++, change_note(selection->changes[i]).text);
-        text_print_sentences(stdout, text);
-    }
+    for (size_t i = 0, next = 1; !selection->as_markdown && i < selection->count; i++)
+        if (selection->footnotes[i] == next)
+            text_print_format(stdout, "[%zu] %s", next++, change_note(selection->changes[i]).text);
 }
 
 static void print_diff(const struct diff *diff, bool as_markdown)

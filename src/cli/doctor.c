@@ -60,13 +60,8 @@ static void examine(struct driver *driver, const struct topology *topology)
 
 enum status command_doctor(const struct options *options)
 {
-    /* Before the engine, which moves this thread to fewer CPUs. */
-    struct topology topology;
-    struct error error;
-    if (!topology_read(&topology, &error))
-        return report(STATUS_FAILED, &error);
     struct driver driver;
     if (driver_open(&driver, options, 1))
-        examine(&driver, &topology);
+        examine(&driver, engine_topology(driver.engine));
     return driver_close(&driver);
 }

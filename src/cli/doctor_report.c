@@ -121,9 +121,7 @@ static void fill_ceiling(const void *source, size_t index, struct text_row *row)
 
 static void print_omission(FILE *stream, const struct error *reason)
 {
-    char text[sizeof *reason + 32];
-    text_format(text, sizeof text, "Not measured: %s.", reason->message);
-    text_print_sentences(stream, text);
+    text_print_format(stream, "Not measured: %s.", reason->message);
 }
 
 void doctor_print_ceilings(FILE *stream, const struct ceiling_table *ceilings)
@@ -165,11 +163,9 @@ static void print_problems(FILE *stream, const struct findings *findings, enum s
         const struct finding *const finding = &findings->list[i];
         if (finding->severity != severity)
             continue;
-        char sentence[sizeof finding->problem + 1];
-        text_format(sentence, sizeof sentence, "%s.", finding->problem);
         fputs(heading, stream);
         heading = "";
-        text_print_sentences(stream, sentence);
+        text_print_format(stream, "%s.", finding->problem);
         fprintf(stream, "      %s\n", finding->mend);
     }
 }

@@ -38,7 +38,7 @@ bool driver_open(struct driver *driver, const struct options *options, size_t wo
     return true;
 }
 
-static void flush_output(struct driver *driver)
+void driver_flush(struct driver *driver)
 {
     if (report_output(STATUS_DONE) != STATUS_DONE) {
         driver->cannot_save = true;
@@ -70,7 +70,7 @@ bool driver_begin(struct driver *driver, column_namer *columns, const struct pla
         warn_without_meter(driver);
     if (driver->prints_table)
         case_report_print_machine(stdout, &facts);
-    flush_output(driver);
+    driver_flush(driver);
     driver->progress = progress_start();
     return !driver->cannot_save;
 }
@@ -82,7 +82,14 @@ static void announce(struct driver *driver, const struct case_result *result, ca
         return;
     progress_clear(&driver->progress);
     listen(context, result);
-    flush_output(driver);
+    driver_flush(driver);
+}
+
+void driver_await(struct driver *driver, int descriptor)
+{
+    struct pollfd sources[] = {{descriptor, POLLIN, 0}, {driver->signal_descriptor, POLLIN, 0}};
+    poll(sources, COUNT_OF(sources), PROGRESS_POLL_MS);
+    driver->signal = signals_take(driver->signal_descriptor);
 }
 
 void driver_follow(struct driver *driver, struct agenda agenda, case_listener *listen,
@@ -94,20 +101,18 @@ void driver_follow(struct driver *driver, struct agenda agenda, case_listener *l
         driver->status = report(STATUS_FAILED, &error);
         return;
     }
-    struct pollfd sources[] = {{engine_descriptor(driver->engine), POLLIN, 0},
-                               {driver->signal_descriptor, POLLIN, 0}};
     while (!driver_must_stop(driver)) {
         const struct case_result *const result = sweep_next(sweep);
         const struct sweep_progress state = sweep_progress(sweep);
         if (result) {
             announce(driver, result, listen, context);
+            driver->signal = signals_take(driver->signal_descriptor);
         } else if (state.finished < state.total) {
             progress_show(&driver->progress, &state);
-            poll(sources, COUNT_OF(sources), PROGRESS_POLL_MS);
+            driver_await(driver, engine_descriptor(driver->engine));
         } else {
             break;
         }
-        driver->signal = signals_take(driver->signal_descriptor);
     }
     for (const struct case_result *result;
          !driver->cannot_save && (result = sweep_next_interrupted(sweep));)

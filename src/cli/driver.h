@@ -37,6 +37,12 @@ typedef void case_listener(void *context, const struct case_result *result);
 void driver_follow(struct driver *driver, struct agenda agenda, case_listener *listen,
                    void *context);
 
+/* Waits until the descriptor is readable, a signal comes, or the progress is due to be shown. */
+void driver_await(struct driver *driver, int descriptor);
+
+/* Flushes standard output. If that fails, the driver must stop. */
+void driver_flush(struct driver *driver);
+
 /* Call it before printing the same rows, since a closed pipe ends the program. */
 void driver_save(struct driver *driver, struct records records);
 

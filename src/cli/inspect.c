@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "base/sizes.h"
-#include "base/text.h"
 #include "base/units.h"
 #include "cli/commands.h"
 #include "cli/outputs.h"
@@ -93,12 +92,10 @@ static void print_model(const struct model *model)
 
 static void print_note(FILE *stream, const char *heading, const char *note)
 {
-    char text[ADAPTER_NOTE_SIZE + 32];
-    text_format(text, sizeof text, "%s: %s.", heading, note);
     if (note[0] && stream == stdout)
-        text_print_sentences(stream, text);
+        text_print_format(stream, "%s: %s.", heading, note);
     else if (note[0])
-        fprintf(stream, "loraprof: %s\n", text);
+        fprintf(stream, "loraprof: %s: %s.\n", heading, note);
 }
 
 static void print_notes(FILE *stream, const struct adapter *adapter)

@@ -1,39 +1,14 @@
-#include <poll.h>
-
-#include "base/signals.h"
-#include "base/sizes.h"
+#include "serving/load.h"
 #include "cli/driver.h"
 #include "cli/load_report.h"
 #include "formats/load_columns.h"
 #include "serving/footprint.h"
-#include "serving/load.h"
-
-enum { PROGRESS_POLL_MS = 500 };
 
 struct loads {
     struct driver driver;
     struct load_plan plan;
-    struct topology topology;
-    struct suspensions suspensions;
     struct load_result result;
 };
-
-/* False, with the first load's refusal, if none of them fits. */
-static bool check_memory(const struct loads *loads)
-{
-    const size_t count = load_plan_count(&loads->plan);
-    struct error first_refusal;
-    for (size_t i = 0; i < count; i++) {
-        struct load_spec spec;
-        struct error error;
-        load_plan_spec(&loads->plan, i, &spec);
-        if (footprint_check(&spec, footprint_room(loads->driver.options->engine.sysroot, &spec),
-                            i == 0 ? &first_refusal : &error))
-            return true;
-    }
-    report(STATUS_USAGE, &first_refusal);
-    return false;
-}
 
 static void show_progress(struct loads *loads, size_t index)
 {
@@ -49,13 +24,10 @@ static void show_progress(struct loads *loads, size_t index)
 static void follow(struct loads *loads, struct load *load, size_t index)
 {
     struct driver *const driver = &loads->driver;
-    struct pollfd sources[] = {{load_descriptor(load), POLLIN, 0},
-                               {driver->signal_descriptor, POLLIN, 0}};
     while (loads->result.phase != LOAD_ENDED && !driver->signal) {
         show_progress(loads, index);
-        poll(sources, COUNT_OF(sources), PROGRESS_POLL_MS);
+        driver_await(driver, load_descriptor(load));
         load_read(load, &loads->result);
-        driver->signal = signals_take(driver->signal_descriptor);
     }
     if (loads->result.phase == LOAD_ENDED)
         load_close(load);
@@ -78,17 +50,15 @@ static void record(struct driver *driver, const struct load_result *result)
     load_report_print_checks(driver_notes(driver), result, budgets);
     if (load_grade(budgets, result) == GRADE_FAILED)
         driver->status = STATUS_FAILED;
-    if (report_output(STATUS_DONE) != STATUS_DONE) {
-        driver->cannot_save = true;
-        driver->status = STATUS_FAILED;
-    }
+    driver_flush(driver);
 }
 
 static void run_load(struct loads *loads, size_t index)
 {
     const struct engine_config *const config = &loads->driver.options->engine;
-    const struct load_host host = {&loads->topology, &loads->suspensions, config->sysroot,
-                                   config->sensor};
+    struct engine *const engine = loads->driver.engine;
+    const struct load_host host = {engine_topology(engine), engine_suspensions(engine),
+                                   config->sysroot, config->sensor};
     struct load_spec spec;
     struct error error;
     load_plan_spec(&loads->plan, index, &spec);
@@ -116,8 +86,9 @@ static void explain(const struct driver *driver)
 static void measure(struct loads *loads)
 {
     struct driver *const driver = &loads->driver;
-    if (!check_memory(loads)) {
-        driver->status = STATUS_USAGE;
+    struct error error;
+    if (!footprint_check_any(&loads->plan, driver->options->engine.sysroot, &error)) {
+        driver->status = report(STATUS_USAGE, &error);
         return;
     }
     if (!driver_begin(driver, load_columns_name, &(struct plan){0}))
@@ -130,10 +101,6 @@ static void measure(struct loads *loads)
 enum status command_load(const struct options *options)
 {
     struct loads loads = {.plan = options_load_plan(options)};
-    struct error error;
-    if (!topology_read(&loads.topology, &error))
-        return report(STATUS_FAILED, &error);
-    suspensions_init(&loads.suspensions);
     if (driver_open(&loads.driver, options, 1))
         measure(&loads);
     return driver_close(&loads.driver);

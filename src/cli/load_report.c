@@ -96,13 +96,11 @@ void load_report_print_checks(FILE *stream, const struct load_result *result,
         struct check checks[MAX_CHECKS];
         const size_t count = load_check_budgets(budgets, result, row, checks);
         for (size_t i = 0; i < count; i++) {
-            char check[192], sentence[256];
+            char check[CHECK_TEXT_SIZE];
             check_describe(&checks[i], check, sizeof check);
-            text_format(sentence, sizeof sentence,
-                        "Budget at concurrency %zu with %zu adapter%s, %s.",
-                        result->spec.traffic.concurrency, result->rows[row].adapters,
-                        plural(result->rows[row].adapters), check);
-            text_print_sentences(stream, sentence);
+            text_print_format(stream, "Budget at concurrency %zu with %zu adapter%s, %s.",
+                              result->spec.traffic.concurrency, result->rows[row].adapters,
+                              plural(result->rows[row].adapters), check);
         }
     }
 }

@@ -1,4 +1,4 @@
-/* A load's result as text for people. */
+/* All that `load` prints of a load: its tables, remarks and checks. */
 #ifndef CLI_LOAD_REPORT_H
 #define CLI_LOAD_REPORT_H
 

@@ -1,7 +1,6 @@
 #include <string.h>
 
 #include "advice/model/remarks.h"
-#include "base/text.h"
 #include "cli/driver.h"
 #include "cli/text_table.h"
 #include "cli/width.h"
@@ -90,11 +89,10 @@ static void check_budgets(struct study *study)
     const size_t count =
         model_report_check(&study->report, &study->driver.options->budgets, checks);
     for (size_t i = 0; i < count; i++) {
-        char check[192], sentence[256];
+        char check[CHECK_TEXT_SIZE];
         check_describe(&checks[i], check, sizeof check);
-        text_format(sentence, sizeof sentence, "Budget, %s.", check);
         if (study->driver.prints_table || checks[i].grade > GRADE_PASSED)
-            text_print_sentences(driver_notes(&study->driver), sentence);
+            text_print_format(driver_notes(&study->driver), "Budget, %s.", check);
     }
     if (checks_grade(checks, count) == GRADE_FAILED)
         study->driver.status = STATUS_FAILED;
@@ -148,9 +146,9 @@ static void measure(struct study *study)
     fputc('\n', driver_notes(driver));
     text_print_sentences(driver_notes(driver), model_cost_caveats(&study->cost).text);
     if (*options->adapter.assumed)
-        fprintf(driver_notes(driver), "  Assumed: %s.\n", options->adapter.assumed);
+        text_print_format(driver_notes(driver), "Assumed: %s.", options->adapter.assumed);
     if (*options->adapter.not_timed)
-        fprintf(driver_notes(driver), "  Not timed: %s.\n", options->adapter.not_timed);
+        text_print_format(driver_notes(driver), "Not timed: %s.", options->adapter.not_timed);
     if (*study->cost.error.message)
         driver->status = report(STATUS_FAILED, &study->cost.error);
 }

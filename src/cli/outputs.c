@@ -37,20 +37,6 @@ enum status outputs_save(const struct options *options, column_namer *columns,
     return status;
 }
 
-static bool plan_uses_blas(const struct plan *plan)
-{
-    const size_t count = plan_count(plan);
-    for (size_t i = 0; i < count; i++) {
-        struct case_spec spec;
-        struct case_result result;
-        plan_case(plan, i, &spec);
-        result_init(&result, &spec);
-        if (case_uses_blas(&result))
-            return true;
-    }
-    return false;
-}
-
 struct device_facts outputs_announce(const struct plan *plan, const struct device_facts *facts)
 {
     struct device_facts bearing = *facts;

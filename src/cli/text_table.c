@@ -117,3 +117,13 @@ void text_print_sentences(FILE *stream, const char *text)
         text += length + strspn(text + length, " ");
     }
 }
+
+void text_print_format(FILE *stream, const char *format, ...)
+{
+    char text[2048];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    text_print_sentences(stream, text);
+}

@@ -38,5 +38,6 @@ void text_table_print_markdown(FILE *stream, const struct text_table *table);
 
 /* Indented, and broken at spaces. Empty text prints nothing. */
 void text_print_sentences(FILE *stream, const char *text);
+__attribute__((format(printf, 2, 3))) void text_print_format(FILE *stream, const char *format, ...);
 
 #endif

@@ -1,4 +1,3 @@
-#include "base/text.h"
 #include "cli/driver.h"
 #include "cli/text_table.h"
 #include "formats/advice_columns.h"
@@ -24,27 +23,23 @@ static void print_observation(const struct tuner *tuner)
         printf("  No change can gain more than an estimated %.0f%%.\n", 100 * seen->most_gain);
     for (size_t i = 0; i < OPPORTUNITY_COUNT; i++) {
         const struct opportunity *const opportunity = &seen->opportunities[i];
-        char text[256];
-        text_format(text, sizeof text, "Opportunity (%s): %s",
-                    opportunity_severity_name(opportunity), opportunity->text);
         if (opportunity->severity > 0)
-            text_print_sentences(stdout, text);
+            text_print_format(stdout, "Opportunity (%s): %s",
+                              opportunity_severity_name(opportunity), opportunity->text);
     }
 }
 
 static void print_step(struct tuning_run *run, const struct tuner_step *step)
 {
-    char text[sizeof *step];
-    if (!step->reason) {
-        text_format(text, sizeof text, "All changes to %s",
-                    case_title(step->workload, &step->problem).text);
-        text_print_sentences(stdout, text);
-    } else if (step->knob != run->shown_knob) {
-        text_format(text, sizeof text, "%s, from %s", step->knob, step->from);
-        if (run->shown_passes == 1)
-            text_append(text, sizeof text, ": %s (risk %s)", step->reason, step->risk);
-        text_print_sentences(stdout, text);
-    }
+    const bool is_new_knob = step->knob != run->shown_knob;
+    if (!step->reason)
+        text_print_format(stdout, "All changes to %s",
+                          case_title(step->workload, &step->problem).text);
+    else if (is_new_knob && run->shown_passes == 1)
+        text_print_format(stdout, "%s, from %s: %s (risk %s)", step->knob, step->from, step->reason,
+                          step->risk);
+    else if (is_new_knob)
+        text_print_format(stdout, "%s, from %s", step->knob, step->from);
     run->shown_knob = step->knob;
     printf("    %-7s", step->reason ? step->to : "");
     if (!isnan(step->gain.value))

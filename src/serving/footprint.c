@@ -133,3 +133,16 @@ bool footprint_check(const struct load_spec *spec, struct memory_room room, stru
                               : "no one change makes it fit, so try a smaller model, type and load",
                 mends.text);
 }
+
+bool footprint_check_any(const struct load_plan *plan, const char *sysroot, struct error *error)
+{
+    const size_t count = load_plan_count(plan);
+    for (size_t i = 0; i < count; i++) {
+        struct load_spec spec;
+        struct error later;
+        load_plan_spec(plan, i, &spec);
+        if (footprint_check(&spec, footprint_room(sysroot, &spec), i == 0 ? error : &later))
+            return true;
+    }
+    return false;
+}

@@ -3,12 +3,15 @@
 #define SERVING_FOOTPRINT_H
 
 #include "machine/memory.h"
-#include "serving/load_spec.h"
+#include "serving/load_plan.h"
 
 /* Free memory, or the address space that `ulimit -v` leaves beside the load's threads. */
 struct memory_room footprint_room(const char *sysroot, const struct load_spec *spec);
 
 /* Fails, with the amounts and the changes that would each make it fit, if the load does not. */
 bool footprint_check(const struct load_spec *spec, struct memory_room room, struct error *error);
+
+/* Fails, with the first load's refusal, if none of the plan's loads fits. */
+bool footprint_check_any(const struct load_plan *plan, const char *sysroot, struct error *error);
 
 #endif

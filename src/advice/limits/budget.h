@@ -28,7 +28,7 @@ struct budget {
     double limit;
 };
 
-enum { MAX_BUDGETS = 16, MAX_CHECKS = MAX_BUDGETS + 1 };
+enum { MAX_BUDGETS = 16, MAX_CHECKS = MAX_BUDGETS + 1, CHECK_TEXT_SIZE = 192 };
 
 struct budgets {
     size_t count;
