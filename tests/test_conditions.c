@@ -108,7 +108,6 @@ TREE_TEST(only_a_lasting_fall_of_the_clock_disturbs)
     assert_disturbed(rising, 0, "");
     assert_near(rising.mean_mhz, 2400, 1e-9);
     assert_near(rising.least_mhz, 800, 0);
-    assert_near(rising.greatest_mhz, 4000, 0);
     assert_disturbed(run_at(tree, (int[]){4000, 4000, 4000, 900, 900, 4000, 0}), 0, "");
     assert_disturbed(run_at(tree, (int[]){4700, 4700, 3000, 3000, 3000, 3000, 0}), 0, "");
     assert_disturbed(run_at(tree, (int[]){4000, 4000, 4000, 3700, 3700, 3700, 0}), 0, "");

@@ -1,49 +1,14 @@
 #include "formats/sensor_rows.h"
 
 #include "base/sizes.h"
-#include "machine/probe.h"
-
-static const struct {
-    const char *column;
-    size_t offset;
-} gauges[] = {
-    {"temp_c", GAUGE_AT(temperature)},
-    {"throttle_events", GAUGE_AT(throttlings)},
-    {"mhz", GAUGE_AT(frequency)},
-    {"watts", GAUGE_AT(power)},
-    {"joules", GAUGE_AT(energy)},
-    {"battery_wh", GAUGE_AT(battery.stored)},
-    {"battery_watts", GAUGE_AT(battery.power)},
-    {"busy", GAUGE_AT(busy)},
-    {"steal", GAUGE_AT(steal)},
-    {"pressure", GAUGE_AT(pressure)},
-    {"cgroup_throttled", GAUGE_AT(cgroup_throttled)},
-    {"resident_bytes", GAUGE_AT(resident)},
-    {"gpu_temp_c", GAUGE_AT(gpu.temperature)},
-    {"gpu_watts", GAUGE_AT(gpu.power)},
-    {"gpu_mhz", GAUGE_AT(gpu.frequency)},
-    {"gpu_memory_mhz", GAUGE_AT(gpu.memory_frequency)},
-    {"gpu_busy", GAUGE_AT(gpu.utilisation)},
-    {"gpu_memory_bytes", GAUGE_AT(gpu.memory)},
-    {"gpu_slowed_by_heat", GAUGE_AT(gpu.slowed_by_heat)},
-    {"gpu_slowed_by_power", GAUGE_AT(gpu.slowed_by_power)},
-    {"gpu_occupancy", GAUGE_AT(gpu.occupancy)},
-    {"gpu_tensor_use", GAUGE_AT(gpu.tensor_use)},
-    {"gpu_bandwidth_use", GAUGE_AT(gpu.bandwidth_use)},
-};
-
-static const struct gauge *gauge_at(const struct machine_readings *readings, size_t index)
-{
-    return gauge_of(readings, &(struct gauge_kind){.offset = gauges[index].offset});
-}
 
 static void add_readings(struct record *record, const struct machine_readings *readings, size_t age)
 {
     record_real(record, "seconds", (double)-(int64_t)age);
-    for (size_t i = 0; i < COUNT_OF(gauges); i++) {
-        const struct gauge *const gauge = readings ? gauge_at(readings, i) : NULL;
+    for (const struct gauge_kind *kind = NULL; (kind = gauge_next_column(kind));) {
+        const struct gauge *const gauge = readings ? gauge_of(readings, kind) : NULL;
         const bool has_value = gauge && age < gauge->history_count;
-        record_real(record, gauges[i].column,
+        record_real(record, kind->column,
                     (double)(has_value ? gauge->history[gauge->history_count - 1 - age] : NAN));
     }
 }
@@ -60,8 +25,8 @@ static void add_latency(struct record *record, const char *title, const char *im
 static size_t row_count(const struct machine_readings *readings)
 {
     size_t count = 0;
-    for (size_t i = 0; i < COUNT_OF(gauges); i++)
-        count = size_max(count, gauge_at(readings, i)->history_count);
+    for (const struct gauge_kind *kind = NULL; (kind = gauge_next_column(kind));)
+        count = size_max(count, gauge_of(readings, kind)->history_count);
     return count;
 }
 

@@ -68,7 +68,6 @@ struct conditions conditions_unknown(void)
         .temp_stddev_c = unknown,
         .mean_mhz = unknown,
         .least_mhz = unknown,
-        .greatest_mhz = unknown,
         .fell_from_mhz = unknown,
         .fell_to_mhz = unknown,
         .steal = unknown,

@@ -30,7 +30,7 @@ struct conditions {
     double temp_c; /* the highest reading */
     enum thermal thermal;
     double temp_stddev_c;
-    double mean_mhz, least_mhz, greatest_mhz;
+    double mean_mhz, least_mhz;
     double fell_from_mhz, fell_to_mhz; /* the deepest lasting fall, if that was a disturbance */
     double steal, pressure, cgroup_throttled; /* shares of the time */
     double mean_resident_bytes, peak_resident_bytes;

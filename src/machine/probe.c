@@ -1,12 +1,14 @@
 #include "machine/probe.h"
 
-extern const struct probe temperature_probe, throttle_probe, frequency_probe, contention_probe,
-    quota_probe, resident_probe, rapl_probe, battery_probe, gpu_probe, energy_probe;
-
 /* In the order of reading: a followed GPU overrules the CPU, and energy needs all its meters. */
-const struct probe *const probes[] = {
-    &temperature_probe, &throttle_probe, &frequency_probe, &contention_probe, &quota_probe,
-    &resident_probe,    &rapl_probe,     &battery_probe,   &gpu_probe,        &energy_probe,
-};
+#define EACH_PROBE(X)                                                                              \
+    X(temperature)                                                                                 \
+    X(throttle) X(frequency) X(contention) X(quota) X(resident) X(rapl) X(battery) X(gpu) X(energy)
 
+#define DECLARE(name) extern const struct probe name##_probe;
+#define ADDRESS(name) &name##_probe,
+
+EACH_PROBE(DECLARE)
+
+const struct probe *const probes[] = {EACH_PROBE(ADDRESS)};
 const size_t probe_count = COUNT_OF(probes);

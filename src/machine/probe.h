@@ -1,4 +1,4 @@
-/* A kind of sensor, as the monitor sees it. A new one is a file, and a row in probe.c. */
+/* A kind of sensor, as the monitor sees it. A new one is a file in probes/, named in probe.c. */
 #ifndef MACHINE_PROBE_H
 #define MACHINE_PROBE_H
 

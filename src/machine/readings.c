@@ -21,6 +21,18 @@ const struct gauge *gauge_of(const struct machine_readings *readings, const stru
     return (const void *)((const char *)readings + kind->offset);
 }
 
+const struct gauge_kind *gauge_next_column(const struct gauge_kind *last)
+{
+    const struct gauge_kind *next = NULL;
+    for (size_t i = 0; gauge_kind_at(i); i++) {
+        const struct gauge_kind *const kind = gauge_kind_at(i);
+        if (kind->column && (!last || kind->offset > last->offset) &&
+            (!next || kind->offset < next->offset))
+            next = kind;
+    }
+    return next;
+}
+
 bool gauge_is_worth_listing(const struct machine_readings *readings, const struct gauge_kind *kind)
 {
     return readings->gpu.name[0] || kind->offset <= GAUGE_AT(gpu.temperature) ||

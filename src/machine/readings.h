@@ -65,8 +65,8 @@ struct machine_readings {
     struct gauge frequency; /* of the followed CPU, in MHz */
     struct clock_policy policy;
 
+    struct gauge power;  /* in watts, from the same meter as the next */
     struct gauge energy; /* as the vitals' joules. While unknown, its source also names the mend */
-    struct gauge power;  /* in watts, from the same meter */
     bool rapl_is_root_only;
     struct battery_readings battery;
 
@@ -87,13 +87,17 @@ struct gauge_kind {
     const char *name;
     size_t offset;
     struct quantity (*format)(double value);
-    const char *unit; /* follows the formatted value, or is NULL */
+    const char *unit;   /* follows the formatted value, or is NULL */
+    const char *column; /* in an export of the history, or NULL to be left out of it */
 };
 
 /* NULL after the last. */
 const struct gauge_kind *gauge_kind_at(size_t index);
 const struct gauge *gauge_of(const struct machine_readings *readings,
                              const struct gauge_kind *kind);
+
+/* Of those that have a column, in the order of their fields. Starts from NULL, and ends with it. */
+const struct gauge_kind *gauge_next_column(const struct gauge_kind *last);
 
 /* False for all but the first of the GPU's gauges while there is no card: they would repeat it. */
 bool gauge_is_worth_listing(const struct machine_readings *readings, const struct gauge_kind *kind);

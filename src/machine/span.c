@@ -140,7 +140,6 @@ static void judge_clock(const struct span *span, struct conditions *conditions)
 {
     conditions->mean_mhz = if_known(&span->mhz, span->mhz.moments.mean);
     conditions->least_mhz = if_known(&span->mhz, span->mhz.least);
-    conditions->greatest_mhz = if_known(&span->mhz, span->mhz.greatest);
     if (span->fell_from_mhz > 0) {
         conditions->fell_from_mhz = span->fell_from_mhz;
         conditions->fell_to_mhz = span->fell_to_mhz;

@@ -111,9 +111,9 @@ static void read_battery(void *state, struct probe_io *io)
 }
 
 static const struct gauge_kind gauges[] = {
-    {"battery charge", GAUGE_AT(battery.stored), units_number, "Wh"},
-    {"battery power", GAUGE_AT(battery.power), units_number, "W"},
-    {"battery time left", GAUGE_AT(battery.hours), units_number, "h"},
+    {"battery charge", GAUGE_AT(battery.stored), units_number, "Wh", "battery_wh"},
+    {"battery power", GAUGE_AT(battery.power), units_number, "W", "battery_watts"},
+    {"battery time left", GAUGE_AT(battery.hours), units_number, "h", NULL},
 };
 
 const struct probe battery_probe = {

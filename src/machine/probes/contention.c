@@ -67,9 +67,9 @@ static void sample_contention(void *state, const struct probe_io *io, struct sam
 }
 
 static const struct gauge_kind gauges[] = {
-    {"CPUs busy", GAUGE_AT(busy), units_percent, NULL},
-    {"steal time", GAUGE_AT(steal), units_percent, NULL},
-    {"CPU pressure", GAUGE_AT(pressure), units_percent, NULL},
+    {"CPUs busy", GAUGE_AT(busy), units_percent, NULL, "busy"},
+    {"steal time", GAUGE_AT(steal), units_percent, NULL, "steal"},
+    {"CPU pressure", GAUGE_AT(pressure), units_percent, NULL, "pressure"},
 };
 
 const struct probe contention_probe = {

@@ -86,8 +86,8 @@ const char *energy_source_name(enum energy_source source)
 }
 
 static const struct gauge_kind gauges[] = {
-    {"power", GAUGE_AT(power), units_number, "W"},
-    {"energy", GAUGE_AT(energy), units_number, "J"},
+    {"power", GAUGE_AT(power), units_number, "W", "watts"},
+    {"energy", GAUGE_AT(energy), units_number, "J", "joules"},
 };
 
 const struct probe energy_probe = {

@@ -97,7 +97,7 @@ static void sample_frequency(void *state, const struct probe_io *io, struct samp
 }
 
 static const struct gauge_kind gauges[] = {
-    {"CPU clock", GAUGE_AT(frequency), units_number, "MHz"},
+    {"CPU clock", GAUGE_AT(frequency), units_number, "MHz", "mhz"},
 };
 
 const struct probe frequency_probe = {

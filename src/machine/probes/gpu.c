@@ -120,17 +120,18 @@ static struct quantity format_truth(double value)
 }
 
 static const struct gauge_kind gauges[] = {
-    {"GPU temperature", GAUGE_AT(gpu.temperature), units_number, "C"},
-    {"GPU power", GAUGE_AT(gpu.power), units_number, "W"},
-    {"GPU clock", GAUGE_AT(gpu.frequency), units_number, "MHz"},
-    {"GPU memory clock", GAUGE_AT(gpu.memory_frequency), units_number, "MHz"},
-    {"GPU busy", GAUGE_AT(gpu.utilisation), units_percent, NULL},
-    {"GPU memory in use", GAUGE_AT(gpu.memory), units_bytes, NULL},
-    {"GPU slowed by heat", GAUGE_AT(gpu.slowed_by_heat), format_truth, NULL},
-    {"GPU at its power cap", GAUGE_AT(gpu.slowed_by_power), format_truth, NULL},
-    {"GPU occupancy", GAUGE_AT(gpu.occupancy), units_percent, NULL},
-    {"GPU tensor use", GAUGE_AT(gpu.tensor_use), units_percent, NULL},
-    {"GPU bandwidth use", GAUGE_AT(gpu.bandwidth_use), units_percent, NULL},
+    {"GPU temperature", GAUGE_AT(gpu.temperature), units_number, "C", "gpu_temp_c"},
+    {"GPU power", GAUGE_AT(gpu.power), units_number, "W", "gpu_watts"},
+    {"GPU clock", GAUGE_AT(gpu.frequency), units_number, "MHz", "gpu_mhz"},
+    {"GPU memory clock", GAUGE_AT(gpu.memory_frequency), units_number, "MHz", "gpu_memory_mhz"},
+    {"GPU busy", GAUGE_AT(gpu.utilisation), units_percent, NULL, "gpu_busy"},
+    {"GPU memory in use", GAUGE_AT(gpu.memory), units_bytes, NULL, "gpu_memory_bytes"},
+    {"GPU slowed by heat", GAUGE_AT(gpu.slowed_by_heat), format_truth, NULL, "gpu_slowed_by_heat"},
+    {"GPU at its power cap", GAUGE_AT(gpu.slowed_by_power), format_truth, NULL,
+     "gpu_slowed_by_power"},
+    {"GPU occupancy", GAUGE_AT(gpu.occupancy), units_percent, NULL, "gpu_occupancy"},
+    {"GPU tensor use", GAUGE_AT(gpu.tensor_use), units_percent, NULL, "gpu_tensor_use"},
+    {"GPU bandwidth use", GAUGE_AT(gpu.bandwidth_use), units_percent, NULL, "gpu_bandwidth_use"},
 };
 
 const struct probe gpu_probe = {

@@ -80,7 +80,7 @@ static void sample_quota(void *state, const struct probe_io *io, struct sample *
 }
 
 static const struct gauge_kind gauges[] = {
-    {"cgroup throttling", GAUGE_AT(cgroup_throttled), units_percent, NULL},
+    {"cgroup throttling", GAUGE_AT(cgroup_throttled), units_percent, NULL, "cgroup_throttled"},
 };
 
 const struct probe quota_probe = {

@@ -37,7 +37,7 @@ static void sample_resident(void *state, const struct probe_io *io, struct sampl
 }
 
 static const struct gauge_kind gauges[] = {
-    {"resident memory", GAUGE_AT(resident), units_bytes, NULL},
+    {"resident memory", GAUGE_AT(resident), units_bytes, NULL, "resident_bytes"},
 };
 
 const struct probe resident_probe = {

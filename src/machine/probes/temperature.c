@@ -138,7 +138,7 @@ const char *temperature_band_name(enum temperature_band band)
 }
 
 static const struct gauge_kind gauges[] = {
-    {"CPU temperature", GAUGE_AT(temperature), units_number, "C"},
+    {"CPU temperature", GAUGE_AT(temperature), units_number, "C", "temp_c"},
 };
 
 const struct probe temperature_probe = {

@@ -100,7 +100,7 @@ bool throttle_rose(const struct throttle_counts *before, const struct throttle_c
 }
 
 static const struct gauge_kind gauges[] = {
-    {"throttle events", GAUGE_AT(throttlings), units_count, NULL},
+    {"throttle events", GAUGE_AT(throttlings), units_count, NULL, "throttle_events"},
 };
 
 const struct probe throttle_probe = {
