@@ -1,4 +1,4 @@
-/* The linear layers of each family of models, as rules that turn sizes into shapes. */
+/* The linear layers of an architecture, as rules that turn sizes into shapes. */
 #ifndef MODEL_LAYOUT_H
 #define MODEL_LAYOUT_H
 
@@ -39,10 +39,6 @@ struct layer_group {
     enum block_kind kind;
     enum gating gating;
 };
-
-extern const struct layer_group llama_layout[], gemma3_layout[], phi3_layout[], mixtral_layout[],
-    qwen3_moe_layout[], gpt2_layout[], gpt_neox_layout[], falcon_layout[], bert_layout[],
-    t5_layout[];
 
 /* Lists the layers that follow from the model's sizes and flags. Overflows become SIZE_MAX. */
 void layout_build(const struct layer_group *layout, struct model *model);

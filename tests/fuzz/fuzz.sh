@@ -14,7 +14,7 @@ written=$root/tests/data/models/written
 
 build() {
     local sources libraries
-    sources=("$root"/src/base/{error,path,text,units}.c "$root"/src/model/*.c "$root"/tests/fuzz/*.c
+    sources=("$root"/src/base/{error,path,text,units}.c "$root"/src/model/{,families/}*.c "$root"/tests/fuzz/*.c
         "$root"/src/formats/{{adapter,model,tensor}_*,gguf,hub_folder,{input,json}_file,name_set,safetensors}.c)
     [[ -x $folder/fuzzer && -z $(find "${sources[@]}" -newer "$folder/fuzzer") ]] && return
     read -ra libraries < <(pkg-config --cflags --libs jansson libpcre2-8)

@@ -1,0 +1,27 @@
+/* GPT-2. */
+#include "model/families/family.h"
+
+static const struct layer_rule gpt2_block[] = {
+    {"attn.c_attn", "attn_qkv", HIDDEN, QUERY_KEY_VALUE},
+    {"attn.c_proj", "attn_output", HIDDEN, HIDDEN},
+    {"mlp.c_fc", "ffn_up", HIDDEN, INTERMEDIATE},
+    {"mlp.c_proj", "ffn_down", INTERMEDIATE, HIDDEN},
+    {0},
+};
+
+static const struct layer_group gpt2_layout[] = {
+    {IN_BLOCKS("transformer.h.N.", gpt2_block)}, {HEAD("lm_head")}, {0}};
+
+static const struct size_keys gpt2_keys = {{
+    [SIZE_HIDDEN] = {"n_embd", "hidden_size"},
+    [SIZE_INTERMEDIATE] = {"n_inner"},
+    [SIZE_BLOCKS] = {"n_layer", "num_hidden_layers"},
+    [SIZE_VOCABULARY] = {"vocab_size"},
+    [SIZE_HEADS] = {"n_head", "num_attention_heads"},
+}};
+
+const struct architecture gpt2_family[] = {
+    {"gpt2", gpt2_layout, &gpt2_keys, "c_attn", TIED | FOURFOLD_MLP | MAY_CROSS_ATTEND,
+     .defaults = {[SIZE_VOCABULARY] = 50257}},
+    {0},
+};
