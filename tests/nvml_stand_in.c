@@ -3,10 +3,11 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 
-enum { INVALID_ARGUMENT = 2, NOT_SUPPORTED = 3 };
+enum { INVALID_ARGUMENT = 2, NOT_FOUND = 6, NOT_SUPPORTED = 3 };
 
 struct utilisation {
     unsigned gpu, memory;
@@ -50,7 +51,13 @@ int nvmlDeviceGetCount_v2(unsigned *count)
 int nvmlDeviceGetHandleByIndex_v2(unsigned index, struct stand_in_card **card)
 {
     *card = &stand_in_card;
-    return index == 0 ? 0 : INVALID_ARGUMENT;
+    return index == stand_in_card.index ? 0 : INVALID_ARGUMENT;
+}
+
+int nvmlDeviceGetHandleByUUID(const char *uuid, struct stand_in_card **card)
+{
+    *card = &stand_in_card;
+    return strcmp(uuid, NVML_STAND_IN_UUID) == 0 ? 0 : NOT_FOUND;
 }
 
 int nvmlDeviceGetName(const struct stand_in_card *card, char *name, unsigned size)

@@ -19,6 +19,7 @@ static struct stand_in_card *plug_in(struct tree *tree)
     assert_int_equal(card->samples, 0);
     *card = (struct stand_in_card){1, 55, 312500, 1980, .millijoules = 5000000000};
     setenv(NVML_LIBRARY_VARIABLE, NVML_STAND_IN_PATH, true);
+    unsetenv("CUDA_VISIBLE_DEVICES");
     tree_unpack(tree, "intel_laptop");
     tree->follows_gpu = true;
     return card;
@@ -61,6 +62,27 @@ TREE_TEST(every_field_is_read_in_its_own_unit)
     assert_near(tree->vitals.mhz, 1980, 0);
     assert_near(tree->vitals.joules, 20, 1e-6);
     assert_int_equal(tree->vitals.source, ENERGY_NVML);
+}
+
+static const char *failure_with(const char *visible)
+{
+    struct nvml nvml;
+    setenv("CUDA_VISIBLE_DEVICES", visible, true);
+    nvml_open(&nvml);
+    nvml_close(&nvml);
+    return nvml.failure ? nvml.failure : "";
+}
+
+TREE_TEST(the_card_is_the_one_that_cuda_takes)
+{
+    struct stand_in_card *const card = plug_in(tree);
+    assert_string_equal(failure_with("MIG-of-the-only-card"), "");
+    card->count = 4;
+    card->index = 2;
+    assert_string_equal(failure_with("2,0"), "");
+    assert_string_equal(failure_with(NVML_STAND_IN_UUID ",1"), "");
+    assert_contains(failure_with("GPU-5e1f"), "whole UUID");
+    assert_contains(failure_with("4"), "no such card");
 }
 
 TREE_TEST(an_old_card_lacks_some_fields_and_keeps_the_rest)
@@ -134,6 +156,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         tree_test(every_field_is_read_in_its_own_unit),
+        tree_test(the_card_is_the_one_that_cuda_takes),
         tree_test(an_old_card_lacks_some_fields_and_keeps_the_rest),
         tree_test(only_the_card_s_heat_spoils_a_span),
         tree_test(a_card_that_is_lost_and_returns_makes_no_jump),

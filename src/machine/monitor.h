@@ -19,7 +19,7 @@ struct monitor_config {
     /* Followed by the readings, the vitals and span 0. Other spans follow the CPU they begin on. */
     int cpu;
     bool reads_gpu;   /* loads NVML, which can take a second and wakes a sleeping card */
-    bool follows_gpu; /* that too; and the vitals, the energy and the spans' heat are GPU 0's */
+    bool follows_gpu; /* that too; and the vitals, the energy and the spans' heat are the GPU's */
     /* Optional. Called after each tick and poll, monitor_open()'s too, with no lock held. */
     void (*listen)(void *context, const struct vitals *vitals);
     void *context;

@@ -1,11 +1,11 @@
 #include "machine/probe.h"
 
 /* In the order of reading: a followed GPU overrules the CPU, and energy needs all its meters. */
-/* clang-format off */
+// clang-format off
 #define EACH_PROBE(X) \
     X(temperature) X(throttle) X(frequency) X(contention) X(quota) X(resident) \
     X(rapl) X(battery) X(gpu) X(energy)
-/* clang-format on */
+// clang-format on
 
 #define DECLARE(name) extern const struct probe name##_probe;
 #define ADDRESS(name) &name##_probe,

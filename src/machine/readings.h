@@ -40,7 +40,7 @@ struct battery_readings {
     struct gauge power, hours; /* known only while discharging */
 };
 
-/* Of GPU 0. */
+/* Of the GPU that CUDA takes. */
 struct gpu_readings {
     char name[96];                                /* empty while NVML gives no card */
     struct gauge temperature;                     /* in degrees Celsius */

@@ -10,7 +10,7 @@
 #include "base/sizes.h"
 #include "base/text.h"
 
-enum { SUCCESS = 0, NOT_SUPPORTED = 3, FUNCTION_NOT_FOUND = 13, NO_SELECTOR = -1 };
+enum { SUCCESS = 0, NOT_SUPPORTED = 3, NOT_FOUND = 6, FUNCTION_NOT_FOUND = 13, NO_SELECTOR = -1 };
 
 /* A getter takes the card, perhaps a selector, and room for one or a few integers of one width. */
 static const struct getter {
@@ -65,6 +65,7 @@ static const char *explain(int status)
     static const char *const reasons[] = {
         [NOT_SUPPORTED] = "not supported by this GPU",
         [4] = "NVML is not allowed: check the modes of /dev/nvidia*",
+        [NOT_FOUND] = "NVML finds no such card: put its whole UUID in CUDA_VISIBLE_DEVICES",
         [9] = "the NVIDIA driver is not loaded: sudo modprobe nvidia",
         [FUNCTION_NOT_FOUND] = "this NVML is too old: update the NVIDIA driver",
         [15] = "the GPU fell off the bus: restart the machine",
@@ -91,9 +92,26 @@ static int start_library(const struct nvml *nvml)
     return status;
 }
 
+/* CUDA takes the first entry of CUDA_VISIBLE_DEVICES, a number or a UUID, and NVML ignores that. */
+static int choose_card(struct nvml *nvml, unsigned count)
+{
+    typedef int get_by_index(unsigned index, void **device);
+    typedef int get_by_uuid(const char *uuid, void **device);
+    const char *const visible = getenv("CUDA_VISIBLE_DEVICES");
+    char first[96];
+    text_copy(first, sizeof first, visible && count > 1 ? visible : "");
+    first[strcspn(first, ",")] = '\0';
+    if (text_starts_with(first, "GPU-") || text_starts_with(first, "MIG-"))
+        return CALL(get_by_uuid, find(nvml, "nvmlDeviceGetHandleByUUID"), first, &nvml->device);
+    const unsigned long index = strtoul(first, NULL, 10);
+    if (index >= count)
+        return NOT_FOUND;
+    return CALL(get_by_index, find(nvml, "nvmlDeviceGetHandleByIndex_v2"), (unsigned)index,
+                &nvml->device);
+}
+
 static const char *find_card(struct nvml *nvml)
 {
-    typedef int get_handle(unsigned index, void **device);
     typedef int get_name(void *device, char *name, unsigned size);
     unsigned count = 0;
     int status = start_library(nvml);
@@ -103,12 +121,12 @@ static const char *find_card(struct nvml *nvml)
     if (status == SUCCESS && count == 0)
         return "NVML finds no GPU: see what nvidia-smi says";
     if (status == SUCCESS)
-        status = CALL(get_handle, find(nvml, "nvmlDeviceGetHandleByIndex_v2"), 0, &nvml->device);
+        status = choose_card(nvml, count);
     if (status != SUCCESS)
         return explain(status);
     if (CALL(get_name, find(nvml, "nvmlDeviceGetName"), nvml->device, nvml->name,
              sizeof nvml->name) != SUCCESS)
-        text_copy(nvml->name, sizeof nvml->name, "GPU 0");
+        text_copy(nvml->name, sizeof nvml->name, "unnamed GPU");
     text_disarm(nvml->name);
     return NULL;
 }

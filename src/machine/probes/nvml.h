@@ -1,4 +1,4 @@
-/* GPU 0, through NVIDIA's management library. That comes with the driver, and may be absent. */
+/* The GPU that CUDA takes, through NVIDIA's management library, which may be absent. */
 #ifndef MACHINE_PROBES_NVML_H
 #define MACHINE_PROBES_NVML_H
 
