@@ -61,18 +61,18 @@ struct fusion fusion_predict(const struct workload *workload, const struct probl
 {
     const struct operation operation = operation_of(workload, problem, rules->isa_cap);
     const double size = (double)pointwise_elements(problem);
-    struct fusion fusion = {
-        workload,
-        *problem,
-        size,
-        experience_predict(experience, &operation, size, rules->learning_rate),
-        isnan(rules->threshold) ? fusion_threshold(workload, problem) : rules->threshold,
-        passes_saved(workload),
-        UNKNOWN_ESTIMATE,
-        CHOICE_UNDECIDED,
-        .operation = operation,
-        .reason =
-            "Nothing of about this size has been measured here, so the prediction is a guess."};
+    struct fusion fusion = {workload,
+                            *problem,
+                            size,
+                            experience_predict(experience, &operation, size, rules->learning_rate),
+                            isnan(rules->threshold) ? fusion_threshold(workload, problem)
+                                                    : rules->threshold,
+                            passes_saved(workload),
+                            UNKNOWN_ESTIMATE,
+                            CHOICE_UNDECIDED,
+                            .operation = operation,
+                            .reason = "Nothing of about this size has been measured precisely "
+                                      "here, so the prediction is a guess."};
     const size_t records = fusion.prediction.records;
     if (records == 0)
         return fusion;

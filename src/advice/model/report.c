@@ -96,6 +96,14 @@ struct model_report model_report(const struct model_cost *cost, size_t group,
     return report;
 }
 
+static struct check check_overhead(struct budget budget, const struct step_cost *step)
+{
+    struct check check = budget_check_overhead(budget, step->overhead);
+    if (step->is_estimate && !check.note)
+        check.note = "an estimate, from the adapter timed alone";
+    return check;
+}
+
 size_t model_report_check(const struct model_report *report, const struct budgets *budgets,
                           struct check *checks)
 {
@@ -103,7 +111,7 @@ size_t model_report_check(const struct model_report *report, const struct budget
     for (size_t i = 0; i < budgets->count; i++) {
         const struct budget budget = budgets->list[i];
         if (budget.metric == METRIC_OVERHEAD && !isnan(ours->overhead.value))
-            checks[i] = budget_check_overhead(budget, ours->overhead);
+            checks[i] = check_overhead(budget, ours);
         else if (!report->is_whole_model)
             checks[i] = budget_check(budget, NAN, "only the adapted layers are known: add --model");
         else if (budget.metric == METRIC_MEMORY)
