@@ -42,7 +42,7 @@ TREE_TEST(a_save_that_fails_keeps_the_old_file)
     const bool is_saved = save_atomically(path.text, "too long", 8, &tree->error);
     setrlimit(RLIMIT_FSIZE, &limit);
     assert_false(is_saved);
-    assert_contains(tree->error.message, "free some space");
+    assert_contains(tree->error.message, "raise `ulimit -f`");
     assert_holds(path.text, "old");
 }
 

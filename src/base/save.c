@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/output.h"
 #include "base/text.h"
 
 #define LOCK_PATIENCE_NS (5 * NS_PER_S)
@@ -39,21 +40,21 @@ bool save_is_absent(const char *path)
 
 static bool fail_to_save(const char *path, struct error *error)
 {
-    const bool is_full = errno == ENOSPC || errno == EDQUOT || errno == EFBIG;
     return FAIL(error, "cannot save %.300s (%s): %s", path, strerror(errno),
-                is_full ? "free some space"
-                        : "make its folder writable, or move it with its XDG_ variable");
+                output_mend(errno, "make its folder writable, or move it with its XDG_ variable"));
 }
 
+/* Stops at the first that cannot be made, so that errno has the cause. */
 static bool make_folders(const char *path)
 {
-    struct path folder = path_folder(path);
+    struct path folder = path_join(path_folder(path).text, "");
     for (char *slash = folder.text; (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
-        mkdir(folder.text, 0700);
+        if (!path_is_folder(folder.text) && mkdir(folder.text, 0700) != 0 && errno != EEXIST)
+            return false;
         *slash = '/';
     }
-    return mkdir(folder.text, 0700) == 0 || errno == EEXIST;
+    return true;
 }
 
 /* Unlike realpath(), it follows a link to a file that does not exist yet. */
@@ -76,13 +77,7 @@ static bool fill(int file, const char *like, const char *text, size_t length)
     if (stat(like, &status) == 0 &&
         (access(like, W_OK) != 0 || fchmod(file, status.st_mode & 0777) != 0))
         return false;
-    for (size_t done = 0; done < length;) {
-        const ssize_t count = write(file, text + done, length - done);
-        if (count < 0 && errno != EINTR)
-            return false;
-        done += count < 0 ? 0 : (size_t)count;
-    }
-    return fsync(file) == 0;
+    return output_write(file, text, length) && fsync(file) == 0;
 }
 
 bool save_atomically(const char *path, const char *text, size_t length, struct error *error)

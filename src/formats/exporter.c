@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/output.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "formats/rows.h"
@@ -28,19 +29,9 @@ struct exporter {
 
 static const char *mend_for(int cause)
 {
-    switch (cause) {
-    case ENOSPC:
-    case EDQUOT:
-        return "free some space, or choose another disk";
-    case EFBIG:
-        return "raise `ulimit -f`, or choose another disk";
-    case ENOENT:
+    if (cause == ENOENT)
         return "create its folder first";
-    case EISDIR:
-        return "name a file";
-    default:
-        return "choose another path";
-    }
+    return output_mend(cause, cause == EISDIR ? "name a file" : "choose another path");
 }
 
 static bool fail_with_errno(const struct exporter *exporter, struct error *error)
@@ -53,16 +44,8 @@ static bool fail_with_errno(const struct exporter *exporter, struct error *error
 
 static bool write_all(const struct exporter *exporter, const char *text, size_t length)
 {
-    for (size_t done = 0; done < length;) {
-        const ssize_t count = exporter->is_file
-                                  ? pwrite(exporter->descriptor, text + done, length - done,
-                                           exporter->end + (off_t)done)
-                                  : write(exporter->descriptor, text + done, length - done);
-        if (count < 0 && errno != EINTR)
-            return false;
-        done += count < 0 ? 0 : (size_t)count;
-    }
-    return true;
+    return (!exporter->is_file || lseek(exporter->descriptor, exporter->end, SEEK_SET) >= 0) &&
+           output_write(exporter->descriptor, text, length);
 }
 
 /* Cuts off what a failed write left, so that the file ends on a whole row. */
