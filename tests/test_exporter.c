@@ -182,6 +182,19 @@ TREE_TEST(one_file_cannot_take_both_formats)
     assert_file_is(tree, "precious\n");
 }
 
+TREE_TEST(a_file_has_one_writer_at_a_time)
+{
+    struct exporter *const first = open_rows(tree, EXPORT_CSV);
+    assert_true(write_case(tree, first));
+    char *const before = file_read(path_of(tree).text);
+    assert_null(exporter_open(path_of(tree).text, EXPORT_JSON, columns_name, true, &tree->error));
+    assert_contains(tree->error.message, "being written already");
+    assert_true(exporter_close(first, &tree->error));
+    assert_true(exporter_close(open_rows(tree, EXPORT_CSV), &tree->error));
+    assert_file_is(tree, before);
+    free(before);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -194,6 +207,7 @@ int main(void)
         tree_test(an_old_file_stays_until_rows_can_replace_it),
         tree_test(a_new_file_without_rows_is_removed),
         tree_test(one_file_cannot_take_both_formats),
+        tree_test(a_file_has_one_writer_at_a_time),
     };
     signal(SIGXFSZ, SIG_IGN);
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -129,6 +130,21 @@ bool exporter_path_is_standard(const char *path)
     return strcmp(path, "-") == 0 || path_is_open_as(path, STDOUT_FILENO);
 }
 
+/* Two writers would tear each other's rows. Some file systems have no locks, and cannot tell. */
+static bool claim_file(struct exporter *exporter, bool overwrite, struct error *error)
+{
+    if (flock(exporter->descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        exporter->is_new = false;
+        return FAIL(error, "%.300s is being written already: choose another name", exporter->path);
+    }
+    /* Another copy may have come and gone since this one made the file. */
+    const bool is_empty = lseek(exporter->descriptor, 0, SEEK_END) == 0;
+    exporter->is_new &= is_empty;
+    return overwrite || is_empty ||
+           FAIL(error, "%.300s exists: choose another name, or replace it with --force",
+                exporter->path);
+}
+
 static bool open_path(struct exporter *exporter, bool overwrite, struct error *error)
 {
     exporter->is_standard = exporter_path_is_standard(exporter->path);
@@ -144,9 +160,7 @@ static bool open_path(struct exporter *exporter, bool overwrite, struct error *e
     if (exporter->descriptor < 0 || fstat(exporter->descriptor, &status) != 0)
         return fail_with_errno(exporter, error);
     exporter->is_file = S_ISREG(status.st_mode);
-    return exporter->is_new || overwrite || !exporter->is_file || status.st_size == 0 ||
-           FAIL(error, "%.300s exists: choose another name, or replace it with --force",
-                exporter->path);
+    return !exporter->is_file || claim_file(exporter, overwrite, error);
 }
 
 struct exporter *exporter_open(const char *path, enum export_format format, column_namer *columns,
@@ -222,10 +236,13 @@ bool exporter_close(struct exporter *exporter, struct error *error)
     const char *const tail = exporter->syntax->tail;
     bool closed = exporter->is_file || !exporter->has_head ||
                   write_all(exporter, tail, strlen(tail)) || fail_with_errno(exporter, error);
-    if (exporter->descriptor >= 0 && close(exporter->descriptor) != 0)
-        closed = fail_with_errno(exporter, error);
     if (exporter->is_new && !exporter->has_rows)
         unlink(exporter->path);
+    /* A forked child would keep the lock past the closing. */
+    if (exporter->is_file)
+        flock(exporter->descriptor, LOCK_UN);
+    if (exporter->descriptor >= 0 && close(exporter->descriptor) != 0)
+        closed = fail_with_errno(exporter, error);
     free(exporter);
     return closed;
 }

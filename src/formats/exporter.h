@@ -8,7 +8,10 @@ enum export_format { EXPORT_CSV, EXPORT_JSON, EXPORT_FORMAT_COUNT };
 /* A file of rows that is whole after every write, however the program ends. */
 struct exporter;
 
-/* "-" is standard output. Without `overwrite`, a file that exists is an error. */
+/*
+ * "-" is standard output. A file that another exporter has open, in any process, is refused, and
+ * so without `overwrite` is one that has content.
+ */
 struct exporter *exporter_open(const char *path, enum export_format format, column_namer *columns,
                                bool overwrite, struct error *error);
 
