@@ -6,7 +6,7 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-static bool is_ignored(int number)
+bool signals_is_ignored(int number)
 {
     struct sigaction action;
     return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
@@ -17,7 +17,7 @@ bool signals_open(const int *signals, size_t count, int *descriptor, struct erro
     sigset_t set;
     sigemptyset(&set);
     for (size_t i = 0; i < count; i++)
-        if (signals[i] != SIGHUP || !is_ignored(SIGHUP))
+        if (signals[i] != SIGHUP || !signals_is_ignored(SIGHUP))
             sigaddset(&set, signals[i]);
     *descriptor = signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC);
     if (*descriptor < 0)

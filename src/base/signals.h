@@ -5,6 +5,8 @@
 
 #include "base/error.h"
 
+bool signals_is_ignored(int number);
+
 /*
  * Blocks the signals in the calling thread, and gives a descriptor that poll() finds readable
  * when one is pending. SIGHUP stays ignored under nohup.

@@ -1,11 +1,7 @@
 #include "cli/driver.h"
 
 #include <poll.h>
-#include <signal.h>
-#include <unistd.h>
 
-#include "base/signals.h"
-#include "base/sizes.h"
 #include "cli/case_report.h"
 #include "cli/outputs.h"
 
@@ -19,9 +15,7 @@ static void warn(void *context, const struct error *warning)
 
 bool driver_open(struct driver *driver, const struct options *options, size_t workers)
 {
-    *driver = (struct driver){.options = options,
-                              .prints_table = !outputs_take_standard(options),
-                              .signal_descriptor = -1};
+    *driver = (struct driver){.options = options, .prints_table = !outputs_take_standard(options)};
     struct engine_config config = options->engine;
     struct error error;
     config.workers = workers;
@@ -56,15 +50,14 @@ static void warn_without_meter(const struct driver *driver)
 
 bool driver_begin(struct driver *driver, column_namer *columns, const struct plan *plan)
 {
-    static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
     const struct options *const options = driver->options;
     struct error error;
-    if ((columns && !exporter_open_each(options->exports, columns, options->force,
-                                        driver->exporters, &error)) ||
-        !signals_open(signals, COUNT_OF(signals), &driver->signal_descriptor, &error)) {
+    if (columns &&
+        !exporter_open_each(options->exports, columns, options->force, driver->exporters, &error)) {
         driver->status = report(STATUS_USAGE, &error);
         return false;
     }
+    interrupts_defer(driver->exporters);
     const struct device_facts facts = outputs_announce(plan, engine_facts(driver->engine));
     if (options->energy)
         warn_without_meter(driver);
@@ -85,11 +78,9 @@ static void announce(struct driver *driver, const struct case_result *result, ca
     driver_flush(driver);
 }
 
-void driver_await(struct driver *driver, int descriptor)
+void driver_await(int descriptor)
 {
-    struct pollfd sources[] = {{descriptor, POLLIN, 0}, {driver->signal_descriptor, POLLIN, 0}};
-    poll(sources, COUNT_OF(sources), PROGRESS_POLL_MS);
-    driver->signal = signals_take(driver->signal_descriptor);
+    poll(&(struct pollfd){descriptor, POLLIN, 0}, 1, PROGRESS_POLL_MS);
 }
 
 void driver_follow(struct driver *driver, struct agenda agenda, case_listener *listen,
@@ -106,10 +97,9 @@ void driver_follow(struct driver *driver, struct agenda agenda, case_listener *l
         const struct sweep_progress state = sweep_progress(sweep);
         if (result) {
             announce(driver, result, listen, context);
-            driver->signal = signals_take(driver->signal_descriptor);
         } else if (state.finished < state.total) {
             progress_show(&driver->progress, &state);
-            driver_await(driver, engine_descriptor(driver->engine));
+            driver_await(engine_descriptor(driver->engine));
         } else {
             break;
         }
@@ -118,7 +108,7 @@ void driver_follow(struct driver *driver, struct agenda agenda, case_listener *l
          !driver->cannot_save && (result = sweep_next_interrupted(sweep));)
         announce(driver, result, listen, context);
     progress_clear(&driver->progress);
-    if (driver->signal)
+    if (interrupts_signal())
         fputs("loraprof: interrupted: what was finished is shown and saved\n", stderr);
     sweep_free(sweep);
 }
@@ -136,7 +126,7 @@ static void save_to(struct driver *driver, struct records records, bool standard
     }
 }
 
-/* Files come first, since a closed pipe ends the program. */
+/* Files come first, since a reader of standard output may stall. */
 void driver_save(struct driver *driver, struct records records)
 {
     save_to(driver, records, false);
@@ -154,15 +144,12 @@ enum status driver_close(struct driver *driver)
     if (!outputs_close(driver->exporters, &error) && !driver->cannot_save)
         driver->status = report(STATUS_FAILED, &error);
 
-    /* Closing the engine would wait for a call that may take minutes. */
-    if (driver->signal) {
+    /* Before closing the engine, which would wait for a call that may take minutes. */
+    if (interrupts_signal())
         fflush(stdout);
-        signals_deliver(driver->signal);
-    }
+    interrupts_deliver();
     if (driver->engine)
         engine_close(driver->engine);
-    if (driver->signal_descriptor >= 0)
-        close(driver->signal_descriptor);
     learned_free(&driver->learned);
     return driver->status;
 }

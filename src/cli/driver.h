@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "cli/commands.h"
+#include "cli/interrupts.h"
 #include "cli/progress.h"
 #include "formats/learned.h"
 
@@ -14,12 +15,10 @@ struct driver {
     struct learned learned; /* with its tunings read */
     struct exporter *exporters[EXPORT_FORMAT_COUNT];
     bool prints_table; /* false where an export takes standard output */
-    int signal_descriptor;
     struct progress progress;
 
     enum status status;
     bool cannot_save; /* measuring on would lose the results */
-    int signal;       /* that ended the run, or 0 */
 };
 
 /* Every function reports its own errors, and sets the status. Always end with driver_close(). */
@@ -38,12 +37,12 @@ void driver_follow(struct driver *driver, struct agenda agenda, case_listener *l
                    void *context);
 
 /* Waits until the descriptor is readable, a signal comes, or the progress is due to be shown. */
-void driver_await(struct driver *driver, int descriptor);
+void driver_await(int descriptor);
 
 /* Flushes standard output. If that fails, the driver must stop. */
 void driver_flush(struct driver *driver);
 
-/* Call it before printing the same rows, since a closed pipe ends the program. */
+/* Call it before printing the same rows, since a closed pipe ends the run. */
 void driver_save(struct driver *driver, struct records records);
 
 /* Where advice goes: with the table, or else to standard error. */
@@ -51,7 +50,7 @@ FILE *driver_notes(const struct driver *driver);
 
 static inline bool driver_must_stop(const struct driver *driver)
 {
-    return driver->signal || driver->cannot_save;
+    return interrupts_signal() || driver->cannot_save;
 }
 
 /* After a signal it dies by that signal. */

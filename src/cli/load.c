@@ -24,9 +24,9 @@ static void show_progress(struct loads *loads, size_t index)
 static void follow(struct loads *loads, struct load *load, size_t index)
 {
     struct driver *const driver = &loads->driver;
-    while (loads->result.phase != LOAD_ENDED && !driver->signal) {
+    while (loads->result.phase != LOAD_ENDED && !interrupts_signal()) {
         show_progress(loads, index);
-        driver_await(driver, load_descriptor(load));
+        driver_await(load_descriptor(load));
         load_read(load, &loads->result);
     }
     if (loads->result.phase == LOAD_ENDED)

@@ -226,6 +226,11 @@ const char *exporter_path(const struct exporter *exporter)
     return exporter->path;
 }
 
+int exporter_descriptor(const struct exporter *exporter)
+{
+    return exporter->descriptor;
+}
+
 bool exporter_is_standard(const struct exporter *exporter)
 {
     return exporter->is_standard;

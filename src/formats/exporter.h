@@ -27,6 +27,7 @@ struct exporter *exporter_open_fresh(enum export_format format, column_namer *co
                                      struct error *error);
 
 const char *exporter_path(const struct exporter *exporter);
+int exporter_descriptor(const struct exporter *exporter);
 
 /* True for "-", and for any other name of standard output. */
 bool exporter_path_is_standard(const char *path);
