@@ -1,9 +1,11 @@
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "base/path.h"
+#include "base/output.h"
+#include "base/save.h"
 #include "base/text.h"
 #include "cli/commands.h"
 
@@ -16,14 +18,27 @@
 EMBED(starter_text, "examples/starter.c");
 EMBED(header_text, "include/loraprof/plugin.h");
 
+static bool create(const char *path, const char *text)
+{
+    const int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (file < 0)
+        return false;
+    const bool is_written = output_write(file, text, strlen(text));
+    if (close(file) == 0 && is_written)
+        return true;
+    unlink(path);
+    return false;
+}
+
+/* A failure leaves what was there before. */
 static bool write_new(const char *path, const char *text, bool overwrite, struct error *error)
 {
-    if (!overwrite && access(path, F_OK) == 0)
+    const bool exists = access(path, F_OK) == 0;
+    if (exists && !overwrite)
         return FAIL(error, "%.300s exists: choose another name, or replace it with --force", path);
-    FILE *const file = fopen(path, "we");
-    const bool is_written = file && fputs(text, file) >= 0;
-    return (file && fclose(file) == 0 && is_written) ||
-           FAIL(error, "cannot write %.300s (%s): choose another path", path, strerror(errno));
+    return (exists ? save_atomically(path, text, strlen(text), error) : create(path, text)) ||
+           FAIL(error, "cannot write %.300s (%s): %s", path, strerror(errno),
+                output_mend(errno, "choose another path"));
 }
 
 enum status command_new_plugin(const struct options *options)
