@@ -16,6 +16,9 @@
  */
 #define ADDRESSES_PER_THREAD (208 * MIB)
 
+/* The sensor thread may yet take its heap. */
+#define ADDRESSES_FOR_SENSORS (64 * MIB)
+
 static bool check_cpus(const struct rig *rig, struct error *error)
 {
     const struct engine_config *const config = &rig->config;
@@ -67,9 +70,7 @@ bool rig_open(struct rig *rig, const struct engine_config *config,
     rig->monitor = monitor_open(&sensors, error);
     if (!rig->monitor || !monitor_start(rig->monitor, error))
         return false;
-    /* The sensor thread may yet take a heap. */
     rig->address_room = memory_address_room();
-    rig->address_room -= size_min(rig->address_room, 64 * MIB);
     return true;
 }
 
@@ -108,7 +109,8 @@ bool rig_check_memory(const struct rig *rig, const struct case_spec *spec, struc
 
     const size_t threads =
         rig->config.workers * size_max(rig->config.threads, spec->problem.threads);
-    const size_t spare = threads * ADDRESSES_PER_THREAD, addresses = size_add(*bytes, spare);
+    const size_t spare = threads * ADDRESSES_PER_THREAD + ADDRESSES_FOR_SENSORS;
+    const size_t addresses = size_add(*bytes, spare);
     return size_add(addresses, taken) <= rig->address_room ||
            FAIL(error,
                 "needs %s of memory, and %s of address space for threads and OpenBLAS, but "

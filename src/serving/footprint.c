@@ -9,6 +9,8 @@
 /* A stack, and a heap of 64 MiB that takes twice that while it is being aligned. */
 #define ADDRESSES_PER_THREAD (144 * MIB)
 
+static const char address_limiter[] = "left under `ulimit -v`";
+
 struct mends {
     const struct load_spec *spec;
     size_t room;
@@ -20,8 +22,7 @@ struct memory_room footprint_room(const char *sysroot, const struct load_spec *s
     const struct memory_room room = memory_room(sysroot);
     size_t addresses = memory_address_room();
     addresses -= size_min(addresses, spec->threads * ADDRESSES_PER_THREAD);
-    return addresses < room.bytes ? (struct memory_room){addresses, "left under `ulimit -v`"}
-                                  : room;
+    return addresses < room.bytes ? (struct memory_room){addresses, address_limiter} : room;
 }
 
 static void add_mend(struct mends *mends, const char *option, const char *value)
@@ -125,13 +126,15 @@ bool footprint_check(const struct load_spec *spec, struct memory_room room, stru
     try_fewer(&mends, "--kv-tokens ", set_kv_tokens,
               spec->rules.pool_pages * spec->rules.page_tokens, traffic_context(&spec->traffic));
     try_presets(&mends);
+    const char *const last_resort =
+        room.limiter == address_limiter
+            ? "raise that limit, of which each thread takes 144 MiB"
+            : "no one change makes it fit, so try a smaller model, type and load";
     return FAIL(error, "%s in %s needs %s of memory, %s of it for weights, but only %s is %s: %s%s",
                 spec->model, dtype_names[spec->network.dtype], units_bytes((double)bytes).text,
                 units_bytes((double)network_spec_weight_bytes(&spec->network)).text,
                 units_bytes((double)room.bytes).text, room.limiter,
-                mends.text[0] ? "it would fit with "
-                              : "no one change makes it fit, so try a smaller model, type and load",
-                mends.text);
+                mends.text[0] ? "it would fit with " : last_resort, mends.text);
 }
 
 bool footprint_check_any(const struct load_plan *plan, const char *sysroot, struct error *error)
