@@ -72,6 +72,8 @@ static void record(void *context, const struct case_result *result)
         driver->status = STATUS_FAILED;
     if (driver->prints_table)
         print_test(driver, result, &rows.verdict);
+    else if (rows.verdict.grade == GRADE_FAILED || result->stop == STOP_ERROR)
+        fprintf(stderr, "loraprof: %s\n", rows.verdict.reason);
 }
 
 enum status command_stress(const struct options *options)

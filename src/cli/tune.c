@@ -68,6 +68,8 @@ static void show_news(void *context, const struct case_result *result)
             driver->status = STATUS_FAILED;
         if (driver->prints_table)
             print_step(run, &news.steps[i]);
+        else if (news.steps[i].status == STEP_FAILED)
+            fprintf(stderr, "loraprof: %s\n", news.steps[i].outcome);
     }
     run->shown_passes = tuner->search.passes;
     if (driver->prints_table && !isnan(tuner->observation.median_ns) &&
@@ -102,6 +104,8 @@ static void print_summary(const struct tuning_run *run)
     }
     if (kept == 0 && tuner->stage != TUNER_DONE)
         fprintf(stream, "\nThe search did not finish, and had kept nothing.\n");
+    else if (kept == 0 && run->driver.status == STATUS_FAILED)
+        fprintf(stream, "\nNot every change could be tried, and the defaults stay.\n");
     else if (kept == 0)
         fprintf(stream, "\nNo change proved a gain of %g%%, so the defaults stay.\n",
                 100 * tuner->rules.min_gain);
