@@ -97,7 +97,7 @@ static bool read_fusion_record(json_t *record, void *experience, struct error *e
     return read_operation(record, &read.operation, error) &&
            ((read.size >= 1 && read.benefit <= 1) ||
             FAIL(error, "a record's size or benefit is impossible")) &&
-           experience_add(experience, &read, error);
+           experience_append(experience, &read, error);
 }
 
 static json_t *write_fusion_records(const void *state)

@@ -82,10 +82,9 @@ static void drop_oldest_if_full(struct experience *experience, const struct oper
                 (--experience->count - oldest) * sizeof *experience->records);
 }
 
-bool experience_add(struct experience *experience, const struct fusion_record *record,
-                    struct error *error)
+bool experience_append(struct experience *experience, const struct fusion_record *record,
+                       struct error *error)
 {
-    drop_oldest_if_full(experience, &record->operation);
     struct fusion_record *const records =
         array_make_room(experience->records, experience->count, sizeof *records);
     if (!records)
@@ -93,6 +92,13 @@ bool experience_add(struct experience *experience, const struct fusion_record *r
     experience->records = records;
     experience->records[experience->count++] = *record;
     return true;
+}
+
+bool experience_add(struct experience *experience, const struct fusion_record *record,
+                    struct error *error)
+{
+    drop_oldest_if_full(experience, &record->operation);
+    return experience_append(experience, record, error);
 }
 
 void experience_free(struct experience *experience)

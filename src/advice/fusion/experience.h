@@ -56,6 +56,9 @@ struct track_record {
 struct track_record experience_track_record(const struct experience *experience,
                                             const struct operation *operation);
 
+/* Adding drops the operation's oldest record once it has its share. Appending drops none. */
+bool experience_append(struct experience *experience, const struct fusion_record *record,
+                       struct error *error);
 bool experience_add(struct experience *experience, const struct fusion_record *record,
                     struct error *error);
 void experience_free(struct experience *experience);
