@@ -159,18 +159,65 @@ TREE_TEST(a_sound_file_survives_a_lack_of_memory_or_descriptors)
     assert_int_equal(learned.experience.count, 2);
 }
 
+static int64_t ticking_now(void *ns)
+{
+    return ++*(int64_t *)ns;
+}
+
+static void leap(void *ns, int64_t wait_ns)
+{
+    *(int64_t *)ns += 1000 * wait_ns;
+}
+
+static size_t count_saved(void)
+{
+    struct experience saved = {0};
+    assert_true(state_file_read(&learned.history_file, &saved, &warning));
+    const size_t count = saved.count;
+    experience_free(&saved);
+    return count;
+}
+
+TREE_TEST(records_wait_only_while_they_outrun_the_saves)
+{
+    int64_t ns = 0;
+    open_in(tree);
+    learned.history_file.clock = &(struct clock){ticking_now, &ns, leap};
+    for (int i = 0; i < 3; i++)
+        learned_store_record(&learned, &record);
+    assert_int_equal(count_saved(), 1);
+    ns += NS_PER_S;
+    learned_store_record(&learned, &record);
+    assert_int_equal(count_saved(), 4);
+
+    const int lock = save_lock(learned.history_file.path.text, &system_clock, &warning);
+    ns += NS_PER_S;
+    learned_store_record(&learned, &record);
+    assert_contains(warning.message, "another loraprof");
+    save_unlock(lock);
+    learned_save_history(&learned);
+    assert_int_equal(count_saved(), 5);
+}
+
 TREE_TEST(two_copies_that_write_at_once_lose_nothing)
 {
     enum { EACH = 15 };
     open_in(tree);
     const pid_t child = fork();
-    for (int i = 0; i < EACH; i++)
+    for (int i = 0; i < EACH; i++) {
         learned_store_record(&learned, &record);
+        learned_save_history(&learned);
+        learned_store_tuning(&learned, &(struct tuning){"relu-add", 8, 8, 0, (size_t)i + 1,
+                                                        child == 0 ? 1 : 2,
+                                                        .settings = loraprof_default_settings(0)});
+    }
     if (child == 0)
         _exit(0);
     require(waitpid(child, NULL, 0) == child);
     learned_read_history(&learned);
+    learned_read_tunings(&learned);
     assert_int_equal(learned.experience.count, 2 * EACH);
+    assert_int_equal(learned.tunings.count, 2 * EACH);
 }
 
 int main(void)
@@ -181,6 +228,7 @@ int main(void)
         tree_test(a_damaged_file_is_set_aside_and_a_later_one_left_alone),
         tree_test(a_file_that_is_damaged_between_saves_is_warned_of),
         tree_test(a_sound_file_survives_a_lack_of_memory_or_descriptors),
+        tree_test(records_wait_only_while_they_outrun_the_saves),
         tree_test(two_copies_that_write_at_once_lose_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

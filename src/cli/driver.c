@@ -141,6 +141,7 @@ FILE *driver_notes(const struct driver *driver)
 enum status driver_close(struct driver *driver)
 {
     struct error error;
+    learned_save_history(&driver->learned);
     if (!outputs_close(driver->exporters, &error) && !driver->cannot_save)
         driver->status = report(STATUS_FAILED, &error);
 

@@ -3,6 +3,9 @@
 #include "base/text.h"
 #include "formats/learned_records.h"
 
+/* Rewriting the history gets a tenth of the time at most, however long it grows. */
+enum { RESTS_PER_SAVE = 9 };
+
 void learned_open(struct learned *learned, const struct topology *topology)
 {
     char machine[sizeof learned->history_file.machine];
@@ -17,6 +20,7 @@ void learned_open(struct learned *learned, const struct topology *topology)
 void learned_free(struct learned *learned)
 {
     experience_free(&learned->experience);
+    experience_free(&learned->unsaved);
     tunings_free(&learned->tunings);
 }
 
@@ -30,6 +34,7 @@ static void read_state(const struct learned *learned, const struct state_file *f
 
 void learned_read_history(struct learned *learned)
 {
+    learned_save_history(learned);
     read_state(learned, &learned->history_file, &learned->experience);
 }
 
@@ -45,18 +50,38 @@ static void note_loss(const struct learned *learned, bool *has_lost, const struc
     *has_lost = true;
 }
 
-static bool add_record(void *experience, const void *record, struct error *error)
+static bool add_records(void *experience, const void *records, struct error *error)
 {
-    return experience_add(experience, record, error);
+    const struct experience *const news = records;
+    for (size_t i = 0; i < news->count; i++)
+        if (!experience_add(experience, &news->records[i], error))
+            return false;
+    return true;
+}
+
+void learned_save_history(struct learned *learned)
+{
+    if (learned->unsaved.count == 0)
+        return;
+    const struct state_file *const file = &learned->history_file;
+    const int64_t start = clock_now(file->clock);
+    struct error error;
+    if (state_file_update(file, &(struct experience){0}, add_records, &learned->unsaved, &error))
+        experience_free(&learned->unsaved);
+    else
+        note_loss(learned, &learned->has_lost_history, &error);
+    const int64_t end = clock_now(file->clock);
+    learned->next_save_ns = end + RESTS_PER_SAVE * (end - start);
 }
 
 void learned_store_record(void *learned, const struct fusion_record *record)
 {
     struct learned *const self = learned;
     struct error error;
-    if (!state_file_update(&self->history_file, &(struct experience){0}, add_record, record,
-                           &error))
+    if (!experience_add(&self->unsaved, record, &error))
         note_loss(self, &self->has_lost_history, &error);
+    if (clock_now(self->history_file.clock) >= self->next_save_ns)
+        learned_save_history(self);
 }
 
 static bool put_tuning(void *tunings, const void *tuning, struct error *error)
@@ -75,6 +100,7 @@ void learned_store_tuning(void *learned, const struct tuning *tuning)
 bool learned_clear_history(struct learned *learned, struct error *error)
 {
     experience_free(&learned->experience);
+    experience_free(&learned->unsaved);
     return state_file_remove(&learned->history_file, &learned->experience, error);
 }
 

@@ -15,6 +15,9 @@ struct learned {
     struct experience experience;
     struct tunings tunings;
     bool has_lost_history, has_lost_tunings;
+
+    struct experience unsaved;
+    int64_t next_save_ns;
 };
 
 /* Names the files, which go by the processor, its caches and its instruction set. */
@@ -25,9 +28,14 @@ void learned_free(struct learned *learned);
 void learned_read_history(struct learned *learned);
 void learned_read_tunings(struct learned *learned);
 
-/* For struct fuser and struct tuner, with a struct learned. They change only the files. */
+/*
+ * For struct fuser and struct tuner, with a struct learned. They change only the files. Records
+ * that come faster than the history can be rewritten wait for a later one, as do those that could
+ * not be saved. So call learned_save_history() before the program ends.
+ */
 void learned_store_record(void *learned, const struct fusion_record *record);
 void learned_store_tuning(void *learned, const struct tuning *tuning);
+void learned_save_history(struct learned *learned);
 
 bool learned_clear_history(struct learned *learned, struct error *error);
 bool learned_clear_tunings(struct learned *learned, struct error *error);

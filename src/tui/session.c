@@ -207,6 +207,7 @@ bool session_open(struct session *session, const struct options *options, struct
 void session_finish(struct session *session)
 {
     stop_cases(session, true);
+    learned_save_history(&session->ui.learned);
 }
 
 bool session_close(struct session *session, struct error *error)
