@@ -2,9 +2,12 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/random.h"
+#include "base/sizes.h"
 #include "base/text.h"
 #include "engine/lineup.h"
 #include "formats/columns.h"
+#include "formats/decimal.h"
 #include "formats/exporter.h"
 #include "support/tree.h"
 
@@ -138,6 +141,49 @@ TREE_TEST(json_is_whole_after_every_case)
     assert_true(exporter_close(exporter, &tree->error));
 }
 
+TREE_TEST(json_text_comes_back_as_it_was)
+{
+    const struct device_facts facts = {.processor = "a\"\\\n\xc3\xa9", .blas = "\xe9"};
+    struct exporter *const exporter = open_rows(tree, EXPORT_JSON);
+    assert_true(exporter_write(
+        exporter, columns_of(&(struct case_rows){&facts, made_up_result(), NULL}), &tree->error));
+    assert_true(exporter_close(exporter, &tree->error));
+    json_t *const rows = json_load_file(path_of(tree).text, 0, NULL);
+    const json_t *const row = json_array_get(rows, 0);
+    assert_string_equal(json_string_value(json_object_get(row, "cpu")), facts.processor);
+    assert_true(json_is_null(json_object_get(row, "blas")));
+    assert_near(json_number_value(json_object_get(row, "max_ns")), 1e30, 0);
+    json_decref(rows);
+}
+
+static void assert_written_as_by_printf(double value)
+{
+    char ours[DECIMAL_SIZE], theirs[DECIMAL_SIZE];
+    decimal_write_real(ours, value);
+    text_format(theirs, sizeof theirs, "%.6g", value);
+    assert_string_equal(ours, theirs);
+}
+
+TEST(numbers_are_written_as_by_printf)
+{
+    static const double edges[] = {0, 1, 0.1, 9.999995, 9.9999949, 1.000005, 1.5, NAN, INFINITY};
+    struct random random = {1};
+    for (int exponent = -8; exponent <= 8; exponent++) {
+        const double power = pow(10, exponent);
+        for (size_t i = 0; i < COUNT_OF(edges); i++) {
+            assert_written_as_by_printf(edges[i] * power);
+            assert_written_as_by_printf(-nextafter(edges[i] * power, 0));
+        }
+        for (int i = 0; i < 3000; i++) {
+            assert_written_as_by_printf((random_unit(&random) - 0.5) * power);
+            assert_written_as_by_printf((double)random_below(&random, 10000000) / 1e6 * power);
+        }
+    }
+    char count[DECIMAL_SIZE];
+    decimal_write_count(count, UINT64_MAX);
+    assert_string_equal(count, "18446744073709551615");
+}
+
 TREE_TEST(a_failed_write_is_rolled_back)
 {
     for (enum export_format format = 0; format < EXPORT_FORMAT_COUNT; format++) {
@@ -203,6 +249,8 @@ int main(void)
         tree_test(unknown_values_are_empty),
         tree_test(text_is_quoted_and_never_a_formula),
         tree_test(json_is_whole_after_every_case),
+        tree_test(json_text_comes_back_as_it_was),
+        cmocka_unit_test(numbers_are_written_as_by_printf),
         tree_test(a_failed_write_is_rolled_back),
         tree_test(an_old_file_stays_until_rows_can_replace_it),
         tree_test(a_new_file_without_rows_is_removed),

@@ -27,7 +27,11 @@ void text_append(char *buffer, size_t size, const char *format, ...)
 
 void text_copy(char *buffer, size_t size, const char *text)
 {
-    text_format(buffer, size, "%s", text);
+    if (size == 0)
+        return;
+    const size_t length = strnlen(text, size - 1);
+    memmove(buffer, text, length);
+    buffer[length] = '\0';
 }
 
 char *text_trim(char *text)

@@ -65,7 +65,6 @@ static bool compose(const struct exporter *exporter, struct records records, cha
     FILE *const stream = open_memstream(text, length);
     if (!stream)
         return false;
-    bool whole = true;
     struct record record;
     record.count = 0;
     if (!exporter->has_head) {
@@ -75,11 +74,12 @@ static bool compose(const struct exporter *exporter, struct records records, cha
     for (size_t row = 0; row < records.count; row++) {
         record.count = 0;
         records.fill(records.source, row, &record);
-        whole &= exporter->syntax->write_row(stream, &record, row == 0 && !exporter->has_rows);
+        exporter->syntax->write_row(stream, &record, row == 0 && !exporter->has_rows);
     }
     if (exporter->is_file)
         fputs(exporter->syntax->tail, stream);
-    return fclose(stream) == 0 && whole;
+    const bool is_whole = !ferror(stream);
+    return fclose(stream) == 0 && is_whole;
 }
 
 /* Whether an old file could hold this much in place of what it has. It stays as it is. */

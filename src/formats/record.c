@@ -1,9 +1,9 @@
 #include "formats/record.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 #include "base/text.h"
+#include "formats/decimal.h"
 
 static struct record_cell *add(struct record *record, const char *column, bool known,
                                enum cell_type type)
@@ -24,18 +24,20 @@ void record_text(struct record *record, const char *column, const char *value)
 
 void record_count(struct record *record, const char *column, bool known, uint64_t value)
 {
-    struct record_cell *const cell = add(record, column, known, CELL_INTEGER);
+    struct record_cell *const cell = add(record, column, known, CELL_LITERAL);
     if (cell)
-        text_format(cell->text, sizeof cell->text, "%" PRIu64, value);
+        decimal_write_count(cell->text, value);
 }
 
 /* Six digits; large values get no exponent, as long as JSON can hold them as integers. */
 void record_real(struct record *record, const char *column, double value)
 {
-    struct record_cell *const cell = add(record, column, isfinite(value), CELL_REAL);
+    struct record_cell *const cell = add(record, column, isfinite(value), CELL_LITERAL);
     const bool is_large = fabs(value) >= 1e5 && fabs(value) < 1e18;
-    if (cell)
-        text_format(cell->text, sizeof cell->text, is_large ? "%.0f" : "%.6g", value);
+    if (cell && is_large)
+        text_format(cell->text, sizeof cell->text, "%.0f", value);
+    else if (cell)
+        decimal_write_real(cell->text, value);
 }
 
 void record_amount(struct record *record, const char *column, double value)
@@ -45,7 +47,7 @@ void record_amount(struct record *record, const char *column, double value)
 
 void record_boolean(struct record *record, const char *column, bool known, bool value)
 {
-    struct record_cell *const cell = add(record, column, known, CELL_BOOLEAN);
+    struct record_cell *const cell = add(record, column, known, CELL_LITERAL);
     if (cell)
         text_copy(cell->text, sizeof cell->text, value ? "true" : "false");
 }

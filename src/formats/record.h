@@ -8,7 +8,7 @@
 
 enum { MAX_COLUMNS = 112 };
 
-enum cell_type { CELL_UNKNOWN, CELL_TEXT, CELL_INTEGER, CELL_REAL, CELL_BOOLEAN };
+enum cell_type { CELL_UNKNOWN, CELL_TEXT, CELL_LITERAL /* a number or a truth */ };
 
 struct record_cell {
     const char *column;

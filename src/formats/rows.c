@@ -1,77 +1,91 @@
 #include "formats/rows.h"
 
 #include <jansson.h>
-#include <stdlib.h>
 #include <string.h>
+
+/* No other thread has the stream, and most cells are too short to repay a call of fputs(). */
+static void put(FILE *stream, const char *text)
+{
+    for (; *text; text++)
+        putc_unlocked(*text, stream);
+}
 
 /* A leading apostrophe keeps a spreadsheet from running the text as a formula. */
 static void write_csv_text(FILE *stream, const char *text)
 {
-    const bool quoted = strpbrk(text, ",\"\r\n");
-    if (quoted)
-        fputc('"', stream);
-    if (strchr("=+-@\t\r", text[0]))
-        fputc('\'', stream);
+    const char *const quote = strpbrk(text, ",\"\r\n") ? "\"" : "";
+    put(stream, quote);
+    if (strchr(FORMULA_STARTS, text[0]))
+        put(stream, "'");
     for (; *text; text++) {
         if (*text == '"')
-            fputc('"', stream);
-        fputc(*text, stream);
+            put(stream, quote);
+        putc_unlocked(*text, stream);
     }
-    if (quoted)
-        fputc('"', stream);
+    put(stream, quote);
 }
 
 static void write_csv_head(FILE *stream, const struct record *names)
 {
-    for (size_t i = 0; i < names->count; i++)
-        fprintf(stream, "%s%s", names->cells[i].column, i + 1 < names->count ? "," : "\r\n");
+    for (size_t i = 0; i < names->count; i++) {
+        put(stream, names->cells[i].column);
+        put(stream, i + 1 < names->count ? "," : "\r\n");
+    }
 }
 
-static bool write_csv_row(FILE *stream, const struct record *record, bool is_first)
+static void write_csv_row(FILE *stream, const struct record *record, bool is_first)
 {
     (void)is_first;
     for (size_t i = 0; i < record->count; i++) {
         const struct record_cell *const cell = &record->cells[i];
-        if (cell->type == CELL_TEXT)
-            write_csv_text(stream, cell->text);
-        else
-            fputs(cell->text, stream);
-        fputs(i + 1 < record->count ? "," : "\r\n", stream);
+        (cell->type == CELL_TEXT ? write_csv_text : put)(stream, cell->text);
+        put(stream, i + 1 < record->count ? "," : "\r\n");
     }
+}
+
+static bool needs_no_escapes(const char *text)
+{
+    for (; *text; text++)
+        if (*text < ' ' || *text > '~' || *text == '"' || *text == '\\')
+            return false;
     return true;
 }
 
-static json_t *json_of(const struct record_cell *cell)
+/* Text that is not UTF-8 is unknown. */
+static void write_json_text(FILE *stream, const char *text)
 {
-    switch (cell->type) {
-    case CELL_UNKNOWN:
-        return json_null();
-    case CELL_TEXT: {
-        json_t *const string = json_string(cell->text);
-        return string ? string : json_null(); /* it was not UTF-8 */
+    if (needs_no_escapes(text)) {
+        put(stream, "\"");
+        put(stream, text);
+        put(stream, "\"");
+        return;
     }
-    default:
-        return json_loads(cell->text, JSON_DECODE_ANY, NULL);
-    }
+    json_t *const string = json_string(text);
+    json_dumpf(string ? string : json_null(), stream, JSON_ENCODE_ANY);
+    json_decref(string);
 }
 
 static void write_json_head(FILE *stream, const struct record *names)
 {
     (void)names;
-    fputc('[', stream);
+    put(stream, "[");
 }
 
-static bool write_json_row(FILE *stream, const struct record *record, bool is_first)
+/* Columns' names need no escapes, and the text of a number or a truth is JSON as it stands. */
+static void write_json_row(FILE *stream, const struct record *record, bool is_first)
 {
-    json_t *const object = json_object();
-    bool whole = object;
-    for (size_t i = 0; whole && i < record->count; i++)
-        whole =
-            json_object_set_new(object, record->cells[i].column, json_of(&record->cells[i])) == 0;
-    fputs(is_first ? "\n" : ",\n", stream);
-    whole = whole && json_dumpf(object, stream, JSON_REAL_PRECISION(12)) == 0;
-    json_decref(object);
-    return whole;
+    put(stream, is_first ? "\n{" : ",\n{");
+    for (size_t i = 0; i < record->count; i++) {
+        const struct record_cell *const cell = &record->cells[i];
+        put(stream, i > 0 ? ", \"" : "\"");
+        put(stream, cell->column);
+        put(stream, "\": ");
+        if (cell->type == CELL_TEXT)
+            write_json_text(stream, cell->text);
+        else
+            put(stream, cell->type == CELL_UNKNOWN ? "null" : cell->text);
+    }
+    put(stream, "}");
 }
 
 const struct row_syntax row_syntaxes[EXPORT_FORMAT_COUNT] = {

@@ -6,10 +6,14 @@
 
 #include "formats/exporter.h"
 
+/* Text that starts with one of these is guarded by an apostrophe in CSV. */
+#define FORMULA_STARTS "=+-@\t\r"
+
+/* A failure shows in the stream's error flag. */
 struct row_syntax {
     const char *extension;
     void (*write_head)(FILE *stream, const struct record *names);
-    bool (*write_row)(FILE *stream, const struct record *record, bool is_first);
+    void (*write_row)(FILE *stream, const struct record *record, bool is_first);
     const char *tail;
 };
 

@@ -6,6 +6,7 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
+#include "formats/rows.h"
 #include "formats/sheet_number.h"
 
 #define AT(member) offsetof(struct saved_row, member), sizeof((struct saved_row){0}.member)
@@ -104,7 +105,7 @@ static bool is_unknown(const char *cell)
 /* Drops the apostrophe that guards a formula, and makes no-break spaces plain. */
 static void read_text(const struct saved_column *column, const char *cell, char *text)
 {
-    if (cell[0] == '\'' && cell[1] && strchr("=+-@\t\r", cell[1]))
+    if (cell[0] == '\'' && cell[1] && strchr(FORMULA_STARTS, cell[1]))
         cell++;
     size_t length = 0;
     for (; *cell && length + 1 < column->size; cell++) {
