@@ -128,6 +128,26 @@ TEST(a_bad_line_is_named_and_the_rest_is_used)
     assert_false(settled.options.energy);
 }
 
+TEST(values_may_be_typed_as_in_a_shell_or_copied_from_a_page)
+{
+    setenv("HOME", "/home/someone", true);
+    require(start("format = \"1\"\nbudget = 'p99<2ms'\ntheme = ~/mine.theme\n"
+                  "rank\xc2\xa0=\xc2\xa0 8\xc2\xa0; why\n",
+                  ""));
+    assert_string_equal(warnings, "");
+    assert_int_equal(settled.options.budgets.count, 1);
+    assert_string_equal(settled.options.theme, "/home/someone/mine.theme");
+    assert_int_equal(value_of(AXIS_RANK), 8);
+    assert_false(save(NULL, "--theme", "'a'"));
+}
+
+TEST(a_line_that_a_later_one_overrules_is_named)
+{
+    require(start("budget = p99<2ms\n\nbudget = memory<1GiB\n", ""));
+    assert_contains(warnings, "settings.ini:1: line 3 sets budget again");
+    assert_contains(warnings, "with commas");
+}
+
 TEST(nothing_is_written_unasked)
 {
     require(start(NULL, "--rank 8"));
@@ -204,6 +224,8 @@ int main(void)
         settings_test(flags_go_first_then_the_file_then_the_defaults),
         settings_test(flags_may_lean_on_a_setting_but_take_the_blame_for_their_own_faults),
         settings_test(a_bad_line_is_named_and_the_rest_is_used),
+        settings_test(values_may_be_typed_as_in_a_shell_or_copied_from_a_page),
+        settings_test(a_line_that_a_later_one_overrules_is_named),
         settings_test(nothing_is_written_unasked),
         settings_test(saving_keeps_comments_and_unknown_keys),
         settings_test(what_is_saved_comes_back_or_is_refused),

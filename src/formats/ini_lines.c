@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 
 #include "base/sizes.h"
@@ -12,6 +13,23 @@
 #include "formats/lines.h"
 
 #define MAX_BYTES (64 * KIB)
+
+/* Text that is copied from a web page may have these. */
+static const char no_break_space[] = "\xc2\xa0";
+
+static bool is_quoted(const char *value)
+{
+    return *value && strchr("\"'", *value) &&
+           strchr(value + 1, *value) == value + strlen(value) - 1;
+}
+
+static char *unquote(char *value)
+{
+    if (!is_quoted(value))
+        return value;
+    value[strlen(value) - 1] = '\0';
+    return value + 1;
+}
 
 /* The text's end if it has none. A '#' needs a space after it, since colours start with one. */
 static size_t comment_start(const char *text)
@@ -29,21 +47,24 @@ bool ini_lines_can_hold(const char *value)
 {
     const size_t length = strlen(value);
     return length == 0 || (!strpbrk(value, "\r\n") && !value[comment_start(value)] &&
-                           !strchr(" \t;#", value[0]) && !strchr(" \t", value[length - 1]));
+                           !strchr(" \t;#", value[0]) && !strchr(" \t", value[length - 1]) &&
+                           !is_quoted(value) && !strstr(value, no_break_space));
 }
 
 /* One allocation holds the line as written, and then a copy to cut up. */
 static bool take_line(void *context, const struct line *line, struct error *error)
 {
     struct ini_file *const file = context;
-    if (memchr(line->text, '\0', line->length))
-        return FAIL(error, "it is no text");
     char *const text = error_calloc(2 * (line->length + 1), error);
     if (!text)
         return false;
     memcpy(text, line->text, line->length);
-    const size_t end = comment_start(text);
-    char *const copy = text_trim(memcpy(text + line->length + 1, text, end));
+    char *copy = memcpy(text + line->length + 1, text, line->length);
+    for (char *at = copy; (at = strstr(at, no_break_space));)
+        memset(at, ' ', strlen(no_break_space));
+    const size_t end = comment_start(copy);
+    copy[end] = '\0';
+    copy = text_trim(copy);
     struct ini_line *const taken = &file->lines[file->count++];
     *taken =
         (struct ini_line){text, .comment = text + end, .is_remark = !*copy || strchr("#;[", *copy)};
@@ -51,7 +72,7 @@ static bool take_line(void *context, const struct line *line, struct error *erro
     if (equals && !taken->is_remark) {
         *equals = '\0';
         taken->key = text_trim(copy);
-        taken->value = text_trim(equals + 1);
+        taken->value = unquote(text_trim(equals + 1));
     }
     return true;
 }

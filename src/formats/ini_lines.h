@@ -6,7 +6,7 @@
 
 struct ini_line {
     char *text;              /* as written, without its end */
-    const char *key, *value; /* trimmed; NULL where the line has no '=' or is a remark */
+    const char *key, *value; /* trimmed and unquoted; NULL without a '=', or in a remark */
     const char *comment;     /* the end of the text, from a " ;" or " # " after the value; or "" */
     bool is_remark;          /* blank, a comment or a [section] */
 };

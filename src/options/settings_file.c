@@ -103,6 +103,32 @@ static bool open_file(const char *path, struct ini_file *file, struct listener l
     return save_set_aside(path, cause.message, listener, error);
 }
 
+/* Options that repeat add up as flags, so one who repeats a line may expect the same. */
+static void warn_of_repeat(const struct settings *settings, const struct option_row *row,
+                           const char *path, size_t index, struct listener listener)
+{
+    char why[128];
+    text_format(why, sizeof why, "line %zu sets %s again, and counts in its place%s", index + 1,
+                key_of(row), row->repeats ? ": join the values with commas" : "");
+    ini_lines_warn(listener, path, settings->line_index[row - option_table], why);
+}
+
+/* No shell has seen the file's paths. */
+static bool expand_home(struct settings *settings, const struct option_row *row, const char **text,
+                        struct error *error)
+{
+    if (!*text || **text != '~')
+        return true;
+    struct path **const path = &settings->expanded[row - option_table];
+    if (!*path)
+        *path = error_calloc(sizeof **path, error);
+    if (!*path)
+        return false;
+    **path = path_expand(*text);
+    *text = (*path)->text;
+    return true;
+}
+
 void settings_read(const char *path, struct settings *settings, struct listener listener)
 {
     struct error fault;
@@ -115,17 +141,22 @@ void settings_read(const char *path, struct settings *settings, struct listener 
             continue;
         const struct option_row *const row = row_of(line, &fault);
         const char *text;
-        if (row && value_of(row, line->value, &text, &fault)) {
-            line_set(&settings->line, row->name, text);
-            settings->line_index[row - option_table] = i;
-        } else {
+        if (!row || !value_of(row, line->value, &text, &fault) ||
+            !expand_home(settings, row, &text, &fault)) {
             ini_lines_warn(listener, path, i, fault.message);
+            continue;
         }
+        if (line_get(&settings->line, row->name))
+            warn_of_repeat(settings, row, path, i, listener);
+        line_set(&settings->line, row->name, text);
+        settings->line_index[row - option_table] = i;
     }
 }
 
 void settings_free(struct settings *settings)
 {
+    for (size_t i = 0; i < option_count; i++)
+        free(settings->expanded[i]);
     ini_lines_free(&settings->file);
 }
 
@@ -180,7 +211,7 @@ static bool check_texts(const struct edit *edit, struct error *error)
     for (size_t i = 0; i < option_count; i++) {
         const char *const text = edit->line->given[i];
         if (text && touches(edit, &option_table[i]) && !ini_lines_can_hold(text))
-            return FAIL(error, "%s '%.200s' would be misread from the file: drop its odd spaces",
+            return FAIL(error, "%s '%.200s' would be misread from the file: drop its odd spaces or quotes",
                         option_table[i].name, text);
     }
     return true;

@@ -2,6 +2,7 @@
 #ifndef OPTIONS_SETTINGS_FILE_H
 #define OPTIONS_SETTINGS_FILE_H
 
+#include "base/path.h"
 #include "formats/ini_lines.h"
 #include "options/line.h"
 
@@ -9,8 +10,9 @@ enum { SETTINGS_FORMAT = 1 };
 
 /* Zeroed means none. */
 struct settings {
-    struct option_line line;        /* it borrows from the file */
+    struct option_line line;        /* it borrows from the members below */
     size_t line_index[MAX_OPTIONS]; /* of the line that gave each */
+    struct path *expanded[MAX_OPTIONS]; /* values that started with "~/" */
     struct ini_file file;
 };
 
