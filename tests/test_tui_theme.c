@@ -62,6 +62,22 @@ TEST(six_variants_stay_apart_in_eight_colours)
     assert_int_equal(used, 0x7e);
 }
 
+TEST(format_1_opens_whole_and_a_later_one_is_refused)
+{
+    require(load(SOURCE_DIR "/tests/data/theme_format_1.theme"));
+    assert_string_equal(warnings, "");
+    assert_int_equal(theme.background.kind, COLOUR_DEFAULT);
+    assert_int_equal(colour_in_palette(theme.roles[STYLE_TEXT], 8), 7);
+    for (uint32_t role = 1; role < STYLE_ROLE_COUNT; role++)
+        assert_int_equal(theme.roles[role].value, role);
+
+    const struct path folder = scratch_create();
+    file_write(folder.text, "later.theme", "format = 2\n");
+    assert_false(load(path_join(folder.text, "later.theme").text));
+    assert_contains(error.message, "of a later loraprof");
+    scratch_remove(&folder);
+}
+
 TEST(each_bad_line_is_named_and_the_rest_is_used)
 {
     const struct path folder = scratch_create();
@@ -197,6 +213,7 @@ int main(void)
         cmocka_unit_test(every_theme_loads_and_no_role_vanishes_into_the_background),
         cmocka_unit_test(the_default_keeps_the_terminals_background),
         cmocka_unit_test(six_variants_stay_apart_in_eight_colours),
+        cmocka_unit_test(format_1_opens_whole_and_a_later_one_is_refused),
         cmocka_unit_test(each_bad_line_is_named_and_the_rest_is_used),
         cmocka_unit_test(an_unknown_theme_is_an_error),
         cmocka_unit_test(colours_map_to_the_fixed_palettes),

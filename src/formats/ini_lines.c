@@ -116,6 +116,27 @@ bool ini_lines_read(const char *path, struct ini_file *file, struct error *error
     return is_read;
 }
 
+bool ini_lines_is_format(const struct ini_line *line)
+{
+    return line->key && strcasecmp(line->key, INI_FORMAT_KEY) == 0;
+}
+
+bool ini_lines_check_format(struct ini_file *file, unsigned newest, struct error *error)
+{
+    for (size_t i = 0; i < file->count; i++) {
+        const struct ini_line *const line = &file->lines[i];
+        if (!ini_lines_is_format(line))
+            continue;
+        const unsigned long format = strtoul(line->value, NULL, 10);
+        file->is_damaged = format == 0 || *line->value == '-';
+        if (file->is_damaged)
+            return FAIL(error, "its format is '%.20s'", line->value);
+        if (format > newest)
+            return FAIL(error, "it has format %lu, of a later loraprof", format);
+    }
+    return true;
+}
+
 void ini_lines_free(struct ini_file *file)
 {
     for (size_t i = 0; i < file->count; i++)

@@ -4,6 +4,8 @@
 
 #include "base/error.h"
 
+#define INI_FORMAT_KEY "format"
+
 struct ini_line {
     char *text;              /* as written, without its end */
     const char *key, *value; /* trimmed and unquoted; NULL without a '=', or in a remark */
@@ -15,12 +17,20 @@ struct ini_line {
 struct ini_file {
     size_t count;
     struct ini_line *lines;
-    bool is_damaged; /* it could be read, but is no text or far too large */
+    bool is_damaged; /* it could be read, but is no text, is far too large or has no true format */
 };
 
 /* Any line end and byte order mark will do. Call ini_lines_free() even if this fails. */
 bool ini_lines_read(const char *path, struct ini_file *file, struct error *error);
 void ini_lines_free(struct ini_file *file);
+
+bool ini_lines_is_format(const struct ini_line *line);
+
+/*
+ * Fails for a later format, and for one that is no number, which marks the file as damaged. A file
+ * that states none has the first, as a person might write it.
+ */
+bool ini_lines_check_format(struct ini_file *file, unsigned newest, struct error *error);
 
 /* False for a text that would not be read back as it was written. */
 bool ini_lines_can_hold(const char *value);

@@ -3,13 +3,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "base/save.h"
 #include "base/sizes.h"
 #include "base/text.h"
-
-#define FORMAT_KEY "format"
 
 bool settings_may_hold(const struct option_row *row)
 {
@@ -24,11 +21,6 @@ bool settings_may_hold(const struct option_row *row)
 static const char *key_of(const struct option_row *row)
 {
     return row->name + strlen("--");
-}
-
-static bool is_format(const struct ini_line *line)
-{
-    return line->key && strcasecmp(line->key, FORMAT_KEY) == 0;
 }
 
 /* NULL, with the reason, for a line that names no setting. */
@@ -66,24 +58,16 @@ static bool value_of(const struct option_row *row, const char *value, const char
     return true;
 }
 
-/* A file without a format is taken for one of the first, as a person might write it. */
-static bool check_format(struct ini_file *file, struct error *cause)
+static bool check_lines(struct ini_file *file, struct error *cause)
 {
     size_t settings = 0, others = 0;
-    for (const struct ini_line *line = file->lines; line < file->lines + file->count; line++) {
-        settings += line->key != NULL;
-        others += !line->key && !line->is_remark;
-        if (!is_format(line))
-            continue;
-        const unsigned long format = strtoul(line->value, NULL, 10);
-        file->is_damaged = format == 0 || *line->value == '-';
-        if (file->is_damaged)
-            return FAIL(cause, "its format is '%.20s'", line->value);
-        if (format > SETTINGS_FORMAT)
-            return FAIL(cause, "it has format %lu, of a later loraprof", format);
+    for (size_t i = 0; i < file->count; i++) {
+        settings += file->lines[i].key != NULL;
+        others += !file->lines[i].key && !file->lines[i].is_remark;
     }
     file->is_damaged = others > 0 && settings == 0;
-    return !file->is_damaged || FAIL(cause, "no line is NAME = VALUE");
+    return file->is_damaged ? FAIL(cause, "no line is NAME = VALUE")
+                            : ini_lines_check_format(file, SETTINGS_FORMAT, cause);
 }
 
 /* True if the file may be used and replaced. One that is missing, or set aside, comes empty. */
@@ -93,7 +77,7 @@ static bool open_file(const char *path, struct ini_file *file, struct listener l
     struct error cause;
     *file = (struct ini_file){0};
     if (save_is_absent(path) ||
-        (ini_lines_read(path, file, &cause) && check_format(file, &cause)))
+        (ini_lines_read(path, file, &cause) && check_lines(file, &cause)))
         return true;
     const bool is_damaged = file->is_damaged;
     ini_lines_free(file);
@@ -137,7 +121,7 @@ void settings_read(const char *path, struct settings *settings, struct listener 
         listener_warn(listener, &fault);
     for (size_t i = 0; i < settings->file.count; i++) {
         const struct ini_line *const line = &settings->file.lines[i];
-        if (line->is_remark || is_format(line))
+        if (line->is_remark || ini_lines_is_format(line))
             continue;
         const struct option_row *const row = row_of(line, &fault);
         const char *text;
@@ -187,12 +171,12 @@ static void write_lines(FILE *stream, const struct ini_file *file, struct edit *
     const struct ini_line *const end = file->lines ? file->lines + file->count : NULL;
     bool has_format = false;
     for (const struct ini_line *line = file->lines; line != end; line++)
-        has_format |= is_format(line);
+        has_format |= ini_lines_is_format(line);
     if (file->count == 0)
         fputs("# The screen's settings: any option of `loraprof --help`, without its dashes.\n",
               stream);
     if (!has_format)
-        fprintf(stream, FORMAT_KEY " = %d\n", SETTINGS_FORMAT);
+        fprintf(stream, INI_FORMAT_KEY " = %d\n", SETTINGS_FORMAT);
     for (const struct ini_line *line = file->lines; line != end; line++) {
         struct error ignored;
         const struct option_row *const row = row_of(line, &ignored);

@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "tui/theme_btop.h"
 
+enum { THEME_FORMAT = 1 };
+
 /* The roles in order, then the background. */
 static const char *const keys[STYLE_ROLE_COUNT + 1] = {
     "text",     "faint",    "border",   "title",    "accent",   "good",      "warning",  "bad",
@@ -31,7 +33,7 @@ static void take_lines(const struct ini_file *file, const char *path, struct the
     btop_apply(&btop, theme);
     for (size_t i = 0; i < file->count; i++) {
         const struct ini_line *const line = &file->lines[i];
-        if (line->is_remark || btop_owns(line))
+        if (line->is_remark || ini_lines_is_format(line) || btop_owns(line))
             continue;
         if (!line->key)
             ini_lines_warn(listener, path, i, "expected ROLE = COLOUR");
@@ -45,7 +47,8 @@ bool theme_read(const char *path, struct theme *theme, struct listener listener,
 {
     struct ini_file file;
     struct error cause;
-    const bool is_read = ini_lines_read(path, &file, &cause);
+    const bool is_read =
+        ini_lines_read(path, &file, &cause) && ini_lines_check_format(&file, THEME_FORMAT, &cause);
     if (is_read)
         take_lines(&file, path, theme, listener);
     ini_lines_free(&file);
