@@ -170,9 +170,9 @@ TREE_TEST(latency_keeps_its_place_in_time_through_a_pause)
 
     char text[4096];
     assert_contains(exported(stage, tree, text, sizeof text), "seconds,temp_c,");
-    assert_contains(text, ",openblas,1000000,2000000\r\n-1,90,");
-    assert_contains(text, ",,,,\r\n0,90,");
-    assert_contains(text, "warm\",openblas,2000000,4000000\r\n");
+    assert_contains(text, ",openblas,1000000,2000000,1\r\n-1,90,");
+    assert_contains(text, ",,,,,1\r\n0,90,");
+    assert_contains(text, "warm\",openblas,2000000,4000000,1\r\n");
 
     running(stage)->variants[0].failed = true;
     tell(stage);

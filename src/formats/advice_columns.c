@@ -17,7 +17,7 @@ static void add_setting(struct record *record, const struct problem *problem,
 {
     record_count(record, "threads", true, problem->threads);
     record_text(record, "cache", cache_mode_names[problem->cache]);
-    record_count(record, "format", true, EXPORT_FORMAT_VERSION);
+    record_format(record);
     columns_add_machine(record, facts);
 }
 

@@ -9,11 +9,8 @@ void columns_add_case(struct record *record, const struct case_result *result, s
 {
     const struct variant_result *const row = &result->variants[index];
     const struct problem *const problem = &result->problem;
-    char time[32];
-    struct tm utc;
-    strftime(time, sizeof time, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&result->started, &utc));
-    record_count(record, "format", true, EXPORT_FORMAT_VERSION);
-    record_text(record, "time_utc", time);
+    record_format(record);
+    record_time(record, result->started);
     record_text(record, "workload", result->workload->name);
     record_text(record, "impl", row->variant.name);
     record_text(record, "kernel", row->facts.kernel);

@@ -7,9 +7,6 @@
 #include "formats/record.h"
 #include "workloads/catalog.h"
 
-/* Rises when a column changes its meaning. */
-enum { EXPORT_FORMAT_VERSION = 1 };
-
 /* The case may still be running. */
 struct case_rows {
     const struct device_facts *facts;
@@ -21,8 +18,7 @@ struct case_rows {
 struct records columns_of(const struct case_rows *rows);
 void columns_name(struct record *record);
 
-/* For other kinds of row: the format, time and identity; the machine; and a case to name them by.
- */
+/* For other kinds of row: a case's first columns; the machine; and a case to name them by. */
 void columns_add_case(struct record *record, const struct case_result *result, size_t index);
 void columns_add_machine(struct record *record, const struct device_facts *facts);
 struct case_rows columns_blank(void);

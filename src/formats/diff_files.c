@@ -86,6 +86,7 @@ static void add_change(struct record *record, const struct change *change)
     for (enum age age = 0; age < AGE_COUNT; age++)
         add_side(record, &change->sides[age], age);
     record_text(record, "note", change_note(change).text);
+    record_format(record);
 }
 
 static void fill(const void *changes, size_t row, struct record *record)

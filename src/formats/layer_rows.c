@@ -19,6 +19,7 @@ static void fill(const struct adapter_module *module, const char *role, struct r
     record_real(record, "per_token", is_unplaced ? (double)NAN : module->per_token);
     record_count(record, "parameters", is_adapted, adapter_module_parameters(module));
     record_count(record, "bytes", is_adapted, module->bytes);
+    record_format(record);
 }
 
 static void fill_layer(const void *source, size_t row, struct record *record)

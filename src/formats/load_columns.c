@@ -31,11 +31,8 @@ static void add_spec(struct record *record, const struct load_result *result, si
 {
     const struct load_spec *const spec = &result->spec;
     const struct traffic traffic = load_traffic(spec, row);
-    char time[32];
-    struct tm utc;
-    strftime(time, sizeof time, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&result->started, &utc));
-    record_count(record, "format", true, EXPORT_FORMAT_VERSION);
-    record_text(record, "time_utc", time);
+    record_format(record);
+    record_time(record, result->started);
     record_text(record, "model", spec->model);
     record_text(record, "weights", "random");
     record_text(record, "dtype", dtype_names[spec->network.dtype]);
@@ -110,16 +107,14 @@ static void add_checks(struct record *record, const struct load_rows *rows, size
 static void add_conditions(struct record *record, const struct load_result *result)
 {
     const struct traffic *const traffic = &result->spec.traffic;
-    char flags[256] = "";
+    char flags[64];
     text_format(flags, sizeof flags, "%s%s%s", traffic->skewed ? " skewed" : "",
                 traffic->fixed_lengths ? " fixed_lengths" : "",
                 !result->is_pinned && load_result_has_tokens(result) ? " unpinned" : "");
-    for (size_t i = 0; i < DISTURBANCE_COUNT; i++)
-        if (result->conditions.disturbances & 1u << i)
-            text_append(flags, sizeof flags, " %s", disturbance_kinds[i].flag);
     record_real(record, "temp_c", result->conditions.temp_c);
     record_text(record, "thermal", thermal_name(result->conditions.thermal));
-    record_text(record, "flags", text_trim(flags));
+    columns_add_flags(record, flags,
+                      (struct provenance){.disturbances = result->conditions.disturbances});
 }
 
 static void fill(const void *source, size_t row, struct record *record)

@@ -63,6 +63,7 @@ static void add_bucket(struct record *record, struct histogram_bin bin, size_t c
     record_real(record, "high_ns", (double)bin.high);
     record_count(record, "samples", true, bin.samples);
     record_count(record, "calls_per_sample", true, calls_per_sample);
+    record_format(record);
 }
 
 /* A variant that failed has no timing to show. */
@@ -130,6 +131,7 @@ static void add_point(struct record *record, const char *name, struct trace_poin
     record_real(record, "value", (double)point.value);
     record_real(record, "low", (double)point.low);
     record_real(record, "high", (double)point.high);
+    record_format(record);
 }
 
 static void fill_point(const void *source, size_t row, struct record *record)

@@ -51,3 +51,16 @@ void record_boolean(struct record *record, const char *column, bool known, bool 
     if (cell)
         text_copy(cell->text, sizeof cell->text, value ? "true" : "false");
 }
+
+void record_format(struct record *record)
+{
+    record_count(record, "format", true, EXPORT_FORMAT_VERSION);
+}
+
+void record_time(struct record *record, time_t time)
+{
+    char text[32];
+    struct tm utc;
+    strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&time, &utc));
+    record_text(record, "time_utc", text);
+}

@@ -3,8 +3,12 @@
 #define FORMATS_RECORD_H
 
 #include <stdint.h>
+#include <time.h>
 
 #include "base/error.h"
+
+/* Rises when a column of any export changes its meaning. */
+enum { EXPORT_FORMAT_VERSION = 1 };
 
 enum { MAX_COLUMNS = 112 };
 
@@ -29,6 +33,10 @@ void record_boolean(struct record *record, const char *column, bool known, bool 
 
 /* A count of something that a row may have none of, which is then left empty. */
 void record_amount(struct record *record, const char *column, double value);
+
+/* The column `format`, which every kind of row has; and `time_utc`. */
+void record_format(struct record *record);
+void record_time(struct record *record, time_t time);
 
 /* Adds the cells of any one row to an empty record, for the sake of their columns. */
 typedef void column_namer(struct record *record);

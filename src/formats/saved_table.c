@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "formats/columns.h"
+#include "formats/record.h"
 #include "formats/sheet_number.h"
 
 bool saved_table_is_header(const struct cells *cells)

@@ -20,6 +20,7 @@ static void add_latency(struct record *record, const char *title, const char *im
     record_text(record, "impl", implementation);
     record_real(record, "median_ns", (double)ns.p50);
     record_real(record, "p99_ns", (double)ns.p99);
+    record_format(record);
 }
 
 static size_t row_count(const struct machine_readings *readings)
