@@ -211,6 +211,7 @@ TREE_TEST(bad_content_is_named)
         {LLAMA(", \"hidden_size\": 100"), "add head_dim"},
         {CONFIG("mixtral", ", \"num_experts_per_tok\": 9"), "only 8 experts"},
         {CONFIG("bert", ", \"add_cross_attention\": true"), "add_cross_attention"},
+        {LLAMA(", \"tie_word_embeddings\": \"true\""), "without quotes"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         tree_write(tree, "config.json", cases[i][0]);

@@ -101,6 +101,8 @@ TEST(numbers_out_of_range_are_refused)
 {
     static const struct refusal refusals[] = {
         {"--rank 0", "--rank must be from 1 to 4096, not 0"},
+        {"--batch 1,024", "write 1,024 as 1024"},
+        {"--dim 64,4096x11,008", "write 4096x11,008 as 4096x11008"},
         {"--rank -1", "not -1"},
         {"--rank 4097", "to 4096"},
         {"--rank 18446744073709551617", "to 4096"},

@@ -121,13 +121,14 @@ static bool read_dense_blocks(const json_t *section, struct model *model, struct
 static bool read_flags(const json_t *config, const struct architecture *architecture,
                        struct model *model, struct error *error)
 {
-    const json_t *const tied = json_object_get(config, "tie_word_embeddings");
     const char *const activation = json_string_value(json_object_get(config, "feed_forward_proj"));
-    model->is_tied =
-        json_is_boolean(tied) ? json_is_true(tied) : (architecture->traits & TIED) != 0;
+    bool cross_attends = false;
+    model->is_tied = architecture->traits & TIED;
     model->is_gated = activation && text_starts_with(activation, "gated");
-    if ((architecture->traits & MAY_CROSS_ATTEND) &&
-        json_is_true(json_object_get(config, "add_cross_attention")))
+    if (!json_file_switch(config, "tie_word_embeddings", &model->is_tied, error) ||
+        !json_file_switch(config, "add_cross_attention", &cross_attends, error))
+        return false;
+    if ((architecture->traits & MAY_CROSS_ATTEND) && cross_attends)
         return FAIL(error,
                     "add_cross_attention adds layers that are not known: give sizes with --dim");
     return !(architecture->traits & MIXED_BLOCKS) || read_dense_blocks(config, model, error);

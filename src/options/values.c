@@ -157,15 +157,25 @@ bool values_next_item(const char **list, const char *what, char *item, size_t si
     return length > 0 || FAIL(error, "%s has an empty value: write lists as A,B,C", what);
 }
 
+/* As the 024 of 1,024. */
+static bool is_group_of_thousands(const char *item, const char *before)
+{
+    return item[0] == '0' && strspn(item, "0123456789") == 3 && *before && *before != '0';
+}
+
 static bool read_list(const char *text, struct item_reader reader, struct error *error)
 {
-    char typed[ITEM_SIZE], item[ITEM_SIZE];
+    char typed[ITEM_SIZE] = "", before[ITEM_SIZE], item[ITEM_SIZE];
     reader.item = typed;
     reader.axis->count = 0;
     reader.seen = error_calloc(INDEX_SLOTS * sizeof *reader.seen, error);
     bool valid = reader.seen;
     while (valid && text) {
-        valid = values_next_item(&text, reader.what, typed, sizeof typed, error);
+        text_copy(before, sizeof before, typed);
+        valid = values_next_item(&text, reader.what, typed, sizeof typed, error) &&
+                (!is_group_of_thousands(typed, before) ||
+                 FAIL(error, "%s takes a comma for a list: write %s,%s as %s%s", reader.what, before,
+                      typed, before, typed));
         text_copy(item, sizeof item, typed);
         valid = valid && reader.read(&reader, item, error);
     }
