@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/sizes.h"
-#include "base/text.h"
 
 struct form_words {
     char *by_row[MAX_OPTIONS]; /* as "--rank=16", or NULL */
@@ -19,16 +18,6 @@ static const char *const particular[] = {"--dtype",  "--threads", "--skewed",  "
 /* Options that give the sizes, unless --dim does. */
 static const char *const sizing[] = {"--model", "--adapter", "--targets"};
 
-static size_t row_of(const char *name)
-{
-    return (size_t)(option_named(name) - option_table);
-}
-
-static size_t word_bytes(const struct option_line *line, size_t row)
-{
-    return line->given[row] ? strlen(option_table[row].name) + strlen(line->given[row]) + 2 : 0;
-}
-
 static bool copy_words(struct form *form, struct option_line line, struct error *error)
 {
     const bool is_implied = form->implied && !line_get(&line, form->implied);
@@ -36,25 +25,24 @@ static bool copy_words(struct form *form, struct option_line line, struct error 
         line_set(&line, form->implied, option_named(form->implied)->fallback);
     size_t bytes = 0;
     for (size_t i = 0; i < option_count; i++)
-        bytes += word_bytes(&line, i);
+        bytes += line_word_bytes(&line, i);
     form->words = error_calloc(sizeof *form->words + bytes, error);
     if (!form->words)
         return false;
 
     char *word = form->words->text;
-    for (size_t i = 0; i < option_count; word += word_bytes(&line, i++)) {
+    for (size_t i = 0; i < option_count; word += line_word_bytes(&line, i++)) {
         const struct option_row *const row = &option_table[i];
         if (!line.given[i])
             continue;
-        text_format(word, word_bytes(&line, i), "%s%s%s", row->name, row->argument ? "=" : "",
-                    line.given[i]);
+        line_write_word(&line, i, word);
         form->line.given[i] = word + strlen(row->name) + (row->argument != NULL);
         form->words->by_row[i] = row->commands & form->command ? word : NULL;
     }
     if (is_implied)
         line_set(&form->line, form->implied, NULL);
-    for (size_t i = 0; i < COUNT_OF(sizing) && form->words->by_row[row_of("--dim")]; i++)
-        form->words->by_row[row_of(sizing[i])] = NULL;
+    for (size_t i = 0; i < COUNT_OF(sizing) && form->words->by_row[option_index("--dim")]; i++)
+        form->words->by_row[option_index(sizing[i])] = NULL;
     return true;
 }
 
@@ -74,7 +62,7 @@ static bool parse_what_suits(struct form *form, const char *insisted, struct err
     if (parse(form, is_aside, error))
         return true;
     for (size_t i = 0; i < COUNT_OF(particular); i++)
-        is_aside[row_of(particular[i])] = !insisted || strcmp(insisted, particular[i]) != 0;
+        is_aside[option_index(particular[i])] = !insisted || strcmp(insisted, particular[i]) != 0;
     if (!parse(form, is_aside, error))
         return false;
     for (size_t row = 0; row < option_count; row++) {

@@ -73,12 +73,23 @@ char *line_join_repeats(struct option_line *line, const struct options *options,
 
 const char *line_get(const struct option_line *line, const char *name)
 {
-    return line->given[option_named(name) - option_table];
+    return line->given[option_index(name)];
 }
 
 void line_set(struct option_line *line, const char *name, const char *text)
 {
-    line->given[option_named(name) - option_table] = text;
+    line->given[option_index(name)] = text;
+}
+
+size_t line_word_bytes(const struct option_line *line, size_t row)
+{
+    return line->given[row] ? strlen(option_table[row].name) + strlen(line->given[row]) + 2 : 0;
+}
+
+void line_write_word(const struct option_line *line, size_t row, char *word)
+{
+    text_format(word, line_word_bytes(line, row), "%s%s%s", option_table[row].name,
+                option_table[row].argument ? "=" : "", line->given[row]);
 }
 
 void line_narrow(struct option_line *line, const struct plan *plan, const struct workload *workload,

@@ -3,7 +3,7 @@
 #define OPTIONS_LINE_H
 
 #include "base/units.h"
-#include "options/table.h"
+#include "options/words.h"
 
 /* For each row of the table, borrowed: its text, "" for a switch that is on, or NULL. */
 struct option_line {
@@ -27,6 +27,10 @@ char *line_join_repeats(struct option_line *line, const struct options *options,
 
 const char *line_get(const struct option_line *line, const char *name);
 void line_set(struct option_line *line, const char *name, const char *text);
+
+/* The bytes that an option takes as one word, such as "--rank=8", with its end; 0 if not given. */
+size_t line_word_bytes(const struct option_line *line, size_t row);
+void line_write_word(const struct option_line *line, size_t row, char *word);
 
 struct case_texts {
     struct quantity axes[AXIS_COUNT];

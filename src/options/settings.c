@@ -1,11 +1,9 @@
 #include "options/settings.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/save.h"
 #include "base/sizes.h"
-#include "base/text.h"
 
 /* A flag overrules its own setting, and those that would overrule or contradict it. */
 static void yield_to_flags(struct option_line *line, const struct option_line *flags)
@@ -34,19 +32,18 @@ static char **join_words(const struct option_line *line, const struct options *f
     const size_t pointers = option_count + (size_t)flags->argc;
     size_t bytes = 0;
     for (size_t i = 0; i < option_count; i++)
-        bytes += line->given[i] ? strlen(option_table[i].name) + strlen(line->given[i]) + 2 : 0;
+        bytes += line_word_bytes(line, i);
     char **const words = error_calloc(pointers * sizeof *words + bytes, error);
     if (!words)
         return NULL;
-    char *word = (char *)(words + pointers), *const end = word + bytes;
+    char *word = (char *)(words + pointers);
     *count = 0;
     for (size_t i = 0; i < option_count; i++) {
         if (!line->given[i])
             continue;
-        text_format(word, (size_t)(end - word), "%s%s%s", option_table[i].name,
-                    option_table[i].argument ? "=" : "", line->given[i]);
+        line_write_word(line, i, word);
         words[(*count)++] = word;
-        word += strlen(word) + 1;
+        word += line_word_bytes(line, i);
     }
     for (int i = 0; i < flags->argc; i++)
         words[(*count)++] = flags->argv[i];
