@@ -6,7 +6,7 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
-#include "options/values.h"
+#include "options/value_lists.h"
 
 static const struct unit {
     const char *name;

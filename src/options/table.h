@@ -3,7 +3,7 @@
 #define OPTIONS_TABLE_H
 
 #include "options/options.h"
-#include "options/values.h"
+#include "options/value_lists.h"
 
 enum { MAX_OPTIONS = 128 };
 
