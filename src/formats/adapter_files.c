@@ -1,6 +1,5 @@
 #include "formats/adapter_files.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
 #include <string.h>
@@ -89,23 +88,12 @@ static bool find_any(const char *folder, const char *const *names, size_t count,
 }
 
 /* A whole model's weights may lie beside an adapter's config. */
-static size_t count_weights(const char *folder, struct path *last)
+static bool may_be_adapter(const char *path)
 {
-    DIR *const listing = opendir(folder);
-    if (!listing)
-        return 0;
-    size_t count = 0;
-    for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing)) {
-        const char *const name = entry->d_name;
-        const enum kind kind = kind_by_name(name);
-        if ((kind == KIND_SAFETENSORS || kind == KIND_GGUF) && name[0] != '.' &&
-            !text_starts_with(name, "model") && !text_starts_with(name, "consolidated")) {
-            *last = path_join(folder, name);
-            count++;
-        }
-    }
-    closedir(listing);
-    return count;
+    const char *const name = basename(path);
+    const enum kind kind = kind_by_name(name);
+    return (kind == KIND_SAFETENSORS || kind == KIND_GGUF) && !text_starts_with(name, "model") &&
+           !text_starts_with(name, "consolidated");
 }
 
 static bool find_in_folder(const char *given, struct adapter_files *files, struct error *error)
@@ -119,7 +107,7 @@ static bool find_in_folder(const char *given, struct adapter_files *files, struc
         files->config = path_join(folder.text, config_name);
     if (find_any(folder.text, usual_names, COUNT_OF(usual_names), &files->weights))
         return true;
-    const size_t count = count_weights(folder.text, &files->weights);
+    const size_t count = hub_count(folder.text, may_be_adapter, &files->weights);
     if (count > 1)
         return FAIL(error, "this folder holds %zu files of weights: give one of them", count);
     if (count == 1 || find_any(folder.text, old_names, COUNT_OF(old_names), &files->weights) ||

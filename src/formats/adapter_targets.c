@@ -115,8 +115,8 @@ static bool refuse_targets(const struct search *search, const char *unmatched)
                     chooses_blocks ? "layers_to_transform" : "exclude_modules");
     char known[256] = " ";
     for (size_t i = 0; i < search->model->layer_count; i++) {
-        const char *const module = search->model->layers[i].module, *const dot =
-                                                                        strrchr(module, '.');
+        const char *const module = search->model->layers[i].module;
+        const char *const dot = strrchr(module, '.');
         char entry[MODULE_NAME_SIZE];
         text_format(entry, sizeof entry, " %s,", dot ? dot + 1 : module);
         if (!strstr(known, entry))

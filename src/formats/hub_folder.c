@@ -28,15 +28,15 @@ static bool find_main_snapshot(const char *folder, const char *snapshots, struct
     return found;
 }
 
-static size_t count_snapshots(const char *snapshots, struct path *last)
+size_t hub_count(const char *folder, bool (*is_wanted)(const char *path), struct path *last)
 {
-    DIR *const listing = opendir(snapshots);
+    DIR *const listing = opendir(folder);
     if (!listing)
         return 0;
     size_t count = 0;
     for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing)) {
-        const struct path path = path_join(snapshots, entry->d_name);
-        if (entry->d_name[0] != '.' && path_is_folder(path.text)) {
+        const struct path path = path_join(folder, entry->d_name);
+        if (entry->d_name[0] != '.' && is_wanted(path.text)) {
             *last = path;
             count++;
         }
@@ -50,7 +50,7 @@ bool hub_resolve(const char *folder, struct path *files, struct error *error)
     const struct path snapshots = path_join(folder, "snapshots");
     if (find_main_snapshot(folder, snapshots.text, files))
         return true;
-    const size_t count = count_snapshots(snapshots.text, files);
+    const size_t count = hub_count(snapshots.text, path_is_folder, files);
     if (count > 1)
         return FAIL(error,
                     "refs/main names none of its %zu snapshots: give one of the folders in "

@@ -8,6 +8,9 @@
 /* True for a broken link too, so that reading it can say what is wrong. */
 bool hub_holds(const char *folder, const char *name);
 
+/* Counts the wanted entries that are not hidden, and gives the last of them. */
+size_t hub_count(const char *folder, bool (*is_wanted)(const char *path), struct path *last);
+
 /*
  * Where a folder's files are: for a Hugging Face cache folder, in the snapshot that refs/main
  * names or else in its only one; otherwise in the folder itself. The error names no path.

@@ -18,8 +18,8 @@ enum tensor_writer {
 extern const char *const tensor_writer_names[WRITER_COUNT];
 
 struct tensor_name {
-    char
-        module[MODULE_NAME_SIZE]; /* without PEFT's prefix; all the rest of another tensor's name */
+    /* Without PEFT's prefix. For PART_OTHER, all the rest of the name. */
+    char module[MODULE_NAME_SIZE];
     enum tensor_part part;
     enum tensor_writer writer; /* of an A or a B */
 };
