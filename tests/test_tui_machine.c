@@ -73,7 +73,7 @@ TREE_TEST(a_laptop_shows_its_sensors_and_findings)
     struct stage *const stage = open_on(tree, "intel_laptop");
     tree_write(tree, "sys/class/powercap/intel-rapl:0/energy_uj", "21671150");
     pass_second(stage, tree, 1e6F, 0);
-    assert_int_equal(stage->ui.measuring->course.running, 1);
+    assert_int_equal(stage->ui.measuring->queue.running, 1);
     stage_assert_shows(stage, "CPU temperature 67°C normal");
     stage_assert_shows(stage, "CPU clock 3.10 GHz");
     stage_assert_shows(stage, "Power 25.0 W");

@@ -12,7 +12,7 @@ static struct stage *stage_of_view(size_t index)
     struct stage *const stage = stage_open("--dim 64");
     stage_press(stage, views[index]->key);
     assert_ptr_equal(stage->ui.shown->view, views[index]);
-    for (int i = 0; i < 3 && stage->ui.measuring && stage->ui.measuring->course.running > 0; i++) {
+    for (int i = 0; i < 3 && stage->ui.measuring && stage->ui.measuring->queue.running > 0; i++) {
         stage_measure(stage);
         if (i < 2)
             stage_finish(stage);

@@ -216,7 +216,7 @@ TEST(random_keys_and_sizes_draw_nothing_outside_the_window)
     struct random random = {1};
     for (int i = 0; i < 3000; i++) {
         const bool has_begun = stage_press(stage, keys[random_below(&random, sizeof keys - 1)]);
-        const bool is_running = stage->ui.measuring && stage->ui.measuring->course.running > 0;
+        const bool is_running = stage->ui.measuring && stage->ui.measuring->queue.running > 0;
         if (has_begun ? i % 4 != 0 : is_running && i % 20 == 0)
             stage_measure(stage);
         if (is_running && i % 20 == 0)

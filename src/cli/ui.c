@@ -6,7 +6,7 @@
 #include "base/signals.h"
 #include "cli/outputs.h"
 #include "formats/follower.h"
-#include "tui/loop.h"
+#include "tui/session/loop.h"
 #include "tui/terminal.h"
 
 struct parts {
@@ -36,7 +36,7 @@ static bool check_usage(const struct options *flags, struct parts *parts, struct
         return false;
     parts->session.ui.file = parts->path ? &parts->file : NULL;
     return terminal_check(error) &&
-           looks_open(&parts->session.ui.looks, &parts->settled, listener, error);
+           preferences_open(&parts->session.ui.preferences, &parts->settled, listener, error);
 }
 
 static enum status show(const struct options *flags, struct parts *parts, struct error *error)
@@ -47,7 +47,7 @@ static enum status show(const struct options *flags, struct parts *parts, struct
         return STATUS_USAGE;
     const bool is_open = session_open(session, options, error);
     if (!parts->path || !is_open)
-        looks_own_up(&session->ui, is_open ? NULL : error);
+        preferences_announce(&session->ui, is_open ? NULL : error);
     if (!is_open)
         return STATUS_USAGE;
     const struct device_facts facts =
@@ -56,8 +56,8 @@ static enum status show(const struct options *flags, struct parts *parts, struct
         log_add(&session->ui.log, "Weak baseline%s: %s", parts->path ? " on this machine" : "",
                 facts.weak_baseline);
     return loop_open_signals(&parts->signals, error) &&
-                   loop_run(session, &session->ui.looks.theme, parts->signals, &parts->fatal_signal,
-                            error)
+                   loop_run(session, &session->ui.preferences.theme, parts->signals,
+                            &parts->fatal_signal, error)
                ? STATUS_DONE
                : STATUS_FAILED;
 }

@@ -50,7 +50,7 @@ static void start(struct pane *pane)
 {
     const struct view *const view = pane->view;
     struct error error;
-    pane->course = (struct course){0};
+    pane->queue = (struct case_queue){0};
     pane->fault.message[0] = '\0';
     pane->snapshot.result = (struct case_result){.workload = NULL};
     plugin_builds_follow(&pane->plugin_builds, &pane->form.options.plan.lineup);
@@ -65,7 +65,7 @@ static void start(struct pane *pane)
 static bool may_drop_results(struct pane *pane, struct error *error)
 {
     const size_t finished = pane_progress(pane).finished;
-    if (finished < 2 || pane->course.ended_ns < DEAR_NS || pane->is_exported ||
+    if (finished < 2 || pane->queue.ended_ns < DEAR_NS || pane->is_exported ||
         ui_is_logging(pane->ui) || ui_is_confirmed(pane->ui))
         return true;
     return FAIL(error,
@@ -144,7 +144,7 @@ bool pane_set_option(struct pane *pane, const char *name, const char *text, stru
     const bool begins_to_watch = form.options.watch && !pane->form.options.watch;
     replace_form(pane, &form);
     if (begins_to_watch && goes_on_for_ever(pane) && !pane_has_work(pane))
-        pane->course.given = 0;
+        pane->queue.given = 0;
     if (pane->view->review && !*pane->fault.message)
         pane->view->review(pane);
     return true;
@@ -173,15 +173,15 @@ size_t pane_case_count(const struct pane *pane)
 
 struct sweep_progress pane_progress(const struct pane *pane)
 {
-    struct sweep_progress progress = course_progress(&pane->course, pane_case_count(pane));
-    if (pane->course.running > 0)
+    struct sweep_progress progress = case_queue_progress(&pane->queue, pane_case_count(pane));
+    if (pane->queue.running > 0)
         progress.current = &pane->snapshot.result;
     return progress;
 }
 
 bool pane_has_work(const struct pane *pane)
 {
-    return pane->course.open_count > 0 || pane->course.given < pane_case_count(pane);
+    return pane->queue.open_count > 0 || pane->queue.given < pane_case_count(pane);
 }
 
 bool pane_is_watching(const struct pane *pane)
@@ -207,7 +207,7 @@ bool pane_reload(struct pane *pane, int64_t now_ns)
     ui->measuring = measuring;
     ui->paused = was_paused;
     plugin_builds_reload(&pane->plugin_builds, rebuilt);
-    pane->course = (struct course){0};
+    pane->queue = (struct case_queue){0};
     watch_log_begin(&pane->watch_log, 1U << MOMENT_RELOADED);
     return true;
 }
@@ -215,7 +215,7 @@ bool pane_reload(struct pane *pane, int64_t now_ns)
 bool pane_begin_case(struct pane *pane, struct case_spec *spec)
 {
     size_t index;
-    if (!course_begin(&pane->course, pane_case_count(pane), &index))
+    if (!case_queue_begin(&pane->queue, pane_case_count(pane), &index))
         return false;
     agenda_case(&pane->agenda, index, spec);
     spec->isolated = true;
@@ -255,15 +255,15 @@ static void log_troubles(const struct pane *pane, const struct case_result *resu
 void pane_end_case(struct pane *pane)
 {
     const struct case_result *const result = &pane->snapshot.result;
-    course_end(&pane->course, result->index);
+    case_queue_end(&pane->queue, result->index);
     pane->is_exported = false;
     log_troubles(pane, result);
     if (pane->agenda.take)
         pane->agenda.take(pane->agenda.context, result);
-    pane->course.has_samples |= result->rounds > 0;
+    pane->queue.has_samples |= result->rounds > 0;
     if (goes_on_for_ever(pane) && !pane_is_watching(pane) && !pane_has_work(pane) &&
-        pane->course.has_samples) {
-        pane->course.given = 0;
-        pane->course.has_samples = false;
+        pane->queue.has_samples) {
+        pane->queue.given = 0;
+        pane->queue.has_samples = false;
     }
 }

@@ -6,7 +6,7 @@
 #include "advice/session/watch_log.h"
 #include "formats/plots.h"
 #include "options/form.h"
-#include "tui/course.h"
+#include "tui/case_queue.h"
 #include "tui/view.h"
 
 /* It holds a snapshot: keep it off the stack. */
@@ -21,7 +21,7 @@ struct pane {
     const struct panel *zoomed; /* or NULL */
 
     struct agenda agenda; /* zeroed if it measures nothing */
-    struct course course;
+    struct case_queue queue;
     bool is_exported; /* since the last case ended */
 
     struct plugin_builds

@@ -14,7 +14,7 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
-#include "tui/rescue.h"
+#include "tui/crash_guard.h"
 
 enum { ESCAPE_DELAY_MS = 15 };
 
@@ -107,7 +107,7 @@ static void set_modes(void)
     }
 }
 
-static void arm_rescue(const struct termios *shell_modes)
+static void arm_crash_guard(const struct termios *shell_modes)
 {
     static const char *const capabilities[] = {"sgr0", "op", "cnorm", "rmkx", "rmcup"};
     char sequence[256] = "";
@@ -118,7 +118,7 @@ static void arm_rescue(const struct termios *shell_modes)
     }
     if (tigetstr("kmous"))
         text_append(sequence, sizeof sequence, "\033[?1006;1000l");
-    rescue_arm(shell_modes, sequence);
+    crash_guard_arm(shell_modes, sequence);
 }
 
 struct terminal *terminal_open(const struct theme *theme, struct error *error)
@@ -138,7 +138,7 @@ struct terminal *terminal_open(const struct theme *theme, struct error *error)
         error_format(error, "cannot set up the terminal '%s': use `loraprof run`", type);
         return NULL;
     }
-    arm_rescue(&shell_modes);
+    arm_crash_guard(&shell_modes);
     set_modes();
     terminal->ascii = ascii;
     terminal->coloured = start_colours();
@@ -152,7 +152,7 @@ struct terminal *terminal_open(const struct theme *theme, struct error *error)
 void terminal_close(struct terminal *terminal)
 {
     terminal_suspend();
-    rescue_disarm();
+    crash_guard_disarm();
     delscreen(terminal->screen);
     canvas_free(&terminal->next);
     canvas_free(&terminal->shown);

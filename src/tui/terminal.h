@@ -3,7 +3,7 @@
 
 #include "tui/canvas.h"
 #include "tui/input.h"
-#include "tui/theme.h"
+#include "tui/theme/theme.h"
 
 /* Standard input and output, in full-screen mode. The caller handles every signal but faults. */
 struct terminal;

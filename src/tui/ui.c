@@ -188,7 +188,7 @@ struct pane *ui_pane_to_measure(const struct ui *ui)
 bool ui_is_idle(const struct ui *ui)
 {
     const struct pane *const pane = ui->measuring;
-    return !pane || pane->course.running == 0 || pane->snapshot.result.phase == PHASE_PAUSED;
+    return !pane || pane->queue.running == 0 || pane->snapshot.result.phase == PHASE_PAUSED;
 }
 
 __attribute__((format(printf, 3, 0))) static void set_notice(struct ui *ui, bool is_warning,

@@ -8,8 +8,8 @@
 #include "tui/dialogs/prompt.h"
 #include "tui/load_series.h"
 #include "tui/log.h"
-#include "tui/looks.h"
 #include "tui/pane.h"
+#include "tui/preferences.h"
 
 struct follower;
 
@@ -50,7 +50,7 @@ struct ui {
     struct prompt prompt; /* lies over the dialog */
     struct notice notice;
     struct log log;
-    struct looks looks;
+    struct preferences preferences;
     struct machine_readings machine;
     struct machine_log machine_log;
     struct load_series loads;

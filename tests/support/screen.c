@@ -18,7 +18,7 @@ static bool prepare(void *context, const struct options *common, const struct op
 static void abandon(void *context, struct pane *pane)
 {
     struct ui *const ui = context;
-    course_abandon(&pane->course);
+    case_queue_abandon(&pane->queue);
     if (ui->measuring == pane) {
         ui->measuring = NULL;
         ui->paused = false;
@@ -32,7 +32,7 @@ static bool follow(struct stage *stage)
     if (ui->measuring && ui->measuring != pane)
         abandon(ui, ui->measuring);
     ui->measuring = pane;
-    return pane && pane->course.running == 0 && pane_begin_case(pane, &stage->spec);
+    return pane && pane->queue.running == 0 && pane_begin_case(pane, &stage->spec);
 }
 
 static void warn(void *ui, const struct error *warning)
@@ -185,7 +185,7 @@ bool stage_finish(struct stage *stage)
     result->phase = PHASE_DONE;
     if (result->stop == STOP_RUNNING)
         result->stop = STOP_PRECISE;
-    stage->ui.measuring->course.spent_ns += result->sampled_ns;
+    stage->ui.measuring->queue.spent_ns += result->sampled_ns;
     pane_end_case(stage->ui.measuring);
     return follow(stage);
 }

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "tui/input.h"
-#include "tui/theme_files.h"
+#include "tui/theme/files.h"
 #include "tui/ui.h"
 #include "tui/widgets/paragraph.h"
 
@@ -46,13 +46,14 @@ static void propose(const struct ui *ui, size_t kind, struct proposal *proposal)
             line->given[i] = pane_option(pane, row->name);
     }
     line_set(line, "--no-mouse", kind == SAVE_ALL && ui->options->no_mouse ? "" : NULL);
-    line_set(line, "--theme", *ui->looks.choice.text ? ui->looks.choice.text : "default");
+    line_set(line, "--theme",
+             *ui->preferences.choice.text ? ui->preferences.choice.text : "default");
     anchor_paths(proposal);
 }
 
 static const char *path_of(const struct ui *ui)
 {
-    return ui->looks.settled ? ui->looks.settled->path.text : "";
+    return ui->preferences.settled ? ui->preferences.settled->path.text : "";
 }
 
 static size_t count_kinds(const struct ui *ui)
@@ -102,14 +103,14 @@ static void press(struct ui *ui, int key)
     if (!*path_of(ui)) {
         error_format(&dialog->fault, "there is no home to save in: set HOME or XDG_CONFIG_HOME");
     } else if (settings_write(path_of(ui), &proposal.line,
-                              dialog->row == SAVE_THEME ? "--theme" : NULL, looks_listener(ui),
+                              dialog->row == SAVE_THEME ? "--theme" : NULL, ui_listener(ui),
                               &dialog->fault)) {
         dialog->kind = NULL;
         ui_notify(ui, "Saved the settings in %.400s", path_of(ui));
     }
 }
 
-void looks_offer_to_save(struct pane *pane, int key)
+void preferences_offer_to_save(struct pane *pane, int key)
 {
     static const struct dialog_kind settings_dialog = {draw, press, count_kinds};
     (void)key;

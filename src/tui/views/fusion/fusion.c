@@ -14,7 +14,7 @@ struct fusion_row fusion_row_at(const struct pane *pane, size_t index)
     const struct fusion_state *const state = fusion_of(pane);
     const struct case_result *const result = &pane->snapshot.result;
     struct fusion_row row = state->rows[index];
-    if (course_is_running(&pane->course, index) && result->rounds >= PAIRED_MIN_ROUNDS)
+    if (case_queue_is_running(&pane->queue, index) && result->rounds >= PAIRED_MIN_ROUNDS)
         fusion_judge(&row.fusion, result, &state->fuser.rules);
     return row;
 }

@@ -39,7 +39,7 @@ static struct table_entry decision_entry(const struct pane *pane, const struct f
 {
     const enum choice choice = row->fusion.choice;
     struct table_entry entry = {choice, STYLE_FAINT, ""};
-    if (course_is_running(&pane->course, index))
+    if (case_queue_is_running(&pane->queue, index))
         return (struct table_entry){NAN, STYLE_ACCENT, "measuring"};
     if (row->has_failed)
         return (struct table_entry){NAN, STYLE_BAD, "failed"};

@@ -29,7 +29,7 @@ struct findings machine_findings(const struct pane *pane)
     const struct ui *const ui = pane->ui;
     const struct pane *const busy = ui_is_idle(ui) ? NULL : ui->measuring;
     return machine_log_findings(&ui->machine_log, &ui->machine, ui->facts,
-                                busy ? busy->course.running * busy->snapshot.result.problem.threads
+                                busy ? busy->queue.running * busy->snapshot.result.problem.threads
                                      : 0);
 }
 

@@ -4,8 +4,8 @@
 #include "base/sizes.h"
 #include "base/text.h"
 #include "tui/glyphs.h"
-#include "tui/views/machine/labels.h"
 #include "tui/widgets/box.h"
+#include "tui/widgets/labels.h"
 #include "tui/widgets/paragraph.h"
 #include "tui/widgets/plot.h"
 
@@ -64,10 +64,10 @@ static void draw_axes(const struct canvas *box, const struct plot *plot)
     canvas_text_right(&edge, edge.width, 0, STYLE_TEXT, unit);
 }
 
-static struct spot spot_of(const struct plot *plot, double intensity, double gflops)
+static struct position position_of(const struct plot *plot, double intensity, double gflops)
 {
-    return (struct spot){scale_step(&plot->across, intensity, plot->area.width),
-                         plot_row(plot, gflops)};
+    return (struct position){scale_step(&plot->across, intensity, plot->area.width),
+                             plot_row(plot, gflops)};
 }
 
 /* A slope starts where it enters the plot. */
@@ -97,7 +97,7 @@ static void label_peak(const struct plot *plot, const char *name, double gflops)
         return;
     char text[48];
     text_format(text, sizeof text, "%s %s", name, units_number(gflops).text);
-    const struct spot end = {plot->area.width, plot_row(plot, gflops)};
+    const struct position end = {plot->area.width, plot_row(plot, gflops)};
     if (labels_place(&plot->area, end, STYLE_TEXT, text))
         return;
     /* On the line itself, unless a point lies there. */
@@ -119,17 +119,17 @@ static void label_slope(const struct plot *plot, const struct roof_slope *slope,
         for (int y = foot; y > ridge; y--) {
             const double gflops =
                 scale_value(&plot->value, 1 - (double)(y + !below) / plot->area.height);
-            const int x = spot_of(plot, gflops / slope->gbps, gflops).x;
-            if (labels_try(&plot->area, (struct spot){below ? x + 2 : x - width - 1, y}, STYLE_TEXT,
-                           text))
+            const int x = position_of(plot, gflops / slope->gbps, gflops).x;
+            if (labels_try(&plot->area, (struct position){below ? x + 2 : x - width - 1, y},
+                           STYLE_TEXT, text))
                 return;
         }
     }
 }
 
-static struct spot spot_of_point(const struct plot *plot, const struct roof_point *point)
+static struct position position_of_point(const struct plot *plot, const struct roof_point *point)
 {
-    return spot_of(plot, point->roof.intensity, point->gflops);
+    return position_of(plot, point->roof.intensity, point->gflops);
 }
 
 /* Where rows share a cell, a primary one lies on top. */
@@ -138,13 +138,14 @@ static void draw_points(const struct plot *plot, const struct roof_map *map, siz
     for (int primary = 0; primary < 2; primary++) {
         for (const struct roof_point *point = map->points + from; point < map->points + to;
              point++) {
-            const struct spot spot = spot_of_point(plot, point);
+            const struct position position = position_of_point(plot, point);
             if (point->is_primary != primary || !roof_map_shows(map, point))
                 continue;
             if (to == map->count)
-                canvas_put(&plot->area, spot.x, spot.y, style_of_variant(point->row), U'●');
+                canvas_put(&plot->area, position.x, position.y, style_of_variant(point->row), U'●');
             else
-                canvas_put(&plot->area, spot.x, spot.y, primary ? STYLE_ACCENT : STYLE_FAINT, U'◇');
+                canvas_put(&plot->area, position.x, position.y,
+                           primary ? STYLE_ACCENT : STYLE_FAINT, U'◇');
         }
     }
 }
@@ -154,10 +155,11 @@ static void label_newest(const struct plot *plot, const struct roof_map *map, bo
 {
     for (size_t i = map->newest; i < map->count; i++) {
         const struct roof_point *const point = &map->points[i];
-        const struct spot spot = spot_of_point(plot, point);
+        const struct position position = position_of_point(plot, point);
         const unsigned style = style_of_variant(point->row);
-        if (point->is_primary == primary && canvas_at(&plot->area, spot.x, spot.y)->style == style)
-            labels_place(&plot->area, spot, style | STYLE_BOLD, point->name);
+        if (point->is_primary == primary &&
+            canvas_at(&plot->area, position.x, position.y)->style == style)
+            labels_place(&plot->area, position, style | STYLE_BOLD, point->name);
     }
 }
 
@@ -166,7 +168,7 @@ static void label_earlier(const struct plot *plot, const struct roof_map *map)
     for (size_t i = map->newest; i-- > 0;) {
         const struct roof_point *const point = &map->points[i];
         if (point->is_primary && roof_map_shows(map, point))
-            labels_place(&plot->area, spot_of_point(plot, point), STYLE_FAINT,
+            labels_place(&plot->area, position_of_point(plot, point), STYLE_FAINT,
                          roof_map_difference(map, point).text);
     }
 }
@@ -187,7 +189,7 @@ static void draw_legend(const struct canvas *area, const struct roof_map *map)
         name_width = int_max(name_width, canvas_text_width(map->points[i].name) + 1);
     for (size_t i = map->newest; i < map->count; i++)
         width = int_max(width, canvas_text_width(legend_of(&map->points[i], name_width).text));
-    while (labels_fit(area, (struct spot){area->width - width, area->height - 1 - rows}, width))
+    while (labels_fit(area, (struct position){area->width - width, area->height - 1 - rows}, width))
         rows++;
     rows = int_min(rows, (int)(map->count - map->newest));
     int y = area->height - rows;

@@ -50,7 +50,7 @@ static bool is_running(const struct pane *pane, const struct cost_line *line)
 {
     const struct model_state *const state = model_state_of(pane);
     const struct problem *const problem = &pane->snapshot.result.problem;
-    return pane->course.running > 0 && state->group == state->cost.finished_groups &&
+    return pane->queue.running > 0 && state->group == state->cost.finished_groups &&
            problem->in == line->in && problem->out == state->cost.shapes[line->shape].timed_out;
 }
 

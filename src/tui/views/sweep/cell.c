@@ -22,7 +22,7 @@ static void select_case(const struct pane *pane, struct selection *selection)
     const struct case_result *const result = &pane->snapshot.result;
     const size_t index = sweep_selected(sweep_of(pane));
     selection->measured = survey_case_at(&sweep_of(pane)->survey, &sweep_of(pane)->spot);
-    selection->is_running = course_is_running(&pane->course, index);
+    selection->is_running = case_queue_is_running(&pane->queue, index);
     if (!selection->is_running || result->index != index || result->rounds == 0)
         return;
     survey_reduce(result, &selection->cell, selection->rows);

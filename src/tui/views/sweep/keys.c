@@ -165,7 +165,7 @@ static void rerun_case(struct pane *pane, int key)
     (void)key;
     struct sweep_state *const sweep = sweep_of(pane);
     sweep->is_steered = true;
-    if (!course_repeat(&pane->course, sweep_selected(sweep)))
+    if (!case_queue_repeat(&pane->queue, sweep_selected(sweep)))
         ui_notify(pane->ui, "This case is still to be measured. R starts the whole sweep again.");
 }
 

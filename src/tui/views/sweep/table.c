@@ -87,7 +87,7 @@ unsigned sweep_leader_style(struct best_variant leader)
 static struct table_entry state_entry(const struct pane *pane, size_t index)
 {
     const struct survey_cell *const cell = &sweep_of(pane)->survey.cells[index];
-    if (course_is_running(&pane->course, index))
+    if (case_queue_is_running(&pane->queue, index))
         return text_entry(0, STYLE_ACCENT, "running");
     if (!cell->is_measured)
         return text_entry(0, STYLE_FAINT, "waiting");

@@ -117,7 +117,7 @@ struct tile palette_tile(const struct palette *palette, size_t index)
 {
     const struct sweep_state *const sweep = sweep_of(palette->pane);
     const struct survey_case measured = survey_case(&sweep->survey, index);
-    if (course_is_running(&palette->pane->course, index))
+    if (case_queue_is_running(&palette->pane->queue, index))
         return plain_tile("…", U'…', STYLE_ACCENT | STYLE_BOLD);
     if (!measured.cell->is_measured)
         return plain_tile(".", ' ', STYLE_BORDER);

@@ -26,7 +26,7 @@ struct candidates {
 static void add_candidate(struct candidates *candidates, const struct pane *pane, const char *name)
 {
     const struct variant_result *const row = &pane->snapshot.result.variants[1 + candidates->count];
-    const bool is_running = pane->course.running > 0;
+    const bool is_running = pane->queue.running > 0;
     const bool has_gain = is_running && pane->snapshot.result.rounds >= PAIRED_MIN_ROUNDS;
     candidates->list[candidates->count].name = name;
     candidates->list[candidates->count].gain = has_gain ? tuner_gain_of(row) : UNKNOWN_ESTIMATE;

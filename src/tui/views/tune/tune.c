@@ -16,8 +16,8 @@ enum {
 void tune_drop_case(struct pane *pane)
 {
     pane->ui->host.abandon(pane->ui->host.context, pane);
-    pane->course.given -= pane->course.open_count;
-    pane->course.open_count = 0;
+    pane->queue.given -= pane->queue.open_count;
+    pane->queue.open_count = 0;
     pane->snapshot.result.phase = PHASE_DONE;
 }
 

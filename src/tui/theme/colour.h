@@ -1,5 +1,5 @@
-#ifndef TUI_COLOUR_H
-#define TUI_COLOUR_H
+#ifndef TUI_THEME_COLOUR_H
+#define TUI_THEME_COLOUR_H
 
 #include <stdint.h>
 

@@ -1,14 +1,13 @@
-#include "tui/session.h"
+#include "tui/session/session.h"
 
 #include <string.h>
 #include <sys/stat.h>
 
 #include "formats/columns.h"
-#include "tui/station.h"
 
 struct engine *session_engine(const struct session *session)
 {
-    return session->station->engine;
+    return session->pool->engine;
 }
 
 static void log_case(struct session *session, const struct case_result *result)
@@ -26,7 +25,7 @@ static void count_time(struct session *session)
 {
     const int64_t now = clock_now(&system_clock);
     if (!ui_is_idle(&session->ui))
-        session->ui.measuring->course.spent_ns += now - session->counted_at;
+        session->ui.measuring->queue.spent_ns += now - session->counted_at;
     session->counted_at = now;
 }
 
@@ -42,14 +41,14 @@ static void log_watched(struct session *session, const struct case_result *resul
 
 static bool read_workers(struct session *session)
 {
-    struct station *const station = session->station;
+    struct worker_pool *const pool = session->pool;
     struct pane *const pane = session->ui.measuring;
     bool has_news = false;
     count_time(session);
-    engine_acknowledge(station->engine);
-    for (size_t i = 0; i < station->config.workers; i++) {
-        struct slot *const slot = &station->slots[i];
-        if (!slot->is_busy || !engine_read(station->engine, i, &pane->snapshot))
+    engine_acknowledge(pool->engine);
+    for (size_t i = 0; i < pool->config.workers; i++) {
+        struct slot *const slot = &pool->slots[i];
+        if (!slot->is_busy || !engine_read(pool->engine, i, &pane->snapshot))
             continue;
         has_news = true;
         slot->result = pane->snapshot.result;
@@ -72,14 +71,14 @@ static void stop_cases(struct session *session, bool logs_all)
     if (!pane)
         return;
     read_workers(session);
-    for (size_t i = 0; i < session->station->config.workers; i++) {
-        struct slot *const slot = &session->station->slots[i];
+    for (size_t i = 0; i < session->pool->config.workers; i++) {
+        struct slot *const slot = &session->pool->slots[i];
         result_interrupt(&slot->result);
         if (slot->is_busy && (logs_all || (pane_is_watching(pane) && slot->result.rounds > 0)))
             log_case(session, &slot->result);
         slot->is_busy = false;
     }
-    course_abandon(&pane->course);
+    case_queue_abandon(&pane->queue);
     session->ui.measuring = NULL;
     session->ui.paused = false;
 }
@@ -94,7 +93,7 @@ static void abandon(void *context, struct pane *pane)
 static bool use_engine(struct session *session, const struct engine_config *config,
                        struct error *error)
 {
-    if (session->station && station_serves(session->station, config))
+    if (session->pool && worker_pool_serves(session->pool, config))
         return true;
     /* An engine takes the CPUs of the thread that opens it, and then moves that thread aside. */
     cpu_set_t aside = session->cpus;
@@ -102,22 +101,22 @@ static bool use_engine(struct session *session, const struct engine_config *conf
     sched_setaffinity(0, sizeof session->cpus, &session->cpus);
     struct engine_config tuned = *config;
     tuned.tunings = &session->ui.learned.tunings;
-    struct station *const station = station_open(&tuned, error);
-    if (!station) {
+    struct worker_pool *const pool = worker_pool_open(&tuned, error);
+    if (!pool) {
         sched_setaffinity(0, sizeof aside, &aside);
         return false;
     }
     struct pane *const measuring = session->ui.measuring;
-    if (session->station)
+    if (session->pool)
         stop_cases(session, false);
     load_runner_close(&session->runner, &session->ui.loads);
-    station_close(session->station);
-    session->station = station;
+    worker_pool_close(session->pool);
+    session->pool = pool;
     session->ui.measuring = measuring;
-    session->ui.facts = engine_facts(station->engine);
-    session->ui.cpus = engine_cpus(station->engine);
-    machine_log_begin(&session->ui.machine_log, engine_topology(station->engine), config->sysroot);
-    monitor_read(engine_monitor(station->engine), &session->ui.machine);
+    session->ui.facts = engine_facts(pool->engine);
+    session->ui.cpus = engine_cpus(pool->engine);
+    machine_log_begin(&session->ui.machine_log, engine_topology(pool->engine), config->sysroot);
+    monitor_read(engine_monitor(pool->engine), &session->ui.machine);
     return true;
 }
 
@@ -154,7 +153,7 @@ static bool prepare(void *context, const struct options *common, const struct op
                     struct error *error)
 {
     struct session *const session = context;
-    struct engine_config config = own ? station_config(common, own) : session->station->config;
+    struct engine_config config = own ? worker_pool_config(common, own) : session->pool->config;
     config.sysroot = common->engine.sysroot;
     config.sensor = common->engine.sensor;
     return use_engine(session, &config, error) &&
@@ -193,7 +192,7 @@ static void open_learned(struct session *session)
 
 bool session_open(struct session *session, const struct options *options, struct error *error)
 {
-    const struct engine_config config = station_config(options, options);
+    const struct engine_config config = worker_pool_config(options, options);
     sched_getaffinity(0, sizeof session->cpus, &session->cpus);
     session->ui.options = options;
     session->ui.host = (struct host){session, prepare, abandon};
@@ -217,7 +216,7 @@ bool session_close(struct session *session, struct error *error)
             exporter_close(session->logs[i], &session->lost_rows);
     load_runner_close(&session->runner, &session->ui.loads);
     ui_close(&session->ui);
-    station_close(session->station);
+    worker_pool_close(session->pool);
     learned_free(&session->ui.learned);
     *error = session->lost_rows;
     return !*error->message;
@@ -225,21 +224,21 @@ bool session_close(struct session *session, struct error *error)
 
 static void feed(struct session *session, struct pane *pane)
 {
-    struct station *const station = session->station;
+    struct worker_pool *const pool = session->pool;
     struct case_spec spec;
-    for (size_t i = 0; i < station->config.workers; i++) {
-        if (station->slots[i].is_busy || !pane_begin_case(pane, &spec))
+    for (size_t i = 0; i < pool->config.workers; i++) {
+        if (pool->slots[i].is_busy || !pane_begin_case(pane, &spec))
             continue;
-        station->slots[i] = (struct slot){true, pane->snapshot.result};
+        pool->slots[i] = (struct slot){true, pane->snapshot.result};
         session->logged_at = session->counted_at;
-        engine_run(station->engine, i, &spec);
+        engine_run(pool->engine, i, &spec);
     }
 }
 
 void session_follow(struct session *session)
 {
     struct ui *const ui = &session->ui;
-    const bool has_load = load_runner_follow(&session->runner, ui, session->station);
+    const bool has_load = load_runner_follow(&session->runner, ui, session->pool);
     struct pane *const pane = has_load ? NULL : ui_pane_to_measure(ui);
     const bool has_work = pane && pane_has_work(pane);
     count_time(session);
@@ -248,7 +247,7 @@ void session_follow(struct session *session)
     ui->measuring = pane;
     ui->paused &= has_work;
     const bool is_ready =
-        has_work && (pane->course.running > 0 ||
+        has_work && (pane->queue.running > 0 ||
                      prepare(session, &ui->common.options, &pane->form.options, &pane->fault));
     engine_pause(session_engine(session), ui->paused);
     engine_watch(session_engine(session), has_work && pane_is_watching(pane));

@@ -1,4 +1,4 @@
-#include "tui/rescue.h"
+#include "tui/crash_guard.h"
 
 #include <signal.h>
 #include <string.h>
@@ -18,37 +18,37 @@ static struct {
     struct sigaction previous[COUNT_OF(faults)];
     stack_t previous_stack;
     char stack[64 * KIB]; /* for when the fault is an overflow of the usual one */
-} rescue;
+} guard;
 
 static void restore_actions(void)
 {
     for (size_t i = 0; i < COUNT_OF(faults); i++)
-        sigaction(faults[i], &rescue.previous[i], NULL);
+        sigaction(faults[i], &guard.previous[i], NULL);
 }
 
 static void on_fault(int number)
 {
-    if (getpid() == rescue.owner && write(STDOUT_FILENO, rescue.sequence, rescue.length) >= 0)
-        tcsetattr(STDIN_FILENO, TCSANOW, &rescue.modes);
+    if (getpid() == guard.owner && write(STDOUT_FILENO, guard.sequence, guard.length) >= 0)
+        tcsetattr(STDIN_FILENO, TCSANOW, &guard.modes);
     restore_actions();
     raise(number);
 }
 
-void rescue_arm(const struct termios *modes, const char *sequence)
+void crash_guard_arm(const struct termios *modes, const char *sequence)
 {
-    rescue.owner = getpid();
-    rescue.modes = *modes;
-    text_copy(rescue.sequence, sizeof rescue.sequence, sequence);
-    rescue.length = strlen(rescue.sequence);
-    sigaltstack(&(stack_t){.ss_sp = rescue.stack, .ss_size = sizeof rescue.stack},
-                &rescue.previous_stack);
+    guard.owner = getpid();
+    guard.modes = *modes;
+    text_copy(guard.sequence, sizeof guard.sequence, sequence);
+    guard.length = strlen(guard.sequence);
+    sigaltstack(&(stack_t){.ss_sp = guard.stack, .ss_size = sizeof guard.stack},
+                &guard.previous_stack);
     const struct sigaction action = {.sa_handler = on_fault, .sa_flags = SA_ONSTACK};
     for (size_t i = 0; i < COUNT_OF(faults); i++)
-        sigaction(faults[i], &action, &rescue.previous[i]);
+        sigaction(faults[i], &action, &guard.previous[i]);
 }
 
-void rescue_disarm(void)
+void crash_guard_disarm(void)
 {
     restore_actions();
-    sigaltstack(&rescue.previous_stack, NULL);
+    sigaltstack(&guard.previous_stack, NULL);
 }

@@ -1,16 +1,16 @@
 /* Runs one view's cases at a time on the engine, and logs them. */
-#ifndef TUI_SESSION_H
-#define TUI_SESSION_H
+#ifndef TUI_SESSION_SESSION_H
+#define TUI_SESSION_SESSION_H
 
 #include <sched.h>
 
-#include "tui/load_runner.h"
+#include "tui/session/load_runner.h"
 #include "tui/ui.h"
 
 /* Zero it first, and keep it off the stack. */
 struct session {
     struct ui ui;
-    struct station *station;
+    struct worker_pool *pool;
     struct load_runner runner;
     cpu_set_t cpus;     /* that the process started with */
     int64_t counted_at; /* when the time spent was last brought up to date */

@@ -1,4 +1,4 @@
-#include "tui/theme_btop.h"
+#include "tui/theme/btop.h"
 
 #include <string.h>
 

@@ -15,8 +15,8 @@ static struct stage *open_with(const char *arguments)
     struct error error;
     settings_release(&settled);
     settled = (struct settled){.words = NULL};
-    require(settings_apply(&stage->options, &settled, looks_listener(&stage->ui), &error));
-    require(looks_open(&stage->ui.looks, &settled, looks_listener(&stage->ui), &error));
+    require(settings_apply(&stage->options, &settled, ui_listener(&stage->ui), &error));
+    require(preferences_open(&stage->ui.preferences, &settled, ui_listener(&stage->ui), &error));
     return stage;
 }
 
@@ -30,10 +30,10 @@ static void assert_saved(const char *part)
 TEST(t_goes_round_the_themes_and_leaves_the_case_running)
 {
     struct stage *const stage = open_with("--theme dark");
-    assert_int_equal(stage->ui.looks.theme.background.value, 0x1c1c1c);
+    assert_int_equal(stage->ui.preferences.theme.background.value, 0x1c1c1c);
     assert_false(stage_type(stage, "ttt"));
     stage_assert_shows(stage, "Theme 5 of 7: light");
-    assert_int_equal(stage->ui.looks.theme.background.value, 0xffffff);
+    assert_int_equal(stage->ui.preferences.theme.background.value, 0xffffff);
     assert_true(stage->ui.wants_repaint);
     stage_type(stage, "TTTTT");
     stage_assert_shows(stage, "Theme 7 of 7: terminal");
@@ -47,7 +47,7 @@ TEST(a_file_has_its_turn_and_is_read_anew)
     struct stage *const stage = open_with("--theme own.theme");
     file_write(home.text, "own.theme", "accent = blue\noops");
     stage_type(stage, "tT");
-    assert_int_equal(stage->ui.looks.theme.roles[STYLE_ACCENT].value, 4);
+    assert_int_equal(stage->ui.preferences.theme.roles[STYLE_ACCENT].value, 4);
     stage_assert_shows(stage, "own.theme:2: expected ROLE = COLOUR");
 
     stage_press(stage, INPUT_CTRL_S);
@@ -60,7 +60,7 @@ TEST(a_file_has_its_turn_and_is_read_anew)
 
     struct stage *const next = open_with("");
     assert_contains(next->ui.notice.text, "settings.ini:3: ");
-    assert_int_equal(next->ui.looks.theme.roles[STYLE_ACCENT].kind, COLOUR_RGB);
+    assert_int_equal(next->ui.preferences.theme.roles[STYLE_ACCENT].kind, COLOUR_RGB);
     stage_close(next);
 }
 

@@ -1,11 +1,11 @@
-/* How far an agenda has come, so that it can stop and go on. */
-#ifndef TUI_COURSE_H
-#define TUI_COURSE_H
+/* Which of an agenda's cases have run, are running and wait, so that it can stop and go on. */
+#ifndef TUI_CASE_QUEUE_H
+#define TUI_CASE_QUEUE_H
 
 #include "engine/sweep.h"
 
 /* Zeroed means that nothing has begun. */
-struct course {
+struct case_queue {
     size_t given; /* cases from this one on have not been begun */
 
     /* Those before it that are still to be finished. The first `running` of them are running. */
@@ -19,16 +19,16 @@ struct course {
 };
 
 /* The case to run now, if one of `total` is waiting. */
-bool course_begin(struct course *course, size_t total, size_t *index);
-void course_end(struct course *course, size_t index);
+bool case_queue_begin(struct case_queue *queue, size_t total, size_t *index);
+void case_queue_end(struct case_queue *queue, size_t index);
 
 /* The running cases will be begun again. */
-void course_abandon(struct course *course);
+void case_queue_abandon(struct case_queue *queue);
 
 /* Puts a finished case next in line. False if it is not finished, or too many are in line. */
-bool course_repeat(struct course *course, size_t index);
+bool case_queue_repeat(struct case_queue *queue, size_t index);
 
-bool course_is_running(const struct course *course, size_t index);
-struct sweep_progress course_progress(const struct course *course, size_t total);
+bool case_queue_is_running(const struct case_queue *queue, size_t index);
+struct sweep_progress case_queue_progress(const struct case_queue *queue, size_t total);
 
 #endif

@@ -1,4 +1,4 @@
-#include "tui/colour.h"
+#include "tui/theme/colour.h"
 
 #include <math.h>
 #include <stdlib.h>

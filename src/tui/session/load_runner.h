@@ -1,9 +1,9 @@
 /* Runs the screen's loads on the CPUs of an engine, whose cases must wait meanwhile. */
-#ifndef TUI_LOAD_RUNNER_H
-#define TUI_LOAD_RUNNER_H
+#ifndef TUI_SESSION_LOAD_RUNNER_H
+#define TUI_SESSION_LOAD_RUNNER_H
 
 #include "serving/load.h"
-#include "tui/station.h"
+#include "tui/session/worker_pool.h"
 #include "tui/ui.h"
 
 /* Zero it first. */
@@ -13,7 +13,7 @@ struct load_runner {
 };
 
 /* Starts and cancels as the screen now asks, and never waits. True while a load has the CPUs. */
-bool load_runner_follow(struct load_runner *runner, struct ui *ui, const struct station *station);
+bool load_runner_follow(struct load_runner *runner, struct ui *ui, const struct worker_pool *pool);
 
 /* Readable when there is news; -1 without a load. */
 int load_runner_descriptor(const struct load_runner *runner);
@@ -21,7 +21,7 @@ int load_runner_descriptor(const struct load_runner *runner);
 /* Returns true if there was any news. */
 bool load_runner_read(struct load_runner *runner, struct load_series *series);
 
-/* Waits for the load's block at hand. Call it before its station closes. */
+/* Waits for the load's block at hand. Call it before its worker pool closes. */
 void load_runner_close(struct load_runner *runner, struct load_series *series);
 
 #endif

@@ -1,9 +1,9 @@
-#ifndef TUI_THEME_H
-#define TUI_THEME_H
+#ifndef TUI_THEME_THEME_H
+#define TUI_THEME_THEME_H
 
 #include "formats/ini_lines.h"
-#include "tui/colour.h"
 #include "tui/style.h"
+#include "tui/theme/colour.h"
 
 /* Zeroed means the terminal's own colours throughout. */
 struct theme {

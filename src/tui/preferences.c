@@ -1,9 +1,9 @@
-#include "tui/looks.h"
+#include "tui/preferences.h"
 
 #include <string.h>
 
 #include "base/text.h"
-#include "tui/theme_files.h"
+#include "tui/theme/files.h"
 #include "tui/ui.h"
 
 static void warn_on_screen(void *ui, const struct error *warning)
@@ -11,33 +11,33 @@ static void warn_on_screen(void *ui, const struct error *warning)
     ui_warn(ui, "%s", warning->message);
 }
 
-struct listener looks_listener(struct ui *ui)
+struct listener ui_listener(struct ui *ui)
 {
     return (struct listener){warn_on_screen, ui};
 }
 
-bool looks_open(struct looks *looks, const struct settled *settled, struct listener listener,
-                struct error *error)
+bool preferences_open(struct preferences *preferences, const struct settled *settled,
+                      struct listener listener, struct error *error)
 {
     const char *const choice = settled->options.theme;
-    looks->settled = settled;
-    if (theme_load(choice, &looks->theme, listener, error)) {
-        text_copy(looks->choice.text, sizeof looks->choice.text, choice ? choice : "");
-        looks->first = looks->choice;
+    preferences->settled = settled;
+    if (theme_load(choice, &preferences->theme, listener, error)) {
+        text_copy(preferences->choice.text, sizeof preferences->choice.text, choice ? choice : "");
+        preferences->first = preferences->choice;
         return true;
     }
     const size_t row = (size_t)(option_named("--theme") - option_table);
     if (!settled->settings.line.given[row])
         return false;
     ini_lines_warn(listener, settled->path.text, settled->settings.line_index[row], error->message);
-    return theme_load(NULL, &looks->theme, listener, error);
+    return theme_load(NULL, &preferences->theme, listener, error);
 }
 
-static struct error measuring_settings(const struct looks *looks)
+static struct error measuring_settings(const struct preferences *preferences)
 {
     struct error words = {""};
     for (size_t i = 0; i < option_count; i++) {
-        const char *const text = looks->settled->settings.line.given[i];
+        const char *const text = preferences->settled->settings.line.given[i];
         if (text && option_table[i].commands & FOR_RUN)
             text_append(words.message, sizeof words.message, "%s%s%s%s", *words.message ? " " : "",
                         option_table[i].name, *text ? " " : "", text);
@@ -46,9 +46,9 @@ static struct error measuring_settings(const struct looks *looks)
     return words;
 }
 
-void looks_own_up(struct ui *ui, struct error *failure)
+void preferences_announce(struct ui *ui, struct error *failure)
 {
-    const struct error words = measuring_settings(&ui->looks);
+    const struct error words = measuring_settings(&ui->preferences);
     if (*words.message && failure)
         text_append(failure->message, sizeof failure->message,
                     ". The saved settings add %s; --no-settings leaves them out", words.message);
@@ -72,25 +72,26 @@ static size_t place_of(const struct cycle *cycle, const char *choice)
 }
 
 /* The files are listed and read anew at each key, so that one can watch a theme as one edits it. */
-void looks_switch_theme(struct pane *pane, int key)
+void preferences_switch_theme(struct pane *pane, int key)
 {
     struct ui *const ui = pane->ui;
-    struct looks *const looks = &ui->looks;
+    struct preferences *const preferences = &ui->preferences;
     struct cycle cycle;
     cycle.count = theme_names(cycle.names, MAX_THEMES);
     for (size_t i = 0; i < cycle.count; i++)
         cycle.choices[i] = cycle.names[i];
-    if (place_of(&cycle, looks->first.text) == cycle.count)
-        cycle.choices[cycle.count++] = *looks->first.text ? looks->first.text : "default";
+    if (place_of(&cycle, preferences->first.text) == cycle.count)
+        cycle.choices[cycle.count++] =
+            *preferences->first.text ? preferences->first.text : "default";
     const size_t step = key == 'T' ? cycle.count - 1 : 1;
-    const size_t place = (place_of(&cycle, looks->choice.text) + step) % cycle.count;
+    const size_t place = (place_of(&cycle, preferences->choice.text) + step) % cycle.count;
 
     /* One that cannot be read shows as the default, and the next key goes past it. */
     struct error error;
-    text_copy(looks->choice.text, sizeof looks->choice.text, cycle.choices[place]);
+    text_copy(preferences->choice.text, sizeof preferences->choice.text, cycle.choices[place]);
     ui_notify(ui, "Theme %zu of %zu: %.300s. Ctrl-S saves it.", place + 1, cycle.count,
-              looks->choice.text);
-    if (!theme_load(looks->choice.text, &looks->theme, looks_listener(ui), &error))
+              preferences->choice.text);
+    if (!theme_load(preferences->choice.text, &preferences->theme, ui_listener(ui), &error))
         warn_on_screen(ui, &error);
     ui->wants_repaint = true;
 }

@@ -1,11 +1,11 @@
 /* Gives the terminal back when the program crashes, without calling curses from a handler. */
-#ifndef TUI_RESCUE_H
-#define TUI_RESCUE_H
+#ifndef TUI_CRASH_GUARD_H
+#define TUI_CRASH_GUARD_H
 
 #include <termios.h>
 
 /* After a fault, `sequence` is written, `modes` are set, and the fault takes its course. */
-void rescue_arm(const struct termios *modes, const char *sequence);
-void rescue_disarm(void);
+void crash_guard_arm(const struct termios *modes, const char *sequence);
+void crash_guard_disarm(void);
 
 #endif

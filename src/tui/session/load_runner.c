@@ -1,4 +1,4 @@
-#include "tui/load_runner.h"
+#include "tui/session/load_runner.h"
 
 /* In this order, or else a cancelled case might be taken for a finished one. */
 static void clear_cpus(const struct ui *ui, struct engine *engine)
@@ -9,13 +9,12 @@ static void clear_cpus(const struct ui *ui, struct engine *engine)
 }
 
 static void start(struct load_runner *runner, struct ui *ui, const struct load_spec *spec,
-                  const struct station *station)
+                  const struct worker_pool *pool)
 {
-    const struct load_host host = {engine_topology(station->engine),
-                                   engine_suspensions(station->engine), station->config.sysroot,
-                                   station->config.sensor};
+    const struct load_host host = {engine_topology(pool->engine), engine_suspensions(pool->engine),
+                                   pool->config.sysroot, pool->config.sensor};
     struct error error;
-    clear_cpus(ui, station->engine);
+    clear_cpus(ui, pool->engine);
     runner->load = load_start(spec, host, &error);
     if (runner->load)
         return;
@@ -24,7 +23,7 @@ static void start(struct load_runner *runner, struct ui *ui, const struct load_s
     load_series_take(&ui->loads, &runner->news);
 }
 
-bool load_runner_follow(struct load_runner *runner, struct ui *ui, const struct station *station)
+bool load_runner_follow(struct load_runner *runner, struct ui *ui, const struct worker_pool *pool)
 {
     struct load_series *const series = &ui->loads;
     if (!ui->shown->view->runs_loads)
@@ -32,7 +31,7 @@ bool load_runner_follow(struct load_runner *runner, struct ui *ui, const struct 
     if (runner->load && !series->is_running)
         load_cancel(runner->load);
     for (const struct load_spec *spec; !runner->load && (spec = load_series_begin(series));)
-        start(runner, ui, spec, station);
+        start(runner, ui, spec, pool);
     return runner->load;
 }
 

@@ -2,7 +2,7 @@
 #ifndef TUI_THEME_BTOP_H
 #define TUI_THEME_BTOP_H
 
-#include "tui/theme.h"
+#include "tui/theme/theme.h"
 
 enum { BTOP_KEY_COUNT = 40 };
 

@@ -1,4 +1,4 @@
-#include "tui/loop.h"
+#include "tui/session/loop.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -153,7 +153,7 @@ static bool draw_if_due(struct loop *loop, struct error *error)
         return false;
     struct ui *const ui = &loop->session->ui;
     if (loop->needs_reset)
-        terminal_use_theme(loop->terminal, &ui->looks.theme);
+        terminal_use_theme(loop->terminal, &ui->preferences.theme);
     terminal_use_mouse(loop->terminal, !ui->options->no_mouse && !dialog_frees_mouse(ui));
     frame_draw(terminal_canvas(loop->terminal), ui);
     terminal_show(loop->terminal);

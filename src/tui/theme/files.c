@@ -1,4 +1,4 @@
-#include "tui/theme_files.h"
+#include "tui/theme/files.h"
 
 #include <dirent.h>
 #include <limits.h>

@@ -1,15 +1,15 @@
 /* The theme in force, and the settings that the screen starts with and saves. */
-#ifndef TUI_LOOKS_H
-#define TUI_LOOKS_H
+#ifndef TUI_PREFERENCES_H
+#define TUI_PREFERENCES_H
 
 #include "options/settings.h"
-#include "tui/theme.h"
+#include "tui/theme/theme.h"
 
 struct pane;
 struct ui;
 
 /* Zeroed means the terminal's own colours, and nowhere to save. */
-struct looks {
+struct preferences {
     struct theme theme;
     struct path choice; /* the theme's name or path; empty for the default */
     struct path first;  /* a theme at the start that has no place among the listed ones */
@@ -17,19 +17,19 @@ struct looks {
 };
 
 /* Loads the options' theme. One that came from the settings and is gone only gives a warning. */
-bool looks_open(struct looks *looks, const struct settled *settled, struct listener listener,
-                struct error *error);
+bool preferences_open(struct preferences *preferences, const struct settled *settled,
+                      struct listener listener, struct error *error);
 
 /* Names the settings that bear on measuring: on the screen, or after the reason why there is none.
  */
-void looks_own_up(struct ui *ui, struct error *failure);
+void preferences_announce(struct ui *ui, struct error *failure);
 
 /* Warnings go to the screen and its log. */
-struct listener looks_listener(struct ui *ui);
+struct listener ui_listener(struct ui *ui);
 
 /* The next theme, or for 'T' the one before. */
-void looks_switch_theme(struct pane *pane, int key);
+void preferences_switch_theme(struct pane *pane, int key);
 
-void looks_offer_to_save(struct pane *pane, int key);
+void preferences_offer_to_save(struct pane *pane, int key);
 
 #endif

@@ -1,8 +1,8 @@
-#include "tui/theme.h"
+#include "tui/theme/theme.h"
 
 #include "base/sizes.h"
 #include "base/text.h"
-#include "tui/theme_btop.h"
+#include "tui/theme/btop.h"
 
 enum { THEME_FORMAT = 1 };
 

@@ -1,7 +1,7 @@
 #ifndef TUI_THEME_FILES_H
 #define TUI_THEME_FILES_H
 
-#include "tui/theme.h"
+#include "tui/theme/theme.h"
 
 enum { THEME_NAME_SIZE = 64, MAX_THEMES = 256 };
 

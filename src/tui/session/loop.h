@@ -1,8 +1,8 @@
-#ifndef TUI_LOOP_H
-#define TUI_LOOP_H
+#ifndef TUI_SESSION_LOOP_H
+#define TUI_SESSION_LOOP_H
 
-#include "tui/session.h"
-#include "tui/theme.h"
+#include "tui/session/session.h"
+#include "tui/theme/theme.h"
 
 /* Blocks the signals that the loop answers. */
 bool loop_open_signals(int *descriptor, struct error *error);
