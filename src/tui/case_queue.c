@@ -39,6 +39,12 @@ void case_queue_abandon(struct case_queue *queue)
     queue->spent_ns = queue->ended_ns;
 }
 
+void case_queue_withdraw(struct case_queue *queue)
+{
+    queue->given -= queue->open_count;
+    queue->open_count = 0;
+}
+
 bool case_queue_repeat(struct case_queue *queue, size_t index)
 {
     if (index >= queue->given || place_of(queue, index) < queue->open_count ||

@@ -25,6 +25,9 @@ void case_queue_end(struct case_queue *queue, size_t index);
 /* The running cases will be begun again. */
 void case_queue_abandon(struct case_queue *queue);
 
+/* Takes back the abandoned cases, as if they had never been given. They must be the newest. */
+void case_queue_withdraw(struct case_queue *queue);
+
 /* Puts a finished case next in line. False if it is not finished, or too many are in line. */
 bool case_queue_repeat(struct case_queue *queue, size_t index);
 

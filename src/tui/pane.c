@@ -150,6 +150,15 @@ bool pane_set_option(struct pane *pane, const char *name, const char *text, stru
     return true;
 }
 
+bool pane_toggle_option(struct pane *pane, const char *name)
+{
+    struct error error;
+    const bool is_set = pane_set_option(pane, name, pane_option(pane, name) ? NULL : "", &error);
+    if (!is_set)
+        ui_refuse(pane->ui, &error);
+    return is_set;
+}
+
 const char *pane_option(const struct pane *pane, const char *name)
 {
     return line_get(ui_is_common_option(name) ? &pane->ui->common.line : &pane->form.line, name);

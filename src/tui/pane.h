@@ -44,6 +44,9 @@ bool pane_take_line(struct pane *pane, const struct option_line *line, const cha
 bool pane_set_option(struct pane *pane, const char *name, const char *text, struct error *error);
 bool pane_rerun(struct pane *pane, struct error *error);
 
+/* Turns a switch on or off. False, with a notice, if that is refused. */
+bool pane_toggle_option(struct pane *pane, const char *name);
+
 /* As it was typed, or NULL. Files and sensors are the same for every view. */
 const char *pane_option(const struct pane *pane, const char *name);
 

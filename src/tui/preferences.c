@@ -6,16 +6,6 @@
 #include "tui/theme/files.h"
 #include "tui/ui.h"
 
-static void warn_on_screen(void *ui, const struct error *warning)
-{
-    ui_warn(ui, "%s", warning->message);
-}
-
-struct listener ui_listener(struct ui *ui)
-{
-    return (struct listener){warn_on_screen, ui};
-}
-
 bool preferences_open(struct preferences *preferences, const struct settled *settled,
                       struct listener listener, struct error *error)
 {
@@ -92,6 +82,6 @@ void preferences_switch_theme(struct pane *pane, int key)
     ui_notify(ui, "Theme %zu of %zu: %.300s. Ctrl-S saves it.", place + 1, cycle.count,
               preferences->choice.text);
     if (!theme_load(preferences->choice.text, &preferences->theme, ui_listener(ui), &error))
-        warn_on_screen(ui, &error);
+        ui_warn(ui, "%s", error.message);
     ui->wants_repaint = true;
 }

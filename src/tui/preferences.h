@@ -24,9 +24,6 @@ bool preferences_open(struct preferences *preferences, const struct settled *set
  */
 void preferences_announce(struct ui *ui, struct error *failure);
 
-/* Warnings go to the screen and its log. */
-struct listener ui_listener(struct ui *ui);
-
 /* The next theme, or for 'T' the one before. */
 void preferences_switch_theme(struct pane *pane, int key);
 

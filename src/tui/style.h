@@ -3,6 +3,8 @@
 
 #include <stddef.h>
 
+#include "advice/budget.h"
+#include "machine/readings.h"
 #include "stats/paired.h"
 
 enum { VARIANT_COLOURS = 8, HEAT_COLOURS = 5 };
@@ -37,6 +39,25 @@ static inline unsigned style_of_verdict(enum verdict verdict)
                                       [VERDICT_FASTER] = STYLE_GOOD,
                                       [VERDICT_SLOWER] = STYLE_BAD};
     return styles[verdict];
+}
+
+static inline unsigned style_of_grade(enum grade grade)
+{
+    static const unsigned styles[] = {[GRADE_NONE] = STYLE_TEXT,
+                                      [GRADE_PASSED] = STYLE_GOOD,
+                                      [GRADE_UNMEASURABLE] = STYLE_WARNING,
+                                      [GRADE_FAILED] = STYLE_BAD};
+    return styles[grade];
+}
+
+static inline unsigned style_of_band(enum temperature_band band)
+{
+    static const unsigned styles[] = {[BAND_UNKNOWN] = STYLE_TEXT,
+                                      [BAND_NORMAL] = STYLE_GOOD,
+                                      [BAND_WARM] = STYLE_WARNING,
+                                      [BAND_HOT] = STYLE_BAD,
+                                      [BAND_CRITICAL] = STYLE_BAD | STYLE_BOLD};
+    return styles[band];
 }
 
 #endif

@@ -121,13 +121,16 @@ void ui_show(struct ui *ui, size_t index)
         ui_refuse(ui, &error);
 }
 
-void ui_open_case(struct ui *ui, const struct workload *workload, const struct problem *problem)
+void ui_open_case(struct ui *ui, const struct workload *workload, const struct problem *problem,
+                  const char *left_out)
 {
     struct option_line line = line_to_pass_on(ui_leading_pane(ui));
     struct case_texts texts;
     struct error error = {""};
     line_narrow(&line, &ui->shown->form.options.plan, workload, problem, &texts);
     line_set(&line, "--workers", NULL);
+    if (left_out)
+        line_set(&line, left_out, NULL);
     if (!show_with(ui, find_view(false), &line, &error))
         ui_refuse(ui, &error);
 }
@@ -213,6 +216,16 @@ void ui_warn(struct ui *ui, const char *format, ...)
     set_notice(ui, true, format, arguments);
     va_end(arguments);
     log_add(&ui->log, "%s", ui->notice.text);
+}
+
+static void warn(void *ui, const struct error *warning)
+{
+    ui_warn(ui, "%s", warning->message);
+}
+
+struct listener ui_listener(struct ui *ui)
+{
+    return (struct listener){warn, ui};
 }
 
 void ui_refuse(struct ui *ui, const struct error *error)

@@ -69,8 +69,10 @@ const struct pane *ui_leading_pane(const struct ui *ui);
 /* Shows views[index]. At its first showing, it takes over the options of the view before. */
 void ui_show(struct ui *ui, size_t index);
 
-/* Shows this case in the view for one case, with the other options of the shown view. */
-void ui_open_case(struct ui *ui, const struct workload *workload, const struct problem *problem);
+/* Shows this case in the view for one case, with the shown view's options but `left_out` (or NULL).
+ */
+void ui_open_case(struct ui *ui, const struct workload *workload, const struct problem *problem,
+                  const char *left_out);
 
 /* Shows these options in the view for lists. */
 bool ui_open_lists(struct ui *ui, const struct option_line *line, struct error *error);
@@ -93,6 +95,9 @@ bool ui_is_idle(const struct ui *ui);
 /* A warning goes to the log as well. */
 __attribute__((format(printf, 2, 3))) void ui_notify(struct ui *ui, const char *format, ...);
 __attribute__((format(printf, 2, 3))) void ui_warn(struct ui *ui, const char *format, ...);
+
+/* Passes each warning to ui_warn(). */
+struct listener ui_listener(struct ui *ui);
 
 /* Says why a key did nothing. */
 void ui_refuse(struct ui *ui, const struct error *error);

@@ -35,16 +35,11 @@ static bool follow(struct stage *stage)
     return pane && pane->queue.running == 0 && pane_begin_case(pane, &stage->spec);
 }
 
-static void warn(void *ui, const struct error *warning)
-{
-    ui_warn(ui, "%s", warning->message);
-}
-
 static void open_learned(struct stage *stage)
 {
     stage->state_home = scratch_create();
     setenv("XDG_STATE_HOME", stage->state_home.text, 1);
-    stage->ui.learned = (struct learned){warn, .context = &stage->ui};
+    stage->ui.learned = (struct learned){ui_listener(&stage->ui).warn, .context = &stage->ui};
     learned_open(&stage->ui.learned, &(struct topology){.processor = "Test CPU"});
 }
 

@@ -37,11 +37,8 @@ static void draw_reader(const struct canvas *canvas, struct ui *ui, int width, c
 static int write_item(const struct canvas *canvas, int y, int indent, unsigned style,
                       const char *term, const char *text)
 {
-    const struct canvas rest =
-        canvas_part(canvas, (struct rect){indent, 0, canvas->width, canvas->height});
-    canvas_text(canvas, 0, y, style, term);
-    if (y < rest.height)
-        paragraph_draw(&rest, y, STYLE_TEXT, text);
+    paragraph_labelled(canvas, y, indent, (struct styled){style, term},
+                       (struct styled){STYLE_TEXT, text});
     return y + paragraph_height(text, canvas->width - indent);
 }
 

@@ -178,14 +178,9 @@ static bool some_case_fits(const struct session *session, struct error *error)
     return false;
 }
 
-static void warn(void *ui, const struct error *warning)
-{
-    ui_warn(ui, "%s", warning->message);
-}
-
 static void open_learned(struct session *session)
 {
-    session->ui.learned = (struct learned){warn, .context = &session->ui};
+    session->ui.learned = (struct learned){ui_listener(&session->ui).warn, .context = &session->ui};
     learned_open(&session->ui.learned, engine_topology(session_engine(session)));
     learned_read_tunings(&session->ui.learned);
 }

@@ -9,6 +9,14 @@ void bars_column(const struct canvas *canvas, int x, double share, unsigned styl
         canvas_put(canvas, x, y, style, U'▁' + (uint32_t)int_min(eighths, 8) - 1);
 }
 
+void bars_meter(const struct canvas *canvas, struct rect place, double share, unsigned style)
+{
+    const int cells = (int)lround(fmin(fmax(share, 0), 1) * place.width);
+    canvas_repeat(canvas, place.x, place.y, place.width, STYLE_BORDER, U'┈');
+    canvas_repeat(canvas, place.x, place.y, int_max(cells, share > 0 && place.width > 0), style,
+                  U'■');
+}
+
 void bars_history(const struct canvas *canvas, const float *values, size_t count,
                   const struct scale *scale, unsigned style)
 {

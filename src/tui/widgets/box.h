@@ -3,8 +3,10 @@
 
 #include "tui/canvas.h"
 
-/* Columns between a box's edge and its content. */
-enum { BOX_MARGIN = 2 };
+enum {
+    BOX_MARGIN = 2, /* columns between a box's side and its content */
+    BOX_EDGES = 2,  /* rows that its top and bottom take */
+};
 
 /* Clears the canvas, frames it, and returns the inside. The note shows if it fits. */
 struct canvas box_draw(const struct canvas *canvas, const char *title, const char *note);

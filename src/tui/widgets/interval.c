@@ -2,27 +2,12 @@
 
 #include <math.h>
 
-#include "base/text.h"
-
-struct quantity interval_format_share(double share)
-{
-    struct quantity text = {"unknown"};
-    if (!isnan(share))
-        text_format(text.text, sizeof text.text, "%+.1f%%", 100 * share);
-    return text;
-}
-
-struct quantity interval_format_tick(double share)
-{
-    struct quantity text;
-    text_format(text.text, sizeof text.text, "%.1f%%", round(1000 * share) / 10 + 0.0);
-    return text;
-}
+#include "tui/format.h"
 
 struct scale interval_scale(double least, double most, double step)
 {
     return (struct scale){step * floor(fmin(least, 0) / step), step * ceil(fmax(most, step) / step),
-                          false, interval_format_tick};
+                          false, format_tick};
 }
 
 unsigned interval_style(struct estimate estimate, double mark)

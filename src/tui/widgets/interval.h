@@ -4,10 +4,6 @@
 
 #include "tui/widgets/scale.h"
 
-/* Shares as "+12.3%", and for an axis as "12%". */
-struct quantity interval_format_share(double share);
-struct quantity interval_format_tick(double share);
-
 /* For shares: it holds 0, and ends on multiples of `step`. */
 struct scale interval_scale(double least, double most, double step);
 

@@ -17,21 +17,12 @@ void notes_add(struct notes *notes, const char *label, unsigned style, const cha
     text_copy(note->text, sizeof note->text, text);
 }
 
-unsigned notes_style_of_grade(enum grade grade)
-{
-    static const unsigned styles[] = {[GRADE_NONE] = STYLE_TEXT,
-                                      [GRADE_PASSED] = STYLE_GOOD,
-                                      [GRADE_UNMEASURABLE] = STYLE_WARNING,
-                                      [GRADE_FAILED] = STYLE_BAD};
-    return styles[grade];
-}
-
 void notes_add_check(struct notes *notes, const char *subject, const struct check *check)
 {
     char verdict[192], text[256];
     check_describe(check, verdict, sizeof verdict);
     text_format(text, sizeof text, "%s%s", subject, verdict);
-    notes_add(notes, "Budget", notes_style_of_grade(check->grade), text);
+    notes_add(notes, "Budget", style_of_grade(check->grade), text);
 }
 
 static bool has_own_label(const struct notes *notes, size_t index, size_t first)

@@ -20,7 +20,6 @@ struct notes {
 /* Empty text adds nothing. */
 void notes_add(struct notes *notes, const char *label, unsigned style, const char *text);
 void notes_add_check(struct notes *notes, const char *subject, const struct check *check);
-unsigned notes_style_of_grade(enum grade grade);
 
 /* From the note `first` on. `more` goes on the bottom edge if some are out of sight. */
 void notes_draw(const struct canvas *canvas, const char *title, const struct notes *notes,

@@ -30,6 +30,15 @@ int paragraph_draw(const struct canvas *canvas, int y, unsigned style, const cha
     return y;
 }
 
+int paragraph_labelled(const struct canvas *canvas, int y, int indent, struct styled label,
+                       struct styled text)
+{
+    const struct canvas rest =
+        canvas_part(canvas, (struct rect){indent, 0, canvas->width, canvas->height});
+    canvas_text(canvas, 0, y, label.style, label.text);
+    return paragraph_draw(&rest, y, text.style, text.text);
+}
+
 int paragraph_height(const char *text, int width)
 {
     int height = 0;

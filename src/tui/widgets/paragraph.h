@@ -3,8 +3,17 @@
 
 #include "tui/canvas.h"
 
+struct styled {
+    unsigned style;
+    const char *text;
+};
+
 /* Wraps the text from row y on, with an ellipsis if rows run out. Returns the row after it. */
 int paragraph_draw(const struct canvas *canvas, int y, unsigned style, const char *text);
+
+/* The same from column `indent` on, with a label at the left of its first row. */
+int paragraph_labelled(const struct canvas *canvas, int y, int indent, struct styled label,
+                       struct styled text);
 
 int paragraph_height(const char *text, int width);
 

@@ -35,6 +35,18 @@ void plot_value_axis(const struct plot *plot)
         canvas_put(&plot->labels, plot->labels.width - 1, y, STYLE_BORDER, U'│');
 }
 
+void plot_inner_labels(const struct plot *plot, int count)
+{
+    double tick =
+        count > 1 ? scale_next_tick(&plot->value, plot->value.low, count) : plot->value.high;
+    while (tick < plot->value.high) {
+        const int y = plot_row(plot, tick);
+        if (y > 0 && y < plot->area.height - 1)
+            plot_label(plot, y, STYLE_FAINT, tick);
+        tick = scale_next_tick(&plot->value, tick, count);
+    }
+}
+
 struct plot plot_begin(const struct canvas *canvas, int label_width, struct scale value,
                        double seconds)
 {

@@ -19,6 +19,9 @@ void plot_value_axis(const struct plot *plot);
 int plot_row(const struct plot *plot, double value);
 void plot_label(const struct plot *plot, int y, unsigned style, double value);
 
+/* Labels about `count` round values between the top row and the bottom one. */
+void plot_inner_labels(const struct plot *plot, int count);
+
 /* A point that is not finite leaves a gap. */
 void plot_line(const struct plot *plot, const struct point *points, size_t count, unsigned style);
 

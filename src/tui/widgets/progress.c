@@ -1,25 +1,24 @@
 #include "tui/widgets/progress.h"
 
-#include "base/text.h"
 #include "base/units.h"
+#include "tui/widgets/bars.h"
 
 enum { SHARE_WIDTH = 6, FIGURES_WIDTH = 26, TITLE_WIDTH = 58, WIDTH_FOR_TITLE = 110 };
 
-void progress_draw(const struct canvas *canvas, const struct sweep_progress *progress)
+void progress_draw(const struct canvas *canvas, struct sweep_progress progress)
 {
-    const bool is_done = progress->finished >= progress->total;
+    const bool is_done = progress.finished >= progress.total;
     const int title_width = canvas->width >= WIDTH_FOR_TITLE && !is_done ? TITLE_WIDTH : 0;
     const int width =
         int_max(0, canvas->width - (is_done ? SHARE_WIDTH : FIGURES_WIDTH) - title_width - 1);
-    canvas_repeat(canvas, 1, 0, width, STYLE_BORDER, U'┈');
-    canvas_repeat(canvas, 1, 0, (int)(width * progress->fraction),
-                  is_done ? STYLE_GOOD : STYLE_ACCENT, U'■');
+    bars_meter(canvas, (struct rect){1, 0, width, 1}, progress.fraction,
+               is_done ? STYLE_GOOD : STYLE_ACCENT);
     const int x =
-        canvas_print(canvas, width + 1, 0, STYLE_BOLD, " %3.0f%%", floor(100 * progress->fraction));
-    if (!isnan(progress->left_ns))
+        canvas_print(canvas, width + 1, 0, STYLE_BOLD, " %3.0f%%", floor(100 * progress.fraction));
+    if (!isnan(progress.left_ns))
         canvas_print(canvas, x + 2, 0, STYLE_TEXT, "about %s left",
-                     units_minutes(progress->left_ns + 0.999e9).text);
-    const struct case_result *const current = progress->current;
+                     units_minutes(progress.left_ns + 0.999e9).text);
+    const struct case_result *const current = progress.current;
     const struct canvas rest =
         canvas_part(canvas, (struct rect){canvas->width - title_width, 0, title_width - 1, 1});
     if (current)

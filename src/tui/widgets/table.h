@@ -69,6 +69,10 @@ bool table_click(struct table *table, const struct table_source *source, struct 
 void table_draw(const struct canvas *canvas, const struct table *table,
                 const struct table_source *source);
 
+/* The same in a box that has been drawn, with the marker in its margin. Returns what it took. */
+struct canvas table_draw_in_box(const struct canvas *box, const struct table *table,
+                                const struct table_source *source);
+
 /* Takes words to look for, and tests such as "rank>=16", "median<2ms" or "type=bf16". */
 bool table_filter_parse(const char *text, const struct table_source *source,
                         struct table_filter *filter, struct error *error);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "tui/widgets/box.h"
 
 enum { MARKER_WIDTH = 1, GAP = 1, WIDEST_GAP = 5 };
 
@@ -118,4 +119,13 @@ void table_draw(const struct canvas *canvas, const struct table *table,
     const struct canvas bar = canvas_part(canvas, (struct rect){canvas->width - 1, 1, 1, room});
     if (room < count && bar.height > 0)
         draw_scroll_bar(&bar, first, count);
+}
+
+struct canvas table_draw_in_box(const struct canvas *box, const struct table *table,
+                                const struct table_source *source)
+{
+    const struct canvas area =
+        canvas_part(box, (struct rect){1, 1, box->width - 1 - BOX_MARGIN, box->height - BOX_EDGES});
+    table_draw(&area, table, source);
+    return area;
 }

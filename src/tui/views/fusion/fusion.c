@@ -159,12 +159,11 @@ static const struct export_kind decisions_export = {"decisions", "every one so f
 
 static void draw_progress(const struct canvas *canvas, const struct pane *pane)
 {
-    const struct sweep_progress progress = pane_progress(pane);
     if (pane->form.options.predict)
         canvas_text(canvas, 1, 0, STYLE_WARNING,
                     "Predictions only: nothing is being measured. p measures them.");
     else
-        progress_draw(canvas, &progress);
+        progress_draw(canvas, pane_progress(pane));
 }
 
 static void lay_out(const struct pane *pane, struct rect room, struct rect *places)

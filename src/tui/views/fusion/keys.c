@@ -32,18 +32,14 @@ static void open_case(struct pane *pane, int key)
     const struct fusion *const fusion = &state->rows[state->table.selected].fusion;
     const char *const time = pane_option(pane, "--time");
     state->is_steered = true;
-    if (time && strcmp(time, FUSION_SPREAD_TIME) == 0)
-        line_set(&pane->form.line, "--time", NULL);
-    ui_open_case(pane->ui, fusion->workload, &fusion->problem);
-    line_set(&pane->form.line, "--time", time);
+    ui_open_case(pane->ui, fusion->workload, &fusion->problem,
+                 time && strcmp(time, FUSION_SPREAD_TIME) == 0 ? "--time" : NULL);
 }
 
 static void toggle_predicting(struct pane *pane, int key)
 {
     (void)key;
-    struct error error;
-    if (!pane_set_option(pane, "--predict", pane->form.options.predict ? NULL : "", &error))
-        ui_refuse(pane->ui, &error);
+    pane_toggle_option(pane, "--predict");
 }
 
 static void clear_history(struct pane *pane, int key)

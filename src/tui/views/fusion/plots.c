@@ -1,8 +1,8 @@
 /* The machine's history: benefit against size, and prediction against outcome. */
 #include "base/text.h"
+#include "tui/format.h"
 #include "tui/views/fusion/fusion.h"
 #include "tui/widgets/chart.h"
-#include "tui/widgets/interval.h"
 
 enum { LINE_POINTS = 48 };
 
@@ -71,7 +71,7 @@ void fusion_draw_benefits(const struct canvas *canvas, const struct pane *pane)
     chart_draw(canvas,
                &(struct chart){
                    {units_count, CHART_LOGARITHMIC, "size"},
-                   {interval_format_tick, CHART_FROM_ZERO, title},
+                   {format_tick, CHART_FROM_ZERO, title},
                    .note = count > 0 ? "● history  ■ selected" : "no history yet",
                    .series_count = count > 0 ? 4 : 0,
                    .series = {{"threshold", STYLE_WARNING, curves.threshold, LINE_POINTS, true, 0},
@@ -108,8 +108,8 @@ void fusion_draw_predictions(const struct canvas *canvas, const struct pane *pan
                     100 * track.median_error);
     chart_draw(canvas,
                &(struct chart){
-                   {interval_format_tick, CHART_LINEAR, "predicted"},
-                   {interval_format_tick, CHART_LINEAR, "Outcome"},
+                   {format_tick, CHART_LINEAR, "predicted"},
+                   {format_tick, CHART_LINEAR, "Outcome"},
                    .note = note,
                    .series_count = 3,
                    .series = {{"exact", STYLE_FAINT, exact, 2, true, 0},

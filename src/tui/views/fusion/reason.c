@@ -3,6 +3,7 @@
 
 #include "advice/fusion/loss.h"
 #include "base/text.h"
+#include "tui/format.h"
 #include "tui/views/fusion/fusion.h"
 #include "tui/widgets/box.h"
 #include "tui/widgets/interval.h"
@@ -13,10 +14,8 @@ enum { NAME_WIDTH = 12, SHORT_HEIGHT = 8 };
 static int draw_fact(const struct canvas *inside, int y, const char *name, unsigned style,
                      const char *text)
 {
-    const struct canvas rest =
-        canvas_part(inside, (struct rect){NAME_WIDTH, 0, inside->width, inside->height});
-    canvas_text(inside, 0, y, STYLE_FAINT, name);
-    return paragraph_draw(&rest, y, style, text);
+    return paragraph_labelled(inside, y, NAME_WIDTH, (struct styled){STYLE_FAINT, name},
+                              (struct styled){style, text});
 }
 
 static int draw_merging(const struct canvas *inside, int y, const struct fusion *fusion)
@@ -48,11 +47,11 @@ static int draw_figures(const struct canvas *inside, int y, const struct fusion 
     const struct estimate benefit = fusion->benefit;
     const size_t records = fusion->prediction.records;
     char text[128];
-    text_format(text, sizeof text, "%s (%+.1f to %+.1f)", interval_format_share(benefit.value).text,
+    text_format(text, sizeof text, "%s (%+.1f to %+.1f)", format_change(benefit.value).text,
                 100 * benefit.low, 100 * benefit.high);
     if (!isnan(benefit.low))
         y = draw_fact(inside, y, "benefit", interval_style(benefit, fusion->threshold), text);
-    text_copy(text, sizeof text, interval_format_share(fusion->prediction.benefit).text);
+    text_copy(text, sizeof text, format_change(fusion->prediction.benefit).text);
     if (records == 0)
         text_append(text, sizeof text, ", a guess");
     else

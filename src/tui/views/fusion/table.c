@@ -2,6 +2,7 @@
 
 #include "advice/axes.h"
 #include "base/text.h"
+#include "tui/format.h"
 #include "tui/views/fusion/fusion.h"
 #include "tui/widgets/box.h"
 #include "tui/widgets/interval.h"
@@ -18,8 +19,8 @@ static const struct table_column columns[COLUMNS] = {
     [SHAPE] = {"shape", 1, 3, true, NULL},
     [SIZE] = {"size", 5, 0, false, units_count},
     [DECISION] = {"decision", 10, 0, true, NULL},
-    [PREDICTED] = {"predicted", 9, 1, false, interval_format_share},
-    [MEASURED] = {"benefit", 7, 0, false, interval_format_share},
+    [PREDICTED] = {"predicted", 9, 1, false, format_change},
+    [MEASURED] = {"benefit", 7, 0, false, format_change},
     [THRESHOLD] = {"needs", 5, 5, false, units_percent},
     [PASSES] = {"passes", 1, 4, false, units_count},
     [GAUGE] = {"", 1, 2, true, NULL},
@@ -162,11 +163,8 @@ void fusion_draw_table(const struct canvas *canvas, const struct pane *pane)
     fitted[GAUGE].width = int_max(canvas->width * 2 / 9, canvas->width - FIGURES_WIDTH);
     struct table_source source = fusion_table_source(pane);
     source.columns = fitted;
-    const struct canvas inside =
-        box_draw(canvas, "Decisions", "● benefit, with its 95% interval  ◇ predicted  │ threshold");
-    const struct canvas area =
-        canvas_part(canvas, (struct rect){1, 1, inside.width + 1, inside.height});
-    table_draw(&area, &fusion_of(pane)->table, &source);
+    box_draw(canvas, "Decisions", "● benefit, with its 95% interval  ◇ predicted  │ threshold");
+    const struct canvas area = table_draw_in_box(canvas, &fusion_of(pane)->table, &source);
     const struct canvas column = interval_column(&area, GAUGE);
     draw_gauges(&column, pane);
 }

@@ -5,6 +5,7 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
+#include "tui/widgets/bars.h"
 #include "tui/widgets/box.h"
 #include "tui/widgets/paragraph.h"
 
@@ -107,8 +108,7 @@ static void draw_build(const struct canvas *line, const struct build *build,
         canvas_text(line, BAR_X, 0, STYLE_FAINT, build->title.text);
         return;
     }
-    canvas_repeat(line, BAR_X, 0, line->width - BAR_X, STYLE_BORDER, U'┈');
-    canvas_repeat(line, BAR_X, 0, (int)ceil(share * (line->width - BAR_X)), bar_style, U'■');
+    bars_meter(line, (struct rect){BAR_X, 0, line->width - BAR_X, 1}, share, bar_style);
 }
 
 static void draw_history(const struct canvas *part, const struct builds *builds,

@@ -6,9 +6,6 @@
 #include "tui/widgets/box.h"
 #include "tui/widgets/paragraph.h"
 
-static const unsigned grade_styles[] = {
-    [GRADE_PASSED] = STYLE_GOOD, [GRADE_UNMEASURABLE] = STYLE_WARNING, [GRADE_FAILED] = STYLE_BAD};
-
 /* Without a canvas it only counts rows. */
 struct page {
     const struct canvas *canvas;
@@ -38,7 +35,7 @@ static void add_check(struct page *page, const struct case_result *result, size_
         text_format(outcome, sizeof outcome, "%s %c %s: not measured yet", kind->name,
                     kind->is_floor ? '>' : '<', kind->format(check.budget.limit).text);
     text_format(text, sizeof text, "Budget for %s, %s.", name, outcome);
-    add(page, awaits_figure(result, &check) ? STYLE_FAINT : grade_styles[check.grade], text);
+    add(page, awaits_figure(result, &check) ? STYLE_FAINT : style_of_grade(check.grade), text);
     add(page, STYLE_TEXT, recommend(result, row, &check).text);
 }
 

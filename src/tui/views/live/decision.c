@@ -7,6 +7,7 @@
 #include "advice/remarks.h"
 #include "advice/winner.h"
 #include "base/sizes.h"
+#include "tui/widgets/bars.h"
 #include "tui/widgets/box.h"
 #include "tui/widgets/paragraph.h"
 
@@ -31,12 +32,10 @@ static void draw_bars(const struct canvas *canvas, int y, const struct pane *pan
     }
     for (const struct bar *bar = bars; bar < bars + count; bar++, y++) {
         canvas_text(canvas, 0, y, bar->style, bar->name);
-        canvas_repeat(canvas, left, y, room, STYLE_BORDER, U'┈');
-        if (bar->ns > 0) {
-            canvas_repeat(canvas, left, y, (int)ceil(room * (bar->ns / longest)), bar->style, U'■');
+        bars_meter(canvas, (struct rect){left, y, room, 1}, bar->ns / longest, bar->style);
+        if (bar->ns > 0)
             canvas_repeat(canvas, left, y, (int)lround(room * fmax(bar->setup_ns, 0) / longest),
                           bar->style, U'□');
-        }
         const int end = canvas->width - EXCESS_WIDTH;
         canvas_text_right(canvas, end, y, STYLE_TEXT,
                           isnan(bar->ns) ? "-" : units_duration(bar->ns).text);

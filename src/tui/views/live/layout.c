@@ -1,7 +1,8 @@
 #include "tui/views/live/layout.h"
 
+#include "tui/widgets/box.h"
+
 enum {
-    BORDERS = 2,
     TWO_COLUMNS_WIDTH = 72,
     WORDY_WIDTH = 74,
     THREE_COLUMNS_WIDTH = 180,
@@ -23,9 +24,9 @@ static int side_width(int width)
 
 static int variants_height(int rows, int room)
 {
-    if (room >= rows + BORDERS + 1 + ROOMY_LOWER_HEIGHT)
-        return rows + BORDERS + 1;
-    const int height = int_min(rows + BORDERS, int_max(8, room - SNUG_LOWER_HEIGHT));
+    if (room >= rows + BOX_EDGES + 1 + ROOMY_LOWER_HEIGHT)
+        return rows + BOX_EDGES + 1;
+    const int height = int_min(rows + BOX_EDGES, int_max(8, room - SNUG_LOWER_HEIGHT));
     return room - height < LEAST_ADVICE_HEIGHT ? room : height;
 }
 
@@ -44,8 +45,9 @@ static int advice_height(int room, const struct layout_request *request)
 /* In a short window the checks push out the plots, but not the advice. */
 static int checks_height(int rows, int room)
 {
-    const int height = int_min(int_min(rows, MOST_CHECK_ROWS) + BORDERS, room - LEAST_PLOTS_HEIGHT);
-    return height > BORDERS ? height : 0;
+    const int height =
+        int_min(int_min(rows, MOST_CHECK_ROWS) + BOX_EDGES, room - LEAST_PLOTS_HEIGHT);
+    return height > BOX_EDGES ? height : 0;
 }
 
 /* The builds take the decision's place, unless there is room for both. */
@@ -66,7 +68,7 @@ static void place_advice(struct rect room, const struct layout_request *request,
 static void place_plots(struct rect room, const struct layout_request *request, struct rect *panels)
 {
     const int side = side_width(room.width);
-    const int histograms_height = int_max(2 * request->variant_rows, 6) + BORDERS;
+    const int histograms_height = int_max(2 * request->variant_rows, 6) + BOX_EDGES;
     const bool stacks = room.height >= histograms_height + LEAST_TIMELINE_HEIGHT &&
                         (request->watching || room.height >= TALL_PLOTS_HEIGHT);
     if (request->watching && !stacks) {
@@ -84,7 +86,7 @@ static void place_plots(struct rect room, const struct layout_request *request, 
 
 void layout_live(struct rect room, struct layout_request request, struct rect *panels)
 {
-    const int snug_height = request.variant_rows + BORDERS + SNUG_LOWER_HEIGHT;
+    const int snug_height = request.variant_rows + BOX_EDGES + SNUG_LOWER_HEIGHT;
     if (room.height >= snug_height + request.warning_rows)
         panels[PANEL_WARNING] = rect_take_top(&room, request.warning_rows);
     panels[PANEL_VARIANTS] =

@@ -144,9 +144,7 @@ static void select_row(struct pane *pane, int key)
 static void toggle_watch(struct pane *pane, int key)
 {
     (void)key;
-    struct error error;
-    if (!pane_set_option(pane, "--watch", pane->form.options.watch ? NULL : "", &error))
-        ui_refuse(pane->ui, &error);
+    pane_toggle_option(pane, "--watch");
 }
 
 static void toggle_percentiles(struct pane *pane, int key)

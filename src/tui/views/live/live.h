@@ -31,8 +31,6 @@ void live_checks(const struct canvas *canvas, const struct pane *pane);
 /* The lines that the checks take in a box of this width. */
 int live_check_rows(const struct pane *pane, int width);
 
-struct quantity live_celsius(double celsius);
-
 /* A line for each pinned case, or else one for the previous shape. */
 void live_earlier(const struct canvas *canvas, const struct pane *pane);
 int live_pin_count(const struct pane *pane);

@@ -2,6 +2,7 @@
 
 #include "advice/remarks.h"
 #include "base/text.h"
+#include "tui/format.h"
 #include "tui/widgets/bars.h"
 #include "tui/widgets/box.h"
 #include "tui/widgets/paragraph.h"
@@ -10,13 +11,6 @@
 #define LEAST_SHARE_SHOWN 0.05
 
 enum { NAME_WIDTH = 9, VALUE_WIDTH = 9, RANGE_WIDTH = 6, MOST_LANES = 5, FACTS = 3 };
-
-struct quantity live_celsius(double celsius)
-{
-    struct quantity quantity;
-    text_format(quantity.text, sizeof quantity.text, "%.0f°C", celsius);
-    return quantity;
-}
 
 /* The history from column x on, with the top of its scale, and the bottom where there is room. */
 static void draw_history(const struct canvas *part, int x, const struct gauge *gauge,
@@ -33,11 +27,6 @@ static void draw_history(const struct canvas *part, int x, const struct gauge *g
 
 static void draw_temperature(const struct canvas *part, const struct machine_readings *machine)
 {
-    static const unsigned styles[] = {[BAND_UNKNOWN] = STYLE_TEXT,
-                                      [BAND_NORMAL] = STYLE_GOOD,
-                                      [BAND_WARM] = STYLE_WARNING,
-                                      [BAND_HOT] = STYLE_BAD,
-                                      [BAND_CRITICAL] = STYLE_BAD};
     const struct gauge *const gauge = &machine->temperature;
     canvas_text(part, 0, 0, STYLE_TEXT, "CPU temp");
     if (isnan(gauge->value)) {
@@ -47,15 +36,15 @@ static void draw_temperature(const struct canvas *part, const struct machine_rea
         paragraph_draw(&rest, 0, STYLE_FAINT, fits ? gauge->source : "no sensor to read");
         return;
     }
-    const unsigned style = styles[machine->band];
+    const unsigned style = style_of_band(machine->band);
     const char *const band = temperature_band_name(machine->band);
-    int x = canvas_text(part, NAME_WIDTH, 0, style | STYLE_BOLD, live_celsius(gauge->value).text);
+    int x = canvas_text(part, NAME_WIDTH, 0, style | STYLE_BOLD, format_celsius(gauge->value).text);
     if (part->height > 1)
         canvas_text(part, 0, 1, style, band);
     else
         x = canvas_text(part, x + 1, 0, style, band);
     const struct scale scale = {COOLEST_SHOWN_C, fmax(machine->critical_c, 2 * COOLEST_SHOWN_C),
-                                false, live_celsius};
+                                false, format_celsius};
     draw_history(part, int_max(x + 1, NAME_WIDTH + VALUE_WIDTH), gauge, &scale, style);
 }
 
@@ -72,25 +61,11 @@ struct lanes {
     struct lane list[MOST_LANES];
 };
 
-static struct quantity with_unit(struct quantity number, const char *unit)
-{
-    text_append(number.text, sizeof number.text, "%s", unit);
-    return number;
-}
-
-static struct quantity format_clock(double mhz)
-{
-    return with_unit(units_number(mhz / 1000), " GHz");
-}
-
-static struct quantity format_power(double watts)
-{
-    return with_unit(units_number(watts), " W");
-}
-
 static struct quantity format_events(double count)
 {
-    return with_unit(units_count(count), count == 1 ? " event" : " events");
+    struct quantity quantity = units_count(count);
+    text_append(quantity.text, sizeof quantity.text, " event%s", count == 1 ? "" : "s");
+    return quantity;
 }
 
 /* Contention always has its lanes, and the rest where they can be read. */
@@ -98,7 +73,7 @@ static struct lanes lanes_of(const struct machine_readings *machine)
 {
     const struct lane all[MOST_LANES] = {
         {"clock", &machine->frequency, format_clock, format_clock, 1},
-        {"power", &machine->power, format_power, format_power, 1},
+        {"power", &machine->power, format_watts, format_watts, 1},
         {"throttle", &machine->throttlings, format_events, units_count, 1},
         {"steal", &machine->steal, units_percent, units_percent, LEAST_SHARE_SHOWN},
         {"pressure", &machine->pressure, units_percent, units_percent, LEAST_SHARE_SHOWN},

@@ -9,81 +9,81 @@
 
 enum { MARKER_WIDTH = 2, WIDEST_GAP = 8, LAST_DETAIL_RANK = 12 };
 
-struct table {
-    struct entry entries[MAX_VARIANTS][COLUMN_COUNT];
+struct grid {
+    struct table_entry entries[MAX_VARIANTS][COLUMN_COUNT];
     int name_end;
     int widths[COLUMN_COUNT]; /* 0 where no row has an entry */
     int x[COLUMN_COUNT];      /* 0 where there is no room */
 };
 
-static void fill(struct table *table, const struct case_result *result)
+static void fill(struct grid *grid, const struct case_result *result)
 {
     for (size_t row = 0; row < result->row_count; row++) {
         for (size_t column = 0; column < COLUMN_COUNT; column++) {
-            table->entries[row][column] = column_entry(column, result, row);
-            const int width = canvas_text_width(table->entries[row][column].text);
+            grid->entries[row][column] = column_entry(column, result, row);
+            const int width = canvas_text_width(grid->entries[row][column].text);
             if (width > 0)
-                table->widths[column] = int_max(int_max(width, table->widths[column]),
-                                                column_format(column)->least_width);
+                grid->widths[column] =
+                    int_max(int_max(width, grid->widths[column]), column_at(column)->width);
         }
     }
 }
 
-static bool is_shown(const struct table *table, size_t column, int highest_rank)
+static bool is_shown(const struct grid *grid, size_t column, int highest_rank)
 {
-    return table->widths[column] > 0 && column_format(column)->rank <= highest_rank;
+    return grid->widths[column] > 0 && column_at(column)->rank <= highest_rank;
 }
 
 /* What is left of the width with no gaps between the columns up to this rank. */
-static int spare_width(const struct table *table, int width, int highest_rank, int *count)
+static int spare_width(const struct grid *grid, int width, int highest_rank, int *count)
 {
     *count = 0;
     for (size_t column = 0; column < COLUMN_COUNT; column++) {
-        if (is_shown(table, column, highest_rank)) {
-            width -= table->widths[column];
+        if (is_shown(grid, column, highest_rank)) {
+            width -= grid->widths[column];
             ++*count;
         }
     }
-    return width - table->name_end;
+    return width - grid->name_end;
 }
 
-static void place_columns(struct table *table, int width)
+static void place_columns(struct grid *grid, int width)
 {
     const double least_gap = width < 100 ? 1 : 1.35;
     int rank = COLUMN_COUNT, count, spare;
-    while ((spare = spare_width(table, width, rank, &count)) < least_gap * count && rank > 0)
+    while ((spare = spare_width(grid, width, rank, &count)) < least_gap * count && rank > 0)
         rank--;
-    int x = table->name_end;
+    int x = grid->name_end;
     for (size_t column = 0; column < COLUMN_COUNT; column++) {
-        if (!is_shown(table, column, rank))
+        if (!is_shown(grid, column, rank))
             continue;
         const int gap = int_clamp(spare / int_max(count--, 1), 1, WIDEST_GAP);
         spare -= gap;
-        table->x[column] = x + gap;
-        x += gap + table->widths[column];
+        grid->x[column] = x + gap;
+        x += gap + grid->widths[column];
     }
 }
 
-static void draw_entry(const struct canvas *canvas, const struct table *table, size_t column, int y,
+static void draw_entry(const struct canvas *canvas, const struct grid *grid, size_t column, int y,
                        unsigned style, const char *text)
 {
-    if (table->x[column] == 0)
+    if (grid->x[column] == 0)
         return;
-    if (column_format(column)->is_text)
-        canvas_text(canvas, table->x[column], y, style, text);
+    if (column_at(column)->is_text)
+        canvas_text(canvas, grid->x[column], y, style, text);
     else
-        canvas_text_right(canvas, table->x[column] + table->widths[column], y, style, text);
+        canvas_text_right(canvas, grid->x[column] + grid->widths[column], y, style, text);
 }
 
-static void draw_row(const struct canvas *canvas, const struct table *table,
-                     const struct pane *pane, size_t row)
+static void draw_row(const struct canvas *canvas, const struct grid *grid, const struct pane *pane,
+                     size_t row)
 {
     const struct case_result *const result = &pane->snapshot.result;
     const struct variant_result *const variant = &result->variants[row];
     const unsigned colour = style_of_variant(row) | STYLE_BOLD;
     canvas_mark(canvas, canvas_rect(canvas), HIT_ROW, row);
     if (row == live_of(pane)->selected) {
-        canvas_repeat(canvas, 0, 0, table->name_end, colour | STYLE_REVERSE, ' ');
+        canvas_repeat(canvas, 0, 0, grid->name_end, colour | STYLE_REVERSE, ' ');
         canvas_print(canvas, 0, 0, colour | STYLE_REVERSE, "▸ %s", variant->variant.name);
     } else {
         canvas_text(canvas, MARKER_WIDTH, 0, colour, variant->variant.name);
@@ -91,18 +91,17 @@ static void draw_row(const struct canvas *canvas, const struct table *table,
     if (result->stop == STOP_ERROR)
         return;
     if (variant->failed) {
-        canvas_print(canvas, table->name_end + 1, 0, STYLE_BAD, "error: %s",
-                     variant->error.message);
+        canvas_print(canvas, grid->name_end + 1, 0, STYLE_BAD, "error: %s", variant->error.message);
         return;
     }
     for (size_t column = 0; column < COLUMN_COUNT; column++) {
-        const struct entry *const entry = &table->entries[row][column];
-        draw_entry(canvas, table, column, 0, entry->style, entry->text);
+        const struct table_entry *const entry = &grid->entries[row][column];
+        draw_entry(canvas, grid, column, 0, entry->style, entry->text);
     }
 }
 
 /* What a narrow table had to drop, for the selected row: as many entries as fit whole. */
-static void draw_details(const struct canvas *canvas, const struct table *table,
+static void draw_details(const struct canvas *canvas, const struct grid *grid,
                          const struct pane *pane)
 {
     const struct variant_result *const variant =
@@ -112,9 +111,9 @@ static void draw_details(const struct canvas *canvas, const struct table *table,
     int count = 0;
     for (int rank = 0; rank <= LAST_DETAIL_RANK; rank++) {
         for (size_t column = 0; column < COLUMN_COUNT; column++) {
-            const struct column_format *const format = column_format(column);
-            const char *const entry = table->entries[live_of(pane)->selected][column].text;
-            if (format->rank != rank || table->x[column] > 0 || !*entry || strcmp(entry, "-") == 0)
+            const struct table_column *const format = column_at(column);
+            const char *const entry = grid->entries[live_of(pane)->selected][column].text;
+            if (format->rank != rank || grid->x[column] > 0 || !*entry || strcmp(entry, "-") == 0)
                 continue;
             const size_t length = strlen(text);
             text_append(text, sizeof text, "%s %s %s", count ? " ·" : "", format->heading,
@@ -139,25 +138,25 @@ void live_variants(const struct canvas *canvas, const struct pane *pane)
     const struct canvas area = canvas_part(
         canvas, (struct rect){1, 0, canvas->width - 1 - BOX_MARGIN, canvas->height - 1});
 
-    struct table table = {.name_end = MARKER_WIDTH + live_name_width(pane)};
-    fill(&table, result);
-    place_columns(&table, area.width);
+    struct grid grid = {.name_end = MARKER_WIDTH + live_name_width(pane)};
+    fill(&grid, result);
+    place_columns(&grid, area.width);
     for (size_t column = 0; column < COLUMN_COUNT && result->stop != STOP_ERROR; column++)
-        draw_entry(&area, &table, column, headings_y, headings_y ? STYLE_FAINT : STYLE_TEXT,
-                   column_format(column)->heading);
+        draw_entry(&area, &grid, column, headings_y, headings_y ? STYLE_FAINT : STYLE_TEXT,
+                   column_at(column)->heading);
 
     const int top = headings_y + 1, room = int_min(count, area.height - top);
     const int first = scroll_start((int)live_of(pane)->selected, count, room);
     for (int i = 0; i < room; i++) {
         const struct canvas line = canvas_rows(&area, top + i, 1);
-        draw_row(&line, &table, pane, (size_t)first + (size_t)i);
+        draw_row(&line, &grid, pane, (size_t)first + (size_t)i);
     }
     if (result->stop == STOP_ERROR) {
         const struct canvas rest =
-            canvas_part(&area, (struct rect){table.name_end + 1, 1, area.width, area.height});
+            canvas_part(&area, (struct rect){grid.name_end + 1, 1, area.width, area.height});
         char text[sizeof result->error + 8];
         text_format(text, sizeof text, "error: %s", result->error.message);
         paragraph_draw(&rest, 0, STYLE_BAD, text);
     }
-    draw_details(canvas, &table, pane);
+    draw_details(canvas, &grid, pane);
 }

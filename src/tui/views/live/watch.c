@@ -2,6 +2,7 @@
 #include "tui/views/live/live.h"
 
 #include "base/text.h"
+#include "tui/format.h"
 #include "tui/widgets/box.h"
 #include "tui/widgets/paragraph.h"
 #include "tui/widgets/plot.h"
@@ -72,14 +73,7 @@ static struct plot begin(const struct canvas *part, struct scale value,
 {
     struct plot plot = plot_begin(part, LABEL_WIDTH, value, 0);
     plot.across = window_of(watch_log);
-    const int labels = part->height / ROWS_PER_LABEL;
-    double tick = labels > 1 ? scale_next_tick(&value, value.low, labels) : value.high;
-    while (tick < value.high) {
-        const int y = plot_row(&plot, tick);
-        if (y > 0 && y < part->height - 1)
-            plot_label(&plot, y, STYLE_FAINT, tick);
-        tick = scale_next_tick(&value, tick, labels);
-    }
+    plot_inner_labels(&plot, part->height / ROWS_PER_LABEL);
     return plot;
 }
 
@@ -88,7 +82,7 @@ static void draw_heat(const struct canvas *part, const struct line *heat,
 {
     const struct scale scale = {HEAT_STEP_C * floor(heat->least / HEAT_STEP_C),
                                 HEAT_STEP_C * (floor(heat->most / HEAT_STEP_C) + 1), false,
-                                live_celsius};
+                                format_celsius};
     const struct plot plot = begin(part, scale, watch_log);
     plot_line(&plot, heat->points, watch_log->count, STYLE_BAD);
 }
@@ -142,7 +136,7 @@ static void draw_legend(const struct canvas *row, const struct lines *lines,
         x = add_key(row, x, STYLE_FAINT, "●", has_values ? "p99 " : "p99",
                     has_values ? units_duration(lines->p99.newest).text : "");
     if (has_heat)
-        x = add_key(row, x, STYLE_BAD, "●", "", live_celsius(lines->heat.newest).text);
+        x = add_key(row, x, STYLE_BAD, "●", "", format_celsius(lines->heat.newest).text);
     for (enum moment_mark mark = 0; mark < MOMENT_MARK_COUNT; mark++)
         if (used & 1U << mark)
             x = add_key(row, x, marks[mark].style | STYLE_BOLD, marks[mark].glyph, marks[mark].name,

@@ -10,7 +10,7 @@ static void add_checks(struct notes *notes, const struct load_result *result,
 {
     const struct convoy_verdict convoy = load_check_convoy(result);
     for (enum convoy_limit limit = 0; limit < CONVOY_LIMITS; limit++)
-        notes_add(notes, "Convoy", notes_style_of_grade(convoy.checks[limit].grade),
+        notes_add(notes, "Convoy", style_of_grade(convoy.checks[limit].grade),
                   load_remark_on_convoy(result, limit).text);
     for (size_t row = 0; row < result->spec.server_count; row++) {
         struct check checks[MAX_CHECKS];
@@ -88,6 +88,5 @@ void load_draw_progress(const struct canvas *canvas, const struct pane *pane)
     if (has_ended)
         canvas_text(canvas, x + 1, 0, STYLE_FAINT, status.hint);
     else
-        progress_draw(&bar,
-                      &(struct sweep_progress){0, 1, result->fraction, result->left_ns, NULL});
+        progress_draw(&bar, (struct sweep_progress){0, 1, result->fraction, result->left_ns, NULL});
 }

@@ -1,5 +1,6 @@
 #include "advice/load/remarks.h"
 #include "base/text.h"
+#include "tui/format.h"
 #include "tui/views/load/load.h"
 #include "tui/widgets/box.h"
 #include "tui/widgets/table.h"
@@ -29,7 +30,7 @@ static const struct table_column columns[COLUMNS] = {
     [TTFT] = {"TTFT p50", 7, 1, .format = units_duration},
     [TTFT_P99] = {"p99", 7, 8, .format = units_duration},
     [ITL] = {"ITL p50", 7, 0, .format = units_duration},
-    [ADDED] = {"adds", 6, .rank = 1},
+    [ADDED] = {"adds", 6, 1, .format = format_change},
     [STDDEV] = {"stddev", 7, 4, .format = units_duration},
     [ITL_P99] = {"ITL p99", 7, 2, .format = units_duration},
     [ITL_P999] = {"p99.9", 7, 6, .format = units_duration},
@@ -67,7 +68,6 @@ static struct table_entry entry_of(const void *context, size_t server, size_t co
                     traffic_count(&traffic));
     } else if (column == ADDED && !isnan(entry.value)) {
         entry.style = row->overhead.low > 0 ? STYLE_WARNING : STYLE_TEXT;
-        text_format(entry.text, sizeof entry.text, "%+.1f%%", 100 * entry.value);
     } else if (column == CLASS && !isnan(entry.value)) {
         text_copy(entry.text, sizeof entry.text, latency_class_name(entry.value));
     }
@@ -82,10 +82,9 @@ void load_draw_servers(const struct canvas *canvas, const struct pane *pane)
     for (size_t i = 0; i < count; i++)
         order[i] = i;
     const struct table table = {.selected = count, .order = order, .count = count};
-    const struct canvas inside = box_draw(canvas, load_title(&result->spec).text, "");
-    const struct canvas area =
-        canvas_part(canvas, (struct rect){1, 1, inside.width + 1, inside.height});
-    table_draw(&area, &table, &(struct table_source){columns, COLUMNS, count, entry_of, result});
+    box_draw(canvas, load_title(&result->spec).text, "");
+    table_draw_in_box(canvas, &table,
+                      &(struct table_source){columns, COLUMNS, count, entry_of, result});
     if (pane->ui->loads.count == 1)
         return;
     char text[128];

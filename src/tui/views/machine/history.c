@@ -17,12 +17,6 @@ enum {
     WINDOW_STEP_S = 30,
 };
 
-static const unsigned band_styles[] = {[BAND_UNKNOWN] = STYLE_TEXT,
-                                       [BAND_NORMAL] = STYLE_GOOD,
-                                       [BAND_WARM] = STYLE_WARNING,
-                                       [BAND_HOT] = STYLE_BAD,
-                                       [BAND_CRITICAL] = STYLE_BAD | STYLE_BOLD};
-
 static struct quantity format_age(double seconds)
 {
     struct quantity quantity;
@@ -95,7 +89,7 @@ static void draw_bands(const struct plot *plot, const struct trace *trace, doubl
     for (int x = 0; x < plot->area.width; x++)
         for (int y = 0; y < plot->area.height; y++)
             if (canvas_at(&plot->area, x, y)->glyph != ' ')
-                canvas_at(&plot->area, x, y)->style = band_styles[bands[x]];
+                canvas_at(&plot->area, x, y)->style = style_of_band(bands[x]);
     if (plot->area.height < BANDED_HEIGHT)
         return;
     if (plot_row(plot, WARM_FROM_C) != plot_row(plot, HOT_ABOVE_C))
@@ -108,7 +102,7 @@ static void draw_sensor(const struct canvas *box, const struct lane *kind, const
 {
     const struct gauge *const gauge = kind->gauge;
     struct lane_box lane = begin_lane(box, false, kind->title);
-    const unsigned style = kind->has_bands ? band_styles[ui->machine.band] : kind->style;
+    const unsigned style = kind->has_bands ? style_of_band(ui->machine.band) : kind->style;
     if (isnan(gauge->value))
         add_word(&lane, STYLE_WARNING, "unknown");
     else

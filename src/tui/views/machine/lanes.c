@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "machine/probe.h"
 #include "machine/probes/temperature.h"
+#include "tui/format.h"
 
 #define COOLEST_SHOWN_C 40.0
 #define LEAST_SHARE_SHOWN 0.05
@@ -38,29 +39,6 @@ enum { LAST_RANK = 4 };
 
 _Static_assert(COUNT_OF(kinds) <= MAX_LANES, "raise MAX_LANES");
 
-static struct quantity with_unit(struct quantity number, const char *unit)
-{
-    text_append(number.text, sizeof number.text, "%s", unit);
-    return number;
-}
-
-static struct quantity format_celsius(double celsius)
-{
-    struct quantity quantity;
-    text_format(quantity.text, sizeof quantity.text, "%.0f°C", celsius);
-    return quantity;
-}
-
-static struct quantity format_mhz(double mhz)
-{
-    return with_unit(units_number(mhz / 1000), " GHz");
-}
-
-static struct quantity format_watts(double watts)
-{
-    return with_unit(units_number(watts), " W");
-}
-
 static const struct gauge *gauge_for(const struct machine_readings *readings,
                                      const struct lane_kind *kind)
 {
@@ -86,7 +64,7 @@ static struct scale scale_for(const struct machine_readings *readings, const str
                               false, format_celsius};
     if (kind->measure == MHZ) {
         const double top = gauge == &readings->frequency ? readings->policy.max_mhz : 0;
-        return (struct scale){0, 500 * ceil(fmax(fmax(most, top), 1) / 500), false, format_mhz};
+        return (struct scale){0, 500 * ceil(fmax(fmax(most, top), 1) / 500), false, format_clock};
     }
     if (kind->measure == WATTS)
         return (struct scale){0, scale_round_up(fmax(most, 1)), false, format_watts};

@@ -4,8 +4,6 @@
 
 #include "tui/ui.h"
 
-enum { BOX_EDGES = 2 };
-
 struct machine_view {
     size_t variant_steps; /* from the primary variant to the plotted one */
     size_t first_finding; /* in sight */

@@ -40,14 +40,9 @@ static void find_scales(struct plot *plot, const struct roof_map *map,
 
 static void draw_axes(const struct canvas *box, const struct plot *plot)
 {
-    const int count = plot->area.height / ROWS_PER_TICK + 1;
     plot_value_axis(plot);
     plot_label(plot, plot->area.height - 1, STYLE_FAINT, plot->value.low);
-    double tick = scale_next_tick(&plot->value, plot->value.low, count);
-    while (tick < plot->value.high) {
-        plot_label(plot, plot_row(plot, tick), STYLE_FAINT, tick);
-        tick = scale_next_tick(&plot->value, tick, count);
-    }
+    plot_inner_labels(plot, plot->area.height / ROWS_PER_TICK + 1);
     plot_label(plot, 0, STYLE_FAINT, plot->value.high);
     plot_time_axis(plot, box);
 

@@ -7,6 +7,7 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
+#include "tui/format.h"
 #include "tui/widgets/box.h"
 #include "tui/widgets/paragraph.h"
 
@@ -43,13 +44,6 @@ static void add_known(struct facts *facts, const char *name, double value,
 {
     if (!isnan(value))
         add(facts, name, "%s%s", format(value).text, words);
-}
-
-static struct quantity format_whole(double value)
-{
-    struct quantity quantity;
-    text_format(quantity.text, sizeof quantity.text, "%.0f", value);
-    return quantity;
 }
 
 /* As "32K", so that three levels fit on a line. */

@@ -130,7 +130,7 @@ static void open_layer(struct pane *pane, int key)
     if (spec.problem.out < line->out)
         ui_notify(pane->ui, "This is the slice that was timed: %zu of the %zu outputs.",
                   spec.problem.out, line->out);
-    ui_open_case(pane->ui, spec.workload, &spec.problem);
+    ui_open_case(pane->ui, spec.workload, &spec.problem, NULL);
 }
 
 static void open_load(struct pane *pane, int key)

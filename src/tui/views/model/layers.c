@@ -155,9 +155,7 @@ void model_draw_layers(const struct canvas *canvas, const struct pane *pane)
     char title[128];
     text_format(title, sizeof title, "Time for one step: %.100s",
                 model_cost_title(cost, state->group).text);
-    const struct canvas inside = box_draw(canvas, title, cost->model->name);
-    const struct canvas area =
-        canvas_part(canvas, (struct rect){1, 1, inside.width + 1, inside.height});
-    table_draw(&area, &state->layers, &source);
+    box_draw(canvas, title, cost->model->name);
+    table_draw_in_box(canvas, &state->layers, &source);
     draw_footnote(canvas, pane);
 }

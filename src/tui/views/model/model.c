@@ -9,8 +9,7 @@
 
 static void draw_progress(const struct canvas *canvas, const struct pane *pane)
 {
-    const struct sweep_progress progress = pane_progress(pane);
-    progress_draw(canvas, &progress);
+    progress_draw(canvas, pane_progress(pane));
 }
 
 static void lay_out(const struct pane *pane, struct rect room, struct rect *places)

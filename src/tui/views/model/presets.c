@@ -46,10 +46,8 @@ struct table_source model_presets_source(void)
 void model_draw_presets(const struct canvas *canvas, const struct pane *pane)
 {
     const struct table_source source = model_presets_source();
-    const struct canvas inside = box_draw(canvas, "Choose a model", "");
-    const struct canvas area =
-        canvas_part(canvas, (struct rect){1, 1, inside.width + 1, inside.height});
-    table_draw(&area, &model_state_of(pane)->presets, &source);
+    box_draw(canvas, "Choose a model", "");
+    table_draw_in_box(canvas, &model_state_of(pane)->presets, &source);
 }
 
 void model_draw_welcome(const struct canvas *canvas, const struct pane *pane)

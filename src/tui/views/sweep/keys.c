@@ -80,7 +80,7 @@ static void open_case(struct pane *pane, int key)
     struct case_spec spec;
     sweep->is_steered = true;
     survey_spec(&sweep->survey, &sweep->spot, &spec);
-    ui_open_case(pane->ui, spec.workload, &spec.problem);
+    ui_open_case(pane->ui, spec.workload, &spec.problem, NULL);
     if (sweep_shows_file(pane) && pane->ui->shown != pane)
         ui_notify(pane->ui, "This is measured now, on this machine. 2 goes back to the file.");
 }

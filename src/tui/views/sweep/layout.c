@@ -1,7 +1,7 @@
 #include "tui/views/sweep/sweep.h"
+#include "tui/widgets/box.h"
 
 enum {
-    BORDERS = 2,
     TWO_COLUMNS_WIDTH = 110,
     TWO_PLOTS_WIDTH = 100,
     LEAST_MAIN_HEIGHT = 8,
@@ -36,7 +36,7 @@ void sweep_lay_out(struct rect room, struct sweep_layout request, struct rect *p
     places[SWEEP_FINDINGS] = rect_take_bottom(&room, findings_height(room.height));
 
     /* The plots get what the map or the table can spare, and a share of any tall window. */
-    const int wanted = int_max(request.wanted_rows + BORDERS, has_cell ? LEAST_CELL_HEIGHT : 0);
+    const int wanted = int_max(request.wanted_rows + BOX_EDGES, has_cell ? LEAST_CELL_HEIGHT : 0);
     const int plots_height = room.height >= 4 * LEAST_PLOTS_HEIGHT
                                  ? room.height * 2 / 5
                                  : int_min(room.height - wanted, room.height / 2);

@@ -2,7 +2,7 @@
 
 #include "advice/axes.h"
 #include "base/sizes.h"
-#include "base/text.h"
+#include "tui/format.h"
 #include "tui/views/sweep/sweep.h"
 #include "tui/widgets/box.h"
 #include "tui/widgets/chart.h"
@@ -51,10 +51,7 @@ static size_t gather(const struct sweep_state *sweep, enum axis_name axis, enum 
 
 static struct quantity format_count(double count)
 {
-    struct quantity quantity = units_count(count);
-    if (count <= MAX_BATCH && count == floor(count))
-        text_format(quantity.text, sizeof quantity.text, "%.0f", count);
-    return quantity;
+    return count <= MAX_BATCH && count == floor(count) ? format_whole(count) : units_count(count);
 }
 
 static void draw_metric(const struct canvas *canvas, const struct sweep_state *sweep,

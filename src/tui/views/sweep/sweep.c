@@ -63,11 +63,10 @@ static void draw_findings(const struct canvas *canvas, const struct pane *pane)
 
 static void draw_progress(const struct canvas *canvas, const struct pane *pane)
 {
-    const struct sweep_progress progress = pane_progress(pane);
     if (sweep_shows_file(pane))
         sweep_source(canvas, pane);
     else
-        progress_draw(canvas, &progress);
+        progress_draw(canvas, pane_progress(pane));
 }
 
 /* A file's source goes on top, in the row that progress would take below. */

@@ -152,9 +152,7 @@ void sweep_table(const struct canvas *canvas, const struct pane *pane)
                 sweep->survey.names[sweep->variant]);
     text_format(text, sizeof text, "%zu of %zu", sweep->table.count, sweep->survey.count);
     const struct canvas inside = box_draw(canvas, title, *sweep->filter ? text : "");
-    const struct canvas area =
-        canvas_part(canvas, (struct rect){1, 1, inside.width + 1, inside.height});
-    table_draw(&area, &sweep->table, &source);
+    table_draw_in_box(canvas, &sweep->table, &source);
     if (sweep->table.count == 0)
         paragraph_placeholder(&inside, "no case passes the filter: / changes it");
     text_format(text, sizeof text, "s sorts · S reverses · / filters%s%s",

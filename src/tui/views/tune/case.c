@@ -1,8 +1,9 @@
 /* Where the case stands: its opportunities, and the settings that are kept. */
 #include "base/text.h"
+#include "tui/format.h"
 #include "tui/views/tune/tune.h"
+#include "tui/widgets/bars.h"
 #include "tui/widgets/box.h"
-#include "tui/widgets/interval.h"
 #include "tui/widgets/paragraph.h"
 
 enum { SEVERITY_WIDTH = 7 };
@@ -14,24 +15,20 @@ static int draw_roof(const struct canvas *inside, int y, const struct observatio
         return y + 1;
     canvas_print(inside, x, y, STYLE_TEXT, ", %.0f%% of %s limit", 100 * seen->roof.share,
                  roof_limit_name(&seen->roof));
-    canvas_repeat(inside, 0, y + 1, inside->width, STYLE_BORDER, U'┈');
-    canvas_repeat(inside, 0, y + 1, (int)(inside->width * fmin(seen->roof.share, 1)), STYLE_ACCENT,
-                  U'■');
+    bars_meter(inside, (struct rect){0, y + 1, inside->width, 1}, seen->roof.share, STYLE_ACCENT);
     return y + 2;
 }
 
 static void draw_opportunities(const struct canvas *inside, int y, const struct observation *seen)
 {
-    const struct canvas rest =
-        canvas_part(inside, (struct rect){SEVERITY_WIDTH, 0, inside->width, inside->height});
     const int first = y;
     for (const struct opportunity *each = seen->opportunities;
-         each < seen->opportunities + OPPORTUNITY_COUNT; each++) {
-        if (each->severity <= 0)
-            continue;
-        canvas_text(inside, 0, y, STYLE_WARNING | STYLE_BOLD, opportunity_severity_name(each));
-        y = paragraph_draw(&rest, y, STYLE_TEXT, each->text);
-    }
+         each < seen->opportunities + OPPORTUNITY_COUNT; each++)
+        if (each->severity > 0)
+            y = paragraph_labelled(
+                inside, y, SEVERITY_WIDTH,
+                (struct styled){STYLE_WARNING | STYLE_BOLD, opportunity_severity_name(each)},
+                (struct styled){STYLE_TEXT, each->text});
     if (y == first)
         paragraph_draw(inside, y, STYLE_FAINT, "No opportunity stands out; each knob gets a turn.");
 }
@@ -75,7 +72,7 @@ static int draw_tuning(const struct canvas *inside, int y, const struct tuning *
 {
     char text[256];
     const struct quantity gain =
-        isnan(tuning->gain) ? (struct quantity){""} : interval_format_share(tuning->gain);
+        isnan(tuning->gain) ? (struct quantity){""} : format_change(tuning->gain);
     text_format(text, sizeof text, "%s%s%s", gain.text, *gain.text ? " " : "",
                 tuning_title(tuning).text);
     const int top = y;

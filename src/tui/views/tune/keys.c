@@ -98,10 +98,9 @@ static void toggle_watch(struct pane *pane, int key)
 {
     (void)key;
     const struct options *const options = &pane->form.options;
-    struct error error;
-    if (!pane_set_option(pane, "--watch", options->watch ? NULL : "", &error))
-        ui_refuse(pane->ui, &error);
-    else if (!options->watch)
+    if (!pane_toggle_option(pane, "--watch"))
+        return;
+    if (!options->watch)
         ui_notify(pane->ui, "Kept settings will not be checked again.");
     else
         ui_notify(pane->ui, "Once tuned, kept settings are checked every %s.",

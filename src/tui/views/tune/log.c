@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "tui/format.h"
 #include "tui/views/tune/tune.h"
 #include "tui/widgets/box.h"
 #include "tui/widgets/interval.h"
@@ -11,7 +12,7 @@ enum { NUMBER, CHANGE, GAIN, INTERVAL, STATUS, OUTCOME, COLUMNS };
 static const struct table_column columns[COLUMNS] = {
     [NUMBER] = {"#", 3, 4, false, NULL},
     [CHANGE] = {"change", 19, 0, true, NULL},
-    [GAIN] = {"gain", 6, 0, false, interval_format_share},
+    [GAIN] = {"gain", 6, 0, false, format_change},
     [INTERVAL] = {"95% interval", 16, 3, false, NULL},
     [STATUS] = {"status", 11, 0, true, NULL},
     [OUTCOME] = {"why", 18, 2, true, NULL},
@@ -88,11 +89,8 @@ void tune_draw_log(const struct canvas *canvas, const struct pane *pane)
     }
     const struct tuner_step *const step = &tune->tuner.log[tune->table.selected];
     const struct table_source source = tune_log_source(pane);
-    const struct canvas inside =
-        box_draw(canvas, "Log", case_title(step->workload, &step->problem).text);
-    const struct canvas area =
-        canvas_part(canvas, (struct rect){1, 1, canvas->width - 2, inside.height});
-    table_draw(&area, &tune->table, &source);
+    box_draw(canvas, "Log", case_title(step->workload, &step->problem).text);
+    table_draw_in_box(canvas, &tune->table, &source);
     char text[sizeof *step];
     text_copy(text, sizeof text, entry_of(&tune->tuner, tune->table.selected, OUTCOME).text);
     if (*step->to)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "tui/format.h"
 #include "tui/views/tune/tune.h"
 #include "tui/widgets/box.h"
 #include "tui/widgets/interval.h"
@@ -52,7 +53,7 @@ static void draw_candidates(const struct canvas *area, const struct candidates *
         if (candidates->list[y].has_failed)
             canvas_text_right(area, x - 1, y, STYLE_BAD, "failed");
         else if (!isnan(gain.value))
-            canvas_text_right(area, x - 1, y, style, interval_format_share(gain.value).text);
+            canvas_text_right(area, x - 1, y, style, format_change(gain.value).text);
         interval_draw(&gauge, &scale, gain, candidates->mark, style);
     }
     const struct canvas axis =

@@ -16,8 +16,7 @@ enum {
 void tune_drop_case(struct pane *pane)
 {
     pane->ui->host.abandon(pane->ui->host.context, pane);
-    pane->queue.given -= pane->queue.open_count;
-    pane->queue.open_count = 0;
+    case_queue_withdraw(&pane->queue);
     pane->snapshot.result.phase = PHASE_DONE;
 }
 

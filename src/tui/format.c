@@ -1,0 +1,58 @@
+#include "tui/format.h"
+
+#include <math.h>
+
+#include "base/sizes.h"
+#include "base/text.h"
+
+static struct quantity with_unit(struct quantity number, const char *unit)
+{
+    text_append(number.text, sizeof number.text, "%s", unit);
+    return number;
+}
+
+struct quantity format_whole(double value)
+{
+    struct quantity quantity;
+    text_format(quantity.text, sizeof quantity.text, "%.0f", value);
+    return quantity;
+}
+
+struct quantity format_celsius(double celsius)
+{
+    return with_unit(format_whole(celsius), "°C");
+}
+
+struct quantity format_clock(double mhz)
+{
+    return with_unit(units_number(mhz / 1000), " GHz");
+}
+
+struct quantity format_watts(double watts)
+{
+    return with_unit(units_number(watts), " W");
+}
+
+struct quantity format_joules(double joules)
+{
+    static const char *const units[] = {" J", " mJ", " uJ", " nJ"};
+    size_t unit = 0;
+    for (; joules < 1 && unit + 1 < COUNT_OF(units); unit++)
+        joules *= 1000;
+    return with_unit(units_number(joules), units[unit]);
+}
+
+struct quantity format_change(double share)
+{
+    struct quantity quantity = {"unknown"};
+    if (!isnan(share))
+        text_format(quantity.text, sizeof quantity.text, "%+.1f%%", 100 * share);
+    return quantity;
+}
+
+struct quantity format_tick(double share)
+{
+    struct quantity quantity;
+    text_format(quantity.text, sizeof quantity.text, "%.1f%%", round(1000 * share) / 10 + 0.0);
+    return quantity;
+}
