@@ -3,6 +3,7 @@
 #include "base/sizes.h"
 #include "tui/fields.h"
 #include "tui/input.h"
+#include "tui/widgets/notes.h"
 
 static bool has_fields(const struct pane *pane)
 {
@@ -66,13 +67,42 @@ void action_rerun(struct pane *pane, int key)
         ui_refuse(pane->ui, &error);
 }
 
+static bool zooms(const struct pane *pane, const struct panel *panel, int key)
+{
+    return !*pane->fault.message && !panel->is_strip && (panel->is_text || key != 'f') &&
+           (!panel->applies || panel->applies(pane));
+}
+
+/* NULL after the last. */
+static const struct panel *next_to_zoom(const struct pane *pane, const struct panel *panel, int key)
+{
+    while (panel->draw && !zooms(pane, panel, key))
+        panel++;
+    return panel->draw ? panel : NULL;
+}
+
+static bool can_zoom(const struct pane *pane)
+{
+    return next_to_zoom(pane, pane->view->panels, 'z');
+}
+
 static void zoom_next(struct pane *pane, int key)
 {
-    (void)key;
-    const struct panel *panel = pane->zoomed ? pane->zoomed + 1 : pane->view->panels;
-    while (panel->draw && panel->is_strip)
-        panel++;
-    pane->zoomed = panel->draw ? panel : NULL;
+    const bool goes_on = pane->zoomed && (pane->zoomed->is_text || key != 'f');
+    pane->zoomed = next_to_zoom(pane, goes_on ? pane->zoomed + 1 : pane->view->panels, key);
+    pane->first_note = 0;
+}
+
+static bool has_zoomed_notes(const struct pane *pane)
+{
+    return !*pane->fault.message && pane->zoomed && pane->zoomed->gather;
+}
+
+static void scroll_notes(struct pane *pane, int key)
+{
+    struct notes notes;
+    pane->zoomed->gather(pane, &notes);
+    pane->first_note = input_move(key, pane->first_note, notes.count);
 }
 
 static void leave_zoom(struct pane *pane, int key)
@@ -126,7 +156,12 @@ const struct action frame_actions[] = {
      has_fields},
     {{' '}, "Space", "Pause, or go on", {"Space", "Pause", 3}, toggle_pause, measures},
     {{'r'}, "r", "Measure again", {"r", "Rerun", 4}, action_rerun, measures},
-    {{'z'}, "z", "Zoom each panel in turn", {"z", "Zoom", 6}, .run = zoom_next},
+    {{'z', 'f'},
+     "z f",
+     "Zoom each panel in turn; with f, only those of text",
+     {"z", "Zoom", 5},
+     zoom_next,
+     can_zoom},
     {{'o'}, "o", "Set any option", {"o", "Options", 3}, open_dialog, has_command},
     {{'c'},
      "c",
@@ -137,7 +172,7 @@ const struct action frame_actions[] = {
     {{'e'}, "e", "Export as CSV or JSON", {"e", "Export", 1}, open_dialog, has_exports},
     {{'t', 'T'},
      "t T",
-     "The next theme, or the last",
+     "The next theme, or the one before",
      {"t", "Theme", 8},
      .run = preferences_switch_theme},
     {{INPUT_CTRL_S},
@@ -150,6 +185,13 @@ const struct action frame_actions[] = {
     {{'q'}, "q", "Quit", {"q", "Quit", 0}, .run = quit},
     {.run = NULL},
 };
+
+/* It goes before a view's own use of these keys. */
+static const struct action scroll_action = {{INPUT_LIST_KEYS},
+                                            "Up Down k j",
+                                            "Scroll the text",
+                                            .run = scroll_notes,
+                                            .applies = has_zoomed_notes};
 
 static const struct action *find(const struct action_list *list, int key)
 {
@@ -171,6 +213,7 @@ struct action_list actions_of(const struct pane *pane)
 {
     const struct action *const own = *pane->fault.message ? NULL : pane->view->actions;
     struct action_list list = {1, {frame_actions}};
+    offer(&list, &scroll_action, pane);
     for (const struct action *action = own; action && action->run; action++)
         offer(&list, action, pane);
     for (const struct action *action = frame_actions + 1; action->run; action++)
@@ -207,6 +250,12 @@ static void click_field(struct pane *pane, size_t place)
     pane->focus = field;
 }
 
+static void click_title(struct pane *pane, const struct panel *panel)
+{
+    pane->zoomed = pane->zoomed || !zooms(pane, panel, 'z') ? NULL : panel;
+    pane->first_note = 0;
+}
+
 void actions_click(struct ui *ui, struct hit hit)
 {
     struct pane *const pane = ui->shown;
@@ -220,7 +269,7 @@ void actions_click(struct ui *ui, struct hit hit)
     if (hit.kind == HIT_FIELD)
         click_field(pane, hit.index);
     else if (hit.kind == HIT_PANEL)
-        pane->zoomed = pane->zoomed ? NULL : &pane->view->panels[hit.index];
+        click_title(pane, &pane->view->panels[hit.index]);
     else if (hit.kind == HIT_ROW && ui->prompt.accept)
         prompt_click(ui, hit.index);
     else if (hit.kind == HIT_ROW && ui->dialog.kind)

@@ -19,6 +19,7 @@ struct pane {
 
     const struct field *focus;  /* or NULL */
     const struct panel *zoomed; /* or NULL */
+    size_t first_note;          /* in sight, of a zoomed panel */
 
     struct agenda agenda; /* zeroed if it measures nothing */
     struct case_queue queue;
@@ -46,6 +47,12 @@ bool pane_rerun(struct pane *pane, struct error *error);
 
 /* Turns a switch on or off. False, with a notice, if that is refused. */
 bool pane_toggle_option(struct pane *pane, const char *name);
+
+/* For notes_draw(). */
+static inline const size_t *pane_scroll(const struct pane *pane)
+{
+    return pane->zoomed ? &pane->first_note : NULL;
+}
 
 /* As it was typed, or NULL. Files and sensors are the same for every view. */
 const char *pane_option(const struct pane *pane, const char *name);

@@ -20,6 +20,7 @@
 
 enum { MAX_VIEWS = 9, MAX_PANELS = 12 };
 
+struct notes;
 struct pane;
 
 struct action {
@@ -36,7 +37,13 @@ struct action {
 
 struct panel {
     void (*draw)(const struct canvas *canvas, const struct pane *pane); /* at any size */
-    bool is_strip; /* it has no box, and does not zoom */
+    bool is_strip;                            /* it has no box, and does not zoom */
+    bool is_text;                             /* `f` zooms to it */
+    bool (*applies)(const struct pane *pane); /* whether there is any use in zooming it; or NULL */
+
+    /* For one that draws notes: while it is zoomed, the keys scroll pane->first_note through them.
+     */
+    void (*gather)(const struct pane *pane, struct notes *notes);
 };
 
 /* What `e` can save. */
@@ -74,7 +81,7 @@ struct view {
     void (*review)(struct pane *pane); /* after --calls has changed, which restarts nothing */
     struct agenda (*agenda)(struct pane *pane); /* once after each start */
     bool has_own_watch;   /* the agenda sees to --watch, which `review` tells it of */
-    bool runs_loads;                            /* those of ui->loads, and only while it is shown */
+    bool runs_loads;      /* those of ui->loads, and only while it is shown */
     bool follows_sensors; /* it is redrawn for new readings even while nothing is measured */
 
     const struct field *const *fields; /* see fields.h */

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/sizes.h"
 #include "base/text.h"
 #include "tui/widgets/box.h"
 #include "tui/widgets/paragraph.h"
@@ -39,21 +40,25 @@ static int height_of(const struct notes *notes, size_t first, int width, int gap
     return height;
 }
 
-void notes_draw(const struct canvas *canvas, const char *title, const struct notes *notes,
-                size_t first, const char *more)
+void notes_draw(const struct canvas *canvas, const char *title, const char *note,
+                const struct notes *notes, const size_t *scroll)
 {
-    const struct canvas inside = box_draw(canvas, title, "");
-    const struct canvas texts =
-        canvas_part(&inside, (struct rect){LABEL_WIDTH, 0, inside.width, inside.height});
-    const int gap = height_of(notes, first, texts.width, 1) <= texts.height;
-    int y = 0;
-    for (size_t i = first; i < notes->count && y < texts.height; i++) {
-        if (has_own_label(notes, i, first)) {
-            y += i > first ? gap : 0;
-            canvas_text(&inside, 0, y, STYLE_ACCENT, notes->items[i].label);
-        }
-        y = paragraph_draw(&texts, y, notes->items[i].style, notes->items[i].text);
+    const struct canvas inside = box_draw(canvas, title, note);
+    if (notes->count == 0) {
+        paragraph_placeholder(&inside, "nothing to say yet");
+        return;
     }
-    if (first > 0 || height_of(notes, first, texts.width, 0) > texts.height)
-        box_footnote(canvas, STYLE_ACCENT, more);
+    const size_t first = scroll ? size_min(*scroll, notes->count - 1) : 0;
+    const int indent = *notes->items[0].label ? LABEL_WIDTH : 0, width = inside.width - indent;
+    const int gap = height_of(notes, first, width, 1) <= inside.height;
+    int y = 0;
+    for (size_t i = first; i < notes->count && y < inside.height; i++) {
+        const struct note *const item = &notes->items[i];
+        const bool has_label = has_own_label(notes, i, first);
+        y = paragraph_labelled(&inside, y + (has_label && i > first ? gap : 0), indent,
+                               (struct styled){STYLE_ACCENT, has_label ? item->label : ""},
+                               (struct styled){item->style, item->text});
+    }
+    if (first > 0 || height_of(notes, first, width, 0) > inside.height)
+        box_footnote(canvas, STYLE_ACCENT, scroll ? "Up/Down scroll" : "f shows more");
 }

@@ -1,4 +1,4 @@
-/* Sentences in a box, each after a label. */
+/* Sentences in a box, each after a label, which may be empty. */
 #ifndef TUI_WIDGETS_NOTES_H
 #define TUI_WIDGETS_NOTES_H
 
@@ -21,8 +21,8 @@ struct notes {
 void notes_add(struct notes *notes, const char *label, unsigned style, const char *text);
 void notes_add_check(struct notes *notes, const char *subject, const struct check *check);
 
-/* From the note `first` on. `more` goes on the bottom edge if some are out of sight. */
-void notes_draw(const struct canvas *canvas, const char *title, const struct notes *notes,
-                size_t first, const char *more);
+/* `scroll` is the first note to show in a zoomed panel, and NULL in any other. */
+void notes_draw(const struct canvas *canvas, const char *title, const char *note,
+                const struct notes *notes, const size_t *scroll);
 
 #endif

@@ -173,7 +173,7 @@ static void lay_out(const struct pane *pane, struct rect room, struct rect *plac
 
 static const struct panel panels[FUSION_PANEL_COUNT + 1] = {
     [FUSION_TABLE] = {.draw = fusion_draw_table},
-    [FUSION_REASON] = {.draw = fusion_draw_reason},
+    [FUSION_REASON] = {fusion_draw_reason, .is_text = true},
     [FUSION_BENEFITS] = {.draw = fusion_draw_benefits},
     [FUSION_PREDICTIONS] = {.draw = fusion_draw_predictions},
     [FUSION_PROGRESS] = {draw_progress, .is_strip = true},

@@ -99,5 +99,5 @@ void live_checks(const struct canvas *canvas, const struct pane *pane)
     if (rows == 0)
         paragraph_placeholder(&inside, "none: o sets --budget, as p99<2ms");
     if (rows > inside.height && !pane->zoomed)
-        box_footnote(canvas, STYLE_FAINT, "z zooms to the rest");
+        box_footnote(canvas, STYLE_ACCENT, "f twice shows more");
 }

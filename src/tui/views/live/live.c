@@ -168,17 +168,22 @@ static void click(struct pane *pane, struct hit hit)
     live_of(pane)->selected = hit.index;
 }
 
+static bool has_checks(const struct pane *pane)
+{
+    return live_check_rows(pane, CANVAS_MAX_SIDE) > 0;
+}
+
 static const struct panel panels[PANEL_COUNT + 1] = {
     [PANEL_VARIANTS] = {.draw = live_variants},
     [PANEL_LATENCY] = {.draw = draw_distributions},
     [PANEL_CONVERGENCE] = {.draw = live_convergence},
     [PANEL_TIMELINE] = {.draw = draw_over_time},
-    [PANEL_DECISION] = {.draw = live_decision},
+    [PANEL_DECISION] = {live_decision, .is_text = true},
     [PANEL_MACHINE] = {.draw = live_machine},
     [PANEL_WARNING] = {draw_warning, .is_strip = true},
     [PANEL_EARLIER] = {live_earlier, .is_strip = true},
-    [PANEL_BUILDS] = {.draw = live_builds},
-    [PANEL_CHECKS] = {.draw = live_checks},
+    [PANEL_BUILDS] = {live_builds, .applies = pane_follows_plugins},
+    [PANEL_CHECKS] = {live_checks, .is_text = true, .applies = has_checks},
 };
 
 static const struct field *const fields[] = {

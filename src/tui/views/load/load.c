@@ -60,27 +60,7 @@ static void step_load(struct pane *pane, int key)
     const size_t count = pane->ui->loads.begun;
     state->chosen = (load_view_place(pane) + (key == ']' ? 1 : count - 1)) % count;
     state->is_steered = state->chosen + 1 < count;
-    state->first_note = 0;
-}
-
-static bool shows_only_remarks(const struct pane *pane)
-{
-    return pane->zoomed == &pane->view->panels[LOAD_PANEL_REMARKS];
-}
-
-static void toggle_remarks(struct pane *pane, int key)
-{
-    (void)key;
-    pane->zoomed = shows_only_remarks(pane) ? NULL : &pane->view->panels[LOAD_PANEL_REMARKS];
-    load_state_of(pane)->first_note = 0;
-}
-
-static void scroll(struct pane *pane, int key)
-{
-    struct load_state *const state = load_state_of(pane);
-    struct notes notes;
-    load_gather_notes(pane, &notes);
-    state->first_note = input_move(key, state->first_note, notes.count);
+    pane->first_note = 0;
 }
 
 static bool is_whole(const struct pane *pane)
@@ -113,8 +93,6 @@ static const struct action actions[] = {
      {"[ ]", "Load", 2},
      step_load,
      has_several},
-    {{'f'}, "f", "Read all the remarks", {"f", "Remarks", 5}, .run = toggle_remarks},
-    {{INPUT_LIST_KEYS}, "Up Down j k", "Scroll them", .run = scroll, .applies = shows_only_remarks},
     {.run = NULL},
 };
 
@@ -147,7 +125,7 @@ static const struct panel panels[LOAD_PANEL_COUNT + 1] = {
     [LOAD_PANEL_BATCH] = {.draw = load_draw_batch},
     [LOAD_PANEL_POOL] = {.draw = load_draw_pool},
     [LOAD_PANEL_RATE] = {.draw = load_draw_rate},
-    [LOAD_PANEL_REMARKS] = {.draw = load_draw_remarks},
+    [LOAD_PANEL_REMARKS] = {load_draw_remarks, .is_text = true, .gather = load_gather_notes},
     [LOAD_PANEL_PROGRESS] = {load_draw_progress, .is_strip = true},
 };
 

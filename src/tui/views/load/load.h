@@ -21,7 +21,6 @@ struct load_state {
     struct pane *parent;
     size_t chosen; /* the load on show, once the user has stepped to it */
     bool is_steered;
-    size_t first_note; /* of the zoomed remarks */
 };
 
 static inline struct load_state *load_state_of(const struct pane *pane)

@@ -59,10 +59,8 @@ void load_draw_remarks(const struct canvas *canvas, const struct pane *pane)
 {
     struct notes notes;
     load_gather_notes(pane, &notes);
-    notes_draw(canvas,
-               load_view_run(pane)->result.phase == LOAD_ENDED ? "Remarks" : "Remarks so far",
-               &notes, pane->zoomed ? load_state_of(pane)->first_note : 0,
-               pane->zoomed ? "Up/Down scroll" : "f shows more");
+    notes_draw(canvas, "Remarks", load_view_run(pane)->result.phase == LOAD_ENDED ? "" : "so far",
+               &notes, pane_scroll(pane));
 }
 
 /* The bar is that of the phase, in the load on show. */

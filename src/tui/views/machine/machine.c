@@ -111,8 +111,8 @@ static const struct export_kind sensors_export = {
 static const struct panel panels[PANEL_COUNT + 1] = {
     [PANEL_HISTORY] = {.draw = machine_draw_history},
     [PANEL_ROOFLINE] = {.draw = machine_draw_roofline},
-    [PANEL_SYSTEM] = {.draw = machine_draw_system},
-    [PANEL_FINDINGS] = {.draw = machine_draw_findings},
+    [PANEL_SYSTEM] = {machine_draw_system, .is_text = true},
+    [PANEL_FINDINGS] = {machine_draw_findings, .is_text = true},
     [PANEL_UNREAD] = {draw_unread, .is_strip = true},
 };
 
@@ -122,7 +122,7 @@ static const struct action actions[] = {
      "Scroll the findings",
      {"Up/Down", "Findings", 3},
      .run = scroll_findings},
-    {{'v'}, "v", "Plot the next variant's latency", {"v", "Variant", 4}, .run = next_variant},
+    {{'n', 'v'}, "n", "Plot the next variant's latency", {"n", "Variant", 4}, .run = next_variant},
     {{'r'}, "r", "Read the system's settings again", {"r", "Recheck", 7}, .run = check_again},
     {.run = NULL},
 };

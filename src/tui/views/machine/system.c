@@ -148,7 +148,7 @@ void machine_draw_system(const struct canvas *canvas, const struct pane *pane)
 {
     const struct facts facts = facts_of(pane->ui);
     const bool is_cut = (int)facts.count > canvas->height - BOX_EDGES;
-    const struct canvas inside = box_draw(canvas, "System", is_cut ? "z shows more" : "");
+    const struct canvas inside = box_draw(canvas, "System", is_cut ? "f shows more" : "");
     for (int i = 0, y = 0; i < (int)facts.count && y < inside.height; i++) {
         const int rows = int_max(1, inside.height - y - ((int)facts.count - 1 - i));
         const struct canvas text =

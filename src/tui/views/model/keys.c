@@ -9,11 +9,6 @@ static bool is_choosing(const struct pane *pane)
     return model_state_of(pane)->is_choosing;
 }
 
-static bool shows_layers(const struct pane *pane)
-{
-    return !is_choosing(pane);
-}
-
 static bool can_return(const struct pane *pane)
 {
     return is_choosing(pane) && model_state_of(pane)->cost.line_count > 0;
@@ -21,7 +16,7 @@ static bool can_return(const struct pane *pane)
 
 static bool has_groups(const struct pane *pane)
 {
-    return shows_layers(pane) && model_state_of(pane)->cost.group_count > 1;
+    return model_shows_layers(pane) && model_state_of(pane)->cost.group_count > 1;
 }
 
 static void toggle_presets(struct pane *pane, int key)
@@ -31,20 +26,10 @@ static void toggle_presets(struct pane *pane, int key)
     pane->zoomed = NULL;
 }
 
-static void refuse_zoom(struct pane *pane, int key)
-{
-    (void)key;
-    ui_notify(pane->ui, "There is nothing to zoom until a model is chosen.");
-}
-
 static void move(struct pane *pane, int key)
 {
     struct model_state *const state = model_state_of(pane);
-    if (pane->zoomed == &pane->view->panels[MODEL_REPORT]) {
-        struct notes notes;
-        model_gather_notes(pane, &notes);
-        state->first_note = input_move(key, state->first_note, notes.count);
-    } else if (state->is_choosing) {
+    if (state->is_choosing) {
         const struct table_source source = model_presets_source();
         table_press(&state->presets, &source, key);
     } else {
@@ -104,15 +89,17 @@ static void step_group(struct pane *pane, int key)
     const size_t count = state->cost.group_count;
     state->group = (state->group + (key == ']' ? 1 : count - 1)) % count;
     state->is_steered = true;
-    state->first_note = 0;
+    pane->first_note = 0;
 }
 
-static void toggle_report(struct pane *pane, int key)
+static void zoom_bars(struct pane *pane, int key)
 {
     (void)key;
-    const struct panel *const report = &pane->view->panels[MODEL_REPORT];
-    pane->zoomed = pane->zoomed == report ? NULL : report;
-    model_state_of(pane)->first_note = 0;
+    const struct panel *const panels = pane->view->panels;
+    if (pane->zoomed == &panels[MODEL_ADDED])
+        pane->zoomed = NULL;
+    else
+        pane->zoomed = &panels[pane->zoomed == &panels[MODEL_TIME] ? MODEL_ADDED : MODEL_TIME];
 }
 
 static void open_layer(struct pane *pane, int key)
@@ -155,7 +142,7 @@ void model_click(struct pane *pane, struct hit hit)
 }
 
 const struct action model_actions[] = {
-    {{INPUT_LIST_KEYS}, "Up Down j k", "Choose a row", .run = move},
+    {{INPUT_LIST_KEYS}, "Up Down k j", "Select a row", .run = move},
     {{INPUT_ENTER},
      "Enter",
      "Measure this preset",
@@ -164,10 +151,10 @@ const struct action model_actions[] = {
      is_choosing},
     {{INPUT_ENTER},
      "Enter",
-     "Open the layer in the Live view",
+     "Open the layer in Live",
      {"Enter", "Open", 2},
      open_layer,
-     shows_layers},
+     model_shows_layers},
     {{INPUT_ESCAPE, 'm'},
      "Esc",
      "Back to the layers",
@@ -179,8 +166,8 @@ const struct action model_actions[] = {
      "Serve a load of requests, for token latency",
      {"L", "Load", 1},
      open_load,
-     shows_layers},
-    {{'m'}, "m", "Choose another model", {"m", "Model", 1}, toggle_presets, shows_layers},
+     model_shows_layers},
+    {{'m'}, "m", "Choose another model", {"m", "Model", 1}, toggle_presets, model_shows_layers},
     {{'p'}, "p", "Type a model's path", {"p", "Path", 1}, ask_for_path, is_choosing},
     {{'p'}, "p", "Type a model's path", .run = ask_for_path},
     {{'a'}, "a", "Type an adapter's path", {"a", "Adapter", 1}, ask_for_path, is_choosing},
@@ -191,7 +178,11 @@ const struct action model_actions[] = {
      {"[ ]", "Table", 2},
      step_group,
      has_groups},
-    {{'f'}, "f", "Read the whole report", {"f", "Report", 5}, toggle_report, shows_layers},
-    {{'z'}, "z", "Zoom, once a model is chosen", .run = refuse_zoom, .applies = is_choosing},
+    {{'b'},
+     "b",
+     "Zoom the bars of the time, then of the adapter's part",
+     {"b", "Bars", 1},
+     zoom_bars,
+     model_shows_layers},
     {.run = NULL},
 };

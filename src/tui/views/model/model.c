@@ -132,10 +132,11 @@ static const struct field targets_field = {"targets", "targets", "--targets",
                                            .applies = has_targets};
 
 static const struct panel panels[MODEL_PANEL_COUNT + 1] = {
-    [MODEL_LAYERS] = {.draw = model_draw_layers},
-    [MODEL_TIME] = {.draw = model_draw_time},
-    [MODEL_ADDED] = {.draw = model_draw_added},
-    [MODEL_REPORT] = {.draw = model_draw_report},
+    [MODEL_LAYERS] = {model_draw_layers, .applies = model_shows_layers},
+    [MODEL_TIME] = {model_draw_time, .applies = model_shows_layers},
+    [MODEL_ADDED] = {model_draw_added, .applies = model_shows_layers},
+    [MODEL_REPORT] = {model_draw_report, .is_text = true, .applies = model_shows_layers,
+                      .gather = model_gather_notes},
     [MODEL_PROGRESS] = {draw_progress, .is_strip = true},
     [MODEL_WELCOME] = {model_draw_welcome, .is_strip = true},
     [MODEL_PRESETS] = {model_draw_presets, .is_strip = true},

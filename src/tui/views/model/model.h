@@ -24,7 +24,6 @@ struct model_state {
     size_t group;           /* on show */
     bool is_steered;        /* or else the group on show follows the measuring */
     bool is_choosing;       /* the presets are on show */
-    size_t first_note;      /* of the zoomed report */
     struct table layers, presets;
     struct pane *load; /* or NULL until one is asked for */
 };
@@ -32,6 +31,11 @@ struct model_state {
 static inline struct model_state *model_state_of(const struct pane *pane)
 {
     return pane->state;
+}
+
+static inline bool model_shows_layers(const struct pane *pane)
+{
+    return !model_state_of(pane)->is_choosing;
 }
 
 static inline unsigned model_style_of(enum side side)

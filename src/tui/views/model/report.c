@@ -57,6 +57,5 @@ void model_draw_report(const struct canvas *canvas, const struct pane *pane)
 {
     struct notes notes;
     model_gather_notes(pane, &notes);
-    notes_draw(canvas, "What it costs", &notes, pane->zoomed ? model_state_of(pane)->first_note : 0,
-               pane->zoomed ? "Up/Down scroll" : "f shows more");
+    notes_draw(canvas, "What it costs", "", &notes, pane_scroll(pane));
 }

@@ -148,13 +148,6 @@ static void ask_for_filter(struct pane *pane, int key)
     bring_table(pane);
 }
 
-static void zoom_findings(struct pane *pane, int key)
-{
-    (void)key;
-    const struct panel *const findings = &pane->view->panels[SWEEP_FINDINGS];
-    pane->zoomed = pane->zoomed == findings ? NULL : findings;
-}
-
 static bool measures(const struct pane *pane)
 {
     return !sweep_shows_file(pane);
@@ -220,7 +213,6 @@ const struct action sweep_actions[] = {
      has_slices},
     {{'s', 'S'}, "s S", "Sort the table by the next column, or in reverse", .run = sort},
     {{'/'}, "/", "Filter the table", .run = ask_for_filter},
-    {{'f'}, "f", "Read all the findings", .run = zoom_findings},
     {{'r'}, "r", "Measure the selected case again", {"r", "Rerun", 6}, rerun_case, measures},
     {{'R'}, "R", "Measure every case again", .run = action_rerun, .applies = measures},
     {.run = NULL},

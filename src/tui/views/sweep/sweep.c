@@ -1,11 +1,8 @@
 #include "tui/views/sweep/sweep.h"
 
 #include "advice/axes.h"
-#include "advice/sweep/conclusions.h"
 #include "formats/columns.h"
 #include "tui/exports.h"
-#include "tui/widgets/box.h"
-#include "tui/widgets/paragraph.h"
 #include "tui/widgets/progress.h"
 
 struct quantity sweep_label(const struct sweep_state *sweep, enum axis_name axis, size_t place)
@@ -19,46 +16,6 @@ void sweep_select(struct sweep_state *sweep, struct spot spot)
 {
     sweep->spot = spot;
     sweep->table.selected = sweep_selected(sweep);
-}
-
-static int draw_conclusions(const struct canvas *canvas, int y, const struct conclusions *findings)
-{
-    for (const struct conclusion *item = findings->items; item < findings->items + findings->count;
-         item++) {
-        paragraph_draw(canvas, y, item->is_warning ? STYLE_WARNING : STYLE_TEXT, item->text);
-        y += paragraph_height(item->text, canvas->width);
-    }
-    return y;
-}
-
-static int draw_remarks_on_file(const struct canvas *canvas, int y, const struct pane *pane,
-                                bool warnings)
-{
-    if (!sweep_shows_file(pane))
-        return y;
-    const struct follower *const file = pane->ui->file;
-    struct conclusions remarks;
-    if (warnings && *file->fault.message) {
-        paragraph_draw(canvas, y, STYLE_WARNING, file->fault.message);
-        y += paragraph_height(file->fault.message, canvas->width);
-    }
-    archive_remark(&file->archive, warnings, &remarks);
-    return draw_conclusions(canvas, y, &remarks);
-}
-
-static void draw_findings(const struct canvas *canvas, const struct pane *pane)
-{
-    const struct sweep_state *const sweep = sweep_of(pane);
-    struct conclusions findings;
-    conclusions_draw(&sweep->survey, sweep_basis(pane), &sweep->spot, sweep->columns, &findings);
-    const struct canvas inside = box_draw(canvas, "Findings", pane_has_work(pane) ? "so far" : "");
-    int rows = draw_remarks_on_file(&inside, 0, pane, true);
-    rows = draw_conclusions(&inside, rows, &findings);
-    rows = draw_remarks_on_file(&inside, rows, pane, false);
-    if (rows == 0)
-        paragraph_placeholder(&inside, "nothing to say yet");
-    if (rows > inside.height)
-        box_footnote(canvas, STYLE_FAINT, "f shows more");
 }
 
 static void draw_progress(const struct canvas *canvas, const struct pane *pane)
@@ -188,7 +145,7 @@ const struct panel sweep_panels[SWEEP_PANEL_COUNT + 1] = {
     [SWEEP_FIRST_PLOT] = {.draw = sweep_first_plot},
     [SWEEP_SECOND_PLOT] = {.draw = sweep_second_plot},
     [SWEEP_CELL] = {.draw = sweep_cell},
-    [SWEEP_FINDINGS] = {.draw = draw_findings},
+    [SWEEP_FINDINGS] = {sweep_findings, .is_text = true, .gather = sweep_gather_findings},
     [SWEEP_PROGRESS] = {draw_progress, .is_strip = true},
 };
 

@@ -91,6 +91,8 @@ void sweep_table(const struct canvas *canvas, const struct pane *pane);
 void sweep_first_plot(const struct canvas *canvas, const struct pane *pane);
 void sweep_second_plot(const struct canvas *canvas, const struct pane *pane);
 void sweep_cell(const struct canvas *canvas, const struct pane *pane);
+void sweep_findings(const struct canvas *canvas, const struct pane *pane);
+void sweep_gather_findings(const struct pane *pane, struct notes *notes);
 void sweep_source(const struct canvas *canvas, const struct pane *pane);
 
 extern const struct panel sweep_panels[];

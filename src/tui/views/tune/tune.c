@@ -112,9 +112,11 @@ static const struct export_kind log_export = {"log", "every step so far, as from
                                               step_columns_name, write_log};
 
 static const struct panel panels[TUNE_PANEL_COUNT + 1] = {
-    [TUNE_TRIAL] = {.draw = tune_draw_trial}, [TUNE_LOG] = {.draw = tune_draw_log},
-    [TUNE_CASE] = {.draw = tune_draw_case},   [TUNE_ROOFLINE] = {.draw = machine_draw_roofline},
-    [TUNE_KEPT] = {.draw = tune_draw_kept},
+    [TUNE_TRIAL] = {.draw = tune_draw_trial},
+    [TUNE_LOG] = {.draw = tune_draw_log},
+    [TUNE_CASE] = {tune_draw_case, .is_text = true},
+    [TUNE_ROOFLINE] = {.draw = machine_draw_roofline},
+    [TUNE_KEPT] = {tune_draw_kept, .is_text = true},
 };
 
 static const struct field gain_field = {"gain", "minimum gain", .option = "--min-gain"};
