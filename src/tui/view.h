@@ -14,6 +14,7 @@
 #ifndef TUI_VIEW_H
 #define TUI_VIEW_H
 
+#include "base/units.h"
 #include "engine/agenda.h"
 #include "options/line.h"
 #include "tui/canvas.h"
@@ -53,6 +54,13 @@ struct export_kind {
     bool (*write)(const struct pane *pane, struct exporter *exporter, struct error *error);
 };
 
+/* What the top line says of the measuring. */
+struct badge {
+    const char *word, *reason;
+    unsigned style;
+    struct quantity amount; /* of time sampled, or of cases */
+};
+
 struct term {
     const char *word, *meaning;
 };
@@ -79,7 +87,8 @@ struct view {
     bool (*start)(struct pane *pane, struct error *error); /* the view then shows the error */
     void (*stop)(struct pane *pane);                       /* even if `start` failed */
     void (*review)(struct pane *pane); /* after --calls has changed, which restarts nothing */
-    struct agenda (*agenda)(struct pane *pane); /* once after each start */
+    struct agenda (*agenda)(struct pane *pane);      /* once after each start */
+    struct badge (*status)(const struct pane *pane); /* for one that measures without an agenda */
     bool has_own_watch;   /* the agenda sees to --watch, which `review` tells it of */
     bool runs_loads;      /* those of ui->loads, and only while it is shown */
     bool follows_sensors; /* it is redrawn for new readings even while nothing is measured */

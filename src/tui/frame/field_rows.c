@@ -1,5 +1,9 @@
 #include "tui/frame/frame.h"
 
+#include <strings.h>
+
+#include "base/sizes.h"
+
 /* How much room a row may take. At the least, a word goes without its name. */
 enum spacing { SPACING_BARE, SPACING_TIGHT, SPACING_LOOSE, SPACING_FULL_NAMES };
 
@@ -73,6 +77,17 @@ static void draw_row(const struct canvas *canvas, const struct row *row)
     }
 }
 
+/* One of a field's own choices says what it is. "all 10" or "none" does not. */
+static bool is_word(const struct pane *pane, const struct field *field)
+{
+    const struct choices choices = field_choices(pane, field);
+    const struct quantity value = field_text(pane, field);
+    for (size_t i = 0; i < choices.count; i++)
+        if (strcasecmp(choices.names[i], value.text) == 0)
+            return true;
+    return false;
+}
+
 int frame_fields(const struct canvas *canvas, const struct pane *pane)
 {
     const struct field_list list = fields_shown(pane);
@@ -83,12 +98,13 @@ int frame_fields(const struct canvas *canvas, const struct pane *pane)
         if (field == pane->focus)
             row->focus = row->count;
         row->items[row->count++] =
-            (struct item){field, i, field_text(pane, field), field_choices(pane, field).count > 0};
+            (struct item){field, i, field_text(pane, field), is_word(pane, field)};
     }
     int y = 0;
-    for (const struct row *row = rows; row<rows + 2; y += row++->count> 0) {
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
         const struct canvas line = canvas_rows(canvas, y, 1);
-        draw_row(&line, row);
+        draw_row(&line, &rows[i]);
+        y += rows[i].count > 0;
     }
     return y;
 }

@@ -9,16 +9,17 @@ static int width_of(const struct action *action)
     return canvas_text_width(action->footer.key) + 1 + canvas_text_width(action->footer.name) + GAP;
 }
 
-/* By rank, until one does not fit. Rank 0 always shows. */
+/* By rank, passing over those that do not fit. Rank 0 always shows. */
 static void choose(const struct action_list *list, int room, bool *is_shown)
 {
     for (int rank = 0; rank <= LAST_RANK; rank++) {
         for (size_t i = 0; i < list->count; i++) {
             const struct action *const action = list->actions[i];
-            if (!action->footer.key || action->footer.rank != rank)
+            if (!action->footer.key || action->footer.rank != rank ||
+                (rank > 0 && width_of(action) > room))
                 continue;
             room -= width_of(action);
-            is_shown[i] = rank == 0 || room >= 0;
+            is_shown[i] = true;
         }
     }
 }

@@ -10,15 +10,9 @@
 
 enum { GAP = 2, STATUS_WIDTH = 34, COOLING_WIDTH = 43, NAME_WIDTH = 10, ROOM_FOR_NOTES = 30 };
 
-struct status {
-    const char *word, *reason;
-    unsigned style;
-    struct quantity amount; /* of time sampled, or of cases */
-};
-
-static struct status status_of_case(const struct pane *pane)
+static struct badge status_of_case(const struct pane *pane)
 {
-    static const struct status endings[] = {
+    static const struct badge endings[] = {
         [STOP_RUNNING] = {"done", "", .style = STYLE_GOOD},
         [STOP_PRECISE] = {"done", "settled", .style = STYLE_GOOD},
         [STOP_CV] = {"done", "CV rule met", .style = STYLE_GOOD},
@@ -28,28 +22,27 @@ static struct status status_of_case(const struct pane *pane)
         [STOP_ERROR] = {"failed", "", .style = STYLE_BAD},
     };
     const struct case_result *const result = &pane->snapshot.result;
-    struct status status = {phase_name(result->phase), "", .style = STYLE_ACCENT};
+    struct badge status = {phase_name(result->phase), "", .style = STYLE_ACCENT};
     if (result->phase == PHASE_DONE)
         status = endings[result->stop];
     status.amount = units_minutes((double)result->sampled_ns);
     return status;
 }
 
-static struct status status_of_cases(const struct pane *pane)
+static struct badge status_of_cases(const struct pane *pane)
 {
     const struct sweep_progress progress = pane_progress(pane);
-    struct status status = {"measuring", "", .style = STYLE_ACCENT};
+    struct badge status = {"measuring", "", .style = STYLE_ACCENT};
     if (!pane_has_work(pane))
-        status = (struct status){"done", "", .style = STYLE_GOOD};
+        status = (struct badge){"done", "", .style = STYLE_GOOD};
     text_format(status.amount.text, sizeof status.amount.text, "%zu/%zu", progress.finished,
                 progress.total);
     return status;
 }
 
-static struct status status_of(const struct pane *pane)
+static struct badge status_of(const struct pane *pane)
 {
-    struct status status =
-        pane_case_count(pane) == 1 ? status_of_case(pane) : status_of_cases(pane);
+    struct badge status = pane_case_count(pane) == 1 ? status_of_case(pane) : status_of_cases(pane);
     if (!pane_has_work(pane))
         return status;
     if (pane->ui->paused) {
@@ -76,26 +69,33 @@ static struct remark countdown_of(const struct ui *ui)
     return countdown;
 }
 
-/* Of the view that is measuring, even while another is shown. */
-static int draw_status(const struct canvas *canvas, int x, const struct ui *ui)
+static int draw_badge(const struct canvas *canvas, int x, struct badge status)
 {
-    const struct remark countdown = countdown_of(ui);
-    if (*countdown.text) {
-        x = canvas_text(canvas, x, 0, STYLE_WARNING | STYLE_REVERSE | STYLE_BOLD, " COOLING ");
-        return canvas_text(canvas, x + 1, 0, STYLE_WARNING, countdown.text);
-    }
-    const struct pane *const pane =
-        ui->measuring && pane_has_work(ui->measuring) ? ui->measuring : ui->shown;
-    if (pane_case_count(pane) == 0)
-        return x;
-    const struct status status = status_of(pane);
     char word[32];
     text_format(word, sizeof word, " %s ", status.word);
     for (char *letter = word; *letter; letter++)
         *letter = (char)toupper((unsigned char)*letter);
     x = canvas_text(canvas, x, 0, status.style | STYLE_REVERSE | STYLE_BOLD, word);
-    x = canvas_text(canvas, x + 1, 0, STYLE_TEXT, status.amount.text);
-    return *status.reason ? canvas_text(canvas, x + GAP, 0, status.style, status.reason) : x;
+    if (*status.amount.text)
+        x = canvas_text(canvas, x + 1, 0, STYLE_TEXT, status.amount.text);
+    const bool fits = x + GAP + canvas_text_width(status.reason) <= canvas->width;
+    return *status.reason && fits ? canvas_text(canvas, x + GAP, 0, status.style, status.reason)
+                                  : x;
+}
+
+/* Of the view that is measuring, even while another is shown. */
+static int draw_status(const struct canvas *canvas, int x, const struct ui *ui)
+{
+    const struct remark countdown = countdown_of(ui);
+    if (*countdown.text) {
+        x = draw_badge(canvas, x, (struct badge){"cooling", "", .style = STYLE_WARNING});
+        return canvas_text(canvas, x + 1, 0, STYLE_WARNING, countdown.text);
+    }
+    if (ui->shown->view->status && !*ui->shown->fault.message)
+        return draw_badge(canvas, x, ui->shown->view->status(ui->shown));
+    const struct pane *const pane =
+        ui->measuring && pane_has_work(ui->measuring) ? ui->measuring : ui->shown;
+    return pane_case_count(pane) > 0 ? draw_badge(canvas, x, status_of(pane)) : x;
 }
 
 static int tabs_width(void)
@@ -104,6 +104,14 @@ static int tabs_width(void)
     for (size_t i = 0; views[i]; i++)
         width += canvas_text_width(views[i]->name) + 4;
     return width;
+}
+
+/* A file or a load has the tab of the view whose place it takes. */
+static const struct view *view_at(const struct ui *ui, size_t index)
+{
+    if (views[index]->key == ui->shown->view->key)
+        return ui->shown->view;
+    return ui->panes[index] ? ui->panes[index]->view : views[index];
 }
 
 /* Where room is short, the tabs close up, and then only the shown one has its name. */
@@ -116,7 +124,7 @@ static int draw_tabs(const struct canvas *canvas, const struct ui *ui)
     if (spare >= NAME_WIDTH + ROOM_FOR_NOTES)
         x = canvas_text(canvas, 1, 0, STYLE_TITLE | STYLE_BOLD, "loraprof") + 1;
     for (size_t i = 0; views[i]; i++) {
-        const struct view *const view = views[i];
+        const struct view *const view = view_at(ui, i);
         const int start = x;
         if (view->key == ui->shown->view->key) {
             x = canvas_print(canvas, x, 0, STYLE_TITLE | STYLE_BOLD | STYLE_REVERSE, " %c %s ",

@@ -3,6 +3,7 @@
 #include "formats/load_columns.h"
 #include "tui/actions.h"
 #include "tui/input.h"
+#include "tui/widgets/progress.h"
 
 size_t load_view_place(const struct pane *pane)
 {
@@ -23,6 +24,38 @@ static void lay_out(const struct pane *pane, struct rect room, struct rect *plac
                  (struct load_layout){is_refused ? 0 : (int)result->spec.server_count,
                                       result->phase == LOAD_ENDED},
                  places);
+}
+
+static struct badge status_of(const struct pane *pane)
+{
+    static const struct badge phases[] = {
+        [LOAD_QUALITY] = {"comparing logits", "", .style = STYLE_ACCENT},
+        [LOAD_PREPARING] = {"making weights", "", .style = STYLE_ACCENT},
+        [LOAD_SERVING] = {"serving", "", .style = STYLE_ACCENT},
+    };
+    static const struct badge endings[LOAD_STOP_COUNT] = {
+        [LOAD_DONE] = {"load done", "", .style = STYLE_GOOD},
+        [LOAD_INTERRUPTED] = {"stopped", "", .style = STYLE_WARNING},
+        [LOAD_ERROR] = {"failed", "", .style = STYLE_BAD},
+    };
+    const struct load_result *const result = &load_view_run(pane)->result;
+    return result->phase == LOAD_ENDED ? endings[result->stop] : phases[result->phase];
+}
+
+/* The bar is that of the phase, in the load on show. */
+static void draw_progress(const struct canvas *canvas, const struct pane *pane)
+{
+    static const char *const hints[LOAD_STOP_COUNT] = {
+        [LOAD_DONE] = "Change a field to run another load.",
+        [LOAD_INTERRUPTED] = "These figures are partial: r runs the load again.",
+        [LOAD_ERROR] = "Change a field, or go back with Esc.",
+    };
+    const struct load_result *const result = &load_view_run(pane)->result;
+    if (result->phase == LOAD_ENDED)
+        canvas_text(canvas, 1, 0, status_of(pane).style, hints[result->stop]);
+    else
+        progress_draw(canvas,
+                      (struct sweep_progress){0, 1, result->fraction, result->left_ns, NULL});
 }
 
 static bool start(struct pane *pane, struct error *error)
@@ -126,7 +159,7 @@ static const struct panel panels[LOAD_PANEL_COUNT + 1] = {
     [LOAD_PANEL_POOL] = {.draw = load_draw_pool},
     [LOAD_PANEL_RATE] = {.draw = load_draw_rate},
     [LOAD_PANEL_REMARKS] = {load_draw_remarks, .is_text = true, .gather = load_gather_notes},
-    [LOAD_PANEL_PROGRESS] = {load_draw_progress, .is_strip = true},
+    [LOAD_PANEL_PROGRESS] = {draw_progress, .is_strip = true},
 };
 
 static const struct term glossary[] = {
@@ -153,6 +186,7 @@ const struct view load_view = {
     .state_bytes = sizeof(struct load_state),
     .start = start,
     .stop = stop,
+    .status = status_of,
     .runs_loads = true,
     .fields = (const struct field *const[]){&concurrency_field, &rate_field, &adapters_field,
                                             &dtype_field, &requests_field, &threads_field, NULL},

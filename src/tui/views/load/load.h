@@ -66,7 +66,6 @@ void load_draw_batch(const struct canvas *canvas, const struct pane *pane);
 void load_draw_pool(const struct canvas *canvas, const struct pane *pane);
 void load_draw_rate(const struct canvas *canvas, const struct pane *pane);
 void load_draw_remarks(const struct canvas *canvas, const struct pane *pane);
-void load_draw_progress(const struct canvas *canvas, const struct pane *pane);
 
 extern const struct view load_view;
 

@@ -1,9 +1,6 @@
 #include "advice/load/remarks.h"
 #include "base/text.h"
 #include "tui/views/load/load.h"
-#include "tui/widgets/progress.h"
-
-enum { WIDEST_BAR = 100 };
 
 static void add_checks(struct notes *notes, const struct load_result *result,
                        const struct budgets *budgets)
@@ -61,30 +58,4 @@ void load_draw_remarks(const struct canvas *canvas, const struct pane *pane)
     load_gather_notes(pane, &notes);
     notes_draw(canvas, "Remarks", load_view_run(pane)->result.phase == LOAD_ENDED ? "" : "so far",
                &notes, pane_scroll(pane));
-}
-
-/* The bar is that of the phase, in the load on show. */
-void load_draw_progress(const struct canvas *canvas, const struct pane *pane)
-{
-    static const struct status {
-        const char *word, *hint;
-        unsigned style;
-    } phases[] = {[LOAD_QUALITY] = {"COMPARING LOGITS", .style = STYLE_ACCENT},
-                  [LOAD_PREPARING] = {"MAKING WEIGHTS", .style = STYLE_ACCENT},
-                  [LOAD_SERVING] = {"SERVING", .style = STYLE_ACCENT}},
-      stops[LOAD_STOP_COUNT] = {
-          [LOAD_DONE] = {"LOAD DONE", "Change a field to run another load.", STYLE_GOOD},
-          [LOAD_INTERRUPTED] = {"STOPPED", "These figures are partial: r runs the load again.",
-                                STYLE_WARNING},
-          [LOAD_ERROR] = {"FAILED", "Change a field, or go back with Esc.", STYLE_BAD}};
-    const struct load_result *const result = &load_view_run(pane)->result;
-    const bool has_ended = result->phase == LOAD_ENDED;
-    const struct status status = has_ended ? stops[result->stop] : phases[result->phase];
-    const int x =
-        canvas_print(canvas, 1, 0, status.style | STYLE_REVERSE | STYLE_BOLD, " %s ", status.word);
-    const struct canvas bar = canvas_part(canvas, (struct rect){x, 0, WIDEST_BAR, 1});
-    if (has_ended)
-        canvas_text(canvas, x + 1, 0, STYLE_FAINT, status.hint);
-    else
-        progress_draw(&bar, (struct sweep_progress){0, 1, result->fraction, result->left_ns, NULL});
 }
