@@ -43,7 +43,7 @@ TEST(a_guess_gives_way_to_a_prediction_and_that_to_a_measurement)
 {
     struct stage *const stage = opened("--workload relu-add --dim 1024 --batch 8,16");
     stage_assert_shows(stage, "a guess");
-    stage_assert_shows(stage, "no history yet");
+    stage_assert_shows(stage, "no sure history yet");
     run_cases(stage, 1);
     stage_assert_shows(stage, "Fusing does not pay: +9.1% (+8.2 to +10.0) is short of");
     stage_type(stage, "j");

@@ -56,7 +56,7 @@ static bool find_scales(const struct chart *chart, struct plot *plot)
 
 static void draw_value_ticks(const struct plot *plot)
 {
-    const int count = int_clamp(plot->area.height / 2 + 1, 2, MOST_VALUE_TICKS);
+    const int count = int_clamp(plot->area.height / 2, 3, MOST_VALUE_TICKS);
     int drawn = 0;
     plot_value_axis(plot);
     double tick = scale_next_tick(&plot->value, scale_value(&plot->value, -0.002), count);
@@ -141,6 +141,20 @@ static int margin_width(const struct chart *chart)
     return width;
 }
 
+static void draw_series(const struct plot *plot, const struct chart_series *series)
+{
+    if (series->is_joined)
+        plot_line(plot, series->points, series->count, series->style);
+    for (const struct point *point = series->points; point < series->points + series->count;
+         point++) {
+        if (series->glyph && is_known(*point))
+            canvas_put(&plot->area, scale_step(&plot->across, point->x, plot->area.width),
+                       plot_row(plot, point->y), series->style, series->glyph);
+        else if (!series->is_joined)
+            plot_line(plot, point, 1, series->style);
+    }
+}
+
 void chart_draw(const struct canvas *canvas, const struct chart *chart)
 {
     struct plot plot;
@@ -162,15 +176,7 @@ void chart_draw(const struct canvas *canvas, const struct chart *chart)
                                           inside.width - LABEL_WIDTH, 1});
     draw_value_ticks(&plot);
     draw_ticks_across(&edge, &plot, chart);
-    for (const struct chart_series *series = chart->series;
-         series < chart->series + chart->series_count; series++) {
-        if (series->is_joined)
-            plot_line(&plot, series->points, series->count, series->style);
-        for (size_t i = 0; i < series->count && series->glyph; i++)
-            if (is_known(series->points[i]))
-                canvas_put(&plot.area,
-                           scale_step(&plot.across, series->points[i].x, plot.area.width),
-                           plot_row(&plot, series->points[i].y), series->style, series->glyph);
-    }
+    for (size_t i = 0; i < chart->series_count; i++)
+        draw_series(&plot, &chart->series[i]);
     draw_names(&margin, &plot, chart);
 }

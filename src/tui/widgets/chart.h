@@ -23,7 +23,7 @@ struct chart_series {
     const struct point *points; /* a NaN leaves a gap */
     size_t count;
     bool is_joined;
-    uint32_t glyph; /* to put at each point, or 0 */
+    uint32_t glyph; /* to put at each point; or 0, for a dot where there is no line */
 };
 
 struct chart {

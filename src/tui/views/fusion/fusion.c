@@ -199,7 +199,9 @@ static const struct field *const fields[] = {
 
 static const struct term glossary[] = {
     {"benefit", "1 - fused time / separate time, measured in pairs"},
-    {"threshold", "What the benefit's whole interval must clear for fusing to be advised"},
+    {"size", "The elements of the output: its width times the batch"},
+    {"needs",
+     "The threshold: what the benefit's whole interval must clear for fusing to be advised"},
     {"guess", "The prediction where nothing within twice the size has been measured here"},
     {"fuse?", "A decision from the prediction alone"},
     {"passes", "Reads and writes of a whole array that fusing saves"},

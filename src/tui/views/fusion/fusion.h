@@ -39,6 +39,9 @@ static inline struct fusion_state *fusion_of(const struct pane *pane)
 /* With what has been measured so far, if its case is running. */
 struct fusion_row fusion_row_at(const struct pane *pane, size_t index);
 
+/* The measurement, or until there is one, a prediction that is no guess. */
+struct estimate fusion_estimate(const struct fusion *fusion);
+
 /* Renews the predictions of the cases that have not been measured. */
 void fusion_predict_rest(struct pane *pane);
 

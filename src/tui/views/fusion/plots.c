@@ -49,6 +49,15 @@ static struct scale planned_sizes(const struct fusion_state *state, const struct
     return sizes;
 }
 
+/* One whose interval was too wide predicts nothing, not even itself. */
+static bool is_trusted(const struct fusion_record *record)
+{
+    struct fusion_record copy = *record;
+    return experience_predict(&(struct experience){1, 1, &copy}, &record->operation, record->size,
+                              0)
+               .records > 0;
+}
+
 void fusion_draw_benefits(const struct canvas *canvas, const struct pane *pane)
 {
     const struct fuser *const fuser = &fusion_of(pane)->fuser;
@@ -59,20 +68,20 @@ void fusion_draw_benefits(const struct canvas *canvas, const struct pane *pane)
     size_t count = 0;
     for (size_t i = fuser->experience->count; i-- > 0 && count < EXPERIENCE_RECORDS_KEPT;) {
         const struct fusion_record *const record = &fuser->experience->records[i];
-        if (!operation_equals(&record->operation, &operation))
+        if (!operation_equals(&record->operation, &operation) || !is_trusted(record))
             continue;
         history[count++] = (struct point){record->size, record->benefit};
         reach(&sizes, record->size);
     }
     const struct curves curves = trace_curves(fuser, &fusion, &sizes);
-    const struct point selected = {fusion.size, fusion.benefit.value};
+    const struct point selected = {fusion.size, fusion_estimate(&fusion).value};
     char title[64];
     text_format(title, sizeof title, "Benefit of fusing %s", fusion.workload->name);
     chart_draw(canvas,
                &(struct chart){
                    {units_count, CHART_LOGARITHMIC, "size"},
                    {format_tick, CHART_FROM_ZERO, title},
-                   .note = count > 0 ? "● history  ■ selected" : "no history yet",
+                   .note = count > 0 ? "● history  ■ selected" : "no sure history yet",
                    .series_count = count > 0 ? 4 : 0,
                    .series = {{"threshold", STYLE_WARNING, curves.threshold, LINE_POINTS, true, 0},
                               {"predicted", STYLE_FAINT, curves.predicted, LINE_POINTS, true, 0},
@@ -93,7 +102,7 @@ void fusion_draw_predictions(const struct canvas *canvas, const struct pane *pan
     double least = NAN, most = NAN;
     for (size_t i = experience->count; i-- > 0 && other_count + own_count < track.predictions;) {
         const struct fusion_record *const record = &experience->records[i];
-        if (isnan(record->predicted))
+        if (isnan(record->predicted) || !is_trusted(record))
             continue;
         *(operation_equals(&record->operation, &operation) ? &own[own_count++]
                                                            : &others[other_count++]) =
@@ -109,11 +118,11 @@ void fusion_draw_predictions(const struct canvas *canvas, const struct pane *pan
     chart_draw(canvas,
                &(struct chart){
                    {format_tick, CHART_LINEAR, "predicted"},
-                   {format_tick, CHART_LINEAR, "Outcome"},
+                   {format_tick, CHART_LINEAR, "Measured"},
                    .note = note,
                    .series_count = 3,
-                   .series = {{"exact", STYLE_FAINT, exact, 2, true, 0},
-                              {NULL, STYLE_FAINT, others, other_count, false, U'◇'},
+                   .series = {{"exact", STYLE_BORDER, exact, 2, true, 0},
+                              {"others", STYLE_TEXT, others, other_count, false, 0},
                               {fusion.workload->name, STYLE_ACCENT, own, own_count, false, U'●'}},
                });
 }

@@ -49,7 +49,8 @@ static int draw_figures(const struct canvas *inside, int y, const struct fusion 
     char text[128];
     text_format(text, sizeof text, "%s (%+.1f to %+.1f)", format_change(benefit.value).text,
                 100 * benefit.low, 100 * benefit.high);
-    if (!isnan(benefit.low))
+    /* Without a merge to weigh, the reason itself gives the benefit. */
+    if (!isnan(benefit.low) && fusion->weighs_merging)
         y = draw_fact(inside, y, "benefit", interval_style(benefit, fusion->threshold), text);
     text_copy(text, sizeof text, format_change(fusion->prediction.benefit).text);
     if (records == 0)

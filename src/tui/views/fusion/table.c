@@ -15,10 +15,10 @@ enum { FIGURES_WIDTH = 104 }; /* beyond it, all goes to the gauge */
 enum { OPERATION, SHAPE, SIZE, DECISION, PREDICTED, MEASURED, THRESHOLD, PASSES, GAUGE, COLUMNS };
 
 static const struct table_column columns[COLUMNS] = {
-    [OPERATION] = {"operation", 12, 0, true, NULL},
+    [OPERATION] = {"operation", 11, 0, true, NULL},
     [SHAPE] = {"shape", 1, 3, true, NULL},
     [SIZE] = {"size", 5, 0, false, units_count},
-    [DECISION] = {"decision", 10, 0, true, NULL},
+    [DECISION] = {"decision", 11, 0, true, NULL},
     [PREDICTED] = {"predicted", 9, 1, false, format_change},
     [MEASURED] = {"benefit", 7, 0, false, format_change},
     [THRESHOLD] = {"needs", 5, 5, false, units_percent},
@@ -49,7 +49,7 @@ static struct table_entry decision_entry(const struct pane *pane, const struct f
     if (row->is_measured)
         entry.style = choice_style(choice) | STYLE_BOLD;
     text_format(entry.text, sizeof entry.text, "%s%s%s", choice_name(choice),
-                row->is_measured ? "" : "?", row->disturbances ? "!" : "");
+                row->is_measured ? "" : "?", row->disturbances ? " !" : "");
     return entry;
 }
 
@@ -110,8 +110,7 @@ struct table_source fusion_table_source(const struct pane *pane)
     return (struct table_source){columns, COLUMNS, fusion_of(pane)->count, entry_of, pane};
 }
 
-/* The measurement, or until there is one, a prediction that is no guess. */
-static struct estimate estimate_of(const struct fusion *fusion)
+struct estimate fusion_estimate(const struct fusion *fusion)
 {
     return isnan(fusion->benefit.value) && fusion->prediction.records > 0
                ? (struct estimate){fusion->prediction.benefit, NAN, NAN}
@@ -122,7 +121,7 @@ static struct scale find_scale(const struct fusion_state *state)
 {
     double least = 0, most = 0;
     for (const struct fusion_row *row = state->rows; row < state->rows + state->count; row++) {
-        const struct estimate estimate = estimate_of(&row->fusion);
+        const struct estimate estimate = fusion_estimate(&row->fusion);
         least = fmin(least, estimate.value);
         most = fmax(most, fmax(fmax(estimate.value, estimate.high), row->fusion.threshold));
     }
@@ -140,26 +139,42 @@ static void draw_gauges(const struct canvas *column, const struct pane *pane)
         if (hit.kind != HIT_ROW)
             continue;
         const struct fusion fusion = fusion_row_at(pane, hit.index).fusion;
-        interval_draw(&line, &scale, estimate_of(&fusion), fusion.threshold,
+        interval_draw(&line, &scale, fusion_estimate(&fusion), fusion.threshold,
                       isnan(fusion.benefit.value)
                           ? STYLE_FAINT
                           : interval_style(fusion.benefit, fusion.threshold));
     }
 }
 
-static int widest_shape(const struct fusion_state *state)
+static int widest(const struct fusion_state *state,
+                  struct table_entry (*entry)(const struct fusion *fusion))
 {
     int width = 0;
     for (size_t i = 0; i < state->count; i++)
-        width = int_max(width, canvas_text_width(shape_entry(&state->rows[i].fusion).text));
+        width = int_max(width, canvas_text_width(entry(&state->rows[i].fusion).text));
     return width;
+}
+
+/* Of the marks that some decision has. */
+static void explain_marks(const struct canvas *canvas, const struct fusion_state *state)
+{
+    bool has_prediction = false, has_disturbance = false;
+    for (const struct fusion_row *row = state->rows; row < state->rows + state->count; row++) {
+        has_prediction |= !row->is_measured && row->fusion.choice != CHOICE_UNDECIDED;
+        has_disturbance |= row->disturbances != 0;
+    }
+    char text[64];
+    text_format(text, sizeof text, "%s%s", has_prediction ? "? not measured  " : "",
+                has_disturbance ? "! disturbed" : "");
+    box_footnote(canvas, STYLE_FAINT, text_trim(text));
 }
 
 void fusion_draw_table(const struct canvas *canvas, const struct pane *pane)
 {
     struct table_column fitted[COLUMNS];
     memcpy(fitted, columns, sizeof fitted);
-    fitted[SHAPE].width = widest_shape(fusion_of(pane));
+    fitted[OPERATION].width = widest(fusion_of(pane), operation_entry);
+    fitted[SHAPE].width = widest(fusion_of(pane), shape_entry);
     fitted[GAUGE].width = int_max(canvas->width * 2 / 9, canvas->width - FIGURES_WIDTH);
     struct table_source source = fusion_table_source(pane);
     source.columns = fitted;
@@ -167,4 +182,5 @@ void fusion_draw_table(const struct canvas *canvas, const struct pane *pane)
     const struct canvas area = table_draw_in_box(canvas, &fusion_of(pane)->table, &source);
     const struct canvas column = interval_column(&area, GAUGE);
     draw_gauges(&column, pane);
+    explain_marks(canvas, fusion_of(pane));
 }
