@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-#include "advice/budget.h"
+#include "advice/limits/budget.h"
 #include "machine/readings.h"
 #include "stats/paired.h"
 

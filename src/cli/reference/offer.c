@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "cli/reference/reference.h"
 #include "model/preset.h"
-#include "tui/theme_files.h"
+#include "tui/theme/files.h"
 
 /* A user's theme may have any name, and a shell would run some of them. */
 static bool is_plain(const char *word)
@@ -75,9 +75,12 @@ struct offer offer_for_option(const struct option_row *row)
         const char *option;
         void (*add)(struct offer *offer);
     } sources[] = {
-        {"--workload", add_workloads},       {"--impl", add_implementations},
-        {"--baseline", add_implementations}, {"--isa", add_instruction_sets},
-        {"--model", add_presets},            {"--theme", add_themes},
+        {"--workload", add_workloads},
+        {"--impl", add_implementations},
+        {"--baseline", add_implementations},
+        {"--isa", add_instruction_sets},
+        {"--model", add_presets},
+        {"--theme", add_themes},
     };
     struct offer offer = {.is_list = row->argument && strcmp(row->argument, "LIST") == 0};
     if (row->argument && option_takes_path(row))
