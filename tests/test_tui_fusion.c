@@ -112,6 +112,19 @@ TEST(it_draws_at_any_size)
     stage_close(stage);
 }
 
+TEST(a_doubtful_record_is_not_plotted_as_history)
+{
+    struct stage *const stage = opened("--workload relu-add --dim 1024 --batch 8");
+    struct case_result *const result = &stage->ui.measuring->snapshot.result;
+    stage_fill(result, 2e6);
+    result->variants[1].versus[VERSUS_UNFUSED].speedup = (struct estimate){1.1, 0.5, 3};
+    result->variants[1].versus[VERSUS_BASELINE].speedup = (struct estimate){1.1, 0.5, 3};
+    stage_finish(stage);
+    assert_int_equal(stage->ui.learned.experience.count, 1);
+    stage_assert_shows(stage, "no sure history yet");
+    stage_close(stage);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -121,6 +134,7 @@ int main(void)
         cmocka_unit_test(a_layer_shows_its_break_even_and_what_rounding_costs),
         cmocka_unit_test(calls_that_narrow_the_workloads_start_it_again),
         cmocka_unit_test(it_draws_at_any_size),
+        cmocka_unit_test(a_doubtful_record_is_not_plotted_as_history),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

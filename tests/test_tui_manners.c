@@ -9,7 +9,7 @@ enum { WIDEST = 300, TALLEST = 100 };
 /* With two cases finished, where it has so many, and the next under way. */
 static struct stage *stage_of_view(size_t index)
 {
-    struct stage *const stage = stage_open("--dim 64");
+    struct stage *const stage = stage_open(views[index]->inner ? "--model GPT2" : "--dim 64");
     stage_press(stage, views[index]->key);
     assert_ptr_equal(stage->ui.shown->view, views[index]);
     for (int i = 0; i < 3 && stage->ui.measuring && stage->ui.measuring->queue.running > 0; i++) {
@@ -107,11 +107,24 @@ TEST(every_view_is_drawn_at_any_size_under_each_prompt)
     }
 }
 
+TEST(f_zooms_to_each_views_text_and_comes_back)
+{
+    for (size_t i = 0; views[i]; i++) {
+        struct stage *const stage = stage_of_view(i);
+        int zooms = 0;
+        for (stage_press(stage, 'f'); stage->ui.shown->zoomed; stage_press(stage, 'f'), zooms++)
+            assert_true(stage->ui.shown->zoomed->is_text);
+        assert_in_range(zooms, 1, 2);
+        stage_close(stage);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_view_is_laid_out_at_every_size),
         cmocka_unit_test(every_view_is_drawn_at_any_size_under_each_prompt),
+        cmocka_unit_test(f_zooms_to_each_views_text_and_comes_back),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -214,6 +214,24 @@ TEST(a_large_map_scrolls_to_the_selected_case)
     stage_close(stage);
 }
 
+TEST(zoomed_findings_scroll_and_leave_the_selection_alone)
+{
+    struct stage *const stage = stage_open("--rank 1,2 --batch 1,2");
+    do
+        stage_measure(stage);
+    while (stage_finish(stage));
+    stage_type(stage, "f");
+    stage_assert_shows(stage, "Of 4 cases");
+    stage_type(stage, "jk");
+    stage_assert_shows(stage, "Of 4 cases");
+    stage_type(stage, "j");
+    stage_assert_shows(stage, "Up/Down scroll");
+    assert_null(strstr(stage->text, "Of 4 cases"));
+    stage_type(stage, "\033");
+    stage_assert_shows(stage, "rank 2, batch 2: ");
+    stage_close(stage);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -231,6 +249,7 @@ int main(void)
         cmocka_unit_test(a_click_selects_a_cell_and_another_opens_it),
         cmocka_unit_test(a_failed_case_says_why_and_the_rest_go_on),
         cmocka_unit_test(a_large_map_scrolls_to_the_selected_case),
+        cmocka_unit_test(zoomed_findings_scroll_and_leave_the_selection_alone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

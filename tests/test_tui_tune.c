@@ -74,7 +74,7 @@ TEST(a_kept_change_is_stored_and_can_be_undone)
 {
     struct stage *const stage = begun("");
     run_cases(stage, SIZE_MAX);
-    stage_assert_shows(stage, "1 of 1 case has tuned settings.");
+    stage_assert_shows(stage, "Settings are kept for this case.");
     stage_assert_shows(stage, "+30.0% layer 4096x4096");
     stage_assert_shows(stage, ".prefetch=0");
     stage_assert_shows(stage, "prefetch      +30.0%");
@@ -136,6 +136,15 @@ TEST(it_draws_at_any_size)
     stage_close(stage);
 }
 
+TEST(a_models_layers_are_tuned_as_cold_as_they_were_measured)
+{
+    struct stage *const stage = stage_open("--model GPT2");
+    stage_type(stage, "54");
+    assert_true(stage_type(stage, "s"));
+    assert_int_equal(stage->spec.problem.cache, CACHE_COLD);
+    stage_close(stage);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -146,6 +155,7 @@ int main(void)
         cmocka_unit_test(watching_checks_at_once_and_then_after_each_wait),
         cmocka_unit_test(a_watch_with_nothing_kept_ends),
         cmocka_unit_test(it_draws_at_any_size),
+        cmocka_unit_test(a_models_layers_are_tuned_as_cold_as_they_were_measured),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -42,17 +42,23 @@ struct quantity format_joules(double joules)
     return with_unit(units_number(joules), units[unit]);
 }
 
+/* To one decimal. Adding 0 turns -0 into 0. */
+static double in_percent(double share)
+{
+    return round(1000 * share) / 10 + 0.0;
+}
+
 struct quantity format_change(double share)
 {
     struct quantity quantity = {"unknown"};
     if (!isnan(share))
-        text_format(quantity.text, sizeof quantity.text, "%+.1f%%", 100 * share);
+        text_format(quantity.text, sizeof quantity.text, "%+.1f%%", in_percent(share));
     return quantity;
 }
 
 struct quantity format_tick(double share)
 {
     struct quantity quantity;
-    text_format(quantity.text, sizeof quantity.text, "%.1f%%", round(1000 * share) / 10 + 0.0);
+    text_format(quantity.text, sizeof quantity.text, "%.1f%%", in_percent(share));
     return quantity;
 }

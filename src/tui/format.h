@@ -10,6 +10,6 @@ struct quantity format_clock(double mhz);       /* 3.90 GHz */
 struct quantity format_watts(double watts);     /* 12.3 W */
 struct quantity format_joules(double joules);   /* 4.56 mJ */
 struct quantity format_change(double share);    /* +12.3% */
-struct quantity format_tick(double share);      /* 12.3%, and never -0.0% */
+struct quantity format_tick(double share);      /* 12.3% */
 
 #endif

@@ -8,7 +8,7 @@ enum { SHARE_WIDTH = 6, FIGURES_WIDTH = 26, TITLE_WIDTH = 58, WIDTH_FOR_TITLE = 
 void progress_draw(const struct canvas *canvas, struct sweep_progress progress)
 {
     const bool is_done = progress.finished >= progress.total;
-    const int title_width = canvas->width >= WIDTH_FOR_TITLE && !is_done ? TITLE_WIDTH : 0;
+    const int title_width = canvas->width >= WIDTH_FOR_TITLE && progress.current ? TITLE_WIDTH : 0;
     const int width =
         int_max(0, canvas->width - (is_done ? SHARE_WIDTH : FIGURES_WIDTH) - title_width - 1);
     bars_meter(canvas, (struct rect){1, 0, width, 1}, progress.fraction,

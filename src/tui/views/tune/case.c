@@ -19,18 +19,23 @@ static int draw_roof(const struct canvas *inside, int y, const struct observatio
     return y + 2;
 }
 
-static void draw_opportunities(const struct canvas *inside, int y, const struct observation *seen)
+/* Returns the row after them, even where they are cut. */
+static int draw_opportunities(const struct canvas *inside, int y, const struct observation *seen)
 {
     const int first = y;
     for (const struct opportunity *each = seen->opportunities;
-         each < seen->opportunities + OPPORTUNITY_COUNT; each++)
-        if (each->severity > 0)
-            y = paragraph_labelled(
-                inside, y, SEVERITY_WIDTH,
-                (struct styled){STYLE_WARNING | STYLE_BOLD, opportunity_severity_name(each)},
-                (struct styled){STYLE_TEXT, each->text});
-    if (y == first)
-        paragraph_draw(inside, y, STYLE_FAINT, "No opportunity stands out; each knob gets a turn.");
+         each < seen->opportunities + OPPORTUNITY_COUNT; each++) {
+        if (each->severity <= 0)
+            continue;
+        paragraph_labelled(
+            inside, y, SEVERITY_WIDTH,
+            (struct styled){STYLE_WARNING | STYLE_BOLD, opportunity_severity_name(each)},
+            (struct styled){STYLE_TEXT, each->text});
+        y += paragraph_height(each->text, inside->width - SEVERITY_WIDTH);
+    }
+    return y > first ? y
+                     : paragraph_draw(inside, y, STYLE_FAINT,
+                                      "No opportunity stands out; each knob gets a turn.");
 }
 
 void tune_draw_case(const struct canvas *canvas, const struct pane *pane)
@@ -45,8 +50,10 @@ void tune_draw_case(const struct canvas *canvas, const struct pane *pane)
         paragraph_placeholder(&inside, "no case is observed yet");
         return;
     }
-    const int y = paragraph_draw(&inside, 0, STYLE_FAINT, tune->observed.text);
-    draw_opportunities(&inside, draw_roof(&inside, y, &tune->observation), &tune->observation);
+    int y = paragraph_draw(&inside, 0, STYLE_FAINT, tune->observed.text);
+    y = draw_opportunities(&inside, draw_roof(&inside, y, &tune->observation), &tune->observation);
+    if (y > inside.height && !pane->zoomed)
+        box_footnote(canvas, STYLE_ACCENT, "f shows more");
 }
 
 /* Leaves only the spaces after commas, so that a line breaks between members. */

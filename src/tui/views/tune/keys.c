@@ -102,6 +102,8 @@ static void toggle_watch(struct pane *pane, int key)
         return;
     if (!options->watch)
         ui_notify(pane->ui, "Kept settings will not be checked again.");
+    else if (tune_of(pane)->tuner.stage == TUNER_DONE)
+        ui_notify(pane->ui, "No settings are kept for these cases, so there are none to check.");
     else
         ui_notify(pane->ui, "Once tuned, kept settings are checked every %s.",
                   units_minutes((double)options->check_ns).text);

@@ -120,6 +120,19 @@ static void draw_trial(const struct canvas *canvas, const struct pane *pane)
     box_footnote(canvas, STYLE_FAINT, text);
 }
 
+/* Of the tuner's case. NaN if the log has no check of it. */
+static double last_stability(const struct tuner *tuner)
+{
+    for (size_t i = tuner->log_count; i-- > 0;) {
+        const struct tuner_step *const step = &tuner->log[i];
+        const struct tuning like =
+            tuning_for(step->workload, &step->problem, tuner->tuning.isa_cap);
+        if (!isnan(step->stability) && tuning_is_for_same_case(&like, &tuner->tuning))
+            return step->stability;
+    }
+    return NAN;
+}
+
 static void draw_check(const struct canvas *canvas, const struct pane *pane)
 {
     const struct tuner *const tuner = &tune_of(pane)->tuner;
@@ -137,9 +150,9 @@ static void draw_check(const struct canvas *canvas, const struct pane *pane)
     add_candidate(&candidates, pane, "kept");
     const struct canvas area = canvas_rows(&inside, y, 2);
     draw_candidates(&area, &candidates);
-    if (speedups->count > 1)
+    if (speedups->count > 1 && !isnan(last_stability(tuner)))
         canvas_print(&inside, 0, y + 3, STYLE_BOLD, "stability %.2f over %.0f checks",
-                     1 - moments_cv(speedups), (double)speedups->count);
+                     last_stability(tuner), (double)speedups->count);
 }
 
 /* With their reasons, where those fit. */
@@ -199,9 +212,10 @@ static void draw_done(const struct canvas *canvas, const struct pane *pane)
     size_t kept = 0;
     for (size_t i = 0; i < count; i++)
         kept += tuner_kept(tuner, i) != NULL;
-    char call[128], text[256] = "w goes on checking them, and u undoes a change.";
-    text_format(call, sizeof call, "%zu of %zu case%s tuned settings.", kept, count,
-                count == 1 ? " has" : "s have");
+    char call[128] = "Settings are kept for this case.";
+    char text[256] = "w goes on checking them. n finds a change, and u undoes it.";
+    if (count > 1)
+        text_format(call, sizeof call, "Settings are kept for %zu of the %zu cases.", kept, count);
     if (kept == 0) {
         text_copy(call, sizeof call, "The defaults stay.");
         text_format(text, sizeof text, "No change is kept at a minimum gain of %g%%.",

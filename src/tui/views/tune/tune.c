@@ -79,6 +79,14 @@ static void stop(struct pane *pane)
     table_free(&tune_of(pane)->table);
 }
 
+/* Settings are kept for one cache mode, and a model's is cold without being asked. */
+static void keep_cache_mode(struct option_line *line, const struct options *theirs)
+{
+    const struct axis *const modes = &theirs->plan.axes[AXIS_CACHE];
+    if (modes->count == 1 && modes->values[0] == CACHE_COLD)
+        line_set(line, "--cache", "cold");
+}
+
 void tune_lay_out(struct rect room, struct rect *places)
 {
     struct rect side = rect_take_right(
@@ -143,6 +151,7 @@ const struct view tune_view = {
     .lay_out = lay_out,
     .command = "tune",
     .options = FOR_TUNE,
+    .adapt = keep_cache_mode,
     .state_bytes = sizeof(struct tune_state),
     .start = start,
     .stop = stop,
