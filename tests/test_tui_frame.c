@@ -271,6 +271,14 @@ static int leave_scratch(void **state)
     return 0;
 }
 
+TEST(a_narrow_dialog_gives_the_chosen_options_help_in_full)
+{
+    struct stage *const stage = stage_open("");
+    stage_type(stage, "oj");
+    stage_assert_shows(stage, option_named("--workload")->help);
+    stage_close(stage);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -287,6 +295,7 @@ int main(void)
         cmocka_unit_test(tab_completes_paths_and_names),
         cmocka_unit_test(buckets_and_series_are_exported_while_measuring),
         cmocka_unit_test(a_sweep_exports_every_finished_case_in_full),
+        cmocka_unit_test(a_narrow_dialog_gives_the_chosen_options_help_in_full),
     };
     return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);
 }

@@ -125,6 +125,14 @@ TEST(a_doubtful_record_is_not_plotted_as_history)
     stage_close(stage);
 }
 
+TEST(the_workload_steps_through_those_that_can_be_fused)
+{
+    struct stage *const stage = opened("--workload multi");
+    assert_true(stage_type(stage, "+"));
+    assert_string_equal(stage->spec.workload->name, "relu-add");
+    stage_close(stage);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -135,6 +143,7 @@ int main(void)
         cmocka_unit_test(calls_that_narrow_the_workloads_start_it_again),
         cmocka_unit_test(it_draws_at_any_size),
         cmocka_unit_test(a_doubtful_record_is_not_plotted_as_history),
+        cmocka_unit_test(the_workload_steps_through_those_that_can_be_fused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

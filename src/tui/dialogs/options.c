@@ -62,6 +62,16 @@ static int draw_row(const struct canvas *list, int y, const struct ui *ui, size_
     return y + 1;
 }
 
+/* Under the list: why the last key failed, or else the chosen row's help if its row cuts it. */
+static struct styled footnote_of(const struct ui *ui, int width)
+{
+    const char *const help = row_at(ui, ui->dialog.row)->help;
+    if (*ui->dialog.fault.message)
+        return (struct styled){STYLE_BAD | STYLE_BOLD, ui->dialog.fault.message};
+    const bool is_cut = DIALOG_INDENT + NAME_WIDTH + VALUE_WIDTH + canvas_text_width(help) > width;
+    return (struct styled){STYLE_ACCENT, is_cut ? help : ""};
+}
+
 static void draw(const struct canvas *canvas, struct ui *ui)
 {
     const size_t count = count_rows(ui);
@@ -75,13 +85,13 @@ static void draw(const struct canvas *canvas, struct ui *ui)
     const struct canvas inside =
         dialog_box(canvas, WIDTH, int_min(rows, int_max(1, canvas->height - 4)), title,
                    "Up/Down choose · Enter sets · Backspace puts the default back · Esc closes");
-    const char *const fault = ui->dialog.fault.message;
+    const struct styled footnote = footnote_of(ui, inside.width);
     const struct canvas list =
-        canvas_rows(&inside, 0, inside.height - paragraph_height(fault, inside.width));
+        canvas_rows(&inside, 0, inside.height - paragraph_height(footnote.text, inside.width));
     int y = -scroll_start(chosen, rows, list.height);
     for (size_t place = 0; place < count; place++)
         y = draw_row(&list, y, ui, place);
-    paragraph_draw(&inside, list.height, STYLE_BAD | STYLE_BOLD, fault);
+    paragraph_draw(&inside, list.height, footnote.style, footnote.text);
 }
 
 static void press(struct ui *ui, int key)

@@ -188,13 +188,28 @@ static bool has_layers(const struct pane *pane)
     return false;
 }
 
+static void list_fusable(const struct pane *pane, struct choices *choices)
+{
+    (void)pane;
+    for (uint64_t index = 0; index < catalog_count(DEVICE_CPU); index++) {
+        const struct plan plan = {.device = DEVICE_CPU,
+                                  .axes[AXIS_WORKLOAD] = {.count = 1, .values = &index}};
+        if (!fusion_check(&plan, &(struct error){""}))
+            continue;
+        choices->names[choices->count] = catalog_at(DEVICE_CPU, index)->name;
+        choices->summaries[choices->count++] = catalog_at(DEVICE_CPU, index)->summary;
+    }
+}
+
+static const struct field operation_field = {"workload", "workload", "--workload",
+                                             .list = list_fusable};
 static const struct field layer_calls_field = {"calls", "calls per adapter", "--calls",
                                                &decimal_ladder, .applies = has_layers};
 static const struct field time_field = {"time", "time a case", .option = "--time"};
 
 static const struct field *const fields[] = {
-    &workload_field, &dim_field,     &rank_field,        &batch_field, &dtype_field,
-    &cache_field,    &threads_field, &layer_calls_field, &time_field,  NULL,
+    &operation_field, &dim_field,     &rank_field,        &batch_field, &dtype_field,
+    &cache_field,     &threads_field, &layer_calls_field, &time_field,  NULL,
 };
 
 static const struct term glossary[] = {
@@ -226,7 +241,7 @@ const struct view fusion_view = {
     .review = decide_again,
     .agenda = agenda_of,
     .fields = fields,
-    .first_focus = &workload_field,
+    .first_focus = &operation_field,
     .actions = fusion_actions,
     .click = fusion_click,
     .exports = (const struct export_kind *const[]){&decisions_export, NULL},

@@ -144,8 +144,8 @@ const struct panel sweep_panels[SWEEP_PANEL_COUNT + 1] = {
     [SWEEP_TABLE] = {.draw = sweep_table},
     [SWEEP_FIRST_PLOT] = {.draw = sweep_first_plot},
     [SWEEP_SECOND_PLOT] = {.draw = sweep_second_plot},
-    [SWEEP_CELL] = {.draw = sweep_cell},
     [SWEEP_FINDINGS] = {sweep_findings, .is_text = true, .gather = sweep_gather_findings},
+    [SWEEP_CELL] = {sweep_cell, .is_text = true},
     [SWEEP_PROGRESS] = {draw_progress, .is_strip = true},
 };
 
