@@ -1,20 +1,18 @@
 #include "tui/fields.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "advice/axes.h"
 #include "base/sizes.h"
 #include "base/text.h"
 #include "tui/glyphs.h"
+#include "tui/input.h"
 #include "tui/ui.h"
 
 enum { LONGEST_TEXT = 22 };
 
-/* AXIS_COUNT if the field sets none. */
-static enum axis_name axis_of(const struct field *field)
+enum axis_name field_axis(const struct field *field)
 {
     enum axis_name axis = 0;
     while (axis < AXIS_COUNT && !(field->option && strcmp(field->option, axis_option(axis)) == 0))
@@ -26,7 +24,7 @@ struct field_list fields_shown(const struct pane *pane)
 {
     struct field_list list = {.count = 0};
     for (const struct field *const *field = pane->view->fields; field && *field; field++) {
-        const enum axis_name axis = axis_of(*field);
+        const enum axis_name axis = field_axis(*field);
         if ((axis == AXIS_COUNT || pane->view->runs_loads ||
              axis_bears_on_plan(axis, &pane->form.options.plan)) &&
             (!(*field)->applies || (*field)->applies(pane)))
@@ -50,18 +48,11 @@ void fields_keep_focus(struct pane *pane)
         pane->focus = list.count > 0 ? list.fields[0] : NULL;
 }
 
-static size_t next_round(size_t place, size_t count, bool is_forward)
-{
-    if (is_forward)
-        return place + 1 < count ? place + 1 : 0;
-    return place > 0 ? place - 1 : count - 1;
-}
-
 void fields_move_focus(struct pane *pane, bool is_forward)
 {
     const struct field_list list = fields_shown(pane);
     if (list.count > 0)
-        pane->focus = list.fields[next_round(place_of_focus(pane, &list), list.count, is_forward)];
+        pane->focus = list.fields[input_cycle(place_of_focus(pane, &list), list.count, is_forward)];
 }
 
 struct choices field_choices(const struct pane *pane, const struct field *field)
@@ -116,7 +107,7 @@ struct quantity field_text(const struct pane *pane, const struct field *field)
     const struct plan *const plan = &pane->form.options.plan;
     const struct option_row *const row = option_named(field->option);
     const char *const typed = pane_option(pane, field->option);
-    const enum axis_name axis = axis_of(field);
+    const enum axis_name axis = field_axis(field);
     struct quantity text;
     if (axis != AXIS_COUNT && plan->axes[axis].count == 1)
         return axis_text(field->side == SIDE_BOTH ? axis : AXIS_RANK, plan->device,
@@ -166,100 +157,5 @@ bool field_set(struct pane *pane, const struct field *field, const char *text, s
     if (!text_choose(text, choices.names, choices.count, field->full_name, &index, error))
         return false;
     field->choose(pane, index);
-    return true;
-}
-
-static uint64_t climb(const struct ladder *ladder, uint64_t value, struct limits limits,
-                      bool upward)
-{
-    uint64_t below = limits.min, above = limits.max;
-    for (uint64_t power = 1; power <= limits.max; power *= ladder->base) {
-        for (size_t i = 0; i < COUNT_OF(ladder->rungs); i++) {
-            const uint64_t rung = power * ladder->rungs[i];
-            if (rung < value && rung > below)
-                below = rung;
-            if (rung > value && rung < above)
-                above = rung;
-        }
-    }
-    return upward ? above : below;
-}
-
-static struct quantity next_number(const struct pane *pane, const struct field *field, bool upward)
-{
-    const enum axis_name axis = axis_of(field);
-    struct limits limits = option_named(field->option)->limits;
-    if (axis == AXIS_DIM)
-        limits = (struct limits){1, MAX_DIMENSION};
-    if (axis == AXIS_THREADS)
-        limits.max = size_min(limits.max, pane->ui->cpus);
-    char *rest;
-    const struct quantity now = field_text(pane, field);
-    struct quantity next;
-    text_format(next.text, sizeof next.text, "%" PRIu64,
-                climb(field->ladder, strtoull(now.text, &rest, 10), limits, upward));
-    if (*rest == 'x')
-        text_append(next.text, sizeof next.text, "x%" PRIu64,
-                    climb(field->ladder, strtoull(rest + 1, NULL, 10), limits, upward));
-    return next;
-}
-
-static struct quantity next_choice(const struct pane *pane, const struct field *field, bool upward)
-{
-    const struct choices choices = field_choices(pane, field);
-    const struct quantity now = field_text(pane, field);
-    size_t place = field->option ? 0 : choices.current;
-    while (field->option && place < choices.count &&
-           strcasecmp(choices.names[place], now.text) != 0)
-        place++;
-    struct quantity next;
-    text_copy(next.text, sizeof next.text, choices.names[next_round(place, choices.count, upward)]);
-    return next;
-}
-
-static bool step_to(struct pane *pane, const struct field *field, struct quantity next,
-                    struct error *error)
-{
-    return strcmp(next.text, field_text(pane, field).text) == 0 ||
-           field_set(pane, field, next.text, error);
-}
-
-/* The view for one case goes round the lists of the command line. */
-static bool step_through_list(struct pane *pane, enum axis_name axis, bool upward,
-                              struct error *error)
-{
-    const struct plan *const plan = &pane->form.options.plan;
-    const struct axis *const list = &pane->ui->options->plan.axes[axis];
-    size_t place = 0;
-    while (place < list->count && list->values[place] != plan->axes[axis].values[0])
-        place++;
-    const uint64_t value = list->values[next_round(place, list->count, upward)];
-    return pane_set_option(pane, axis_option(axis), axis_text(axis, plan->device, value).text,
-                           error);
-}
-
-bool field_step(struct pane *pane, const struct field *field, bool upward)
-{
-    const struct plan *const plan = &pane->form.options.plan;
-    const struct plan *const first_plan = &pane->ui->options->plan;
-    const enum axis_name axis = axis_of(field);
-    struct error error;
-    bool is_set;
-    if (axis != AXIS_COUNT && plan->axes[axis].count > 1)
-        return false;
-    if (axis != AXIS_COUNT && pane->view->is_one_case && first_plan->axes[axis].count > 1 &&
-        first_plan->device == plan->device)
-        is_set = step_through_list(pane, axis, upward, &error);
-    else if (field->option && !option_named(field->option)->argument)
-        is_set = pane_set_option(pane, field->option, pane_option(pane, field->option) ? NULL : "",
-                                 &error);
-    else if (field->ladder)
-        is_set = step_to(pane, field, next_number(pane, field, upward), &error);
-    else if (field_choices(pane, field).count > 0)
-        is_set = step_to(pane, field, next_choice(pane, field, upward), &error);
-    else
-        return false;
-    if (!is_set)
-        ui_refuse(pane->ui, &error);
     return true;
 }

@@ -51,6 +51,9 @@ void fields_move_focus(struct pane *pane, bool is_forward);
 /* Takes the focus off a field that is no longer shown. */
 void fields_keep_focus(struct pane *pane);
 
+/* AXIS_COUNT if the field sets none. */
+enum axis_name field_axis(const struct field *field);
+
 /* Long values are cut. */
 struct quantity field_text(const struct pane *pane, const struct field *field);
 

@@ -26,3 +26,10 @@ size_t input_move(int key, size_t place, size_t count)
         return place;
     }
 }
+
+size_t input_cycle(size_t place, size_t count, bool is_forward)
+{
+    if (is_forward)
+        return place + 1 < count ? place + 1 : 0;
+    return place > 0 ? place - 1 : count - 1;
+}

@@ -1,6 +1,7 @@
 #ifndef TUI_INPUT_H
 #define TUI_INPUT_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* A key is a byte as typed, or one of these. */
@@ -40,5 +41,8 @@ struct input {
 
 /* Where one of them leads from this place in a list. Any other key stays. */
 size_t input_move(int key, size_t place, size_t count);
+
+/* The next place, or the one before, round the ends. `place` may be the count, for none. */
+size_t input_cycle(size_t place, size_t count, bool is_forward);
 
 #endif

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "tui/input.h"
 #include "tui/theme/files.h"
 #include "tui/ui.h"
 
@@ -73,8 +74,8 @@ void preferences_switch_theme(struct pane *pane, int key)
     if (place_of(&cycle, preferences->first.text) == cycle.count)
         cycle.choices[cycle.count++] =
             *preferences->first.text ? preferences->first.text : "default";
-    const size_t step = key == 'T' ? cycle.count - 1 : 1;
-    const size_t place = (place_of(&cycle, preferences->choice.text) + step) % cycle.count;
+    const size_t place =
+        input_cycle(place_of(&cycle, preferences->choice.text), cycle.count, key == 't');
 
     /* One that cannot be read shows as the default, and the next key goes past it. */
     struct error error;

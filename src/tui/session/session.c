@@ -1,10 +1,5 @@
 #include "tui/session/session.h"
 
-#include <string.h>
-#include <sys/stat.h>
-
-#include "formats/columns.h"
-
 struct engine *session_engine(const struct session *session)
 {
     return session->pool->engine;
@@ -14,11 +9,7 @@ static void log_case(struct session *session, const struct case_result *result)
 {
     const struct case_rows rows = {session->ui.facts, result,
                                    &session->ui.measuring->form.options.budgets};
-    for (size_t i = 0; i < EXPORT_FORMAT_COUNT; i++)
-        if (session->logs[i] &&
-            !exporter_write(session->logs[i], columns_of(&rows), &session->lost_rows))
-            ui_warn(&session->ui, "%s. The results are still here: e exports them.",
-                    session->lost_rows.message);
+    case_logs_write(&session->logs, &session->ui, &rows);
 }
 
 static void count_time(struct session *session)
@@ -120,35 +111,6 @@ static bool use_engine(struct session *session, const struct engine_config *conf
     return true;
 }
 
-static bool is_same_file(const char *path, const char *other_path)
-{
-    struct stat one, other;
-    return stat(path, &one) == 0 && stat(other_path, &other) == 0 && one.st_dev == other.st_dev &&
-           one.st_ino == other.st_ino;
-}
-
-static bool use_log(struct session *session, const struct options *common,
-                    enum export_format format, struct error *error)
-{
-    const char *const path = common->exports[format];
-    struct exporter *const old = session->logs[format];
-    if (old ? path && strcmp(path, exporter_path(old)) == 0 : !path)
-        return true;
-    if (path && exporter_path_is_standard(path))
-        return FAIL(error, "the screen needs standard output: give a file");
-    for (size_t i = 0; path && i < EXPORT_FORMAT_COUNT; i++)
-        if (session->logs[i] && is_same_file(exporter_path(session->logs[i]), path))
-            return FAIL(error, "%.300s is being written already: choose another name", path);
-    struct exporter *const log =
-        path ? exporter_open(path, format, columns_name, common->force, error) : NULL;
-    if (path && !log)
-        return false;
-    session->logs[format] = log;
-    if (old && !exporter_close(old, &session->lost_rows))
-        ui_warn(&session->ui, "%s", session->lost_rows.message);
-    return true;
-}
-
 static bool prepare(void *context, const struct options *common, const struct options *own,
                     struct error *error)
 {
@@ -157,8 +119,7 @@ static bool prepare(void *context, const struct options *common, const struct op
     config.sysroot = common->engine.sysroot;
     config.sensor = common->engine.sensor;
     return use_engine(session, &config, error) &&
-           (own || (use_log(session, common, EXPORT_CSV, error) &&
-                    use_log(session, common, EXPORT_JSON, error)));
+           (own || case_logs_follow(&session->logs, &session->ui, common, error));
 }
 
 static bool some_case_fits(const struct session *session, struct error *error)
@@ -195,7 +156,8 @@ bool session_open(struct session *session, const struct options *options, struct
         return false;
     open_learned(session);
     return ui_open(&session->ui, error) && (session->ui.file || some_case_fits(session, error)) &&
-           exporter_open_each(options->exports, columns_name, options->force, session->logs, error);
+           exporter_open_each(options->exports, columns_name, options->force, session->logs.files,
+                              error);
 }
 
 void session_finish(struct session *session)
@@ -206,15 +168,12 @@ void session_finish(struct session *session)
 
 bool session_close(struct session *session, struct error *error)
 {
-    for (size_t i = 0; i < EXPORT_FORMAT_COUNT; i++)
-        if (session->logs[i])
-            exporter_close(session->logs[i], &session->lost_rows);
+    const bool is_whole = case_logs_close(&session->logs, error);
     load_runner_close(&session->runner, &session->ui.loads);
     ui_close(&session->ui);
     worker_pool_close(session->pool);
     learned_free(&session->ui.learned);
-    *error = session->lost_rows;
-    return !*error->message;
+    return is_whole;
 }
 
 static void feed(struct session *session, struct pane *pane)

@@ -4,6 +4,7 @@
 
 #include <sched.h>
 
+#include "tui/session/case_logs.h"
 #include "tui/session/load_runner.h"
 #include "tui/ui.h"
 
@@ -15,8 +16,7 @@ struct session {
     cpu_set_t cpus;     /* that the process started with */
     int64_t counted_at; /* when the time spent was last brought up to date */
     int64_t logged_at;  /* when the watched case was last logged, or else began */
-    struct exporter *logs[EXPORT_FORMAT_COUNT]; /* those of --csv and --json, or NULL */
-    struct error lost_rows;                     /* why a log last missed a case, or empty */
+    struct case_logs logs;
 };
 
 /* Opens the engine, the first view and the logs. Call session_close() even if it fails. */

@@ -17,7 +17,7 @@ static void turn_operation(struct pane *pane, int key)
     const struct workload *const workload = state->rows[state->table.selected].fusion.workload;
     size_t row = state->table.selected;
     for (size_t i = 0; i < state->count && state->rows[row].fusion.workload == workload; i++)
-        row = (row + (key == ']' ? 1 : state->count - 1)) % state->count;
+        row = input_cycle(row, state->count, key == ']');
     while (row > 0 && state->rows[row - 1].fusion.workload == state->rows[row].fusion.workload)
         row--;
     state->is_steered = true;

@@ -138,7 +138,7 @@ static void select_row(struct pane *pane, int key)
 {
     const size_t rows = pane->snapshot.result.row_count;
     size_t *const selected = &live_of(pane)->selected;
-    *selected = (*selected + (key == INPUT_UP || key == 'k' ? rows - 1 : 1)) % rows;
+    *selected = input_cycle(*selected, rows, key == INPUT_DOWN || key == 'j');
 }
 
 static void toggle_watch(struct pane *pane, int key)

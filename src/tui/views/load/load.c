@@ -91,7 +91,7 @@ static void step_load(struct pane *pane, int key)
 {
     struct load_state *const state = load_state_of(pane);
     const size_t count = pane->ui->loads.begun;
-    state->chosen = (load_view_place(pane) + (key == ']' ? 1 : count - 1)) % count;
+    state->chosen = input_cycle(load_view_place(pane), count, key == ']');
     state->is_steered = state->chosen + 1 < count;
     pane->first_note = 0;
 }

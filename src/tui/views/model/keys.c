@@ -86,8 +86,7 @@ static void ask_for_path(struct pane *pane, int key)
 static void step_group(struct pane *pane, int key)
 {
     struct model_state *const state = model_state_of(pane);
-    const size_t count = state->cost.group_count;
-    state->group = (state->group + (key == ']' ? 1 : count - 1)) % count;
+    state->group = input_cycle(state->group, state->cost.group_count, key == ']');
     state->is_steered = true;
     pane->first_note = 0;
 }

@@ -66,7 +66,7 @@ static void turn_slice(struct pane *pane, int key)
         const size_t count = sweep_extent(sweep, axis);
         if (!is_across_slices(sweep, axis))
             continue;
-        spot.at[axis] = (spot.at[axis] + (key == ']' ? 1 : count - 1)) % count;
+        spot.at[axis] = input_cycle(spot.at[axis], count, key == ']');
         if (spot.at[axis] != (key == ']' ? 0 : count - 1))
             break;
     }
