@@ -238,6 +238,20 @@ TEST(the_prompt_lists_every_workload_at_80x24)
     stage_close(stage);
 }
 
+TEST(the_footer_offers_a_pause_only_while_there_is_work)
+{
+    struct stage *const stage = stage_open("");
+    stage_assert_shows(stage, "Space Pause");
+    stage_type(stage, " ");
+    stage_assert_shows(stage, "Space Go on");
+    stage_type(stage, " ");
+    stage_measure(stage);
+    stage_finish(stage);
+    assert_contains(stage_draw(stage, 200, 55, false), "r Rerun");
+    assert_null(strstr(stage->text, "Space"));
+    stage_close(stage);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -258,6 +272,7 @@ int main(void)
         cmocka_unit_test(adapters_and_launch_show_only_where_they_matter),
         cmocka_unit_test(a_long_row_of_fields_scrolls_to_the_focus),
         cmocka_unit_test(the_prompt_lists_every_workload_at_80x24),
+        cmocka_unit_test(the_footer_offers_a_pause_only_while_there_is_work),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -151,6 +151,23 @@ TEST(every_state_draws_at_any_size_and_in_ascii)
     stage_close(stage);
 }
 
+TEST(a_disturbed_layer_is_marked_on_its_row)
+{
+    struct stage *const stage = stage_open("--model Qwen2.5-0.5B");
+    stage_type(stage, "5");
+    do {
+        stage_measure(stage);
+        stage->ui.measuring->snapshot.result.conditions.disturbances =
+            stage->spec.problem.out == 896;
+    } while (stage_finish(stage));
+    stage_assert_shows(stage, "q_proj !");
+    stage_assert_shows(stage, "! disturbed");
+    assert_null(strstr(stage->text, "k_proj !"));
+    stage_type(stage, "b");
+    stage_assert_shows(stage, "Where the time goes");
+    stage_close(stage);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -161,6 +178,7 @@ int main(void)
         cmocka_unit_test(enter_opens_a_layer_in_the_live_view),
         cmocka_unit_test(the_panels_tile_every_window),
         cmocka_unit_test(every_state_draws_at_any_size_and_in_ascii),
+        cmocka_unit_test(a_disturbed_layer_is_marked_on_its_row),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

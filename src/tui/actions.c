@@ -15,6 +15,16 @@ static bool measures(const struct pane *pane)
     return pane->view->agenda;
 }
 
+static bool is_at_work(const struct pane *pane)
+{
+    return pane->ui->measuring && pane_has_work(pane->ui->measuring);
+}
+
+static bool is_paused(const struct pane *pane)
+{
+    return pane->ui->paused;
+}
+
 static bool has_exports(const struct pane *pane)
 {
     return pane->view->exports;
@@ -53,7 +63,7 @@ static void toggle_pause(struct pane *pane, int key)
 {
     (void)key;
     struct ui *const ui = pane->ui;
-    if (ui->measuring && pane_has_work(ui->measuring))
+    if (is_at_work(pane))
         ui->paused = !ui->paused;
     else
         ui_notify(ui, "Measuring has ended: r measures again.");
@@ -154,7 +164,9 @@ const struct action frame_actions[] = {
      {"=", "Type", 2},
      ask_for_value,
      has_fields},
-    {{' '}, "Space", "Pause, or go on", {"Space", "Pause", 3}, toggle_pause, measures},
+    {{' '}, "Space", "Pause, or go on", {"Space", "Go on", 0}, toggle_pause, is_paused},
+    {{' '}, "Space", "Pause, or go on", {"Space", "Pause", 3}, toggle_pause, is_at_work},
+    {{' '}, "Space", "Pause, or go on", .run = toggle_pause, .applies = measures},
     {{'r'}, "r", "Measure again", {"r", "Rerun", 4}, action_rerun, measures},
     {{'z', 'f'},
      "z f",

@@ -7,6 +7,8 @@
 #include "tui/widgets/box.h"
 #include "tui/widgets/paragraph.h"
 
+#define WIDTH_PER_GAP 87.0 /* a wider table sets its columns farther apart */
+
 enum { MARKER_WIDTH = 2, WIDEST_GAP = 8, LAST_DETAIL_RANK = 12 };
 
 struct grid {
@@ -49,7 +51,7 @@ static int spare_width(const struct grid *grid, int width, int highest_rank, int
 
 static void place_columns(struct grid *grid, int width)
 {
-    const double least_gap = width < 100 ? 1 : 1.35;
+    const double least_gap = fmin(fmax(width / WIDTH_PER_GAP, 1), 2);
     int rank = COLUMN_COUNT, count, spare;
     while ((spare = spare_width(grid, width, rank, &count)) < least_gap * count && rank > 0)
         rank--;

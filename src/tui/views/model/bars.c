@@ -49,7 +49,8 @@ static int cells_of(double ns, double cell_ns)
 struct time_bar model_time_bar(const struct step_cost *step, double cell_ns)
 {
     const int whole = cells_of(model_whole_ns(step), cell_ns);
-    const int added = int_min(cells_of(added_ns(step), cell_ns), whole);
+    const int added =
+        int_clamp(cells_of(added_ns(step), cell_ns), 0, whole - 1); /* the base has a cell */
     return (struct time_bar){whole - added, added};
 }
 

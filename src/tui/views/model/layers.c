@@ -4,7 +4,7 @@
 #include "tui/views/model/model.h"
 #include "tui/widgets/box.h"
 
-enum { BAR_WIDTH = 16, WIDEST_NAME = 22 };
+enum { BAR_WIDTH = 16, WIDEST_NAME = 24, MARK_WIDTH = 2 };
 
 enum column {
     MODULE,
@@ -72,13 +72,19 @@ static struct table_entry bar_entry(const struct pane *pane, const struct cost_l
     return entry;
 }
 
+static bool is_disturbed(const struct model_state *state, const struct cost_line *line)
+{
+    return model_cost_of(&state->cost, state->group, line)->provenance.disturbances;
+}
+
 /* The line is NULL for the total. */
 static struct table_entry fact_entry(const struct model_state *state, const struct cost_line *line,
                                      enum column column)
 {
     struct table_entry entry = {0, column == MODULE ? STYLE_BOLD : STYLE_TEXT, " "};
     if (column == MODULE)
-        PRINT(entry, "%s", line ? model_cost_short_name(&state->cost, line) : "total");
+        PRINT(entry, "%s%s", line ? model_cost_short_name(&state->cost, line) : "total",
+              line && is_disturbed(state, line) ? " !" : "");
     else if (line && column == SHAPE)
         PRINT(entry, "%zux%zu", line->in, line->out);
     else if (line && column == COUNT)
@@ -137,6 +143,8 @@ static void draw_footnote(const struct canvas *canvas, const struct pane *pane)
                     state->cost.group_count);
     if (report.totals[SIDE_OURS].is_estimate || report.totals[SIDE_OPENBLAS].is_estimate)
         text_append(text, sizeof text, "%s~ estimate: the adapter timed alone", *text ? " · " : "");
+    if (report.provenance.disturbances)
+        text_append(text, sizeof text, "%s! disturbed", *text ? " · " : "");
     box_footnote(canvas, state->cost.group_count > 1 ? STYLE_ACCENT : STYLE_FAINT, text);
 }
 
@@ -149,7 +157,7 @@ void model_draw_layers(const struct canvas *canvas, const struct pane *pane)
     source.columns = memcpy(fitted, columns, sizeof columns);
     for (size_t i = 0; i < cost->line_count; i++)
         fitted[MODULE].width =
-            int_clamp(canvas_text_width(model_cost_short_name(cost, &cost->lines[i])),
+            int_clamp(canvas_text_width(model_cost_short_name(cost, &cost->lines[i])) + MARK_WIDTH,
                       fitted[MODULE].width, WIDEST_NAME);
     fitted[THEIRS].heading = model_side_title(state, SIDE_OPENBLAS);
     char title[128];

@@ -3,7 +3,7 @@
 #include "tui/views/sweep/tiles.h"
 #include "tui/widgets/box.h"
 
-enum { TEXT_WIDTH = 7, WIDE_WIDTH = 15, WIDEST_TILE = 18, TALLEST_TILE = 5 };
+enum { WIDE_WIDTH = 15, WIDEST_TILE = 18, TALLEST_TILE = 5 };
 
 /* The part of an axis that is in sight, and the cells that each of its places gets. */
 struct band {
@@ -68,7 +68,7 @@ static int text_row(int height)
 static void draw_tile(const struct canvas *part, struct tile tile, bool is_chosen)
 {
     const unsigned style = is_chosen ? STYLE_TEXT | STYLE_BOLD | STYLE_REVERSE : tile.style;
-    const bool has_text = part->width >= TEXT_WIDTH;
+    const bool has_text = part->width >= TILE_TEXT_WIDTH;
     const int y = text_row(part->height);
     if (!has_text && tile.is_shade && !is_chosen) {
         fill_tile(part, style & STYLE_ROLE_MASK, tile.glyph, false);
@@ -100,7 +100,8 @@ static void draw_tiles(const struct canvas *area, const struct grid *grid,
                           label_style(sweep, sweep->rows, row),
                           sweep_label(sweep, sweep->rows, (size_t)row).text);
         for (int x = 0, column = across.first; x < across.count; x++, column++) {
-            const int width = left_of(grid, x + 1) - left_of(grid, x) - (across.size > TEXT_WIDTH);
+            const int width =
+                left_of(grid, x + 1) - left_of(grid, x) - (across.size > TILE_TEXT_WIDTH);
             const struct rect place = {left_of(grid, x), y * down.size, width, down.size};
             const struct canvas part = canvas_part(area, place);
             draw_tile(&part, palette_tile(palette, case_at(sweep, row, column)),
@@ -198,7 +199,7 @@ void sweep_map(const struct canvas *canvas, const struct pane *pane)
         grid.left = int_max(grid.left, sweep->table_columns[sweep->rows].width + 1);
     const int width = room.width - grid.left;
     grid.across = band_of(sweep, sweep->columns, width, WIDEST_TILE);
-    const bool stretches = grid.across.size >= TEXT_WIDTH && grid.across.size < WIDEST_TILE;
+    const bool stretches = grid.across.size >= TILE_TEXT_WIDTH && grid.across.size < WIDEST_TILE;
     grid.width = stretches ? width : grid.across.count * grid.across.size;
     const struct palette palette = palette_of_map(pane, &grid);
 
@@ -209,5 +210,5 @@ void sweep_map(const struct canvas *canvas, const struct pane *pane)
         canvas_put(&area, 0, 0, STYLE_FAINT, U'▴');
     if (grid.down.first + grid.down.count < grid.down.total)
         canvas_put(&area, 0, area.height - 1, STYLE_FAINT, U'▾');
-    palette_legend(&legend, &palette, grid.across.size >= TEXT_WIDTH);
+    palette_legend(&legend, &palette, grid.across.size >= TILE_TEXT_WIDTH);
 }

@@ -126,8 +126,9 @@ struct tile palette_tile(const struct palette *palette, size_t index)
     struct tile tile = sweep->metric == FIGURE_WINNER ? tile_of_winner(palette, measured)
                                                       : tile_of_figure(palette, measured);
     if (measured.cell->disturbances != 0) {
-        text_append(tile.text.text, sizeof tile.text.text, "!");
-        text_append(tile.wide.text, sizeof tile.wide.text, "!");
+        text_append(tile.text.text, sizeof tile.text.text, "%s",
+                    canvas_text_width(tile.text.text) + 2 <= TILE_TEXT_WIDTH ? " !" : "!");
+        text_append(tile.wide.text, sizeof tile.wide.text, " !");
         tile.glyph = '!';
         tile.is_shade = false;
     }

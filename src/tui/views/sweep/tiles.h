@@ -5,6 +5,8 @@
 #include "tui/views/sweep/sweep.h"
 #include "tui/widgets/scale.h"
 
+enum { TILE_TEXT_WIDTH = 7 }; /* the least that holds a figure */
+
 /* Of the cases that are on the map together. */
 struct palette {
     const struct pane *pane;
