@@ -3,7 +3,7 @@ ACLOCAL_AMFLAGS = -I m4
 
 WARNINGS = -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wstrict-prototypes \
 	-Wmissing-prototypes -Wold-style-definition -Wcast-qual -Wwrite-strings -Wformat=2 \
-	-Wundef -Wvla -Wdouble-promotion $(WERROR)
+	-Wundef -Wvla $(DOUBLE_PROMOTION) $(WERROR)
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -I$(srcdir)/include -I$(srcdir)/tests \
 	$(patsubst -I%,-isystem %,$(filter -I%,$(CURSES_CFLAGS) $(HWLOC_CFLAGS) \
 		$(JANSSON_CFLAGS) $(PCRE2_CFLAGS) $(OPENBLAS_CFLAGS) $(CMOCKA_CFLAGS))) \

@@ -33,6 +33,16 @@ AC_ARG_ENABLE([werror],
 AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])
 AC_SUBST([WERROR])
 
+dnl Some versions of clang warn of every NAN and INFINITY that is stored in a double.
+AC_MSG_CHECKING([for a usable -Wdouble-promotion])
+plain_cflags=$CFLAGS
+CFLAGS="$CFLAGS -Werror=double-promotion"
+AC_COMPILE_IFELSE([AC_LANG_PROGRAM([#include <math.h>], [double x = NAN; return x > 0;])],
+    [DOUBLE_PROMOTION=-Wdouble-promotion])
+CFLAGS=$plain_cflags
+AC_MSG_RESULT([${DOUBLE_PROMOTION:-no}])
+AC_SUBST([DOUBLE_PROMOTION])
+
 dnl NEED_LIBRARY(PREFIX, pkg-config module, Debian package, Fedora package)
 AC_DEFUN([NEED_LIBRARY], [PKG_CHECK_MODULES([$1], [$2], [], [MISSING([$2], [$3], [$4])])])
 m4_ifndef([PKG_PROG_PKG_CONFIG], [m4_fatal([pkg-config is missing: install pkg-config])])

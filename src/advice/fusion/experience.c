@@ -31,6 +31,11 @@ bool operation_equals(const struct operation *a, const struct operation *b)
            strcmp(a->workload, b->workload) == 0;
 }
 
+bool fusion_record_is_trusted(const struct fusion_record *record)
+{
+    return !(record->doubt > MOST_DOUBT);
+}
+
 struct prediction experience_predict(const struct experience *experience,
                                      const struct operation *operation, double size,
                                      double learning_rate)
@@ -41,7 +46,7 @@ struct prediction experience_predict(const struct experience *experience,
          i-- > 0 && records < EXPERIENCE_NEIGHBOURS && freshness > 0;) {
         const struct fusion_record *const record = &experience->records[i];
         const double distance = fabs(log2(record->size / size));
-        if (distance > 1 || record->doubt > MOST_DOUBT ||
+        if (distance > 1 || !fusion_record_is_trusted(record) ||
             !operation_equals(&record->operation, operation))
             continue;
         const double weight = freshness / (LEAST_DISTANCE + distance);
@@ -60,7 +65,7 @@ struct track_record experience_track_record(const struct experience *experience,
     size_t count = 0;
     for (size_t i = experience->count; i-- > 0 && count < EXPERIENCE_NEIGHBOURS;) {
         const struct fusion_record *const record = &experience->records[i];
-        if (!isnan(record->predicted) && record->doubt <= MOST_DOUBT &&
+        if (!isnan(record->predicted) && fusion_record_is_trusted(record) &&
             (!operation || operation_equals(&record->operation, operation)))
             errors[count++] = fabs(record->predicted - record->benefit);
     }

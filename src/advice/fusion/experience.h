@@ -27,6 +27,9 @@ struct fusion_record {
     double doubt;     /* half the width of the benefit's interval */
 };
 
+/* False if its interval was too wide to predict from. */
+bool fusion_record_is_trusted(const struct fusion_record *record);
+
 /* Oldest first. Zeroed means empty. */
 struct experience {
     size_t count;

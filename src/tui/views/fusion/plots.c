@@ -49,15 +49,6 @@ static struct scale planned_sizes(const struct fusion_state *state, const struct
     return sizes;
 }
 
-/* One whose interval was too wide predicts nothing, not even itself. */
-static bool is_trusted(const struct fusion_record *record)
-{
-    struct fusion_record copy = *record;
-    return experience_predict(&(struct experience){1, 1, &copy}, &record->operation, record->size,
-                              0)
-               .records > 0;
-}
-
 void fusion_draw_benefits(const struct canvas *canvas, const struct pane *pane)
 {
     const struct fuser *const fuser = &fusion_of(pane)->fuser;
@@ -68,7 +59,7 @@ void fusion_draw_benefits(const struct canvas *canvas, const struct pane *pane)
     size_t count = 0;
     for (size_t i = fuser->experience->count; i-- > 0 && count < EXPERIENCE_RECORDS_KEPT;) {
         const struct fusion_record *const record = &fuser->experience->records[i];
-        if (!operation_equals(&record->operation, &operation) || !is_trusted(record))
+        if (!operation_equals(&record->operation, &operation) || !fusion_record_is_trusted(record))
             continue;
         history[count++] = (struct point){record->size, record->benefit};
         reach(&sizes, record->size);
@@ -102,7 +93,7 @@ void fusion_draw_predictions(const struct canvas *canvas, const struct pane *pan
     double least = NAN, most = NAN;
     for (size_t i = experience->count; i-- > 0 && other_count + own_count < track.predictions;) {
         const struct fusion_record *const record = &experience->records[i];
-        if (isnan(record->predicted) || !is_trusted(record))
+        if (isnan(record->predicted) || !fusion_record_is_trusted(record))
             continue;
         *(operation_equals(&record->operation, &operation) ? &own[own_count++]
                                                            : &others[other_count++]) =
