@@ -1,6 +1,7 @@
 #include "advice/remarks.h"
 
 #include "advice/wording.h"
+#include "base/sizes.h"
 
 /* The last timed row with an adapter: our own kernel, where that ran. */
 static const struct variant_facts *adapted_facts(const struct case_result *result)
@@ -48,6 +49,30 @@ struct remark remark_on_rounding(const struct case_result *result)
     if (!isnan(worst))
         SAY(&remark, "%s%s errs by up to %s%% of the largest output.", *text ? " " : "",
             dtype_names[result->problem.dtype], units_number(100 * worst).text);
+    return remark;
+}
+
+struct remark remark_on_caveat(const struct case_result *result, enum caveat caveat)
+{
+    size_t most_calls = 1;
+    bool lacks_p99 = false, is_unsettled = false;
+    for (size_t i = 0; i < result->row_count; i++) {
+        const struct variant_result *const row = &result->variants[i];
+        const struct comparison *const versus = &row->versus[VERSUS_BASELINE];
+        most_calls = size_max(most_calls, row->calls_per_sample);
+        lacks_p99 |= !row->failed && isnan(row->ns.p99);
+        is_unsettled |= versus->exists && versus->verdict == VERDICT_INCONCLUSIVE;
+    }
+    struct remark remark = {""};
+    if (caveat == CAVEAT_GROUPED_CALLS && most_calls > 1)
+        SAY(&remark, "A sample is the mean of up to %zu calls, which narrows p99 and CV.",
+            most_calls);
+    else if (caveat == CAVEAT_NO_P99 && lacks_p99)
+        SAY(&remark, "A p99 takes 100 samples.");
+    else if (caveat == CAVEAT_UNSETTLED && is_unsettled && result->stop == STOP_TIME)
+        SAY(&remark, "A longer --time may settle what is inconclusive.");
+    else if (caveat == CAVEAT_SHARED_CACHE && result->shared_cache)
+        SAY(&remark, "Other workers were sharing the cache and the memory bus.");
     return remark;
 }
 

@@ -17,6 +17,17 @@ struct remark remark_on_sizes(const struct case_result *result);
 /* Which rows ran in f32 instead of the case's type, and the error that this type costs. */
 struct remark remark_on_rounding(const struct case_result *result);
 
+enum caveat {
+    CAVEAT_GROUPED_CALLS,
+    CAVEAT_NO_P99,
+    CAVEAT_UNSETTLED,
+    CAVEAT_SHARED_CACHE,
+    CAVEAT_COUNT
+};
+
+/* What limits the figures in a case's table. */
+struct remark remark_on_caveat(const struct case_result *result, enum caveat caveat);
+
 /* What a reader must know of how a figure came about. Zeroed means nothing. */
 struct provenance {
     bool is_tuned, has_real_adapter;

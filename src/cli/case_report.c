@@ -6,7 +6,6 @@
 #include "advice/fusion/fusion.h"
 #include "advice/limits/recommend.h"
 #include "advice/wording.h"
-#include "base/sizes.h"
 #include "cli/case_table.h"
 #include "cli/text_table.h"
 #include "cli/width.h"
@@ -72,24 +71,8 @@ static void print_remarks(FILE *stream, const struct case_result *result,
 
 static void print_caveats(FILE *stream, const struct case_result *result)
 {
-    size_t most_calls = 1;
-    bool lacks_p99 = false, is_unsettled = false;
-    for (size_t i = 0; i < result->row_count; i++) {
-        const struct variant_result *const row = &result->variants[i];
-        const struct comparison *const versus = &row->versus[VERSUS_BASELINE];
-        most_calls = size_max(most_calls, row->calls_per_sample);
-        lacks_p99 |= !row->failed && isnan(row->ns.p99);
-        is_unsettled |= versus->exists && versus->verdict == VERDICT_INCONCLUSIVE;
-    }
-    if (most_calls > 1)
-        fprintf(stream, "  A sample is the mean of up to %zu calls, which narrows p99 and CV.\n",
-                most_calls);
-    if (lacks_p99)
-        fputs("  A p99 takes 100 samples.\n", stream);
-    if (is_unsettled && result->stop == STOP_TIME)
-        fputs("  A longer --time may settle what is inconclusive.\n", stream);
-    if (result->shared_cache)
-        fputs("  Other workers were sharing the cache and the memory bus.\n", stream);
+    for (enum caveat caveat = 0; caveat < CAVEAT_COUNT; caveat++)
+        text_print_sentences(stream, remark_on_caveat(result, caveat).text);
 }
 
 static void print_ending(FILE *stream, const struct case_result *result)

@@ -56,7 +56,7 @@ static void print_test(const struct driver *driver, const struct case_result *re
                          width_of(stdout));
     text_print_sentences(stdout, verdict->reason);
     text_print_sentences(stdout, verdict->cause);
-    if (busy > 0 && busy + result->problem.threads > cpus)
+    if (stress_shares_a_cpu(result, cpus))
         puts("  The kernel had to share a CPU with that work.");
     else
         text_print_sentences(stdout, remark_on_disturbance(result).text);

@@ -155,3 +155,9 @@ struct stress_verdict stress_judge(const struct case_result *result, struct stre
         judge_contested(result, limits, &verdict);
     return verdict;
 }
+
+bool stress_shares_a_cpu(const struct case_result *result, size_t cpus)
+{
+    const size_t busy = antagonists_count(result->rules.antagonism, cpus);
+    return busy > 0 && busy + result->problem.threads > cpus;
+}

@@ -38,4 +38,7 @@ struct stress_verdict {
 
 struct stress_verdict stress_judge(const struct case_result *result, struct stress_limits limits);
 
+/* True where the kernel and the other work together need more CPUs than there are. */
+bool stress_shares_a_cpu(const struct case_result *result, size_t cpus);
+
 #endif
