@@ -59,6 +59,13 @@ test_too_little_address_space() {
     [[ -z $more ]] || (ulimit -v $((100000 + more + 1000)) && expect 0 "${run[@]}")
 }
 
+test_a_sound_file_is_not_blamed_for_a_lack_of_memory() {
+    (ulimit -v 40000 && "$LORAPROF" --version) >out 2>err || return 0
+    awk 'BEGIN { printf "{\"a\": ["; while (i++ < 1000000) printf "{},"; print "0]}" }' >large.json
+    (ulimit -v 40000 && expect 2 inspect --model large.json)
+    has err 'out of memory'
+}
+
 test_one_cpu() {
     local cpu command words
     cpu=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)

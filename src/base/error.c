@@ -1,5 +1,6 @@
 #include "base/error.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,10 +19,16 @@ void error_format(struct error *error, const char *format, ...)
     *error = formatted;
 }
 
+void error_out_of_memory(struct error *error)
+{
+    error_format(error, "out of memory: close other programs, or raise `ulimit -v`");
+    errno = ENOMEM;
+}
+
 void *error_calloc(size_t bytes, struct error *error)
 {
     void *const memory = calloc(1, bytes);
     if (!memory)
-        error_format(error, "out of memory: close other programs, or raise `ulimit -v`");
+        error_out_of_memory(error);
     return memory;
 }

@@ -27,6 +27,9 @@ static inline void listener_warn(struct listener listener, const struct error *w
     listener.warn(listener.context, warning);
 }
 
+/* Sets that message, and errno to ENOMEM, by which callers tell it from a fault of the input. */
+void error_out_of_memory(struct error *error);
+
 /* Zeroed memory for free(), or NULL with an error. */
 void *error_calloc(size_t bytes, struct error *error);
 

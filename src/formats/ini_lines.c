@@ -92,12 +92,14 @@ static bool split(FILE *stream, struct reading *reading, struct ini_file *file, 
         return false;
     reading->lines.take = take_line;
     reading->lines.context = file;
-    file->is_damaged =
-        !(count <= MAX_BYTES || FAIL(error, "it is over %zu KiB", MAX_BYTES / KIB)) ||
-        !lines_feed(&reading->lines, reading->bytes, count, error) ||
-        !lines_finish(&reading->lines, error);
+    errno = 0;
+    const bool is_split =
+        (count <= MAX_BYTES || FAIL(error, "it is over %zu KiB", MAX_BYTES / KIB)) &&
+        lines_feed(&reading->lines, reading->bytes, count, error) &&
+        lines_finish(&reading->lines, error);
+    file->is_damaged = !is_split && errno != ENOMEM;
     lines_free(&reading->lines);
-    return !file->is_damaged;
+    return is_split;
 }
 
 bool ini_lines_read(const char *path, struct ini_file *file, struct error *error)

@@ -1,5 +1,6 @@
 #include "formats/json_file.h"
 
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -65,6 +66,7 @@ static bool check_extent(const char *text, struct error *error)
 
 json_t *json_file_parse(const char *text, struct error *error)
 {
+    errno = 0;
     char *const quoted =
         check_extent(text, error) ? error_calloc(2 * strlen(text) + 1, error) : NULL;
     if (!quoted)
@@ -78,6 +80,8 @@ json_t *json_file_parse(const char *text, struct error *error)
         return root;
     if (root)
         error_format(error, "the JSON is not an object: a config starts with '{'");
+    else if (errno == ENOMEM)
+        error_out_of_memory(error);
     else
         error_format(error, "bad JSON on line %d: %s", fault.line, fault.text);
     json_decref(root);

@@ -11,6 +11,7 @@
  * The object in a JSON file, or NULL with an error for input_file_blame(). The caller drops the
  * reference. Every number is a real, so that no integer is too long, and Python's bare NaN,
  * Infinity and -Infinity are strings, so that they pass for neither a number nor an absent value.
+ * A parse that fails for lack of memory, and no other, leaves errno at ENOMEM.
  */
 json_t *json_file_read(const char *path, struct error *error);
 json_t *json_file_parse(const char *text, struct error *error);

@@ -31,7 +31,8 @@ struct patterns {
 
 static bool refuse_memory(struct error *error)
 {
-    return FAIL(error, "no memory is left for its targets: close other programs");
+    error_out_of_memory(error);
+    return false;
 }
 
 bool name_set_add_name(struct name_set *set, const char *name, size_t length, struct error *error)

@@ -1,5 +1,6 @@
 #include "formats/safetensors.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -112,7 +113,7 @@ static json_t *parse_header(struct input_file *input, size_t length, struct erro
     json_t *header = NULL;
     if (text && input_file_read(input, LENGTH_BYTES, text, length, error)) {
         header = json_file_parse(text, error);
-        if (!header)
+        if (!header && errno != ENOMEM)
             error_format(error, "its header is damaged: %s", error->message);
     }
     free(text);
