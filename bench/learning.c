@@ -74,21 +74,21 @@ static struct tuning tune(struct bench *bench, struct tuner_rules rules, size_t 
     return found;
 }
 
-static struct case_spec contest(const struct bench *bench, const struct loraprof_settings *settings,
+static struct case_spec contest(const struct bench *bench, const struct tunables *settings,
                                 size_t count)
 {
     struct case_spec spec = bench_spec(bench, 0);
     spec.variant_count = 0;
     spec.rules.skips_roofline = true;
     for (size_t i = 0; i < count; i++)
-        lineup_add(&spec, "tuned", loraprof_isa_best())->settings = settings[i];
+        lineup_add(&spec, "tuned", loraprof_isa_best())->settings = settings[i].cpu;
     return spec;
 }
 
 /* The combination with this number, unless it is only another way to write an earlier one. */
-static bool combine(const struct case_spec *spec, size_t number, struct loraprof_settings *settings)
+static bool combine(const struct case_spec *spec, size_t number, struct tunables *settings)
 {
-    const struct loraprof_settings usual = loraprof_default_settings(loraprof_isa_best());
+    const struct tunables usual = {.cpu = loraprof_default_settings(loraprof_isa_best())};
     *settings = usual;
     for (const struct knob *knob = kernel_knobs + 1; knob->name;
          number /= knob->value_count, knob++) {
@@ -101,10 +101,10 @@ static bool combine(const struct case_spec *spec, size_t number, struct loraprof
 }
 
 /* Every combination on the best instruction set, in heats against the best so far. */
-static struct loraprof_settings search_all(struct bench *bench, size_t *tried)
+static struct tunables search_all(struct bench *bench, size_t *tried)
 {
     const struct case_spec plain = bench_spec(bench, 0);
-    struct loraprof_settings heat[MAX_VARIANTS] = {loraprof_default_settings(loraprof_isa_best())};
+    struct tunables heat[MAX_VARIANTS] = {{.cpu = loraprof_default_settings(loraprof_isa_best())}};
     size_t total = 1, count = 1;
     for (const struct knob *knob = kernel_knobs + 1; knob->name; knob++)
         total *= knob->value_count;
@@ -131,13 +131,13 @@ static void tune_from_a_poor_start(const char *options)
 {
     struct bench bench;
     bench_open(&bench, "%s --time 500ms --min-samples 30 --no-remeasure", options);
-    const struct loraprof_settings poor = {LORAPROF_ISA_SCALAR, 1, 32, .tile_rows = 1,
-                                           .tile_columns = 16};
+    const struct tunables poor = {
+        .cpu = {LORAPROF_ISA_SCALAR, 1, 32, .tile_rows = 1, .tile_columns = 16}};
     struct tuner_rules rules = options_tuner_rules(&bench.options, 1);
     size_t cases, tried = 0;
     rules.start = &poor;
-    const struct loraprof_settings tuned = tune(&bench, rules, &cases).settings;
-    const struct loraprof_settings settings[] = {search_all(&bench, &tried), tuned, poor};
+    const struct tunables tuned = tune(&bench, rules, &cases).settings;
+    const struct tunables settings[] = {search_all(&bench, &tried), tuned, poor};
     struct case_spec spec = contest(&bench, settings, COUNT_OF(settings));
     spec.rules.min_ns = spec.rules.max_ns = 2 * NS_PER_S;
     const struct case_result *const result = bench_measure(&bench, &spec);
@@ -150,7 +150,7 @@ static void tune_from_a_poor_start(const char *options)
     bench_close(&bench);
 }
 
-static bool always(const struct case_spec *spec, const struct loraprof_settings *now, size_t value)
+static bool always(const struct case_spec *spec, const struct tunables *now, size_t value)
 {
     (void)spec, (void)now, (void)value;
     return true;
@@ -162,7 +162,7 @@ static void tune_idle_knobs(void)
     struct knob knobs[MAX_KNOBS + 1] = {{0}};
     size_t count = 0, changes = 0, kept = 0, cases;
     for (const struct knob *knob = kernel_knobs; knob->name; knob++) {
-        if (knob->offset > offsetof(struct loraprof_settings, depth_block)) {
+        if (knob->offset > offsetof(struct tunables, cpu.depth_block)) {
             knobs[count] = *knob;
             knobs[count++].is_worth_trying = always;
             changes += knob->value_count - 1;

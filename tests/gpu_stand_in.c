@@ -8,14 +8,18 @@
 #include "cuda/module.h"
 #include "gpu_stand_in.h"
 
+enum { MOST_VARIANTS = 32 };
+
 struct cuda_variant {
     struct cuda_session *session;
     enum cuda_method method;
+    struct cuda_knobs knobs;
 };
 
 struct cuda_session {
     struct cuda_problem problem;
-    struct cuda_variant variants[CUDA_MERGED + 1];
+    struct cuda_variant variants[MOST_VARIANTS];
+    size_t variant_count;
     size_t bursts;
 };
 
@@ -27,8 +31,14 @@ static bool has_fault(const char *name)
 
 static bool describe(struct cuda_device *device, struct error *error)
 {
-    *device = (struct cuda_device){"Stand-in GPU", 90, .cublas_version = "1.2.3"};
+    *device = (struct cuda_device){"Stand-in GPU", 90, .l2_bytes = 4096, .cublas_version = "1.2.3"};
     return !has_fault("no-card") || FAIL(error, "no NVIDIA GPU is visible");
+}
+
+static bool measure_ceilings(struct cuda_ceilings *ceilings, struct error *error)
+{
+    *ceilings = (struct cuda_ceilings){1e9, 2e9, {1e12, 2e12}};
+    return !has_fault("no-ceilings") || FAIL(error, "out of GPU memory");
 }
 
 static struct cuda_session *open_session(const struct cuda_problem *problem, struct error *error)
@@ -55,8 +65,9 @@ static struct cuda_variant *prepare(struct cuda_session *session, enum cuda_meth
                                    .pack_ns = NAN,
                                    .timer_ns = STAND_IN_TIMER_NS};
     text_copy(kernel->name, sizeof kernel->name, knobs->no_clusters ? "two" : "one");
-    session->variants[method] = (struct cuda_variant){session, method};
-    return &session->variants[method];
+    struct cuda_variant *const variant = &session->variants[session->variant_count++];
+    *variant = (struct cuda_variant){session, method, *knobs};
+    return variant;
 }
 
 static float rounded(const struct cuda_problem *problem, float value)
@@ -116,8 +127,10 @@ static bool time_burst(struct cuda_variant *variant, const struct cuda_burst *bu
 {
     if (has_fault("lost") && ++variant->session->bursts > STAND_IN_BURSTS_BEFORE_LOSS)
         return FAIL(error, "cannot finish the work on the GPU");
+    const double ours =
+        variant->knobs.block_threads == 128 ? STAND_IN_OTHER_NS / 2.0 : STAND_IN_OTHER_NS;
     for (size_t i = 0; i < burst->samples; i++)
-        call_ns[i] = variant->method == CUDA_CUBLAS ? STAND_IN_CUBLAS_NS : STAND_IN_OTHER_NS;
+        call_ns[i] = variant->method == CUDA_CUBLAS ? STAND_IN_CUBLAS_NS : ours;
     return true;
 }
 
@@ -127,4 +140,5 @@ static void close_session(struct cuda_session *session)
 }
 
 __attribute__((visibility("default"))) const struct cuda_module loraprof_cuda = {
-    CUDA_MODULE_VERSION, describe, .open = open_session, prepare, run, time_burst, close_session};
+    CUDA_MODULE_VERSION, describe,     measure_ceilings, open_session, prepare, run,
+    time_burst,          close_session};

@@ -1,5 +1,6 @@
 #include "engine/attempt.h"
 #include "engine/lineup.h"
+#include "engine/roofline.h"
 #include "support/tree.h"
 
 static struct snapshot snapshot;
@@ -55,11 +56,25 @@ TREE_TEST(an_interrupted_second_try_leaves_the_first)
     assert_true(result->rounds >= PAIRED_MIN_ROUNDS);
 }
 
+TEST(ceilings_that_a_disturbed_case_beats_are_dropped)
+{
+    struct case_result *const result = &snapshot.result;
+    *result = (struct case_result){.row_count = 2};
+    result->variants[0].roof.share = 0.5;
+    result->variants[1].roof.share = 1.3;
+    roofline_drop_spoilt(result);
+    assert_true(result->variants[1].roof.share > 1);
+    result->conditions.disturbances = DISTURBED_BY_HEAT;
+    roofline_drop_spoilt(result);
+    assert_true(isnan(result->variants[0].roof.share) && isnan(result->variants[1].roof.share));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         tree_test(a_disturbed_case_is_measured_once_more),
         tree_test(an_interrupted_second_try_leaves_the_first),
+        cmocka_unit_test(ceilings_that_a_disturbed_case_beats_are_dropped),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -54,7 +54,7 @@ TREE_TEST(version_1_opens_whole_and_survives_a_rewrite)
                                                     0,
                                                     1,
                                                     1,
-                                                    .settings = loraprof_default_settings(0),
+                                                    .settings.cpu = loraprof_default_settings(0),
                                                     .gain = NAN,
                                                     2,
                                                     1,
@@ -65,15 +65,15 @@ TREE_TEST(version_1_opens_whole_and_survives_a_rewrite)
     require(learned.experience.count == 3 && learned.tunings.count == 2);
     const struct fusion_record *const layer = &learned.experience.records[1];
     assert_true(isnan(learned.experience.records[0].predicted));
-    assert_true(
-        operation_equals(&layer->operation, &(struct operation){"layer", DTYPE_Q8_0, CACHE_COLD, 2,
-                                                                LORAPROF_ISA_SCALAR, 16, -1}));
+    assert_true(operation_equals(&layer->operation,
+                                 &(struct operation){"layer", DTYPE_Q8_0, CACHE_COLD, 2,
+                                                     LORAPROF_ISA_SCALAR, 16, .aspect = -1}));
     assert_true(layer->size == 8192 && layer->benefit == -0.01 && layer->predicted == 0.02 &&
                 layer->doubt == 0.03);
     const struct tuning *const tuning = learned.tunings.list;
     assert_true(tuning->is_kept && tuning->gain == 0.125 && tuning->in == 64 && !tuning[1].is_kept);
-    assert_true(tuning->settings.row_block == 24 && tuning->settings.tile_columns == 16 &&
-                tuning->settings.prefetch_bytes == 512);
+    assert_true(tuning->settings.cpu.row_block == 24 && tuning->settings.cpu.tile_columns == 16 &&
+                tuning->settings.cpu.prefetch_bytes == 512);
     assert_string_equal(tuning->rejected[0], "prefetch=off");
     assert_true(tuning->vetoed_count == 0 && tuning[1].vetoed_count == 1);
 }
@@ -207,9 +207,9 @@ TREE_TEST(two_copies_that_write_at_once_lose_nothing)
     for (int i = 0; i < EACH; i++) {
         learned_store_record(&learned, &record);
         learned_save_history(&learned);
-        learned_store_tuning(&learned, &(struct tuning){"relu-add", 8, 8, 0, (size_t)i + 1,
-                                                        child == 0 ? 1 : 2,
-                                                        .settings = loraprof_default_settings(0)});
+        learned_store_tuning(
+            &learned, &(struct tuning){"relu-add", 8, 8, 0, (size_t)i + 1, child == 0 ? 1 : 2,
+                                       .settings.cpu = loraprof_default_settings(0)});
     }
     if (child == 0)
         _exit(0);

@@ -98,7 +98,7 @@ TEST(a_gain_is_kept_only_after_a_second_trial_and_is_then_applied)
     assert_false(rig.stored.is_kept);
     const uint64_t seed = rig.spec.problem.seed;
     assert_true(step() && rig.spec.variant_count == 2 && rig.spec.problem.seed != seed);
-    assert_true(rig.stored.is_kept && rig.stored.settings.depth_block == 256);
+    assert_true(rig.stored.is_kept && rig.stored.settings.cpu.depth_block == 256);
     run();
     assert_near(rig.stored.gain, 1, 1e-9);
 
@@ -168,7 +168,7 @@ TEST(small_gains_are_combined_and_face_the_same_test)
     run();
     assert_string_equal(rig.tuner.log[find("combined", STEP_KEPT)].to,
                         "depth_block=512 prefetch=off");
-    assert_true(rig.stored.settings.depth_block == 512 && !rig.stored.settings.prefetch);
+    assert_true(rig.stored.settings.cpu.depth_block == 512 && !rig.stored.settings.cpu.prefetch);
 }
 
 static double wrong_when_narrow(const struct loraprof_settings *settings)
@@ -222,7 +222,7 @@ TEST(a_veto_outlasts_keeps_undos_and_rollbacks_until_a_fresh_search)
     start("--batch 8", likes_depth_and_no_prefetch);
     veto_the_first_win("depth_block");
     run();
-    assert_true(!rig.stored.settings.prefetch && rig.stored.settings.depth_block != 256);
+    assert_true(!rig.stored.settings.cpu.prefetch && rig.stored.settings.cpu.depth_block != 256);
 
     rig.time = flat;
     restart("--batch 8");
@@ -240,7 +240,7 @@ TEST(a_veto_outlasts_keeps_undos_and_rollbacks_until_a_fresh_search)
     rig.is_fresh = true;
     restart("--batch 8");
     run();
-    assert_true(!rig.stored.settings.prefetch && rig.stored.settings.depth_block == 256);
+    assert_true(!rig.stored.settings.cpu.prefetch && rig.stored.settings.cpu.depth_block == 256);
 }
 
 TEST(what_an_earlier_case_passed_over_is_not_forgotten)

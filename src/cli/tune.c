@@ -83,11 +83,11 @@ static void show_news(void *context, const struct case_result *result)
 static void print_tuning(FILE *stream, const struct tuning *tuning)
 {
     char settings[256];
-    knobs_print_settings(&tuning->settings, settings, sizeof settings);
+    knobs_print_settings(tuning, settings, sizeof settings);
     fprintf(stream, "\n/* %s", tuning_title(tuning).text);
     if (!isnan(tuning->gain))
         fprintf(stream, ": %+.1f%%", 100 * tuning->gain);
-    fprintf(stream, " */\n(struct loraprof_settings)%s\n", settings);
+    fprintf(stream, " */\n(struct %s)%s\n", knobs_struct_name(tuning), settings);
 }
 
 static void print_summary(const struct tuning_run *run)

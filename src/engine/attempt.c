@@ -1,6 +1,7 @@
 #include "engine/attempt.h"
 
 #include "engine/isolate.h"
+#include "engine/roofline.h"
 
 struct attempt {
     const struct attempt_link *link;
@@ -30,6 +31,7 @@ static void note_conditions(struct case_result *result, struct conditions condit
 {
     result->conditions = conditions;
     usage_note(&result->conditions, result->usage, result->sampled_ns);
+    roofline_drop_spoilt(result);
 }
 
 static void publish(void *context, struct snapshot *snapshot)
@@ -80,6 +82,8 @@ void attempt_run(const struct case_spec *spec, const struct attempt_link *link,
                  struct snapshot *snapshot)
 {
     struct case_result *const result = &snapshot->result;
+    if (spec->workload->device != DEVICE_CPU && !spec->rules.skips_roofline)
+        rig_learn_gpu_limits(link->rig);
     measure(spec, link, snapshot);
     if (!deserves_another(result, link->control))
         return;

@@ -7,7 +7,7 @@ static struct variant_result untimed(const struct variant *variant)
     struct variant_result row = {
         .variant = *variant,
         .facts = {.rounding_error = NAN, .pack_ns = NAN, .loss = UNKNOWN_MERGE_LOSS},
-        .roof = {.share = NAN, .peak_gflops = NAN, .peak_gbps = NAN},
+        .roof = UNKNOWN_ROOF,
         .rel_error = NAN,
         .ns = {NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, UNKNOWN_ESTIMATE},
         .memory_bytes = NAN,

@@ -69,6 +69,8 @@ struct roof {
     double intensity;   /* its FLOPs for each byte that the bandwidth has to carry */
 };
 
+#define UNKNOWN_ROOF ((struct roof){.share = NAN, .peak_gflops = NAN, .peak_gbps = NAN})
+
 struct variant_result {
     struct variant variant;
     struct variant_facts facts;

@@ -81,12 +81,19 @@ void rig_close(struct rig *rig)
     blas_close(rig->blas);
 }
 
+void rig_learn_gpu_limits(struct rig *rig)
+{
+    if (!rig->has_tried_gpu)
+        gpu_measure_limits(&rig->gpu);
+    rig->has_tried_gpu = true;
+}
+
 struct platform rig_platform(const struct rig *rig, size_t threads)
 {
     const size_t bytes =
         rig->topology.cache_bytes ? rig->topology.cache_bytes : ASSUMED_CACHE_BYTES;
     return (struct platform){rig->blas, &system_clock, &rig->topology,
-                             bytes * topology_last_caches(&rig->topology, threads)};
+                             bytes * topology_last_caches(&rig->topology, threads), &rig->gpu};
 }
 
 void rig_stand_aside(const struct rig *rig, size_t threads)

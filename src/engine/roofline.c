@@ -104,28 +104,59 @@ void roofline_measure(struct roofline *roofline, const struct instance *instance
     roofline->trials++;
 }
 
+static void set_roof(const struct case_result *result, struct variant_result *row,
+                     double compute_ns, double gbps, const char *level)
+{
+    const double bytes = bound_bytes(result, row), memory_ns = bytes / gbps;
+    row->roof = (struct roof){
+        .bound = compute_ns > memory_ns ? BOUND_COMPUTE : BOUND_MEMORY,
+        .level = level,
+        .share = fmax(compute_ns, memory_ns) / row->ns.median,
+        .peak_gflops = row->facts.flops / compute_ns,
+        .peak_gbps = gbps,
+        .intensity = row->facts.flops / bytes,
+    };
+}
+
+static void place_on_cpu(const struct roofline *roofline, const struct platform *platform,
+                         struct case_result *result, size_t index)
+{
+    struct variant_result *const row = &result->variants[index];
+    const struct variant_facts *const facts = &row->facts;
+    const double compute_ns =
+        (facts->flops - facts->integer_flops) / roofline->float_peak +
+        (facts->integer_flops > 0 ? facts->integer_flops / roofline->integer_peak : 0);
+    set_roof(result, row, compute_ns, roofline->reads[stand_in(result, index, platform)].gbps,
+             ceilings_level(platform->topology, result->problem.threads,
+                            is_cold(result) ? SIZE_MAX : (size_t)facts->read_bytes));
+}
+
+/* At best, a warm call finds as much in the L2 as that holds, and reads the rest meanwhile. */
+static void place_on_gpu(const struct gpu_limits *limits, const struct case_result *result,
+                         struct variant_result *row)
+{
+    const struct cuda_ceilings *const ceilings = &limits->ceilings;
+    const double bytes = bound_bytes(result, row);
+    const double missed = is_cold(result) ? bytes : fmax(0, bytes - (double)limits->l2_bytes);
+    const double l2_s = bytes / ceilings->l2_bytes_per_s;
+    const double memory_s = missed / ceilings->memory_bytes_per_s;
+    const double peak =
+        ceilings->flops_per_s[result->problem.dtype == DTYPE_BF16 ? CUDA_BF16 : CUDA_F32];
+    set_roof(result, row, row->facts.flops / peak * NS_PER_S,
+             bytes / fmax(l2_s, memory_s) / NS_PER_S, memory_s > l2_s ? "RAM" : "L2");
+}
+
 void roofline_place(const struct roofline *roofline, const struct platform *platform,
                     struct case_result *result)
 {
-    for (size_t i = 0; roofline->trials >= READ_PATTERNS && i < result->row_count; i++) {
-        struct variant_result *const row = &result->variants[i];
-        const struct variant_facts *const facts = &row->facts;
-        if (!has_a_roof(row))
+    const bool knows_gpu = platform->gpu && platform->gpu->l2_bytes > 0;
+    for (size_t i = 0; i < result->row_count; i++) {
+        if (!has_a_roof(&result->variants[i]))
             continue;
-        const double gbps = roofline->reads[stand_in(result, i, platform)].gbps;
-        const double memory_ns = bound_bytes(result, row) / gbps;
-        const double compute_ns =
-            (facts->flops - facts->integer_flops) / roofline->float_peak +
-            (facts->integer_flops > 0 ? facts->integer_flops / roofline->integer_peak : 0);
-        row->roof = (struct roof){
-            .bound = compute_ns > memory_ns ? BOUND_COMPUTE : BOUND_MEMORY,
-            .level = ceilings_level(platform->topology, result->problem.threads,
-                                    is_cold(result) ? SIZE_MAX : (size_t)facts->read_bytes),
-            .share = fmax(compute_ns, memory_ns) / row->ns.median,
-            .peak_gflops = facts->flops / compute_ns,
-            .peak_gbps = gbps,
-            .intensity = facts->flops / bound_bytes(result, row),
-        };
+        if (roofline->trials >= READ_PATTERNS)
+            place_on_cpu(roofline, platform, result, i);
+        else if (knows_gpu && result->variants[i].samples > 0)
+            place_on_gpu(platform->gpu, result, &result->variants[i]);
     }
 }
 
@@ -137,4 +168,12 @@ void roofline_finish(struct roofline *roofline, const struct instance *instance,
         roofline_measure(roofline, instance, result);
         roofline_place(roofline, instance->setup.platform, result);
     }
+}
+
+void roofline_drop_spoilt(struct case_result *result)
+{
+    if (!result->conditions.disturbances || !is_beaten(result))
+        return;
+    for (size_t i = 0; i < result->row_count; i++)
+        result->variants[i].roof = UNKNOWN_ROOF;
 }

@@ -1,6 +1,7 @@
 /*
  * Places each row under the machine's ceilings. They are measured between the case's own rounds,
- * on its own memory and threads, so that they see the machine as the kernels do.
+ * on its own memory and threads, so that they see the machine as the kernels do. A GPU's are
+ * measured once, before its first case.
  */
 #ifndef ENGINE_ROOFLINE_H
 #define ENGINE_ROOFLINE_H
@@ -29,5 +30,8 @@ void roofline_place(const struct roofline *roofline, const struct platform *plat
 /* Places the rows for the last time, after some more trials if one beats its ceiling. */
 void roofline_finish(struct roofline *roofline, const struct instance *instance,
                      struct case_result *result);
+
+/* If a row beats its ceiling in a disturbed case, the ceilings were disturbed too: none is kept. */
+void roofline_drop_spoilt(struct case_result *result);
 
 #endif

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/array.h"
 #include "base/text.h"
 
 struct tuning tuning_for(const struct workload *workload, const struct problem *problem,
@@ -17,7 +18,8 @@ struct tuning tuning_for(const struct workload *workload, const struct problem *
                             problem->dtype,
                             problem->cache,
                             isa,
-                            .settings = loraprof_default_settings(isa),
+                            gpu_key_of(workload, problem),
+                            .settings.cpu = loraprof_default_settings(isa),
                             .gain = NAN};
     text_copy(tuning.workload, sizeof tuning.workload, workload->name);
     return tuning;
@@ -27,18 +29,23 @@ bool tuning_is_for_same_case(const struct tuning *a, const struct tuning *b)
 {
     return a->in == b->in && a->out == b->out && a->rank == b->rank && a->batch == b->batch &&
            a->threads == b->threads && a->dtype == b->dtype && a->cache == b->cache &&
-           a->isa_cap == b->isa_cap && strcmp(a->workload, b->workload) == 0;
+           a->isa_cap == b->isa_cap && strcmp(a->workload, b->workload) == 0 &&
+           strcmp(a->gpu.text, b->gpu.text) == 0;
 }
 
 struct case_title tuning_title(const struct tuning *tuning)
 {
     struct case_title title;
-    text_format(title.text, sizeof title.text,
-                "%s %zux%zu, rank %zu, batch %zu, %s, %s, %zu thread%s", tuning->workload,
-                tuning->in, tuning->out, tuning->rank, tuning->batch, dtype_names[tuning->dtype],
-                cache_mode_names[tuning->cache], tuning->threads, tuning->threads == 1 ? "" : "s");
+    text_format(title.text, sizeof title.text, "%s %zux%zu, rank %zu, batch %zu, %s, %s, %s",
+                tuning->workload, tuning->in, tuning->out, tuning->rank, tuning->batch,
+                dtype_names[tuning->dtype], cache_mode_names[tuning->cache], tuning->gpu.text);
+    if (*tuning->gpu.text)
+        return title;
+    text_append(title.text, sizeof title.text, "%zu thread%s", tuning->threads,
+                tuning->threads == 1 ? "" : "s");
     if (tuning->isa_cap != loraprof_isa_best())
-        text_append(title.text, sizeof title.text, ", --isa %s", loraprof_isa_name(tuning->isa_cap));
+        text_append(title.text, sizeof title.text, ", --isa %s",
+                    loraprof_isa_name(tuning->isa_cap));
     return title;
 }
 
@@ -57,14 +64,10 @@ bool tunings_put(struct tunings *tunings, const struct tuning *tuning, struct er
         tunings->list[old - tunings->list] = *tuning;
         return true;
     }
-    /* The capacity is the next power of two. */
-    if ((tunings->count & (tunings->count - 1)) == 0) {
-        struct tuning *const list =
-            reallocarray(tunings->list, 2 * tunings->count + 1, sizeof *list);
-        if (!list)
-            return FAIL(error, "no memory is left for the tuned settings");
-        tunings->list = list;
-    }
+    struct tuning *const list = array_make_room(tunings->list, tunings->count, sizeof *list);
+    if (!list)
+        return FAIL(error, "no memory is left for the tuned settings");
+    tunings->list = list;
     tunings->list[tunings->count++] = *tuning;
     return true;
 }
@@ -78,9 +81,7 @@ void tunings_free(struct tunings *tunings)
 /* `base` takes them as `fused` does, so that the two still differ by the adapter alone. */
 void tunings_apply(const struct tunings *tunings, struct case_spec *spec)
 {
-    for (size_t i = 0;
-         i < spec->variant_count && !spec->is_untuned && spec->workload->device == DEVICE_CPU;
-         i++) {
+    for (size_t i = 0; i < spec->variant_count && !spec->is_untuned; i++) {
         struct variant *const variant = &spec->variants[i];
         const enum implementation_kind kind = variant->implementation->kind;
         if ((kind != IMPL_DEFAULT && kind != IMPL_PROBE) ||
@@ -90,7 +91,9 @@ void tunings_apply(const struct tunings *tunings, struct case_spec *spec)
             tuning_for(spec->workload, &spec->problem, variant->settings.isa);
         const struct tuning *const tuning = tunings_find(tunings, &wanted);
         variant->is_tuned = tuning && tuning->is_kept;
-        if (variant->is_tuned)
-            variant->settings = tuning->settings;
+        if (variant->is_tuned) {
+            variant->settings = tuning->settings.cpu;
+            variant->gpu_knobs = tuning->settings.gpu;
+        }
     }
 }

@@ -3,8 +3,15 @@
 #define ENGINE_TUNINGS_H
 
 #include "engine/case.h"
+#include "workloads/gpu_module.h"
 
 enum { MAX_REJECTED = 48, CHANGE_NAME_SIZE = 32 };
+
+/* A case has a use for one of these. */
+struct tunables {
+    struct loraprof_settings cpu;
+    struct cuda_knobs gpu;
+};
 
 struct tuning {
     char workload[VARIANT_NAME_SIZE];
@@ -12,9 +19,10 @@ struct tuning {
     enum dtype dtype;
     enum cache_mode cache;
     enum loraprof_isa isa_cap; /* a gain under a lower cap is none without it */
+    struct gpu_key gpu;
 
     bool is_kept; /* otherwise it only remembers what was rejected */
-    struct loraprof_settings settings;
+    struct tunables settings;
     double gain; /* over the defaults, or NaN */
 
     /* Changes to these settings that were no gain, as "depth_block=128". */

@@ -32,7 +32,7 @@ void decimal_write_real(char text[DECIMAL_SIZE], double value)
     while (decimals + 1 < COUNT_OF(powers) && fabs(value) * powers[decimals] < 1e5)
         decimals++;
     const double scaled = fabs(value) * powers[decimals], rounded = rint(scaled);
-    /* An exponent is left to printf(), and so is a tie that the product's rounding could turn. */
+    /* An exponent is left to printf, and so is a tie that the product's rounding could turn. */
     if (!(value == 0 || (scaled >= 1e5 && rounded < 1e6 && fabs(scaled - rounded) < 0.4999))) {
         text_format(text, DECIMAL_SIZE, "%.6g", value);
         return;

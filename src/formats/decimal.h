@@ -1,4 +1,4 @@
-/* Numbers as printf() writes them, several times sooner: an export may have millions. */
+/* Numbers as printf writes them, several times sooner: an export may have millions. */
 #ifndef FORMATS_DECIMAL_H
 #define FORMATS_DECIMAL_H
 

@@ -63,6 +63,9 @@ static bool read_operation(const json_t *record, struct operation *operation, st
         json_file_size(json_file_get(record, "rank"), "rank", 0, MAX_RANK, &operation->rank, error);
     text_copy(operation->workload, sizeof operation->workload, workload ? workload : "");
     text_disarm(operation->workload);
+    const char *const gpu = json_string_value(json_object_get(record, "gpu"));
+    text_copy(operation->gpu.text, sizeof operation->gpu.text, gpu ? gpu : "");
+    text_disarm(operation->gpu.text);
     operation->dtype = (enum dtype)dtype;
     operation->cache = (enum cache_mode)cache;
     return is_read;
@@ -70,10 +73,11 @@ static bool read_operation(const json_t *record, struct operation *operation, st
 
 static json_t *write_operation(const struct operation *operation)
 {
-    return json_pack("{s:s, s:s, s:s, s:I, s:s, s:I}", "workload", operation->workload, "dtype",
-                     dtype_names[operation->dtype], "cache", cache_mode_names[operation->cache],
-                     "threads", (json_int_t)operation->threads, "isa_cap",
-                     loraprof_isa_name(operation->isa_cap), "rank", (json_int_t)operation->rank);
+    return json_pack(
+        "{s:s, s:s, s:s, s:I, s:s, s:I, s:s*}", "workload", operation->workload, "dtype",
+        dtype_names[operation->dtype], "cache", cache_mode_names[operation->cache], "threads",
+        (json_int_t)operation->threads, "isa_cap", loraprof_isa_name(operation->isa_cap), "rank",
+        (json_int_t)operation->rank, "gpu", *operation->gpu.text ? operation->gpu.text : NULL);
 }
 
 /* Takes over both parts. On failure the array is freed, and NULL returned. */
@@ -123,16 +127,15 @@ static void clear_experience(void *experience)
 const struct state_kind history_state = {"fusion", 1, read_fusion_record, write_fusion_records,
                                          clear_experience};
 
-/* The instruction set goes by name, and every other knob by number. One left out has its default.
- */
-static bool read_settings(const json_t *object, struct loraprof_settings *settings,
-                          struct error *error)
+/* A knob that is left out has its default. */
+static bool read_settings(const json_t *object, struct tuning *tuning, struct error *error)
 {
+    struct tunables *const settings = &tuning->settings;
     enum loraprof_isa isa;
     if (!read_isa(object, "isa", &isa, error))
         return false;
-    *settings = loraprof_default_settings(isa);
-    for (const struct knob *knob = kernel_knobs + 1; knob->name; knob++) {
+    settings->cpu = loraprof_default_settings(isa);
+    for (const struct knob *knob = knobs_by_number(tuning); knob->name; knob++) {
         const size_t most =
             knob->bytes == sizeof(size_t) ? MOST_BLOCK : knob->values[knob->value_count - 1];
         size_t value = knob_get(knob, settings);
@@ -151,6 +154,7 @@ static bool read_tuning(json_t *record, void *tunings, struct error *error)
         return false;
     struct tuning tuning = {.rank = operation.rank,
                             .isa_cap = operation.isa_cap,
+                            .gpu = operation.gpu,
                             .threads = operation.threads,
                             .dtype = operation.dtype,
                             .cache = operation.cache,
@@ -163,20 +167,19 @@ static bool read_tuning(json_t *record, void *tunings, struct error *error)
                       json_string_value(json_array_get(rejected, i)));
     return read_size(record, "in", MAX_DIMENSION, &tuning.in, error) &&
            read_size(record, "out", MAX_DIMENSION, &tuning.out, error) &&
-
            read_size(record, "batch", MAX_BATCH, &tuning.batch, error) &&
            json_file_size(json_file_get(record, "vetoed"), "vetoed", 0, tuning.rejected_count,
                           &tuning.vetoed_count, error) &&
            json_file_switch(record, "kept", &tuning.is_kept, error) &&
-           read_settings(json_object_get(record, "settings"), &tuning.settings, error) &&
+           read_settings(json_object_get(record, "settings"), &tuning, error) &&
            tunings_put(tunings, &tuning, error);
 }
 
 static json_t *write_tuning(const struct tuning *tuning)
 {
-    json_t *const settings = json_pack("{s:s}", "isa", loraprof_isa_name(tuning->settings.isa));
+    json_t *const settings = json_pack("{s:s}", "isa", loraprof_isa_name(tuning->settings.cpu.isa));
     json_t *const rejected = json_array();
-    for (const struct knob *knob = kernel_knobs + 1; knob->name; knob++)
+    for (const struct knob *knob = knobs_by_number(tuning); knob->name; knob++)
         json_object_set_new(settings, knob->name,
                             json_integer((json_int_t)knob_get(knob, &tuning->settings)));
     for (size_t i = 0; i < tuning->rejected_count; i++)
@@ -198,7 +201,8 @@ static json_t *write_tunings(const void *state)
                                       tuning->cache,
                                       tuning->threads,
                                       tuning->isa_cap,
-                                      .rank = tuning->rank};
+                                      .rank = tuning->rank,
+                                      .gpu = tuning->gpu};
         text_copy(operation.workload, sizeof operation.workload, tuning->workload);
         records = append(records, write_operation(&operation), write_tuning(tuning));
     }

@@ -1,7 +1,10 @@
 #include "options/options.h"
+#include "base/text.h"
+#include "workloads/gpu_module.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/sizes.h"
 #include "engine/stopping.h"
@@ -63,6 +66,14 @@ static void derive(const struct words *words, struct options *options)
         options->engine.threads = size_max(options->engine.threads, threads->values[i]);
 }
 
+/* Where there is no card, the engine says why. */
+static void name_gpu(struct plan *plan)
+{
+    struct device_facts facts;
+    if (plan->device != DEVICE_CPU && gpu_describe(&facts, &(struct error){""}))
+        text_copy(plan->details.gpu, sizeof plan->details.gpu, facts.processor);
+}
+
 static bool parse_row(unsigned command, const struct words *words, size_t index,
                       struct options *options, struct error *error)
 {
@@ -83,10 +94,14 @@ static void choose_defaults(unsigned command, struct words *words)
     const bool has_model = words_have(words, "--model");
     if (command == FOR_MODEL && has_model && !has_adapter)
         words->given[option_index("--targets")] = "all-linear";
-    if (command == FOR_FUSE && !words_have(words, "--workload") && !has_model && !has_adapter &&
-        !words_have(words, "--calls") && !words_have(words, "--dtype") && !words_have(words, "--rank"))
-        words->given[option_index("--workload")] = "layer,multi,relu-add,add-mul,mul-add,sigmoid-mul,"
-                                               "tanh-scale,add-relu-mul,batch-norm,layer-norm";
+    const char *const device = words->given[option_index("--device")];
+    const bool is_cpu = !device || strcasecmp(device, device_names[DEVICE_CPU]) == 0;
+    if (command == FOR_FUSE && is_cpu && !words_have(words, "--workload") && !has_model &&
+        !has_adapter && !words_have(words, "--calls") && !words_have(words, "--dtype") &&
+        !words_have(words, "--rank"))
+        words->given[option_index("--workload")] =
+            "layer,multi,relu-add,add-mul,mul-add,sigmoid-mul,"
+            "tanh-scale,add-relu-mul,batch-norm,layer-norm";
 }
 
 bool options_parse(unsigned command, int argc, char *const *argv, struct options *options,
@@ -116,6 +131,8 @@ bool options_parse(unsigned command, int argc, char *const *argv, struct options
         return false;
     derive(&words, options);
     derive_trust(&words, options);
+    if (command != FOR_LIST)
+        name_gpu(&options->plan);
     if (options->budgets.enforces_default && command & (FOR_MODEL | FOR_LOAD))
         return FAIL(error, "a model has no default budget: name a class, as --budget interactive");
     if (command == FOR_STRESS && options->plan.lineup.count > 1)

@@ -84,7 +84,7 @@ static inline struct fusion_rules options_fusion_rules(const struct options *opt
 
 static inline struct tuner_rules options_tuner_rules(const struct options *options, size_t cpus)
 {
-    return (struct tuner_rules){kernel_knobs,
+    return (struct tuner_rules){options->plan.device == DEVICE_CPU ? kernel_knobs : gpu_knobs,
                                 options->min_gain,
                                 options->watch ? options->check_ns : 0,
                                 options->fresh,

@@ -83,7 +83,8 @@ static bool run_pass(struct prompt_run *run, enum pass pass, struct progress_hoo
     begin_prompt(run, pass);
     for (size_t block = 0; block < blocks; block++) {
         for (enum projection projection = 0; projection < PROJECT_HEAD; projection++) {
-            if (!progress_hook_call(hook, (pass + (double)block / (double)blocks) / PASS_COUNT))
+            if (!progress_hook_call(hook,
+                                    ((double)pass + (double)block / (double)blocks) / PASS_COUNT))
                 return false;
             fill(run, block, projection);
             if (pass == PASS_MERGED)

@@ -5,13 +5,17 @@
 #include "base/text.h"
 #include "workloads/catalog.h"
 #include "workloads/gpu_case.h"
+#include "workloads/merge_loss.h"
+#include "workloads/tuned.h"
 
-/* An implementation's `uses` is an enum cuda_method, perhaps with this flag. */
-enum { NO_CLUSTERS = 1 << 8 };
+/* An implementation's `uses` is an enum cuda_method, perhaps with these flags. */
+enum { NO_CLUSTERS = 1 << 8, PROBES_ADAPTER = 1 << 9, PROBES_MERGE = 1 << 10 };
 
 struct gpu {
     const struct setup *setup;
     struct gpu_case gpu_case;
+    struct gpu_case lone_adapter, merge; /* for a layer's probes */
+    struct merge_trial merge_trial;
     struct gpu_variant variants[MAX_VARIANTS];
 };
 
@@ -20,16 +24,29 @@ static void lay_out(struct gpu *gpu, enum cuda_workload workload, const struct s
 {
     gpu->setup = setup;
     gpu_case_lay_out(&gpu->gpu_case, workload, setup->problem, arena);
+    if (setup_uses(setup) & PROBES_ADAPTER)
+        gpu_case_lay_out(&gpu->lone_adapter, CUDA_FORWARD, setup->problem, arena);
+    if (setup_uses(setup) & PROBES_MERGE) {
+        gpu_case_lay_out(&gpu->merge, CUDA_MERGE, setup->problem, arena);
+        merge_trial_lay_out(&gpu->merge_trial, setup->problem, arena);
+    }
 }
 
 static bool prepare(void *operands, struct error *error)
 {
-    return gpu_case_open(&((struct gpu *)operands)->gpu_case, error);
+    struct gpu *const gpu = operands;
+    const unsigned uses = setup_uses(gpu->setup);
+    return gpu_case_open(&gpu->gpu_case, error) &&
+           (!(uses & PROBES_ADAPTER) || gpu_case_open(&gpu->lone_adapter, error)) &&
+           (!(uses & PROBES_MERGE) || gpu_case_open(&gpu->merge, error));
 }
 
 static void release(void *operands)
 {
-    gpu_case_close(&((struct gpu *)operands)->gpu_case);
+    struct gpu *const gpu = operands;
+    gpu_case_close(&gpu->gpu_case);
+    gpu_case_close(&gpu->lone_adapter);
+    gpu_case_close(&gpu->merge);
 }
 
 static size_t index_of(const struct gpu *gpu, const struct variant *variant)
@@ -44,8 +61,13 @@ static bool verify(void *operands, const struct variant *variant, double *rel_er
     const unsigned uses = variant->implementation->uses;
     struct gpu_variant *const own = &gpu->variants[index_of(gpu, variant)];
     own->method = (enum cuda_method)(uses % NO_CLUSTERS);
-    const struct cuda_knobs knobs = {.no_clusters = uses & NO_CLUSTERS};
-    return gpu_case_verify(&gpu->gpu_case, own, &knobs, rel_error, error);
+    own->gpu_case = uses & PROBES_MERGE     ? &gpu->merge
+                    : uses & PROBES_ADAPTER ? &gpu->lone_adapter
+                                            : &gpu->gpu_case;
+    struct cuda_knobs knobs =
+        own->gpu_case == &gpu->gpu_case ? variant->gpu_knobs : (struct cuda_knobs){0};
+    knobs.no_clusters = uses & NO_CLUSTERS;
+    return gpu_case_verify(own->gpu_case, own, &knobs, rel_error, error);
 }
 
 static void count_work(const struct cuda_problem *problem, enum cuda_method method,
@@ -77,7 +99,11 @@ static void describe(const void *operands, const struct variant *variant,
 {
     const struct gpu *const gpu = operands;
     const struct gpu_variant *const own = &gpu->variants[index_of(gpu, variant)];
-    count_work(&gpu->gpu_case.problem, own->method, facts);
+    count_work(&own->gpu_case->problem, own->method, facts);
+    if (own->gpu_case == &gpu->merge && gpu->setup->problem->dtype != DTYPE_F32) {
+        const struct reference_adapter adapter = gpu_case_adapter(&gpu->merge, 0);
+        facts->loss = merge_trial_run(&gpu->merge_trial, &adapter, false);
+    }
     text_copy(facts->kernel, sizeof facts->kernel, own->kernel.name);
     if (!isnan(own->kernel.occupancy))
         text_append(facts->kernel, sizeof facts->kernel, " occ%.0f%%", 100 * own->kernel.occupancy);
@@ -138,7 +164,9 @@ GPU_WORKLOAD(layer, CUDA_LAYER, VARIES_SHAPE | VARIES_BATCH,
               .uses = CUDA_SEPARATE},
              {"fused", "each tile of y takes both products in registers", .alias = "tuned",
               .bare = "base", .unfused = "separate", .uses = CUDA_TUNED},
-             {"merged", "base on W + s B A", .bare = "base", .uses = CUDA_MERGED});
+             {"merged", "base on W + s B A", .bare = "base", .uses = CUDA_MERGED},
+             {"adapter", "the adapter alone", IMPL_PROBE, .uses = CUDA_TUNED | PROBES_ADAPTER},
+             {"merge", "one merge", IMPL_PROBE, .uses = CUDA_TUNED | PROBES_MERGE});
 
 GPU_WORKLOAD(mixed, CUDA_MIXED, VARIES_SHAPE | VARIES_BATCH | VARIES_ADAPTERS,
              "forward, with each row using one of several adapters",

@@ -21,6 +21,7 @@ struct gpu_variant {
     enum cuda_method method;
     struct cuda_variant *handle;
     struct cuda_kernel kernel;
+    struct gpu_case *gpu_case; /* for the caller's use */
 };
 
 /* `gpu` is zeroed. Only the adapters that some row takes are made. */
@@ -35,6 +36,7 @@ void gpu_case_close(struct gpu_case *gpu);
 bool gpu_case_verify(struct gpu_case *gpu, struct gpu_variant *variant,
                      const struct cuda_knobs *knobs, double *rel_error, struct error *error);
 
+struct reference_adapter gpu_case_adapter(const struct gpu_case *gpu, size_t index);
 double gpu_case_error_limit(const struct gpu_case *gpu);
 
 #endif

@@ -71,3 +71,23 @@ bool gpu_describe(struct device_facts *facts, struct error *error)
     text_format(facts->blas_core, sizeof facts->blas_core, "sm_%u", inquiry.device.capability);
     return true;
 }
+
+struct gpu_key gpu_key_of(const struct workload *workload, const struct problem *problem)
+{
+    struct gpu_key key = {""};
+    if (workload->device != DEVICE_CPU)
+        text_format(key.text, sizeof key.text, "%s, %s launch", problem->details.gpu,
+                    launch_names[problem->launch]);
+    return key;
+}
+
+void gpu_measure_limits(struct gpu_limits *limits)
+{
+    struct error ignored;
+    struct cuda_device device;
+    struct cuda_ceilings ceilings;
+    const struct cuda_module *const module = gpu_module_load(&ignored);
+    if (module && module->describe(&device, &ignored) &&
+        module->measure_ceilings(&ceilings, &ignored))
+        *limits = (struct gpu_limits){ceilings, device.l2_bytes};
+}

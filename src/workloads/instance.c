@@ -9,7 +9,8 @@
 
 bool implementation_uses_blas(const struct implementation *implementation)
 {
-    return strstr(implementation->name, "blas") || strcmp(implementation->name, "dense") == 0;
+    return strstr(implementation->name, "blas") || strcmp(implementation->name, "dense") == 0 ||
+           strcmp(implementation->name, "batched") == 0;
 }
 
 static bool count_bytes(struct instance *instance, const struct workload *workload,

@@ -40,6 +40,8 @@ extern const char *const dtype_names[DTYPE_COUNT];
 extern const char *const cache_mode_names[CACHE_MODE_COUNT];
 extern const char *const launch_names[LAUNCH_COUNT];
 
+enum { GPU_NAME_SIZE = 64 };
+
 /* Choices that hold for a whole plan. Zeroed gives the usual ones. */
 struct problem_details {
     double alpha; /* 0 for twice the rank */
@@ -47,6 +49,8 @@ struct problem_details {
     bool skewed;         /* rows choose adapter i with a weight of 1 / (i + 1) */
     bool with_dx;        /* a backward pass gives the adapter's part of dx too */
     double adapter_size; /* s B A over W, for what a merge loses; 0 for the usual, or the real */
+
+    char gpu[GPU_NAME_SIZE]; /* the card that the plan is for, or empty */
 
     /* The user's adapter, or NULL. It must outlast the cases' set-up, and no more. */
     const struct adapter *adapter;

@@ -6,6 +6,7 @@
 
 #include "base/arena.h"
 #include "base/clock.h"
+#include "cuda/module.h"
 #include "workloads/problem.h"
 
 enum { MAX_VARIANTS = 16, VARIANT_NAME_SIZE = 32, KERNEL_NAME_SIZE = 64 };
@@ -48,6 +49,7 @@ struct plugin_source {
 struct variant {
     const struct implementation *implementation;
     struct loraprof_settings settings;
+    struct cuda_knobs gpu_knobs;
     char name[VARIANT_NAME_SIZE];
     struct plugin_source plugin;
     bool is_tuned;       /* its settings are the tuner's */
@@ -97,12 +99,19 @@ static inline double facts_rotated_bytes(const struct variant_facts *facts)
     return facts_state_bytes(facts) + (facts->rotates_activations ? facts->activation_bytes : 0);
 }
 
+/* Zeroed means unknown. */
+struct gpu_limits {
+    struct cuda_ceilings ceilings;
+    size_t l2_bytes;
+};
+
 /* The machine, as far as a workload needs it. */
 struct platform {
     const struct blas *blas;
     const struct clock *clock;
     const struct topology *topology; /* NULL for a simulated machine */
     size_t cache_bytes;              /* of the last level */
+    const struct gpu_limits *gpu;    /* or NULL */
 };
 
 /* It outlives the operands, which may point to it. */

@@ -16,8 +16,13 @@
 struct operation operation_of(const struct workload *workload, const struct problem *problem,
                               enum loraprof_isa isa_cap)
 {
-    struct operation operation = {"",      problem->dtype,       problem->cache, problem->threads,
-                                  isa_cap, .rank = problem->rank};
+    struct operation operation = {"",
+                                  problem->dtype,
+                                  problem->cache,
+                                  problem->threads,
+                                  isa_cap,
+                                  .rank = problem->rank,
+                                  .gpu = gpu_key_of(workload, problem)};
     if (workload_has_rank(workload))
         operation.aspect = (int)lround(log2((double)problem->in / (double)problem->out));
     text_copy(operation.workload, sizeof operation.workload, workload->name);
@@ -28,7 +33,7 @@ bool operation_equals(const struct operation *a, const struct operation *b)
 {
     return a->dtype == b->dtype && a->cache == b->cache && a->threads == b->threads &&
            a->isa_cap == b->isa_cap && a->rank == b->rank && a->aspect == b->aspect &&
-           strcmp(a->workload, b->workload) == 0;
+           strcmp(a->workload, b->workload) == 0 && strcmp(a->gpu.text, b->gpu.text) == 0;
 }
 
 bool fusion_record_is_trusted(const struct fusion_record *record)

@@ -2,7 +2,7 @@
 #ifndef ADVICE_FUSION_EXPERIENCE_H
 #define ADVICE_FUSION_EXPERIENCE_H
 
-#include "workloads/workload.h"
+#include "workloads/gpu_module.h"
 
 enum { EXPERIENCE_NEIGHBOURS = 100, EXPERIENCE_RECORDS_KEPT = 1000 /* of each operation */ };
 
@@ -17,6 +17,7 @@ struct operation {
     enum loraprof_isa isa_cap;
     size_t rank;
     int aspect; /* of a layer: in over out, in whole octaves */
+    struct gpu_key gpu;
 };
 
 struct fusion_record {

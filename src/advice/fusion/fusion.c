@@ -7,24 +7,27 @@
 
 #define LARGE_ELEMENTS 10000
 
-static bool is_fusable(const struct workload *workload)
+bool fusion_weighs_merging(const struct workload *workload)
 {
-    return workload == &layer_workload || workload == &multi_workload ||
+    return workload == &layer_workload || workload == &gpu_layer_workload;
+}
+
+bool fusion_applies(const struct workload *workload)
+{
+    return fusion_weighs_merging(workload) || workload == &multi_workload ||
            pointwise_fusion_of(workload);
 }
 
 bool fusion_check(const struct plan *plan, struct error *error)
 {
     const struct axis *const workloads = &plan->axes[AXIS_WORKLOAD];
-    if (plan->device != DEVICE_CPU)
-        return FAIL(error, "fusion is decided only for the CPU's kernels: drop --device");
     for (size_t i = 0; i < workloads->count; i++) {
         const struct workload *const workload = catalog_at(plan->device, workloads->values[i]);
-        if (!is_fusable(workload))
-            return FAIL(error,
-                        "%s has nothing to fuse: choose layer, multi or an element-wise "
-                        "workload such as relu-add",
-                        workload->name);
+        if (!fusion_applies(workload))
+            return FAIL(error, "%s has nothing to fuse: choose layer%s", workload->name,
+                        plan->device == DEVICE_CPU
+                            ? ", multi or an element-wise workload such as relu-add"
+                            : "");
     }
     return true;
 }
@@ -53,7 +56,7 @@ static unsigned passes_saved(const struct workload *workload)
     const struct pointwise_fusion *const pointwise = pointwise_fusion_of(workload);
     if (pointwise)
         return pointwise->separate_passes - pointwise->fused_passes;
-    return workload == &layer_workload ? 2 : 3;
+    return fusion_weighs_merging(workload) ? 2 : 3;
 }
 
 struct fusion fusion_predict(const struct workload *workload, const struct problem *problem,

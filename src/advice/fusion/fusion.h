@@ -32,6 +32,9 @@ struct fusion {
     struct decision decision; /* if so */
 };
 
+bool fusion_applies(const struct workload *workload);
+bool fusion_weighs_merging(const struct workload *workload);
+
 /* Fails on a workload that has nothing to fuse. */
 bool fusion_check(const struct plan *plan, struct error *error);
 

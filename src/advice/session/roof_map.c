@@ -69,7 +69,11 @@ void roof_map_note(struct roof_map *map, const struct case_result *result)
 
 bool roof_map_shows(const struct roof_map *map, const struct roof_point *point)
 {
-    return point->problem.threads == map->points[map->newest].problem.threads;
+    const struct roof_point *const newest = &map->points[map->newest];
+    const bool is_cpu = point->workload->device == DEVICE_CPU;
+    return point->workload->device == newest->workload->device &&
+           (is_cpu ? point->problem.threads == newest->problem.threads
+                   : point->problem.dtype == newest->problem.dtype);
 }
 
 static void raise_slope(struct roof_lines *lines, const struct roof *roof)

@@ -27,7 +27,7 @@ struct roof_map {
 /* A case takes the place of its earlier self. Rows that have no roof yet are passed over. */
 void roof_map_note(struct roof_map *map, const struct case_result *result);
 
-/* Ceilings depend on the thread count, so one roofline holds only for the newest case's. */
+/* One roofline holds only for the newest case's device, and its threads or its GPU number type. */
 bool roof_map_shows(const struct roof_map *map, const struct roof_point *point);
 
 /* The highest that any of the shown points measured. */

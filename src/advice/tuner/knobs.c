@@ -27,7 +27,8 @@ struct observation knobs_observe(const struct case_result *result, size_t cpus)
                     units_percent(row->roof.share).text, roof_limit_name(&row->roof));
 
     struct opportunity *const cores = &seen.opportunities[OPPORTUNITY_CORES];
-    cores->severity = shortfall((double)result->problem.threads / (double)cpus, 0.6);
+    if (result->workload->device == DEVICE_CPU)
+        cores->severity = shortfall((double)result->problem.threads / (double)cpus, 0.6);
     if (cores->severity > 0)
         text_format(
             cores->text, sizeof cores->text,
@@ -64,8 +65,7 @@ static struct quantity format_isa(size_t value)
 }
 
 #define WORTH(name)                                                                                \
-    static bool name(const struct case_spec *spec, const struct loraprof_settings *now,            \
-                     size_t value)
+    static bool name(const struct case_spec *spec, const struct tunables *now, size_t value)
 
 static bool multiplies_by_w(const struct case_spec *spec)
 {
@@ -88,13 +88,13 @@ WORTH(isa_runs)
 WORTH(row_block_matters)
 {
     return spec->workload->varies & VARIES_BATCH &&
-           is_another_block(value, now->row_block, size_max(spec->problem.batch, 6));
+           is_another_block(value, now->cpu.row_block, size_max(spec->problem.batch, 6));
 }
 
 WORTH(depth_block_matters)
 {
     return multiplies_by_w(spec) &&
-           is_another_block(value, now->depth_block, size_max(spec->problem.in, 128));
+           is_another_block(value, now->cpu.depth_block, size_max(spec->problem.in, 128));
 }
 
 WORTH(tile_rows_matter)
@@ -116,22 +116,37 @@ WORTH(is_dense_knob)
 WORTH(distance_matters)
 {
     (void)value;
-    return multiplies_by_w(spec) && now->prefetch && spec->problem.batch <= TILE_MAX_ROWS;
+    return multiplies_by_w(spec) && now->cpu.prefetch && spec->problem.batch <= TILE_MAX_ROWS;
 }
 
 WORTH(dot_matters)
 {
-    struct loraprof_settings other = *now;
+    struct loraprof_settings other = now->cpu;
     other.integer_dot = value;
     const enum loraprof_dtype dtype = dtype_in_library(spec->problem.dtype);
     return multiplies_by_w(spec) &&
-           family_for_weights(&other, dtype) != family_for_weights(now, dtype);
+           family_for_weights(&other, dtype) != family_for_weights(&now->cpu, dtype);
 }
 
-#define KNOB(field, ...)                                                                           \
-#field, offsetof(struct loraprof_settings, field),                                             \
-        sizeof((struct loraprof_settings){0}.field),                                               \
-        {__VA_ARGS__ }, COUNT_OF(((size_t[]){__VA_ARGS__}))
+WORTH(is_gpu_knob)
+{
+    (void)spec, (void)now, (void)value;
+    return true;
+}
+
+WORTH(split_matters)
+{
+    (void)now, (void)value;
+    return spec->workload != &gpu_merge_workload;
+}
+
+// clang-format off
+#define KNOB_IN(part, field, ...) \
+    #field, offsetof(struct tunables, part.field), sizeof(((struct tunables *)NULL)->part.field), \
+    {__VA_ARGS__}, COUNT_OF(((size_t[]){__VA_ARGS__}))
+// clang-format on
+#define KNOB(...) KNOB_IN(cpu, __VA_ARGS__)
+#define GPU_KNOB(...) KNOB_IN(gpu, __VA_ARGS__)
 
 #define SAME_SUMS "low: the same sums"
 #define OTHER_ORDER "medium: sums round in another order"
@@ -158,28 +173,52 @@ const struct knob kernel_knobs[] = {
     {0},
 };
 
+const struct knob gpu_knobs[] = {
+    {GPU_KNOB(block_threads, 0, 64, 128, 256, 512), format_count, is_gpu_knob, BOUND_UNKNOWN,
+     "larger blocks hide more latency, and smaller ones fill the card more evenly", OTHER_ORDER},
+    {GPU_KNOB(vector_bytes, 0, 4, 8), format_count, is_gpu_knob, BOUND_MEMORY,
+     "narrower loads than the usual 16 bytes take fewer registers", SAME_SUMS},
+    {GPU_KNOB(split, 0, 1, 2, 4, 8, 16, 32, 64), format_count, split_matters, BOUND_UNKNOWN,
+     "more blocks share the inputs, and leave more partial sums to add", OTHER_ORDER},
+    {GPU_KNOB(no_tensor_cores, false, true), format_switch, is_gpu_knob, BOUND_COMPUTE,
+     "plain multiply-adds waste nothing on a batch that fills no tile", OTHER_ORDER},
+    {0},
+};
+
 _Static_assert(COUNT_OF(kernel_knobs) <= MAX_KNOBS + 1, "raise MAX_KNOBS");
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a field is the low bytes of its value");
 
-size_t knob_get(const struct knob *knob, const struct loraprof_settings *settings)
+size_t knob_get(const struct knob *knob, const struct tunables *settings)
 {
     size_t value = 0;
     memcpy(&value, (const char *)settings + knob->offset, knob->bytes);
     return value;
 }
 
-void knob_set(const struct knob *knob, struct loraprof_settings *settings, size_t value)
+void knob_set(const struct knob *knob, struct tunables *settings, size_t value)
 {
     memcpy((char *)settings + knob->offset, &value, knob->bytes);
 }
 
-void knobs_print_settings(const struct loraprof_settings *settings, char *text, size_t size)
+const struct knob *knobs_by_number(const struct tuning *tuning)
 {
-    struct quantity isa = format_isa(settings->isa);
+    return *tuning->gpu.text ? gpu_knobs : kernel_knobs + 1;
+}
+
+const char *knobs_struct_name(const struct tuning *tuning)
+{
+    return *tuning->gpu.text ? "cuda_knobs" : "loraprof_settings";
+}
+
+void knobs_print_settings(const struct tuning *tuning, char *text, size_t size)
+{
+    struct quantity isa = format_isa(tuning->settings.cpu.isa);
     for (char *letter = isa.text; *letter; letter++)
         *letter = (char)toupper((unsigned char)*letter);
-    text_format(text, size, "{.isa = LORAPROF_ISA_%s", isa.text);
-    for (const struct knob *knob = kernel_knobs + 1; knob->name; knob++)
-        text_append(text, size, ", .%s = %zu", knob->name, knob_get(knob, settings));
-    text_append(text, size, "}");
+    text_copy(text, size, "{");
+    if (!*tuning->gpu.text)
+        text_append(text, size, ".isa = LORAPROF_ISA_%s, ", isa.text);
+    for (const struct knob *knob = knobs_by_number(tuning); knob->name; knob++)
+        text_append(text, size, ".%s = %zu%s", knob->name, knob_get(knob, &tuning->settings),
+                    knob[1].name ? ", " : "}");
 }

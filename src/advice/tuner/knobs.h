@@ -4,6 +4,7 @@
 
 #include "base/units.h"
 #include "engine/result.h"
+#include "engine/tunings.h"
 
 enum opportunity_kind {
     OPPORTUNITY_BANDWIDTH,
@@ -33,24 +34,28 @@ const char *opportunity_severity_name(const struct opportunity *opportunity);
 enum { MAX_KNOBS = 8, MAX_KNOB_VALUES = 8 };
 
 struct knob {
-    const char *name; /* its field of struct loraprof_settings */
+    const char *name; /* its field, in one part of struct tunables */
     size_t offset, bytes;
     size_t values[MAX_KNOB_VALUES], value_count;
     struct quantity (*format)(size_t value);
     /* False where that value could change nothing, or cannot run. */
-    bool (*is_worth_trying)(const struct case_spec *spec, const struct loraprof_settings *now,
-                            size_t value);
+    bool (*is_worth_trying)(const struct case_spec *spec, const struct tunables *now, size_t value);
     enum bound helps; /* BOUND_UNKNOWN for either */
     const char *reason, *risk;
 };
 
 /* Up to one without a name. */
-extern const struct knob kernel_knobs[];
+extern const struct knob kernel_knobs[], gpu_knobs[];
 
-size_t knob_get(const struct knob *knob, const struct loraprof_settings *settings);
-void knob_set(const struct knob *knob, struct loraprof_settings *settings, size_t value);
+/* The tuning's knobs, but for the instruction set, which goes by name. */
+const struct knob *knobs_by_number(const struct tuning *tuning);
 
-/* As a C initialiser of the library's struct, on one line. */
-void knobs_print_settings(const struct loraprof_settings *settings, char *text, size_t size);
+size_t knob_get(const struct knob *knob, const struct tunables *settings);
+void knob_set(const struct knob *knob, struct tunables *settings, size_t value);
+
+const char *knobs_struct_name(const struct tuning *tuning);
+
+/* As a C initialiser of the library's struct, or the GPU module's, on one line. */
+void knobs_print_settings(const struct tuning *tuning, char *text, size_t size);
 
 #endif

@@ -13,7 +13,7 @@ enum { MOST_STEPS = 65536 };
 const char *const step_status_names[] = {"testing", "kept", "rolled_back", "failed"};
 
 struct tuner_step tuner_step_to(const struct tuner *tuner, const char *knob,
-                                const struct loraprof_settings *after)
+                                const struct tunables *after)
 {
     struct tuner_step step = {tuner->spec.workload,
                               tuner->spec.problem,

@@ -6,7 +6,7 @@
 
 /* On the tuner's case, from its settings to these. */
 struct tuner_step tuner_step_to(const struct tuner *tuner, const char *knob,
-                                const struct loraprof_settings *after);
+                                const struct tunables *after);
 
 __attribute__((format(printf, 4, 5))) void tuner_log(struct tuner *tuner, struct tuner_step step,
                                                      enum step_status status, const char *format,

@@ -23,7 +23,7 @@ void recheck_judge(struct tuner *tuner, const struct case_result *result)
 {
     struct tuning *const tuning = &tuner->tuning;
     struct moments *const speedups = &tuner->speedups[tuner->case_index];
-    const struct loraprof_settings kept = tuning->settings;
+    const struct tunables kept = tuning->settings;
     tuning->settings = tuner->origin;
     struct tuner_step step = tuner_step_to(tuner, "all", &kept);
     tuning->settings = kept;

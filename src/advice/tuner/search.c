@@ -34,12 +34,12 @@ void search_begin(struct tuner *tuner)
 
 static void propose_values(struct tuner *tuner, const struct knob *knob)
 {
-    const struct loraprof_settings *const now = &tuner->tuning.settings;
+    const struct tunables *const now = &tuner->tuning.settings;
     for (size_t i = 0; i < knob->value_count; i++) {
         const size_t value = knob->values[i];
         if (value == knob_get(knob, now) || !knob->is_worth_trying(&tuner->spec, now, value))
             continue;
-        struct loraprof_settings after = *now;
+        struct tunables after = *now;
         knob_set(knob, &after, value);
         struct tuner_step step = tuner_step_to(tuner, knob->name, &after);
         text_copy(step.from, sizeof step.from, knob->format(knob_get(knob, now)).text);

@@ -109,11 +109,11 @@ static void take_result(void *context, const struct case_result *result)
         tuner->stage = TUNER_DONE;
 }
 
-static void add_variant(struct case_spec *spec, const struct loraprof_settings *settings,
-                        const char *name)
+static void add_variant(struct case_spec *spec, const struct tunables *settings, const char *name)
 {
     struct variant *const variant = &spec->variants[spec->variant_count++];
-    *variant = (struct variant){spec->variants[0].implementation, *settings, .is_subject = true};
+    *variant = (struct variant){spec->variants[0].implementation, settings->cpu, settings->gpu,
+                                .is_subject = true};
     text_copy(variant->name, sizeof variant->name, name);
 }
 
@@ -152,11 +152,9 @@ static size_t count_cases(const void *context)
 bool tuner_start(struct tuner *tuner, struct agenda *agenda, struct error *error)
 {
     const struct plan *const plan = tuner->plan;
-    if (plan->device != DEVICE_CPU)
-        return FAIL(error, "the tuner has knobs only for the CPU's kernels: drop --device");
     for (size_t i = 0; i < plan->axes[AXIS_WORKLOAD].count; i++) {
         struct case_spec spec = {.workload =
-                                     catalog_at(DEVICE_CPU, plan->axes[AXIS_WORKLOAD].values[i])};
+                                     catalog_at(plan->device, plan->axes[AXIS_WORKLOAD].values[i])};
         if (!lineup_add(&spec, "tuned", plan->lineup.isa))
             return FAIL(error, "%s has no kernel to tune: choose another --workload",
                         spec.workload->name);
@@ -204,8 +202,7 @@ void tuner_watch(struct tuner *tuner, int64_t watch_ns)
     }
 }
 
-static bool are_same(const struct tuner *tuner, const struct loraprof_settings *a,
-                     const struct loraprof_settings *b)
+static bool are_same(const struct tuner *tuner, const struct tunables *a, const struct tunables *b)
 {
     for (const struct knob *knob = tuner->rules.knobs; knob->name; knob++)
         if (knob_get(knob, a) != knob_get(knob, b))

@@ -16,7 +16,7 @@ struct tuner_step {
     struct problem problem;
     const char *knob; /* or "combined", or "all" for a check */
     char from[96], to[96];
-    struct loraprof_settings before, after;
+    struct tunables before, after;
     const char *reason, *risk; /* for proposing it */
     double most_gain;          /* an estimate: all that the roofline leaves */
     struct estimate gain;      /* the speedup, less 1 */
@@ -32,7 +32,7 @@ struct tuner_rules {
     int64_t watch_ns; /* between checks on kept settings; 0 to end without them */
     bool is_fresh;    /* forget what was rejected or vetoed */
     size_t cpus;
-    const struct loraprof_settings *start; /* in place of the defaults, or NULL */
+    const struct tunables *start; /* in place of the defaults, or NULL */
 };
 
 enum tuner_stage { TUNER_OBSERVING, TUNER_TRYING, TUNER_PROVING, TUNER_WATCHING, TUNER_DONE };
@@ -47,8 +47,8 @@ struct tuner {
 
     enum tuner_stage stage;
     size_t taken, case_index;
-    struct case_spec spec;           /* of that case: our kernel alone */
-    struct loraprof_settings origin; /* the defaults */
+    struct case_spec spec;  /* of that case: our kernel alone */
+    struct tunables origin; /* the defaults */
     struct tuning tuning;
     struct observation observation;
     size_t skipped;   /* changes to this case that an earlier run had rejected */
@@ -58,7 +58,7 @@ struct tuner {
         const struct knob *order[MAX_KNOBS + 1];
         size_t turn, passes;
         bool has_kept, has_kept_in_pass, has_combined;
-        struct loraprof_settings combined; /* the settings, with each small gain */
+        struct tunables combined; /* the settings, with each small gain */
         size_t small_gains;
         double first_gain; /* that the case had when it was observed */
     } search;

@@ -183,21 +183,20 @@ static bool has_layers(const struct pane *pane)
 {
     const struct plan *const plan = &pane->form.options.plan;
     for (size_t i = 0; i < plan->axes[AXIS_WORKLOAD].count; i++)
-        if (axis_workload(plan, i) == &layer_workload)
+        if (fusion_weighs_merging(axis_workload(plan, i)))
             return true;
     return false;
 }
 
 static void list_fusable(const struct pane *pane, struct choices *choices)
 {
-    (void)pane;
-    for (uint64_t index = 0; index < catalog_count(DEVICE_CPU); index++) {
-        const struct plan plan = {.device = DEVICE_CPU,
-                                  .axes[AXIS_WORKLOAD] = {.count = 1, .values = &index}};
-        if (!fusion_check(&plan, &(struct error){""}))
+    const enum device device = pane->form.options.plan.device;
+    for (size_t index = 0; index < catalog_count(device); index++) {
+        const struct workload *const workload = catalog_at(device, index);
+        if (!fusion_applies(workload))
             continue;
-        choices->names[choices->count] = catalog_at(DEVICE_CPU, index)->name;
-        choices->summaries[choices->count++] = catalog_at(DEVICE_CPU, index)->summary;
+        choices->names[choices->count] = workload->name;
+        choices->summaries[choices->count++] = workload->summary;
     }
 }
 

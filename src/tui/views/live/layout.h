@@ -22,7 +22,7 @@ struct layout_request {
     int warning_rows; /* 0 without a warning */
     bool watching;
     int check_rows;
-    enum { ADVICE_PLAIN, ADVICE_WORDY, ADVICE_BUILDS } advice;
+    enum advice_room { ADVICE_PLAIN, ADVICE_WORDY, ADVICE_BUILDS } advice;
 };
 
 /* The panels tile the room. One that does not fit is left as it is, or made empty. */

@@ -65,7 +65,7 @@ static void lay_out(const struct pane *pane, struct rect room, struct rect *plac
     const struct remark warning = warning_of(pane);
     const struct case_result *const result = &pane->snapshot.result;
     const bool weighs_loss = result->problem.dtype != DTYPE_F32 && decision_applies(result);
-    const int advice = weighs_loss ? ADVICE_WORDY : ADVICE_PLAIN;
+    const enum advice_room advice = weighs_loss ? ADVICE_WORDY : ADVICE_PLAIN;
     places[PANEL_EARLIER] = rect_take_bottom(&room, earlier_rows(pane, room.height));
     layout_live(room,
                 (struct layout_request){

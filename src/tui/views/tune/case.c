@@ -67,10 +67,10 @@ static void close_up(char *text)
 }
 
 static int draw_settings(const struct canvas *inside, int y, unsigned style,
-                         const struct loraprof_settings *settings)
+                         const struct tuning *tuning)
 {
     char text[256];
-    knobs_print_settings(settings, text, sizeof text);
+    knobs_print_settings(tuning, text, sizeof text);
     close_up(text);
     return paragraph_draw(inside, y, style, text);
 }
@@ -85,7 +85,7 @@ static int draw_tuning(const struct canvas *inside, int y, const struct tuning *
     const int top = y;
     y = paragraph_draw(inside, top, STYLE_BOLD, text);
     canvas_text(inside, 0, top, STYLE_GOOD | STYLE_BOLD, gain.text);
-    return draw_settings(inside, y, STYLE_TEXT, &tuning->settings) + 1;
+    return draw_settings(inside, y, STYLE_TEXT, tuning) + 1;
 }
 
 /* The selected step's, or else that of the tuner's case. NULL if it has none. */
@@ -102,7 +102,8 @@ static const struct tuning *tuning_in_focus(const struct tune_state *tune)
 
 void tune_draw_kept(const struct canvas *canvas, const struct pane *pane)
 {
-    const struct tunings *const tunings = tune_of(pane)->tuner.tunings;
+    const struct tuner *const tuner = &tune_of(pane)->tuner;
+    const struct tunings *const tunings = tuner->tunings;
     const struct tuning *const first = tuning_in_focus(tune_of(pane));
     const struct canvas inside = box_draw(canvas, "Kept, and gain so far", "on this machine");
     int y = first ? draw_tuning(&inside, 0, first) : 0;
@@ -115,14 +116,18 @@ void tune_draw_kept(const struct canvas *canvas, const struct pane *pane)
         else
             hidden++;
     }
-    char text[64] = "struct loraprof_settings";
+    char text[64];
+    text_format(text, sizeof text, "struct %s", knobs_struct_name(&tuner->tuning));
     if (hidden > 0)
         text_format(text, sizeof text, "%zu more: tune --show", hidden);
     if (pane->ui->learned.has_lost_tunings)
         box_footnote(canvas, STYLE_BAD, "not saved: ! says why");
     else
         box_footnote(canvas, STYLE_FAINT, text);
-    if (y == 0)
-        draw_settings(&inside, paragraph_draw(&inside, 0, STYLE_TEXT, "Nothing yet. The defaults:"),
-                      STYLE_FAINT, &tune_of(pane)->tuner.origin);
+    if (y > 0)
+        return;
+    struct tuning defaults = tuner->tuning;
+    defaults.settings = tuner->origin;
+    draw_settings(&inside, paragraph_draw(&inside, 0, STYLE_TEXT, "Nothing yet. The defaults:"),
+                  STYLE_FAINT, &defaults);
 }
