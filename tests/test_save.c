@@ -69,7 +69,8 @@ TREE_TEST(damaged_files_never_replace_each_other)
 /* A copy of the descriptor stands for a forked child's. */
 TREE_TEST(a_lock_ends_though_a_child_has_it)
 {
-    const int lock = save_lock(path_join(tree->root.text, "state").text, &system_clock, &tree->error);
+    const int lock =
+        save_lock(path_join(tree->root.text, "state").text, &system_clock, &tree->error);
     require(lock >= 0);
     const int inherited = dup(lock), other = open(tree->root.text, O_RDONLY | O_CLOEXEC);
     require(inherited >= 0 && other >= 0);

@@ -224,10 +224,9 @@ TEST(buckets_and_series_are_exported_while_measuring)
     stage_measure(stage);
     stage_type(stage, "\n");
     char *text = take_file("loraprof-001.csv");
-    assert_contains(text,
-                    "workload,impl,in,out,rank,batch,threads,dtype,cache,low_ns,high_ns,"
-                    "samples,calls_per_sample,format\r\n"
-                    "forward,openblas,4096,4096,16,1,1,f32,warm,19");
+    assert_contains(text, "workload,impl,in,out,rank,batch,threads,dtype,cache,low_ns,high_ns,"
+                          "samples,calls_per_sample,format\r\n"
+                          "forward,openblas,4096,4096,16,1,1,f32,warm,19");
     assert_int_equal(count_in(text, ",tuned,"), pane->snapshot.plots[1].histogram.count);
     free(text);
 

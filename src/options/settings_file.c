@@ -76,8 +76,7 @@ static bool open_file(const char *path, struct ini_file *file, struct listener l
 {
     struct error cause;
     *file = (struct ini_file){0};
-    if (save_is_absent(path) ||
-        (ini_lines_read(path, file, &cause) && check_lines(file, &cause)))
+    if (save_is_absent(path) || (ini_lines_read(path, file, &cause) && check_lines(file, &cause)))
         return true;
     const bool is_damaged = file->is_damaged;
     ini_lines_free(file);
@@ -195,7 +194,8 @@ static bool check_texts(const struct edit *edit, struct error *error)
     for (size_t i = 0; i < option_count; i++) {
         const char *const text = edit->line->given[i];
         if (text && touches(edit, &option_table[i]) && !ini_lines_can_hold(text))
-            return FAIL(error, "%s '%.200s' would be misread from the file: drop its odd spaces or quotes",
+            return FAIL(error,
+                        "%s '%.200s' would be misread from the file: drop its odd spaces or quotes",
                         option_table[i].name, text);
     }
     return true;

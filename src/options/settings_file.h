@@ -10,8 +10,8 @@ enum { SETTINGS_FORMAT = 1 };
 
 /* Zeroed means none. */
 struct settings {
-    struct option_line line;        /* it borrows from the members below */
-    size_t line_index[MAX_OPTIONS]; /* of the line that gave each */
+    struct option_line line;            /* it borrows from the members below */
+    size_t line_index[MAX_OPTIONS];     /* of the line that gave each */
     struct path *expanded[MAX_OPTIONS]; /* values that started with "~/" */
     struct ini_file file;
 };

@@ -88,8 +88,8 @@ static bool read_list(const char *text, struct item_reader reader, struct error 
         text_copy(before, sizeof before, typed);
         valid = values_next_item(&text, reader.what, typed, sizeof typed, error) &&
                 (!is_group_of_thousands(typed, before) ||
-                 FAIL(error, "%s takes a comma for a list: write %s,%s as %s%s", reader.what, before,
-                      typed, before, typed));
+                 FAIL(error, "%s takes a comma for a list: write %s,%s as %s%s", reader.what,
+                      before, typed, before, typed));
         text_copy(item, sizeof item, typed);
         valid = valid && reader.read(&reader, item, error);
     }
