@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/output.h"
 #include "base/sizes.h"
 #include "base/units.h"
 
@@ -29,14 +30,8 @@ struct child {
 
 static void send_snapshot(void *context, struct snapshot *snapshot)
 {
-    const int pipe = *(const int *)context;
-    const size_t bytes = snapshot_bytes(snapshot);
-    for (size_t sent = 0; sent < bytes;) {
-        const ssize_t written = write(pipe, (const char *)snapshot + sent, bytes - sent);
-        if (written < 0 && errno != EINTR)
-            _exit(EXIT_FAILURE);
-        sent += written < 0 ? 0 : (size_t)written;
-    }
+    if (!output_write(*(const int *)context, snapshot, snapshot_bytes(snapshot)))
+        _exit(EXIT_FAILURE);
 }
 
 /* The parent's handlers would restore its terminal. Ctrl-Z stops both; Ctrl-C is the parent's. */

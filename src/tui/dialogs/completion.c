@@ -37,16 +37,6 @@ struct completion completion_of_name(const char *typed, const char *const *names
     return completion;
 }
 
-struct path completion_expand(const char *typed)
-{
-    const char *const home = getenv("HOME");
-    struct path path;
-    if (home && text_starts_with(typed, "~/"))
-        return path_join(home, typed + 2);
-    text_copy(path.text, sizeof path.text, typed);
-    return path;
-}
-
 struct completion completion_of_path(const char *typed)
 {
     const char *const slash = strrchr(typed, '/');
@@ -54,7 +44,7 @@ struct completion completion_of_path(const char *typed)
     struct path folder = {"."};
     if (slash) {
         text_format(folder.text, sizeof folder.text, "%.*s", (int)(start - typed), typed);
-        folder = completion_expand(folder.text);
+        folder = path_expand(folder.text);
     }
     struct completion completion = {.count = 0};
     struct dirent **entries = NULL;

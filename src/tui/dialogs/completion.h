@@ -18,7 +18,4 @@ struct completion completion_of_name(const char *typed, const char *const *names
 /* A folder's name ends in a slash. Hidden names are offered only after a dot. */
 struct completion completion_of_path(const char *typed);
 
-/* With the home folder in place of a leading "~/". */
-struct path completion_expand(const char *typed);
-
 #endif

@@ -88,8 +88,7 @@ static void accept(struct ui *ui)
     char line[PROMPT_SIZE];
     text_copy(line, sizeof line, prompt->typed);
     const char *const text = text_trim(line);
-    if (!prompt->accept(pane, prompt->is_path ? completion_expand(text).text : text,
-                        &prompt->fault))
+    if (!prompt->accept(pane, prompt->is_path ? path_expand(text).text : text, &prompt->fault))
         return;
     prompt->accept = NULL;
     if (ui->shown != pane)

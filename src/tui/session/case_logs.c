@@ -1,14 +1,8 @@
 #include "tui/session/case_logs.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
-static bool is_same_file(const char *path, const char *other_path)
-{
-    struct stat one, other;
-    return stat(path, &one) == 0 && stat(other_path, &other) == 0 && one.st_dev == other.st_dev &&
-           one.st_ino == other.st_ino;
-}
+#include "base/path.h"
 
 static bool use_file(struct case_logs *logs, struct ui *ui, const struct options *options,
                      enum export_format format, struct error *error)
@@ -20,7 +14,7 @@ static bool use_file(struct case_logs *logs, struct ui *ui, const struct options
     if (path && exporter_path_is_standard(path))
         return FAIL(error, "the screen needs standard output: give a file");
     for (size_t i = 0; path && i < EXPORT_FORMAT_COUNT; i++)
-        if (logs->files[i] && is_same_file(exporter_path(logs->files[i]), path))
+        if (logs->files[i] && path_is_same_file(exporter_path(logs->files[i]), path))
             return FAIL(error, "%.300s is being written already: choose another name", path);
     struct exporter *const log =
         path ? exporter_open(path, format, columns_name, options->force, error) : NULL;

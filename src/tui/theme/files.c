@@ -126,7 +126,7 @@ bool theme_load(const char *choice, struct theme *theme, struct listener listene
     *theme = (struct theme){0};
     struct error warning;
     if (!read_from(OURS, "default", theme, listener, &warning))
-        listener.warn(listener.context, &warning);
+        listener_warn(listener, &warning);
     if (choice && theme_is_path(choice))
         return theme_read(choice, theme, listener, error);
     return read_named(choice ? choice : "default", theme, listener, error) || !choice;
