@@ -1,6 +1,6 @@
 #include "support/check.h"
-#include "tui/views/fusion/fusion.h"
 #include "support/screen.h"
+#include "tui/views/fusion/fusion.h"
 #include "tui/views/live/layout.h"
 #include "tui/views/sweep/sweep.h"
 #include "tui/views/tune/tune.h"
@@ -75,9 +75,9 @@ TEST(panels_tile_every_window)
         for (int height = 1; height <= 100; height++)
             for (int rows = 1; rows <= 16; rows += 5)
                 for (int mode = 0; mode < 24; mode++)
-                    assert_live_tiles(
-                        width, height,
-                        (struct layout_request){rows, mode & 2, mode & 1, mode & 4, mode / 8});
+                    assert_live_tiles(width, height,
+                                      (struct layout_request){rows, mode & 2, mode & 1, mode & 4,
+                                                              (enum advice_room)(mode / 8)});
 }
 
 TEST(every_panel_shows_from_80x24_up)

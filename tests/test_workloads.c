@@ -74,7 +74,7 @@ TEST(every_implementation_verifies_on_any_shape)
         const size_t *const shape = shapes[i / 2];
         check_all((struct problem){
             shape[0], shape[1], shape[2], shape[3], .adapters = 1 + i, .threads = 1, .cache = i % 2,
-            .seed = i, .details = {(double)(i % 3 * 8), i % 4 == 1, i % 2, i % 3 == 0}});
+            .seed = i, .details = {(double)(i % 3 * 8), i % 4 == 1, i % 2, .with_dx = i % 3 == 0}});
     }
 }
 
