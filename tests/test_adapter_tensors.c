@@ -3,7 +3,7 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
-#include "formats/tensor_values.h"
+#include "formats/models/tensor_values.h"
 #include "support/sources.h"
 #include "support/tree.h"
 

@@ -6,9 +6,9 @@
 #include "base/sizes.h"
 #include "base/text.h"
 #include "engine/lineup.h"
-#include "formats/columns.h"
-#include "formats/decimal.h"
-#include "formats/exporter.h"
+#include "formats/export/columns.h"
+#include "formats/export/decimal.h"
+#include "formats/export/exporter.h"
 #include "support/tree.h"
 
 static const struct device_facts plain_facts = {.processor = "Test CPU"};

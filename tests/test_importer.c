@@ -3,10 +3,10 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
-#include "formats/columns.h"
-#include "formats/importer.h"
-#include "formats/saved_columns.h"
-#include "formats/sheet_number.h"
+#include "formats/export/columns.h"
+#include "formats/import/importer.h"
+#include "formats/import/saved_columns.h"
+#include "formats/import/sheet_number.h"
 #include "support/check.h"
 #include "support/files.h"
 

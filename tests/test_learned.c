@@ -5,7 +5,7 @@
 
 #include "base/save.h"
 #include "formats/input_file.h"
-#include "formats/learned.h"
+#include "formats/state/learned.h"
 #include "support/tree.h"
 
 static struct topology topology = {.processor = "A CPU"};

@@ -3,7 +3,7 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
-#include "formats/model_config.h"
+#include "formats/models/model_config.h"
 #include "model/preset.h"
 #include "support/sources.h"
 #include "support/tree.h"

@@ -4,7 +4,7 @@
 #include "advice/winner.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "formats/spool.h"
+#include "formats/export/spool.h"
 #include "support/check.h"
 #include "support/screen.h"
 #include "support/words.h"

@@ -8,7 +8,8 @@
 #include "cli/outputs.h"
 #include "cli/text_table.h"
 #include "cli/width.h"
-#include "formats/diff_files.h"
+#include "formats/export/diff_columns.h"
+#include "formats/import/diff_files.h"
 
 /* So that a long sweep's table stays short. */
 enum { MOST_SHOWN = 40, MOST_SHOWN_OF_A_KIND = 10 };
@@ -165,8 +166,7 @@ static enum status deliver(const struct diff *diff, const struct options *option
     else
         fprintf(stderr, "%s\n", diff_headline(diff).text);
     fflush(stdout);
-    const enum status saved =
-        outputs_save(options, diff_files_name_columns, diff_files_records(diff));
+    const enum status saved = outputs_save(options, diff_columns_name, diff_columns_of(diff));
     return saved == STATUS_DONE && diff_has_regression(diff) ? STATUS_FAILED : saved;
 }
 

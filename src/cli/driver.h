@@ -7,7 +7,7 @@
 #include "cli/commands.h"
 #include "cli/interrupts.h"
 #include "cli/progress.h"
-#include "formats/learned.h"
+#include "formats/state/learned.h"
 
 struct driver {
     const struct options *options;

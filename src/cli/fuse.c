@@ -1,7 +1,7 @@
 #include "advice/wording.h"
 #include "cli/driver.h"
 #include "cli/text_table.h"
-#include "formats/advice_columns.h"
+#include "formats/export/learning_columns.h"
 
 static void print_merging(const struct fusion *fusion)
 {

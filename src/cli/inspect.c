@@ -7,7 +7,7 @@
 #include "cli/outputs.h"
 #include "cli/text_table.h"
 #include "cli/width.h"
-#include "formats/layer_rows.h"
+#include "formats/export/layer_rows.h"
 
 enum { MODULE, ROLE, IN, OUT, COUNT, PER_TOKEN, WEIGHTS, RANK, SCALE, PARAMETERS, BYTES };
 

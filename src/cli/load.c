@@ -1,7 +1,7 @@
 #include "serving/load.h"
 #include "cli/driver.h"
 #include "cli/load_report.h"
-#include "formats/load_columns.h"
+#include "formats/export/load_columns.h"
 #include "serving/footprint.h"
 
 struct loads {

@@ -4,7 +4,7 @@
 #include "cli/driver.h"
 #include "cli/text_table.h"
 #include "cli/width.h"
-#include "formats/advice_columns.h"
+#include "formats/export/model_columns.h"
 
 enum column {
     MODULE,

@@ -5,7 +5,7 @@
 #include "base/sizes.h"
 #include "cli/case_report.h"
 #include "cli/driver.h"
-#include "formats/columns.h"
+#include "formats/export/columns.h"
 
 enum { MOST_REFUSALS_SHOWN = 10 };
 

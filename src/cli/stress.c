@@ -2,7 +2,7 @@
 #include "cli/driver.h"
 #include "cli/text_table.h"
 #include "cli/width.h"
-#include "formats/stress_columns.h"
+#include "formats/export/stress_columns.h"
 
 enum column { PART, MEAN, MEDIAN, P99, MHZ, CELSIUS, COLUMNS };
 

@@ -1,6 +1,6 @@
 #include "cli/driver.h"
 #include "cli/text_table.h"
-#include "formats/advice_columns.h"
+#include "formats/export/learning_columns.h"
 
 struct tuning_run {
     struct driver driver;

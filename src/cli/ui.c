@@ -5,7 +5,7 @@
 
 #include "base/signals.h"
 #include "cli/outputs.h"
-#include "formats/follower.h"
+#include "formats/import/follower.h"
 #include "tui/session/loop.h"
 #include "tui/terminal.h"
 

@@ -1,6 +1,6 @@
 #include "options/model_options.h"
 
-#include "formats/tensor_values.h"
+#include "formats/models/tensor_values.h"
 #include "options/value_lists.h"
 
 static bool take_model(const struct model *model, struct plan *plan, struct error *error)

@@ -7,8 +7,8 @@
 #include "advice/tuner/tuner.h"
 #include "engine/engine.h"
 #include "engine/plan.h"
-#include "formats/exporter.h"
-#include "formats/model_source.h"
+#include "formats/export/exporter.h"
+#include "formats/models/model_source.h"
 #include "serving/load_plan.h"
 
 #define MAX_CALLS UINT64_C(1000000000000)

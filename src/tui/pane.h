@@ -4,7 +4,7 @@
 
 #include "advice/session/plugin_builds.h"
 #include "advice/session/watch_log.h"
-#include "formats/plots.h"
+#include "formats/export/plots.h"
 #include "options/form.h"
 #include "tui/case_queue.h"
 #include "tui/view.h"

@@ -8,7 +8,7 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
-#include "formats/follower.h"
+#include "formats/import/follower.h"
 
 static const char *const common_options[] = {"--csv", "--json", "--force", "--sensor", "--sysroot"};
 

@@ -3,7 +3,7 @@
 #define TUI_UI_H
 
 #include "advice/session/machine_log.h"
-#include "formats/learned.h"
+#include "formats/state/learned.h"
 #include "tui/dialogs/dialog.h"
 #include "tui/dialogs/prompt.h"
 #include "tui/load_series.h"

@@ -15,7 +15,7 @@ written=$root/tests/data/models/written
 build() {
     local sources libraries
     sources=("$root"/src/base/{error,path,text,units}.c "$root"/src/model/{,families/}*.c "$root"/tests/fuzz/*.c
-        "$root"/src/formats/{{adapter,model,tensor}_*,gguf,hub_folder,{input,json}_file,name_set,safetensors}.c)
+        "$root"/src/formats/{models/*,{input,json}_file}.c)
     [[ -x $folder/fuzzer && -z $(find "${sources[@]}" -newer "$folder/fuzzer") ]] && return
     read -ra libraries < <(pkg-config --cflags --libs jansson libpcre2-8)
     clang -std=c11 -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \

@@ -5,7 +5,7 @@
 
 #include "advice/axes.h"
 #include "base/sizes.h"
-#include "formats/advice_columns.h"
+#include "formats/export/learning_columns.h"
 #include "tui/widgets/progress.h"
 #include "workloads/catalog.h"
 

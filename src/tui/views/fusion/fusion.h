@@ -3,7 +3,7 @@
 #define TUI_VIEWS_FUSION_FUSION_H
 
 #include "advice/fusion/fusion.h"
-#include "formats/spool.h"
+#include "formats/export/spool.h"
 #include "tui/ui.h"
 #include "tui/widgets/table.h"
 

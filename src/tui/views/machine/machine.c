@@ -1,7 +1,7 @@
 #include "tui/views/machine/machine.h"
 
 #include "base/sizes.h"
-#include "formats/sensor_rows.h"
+#include "formats/export/sensor_rows.h"
 #include "tui/input.h"
 #include "tui/views/machine/lanes.h"
 #include "tui/widgets/paragraph.h"

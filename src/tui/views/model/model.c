@@ -1,7 +1,7 @@
 #include "tui/views/model/model.h"
 
 #include "base/sizes.h"
-#include "formats/advice_columns.h"
+#include "formats/export/model_columns.h"
 #include "model/preset.h"
 #include "tui/exports.h"
 #include "tui/views/load/load.h"

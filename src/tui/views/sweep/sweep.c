@@ -1,7 +1,7 @@
 #include "tui/views/sweep/sweep.h"
 
 #include "advice/axes.h"
-#include "formats/columns.h"
+#include "formats/export/columns.h"
 #include "tui/exports.h"
 #include "tui/widgets/progress.h"
 

@@ -4,8 +4,8 @@
 
 #include "advice/sweep/best_variant.h"
 #include "advice/sweep/figure.h"
-#include "formats/follower.h"
-#include "formats/spool.h"
+#include "formats/export/spool.h"
+#include "formats/import/follower.h"
 #include "tui/ui.h"
 #include "tui/widgets/table.h"
 

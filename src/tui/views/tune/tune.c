@@ -1,6 +1,6 @@
 #include "tui/views/tune/tune.h"
 
-#include "formats/advice_columns.h"
+#include "formats/export/learning_columns.h"
 #include "tui/views/machine/machine.h"
 
 enum {

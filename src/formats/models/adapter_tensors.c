@@ -1,0 +1,163 @@
+#include "formats/models/adapter_tensors.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/sizes.h"
+#include "base/text.h"
+#include "formats/json_file.h"
+#include "formats/models/tensor_pairs.h"
+#include "formats/models/tensor_values.h"
+#include "model/module_name.h"
+
+/* The parts of a pipeline. diffusers starts their modules' names and their settings' keys so. */
+static const char *const components[] = {"unet.",         "transformer.",    "transformer_2.",
+                                         "text_encoder.", "text_encoder_2.", ""};
+
+struct reading {
+    struct tensor_file *file;
+    struct adapter_config *config;
+    struct adapter_config component_configs[COUNT_OF(components)];
+    const struct model *model;
+    size_t adapted[MODEL_MAX_LAYERS];
+    struct adapter *adapter;
+};
+
+static bool read_component(const json_t *settings, const char *prefix,
+                           struct adapter_config *config, struct error *error)
+{
+    static const char *const keys[] = {"lora_alpha", "use_rslora", "alpha_pattern"};
+    json_t *const own = json_object();
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        char key[64];
+        text_format(key, sizeof key, "%s%s", prefix, keys[i]);
+        if (json_file_get(settings, key))
+            json_object_set(own, keys[i], json_file_get(settings, key));
+    }
+    const bool understood =
+        !json_object_get(own, keys[0]) || adapter_config_parse(own, config, error);
+    json_decref(own);
+    return understood;
+}
+
+/* NaN if no config states one. */
+static bool find_config_scale(struct reading *reading, const struct tensor_pair *pair,
+                              double *scale, struct error *error)
+{
+    *scale = (double)NAN;
+    if (reading->config->writer == (pair->writer == WRITER_MLX ? CONFIG_MLX : CONFIG_PEFT))
+        return adapter_config_scale(reading->config, pair->module, pair->rank, scale, error);
+    for (size_t i = 0; i < COUNT_OF(components); i++)
+        if (reading->component_configs[i].writer != CONFIG_NONE &&
+            text_starts_with(pair->module, components[i]))
+            return adapter_config_scale(&reading->component_configs[i],
+                                        pair->module + strlen(components[i]), pair->rank, scale,
+                                        error);
+    return true;
+}
+
+/* For kohya and llama.cpp, an alpha of 0 or none means the rank. */
+static bool find_scale(struct reading *reading, const struct tensor_pair *pair, double *scale,
+                       struct error *error)
+{
+    const struct tensor *const stored = pair->parts[PART_ALPHA];
+    double alpha = reading->file->alpha;
+    if (!stored && pair->writer != WRITER_KOHYA && !reading->file->is_gguf)
+        return find_config_scale(reading, pair, scale, error);
+    if (stored && tensor_elements(stored) != 1)
+        return FAIL(error, "%.100s is not one number: the file is damaged", stored->name);
+    if (stored && !tensor_values_read_scalar(&reading->file->input, stored->stored, &alpha, error))
+        return false;
+    *scale = alpha == 0 ? 1 : adapter_scale(alpha, pair->rank, false);
+    return fabs(alpha) <= MAX_FACTOR ||
+           FAIL(error, "the alpha of %.100s is %g: it must be a number, of a billion at most",
+                pair->module, alpha);
+}
+
+static bool check_fit(struct reading *reading, const struct tensor_pair *pair,
+                      struct module_place place, struct error *error)
+{
+    const struct model_layer *const layer = place.layer;
+    if (!layer || !model_has_in_block(reading->model, layer, place.block) ||
+        place.expert + pair->count > layer->experts || place.expert >= layer->experts)
+        return FAIL(error, "it has no %.100s", pair->module);
+    if (pair->in != layer->in || pair->out != layer->out)
+        return FAIL(error, "%.100s is %zux%zu in the adapter and %zux%zu in the model",
+                    pair->module, pair->in, pair->out, layer->in, layer->out);
+    size_t *const adapted = &reading->adapted[layer - reading->model->layers];
+    *adapted += pair->count;
+    return *adapted <= layer->count ||
+           FAIL(error, "it has only %zu of %s", layer->count, layer->module);
+}
+
+/* Completes an error that says how they differ. */
+static bool refuse_model(const struct model *model, struct error *error)
+{
+    return FAIL(error, "the adapter does not fit %.40s: %s; give the model that it was trained on",
+                model->name, error->message);
+}
+
+/* Outside the blocks, an adapter may have modules that the config does not list: a classifier. */
+static bool place_module(struct reading *reading, const struct tensor_pair *pair,
+                         struct adapter_module *module, struct error *error)
+{
+    const struct model *const model = reading->model;
+    const struct module_place place = module_name_find(model, pair->module, reading->file->is_gguf);
+    const struct module_name form = module_name_form(pair->module);
+    const bool has_model = model->layer_count > 0,
+               is_in_block = strcmp(form.text, pair->module) != 0;
+    if (place.layer || (has_model && is_in_block)) {
+        if (!check_fit(reading, pair, place, error))
+            return refuse_model(model, error);
+        *module = adapter_module_on(model, place.layer, pair->count);
+        return true;
+    }
+    const enum layer_role role = has_model ? ROLE_OTHER : module_name_role(pair->module);
+    const bool is_timed = role != ROLE_OTHER && role != ROLE_VISION && role != ROLE_EXPERT;
+    *module = (struct adapter_module){.role = role,
+                                      .in = pair->in,
+                                      .out = pair->out,
+                                      .count = pair->count,
+                                      .per_token = is_timed ? (double)pair->count : 0,
+                                      .layer = ADAPTER_NO_LAYER};
+    text_copy(module->module, sizeof module->module, form.text);
+    return true;
+}
+
+static bool take_pair(void *context, const struct tensor_pair *pair, struct error *error)
+{
+    struct reading *const reading = context;
+    struct adapter_module module;
+    if (!place_module(reading, pair, &module, error) ||
+        !find_scale(reading, pair, &module.scale, error))
+        return false;
+    module.is_scale_assumed = isnan(module.scale);
+    if (module.is_scale_assumed)
+        module.scale = pair->writer == WRITER_MLX ? MLX_SCALE : 1;
+    module.rank = pair->rank;
+    module.is_dora = pair->parts[PART_MAGNITUDE];
+    module.a = pair->parts[PART_A]->stored;
+    module.b = pair->parts[PART_B]->stored;
+    module.is_transposed = pair->writer == WRITER_MLX;
+    module.bytes = pair->parts[PART_A]->bytes + pair->parts[PART_B]->bytes +
+                   (module.is_dora ? pair->parts[PART_MAGNITUDE]->bytes : 0);
+    reading->adapter->format = tensor_writer_names[pair->writer];
+    return adapter_add(reading->adapter, &module, error);
+}
+
+bool adapter_tensors_apply(struct tensor_file *file, struct adapter_config *config,
+                           const struct model *model, struct adapter *adapter, struct error *error)
+{
+    struct reading reading = {.file = file, .config = config, .model = model, .adapter = adapter};
+    bool understood = true;
+    for (size_t i = 0; understood && file->settings && i < COUNT_OF(components); i++)
+        understood =
+            read_component(file->settings, components[i], &reading.component_configs[i], error);
+    understood = understood && tensor_pairs_visit(file, take_pair, &reading, adapter, error);
+    for (size_t i = 0; i < COUNT_OF(components); i++)
+        adapter_config_free(&reading.component_configs[i]);
+    if (!understood || model->layer_count == 0 || adapter->modules[0].layer != ADAPTER_NO_LAYER)
+        return understood;
+    error_format(error, "it has no %.100s", adapter->modules[0].module);
+    return refuse_model(model, error);
+}

@@ -1,0 +1,14 @@
+#ifndef FORMATS_MODELS_ADAPTER_TENSORS_H
+#define FORMATS_MODELS_ADAPTER_TENSORS_H
+
+#include "formats/models/adapter_config.h"
+#include "formats/models/tensor_file.h"
+
+/*
+ * Adds the modules that the file has tensors for, and checks them against the model. The config may
+ * be zeroed, and the model may have no layers. The error names no file.
+ */
+bool adapter_tensors_apply(struct tensor_file *file, struct adapter_config *config,
+                           const struct model *model, struct adapter *adapter, struct error *error);
+
+#endif

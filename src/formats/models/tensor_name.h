@@ -1,0 +1,33 @@
+/* What each writer of adapters calls a module's tensors. */
+#ifndef FORMATS_MODELS_TENSOR_NAME_H
+#define FORMATS_MODELS_TENSOR_NAME_H
+
+#include "base/error.h"
+#include "model/model.h"
+
+enum tensor_part { PART_A, PART_B, PART_ALPHA, PART_MAGNITUDE, PART_OTHER };
+enum tensor_writer {
+    WRITER_PEFT,
+    WRITER_KOHYA,
+    WRITER_DIFFUSERS,
+    WRITER_MLX,
+    WRITER_GGUF,
+    WRITER_COUNT
+};
+
+extern const char *const tensor_writer_names[WRITER_COUNT];
+
+struct tensor_name {
+    /* Without PEFT's prefix. For PART_OTHER, all the rest of the name. */
+    char module[MODULE_NAME_SIZE];
+    enum tensor_part part;
+    enum tensor_writer writer; /* of an A or a B */
+};
+
+/* Fails on a tensor of another method than LoRA. */
+bool tensor_name_parse(const char *text, struct tensor_name *name, struct error *error);
+
+/* An embedding's A and B are looked up, not multiplied. */
+bool tensor_name_is_embedding(const char *module);
+
+#endif

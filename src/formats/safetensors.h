@@ -1,9 +1,0 @@
-#ifndef FORMATS_SAFETENSORS_H
-#define FORMATS_SAFETENSORS_H
-
-#include "formats/tensor_file.h"
-
-/* Lists the tensors of the open input. */
-bool safetensors_read_header(struct tensor_file *file, struct error *error);
-
-#endif
