@@ -1,4 +1,6 @@
 /* What every view owes to a window of any size, and to names that come from files. */
+#include <unistd.h>
+
 #include "base/sizes.h"
 #include "support/check.h"
 #include "support/screen.h"
@@ -20,12 +22,6 @@ static struct stage *stage_of_view(size_t index)
     return stage;
 }
 
-static bool overlap(struct rect a, struct rect b)
-{
-    return !rect_is_empty(b) && a.x < b.x + b.width && b.x < a.x + a.width &&
-           a.y < b.y + b.height && b.y < a.y + a.height;
-}
-
 static void assert_laid_out(const struct pane *pane, int width, int height)
 {
     struct rect places[MAX_PANELS] = {{0}};
@@ -38,7 +34,7 @@ static void assert_laid_out(const struct pane *pane, int width, int height)
         bool is_sound = place.x >= 0 && place.x + place.width <= width && place.y >= 0 &&
                         place.y + place.height <= height;
         for (size_t j = 0; j < i; j++)
-            is_sound &= !overlap(place, places[j]);
+            is_sound &= !screen_overlap(place, places[j]);
         if (!is_sound)
             fail_msg("panel %zu of %s is astray at %dx%d", i, pane->view->name, width, height);
         shown++;
@@ -119,12 +115,35 @@ TEST(f_zooms_to_each_views_text_and_comes_back)
     }
 }
 
+TEST(every_kind_of_export_is_saved_or_says_that_it_is_empty)
+{
+    const struct path folder = scratch_create();
+    require(chdir(folder.text) == 0);
+    for (size_t i = 0; views[i]; i++) {
+        struct stage *const stage = stage_of_view(i);
+        for (size_t kind = 0; views[i]->exports[kind]; kind++) {
+            stage_press(stage, 'e');
+            stage->ui.dialog.row = kind;
+            stage_type(stage, "\n");
+            if (stage->ui.dialog.kind)
+                assert_contains(stage->ui.dialog.fault.message, "nothing to export");
+            else
+                assert_contains(stage->ui.notice.text, "Saved the");
+            stage_type(stage, "\033");
+        }
+        stage_close(stage);
+    }
+    require(chdir("/") == 0);
+    scratch_remove(&folder);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_view_is_laid_out_at_every_size),
         cmocka_unit_test(every_view_is_drawn_at_any_size_under_each_prompt),
         cmocka_unit_test(f_zooms_to_each_views_text_and_comes_back),
+        cmocka_unit_test(every_kind_of_export_is_saved_or_says_that_it_is_empty),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -20,7 +20,7 @@ enum { BATCH = 20, PATIENCE_MS = 60000 };
  * after Ctrl-U, and '/' only once every prompt is closed.
  */
 static const char letters[] =
-    "\t\t\r\r\r\033\033\033\014\023 ++--==?![]bBcefhjklmMnNoprRsStTvVwxzad";
+    "\t\t\r\r\r\033\033\033\014\023 ++--==?![]bBcefhjklLmMnNoprRsStTuvVwxzad";
 static const char *const sequences[] = {
     "\033OA",      "\033OB",       "\033OB",   "\033OC",        "\033OD",
     "\033[Z",      "\033[5~",      "\033[6~",  "\033OH",        "\033OF",

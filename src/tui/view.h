@@ -7,9 +7,11 @@
  *    options, again after each change or `r`, and `stop` frees it before that and at the end.
  * 4. `agenda` gives the cases. The session runs and logs them, hands each to the agenda's `take`,
  *    and keeps the running one in pane->snapshot. pane_progress() feeds widgets/progress.h.
- * 5. `lay_out` places the `panels`, which only read the pane. widgets/ has tables and charts.
+ * 5. `lay_out` places the `panels`, which only read the pane. widgets/ has tables and charts, and
+ *    format.h writes figures.
  * 6. `actions` feed the keys, the help and the footer, and may call ui_open_case(), ui_notify(),
  *    ui_warn() or prompt_open(). What a panel marks with canvas_mark() comes back to `click`.
+ * 7. List its keys under its name in docs/views.md. The tests then try it at every size.
  */
 #ifndef TUI_VIEW_H
 #define TUI_VIEW_H

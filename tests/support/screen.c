@@ -262,7 +262,7 @@ void stage_assert_shows(struct stage *stage, const char *text)
     assert_contains(stage_draw(stage, 200, 55, false), text);
 }
 
-static bool overlap(struct rect a, struct rect b)
+bool screen_overlap(struct rect a, struct rect b)
 {
     return !rect_is_empty(b) && a.x < b.x + b.width && b.x < a.x + a.width &&
            a.y < b.y + b.height && b.y < a.y + a.height;
@@ -278,7 +278,7 @@ void screen_assert_tiles(const struct rect *panels, int count, int width, int he
         require(panel.x >= 0 && panel.x + panel.width <= width);
         require(panel.y >= 0 && panel.y + panel.height <= height);
         for (int j = 0; j < i; j++)
-            require(!overlap(panel, panels[j]));
+            require(!screen_overlap(panel, panels[j]));
         area += panel.width * panel.height;
     }
     assert_int_equal(area, width * height);

@@ -46,6 +46,8 @@ void stage_assert_shows(struct stage *stage, const char *text);
 /* `text` takes up to three bytes a cell, one a row, and one more. */
 const char *screen_text(const struct canvas *canvas, char *text);
 
+bool screen_overlap(struct rect a, struct rect b);
+
 /* The panels that are not empty cover the room, and each other nowhere. */
 void screen_assert_tiles(const struct rect *panels, int count, int width, int height);
 

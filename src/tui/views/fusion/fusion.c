@@ -6,6 +6,7 @@
 #include "advice/axes.h"
 #include "base/sizes.h"
 #include "formats/export/learning_columns.h"
+#include "tui/exports.h"
 #include "tui/widgets/progress.h"
 #include "workloads/catalog.h"
 
@@ -243,6 +244,7 @@ const struct view fusion_view = {
     .first_focus = &operation_field,
     .actions = fusion_actions,
     .click = fusion_click,
-    .exports = (const struct export_kind *const[]){&decisions_export, NULL},
+    .exports = (const struct export_kind *const[]){&decisions_export, &buckets_export,
+                                                   &series_export, NULL},
     .glossary = glossary,
 };

@@ -173,7 +173,8 @@ const struct view model_view = {
     .first_focus = &rank_field,
     .actions = model_actions,
     .click = model_click,
-    .exports = (const struct export_kind *const[]){&layers_export, &buckets_export, NULL},
+    .exports =
+        (const struct export_kind *const[]){&layers_export, &buckets_export, &series_export, NULL},
     .glossary = glossary,
     .inner = &load_view,
 };

@@ -1,6 +1,7 @@
 #include "tui/views/tune/tune.h"
 
 #include "formats/export/learning_columns.h"
+#include "tui/exports.h"
 #include "tui/views/machine/machine.h"
 
 enum {
@@ -162,6 +163,7 @@ const struct view tune_view = {
     .first_focus = &batch_field,
     .actions = tune_actions,
     .click = tune_click,
-    .exports = (const struct export_kind *const[]){&log_export, NULL},
+    .exports =
+        (const struct export_kind *const[]){&log_export, &buckets_export, &series_export, NULL},
     .glossary = glossary,
 };
