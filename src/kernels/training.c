@@ -65,22 +65,20 @@ static struct product with_right_copied(struct product product, size_t panels, f
     return product;
 }
 
-/* One strip through all the ranks of `width` panels that lie `apart`. */
-static void add_outer_strip(const struct family *family, const struct factor *gradient, float scale,
-                            struct product product, size_t width, size_t apart)
+/* One strip through all the ranks of `width` panels. */
+static inline void add_outer_strip(const struct family *family, const struct factor *gradient,
+                                   const float *narrow, size_t width, struct update_strip *strip)
 {
-    struct update_strip strip = {
-        .product = product, .target.panel_stride = apart * gradient->chunk_stride, .scale = scale};
     for (size_t rank = 0; rank < gradient->rank;) {
         const size_t rows = size_min(strip_ranks(family), gradient->rank - rank);
-        strip.product.left = product.left + rank;
-        strip.tiles = (gradient->rank - rank) / rows;
-        strip.left_advance = rows;
-        strip.target_advance = rows * gradient->rank_stride;
+        strip->product.left = narrow + rank;
+        strip->tiles = (gradient->rank - rank) / rows;
+        strip->left_advance = rows;
+        strip->target_advance = rows * gradient->rank_stride;
         for (size_t row = 0; row < rows; row++)
-            strip.target.rows[row] = gradient->data + (rank + row) * gradient->rank_stride;
-        family->update[rows - 1][width - 1](&strip);
-        rank += strip.tiles * rows;
+            strip->target.rows[row] = gradient->data + (rank + row) * gradient->rank_stride;
+        family->update[rows - 1][width - 1](strip);
+        rank += strip->tiles * rows;
     }
 }
 
@@ -101,10 +99,13 @@ static size_t add_outer_by_strips(const struct loraprof_context *context, struct
     const size_t strips = panels / width;
     const size_t apart = copies ? 1 : strips, advance = copies ? width : 1;
     product.right_panel = apart * PANEL;
+    struct update_strip strip = {
+        .product = product, .target.panel_stride = apart * gradient.chunk_stride, .scale = scale};
     for (size_t i = 0; i < strips; i++) {
-        add_outer_strip(family, &gradient, scale,
-                        copies ? with_right_copied(product, width, context->scratch) : product,
-                        width, apart);
+        strip.product.right = product.right;
+        if (copies)
+            strip.product = with_right_copied(product, width, context->scratch);
+        add_outer_strip(family, &gradient, product.left, width, &strip);
         product.right += advance * PANEL;
         gradient.data += advance * gradient.chunk_stride;
     }
