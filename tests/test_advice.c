@@ -73,6 +73,15 @@ TEST(merging_wins_only_past_the_whole_interval)
     assert_false(decision.saving_is_estimate);
 }
 
+TEST(a_merge_must_beat_fusing_even_where_that_gains_little)
+{
+    struct case_result *const result = layer_result((struct estimate){1.02, 1.015, 1.025});
+    result->variants[SEPARATE].overhead = about(0.122);
+    decide(result, 520, CHOICE_UNDECIDED, "TOO CLOSE TO CALL");
+    const struct decision decision = decide(result, 612, CHOICE_MERGE, "MERGE");
+    assert_true(decision.total_ns[CHOICE_MERGE] < decision.total_ns[CHOICE_FUSE]);
+}
+
 TEST(a_saving_lost_in_noise_is_estimated_and_says_so)
 {
     struct case_result *const result = layer_result(faster);
@@ -174,6 +183,7 @@ int main(void)
         cmocka_unit_test(fusing_wins_beyond_the_margin),
         cmocka_unit_test(within_the_margin_the_simpler_code_wins),
         cmocka_unit_test(merging_wins_only_past_the_whole_interval),
+        cmocka_unit_test(a_merge_must_beat_fusing_even_where_that_gains_little),
         cmocka_unit_test(a_saving_lost_in_noise_is_estimated_and_says_so),
         cmocka_unit_test(pairs_that_contradict_the_estimate_overrule_it),
         cmocka_unit_test(without_evidence_nothing_is_decided),

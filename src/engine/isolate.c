@@ -14,7 +14,8 @@
 #include "base/sizes.h"
 #include "base/units.h"
 
-enum { CANCEL_POLL_MS = 10 };
+/* Each wake costs the screen CPU time, and a cancel waits for the next. */
+enum { CANCEL_POLL_MS = 40 };
 
 struct child {
     pid_t pid;

@@ -223,8 +223,8 @@ void decision_make_over(const struct case_result *result, uint64_t calls, double
     const struct estimate speedup = rows.fused->versus[VERSUS_UNFUSED].speedup;
     decision->benefit = decision_benefit(speedup);
     const enum choice unmerged = decision_choose_unmerged(decision->benefit, threshold);
-    const bool fused_leads =
-        unmerged == CHOICE_FUSE || (unmerged == CHOICE_UNDECIDED && speedup.value > 1);
+    /* A merge must beat the faster of the two, even where fusing gains too little to be advised. */
+    const bool fused_leads = speedup.value > 1;
     /* `base` stands in for the merged layer: it shares its weights, so their place cancels out. */
     const struct adapter_cost cost =
         decision_adapter_cost(rows.base, fused_leads ? rows.fused : rows.separate, rows.adapter);

@@ -20,7 +20,8 @@ static double lead_of(const struct survey_cell *cell, enum choice winner, double
                            (choice == CHOICE_MERGE ? (double)cell->merge_ns : 0);
         runner_up_ns = choice == winner ? runner_up_ns : fmin(runner_up_ns, total_ns[choice]);
     }
-    return winner == CHOICE_SEPARATE ? (double)NAN : runner_up_ns / total_ns[winner] - 1;
+    const double lead = runner_up_ns / total_ns[winner] - 1;
+    return winner == CHOICE_SEPARATE || lead <= 0 ? (double)NAN : lead;
 }
 
 static struct best_variant by_decision(struct survey_case measured, uint64_t calls)

@@ -18,7 +18,7 @@ struct best_variant {
     enum ruling ruling;
     size_t winner; /* among the survey's names, for the first two rulings; or else 0 */
 
-    /* The runner-up's time over the winner's, less 1. NaN for one that wins by being simpler. */
+    /* The runner-up's time over the winner's, less 1. NaN where it wins without one. */
     double lead;
 };
 

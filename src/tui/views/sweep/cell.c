@@ -51,8 +51,6 @@ static void describe_leader(const struct pane *pane, const struct selection *sel
         text_append(text, size, "%s", phrases[leader.ruling]);
     else if (isnan(leader.lead))
         text_append(text, size, "keep separate");
-    else if (leader.lead <= 0) /* the totals are estimated apart from the decision */
-        text_append(text, size, "%s, with no lead", measured.survey->names[leader.winner]);
     else
         text_append(text, size, "%s wins by %s%s", measured.survey->names[leader.winner],
                     measured.cell->is_decided ? "about " : "", units_percent(leader.lead).text);

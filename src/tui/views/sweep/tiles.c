@@ -87,7 +87,7 @@ static struct tile tile_of_winner(const struct palette *palette, struct survey_c
     struct tile tile = {.glyph = sign ? sign : (uint32_t)letter,
                         .style = sweep_leader_style(leader) | STYLE_REVERSE};
     char lead[16] = "";
-    if (leader.lead > 0)
+    if (!isnan(leader.lead))
         text_format(lead, sizeof lead, " %.*f%%", (leader.lead < 0.0995) + (leader.lead < 0.00095),
                     100 * leader.lead);
     text_format(tile.text.text, sizeof tile.text.text, "%c%s%s", letter, mark,
