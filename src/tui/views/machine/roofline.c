@@ -200,7 +200,10 @@ static struct canvas draw_box(const struct canvas *canvas, const struct roof_map
     const char *const title = "Roofline, GFLOP/s";
     const struct roof_point *const newest = &map->points[map->newest];
     struct case_title note = case_title(newest->workload, &newest->problem);
-    if (canvas_text_width(title) + canvas_text_width(note.text) + 9 > canvas->width)
+    const bool fits = canvas_text_width(title) + canvas_text_width(note.text) + 9 <= canvas->width;
+    if (!fits && newest->workload->device != DEVICE_CPU)
+        text_format(note.text, sizeof note.text, "GPU, %s", dtype_names[newest->problem.dtype]);
+    else if (!fits)
         text_format(note.text, sizeof note.text, "%zu thread%s", newest->problem.threads,
                     newest->problem.threads == 1 ? "" : "s");
     return box_draw(canvas, title, note.text);
