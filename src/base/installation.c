@@ -26,8 +26,8 @@ struct path installation_themes(void)
     if (find_near_program(1, "share/loraprof/themes", &path))
         return path;
     /* Only a build folder has config.status beside the program, or one level above a test. */
-    const bool is_built_here =
-        find_near_program(0, "config.status", &path) || find_near_program(1, "config.status", &path);
+    const bool is_built_here = find_near_program(0, "config.status", &path) ||
+                               find_near_program(1, "config.status", &path);
     return path_join(is_built_here ? SOURCE_DIR : PKGDATADIR, "themes");
 }
 

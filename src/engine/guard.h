@@ -14,7 +14,7 @@ struct guard_rules {
 /* A case's pauses. Zeroed means none. */
 struct cooling {
     bool is_on;
-    bool gave_up;    /* and so rounds ran hot; it pauses no more until the heat has passed */
+    bool gave_up;     /* and so rounds ran hot; it pauses no more until the heat has passed */
     bool is_resigned; /* that is so at this moment */
     unsigned pauses;
     int64_t since_ns, left_ns; /* of this pause: its start, and the time until it gives up */

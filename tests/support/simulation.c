@@ -113,7 +113,8 @@ const struct case_result *simulation_run(struct simulation *simulation)
     const struct platform platform = {.clock = &clock, .cache_bytes = 32 * MIB};
     struct suspensions suspensions;
     suspensions_init(&suspensions);
-    const struct sampler_link link = {&platform, &simulation->control, &suspensions, publish, simulation, simulation->open_counter};
+    const struct sampler_link link = {&platform, &simulation->control, &suspensions,
+                                      publish,   simulation,           simulation->open_counter};
     result_init(&simulation->snapshot.result, &simulation->spec);
     sampler_run(&simulation->spec, &link, &simulation->snapshot);
     return &simulation->snapshot.result;

@@ -15,7 +15,8 @@ static const char head[] =
 
 static const char tail[] =
     "    esac\n"
-    "    mapfile -t COMPREPLY < <(compgen -P \"$listed\" -W \"$words\" -- \"${word#\"$listed\"}\")\n"
+    "    mapfile -t COMPREPLY < <(compgen -P \"$listed\" -W \"$words\" -- "
+    "\"${word#\"$listed\"}\")\n"
     "    [[ $paths ]] || return 0\n"
     "    compopt -o filenames 2>/dev/null\n"
     "    mapfile -t -O \"${#COMPREPLY[@]}\" COMPREPLY < <(compgen \"$paths\" -- \"$word\")\n"
