@@ -15,7 +15,7 @@ static struct case_result *result_of(const struct stage *stage)
 
 static struct gauge reading(float value)
 {
-    return (struct gauge){value, "test", .history_count = 1, .history = {value}};
+    return (struct gauge){(double)value, "test", .history_count = 1, .history = {value}};
 }
 
 TEST(every_view_counts_a_cool_down_down)

@@ -94,7 +94,7 @@ static size_t add_outer_by_strips(const struct loraprof_context *context, struct
     const bool copies = product.depth > UNCOPIED_ROWS;
     const size_t room = tiling_spare_floats(&context->settings) / PANEL;
     size_t width = tiling_panels(family->f32.limits, strip_ranks(family));
-    while (copies && width * product.depth > room)
+    while (copies && width > 1 && width * product.depth > room)
         width--;
     const size_t strips = panels / width;
     const size_t apart = copies ? 1 : strips, advance = copies ? width : 1;

@@ -163,7 +163,8 @@ PARSER(parse_plugins)
         char *const path = error_calloc(length + 1, error);
         if (!path)
             return false;
-        lineup->plugins[lineup->plugin_count++] = memcpy(path, text, length);
+        text_format(path, length + 1, "%.*s", (int)length, text);
+        lineup->plugins[lineup->plugin_count++] = path;
         text += length;
         is_last = *text == '\0';
     }

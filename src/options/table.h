@@ -20,7 +20,7 @@ struct option_row {
     size_t field; /* the offset in struct options of what `parse` sets */
     struct limits limits;
     const char *const *names; /* the choices, where there are some */
-    size_t name_count;
+    unsigned name_count;
 
     bool repeats;        /* each use adds to the last; otherwise the last one counts */
     const char *heading; /* that help prints above this row */

@@ -28,11 +28,11 @@ struct implementation {
     const char *summary;
     enum implementation_kind kind;
     enum loraprof_isa isa; /* for IMPL_ONE_ISA */
+    unsigned uses;         /* the operands that it needs, in the workload's own terms */
     bool is_on_request;    /* for a probe that not every decision needs */
     const char *alias;     /* another name that selects it */
     const char *bare;      /* the implementation that is this one without the adapter */
     const char *unfused;   /* the one that does the same steps in separate passes */
-    unsigned uses;         /* the operands that it needs, in the workload's own terms */
     void (*call)(void *operands, const struct variant *variant);
 };
 

@@ -43,8 +43,8 @@ struct check {
     struct budget budget;
     double value;
     enum grade grade;
-    const char *note; /* why it cannot be measured, or a doubt; or NULL */
     bool is_advisory; /* a default that nobody asked for: it sets no exit status */
+    const char *note; /* why it cannot be measured, or a doubt; or NULL */
 };
 
 #define NO_ENERGY_READ "no energy was read: see `loraprof doctor`"

@@ -66,7 +66,7 @@ static void add_period(struct watch_log *log, const struct case_result *result,
                                       is_disturbed ? 1U << MOMENT_DISTURBED : 0);
     for (size_t row = 0; row < result->row_count; row++)
         set_latency(log, moment, result->variants[row].variant.name, period->ns[row]);
-    try->period_s = period->seconds;
+    try->period_s = (double)period->seconds;
     try->disturbances = result->conditions.disturbances;
 }
 

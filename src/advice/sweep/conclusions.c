@@ -213,7 +213,7 @@ static void find_range(const struct inquiry *inquiry, enum figure figure, const 
 {
     const struct survey *const survey = inquiry->survey;
     const bool is_of_variant = figures[figure].is_of_variant;
-    double least = INFINITY, most = -INFINITY;
+    double least = HUGE_VAL, most = -HUGE_VAL;
     size_t ends[2] = {0};
     for (size_t i = 0; i < survey->count; i++) {
         const struct survey_case measured = survey_case(survey, i);

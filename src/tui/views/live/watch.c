@@ -47,10 +47,10 @@ static void trace(struct lines *lines, const struct watch_log *watch_log, size_t
         const struct moment *const moment = &watch_log->moments[i];
         const struct period_latency ns =
             column < MAX_VARIANTS ? moment->ns[column] : (struct period_latency){NAN, NAN, NAN};
-        extend(&lines->p50, i, moment->seconds, ns.p50);
-        extend(&lines->p99, i, moment->seconds, ns.p99);
+        extend(&lines->p50, i, moment->seconds, (double)ns.p50);
+        extend(&lines->p99, i, moment->seconds, (double)ns.p99);
         if (!isnan(ns.p50))
-            lines->p99.newest = ns.p99;
+            lines->p99.newest = (double)ns.p99;
         extend(&lines->heat, i, moment->seconds, moment->celsius);
     }
 }
