@@ -202,7 +202,8 @@ static struct matrices read_group(const char *model, const char *path, size_t gr
     const struct adapter *const adapter = &source_load(WORDS(model, .adapter = path))->adapter;
     struct matrices values = {{0}, {0}};
     struct error error;
-    if (!tensor_values_read_module(adapter, &adapter->modules[group], values.a, values.b, &error))
+    if (!tensor_values_read_module(adapter->file.text, &adapter->modules[group], values.a, values.b,
+                                   &error))
         fail_msg("%s", error.message);
     return values;
 }
@@ -238,7 +239,8 @@ TREE_TEST(mlx_values_are_transposed_and_all_must_be_finite)
     source_write_header(tree->root.text, "a.safetensors", header, data, sizeof data);
     const struct adapter *const adapter = &source_load(WORDS(.adapter = path.text))->adapter;
     struct error error;
-    assert_false(tensor_values_read_module(adapter, adapter->modules, values.a, values.b, &error));
+    assert_false(tensor_values_read_module(adapter->file.text, adapter->modules, values.a, values.b,
+                                           &error));
     assert_contains(error.message, "a.safetensors: q: it holds NaN or infinite values");
 
     assert_near(tensor_values_decode(0x0001, STORED_F16), 0x1p-24, 0);

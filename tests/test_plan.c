@@ -142,6 +142,15 @@ TEST(calls_bring_the_probes)
     assert_lineup("--impl fused --calls 5", "openblas fused adapter merge");
 }
 
+TEST(a_case_keeps_its_module_once_the_options_are_gone)
+{
+    const struct case_spec spec = case_at("--model Llama-3.2-1B --targets k_proj --rank 4", 0, 1);
+    assert_contains(spec.real.module.module, "k_proj");
+    assert_int_equal(spec.real.module.out, 512);
+    assert_null(spec.real.read);
+    assert_int_equal(case_at("--dim 8", 0, 1).real.module.rank, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -156,6 +165,7 @@ int main(void)
         cmocka_unit_test(a_workload_with_only_f32_runs_once_whatever_the_types),
         cmocka_unit_test(skewed_and_dx_reach_only_the_workloads_that_they_change),
         cmocka_unit_test(calls_bring_the_probes),
+        cmocka_unit_test(a_case_keeps_its_module_once_the_options_are_gone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -13,7 +13,8 @@ static const char *printed(const struct stage *stage, int width)
     if (width > 0)
         case_table_print(stream, &stage->ui.shown->snapshot.result, width);
     else
-        case_report_print(stream, &stage->ui.shown->snapshot.result, &stage->options.model);
+        case_report_print(stream, &stage->ui.shown->snapshot.result, &stage->options.model,
+                          &stage->options.adapter);
     fclose(stream);
     return text;
 }

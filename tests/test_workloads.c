@@ -23,6 +23,7 @@ static int64_t hurried_now(void *context)
 
 static size_t open_all(const struct workload *workload, const struct problem *problem)
 {
+    static const struct real_module no_module;
     size_t count = 0;
     for (size_t i = 0; i < workload->implementation_count; i++) {
         const struct implementation *const row = &workload->implementations[i];
@@ -31,7 +32,8 @@ static size_t open_all(const struct workload *workload, const struct problem *pr
             variants[count++] = (struct variant){row, .settings = loraprof_default_settings(isa)};
     }
     if (!instance_open(&instance, workload,
-                       &(struct setup){&platform, problem, variants, count, NULL}, &error))
+                       &(struct setup){&platform, problem, variants, count, &no_module, NULL},
+                       &error))
         fail_msg("%s", error.message);
     return count;
 }

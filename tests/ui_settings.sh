@@ -6,7 +6,8 @@ settings=$XDG_CONFIG_HOME/loraprof/settings.ini
 
 has_background() { [[ $(term capture-pane -p -e) == *"48;5;$1m"* ]]; }
 
-launch TERM=xterm-256color '--theme dark --rank 4'
+# A sanitizer slows the ceilings' trials but not OpenBLAS, which would beat them and void the roofline.
+launch TERM=xterm-256color '--theme dark --rank 4 --impl fused,fused'
 eventually has_background 234
 press t t t
 await 'of 7: light'
@@ -37,4 +38,4 @@ grep -q ',64,64,16,1,' run.csv || fail 'the settings changed a command'
 echo 'threads = 255' >>"$settings"
 launch '' '2>err'
 await_status 2
-grep -q -- '--threads 255; --no-settings leaves them out' err || fail "$(<err)"
+grep -q -- '--threads 255.*; --no-settings leaves them out' err || fail "$(<err)"

@@ -30,17 +30,17 @@ static void print_module(FILE *stream, const char *module, size_t count, size_t 
 }
 
 /* Those of the adapter that have the case's shape and rank, or without one those of the model. */
-static void print_modules(FILE *stream, const struct problem *problem, const struct model *model)
+static void print_modules(FILE *stream, const struct problem *problem, const struct model *model,
+                          const struct adapter *adapter)
 {
-    const struct adapter *const adapter = problem->details.adapter;
     size_t named = 0;
-    for (size_t i = 0; adapter && i < adapter->module_count && named < MOST_MODULES_NAMED; i++) {
+    for (size_t i = 0; i < adapter->module_count && named < MOST_MODULES_NAMED; i++) {
         const struct adapter_module *const module = &adapter->modules[i];
         if (module->in == problem->in && module->out == problem->out &&
             module->rank == problem->rank)
             print_module(stream, module->module, module->count, named++);
     }
-    for (size_t i = 0; !adapter && i < model->layer_count; i++) {
+    for (size_t i = 0; adapter->module_count == 0 && i < model->layer_count; i++) {
         const struct model_layer *const layer = &model->layers[i];
         if ((layer->role == ROLE_BLOCK || layer->role == ROLE_EXPERT) && layer->in == problem->in &&
             layer->out == problem->out)
@@ -95,10 +95,11 @@ static void print_ending(FILE *stream, const struct case_result *result)
     fputc('\n', stream);
 }
 
-void case_report_print(FILE *stream, const struct case_result *result, const struct model *model)
+void case_report_print(FILE *stream, const struct case_result *result, const struct model *model,
+                       const struct adapter *adapter)
 {
     fprintf(stream, "\n%s", case_title(result->workload, &result->problem).text);
-    print_modules(stream, &result->problem, model);
+    print_modules(stream, &result->problem, model, adapter);
     if (result->stop == STOP_ERROR) {
         fprintf(stream, "\n  Not measured: %s.\n", result->error.message);
         return;

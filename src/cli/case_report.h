@@ -6,13 +6,15 @@
 
 #include "advice/batching.h"
 #include "advice/limits/budget.h"
-#include "model/model.h"
+#include "model/adapter.h"
 #include "workloads/catalog.h"
 
 void case_report_print_machine(FILE *stream, const struct device_facts *facts);
 
-/* The model, which may have no layers, names those that have the case's shape. */
-void case_report_print(FILE *stream, const struct case_result *result, const struct model *model);
+/* The adapter, or else the model, names the layers that have the case's shape. Both may be empty.
+ */
+void case_report_print(FILE *stream, const struct case_result *result, const struct model *model,
+                       const struct adapter *adapter);
 
 void case_report_print_checks(FILE *stream, const struct case_result *result, size_t row,
                               const struct check *checks, size_t count);

@@ -102,7 +102,7 @@ static void record(void *context, const struct case_result *result)
     run->has_measured |= result->rounds > 0;
     report_failures(run, result);
     if (driver->prints_table)
-        case_report_print(stdout, result, &driver->options->model);
+        case_report_print(stdout, result, &driver->options->model, &driver->options->adapter);
     check_budgets(driver, result);
     advise_merging(driver, result);
 

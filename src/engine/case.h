@@ -45,6 +45,7 @@ static inline int64_t rules_period_ns(const struct sampling_rules *rules)
 struct case_spec {
     const struct workload *workload;
     struct problem problem;
+    struct real_module real;
     struct variant variants[MAX_VARIANTS]; /* the baseline first, probes last */
     size_t variant_count;
     struct sampling_rules rules;

@@ -107,15 +107,30 @@ bool plan_check(const struct plan *plan, struct error *error)
            lineup_check(&plan->lineup, workloads, count, error);
 }
 
-static void find_module(struct problem *problem)
+void plan_give_module(const struct plan *plan, const struct adapter_module *module,
+                      struct case_spec *spec)
 {
-    const struct adapter *const adapter = problem->details.adapter;
-    for (size_t i = 0; adapter && i < adapter->module_count && !problem->module; i++) {
+    spec->real.module = *module;
+    if (plan->adapter && plan->adapter->has_tensors) {
+        spec->real.read = plan->read_factors;
+        spec->real.file = plan->adapter->file;
+    }
+    if (module->scale > 0) {
+        spec->problem.details.alpha = module->scale * (double)module->rank;
+        spec->problem.details.rslora = false;
+    }
+}
+
+static const struct adapter_module *find_module(const struct adapter *adapter,
+                                                const struct problem *problem)
+{
+    for (size_t i = 0; adapter && i < adapter->module_count; i++) {
         const struct adapter_module *const module = &adapter->modules[i];
         if (module->in == problem->in && module->out == problem->out &&
             module->rank == problem->rank)
-            problem_take_module(problem, module);
+            return module;
     }
+    return NULL;
 }
 
 void plan_case(const struct plan *plan, size_t index, struct case_spec *spec)
@@ -149,7 +164,9 @@ void plan_case(const struct plan *plan, size_t index, struct case_spec *spec)
     };
     spec->problem.details.skewed &= axis_bears_on(AXIS_ADAPTERS, workload);
     spec->problem.details.with_dx &= (workload->varies & VARIES_DX) != 0;
-    find_module(&spec->problem);
+    const struct adapter_module *const module = find_module(plan->adapter, &spec->problem);
+    if (module)
+        plan_give_module(plan, module, spec);
     lineup_apply(&plan->lineup, spec);
 }
 

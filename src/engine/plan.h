@@ -36,6 +36,8 @@ struct plan {
     bool is_untuned;
     uint64_t seed;
     struct problem_details details;
+    const struct adapter *adapter; /* the user's, or NULL */
+    factors_reader *read_factors;
 };
 
 static inline uint64_t plan_dim(uint64_t in, uint64_t out)
@@ -50,6 +52,10 @@ bool axis_bears_on(enum axis_name axis, const struct workload *workload);
 bool plan_check(const struct plan *plan, struct error *error);
 size_t plan_count(const struct plan *plan);
 void plan_case(const struct plan *plan, size_t index, struct case_spec *spec);
+
+/* Gives a case the scale and tensors of one of the adapter's modules, of its inputs and rank. */
+void plan_give_module(const struct plan *plan, const struct adapter_module *module,
+                      struct case_spec *spec);
 
 /* Its cases, in order. The agenda borrows the plan, and does not change it. */
 struct agenda plan_agenda(struct plan *plan);

@@ -38,8 +38,8 @@ static bool lend_adapter(struct options *options, struct error *error)
     options->lent_adapter = error_calloc(sizeof options->adapter, error);
     if (options->lent_adapter)
         *options->lent_adapter = options->adapter;
-    options->plan.details.adapter = options->lent_adapter;
-    options->plan.details.read_factors = tensor_values_read_module;
+    options->plan.adapter = options->lent_adapter;
+    options->plan.read_factors = tensor_values_read_module;
     return options->lent_adapter;
 }
 

@@ -184,17 +184,17 @@ void blas_name_routine(const struct blas_product *product, struct variant_facts 
 }
 
 /* A row-major operand, as CBLAS takes one. */
-struct stored {
+struct storage {
     blasint rows, columns, stride;
     blasint row_step, depth_step; /* along the product's own axes */
 };
 
-static struct stored stored_as(size_t rows, size_t depth, bool transposed, size_t stride)
+static struct storage stored_as(size_t rows, size_t depth, bool transposed, size_t stride)
 {
     const blasint columns = (blasint)(transposed ? rows : depth);
     const blasint step = stride ? (blasint)stride : columns;
-    return transposed ? (struct stored){(blasint)depth, columns, step, 1, step}
-                      : (struct stored){(blasint)rows, columns, step, step, 1};
+    return transposed ? (struct storage){(blasint)depth, columns, step, 1, step}
+                      : (struct storage){(blasint)rows, columns, step, step, 1};
 }
 
 static const float *moved(const float *start, size_t count, blasint step)
@@ -206,8 +206,8 @@ void blas_multiply(const struct blas *blas, const struct blas_product *product, 
                    const float *m, float *result)
 {
     const size_t rows = product->rows, outputs = product->outputs, depth = product->depth;
-    const struct stored x = stored_as(rows, depth, product->left_transposed, product->left_stride);
-    const struct stored w = stored_as(outputs, depth, product->transposed, 0);
+    const struct storage x = stored_as(rows, depth, product->left_transposed, product->left_stride);
+    const struct storage w = stored_as(outputs, depth, product->transposed, 0);
     const enum CBLAS_TRANSPOSE x_way = product->left_transposed ? CblasTrans : CblasNoTrans;
     const blasint n = (blasint)outputs;
     const float alpha = product->scale, beta = product->accumulate;

@@ -1,5 +1,4 @@
 /* The adapter of a linear layer, random or read from the user's file, in each form that is used. */
-#include "model/adapter.h"
 #include "workloads/linear.h"
 
 static void lay_out_lone(struct linear *linear, struct arena *arena, size_t bytes,
@@ -34,9 +33,9 @@ void linear_lay_out_adapter(struct linear *linear, struct arena *arena)
     adapters_lay_out(&linear->adapter, problem, arena, 1,
                      linear->uses & USES_PACKED_ADAPTER ? copies : 1);
     lay_out_lone(linear, arena, bytes, call_bytes);
-    if (problem->module && problem->details.adapter->has_tensors)
+    if (setup->real->read)
         ring_lay_out_floats(&linear->real, arena,
-                            problem->rank * (problem->in + problem->module->out));
+                            problem->rank * (problem->in + setup->real->module.out));
 }
 
 struct reference_adapter linear_plain_adapter(const struct linear *linear)
@@ -50,8 +49,9 @@ struct reference_adapter linear_plain_adapter(const struct linear *linear)
 static bool read_real(struct linear *linear, struct error *error)
 {
     const struct problem *const problem = linear->setup->problem;
+    const struct real_module *const real = linear->setup->real;
     float *const a = ring_first(&linear->real), *const b = a + problem->rank * problem->in;
-    if (!problem->details.read_factors(problem->details.adapter, problem->module, a, b, error))
+    if (!real->read(real->file.text, &real->module, a, b, error))
         return false;
     for (size_t i = 0; i < problem->out * problem->rank; i++)
         linear->is_real |= b[i] != 0;

@@ -1,7 +1,5 @@
 #include "workloads/problem.h"
 
-#include "model/adapter.h"
-
 const char *const device_names[DEVICE_COUNT] = {"cpu", "cuda"};
 const char *const dtype_names[DTYPE_COUNT] = {"f32", "bf16", "q8_0", "q4_0"};
 const char *const cache_mode_names[CACHE_MODE_COUNT] = {"warm", "cold"};
@@ -11,13 +9,4 @@ double dtype_bytes(enum dtype dtype)
 {
     static const double bytes[DTYPE_COUNT] = {4, 2, 34.0 / 32, 18.0 / 32};
     return bytes[dtype];
-}
-
-void problem_take_module(struct problem *problem, const struct adapter_module *module)
-{
-    problem->module = module;
-    if (module->scale > 0) {
-        problem->details.alpha = module->scale * (double)module->rank;
-        problem->details.rslora = false;
-    }
 }

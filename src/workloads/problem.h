@@ -5,10 +5,6 @@
 #include <loraprof/kernels.h>
 #include <math.h>
 
-struct adapter;
-struct adapter_module;
-struct error;
-
 enum {
     MAX_DIMENSION = 1048576,
     MAX_RANK = 4096,
@@ -51,11 +47,6 @@ struct problem_details {
     double adapter_size; /* s B A over W, for what a merge loses; 0 for the usual, or the real */
 
     char gpu[GPU_NAME_SIZE]; /* the card that the plan is for, or empty */
-
-    /* The user's adapter, or NULL. It must outlast the cases' set-up, and no more. */
-    const struct adapter *adapter;
-    bool (*read_factors)(const struct adapter *adapter, const struct adapter_module *module,
-                         float *a, float *b, struct error *error);
 };
 
 /* The operands that a workload is to make. */
@@ -68,8 +59,6 @@ struct problem {
     enum launch launch; /* on a GPU */
     uint64_t seed;
     struct problem_details details;
-    const struct adapter_module
-        *module; /* of the details' adapter, whose first outputs these are; or NULL */
 };
 
 static inline float problem_scale(const struct problem *problem)
@@ -78,9 +67,6 @@ static inline float problem_scale(const struct problem *problem)
     const float alpha = problem->details.alpha > 0 ? (float)problem->details.alpha : 2 * rank;
     return alpha / (problem->details.rslora ? sqrtf(rank) : rank);
 }
-
-/* Takes the scale and the tensors of a module that has the problem's inputs and rank. */
-void problem_take_module(struct problem *problem, const struct adapter_module *module);
 
 /* Each operand has a seed of its own, so that it can be made again. */
 enum operand {

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "cuda/module.h"
 #include "workloads/problem.h"
+#include "workloads/real_module.h"
 
 enum { MAX_VARIANTS = 16, VARIANT_NAME_SIZE = 32, KERNEL_NAME_SIZE = 64 };
 
@@ -120,6 +121,7 @@ struct setup {
     const struct problem *problem;
     const struct variant *variants;
     size_t variant_count;
+    const struct real_module *real;
     struct team *team; /* NULL on one thread */
 };
 

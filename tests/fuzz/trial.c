@@ -60,7 +60,8 @@ static void check_module(const struct adapter *adapter, const struct adapter_mod
     float *const b = malloc(module->rank * module->out * sizeof *b);
     struct error error;
     HOLD(a && b);
-    HOLD(tensor_values_read_module(adapter, module, a, b, &error) || strstr(error.message, "NaN"));
+    HOLD(tensor_values_read_module(adapter->file.text, module, a, b, &error) ||
+         strstr(error.message, "NaN"));
     free(a);
     free(b);
 }

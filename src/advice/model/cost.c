@@ -174,6 +174,6 @@ struct case_spec model_cost_case(const struct model_cost *cost, size_t group,
                              .is_untuned = plan->is_untuned};
     model_cost_calls(line, values.batch, &spec.problem.batch);
     if (module && module->rank == spec.problem.rank)
-        problem_take_module(&spec.problem, module);
+        plan_give_module(plan, module, &spec);
     return spec;
 }

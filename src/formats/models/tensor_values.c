@@ -86,14 +86,12 @@ static bool read_matrix(struct input_file *file, struct stored stored, size_t ro
     return true;
 }
 
-bool tensor_values_read_module(const struct adapter *adapter, const struct adapter_module *module,
-                               float *a, float *b, struct error *error)
+bool tensor_values_read_module(const char *path, const struct adapter_module *module, float *a,
+                               float *b, struct error *error)
 {
     struct input_file file;
-    if (!adapter->has_tensors)
-        return FAIL(error, "the adapter has no tensors: give the folder that holds its weights");
-    if (!input_file_open(adapter->file.text, &file, error))
-        return input_file_blame(adapter->file.text, error);
+    if (!input_file_open(path, &file, error))
+        return input_file_blame(path, error);
     const bool is_read =
         read_matrix(&file, module->a, module->rank, module->in, module->is_transposed, a, error) &&
         read_matrix(&file, module->b, module->out, module->rank, module->is_transposed, b, error);
@@ -101,5 +99,5 @@ bool tensor_values_read_module(const struct adapter *adapter, const struct adapt
     if (is_read)
         return true;
     error_format(error, "%.100s: %s", module->module, error->message);
-    return input_file_blame(adapter->file.text, error);
+    return input_file_blame(path, error);
 }

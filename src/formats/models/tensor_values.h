@@ -13,10 +13,10 @@ bool tensor_values_read_scalar(struct input_file *file, struct stored stored, do
                                struct error *error);
 
 /*
- * The first of the group's modules, from an adapter that has tensors: `a` is rank x in and `b` is
- * out x rank, both row by row. Values that are not finite are refused.
+ * The first of the group's modules, from the file of its adapter's tensors: `a` is rank x in and
+ * `b` is out x rank, both row by row. Values that are not finite are refused.
  */
-bool tensor_values_read_module(const struct adapter *adapter, const struct adapter_module *module,
-                               float *a, float *b, struct error *error);
+bool tensor_values_read_module(const char *path, const struct adapter_module *module, float *a,
+                               float *b, struct error *error);
 
 #endif

@@ -214,7 +214,7 @@ void machine_draw_roofline(const struct canvas *canvas, const struct pane *pane)
     const struct roof_map *const map = &pane->ui->machine_log.roofs;
     if (map->count == 0) {
         const struct canvas inside = box_draw(canvas, "Roofline", "");
-        paragraph_placeholder(&inside, "no case on the CPU has its ceilings yet");
+        paragraph_placeholder(&inside, "no case has sound ceilings yet");
         return;
     }
     const struct canvas inside = draw_box(canvas, map);
