@@ -106,7 +106,16 @@ options_reach_the_logs_and_the_engine() {
     [[ $(<taken.csv) == precious ]] || fail 'a file was overwritten'
 }
 
+a_sweep_starts_on_two_workers() {
+    (($(nproc) > 1)) || return 0
+    launch '' '--rank 1,2 --impl fused --time 10ms --workers 2 --csv pair.csv'
+    eventually has_rows pair.csv ',fused,.*shared_cache' 2
+    press q
+    await_status 0
+}
+
 a_typed_list_is_swept_logged_and_exported
 an_interrupted_sweep_measures_each_case_once
 the_mouse_works_and_can_be_left_alone
 options_reach_the_logs_and_the_engine
+a_sweep_starts_on_two_workers

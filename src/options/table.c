@@ -269,7 +269,7 @@ const struct option_row option_table[] = {
      parse_stop, NAMES(stop_rule_names)},
     {"--watch", NULL, NULL, PLAIN | FOR_TUNE, "go on measuring until interrupted", parse_switch,
      .field = FIELD(watch)},
-    {"--workers", "N", "1", FOR_RUN, "cases at once, each on a CPU of its own", parse_size,
+    {"--workers", "N", "1", PLAIN, "cases at once, each on a CPU of its own", parse_size,
      FIELD(engine.workers), .limits = {1, MAX_THREADS}},
     {"--warmup", "N", "3", MEASURING, "untimed calls before sampling, at least", parse_size,
      FIELD(plan.rules.warmup_calls), .limits = {0, MAX_COUNT}},
