@@ -240,6 +240,9 @@ TEST(a_load_runs_on_its_thread_to_the_end)
         assert_true(row->inter_token.p99 > 0 && isnan(row->inter_token.p999));
         assert_true(row->kv.allocated_bytes == 0 && row->peak_kv.used_bytes > 0);
     }
+    assert_false(load_result_beats_peak(&result));
+    result.rows[1].bandwidth_share = 1.01;
+    assert_true(load_result_beats_peak(&result));
 }
 
 TEST(a_load_that_waits_for_its_next_request_can_be_cancelled)

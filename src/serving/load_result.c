@@ -83,6 +83,14 @@ void load_result_take(struct load_result *result, const struct round_robin *roun
         take_row(&result->rows[i], &round_robin->servers[i], result);
 }
 
+bool load_result_beats_peak(const struct load_result *result)
+{
+    for (size_t i = 0; i < result->spec.server_count; i++)
+        if (result->rows[i].bandwidth_share > 1)
+            return true;
+    return false;
+}
+
 static void init_row(struct load_row *row, const struct load_result *result, size_t adapters)
 {
     const double unknown = (double)NAN;

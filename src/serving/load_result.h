@@ -75,6 +75,9 @@ void load_result_init(struct load_result *result, const struct load_spec *spec);
 /* Fills the rows in, from the round robin and the result's peak_gbps. */
 void load_result_take(struct load_result *result, const struct round_robin *round_robin);
 
+/* Whether a server has decoded faster than peak_gbps allows, which is then too low. */
+bool load_result_beats_peak(const struct load_result *result);
+
 void load_result_end(struct load_result *result, enum load_stop stop);
 void load_result_fail(struct load_result *result, const struct error *error);
 

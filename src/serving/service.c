@@ -15,6 +15,9 @@
 /* So large a working set finds nothing of itself in the caches. */
 enum { CACHES_IN_A_READ = 8 };
 
+/* Trials of the bandwidth after the load. */
+enum { LEAST_LAST_TRIALS = 3, MOST_LAST_TRIALS = 8 };
+
 struct service {
     const struct service_link *link;
     struct load_result *result;
@@ -139,6 +142,21 @@ static void take_conditions(struct service *service)
                busy_ns);
 }
 
+/* A neighbour may have slowed every trial so far. A peak that stays beaten is no limit. */
+static void settle_bandwidth(struct service *service)
+{
+    struct load_result *const result = service->result;
+    for (int trial = 0;
+         trial < (load_result_beats_peak(result) ? MOST_LAST_TRIALS : LEAST_LAST_TRIALS); trial++) {
+        try_bandwidth(service);
+        load_result_take(result, &service->deployment.round_robin);
+    }
+    if (!load_result_beats_peak(result))
+        return;
+    result->peak_gbps = NAN;
+    load_result_take(result, &service->deployment.round_robin);
+}
+
 static bool serve(struct service *service)
 {
     struct round_robin *const round_robin = &service->deployment.round_robin;
@@ -158,8 +176,8 @@ static bool serve(struct service *service)
         }
     }
     take_conditions(service);
-    try_bandwidth(service);
     take_figures(service);
+    settle_bandwidth(service);
     return goes_on;
 }
 
