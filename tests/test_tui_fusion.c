@@ -16,26 +16,18 @@ static struct stage *opened(const char *arguments)
     return stage;
 }
 
-static const char *command_of(struct stage *stage)
-{
-    stage_type(stage, "c");
-    stage_draw(stage, 200, 55, false);
-    stage_type(stage, "\033");
-    return stage->text;
-}
-
 TEST(it_goes_over_a_spread_of_its_own_and_passes_none_of_it_on)
 {
     struct stage *const stage = stage_open("");
     stage_type(stage, "23");
     stage_assert_shows(stage, "MEASURING  0/80");
     stage_assert_shows(stage, "all 10");
-    assert_contains(command_of(stage), "loraprof fuse --dim 1024 --batch 1..128 --time 200ms");
+    assert_contains(stage_command(stage), "loraprof fuse --dim 1024 --batch 1..128 --time 200ms");
     stage_type(stage, "4");
-    assert_null(strstr(command_of(stage), "--time"));
+    assert_null(strstr(stage_command(stage), "--time"));
     stage_type(stage, "3]]j\n");
     assert_string_equal(stage->ui.shown->view->name, "Live");
-    assert_contains(command_of(stage), "--workload relu-add --dim 1024 --batch 2 --calls");
+    assert_contains(stage_command(stage), "--workload relu-add --dim 1024 --batch 2 --calls");
     stage_close(stage);
 }
 

@@ -22,14 +22,6 @@ static struct stage *in_model(const char *arguments)
     return stage;
 }
 
-static const char *command_of(struct stage *stage)
-{
-    stage_type(stage, "c");
-    stage_draw(stage, 200, 55, false);
-    stage_type(stage, "\033");
-    return stage->text;
-}
-
 TEST(without_a_model_it_offers_the_presets)
 {
     struct stage *const stage = in_model("--rank 1..64");
@@ -39,7 +31,7 @@ TEST(without_a_model_it_offers_the_presets)
     assert_null(stage->ui.shown->zoomed);
     assert_true(stage_type(stage, "j\n"));
     stage_assert_shows(stage, "Time for one step: batch 1, f32, cold");
-    assert_contains(command_of(stage), "loraprof model --model Qwen2.5-0.5B  ");
+    assert_contains(stage_command(stage), "loraprof model --model Qwen2.5-0.5B  ");
 
     stage_type(stage, "m");
     stage_assert_shows(stage, "▸ Qwen2.5-0.5B");

@@ -19,14 +19,6 @@ static struct stage *swept(const char *arguments)
     return stage;
 }
 
-static const char *command_of(struct stage *stage)
-{
-    stage_type(stage, "c");
-    stage_draw(stage, 200, 55, false);
-    stage_type(stage, "\033");
-    return stage->text;
-}
-
 TEST(lists_start_in_the_sweep_and_fill_it_in)
 {
     struct stage *const stage = stage_open("--rank 1..8 --batch 1..4");
@@ -56,10 +48,10 @@ TEST(a_list_typed_into_any_field_starts_a_sweep)
         struct stage *const stage = stage_open("--dim 256 --seed 7 --watch");
         assert_true(stage_type(stage, lists[i].keys));
         assert_string_equal(stage->ui.shown->view->name, "Sweep");
-        assert_contains(command_of(stage), lists[i].words);
+        assert_contains(stage_command(stage), lists[i].words);
         assert_contains(stage->text, "--seed 7 --calls 1000");
         stage_type(stage, "1");
-        assert_contains(command_of(stage), "loraprof run --dim 256 --seed 7 --watch --calls");
+        assert_contains(stage_command(stage), "loraprof run --dim 256 --seed 7 --watch --calls");
         stage_close(stage);
     }
 }
@@ -110,7 +102,7 @@ TEST(enter_opens_a_case_and_the_sweep_goes_on_where_it_stopped)
     run_cases(stage, 5);
     assert_true(stage_type(stage, "jh\n"));
     assert_string_equal(stage->ui.shown->view->name, "Live");
-    assert_contains(command_of(stage), "run --dim 4096 --rank 4 --seed 3 --impl fused --calls");
+    assert_contains(stage_command(stage), "run --dim 4096 --rank 4 --seed 3 --impl fused --calls");
     assert_true(stage_type(stage, "2"));
     assert_int_equal(stage->spec.index, 5);
     stage_assert_shows(stage, "5/12");

@@ -255,6 +255,14 @@ const char *stage_draw(struct stage *stage, int width, int height, bool ascii)
     return screen_text(&stage->canvas, stage->text);
 }
 
+const char *stage_command(struct stage *stage)
+{
+    stage_type(stage, "c");
+    stage_draw(stage, 200, 55, false);
+    stage_type(stage, "\033");
+    return stage->text;
+}
+
 void stage_assert_shows(struct stage *stage, const char *text)
 {
     assert_contains(stage_draw(stage, 80, 24, false), text);

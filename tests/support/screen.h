@@ -40,6 +40,9 @@ bool stage_click(struct stage *stage, const char *text);
 /* Draws into stage->canvas, and returns it as UTF-8 with a line for each row. */
 const char *stage_draw(struct stage *stage, int width, int height, bool ascii);
 
+/* The screen while `c` shows the view's command. */
+const char *stage_command(struct stage *stage);
+
 /* At 80x24, 120x36 and 200x55. */
 void stage_assert_shows(struct stage *stage, const char *text);
 
