@@ -66,10 +66,18 @@ struct quantity axis_phrase(enum axis_name axis, enum device device, uint64_t va
     return phrase;
 }
 
+static size_t index_in_catalog(const struct workload *workload)
+{
+    for (size_t i = 0; catalog_at(workload->device, i); i++)
+        if (catalog_at(workload->device, i) == workload)
+            return i;
+    return 0;
+}
+
 uint64_t axis_value_in(enum axis_name axis, const struct workload *workload,
                        const struct problem *problem)
 {
-    uint64_t values[AXIS_COUNT] = {
+    const uint64_t values[AXIS_COUNT] = {
         [AXIS_DTYPE] = problem->dtype,
         [AXIS_CACHE] = problem->cache,
         [AXIS_LAUNCH] = problem->launch,
@@ -79,10 +87,7 @@ uint64_t axis_value_in(enum axis_name axis, const struct workload *workload,
         [AXIS_RANK] = problem->rank,
         [AXIS_BATCH] = problem->batch,
     };
-    for (size_t i = 0; i < catalog_count(workload->device); i++)
-        if (catalog_at(workload->device, i) == workload)
-            values[AXIS_WORKLOAD] = i;
-    return values[axis];
+    return axis == AXIS_WORKLOAD ? index_in_catalog(workload) : values[axis];
 }
 
 const struct workload *axis_workload(const struct plan *plan, size_t position)
