@@ -62,9 +62,12 @@ the_mouse_works_and_can_be_left_alone() {
     launch '' '--time 10ms'
     await DONE
     mouse_is 1 || fail 'the mouse is off'
-    mouse 0 6 6
+    # A warning about this machine's OpenBLAS may have pushed the table down.
+    local row
+    row=$(screen_text | awk '/^│ +dense / { print NR; exit }')
+    mouse 0 6 "$row"
     await 'Convergence: dense'
-    mouse 65 6 6
+    mouse 65 6 "$row"
     await 'Convergence: base'
     press c
     eventually mouse_is 0

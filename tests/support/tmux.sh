@@ -6,7 +6,7 @@ scratch=$(mktemp -d)
 cd "$scratch"
 export LC_ALL=C.UTF-8
 export XDG_CONFIG_HOME=$scratch/config
-unset TMUX NO_COLOR OPENBLAS_CORETYPE
+unset TMUX NO_COLOR
 ulimit -c 0
 
 term() {
