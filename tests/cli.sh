@@ -166,7 +166,7 @@ test_calls_bring_the_decision() {
 }
 
 test_a_scalar_baseline_names_no_library() {
-    OPENBLAS_CORETYPE=Prescott expect 0 "${quick[@]}" --workload ewc --csv ewc.csv
+    expect 0 "${quick[@]}" --workload ewc --csv ewc.csv
     has out "EWC state"
     same "$(cat out err ewc.csv | grep -c weak_baseline) $(grep -ci blas out)" "0 0"
 }
