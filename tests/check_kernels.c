@@ -198,7 +198,17 @@ static void check_updates(struct trial *trial, bool is_ewc)
 
 static void check_shape(struct trial *trial, size_t in, size_t out, size_t rank, size_t batch)
 {
-    enum { LAYERS = 0, MERGES = 4, CODECS = 8, FORWARD = 11, MIXED, BACKWARD, UPDATES, PARTS };
+    enum {
+        LAYERS = 0,
+        MERGES = 4,
+        CODECS = 8,
+        FORWARD = 11,
+        MIXED,
+        BACKWARD,
+        WITH_DX,
+        UPDATES,
+        PARTS
+    };
     const bool option = random_below(&trial->random, 2);
     for (unsigned part = 0; part < PARTS; part++) {
         trial_begin(trial, in, out, rank, batch);
@@ -212,8 +222,8 @@ static void check_shape(struct trial *trial, size_t in, size_t out, size_t rank,
             check_forward(trial);
         else if (part == MIXED)
             check_mixed(trial);
-        else if (part == BACKWARD)
-            check_backward(trial, option);
+        else if (part < UPDATES)
+            check_backward(trial, part == WITH_DX);
         else
             check_updates(trial, option);
         trial_end(trial);
@@ -229,16 +239,19 @@ static void check_settings(struct trial *trial)
             for (size_t edge = panels == 0; edge < 2; edge++)
                 check_shape(trial, 1 + random_below(random, 70),
                             panels * PANEL + edge * (1 + random_below(random, PANEL - 1)),
-                            1 + (batch + 2 * panels + edge) % 7, batch);
+                            1 + (batch + 2 * panels + edge) % (TILE_MAX_ROWS + 1), batch);
     for (size_t size = 1; size <= 2 * BLOCK + 1; size++)
         check_shape(trial, size, 1 + size % (PANEL + 1), 1 + size % 7, 1 + size / 7 % 5);
     /* Past each kind of block. */
     check_shape(trial, 1, 1, 1, 1);
-    for (size_t i = 0; i < 6; i++) /* one row through a small adapter */
+    for (size_t i = 0; i < 6; i++) { /* one row through a small adapter */
         check_shape(trial, 70 + i, (1 + i / 2) * PANEL, 1 + i % 2, 1);
+        check_shape(trial, (3 - i / 2) * PANEL, (2 + i / 2) * PANEL, 1 + i % 2, 1);
+    }
     check_shape(trial, 2400, 21, 7, 7);
     check_shape(trial, 21, 1100, 17, 8);
     check_shape(trial, 600, 35, 130, 3);
+    check_shape(trial, 20, 650, 130, 9);
     check_shape(trial, 9, 17, 2, 1100);
     /* Strips through the ranks of a gradient: in streams, and on a copy of many rows. */
     check_shape(trial, 40, 150, 11, 2);

@@ -15,7 +15,7 @@ enum {
     Q8_BLOCK_BYTES = SCALES_BYTES + PANEL * BLOCK,
     Q4_BLOCK_BYTES = SCALES_BYTES + PANEL * BLOCK / 2,
 
-    TILE_MAX_ROWS = 6,
+    TILE_MAX_ROWS = 8,
     TILE_MAX_PANELS = 4,
     SHALLOW_DEPTH = 2, /* a product this thin has a loop of its own, for so many rows */
     SHALLOW_ROWS = 4,
@@ -152,8 +152,17 @@ struct codec {
     void (*encode)(const float *panel, size_t inputs, char *packed);
 };
 
+/* What differs with the caches and the prefetchers of the CPUs that have an instruction set. */
+struct blocking {
+    size_t expand_floats;  /* of a factor, that stay in cache for all the rows */
+    size_t outer_floats;   /* of an input or a gradient, that stay there while all the ranks pass */
+    bool prefetch_streams; /* of W, however many; or else many are left to the hardware */
+    bool prefetch_skips;   /* the next panels of a factor that a projection skips through */
+};
+
 struct family {
     struct dense_family f32, bf16;
+    struct blocking blocking;
     size_t dot_rows, dot_sums;
     void (*update[TILE_MAX_ROWS][TILE_MAX_PANELS])(const struct update_strip *);
     void (*dot[DOT_MAX_ROWS][DOT_MAX_RANKS])(const struct dot_tile *);

@@ -26,10 +26,8 @@ static bool add_small_adapter(const struct family *family, const struct loraprof
     if (adapter->rank > SHALLOW_DEPTH || adapter->out % PANEL != 0)
         return false;
     const struct factor a = pack_a(adapter), b = pack_b(adapter);
-    const float *const lines[SHALLOW_DEPTH] = {a.data, a.data + a.rank_stride};
     float narrow[SHALLOW_DEPTH];
-    const struct dot_tile tile = {{x}, lines, PANEL, 0, a.length, narrow, a.rank, adapter->scale};
-    family->dot[0][a.rank - 1](&tile);
+    low_rank_project_row(family, &a, x, adapter->scale, narrow);
 
     const size_t width = 2 - panels % 2;
     struct update_strip strip;
@@ -56,6 +54,19 @@ static inline void add_adapter(const struct loraprof_context *context,
     low_rank_expand(family, &b, rows, &(struct narrow){narrow, a.rank, 1}, panels, y);
 }
 
+/*
+ * A thin adapter waits for L2 to take y back. Where a tile's rows fit in L1, going tile by tile
+ * lets the next rows of x come in meanwhile.
+ */
+static size_t rows_at_once(const struct loraprof_settings *settings,
+                           const struct loraprof_adapter *adapter)
+{
+    enum { L1_FLOATS = 8192 };
+    const bool alternates =
+        adapter->rank <= SHALLOW_DEPTH && SHALLOW_ROWS * (adapter->in + adapter->out) <= L1_FLOATS;
+    return alternates ? size_min(settings->row_block, SHALLOW_ROWS) : settings->row_block;
+}
+
 void loraprof_forward(const struct loraprof_context *context,
                       const struct loraprof_adapter *adapter, size_t batch, const float *x,
                       float *y)
@@ -64,8 +75,9 @@ void loraprof_forward(const struct loraprof_context *context,
         add_small_adapter(family_of(context->settings.isa), adapter, x, y))
         return;
     const struct span panels = own_panels(context, batch, adapter->out);
+    const size_t block = rows_at_once(&context->settings, adapter);
     for (struct span left = own_rows(context, batch); left.first < left.end;) {
-        const struct rows rows = rows_of(span_take(&left, context->settings.row_block));
+        const struct rows rows = rows_of(span_take(&left, block));
         add_adapter(context, adapter, &rows, panels, x, y);
     }
 }

@@ -34,7 +34,7 @@ static void prefetch_low_rank(const struct product *b, size_t panels)
 {
     for (size_t panel = 0; panel < panels; panel++)
         for (size_t line = 0; line < b->depth; line++)
-            __builtin_prefetch(b->right + panel * b->right_panel + line * PANEL, 0, 2);
+            __builtin_prefetch(b->right + panel * b->right_panel + line * PANEL);
 }
 
 /*
@@ -52,7 +52,8 @@ static struct prefetch aim_prefetch(const struct layer *layer, const struct bloc
     if (!layer->context->settings.prefetch)
         return idle;
     const size_t ahead = layer->context->settings.prefetch_bytes;
-    if (tile_count == 1 && panels.count > FEW_STREAMS && ahead == 0)
+    if (tile_count == 1 && panels.count > FEW_STREAMS && ahead == 0 &&
+        !family_of(layer->context->settings.isa)->blocking.prefetch_streams)
         return b->depth == 0
                    ? idle
                    : (struct prefetch){(const char *)b->right, b->right_panel * sizeof(float),

@@ -4,7 +4,6 @@ enum {
     DOT_DEPTH = 1024,     /* a tile's rows of x then stay in L1 while the lines pass */
     PANELLED_DEPTH = 256, /* or with few rows, the panels of a factor that lies in panels */
     FEW_ROWS = 16,
-    EXPAND_FLOATS = 16384, /* of a factor, kept in cache for all the rows */
 };
 
 static size_t row_at(const struct rows *rows, size_t index)
@@ -23,7 +22,7 @@ size_t lines_add(struct lines *lines, const struct factor *factor, size_t first)
     return count;
 }
 
-/* A tile skips from panel to panel, which the hardware does not foresee. */
+/* A tile skips from panel to panel, which not all hardware foresees. */
 static void prefetch_chunks(const struct lines *lines, size_t first, struct span chunks)
 {
     for (size_t chunk = first + chunks.first; chunk < first + chunks.end; chunk++)
@@ -40,8 +39,8 @@ project_lines(const struct family *family, const struct lines *lines, const stru
     while (fitting * split_largest(row_tiles) > family->dot_sums)
         fitting--;
     const struct split rank_tiles = split_at_most(lines->count, fitting);
-    const bool skips =
-        lines->chunk_stride > PANEL && rank_tiles.count > 1 && rows->count <= FEW_ROWS;
+    const bool skips = family->blocking.prefetch_skips && lines->chunk_stride > PANEL &&
+                       rank_tiles.count > 1 && rows->count <= FEW_ROWS;
     const size_t depth = skips                                     ? PANELLED_DEPTH
                          : rows->count > 1 && rank_tiles.count > 1 ? DOT_DEPTH
                                                                    : lines->length;
@@ -131,10 +130,9 @@ void low_rank_expand(const struct family *family, const struct factor *factor,
                      float *y)
 {
     const struct split row_tiles = tiling_strips(family, rows->count, factor->rank);
-    const size_t block =
-        row_tiles.count == 1
-            ? span_size(panels)
-            : size_round_up(size_divide_up(EXPAND_FLOATS, factor->rank * PANEL), TILE_MAX_PANELS);
+    const size_t block = row_tiles.count == 1
+                             ? span_size(panels)
+                             : tiling_block_panels(family->blocking.expand_floats, factor->rank);
     for (size_t panel = panels.first; panel < panels.end; panel += block)
         for (size_t i = 0; i < row_tiles.count; i++)
             expand_strip(family, factor, rows, split_part(row_tiles, i), narrow,

@@ -43,6 +43,23 @@ void low_rank_project_lines(const struct family *family, const struct lines *lin
 void low_rank_project(const struct family *family, const struct factor *factor,
                       const struct rows *rows, const float *x, const struct narrow *narrow);
 
+/* The same for one row and a rank of SHALLOW_DEPTH at most, which is one tile. */
+static inline void low_rank_project_row(const struct family *family, const struct factor *factor,
+                                        const float *x, float scale, float *narrow)
+{
+    const float *const lines[SHALLOW_DEPTH] = {factor->data, factor->data + factor->rank_stride};
+    struct dot_tile tile;
+    tile.x[0] = x;
+    tile.a = lines;
+    tile.a_chunk = factor->chunk_stride;
+    tile.first = 0;
+    tile.end = factor->length;
+    tile.narrow = narrow;
+    tile.narrow_row = factor->rank;
+    tile.scale = scale;
+    family->dot[0][factor->rank - 1](&tile);
+}
+
 /* y += scale narrow factor, in these panels of y */
 void low_rank_expand(const struct family *family, const struct factor *factor,
                      const struct rows *rows, const struct narrow *narrow, struct span panels,

@@ -67,11 +67,16 @@ static void close_patch(const struct merge *merge, const struct patch *patch)
             pack_weights_at(merge->weights, patch->panels.first + i, patch->inputs.first));
 }
 
+static size_t tile_rows(const struct merge *merge)
+{
+    return tiling_merge_rows(merge->family, merge->adapter->rank);
+}
+
 static void add_adapter(const struct merge *merge, const struct patch *patch)
 {
     const struct factor a = pack_a(merge->adapter), b = pack_b(merge->adapter);
     for (size_t k = patch->inputs.first; k < patch->inputs.end;) {
-        const size_t rows = size_min(tiling_merge_rows(merge->family), patch->inputs.end - k);
+        const size_t rows = size_min(tile_rows(merge), patch->inputs.end - k);
         struct update_strip strip = {
             .product = {a.data + k, 1, a.rank_stride, b.data + patch->panels.first * b.chunk_stride,
                         b.rank_stride, b.chunk_stride, a.rank},
@@ -93,8 +98,7 @@ static struct span next_panels(const struct merge *merge, struct span *left)
 {
     const struct family *const family = merge->family;
     const size_t first = left->first;
-    left->first =
-        size_min(left->end, first + tiling_panels(family->f32.limits, tiling_merge_rows(family)));
+    left->first = size_min(left->end, first + tiling_panels(family->f32.limits, tile_rows(merge)));
     return (struct span){first, left->first};
 }
 

@@ -107,10 +107,16 @@ static inline struct split tiling_strips(const struct family *family, size_t row
                                         depth <= SHALLOW_DEPTH ? SHALLOW_ROWS : TILE_MAX_ROWS));
 }
 
-/* Merging streams through W, and goes fastest on three panels or more at once. */
-static inline size_t tiling_merge_rows(const struct family *family)
+/* The panels of a block that holds about `floats` in so many rows: whole tiles of any width. */
+static inline size_t tiling_block_panels(size_t floats, size_t rows)
 {
-    size_t rows = family->f32.limits.rows;
+    return size_round_up(size_divide_up(floats / PANEL, rows), 12);
+}
+
+/* Merging streams through W, and goes fastest on few rows of three panels or more. */
+static inline size_t tiling_merge_rows(const struct family *family, size_t depth)
+{
+    size_t rows = size_min(family->f32.limits.rows, depth <= SHALLOW_DEPTH ? SHALLOW_ROWS : 6);
     while (rows > 2 && tiling_panels(family->f32.limits, rows) < 3)
         rows--;
     return rows;

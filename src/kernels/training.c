@@ -3,8 +3,7 @@
 #include "kernels/low_rank.h"
 
 enum {
-    OUTER_FLOATS = 4096, /* of an input or a gradient, that stay in L1 while all the ranks pass */
-    UNCOPIED_ROWS = 8,   /* as many as L1 has ways */
+    UNCOPIED_ROWS = 8, /* as many as L1 has ways */
     /* The fewest ranks at which strips through them were found to pay. */
     STREAMING_RANKS = 8,
     COPYING_RANKS = 32,
@@ -48,7 +47,7 @@ static void add_outer_panels(const struct family *family, const struct factor *g
 
 static size_t strip_ranks(const struct family *family)
 {
-    return size_min(tiling_merge_rows(family), SHALLOW_ROWS);
+    return tiling_merge_rows(family, SHALLOW_DEPTH);
 }
 
 /* Rows of x often lie a power of two apart, and then evict each other. A copy does not. */
@@ -118,9 +117,8 @@ static void add_outer(const struct loraprof_context *context, const struct facto
 {
     const struct family *const family = family_of(context->settings.isa);
     const size_t length = gradient->length, whole = length / PANEL;
-    const size_t block = size_round_up(
-        size_divide_up(OUTER_FLOATS / PANEL, size_max(rows.count, gradient->chunk_stride / PANEL)),
-        12);
+    const size_t block = tiling_block_panels(family->blocking.outer_floats,
+                                             size_max(rows.count, gradient->chunk_stride / PANEL));
     struct product product = {narrow.data, 1, narrow.row_stride, NULL, length, PANEL, rows.count};
     x += rows.first * length;
     product.right = x;
@@ -147,6 +145,44 @@ static void add_outer(const struct loraprof_context *context, const struct facto
     add_outer_panels(family, gradient, narrow, product, (struct span){whole, whole + 1});
 }
 
+/* gradient += scale narrowᵀ x, for one row of whole panels. */
+static inline void add_outer_row(const struct family *family, const struct factor *gradient,
+                                 const float *narrow, float scale, const float *x)
+{
+    const size_t panels = gradient->length / PANEL;
+    const size_t width =
+        size_min(2 - panels % 2, tiling_panels(family->f32.limits, gradient->rank));
+    struct update_strip strip;
+    strip.product = (struct product){narrow, 1, gradient->rank, x, gradient->length, PANEL, 1};
+    for (size_t rank = 0; rank < gradient->rank; rank++)
+        strip.target.rows[rank] = gradient->data + rank * gradient->rank_stride;
+    strip.target.panel_stride = gradient->chunk_stride;
+    strip.scale = scale;
+    strip.tiles = panels >> (width - 1);
+    strip.left_advance = strip.prefetch_advance = 0;
+    strip.right_advance = width * PANEL;
+    strip.target_advance = width * gradient->chunk_stride;
+    family->update[gradient->rank - 1][width - 1](&strip);
+}
+
+/* One row through a small adapter is four tiles: planning would be a third of the time. */
+static bool add_small_gradients(const struct family *family, const struct loraprof_adapter *adapter,
+                                const struct loraprof_adapter *gradients,
+                                const struct loraprof_backward *step)
+{
+    if (step->batch != 1 || step->dx || adapter->rank > SHALLOW_DEPTH || adapter->in % PANEL != 0 ||
+        adapter->out % PANEL != 0)
+        return false;
+    const struct factor a = pack_a(adapter), da = pack_a(gradients);
+    const struct factor b = pack_b(adapter), db = pack_b(gradients);
+    float from_dy[SHALLOW_DEPTH], from_x[SHALLOW_DEPTH];
+    low_rank_project_row(family, &b, step->dy, adapter->scale, from_dy);
+    low_rank_project_row(family, &a, step->x, adapter->scale, from_x);
+    add_outer_row(family, &da, from_dy, step->reward, step->x);
+    add_outer_row(family, &db, from_x, step->reward, step->dy);
+    return true;
+}
+
 /* Each thread takes some ranks of the gradients, and some columns of dx, which needs all ranks. */
 void loraprof_backward(const struct loraprof_context *context,
                        const struct loraprof_adapter *adapter, const struct loraprof_backward *step)
@@ -154,6 +190,8 @@ void loraprof_backward(const struct loraprof_context *context,
     const struct family *const family = family_of(context->settings.isa);
     struct loraprof_adapter gradients = *adapter;
     gradients.packed = step->gradients;
+    if (context->thread_count == 1 && add_small_gradients(family, adapter, &gradients, step))
+        return;
     const struct span ranks = tiling_share(context, adapter->rank);
     const struct span dy_ranks = step->dx ? (struct span){0, adapter->rank} : ranks;
     const struct factor whole_a = pack_a(adapter);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/sizes.h"
+#include "kernels/family.h"
 #include "workloads/rounding.h"
 
 #define TOLERANCE 2e-5
@@ -24,7 +25,7 @@ void trial_begin(struct trial *trial, size_t in, size_t out, size_t rank, size_t
     if (trial->varies_settings) {
         trial->context.settings.row_block = 1 + random_below(random, 9);
         trial->context.settings.depth_block = 1 + random_below(random, 40);
-        trial->context.settings.tile_rows = (uint8_t)random_below(random, 8);
+        trial->context.settings.tile_rows = (uint8_t)random_below(random, TILE_MAX_ROWS + 2);
         trial->context.settings.tile_columns =
             (uint8_t)(random_below(random, 2) * random_below(random, 80));
         trial->context.settings.prefetch_bytes =

@@ -116,7 +116,9 @@ WORTH(is_dense_knob)
 WORTH(distance_matters)
 {
     (void)value;
-    return multiplies_by_w(spec) && now->cpu.prefetch && spec->problem.batch <= TILE_MAX_ROWS;
+    const enum loraprof_dtype dtype = dtype_in_library(spec->problem.dtype);
+    return multiplies_by_w(spec) && now->cpu.prefetch &&
+           spec->problem.batch <= family_for_weights(&now->cpu, dtype)->limits.rows;
 }
 
 WORTH(dot_matters)

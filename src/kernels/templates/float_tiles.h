@@ -16,14 +16,17 @@ INLINE void float_tile(size_t rows, size_t panels, const struct dense_tile *tile
     const enum lane second = is_bf16 ? HIGH_HALF : WHOLE_LANE;
     const float *x = tile->x;
     const char *weights = tile->weights, *ahead = tile->prefetch.start;
-    for (const float *const end = x + tile->depth / 2 * 2; x < end; x += 2) {
+    for (const float *const end = x + tile->depth / 2 * 2; x < end; x++) {
         ahead = prefetch_line(tile, panels, ahead);
         multiply_step(sums, rows, vectors, x, x_row, weights, panel_bytes, first);
         if (!is_bf16) {
             ahead = prefetch_line(tile, panels, ahead);
             weights += LINE_BYTES;
         }
-        multiply_step(sums, rows, vectors, x + 1, x_row, weights, panel_bytes, second);
+        x++;
+        /* Or the compiler keeps an offset for each row of each step, more than fit in registers. */
+        __asm__("" : "+r"(x));
+        multiply_step(sums, rows, vectors, x, x_row, weights, panel_bytes, second);
         weights += LINE_BYTES;
     }
     if (tile->depth % 2)
@@ -129,10 +132,13 @@ INLINE void update_strip(size_t rows, size_t panels, const struct update_strip *
         multiply(sums, rows, vectors, product);
         const vec scale = vec_splat(strip->scale);
         UNROLLED
-        for (size_t i = 0; i < rows * vectors; i++) {
-            float *const at = target_at(&target, i / vectors, i % vectors) + offset;
-            vec_store(at, vec_fma(scale, sums[i], vec_load(at)));
-        }
+        for (size_t i = 0; i < rows * vectors; i++)
+            sums[i] = vec_fma(scale, sums[i],
+                              vec_load(target_at(&target, i / vectors, i % vectors) + offset));
+        /* Stores come last. Between the loads, they cost AVX-512 a tenth of a shallow tile. */
+        UNROLLED
+        for (size_t i = 0; i < rows * vectors; i++)
+            vec_store(target_at(&target, i / vectors, i % vectors) + offset, sums[i]);
         product.left += strip->left_advance;
         product.right += strip->right_advance;
         offset += strip->target_advance;

@@ -1,4 +1,4 @@
-/* Defines FAMILY, named FAMILY_NAME, from the including file's vector header. */
+/* Defines FAMILY, named FAMILY_NAME, from the including file's vector header and BLOCKING. */
 #include "kernels/templates/codecs.h"
 #include "kernels/templates/elementwise.h"
 #include "kernels/templates/float_tiles.h"
@@ -60,9 +60,15 @@ static void read_buffer(const char *buffer, size_t bytes, size_t passes,
         TILE_ROWS, (size_t)ACCUMULATORS *VECTOR_FLOATS                                             \
     }
 
+/* These were measured on Zen 3. */
+#ifndef BLOCKING
+#define BLOCKING .expand_floats = 16384, .outer_floats = 4096, .prefetch_skips = true
+#endif
+
 const struct family FAMILY = {
     .f32 = {FAMILY_NAME, FLOAT_LIMITS, LIST_TILES(f32_tile), .spin = spin_floats},
     .bf16 = {FAMILY_NAME, FLOAT_LIMITS, LIST_TILES(bf16_tile), .spin = spin_floats},
+    .blocking = {BLOCKING},
     .dot_rows = DOT_ROWS,
     .dot_sums = ACCUMULATORS,
     .update = LIST_TILES(update_strip),

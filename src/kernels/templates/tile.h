@@ -74,11 +74,12 @@ INLINE void multiply(vec *sums, size_t rows, size_t vectors, struct product prod
                       WHOLE_LANE);
 }
 
+/* Into L1: on Intel's cores, asking L2 for a line that it has costs as much as loading it. */
 INLINE const char *prefetch_line(const struct dense_tile *tile, size_t panels, const char *line)
 {
     UNROLLED
     for (size_t panel = 0; panel < panels; panel++)
-        __builtin_prefetch(line + panel * tile->prefetch.panel_bytes, 0, 2);
+        __builtin_prefetch(line + panel * tile->prefetch.panel_bytes);
     return line + tile->prefetch.step;
 }
 

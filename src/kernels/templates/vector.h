@@ -94,18 +94,18 @@ INLINE void vec_clear(vec *sums, size_t count)
 #define FOUR(item, kind, i) item(kind, i, 1) item(kind, i, 2) item(kind, i, 3) item(kind, i, 4)
 #define SIX(item, kind, i) FOUR(item, kind, i) item(kind, i, 5) item(kind, i, 6)
 #define FOUR_ROWS(row, kind) row(kind, 1) row(kind, 2) row(kind, 3) row(kind, 4)
-#define SIX_ROWS(row, kind) FOUR_ROWS(row, kind) row(kind, 5) row(kind, 6)
+#define EIGHT_ROWS(row, kind) FOUR_ROWS(row, kind) row(kind, 5) row(kind, 6) row(kind, 7) row(kind, 8)
 
 #define DEFINE(kind, i, j) static void kind##_##i##x##j(const kind##_request *request) { kind(i, j, request); }
 #define DEFINE_FOUR(kind, i) FOUR(DEFINE, kind, i)
 #define DEFINE_SIX(kind, i) SIX(DEFINE, kind, i)
-#define DEFINE_TILES(kind, type) typedef struct type kind##_request; SIX_ROWS(DEFINE_FOUR, kind)
+#define DEFINE_TILES(kind, type) typedef struct type kind##_request; EIGHT_ROWS(DEFINE_FOUR, kind)
 #define DEFINE_DOTS(kind, type) typedef struct type kind##_request; FOUR_ROWS(DEFINE_SIX, kind)
 
 #define LIST(kind, i, j) kind##_##i##x##j,
 #define LIST_FOUR(kind, i) {FOUR(LIST, kind, i)},
 #define LIST_SIX(kind, i) {SIX(LIST, kind, i)},
-#define LIST_TILES(kind) {SIX_ROWS(LIST_FOUR, kind)}
+#define LIST_TILES(kind) {EIGHT_ROWS(LIST_FOUR, kind)}
 #define LIST_DOTS(kind) {FOUR_ROWS(LIST_SIX, kind)}
 /* clang-format on */
 

@@ -6,16 +6,11 @@
 #define VECTOR_FLOATS 16
 #include "kernels/templates/vector.h"
 
-enum { ACCUMULATORS = 24, TILE_ROWS = 6, DOT_ROWS = 4 };
+enum { ACCUMULATORS = 24, TILE_ROWS = 8, DOT_ROWS = 4 };
 
 #define vec_fma _mm512_fmadd_ps
+#define vec_fma_in_place (vec) vec_fma /* there are registers to spare */
 #define vec_largest _mm512_reduce_max_ps
-
-INLINE vec vec_fma_in_place(vec a, vec b, vec sum)
-{
-    __asm__("vfmadd231ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
-    return sum;
-}
 
 #define HOLD(value) __asm__("" : "+v"(value))
 
