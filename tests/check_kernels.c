@@ -252,6 +252,7 @@ static void check_settings(struct trial *trial)
     check_shape(trial, 21, 1100, 17, 8);
     check_shape(trial, 600, 35, 130, 3);
     check_shape(trial, 20, 650, 130, 9);
+    check_shape(trial, 20, 1024, 3, 1);
     check_shape(trial, 9, 17, 2, 1100);
     /* Strips through the ranks of a gradient: in streams, and on a copy of many rows. */
     check_shape(trial, 40, 150, 11, 2);

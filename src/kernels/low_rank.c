@@ -4,6 +4,7 @@ enum {
     DOT_DEPTH = 1024,     /* a tile's rows of x then stay in L1 while the lines pass */
     PANELLED_DEPTH = 256, /* or with few rows, the panels of a factor that lies in panels */
     FEW_ROWS = 16,
+    ROUND_STRIP = 16, /* streams that lie a multiple of so many panels apart collide in memory */
 };
 
 static size_t row_at(const struct rows *rows, size_t index)
@@ -106,6 +107,8 @@ static void expand_strip(const struct family *family, const struct factor *facto
         strip.product = low_rank_product(
             factor, narrow->data + tile_rows.first * narrow->row_stride, narrow->row_stride, panel);
         strip.tiles = at_edge ? 1 : (whole_end - panel) / width;
+        if (spreads && strip.tiles % ROUND_STRIP == 0)
+            strip.tiles--;
         const size_t apart = spreads ? strip.tiles : 1, advance = spreads ? 1 : width;
         strip.product.right_panel *= apart;
         strip.target.panel_stride = apart * PANEL;
