@@ -157,7 +157,7 @@ struct blocking {
     size_t expand_floats;  /* of a factor, that stay in cache for all the rows */
     size_t outer_floats;   /* of an input or a gradient, that stay there while all the ranks pass */
     bool prefetch_streams; /* of W, however many; or else many are left to the hardware */
-    bool prefetch_skips;   /* the next panels of a factor that a projection skips through */
+    bool prefetch_short_runs; /* of B, which some hardware does not follow */
 };
 
 struct family {

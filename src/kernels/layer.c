@@ -3,8 +3,11 @@
 
 #include "kernels/low_rank.h"
 
-/* A lone row tile prefetches in its own panels, unless it has enough to keep the hardware busy. */
-enum { STREAM_AHEAD_BYTES = 1024, FEW_STREAMS = 2 };
+enum {
+    STREAM_AHEAD_BYTES = 1024,
+    FEW_STREAMS = 2,         /* too few to keep the hardware's prefetcher busy */
+    CACHED_FLOATS = 1 << 20, /* L2 holds a useful part of so many */
+};
 
 struct layer {
     const struct loraprof_context *context;
@@ -29,42 +32,71 @@ struct block {
     float *y;
 };
 
-/* B is read last and in short runs, which no hardware prefetcher follows. */
-static void prefetch_low_rank(const struct product *b, size_t panels)
+static const struct blocking *blocking_of(const struct layer *layer)
 {
-    for (size_t panel = 0; panel < panels; panel++)
+    return &family_of(layer->context->settings.isa)->blocking;
+}
+
+/* B is read last, and a little at a time. */
+static void prefetch_low_rank(const struct layer *layer, const struct product *b, size_t panels)
+{
+    for (size_t panel = 0; blocking_of(layer)->prefetch_short_runs && panel < panels; panel++)
         for (size_t line = 0; line < b->depth; line++)
             __builtin_prefetch(b->right + panel * b->right_panel + line * PANEL);
 }
 
+static struct prefetch idle_prefetch(const struct dense_tile *tile)
+{
+    return (struct prefetch){tile->weights, tile->panel_bytes, 0};
+}
+
+/* One row of f32 does little but load, so where W may be in L2, prefetches are only in its way. */
+static bool is_bound_by_loads(const struct layer *layer, const struct block *block)
+{
+    const struct loraprof_weights *const weights = layer->weights;
+    return block->row_tiles.smaller == 1 && weights->dtype == LORAPROF_F32 &&
+           weights->in * weights->out <= CACHED_FLOATS;
+}
+
+/* A lone row tile fetches ahead in its own panels. If it leaves W to the hardware, it fetches B. */
+static struct prefetch aim_alone(const struct layer *layer, const struct block *block,
+                                 struct panels panels, const struct dense_tile *tile)
+{
+    const struct product *const b = &tile->low_rank;
+    const size_t ahead = layer->context->settings.prefetch_bytes;
+    const bool may_leave = ahead == 0 && panels.count > FEW_STREAMS;
+    if (may_leave && !blocking_of(layer)->prefetch_streams) {
+        const size_t bytes = pack_panel_bytes(layer->weights->dtype, span_size(block->inputs));
+        return b->depth == 0
+                   ? idle_prefetch(tile)
+                   : (struct prefetch){(const char *)b->right, b->right_panel * sizeof(float),
+                                       size_divide_up(b->depth * LINE_BYTES * LINE_BYTES, bytes)};
+    }
+    if (may_leave && is_bound_by_loads(layer, block))
+        return idle_prefetch(tile);
+    prefetch_low_rank(layer, b, panels.count);
+    return (struct prefetch){tile->weights + (ahead ? ahead : STREAM_AHEAD_BYTES),
+                             tile->panel_bytes, LINE_BYTES};
+}
+
 /*
  * The row tiles of a block each fetch their part of the next panels, so that memory is kept busy
- * for as long as the arithmetic lasts. A lone one that leaves W to the hardware fetches B instead.
+ * for as long as the arithmetic lasts.
  */
 static struct prefetch aim_prefetch(const struct layer *layer, const struct block *block,
                                     size_t row_tile, struct panels panels,
                                     const struct dense_tile *tile)
 {
     const size_t tile_count = block->row_tiles.count;
-    const size_t bytes = pack_panel_bytes(layer->weights->dtype, span_size(block->inputs));
-    const struct product *const b = &tile->low_rank;
-    const struct prefetch idle = {tile->weights, tile->panel_bytes, 0};
     if (!layer->context->settings.prefetch)
-        return idle;
-    const size_t ahead = layer->context->settings.prefetch_bytes;
-    if (tile_count == 1 && panels.count > FEW_STREAMS && ahead == 0 &&
-        !family_of(layer->context->settings.isa)->blocking.prefetch_streams)
-        return b->depth == 0
-                   ? idle
-                   : (struct prefetch){(const char *)b->right, b->right_panel * sizeof(float),
-                                       size_divide_up(b->depth * LINE_BYTES * LINE_BYTES, bytes)};
-    if (row_tile == 0)
-        prefetch_low_rank(b, panels.count);
+        return idle_prefetch(tile);
     if (tile_count == 1)
-        return (struct prefetch){tile->weights + (ahead ? ahead : STREAM_AHEAD_BYTES),
-                                 tile->panel_bytes, LINE_BYTES};
+        return aim_alone(layer, block, panels, tile);
+    if (row_tile == 0)
+        prefetch_low_rank(layer, &tile->low_rank, panels.count);
     if (panels.first + panels.count == layer->panels.end)
-        return idle;
+        return idle_prefetch(tile);
+    const size_t bytes = pack_panel_bytes(layer->weights->dtype, span_size(block->inputs));
     return (struct prefetch){tile->weights + panels.count * tile->panel_bytes +
                                  row_tile * bytes / tile_count,
                              tile->panel_bytes, size_divide_up(LINE_BYTES, tile_count)};

@@ -40,7 +40,7 @@ project_lines(const struct family *family, const struct lines *lines, const stru
     while (fitting * split_largest(row_tiles) > family->dot_sums)
         fitting--;
     const struct split rank_tiles = split_at_most(lines->count, fitting);
-    const bool skips = family->blocking.prefetch_skips && lines->chunk_stride > PANEL &&
+    const bool skips = family->blocking.prefetch_short_runs && lines->chunk_stride > PANEL &&
                        rank_tiles.count > 1 && rows->count <= FEW_ROWS;
     const size_t depth = skips                                     ? PANELLED_DEPTH
                          : rows->count > 1 && rank_tiles.count > 1 ? DOT_DEPTH

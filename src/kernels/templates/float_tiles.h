@@ -3,7 +3,8 @@
 
 #include "kernels/templates/tile.h"
 
-INLINE void float_tile(size_t rows, size_t panels, const struct dense_tile *tile, bool is_bf16)
+INLINE void float_tile(size_t rows, size_t panels, const struct dense_tile *tile, bool is_bf16,
+                       bool prefetches)
 {
     const size_t vectors = panels * PANEL_VECTORS;
     if (rows > TILE_ROWS || rows * vectors > ACCUMULATORS)
@@ -14,13 +15,14 @@ INLINE void float_tile(size_t rows, size_t panels, const struct dense_tile *tile
     const size_t x_row = tile->x_row, panel_bytes = tile->panel_bytes;
     const enum lane first = is_bf16 ? LOW_HALF : WHOLE_LANE;
     const enum lane second = is_bf16 ? HIGH_HALF : WHOLE_LANE;
+    const size_t fetched_panels = prefetches ? panels : 0;
     const float *x = tile->x;
     const char *weights = tile->weights, *ahead = tile->prefetch.start;
     for (const float *const end = x + tile->depth / 2 * 2; x < end; x++) {
-        ahead = prefetch_line(tile, panels, ahead);
+        ahead = prefetch_line(tile, fetched_panels, ahead);
         multiply_step(sums, rows, vectors, x, x_row, weights, panel_bytes, first);
         if (!is_bf16) {
-            ahead = prefetch_line(tile, panels, ahead);
+            ahead = prefetch_line(tile, fetched_panels, ahead);
             weights += LINE_BYTES;
         }
         x++;
@@ -36,12 +38,15 @@ INLINE void float_tile(size_t rows, size_t panels, const struct dense_tile *tile
 
 INLINE void f32_tile(size_t rows, size_t panels, const struct dense_tile *tile)
 {
-    float_tile(rows, panels, tile, false);
+    if (rows == 1 && tile->prefetch.step == 0)
+        float_tile(rows, panels, tile, false, false);
+    else
+        float_tile(rows, panels, tile, false, true);
 }
 
 INLINE void bf16_tile(size_t rows, size_t panels, const struct dense_tile *tile)
 {
-    float_tile(rows, panels, tile, true);
+    float_tile(rows, panels, tile, true, true);
 }
 
 struct shallow_operands {

@@ -62,7 +62,7 @@ static void read_buffer(const char *buffer, size_t bytes, size_t passes,
 
 /* These were measured on Zen 3. */
 #ifndef BLOCKING
-#define BLOCKING .expand_floats = 16384, .outer_floats = 4096, .prefetch_skips = true
+#define BLOCKING .expand_floats = 16384, .outer_floats = 4096, .prefetch_short_runs = true
 #endif
 
 const struct family FAMILY = {
