@@ -165,6 +165,13 @@ test_calls_bring_the_decision() {
     same "$(grep -c 'per adapter' out)" 0
 }
 
+test_adapters_without_a_mixed_batch_get_a_warning() {
+    expect 0 "${quick[@]}" --adapters 4
+    has err "--adapters changes nothing"
+    expect 0 "${quick[@]}" --adapters 4 --workload forward,mixed
+    same "$(grep -c 'changes nothing' err)" 0
+}
+
 test_a_scalar_baseline_names_no_library() {
     expect 0 "${quick[@]}" --workload ewc --csv ewc.csv
     has out "EWC state"

@@ -100,6 +100,13 @@ static void hold_standard_descriptors(void)
             return;
 }
 
+static enum status run_command(const struct command *command, const struct options *options)
+{
+    if (options->warning && command->options != FOR_UI)
+        fprintf(stderr, "loraprof: warning: %s\n", options->warning);
+    return command->run(options);
+}
+
 enum status commands_dispatch(int argc, char *const *argv)
 {
     hold_standard_descriptors();
@@ -126,7 +133,7 @@ enum status commands_dispatch(int argc, char *const *argv)
     else if (options.version)
         help_print_version();
     else
-        status = command->run(&options);
+        status = run_command(command, &options);
     options_free(&options);
     return report_output(status);
 }

@@ -1,15 +1,16 @@
 #include "options/options.h"
-#include "base/text.h"
-#include "workloads/gpu_module.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
+#include "advice/axes.h"
 #include "base/sizes.h"
+#include "base/text.h"
 #include "engine/stopping.h"
 #include "options/model_options.h"
 #include "options/words.h"
+#include "workloads/gpu_module.h"
 
 static bool check_together(const struct words *words, const struct options *options,
                            struct error *error)
@@ -144,6 +145,8 @@ bool options_parse(unsigned command, int argc, char *const *argv, struct options
         const struct load_plan plan = options_load_plan(options);
         return load_plan_check(&plan, error);
     }
+    if (words_have(&words, "--adapters") && !axis_bears_on_plan(AXIS_ADAPTERS, &options->plan))
+        options->warning = "--adapters changes nothing here: drop it, or add --workload mixed";
     return check_together(&words, options, error);
 }
 

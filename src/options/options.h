@@ -38,6 +38,7 @@ struct options {
     struct plan plan;
     struct engine_config engine;
     bool time_given;
+    const char *warning; /* or NULL. A refusal would stop a screen that keeps a hidden field */
     bool watch;
     bool energy, no_guard, no_remeasure;
     struct budgets budgets;
