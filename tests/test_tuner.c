@@ -171,6 +171,37 @@ TEST(small_gains_are_combined_and_face_the_same_test)
     assert_true(rig.stored.settings.cpu.depth_block == 512 && !rig.stored.settings.cpu.prefetch);
 }
 
+static double likes_whole_tiles(const struct loraprof_settings *settings)
+{
+    return settings->tile_rows == 0 && settings->tile_columns == 0 ? 0.5 : 1;
+}
+
+static void start_with_the_smallest_tile(void)
+{
+    static const struct tunables poor = {
+        .cpu = {LORAPROF_ISA_SCALAR, 96, 256, .tile_rows = 1, .tile_columns = 16}};
+    start("--batch 8", likes_whole_tiles);
+    rig.tuner.tuning.settings = rig.tuner.origin = poor;
+}
+
+TEST(changes_that_pay_only_together_are_found_unless_one_is_vetoed)
+{
+    start_with_the_smallest_tile();
+    run();
+    const struct loraprof_settings *const found = &rig.stored.settings.cpu;
+    assert_true(rig.stored.is_kept && found->tile_rows == 0 && found->tile_columns == 0);
+    assert_true(found->isa == loraprof_isa_best() && found->depth_block == 256);
+
+    start_with_the_smallest_tile();
+    while (rig.tuner.trial_count == 0 || strcmp(rig.tuner.trials[0].knob, "tile_rows") != 0)
+        assert_true(step());
+    agenda_case(&rig.agenda, rig.tuner.taken, &rig.spec);
+    assert_true(tuner_veto(&rig.tuner));
+    finish_case();
+    run();
+    assert_false(rig.stored.is_kept);
+}
+
 static double wrong_when_narrow(const struct loraprof_settings *settings)
 {
     return settings->tile_columns == 16 ? (double)NAN : 1;
@@ -298,6 +329,7 @@ int main(void)
         cmocka_unit_test(a_fluke_is_rolled_back),
         cmocka_unit_test(opportunities_set_the_order_and_rejections_are_remembered),
         cmocka_unit_test(small_gains_are_combined_and_face_the_same_test),
+        cmocka_unit_test(changes_that_pay_only_together_are_found_unless_one_is_vetoed),
         cmocka_unit_test(a_change_that_fails_verification_is_logged_as_failed),
         cmocka_unit_test(a_veto_voids_the_running_trial_and_an_undo_the_kept_change),
         cmocka_unit_test(a_veto_outlasts_keeps_undos_and_rollbacks_until_a_fresh_search),

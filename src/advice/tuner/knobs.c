@@ -190,6 +190,18 @@ const struct knob gpu_knobs[] = {
 _Static_assert(COUNT_OF(kernel_knobs) <= MAX_KNOBS + 1, "raise MAX_KNOBS");
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a field is the low bytes of its value");
 
+struct tunables knobs_widest(const struct case_spec *spec, const struct tunables *now)
+{
+    struct tunables widest = *now;
+    if (!multiplies_by_w(spec))
+        return widest;
+    widest.cpu = loraprof_default_settings(spec->variants[0].settings.isa);
+    widest.cpu.row_block = now->cpu.row_block;
+    widest.cpu.depth_block = now->cpu.depth_block;
+    widest.cpu.integer_dot = now->cpu.integer_dot;
+    return widest;
+}
+
 size_t knob_get(const struct knob *knob, const struct tunables *settings)
 {
     size_t value = 0;

@@ -50,6 +50,10 @@ extern const struct knob kernel_knobs[], gpu_knobs[];
 /* The tuning's knobs, but for the instruction set, which goes by name. */
 const struct knob *knobs_by_number(const struct tuning *tuning);
 
+/* `now`, on the widest instruction set that the case allows, with that set's tile and prefetching.
+ */
+struct tunables knobs_widest(const struct case_spec *spec, const struct tunables *now);
+
 size_t knob_get(const struct knob *knob, const struct tunables *settings);
 void knob_set(const struct knob *knob, struct tunables *settings, size_t value);
 

@@ -57,6 +57,19 @@ void rejections_veto(struct tuning *tuning, const struct tuner_step *step, const
     }
 }
 
+bool rejections_have_veto_on(const struct tuning *tuning, const struct tuner_step *step,
+                             const struct knob *knobs)
+{
+    for (const struct knob *knob = knobs; knob->name; knob++) {
+        const size_t value = knob_get(knob, &step->after);
+        if (value != knob_get(knob, &step->before) &&
+            place_of(tuning, name_change(knob->name, knob->format(value).text)) <
+                tuning->vetoed_count)
+            return true;
+    }
+    return false;
+}
+
 void rejections_expire(struct tuning *tuning)
 {
     tuning->rejected_count = tuning->vetoed_count;

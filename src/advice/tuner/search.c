@@ -16,7 +16,7 @@ static void search_rebase(struct tuner *tuner)
 {
     tuner->search.combined = tuner->tuning.settings;
     tuner->search.small_gains = 0;
-    tuner->search.has_combined = false;
+    tuner->search.has_combined = tuner->search.has_widened = false;
 }
 
 /* The knobs that speak to the limit that binds go first. */
@@ -64,6 +64,22 @@ static void propose_combination(struct tuner *tuner)
         tuner->trials[tuner->trial_count++] = step;
 }
 
+/* Wide vectors do nothing for a tile of one sum, nor a large tile for narrow ones. */
+static void propose_widest(struct tuner *tuner)
+{
+    const struct tunables widest = knobs_widest(&tuner->spec, &tuner->search.combined);
+    struct tuner_step step = tuner_step_to(tuner, "combined", &widest);
+    step.reason = "wide vectors, their tile and their prefetching may pay only together";
+    step.risk = "medium: sums round in another order";
+    tuner->search.has_combined = tuner->search.has_widened = true;
+    size_t changes = 0;
+    for (const struct knob *knob = tuner->rules.knobs; knob->name; knob++)
+        changes += knob_get(knob, &widest) != knob_get(knob, &step.before);
+    if (changes > 1 && !rejections_hold(&tuner->tuning, &step) &&
+        !rejections_have_veto_on(&tuner->tuning, &step, tuner->rules.knobs))
+        tuner->trials[tuner->trial_count++] = step;
+}
+
 /* Knobs bear on each other, so a pass that kept a change earns another. */
 bool search_propose(struct tuner *tuner)
 {
@@ -79,6 +95,8 @@ bool search_propose(struct tuner *tuner)
             search_rebase(tuner);
         } else if (search->small_gains > 1 && !search->has_combined) {
             propose_combination(tuner);
+        } else if (!search->has_widened) {
+            propose_widest(tuner);
         } else {
             return false;
         }

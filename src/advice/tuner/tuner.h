@@ -57,7 +57,7 @@ struct tuner {
     struct search {
         const struct knob *order[MAX_KNOBS + 1];
         size_t turn, passes;
-        bool has_kept, has_kept_in_pass, has_combined;
+        bool has_kept, has_kept_in_pass, has_combined, has_widened;
         struct tunables combined; /* the settings, with each small gain */
         size_t small_gains;
         double first_gain; /* that the case had when it was observed */
