@@ -18,17 +18,14 @@ INLINE void float_tile(size_t rows, size_t panels, const struct dense_tile *tile
     const size_t fetched_panels = prefetches ? panels : 0;
     const float *x = tile->x;
     const char *weights = tile->weights, *ahead = tile->prefetch.start;
-    for (const float *const end = x + tile->depth / 2 * 2; x < end; x++) {
+    for (const float *const end = x + tile->depth / 2 * 2; x < end; x += 2) {
         ahead = prefetch_line(tile, fetched_panels, ahead);
         multiply_step(sums, rows, vectors, x, x_row, weights, panel_bytes, first);
         if (!is_bf16) {
             ahead = prefetch_line(tile, fetched_panels, ahead);
             weights += LINE_BYTES;
         }
-        x++;
-        /* Or the compiler keeps an offset for each row of each step, more than fit in registers. */
-        __asm__("" : "+r"(x));
-        multiply_step(sums, rows, vectors, x, x_row, weights, panel_bytes, second);
+        multiply_step(sums, rows, vectors, x + 1, x_row, weights, panel_bytes, second);
         weights += LINE_BYTES;
     }
     if (tile->depth % 2)
@@ -110,6 +107,23 @@ INLINE void shallow_strip(size_t rows, size_t vectors, size_t depth, bool left_m
     }
 }
 
+/* Vectors of a whole line are fastest with all the stores last, and narrower ones without. */
+INLINE void add_to_target(vec *sums, size_t rows, size_t vectors, vec scale,
+                          const struct target *target, size_t offset)
+{
+    const bool stores_last = PANEL_VECTORS == 1;
+    UNROLLED
+    for (size_t i = 0; i < rows * vectors; i++) {
+        float *const at = target_at(target, i / vectors, i % vectors) + offset;
+        sums[i] = vec_fma(scale, sums[i], vec_load(at));
+        if (!stores_last)
+            vec_store(at, sums[i]);
+    }
+    UNROLLED
+    for (size_t i = 0; i < (stores_last ? rows * vectors : 0); i++)
+        vec_store(target_at(target, i / vectors, i % vectors) + offset, sums[i]);
+}
+
 INLINE void update_strip(size_t rows, size_t panels, const struct update_strip *strip)
 {
     const size_t vectors = panels * PANEL_VECTORS;
@@ -135,15 +149,7 @@ INLINE void update_strip(size_t rows, size_t panels, const struct update_strip *
                                    1);
         }
         multiply(sums, rows, vectors, product);
-        const vec scale = vec_splat(strip->scale);
-        UNROLLED
-        for (size_t i = 0; i < rows * vectors; i++)
-            sums[i] = vec_fma(scale, sums[i],
-                              vec_load(target_at(&target, i / vectors, i % vectors) + offset));
-        /* Stores come last. Between the loads, they cost AVX-512 a tenth of a shallow tile. */
-        UNROLLED
-        for (size_t i = 0; i < rows * vectors; i++)
-            vec_store(target_at(&target, i / vectors, i % vectors) + offset, sums[i]);
+        add_to_target(sums, rows, vectors, vec_splat(strip->scale), &target, offset);
         product.left += strip->left_advance;
         product.right += strip->right_advance;
         offset += strip->target_advance;
