@@ -9,8 +9,13 @@
 enum { ACCUMULATORS = 24, TILE_ROWS = 8, DOT_ROWS = 4 };
 
 #define vec_fma _mm512_fmadd_ps
-#define vec_fma_in_place (vec) vec_fma /* there are registers to spare */
 #define vec_largest _mm512_reduce_max_ps
+
+/* With 32 registers, the compiler's own choice is the better one. */
+INLINE vec vec_fma_in_place(vec a, vec b, vec sum)
+{
+    return vec_fma(a, b, sum);
+}
 
 #define HOLD(value) __asm__("" : "+v"(value))
 
