@@ -6,6 +6,7 @@
 #include "workloads/choices.h"
 #include "workloads/instance.h"
 #include "workloads/linear.h"
+#include "workloads/tuned.h"
 
 static struct topology topology;
 static struct platform platform = {.topology = &topology, .cache_bytes = 32 * KIB};
@@ -297,6 +298,20 @@ TEST(rows_are_shared_out_evenly_or_skewed)
                 choices.group_rows[2] == 20);
 }
 
+TEST(four_rows_share_one_pass_over_the_weights)
+{
+    for (enum loraprof_isa isa = LORAPROF_ISA_AVX2; isa < LORAPROF_ISA_COUNT; isa++) {
+        if (!loraprof_isa_supported(isa))
+            continue;
+        struct variant variant = {.settings = loraprof_default_settings(isa)};
+        tuned_describe(&variant, DTYPE_BF16, 4, &facts);
+        assert_contains(facts.kernel, " 4x");
+        variant.settings.tile_rows = 3;
+        tuned_describe(&variant, DTYPE_BF16, 4, &facts);
+        assert_contains(facts.kernel, " 2x");
+    }
+}
+
 TEST(a_weak_openblas_kernel_is_named_with_its_mend)
 {
     char text[256];
@@ -327,6 +342,7 @@ int main(void)
         cmocka_unit_test(repeated_calls_neither_overflow_nor_turn_subnormal),
         cmocka_unit_test(cold_copies_total_three_caches_and_each_gets_its_turn),
         cmocka_unit_test(rows_are_shared_out_evenly_or_skewed),
+        cmocka_unit_test(four_rows_share_one_pass_over_the_weights),
         cmocka_unit_test(a_weak_openblas_kernel_is_named_with_its_mend),
     };
     int64_t now = 0;

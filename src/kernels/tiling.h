@@ -72,24 +72,15 @@ static inline size_t tiling_panels(struct tile_limits limits, size_t rows)
     return panels;
 }
 
-/* The fewest tiles, or one more where shorter, wider ones fill the registers better. */
-static inline struct split tiling_rows(struct tile_limits limits, size_t rows)
-{
-    const struct split fewest = split_at_most(rows, limits.rows);
-    if (fewest.count == rows)
-        return fewest;
-    const struct split more = split_into(rows, fewest.count + 1);
-    const size_t tall = split_largest(fewest), wide = split_largest(more);
-    return 4 * tall * tiling_panels(limits, tall) < 3 * wide * tiling_panels(limits, wide) ? more
-                                                                                           : fewest;
-}
-
-/* The tiles of a product with W, within the settings' caps. */
+/*
+ * The fewest tiles of a product with W, within the settings' cap. Shorter, wider ones may fill the
+ * registers better, but each of them loads and widens the weights again, which costs more.
+ */
 static inline struct split tiling_dense_rows(const struct loraprof_settings *settings,
                                              struct tile_limits limits, size_t rows)
 {
-    return settings->tile_rows ? split_at_most(rows, size_min(settings->tile_rows, limits.rows))
-                               : tiling_rows(limits, rows);
+    const size_t cap = settings->tile_rows ? settings->tile_rows : limits.rows;
+    return split_at_most(rows, size_min(cap, limits.rows));
 }
 
 static inline size_t tiling_dense_panels(const struct loraprof_settings *settings,
