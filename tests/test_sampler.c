@@ -246,6 +246,45 @@ TEST(weights_in_the_last_cache_get_several_passes_to_warm)
     assert_true(simulation_run(&machine)->variants[0].ns.p95 < 4.1 * CALL_NS);
 }
 
+/* Just under and just over a burst: planned apart, they would make three calls and one. */
+static double about_a_burst(struct simulation *simulation, size_t variant)
+{
+    return (variant == 0 ? 19 : 22) * steady(simulation, variant);
+}
+
+/* The first two variants share their weights, and a third has its own. */
+static const struct case_result *run_three(enum cache_mode cache, double weight_bytes)
+{
+    static struct implementation apart;
+    simulation_init(&machine, 1, about_a_burst);
+    apart = *machine.spec.variants[0].implementation;
+    apart.uses = 1;
+    machine.spec.variants[machine.spec.variant_count++] = (struct variant){&apart, .name = "apart"};
+    machine.spec.problem.cache = cache;
+    machine.weight_bytes = weight_bytes;
+    return simulation_run(&machine);
+}
+
+TEST(weights_that_stream_from_memory_are_all_read_equally_often)
+{
+    for (enum cache_mode cache = 0; cache < CACHE_MODE_COUNT; cache++) {
+        const struct case_result *const result =
+            run_three(cache, (cache == CACHE_COLD ? 16.0 : 64.0) * MIB);
+        const double shared_reads = (double)(machine.calls[0] + machine.calls[1]);
+        assert_near((double)machine.calls[2] / shared_reads, 1, 0.05);
+        assert_int_equal(result->variants[0].samples, result->variants[1].samples);
+        assert_int_equal(result->variants[2].samples, result->variants[1].samples);
+    }
+}
+
+TEST(no_turn_is_spent_where_weights_are_cached_or_calls_do_not_wait_for_them)
+{
+    for (enum cache_mode cache = 0; cache < CACHE_MODE_COUNT; cache++) {
+        run_three(cache, (cache == CACHE_COLD ? 1.0 : 16.0) * MIB);
+        assert_near((double)machine.calls[2] / (double)machine.calls[1], 1, 0.05);
+    }
+}
+
 TEST(a_wrong_result_is_never_timed)
 {
     for (size_t wrong = 0; wrong < 2; wrong++) {
@@ -326,6 +365,8 @@ int main(void)
         cmocka_unit_test(the_cv_rule_stops_a_case_or_gives_up),
         cmocka_unit_test(bursts_start_with_untimed_calls_unless_they_are_cold_and_slow),
         cmocka_unit_test(weights_in_the_last_cache_get_several_passes_to_warm),
+        cmocka_unit_test(weights_that_stream_from_memory_are_all_read_equally_often),
+        cmocka_unit_test(no_turn_is_spent_where_weights_are_cached_or_calls_do_not_wait_for_them),
         cmocka_unit_test(a_wrong_result_is_never_timed),
         cmocka_unit_test(a_round_that_spans_a_stop_or_a_pause_is_dropped),
         cmocka_unit_test(an_hour_of_watching_does_not_grow_memory),

@@ -12,7 +12,7 @@ static bool take_step(struct sampler *sampler, size_t variant, double *calls, st
         clock_wait(sampler->link->platform->clock, IDLE_STEP_NS);
         return true;
     }
-    struct burst burst = sampler->bursts[variant];
+    struct burst burst = sampler->pacing.bursts[variant];
     burst.untimed_calls = 0;
     *calls += (double)(burst.samples * burst.calls_per_sample);
     return sampler_time(sampler, variant, &burst, sampler->round[variant].ns, error);

@@ -2,6 +2,7 @@
 
 #include "base/sizes.h"
 #include "engine/stopping.h"
+#include "engine/streams.h"
 #include "machine/ceilings.h"
 
 #define BURST_NS (2.0 * NS_PER_MS)
@@ -76,34 +77,16 @@ static void level_samples(const struct case_result *result, size_t cap, struct b
         bursts[i].samples = samples;
 }
 
-void pacing_plan(const struct case_result *result, const double *call_ns, size_t cache_bytes,
-                 struct burst *bursts)
-{
-    const double burst_ns = pacing_burst_ns(result);
-    for (size_t i = 0; i < result->variant_count; i++) {
-        if (result->variants[i].failed)
-            continue;
-        const size_t calls = calls_per_sample(result, call_ns, i);
-        bursts[i] = (struct burst){
-            .untimed_calls = untimed_calls(result, i, call_ns[i], cache_bytes),
-            .samples = size_min(calls_in(burst_ns, call_ns[i] * (double)calls), MAX_BURST_SAMPLES),
-            .calls_per_sample = calls,
-        };
-    }
-    const size_t cap = stopping_sample_cap(&result->rules);
-    if (cap > 0)
-        level_samples(result, cap, bursts);
-}
-
 /*
  * A burst of one call averages nothing, and in A B B A a neighbour whose load swings at about a
  * round's pace hits either both As or both Bs. A B A B B A B A shares that out, where time allows.
  */
-size_t pacing_passes(const struct case_result *result, const double *call_ns)
+static size_t count_passes(const struct case_result *result, const double *call_ns,
+                           const size_t *spare_turns)
 {
     double round_ns = 0, slowest_ns = 0;
     for (size_t i = 0; i < result->variant_count; i++) {
-        round_ns += BURSTS_PER_ROUND * fmax(BURST_NS, call_ns[i]);
+        round_ns += BURSTS_PER_ROUND * (double)(1 + spare_turns[i]) * fmax(BURST_NS, call_ns[i]);
         slowest_ns = fmax(slowest_ns, call_ns[i]);
     }
     const bool has_time =
@@ -112,4 +95,27 @@ size_t pacing_passes(const struct case_result *result, const double *call_ns)
     return slowest_ns >= BURST_NS && has_time && stopping_sample_cap(&result->rules) == 0
                ? MAX_PASSES
                : 1;
+}
+
+void pacing_plan(const struct case_result *result, const double *call_ns, size_t cache_bytes,
+                 struct pacing *pacing)
+{
+    const double burst_ns = pacing_burst_ns(result);
+    const struct streams streams = {result, call_ns, cache_bytes};
+    for (size_t i = 0; i < result->variant_count; i++) {
+        if (result->variants[i].failed)
+            continue;
+        const size_t calls = calls_per_sample(result, call_ns, i);
+        const double pace_ns = streams_pace_ns(&streams, i);
+        pacing->bursts[i] = (struct burst){
+            .untimed_calls = untimed_calls(result, i, pace_ns, cache_bytes),
+            .samples = size_min(calls_in(burst_ns, pace_ns * (double)calls), MAX_BURST_SAMPLES),
+            .calls_per_sample = calls,
+        };
+        pacing->spare_turns[i] = streams_spare_turns(&streams, i);
+    }
+    const size_t cap = stopping_sample_cap(&result->rules);
+    if (cap > 0)
+        level_samples(result, cap, pacing->bursts);
+    pacing->passes = count_passes(result, call_ns, pacing->spare_turns);
 }

@@ -11,10 +11,14 @@ enum { MAX_PASSES = 2, MAX_BURSTS_PER_ROUND = 2 * MAX_PASSES, MAX_BURST_SAMPLES 
  * short. */
 double pacing_burst_ns(const struct case_result *result);
 
-/* Takes each variant's rough time for a call, and gives its burst. */
-void pacing_plan(const struct case_result *result, const double *call_ns, size_t cache_bytes,
-                 struct burst *bursts);
+struct pacing {
+    struct burst bursts[MAX_VARIANTS];
+    size_t spare_turns[MAX_VARIANTS]; /* untimed bursts in each pass: see streams.h */
+    size_t passes;
+};
 
-size_t pacing_passes(const struct case_result *result, const double *call_ns);
+/* Takes each variant's rough time for a call. */
+void pacing_plan(const struct case_result *result, const double *call_ns, size_t cache_bytes,
+                 struct pacing *pacing);
 
 #endif

@@ -3,8 +3,14 @@
 #include "engine/pacing.h"
 #include "engine/sampling.h"
 #include "engine/stopping.h"
+#include "engine/streams.h"
 
 enum { WARMUP_BURSTS = 3 };
+
+struct turn {
+    size_t variant;
+    bool is_spare;
+};
 
 /* Warms one variant up by time and by count, in ever larger groups, and finds its rough time. */
 static bool warm_variant(struct sampler *sampler, size_t index, double *call_ns,
@@ -41,27 +47,28 @@ static bool warm_up(struct sampler *sampler, struct error *error)
     for (size_t i = 0; i < result->variant_count && !sampler_is_cancelled(sampler); i++)
         if (!result->variants[i].failed && !warm_variant(sampler, i, &call_ns[i], error))
             return false;
-    if (sampler->passes > 0 || sampler_is_cancelled(sampler))
+    if (sampler->pacing.passes > 0 || sampler_is_cancelled(sampler))
         return true;
-    sampler->passes = pacing_passes(result, call_ns);
-    pacing_plan(result, call_ns, sampler->link->platform->cache_bytes, sampler->bursts);
+    pacing_plan(result, call_ns, sampler->link->platform->cache_bytes, &sampler->pacing);
     for (size_t i = 0; i < result->variant_count; i++)
-        result->variants[i].calls_per_sample = sampler->bursts[i].calls_per_sample;
+        result->variants[i].calls_per_sample = sampler->pacing.bursts[i].calls_per_sample;
     return true;
 }
 
 /* A random order, then the same backwards, so that a steady drift costs every variant the same. */
-static size_t draw_order(struct sampler *sampler, size_t *order)
+static size_t draw_order(struct sampler *sampler, struct turn *order)
 {
     size_t count = 0;
     for (size_t i = 0; i < sampler->result->variant_count; i++) {
         if (sampler->result->variants[i].failed)
             continue;
-        const size_t place = random_below(&sampler->order, count + 1);
-        order[count++] = order[place];
-        order[place] = i;
+        for (size_t turn = 0; turn <= sampler->pacing.spare_turns[i]; turn++) {
+            const size_t place = random_below(&sampler->order, count + 1);
+            order[count++] = order[place];
+            order[place] = (struct turn){i, .is_spare = turn > 0};
+        }
     }
-    const size_t half = count * sampler->passes;
+    const size_t half = count * sampler->pacing.passes;
     for (size_t i = 0; i < half; i++)
         order[i] = order[2 * half - 1 - i] = order[i % count];
     return 2 * half;
@@ -71,7 +78,7 @@ static struct burst next_burst(const struct sampler *sampler, size_t index)
 {
     const size_t cap = stopping_sample_cap(&sampler->spec->rules);
     const uint64_t kept = sampler->result->variants[index].samples;
-    struct burst burst = sampler->bursts[index];
+    struct burst burst = sampler->pacing.bursts[index];
     if (kept < cap && !atomic_load(&sampler->link->control->watching))
         burst.samples = size_min(burst.samples, cap - kept - sampler->round[index].count);
     return burst;
@@ -95,6 +102,18 @@ static bool run_burst(struct sampler *sampler, size_t index, struct burst burst,
     const struct counter_totals after = counters_read(&sampler->counters);
     counters_add(&sampler->counted[index], &before, &after);
     return is_timed;
+}
+
+static bool take_turn(struct sampler *sampler, struct turn turn, struct error *error)
+{
+    const struct burst burst = next_burst(sampler, turn.variant);
+    if (burst.samples == 0)
+        return true;
+    if (!turn.is_spare)
+        return run_burst(sampler, turn.variant, burst, error);
+    const struct burst untimed = {burst.untimed_calls + burst.samples * burst.calls_per_sample, 0,
+                                  1};
+    return sampler_time(sampler, turn.variant, &untimed, sampler->round[turn.variant].ns, error);
 }
 
 static void chart_round(struct sampler *sampler, int64_t end)
@@ -122,7 +141,7 @@ enum round_end { ROUND_KEPT, ROUND_DROPPED, ROUND_FAILED };
 static enum round_end run_round(struct sampler *sampler, uint64_t suspensions, struct error *error)
 {
     struct case_result *const result = sampler->result;
-    size_t order[MAX_BURSTS_PER_ROUND * MAX_VARIANTS] = {0};
+    struct turn order[MAX_BURSTS_PER_ROUND * MAX_TURNS] = {0};
     const size_t bursts = draw_order(sampler, order);
     for (size_t i = 0; i < result->variant_count; i++)
         sampler->round[i].count = 0;
@@ -130,10 +149,9 @@ static enum round_end run_round(struct sampler *sampler, uint64_t suspensions, s
     const struct usage usage = usage_now();
     const int64_t start = sampler_now(sampler);
     for (size_t i = 0; i < bursts; i++) {
-        const struct burst burst = next_burst(sampler, order[i]);
         if (sampler_is_held(sampler))
             return ROUND_DROPPED;
-        if (burst.samples > 0 && !run_burst(sampler, order[i], burst, error))
+        if (!take_turn(sampler, order[i], error))
             return ROUND_FAILED;
     }
     const int64_t end = sampler_now(sampler);

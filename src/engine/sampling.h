@@ -3,6 +3,7 @@
 #define ENGINE_SAMPLING_H
 
 #include "base/random.h"
+#include "engine/pacing.h"
 #include "engine/roofline.h"
 #include "engine/sampler.h"
 #include "engine/tally.h"
@@ -21,8 +22,7 @@ struct sampler {
     struct tally *tallies;
     struct roofline roofline;
     struct round_samples round[MAX_VARIANTS];
-    struct burst bursts[MAX_VARIANTS];
-    size_t passes; /* 0 until the bursts are planned */
+    struct pacing pacing; /* has no passes until it is planned */
 
     bool has_counters;
     struct counters counters;

@@ -77,7 +77,8 @@ bool instance_verify(struct instance *instance, const struct variant *variant,
                                     .rounding_error = NAN,
                                     .pack_ns = NAN,
                                     .loss = UNKNOWN_MERGE_LOSS,
-                                    .error_limit = ERROR_LIMIT};
+                                    .error_limit = ERROR_LIMIT,
+                                    .weights_id = variant->implementation->uses};
     if (workload->verify && !workload->verify(instance->operands, variant, rel_error, error))
         return false;
     workload->describe(instance->operands, variant, facts);

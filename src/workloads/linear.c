@@ -249,6 +249,8 @@ void linear_describe(const void *operands, const struct variant *variant,
     else if (!(uses & (USES_PLAIN_LAYER | USES_LONE_PLAIN_ADAPTER)))
         tuned_describe(variant, facts->dtype, uses & USES_WEIGHTS ? problem->batch : 0, facts);
     describe_weights(linear, uses, facts);
+    if (uses & USES_WEIGHTS)
+        facts->weights_id = uses & USES_WEIGHTS;
     facts->lacks_gains = linear->setup->real->module.is_dora && !(linear->uses & USES_GAINS);
     facts->has_real_adapter = linear->is_real && uses & (USES_ADAPTER | USES_MERGED_WEIGHTS);
     if (is_rounded(linear, uses) && is_merge_probe(uses)) {

@@ -87,6 +87,7 @@ struct variant_facts {
     bool lacks_gains;         /* that adapter is DoRA's, and this runs it as plain LoRA */
     struct merge_loss loss;   /* known for a merge probe on rounded weights */
     bool rotates_activations; /* in cold mode, as it does the state */
+    unsigned weights_id;      /* equal for variants that read the same memory, plugins apart */
 };
 
 static inline double facts_state_bytes(const struct variant_facts *facts)
@@ -166,7 +167,7 @@ struct workload {
     bool (*verify)(void *operands, const struct variant *variant, double *rel_error,
                    struct error *error);
 
-    /* Follows the variant's verify. `facts` arrives zeroed, but for NaNs and the usual limit. */
+    /* Follows the variant's verify. `facts` arrives zeroed, but for NaNs and defaults. */
     void (*describe)(const void *operands, const struct variant *variant,
                      struct variant_facts *facts);
 

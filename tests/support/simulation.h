@@ -11,11 +11,11 @@ struct simulation {
     void (*on_publish)(struct simulation *simulation);
     void (*on_wait)(struct simulation *simulation, int64_t ns);
     counters_opener *open_counter;
-    double rel_errors[2];
+    double rel_errors[MAX_VARIANTS];
     double weight_bytes; /* the last cache has 32 MiB */
 
     double now_ns;
-    uint64_t calls[2];
+    uint64_t calls[MAX_VARIANTS];
     size_t bytes_after_a_minute, bytes_after_an_hour; /* resident, of the whole process */
     struct random random;
     struct control control;
