@@ -87,7 +87,7 @@ static struct prefetch aim_prefetch(const struct layer *layer, const struct bloc
                                     size_t row_tile, struct panels panels,
                                     const struct dense_tile *tile)
 {
-    const size_t tile_count = block->row_tiles.count;
+    const size_t tile_count = size_max(block->row_tiles.count, 1);
     if (!layer->context->settings.prefetch)
         return idle_prefetch(tile);
     if (tile_count == 1)
@@ -198,7 +198,7 @@ static size_t deepest(const struct layer *layer, size_t rows, size_t row_tiles)
     const size_t blocks = size_divide_up(settings->depth_block, BLOCK);
     const size_t density =
         layer->family->round_inputs ? BLOCK * sizeof(float) / sizeof(struct input_block) : 1;
-    return blocks * density * (row_tiles == 1 ? settings->row_block / rows : 1);
+    return blocks * density * (row_tiles == 1 ? settings->row_block / size_max(rows, 1) : 1);
 }
 
 static void run_rows(const struct layer *layer, struct span rows, const float *x, float *y)
