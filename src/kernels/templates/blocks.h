@@ -151,7 +151,7 @@ DEFINE_TILES(q8_tile, dense_tile)
 DEFINE_TILES(q4_tile, dense_tile)
 
 /* Volatile operands keep every product in the loop. */
-INLINE size_t spin_blocks(size_t iterations, bool is_q4)
+UNINSTRUMENTED INLINE size_t spin_blocks(size_t iterations, bool is_q4)
 {
     volatile ivec one = 0x01010101 + (ivec){0};
     ivec sums[BLOCK_ACCUMULATORS] = {{0}};
@@ -170,12 +170,12 @@ INLINE size_t spin_blocks(size_t iterations, bool is_q4)
     return iterations * BLOCK_ACCUMULATORS * VECTOR_BYTES;
 }
 
-static size_t spin_q8(size_t iterations)
+UNINSTRUMENTED static size_t spin_q8(size_t iterations)
 {
     return spin_blocks(iterations, false);
 }
 
-static size_t spin_q4(size_t iterations)
+UNINSTRUMENTED static size_t spin_q4(size_t iterations)
 {
     return spin_blocks(iterations, true);
 }

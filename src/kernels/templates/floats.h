@@ -4,7 +4,7 @@
 #include "kernels/templates/float_tiles.h"
 #include "kernels/templates/maps.h"
 
-static size_t spin_floats(size_t iterations)
+UNINSTRUMENTED static size_t spin_floats(size_t iterations)
 {
     volatile vec half = vec_splat(0.5f);
     const vec factor = half;
@@ -23,7 +23,8 @@ static size_t spin_floats(size_t iterations)
     return iterations * ACCUMULATORS * VECTOR_FLOATS;
 }
 
-INLINE void read_streams(const char *buffer, size_t bytes, size_t streams, bool prefetch)
+UNINSTRUMENTED INLINE void read_streams(const char *buffer, size_t bytes, size_t streams,
+                                        bool prefetch)
 {
     enum { LINES = 8, AHEAD_BYTES = 1024 };
     const size_t stream_bytes = bytes / streams;
@@ -41,8 +42,8 @@ INLINE void read_streams(const char *buffer, size_t bytes, size_t streams, bool 
     }
 }
 
-static void read_buffer(const char *buffer, size_t bytes, size_t passes,
-                        struct read_pattern pattern)
+UNINSTRUMENTED static void read_buffer(const char *buffer, size_t bytes, size_t passes,
+                                       struct read_pattern pattern)
 {
     for (size_t pass = 0; pass < passes; pass++) {
         UNROLLED
