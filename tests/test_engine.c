@@ -52,7 +52,7 @@ static const struct case_result *await_phase(size_t worker, enum phase phase)
         engine_acknowledge(engine);
         if (engine_read(engine, worker, &snapshot) && snapshot.result.phase == phase)
             return &snapshot.result;
-        require(poll(&(struct pollfd){engine_descriptor(engine), POLLIN, 0}, 1, 60000) == 1);
+        require(poll(&(struct pollfd){engine_descriptor(engine), POLLIN, 0}, 1, PATIENCE_MS) == 1);
     }
 }
 

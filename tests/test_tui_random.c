@@ -13,7 +13,7 @@
 #include "support/check.h"
 #include "support/files.h"
 
-enum { BATCH = 20, PATIENCE_MS = 60000 };
+enum { BATCH = 20 };
 
 /*
  * None quits, and none can spell a path that leaves the folder, or a large number: a digit comes

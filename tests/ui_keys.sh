@@ -75,7 +75,7 @@ a_failed_export_keeps_the_data() {
 
 a_failed_log_is_reported_and_survived() {
     mkfifo pipe
-    timeout 30 head -c 1 pipe >/dev/null &
+    timeout "$patience" head -c 1 pipe >/dev/null &
     launch '' '--time 100ms --force --csv pipe'
     wait
     await DONE

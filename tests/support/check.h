@@ -14,6 +14,9 @@
 
 #define TEST(name) static void name(__attribute__((unused)) void **state)
 
+/* It is there to end a hang, so it is far more than a busy machine needs under a sanitizer. */
+enum { PATIENCE_MS = 300000 };
+
 /* Like assert_true, but the analyser knows that the test does not go on. */
 #define require(condition)                                                                         \
     do {                                                                                           \

@@ -24,9 +24,12 @@ fail() {
     exit 1
 }
 
-# Repeats a command until it succeeds, for half a minute at most.
+# Seconds. It is there to end a hang, so it is far more than a busy machine needs under a sanitizer.
+patience=300
+
+# Repeats a command until it succeeds.
 eventually() {
-    local deadline=$((SECONDS + 30))
+    local deadline=$((SECONDS + patience))
     until "$@"; do
         ((SECONDS < deadline)) || fail "$*"
         sleep 0.03
