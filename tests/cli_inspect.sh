@@ -56,3 +56,7 @@ has err "keep one"
 
 expect 0 list
 has out "Llama-3.1-8B"
+
+# An adapter is as large as its file, whatever the kernels hold.
+expect 0 inspect --adapter "$written/all-linear-bf16"
+has out "in 26880 bytes as bf16"

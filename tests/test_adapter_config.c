@@ -94,6 +94,15 @@ TREE_TEST(what_is_assumed_or_left_out_is_said)
     assert_contains(adapter->not_timed, "(embed_tokens)");
 }
 
+TREE_TEST(what_peft_cannot_merge_has_a_reason)
+{
+    assert_contains(source_load(bare(tree, TINY_LLAMA, PEFT("'alora_invocation_tokens': [5]")))
+                        ->adapter.cannot_merge,
+                    "invocation tokens");
+    assert_null(source_load(bare(tree, TINY_LLAMA, PEFT("'alora_invocation_tokens': null")))
+                    ->adapter.cannot_merge);
+}
+
 TREE_TEST(bad_configs_are_named)
 {
     static const char *const cases[][2] = {
@@ -253,6 +262,7 @@ int main(void)
         tree_test(targets_are_matched_as_peft_matches_them),
         tree_test(each_architecture_has_its_usual_targets_and_other_names),
         tree_test(what_is_assumed_or_left_out_is_said),
+        tree_test(what_peft_cannot_merge_has_a_reason),
         tree_test(bad_configs_are_named),
         cmocka_unit_test(targets_describe_an_untrained_adapter),
         cmocka_unit_test(a_rank_or_an_alpha_overrides_the_adapter),

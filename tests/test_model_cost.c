@@ -69,6 +69,19 @@ TEST(each_shape_is_timed_once_and_the_totals_are_the_whole_models)
     assert_contains(model_cost_caveats(&cost).text, "Attention");
 }
 
+TEST(an_adapter_is_as_large_as_its_file_at_its_own_rank)
+{
+    static const char words[] =
+        "--adapter " SOURCE_DIR "/tests/data/models/written/all-linear-bf16 --rank 4,8";
+    struct model_report report = study(words, 0);
+    assert_near(report.adapter_bytes, 26880, 0);
+    assert_contains(model_report_say(&report, TOPIC_MEMORY).text, "KiB in bf16, for");
+    assert_contains(model_report_say(&report, TOPIC_MEMORY).text, "timed on a copy in f32");
+    report = study(words, 1);
+    assert_near(report.adapter_bytes, 4 * 26880, 0);
+    assert_contains(model_report_say(&report, TOPIC_MEMORY).text, "KiB in f32, for");
+}
+
 TEST(layers_without_an_adapter_borrow_the_time_of_their_shape)
 {
     const struct model_report report =
@@ -125,6 +138,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_shape_is_timed_once_and_the_totals_are_the_whole_models),
+        cmocka_unit_test(an_adapter_is_as_large_as_its_file_at_its_own_rank),
         cmocka_unit_test(layers_without_an_adapter_borrow_the_time_of_their_shape),
         cmocka_unit_test(a_tiny_adapter_is_not_rounded_to_nothing),
         cmocka_unit_test(a_budget_says_when_it_rests_on_an_estimate),

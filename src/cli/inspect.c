@@ -114,8 +114,11 @@ static void print_adapter(const struct adapter *adapter, const struct model *mod
         printf(" on %s (%s)", model->name, model->type);
     putchar('\n');
     text_table_print(stdout, &table, width_of(stdout));
-    printf("\n  %zu parameters in %zu bytes%s.\n", totals.parameters, totals.bytes,
-           adapter->has_tensors ? "" : " as f32; no tensors were read");
+    printf("\n  %zu parameters in %zu bytes as %s%s.\n", totals.parameters, totals.bytes,
+           adapter_type_name(adapter), adapter->has_tensors ? "" : "; no tensors were read");
+    if (adapter->other_bytes > 0)
+        printf("  With its other tensors, it takes %s.\n",
+               units_bytes((double)size_add(totals.bytes, adapter->other_bytes)).text);
     if (model->layer_count > 0)
         printf("  It adds %s%% to the multiplications of a token's linear layers.\n",
                units_number(100 * adapter_arithmetic_share(adapter, model)).text);

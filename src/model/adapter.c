@@ -103,6 +103,11 @@ struct adapter_totals adapter_totals(const struct adapter *adapter)
     return totals;
 }
 
+const char *adapter_type_name(const struct adapter *adapter)
+{
+    return adapter->has_tensors && adapter->type_name ? adapter->type_name : "f32";
+}
+
 double adapter_arithmetic_share(const struct adapter *adapter, const struct model *model)
 {
     double added = 0;

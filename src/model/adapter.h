@@ -51,7 +51,10 @@ struct adapter {
     char name[96];
     const char *format; /* its writer, as "PEFT" or "GGUF"; "untrained" for mere targets */
     bool has_tensors;
-    struct path file; /* that holds them */
+    struct path file;      /* that holds them */
+    const char *type_name; /* of its tensors, as "f16" or "mixed types"; NULL without any */
+    size_t other_bytes; /* of tensors that are no module's: a saved head, an embedding's A and B */
+    const char *cannot_merge; /* why not, as a static clause; NULL if it can be merged */
 
     size_t module_count;
     struct adapter_module *modules; /* on the heap, in the order of the model's layers */
@@ -83,6 +86,9 @@ struct adapter_totals {
 };
 
 struct adapter_totals adapter_totals(const struct adapter *adapter);
+
+/* What `bytes` are counted in: the tensors' type, or f32 without any. */
+const char *adapter_type_name(const struct adapter *adapter);
 
 /* The multiplications that the adapter adds to a token's, as a fraction of the model's. */
 double adapter_arithmetic_share(const struct adapter *adapter, const struct model *model);

@@ -98,10 +98,16 @@ static void say_switch(const struct model_report *report, struct remark *remark)
 
 static void say_memory(const struct model_report *report, struct remark *remark)
 {
-    SAY(remark,
-        "Each adapter takes %s in f32, for %s parameters, beside %s of these layers' weights.",
-        units_bytes(report->adapter_bytes).text, units_count(report->parameters).text,
+    SAY(remark, "Each adapter takes %s", units_bytes(report->adapter_bytes).text);
+    if (report->untimed_bytes > 0)
+        SAY(remark, ": %s of tensors that are not timed, and %s",
+            units_bytes(report->untimed_bytes).text,
+            units_bytes(report->adapter_bytes - report->untimed_bytes).text);
+    SAY(remark, " in %s, for %s parameters, beside %s of these layers' weights.",
+        report->adapter_type, units_count(report->parameters).text,
         units_bytes(report->base_bytes).text);
+    if (strcmp(report->adapter_type, "f32") != 0)
+        SAY(remark, " The kernels are timed on a copy in f32.");
 }
 
 static void say_rank(const struct model_report *report, struct remark *remark)

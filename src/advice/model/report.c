@@ -66,6 +66,24 @@ static double add_adapted(const struct model_cost *cost, size_t group, const str
     return (step.adapted_ns - step.base_ns) / (double)rank;
 }
 
+static void weigh_adapter(const struct adapter *adapter, struct model_report *report)
+{
+    const size_t rank = report->group.rank;
+    bool is_own = true;
+    for (size_t i = 0; i < adapter->module_count; i++)
+        is_own &= rank == 0 || rank == adapter->modules[i].rank;
+    report->adapter_type = is_own ? adapter_type_name(adapter) : "f32";
+    report->adapter_bytes = report->untimed_bytes = (double)adapter->other_bytes;
+    for (size_t i = 0; i < adapter->module_count; i++) {
+        struct adapter_module module = adapter->modules[i];
+        module.rank = is_own ? module.rank : rank;
+        const double bytes = is_own ? (double)module.bytes
+                                    : (double)adapter_module_parameters(&module) * sizeof(float);
+        report->adapter_bytes += bytes;
+        report->untimed_bytes += module.per_token > 0 ? 0 : bytes;
+    }
+}
+
 struct model_report model_report(const struct model_cost *cost, size_t group,
                                  const struct budgets *budgets)
 {
@@ -85,7 +103,7 @@ struct model_report model_report(const struct model_cost *cost, size_t group,
     }
     const struct step_cost *const ours = &report.totals[SIDE_OURS];
     const double limit = budgets_limit(budgets, METRIC_OVERHEAD);
-    report.adapter_bytes = report.parameters * sizeof(float);
+    weigh_adapter(cost->adapter, &report);
     report.break_even_tokens = decision_break_even(
         report.merge_ns,
         estimate_times(ours->overhead, ours->base_ns / (double)report.group.batch));

@@ -24,7 +24,10 @@ struct model_report {
     struct cost_group group;
     size_t rank; /* that every adapted line has, or 0 */
     struct step_cost totals[SIDE_COUNT];
-    double parameters, adapter_bytes, base_bytes; /* as our kernels hold them */
+    double parameters, base_bytes; /* of the layers that are timed */
+    double adapter_bytes;          /* all of it, as stored; in f32 where there are no tensors */
+    double untimed_bytes;          /* the part of that which `parameters` leaves out */
+    const char *adapter_type;      /* as "f16" */
     struct estimate merge_ns;
     double pack_ns;
     struct estimate break_even_tokens;

@@ -104,6 +104,7 @@ static bool read_peft(const json_t *json, struct adapter_config *config, struct 
     const char *const targets = json_string_value(json_object_get(json, "target_modules"));
     config->writer = CONFIG_PEFT;
     config->base_model = json_string_value(json_object_get(json, "base_model_name_or_path"));
+    config->alora = is_set(json_object_get(json, "alora_invocation_tokens"));
     config->all_linear = targets && strcasecmp(targets, all_linear) == 0;
     return check_method(json, "peft_type", error) &&
            json_file_size(json_file_get(json, "r"), "r", 1, MAX_RANK, &config->rank, error) &&

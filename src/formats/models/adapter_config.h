@@ -19,6 +19,7 @@ struct adapter_config {
     double alpha;
     double scale; /* MLX's, in place of an alpha; NaN if it states none */
     bool rslora, dora;
+    bool alora;                    /* it applies only after its invocation tokens */
     struct name_set ranks, alphas; /* of modules that have their own */
 
     bool all_linear;

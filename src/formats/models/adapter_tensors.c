@@ -124,6 +124,14 @@ static bool place_module(struct reading *reading, const struct tensor_pair *pair
     return true;
 }
 
+static void note_type(enum stored_type type, struct adapter *adapter)
+{
+    static const char *const names[] = {
+        [STORED_F32] = "f32", [STORED_F16] = "f16", [STORED_BF16] = "bf16"};
+    const bool is_alike = !adapter->type_name || adapter->type_name == names[type];
+    adapter->type_name = is_alike ? names[type] : "mixed types";
+}
+
 static bool take_pair(void *context, const struct tensor_pair *pair, struct error *error)
 {
     struct reading *const reading = context;
@@ -141,6 +149,8 @@ static bool take_pair(void *context, const struct tensor_pair *pair, struct erro
     module.is_transposed = pair->writer == WRITER_MLX;
     module.bytes = pair->parts[PART_A]->bytes + pair->parts[PART_B]->bytes +
                    (module.is_dora ? pair->parts[PART_MAGNITUDE]->bytes : 0);
+    note_type(module.a.type, reading->adapter);
+    note_type(module.b.type, reading->adapter);
     reading->adapter->format = tensor_writer_names[pair->writer];
     return adapter_add(reading->adapter, &module, error);
 }

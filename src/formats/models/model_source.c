@@ -125,6 +125,8 @@ static bool load_adapter(const struct model_words *words, struct model *model,
         loaded = load_tensors(&files, &config, model, adapter, error);
     else
         loaded = load_bare_config(&files, &config, model, adapter, error);
+    if (config.alora)
+        adapter->cannot_merge = "it applies only after its invocation tokens";
     adapter_config_free(&config);
     text_copy(adapter->name, sizeof adapter->name, files.name);
     adapter_override(adapter, words->rank, words->alpha, words->rslora);

@@ -123,6 +123,7 @@ static void note_leftovers(const struct leftovers *leftovers, struct adapter *ad
         [LEFT_CONVOLUTION] = "convolution", [LEFT_EMBEDDING] = "embedding", [LEFT_OTHER] = "other"};
     for (enum leftover kind = 0; kind < LEFTOVER_COUNT; kind++) {
         const struct leftovers *const left = &leftovers[kind];
+        adapter->other_bytes = size_add(adapter->other_bytes, left->bytes);
         if (left->count > 0)
             adapter_note(adapter->not_timed, "%zu %s tensor%s of %s (%.60s%s)", left->count,
                          kinds[kind], left->count > 1 ? "s" : "",
