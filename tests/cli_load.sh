@@ -37,14 +37,26 @@ has out "rank 16 on 3 layers"
 has out "15 requests waited for the KV pool"
 has out "only indicative"
 
-expect 0 "${tiny[@]}" --rate 500 --requests 5 --skewed --budget 'median<600s,p99<600s' --csv -
+expect 3 "${tiny[@]}" --rate 500 --requests 5 --skewed --budget 'median<600s,p99<600s' --csv -
 same "$(cells out rate)" "500 500"
 same "$(cells out budget)" "not measurable "
+has err "cannot pass its budget p99"
+expect 1 "${tiny[@]}" --requests 5 --budget 'p99<1ns'
+expect 0 "${tiny[@]}" --concurrency 1 --budget 'p99<600s' --csv -
+same "$(cells out itl_samples)" "100 100"
+expect 3 "${tiny[@]}" --output-tokens 1 --budget 'median<600s'
+has err "raise --output-tokens"
+expect 3 "${tiny[@]}" --budget 'watts<1'
+has err "cannot pass its budget watts"
+expect 0 "${tiny[@]}" --concurrency 1 --output-tokens 3 --budget 'overhead<1e9%' --csv -
+same "$(cells out requests)" "8 8"
+expect 3 "${tiny[@]}" --requests 2 --output-tokens 3 --budget 'overhead<1e9%'
 expect 1 "${tiny[@]}" --budget 'memory<1KiB'
 has out failed
 
 expect 1 "${tiny[@]}" --convoy --requests 10 --page-size 1024 --csv convoy.csv
 has out "Convoy test: failed"
+has err "cannot pass the convoy test"
 has out "1 long request of 384 tokens in and 40 out"
 same "$(cells convoy.csv requests)" "11 10"
 same "$(cells convoy.csv convoy_p99_rise_pct)" " "
@@ -81,3 +93,4 @@ has err "it would fit with --dtype q4_0, or --model Llama-3.2-3B"
 start_until 2 cut.csv "${tiny[@]}" --concurrency 1..50+1 --page-size 1..200+1 --csv cut.csv
 end_by TERM
 same "$(cells cut.csv stop | cut -d' ' -f1,2)" "done done"
+has err "are shown and saved"

@@ -15,6 +15,8 @@ has out 'sampling are left out'
 
 expect 1 model --model config.json --targets q_proj "${quick[@]}" --budget 'memory<1KiB'
 has out 'memory < 1.00 KiB: failed'
+expect 3 model --model config.json --targets q_proj "${quick[@]}" --budget 'p99<1s'
+has err 'could not be judged'
 expect 2 model
 has err 'name a model or an adapter'
 

@@ -38,8 +38,11 @@ background=
 has out 'Paused 1 time to cool'
 same "$(cells cooled.csv temp_c) $(cells cooled.csv thermal)" '55 55 valid valid'
 
-expect 0 run "${small[@]}" --sysroot root --budget energy
+expect 3 run "${small[@]}" --sysroot root --budget energy
 has err 'energy is unknown'
+has err 'cannot pass its budget watts < 5.00 W'
+has err 'cannot pass its budget battery > 8.00 h'
+has err '3 checks could not be judged'
 has out 'watts < 5.00 W: not measurable'
 
 # The counter wraps every few steps.
@@ -65,11 +68,35 @@ expect 1 run "${small[@]}" --budget 'median<1ns' --csv -
 has err 'median < 1 ns: failed'
 has out ',failed,'
 
+# Eight rounds of so short a time hold fewer than 100 samples.
+few=(run --dim 256 --time 1us --no-remeasure)
+expect 0 "${few[@]}" --budget 'p99<600s' --csv -
+has out ',passed,'
+expect 1 "${few[@]}" --budget 'p99<1ns'
+has out ' or more'
+expect 3 "${few[@]}" --budget 'p99<600s' --max-samples 16 --csv -
+has err 'cannot pass its budget p99'
+has err 'raise --max-samples to 100'
+expect 0 "${few[@]}" --budget 'p99<600s' --max-samples 100
+expect 1 "${few[@]}" --budget 'p99<600s,memory<1B' --max-samples 16
+expect 1 "${few[@]}" --workload layer,forward,layer-norm --budget 'overhead<1e9%,median<1ns'
+expect 3 "${few[@]}" --workload forward --budget 'overhead<1e9%'
+has err 'use --workload layer'
+expect 3 "${few[@]}" --budget default
+for rows in '--impl fused' '--impl base,fused' '--impl openblas --calls 9' '--workload dora'; do
+    # shellcheck disable=SC2086
+    expect 0 "${few[@]}" $rows --budget 'overhead<1e9%'
+done
+[[ $(<out) != *'calls per adapter'* ]] || fail "a budget brought a decision"
+
 lenient=(--max-slowdown 1e9% --max-loss 100% --max-p99-rise 1e9%)
 expect 0 stress --workload forward --dim 64 --time 300ms "${lenient[@]}" --csv stress.csv
 has out 'Sustained for'
 has out 'The streaming thread moved'
 has out 'CPUs kept busy: passed'
 has stress.csv ',memory,contested,'
+expect 0 stress --dim 64 --test memory --time 1us "${lenient[@]}"
+expect 3 stress --dim 64 --test sustained --time 1us --csv -
+has err 'give a longer --time'
 expect 2 stress --test sustaned
 has err "'sustained'"

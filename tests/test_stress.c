@@ -69,13 +69,14 @@ TEST(either_limit_fails_a_contested_test)
     assert_int_equal(contest(0.699, 0), GRADE_UNMEASURABLE);
     assert_int_equal(contest(1, 1.01), GRADE_FAILED);
     assert_int_equal(contest(1, NAN), GRADE_UNMEASURABLE);
+    assert_int_equal(contest(NAN, 0), GRADE_UNMEASURABLE);
     assert_int_equal(contest(0.5, NAN), GRADE_FAILED);
 }
 
 TEST(each_test_takes_the_subject_alone_and_never_pauses)
 {
     struct options options = words_parse("--rank 2,4");
-    struct stress stress = {&options.plan, &options.stress_tests, 60 * NS_PER_S};
+    struct stress stress = {&options.plan, &options.stress_tests, 60 * NS_PER_S, limits};
     const struct agenda agenda = stress_agenda(&stress);
     struct case_spec spec;
     assert_int_equal(agenda.count(agenda.context), 6);
@@ -85,6 +86,8 @@ TEST(each_test_takes_the_subject_alone_and_never_pauses)
     agenda_case(&agenda, 1, &spec);
     assert_int_equal(spec.rules.antagonism, ANTAGONISM_MEMORY);
     assert_string_equal(spec.variants[1].name, "fused#2");
+    assert_true(spec.variants[1].is_subject && spec.rules.limits.p99_ns > 0);
+    assert_near(spec.rules.limits.least_speedup, 0.7, 1e-9);
     assert_true(!spec.variants[0].is_antagonised && spec.variants[1].is_antagonised);
     options_free(&options);
 }

@@ -5,8 +5,9 @@
 
 enum status {
     STATUS_DONE,
-    STATUS_FAILED, /* a check failed, or the work could not be done */
-    STATUS_USAGE,  /* bad usage or input */
+    STATUS_FAILED,   /* a check failed, or the work could not be done */
+    STATUS_USAGE,    /* bad usage or input */
+    STATUS_UNJUDGED, /* nothing failed, but a budget or a stress test could not be judged */
 };
 
 struct command {

@@ -2,6 +2,7 @@
 
 #include <poll.h>
 
+#include "advice/wording.h"
 #include "cli/case_report.h"
 #include "cli/outputs.h"
 
@@ -40,12 +41,37 @@ void driver_flush(struct driver *driver)
     }
 }
 
+bool driver_foresee(const struct check *checks, size_t count)
+{
+    bool has_warned = false;
+    for (size_t i = 0; i < count; i++) {
+        char text[CHECK_TEXT_SIZE];
+        if (!checks[i].is_foregone)
+            continue;
+        check_describe(&checks[i], text, sizeof text);
+        fprintf(stderr, "loraprof: warning: this run cannot pass its budget %s\n", text);
+        has_warned = true;
+    }
+    return has_warned;
+}
+
 static void warn_without_meter(const struct driver *driver)
 {
+    const struct budgets *const budgets = &driver->options->budgets;
     struct machine_readings readings;
     monitor_read(engine_monitor(driver->engine), &readings);
-    if (isnan(readings.energy.value))
+    const bool has_meter = !isnan(readings.energy.value);
+    if (!has_meter)
         fprintf(stderr, "loraprof: warning: energy is unknown: %s\n", readings.energy.source);
+    for (size_t i = 0; i < budgets->count; i++) {
+        const struct budget budget = budgets->list[i];
+        const bool is_battery = budget.metric == METRIC_BATTERY;
+        const struct check check =
+            budget_check_foregone(budget, is_battery ? NO_BATTERY_READ : NO_ENERGY_READ);
+        if (is_battery ? isnan(readings.battery.power.value)
+                       : metric_kinds[budget.metric].needs_energy && !has_meter)
+            driver_foresee(&check, 1);
+    }
 }
 
 bool driver_begin(struct driver *driver, column_namer *columns, const struct plan *plan)
@@ -59,7 +85,7 @@ bool driver_begin(struct driver *driver, column_namer *columns, const struct pla
     }
     interrupts_defer(driver->exporters);
     const struct device_facts facts = outputs_announce(plan, engine_facts(driver->engine));
-    if (options->energy)
+    if (plan && options->energy)
         warn_without_meter(driver);
     if (driver->prints_table)
         case_report_print_machine(stdout, &facts);
@@ -108,8 +134,6 @@ void driver_follow(struct driver *driver, struct agenda agenda, case_listener *l
          !driver->cannot_save && (result = sweep_next_interrupted(sweep));)
         announce(driver, result, listen, context);
     progress_clear(&driver->progress);
-    if (interrupts_signal())
-        fputs("loraprof: interrupted: what was finished is shown and saved\n", stderr);
     sweep_free(sweep);
 }
 
@@ -118,8 +142,11 @@ static void save_to(struct driver *driver, struct records records, bool standard
     for (enum export_format format = 0; format < EXPORT_FORMAT_COUNT; format++) {
         struct exporter *const exporter = driver->exporters[format];
         struct error error;
-        if (exporter && exporter_is_standard(exporter) == standard_output &&
-            !exporter_write(exporter, records, &error)) {
+        if (!exporter || exporter_is_standard(exporter) != standard_output)
+            continue;
+        if (exporter_write(exporter, records, &error)) {
+            driver->has_saved |= !standard_output && records.count > 0;
+        } else {
             driver->cannot_save = true;
             driver->status = report(STATUS_FAILED, &error);
         }
@@ -129,13 +156,47 @@ static void save_to(struct driver *driver, struct records records, bool standard
 /* Files come first, since a reader of standard output may stall. */
 void driver_save(struct driver *driver, struct records records)
 {
+    driver->has_results |= records.count > 0;
     save_to(driver, records, false);
     save_to(driver, records, true);
+}
+
+void driver_judge(struct driver *driver, enum grade grade, const char *text)
+{
+    if (grade == GRADE_FAILED)
+        driver->status = STATUS_FAILED;
+    if (grade == GRADE_UNMEASURABLE && driver->unjudged_count++ == 0)
+        error_format(&driver->first_unjudged, "%s", text);
+}
+
+void driver_judge_checks(struct driver *driver, const struct check *checks, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        char check[CHECK_TEXT_SIZE], text[CHECK_TEXT_SIZE + 16];
+        check_describe(&checks[i], check, sizeof check);
+        text_format(text, sizeof text, "budget %s", check);
+        driver_judge(driver, checks_grade(&checks[i], 1), text);
+    }
 }
 
 FILE *driver_notes(const struct driver *driver)
 {
     return driver->prints_table ? stdout : stderr;
+}
+
+static void conclude(struct driver *driver)
+{
+    const size_t count = driver->unjudged_count;
+    if (interrupts_signal() && !driver->has_results) {
+        fputs("loraprof: interrupted before any result was ready\n", stderr);
+    } else if (interrupts_signal()) {
+        fprintf(stderr, "loraprof: interrupted: the results so far are shown%s\n",
+                driver->has_saved && !driver->cannot_save ? " and saved" : "");
+    } else if (driver->status == STATUS_DONE && count > 0) {
+        fprintf(stderr, "loraprof: %zu check%s could not be judged%s: %s\n", count, plural(count),
+                count > 1 ? ". The first" : "", driver->first_unjudged.message);
+        driver->status = STATUS_UNJUDGED;
+    }
 }
 
 enum status driver_close(struct driver *driver)
@@ -148,6 +209,9 @@ enum status driver_close(struct driver *driver)
     /* Before closing the engine, which would wait for a call that may take minutes. */
     if (interrupts_signal())
         fflush(stdout);
+    else if (driver->unjudged_count > 0)
+        driver_flush(driver);
+    conclude(driver);
     interrupts_deliver();
     if (driver->engine)
         engine_close(driver->engine);

@@ -18,7 +18,10 @@ struct driver {
     struct progress progress;
 
     enum status status;
-    bool cannot_save; /* measuring on would lose the results */
+    bool cannot_save;            /* measuring on would lose the results */
+    bool has_results, has_saved; /* any row; and any in a file */
+    size_t unjudged_count;
+    struct error first_unjudged;
 };
 
 /* Every function reports its own errors, and sets the status. Always end with driver_close(). */
@@ -44,6 +47,13 @@ void driver_flush(struct driver *driver);
 
 /* Call it before printing the same rows, since a closed pipe ends the run. */
 void driver_save(struct driver *driver, struct records records);
+
+/* Takes the outcome of a test into the status. `text` names it, and says why and how to mend it. */
+void driver_judge(struct driver *driver, enum grade grade, const char *text);
+void driver_judge_checks(struct driver *driver, const struct check *checks, size_t count);
+
+/* Before measuring: warns of those that are sure not to be judged, and says if there were any. */
+bool driver_foresee(const struct check *checks, size_t count);
 
 /* Where advice goes: with the table, or else to standard error. */
 FILE *driver_notes(const struct driver *driver);

@@ -39,6 +39,9 @@ void help_print(const struct command *command)
             printf("  %-21s%s\n", commands[i].name, commands[i].summary);
     }
     print_options(command->options);
+    if (command->options & (FOR_RUN | FOR_MODEL | FOR_LOAD | FOR_STRESS))
+        puts("\nExit status: 0 done, 1 a check or the work failed, 2 bad usage or input,\n"
+             "  3 a budget or a stress test could not be judged.");
     printf("\nExamples:\n%s", command->examples);
 }
 

@@ -1,4 +1,5 @@
 #include "serving/load.h"
+#include "advice/load/remarks.h"
 #include "cli/driver.h"
 #include "cli/load_report.h"
 #include "formats/export/load_columns.h"
@@ -8,6 +9,7 @@ struct loads {
     struct driver driver;
     struct load_plan plan;
     struct load_result result;
+    struct load_result first_try; /* while a longer load is tried */
 };
 
 static void show_progress(struct loads *loads, size_t index)
@@ -36,6 +38,18 @@ static void follow(struct loads *loads, struct load *load, size_t index)
     progress_clear(&driver->progress);
 }
 
+static void judge(struct driver *driver, const struct load_result *result)
+{
+    const struct convoy_verdict convoy = load_check_convoy(result);
+    for (enum convoy_limit limit = 0; limit < CONVOY_LIMITS; limit++)
+        driver_judge(driver, convoy.checks[limit].grade, load_remark_on_convoy(result, limit).text);
+    for (size_t row = 0; row < result->spec.server_count; row++) {
+        struct check checks[MAX_CHECKS];
+        driver_judge_checks(driver, checks,
+                            load_check_budgets(&driver->options->budgets, result, row, checks));
+    }
+}
+
 static void record(struct driver *driver, const struct load_result *result)
 {
     const struct budgets *const budgets = &driver->options->budgets;
@@ -48,12 +62,11 @@ static void record(struct driver *driver, const struct load_result *result)
     else if (driver->prints_table)
         load_report_print(stdout, result);
     load_report_print_checks(driver_notes(driver), result, budgets);
-    if (load_grade(budgets, result) == GRADE_FAILED)
-        driver->status = STATUS_FAILED;
+    judge(driver, result);
     driver_flush(driver);
 }
 
-static void run_load(struct loads *loads, size_t index)
+static void serve(struct loads *loads, const struct load_plan *plan, size_t index)
 {
     const struct engine_config *const config = &loads->driver.options->engine;
     struct engine *const engine = loads->driver.engine;
@@ -61,14 +74,47 @@ static void run_load(struct loads *loads, size_t index)
                                    config->sysroot, config->sensor};
     struct load_spec spec;
     struct error error;
-    load_plan_spec(&loads->plan, index, &spec);
+    load_plan_spec(plan, index, &spec);
     load_result_init(&loads->result, &spec);
     struct load *const load = load_start(&spec, host, &error);
     if (load)
         follow(loads, load, index);
     else
         load_result_fail(&loads->result, &error);
-    record(&loads->driver, &loads->result);
+}
+
+/* A load cannot grow as it runs, so an open overhead gets a longer one, unless its size was given.
+ */
+static void run_load(struct loads *loads, size_t index)
+{
+    struct driver *const driver = &loads->driver;
+    struct load_choices choices = *loads->plan.choices;
+    serve(loads, &loads->plan, index);
+    if (choices.requests.count == 0 && load_needs_more(&driver->options->budgets, &loads->result)) {
+        struct load_plan longer = loads->plan;
+        longer.choices = &choices;
+        choices.requests.count = (OVERTIME_FACTOR - 1) * loads->result.spec.traffic.requests.count;
+        fprintf(stderr,
+                "loraprof: the overhead is too near its budget to tell: serving %zu requests\n",
+                choices.requests.count);
+        loads->first_try = loads->result;
+        serve(loads, &longer, index);
+        if (loads->result.stop != LOAD_DONE)
+            loads->result = loads->first_try;
+    }
+    record(driver, &loads->result);
+}
+
+static void foresee(const struct loads *loads)
+{
+    struct load_spec spec;
+    struct check checks[MAX_CHECKS];
+    load_plan_spec(&loads->plan, 0, &spec);
+    driver_foresee(checks, load_foresee_budgets(&loads->driver.options->budgets, &spec, checks));
+    if (load_has_convoy(&spec) && spec.traffic.requests.count < P99_SAMPLES)
+        fputs("loraprof: warning: this run cannot pass the convoy test: its p99 takes --requests "
+              "100\n",
+              stderr);
 }
 
 static void explain(const struct driver *driver)
@@ -93,6 +139,7 @@ static void measure(struct loads *loads)
     }
     if (!driver_begin(driver, load_columns_name, &(struct plan){0}))
         return;
+    foresee(loads);
     explain(driver);
     for (size_t i = 0; i < load_plan_count(&loads->plan) && !driver_must_stop(driver); i++)
         run_load(loads, i);

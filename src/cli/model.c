@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "advice/limits/model_overtime.h"
 #include "advice/model/remarks.h"
 #include "cli/driver.h"
 #include "cli/text_table.h"
@@ -94,8 +95,7 @@ static void check_budgets(struct study *study)
         if (study->driver.prints_table || checks[i].grade > GRADE_PASSED)
             text_print_format(driver_notes(&study->driver), "Budget, %s.", check);
     }
-    if (checks_grade(checks, count) == GRADE_FAILED)
-        study->driver.status = STATUS_FAILED;
+    driver_judge_checks(&study->driver, checks, count);
 }
 
 static void show_finished(void *context, const struct case_result *result)
@@ -138,11 +138,15 @@ static void measure(struct study *study)
         driver->status = report(STATUS_USAGE, &error);
         return;
     }
+    struct check checks[MAX_CHECKS];
+    study->report = model_report(&study->cost, 0, &options->budgets);
+    driver_foresee(checks, model_report_check(&study->report, &options->budgets, checks));
     if (!driver_begin(driver, model_columns_name, NULL))
         return;
     fprintf(driver_notes(driver), "%s\n", model_cost_subject(&study->cost).text);
     fflush(stdout);
-    driver_follow(driver, model_cost_agenda(&study->cost), show_finished, study);
+    struct model_overtime overtime = {&study->cost, .budgets = &options->budgets};
+    driver_follow(driver, model_overtime_agenda(&overtime), show_finished, study);
     fputc('\n', driver_notes(driver));
     text_print_sentences(driver_notes(driver), model_cost_caveats(&study->cost).text);
     if (*options->adapter.assumed)

@@ -45,9 +45,9 @@ static bool check_memory(const struct run *run)
 
 static bool was_refused(const struct run *run, const struct case_result *result)
 {
-    struct case_spec spec = {result->workload, result->problem, .rules = result->rules};
+    struct case_spec spec;
     struct error error;
-    lineup_apply(&run->plan.lineup, &spec);
+    plan_case(&run->plan, result->index, &spec);
     return result->stop == STOP_ERROR &&
            !engine_check_memory(run->driver.engine, &spec, run->room, &error);
 }
@@ -68,14 +68,31 @@ static void report_failures(struct run *run, const struct case_result *result)
     }
 }
 
+/* The first row that cannot be judged speaks for the rest. */
+static void foresee_budgets(const struct run *run)
+{
+    const struct budgets *const budgets = &run->driver.options->budgets;
+    const bool has_any = budgets->count > 0 || budgets->enforces_default;
+    for (size_t i = 0; has_any && i < plan_count(&run->plan); i++) {
+        struct case_spec spec;
+        struct case_result result;
+        plan_case(&run->plan, i, &spec);
+        result_init(&result, &spec);
+        for (size_t row = 0; row < result.row_count; row++) {
+            struct check checks[MAX_CHECKS];
+            if (driver_foresee(checks, budgets_check_row(budgets, &result, row, checks)))
+                return;
+        }
+    }
+}
+
 static void check_budgets(struct driver *driver, const struct case_result *result)
 {
     for (size_t row = 0; row < result->row_count && result->stop != STOP_ERROR; row++) {
         struct check checks[MAX_CHECKS];
         const size_t count = budgets_check_row(&driver->options->budgets, result, row, checks);
         const enum grade grade = checks_grade(checks, count);
-        if (grade == GRADE_FAILED)
-            driver->status = STATUS_FAILED;
+        driver_judge_checks(driver, checks, count);
         if (!driver->prints_table && grade > GRADE_PASSED)
             fprintf(stderr, "%s\n", case_title(result->workload, &result->problem).text);
         if (driver->prints_table || grade > GRADE_PASSED)
@@ -83,10 +100,18 @@ static void check_budgets(struct driver *driver, const struct case_result *resul
     }
 }
 
-/* A case has probes only with --calls. */
+/* --calls adds them. Those that come on request serve a budget. */
+static bool has_merge_probes(const struct case_result *result)
+{
+    for (size_t i = result->row_count; i < result->variant_count; i++)
+        if (!result->variants[i].variant.implementation->is_on_request)
+            return true;
+    return false;
+}
+
 static void advise_merging(const struct driver *driver, const struct case_result *result)
 {
-    if (result->variant_count == result->row_count || result->stop == STOP_ERROR)
+    if (!has_merge_probes(result) || result->stop == STOP_ERROR)
         return;
     if (!driver->prints_table)
         fprintf(stderr, "%s", case_title(result->workload, &result->problem).text);
@@ -133,6 +158,7 @@ static void measure(struct run *run)
         driver->status = STATUS_USAGE;
         return;
     }
+    foresee_budgets(run);
     for (bool again = driver_begin(driver, columns_name, &run->plan); again;) {
         run->has_measured = false;
         driver_follow(driver, plan_agenda(&run->plan), record, run);

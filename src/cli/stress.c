@@ -68,17 +68,21 @@ static void record(void *context, const struct case_result *result)
     const struct stress_rows rows = {{.facts = engine_facts(driver->engine), .result = result},
                                      stress_judge(result, driver->options->stress_limits)};
     driver_save(driver, stress_columns_of(&rows));
-    if (rows.verdict.grade == GRADE_FAILED || result->stop == STOP_ERROR)
-        driver->status = STATUS_FAILED;
+    const enum grade grade = stress_error(result) ? GRADE_FAILED : rows.verdict.grade;
+    struct error outcome;
+    error_format(&outcome, "the %s test of %s. %s", stress_test_names[rows.verdict.test],
+                 case_title(result->workload, &result->problem).text, rows.verdict.reason);
+    driver_judge(driver, grade, outcome.message);
     if (driver->prints_table)
         print_test(driver, result, &rows.verdict);
-    else if (rows.verdict.grade == GRADE_FAILED || result->stop == STOP_ERROR)
-        fprintf(stderr, "loraprof: %s\n", rows.verdict.reason);
+    else if (grade > GRADE_PASSED)
+        fprintf(stderr, "loraprof: %s: %s\n", grade_name(grade), outcome.message);
 }
 
 enum status command_stress(const struct options *options)
 {
-    struct stress stress = {&options->plan, &options->stress_tests, options->plan.rules.max_ns};
+    struct stress stress = {&options->plan, &options->stress_tests, options->plan.rules.max_ns,
+                            options->stress_limits};
     struct driver driver;
     if (driver_open(&driver, options, 1) &&
         driver_begin(&driver, stress_columns_name, &options->plan))

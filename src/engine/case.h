@@ -11,6 +11,17 @@ enum stop_rule { STOP_RULE_PRECISE, STOP_RULE_CV, STOP_RULE_COUNT };
 
 extern const char *const stop_rule_names[STOP_RULE_COUNT];
 
+/* What the subjects will be judged by, so that a case takes the samples for it. 0 for none. */
+struct row_limits {
+    double median_ns, p99_ns, memory_bytes, overhead;
+    double least_speedup; /* over the row's baseline */
+};
+
+enum {
+    P99_SAMPLES = 100,
+    OVERTIME_FACTOR = 5, /* a case may take so many time caps, while an interval holds a limit */
+};
+
 /* Times count sampling only: not set-up, warm-up or pauses. */
 struct sampling_rules {
     enum stop_rule stop;
@@ -20,6 +31,7 @@ struct sampling_rules {
     size_t min_samples;
     bool min_samples_outrank_time;
     size_t max_samples; /* 0 for no limit */
+    struct row_limits limits;
     struct cv_rule cv;
     struct guard_rules guard;
     bool remeasures;   /* once, if the machine disturbed it */

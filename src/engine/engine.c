@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/sizes.h"
 #include "base/thread.h"
 #include "engine/attempt.h"
 
@@ -165,6 +166,16 @@ static bool start_workers(struct engine *engine, struct error *error)
     return true;
 }
 
+static bool open_rig(struct engine *engine, const struct engine_config *config, struct error *error)
+{
+    struct engine_config asked = *config;
+    asked.workers = size_max(config->workers, config->asked_workers);
+    if (!rig_open(&engine->rig, &asked, relay_vitals, engine, error))
+        return false;
+    engine->rig.config.workers = config->workers;
+    return true;
+}
+
 struct engine *engine_open(const struct engine_config *config, struct error *error)
 {
     struct engine *const engine =
@@ -176,8 +187,8 @@ struct engine *engine_open(const struct engine_config *config, struct error *err
     pthread_mutex_init(&engine->lock, NULL);
     pthread_cond_init(&engine->changed, NULL);
     suspensions_init(&engine->suspensions);
-    if (open_channels(engine, error) &&
-        rig_open(&engine->rig, config, relay_vitals, engine, error) && start_workers(engine, error))
+    if (open_channels(engine, error) && open_rig(engine, config, error) &&
+        start_workers(engine, error))
         return engine;
     engine_close(engine);
     return NULL;

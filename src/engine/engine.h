@@ -10,6 +10,7 @@
 struct engine_config {
     enum device device;
     size_t workers;
+    size_t asked_workers;          /* checked in their place, where cases are too few for all */
     size_t threads;                /* the most that a planned case asks for */
     const char *sysroot;           /* "" for the real machine */
     const char *sensor;            /* or NULL */

@@ -1,6 +1,7 @@
 #include "engine/plan.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/sizes.h"
 #include "base/text.h"
@@ -133,6 +134,25 @@ static const struct adapter_module *find_module(const struct adapter *adapter,
     return NULL;
 }
 
+/* An overhead is over the same kernel without the adapter. Rows go before the probes. */
+static void add_bare_variants(enum loraprof_isa isa, struct case_spec *spec)
+{
+    struct variant *const variants = spec->variants;
+    for (size_t i = 0; i < spec->variant_count; i++) {
+        const char *const bare = variants[i].implementation->bare;
+        bool is_wanted = bare && variants[i].is_subject;
+        for (size_t j = 0; is_wanted && j < spec->variant_count; j++)
+            is_wanted = strcmp(variants[j].implementation->name, bare) != 0;
+        if (!is_wanted || !lineup_add(spec, bare, isa))
+            continue;
+        size_t place = spec->variant_count - 1;
+        const struct variant added = variants[place];
+        for (; variants[place - 1].implementation->kind == IMPL_PROBE; place--)
+            variants[place] = variants[place - 1];
+        variants[place] = added;
+    }
+}
+
 void plan_case(const struct plan *plan, size_t index, struct case_spec *spec)
 {
     const struct workload *workload = workload_at(plan, 0);
@@ -168,6 +188,8 @@ void plan_case(const struct plan *plan, size_t index, struct case_spec *spec)
     if (module)
         plan_give_module(plan, module, spec);
     lineup_apply(&plan->lineup, spec);
+    if (spec->rules.limits.overhead > 0)
+        add_bare_variants(plan->lineup.isa, spec);
 }
 
 static size_t count_cases(const void *plan)

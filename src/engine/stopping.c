@@ -22,6 +22,45 @@ static bool is_precise(const struct case_result *result)
     return compared ? verdicts_settled : medians_settled;
 }
 
+static bool is_over(double value, double limit)
+{
+    return limit > 0 && value >= limit;
+}
+
+static bool holds(struct estimate interval, double limit)
+{
+    return limit > 0 && interval.low < limit && limit <= interval.high;
+}
+
+/* Half of the rounds have a sample over their median, and two such are too many for a p99. */
+static bool has_failed(const struct variant_result *row, const struct row_limits *limits)
+{
+    return is_over(row->ns.round.value, limits->p99_ns) ||
+           is_over(fmin(row->ns.round.low, row->ns.median), limits->median_ns) ||
+           is_over(row->memory_bytes, limits->memory_bytes) ||
+           is_over(row->overhead.low, limits->overhead) ||
+           row->versus[VERSUS_BASELINE].speedup.high < limits->least_speedup;
+}
+
+/* An interval may never leave its limit, so the wait for that has a bound. */
+static bool awaits_judgement(const struct case_result *result)
+{
+    const struct row_limits *const limits = &result->rules.limits;
+    const bool has_time = result->sampled_ns / OVERTIME_FACTOR < result->rules.max_ns;
+    bool awaits = false;
+    for (size_t i = 0; i < result->row_count; i++) {
+        const struct variant_result *const row = &result->variants[i];
+        if (!row->variant.is_subject || row->failed)
+            continue;
+        if (has_failed(row, limits))
+            return false;
+        awaits |= limits->p99_ns > 0 && row->samples < P99_SAMPLES;
+        awaits |= has_time && (holds(row->overhead, limits->overhead) ||
+                               holds(row->versus[VERSUS_BASELINE].speedup, limits->least_speedup));
+    }
+    return awaits;
+}
+
 enum stop stopping_decide(const struct case_result *result)
 {
     const struct sampling_rules *const rules = &result->rules;
@@ -38,6 +77,8 @@ enum stop stopping_decide(const struct case_result *result)
         capped &= row->failed || row->samples >= cap;
         converged &= row->failed || row->cv_converged;
     }
+    if (awaits_judgement(result))
+        return capped ? STOP_SAMPLES : STOP_RUNNING;
     if (enough && result->sampled_ns >= rules->min_ns) {
         if (rules->stop == STOP_RULE_CV && converged)
             return STOP_CV;

@@ -142,7 +142,16 @@ PARSER(parse_baseline)
 
 PARSER(parse_budgets)
 {
-    return budgets_parse(text, field(row, options), error);
+    const bool parsed = budgets_parse(text, field(row, options), error);
+    options->plan.rules.limits = budgets_row_limits(&options->budgets);
+    return parsed;
+}
+
+PARSER(parse_workers)
+{
+    const bool parsed = parse_size(row, text, options, error);
+    options->engine.asked_workers = options->engine.workers;
+    return parsed;
 }
 
 PARSER(parse_percent)
@@ -263,13 +272,13 @@ const struct option_row option_table[] = {
      parse_switch, FIELD(clear), .heading = "Stored state"},
 
     {"--time", "TIME", "2s", MEASURING | FOR_MODEL,
-     "a case's cap on sampling, once it has 8 rounds", parse_duration, FIELD(plan.rules.max_ns),
+     "a case's cap, past 8 rounds and a budget's needs", parse_duration, FIELD(plan.rules.max_ns),
      .heading = "Sampling"},
     {"--stop", "RULE", "precise", PLAIN, "precise: verdicts settle; cv: the CV rule holds",
      parse_stop, NAMES(stop_rule_names)},
     {"--watch", NULL, NULL, PLAIN | FOR_TUNE, "go on measuring until interrupted", parse_switch,
      .field = FIELD(watch)},
-    {"--workers", "N", "1", PLAIN, "cases at once, each on a CPU of its own", parse_size,
+    {"--workers", "N", "1", PLAIN, "cases at once, each on a CPU of its own", parse_workers,
      FIELD(engine.workers), .limits = {1, MAX_THREADS}},
     {"--warmup", "N", "3", MEASURING, "untimed calls before sampling, at least", parse_size,
      FIELD(plan.rules.warmup_calls), .limits = {0, MAX_COUNT}},
@@ -291,7 +300,7 @@ const struct option_row option_table[] = {
      FIELD(plan.rules.cv.give_up), .limits = {(uint64_t)2 * PAIRED_MIN_ROUNDS, MAX_COUNT}},
 
     {"--budget", "LIST", NULL, PLAIN | FOR_MODEL | FOR_LOAD,
-     "limits, as 'median<2ms,memory<1GiB'; exit 1 past one", parse_budgets, FIELD(budgets),
+     "as 'p99<2ms,memory<1GiB'; exit 1 if over, 3 if unjudged", parse_budgets, FIELD(budgets),
      .repeats = true, .heading = "Budgets, energy and heat"},
     {"--energy", NULL, NULL, PLAIN, "then run each row alone, for watts and joules", parse_switch,
      .field = FIELD(energy)},

@@ -113,6 +113,13 @@ static struct request_group convoy_before(struct request_group shorts, struct re
     };
 }
 
+/* Each token but a request's first is a sample of the inter-token latency. */
+static size_t requests_for_p99(const struct load_plan *plan)
+{
+    const size_t gaps = plan->choices->requests.output_tokens - 1;
+    return plan->cases->rules.limits.p99_ns > 0 && gaps > 0 ? size_divide_up(P99_SAMPLES, gaps) : 0;
+}
+
 static struct traffic traffic_of(const struct load_plan *plan, size_t concurrency)
 {
     const struct load_choices *const choices = plan->choices;
@@ -125,7 +132,8 @@ static struct traffic traffic_of(const struct load_plan *plan, size_t concurrenc
         .skewed = plan->cases->details.skewed,
         .seed = plan->cases->seed,
     };
-    const size_t usual = has_rate ? RATE_REQUESTS : REQUESTS_PER_SEAT * traffic.concurrency;
+    const size_t usual = size_max(
+        has_rate ? RATE_REQUESTS : REQUESTS_PER_SEAT * traffic.concurrency, requests_for_p99(plan));
     traffic.requests.count =
         or_else(traffic.requests.count, choices->convoy ? CONVOY_SHORT_REQUESTS : usual);
     if (choices->convoy)

@@ -19,7 +19,7 @@ struct load_choices {
 
 void load_choices_free(struct load_choices *choices);
 
-/* It borrows all four. Of `cases` it takes the types, threads, ranks, adapters, seed and skew. */
+/* It borrows all four. `cases` gives the types, threads, ranks, adapters, seed, skew and limits. */
 struct load_plan {
     const struct load_choices *choices;
     const struct plan *cases;

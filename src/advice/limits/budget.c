@@ -1,7 +1,10 @@
 #include "advice/limits/budget.h"
 
+#include <string.h>
+
 #include "advice/wording.h"
 #include "base/sizes.h"
+#include "engine/stopping.h"
 #include "workloads/catalog.h"
 
 static struct quantity with_unit(struct quantity number, const char *unit)
@@ -58,37 +61,86 @@ static struct check check_median(struct budget budget, const struct latency *ns)
     return check;
 }
 
-struct check budget_check_overhead(struct budget budget, struct estimate overhead)
+struct check budget_check_foregone(struct budget budget, const char *cause)
 {
-    struct check check = budget_check(budget, overhead.value,
-                                      "it takes the layer workload, with base or dense in --impl");
-    if (!isnan(overhead.value) && !(overhead.high < budget.limit || overhead.low >= budget.limit)) {
-        check.grade = GRADE_UNMEASURABLE;
-        check.note = "the limit lies within its interval";
-    }
+    struct check check = budget_check(budget, NAN, cause);
+    check.is_foregone = true;
     return check;
 }
 
-/* One slow call can hide in the mean of a group, but cannot be longer than the whole group. */
-static struct check check_p99(struct budget budget, const struct variant_result *row)
+struct check budget_check_early_p99(struct check open, double slow_ns)
 {
-    const bool may_hide =
-        row->ns.p99 < budget.limit && row->ns.p99 * (double)row->calls_per_sample >= budget.limit;
-    return may_hide
-               ? budget_check(budget, NAN, "calls this short are timed in groups")
-               : budget_check(budget, row->ns.p99, "it takes 100 samples: add --min-samples 100");
+    if (!(slow_ns >= open.budget.limit))
+        return open;
+    return (struct check){open.budget, slow_ns, GRADE_FAILED, .is_at_least = true};
 }
 
-struct check budget_check_row(struct budget budget, const struct case_result *result, size_t row)
+struct check budget_check_overhead(struct budget budget, struct estimate overhead)
 {
-    const struct variant_result *const measured = &result->variants[row];
-    if (measured->samples == 0)
-        return budget_check(budget, NAN, "it was not timed");
+    if (isnan(overhead.low))
+        return budget_check(budget, NAN, "it takes 8 rounds, with the adapter and without");
+    if (overhead.high < budget.limit || overhead.low >= budget.limit)
+        return budget_check(budget, overhead.value, NULL);
+    return (struct check){budget,
+                          overhead.value,
+                          GRADE_UNMEASURABLE,
+                          .note = "too near the limit to tell: give a longer --time on a quiet "
+                                  "machine, or move the limit",
+                          .low = overhead.low,
+                          .high = overhead.high};
+}
+
+static struct check check_row_overhead(struct budget budget, const struct variant_result *row)
+{
+    if (!row->variant.implementation->bare)
+        return budget_check_foregone(
+            budget, row->variant.plugin.path
+                        ? "a plugin has no run without the adapter: limit its median instead"
+                        : "this row has no run without the adapter: use --workload layer or dora, "
+                          "with --impl tuned");
+    return budget_check_overhead(budget, row->overhead);
+}
+
+static struct check lack_p99(struct budget budget, const struct sampling_rules *rules)
+{
+    const size_t cap = stopping_sample_cap(rules);
+    if (cap == 0 || cap >= P99_SAMPLES)
+        return budget_check(budget, NAN, "the case ended before the 100 samples that it takes");
+    return budget_check_foregone(budget, rules->max_samples > 0
+                                             ? "it takes 100 samples: raise --max-samples to 100"
+                                             : "it takes 100 samples: raise --cv-give-up to 100");
+}
+
+/* One slow call can hide in the mean of a group, but cannot be longer than the whole group. */
+static struct check check_p99(struct budget budget, const struct case_result *result,
+                              const struct variant_result *row)
+{
+    const struct latency *const ns = &row->ns;
+    const double group_ns = ns->p99 * (double)row->calls_per_sample;
+    if (isnan(ns->p99))
+        return budget_check_early_p99(
+            lack_p99(budget, &result->rules),
+            result->rounds < 2 ? (double)NAN : fmax(ns->round.value, fmax(ns->median, ns->p95)));
+    if (ns->p99 >= budget.limit || group_ns < budget.limit)
+        return budget_check(budget, ns->p99, NULL);
+    return (struct check){
+        budget,
+        NAN,
+        GRADE_UNMEASURABLE,
+        .note =
+            "calls this short are timed in groups: set the limit above that, or limit the median",
+        .low = ns->p99,
+        .high = group_ns};
+}
+
+static struct check check_metric(struct budget budget, const struct case_result *result,
+                                 const struct variant_result *measured)
+{
     switch (budget.metric) {
     case METRIC_MEDIAN:
         return check_median(budget, &measured->ns);
     case METRIC_P99:
-        return check_p99(budget, measured);
+        return check_p99(budget, result, measured);
     case METRIC_MEMORY:
         return budget_check(budget, measured->memory_bytes, NULL);
     case METRIC_WATTS:
@@ -96,11 +148,40 @@ struct check budget_check_row(struct budget budget, const struct case_result *re
     case METRIC_CALLS_PER_JOULE:
         return budget_check(budget, 1 / measured->energy.joules_per_call, NO_ENERGY_READ);
     case METRIC_BATTERY:
-        return budget_check(budget, measured->energy.battery_hours,
-                            "it takes a discharging battery that reports its power");
+        return budget_check(budget, measured->energy.battery_hours, NO_BATTERY_READ);
     default:
-        return budget_check_overhead(budget, measured->overhead);
+        return check_row_overhead(budget, measured);
     }
+}
+
+struct check budget_check_row(struct budget budget, const struct case_result *result, size_t row)
+{
+    const struct variant_result *const measured = &result->variants[row];
+    if (measured->failed)
+        return budget_check(budget, NAN, "the row has an error");
+    const struct check check = check_metric(budget, result, measured);
+    if (check.is_foregone)
+        return check;
+    if (measured->samples == 0)
+        return budget_check(budget, NAN, "it was not timed");
+    const bool was_cut_short = result->stop == STOP_INTERRUPTED &&
+                               result->rounds < PAIRED_MIN_ROUNDS && budget.metric != METRIC_MEMORY;
+    return was_cut_short && check.grade != GRADE_FAILED
+               ? budget_check(budget, NAN, "it was interrupted")
+               : check;
+}
+
+/* A row that is named as the other side of a subject's overhead has none of its own. */
+static bool is_bare_of_a_subject(const struct case_result *result, size_t row)
+{
+    for (size_t i = 0; i < result->row_count; i++) {
+        const struct variant *const other = &result->variants[i].variant;
+        if (other->is_subject && other->implementation->bare &&
+            strcmp(other->implementation->bare,
+                   result->variants[row].variant.implementation->name) == 0)
+            return true;
+    }
+    return false;
 }
 
 /* Of the median, or NaN. */
@@ -132,15 +213,17 @@ size_t budgets_check_row(const struct budgets *budgets, const struct case_result
     if (!result->variants[row].variant.is_subject)
         return 0;
     size_t count = 0;
-    for (; count < budgets->count; count++)
-        checks[count] = budget_check_row(budgets->list[count], result, row);
+    for (size_t i = 0; i < budgets->count; i++)
+        if (budgets->list[i].metric != METRIC_OVERHEAD || !is_bare_of_a_subject(result, row))
+            checks[count++] = budget_check_row(budgets->list[i], result, row);
     const struct budget usual = {METRIC_MEDIAN, default_limit_ns(result)};
     if (!isnan(usual.limit)) {
         checks[count] = budget_check_row(usual, result, row);
         checks[count++].is_advisory = !budgets->enforces_default;
     } else if (budgets->enforces_default) {
-        checks[count++] = budget_check(
-            usual, NAN, "only forward, backward and ewc at rank 2 and batch 1 have one");
+        checks[count++] =
+            budget_check_foregone(usual, "only forward at 768 or 4096, backward and ewc have one, "
+                                         "at rank 2 and batch 1: write a limit, as 'median<2ms'");
     }
     return count;
 }
@@ -154,6 +237,15 @@ enum grade checks_grade(const struct check *checks, size_t count)
     return worst;
 }
 
+bool checks_await_overhead(const struct check *checks, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (checks[i].budget.metric == METRIC_OVERHEAD && checks[i].grade == GRADE_UNMEASURABLE &&
+            !checks[i].is_foregone)
+            return true;
+    return false;
+}
+
 double budgets_limit(const struct budgets *budgets, enum metric metric)
 {
     double limit = NAN;
@@ -161,6 +253,14 @@ double budgets_limit(const struct budgets *budgets, enum metric metric)
         if (budgets->list[i].metric == metric)
             limit = (metric_kinds[metric].is_floor ? fmax : fmin)(limit, budgets->list[i].limit);
     return limit;
+}
+
+struct row_limits budgets_row_limits(const struct budgets *budgets)
+{
+    return (struct row_limits){.median_ns = fmax(0, budgets_limit(budgets, METRIC_MEDIAN)),
+                               .p99_ns = fmax(0, budgets_limit(budgets, METRIC_P99)),
+                               .memory_bytes = fmax(0, budgets_limit(budgets, METRIC_MEMORY)),
+                               .overhead = fmax(0, budgets_limit(budgets, METRIC_OVERHEAD))};
 }
 
 void check_describe(const struct check *check, char *text, size_t size)
@@ -171,8 +271,12 @@ void check_describe(const struct check *check, char *text, size_t size)
                 grade_name(check->grade));
     if (isnan(check->budget.limit))
         text_format(text, size, "default: %s", grade_name(check->grade));
-    if (!isnan(check->value))
-        text_append(text, size, ", at %s", kind->format(check->value).text);
+    if (check->low < check->high)
+        text_append(text, size, ", between %s and %s", kind->format(check->low).text,
+                    kind->format(check->high).text);
+    else if (!isnan(check->value))
+        text_append(text, size, ", at %s%s", kind->format(check->value).text,
+                    check->is_at_least ? " or more" : "");
     if (check->note)
         text_append(text, size, "; %s", check->note);
 }

@@ -44,13 +44,28 @@ struct check {
     double value;
     enum grade grade;
     bool is_advisory; /* a default that nobody asked for: it sets no exit status */
-    const char *note; /* why it cannot be measured, or a doubt; or NULL */
+    const char *note; /* why it cannot be measured, with the fix; or a doubt; or NULL */
+    bool is_foregone; /* not measurable, as was plain before any measuring */
+    bool is_at_least; /* the value is a lower bound */
+    double low, high; /* a range that holds both the true value and the limit; or zeros */
 };
 
-#define NO_ENERGY_READ "no energy was read: see `loraprof doctor`"
+#define NO_ENERGY_READ                                                                             \
+    "no energy was read: `loraprof doctor` says why; without a meter, drop this budget"
+#define NO_BATTERY_READ                                                                            \
+    "it takes a discharging battery that reports its power: unplug, or drop this budget"
 
 /* A value of NaN is not measurable, for the reason given. */
 struct check budget_check(struct budget budget, double value, const char *lack);
+
+/* Not measurable, whatever is measured. */
+struct check budget_check_foregone(struct budget budget, const char *cause);
+
+/*
+ * For a p99 with too few samples. Two samples that reach `slow_ns` put the p99 of 100 there or
+ * above, so it fails if that is over the limit. Otherwise the answer is `open`.
+ */
+struct check budget_check_early_p99(struct check open, double slow_ns);
 
 /* Noise can be as large as an overhead, so its whole interval must be on one side. */
 struct check budget_check_overhead(struct budget budget, struct estimate overhead);
@@ -63,8 +78,14 @@ struct check budget_check_row(struct budget budget, const struct case_result *re
 /* The worst that is not advisory. */
 enum grade checks_grade(const struct check *checks, size_t count);
 
+/* Whether one is of an overhead that more measuring might settle. */
+bool checks_await_overhead(const struct check *checks, size_t count);
+
 /* The tightest limit on this metric, or NaN. */
 double budgets_limit(const struct budgets *budgets, enum metric metric);
+
+/* For the sampling rules. */
+struct row_limits budgets_row_limits(const struct budgets *budgets);
 
 /* As "p99 < 2.00 ms: failed, at 2.31 ms". */
 void check_describe(const struct check *check, char *text, size_t size);

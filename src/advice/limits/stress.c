@@ -38,6 +38,10 @@ static void give_case(void *context, size_t index, struct case_spec *spec)
     spec->rules.antagonism = test == STRESS_MEMORY ? ANTAGONISM_MEMORY : ANTAGONISM_CORES;
     spec->rules.min_ns = spec->rules.max_ns =
         stress->sustained_ns < CONTESTED_NS ? stress->sustained_ns : CONTESTED_NS;
+    /* The limit on the p99 is relative, so it only asks for the samples. */
+    spec->rules.limits = (struct row_limits){.p99_ns = INFINITY,
+                                             .least_speedup = 1 - stress->limits.throughput_loss};
+    spec->variants[0].is_subject = true;
     struct variant *const contested = &spec->variants[spec->variant_count++];
     *contested = spec->variants[0];
     contested->is_antagonised = true;
@@ -108,7 +112,7 @@ static void judge_contested(const struct case_result *result, struct stress_limi
     verdict->after = latency_of(contested);
     verdict->throughput = (struct estimate){speedup.value - 1, speedup.low - 1, speedup.high - 1};
     verdict->p99 = contested->ns.p99 / calm->ns.p99 - 1;
-    const bool is_open = -verdict->throughput.low > limits.throughput_loss;
+    const bool is_open = !(-verdict->throughput.low <= limits.throughput_loss);
     if (-verdict->throughput.high > limits.throughput_loss || verdict->p99 > limits.p99_rise)
         verdict->grade = GRADE_FAILED;
     else if (!is_open && !isnan(verdict->p99))
@@ -121,16 +125,25 @@ static void judge_contested(const struct case_result *result, struct stress_limi
                 100 * verdict->throughput.high, 100 * limits.throughput_loss);
     if (isnan(verdict->p99))
         text_append(reason, sizeof verdict->reason,
-                    "a p99 takes 100 samples, so choose a smaller case.");
+                    "the test ended before the 100 samples that a p99 takes.");
     else
         text_append(reason, sizeof verdict->reason, "p99 %+.1f%%, against %+.3g%%.",
                     100 * verdict->p99, 100 * limits.p99_rise);
     if (is_open && verdict->grade != GRADE_FAILED)
         text_append(reason, sizeof verdict->reason,
-                    " The limit lies within the interval: the machine is too noisy to tell.");
+                    " The limit lies within the interval: use a quieter machine, or a --max-loss "
+                    "outside it.");
     if (!isnan(result->antagonists_gbps))
         text_format(verdict->cause, sizeof verdict->cause, "The streaming thread moved %s GB/s.",
                     units_number(result->antagonists_gbps).text);
+}
+
+const struct error *stress_error(const struct case_result *result)
+{
+    for (size_t i = 0; i < result->row_count; i++)
+        if (result->variants[i].failed)
+            return &result->variants[i].error;
+    return NULL;
 }
 
 struct stress_verdict stress_judge(const struct case_result *result, struct stress_limits limits)
@@ -144,9 +157,9 @@ struct stress_verdict stress_judge(const struct case_result *result, struct stre
                                      {NAN, NAN, NAN},
                                      UNKNOWN_ESTIMATE,
                                      .p99 = NAN};
-    if (result->stop == STOP_ERROR)
-        text_format(verdict.reason, sizeof verdict.reason, "Not measured: %.230s.",
-                    result->error.message);
+    const struct error *const error = stress_error(result);
+    if (error)
+        text_format(verdict.reason, sizeof verdict.reason, "Not measured: %.230s.", error->message);
     else if (result->stop == STOP_INTERRUPTED)
         text_copy(verdict.reason, sizeof verdict.reason, "It was interrupted.");
     else if (verdict.test == STRESS_SUSTAINED)

@@ -20,6 +20,7 @@ struct stress {
     const struct plan *plan;
     const struct axis *tests;
     int64_t sustained_ns;
+    struct stress_limits limits;
 };
 
 /* The agenda borrows `stress`. */
@@ -37,6 +38,9 @@ struct stress_verdict {
 };
 
 struct stress_verdict stress_judge(const struct case_result *result, struct stress_limits limits);
+
+/* Of the case or of either row, or NULL. */
+const struct error *stress_error(const struct case_result *result);
 
 /* True where the kernel and the other work together need more CPUs than there are. */
 bool stress_shares_a_cpu(const struct case_result *result, size_t cpus);

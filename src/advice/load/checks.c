@@ -1,26 +1,81 @@
 #include "advice/load/checks.h"
 
+/* No sample in its bin is faster. */
+static double second_slowest_ns(const struct histogram_digest *digest)
+{
+    uint64_t samples = 0;
+    for (size_t bin = digest->count; bin-- > 0;) {
+        samples += digest->bins[bin].samples;
+        if (samples >= 2)
+            return (double)digest->bins[bin].low;
+    }
+    return NAN;
+}
+
+/* Why this load could never judge the metric, or NULL. The mean lengths are exact. */
+static const char *obstacle(enum metric metric, const struct load_spec *spec)
+{
+    const struct request_group requests = spec->traffic.requests;
+    const size_t gaps = requests.count * (requests.output_tokens - 1);
+    if (metric == METRIC_OVERHEAD && load_has_convoy(spec))
+        return "the convoy test has no run without adapters: drop --convoy";
+    if (gaps == 0 && (metric == METRIC_MEDIAN || metric == METRIC_P99 || metric == METRIC_OVERHEAD))
+        return "it takes two tokens in an answer: raise --output-tokens";
+    if (gaps < P99_SAMPLES && metric == METRIC_P99)
+        return "it takes 100 gaps between tokens: drop --requests, or raise it";
+    return NULL;
+}
+
+static struct check check_overhead(struct budget budget, const struct load_row *row)
+{
+    struct check check = budget_check_overhead(budget, row->overhead);
+    if (check.grade == GRADE_UNMEASURABLE)
+        check.note = isnan(row->overhead.low)
+                         ? "it takes 8 rounds: raise --requests or --output-tokens"
+                         : "too near the limit to tell: raise --requests on a quiet machine, or "
+                           "move the limit";
+    return check;
+}
+
 static struct check check_budget(struct budget budget, const struct load_result *result,
                                  const struct load_row *row)
 {
-    const bool has_convoy = load_has_convoy(&result->spec);
+    const char *const cause = obstacle(budget.metric, &result->spec);
+    const char *const no_energy = result->energy_source == ENERGY_NONE
+                                      ? NO_ENERGY_READ
+                                      : "the load was too short for the meter: raise --requests";
     const struct {
         double value;
         const char *lack;
     } metrics[METRIC_COUNT] = {
-        [METRIC_MEDIAN] = {row->inter_token.p50, "it takes two tokens: raise --output-tokens"},
-        [METRIC_P99] = {row->inter_token.p99,
-                        "it takes 100 samples: raise --requests or --output-tokens"},
+        [METRIC_MEDIAN] = {row->inter_token.p50, NULL},
+        [METRIC_P99] = {row->inter_token.p99, NULL},
         [METRIC_MEMORY] = {row->memory_bytes, NULL},
-        [METRIC_WATTS] = {row->watts, NO_ENERGY_READ},
-        [METRIC_CALLS_PER_JOULE] = {1 / row->joules_per_token, NO_ENERGY_READ},
-        [METRIC_BATTERY] = {row->battery_hours, "no battery is discharging"},
-        [METRIC_OVERHEAD] = {NAN, has_convoy ? "the convoy test has no run without adapters"
-                                             : "it takes 8 rounds: raise --output-tokens"},
+        [METRIC_WATTS] = {row->watts, no_energy},
+        [METRIC_CALLS_PER_JOULE] = {1 / row->joules_per_token, no_energy},
+        [METRIC_BATTERY] = {row->battery_hours,
+                            isnan(result->battery_wh) ? NO_BATTERY_READ : no_energy},
     };
-    if (budget.metric == METRIC_OVERHEAD && !isnan(row->overhead.low))
-        return budget_check_overhead(budget, row->overhead);
+    if (cause && budget.metric == METRIC_P99)
+        return budget_check_early_p99(budget_check_foregone(budget, cause),
+                                      second_slowest_ns(&row->inter_token_digest));
+    if (cause)
+        return budget_check_foregone(budget, cause);
+    if (budget.metric == METRIC_OVERHEAD)
+        return check_overhead(budget, row);
     return budget_check(budget, metrics[budget.metric].value, metrics[budget.metric].lack);
+}
+
+size_t load_foresee_budgets(const struct budgets *budgets, const struct load_spec *spec,
+                            struct check *checks)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < budgets->count; i++) {
+        const char *const cause = obstacle(budgets->list[i].metric, spec);
+        if (cause)
+            checks[count++] = budget_check_foregone(budgets->list[i], cause);
+    }
+    return count;
 }
 
 size_t load_check_budgets(const struct budgets *budgets, const struct load_result *result,
@@ -69,4 +124,15 @@ enum grade load_grade(const struct budgets *budgets, const struct load_result *r
         grade = worse(grade, checks_grade(checks, count));
     }
     return grade;
+}
+
+bool load_needs_more(const struct budgets *budgets, const struct load_result *result)
+{
+    bool is_open = false;
+    for (size_t row = 0; row < result->spec.server_count; row++) {
+        struct check checks[MAX_CHECKS];
+        const size_t count = load_check_budgets(budgets, result, row, checks);
+        is_open |= checks_await_overhead(checks, count);
+    }
+    return is_open && load_grade(budgets, result) != GRADE_FAILED;
 }

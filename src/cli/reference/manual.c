@@ -27,6 +27,7 @@ static const struct term statuses[] = {
     {"0", "The work was done."},
     {"1", "A check failed (wrong output, a budget, a regression), or the work could not be done."},
     {"2", "Bad usage or input."},
+    {"3", "Nothing failed, but a budget or a stress test that was asked for could not be judged."},
     {"128+N", "It was ended by signal N, after saving every finished row."},
     {0},
 };

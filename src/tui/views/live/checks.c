@@ -21,7 +21,8 @@ static void add(struct page *page, unsigned style, const char *text)
 
 static bool awaits_figure(const struct case_result *result, const struct check *check)
 {
-    return result->phase != PHASE_DONE && isnan(check->value);
+    return result->phase != PHASE_DONE && check->grade == GRADE_UNMEASURABLE &&
+           !check->is_foregone && check->low == check->high;
 }
 
 static void add_check(struct page *page, const struct case_result *result, size_t row,
