@@ -1,6 +1,7 @@
 /* What spans gather, and which of it counts as a disturbance. */
 #include "base/arena.h"
 #include "base/sizes.h"
+#include "base/text.h"
 #include "machine/usage.h"
 #include "support/tree.h"
 
@@ -133,7 +134,7 @@ TREE_TEST(the_tightest_quota_of_either_version_counts)
     tree_write(tree, "sys/fs/cgroup/pod/cpu.stat", "nr_throttled 3\nthrottled_usec 1000");
     tree_write(tree, "sys/fs/cgroup/pod/job/cpu.max", "max 100000");
     begin_on(tree, NULL);
-    tree_write(tree, "sys/fs/cgroup/pod/cpu.stat", "nr_throttled 9\nthrottled_usec 501000");
+    tree_write(tree, "sys/fs/cgroup/pod/cpu.stat", "nr_throttled 23\nthrottled_usec 501000");
     tree_write(tree, "proc/pressure/cpu", "some total=48411930");
     struct machine_readings readings = tree_poll(tree);
     assert_near(readings.quota_cpus, 0.5, 0);
@@ -152,9 +153,55 @@ TREE_TEST(the_tightest_quota_of_either_version_counts)
     assert_no_reading(&readings.cgroup_throttled, "no CPU quota");
     tree_write(tree, "sys/fs/cgroup/cpu/job/cpu.cfs_quota_us", "200000");
     begin_on(tree, NULL);
-    tree_write(tree, "sys/fs/cgroup/cpu/job/cpu.stat", "throttled_time 10000000");
-    assert_near(tree_poll(tree).cgroup_throttled.value, 0.01, 1e-12);
+    tree_write(tree, "sys/fs/cgroup/cpu/job/cpu.stat", "throttled_time 20100000");
+    assert_near(tree_poll(tree).cgroup_throttled.value, 0.01, 1e-4);
     assert_disturbed(end_after(tree, 0), 0, "");
+}
+
+/* A second of 100 ms periods, in some of which each of `threads` CPUs stalled for `stall_ms`. */
+static double stalled_share(struct tree *tree, bool is_v2, int threads, int stall_ms, int periods)
+{
+    const char *const stat = is_v2 ? "sys/fs/cgroup/cpu.stat" : "sys/fs/cgroup/cpu/cpu.stat";
+    const char *const key = is_v2 ? "throttled_usec" : "throttled_time";
+    char text[128];
+    tree_write(tree, "proc/self/cgroup", is_v2 ? "0::/" : "2:cpu,cpuacct:/");
+    text_format(text, sizeof text, "%d%s", threads * (100 - stall_ms) * 1000,
+                is_v2 ? " 100000" : "");
+    tree_write(tree, is_v2 ? "sys/fs/cgroup/cpu.max" : "sys/fs/cgroup/cpu/cpu.cfs_quota_us", text);
+    tree_write(tree, "sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000");
+    text_format(text, sizeof text, "nr_periods 0\nnr_throttled 0\n%s 0", key);
+    tree_write(tree, stat, text);
+    begin_on(tree, NULL);
+    text_format(text, sizeof text, "nr_periods 10\nnr_throttled %d\n%s %d%s", periods, key,
+                threads * stall_ms * periods, is_v2 ? "000" : "000000");
+    tree_write(tree, stat, text);
+    const double share = tree_poll(tree).cgroup_throttled.value;
+    assert_near(end_after(tree, 0).cgroup_throttled, share, 1e-12);
+    return share;
+}
+
+TREE_TEST(a_stall_counts_once_however_many_cpus_it_held)
+{
+    for (int is_v2 = 0; is_v2 < 2; is_v2++) {
+        assert_near(stalled_share(tree, is_v2, 4, 25, 10), 0.25, 1e-9);
+        assert_near(stalled_share(tree, is_v2, 1, 25, 10), 0.25, 1e-9);
+        assert_near(stalled_share(tree, is_v2, 64, 90, 10), 0.9, 1e-9);
+        assert_near(stalled_share(tree, is_v2, 8, 80, 1), 0.08, 1e-9);
+    }
+}
+
+TREE_TEST(a_wider_quota_that_others_use_up_counts_too)
+{
+    tree_write(tree, "proc/self/cgroup", "0::/pod/job");
+    tree_write(tree, "sys/fs/cgroup/pod/cpu.max", "400000 100000");
+    tree_write(tree, "sys/fs/cgroup/pod/cpu.stat", "nr_throttled 0\nthrottled_usec 0");
+    tree_write(tree, "sys/fs/cgroup/pod/job/cpu.max", "200000 100000");
+    tree_write(tree, "sys/fs/cgroup/pod/job/cpu.stat", "nr_throttled 0\nthrottled_usec 0");
+    tree_open(tree, NULL);
+    tree_write(tree, "sys/fs/cgroup/pod/cpu.stat", "nr_throttled 10\nthrottled_usec 4000000");
+    const struct machine_readings readings = tree_poll(tree);
+    assert_near(readings.quota_cpus, 2, 0);
+    assert_near(readings.cgroup_throttled.value, 0.5, 1e-9);
 }
 
 TREE_TEST(a_pause_is_left_out_and_a_new_beginning_forgets)
@@ -265,6 +312,8 @@ int main(void)
         tree_test(only_a_lasting_fall_of_the_clock_disturbs),
         tree_test(steal_is_that_of_the_own_cpu_and_a_few_ticks_are_nothing),
         tree_test(the_tightest_quota_of_either_version_counts),
+        tree_test(a_stall_counts_once_however_many_cpus_it_held),
+        tree_test(a_wider_quota_that_others_use_up_counts_too),
         tree_test(a_pause_is_left_out_and_a_new_beginning_forgets),
         tree_test(resident_bytes_are_never_an_earlier_case_s),
         cmocka_unit_test(usage_tells_preemption_from_waiting_and_rounding),

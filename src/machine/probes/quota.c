@@ -1,4 +1,4 @@
-/* The tightest CPU quota among this process's cgroups, and the time for which it held us back. */
+/* The CPU quotas of this process's cgroups, and the time for which they held us back. */
 #include <math.h>
 
 #include "base/text.h"
@@ -14,64 +14,109 @@ static const struct throttled_time {
     [CGROUP_V2] = {"cgroup v2", "throttled_usec ", NS_PER_US},
 };
 
+enum { MAX_QUOTAS = 8 };
+
+/* NaN for no limit, which is written as -1 or "max". */
+struct limit {
+    double cpus, period_ns;
+};
+
 struct quota {
-    double cpus; /* NaN for none */
     struct path folder;
     enum cgroup_version version;
+    double summed_ns, throttled_periods; /* at the last reading */
+};
+
+/* A wide quota that is shared with other cgroups may run out before our own tight one. */
+struct quotas {
+    struct quota list[MAX_QUOTAS];
+    size_t count;
+    int64_t read_at;
+    double tightest_cpus, stalled_ns;
     struct share_counters last;
 };
 
-/* "No limit" is -1 or "max", and so NaN. */
-static double read_cpus(const char *folder, enum cgroup_version version)
+static struct limit read_limit(const char *folder, enum cgroup_version version)
 {
-    if (version == CGROUP_V1)
-        return sysfs_number(folder, "cpu.cfs_quota_us") / sysfs_number(folder, "cpu.cfs_period_us");
-    char text[64];
-    sysfs_text(folder, "cpu.max", text, sizeof text);
-    const char *rest = text;
-    const double quota_us = sysfs_take_number(&rest);
-    return quota_us / sysfs_take_number(&rest);
+    double quota_us, period_us;
+    if (version == CGROUP_V1) {
+        quota_us = sysfs_number(folder, "cpu.cfs_quota_us");
+        period_us = sysfs_number(folder, "cpu.cfs_period_us");
+    } else {
+        char text[64];
+        sysfs_text(folder, "cpu.max", text, sizeof text);
+        const char *rest = text;
+        quota_us = sysfs_take_number(&rest);
+        period_us = sysfs_take_number(&rest);
+    }
+    const double cpus = quota_us / period_us;
+    return (struct limit){isnormal(cpus) ? cpus : (double)NAN, period_us * NS_PER_US};
 }
 
 static void consider_cgroup(const char *folder, enum cgroup_version version, void *context)
 {
-    struct quota *const quota = context;
-    const double cpus = read_cpus(folder, version);
-    if (!isnormal(cpus) || cpus >= quota->cpus)
+    struct quotas *const quotas = context;
+    if (isnan(read_limit(folder, version).cpus) || quotas->count == MAX_QUOTAS)
         return;
-    quota->cpus = cpus;
-    quota->version = version;
+    struct quota *const quota = &quotas->list[quotas->count++];
+    *quota = (struct quota){.version = version, .summed_ns = (double)NAN};
     text_copy(quota->folder.text, sizeof quota->folder.text, folder);
 }
 
 static bool open_quota(void *state, const struct monitor_config *config, struct error *error)
 {
     (void)error;
-    struct quota *const quota = state;
-    quota->cpus = (double)NAN;
-    cgroup_each(config->sysroot, "cpu", consider_cgroup, quota);
+    cgroup_each(config->sysroot, "cpu", consider_cgroup, state);
     return true;
 }
 
-static struct share_counters read_throttled(const struct quota *quota, int64_t now_ns)
+/*
+ * The wall time lost since the last reading, or NaN. The kernel adds up each CPU's stall. In a
+ * throttled period the busy CPUs ran for the quota between them and stalled for the rest, which
+ * tells how many they were.
+ */
+static double read_stall(struct quota *quota, struct limit limit, double elapsed_ns)
 {
     const struct throttled_time *const time = &throttled_times[quota->version];
-    char text[1024] = "";
-    if (!isnan(quota->cpus))
-        sysfs_text(quota->folder.text, "cpu.stat", text, sizeof text);
-    return share_counters(sysfs_field(text, time->key) * time->unit_ns, (double)now_ns);
+    char text[1024];
+    sysfs_text(quota->folder.text, "cpu.stat", text, sizeof text);
+    const double summed_ns = sysfs_field(text, time->key) * time->unit_ns;
+    const double periods = sysfs_field(text, "nr_throttled ");
+    const double step_ns = summed_ns - (isnan(quota->summed_ns) ? summed_ns : quota->summed_ns);
+    const double periods_ns = periods > quota->throttled_periods
+                                  ? (periods - quota->throttled_periods) * limit.period_ns
+                                  : fmax(elapsed_ns, limit.period_ns);
+    quota->summed_ns = summed_ns;
+    quota->throttled_periods = periods;
+    return step_ns / fmax(limit.cpus + step_ns / periods_ns, 1);
+}
+
+/* Stalls by different quotas may overlap, so the longest counts. */
+static struct share_counters read_throttled(struct quotas *quotas, int64_t now_ns)
+{
+    double stall_ns = quotas->tightest_cpus = (double)NAN;
+    for (struct quota *quota = quotas->list; quota < quotas->list + quotas->count; quota++) {
+        const struct limit limit = read_limit(quota->folder.text, quota->version);
+        quotas->tightest_cpus = fmin(quotas->tightest_cpus, limit.cpus);
+        stall_ns = fmax(stall_ns, read_stall(quota, limit, (double)(now_ns - quotas->read_at)));
+    }
+    quotas->read_at = now_ns;
+    if (isnan(stall_ns))
+        return (struct share_counters){0};
+    quotas->stalled_ns += stall_ns;
+    return share_counters(quotas->stalled_ns, (double)now_ns);
 }
 
 static void read_quota(void *state, struct probe_io *io)
 {
-    struct quota *const quota = state;
+    struct quotas *const quotas = state;
     struct gauge *const gauge = &io->readings.cgroup_throttled;
-    io->readings.quota_cpus = quota->cpus;
-    if (isnan(quota->cpus))
+    const struct share_counters throttled = read_throttled(quotas, io->now_ns);
+    io->readings.quota_cpus = quotas->tightest_cpus;
+    if (quotas->count == 0)
         gauge_set(gauge, (double)NAN, NULL, "no CPU quota is in sight");
     else
-        share_show(gauge, &quota->last, read_throttled(quota, io->now_ns),
-                   throttled_times[quota->version].source);
+        share_show(gauge, &quotas->last, throttled, throttled_times[quotas->list->version].source);
 }
 
 static void sample_quota(void *state, const struct probe_io *io, struct sample *sample)
@@ -84,7 +129,7 @@ static const struct gauge_kind gauges[] = {
 };
 
 const struct probe quota_probe = {
-    .state_bytes = sizeof(struct quota),
+    .state_bytes = sizeof(struct quotas),
     .open = open_quota,
     .read = read_quota,
     .sample = sample_quota,
