@@ -56,7 +56,16 @@ dnl libcsv has no pkg-config file.
 AC_CHECK_HEADER([csv.h], [CSV_LIBS=-lcsv], [MISSING([libcsv], [libcsv-dev], [libcsv-devel])])
 AC_SUBST([CSV_LIBS])
 dnl OpenBLAS gives its header only: the program loads the library at run time.
-NEED_LIBRARY([OPENBLAS], [openblas], [libopenblas-dev], [openblas-devel])
+dnl Fedora ships no openblas.pc, and keeps the header in a folder of its own.
+PKG_CHECK_MODULES([OPENBLAS], [openblas], [], [
+    AC_MSG_CHECKING([for the folder of openblas/cblas.h])
+    echo '#include <openblas/cblas.h>' >conftest.c
+    openblas_folder=$($CC -E $CPPFLAGS conftest.c 2>&AS_MESSAGE_LOG_FD |
+        sed -n 's|^@%:@ .* "\(.*/openblas\)/cblas\.h".*|\1|p' | sed -n 1p)
+    rm -f conftest.c
+    AC_MSG_RESULT([${openblas_folder:-none}])
+    AS_IF([test -z "$openblas_folder"], [MISSING([OpenBLAS], [libopenblas-dev], [openblas-devel])])
+    OPENBLAS_CFLAGS=-I$openblas_folder])
 PKG_CHECK_VAR([OPENBLAS_LIBDIR], [openblas], [libdir])
 AC_DEFINE_UNQUOTED([OPENBLAS_LIBDIR], ["$OPENBLAS_LIBDIR"],
     [Where OpenBLAS is looked for when the dynamic loader does not find it.])

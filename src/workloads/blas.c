@@ -2,16 +2,18 @@
 
 #include <cblas.h>
 #include <dlfcn.h>
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
+#include "base/path.h"
 #include "base/sizes.h"
 #include "base/text.h"
 #include "config.h"
 
-#define LIBRARY "libopenblas.so.0"
+#define BLAS_PTHREAD_PACKAGES "libopenblas0-pthread (Debian, Ubuntu) or openblas-threads (Fedora)"
 
 struct blas {
     __typeof__(cblas_sgemm) *sgemm;
@@ -50,11 +52,36 @@ static bool bind_all(void *library, struct blas *blas, struct error *error)
     for (size_t i = 0; i < COUNT_OF(symbols); i++) {
         const void *const address = dlsym(library, symbols[i].name);
         if (!address && symbols[i].slot != &blas->setaffinity)
-            return FAIL(error, LIBRARY " lacks %s: install an OpenBLAS that is built with CBLAS",
+            return FAIL(error, "OpenBLAS lacks %s: install one that is built with CBLAS",
                         symbols[i].name);
         memcpy(symbols[i].slot, &address, sizeof address);
     }
     return true;
+}
+
+/* Fedora names its pthread, OpenMP and serial builds apart. Elsewhere any may have the plain name.
+ */
+static void *load_library(struct error *error)
+{
+    static const char *const names[] = {"libopenblasp.so.0", "libopenblas.so.0",
+                                        "libopenblaso.so.0"};
+    char cause[256] = "";
+    for (size_t i = 0; i < (OPENBLAS_LIBDIR[0] ? 2 : 1) * COUNT_OF(names); i++) {
+        const char *const name = names[i % COUNT_OF(names)];
+        void *const library =
+            dlopen(i < COUNT_OF(names) ? name : path_join(OPENBLAS_LIBDIR, name).text, RTLD_NOW);
+        if (library)
+            return library;
+        const char *const failure = dlerror();
+        if (!*cause && !strstr(failure, strerror(ENOENT)))
+            text_copy(cause, sizeof cause, failure);
+    }
+    if (*cause)
+        error_format(error, "cannot load OpenBLAS (%s): install it again, or raise `ulimit -v`",
+                     cause);
+    else
+        error_format(error, "cannot load OpenBLAS: install " BLAS_PTHREAD_PACKAGES);
+    return NULL;
 }
 
 struct blas *blas_open(struct error *error)
@@ -65,14 +92,9 @@ struct blas *blas_open(struct error *error)
     /* An idle thread of its pool then spins for 2^20 cycles: about as long as our own. */
     setenv("OPENBLAS_THREAD_TIMEOUT", "20", true);
 
-    void *library = dlopen(LIBRARY, RTLD_NOW);
+    void *const library = load_library(error);
     if (!library)
-        library = dlopen(OPENBLAS_LIBDIR "/" LIBRARY, RTLD_NOW);
-    if (!library) {
-        error_format(error, "cannot load OpenBLAS (%s): install libopenblas0, or raise `ulimit -v`",
-                     dlerror());
         return NULL;
-    }
     struct blas *const blas = error_calloc(sizeof *blas, error);
     if (blas && !bind_all(library, blas, error)) {
         free(blas);
@@ -102,7 +124,7 @@ bool blas_use_threads(const struct blas *blas, const struct topology *topology, 
 {
     if (count > 1 && (blas->get_parallel() != OPENBLAS_THREAD || !blas->setaffinity))
         return FAIL(error, "this OpenBLAS cannot pin threads, so it would be a weak baseline: "
-                           "drop --threads, or install libopenblas0-pthread");
+                           "drop --threads, or install " BLAS_PTHREAD_PACKAGES);
     if (count > 1 || blas->get_num_threads() > 1)
         blas->set_num_threads((int)count);
     if (blas->get_num_threads() != (int)count)
