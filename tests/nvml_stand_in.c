@@ -7,7 +7,7 @@
 
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 
-enum { INVALID_ARGUMENT = 2, NOT_FOUND = 6, NOT_SUPPORTED = 3 };
+enum { INVALID_ARGUMENT = 2, NOT_FOUND = 6, NOT_SUPPORTED = 3, NO_CUDA_DEVICE = 100 };
 
 struct utilisation {
     unsigned gpu, memory;
@@ -58,6 +58,29 @@ int nvmlDeviceGetHandleByUUID(const char *uuid, struct stand_in_card **card)
 {
     *card = &stand_in_card;
     return strcmp(uuid, NVML_STAND_IN_UUID) == 0 ? 0 : NOT_FOUND;
+}
+
+int cuInit(unsigned flags)
+{
+    return flags == 0 && stand_in_card.has_cuda ? 0 : NO_CUDA_DEVICE;
+}
+
+int cuDeviceGet(int *device, int ordinal)
+{
+    *device = (int)stand_in_card.index + ordinal;
+    return 0;
+}
+
+int cuDeviceGetPCIBusId(char *bus, int size, int device)
+{
+    snprintf(bus, (size_t)size, "0000:%02x:00.0", (unsigned)device);
+    return 0;
+}
+
+int nvmlDeviceGetHandleByPciBusId_v2(const char *bus, struct stand_in_card **card)
+{
+    *card = &stand_in_card;
+    return strtoul(bus + strlen("0000:"), NULL, 16) == stand_in_card.index ? 0 : NOT_FOUND;
 }
 
 int nvmlDeviceGetName(const struct stand_in_card *card, char *name, unsigned size)

@@ -12,6 +12,7 @@ struct stand_in_card {
     int start_status, energy_status, metrics_status, status; /* the last is all other getters' */
     unsigned index;      /* among `count`; no other card answers */
     int starts, samples; /* less stops, and freed ones */
+    int has_cuda;        /* CUDA starts, and puts this card first */
 };
 
 #endif

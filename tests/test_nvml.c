@@ -83,6 +83,9 @@ TREE_TEST(the_card_is_the_one_that_cuda_takes)
     assert_string_equal(failure_with(NVML_STAND_IN_UUID ",1"), "");
     assert_contains(failure_with("GPU-5e1f"), "whole UUID");
     assert_contains(failure_with("4"), "no such card");
+    assert_string_not_equal(failure_with("0"), "");
+    card->has_cuda = true;
+    assert_string_equal(failure_with("0"), "");
 }
 
 TREE_TEST(an_old_card_lacks_some_fields_and_keeps_the_rest)
@@ -116,6 +119,27 @@ TREE_TEST(only_the_card_s_heat_spoils_a_span)
     assert_int_equal(conditions.disturbances, DISTURBED_BY_THROTTLING);
     assert_near(conditions.temp_c, 55, 0);
     assert_near(conditions.mean_mhz, 1980, 0);
+}
+
+TREE_TEST(a_hardware_slowdown_or_a_power_brake_spoils_a_span)
+{
+    static const unsigned reasons[] = {0x8, 0x80, 0x88};
+    struct stand_in_card *const card = plug_in(tree);
+    tree_open(tree, NULL);
+    for (size_t i = 0; i < sizeof reasons / sizeof *reasons; i++) {
+        monitor_begin_span(tree->monitor, 0);
+        card->reasons = reasons[i];
+        const struct gpu_readings gpu = tree_poll(tree).gpu;
+        assert_near(gpu.slowed_by_hardware.value, 1, 0);
+        assert_near(gpu.slowed_by_power.value, reasons[i] != 0x8, 0);
+        assert_near(gpu.slowed_by_heat.value, 0, 0);
+        card->reasons = 0;
+        const struct conditions conditions = monitor_end_span(tree->monitor, 0);
+        char text[256];
+        conditions_describe(&conditions, text, sizeof text);
+        assert_int_equal(conditions.disturbances, DISTURBED_BY_THROTTLING);
+        assert_contains(text, "hardware slowdown or power brake");
+    }
 }
 
 TREE_TEST(a_card_that_is_lost_and_returns_makes_no_jump)
@@ -159,6 +183,7 @@ int main(void)
         tree_test(the_card_is_the_one_that_cuda_takes),
         tree_test(an_old_card_lacks_some_fields_and_keeps_the_rest),
         tree_test(only_the_card_s_heat_spoils_a_span),
+        tree_test(a_hardware_slowdown_or_a_power_brake_spoils_a_span),
         tree_test(a_card_that_is_lost_and_returns_makes_no_jump),
         tree_test(no_card_gives_the_reason),
     };

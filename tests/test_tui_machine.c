@@ -134,7 +134,7 @@ TREE_TEST(a_card_goes_before_the_cpu)
     stage_assert_shows(stage, "GPU temperature 61°C");
     stage_assert_shows(stage, "GPU power 350 W");
     stage_assert_shows(stage, "Test card");
-    stage_assert_shows(stage, "at its power cap");
+    stage_assert_shows(stage, "slowed by power");
     assert_lacks(stage, "Power 350");
     stage_close(stage);
 }

@@ -13,7 +13,10 @@ static void describe_heat(const struct conditions *conditions, char *text, size_
 
 static void describe_throttling(const struct conditions *conditions, char *text, size_t size)
 {
-    text_copy(text, size, "the processor slowed itself to stay cool");
+    text_copy(text, size,
+              conditions->was_only_braked
+                  ? "the GPU's hardware slowdown or power brake cut its clock"
+                  : "the processor slowed itself to stay cool");
     if (!isnan(conditions->least_mhz))
         text_append(text, size, " (lowest clock seen: %.0f MHz)", conditions->least_mhz);
 }
@@ -52,7 +55,7 @@ static void describe_page_faults(const struct conditions *conditions, char *text
 
 const struct disturbance_kind disturbance_kinds[DISTURBANCE_COUNT] = {
     {"heat", "heat", describe_heat},
-    {"throttled", "thermal throttling", describe_throttling},
+    {"throttled", "throttling", describe_throttling},
     {"clock_fell", "a falling clock", describe_clock},
     {"steal", "steal time", describe_steal},
     {"cgroup_throttled", "the CPU quota", describe_cgroup},

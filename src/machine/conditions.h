@@ -2,6 +2,7 @@
 #ifndef MACHINE_CONDITIONS_H
 #define MACHINE_CONDITIONS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "base/clock.h"
@@ -36,6 +37,7 @@ struct conditions {
     double mean_resident_bytes, peak_resident_bytes;
     double preempted, page_faults; /* a share and a count, from usage_note() */
     unsigned disturbances;
+    bool was_only_braked; /* throttled by a GPU's hardware, which did not blame heat */
 };
 
 /* Row i is for bit i. */

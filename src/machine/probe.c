@@ -4,7 +4,7 @@
 // clang-format off
 #define EACH_PROBE(X) \
     X(temperature) X(throttle) X(frequency) X(contention) X(quota) X(resident) \
-    X(rapl) X(battery) X(gpu) X(energy)
+    X(rapl) X(battery) X(gpu) X(energy) X(gpu_slowdown)
 // clang-format on
 
 #define DECLARE(name) extern const struct probe name##_probe;

@@ -17,7 +17,7 @@ struct probe_io {
     struct machine_readings readings;
 };
 
-/* Only `read` is required. The monitor calls one function at a time. */
+/* Any member may be left out. The monitor calls one function at a time. */
 struct probe {
     size_t state_bytes; /* zeroed before `open` */
     bool is_cheap;      /* so that it is read and sampled at ticks too */

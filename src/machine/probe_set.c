@@ -48,7 +48,7 @@ void probe_set_read(struct probe_set *set, bool is_poll)
 {
     set->io.is_poll = is_poll;
     for (size_t i = 0; i < probe_count; i++) {
-        if (!is_poll && !probes[i]->is_cheap)
+        if (!probes[i]->read || (!is_poll && !probes[i]->is_cheap))
             continue;
         set->io.now_ns = clock_now(&set->clock);
         probes[i]->read(set->states[i], &set->io);

@@ -42,14 +42,14 @@ struct battery_readings {
 
 /* Of the GPU that CUDA takes. */
 struct gpu_readings {
-    char name[96];                                /* empty while NVML gives no card */
-    struct gauge temperature;                     /* in degrees Celsius */
-    struct gauge power;                           /* in watts */
-    struct gauge frequency, memory_frequency;     /* in MHz */
-    struct gauge utilisation;                     /* the share of time in which any kernel ran */
-    struct gauge memory;                          /* bytes in use */
-    double memory_bytes;                          /* all that it has */
-    struct gauge slowed_by_heat, slowed_by_power; /* 1 or 0 */
+    char name[96];                            /* empty while NVML gives no card */
+    struct gauge temperature;                 /* in degrees Celsius */
+    struct gauge power;                       /* in watts */
+    struct gauge frequency, memory_frequency; /* in MHz */
+    struct gauge utilisation;                 /* the share of time in which any kernel ran */
+    struct gauge memory;                      /* bytes in use */
+    double memory_bytes;                      /* all that it has */
+    struct gauge slowed_by_heat, slowed_by_power, slowed_by_hardware; /* 1 or 0 */
     struct gauge occupancy, tensor_use, bandwidth_use; /* shares of the peak, from Hopper on */
 };
 

@@ -49,6 +49,7 @@ static void add_heat(struct span *span, const struct sample *sample)
 {
     spread_add(&span->celsius, sample->temperature.celsius);
     span->ran_hot |= temperature_band(&sample->temperature) >= BAND_HOT;
+    span->braked |= sample->is_braked;
     span->throttled |=
         sample->is_throttled || throttle_rose(&span->throttlings_at_start, &sample->throttlings);
 }
@@ -128,7 +129,8 @@ static void judge_heat(const struct span *span, struct conditions *conditions)
     conditions->temp_stddev_c = moments_stddev(&span->celsius.moments);
     if (span->ran_hot || conditions->temp_stddev_c > STEADY_STDDEV_C)
         conditions->disturbances |= DISTURBED_BY_HEAT;
-    if (span->throttled)
+    conditions->was_only_braked = span->braked && !span->throttled;
+    if (span->throttled || span->braked)
         conditions->disturbances |= DISTURBED_BY_THROTTLING;
     if (conditions->disturbances & (DISTURBED_BY_HEAT | DISTURBED_BY_THROTTLING))
         conditions->thermal = THERMAL_INVALID;

@@ -22,7 +22,7 @@ struct span {
     pid_t child;
 
     struct spread celsius, mhz, resident;
-    bool ran_hot, throttled;
+    bool ran_hot, throttled, braked;
     struct throttle_counts throttlings_at_start;
     double recent_mhz[CLOCK_WINDOW], held_mhz, fell_from_mhz, fell_to_mhz;
     struct share_counters last_shares[SHARE_COUNT], shares[SHARE_COUNT];

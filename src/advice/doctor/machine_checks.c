@@ -161,6 +161,9 @@ CHECK(check_throttling)
 CHECK(check_gpu_heat)
 {
     const double is_slowed = evidence->readings->gpu.slowed_by_heat.value;
+    if (!(is_slowed > 0) && evidence->readings->gpu.slowed_by_hardware.value > 0)
+        return found(SEVERITY_SPOILS, "nvidia-smi -q -d PERFORMANCE   # and check its power supply",
+                     "The GPU's hardware slowdown or power brake has at least halved its clock");
     if (!(is_slowed > 0))
         return fine_if(is_slowed == 0);
     return found(SEVERITY_SPOILS, "nvidia-smi -q -d TEMPERATURE   # and let it cool",

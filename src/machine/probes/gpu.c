@@ -66,7 +66,9 @@ static void read_gauges(struct nvml *nvml, struct gpu_readings *readings)
 
     const struct nvml_value reasons = nvml_read(nvml, NVML_CLOCK_REASONS);
     show(&readings->slowed_by_heat, has_reason(reasons, NVML_REASONS_THERMAL));
-    show(&readings->slowed_by_power, has_reason(reasons, NVML_REASON_POWER_CAP));
+    show(&readings->slowed_by_power,
+         has_reason(reasons, NVML_REASON_POWER_CAP | NVML_REASON_POWER_BRAKE));
+    show(&readings->slowed_by_hardware, has_reason(reasons, NVML_REASONS_SLOWDOWN));
 
     struct nvml_value metrics[NVML_METRIC_COUNT];
     nvml_read_metrics(nvml, metrics);
@@ -110,8 +112,9 @@ static void sample_gpu(void *state, const struct probe_io *io, struct sample *sa
     if (sample->moment != AT_TICK)
         sample->temperature = temperature_of(read_celsius(&gpu->nvml).number, (double)NAN);
     sample->mhz = nvml_read(&gpu->nvml, NVML_SM_MHZ).number;
-    sample->is_throttled =
-        has_reason(nvml_read(&gpu->nvml, NVML_CLOCK_REASONS), NVML_REASONS_THERMAL).number > 0;
+    const struct nvml_value reasons = nvml_read(&gpu->nvml, NVML_CLOCK_REASONS);
+    sample->is_throttled = has_reason(reasons, NVML_REASONS_THERMAL).number > 0;
+    sample->is_braked = has_reason(reasons, NVML_REASONS_SLOWDOWN).number > 0;
 }
 
 static struct quantity format_truth(double value)
@@ -127,7 +130,7 @@ static const struct gauge_kind gauges[] = {
     {"GPU busy", GAUGE_AT(gpu.utilisation), units_percent, NULL, "gpu_busy"},
     {"GPU memory in use", GAUGE_AT(gpu.memory), units_bytes, NULL, "gpu_memory_bytes"},
     {"GPU slowed by heat", GAUGE_AT(gpu.slowed_by_heat), format_truth, NULL, "gpu_slowed_by_heat"},
-    {"GPU at its power cap", GAUGE_AT(gpu.slowed_by_power), format_truth, NULL,
+    {"GPU slowed by power", GAUGE_AT(gpu.slowed_by_power), format_truth, NULL,
      "gpu_slowed_by_power"},
     {"GPU occupancy", GAUGE_AT(gpu.occupancy), units_percent, NULL, "gpu_occupancy"},
     {"GPU tensor use", GAUGE_AT(gpu.tensor_use), units_percent, NULL, "gpu_tensor_use"},
@@ -143,3 +146,11 @@ const struct probe gpu_probe = {
     .close = close_gpu,
     PROBE_GAUGES(gauges),
 };
+
+static const struct gauge_kind slowdown_gauges[] = {
+    {"GPU hardware slowdown", GAUGE_AT(gpu.slowed_by_hardware), format_truth, NULL,
+     "gpu_slowed_by_hardware"},
+};
+
+/* gpu_probe reads this gauge too. It is listed apart so that its column is the export's last. */
+const struct probe gpu_slowdown_probe = {PROBE_GAUGES(slowdown_gauges)};

@@ -49,12 +49,17 @@ typedef int call_with_pointer(void *pointer);
 typedef int call_with_pointers(void *device, void *answer);
 typedef int call_with_selector(void *device, int selector, void *answer);
 
-static nvml_function *find(const struct nvml *nvml, const char *symbol)
+static nvml_function *find_in(void *library, const char *symbol)
 {
-    void *const address = symbol && nvml->library ? dlsym(nvml->library, symbol) : NULL;
+    void *const address = symbol && library ? dlsym(library, symbol) : NULL;
     nvml_function *function;
     memcpy(&function, &address, sizeof function);
     return function;
+}
+
+static nvml_function *find(const struct nvml *nvml, const char *symbol)
+{
+    return find_in(nvml->library, symbol);
 }
 
 #define CALL(type, function, ...)                                                                  \
@@ -80,16 +85,24 @@ static struct nvml_value failed(const char *reason)
     return (struct nvml_value){(double)NAN, reason};
 }
 
-/* Threads that the library starts inherit the mask, and so leave signals to the main thread. */
-static int start_library(const struct nvml *nvml)
+/* NVML numbers the cards by bus and CUDA by speed, so only CUDA can tell which is its first. */
+static bool ask_cuda(struct nvml *nvml)
 {
-    sigset_t all, former;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &former);
-    nvml_function *const start = find(nvml, "nvmlInit_v2");
-    const int status = start ? ((call_with_nothing *)start)() : FUNCTION_NOT_FOUND;
-    pthread_sigmask(SIG_SETMASK, &former, NULL);
-    return status;
+    typedef int start(unsigned flags);
+    typedef int get_device(int *device, int ordinal);
+    typedef int get_bus(char *bus, int size, int device);
+    typedef int get_by_bus(const char *bus, void **device);
+    void *const cuda = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NODELETE);
+    int device = 0;
+    char bus[32] = "";
+    const bool is_told =
+        CALL(start, find_in(cuda, "cuInit"), 0) == SUCCESS &&
+        CALL(get_device, find_in(cuda, "cuDeviceGet"), &device, 0) == SUCCESS &&
+        CALL(get_bus, find_in(cuda, "cuDeviceGetPCIBusId"), bus, sizeof bus, device) == SUCCESS;
+    if (cuda)
+        dlclose(cuda);
+    return is_told && CALL(get_by_bus, find(nvml, "nvmlDeviceGetHandleByPciBusId_v2"), bus,
+                           &nvml->device) == SUCCESS;
 }
 
 /* CUDA takes the first entry of CUDA_VISIBLE_DEVICES, a number or a UUID, and NVML ignores that. */
@@ -97,6 +110,8 @@ static int choose_card(struct nvml *nvml, unsigned count)
 {
     typedef int get_by_index(unsigned index, void **device);
     typedef int get_by_uuid(const char *uuid, void **device);
+    if (count > 1 && ask_cuda(nvml))
+        return SUCCESS;
     const char *const visible = getenv("CUDA_VISIBLE_DEVICES");
     char first[96];
     text_copy(first, sizeof first, visible && count > 1 ? visible : "");
@@ -114,7 +129,8 @@ static const char *find_card(struct nvml *nvml)
 {
     typedef int get_name(void *device, char *name, unsigned size);
     unsigned count = 0;
-    int status = start_library(nvml);
+    nvml_function *const start = find(nvml, "nvmlInit_v2");
+    int status = start ? ((call_with_nothing *)start)() : FUNCTION_NOT_FOUND;
     nvml->is_started = status == SUCCESS;
     if (status == SUCCESS)
         status = CALL(call_with_pointer, find(nvml, "nvmlDeviceGetCount_v2"), &count);
@@ -137,7 +153,12 @@ void nvml_open(struct nvml *nvml)
     *nvml = (struct nvml){
         .library = dlopen(named && *named ? named : "libnvidia-ml.so.1", RTLD_LAZY | RTLD_NODELETE),
     };
+    /* Threads that the libraries start inherit the mask, and so leave signals to the main one. */
+    sigset_t all, former;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &former);
     nvml->failure = nvml->library ? find_card(nvml) : "no NVML: it comes with NVIDIA's driver";
+    pthread_sigmask(SIG_SETMASK, &former, NULL);
     for (size_t i = 0; i < NVML_FIELD_COUNT; i++) {
         nvml_function *const newest = find(nvml, getters[i].symbol);
         nvml->getters[i] = newest ? newest : find(nvml, getters[i].older_symbol);

@@ -20,7 +20,14 @@ enum nvml_field {
     NVML_FIELD_COUNT,
 };
 
-enum { NVML_REASON_POWER_CAP = 0x4, NVML_REASONS_THERMAL = 0x60 };
+/* Why the clock is held down. The hardware's slowdowns at least halve it. */
+enum {
+    NVML_REASON_POWER_CAP = 0x4,
+    NVML_REASON_HARDWARE = 0x8, /* for heat or for power */
+    NVML_REASONS_THERMAL = 0x60,
+    NVML_REASON_POWER_BRAKE = 0x80,
+    NVML_REASONS_SLOWDOWN = NVML_REASON_HARDWARE | NVML_REASON_POWER_BRAKE,
+};
 
 /* Shares from 0 to 1, that only Hopper and later cards measure. */
 enum nvml_metric { NVML_OCCUPANCY, NVML_TENSOR_USE, NVML_BANDWIDTH_USE, NVML_METRIC_COUNT };

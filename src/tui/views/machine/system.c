@@ -79,7 +79,8 @@ static void add_gpu(struct facts *facts, const struct gpu_readings *gpu)
     add_known(facts, "GPU", gpu->memory_bytes, units_bytes, "");
     add_known(facts, "GPU now", gpu->memory.value, units_bytes, " in use");
     add(facts, "GPU now", "%s", gpu->slowed_by_heat.value > 0 ? "slowed by heat" : "");
-    add(facts, "GPU now", "%s", gpu->slowed_by_power.value > 0 ? "at its power cap" : "");
+    add(facts, "GPU now", "%s", gpu->slowed_by_power.value > 0 ? "slowed by power" : "");
+    add(facts, "GPU now", "%s", gpu->slowed_by_hardware.value > 0 ? "hardware slowdown" : "");
     add_known(facts, "GPU now", gpu->memory_frequency.value, format_whole, " MHz memory clock");
     add_known(facts, "GPU now", gpu->occupancy.value, units_percent, " occupancy");
     add_known(facts, "GPU now", gpu->tensor_use.value, units_percent, " tensor use");
