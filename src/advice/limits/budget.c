@@ -68,11 +68,11 @@ struct check budget_check_foregone(struct budget budget, const char *cause)
     return check;
 }
 
-struct check budget_check_early_p99(struct check open, double slow_ns)
+struct check budget_check_at_least(struct check open, double bound)
 {
-    if (!(slow_ns >= open.budget.limit))
+    if (!(bound >= open.budget.limit))
         return open;
-    return (struct check){open.budget, slow_ns, GRADE_FAILED, .is_at_least = true};
+    return (struct check){open.budget, bound, GRADE_FAILED, .is_at_least = true};
 }
 
 struct check budget_check_overhead(struct budget budget, struct estimate overhead)
@@ -111,14 +111,17 @@ static struct check lack_p99(struct budget budget, const struct sampling_rules *
                                              : "it takes 100 samples: raise --cv-give-up to 100");
 }
 
-/* One slow call can hide in the mean of a group, but cannot be longer than the whole group. */
+/*
+ * Two samples that reach a time put the p99 of 100 there or above. One slow call can hide in the
+ * mean of a group, but cannot be longer than the whole group.
+ */
 static struct check check_p99(struct budget budget, const struct case_result *result,
                               const struct variant_result *row)
 {
     const struct latency *const ns = &row->ns;
     const double group_ns = ns->p99 * (double)row->calls_per_sample;
     if (isnan(ns->p99))
-        return budget_check_early_p99(
+        return budget_check_at_least(
             lack_p99(budget, &result->rules),
             result->rounds < 2 ? (double)NAN : fmax(ns->round.value, fmax(ns->median, ns->p95)));
     if (ns->p99 >= budget.limit || group_ns < budget.limit)

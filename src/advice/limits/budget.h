@@ -61,11 +61,8 @@ struct check budget_check(struct budget budget, double value, const char *lack);
 /* Not measurable, whatever is measured. */
 struct check budget_check_foregone(struct budget budget, const char *cause);
 
-/*
- * For a p99 with too few samples. Two samples that reach `slow_ns` put the p99 of 100 there or
- * above, so it fails if that is over the limit. Otherwise the answer is `open`.
- */
-struct check budget_check_early_p99(struct check open, double slow_ns);
+/* Fails if a lower bound on the value is over the limit already. Otherwise it is `open`. */
+struct check budget_check_at_least(struct check open, double bound);
 
 /* Noise can be as large as an overhead, so its whole interval must be on one side. */
 struct check budget_check_overhead(struct budget budget, struct estimate overhead);

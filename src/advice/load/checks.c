@@ -1,6 +1,6 @@
 #include "advice/load/checks.h"
 
-/* No sample in its bin is faster. */
+/* A lower bound on the p99 of 100 samples, from fewer. */
 static double second_slowest_ns(const struct histogram_digest *digest)
 {
     uint64_t samples = 0;
@@ -57,8 +57,8 @@ static struct check check_budget(struct budget budget, const struct load_result 
                             isnan(result->battery_wh) ? NO_BATTERY_READ : no_energy},
     };
     if (cause && budget.metric == METRIC_P99)
-        return budget_check_early_p99(budget_check_foregone(budget, cause),
-                                      second_slowest_ns(&row->inter_token_digest));
+        return budget_check_at_least(budget_check_foregone(budget, cause),
+                                     second_slowest_ns(&row->inter_token_digest));
     if (cause)
         return budget_check_foregone(budget, cause);
     if (budget.metric == METRIC_OVERHEAD)
