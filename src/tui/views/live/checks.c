@@ -31,6 +31,8 @@ static void add_check(struct page *page, const struct case_result *result, size_
     const char *const name = result->variants[row].variant.name;
     const struct metric_kind *const kind = &metric_kinds[check.budget.metric];
     char outcome[192], text[256];
+    if (result->stop == STOP_RUNNING && checks_await_overhead(&check, 1))
+        check.note = "sampling goes on";
     check_describe(&check, outcome, sizeof outcome);
     if (awaits_figure(result, &check))
         text_format(outcome, sizeof outcome, "%s %c %s: not measured yet", kind->name,
