@@ -9,6 +9,7 @@
 #include "formats/export/columns.h"
 #include "formats/export/decimal.h"
 #include "formats/export/exporter.h"
+#include "formats/export/formula_guard.h"
 #include "support/tree.h"
 
 static const struct device_facts plain_facts = {.processor = "Test CPU"};
@@ -121,6 +122,30 @@ TREE_TEST(text_is_quoted_and_never_a_formula)
     assert_csv_has(tree, "-1", ",'-1,");
     assert_csv_has(tree, "@a", ",'@a,");
     assert_csv_has(tree, "a-b", ",a-b,");
+    assert_csv_has(tree, "a;=1+1", ",\"a;'=1+1\",");
+    assert_csv_has(tree, "a\t+1|@b\n-2", ",\"a\t'+1|'@b\n'-2\",");
+    assert_csv_has(tree, "a; \"=1", ",\"a;' \"\"=1\",");
+    assert_csv_has(tree, " =1", ",' =1,");
+    assert_csv_has(tree, "a;b", ",\"a;b\",");
+}
+
+TEST(guards_come_off_any_text_as_they_went_on)
+{
+    static const char letters[] = "a=;\t'\" ";
+    enum { BASE = sizeof letters - 1, LENGTH = 5 };
+    for (int code = 0; code < BASE * BASE * BASE * BASE * BASE; code++) {
+        char text[LENGTH + 1] = "", guarded[2 * LENGTH + 1] = "", back[sizeof guarded] = "";
+        for (int i = 0, rest = code; i < LENGTH; i++, rest /= BASE)
+            text[i] = letters[rest % BASE];
+        for (const char *at = text; *at; at++)
+            text_append(guarded, sizeof guarded, "%s%c", formula_needs_guard(text, at) ? "'" : "",
+                        *at);
+        for (const char *at = guarded; *at; at++)
+            if (!formula_is_guard(guarded, at))
+                text_append(back, sizeof back, "%c", *at);
+        assert_string_equal(back, text);
+        assert_true(*guarded != '=' && !strstr(guarded, ";=") && !strstr(guarded, "\t="));
+    }
 }
 
 TREE_TEST(json_is_whole_after_every_case)
@@ -248,6 +273,7 @@ int main(void)
         cmocka_unit_test(every_column_is_documented),
         tree_test(unknown_values_are_empty),
         tree_test(text_is_quoted_and_never_a_formula),
+        cmocka_unit_test(guards_come_off_any_text_as_they_went_on),
         tree_test(json_is_whole_after_every_case),
         tree_test(json_text_comes_back_as_it_was),
         cmocka_unit_test(numbers_are_written_as_by_printf),

@@ -10,17 +10,16 @@ static void put(FILE *stream, const char *text)
         putc_unlocked(*text, stream);
 }
 
-/* A leading apostrophe keeps a spreadsheet from running the text as a formula. */
 static void write_csv_text(FILE *stream, const char *text)
 {
-    const char *const quote = strpbrk(text, ",\"\r\n") ? "\"" : "";
+    const char *const quote = strpbrk(text, ",\"" CELL_SEPARATORS) ? "\"" : "";
     put(stream, quote);
-    if (strchr(FORMULA_STARTS, text[0]))
-        put(stream, "'");
-    for (; *text; text++) {
-        if (*text == '"')
+    for (const char *at = text; *at; at++) {
+        if (formula_needs_guard(text, at))
+            put(stream, "'");
+        if (*at == '"')
             put(stream, quote);
-        putc_unlocked(*text, stream);
+        putc_unlocked(*at, stream);
     }
     put(stream, quote);
 }

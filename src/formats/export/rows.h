@@ -5,9 +5,7 @@
 #include <stdio.h>
 
 #include "formats/export/exporter.h"
-
-/* Text that starts with one of these is guarded by an apostrophe in CSV. */
-#define FORMULA_STARTS "=+-@\t\r"
+#include "formats/export/formula_guard.h"
 
 /* A failure shows in the stream's error flag. */
 struct row_syntax {
