@@ -43,7 +43,8 @@ static void assert_finding(struct finding finding, enum severity severity, const
                            const char *mend)
 {
     assert_contains(finding.problem, problem);
-    assert_contains(finding.mend, mend);
+    if (!strstr(finding.mend.advice, mend))
+        assert_contains(finding.mend.command, mend);
     assert_int_equal(finding.severity, severity);
 }
 
@@ -56,7 +57,11 @@ static void assert_problems(struct findings findings, const char *expected)
         text_append(subjects, sizeof subjects, "%s%s%s", i ? ", " : "", finding->subject,
                     finding->severity == SEVERITY_SPOILS ? "!" : "");
         assert_in_range(strlen(finding->problem), 1, sizeof finding->problem - 2);
-        assert_in_range(strlen(finding->mend), 1, sizeof finding->mend - 2);
+        assert_true(*finding->mend.command || *finding->mend.advice);
+        assert_in_range(strlen(finding->mend.advice), 0, sizeof finding->mend.advice - 2);
+        assert_in_range(strlen(finding->mend.command), 0, sizeof finding->mend.command - 2);
+        assert_null(strpbrk(finding->mend.command, "#'"));
+        assert_null(strstr(finding->mend.command, "..."));
     }
     assert_string_equal(subjects, expected);
 }
@@ -105,7 +110,10 @@ TREE_TEST(the_driver_decides_what_powersave_means_and_where_boost_is)
     open_machine(tree, "ryzen_tccd");
     tree_write(tree, CPUS "cpu0/cpufreq/scaling_governor", "powersave");
     assert_finding(plain_finding_on(tree, "governor"), SEVERITY_SPOILS, "holds the clock low", "");
-    assert_finding(plain_finding_on(tree, "boost"), SEVERITY_NOTE, "", "cpufreq/boost");
+    assert_finding(plain_finding_on(tree, "boost"), SEVERITY_NOTE, "", "cpu/cpufreq/boost");
+    tree_remove(tree, CPUS "cpufreq/boost");
+    tree_write(tree, CPUS "cpu0/cpufreq/boost", "1");
+    assert_finding(plain_finding_on(tree, "boost"), SEVERITY_NOTE, "", "cpu*/cpufreq/boost");
 }
 
 TREE_TEST(settings_are_read_and_their_mends_work)
@@ -165,6 +173,11 @@ TREE_TEST(the_baseline_the_noise_and_the_counters_are_judged_too)
                     sizeof facts.weak_baseline);
     assert_finding(finding_on(tree, "baseline", (struct evidence){.facts = &facts}),
                    SEVERITY_SPOILS, "Prescott kernel", "unset OPENBLAS_CORETYPE");
+    blas_judge_core(facts.blas_core, LORAPROF_ISA_AVX2, NULL, facts.weak_baseline,
+                    sizeof facts.weak_baseline);
+    assert_string_equal(
+        finding_on(tree, "baseline", (struct evidence){.facts = &facts}).mend.command,
+        "export OPENBLAS_CORETYPE=Haswell");
 
     struct noise noise = {.is_measured = true, .conditions = conditions_unknown()};
     assert_problems(examine(tree, (struct evidence){.noise = &noise}), "noise");

@@ -79,7 +79,7 @@ TREE_TEST(a_laptop_shows_its_sensors_and_findings)
     stage_assert_shows(stage, "Power 25.0 W");
     stage_assert_shows(stage, "L1 48K, L2 1.25M, L3 24M");
     stage_assert_shows(stage, "OpenBLAS 0.3.21, Haswell");
-    stage_assert_shows(stage, "plug in the charger");
+    stage_assert_shows(stage, "Plug in the charger");
     stage_draw(stage, 80, 24, false);
     assert_int_equal(count_dots(&stage->canvas, STYLE_BAD), 0);
     assert_null(strstr(stage->text, "no_turbo"));

@@ -155,7 +155,7 @@ void doctor_print_noise(FILE *stream, const struct noise *noise)
     text_print_sentences(stream, text);
 }
 
-/* A mend keeps to one line, so that it can be copied. */
+/* A command keeps to one line, so that it can be copied. */
 static void print_problems(FILE *stream, const struct findings *findings, enum severity severity,
                            const char *heading)
 {
@@ -165,8 +165,11 @@ static void print_problems(FILE *stream, const struct findings *findings, enum s
             continue;
         fputs(heading, stream);
         heading = "";
-        text_print_format(stream, "%s.", finding->problem);
-        fprintf(stream, "      %s\n", finding->mend);
+        const struct mend *const mend = &finding->mend;
+        text_print_format(stream, "%s%s%s.", finding->problem, *mend->advice ? ". " : "",
+                          mend->advice);
+        if (*mend->command)
+            fprintf(stream, "      %s\n", mend->command);
     }
 }
 

@@ -29,6 +29,7 @@ enum boost { BOOST_UNKNOWN, BOOST_OFF, BOOST_ON };
 struct clock_policy {
     char governor[32], driver[32];
     enum boost boost;
+    bool has_global_boost; /* one switch, and not only one for each CPU */
     double max_mhz;
 };
 

@@ -23,12 +23,18 @@ enum severity {
     SEVERITY_UNKNOWN,
 };
 
+/* Either may be empty. */
+struct mend {
+    char command[128]; /* it runs as it stands: an interactive zsh would not pass over a comment */
+    char advice[96];   /* in words, with no final stop */
+};
+
 /* Plain data, in ASCII. The texts are empty unless it spoils or is a note. */
 struct finding {
     const char *subject; /* a constant, as "governor" */
     enum severity severity;
     char problem[200]; /* with no final stop */
-    char mend[128];    /* a shell command, or one with a comment; else what to do */
+    struct mend mend;
 };
 
 enum { MAX_FINDINGS = 24 };

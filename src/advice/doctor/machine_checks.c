@@ -10,9 +10,11 @@
 #include "machine/sysfs.h"
 
 #define CHECK(name) static struct finding name(const struct evidence *evidence)
-#define WRITE(value, file) "echo " value " | sudo tee " file
+#define RUN(text, words) ((struct mend){text, words})
+#define ADVISE(words) RUN("", words)
+#define WRITE(value, file) RUN("echo " value " | sudo tee " file, "")
 #define WRITE_CPUS(value, file) WRITE(value, "/" SYSFS_CPUS "/" file)
-#define STOP_OTHERS "ps -eo pcpu,pid,comm --sort=-pcpu | head   # then stop the busiest"
+#define STOP_OTHERS RUN("ps -eo pcpu,pid,comm --sort=-pcpu | head", "Stop the busiest")
 
 /* Where each starts to matter. */
 #define MUCH_STEAL 0.05
@@ -28,10 +30,9 @@ static struct finding fine_if(bool is_known)
 }
 
 __attribute__((format(printf, 3, 4))) static struct finding
-found(enum severity severity, const char *mend, const char *format, ...)
+found(enum severity severity, struct mend mend, const char *format, ...)
 {
-    struct finding finding = {.severity = severity};
-    text_copy(finding.mend, sizeof finding.mend, mend);
+    struct finding finding = {.severity = severity, .mend = mend};
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(finding.problem, sizeof finding.problem, format, arguments);
@@ -51,10 +52,15 @@ static bool has_noise(const struct evidence *evidence)
 
 CHECK(check_baseline)
 {
-    const char *const fault = evidence->facts->weak_baseline, *const mend = strstr(fault, ": ");
-    if (!mend)
+    const char *const fault = evidence->facts->weak_baseline, *const fix = strstr(fault, ": ");
+    if (!fix)
         return fine_if(evidence->facts->blas_core[0]);
-    return found(SEVERITY_SPOILS, mend + 2, "%.*s", (int)(mend - fault), fault);
+    const char *const setting = strstr(fix, "OPENBLAS_CORETYPE=");
+    struct mend mend = setting ? ADVISE("Update OpenBLAS, or name its kernel")
+                               : RUN("unset OPENBLAS_CORETYPE", "");
+    if (setting)
+        text_format(mend.command, sizeof mend.command, "export %s", setting);
+    return found(SEVERITY_SPOILS, mend, "%.*s", (int)(fix - fault), fault);
 }
 
 CHECK(check_noise)
@@ -63,7 +69,7 @@ CHECK(check_noise)
     if (!has_noise(evidence) || noise->verdict == VERDICT_SAME)
         return fine_if(has_noise(evidence));
     return found(noise->verdict == VERDICT_INCONCLUSIVE ? SEVERITY_NOTE : SEVERITY_SPOILS,
-                 "loraprof run --time 10s   # and mend the rest first",
+                 RUN("loraprof run --time 10s", "Mend the rest first, then measure for longer"),
                  "A second's run could not show that OpenBLAS is within %.0f%% of itself",
                  100 * PAIRED_MARGIN);
 }
@@ -71,7 +77,7 @@ CHECK(check_noise)
 CHECK(check_governor)
 {
     const struct clock_policy *const policy = &evidence->readings->policy;
-    const char *const mend = WRITE_CPUS("performance", "cpu*/cpufreq/scaling_governor");
+    const struct mend mend = WRITE_CPUS("performance", "cpu*/cpufreq/scaling_governor");
     if (!policy->governor[0] || is(policy->governor, "performance"))
         return fine_if(policy->governor[0]);
     if (!is(policy->governor, "powersave"))
@@ -92,7 +98,8 @@ CHECK(check_boost)
     return found(SEVERITY_NOTE,
                  text_starts_with(policy->driver, "intel_")
                      ? WRITE_CPUS("1", "intel_pstate/no_turbo")
-                     : WRITE_CPUS("0", "cpufreq/boost"),
+                 : policy->has_global_boost ? WRITE_CPUS("0", "cpufreq/boost")
+                                            : WRITE_CPUS("0", "cpu*/cpufreq/boost"),
                  "Boost is on, so the clock depends on heat and on the other cores");
 }
 
@@ -121,7 +128,7 @@ CHECK(check_clock_source)
         SEVERITY_SPOILS,
         evidence->setup->offers_tsc
             ? WRITE("tsc", "/sys/devices/system/clocksource/clocksource0/current_clocksource")
-            : "sudo dmesg | grep clocksource   # tells why there is no better one",
+            : RUN("sudo dmesg | grep clocksource", "See why there is no better one"),
         "The clock source is %s, which is too slow or coarse to time short calls singly", source);
 }
 
@@ -129,7 +136,8 @@ CHECK(check_battery)
 {
     if (!evidence->readings->battery.is_discharging)
         return fine_if(true);
-    return found(SEVERITY_SPOILS, "plug in the charger, unless the battery is to measure energy",
+    return found(SEVERITY_SPOILS,
+                 ADVISE("Plug in the charger, unless the battery is to measure energy"),
                  "The machine runs on its battery, and so may limit the CPU's power");
 }
 
@@ -139,7 +147,7 @@ CHECK(check_heat)
     if (readings->band < (evidence->own_cpus ? BAND_HOT : BAND_WARM))
         return fine_if(readings->band != BAND_UNKNOWN);
     return found(readings->band == BAND_WARM ? SEVERITY_NOTE : SEVERITY_SPOILS,
-                 "let it cool, and clear its vents",
+                 ADVISE("Let it cool, and clear its vents"),
                  "The CPU is %s, at %.0f C, and a hot case is thermally invalid",
                  temperature_band_name(readings->band), readings->temperature.value);
 }
@@ -147,7 +155,7 @@ CHECK(check_heat)
 CHECK(check_throttling)
 {
     const struct machine_readings *const readings = evidence->readings;
-    const char *const mend = "improve the cooling, or turn boost off";
+    const struct mend mend = ADVISE("Improve the cooling, or turn boost off");
     if (readings->throttlings.value > 0 ||
         (has_noise(evidence) && evidence->noise->conditions.disturbances & DISTURBED_BY_THROTTLING))
         return found(SEVERITY_SPOILS, mend, "The CPU has just slowed itself to stay cool");
@@ -162,11 +170,12 @@ CHECK(check_gpu_heat)
 {
     const double is_slowed = evidence->readings->gpu.slowed_by_heat.value;
     if (!(is_slowed > 0) && evidence->readings->gpu.slowed_by_hardware.value > 0)
-        return found(SEVERITY_SPOILS, "nvidia-smi -q -d PERFORMANCE   # and check its power supply",
+        return found(SEVERITY_SPOILS,
+                     RUN("nvidia-smi -q -d PERFORMANCE", "Check its power supply and cooling"),
                      "The GPU's hardware slowdown or power brake has at least halved its clock");
     if (!(is_slowed > 0))
         return fine_if(is_slowed == 0);
-    return found(SEVERITY_SPOILS, "nvidia-smi -q -d TEMPERATURE   # and let it cool",
+    return found(SEVERITY_SPOILS, RUN("nvidia-smi -q -d TEMPERATURE", "Let it cool"),
                  "The GPU is slowing itself to stay cool");
 }
 
@@ -178,7 +187,7 @@ CHECK(check_steal)
              has_noise(evidence) ? evidence->noise->conditions.steal : (double)NAN);
     if (!(steal >= MUCH_STEAL))
         return fine_if(!isnan(steal));
-    return found(SEVERITY_SPOILS, "move to a virtual machine with dedicated cores",
+    return found(SEVERITY_SPOILS, ADVISE("Move to a virtual machine with dedicated cores"),
                  "The hypervisor takes %.0f%% of the time", 100 * steal);
 }
 
@@ -208,7 +217,7 @@ CHECK(check_quota)
     if (!(cpus < (double)evidence->allowed_cpus))
         return fine_if(true);
     return found(cpus < ROOMY_QUOTA_CPUS ? SEVERITY_SPOILS : SEVERITY_NOTE,
-                 "docker run --cpuset-cpus=0-1 ...   # whole CPUs, in place of --cpus",
+                 ADVISE("Give it whole CPUs: with docker, --cpuset-cpus in place of --cpus"),
                  "A cgroup allows %.3g CPUs' worth of time, and stalls a case that uses more",
                  cpus);
 }
@@ -219,8 +228,9 @@ CHECK(check_one_cpu)
         return fine_if(true);
     return found(SEVERITY_SPOILS,
                  evidence->setup->online_cpus > 1
-                     ? "taskset -c 0,1 loraprof   # or widen the container's cpuset"
-                     : "give the machine a second CPU",
+                     ? RUN("taskset -c 0,1 loraprof",
+                           "Allow it two, and widen the cpuset if it is in a container")
+                     : ADVISE("Give the machine a second CPU"),
                  "Only one CPU is allowed, so the sensors and the screen interrupt each case");
 }
 
@@ -229,23 +239,25 @@ CHECK(check_swap)
     const struct system_setup *const setup = evidence->setup;
     if (!(setup->swapped_bytes >= MUCH_SWAP * setup->memory_bytes))
         return fine_if(!isnan(setup->swapped_bytes + setup->memory_bytes));
-    return found(SEVERITY_NOTE, "sudo swapoff -a   # once other programs have freed the room",
-                 "%s is swapped out: memory has been short, and a case's weights may follow",
-                 units_bytes(setup->swapped_bytes).text);
+    return found(
+        SEVERITY_NOTE,
+        RUN("sudo swapoff -a", "Close other programs to free the room, then turn swap off"),
+        "%s is swapped out: memory has been short, and a case's weights may follow",
+        units_bytes(setup->swapped_bytes).text);
 }
 
 CHECK(check_rapl)
 {
     if (!evidence->readings->rapl_is_root_only)
         return fine_if(!isnan(evidence->readings->energy.value));
-    return found(SEVERITY_NOTE, RAPL_MEND, "Only root may read the CPU's energy counters");
+    return found(SEVERITY_NOTE, RUN(RAPL_MEND, ""), "Only root may read the CPU's energy counters");
 }
 
 CHECK(check_counters)
 {
     if (!evidence->setup->forbids_counters)
         return fine_if(evidence->setup->has_counters);
-    return found(SEVERITY_NOTE, COUNTERS_MEND "   # a container needs CAP_PERFMON",
+    return found(SEVERITY_NOTE, RUN(COUNTERS_MEND, "A container needs CAP_PERFMON"),
                  "Hardware counters are not allowed, so cycles and cache misses are unknown");
 }
 

@@ -72,6 +72,7 @@ static struct clock_policy read_policy(const struct frequency *frequency, int cp
     text_disarm(policy.governor);
     text_disarm(policy.driver);
     policy.boost = read_boost(frequency->cpus.text, folder.text);
+    policy.has_global_boost = !isnan(sysfs_number(frequency->cpus.text, "cpufreq/boost"));
     return policy;
 }
 
