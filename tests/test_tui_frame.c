@@ -141,7 +141,8 @@ TEST(a_long_command_wraps_so_that_it_pastes)
 {
     struct stage *const stage = stage_open("--dim 512 --sysroot /a/b --csv out.csv --seed 12345");
     stage_type(stage, "c");
-    assert_contains(stage_draw(stage, 40, 24, false), "\nloraprof run --dim 512 --seed 12345 \\");
+    assert_contains(stage_draw(stage, 40, 24, false),
+                    "\nloraprof run --dim 512 --seed 12345    \\\n");
     assert_contains(stage->text, "\n--calls 1000 --sysroot /a/b   ");
     assert_true(dialog_frees_mouse(&stage->ui));
     stage_close(stage);

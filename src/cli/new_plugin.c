@@ -1,11 +1,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/output.h"
 #include "base/save.h"
+#include "base/shell.h"
 #include "base/text.h"
 #include "cli/commands.h"
 
@@ -41,6 +43,40 @@ static bool write_new(const char *path, const char *text, bool overwrite, struct
                 output_mend(errno, "choose another path"));
 }
 
+static bool print_command(const char *start, const char *const *words, struct error *error)
+{
+    char *command = NULL;
+    size_t length;
+    FILE *const stream = open_memstream(&command, &length);
+    for (; stream && *words; words++) {
+        fputc(' ', stream);
+        shell_write_word(stream, *words);
+    }
+    const bool is_whole = stream && fclose(stream) == 0;
+    if (is_whole) {
+        printf("  %s", start);
+        shell_write_legibly(stdout, command, shell_legible_utf8);
+        putchar('\n');
+    } else {
+        error_out_of_memory(error);
+    }
+    free(command);
+    return is_whole;
+}
+
+/* The compiler would read its options from a file whose name follows "@". */
+static bool print_commands(const char *path, struct error *error)
+{
+    struct path source, library;
+    text_format(source.text, sizeof source.text, "%s%s", *path == '@' ? "./" : "", path);
+    text_format(library.text, sizeof library.text, "%.*sso", (int)strlen(source.text) - 1,
+                source.text);
+    return print_command("cc -O3 -march=native -shared -fPIC",
+                         (const char *[]){source.text, "-o", library.text, NULL}, error) &&
+           print_command("loraprof --workload forward --plugin",
+                         (const char *[]){library.text, NULL}, error);
+}
+
 enum status command_new_plugin(const struct options *options)
 {
     const char *const path = options->operands[0], *const slash = strrchr(path, '/');
@@ -59,16 +95,14 @@ enum status command_new_plugin(const struct options *options)
         (!has_header && !write_new(header.text, header_text, true, &error)))
         return report(STATUS_USAGE, &error);
 
-    const char *const quote =
-        path[strspn(path, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_./-")]
-            ? "\""
-            : "";
-    const int stem = (int)length - 2;
-    printf("Wrote %s, and %s %s beside it. Build and measure it:\n\n", path,
+    struct path shown;
+    text_copy(shown.text, sizeof shown.text, path);
+    text_disarm(shown.text);
+    text_disarm(header.text);
+    printf("Wrote %s, and %s %s beside it. Build and measure it:\n\n", shown.text,
            has_header ? "kept" : "its header", header.text);
-    printf("  cc -O3 -march=native -shared -fPIC %s%s%s -o %s%.*s.so%s\n", quote, path, quote,
-           quote, stem, path, quote);
-    printf("  loraprof --workload forward --plugin %s%.*s.so%s\n\n", quote, stem, path, quote);
-    puts("The screen reloads it whenever you build it again. `loraprof run` takes --plugin too.");
+    if (!print_commands(path, &error))
+        return report(STATUS_FAILED, &error);
+    puts("\nThe screen reloads it whenever you build it again. `loraprof run` takes --plugin too.");
     return STATUS_DONE;
 }

@@ -2,7 +2,6 @@
 
 #include <stddef.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/sizes.h"
 #include "base/text.h"
@@ -164,7 +163,7 @@ PARSER(parse_plugins)
 {
     struct lineup *const lineup = &options->plan.lineup;
     for (bool is_last = false; !is_last; text++) {
-        const size_t length = access(text, F_OK) == 0 ? strlen(text) : strcspn(text, ",");
+        const size_t length = values_path_length(text, ".so");
         if (length == 0)
             return FAIL(error, "%s is empty: give it a %s", row->name, row->argument);
         if (lineup->plugin_count == MAX_PLUGINS)

@@ -2,6 +2,7 @@
 
 #include <limits.h>
 
+#include "base/sizes.h"
 #include "tui/input.h"
 #include "tui/ui.h"
 #include "tui/widgets/box.h"
@@ -62,6 +63,17 @@ struct canvas dialog_box(const struct canvas *canvas, int width, int rows, const
 int dialog_inner_width(const struct canvas *canvas, int width)
 {
     return int_min(width, canvas->width) - 2 * BOX_MARGIN;
+}
+
+int dialog_clamp_scroll(struct dialog *dialog, int rows, int room)
+{
+    dialog->row = size_min(dialog->row, (size_t)int_max(0, rows - room));
+    return (int)dialog->row;
+}
+
+const char *dialog_reading_keys(int rows, int room)
+{
+    return rows > room ? "Up/Down scroll · Esc closes" : "Esc closes";
 }
 
 unsigned dialog_row(const struct canvas *inside, int y, size_t row, const struct dialog *dialog)

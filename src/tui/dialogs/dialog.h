@@ -43,6 +43,10 @@ struct canvas dialog_box(const struct canvas *canvas, int width, int rows, const
 /* The columns inside such a box. */
 int dialog_inner_width(const struct canvas *canvas, int width);
 
+/* For text of so many rows, in so much room: the first row in sight, and the box's keys. */
+int dialog_clamp_scroll(struct dialog *dialog, int rows, int room);
+const char *dialog_reading_keys(int rows, int room);
+
 /* Marks a row for the mouse, and the chosen one for the eye. Returns the style for its name. */
 unsigned dialog_row(const struct canvas *inside, int y, size_t row, const struct dialog *dialog);
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "options/value_lists.h"
 #include "tui/input.h"
 #include "tui/theme/files.h"
 #include "tui/ui.h"
@@ -17,16 +18,33 @@ struct proposal {
     struct path paths[MOST_PATHS];
 };
 
-/* The next start may be in another folder. A preset's name is no file, and stays. */
+/* A preset's name is no file, and stays. False if the result does not fit. */
+static bool anchor(const char *text, bool is_list, struct path *anchored)
+{
+    anchored->text[0] = '\0';
+    for (bool is_last = false; !is_last; text++) {
+        const size_t length = is_list ? values_path_length(text, ".so") : strlen(text);
+        struct path typed, real;
+        text_format(typed.text, sizeof typed.text, "%.*s", (int)length, text);
+        text += length;
+        is_last = !*text;
+        text_append(anchored->text, sizeof anchored->text, "%s%s",
+                    *typed.text != '/' && realpath(typed.text, real.text) ? real.text : typed.text,
+                    is_last ? "" : ",");
+    }
+    return strlen(anchored->text) + 1 < sizeof anchored->text;
+}
+
+/* The next start may be in another folder. */
 static void anchor_paths(struct proposal *proposal)
 {
     for (size_t i = 0; i < option_count && proposal->path_count < MOST_PATHS; i++) {
         const char **const text = &proposal->line.given[i];
         const bool is_theme = *text && strcmp(option_table[i].name, "--theme") == 0;
         const bool is_path = is_theme ? theme_is_path(*text) : option_takes_path(&option_table[i]);
-        char *const anchored = proposal->paths[proposal->path_count].text;
-        if (*text && is_path && **text != '/' && realpath(*text, anchored)) {
-            *text = anchored;
+        struct path *const anchored = &proposal->paths[proposal->path_count];
+        if (*text && is_path && anchor(*text, option_table[i].repeats, anchored)) {
+            *text = anchored->text;
             proposal->path_count++;
         }
     }
