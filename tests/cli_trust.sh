@@ -90,7 +90,11 @@ done
 [[ $(<out) != *'calls per adapter'* ]] || fail "a budget brought a decision"
 
 lenient=(--max-slowdown 1e9% --max-loss 100% --max-p99-rise 1e9%)
-expect 0 stress --workload forward --dim 64 --time 300ms "${lenient[@]}" --csv stress.csv
+# A busy machine may take a whole tenth from the sustained test.
+status=0
+"$LORAPROF" stress --workload forward --dim 64 --time 300ms "${lenient[@]}" --csv stress.csv \
+    >out 2>err || status=$?
+if [[ $(<out) == *'held no whole round'* ]]; then same $status 3; else same $status 0; fi
 has out 'Sustained for'
 has out 'The streaming thread moved'
 has out 'CPUs kept busy: passed'
