@@ -19,7 +19,7 @@
 #include "slowed.h"
 
 enum { TRIALS = 20, MILLION = 1000000 };
-enum file { OLD_FILE, SAME_FILE, SLOW_FILE, FILE_COUNT };
+enum file { OLD_FILE, SAME_FILE, SLOW_FILE, SPIKY_FILE, FILE_COUNT };
 
 static struct path files[FILE_COUNT];
 static atomic_bool is_noisy;
@@ -66,16 +66,19 @@ static void *make_noise(void *unused)
     return unused;
 }
 
-static void measure(const char *options, unsigned seed, double slowdown, const char *path)
+static void measure(const char *options, unsigned seed, enum file file)
 {
+    /* In the spiky file, one call in 50 takes ten times as long. */
+    static const double slowdowns[FILE_COUNT] = {[SLOW_FILE] = 0.15, [SPIKY_FILE] = 0.18};
     struct bench bench;
     struct error error;
     bench_open(&bench, "%s --seed %u", options, seed);
-    struct exporter *const exporter = exporter_open(path, EXPORT_CSV, columns_name, true, &error);
+    struct exporter *const exporter =
+        exporter_open(files[file].text, EXPORT_CSV, columns_name, true, &error);
     insist(exporter, error.message);
     for (size_t i = 0; i < bench_count(&bench); i++) {
         struct case_spec spec = bench_spec(&bench, i);
-        slowed_apply(&spec, 1, slowdown);
+        slowed_apply_rarely(&spec, 1, slowdowns[file], file == SPIKY_FILE ? 50 : 1);
         const struct case_rows rows = {.facts = engine_facts(bench.engine),
                                        .result = bench_measure(&bench, &spec)};
         insist(exporter_write(exporter, columns_of(&rows), &error), error.message);
@@ -97,7 +100,7 @@ static void export(const char *options, unsigned seed, enum file file)
 {
     const pid_t child = fork();
     if (child == 0) {
-        measure(options, seed, file == SLOW_FILE ? 0.15 : 0, files[file].text);
+        measure(options, seed, file);
         _exit(EXIT_SUCCESS);
     }
     insist(wait_for(child, NULL) == EXIT_SUCCESS, "a case could not be measured");
@@ -118,15 +121,16 @@ static bool finds_regression(enum file old, enum file new, struct rusage *usage)
 
 static void count_alarms(const char *options)
 {
-    unsigned false_alarms = 0, caught = 0;
+    unsigned false_alarms = 0, caught = 0, tails = 0;
     for (unsigned trial = 0; trial < TRIALS; trial++) {
         for (enum file file = 0; file < FILE_COUNT; file++)
             export(options, trial * FILE_COUNT + file, file);
         false_alarms += finds_regression(OLD_FILE, SAME_FILE, NULL);
         caught += finds_regression(OLD_FILE, SLOW_FILE, NULL);
+        tails += finds_regression(OLD_FILE, SPIKY_FILE, NULL);
     }
-    printf("| `%s` | %u | %u | %s |\n", options, false_alarms, caught,
-           bench_met(false_alarms <= 1 && caught >= TRIALS - 1));
+    printf("| `%s` | %u | %u | %u | %s |\n", options, false_alarms, caught, tails,
+           bench_met(false_alarms <= 1 && caught >= TRIALS - 1 && tails >= TRIALS - 1));
 }
 
 /* Repeats a real export's rows, each time with another shape. */
@@ -163,7 +167,7 @@ static void time_a_million(void)
 
 void bench_compare(void)
 {
-    static const char *const names[FILE_COUNT] = {"old.csv", "same.csv", "slow.csv"};
+    static const char *const names[FILE_COUNT] = {"old.csv", "same.csv", "slow.csv", "spiky.csv"};
     const char *const parent = getenv("TMPDIR");
     struct path folder = path_join(parent ? parent : "/tmp", "loraprof-bench-XXXXXX");
     insist(mkdtemp(folder.text), "no scratch folder could be made: set TMPDIR");
@@ -174,10 +178,10 @@ void bench_compare(void)
     struct error error;
     is_noisy = true;
     insist(thread_start(&neighbour, "neighbour", make_noise, NULL, &error), error.message);
-    printf(
-        "| Each file is one run of | False alarms in %d | 15%% slow-downs caught in %d | Target |\n"
-        "|---|---|---|---|\n",
-        TRIALS, TRIALS);
+    printf("| Each file is one run of | False alarms in %d | 15%% slow-downs caught in %d | Slow "
+           "tails caught in %d | Target |\n"
+           "|---|---|---|---|---|\n",
+           TRIALS, TRIALS, TRIALS);
     count_alarms("--workload forward --impl tuned --dim 1024,2048,4096 --time 250ms");
     count_alarms("--workload layer --impl fused --dim 512,1024 --time 300ms");
     count_alarms("--workload layer --impl fused --dim 512,1024");

@@ -8,6 +8,7 @@ static struct slowed {
     struct implementation wrapper;
     const struct implementation *kernel;
     double share, owed_ns;
+    unsigned period, calls;
 } slots[MAX_VARIANTS];
 
 /* A spin's overshoot is taken off the next, so the share holds for fast kernels. */
@@ -18,16 +19,22 @@ static void call_slowed(void *operands, const struct variant *variant)
     slot->kernel->call(operands, variant);
     const int64_t end = clock_now(&system_clock);
     const double due_ns = fmax(slot->owed_ns, -100) + slot->share * (double)(end - start);
+    const bool pays = ++slot->calls % slot->period == 0;
     double spun_ns = 0;
-    while (spun_ns < due_ns)
+    while (pays && spun_ns < due_ns)
         spun_ns = (double)(clock_now(&system_clock) - end);
     slot->owed_ns = due_ns - spun_ns;
 }
 
-void slowed_apply(struct case_spec *spec, size_t index, double share)
+void slowed_apply_rarely(struct case_spec *spec, size_t index, double share, unsigned period)
 {
     const struct implementation *const kernel = spec->variants[index].implementation;
-    slots[index] = (struct slowed){*kernel, kernel, share, 0};
+    slots[index] = (struct slowed){*kernel, kernel, share, 0, period, 0};
     slots[index].wrapper.call = call_slowed;
     spec->variants[index].implementation = &slots[index].wrapper;
+}
+
+void slowed_apply(struct case_spec *spec, size_t index, double share)
+{
+    slowed_apply_rarely(spec, index, share, 1);
 }

@@ -9,4 +9,7 @@
  */
 void slowed_apply(struct case_spec *spec, size_t index, double share);
 
+/* The same, but one call in `period` pays for them all. */
+void slowed_apply_rarely(struct case_spec *spec, size_t index, double share, unsigned period);
+
 #endif

@@ -16,7 +16,7 @@ export_of 2 3 1150 >new.csv
 
 expect 1 compare old.csv new.csv
 has out 'forward 2x64 r8 b1 tuned    1.00 us 1.15 us +15.0%'
-has out 'FAILED: 1 regression, 1 drift, 2 only_old, 2 only_new.'
+has out 'FAILED: 1 regression. 5 rows not judged: 2 only_old, 2 only_new, 1 baseline.'
 expect 0 compare new.csv old.csv
 has out '1 faster'
 expect 0 compare old.csv new.csv --fail 20%
@@ -27,7 +27,7 @@ expect 0 compare old.csv new.csv --placement 15%
 has out '1 unclear'
 
 expect 1 compare old.csv - --markdown --csv diff.csv --json diff.json <new.csv
-has out '| forward 2x64 r8 b1 | tuned | 1.00 us | 1.15 us | +15.0% |'
+has out '| forward 2x64 r8 b1 | tuned | typical | 1.00 us | 1.15 us | +15.0% |'
 same "$(cells diff.csv verdict)" 'regression drift only_old only_old only_new only_new'
 has diff.json '"verdict": "regression", "basis": "medians", "change_pct": 15'
 expect 1 compare old.csv new.csv --csv -
@@ -52,11 +52,38 @@ expect 1 compare <(export_of 1 500 1000) <(export_of 1 500 1200)
 has out '950 more rows are not shown'
 (($(wc -l <out) < 70)) || fail "the table is too long"
 
+# Nothing under test is judged.
+data=$SOURCE_DIR/tests/data/compare
+expect 2 compare "$data/full.csv" "$data/baseline_only.csv"
+has err 'base for layer 4096x4096 r16 b1 is only in the old file'
+expect 2 compare "$data/baseline_only.csv" "$data/full.csv"
+expect 2 compare "$data/baseline_only.csv" "$data/baseline_only.csv"
+expect 2 compare "$data/baseline_only.csv" <(sed 's/AMD EPYC/Xeon/' "$data/baseline_only.csv")
+expect 2 compare "$data/full.csv" <(head -n 3 "$data/full.csv")
+expect 0 compare "$data/full.csv" <(head -n 4 "$data/full.csv")
+has out 'in the 1 row judged: 1 pass. 5 rows not judged: 3 only_old, 1 library, 1 baseline.'
+
+# Every 50th call of one kernel became ten times slower.
+expect 1 compare "$data/spike_old.csv" "$data/spike_new.csv" --csv spike.csv --json spike.json
+has out 'k        p99     16.2 us 76.7 us'
+has spike.json '"not_judged": null, "figure": "p99", "regressed": "mean p99"'
+expect 0 compare "$data/spike_new.csv" "$data/spike_old.csv"
+
+# run_of FILE N: one of the six runs that are stacked in it.
+run_of() {
+    sed -n "$((4 * $2 - 3)),$((4 * $2))p" "$data/$1"
+}
+for run in 1 2 3 4 5; do
+    expect 1 compare <(run_of spike_old.csv $run) <(run_of spike_new.csv $run)
+    expect 0 compare <(run_of spike_old.csv 3) <(run_of spike_old.csv $run)
+    expect 0 compare <(run_of spike_new.csv 3) <(run_of spike_new.csv $run)
+done
+
 # Today's exports meet those of the first release.
 sample=$SOURCE_DIR/tests/data/export_format_1.csv
 expect 0 run --workload forward --dim 1024 --time 20ms --csv today.csv
 expect 0 compare today.csv today.csv
-has out '2 pass, 1 drift'
+has out 'No regression found in the 1 row judged: 1 pass. 2 rows not judged: 1 library, 1 baseline.'
 expect 0 compare <(cat "$sample" today.csv) <(cat today.csv "$sample")
-has out '3 unjudged'
+has out '3 untimed'
 has out '] new failed: needs 4.00 TiB'

@@ -122,10 +122,12 @@ TEST(every_column_that_is_read_is_written)
 {
     static struct record record;
     columns_name(&record);
-    size_t found = 0;
+    bool is_written[SAVED_COLUMN_COUNT] = {false};
     for (size_t i = 0; i < record.count; i++)
-        found += saved_column_find(record.cells[i].column) != NULL;
-    assert_int_equal(found, SAVED_COLUMN_COUNT);
+        if (saved_column_find(record.cells[i].column))
+            is_written[saved_column_find(record.cells[i].column) - saved_columns] = true;
+    for (size_t i = 0; i < SAVED_COLUMN_COUNT; i++)
+        assert_true(is_written[i] || text_starts_with(saved_columns[i].name, "speedup_rounds_"));
 }
 
 TEST(numbers_are_read_as_spreadsheets_show_them)

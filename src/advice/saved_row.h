@@ -23,6 +23,7 @@ struct saved_row {
 
     char baseline[64];
     struct estimate speedup, overhead_pct;
+    double speedup_rounds_low, speedup_rounds_high;
     bool has_verdict;
     enum verdict verdict;
 
@@ -31,6 +32,7 @@ struct saved_row {
     char bound[16], memory_level[16];
 
     double temp_c, joules_per_call;
+    double steal_pct, cgroup_throttled_pct, preempted_pct;
     enum thermal thermal;
     char flags[256];
     char cpu[128], blas[128], blas_core[64], version[32];

@@ -18,6 +18,7 @@ enum { MOST_ROWS = MOST_SHOWN + OUTCOME_COUNT * MOST_SHOWN_OF_A_KIND };
 enum column {
     CASE,
     IMPL,
+    FIGURE,
     OLD_TIME,
     NEW_TIME,
     CHANGE,
@@ -29,19 +30,16 @@ enum column {
 };
 
 static const struct text_column columns[COLUMN_COUNT] = {
-    [CASE] = {"case", .is_text = true},
-    [IMPL] = {"impl", .is_text = true},
-    [OLD_TIME] = {"old", .rank = 2},
-    [NEW_TIME] = {"new", .rank = 2},
-    [CHANGE] = {"change", .rank = 0},
-    [INTERVAL] = {"interval", .rank = 0},
-    [BASIS] = {"basis", .is_text = true, .rank = 1},
-    [VERDICT] = {"verdict", .is_text = true},
-    [NOTE] = {"note", .is_text = true},
+    [CASE] = {"case", .is_text = true},       [IMPL] = {"impl", .is_text = true},
+    [FIGURE] = {"figure", .is_text = true},   [OLD_TIME] = {"old", .rank = 2},
+    [NEW_TIME] = {"new", .rank = 2},          [CHANGE] = {"change", .rank = 0},
+    [INTERVAL] = {"interval", .rank = 0},     [BASIS] = {"basis", .is_text = true, .rank = 1},
+    [VERDICT] = {"verdict", .is_text = true}, [NOTE] = {"note", .is_text = true},
 };
 
 struct selection {
     bool as_markdown;
+    bool has_figures; /* a row shows another figure than the typical call */
     size_t count, footnote_count;
     const struct change *changes[MOST_ROWS];
     size_t footnotes[MOST_ROWS]; /* from 1, or 0; rows with the same note share one */
@@ -56,6 +54,7 @@ static void add_row(struct selection *selection, const struct change *change)
             footnote = selection->footnotes[i];
     if (note.text[0] && !footnote)
         footnote = ++selection->footnote_count;
+    selection->has_figures |= change_basis(change) && change->outcome != change->typical_outcome;
     selection->footnotes[selection->count] = footnote;
     selection->changes[selection->count++] = change;
 }
@@ -81,8 +80,9 @@ static void fill_row(const void *source, size_t index, struct text_row *row)
     const struct change *const change = selection->changes[index];
     text_row_set(row, CASE, timing_title(change_row(change)).text);
     text_row_set(row, IMPL, change_row(change)->labels->of[LABEL_IMPL]);
+    const struct finding finding = change_finding(change);
     for (enum age age = 0; age < AGE_COUNT; age++) {
-        const double ns = (double)change->sides[age].median_ns;
+        const double ns = finding.ns[age];
         text_row_set(row, OLD_TIME + age, isnan(ns) ? "-" : units_duration(ns).text);
     }
     text_row_set(row, VERDICT, outcome_name(change->outcome));
@@ -92,9 +92,11 @@ static void fill_row(const void *source, size_t index, struct text_row *row)
         text_row_format(row, NOTE, "[%zu]", selection->footnotes[index]);
     if (!change_basis(change))
         return;
-    text_row_set(row, CHANGE, diff_percent(change->slowdown.value).text);
-    text_row_format(row, INTERVAL, "%s to %s", diff_percent(change->slowdown.low).text,
-                    diff_percent(change->slowdown.high).text);
+    if (selection->has_figures || selection->as_markdown)
+        text_row_set(row, FIGURE, finding.figure);
+    text_row_set(row, CHANGE, diff_percent(finding.slowdown.value).text);
+    text_row_format(row, INTERVAL, "%s to %s", diff_percent(finding.slowdown.low).text,
+                    diff_percent(finding.slowdown.high).text);
     text_row_set(row, BASIS, change_basis(change));
 }
 

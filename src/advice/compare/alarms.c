@@ -69,16 +69,22 @@ static double critical_t(struct gate *gate, double degrees_of_freedom)
  * Half the interval, as a logarithm. Repeats show placement and drift in their own scatter, but may
  * share their pages, so half of placement stays.
  */
-static double margin_of(struct gate *gate, const struct change *change)
+static double margin_around(struct gate *gate, const struct change *change, double standard_error,
+                            double degrees_of_freedom)
 {
-    const struct uncertain *const slowdown = &change->log_slowdown;
-    const double own = critical_t(gate, slowdown->degrees_of_freedom) * sqrt(slowdown->variance);
+    const double own = critical_t(gate, degrees_of_freedom) * standard_error;
     const double shown =
         critical_t(gate, MOST_FREEDOM) * gate->scatter[change->measure == MEASURE_TIME];
     const double per_run = 0.5 / change->sides[OLD].used + 0.5 / change->sides[NEW].used;
     const double placement = log1p(gate->rules.placement) * fmax(sqrt(per_run), 0.5);
     const double drift = fmax(fabs(log1p(change_drift(change))), 0);
     return fmax(own + placement, shown) + per_run * fmin(DRIFT_LEFT * drift, MOST_DRIFT_LEFT);
+}
+
+static double margin_of(struct gate *gate, const struct change *change)
+{
+    return margin_around(gate, change, sqrt(change->log_slowdown.variance),
+                         change->log_slowdown.degrees_of_freedom);
 }
 
 static size_t count_clear(struct gate *gate, const struct change *changes, size_t count)
@@ -111,13 +117,21 @@ static void share_alpha(struct gate *gate, const struct change *changes, size_t 
     }
 }
 
-static enum doubt doubt_about(const struct change *change, struct alarm_rules rules)
+/* These hold for all of a row's figures. */
+static enum doubt doubt_about_run(const struct change *change)
 {
     const struct timing *const old = change->sides[OLD].row, *const new = change->sides[NEW].row;
     if (new->soundness == UNSOUND_HOT || old->soundness == UNSOUND_HOT)
         return DOUBT_HOT;
     if (change->measure == MEASURE_TIME && new->labels->of[LABEL_DISTURBANCES][0])
         return DOUBT_DISTURBED;
+    return DOUBT_NONE;
+}
+
+static enum doubt doubt_about(const struct change *change, struct alarm_rules rules)
+{
+    if (doubt_about_run(change) != DOUBT_NONE)
+        return doubt_about_run(change);
     if (change->outcome == OUTCOME_DRIFT && change->slowdown.low <= BEYOND_DRIFT)
         return DOUBT_OWN_BASELINE;
     if (change->same_machine && runs_library(change))
@@ -142,6 +156,37 @@ static enum outcome outcome_of(const struct change *change, struct alarm_rules r
     return (1 + slowdown.high) * (1 + rules.warn) < 1 ? OUTCOME_FASTER : OUTCOME_PASS;
 }
 
+/* The baseline's row shows what a disturbance did to the slow calls, but not to the typical one. */
+static enum doubt doubt_about_figure(const struct change *change, double low, double line)
+{
+    const enum doubt doubt = doubt_about_run(change);
+    return doubt == DOUBT_DISTURBED && low - fmax(change->log_slowdown.value, 0) > line ? DOUBT_NONE
+                                                                                        : doubt;
+}
+
+static void judge_figure(struct gate *gate, struct change *change, enum statistic figure)
+{
+    struct figure_change *const own = &change->figures[figure];
+    if (isnan(own->value))
+        return;
+    const double line = log1p(gate->rules.fail), error = (double)own->standard_error;
+    const double margin = margin_around(gate, change, error, (double)own->degrees_of_freedom);
+    const double beyond_noise = (double)own->low, low = beyond_noise - margin;
+    const enum doubt doubt = low > line ? doubt_about_figure(change, low, line) : DOUBT_NONE;
+    own->low = (float)low;
+    own->high += (float)margin;
+    if (low > line && doubt == DOUBT_NONE)
+        own->outcome = OUTCOME_REGRESSION;
+    else if (low > log1p(gate->rules.warn))
+        own->outcome = OUTCOME_WARNING;
+    else
+        own->outcome = beyond_noise - error > line ? OUTCOME_UNCLEAR : OUTCOME_PASS;
+    if (doubt != DOUBT_NONE)
+        change->doubt = doubt;
+    if (own->outcome <= OUTCOME_UNCLEAR && own->outcome < change->outcome)
+        change->outcome = own->outcome;
+}
+
 struct alarm_findings alarms_raise(struct change *changes, size_t count, struct alarm_rules rules,
                                    double *scratch)
 {
@@ -163,7 +208,9 @@ struct alarm_findings alarms_raise(struct change *changes, size_t count, struct 
             (struct estimate){expm1(value), expm1(value - margin), expm1(value + margin)};
         if (change->slowdown.low > rules.fail)
             change->doubt = doubt_about(change, rules);
-        change->outcome = outcome_of(change, rules);
+        change->outcome = change->typical_outcome = outcome_of(change, rules);
+        for (enum statistic figure = 0; figure < STATISTIC_COUNT; figure++)
+            judge_figure(&gate, change, figure);
     }
     order_sort(scratch, tested);
     return (struct alarm_findings){fmax(gate.scatter[0], gate.scatter[1]),

@@ -1,40 +1,13 @@
 #include "advice/compare/change.h"
 
-/*
- * The scatter of a few repeats is never taken as less than each one's own error. That floor is
- * knowledge too, and counts as this many degrees of freedom.
- */
-#define FLOOR_FREEDOM 3
+#include "advice/compare/pooling.h"
 
 static const struct uncertain unknown = {NAN, NAN, NAN};
 
-/* The measures of one side's repeats, pooled. */
+/* The measures of one side's repeats. */
 struct pool {
-    struct uncertain of[MEASURE_COUNT];
-    double scatter[MEASURE_COUNT]; /* the variance from run to run; NaN without repeats */
+    struct pooled of[MEASURE_COUNT];
 };
-
-static void pool_measure(struct timings repeats, enum soundness soundness, enum measure measure,
-                         double *values, struct pool *pool)
-{
-    size_t count = 0;
-    double precision = 0, freedom = 0;
-    for (const struct timing *row = repeats.first; row < repeats.first + repeats.count; row++) {
-        if (row->soundness != soundness ||
-            !isfinite(row->value[measure] + row->standard_error[measure]))
-            continue;
-        values[count++] = (double)row->value[measure];
-        precision += 1 / pow((double)row->standard_error[measure], 2);
-        freedom += (double)row->rounds - 1;
-    }
-    struct uncertain mean = count > 0 ? welch_trimmed_mean(values, count) : unknown;
-    pool->scatter[measure] = mean.variance * (double)count;
-    if (mean.variance > 1 / precision)
-        mean.degrees_of_freedom += FLOOR_FREEDOM;
-    else if (count > 0)
-        mean = (struct uncertain){mean.value, 1 / precision, freedom};
-    pool->of[measure] = mean;
-}
 
 static bool is_better_example(const struct timing *row, const struct timing *best)
 {
@@ -60,30 +33,17 @@ static struct change_side pool_side(struct timings repeats, double *scratch, str
     for (size_t i = 0; i < repeats.count; i++)
         side.used += repeats.first[i].soundness == side.row->soundness;
     for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
-        pool_measure(repeats, side.row->soundness, measure, scratch, pool);
-    const double log_ns = pool->of[MEASURE_TIME].value;
-    side.median_ns = side.used == 1 ? side.row->median_ns : (float)exp(log_ns);
-    side.speedup = (float)exp(-pool->of[MEASURE_SPEEDUP].value);
-    side.baseline_ns = (float)exp(log_ns - pool->of[MEASURE_MEDIANS].value);
+        pool->of[measure] = pool_measure(repeats, side.row->soundness, measure, scratch);
+    const double log_ns = pool->of[MEASURE_TIME].mean.value;
+    side.median_ns = side.used == 1 ? side.row->calls->median : (float)exp(log_ns);
+    side.speedup = (float)exp(-pool->of[MEASURE_SPEEDUP].mean.value);
+    side.baseline_ns = (float)exp(log_ns - pool->of[MEASURE_MEDIANS].mean.value);
     return side;
-}
-
-/* A single run is taken to scatter as the other file's repeats do. */
-static struct uncertain with_scatter(const struct pool *own, const struct pool *other,
-                                     enum measure measure)
-{
-    struct uncertain mean = own->of[measure];
-    if (isnan(own->scatter[measure]) && other->scatter[measure] > mean.variance) {
-        mean.variance = other->scatter[measure];
-        mean.degrees_of_freedom = other->of[measure].degrees_of_freedom;
-    }
-    return mean;
 }
 
 static struct uncertain difference(const struct pool *pools, enum measure measure)
 {
-    return welch_difference(with_scatter(&pools[NEW], &pools[OLD], measure),
-                            with_scatter(&pools[OLD], &pools[NEW], measure));
+    return pool_growth(pools[OLD].of[measure], pools[NEW].of[measure]);
 }
 
 /* A file that lacks the column is given the benefit of the doubt. */
@@ -125,6 +85,48 @@ static void estimate(struct change *change, const struct pool *pools)
     }
 }
 
+/* A figure's change is the median's, and that of its excess over the median. */
+static void estimate_figures(struct change *change, const struct timings *repeats,
+                             struct uncertain median, double *scratch)
+{
+    const struct timing *const old_row = change->sides[OLD].row;
+    const struct timing *const new_row = change->sides[NEW].row;
+    /* A sample that is the mean of more calls hides more of a slow one. */
+    const double regrouped =
+        log((double)(old_row->calls->calls_per_sample / new_row->calls->calls_per_sample));
+    for (enum statistic figure = 0; figure < STATISTIC_COUNT; figure++) {
+        const struct pooled_excess old =
+            pool_excess(repeats[OLD], old_row->soundness, figure, scratch);
+        const struct pooled_excess new =
+            pool_excess(repeats[NEW], new_row->soundness, figure, scratch);
+        struct uncertain shrinkage = pool_growth(old.excess, new.excess);
+        shrinkage.value = -shrinkage.value;
+        const struct uncertain sum = welch_difference(median, shrinkage);
+        const double hidden = figure == STATISTIC_MEAN ? 0 : regrouped;
+        change->figures[figure] = (struct figure_change){
+            .ns = {(float)old.ns, (float)new.ns},
+            .value = (float)sum.value,
+            .standard_error = (float)sqrt(sum.variance),
+            .degrees_of_freedom = (float)sum.degrees_of_freedom,
+            .low = (float)(sum.value - new.over - old.under - fmax(hidden, 0)),
+            .high = (float)(sum.value + new.under + old.over - fmin(hidden, 0)),
+            .outcome = OUTCOME_UNJUDGED,
+        };
+    }
+}
+
+/*
+ * Without the baseline's row there is only the speedup, which slow calls may have moved already,
+ * and the time, which holds the drift. The smaller change has less of either.
+ */
+static struct uncertain slowdown_of_median(const struct change *change, const struct pool *pools)
+{
+    if (!isnan(change->log_slowdown_of_medians))
+        return difference(pools, MEASURE_MEDIANS);
+    const struct uncertain time = difference(pools, MEASURE_TIME);
+    return time.value < change->log_slowdown.value ? time : change->log_slowdown;
+}
+
 static enum outcome outcome_without_times(const struct change_side *old,
                                           const struct change_side *new)
 {
@@ -146,7 +148,11 @@ struct change change_between(struct timings old, struct timings new, double *scr
         .log_slowdown = unknown,
         .log_slowdown_of_medians = NAN,
         .slowdown = UNKNOWN_ESTIMATE,
+        .typical_outcome = OUTCOME_UNJUDGED,
     };
+    for (enum statistic figure = 0; figure < STATISTIC_COUNT; figure++)
+        change.figures[figure] =
+            (struct figure_change){{NAN, NAN}, NAN, NAN, NAN, NAN, NAN, OUTCOME_UNJUDGED};
     if (!change.sides[OLD].row || !change.sides[NEW].row) {
         change.outcome = change.sides[OLD].row ? OUTCOME_ONLY_OLD : OUTCOME_ONLY_NEW;
         return change;
@@ -158,6 +164,9 @@ struct change change_between(struct timings old, struct timings new, double *scr
     const struct timing *const row = change.sides[NEW].row;
     if (change.same_machine && timing_is_baseline(row) && timing_is_baseline(change.sides[OLD].row))
         change.outcome = OUTCOME_DRIFT;
+    if (change_is_under_test(&change))
+        estimate_figures(&change, (struct timings[]){old, new}, slowdown_of_median(&change, pools),
+                         scratch);
     return change;
 }
 
@@ -171,6 +180,18 @@ double change_drift(const struct change *change)
     return change->measure == MEASURE_TIME
                ? (double)NAN
                : (double)(change->sides[NEW].baseline_ns / change->sides[OLD].baseline_ns) - 1;
+}
+
+bool change_is_baseline(const struct change *change)
+{
+    const struct timing *const old = change->sides[OLD].row;
+    return timing_is_baseline(change_row(change)) && (!old || timing_is_baseline(old));
+}
+
+bool change_is_under_test(const struct change *change)
+{
+    return !change_is_baseline(change) &&
+           !labels_name_library(change_row(change)->labels->of[LABEL_IMPL]);
 }
 
 const char *outcome_name(enum outcome outcome)

@@ -33,6 +33,14 @@ enum doubt {
     DOUBT_MEDIANS,
 };
 
+/* The mean or a percentile. Logarithms of slowdowns, and NaN unless both files have the figure. */
+struct figure_change {
+    float ns[AGE_COUNT];
+    float value, standard_error, degrees_of_freedom;
+    float low, high; /* with the noise that the baselines show; alarms_raise() adds the rest */
+    enum outcome outcome;
+};
+
 /* The repeats of a row in one file. */
 struct change_side {
     const struct timing *row; /* one of the soundest, disturbed if any is; NULL if unmatched */
@@ -48,7 +56,9 @@ struct change {
     struct uncertain log_slowdown; /* NaN for a row that cannot be judged */
     float log_slowdown_of_medians;
     struct estimate slowdown; /* as a fraction of the time: 0.15 is 15% slower */
-    enum outcome outcome;
+    struct figure_change figures[STATISTIC_COUNT];
+    enum outcome typical_outcome; /* of `slowdown` */
+    enum outcome outcome;         /* the worst of that and the figures' */
     enum doubt doubt;
 };
 
@@ -63,6 +73,12 @@ const struct timing *change_row(const struct change *change);
 
 /* The baseline's slowdown, as a fraction, or NaN. */
 double change_drift(const struct change *change);
+
+/* In each file that has it. */
+bool change_is_baseline(const struct change *change);
+
+/* False for a baseline, and for the library's own code. */
+bool change_is_under_test(const struct change *change);
 
 const char *outcome_name(enum outcome outcome);
 

@@ -60,29 +60,71 @@ static struct estimate find_drift(const struct diff *diff, double *values)
                              order_quantile(values, count, 1)};
 }
 
+static double shown_slowdown(const struct change *change)
+{
+    return change->outcome == change->typical_outcome ? change->slowdown.value
+                                                      : change_finding(change).slowdown.value;
+}
+
 static int worst_first(const void *left, const void *right)
 {
     const struct change *const a = left, *const b = right;
     if (a->outcome != b->outcome)
         return a->outcome < b->outcome ? -1 : 1;
     const double sign = a->outcome == OUTCOME_FASTER ? -1 : 1;
-    const double worse_by = sign * (a->slowdown.value - b->slowdown.value);
+    const double worse_by = sign * (shown_slowdown(a) - shown_slowdown(b));
     if (fabs(worse_by) > 0)
         return worse_by > 0 ? -1 : 1;
     return timing_order(change_row(a), change_row(b), LABEL_VERSION);
 }
 
+/* The row that came nearest to being judged: one under test, and matched, if there is one. */
+static const struct change *nearest_to_judged(const struct diff *diff)
+{
+    const struct change *unmatched = NULL;
+    for (const struct change *change = diff->changes; change < diff->changes + diff->count;
+         change++) {
+        if (!change_is_under_test(change))
+            continue;
+        if (change->outcome < OUTCOME_ONLY_OLD)
+            return change;
+        unmatched = unmatched ? unmatched : change;
+    }
+    return unmatched ? unmatched : diff->changes;
+}
+
+static bool fail_unjudged(const struct diff *diff, struct error *error)
+{
+    _Static_assert(PAIRED_MIN_ROUNDS == 8, "a message gives the number");
+    static const char *const causes[EXEMPT_COUNT] = {
+        [EXEMPT_ONLY_OLD] =
+            "is only in the old file: measure both with the same --impl and --plugin",
+        [EXEMPT_ONLY_NEW] =
+            "is only in the new file: measure both with the same --impl and --plugin",
+        [EXEMPT_UNTIMED] = "lacks times from 8 rounds, with their spread, in one file or both: "
+                           "measure again with a longer --time, and keep all columns",
+        [EXEMPT_MENDED] = "failed in the old file: compare with an export in which it ran",
+        [EXEMPT_HOT] = "is thermally invalid: let the machine cool, and measure again",
+        [EXEMPT_DISTURBED] = "is slower, but was disturbed, and no shared baseline cancels that: "
+                             "measure again on a quiet machine",
+        [EXEMPT_LIBRARY] = "is the library's own code: add a kernel with --impl or --plugin",
+        [EXEMPT_BASELINE] = "is the baseline: add a kernel with --impl or --plugin",
+    };
+    const struct change *const change = nearest_to_judged(diff);
+    const struct timing *const row = change_row(change);
+    const char *cause = causes[change_exemption(change)];
+    if (change->outcome == OUTCOME_UNJUDGED && change->sides[NEW].row->soundness == UNSOUND_FAILED)
+        cause = "fails in both files: see their column `error`";
+    return FAIL(error, "no row under test was judged, of %zu. %s for %s %s", diff->count,
+                row->labels->of[LABEL_IMPL], timing_title(row).text, cause);
+}
+
 static bool check_judged(const struct diff *diff, struct error *error)
 {
-    const size_t matched =
-        diff->count - diff->counts[OUTCOME_ONLY_OLD] - diff->counts[OUTCOME_ONLY_NEW];
-    if (matched > diff->counts[OUTCOME_UNJUDGED])
+    if (diff->exemptions[EXEMPT_NOT] > 0)
         return true;
-    if (matched > 0)
-        return FAIL(error,
-                    "no matching row has times from %d rounds, with their spread, in both "
-                    "files: measure again, and keep all columns",
-                    PAIRED_MIN_ROUNDS);
+    if (diff->count > diff->counts[OUTCOME_ONLY_OLD] + diff->counts[OUTCOME_ONLY_NEW])
+        return fail_unjudged(diff, error);
     const struct timing *const old = change_row(&diff->changes[0]);
     const struct timing *const new = change_row(&diff->changes[diff->count - 1]);
     return FAIL(
@@ -109,8 +151,10 @@ bool diff_compare(struct diff *diff, struct alarm_rules rules, struct error *err
     diff->findings = alarms_raise(diff->changes, diff->count, rules, scratch);
     free(scratch);
     qsort(diff->changes, diff->count, sizeof *diff->changes, worst_first);
-    for (size_t i = 0; i < diff->count; i++)
+    for (size_t i = 0; i < diff->count; i++) {
         diff->counts[diff->changes[i].outcome]++;
+        diff->exemptions[change_exemption(&diff->changes[i])]++;
+    }
     return check_judged(diff, error);
 }
 

@@ -3,6 +3,7 @@
 #define ADVICE_COMPARE_DIFF_H
 
 #include "advice/compare/alarms.h"
+#include "advice/compare/finding.h"
 #include "advice/compare/timing_list.h"
 
 /* Zeroed means empty. */
@@ -12,11 +13,12 @@ struct diff {
 
     struct change *changes; /* worst first */
     size_t count, counts[OUTCOME_COUNT];
+    size_t exemptions[EXEMPT_COUNT]; /* the first counts the rows that were judged */
     struct alarm_findings findings;
     struct estimate drift; /* the baselines' slowdowns: the median, least and greatest */
 };
 
-/* Compares the finished lists. Fails if no row can be judged. */
+/* Compares the finished lists. Fails if no row under test can be judged. */
 bool diff_compare(struct diff *diff, struct alarm_rules rules, struct error *error);
 void diff_free(struct diff *diff);
 

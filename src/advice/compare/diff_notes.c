@@ -46,6 +46,38 @@ static void note_side(struct diff_note *note, const struct change_side *side, co
         SAY(note, ": %s", side->failure);
 }
 
+struct diff_note change_regressed(const struct change *change)
+{
+    struct diff_note note = {""};
+    if (change->typical_outcome == OUTCOME_REGRESSION)
+        SAY(&note, "typical");
+    for (enum statistic figure = 0; figure < STATISTIC_COUNT; figure++)
+        if (change->figures[figure].outcome == OUTCOME_REGRESSION)
+            SAY(&note, "%s%s", note.text[0] ? " " : "", statistic_name(figure));
+    return note;
+}
+
+/* Where slow calls decide, or are worse than the typical one, which the table then does not show.
+ */
+static void note_figures(struct diff_note *note, const struct change *change)
+{
+    bool is_news = change_basis(change) && change->outcome != change->typical_outcome;
+    for (enum statistic figure = 0; figure < STATISTIC_COUNT; figure++)
+        is_news |= change->figures[figure].outcome == OUTCOME_REGRESSION &&
+                   change_of_figure(change, figure).low > change->slowdown.high;
+    if (!is_news)
+        return;
+    SAY(note, "%stypical %s", joint(note), diff_percent(change->slowdown.value).text);
+    for (enum statistic figure = 0; figure < STATISTIC_COUNT; figure++) {
+        const enum outcome outcome = change->figures[figure].outcome;
+        if (outcome != OUTCOME_UNJUDGED)
+            SAY(note, ", %s %s", statistic_name(figure),
+                diff_percent(change_of_figure(change, figure).value).text);
+        if (outcome <= OUTCOME_UNCLEAR)
+            SAY(note, " (%s)", outcome_name(outcome));
+    }
+}
+
 struct diff_note change_note(const struct change *change)
 {
     static const char *const doubts[] = {
@@ -58,6 +90,9 @@ struct diff_note change_note(const struct change *change)
     struct diff_note note = {""};
     if (change->outcome == OUTCOME_WARNING && change->doubt != DOUBT_NONE)
         SAY(&note, "%s", doubts[change->doubt]);
+    else if (change_exemption(change) == EXEMPT_LIBRARY)
+        SAY(&note, "not judged: the library's own code");
+    note_figures(&note, change);
     note_side(&note, &change->sides[NEW], age_names[NEW]);
     note_side(&note, &change->sides[OLD], age_names[OLD]);
     if (!change_basis(change) || change->outcome == OUTCOME_DRIFT)
@@ -72,18 +107,43 @@ struct diff_note change_note(const struct change *change)
     return note;
 }
 
+static void say_judged(struct diff_note *note, const struct diff *diff)
+{
+    size_t counts[OUTCOME_COUNT] = {0};
+    for (size_t i = 0; i < diff->count; i++)
+        counts[diff->changes[i].outcome] += change_exemption(&diff->changes[i]) == EXEMPT_NOT;
+    const size_t judged = diff->exemptions[EXEMPT_NOT];
+    if (diff_has_regression(diff))
+        SAY(note, "FAILED");
+    else
+        SAY(note, "No regression found in the %zu row%s judged", judged, plural(judged));
+    const char *before = ":";
+    for (enum outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++) {
+        const bool is_noun = outcome == OUTCOME_REGRESSION || outcome == OUTCOME_WARNING;
+        if (counts[outcome] == 0)
+            continue;
+        SAY(note, "%s %zu %s%s", before, counts[outcome], outcome_name(outcome),
+            is_noun ? plural(counts[outcome]) : "");
+        before = ",";
+    }
+    SAY(note, ".");
+}
+
 struct diff_note diff_headline(const struct diff *diff)
 {
     struct diff_note note = {""};
-    SAY(&note, "%s", diff_has_regression(diff) ? "FAILED" : "No regression found");
+    say_judged(&note, diff);
+    const size_t others = diff->count - diff->exemptions[EXEMPT_NOT];
+    if (others == 0)
+        return note;
+    SAY(&note, " %zu row%s not judged", others, plural(others));
     const char *before = ":";
-    for (enum outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++) {
-        const size_t count = diff->counts[outcome];
-        const bool is_plural =
-            count > 1 && (outcome == OUTCOME_REGRESSION || outcome == OUTCOME_WARNING);
+    for (enum exemption exemption = EXEMPT_NOT + 1; exemption < EXEMPT_COUNT; exemption++) {
+        const size_t count = diff->exemptions[exemption];
         if (count == 0)
             continue;
-        SAY(&note, "%s %zu %s%s", before, count, outcome_name(outcome), is_plural ? "s" : "");
+        SAY(&note, "%s %zu %s%s", before, count, exemption_name(exemption),
+            exemption == EXEMPT_BASELINE ? plural(count) : "");
         before = ",";
     }
     SAY(&note, ".");
@@ -96,7 +156,7 @@ static void note_lines(const struct diff *diff, struct diff_note *note)
         return;
     SAY(note,
         "A row warns if its whole interval is past %s, and fails past %s. At this precision, "
-        "a typical row fails from %s on.",
+        "a row's typical call fails from about %s on.",
         diff_percent(diff->rules.warn).text, diff_percent(diff->rules.fail).text,
         diff_percent(diff->findings.detectable).text);
     if (diff->findings.scatter > diff->rules.placement / 2)
@@ -104,6 +164,29 @@ static void note_lines(const struct diff *diff, struct diff_note *note)
             units_percent(diff->findings.scatter).text);
     if (diff->counts[OUTCOME_UNCLEAR] > 0)
         SAY(note, " To settle what is unclear, stack several runs in each file.");
+}
+
+static void note_missing_figures(const struct diff *diff, struct diff_note *note)
+{
+    size_t means = 0, tails = 0;
+    for (const struct change *change = diff->changes; change < diff->changes + diff->count;
+         change++) {
+        if (!change_basis(change) || !change_is_under_test(change))
+            continue;
+        means += isnan(change->figures[STATISTIC_MEAN].value) != 0;
+        tails += isnan(change->figures[STATISTIC_P95].value) &&
+                 isnan(change->figures[STATISTIC_P99].value);
+    }
+    if (means > 0)
+        SAY(note, "The mean of %zu row%s was not judged: keep all columns in both files. ", means,
+            plural(means));
+    if (tails > 0)
+        SAY(note,
+            "The tail of %zu row%s was not judged: it takes 20 samples, and p95_ns or p99_ns, in "
+            "both files. ",
+            tails, plural(tails));
+    if (means + tails > 0)
+        note->text[strlen(note->text) - 1] = '\0';
 }
 
 static void note_drift(const struct diff *diff, struct diff_note *note)
@@ -183,7 +266,7 @@ static struct diff_note list_labels(const struct timing_list *list, enum label l
 void diff_notes(const struct diff *diff, struct diff_note notes[DIFF_NOTE_COUNT])
 {
     static void (*const writers[])(const struct diff *, struct diff_note *) = {
-        note_lines, note_drift, note_uncancelled, note_repeats};
+        note_lines, note_missing_figures, note_drift, note_uncancelled, note_repeats};
     static const struct {
         const char *name;
         enum label label;

@@ -47,17 +47,24 @@ static enum soundness soundness_of(const struct saved_row *row)
     return row->stop == STOP_INTERRUPTED || row->stop == STOP_RUNNING ? UNSOUND_UNFINISHED : SOUND;
 }
 
+/* With the noise of the rounds alone: what varies between runs is allowed for in alarms.c. */
+static struct estimate speedup_of(const struct saved_row *row)
+{
+    return isnan(row->speedup_rounds_low + row->speedup_rounds_high)
+               ? row->speedup
+               : (struct estimate){row->speedup.value, row->speedup_rounds_low,
+                                   row->speedup_rounds_high};
+}
+
 static struct timing measured(const struct saved_row *row)
 {
     /* An interval of no width was rounded by a spreadsheet, and its speedup with it. */
-    const struct estimate speedup = row->speedup;
+    const struct estimate speedup = speedup_of(row);
     const bool is_paired = speedup.low > 0 && speedup.high > speedup.low && speedup.value > 0;
     return (struct timing){
         .value = {is_paired ? (float)-log(speedup.value) : NAN, NAN, (float)log(row->ns.median)},
         .standard_error = {(float)(log(speedup.high / speedup.low) / ERRORS_IN_INTERVAL), NAN,
                            (float)median_error(row)},
-        .median_ns = (float)row->ns.median,
-        .baseline_ns = NAN,
         .rounds = (float)independent_samples(row),
         .run = hash(row->time_utc, strlen(row->time_utc)),
         .fingerprint = hash(&row->ns, sizeof row->ns) ^ hash(&row->speedup, sizeof row->speedup),

@@ -3,6 +3,7 @@
 #define ADVICE_COMPARE_TIMING_H
 
 #include "advice/compare/labels.h"
+#include "advice/compare/slow_calls.h"
 
 enum extent {
     EXTENT_IN,
@@ -33,16 +34,17 @@ enum soundness {
 
 struct timing {
     const struct labels *labels;
+    const struct distribution *calls, *baseline_calls;         /* the latter may be NULL */
     uint32_t shape[EXTENT_COUNT];                              /* 0 where it has none */
     float value[MEASURE_COUNT], standard_error[MEASURE_COUNT]; /* or NaN */
-    float median_ns, baseline_ns, rounds;
+    float rounds;
     uint32_t run;         /* a hash of when its case started */
     uint32_t fingerprint; /* of its times */
     uint32_t line;
     enum soundness soundness;
 };
 
-/* Leaves out the labels, and what takes the baseline's row. */
+/* Leaves out the labels, the distribution, and what takes the baseline's row. */
 bool timing_read(const struct saved_row *row, struct timing *timing, struct error *error);
 bool timing_is_baseline(const struct timing *timing);
 

@@ -14,9 +14,14 @@ bool timing_list_add(void *context, const struct saved_row *row, struct error *e
     if (!timing.labels)
         return false;
     struct timing *const timings = array_make_room(list->timings, list->count, sizeof timing);
-    if (!timings)
+    if (timings)
+        list->timings = timings;
+    struct distribution *const distributions =
+        timings ? array_make_room(list->distributions, list->count, sizeof *distributions) : NULL;
+    if (!distributions)
         return FAIL(error, "out of memory: compare fewer rows at once");
-    list->timings = timings;
+    list->distributions = distributions;
+    list->distributions[list->count] = distribution_of(row);
     list->timings[list->count++] = timing;
     return true;
 }
@@ -71,7 +76,7 @@ static void link_baselines(struct timing *rows, size_t count)
                                     : find_baseline((struct timings){rows, count}, row, turn);
         if (!baseline)
             continue;
-        row->baseline_ns = baseline->median_ns;
+        row->baseline_calls = baseline->calls;
         row->value[MEASURE_MEDIANS] = row->value[MEASURE_TIME] - baseline->value[MEASURE_TIME];
         row->standard_error[MEASURE_MEDIANS] =
             hypotf(row->standard_error[MEASURE_TIME], baseline->standard_error[MEASURE_TIME]);
@@ -96,6 +101,8 @@ void timing_list_finish(struct timing_list *list)
     struct timing *const rows = list->timings;
     if (list->count == 0)
         return;
+    for (size_t i = 0; i < list->count; i++)
+        rows[i].calls = &list->distributions[i];
     qsort(rows, list->count, sizeof *rows, order_timings);
     for (struct timings rest = {rows, list->count}; rest.count > 0;) {
         const struct timings in_case = timings_take(&rest, LABEL_IMPL);
@@ -112,6 +119,7 @@ void timing_list_finish(struct timing_list *list)
 void timing_list_free(struct timing_list *list)
 {
     free(list->timings);
+    free(list->distributions);
     labels_free(list->label_pool);
     *list = (struct timing_list){0};
 }

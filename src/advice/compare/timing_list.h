@@ -7,6 +7,7 @@
 /* Zeroed means empty. */
 struct timing_list {
     struct timing *timings;
+    struct distribution *distributions; /* in the order of the file */
     size_t count;
     size_t copies; /* rows left out as exact copies of others */
     void *label_pool;

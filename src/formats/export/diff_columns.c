@@ -38,6 +38,23 @@ static void add_side(struct record *record, const struct change_side *side, enum
         record_text(record, *name++, side->row ? side->row->labels->of[labels[i]] : NULL);
 }
 
+static void add_figure(struct record *record, const struct change *change, enum statistic figure)
+{
+    static const char *const names[STATISTIC_COUNT][5] = {
+        {"old_mean_ns", "new_mean_ns", "mean_change_pct", "mean_change_low_pct",
+         "mean_change_high_pct"},
+        {"old_p95_ns", "new_p95_ns", "p95_change_pct", "p95_change_low_pct", "p95_change_high_pct"},
+        {"old_p99_ns", "new_p99_ns", "p99_change_pct", "p99_change_low_pct", "p99_change_high_pct"},
+    };
+    const char *const *name = names[figure];
+    const struct estimate slowdown = change_of_figure(change, figure);
+    for (enum age age = 0; age < AGE_COUNT; age++)
+        record_real(record, *name++, (double)change->figures[figure].ns[age]);
+    record_real(record, *name++, 100 * slowdown.value);
+    record_real(record, *name++, 100 * slowdown.low);
+    record_real(record, *name, 100 * slowdown.high);
+}
+
 static void add_change(struct record *record, const struct change *change)
 {
     add_identity(record, change_row(change));
@@ -51,6 +68,11 @@ static void add_change(struct record *record, const struct change *change)
         add_side(record, &change->sides[age], age);
     record_text(record, "note", change_note(change).text);
     record_format(record);
+    record_text(record, "not_judged", exemption_name(change_exemption(change)));
+    record_text(record, "figure", change_finding(change).figure);
+    record_text(record, "regressed", change_regressed(change).text);
+    for (enum statistic figure = 0; figure < STATISTIC_COUNT; figure++)
+        add_figure(record, change, figure);
 }
 
 static void fill(const void *changes, size_t row, struct record *record)

@@ -71,6 +71,11 @@ const struct saved_column saved_columns[] = {
     {"memory_level", AT(memory_level), SAVED_TEXT, NEED_NOTHING},
     {"peak_gflops", AT(peak_gflops), SAVED_REAL, NEED_NOTHING},
     {"peak_gbps", AT(peak_gbps), SAVED_REAL, NEED_NOTHING},
+    {"steal_pct", AT(steal_pct), SAVED_REAL, NEED_NOTHING},
+    {"cgroup_throttled_pct", AT(cgroup_throttled_pct), SAVED_REAL, NEED_NOTHING},
+    {"preempted_pct", AT(preempted_pct), SAVED_REAL, NEED_NOTHING},
+    {"speedup_rounds_low", AT(speedup_rounds_low), SAVED_REAL, NEED_NOTHING},
+    {"speedup_rounds_high", AT(speedup_rounds_high), SAVED_REAL, NEED_NOTHING},
 };
 
 const struct saved_column *saved_column_find(const char *name)

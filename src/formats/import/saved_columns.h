@@ -32,7 +32,7 @@ struct saved_column {
 };
 
 /* The first is `format`. */
-enum { SAVED_COLUMN_COUNT = 59 };
+enum { SAVED_COLUMN_COUNT = 64 };
 extern const struct saved_column saved_columns[SAVED_COLUMN_COUNT];
 
 /* Finds "Median NS" as well as "median_ns". NULL for a column that is not read. */
