@@ -1,11 +1,14 @@
 #include "tui/crash_guard.h"
 
+#include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/sizes.h"
 #include "base/text.h"
+
+enum { PAUSE_MS = 100, MOST_READS = 100000 };
 
 static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGSYS};
 
@@ -26,10 +29,24 @@ static void restore_actions(void)
         sigaction(faults[i], &guard.previous[i], NULL);
 }
 
+/* In the background, the input is the shell's own. */
+void crash_guard_drop_input(int wait_ms)
+{
+    struct pollfd keys = {.fd = STDIN_FILENO, .events = POLLIN};
+    char bytes[4 * KIB];
+    const pid_t foreground = tcgetpgrp(STDIN_FILENO);
+    for (int reads = 0; (foreground < 0 || foreground == getpgrp()) && reads < MOST_READS; reads++)
+        if (poll(&keys, 1, reads > 0 && wait_ms < PAUSE_MS ? PAUSE_MS : wait_ms) <= 0 ||
+            read(STDIN_FILENO, bytes, sizeof bytes) <= 0)
+            return;
+}
+
 static void on_fault(int number)
 {
-    if (getpid() == guard.owner && write(STDOUT_FILENO, guard.sequence, guard.length) >= 0)
+    if (getpid() == guard.owner && write(STDOUT_FILENO, guard.sequence, guard.length) >= 0) {
+        crash_guard_drop_input(PAUSE_MS);
         tcsetattr(STDIN_FILENO, TCSANOW, &guard.modes);
+    }
     restore_actions();
     raise(number);
 }

@@ -26,6 +26,8 @@ enum {
     INPUT_DELETE,
     INPUT_CLICK,
     INPUT_RELEASE, /* or anything else of the mouse's that means nothing here */
+    INPUT_PASTE_START,
+    INPUT_PASTE_END,
     INPUT_OTHER,
 };
 

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <langinfo.h>
 #include <locale.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -18,9 +19,14 @@
 
 enum { ESCAPE_DELAY_MS = 15 };
 
+/* Pastes are bracketed, and the keypad sends what is printed on it. */
+#define OWN_MODES_ON "\033[?2004h\033>"
+#define OWN_MODES_OFF "\033[?2004l"
+
 struct terminal {
     SCREEN *screen;
-    bool ascii, coloured, uses_mouse;
+    bool ascii, coloured, uses_mouse, has_own_modes;
+    struct termios shell_modes;
     struct canvas next, shown;
 };
 
@@ -86,22 +92,40 @@ void terminal_use_theme(struct terminal *terminal, const struct theme *theme)
                            background);
 }
 
+static bool is_ansi(void)
+{
+    return text_starts_with(tigetstr("cup"), "\033[");
+}
+
+/* For a keypad that stays in application mode, where it sends ESC O and a letter. */
+static void define_keypad(void)
+{
+    for (const char *key = "0123456789*+,-./=\r"; *key; key++) {
+        const char sequence[] = {'\033', 'O', (char)(*key == '=' ? 'X' : *key + '@'), '\0'};
+        define_key(sequence, 0);
+        define_key(sequence, *key);
+    }
+}
+
 static void set_modes(void)
 {
     cbreak();
     noecho();
     curs_set(0);
     keypad(stdscr, true);
+    define_keypad();
     nodelay(stdscr, true);
     leaveok(stdscr, true);
     typeahead(-1);
     set_escdelay(ESCAPE_DELAY_MS);
     mouseinterval(0);
 
-    /* Ctrl-S would block the only thread that answers keys and signals. */
+    /* Ctrl-S would block the only thread that answers keys and signals. A pasted Ctrl-C is no
+     * signal, so terminal_signal() sends those of typed keys. */
     struct termios modes;
     if (tcgetattr(STDIN_FILENO, &modes) == 0) {
         modes.c_iflag &= ~(tcflag_t)IXON;
+        modes.c_lflag &= ~(tcflag_t)ISIG;
         tcsetattr(STDIN_FILENO, TCSANOW, &modes);
         def_prog_mode();
     }
@@ -118,6 +142,8 @@ static void arm_crash_guard(const struct termios *shell_modes)
     }
     if (tigetstr("kmous"))
         text_append(sequence, sizeof sequence, "\033[?1006;1000l");
+    if (is_ansi())
+        text_append(sequence, sizeof sequence, OWN_MODES_OFF);
     crash_guard_arm(shell_modes, sequence);
 }
 
@@ -127,18 +153,17 @@ struct terminal *terminal_open(const struct theme *theme, struct error *error)
     if (!type)
         return NULL;
     const bool ascii = needs_ascii(type);
-    struct termios shell_modes;
     struct terminal *const terminal = error_calloc(sizeof *terminal, error);
     if (!terminal)
         return NULL;
-    if (tcgetattr(STDIN_FILENO, &shell_modes) == 0)
+    if (tcgetattr(STDIN_FILENO, &terminal->shell_modes) == 0)
         terminal->screen = newterm(type, stdout, stdin);
     if (!terminal->screen) {
         free(terminal);
         error_format(error, "cannot set up the terminal '%s': use `loraprof run`", type);
         return NULL;
     }
-    arm_crash_guard(&shell_modes);
+    arm_crash_guard(&terminal->shell_modes);
     set_modes();
     terminal->ascii = ascii;
     terminal->coloured = start_colours();
@@ -151,7 +176,7 @@ struct terminal *terminal_open(const struct theme *theme, struct error *error)
 
 void terminal_close(struct terminal *terminal)
 {
-    terminal_suspend();
+    terminal_suspend(terminal);
     crash_guard_disarm();
     delscreen(terminal->screen);
     canvas_free(&terminal->next);
@@ -176,6 +201,15 @@ static void send_cell(const struct terminal *terminal, int x, int y, struct cell
     mvadd_wchnstr(y, x, &character, 1);
 }
 
+static void use_own_modes(struct terminal *terminal, bool is_on)
+{
+    if (is_on != terminal->has_own_modes && is_ansi()) {
+        fputs(is_on ? OWN_MODES_ON : OWN_MODES_OFF, stdout);
+        fflush(stdout);
+    }
+    terminal->has_own_modes = is_on;
+}
+
 void terminal_show(struct terminal *terminal)
 {
     for (int y = 0; y < terminal->next.height; y++) {
@@ -188,6 +222,7 @@ void terminal_show(struct terminal *terminal)
         }
     }
     refresh();
+    use_own_modes(terminal, true);
 }
 
 bool terminal_reset(struct terminal *terminal, struct error *error)
@@ -202,8 +237,17 @@ bool terminal_reset(struct terminal *terminal, struct error *error)
            canvas_create(&terminal->shown, COLS, LINES, terminal->ascii, error);
 }
 
-void terminal_suspend(void)
+void terminal_drop_input(struct terminal *terminal, int wait_ms)
 {
+    if (!terminal->has_own_modes)
+        return;
+    use_own_modes(terminal, false);
+    crash_guard_drop_input(wait_ms);
+}
+
+void terminal_suspend(struct terminal *terminal)
+{
+    use_own_modes(terminal, false);
     if (!isendwin())
         endwin();
 }
@@ -217,9 +261,15 @@ static int key_after_escape(void)
             ungetch(byte);
         return INPUT_ESCAPE;
     }
-    do
-        byte = wgetch(stdscr);
-    while (byte >= ' ' && byte < '@');
+    char parameters[8] = "";
+    while ((byte = wgetch(stdscr)) >= ' ' && byte < '@')
+        text_append(parameters, sizeof parameters, "%c", byte);
+    if (byte == INPUT_ESCAPE)
+        ungetch(byte);
+    if (byte == '~' && strcmp(parameters, "200") == 0)
+        return INPUT_PASTE_START;
+    if (byte == '~' && strcmp(parameters, "201") == 0)
+        return INPUT_PASTE_END;
     return byte >= 'A' && byte <= 'D' ? INPUT_UP + byte - 'A' : INPUT_OTHER;
 }
 
@@ -250,14 +300,11 @@ static int key_of(int code)
     static const struct {
         int code, key;
     } translations[] = {
-        {ERR, INPUT_NONE},          {KEY_UP, INPUT_UP},
-        {KEY_DOWN, INPUT_DOWN},     {KEY_LEFT, INPUT_LEFT},
-        {KEY_RIGHT, INPUT_RIGHT},   {KEY_BTAB, INPUT_BACK_TAB},
-        {KEY_ENTER, INPUT_ENTER},   {'\r', INPUT_ENTER},
-        {'\b', INPUT_BACKSPACE},    {KEY_BACKSPACE, INPUT_BACKSPACE},
-        {KEY_PPAGE, INPUT_PAGE_UP}, {KEY_NPAGE, INPUT_PAGE_DOWN},
-        {KEY_HOME, INPUT_HOME},     {KEY_END, INPUT_END},
-        {KEY_DC, INPUT_DELETE},
+        {KEY_UP, INPUT_UP},         {KEY_DOWN, INPUT_DOWN},       {KEY_LEFT, INPUT_LEFT},
+        {KEY_RIGHT, INPUT_RIGHT},   {KEY_BTAB, INPUT_BACK_TAB},   {KEY_ENTER, INPUT_ENTER},
+        {'\r', INPUT_ENTER},        {'\b', INPUT_BACKSPACE},      {KEY_BACKSPACE, INPUT_BACKSPACE},
+        {KEY_PPAGE, INPUT_PAGE_UP}, {KEY_NPAGE, INPUT_PAGE_DOWN}, {KEY_HOME, INPUT_HOME},
+        {KEY_END, INPUT_END},       {KEY_DC, INPUT_DELETE},
     };
     for (size_t i = 0; i < COUNT_OF(translations); i++)
         if (translations[i].code == code)
@@ -268,13 +315,25 @@ static int key_of(int code)
 }
 
 /* Curses would wait for ever for the rest of a mouse report that was cut off. */
-struct input terminal_input(void)
+size_t terminal_read(struct input *inputs, size_t room)
 {
     const int flags = fcntl(STDIN_FILENO, F_GETFL);
     fcntl(STDIN_FILENO, F_SETFL, flags | O_NONBLOCK);
-    const int code = wgetch(stdscr);
-    const struct input input =
-        code == KEY_MOUSE ? mouse_input() : (struct input){.key = key_of(code)};
+    size_t count = 0;
+    for (int code; count < room && (code = wgetch(stdscr)) != ERR;)
+        inputs[count++] = code == KEY_MOUSE ? mouse_input() : (struct input){.key = key_of(code)};
     fcntl(STDIN_FILENO, F_SETFL, flags);
-    return input;
+    return count;
+}
+
+bool terminal_signal(const struct terminal *terminal, int key)
+{
+    static const struct {
+        int control, number;
+    } signals[] = {{VINTR, SIGINT}, {VQUIT, SIGQUIT}, {VSUSP, SIGTSTP}};
+    for (size_t i = 0; i < COUNT_OF(signals); i++)
+        if (key == terminal->shell_modes.c_cc[signals[i].control])
+            return kill(tcgetpgrp(STDIN_FILENO) == getpgrp() ? 0 : getpid(), signals[i].number) ==
+                   0;
+    return false;
 }

@@ -24,7 +24,10 @@ void terminal_show(struct terminal *terminal);
 bool terminal_reset(struct terminal *terminal, struct error *error);
 
 /* Restores every mode, until the next frame. */
-void terminal_suspend(void);
+void terminal_suspend(struct terminal *terminal);
+
+/* Before the shell gets the terminal: drops input until none has come for `wait_ms`. */
+void terminal_drop_input(struct terminal *terminal, int wait_ms);
 
 /* Call it after terminal_reset(), so that every cell is painted anew. */
 void terminal_use_theme(struct terminal *terminal, const struct theme *theme);
@@ -32,7 +35,10 @@ void terminal_use_theme(struct terminal *terminal, const struct theme *theme);
 /* While it is off, the terminal selects text by itself. */
 void terminal_use_mouse(struct terminal *terminal, bool is_on);
 
-/* The key is INPUT_NONE if there is none. */
-struct input terminal_input(void);
+/* The inputs that are waiting. Returns their count. */
+size_t terminal_read(struct input *inputs, size_t room);
+
+/* If the key is Ctrl-C, Ctrl-Z or Ctrl-\, sends its signal as the terminal would, and is true. */
+bool terminal_signal(const struct terminal *terminal, int key);
 
 #endif

@@ -122,6 +122,16 @@ void prompt_press(struct ui *ui, int key)
         edit_line(prompt->typed, sizeof prompt->typed, key);
 }
 
+void prompt_paste(struct prompt *prompt, const char *text, size_t length)
+{
+    prompt->matches[0] = '\0';
+    if (strlen(prompt->typed) + length < sizeof prompt->typed)
+        text_append(prompt->typed, sizeof prompt->typed, "%.*s", (int)length, text);
+    else
+        error_format(&prompt->fault, "the pasted text is too long: this line takes %d bytes",
+                     PROMPT_SIZE - 1);
+}
+
 void prompt_click(struct ui *ui, size_t choice)
 {
     text_copy(ui->prompt.typed, sizeof ui->prompt.typed, ui->prompt.choices.names[choice]);

@@ -32,7 +32,7 @@ static void draw_body(const struct canvas *body, const struct pane *pane)
     }
 }
 
-/* Just above the footer, over the panels. */
+/* Just above the footer, over the panels and a dialog. */
 static void draw_notice(const struct canvas *canvas, const struct notice *notice)
 {
     const unsigned style = (notice->is_warning ? STYLE_WARNING : STYLE_ACCENT) | STYLE_REVERSE;
@@ -57,9 +57,9 @@ void frame_draw(const struct canvas *canvas, struct ui *ui)
     const struct canvas body = canvas_part(canvas, room);
     draw_body(&body, ui->shown);
 
-    draw_notice(canvas, &ui->notice);
     if (ui->dialog.kind)
         ui->dialog.kind->draw(canvas, ui);
+    draw_notice(canvas, &ui->notice);
     if (ui->prompt.accept)
         prompt_draw(canvas, &ui->prompt);
 }

@@ -11,6 +11,7 @@
 #include "formats/import/follower.h"
 #include "tui/actions.h"
 #include "tui/frame/frame.h"
+#include "tui/paste.h"
 #include "tui/terminal.h"
 
 enum {
@@ -18,7 +19,8 @@ enum {
     SLOW_FRAME_MS = 500,
     FOLLOW_MS = 500,
     CELLS_A_MS = 22,
-    MOST_EMPTY_READS = 8
+    MOST_EMPTY_READS = 8,
+    MOST_INPUTS = 4096 /* as many as a terminal holds */
 };
 
 /* How soon the screen must catch up. */
@@ -32,7 +34,8 @@ struct loop {
     bool needs_reset, has_ended;
     int empty_reads; /* in a row */
     int fatal_signal;
-    int64_t drawn_at, followed_at;
+    struct paste paste;
+    int64_t drawn_at, followed_at, typed_at;
 };
 
 bool loop_open_signals(int *descriptor, struct error *error)
@@ -42,12 +45,19 @@ bool loop_open_signals(int *descriptor, struct error *error)
     return signals_open(numbers, COUNT_OF(numbers), descriptor, error);
 }
 
+static void drop_input(struct loop *loop)
+{
+    terminal_drop_input(loop->terminal, loop->paste.is_open ? paste_patience_ms(&loop->paste) : 0);
+    loop->paste = (struct paste){0};
+}
+
 /* SIGPIPE and SIGXFSZ come with a failed write, which says why by itself. */
 static void take_signals(struct loop *loop)
 {
     for (int number; !loop->has_ended && (number = signals_take(loop->signals)) != 0;) {
         if (number == SIGTSTP) {
-            terminal_suspend();
+            drop_input(loop);
+            terminal_suspend(loop->terminal);
             signals_deliver(SIGTSTP);
         } else if (number != SIGWINCH && number != SIGPIPE && number != SIGXFSZ) {
             loop->fatal_signal = number;
@@ -76,15 +86,31 @@ static void take_input(struct loop *loop, struct input input)
     session_follow(loop->session);
 }
 
+/* False after a key that sends a signal, which drops the rest as it does in a terminal. */
+static bool take_inputs(struct loop *loop, const struct input *inputs, size_t count)
+{
+    for (size_t i = 0; i < count && !loop->has_ended; i++) {
+        if (paste_take(&loop->paste, &loop->session->ui, inputs + i, count - i))
+            loop->staleness = loop->paste.is_open ? loop->staleness : STALE_NOW;
+        else if (terminal_signal(loop->terminal, inputs[i].key))
+            return false;
+        else if (inputs[i].key != INPUT_RELEASE)
+            take_input(loop, inputs[i]);
+    }
+    return !loop->has_ended;
+}
+
 /* Input that stays ready and yields no key is at its end: the terminal has gone. */
 static void take_keys(struct loop *loop)
 {
+    struct input inputs[MOST_INPUTS];
+    size_t count;
     loop->empty_reads++;
-    for (struct input input; !loop->has_ended && (input = terminal_input()).key != INPUT_NONE;) {
-        if (input.key != INPUT_RELEASE)
-            take_input(loop, input);
-        loop->empty_reads = 0;
-    }
+    do {
+        count = terminal_read(inputs, MOST_INPUTS);
+        loop->empty_reads = count > 0 ? 0 : loop->empty_reads;
+    } while (take_inputs(loop, inputs, count) && count == MOST_INPUTS);
+    loop->typed_at = clock_now(&system_clock);
     loop->has_ended |= loop->empty_reads >= MOST_EMPTY_READS;
 }
 
@@ -163,8 +189,23 @@ static bool draw_if_due(struct loop *loop, struct error *error)
     return true;
 }
 
+static int ms_to_end_of_paste(const struct loop *loop)
+{
+    return ms_left(loop->typed_at, paste_patience_ms(&loop->paste));
+}
+
+static void end_silent_paste(struct loop *loop)
+{
+    if (!loop->paste.is_open || ms_to_end_of_paste(loop) > 0)
+        return;
+    paste_end(&loop->paste, &loop->session->ui);
+    loop->staleness = STALE_NOW;
+}
+
 static int wait_ms(const struct loop *loop)
 {
+    if (loop->paste.is_open)
+        return int_min(ms_to_end_of_paste(loop), FRAME_MS);
     if (loop->staleness != FRESH)
         return ms_to_next_frame(loop);
     if (session_follows_plugins(loop->session))
@@ -200,6 +241,8 @@ static bool take_events(struct loop *loop, struct error *error)
         loop->has_ended = true;
     else if (sources[KEYS].revents)
         take_keys(loop);
+    else
+        end_silent_paste(loop);
     return true;
 }
 
@@ -213,6 +256,7 @@ bool loop_run(struct session *session, const struct theme *theme, int signals, i
     bool is_well = true;
     while (is_well && !loop.has_ended)
         is_well = draw_if_due(&loop, error) && take_events(&loop, error);
+    drop_input(&loop);
     session_finish(session);
     terminal_close(loop.terminal);
     *fatal_signal = loop.fatal_signal;
