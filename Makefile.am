@@ -25,6 +25,7 @@ EXTRA_DIST = .ci .clang-format .clang-tidy dev docs
 dist_doc_DATA = LICENSE README.md
 CLEANFILES =
 EXTRA_PROGRAMS =
+check_LIBRARIES =
 
 # A unit test tests/NAME.c needs only its name here; a script goes into script_tests.
 unit_tests =

@@ -49,10 +49,44 @@ broken loops "s/$first/& for (;;);/"
 fails_with loops 'endless loop' 1s
 broken overrun "s/$first/& y[problem->batch * out] = 1;/"
 fails_with overrun 'past the end of y'
+broken far "s/$first/& y[problem->batch * out + 64] = 1;/"
+fails_with far 'it went past the end of y'
+broken underrun "s/$first/& y[-1] = 1;/"
+fails_with underrun 'before the start of y'
+broken null "s/$first/& *(volatile int *)8 = 1;/"
+fails_with null 'in layer() at null.so+0x'
+has err 'the address 0x8'
 head -c 3000 mine.so >half.so
 fails_with half 'half written'
 cp mine.c source.so
 fails_with source 'not a shared library'
+
+# faulty WORKLOAD FAULT STATUS [ARGS]: a kernel of tests/faulty_plugin.c, before a good one.
+faulty() {
+    cc -O2 -I"$SOURCE_DIR/include" "-DFAULT=$2" -shared -fPIC "$SOURCE_DIR/tests/faulty_plugin.c" -o bad.so
+    expect "$3" run "${small[@]}" --workload "$1" --plugin bad.so,mine.so --time 1m --min-samples 600 --max-samples 600 \
+        --csv - "${@:4}"
+    same "$(grep -c ',error,openblas,' out)" "$3"
+    [[ $(<err) != *': mine: '* ]] || fail "the good plugin was blamed for $2"
+}
+
+for workload in forward layer; do
+    faulty $workload NONE 0
+    faulty $workload NONE 0 --dim 1x1 --batch 1 --cache cold
+    for fault in FIRST_CALL_ONLY STALE_SCRATCH SKIPS_NOW_AND_THEN KEEPS_FIRST_INPUT; do
+        faulty $workload $fault 1
+        has err 'bad: wrong result'
+    done
+    faulty $workload WRONG_LATER 1 --dim 300x500 --batch 3
+    has err 'y[2][7] should be'
+    faulty $workload FOLDS_SCALE_INTO_B 1
+    has err 'in prepare() at bad.so+0x'
+    has err 'it wrote to B'
+    faulty $workload WRITES_X_LATER 1
+    has err 'it wrote to x'
+    # It aborts if it ever gets its last input again.
+    faulty $workload REMEMBERS 0
+done
 
 broken chatty "s/$first/& static int said; if (!said++) write(1, \"hello\", 5);/"
 expect 0 run "${small[@]}" --plugin chatty.so --csv -

@@ -40,13 +40,14 @@ static void check_variant(struct gpu_case *gpu, enum cuda_method method, struct 
     const struct cuda_problem *const p = &gpu->problem;
     struct gpu_variant variant = {.method = method};
     struct error error = {"wrong result"};
-    double rel_error = NAN, call_ns = 0;
-    if (!gpu_case_verify(gpu, &variant, &knobs, &rel_error, &error) ||
-        !(rel_error <= gpu_case_error_limit(gpu)) ||
+    struct mismatch mismatch = {.rel_error = NAN};
+    double call_ns = 0;
+    if (!gpu_case_verify(gpu, &variant, &knobs, &mismatch, &error) ||
+        !(mismatch.rel_error <= gpu_case_error_limit(gpu)) ||
         !gpu->module->time(variant.handle, &(struct cuda_burst){0, 1, 1}, &call_ns, &error))
         fail_msg("workload %d, type %d, %zux%zu, rank %zu, batch %zu, %s: %s (%g)", p->workload,
                  p->type, p->in, p->out, p->rank, p->batch, variant.kernel.name, error.message,
-                 rel_error);
+                 mismatch.rel_error);
     assert_true(call_ns > 0);
 }
 

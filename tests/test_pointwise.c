@@ -72,8 +72,8 @@ TEST(each_has_a_threshold_and_saves_passes)
 static size_t verify_all(const char *line, struct variant_facts *facts)
 {
     const struct case_spec spec = last_case(line, 1);
-    const struct setup setup = {&platform,          &spec.problem, spec.variants,
-                                spec.variant_count, &spec.real,    NULL};
+    const struct setup setup = {
+        &platform, &spec.problem, spec.variants, spec.variant_count, &spec.real, NULL, 0};
     struct instance instance;
     struct error error;
     require(instance_open(&instance, spec.workload, &setup, &error));

@@ -299,6 +299,50 @@ TEST(a_wrong_result_is_never_timed)
     }
 }
 
+static double wrong_from_a_call_on(struct simulation *simulation, size_t variant)
+{
+    if (simulation->calls[0] == 200)
+        simulation->rel_errors[0] = 0.5;
+    return steady(simulation, variant);
+}
+
+static void stop_at_a_failure(struct simulation *simulation)
+{
+    const struct case_result *const result = &simulation->snapshot.result;
+    if (result->variants[0].failed || result->sampled_ns > NS_PER_S)
+        atomic_store(&simulation->control.cancelled, true);
+}
+
+TEST(a_result_that_turns_wrong_loses_its_times_at_the_end_or_while_watched)
+{
+    for (int is_watched = 0; is_watched < 2; is_watched++) {
+        simulation_init(&machine, 1, wrong_from_a_call_on);
+        atomic_store(&machine.control.watching, is_watched);
+        machine.on_publish = is_watched ? stop_at_a_failure : NULL;
+        const struct case_result *const result = simulation_run(&machine);
+        assert_contains(result->variants[0].error.message, "wrong result after a right first call");
+        assert_true(isnan(result->variants[0].ns.median) && result->variants[0].samples == 0);
+        assert_near(result->variants[1].ns.median / CALL_NS, 1, 0.01);
+        assert_false(second_against_first().exists);
+        assert_true(isnan(result->variants[1].overhead.value));
+    }
+}
+
+static double ten_times_faster(struct simulation *simulation, size_t variant)
+{
+    return steady(simulation, variant) / (variant ? 10 : 1);
+}
+
+TEST(a_row_far_over_the_roofline_is_an_error)
+{
+    simulation_init(&machine, 1, ten_times_faster);
+    machine.ceilings = &(struct gpu_limits){{1e12, 1e12, .flops_per_s = {8e9, 8e9}}, MIB};
+    const struct case_result *const result = simulation_run(&machine);
+    assert_near(result->variants[0].roof.share, 1.25, 0.02);
+    assert_contains(result->variants[1].error.message, "impossibly fast, at 12");
+    assert_int_equal(result->variants[1].samples, 0);
+}
+
 static double stopped_once(struct simulation *simulation, size_t variant)
 {
     if (variant == 0 && simulation->calls[0] == 200) {
@@ -368,6 +412,8 @@ int main(void)
         cmocka_unit_test(weights_that_stream_from_memory_are_all_read_equally_often),
         cmocka_unit_test(no_turn_is_spent_where_weights_are_cached_or_calls_do_not_wait_for_them),
         cmocka_unit_test(a_wrong_result_is_never_timed),
+        cmocka_unit_test(a_result_that_turns_wrong_loses_its_times_at_the_end_or_while_watched),
+        cmocka_unit_test(a_row_far_over_the_roofline_is_an_error),
         cmocka_unit_test(a_round_that_spans_a_stop_or_a_pause_is_dropped),
         cmocka_unit_test(an_hour_of_watching_does_not_grow_memory),
     };

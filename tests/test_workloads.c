@@ -1,3 +1,4 @@
+#include "base/random.h"
 #include "base/sizes.h"
 #include "base/text.h"
 #include "engine/case.h"
@@ -33,7 +34,7 @@ static size_t open_all(const struct workload *workload, const struct problem *pr
             variants[count++] = (struct variant){row, .settings = loraprof_default_settings(isa)};
     }
     if (!instance_open(&instance, workload,
-                       &(struct setup){&platform, problem, variants, count, &no_module, NULL},
+                       &(struct setup){&platform, problem, variants, count, &no_module, NULL, 0},
                        &error))
         fail_msg("%s", error.message);
     return count;
@@ -55,6 +56,14 @@ static void check_workload(const struct workload *workload, const struct problem
         assert_true(facts.kernel[0] != '\0');
         assert_true(workload == &null_workload || (facts.flops > 0 && facts.read_bytes > 0));
     }
+    double ns, rel_error = 0;
+    for (size_t i = 0; i < count; i++)
+        require(instance_time(&instance, &variants[i], &(struct burst){0, 1, 3}, &ns, &error));
+    instance_draw_inputs(&instance);
+    for (size_t i = 0; i < count; i++)
+        if (!instance_verify_again(&instance, &variants[i], ERROR_LIMIT, &rel_error, &error))
+            fail_msg("%s, %s: %s", case_title(workload, problem).text,
+                     variants[i].implementation->name, error.message);
     instance_close(&instance);
 }
 
@@ -117,6 +126,66 @@ TEST(a_kernel_that_does_nothing_never_passes)
     }
 }
 
+static float remembered[3 * 24];
+
+static void call_from_memory(void *operands, const struct variant *variant)
+{
+    (void)variant;
+    memcpy(ring_first(&((struct linear *)operands)->y), remembered, sizeof remembered);
+}
+
+TEST(an_earlier_answer_is_wrong_after_a_new_draw)
+{
+    const struct problem problem = {40, 24, 4, 3, .threads = 1};
+    const struct implementation kernel = {.uses = USES_PLAIN_LAYER, .call = call_from_memory};
+    open_all(&layer_workload, &problem);
+    require(passes(&variants[0]));
+    memcpy(remembered, ring_first(&((struct linear *)instance.operands)->y), sizeof remembered);
+    assert_true(passes(&(struct variant){.implementation = &kernel}));
+    remembered[2 * 24 + 5] = 7;
+    assert_false(passes(&(struct variant){.implementation = &kernel}));
+    assert_contains(error.message, "y[2][5] should be");
+    assert_contains(error.message, "but is 7 ");
+
+    require(passes(&variants[0]));
+    memcpy(remembered, ring_first(&((struct linear *)instance.operands)->y), sizeof remembered);
+    instance_draw_inputs(&instance);
+    assert_false(passes(&(struct variant){.implementation = &kernel}));
+    instance_close(&instance);
+}
+
+struct made_up_race {
+    int64_t now_ns;
+    size_t last;
+    struct random random;
+};
+
+static int64_t race_now(void *context)
+{
+    return ((struct made_up_race *)context)->now_ns;
+}
+
+/* Entrant 2 is the fastest by 4%, but slow after another; and entrant 0 has rare lucky calls. */
+static void race_step(void *context, size_t entrant)
+{
+    static const int64_t usual_ns[] = {104000, 300000, 100000, 110000};
+    struct made_up_race *const race = context;
+    const size_t luck = random_below(&race->random, 20);
+    race->now_ns += usual_ns[entrant] + (entrant == 2 && race->last != 2 ? 30000 : 0) -
+                    (entrant == 0 && luck == 0 ? 20000 : 0) + (luck == 1 ? 200000 : 0);
+    race->last = entrant;
+}
+
+TEST(a_race_goes_to_the_usually_fastest_and_not_to_one_lucky_trial)
+{
+    size_t wins = 0;
+    for (uint64_t seed = 0; seed < 100; seed++) {
+        struct made_up_race race = {.random = {seed}};
+        wins += race_winner(&(struct clock){race_now, &race, NULL}, 4, race_step, &race) == 2;
+    }
+    assert_in_range(wins, 90, 100);
+}
+
 static void call_with_one_fault(void *operands, const struct variant *variant)
 {
     const struct linear *const linear = operands;
@@ -135,6 +204,7 @@ TEST(a_random_vector_finds_one_wrong_element_of_a_large_product)
     assert_true(passes(&variant));
     kernel.call = call_with_one_fault;
     assert_false(passes(&variant));
+    assert_contains(error.message, "column 457 of y should be");
     instance_close(&instance);
 }
 
@@ -180,10 +250,10 @@ TEST(a_row_check_looks_all_over_a_large_matrix)
                      NULL);
     for (size_t first = 0; first + 2 * (size_t)STRETCH < OUT; first += 50) {
         reference_poison(w + first * IN, 2 * (size_t)STRETCH * IN);
-        assert_true(row_check_error(&check, &source) > 1);
+        assert_true(row_check_compare(&check, &source).rel_error > 1);
         memset(w + first * IN, 0, 2 * (size_t)STRETCH * IN * sizeof(float));
     }
-    assert_true(row_check_error(&check, &source) == 0);
+    assert_true(row_check_compare(&check, &source).rel_error == 0);
     arena_unmap(&arena);
 }
 
@@ -331,6 +401,8 @@ int main(void)
         cmocka_unit_test(every_implementation_verifies_on_any_shape),
         cmocka_unit_test(every_implementation_verifies_on_a_team),
         cmocka_unit_test(a_kernel_that_does_nothing_never_passes),
+        cmocka_unit_test(an_earlier_answer_is_wrong_after_a_new_draw),
+        cmocka_unit_test(a_race_goes_to_the_usually_fastest_and_not_to_one_lucky_trial),
         cmocka_unit_test(a_random_vector_finds_one_wrong_element_of_a_large_product),
         cmocka_unit_test(a_random_vector_finds_swapped_rows),
         cmocka_unit_test(a_row_check_looks_all_over_a_large_matrix),

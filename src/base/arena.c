@@ -8,7 +8,6 @@
 #include "base/units.h"
 
 #define SMALL_PAGE (4 * KIB)
-#define HUGE_PAGE (2 * MIB)
 
 void *arena_take(struct arena *arena, size_t count, size_t element_bytes)
 {
@@ -19,20 +18,31 @@ void *arena_take(struct arena *arena, size_t count, size_t element_bytes)
 
 bool arena_map(struct arena *arena, struct error *error)
 {
-    const size_t bytes = size_round_up(arena->used, HUGE_PAGE);
-    const size_t mapping_bytes = size_add(bytes, HUGE_PAGE);
+    const size_t bytes = size_round_up(arena->used, ARENA_PAGE), used = arena->used;
+    const size_t mapping_bytes = size_add(bytes, 2 * ARENA_PAGE);
     unsigned char *const mapping =
-        mmap(NULL, mapping_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (mapping == MAP_FAILED)
-        return FAIL(error, "cannot allocate %s (%s): choose a smaller shape or batch",
-                    units_bytes((double)bytes).text, strerror(errno));
-
-    unsigned char *const base = mapping + -(uintptr_t)mapping % HUGE_PAGE;
-    madvise(base, bytes, MADV_HUGEPAGE);
-    for (size_t offset = 0; offset < arena->used; offset += SMALL_PAGE)
-        ((volatile unsigned char *)base)[offset] = 0;
-    *arena = (struct arena){.base = base, .mapping = mapping, .mapping_bytes = mapping_bytes};
+        mmap(NULL, mapping_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapping != MAP_FAILED)
+        *arena = (struct arena){.base = mapping + ARENA_PAGE - (uintptr_t)mapping % ARENA_PAGE,
+                                .bytes = bytes,
+                                .mapping = mapping,
+                                .mapping_bytes = mapping_bytes};
+    if (mapping == MAP_FAILED || mprotect(arena->base, bytes, PROT_READ | PROT_WRITE) != 0) {
+        error_format(error, "cannot allocate %s (%s): choose a smaller shape or batch",
+                     units_bytes((double)bytes).text, strerror(errno));
+        arena_unmap(arena);
+        return false;
+    }
+    madvise(arena->base, bytes, MADV_HUGEPAGE);
+    for (size_t offset = 0; offset < used; offset += SMALL_PAGE)
+        ((volatile unsigned char *)arena->base)[offset] = 0;
     return true;
+}
+
+void arena_protect(struct arena *arena, bool is_read_only)
+{
+    arena->is_read_only = is_read_only;
+    mprotect(arena->base, arena->bytes, is_read_only ? PROT_READ : PROT_READ | PROT_WRITE);
 }
 
 void arena_unmap(struct arena *arena)

@@ -64,6 +64,7 @@ static _Noreturn void run_child(const struct case_spec *spec, struct sampler_lin
     if (getppid() != parent)
         _exit(EXIT_FAILURE);
     reset_signals();
+    crash_site_watch(&link.control->crash_site);
     divert_output(spec->isolated);
     struct suspensions suspensions;
     suspensions_init(&suspensions);
@@ -143,9 +144,11 @@ static struct error describe_death(const struct child *child, int status)
         error_format(&error, "the measuring process was killed, perhaps for lack of memory: "
                              "choose a smaller shape or batch");
     else
-        error_format(&error, "%s crashed (%s)%s", name, strsignal(WTERMSIG(status)),
+        error_format(&error, "%s crashed (%s)%s%s%s", name, strsignal(WTERMSIG(status)),
+                     is_plugin ? child->control->crash_site.plugin_function : "",
+                     child->control->crash_site.text,
                      !is_plugin && case_has_plugins(spec)
-                         ? ": a plugin may have written over its memory"
+                         ? "; a plugin may have written over its memory"
                          : "");
     return error;
 }
@@ -174,6 +177,7 @@ static int try_case(const struct case_spec *spec, const struct sampler_link *lin
     int ends[2] = {-1, -1}, culprit = -1;
     const pid_t parent = getpid();
     control_enter(link->control, -1);
+    link->control->crash_site = (struct crash_site){"", ""};
     struct child child = {incoming && pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1, .spec = spec,
                           .control = link->control};
     if (child.pid == 0)

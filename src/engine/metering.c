@@ -12,10 +12,18 @@ static bool take_step(struct sampler *sampler, size_t variant, double *calls, st
         clock_wait(sampler->link->platform->clock, IDLE_STEP_NS);
         return true;
     }
-    struct burst burst = sampler->pacing.bursts[variant];
-    burst.untimed_calls = 0;
+    /* In one sample, so that hardly any of the energy goes into the clock or a plugin's checks. */
+    const struct burst *const paced = &sampler->pacing.bursts[variant];
+    const struct burst burst = sampler->spec->workload->time_burst
+                                   ? (struct burst){0, paced->samples, paced->calls_per_sample}
+                                   : (struct burst){0, 1, paced->samples * paced->calls_per_sample};
     *calls += (double)(burst.samples * burst.calls_per_sample);
     return sampler_time(sampler, variant, &burst, sampler->round[variant].ns, error);
+}
+
+static bool has_failed(const struct sampler *sampler, size_t variant)
+{
+    return variant != IDLE && sampler->result->variants[variant].failed;
 }
 
 /* A stretch that a pause or Ctrl-Z broke is taken again. */
@@ -28,7 +36,7 @@ static bool meter(struct sampler *sampler, size_t variant, struct energy *energy
         struct wattmeter wattmeter =
             wattmeter_start(&vitals, sampler_now(sampler), sampler->spec->rules.energy_ns);
         double calls = 0;
-        while (!sampler_is_held(sampler) &&
+        while (!sampler_is_held(sampler) && !has_failed(sampler, variant) &&
                wattmeter_add(&wattmeter, &vitals, sampler_now(sampler), calls)) {
             sampler_publish(sampler, PHASE_METERING);
             if (!take_step(sampler, variant, &calls, error))
@@ -37,7 +45,7 @@ static bool meter(struct sampler *sampler, size_t variant, struct energy *energy
         }
         is_whole = !sampler_is_held(sampler) &&
                    suspensions_count(sampler->link->suspensions) == suspensions;
-        if (is_whole)
+        if (is_whole && !has_failed(sampler, variant))
             *energy = wattmeter_read(&wattmeter);
     }
     return true;

@@ -53,18 +53,42 @@ void snapshot_init(struct snapshot *snapshot, const struct case_spec *spec)
     memset(snapshot->plots, 0, spec->variant_count * sizeof snapshot->plots[0]);
 }
 
+static void fail_variant(struct case_result *result, size_t index, const struct error *error)
+{
+    struct variant_result *const failed = &result->variants[index];
+    *failed = untimed(&failed->variant);
+    failed->failed = true;
+    failed->error = *error;
+    for (struct variant_result *row = result->variants; row < result->variants + result->row_count;
+         row++) {
+        for (enum versus versus = 0; versus < VERSUS_COUNT; versus++)
+            if (row->versus[versus].other == index)
+                row->versus[versus] = untimed(&row->variant).versus[versus];
+        if (!row->versus[VERSUS_BARE].exists)
+            row->overhead = UNKNOWN_ESTIMATE;
+    }
+}
+
+/* The row keeps the name of its kernel, and the size of its error where that was measured. */
+void snapshot_fail_variant(struct snapshot *snapshot, size_t index, const struct error *error)
+{
+    struct variant_result *const row = &snapshot->result.variants[index];
+    const struct variant_facts facts = row->facts;
+    const double rel_error = row->rel_error > facts.error_limit ? row->rel_error : (double)NAN;
+    fail_variant(&snapshot->result, index, error);
+    row->facts = facts;
+    row->rel_error = rel_error;
+    memset(&snapshot->plots[index], 0, sizeof snapshot->plots[index]);
+}
+
 void result_fail(struct case_result *result, const struct error *error)
 {
     result->phase = PHASE_DONE;
     result->stop = STOP_ERROR;
     result->error = *error;
     for (size_t i = 0; i < result->variant_count; i++) {
-        struct variant_result *const row = &result->variants[i];
-        if (row->failed)
-            continue;
-        *row = untimed(&row->variant);
-        row->failed = true;
-        row->error = *error;
+        if (!result->variants[i].failed)
+            fail_variant(result, i, error);
     }
 }
 

@@ -144,6 +144,9 @@ struct snapshot {
 void result_init(struct case_result *result, const struct case_spec *spec);
 void snapshot_init(struct snapshot *snapshot, const struct case_spec *spec);
 
+/* Takes away its times, its plots, and every comparison with it. */
+void snapshot_fail_variant(struct snapshot *snapshot, size_t index, const struct error *error);
+
 /* Ends the case, and fails every variant. */
 void result_fail(struct case_result *result, const struct error *error);
 

@@ -170,6 +170,12 @@ void roofline_finish(struct roofline *roofline, const struct instance *instance,
     }
 }
 
+bool roofline_is_firm(const struct roofline *roofline)
+{
+    return roofline->trials >= READ_PATTERNS + MOST_LAST_TRIALS ||
+           roofline->trials == 0; /* a GPU's ceilings were measured beforehand */
+}
+
 void roofline_drop_spoilt(struct case_result *result)
 {
     if (!result->conditions.disturbances || !is_beaten(result))

@@ -31,6 +31,9 @@ void roofline_place(const struct roofline *roofline, const struct platform *plat
 void roofline_finish(struct roofline *roofline, const struct instance *instance,
                      struct case_result *result);
 
+/* True once a ceiling that a row beats has had all the trials that it will get. */
+bool roofline_is_firm(const struct roofline *roofline);
+
 /* If a row beats its ceiling in a disturbed case, the ceilings were disturbed too: none is kept. */
 void roofline_drop_spoilt(struct case_result *result);
 

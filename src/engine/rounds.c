@@ -22,9 +22,11 @@ static bool warm_variant(struct sampler *sampler, size_t index, double *call_ns,
     *call_ns = INFINITY;
     size_t calls = 0;
     do {
-        double ns;
+        double ns = NAN;
         if (!sampler_time(sampler, index, &group, &ns, error))
             return false;
+        if (sampler->result->variants[index].failed)
+            return true;
         const double group_ns = ns * (double)group.calls_per_sample;
         if (ns > 0)
             *call_ns = fmin(*call_ns, ns);
@@ -122,7 +124,8 @@ static void chart_round(struct sampler *sampler, int64_t end)
     const int64_t period_ns = rules_period_ns(&result->rules), earlier_ns = result->elapsed_ns;
     const struct vitals vitals = sampler_vitals(sampler);
     for (size_t i = 0; i < result->variant_count; i++)
-        timeline_add_samples(sampler->period, i, sampler->round[i].ns, sampler->round[i].count);
+        if (!result->variants[i].failed)
+            timeline_add_samples(sampler->period, i, sampler->round[i].ns, sampler->round[i].count);
     timeline_add_round(sampler->period, &vitals);
     result->elapsed_ns = end - sampler->began_ns;
     if (result->elapsed_ns / period_ns == earlier_ns / period_ns)
@@ -187,6 +190,10 @@ bool rounds_run(struct sampler *sampler, struct error *error)
             sampler_publish(sampler, PHASE_SAMPLING);
         if (!result->rules.skips_roofline)
             roofline_measure(&sampler->roofline, &sampler->instance, result);
+        if (result->stop == STOP_RUNNING && sampler_now(sampler) >= sampler->verify_at_ns)
+            verification_repeat(sampler);
+        if (!verification_has_rows(sampler, error))
+            return false;
     }
     return true;
 }

@@ -11,7 +11,7 @@
 static struct setup setup_of(const struct case_spec *spec, const struct platform *platform)
 {
     return (struct setup){
-        platform, &spec->problem, spec->variants, spec->variant_count, &spec->real, NULL};
+        platform, &spec->problem, spec->variants, spec->variant_count, &spec->real, NULL, 0};
 }
 
 static void lay_out(struct sampler *sampler, const struct platform *platform)
@@ -45,6 +45,8 @@ static void summarise(struct sampler *sampler)
     tally_summarise(sampler->tallies, sampler->snapshot);
     roofline_place(&sampler->roofline, sampler->link->platform, result);
     for (size_t i = 0; sampler->has_counters && i < result->variant_count; i++) {
+        if (result->variants[i].failed)
+            continue;
         result->variants[i].instructions_per_cycle =
             counters_instructions_per_cycle(&sampler->counted[i]);
         result->variants[i].cache_hit_rate = counters_cache_hit_rate(&sampler->counted[i]);
@@ -93,12 +95,17 @@ bool sampler_wait(struct sampler *sampler)
 bool sampler_time(struct sampler *sampler, size_t variant, const struct burst *burst,
                   double *sample_ns, struct error *error)
 {
-    antagonists_switch(sampler->antagonists, sampler->spec->variants[variant].is_antagonised);
+    const struct variant *const timed = &sampler->spec->variants[variant];
+    if (sampler->result->variants[variant].failed)
+        return true;
+    antagonists_switch(sampler->antagonists, timed->is_antagonised);
     control_enter(sampler->link->control, (int)variant);
-    const bool is_timed = instance_time(&sampler->instance, &sampler->spec->variants[variant],
-                                        burst, sample_ns, error);
+    const bool is_timed = instance_time(&sampler->instance, timed, burst, sample_ns, error);
     control_enter(sampler->link->control, -1);
-    return is_timed;
+    if (is_timed || !timed->implementation->time_checked)
+        return is_timed;
+    snapshot_fail_variant(sampler->snapshot, variant, error);
+    return verification_has_rows(sampler, error);
 }
 
 static bool open_antagonists(struct sampler *sampler, struct error *error)
@@ -129,24 +136,11 @@ static bool open_case(struct sampler *sampler, struct error *error)
            instance_open(&sampler->instance, sampler->spec->workload, &setup, error);
 }
 
-/* Fails only if no row is left to time. */
 static bool verify(struct sampler *sampler, struct error *error)
 {
-    struct case_result *const result = sampler->result;
-    bool any_passed = false;
-    sampler_publish(sampler, PHASE_VERIFYING);
-    for (size_t i = 0; i < result->variant_count && !sampler_is_cancelled(sampler); i++) {
-        struct variant_result *const row = &result->variants[i];
-        control_enter(sampler->link->control, (int)i);
-        row->failed =
-            row->failed || !instance_verify(&sampler->instance, &sampler->spec->variants[i],
-                                            &row->facts, &row->rel_error, &row->error);
-        any_passed |= !row->failed && i < result->row_count;
-    }
-    control_enter(sampler->link->control, -1);
-    tally_pair_up(result);
-    *error = result->variants[0].error;
-    return any_passed || sampler_is_cancelled(sampler);
+    verification_first(sampler);
+    tally_pair_up(sampler->result);
+    return verification_has_rows(sampler, error);
 }
 
 static bool sample(struct sampler *sampler, struct error *error)
@@ -158,7 +152,9 @@ static bool sample(struct sampler *sampler, struct error *error)
     tally_summarise(sampler->tallies, sampler->snapshot);
     roofline_finish(&sampler->roofline, &sampler->instance, result);
     summarise(sampler);
-    return result->rules.energy_ns == 0 || metering_run(sampler, error);
+    verification_repeat(sampler);
+    return verification_has_rows(sampler, error) &&
+           (result->rules.energy_ns == 0 || metering_run(sampler, error));
 }
 
 void sampler_run(const struct case_spec *spec, const struct sampler_link *link,

@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "engine/beacon.h"
+#include "engine/crash_site.h"
 #include "engine/result.h"
 #include "machine/counters.h"
 #include "machine/suspension.h"
@@ -16,6 +17,7 @@ struct control {
     _Atomic uint64_t entries; /* rises whenever that is set */
     atomic_bool is_resigned_to_heat; /* outlasts a case, so that a sweep waits in vain only once */
     struct beacon beacon;
+    struct crash_site crash_site; /* written by a child as it dies */
 };
 
 static inline void control_enter(struct control *control, int variant)

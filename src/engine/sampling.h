@@ -31,6 +31,8 @@ struct sampler {
     void *antagonists_buffer;
     struct antagonists *antagonists; /* or NULL */
 
+    int64_t verify_at_ns; /* when the next verification is due */
+
     int64_t began_ns; /* of the first round */
     struct open_period *period;
     struct usage period_usage;
@@ -66,8 +68,17 @@ bool sampler_wait(struct sampler *sampler);
 /* Asks the guard. If so, call sampler_wait(). */
 bool sampler_must_cool(struct sampler *sampler);
 
+/* Fails only with the whole case. A wrong result fails its variant alone, and spoils the samples.
+ */
 bool sampler_time(struct sampler *sampler, size_t variant, const struct burst *burst,
                   double *sample_ns, struct error *error);
+
+/* A variant that fails these loses its times and its comparisons. A repeat draws new inputs. */
+void verification_first(struct sampler *sampler);
+void verification_repeat(struct sampler *sampler);
+
+/* Fails once no row is left to time. */
+bool verification_has_rows(const struct sampler *sampler, struct error *error);
 
 /* Warms up, then runs rounds until the case ends or something breaks the run. */
 bool rounds_run(struct sampler *sampler, struct error *error);

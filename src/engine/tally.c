@@ -125,7 +125,7 @@ void tally_summarise(const struct tally *tallies, struct snapshot *snapshot)
     for (size_t i = 0; i < result->variant_count; i++) {
         struct variant_result *const row = &result->variants[i];
         const struct histogram *const samples = &tallies[i].samples;
-        if (samples->count == 0)
+        if (samples->count == 0 || row->failed)
             continue;
         row->ns = (struct latency){
             .median = histogram_percentile(samples, 500),

@@ -124,8 +124,8 @@ static void reset(struct training *training)
     training->pack_ns = (double)(clock_now(setup->platform->clock) - start);
     ring_replicate(&training->plain.ring);
     ring_replicate(&training->packed.ring);
-    ring_fill(&training->x, problem_seed(problem, OPERAND_X), 1);
-    ring_fill(&training->dy, problem_seed(problem, OPERAND_OTHER), 1);
+    ring_fill(&training->x, setup_input_seed(setup, OPERAND_X), 1);
+    ring_fill(&training->dy, setup_input_seed(setup, OPERAND_OTHER), 1);
     ring_fill(&training->dx, problem_seed(problem, OPERAND_W), 1);
     ring_fill(&training->y, problem_seed(problem, OPERAND_Y), 1);
 }
@@ -137,8 +137,12 @@ static int verified_calls(const struct training *training)
 }
 
 /* dA = g s Bᵀ dyᵀ x and dBᵀ = g s A xᵀ dy have the very form of an adapter's product. */
-static void prepare_answers(struct training *training)
+static void draw_inputs(void *operands)
 {
+    struct training *const training = operands;
+    reset(training);
+    for (enum answer answer = 0; answer < ANSWER_COUNT; answer++)
+        reference_clear(&training->answers[answer]);
     const struct problem *const problem = training->setup->problem;
     struct reference *const answers = training->answers;
     const struct loraprof_matrix a = plain_at(training, &training->a, 0);
@@ -168,24 +172,7 @@ static void prepare_answers(struct training *training)
     }
 }
 
-static bool prepare(void *operands, struct error *error)
-{
-    (void)error;
-    struct training *const training = operands;
-    const struct platform *const platform = training->setup->platform;
-    if (setup_uses(training->setup) & USES_PLAIN) {
-        reset(training);
-        trained_factor_choose(&training->a, platform, &training->plain.ring, &training->narrow,
-                              &training->x);
-        trained_factor_choose(&training->b, platform, &training->plain.ring, &training->narrow,
-                              &training->dy);
-    }
-    reset(training);
-    prepare_answers(training);
-    return true;
-}
-
-static double factors_error(const struct training *training, bool is_packed)
+static struct mismatch compare_factors(const struct training *training, bool is_packed)
 {
     const struct problem *const problem = training->setup->problem;
     const size_t half =
@@ -202,11 +189,18 @@ static double factors_error(const struct training *training, bool is_packed)
         a = plain_at(training, &training->a, half);
         b = plain_at(training, &training->b, half + training->b.offset);
     }
-    return fmax(reference_error(&training->answers[ANSWER_A], a),
-                reference_error(&training->answers[ANSWER_B], b));
+    return mismatch_worse(
+        reference_compare(&training->answers[ANSWER_A], training->is_cycle ? "A" : "dA", a),
+        reference_compare(&training->answers[ANSWER_B], training->is_cycle ? "B^T" : "dB^T", b));
 }
 
-static bool verify(void *operands, const struct variant *variant, double *rel_error,
+/* Cycles on one x and dy would blow up, unless each step is lost in rounding. */
+static float idle_reward(const struct problem *problem)
+{
+    return RACE_SCALE / (problem_scale(problem) * (float)(problem->in * problem->out));
+}
+
+static bool verify(void *operands, const struct variant *variant, struct mismatch *mismatch,
                    struct error *error)
 {
     struct training *const training = operands;
@@ -219,18 +213,16 @@ static bool verify(void *operands, const struct variant *variant, double *rel_er
         state->ring.turn = 0;
         variant->implementation->call(training, variant);
     }
-    *rel_error = factors_error(training, is_packed);
+    *mismatch = compare_factors(training, is_packed);
     if (problem->details.with_dx)
-        *rel_error =
-            fmax(*rel_error, reference_error(&training->answers[ANSWER_DX],
-                                             row_major(ring_first(&training->dx), problem->in)));
+        *mismatch = mismatch_worse(
+            *mismatch, reference_compare(&training->answers[ANSWER_DX], "dx",
+                                         row_major(ring_first(&training->dx), problem->in)));
     if (training->is_cycle) {
-        *rel_error =
-            fmax(*rel_error, reference_error(&training->answers[ANSWER_Y],
-                                             row_major(ring_first(&training->y), problem->out)));
-        /* Cycles on one x and dy would blow up, unless each step is lost in rounding. */
-        training->reward =
-            0x1p-40f / (problem_scale(problem) * (float)(problem->in * problem->out));
+        *mismatch = mismatch_worse(
+            *mismatch, reference_compare(&training->answers[ANSWER_Y], "y",
+                                         row_major(ring_first(&training->y), problem->out)));
+        training->reward = idle_reward(problem);
     }
     return !training->is_cycle ||
            reference_expect_cleared((float *)ring_first(&state->ring) + state->half, state->count,
@@ -294,6 +286,25 @@ static void call_openblas(void *operands, const struct variant *variant)
         blas_apply(blas, update_of(training, &training->plain, state));
 }
 
+static bool prepare(void *operands, struct error *error)
+{
+    (void)error;
+    struct training *const training = operands;
+    const struct platform *const platform = training->setup->platform;
+    if (!(setup_uses(training->setup) & USES_PLAIN))
+        return true;
+    reset(training);
+    training->reward = idle_reward(training->setup->problem);
+    trained_factor_heats(&training->a, platform, &training->plain.ring, &training->narrow,
+                         &training->x);
+    trained_factor_heats(&training->b, platform, &training->plain.ring, &training->narrow,
+                         &training->dy);
+    const struct row_call row = {call_openblas, training, platform->clock};
+    trained_factor_finals(&training->a, row);
+    trained_factor_finals(&training->b, row);
+    return true;
+}
+
 static void run_passes(const void *arguments, const struct loraprof_context *context)
 {
     const struct call *const call = arguments;
@@ -340,7 +351,7 @@ static const struct implementation implementations[] = {
         .dtypes = 1 << DTYPE_F32, .implementations = implementations,                              \
         .implementation_count = COUNT_OF(implementations),                                         \
         .operands_bytes = sizeof(struct training), .lay_out = (lay_out_function),                  \
-        .prepare = prepare, .verify = verify, .describe = describe                                 \
+        .prepare = prepare, .draw_inputs = draw_inputs, .verify = verify, .describe = describe     \
     }
 
 const struct workload backward_workload = TRAINING_WORKLOAD(

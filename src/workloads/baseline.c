@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "base/sizes.h"
-#include "workloads/race.h"
 #include "workloads/reference.h"
 
 void baseline_lay_out(struct baseline *baseline, struct arena *arena, struct blas_product product,
@@ -20,17 +19,25 @@ void baseline_fill(struct baseline *baseline, uint64_t seed)
               sqrtf(3 / (float)baseline->product.depth) / baseline->product.scale);
 }
 
-void baseline_choose(struct baseline *baseline, const struct platform *platform, struct ring *lefts,
-                     struct ring *results)
+void baseline_heat(struct baseline *baseline, const struct platform *platform, struct ring *lefts,
+                   struct ring *results)
 {
-    struct race race = {0};
     for (int layout = 0; layout < 2; layout++) {
         baseline->product.transposed = layout;
-        race_enter(&race, 0, baseline->product, (struct source){lefts, 0},
-                   (struct source){&baseline->ring, 0}, (struct source){results, 0});
+        race_enter(&baseline->shortlist, baseline->product);
     }
-    race_run(&race, platform);
-    baseline->product = race_winner(&race, 0)->product;
+    race_heat(&baseline->shortlist, platform, (struct source){lefts, 0},
+              (struct source){&baseline->ring, 0}, (struct source){results, 0});
+    baseline->product = baseline->shortlist.products[0];
+}
+
+void baseline_choose_pair(struct baseline *a, struct baseline *b, const struct platform *platform,
+                          struct ring *x, struct ring *narrow, struct ring *y, struct row_call row)
+{
+    baseline_heat(a, platform, x, narrow);
+    baseline_heat(b, platform, narrow, y);
+    baseline_final(a, row);
+    baseline_final(b, row);
 }
 
 void baseline_set(struct baseline *baseline, struct loraprof_matrix m)

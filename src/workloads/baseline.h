@@ -2,11 +2,11 @@
 #ifndef WORKLOADS_BASELINE_H
 #define WORKLOADS_BASELINE_H
 
-#include "workloads/blas.h"
-#include "workloads/ring.h"
+#include "workloads/race.h"
 
 struct baseline {
     struct blas_product product;
+    struct entrants shortlist;
     struct ring ring;
     size_t stride; /* floats from one matrix to the next within a copy */
 };
@@ -18,11 +18,21 @@ void baseline_lay_out(struct baseline *baseline, struct arena *arena, struct bla
 void baseline_fill(struct baseline *baseline, uint64_t seed);
 
 /*
- * Races the routines on both layouts, and keeps the fastest. Random weights are as random when
- * read transposed, so nothing moves: call this before baseline_matrix().
+ * Races the routines on both layouts, in a heat and then a final (see race.h). Run the heats of all
+ * a row's products before its finals. Random weights are as random when read transposed, so nothing
+ * moves: finish both before baseline_matrix().
  */
-void baseline_choose(struct baseline *baseline, const struct platform *platform, struct ring *lefts,
-                     struct ring *results);
+void baseline_heat(struct baseline *baseline, const struct platform *platform, struct ring *lefts,
+                   struct ring *results);
+
+static inline void baseline_final(struct baseline *baseline, struct row_call row)
+{
+    race_final(&baseline->shortlist, &baseline->product, row);
+}
+
+/* Both steps, for a row whose call goes down through `a` into `narrow`, and up through `b`. */
+void baseline_choose_pair(struct baseline *a, struct baseline *b, const struct platform *platform,
+                          struct ring *x, struct ring *narrow, struct ring *y, struct row_call row);
 
 /* Gives every copy these weights, in the layout that was chosen. */
 void baseline_set(struct baseline *baseline, struct loraprof_matrix m);

@@ -31,6 +31,7 @@ const struct workload dora_workload = {
     .operands_bytes = sizeof(struct linear),
     .lay_out = linear_lay_out,
     .prepare = linear_prepare,
+    .draw_inputs = linear_draw_inputs,
     .verify = linear_verify_with_probes,
     .describe = linear_describe,
 };

@@ -21,7 +21,7 @@ static const struct implementation implementations[] = {
 
 static const struct implementation plugin = {"plugin", "a kernel of the user's", IMPL_PLUGIN,
                                              .uses = USES_PLUGIN_ADAPTER,
-                                             .call = linear_call_plugin};
+                                             .time_checked = linear_time_plugin};
 
 const struct workload forward_workload = {
     .name = "forward",
@@ -34,6 +34,8 @@ const struct workload forward_workload = {
     .operands_bytes = sizeof(struct linear),
     .lay_out = lay_out,
     .prepare = linear_prepare,
+    .draw_inputs = linear_draw_inputs,
     .verify = linear_verify,
     .describe = linear_describe,
+    .release = linear_release,
 };

@@ -54,7 +54,7 @@ static size_t index_of(const struct gpu *gpu, const struct variant *variant)
     return (size_t)(variant - gpu->setup->variants);
 }
 
-static bool verify(void *operands, const struct variant *variant, double *rel_error,
+static bool verify(void *operands, const struct variant *variant, struct mismatch *mismatch,
                    struct error *error)
 {
     struct gpu *const gpu = operands;
@@ -67,7 +67,7 @@ static bool verify(void *operands, const struct variant *variant, double *rel_er
     struct cuda_knobs knobs =
         own->gpu_case == &gpu->gpu_case ? variant->gpu_knobs : (struct cuda_knobs){0};
     knobs.no_clusters = uses & NO_CLUSTERS;
-    return gpu_case_verify(own->gpu_case, own, &knobs, rel_error, error);
+    return gpu_case_verify(own->gpu_case, own, &knobs, mismatch, error);
 }
 
 static void count_work(const struct cuda_problem *problem, enum cuda_method method,

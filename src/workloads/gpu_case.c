@@ -179,21 +179,21 @@ static bool merge_weights(struct gpu_case *gpu, struct error *error)
 }
 
 bool gpu_case_verify(struct gpu_case *gpu, struct gpu_variant *variant,
-                     const struct cuda_knobs *knobs, double *rel_error, struct error *error)
+                     const struct cuda_knobs *knobs, struct mismatch *mismatch, struct error *error)
 {
     const struct reference_shape *const shape = &gpu->adapted.shape;
-    if (variant->method == CUDA_MERGED && !merge_weights(gpu, error))
-        return false;
-    variant->handle =
-        gpu->module->prepare(gpu->session, variant->method, knobs, &variant->kernel, error);
+    if (!variant->handle && (variant->method != CUDA_MERGED || merge_weights(gpu, error)))
+        variant->handle =
+            gpu->module->prepare(gpu->session, variant->method, knobs, &variant->kernel, error);
     if (gpu->problem.workload == CUDA_LAYER)
         reference_poison(gpu->output, shape->rows * shape->columns);
     else
         fill_output(gpu);
     if (!variant->handle || !gpu->module->run(variant->handle, gpu->output, error))
         return false;
-    *rel_error = reference_error(cuda_method_is_bare(variant->method) ? &gpu->bare : &gpu->adapted,
-                                 row_major(gpu->output, shape->columns));
+    *mismatch = reference_compare(cuda_method_is_bare(variant->method) ? &gpu->bare : &gpu->adapted,
+                                  gpu->problem.workload == CUDA_MERGE ? "W" : "y",
+                                  row_major(gpu->output, shape->columns));
     return true;
 }
 

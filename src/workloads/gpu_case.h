@@ -32,9 +32,10 @@ void gpu_case_lay_out(struct gpu_case *gpu, enum cuda_workload workload,
 bool gpu_case_open(struct gpu_case *gpu, struct error *error);
 void gpu_case_close(struct gpu_case *gpu);
 
-/* Makes `variant->method` ready, runs it once, and compares with the reference. */
+/* Makes `variant->method` ready the first time. Runs it once, and compares with the reference. */
 bool gpu_case_verify(struct gpu_case *gpu, struct gpu_variant *variant,
-                     const struct cuda_knobs *knobs, double *rel_error, struct error *error);
+                     const struct cuda_knobs *knobs, struct mismatch *mismatch,
+                     struct error *error);
 
 struct reference_adapter gpu_case_adapter(const struct gpu_case *gpu, size_t index);
 double gpu_case_error_limit(const struct gpu_case *gpu);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/sizes.h"
 #include "machine/team.h"
 #include "workloads/blas.h"
 
@@ -30,7 +31,7 @@ bool instance_bytes(const struct workload *workload, const struct setup *setup, 
 {
     struct instance instance;
     const bool counted = count_bytes(&instance, workload, setup, error);
-    *bytes = instance.arena.used;
+    *bytes = size_add(instance.arena.used, instance.arena.elsewhere);
     free(instance.operands);
     return counted;
 }
@@ -56,7 +57,17 @@ bool instance_open(struct instance *instance, const struct workload *workload,
     if (!start_threads(instance, error) || !arena_map(&instance->arena, error))
         return false;
     workload->lay_out(instance->operands, &instance->setup, &instance->arena);
-    return workload->prepare(instance->operands, error);
+    if (workload->prepare && !workload->prepare(instance->operands, error))
+        return false;
+    instance_draw_inputs(instance);
+    return true;
+}
+
+void instance_draw_inputs(struct instance *instance)
+{
+    instance->setup.draws++;
+    if (instance->workload->draw_inputs)
+        instance->workload->draw_inputs(instance->operands);
 }
 
 void instance_close(struct instance *instance)
@@ -79,21 +90,32 @@ bool instance_verify(struct instance *instance, const struct variant *variant,
                                     .loss = UNKNOWN_MERGE_LOSS,
                                     .error_limit = ERROR_LIMIT,
                                     .weights_id = variant->implementation->uses};
-    if (workload->verify && !workload->verify(instance->operands, variant, rel_error, error))
+    struct mismatch mismatch = {.rel_error = NAN};
+    if (workload->verify && !workload->verify(instance->operands, variant, &mismatch, error))
         return false;
     workload->describe(instance->operands, variant, facts);
-    if (!workload->verify || *rel_error <= facts->error_limit)
+    *rel_error = mismatch.rel_error;
+    return !workload->verify || mismatch_judge(&mismatch, facts->error_limit, "", error);
+}
+
+bool instance_verify_again(struct instance *instance, const struct variant *variant,
+                           double error_limit, double *rel_error, struct error *error)
+{
+    struct mismatch mismatch;
+    if (!instance->workload->verify)
         return true;
-    if (isfinite(*rel_error))
-        return FAIL(error, "wrong result, so not timed: its relative error is %.3g, over %.3g",
-                    *rel_error, facts->error_limit);
-    return FAIL(error, "wrong result, so not timed: its output is not finite, or not all written");
+    if (!instance->workload->verify(instance->operands, variant, &mismatch, error))
+        return false;
+    *rel_error = fmax(*rel_error, mismatch.rel_error);
+    return mismatch_judge(&mismatch, error_limit, " after a right first call", error);
 }
 
 bool instance_time(struct instance *instance, const struct variant *variant,
                    const struct burst *burst, double *sample_ns, struct error *error)
 {
     void *const operands = instance->operands;
+    if (variant->implementation->time_checked)
+        return variant->implementation->time_checked(operands, variant, burst, sample_ns, error);
     if (instance->workload->time_burst)
         return instance->workload->time_burst(operands, variant, burst, sample_ns, error);
 

@@ -24,6 +24,13 @@ void instance_close(struct instance *instance);
 bool instance_verify(struct instance *instance, const struct variant *variant,
                      struct variant_facts *facts, double *rel_error, struct error *error);
 
+/* Call it before the variants are verified again. */
+void instance_draw_inputs(struct instance *instance);
+
+/* For a variant that has passed before. `rel_error` keeps the largest so far. */
+bool instance_verify_again(struct instance *instance, const struct variant *variant,
+                           double error_limit, double *rel_error, struct error *error);
+
 /* Gives each sample's nanoseconds per call. */
 bool instance_time(struct instance *instance, const struct variant *variant,
                    const struct burst *burst, double *sample_ns, struct error *error);

@@ -33,7 +33,7 @@ static const struct implementation implementations[] = {
 
 static const struct implementation plugin = {"plugin", "a kernel of the user's", IMPL_PLUGIN,
                                              .uses = USES_PLUGIN_ADAPTER | USES_PLUGIN_WEIGHTS,
-                                             .call = linear_call_plugin};
+                                             .time_checked = linear_time_plugin};
 
 const struct workload layer_workload = {
     .name = "layer",
@@ -46,6 +46,8 @@ const struct workload layer_workload = {
     .operands_bytes = sizeof(struct linear),
     .lay_out = linear_lay_out,
     .prepare = linear_prepare,
+    .draw_inputs = linear_draw_inputs,
     .verify = linear_verify_with_probes,
     .describe = linear_describe,
+    .release = linear_release,
 };

@@ -69,7 +69,7 @@ void linear_lay_out(void *operands, const struct setup *setup, struct arena *are
             reference_lay_out(&linear->answers[answer], arena, shape);
 }
 
-double linear_check_merge(struct linear *linear, const struct loraprof_settings *settings)
+struct mismatch linear_check_merge(struct linear *linear, const struct loraprof_settings *settings)
 {
     const struct reference_adapter adapter = linear_plain_adapter(linear);
     const struct row_source w = {
@@ -77,17 +77,26 @@ double linear_check_merge(struct linear *linear, const struct loraprof_settings 
     row_check_expect(&linear->merge_check, &w, &adapter, ring_first(&linear->gains));
     linear->merged.ring.turn = 0;
     linear_merge(linear, settings);
-    return row_check_error(&linear->merge_check, &w);
+    return row_check_compare(&linear->merge_check, &w);
 }
 
-static void prepare_merged(struct linear *linear)
+/* Timing the merge piles more onto these weights, so they are made anew for each verification. */
+static void make_merged(struct linear *linear)
 {
     const struct loraprof_settings settings = loraprof_default_settings(loraprof_isa_best());
     struct packed *const merged = &linear->merged;
     memcpy(ring_first(&merged->ring), ring_first(&linear->weights.ring), merged->ring.bytes);
     merged->pack_ns = linear->weights.pack_ns;
-    linear->merge_error = linear_check_merge(linear, &settings);
+    linear->merge_mismatch = linear_check_merge(linear, &settings);
     ring_replicate(&merged->ring);
+}
+
+static bool verifies_merged_layer(const struct linear *linear)
+{
+    for (size_t i = 0; i < linear->setup->variant_count; i++)
+        if (linear->setup->variants[i].implementation->uses == USES_MERGED_WEIGHTS)
+            return true;
+    return false;
 }
 
 static void prepare_weights(struct linear *linear)
@@ -95,12 +104,13 @@ static void prepare_weights(struct linear *linear)
     const struct setup *const setup = linear->setup;
     ring_fill(&linear->gains, problem_seed(setup->problem, OPERAND_OTHER), 2);
     baseline_fill(&linear->w, problem_seed(setup->problem, OPERAND_W));
-    if (linear->uses & USES_PLAIN_WEIGHTS)
-        baseline_choose(&linear->w, setup->platform, &linear->x, &linear->y);
+    if (linear->uses & USES_PLAIN_WEIGHTS) {
+        baseline_heat(&linear->w, setup->platform, &linear->x, &linear->y);
+        baseline_final(&linear->w,
+                       (struct row_call){linear_call_dense, linear, setup->platform->clock});
+    }
     if (linear->uses & USES_PACKED_WEIGHTS)
         weights_pack(&linear->weights, setup, baseline_matrix(&linear->w, 0));
-    if (linear->uses & USES_MERGED_WEIGHTS)
-        prepare_merged(linear);
 }
 
 static void add_adapter_answer(const struct linear *linear, struct reference *answer)
@@ -125,7 +135,7 @@ static void add_rounded_answer(struct linear *linear, const struct packed *packe
                           problem->in, 1);
 }
 
-static void prepare_rounded_answers(struct linear *linear)
+static void work_out_rounded_answers(struct linear *linear)
 {
     const struct problem *const problem = linear->setup->problem;
     struct reference *const answers = linear->answers;
@@ -136,7 +146,7 @@ static void prepare_rounded_answers(struct linear *linear)
     add_rounded_answer(linear, &linear->weights, &answers[ANSWER_ROUNDED_BARE]);
     reference_copy(&answers[ANSWER_ROUNDED_ADAPTED], &answers[ANSWER_ROUNDED_BARE]);
     add_adapter_answer(linear, &answers[ANSWER_ROUNDED_ADAPTED]);
-    if (linear->uses & USES_MERGED_WEIGHTS)
+    if (verifies_merged_layer(linear))
         add_rounded_answer(linear, &linear->merged, &answers[ANSWER_ROUNDED_MERGED]);
     baseline_fill(&linear->w, problem_seed(problem, OPERAND_W));
 }
@@ -144,17 +154,38 @@ static void prepare_rounded_answers(struct linear *linear)
 bool linear_prepare(void *operands, struct error *error)
 {
     struct linear *const linear = operands;
+    ring_fill(&linear->x, problem_seed(linear->setup->problem, OPERAND_X), 1);
+    if (!linear_prepare_adapter(linear, error))
+        return false;
+    if (linear->uses & USES_WEIGHTS)
+        prepare_weights(linear);
+    return !(linear->uses & USES_PLUGIN_ADAPTER) ||
+           plugins_open(
+               &linear->plugins, baseline_matrix(&linear->a, 0), baseline_matrix(&linear->b, 0),
+               linear->adds_to_y ? (struct loraprof_matrix){0} : baseline_matrix(&linear->w, 0),
+               error);
+}
+
+void linear_release(void *operands)
+{
+    plugins_close(&((struct linear *)operands)->plugins);
+}
+
+void linear_draw_inputs(void *operands)
+{
+    struct linear *const linear = operands;
     const struct problem *const problem = linear->setup->problem;
     struct reference *const bare = &linear->answers[ANSWER_BARE];
     struct reference *const adapted = &linear->answers[ANSWER_ADAPTED];
-    ring_fill(&linear->x, problem_seed(problem, OPERAND_X), 1);
-    if (!linear_prepare_adapter(linear, error))
-        return false;
-    if (linear->uses & USES_WEIGHTS) {
-        prepare_weights(linear);
+    ring_fill(&linear->x, setup_input_seed(linear->setup, OPERAND_X), 1);
+    for (enum linear_answer answer = 0; answer < ANSWER_COUNT; answer++)
+        if (linear->answers[answer].expected)
+            reference_clear(&linear->answers[answer]);
+    if (linear->uses & USES_MERGED_WEIGHTS)
+        make_merged(linear);
+    if (linear->uses & USES_WEIGHTS)
         reference_add_product(bare, row_major(ring_first(&linear->x), problem->in),
                               baseline_matrix(&linear->w, 0), problem->in, 1);
-    }
     if (linear->adds_to_y) {
         ring_fill(&linear->y, problem_seed(problem, OPERAND_Y), 1);
         reference_add_matrix(adapted, row_major(ring_first(&linear->y), problem->out));
@@ -163,37 +194,33 @@ bool linear_prepare(void *operands, struct error *error)
     }
     add_adapter_answer(linear, adapted);
     if (is_rounded(linear, linear->uses))
-        prepare_rounded_answers(linear);
+        work_out_rounded_answers(linear);
     if (linear->uses & USES_PLUGIN_ADAPTER)
-        plugins_fill(
-            &linear->plugins, baseline_matrix(&linear->a, 0), baseline_matrix(&linear->b, 0),
-            linear->adds_to_y ? (struct loraprof_matrix){0} : baseline_matrix(&linear->w, 0));
-    return true;
+        plugins_draw_inputs(&linear->plugins, ring_first(&linear->x));
 }
 
-static double error_against(const struct linear *linear, enum linear_answer answer)
+static struct mismatch compare_with(const struct linear *linear, enum linear_answer answer)
 {
-    return reference_error(&linear->answers[answer],
-                           row_major(ring_first(&linear->y), linear->setup->problem->out));
+    return reference_compare(&linear->answers[answer], "y",
+                             row_major(ring_first(&linear->y), linear->setup->problem->out));
 }
 
-static double unrounded_error(const struct linear *linear, unsigned uses)
+static struct mismatch compare_unrounded(const struct linear *linear, unsigned uses)
 {
-    return error_against(linear, uses & (USES_ADAPTER | USES_MERGED_WEIGHTS) ? ANSWER_ADAPTED
-                                                                             : ANSWER_BARE);
+    return compare_with(linear,
+                        uses & (USES_ADAPTER | USES_MERGED_WEIGHTS) ? ANSWER_ADAPTED : ANSWER_BARE);
 }
 
-double linear_error(const struct linear *linear, unsigned uses)
+struct mismatch linear_compare(const struct linear *linear, unsigned uses)
 {
     if (!is_rounded(linear, uses))
-        return unrounded_error(linear, uses);
+        return compare_unrounded(linear, uses);
     if (uses & USES_MERGED_WEIGHTS)
-        return fmax(linear->merge_error, error_against(linear, ANSWER_ROUNDED_MERGED));
-    return error_against(linear,
-                         uses & USES_ADAPTER ? ANSWER_ROUNDED_ADAPTED : ANSWER_ROUNDED_BARE);
+        return mismatch_worse(linear->merge_mismatch, compare_with(linear, ANSWER_ROUNDED_MERGED));
+    return compare_with(linear, uses & USES_ADAPTER ? ANSWER_ROUNDED_ADAPTED : ANSWER_ROUNDED_BARE);
 }
 
-bool linear_verify(void *operands, const struct variant *variant, double *rel_error,
+bool linear_verify(void *operands, const struct variant *variant, struct mismatch *mismatch,
                    struct error *error)
 {
     struct linear *const linear = operands;
@@ -204,10 +231,9 @@ bool linear_verify(void *operands, const struct variant *variant, double *rel_er
         ring_fill(&linear->y, problem_seed(linear->setup->problem, OPERAND_Y), 1);
     if (!variant->plugin.path)
         variant->implementation->call(linear, variant);
-    else if (!plugins_try(&linear->plugins, variant, ring_first(&linear->x), ring_first(&linear->y),
-                          error))
+    else if (!plugins_try(&linear->plugins, variant, ring_first(&linear->y), error))
         return false;
-    *rel_error = linear_error(linear, uses);
+    *mismatch = linear_compare(linear, uses);
     return true;
 }
 
@@ -241,7 +267,7 @@ void linear_describe(const void *operands, const struct variant *variant,
     const struct problem *const problem = linear->setup->problem;
     const unsigned uses = variant->implementation->uses;
     if (is_rounded(linear, uses))
-        facts->rounding_error = unrounded_error(linear, uses);
+        facts->rounding_error = compare_unrounded(linear, uses).rel_error;
     else
         facts->dtype = DTYPE_F32;
     if (variant->plugin.path)

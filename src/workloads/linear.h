@@ -54,27 +54,29 @@ struct linear {
     struct tuned tuned;
     struct reference answers[ANSWER_COUNT];
     struct row_check merge_check;
-    double merge_error;             /* of the merge that made the merged weights */
+    struct mismatch merge_mismatch; /* of the merge that made the merged weights */
     struct merge_trial merge_trial; /* laid out only for a merge probe on rounded weights */
 };
 
 /* The hooks of struct workload. */
 void linear_lay_out(void *operands, const struct setup *setup, struct arena *arena);
 bool linear_prepare(void *operands, struct error *error);
-bool linear_verify(void *operands, const struct variant *variant, double *rel_error,
+void linear_draw_inputs(void *operands);
+bool linear_verify(void *operands, const struct variant *variant, struct mismatch *mismatch,
                    struct error *error);
 void linear_describe(const void *operands, const struct variant *variant,
                      struct variant_facts *facts);
+void linear_release(void *operands);
 
 void linear_lay_out_adapter(struct linear *linear, struct arena *arena);
 bool linear_prepare_adapter(struct linear *linear, struct error *error);
 struct reference_adapter linear_plain_adapter(const struct linear *linear);
 
-/* The rel_error of what y holds now, if the given operands made it. */
-double linear_error(const struct linear *linear, unsigned uses);
+/* Compares what y holds now with what the given operands should make. */
+struct mismatch linear_compare(const struct linear *linear, unsigned uses);
 
-/* Merges into the first copy of the merged weights, and gives that merge's rel_error. */
-double linear_check_merge(struct linear *linear, const struct loraprof_settings *settings);
+/* Merges into the first copy of the merged weights, and compares the result. */
+struct mismatch linear_check_merge(struct linear *linear, const struct loraprof_settings *settings);
 
 /* Calls for the tables. */
 void linear_call_dense(void *operands, const struct variant *variant);
@@ -83,7 +85,8 @@ void linear_call_openblas_layer(void *operands, const struct variant *variant);
 void linear_call_tuned_adapter(void *operands, const struct variant *variant);
 void linear_call_base(void *operands, const struct variant *variant);
 void linear_call_fused(void *operands, const struct variant *variant);
-void linear_call_plugin(void *operands, const struct variant *variant);
+bool linear_time_plugin(void *operands, const struct variant *variant, const struct burst *burst,
+                        double *sample_ns, struct error *error);
 
 /* On the next copy of the given weights: y += s (x Aᵀ) Bᵀ; y = x Wᵀ; W += s B A. */
 void linear_add_adapter(struct linear *linear, const struct variant *variant,

@@ -1,5 +1,5 @@
 /* The adapter of a linear layer, random or read from the user's file, in each form that is used. */
-#include "workloads/linear.h"
+#include "workloads/linear_probes.h"
 
 static void lay_out_lone(struct linear *linear, struct arena *arena, size_t bytes,
                          size_t call_bytes)
@@ -62,11 +62,18 @@ static bool read_real(struct linear *linear, struct error *error)
     return true;
 }
 
+static void choose_routines(struct linear *linear, struct baseline *a, struct baseline *b,
+                            void (*call)(void *operands, const struct variant *variant))
+{
+    const struct platform *const platform = linear->setup->platform;
+    baseline_choose_pair(a, b, platform, &linear->x, &linear->narrow, &linear->y,
+                         (struct row_call){call, linear, platform->clock});
+}
+
 /* The lone copies are colder, so OpenBLAS may well prefer another routine for them. */
 static void prepare_lone_plain(struct linear *linear, const struct reference_adapter *plain)
 {
-    baseline_choose(&linear->lone_a, linear->setup->platform, &linear->x, &linear->narrow);
-    baseline_choose(&linear->lone_b, linear->setup->platform, &linear->narrow, &linear->y);
+    choose_routines(linear, &linear->lone_a, &linear->lone_b, linear_call_lone_openblas);
     baseline_set(&linear->lone_a, plain->a);
     baseline_set(&linear->lone_b, plain->b);
 }
@@ -76,10 +83,8 @@ bool linear_prepare_adapter(struct linear *linear, struct error *error)
     const struct setup *const setup = linear->setup;
     baseline_fill(&linear->a, problem_seed(setup->problem, OPERAND_A));
     baseline_fill(&linear->b, problem_seed(setup->problem, OPERAND_B));
-    if (linear->uses & USES_PLAIN_ADAPTER) {
-        baseline_choose(&linear->a, setup->platform, &linear->x, &linear->narrow);
-        baseline_choose(&linear->b, setup->platform, &linear->narrow, &linear->y);
-    }
+    if (linear->uses & USES_PLAIN_ADAPTER)
+        choose_routines(linear, &linear->a, &linear->b, linear_call_openblas_adapter);
     if (linear->real.bytes > 0 && !read_real(linear, error))
         return false;
     const struct reference_adapter plain = linear_plain_adapter(linear);

@@ -121,10 +121,10 @@ void linear_merge(struct linear *linear, const struct loraprof_settings *setting
     tuned_run(&linear->tuned, settings, run_merge, &call);
 }
 
-void linear_call_plugin(void *operands, const struct variant *variant)
+bool linear_time_plugin(void *operands, const struct variant *variant, const struct burst *burst,
+                        double *sample_ns, struct error *error)
 {
-    struct linear *const linear = operands;
-    plugins_call(&linear->plugins, variant, ring_first(&linear->x), ring_first(&linear->y));
+    return plugins_time(&((struct linear *)operands)->plugins, variant, burst, sample_ns, error);
 }
 
 /* BLAS has no routine for this. In whole chunks, compilers vectorise it. */

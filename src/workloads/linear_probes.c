@@ -19,20 +19,20 @@ void linear_call_merge(void *operands, const struct variant *variant)
     linear_merge(operands, &variant->settings);
 }
 
-/* Checking a merge spoils the merged weights, but probes are verified last. */
-bool linear_verify_with_probes(void *operands, const struct variant *variant, double *rel_error,
-                               struct error *error)
+/* Checking a merge spoils the merged weights until the next draw, but probes are verified last. */
+bool linear_verify_with_probes(void *operands, const struct variant *variant,
+                               struct mismatch *mismatch, struct error *error)
 {
     const struct implementation *const implementation = variant->implementation;
     if (implementation->call == linear_call_merge) {
-        *rel_error = linear_check_merge(operands, &variant->settings);
+        *mismatch = linear_check_merge(operands, &variant->settings);
     } else if (implementation->uses & (USES_LONE_ADAPTER | USES_LONE_PLAIN_ADAPTER)) {
         linear_call_base(operands, variant);
         implementation->call(operands, variant);
         linear_apply_gains(operands);
-        *rel_error = linear_error(operands, USES_PACKED_LAYER);
+        *mismatch = linear_compare(operands, USES_PACKED_LAYER);
     } else {
-        return linear_verify(operands, variant, rel_error, error);
+        return linear_verify(operands, variant, mismatch, error);
     }
     return true;
 }

@@ -24,7 +24,7 @@ void linear_call_lone_openblas(void *operands, const struct variant *variant);
 void linear_call_merge(void *operands, const struct variant *variant);
 
 /* linear_verify(), for a workload that has these. */
-bool linear_verify_with_probes(void *operands, const struct variant *variant, double *rel_error,
-                               struct error *error);
+bool linear_verify_with_probes(void *operands, const struct variant *variant,
+                               struct mismatch *mismatch, struct error *error);
 
 #endif

@@ -60,7 +60,7 @@ static void lay_out_dora(void *operands, const struct setup *setup, struct arena
 
 static struct loraprof_matrix fill_w(struct merge *merge)
 {
-    ring_fill(&merge->w, problem_seed(merge->setup->problem, OPERAND_W), 1);
+    ring_fill(&merge->w, setup_input_seed(merge->setup, OPERAND_W), 1);
     return row_major(ring_first(&merge->w), merge->setup->problem->in);
 }
 
@@ -72,6 +72,18 @@ static struct reference_adapter plain_adapter(const struct merge *merge)
                                       (double)problem_scale(problem)};
 }
 
+static void call_openblas(void *operands, const struct variant *variant)
+{
+    (void)variant;
+    struct merge *const merge = operands;
+    const struct setup *const setup = merge->setup;
+    float *const w = ring_next(&merge->w);
+    baseline_multiply(&merge->a, setup->platform, ring_next(&merge->b), w);
+    if (merge->magnitudes.bytes)
+        blas_normalise_rows(setup->platform->blas, setup->problem->out, setup->problem->in,
+                            ring_first(&merge->magnitudes), w);
+}
+
 static bool prepare(void *operands, struct error *error)
 {
     (void)error;
@@ -80,24 +92,34 @@ static bool prepare(void *operands, struct error *error)
     ring_fill(&merge->b, problem_seed(problem, OPERAND_B), 1);
     ring_fill(&merge->magnitudes, problem_seed(problem, OPERAND_OTHER), sqrtf((float)problem->in));
     baseline_fill(&merge->a, problem_seed(problem, OPERAND_A));
-    if (merge->uses & USES_PLAIN)
-        baseline_choose(&merge->a, merge->setup->platform, &merge->b, &merge->w);
+    if (merge->uses & USES_PLAIN) {
+        baseline_heat(&merge->a, merge->setup->platform, &merge->b, &merge->w);
+        baseline_final(&merge->a,
+                       (struct row_call){call_openblas, merge, merge->setup->platform->clock});
+    }
     const struct reference_adapter adapter = plain_adapter(merge);
     if (merge->uses & USES_PACKED)
         adapters_pack(&merge->adapter, merge->setup, 0, adapter.a, adapter.b);
-    reference_add_matrix(&merge->merged, fill_w(merge));
-    reference_add_product(&merge->merged, adapter.b, transposed(adapter.a), problem->rank,
-                          adapter.scale);
     return true;
 }
 
-static double unrounded_error(const struct merge *merge)
+static void draw_inputs(void *operands)
 {
-    return reference_error(&merge->merged,
-                           row_major(ring_first(&merge->w), merge->setup->problem->in));
+    struct merge *const merge = operands;
+    const struct reference_adapter adapter = plain_adapter(merge);
+    reference_clear(&merge->merged);
+    reference_add_matrix(&merge->merged, fill_w(merge));
+    reference_add_product(&merge->merged, adapter.b, transposed(adapter.a),
+                          merge->setup->problem->rank, adapter.scale);
 }
 
-static bool verify(void *operands, const struct variant *variant, double *rel_error,
+static struct mismatch compare_unrounded(const struct merge *merge)
+{
+    return reference_compare(&merge->merged, "W",
+                             row_major(ring_first(&merge->w), merge->setup->problem->in));
+}
+
+static bool verify(void *operands, const struct variant *variant, struct mismatch *mismatch,
                    struct error *error)
 {
     (void)error;
@@ -117,7 +139,7 @@ static bool verify(void *operands, const struct variant *variant, double *rel_er
     variant->implementation->call(merge, variant);
     if (source.packed.packed)
         loraprof_weights_unpack(&source.packed, 0, problem->out, ring_first(&merge->w));
-    *rel_error = is_linear ? unrounded_error(merge) : row_check_error(&merge->rows, &source);
+    *mismatch = is_linear ? compare_unrounded(merge) : row_check_compare(&merge->rows, &source);
     return true;
 }
 
@@ -136,25 +158,13 @@ static void describe(const void *operands, const struct variant *variant,
         facts->weight_bytes += (double)(merge->w.bytes + merge->b.bytes);
     }
     if (facts->dtype != DTYPE_F32 && merge->magnitudes.bytes == 0)
-        facts->rounding_error = unrounded_error(merge);
+        facts->rounding_error = compare_unrounded(merge).rel_error;
     const double base = (double)(problem->in * problem->out);
     facts->parameters =
         (double)problem_parameters(problem) + (double)merge->magnitudes.bytes / sizeof(float);
     facts->flops = base * (2 * (double)problem->rank + (merge->magnitudes.bytes ? 3 : 0));
     facts->written_bytes = base * dtype_bytes(facts->dtype);
     facts->read_bytes = facts->written_bytes + facts->parameters * sizeof(float);
-}
-
-static void call_openblas(void *operands, const struct variant *variant)
-{
-    (void)variant;
-    struct merge *const merge = operands;
-    const struct setup *const setup = merge->setup;
-    float *const w = ring_next(&merge->w);
-    baseline_multiply(&merge->a, setup->platform, ring_next(&merge->b), w);
-    if (merge->magnitudes.bytes)
-        blas_normalise_rows(setup->platform->blas, setup->problem->out, setup->problem->in,
-                            ring_first(&merge->magnitudes), w);
 }
 
 static void run_merge(const void *arguments, const struct loraprof_context *context)
@@ -187,7 +197,8 @@ static const struct implementation implementations[] = {
         .name = (workload_name), .summary = (text), .varies = VARIES_SHAPE | VARIES_THREADS,       \
         .dtypes = ALL_DTYPES, .implementations = implementations,                                  \
         .implementation_count = COUNT_OF(implementations), .operands_bytes = sizeof(struct merge), \
-        .lay_out = (lay_out_function), .prepare = prepare, .verify = verify, .describe = describe  \
+        .lay_out = (lay_out_function), .prepare = prepare, .draw_inputs = draw_inputs,             \
+        .verify = verify, .describe = describe                                                     \
     }
 
 const struct workload merge_workload =

@@ -135,23 +135,22 @@ static void call_openblas(void *operands, const struct variant *variant)
     }
 }
 
-/* The race did not pay for gathering rows, so whole calls settle whether that is worth it. */
-static void choose_gathering(struct mixed *mixed)
+static void call_gathering(void *context, size_t gathers)
 {
-    const struct clock *const clock = mixed->setup->platform->clock;
-    int64_t best_ns = INT64_MAX;
-    unsigned best = 0;
-    for (unsigned trial = 0; trial < 4 * WAYS_TO_GATHER; trial++) {
-        mixed->gathers = trial % WAYS_TO_GATHER;
-        const int64_t start = clock_now(clock);
-        call_openblas(mixed, NULL);
-        const int64_t ns = clock_now(clock) - start;
-        if (ns <= best_ns) {
-            best_ns = ns;
-            best = mixed->gathers;
-        }
-    }
-    mixed->gathers = best;
+    ((struct mixed *)context)->gathers = (unsigned)gathers;
+    call_openblas(context, NULL);
+}
+
+/* The heats do not pay for gathering rows, so whole calls settle whether that is worth it. */
+static void choose_routines(struct mixed *mixed)
+{
+    const struct platform *const platform = mixed->setup->platform;
+    const struct row_call row = {call_openblas, mixed, platform->clock};
+    baseline_heat(&mixed->a, platform, &mixed->x, &mixed->narrow);
+    baseline_heat(&mixed->b, platform, &mixed->narrow, &mixed->y);
+    mixed->gathers = (unsigned)race_winner(row.clock, WAYS_TO_GATHER, call_gathering, mixed);
+    baseline_final(&mixed->a, row);
+    baseline_final(&mixed->b, row);
 }
 
 static bool prepare(void *operands, struct error *error)
@@ -164,29 +163,35 @@ static bool prepare(void *operands, struct error *error)
     ring_fill(&mixed->x, problem_seed(problem, OPERAND_X), 1);
     baseline_fill(&mixed->a, problem_seed(problem, OPERAND_A));
     baseline_fill(&mixed->b, problem_seed(problem, OPERAND_B));
-    baseline_choose(&mixed->a, setup->platform, &mixed->x, &mixed->narrow);
-    baseline_choose(&mixed->b, setup->platform, &mixed->narrow, &mixed->y);
-    choose_gathering(mixed);
+    choose_routines(mixed);
     for (size_t i = 0; i < mixed->choices.used; i++)
         adapters_pack(&mixed->adapters, setup, i, plain_adapter(mixed, i).a,
                       plain_adapter(mixed, i).b);
+    return true;
+}
+
+static void draw_inputs(void *operands)
+{
+    struct mixed *const mixed = operands;
+    const struct problem *const problem = mixed->setup->problem;
+    ring_fill(&mixed->x, setup_input_seed(mixed->setup, OPERAND_X), 1);
+    reference_clear(&mixed->answer);
     reference_add_matrix(&mixed->answer, fill_y(mixed));
     for (size_t row = 0; row < problem->batch; row++) {
         const struct reference_adapter adapter = plain_adapter(mixed, mixed->of_row[row]);
         reference_add_adapter_to_row(&mixed->answer, row,
                                      row_major(ring_first(&mixed->x), problem->in), &adapter);
     }
-    return true;
 }
 
-static bool verify(void *operands, const struct variant *variant, double *rel_error,
+static bool verify(void *operands, const struct variant *variant, struct mismatch *mismatch,
                    struct error *error)
 {
     (void)error;
     struct mixed *const mixed = operands;
     const struct loraprof_matrix y = fill_y(mixed);
     variant->implementation->call(mixed, variant);
-    *rel_error = reference_error(&mixed->answer, y);
+    *mismatch = reference_compare(&mixed->answer, "y", y);
     return true;
 }
 
@@ -243,6 +248,7 @@ const struct workload mixed_workload = {
     .operands_bytes = sizeof(struct mixed),
     .lay_out = lay_out,
     .prepare = prepare,
+    .draw_inputs = draw_inputs,
     .verify = verify,
     .describe = describe,
 };

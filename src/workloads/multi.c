@@ -57,6 +57,27 @@ static struct loraprof_matrix fill_y(struct multi *multi, size_t index)
     return row_major(ring_first(&multi->ys[index]), multi->setup->problem->out);
 }
 
+static void call_openblas(void *operands, const struct variant *variant)
+{
+    (void)variant;
+    struct multi *const multi = operands;
+    const struct platform *const platform = multi->setup->platform;
+    const float *const b = ring_next(&multi->b.ring);
+    float *const narrow = ring_first(&multi->narrow);
+    baseline_multiply(&multi->a, platform, ring_first(&multi->x), narrow);
+    for (size_t i = 0; i < ADAPTERS; i++)
+        blas_multiply(platform->blas, &multi->b.product, narrow + i * multi->b.product.depth,
+                      b + i * multi->b.stride, ring_first(&multi->ys[i]));
+}
+
+static struct reference_adapter plain_adapter(const struct multi *multi, size_t index)
+{
+    const struct problem *const problem = multi->setup->problem;
+    return (struct reference_adapter){
+        from_row(baseline_matrix(&multi->a, 0), index * problem->rank),
+        baseline_matrix(&multi->b, index), (double)problem_scale(problem)};
+}
+
 static bool prepare(void *operands, struct error *error)
 {
     (void)error;
@@ -66,32 +87,43 @@ static bool prepare(void *operands, struct error *error)
     ring_fill(&multi->x, problem_seed(problem, OPERAND_X), 1);
     baseline_fill(&multi->a, problem_seed(problem, OPERAND_A));
     baseline_fill(&multi->b, problem_seed(problem, OPERAND_B));
-    baseline_choose(&multi->a, setup->platform, &multi->x, &multi->narrow);
-    baseline_choose(&multi->b, setup->platform, &multi->narrow, &multi->ys[0]);
-    for (size_t i = 0; i < ADAPTERS; i++) {
-        const struct reference_adapter adapter = {
-            from_row(baseline_matrix(&multi->a, 0), i * problem->rank),
-            baseline_matrix(&multi->b, i), (double)problem_scale(problem)};
-        adapters_pack(&multi->adapters, setup, i, adapter.a, adapter.b);
-        reference_add_matrix(&multi->answers[i], fill_y(multi, i));
-        reference_add_adapter(&multi->answers[i], row_major(ring_first(&multi->x), problem->in),
-                              &adapter);
-    }
+    baseline_choose_pair(&multi->a, &multi->b, setup->platform, &multi->x, &multi->narrow,
+                         &multi->ys[0],
+                         (struct row_call){call_openblas, multi, setup->platform->clock});
+    for (size_t i = 0; i < ADAPTERS; i++)
+        adapters_pack(&multi->adapters, setup, i, plain_adapter(multi, i).a,
+                      plain_adapter(multi, i).b);
     return true;
 }
 
-static bool verify(void *operands, const struct variant *variant, double *rel_error,
+static void draw_inputs(void *operands)
+{
+    struct multi *const multi = operands;
+    ring_fill(&multi->x, setup_input_seed(multi->setup, OPERAND_X), 1);
+    for (size_t i = 0; i < ADAPTERS; i++) {
+        const struct reference_adapter adapter = plain_adapter(multi, i);
+        reference_clear(&multi->answers[i]);
+        reference_add_matrix(&multi->answers[i], fill_y(multi, i));
+        reference_add_adapter(&multi->answers[i],
+                              row_major(ring_first(&multi->x), multi->setup->problem->in),
+                              &adapter);
+    }
+}
+
+static bool verify(void *operands, const struct variant *variant, struct mismatch *mismatch,
                    struct error *error)
 {
     (void)error;
     struct multi *const multi = operands;
+    static const char *const names[ADAPTERS] = {"y0", "y1", "y2", "y3"};
     struct loraprof_matrix ys[ADAPTERS];
     for (size_t i = 0; i < ADAPTERS; i++)
         ys[i] = fill_y(multi, i);
     variant->implementation->call(multi, variant);
-    *rel_error = 0;
+    *mismatch = (struct mismatch){0};
     for (size_t i = 0; i < ADAPTERS; i++)
-        *rel_error = fmax(*rel_error, reference_error(&multi->answers[i], ys[i]));
+        *mismatch =
+            mismatch_worse(*mismatch, reference_compare(&multi->answers[i], names[i], ys[i]));
     return true;
 }
 
@@ -112,19 +144,6 @@ static void describe(const void *operands, const struct variant *variant,
     facts->written_bytes = ADAPTERS * (double)multi->ys[0].bytes;
     facts->activation_bytes = (double)multi->x.bytes + facts->written_bytes;
     facts->read_bytes = facts->parameters * sizeof(float) + facts->activation_bytes;
-}
-
-static void call_openblas(void *operands, const struct variant *variant)
-{
-    (void)variant;
-    struct multi *const multi = operands;
-    const struct platform *const platform = multi->setup->platform;
-    const float *const b = ring_next(&multi->b.ring);
-    float *const narrow = ring_first(&multi->narrow);
-    baseline_multiply(&multi->a, platform, ring_first(&multi->x), narrow);
-    for (size_t i = 0; i < ADAPTERS; i++)
-        blas_multiply(platform->blas, &multi->b.product, narrow + i * multi->b.product.depth,
-                      b + i * multi->b.stride, ring_first(&multi->ys[i]));
 }
 
 static void run_separate(const void *arguments, const struct loraprof_context *context)
@@ -180,6 +199,7 @@ const struct workload multi_workload = {
     .operands_bytes = sizeof(struct multi),
     .lay_out = lay_out,
     .prepare = prepare,
+    .draw_inputs = draw_inputs,
     .verify = verify,
     .describe = describe,
 };

@@ -1,39 +1,61 @@
-/* Users' kernels in a case: their row-major weights, their state, and calls to them. */
+/*
+ * Users' kernels in a case: their operands, their state, and checked calls to them. Their weights
+ * and inputs are read-only, and all their operands are fenced, so a stray access is blamed on the
+ * plugin that made it.
+ */
 #ifndef WORKLOADS_PLUGINS_H
 #define WORKLOADS_PLUGINS_H
 
 #include <loraprof/plugin.h>
 
+#include "workloads/call_check.h"
+#include "workloads/fenced.h"
 #include "workloads/ring.h"
 
 struct plugins {
     const struct setup *setup;
     bool has_w;
-    struct ring weights; /* a copy holds A, B and then W */
+    struct fenced weights, inputs, y;
+    struct ring copies; /* within `weights`; each holds A, B and then W */
+    struct call_check check;
     struct plugin {
-        loraprof_kernel *kernel;
+        loraprof_kernel *kernel; /* NULL until it is loaded */
         bool splits_work;
         char name[KERNEL_NAME_SIZE];
         struct arena arena; /* a state for each copy of the weights */
         size_t state_stride;
         double pack_ns;
+        uint64_t calls;
+        double slack;       /* see call_check_run() */
     } loaded[MAX_VARIANTS]; /* by variant */
 };
 
 void plugins_lay_out(struct plugins *plugins, const struct setup *setup, struct arena *arena,
                      bool has_w);
-void plugins_fill(struct plugins *plugins, struct loraprof_matrix a, struct loraprof_matrix b,
-                  struct loraprof_matrix w);
 
-/*
- * Loads and prepares the variant's plugin, and calls it once on copies of x and y that lie against
- * guard pages, so that a stray access is its own fault and not its neighbour's.
- */
-bool plugins_try(struct plugins *plugins, const struct variant *variant, const float *x, float *y,
+/* Call plugins_close() even if this fails. */
+bool plugins_open(struct plugins *plugins, struct loraprof_matrix a, struct loraprof_matrix b,
+                  struct loraprof_matrix w, struct error *error);
+void plugins_close(struct plugins *plugins);
+
+/* Makes new inputs for the timed calls, and keeps `x` for plugins_try(). */
+void plugins_draw_inputs(struct plugins *plugins, const float *x);
+
+/* Calls the variant's plugin on that x and this y. The first time, it loads and prepares it. */
+bool plugins_try(struct plugins *plugins, const struct variant *variant, float *y,
                  struct error *error);
 
-void plugins_call(struct plugins *plugins, const struct variant *variant, const float *x, float *y);
+/* As instance_time(). Each call has a new input, and the results are checked between samples. */
+bool plugins_time(struct plugins *plugins, const struct variant *variant, const struct burst *burst,
+                  double *sample_ns, struct error *error);
+
 void plugins_describe(const struct plugins *plugins, const struct variant *variant,
                       struct variant_facts *facts);
+
+/* For a crash's report: the function of a plugin that was entered last, as "prepare", or NULL. */
+const char *plugins_running_function(void);
+
+/* And what a fault on this address means, as "it wrote to B, ...". False if it is no operand's. */
+bool plugins_explain_fault(const void *address, char *text, size_t size);
 
 #endif

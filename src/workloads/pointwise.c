@@ -95,13 +95,12 @@ static struct pointwise work_on(const struct operands *operands, float *copy)
 }
 
 /* Inputs reach well into the bends of sigmoid and tanh, and variances stay clear of zero. */
-static bool prepare(void *argument, struct error *error)
+static void draw_inputs(void *argument)
 {
-    (void)error;
     struct operands *const operands = argument;
     float *const copy = ring_first(&operands->ring);
     const bool is_norm = operations[operands->operation].vectors > 0;
-    ring_fill(&operands->ring, problem_seed(operands->problem, OPERAND_X), is_norm ? 1 : 4);
+    ring_fill(&operands->ring, setup_input_seed(operands->tuned.setup, OPERAND_X), is_norm ? 1 : 4);
     if (operands->operation == POINTWISE_BATCH_NORM) {
         for (size_t i = 0; i < operands->problem->out; i++)
             copy[operands->vectors[VARIANCE] + i] += 1.25f;
@@ -109,10 +108,9 @@ static bool prepare(void *argument, struct error *error)
     }
     const struct pointwise work = work_on(operands, copy);
     pointwise_reference(&work, operands->answer.expected);
-    return true;
 }
 
-static bool verify(void *argument, const struct variant *variant, double *rel_error,
+static bool verify(void *argument, const struct variant *variant, struct mismatch *mismatch,
                    struct error *error)
 {
     (void)error;
@@ -121,7 +119,7 @@ static bool verify(void *argument, const struct variant *variant, double *rel_er
     const struct pointwise work = work_on(operands, ring_next(&ahead));
     reference_poison(work.out, pointwise_elements(operands->problem));
     variant->implementation->call(operands, variant);
-    *rel_error = reference_error(&operands->answer, row_major(work.out, work.columns));
+    *mismatch = reference_compare(&operands->answer, "y", row_major(work.out, work.columns));
     return true;
 }
 
@@ -190,7 +188,7 @@ static const struct implementation implementations[] = {
         .implementation_count = COUNT_OF(implementations),                                         \
         .operands_bytes = sizeof(struct operands),                                                 \
         .lay_out = lay_out_##id,                                                                   \
-        .prepare = prepare,                                                                        \
+        .draw_inputs = draw_inputs,                                                                \
         .verify = verify,                                                                          \
         .describe = describe,                                                                      \
     }

@@ -3,10 +3,101 @@
 #include <math.h>
 
 #include "base/sizes.h"
+#include "stats/order.h"
 
-enum { NARROW = 8, MOST_TRIALS = 9 };
-#define TRIAL_NS (200 * NS_PER_US)
-#define RACE_NS (40 * NS_PER_MS)
+enum { NARROW = 8, HEAT_TRIALS = 3, FINAL_TRIALS = 25 };
+#define TRIAL_NS (200.0 * NS_PER_US)
+#define RACE_NS (60 * NS_PER_MS)
+
+/* A product this much slower than the best, when timed alone, will not win in the whole call. */
+#define SHORTLIST_RATIO 1.6
+
+struct runner {
+    size_t calls; /* in a trial; 0 once it is out */
+    size_t trials;
+    double trial_ns[FINAL_TRIALS]; /* for one call */
+    double ns;                     /* their lower quartile, which interruptions do not reach */
+};
+
+struct race {
+    const struct clock *clock;
+    race_call *call;
+    void *context;
+    size_t count;
+    struct runner runners[MAX_ENTRANTS];
+};
+
+static double time_calls(const struct race *race, size_t entrant, size_t calls)
+{
+    const int64_t start = clock_now(race->clock);
+    for (size_t i = 0; i < calls; i++)
+        race->call(race->context, entrant);
+    return (double)(clock_now(race->clock) - start) / (double)calls;
+}
+
+/* As in a round, untimed calls first undo what the last entrant did to the caches. */
+static void take_trial(struct race *race, size_t entrant)
+{
+    struct runner *const runner = &race->runners[entrant];
+    if (runner->calls > 1)
+        time_calls(race, entrant, size_divide_up(runner->calls, 4));
+    runner->trial_ns[runner->trials++] = time_calls(race, entrant, runner->calls);
+    order_sort(runner->trial_ns, runner->trials);
+    runner->ns = order_quantile(runner->trial_ns, runner->trials, 0.25);
+    runner->calls = (size_t)ceil(TRIAL_NS / fmax(runner->ns, 20));
+}
+
+static size_t leader(const struct race *race)
+{
+    size_t best = 0;
+    for (size_t i = 1; i < race->count; i++)
+        best = race->runners[i].ns < race->runners[best].ns ? i : best;
+    return best;
+}
+
+/* The more trials there are, the smaller the gap that rules an entrant out. Returns those left. */
+static size_t drop_losers(struct race *race, size_t trials)
+{
+    const double limit_ns = race->runners[leader(race)].ns * (1 + 2 / (double)trials);
+    size_t left = 0;
+    for (size_t i = 0; i < race->count; i++) {
+        if (race->runners[i].ns > limit_ns)
+            race->runners[i].calls = 0;
+        left += race->runners[i].calls > 0;
+    }
+    return left;
+}
+
+/* A first call pays for OpenBLAS's buffers, so it counts only where it is too long for that to
+ * matter. */
+static void run(struct race *race, size_t most_trials)
+{
+    bool is_slow = true;
+    for (size_t i = 0; i < race->count; i++) {
+        race->runners[i] = (struct runner){1, 1, {time_calls(race, i, 1)}, 0};
+        is_slow &= race->runners[i].trial_ns[0] > (double)RACE_NS;
+    }
+    for (size_t i = 0; i < race->count; i++)
+        race->runners[i].trials = is_slow;
+    const int64_t deadline = clock_now(race->clock) + RACE_NS;
+    for (size_t trials = 1 + is_slow; trials <= most_trials; trials++) {
+        for (size_t turn = 0; turn < race->count; turn++) {
+            const size_t entrant = trials % 2 ? turn : race->count - 1 - turn;
+            if (race->runners[entrant].calls > 0)
+                take_trial(race, entrant);
+        }
+        if (trials >= 2 && (drop_losers(race, trials) == 1 || clock_now(race->clock) > deadline))
+            return;
+    }
+}
+
+size_t race_winner(const struct clock *clock, size_t count, race_call *call, void *context)
+{
+    struct race race = {clock, call, context, .count = count};
+    if (count > 1)
+        run(&race, FINAL_TRIALS);
+    return leader(&race);
+}
 
 /* Routines that loop over a side can only win where it is short, or the weights stay in cache. */
 static bool could_win(const struct blas_product *product)
@@ -28,53 +119,63 @@ static bool could_win(const struct blas_product *product)
     }
 }
 
-void race_enter(struct race *race, unsigned heat, struct blas_product product, struct source left,
-                struct source m, struct source result)
+void race_enter(struct entrants *entrants, struct blas_product product)
 {
     for (product.routine = 0; product.routine < ROUTINE_COUNT; product.routine++)
         if (could_win(&product))
-            race->entrants[race->count++] =
-                (struct entrant){heat, product, left, m, result, 1, INFINITY};
+            entrants->products[entrants->count++] = product;
 }
 
-const struct entrant *race_winner(const struct race *race, unsigned heat)
-{
-    const struct entrant *winner = NULL;
-    for (const struct entrant *entrant = race->entrants; entrant < race->entrants + race->count;
-         entrant++)
-        if (entrant->heat == heat && (!winner || entrant->best_ns < winner->best_ns))
-            winner = entrant;
-    return winner;
-}
+struct heat {
+    const struct blas *blas;
+    struct entrants entrants;
+    struct source left, m, result;
+};
 
 static float *next(struct source source)
 {
     return (float *)ring_next(source.ring) + source.offset;
 }
 
-static void try_entrant(struct entrant *entrant, const struct platform *platform)
+static void call_product(void *context, size_t entrant)
 {
-    const int64_t start = clock_now(platform->clock);
-    for (size_t call = 0; call < entrant->calls; call++)
-        blas_multiply(platform->blas, &entrant->product, next(entrant->left), next(entrant->m),
-                      next(entrant->result));
-    const double ns = (double)(clock_now(platform->clock) - start) / (double)entrant->calls;
-    entrant->best_ns = fmin(entrant->best_ns, ns);
-    entrant->calls = (size_t)ceil((double)TRIAL_NS / fmax(entrant->best_ns, 20));
+    const struct heat *const heat = context;
+    blas_multiply(heat->blas, &heat->entrants.products[entrant], next(heat->left), next(heat->m),
+                  next(heat->result));
 }
 
-/* The first trial pays for OpenBLAS's buffers, so there are always more. */
-void race_run(struct race *race, const struct platform *platform)
+void race_heat(struct entrants *entrants, const struct platform *platform, struct source left,
+               struct source m, struct source result)
 {
-    const int64_t deadline = clock_now(platform->clock) + RACE_NS;
-    for (int trial = 0; trial < MOST_TRIALS; trial++) {
-        for (size_t i = 0; i < race->count; i++) {
-            struct entrant *const entrant = &race->entrants[i];
-            const double best_ns = race_winner(race, entrant->heat)->best_ns;
-            const bool is_due = trial < (best_ns > (double)RACE_NS ? 2 : 3) ||
-                                clock_now(platform->clock) < deadline;
-            if (is_due && (trial < 2 || entrant->best_ns < 2 * best_ns))
-                try_entrant(entrant, platform);
-        }
-    }
+    if (entrants->count == 1)
+        return;
+    struct heat heat = {platform->blas, *entrants, left, m, result};
+    struct race race = {platform->clock, call_product, &heat, .count = entrants->count};
+    run(&race, HEAT_TRIALS);
+    /* Calls this long share nothing through the caches, so a final would only repeat the heat. */
+    const double best_ns = race.runners[leader(&race)].ns;
+    const double limit_ns = best_ns > (double)RACE_NS ? best_ns : SHORTLIST_RATIO * best_ns;
+    entrants->count = 0;
+    for (size_t best; race.runners[best = leader(&race)].ns <= limit_ns;
+         race.runners[best].ns = INFINITY)
+        entrants->products[entrants->count++] = heat.entrants.products[best];
+}
+
+struct final {
+    const struct entrants *entrants;
+    struct blas_product *product;
+    struct row_call row;
+};
+
+static void call_row(void *context, size_t entrant)
+{
+    const struct final *const final = context;
+    *final->product = final->entrants->products[entrant];
+    final->row.call(final->row.operands, NULL);
+}
+
+void race_final(const struct entrants *entrants, struct blas_product *product, struct row_call row)
+{
+    *product = entrants->products[race_winner(row.clock, entrants->count, call_row,
+                                              &(struct final){entrants, product, row})];
 }

@@ -1,9 +1,20 @@
-/* Finds the fastest way for OpenBLAS to do a product, by trying them in turns. */
+/*
+ * Finds the fastest way for OpenBLAS to run a row. Heats time one product alone, and leave a
+ * shortlist. A final then times the row's whole call, in which the products share the caches.
+ */
 #ifndef WORKLOADS_RACE_H
 #define WORKLOADS_RACE_H
 
 #include "workloads/blas.h"
 #include "workloads/ring.h"
+
+enum { MAX_ENTRANTS = 2 * ROUTINE_COUNT };
+
+/* Makes one call in the way of this entrant. */
+typedef void race_call(void *context, size_t entrant);
+
+/* Times the entrants in turns, until one is clearly the fastest or time is up. */
+size_t race_winner(const struct clock *clock, size_t count, race_call *call, void *context);
 
 /* An operand that starts this many floats into each copy of a ring. */
 struct source {
@@ -11,28 +22,27 @@ struct source {
     size_t offset;
 };
 
-struct entrant {
-    unsigned heat;
-    struct blas_product product;
-    struct source left, m, result;
-    size_t calls; /* in a trial */
-    double best_ns;
-};
-
-/* Zeroed means empty. */
-struct race {
+/* Ways to do one product. After race_heat(), only those that may win are left, fastest first. */
+struct entrants {
     size_t count;
-    struct entrant entrants[8 * ROUTINE_COUNT];
+    struct blas_product products[MAX_ENTRANTS];
 };
 
-/* Enters each routine that could win on this product. Entrants compete within their heat. */
-void race_enter(struct race *race, unsigned heat, struct blas_product product, struct source left,
-                struct source m, struct source result);
+/* Adds each routine that could win on this product. */
+void race_enter(struct entrants *entrants, struct blas_product product);
 
-/* It overwrites the results. */
-void race_run(struct race *race, const struct platform *platform);
+/* It overwrites the result. */
+void race_heat(struct entrants *entrants, const struct platform *platform, struct source left,
+               struct source m, struct source result);
 
-/* NULL for a heat with no entrant. */
-const struct entrant *race_winner(const struct race *race, unsigned heat);
+/* A row's whole call, which is given no variant. */
+struct row_call {
+    void (*call)(void *operands, const struct variant *variant);
+    void *operands;
+    const struct clock *clock;
+};
+
+/* Tries each entrant as `*product`, which the call uses, and leaves the fastest there. */
+void race_final(const struct entrants *entrants, struct blas_product *product, struct row_call row);
 
 #endif

@@ -10,6 +10,9 @@
 #define MOST_EXACT_WORK ((size_t)1 << 25)
 #define MOST_EXACT_ELEMENTS ((size_t)1 << 20)
 
+/* Loops of this fixed length are vectorised even at -O2. */
+enum { LANES = 8 };
+
 static size_t kept_rows(const struct reference *reference)
 {
     return reference->mixed ? 1 : reference->shape.rows;
@@ -29,6 +32,12 @@ void reference_lay_out(struct reference *reference, struct arena *arena,
     reference->actual = arena_take(arena, shape.columns, sizeof(double));
 }
 
+void reference_clear(struct reference *reference)
+{
+    memset(reference->expected, 0,
+           kept_rows(reference) * reference->shape.columns * sizeof(double));
+}
+
 void reference_copy(struct reference *to, const struct reference *from)
 {
     memcpy(to->expected, from->expected, kept_rows(from) * from->shape.columns * sizeof(double));
@@ -37,7 +46,11 @@ void reference_copy(struct reference *to, const struct reference *from)
 static void add_row(struct loraprof_matrix m, size_t row, size_t length, double weight, double *sum)
 {
     const float *const values = m.data + row * m.row_stride;
-    for (size_t i = 0; i < length; i++)
+    size_t i = 0;
+    for (; m.column_stride == 1 && i + LANES <= length; i += LANES)
+        for (size_t lane = 0; lane < LANES; lane++)
+            sum[i + lane] += weight * (double)values[i + lane];
+    for (; i < length; i++)
         sum[i] += weight * (double)values[i * m.column_stride];
 }
 
@@ -57,26 +70,31 @@ static void read_row(const struct reference *reference, struct loraprof_matrix m
     }
 }
 
-static double dot(const double *left, const float *right, size_t step, size_t length)
+double reference_dot(const double *left, const float *right, size_t length)
 {
-    double even = 0, odd = 0;
-    for (size_t i = 0; i + 1 < length; i += 2) {
-        even += left[i] * (double)right[i * step];
-        odd += left[i + 1] * (double)right[(i + 1) * step];
-    }
-    return even + odd + (length % 2 ? left[length - 1] * (double)right[(length - 1) * step] : 0);
+    double lanes[LANES] = {0}, sum = 0;
+    size_t i = 0;
+    for (; i + LANES <= length; i += LANES)
+#pragma GCC unroll 8
+        for (size_t lane = 0; lane < LANES; lane++)
+            lanes[lane] += left[i + lane] * (double)right[i + lane];
+    for (; i < length; i++)
+        sum += left[i] * (double)right[i];
+    for (size_t lane = 0; lane < LANES; lane++)
+        sum += lanes[lane];
+    return sum;
 }
 
 /* sum += scale x left Mᵀ, along whichever way M lies in memory. */
 static void add_row_product(const double *left, struct loraprof_matrix m, size_t outputs,
                             size_t depth, double scale, double *sum)
 {
-    if (m.row_stride < m.column_stride) {
+    if (m.column_stride != 1) {
         for (size_t k = 0; k < depth; k++)
             add_row(transposed(m), k, outputs, scale * left[k], sum);
     } else {
         for (size_t j = 0; j < outputs; j++)
-            sum[j] += scale * dot(left, m.data + j * m.row_stride, m.column_stride, depth);
+            sum[j] += scale * reference_dot(left, m.data + j * m.row_stride, depth);
     }
 }
 
@@ -126,22 +144,27 @@ void reference_scale_columns(struct reference *reference, const float *gains)
         reference->expected[i] *= (double)gains[i % columns];
 }
 
-double reference_error(const struct reference *reference, struct loraprof_matrix actual)
+struct mismatch reference_compare(const struct reference *reference, const char *name,
+                                  struct loraprof_matrix actual)
 {
     const struct reference_shape *const shape = &reference->shape;
-    double error = 0;
+    struct mismatch worst = {.name = name};
     double magnitude = shape->typical * (reference->mixed ? sqrt((double)shape->rows) : 1);
     for (size_t row = 0; row < kept_rows(reference); row++) {
         read_row(reference, actual, row, shape->columns, reference->actual);
         for (size_t j = 0; j < shape->columns; j++) {
             const double expected = reference->expected[row * shape->columns + j];
-            if (isnan(reference->actual[j]))
-                return INFINITY;
-            error = fmax(error, fabs(reference->actual[j] - expected));
-            magnitude = fmax(magnitude, fabs(expected));
+            const double value = reference->actual[j];
+            const double error = isnan(value) ? HUGE_VAL : fabs(value - expected);
+            if (error > worst.rel_error)
+                worst = (struct mismatch){error, name,     reference->mixed ? SUMMED_ROWS : row,
+                                          j,     expected, value};
+            if (fabs(expected) > magnitude)
+                magnitude = fabs(expected);
         }
     }
-    return error / magnitude;
+    worst.rel_error /= magnitude;
+    return worst;
 }
 
 void reference_poison(float *values, size_t count)
@@ -154,7 +177,7 @@ bool reference_expect_cleared(const float *gradients, size_t count, struct error
 {
     for (size_t i = 0; i < count; i++)
         if (gradients[i] != 0)
-            return FAIL(error, "wrong result, so not timed: it did not clear the gradients");
+            return FAIL(error, "wrong result: it did not clear the gradients");
     return true;
 }
 

@@ -5,6 +5,7 @@
 #include <loraprof/kernels.h>
 
 #include "base/arena.h"
+#include "workloads/mismatch.h"
 
 struct reference_shape {
     size_t rows, columns; /* of the result */
@@ -32,6 +33,9 @@ struct reference {
 void reference_lay_out(struct reference *reference, struct arena *arena,
                        struct reference_shape shape);
 
+/* Sets every element to zero. */
+void reference_clear(struct reference *reference);
+
 /* Both must have the same shape. */
 void reference_copy(struct reference *to, const struct reference *from);
 
@@ -56,8 +60,11 @@ void reference_add_adapter_to_row(struct reference *reference, size_t row, struc
 /* Multiplies each column by its gain. */
 void reference_scale_columns(struct reference *reference, const float *gains);
 
-/* The largest error over the reference's largest magnitude; INFINITY if `actual` has a NaN. */
-double reference_error(const struct reference *reference, struct loraprof_matrix actual);
+/* `name` is the result's, and must be a constant. */
+struct mismatch reference_compare(const struct reference *reference, const char *name,
+                                  struct loraprof_matrix actual);
+
+double reference_dot(const double *left, const float *right, size_t length);
 
 bool reference_expect_cleared(const float *gradients, size_t count, struct error *error);
 

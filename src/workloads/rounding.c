@@ -31,10 +31,10 @@ static double allowance(enum loraprof_dtype dtype, double value, double block_la
     return (may_be_cut ? step : step / 2) + levels * fmax(step * 0x1p-11, 0x1p-25);
 }
 
-double rounding_excess(enum loraprof_dtype dtype, const float *actual, const double *exact,
-                       size_t count)
+struct excess rounding_excess(enum loraprof_dtype dtype, const float *actual, const double *exact,
+                              size_t count)
 {
-    double excess = 0;
+    struct excess worst = {0};
     for (size_t first = 0; first < count; first += BLOCK) {
         const size_t end = size_min(first + BLOCK, count);
         double largest = 0;
@@ -42,10 +42,12 @@ double rounding_excess(enum loraprof_dtype dtype, const float *actual, const dou
             largest = fmax(largest, fabs(exact[i]));
         for (size_t i = first; i < end; i++) {
             if (isnan(actual[i]))
-                return INFINITY;
-            excess = fmax(excess,
-                          fabs((double)actual[i] - exact[i]) - allowance(dtype, exact[i], largest));
+                return (struct excess){INFINITY, i};
+            const double error =
+                fabs((double)actual[i] - exact[i]) - allowance(dtype, exact[i], largest);
+            if (error > worst.error)
+                worst = (struct excess){error, i};
         }
     }
-    return excess;
+    return worst;
 }

@@ -7,8 +7,13 @@
 /* One row of x, as a product with Q8_0 or Q4_0 weights sees it. */
 void rounding_round_inputs(const float *x, size_t count, float *rounded);
 
-/* By how much one row's worst weight is further from exact than its type's rounding explains. */
-double rounding_excess(enum loraprof_dtype dtype, const float *actual, const double *exact,
-                       size_t count);
+struct excess {
+    double error;
+    size_t index;
+};
+
+/* One row's worst weight, and by how much it is further from exact than rounding explains. */
+struct excess rounding_excess(enum loraprof_dtype dtype, const float *actual, const double *exact,
+                              size_t count);
 
 #endif

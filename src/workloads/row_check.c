@@ -69,16 +69,22 @@ void row_check_expect(struct row_check *check, const struct row_source *before,
     }
 }
 
-double row_check_error(const struct row_check *check, const struct row_source *after)
+struct mismatch row_check_compare(const struct row_check *check, const struct row_source *after)
 {
     const size_t in = check->problem->in;
-    double excess = 0, largest = 0;
-    for (size_t i = 0; i < check->count; i++)
-        excess = fmax(excess,
-                      check->weights[i] * rounding_excess(after->packed.dtype,
-                                                          read_row(check, after, row_at(check, i)),
-                                                          check->expected + i * in, in));
+    struct mismatch worst = {.name = "W"};
+    double largest = 0;
+    for (size_t i = 0; i < check->count; i++) {
+        const size_t row = row_at(check, i);
+        const float *const actual = read_row(check, after, row);
+        const double *const expected = check->expected + i * in;
+        const struct excess excess = rounding_excess(after->packed.dtype, actual, expected, in);
+        worst = mismatch_worse(worst, (struct mismatch){check->weights[i] * excess.error, "W", row,
+                                                        excess.index, expected[excess.index],
+                                                        (double)actual[excess.index]});
+    }
     for (size_t i = 0; i < check->count * in; i++)
         largest = fmax(largest, fabs(check->expected[i]));
-    return excess / largest;
+    worst.rel_error /= largest;
+    return worst;
 }

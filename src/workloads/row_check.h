@@ -27,7 +27,7 @@ void row_check_lay_out(struct row_check *check, const struct problem *problem, s
 void row_check_expect(struct row_check *check, const struct row_source *before,
                       const struct reference_adapter *adapter, const float *magnitudes);
 
-/* The rel_error that the rounding of W's type does not explain. */
-double row_check_error(const struct row_check *check, const struct row_source *after);
+/* Its rel_error is what the rounding of W's type does not explain. */
+struct mismatch row_check_compare(const struct row_check *check, const struct row_source *after);
 
 #endif

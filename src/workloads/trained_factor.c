@@ -1,47 +1,66 @@
 #include "workloads/trained_factor.h"
 
-static void enter(struct race *race, const struct trained_factor *factor, bool transposed,
-                  struct ring *state, struct source narrow, struct source wide)
+static void run_heat(struct trained_factor *factor, enum factor_use use,
+                     struct blas_product product, const struct platform *platform,
+                     const struct source operands[3])
+{
+    struct entrants *const shortlist = &factor->shortlists[factor->transposed][use];
+    race_enter(shortlist, product);
+    race_heat(shortlist, platform, operands[0], operands[1], operands[2]);
+}
+
+static void use_layout(struct trained_factor *factor, bool transposed)
+{
+    factor->transposed = transposed;
+    for (enum factor_use use = 0; use < FACTOR_USES; use++)
+        factor->products[use] = factor->shortlists[transposed][use].products[0];
+}
+
+void trained_factor_heats(struct trained_factor *factor, const struct platform *platform,
+                          struct ring *state, struct ring *narrow_ring, struct ring *wide_ring)
 {
     const size_t batch = factor->batch, rank = factor->rank, length = factor->length;
     const struct source weights = {state, factor->offset},
                         gradient = {state, factor->gradient_offset};
-    const unsigned heat = transposed ? FACTOR_USES : 0;
-    race_enter(race, heat + FACTOR_PROJECT,
-               (struct blas_product){batch, rank, length, 1, .transposed = transposed}, wide,
-               weights, narrow);
-    /* A scale this small keeps the race's repeated sums from growing. */
-    const float scale = 0x1p-40f;
-    if (factor->expands)
-        race_enter(
-            race, heat + FACTOR_EXPAND,
-            (struct blas_product){batch, length, rank, scale, true, .transposed = !transposed},
-            narrow, weights, wide);
-    race_enter(race, heat + FACTOR_OUTER,
-               (struct blas_product){transposed ? length : rank, transposed ? rank : length, batch,
-                                     scale, true, .transposed = true, .left_transposed = true},
-               transposed ? wide : narrow, transposed ? narrow : wide, gradient);
+    const struct source narrow = {narrow_ring, 0}, wide = {wide_ring, 0};
+    for (int layout = 0; layout < 2; layout++) {
+        const bool transposed = factor->transposed = layout;
+        run_heat(factor, FACTOR_PROJECT,
+                 (struct blas_product){batch, rank, length, 1, .transposed = transposed}, platform,
+                 (struct source[]){wide, weights, narrow});
+        if (factor->expands)
+            run_heat(factor, FACTOR_EXPAND,
+                     (struct blas_product){batch, length, rank, RACE_SCALE, true,
+                                           .transposed = !transposed},
+                     platform, (struct source[]){narrow, weights, wide});
+        run_heat(
+            factor, FACTOR_OUTER,
+            (struct blas_product){transposed ? length : rank, transposed ? rank : length, batch,
+                                  RACE_SCALE, true, .transposed = true, .left_transposed = true},
+            platform,
+            (struct source[]){transposed ? wide : narrow, transposed ? narrow : wide, gradient});
+    }
+    use_layout(factor, false);
 }
 
-void trained_factor_choose(struct trained_factor *factor, const struct platform *platform,
-                           struct ring *state, struct ring *narrow, struct ring *wide)
-{
-    struct race race = {0};
-    for (int layout = 0; layout < 2; layout++)
-        enter(&race, factor, layout, state, (struct source){narrow, 0}, (struct source){wide, 0});
-    race_run(&race, platform);
+struct layout_final {
+    struct trained_factor *factor;
+    struct row_call row;
+};
 
-    double total_ns[2] = {0};
-    for (unsigned heat = 0; heat < 2 * FACTOR_USES; heat++)
-        if (race_winner(&race, heat))
-            total_ns[heat / FACTOR_USES] += race_winner(&race, heat)->best_ns;
-    factor->transposed = total_ns[1] < total_ns[0];
-    for (unsigned use = 0; use < FACTOR_USES; use++) {
-        const struct entrant *const winner =
-            race_winner(&race, (factor->transposed ? FACTOR_USES : 0) + use);
-        if (winner)
-            factor->products[use] = winner->product;
-    }
+static void call_in_layout(void *context, size_t layout)
+{
+    const struct layout_final *const final = context;
+    use_layout(final->factor, layout);
+    final->row.call(final->row.operands, NULL);
+}
+
+void trained_factor_finals(struct trained_factor *factor, struct row_call row)
+{
+    use_layout(factor,
+               race_winner(row.clock, 2, call_in_layout, &(struct layout_final){factor, row}));
+    for (enum factor_use use = 0; use < FACTOR_USES; use++)
+        race_final(&factor->shortlists[factor->transposed][use], &factor->products[use], row);
 }
 
 struct loraprof_matrix trained_factor_matrix(const struct trained_factor *factor,

@@ -17,11 +17,17 @@ struct trained_factor {
     size_t offset, gradient_offset; /* floats into a copy of the state */
     bool transposed;                /* both are stored as length x rank */
     struct blas_product products[FACTOR_USES];
+    struct entrants shortlists[2][FACTOR_USES]; /* by `transposed` */
 };
 
-/* Races both layouts over all the factor's uses. It overwrites narrow, wide and the gradients. */
-void trained_factor_choose(struct trained_factor *factor, const struct platform *platform,
-                           struct ring *state, struct ring *narrow, struct ring *wide);
+/* A scale this small keeps a race's repeated sums from growing. */
+#define RACE_SCALE 0x1p-40f
+
+/* The races of race.h, for both layouts and each use. They overwrite narrow, wide and the
+ * gradients. */
+void trained_factor_heats(struct trained_factor *factor, const struct platform *platform,
+                          struct ring *state, struct ring *narrow, struct ring *wide);
+void trained_factor_finals(struct trained_factor *factor, struct row_call row);
 
 /* `values` is the factor or its gradient. */
 struct loraprof_matrix trained_factor_matrix(const struct trained_factor *factor,

@@ -78,7 +78,7 @@ static struct loraprof_update fill(struct updates *updates)
     const bool is_fisher = updates->step == STEP_FISHER;
     const float limits[] = {is_fisher ? 3 : 2 * (float)update.rows, is_fisher ? 1 : 0.02f, 1000,
                             0.02f};
-    struct random random = {updates->setup->problem->seed};
+    struct random random = {setup_input_seed(updates->setup, OPERAND_X)};
     for (size_t i = 0; i < steps[updates->step].arrays; i++)
         random_fill(&random, update.gradients + i * updates->stride, update.count, limits[i]);
     for (size_t i = 0; updates->step != STEP_APPLY && i < update.count; i++)
@@ -99,23 +99,22 @@ static double expected_at(enum step step, const struct loraprof_update *update, 
     return target - (double)update->learning_rate * (gradient / (double)update->rows + pull);
 }
 
-static bool prepare(void *operands, struct error *error)
+static void draw_inputs(void *operands)
 {
-    (void)error;
     struct updates *const updates = operands;
     const struct loraprof_update update = fill(updates);
     for (size_t i = 0; i < update.count; i++)
         updates->answer.expected[i] = expected_at(updates->step, &update, i);
-    return true;
 }
 
-static bool verify(void *operands, const struct variant *variant, double *rel_error,
+static bool verify(void *operands, const struct variant *variant, struct mismatch *mismatch,
                    struct error *error)
 {
     struct updates *const updates = operands;
     const struct loraprof_update update = fill(updates);
     variant->implementation->call(updates, variant);
-    *rel_error = reference_error(&updates->answer, row_major(update.weights, update.count));
+    *mismatch = reference_compare(&updates->answer, updates->step == STEP_FISHER ? "F" : "w",
+                                  row_major(update.weights, update.count));
     return updates->step == STEP_FISHER ||
            reference_expect_cleared(update.gradients, update.count, error);
 }
@@ -185,7 +184,7 @@ static const struct implementation without_blas[] = {
         .implementation_count = COUNT_OF(table),                                                   \
         .operands_bytes = sizeof(struct updates),                                                  \
         .lay_out = lay_out_##id,                                                                   \
-        .prepare = prepare,                                                                        \
+        .draw_inputs = draw_inputs,                                                                \
         .verify = verify,                                                                          \
         .describe = describe,                                                                      \
     }

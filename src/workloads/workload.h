@@ -7,14 +7,13 @@
 #include "base/arena.h"
 #include "base/clock.h"
 #include "cuda/module.h"
+#include "workloads/mismatch.h"
 #include "workloads/problem.h"
 #include "workloads/real_module.h"
 
 enum { MAX_VARIANTS = 16, VARIANT_NAME_SIZE = 32, KERNEL_NAME_SIZE = 64 };
 
-/* The largest rel_error that passes, unless a workload states another. */
-#define ERROR_LIMIT 1e-4
-
+struct burst;
 struct variant;
 
 enum implementation_kind {
@@ -35,6 +34,10 @@ struct implementation {
     const char *bare;      /* the implementation that is this one without the adapter */
     const char *unfused;   /* the one that does the same steps in separate passes */
     void (*call)(void *operands, const struct variant *variant);
+
+    /* In place of `call`, for a kernel whose timed calls are checked too. Fails on a wrong one. */
+    bool (*time_checked)(void *operands, const struct variant *variant, const struct burst *burst,
+                         double *sample_ns, struct error *error);
 };
 
 /* False for our own kernels, and for plugins. */
@@ -124,7 +127,14 @@ struct setup {
     size_t variant_count;
     const struct real_module *real;
     struct team *team; /* NULL on one thread */
+    uint64_t draws;    /* of new inputs, so far */
 };
+
+/* For an operand that changes with each draw of inputs. */
+static inline uint64_t setup_input_seed(const struct setup *setup, enum operand operand)
+{
+    return problem_seed(setup->problem, operand) ^ setup->draws << 32;
+}
 
 /* Calls in a row of one variant: first the untimed ones, then samples of one or more each. */
 struct burst {
@@ -145,7 +155,8 @@ enum {
 
 /*
  * The engine gives a workload `operands_bytes` of zeroed memory, and calls lay_out twice (see
- * arena.h), prepare, then verify and describe for each variant, then the variants in turns.
+ * arena.h), prepare, draw_inputs, then verify and describe for each variant, then the variants in
+ * turns. Between turns it calls draw_inputs and verify again, with the variants in the same order.
  * A workload without operands needs only describe.
  */
 struct workload {
@@ -161,10 +172,13 @@ struct workload {
     size_t operands_bytes;
 
     void (*lay_out)(void *operands, const struct setup *setup, struct arena *arena);
-    bool (*prepare)(void *operands, struct error *error);
+    bool (*prepare)(void *operands, struct error *error); /* optional */
+
+    /* Optional: makes new inputs from setup_input_seed(), and works out their right answers. */
+    void (*draw_inputs)(void *operands);
 
     /* Runs the variant once, and compares with the reference. Fails only if it cannot run. */
-    bool (*verify)(void *operands, const struct variant *variant, double *rel_error,
+    bool (*verify)(void *operands, const struct variant *variant, struct mismatch *mismatch,
                    struct error *error);
 
     /* Follows the variant's verify. `facts` arrives zeroed, but for NaNs and defaults. */

@@ -145,8 +145,8 @@ static void expect_small(struct trial *trial, const char *what, double error,
 void trial_expect(struct trial *trial, const char *what, const float *actual,
                   const double *expected, size_t count)
 {
-    expect_small(trial, what, rounding_excess(LORAPROF_F32, actual, expected, count), expected,
-                 count);
+    expect_small(trial, what, rounding_excess(LORAPROF_F32, actual, expected, count).error,
+                 expected, count);
 }
 
 void trial_expect_rounded(struct trial *trial, const char *what,
@@ -156,8 +156,9 @@ void trial_expect_rounded(struct trial *trial, const char *what,
     double excess = 0;
     for (size_t i = 0; i < actual->out; i++) {
         loraprof_weights_unpack(actual, i, 1, row);
-        excess = fmax(excess,
-                      rounding_excess(actual->dtype, row, expected + i * actual->in, actual->in));
+        excess =
+            fmax(excess,
+                 rounding_excess(actual->dtype, row, expected + i * actual->in, actual->in).error);
     }
     expect_small(trial, what, excess, expected, actual->out * actual->in);
 }

@@ -35,18 +35,13 @@ static void lay_out(void *operands, const struct setup *setup, struct arena *are
     ((struct operands *)operands)->simulation = setup->platform->clock->context;
 }
 
-static bool prepare(void *operands, struct error *error)
-{
-    (void)operands, (void)error;
-    return true;
-}
-
-static bool verify(void *operands, const struct variant *variant, double *rel_error,
+static bool verify(void *operands, const struct variant *variant, struct mismatch *mismatch,
                    struct error *error)
 {
     (void)error;
     const struct simulation *const simulation = ((struct operands *)operands)->simulation;
-    *rel_error = simulation->rel_errors[variant - simulation->spec.variants];
+    *mismatch =
+        (struct mismatch){simulation->rel_errors[variant - simulation->spec.variants], .name = "y"};
     return true;
 }
 
@@ -77,7 +72,6 @@ static const struct workload workload = {
     .implementation_count = COUNT_OF(implementations),
     .operands_bytes = sizeof(struct operands),
     .lay_out = lay_out,
-    .prepare = prepare,
     .verify = verify,
     .describe = describe,
 };
@@ -110,7 +104,8 @@ static void publish(void *context, struct snapshot *snapshot)
 const struct case_result *simulation_run(struct simulation *simulation)
 {
     const struct clock clock = {now, simulation, wait_for};
-    const struct platform platform = {.clock = &clock, .cache_bytes = 32 * MIB};
+    const struct platform platform = {
+        .clock = &clock, .cache_bytes = 32 * MIB, .gpu = simulation->ceilings};
     struct suspensions suspensions;
     suspensions_init(&suspensions);
     const struct sampler_link link = {&platform, &simulation->control, &suspensions,

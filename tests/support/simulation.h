@@ -12,6 +12,7 @@ struct simulation {
     void (*on_wait)(struct simulation *simulation, int64_t ns);
     counters_opener *open_counter;
     double rel_errors[MAX_VARIANTS];
+    const struct gpu_limits *ceilings;
     double weight_bytes; /* the last cache has 32 MiB */
 
     double now_ns;
