@@ -60,3 +60,18 @@ has out "Llama-3.1-8B"
 # An adapter is as large as its file, whatever the kernels hold.
 expect 0 inspect --adapter "$written/all-linear-bf16"
 has out "in 26880 bytes as bf16"
+
+for option in --model --adapter --targets; do
+    expect 2 inspect "$option" one "$option=two"
+    has err "$option is given twice, as 'one' and 'two'"
+done
+
+# Every command says that an adapter does nothing.
+mkdir idle
+cp "$written/dora/"* idle
+sed -i 's/"lora_alpha": [0-9.]*/"lora_alpha": 0/' idle/adapter_config.json
+for command in inspect "run --time 1ms --adapters 2" "model --time 1ms" "fuse --time 1ms"; do
+    read -ra words <<<"$command"
+    expect 0 "${words[@]}" --adapter idle
+    has err "warning: In every module the scale is 0"
+done

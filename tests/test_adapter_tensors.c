@@ -76,6 +76,48 @@ TREE_TEST(the_scale_comes_from_an_alpha_a_config_or_the_header)
     source_assert_groups(tensors(tree, NULL, "q.lora_a 5,2 q.lora_b 2,7"), "1 q 5x7 r2 s10");
 }
 
+TREE_TEST(any_part_of_a_pipeline_has_its_own_alpha)
+{
+    static const char header[] =
+        "{'__metadata__':{'lora_adapter_metadata':'{\\'transformer.lora_alpha\\':2,\\'transformer_"
+        "ref.lora_alpha\\':16}'}," ENTRY(
+            "transformer.q.lora_A.weight", "F32", "2,1",
+            "0,8") "," ENTRY("transformer.q.lora_B.weight", "F32", "1,2",
+                             "8,16") "," ENTRY("transformer_ref.q.lora_A.weight", "F32", "2,1",
+                                               "16,24") "," ENTRY("transformer_ref.q.lora_B.weight",
+                                                                  "F32", "1,2", "24,32") "}";
+    const struct path path =
+        source_write_header(tree->root.text, "a.safetensors", header, NULL, 32);
+    source_assert_groups(WORDS(.adapter = path.text), "1 q 1x1 r2 s1, 1 q 1x1 r2 s8");
+}
+
+/* The types that safetensors 0.8 lists, with the bytes of eight values. */
+TREE_TEST(other_tensors_may_be_of_any_type)
+{
+    static const struct {
+        const char *name;
+        size_t bytes;
+    } types[] = {{"BOOL", 8},    {"F4", 4},          {"F6_E2M3", 6},     {"F6_E3M2", 6},
+                 {"U8", 8},      {"I8", 8},          {"F8_E5M2", 8},     {"F8_E4M3", 8},
+                 {"F8_E8M0", 8}, {"F8_E4M3FNUZ", 8}, {"F8_E5M2FNUZ", 8}, {"I16", 16},
+                 {"U16", 16},    {"F16", 16},        {"BF16", 16},       {"I32", 32},
+                 {"U32", 32},    {"F32", 32},        {"C64", 64},        {"F64", 64},
+                 {"I64", 64},    {"U64", 64}};
+    for (size_t i = 0; i < COUNT_OF(types); i++) {
+        char header[512];
+        text_format(header, sizeof header,
+                    "{" ENTRY("q.lora_A.weight", "F16", "2,1",
+                              "0,4") "," ENTRY("q.lora_B.weight", "F16", "1,2",
+                                               "4,8") "," ENTRY("head", "%s", "2,4", "8,%zu") "}",
+                    types[i].name, 8 + types[i].bytes);
+        const struct path path =
+            source_write_header(tree->root.text, "a.safetensors", header, NULL, 8 + types[i].bytes);
+        const struct adapter *const adapter = &source_load(WORDS(.adapter = path.text))->adapter;
+        assert_int_equal(adapter->other_bytes, types[i].bytes);
+        assert_string_equal(adapter_type_name(adapter), "f16");
+    }
+}
+
 TREE_TEST(other_tensors_are_counted_and_named)
 {
     const struct adapter *adapter =
@@ -113,6 +155,15 @@ TREE_TEST(tensors_find_their_layers_under_any_prefix)
         {"t5", PAIR("lora_te_decoder_block_1_layer_0_SelfAttention_k", "2,32", "24,2"),
          "decoder.block.N.layer.0"},
         {"mixtral", PAIR("model.layers.3.block_sparse_moe.experts.3.w2", "2,48", "32,2"), "E.w2"},
+        {"gpt_neox", "model.h.3.attention.dense.lora_a 32,2 model.h.3.attention.dense.lora_b 2,32",
+         "gpt_neox.layers.N.attention.dense"},
+        {"gpt_neox", PAIR("embed_out", "2,32", "100,2"), "lm_head"},
+        {"gpt2", "model.h.1.attn.c_proj.lora_a 32,2 model.h.1.attn.c_proj.lora_b 2,32",
+         "transformer.h.N.attn.c_proj"},
+        {"qwen3_moe",
+         "layers.3.mlp.switch_mlp.up_proj.lora_a 6,2,32 layers.3.mlp.switch_mlp.up_proj.lora_b "
+         "6,12,2",
+         "experts.E.up_proj"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct path model;
@@ -145,7 +196,10 @@ TREE_TEST(tensors_that_are_no_lora_or_do_not_fit_are_named)
         {PAIR("q", "2,64", "64,2") "q.alpha 2", "q.alpha is not one number"},
         {"q.hada_w1_a 2,64", "a tensor of LoHa"},
         {"model.norm.weight 64", "not a whole or merged model"},
-        {"", "none of its 0 tensors"},
+        {"", "saved empty, as happens under DeepSpeed ZeRO-3"},
+        {PAIR("q", "0", "0"), "saved empty"},
+        {Q_PAIR "q.lora_diag 2", "a tensor of KaSA"},
+        {Q_PAIR "base_model.model.q.lora_C.weight 2,2", "a kind of LoRA that is not known"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         source_assert_refused(tensors(tree, TINY_LLAMA, cases[i][0]), "some.safetensors",
@@ -158,7 +212,7 @@ TREE_TEST(folders_and_files_lead_to_each_other)
     const struct path cache = path_join(root, "models--someone--tiny"),
                       folder = path_join(cache.text, "snapshots/aa");
     source_assert_refused(WORDS(.adapter = root), root, "no adapter_config.json");
-    file_write(folder.text, "adapter_config.json", "{\"peft_type\": \"LORA\"}");
+    file_write(folder.text, "adapter_config.json", "{\"peft_type\": \"LORA\", \"r\": 2}");
     source_assert_refused(WORDS(.adapter = cache.text), "adapter_config.json", "add --model");
 
     char *const model = file_read(TINY_LLAMA);
@@ -166,7 +220,7 @@ TREE_TEST(folders_and_files_lead_to_each_other)
     free(model);
     file_write(folder.text, "model.safetensors", "a whole model");
     source_assert_groups(WORDS(.adapter = cache.text),
-                         "3 q_proj 64x64 r8 s1, 3 v_proj 64x32 r8 s1");
+                         "3 q_proj 64x64 r2 s4, 3 v_proj 64x32 r2 s4");
     file_write(folder.text, "adapter_model.bin", "PK\3\4");
     source_assert_refused(WORDS(.adapter = cache.text), "adapter_model.bin", "pickle");
     file_write(folder.text, "adapter_model.safetensors",
@@ -254,6 +308,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         tree_test(each_writer_s_names_and_shapes_are_read),
         tree_test(the_scale_comes_from_an_alpha_a_config_or_the_header),
+        tree_test(any_part_of_a_pipeline_has_its_own_alpha),
+        tree_test(other_tensors_may_be_of_any_type),
         tree_test(other_tensors_are_counted_and_named),
         tree_test(tensors_find_their_layers_under_any_prefix),
         tree_test(tensors_that_are_no_lora_or_do_not_fit_are_named),

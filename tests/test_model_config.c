@@ -100,7 +100,7 @@ TEST(other_families_have_their_own_layers)
 {
     static const char *const cases[][2] = {
         {"falcon", "query_key_value 32x64 dense 32x32 dense_h_to_4h 32x128 dense_4h_to_h 128x32 "},
-        {"gpt_neox", "32x96 dense 32x32 dense_h_to_4h 32x48 dense_4h_to_h 48x32 embed_out 32x100 "},
+        {"gpt_neox", "32x96 dense 32x32 dense_h_to_4h 32x48 dense_4h_to_h 48x32 lm_head 32x100 "},
         {"roberta", "value 32x32 dense 32x32 dense 32x48 dense 48x32 dense 32x32 "},
         {"t5", "v 32x24 o 24x32 wi 32x48 wo 48x32 wi 32x48 wo 48x32 lm_head"},
         {"gemma3", "out_proj 16x16 fc1 16x24 fc2 24x16 "},
@@ -113,6 +113,41 @@ TEST(other_families_have_their_own_layers)
         assert_shapes(model, cases[i][1]);
         assert_string_equal(model.name, cases[i][0]);
         assert_false(model.is_llama_decoder);
+    }
+}
+
+/* Each row is what transformers 5.17 builds: the first module, and all after the blocks' own. */
+TREE_TEST(architectures_says_which_parts_exist)
+{
+#define AS_CLASS(name)                                                                             \
+    ", \"architectures\": [\"" name "\"], \"id2label\": {\"0\": 0, \"1\": 1, \"2\": 2}"
+#define T5 ", \"d_model\": 96, \"d_ff\": 200, \"num_layers\": 3, \"num_heads\": 2"
+    static const struct {
+        const char *config, *first, *last;
+        size_t modules;
+    } cases[] = {
+        {LLAMA(AS_CLASS("LlamaModel")), "layers.N.", "down_proj 200x96 ", 21},
+        {LLAMA(AS_CLASS("LlamaForSequenceClassification")), "model.layers.", "score 96x3 ", 22},
+        {LLAMA(AS_CLASS("LlamaForQuestionAnswering")), "transformer.", "qa_outputs 96x2 ", 22},
+        {CONFIG("gpt2", AS_CLASS("GPT2DoubleHeadsModel")), "transformer.h.",
+         "lm_head 96x1000 summary 96x1 ", 14},
+        {CONFIG("bert", AS_CLASS("BertForMaskedLM")), "bert.",
+         "200x96 dense 96x96 decoder 96x1000 ", 20},
+        {CONFIG("bert", AS_CLASS("BertForTokenClassification")), "bert.", "200x96 classifier 96x3 ",
+         19},
+        {CONFIG("roberta", AS_CLASS("RobertaForSequenceClassification")), "roberta.",
+         "200x96 dense 96x96 out_proj 96x3 ", 20},
+        {CONFIG("t5", T5 AS_CLASS("T5EncoderModel")), "encoder.", "wo 200x96 ", 18},
+        {CONFIG("t5", T5 AS_CLASS("T5Model")), "encoder.", "wo 200x96 ", 48},
+        {CONFIG("t5", T5 AS_CLASS("T5ForTokenClassification")), "transformer.encoder.",
+         "classifier 96x3 ", 19},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const struct model model = read_text(tree, cases[i].config);
+        const struct path list = shapes(model);
+        assert_true(text_starts_with(model.layers[0].module, cases[i].first));
+        assert_string_equal(list.text + strlen(list.text) - strlen(cases[i].last), cases[i].last);
+        assert_int_equal(model_modules(&model), cases[i].modules);
     }
 }
 
@@ -315,6 +350,7 @@ int main(void)
         tree_test(llama_has_seven_layers_a_block_and_a_head),
         tree_test(each_type_has_its_own_defaults),
         cmocka_unit_test(other_families_have_their_own_layers),
+        tree_test(architectures_says_which_parts_exist),
         tree_test(only_some_experts_run_and_only_some_blocks_have_them),
         tree_test(presets_are_found_whatever_their_case_unless_a_model_is_there),
         tree_test(untidy_files_give_the_same_layers),

@@ -78,6 +78,18 @@ void adapter_note(char note[ADAPTER_NOTE_SIZE], const char *format, ...)
         text_append(note, ADAPTER_NOTE_SIZE, "%s%s", note[0] ? "; " : "", clause);
 }
 
+void adapter_warn(struct adapter *adapter, const char *format, ...)
+{
+    char sentence[ADAPTER_WARNING_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(sentence, sizeof sentence, format, arguments);
+    va_end(arguments);
+    text_disarm(sentence);
+    text_append(adapter->warning, sizeof adapter->warning, "%s%s", adapter->warning[0] ? ". " : "",
+                sentence);
+}
+
 double adapter_scale(double alpha, size_t rank, bool rslora)
 {
     return alpha / (rslora ? sqrt((double)rank) : (double)rank);

@@ -8,7 +8,8 @@
 #include "base/path.h"
 #include "model/model.h"
 
-enum { ADAPTER_MAX_GROUPS = 4096, ADAPTER_MAX_MODULES = 131072, ADAPTER_NOTE_SIZE = 400 };
+enum { ADAPTER_MAX_GROUPS = 4096, ADAPTER_MAX_MODULES = 131072 };
+enum { ADAPTER_NOTE_SIZE = 400, ADAPTER_WARNING_SIZE = 1024 };
 
 #define ADAPTER_NO_LAYER SIZE_MAX
 
@@ -62,6 +63,9 @@ struct adapter {
     /* Clauses for the user with "; " between, or empty. */
     char assumed[ADAPTER_NOTE_SIZE];
     char not_timed[ADAPTER_NOTE_SIZE];
+
+    /* Why it does less than its owner will expect: sentences less the last stop, or empty. */
+    char warning[ADAPTER_WARNING_SIZE];
 };
 
 /* So many of one of the model's layers, with no rank, scale or bytes yet. */
@@ -74,6 +78,9 @@ bool adapter_add(struct adapter *adapter, const struct adapter_module *module, s
 /* Adds a clause to `assumed` or `not_timed`, unless it is there. */
 __attribute__((format(printf, 2, 3))) void adapter_note(char note[ADAPTER_NOTE_SIZE],
                                                         const char *format, ...);
+
+__attribute__((format(printf, 2, 3))) void adapter_warn(struct adapter *adapter, const char *format,
+                                                        ...);
 
 double adapter_scale(double alpha, size_t rank, bool rslora);
 

@@ -31,9 +31,20 @@ void architecture_list(char *text, size_t size)
             text_append(text, size, "%s%s", *text ? ", " : "", known->type);
 }
 
+const char *architecture_body(const struct architecture *architecture, enum model_class class)
+{
+    if (class == CLASS_BARE || class == CLASS_ENCODER)
+        return "";
+    return architecture->other_classes & 1U << class ? architecture->other_body
+                                                     : architecture->body;
+}
+
 void architecture_build(const struct architecture *architecture, struct model *model)
 {
     text_copy(model->type, sizeof model->type, architecture->type);
     model->is_llama_decoder = architecture->traits & LLAMA_DECODER;
-    layout_build(architecture->layout, model);
+    if (model->class == CLASS_UNSTATED)
+        model->class = architecture->traits & HEADLESS ? CLASS_BARE : CLASS_LANGUAGE;
+    layout_build(architecture->layout, architecture_body(architecture, model->class),
+                 architecture->traits & QKV_BIASED, model);
 }

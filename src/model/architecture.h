@@ -18,6 +18,14 @@ enum trait {
     MULTI_QUERY = 1 << 3,      /* two switches settle the KV heads, as in Falcon */
     MAY_CROSS_ATTEND = 1 << 4, /* add_cross_attention would add layers */
     MIXED_BLOCKS = 1 << 5,     /* some blocks may have no experts */
+    BIASED = 1 << 6,           /* every layer of a block, unless the config says otherwise */
+    QKV_BIASED = 1 << 7,
+    HEADLESS = 1 << 8, /* unless a class is stated */
+};
+
+/* A part of a layer's name, and what stands for it elsewhere. */
+struct renaming {
+    const char *from, *to;
 };
 
 struct architecture {
@@ -29,10 +37,13 @@ struct architecture {
     size_t defaults[MODEL_SIZE_COUNT]; /* for sizes that a config may leave out; else 0 */
     const char *section; /* the part of the config that holds the text model's sizes, or NULL */
 
-    /* Under another head or version of transformers, names start with `to` in place of `from`. */
-    struct {
-        const char *from, *to;
-    } renamed;
+    /* What starts the names of the layers under a head: `body`, or for a few classes another. */
+    const char *body, *other_body;
+    unsigned other_classes;
+    const char *embedding; /* of tokens; its name follows the body's */
+
+    /* In transformers 4, and in mlx-lm. Each list may be NULL, and ends with a zeroed row. */
+    const struct renaming *former_names, *mlx_names;
 };
 
 /* NULL for an unknown type. */
@@ -41,7 +52,9 @@ const struct architecture *architecture_find(const char *type);
 /* Writes the known types, with commas between. */
 void architecture_list(char *text, size_t size);
 
-/* Completes a model that has its name, sizes and flags. */
+const char *architecture_body(const struct architecture *architecture, enum model_class class);
+
+/* Completes a model that has its name, sizes and flags; again, if its class changes. */
 void architecture_build(const struct architecture *architecture, struct model *model);
 
 #endif

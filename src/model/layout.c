@@ -12,10 +12,22 @@ static size_t count_blocks(const struct model *model, size_t blocks, enum block_
         [EVERY_BLOCK] = blocks, [DENSE_BLOCKS] = dense, [SPARSE_BLOCKS] = blocks - dense}[kind];
 }
 
-static void add_group(const struct layer_group *group, const size_t *widths, struct model *model)
+static bool has_bias(const struct layer_group *group, const struct layer_rule *rule,
+                     bool has_qkv_bias, const struct model *model)
+{
+    if (group->role != ROLE_BLOCK)
+        return group->role == ROLE_VISION || group->role == ROLE_POOLER;
+    if (text_starts_with(rule->gguf_module, "ffn"))
+        return model->has_mlp_bias;
+    return model->has_attention_bias || (has_qkv_bias && rule->in == HIDDEN);
+}
+
+static void add_group(const struct layer_group *group, const size_t *widths, const char *body,
+                      bool has_qkv_bias, struct model *model)
 {
     const size_t blocks = count_blocks(model, widths[group->blocks], group->kind);
-    if (blocks == 0 || group->gating == (model->is_gated ? IF_NOT_GATED : IF_GATED))
+    if (blocks == 0 || group->gating == (model->is_gated ? IF_NOT_GATED : IF_GATED) ||
+        (group->classes && !(group->classes & 1U << model->class)))
         return;
     const bool are_experts = group->role == ROLE_EXPERT;
     const size_t experts = are_experts ? model->sizes[SIZE_EXPERTS] : 1;
@@ -28,23 +40,29 @@ static void add_group(const struct layer_group *group, const size_t *widths, str
             .out = widths[rule->out],
             .count = size_multiply(blocks, experts),
             .per_token = group->role == ROLE_VISION ? 0 : size_multiply(blocks, running),
+            .gives_logits = rule->out == VOCABULARY,
+            .has_bias = has_bias(group, rule, has_qkv_bias, model),
             .blocks = widths[group->blocks],
             .experts = experts,
             .kind = group->kind,
         };
-        text_format(layer->module, sizeof layer->module, "%s%s", group->prefix, rule->module);
+        text_format(layer->module, sizeof layer->module, "%s%s%s",
+                    group->role == ROLE_HEAD ? "" : body, group->prefix, rule->module);
         text_format(layer->gguf_module, sizeof layer->gguf_module, "%s%s", group->gguf_prefix,
                     rule->gguf_module);
     }
 }
 
-void layout_build(const struct layer_group *layout, struct model *model)
+void layout_build(const struct layer_group *layout, const char *body, bool has_qkv_bias,
+                  struct model *model)
 {
     const size_t *const sizes = model->sizes;
     const size_t query = size_multiply(sizes[SIZE_HEADS], sizes[SIZE_HEAD_DIM]);
     const size_t key_value = size_multiply(sizes[SIZE_KV_HEADS], sizes[SIZE_HEAD_DIM]);
     const size_t widths[WIDTH_COUNT] = {
         [ONE] = 1,
+        [TWO] = 2,
+        [LABELS] = model->labels ? model->labels : 2,
         [HIDDEN] = sizes[SIZE_HIDDEN],
         [QUERY] = query,
         [KEY_VALUE] = key_value,
@@ -62,5 +80,5 @@ void layout_build(const struct layer_group *layout, struct model *model)
     };
     model->layer_count = 0;
     for (const struct layer_group *group = layout; group->rules; group++)
-        add_group(group, widths, model);
+        add_group(group, widths, body, has_qkv_bias, model);
 }

@@ -6,6 +6,8 @@
 
 enum width {
     ONE,
+    TWO,
+    LABELS,
     HIDDEN,
     QUERY,
     KEY_VALUE,
@@ -23,6 +25,8 @@ enum width {
     WIDTH_COUNT,
 };
 
+#define AS(class) (1U << CLASS_##class)
+
 enum gating { GATED_OR_NOT, IF_GATED, IF_NOT_GATED };
 
 struct layer_rule {
@@ -38,9 +42,14 @@ struct layer_group {
     enum layer_role role;
     enum block_kind kind;
     enum gating gating;
+    unsigned classes; /* those that have it, each as AS(class); 0 for all */
 };
 
-/* Lists the layers that follow from the model's sizes and flags. Overflows become SIZE_MAX. */
-void layout_build(const struct layer_group *layout, struct model *model);
+/*
+ * Lists the layers that follow from the model's sizes, flags and class. `body` starts every name
+ * but a head's. Overflows become SIZE_MAX.
+ */
+void layout_build(const struct layer_group *layout, const char *body, bool has_qkv_bias,
+                  struct model *model);
 
 #endif

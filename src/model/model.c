@@ -1,5 +1,7 @@
 #include "model/model.h"
 
+#include <fnmatch.h>
+
 #include "base/sizes.h"
 
 const char *const layer_role_names[ROLE_COUNT] = {
@@ -8,9 +10,35 @@ const char *const layer_role_names[ROLE_COUNT] = {
     [ROLE_OTHER] = "other",
 };
 
+enum model_class model_class_named(const char *name)
+{
+    static const struct {
+        const char *glob;
+        enum model_class class;
+    } classes[] = {
+        {"*ForCausalLM", CLASS_LANGUAGE},
+        {"*ForMaskedLM", CLASS_LANGUAGE},
+        {"*ForConditionalGeneration", CLASS_LANGUAGE},
+        {"*LMHeadModel", CLASS_LANGUAGE},
+        {"*ForSequenceClassification", CLASS_SEQUENCE},
+        {"*ForTokenClassification", CLASS_TOKEN},
+        {"*ForQuestionAnswering", CLASS_QUESTION},
+        {"*ForMultipleChoice", CLASS_CHOICE},
+        {"*DoubleHeadsModel", CLASS_CHOICE},
+        {"*ForNextSentencePrediction", CLASS_NEXT_SENTENCE},
+        {"*ForPreTraining", CLASS_PRETRAINING},
+        {"*EncoderModel", CLASS_ENCODER},
+        {"*Model", CLASS_BARE},
+    };
+    for (size_t i = 0; name && i < COUNT_OF(classes); i++)
+        if (fnmatch(classes[i].glob, name, 0) == 0)
+            return classes[i].class;
+    return CLASS_UNSTATED;
+}
+
 const char *model_role_name(const struct model *model, const struct model_layer *layer)
 {
-    return layer->role == ROLE_HEAD && model->is_tied ? "head_tied" : layer_role_names[layer->role];
+    return layer->gives_logits && model->is_tied ? "head_tied" : layer_role_names[layer->role];
 }
 
 bool model_has_in_block(const struct model *model, const struct model_layer *layer, size_t block)

@@ -38,6 +38,20 @@ enum layer_role {
     ROLE_COUNT,
 };
 
+/* The kind of transformers' class that holds the weights: it settles the head, and the names. */
+enum model_class {
+    CLASS_UNSTATED,
+    CLASS_BARE, /* an AutoModel, with no head */
+    CLASS_ENCODER,
+    CLASS_LANGUAGE,
+    CLASS_SEQUENCE,
+    CLASS_TOKEN,
+    CLASS_QUESTION,
+    CLASS_CHOICE,
+    CLASS_NEXT_SENTENCE,
+    CLASS_PRETRAINING,
+};
+
 enum block_kind { EVERY_BLOCK, DENSE_BLOCKS, SPARSE_BLOCKS };
 
 /* A linear layer, which the model has `count` times. */
@@ -46,7 +60,9 @@ struct model_layer {
     char gguf_module[48];          /* as llama.cpp names it */
     enum layer_role role;
     size_t in, out, count;
-    size_t per_token; /* how many of `count` run for each token of text */
+    size_t per_token;  /* how many of `count` run for each token of text */
+    bool gives_logits; /* over the vocabulary */
+    bool has_bias;
 
     /* It is in those blocks under `blocks` that are of this kind, `experts` times in each. */
     size_t blocks, experts;
@@ -57,6 +73,9 @@ struct model {
     char name[96]; /* a preset's, or the folder's or file's */
     char type[32];
     size_t sizes[MODEL_SIZE_COUNT];
+    enum model_class class;
+    size_t labels; /* of a classifier; 0 for transformers' default */
+    bool has_attention_bias, has_mlp_bias;
     bool is_llama_decoder; /* the blocks are plain Llama's: llama, mistral, qwen2 and qwen3 */
     bool is_tied;          /* the head shares the embedding's weights */
     bool is_gated;         /* where the architecture leaves the feed-forward's gate open */
@@ -66,6 +85,9 @@ struct model {
 };
 
 extern const char *const layer_role_names[ROLE_COUNT];
+
+/* From a name such as LlamaForCausalLM, which may be NULL. */
+enum model_class model_class_named(const char *name);
 
 /* The role's name, or "head_tied". */
 const char *model_role_name(const struct model *model, const struct model_layer *layer);

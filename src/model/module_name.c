@@ -53,19 +53,13 @@ enum layer_role module_name_role(const char *name)
         const char *glob;
         enum layer_role role;
     } signs[] = {
-        {"*vision_tower*", ROLE_VISION},
-        {"*vision_model*", ROLE_VISION},
-        {"*visual[._]*", ROLE_VISION},
-        {"*[._]experts[._][0-9]*", ROLE_EXPERT},
-        {"*_exps", ROLE_EXPERT},
-        {"*_moe[._]gate", ROLE_ROUTER},
-        {"*mlp[._]gate", ROLE_ROUTER},
-        {"*ffn_gate_inp", ROLE_ROUTER},
-        {"*lm_head", ROLE_HEAD},
-        {"*embed_out", ROLE_HEAD},
-        {"output", ROLE_HEAD},
-        {"*classifier*", ROLE_HEAD},
-        {"score", ROLE_HEAD},
+        {"*vision_tower*", ROLE_VISION},   {"*vision_model*", ROLE_VISION},
+        {"*visual[._]*", ROLE_VISION},     {"*[._]experts[._][0-9]*", ROLE_EXPERT},
+        {"*_exps", ROLE_EXPERT},           {"*.switch_mlp.*", ROLE_EXPERT},
+        {"*_moe[._]gate", ROLE_ROUTER},    {"*mlp[._]gate", ROLE_ROUTER},
+        {"*ffn_gate_inp", ROLE_ROUTER},    {"*lm_head", ROLE_HEAD},
+        {"*embed_out", ROLE_HEAD},         {"output", ROLE_HEAD},
+        {"*classifier*", ROLE_HEAD},       {"score", ROLE_HEAD},
         {"*pooler[._]dense", ROLE_POOLER},
     };
     for (size_t i = 0; i < COUNT_OF(signs); i++)
@@ -107,19 +101,54 @@ static size_t count_last_words(const char *name, const char *form, struct module
     return form_left <= (number ? word_start(form, (size_t)(number - form)) : 0) ? words : 0;
 }
 
-struct module_place module_name_find(const struct model *model, const char *name, bool is_gguf)
+struct module_name module_name_of_embedding(const struct model *model)
 {
-    struct module_place best = {0};
-    size_t most = 0;
+    const struct architecture *const architecture = architecture_find(model->type);
+    struct module_name name;
+    text_format(name.text, sizeof name.text, "%s%s", architecture_body(architecture, model->class),
+                architecture->embedding);
+    return name;
+}
+
+struct module_name module_name_renamed(const char *name, const struct renaming *renaming)
+{
+    struct module_name renamed;
+    const char *const part = strstr(name, renaming->from);
+    if (part)
+        text_format(renamed.text, sizeof renamed.text, "%.*s%s%s", (int)(part - name), name,
+                    renaming->to, part + strlen(renaming->from));
+    else
+        text_copy(renamed.text, sizeof renamed.text, name);
+    return renamed;
+}
+
+struct best_match {
+    struct module_place place;
+    size_t words;
+};
+
+static void try_form(const char *name, const char *form, const struct model_layer *layer,
+                     struct best_match *best)
+{
+    struct module_place place = {.layer = layer};
+    const size_t words = count_last_words(name, form, &place);
+    if (words > best->words)
+        *best = (struct best_match){place, words};
+}
+
+struct module_place module_name_find(const struct model *model, const char *name,
+                                     enum naming naming)
+{
+    const struct architecture *const architecture = architecture_find(model->type);
+    struct best_match best = {.words = 0};
     for (size_t i = 0; i < model->layer_count; i++) {
         const struct model_layer *const layer = &model->layers[i];
-        struct module_place place = {.layer = layer};
-        const size_t words =
-            count_last_words(name, is_gguf ? layer->gguf_module : layer->module, &place);
-        if (words > most) {
-            best = place;
-            most = words;
-        }
+        try_form(name, naming == NAMED_BY_GGUF ? layer->gguf_module : layer->module, layer, &best);
+        for (const struct renaming *other = naming == NAMED_BY_MLX ? architecture->mlx_names
+                                                                   : architecture->former_names;
+             other && other->from; other++)
+            if (strstr(layer->module, other->from))
+                try_form(name, module_name_renamed(layer->module, other).text, layer, &best);
     }
-    return best;
+    return best.place;
 }

@@ -2,7 +2,7 @@
 #ifndef MODEL_MODULE_NAME_H
 #define MODEL_MODULE_NAME_H
 
-#include "model/model.h"
+#include "model/architecture.h"
 
 struct module_name {
     char text[MODULE_NAME_SIZE];
@@ -15,6 +15,14 @@ struct module_place {
 
 struct module_name module_name_at(const char *form, size_t block, size_t expert);
 
+struct module_name module_name_of_embedding(const struct model *model);
+
+/* The name as it is, where the renaming has no bearing on it. */
+struct module_name module_name_renamed(const char *name, const struct renaming *renaming);
+
+/* Whose names a file has. */
+enum naming { NAMED_BY_TRANSFORMERS, NAMED_BY_MLX, NAMED_BY_GGUF };
+
 /* For a module of an unknown model: its form, and the role that its name suggests. */
 struct module_name module_name_form(const char *name);
 enum layer_role module_name_role(const char *name);
@@ -23,6 +31,7 @@ enum layer_role module_name_role(const char *name);
  * Writers put their own words first, and kohya has underscores for dots. So the layer is the one
  * whose form ends in the most of the name's words. The numbers are not checked.
  */
-struct module_place module_name_find(const struct model *model, const char *name, bool is_gguf);
+struct module_place module_name_find(const struct model *model, const char *name,
+                                     enum naming naming);
 
 #endif

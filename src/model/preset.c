@@ -43,10 +43,12 @@ const char *preset_name(size_t index)
 void preset_build(size_t index, struct model *model)
 {
     const struct preset *const preset = &presets[index];
+    const struct architecture *const architecture = architecture_find(preset->type);
     *model = (struct model){.is_tied = preset->is_tied};
+    model->has_attention_bias = model->has_mlp_bias = architecture->traits & BIASED;
     text_copy(model->name, sizeof model->name, preset->name);
     memcpy(model->sizes, preset->sizes, sizeof model->sizes);
-    architecture_build(architecture_find(preset->type), model);
+    architecture_build(architecture, model);
 }
 
 bool preset_find(const char *name, size_t *index)

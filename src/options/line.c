@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "advice/axes.h"
+#include "base/sizes.h"
 #include "base/text.h"
 
 /* The name may go on with "=VALUE". */
@@ -69,6 +70,27 @@ char *line_join_repeats(struct option_line *line, const struct options *options,
         list += strlen(list) + 1;
     }
     return lists;
+}
+
+bool line_check_single(const struct options *options, struct error *error)
+{
+    static const char *const advice[][2] = {
+        {"--model", "give one, and run the command once for each model"},
+        {"--adapter", "give one, and run the command once for each adapter; to time many adapters "
+                      "of one shape at once, use `loraprof load --adapters N`"},
+        {"--targets", "give it once, with commas between the names"},
+    };
+    const struct option_line last = line_of(options);
+    for (int word = 0; word < options->argc;) {
+        const char *text;
+        const struct option_row *const row = next_option(options, &word, &text);
+        for (size_t i = 0; row && i < COUNT_OF(advice); i++)
+            if (strcmp(row->name, advice[i][0]) == 0 &&
+                strcmp(text, line_get(&last, row->name)) != 0)
+                return FAIL(error, "%s is given twice, as '%.80s' and '%.80s': %s", row->name, text,
+                            line_get(&last, row->name), advice[i][1]);
+    }
+    return true;
 }
 
 const char *line_get(const struct option_line *line, const char *name)

@@ -25,6 +25,9 @@ struct option_line line_of(const struct options *options);
 char *line_join_repeats(struct option_line *line, const struct options *options,
                         struct error *error);
 
+/* Refuses a second --model, --adapter or --targets, which would drop the first. */
+bool line_check_single(const struct options *options, struct error *error);
+
 const char *line_get(const struct option_line *line, const char *name);
 void line_set(struct option_line *line, const char *name, const char *text);
 

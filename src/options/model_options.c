@@ -38,6 +38,8 @@ static bool lend_adapter(struct options *options, struct error *error)
     options->lent_adapter = error_calloc(sizeof options->adapter, error);
     if (options->lent_adapter)
         *options->lent_adapter = options->adapter;
+    if (options->lent_adapter && options->adapter.warning[0])
+        options->warning = options->lent_adapter->warning;
     options->plan.adapter = options->lent_adapter;
     options->plan.read_factors = tensor_values_read_module;
     return options->lent_adapter;

@@ -8,6 +8,7 @@
 #include "base/sizes.h"
 #include "base/text.h"
 #include "engine/stopping.h"
+#include "options/line.h"
 #include "options/model_options.h"
 #include "options/words.h"
 #include "workloads/gpu_module.h"
@@ -105,6 +106,15 @@ static void choose_defaults(unsigned command, struct words *words)
             "tanh-scale,add-relu-mul,batch-norm,layer-norm";
 }
 
+/* After the adapter's own warning, if it has one. */
+static void warn(struct options *options, const char *text)
+{
+    if (options->warning)
+        adapter_warn(options->lent_adapter, "%s", text);
+    else
+        options->warning = text;
+}
+
 bool options_parse(unsigned command, int argc, char *const *argv, struct options *options,
                    struct error *error)
 {
@@ -120,6 +130,8 @@ bool options_parse(unsigned command, int argc, char *const *argv, struct options
     choose_defaults(command, &words);
     options->argc = argc;
     options->argv = argv;
+    if (!line_check_single(options, error))
+        return false;
     memcpy(options->operands, words.operands, sizeof words.operands);
     for (size_t i = 0; i < option_count; i++)
         if (!parse_row(command, &words, i, options, error))
@@ -146,7 +158,7 @@ bool options_parse(unsigned command, int argc, char *const *argv, struct options
         return load_plan_check(&plan, error);
     }
     if (words_have(&words, "--adapters") && !axis_bears_on_plan(AXIS_ADAPTERS, &options->plan))
-        options->warning = "--adapters changes nothing here: drop it, or add --workload mixed";
+        warn(options, "--adapters changes nothing here: drop it, or add --workload mixed");
     return check_together(&words, options, error);
 }
 
@@ -158,5 +170,6 @@ void options_free(struct options *options)
     adapter_free(&options->adapter);
     free(options->lent_adapter);
     options->lent_adapter = NULL;
+    options->warning = NULL;
     load_choices_free(&options->load);
 }

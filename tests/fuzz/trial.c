@@ -106,7 +106,7 @@ bool trial_safetensors(const char *folder, const uint8_t *data, size_t size)
     for (size_t i = 0; i < sizeof length; i++)
         length[i] = (uint8_t)(size >> (8 * i));
     const struct path path =
-        save(folder, "trial.safetensors", length, is_bare ? sizeof length : 0, data, size);
+        save(folder, "adapter_model.safetensors", length, is_bare ? sizeof length : 0, data, size);
     HOLD(!is_bare || truncate(path.text, (off_t)(size + DATA_BYTES)) == 0);
     return load_weights(&path);
 }

@@ -3,6 +3,7 @@
 #define FORMATS_MODELS_ADAPTER_CONFIG_H
 
 #include "formats/models/name_set.h"
+#include "model/model.h"
 
 /* mlx-lm's default. */
 #define MLX_SCALE 20.0
@@ -14,19 +15,24 @@ struct adapter_config {
     enum config_writer writer;
     json_t *json;           /* which holds the strings */
     const char *base_model; /* or NULL */
+    enum model_class class; /* that it was trained on */
+    bool has_own_class;     /* which is not transformers', and may name its modules anyhow */
 
     size_t rank;
     double alpha;
     double scale; /* MLX's, in place of an alpha; NaN if it states none */
     bool rslora, dora;
-    bool alora;                    /* it applies only after its invocation tokens */
+
     struct name_set ranks, alphas; /* of modules that have their own */
 
     bool all_linear;
     struct name_set targets, excluded;
-    struct name_set saved;  /* trained whole, and so not adapted */
-    struct name_set blocks; /* their numbers as names; empty for all */
-    size_t last_blocks;     /* 0 for all */
+    struct name_set saved;       /* trained whole, and so not adapted */
+    struct name_set blocks;      /* their numbers as names; empty for all */
+    struct name_set block_lists; /* which tell a block's number from a module's name */
+    bool trains_head;            /* whole, for its task, yet without keeping the targets off it */
+    bool ties_head;              /* a tied head is adapted where the embedding is */
+    size_t last_blocks;          /* 0 for all */
 };
 
 /* Takes a reference to the JSON. */
@@ -36,6 +42,12 @@ bool adapter_config_read(const char *path, struct adapter_config *config, struct
 /* From names with commas between, all-linear, or a pattern. The text must outlive the config. */
 bool adapter_config_set_targets(struct adapter_config *config, const char *text,
                                 struct error *error);
+
+enum choice { ADAPTED, NOT_NAMED, EXCLUDED, SAVED_WHOLE, IN_OTHER_BLOCK };
+
+/* What PEFT does with a module of this name. Here all-linear names every module. */
+bool adapter_config_choose(struct adapter_config *config, const char *module, enum choice *choice,
+                           struct error *error);
 
 bool adapter_config_rank(struct adapter_config *config, const char *module, size_t *rank,
                          struct error *error);

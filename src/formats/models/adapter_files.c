@@ -147,6 +147,7 @@ bool adapter_files_find(const char *path, struct adapter_files *files, struct er
     bool by_folder = strcmp(basename(file), config_name) == 0;
     for (size_t i = 0; i < COUNT_OF(usual_names); i++)
         by_folder |= strcmp(basename(file), usual_names[i]) == 0;
+    files->is_for_peft = strcmp(basename(file), usual_names[0]) == 0;
     hub_name(file, by_folder, files->name, sizeof files->name);
     return true;
 }

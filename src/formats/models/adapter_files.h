@@ -9,6 +9,7 @@
 struct adapter_files {
     struct path config, weights;
     char name[96];
+    bool is_for_peft; /* the weights have the one name that PEFT opens */
 };
 
 /* `path` is a folder, a Hugging Face cache folder, or either file. The error names a file. */

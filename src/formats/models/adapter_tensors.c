@@ -6,20 +6,27 @@
 #include "base/sizes.h"
 #include "base/text.h"
 #include "formats/json_file.h"
-#include "formats/models/tensor_pairs.h"
+#include "formats/models/peft_loading.h"
 #include "formats/models/tensor_values.h"
 #include "model/module_name.h"
 
-/* The parts of a pipeline. diffusers starts their modules' names and their settings' keys so. */
-static const char *const components[] = {"unet.",         "transformer.",    "transformer_2.",
-                                         "text_encoder.", "text_encoder_2.", ""};
+/* Modules whose update is zero, and the first of them. */
+struct idle_modules {
+    size_t count;
+    struct module_name first;
+    const char *cause;
+};
 
 struct reading {
     struct tensor_file *file;
     struct adapter_config *config;
-    struct adapter_config component_configs[COUNT_OF(components)];
+    /* The part of a pipeline, as "unet.": diffusers starts its modules' and settings' names so. */
+    struct module_name component;
+    struct adapter_config component_config;
     const struct model *model;
     size_t adapted[MODEL_MAX_LAYERS];
+    struct peft_loading loading;
+    struct idle_modules idle;
     struct adapter *adapter;
 };
 
@@ -29,7 +36,7 @@ static bool read_component(const json_t *settings, const char *prefix,
     static const char *const keys[] = {"lora_alpha", "use_rslora", "alpha_pattern"};
     json_t *const own = json_object();
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        char key[64];
+        char key[MODULE_NAME_SIZE + 16];
         text_format(key, sizeof key, "%s%s", prefix, keys[i]);
         if (json_file_get(settings, key))
             json_object_set(own, keys[i], json_file_get(settings, key));
@@ -40,6 +47,20 @@ static bool read_component(const json_t *settings, const char *prefix,
     return understood;
 }
 
+/* The longest start of the module's name that has settings of its own, or nothing. */
+static struct module_name component_of(const json_t *settings, const char *module)
+{
+    struct module_name component = {""};
+    for (const char *dot = strchr(module, '.'); dot; dot = strchr(dot + 1, '.')) {
+        char key[MODULE_NAME_SIZE + 16];
+        text_format(key, sizeof key, "%.*s.lora_alpha", (int)(dot - module), module);
+        if (json_file_get(settings, key))
+            text_format(component.text, sizeof component.text, "%.*s.", (int)(dot - module),
+                        module);
+    }
+    return component;
+}
+
 /* NaN if no config states one. */
 static bool find_config_scale(struct reading *reading, const struct tensor_pair *pair,
                               double *scale, struct error *error)
@@ -47,13 +68,19 @@ static bool find_config_scale(struct reading *reading, const struct tensor_pair 
     *scale = (double)NAN;
     if (reading->config->writer == (pair->writer == WRITER_MLX ? CONFIG_MLX : CONFIG_PEFT))
         return adapter_config_scale(reading->config, pair->module, pair->rank, scale, error);
-    for (size_t i = 0; i < COUNT_OF(components); i++)
-        if (reading->component_configs[i].writer != CONFIG_NONE &&
-            text_starts_with(pair->module, components[i]))
-            return adapter_config_scale(&reading->component_configs[i],
-                                        pair->module + strlen(components[i]), pair->rank, scale,
-                                        error);
-    return true;
+    if (!reading->file->settings)
+        return true;
+    const struct module_name component = component_of(reading->file->settings, pair->module);
+    struct adapter_config *const config = &reading->component_config;
+    if (config->writer == CONFIG_NONE || strcmp(component.text, reading->component.text) != 0) {
+        adapter_config_free(config);
+        reading->component = component;
+        if (!read_component(reading->file->settings, component.text, config, error))
+            return false;
+    }
+    return config->writer == CONFIG_NONE ||
+           adapter_config_scale(config, pair->module + strlen(component.text), pair->rank, scale,
+                                error);
 }
 
 /* For kohya and llama.cpp, an alpha of 0 or none means the rank. */
@@ -97,12 +124,23 @@ static bool refuse_model(const struct model *model, struct error *error)
                 model->name, error->message);
 }
 
-/* Outside the blocks, an adapter may have modules that the config does not list: a classifier. */
+/* A classifier is as wide as its trainer chose, whatever the base model's config says. */
+static struct module_place find_place(const struct reading *reading, const struct tensor_pair *pair)
+{
+    const enum naming naming = pair->writer == WRITER_MLX ? NAMED_BY_MLX : NAMED_BY_TRANSFORMERS;
+    const struct module_place place = module_name_find(
+        reading->model, pair->module, reading->file->is_gguf ? NAMED_BY_GGUF : naming);
+    const bool is_classifier =
+        place.layer && place.layer->role == ROLE_HEAD && !place.layer->gives_logits;
+    return is_classifier && pair->out != place.layer->out ? (struct module_place){0} : place;
+}
+
+/* Outside the blocks, an adapter may have modules that the config does not list. */
 static bool place_module(struct reading *reading, const struct tensor_pair *pair,
-                         struct adapter_module *module, struct error *error)
+                         struct module_place place, struct adapter_module *module,
+                         struct error *error)
 {
     const struct model *const model = reading->model;
-    const struct module_place place = module_name_find(model, pair->module, reading->file->is_gguf);
     const struct module_name form = module_name_form(pair->module);
     const bool has_model = model->layer_count > 0,
                is_in_block = strcmp(form.text, pair->module) != 0;
@@ -132,11 +170,34 @@ static void note_type(enum stored_type type, struct adapter *adapter)
     adapter->type_name = is_alike ? names[type] : "mixed types";
 }
 
+static bool note_idle(struct reading *reading, const struct tensor_pair *pair, double scale,
+                      struct error *error)
+{
+    static const char *const causes[] = {[PART_A] = "A is all zeros", [PART_B] = "B is all zeros"};
+    const char *cause = scale == 0 ? "the scale is 0" : NULL;
+    for (int part = PART_B; part >= PART_A && !cause; part--) {
+        bool are_zero;
+        if (!tensor_values_are_zero(&reading->file->input, pair->parts[part]->stored,
+                                    pair->parts[part]->bytes, &are_zero, error))
+            return false;
+        cause = are_zero ? causes[part] : NULL;
+    }
+    struct idle_modules *const idle = &reading->idle;
+    if (cause && idle->count == 0) {
+        text_copy(idle->first.text, sizeof idle->first.text, pair->module);
+        idle->cause = cause;
+    }
+    idle->count += cause ? pair->count : 0;
+    return true;
+}
+
 static bool take_pair(void *context, const struct tensor_pair *pair, struct error *error)
 {
     struct reading *const reading = context;
     struct adapter_module module;
-    if (!place_module(reading, pair, &module, error) ||
+    const struct module_place place = find_place(reading, pair);
+    if (!place_module(reading, pair, place, &module, error) ||
+        !peft_loading_take(&reading->loading, pair, place, error) ||
         !find_scale(reading, pair, &module.scale, error))
         return false;
     module.is_scale_assumed = isnan(module.scale);
@@ -146,28 +207,50 @@ static bool take_pair(void *context, const struct tensor_pair *pair, struct erro
     module.is_dora = pair->parts[PART_MAGNITUDE];
     module.a = pair->parts[PART_A]->stored;
     module.b = pair->parts[PART_B]->stored;
-    module.is_transposed = pair->writer == WRITER_MLX;
+    module.is_transposed = pair->is_transposed;
     module.bytes = pair->parts[PART_A]->bytes + pair->parts[PART_B]->bytes +
                    (module.is_dora ? pair->parts[PART_MAGNITUDE]->bytes : 0);
     note_type(module.a.type, reading->adapter);
     note_type(module.b.type, reading->adapter);
     reading->adapter->format = tensor_writer_names[pair->writer];
-    return adapter_add(reading->adapter, &module, error);
+    return note_idle(reading, pair, module.scale, error) &&
+           adapter_add(reading->adapter, &module, error);
 }
 
-bool adapter_tensors_apply(struct tensor_file *file, struct adapter_config *config,
-                           const struct model *model, struct adapter *adapter, struct error *error)
+static void warn_of_idle(const struct idle_modules *idle, struct adapter *adapter)
 {
-    struct reading reading = {.file = file, .config = config, .model = model, .adapter = adapter};
-    bool understood = true;
-    for (size_t i = 0; understood && file->settings && i < COUNT_OF(components); i++)
-        understood =
-            read_component(file->settings, components[i], &reading.component_configs[i], error);
-    understood = understood && tensor_pairs_visit(file, take_pair, &reading, adapter, error);
-    for (size_t i = 0; i < COUNT_OF(components); i++)
-        adapter_config_free(&reading.component_configs[i]);
-    if (!understood || model->layer_count == 0 || adapter->modules[0].layer != ADAPTER_NO_LAYER)
-        return understood;
-    error_format(error, "it has no %.100s", adapter->modules[0].module);
-    return refuse_model(model, error);
+    const struct adapter_totals totals = adapter_totals(adapter);
+    if (idle->count == 0)
+        return;
+    if (idle->count < totals.modules)
+        adapter_warn(adapter, "%zu of the adapter's %zu modules change nothing: in %.100s, %s",
+                     idle->count, totals.modules, idle->first.text, idle->cause);
+    else
+        adapter_warn(adapter,
+                     "In every module %s, so %s: check that it was trained, and saved afterwards",
+                     idle->cause,
+                     totals.has_dora || adapter->other_bytes > 0
+                         ? "B A changes nothing, and only the adapter's other tensors can act"
+                         : "the adapter changes nothing");
+}
+
+bool adapter_tensors_apply(struct tensor_file *file, bool is_for_peft,
+                           struct adapter_config *config, const struct model *model,
+                           struct adapter *adapter, struct error *error)
+{
+    struct reading reading = {.file = file,
+                              .config = config,
+                              .model = model,
+                              .loading = {is_for_peft, config, model},
+                              .adapter = adapter};
+    const bool understood = tensor_pairs_visit(file, take_pair, &reading, adapter, error);
+    adapter_config_free(&reading.component_config);
+    if (!understood)
+        return false;
+    if (model->layer_count > 0 && adapter->modules[0].layer == ADAPTER_NO_LAYER) {
+        error_format(error, "it has no %.100s", adapter->modules[0].module);
+        return refuse_model(model, error);
+    }
+    warn_of_idle(&reading.idle, adapter);
+    return peft_loading_finish(&reading.loading, file, adapter, error);
 }

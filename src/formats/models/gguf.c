@@ -156,7 +156,7 @@ static bool place_tensors(const struct reader *reader)
     for (size_t i = 0; i < reader->file->count; i++) {
         struct tensor *const tensor = &reader->file->tensors[i];
         tensor->stored.offset = size_add(data_offset, tensor->stored.offset);
-        if (!tensor_file_place(reader->file, tensor, tensor->bytes, reader->error))
+        if (!tensor_file_place(reader->file, tensor, 8 * tensor->bytes, reader->error))
             return false;
     }
     return true;

@@ -134,6 +134,26 @@ static bool read_flags(const json_t *config, const struct architecture *architec
     return !(architecture->traits & MIXED_BLOCKS) || read_dense_blocks(config, model, error);
 }
 
+static bool read_biases(const json_t *section, const struct architecture *architecture,
+                        struct model *model, struct error *error)
+{
+    bool has_all = architecture->traits & BIASED;
+    if ((architecture->traits & MULTI_QUERY) && !json_file_switch(section, "bias", &has_all, error))
+        return false;
+    model->has_attention_bias = model->has_mlp_bias = has_all;
+    return json_file_switch(section, "attention_bias", &model->has_attention_bias, error) &&
+           json_file_switch(section, "mlp_bias", &model->has_mlp_bias, error);
+}
+
+static bool read_class(const json_t *config, struct model *model, struct error *error)
+{
+    model->class = model_class_named(
+        json_string_value(json_array_get(json_object_get(config, "architectures"), 0)));
+    model->labels = json_object_size(json_object_get(config, "id2label"));
+    return json_file_size(json_file_get(config, "num_labels"), "num_labels", 0, MAX_DIMENSION,
+                          &model->labels, error);
+}
+
 bool model_sizes_read(const json_t *config, const struct architecture *architecture,
                       struct model *model, struct error *error)
 {
@@ -148,5 +168,6 @@ bool model_sizes_read(const json_t *config, const struct architecture *architect
                                                    MODEL_SIZE_COUNT, model->sizes, error)) &&
            derive_sizes(text, architecture, model->sizes, error) &&
            check_sizes(text, architecture, model->sizes, error) &&
+           read_biases(text, architecture, model, error) && read_class(config, model, error) &&
            read_flags(config, architecture, model, error);
 }

@@ -8,6 +8,8 @@
 #include "formats/models/adapter_tensors.h"
 #include "formats/models/hub_folder.h"
 #include "formats/models/model_config.h"
+#include "formats/models/peft_variants.h"
+#include "model/architecture.h"
 #include "model/preset.h"
 
 enum { UNTRAINED_RANK = 16 };
@@ -54,16 +56,56 @@ static bool load_targets(const struct model_words *words, const struct model *mo
     return loaded || FAIL(error, "--targets: %s", error->message);
 }
 
-static bool ask_for_model(const char *named, struct error *error)
+/* An adapter is trained on the class that its task asks for, whichever the model was saved from. */
+static void take_class(enum model_class class, struct model *model)
 {
-    const char *const base = named && named[0] ? named : "its base model";
+    if (model->layer_count == 0 || class == CLASS_UNSTATED ||
+        (class == CLASS_BARE && model->class == CLASS_ENCODER))
+        return;
+    model->class = class;
+    architecture_build(architecture_find(model->type), model);
+}
+
+static bool try_targets(struct adapter_config *config, enum model_class class, struct model *model)
+{
+    struct adapter trial = {0};
+    take_class(class, model);
+    const bool fits = adapter_targets_apply(config, model, &trial, &(struct error){""});
+    adapter_free(&trial);
+    return fits;
+}
+
+/* Where the config states no class, its patterns may be written for the names of another. */
+static bool apply_targets(struct adapter_config *config, struct model *model,
+                          struct adapter *adapter, struct error *error)
+{
+    take_class(config->class, model);
+    if (adapter_targets_apply(config, model, adapter, error))
+        return true;
+    const bool was_bare = model->class == CLASS_BARE;
+    if (config->class != CLASS_UNSTATED || !config->targets.patterns || adapter->module_count > 0 ||
+        !try_targets(config, was_bare ? CLASS_SEQUENCE : CLASS_BARE, model))
+        return false;
+    adapter->assumed[0] = '\0';
+    adapter_note(adapter->assumed, "a model %s, as only its names match the targets",
+                 was_bare ? "with a classifier" : "without a head (AutoModel)");
+    return adapter_targets_apply(config, model, adapter, error);
+}
+
+/* Suggests a preset that has the base model's name, if the targets are its layers. */
+static bool ask_for_model(struct adapter_config *config, struct error *error)
+{
+    const char *const base = is_given(config->base_model) ? config->base_model : "its base model";
+    struct model model;
     size_t preset;
     preset_find(base, &preset);
+    preset_build(preset, &model);
     error_format(error,
                  "this config holds no sizes, and no weights lie beside it: add --model with the "
                  "config.json of %.100s",
                  base);
-    if (strcasestr(base, preset_name(preset)))
+    if (strcasestr(base, preset_name(preset)) && try_targets(config, config->class, &model) &&
+        2 * name_set_count_unmatched(&config->targets) <= json_object_size(config->targets.names))
         error_format(error, "%s (the nearest preset is %s)", error->message, preset_name(preset));
     return false;
 }
@@ -76,24 +118,28 @@ static bool load_bare_config(const struct adapter_files *files, struct adapter_c
         !model_config_read(folder.text, model, error))
         return false;
     adapter->format = config->writer == CONFIG_MLX ? "MLX" : "PEFT";
-    const bool loaded = model->layer_count > 0
-                            ? adapter_targets_apply(config, model, adapter, error)
-                            : ask_for_model(config->base_model, error);
+    const bool loaded = model->layer_count > 0 ? apply_targets(config, model, adapter, error)
+                                               : ask_for_model(config, error);
     return loaded || input_file_blame(files->config.text, error);
 }
 
 /* Tensors need no model, so a config.json that merely lies beside them counts only if they fit. */
-static bool apply_tensors(const char *path, struct tensor_file *file, struct adapter_config *config,
-                          struct model *model, struct adapter *adapter, struct error *error)
+static bool apply_tensors(const struct adapter_files *files, struct tensor_file *file,
+                          struct adapter_config *config, struct model *model,
+                          struct adapter *adapter, struct error *error)
 {
-    if (model->layer_count > 0)
-        return adapter_tensors_apply(file, config, model, adapter, error);
-    if (model_config_read(path_join(path_folder(path).text, "config.json").text, model, error) &&
-        adapter_tensors_apply(file, config, model, adapter, error))
-        return true;
+    const struct path beside = path_join(path_folder(files->weights.text).text, "config.json");
+    const bool is_named = model->layer_count > 0;
+    if (is_named || model_config_read(beside.text, model, error)) {
+        take_class(config->class, model);
+        if (adapter_tensors_apply(file, files->is_for_peft, config, model, adapter, error))
+            return true;
+    }
+    if (is_named)
+        return false;
     *model = (struct model){0};
     adapter_free(adapter);
-    return adapter_tensors_apply(file, config, model, adapter, error);
+    return adapter_tensors_apply(file, files->is_for_peft, config, model, adapter, error);
 }
 
 static bool load_tensors(const struct adapter_files *files, struct adapter_config *config,
@@ -102,7 +148,7 @@ static bool load_tensors(const struct adapter_files *files, struct adapter_confi
     const char *const path = files->weights.text;
     struct tensor_file file;
     const bool loaded = adapter_files_open_weights(path, &file, error) &&
-                        apply_tensors(path, &file, config, model, adapter, error);
+                        apply_tensors(files, &file, config, model, adapter, error);
     tensor_file_close(&file);
     adapter->has_tensors = true;
     adapter->file = files->weights;
@@ -125,8 +171,8 @@ static bool load_adapter(const struct model_words *words, struct model *model,
         loaded = load_tensors(&files, &config, model, adapter, error);
     else
         loaded = load_bare_config(&files, &config, model, adapter, error);
-    if (config.alora)
-        adapter->cannot_merge = "it applies only after its invocation tokens";
+    if (loaded && config.writer == CONFIG_PEFT)
+        peft_variants_note(config.json, model, adapter);
     adapter_config_free(&config);
     text_copy(adapter->name, sizeof adapter->name, files.name);
     adapter_override(adapter, words->rank, words->alpha, words->rslora);

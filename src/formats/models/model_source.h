@@ -15,9 +15,10 @@ struct model_words {
 };
 
 /*
- * Reads only configs and headers. A model that is not named is the one whose config.json lies
- * beside the adapter, or else has no layers. Without an adapter or targets, the adapter has no
- * modules. Call adapter_free() after a success; a failure leaves both zeroed.
+ * Reads configs, headers, and enough of each A and B to see that it is not all zeros. A model that
+ * is not named is the one whose config.json lies beside the adapter, or else has no layers. Without
+ * an adapter or targets, the adapter has no modules. Call adapter_free() after a success; a failure
+ * leaves both zeroed.
  */
 bool model_source_load(const struct model_words *words, struct model *model,
                        struct adapter *adapter, struct error *error);

@@ -26,6 +26,8 @@ struct patterns {
         pcre2_code *code;
         const char *text;
         double value;
+        enum pattern_reach reach;
+        bool is_plain; /* it is one word, which a name must hold to match */
     } items[MAX_PATTERNS];
 };
 
@@ -77,8 +79,14 @@ bool name_set_add_pattern(struct name_set *set, const char *text, enum pattern_r
     if (set->patterns->count == MAX_PATTERNS || strlen(text) > MAX_PATTERN_BYTES)
         return FAIL(error, "the pattern '%.60s' is over the limit of %d patterns of %d bytes", text,
                     MAX_PATTERNS, MAX_PATTERN_BYTES);
-    char whole[MAX_PATTERN_BYTES + 16];
-    text_format(whole, sizeof whole, reach == NAME_ENDING ? "(.*\\.)?(%s)" : "%s", text);
+    static const char *const around[][2] = {
+        [WHOLE_NAME] = {"", ""},
+        [NAME_ENDING] = {"(.*\\.)?(", ")"},
+        [NAME_PART] = {"(.*\\.)?(", ")(\\..*)?"},
+        [BEFORE_NUMBER] = {"(|.*?\\.)(", ")\\.\\K\\d+\\..*"},
+    };
+    char whole[MAX_PATTERN_BYTES + 32];
+    text_format(whole, sizeof whole, "%s%s%s", around[reach][0], text, around[reach][1]);
     int fault;
     size_t offset;
     pcre2_code *const code =
@@ -89,18 +97,24 @@ bool name_set_add_pattern(struct name_set *set, const char *text, enum pattern_r
         return FAIL(error, "the pattern '%.60s' is no regular expression: %s", text,
                     (const char *)cause);
     }
-    set->patterns->items[set->patterns->count++] = (struct pattern){code, text, value};
+    set->patterns->items[set->patterns->count++] =
+        (struct pattern){code, text, value, reach, !strpbrk(text, ".\\^$*+?()[]{}|")};
     return true;
 }
 
-static bool find_name(json_t *names, const char *module)
+bool name_set_lists(struct name_set *set, const char *name)
+{
+    void *const entry = json_object_iter_at(set->names, name);
+    if (entry)
+        json_object_iter_set_new(set->names, entry, json_true());
+    return entry;
+}
+
+static bool find_name(struct name_set *set, const char *module)
 {
     bool found = false;
     for (const char *end = module; end;) {
-        void *const entry = json_object_iter_at(names, end);
-        if (entry)
-            json_object_iter_set_new(names, entry, json_true());
-        found |= entry != NULL;
+        found |= name_set_lists(set, end);
         const char *const dot = strchr(end, '.');
         end = dot ? dot + 1 : NULL;
     }
@@ -110,12 +124,17 @@ static bool find_name(json_t *names, const char *module)
 bool name_set_find(struct name_set *set, const char *module, double *value, struct error *error)
 {
     struct patterns *const patterns = set->patterns;
-    *value = find_name(set->names, module) ? 1 : (double)NAN;
+    *value = find_name(set, module) ? 1 : (double)NAN;
     for (size_t i = 0; patterns && i < patterns->count && isnan(*value); i++) {
         const struct pattern *const pattern = &patterns->items[i];
+        if (pattern->is_plain && !strstr(module, pattern->text))
+            continue;
         const int outcome = pcre2_match(pattern->code, (PCRE2_SPTR)module, strlen(module), 0, 0,
                                         patterns->match, patterns->context);
-        if (outcome >= 0)
+        if (outcome >= 0 && pattern->reach == BEFORE_NUMBER)
+            *value =
+                (double)strtoul(module + *pcre2_get_ovector_pointer(patterns->match), NULL, 10);
+        else if (outcome >= 0)
             *value = pattern->value;
         else if (outcome != PCRE2_ERROR_NOMATCH)
             return FAIL(error,
@@ -129,6 +148,14 @@ bool name_set_find(struct name_set *set, const char *module, double *value, stru
 bool name_set_is_empty(const struct name_set *set)
 {
     return !set->names && !set->patterns;
+}
+
+size_t name_set_count_unmatched(const struct name_set *set)
+{
+    size_t count = 0;
+    for (void *at = json_object_iter(set->names); at; at = json_object_iter_next(set->names, at))
+        count += json_is_false(json_object_iter_value(at));
+    return count;
 }
 
 void name_set_list_unmatched(const struct name_set *set, char *text, size_t size)

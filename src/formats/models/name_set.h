@@ -8,7 +8,9 @@
 
 enum pattern_reach {
     WHOLE_NAME,
-    NAME_ENDING, /* from the name's start or a dot */
+    NAME_ENDING,   /* from the name's start or a dot */
+    NAME_PART,     /* the module itself, or one that holds it */
+    BEFORE_NUMBER, /* the first part that a number follows; that number is its value */
 };
 
 /* Zeroed, it is empty. */
@@ -30,7 +32,12 @@ bool name_set_add_pattern(struct name_set *set, const char *text, enum pattern_r
  */
 bool name_set_find(struct name_set *set, const char *module, double *value, struct error *error);
 
+/* Whether it lists this very name, which has then matched. */
+bool name_set_lists(struct name_set *set, const char *name);
+
 bool name_set_is_empty(const struct name_set *set);
+
+size_t name_set_count_unmatched(const struct name_set *set);
 
 /* Writes the names that have matched nothing yet, with commas between. */
 void name_set_list_unmatched(const struct name_set *set, char *text, size_t size);

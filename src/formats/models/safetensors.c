@@ -16,15 +16,20 @@ static const char metadata_key[] = "__metadata__";
 
 static const struct dtype_row {
     const char *name;
-    size_t bytes;
+    size_t bits;
     enum stored_type type;
 } dtypes[] = {
-    {"F32", 4, STORED_F32},       {"F16", 2, STORED_F16},       {"BF16", 2, STORED_BF16},
-    {"F64", 8, STORED_F64},       {"I32", 4, STORED_I32},       {"I64", 8, STORED_I64},
-    {"BOOL", 1, STORED_OTHER},    {"U8", 1, STORED_OTHER},      {"I8", 1, STORED_OTHER},
-    {"F8_E4M3", 1, STORED_OTHER}, {"F8_E5M2", 1, STORED_OTHER}, {"F8_E8M0", 1, STORED_OTHER},
-    {"U16", 2, STORED_OTHER},     {"I16", 2, STORED_OTHER},     {"U32", 4, STORED_OTHER},
-    {"U64", 8, STORED_OTHER},     {"C64", 8, STORED_OTHER},
+    {"F32", 32, STORED_F32},          {"F16", 16, STORED_F16},
+    {"BF16", 16, STORED_BF16},        {"F64", 64, STORED_F64},
+    {"I32", 32, STORED_I32},          {"I64", 64, STORED_I64},
+    {"BOOL", 8, STORED_OTHER},        {"U8", 8, STORED_OTHER},
+    {"I8", 8, STORED_OTHER},          {"U16", 16, STORED_OTHER},
+    {"I16", 16, STORED_OTHER},        {"U32", 32, STORED_OTHER},
+    {"U64", 64, STORED_OTHER},        {"C64", 64, STORED_OTHER},
+    {"F4", 4, STORED_OTHER},          {"F6_E2M3", 6, STORED_OTHER},
+    {"F6_E3M2", 6, STORED_OTHER},     {"F8_E4M3", 8, STORED_OTHER},
+    {"F8_E5M2", 8, STORED_OTHER},     {"F8_E8M0", 8, STORED_OTHER},
+    {"F8_E4M3FNUZ", 8, STORED_OTHER}, {"F8_E5M2FNUZ", 8, STORED_OTHER},
 };
 
 static const struct dtype_row *find_dtype(const char *name)
@@ -67,7 +72,7 @@ static bool read_entry(const struct tensor_file *file, const json_t *entry, size
         return FAIL(error, "the entry of %.100s is damaged: %s", tensor->name, error->message);
     tensor->dims = json_array_size(json_object_get(entry, "shape"));
     tensor->stored = (struct stored){data_offset + range[0], dtype->type};
-    if (!tensor_file_place(file, tensor, dtype->bytes, error))
+    if (!tensor_file_place(file, tensor, dtype->bits, error))
         return false;
     return range[0] + tensor->bytes == range[1] ||
            FAIL(error,

@@ -31,11 +31,12 @@ size_t tensor_elements(const struct tensor *tensor)
     return elements;
 }
 
-bool tensor_file_place(const struct tensor_file *file, struct tensor *tensor, size_t element_bytes,
+bool tensor_file_place(const struct tensor_file *file, struct tensor *tensor, size_t element_bits,
                        struct error *error)
 {
-    tensor->bytes = size_multiply(tensor_elements(tensor), element_bytes);
-    if (tensor->bytes == SIZE_MAX)
+    const size_t bits = size_multiply(tensor_elements(tensor), element_bits);
+    tensor->bytes = bits / 8 + (bits % 8 > 0);
+    if (bits == SIZE_MAX)
         return FAIL(error, "the size of %.100s overflows: the header is damaged; download it again",
                     tensor->name);
     return input_file_holds(&file->input, tensor->stored.offset, tensor->bytes, error) ||

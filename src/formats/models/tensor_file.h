@@ -33,7 +33,7 @@ bool tensor_set_name(struct tensor *tensor, const char *name, size_t length, str
 size_t tensor_elements(const struct tensor *tensor);
 
 /* Sets the tensor's bytes from its shape, and checks them against the file. */
-bool tensor_file_place(const struct tensor_file *file, struct tensor *tensor, size_t element_bytes,
+bool tensor_file_place(const struct tensor_file *file, struct tensor *tensor, size_t element_bits,
                        struct error *error);
 
 void tensor_file_close(struct tensor_file *file);

@@ -40,13 +40,10 @@ static const struct ending {
 static const struct {
     const char *marker, *method;
 } other_methods[] = {
-    {".lora_E", "AdaLoRA"},
-    {".hada_w", "LoHa"},
-    {".lokr_w", "LoKr"},
-    {".ia3_l", "IA3"},
-    {".oft_", "OFT"},
-    {".vera_lambda", "VeRA"},
-    {"prompt_embeddings", "prompt tuning"},
+    {".lora_E", "AdaLoRA"},   {".lora_diag", "KaSA"},
+    {".hada_w", "LoHa"},      {".lokr_w", "LoKr"},
+    {".ia3_l", "IA3"},        {".oft_", "OFT"},
+    {".vera_lambda", "VeRA"}, {"prompt_embeddings", "prompt tuning"},
 };
 
 static char *find_ending(char *text, const struct ending *ending)
@@ -57,16 +54,58 @@ static char *find_ending(char *text, const struct ending *ending)
     return at;
 }
 
+/* VeLoRA's and MonteCLoRA's tensors serve only in training. */
+static bool is_of_unknown_variant(const char *text)
+{
+    static const char *const known[] = {".lora_A",          ".lora_B",       ".lora_embedding_",
+                                        ".lora_magnitude_", ".lora_velora_", ".lora_monteclora_",
+                                        ".lora_down.",      ".lora_up."};
+    bool is_unknown = text_starts_with(text, PEFT_PREFIX) && strstr(text, ".lora_");
+    for (size_t i = 0; i < COUNT_OF(known); i++)
+        is_unknown &= !strstr(text, known[i]);
+    return is_unknown;
+}
+
+const char *tensor_name_wrapper(const char *text)
+{
+    static const char *const wrappers[] = {"_orig_mod.", "_fsdp_wrapped_module.",
+                                           "_checkpoint_wrapped_module."};
+    for (size_t i = 0; i < COUNT_OF(wrappers); i++)
+        if (strstr(text, wrappers[i]))
+            return wrappers[i];
+    if (text_starts_with(text, "module." PEFT_PREFIX) ||
+        text_starts_with(text, PEFT_PREFIX "module."))
+        return "module.";
+    return NULL;
+}
+
+static void cut(char *start, size_t length)
+{
+    memmove(start, start + length, strlen(start + length) + 1);
+}
+
+static void unwrap(char *text)
+{
+    for (const char *wrapper; (wrapper = tensor_name_wrapper(text));)
+        cut(strstr(text, wrapper), strlen(wrapper));
+    while (text_starts_with(text, PEFT_PREFIX))
+        cut(text, strlen(PEFT_PREFIX));
+}
+
 bool tensor_name_parse(const char *text, struct tensor_name *name, struct error *error)
 {
-    static const char peft_prefix[] = "base_model.model.";
     for (size_t i = 0; i < COUNT_OF(other_methods); i++)
         if (strstr(text, other_methods[i].marker))
             return FAIL(error, "%.100s is a tensor of %s: only LoRA adapters are read", text,
                         other_methods[i].method);
+    if (is_of_unknown_variant(text))
+        return FAIL(error,
+                    "%.100s belongs to a kind of LoRA that is not known, whose update may not be "
+                    "s B A: only plain LoRA, rsLoRA and DoRA are read",
+                    text);
     *name = (struct tensor_name){.part = PART_OTHER};
-    text_copy(name->module, sizeof name->module,
-              text + (text_starts_with(text, peft_prefix) ? strlen(peft_prefix) : 0));
+    text_copy(name->module, sizeof name->module, text);
+    unwrap(name->module);
     for (size_t i = 0; i < COUNT_OF(endings) && name->part == PART_OTHER; i++) {
         char *const ending = find_ending(name->module, &endings[i]);
         if (!ending)

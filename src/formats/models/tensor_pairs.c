@@ -10,6 +10,10 @@
 
 enum leftover { LEFT_CONVOLUTION, LEFT_EMBEDDING, LEFT_OTHER, LEFTOVER_COUNT };
 
+static const char saved_empty[] =
+    "the adapter was saved empty, as happens under DeepSpeed ZeRO-3 or FSDP; gather the weights "
+    "first (for ZeRO-3, stage3_gather_16bit_weights_on_model_save) and save it again";
+
 struct named_tensor {
     struct tensor_name name;
     const struct tensor *tensor;
@@ -61,7 +65,7 @@ static bool is_linear(const struct tensor_pair *pair)
 {
     const struct tensor *const a = pair->parts[PART_A];
     return a && !tensor_name_is_embedding(pair->module) &&
-           a->dims <= (pair->writer == WRITER_GGUF ? 3 : 2);
+           a->dims <= (pair->writer == WRITER_GGUF || pair->writer == WRITER_MLX ? 3 : 2);
 }
 
 static bool check_limits(const struct tensor_pair *pair, struct error *error)
@@ -83,10 +87,12 @@ static bool check_limits(const struct tensor_pair *pair, struct error *error)
 static bool measure(struct tensor_pair *pair, struct error *error)
 {
     const struct tensor *const a = pair->parts[PART_A], *const b = pair->parts[PART_B];
+    if ((a->dims == 1 && a->bytes == 0) || (b->dims == 1 && b->bytes == 0))
+        return FAIL(error, "%.100s has no values: %s", pair->module, saved_empty);
     if (a->dims < 2 || b->dims != a->dims || (a->dims == 3 && a->shape[0] != b->shape[0]))
         return FAIL(error, "A and B of %.100s are not two matrices: the file is damaged",
                     pair->module);
-    const bool is_transposed = pair->writer == WRITER_MLX;
+    const bool is_transposed = pair->is_transposed = pair->writer == WRITER_MLX && a->dims == 2;
     const size_t rows = a->dims - (is_transposed ? 1 : 2),
                  columns = a->dims - (is_transposed ? 2 : 1);
     pair->rank = a->shape[rows];
@@ -146,8 +152,9 @@ bool tensor_pairs_visit(const struct tensor_file *file,
                         void *context, struct adapter *adapter, struct error *error)
 {
     struct leftovers leftovers[LEFTOVER_COUNT] = {{0}};
-    struct named_tensor *const named =
-        error_calloc(size_max(file->count, 1) * sizeof *named, error);
+    if (file->count == 0)
+        return FAIL(error, "it holds no tensors: %s", saved_empty);
+    struct named_tensor *const named = error_calloc(file->count * sizeof *named, error);
     bool is_sound = named && name_tensors(file, named, error), has_pair = false;
     for (size_t first = 0, count = 0; is_sound && first < file->count; first += count) {
         struct tensor_pair pair;

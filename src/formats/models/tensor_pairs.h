@@ -11,7 +11,8 @@ struct tensor_pair {
     enum tensor_writer writer;
     const struct tensor *parts[PART_OTHER]; /* an alpha or a magnitude may be NULL */
     size_t in, out, rank;
-    size_t count; /* 1, or the experts that GGUF stacks in one tensor */
+    size_t count; /* 1, or the experts that GGUF or MLX stacks in one tensor */
+    bool is_transposed;
 };
 
 /*

@@ -1,7 +1,9 @@
 #include "formats/models/tensor_values.h"
 
+#include <errno.h>
 #include <math.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/sizes.h"
 
@@ -60,6 +62,49 @@ bool tensor_values_read_scalar(struct input_file *file, struct stored stored, do
     if (!input_file_read(file, stored.offset, bytes, type_bytes[stored.type], error))
         return false;
     *value = tensor_values_decode(input_file_number(bytes, type_bytes[stored.type]), stored.type);
+    return true;
+}
+
+/* Where a sparse file next has data. The stream keeps its place. */
+static size_t skip_hole(const struct input_file *file, size_t offset)
+{
+    const int descriptor = fileno(file->stream);
+    const off_t place = lseek(descriptor, 0, SEEK_CUR),
+                data = lseek(descriptor, (off_t)offset, SEEK_DATA);
+    const bool is_last_hole = data < 0 && errno == ENXIO;
+    lseek(descriptor, place, SEEK_SET);
+    if (data < 0)
+        return is_last_hole ? file->bytes : offset;
+    return (size_t)data;
+}
+
+static bool are_zeros(const unsigned char *chunk, size_t bytes, enum stored_type type)
+{
+    const size_t width = type_bytes[type];
+    if (chunk[0] == 0 && memcmp(chunk, chunk + 1, bytes - 1) == 0)
+        return true;
+    for (size_t at = 0; at < bytes; at += width)
+        if (tensor_values_decode(input_file_number(chunk + at, width), type) != 0)
+            return false;
+    return true;
+}
+
+bool tensor_values_are_zero(struct input_file *file, struct stored stored, size_t bytes,
+                            bool *are_zero, struct error *error)
+{
+    enum { FIRST_LOOK = 64 };
+    unsigned char chunk[64 * KIB];
+    const size_t width = type_bytes[stored.type];
+    *are_zero = true;
+    for (size_t done = 0; done < bytes;) {
+        const size_t step = size_min(bytes - done, done ? sizeof chunk : FIRST_LOOK);
+        if (!input_file_read(file, stored.offset + done, chunk, step, error))
+            return false;
+        *are_zero = are_zeros(chunk, step, stored.type);
+        if (!*are_zero)
+            break;
+        done = (skip_hole(file, stored.offset + done + step) - stored.offset) / width * width;
+    }
     return true;
 }
 

@@ -11,18 +11,44 @@ static const struct layer_rule bert_block[] = {
     {0},
 };
 
+#define POOLER(those)                                                                              \
+    "", "", RULES({"pooler.dense", "cls", HIDDEN, HIDDEN}), .role = ROLE_POOLER, .classes = (those)
+#define ENCODER_HEADS                                                                              \
+    {HEAD("classifier", LABELS, AS(TOKEN))}, {HEAD("classifier", ONE, AS(CHOICE))},                \
+    {                                                                                              \
+        HEAD("qa_outputs", LABELS, AS(QUESTION))                                                   \
+    }
+
 static const struct layer_group bert_layout[] = {
     {IN_BLOCKS("encoder.layer.N.", bert_block)},
-    {"", "", RULES({"pooler.dense", "cls", HIDDEN, HIDDEN}), .role = ROLE_POOLER},
+    {POOLER(~(AS(LANGUAGE) | AS(TOKEN) | AS(QUESTION)))},
+    {HEAD("cls.predictions.transform.dense", HIDDEN, AS(LANGUAGE) | AS(PRETRAINING))},
+    {HEAD("cls.predictions.decoder", VOCABULARY, AS(LANGUAGE) | AS(PRETRAINING))},
+    {HEAD("cls.seq_relationship", TWO, AS(NEXT_SENTENCE) | AS(PRETRAINING))},
+    {HEAD("classifier", LABELS, AS(SEQUENCE))},
+    ENCODER_HEADS,
+    {0},
+};
+
+static const struct layer_group roberta_layout[] = {
+    {IN_BLOCKS("encoder.layer.N.", bert_block)},
+    {POOLER(AS(BARE) | AS(CHOICE))},
+    {HEAD("lm_head.dense", HIDDEN, AS(LANGUAGE))},
+    {HEAD("lm_head.decoder", VOCABULARY, AS(LANGUAGE))},
+    {HEAD("classifier.dense", HIDDEN, AS(SEQUENCE))},
+    {HEAD("classifier.out_proj", LABELS, AS(SEQUENCE))},
+    ENCODER_HEADS,
     {0},
 };
 
 static const struct size_keys bert_keys = {{USUAL_KEYS}};
 
-#define BERT bert_layout, &bert_keys, "query,value", .traits = MAY_CROSS_ATTEND
+#define BERT                                                                                       \
+    &bert_keys, "query,value", MAY_CROSS_ATTEND | TIED | BIASED | HEADLESS,                        \
+        .embedding = "embeddings.word_embeddings"
 
 const struct architecture bert_family[] = {
-    {"bert", BERT, .renamed = {"", "bert."}},
-    {"roberta", BERT, .renamed = {"", "roberta."}},
+    {"bert", bert_layout, BERT, .body = "bert."},
+    {"roberta", roberta_layout, BERT, .body = "roberta."},
     {0},
 };

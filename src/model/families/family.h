@@ -10,7 +10,17 @@
 #define RULES(...) ((const struct layer_rule[]){__VA_ARGS__, {0}})
 #define IN_BLOCKS(start, list)                                                                     \
     .prefix = (start), .gguf_prefix = "blk.N.", .rules = (list), .blocks = BLOCKS
-#define HEAD(name) "", "", RULES({name, "output", HIDDEN, VOCABULARY}), .role = ROLE_HEAD
+#define RENAMINGS(...) ((const struct renaming[]){__VA_ARGS__, {0}})
+
+#define HEAD(name, width, those)                                                                   \
+    "", "", RULES({name, (width) == VOCABULARY ? "output" : name, HIDDEN, width}),                 \
+        .role = ROLE_HEAD, .classes = (those)
+#define LM_HEAD HEAD("lm_head", VOCABULARY, AS(LANGUAGE))
+#define DECODER_HEADS(token_head)                                                                  \
+    {LM_HEAD}, {HEAD("score", LABELS, AS(SEQUENCE))}, {HEAD(token_head, LABELS, AS(TOKEN))},       \
+    {                                                                                              \
+        HEAD("qa_outputs", TWO, AS(QUESTION))                                                      \
+    }
 
 #define USUAL_KEYS                                                                                 \
     [SIZE_HIDDEN] = {"hidden_size"}, [SIZE_INTERMEDIATE] = {"intermediate_size"},                  \

@@ -10,7 +10,12 @@ static const struct layer_rule gpt2_block[] = {
 };
 
 static const struct layer_group gpt2_layout[] = {
-    {IN_BLOCKS("transformer.h.N.", gpt2_block)}, {HEAD("lm_head")}, {0}};
+    {IN_BLOCKS("h.N.", gpt2_block)},
+    DECODER_HEADS("classifier"),
+    {HEAD("lm_head", VOCABULARY, AS(CHOICE))},
+    {HEAD("multiple_choice_head.summary", ONE, AS(CHOICE))},
+    {0},
+};
 
 static const struct size_keys gpt2_keys = {{
     [SIZE_HIDDEN] = {"n_embd", "hidden_size"},
@@ -21,7 +26,8 @@ static const struct size_keys gpt2_keys = {{
 }};
 
 const struct architecture gpt2_family[] = {
-    {"gpt2", gpt2_layout, &gpt2_keys, "c_attn", TIED | FOURFOLD_MLP | MAY_CROSS_ATTEND,
-     .defaults = {[SIZE_VOCABULARY] = 50257}},
+    {"gpt2", gpt2_layout, &gpt2_keys, "c_attn", TIED | FOURFOLD_MLP | MAY_CROSS_ATTEND | BIASED,
+     .defaults = {[SIZE_VOCABULARY] = 50257}, .body = "transformer.", .embedding = "wte",
+     .mlx_names = RENAMINGS({"transformer.", "model."})},
     {0},
 };

@@ -17,9 +17,9 @@ static const struct layer_rule llama_mlp[] = {
 };
 
 static const struct layer_group llama_layout[] = {
-    {IN_BLOCKS("model.layers.N.", llama_attention)},
-    {IN_BLOCKS("model.layers.N.", llama_mlp)},
-    {HEAD("lm_head")},
+    {IN_BLOCKS("layers.N.", llama_attention)},
+    {IN_BLOCKS("layers.N.", llama_mlp)},
+    DECODER_HEADS("score"),
     {0},
 };
 
@@ -34,10 +34,10 @@ static const struct layer_rule siglip_block[] = {
 };
 
 static const struct layer_group gemma3_layout[] = {
-    {IN_BLOCKS("model.language_model.layers.N.", llama_attention)},
-    {IN_BLOCKS("model.language_model.layers.N.", llama_mlp)},
-    {HEAD("lm_head")},
-    {"model.vision_tower.encoder.layers.N.", "v.blk.N.", siglip_block, VISION_BLOCKS,
+    {IN_BLOCKS("language_model.layers.N.", llama_attention)},
+    {IN_BLOCKS("language_model.layers.N.", llama_mlp)},
+    DECODER_HEADS("score"),
+    {"vision_tower.encoder.layers.N.", "v.blk.N.", siglip_block, VISION_BLOCKS,
      .role = ROLE_VISION},
     {0},
 };
@@ -51,7 +51,7 @@ static const struct layer_rule phi3_block[] = {
 };
 
 static const struct layer_group phi3_layout[] = {
-    {IN_BLOCKS("model.layers.N.", phi3_block)}, {HEAD("lm_head")}, {0}};
+    {IN_BLOCKS("layers.N.", phi3_block)}, DECODER_HEADS("score"), {0}};
 
 static const struct layer_rule router[] = {{"gate", "ffn_gate_inp", HIDDEN, EXPERTS}, {0}};
 
@@ -63,10 +63,10 @@ static const struct layer_rule mixtral_expert[] = {
 };
 
 static const struct layer_group mixtral_layout[] = {
-    {IN_BLOCKS("model.layers.N.", llama_attention)},
-    {IN_BLOCKS("model.layers.N.block_sparse_moe.", router), ROLE_ROUTER},
-    {IN_BLOCKS("model.layers.N.block_sparse_moe.experts.E.", mixtral_expert), ROLE_EXPERT},
-    {HEAD("lm_head")},
+    {IN_BLOCKS("layers.N.", llama_attention)},
+    {IN_BLOCKS("layers.N.block_sparse_moe.", router), ROLE_ROUTER},
+    {IN_BLOCKS("layers.N.block_sparse_moe.experts.E.", mixtral_expert), ROLE_EXPERT},
+    DECODER_HEADS("score"),
     {0},
 };
 
@@ -78,11 +78,11 @@ static const struct layer_rule qwen3_expert[] = {
 };
 
 static const struct layer_group qwen3_moe_layout[] = {
-    {IN_BLOCKS("model.layers.N.", llama_attention)},
-    {IN_BLOCKS("model.layers.N.", llama_mlp), ROLE_BLOCK, DENSE_BLOCKS},
-    {IN_BLOCKS("model.layers.N.mlp.", router), ROLE_ROUTER, SPARSE_BLOCKS},
-    {IN_BLOCKS("model.layers.N.mlp.experts.E.", qwen3_expert), ROLE_EXPERT, SPARSE_BLOCKS},
-    {HEAD("lm_head")},
+    {IN_BLOCKS("layers.N.", llama_attention)},
+    {IN_BLOCKS("layers.N.", llama_mlp), ROLE_BLOCK, DENSE_BLOCKS},
+    {IN_BLOCKS("layers.N.mlp.", router), ROLE_ROUTER, SPARSE_BLOCKS},
+    {IN_BLOCKS("layers.N.mlp.experts.E.", qwen3_expert), ROLE_EXPERT, SPARSE_BLOCKS},
+    DECODER_HEADS("score"),
     {0},
 };
 
@@ -107,27 +107,48 @@ static const struct size_keys gemma3_keys = {{
     [SIZE_VISION_BLOCKS] = {"num_hidden_layers"},
 }};
 
+static const struct renaming gemma3_former_names[] = {
+    {"model.language_model.", "language_model.model."},
+    {"model.vision_tower.", "vision_tower.vision_model."},
+    {"vision_tower.", "vision_tower.vision_model."},
+    {"lm_head", "language_model.lm_head"},
+    {0},
+};
+
+static const struct renaming mixtral_mlx_names[] = {
+    {"experts.E.w1", "switch_mlp.gate_proj"},
+    {"experts.E.w3", "switch_mlp.up_proj"},
+    {"experts.E.w2", "switch_mlp.down_proj"},
+    {0},
+};
+
 #define Q_AND_V "q_proj,v_proj"
-#define LLAMA llama_layout, &llama_keys, Q_AND_V
+#define NAMES .body = "model.", .embedding = "embed_tokens"
+#define LLAMA llama_layout, &llama_keys, Q_AND_V, NAMES
+#define OLD_QUESTION_BODY .other_body = "transformer.", .other_classes = AS(QUESTION)
 #define GEMMA2_HEADS [SIZE_KV_HEADS] = 4, [SIZE_HEAD_DIM] = 256
 #define GEMMA3_TEXT [SIZE_VOCABULARY] = 262208, [SIZE_HEADS] = 8, GEMMA2_HEADS
 #define SIGLIP                                                                                     \
     [SIZE_VISION_HIDDEN] = 768, [SIZE_VISION_INTERMEDIATE] = 3072, [SIZE_VISION_BLOCKS] = 12
 
 const struct architecture llama_family[] = {
-    {"llama", LLAMA, .traits = LLAMA_DECODER},
-    {"mistral", LLAMA, LLAMA_DECODER, .defaults = {[SIZE_KV_HEADS] = 8}},
-    {"qwen2", LLAMA, LLAMA_DECODER, .defaults = {[SIZE_KV_HEADS] = 32}},
-    {"qwen3", LLAMA, LLAMA_DECODER, .defaults = {[SIZE_KV_HEADS] = 32, [SIZE_HEAD_DIM] = 128}},
-    {"gemma", LLAMA, TIED, .defaults = {[SIZE_KV_HEADS] = 16, [SIZE_HEAD_DIM] = 256}},
-    {"gemma2", LLAMA, TIED, .defaults = {GEMMA2_HEADS}},
-    {"gemma3_text", LLAMA, TIED, .defaults = {GEMMA3_TEXT}},
-    {"gemma3", gemma3_layout, &gemma3_keys, Q_AND_V, TIED, .defaults = {GEMMA3_TEXT, SIGLIP},
-     .section = "text_config", .renamed = {"model.language_model.", "language_model.model."}},
-    {"phi3", phi3_layout, &llama_keys, .default_targets = NULL},
-    {"mixtral", mixtral_layout, &mixtral_keys, Q_AND_V,
+    {"llama", LLAMA, OLD_QUESTION_BODY, .traits = LLAMA_DECODER},
+    {"mistral", LLAMA, .traits = LLAMA_DECODER, .defaults = {[SIZE_KV_HEADS] = 8}},
+    {"qwen2", LLAMA, OLD_QUESTION_BODY, .traits = LLAMA_DECODER | QKV_BIASED,
+     .defaults = {[SIZE_KV_HEADS] = 32}},
+    {"qwen3", LLAMA, OLD_QUESTION_BODY, .traits = LLAMA_DECODER,
+     .defaults = {[SIZE_KV_HEADS] = 32, [SIZE_HEAD_DIM] = 128}},
+    {"gemma", LLAMA, .traits = TIED, .defaults = {[SIZE_KV_HEADS] = 16, [SIZE_HEAD_DIM] = 256}},
+    {"gemma2", LLAMA, .traits = TIED, .defaults = {GEMMA2_HEADS}},
+    {"gemma3_text", LLAMA, .traits = TIED, .defaults = {GEMMA3_TEXT}},
+    {"gemma3", gemma3_layout, &gemma3_keys, NULL, TIED, .defaults = {GEMMA3_TEXT, SIGLIP},
+     .section = "text_config", .body = "model.", .embedding = "language_model.embed_tokens",
+     .former_names = gemma3_former_names, .mlx_names = gemma3_former_names},
+    {"phi3", phi3_layout, &llama_keys, .default_targets = NULL, NAMES},
+    {"mixtral", mixtral_layout, &mixtral_keys, Q_AND_V, NAMES, .mlx_names = mixtral_mlx_names,
      .defaults = {[SIZE_KV_HEADS] = 8, [SIZE_EXPERTS] = 8, [SIZE_EXPERTS_PER_TOKEN] = 2}},
-    {"qwen3_moe", qwen3_moe_layout, &qwen3_moe_keys, Q_AND_V, MIXED_BLOCKS,
+    {"qwen3_moe", qwen3_moe_layout, &qwen3_moe_keys, NULL, MIXED_BLOCKS, NAMES, OLD_QUESTION_BODY,
+     .mlx_names = RENAMINGS({"experts.E.", "switch_mlp."}),
      .defaults = {[SIZE_KV_HEADS] = 4,
                   [SIZE_EXPERTS] = 128,
                   [SIZE_EXPERTS_PER_TOKEN] = 8,

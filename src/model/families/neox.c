@@ -14,16 +14,16 @@ static const struct layer_rule neox_mlp[] = {
 };
 
 static const struct layer_group gpt_neox_layout[] = {
-    {IN_BLOCKS("gpt_neox.layers.N.attention.", fused_attention)},
-    {IN_BLOCKS("gpt_neox.layers.N.", neox_mlp)},
-    {HEAD("embed_out")},
+    {IN_BLOCKS("layers.N.attention.", fused_attention)},
+    {IN_BLOCKS("layers.N.", neox_mlp)},
+    DECODER_HEADS("classifier"),
     {0},
 };
 
 static const struct layer_group falcon_layout[] = {
-    {IN_BLOCKS("transformer.h.N.self_attention.", fused_attention)},
-    {IN_BLOCKS("transformer.h.N.", neox_mlp)},
-    {HEAD("lm_head")},
+    {IN_BLOCKS("h.N.self_attention.", fused_attention)},
+    {IN_BLOCKS("h.N.", neox_mlp)},
+    DECODER_HEADS("classifier"),
     {0},
 };
 
@@ -39,10 +39,14 @@ static const struct size_keys falcon_keys = {{
 }};
 
 #define FALCON                                                                                     \
-    falcon_layout, &falcon_keys, "query_key_value", .traits = TIED | FOURFOLD_MLP | MULTI_QUERY
+    falcon_layout, &falcon_keys, "query_key_value", .traits = TIED | FOURFOLD_MLP | MULTI_QUERY,   \
+                                                    .body = "transformer.",                        \
+                                                    .embedding = "word_embeddings"
 
 const struct architecture neox_family[] = {
-    {"gpt_neox", gpt_neox_layout, &gpt_neox_keys, .default_targets = "query_key_value"},
+    {"gpt_neox", gpt_neox_layout, &gpt_neox_keys, "query_key_value", BIASED, .body = "gpt_neox.",
+     .embedding = "embed_in", .former_names = RENAMINGS({"lm_head", "embed_out"}),
+     .mlx_names = RENAMINGS({"gpt_neox.layers.", "model.h."}, {"lm_head", "model.embed_out"})},
     {"falcon", FALCON},
     {"RefinedWebModel", FALCON},
     {"RefinedWeb", FALCON},

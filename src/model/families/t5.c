@@ -24,7 +24,8 @@ static const struct layer_rule t5_gated_mlp[] = {
 
 #define ENCODER(part, list) "encoder.block.N.layer." part, "enc.blk.N.", (list), .blocks = BLOCKS
 #define DECODER(part, gguf_part, list)                                                             \
-    "decoder.block.N.layer." part, "dec.blk.N." gguf_part, (list), .blocks = DECODER_BLOCKS
+    "decoder.block.N.layer." part, "dec.blk.N." gguf_part, (list),                                 \
+        .blocks = DECODER_BLOCKS, .classes = ~(AS(ENCODER) | AS(TOKEN))
 
 static const struct layer_group t5_layout[] = {
     {ENCODER("0.SelfAttention.", t5_attention)},
@@ -34,7 +35,11 @@ static const struct layer_group t5_layout[] = {
     {ENCODER("1.", t5_gated_mlp), .gating = IF_GATED},
     {DECODER("2.", "", t5_mlp), .gating = IF_NOT_GATED},
     {DECODER("2.", "", t5_gated_mlp), .gating = IF_GATED},
-    {HEAD("lm_head")},
+    {LM_HEAD},
+    {HEAD("classification_head.dense", HIDDEN, AS(SEQUENCE))},
+    {HEAD("classification_head.out_proj", LABELS, AS(SEQUENCE))},
+    {HEAD("classifier", LABELS, AS(TOKEN))},
+    {HEAD("qa_outputs", LABELS, AS(QUESTION))},
     {0},
 };
 
@@ -49,6 +54,8 @@ static const struct size_keys t5_keys = {{
 }};
 
 const struct architecture t5_family[] = {
-    {"t5", t5_layout, &t5_keys, "q,v", TIED, .defaults = {[SIZE_HEAD_DIM] = 64}},
+    {"t5", t5_layout, &t5_keys, "q,v", TIED, .defaults = {[SIZE_HEAD_DIM] = 64}, .body = "",
+     .other_body = "transformer.", .other_classes = AS(SEQUENCE) | AS(TOKEN),
+     .embedding = "shared"},
     {0},
 };
