@@ -130,6 +130,12 @@ TEST(every_column_that_is_read_is_written)
         assert_true(is_written[i] || text_starts_with(saved_columns[i].name, "speedup_rounds_"));
 }
 
+TEST(guards_are_dropped_wherever_a_cell_may_start)
+{
+    require(read_text(HEADER "\nforward,\"'=a;'=1+1;it's\",64,64,8,1,f32,1,warm,5\n"));
+    assert_string_equal(got.rows[0].impl, "=a;=1+1;it's");
+}
+
 TEST(numbers_are_read_as_spreadsheets_show_them)
 {
     static const struct {
@@ -289,6 +295,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_first_format_opens),
         cmocka_unit_test(every_column_that_is_read_is_written),
+        cmocka_unit_test(guards_are_dropped_wherever_a_cell_may_start),
         cmocka_unit_test(numbers_are_read_as_spreadsheets_show_them),
         cmocka_unit_test(files_that_spreadsheets_saved_can_be_stacked),
         cmocka_unit_test(utf16_is_read_in_either_order),

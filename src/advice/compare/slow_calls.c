@@ -9,6 +9,9 @@
 /* One kernel may feel a neighbour this many times as much as another. */
 #define SENSITIVITY 2
 
+/* Noise that strikes this share of a percentile's samples in one row may strike all in another. */
+#define STRUCK_SHARE (1.0 / 3)
+
 /* Of what noise adds to the baseline's mean, this share may stay in a ratio of means. */
 #define INFLATION_LEFT 0.5
 
@@ -17,7 +20,7 @@
 
 /* Where no baseline shows them: an interrupt's length, and what such noise adds to a mean. */
 #define INTERRUPT_NS 40e3
-#define USUAL_INFLATION 0.05
+#define USUAL_INFLATION 0.15
 
 /* Another task that gets the CPU keeps it for about this long, or longer. */
 #define TIME_SLICE_NS 1e6
@@ -115,7 +118,7 @@ static double wait_ns(const struct distribution *row, const struct distribution 
         return fmax(INTERRUPT_NS / calls, lost / share);
     const double their_calls = (double)baseline->calls_per_sample;
     const double length = median * calls / ((double)baseline->median * their_calls);
-    const double rarer = fmin(share / length, share) / SENSITIVITY;
+    const double rarer = fmin(share / length, share) * STRUCK_SHARE;
     const double shown =
         (time_beyond(baseline, rarer) - (double)baseline->median) * their_calls / calls;
     const bool is_often_preempted = lost * calls / TIME_SLICE_NS > share / SENSITIVITY;

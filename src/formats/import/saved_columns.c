@@ -6,7 +6,7 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
-#include "formats/export/rows.h"
+#include "formats/export/formula_guard.h"
 #include "formats/import/sheet_number.h"
 
 #define AT(member) offsetof(struct saved_row, member), sizeof((struct saved_row){0}.member)
@@ -107,13 +107,14 @@ static bool is_unknown(const char *cell)
                        strcasecmp(cell, "NaN") == 0));
 }
 
-/* Drops the apostrophe that guards a formula, and makes no-break spaces plain. */
+/* Drops the apostrophes that guard formulas, and makes no-break spaces plain. */
 static void read_text(const struct saved_column *column, const char *cell, char *text)
 {
-    if (cell[0] == '\'' && cell[1] && strchr(FORMULA_STARTS, cell[1]))
-        cell++;
+    const char *const start = cell;
     size_t length = 0;
     for (; *cell && length + 1 < column->size; cell++) {
+        if (*cell == '\'' && formula_is_guard(start, cell))
+            continue;
         const bool is_no_break = cell[0] == '\xc2' && cell[1] == '\xa0';
         const int character = is_no_break ? ' ' : (unsigned char)*cell;
         text[length++] = (char)(column->type == SAVED_KEYWORD ? tolower(character) : character);
