@@ -95,7 +95,8 @@ static bool apply_targets(struct adapter_config *config, struct model *model,
 /* Suggests a preset that has the base model's name, if the targets are its layers. */
 static bool ask_for_model(struct adapter_config *config, struct error *error)
 {
-    const char *const base = is_given(config->base_model) ? config->base_model : "its base model";
+    const char *const base =
+        config->base_model && config->base_model[0] ? config->base_model : "its base model";
     struct model model;
     size_t preset;
     preset_find(base, &preset);
