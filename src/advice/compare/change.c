@@ -153,6 +153,9 @@ struct change change_between(struct timings old, struct timings new, double *scr
     for (enum statistic figure = 0; figure < STATISTIC_COUNT; figure++)
         change.figures[figure] =
             (struct figure_change){{NAN, NAN}, NAN, NAN, NAN, NAN, NAN, OUTCOME_UNJUDGED};
+    const struct timing *const row = change_row(&change), *const old_row = change.sides[OLD].row;
+    change.is_baseline = timing_is_baseline(row) && (!old_row || timing_is_baseline(old_row));
+    change.is_under_test = !change.is_baseline && !labels_name_library(row->labels->of[LABEL_IMPL]);
     if (!change.sides[OLD].row || !change.sides[NEW].row) {
         change.outcome = change.sides[OLD].row ? OUTCOME_ONLY_OLD : OUTCOME_ONLY_NEW;
         return change;
@@ -161,10 +164,9 @@ struct change change_between(struct timings old, struct timings new, double *scr
     if (change.outcome != OUTCOME_PASS)
         return change;
     estimate(&change, pools);
-    const struct timing *const row = change.sides[NEW].row;
-    if (change.same_machine && timing_is_baseline(row) && timing_is_baseline(change.sides[OLD].row))
+    if (change.same_machine && change.is_baseline)
         change.outcome = OUTCOME_DRIFT;
-    if (change_is_under_test(&change))
+    if (change.is_under_test)
         estimate_figures(&change, (struct timings[]){old, new}, slowdown_of_median(&change, pools),
                          scratch);
     return change;
@@ -180,18 +182,6 @@ double change_drift(const struct change *change)
     return change->measure == MEASURE_TIME
                ? (double)NAN
                : (double)(change->sides[NEW].baseline_ns / change->sides[OLD].baseline_ns) - 1;
-}
-
-bool change_is_baseline(const struct change *change)
-{
-    const struct timing *const old = change->sides[OLD].row;
-    return timing_is_baseline(change_row(change)) && (!old || timing_is_baseline(old));
-}
-
-bool change_is_under_test(const struct change *change)
-{
-    return !change_is_baseline(change) &&
-           !labels_name_library(change_row(change)->labels->of[LABEL_IMPL]);
 }
 
 const char *outcome_name(enum outcome outcome)

@@ -51,7 +51,9 @@ struct change_side {
 
 struct change {
     struct change_side sides[AGE_COUNT];
-    bool same_machine; /* the CPU, and the library if the baseline is the library's */
+    bool same_machine;  /* the CPU, and the library if the baseline is the library's */
+    bool is_baseline;   /* in each file that has it */
+    bool is_under_test; /* neither that, nor the library's own code */
     enum measure measure;
     struct uncertain log_slowdown; /* NaN for a row that cannot be judged */
     float log_slowdown_of_medians;
@@ -73,12 +75,6 @@ const struct timing *change_row(const struct change *change);
 
 /* The baseline's slowdown, as a fraction, or NaN. */
 double change_drift(const struct change *change);
-
-/* In each file that has it. */
-bool change_is_baseline(const struct change *change);
-
-/* False for a baseline, and for the library's own code. */
-bool change_is_under_test(const struct change *change);
 
 const char *outcome_name(enum outcome outcome);
 

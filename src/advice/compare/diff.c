@@ -84,7 +84,7 @@ static const struct change *nearest_to_judged(const struct diff *diff)
     const struct change *unmatched = NULL;
     for (const struct change *change = diff->changes; change < diff->changes + diff->count;
          change++) {
-        if (!change_is_under_test(change))
+        if (!change->is_under_test)
             continue;
         if (change->outcome < OUTCOME_ONLY_OLD)
             return change;
@@ -150,11 +150,13 @@ bool diff_compare(struct diff *diff, struct alarm_rules rules, struct error *err
     diff->drift = find_drift(diff, scratch);
     diff->findings = alarms_raise(diff->changes, diff->count, rules, scratch);
     free(scratch);
-    qsort(diff->changes, diff->count, sizeof *diff->changes, worst_first);
     for (size_t i = 0; i < diff->count; i++) {
         diff->counts[diff->changes[i].outcome]++;
-        diff->exemptions[change_exemption(&diff->changes[i])]++;
+        const enum exemption exemption = change_exemption(&diff->changes[i]);
+        diff->judged[diff->changes[i].outcome] += exemption == EXEMPT_NOT;
+        diff->exemptions[exemption]++;
     }
+    qsort(diff->changes, diff->count, sizeof *diff->changes, worst_first);
     return check_judged(diff, error);
 }
 

@@ -13,6 +13,7 @@ struct diff {
 
     struct change *changes; /* worst first */
     size_t count, counts[OUTCOME_COUNT];
+    size_t judged[OUTCOME_COUNT];    /* as `counts`, without the rows that were not judged */
     size_t exemptions[EXEMPT_COUNT]; /* the first counts the rows that were judged */
     struct alarm_findings findings;
     struct estimate drift; /* the baselines' slowdowns: the median, least and greatest */

@@ -109,9 +109,7 @@ struct diff_note change_note(const struct change *change)
 
 static void say_judged(struct diff_note *note, const struct diff *diff)
 {
-    size_t counts[OUTCOME_COUNT] = {0};
-    for (size_t i = 0; i < diff->count; i++)
-        counts[diff->changes[i].outcome] += change_exemption(&diff->changes[i]) == EXEMPT_NOT;
+    const size_t *const counts = diff->judged;
     const size_t judged = diff->exemptions[EXEMPT_NOT];
     if (diff_has_regression(diff))
         SAY(note, "FAILED");
@@ -171,7 +169,7 @@ static void note_missing_figures(const struct diff *diff, struct diff_note *note
     size_t means = 0, tails = 0;
     for (const struct change *change = diff->changes; change < diff->changes + diff->count;
          change++) {
-        if (!change_basis(change) || !change_is_under_test(change))
+        if (!change_basis(change) || !change->is_under_test)
             continue;
         means += isnan(change->figures[STATISTIC_MEAN].value) != 0;
         tails += isnan(change->figures[STATISTIC_P95].value) &&

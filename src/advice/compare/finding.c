@@ -24,8 +24,8 @@ enum exemption change_exemption(const struct change *change)
     default:
         break;
     }
-    if (!change_is_under_test(change))
-        return change_is_baseline(change) ? EXEMPT_BASELINE : EXEMPT_LIBRARY;
+    if (!change->is_under_test)
+        return change->is_baseline ? EXEMPT_BASELINE : EXEMPT_LIBRARY;
     /* Heat and neighbours only slow a run, so a new row that passes in spite of them has passed. */
     if (change->doubt == DOUBT_HOT || change->sides[OLD].row->soundness == UNSOUND_HOT)
         return EXEMPT_HOT;

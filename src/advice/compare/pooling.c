@@ -29,6 +29,9 @@ static bool gathered_add(struct gathered *gathered, const struct timing *row, do
 
 static struct pooled gathered_pool(const struct gathered *gathered)
 {
+    if (gathered->count == 1)
+        return (struct pooled){{*gathered->values, 1 / gathered->precision, gathered->freedom},
+                               NAN};
     struct uncertain mean = gathered->count > 0
                                 ? welch_trimmed_mean(gathered->values, gathered->count)
                                 : (struct uncertain){NAN, NAN, NAN};

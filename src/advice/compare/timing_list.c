@@ -96,6 +96,20 @@ static bool is_copy(const struct timing *row, const struct timing *kept, size_t 
     return false;
 }
 
+/* They are read in the rows' order, which is far faster if they lie in it. */
+static void gather_distributions(struct timing_list *list)
+{
+    struct distribution *const sorted = malloc(list->count * sizeof *sorted);
+    if (!sorted)
+        return;
+    for (size_t i = 0; i < list->count; i++) {
+        sorted[i] = *list->timings[i].calls;
+        list->timings[i].calls = &sorted[i];
+    }
+    free(list->distributions);
+    list->distributions = sorted;
+}
+
 void timing_list_finish(struct timing_list *list)
 {
     struct timing *const rows = list->timings;
@@ -104,6 +118,7 @@ void timing_list_finish(struct timing_list *list)
     for (size_t i = 0; i < list->count; i++)
         rows[i].calls = &list->distributions[i];
     qsort(rows, list->count, sizeof *rows, order_timings);
+    gather_distributions(list);
     for (struct timings rest = {rows, list->count}; rest.count > 0;) {
         const struct timings in_case = timings_take(&rest, LABEL_IMPL);
         link_baselines(rows + (in_case.first - rows), in_case.count);

@@ -7,7 +7,7 @@
 /* Zeroed means empty. */
 struct timing_list {
     struct timing *timings;
-    struct distribution *distributions; /* in the order of the file */
+    struct distribution *distributions; /* which the timings point to */
     size_t count;
     size_t copies; /* rows left out as exact copies of others */
     void *label_pool;
