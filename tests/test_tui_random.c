@@ -15,6 +15,8 @@
 
 enum { BATCH = 20 };
 
+#define PASTE_END "\033[201~"
+
 /*
  * None quits, and none can spell a path that leaves the folder, or a large number: a digit comes
  * after Ctrl-U, and '/' only once every prompt is closed.
@@ -22,12 +24,33 @@ enum { BATCH = 20 };
 static const char letters[] =
     "\t\t\r\r\r\033\033\033\014\023 ++--==?![]bBcefhjklLmMnNoprRsStTuvVwxzad";
 static const char *const sequences[] = {
-    "\033OA",      "\033OB",       "\033OB",   "\033OC",        "\033OD",
-    "\033[Z",      "\033[5~",      "\033[6~",  "\033OH",        "\033OF",
-    "\033[3~",     "\033[99;9X",   "\0251",    "\0252",         "\0253",
-    "\0254",       "\0255",        "\0256",    "\0252,4\r",     "\0251..4\r",
-    "\025bf16\r",  "\025\303\251", "\025\377", "\033\033\033/", "\033\033\033=\0257\177",
+    "\033OA",
+    "\033OB",
+    "\033OB",
+    "\033OC",
+    "\033OD",
+    "\033[Z",
+    "\033[5~",
+    "\033[6~",
+    "\033OH",
+    "\033OF",
+    "\033[3~",
+    "\033[99;9X",
+    "\0251",
+    "\0252",
+    "\0253",
+    "\0254",
+    "\0255",
+    "\0256",
+    "\0252,4\r",
+    "\0251..4\r",
+    "\025bf16\r",
+    "\025\303\251",
+    "\025\377",
+    "\033\033\033/",
+    "\033\033\033=\0257\177",
     "\025CV>1%\r",
+    "\033[200~x\r\033y",
 };
 
 static struct path folder;
@@ -85,21 +108,21 @@ static void await(const char *mark)
              mark + (*mark == '\033'));
 }
 
+/* Returns once they are read: keys that arrive together may be taken for a paste. */
 static void send(const char *keys)
 {
-    require(write(terminal, keys, strlen(keys)) == (ssize_t)strlen(keys));
-}
-
-/* Once the keys so far are taken, and until the new screen, which is painted whole, has the mark.
- */
-static void resize(size_t width, size_t height, const char *mark)
-{
     char text[8192];
+    require(write(terminal, keys, strlen(keys)) == (ssize_t)strlen(keys));
     for (int idle_ms = 0; idle_ms < PATIENCE_MS && !has_ended(); idle_ms++) {
         const bool has_keys = poll(&(struct pollfd){device, POLLIN, 0}, 1, 0) > 0;
         if (read_some(text, sizeof text, has_keys) == 0 && !has_keys)
             break;
     }
+}
+
+/* Until the new screen, which is painted whole, has the mark. */
+static void resize(size_t width, size_t height, const char *mark)
+{
     const struct winsize size = {(unsigned short)height, (unsigned short)width, 0, 0};
     require(ioctl(terminal, TIOCSWINSZ, &size) == 0 && kill(child, SIGWINCH) == 0);
     await(mark);
@@ -113,7 +136,9 @@ static void add_event(struct random *random, size_t width, size_t height, char *
     if (kind < 6 || height == 1) {
         text_append(keys, size, "%c", letters[random_below(random, sizeof letters - 1)]);
     } else if (kind < 9) {
-        text_append(keys, size, "%s", sequences[random_below(random, COUNT_OF(sequences))]);
+        /* With no prompt open, some are taken for a paste, which would hold the next keys too. */
+        text_append(keys, size, "%s" PASTE_END,
+                    sequences[random_below(random, COUNT_OF(sequences))]);
     } else {
         const int button = buttons[random_below(random, COUNT_OF(buttons))];
         const size_t x = 1 + random_below(random, width), y = 1 + random_below(random, height - 1);
@@ -126,6 +151,7 @@ static void assert_quits_cleanly(void)
     char text[8192];
     int status;
     struct termios modes;
+    send(PASTE_END);
     send("\033\033\033?");
     resize(80, 24, "Help:");
     send("\033q");
@@ -147,11 +173,12 @@ static void torment(const char *words, int events, uint64_t seed)
         const bool is_tiny = random_below(&random, 4) == 0;
         const size_t width = 1 + random_below(&random, is_tiny ? 12 : 200);
         const size_t height = 1 + random_below(&random, is_tiny ? 6 : 55);
-        char keys[BATCH * 32] = "";
-        for (int i = 1; i < BATCH; i++)
-            add_event(&random, width, height, keys, sizeof keys);
         resize(width, height, "\033[2J");
-        send(keys);
+        for (int i = 1; i < BATCH; i++) {
+            char keys[64] = "";
+            add_event(&random, width, height, keys, sizeof keys);
+            send(keys);
+        }
     }
     assert_quits_cleanly();
 }

@@ -25,7 +25,7 @@ is_ignored() {
 shell_gets_a_plain_paste() {
     eventually shell_is_in_front
     rm -f plain
-    echo 'echo >plain' | paste_text -p
+    echo 'touch plain' | paste_text -p
     eventually test -e plain
     [[ ! -e leaked ]] || fail 'the shell ran pasted text'
 }
