@@ -1,5 +1,6 @@
 #include "support/check.h"
 #include "support/screen.h"
+#include "tui/session/load_runner.h"
 #include "tui/views/load/load.h"
 
 static struct stage *in_load(const char *arguments)
@@ -92,7 +93,90 @@ TEST(a_stopped_load_keeps_its_figures_and_drops_later_news)
     stage_assert_shows(stage, "These figures are partial");
     assert_near(stage->ui.loads.runs->result.rows->duration_ns, 2e9, 1);
     stage_type(stage, "\033L");
+    stage_assert_shows(stage, "22.0 ms");
+    stage_type(stage, "r");
     assert_true(load_series_has_work(&stage->ui.loads));
+    stage_close(stage);
+}
+
+static void leave_by(struct stage *stage, const char *key)
+{
+    static struct load_runner runner;
+    stage_type(stage, key);
+    assert_false(load_runner_follow(&runner, &stage->ui, NULL));
+}
+
+TEST(leaving_keeps_every_figure_and_a_list_goes_on)
+{
+    struct stage *const stage = in_load("--model Qwen2.5-0.5B");
+    struct load_series *const series = &stage->ui.loads;
+    stage_type(stage, "=1,2,4\n");
+    send_news(stage, 10, LOAD_DONE);
+    send_news(stage, 2, LOAD_RUNNING);
+    leave_by(stage, "1");
+    stage_assert_shows(stage, "its figures are kept");
+    stage_type(stage, "5L");
+    stage_assert_shows(stage, "load 2 of 3");
+    stage_assert_shows(stage, "These figures are partial");
+    assert_int_equal(series->runs[0].result.stop, LOAD_DONE);
+    assert_ptr_equal(load_series_begin(series), &series->runs[2].result.spec);
+
+    leave_by(stage, "\033");
+    stage_type(stage, "L");
+    const struct load_spec *const again = load_series_begin(series);
+    assert_true(again && again->traffic.concurrency == 4);
+    stage_close(stage);
+}
+
+TEST(a_change_asks_before_it_drops_loads)
+{
+    struct stage *const stage = in_load("--model Qwen2.5-0.5B");
+    send_news(stage, 20, LOAD_DONE);
+    stage_type(stage, "+");
+    assert_contains(stage->ui.notice.text, "drops the unsaved figures of 1 load");
+    stage_type(stage, "+");
+    assert_int_equal(stage->ui.loads.begun, 0);
+
+    send_news(stage, 1, LOAD_DONE);
+    stage_type(stage, "\033+");
+    assert_contains(stage->ui.notice.text, "drops the unsaved figures of 1 load");
+    assert_int_equal(stage->ui.loads.begun, 1);
+    stage_type(stage, "+");
+    assert_int_equal(stage->ui.loads.begun, 0);
+    stage_close(stage);
+}
+
+TEST(no_view_loses_its_finished_cases_by_being_left)
+{
+    struct stage *const stage = stage_open("--model Qwen2.5-0.5B");
+    for (size_t view = 0; views[view]; view++) {
+        stage_press(stage, views[view]->key);
+        struct pane *const pane = stage->ui.shown;
+        if (pane->view->options == FOR_TUNE)
+            stage_type(stage, "s");
+        if (!pane->view->agenda)
+            continue;
+        stage_measure(stage);
+        stage_finish(stage);
+        stage_type(stage, "123456");
+        stage_press(stage, views[view]->key);
+        assert_ptr_equal(stage->ui.shown, pane);
+        assert_int_equal(pane->queue.ended_count, 1);
+    }
+    stage_close(stage);
+}
+
+TEST(a_long_case_is_not_dropped_for_another_view_at_one_key)
+{
+    struct stage *const stage = stage_open("--dim 64 --watch");
+    struct pane *const live = stage->ui.shown;
+    live->queue.spent_ns = 600 * NS_PER_S;
+    stage_type(stage, "62");
+    assert_contains(stage->ui.notice.text, "that Live has measured");
+    assert_string_equal(stage->ui.shown->view->name, "Machine");
+    assert_ptr_equal(stage->ui.measuring, live);
+    assert_true(stage_type(stage, "2"));
+    assert_string_equal(stage->ui.shown->view->name, "Sweep");
     stage_close(stage);
 }
 
@@ -167,6 +251,10 @@ int main(void)
         cmocka_unit_test(a_load_shows_its_course_and_then_its_remarks),
         cmocka_unit_test(fields_change_the_load_and_its_command),
         cmocka_unit_test(a_stopped_load_keeps_its_figures_and_drops_later_news),
+        cmocka_unit_test(leaving_keeps_every_figure_and_a_list_goes_on),
+        cmocka_unit_test(a_change_asks_before_it_drops_loads),
+        cmocka_unit_test(no_view_loses_its_finished_cases_by_being_left),
+        cmocka_unit_test(a_long_case_is_not_dropped_for_another_view_at_one_key),
         cmocka_unit_test(a_list_runs_its_loads_in_turn),
         cmocka_unit_test(refusals_are_shown_in_place),
         cmocka_unit_test(the_panels_tile_every_window),

@@ -24,6 +24,8 @@ choose_tiny_model() {
     await 'Time for one step'
 }
 
+shows_a_latency() { shows SERVING && shows 'KV pool' && lacks 'no request has had two tokens yet'; }
+
 # So many requests that it cannot end by itself.
 start_endless_load() {
     press L
@@ -50,16 +52,22 @@ a_load_ends_when_it_is_left() {
     choose_tiny_model
     start_endless_load
     has_load_thread || fail 'there is no load'
+    eventually shows_a_latency
     press Escape
-    await 'The load is cancelled'
+    await 'its figures are kept'
     eventually lacks_load_thread
     await DONE
     press L
+    await 'These figures are partial'
+    press r
     await SERVING
+    eventually shows_a_latency
     press 1
     eventually lacks_load_thread
     press 5 L
-    await SERVING
+    await 'These figures are partial'
+    press e Enter
+    await 'Saved the load'
     press q
     await_status 0
 }

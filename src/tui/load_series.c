@@ -1,6 +1,8 @@
 #include "tui/load_series.h"
 
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 bool load_series_open(struct load_series *series, const struct load_plan *plan, struct error *error)
 {
@@ -55,6 +57,7 @@ void load_series_take(struct load_series *series, const struct load_result *news
     struct load_run *const run = &series->runs[series->begun - 1];
     const struct load_row *const row = news->rows, *const last = row + news->spec.server_count - 1;
     run->result = *news;
+    series->is_exported = false;
     series->is_running = news->phase != LOAD_ENDED;
     add_reading(&run->traces[TRACE_QUEUED], row, (double)row->queued);
     add_reading(&run->traces[TRACE_STEP_ROWS], row, (double)row->step_rows);
@@ -72,4 +75,35 @@ void load_series_cancel(struct load_series *series)
         load_result_end(&series->runs[i].result, LOAD_INTERRUPTED);
     series->is_cancelled = true;
     series->is_running = false;
+}
+
+bool load_series_interrupt(struct load_series *series)
+{
+    if (!series->is_running)
+        return false;
+    struct load_run *const run = &series->runs[series->begun - 1];
+    series->is_running = false;
+    if (load_result_has_tokens(&run->result)) {
+        load_result_end(&run->result, LOAD_INTERRUPTED);
+        return true;
+    }
+    const struct load_spec spec = run->result.spec;
+    memset(run->traces, 0, sizeof run->traces);
+    load_result_init(&run->result, &spec);
+    series->begun--;
+    return false;
+}
+
+struct unsaved_loads load_series_unsaved(const struct load_series *series)
+{
+    struct unsaved_loads unsaved = {0};
+    for (size_t i = 0; i < series->begun && !series->is_exported; i++) {
+        const struct load_result *const result = &series->runs[i].result;
+        if (!load_result_has_tokens(result))
+            continue;
+        unsaved.count++;
+        for (size_t j = 0; j < result->spec.server_count && result->phase == LOAD_ENDED; j++)
+            unsaved.ended_ns += fmax(result->rows[j].duration_ns, 0);
+    }
+    return unsaved;
 }

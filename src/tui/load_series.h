@@ -30,6 +30,7 @@ struct load_series {
     size_t count, begun;
     bool is_running; /* the last that was begun */
     bool is_cancelled;
+    bool is_exported; /* since the last news */
 };
 
 /* Too many loads make one that has failed, and says why. */
@@ -48,5 +49,19 @@ void load_series_take(struct load_series *series, const struct load_result *news
 
 /* Keeps the newest figures, and begins no more. */
 void load_series_cancel(struct load_series *series);
+
+/*
+ * Stops the running load, and leaves the later ones to begin. It keeps its figures; without any,
+ * it is to begin again too. True if it kept some.
+ */
+bool load_series_interrupt(struct load_series *series);
+
+/* What no export has: the loads with figures, and the time that those which have ended served. */
+struct unsaved_loads {
+    size_t count;
+    double ended_ns;
+};
+
+struct unsaved_loads load_series_unsaved(const struct load_series *series);
 
 #endif

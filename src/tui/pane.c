@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/sizes.h"
+#include "base/text.h"
 #include "tui/fields.h"
 #include "tui/ui.h"
 
@@ -62,15 +63,45 @@ static void start(struct pane *pane)
     fields_keep_focus(pane);
 }
 
-static bool may_drop_results(struct pane *pane, struct error *error)
+bool pane_may_interrupt(struct pane *pane, struct error *error)
 {
-    const size_t finished = pane_progress(pane).finished;
-    if (finished < 2 || pane->queue.ended_ns < DEAR_NS || pane->is_exported ||
-        ui_is_logging(pane->ui) || ui_is_confirmed(pane->ui))
+    if (!pane || pane->queue.running == 0 ||
+        pane->queue.spent_ns - pane->queue.ended_ns < DEAR_NS ||
+        (pane_is_watching(pane) && ui_is_logging(pane->ui)) || ui_is_confirmed(pane->ui))
         return true;
     return FAIL(error,
-                "this drops the %zu unsaved cases of %s: press the key again, or export them",
-                finished, pane->view->name);
+                "this drops the %s that %s has measured of its case: press the key again, "
+                "or export it",
+                units_duration((double)(pane->queue.spent_ns - pane->queue.ended_ns)).text,
+                pane->view->name);
+}
+
+/* Loads are in no log. Their parent view drops them out of sight, so it asks for any. */
+static size_t dear_loads(const struct pane *pane)
+{
+    const struct view *const view = pane->view;
+    const struct unsaved_loads unsaved = load_series_unsaved(&pane->ui->loads);
+    const bool is_dear =
+        view->runs_loads ? unsaved.ended_ns >= DEAR_NS : view->inner && view->inner->runs_loads;
+    return is_dear ? unsaved.count : 0;
+}
+
+static bool may_drop_results(struct pane *pane, struct error *error)
+{
+    const size_t finished = pane_progress(pane).finished, loads = dear_loads(pane);
+    const bool has_dear_cases = finished >= 2 && pane->queue.ended_ns >= DEAR_NS &&
+                                !pane->is_exported && !ui_is_logging(pane->ui);
+    if (!has_dear_cases && loads == 0)
+        return pane == pane->ui->shown || pane_may_interrupt(pane, error);
+    char dropped[96] = "";
+    if (has_dear_cases)
+        text_format(dropped, sizeof dropped, "the %zu unsaved cases of %s%s", finished,
+                    pane->view->name, loads > 0 ? " and " : "");
+    if (loads > 0)
+        text_append(dropped, sizeof dropped, "the unsaved figures of %zu load%s", loads,
+                    loads > 1 ? "s" : "");
+    return ui_is_confirmed(pane->ui) ||
+           FAIL(error, "this drops %s: press the key again, or export them", dropped);
 }
 
 bool pane_rerun(struct pane *pane, struct error *error)

@@ -45,6 +45,9 @@ bool pane_take_line(struct pane *pane, const struct option_line *line, const cha
 bool pane_set_option(struct pane *pane, const char *name, const char *text, struct error *error);
 bool pane_rerun(struct pane *pane, struct error *error);
 
+/* Before another view takes the CPUs from it: a long case asks first. The pane may be NULL. */
+bool pane_may_interrupt(struct pane *pane, struct error *error);
+
 /* Turns a switch on or off. False, with a notice, if that is refused. */
 bool pane_toggle_option(struct pane *pane, const char *name);
 

@@ -111,6 +111,7 @@ void ui_show(struct ui *ui, size_t index)
 {
     const struct pane *const giver = giver_to(ui, views[index]);
     struct error error = {""};
+    struct pane *const before = ui->shown;
     if (ui->panes[index])
         ui->shown = ui->panes[index];
     else if (ui->file && !ui->panes[find_view(false)])
@@ -119,6 +120,10 @@ void ui_show(struct ui *ui, size_t index)
     else if (!show_first(ui, index, line_to_pass_on(giver), &giver->form.options, &error) &&
              !show_first(ui, index, (struct option_line){{0}}, &ui->common.options, &error))
         ui_refuse(ui, &error);
+    if (ui_pane_to_measure(ui) != ui->measuring && !pane_may_interrupt(ui->measuring, &error)) {
+        ui->shown = before;
+        ui_refuse(ui, &error);
+    }
 }
 
 void ui_open_case(struct ui *ui, const struct workload *workload, const struct problem *problem,

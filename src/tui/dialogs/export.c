@@ -79,6 +79,7 @@ static void press(struct ui *ui, int key)
         return;
     }
     ui->shown->is_exported |= dialog->row == 0;
+    ui->loads.is_exported |= ui->shown->view->runs_loads;
     dialog->kind = NULL;
     ui_notify(ui, "Saved the %s as %s", kind->name, path.text);
 }

@@ -26,11 +26,13 @@ static void start(struct load_runner *runner, struct ui *ui, const struct load_s
 bool load_runner_follow(struct load_runner *runner, struct ui *ui, const struct worker_pool *pool)
 {
     struct load_series *const series = &ui->loads;
-    if (!ui->shown->view->runs_loads)
-        load_series_cancel(series);
+    const bool is_shown = ui->shown->view->runs_loads;
+    if (!is_shown && load_series_interrupt(series))
+        ui_notify(ui, "The load is stopped, and its figures are kept: L in Model shows them.");
     if (runner->load && !series->is_running)
         load_cancel(runner->load);
-    for (const struct load_spec *spec; !runner->load && (spec = load_series_begin(series));)
+    for (const struct load_spec *spec;
+         is_shown && !runner->load && (spec = load_series_begin(series));)
         start(runner, ui, spec, pool);
     return runner->load;
 }

@@ -75,10 +75,7 @@ static void stop(struct pane *pane)
 static void go_back(struct pane *pane, int key)
 {
     (void)key;
-    struct ui *const ui = pane->ui;
-    if (load_series_has_work(&ui->loads))
-        ui_notify(ui, "The load is cancelled.");
-    ui->shown = load_state_of(pane)->parent;
+    pane->ui->shown = load_state_of(pane)->parent;
 }
 
 static void cancel(struct pane *pane, int key)
@@ -114,7 +111,7 @@ static bool has_several(const struct pane *pane)
 static const struct action actions[] = {
     {{INPUT_ESCAPE},
      "Esc",
-     "Cancel, and go back to the model",
+     "Go back to the model, and keep the figures",
      {"Esc", "Back", 0},
      go_back,
      is_whole},
@@ -211,10 +208,13 @@ static struct pane *open_under(struct pane *parent, struct error *error)
 
 bool load_view_show(struct pane *parent, struct pane **pane, struct error *error)
 {
+    struct ui *const ui = parent->ui;
+    if ((!*pane || load_series_has_work(&ui->loads)) && !pane_may_interrupt(ui->measuring, error))
+        return false;
     if (!*pane)
         *pane = open_under(parent, error);
-    if (!*pane || (parent->ui->loads.is_cancelled && !pane_rerun(*pane, error)))
+    if (!*pane)
         return false;
-    parent->ui->shown = *pane;
+    ui->shown = *pane;
     return true;
 }

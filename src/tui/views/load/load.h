@@ -29,7 +29,7 @@ static inline struct load_state *load_state_of(const struct pane *pane)
 }
 
 /*
- * Runs the load of the parent's model and adapter, or shows it if it has run to its end. `*pane`
+ * Runs the load of the parent's model and adapter, or shows what there is of it. `*pane`
  * starts as NULL, and is the parent's to close.
  */
 bool load_view_show(struct pane *parent, struct pane **pane, struct error *error);
