@@ -19,6 +19,9 @@ for name in 'a $(touch ran) `touch ran` "b" !c' "it's" $'x\e]2;title\a\ty\nz' '@
     has out 'plain loops'
 done
 has out "\"a;'=1+1\""
+mv out named.csv
+"$LORAPROF" compare named.csv named.csv --json - >out 2>err || :
+has out '"impl": "a;=1+1"'
 
 # A list is split only where that leaves files.
 mkdir a

@@ -92,12 +92,28 @@ TEST(options_are_saved_only_when_chosen)
     stage_close(stage);
 }
 
+TEST(each_plugin_of_a_list_is_saved_by_its_whole_path)
+{
+    file_write(home.text, "loraprof/settings.ini", "format = 1");
+    struct stage *const stage = open_with("--workload forward --plugin a,b.so --plugin c.so");
+    char expected[3 * sizeof home];
+    struct path real;
+    file_write(home.text, "a,b.so", "");
+    file_write(home.text, "c.so", "");
+    require(realpath(home.text, real.text));
+    stage_type(stage, "\023j\n");
+    text_format(expected, sizeof expected, "plugin = %s/a,b.so,%s/c.so\n", real.text, real.text);
+    assert_saved(expected);
+    stage_close(stage);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(t_goes_round_the_themes_and_leaves_the_case_running),
         cmocka_unit_test(a_file_has_its_turn_and_is_read_anew),
         cmocka_unit_test(options_are_saved_only_when_chosen),
+        cmocka_unit_test(each_plugin_of_a_list_is_saved_by_its_whole_path),
     };
     home = scratch_create();
     if (setenv("XDG_CONFIG_HOME", home.text, true) != 0 || chdir(home.text) != 0)

@@ -3,6 +3,8 @@
 #include <jansson.h>
 #include <string.h>
 
+#include "formats/export/formula_guard.h"
+
 /* No other thread has the stream, and most cells are too short to repay a call of fputs(). */
 static void put(FILE *stream, const char *text)
 {

@@ -5,7 +5,6 @@
 #include <stdio.h>
 
 #include "formats/export/exporter.h"
-#include "formats/export/formula_guard.h"
 
 /* A failure shows in the stream's error flag. */
 struct row_syntax {
