@@ -99,7 +99,9 @@ has out 'Sustained for'
 has out 'The streaming thread moved'
 has out 'CPUs kept busy: passed'
 has stress.csv ',memory,contested,'
-expect 0 stress --dim 64 --test memory --time 1us "${lenient[@]}"
+expect 0 stress --dim 64 --test memory --time 1us "${lenient[@]:2}"
+expect 2 stress --test memory --max-slowdown 5%
+has err 'is for the sustained test'
 expect 3 stress --dim 64 --test sustained --time 1us --csv -
 has err 'give a longer --time'
 expect 2 stress --test sustaned

@@ -13,6 +13,20 @@
 #include "options/words.h"
 #include "workloads/gpu_module.h"
 
+/* A limit for a test that does not run would pass unjudged. */
+static bool check_stress_limits(const struct words *words, const struct axis *tests,
+                                struct error *error)
+{
+    bool sustains = false, contests = false;
+    for (size_t i = 0; i < tests->count; i++)
+        *(tests->values[i] == STRESS_SUSTAINED ? &sustains : &contests) = true;
+    if (!sustains && words_have(words, "--max-slowdown"))
+        return FAIL(error, "--max-slowdown is for the sustained test: add that to --test");
+    return contests || !(words_have(words, "--max-loss") || words_have(words, "--max-p99-rise")) ||
+           FAIL(error, "--max-loss and --max-p99-rise are for the memory and saturation tests: add "
+                       "one to --test");
+}
+
 static bool check_together(const struct words *words, const struct options *options,
                            struct error *error)
 {
@@ -37,7 +51,8 @@ static bool check_together(const struct words *words, const struct options *opti
     if (words_have(words, "--min-samples") && cap > 0 && cap < rules->min_samples)
         return FAIL(error, "%s is under --min-samples: raise it to %zu",
                     rules->max_samples > 0 ? "--max-samples" : "--cv-give-up", rules->min_samples);
-    return plan_check(&options->plan, error);
+    return check_stress_limits(words, &options->stress_tests, error) &&
+           plan_check(&options->plan, error);
 }
 
 static void derive_trust(const struct words *words, struct options *options)

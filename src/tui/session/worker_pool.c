@@ -19,7 +19,8 @@ bool worker_pool_serves(const struct worker_pool *pool, const struct engine_conf
 {
     const size_t most_threads = config->workers > 1 ? 1 : engine_cpus(pool->engine);
     return config->device == pool->config.device && config->workers == pool->config.workers &&
-           config->threads <= most_threads && strcmp(config->sysroot, pool->sysroot.text) == 0 &&
+           config->asked_workers == pool->config.asked_workers && config->threads <= most_threads &&
+           strcmp(config->sysroot, pool->sysroot.text) == 0 &&
            strcmp(config->sensor ? config->sensor : "", pool->sensor.text) == 0;
 }
 
