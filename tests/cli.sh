@@ -157,7 +157,7 @@ test_calls_bring_the_decision() {
     same "$(grep -c 'at 7 calls per adapter' out)" 1
     expect 0 run --dim 32 --time 1ms --dtype q8_0 --calls 7 --csv -
     has err "at 7 calls per adapter"
-    has err "Merging into q8_0 keeps"
+    has err "then quantise to q8_0: that keeps"
     same "$(cells out impl)" "openblas dense base separate fused merged"
     expect 0 "${quick[@]}" --calls 7
     has out "A decision needs 'base'"

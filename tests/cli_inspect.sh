@@ -52,7 +52,7 @@ same "$(cells out rank)" "1 5"
 expect 0 "${quick[@]}" --model "$written/dora" --targets down_proj
 same "$(cells out in), $(cells out rank)" "160, 16"
 expect 2 run --adapter "$written/dora" --dim 8
-has err "keep one"
+has err "no module of --dim 8"
 
 expect 0 list
 has out "Llama-3.1-8B"

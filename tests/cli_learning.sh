@@ -22,8 +22,21 @@ expect 2 fuse --workload backward
 has err 'nothing to fuse'
 
 expect 0 fuse --dim 256 --dtype q4_0 --adapter-size 1% --calls 1000000000000 "${quick[@]}" --csv q4.csv
-has out 'which is too little'
-[[ $(cells q4.csv decision) != merge ]] || fail "a lossy merge was advised"
+has out 'To merge, use the 16-bit weights, then quantise to q4_0: that keeps 99.'
+has out 'Do not merge into weights that are already q4_0'
+has q4.csv ',survival_merge_first'
+
+alora=(--adapter "$SOURCE_DIR/tests/data/models/written/alora" "${quick[@]}")
+expect 0 fuse "${alora[@]}" --calls 1000000000000 --csv alora.csv
+[[ $(cells alora.csv decision) != merge ]] || fail "a merge that cannot be made was advised"
+has out 'cannot be merged'
+expect 0 run "${alora[@]}" --calls 1000000000000
+has out 'cannot be merged'
+expect 0 model "${alora[@]}"
+has out 'cannot be merged'
+[[ $(<out) != *'pays off'* ]] || fail "a merge that cannot be made has a break-even"
+expect 0 model --adapter "$SOURCE_DIR/tests/data/models/written/uneven" --dtype q4_0 "${quick[@]}"
+has out 'Each figure is the worst of 8 modules.'
 
 XDG_STATE_HOME=/dev/null/state expect 0 fuse --workload add-mul --dim 64,128 "${quick[@]}"
 same "$(grep -c 'warning: cannot save' err)" 1

@@ -10,12 +10,13 @@ expect 0 model --model config.json --batch 1,2 --dtype q8_0 "${quick[@]}" --csv 
 has model.csv 'module,impl,in,out,count,rank,batch,dtype,base_ns,adapted_ns,overhead_pct,arithmetic_pct,'
 same "$(grep -c '^total,' model.csv) $(wc -l <model.csv)" '4 37'
 has out 'Merging takes'
-has out 'of the adapter survives'
+has out 'To merge, use the 16-bit weights'
 has out 'sampling are left out'
 
 expect 1 model --model config.json --targets q_proj "${quick[@]}" --budget 'memory<1KiB'
 has out 'memory < 1.00 KiB: failed'
 expect 3 model --model config.json --targets q_proj "${quick[@]}" --budget 'p99<1s'
+has err 'cannot pass its budget p99'
 has err 'could not be judged'
 expect 2 model
 has err 'name a model or an adapter'

@@ -1,5 +1,6 @@
 #include "advice/batching.h"
 #include "advice/fusion/decision.h"
+#include "advice/wording.h"
 #include "base/sizes.h"
 #include "engine/lineup.h"
 #include "support/check.h"
@@ -62,15 +63,27 @@ TEST(within_the_margin_the_simpler_code_wins)
     decide(layer_result(unsettled), 10, CHOICE_UNDECIDED, "DO NOT MERGE");
 }
 
-TEST(merging_wins_only_past_the_whole_interval)
+TEST(merging_wins_only_past_the_whole_interval_and_the_practical_margin)
 {
     const struct case_result *const result = layer_result(faster);
-    decide(result, 409, CHOICE_FUSE, "FUSE");
-    decide(result, 410, CHOICE_UNDECIDED, "TOO CLOSE TO CALL");
+    decide(result, 370, CHOICE_FUSE, "FUSE");
+    decide(result, 460, CHOICE_UNDECIDED, "TOO CLOSE TO CALL");
     decide(result, 611, CHOICE_UNDECIDED, "TOO CLOSE TO CALL");
     const struct decision decision = decide(result, 612, CHOICE_MERGE, "MERGE at 612");
-    assert_contains(decision.reasons[0], "about 500 calls (409 to 612)");
+    assert_contains(decision.reasons[0], "the total time by -1.7% (-3.3 to -0.0)");
+    assert_contains(decision.reasons[1], "about 500 calls (409 to 612)");
     assert_false(decision.saving_is_estimate);
+}
+
+TEST(a_sure_gain_under_one_percent_makes_no_practical_difference)
+{
+    struct case_result *const result = layer_result(same);
+    result->variants[SEPARATE].overhead = about(0.008);
+    const struct decision decision =
+        decide(result, 1000000000, CHOICE_SEPARATE, "NO PRACTICAL DIFFERENCE");
+    assert_contains(decision.reasons[0], "saves under 1% of the total time");
+    result->variants[SEPARATE].overhead = about(0.012);
+    decide(result, 1000000000, CHOICE_MERGE, "MERGE");
 }
 
 TEST(a_merge_must_beat_fusing_even_where_that_gains_little)
@@ -82,14 +95,21 @@ TEST(a_merge_must_beat_fusing_even_where_that_gains_little)
     assert_true(decision.total_ns[CHOICE_MERGE] < decision.total_ns[CHOICE_FUSE]);
 }
 
-TEST(a_saving_lost_in_noise_is_estimated_and_says_so)
+TEST(a_noisier_pairing_is_never_more_confident)
 {
     struct case_result *const result = layer_result(faster);
-    result->variants[FUSED].overhead = (struct estimate){0.05, -0.1, 0.3};
-    const struct decision decision = decide(result, 1000, CHOICE_MERGE, "MERGE");
-    assert_true(decision.saving_is_estimate);
-    assert_near(decision.saving_ns.value, 90, 1e-9);
-    assert_contains(decision.reasons[2], "an estimated 90 ns");
+    struct estimate last = {NAN, INFINITY, 0};
+    for (int step = 1; step <= 20; step++) {
+        result->variants[FUSED].overhead =
+            (struct estimate){0.1, 0.1 - 0.01 * step, 0.1 + 0.01 * step};
+        struct decision decision;
+        decision_make(result, 1000, &decision);
+        assert_true(decision.break_even.low <= last.low && decision.break_even.high >= last.high);
+        assert_true((decision.choice == CHOICE_MERGE) == (step < 5));
+        assert_near(decision.costs.saving_ns.value, step < 4 ? 100 : 90, 1e-9);
+        assert_int_equal(decision.saving_is_estimate, step >= 4);
+        last = decision.break_even;
+    }
 }
 
 TEST(pairs_that_contradict_the_estimate_overrule_it)
@@ -98,12 +118,41 @@ TEST(pairs_that_contradict_the_estimate_overrule_it)
     result->variants[FUSED].overhead = (struct estimate){0.005, -0.01, 0.02};
     struct decision decision = decide(result, 1000000, CHOICE_UNDECIDED, "TOO CLOSE TO CALL");
     assert_false(decision.saving_is_estimate);
-    assert_contains(decision.reasons[0], "may never");
+    assert_contains(decision.reasons[1], "may never");
 
-    result->variants[FUSED].overhead = (struct estimate){-0.01, -0.02, -0.005};
+    result->variants[FUSED].overhead = (struct estimate){-0.02, -0.03, -0.015};
     decision = decide(result, 1000000000000, CHOICE_FUSE, "FUSE");
     assert_true(isinf(decision.break_even.low));
     assert_contains(decision.reasons[0], "saves no time");
+}
+
+TEST(the_advice_names_the_way_that_keeps_the_adapter)
+{
+    struct case_result *const result = layer_result(faster);
+    result->problem.dtype = DTYPE_Q4_0;
+    result->merge_loss.worst = (struct merge_outcome){0.19, 0.6, 0.001, 0.997, 0.05};
+    struct decision decision = decide(result, 5000, CHOICE_MERGE, "MERGE, THEN QUANTISE");
+    assert_contains(decision.reasons[2], "that keeps 99.7%");
+    assert_contains(decision.reasons[3], "keeps only 19%");
+    result->merge_loss.worst.survival_merge_first = 0.1;
+    decide(result, 5000, CHOICE_MERGE, "MERGE IN F32, THEN QUANTISE");
+    result->problem.dtype = DTYPE_BF16;
+    decide(result, 5000, CHOICE_FUSE, "DO NOT MERGE (LOSSY)");
+
+    result->problem.dtype = DTYPE_F32;
+    result->merge_loss.cannot_merge = "it has a reason";
+    decision = decide(result, 5000, CHOICE_FUSE, "FUSE");
+    assert_string_equal(decision.reasons[0], "This adapter cannot be merged: it has a reason.");
+    assert_true(isnan(decision.break_even.value) && isnan(decision.total_ns[CHOICE_MERGE]));
+}
+
+TEST(a_change_that_may_be_zero_is_marked)
+{
+    assert_string_equal(change_text((struct estimate){-0.026, -0.06, 0.01}).text, "-2.6%?");
+    assert_string_equal(change_text((struct estimate){0.026, NAN, NAN}).text, "+2.6%?");
+    assert_string_equal(change_text((struct estimate){0.026, 0.01, 0.04}).text, "+2.6%");
+    assert_string_equal(change_with_interval((struct estimate){0.004, -0.002, 0.01}).text,
+                        "+0.4% (-0.2 to +1.0, so it may be noise)");
 }
 
 TEST(without_evidence_nothing_is_decided)
@@ -182,9 +231,12 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(fusing_wins_beyond_the_margin),
         cmocka_unit_test(within_the_margin_the_simpler_code_wins),
-        cmocka_unit_test(merging_wins_only_past_the_whole_interval),
+        cmocka_unit_test(merging_wins_only_past_the_whole_interval_and_the_practical_margin),
+        cmocka_unit_test(a_sure_gain_under_one_percent_makes_no_practical_difference),
+        cmocka_unit_test(the_advice_names_the_way_that_keeps_the_adapter),
+        cmocka_unit_test(a_change_that_may_be_zero_is_marked),
         cmocka_unit_test(a_merge_must_beat_fusing_even_where_that_gains_little),
-        cmocka_unit_test(a_saving_lost_in_noise_is_estimated_and_says_so),
+        cmocka_unit_test(a_noisier_pairing_is_never_more_confident),
         cmocka_unit_test(pairs_that_contradict_the_estimate_overrule_it),
         cmocka_unit_test(without_evidence_nothing_is_decided),
         cmocka_unit_test(batch_sizes_are_advised_for_each_group),

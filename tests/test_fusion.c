@@ -1,8 +1,6 @@
 #include "advice/fusion/fusion.h"
-#include "advice/fusion/loss.h"
 #include "support/check.h"
 #include "support/words.h"
-#include "workloads/merge_loss.h"
 
 static const struct operation relu = {"relu-add", .threads = 1};
 static const struct fusion_rules usual = {NAN, 0.1, .calls = 1000};
@@ -78,7 +76,7 @@ TEST(the_whole_interval_must_clear_a_threshold_that_follows_the_size)
     assert_int_equal(fuser.last.choice, CHOICE_FUSE);
     assert_near(experience.records[1].predicted, 0.15, 1e-12);
     assert_string_equal(fuser.last.reason,
-                        "Fusing pays: +16.0% (+13.0 to +19.0) is clear of the 12% threshold.");
+                        "Fusing pays: +16.0% (+13.0 to +19.0) clears the 12% threshold.");
 
     fuser.rules.threshold = 0.15;
     measure(fuser_agenda(&fuser), 1, 0.13, 0.19);
@@ -87,51 +85,12 @@ TEST(the_whole_interval_must_clear_a_threshold_that_follows_the_size)
     options_free(&options);
 }
 
-static struct merge_loss lose(enum dtype dtype, double size)
-{
-    enum { SIDE = 256, RANK = 4 };
-    static float factor[SIDE * RANK];
-    const struct problem problem = {SIDE, SIDE, RANK, .dtype = dtype, .details.adapter_size = size};
-    struct arena arena = {0};
-    struct merge_trial trial;
-    for (size_t i = 0; i < (size_t)SIDE * RANK; i++)
-        factor[i] = sinf((float)(i * i % 1009));
-    merge_trial_lay_out(&trial, &problem, &arena);
-    require(arena_map(&arena, &(struct error){""}));
-    merge_trial_lay_out(&trial, &problem, &arena);
-    const struct merge_loss loss = merge_trial_run(
-        &trial, &(struct reference_adapter){row_major(factor, SIDE), row_major(factor, RANK), 2},
-        false);
-    arena_unmap(&arena);
-    return loss;
-}
-
-TEST(a_small_adapter_is_rounded_away_and_a_large_one_survives)
-{
-    const struct merge_loss fine = lose(DTYPE_BF16, 0), tiny = lose(DTYPE_Q4_0, 0.01),
-                            large = lose(DTYPE_Q4_0, 0.5);
-    assert_near(fine.survival, 1, 0.005);
-    assert_true(fine.size == ASSUMED_ADAPTER_SIZE && loss_is_acceptable(&fine, DTYPE_BF16));
-
-    /* What is lost is the adapter itself, and logits that err by e differ by e² / 2 nats. */
-    assert_true(tiny.survival < 0.1 && !loss_is_acceptable(&tiny, DTYPE_Q4_0));
-    assert_near(log(tiny.kl / (0.01 * 0.01 / 2)), 0, log(2));
-    assert_contains(loss_describe(&tiny, DTYPE_Q4_0).text, "too little");
-
-    /* Q4_0's step is about 0.3 deviations, so rounding errs by 0.3 / √12 of the merged weights. */
-    assert_near(large.survival, 1, 0.02);
-    assert_near(large.noise, 0.087 * hypot(1, 0.5) / 0.5, 0.03);
-    assert_true(loss_is_acceptable(&large, DTYPE_Q4_0));
-    assert_false(loss_is_acceptable(&(struct merge_loss){1, .kl = 0.011}, DTYPE_Q8_0));
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_prediction_rests_on_its_own_operation_within_a_factor_of_two),
         cmocka_unit_test(experience_is_bounded_and_knows_how_wrong_it_was),
         cmocka_unit_test(the_whole_interval_must_clear_a_threshold_that_follows_the_size),
-        cmocka_unit_test(a_small_adapter_is_rounded_away_and_a_large_one_survives),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

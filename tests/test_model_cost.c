@@ -113,15 +113,17 @@ TEST(a_tiny_adapter_is_not_rounded_to_nothing)
     assert_string_equal(text, "overhead < 0.010%: failed, at 0.015%");
 }
 
-TEST(a_budget_says_when_it_rests_on_an_estimate)
+TEST(an_estimate_passes_no_budget)
 {
     struct model_report report =
         study("--model Qwen2.5-0.5B --targets q_proj --budget overhead<5%", 0);
     struct check checks[MAX_CHECKS];
     report.totals[SIDE_OURS].is_estimate = true;
     model_report_check(&report, &options.budgets, checks);
-    require(checks[0].grade == GRADE_PASSED && checks[0].note);
-    assert_contains(checks[0].note, "an estimate");
+    assert_int_equal(checks[0].grade, GRADE_PASSED);
+    report.totals[SIDE_OURS].paired_overhead.high = 0.06;
+    model_report_check(&report, &options.budgets, checks);
+    assert_int_equal(checks[0].grade, GRADE_UNMEASURABLE);
 }
 
 TEST(experts_share_a_batch)
@@ -141,7 +143,7 @@ int main(void)
         cmocka_unit_test(an_adapter_is_as_large_as_its_file_at_its_own_rank),
         cmocka_unit_test(layers_without_an_adapter_borrow_the_time_of_their_shape),
         cmocka_unit_test(a_tiny_adapter_is_not_rounded_to_nothing),
-        cmocka_unit_test(a_budget_says_when_it_rests_on_an_estimate),
+        cmocka_unit_test(an_estimate_passes_no_budget),
         cmocka_unit_test(experts_share_a_batch),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -147,8 +147,18 @@ TEST(a_case_keeps_its_module_once_the_options_are_gone)
     const struct case_spec spec = case_at("--model Llama-3.2-1B --targets k_proj --rank 4", 0, 1);
     assert_contains(spec.real.module.module, "k_proj");
     assert_int_equal(spec.real.module.out, 512);
-    assert_null(spec.real.read);
+    assert_null(spec.real.reader);
     assert_int_equal(case_at("--dim 8", 0, 1).real.module.rank, 0);
+}
+
+#define UNEVEN "--adapter " SOURCE_DIR "/tests/data/models/written/uneven"
+
+TEST(a_dim_chooses_among_an_adapters_shapes)
+{
+    assert_non_null(case_at(UNEVEN " --dim 256", 0, 1).real.reader);
+    const struct case_spec other_rank = case_at(UNEVEN " --dim 256 --rank 3", 0, 1);
+    assert_true(other_rank.real.is_named && !other_rank.real.reader);
+    words_assert_refused(UNEVEN " --dim 256,64", "no module of --dim 64");
 }
 
 int main(void)
@@ -157,6 +167,7 @@ int main(void)
         cmocka_unit_test(lists_cross_with_the_batch_fastest),
         cmocka_unit_test(a_workload_skips_the_axes_that_it_ignores),
         cmocka_unit_test(the_baseline_is_measured_first),
+        cmocka_unit_test(a_dim_chooses_among_an_adapters_shapes),
         cmocka_unit_test(a_name_twice_is_measured_against_itself),
         cmocka_unit_test(each_workload_takes_the_names_that_it_has),
         cmocka_unit_test(every_workload_has_its_defaults_and_no_more),

@@ -76,7 +76,7 @@ TEST(spots_number_the_cases_as_the_plan_does)
 TEST(a_stored_case_is_decided_as_the_whole_result_is)
 {
     static const char *const names[] = {"fused", "separate", "merged"};
-    struct trial *const trial = trial_open("--calls 1 --dtype f32,q8_0");
+    struct trial *const trial = trial_open("--calls 1 --dtype f32,bf16");
     struct random random = {1};
     unsigned seen = 0;
     for (size_t i = 0; i < 2000; i++) {
@@ -85,27 +85,27 @@ TEST(a_stored_case_is_decided_as_the_whole_result_is)
         struct decision decision;
         row_of(result, "fused")->versus[VERSUS_UNFUSED].speedup = drawn(&random, 0.9, 1.2);
         row_of(result, "fused")->overhead = drawn(&random, 0.01, 0.1);
-        row_of(result, "merge")->facts.loss.survival = random_unit(&random);
-        row_of(result, "merge")->facts.loss.kl = 0;
+        result->merge_loss.worst = (struct merge_outcome){random_unit(&random), .kl = 0};
         survey_add(&trial->survey, result);
         decision_make(result, calls, &decision);
         const struct best_variant leader =
             best_variant_of(survey_case(&trial->survey, i % 2), calls);
-        const bool is_advised =
-            decision.choice != CHOICE_UNDECIDED && !strstr(decision.headline, "LOSSY");
-        assert_int_equal(leader.ruling == RULING_WIN, is_advised);
-        assert_int_equal(leader.ruling == RULING_LOSSY, !!strstr(decision.headline, "LOSSY"));
         assert_int_equal(leader.ruling == RULING_OPEN, !!strstr(decision.headline, "CLOSE"));
-        if (is_advised)
+        if (leader.ruling == RULING_LOSSY)
+            assert_contains(decision.headline, "LOSSY");
+        if (leader.ruling == RULING_WIN)
             assert_string_equal(best_variant_name(&trial->survey, leader), names[decision.choice]);
+        if (best_variant_has_winner(leader))
+            assert_true(leader.lead >= PRACTICAL_MARGIN);
+        if (decision.merging == MERGING_TIES)
+            assert_int_equal(leader.ruling, RULING_TIE);
         if (decision.choice == CHOICE_MERGE)
             assert_near(leader.lead,
                         fmin(decision.total_ns[0], decision.total_ns[1]) / decision.total_ns[2] - 1,
                         1e-5);
         seen |= 1U << leader.ruling;
     }
-    assert_int_equal(seen,
-                     1 << RULING_WIN | 1 << RULING_LOSSY | 1 << RULING_UNMERGED | 1 << RULING_OPEN);
+    assert_int_equal(seen, (1 << RULING_NONE) - 1);
     trial_close(trial);
 }
 
@@ -128,6 +128,23 @@ TEST(a_stored_case_has_the_winner_of_the_whole_result)
         if (leader.ruling == RULING_WIN)
             require(leader.lead > 0 &&
                     text_starts_with(winner.headline, best_variant_name(&trial->survey, leader)));
+    }
+    trial_close(trial);
+}
+
+TEST(an_overhead_that_may_be_zero_is_marked)
+{
+    struct trial *const trial = trial_open("--impl base,fused --rank 1,2");
+    for (size_t i = 0; i < 2; i++) {
+        struct case_result *const result = measure(trial, i, 1e5);
+        row_of(result, "fused")->facts.parameters = 1;
+        row_of(result, "fused")->overhead =
+            i ? (struct estimate){0.05, 0.04, 0.06} : (struct estimate){-0.026, -0.06, 0.01};
+        survey_add(&trial->survey, result);
+        const struct figure_basis basis = {survey_primary(&trial->survey), 1};
+        assert_string_equal(
+            figure_text(FIGURE_OVERHEAD, survey_case(&trial->survey, i), basis).text,
+            i ? "5.0%" : "-2.6%?");
     }
     trial_close(trial);
 }
@@ -219,6 +236,7 @@ int main(void)
         cmocka_unit_test(spots_number_the_cases_as_the_plan_does),
         cmocka_unit_test(a_stored_case_is_decided_as_the_whole_result_is),
         cmocka_unit_test(a_stored_case_has_the_winner_of_the_whole_result),
+        cmocka_unit_test(an_overhead_that_may_be_zero_is_marked),
         cmocka_unit_test(findings_tell_what_the_cases_show),
         cmocka_unit_test(ten_thousand_cases_take_under_four_megabytes),
         cmocka_unit_test(the_spool_gives_back_whole_results),

@@ -37,7 +37,7 @@ TEST(a_guess_gives_way_to_a_prediction_and_that_to_a_measurement)
     stage_assert_shows(stage, "a guess");
     stage_assert_shows(stage, "no sure history yet");
     run_cases(stage, 1);
-    stage_assert_shows(stage, "Fusing does not pay: +9.1% (+8.2 to +10.0) is short of");
+    stage_assert_shows(stage, "Fusing does not pay: +9.1% (+8.2 to +10.0) is under");
     stage_type(stage, "j");
     stage_assert_shows(stage, "1 earlier measurement predicts a benefit of +9.1%");
     run_cases(stage, 1);
@@ -71,13 +71,12 @@ TEST(a_layer_shows_its_break_even_and_what_rounding_costs)
     struct stage *const stage = opened("--dtype q4_0 --batch 1,2");
     struct case_result *const result = &stage->ui.measuring->snapshot.result;
     stage_fill(result, 2e6);
-    result->variants[result->variant_count - 1].facts.loss =
-        (struct merge_loss){0.3, 2, 0.004, 0.05, true};
+    result->merge_loss.worst = (struct merge_outcome){0.3, 2, 0.004, 0.997, 0.05};
     stage_finish(stage);
-    stage_assert_shows(stage, "DO NOT MERGE (LOSSY) at 1000 calls per adapter");
+    stage_assert_shows(stage, "MERGE, THEN QUANTISE at 1000 calls per adapter");
     stage_assert_shows(stage, "break-even  ");
-    assert_contains(stage->text, "fails: 30% survives, KL 0.004 (limit 0.1)");
-    stage_assert_shows(stage, "30% of the adapter survives");
+    assert_contains(stage->text, "into q4_0   keeps 30%, KL 0.004 (limit 0.1)");
+    stage_assert_shows(stage, "keeps 99.7%");
     assert_true(pane_set_option(stage->ui.shown, "--calls", "1", &(struct error){""}));
     stage_assert_shows(stage, "FUSE at 1 call per adapter");
     stage_assert_shows(stage, "1/2");

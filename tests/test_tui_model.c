@@ -9,8 +9,6 @@ static void run_cases(struct stage *stage, size_t count)
     for (bool has_more = true; has_more && count-- > 0; has_more = stage_finish(stage)) {
         struct case_result *const result = &stage->ui.measuring->snapshot.result;
         stage_fill(result, (double)(result->problem.in * result->problem.out));
-        for (size_t i = 0; i < result->variant_count; i++)
-            result->variants[i].facts.loss = UNKNOWN_MERGE_LOSS;
     }
 }
 

@@ -242,13 +242,11 @@ TEST(random_keys_and_sizes_draw_nothing_outside_the_window)
 TEST(rounding_is_in_sight_at_every_size)
 {
     struct stage *stage = measured("--dtype q8_0");
-    for (size_t i = 0; i < MAX_VARIANTS; i++)
-        stage->ui.shown->snapshot.result.variants[i].facts.loss = UNKNOWN_MERGE_LOSS;
     stage_assert_shows(stage, "ran in");
     stage_assert_shows(stage, " f32 ");
     stage_assert_shows(stage, "0.400%");
-    stage_assert_shows(stage, "Merging also rounds the adapter to q8_0.");
-    stage_assert_shows(stage, "DO NOT MERGE (LOSSY)");
+    stage_assert_shows(stage, "What a merge keeps is unknown.");
+    stage_assert_shows(stage, "MERGE, THEN QUANTISE");
     stage_close(stage);
     stage = measured("--workload dora --dtype q4_0");
     stage_assert_shows(stage, "openblas ran in f32. q4_0 errs by up to");

@@ -105,13 +105,9 @@ TEST(what_a_merge_loses_is_in_sight_at_every_size)
 {
     struct stage *const stage = measured("--dtype q4_0");
     struct case_result *const result = result_of(stage);
-    struct merge_loss *const loss =
-        &result->variants[result_find(result, "merge") - result->variants].facts.loss;
-    for (int i = 0; i < 2; i++) {
-        *loss = (struct merge_loss){i ? 0.9 : 0.2, 0.65, 0.0015, 0.01, true};
-        stage_assert_shows(stage, "of the adapter survives");
-        stage_assert_shows(stage, "0.0015");
-    }
+    result->merge_loss.worst = (struct merge_outcome){0.2, 0.65, 0.0015, 0.997, 0.05};
+    stage_assert_shows(stage, "use the 16-bit weights");
+    stage_assert_shows(stage, "Keeps 99.7% merged at 16 bits, 20% into q4_0.");
     stage_close(stage);
 }
 

@@ -86,6 +86,18 @@ a_load_too_large_is_refused_in_place() {
     await_status 0
 }
 
+an_adapter_that_does_nothing_is_warned_of() {
+    cp -r "$SOURCE_DIR/tests/data/models/written/dora" idle
+    chmod -R u+w idle
+    sed -i 's/"lora_alpha": [0-9.]*/"lora_alpha": 0/' idle/adapter_config.json
+    launch '' '--time 20ms'
+    await 'q Quit'
+    press 5 a idle Enter
+    await 'the scale is 0'
+    press q
+    await_status 0
+}
+
 a_signal_ends_a_load() {
     choose_tiny_model
     start_endless_load
@@ -96,4 +108,5 @@ a_signal_ends_a_load() {
 a_model_and_its_load_are_measured_and_exported
 a_load_ends_when_it_is_left
 a_load_too_large_is_refused_in_place
+an_adapter_that_does_nothing_is_warned_of
 a_signal_ends_a_load

@@ -1,5 +1,6 @@
 #include "advice/winner.h"
 
+#include "advice/fusion/decision.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -42,13 +43,24 @@ static struct lead lead_in(const struct case_result *result)
 static void judge_lead(const struct case_result *result, struct lead lead, struct winner *winner)
 {
     const char *const name = result->variants[lead.best].variant.name;
+    const struct variant_result *const second = &result->variants[lead.second];
+    const double gap = result->variants[lead.best].versus[VERSUS_BASELINE].speedup.value /
+                           second->versus[VERSUS_BASELINE].speedup.value -
+                       1;
     winner->is_clear = lead.is_clear;
+    if (lead.is_clear && gap < PRACTICAL_MARGIN) {
+        text_format(winner->headline, sizeof winner->headline, "A TIE between %s and %s", name,
+                    second->variant.name);
+        text_format(winner->reasons[1], sizeof winner->reasons[1],
+                    "They are under %.0f%% apart, which makes no practical difference.",
+                    100 * PRACTICAL_MARGIN);
+        return;
+    }
     text_format(winner->headline, sizeof winner->headline, "%s %s", name,
                 winner->is_clear ? "WINS" : "LEADS");
     if (!winner->is_clear)
         text_format(winner->reasons[1], sizeof winner->reasons[1],
-                    "Its interval overlaps that of %s.",
-                    result->variants[lead.second].variant.name);
+                    "Its interval overlaps that of %s.", second->variant.name);
 }
 
 struct winner winner_find(const struct case_result *result)

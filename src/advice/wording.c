@@ -24,3 +24,25 @@ struct quantity percent_visible(double fraction)
         text_format(quantity.text, sizeof quantity.text, "%.*f%%", decimals, 100 * fraction);
     return quantity;
 }
+
+struct quantity change_text(struct estimate change)
+{
+    struct quantity quantity = {"unknown"};
+    if (!isnan(change.value))
+        text_format(quantity.text, sizeof quantity.text, "%+.*f%%%s",
+                    estimate_may_be(change, 0) && fabs(change.value) < 1
+                        ? 1
+                        : percent_decimals(change.value, fabs(change.value) < 1),
+                    100 * change.value, estimate_may_be(change, 0) ? UNSURE_MARK : "");
+    return quantity;
+}
+
+struct change_phrase change_with_interval(struct estimate change)
+{
+    struct change_phrase phrase;
+    const int decimals = percent_decimals(fmax(fabs(change.low), fabs(change.high)), 1);
+    text_format(phrase.text, sizeof phrase.text, "%+.*f%% (%+.*f to %+.*f%s)", decimals,
+                100 * change.value, decimals, 100 * change.low, decimals, 100 * change.high,
+                estimate_may_be(change, 0) ? ", so it may be noise" : "");
+    return phrase;
+}

@@ -64,8 +64,8 @@ static void print_remarks(FILE *stream, const struct case_result *result,
                 verdict_name(ours->verdict));
     }
     if (!isnan(overhead.low) && overhead_is_the_adapters(row))
-        fprintf(stream, "  %s costs %+.1f%% (%+.1f to %+.1f) over %s.\n", row->variant.name,
-                100 * overhead.value, 100 * overhead.low, 100 * overhead.high,
+        fprintf(stream, "  %s costs %s over %s.\n", row->variant.name,
+                change_with_interval(overhead).text,
                 result->variants[row->versus[VERSUS_BARE].other].variant.name);
 }
 
@@ -134,7 +134,6 @@ void case_report_print_decision(FILE *stream, const struct case_result *result, 
     struct decision decision;
     decision_make(result, calls, &decision);
     fprintf(stream, "\n  %s\n", decision.headline);
-    text_print_sentences(stream, decision.caveat);
     for (size_t i = 0; i < decision.reason_count; i++)
         text_print_sentences(stream, decision.reasons[i]);
 }

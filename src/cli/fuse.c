@@ -21,7 +21,7 @@ static void print_fusion(const struct fusion *fusion)
     else
         printf(" (%zu record%s)", prediction.records, plural(prediction.records));
     if (!isnan(fusion->benefit.low))
-        printf(", measured %+.1f%%", 100 * fusion->benefit.value);
+        printf(", measured %s", change_text(fusion->benefit).text);
     printf(", threshold %.2g%%, %u passes saved\n", 100 * fusion->threshold, fusion->passes_saved);
     if (fusion->weighs_merging)
         print_merging(fusion);

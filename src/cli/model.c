@@ -2,6 +2,7 @@
 
 #include "advice/limits/model_overtime.h"
 #include "advice/model/remarks.h"
+#include "advice/wording.h"
 #include "cli/driver.h"
 #include "cli/text_table.h"
 #include "cli/width.h"
@@ -68,6 +69,16 @@ static void fill_line(const void *source, size_t index, struct text_row *row)
     text_row_set(row, ARITHMETIC, step_cost_arithmetic_text(&steps[SIDE_OURS]).text);
 }
 
+static bool has_unsure_figure(const struct study *study)
+{
+    const struct model_cost *const cost = &study->cost;
+    for (const struct cost_line *line = cost->lines; line < cost->lines + cost->line_count; line++)
+        for (enum side side = 0; line->adapted && side < SIDE_COUNT; side++)
+            if (estimate_may_be(model_line_cost(cost, study->shown_groups, line, side).overhead, 0))
+                return true;
+    return false;
+}
+
 static void print_group(const struct study *study)
 {
     const struct model_report *const report = &study->report;
@@ -79,6 +90,8 @@ static void print_group(const struct study *study)
         width_of(stdout));
     if (report->totals[SIDE_OURS].is_estimate || report->totals[SIDE_OPENBLAS].is_estimate)
         puts("  ~ is from the adapter timed alone, where the layer's noise hides it.");
+    if (has_unsure_figure(study))
+        puts("  " UNSURE_MARK " follows a figure when " UNSURE_MEANING ".");
     putchar('\n');
     for (enum model_topic topic = 0; topic < TOPIC_COUNT; topic++)
         text_print_sentences(stdout, model_report_say(report, topic).text);

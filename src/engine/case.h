@@ -5,6 +5,7 @@
 #include "engine/guard.h"
 #include "machine/antagonists.h"
 #include "stats/cv_rule.h"
+#include "workloads/merge_loss.h"
 #include "workloads/workload.h"
 
 enum stop_rule { STOP_RULE_PRECISE, STOP_RULE_CV, STOP_RULE_COUNT };
@@ -58,6 +59,7 @@ struct case_spec {
     const struct workload *workload;
     struct problem problem;
     struct real_module real;
+    enum loss_scope loss_scope;            /* where a merge is timed */
     struct variant variants[MAX_VARIANTS]; /* the baseline first, probes last */
     size_t variant_count;
     struct sampling_rules rules;

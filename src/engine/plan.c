@@ -111,9 +111,14 @@ bool plan_check(const struct plan *plan, struct error *error)
 void plan_give_module(const struct plan *plan, const struct adapter_module *module,
                       struct case_spec *spec)
 {
+    if (plan->adapter)
+        spec->real = (struct real_module){!plan->adapter->is_untrained, plan->adapter->cannot_merge,
+                                          plan->details.alpha, .rslora = plan->details.rslora};
+    if (!module)
+        return;
     spec->real.module = *module;
     if (plan->adapter && plan->adapter->has_tensors) {
-        spec->real.read = plan->read_factors;
+        spec->real.reader = plan->reader;
         spec->real.file = plan->adapter->file;
     }
     if (module->scale > 0) {
@@ -184,9 +189,7 @@ void plan_case(const struct plan *plan, size_t index, struct case_spec *spec)
     };
     spec->problem.details.skewed &= axis_bears_on(AXIS_ADAPTERS, workload);
     spec->problem.details.with_dx &= (workload->varies & VARIES_DX) != 0;
-    const struct adapter_module *const module = find_module(plan->adapter, &spec->problem);
-    if (module)
-        plan_give_module(plan, module, spec);
+    plan_give_module(plan, find_module(plan->adapter, &spec->problem), spec);
     lineup_apply(&plan->lineup, spec);
     if (spec->rules.limits.overhead > 0)
         add_bare_variants(plan->lineup.isa, spec);

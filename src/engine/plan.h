@@ -37,7 +37,7 @@ struct plan {
     uint64_t seed;
     struct problem_details details;
     const struct adapter *adapter; /* the user's, or NULL */
-    factors_reader *read_factors;
+    const struct adapter_reader *reader;
 };
 
 static inline uint64_t plan_dim(uint64_t in, uint64_t out)
@@ -53,7 +53,10 @@ bool plan_check(const struct plan *plan, struct error *error);
 size_t plan_count(const struct plan *plan);
 void plan_case(const struct plan *plan, size_t index, struct case_spec *spec);
 
-/* Gives a case the scale and tensors of one of the adapter's modules, of its inputs and rank. */
+/*
+ * Tells a case of the plan's adapter, if any. It gets the scale and tensors of `module`, which has
+ * its inputs and rank, or is NULL.
+ */
 void plan_give_module(const struct plan *plan, const struct adapter_module *module,
                       struct case_spec *spec);
 

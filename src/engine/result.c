@@ -6,7 +6,7 @@ static struct variant_result untimed(const struct variant *variant)
 {
     struct variant_result row = {
         .variant = *variant,
-        .facts = {.rounding_error = NAN, .pack_ns = NAN, .loss = UNKNOWN_MERGE_LOSS},
+        .facts = {.rounding_error = NAN, .pack_ns = NAN},
         .roof = UNKNOWN_ROOF,
         .rel_error = NAN,
         .ns = {NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, UNKNOWN_ESTIMATE},
@@ -38,6 +38,7 @@ void result_init(struct case_result *result, const struct case_spec *spec)
         .cpu = -1,
         .idle = UNKNOWN_ENERGY,
         .antagonists_gbps = NAN,
+        .merge_loss = UNKNOWN_MERGE_LOSS,
         .conditions = conditions_unknown(),
         .variant_count = spec->variant_count,
     };

@@ -120,6 +120,7 @@ struct case_result {
     struct energy idle;
     double antagonists_gbps;
     struct timeline timeline;
+    struct merge_loss merge_loss; /* where a merge is timed */
 
     size_t row_count;     /* the variants to show; the first is the baseline */
     size_t variant_count; /* those, then the probes */

@@ -143,6 +143,14 @@ static bool verify(struct sampler *sampler, struct error *error)
     return verification_has_rows(sampler, error);
 }
 
+static bool judge_merge(const struct sampler *sampler, struct error *error)
+{
+    const struct case_spec *const spec = sampler->spec;
+    return !result_listed(sampler->result, "merge") ||
+           merge_loss_measure(&spec->problem, &spec->real, spec->loss_scope,
+                              &sampler->result->merge_loss, error);
+}
+
 static bool sample(struct sampler *sampler, struct error *error)
 {
     struct case_result *const result = sampler->result;
@@ -169,7 +177,8 @@ void sampler_run(const struct case_spec *spec, const struct sampler_link *link,
     };
     struct error error;
     subnormals_flush();
-    if (open_case(&sampler, &error) && verify(&sampler, &error) && sample(&sampler, &error))
+    if (open_case(&sampler, &error) && verify(&sampler, &error) && judge_merge(&sampler, &error) &&
+        sample(&sampler, &error))
         result_interrupt(&snapshot->result);
     else
         result_fail(&snapshot->result, &error);

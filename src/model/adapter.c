@@ -66,6 +66,29 @@ bool adapter_add(struct adapter *adapter, const struct adapter_module *module, s
     return true;
 }
 
+bool adapter_add_pairs(struct adapter *adapter, struct adapter_module pair, size_t a_bytes,
+                       size_t b_bytes, struct error *error)
+{
+    const size_t count = pair.count;
+    if (count > ADAPTER_MAX_MODULES - adapter->pair_count)
+        return FAIL(error, "it has over %d modules: that is the limit", ADAPTER_MAX_MODULES);
+    pair.count = 1;
+    for (size_t i = 0; i < count; i++) {
+        /* The room doubles whenever the count reaches a power of two. */
+        if ((adapter->pair_count & (adapter->pair_count - 1)) == 0) {
+            struct adapter_module *const grown =
+                realloc(adapter->pairs, size_max(1, 2 * adapter->pair_count) * sizeof *grown);
+            if (!grown)
+                return FAIL(error, "no memory is left for its modules: close other programs");
+            adapter->pairs = grown;
+        }
+        adapter->pairs[adapter->pair_count++] = pair;
+        pair.a.offset += a_bytes / count;
+        pair.b.offset += b_bytes / count;
+    }
+    return true;
+}
+
 void adapter_note(char note[ADAPTER_NOTE_SIZE], const char *format, ...)
 {
     char clause[ADAPTER_NOTE_SIZE];
@@ -157,5 +180,6 @@ void adapter_override(struct adapter *adapter, size_t rank, double alpha, bool r
 void adapter_free(struct adapter *adapter)
 {
     free(adapter->modules);
+    free(adapter->pairs);
     *adapter = (struct adapter){0};
 }

@@ -51,6 +51,7 @@ struct adapter_module {
 struct adapter {
     char name[96];
     const char *format; /* its writer, as "PEFT" or "GGUF"; "untrained" for mere targets */
+    bool is_untrained;  /* made from mere targets */
     bool has_tensors;
     struct path file;      /* that holds them */
     const char *type_name; /* of its tensors, as "f16" or "mixed types"; NULL without any */
@@ -59,6 +60,10 @@ struct adapter {
 
     size_t module_count;
     struct adapter_module *modules; /* on the heap, in the order of the model's layers */
+
+    /* On the heap: each A and B of the file, ungrouped and under its full name. */
+    size_t pair_count;
+    struct adapter_module *pairs;
 
     /* Clauses for the user with "; " between, or empty. */
     char assumed[ADAPTER_NOTE_SIZE];
@@ -74,6 +79,11 @@ struct adapter_module adapter_module_on(const struct model *model, const struct 
 
 /* Counts the modules into their group, which is made if they are the first. */
 bool adapter_add(struct adapter *adapter, const struct adapter_module *module, struct error *error);
+
+/* Lists one module's tensors; or, if its `count` is above 1, those of each expert that they stack.
+ */
+bool adapter_add_pairs(struct adapter *adapter, struct adapter_module pair, size_t a_bytes,
+                       size_t b_bytes, struct error *error);
 
 /* Adds a clause to `assumed` or `not_timed`, unless it is there. */
 __attribute__((format(printf, 2, 3))) void adapter_note(char note[ADAPTER_NOTE_SIZE],
@@ -102,7 +112,7 @@ double adapter_arithmetic_share(const struct adapter *adapter, const struct mode
 
 /*
  * Gives every module another rank, or a scale from another alpha; 0 leaves either as it is.
- * An adapter whose ranks change no longer has tensors.
+ * An adapter whose ranks change no longer has tensors. `pairs` stay as the file has them.
  */
 void adapter_override(struct adapter *adapter, size_t rank, double alpha, bool rslora);
 

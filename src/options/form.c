@@ -41,8 +41,6 @@ static bool copy_words(struct form *form, struct option_line line, struct error 
     }
     if (is_implied)
         line_set(&form->line, form->implied, NULL);
-    for (size_t i = 0; i < COUNT_OF(sizing) && form->words->by_row[option_index("--dim")]; i++)
-        form->words->by_row[option_index(sizing[i])] = NULL;
     return true;
 }
 
@@ -74,12 +72,26 @@ static bool parse_what_suits(struct form *form, const char *insisted, struct err
     return parse(form, is_aside, error);
 }
 
+/* An adapter stays beside a --dim that is one of its shapes, so that the advice is for its tensors.
+ */
+static bool parse_with_sizes(struct form *form, const char *insisted, struct error *error)
+{
+    char **const by_row = form->words->by_row;
+    if (!by_row[option_index("--dim")])
+        return parse_what_suits(form, insisted, error);
+    if (by_row[option_index("--adapter")] && parse_what_suits(form, insisted, error))
+        return true;
+    for (size_t i = 0; i < COUNT_OF(sizing); i++)
+        by_row[option_index(sizing[i])] = NULL;
+    return parse_what_suits(form, insisted, error);
+}
+
 bool form_derive(const struct form *like, const struct option_line *line, const char *insisted,
                  struct form *form, struct error *error)
 {
     struct error cause;
     *form = (struct form){.command = like->command, .implied = like->implied};
-    if (copy_words(form, *line, &cause) && parse_what_suits(form, insisted, &cause))
+    if (copy_words(form, *line, &cause) && parse_with_sizes(form, insisted, &cause))
         return true;
     *error = cause;
     form_free(form);

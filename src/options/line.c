@@ -126,8 +126,10 @@ void line_narrow(struct option_line *line, const struct plan *plan, const struct
                       bears ? axis_value_in(axis, workload, problem) : plan->axes[axis].values[0]);
         const struct option_row *const row = option_named(axis_option(axis));
         const char *const text = texts->axes[axis].text;
-        /* Only a size that is given overrules a model's. */
-        if (axis == AXIS_DIM || strcmp(text, row->fallback) != 0)
+        /* Only what is given overrules a model's sizes, and an adapter's ranks and kind. */
+        const bool is_adapters =
+            line_get(line, "--adapter") && (axis == AXIS_RANK || axis == AXIS_WORKLOAD);
+        if (axis == AXIS_DIM || is_adapters || strcmp(text, row->fallback) != 0)
             line_set(line, row->name, text);
         else if (bears)
             line_set(line, row->name, NULL);

@@ -1,5 +1,8 @@
 #include "options/model_options.h"
 
+#include <stdlib.h>
+
+#include "advice/axes.h"
 #include "formats/models/tensor_values.h"
 #include "options/value_lists.h"
 
@@ -16,21 +19,54 @@ static bool take_model(const struct model *model, struct plan *plan, struct erro
     return true;
 }
 
-static bool take_adapter(const struct adapter *adapter, bool with_ranks, struct plan *plan,
-                         struct error *error)
+static bool has_dim(const struct axis *dims, uint64_t dim)
 {
-    struct axis *const dims = &plan->axes[AXIS_DIM], *const ranks = &plan->axes[AXIS_RANK];
-    dims->count = 0;
-    if (with_ranks)
-        ranks->count = 0;
+    for (size_t i = 0; i < dims->count; i++)
+        if (dims->values[i] == dim)
+            return true;
+    return false;
+}
+
+/* Beside an adapter, --dim chooses among its shapes. */
+static bool take_shapes(const struct adapter *adapter, bool dim_given, struct axis *dims,
+                        struct error *error)
+{
+    struct axis shapes = {0};
+    bool is_taken = true;
+    for (size_t i = 0; is_taken && i < adapter->module_count; i++)
+        is_taken = values_append(&shapes, plan_dim(adapter->modules[i].in, adapter->modules[i].out),
+                                 error);
+    for (size_t i = 0; is_taken && dim_given && i < dims->count; i++)
+        is_taken = has_dim(&shapes, dims->values[i]) ||
+                   FAIL(error,
+                        "the adapter has no module of --dim %s: drop --dim, or choose a shape that "
+                        "`loraprof inspect` lists",
+                        axis_text(AXIS_DIM, DEVICE_CPU, dims->values[i]).text);
+    free(dim_given ? shapes.values : dims->values);
+    if (!dim_given)
+        *dims = shapes;
+    return is_taken;
+}
+
+static bool take_ranks(const struct adapter *adapter, struct plan *plan, struct error *error)
+{
+    plan->axes[AXIS_RANK].count = 0;
     for (size_t i = 0; i < adapter->module_count; i++) {
         const struct adapter_module *const module = &adapter->modules[i];
-        if (!values_append(dims, plan_dim(module->in, module->out), error) ||
-            (with_ranks && !values_append(ranks, module->rank, error)))
+        if (has_dim(&plan->axes[AXIS_DIM], plan_dim(module->in, module->out)) &&
+            !values_append(&plan->axes[AXIS_RANK], module->rank, error))
             return false;
     }
     return true;
 }
+
+static bool list_pairs(const char *path, struct adapter *adapter, struct error *error)
+{
+    struct model model;
+    return model_source_load(&(struct model_words){.adapter = path}, &model, adapter, error);
+}
+
+static const struct adapter_reader reader = {tensor_values_read_module, list_pairs};
 
 /* Options are passed by value, so the plan cannot point into them. */
 static bool lend_adapter(struct options *options, struct error *error)
@@ -41,7 +77,7 @@ static bool lend_adapter(struct options *options, struct error *error)
     if (options->lent_adapter && options->adapter.warning[0])
         options->warning = options->lent_adapter->warning;
     options->plan.adapter = options->lent_adapter;
-    options->plan.read_factors = tensor_values_read_module;
+    options->plan.reader = &reader;
     return options->lent_adapter;
 }
 
@@ -50,17 +86,19 @@ bool model_options_apply(struct options *options, bool dim_given, bool rank_give
 {
     struct model_words *const words = &options->model_words;
     struct plan *const plan = &options->plan;
-    if (dim_given && (words->adapter || words->targets))
-        return FAIL(error, "--dim and %s both give the sizes: keep one",
-                    words->adapter ? "--adapter" : "--targets");
-    words->rank = rank_given ? plan->axes[AXIS_RANK].values[0] : 0;
+    if (dim_given && words->targets)
+        return FAIL(error, "--dim and --targets both give the sizes: keep one");
+    /* With --dim, --rank chooses among the adapter's modules too, so they all keep their tensors.
+     */
+    words->rank = rank_given && !dim_given ? plan->axes[AXIS_RANK].values[0] : 0;
     words->alpha = plan->details.alpha;
     words->rslora = plan->details.rslora;
     if (!model_source_load(words, &options->model, &options->adapter, error))
         return false;
     if (options->adapter.module_count > 0)
         return lend_adapter(options, error) &&
-               take_adapter(&options->adapter, !rank_given, plan, error);
+               take_shapes(&options->adapter, dim_given, &plan->axes[AXIS_DIM], error) &&
+               (rank_given || take_ranks(&options->adapter, plan, error));
     return options->model.layer_count == 0 || take_model(&options->model, plan, error);
 }
 

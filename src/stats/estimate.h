@@ -2,6 +2,7 @@
 #define STATS_ESTIMATE_H
 
 #include <math.h>
+#include <stdbool.h>
 
 /* A value with its interval. Whatever is not known yet is NaN. */
 struct estimate {
@@ -14,6 +15,12 @@ struct estimate {
 static inline double estimate_spread(struct estimate estimate)
 {
     return fmax(estimate.high / estimate.value, estimate.value / estimate.low) - 1;
+}
+
+/* True too where there is no interval yet. */
+static inline bool estimate_may_be(struct estimate estimate, double value)
+{
+    return !(estimate.low > value || estimate.high < value);
 }
 
 /* The factor must not be negative. */

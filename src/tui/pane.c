@@ -47,6 +47,16 @@ void pane_close(struct pane *pane)
     free(pane);
 }
 
+/* Once for each adapter, however many cases and views use it. */
+static void warn_of_adapter(struct ui *ui, const char *warning)
+{
+    for (size_t age = 0; log_at(&ui->log, age); age++)
+        if (strncmp(log_at(&ui->log, age)->text, warning, sizeof ui->notice.text - 1) == 0)
+            return;
+    if (*warning)
+        ui_warn(ui, "%s", warning);
+}
+
 static void start(struct pane *pane)
 {
     const struct view *const view = pane->view;
@@ -55,6 +65,7 @@ static void start(struct pane *pane)
     pane->fault.message[0] = '\0';
     pane->snapshot.result = (struct case_result){.workload = NULL};
     plugin_builds_follow(&pane->plugin_builds, &pane->form.options.plan.lineup);
+    warn_of_adapter(pane->ui, pane->form.options.adapter.warning);
     memset(&pane->watch_log, 0, sizeof pane->watch_log);
     if (view->start && !view->start(pane, &error))
         pane->fault = error;

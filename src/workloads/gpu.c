@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "workloads/catalog.h"
 #include "workloads/gpu_case.h"
-#include "workloads/merge_loss.h"
 #include "workloads/tuned.h"
 
 /* An implementation's `uses` is an enum cuda_method, perhaps with these flags. */
@@ -15,7 +14,6 @@ struct gpu {
     const struct setup *setup;
     struct gpu_case gpu_case;
     struct gpu_case lone_adapter, merge; /* for a layer's probes */
-    struct merge_trial merge_trial;
     struct gpu_variant variants[MAX_VARIANTS];
 };
 
@@ -26,10 +24,8 @@ static void lay_out(struct gpu *gpu, enum cuda_workload workload, const struct s
     gpu_case_lay_out(&gpu->gpu_case, workload, setup->problem, arena);
     if (setup_uses(setup) & PROBES_ADAPTER)
         gpu_case_lay_out(&gpu->lone_adapter, CUDA_FORWARD, setup->problem, arena);
-    if (setup_uses(setup) & PROBES_MERGE) {
+    if (setup_uses(setup) & PROBES_MERGE)
         gpu_case_lay_out(&gpu->merge, CUDA_MERGE, setup->problem, arena);
-        merge_trial_lay_out(&gpu->merge_trial, setup->problem, arena);
-    }
 }
 
 static bool prepare(void *operands, struct error *error)
@@ -100,10 +96,6 @@ static void describe(const void *operands, const struct variant *variant,
     const struct gpu *const gpu = operands;
     const struct gpu_variant *const own = &gpu->variants[index_of(gpu, variant)];
     count_work(&own->gpu_case->problem, own->method, facts);
-    if (own->gpu_case == &gpu->merge && gpu->setup->problem->dtype != DTYPE_F32) {
-        const struct reference_adapter adapter = gpu_case_adapter(&gpu->merge, 0);
-        facts->loss = merge_trial_run(&gpu->merge_trial, &adapter, false);
-    }
     text_copy(facts->kernel, sizeof facts->kernel, own->kernel.name);
     if (!isnan(own->kernel.occupancy))
         text_append(facts->kernel, sizeof facts->kernel, " occ%.0f%%", 100 * own->kernel.occupancy);

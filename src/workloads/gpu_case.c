@@ -100,7 +100,7 @@ static struct loraprof_matrix fill_output(struct gpu_case *gpu)
     return row_major(gpu->output, shape->columns);
 }
 
-struct reference_adapter gpu_case_adapter(const struct gpu_case *gpu, size_t index)
+static struct reference_adapter adapter_at(const struct gpu_case *gpu, size_t index)
 {
     const struct cuda_problem *const problem = &gpu->problem;
     return (struct reference_adapter){
@@ -113,7 +113,7 @@ static void expect(struct gpu_case *gpu)
 {
     const struct cuda_problem *const problem = &gpu->problem;
     const struct loraprof_matrix x = row_major(gpu->x, problem->in);
-    const struct reference_adapter first = gpu_case_adapter(gpu, 0);
+    const struct reference_adapter first = adapter_at(gpu, 0);
     if (problem->workload == CUDA_LAYER) {
         reference_add_product(&gpu->bare, x, row_major(gpu->w, problem->in), problem->in, 1);
         reference_copy(&gpu->adapted, &gpu->bare);
@@ -126,7 +126,7 @@ static void expect(struct gpu_case *gpu)
                               first.scale);
     } else if (problem->workload == CUDA_MIXED) {
         for (size_t index = 0, row = 0; index < problem->adapters; index++) {
-            const struct reference_adapter adapter = gpu_case_adapter(gpu, index);
+            const struct reference_adapter adapter = adapter_at(gpu, index);
             for (size_t i = 0; i < problem->group_rows[index]; i++)
                 reference_add_adapter_to_row(&gpu->adapted, row++, x, &adapter);
         }

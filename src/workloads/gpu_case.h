@@ -37,7 +37,6 @@ bool gpu_case_verify(struct gpu_case *gpu, struct gpu_variant *variant,
                      const struct cuda_knobs *knobs, struct mismatch *mismatch,
                      struct error *error);
 
-struct reference_adapter gpu_case_adapter(const struct gpu_case *gpu, size_t index);
 double gpu_case_error_limit(const struct gpu_case *gpu);
 
 #endif

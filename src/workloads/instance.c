@@ -87,7 +87,7 @@ bool instance_verify(struct instance *instance, const struct variant *variant,
     *facts = (struct variant_facts){.dtype = instance->setup.problem->dtype,
                                     .rounding_error = NAN,
                                     .pack_ns = NAN,
-                                    .loss = UNKNOWN_MERGE_LOSS,
+
                                     .error_limit = ERROR_LIMIT,
                                     .weights_id = variant->implementation->uses};
     struct mismatch mismatch = {.rel_error = NAN};

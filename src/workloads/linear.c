@@ -11,11 +11,6 @@ static bool is_rounded(const struct linear *linear, unsigned uses)
            uses & (USES_PACKED_WEIGHTS | USES_MERGED_WEIGHTS);
 }
 
-static bool is_merge_probe(unsigned uses)
-{
-    return uses & USES_MERGED_WEIGHTS && uses & USES_PACKED_ADAPTER;
-}
-
 static size_t dense_bytes(const struct problem *problem)
 {
     return problem->in * problem->out * sizeof(float);
@@ -35,8 +30,6 @@ static void lay_out_weights(struct linear *linear, struct arena *arena)
         weights_lay_out(&linear->merged, setup, arena);
         row_check_lay_out(&linear->merge_check, problem, arena);
     }
-    if (is_rounded(linear, linear->uses) && is_merge_probe(linear->uses))
-        merge_trial_lay_out(&linear->merge_trial, problem, arena);
     if (linear->uses & USES_GAINS)
         ring_lay_out_floats(&linear->gains, arena, problem->out);
     if (dtype_has_blocks(problem->dtype))
@@ -279,10 +272,6 @@ void linear_describe(const void *operands, const struct variant *variant,
         facts->weights_id = uses & USES_WEIGHTS;
     facts->lacks_gains = linear->setup->real->module.is_dora && !(linear->uses & USES_GAINS);
     facts->has_real_adapter = linear->is_real && uses & (USES_ADAPTER | USES_MERGED_WEIGHTS);
-    if (is_rounded(linear, uses) && is_merge_probe(uses)) {
-        const struct reference_adapter adapter = linear_plain_adapter(linear);
-        facts->loss = merge_trial_run(&linear->merge_trial, &adapter, linear->is_real);
-    }
 
     const double parameters = uses & USES_ADAPTER ? (double)problem_parameters(problem) : 0;
     const double base = uses & USES_WEIGHTS ? (double)(problem->in * problem->out) : 0;

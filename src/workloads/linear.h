@@ -3,7 +3,6 @@
 #define WORKLOADS_LINEAR_H
 
 #include "workloads/baseline.h"
-#include "workloads/merge_loss.h"
 #include "workloads/packed.h"
 #include "workloads/plugins.h"
 #include "workloads/row_check.h"
@@ -55,7 +54,6 @@ struct linear {
     struct reference answers[ANSWER_COUNT];
     struct row_check merge_check;
     struct mismatch merge_mismatch; /* of the merge that made the merged weights */
-    struct merge_trial merge_trial; /* laid out only for a merge probe on rounded weights */
 };
 
 /* The hooks of struct workload. */

@@ -33,7 +33,7 @@ void linear_lay_out_adapter(struct linear *linear, struct arena *arena)
     adapters_lay_out(&linear->adapter, problem, arena, 1,
                      linear->uses & USES_PACKED_ADAPTER ? copies : 1);
     lay_out_lone(linear, arena, bytes, call_bytes);
-    if (setup->real->read)
+    if (setup->real->reader)
         ring_lay_out_floats(&linear->real, arena,
                             problem->rank * (problem->in + setup->real->module.out));
 }
@@ -51,7 +51,7 @@ static bool read_real(struct linear *linear, struct error *error)
     const struct problem *const problem = linear->setup->problem;
     const struct real_module *const real = linear->setup->real;
     float *const a = ring_first(&linear->real), *const b = a + problem->rank * problem->in;
-    if (!real->read(real->file.text, &real->module, a, b, error))
+    if (!real->reader->read_factors(real->file.text, &real->module, a, b, error))
         return false;
     for (size_t i = 0; i < problem->out * problem->rank; i++)
         linear->is_real |= b[i] != 0;

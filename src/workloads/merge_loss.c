@@ -1,131 +1,142 @@
 #include "workloads/merge_loss.h"
 
-#include <string.h>
+#include <stdlib.h>
 
 #include "base/random.h"
 #include "base/sizes.h"
+#include "base/text.h"
 
-enum { MOST_INPUTS = 2048, MOST_OUTPUTS = 256, TRIAL_ROWS = 8 };
+/* The more modules there are, the fewer rows of each are sampled, to stay near this many weights.
+ */
+#define ALL_SAMPLED_WEIGHTS (16 * MIB)
 
-static struct loraprof_weights weights_of(const struct merge_trial *trial, enum dtype dtype)
+enum { FEWEST_OUTPUTS = 16 };
+
+struct judge {
+    const struct problem *problem;
+    const struct real_module *real;
+    struct merge_loss *loss;
+    struct merge_trial trial;
+    size_t outputs;
+    float *factors; /* room for the largest module's A, then its B */
+};
+
+static struct module_update update_of(const struct judge *judge,
+                                      const struct adapter_module *module, double scale)
 {
-    return (struct loraprof_weights){trial->in, trial->out, dtype_in_library(dtype),
-                                     trial->weights};
+    return (struct module_update){
+        module->in,
+        module->out,
+        module->rank,
+        {row_major(judge->factors, module->in),
+         row_major(judge->factors + module->rank * module->in, module->rank), scale}};
 }
 
-void merge_trial_lay_out(struct merge_trial *trial, const struct problem *problem,
-                         struct arena *arena)
+static bool open_judge(struct judge *judge, size_t most_rank, size_t most_parameters,
+                       struct error *error)
 {
-    *trial = (struct merge_trial){problem, size_min(problem->in, MOST_INPUTS),
-                                  .out = size_min(problem->out, MOST_OUTPUTS)};
-    const struct loraprof_weights plain = weights_of(trial, DTYPE_F32),
-                                  own = weights_of(trial, problem->dtype);
-    const struct loraprof_adapter adapter = {trial->in, trial->out, .rank = problem->rank};
-    trial->before = arena_take(arena, trial->in * trial->out, sizeof(float));
-    trial->after = arena_take(arena, trial->in * trial->out, sizeof(float));
-    trial->change = arena_take(arena, trial->in * trial->out, sizeof(float));
-    trial->x = arena_take(arena, trial->in, sizeof(float));
-    trial->weights = arena_take(
-        arena, 1, size_max(loraprof_weights_bytes(&plain), loraprof_weights_bytes(&own)));
-    trial->adapter = arena_take(arena, 1, loraprof_adapter_bytes(&adapter));
-    trial->scratch = arena_take(arena, 1, loraprof_merge_scratch_bytes(trial->in));
+    judge->factors = error_calloc(most_parameters * sizeof(float), error);
+    return judge->factors && merge_trial_open(&judge->trial, judge->problem->dtype, most_rank,
+                                              problem_seed(judge->problem, OPERAND_W), error);
 }
 
-/* Box and Muller's method. A block's scale hangs on its largest weight, so the tails matter. */
-static void fill_normal(struct random *random, float *values, size_t count, double deviation)
+static bool judge_random(struct judge *judge, struct error *error)
 {
-    for (size_t i = 0; i < count; i += 2) {
-        const float radius = (float)deviation * sqrtf(-2 * logf((float)(1 - random_unit(random))));
-        const float angle = (float)(2 * M_PI * random_unit(random));
-        values[i] = radius * cosf(angle);
-        if (i + 1 < count)
-            values[i + 1] = radius * sinf(angle);
+    const struct problem *const problem = judge->problem;
+    const struct adapter_module shape = {.in = size_min(problem->in, TRIAL_INPUTS),
+                                         .out = size_min(problem->out, TRIAL_OUTPUTS),
+                                         .rank = problem->rank};
+    const size_t parameters = shape.rank * (shape.in + shape.out);
+    const double size = problem->details.adapter_size;
+    if (!open_judge(judge, shape.rank, parameters, error))
+        return false;
+    random_fill(&(struct random){problem_seed(problem, OPERAND_A)}, judge->factors, parameters, 1);
+    judge->loss->worst = merge_trial_run(&judge->trial, update_of(judge, &shape, 1), TRIAL_OUTPUTS,
+                                         size > 0 ? size : ASSUMED_ADAPTER_SIZE);
+    judge->loss->is_size_assumed = true;
+    return true;
+}
+
+/* A module whose update is zero has nothing to lose, and is passed over. */
+static bool judge_pair(struct judge *judge, const struct adapter_module *pair, struct error *error)
+{
+    const struct real_module *const real = judge->real;
+    struct merge_loss *const loss = judge->loss;
+    if (!real->reader->read_factors(real->file.text, pair, judge->factors,
+                                    judge->factors + pair->rank * pair->in, error))
+        return false;
+    const double scale =
+        real->alpha > 0 ? adapter_scale(real->alpha, pair->rank, real->rslora) : pair->scale;
+    const struct merge_outcome outcome =
+        merge_trial_run(&judge->trial, update_of(judge, pair, scale), judge->outputs,
+                        judge->problem->details.adapter_size);
+    if (isnan(outcome.survival))
+        return true;
+    const struct merge_outcome earlier = loss->worst;
+    if (loss->modules++ == 0 || outcome.survival < earlier.survival) {
+        loss->worst = outcome;
+        text_copy(loss->worst_module, sizeof loss->worst_module, pair->module);
     }
+    loss->worst.kl = fmax(earlier.kl, outcome.kl);
+    loss->worst.survival_merge_first =
+        fmin(earlier.survival_merge_first, outcome.survival_merge_first);
+    loss->lossy_modules += outcome.survival < LEAST_SURVIVAL;
+    loss->is_scale_assumed |= pair->is_scale_assumed && !(real->alpha > 0);
+    loss->has_dora |= pair->is_dora;
+    return true;
 }
 
-/* Rounds `before` to the type, and gives that merged with the adapter. */
-static void merge(const struct merge_trial *trial, enum dtype dtype,
-                  const struct loraprof_adapter *adapter, float *merged)
+static bool is_in_scope(const struct judge *judge, const struct adapter_module *pair)
 {
-    const struct loraprof_context context = {loraprof_default_settings(loraprof_isa_best()), 0, 1,
-                                             trial->scratch};
-    const struct loraprof_weights weights = weights_of(trial, dtype);
-    loraprof_weights_pack(&weights, row_major(trial->before, trial->in));
-    loraprof_weights_unpack(&weights, 0, trial->out, trial->before);
-    loraprof_merge(&context, &weights, adapter);
-    loraprof_weights_unpack(&weights, 0, trial->out, merged);
+    const struct adapter_module *const own = &judge->real->module;
+    return judge->loss->is_whole_adapter ||
+           (pair->in == own->in && pair->out == own->out && pair->rank == own->rank);
 }
 
-static double dot(const float *a, const float *b, size_t count)
+static bool judge_pairs(struct judge *judge, const struct adapter *adapter, struct error *error)
 {
-    double sum = 0;
-    for (size_t i = 0; i < count; i++)
-        sum += (double)a[i] * (double)b[i];
-    return sum;
-}
-
-static void log_softmax(double *values, size_t count, double deviation)
-{
-    double total = 0;
-    for (size_t i = 0; i < count; i++)
-        total += exp(values[i] / deviation);
-    for (size_t i = 0; i < count; i++)
-        values[i] = values[i] / deviation - log(total);
-}
-
-/* Of the merged outputs from the unmerged ones, on the trial's x. */
-static double divergence(const struct merge_trial *trial)
-{
-    double exact[MOST_OUTPUTS], merged[MOST_OUTPUTS], squares = 0, nats = 0;
-    for (size_t i = 0; i < trial->out; i++) {
-        exact[i] = dot(trial->x, trial->before + i * trial->in, trial->in) +
-                   dot(trial->x, trial->change + i * trial->in, trial->in);
-        merged[i] = dot(trial->x, trial->after + i * trial->in, trial->in);
-        squares += exact[i] * exact[i];
+    const struct adapter_module *const pairs = adapter->pairs, *const end =
+                                                                   pairs + adapter->pair_count;
+    size_t columns = 1, most_rank = 1, most_parameters = 1;
+    for (const struct adapter_module *pair = pairs; pair < end; pair++) {
+        if (!is_in_scope(judge, pair))
+            continue;
+        columns += size_min(pair->in, TRIAL_INPUTS);
+        most_rank = size_max(most_rank, pair->rank);
+        most_parameters = size_max(most_parameters, pair->rank * (pair->in + pair->out));
     }
-    const double deviation = sqrt(squares / (double)trial->out);
-    log_softmax(exact, trial->out, deviation);
-    log_softmax(merged, trial->out, deviation);
-    for (size_t i = 0; i < trial->out; i++)
-        nats += exp(exact[i]) * (exact[i] - merged[i]);
-    return fabs(nats);
+    judge->outputs =
+        size_min(TRIAL_OUTPUTS, size_max(FEWEST_OUTPUTS, ALL_SAMPLED_WEIGHTS / columns));
+    bool is_judged = open_judge(judge, most_rank, most_parameters, error);
+    for (const struct adapter_module *pair = pairs; is_judged && pair < end; pair++)
+        is_judged = !is_in_scope(judge, pair) || judge_pair(judge, pair, error);
+    return is_judged;
 }
 
-struct merge_loss merge_trial_run(const struct merge_trial *trial,
-                                  const struct reference_adapter *adapter, bool is_real)
+static bool judge_file(struct judge *judge, struct error *error)
 {
-    const struct problem *const problem = trial->problem;
-    const size_t count = trial->in * trial->out;
-    struct loraprof_adapter packed = {trial->in, trial->out, problem->rank, (float)adapter->scale,
-                                      trial->adapter};
-    loraprof_adapter_pack(&packed, adapter->a, adapter->b);
-    memset(trial->before, 0, count * sizeof(float));
-    merge(trial, DTYPE_F32, &packed, trial->change);
+    struct adapter adapter;
+    if (!judge->real->reader->list_pairs(judge->real->file.text, &adapter, error))
+        return false;
+    judge->loss->is_size_assumed = judge->problem->details.adapter_size > 0;
+    const bool is_judged = judge_pairs(judge, &adapter, error);
+    adapter_free(&adapter);
+    return is_judged;
+}
 
-    const double own_size =
-        sqrt(dot(trial->change, trial->change, count) / (double)count) / ASSUMED_WEIGHT_RMS;
-    struct merge_loss loss = {.size = is_real ? own_size : ASSUMED_ADAPTER_SIZE,
-                              .is_size_assumed = !is_real};
-    if (problem->details.adapter_size > 0)
-        loss = (struct merge_loss){.size = problem->details.adapter_size, .is_size_assumed = true};
-    if (!(own_size > 0))
-        return UNKNOWN_MERGE_LOSS;
-    packed.scale *= (float)(loss.size / own_size);
-    for (size_t i = 0; i < count; i++)
-        trial->change[i] *= (float)(loss.size / own_size);
-
-    struct random random = {problem_seed(problem, OPERAND_W)};
-    fill_normal(&random, trial->before, count, ASSUMED_WEIGHT_RMS);
-    merge(trial, problem->dtype, &packed, trial->after);
-    for (size_t row = 0; row < TRIAL_ROWS; row++) {
-        fill_normal(&random, trial->x, trial->in, 1);
-        loss.kl += divergence(trial) / TRIAL_ROWS;
-    }
-    for (size_t i = 0; i < count; i++)
-        trial->after[i] -= trial->before[i];
-    const double wanted = dot(trial->change, trial->change, count);
-    loss.survival = dot(trial->after, trial->change, count) / wanted;
-    loss.noise = sqrt(
-        fmax(0, dot(trial->after, trial->after, count) / wanted - loss.survival * loss.survival));
-    return loss;
+bool merge_loss_measure(const struct problem *problem, const struct real_module *real,
+                        enum loss_scope scope, struct merge_loss *loss, struct error *error)
+{
+    *loss = UNKNOWN_MERGE_LOSS;
+    loss->cannot_merge = real->cannot_merge;
+    loss->is_whole_adapter = scope == LOSS_OF_ADAPTER;
+    const bool may_be_random = !real->is_named || problem->details.adapter_size > 0;
+    if (scope == LOSS_NOT_WANTED || problem->dtype == DTYPE_F32 || real->cannot_merge ||
+        !(real->reader || may_be_random))
+        return true;
+    struct judge judge = {problem, real, .loss = loss};
+    const bool is_judged = real->reader ? judge_file(&judge, error) : judge_random(&judge, error);
+    merge_trial_close(&judge.trial);
+    free(judge.factors);
+    return is_judged;
 }

@@ -1,28 +1,37 @@
-/* What merging into rounded weights does to an adapter, found on a corner of the layer. */
+/* What merging into 16-bit or quantised weights keeps of an adapter, over all its modules. */
 #ifndef WORKLOADS_MERGE_LOSS_H
 #define WORKLOADS_MERGE_LOSS_H
 
-#include "workloads/reference.h"
-#include "workloads/workload.h"
-
-/* The base weights are not read from anywhere, so they are normal with this deviation. */
-#define ASSUMED_WEIGHT_RMS 0.02
+#include "workloads/merge_trial.h"
+#include "workloads/real_module.h"
 
 /* Of a random adapter's s B A over W, unless the user says. */
 #define ASSUMED_ADAPTER_SIZE 0.05
 
-struct merge_trial {
-    const struct problem *problem;
-    size_t in, out;
-    float *before, *after, *change, *x;
-    void *weights, *adapter, *scratch;
+/* A way to merge is lossy where some module keeps less than this. */
+#define LEAST_SURVIVAL 0.5
+
+/* Which of the user's modules are judged. */
+enum loss_scope { LOSS_OF_SHAPE, LOSS_OF_ADAPTER, LOSS_NOT_WANTED };
+
+struct merge_loss {
+    /* Both survivals and `kl` are the worst of any module. The rest is of the one named below. */
+    struct merge_outcome worst;
+    char worst_module[96]; /* that has the least `survival` */
+
+    size_t modules;       /* of the user's that were judged; 0 for a random adapter */
+    size_t lossy_modules; /* of those, by `survival` */
+    bool is_whole_adapter, is_size_assumed, is_scale_assumed, has_dora;
+    const char *cannot_merge; /* as in struct adapter */
 };
 
-void merge_trial_lay_out(struct merge_trial *trial, const struct problem *problem,
-                         struct arena *arena);
+#define UNKNOWN_MERGE_LOSS ((struct merge_loss){.worst = UNKNOWN_MERGE_OUTCOME})
 
-/* A real adapter keeps its own size, unless the problem states one. */
-struct merge_loss merge_trial_run(const struct merge_trial *trial,
-                                  const struct reference_adapter *adapter, bool is_real);
+/*
+ * Stays unknown in f32, and where the user's adapter has no tensors for the case, unless the
+ * problem states an adapter's size. Fails if the adapter's file cannot be read.
+ */
+bool merge_loss_measure(const struct problem *problem, const struct real_module *real,
+                        enum loss_scope scope, struct merge_loss *loss, struct error *error);
 
 #endif

@@ -61,17 +61,6 @@ struct variant {
     bool is_antagonised; /* runs while the case's antagonists do */
 };
 
-/* With Δ = s B A, and Q the rounding to W's type. */
-struct merge_loss {
-    double survival; /* ⟨Q(W + Δ) - W, Δ⟩ / ‖Δ‖² */
-    double noise;    /* the rest of Q(W + Δ) - W, over ‖Δ‖ */
-    double kl;       /* of the outputs, in nats */
-    double size;     /* ‖Δ‖ / ‖W‖ */
-    bool is_size_assumed;
-};
-
-#define UNKNOWN_MERGE_LOSS ((struct merge_loss){NAN, NAN, NAN, NAN, false})
-
 /* What a variant runs, and what one call of it amounts to. */
 struct variant_facts {
     char kernel[KERNEL_NAME_SIZE];
@@ -88,7 +77,6 @@ struct variant_facts {
     double timer_ns;       /* the cost or tick of a device's own timer; 0 where the clock is used */
     bool has_real_adapter;
     bool lacks_gains;         /* that adapter is DoRA's, and this runs it as plain LoRA */
-    struct merge_loss loss;   /* known for a merge probe on rounded weights */
     bool rotates_activations; /* in cold mode, as it does the state */
     unsigned weights_id;      /* equal for variants that read the same memory, plugins apart */
 };

@@ -115,7 +115,7 @@ static struct variant_facts facts_of(const char *name, enum dtype dtype)
                                   .parameters = strcmp(name, "merged") == 0 ? 0 : 131072,
                                   .flops = 1e8,
                                   .weight_bytes = 524288,
-                                  .loss = UNKNOWN_MERGE_LOSS,
+
                                   .rounding_error = is_plain ? (double)NAN : 0.004};
 }
 

@@ -4,7 +4,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "advice/fusion/loss.h"
 #include "advice/wording.h"
 #include "base/sizes.h"
 
@@ -76,14 +75,15 @@ struct adapter_cost decision_adapter_cost(const struct variant_result *bare,
 {
     const struct estimate paired = estimate_times(adapted->overhead, bare->ns.round.value);
     const bool clear = paired.low > 0 && paired.high <= CLEAR_SAVING * paired.low;
-    const bool contradicts = paired.low > alone->ns.round.high || paired.high < alone->ns.round.low;
-    return clear || contradicts ? (struct adapter_cost){paired, false}
-                                : (struct adapter_cost){alone->ns.round, true};
+    const double alone_ns = alone->ns.round.value;
+    return clear || !(paired.low <= alone_ns && alone_ns <= paired.high)
+               ? (struct adapter_cost){paired, false}
+               : (struct adapter_cost){{alone_ns, paired.low, paired.high}, true};
 }
 
 static double calls_to_repay(double merge_ns, double saving_ns)
 {
-    return saving_ns <= 0 ? HUGE_VAL : merge_ns / saving_ns;
+    return saving_ns <= 0 && !isnan(merge_ns) ? HUGE_VAL : merge_ns / saving_ns;
 }
 
 struct estimate decision_break_even(struct estimate merge_ns, struct estimate saving_ns)
@@ -93,19 +93,52 @@ struct estimate decision_break_even(struct estimate merge_ns, struct estimate sa
                              calls_to_repay(merge_ns.high, saving_ns.low)};
 }
 
-enum merging decision_judge_merging(struct estimate break_even, uint64_t calls, bool is_harmful)
+static double merge_gain(double merge_ns, double saving_ns, double merged_call_ns, double calls)
 {
-    if (!((double)calls >= break_even.low))
-        return MERGING_LOSES;
-    if (is_harmful)
-        return MERGING_HARMS;
-    return (double)calls > break_even.high ? MERGING_PAYS : MERGING_MAY_PAY;
+    return (calls * saving_ns - merge_ns) /
+           (calls * fmax(merged_call_ns + saving_ns, merged_call_ns));
 }
 
-static void explain_merging(struct decision *decision)
+struct estimate decision_merge_gain(const struct merge_costs *costs, uint64_t calls)
 {
+    const struct estimate merge = costs->merge_ns, saving = costs->saving_ns;
+    const double call_ns = costs->merged_call_ns, count = (double)calls;
+    return (struct estimate){merge_gain(merge.value, saving.value, call_ns, count),
+                             merge_gain(merge.high, saving.low, call_ns, count),
+                             merge_gain(merge.low, saving.high, call_ns, count)};
+}
+
+enum merging decision_judge_merging(const struct merge_costs *costs, uint64_t calls)
+{
+    const struct estimate gain = decision_merge_gain(costs, calls);
+    if (costs->way == WAY_IMPOSSIBLE || !(gain.high > -PRACTICAL_MARGIN))
+        return MERGING_LOSES;
+    if (gain.high < PRACTICAL_MARGIN)
+        return gain.value > -PRACTICAL_MARGIN ? MERGING_TIES : MERGING_LOSES;
+    if (costs->way == WAY_LOSSY)
+        return MERGING_HARMS;
+    return gain.low > 0 && gain.value >= PRACTICAL_MARGIN ? MERGING_PAYS : MERGING_MAY_PAY;
+}
+
+static void explain_gain(struct decision *decision, uint64_t calls)
+{
+    const struct estimate gain = decision_merge_gain(&decision->costs, calls);
+    const struct change_phrase change =
+        change_with_interval((struct estimate){-gain.value, -gain.high, -gain.low});
+    if (decision->merging == MERGING_TIES)
+        explain(decision,
+                "Merging makes no practical difference: it saves under %.0f%% of the total time.",
+                100 * PRACTICAL_MARGIN);
+    else if (decision->merging != MERGING_LOSES)
+        explain(decision, "Merging changes the total time by %s%s.",
+                decision->saving_is_estimate ? "an estimated " : "", change.text);
+}
+
+static void explain_merging(struct decision *decision, uint64_t count)
+{
+    explain_gain(decision, count);
     const struct estimate calls = decision->break_even;
-    const struct quantity merge = units_duration(decision->merge_ns.value);
+    const struct quantity merge = units_duration(decision->costs.merge_ns.value);
     if (isinf(calls.low))
         explain(decision, "The %s merge saves no time that can be measured.", merge.text);
     else if (isinf(calls.high))
@@ -127,19 +160,19 @@ void decision_explain_fusing(struct estimate benefit, double threshold, char *te
     static const struct {
         const char *answer, *place;
     } words[] = {
-        [CHOICE_FUSE] = {"pays", "clear of"},
-        [CHOICE_SEPARATE] = {"does not pay", "short of"},
-        [CHOICE_UNDECIDED] = {"may pay", "astride"},
+        [CHOICE_FUSE] = {"pays", "clears"},
+        [CHOICE_SEPARATE] = {"does not pay", "is under"},
+        [CHOICE_UNDECIDED] = {"may pay", "overlaps"},
     };
     const enum choice choice = decision_choose_unmerged(benefit, threshold);
-    text_format(text, size, "Fusing %s: %+.1f%% (%+.1f to %+.1f) is %s the %.2g%% threshold.",
-                words[choice].answer, 100 * benefit.value, 100 * benefit.low, 100 * benefit.high,
-                words[choice].place, 100 * threshold);
+    text_format(text, size, "Fusing %s: %s (%+.1f to %+.1f) %s the %.2g%% threshold.",
+                words[choice].answer, change_text(benefit).text, 100 * benefit.low,
+                100 * benefit.high, words[choice].place, 100 * threshold);
 }
 
 static void explain_saving_and_size(const struct timed_rows *rows, struct decision *decision)
 {
-    const struct estimate saving = decision->saving_ns;
+    const struct estimate saving = decision->costs.saving_ns;
     if (decision->saving_is_estimate)
         explain(decision, "Merging saves an estimated %s a call: the adapter timed alone.",
                 units_duration(saving.value).text);
@@ -151,32 +184,38 @@ static void explain_saving_and_size(const struct timed_rows *rows, struct decisi
                 units_duration(fmax(saving.high, 0)).text);
     const double merged_bytes = rows->base->facts.weight_bytes;
     const struct variant_facts *const fused = &rows->fused->facts;
-    explain(decision, "A merged copy needs %s; the adapter %s, for %s parameters.",
+    explain(decision, "A merged copy needs %s; the adapter, as timed, %s for %s parameters.",
             units_bytes(merged_bytes).text, units_bytes(fused->weight_bytes - merged_bytes).text,
             units_count(fused->parameters).text);
 }
 
-/* A merge that loses too much is never advised, however fast. */
+static const char *headline_of(enum choice unmerged, const struct decision *decision)
+{
+    static const char *const merges[] = {[WAY_DIRECT] = "MERGE",
+                                         [WAY_16_FIRST] = "MERGE, THEN QUANTISE",
+                                         [WAY_32_FIRST] = "MERGE IN F32, THEN QUANTISE"};
+    const bool separate_wins =
+        decision->benefit.high < 0 && decision->benefit.value <= -PRACTICAL_MARGIN;
+    if (decision->merging == MERGING_PAYS)
+        return merges[decision->costs.way];
+    if (decision->merging == MERGING_MAY_PAY)
+        return "TOO CLOSE TO CALL";
+    if (decision->merging == MERGING_HARMS)
+        return "DO NOT MERGE (LOSSY)";
+    if (unmerged == CHOICE_FUSE)
+        return "FUSE";
+    if (decision->merging == MERGING_TIES && !separate_wins)
+        return unmerged == CHOICE_SEPARATE ? "NO PRACTICAL DIFFERENCE" : "NO NEED TO MERGE";
+    return unmerged == CHOICE_SEPARATE ? "KEEP SEPARATE" : "DO NOT MERGE";
+}
+
 static void conclude(enum choice unmerged, uint64_t calls, struct decision *decision)
 {
-    static const char *const headlines[] = {
-        [CHOICE_FUSE] = "FUSE",
-        [CHOICE_SEPARATE] = "KEEP SEPARATE",
-        [CHOICE_MERGE] = "MERGE",
-        [CHOICE_UNDECIDED] = "DO NOT MERGE",
-    };
-    const struct {
-        enum choice choice;
-        const char *headline;
-    } outcomes[] = {
-        [MERGING_LOSES] = {unmerged, headlines[unmerged]},
-        [MERGING_MAY_PAY] = {CHOICE_UNDECIDED, "TOO CLOSE TO CALL"},
-        [MERGING_PAYS] = {CHOICE_MERGE, headlines[CHOICE_MERGE]},
-        [MERGING_HARMS] = {unmerged, "DO NOT MERGE (LOSSY)"},
-    };
-    decision->choice = outcomes[decision->merging].choice;
+    decision->unmerged = decision->choice = unmerged;
+    if (decision->merging == MERGING_PAYS || decision->merging == MERGING_MAY_PAY)
+        decision->choice = decision->merging == MERGING_PAYS ? CHOICE_MERGE : CHOICE_UNDECIDED;
     text_format(decision->headline, sizeof decision->headline,
-                "%s at %" PRIu64 " call%s per adapter", outcomes[decision->merging].headline, calls,
+                "%s at %" PRIu64 " call%s per adapter", headline_of(unmerged, decision), calls,
                 plural(calls));
 }
 
@@ -187,17 +226,25 @@ void decision_make(const struct case_result *result, uint64_t calls, struct deci
 
 static void explain_loss(enum dtype dtype, struct decision *decision)
 {
-    const struct merge_loss *const loss = &decision->loss;
-    if (isnan(loss->survival)) {
-        text_format(decision->caveat, sizeof decision->caveat,
-                    "Merging also rounds the adapter to %s.", dtype_names[dtype]);
-        return;
+    const struct merge_outcome *const worst = &decision->loss.worst;
+    for (enum loss_topic topic = 0; topic < LOSS_TOPICS; topic++) {
+        const struct remark remark = loss_say(&decision->loss, dtype, topic);
+        if (*remark.text)
+            explain(decision, "%s", remark.text);
     }
-    text_format(decision->caveat, sizeof decision->caveat,
-                "Merging into %s keeps %.0f%% of the adapter.", dtype_names[dtype],
-                fmax(0, 100 * loss->survival));
-    explain(decision, "%s", loss_describe(loss, dtype).text);
-    explain(decision, "%s", loss_describe_assumptions(loss).text);
+    if (decision->costs.way == WAY_IMPOSSIBLE)
+        text_copy(decision->caveat, sizeof decision->caveat, "This adapter cannot be merged.");
+    else if (dtype_has_blocks(dtype) && !isnan(worst->survival))
+        text_format(decision->caveat, sizeof decision->caveat,
+                    "Keeps %s merged at 16 bits, %s into %s.",
+                    loss_share_text(worst->survival_merge_first).text,
+                    loss_share_text(worst->survival).text, dtype_names[dtype]);
+    else if (!isnan(worst->survival))
+        text_format(decision->caveat, sizeof decision->caveat,
+                    "Merging into %s keeps %s of the adapter.", dtype_names[dtype],
+                    loss_share_text(worst->survival).text);
+    else if (dtype != DTYPE_F32)
+        text_copy(decision->caveat, sizeof decision->caveat, "What a merge keeps is unknown.");
 }
 
 void decision_make_over(const struct case_result *result, uint64_t calls, double threshold,
@@ -206,10 +253,10 @@ void decision_make_over(const struct case_result *result, uint64_t calls, double
     const struct timed_rows rows = gather(result);
     *decision = (struct decision){
         .choice = CHOICE_UNDECIDED,
+        .unmerged = CHOICE_UNDECIDED,
         .headline = "UNDECIDED",
         .benefit = UNKNOWN_ESTIMATE,
-        .merge_ns = UNKNOWN_ESTIMATE,
-        .saving_ns = UNKNOWN_ESTIMATE,
+        .costs = {UNKNOWN_ESTIMATE, UNKNOWN_ESTIMATE, NAN, WAY_DIRECT},
         .break_even = UNKNOWN_ESTIMATE,
         .loss = UNKNOWN_MERGE_LOSS,
         .total_ns = {NAN, NAN, NAN},
@@ -229,28 +276,30 @@ void decision_make_over(const struct case_result *result, uint64_t calls, double
     const struct adapter_cost cost =
         decision_adapter_cost(rows.base, fused_leads ? rows.fused : rows.separate, rows.adapter);
     const struct estimate merge = rows.merge->ns.round, saving = cost.ns;
-    decision->saving_ns = saving;
+    const enum dtype dtype = result->problem.dtype;
+    decision->loss = result->merge_loss;
+    decision->costs = (struct merge_costs){merge, saving, rows.base->ns.round.value,
+                                           loss_best_way(&decision->loss, dtype)};
     decision->saving_is_estimate = cost.is_estimate;
-    decision->merge_ns = merge;
-    decision->break_even = decision_break_even(merge, saving);
-    decision->loss = rows.merge->facts.loss;
+    const bool is_possible = decision->costs.way != WAY_IMPOSSIBLE;
+    if (is_possible)
+        decision->break_even = decision_break_even(merge, saving);
 
     /* All three hang on one time, so that they differ only by what the pairs show. */
     const double merged_ns = rows.base->ns.round.value * (double)calls;
     const double leader_ns = merged_ns + saving.value * (double)calls;
     decision->total_ns[CHOICE_FUSE] = fused_leads ? leader_ns : leader_ns / speedup.value;
     decision->total_ns[CHOICE_SEPARATE] = fused_leads ? leader_ns * speedup.value : leader_ns;
-    decision->total_ns[CHOICE_MERGE] = merged_ns + merge.value;
+    decision->total_ns[CHOICE_MERGE] = is_possible ? merged_ns + merge.value : (double)NAN;
 
-    const enum dtype dtype = result->problem.dtype;
-    decision->merging = decision_judge_merging(decision->break_even, calls,
-                                               !loss_is_acceptable(&decision->loss, dtype));
+    decision->merging = decision_judge_merging(&decision->costs, calls);
     conclude(unmerged, calls, decision);
-    explain_merging(decision);
-    if (dtype != DTYPE_F32)
-        explain_loss(dtype, decision);
+    if (is_possible)
+        explain_merging(decision, calls);
+    explain_loss(dtype, decision);
     decision_explain_fusing(decision->benefit, threshold,
                             decision->reasons[decision->reason_count++],
                             sizeof decision->reasons[0]);
-    explain_saving_and_size(&rows, decision);
+    if (is_possible)
+        explain_saving_and_size(&rows, decision);
 }

@@ -1,6 +1,5 @@
 #include "advice/fusion/fusion.h"
 
-#include "advice/fusion/loss.h"
 #include "base/text.h"
 #include "workloads/catalog.h"
 #include "workloads/pointwise.h"
@@ -93,11 +92,15 @@ static void weigh_merging(struct fusion *fusion, const struct case_result *resul
     decision_make_over(result, calls, fusion->threshold, decision);
     fusion->weighs_merging = true;
     fusion->choice = decision->choice;
-    if (decision->merging == MERGING_HARMS && !isnan(decision->loss.survival))
-        text_copy(fusion->reason, sizeof fusion->reason,
-                  loss_describe(&decision->loss, result->problem.dtype).text);
-    else if (decision->merging != MERGING_LOSES || isnan(decision->merge_ns.value))
+    const struct remark advice = loss_say(&decision->loss, result->problem.dtype, LOSS_ADVICE);
+    if (decision->merging == MERGING_HARMS || decision->costs.way == WAY_IMPOSSIBLE)
+        text_copy(fusion->reason, sizeof fusion->reason, advice.text);
+    else if (decision->merging != MERGING_LOSES || isnan(decision->costs.merge_ns.value))
         text_copy(fusion->reason, sizeof fusion->reason, decision->reasons[0]);
+    const bool may_merge =
+        decision->merging == MERGING_PAYS || decision->merging == MERGING_MAY_PAY;
+    if (may_merge && decision->costs.way != WAY_DIRECT)
+        text_append(fusion->reason, sizeof fusion->reason, " %s", advice.text);
 }
 
 void fusion_judge(struct fusion *fusion, const struct case_result *result,

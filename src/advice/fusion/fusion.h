@@ -24,7 +24,7 @@ struct fusion {
 
     struct estimate benefit; /* unknown until it is measured */
     enum choice choice;
-    char reason[192]; /* one sentence */
+    char reason[320]; /* a sentence or two */
 
     struct operation operation; /* under which experience files it */
     struct provenance provenance;

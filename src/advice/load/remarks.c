@@ -106,7 +106,7 @@ struct remark load_remark_on_limits(const struct load_result *result)
 struct remark load_remark_on_memory(const struct load_result *result)
 {
     struct remark remark = {""};
-    SAY(&remark, "Weights take %s, an adapter %s (%s of that), and the KV pool %s. ",
+    SAY(&remark, "Weights take %s, an adapter in f32 %s (%s of that), and the KV pool %s. ",
         units_bytes(result->weight_bytes).text, units_bytes(result->adapter_bytes).text,
         percent_visible(result->adapter_bytes / result->weight_bytes).text,
         units_bytes(result->kv_pool_bytes).text);
@@ -148,10 +148,14 @@ struct remark load_remark_on_quality(const struct load_result *result)
         SAY(&remark, "%.2g nats for %s against f32, and ", result->quality.rounded,
             dtype_names[net->dtype]);
     SAY(&remark,
-        "%.2g nats for merged against unmerged, with an adapter taken to be %s of W's size. The "
+        "%.2g nats for a merge into the %s weights against none, with an adapter taken to be %s of "
+        "W's size. The "
         "limit for %s is %g.",
-        result->quality.merged, percent_visible(net->adapter_size).text, dtype_names[net->dtype],
-        loss_kl_limit(net->dtype));
+        result->quality.merged, dtype_names[net->dtype], percent_visible(net->adapter_size).text,
+        dtype_names[net->dtype], loss_kl_limit(net->dtype));
+    if (dtype_has_blocks(net->dtype))
+        SAY(&remark,
+            " Merging at 16 bits and then quantising loses far less: see `loraprof model`.");
     return remark;
 }
 

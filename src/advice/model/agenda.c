@@ -48,6 +48,7 @@ static void give_case(void *context, size_t index, struct case_spec *spec)
         names = merging;
         spec->problem.out = cost_line_slice(line, MERGE_SLICE);
         spec->problem.batch = 1;
+        spec->loss_scope = task.shape == 0 ? LOSS_OF_ADAPTER : LOSS_NOT_WANTED;
     }
     /* An overhead is small beside the noise, so its case takes all the time that it may. */
     if (names == adapted)
@@ -67,7 +68,8 @@ static void take_merge(struct model_cost *cost, struct task task, const struct c
         struct shape_cost *const shape =
             &cost->costs[(task.group + i) * cost->shape_count + task.shape];
         shape->merge_ns = estimate_times(merge->ns.round, whole);
-        shape->loss = merge->facts.loss;
+        if (task.shape == 0)
+            cost->losses[task.group + i] = result->merge_loss;
     }
 }
 

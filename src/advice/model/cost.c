@@ -75,8 +75,7 @@ static size_t rank_count(const struct model_cost *cost)
 
 static struct shape_cost unmeasured(void)
 {
-    struct shape_cost shape = {
-        .merge_ns = UNKNOWN_ESTIMATE, .pack_ns = NAN, .loss = UNKNOWN_MERGE_LOSS};
+    struct shape_cost shape = {.merge_ns = UNKNOWN_ESTIMATE, .pack_ns = NAN};
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         shape.sides[side].base_ns = shape.sides[side].bytes_share = NAN;
         shape.sides[side].adapter.ns = shape.sides[side].paired_ns = UNKNOWN_ESTIMATE;
@@ -114,7 +113,10 @@ bool model_cost_open(struct model_cost *cost, const struct plan *plan, const str
     cost->costs = error_calloc(count * sizeof *cost->costs, error);
     for (size_t i = 0; cost->costs && i < count; i++)
         cost->costs[i] = unmeasured();
-    return cost->costs;
+    cost->losses = error_calloc(cost->group_count * sizeof *cost->losses, error);
+    for (size_t i = 0; cost->losses && i < cost->group_count; i++)
+        cost->losses[i] = UNKNOWN_MERGE_LOSS;
+    return cost->costs && cost->losses;
 }
 
 void model_cost_free(struct model_cost *cost)
@@ -122,6 +124,7 @@ void model_cost_free(struct model_cost *cost)
     free(cost->lines);
     free(cost->shapes);
     free(cost->costs);
+    free(cost->losses);
     *cost = (struct model_cost){0};
 }
 
@@ -173,7 +176,6 @@ struct case_spec model_cost_case(const struct model_cost *cost, size_t group,
                              .rules = plan->rules,
                              .is_untuned = plan->is_untuned};
     model_cost_calls(line, values.batch, &spec.problem.batch);
-    if (module && module->rank == spec.problem.rank)
-        plan_give_module(plan, module, &spec);
+    plan_give_module(plan, module && module->rank == spec.problem.rank ? module : NULL, &spec);
     return spec;
 }

@@ -44,7 +44,6 @@ struct shape_cost {
     } sides[SIDE_COUNT];
     struct estimate merge_ns;
     double pack_ns;
-    struct merge_loss loss;
     struct provenance provenance;
 };
 
@@ -58,7 +57,8 @@ struct model_cost {
     struct cost_line *lines;
     struct cost_shape *shapes;
     size_t group_count;
-    struct shape_cost *costs; /* by group, then shape */
+    struct shape_cost *costs;  /* by group, then shape */
+    struct merge_loss *losses; /* by group, of the whole adapter */
     size_t finished_groups;
     struct error error; /* of the first case that failed, or empty */
 };

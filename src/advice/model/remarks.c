@@ -2,16 +2,13 @@
 
 #include <string.h>
 
-#include "advice/fusion/loss.h"
 #include "advice/wording.h"
 
 struct quantity step_cost_overhead_text(const struct step_cost *step)
 {
-    const double share = step->overhead.value;
-    struct quantity text = {"unknown"};
-    if (!isnan(share))
-        text_format(text.text, sizeof text.text, "%s%+.*f%%", step->is_estimate ? "~" : "",
-                    percent_decimals(share, fabs(share) < 1), 100 * share);
+    struct quantity text;
+    text_format(text.text, sizeof text.text, "%s%s", step->is_estimate ? "~" : "",
+                change_text(step->overhead).text);
     return text;
 }
 
@@ -29,12 +26,14 @@ static void say_overhead(const struct model_report *report, struct remark *remar
                                   *const theirs = &report->totals[SIDE_OPENBLAS];
     const struct estimate added = ours->overhead;
     const int decimals = percent_decimals(added.value, 1);
-    SAY(remark, "The adapter adds %s%.*f%% (%.*f to %.*f) on our kernels",
+    SAY(remark, "The adapter adds %s%.*f%% (%.*f to %.*f%s) on our kernels",
         ours->is_estimate ? "an estimated " : "", decimals, 100 * added.value, decimals,
-        100 * added.low, decimals, 100 * added.high);
+        100 * added.low, decimals, 100 * added.high,
+        estimate_may_be(added, 0) ? ", so it may be noise" : "");
     if (!isnan(theirs->overhead.value))
-        SAY(remark, " and %s%s on OpenBLAS%s", theirs->is_estimate ? "an estimated " : "",
+        SAY(remark, " and %s%s%s on OpenBLAS%s", theirs->is_estimate ? "an estimated " : "",
             percent_visible(theirs->overhead.value).text,
+            estimate_may_be(theirs->overhead, 0) ? " (which may be noise)" : "",
             report->group.dtype == DTYPE_F32 ? "" : " in f32");
     SAY(remark, ", for %.*f%% more arithmetic.", percent_decimals(ours->arithmetic, 2),
         100 * ours->arithmetic);
@@ -68,32 +67,53 @@ static void say_breakdown(const struct model_report *report, struct remark *rema
 static void say_merge(const struct model_report *report, struct remark *remark)
 {
     const struct estimate tokens = report->break_even_tokens;
+    const double most_overhead = report->totals[SIDE_OURS].overhead.high;
+    if (report->way == WAY_IMPOSSIBLE)
+        return;
     SAY(remark, "Merging takes an estimated %s, and ", units_duration(report->merge_ns.value).text);
-    if (isinf(tokens.low))
+    if (isfinite(tokens.low) && most_overhead / (1 + most_overhead) < PRACTICAL_MARGIN)
+        SAY(remark, "makes no practical difference: it saves under %.0f%% of a step.",
+            100 * PRACTICAL_MARGIN);
+    else if (isinf(tokens.low))
         SAY(remark, "saves no time that can be measured.");
     else if (isinf(tokens.high))
         SAY(remark, "needs at least %s tokens to pay off, if it ever does.",
             units_count(floor(tokens.low)).text);
     else
         SAY(remark, "pays off%s after about %s tokens (%s to %s).",
-            report->can_merge ? "" : " in time", units_count(ceil(tokens.value)).text,
+            report->way == WAY_LOSSY ? " in time" : "", units_count(ceil(tokens.value)).text,
             units_count(floor(tokens.low)).text, units_count(ceil(tokens.high)).text);
+}
+
+static void say_loss_topics(const struct model_report *report, enum loss_topic first,
+                            enum loss_topic second, struct remark *remark)
+{
+    const struct remark one = loss_say(&report->loss, report->group.dtype, first),
+                        other = loss_say(&report->loss, report->group.dtype, second);
+    SAY(remark, "%s%s%s", one.text, *one.text && *other.text ? " " : "", other.text);
 }
 
 static void say_loss(const struct model_report *report, struct remark *remark)
 {
-    if (!isnan(report->loss.survival))
-        SAY(remark, "%s%s %s", report->can_merge ? "" : "Do not merge. ",
-            loss_describe(&report->loss, report->group.dtype).text,
-            loss_describe_assumptions(&report->loss).text);
+    SAY(remark, "%s", report->way == WAY_LOSSY ? "Do not merge. " : "");
+    say_loss_topics(report, LOSS_ADVICE, LOSS_OTHER_WAY, remark);
+}
+
+static void say_loss_basis(const struct model_report *report, struct remark *remark)
+{
+    say_loss_topics(report, LOSS_MODULES, LOSS_ASSUMPTIONS, remark);
 }
 
 static void say_switch(const struct model_report *report, struct remark *remark)
 {
     SAY(remark,
-        "Switching between loaded adapters moves no weights; packing a new one takes about %s. "
-        "Once merged, a switch is two merges: %s.",
-        units_duration(report->pack_ns).text, units_duration(2 * report->merge_ns.value).text);
+        "Switching between loaded adapters moves no weights; packing a new one takes about %s.",
+        units_duration(report->pack_ns).text);
+    if (report->way == WAY_DIRECT)
+        SAY(remark, " Once merged, a switch is two merges: %s.",
+            units_duration(2 * report->merge_ns.value).text);
+    else if (dtype_has_blocks(report->group.dtype) && report->way != WAY_IMPOSSIBLE)
+        SAY(remark, " Once merged, each adapter needs its own copy of the weights.");
 }
 
 static void say_memory(const struct model_report *report, struct remark *remark)
@@ -129,11 +149,12 @@ static void say_disturbance(const struct model_report *report, struct remark *re
 struct remark model_report_say(const struct model_report *report, enum model_topic topic)
 {
     static void (*const speakers[TOPIC_COUNT])(const struct model_report *, struct remark *) = {
-        say_overhead, say_breakdown, say_merge, say_loss,
+        say_overhead, say_breakdown, say_merge, say_loss,       say_loss_basis,
         say_switch,   say_memory,    say_rank,  say_disturbance};
     struct remark remark = {""};
     if (topic == TOPIC_MEMORY ||
-        !isnan(report->totals[SIDE_OURS].adapted_ns + report->merge_ns.value))
+        !isnan(report->totals[SIDE_OURS].adapted_ns +
+               (report->way == WAY_IMPOSSIBLE ? 0 : report->merge_ns.value)))
         speakers[topic](report, &remark);
     return remark;
 }

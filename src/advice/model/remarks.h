@@ -4,7 +4,7 @@
 
 #include "advice/model/report.h"
 
-/* As "+3.6%", after a "~" where it is an estimate; or "unknown". */
+/* As change_text(), after a "~" where it is an estimate. */
 struct quantity step_cost_overhead_text(const struct step_cost *step);
 struct quantity step_cost_arithmetic_text(const struct step_cost *step);
 
@@ -13,6 +13,7 @@ enum model_topic {
     TOPIC_BREAKDOWN,
     TOPIC_MERGE,
     TOPIC_LOSS,
+    TOPIC_LOSS_BASIS,
     TOPIC_SWITCH,
     TOPIC_MEMORY,
     TOPIC_RANK,

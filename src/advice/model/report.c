@@ -1,7 +1,5 @@
 #include "advice/model/report.h"
 
-#include "advice/fusion/loss.h"
-
 struct step_cost model_line_cost(const struct model_cost *cost, size_t group,
                                  const struct cost_line *line, enum side side)
 {
@@ -60,9 +58,6 @@ static double add_adapted(const struct model_cost *cost, size_t group, const str
         count * (double)(rank * (line->in + line->out) + (line->adapted->is_dora ? line->out : 0));
     report->merge_ns = estimate_plus(report->merge_ns, estimate_times(shape->merge_ns, count));
     report->pack_ns += count * shape->pack_ns;
-    report->can_merge &= loss_is_acceptable(&shape->loss, report->group.dtype);
-    if (isnan(report->loss.survival) || shape->loss.survival < report->loss.survival)
-        report->loss = shape->loss;
     return (step.adapted_ns - step.base_ns) / (double)rank;
 }
 
@@ -87,8 +82,7 @@ static void weigh_adapter(const struct adapter *adapter, struct model_report *re
 struct model_report model_report(const struct model_cost *cost, size_t group,
                                  const struct budgets *budgets)
 {
-    struct model_report report = {model_cost_group(cost, group), .loss = UNKNOWN_MERGE_LOSS,
-                                  .can_merge = true,
+    struct model_report report = {model_cost_group(cost, group), .loss = cost->losses[group],
                                   .is_whole_model = cost->model->layer_count > 0};
     for (enum side side = 0; side < SIDE_COUNT; side++)
         report.totals[side] = add_up(cost, group, side);
@@ -104,6 +98,9 @@ struct model_report model_report(const struct model_cost *cost, size_t group,
     const struct step_cost *const ours = &report.totals[SIDE_OURS];
     const double limit = budgets_limit(budgets, METRIC_OVERHEAD);
     weigh_adapter(cost->adapter, &report);
+    report.way = loss_best_way(&report.loss, report.group.dtype);
+    if (report.way == WAY_IMPOSSIBLE)
+        report.merge_ns = UNKNOWN_ESTIMATE;
     report.break_even_tokens = decision_break_even(
         report.merge_ns,
         estimate_times(ours->overhead, ours->base_ns / (double)report.group.batch));
@@ -114,30 +111,28 @@ struct model_report model_report(const struct model_cost *cost, size_t group,
     return report;
 }
 
-static struct check check_overhead(struct budget budget, const struct step_cost *step)
+static struct check check_total(struct budget budget, const struct model_report *report)
 {
-    struct check check = budget_check_overhead(budget, step->overhead);
-    if (step->is_estimate && !check.note)
-        check.note = "an estimate, from the adapter timed alone";
-    return check;
+    const struct step_cost *const ours = &report->totals[SIDE_OURS];
+    /* The adapter timed alone leaves out what it does to the layer, so only the pairs judge. */
+    if (budget.metric == METRIC_OVERHEAD)
+        return budget_check_overhead(budget,
+                                     ours->is_estimate ? ours->paired_overhead : ours->overhead);
+    if (budget.metric != METRIC_MEDIAN && budget.metric != METRIC_MEMORY)
+        return budget_check_foregone(budget,
+                                     "a sum of layers has none: give it to `loraprof load`");
+    const double value = budget.metric == METRIC_MEMORY ? report->base_bytes + report->adapter_bytes
+                                                        : ours->adapted_ns;
+    if (report->is_whole_model)
+        return budget_check(budget, value, "a layer was not measured");
+    return budget_check_at_least(
+        budget_check_foregone(budget, "only the adapted layers are known: add --model"), value);
 }
 
 size_t model_report_check(const struct model_report *report, const struct budgets *budgets,
                           struct check *checks)
 {
-    const struct step_cost *const ours = &report->totals[SIDE_OURS];
-    for (size_t i = 0; i < budgets->count; i++) {
-        const struct budget budget = budgets->list[i];
-        if (budget.metric == METRIC_OVERHEAD && !isnan(ours->overhead.value))
-            checks[i] = check_overhead(budget, ours);
-        else if (!report->is_whole_model)
-            checks[i] = budget_check(budget, NAN, "only the adapted layers are known: add --model");
-        else if (budget.metric == METRIC_MEMORY)
-            checks[i] = budget_check(budget, report->base_bytes + report->adapter_bytes, NULL);
-        else if (budget.metric == METRIC_MEDIAN || budget.metric == METRIC_OVERHEAD)
-            checks[i] = budget_check(budget, ours->adapted_ns, "a layer was not measured");
-        else
-            checks[i] = budget_check(budget, NAN, "a sum of layers has none: see `loraprof load`");
-    }
+    for (size_t i = 0; i < budgets->count; i++)
+        checks[i] = check_total(budgets->list[i], report);
     return budgets->count;
 }

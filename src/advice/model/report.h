@@ -31,8 +31,8 @@ struct model_report {
     struct estimate merge_ns;
     double pack_ns;
     struct estimate break_even_tokens;
-    struct merge_loss loss; /* of the module that keeps the least */
-    bool can_merge;         /* without losing too much of any module */
+    struct merge_loss loss;
+    enum merge_way way;
     double overhead_limit;
     double largest_rank; /* an estimate, for every module alike; under 1 if none fits */
     bool is_whole_model; /* otherwise only the adapted layers are in it */

@@ -138,6 +138,7 @@ static struct archived_row reduce(const struct saved_row *row, const char *basel
         .speedup = survey_narrow(faces_baseline ? row->speedup : UNKNOWN_ESTIMATE),
         .overhead =
             text_starts_with(row->impl, "merged") ? NAN : (float)row->overhead_pct.value / 100,
+        .is_overhead_sure = !estimate_may_be(row->overhead_pct, 0),
         .roof_share = (float)row->roofline_pct / 100,
         .cv = (float)row->cv,
         .rows_per_s = (float)row->rows_per_s,

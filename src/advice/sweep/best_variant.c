@@ -2,14 +2,16 @@
 
 #include "advice/winner.h"
 
-static struct estimate widen(struct survey_estimate narrow)
-{
-    return (struct estimate){(double)narrow.value, (double)narrow.low, (double)narrow.high};
-}
-
 static struct best_variant without_winner(enum ruling ruling)
 {
     return (struct best_variant){ruling, 0, NAN};
+}
+
+/* A lead under the practical margin is a tie, however sure it is. */
+static struct best_variant with_lead(enum ruling ruling, size_t winner, double lead)
+{
+    return lead >= PRACTICAL_MARGIN ? (struct best_variant){ruling, winner, lead}
+                                    : without_winner(RULING_TIE);
 }
 
 static double lead_of(const struct survey_cell *cell, enum choice winner, double calls)
@@ -17,31 +19,38 @@ static double lead_of(const struct survey_cell *cell, enum choice winner, double
     double total_ns[CHOICE_UNDECIDED], runner_up_ns = NAN;
     for (enum choice choice = 0; choice < CHOICE_UNDECIDED; choice++) {
         total_ns[choice] = (double)cell->call_ns[choice] * calls +
-                           (choice == CHOICE_MERGE ? (double)cell->merge_ns : 0);
-        runner_up_ns = choice == winner ? runner_up_ns : fmin(runner_up_ns, total_ns[choice]);
+                           (choice == CHOICE_MERGE ? (double)cell->merge_ns.value : 0);
+        if (choice != winner)
+            runner_up_ns = fmin(runner_up_ns, total_ns[choice]);
     }
-    const double lead = runner_up_ns / total_ns[winner] - 1;
-    return winner == CHOICE_SEPARATE || lead <= 0 ? (double)NAN : lead;
+    return runner_up_ns / total_ns[winner] - 1;
 }
 
 static struct best_variant by_decision(struct survey_case measured, uint64_t calls)
 {
     const struct survey_cell *const cell = measured.cell;
-    const enum merging merging =
-        decision_judge_merging(widen(cell->break_even), calls, cell->merging_harms);
-    if (merging == MERGING_MAY_PAY)
-        return without_winner(RULING_OPEN);
-    const enum choice choice = merging == MERGING_LOSES ? cell->unmerged : CHOICE_MERGE;
-    if (choice == CHOICE_UNDECIDED)
-        return without_winner(RULING_UNMERGED);
-    return (struct best_variant){merging == MERGING_HARMS ? RULING_LOSSY : RULING_WIN,
-                                 measured.survey->choice_names[choice],
-                                 lead_of(cell, choice, (double)calls)};
+    const struct merge_costs costs = {survey_widen(cell->merge_ns), survey_widen(cell->saving_ns),
+                                      (double)cell->call_ns[CHOICE_MERGE], cell->way};
+    const enum merging merging = decision_judge_merging(&costs, calls);
+    const size_t *const names = measured.survey->choice_names;
+    if (merging == MERGING_MAY_PAY || merging == MERGING_TIES)
+        return without_winner(merging == MERGING_TIES ? RULING_TIE : RULING_OPEN);
+    if (merging != MERGING_LOSES)
+        return with_lead(merging == MERGING_HARMS ? RULING_LOSSY : RULING_WIN, names[CHOICE_MERGE],
+                         lead_of(cell, CHOICE_MERGE, (double)calls));
+    /* The decision keeps them separate where fusing gains too little, but that is no win. */
+    const bool is_sure = cell->unmerged == CHOICE_FUSE ||
+                         (cell->unmerged == CHOICE_SEPARATE && cell->benefit.high < 0);
+    const struct best_variant leader = is_sure
+                                           ? with_lead(RULING_WIN, names[cell->unmerged],
+                                                       lead_of(cell, cell->unmerged, (double)calls))
+                                           : without_winner(RULING_UNMERGED);
+    return leader.ruling == RULING_WIN ? leader : without_winner(RULING_UNMERGED);
 }
 
 enum verdict best_variant_verdict(const struct survey_row *row)
 {
-    return paired_verdict(widen(row->speedup));
+    return paired_verdict(survey_widen(row->speedup));
 }
 
 /* Of two names, from the speedup of the first over the second. */
@@ -62,21 +71,21 @@ static struct best_variant by_speedups(struct survey_case measured)
     const struct survey_lineup *const lineup = measured.lineup;
     struct estimate speedups[MAX_VARIANTS] = {UNKNOWN_ESTIMATE};
     for (size_t row = 1; row < lineup->row_count; row++)
-        speedups[row] =
-            measured.rows[row].is_rival ? widen(measured.rows[row].speedup) : UNKNOWN_ESTIMATE;
+        speedups[row] = measured.rows[row].is_rival ? survey_widen(measured.rows[row].speedup)
+                                                    : UNKNOWN_ESTIMATE;
     const struct lead lead = winner_lead(speedups, lineup->row_count);
     const struct estimate best = speedups[lead.best];
     if (paired_verdict(best) != VERDICT_FASTER)
         return by_verdict(best, lineup->names[lead.best], lineup->names[0]);
     if (!lead.is_clear)
         return without_winner(RULING_OPEN);
-    return (struct best_variant){RULING_WIN, lineup->names[lead.best],
-                                 best.value / fmax(1, speedups[lead.second].value) - 1};
+    return with_lead(RULING_WIN, lineup->names[lead.best],
+                     best.value / fmax(1, speedups[lead.second].value) - 1);
 }
 
 static struct estimate speedup_of(struct survey_case measured, size_t row)
 {
-    return row == 0 ? (struct estimate){1, 1, 1} : widen(measured.rows[row].speedup);
+    return row == 0 ? (struct estimate){1, 1, 1} : survey_widen(measured.rows[row].speedup);
 }
 
 /* An export has each row only against the baseline, so this is the widest interval they allow. */

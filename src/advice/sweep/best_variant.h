@@ -7,10 +7,10 @@
 enum ruling {
     RULING_WIN,
     RULING_LOSSY,    /* merging may be faster, but loses too much of the adapter */
-    RULING_UNMERGED, /* merging does not pay, and fusing may */
-    RULING_TIE,
-    RULING_OPEN, /* too close to call */
-    RULING_NONE, /* nothing to go by */
+    RULING_UNMERGED, /* merging does not pay, and neither other way is surely faster */
+    RULING_TIE,      /* no practical difference */
+    RULING_OPEN,     /* too close to call */
+    RULING_NONE,     /* nothing to go by */
     RULING_COUNT
 };
 
@@ -18,7 +18,7 @@ struct best_variant {
     enum ruling ruling;
     size_t winner; /* among the survey's names, for the first two rulings; or else 0 */
 
-    /* The runner-up's time over the winner's, less 1. NaN where it wins without one. */
+    /* The runner-up's time over the winner's, less 1. NaN without a winner. */
     double lead;
 };
 

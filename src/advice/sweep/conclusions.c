@@ -77,16 +77,20 @@ static void tally_wins(const struct inquiry *inquiry)
 {
     static const char *const others[RULING_NONE] = {
         [RULING_LOSSY] = "merging is faster but lossy in",
-        [RULING_UNMERGED] = "merging loses and fusing is unsure in",
-        [RULING_TIE] = "it is a tie in",
+        [RULING_UNMERGED] = "merging loses and the rest is close in",
+        [RULING_TIE] = "there is no practical difference in",
         [RULING_OPEN] = "it is too close in"};
     const struct survey *const survey = inquiry->survey;
     size_t wins[MAX_SURVEY_NAMES] = {0}, rulings[RULING_COUNT] = {0};
+    enum merge_way way = WAY_DIRECT;
     for (size_t i = 0; i < survey->count; i++) {
         const struct best_variant leader =
             best_variant_of(survey_case(survey, i), inquiry->basis.calls);
         rulings[leader.ruling]++;
         wins[leader.winner] += leader.ruling == RULING_WIN;
+        if (leader.ruling == RULING_WIN && leader.winner == survey->choice_names[CHOICE_MERGE] &&
+            survey->cells[i].way > way)
+            way = survey->cells[i].way;
     }
     const size_t judged = survey->count - rulings[RULING_NONE];
     if (judged == 0)
@@ -110,6 +114,8 @@ static void tally_wins(const struct inquiry *inquiry)
         }
     }
     SAY(sentence, ".");
+    if (way == WAY_16_FIRST || way == WAY_32_FIRST)
+        SAY(sentence, " Merge %s, then quantise.", way == WAY_16_FIRST ? "at 16 bits" : "in f32");
 }
 
 static struct quantity value_at(const struct survey *survey, enum axis_name axis, size_t place)
@@ -231,9 +237,9 @@ static void find_range(const struct inquiry *inquiry, enum figure figure, const 
     struct conclusion *const sentence = conclusions_add(inquiry->conclusions, false);
     SAY(sentence, "%s%s ranges from %s", subject,
         is_of_variant ? survey->names[inquiry->basis.variant] : "",
-        figures[figure].format(least).text);
+        figure_text(figure, survey_case(survey, ends[0]), inquiry->basis).text);
     say_where(sentence, survey, ends[0]);
-    SAY(sentence, " to %s", figures[figure].format(most).text);
+    SAY(sentence, " to %s", figure_text(figure, survey_case(survey, ends[1]), inquiry->basis).text);
     say_where(sentence, survey, ends[1]);
     SAY(sentence, ".");
 }

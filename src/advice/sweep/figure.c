@@ -1,7 +1,7 @@
 #include "advice/sweep/figure.h"
 
 #include "advice/sweep/best_variant.h"
-#include "base/text.h"
+#include "advice/wording.h"
 
 static struct quantity format_times(double ratio)
 {
@@ -35,6 +35,29 @@ double figure_of_row(enum figure figure, struct survey_case measured, size_t row
     const float *const value =
         (const float *)((const char *)&measured.rows[row] + figures[figure].offset);
     return measured.cell->is_measured ? (double)*value : (double)NAN;
+}
+
+bool figure_may_be_noise(enum figure figure, struct survey_case measured, struct figure_basis basis)
+{
+    const struct survey_row *const row =
+        &measured.rows[survey_row_named(measured.lineup, basis.variant)];
+    if (isnan(figure_value(figure, measured, basis)))
+        return false;
+    if (figure == FIGURE_BREAK_EVEN)
+        return isinf(measured.cell->break_even.high);
+    if (figure == FIGURE_SPEEDUP)
+        return estimate_may_be(survey_widen(row->speedup), 1);
+    return figure == FIGURE_OVERHEAD && !row->is_overhead_sure;
+}
+
+struct quantity figure_text(enum figure figure, struct survey_case measured,
+                            struct figure_basis basis)
+{
+    const double value = figure_value(figure, measured, basis);
+    struct quantity text = figures[figure].format(value);
+    if (isfinite(value) && figure_may_be_noise(figure, measured, basis))
+        SAY(&text, UNSURE_MARK);
+    return text;
 }
 
 double figure_value(enum figure figure, struct survey_case measured, struct figure_basis basis)

@@ -38,4 +38,10 @@ struct figure_basis {
 double figure_value(enum figure figure, struct survey_case measured, struct figure_basis basis);
 double figure_of_row(enum figure figure, struct survey_case measured, size_t row);
 
+/* True where its interval includes no change at all. figure_text() then marks it. */
+bool figure_may_be_noise(enum figure figure, struct survey_case measured,
+                         struct figure_basis basis);
+struct quantity figure_text(enum figure figure, struct survey_case measured,
+                            struct figure_basis basis);
+
 #endif

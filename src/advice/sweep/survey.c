@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "advice/axes.h"
-#include "advice/fusion/loss.h"
 #include "advice/primary.h"
 #include "advice/remarks.h"
 #include "advice/winner.h"
@@ -84,10 +83,14 @@ struct survey_estimate survey_narrow(struct estimate estimate)
                                     (float)estimate.high};
 }
 
+struct estimate survey_widen(struct survey_estimate narrow)
+{
+    return (struct estimate){(double)narrow.value, (double)narrow.low, (double)narrow.high};
+}
+
 struct survey_row survey_blank_row(void)
 {
-    return (struct survey_row){NAN, NAN, NAN, {NAN, NAN, NAN}, NAN,  NAN,
-                               NAN, NAN, NAN, false,           false};
+    return (struct survey_row){NAN, NAN, NAN, {NAN, NAN, NAN}, NAN, NAN, NAN, NAN, .gflops = NAN};
 }
 
 static struct survey_row reduce_row(const struct case_result *result, size_t index)
@@ -106,6 +109,7 @@ static struct survey_row reduce_row(const struct case_result *result, size_t ind
         .speedup = survey_narrow(versus->exists && versus->other == 0 ? versus->speedup
                                                                       : UNKNOWN_ESTIMATE),
         .overhead = overhead_is_the_adapters(row) ? (float)row->overhead.value : NAN,
+        .is_overhead_sure = !estimate_may_be(row->overhead, 0),
         .roof_share = (float)row->roof.share,
         .cv = (float)row->cv,
         .rows_per_s = (float)row->rows_per_s,
@@ -114,18 +118,19 @@ static struct survey_row reduce_row(const struct case_result *result, size_t ind
     };
 }
 
-/* No merge pays at no calls, and the totals for one call give the time of each. */
+/* The totals for one call give the time of each. */
 static void reduce_decision(const struct case_result *result, struct survey_cell *cell)
 {
     struct decision decision;
-    decision_make(result, 0, &decision);
-    cell->unmerged = decision.choice;
     decision_make(result, 1, &decision);
-    cell->is_decided = !isnan(decision.merge_ns.value);
-    cell->merging_harms = !loss_is_acceptable(&decision.loss, result->problem.dtype);
+    cell->is_decided = !isnan(decision.costs.merge_ns.value);
+    cell->unmerged = decision.unmerged;
+    cell->way = decision.costs.way;
+    cell->benefit = survey_narrow(decision.benefit);
+    cell->merge_ns = survey_narrow(decision.costs.merge_ns);
+    cell->saving_ns = survey_narrow(decision.costs.saving_ns);
     cell->break_even = survey_narrow(decision.break_even);
-    cell->merge_ns = (float)decision.merge_ns.value;
-    decision.total_ns[CHOICE_MERGE] -= decision.merge_ns.value;
+    decision.total_ns[CHOICE_MERGE] -= decision.costs.merge_ns.value;
     for (enum choice choice = 0; choice < CHOICE_UNDECIDED; choice++)
         cell->call_ns[choice] = (float)decision.total_ns[choice];
 }

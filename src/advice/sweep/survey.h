@@ -19,6 +19,7 @@ struct survey_row {
     float overhead, roof_share, cv, rows_per_s, gflops;
     bool is_rival; /* it does the same work as the first row */
     bool has_failed;
+    bool is_overhead_sure; /* its interval leaves out zero */
 };
 
 /* Zeroed means not measured. */
@@ -29,10 +30,11 @@ struct survey_cell {
     unsigned disturbances; /* as in struct conditions */
 
     /* What a decision needs, for any number of calls. */
-    bool is_decided, merging_harms;
+    bool is_decided;
     enum choice unmerged;
-    struct survey_estimate break_even;
-    float call_ns[CHOICE_UNDECIDED], merge_ns;
+    enum merge_way way;
+    struct survey_estimate benefit, merge_ns, saving_ns, break_even;
+    float call_ns[CHOICE_UNDECIDED]; /* merging's is without the merge */
 };
 
 static inline bool survey_is_unsettled(const struct survey_cell *cell)
@@ -77,6 +79,7 @@ void survey_free(struct survey *survey);
 bool survey_name(struct survey *survey, const char *name, size_t *index, struct error *error);
 bool survey_allocate(struct survey *survey, struct error *error);
 struct survey_estimate survey_narrow(struct estimate estimate);
+struct estimate survey_widen(struct survey_estimate narrow);
 struct survey_row survey_blank_row(void);
 
 /* The name to show first. */

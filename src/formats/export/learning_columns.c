@@ -16,8 +16,8 @@ static void fill_fusion(const void *source, size_t row, struct record *record)
     const struct fusion *const fusion = &rows->fusions[row];
     const struct estimate calls =
         fusion->weighs_merging ? fusion->decision.break_even : UNKNOWN_ESTIMATE;
-    const struct merge_loss loss =
-        fusion->weighs_merging ? fusion->decision.loss : UNKNOWN_MERGE_LOSS;
+    const struct merge_outcome loss =
+        fusion->weighs_merging ? fusion->decision.loss.worst : UNKNOWN_MERGE_OUTCOME;
     add_shape(record, fusion->workload, &fusion->problem);
     record_text(record, "dtype", dtype_names[fusion->problem.dtype]);
     record_text(record, "decision", choice_name(fusion->choice));
@@ -38,6 +38,7 @@ static void fill_fusion(const void *source, size_t row, struct record *record)
     record_real(record, "adapter_size", loss.size);
     columns_add_flags(record, "", fusion->provenance);
     columns_add_setting(record, &fusion->problem, rows->facts);
+    record_real(record, "survival_merge_first", loss.survival_merge_first);
 }
 
 struct records fusion_columns_of(const struct fusion_rows *rows)

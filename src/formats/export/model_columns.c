@@ -25,7 +25,7 @@ static void add_model_summary(struct record *record, const struct model_report *
     struct check checks[MAX_CHECKS];
     record_real(record, "merge_ns", report->merge_ns.value);
     record_real(record, "break_even_tokens", report->break_even_tokens.value);
-    record_real(record, "survival", report->loss.survival);
+    record_real(record, "survival", report->loss.worst.survival);
     record_amount(record, "adapter_bytes", report->adapter_bytes);
     record_text(record, "latency_class",
                 report->is_whole_model ? latency_class_name(report->totals[SIDE_OURS].adapted_ns)
@@ -79,6 +79,8 @@ static void add_model_row(struct record *record, const struct model_row *row,
         &(struct problem){.threads = row->group.threads,
                           .cache = rows->cost ? model_cost_cache(rows->cost) : CACHE_COLD},
         rows->facts);
+    record_real(record, "survival_merge_first",
+                row->report ? row->report->loss.worst.survival_merge_first : (double)NAN);
 }
 
 static void fill_model(const void *source, size_t index, struct record *record)

@@ -213,8 +213,12 @@ static bool take_pair(void *context, const struct tensor_pair *pair, struct erro
     note_type(module.a.type, reading->adapter);
     note_type(module.b.type, reading->adapter);
     reading->adapter->format = tensor_writer_names[pair->writer];
-    return note_idle(reading, pair, module.scale, error) &&
-           adapter_add(reading->adapter, &module, error);
+    if (!note_idle(reading, pair, module.scale, error) ||
+        !adapter_add(reading->adapter, &module, error))
+        return false;
+    text_copy(module.module, sizeof module.module, pair->module);
+    return adapter_add_pairs(reading->adapter, module, pair->parts[PART_A]->bytes,
+                             pair->parts[PART_B]->bytes, error);
 }
 
 static void warn_of_idle(const struct idle_modules *idle, struct adapter *adapter)
@@ -222,6 +226,8 @@ static void warn_of_idle(const struct idle_modules *idle, struct adapter *adapte
     const struct adapter_totals totals = adapter_totals(adapter);
     if (idle->count == 0)
         return;
+    if (idle->count == totals.modules && !totals.has_dora)
+        adapter->cannot_merge = "its update B A is zero, so there is nothing to merge";
     if (idle->count < totals.modules)
         adapter_warn(adapter, "%zu of the adapter's %zu modules change nothing: in %.100s, %s",
                      idle->count, totals.modules, idle->first.text, idle->cause);

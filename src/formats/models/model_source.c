@@ -48,6 +48,7 @@ static bool load_targets(const struct model_words *words, const struct model *mo
                                     .rslora = words->rslora};
     config.alpha = words->alpha > 0 ? words->alpha : 2 * (double)config.rank;
     adapter->format = "untrained";
+    adapter->is_untrained = true;
     text_copy(adapter->name, sizeof adapter->name, words->targets);
     text_disarm(adapter->name);
     const bool loaded = adapter_config_set_targets(&config, words->targets, error) &&

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "advice/wording.h"
 #include "tui/format.h"
 
 struct scale interval_scale(double least, double most, double step)
@@ -15,6 +16,14 @@ unsigned interval_style(struct estimate estimate, double mark)
     if (estimate.low > mark)
         return STYLE_GOOD;
     return estimate.high <= mark ? STYLE_TEXT : STYLE_WARNING;
+}
+
+struct table_entry interval_entry(struct estimate change, double mark)
+{
+    struct table_entry entry = {change.value, interval_style(change, mark), ""};
+    if (!isnan(change.value))
+        text_copy(entry.text, sizeof entry.text, change_text(change).text);
+    return entry;
 }
 
 void interval_draw(const struct canvas *row, const struct scale *scale, struct estimate estimate,

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "advice/axes.h"
+#include "advice/wording.h"
 #include "base/sizes.h"
 #include "formats/export/learning_columns.h"
 #include "tui/exports.h"
@@ -221,7 +222,8 @@ static const struct term glossary[] = {
     {"fuse?", "A decision from the prediction alone"},
     {"passes", "Reads and writes of a whole array that fusing saves"},
     {"break-even", "The calls after which a merge has repaid its own time"},
-    {"survival", "The share of the adapter that a merge into rounded weights keeps"},
+    {"keeps", "The share of the adapter that is left after a merge and its rounding"},
+    {"%" UNSURE_MARK, "After a figure: " UNSURE_MEANING},
     {"!", "The machine disturbed this case"},
     {0},
 };

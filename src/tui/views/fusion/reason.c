@@ -1,7 +1,7 @@
 /* The selected decision in words, and what speaks for or against a merge. */
 #include <string.h>
 
-#include "advice/fusion/loss.h"
+#include "advice/wording.h"
 #include "base/text.h"
 #include "tui/format.h"
 #include "tui/views/fusion/fusion.h"
@@ -33,13 +33,20 @@ static int draw_merging(const struct canvas *inside, int y, const struct fusion 
     else if (isfinite(calls.low))
         text_format(text, sizeof text, "%s calls, or never", units_count(floor(calls.low)).text);
     y = draw_fact(inside, y, "break-even", STYLE_TEXT, text);
-    if (isnan(loss->survival))
+    if (isnan(loss->worst.survival))
         return y;
-    const bool passes = loss_is_acceptable(loss, dtype);
-    text_format(text, sizeof text, "%s: %.0f%% survives, KL %.2g (limit %g)",
-                passes ? "passes" : "fails", fmax(0, 100 * loss->survival), loss->kl,
-                loss_kl_limit(dtype));
-    return draw_fact(inside, y, "rounding", passes ? STYLE_GOOD : STYLE_BAD, text);
+    if (dtype_has_blocks(dtype)) {
+        text_format(text, sizeof text, "keeps %s: merge at 16 bits, then quantise",
+                    loss_share_text(loss->worst.survival_merge_first).text);
+        y = draw_fact(inside, y, "merge first",
+                      fusion->decision.costs.way == WAY_16_FIRST ? STYLE_GOOD : STYLE_BAD, text);
+    }
+    char name[NAME_WIDTH];
+    text_format(name, sizeof name, "into %s", dtype_names[dtype]);
+    text_format(text, sizeof text, "keeps %s, KL %.2g (limit %g)",
+                loss_share_text(loss->worst.survival).text, loss->worst.kl, loss_kl_limit(dtype));
+    return draw_fact(inside, y, name, loss_allows_in_place(loss, dtype) ? STYLE_GOOD : STYLE_BAD,
+                     text);
 }
 
 static int draw_figures(const struct canvas *inside, int y, const struct fusion *fusion)
@@ -47,11 +54,10 @@ static int draw_figures(const struct canvas *inside, int y, const struct fusion 
     const struct estimate benefit = fusion->benefit;
     const size_t records = fusion->prediction.records;
     char text[128];
-    text_format(text, sizeof text, "%s (%+.1f to %+.1f)", format_change(benefit.value).text,
-                100 * benefit.low, 100 * benefit.high);
     /* Without a merge to weigh, the reason itself gives the benefit. */
     if (!isnan(benefit.low) && fusion->weighs_merging)
-        y = draw_fact(inside, y, "benefit", interval_style(benefit, fusion->threshold), text);
+        y = draw_fact(inside, y, "benefit", interval_style(benefit, fusion->threshold),
+                      change_with_interval(benefit).text);
     text_copy(text, sizeof text, format_change(fusion->prediction.benefit).text);
     if (records == 0)
         text_append(text, sizeof text, ", a guess");
@@ -68,7 +74,7 @@ static void draw_evidence(const struct canvas *inside, int y, const struct fusio
 {
     for (size_t i = 0; i < fusion->decision.reason_count; i++) {
         const char *const reason = fusion->decision.reasons[i];
-        if (strcmp(reason, fusion->reason) != 0 &&
+        if (!strstr(fusion->reason, reason) &&
             y + paragraph_height(reason, inside->width) <= inside->height)
             y = paragraph_draw(inside, y, STYLE_FAINT, reason);
     }

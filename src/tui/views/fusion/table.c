@@ -20,7 +20,7 @@ static const struct table_column columns[COLUMNS] = {
     [SIZE] = {"size", 5, 0, false, units_count},
     [DECISION] = {"decision", 11, 0, true, NULL},
     [PREDICTED] = {"predicted", 9, 1, false, format_change},
-    [MEASURED] = {"benefit", 7, 0, false, format_change},
+    [MEASURED] = {"benefit", 8, 0, false, format_change},
     [THRESHOLD] = {"needs", 5, 5, false, units_percent},
     [PASSES] = {"passes", 1, 4, false, units_count},
     [GAUGE] = {"", 1, 2, true, NULL},
@@ -94,8 +94,7 @@ static struct table_entry entry_of(const void *context, size_t index, size_t col
                    ? (struct table_entry){NAN, STYLE_FAINT, "a guess"}
                    : (struct table_entry){fusion->prediction.benefit, STYLE_TEXT, ""};
     case MEASURED:
-        return (struct table_entry){fusion->benefit.value,
-                                    interval_style(fusion->benefit, fusion->threshold), ""};
+        return interval_entry(fusion->benefit, fusion->threshold);
     case THRESHOLD:
         return (struct table_entry){fusion->threshold, STYLE_FAINT, ""};
     case PASSES:
@@ -158,14 +157,15 @@ static int widest(const struct fusion_state *state,
 /* Of the marks that some decision has. */
 static void explain_marks(const struct canvas *canvas, const struct fusion_state *state)
 {
-    bool has_prediction = false, has_disturbance = false;
+    bool has_prediction = false, has_noise = false, has_disturbance = false;
     for (const struct fusion_row *row = state->rows; row < state->rows + state->count; row++) {
         has_prediction |= !row->is_measured && row->fusion.choice != CHOICE_UNDECIDED;
+        has_noise |= !isnan(row->fusion.benefit.value) && estimate_may_be(row->fusion.benefit, 0);
         has_disturbance |= row->disturbances != 0;
     }
     char text[64];
-    text_format(text, sizeof text, "%s%s", has_prediction ? "? not measured  " : "",
-                has_disturbance ? "! disturbed" : "");
+    text_format(text, sizeof text, "%s%s%s", has_prediction ? "? not measured  " : "",
+                has_noise ? "%? may be noise  " : "", has_disturbance ? "! disturbed" : "");
     box_footnote(canvas, STYLE_FAINT, text_trim(text));
 }
 

@@ -1,6 +1,7 @@
 #include "tui/views/live/columns.h"
 
 #include "advice/remarks.h"
+#include "advice/wording.h"
 #include "base/text.h"
 #include "tui/format.h"
 
@@ -50,12 +51,12 @@ static struct table_entry verdict(const struct variant_result *variant)
 
 static struct table_entry overhead(const struct variant_result *variant)
 {
-    const double value = variant->overhead.value;
     if (!overhead_is_the_adapters(variant))
         return absent;
-    return isnan(value) ? not_yet
-                        : entry_of(STYLE_TEXT, value <= -0.0005 ? "-" : "+",
-                                   units_percent(fabs(value)).text, "");
+    return isnan(variant->overhead.value)
+               ? not_yet
+               : entry_of(estimate_may_be(variant->overhead, 0) ? STYLE_FAINT : STYLE_TEXT, "",
+                          change_text(variant->overhead).text, "");
 }
 
 static struct table_entry roofline(const struct variant_result *variant)

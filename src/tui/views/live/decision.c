@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "advice/fusion/fusion.h"
-#include "advice/fusion/loss.h"
 #include "advice/remarks.h"
 #include "advice/winner.h"
 #include "base/sizes.h"
@@ -62,17 +61,19 @@ static int draw_sentence(const struct canvas *canvas, int y, unsigned style, con
     return is_first || fits ? paragraph_draw(canvas, y, style, text) : y;
 }
 
-/* `loss` is what rounding costs, or empty. It comes first if it forbids the merge. */
+/* `advice` says how to merge, or is empty. It comes first, since the rest may not fit. */
 static void draw_reasons(const struct canvas *inside, int y, const struct decision *decision,
-                         const char *loss, bool is_harmful)
+                         const char *advice)
 {
-    if (is_harmful)
-        y = paragraph_draw(inside, y, STYLE_WARNING, loss);
+    if (*advice)
+        y = paragraph_draw(inside, y, decision->costs.way >= WAY_LOSSY ? STYLE_WARNING : STYLE_TEXT,
+                           advice);
     for (size_t i = 0; i < decision->reason_count; i++) {
-        if (is_harmful && strcmp(decision->reasons[i], loss) == 0)
+        if (strcmp(decision->reasons[i], advice) == 0)
             continue;
-        const int next = draw_sentence(inside, y, STYLE_TEXT, decision->reasons[i], i == 0);
-        if (next == y && *loss)
+        const int next =
+            draw_sentence(inside, y, STYLE_TEXT, decision->reasons[i], i == 0 && !*advice);
+        if (next == y && *advice)
             return; /* the next one may refer to it */
         y = next;
     }
@@ -84,20 +85,20 @@ static void draw_decision(const struct canvas *canvas, const struct canvas *insi
     const struct case_result *const result = &pane->snapshot.result;
     struct decision decision;
     decision_make(result, pane->form.options.calls, &decision);
-    canvas_text(inside, 0, 0,
-                STYLE_BOLD | (decision.choice == CHOICE_UNDECIDED ? STYLE_WARNING : STYLE_GOOD),
-                decision.headline);
-    const enum dtype dtype = result->problem.dtype;
-    const struct remark loss = dtype == DTYPE_F32 || isnan(decision.loss.survival)
-                                   ? (struct remark){""}
-                                   : loss_describe(&decision.loss, dtype);
+    const unsigned style = decision.choice == CHOICE_UNDECIDED ? STYLE_WARNING : STYLE_GOOD;
+    const bool is_tie = decision.merging == MERGING_TIES && decision.choice != CHOICE_FUSE;
+    canvas_text(inside, 0, 0, STYLE_BOLD | (is_tie ? STYLE_TEXT : style), decision.headline);
+    const bool is_advised = decision.costs.way == WAY_IMPOSSIBLE || decision.merging > MERGING_TIES;
+    const struct remark advice = is_advised
+                                     ? loss_say(&decision.loss, result->problem.dtype, LOSS_ADVICE)
+                                     : (struct remark){""};
     int y = 1;
-    if (inside->height >= BARS_HEIGHT + paragraph_height(loss.text, inside->width)) {
+    if (inside->height >= BARS_HEIGHT + paragraph_height(advice.text, inside->width)) {
         const double *const total = decision.total_ns;
         const struct bar bars[] = {
             bar_of(result, "fused", total[CHOICE_FUSE], 0),
             bar_of(result, "separate", total[CHOICE_SEPARATE], 0),
-            bar_of(result, "merged", total[CHOICE_MERGE], decision.merge_ns.value),
+            bar_of(result, "merged", total[CHOICE_MERGE], decision.costs.merge_ns.value),
         };
         const char *const caption = "estimated total time, □ the merge";
         if (canvas_text_width(decision.headline) + canvas_text_width(caption) < inside->width)
@@ -107,8 +108,7 @@ static void draw_decision(const struct canvas *canvas, const struct canvas *insi
         draw_bars(inside, y, pane, bars, CHOICE_UNDECIDED);
         y += CHOICE_UNDECIDED + (inside->height >= AIRY_HEIGHT);
     }
-    draw_reasons(inside, y, &decision, loss.text,
-                 *loss.text && !loss_is_acceptable(&decision.loss, dtype));
+    draw_reasons(inside, y, &decision, advice.text);
     box_footnote(canvas, STYLE_WARNING, decision.caveat);
 }
 

@@ -3,6 +3,7 @@
 #include "advice/fusion/decision.h"
 #include "advice/primary.h"
 #include "advice/remarks.h"
+#include "advice/wording.h"
 #include "base/text.h"
 #include "tui/exports.h"
 #include "tui/input.h"
@@ -221,6 +222,7 @@ static const struct term glossary[] = {
     {"95% CI", "The range that holds the true speedup, however often one looks"},
     {"verdict", "Faster or slower beyond a 3% margin; same within it"},
     {"overhead", "Time over the same kernels without the adapter"},
+    {UNSURE_MARK, "After a figure: " UNSURE_MEANING},
     {"roofline", "The share reached of the limit that binds: compute or memory"},
     {"CV", "The samples' standard deviation over their mean"},
     {"IPC", "Instructions per cycle, where the CPU's counters can be read"},

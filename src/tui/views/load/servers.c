@@ -1,4 +1,5 @@
 #include "advice/load/remarks.h"
+#include "advice/wording.h"
 #include "base/text.h"
 #include "tui/format.h"
 #include "tui/views/load/load.h"
@@ -30,7 +31,7 @@ static const struct table_column columns[COLUMNS] = {
     [TTFT] = {"TTFT p50", 7, 1, .format = units_duration},
     [TTFT_P99] = {"p99", 7, 8, .format = units_duration},
     [ITL] = {"ITL p50", 7, 0, .format = units_duration},
-    [ADDED] = {"adds", 6, 1, .format = format_change},
+    [ADDED] = {"adds", 7, .rank = 1},
     [STDDEV] = {"stddev", 7, 4, .format = units_duration},
     [ITL_P99] = {"ITL p99", 7, 2, .format = units_duration},
     [ITL_P999] = {"p99.9", 7, 6, .format = units_duration},
@@ -67,7 +68,8 @@ static struct table_entry entry_of(const void *context, size_t server, size_t co
         text_format(entry.text, sizeof entry.text, "%zu/%zu", row->requests,
                     traffic_count(&traffic));
     } else if (column == ADDED && !isnan(entry.value)) {
-        entry.style = row->overhead.low > 0 ? STYLE_WARNING : STYLE_TEXT;
+        entry.style = row->overhead.low > 0 ? STYLE_WARNING : STYLE_FAINT;
+        text_copy(entry.text, sizeof entry.text, change_text(row->overhead).text);
     } else if (column == CLASS && !isnan(entry.value)) {
         text_copy(entry.text, sizeof entry.text, latency_class_name(entry.value));
     }

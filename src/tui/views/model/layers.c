@@ -27,9 +27,9 @@ static const struct table_column columns[COLUMNS] = {
     [COUNT] = {"count", 4, .rank = 7},
     [RANK] = {"rank", 4, .rank = 3},
     [THEIRS] = {"OpenBLAS", 7, 1, .format = units_duration},
-    [THEIRS_ADDED] = {"adds", 8, .rank = 1},
+    [THEIRS_ADDED] = {"adds", 9, .rank = 1},
     [OURS] = {"ours", 7, 0, .format = units_duration},
-    [OURS_ADDED] = {"adds", 8, .rank = 0},
+    [OURS_ADDED] = {"adds", 9, .rank = 0},
     [ADAPTED] = {"adapted", 7, 6, .format = units_duration},
     [ARITHMETIC] = {"arithmetic", 7, .rank = 5},
     [BAR] = {"■ ours ▒ adapter", BAR_WIDTH, 2, .is_text = true},
@@ -40,7 +40,8 @@ static const struct table_column columns[COLUMNS] = {
 static struct table_entry added_entry(const struct step_cost *step)
 {
     const double share = step->overhead.value;
-    struct table_entry entry = {share, .style = STYLE_WARNING};
+    struct table_entry entry = {share, .style = estimate_may_be(step->overhead, 0) ? STYLE_FAINT
+                                                                                   : STYLE_WARNING};
     if (!isnan(share))
         PRINT(entry, "%s", step_cost_overhead_text(step).text);
     return entry;

@@ -1,5 +1,6 @@
 #include "tui/views/model/model.h"
 
+#include "advice/wording.h"
 #include "base/sizes.h"
 #include "formats/export/model_columns.h"
 #include "model/preset.h"
@@ -148,6 +149,7 @@ static const struct term glossary[] = {
     {"OpenBLAS", "The layers' time without the adapter on OpenBLAS, always in f32"},
     {"ours", "The same on our kernels, in the chosen number type"},
     {"adds", "What the adapter adds to the time before it"},
+    {UNSURE_MARK, "After a figure: " UNSURE_MEANING},
     {"~", "An estimate from the adapter timed alone, where the layer's noise hides it"},
     {"arithmetic", "The adapter's multiplications, over those of the base weights"},
     {"targets", "The layers that an adapter is to have, if it is not trained yet"},

@@ -4,16 +4,17 @@ static const struct {
     const char *label;
     unsigned style;
 } topics[TOPIC_COUNT] = {
-    [TOPIC_OVERHEAD] = {"Overhead", STYLE_BOLD}, [TOPIC_BREAKDOWN] = {"Why", STYLE_TEXT},
-    [TOPIC_MERGE] = {"Merging", STYLE_TEXT},     [TOPIC_LOSS] = {"Merging", STYLE_TEXT},
-    [TOPIC_SWITCH] = {"Switching", STYLE_TEXT},  [TOPIC_MEMORY] = {"Memory", STYLE_TEXT},
-    [TOPIC_RANK] = {"Rank", STYLE_TEXT},         [TOPIC_DISTURBANCE] = {"Caution", STYLE_WARNING},
+    [TOPIC_OVERHEAD] = {"Overhead", STYLE_BOLD},      [TOPIC_BREAKDOWN] = {"Why", STYLE_TEXT},
+    [TOPIC_MERGE] = {"Merging", STYLE_TEXT},          [TOPIC_LOSS] = {"Merging", STYLE_TEXT},
+    [TOPIC_LOSS_BASIS] = {"Merging", STYLE_FAINT},    [TOPIC_SWITCH] = {"Switching", STYLE_TEXT},
+    [TOPIC_MEMORY] = {"Memory", STYLE_TEXT},          [TOPIC_RANK] = {"Rank", STYLE_TEXT},
+    [TOPIC_DISTURBANCE] = {"Caution", STYLE_WARNING},
 };
 
 static void add_topic(struct notes *notes, const struct model_report *report,
                       enum model_topic topic)
 {
-    const bool forbids = topic == TOPIC_LOSS && !report->can_merge;
+    const bool forbids = topic == TOPIC_LOSS && report->way >= WAY_LOSSY;
     notes_add(notes, topics[topic].label, forbids ? STYLE_WARNING : topics[topic].style,
               model_report_say(report, topic).text);
 }
@@ -36,6 +37,7 @@ void model_gather_notes(const struct pane *pane, struct notes *notes)
     notes->count = 0;
     const struct model_report report = model_report(cost, state->group, budgets);
     notes_add(notes, "Failed", STYLE_BAD, cost->error.message);
+    notes_add(notes, "Warning", STYLE_WARNING, cost->adapter->warning);
     if (state->group < cost->finished_groups) {
         add_topic(notes, &report, TOPIC_OVERHEAD);
         add_topic(notes, &report, TOPIC_DISTURBANCE);

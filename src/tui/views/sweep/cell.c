@@ -38,7 +38,7 @@ static void describe_leader(const struct pane *pane, const struct selection *sel
     static const char *const phrases[RULING_COUNT] = {[RULING_LOSSY] =
                                                           "merging is faster but lossy",
                                                       [RULING_UNMERGED] = "do not merge",
-                                                      [RULING_TIE] = "a tie",
+                                                      [RULING_TIE] = "no practical difference",
                                                       [RULING_OPEN] = "too close to call",
                                                       [RULING_NONE] = "nothing to compare"};
     if (!measured.cell->is_measured && sweep_shows_file(pane))
@@ -49,8 +49,6 @@ static void describe_leader(const struct pane *pane, const struct selection *sel
         text_append(text, size, "failed");
     else if (leader.ruling != RULING_WIN)
         text_append(text, size, "%s", phrases[leader.ruling]);
-    else if (isnan(leader.lead))
-        text_append(text, size, "keep separate");
     else
         text_append(text, size, "%s wins by %s%s", measured.survey->names[leader.winner],
                     measured.cell->is_decided ? "about " : "", units_percent(leader.lead).text);
@@ -185,13 +183,18 @@ static int draw_remarks(const struct canvas *canvas, int y, const struct pane *p
     const struct survey_cell *const cell = selection->measured.cell;
     const struct survey_estimate calls = cell->break_even;
     char text[1024] = "";
-    if (cell->is_decided && isinf(calls.high))
+    if (cell->is_decided && cell->way == WAY_IMPOSSIBLE)
+        text_copy(text, sizeof text, "This adapter cannot be merged. ");
+    else if (cell->is_decided && isinf(calls.high))
         text_copy(text, sizeof text, "Merging may never pay. ");
     else if (cell->is_decided)
         text_format(text, sizeof text, "Merging pays after about %s calls (%s to %s). ",
                     units_count(ceil((double)calls.value)).text,
                     units_count(floor((double)calls.low)).text,
                     units_count(ceil((double)calls.high)).text);
+    if (cell->is_decided && (cell->way == WAY_16_FIRST || cell->way == WAY_32_FIRST))
+        text_append(text, sizeof text, "To merge, use the %s weights, then quantise. ",
+                    cell->way == WAY_16_FIRST ? "16-bit" : "f32");
     if (!isnan(cell->temp_c))
         text_append(text, sizeof text, "The CPU reached %.0f°C. ", (double)cell->temp_c);
     for (size_t i = 0; i < DISTURBANCE_COUNT; i++)
@@ -227,8 +230,9 @@ void sweep_cell(const struct canvas *canvas, const struct pane *pane)
         return;
     }
     const struct best_variant leader = best_variant_of(measured, pane->form.options.calls);
-    canvas_text(&inside, 0, 0,
-                STYLE_BOLD | (leader.ruling == RULING_WIN ? STYLE_GOOD : STYLE_WARNING), headline);
+    const unsigned undecided = leader.ruling == RULING_TIE ? STYLE_TEXT : STYLE_WARNING;
+    canvas_text(&inside, 0, 0, STYLE_BOLD | (leader.ruling == RULING_WIN ? STYLE_GOOD : undecided),
+                headline);
     const int left = draw_names(&inside, 2, sweep, measured.lineup);
     const struct canvas beside_names =
         canvas_part(&inside, (struct rect){left, 0, inside.width, inside.height});

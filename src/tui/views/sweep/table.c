@@ -17,11 +17,11 @@ static const struct {
     {"lead", 5, 4, FIGURE_WINNER},
     {"median", 7, 0, FIGURE_LATENCY},
     {"p99", 7, 7, FIGURE_P99},
-    {"speedup", 6, 1, FIGURE_SPEEDUP},
+    {"speedup", 7, 1, FIGURE_SPEEDUP},
     {"verdict", 12, 9, VERDICT},
     {"rows/s", 5, 3, FIGURE_THROUGHPUT},
     {"GFLOP/s", 5, 11, FIGURE_GFLOPS},
-    {"overhead", 6, 5, FIGURE_OVERHEAD},
+    {"overhead", 7, 5, FIGURE_OVERHEAD},
     {"roofline", 5, 8, FIGURE_ROOFLINE},
     {"CV", 5, 6, FIGURE_CV},
     {"break-even", 5, 10, FIGURE_BREAK_EVEN},
@@ -54,7 +54,7 @@ void sweep_choose_columns(struct sweep_state *sweep)
         if (shows == FIGURE_BREAK_EVEN && !survey->has_decisions)
             column->width = 0;
         if (shows == WINNER && survey->has_decisions &&
-            (types->count > 1 || *types->values != DTYPE_F32))
+            (types->count > 1 || *types->values == DTYPE_BF16))
             column->width = canvas_text_width("merged, lossy");
     }
 }
@@ -109,6 +109,10 @@ static struct table_entry entry_of(const void *context, size_t index, size_t col
     const struct survey_case measured = survey_case(&sweep->survey, index);
     if (shows == STATE)
         return state_entry(pane, index);
+    if (shows < WINNER && figure_may_be_noise((enum figure)shows, measured, sweep_basis(pane)))
+        return text_entry(figure_value((enum figure)shows, measured, sweep_basis(pane)),
+                          STYLE_FAINT,
+                          figure_text((enum figure)shows, measured, sweep_basis(pane)).text);
     if (shows < WINNER)
         return text_entry(figure_value((enum figure)shows, measured, sweep_basis(pane)), STYLE_TEXT,
                           "");

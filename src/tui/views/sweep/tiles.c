@@ -55,7 +55,9 @@ void palette_add(struct palette *palette, size_t index)
         return;
     }
     const double value = figure_value(sweep->metric, measured, basis);
-    if (isfinite(value)) {
+    if (figure_may_be_noise(sweep->metric, measured, basis)) {
+        palette->has_noise = true;
+    } else if (isfinite(value)) {
         palette->least = fmin(palette->least, value);
         palette->most = fmax(palette->most, value);
     }
@@ -86,12 +88,9 @@ static struct tile tile_of_winner(const struct palette *palette, struct survey_c
     const char *const mark = leader.ruling == RULING_LOSSY ? "*" : "";
     struct tile tile = {.glyph = sign ? sign : (uint32_t)letter,
                         .style = sweep_leader_style(leader) | STYLE_REVERSE};
-    char lead[16] = "";
-    if (!isnan(leader.lead))
-        text_format(lead, sizeof lead, " %.*f%%", (leader.lead < 0.0995) + (leader.lead < 0.00095),
-                    100 * leader.lead);
-    text_format(tile.text.text, sizeof tile.text.text, "%c%s%s", letter, mark,
-                lead + (*mark && *lead));
+    char lead[16];
+    text_format(lead, sizeof lead, " %.*f%%", leader.lead < 0.0995, 100 * leader.lead);
+    text_format(tile.text.text, sizeof tile.text.text, "%c%s%s", letter, mark, lead + (*mark != 0));
     text_format(tile.wide.text, sizeof tile.wide.text, "%s%s%s",
                 measured.survey->names[leader.winner], mark, lead);
     return tile;
@@ -104,6 +103,10 @@ static struct tile tile_of_figure(const struct palette *palette, struct survey_c
         figure_value(sweep_of(palette->pane)->metric, measured, sweep_basis(palette->pane));
     if (isnan(value))
         return plain_tile("-", '-', STYLE_FAINT);
+    const struct figure_basis basis = sweep_basis(palette->pane);
+    const enum figure figure = sweep_of(palette->pane)->metric;
+    if (figure_may_be_noise(figure, measured, basis))
+        return plain_tile(figure_text(figure, measured, basis).text, '?', STYLE_FAINT);
     int heat = isinf(value) ? HEAT_COLOURS - 1 : HEAT_COLOURS / 2;
     if (scale.high > scale.low)
         heat = scale_step(&scale, value, HEAT_COLOURS);
@@ -157,6 +160,8 @@ static int explain_winners(const struct canvas *canvas, const struct palette *pa
                         best_variant_name(survey, (struct best_variant){.ruling = ruling}));
     if (palette->has_ruling[RULING_UNMERGED] && has_text)
         x = canvas_text(canvas, x, 0, STYLE_FAINT, "F or S: unmerged") + 2;
+    if (palette->has_ruling[RULING_TIE] && has_text)
+        x = canvas_text(canvas, x, 0, STYLE_FAINT, "tie: no practical difference") + 2;
     if (palette->has_ruling[RULING_OPEN] && has_text)
         x = canvas_text(canvas, x, 0, STYLE_FAINT, "close: undecided") + 2;
     return x;
@@ -180,6 +185,8 @@ void palette_legend(const struct canvas *canvas, const struct palette *palette, 
     int x = sweep_of(palette->pane)->metric == FIGURE_WINNER
                 ? explain_winners(canvas, palette, has_text)
                 : explain_heat(canvas, palette, has_text);
+    if (palette->has_noise)
+        x = explain(canvas, x, STYLE_TEXT, '?', "may be noise");
     if (palette->has_disturbance)
         x = explain(canvas, x, STYLE_BAD, '!', "disturbed");
     if (palette->has_failure && !has_text)

@@ -12,7 +12,7 @@ struct palette {
     const struct pane *pane;
     char letters[MAX_SURVEY_NAMES];
     bool has_won[MAX_SURVEY_NAMES], has_ruling[RULING_COUNT];
-    bool has_failure, has_disturbance;
+    bool has_noise, has_failure, has_disturbance;
     double least, most; /* of a metric's finite values, or NaN */
 };
 

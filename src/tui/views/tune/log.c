@@ -12,7 +12,7 @@ enum { NUMBER, CHANGE, GAIN, INTERVAL, STATUS, OUTCOME, COLUMNS };
 static const struct table_column columns[COLUMNS] = {
     [NUMBER] = {"#", 3, 4, false, NULL},
     [CHANGE] = {"change", 19, 0, true, NULL},
-    [GAIN] = {"gain", 6, 0, false, format_change},
+    [GAIN] = {"gain", 7, 0, false, format_change},
     [INTERVAL] = {"95% interval", 16, 3, false, NULL},
     [STATUS] = {"status", 11, 0, true, NULL},
     [OUTCOME] = {"why", 18, 2, true, NULL},
@@ -39,7 +39,7 @@ static struct table_entry entry_of(const void *context, size_t row, size_t colum
     if (column == STATUS)
         return status_entry(step);
     if (column == GAIN)
-        return (struct table_entry){gain.value, interval_style(gain, tuner->rules.min_gain), ""};
+        return interval_entry(gain, tuner->rules.min_gain);
     if (column == NUMBER) {
         entry.value = (double)row;
         text_format(entry.text, sizeof entry.text, "%zu", tuner->forgotten + row + 1);

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "advice/wording.h"
 #include "base/text.h"
 #include "tui/format.h"
 #include "tui/views/tune/tune.h"
@@ -53,7 +54,7 @@ static void draw_candidates(const struct canvas *area, const struct candidates *
         if (candidates->list[y].has_failed)
             canvas_text_right(area, x - 1, y, STYLE_BAD, "failed");
         else if (!isnan(gain.value))
-            canvas_text_right(area, x - 1, y, style, format_change(gain.value).text);
+            canvas_text_right(area, x - 1, y, style, change_text(gain).text);
         interval_draw(&gauge, &scale, gain, candidates->mark, style);
     }
     const struct canvas axis =
