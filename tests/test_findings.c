@@ -175,9 +175,8 @@ TREE_TEST(the_baseline_the_noise_and_the_counters_are_judged_too)
                    SEVERITY_SPOILS, "Prescott kernel", "unset OPENBLAS_CORETYPE");
     blas_judge_core(facts.blas_core, LORAPROF_ISA_AVX2, NULL, facts.weak_baseline,
                     sizeof facts.weak_baseline);
-    assert_string_equal(
-        finding_on(tree, "baseline", (struct evidence){.facts = &facts}).mend.command,
-        "export OPENBLAS_CORETYPE=Haswell");
+    assert_finding(finding_on(tree, "baseline", (struct evidence){.facts = &facts}),
+                   SEVERITY_SPOILS, "Prescott kernel", "Install a newer OpenBLAS");
 
     struct noise noise = {.is_measured = true, .conditions = conditions_unknown()};
     assert_problems(examine(tree, (struct evidence){.noise = &noise}), "noise");

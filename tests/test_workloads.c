@@ -388,7 +388,7 @@ TEST(a_weak_openblas_kernel_is_named_with_its_mend)
     blas_judge_core("Haswell", LORAPROF_ISA_AVX512, "Haswell", text, sizeof text);
     assert_contains(text, "unset OPENBLAS_CORETYPE");
     blas_judge_core("Prescott", LORAPROF_ISA_AVX2, NULL, text, sizeof text);
-    assert_contains(text, "OPENBLAS_CORETYPE=Haswell");
+    assert_contains(text, "install a newer build");
     blas_judge_core("Zen", LORAPROF_ISA_AVX2, NULL, text, sizeof text);
     assert_string_equal(text, "");
     blas_judge_core("Cooperlake", LORAPROF_ISA_AVX512, NULL, text, sizeof text);

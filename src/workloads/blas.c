@@ -16,6 +16,7 @@
 #define BLAS_PTHREAD_PACKAGES "libopenblas0-pthread (Debian, Ubuntu) or openblas-threads (Fedora)"
 
 struct blas {
+    void *library;
     __typeof__(cblas_sgemm) *sgemm;
     __typeof__(cblas_sgemv) *sgemv;
     __typeof__(cblas_sger) *sger;
@@ -30,7 +31,7 @@ struct blas {
     __typeof__(openblas_get_parallel) *get_parallel;
 };
 
-static bool bind_all(void *library, struct blas *blas, struct error *error)
+static bool bind_all(struct blas *blas, struct error *error)
 {
     const struct {
         const char *name;
@@ -50,7 +51,7 @@ static bool bind_all(void *library, struct blas *blas, struct error *error)
         {"openblas_get_parallel", &blas->get_parallel},
     };
     for (size_t i = 0; i < COUNT_OF(symbols); i++) {
-        const void *const address = dlsym(library, symbols[i].name);
+        const void *const address = dlsym(blas->library, symbols[i].name);
         if (!address && symbols[i].slot != &blas->setaffinity)
             return FAIL(error, "OpenBLAS lacks %s: install one that is built with CBLAS",
                         symbols[i].name);
@@ -84,6 +85,52 @@ static void *load_library(struct error *error)
     return NULL;
 }
 
+/* A kernel that is newer than this list is given the benefit of the doubt. */
+static bool is_weak(const char *core, enum loraprof_isa best)
+{
+    static const char *const avx2_cores[] = {"Haswell", "Zen", "Excavator"};
+    static const char *const older_cores[] = {
+        "Generic",   "Unknown",    "Katmai",      "Coppermine",  "Northwood",    "Prescott",
+        "Banias",    "Atom",       "Core2",       "Penryn",      "Dunnington",   "Nehalem",
+        "Athlon",    "Opteron",    "Barcelona",   "Nano",        "Opteron_SSE3", "Bobcat",
+        "Bulldozer", "Piledriver", "Steamroller", "Sandybridge",
+    };
+    for (size_t i = 0; i < COUNT_OF(avx2_cores); i++)
+        if (strcasecmp(core, avx2_cores[i]) == 0)
+            return best == LORAPROF_ISA_AVX512;
+    for (size_t i = 0; i < COUNT_OF(older_cores); i++)
+        if (strcasecmp(core, older_cores[i]) == 0)
+            return best == LORAPROF_ISA_AVX512 || best == LORAPROF_ISA_AVX2;
+    return false;
+}
+
+static bool load(struct blas *blas, struct error *error)
+{
+    blas->library = load_library(error);
+    return blas->library && bind_all(blas, error);
+}
+
+/*
+ * On a CPU that is newer than itself, OpenBLAS falls back to a kernel that is several times slower.
+ * It is then loaded again, and told which one to use. A kernel that the user names stands.
+ */
+static bool load_at_its_best(struct blas *blas, struct error *error)
+{
+    const enum loraprof_isa best = loraprof_isa_best();
+    const char *const named = getenv("OPENBLAS_CORETYPE");
+    if (named && !*named)
+        unsetenv("OPENBLAS_CORETYPE");
+    if (!load(blas, error))
+        return false;
+    if (getenv("OPENBLAS_CORETYPE") || !is_weak(blas->get_corename(), best))
+        return true;
+    dlclose(blas->library);
+    setenv("OPENBLAS_CORETYPE", best == LORAPROF_ISA_AVX512 ? "SkylakeX" : "Haswell", true);
+    const bool is_loaded = load(blas, error);
+    unsetenv("OPENBLAS_CORETYPE");
+    return is_loaded;
+}
+
 struct blas *blas_open(struct error *error)
 {
     /* OpenBLAS reads these as it loads. An OpenMP build heeds only the second. */
@@ -92,11 +139,8 @@ struct blas *blas_open(struct error *error)
     /* An idle thread of its pool then spins for 2^20 cycles: about as long as our own. */
     setenv("OPENBLAS_THREAD_TIMEOUT", "20", true);
 
-    void *const library = load_library(error);
-    if (!library)
-        return NULL;
     struct blas *const blas = error_calloc(sizeof *blas, error);
-    if (blas && !bind_all(library, blas, error)) {
+    if (blas && !load_at_its_best(blas, error)) {
         free(blas);
         return NULL;
     }
@@ -139,25 +183,6 @@ bool blas_use_threads(const struct blas *blas, const struct topology *topology, 
     return true;
 }
 
-/* A kernel that is newer than this list is given the benefit of the doubt. */
-static bool is_weak(const char *core, enum loraprof_isa best)
-{
-    static const char *const avx2_cores[] = {"Haswell", "Zen", "Excavator"};
-    static const char *const older_cores[] = {
-        "Generic",   "Unknown",    "Katmai",      "Coppermine",  "Northwood",    "Prescott",
-        "Banias",    "Atom",       "Core2",       "Penryn",      "Dunnington",   "Nehalem",
-        "Athlon",    "Opteron",    "Barcelona",   "Nano",        "Opteron_SSE3", "Bobcat",
-        "Bulldozer", "Piledriver", "Steamroller", "Sandybridge",
-    };
-    for (size_t i = 0; i < COUNT_OF(avx2_cores); i++)
-        if (strcasecmp(core, avx2_cores[i]) == 0)
-            return best == LORAPROF_ISA_AVX512;
-    for (size_t i = 0; i < COUNT_OF(older_cores); i++)
-        if (strcasecmp(core, older_cores[i]) == 0)
-            return best == LORAPROF_ISA_AVX512 || best == LORAPROF_ISA_AVX2;
-    return false;
-}
-
 void blas_judge_core(const char *core, enum loraprof_isa best, const char *forced_core, char *text,
                      size_t size)
 {
@@ -170,8 +195,7 @@ void blas_judge_core(const char *core, enum loraprof_isa best, const char *force
     if (forced_core && *forced_core)
         text_append(text, size, "unset OPENBLAS_CORETYPE");
     else
-        text_append(text, size, "update it, or set OPENBLAS_CORETYPE=%s",
-                    best == LORAPROF_ISA_AVX512 ? "SkylakeX" : "Haswell");
+        text_append(text, size, "install a newer build, or one for this CPU");
 }
 
 void blas_describe(const struct blas *blas, struct device_facts *facts)

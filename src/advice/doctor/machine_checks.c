@@ -55,11 +55,9 @@ CHECK(check_baseline)
     const char *const fault = evidence->facts->weak_baseline, *const fix = strstr(fault, ": ");
     if (!fix)
         return fine_if(evidence->facts->blas_core[0]);
-    const char *const setting = strstr(fix, "OPENBLAS_CORETYPE=");
-    struct mend mend = setting ? ADVISE("Update OpenBLAS, or name its kernel")
-                               : RUN("unset OPENBLAS_CORETYPE", "");
-    if (setting)
-        text_format(mend.command, sizeof mend.command, "export %s", setting);
+    const struct mend mend = strstr(fix, "OPENBLAS_CORETYPE")
+                                 ? RUN("unset OPENBLAS_CORETYPE", "")
+                                 : ADVISE("Install a newer OpenBLAS, or one built for this CPU");
     return found(SEVERITY_SPOILS, mend, "%.*s", (int)(fix - fault), fault);
 }
 
