@@ -1,9 +1,12 @@
 #include <stdio.h>
 
+#include "advice/fusion/decision.h"
+#include "base/sizes.h"
 #include "bench.h"
 #include "slowed.h"
+#include "stats/order.h"
 
-enum { RUNS = 100 };
+enum { RUNS = 100, REPEATS = 20 };
 
 struct verdict_counts {
     unsigned of[VERDICT_SLOWER + 1];
@@ -58,8 +61,82 @@ static void against_slowed(const char *options)
     bench_close(&bench);
 }
 
+static const struct repeated_case {
+    const char *figure, *options;
+} repeated_cases[] = {
+    {"speedup", "--dim 2048 --impl fused"},
+    {"speedup", "--dim 4096 --impl fused"},
+    {"speedup", "--dim 768 --batch 64 --impl fused"},
+    {"speedup", "--dim 2048 --dtype q4_0 --cache cold --impl fused"},
+    {"speedup", "--workload forward --dim 768 --batch 8 --impl tuned"},
+    {"speedup", "--workload forward --dim 4096 --impl tuned"},
+    {"speedup", "--workload backward --dim 4096 --batch 8 --impl tuned"},
+    {"break-even", "--dim 2048 --dtype q4_0 --baseline base --impl separate,fused --calls 1000"},
+};
+
+static bool is_speedup(const struct repeated_case *repeated)
+{
+    return repeated->figure[0] == 's';
+}
+
+static struct estimate figure_of(const struct repeated_case *repeated,
+                                 const struct case_result *result)
+{
+    if (is_speedup(repeated))
+        return result->variants[1].versus[VERSUS_BASELINE].speedup;
+    struct decision decision;
+    decision_make(result, 1, &decision);
+    return decision.break_even;
+}
+
+/* Fills in the half-widths, and returns how many intervals hold the median of the repeats. */
+static unsigned repeat(const struct repeated_case *repeated, double *half_widths)
+{
+    struct bench bench;
+    struct estimate runs[REPEATS];
+    double values[REPEATS];
+    bench_open(&bench, "%s", repeated->options);
+    struct case_spec spec = bench_spec(&bench, 0);
+    for (size_t run = 0; run < REPEATS; run++) {
+        spec.problem.seed = run;
+        runs[run] = figure_of(repeated, bench_measure(&bench, &spec));
+        values[run] = runs[run].value;
+        half_widths[run] = (runs[run].high - runs[run].low) / 2 / runs[run].value;
+    }
+    bench_close(&bench);
+    order_sort(values, REPEATS);
+    order_sort(half_widths, REPEATS);
+    unsigned held = 0;
+    for (size_t run = 0; run < REPEATS; run++)
+        held += estimate_may_be(runs[run], order_median(values, REPEATS));
+    printf("| %s | %s | %.4g (%.4g to %.4g) | %u of %d | %.1f%% | |\n", repeated->figure,
+           case_title(spec.workload, &spec.problem).text, order_median(values, REPEATS), values[0],
+           values[REPEATS - 1], held, REPEATS, 100 * order_median(half_widths, REPEATS));
+    return held;
+}
+
+static void check_coverage(void)
+{
+    double half_widths[COUNT_OF(repeated_cases) * REPEATS];
+    size_t count = 0, held = 0;
+    puts("| Figure | Case | Median of the repeats (range) | Intervals that hold it | Median "
+         "half-width | Target |\n"
+         "|---|---|---|---|---|---|");
+    for (const struct repeated_case *repeated = repeated_cases;
+         repeated < repeated_cases + COUNT_OF(repeated_cases); repeated++) {
+        const unsigned own = repeat(repeated, half_widths + count);
+        held += is_speedup(repeated) ? own : 0;
+        count += is_speedup(repeated) ? REPEATS : 0;
+    }
+    order_sort(half_widths, count);
+    const double half_width = order_median(half_widths, count);
+    printf("| speedup | All | | %zu of %zu | %.1f%% | coverage %s, width %s |\n\n", held, count,
+           100 * half_width, bench_met(10 * held >= 9 * count), bench_met(half_width < 0.07));
+}
+
 void bench_verdicts(void)
 {
+    check_coverage();
     puts("| Pair | Case | faster | slower | same | inconclusive | Mean speedup | Mean time | "
          "Target |\n"
          "|---|---|---|---|---|---|---|---|---|");

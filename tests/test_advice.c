@@ -31,7 +31,7 @@ static struct case_result *layer_result(struct estimate fused_over_separate)
     result.variants[FUSED].overhead = about(0.1);
     result.variants[FUSED].versus[VERSUS_UNFUSED].speedup = fused_over_separate;
     result.variants[ADAPTER].ns.round = about(90);
-    result.variants[MERGE].ns.round = about(50000);
+    result.variants[MERGE].ns.repeats = about(50000);
     return &result;
 }
 

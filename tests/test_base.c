@@ -31,6 +31,26 @@ TEST(arena_counts_then_gives_aligned_buffers)
     arena_unmap(&arena);
 }
 
+TEST(a_moved_arena_keeps_its_contents_and_addresses)
+{
+    const size_t count = 6 * ARENA_PAGE / sizeof(uint64_t) - 5;
+    struct arena arena = {0};
+    struct random order = {1};
+    arena_take(&arena, count, sizeof(uint64_t));
+    require(arena_map(&arena, &(struct error){""}));
+    uint64_t *const values = arena_take(&arena, count, sizeof *values);
+    for (uint64_t move = 0; move < 3; move++) {
+        size_t kept = 0;
+        for (size_t i = 0; i < count; i++)
+            values[i] = i + move;
+        arena_move(&arena, &order);
+        for (size_t i = 0; i < count; i++)
+            kept += values[i] == i + move;
+        assert_int_equal(kept, count);
+    }
+    arena_unmap(&arena);
+}
+
 TEST(arena_refuses_an_overflowing_size)
 {
     struct arena arena = {0};
@@ -116,6 +136,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sizes_saturate),
         cmocka_unit_test(arena_counts_then_gives_aligned_buffers),
+        cmocka_unit_test(a_moved_arena_keeps_its_contents_and_addresses),
         cmocka_unit_test(arena_refuses_an_overflowing_size),
         cmocka_unit_test(a_coarse_clock_costs_its_tick),
         cmocka_unit_test(random_values_fill_their_range),

@@ -127,7 +127,7 @@ TEST(every_column_that_is_read_is_written)
         if (saved_column_find(record.cells[i].column))
             is_written[saved_column_find(record.cells[i].column) - saved_columns] = true;
     for (size_t i = 0; i < SAVED_COLUMN_COUNT; i++)
-        assert_true(is_written[i] || text_starts_with(saved_columns[i].name, "speedup_rounds_"));
+        assert_true(is_written[i]);
 }
 
 TEST(guards_are_dropped_wherever_a_cell_may_start)

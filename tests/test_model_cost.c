@@ -20,7 +20,7 @@ static void make_up(struct case_result *result)
         double ns = strstr(name, "adapter") ? adapter : base;
         ns *= strcmp(name, "merge") == 0 ? 10 : 1;
         row->samples = 100;
-        row->ns.round = (struct estimate){ns, ns, ns};
+        row->ns.round = row->ns.repeats = (struct estimate){ns, ns, ns};
         row->overhead = estimate_times((struct estimate){1, 0.9, 1.1}, adapter / base);
         row->facts.pack_ns = 1;
     }

@@ -135,6 +135,34 @@ TEST(a_gap_on_the_margin_stays_inconclusive_until_the_cap)
     assert_in_range(result->sampled_ns, 2 * NS_PER_S, 2 * NS_PER_S + 20 * NS_PER_MS);
 }
 
+/* A load that holds for a whole run slows the second variant by up to 8%, and each round by more.
+ */
+static double loaded_unevenly(struct simulation *simulation, size_t variant)
+{
+    const double lasting = (double)(simulation->spec.problem.seed % 9) / 100;
+    const double passing = 0.02 * sin(simulation->now_ns / 50e6);
+    return steady(simulation, variant) * (variant ? 0.8 * (1 + lasting + passing) : 1);
+}
+
+TEST(unrelated_kernels_get_an_interval_that_holds_over_repeats)
+{
+    static struct implementation library;
+    int held = 0, held_by_rounds = 0;
+    for (uint64_t seed = 0; seed < 9; seed++) {
+        simulation_init(&machine, seed, loaded_unevenly);
+        library = *machine.spec.variants[0].implementation;
+        library.name = "openblas";
+        machine.spec.variants[0].implementation = &library;
+        const struct case_result *const result = simulation_run(&machine);
+        const struct comparison versus = second_against_first();
+        held += estimate_may_be(versus.speedup, 1 / 0.8 / 1.04);
+        held_by_rounds += estimate_may_be(versus.rounds, 1 / 0.8 / 1.04);
+        assert_true(estimate_spread(versus.speedup) < 0.07 && versus.verdict == VERDICT_FASTER);
+        assert_true(result->stop == STOP_PRECISE && result->sampled_ns >= 500 * NS_PER_MS);
+    }
+    assert_true(held == 9 && held_by_rounds < 5);
+}
+
 static double one_fast(struct simulation *simulation, size_t variant)
 {
     return variant ? 10 : steady(simulation, variant);
@@ -402,6 +430,7 @@ int main(void)
         cmocka_unit_test(two_modes_neither_make_a_gap_nor_hide_one),
         cmocka_unit_test(long_calls_alternate_within_a_mirrored_round),
         cmocka_unit_test(a_gap_on_the_margin_stays_inconclusive_until_the_cap),
+        cmocka_unit_test(unrelated_kernels_get_an_interval_that_holds_over_repeats),
         cmocka_unit_test(short_calls_are_timed_in_groups),
         cmocka_unit_test(eight_rounds_are_finished_whatever_the_cap),
         cmocka_unit_test(a_short_cap_shortens_the_bursts),

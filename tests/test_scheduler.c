@@ -174,7 +174,7 @@ TEST(an_idle_server_really_waits_and_the_clocks_add_up_to_the_real_one)
     assert_true(baseline->busy_ns < NS_PER_S);
     assert_int_equal(first->now_ns + baseline->now_ns, machine.now_ns);
     assert_near(first->joules, 10e-9 * (double)first->now_ns, 1e-6);
-    assert_near(1 / paired_speedup(first->versus_baseline).value, 1.2, 0.002);
+    assert_near(1 / paired_speedup(first->versus_baseline, true).rounds.value, 1.2, 0.002);
 }
 
 TEST(requests_wait_while_the_pool_is_full)
@@ -205,7 +205,7 @@ TEST(drift_does_not_pass_for_the_cost_of_adapters)
         machine.drift = 0.005;
         begin(traffic, (struct scheduler_rules){8, 16, 0}, least_turn_ns);
         finish();
-        const struct estimate speedup = paired_speedup(first->versus_baseline);
+        const struct estimate speedup = paired_speedup(first->versus_baseline, true).rounds;
         assert_true(1 / speedup.high <= 1.2 && 1 / speedup.low >= 1.2);
         assert_true(estimate_spread(speedup) < 0.02);
         assert_near((double)first->now_ns / (double)baseline->now_ns, 1.2, 0.005);

@@ -111,10 +111,10 @@ TEST(the_interval_runs_between_the_right_ratios)
 {
     memset(&paired, 0, sizeof paired);
     for (int i = 0; i < 20; i++) {
-        assert_int_equal(!isnan(paired_speedup(&paired).low), i >= PAIRED_MIN_ROUNDS);
+        assert_int_equal(!isnan(paired_speedup(&paired, true).rounds.low), i >= PAIRED_MIN_ROUNDS);
         paired_add(&paired, 91 + i * 7 % 20, 100);
     }
-    const struct estimate speedup = paired_speedup(&paired);
+    const struct estimate speedup = paired_speedup(&paired, true).rounds;
     assert_near(speedup.value, sqrt(1.00 * 1.01), 1e-4);
     assert_near(speedup.low, 0.94, 2e-4);
     assert_near(speedup.high, 1.07, 2e-4);
@@ -130,7 +130,7 @@ TEST(the_interval_holds_however_often_one_looks)
         bool missed = false;
         for (int round = 0; round < 300 && !missed; round++) {
             paired_add(&paired, 1 + random_unit(&random), 1 + random_unit(&random));
-            const struct estimate speedup = paired_speedup(&paired);
+            const struct estimate speedup = paired_speedup(&paired, true).rounds;
             missed = speedup.low > 1 || speedup.high < 1;
         }
         misses += missed;
@@ -145,8 +145,12 @@ TEST(verdicts_respect_the_margin)
     assert_int_equal(paired_verdict((struct estimate){1.02, 1.01, 1.029}), VERDICT_SAME);
     assert_int_equal(paired_verdict((struct estimate){1.04, 1.02, 1.05}), VERDICT_INCONCLUSIVE);
     assert_int_equal(paired_verdict(UNKNOWN_ESTIMATE), VERDICT_INCONCLUSIVE);
-    assert_false(paired_is_settled((struct estimate){1.10, 1.06, 1.14}));
-    assert_true(paired_is_settled((struct estimate){2.00, 1.92, 2.08}));
+    assert_false(
+        paired_is_settled((struct paired_speedup){{1.10, 1.06, 1.14}, {1.10, 1.06, 1.14}}));
+    assert_true(paired_is_settled((struct paired_speedup){{2.00, 1.92, 2.08}, {2.00, 1.8, 2.2}}));
+    assert_false(
+        paired_is_settled((struct paired_speedup){{1.03, 1.02, 1.04}, {1.03, 1.02, 1.04}}));
+    assert_true(paired_is_settled((struct paired_speedup){{1.03, 1.02, 1.04}, {1.03, 0.98, 1.08}}));
 }
 
 TEST(cv_needs_disjoint_quiet_windows_in_a_row)

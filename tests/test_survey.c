@@ -118,7 +118,7 @@ TEST(a_stored_case_has_the_winner_of_the_whole_result)
         for (size_t row = 1; row < result->row_count; row++) {
             const struct estimate speedup = drawn(&random, 0.8, 1.3);
             result->variants[row].versus[VERSUS_BASELINE] =
-                (struct comparison){true, 0, speedup, paired_verdict(speedup)};
+                (struct comparison){true, 0, speedup, paired_verdict(speedup), .rounds = speedup};
         }
         survey_add(&trial->survey, result);
         const struct winner winner = winner_find(result);

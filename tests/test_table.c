@@ -26,7 +26,7 @@ TEST(the_widest_rows_fit_80_columns_with_their_roofline)
     struct variant_result *const row = &stage->ui.shown->snapshot.result.variants[1];
     row->roof = (struct roof){BOUND_COMPUTE, .share = 1};
     row->versus[VERSUS_BASELINE] =
-        (struct comparison){true, 0, {1.025, 1.001, 1.049}, VERDICT_INCONCLUSIVE};
+        (struct comparison){true, 0, {1.025, 1.001, 1.049}, .verdict = VERDICT_INCONCLUSIVE};
     assert_contains(printed(stage, 80), "100% compute 1.025x 1.001-1.049 inconclusive");
     assert_contains(text, "87% RAM");
     for (const char *line = text; *line; line = strchr(line, '\n') + 1)

@@ -69,9 +69,10 @@ static void measure(const struct bench *bench, double speedup)
     stage_measure(bench->stage);
     struct comparison *const versus = row_named(bench, "mine")->versus;
     const struct estimate estimate = {speedup, speedup - 0.01, speedup + 0.01};
-    versus[VERSUS_OURS] = (struct comparison){true, 1, {0.5, 0.49, 0.51}, VERDICT_SLOWER};
+    versus[VERSUS_OURS] =
+        (struct comparison){true, 1, {0.5, 0.49, 0.51}, .verdict = VERDICT_SLOWER};
     versus[VERSUS_PREVIOUS] = (struct comparison){speedup > 0, result_of(bench)->row_count - 1,
-                                                  estimate, paired_verdict(estimate)};
+                                                  estimate, .verdict = paired_verdict(estimate)};
     pane_note_case(bench->stage->ui.shown);
 }
 

@@ -165,7 +165,7 @@ static const char *headline_at(struct stage *stage, size_t row, double low, doub
     struct case_result *const result = &stage->ui.shown->snapshot.result;
     const struct estimate speedup = {(low + high) / 2, low, high};
     result->variants[row].versus[VERSUS_BASELINE] =
-        (struct comparison){true, 0, speedup, paired_verdict(speedup)};
+        (struct comparison){true, 0, speedup, paired_verdict(speedup), .rounds = speedup};
     winner = winner_find(result);
     return winner.headline;
 }

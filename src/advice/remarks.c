@@ -55,13 +55,14 @@ struct remark remark_on_rounding(const struct case_result *result)
 struct remark remark_on_caveat(const struct case_result *result, enum caveat caveat)
 {
     size_t most_calls = 1;
-    bool lacks_p99 = false, is_unsettled = false;
+    bool lacks_p99 = false, is_unsettled = false, is_too_small = false;
     for (size_t i = 0; i < result->row_count; i++) {
         const struct variant_result *const row = &result->variants[i];
         const struct comparison *const versus = &row->versus[VERSUS_BASELINE];
         most_calls = size_max(most_calls, row->calls_per_sample);
         lacks_p99 |= !row->failed && isnan(row->ns.p99);
-        is_unsettled |= versus->exists && versus->verdict == VERDICT_INCONCLUSIVE;
+        if (versus->exists && versus->verdict == VERDICT_INCONCLUSIVE)
+            *(comparison_is_settled(versus) ? &is_too_small : &is_unsettled) = true;
     }
     struct remark remark = {""};
     if (caveat == CAVEAT_GROUPED_CALLS && most_calls > 1)
@@ -71,6 +72,9 @@ struct remark remark_on_caveat(const struct case_result *result, enum caveat cav
         SAY(&remark, "A p99 takes 100 samples.");
     else if (caveat == CAVEAT_UNSETTLED && is_unsettled && result->stop == STOP_TIME)
         SAY(&remark, "A longer --time may settle what is inconclusive.");
+    else if (caveat == CAVEAT_UNSETTLED && is_too_small)
+        SAY(&remark, "What is inconclusive is within what changes from run to run, so more time "
+                     "will not settle it.");
     else if (caveat == CAVEAT_SHARED_CACHE && result->shared_cache)
         SAY(&remark, "Other workers were sharing the cache and the memory bus.");
     return remark;

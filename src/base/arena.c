@@ -9,6 +9,14 @@
 
 #define SMALL_PAGE (4 * KIB)
 
+/* Each moved page is a mapping of its own, and a process may have only 65,530. */
+enum { MOST_MOVED_PAGES = 8192 };
+
+/* Linux's value, for a C library that is older than the flag. */
+#ifndef MREMAP_DONTUNMAP
+#define MREMAP_DONTUNMAP 4
+#endif
+
 void *arena_take(struct arena *arena, size_t count, size_t element_bytes)
 {
     const size_t offset = arena->used;
@@ -39,10 +47,32 @@ bool arena_map(struct arena *arena, struct error *error)
     return true;
 }
 
-void arena_protect(struct arena *arena, bool is_read_only)
+void arena_protect(const struct arena *arena, bool is_read_only)
 {
-    arena->is_read_only = is_read_only;
     mprotect(arena->base, arena->bytes, is_read_only ? PROT_READ : PROT_READ | PROT_WRITE);
+}
+
+/* Gives a page the spare's memory. The system hands the page's old memory to the spare's next use.
+ */
+static bool move_page(unsigned char *page, const struct arena *spare)
+{
+    memcpy(spare->base, page, ARENA_PAGE);
+    return mremap(spare->base, ARENA_PAGE, ARENA_PAGE,
+                  MREMAP_MAYMOVE | MREMAP_FIXED | MREMAP_DONTUNMAP, page) != MAP_FAILED;
+}
+
+void arena_move(struct arena *arena, struct random *random)
+{
+    struct arena spare = {.used = ARENA_PAGE};
+    const size_t count = arena->bytes / ARENA_PAGE;
+    if (count == 0 || count > MOST_MOVED_PAGES || !arena_map(&spare, &(struct error){""}))
+        return;
+    size_t step = 1 + random_below(random, count), page = random_below(random, count);
+    while (size_common_divisor(count, step) != 1)
+        step++;
+    for (size_t i = 0; i < count && move_page(arena->base + page * ARENA_PAGE, &spare); i++)
+        page = (page + step) % count;
+    arena_unmap(&spare);
 }
 
 void arena_unmap(struct arena *arena)

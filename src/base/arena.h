@@ -4,6 +4,7 @@
 #include <stddef.h>
 
 #include "base/error.h"
+#include "base/random.h"
 
 /* A huge page. An arena is mapped in whole ones. */
 #define ARENA_PAGE ((size_t)2 << 20)
@@ -18,7 +19,6 @@ struct arena {
     size_t
         elsewhere; /* bytes that the case maps apart from it, counted so that it is known to fit */
     size_t bytes;  /* that are mapped from `base` on */
-    bool is_read_only;
     void *mapping; /* with the pages on either side */
     size_t mapping_bytes;
 };
@@ -33,6 +33,12 @@ void *arena_take(struct arena *arena, size_t count, size_t element_bytes);
 bool arena_map(struct arena *arena, struct error *error);
 void arena_unmap(struct arena *arena);
 
-void arena_protect(struct arena *arena, bool is_read_only);
+/*
+ * Moves the contents to other physical pages, in a random order. Addresses stay as they are. No
+ * other thread may use the arena meanwhile. It does nothing before Linux 5.7, or over 16 GiB.
+ */
+void arena_move(struct arena *arena, struct random *random);
+
+void arena_protect(const struct arena *arena, bool is_read_only);
 
 #endif

@@ -44,4 +44,14 @@ static inline size_t size_max(size_t a, size_t b)
     return a > b ? a : b;
 }
 
+static inline size_t size_common_divisor(size_t a, size_t b)
+{
+    while (b != 0) {
+        const size_t remainder = a % b;
+        a = b;
+        b = remainder;
+    }
+    return a;
+}
+
 #endif

@@ -9,7 +9,7 @@ static struct variant_result untimed(const struct variant *variant)
         .facts = {.rounding_error = NAN, .pack_ns = NAN},
         .roof = UNKNOWN_ROOF,
         .rel_error = NAN,
-        .ns = {NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, UNKNOWN_ESTIMATE},
+        .ns = {NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, UNKNOWN_ESTIMATE, UNKNOWN_ESTIMATE},
         .memory_bytes = NAN,
         .gflops = NAN,
         .gbps = NAN,
@@ -22,7 +22,7 @@ static struct variant_result untimed(const struct variant *variant)
         .window_cv = NAN,
     };
     for (enum versus versus = 0; versus < VERSUS_COUNT; versus++)
-        row.versus[versus].speedup = UNKNOWN_ESTIMATE;
+        row.versus[versus].speedup = row.versus[versus].rounds = UNKNOWN_ESTIMATE;
     return row;
 }
 

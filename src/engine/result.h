@@ -49,12 +49,21 @@ struct comparison {
     size_t other;
     struct estimate speedup; /* the other's time over this one's */
     enum verdict verdict;
+    struct estimate rounds; /* the speedup again, with an interval for the rounds' noise alone */
+    bool is_related;        /* the two run the same code for much of their time */
 };
+
+static inline bool comparison_is_settled(const struct comparison *comparison)
+{
+    return paired_is_settled((struct paired_speedup){comparison->rounds, comparison->speedup});
+}
 
 /* Nanoseconds per call. */
 struct latency {
     double median, mean, stddev, min, max, p95, p99, p999;
     struct estimate round; /* the median of the rounds' means */
+    struct estimate
+        repeats; /* the same, with an interval for setting it against another kernel's */
 };
 
 enum bound { BOUND_UNKNOWN, BOUND_COMPUTE, BOUND_MEMORY };
@@ -131,7 +140,7 @@ struct case_result {
 struct variant_plots {
     struct histogram_digest histogram; /* nanoseconds per call */
     struct trace cv;                   /* of single windows */
-    struct trace speedup;              /* against the baseline, with its interval */
+    struct trace speedup;              /* against the baseline, with the rounds' interval */
     struct trace latency;              /* single rounds: mean, least and greatest sample */
 };
 

@@ -42,7 +42,7 @@ static bool open_blas(struct rig *rig, struct error *error)
         return false;
     if (rig->config.workers > 1 && !blas_is_thread_safe(rig->blas))
         return FAIL(error, "this is a serial OpenBLAS, which workers cannot share: drop --workers, "
-                           "or install libopenblas0-pthread");
+                           "or install libopenblas0-pthread (on Fedora, openblas-threads)");
     blas_describe(rig->blas, &rig->facts);
     text_copy(rig->facts.processor, sizeof rig->facts.processor, rig->topology.processor);
     return true;

@@ -7,6 +7,10 @@
 
 enum { WARMUP_BURSTS = 3 };
 
+/* Moving the operands takes no more than one part in MOVE_TIME_SHARE of a case's time. */
+enum { MOVE_TIME_SHARE = 10, USUAL_MOVE_GBPS = 10 };
+#define LEAST_MOVE_GAP_NS (25 * NS_PER_MS)
+
 struct turn {
     size_t variant;
     bool is_spare;
@@ -169,6 +173,43 @@ static enum round_end run_round(struct sampler *sampler, uint64_t suspensions, s
     return ROUND_KEPT;
 }
 
+/*
+ * Which physical pages an operand has moves its time by a few percent. Changing them turns that
+ * from a bias of the whole run into noise that the rounds show. A sustained run compares its first
+ * rounds with its last, so there they stay.
+ */
+static void move_operands(struct sampler *sampler)
+{
+    struct arena *const arena = &sampler->instance.arena;
+    const int64_t start = sampler_now(sampler);
+    if (start < sampler->move_at_ns || sampler->spec->rules.lasts_ns > 0 ||
+        sampler->spec->workload->device != DEVICE_CPU)
+        return;
+    double cost_ns = (double)arena->bytes / USUAL_MOVE_GBPS;
+    if (sampler->move_at_ns > 0) {
+        arena_move(arena, &sampler->order);
+        cost_ns = (double)(sampler_now(sampler) - start);
+    }
+    sampler->move_at_ns =
+        sampler_now(sampler) + (int64_t)fmax(LEAST_MOVE_GAP_NS, MOVE_TIME_SHARE * cost_ns);
+}
+
+/* What is done between rounds, and so outside every time. */
+static bool tend_case(struct sampler *sampler, struct error *error)
+{
+    struct case_result *const result = sampler->result;
+    if (result->stop == STOP_RUNNING)
+        sampler_publish(sampler, PHASE_SAMPLING);
+    if (!result->rules.skips_roofline)
+        roofline_measure(&sampler->roofline, &sampler->instance, result);
+    if (result->stop != STOP_RUNNING)
+        return true;
+    move_operands(sampler);
+    if (sampler_now(sampler) >= sampler->verify_at_ns)
+        verification_repeat(sampler);
+    return verification_has_rows(sampler, error);
+}
+
 bool rounds_run(struct sampler *sampler, struct error *error)
 {
     struct case_result *const result = sampler->result;
@@ -186,13 +227,7 @@ bool rounds_run(struct sampler *sampler, struct error *error)
         }
         if (!atomic_load(&sampler->link->control->watching))
             result->stop = stopping_decide(result);
-        if (result->stop == STOP_RUNNING)
-            sampler_publish(sampler, PHASE_SAMPLING);
-        if (!result->rules.skips_roofline)
-            roofline_measure(&sampler->roofline, &sampler->instance, result);
-        if (result->stop == STOP_RUNNING && sampler_now(sampler) >= sampler->verify_at_ns)
-            verification_repeat(sampler);
-        if (!verification_has_rows(sampler, error))
+        if (!tend_case(sampler, error))
             return false;
     }
     return true;

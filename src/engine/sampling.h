@@ -31,7 +31,7 @@ struct sampler {
     void *antagonists_buffer;
     struct antagonists *antagonists; /* or NULL */
 
-    int64_t verify_at_ns; /* when the next verification is due */
+    int64_t verify_at_ns, move_at_ns; /* when the next verification and move of operands are due */
 
     int64_t began_ns; /* of the first round */
     struct open_period *period;

@@ -1,9 +1,19 @@
 #include "engine/stopping.h"
 
+#define LEAST_UNRELATED_NS (500 * NS_PER_MS)
+
 size_t stopping_sample_cap(const struct sampling_rules *rules)
 {
     return rules->max_samples == 0 && rules->stop == STOP_RULE_CV ? rules->cv.give_up
                                                                   : rules->max_samples;
+}
+
+/* A few quiet rounds say too little of how unrelated kernels take the machine's changing load. */
+static bool is_settled(const struct case_result *result, const struct comparison *comparison)
+{
+    return comparison_is_settled(comparison) &&
+           (comparison->is_related || result->sampled_ns >= LEAST_UNRELATED_NS ||
+            4 * result->sampled_ns >= result->rules.max_ns);
 }
 
 /* Every verdict is settled. Where there is none to settle, every median is. */
@@ -15,7 +25,7 @@ static bool is_precise(const struct case_result *result)
         compared |= row->versus[VERSUS_BASELINE].exists;
         for (enum versus versus = 0; versus < VERSUS_COUNT; versus++)
             if (versus != VERSUS_BARE && row->versus[versus].exists)
-                verdicts_settled &= paired_is_settled(row->versus[versus].speedup);
+                verdicts_settled &= is_settled(result, &row->versus[versus]);
         if (!row->failed)
             medians_settled &= estimate_spread(row->ns.round) <= paired_target_spread(1);
     }

@@ -2,12 +2,27 @@
 
 #include <string.h>
 
+/* Builds of one plugin, rows of one library, or our kernels on one instruction set or with two
+ * settings. */
+static bool are_related(const struct variant *a, const struct variant *b)
+{
+    if (a->plugin.path || b->plugin.path)
+        return a->plugin.path && b->plugin.path && strcmp(a->plugin.path, b->plugin.path) == 0;
+    const bool a_is_blas = implementation_uses_blas(a->implementation);
+    if (a_is_blas != implementation_uses_blas(b->implementation))
+        return false;
+    return a_is_blas || a->implementation == b->implementation ||
+           a->settings.isa == b->settings.isa;
+}
+
 static void pair_with_row(struct case_result *result, size_t index, enum versus versus,
                           const struct variant_result *other)
 {
     struct comparison *const comparison = &result->variants[index].versus[versus];
     comparison->other = other ? (size_t)(other - result->variants) : 0;
     comparison->exists = other && comparison->other != index && !other->failed;
+    comparison->is_related =
+        other && are_related(&result->variants[index].variant, &other->variant);
 }
 
 static void pair_with(struct case_result *result, size_t index, enum versus versus,
@@ -73,7 +88,10 @@ static void add_pairs(struct tally *tally, struct variant_result *row, double me
         if (!comparison->exists)
             continue;
         paired_add(&tally->pairs[versus], all_means_ns[comparison->other], mean_ns);
-        comparison->speedup = paired_speedup(&tally->pairs[versus]);
+        const struct paired_speedup speedup =
+            paired_speedup(&tally->pairs[versus], comparison->is_related);
+        comparison->speedup = speedup.repeats;
+        comparison->rounds = speedup.rounds;
         comparison->verdict = paired_verdict(comparison->speedup);
     }
     const struct estimate bare = row->versus[VERSUS_BARE].speedup;
@@ -109,7 +127,7 @@ void tally_add_round(struct tally *tallies, const struct round_samples *round,
         struct variant_result *const row = &result->variants[i];
         add_pairs(&tallies[i], row, means_ns[i], means_ns);
         if (row->versus[VERSUS_BASELINE].exists)
-            trace_add(&snapshot->plots[i].speedup, seconds, row->versus[VERSUS_BASELINE].speedup);
+            trace_add(&snapshot->plots[i].speedup, seconds, row->versus[VERSUS_BASELINE].rounds);
     }
 }
 
@@ -137,6 +155,7 @@ void tally_summarise(const struct tally *tallies, struct snapshot *snapshot)
             .p99 = histogram_percentile(samples, 990),
             .p999 = histogram_percentile(samples, 999),
             .round = row->ns.round,
+            .repeats = paired_median_of_repeats(&tallies[i].round_means),
         };
         row->outliers = histogram_outliers(samples);
         row->cv = moments_cv(&tallies[i].moments);

@@ -1,11 +1,11 @@
 #include "options/line.h"
 
-#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "advice/axes.h"
+#include "base/shell.h"
 #include "base/sizes.h"
 #include "base/text.h"
 
@@ -136,29 +136,11 @@ void line_narrow(struct option_line *line, const struct plan *plan, const struct
     }
 }
 
-static bool needs_quotes(const char *text)
-{
-    for (const char *letter = text; *letter; letter++)
-        if (!isalnum((unsigned char)*letter) && !strchr("%+,-./:=@_", *letter))
-            return true;
-    return !*text;
-}
-
 static void write_value(FILE *stream, const char *text)
 {
     /* As a word of its own, it would be taken for an option. */
     fputc(text_starts_with(text, "--") ? '=' : ' ', stream);
-    if (!needs_quotes(text)) {
-        fputs(text, stream);
-        return;
-    }
-    fputc('\'', stream);
-    for (; *text; text++) {
-        if (*text == '\'')
-            fputs("'\\'", stream);
-        fputc(*text, stream);
-    }
-    fputc('\'', stream);
+    shell_write_word(stream, text);
 }
 
 char *line_command(const struct option_line *line, const char *command)

@@ -2,6 +2,19 @@
 
 #define ALPHA 0.05
 
+/*
+ * Two unrelated kernels feel a machine's other load differently, and that load changes more slowly
+ * than a run lasts, so no number of rounds averages it out. A run shows part of it, as the scatter
+ * of its rounds' ratios; beyond MOST_SCATTER that is single interruptions, which do average out.
+ * UNSEEN_CHANGE stands for the rest. Both are logarithms, chosen so that `./dev bench verdicts`
+ * covers the median of repeats.
+ */
+#define UNSEEN_CHANGE 0.05
+#define MOST_SCATTER 0.15
+
+/* Related kernels differ only in part of their work. From this log ratio on, that is most of it. */
+#define WHOLLY_DIFFERENT 0.5
+
 void paired_add(struct paired *paired, double baseline_ns, double variant_ns)
 {
     const double log_ratio = log(baseline_ns / variant_ns);
@@ -76,11 +89,53 @@ struct estimate paired_median(const struct histogram *values)
     return median_of(value_at_rank, values, values->count);
 }
 
-struct estimate paired_speedup(const struct paired *paired)
+static struct estimate exponential(struct estimate logarithm)
 {
-    const struct estimate log_ratio =
-        median_of(log_ratio_at_rank, paired, paired->gains.count + paired->losses.count);
-    return (struct estimate){exp(log_ratio.value), exp(log_ratio.low), exp(log_ratio.high)};
+    return (struct estimate){exp(logarithm.value), exp(logarithm.low), exp(logarithm.high)};
+}
+
+static double reach(double rounds, double scatter, double share)
+{
+    const double seen = share * fmin(scatter, MOST_SCATTER);
+    return hypot(share * UNSEEN_CHANGE, rounds < seen ? seen : rounds);
+}
+
+/* All in logarithms. `share` is that of the time which can change from run to run. */
+static struct estimate widen(struct estimate median, double tenth, double ninetieth, double share)
+{
+    return (struct estimate){
+        median.value, median.value - reach(median.value - median.low, median.value - tenth, share),
+        median.value + reach(median.high - median.value, ninetieth - median.value, share)};
+}
+
+static uint64_t tenth_rank(uint64_t count)
+{
+    return (count + 9) / 10;
+}
+
+struct estimate paired_median_of_repeats(const struct histogram *times)
+{
+    const struct estimate median = paired_median(times);
+    if (isnan(median.low))
+        return median;
+    const uint64_t rank = tenth_rank(times->count);
+    return exponential(
+        widen((struct estimate){log(median.value), log(median.low), log(median.high)},
+              log(histogram_at_rank(times, rank).value),
+              log(histogram_at_rank(times, times->count + 1 - rank).value), 1));
+}
+
+struct paired_speedup paired_speedup(const struct paired *paired, bool are_related)
+{
+    const uint64_t count = paired->gains.count + paired->losses.count, rank = tenth_rank(count);
+    const struct estimate median = median_of(log_ratio_at_rank, paired, count);
+    if (isnan(median.low))
+        return (struct paired_speedup){exponential(median), exponential(median)};
+    const double share = are_related ? fmin(1, fabs(median.value) / WHOLLY_DIFFERENT) : 1;
+    return (struct paired_speedup){
+        exponential(median),
+        exponential(widen(median, log_ratio_at_rank(paired, rank).value,
+                          log_ratio_at_rank(paired, count + 1 - rank).value, share))};
 }
 
 enum verdict paired_verdict(struct estimate speedup)
@@ -111,8 +166,10 @@ double paired_target_spread(double speedup)
     return fmax(speedup, 1 / speedup) > 1.25 ? 0.05 : 0.02;
 }
 
-bool paired_is_settled(struct estimate speedup)
+bool paired_is_settled(struct paired_speedup speedup)
 {
-    return paired_verdict(speedup) != VERDICT_INCONCLUSIVE &&
-           estimate_spread(speedup) <= paired_target_spread(speedup.value);
+    const double target = paired_target_spread(speedup.rounds.value);
+    return estimate_spread(speedup.rounds) <= target &&
+           (paired_verdict(speedup.repeats) != VERDICT_INCONCLUSIVE ||
+            estimate_spread(speedup.repeats) >= 2 * target);
 }

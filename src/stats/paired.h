@@ -20,8 +20,14 @@ struct paired {
 
 void paired_add(struct paired *paired, double baseline_ns, double variant_ns);
 
-/* The median of baseline time / variant time, with its interval. */
-struct estimate paired_speedup(const struct paired *paired);
+/* The median of baseline time / variant time. */
+struct paired_speedup {
+    struct estimate rounds;  /* its interval covers only the noise of this run's rounds */
+    struct estimate repeats; /* and this one, what else changes from one run to the next */
+};
+
+/* `are_related` is for two variants that run the same code for much of their time. */
+struct paired_speedup paired_speedup(const struct paired *paired, bool are_related);
 
 /*
  * The rank of the lower end of a 95% interval for the median of `count` values, or 0 if there are
@@ -32,11 +38,17 @@ uint64_t paired_interval_rank(uint64_t count);
 /* The median of independent values, with that interval. */
 struct estimate paired_median(const struct histogram *values);
 
+/* The same for times, widened as a speedup of unrelated variants is. */
+struct estimate paired_median_of_repeats(const struct histogram *times);
+
 enum verdict paired_verdict(struct estimate speedup);
 const char *verdict_name(enum verdict verdict);
 
-/* The spread at which a verdict is settled: 2%, or 5% for a ratio beyond 1.25 either way. */
+/* The rounds' spread at which a verdict is settled: 2%, or 5% for a ratio beyond 1.25 either way.
+ */
 double paired_target_spread(double speedup);
-bool paired_is_settled(struct estimate speedup);
+
+/* An inconclusive verdict is settled only where more rounds would hardly narrow its interval. */
+bool paired_is_settled(struct paired_speedup speedup);
 
 #endif

@@ -15,16 +15,6 @@ size_t ring_copies(const struct setup *setup, size_t call_bytes)
     return setup->problem->cache == CACHE_COLD ? ring_cold_copies(setup->platform, call_bytes) : 1;
 }
 
-static size_t common_divisor(size_t a, size_t b)
-{
-    while (b != 0) {
-        const size_t remainder = a % b;
-        a = b;
-        b = remainder;
-    }
-    return a;
-}
-
 void ring_lay_out(struct ring *ring, struct arena *arena, size_t bytes, size_t count)
 {
     *ring =
@@ -32,7 +22,7 @@ void ring_lay_out(struct ring *ring, struct arena *arena, size_t bytes, size_t c
     ring->first = arena_take(arena, count, ring->stride);
     /* A long step that reaches every copy. In order, prefetchers would run on into the next. */
     ring->step = count * 5 / 8;
-    while (common_divisor(count, ring->step) != 1)
+    while (size_common_divisor(count, ring->step) != 1)
         ring->step++;
 }
 

@@ -131,7 +131,8 @@ static void make_variant(struct variant_result *variant, double ns, double speed
                                    .p95 = 1.01 * ns,
                                    .p99 = 1.017 * ns,
                                    .p999 = NAN,
-                                   .round = within(ns, 0.002)};
+                                   .round = within(ns, 0.002),
+                                   .repeats = within(ns, 0.002)};
     variant->gflops = variant->facts.flops / ns;
     variant->overhead = within(0.043, 0.1);
     variant->cv = 0.016;
@@ -142,7 +143,7 @@ static void make_variant(struct variant_result *variant, double ns, double speed
     variant->versus[VERSUS_UNFUSED].exists = variant->variant.implementation->unfused;
     if (speedup != 1)
         variant->versus[VERSUS_BASELINE] =
-            (struct comparison){true, 0, estimate, paired_verdict(estimate)};
+            (struct comparison){true, 0, estimate, paired_verdict(estimate), .rounds = estimate};
 }
 
 static double speedup_of(size_t row)

@@ -275,7 +275,7 @@ void decision_make_over(const struct case_result *result, uint64_t calls, double
     /* `base` stands in for the merged layer: it shares its weights, so their place cancels out. */
     const struct adapter_cost cost =
         decision_adapter_cost(rows.base, fused_leads ? rows.fused : rows.separate, rows.adapter);
-    const struct estimate merge = rows.merge->ns.round, saving = cost.ns;
+    const struct estimate merge = rows.merge->ns.repeats, saving = cost.ns;
     const enum dtype dtype = result->problem.dtype;
     decision->loss = result->merge_loss;
     decision->costs = (struct merge_costs){merge, saving, rows.base->ns.round.value,

@@ -67,7 +67,7 @@ static void take_merge(struct model_cost *cost, struct task task, const struct c
     for (size_t i = 0; merge && i < cost->plan->axes[AXIS_BATCH].count; i++) {
         struct shape_cost *const shape =
             &cost->costs[(task.group + i) * cost->shape_count + task.shape];
-        shape->merge_ns = estimate_times(merge->ns.round, whole);
+        shape->merge_ns = estimate_times(merge->ns.repeats, whole);
         if (task.shape == 0)
             cost->losses[task.group + i] = result->merge_loss;
     }

@@ -233,6 +233,8 @@ static void fill(const void *source, size_t row, struct record *record)
     add_energy_and_counters(record, result, variant);
     add_budgets(record, rows, row);
     add_plugin(record, variant);
+    record_real(record, "speedup_rounds_low", variant->versus[VERSUS_BASELINE].rounds.low);
+    record_real(record, "speedup_rounds_high", variant->versus[VERSUS_BASELINE].rounds.high);
 }
 
 struct records columns_of(const struct case_rows *rows)

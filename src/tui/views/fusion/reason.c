@@ -35,7 +35,8 @@ static int draw_merging(const struct canvas *inside, int y, const struct fusion 
     y = draw_fact(inside, y, "break-even", STYLE_TEXT, text);
     if (isnan(loss->worst.survival))
         return y;
-    if (dtype_has_blocks(dtype)) {
+    if (dtype_has_blocks(dtype) &&
+        !strstr(fusion->reason, loss_say(loss, dtype, LOSS_ADVICE).text)) {
         text_format(text, sizeof text, "keeps %s: merge at 16 bits, then quantise",
                     loss_share_text(loss->worst.survival_merge_first).text);
         y = draw_fact(inside, y, "merge first",

@@ -74,13 +74,14 @@ static struct plot draw_cv(const struct canvas *part, const struct pane *pane)
 
 static void draw_interval(const struct canvas *part, const struct pane *pane)
 {
-    const struct estimate speedup =
-        pane->snapshot.result.variants[live_of(pane)->selected].versus[VERSUS_BASELINE].speedup;
+    const struct comparison *const versus =
+        &pane->snapshot.result.variants[live_of(pane)->selected].versus[VERSUS_BASELINE];
+    const struct estimate speedup = versus->rounds;
     const double target = paired_target_spread(speedup.value);
-    const bool is_settled = paired_is_settled(speedup);
-    const char *name = part->width >= MEDIUM_WIDTH ? "speedup ±" : "CI ±";
+    const bool is_settled = comparison_is_settled(versus);
+    const char *name = part->width >= MEDIUM_WIDTH ? "round noise ±" : "noise ±";
     if (part->width >= WORDY_WIDTH)
-        name = "Interval of the speedup ±";
+        name = "Speedup's round noise ±";
     draw_heading(part, name, estimate_spread(speedup), target, is_settled ? "settled" : "unsettled",
                  is_settled);
     draw_descent(part, pane, &pane->snapshot.plots[live_of(pane)->selected].speedup,

@@ -219,7 +219,8 @@ static const struct action actions[] = {
 
 static const struct term glossary[] = {
     {"speedup", "The baseline's time over this one's, from paired rounds"},
-    {"95% CI", "The range that holds the true speedup, however often one looks"},
+    {"95% CI", "Where the typical speedup of repeated runs on this machine should lie"},
+    {"noise", "The part of that interval which more rounds can narrow"},
     {"verdict", "Faster or slower beyond a 3% margin; same within it"},
     {"overhead", "Time over the same kernels without the adapter"},
     {UNSURE_MARK, "After a figure: " UNSURE_MEANING},
