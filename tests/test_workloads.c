@@ -165,13 +165,14 @@ static int64_t race_now(void *context)
     return ((struct made_up_race *)context)->now_ns;
 }
 
-/* Entrant 2 is the fastest by 4%, but slow after another; and entrant 0 has rare lucky calls. */
+/* Entrant 2 is the fastest by 4%, but slow after another. The machine has quiet and busy spells. */
 static void race_step(void *context, size_t entrant)
 {
     static const int64_t usual_ns[] = {104000, 300000, 100000, 110000};
     struct made_up_race *const race = context;
     const size_t luck = random_below(&race->random, 20);
-    race->now_ns += usual_ns[entrant] + (entrant == 2 && race->last != 2 ? 30000 : 0) -
+    const int64_t ns = usual_ns[entrant] * (race->now_ns % 9000000 < 2500000 ? 7 : 10) / 10;
+    race->now_ns += ns + (entrant == 2 && race->last != 2 ? 30000 : 0) -
                     (entrant == 0 && luck == 0 ? 20000 : 0) + (luck == 1 ? 200000 : 0);
     race->last = entrant;
 }
@@ -180,7 +181,7 @@ TEST(a_race_goes_to_the_usually_fastest_and_not_to_one_lucky_trial)
 {
     size_t wins = 0;
     for (uint64_t seed = 0; seed < 100; seed++) {
-        struct made_up_race race = {.random = {seed}};
+        struct made_up_race race = {(int64_t)seed * 90000, .random = {seed}};
         wins += race_winner(&(struct clock){race_now, &race, NULL}, 4, race_step, &race) == 2;
     }
     assert_in_range(wins, 90, 100);

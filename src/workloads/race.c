@@ -5,7 +5,7 @@
 #include "base/sizes.h"
 #include "stats/order.h"
 
-enum { NARROW = 8, HEAT_TRIALS = 3, FINAL_TRIALS = 25 };
+enum { NARROW = 8, HEAT_TRIALS = 5, FINAL_TRIALS = 31, FEWEST_PAIRS = 3 };
 #define TRIAL_NS (200.0 * NS_PER_US)
 #define RACE_NS (60 * NS_PER_MS)
 
@@ -16,7 +16,7 @@ struct runner {
     size_t calls; /* in a trial; 0 once it is out */
     size_t trials;
     double trial_ns[FINAL_TRIALS]; /* for one call */
-    double ns;                     /* their lower quartile, which interruptions do not reach */
+    double best_ns;
 };
 
 struct race {
@@ -41,41 +41,61 @@ static void take_trial(struct race *race, size_t entrant)
     struct runner *const runner = &race->runners[entrant];
     if (runner->calls > 1)
         time_calls(race, entrant, size_divide_up(runner->calls, 4));
-    runner->trial_ns[runner->trials++] = time_calls(race, entrant, runner->calls);
-    order_sort(runner->trial_ns, runner->trials);
-    runner->ns = order_quantile(runner->trial_ns, runner->trials, 0.25);
-    runner->calls = (size_t)ceil(TRIAL_NS / fmax(runner->ns, 20));
+    const double ns = time_calls(race, entrant, runner->calls);
+    runner->trial_ns[runner->trials++] = ns;
+    runner->best_ns = fmin(runner->best_ns, ns);
+    runner->calls = (size_t)ceil(TRIAL_NS / fmax(runner->best_ns, 20));
+}
+
+/* One entrant's time over another's. Trials are paired, since the machine's pace changes meanwhile.
+ */
+static double time_ratio(const struct race *race, size_t entrant, size_t other)
+{
+    const struct runner *const a = &race->runners[entrant], *const b = &race->runners[other];
+    const size_t count = size_min(a->trials, b->trials);
+    if (count < FEWEST_PAIRS)
+        return a->best_ns / b->best_ns;
+    double ratios[FINAL_TRIALS];
+    for (size_t i = 0; i < count; i++)
+        ratios[i] = a->trial_ns[i] / b->trial_ns[i];
+    order_sort(ratios, count);
+    return order_median(ratios, count);
 }
 
 static size_t leader(const struct race *race)
 {
     size_t best = 0;
     for (size_t i = 1; i < race->count; i++)
-        best = race->runners[i].ns < race->runners[best].ns ? i : best;
+        if (race->runners[i].calls > 0 &&
+            (race->runners[best].calls == 0 || time_ratio(race, i, best) < 1))
+            best = i;
     return best;
 }
 
-/* The more trials there are, the smaller the gap that rules an entrant out. Returns those left. */
-static size_t drop_losers(struct race *race, size_t trials)
+/* Returns how many are left. */
+static size_t drop_slower_than(struct race *race, double ratio)
 {
-    const double limit_ns = race->runners[leader(race)].ns * (1 + 2 / (double)trials);
+    const size_t best = leader(race);
     size_t left = 0;
     for (size_t i = 0; i < race->count; i++) {
-        if (race->runners[i].ns > limit_ns)
+        if (time_ratio(race, i, best) > ratio)
             race->runners[i].calls = 0;
         left += race->runners[i].calls > 0;
     }
     return left;
 }
 
-/* A first call pays for OpenBLAS's buffers, so it counts only where it is too long for that to
- * matter. */
+/*
+ * A first call pays for OpenBLAS's buffers, so it counts as a trial only where it is too long for
+ * that to matter. The more trials there are, the smaller the gap that rules an entrant out.
+ */
 static void run(struct race *race, size_t most_trials)
 {
     bool is_slow = true;
     for (size_t i = 0; i < race->count; i++) {
-        race->runners[i] = (struct runner){1, 1, {time_calls(race, i, 1)}, 0};
-        is_slow &= race->runners[i].trial_ns[0] > (double)RACE_NS;
+        const double ns = time_calls(race, i, 1);
+        race->runners[i] = (struct runner){1, 1, {ns}, ns};
+        is_slow &= ns > (double)RACE_NS;
     }
     for (size_t i = 0; i < race->count; i++)
         race->runners[i].trials = is_slow;
@@ -86,7 +106,8 @@ static void run(struct race *race, size_t most_trials)
             if (race->runners[entrant].calls > 0)
                 take_trial(race, entrant);
         }
-        if (trials >= 2 && (drop_losers(race, trials) == 1 || clock_now(race->clock) > deadline))
+        if (trials >= 2 && (drop_slower_than(race, 1 + 3 / (double)trials) == 1 ||
+                            clock_now(race->clock) > deadline))
             return;
     }
 }
@@ -153,12 +174,12 @@ void race_heat(struct entrants *entrants, const struct platform *platform, struc
     struct race race = {platform->clock, call_product, &heat, .count = entrants->count};
     run(&race, HEAT_TRIALS);
     /* Calls this long share nothing through the caches, so a final would only repeat the heat. */
-    const double best_ns = race.runners[leader(&race)].ns;
-    const double limit_ns = best_ns > (double)RACE_NS ? best_ns : SHORTLIST_RATIO * best_ns;
-    entrants->count = 0;
-    for (size_t best; race.runners[best = leader(&race)].ns <= limit_ns;
-         race.runners[best].ns = INFINITY)
-        entrants->products[entrants->count++] = heat.entrants.products[best];
+    const size_t best = leader(&race);
+    drop_slower_than(&race, race.runners[best].best_ns > (double)RACE_NS ? 1 : SHORTLIST_RATIO);
+    *entrants = (struct entrants){1, {heat.entrants.products[best]}};
+    for (size_t i = 0; i < race.count; i++)
+        if (i != best && race.runners[i].calls > 0)
+            entrants->products[entrants->count++] = heat.entrants.products[i];
 }
 
 struct final {

@@ -22,7 +22,8 @@ struct source {
     size_t offset;
 };
 
-/* Ways to do one product. After race_heat(), only those that may win are left, fastest first. */
+/* Ways to do one product. After race_heat(), only those that may win are left, the fastest first.
+ */
 struct entrants {
     size_t count;
     struct blas_product products[MAX_ENTRANTS];
