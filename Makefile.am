@@ -22,7 +22,7 @@ PROFILER_LIBS = libprofiler.a libkernels.la \
 
 noinst_LTLIBRARIES =
 EXTRA_DIST = .ci .clang-format .clang-tidy dev docs
-dist_doc_DATA = LICENSE README.md
+dist_doc_DATA = CHANGELOG.md LICENSE README.md
 CLEANFILES =
 EXTRA_PROGRAMS =
 check_LIBRARIES =
