@@ -57,6 +57,9 @@ data=$SOURCE_DIR/tests/data/compare
 expect 2 compare "$data/full.csv" "$data/baseline_only.csv"
 has err 'base for layer 4096x4096 r16 b1 is only in the old file'
 expect 2 compare "$data/baseline_only.csv" "$data/full.csv"
+expect 0 compare <(sed 's/,merged,/,v1,/' "$data/full.csv") <(sed 's/,merged,/,v1,/' "$data/full.csv")
+expect 2 compare <(sed 's/,merged,/,v1,/' "$data/full.csv") <(sed 's/,merged,/,v2,/' "$data/full.csv")
+has err "no plugin's row was judged"
 expect 2 compare "$data/baseline_only.csv" "$data/baseline_only.csv"
 expect 2 compare "$data/baseline_only.csv" <(sed 's/AMD EPYC/Xeon/' "$data/baseline_only.csv")
 expect 2 compare "$data/full.csv" <(head -n 3 "$data/full.csv")

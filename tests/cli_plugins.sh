@@ -87,6 +87,8 @@ for workload in forward layer; do
     # It aborts if it ever gets its last input again.
     faulty $workload REMEMBERS 0
 done
+faulty forward RARELY_AND_SLIGHTLY_WRONG 1 --dim 16 --batch 1 --rank 1 --min-samples 20000 --max-samples 20000
+has err 'y[0][0] should be'
 
 broken chatty "s/$first/& static int said; if (!said++) write(1, \"hello\", 5);/"
 expect 0 run "${small[@]}" --plugin chatty.so --csv -

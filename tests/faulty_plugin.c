@@ -9,6 +9,7 @@ enum fault {
     STALE_SCRATCH,
     SKIPS_NOW_AND_THEN,
     WRONG_LATER,
+    RARELY_AND_SLIGHTLY_WRONG,
     FOLDS_SCALE_INTO_B,
     WRITES_X_LATER,
     KEEPS_FIRST_INPUT,
@@ -77,6 +78,8 @@ static void kernel(const struct loraprof_case *problem, const float *x, float *y
         memcpy(last_x, x, x_bytes);
     for (size_t row = 0; row < problem->batch; row++)
         run_row(problem, last_x + row * problem->in, y + row * problem->out);
+    if (fault == RARELY_AND_SLIGHTLY_WRONG && calls % 15000 == 0)
+        y[0] += 0.02f;
     if (fault == WRONG_LATER && calls == 300)
         y[2 * problem->out + 7] += 0.1f;
 }

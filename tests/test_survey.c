@@ -97,8 +97,9 @@ TEST(a_stored_case_is_decided_as_the_whole_result_is)
             assert_string_equal(best_variant_name(&trial->survey, leader), names[decision.choice]);
         if (best_variant_has_winner(leader))
             assert_true(leader.lead >= PRACTICAL_MARGIN);
-        if (decision.merging == MERGING_TIES)
-            assert_int_equal(leader.ruling, RULING_TIE);
+        if (leader.ruling == RULING_TIE)
+            assert_true(decision.merging == MERGING_TIES && decision.choice != CHOICE_FUSE &&
+                        decision.costs.way != WAY_LOSSY);
         if (decision.choice == CHOICE_MERGE)
             assert_near(leader.lead,
                         fmin(decision.total_ns[0], decision.total_ns[1]) / decision.total_ns[2] - 1,
@@ -130,6 +131,30 @@ TEST(a_stored_case_has_the_winner_of_the_whole_result)
                     text_starts_with(winner.headline, best_variant_name(&trial->survey, leader)));
     }
     trial_close(trial);
+}
+
+TEST(related_rivals_are_ranked_by_their_rounds_and_others_by_their_whole_intervals)
+{
+    for (int are_related = 0; are_related < 2; are_related++) {
+        struct trial *const trial =
+            trial_open(are_related ? "--workload multi --impl separate,fused"
+                                   : "--workload forward --impl tuned --plugin mine.so");
+        struct case_result *const result = measure(trial, 0, 1e5);
+        for (size_t row = 1; row < 3; row++) {
+            const double value = row == 1 ? 1.5 : 1.59;
+            result->variants[row].versus[VERSUS_BASELINE] =
+                (struct comparison){true,
+                                    0,
+                                    {value, value / 1.06, value * 1.06},
+                                    VERDICT_FASTER,
+                                    .rounds = {value, value / 1.01, value * 1.01}};
+        }
+        survey_add(&trial->survey, result);
+        assert_contains(winner_find(result).headline, are_related ? "fused WINS" : "mine LEADS");
+        assert_int_equal(best_variant_of(survey_case(&trial->survey, 0), 1).ruling,
+                         are_related ? RULING_WIN : RULING_OPEN);
+        trial_close(trial);
+    }
 }
 
 TEST(an_overhead_that_may_be_zero_is_marked)
@@ -236,6 +261,8 @@ int main(void)
         cmocka_unit_test(spots_number_the_cases_as_the_plan_does),
         cmocka_unit_test(a_stored_case_is_decided_as_the_whole_result_is),
         cmocka_unit_test(a_stored_case_has_the_winner_of_the_whole_result),
+        cmocka_unit_test(
+            related_rivals_are_ranked_by_their_rounds_and_others_by_their_whole_intervals),
         cmocka_unit_test(an_overhead_that_may_be_zero_is_marked),
         cmocka_unit_test(findings_tell_what_the_cases_show),
         cmocka_unit_test(ten_thousand_cases_take_under_four_megabytes),

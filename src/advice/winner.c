@@ -28,7 +28,7 @@ bool winner_is_candidate(const struct case_result *result, size_t row)
            variant->facts.flops == result->variants[0].facts.flops;
 }
 
-static struct lead lead_in(const struct case_result *result)
+struct lead winner_lead_in(const struct case_result *result)
 {
     struct estimate speedups[MAX_VARIANTS] = {UNKNOWN_ESTIMATE};
     for (size_t row = 1; row < result->row_count; row++) {
@@ -37,7 +37,14 @@ static struct lead lead_in(const struct case_result *result)
             winner_is_candidate(result, row) && versus->exists && versus->other == 0;
         speedups[row] = competes ? versus->speedup : UNKNOWN_ESTIMATE;
     }
-    return winner_lead(speedups, result->row_count);
+    struct lead lead = winner_lead(speedups, result->row_count);
+    /* What changes between runs moves two related rows alike against the baseline. */
+    const struct variant_result *const best = &result->variants[lead.best],
+                                       *const second = &result->variants[lead.second];
+    lead.is_clear |=
+        variants_are_related(&best->variant, &second->variant) &&
+        second->versus[VERSUS_BASELINE].rounds.high < best->versus[VERSUS_BASELINE].rounds.low;
+    return lead;
 }
 
 static void judge_lead(const struct case_result *result, struct lead lead, struct winner *winner)
@@ -66,7 +73,7 @@ static void judge_lead(const struct case_result *result, struct lead lead, struc
 struct winner winner_find(const struct case_result *result)
 {
     struct winner winner = {0};
-    const struct lead lead = lead_in(result);
+    const struct lead lead = winner_lead_in(result);
     if (lead.best == 0) {
         const bool may_come = result->row_count > 1 && result->phase != PHASE_DONE;
         text_copy(winner.headline, sizeof winner.headline,

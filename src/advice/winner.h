@@ -13,6 +13,8 @@ struct lead {
 /* Passes over the first row, and any that has no interval. */
 struct lead winner_lead(const struct estimate *speedups, size_t count);
 
+struct lead winner_lead_in(const struct case_result *result);
+
 struct winner {
     bool is_clear;
     char headline[96];

@@ -54,7 +54,7 @@ static bool was_refused(const struct run *run, const struct case_result *result)
 
 static void report_failures(struct run *run, const struct case_result *result)
 {
-    for (size_t i = 0; i < result->row_count; i++) {
+    for (size_t i = 0; i < result->variant_count; i++) {
         const struct variant_result *const row = &result->variants[i];
         if (!row->failed)
             continue;

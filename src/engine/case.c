@@ -1,5 +1,7 @@
 #include "engine/case.h"
 
+#include <string.h>
+
 #include "base/text.h"
 
 const char *const stop_rule_names[STOP_RULE_COUNT] = {"precise", "cv"};
@@ -30,4 +32,15 @@ struct case_title case_title(const struct workload *workload, const struct probl
     if (workload->device != DEVICE_CPU)
         text_append(text, size, ", %s launch", launch_names[problem->launch]);
     return title;
+}
+
+bool variants_are_related(const struct variant *a, const struct variant *b)
+{
+    if (a->plugin.path || b->plugin.path)
+        return a->plugin.path && b->plugin.path && strcmp(a->plugin.path, b->plugin.path) == 0;
+    const bool a_is_blas = implementation_uses_blas(a->implementation);
+    if (a_is_blas != implementation_uses_blas(b->implementation))
+        return false;
+    return a_is_blas || a->implementation == b->implementation ||
+           a->settings.isa == b->settings.isa;
 }

@@ -76,6 +76,10 @@ static inline bool case_has_plugins(const struct case_spec *spec)
     return false;
 }
 
+/* Builds of one plugin, rows of one library, or our kernels on one instruction set or with two
+ * settings. */
+bool variants_are_related(const struct variant *a, const struct variant *b);
+
 struct case_title {
     char text[128];
 };

@@ -2,19 +2,6 @@
 
 #include <string.h>
 
-/* Builds of one plugin, rows of one library, or our kernels on one instruction set or with two
- * settings. */
-static bool are_related(const struct variant *a, const struct variant *b)
-{
-    if (a->plugin.path || b->plugin.path)
-        return a->plugin.path && b->plugin.path && strcmp(a->plugin.path, b->plugin.path) == 0;
-    const bool a_is_blas = implementation_uses_blas(a->implementation);
-    if (a_is_blas != implementation_uses_blas(b->implementation))
-        return false;
-    return a_is_blas || a->implementation == b->implementation ||
-           a->settings.isa == b->settings.isa;
-}
-
 static void pair_with_row(struct case_result *result, size_t index, enum versus versus,
                           const struct variant_result *other)
 {
@@ -22,7 +9,7 @@ static void pair_with_row(struct case_result *result, size_t index, enum versus 
     comparison->other = other ? (size_t)(other - result->variants) : 0;
     comparison->exists = other && comparison->other != index && !other->failed;
     comparison->is_related =
-        other && are_related(&result->variants[index].variant, &other->variant);
+        other && variants_are_related(&result->variants[index].variant, &other->variant);
 }
 
 static void pair_with(struct case_result *result, size_t index, enum versus versus,

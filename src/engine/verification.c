@@ -83,6 +83,7 @@ void verification_repeat(struct sampler *sampler)
     const int64_t start = sampler_now(sampler);
     instance_draw_inputs(&sampler->instance);
     verify_each(sampler, false, start);
+    roofline_place(&sampler->roofline, sampler->link->platform, sampler->result);
     if (roofline_is_firm(&sampler->roofline))
         check_speeds(sampler);
 }

@@ -40,11 +40,9 @@ static void take_latencies(struct load_row *row, const struct server *server)
     row->worst_wait_ns = latencies->worst_wait;
 }
 
-/* Under a rate, two servers build different batches, and a queue makes neighbouring rounds alike.
- */
-static void take_overhead(struct load_row *row, const struct paired *paired, bool has_rate)
+static void take_overhead(struct load_row *row, const struct paired *paired)
 {
-    const struct estimate speedup = paired_speedup(paired, !has_rate).repeats;
+    const struct estimate speedup = paired_speedup(paired, true).repeats;
     row->overhead =
         (struct estimate){1 / speedup.value - 1, 1 / speedup.high - 1, 1 / speedup.low - 1};
     row->rounds = paired->gains.count + paired->losses.count;
@@ -57,7 +55,7 @@ static void take_row(struct load_row *row, const struct server *server,
     const double tokens = if_known(scheduler->output_tokens > 0, (double)scheduler->output_tokens);
     take_latencies(row, server);
     if (!load_has_convoy(&result->spec))
-        take_overhead(row, server->versus_baseline, result->spec.traffic.rate > 0);
+        take_overhead(row, server->versus_baseline);
     row->adapters_used = scheduler->requests.adapters_used;
     row->requests = scheduler->finished;
     row->prompt_tokens = scheduler->prompt_tokens;

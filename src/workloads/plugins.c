@@ -11,6 +11,9 @@
 
 enum { LINE_FLOATS = CACHE_LINE / sizeof(float) };
 
+/* In a longer sum, rounding could hide one call that is wrong by a few percent. */
+enum { MOST_SUMMED_CALLS = 256 };
+
 /* For the crash handler. A case with plugins has a process of its own, so there is only one. */
 static const struct plugins *open_plugins;
 static const char *volatile running_function;
@@ -223,17 +226,32 @@ static struct plugin *plugin_of(struct plugins *plugins, const struct variant *v
     return &plugins->loaded[variant - plugins->setup->variants];
 }
 
-/*
- * `forward` adds to y, so one check at the end covers every call. `layer` overwrites y, so each
- * sample's last call is checked; that takes little beside a pass over W.
- */
+/* `layer` overwrites y, so only its last call can be checked. `forward` adds to y, and all can. */
+static bool check_and_clear(struct plugins *plugins, struct plugin *plugin, struct error *error)
+{
+    const size_t count = plugin->calls - plugin->checked_calls;
+    if (count == 0)
+        return true;
+    if (!check_calls(plugins, plugin, plugins->has_w ? 1 : count, error))
+        return false;
+    plugin->checked_calls = plugin->calls;
+    if (!plugins->has_w)
+        memset(plugins->y.start, 0, plugins->y.bytes);
+    return true;
+}
+
+static bool is_check_due(const struct plugins *plugins, const struct plugin *plugin)
+{
+    return plugins->has_w || plugin->calls - plugin->checked_calls >= MOST_SUMMED_CALLS;
+}
+
 bool plugins_time(struct plugins *plugins, const struct variant *variant, const struct burst *burst,
                   double *sample_ns, struct error *error)
 {
     struct plugin *const plugin = plugin_of(plugins, variant);
     const struct clock *const clock = plugins->setup->platform->clock;
-    const uint64_t earlier_calls = plugin->calls;
     running_function = plugins->has_w ? "layer" : "forward";
+    plugin->checked_calls = plugin->calls;
     if (plugins->has_w)
         reference_poison(plugins->y.start, plugins->y.bytes / sizeof(float));
     else
@@ -241,7 +259,7 @@ bool plugins_time(struct plugins *plugins, const struct variant *variant, const 
     for (size_t left = burst->untimed_calls; left > 0;) {
         const size_t calls = size_min(left, burst->calls_per_sample);
         call_on_new_inputs(plugins, plugin, calls);
-        if (plugins->has_w && !check_calls(plugins, plugin, 1, error))
+        if (is_check_due(plugins, plugin) && !check_and_clear(plugins, plugin, error))
             return false;
         left -= calls;
     }
@@ -250,12 +268,16 @@ bool plugins_time(struct plugins *plugins, const struct variant *variant, const 
         call_on_new_inputs(plugins, plugin, burst->calls_per_sample);
         const int64_t end = clock_now(clock);
         sample_ns[sample] = (double)(end - start) / (double)burst->calls_per_sample;
-        if (plugins->has_w && !check_calls(plugins, plugin, 1, error))
+        start = end;
+        if (!is_check_due(plugins, plugin))
+            continue;
+        if (!check_and_clear(plugins, plugin, error))
             return false;
-        start = plugins->has_w ? clock_now(clock) : end;
+        /* The check has pushed a small adapter out of the first cache. Beside W it is nothing. */
+        call_on_new_inputs(plugins, plugin, !plugins->has_w);
+        start = clock_now(clock);
     }
-    return plugins->has_w || plugin->calls == earlier_calls ||
-           check_calls(plugins, plugin, plugin->calls - earlier_calls, error);
+    return check_and_clear(plugins, plugin, error);
 }
 
 /* Checked calls come first, since they can name the call and the row, however large the batch. */

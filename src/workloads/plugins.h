@@ -25,7 +25,7 @@ struct plugins {
         struct arena arena; /* a state for each copy of the weights */
         size_t state_stride;
         double pack_ns;
-        uint64_t calls;
+        uint64_t calls, checked_calls;
         double slack;       /* see call_check_run() */
     } loaded[MAX_VARIANTS]; /* by variant */
 };

@@ -1,8 +1,12 @@
 #include "advice/compare/diff.h"
 
 #include <stdlib.h>
+#include <string.h>
 
+#include "base/sizes.h"
+#include "base/text.h"
 #include "stats/order.h"
+#include "workloads/catalog.h"
 
 static const struct timings none = {NULL, 0};
 
@@ -93,7 +97,40 @@ static const struct change *nearest_to_judged(const struct diff *diff)
     return unmatched ? unmatched : diff->changes;
 }
 
-static bool fail_unjudged(const struct diff *diff, struct error *error)
+static bool is_plugins(const struct change *change)
+{
+    const struct labels *const labels = change_row(change)->labels;
+    const char *const name = labels->of[LABEL_IMPL];
+    const struct workload *const takers[] = {&forward_workload, &layer_workload};
+    for (size_t i = 0; i < COUNT_OF(takers) && change->is_under_test; i++) {
+        if (strcmp(takers[i]->name, labels->of[LABEL_WORKLOAD]) != 0)
+            continue;
+        for (size_t j = 0; j < takers[i]->implementation_count; j++) {
+            const char *const own = takers[i]->implementations[j].name;
+            if (strlen(own) == strcspn(name, "#") && text_starts_with(name, own))
+                return false;
+        }
+        return strcmp(labels->of[LABEL_DEVICE], device_names[DEVICE_CUDA]) != 0;
+    }
+    return false;
+}
+
+/* Our kernel runs beside every plugin, and its passing must not stand in for theirs. */
+static const struct change *unjudged_plugin(const struct diff *diff)
+{
+    const struct change *first = NULL;
+    for (const struct change *change = diff->changes; change < diff->changes + diff->count;
+         change++) {
+        if (!is_plugins(change))
+            continue;
+        if (change_exemption(change) == EXEMPT_NOT)
+            return NULL;
+        first = first ? first : change;
+    }
+    return first;
+}
+
+static bool fail_unjudged(const char *subject, const struct change *change, struct error *error)
 {
     _Static_assert(PAIRED_MIN_ROUNDS == 8, "a message gives the number");
     static const char *const causes[EXEMPT_COUNT] = {
@@ -110,21 +147,23 @@ static bool fail_unjudged(const struct diff *diff, struct error *error)
         [EXEMPT_LIBRARY] = "is the library's own code: add a kernel with --impl or --plugin",
         [EXEMPT_BASELINE] = "is the baseline: add a kernel with --impl or --plugin",
     };
-    const struct change *const change = nearest_to_judged(diff);
     const struct timing *const row = change_row(change);
     const char *cause = causes[change_exemption(change)];
     if (change->outcome == OUTCOME_UNJUDGED && change->sides[NEW].row->soundness == UNSOUND_FAILED)
         cause = "fails in both files: see their column `error`";
-    return FAIL(error, "no row under test was judged, of %zu. %s for %s %s", diff->count,
-                row->labels->of[LABEL_IMPL], timing_title(row).text, cause);
+    return FAIL(error, "no %s was judged. %s for %s %s", subject, row->labels->of[LABEL_IMPL],
+                timing_title(row).text, cause);
 }
 
 static bool check_judged(const struct diff *diff, struct error *error)
 {
-    if (diff->exemptions[EXEMPT_NOT] > 0)
-        return true;
+    if (diff->exemptions[EXEMPT_NOT] > 0) {
+        const struct change *const plugin =
+            diff_has_regression(diff) ? NULL : unjudged_plugin(diff);
+        return !plugin || fail_unjudged("plugin's row", plugin, error);
+    }
     if (diff->count > diff->counts[OUTCOME_ONLY_OLD] + diff->counts[OUTCOME_ONLY_NEW])
-        return fail_unjudged(diff, error);
+        return fail_unjudged("row under test", nearest_to_judged(diff), error);
     const struct timing *const old = change_row(&diff->changes[0]);
     const struct timing *const new = change_row(&diff->changes[diff->count - 1]);
     return FAIL(

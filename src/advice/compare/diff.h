@@ -19,7 +19,8 @@ struct diff {
     struct estimate drift; /* the baselines' slowdowns: the median, least and greatest */
 };
 
-/* Compares the finished lists. Fails if no row under test can be judged. */
+/* Compares the finished lists. Fails if no row under test can be judged, or none of the plugins'
+ * can. */
 bool diff_compare(struct diff *diff, struct alarm_rules rules, struct error *error);
 void diff_free(struct diff *diff);
 

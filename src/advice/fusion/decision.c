@@ -114,7 +114,8 @@ enum merging decision_judge_merging(const struct merge_costs *costs, uint64_t ca
     if (costs->way == WAY_IMPOSSIBLE || !(gain.high > -PRACTICAL_MARGIN))
         return MERGING_LOSES;
     if (gain.high < PRACTICAL_MARGIN)
-        return gain.value > -PRACTICAL_MARGIN ? MERGING_TIES : MERGING_LOSES;
+        return gain.value > -PRACTICAL_MARGIN && costs->way != WAY_LOSSY ? MERGING_TIES
+                                                                         : MERGING_LOSES;
     if (costs->way == WAY_LOSSY)
         return MERGING_HARMS;
     return gain.low > 0 && gain.value >= PRACTICAL_MARGIN ? MERGING_PAYS : MERGING_MAY_PAY;

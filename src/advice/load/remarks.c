@@ -148,14 +148,12 @@ struct remark load_remark_on_quality(const struct load_result *result)
         SAY(&remark, "%.2g nats for %s against f32, and ", result->quality.rounded,
             dtype_names[net->dtype]);
     SAY(&remark,
-        "%.2g nats for a merge into the %s weights against none, with an adapter taken to be %s of "
+        "%.2g nats for a merge into the %s weights against none, with a random adapter %s of "
         "W's size. The "
         "limit for %s is %g.",
         result->quality.merged, dtype_names[net->dtype], percent_visible(net->adapter_size).text,
         dtype_names[net->dtype], loss_kl_limit(net->dtype));
-    if (dtype_has_blocks(net->dtype))
-        SAY(&remark,
-            " Merging at 16 bits and then quantising loses far less: see `loraprof model`.");
+    SAY(&remark, " `loraprof model` says whether, and how, to merge your own.");
     return remark;
 }
 

@@ -85,7 +85,7 @@ static void fill_case(struct survey *survey, size_t index, const struct archived
     const size_t workload = spot.at[AXIS_WORKLOAD];
     struct survey_cell *const cell = &survey->cells[index];
     struct survey_row *const rows = &survey->rows[index * survey->stride];
-    *cell = (struct survey_cell){true, STOP_ERROR, .temp_c = saved->temp_c};
+    *cell = (struct survey_cell){true, .stop = STOP_ERROR, .temp_c = saved->temp_c};
     for (size_t i = 0; i < survey->lineups[workload].row_count; i++) {
         const struct archived_row *const row = &saved->rows[i];
         rows[i] = row->is_there ? row->figures : survey_blank_row();

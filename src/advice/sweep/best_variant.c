@@ -14,16 +14,16 @@ static struct best_variant with_lead(enum ruling ruling, size_t winner, double l
                                     : without_winner(RULING_TIE);
 }
 
-static double lead_of(const struct survey_cell *cell, enum choice winner, double calls)
+static struct best_variant by_fusing_alone(struct survey_case measured)
 {
-    double total_ns[CHOICE_UNDECIDED], runner_up_ns = NAN;
-    for (enum choice choice = 0; choice < CHOICE_UNDECIDED; choice++) {
-        total_ns[choice] = (double)cell->call_ns[choice] * calls +
-                           (choice == CHOICE_MERGE ? (double)cell->merge_ns.value : 0);
-        if (choice != winner)
-            runner_up_ns = fmin(runner_up_ns, total_ns[choice]);
-    }
-    return runner_up_ns / total_ns[winner] - 1;
+    const struct survey_cell *const cell = measured.cell;
+    const enum choice winner = cell->unmerged,
+                      other = winner == CHOICE_FUSE ? CHOICE_SEPARATE : CHOICE_FUSE;
+    /* The decision keeps them separate where fusing gains too little, but that is no win. */
+    if (winner != CHOICE_FUSE && !(winner == CHOICE_SEPARATE && cell->benefit.high < 0))
+        return without_winner(RULING_TIE);
+    return with_lead(RULING_WIN, measured.survey->choice_names[winner],
+                     (double)(cell->call_ns[other] / cell->call_ns[winner]) - 1);
 }
 
 static struct best_variant by_decision(struct survey_case measured, uint64_t calls)
@@ -32,20 +32,15 @@ static struct best_variant by_decision(struct survey_case measured, uint64_t cal
     const struct merge_costs costs = {survey_widen(cell->merge_ns), survey_widen(cell->saving_ns),
                                       (double)cell->call_ns[CHOICE_MERGE], cell->way};
     const enum merging merging = decision_judge_merging(&costs, calls);
-    const size_t *const names = measured.survey->choice_names;
-    if (merging == MERGING_MAY_PAY || merging == MERGING_TIES)
-        return without_winner(merging == MERGING_TIES ? RULING_TIE : RULING_OPEN);
-    if (merging != MERGING_LOSES)
-        return with_lead(merging == MERGING_HARMS ? RULING_LOSSY : RULING_WIN, names[CHOICE_MERGE],
-                         lead_of(cell, CHOICE_MERGE, (double)calls));
-    /* The decision keeps them separate where fusing gains too little, but that is no win. */
-    const bool is_sure = cell->unmerged == CHOICE_FUSE ||
-                         (cell->unmerged == CHOICE_SEPARATE && cell->benefit.high < 0);
-    const struct best_variant leader = is_sure
-                                           ? with_lead(RULING_WIN, names[cell->unmerged],
-                                                       lead_of(cell, cell->unmerged, (double)calls))
-                                           : without_winner(RULING_UNMERGED);
-    return leader.ruling == RULING_WIN ? leader : without_winner(RULING_UNMERGED);
+    const double gain = decision_merge_gain(&costs, calls).value;
+    if (merging == MERGING_MAY_PAY)
+        return without_winner(RULING_OPEN);
+    if (merging == MERGING_PAYS || (merging == MERGING_HARMS && gain >= PRACTICAL_MARGIN))
+        return with_lead(merging == MERGING_PAYS ? RULING_WIN : RULING_LOSSY,
+                         measured.survey->choice_names[CHOICE_MERGE], gain / (1 - gain));
+    const struct best_variant leader = by_fusing_alone(measured);
+    return leader.ruling == RULING_WIN || merging == MERGING_TIES ? leader
+                                                                  : without_winner(RULING_UNMERGED);
 }
 
 enum verdict best_variant_verdict(const struct survey_row *row)
@@ -77,7 +72,7 @@ static struct best_variant by_speedups(struct survey_case measured)
     const struct estimate best = speedups[lead.best];
     if (paired_verdict(best) != VERDICT_FASTER)
         return by_verdict(best, lineup->names[lead.best], lineup->names[0]);
-    if (!lead.is_clear)
+    if (!lead.is_clear && !measured.cell->has_clear_lead)
         return without_winner(RULING_OPEN);
     return with_lead(RULING_WIN, lineup->names[lead.best],
                      best.value / fmax(1, speedups[lead.second].value) - 1);

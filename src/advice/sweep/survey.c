@@ -138,7 +138,8 @@ static void reduce_decision(const struct case_result *result, struct survey_cell
 void survey_reduce(const struct case_result *result, struct survey_cell *cell,
                    struct survey_row *rows)
 {
-    *cell = (struct survey_cell){true, result->stop, (float)result->conditions.temp_c,
+    *cell = (struct survey_cell){true, winner_lead_in(result).is_clear, result->stop,
+                                 (float)result->conditions.temp_c,
                                  .disturbances = result->conditions.disturbances};
     if (decision_applies(result))
         reduce_decision(result, cell);

@@ -25,6 +25,7 @@ struct survey_row {
 /* Zeroed means not measured. */
 struct survey_cell {
     bool is_measured;
+    bool has_clear_lead; /* known from the whole result, which an export does not have */
     enum stop stop;
     float temp_c;
     unsigned disturbances; /* as in struct conditions */
