@@ -34,12 +34,12 @@ struct architecture {
     const struct size_keys *keys;
     const char *default_targets; /* PEFT's, with commas between; NULL where it has none */
     unsigned traits;
+    unsigned other_classes;            /* those that take `other_body` */
     size_t defaults[MODEL_SIZE_COUNT]; /* for sizes that a config may leave out; else 0 */
     const char *section; /* the part of the config that holds the text model's sizes, or NULL */
 
     /* What starts the names of the layers under a head: `body`, or for a few classes another. */
     const char *body, *other_body;
-    unsigned other_classes;
     const char *embedding; /* of tokens; its name follows the body's */
 
     /* In transformers 4, and in mlx-lm. Each list may be NULL, and ends with a zeroed row. */

@@ -93,19 +93,18 @@ struct estimate decision_break_even(struct estimate merge_ns, struct estimate sa
                              calls_to_repay(merge_ns.high, saving_ns.low)};
 }
 
-static double merge_gain(double merge_ns, double saving_ns, double merged_call_ns, double calls)
+static double merge_gain(const struct merge_costs *costs, double merge_ns, double saving_ns,
+                         uint64_t calls)
 {
-    return (calls * saving_ns - merge_ns) /
-           (calls * fmax(merged_call_ns + saving_ns, merged_call_ns));
+    return (saving_ns - merge_ns / (double)calls) / (costs->merged_call_ns + fmax(saving_ns, 0));
 }
 
 struct estimate decision_merge_gain(const struct merge_costs *costs, uint64_t calls)
 {
     const struct estimate merge = costs->merge_ns, saving = costs->saving_ns;
-    const double call_ns = costs->merged_call_ns, count = (double)calls;
-    return (struct estimate){merge_gain(merge.value, saving.value, call_ns, count),
-                             merge_gain(merge.high, saving.low, call_ns, count),
-                             merge_gain(merge.low, saving.high, call_ns, count)};
+    return (struct estimate){merge_gain(costs, merge.value, saving.value, calls),
+                             merge_gain(costs, merge.high, saving.low, calls),
+                             merge_gain(costs, merge.low, saving.high, calls)};
 }
 
 enum merging decision_judge_merging(const struct merge_costs *costs, uint64_t calls)

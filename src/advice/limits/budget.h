@@ -44,9 +44,9 @@ struct check {
     double value;
     enum grade grade;
     bool is_advisory; /* a default that nobody asked for: it sets no exit status */
-    const char *note; /* why it cannot be measured, with the fix; or a doubt; or NULL */
     bool is_foregone; /* not measurable, as was plain before any measuring */
     bool is_at_least; /* the value is a lower bound */
+    const char *note; /* why it cannot be measured, with the fix; or a doubt; or NULL */
     double low, high; /* a range that holds both the true value and the limit; or zeros */
 };
 

@@ -247,7 +247,7 @@ bool adapter_tensors_apply(struct tensor_file *file, bool is_for_peft,
     struct reading reading = {.file = file,
                               .config = config,
                               .model = model,
-                              .loading = {is_for_peft, config, model},
+                              .loading = {is_for_peft, config, .model = model},
                               .adapter = adapter};
     const bool understood = tensor_pairs_visit(file, take_pair, &reading, adapter, error);
     adapter_config_free(&reading.component_config);

@@ -13,7 +13,7 @@
 #define RENAMINGS(...) ((const struct renaming[]){__VA_ARGS__, {0}})
 
 #define HEAD(name, width, those)                                                                   \
-    "", "", RULES({name, (width) == VOCABULARY ? "output" : name, HIDDEN, width}),                 \
+    "", "", RULES({(name), (width) == VOCABULARY ? "output" : (name), HIDDEN, (width)}),           \
         .role = ROLE_HEAD, .classes = (those)
 #define LM_HEAD HEAD("lm_head", VOCABULARY, AS(LANGUAGE))
 #define DECODER_HEADS(token_head)                                                                  \

@@ -50,7 +50,7 @@ static int columns_between(const char *text, const char *end)
 /* Before the last option that fits, or else within a word. It leaves room for the line's ending. */
 static struct line_end find_end(struct line_end start, int width)
 {
-    struct line_end end = {start.rest, .is_quoted = start.is_quoted}, option = {NULL};
+    struct line_end end = {start.rest, .is_quoted = start.is_quoted}, option = {0};
     for (int x = start.is_quoted; *end.rest;) {
         struct line_end next = end;
         next.rest = shell_next_break(end.rest, &next.is_quoted);
