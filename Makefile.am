@@ -38,12 +38,13 @@ include src/stats/files.am
 include src/kernels/files.am
 include src/cuda/files.am
 include src/machine/files.am
+include src/io/files.am
 include src/model/files.am
+include src/decoder/files.am
 include src/workloads/files.am
 include src/engine/files.am
-include src/serving/files.am
-include src/advice/files.am
-include src/formats/files.am
+include src/report/files.am
+include src/features/files.am
 include src/options/files.am
 include src/tui/files.am
 include src/cli/files.am

@@ -15,7 +15,7 @@
 #include "base/units.h"
 #include "bench.h"
 #include "cli/commands.h"
-#include "formats/export/columns.h"
+#include "report/case_columns.h"
 #include "slowed.h"
 
 enum { TRIALS = 20, MILLION = 1000000 };

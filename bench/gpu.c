@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "bench.h"
-#include "workloads/gpu_module.h"
+#include "workloads/providers/cuda/gpu_module.h"
 
 #define ON_GPU "--device cuda --dim 4096 --time 100ms "
 
@@ -90,7 +90,7 @@ static void print_times(const char *cases)
         printf("---|");
     for (size_t i = 0; i < bench_count(&bench); i++) {
         const struct case_result *const result = bench_measure_case(&bench, i);
-        printf("\n| %s | %zu | %zu |", dtype_names[result->problem.dtype], result->problem.rank,
+        printf("\n| %s | %zu | %zu |", dtype_name(result->problem.dtype), result->problem.rank,
                result->problem.batch);
         for (size_t row = 0; row < first.variant_count; row++)
             printf(" %.1f |", result->variants[row].ns.median / NS_PER_US);

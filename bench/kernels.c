@@ -82,7 +82,7 @@ static void cold_bandwidth(void)
         const double gbps = row->facts.read_bytes / row->ns.median;
         printf("| `layer` 4096, batch 1, cold, %s | 75%% of the bandwidth | %.1f of %.1f GB/s | "
                "%.0f%% | %s |\n",
-               dtype_names[result->problem.dtype], gbps, row->roof.peak_gbps,
+               dtype_name(result->problem.dtype), gbps, row->roof.peak_gbps,
                100 * gbps / row->roof.peak_gbps, bench_met(gbps >= 0.75 * row->roof.peak_gbps));
     }
     bench_close(&bench);
@@ -100,7 +100,7 @@ static void integer_speed(void)
         const double ratio = speedup_of(result) / f32_speedup;
         printf("| `layer` 4096, batch 64, %s | 1.5x our f32, with VNNI | %.2fx on %s | %.0f%% | %s "
                "|\n",
-               dtype_names[result->problem.dtype], ratio, row->facts.kernel, 100 * row->roof.share,
+               dtype_name(result->problem.dtype), ratio, row->facts.kernel, 100 * row->roof.share,
                strstr(row->facts.kernel, "vnni") ? bench_met(ratio >= 1.5) : "no VNNI");
     }
     bench_close(&bench);

@@ -11,24 +11,24 @@
 
 enum { MOST_PREDICTIONS = 128, IDLE_RUNS = 50 };
 
-static size_t follow(struct bench *bench, struct agenda agenda)
+static size_t follow(struct bench *bench, struct case_source cases)
 {
     size_t index = 0;
-    for (struct case_spec spec; index < agenda.count(agenda.context); index++) {
-        agenda_case(&agenda, index, &spec);
-        agenda.take(agenda.context, bench_measure(bench, &spec));
+    for (struct case_spec spec; index < cases.count(cases.context); index++) {
+        case_source_get(&cases, index, &spec);
+        cases.take(cases.context, bench_measure(bench, &spec));
     }
     return index;
 }
 
 void bench_fusion(void)
 {
-    struct experience experience = {0};
+    struct fusion_history history = {0};
     struct bench bench;
     bench_open(&bench, OPERATIONS " --dim 1024 --batch 1..4096 --time 100ms");
     const struct fusion_rules rules = options_fusion_rules(&bench.options);
-    const size_t seen = follow(&bench, fuser_agenda(&(struct fuser){&bench.options.plan, rules,
-                                                                    .experience = &experience}));
+    const size_t seen = follow(
+        &bench, fuser_cases(&(struct fuser){&bench.options.plan, rules, .history = &history}));
     bench_close(&bench);
 
     /* Halfway between the sizes that it has seen, and with nothing more learnt on the way. */
@@ -39,7 +39,7 @@ void bench_fusion(void)
     for (size_t i = 0; i < count; i++) {
         struct case_spec spec;
         fusion_case(&bench.options.plan, i, &spec);
-        struct fusion fusion = fusion_predict(spec.workload, &spec.problem, &rules, &experience);
+        struct fusion fusion = fusion_predict(spec.workload, &spec.problem, &rules, &history);
         const enum choice predicted = fusion.choice;
         fusion_judge(&fusion, bench_measure(&bench, &spec), &rules);
         errors[i] = fabs(fusion.prediction.benefit - fusion.benefit.value);
@@ -58,7 +58,7 @@ void bench_fusion(void)
     printf("| Predicted decisions that the measurement bore out | | %zu of %zu | |\n", agreed,
            decided);
     bench_close(&bench);
-    experience_free(&experience);
+    fusion_history_free(&history);
 }
 
 /* Returns the settings that it ends on. */
@@ -66,8 +66,8 @@ static struct tuning tune(struct bench *bench, struct tuner_rules rules, size_t 
 {
     struct tunings tunings = {0};
     struct tuner tuner = {&bench->options.plan, rules, .tunings = &tunings};
-    struct agenda agenda;
-    *cases = tuner_start(&tuner, &agenda, &tuner.error) ? follow(bench, agenda) : 0;
+    struct case_source source;
+    *cases = tuner_start(&tuner, &source, &tuner.error) ? follow(bench, source) : 0;
     const struct tuning found = tuner.tuning;
     tuner_free(&tuner);
     tunings_free(&tunings);
@@ -81,7 +81,7 @@ static struct case_spec contest(const struct bench *bench, const struct tunables
     spec.variant_count = 0;
     spec.rules.skips_roofline = true;
     for (size_t i = 0; i < count; i++)
-        lineup_add(&spec, "tuned", loraprof_isa_best())->settings = settings[i].cpu;
+        case_add_variant(&spec, "tuned", loraprof_isa_best())->settings = settings[i].cpu;
     return spec;
 }
 

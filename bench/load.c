@@ -2,10 +2,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "advice/load/remarks.h"
 #include "base/sizes.h"
 #include "bench.h"
-#include "serving/load.h"
+#include "features/load/load.h"
+#include "features/load/remarks.h"
 
 #define LENGTHS "--prompt-tokens=8", "--output-tokens=96", "--fixed-lengths"
 

@@ -4,7 +4,7 @@
 
 #include "base/sizes.h"
 #include "bench.h"
-#include "cli/case_report.h"
+#include "features/run/report.h"
 
 static const struct section {
     const char *name, *summary;

@@ -1,8 +1,8 @@
 #include <stdio.h>
 
-#include "advice/fusion/decision.h"
 #include "base/sizes.h"
 #include "bench.h"
+#include "features/fusion/decision.h"
 #include "slowed.h"
 #include "stats/order.h"
 

@@ -21,7 +21,7 @@ ln -s "$SOURCE_DIR/src" source
     ../source/configure --without-cuda --disable-dependency-tracking) >out 2>err || fail 'configure failed'
 flags=$(sed -n 's/^OPENBLAS_CFLAGS = //p' build/Makefile)
 same "$flags" "-I$scratch/include/openblas"
-cc -D_GNU_SOURCE -Ibuild -I"$SOURCE_DIR"/{src,include} "$flags" -M "$SOURCE_DIR/src/workloads/blas.c" >out
+cc -D_GNU_SOURCE -Ibuild -I"$SOURCE_DIR"/{src,include} "$flags" -M "$SOURCE_DIR/src/workloads/providers/openblas/library.c" >out
 has out "$scratch/include/openblas/cblas.h"
 
 # The serial build has the plain name there. This one would be refused, were it loaded.

@@ -2,7 +2,7 @@
 # Holds the design's rules that a search of the sources can check.
 set -euo pipefail
 cd "$SOURCE_DIR/src"
-folders=(base stats kernels cuda machine model workloads engine serving advice formats options tui cli)
+folders=(base stats kernels cuda machine io model decoder workloads engine report features options tui cli)
 status=0
 
 fail_if_any() {

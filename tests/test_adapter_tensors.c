@@ -3,7 +3,7 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
-#include "formats/models/tensor_values.h"
+#include "model/read/tensor_values.h"
 #include "support/sources.h"
 #include "support/tree.h"
 

@@ -1,8 +1,8 @@
-#include "advice/batching.h"
-#include "advice/fusion/decision.h"
-#include "advice/wording.h"
 #include "base/sizes.h"
-#include "engine/lineup.h"
+#include "engine/variant_selection.h"
+#include "features/fusion/decision.h"
+#include "features/run/batching.h"
+#include "report/wording.h"
 #include "support/check.h"
 #include "workloads/catalog.h"
 
@@ -21,7 +21,8 @@ static struct case_result *layer_result(struct estimate fused_over_separate)
 {
     static struct case_result result;
     struct case_spec spec = {.workload = &layer_workload};
-    lineup_apply(&(struct lineup){{"base", "separate", "fused"}, 3, .with_probes = true}, &spec);
+    selection_apply(
+        &(struct variant_selection){{"base", "separate", "fused"}, 3, .with_probes = true}, &spec);
     result_init(&result, &spec);
     result.rounds = 50;
     for (size_t i = 0; i < result.variant_count; i++)

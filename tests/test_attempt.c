@@ -1,6 +1,6 @@
 #include "engine/attempt.h"
-#include "engine/lineup.h"
 #include "engine/roofline.h"
+#include "engine/variant_selection.h"
 #include "support/tree.h"
 
 static struct snapshot snapshot;
@@ -24,19 +24,19 @@ static const struct case_result *measure_while_hot(const struct tree *tree, bool
                   .cv = {100, 50, 3, 0.05, 10000},
                   .remeasures = true},
     };
-    lineup_apply(&(struct lineup){.isa = loraprof_isa_best()}, &spec);
+    selection_apply(&(struct variant_selection){.isa = loraprof_isa_best()}, &spec);
     const struct engine_config config = {.workers = 1, .threads = 1, .sysroot = tree->root.text};
-    struct rig rig = {.blas = NULL};
+    struct host host = {.blas = NULL};
     struct suspensions suspensions;
     struct error error;
     suspensions_init(&suspensions);
-    require(rig_open(&rig, &config, NULL, NULL, &error));
+    require(host_open(&host, &config, NULL, NULL, &error));
     snapshot_init(&snapshot, &spec);
     attempt_run(
         &spec,
-        &(struct attempt_link){&rig, 0, &control, &suspensions, cancel_second_try, &interrupts},
+        &(struct attempt_link){&host, 0, &control, &suspensions, cancel_second_try, &interrupts},
         &snapshot);
-    rig_close(&rig);
+    host_close(&host);
     return &snapshot.result;
 }
 

@@ -1,4 +1,4 @@
-#include "advice/limits/recommend.h"
+#include "features/run/recommend.h"
 #include "support/check.h"
 #include "support/words.h"
 
@@ -103,7 +103,7 @@ TEST(steps_fall_into_latency_classes)
     assert_null(latency_class_name(NAN));
 }
 
-TEST(bad_budgets_and_guards_are_refused_with_the_mend)
+TEST(bad_budgets_and_guards_are_refused_with_the_fix)
 {
     words_assert_refused("--budget p99", "in quotes");
     words_assert_refused("--budget p98<1ms", "p99");
@@ -124,7 +124,7 @@ int main(void)
         cmocka_unit_test(group_means_prove_no_p99_that_a_slow_call_could_break),
         cmocka_unit_test(recommendations_cite_their_figures),
         cmocka_unit_test(steps_fall_into_latency_classes),
-        cmocka_unit_test(bad_budgets_and_guards_are_refused_with_the_mend),
+        cmocka_unit_test(bad_budgets_and_guards_are_refused_with_the_fix),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

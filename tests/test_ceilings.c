@@ -7,7 +7,7 @@
 #include "machine/ceilings.h"
 #include "support/check.h"
 
-static void read_between_guards(struct crew crew, size_t bytes)
+static void read_between_guards(struct thread_group group, size_t bytes)
 {
     const size_t page = (size_t)sysconf(_SC_PAGESIZE), room = size_round_up(bytes, page);
     char *const mapping =
@@ -16,23 +16,23 @@ static void read_between_guards(struct crew crew, size_t bytes)
     const char *const at_a_guard[] = {mapping + page, mapping + page + room - bytes};
     for (size_t end = 0; end < COUNT_OF(at_a_guard); end++) {
         for (unsigned pattern = 0; pattern < READ_PATTERNS; pattern++) {
-            const double gbps = ceilings_try_read(crew, at_a_guard[end], bytes, pattern);
+            const double gbps = ceilings_try_read(group, at_a_guard[end], bytes, pattern);
             assert_true(isfinite(gbps) && gbps > 0);
         }
     }
     munmap(mapping, room + 2 * page);
 }
 
-static void read_awkward_sizes(struct crew crew)
+static void read_awkward_sizes(struct thread_group group)
 {
     static const size_t extra_lines[] = {0, 1, 7, 8, 15, 16, 17, 1001};
     for (size_t i = 0; i < COUNT_OF(extra_lines); i++)
-        read_between_guards(crew, ceilings_least_bytes(crew) + extra_lines[i] * LINE_BYTES);
+        read_between_guards(group, ceilings_least_bytes(group) + extra_lines[i] * LINE_BYTES);
 }
 
 TEST(one_thread_reads_only_its_buffer)
 {
-    read_awkward_sizes((struct crew){.threads = 1});
+    read_awkward_sizes((struct thread_group){.threads = 1});
 }
 
 TEST(a_team_reads_only_its_buffer)
@@ -44,7 +44,7 @@ TEST(a_team_reads_only_its_buffer)
         skip();
     struct team *const team = team_open(&topology, 2, &error);
     require(team);
-    read_awkward_sizes((struct crew){team, .threads = 2});
+    read_awkward_sizes((struct thread_group){team, .threads = 2});
     team_close(team);
 }
 

@@ -66,14 +66,14 @@ static void write_status(struct tree *tree, const char *file, int peak_mib, int 
 TREE_TEST(ticks_reach_the_listener_but_not_the_readings)
 {
     begin_on(tree, "intel_laptop");
-    assert_int_equal(tree->vitals_count, 1);
+    assert_int_equal(tree->sensors_count, 1);
     tree_write(tree, PACKAGE_INPUT, "84000");
     tree_write(tree, CPUS "cpu0/cpufreq/scaling_cur_freq", "800000");
     assert_near(tree_tick(tree).celsius, 67, 0);
-    assert_near(tree->vitals.mhz, 800, 0);
+    assert_near(tree->sensors.mhz, 800, 0);
     const struct machine_readings readings = tree_poll(tree);
-    assert_near(tree->vitals.celsius, 84, 0);
-    assert_int_equal(tree->vitals_count, 3);
+    assert_near(tree->sensors.celsius, 84, 0);
+    assert_int_equal(tree->sensors_count, 3);
     assert_int_equal(readings.polls, 2);
     assert_int_equal(readings.frequency.history_count, 2);
     assert_disturbed(end_after(tree, 0), DISTURBED_BY_HEAT,

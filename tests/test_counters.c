@@ -47,7 +47,7 @@ static struct counter_totals read_as(const struct counters *counters, uint64_t e
     return counters_read(counters);
 }
 
-TEST(a_refusal_names_its_mend)
+TEST(a_refusal_names_its_fix)
 {
     struct counters counters;
     struct error error;
@@ -116,7 +116,7 @@ TEST(the_kernel_counts_a_group_of_software_events)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_refusal_names_its_mend),
+        cmocka_unit_test(a_refusal_names_its_fix),
         cmocka_unit_test(a_stretch_is_scaled_by_its_own_turns_on_the_hardware),
         cmocka_unit_test(more_misses_than_references_give_no_rate),
         cmocka_unit_test(the_kernel_counts_a_group_of_software_events),

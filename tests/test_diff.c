@@ -1,8 +1,8 @@
-#include "advice/compare/diff_notes.h"
 #include "base/random.h"
 #include "base/sizes.h"
 #include "base/text.h"
-#include "formats/import/saved_columns.h"
+#include "features/compare/diff_notes.h"
+#include "report/import/saved_columns.h"
 #include "support/check.h"
 
 static const struct alarm_rules usual = {.warn = 0.02, .fail = 0.05, .placement = 0.03};

@@ -8,16 +8,16 @@
 #define PACKAGE_1 POWERCAP "intel-rapl:1/energy_uj"
 #define BATTERY "sys/class/power_supply/BAT0/"
 
-static void assert_joules(struct vitals vitals, double joules, enum energy_source source)
+static void assert_joules(struct sensor_snapshot sensors, double joules, enum energy_source source)
 {
-    assert_near(vitals.joules, joules, 1e-6);
-    assert_int_equal(vitals.source, source);
+    assert_near(sensors.joules, joules, 1e-6);
+    assert_int_equal(sensors.source, source);
 }
 
-static void assert_no_joules(struct vitals vitals)
+static void assert_no_joules(struct sensor_snapshot sensors)
 {
-    assert_true(isnan(vitals.joules));
-    assert_int_equal(vitals.source, ENERGY_NONE);
+    assert_true(isnan(sensors.joules));
+    assert_int_equal(sensors.source, ENERGY_NONE);
 }
 
 static struct machine_readings open_machine(struct tree *tree, const char *name)
@@ -36,19 +36,19 @@ static struct machine_readings open_laptop_without_rapl(struct tree *tree)
 TREE_TEST(only_packages_count_and_each_wraps_at_its_own_range)
 {
     open_machine(tree, "intel_laptop");
-    assert_joules(tree->vitals, 0, ENERGY_RAPL);
+    assert_joules(tree->sensors, 0, ENERGY_RAPL);
     tree_write(tree, PACKAGE_0, "262142000000");
     tree_write(tree, POWERCAP "intel-rapl:0:0/energy_uj", "90501000000");
     tree_write(tree, POWERCAP "intel-rapl:1/energy_uj", "51209000000");
     tree_write(tree, POWERCAP "intel-rapl-mmio:0/energy_uj", "262142000000");
     assert_joules(tree_tick(tree), 2, ENERGY_RAPL);
-    assert_int_equal(tree->vitals.at_ns, tree->now_ns);
+    assert_int_equal(tree->sensors.at_ns, tree->now_ns);
 
     tree_write(tree, PACKAGE_0, "18671150");
     const struct machine_readings readings = tree_poll(tree);
     assert_near(readings.energy.value, 22, 1e-6);
     assert_near(readings.power.value, 20, 1e-6);
-    assert_string_equal(energy_source_name(tree->vitals.source), "rapl");
+    assert_string_equal(energy_source_name(tree->sensors.source), "rapl");
 }
 
 TREE_TEST(a_package_that_vanishes_and_returns_makes_no_jump)
@@ -86,7 +86,7 @@ TREE_TEST(a_reset_is_no_wrap_and_the_battery_fills_no_gap)
     assert_near(readings.battery.power.value, 14.25, 1e-9);
 }
 
-TREE_TEST(root_only_counters_name_their_mend_and_the_mend_works_at_once)
+TREE_TEST(root_only_counters_name_their_fix_and_the_fix_works_at_once)
 {
     enum { NOBODY = 65534 };
     tree_unpack(tree, "ryzen_tccd");
@@ -108,20 +108,20 @@ TREE_TEST(root_only_counters_name_their_mend_and_the_mend_works_at_once)
 
     require(chmod(counter.text, 0644) == 0);
     assert_false(tree_poll(tree).rapl_is_root_only);
-    assert_joules(tree->vitals, 0, ENERGY_RAPL);
+    assert_joules(tree->sensors, 0, ENERGY_RAPL);
 }
 
 TREE_TEST(a_battery_is_a_meter_until_it_starts_to_charge)
 {
     struct machine_readings readings = open_laptop_without_rapl(tree);
     assert_near(readings.battery.hours.value, 38 / 14.25, 1e-9);
-    assert_near(tree->vitals.battery_wh, 52, 1e-9);
+    assert_near(tree->sensors.battery_wh, 52, 1e-9);
     assert_joules(tree_tick(tree), 1.425, ENERGY_BATTERY);
     assert_near(tree_poll(tree).power.value, 14.25, 1e-9);
 
     tree_write(tree, BATTERY "status", "Charging");
     readings = tree_poll(tree);
-    assert_no_joules(tree->vitals);
+    assert_no_joules(tree->sensors);
     assert_false(readings.battery.is_discharging);
     assert_no_reading(&readings.energy, "unplug the charger");
     assert_no_reading(&readings.battery.hours, "not discharging");
@@ -129,7 +129,7 @@ TREE_TEST(a_battery_is_a_meter_until_it_starts_to_charge)
 
     tree_write(tree, BATTERY "status", "Discharging");
     tree_poll(tree);
-    assert_joules(tree->vitals, 1.1 * 14.25, ENERGY_BATTERY);
+    assert_joules(tree->sensors, 1.1 * 14.25, ENERGY_BATTERY);
 }
 
 TREE_TEST(a_second_battery_adds_hours_and_an_empty_bay_does_not)
@@ -158,7 +158,7 @@ TREE_TEST(no_meter_gives_no_joules)
     struct machine_readings readings = open_machine(tree, "bogus_values");
     assert_no_reading(&readings.energy, "no valid reading");
     assert_no_reading(&readings.battery.stored, "does not say");
-    assert_true(isnan(tree->vitals.battery_wh));
+    assert_true(isnan(tree->sensors.battery_wh));
 
     open_machine(tree, "ryzen_tccd");
     readings = tree_poll(tree);
@@ -182,7 +182,7 @@ int main(void)
         tree_test(only_packages_count_and_each_wraps_at_its_own_range),
         tree_test(a_package_that_vanishes_and_returns_makes_no_jump),
         tree_test(a_reset_is_no_wrap_and_the_battery_fills_no_gap),
-        tree_test(root_only_counters_name_their_mend_and_the_mend_works_at_once),
+        tree_test(root_only_counters_name_their_fix_and_the_fix_works_at_once),
         tree_test(a_battery_is_a_meter_until_it_starts_to_charge),
         tree_test(a_second_battery_adds_hours_and_an_empty_bay_does_not),
         tree_test(a_phone_gives_current_and_charge),

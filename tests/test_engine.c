@@ -6,7 +6,7 @@
 
 #include "base/sizes.h"
 #include "engine/engine.h"
-#include "engine/lineup.h"
+#include "engine/variant_selection.h"
 #include "support/check.h"
 
 static struct snapshot snapshot;
@@ -35,7 +35,7 @@ static struct case_spec spec_of(const struct workload *workload, size_t dimensio
         .rules = {.max_ns = 10 * NS_PER_MS, .min_samples = 1, .cv = {100, 50, 3, 0.05, 10000}},
         .isolated = isolated,
     };
-    lineup_apply(&(struct lineup){.isa = loraprof_isa_best()}, &spec);
+    selection_apply(&(struct variant_selection){.isa = loraprof_isa_best()}, &spec);
     return spec;
 }
 

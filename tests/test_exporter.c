@@ -5,11 +5,11 @@
 #include "base/random.h"
 #include "base/sizes.h"
 #include "base/text.h"
-#include "engine/lineup.h"
-#include "formats/export/columns.h"
-#include "formats/export/decimal.h"
-#include "formats/export/exporter.h"
-#include "formats/export/formula_guard.h"
+#include "engine/variant_selection.h"
+#include "io/decimal.h"
+#include "io/exporter.h"
+#include "io/formula_guard.h"
+#include "report/case_columns.h"
 #include "support/tree.h"
 
 static const struct device_facts plain_facts = {.processor = "Test CPU"};
@@ -20,7 +20,7 @@ static const struct case_result *made_up_result(void)
     static struct case_result result;
     struct case_spec spec = {&layer_workload,
                              .problem = {.in = 8, .out = 9, .rank = 2, .batch = 3}};
-    lineup_apply(&(struct lineup){{"fused"}, .count = 1}, &spec);
+    selection_apply(&(struct variant_selection){{"fused"}, .count = 1}, &spec);
     result_init(&result, &spec);
     result.started = 86400;
     result.variants[0].samples = 20;

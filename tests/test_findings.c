@@ -1,10 +1,10 @@
 /* What the doctor finds on described machines. */
-#include "advice/doctor/findings.h"
 #include "base/sizes.h"
 #include "base/text.h"
+#include "features/doctor/findings.h"
 #include "machine/ceiling_table.h"
 #include "support/tree.h"
-#include "workloads/blas.h"
+#include "workloads/providers/openblas/library.h"
 
 #define CPUS "sys/devices/system/cpu/"
 #define CLOCK_SOURCE "sys/devices/system/clocksource/clocksource0/"
@@ -40,11 +40,11 @@ static struct finding plain_finding_on(struct tree *tree, const char *subject)
 }
 
 static void assert_finding(struct finding finding, enum severity severity, const char *problem,
-                           const char *mend)
+                           const char *fix)
 {
     assert_contains(finding.problem, problem);
-    if (!strstr(finding.mend.advice, mend))
-        assert_contains(finding.mend.command, mend);
+    if (!strstr(finding.fix.advice, fix))
+        assert_contains(finding.fix.command, fix);
     assert_int_equal(finding.severity, severity);
 }
 
@@ -57,11 +57,11 @@ static void assert_problems(struct findings findings, const char *expected)
         text_append(subjects, sizeof subjects, "%s%s%s", i ? ", " : "", finding->subject,
                     finding->severity == SEVERITY_SPOILS ? "!" : "");
         assert_in_range(strlen(finding->problem), 1, sizeof finding->problem - 2);
-        assert_true(*finding->mend.command || *finding->mend.advice);
-        assert_in_range(strlen(finding->mend.advice), 0, sizeof finding->mend.advice - 2);
-        assert_in_range(strlen(finding->mend.command), 0, sizeof finding->mend.command - 2);
-        assert_null(strpbrk(finding->mend.command, "#'"));
-        assert_null(strstr(finding->mend.command, "..."));
+        assert_true(*finding->fix.command || *finding->fix.advice);
+        assert_in_range(strlen(finding->fix.advice), 0, sizeof finding->fix.advice - 2);
+        assert_in_range(strlen(finding->fix.command), 0, sizeof finding->fix.command - 2);
+        assert_null(strpbrk(finding->fix.command, "#'"));
+        assert_null(strstr(finding->fix.command, "..."));
     }
     assert_string_equal(subjects, expected);
 }
@@ -116,7 +116,7 @@ TREE_TEST(the_driver_decides_what_powersave_means_and_where_boost_is)
     assert_finding(plain_finding_on(tree, "boost"), SEVERITY_NOTE, "", "cpu*/cpufreq/boost");
 }
 
-TREE_TEST(settings_are_read_and_their_mends_work)
+TREE_TEST(settings_are_read_and_their_fixes_work)
 {
     tree_write(tree, CPUS "smt/active", "1");
     tree_write(tree, "sys/kernel/mm/transparent_hugepage/enabled", "always madvise [never]");
@@ -190,7 +190,7 @@ TREE_TEST(the_baseline_the_noise_and_the_counters_are_judged_too)
                    SEVERITY_NOTE, "not allowed", "perf_event_paranoid");
 }
 
-TEST(a_survey_keeps_within_its_room_and_gives_the_cpus_back)
+TEST(a_sweep_keeps_within_its_room_and_gives_the_cpus_back)
 {
     static struct topology topology;
     struct error error;
@@ -214,11 +214,11 @@ int main(void)
         tree_test(each_described_machine_has_its_own_faults),
         tree_test(what_cannot_be_read_is_not_called_fine),
         tree_test(the_driver_decides_what_powersave_means_and_where_boost_is),
-        tree_test(settings_are_read_and_their_mends_work),
+        tree_test(settings_are_read_and_their_fixes_work),
         tree_test(load_is_that_of_other_programs),
         tree_test(heat_and_throttling_spoil_when_they_are_now),
         tree_test(the_baseline_the_noise_and_the_counters_are_judged_too),
-        cmocka_unit_test(a_survey_keeps_within_its_room_and_gives_the_cpus_back),
+        cmocka_unit_test(a_sweep_keeps_within_its_room_and_gives_the_cpus_back),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -5,10 +5,10 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
-#include "engine/sweep.h"
+#include "engine/case_queue.h"
 #include "gpu_stand_in.h"
 #include "options/options.h"
-#include "workloads/gpu_module.h"
+#include "workloads/providers/cuda/gpu_module.h"
 
 enum { MOST_CASES = 16, MOST_WORDS = 32 };
 
@@ -35,7 +35,7 @@ static size_t measure(const char *fault, const char *arguments)
     require(options_parse(FOR_RUN, word_count, words, &options, &error));
     struct engine *const engine = engine_open(&options.engine, &error);
     require(engine);
-    struct sweep *const sweep = sweep_start(engine, plan_agenda(&options.plan), &error);
+    struct sweep *const sweep = sweep_start(engine, plan_cases(&options.plan), &error);
     const size_t count = plan_count(&options.plan);
     require(sweep && count <= MOST_CASES);
     for (size_t done = 0; done < count;) {

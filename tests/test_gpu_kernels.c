@@ -8,8 +8,8 @@
 
 #include "base/random.h"
 #include "base/sizes.h"
-#include "workloads/gpu_case.h"
-#include "workloads/gpu_module.h"
+#include "workloads/providers/cuda/gpu_case.h"
+#include "workloads/providers/cuda/gpu_module.h"
 
 enum { EXIT_SKIPPED = 77, KNOB_DRAWS = 4, RANDOM_CASES = 120 };
 

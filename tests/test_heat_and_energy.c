@@ -28,14 +28,14 @@ static void pass(double ns, double degrees_per_s, double watts)
         return;
     chip.ticked_ns = machine.now_ns;
     const bool is_gone = chip.vanishes_ns > 0 && machine.now_ns > chip.vanishes_ns;
-    beacon_write(&machine.control.beacon,
-                 &(struct vitals){.at_ns = (int64_t)machine.now_ns,
-                                  .celsius = is_gone ? (double)NAN : chip.celsius,
-                                  .mhz = 3000,
-                                  .joules = is_gone ? (double)NAN : chip.joules,
-                                  .battery_watts = chip.battery_watts,
-                                  .battery_wh = 60,
-                                  .source = is_gone ? ENERGY_NONE : ENERGY_RAPL});
+    seqlock_write(&machine.control.seqlock,
+                  &(struct sensor_snapshot){.at_ns = (int64_t)machine.now_ns,
+                                            .celsius = is_gone ? (double)NAN : chip.celsius,
+                                            .mhz = 3000,
+                                            .joules = is_gone ? (double)NAN : chip.joules,
+                                            .battery_watts = chip.battery_watts,
+                                            .battery_wh = 60,
+                                            .source = is_gone ? ENERGY_NONE : ENERGY_RAPL});
 }
 
 static double work(struct simulation *simulation, size_t variant)

@@ -3,10 +3,10 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
-#include "formats/export/columns.h"
-#include "formats/import/importer.h"
-#include "formats/import/saved_columns.h"
-#include "formats/import/sheet_number.h"
+#include "io/sheet_number.h"
+#include "report/case_columns.h"
+#include "report/import/importer.h"
+#include "report/import/saved_columns.h"
 #include "support/check.h"
 #include "support/files.h"
 

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "base/save.h"
-#include "formats/input_file.h"
-#include "formats/state/learned.h"
+#include "features/learned/learned.h"
+#include "io/input_file.h"
 #include "support/tree.h"
 
 static struct topology topology = {.processor = "A CPU"};
@@ -62,9 +62,9 @@ TREE_TEST(version_1_opens_whole_and_survives_a_rewrite)
     learned_read_history(&learned);
     learned_read_tunings(&learned);
     assert_string_equal(warning.message, "");
-    require(learned.experience.count == 3 && learned.tunings.count == 2);
-    const struct fusion_record *const layer = &learned.experience.records[1];
-    assert_true(isnan(learned.experience.records[0].predicted));
+    require(learned.history.count == 3 && learned.tunings.count == 2);
+    const struct fusion_record *const layer = &learned.history.records[1];
+    assert_true(isnan(learned.history.records[0].predicted));
     assert_true(operation_equals(&layer->operation,
                                  &(struct operation){"layer", DTYPE_Q8_0, CACHE_COLD, 2,
                                                      LORAPROF_ISA_SCALAR, 16, .aspect = -1}));
@@ -86,7 +86,7 @@ TREE_TEST(another_machine_has_files_of_its_own)
     open_in(tree);
     topology.level_bytes[2] = 0;
     learned_read_history(&learned);
-    assert_int_equal(learned.experience.count, 0);
+    assert_int_equal(learned.history.count, 0);
 }
 
 TREE_TEST(a_damaged_file_is_set_aside_and_a_later_one_left_alone)
@@ -121,7 +121,7 @@ TREE_TEST(a_file_that_is_damaged_between_saves_is_warned_of)
     learned_store_record(&learned, &record);
     assert_contains(warning.message, "was set aside");
     learned_read_history(&learned);
-    assert_int_equal(learned.experience.count, 1);
+    assert_int_equal(learned.history.count, 1);
 }
 
 static size_t allocations_left;
@@ -141,7 +141,7 @@ TREE_TEST(a_sound_file_survives_a_lack_of_memory_or_descriptors)
     open_in(tree);
     put_sample(&learned.history_file, SOURCE_DIR "/tests/data/fusion_format_1.json");
     json_set_alloc_funcs(allocate_while_allowed, free);
-    for (size_t allowed = 0; learned.experience.count == 0; allowed++) {
+    for (size_t allowed = 0; learned.history.count == 0; allowed++) {
         allocations_left = allowed;
         learned_read_history(&learned);
         require(!save_is_absent(learned.history_file.path.text));
@@ -156,7 +156,7 @@ TREE_TEST(a_sound_file_survives_a_lack_of_memory_or_descriptors)
     setrlimit(RLIMIT_NOFILE, &usual);
     assert_contains(warning.message, strerror(EMFILE));
     learned_read_history(&learned);
-    assert_int_equal(learned.experience.count, 2);
+    assert_int_equal(learned.history.count, 2);
 }
 
 static int64_t ticking_now(void *ns)
@@ -171,10 +171,10 @@ static void leap(void *ns, int64_t wait_ns)
 
 static size_t count_saved(void)
 {
-    struct experience saved = {0};
+    struct fusion_history saved = {0};
     assert_true(state_file_read(&learned.history_file, &saved, &warning));
     const size_t count = saved.count;
-    experience_free(&saved);
+    fusion_history_free(&saved);
     return count;
 }
 
@@ -216,7 +216,7 @@ TREE_TEST(two_copies_that_write_at_once_lose_nothing)
     require(waitpid(child, NULL, 0) == child);
     learned_read_history(&learned);
     learned_read_tunings(&learned);
-    assert_int_equal(learned.experience.count, 2 * EACH);
+    assert_int_equal(learned.history.count, 2 * EACH);
     assert_int_equal(learned.tunings.count, 2 * EACH);
 }
 

@@ -1,12 +1,12 @@
 #include <poll.h>
 
-#include "advice/load/remarks.h"
 #include "base/sizes.h"
 #include "base/text.h"
+#include "features/load/deployment.h"
+#include "features/load/footprint.h"
+#include "features/load/load.h"
+#include "features/load/remarks.h"
 #include "options/options.h"
-#include "serving/deployment.h"
-#include "serving/footprint.h"
-#include "serving/load.h"
 #include "support/check.h"
 #include "support/files.h"
 

@@ -1,6 +1,6 @@
-#include "advice/fusion/loss.h"
 #include "base/sizes.h"
 #include "base/text.h"
+#include "report/merge_loss.h"
 #include "support/check.h"
 #include "support/words.h"
 

@@ -3,8 +3,8 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
-#include "formats/models/model_config.h"
 #include "model/preset.h"
+#include "model/read/model_config.h"
 #include "support/sources.h"
 #include "support/tree.h"
 

@@ -1,4 +1,4 @@
-#include "advice/model/remarks.h"
+#include "features/cost/remarks.h"
 #include "support/check.h"
 #include "support/words.h"
 
@@ -35,14 +35,14 @@ static struct model_report study(const char *words, size_t group)
     assert_true(model_cost_open(&cost, &options.plan, &options.model, &options.adapter,
                                 options.model_words.rank > 0, &(struct error){""}));
     assert_true(isnan(model_report(&cost, group, &options.budgets).totals[SIDE_OURS].adapted_ns));
-    const struct agenda agenda = model_cost_agenda(&cost);
+    const struct case_source source = model_cost_cases(&cost);
     most_weights = 0;
-    for (cases = 0; cases < agenda.count(agenda.context); cases++) {
+    for (cases = 0; cases < source.count(source.context); cases++) {
         struct case_spec spec;
-        agenda_case(&agenda, cases, &spec);
+        case_source_get(&source, cases, &spec);
         result_init(&result, &spec);
         make_up(&result);
-        agenda.take(agenda.context, &result);
+        source.take(source.context, &result);
     }
     assert_int_equal(cost.finished_groups, cost.group_count);
     return model_report(&cost, group, &options.budgets);

@@ -193,9 +193,9 @@ TREE_TEST(workers_share_a_monitor_that_polls_by_itself)
     }
 }
 
-static void count_call(void *calls, const struct vitals *vitals)
+static void count_call(void *calls, const struct sensor_snapshot *sensors)
 {
-    (void)vitals;
+    (void)sensors;
     atomic_fetch_add((atomic_uint *)calls, 1);
 }
 

@@ -32,7 +32,7 @@ static void assert_no_card(struct tree *tree, const char *reason)
     assert_no_reading(&readings.gpu.temperature, reason);
     assert_no_reading(&readings.gpu.occupancy, reason);
     assert_no_reading(&readings.energy, reason);
-    assert_true(isnan(tree->vitals.celsius) && isnan(tree->vitals.mhz));
+    assert_true(isnan(tree->sensors.celsius) && isnan(tree->sensors.mhz));
 }
 
 TREE_TEST(every_field_is_read_in_its_own_unit)
@@ -58,10 +58,10 @@ TREE_TEST(every_field_is_read_in_its_own_unit)
 
     assert_near(readings.temperature.value, 67, 0);
     assert_near(readings.power.value, 4, 1e-6);
-    assert_near(tree->vitals.celsius, 55, 0);
-    assert_near(tree->vitals.mhz, 1980, 0);
-    assert_near(tree->vitals.joules, 20, 1e-6);
-    assert_int_equal(tree->vitals.source, ENERGY_NVML);
+    assert_near(tree->sensors.celsius, 55, 0);
+    assert_near(tree->sensors.mhz, 1980, 0);
+    assert_near(tree->sensors.joules, 20, 1e-6);
+    assert_int_equal(tree->sensors.source, ENERGY_NVML);
 }
 
 static const char *failure_with(const char *visible)

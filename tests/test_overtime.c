@@ -1,5 +1,5 @@
 /* Cases take the samples that their budgets need, and no more. */
-#include "advice/limits/model_overtime.h"
+#include "features/cost/extra_time.h"
 #include "support/check.h"
 #include "support/simulation.h"
 #include "support/words.h"
@@ -99,11 +99,11 @@ static size_t study_model(const char *words, enum grade grade)
     require(model_cost_open(&cost, &options.plan, &options.model, &options.adapter, false,
                             &(struct error){""}));
     struct model_overtime overtime = {&cost, .budgets = &options.budgets};
-    const struct agenda agenda = model_overtime_agenda(&overtime);
+    const struct case_source source = model_overtime_cases(&overtime);
     size_t cases = 0;
-    for (; cases < agenda.count(agenda.context); cases++) {
+    for (; cases < source.count(source.context); cases++) {
         struct case_spec spec;
-        agenda_case(&agenda, cases, &spec);
+        case_source_get(&source, cases, &spec);
         result_init(&made_up, &spec);
         const double spread = 0.08 * (double)options.plan.rules.max_ns / (double)spec.rules.max_ns;
         for (size_t i = 0; i < made_up.variant_count; i++) {
@@ -112,7 +112,7 @@ static size_t study_model(const char *words, enum grade grade)
             made_up.variants[i].ns.round = (struct estimate){ns, ns, ns};
             made_up.variants[i].overhead = (struct estimate){0.1, 0.1 - spread, 0.1 + spread};
         }
-        agenda.take(agenda.context, &made_up);
+        source.take(source.context, &made_up);
     }
     assert_int_equal(cost.finished_groups, 2);
     for (size_t group = 0; group < 2; group++) {

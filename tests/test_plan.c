@@ -25,7 +25,7 @@ static void assert_variants(struct case_spec spec, const char *expected)
     assert_string_equal(text_trim(names), expected);
 }
 
-static void assert_lineup(const char *line, const char *expected)
+static void assert_selection(const char *line, const char *expected)
 {
     assert_variants(case_at(line, 0, 1), expected);
 }
@@ -53,19 +53,19 @@ TEST(a_workload_skips_the_axes_that_it_ignores)
 
 TEST(the_baseline_is_measured_first)
 {
-    assert_lineup("--impl fused", "openblas fused");
-    assert_lineup("--impl Separate,openblas", "openblas separate");
-    assert_lineup("--impl openblas", "openblas");
-    assert_lineup("--impl fused,openblas --baseline base", "base fused openblas");
-    assert_lineup("--impl tuned", "openblas fused");
+    assert_selection("--impl fused", "openblas fused");
+    assert_selection("--impl Separate,openblas", "openblas separate");
+    assert_selection("--impl openblas", "openblas");
+    assert_selection("--impl fused,openblas --baseline base", "base fused openblas");
+    assert_selection("--impl tuned", "openblas fused");
 }
 
 TEST(a_name_twice_is_measured_against_itself)
 {
-    assert_lineup("--impl openblas,openblas", "openblas openblas#2");
-    assert_lineup("--workload forward --impl tuned,tuned,tuned", "tuned tuned#2 tuned#3");
-    assert_lineup("--impl fused,base,tuned", "openblas fused base fused#2");
-    assert_lineup("--impl fused,fused --baseline openblas", "openblas fused fused#2");
+    assert_selection("--impl openblas,openblas", "openblas openblas#2");
+    assert_selection("--workload forward --impl tuned,tuned,tuned", "tuned tuned#2 tuned#3");
+    assert_selection("--impl fused,base,tuned", "openblas fused base fused#2");
+    assert_selection("--impl fused,fused --baseline openblas", "openblas fused fused#2");
 }
 
 TEST(each_workload_takes_the_names_that_it_has)
@@ -92,7 +92,7 @@ TEST(every_workload_has_its_defaults_and_no_more)
         size_t defaults = 0;
         for (size_t j = 0; j < spec.workload->implementation_count; j++)
             defaults += spec.workload->implementations[j].kind == IMPL_DEFAULT;
-        lineup_apply(&(struct lineup){0}, &spec);
+        selection_apply(&(struct variant_selection){0}, &spec);
         assert_ptr_equal(spec.variants[0].implementation, spec.workload->implementations);
         assert_int_equal(count_kind(&spec, IMPL_DEFAULT), defaults);
         assert_int_equal(spec.variant_count,
@@ -103,7 +103,7 @@ TEST(every_workload_has_its_defaults_and_no_more)
 TEST(probes_come_last_and_cannot_be_named)
 {
     struct case_spec spec = {.workload = &layer_workload};
-    lineup_apply(&(struct lineup){{"fused"}, 1, .with_probes = true}, &spec);
+    selection_apply(&(struct variant_selection){{"fused"}, 1, .with_probes = true}, &spec);
     assert_variants(spec, "openblas fused adapter merge");
     words_assert_refused("--impl adapter", "unknown layer implementation");
 }
@@ -139,7 +139,7 @@ TEST(skewed_and_dx_reach_only_the_workloads_that_they_change)
 
 TEST(calls_bring_the_probes)
 {
-    assert_lineup("--impl fused --calls 5", "openblas fused adapter merge");
+    assert_selection("--impl fused --calls 5", "openblas fused adapter merge");
 }
 
 TEST(a_case_keeps_its_module_once_the_options_are_gone)

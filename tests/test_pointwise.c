@@ -3,8 +3,8 @@
 #include "support/words.h"
 #include "workloads/catalog.h"
 #include "workloads/instance.h"
-#include "workloads/pointwise.h"
-#include "workloads/pointwise_reference.h"
+#include "workloads/ops/pointwise.h"
+#include "workloads/verify/pointwise_reference.h"
 
 static const struct platform platform = {.clock = &system_clock, .cache_bytes = 256 * KIB};
 

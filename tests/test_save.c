@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/save.h"
-#include "formats/input_file.h"
+#include "io/input_file.h"
 #include "support/tree.h"
 
 static void assert_holds(const char *path, const char *expected)

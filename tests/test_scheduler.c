@@ -1,5 +1,5 @@
 #include "base/sizes.h"
-#include "serving/round_robin.h"
+#include "features/load/round_robin.h"
 #include "support/check.h"
 
 #define MS ((double)NS_PER_MS)

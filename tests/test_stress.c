@@ -1,4 +1,4 @@
-#include "advice/limits/stress.h"
+#include "features/stress/stress.h"
 #include "support/check.h"
 #include "support/simulation.h"
 #include "support/words.h"
@@ -14,8 +14,8 @@ static double throttled(struct simulation *simulation, size_t variant)
     (void)variant;
     const double share = simulation->now_ns / (double)simulation->spec.rules.lasts_ns;
     const double clock = 1 - fall * share;
-    beacon_write(&simulation->control.beacon,
-                 &(struct vitals){.celsius = 50 + 40 * share, .mhz = 4000 * clock});
+    seqlock_write(&simulation->control.seqlock,
+                  &(struct sensor_snapshot){.celsius = 50 + 40 * share, .mhz = 4000 * clock});
     return CALL_NS / clock;
 }
 
@@ -77,13 +77,13 @@ TEST(each_test_takes_the_subject_alone_and_never_pauses)
 {
     struct options options = words_parse("--rank 2,4");
     struct stress stress = {&options.plan, &options.stress_tests, 60 * NS_PER_S, limits};
-    const struct agenda agenda = stress_agenda(&stress);
+    const struct case_source cases = stress_cases(&stress);
     struct case_spec spec;
-    assert_int_equal(agenda.count(agenda.context), 6);
-    agenda_case(&agenda, 3, &spec);
+    assert_int_equal(cases.count(cases.context), 6);
+    case_source_get(&cases, 3, &spec);
     assert_true(spec.variant_count == 1 && spec.problem.rank == 4);
     assert_true(spec.rules.lasts_ns == 60 * NS_PER_S && spec.rules.guard.patience_ns == 0);
-    agenda_case(&agenda, 1, &spec);
+    case_source_get(&cases, 1, &spec);
     assert_int_equal(spec.rules.antagonism, ANTAGONISM_MEMORY);
     assert_string_equal(spec.variants[1].name, "fused#2");
     assert_true(spec.variants[1].is_subject && spec.rules.limits.p99_ns > 0);

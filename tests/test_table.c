@@ -1,5 +1,5 @@
-#include "cli/case_report.h"
-#include "cli/case_table.h"
+#include "features/run/report.h"
+#include "report/case_table.h"
 #include "support/check.h"
 #include "support/screen.h"
 

@@ -154,7 +154,7 @@ TEST(no_view_loses_its_finished_cases_by_being_left)
         struct pane *const pane = stage->ui.shown;
         if (pane->view->options == FOR_TUNE)
             stage_type(stage, "s");
-        if (!pane->view->agenda)
+        if (!pane->view->cases)
             continue;
         stage_measure(stage);
         stage_finish(stage);

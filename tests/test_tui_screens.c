@@ -1,7 +1,7 @@
-#include "advice/winner.h"
 #include "base/random.h"
 #include "base/sizes.h"
 #include "base/text.h"
+#include "features/fusion/winner.h"
 #include "support/check.h"
 #include "support/screen.h"
 #include "tui/frame/frame.h"

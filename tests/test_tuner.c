@@ -1,65 +1,65 @@
-#include "advice/tuner/tuner.h"
+#include "features/tune/tuner.h"
 #include "support/check.h"
 #include "support/words.h"
 
 /* The tuner on a made-up machine, where the test says how long any settings take. */
-static struct rig {
+static struct host {
     struct options options;
     struct tunings tunings;
     struct tuner tuner;
-    struct agenda agenda;
+    struct case_source cases;
     struct case_spec spec;
     struct tuning stored;
     bool is_fresh; /* for the next start only */
     double (*time)(const struct loraprof_settings *settings);
-} rig;
+} host;
 
 static void store(void *context, const struct tuning *tuning)
 {
     (void)context;
-    rig.stored = *tuning;
+    host.stored = *tuning;
 }
 
 static void restart(const char *words)
 {
-    tuner_free(&rig.tuner);
-    options_free(&rig.options);
-    rig.options = words_parse(words);
-    rig.tuner = (struct tuner){&rig.options.plan, options_tuner_rules(&rig.options, 4),
-                               &rig.tunings, .store = store};
-    rig.tuner.rules.is_fresh = rig.is_fresh;
-    rig.is_fresh = false;
-    assert_true(tuner_start(&rig.tuner, &rig.agenda, &(struct error){""}));
+    tuner_free(&host.tuner);
+    options_free(&host.options);
+    host.options = words_parse(words);
+    host.tuner = (struct tuner){&host.options.plan, options_tuner_rules(&host.options, 4),
+                                &host.tunings, .store = store};
+    host.tuner.rules.is_fresh = host.is_fresh;
+    host.is_fresh = false;
+    assert_true(tuner_start(&host.tuner, &host.cases, &(struct error){""}));
 }
 
 static void start(const char *words, double (*time)(const struct loraprof_settings *))
 {
-    tunings_free(&rig.tunings);
-    rig.stored = (struct tuning){.is_kept = false};
-    rig.time = time;
+    tunings_free(&host.tunings);
+    host.stored = (struct tuning){.is_kept = false};
+    host.time = time;
     restart(words);
 }
 
 static void finish_case(void)
 {
     static struct case_result result;
-    result_init(&result, &rig.spec);
+    result_init(&result, &host.spec);
     result.variants[0].roof = (struct roof){BOUND_MEMORY, "RAM", .share = 0.1};
-    for (size_t i = 1; i < rig.spec.variant_count; i++) {
+    for (size_t i = 1; i < host.spec.variant_count; i++) {
         const double speedup =
-            rig.time(&rig.spec.variants[0].settings) / rig.time(&rig.spec.variants[i].settings);
+            host.time(&host.spec.variants[0].settings) / host.time(&host.spec.variants[i].settings);
         result.variants[i].failed = isnan(speedup);
         result.variants[i].versus[VERSUS_BASELINE].speedup =
             (struct estimate){speedup, speedup / 1.01, speedup * 1.01};
     }
-    rig.agenda.take(rig.agenda.context, &result);
+    host.cases.take(host.cases.context, &result);
 }
 
 static bool step(void)
 {
-    if (rig.agenda.count(rig.agenda.context) == rig.tuner.taken)
+    if (host.cases.count(host.cases.context) == host.tuner.taken)
         return false;
-    agenda_case(&rig.agenda, rig.tuner.taken, &rig.spec);
+    case_source_get(&host.cases, host.tuner.taken, &host.spec);
     finish_case();
     return true;
 }
@@ -73,10 +73,10 @@ static void run(void)
 /* The newest such step, or the log's length. */
 static size_t find(const char *knob, enum step_status status)
 {
-    for (size_t i = rig.tuner.log_count; i-- > 0;)
-        if (rig.tuner.log[i].status == status && strcmp(rig.tuner.log[i].knob, knob) == 0)
+    for (size_t i = host.tuner.log_count; i-- > 0;)
+        if (host.tuner.log[i].status == status && strcmp(host.tuner.log[i].knob, knob) == 0)
             return i;
-    return rig.tuner.log_count;
+    return host.tuner.log_count;
 }
 
 static double flat(const struct loraprof_settings *settings)
@@ -93,23 +93,23 @@ static double likes_depth(const struct loraprof_settings *settings)
 TEST(a_gain_is_kept_only_after_a_second_trial_and_is_then_applied)
 {
     start("--batch 8", likes_depth);
-    while (rig.tuner.wins == 0)
+    while (host.tuner.wins == 0)
         assert_true(step());
-    assert_false(rig.stored.is_kept);
-    const uint64_t seed = rig.spec.problem.seed;
-    assert_true(step() && rig.spec.variant_count == 2 && rig.spec.problem.seed != seed);
-    assert_true(rig.stored.is_kept && rig.stored.settings.cpu.depth_block == 256);
+    assert_false(host.stored.is_kept);
+    const uint64_t seed = host.spec.problem.seed;
+    assert_true(step() && host.spec.variant_count == 2 && host.spec.problem.seed != seed);
+    assert_true(host.stored.is_kept && host.stored.settings.cpu.depth_block == 256);
     run();
-    assert_near(rig.stored.gain, 1, 1e-9);
+    assert_near(host.stored.gain, 1, 1e-9);
 
     struct case_spec spec;
-    plan_case(&rig.options.plan, 0, &spec);
-    tunings_apply(&rig.tunings, &spec);
+    plan_case(&host.options.plan, 0, &spec);
+    tunings_apply(&host.tunings, &spec);
     assert_true(!spec.variants[0].is_tuned && spec.variants[2].is_tuned &&
                 spec.variants[4].settings.depth_block == 256);
-    plan_case(&rig.options.plan, 0, &spec);
+    plan_case(&host.options.plan, 0, &spec);
     spec.is_untuned = true;
-    tunings_apply(&rig.tunings, &spec);
+    tunings_apply(&host.tunings, &spec);
     assert_false(spec.variants[4].is_tuned);
 }
 
@@ -120,24 +120,24 @@ TEST(settings_hold_only_under_their_own_cap_and_outlast_a_fresh_search)
     start("--batch 8 --isa scalar", likes_depth);
     run();
     restart("--batch 8");
-    assert_null(tuner_kept(&rig.tuner, 0));
-    rig.time = flat;
+    assert_null(tuner_kept(&host.tuner, 0));
+    host.time = flat;
     run();
-    rig.time = likes_depth;
-    rig.is_fresh = true;
+    host.time = likes_depth;
+    host.is_fresh = true;
     restart("--batch 8 --isa scalar");
     assert_true(step() && step());
-    assert_non_null(tuner_kept(&rig.tuner, 0));
+    assert_non_null(tuner_kept(&host.tuner, 0));
 }
 
 TEST(a_fluke_is_rolled_back)
 {
     start("--batch 8", likes_depth);
-    while (rig.tuner.wins == 0)
+    while (host.tuner.wins == 0)
         assert_true(step());
-    rig.time = flat;
+    host.time = flat;
     run();
-    assert_false(rig.stored.is_kept);
+    assert_false(host.stored.is_kept);
 }
 
 TEST(opportunities_set_the_order_and_rejections_are_remembered)
@@ -145,16 +145,16 @@ TEST(opportunities_set_the_order_and_rejections_are_remembered)
     start("--batch 8", flat);
     step();
     assert_string_equal(
-        opportunity_severity_name(&rig.tuner.observation.opportunities[OPPORTUNITY_BANDWIDTH]),
+        opportunity_severity_name(&host.tuner.observation.opportunities[OPPORTUNITY_BANDWIDTH]),
         "high");
-    assert_contains(rig.tuner.observation.opportunities[OPPORTUNITY_CORES].text, "1 of 4");
+    assert_contains(host.tuner.observation.opportunities[OPPORTUNITY_CORES].text, "1 of 4");
     run();
     assert_true(find("prefetch", STEP_ROLLED_BACK) < find("tile_rows", STEP_ROLLED_BACK));
-    const size_t tried = rig.tuner.log_count;
-    assert_int_equal(rig.stored.rejected_count, tried);
+    const size_t tried = host.tuner.log_count;
+    assert_int_equal(host.stored.rejected_count, tried);
     restart("--batch 8");
     run();
-    assert_true(rig.tuner.log_count == 0 && rig.tuner.skipped == tried);
+    assert_true(host.tuner.log_count == 0 && host.tuner.skipped == tried);
 }
 
 static double likes_two_a_little(const struct loraprof_settings *settings)
@@ -166,9 +166,9 @@ TEST(small_gains_are_combined_and_face_the_same_test)
 {
     start("--batch 8", likes_two_a_little);
     run();
-    assert_string_equal(rig.tuner.log[find("combined", STEP_KEPT)].to,
+    assert_string_equal(host.tuner.log[find("combined", STEP_KEPT)].to,
                         "depth_block=512 prefetch=off");
-    assert_true(rig.stored.settings.cpu.depth_block == 512 && !rig.stored.settings.cpu.prefetch);
+    assert_true(host.stored.settings.cpu.depth_block == 512 && !host.stored.settings.cpu.prefetch);
 }
 
 static double likes_whole_tiles(const struct loraprof_settings *settings)
@@ -181,25 +181,25 @@ static void start_with_the_smallest_tile(void)
     static const struct tunables poor = {
         .cpu = {LORAPROF_ISA_SCALAR, 96, 256, .tile_rows = 1, .tile_columns = 16}};
     start("--batch 8", likes_whole_tiles);
-    rig.tuner.tuning.settings = rig.tuner.origin = poor;
+    host.tuner.tuning.settings = host.tuner.origin = poor;
 }
 
 TEST(changes_that_pay_only_together_are_found_unless_one_is_vetoed)
 {
     start_with_the_smallest_tile();
     run();
-    const struct loraprof_settings *const found = &rig.stored.settings.cpu;
-    assert_true(rig.stored.is_kept && found->tile_rows == 0 && found->tile_columns == 0);
+    const struct loraprof_settings *const found = &host.stored.settings.cpu;
+    assert_true(host.stored.is_kept && found->tile_rows == 0 && found->tile_columns == 0);
     assert_true(found->isa == loraprof_isa_best() && found->depth_block == 256);
 
     start_with_the_smallest_tile();
-    while (rig.tuner.trial_count == 0 || strcmp(rig.tuner.trials[0].knob, "tile_rows") != 0)
+    while (host.tuner.trial_count == 0 || strcmp(host.tuner.trials[0].knob, "tile_rows") != 0)
         assert_true(step());
-    agenda_case(&rig.agenda, rig.tuner.taken, &rig.spec);
-    assert_true(tuner_veto(&rig.tuner));
+    case_source_get(&host.cases, host.tuner.taken, &host.spec);
+    assert_true(tuner_veto(&host.tuner));
     finish_case();
     run();
-    assert_false(rig.stored.is_kept);
+    assert_false(host.stored.is_kept);
 }
 
 static double wrong_when_narrow(const struct loraprof_settings *settings)
@@ -211,17 +211,17 @@ TEST(a_change_that_fails_verification_is_logged_as_failed)
 {
     start("--batch 8", wrong_when_narrow);
     run();
-    assert_string_equal(rig.tuner.log[find("tile_columns", STEP_FAILED)].to, "16");
-    assert_false(rig.stored.is_kept);
+    assert_string_equal(host.tuner.log[find("tile_columns", STEP_FAILED)].to, "16");
+    assert_false(host.stored.is_kept);
 }
 
 static void veto_the_first_win(const char *knob)
 {
-    while (rig.tuner.wins == 0)
+    while (host.tuner.wins == 0)
         assert_true(step());
-    assert_string_equal(rig.tuner.trials[0].knob, knob);
-    agenda_case(&rig.agenda, rig.tuner.taken, &rig.spec);
-    assert_true(tuner_veto(&rig.tuner));
+    assert_string_equal(host.tuner.trials[0].knob, knob);
+    case_source_get(&host.cases, host.tuner.taken, &host.spec);
+    assert_true(tuner_veto(&host.tuner));
     finish_case();
 }
 
@@ -230,17 +230,17 @@ TEST(a_veto_voids_the_running_trial_and_an_undo_the_kept_change)
     start("--batch 8", likes_depth);
     veto_the_first_win("depth_block");
     run();
-    assert_false(rig.stored.is_kept);
+    assert_false(host.stored.is_kept);
 
     start("--batch 8", likes_depth);
     run();
     const size_t kept = find("depth_block", STEP_KEPT);
-    assert_true(tuner_undo(&rig.tuner, kept));
-    assert_false(rig.stored.is_kept || tuner_undo(&rig.tuner, kept) ||
-                 tuner_undo(&rig.tuner, find("all", STEP_KEPT)));
+    assert_true(tuner_undo(&host.tuner, kept));
+    assert_false(host.stored.is_kept || tuner_undo(&host.tuner, kept) ||
+                 tuner_undo(&host.tuner, find("all", STEP_KEPT)));
     restart("--batch 8");
     run();
-    assert_false(rig.stored.is_kept);
+    assert_false(host.stored.is_kept);
 }
 
 static double likes_depth_and_no_prefetch(const struct loraprof_settings *settings)
@@ -253,25 +253,25 @@ TEST(a_veto_outlasts_keeps_undos_and_rollbacks_until_a_fresh_search)
     start("--batch 8", likes_depth_and_no_prefetch);
     veto_the_first_win("depth_block");
     run();
-    assert_true(!rig.stored.settings.cpu.prefetch && rig.stored.settings.cpu.depth_block != 256);
+    assert_true(!host.stored.settings.cpu.prefetch && host.stored.settings.cpu.depth_block != 256);
 
-    rig.time = flat;
+    host.time = flat;
     restart("--batch 8");
     run();
-    assert_true(!rig.stored.is_kept && rig.stored.vetoed_count == 1);
+    assert_true(!host.stored.is_kept && host.stored.vetoed_count == 1);
 
-    rig.time = likes_depth_and_no_prefetch;
+    host.time = likes_depth_and_no_prefetch;
     restart("--batch 8");
     run();
-    assert_true(tuner_undo(&rig.tuner, find("all", STEP_KEPT)));
+    assert_true(tuner_undo(&host.tuner, find("all", STEP_KEPT)));
     restart("--batch 8");
     run();
-    assert_true(!rig.stored.is_kept && rig.stored.vetoed_count == 2);
+    assert_true(!host.stored.is_kept && host.stored.vetoed_count == 2);
 
-    rig.is_fresh = true;
+    host.is_fresh = true;
     restart("--batch 8");
     run();
-    assert_true(!rig.stored.settings.cpu.prefetch && rig.stored.settings.cpu.depth_block == 256);
+    assert_true(!host.stored.settings.cpu.prefetch && host.stored.settings.cpu.depth_block == 256);
 }
 
 TEST(what_an_earlier_case_passed_over_is_not_forgotten)
@@ -280,7 +280,7 @@ TEST(what_an_earlier_case_passed_over_is_not_forgotten)
     run();
     restart("--batch 8,16");
     run();
-    assert_true(rig.tuner.skipped == 0 && rig.tuner.has_skipped);
+    assert_true(host.tuner.skipped == 0 && host.tuner.has_skipped);
 }
 
 static double likes_depth_hugely(const struct loraprof_settings *settings)
@@ -291,13 +291,13 @@ static double likes_depth_hugely(const struct loraprof_settings *settings)
 static const char *watch_until_rolled_back(double (*later)(const struct loraprof_settings *))
 {
     start("--batch 8 --watch", likes_depth);
-    while (rig.tuner.stage != TUNER_WATCHING)
+    while (host.tuner.stage != TUNER_WATCHING)
         assert_true(step());
-    assert_true(step() && rig.stored.is_kept && rig.spec.rules.delay_ns == 300 * NS_PER_S);
-    rig.time = later;
+    assert_true(step() && host.stored.is_kept && host.spec.rules.delay_ns == 300 * NS_PER_S);
+    host.time = later;
     run();
-    assert_false(rig.stored.is_kept);
-    return rig.tuner.log[find("all", STEP_ROLLED_BACK)].outcome;
+    assert_false(host.stored.is_kept);
+    return host.tuner.log[find("all", STEP_ROLLED_BACK)].outcome;
 }
 
 static double wrong_when_deep(const struct loraprof_settings *settings)
@@ -308,11 +308,11 @@ static double wrong_when_deep(const struct loraprof_settings *settings)
 TEST(a_watch_gives_up_settings_that_no_longer_verify)
 {
     start("--batch 8 --watch", likes_depth);
-    while (rig.tuner.stage != TUNER_WATCHING)
+    while (host.tuner.stage != TUNER_WATCHING)
         assert_true(step());
-    rig.time = wrong_when_deep;
+    host.time = wrong_when_deep;
     run();
-    assert_false(rig.stored.is_kept);
+    assert_false(host.stored.is_kept);
 }
 
 TEST(a_watch_rolls_back_what_is_gone_or_unstable)

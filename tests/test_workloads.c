@@ -3,11 +3,11 @@
 #include "base/text.h"
 #include "engine/case.h"
 #include "support/check.h"
-#include "workloads/blas.h"
-#include "workloads/choices.h"
 #include "workloads/instance.h"
-#include "workloads/linear.h"
-#include "workloads/tuned.h"
+#include "workloads/operands/choices.h"
+#include "workloads/ops/linear.h"
+#include "workloads/providers/openblas/library.h"
+#include "workloads/providers/ours.h"
 
 static struct topology topology;
 static struct platform platform = {.topology = &topology, .cache_bytes = 32 * KIB};
@@ -383,7 +383,7 @@ TEST(four_rows_share_one_pass_over_the_weights)
     }
 }
 
-TEST(a_weak_openblas_kernel_is_named_with_its_mend)
+TEST(a_weak_openblas_kernel_is_named_with_its_fix)
 {
     char text[256];
     blas_judge_core("Haswell", LORAPROF_ISA_AVX512, "Haswell", text, sizeof text);
@@ -416,7 +416,7 @@ int main(void)
         cmocka_unit_test(cold_copies_total_three_caches_and_each_gets_its_turn),
         cmocka_unit_test(rows_are_shared_out_evenly_or_skewed),
         cmocka_unit_test(four_rows_share_one_pass_over_the_weights),
-        cmocka_unit_test(a_weak_openblas_kernel_is_named_with_its_mend),
+        cmocka_unit_test(a_weak_openblas_kernel_is_named_with_its_fix),
     };
     int64_t now = 0;
     struct blas *const blas = blas_open(&error);

@@ -96,6 +96,13 @@ struct loraprof_adapter {
 size_t loraprof_weights_bytes(const struct loraprof_weights *weights);
 void loraprof_weights_pack(const struct loraprof_weights *weights, struct loraprof_matrix w);
 
+/*
+ * The same from weights that already have their type, row by row as in a GGUF or safetensors file.
+ * Nothing is rounded again. Each row takes loraprof_row_bytes(), with a last block of its own.
+ */
+size_t loraprof_row_bytes(enum loraprof_dtype dtype, size_t in);
+void loraprof_weights_pack_blocks(const struct loraprof_weights *weights, const void *rows);
+
 /* Writes `rows` rows of W, from `first` on, as dense row-major floats. */
 void loraprof_weights_unpack(const struct loraprof_weights *weights, size_t first, size_t rows,
                              float *w);

@@ -15,7 +15,7 @@ void error_format(struct error *error, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(formatted.message, sizeof formatted.message, format, arguments);
     va_end(arguments);
-    text_disarm(formatted.message);
+    text_sanitize(formatted.message);
     *error = formatted;
 }
 

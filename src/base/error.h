@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* One line for the user, with no final stop, that names the cause and the mend. */
+/* One line for the user, with no final stop, that names the cause and the fix. */
 struct error {
     char message[512];
 };

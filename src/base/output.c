@@ -14,7 +14,7 @@ bool output_write(int descriptor, const void *bytes, size_t count)
     return true;
 }
 
-const char *output_mend(int cause, const char *otherwise)
+const char *output_fix(int cause, const char *otherwise)
 {
     if (cause == ENOSPC || cause == EDQUOT)
         return "free some space, or choose another disk";

@@ -9,6 +9,6 @@
 bool output_write(int descriptor, const void *bytes, size_t count);
 
 /* What a user can do about an errno that means a lack of room; for any other, `otherwise`. */
-const char *output_mend(int cause, const char *otherwise);
+const char *output_fix(int cause, const char *otherwise);
 
 #endif

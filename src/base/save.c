@@ -41,7 +41,7 @@ bool save_is_absent(const char *path)
 static bool fail_to_save(const char *path, struct error *error)
 {
     return FAIL(error, "cannot save %.300s (%s): %s", path, strerror(errno),
-                output_mend(errno, "make its folder writable, or move it with its XDG_ variable"));
+                output_fix(errno, "make its folder writable, or move it with its XDG_ variable"));
 }
 
 /* Stops at the first that cannot be made, so that errno has the cause. */

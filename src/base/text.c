@@ -45,7 +45,7 @@ char *text_trim(char *text)
     return text;
 }
 
-void text_disarm(char *text)
+void text_sanitize(char *text)
 {
     for (unsigned char *at = (unsigned char *)text; *at; at++) {
         if (at[0] == 0xc2 && at[1] >= 0x80 && at[1] <= 0x9f)

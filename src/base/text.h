@@ -17,7 +17,7 @@ void text_copy(char *buffer, size_t size, const char *text);
 char *text_trim(char *text);
 
 /* Replaces C0 and C1 control characters by '?', so that the text is safe to print. */
-void text_disarm(char *text);
+void text_sanitize(char *text);
 
 bool text_starts_with(const char *text, const char *prefix);
 

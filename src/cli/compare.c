@@ -2,14 +2,14 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "advice/compare/diff_notes.h"
 #include "base/sizes.h"
 #include "base/text.h"
 #include "cli/outputs.h"
-#include "cli/text_table.h"
-#include "cli/width.h"
-#include "formats/export/diff_columns.h"
-#include "formats/import/diff_files.h"
+#include "features/compare/columns.h"
+#include "features/compare/diff_files.h"
+#include "features/compare/diff_notes.h"
+#include "report/text_table.h"
+#include "report/width.h"
 
 /* So that a long sweep's table stays short. */
 enum { MOST_SHOWN = 40, MOST_SHOWN_OF_A_KIND = 10 };

@@ -1,5 +1,5 @@
-#include "cli/doctor_report.h"
 #include "cli/driver.h"
+#include "features/doctor/report.h"
 
 enum { CEILING_ROUNDS = 2 };
 
@@ -37,7 +37,7 @@ static void examine(struct driver *driver, const struct topology *topology)
     const struct system_setup setup = setup_read(options->engine.sysroot);
     const struct memory_room room = engine_memory_room(driver->engine);
     struct noise_trial trial;
-    const struct agenda agenda = noise_agenda(&trial, &options->plan);
+    const struct case_source cases = noise_cases(&trial, &options->plan);
     const struct evidence evidence = {&readings, &setup, engine_facts(driver->engine), &trial.noise,
                                       .allowed_cpus = topology->cpu_count};
     if (options->engine.sysroot[0])
@@ -52,7 +52,7 @@ static void examine(struct driver *driver, const struct topology *topology)
     fflush(stdout);
 
     driver->progress = progress_start();
-    driver_follow(driver, agenda, NULL, NULL);
+    driver_follow(driver, cases, NULL, NULL);
     doctor_print_noise(stdout, &trial.noise);
     const struct findings findings = findings_of(&evidence);
     doctor_print_findings(stdout, &findings);

@@ -2,9 +2,9 @@
 
 #include <poll.h>
 
-#include "advice/wording.h"
-#include "cli/case_report.h"
 #include "cli/outputs.h"
+#include "features/run/report.h"
+#include "report/wording.h"
 
 enum { PROGRESS_POLL_MS = 500 };
 
@@ -109,11 +109,11 @@ void driver_await(int descriptor)
     poll(&(struct pollfd){descriptor, POLLIN, 0}, 1, PROGRESS_POLL_MS);
 }
 
-void driver_follow(struct driver *driver, struct agenda agenda, case_listener *listen,
+void driver_follow(struct driver *driver, struct case_source cases, case_listener *listen,
                    void *context)
 {
     struct error error;
-    struct sweep *const sweep = sweep_start(driver->engine, agenda, &error);
+    struct sweep *const sweep = sweep_start(driver->engine, cases, &error);
     if (!sweep) {
         driver->status = report(STATUS_FAILED, &error);
         return;

@@ -7,7 +7,7 @@
 #include "cli/commands.h"
 #include "cli/interrupts.h"
 #include "cli/progress.h"
-#include "formats/state/learned.h"
+#include "features/learned/learned.h"
 
 struct driver {
     const struct options *options;
@@ -33,10 +33,10 @@ bool driver_begin(struct driver *driver, column_namer *columns, const struct pla
 typedef void case_listener(void *context, const struct case_result *result);
 
 /*
- * Measures until the agenda is done, or the driver must stop. The listener, which may be NULL and
- * may print, hears of each case after the agenda, and of those that a signal cut short.
+ * Measures until the case source is done, or the driver must stop. The listener, which may be NULL
+ * and may print, hears of each case after the case source, and of those that a signal cut short.
  */
-void driver_follow(struct driver *driver, struct agenda agenda, case_listener *listen,
+void driver_follow(struct driver *driver, struct case_source cases, case_listener *listen,
                    void *context);
 
 /* Waits until the descriptor is readable, a signal comes, or the progress is due to be shown. */
@@ -48,7 +48,7 @@ void driver_flush(struct driver *driver);
 /* Call it before printing the same rows, since a closed pipe ends the run. */
 void driver_save(struct driver *driver, struct records records);
 
-/* Takes the outcome of a test into the status. `text` names it, and says why and how to mend it. */
+/* Takes the outcome of a test into the status. `text` names it, and says why and how to fix it. */
 void driver_judge(struct driver *driver, enum grade grade, const char *text);
 void driver_judge_checks(struct driver *driver, const struct check *checks, size_t count);
 

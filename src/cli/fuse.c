@@ -1,7 +1,7 @@
-#include "advice/wording.h"
 #include "cli/driver.h"
-#include "cli/text_table.h"
-#include "formats/export/learning_columns.h"
+#include "features/learned/learning_columns.h"
+#include "report/text_table.h"
+#include "report/wording.h"
 
 static void print_merging(const struct fusion *fusion)
 {
@@ -68,16 +68,16 @@ static void predict(struct fusing *fusing)
         struct case_spec spec;
         plan_case(fuser->plan, i, &spec);
         const struct fusion fusion =
-            fusion_predict(spec.workload, &spec.problem, &fuser->rules, fuser->experience);
+            fusion_predict(spec.workload, &spec.problem, &fuser->rules, fuser->history);
         show(&fusing->driver, &fusion);
     }
 }
 
-static void print_track_record(FILE *stream, const struct experience *experience)
+static void print_track_record(FILE *stream, const struct fusion_history *history)
 {
-    const struct track_record track = experience_track_record(experience, NULL);
-    fprintf(stream, "\nThe history holds %zu measurement%s.", experience->count,
-            plural(experience->count));
+    const struct track_record track = fusion_history_track_record(history, NULL);
+    fprintf(stream, "\nThe history holds %zu measurement%s.", history->count,
+            plural(history->count));
     if (track.predictions > 0)
         fprintf(stream, " The last %zu prediction%s a median of %.1f points.", track.predictions,
                 track.predictions == 1 ? " erred by" : "s erred by", 100 * track.median_error);
@@ -98,15 +98,15 @@ static void decide(struct fusing *fusing)
         return;
     }
     learned_read_history(learned);
-    fusing->fuser = (struct fuser){&options->plan, options_fusion_rules(options),
-                                   &learned->experience, learned_store_record, .context = learned};
+    fusing->fuser = (struct fuser){&options->plan, options_fusion_rules(options), &learned->history,
+                                   learned_store_record, .context = learned};
     if (!driver_begin(driver, fusion_columns_name, &options->plan))
         return;
     if (options->predict)
         predict(fusing);
     else
-        driver_follow(driver, fuser_agenda(&fusing->fuser), record, fusing);
-    print_track_record(driver_notes(driver), &learned->experience);
+        driver_follow(driver, fuser_cases(&fusing->fuser), record, fusing);
+    print_track_record(driver_notes(driver), &learned->history);
 }
 
 enum status command_fuse(const struct options *options)

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "config.h"
 #include "options/table.h"
-#include "workloads/blas.h"
+#include "workloads/providers/openblas/library.h"
 
 static void print_options(unsigned command)
 {

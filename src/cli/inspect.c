@@ -5,9 +5,9 @@
 #include "base/units.h"
 #include "cli/commands.h"
 #include "cli/outputs.h"
-#include "cli/text_table.h"
-#include "cli/width.h"
-#include "formats/export/layer_rows.h"
+#include "features/inspect/columns.h"
+#include "report/text_table.h"
+#include "report/width.h"
 
 enum { MODULE, ROLE, IN, OUT, COUNT, PER_TOKEN, WEIGHTS, RANK, SCALE, PARAMETERS, BYTES };
 

@@ -2,7 +2,7 @@
 #ifndef CLI_INTERRUPTS_H
 #define CLI_INTERRUPTS_H
 
-#include "formats/export/exporter.h"
+#include "io/exporter.h"
 
 /*
  * From now on these signals are only noted, and cut a poll() short. An output that then takes

@@ -1,9 +1,9 @@
-#include "serving/load.h"
-#include "advice/load/remarks.h"
+#include "features/load/load.h"
 #include "cli/driver.h"
-#include "cli/load_report.h"
-#include "formats/export/load_columns.h"
-#include "serving/footprint.h"
+#include "features/load/columns.h"
+#include "features/load/footprint.h"
+#include "features/load/remarks.h"
+#include "features/load/report.h"
 
 struct loads {
     struct driver driver;

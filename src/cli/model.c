@@ -1,12 +1,12 @@
 #include <string.h>
 
-#include "advice/limits/model_overtime.h"
-#include "advice/model/remarks.h"
-#include "advice/wording.h"
 #include "cli/driver.h"
-#include "cli/text_table.h"
-#include "cli/width.h"
-#include "formats/export/model_columns.h"
+#include "features/cost/columns.h"
+#include "features/cost/extra_time.h"
+#include "features/cost/remarks.h"
+#include "report/text_table.h"
+#include "report/width.h"
+#include "report/wording.h"
 
 enum column {
     MODULE,
@@ -128,13 +128,14 @@ static void show_finished(void *context, const struct case_result *result)
     }
 }
 
-static bool all_cases_fit(const struct driver *driver, struct agenda agenda, struct error *error)
+static bool all_cases_fit(const struct driver *driver, struct case_source cases,
+                          struct error *error)
 {
     const struct memory_room room = engine_memory_room(driver->engine);
-    for (size_t i = 0; i < agenda.count(agenda.context); i++) {
+    for (size_t i = 0; i < cases.count(cases.context); i++) {
         struct case_spec spec;
         struct error cause;
-        agenda_case(&agenda, i, &spec);
+        case_source_get(&cases, i, &spec);
         if (!engine_check_memory(driver->engine, &spec, room, &cause))
             return FAIL(error, "%s: %.380s", case_title(spec.workload, &spec.problem).text,
                         cause.message);
@@ -147,7 +148,7 @@ static void measure(struct study *study)
     struct driver *const driver = &study->driver;
     const struct options *const options = driver->options;
     struct error error;
-    if (!all_cases_fit(driver, model_cost_agenda(&study->cost), &error)) {
+    if (!all_cases_fit(driver, model_cost_cases(&study->cost), &error)) {
         driver->status = report(STATUS_USAGE, &error);
         return;
     }
@@ -159,7 +160,7 @@ static void measure(struct study *study)
     fprintf(driver_notes(driver), "%s\n", model_cost_subject(&study->cost).text);
     fflush(stdout);
     struct model_overtime overtime = {&study->cost, .budgets = &options->budgets};
-    driver_follow(driver, model_overtime_agenda(&overtime), show_finished, study);
+    driver_follow(driver, model_overtime_cases(&overtime), show_finished, study);
     fputc('\n', driver_notes(driver));
     text_print_sentences(driver_notes(driver), model_cost_caveats(&study->cost).text);
     if (*options->adapter.assumed)

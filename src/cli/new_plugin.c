@@ -40,7 +40,7 @@ static bool write_new(const char *path, const char *text, bool overwrite, struct
         return FAIL(error, "%.300s exists: choose another name, or replace it with --force", path);
     return (exists ? save_atomically(path, text, strlen(text), error) : create(path, text)) ||
            FAIL(error, "cannot write %.300s (%s): %s", path, strerror(errno),
-                output_mend(errno, "choose another path"));
+                output_fix(errno, "choose another path"));
 }
 
 static bool print_command(const char *start, const char *const *words, struct error *error)
@@ -97,8 +97,8 @@ enum status command_new_plugin(const struct options *options)
 
     struct path shown;
     text_copy(shown.text, sizeof shown.text, path);
-    text_disarm(shown.text);
-    text_disarm(header.text);
+    text_sanitize(shown.text);
+    text_sanitize(header.text);
     printf("Wrote %s, and %s %s beside it. Build and measure it:\n\n", shown.text,
            has_header ? "kept" : "its header", header.text);
     if (!print_commands(path, &error))

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "advice/remarks.h"
+#include "report/remarks.h"
 
 bool outputs_take_standard(const struct options *options)
 {

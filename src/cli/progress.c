@@ -5,10 +5,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "advice/remarks.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "cli/width.h"
+#include "report/remarks.h"
+#include "report/width.h"
 
 #define BAR_INTERVAL_NS (100 * NS_PER_MS)
 #define LINE_INTERVAL_NS (5 * NS_PER_S)

@@ -2,7 +2,7 @@
 #ifndef CLI_PROGRESS_H
 #define CLI_PROGRESS_H
 
-#include "engine/sweep.h"
+#include "engine/case_queue.h"
 
 struct progress {
     bool on_terminal, is_shown;

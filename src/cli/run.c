@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include "base/sizes.h"
-#include "cli/case_report.h"
 #include "cli/driver.h"
-#include "formats/export/columns.h"
+#include "features/run/report.h"
+#include "report/case_columns.h"
 
 enum { MOST_REFUSALS_SHOWN = 10 };
 
@@ -161,7 +161,7 @@ static void measure(struct run *run)
     foresee_budgets(run);
     for (bool again = driver_begin(driver, columns_name, &run->plan); again;) {
         run->has_measured = false;
-        driver_follow(driver, plan_agenda(&run->plan), record, run);
+        driver_follow(driver, plan_cases(&run->plan), record, run);
         advise_batch(run);
         again = driver->options->watch && run->has_measured && !driver_must_stop(driver);
     }
@@ -171,8 +171,8 @@ enum status command_run(const struct options *options)
 {
     struct run run = {.plan = options->plan};
     struct error error;
-    for (size_t i = 0; i < run.plan.lineup.plugin_count; i++) {
-        const char *const path = run.plan.lineup.plugins[i];
+    for (size_t i = 0; i < run.plan.selection.plugin_count; i++) {
+        const char *const path = run.plan.selection.plugins[i];
         if (access(path, R_OK) != 0) {
             error_format(&error,
                          "cannot read %.300s (%s): build it first, as `loraprof new-plugin` shows",

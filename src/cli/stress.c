@@ -1,8 +1,8 @@
-#include "advice/remarks.h"
 #include "cli/driver.h"
-#include "cli/text_table.h"
-#include "cli/width.h"
-#include "formats/export/stress_columns.h"
+#include "features/stress/columns.h"
+#include "report/remarks.h"
+#include "report/text_table.h"
+#include "report/width.h"
 
 enum column { PART, MEAN, MEDIAN, P99, MHZ, CELSIUS, COLUMNS };
 
@@ -86,6 +86,6 @@ enum status command_stress(const struct options *options)
     struct driver driver;
     if (driver_open(&driver, options, 1) &&
         driver_begin(&driver, stress_columns_name, &options->plan))
-        driver_follow(&driver, stress_agenda(&stress), record, &driver);
+        driver_follow(&driver, stress_cases(&stress), record, &driver);
     return driver_close(&driver);
 }

@@ -1,6 +1,6 @@
 #include "cli/driver.h"
-#include "cli/text_table.h"
-#include "formats/export/learning_columns.h"
+#include "features/learned/learning_columns.h"
+#include "report/text_table.h"
 
 struct tuning_run {
     struct driver driver;
@@ -133,15 +133,15 @@ static void tune(struct tuning_run *run)
 {
     struct driver *const driver = &run->driver;
     const struct options *const options = driver->options;
-    struct agenda agenda;
+    struct case_source cases;
     struct error error;
     run->tuner =
         (struct tuner){&options->plan, options_tuner_rules(options, engine_cpus(driver->engine)),
                        &driver->learned.tunings, learned_store_tuning, .context = &driver->learned};
-    if (!tuner_start(&run->tuner, &agenda, &error)) {
+    if (!tuner_start(&run->tuner, &cases, &error)) {
         driver->status = report(STATUS_USAGE, &error);
     } else if (driver_begin(driver, step_columns_name, &options->plan)) {
-        driver_follow(driver, agenda, show_news, run);
+        driver_follow(driver, cases, show_news, run);
         print_summary(run);
         if (*run->tuner.error.message)
             driver->status = report(STATUS_FAILED, &run->tuner.error);

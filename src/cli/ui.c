@@ -5,7 +5,7 @@
 
 #include "base/signals.h"
 #include "cli/outputs.h"
-#include "formats/import/follower.h"
+#include "features/sweep/follower.h"
 #include "tui/session/loop.h"
 #include "tui/terminal.h"
 

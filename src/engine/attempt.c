@@ -13,7 +13,7 @@ struct attempt {
 /* A case's conditions are those of its warm-ups and rounds. */
 static void follow_phase(struct attempt *attempt, enum phase phase)
 {
-    struct monitor *const monitor = attempt->link->rig->monitor;
+    struct monitor *const monitor = attempt->link->host->monitor;
     const size_t worker = attempt->link->worker;
     const bool counts = phase == PHASE_WARMING || phase == PHASE_SAMPLING;
     if (counts == (attempt->span == SPAN_ON))
@@ -39,7 +39,7 @@ static void publish(void *context, struct snapshot *snapshot)
     struct attempt *const attempt = context;
     const struct attempt_link *const link = attempt->link;
     follow_phase(attempt, snapshot->result.phase);
-    note_conditions(&snapshot->result, monitor_peek_span(link->rig->monitor, link->worker));
+    note_conditions(&snapshot->result, monitor_peek_span(link->host->monitor, link->worker));
     link->publish(link->context, snapshot);
 }
 
@@ -48,27 +48,27 @@ static void stand_aside(void *context, pid_t child)
     struct attempt *const attempt = context;
     attempt->child = child;
     attempt->span = SPAN_UNUSED;
-    rig_stand_aside(attempt->link->rig, attempt->threads);
+    host_stand_aside(attempt->link->host, attempt->threads);
 }
 
 static void measure(const struct case_spec *spec, const struct attempt_link *link,
                     struct snapshot *snapshot)
 {
-    struct rig *const rig = link->rig;
+    struct host *const host = link->host;
     struct case_result *const result = &snapshot->result;
     struct attempt attempt = {link, spec->problem.threads, SPAN_UNUSED, 0};
-    const struct platform platform = rig_platform(rig, spec->problem.threads);
+    const struct platform platform = host_platform(host, spec->problem.threads);
     const struct sampler_link sampler = {&platform, link->control, link->suspensions,
                                          publish,   &attempt,      NULL};
-    if (topology_pin(&rig->topology, link->worker))
-        result->cpu = rig->topology.cpus[link->worker].number;
-    result->shared_cache = rig->config.workers > 1;
+    if (topology_pin(&host->topology, link->worker))
+        result->cpu = host->topology.cpus[link->worker].number;
+    result->shared_cache = host->config.workers > 1;
 
     if (spec->isolated || case_has_plugins(spec))
         isolate_run(spec, &sampler, stand_aside, snapshot);
     else
         sampler_run(spec, &sampler, snapshot);
-    note_conditions(result, monitor_end_span(rig->monitor, link->worker));
+    note_conditions(result, monitor_end_span(host->monitor, link->worker));
 }
 
 static bool deserves_another(const struct case_result *result, const struct control *control)
@@ -83,7 +83,7 @@ void attempt_run(const struct case_spec *spec, const struct attempt_link *link,
 {
     struct case_result *const result = &snapshot->result;
     if (spec->workload->device != DEVICE_CPU && !spec->rules.skips_roofline)
-        rig_learn_gpu_limits(link->rig);
+        host_learn_gpu_limits(link->host);
     measure(spec, link, snapshot);
     if (!deserves_another(result, link->control))
         return;

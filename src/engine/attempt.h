@@ -2,11 +2,11 @@
 #ifndef ENGINE_ATTEMPT_H
 #define ENGINE_ATTEMPT_H
 
-#include "engine/rig.h"
+#include "engine/host.h"
 #include "engine/sampler.h"
 
 struct attempt_link {
-    struct rig *rig;
+    struct host *host;
     size_t worker;
     struct control *control;
     struct suspensions *suspensions;

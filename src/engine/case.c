@@ -25,7 +25,7 @@ struct case_title case_title(const struct workload *workload, const struct probl
                     problem->details.skewed ? " (skewed)" : "");
     if (problem->details.with_dx)
         text_append(text, size, ", with dx");
-    text_append(text, size, ", %s, %s", dtype_names[problem->dtype],
+    text_append(text, size, ", %s, %s", dtype_name(problem->dtype),
                 cache_mode_names[problem->cache]);
     if (problem->threads > 1)
         text_append(text, size, ", %zu threads", problem->threads);

@@ -65,7 +65,7 @@ struct case_spec {
     struct sampling_rules rules;
     bool isolated;   /* run in a silent child process, which can be stopped in mid-call */
     bool is_untuned; /* the variants keep their settings, whatever the tuner has stored */
-    size_t index;    /* in its agenda */
+    size_t index;    /* in its case source */
 };
 
 static inline bool case_has_plugins(const struct case_spec *spec)

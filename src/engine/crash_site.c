@@ -10,7 +10,7 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
-#include "workloads/plugins.h"
+#include "workloads/providers/plugin/plugins.h"
 
 enum { MOST_FRAMES = 16 };
 

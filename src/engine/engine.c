@@ -28,7 +28,7 @@ struct worker {
 };
 
 struct engine {
-    struct rig rig;
+    struct host host;
     struct suspensions suspensions;
     int news_descriptor;
     struct control *controls; /* shared with child processes */
@@ -59,8 +59,8 @@ static void post_news(void *context, const struct snapshot *snapshot)
 static bool fits_now(const struct engine *engine, const struct case_spec *spec, size_t *bytes,
                      struct error *error)
 {
-    return rig_check_memory(&engine->rig, spec, engine_memory_room(engine), engine->taken_bytes,
-                            bytes, error);
+    return host_check_memory(&engine->host, spec, engine_memory_room(engine), engine->taken_bytes,
+                             bytes, error);
 }
 
 /* A case that does not fit beside other workers' waits for them to end. */
@@ -96,7 +96,7 @@ static void delay(const struct worker *worker, int64_t ns)
 
 static void run_case(struct worker *worker, const struct case_spec *spec)
 {
-    const struct attempt_link link = {&worker->engine->rig,         worker->index, worker->control,
+    const struct attempt_link link = {&worker->engine->host,        worker->index, worker->control,
                                       &worker->engine->suspensions, post_news,     worker};
     struct error error;
     size_t bytes;
@@ -134,11 +134,11 @@ static void *work(void *argument)
     return NULL;
 }
 
-static void relay_vitals(void *context, const struct vitals *vitals)
+static void relay_sensors(void *context, const struct sensor_snapshot *sensors)
 {
     const struct engine *const engine = context;
     for (size_t i = 0; i < engine->worker_count; i++)
-        beacon_write(&engine->controls[i].beacon, vitals);
+        seqlock_write(&engine->controls[i].seqlock, sensors);
 }
 
 static bool open_channels(struct engine *engine, struct error *error)
@@ -166,13 +166,14 @@ static bool start_workers(struct engine *engine, struct error *error)
     return true;
 }
 
-static bool open_rig(struct engine *engine, const struct engine_config *config, struct error *error)
+static bool open_host(struct engine *engine, const struct engine_config *config,
+                      struct error *error)
 {
     struct engine_config asked = *config;
     asked.workers = size_max(config->workers, config->asked_workers);
-    if (!rig_open(&engine->rig, &asked, relay_vitals, engine, error))
+    if (!host_open(&engine->host, &asked, relay_sensors, engine, error))
         return false;
-    engine->rig.config.workers = config->workers;
+    engine->host.config.workers = config->workers;
     return true;
 }
 
@@ -187,7 +188,7 @@ struct engine *engine_open(const struct engine_config *config, struct error *err
     pthread_mutex_init(&engine->lock, NULL);
     pthread_cond_init(&engine->changed, NULL);
     suspensions_init(&engine->suspensions);
-    if (open_channels(engine, error) && open_rig(engine, config, error) &&
+    if (open_channels(engine, error) && open_host(engine, config, error) &&
         start_workers(engine, error))
         return engine;
     engine_close(engine);
@@ -205,7 +206,7 @@ void engine_close(struct engine *engine)
     for (size_t i = 0; i < engine->started; i++)
         pthread_join(engine->workers[i].thread, NULL);
 
-    rig_close(&engine->rig);
+    host_close(&engine->host);
     if (engine->controls)
         munmap(engine->controls, engine->worker_count * sizeof(struct control));
     if (engine->news_descriptor >= 0)
@@ -217,12 +218,12 @@ void engine_close(struct engine *engine)
 
 const struct device_facts *engine_facts(const struct engine *engine)
 {
-    return &engine->rig.facts;
+    return &engine->host.facts;
 }
 
 struct monitor *engine_monitor(const struct engine *engine)
 {
-    return engine->rig.monitor;
+    return engine->host.monitor;
 }
 
 struct suspensions *engine_suspensions(struct engine *engine)
@@ -237,32 +238,32 @@ size_t engine_workers(const struct engine *engine)
 
 const struct topology *engine_topology(const struct engine *engine)
 {
-    return &engine->rig.topology;
+    return &engine->host.topology;
 }
 
 size_t engine_cpus(const struct engine *engine)
 {
-    return engine->rig.topology.cpu_count;
+    return engine->host.topology.cpu_count;
 }
 
 struct memory_room engine_memory_room(const struct engine *engine)
 {
-    return memory_room(engine->rig.config.sysroot);
+    return memory_room(engine->host.config.sysroot);
 }
 
 bool engine_check_memory(const struct engine *engine, const struct case_spec *spec,
                          struct memory_room room, struct error *error)
 {
     size_t bytes;
-    return rig_check_memory(&engine->rig, spec, room, 0, &bytes, error);
+    return host_check_memory(&engine->host, spec, room, 0, &bytes, error);
 }
 
 void engine_run(struct engine *engine, size_t worker, const struct case_spec *spec)
 {
-    rig_stand_aside(&engine->rig, spec->problem.threads);
+    host_stand_aside(&engine->host, spec->problem.threads);
     pthread_mutex_lock(&engine->lock);
     engine->workers[worker].order = *spec;
-    tunings_apply(engine->rig.config.tunings, &engine->workers[worker].order);
+    tunings_apply(engine->host.config.tunings, &engine->workers[worker].order);
     engine->workers[worker].has_order = true;
     engine->workers[worker].has_news = false;
     atomic_store(&engine->controls[worker].cancelled, true);

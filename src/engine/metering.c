@@ -32,16 +32,16 @@ static bool meter(struct sampler *sampler, size_t variant, struct energy *energy
 {
     for (bool is_whole = false; !is_whole && sampler_wait(sampler);) {
         const uint64_t suspensions = suspensions_count(sampler->link->suspensions);
-        struct vitals vitals = sampler_vitals(sampler);
+        struct sensor_snapshot sensors = sampler_sensors(sampler);
         struct wattmeter wattmeter =
-            wattmeter_start(&vitals, sampler_now(sampler), sampler->spec->rules.energy_ns);
+            wattmeter_start(&sensors, sampler_now(sampler), sampler->spec->rules.energy_ns);
         double calls = 0;
         while (!sampler_is_held(sampler) && !has_failed(sampler, variant) &&
-               wattmeter_add(&wattmeter, &vitals, sampler_now(sampler), calls)) {
+               wattmeter_add(&wattmeter, &sensors, sampler_now(sampler), calls)) {
             sampler_publish(sampler, PHASE_METERING);
             if (!take_step(sampler, variant, &calls, error))
                 return false;
-            vitals = sampler_vitals(sampler);
+            sensors = sampler_sensors(sampler);
         }
         is_whole = !sampler_is_held(sampler) &&
                    suspensions_count(sampler->link->suspensions) == suspensions;
@@ -54,7 +54,7 @@ static bool meter(struct sampler *sampler, size_t variant, struct energy *energy
 bool metering_run(struct sampler *sampler, struct error *error)
 {
     struct case_result *const result = sampler->result;
-    result->energy_source = sampler_vitals(sampler).source;
+    result->energy_source = sampler_sensors(sampler).source;
     if (result->energy_source == ENERGY_NONE)
         return true;
     for (size_t i = 0; i < result->row_count; i++)

@@ -62,12 +62,12 @@ static bool check_dtypes(const struct plan *plan, const struct workload *workloa
     char names[64] = "";
     for (enum dtype dtype = 0; dtype < DTYPE_COUNT; dtype++)
         if (workload->dtypes & 1u << dtype)
-            text_append(names, sizeof names, "%s%s", *names ? ", " : "", dtype_names[dtype]);
+            text_append(names, sizeof names, "%s%s", *names ? ", " : "", dtype_name(dtype));
     const struct axis *const dtypes = &plan->axes[AXIS_DTYPE];
     for (size_t i = 0; i < dtypes->count; i++)
         if (!(workload->dtypes & 1u << dtypes->values[i]))
             return FAIL(error, "%s on %s has no %s kernel: choose --dtype from %s", workload->name,
-                        device_names[plan->device], dtype_names[dtypes->values[i]], names);
+                        device_names[plan->device], dtype_name(dtypes->values[i]), names);
     return true;
 }
 
@@ -105,7 +105,7 @@ bool plan_check(const struct plan *plan, struct error *error)
         return FAIL(error, "these lists cross into more than %d cases: shorten one of them",
                     MAX_PLAN_CASES);
     return check_options_apply(plan, workloads, count, error) &&
-           lineup_check(&plan->lineup, workloads, count, error);
+           selection_check(&plan->selection, workloads, count, error);
 }
 
 void plan_give_module(const struct plan *plan, const struct adapter_module *module,
@@ -148,7 +148,7 @@ static void add_bare_variants(enum loraprof_isa isa, struct case_spec *spec)
         bool is_wanted = bare && variants[i].is_subject;
         for (size_t j = 0; is_wanted && j < spec->variant_count; j++)
             is_wanted = strcmp(variants[j].implementation->name, bare) != 0;
-        if (!is_wanted || !lineup_add(spec, bare, isa))
+        if (!is_wanted || !case_add_variant(spec, bare, isa))
             continue;
         size_t place = spec->variant_count - 1;
         const struct variant added = variants[place];
@@ -190,9 +190,9 @@ void plan_case(const struct plan *plan, size_t index, struct case_spec *spec)
     spec->problem.details.skewed &= axis_bears_on(AXIS_ADAPTERS, workload);
     spec->problem.details.with_dx &= (workload->varies & VARIES_DX) != 0;
     plan_give_module(plan, find_module(plan->adapter, &spec->problem), spec);
-    lineup_apply(&plan->lineup, spec);
+    selection_apply(&plan->selection, spec);
     if (spec->rules.limits.overhead > 0)
-        add_bare_variants(plan->lineup.isa, spec);
+        add_bare_variants(plan->selection.isa, spec);
 }
 
 static size_t count_cases(const void *plan)
@@ -205,15 +205,15 @@ static void give_case(void *plan, size_t index, struct case_spec *spec)
     plan_case(plan, index, spec);
 }
 
-struct agenda plan_agenda(struct plan *plan)
+struct case_source plan_cases(struct plan *plan)
 {
-    return (struct agenda){plan, count_cases, give_case, NULL};
+    return (struct case_source){plan, count_cases, give_case, NULL};
 }
 
 void plan_free(struct plan *plan)
 {
-    while (plan->lineup.plugin_count > 0)
-        free(plan->lineup.plugins[--plan->lineup.plugin_count]);
+    while (plan->selection.plugin_count > 0)
+        free(plan->selection.plugins[--plan->selection.plugin_count]);
     for (enum axis_name axis = 0; axis < AXIS_COUNT; axis++) {
         free(plan->axes[axis].values);
         plan->axes[axis] = (struct axis){0};

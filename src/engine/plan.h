@@ -2,8 +2,8 @@
 #ifndef ENGINE_PLAN_H
 #define ENGINE_PLAN_H
 
-#include "engine/agenda.h"
-#include "engine/lineup.h"
+#include "engine/case_source.h"
+#include "engine/variant_selection.h"
 
 enum { MAX_PLAN_CASES = 100000 };
 
@@ -31,7 +31,7 @@ struct axis {
 struct plan {
     enum device device;
     struct axis axes[AXIS_COUNT];
-    struct lineup lineup;
+    struct variant_selection selection;
     struct sampling_rules rules;
     bool is_untuned;
     uint64_t seed;
@@ -48,7 +48,8 @@ static inline uint64_t plan_dim(uint64_t in, uint64_t out)
 /* False where the workload cannot tell the axis's values apart. */
 bool axis_bears_on(enum axis_name axis, const struct workload *workload);
 
-/* Fails on too many cases, or a lineup, number type or threads that the workloads do not have. */
+/* Fails on too many cases, or a selection, number type or threads that the workloads do not have.
+ */
 bool plan_check(const struct plan *plan, struct error *error);
 size_t plan_count(const struct plan *plan);
 void plan_case(const struct plan *plan, size_t index, struct case_spec *spec);
@@ -60,8 +61,8 @@ void plan_case(const struct plan *plan, size_t index, struct case_spec *spec);
 void plan_give_module(const struct plan *plan, const struct adapter_module *module,
                       struct case_spec *spec);
 
-/* Its cases, in order. The agenda borrows the plan, and does not change it. */
-struct agenda plan_agenda(struct plan *plan);
+/* Its cases, in order. The case source borrows the plan, and does not change it. */
+struct case_source plan_cases(struct plan *plan);
 void plan_free(struct plan *plan);
 
 #endif

@@ -108,7 +108,7 @@ struct case_result {
     const struct workload *workload;
     struct problem problem;
     struct sampling_rules rules;
-    size_t index; /* in its agenda */
+    size_t index; /* in its case source */
     time_t started;
 
     enum phase phase;

@@ -26,7 +26,7 @@ static double bound_bytes(const struct case_result *result, const struct variant
 
 /*
  * A bandwidth is taken on a working set a little smaller than the row's, so that it errs high
- * where a cache is nearly full. Beyond three times the last cache, size makes no difference.
+ * where a cache is nearly full. Beyond three times the last-level cache, size makes no difference.
  */
 static size_t working_set(const struct case_result *result, const struct variant_result *row,
                           const struct platform *platform)
@@ -61,8 +61,8 @@ static bool is_beaten(const struct case_result *result)
     return false;
 }
 
-static void try_reads(struct roofline *roofline, const struct instance *instance, struct crew crew,
-                      const struct case_result *result)
+static void try_reads(struct roofline *roofline, const struct instance *instance,
+                      struct thread_group group, const struct case_result *result)
 {
     const struct platform *const platform = instance->setup.platform;
     bool tried[MAX_VARIANTS] = {false};
@@ -72,11 +72,11 @@ static void try_reads(struct roofline *roofline, const struct instance *instance
             continue;
         tried[row] = true;
         const size_t bytes = size_max(working_set(result, &result->variants[row], platform),
-                                      ceilings_least_bytes(crew));
+                                      ceilings_least_bytes(group));
         const unsigned pattern = roofline->trials < READ_PATTERNS || is_beaten(result)
                                      ? roofline->trials % READ_PATTERNS
                                      : roofline->reads[row].pattern;
-        const double gbps = ceilings_try_read(crew, instance->arena.base,
+        const double gbps = ceilings_try_read(group, instance->arena.base,
                                               size_min(bytes, instance->arena.used), pattern);
         if (gbps > roofline->reads[row].gbps) {
             roofline->reads[row].gbps = gbps;
@@ -88,19 +88,19 @@ static void try_reads(struct roofline *roofline, const struct instance *instance
 void roofline_measure(struct roofline *roofline, const struct instance *instance,
                       const struct case_result *result)
 {
-    const struct crew crew = {instance->setup.team, result->problem.threads,
-                              instance->setup.platform->cache_bytes};
+    const struct thread_group group = {instance->setup.team, result->problem.threads,
+                                       instance->setup.platform->cache_bytes};
     const bool is_due = roofline->trials < READ_PATTERNS ||
                         result->rounds % ROUNDS_PER_LATER_TRIAL == 0 || is_beaten(result);
     if (!is_due || !instance->setup.platform->topology || result->workload->device != DEVICE_CPU ||
-        instance->arena.used < ceilings_least_bytes(crew))
+        instance->arena.used < ceilings_least_bytes(group))
         return;
-    roofline->float_peak = fmax(roofline->float_peak, ceilings_try_peak(crew, LORAPROF_F32));
-    if (dtype_has_blocks(result->problem.dtype))
+    roofline->float_peak = fmax(roofline->float_peak, ceilings_try_peak(group, LORAPROF_F32));
+    if (dtype_is_quantised(result->problem.dtype))
         roofline->integer_peak =
             fmax(roofline->integer_peak,
-                 ceilings_try_peak(crew, dtype_in_library(result->problem.dtype)));
-    try_reads(roofline, instance, crew, result);
+                 ceilings_try_peak(group, dtype_in_library(result->problem.dtype)));
+    try_reads(roofline, instance, group, result);
     roofline->trials++;
 }
 

@@ -126,11 +126,11 @@ static void chart_round(struct sampler *sampler, int64_t end)
 {
     struct case_result *const result = sampler->result;
     const int64_t period_ns = rules_period_ns(&result->rules), earlier_ns = result->elapsed_ns;
-    const struct vitals vitals = sampler_vitals(sampler);
+    const struct sensor_snapshot sensors = sampler_sensors(sampler);
     for (size_t i = 0; i < result->variant_count; i++)
         if (!result->variants[i].failed)
             timeline_add_samples(sampler->period, i, sampler->round[i].ns, sampler->round[i].count);
-    timeline_add_round(sampler->period, &vitals);
+    timeline_add_round(sampler->period, &sensors);
     result->elapsed_ns = end - sampler->began_ns;
     if (result->elapsed_ns / period_ns == earlier_ns / period_ns)
         return;
@@ -168,7 +168,7 @@ static enum round_end run_round(struct sampler *sampler, uint64_t suspensions, s
         sampler->began_ns = start;
     result->usage = usage_sum(result->usage, usage_between(usage, usage_now()));
     result->sampled_ns += end - start;
-    tally_add_round(sampler->tallies, sampler->round, sampler->snapshot);
+    variant_stats_add_round(sampler->all_stats, sampler->round, sampler->snapshot);
     chart_round(sampler, end);
     return ROUND_KEPT;
 }

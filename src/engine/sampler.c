@@ -17,7 +17,7 @@ static struct setup setup_of(const struct case_spec *spec, const struct platform
 static void lay_out(struct sampler *sampler, const struct platform *platform)
 {
     const size_t count = sampler->spec->variant_count;
-    sampler->tallies = arena_take(&sampler->arena, count, sizeof *sampler->tallies);
+    sampler->all_stats = arena_take(&sampler->arena, count, sizeof *sampler->all_stats);
     for (size_t i = 0; i < count; i++)
         sampler->round[i].ns = arena_take(
             &sampler->arena, (size_t)MAX_BURSTS_PER_ROUND * MAX_BURST_SAMPLES, sizeof(double));
@@ -42,7 +42,7 @@ bool sampler_bytes(const struct case_spec *spec, const struct platform *platform
 static void summarise(struct sampler *sampler)
 {
     struct case_result *const result = sampler->result;
-    tally_summarise(sampler->tallies, sampler->snapshot);
+    variant_stats_summarise(sampler->all_stats, sampler->snapshot);
     roofline_place(&sampler->roofline, sampler->link->platform, result);
     for (size_t i = 0; sampler->has_counters && i < result->variant_count; i++) {
         if (result->variants[i].failed)
@@ -61,7 +61,7 @@ void sampler_publish(struct sampler *sampler, enum phase phase)
         sampler_now(sampler) - sampler->published_ns < PUBLISH_NS)
         return;
     sampler->result->phase = phase;
-    if (sampler->tallies)
+    if (sampler->all_stats)
         summarise(sampler);
     sampler->link->publish(sampler->link->context, sampler->snapshot);
     sampler->published_ns = sampler_now(sampler);
@@ -72,7 +72,7 @@ bool sampler_must_cool(struct sampler *sampler)
     struct control *const control = sampler->link->control;
     struct cooling *const cooling = &sampler->result->cooling;
     cooling->is_resigned = atomic_load(&control->is_resigned_to_heat);
-    guard_update(cooling, &sampler->spec->rules.guard, sampler_vitals(sampler).celsius,
+    guard_update(cooling, &sampler->spec->rules.guard, sampler_sensors(sampler).celsius,
                  sampler_now(sampler));
     atomic_store(&control->is_resigned_to_heat, cooling->is_resigned);
     return cooling->is_on;
@@ -139,7 +139,7 @@ static bool open_case(struct sampler *sampler, struct error *error)
 static bool verify(struct sampler *sampler, struct error *error)
 {
     verification_first(sampler);
-    tally_pair_up(sampler->result);
+    variant_stats_pair_up(sampler->result);
     return verification_has_rows(sampler, error);
 }
 
@@ -157,7 +157,7 @@ static bool sample(struct sampler *sampler, struct error *error)
     while (result->stop == STOP_RUNNING && sampler_wait(sampler))
         if (!rounds_run(sampler, error))
             return false;
-    tally_summarise(sampler->tallies, sampler->snapshot);
+    variant_stats_summarise(sampler->all_stats, sampler->snapshot);
     roofline_finish(&sampler->roofline, &sampler->instance, result);
     summarise(sampler);
     verification_repeat(sampler);

@@ -4,9 +4,9 @@
 
 #include <stdatomic.h>
 
-#include "engine/beacon.h"
 #include "engine/crash_site.h"
 #include "engine/result.h"
+#include "engine/seqlock.h"
 #include "machine/counters.h"
 #include "machine/suspension.h"
 
@@ -16,7 +16,7 @@ struct control {
     atomic_int variant;       /* the one being called, or -1: the first suspect after a crash */
     _Atomic uint64_t entries; /* rises whenever that is set */
     atomic_bool is_resigned_to_heat; /* outlasts a case, so that a sweep waits in vain only once */
-    struct beacon beacon;
+    struct seqlock seqlock;
     struct crash_site crash_site; /* written by a child as it dies */
 };
 

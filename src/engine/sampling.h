@@ -6,7 +6,7 @@
 #include "engine/pacing.h"
 #include "engine/roofline.h"
 #include "engine/sampler.h"
-#include "engine/tally.h"
+#include "engine/variant_stats.h"
 #include "machine/counters.h"
 
 struct sampler {
@@ -19,7 +19,7 @@ struct sampler {
     int64_t published_ns;
 
     struct arena arena;
-    struct tally *tallies;
+    struct variant_stats *all_stats;
     struct roofline roofline;
     struct round_samples round[MAX_VARIANTS];
     struct pacing pacing; /* has no passes until it is planned */
@@ -44,9 +44,9 @@ static inline int64_t sampler_now(const struct sampler *sampler)
     return clock_now(sampler->link->platform->clock);
 }
 
-static inline struct vitals sampler_vitals(const struct sampler *sampler)
+static inline struct sensor_snapshot sampler_sensors(const struct sampler *sampler)
 {
-    return beacon_read(&sampler->link->control->beacon);
+    return seqlock_read(&sampler->link->control->seqlock);
 }
 
 static inline bool sampler_is_cancelled(const struct sampler *sampler)

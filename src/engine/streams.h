@@ -1,7 +1,8 @@
 /*
- * Fairness to variants that stream their weights from memory. A last cache learns to keep a part of
- * what is too large for it, and favours what is read most often: on Zen 3 that speeds a call by up
- * to a third. So rivals, which stream about as many bytes, have their weights read equally often.
+ * Fairness to variants that stream their weights from memory. A last-level cache learns to keep a
+ * part of what is too large for it, and favours what is read most often: on Zen 3 that speeds a
+ * call by up to a third. So rivals, which stream about as many bytes, have their weights read
+ * equally often.
  */
 #ifndef ENGINE_STREAMS_H
 #define ENGINE_STREAMS_H

@@ -16,12 +16,12 @@ void timeline_add_samples(struct open_period *open, size_t variant, const double
     }
 }
 
-void timeline_add_round(struct open_period *open, const struct vitals *vitals)
+void timeline_add_round(struct open_period *open, const struct sensor_snapshot *sensors)
 {
     open->rounds++;
-    open->celsius = fmax(open->celsius, vitals->celsius);
-    if (!isnan(vitals->mhz))
-        moments_add(&open->mhz, vitals->mhz);
+    open->celsius = fmax(open->celsius, sensors->celsius);
+    if (!isnan(sensors->mhz))
+        moments_add(&open->mhz, sensors->mhz);
 }
 
 static struct period_latency latency_of(const struct period_samples *samples)

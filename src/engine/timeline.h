@@ -2,7 +2,7 @@
 #ifndef ENGINE_TIMELINE_H
 #define ENGINE_TIMELINE_H
 
-#include "machine/vitals.h"
+#include "machine/sensor_snapshot.h"
 #include "stats/histogram.h"
 #include "stats/moments.h"
 #include "workloads/workload.h"
@@ -42,7 +42,7 @@ struct open_period {
 
 size_t timeline_open_bytes(size_t variant_count);
 void timeline_add_samples(struct open_period *open, size_t variant, const double *ns, size_t count);
-void timeline_add_round(struct open_period *open, const struct vitals *vitals);
+void timeline_add_round(struct open_period *open, const struct sensor_snapshot *sensors);
 
 /* Adds the period if it had a round, and empties it. */
 void timeline_close_period(struct timeline *timeline, struct open_period *open,

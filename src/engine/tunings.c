@@ -38,7 +38,7 @@ struct case_title tuning_title(const struct tuning *tuning)
     struct case_title title;
     text_format(title.text, sizeof title.text, "%s %zux%zu, rank %zu, batch %zu, %s, %s, %s",
                 tuning->workload, tuning->in, tuning->out, tuning->rank, tuning->batch,
-                dtype_names[tuning->dtype], cache_mode_names[tuning->cache], tuning->gpu.text);
+                dtype_name(tuning->dtype), cache_mode_names[tuning->cache], tuning->gpu.text);
     if (*tuning->gpu.text)
         return title;
     text_append(title.text, sizeof title.text, "%zu thread%s", tuning->threads,

@@ -3,7 +3,7 @@
 #define ENGINE_TUNINGS_H
 
 #include "engine/case.h"
-#include "workloads/gpu_module.h"
+#include "workloads/providers/cuda/gpu_module.h"
 
 enum { MAX_REJECTED = 48, CHANGE_NAME_SIZE = 32 };
 

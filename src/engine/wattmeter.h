@@ -1,11 +1,11 @@
-/* The power drawn over one stretch of steady work, from the sensors' vitals. */
+/* The power drawn over one stretch of steady work, from the sensors' sensor readings. */
 #ifndef ENGINE_WATTMETER_H
 #define ENGINE_WATTMETER_H
 
 #include <math.h>
 #include <stdbool.h>
 
-#include "machine/vitals.h"
+#include "machine/sensor_snapshot.h"
 #include "stats/moments.h"
 
 /* Of all that the meter covers, as a whole socket, and not above idle. NaN stands for unknown. */
@@ -20,7 +20,7 @@ struct wattmeter {
     int64_t from_ns, lasts_ns;
     bool is_broken;
     struct wattmeter_mark {
-        struct vitals vitals;
+        struct sensor_snapshot sensors;
         int64_t seen_ns; /* 0 until there is one */
         double calls;
     } first, last;
@@ -28,10 +28,11 @@ struct wattmeter {
 };
 
 /* A battery's gauge lags and is smoothed, so on one the meter waits first, and lasts longer. */
-struct wattmeter wattmeter_start(const struct vitals *vitals, int64_t now_ns, int64_t lasts_ns);
+struct wattmeter wattmeter_start(const struct sensor_snapshot *sensors, int64_t now_ns,
+                                 int64_t lasts_ns);
 
 /* Takes the calls made so far. Returns false once it has enough, or cannot measure. */
-bool wattmeter_add(struct wattmeter *meter, const struct vitals *vitals, int64_t now_ns,
+bool wattmeter_add(struct wattmeter *meter, const struct sensor_snapshot *sensors, int64_t now_ns,
                    double calls);
 
 struct energy wattmeter_read(const struct wattmeter *meter);

@@ -4,12 +4,13 @@
 
 #include <loraprof/kernels.h>
 
+#include "kernels/dtype.h"
 #include "kernels/pointwise.h"
 
 enum {
     PANEL = 16, /* outputs side by side in packed weights: one cache line of floats */
     LINE_BYTES = 64,
-    BLOCK = 32,  /* inputs that share a scale in Q8_0 and Q4_0 */
+    BLOCK = 32,  /* inputs that share a scale in Q8_0 and Q4_0, and in a rounded x */
     Q4_BIAS = 8, /* a nibble is its weight plus this */
     SCALES_BYTES = PANEL * 2,
     Q8_BLOCK_BYTES = SCALES_BYTES + PANEL * BLOCK,
@@ -192,7 +193,12 @@ extern const struct block_family portable_blocks, avx2_blocks, avx2_vnni_blocks,
     neon_blocks, neon_dot_blocks;
 
 const struct family *family_of(enum loraprof_isa isa);
-const struct dense_family *family_for_weights(const struct loraprof_settings *settings,
-                                              enum loraprof_dtype dtype);
+const struct block_family *block_family_for(const struct loraprof_settings *settings);
+
+static inline const struct dense_family *
+family_for_weights(const struct loraprof_settings *settings, enum loraprof_dtype dtype)
+{
+    return dtype_traits[dtype].kernels(settings);
+}
 
 #endif

@@ -191,14 +191,14 @@ static void take_inputs(const struct layer *layer, const float *x, size_t rows, 
     }
 }
 
-/* In blocks of inputs. One row tile reads each weight once, so it has nothing to keep in cache. */
+/* The most inputs in a pass. A lone row tile reuses no weight, so the cache does not limit it. */
 static size_t deepest(const struct layer *layer, size_t rows, size_t row_tiles)
 {
     const struct loraprof_settings *const settings = &layer->context->settings;
-    const size_t blocks = size_divide_up(settings->depth_block, BLOCK);
+    const size_t inputs = size_round_up(settings->depth_block, LARGEST_BLOCK);
     const size_t density =
         layer->family->round_inputs ? BLOCK * sizeof(float) / sizeof(struct input_block) : 1;
-    return blocks * density * (row_tiles == 1 ? settings->row_block / size_max(rows, 1) : 1);
+    return inputs * density * (row_tiles == 1 ? settings->row_block / size_max(rows, 1) : 1);
 }
 
 static void run_rows(const struct layer *layer, struct span rows, const float *x, float *y)
@@ -213,10 +213,11 @@ static void run_rows(const struct layer *layer, struct span rows, const float *x
     struct block block = {
         .row_tiles = tiling_dense_rows(&layer->context->settings, layer->family->limits, count)};
     block.y = y + rows.first * layer->weights->out;
-    const size_t depth = deepest(layer, count, block.row_tiles.count);
-    for (struct span left = {0, size_divide_up(in, BLOCK)}; left.first < left.end;) {
-        const struct span blocks = span_take(&left, depth);
-        block.inputs = (struct span){blocks.first * BLOCK, size_min(blocks.end * BLOCK, in)};
+    const unsigned shift = pack_step_shift(layer->weights->dtype);
+    const size_t most_steps = deepest(layer, count, block.row_tiles.count) >> shift;
+    for (struct span left = {0, ((in - 1) >> shift) + 1}; left.first < left.end;) {
+        const struct span steps = span_take(&left, most_steps);
+        block.inputs = (struct span){steps.first << shift, size_min(steps.end << shift, in)};
         take_inputs(layer, x + rows.first * in, count, &block);
         run_block(layer, &block);
     }

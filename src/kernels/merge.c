@@ -26,7 +26,7 @@ struct patch {
 
 size_t loraprof_merge_scratch_bytes(size_t in)
 {
-    return size_multiply(size_round_up(in, BLOCK), (size_t)TILE_MAX_PANELS * LINE_BYTES);
+    return size_multiply(size_round_up(in, LARGEST_BLOCK), (size_t)TILE_MAX_PANELS * LINE_BYTES);
 }
 
 static struct merge merge_of(const struct loraprof_context *context,
@@ -47,7 +47,7 @@ static struct patch open_patch(const struct merge *merge, struct span panels, st
                               pack_panel_stride(weights) / sizeof(float)};
 
     const struct patch patch = {panels, inputs, merge->scratch,
-                                size_round_up(span_size(inputs), BLOCK) * PANEL};
+                                size_round_up(span_size(inputs), LARGEST_BLOCK) * PANEL};
     for (size_t i = 0; i < span_size(panels); i++) {
         const char *const packed = pack_weights_at(weights, panels.first + i, inputs.first);
         if (codec->decode)
@@ -106,8 +106,9 @@ void loraprof_merge(const struct loraprof_context *context, const struct lorapro
                     const struct loraprof_adapter *adapter)
 {
     const struct merge merge = merge_of(context, weights, adapter);
-    const size_t depth = size_round_up(size_divide_up(MERGE_FLOATS, adapter->rank), DECODED_INPUTS);
-    const size_t step = weights->dtype == LORAPROF_F32 ? depth : DECODED_INPUTS;
+    const size_t decoded = size_round_up(DECODED_INPUTS, pack_step(weights->dtype));
+    const size_t depth = size_round_up(size_divide_up(MERGE_FLOATS, adapter->rank), decoded);
+    const size_t step = weights->dtype == LORAPROF_F32 ? depth : decoded;
     for (size_t first = 0; first < weights->in; first += depth) {
         const size_t end = size_min(first + depth, weights->in);
         for (struct span left = tiling_share(context, pack_panel_count(weights->out));

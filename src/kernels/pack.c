@@ -17,9 +17,9 @@ static void pack_block(const struct loraprof_weights *weights, const struct code
                        struct loraprof_matrix w, size_t panel, size_t input)
 {
     const size_t rows = size_min(PANEL, weights->out - panel * PANEL);
-    const size_t inputs = size_min(BLOCK, weights->in - input);
-    float block[BLOCK * PANEL];
-    if (rows < PANEL || inputs < BLOCK)
+    const size_t inputs = size_min(pack_step(weights->dtype), weights->in - input);
+    float block[LARGEST_BLOCK * PANEL];
+    if (rows < PANEL || inputs < pack_step(weights->dtype))
         memset(block, 0, sizeof block);
     for (size_t row = 0; row < rows; row++)
         for (size_t k = 0; k < inputs; k++)
@@ -33,13 +33,49 @@ static void pack_block(const struct loraprof_weights *weights, const struct code
 void loraprof_weights_pack(const struct loraprof_weights *weights, struct loraprof_matrix w)
 {
     const struct codec *const codec = &family_of(loraprof_isa_best())->codecs[weights->dtype];
-    const size_t panels = pack_panel_count(weights->out);
+    const size_t panels = pack_panel_count(weights->out), step = pack_step(weights->dtype);
     /* A transposed source is walked along its rows too. */
-    const size_t depth = w.row_stride < w.column_stride ? BLOCK : weights->in;
+    const size_t depth = w.row_stride < w.column_stride ? step : weights->in;
     for (size_t first = 0; first < weights->in; first += depth)
         for (size_t panel = 0; panel < panels; panel++)
-            for (size_t input = first; input < size_min(first + depth, weights->in); input += BLOCK)
+            for (size_t input = first; input < size_min(first + depth, weights->in); input += step)
                 pack_block(weights, codec, w, panel, input);
+}
+
+/* Moves one block to its output's lane: the scales to the first lines, then 32 bits to each line.
+ */
+static void scatter_block(const struct dtype_traits *type, const char *block, size_t bytes,
+                          size_t lane, char *packed)
+{
+    enum { LANE_BYTES = LINE_BYTES / PANEL };
+    memcpy(packed + lane * type->scale_bytes, block, type->scale_bytes);
+    char *line = packed + PANEL * type->scale_bytes + lane * LANE_BYTES;
+    size_t at = type->scale_bytes;
+    for (; at + LANE_BYTES <= bytes; at += LANE_BYTES, line += LINE_BYTES)
+        memcpy(line, block + at, LANE_BYTES);
+    if (at < bytes)
+        memcpy(line, block + at, bytes - at);
+}
+
+size_t loraprof_row_bytes(enum loraprof_dtype dtype, size_t in)
+{
+    const struct dtype_traits *const type = &dtype_traits[dtype];
+    return type->scale_bytes > 0 ? pack_panel_bytes(dtype, in) / PANEL
+                                 : in * type->block_bytes >> type->block_shift;
+}
+
+void loraprof_weights_pack_blocks(const struct loraprof_weights *weights, const void *rows)
+{
+    const struct dtype_traits *const type = &dtype_traits[weights->dtype];
+    const size_t row_bytes = loraprof_row_bytes(weights->dtype, weights->in);
+    memset(weights->packed, 0, loraprof_weights_bytes(weights));
+    for (size_t row = 0; row < weights->out; row++) {
+        char *const panel = pack_weights_at(weights, row / PANEL, 0);
+        for (size_t at = 0; at < row_bytes; at += type->block_bytes)
+            scatter_block(type, (const char *)rows + row * row_bytes + at,
+                          size_min(type->block_bytes, row_bytes - at), row % PANEL,
+                          panel + at * PANEL);
+    }
 }
 
 void loraprof_weights_unpack(const struct loraprof_weights *weights, size_t first, size_t rows,
@@ -48,9 +84,9 @@ void loraprof_weights_unpack(const struct loraprof_weights *weights, size_t firs
     const struct codec *const codec = &family_of(loraprof_isa_best())->codecs[weights->dtype];
     for (size_t panel = first / PANEL; panel * PANEL < first + rows; panel++) {
         const size_t end = size_min(first + rows, (panel + 1) * PANEL);
-        for (size_t input = 0; input < weights->in; input += BLOCK) {
-            const size_t inputs = size_min(BLOCK, weights->in - input);
-            float block[BLOCK * PANEL];
+        for (size_t input = 0; input < weights->in; input += pack_step(weights->dtype)) {
+            const size_t inputs = size_min(pack_step(weights->dtype), weights->in - input);
+            float block[LARGEST_BLOCK * PANEL];
             if (codec->decode)
                 codec->decode(pack_weights_at(weights, panel, input), inputs, block);
             else

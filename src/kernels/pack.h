@@ -17,12 +17,21 @@ static inline size_t pack_panel_count(size_t out)
 /* Also where an input starts in its panel, if it starts a block. */
 static inline size_t pack_panel_bytes(enum loraprof_dtype dtype, size_t inputs)
 {
-    if (dtype == LORAPROF_F32)
-        return inputs * LINE_BYTES;
-    if (dtype == LORAPROF_BF16)
-        return size_divide_up(inputs, 2) * LINE_BYTES;
-    return size_divide_up(inputs, BLOCK) *
-           (dtype == LORAPROF_Q8_0 ? Q8_BLOCK_BYTES : Q4_BLOCK_BYTES);
+    const struct dtype_traits *const type = &dtype_traits[dtype];
+    const size_t blocks = (inputs + ((size_t)1 << type->block_shift) - 1) >> type->block_shift;
+    return blocks * type->block_bytes * PANEL;
+}
+
+/* Work on W is cut at multiples of 1 << this many inputs, so that no block is split. */
+static inline unsigned pack_step_shift(enum loraprof_dtype dtype)
+{
+    const unsigned least = (unsigned)__builtin_ctz(BLOCK), own = dtype_traits[dtype].block_shift;
+    return own > least ? own : least;
+}
+
+static inline size_t pack_step(enum loraprof_dtype dtype)
+{
+    return (size_t)1 << pack_step_shift(dtype);
 }
 
 /* Panels are read side by side, and would share cache sets if they lay a round number apart. */

@@ -116,7 +116,7 @@ static inline size_t tiling_merge_rows(const struct family *family, size_t depth
 /* A thread's scratch: copies of inputs, then the narrow intermediates. */
 static inline size_t tiling_spare_floats(const struct loraprof_settings *settings)
 {
-    return settings->row_block * (size_round_up(settings->depth_block, BLOCK) + PANEL);
+    return settings->row_block * (size_round_up(settings->depth_block, LARGEST_BLOCK) + PANEL);
 }
 
 static inline float *tiling_narrow(const struct loraprof_context *context)

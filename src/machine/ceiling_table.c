@@ -15,7 +15,7 @@ static void list_read(const struct topology *topology, size_t bytes, size_t room
     if (bytes > room_bytes)
         error_format(&ceilings->omission, "reading from %s takes %s of memory, and %s is left",
                      level, units_bytes((double)bytes).text, units_bytes((double)room_bytes).text);
-    else if (bytes >= ceilings_least_bytes((struct crew){.threads = 1}))
+    else if (bytes >= ceilings_least_bytes((struct thread_group){.threads = 1}))
         ceilings->reads[ceilings->read_count++] = (struct read_ceiling){level, bytes, 0};
 }
 
@@ -31,7 +31,7 @@ static void list_reads(const struct topology *topology, size_t room_bytes,
     list_read(topology, 3 * topology->cache_bytes, room_bytes, ceilings);
 }
 
-static void try_each(struct crew crew, const void *buffer, unsigned pattern,
+static void try_each(struct thread_group group, const void *buffer, unsigned pattern,
                      struct ceiling_table *ceilings)
 {
     const struct loraprof_settings settings = loraprof_default_settings(loraprof_isa_best());
@@ -39,11 +39,11 @@ static void try_each(struct crew crew, const void *buffer, unsigned pattern,
         const enum loraprof_dtype dtype = (enum loraprof_dtype)i;
         struct peak_ceiling *const peak = &ceilings->peaks[i];
         peak->kernel = family_for_weights(&settings, dtype)->name;
-        peak->gflops = fmax(peak->gflops, ceilings_try_peak(crew, dtype));
+        peak->gflops = fmax(peak->gflops, ceilings_try_peak(group, dtype));
     }
     for (size_t i = 0; i < ceilings->read_count; i++) {
         struct read_ceiling *const read = &ceilings->reads[i];
-        read->gbps = fmax(read->gbps, ceilings_try_read(crew, buffer, read->bytes, pattern));
+        read->gbps = fmax(read->gbps, ceilings_try_read(group, buffer, read->bytes, pattern));
     }
 }
 
@@ -65,8 +65,8 @@ struct ceiling_table ceiling_table_measure(const struct topology *topology, size
 
     /* The figures take turns, so that a noisy moment spoils no figure's every trial. */
     for (unsigned trial = 0; trial < ceilings.trials; trial++)
-        try_each((struct crew){NULL, 1, topology->cache_bytes}, arena.base, trial % READ_PATTERNS,
-                 &ceilings);
+        try_each((struct thread_group){NULL, 1, topology->cache_bytes}, arena.base,
+                 trial % READ_PATTERNS, &ceilings);
     arena_unmap(&arena);
     if (is_pinned)
         sched_setaffinity(0, sizeof former, &former);

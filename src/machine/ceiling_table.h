@@ -23,7 +23,7 @@ struct ceiling_table {
 
 /*
  * Takes up the topology's first CPU with the calling thread, for a second or less a round. It
- * maps three times the last cache, if that is within `room_bytes`.
+ * maps three times the last-level cache, if that is within `room_bytes`.
  */
 struct ceiling_table ceiling_table_measure(const struct topology *topology, size_t room_bytes,
                                            unsigned rounds);

@@ -23,13 +23,14 @@ struct reading {
 };
 
 /* A run before them wakes the team and the vector units, and fills the caches. */
-static double time_best_run(struct crew crew, team_job *job, const void *argument, size_t runs)
+static double time_best_run(struct thread_group group, team_job *job, const void *argument,
+                            size_t runs)
 {
     double best_ns = INFINITY;
-    team_run(crew.team, job, argument);
+    team_run(group.team, job, argument);
     for (size_t run = 0; run < runs; run++) {
         const int64_t start = clock_now(&system_clock);
-        team_run(crew.team, job, argument);
+        team_run(group.team, job, argument);
         best_ns = fmin(best_ns, (double)(clock_now(&system_clock) - start));
     }
     return best_ns;
@@ -43,13 +44,13 @@ static void run_spin(const void *argument, size_t index)
         *spin->products = products;
 }
 
-double ceilings_try_peak(struct crew crew, enum loraprof_dtype dtype)
+double ceilings_try_peak(struct thread_group group, enum loraprof_dtype dtype)
 {
     const struct loraprof_settings settings = loraprof_default_settings(loraprof_isa_best());
     size_t products = 0;
     const struct spin spin = {family_for_weights(&settings, dtype), &products};
-    const double ns = time_best_run(crew, run_spin, &spin, RUNS);
-    return 2 * (double)(products * crew.threads) / ns;
+    const double ns = time_best_run(group, run_spin, &spin, RUNS);
+    return 2 * (double)(products * group.threads) / ns;
 }
 
 static void run_reading(const void *argument, size_t index)
@@ -60,28 +61,29 @@ static void run_reading(const void *argument, size_t index)
                reading->passes, reading->pattern);
 }
 
-size_t ceilings_least_bytes(struct crew crew)
+size_t ceilings_least_bytes(struct thread_group group)
 {
-    return crew.threads * 4 * KIB;
+    return group.threads * 4 * KIB;
 }
 
 /* A last-level cache learns to keep a part of what is too large for it. */
-static size_t runs_for(struct crew crew, size_t bytes)
+static size_t runs_for(struct thread_group group, size_t bytes)
 {
-    if (bytes <= crew.cache_bytes + crew.cache_bytes / 2)
+    if (bytes <= group.cache_bytes + group.cache_bytes / 2)
         return CACHE_FILL_PASSES + 2;
-    return bytes < 3 * crew.cache_bytes ? CACHE_FILL_PASSES / 2 : 1;
+    return bytes < 3 * group.cache_bytes ? CACHE_FILL_PASSES / 2 : 1;
 }
 
-double ceilings_try_read(struct crew crew, const void *buffer, size_t bytes, unsigned pattern)
+double ceilings_try_read(struct thread_group group, const void *buffer, size_t bytes,
+                         unsigned pattern)
 {
     /* An odd number of units keeps the streams out of each other's cache sets. */
-    const size_t share_bytes = ((bytes / crew.threads / READ_UNIT - 1) | 1) * READ_UNIT;
+    const size_t share_bytes = ((bytes / group.threads / READ_UNIT - 1) | 1) * READ_UNIT;
     const struct reading timed = {buffer, share_bytes,
                                   size_divide_up(LEAST_TRIAL_BYTES, share_bytes),
                                   .pattern = {(size_t)1 << pattern / 2, pattern % 2}};
-    const double ns = time_best_run(crew, run_reading, &timed, runs_for(crew, bytes));
-    return (double)(share_bytes * timed.passes * crew.threads) / ns;
+    const double ns = time_best_run(group, run_reading, &timed, runs_for(group, bytes));
+    return (double)(share_bytes * timed.passes * group.threads) / ns;
 }
 
 const char *ceilings_level(const struct topology *topology, size_t threads, size_t bytes)

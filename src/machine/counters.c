@@ -23,7 +23,7 @@ static bool explain_failure(struct counters *counters, int cause, struct error *
 {
     counters->is_forbidden = cause == EACCES || cause == EPERM;
     if (counters->is_forbidden)
-        return FAIL(error, "hardware counters are not allowed: run `" COUNTERS_MEND
+        return FAIL(error, "hardware counters are not allowed: run `" COUNTERS_FIX
                            "`, or give the container CAP_PERFMON");
     if (cause == ENOENT || cause == ENODEV || cause == EOPNOTSUPP || cause == ENOSYS)
         return FAIL(error, "no hardware counters: a VM needs a virtual PMU");

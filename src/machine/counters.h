@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 
-#define COUNTERS_MEND "sudo sysctl kernel.perf_event_paranoid=2"
+#define COUNTERS_FIX "sudo sysctl kernel.perf_event_paranoid=2"
 
 enum counter {
     COUNTER_CYCLES,

@@ -84,7 +84,7 @@ static void add_if_running(struct monitor *monitor, struct slot *slot, enum samp
 static void plan_ticks(struct monitor *monitor)
 {
     const struct probe_io *const io = &monitor->probes.io;
-    bool needs_ticks = io->config.listen && !(isnan(io->vitals.joules) && isnan(io->vitals.mhz));
+    bool needs_ticks = io->config.listen && !(isnan(io->sensors.joules) && isnan(io->sensors.mhz));
     for (size_t i = 0; i < io->config.spans; i++)
         needs_ticks |= monitor->slots[i].span.is_open;
     pthread_mutex_lock(&monitor->lock);
@@ -107,10 +107,10 @@ static void read_sensors(struct monitor *monitor, enum sample_moment moment)
         pthread_mutex_unlock(&monitor->lock);
     }
     plan_ticks(monitor);
-    const struct vitals vitals = io->vitals;
+    const struct sensor_snapshot sensors = io->sensors;
     pthread_mutex_unlock(&monitor->sensor_lock);
     if (io->config.listen)
-        io->config.listen(io->config.context, &vitals);
+        io->config.listen(io->config.context, &sensors);
 }
 
 void monitor_tick(struct monitor *monitor)

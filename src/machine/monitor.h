@@ -16,12 +16,14 @@ struct monitor_config {
     const char *sensor;  /* the temperature sensor that the user named, or NULL */
     const struct clock *clock;
     size_t spans; /* how many cases can run at once */
-    /* Followed by the readings, the vitals and span 0. Other spans follow the CPU they begin on. */
+    /* Followed by the readings, the sensor readings and span 0. Other spans follow the CPU they
+     * begin on. */
     int cpu;
     bool reads_gpu;   /* loads NVML, which can take a second and wakes a sleeping card */
-    bool follows_gpu; /* that too; and the vitals, the energy and the spans' heat are the GPU's */
+    bool follows_gpu; /* that too; and the sensor readings, the energy and the spans' heat are the
+                         GPU's */
     /* Optional. Called after each tick and poll, monitor_open()'s too, with no lock held. */
-    void (*listen)(void *context, const struct vitals *vitals);
+    void (*listen)(void *context, const struct sensor_snapshot *sensors);
     void *context;
 };
 
@@ -36,7 +38,8 @@ struct monitor *monitor_open(const struct monitor_config *config, struct error *
  * there is a listener and a clock or energy to tell it of. Without it, tests call the next two.
  */
 bool monitor_start(struct monitor *monitor, struct error *error);
-void monitor_tick(struct monitor *monitor); /* the cheap sensors, for the vitals and the spans */
+void monitor_tick(
+    struct monitor *monitor); /* the cheap sensors, for the sensor readings and the spans */
 void monitor_poll(struct monitor *monitor); /* all of them, for the readings too */
 void monitor_close(struct monitor *monitor);
 

@@ -13,7 +13,7 @@ struct probe_io {
     int64_t now_ns;
     bool is_poll; /* and not just a tick */
     struct meter meters[ENERGY_SOURCE_COUNT];
-    struct vitals vitals;
+    struct sensor_snapshot sensors;
     struct machine_readings readings;
 };
 

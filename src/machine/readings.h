@@ -7,9 +7,9 @@
 #include <stdint.h>
 
 #include "base/units.h"
-#include "machine/vitals.h"
+#include "machine/sensor_snapshot.h"
 
-#define RAPL_MEND "sudo chmod a+r /sys/class/powercap/intel-rapl:*/energy_uj"
+#define RAPL_FIX "sudo chmod a+r /sys/class/powercap/intel-rapl:*/energy_uj"
 
 enum { MONITOR_HISTORY = 240 };
 
@@ -66,8 +66,9 @@ struct machine_readings {
     struct gauge frequency; /* of the followed CPU, in MHz */
     struct clock_policy policy;
 
-    struct gauge power;  /* in watts, from the same meter as the next */
-    struct gauge energy; /* as the vitals' joules. While unknown, its source also names the mend */
+    struct gauge power; /* in watts, from the same meter as the next */
+    struct gauge
+        energy; /* as the sensor readings' joules. While unknown, its source also names the fix */
     bool rapl_is_root_only;
     struct battery_readings battery;
 

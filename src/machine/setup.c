@@ -32,7 +32,7 @@ static void read_huge_pages(const char *sysroot, struct system_setup *setup)
     if (mode)
         text_format(setup->huge_pages, sizeof setup->huge_pages, "%.*s",
                     (int)strcspn(mode + 1, "]"), mode + 1);
-    text_disarm(setup->huge_pages);
+    text_sanitize(setup->huge_pages);
 }
 
 static void read_clock_source(const char *sysroot, struct system_setup *setup)
@@ -43,7 +43,7 @@ static void read_clock_source(const char *sysroot, struct system_setup *setup)
     for (char *names = offered; names;)
         setup->offers_tsc |= strcmp(strsep(&names, " "), "tsc") == 0;
     sysfs_text(folder.text, "current_clocksource", setup->clock_source, sizeof setup->clock_source);
-    text_disarm(setup->clock_source);
+    text_sanitize(setup->clock_source);
 }
 
 static void read_memory(const char *sysroot, struct system_setup *setup)

@@ -60,7 +60,7 @@ static void describe_first_cpu(hwloc_topology_t machine, struct topology *topolo
         if (model) {
             char name[sizeof topology->processor];
             text_copy(name, sizeof name, model);
-            text_disarm(name);
+            text_sanitize(name);
             text_copy(topology->processor, sizeof topology->processor, text_trim(name));
         }
         if (!hwloc_obj_type_is_dcache(part->type))

@@ -96,7 +96,7 @@ void adapter_note(char note[ADAPTER_NOTE_SIZE], const char *format, ...)
     va_start(arguments, format);
     vsnprintf(clause, sizeof clause, format, arguments);
     va_end(arguments);
-    text_disarm(clause);
+    text_sanitize(clause);
     if (!strstr(note, clause))
         text_append(note, ADAPTER_NOTE_SIZE, "%s%s", note[0] ? "; " : "", clause);
 }
@@ -108,7 +108,7 @@ void adapter_warn(struct adapter *adapter, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(sentence, sizeof sentence, format, arguments);
     va_end(arguments);
-    text_disarm(sentence);
+    text_sanitize(sentence);
     text_append(adapter->warning, sizeof adapter->warning, "%s%s", adapter->warning[0] ? ". " : "",
                 sentence);
 }

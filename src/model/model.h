@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+enum { MAX_DIMENSION = 1048576, MAX_RANK = 4096, MAX_ADAPTERS = 4096 };
 enum { MODEL_MAX_LAYERS = 32, MODEL_MAX_MIXED_BLOCKS = 256, MODULE_NAME_SIZE = 192 };
 
 /* The sizes that a model's author chooses. Every layer's shape follows from them. */

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "advice/axes.h"
 #include "base/shell.h"
 #include "base/sizes.h"
 #include "base/text.h"
+#include "report/axes.h"
 
 /* The name may go on with "=VALUE". */
 const struct option_row *option_named(const char *name)

@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-#include "advice/axes.h"
-#include "formats/models/tensor_values.h"
+#include "model/read/tensor_values.h"
 #include "options/value_lists.h"
+#include "report/axes.h"
 
 static bool take_model(const struct model *model, struct plan *plan, struct error *error)
 {
@@ -107,7 +107,7 @@ void model_options_prefer_dora(struct options *options)
     struct plan *const plan = &options->plan;
     size_t index;
     if (adapter_totals(&options->adapter).has_dora &&
-        plan->lineup.count + plan->lineup.plugin_count == 0 &&
+        plan->selection.count + plan->selection.plugin_count == 0 &&
         catalog_find(plan->device, "dora", &index, &(struct error){""}))
         plan->axes[AXIS_WORKLOAD].values[0] = index;
 }

@@ -4,14 +4,14 @@
 #include <string.h>
 #include <strings.h>
 
-#include "advice/axes.h"
 #include "base/sizes.h"
 #include "base/text.h"
 #include "engine/stopping.h"
 #include "options/line.h"
 #include "options/model_options.h"
 #include "options/words.h"
-#include "workloads/gpu_module.h"
+#include "report/axes.h"
+#include "workloads/providers/cuda/gpu_module.h"
 
 /* A limit for a test that does not run would pass unjudged. */
 static bool check_stress_limits(const struct words *words, const struct axis *tests,
@@ -74,7 +74,7 @@ static void derive_trust(const struct words *words, struct options *options)
 static void derive(const struct words *words, struct options *options)
 {
     const struct axis *const threads = &options->plan.axes[AXIS_THREADS];
-    options->plan.lineup.with_probes = words_have(words, "--calls");
+    options->plan.selection.with_probes = words_have(words, "--calls");
     options->load.rank_given = words_have(words, "--rank");
     options->time_given = words_have(words, "--time");
     options->plan.rules.min_samples_outrank_time =
@@ -135,7 +135,7 @@ bool options_parse(unsigned command, int argc, char *const *argv, struct options
 {
     struct words words = {.operand_count = 0};
     *options = (struct options){
-        .plan.lineup.isa = loraprof_isa_best(), .engine.sysroot = "", .threshold = NAN};
+        .plan.selection.isa = loraprof_isa_best(), .engine.sysroot = "", .threshold = NAN};
     if (!words_gather(command, argc, argv, &words, error))
         return false;
     /* Whoever asks for help may well have a value wrong. */
@@ -163,7 +163,7 @@ bool options_parse(unsigned command, int argc, char *const *argv, struct options
         name_gpu(&options->plan);
     if (options->budgets.enforces_default && command & (FOR_MODEL | FOR_LOAD))
         return FAIL(error, "a model has no default budget: name a class, as --budget interactive");
-    if (command == FOR_STRESS && options->plan.lineup.count > 1)
+    if (command == FOR_STRESS && options->plan.selection.count > 1)
         return FAIL(error, "stress tests one implementation: give --impl one name");
     if (command & (FOR_UI | FOR_RUN | FOR_TUNE | FOR_STRESS) && !words_have(&words, "--workload") &&
         !words_have(&words, "--calls"))

@@ -1,15 +1,15 @@
 #ifndef OPTIONS_OPTIONS_H
 #define OPTIONS_OPTIONS_H
 
-#include "advice/compare/alarm_rules.h"
-#include "advice/fusion/fusion.h"
-#include "advice/limits/stress.h"
-#include "advice/tuner/tuner.h"
 #include "engine/engine.h"
 #include "engine/plan.h"
-#include "formats/export/exporter.h"
-#include "formats/models/model_source.h"
-#include "serving/load_plan.h"
+#include "features/compare/alarm_rules.h"
+#include "features/fusion/fusion.h"
+#include "features/load/load_plan.h"
+#include "features/stress/stress.h"
+#include "features/tune/tuner.h"
+#include "io/exporter.h"
+#include "model/read/model_source.h"
 
 #define MAX_CALLS UINT64_C(1000000000000)
 
@@ -80,7 +80,7 @@ static inline struct load_plan options_load_plan(const struct options *options)
 static inline struct fusion_rules options_fusion_rules(const struct options *options)
 {
     return (struct fusion_rules){options->threshold, options->learning_rate, options->calls,
-                                 options->plan.lineup.isa};
+                                 options->plan.selection.isa};
 }
 
 static inline struct tuner_rules options_tuner_rules(const struct options *options, size_t cpus)

@@ -3,7 +3,7 @@
 #define OPTIONS_SETTINGS_FILE_H
 
 #include "base/path.h"
-#include "formats/ini_lines.h"
+#include "io/ini_lines.h"
 #include "options/line.h"
 
 enum { SETTINGS_FORMAT = 1 };

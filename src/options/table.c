@@ -121,12 +121,12 @@ PARSER(parse_workloads)
 
 PARSER(parse_implementations)
 {
-    struct lineup *const lineup = &options->plan.lineup;
+    struct variant_selection *const selection = &options->plan.selection;
     while (text) {
-        if (lineup->count == MAX_NAMED_VARIANTS)
+        if (selection->count == MAX_NAMED_VARIANTS)
             return FAIL(error, "%s takes %d names at most", row->name, MAX_NAMED_VARIANTS);
-        if (!values_next_item(&text, row->name, lineup->names[lineup->count++], VARIANT_NAME_SIZE,
-                              error))
+        if (!values_next_item(&text, row->name, selection->names[selection->count++],
+                              VARIANT_NAME_SIZE, error))
             return false;
     }
     return true;
@@ -134,7 +134,7 @@ PARSER(parse_implementations)
 
 PARSER(parse_baseline)
 {
-    return values_next_item(&text, row->name, options->plan.lineup.baseline, VARIANT_NAME_SIZE,
+    return values_next_item(&text, row->name, options->plan.selection.baseline, VARIANT_NAME_SIZE,
                             error) &&
            (!text || FAIL(error, "%s takes one name, not a list", row->name));
 }
@@ -161,18 +161,18 @@ PARSER(parse_percent)
 /* A list, unless the whole names a file. */
 PARSER(parse_plugins)
 {
-    struct lineup *const lineup = &options->plan.lineup;
+    struct variant_selection *const selection = &options->plan.selection;
     for (bool is_last = false; !is_last; text++) {
         const size_t length = values_path_length(text, ".so");
         if (length == 0)
             return FAIL(error, "%s is empty: give it a %s", row->name, row->argument);
-        if (lineup->plugin_count == MAX_PLUGINS)
+        if (selection->plugin_count == MAX_PLUGINS)
             return FAIL(error, "%s takes %d files at most", row->name, MAX_PLUGINS);
         char *const path = error_calloc(length + 1, error);
         if (!path)
             return false;
         text_format(path, length + 1, "%.*s", (int)length, text);
-        lineup->plugins[lineup->plugin_count++] = path;
+        selection->plugins[selection->plugin_count++] = path;
         text += length;
         is_last = *text == '\0';
     }
@@ -191,7 +191,7 @@ PARSER(parse_isa)
     if (cap != LORAPROF_ISA_SCALAR && (cap == LORAPROF_ISA_NEON) != (best == LORAPROF_ISA_NEON))
         return FAIL(error, "--isa %s is for another kind of CPU; the best here is %s", names[cap],
                     names[best]);
-    options->plan.lineup.isa = (enum loraprof_isa)size_min(cap, best);
+    options->plan.selection.isa = (enum loraprof_isa)size_min(cap, best);
     return true;
 }
 

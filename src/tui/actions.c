@@ -12,7 +12,7 @@ static bool has_fields(const struct pane *pane)
 
 static bool measures(const struct pane *pane)
 {
-    return pane->view->agenda;
+    return pane->view->cases;
 }
 
 static bool is_at_work(const struct pane *pane)

@@ -35,7 +35,7 @@ struct cell {
 struct canvas {
     struct cell *cells;
     int stride, width, height;
-    bool ascii; /* glyphs become their stand-ins */
+    bool ascii; /* glyphs become their mocks */
 };
 
 bool canvas_create(struct canvas *canvas, int width, int height, bool ascii, struct error *error);

@@ -1,5 +1,5 @@
-#include "advice/axes.h"
-#include "advice/fusion/decision.h"
+#include "features/fusion/decision.h"
+#include "report/axes.h"
 #include "tui/fields.h"
 #include "tui/ui.h"
 
@@ -20,7 +20,7 @@ static void list_dtypes(const struct pane *pane, struct choices *choices)
     const struct workload *const workload = axis_workload(&pane->form.options.plan, 0);
     for (enum dtype dtype = 0; dtype < DTYPE_COUNT; dtype++)
         if (!workload_has_dtypes(workload) || workload->dtypes & 1u << dtype)
-            choices->names[choices->count++] = dtype_names[dtype];
+            choices->names[choices->count++] = dtype_name(dtype);
 }
 
 static bool has_spare_cpus(const struct pane *pane)
@@ -40,7 +40,7 @@ static bool has_decisions(const struct pane *pane)
     for (size_t i = 0; i < plan->axes[AXIS_WORKLOAD].count; i++) {
         struct case_spec spec = {.workload = axis_workload(plan, i)};
         struct case_result result;
-        lineup_apply(&plan->lineup, &spec);
+        selection_apply(&plan->selection, &spec);
         result_init(&result, &spec);
         if (decision_applies(&result))
             return true;

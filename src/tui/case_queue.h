@@ -1,8 +1,8 @@
-/* Which of an agenda's cases have run, are running and wait, so that it can stop and go on. */
+/* Which of a case source's cases have run, are running and wait, so that it can stop and go on. */
 #ifndef TUI_CASE_QUEUE_H
 #define TUI_CASE_QUEUE_H
 
-#include "engine/sweep.h"
+#include "engine/case_queue.h"
 
 /* Zeroed means that nothing has begun. */
 struct case_queue {
@@ -15,7 +15,7 @@ struct case_queue {
     int64_t spent_ns; /* on measuring, so without pauses */
     int64_t ended_ns; /* what had been spent when the last case ended */
     size_t ended_count;
-    bool has_samples; /* some case of this pass over the agenda has */
+    bool has_samples; /* some case of this pass over the case source has */
 };
 
 /* The case to run now, if one of `total` is waiting. */

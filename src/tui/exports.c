@@ -1,6 +1,6 @@
 #include "tui/exports.h"
 
-#include "formats/export/columns.h"
+#include "report/case_columns.h"
 #include "tui/pane.h"
 
 static bool write_summary(const struct pane *pane, struct exporter *exporter, struct error *error)

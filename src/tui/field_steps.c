@@ -4,9 +4,9 @@
 #include <string.h>
 #include <strings.h>
 
-#include "advice/axes.h"
 #include "base/sizes.h"
 #include "base/text.h"
+#include "report/axes.h"
 #include "tui/fields.h"
 #include "tui/input.h"
 #include "tui/ui.h"

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "advice/axes.h"
 #include "base/sizes.h"
 #include "base/text.h"
+#include "report/axes.h"
 #include "tui/glyphs.h"
 #include "tui/input.h"
 #include "tui/ui.h"

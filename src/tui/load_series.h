@@ -2,8 +2,8 @@
 #ifndef TUI_LOAD_SERIES_H
 #define TUI_LOAD_SERIES_H
 
-#include "serving/load_plan.h"
-#include "serving/load_result.h"
+#include "features/load/load_plan.h"
+#include "features/load/load_result.h"
 #include "stats/trace.h"
 
 enum { MAX_SERIES_LOADS = 64 };

@@ -9,7 +9,7 @@
 #include "tui/ui.h"
 
 /* Results that took longer than this are not dropped at one key. */
-#define DEAR_NS (30 * NS_PER_S)
+#define CONFIRM_AFTER_NS (30 * NS_PER_S)
 
 struct pane *pane_open(const struct view *view, struct ui *ui, struct error *error)
 {
@@ -35,7 +35,7 @@ static void stop(struct pane *pane)
     pane->ui->host.abandon(pane->ui->host.context, pane);
     if (pane->view->stop)
         pane->view->stop(pane);
-    pane->agenda = (struct agenda){0};
+    pane->cases = (struct case_source){0};
 }
 
 void pane_close(struct pane *pane)
@@ -64,20 +64,20 @@ static void start(struct pane *pane)
     pane->queue = (struct case_queue){0};
     pane->fault.message[0] = '\0';
     pane->snapshot.result = (struct case_result){.workload = NULL};
-    plugin_builds_follow(&pane->plugin_builds, &pane->form.options.plan.lineup);
+    plugin_builds_follow(&pane->plugin_builds, &pane->form.options.plan.selection);
     warn_of_adapter(pane->ui, pane->form.options.adapter.warning);
     memset(&pane->watch_log, 0, sizeof pane->watch_log);
     if (view->start && !view->start(pane, &error))
         pane->fault = error;
-    else if (view->agenda)
-        pane->agenda = view->agenda(pane);
+    else if (view->cases)
+        pane->cases = view->cases(pane);
     fields_keep_focus(pane);
 }
 
 bool pane_may_interrupt(struct pane *pane, struct error *error)
 {
     if (!pane || pane->queue.running == 0 ||
-        pane->queue.spent_ns - pane->queue.ended_ns < DEAR_NS ||
+        pane->queue.spent_ns - pane->queue.ended_ns < CONFIRM_AFTER_NS ||
         (pane_is_watching(pane) && ui_is_logging(pane->ui)) || ui_is_confirmed(pane->ui))
         return true;
     return FAIL(error,
@@ -92,20 +92,20 @@ static size_t dear_loads(const struct pane *pane)
 {
     const struct view *const view = pane->view;
     const struct unsaved_loads unsaved = load_series_unsaved(&pane->ui->loads);
-    const bool is_dear =
-        view->runs_loads ? unsaved.ended_ns >= DEAR_NS : view->inner && view->inner->runs_loads;
+    const bool is_dear = view->runs_loads ? unsaved.ended_ns >= CONFIRM_AFTER_NS
+                                          : view->inner && view->inner->runs_loads;
     return is_dear ? unsaved.count : 0;
 }
 
 static bool may_drop_results(struct pane *pane, struct error *error)
 {
     const size_t finished = pane_progress(pane).finished, loads = dear_loads(pane);
-    const bool has_dear_cases = finished >= 2 && pane->queue.ended_ns >= DEAR_NS &&
-                                !pane->is_exported && !ui_is_logging(pane->ui);
-    if (!has_dear_cases && loads == 0)
+    const bool has_costly_cases = finished >= 2 && pane->queue.ended_ns >= CONFIRM_AFTER_NS &&
+                                  !pane->is_exported && !ui_is_logging(pane->ui);
+    if (!has_costly_cases && loads == 0)
         return pane == pane->ui->shown || pane_may_interrupt(pane, error);
     char dropped[96] = "";
-    if (has_dear_cases)
+    if (has_costly_cases)
         text_format(dropped, sizeof dropped, "the %zu unsaved cases of %s%s", finished,
                     pane->view->name, loads > 0 ? " and " : "");
     if (loads > 0)
@@ -147,7 +147,7 @@ bool pane_take_line(struct pane *pane, const struct option_line *line, const cha
         return ui_open_lists(ui, line, error);
     }
     if (!may_drop_results(pane, error) ||
-        (pane->view->agenda &&
+        (pane->view->cases &&
          !ui->host.prepare(ui->host.context, &ui->common.options, &form.options, error))) {
         form_free(&form);
         return false;
@@ -219,7 +219,7 @@ char *pane_command(const struct pane *pane)
 
 size_t pane_case_count(const struct pane *pane)
 {
-    return pane->agenda.count ? pane->agenda.count(pane->agenda.context) : 0;
+    return pane->cases.count ? pane->cases.count(pane->cases.context) : 0;
 }
 
 struct sweep_progress pane_progress(const struct pane *pane)
@@ -268,7 +268,7 @@ bool pane_begin_case(struct pane *pane, struct case_spec *spec)
     size_t index;
     if (!case_queue_begin(&pane->queue, pane_case_count(pane), &index))
         return false;
-    agenda_case(&pane->agenda, index, spec);
+    case_source_get(&pane->cases, index, spec);
     spec->isolated = true;
     plugin_builds_lend(&pane->plugin_builds, spec);
     if (pane->view->is_one_case)
@@ -309,8 +309,8 @@ void pane_end_case(struct pane *pane)
     case_queue_end(&pane->queue, result->index);
     pane->is_exported = false;
     log_troubles(pane, result);
-    if (pane->agenda.take)
-        pane->agenda.take(pane->agenda.context, result);
+    if (pane->cases.take)
+        pane->cases.take(pane->cases.context, result);
     pane->queue.has_samples |= result->rounds > 0;
     if (goes_on_for_ever(pane) && !pane_is_watching(pane) && !pane_has_work(pane) &&
         pane->queue.has_samples) {

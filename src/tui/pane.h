@@ -2,10 +2,10 @@
 #ifndef TUI_PANE_H
 #define TUI_PANE_H
 
-#include "advice/session/plugin_builds.h"
-#include "advice/session/watch_log.h"
-#include "formats/export/plots.h"
+#include "features/live/plugin_builds.h"
+#include "features/live/watch_log.h"
 #include "options/form.h"
+#include "report/plot_columns.h"
 #include "tui/case_queue.h"
 #include "tui/view.h"
 
@@ -21,7 +21,7 @@ struct pane {
     const struct panel *zoomed; /* or NULL */
     size_t first_note;          /* in sight, of a zoomed panel */
 
-    struct agenda agenda; /* zeroed if it measures nothing */
+    struct case_source cases; /* zeroed if it measures nothing */
     struct case_queue queue;
     bool is_exported; /* since the last case ended */
 

@@ -33,7 +33,7 @@ static struct error measuring_settings(const struct preferences *preferences)
             text_append(words.message, sizeof words.message, "%s%s%s%s", *words.message ? " " : "",
                         option_table[i].name, *text ? " " : "", text);
     }
-    text_disarm(words.message);
+    text_sanitize(words.message);
     return words;
 }
 

@@ -3,8 +3,8 @@
 
 #include <stddef.h>
 
-#include "advice/limits/budget.h"
 #include "machine/readings.h"
+#include "report/budget.h"
 #include "stats/paired.h"
 
 enum { VARIANT_COLOURS = 8, HEAT_COLOURS = 5 };

@@ -8,7 +8,7 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
-#include "formats/import/follower.h"
+#include "features/sweep/follower.h"
 
 static const char *const common_options[] = {"--csv", "--json", "--force", "--sensor", "--sysroot"};
 
@@ -87,7 +87,7 @@ void ui_close(struct ui *ui)
 
 const struct pane *ui_leading_pane(const struct ui *ui)
 {
-    return ui->shown->view->agenda || !ui->measuring ? ui->shown : ui->measuring;
+    return ui->shown->view->cases || !ui->measuring ? ui->shown : ui->measuring;
 }
 
 /* Watching is for one view at a time. */

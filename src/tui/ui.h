@@ -2,8 +2,8 @@
 #ifndef TUI_UI_H
 #define TUI_UI_H
 
-#include "advice/session/machine_log.h"
-#include "formats/state/learned.h"
+#include "features/learned/learned.h"
+#include "features/machine/machine_log.h"
 #include "tui/dialogs/dialog.h"
 #include "tui/dialogs/prompt.h"
 #include "tui/load_series.h"

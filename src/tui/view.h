@@ -5,8 +5,8 @@
  *    are in pane->form.options, whose address never changes; a field with `option` edits them.
  * 3. Keep the rest in `state_bytes` of zeroed memory at pane->state. `start` sets it up for the
  *    options, again after each change or `r`, and `stop` frees it before that and at the end.
- * 4. `agenda` gives the cases. The session runs and logs them, hands each to the agenda's `take`,
- *    and keeps the running one in pane->snapshot. pane_progress() feeds widgets/progress.h.
+ * 4. `case source` gives the cases. The session runs and logs them, hands each to the case source's
+ * `take`, and keeps the running one in pane->snapshot. pane_progress() feeds widgets/progress.h.
  * 5. `lay_out` places the `panels`, which only read the pane. widgets/ has tables and charts, and
  *    format.h writes figures.
  * 6. `actions` feed the keys, the help and the footer, and may call ui_open_case(), ui_notify(),
@@ -17,7 +17,7 @@
 #define TUI_VIEW_H
 
 #include "base/units.h"
-#include "engine/agenda.h"
+#include "engine/case_source.h"
 #include "options/line.h"
 #include "tui/canvas.h"
 
@@ -89,10 +89,11 @@ struct view {
     bool (*start)(struct pane *pane, struct error *error); /* the view then shows the error */
     void (*stop)(struct pane *pane);                       /* even if `start` failed */
     void (*review)(struct pane *pane); /* after --calls has changed, which restarts nothing */
-    struct agenda (*agenda)(struct pane *pane);      /* once after each start */
-    struct badge (*status)(const struct pane *pane); /* for one that measures without an agenda */
-    bool has_own_watch;   /* the agenda sees to --watch, which `review` tells it of */
-    bool runs_loads;      /* those of ui->loads, and only while it is shown */
+    struct case_source (*cases)(struct pane *pane); /* once after each start */
+    struct badge (*status)(
+        const struct pane *pane); /* for one that measures without a case source */
+    bool has_own_watch;           /* the case source sees to --watch, which `review` tells it of */
+    bool runs_loads;              /* those of ui->loads, and only while it is shown */
     bool follows_sensors; /* it is redrawn for new readings even while nothing is measured */
 
     const struct field *const *fields; /* see fields.h */

@@ -33,7 +33,7 @@ struct device_facts {
     char processor[96];
     char blas[48]; /* name and version */
     char blas_core[32];
-    char weak_baseline[192]; /* empty; or why it is slower than it could be, and the mend */
+    char weak_baseline[192]; /* empty; or why it is slower than it could be, and the fix */
 };
 
 #endif

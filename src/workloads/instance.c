@@ -6,7 +6,7 @@
 
 #include "base/sizes.h"
 #include "machine/team.h"
-#include "workloads/blas.h"
+#include "workloads/providers/openblas/library.h"
 
 bool implementation_uses_blas(const struct implementation *implementation)
 {

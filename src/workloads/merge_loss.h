@@ -3,7 +3,7 @@
 #define WORKLOADS_MERGE_LOSS_H
 
 #include "workloads/merge_trial.h"
-#include "workloads/real_module.h"
+#include "workloads/operands/real_module.h"
 
 /* Of a random adapter's s B A over W, unless the user says. */
 #define ASSUMED_ADAPTER_SIZE 0.05

@@ -158,7 +158,7 @@ struct merge_outcome merge_trial_run(const struct merge_trial *trial, struct mod
     const double moved =
         dot(trial->before, trial->before, count) / dot(trial->change, trial->change, count);
     outcome.noise = sqrt(fmax(0, moved - outcome.survival * outcome.survival));
-    if (dtype_has_blocks(trial->dtype)) {
+    if (dtype_is_quantised(trial->dtype)) {
         merge(trial, DTYPE_BF16, trial->source, &adapter, trial->after);
         outcome.survival_merge_first = survival(trial, count);
         outcome.survival_merge_first *= quantising_gain(trial, in, out);

@@ -3,7 +3,7 @@
 #define WORKLOADS_MERGE_TRIAL_H
 
 #include "workloads/problem.h"
-#include "workloads/reference.h"
+#include "workloads/verify/reference.h"
 
 /* The base weights are not read from anywhere, so they are normal with this deviation. */
 #define ASSUMED_WEIGHT_RMS 0.02

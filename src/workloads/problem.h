@@ -5,22 +5,12 @@
 #include <loraprof/kernels.h>
 #include <math.h>
 
-enum {
-    MAX_DIMENSION = 1048576,
-    MAX_RANK = 4096,
-    MAX_BATCH = 65536,
-    MAX_THREADS = 256,
-    MAX_ADAPTERS = 4096,
-};
+#include "kernels/dtype.h"
+#include "model/model.h"
+
+enum { MAX_BATCH = 65536, MAX_THREADS = 256 };
 
 enum device { DEVICE_CPU, DEVICE_CUDA, DEVICE_COUNT };
-enum dtype {
-    DTYPE_F32 = LORAPROF_F32,
-    DTYPE_BF16 = LORAPROF_BF16,
-    DTYPE_Q8_0 = LORAPROF_Q8_0,
-    DTYPE_Q4_0 = LORAPROF_Q4_0,
-    DTYPE_COUNT
-};
 enum cache_mode { CACHE_WARM, CACHE_COLD, CACHE_MODE_COUNT };
 enum launch { LAUNCH_SINGLE, LAUNCH_GRAPH, LAUNCH_COUNT };
 
@@ -29,10 +19,7 @@ enum launch { LAUNCH_SINGLE, LAUNCH_GRAPH, LAUNCH_COUNT };
 #define EWC_STRENGTH 0.1f
 #define FISHER_DECAY 0.9f
 
-#define ALL_DTYPES ((1u << DTYPE_COUNT) - 1)
-
 extern const char *const device_names[DEVICE_COUNT];
-extern const char *const dtype_names[DTYPE_COUNT];
 extern const char *const cache_mode_names[CACHE_MODE_COUNT];
 extern const char *const launch_names[LAUNCH_COUNT];
 
@@ -88,19 +75,6 @@ static inline uint64_t problem_seed(const struct problem *problem, enum operand 
 static inline size_t problem_parameters(const struct problem *problem)
 {
     return problem->rank * (problem->in + problem->out);
-}
-
-static inline enum loraprof_dtype dtype_in_library(enum dtype dtype)
-{
-    return (enum loraprof_dtype)dtype;
-}
-
-/* Of one weight, with its share of a scale. */
-double dtype_bytes(enum dtype dtype);
-
-static inline bool dtype_has_blocks(enum dtype dtype)
-{
-    return dtype == DTYPE_Q8_0 || dtype == DTYPE_Q4_0;
 }
 
 #endif

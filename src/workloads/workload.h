@@ -7,9 +7,9 @@
 #include "base/arena.h"
 #include "base/clock.h"
 #include "cuda/module.h"
-#include "workloads/mismatch.h"
+#include "workloads/operands/real_module.h"
 #include "workloads/problem.h"
-#include "workloads/real_module.h"
+#include "workloads/verify/mismatch.h"
 
 enum { MAX_VARIANTS = 16, VARIANT_NAME_SIZE = 32, KERNEL_NAME_SIZE = 64 };
 

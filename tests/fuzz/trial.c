@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "base/sizes.h"
-#include "formats/models/model_source.h"
-#include "formats/models/tensor_values.h"
+#include "model/read/model_source.h"
+#include "model/read/tensor_values.h"
 #include "workloads/problem.h"
 
 #define FIXTURE_MODEL SOURCE_DIR "/tests/data/models/written/dora/config.json"

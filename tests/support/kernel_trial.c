@@ -9,7 +9,7 @@
 
 #include "base/sizes.h"
 #include "kernels/family.h"
-#include "workloads/rounding.h"
+#include "workloads/verify/rounding.h"
 
 #define TOLERANCE 2e-5
 

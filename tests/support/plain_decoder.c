@@ -1,6 +1,8 @@
 #include "support/plain_decoder.h"
 
-#include "workloads/rounding.h"
+#include <math.h>
+
+#include "workloads/verify/rounding.h"
 
 struct pass {
     const struct network *network;
@@ -33,7 +35,7 @@ static struct plain_rows linear(struct pass pass, enum projection projection, st
         for (size_t k = 0; k < PLAIN_WIDTH; k++)
             whole[k] = (float)x.at[t][k];
         rounding_round_inputs(whole, in, rounded);
-        const bool rounds = dtype_has_blocks(pass.network->spec.dtype);
+        const bool rounds = dtype_is_quantised(pass.network->spec.dtype);
         for (size_t j = 0; j < out; j++)
             for (size_t k = 0; k < in; k++)
                 y.at[t][j] += (rounds ? (double)rounded[k] : x.at[t][k]) * (double)w[j * in + k];

@@ -2,7 +2,7 @@
 #ifndef SUPPORT_PLAIN_DECODER_H
 #define SUPPORT_PLAIN_DECODER_H
 
-#include "serving/network.h"
+#include "decoder/network.h"
 
 enum { PLAIN_TOKENS = 12, PLAIN_WIDTH = 128, NO_ADAPTER = -1 };
 

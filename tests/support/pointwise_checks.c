@@ -5,7 +5,7 @@
 
 #include "base/sizes.h"
 #include "kernels/family.h"
-#include "workloads/pointwise_reference.h"
+#include "workloads/verify/pointwise_reference.h"
 
 static const struct {
     const char *name;

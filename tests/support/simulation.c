@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/sizes.h"
-#include "engine/lineup.h"
+#include "engine/variant_selection.h"
 
 enum { CLOCK_COST_NS = 20 };
 
@@ -88,7 +88,7 @@ void simulation_init(struct simulation *simulation, uint64_t seed,
                   .min_samples = 100,
                   .cv = {100, 50, 3, 0.05, 10000}},
     };
-    lineup_apply(&(struct lineup){0}, &simulation->spec);
+    selection_apply(&(struct variant_selection){0}, &simulation->spec);
     simulation->call_ns = call_ns;
     simulation->random.state = ~seed;
 }

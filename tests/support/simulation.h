@@ -13,7 +13,7 @@ struct simulation {
     counters_opener *open_counter;
     double rel_errors[MAX_VARIANTS];
     const struct gpu_limits *ceilings;
-    double weight_bytes; /* the last cache has 32 MiB */
+    double weight_bytes; /* the last-level cache has 32 MiB */
 
     double now_ns;
     uint64_t calls[MAX_VARIANTS];

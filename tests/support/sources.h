@@ -2,7 +2,7 @@
 #ifndef SUPPORT_SOURCES_H
 #define SUPPORT_SOURCES_H
 
-#include "formats/models/model_source.h"
+#include "model/read/model_source.h"
 
 #define MODEL_DATA SOURCE_DIR "/tests/data/models"
 #define PUBLIC_MODELS SOURCE_DIR "/../shared/data/models"

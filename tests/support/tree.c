@@ -68,11 +68,11 @@ static int64_t tree_now(void *context)
     return tree->now_ns;
 }
 
-static void keep_vitals(void *context, const struct vitals *vitals)
+static void keep_sensors(void *context, const struct sensor_snapshot *sensors)
 {
     struct tree *const tree = context;
-    tree->vitals = *vitals;
-    tree->vitals_count++;
+    tree->sensors = *sensors;
+    tree->sensors_count++;
 }
 
 bool tree_try_open(struct tree *tree, const char *sensor)
@@ -85,7 +85,7 @@ bool tree_try_open(struct tree *tree, const char *sensor)
         .spans = TREE_SPANS,
         .cpu = tree->cpu,
         .follows_gpu = tree->follows_gpu,
-        .listen = keep_vitals,
+        .listen = keep_sensors,
         .context = tree,
     };
     monitor_close(tree->monitor);
@@ -123,11 +123,11 @@ struct machine_readings tree_poll(struct tree *tree)
     return checked_readings(tree);
 }
 
-struct vitals tree_tick(struct tree *tree)
+struct sensor_snapshot tree_tick(struct tree *tree)
 {
     tree->now_ns += NS_PER_S / MONITOR_TICKS_PER_POLL;
     monitor_tick(tree->monitor);
-    return tree->vitals;
+    return tree->sensors;
 }
 
 void assert_no_reading(const struct gauge *gauge, const char *reason)

@@ -14,8 +14,8 @@ struct tree {
     int cpu; /* this and the next go into the monitor's configuration */
     bool follows_gpu;
     struct monitor *monitor;
-    struct vitals vitals; /* the last that the monitor told */
-    unsigned vitals_count;
+    struct sensor_snapshot sensors; /* the last that the monitor told */
+    unsigned sensors_count;
     struct error error;
 };
 
@@ -47,7 +47,7 @@ struct machine_readings tree_open(struct tree *tree, const char *sensor);
 struct machine_readings tree_poll(struct tree *tree);
 
 /* Comes a tenth of a second after the last tick or poll. */
-struct vitals tree_tick(struct tree *tree);
+struct sensor_snapshot tree_tick(struct tree *tree);
 
 void assert_no_reading(const struct gauge *gauge, const char *reason);
 

@@ -6,7 +6,7 @@
 #include "config.h"
 #include "machine/probes/nvml.h"
 #include "tui/actions.h"
-#include "workloads/gpu_module.h"
+#include "workloads/providers/cuda/gpu_module.h"
 
 static const char head[] =
     ".TH LORAPROF 1 \"\" \"loraprof " PACKAGE_VERSION "\" \"User Commands\"\n"

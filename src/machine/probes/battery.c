@@ -102,8 +102,8 @@ static void read_battery(void *state, struct probe_io *io)
     if (io->is_poll) {
         battery->polled = read_batteries(io->config.sysroot);
         show_batteries(&battery->polled, &io->readings.battery);
-        io->vitals.battery_watts = battery->polled.watts;
-        io->vitals.battery_wh = battery->polled.full_wh;
+        io->sensors.battery_watts = battery->polled.watts;
+        io->sensors.battery_wh = battery->polled.full_wh;
     }
     io->meters[ENERGY_BATTERY] = (struct meter){
         io->now_ns, integral_advance(&battery->energy, battery->polled.watts, io->now_ns),

@@ -28,9 +28,9 @@ static enum energy_source choose_meter(const struct energy *energy, const struct
 {
     if (io->config.follows_gpu)
         return ENERGY_NVML;
-    const bool can_mend_rapl =
+    const bool can_fix_rapl =
         io->meters[ENERGY_RAPL].source && isnan(io->meters[ENERGY_BATTERY].joules);
-    return energy->rapl_has_answered || can_mend_rapl ? ENERGY_RAPL : ENERGY_BATTERY;
+    return energy->rapl_has_answered || can_fix_rapl ? ENERGY_RAPL : ENERGY_BATTERY;
 }
 
 static void show_energy(struct energy *energy, const struct meter *meter, struct probe_io *io)
@@ -41,7 +41,7 @@ static void show_energy(struct energy *energy, const struct meter *meter, struct
     const double watts = energy->has_start && seconds > 0
                              ? (energy->joules - energy->start_joules) / seconds
                              : (double)NAN;
-    gauge_set(&io->readings.energy, io->vitals.joules, source, source);
+    gauge_set(&io->readings.energy, io->sensors.joules, source, source);
     gauge_set(&io->readings.power, watts, source,
               isnan(meter->joules) ? source : "waiting for a second reading");
     /* Nothing runs on no power. Some hypervisors show counters that they never advance. */
@@ -67,9 +67,9 @@ static void read_energy(void *state, struct probe_io *io)
         energy->has_start = false;
     energy->last_source = source;
 
-    io->vitals.at_ns = meter->at_ns;
-    io->vitals.joules = source == ENERGY_NONE ? (double)NAN : energy->joules;
-    io->vitals.source = source;
+    io->sensors.at_ns = meter->at_ns;
+    io->sensors.joules = source == ENERGY_NONE ? (double)NAN : energy->joules;
+    io->sensors.source = source;
     if (io->is_poll)
         show_energy(energy, meter, io);
 }

@@ -9,7 +9,7 @@
 struct meter {
     int64_t at_ns;
     double joules;      /* since the tick before: 0 for a first reading, NaN for none */
-    const char *source; /* or, for NaN, the reason and its mend; NULL if there is no such meter */
+    const char *source; /* or, for NaN, the reason and its fix; NULL if there is no such meter */
 };
 
 /* Makes a meter of a sensor that tells only watts. Zeroed before the first reading. */

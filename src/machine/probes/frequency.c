@@ -69,8 +69,8 @@ static struct clock_policy read_policy(const struct frequency *frequency, int cp
     const struct path folder = policy_folder(frequency, cpu);
     sysfs_text(folder.text, "scaling_governor", policy.governor, sizeof policy.governor);
     sysfs_text(folder.text, "scaling_driver", policy.driver, sizeof policy.driver);
-    text_disarm(policy.governor);
-    text_disarm(policy.driver);
+    text_sanitize(policy.governor);
+    text_sanitize(policy.driver);
     policy.boost = read_boost(frequency->cpus.text, folder.text);
     policy.has_global_boost = !isnan(sysfs_number(frequency->cpus.text, "cpufreq/boost"));
     return policy;
@@ -80,12 +80,12 @@ static void read_frequency(void *state, struct probe_io *io)
 {
     const struct frequency *const frequency = state;
     const int cpu = cpu_to_read(frequency, io->config.cpu);
-    io->vitals.mhz = read_mhz(frequency, cpu, "scaling_cur_freq");
+    io->sensors.mhz = read_mhz(frequency, cpu, "scaling_cur_freq");
     if (!io->is_poll)
         return;
     char source[32];
     text_format(source, sizeof source, "cpufreq of CPU %d", cpu);
-    gauge_set(&io->readings.frequency, io->vitals.mhz, source,
+    gauge_set(&io->readings.frequency, io->sensors.mhz, source,
               cpu < 0 ? "no cpufreq driver" : "cpufreq gives no valid reading");
     io->readings.policy = read_policy(frequency, cpu);
 }
@@ -93,7 +93,7 @@ static void read_frequency(void *state, struct probe_io *io)
 static void sample_frequency(void *state, const struct probe_io *io, struct sample *sample)
 {
     const bool is_fresh = sample->moment != AT_EDGE && sample->cpu == io->config.cpu;
-    sample->mhz = is_fresh ? io->vitals.mhz
+    sample->mhz = is_fresh ? io->sensors.mhz
                            : read_mhz(state, cpu_to_read(state, sample->cpu), "scaling_cur_freq");
 }
 

@@ -1,4 +1,4 @@
-/* The GPU's gauges; and, where it is followed, its vitals in place of the CPU's. */
+/* The GPU's gauges; and, where it is followed, its sensor readings in place of the CPU's. */
 #include <math.h>
 
 #include "base/text.h"
@@ -99,8 +99,8 @@ static void read_gpu(void *state, struct probe_io *io)
     if (io->is_poll)
         read_gauges(&gpu->nvml, &io->readings.gpu);
     if (io->config.follows_gpu) {
-        io->vitals.celsius = io->readings.gpu.temperature.value;
-        io->vitals.mhz = nvml_read(&gpu->nvml, NVML_SM_MHZ).number;
+        io->sensors.celsius = io->readings.gpu.temperature.value;
+        io->sensors.mhz = nvml_read(&gpu->nvml, NVML_SM_MHZ).number;
     }
 }
 

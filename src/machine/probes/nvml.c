@@ -143,7 +143,7 @@ static const char *find_card(struct nvml *nvml)
     if (CALL(get_name, find(nvml, "nvmlDeviceGetName"), nvml->device, nvml->name,
              sizeof nvml->name) != SUCCESS)
         text_copy(nvml->name, sizeof nvml->name, "unnamed GPU");
-    text_disarm(nvml->name);
+    text_sanitize(nvml->name);
     return NULL;
 }
 

@@ -79,7 +79,7 @@ static void read_rapl(void *state, struct probe_io *io)
         meter.joules += joules;
     }
     if (rapl->count > 0 && isnan(meter.joules))
-        meter.source = is_root_only ? "RAPL is root-only: " RAPL_MEND
+        meter.source = is_root_only ? "RAPL is root-only: " RAPL_FIX
                                     : "a RAPL counter gives no valid reading: see dmesg";
     io->readings.rapl_is_root_only = is_root_only;
     rapl->last_ns = io->now_ns;

@@ -10,7 +10,7 @@
 
 enum { MILLIDEGREES = 1000 };
 
-struct survey {
+struct search {
     struct sensor sensor;
     sensor_visitor *visit;
     void *context;
@@ -41,52 +41,52 @@ static void set_path(struct sensor *sensor, const char *path)
     text_copy(sensor->file, sizeof sensor->file, file);
 }
 
-static void survey_input(const char *path, unsigned number, void *context)
+static void search_input(const char *path, unsigned number, void *context)
 {
     (void)number;
-    struct survey *const survey = context;
-    struct sensor *const sensor = &survey->sensor;
+    struct search *const search = context;
+    struct sensor *const sensor = &search->sensor;
     char name[sizeof sensor->file];
     set_path(sensor, path);
     if (name_sibling(sensor, "label", name, sizeof name))
         sysfs_text(sensor->folder.text, name, sensor->label, sizeof sensor->label);
-    survey->visit(sensor, survey->context);
+    search->visit(sensor, search->context);
 }
 
-static void survey_chip(const char *path, unsigned number, void *context)
+static void search_chip(const char *path, unsigned number, void *context)
 {
     (void)number;
-    struct survey *const survey = context;
-    struct sensor *const sensor = &survey->sensor;
+    struct search *const search = context;
+    struct sensor *const sensor = &search->sensor;
     /* Old drivers keep their files one folder down. */
     const struct path device = path_join(path, "device");
     if (!sysfs_text(path, "name", sensor->chip, sizeof sensor->chip) &&
         !sysfs_text(device.text, "name", sensor->chip, sizeof sensor->chip))
         return;
     sensor->device++;
-    sysfs_each(path, "temp", "_input", survey_input, survey);
-    sysfs_each(device.text, "temp", "_input", survey_input, survey);
+    sysfs_each(path, "temp", "_input", search_input, search);
+    sysfs_each(device.text, "temp", "_input", search_input, search);
 }
 
-static void survey_zone(const char *path, unsigned number, void *context)
+static void search_zone(const char *path, unsigned number, void *context)
 {
     (void)number;
-    struct survey *const survey = context;
-    struct sensor *const sensor = &survey->sensor;
+    struct search *const search = context;
+    struct sensor *const sensor = &search->sensor;
     if (!sysfs_text(path, "type", sensor->chip, sizeof sensor->chip))
         return;
     sensor->device++;
     sensor->label[0] = '\0';
     set_path(sensor, path_join(path, "temp").text);
-    survey->visit(sensor, survey->context);
+    search->visit(sensor, search->context);
 }
 
 void sensor_each(const char *sysroot, sensor_visitor *visit, void *context)
 {
-    struct survey survey = {.visit = visit, .context = context};
-    sysfs_each(path_join(sysroot, "sys/class/hwmon").text, "hwmon", "", survey_chip, &survey);
-    sysfs_each(path_join(sysroot, "sys/class/thermal").text, "thermal_zone", "", survey_zone,
-               &survey);
+    struct search search = {.visit = visit, .context = context};
+    sysfs_each(path_join(sysroot, "sys/class/hwmon").text, "hwmon", "", search_chip, &search);
+    sysfs_each(path_join(sysroot, "sys/class/thermal").text, "thermal_zone", "", search_zone,
+               &search);
 }
 
 bool sensor_from_file(const char *path, struct sensor *sensor)

@@ -52,7 +52,7 @@ static struct temperature describe_reading(const struct candidate *candidate, do
     struct temperature temperature = temperature_of(celsius, candidate->limit_c);
     text_format(temperature.source, sizeof temperature.source, "%s%s%s", sensor->chip,
                 sensor->label[0] ? " " : "", sensor->label);
-    text_disarm(temperature.source);
+    text_sanitize(temperature.source);
     return temperature;
 }
 
@@ -106,7 +106,7 @@ static void read_thermometer(void *state, struct probe_io *io)
     gauge_set(&io->readings.temperature, polled.celsius, polled.source, polled.source);
     io->readings.band = temperature_band(&polled);
     io->readings.critical_c = polled.critical_c;
-    io->vitals.celsius = polled.celsius;
+    io->sensors.celsius = polled.celsius;
 }
 
 static void sample_thermometer(void *state, const struct probe_io *io, struct sample *sample)

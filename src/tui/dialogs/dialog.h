@@ -2,7 +2,7 @@
 #ifndef TUI_DIALOGS_DIALOG_H
 #define TUI_DIALOGS_DIALOG_H
 
-#include "formats/export/exporter.h"
+#include "io/exporter.h"
 #include "tui/canvas.h"
 
 struct ui;

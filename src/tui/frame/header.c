@@ -5,8 +5,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "advice/remarks.h"
 #include "base/text.h"
+#include "report/remarks.h"
 
 enum { GAP = 2, STATUS_WIDTH = 34, COOLING_WIDTH = 43, NAME_WIDTH = 10, ROOM_FOR_NOTES = 30 };
 
@@ -180,7 +180,7 @@ static void draw_notes(const struct canvas *room, const struct ui *ui)
     if (pane->zoomed)
         end = add_note(room, end, STYLE_ACCENT, "zoomed: Esc");
     text_format(text, sizeof text, "seed %" PRIu64, pane->form.options.plan.seed);
-    if (pane->view->agenda)
+    if (pane->view->cases)
         end = add_note(room, end, STYLE_FAINT, text);
     for (size_t i = 0; i < EXPORT_FORMAT_COUNT; i++) {
         if (!ui->common.options.exports[i])

@@ -2,7 +2,7 @@
 #ifndef TUI_SESSION_CASE_LOGS_H
 #define TUI_SESSION_CASE_LOGS_H
 
-#include "formats/export/columns.h"
+#include "report/case_columns.h"
 #include "tui/ui.h"
 
 /* Zeroed means that there are none. */

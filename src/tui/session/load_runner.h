@@ -2,7 +2,7 @@
 #ifndef TUI_SESSION_LOAD_RUNNER_H
 #define TUI_SESSION_LOAD_RUNNER_H
 
-#include "serving/load.h"
+#include "features/load/load.h"
 #include "tui/session/worker_pool.h"
 #include "tui/ui.h"
 

@@ -57,7 +57,7 @@ static void add_entry(struct catalogue *catalogue, const char *file, size_t fold
         return;
     struct entry entry = {.folder = folder};
     memcpy(entry.name, file, strlen(file) - strlen(EXTENSION));
-    text_disarm(entry.name);
+    text_sanitize(entry.name);
     bool is_wanted = catalogue->count < MAX_THEMES && text_starts_with(file, entry.name);
     for (size_t i = 0; i < catalogue->count; i++)
         is_wanted &= strcmp(catalogue->entries[i].name, entry.name) != 0;

@@ -1,7 +1,7 @@
 #ifndef TUI_THEME_THEME_H
 #define TUI_THEME_THEME_H
 
-#include "formats/ini_lines.h"
+#include "io/ini_lines.h"
 #include "tui/style.h"
 #include "tui/theme/colour.h"
 

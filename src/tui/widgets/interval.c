@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "advice/wording.h"
+#include "report/wording.h"
 #include "tui/format.h"
 
 struct scale interval_scale(double least, double most, double step)

@@ -2,7 +2,7 @@
 #ifndef TUI_WIDGETS_NOTES_H
 #define TUI_WIDGETS_NOTES_H
 
-#include "advice/limits/budget.h"
+#include "report/budget.h"
 #include "tui/canvas.h"
 
 enum { MAX_NOTES = 48 };

@@ -1,7 +1,7 @@
 #ifndef TUI_WIDGETS_PROGRESS_H
 #define TUI_WIDGETS_PROGRESS_H
 
-#include "engine/sweep.h"
+#include "engine/case_queue.h"
 #include "tui/canvas.h"
 
 /* One row: a bar, the share done, the time left and, where it fits, the running case. */

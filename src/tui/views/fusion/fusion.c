@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "advice/axes.h"
-#include "advice/wording.h"
 #include "base/sizes.h"
-#include "formats/export/learning_columns.h"
+#include "features/learned/learning_columns.h"
+#include "report/axes.h"
+#include "report/wording.h"
 #include "tui/exports.h"
 #include "tui/widgets/progress.h"
 #include "workloads/catalog.h"
@@ -26,7 +26,7 @@ static void predict(struct fusion_state *state, size_t index)
     struct case_spec spec;
     plan_case(state->fuser.plan, index, &spec);
     state->rows[index].fusion =
-        fusion_predict(spec.workload, &spec.problem, &state->fuser.rules, state->fuser.experience);
+        fusion_predict(spec.workload, &spec.problem, &state->fuser.rules, state->fuser.history);
 }
 
 static void arrange(struct pane *pane)
@@ -54,17 +54,17 @@ static size_t count_cases(const void *context)
 
 static void give_case(void *context, size_t index, struct case_spec *spec)
 {
-    const struct agenda agenda = fuser_agenda(&fusion_of(context)->fuser);
-    agenda.give(agenda.context, index, spec);
+    const struct case_source cases = fuser_cases(&fusion_of(context)->fuser);
+    cases.give(cases.context, index, spec);
 }
 
 static void take_result(void *context, const struct case_result *result)
 {
     struct pane *const pane = context;
     struct fusion_state *const state = fusion_of(pane);
-    const struct agenda agenda = fuser_agenda(&state->fuser);
+    const struct case_source cases = fuser_cases(&state->fuser);
     struct error error;
-    agenda.take(agenda.context, result);
+    cases.take(cases.context, result);
     state->rows[result->index] = (struct fusion_row){
         state->fuser.last, true, result->variants[0].failed || result->variants[1].failed,
         result->conditions.disturbances};
@@ -78,9 +78,9 @@ static void take_result(void *context, const struct case_result *result)
     arrange(pane);
 }
 
-static struct agenda agenda_of(struct pane *pane)
+static struct case_source cases_of(struct pane *pane)
 {
-    return (struct agenda){pane, count_cases, give_case, take_result};
+    return (struct case_source){pane, count_cases, give_case, take_result};
 }
 
 static void decide_again(struct pane *pane)
@@ -100,7 +100,7 @@ static bool start(struct pane *pane, struct error *error)
     const struct options *const options = &pane->form.options;
     struct learned *const learned = &pane->ui->learned;
     *state = (struct fusion_state){.fuser = {&options->plan, options_fusion_rules(options),
-                                             &learned->experience, learned_store_record,
+                                             &learned->history, learned_store_record,
                                              .context = learned}};
     if (options->clear)
         return FAIL(error, "here x clears the history: turn --clear off with o");
@@ -241,7 +241,7 @@ const struct view fusion_view = {
     .start = start,
     .stop = stop,
     .review = decide_again,
-    .agenda = agenda_of,
+    .cases = cases_of,
     .fields = fields,
     .first_focus = &operation_field,
     .actions = fusion_actions,

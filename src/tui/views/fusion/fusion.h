@@ -2,8 +2,8 @@
 #ifndef TUI_VIEWS_FUSION_FUSION_H
 #define TUI_VIEWS_FUSION_FUSION_H
 
-#include "advice/fusion/fusion.h"
-#include "formats/export/spool.h"
+#include "features/fusion/fusion.h"
+#include "report/spool.h"
 #include "tui/ui.h"
 #include "tui/widgets/table.h"
 

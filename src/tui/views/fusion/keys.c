@@ -46,7 +46,7 @@ static void clear_history(struct pane *pane, int key)
 {
     (void)key;
     struct ui *const ui = pane->ui;
-    const size_t count = ui->learned.experience.count;
+    const size_t count = ui->learned.history.count;
     struct error error;
     if (!ui_is_confirmed(ui)) {
         ui_notify(ui, "Press x again to forget this machine's %zu measurement%s for good.", count,

@@ -22,7 +22,7 @@ static struct curves trace_curves(const struct fuser *fuser, const struct fusion
     for (size_t i = 0; i < LINE_POINTS; i++) {
         const double size = scale_value(sizes, (double)i / (LINE_POINTS - 1));
         const struct prediction prediction =
-            experience_predict(fuser->experience, &operation, size, fuser->rules.learning_rate);
+            fusion_history_predict(fuser->history, &operation, size, fuser->rules.learning_rate);
         problem.out = (size_t)size;
         curves.threshold[i] = (struct point){
             size, isnan(fuser->rules.threshold) ? fusion_threshold(fusion->workload, &problem)
@@ -57,8 +57,8 @@ void fusion_draw_benefits(const struct canvas *canvas, const struct pane *pane)
     struct scale sizes = planned_sizes(fusion_of(pane), fusion.workload);
     struct point history[EXPERIENCE_RECORDS_KEPT];
     size_t count = 0;
-    for (size_t i = fuser->experience->count; i-- > 0 && count < EXPERIENCE_RECORDS_KEPT;) {
-        const struct fusion_record *const record = &fuser->experience->records[i];
+    for (size_t i = fuser->history->count; i-- > 0 && count < EXPERIENCE_RECORDS_KEPT;) {
+        const struct fusion_record *const record = &fuser->history->records[i];
         if (!operation_equals(&record->operation, &operation) || !fusion_record_is_trusted(record))
             continue;
         history[count++] = (struct point){record->size, record->benefit};
@@ -84,15 +84,15 @@ void fusion_draw_benefits(const struct canvas *canvas, const struct pane *pane)
 /* The very predictions that the track record counts. */
 void fusion_draw_predictions(const struct canvas *canvas, const struct pane *pane)
 {
-    const struct experience *const experience = fusion_of(pane)->fuser.experience;
+    const struct fusion_history *const history = fusion_of(pane)->fuser.history;
     const struct fusion fusion = fusion_row_at(pane, fusion_of(pane)->table.selected).fusion;
     const struct operation operation = fusion.operation;
-    const struct track_record track = experience_track_record(experience, NULL);
+    const struct track_record track = fusion_history_track_record(history, NULL);
     struct point others[EXPERIENCE_NEIGHBOURS], own[EXPERIENCE_NEIGHBOURS];
     size_t other_count = 0, own_count = 0;
     double least = NAN, most = NAN;
-    for (size_t i = experience->count; i-- > 0 && other_count + own_count < track.predictions;) {
-        const struct fusion_record *const record = &experience->records[i];
+    for (size_t i = history->count; i-- > 0 && other_count + own_count < track.predictions;) {
+        const struct fusion_record *const record = &history->records[i];
         if (isnan(record->predicted) || !fusion_record_is_trusted(record))
             continue;
         *(operation_equals(&record->operation, &operation) ? &own[own_count++]

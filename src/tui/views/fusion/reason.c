@@ -1,8 +1,8 @@
 /* The selected decision in words, and what speaks for or against a merge. */
 #include <string.h>
 
-#include "advice/wording.h"
 #include "base/text.h"
+#include "report/wording.h"
 #include "tui/format.h"
 #include "tui/views/fusion/fusion.h"
 #include "tui/widgets/box.h"
@@ -35,7 +35,7 @@ static int draw_merging(const struct canvas *inside, int y, const struct fusion 
     y = draw_fact(inside, y, "break-even", STYLE_TEXT, text);
     if (isnan(loss->worst.survival))
         return y;
-    if (dtype_has_blocks(dtype) &&
+    if (dtype_is_quantised(dtype) &&
         !strstr(fusion->reason, loss_say(loss, dtype, LOSS_ADVICE).text)) {
         text_format(text, sizeof text, "keeps %s: merge at 16 bits, then quantise",
                     loss_share_text(loss->worst.survival_merge_first).text);
@@ -43,9 +43,10 @@ static int draw_merging(const struct canvas *inside, int y, const struct fusion 
                       fusion->decision.costs.way == WAY_16_FIRST ? STYLE_GOOD : STYLE_BAD, text);
     }
     char name[NAME_WIDTH];
-    text_format(name, sizeof name, "into %s", dtype_names[dtype]);
+    text_format(name, sizeof name, "into %s", dtype_name(dtype));
     text_format(text, sizeof text, "keeps %s, KL %.2g (limit %g)",
-                loss_share_text(loss->worst.survival).text, loss->worst.kl, loss_kl_limit(dtype));
+                loss_share_text(loss->worst.survival).text, loss->worst.kl,
+                dtype_traits[dtype].merge_kl_limit);
     return draw_fact(inside, y, name, loss_allows_in_place(loss, dtype) ? STYLE_GOOD : STYLE_BAD,
                      text);
 }

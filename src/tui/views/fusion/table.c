@@ -1,7 +1,7 @@
 #include <string.h>
 
-#include "advice/axes.h"
 #include "base/text.h"
+#include "report/axes.h"
 #include "tui/format.h"
 #include "tui/views/fusion/fusion.h"
 #include "tui/widgets/box.h"
@@ -72,7 +72,7 @@ static struct table_entry operation_entry(const struct fusion *fusion)
     struct table_entry entry = {0, STYLE_BOLD, ""};
     text_copy(entry.text, sizeof entry.text, fusion->workload->name);
     if (problem->dtype != DTYPE_F32)
-        text_append(entry.text, sizeof entry.text, " %s", dtype_names[problem->dtype]);
+        text_append(entry.text, sizeof entry.text, " %s", dtype_name(problem->dtype));
     return entry;
 }
 

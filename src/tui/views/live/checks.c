@@ -1,8 +1,8 @@
 /* Budgets with what to do about them, and what the energy phase found. */
 #include "tui/views/live/live.h"
 
-#include "advice/limits/recommend.h"
 #include "base/text.h"
+#include "features/run/recommend.h"
 #include "tui/widgets/box.h"
 #include "tui/widgets/paragraph.h"
 

@@ -1,8 +1,8 @@
 #include "tui/views/live/columns.h"
 
-#include "advice/remarks.h"
-#include "advice/wording.h"
 #include "base/text.h"
+#include "report/remarks.h"
+#include "report/wording.h"
 #include "tui/format.h"
 
 static const struct table_entry absent = {NAN, STYLE_TEXT, ""}, not_yet = {NAN, STYLE_FAINT, "-"};
@@ -71,7 +71,7 @@ static struct table_entry ran_in(const struct variant_result *variant)
     const enum dtype dtype = variant->facts.dtype;
     return variant->samples == 0 ? not_yet
                                  : entry_of(dtype == DTYPE_F32 ? STYLE_WARNING : STYLE_TEXT, "",
-                                            dtype_names[dtype], "");
+                                            dtype_name(dtype), "");
 }
 
 static struct table_entry rounding(const struct variant_result *variant)

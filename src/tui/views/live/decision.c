@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "advice/fusion/fusion.h"
-#include "advice/remarks.h"
-#include "advice/winner.h"
 #include "base/sizes.h"
+#include "features/fusion/fusion.h"
+#include "features/fusion/winner.h"
+#include "report/remarks.h"
 #include "tui/widgets/bars.h"
 #include "tui/widgets/box.h"
 #include "tui/widgets/paragraph.h"

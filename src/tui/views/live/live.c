@@ -1,10 +1,10 @@
 #include "tui/views/live/live.h"
 
-#include "advice/fusion/decision.h"
-#include "advice/primary.h"
-#include "advice/remarks.h"
-#include "advice/wording.h"
 #include "base/text.h"
+#include "features/fusion/decision.h"
+#include "report/primary.h"
+#include "report/remarks.h"
+#include "report/wording.h"
 #include "tui/exports.h"
 #include "tui/input.h"
 #include "tui/views/live/layout.h"
@@ -105,9 +105,9 @@ static void give_case(void *context, size_t index, struct case_spec *spec)
         spec->rules.max_ns = MOST_CASE_NS;
 }
 
-static struct agenda agenda_of(struct pane *pane)
+static struct case_source cases_of(struct pane *pane)
 {
-    return (struct agenda){pane, count_one, .give = give_case};
+    return (struct case_source){pane, count_one, .give = give_case};
 }
 
 /* The user's own kernel, where there is one. */
@@ -245,7 +245,7 @@ const struct view live_view = {
     .state_bytes = sizeof(struct live),
     .start = start,
     .stop = keep_case,
-    .agenda = agenda_of,
+    .cases = cases_of,
     .fields = fields,
     .first_focus = &rank_field,
     .actions = actions,

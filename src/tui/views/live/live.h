@@ -2,7 +2,7 @@
 #ifndef TUI_VIEWS_LIVE_LIVE_H
 #define TUI_VIEWS_LIVE_LIVE_H
 
-#include "advice/session/kept_cases.h"
+#include "features/live/kept_cases.h"
 #include "tui/ui.h"
 
 struct live {

@@ -1,7 +1,7 @@
 #include "tui/views/live/live.h"
 
-#include "advice/remarks.h"
 #include "base/text.h"
+#include "report/remarks.h"
 #include "tui/format.h"
 #include "tui/widgets/bars.h"
 #include "tui/widgets/box.h"

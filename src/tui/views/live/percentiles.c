@@ -1,5 +1,5 @@
-#include "advice/tail.h"
 #include "base/text.h"
+#include "report/tail.h"
 #include "tui/views/live/live.h"
 #include "tui/widgets/chart.h"
 

@@ -1,5 +1,5 @@
 /* Each server's histogram of inter-token latency, all on one axis. */
-#include "advice/load/remarks.h"
+#include "features/load/remarks.h"
 #include "tui/views/load/load.h"
 #include "tui/widgets/box.h"
 #include "tui/widgets/density.h"

@@ -1,6 +1,6 @@
 #include "tui/views/load/load.h"
 
-#include "formats/export/load_columns.h"
+#include "features/load/columns.h"
 #include "tui/actions.h"
 #include "tui/input.h"
 #include "tui/widgets/progress.h"

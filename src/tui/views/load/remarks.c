@@ -1,4 +1,4 @@
-#include "advice/load/remarks.h"
+#include "features/load/remarks.h"
 #include "base/text.h"
 #include "tui/views/load/load.h"
 

@@ -1,6 +1,6 @@
-#include "advice/load/remarks.h"
-#include "advice/wording.h"
 #include "base/text.h"
+#include "features/load/remarks.h"
+#include "report/wording.h"
 #include "tui/format.h"
 #include "tui/views/load/load.h"
 #include "tui/widgets/box.h"

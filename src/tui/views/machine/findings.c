@@ -11,8 +11,8 @@ enum { MARK_WIDTH = 8 };
 static int height_of(const struct finding *finding, int width)
 {
     return paragraph_height(finding->problem, width) +
-           paragraph_height(finding->mend.advice, width) +
-           paragraph_height(finding->mend.command, width);
+           paragraph_height(finding->fix.advice, width) +
+           paragraph_height(finding->fix.command, width);
 }
 
 static int draw_problem(const struct canvas *inside, const struct canvas *texts, int y,
@@ -23,8 +23,8 @@ static int draw_problem(const struct canvas *inside, const struct canvas *texts,
                 spoils ? "spoils" : "note");
     y = paragraph_draw(texts, y, STYLE_TEXT, finding->problem);
     canvas_text(inside, 0, y, STYLE_FAINT, "  mend");
-    y = paragraph_draw(texts, y, STYLE_TEXT, finding->mend.advice);
-    return paragraph_draw(texts, y, STYLE_ACCENT, finding->mend.command);
+    y = paragraph_draw(texts, y, STYLE_TEXT, finding->fix.advice);
+    return paragraph_draw(texts, y, STYLE_ACCENT, finding->fix.command);
 }
 
 static int draw_subjects(const struct canvas *inside, const struct canvas *texts, int y,

@@ -101,7 +101,7 @@ struct lanes lanes_choose(const struct machine_readings *readings, size_t most)
     return lanes;
 }
 
-/* Of a reason, the part before its mend: the findings have that. */
+/* Of a reason, the part before its fix: the findings have that. */
 struct remark lanes_unread(const struct machine_readings *readings)
 {
     struct remark line = {""};

@@ -2,7 +2,7 @@
 #ifndef TUI_VIEWS_MACHINE_LANES_H
 #define TUI_VIEWS_MACHINE_LANES_H
 
-#include "advice/remarks.h"
+#include "report/remarks.h"
 #include "tui/widgets/scale.h"
 
 enum { MAX_LANES = 12 };

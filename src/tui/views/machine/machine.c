@@ -1,7 +1,7 @@
 #include "tui/views/machine/machine.h"
 
 #include "base/sizes.h"
-#include "formats/export/sensor_rows.h"
+#include "features/machine/columns.h"
 #include "tui/input.h"
 #include "tui/views/machine/lanes.h"
 #include "tui/widgets/paragraph.h"
@@ -10,7 +10,7 @@ enum { PANEL_HISTORY, PANEL_ROOFLINE, PANEL_SYSTEM, PANEL_FINDINGS, PANEL_UNREAD
 
 enum {
     TWO_COLUMNS_WIDTH = 72,
-    FULL_COLUMNS_WIDTH = 156, /* from here on, a mend fits on one line of the left column */
+    FULL_COLUMNS_WIDTH = 156, /* from here on, a fix fits on one line of the left column */
     LEAST_HISTORY_HEIGHT = 7,
     LEAST_ROOFLINE_HEIGHT = 8,
     LEAST_TEXT_HEIGHT = 4,

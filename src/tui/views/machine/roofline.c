@@ -202,7 +202,7 @@ static struct canvas draw_box(const struct canvas *canvas, const struct roof_map
     struct case_title note = case_title(newest->workload, &newest->problem);
     const bool fits = canvas_text_width(title) + canvas_text_width(note.text) + 9 <= canvas->width;
     if (!fits && newest->workload->device != DEVICE_CPU)
-        text_format(note.text, sizeof note.text, "GPU, %s", dtype_names[newest->problem.dtype]);
+        text_format(note.text, sizeof note.text, "GPU, %s", dtype_name(newest->problem.dtype));
     else if (!fits)
         text_format(note.text, sizeof note.text, "%zu thread%s", newest->problem.threads,
                     newest->problem.threads == 1 ? "" : "s");

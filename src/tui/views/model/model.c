@@ -1,9 +1,9 @@
 #include "tui/views/model/model.h"
 
-#include "advice/wording.h"
 #include "base/sizes.h"
-#include "formats/export/model_columns.h"
+#include "features/cost/columns.h"
 #include "model/preset.h"
+#include "report/wording.h"
 #include "tui/exports.h"
 #include "tui/views/load/load.h"
 #include "tui/widgets/progress.h"
@@ -19,40 +19,40 @@ static void lay_out(const struct pane *pane, struct rect room, struct rect *plac
     model_lay_out(room, state->is_choosing ? 0 : (int)state->cost.line_count, places);
 }
 
-static struct agenda own_agenda(const void *pane)
+static struct case_source own_cases(const void *pane)
 {
-    return model_cost_agenda(&model_state_of(pane)->cost);
+    return model_cost_cases(&model_state_of(pane)->cost);
 }
 
 static size_t count_cases(const void *pane)
 {
-    const struct agenda agenda = own_agenda(pane);
-    return agenda.count(agenda.context);
+    const struct case_source cases = own_cases(pane);
+    return cases.count(cases.context);
 }
 
 static void give_case(void *pane, size_t index, struct case_spec *spec)
 {
-    const struct agenda agenda = own_agenda(pane);
-    agenda.give(agenda.context, index, spec);
+    const struct case_source cases = own_cases(pane);
+    cases.give(cases.context, index, spec);
 }
 
 /* A group that has just been finished stays on show until the next has something to show. */
 static void take_result(void *pane, const struct case_result *result)
 {
     struct model_state *const state = model_state_of(pane);
-    const struct agenda agenda = own_agenda(pane);
+    const struct case_source cases = own_cases(pane);
     const size_t group = state->cost.finished_groups;
-    agenda.take(agenda.context, result);
+    cases.take(cases.context, result);
     if (!state->is_steered && group < state->cost.group_count &&
         !isnan(model_line_cost(&state->cost, group, state->cost.shapes[0].line, SIDE_OURS).base_ns))
         state->group = group;
 }
 
-static struct agenda agenda_of(struct pane *pane)
+static struct case_source cases_of(struct pane *pane)
 {
     if (model_state_of(pane)->cost.line_count == 0)
-        return (struct agenda){0};
-    return (struct agenda){pane, count_cases, give_case, take_result};
+        return (struct case_source){0};
+    return (struct case_source){pane, count_cases, give_case, take_result};
 }
 
 static bool start(struct pane *pane, struct error *error)
@@ -168,7 +168,7 @@ const struct view model_view = {
     .state_bytes = sizeof(struct model_state),
     .start = start,
     .stop = stop,
-    .agenda = agenda_of,
+    .cases = cases_of,
     .fields =
         (const struct field *const[]){&model_field, &adapter_field, &targets_field, &rank_field,
                                       &batch_field, &dtype_field, &threads_field, NULL},

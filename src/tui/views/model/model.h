@@ -2,7 +2,7 @@
 #ifndef TUI_VIEWS_MODEL_MODEL_H
 #define TUI_VIEWS_MODEL_MODEL_H
 
-#include "advice/model/remarks.h"
+#include "features/cost/remarks.h"
 #include "tui/ui.h"
 #include "tui/widgets/notes.h"
 #include "tui/widgets/table.h"

@@ -11,21 +11,21 @@ enum { MEDIAN_END = 9, SPEEDUP_END = 18, VERDICT_X = 20, CV_END = 39, LEAST_RANG
 
 /* A running case shows its snapshot, cut down as a finished one is. */
 struct selection {
-    struct survey_case measured;
+    struct sweep_case measured;
     bool is_running;
-    struct survey_cell cell;
-    struct survey_row rows[MAX_VARIANTS];
+    struct sweep_cell cell;
+    struct sweep_row rows[MAX_VARIANTS];
 };
 
 static void select_case(const struct pane *pane, struct selection *selection)
 {
     const struct case_result *const result = &pane->snapshot.result;
     const size_t index = sweep_selected(sweep_of(pane));
-    selection->measured = survey_case_at(&sweep_of(pane)->survey, &sweep_of(pane)->spot);
+    selection->measured = sweep_case_at(&sweep_of(pane)->results, &sweep_of(pane)->at);
     selection->is_running = case_queue_is_running(&pane->queue, index);
     if (!selection->is_running || result->index != index || result->rounds == 0)
         return;
-    survey_reduce(result, &selection->cell, selection->rows);
+    sweep_reduce(result, &selection->cell, selection->rows);
     selection->measured.cell = &selection->cell;
     selection->measured.rows = selection->rows;
 }
@@ -33,7 +33,7 @@ static void select_case(const struct pane *pane, struct selection *selection)
 static void describe_leader(const struct pane *pane, const struct selection *selection, char *text,
                             size_t size)
 {
-    const struct survey_case measured = selection->measured;
+    const struct sweep_case measured = selection->measured;
     const struct best_variant leader = best_variant_of(measured, pane->form.options.calls);
     static const char *const phrases[RULING_COUNT] = {[RULING_LOSSY] =
                                                           "merging is faster but lossy",
@@ -50,13 +50,13 @@ static void describe_leader(const struct pane *pane, const struct selection *sel
     else if (leader.ruling != RULING_WIN)
         text_append(text, size, "%s", phrases[leader.ruling]);
     else
-        text_append(text, size, "%s wins by %s%s", measured.survey->names[leader.winner],
+        text_append(text, size, "%s wins by %s%s", measured.results->names[leader.winner],
                     measured.cell->is_decided ? "about " : "", units_percent(leader.lead).text);
 }
 
 static struct case_title title_of(const struct sweep_state *sweep)
 {
-    const struct case_title phrase = survey_phrase(&sweep->survey, &sweep->spot, 0);
+    const struct case_title phrase = sweep_phrase(&sweep->results, &sweep->at, 0);
     return *phrase.text ? phrase : (struct case_title){"the only case"};
 }
 
@@ -65,13 +65,13 @@ void sweep_cell_line(const struct pane *pane, char *text, size_t size)
     const struct sweep_state *const sweep = sweep_of(pane);
     struct selection selection;
     select_case(pane, &selection);
-    const struct survey_case measured = selection.measured;
-    const size_t row = survey_row_named(measured.lineup, sweep->variant);
+    const struct sweep_case measured = selection.measured;
+    const size_t row = sweep_row_named(measured.selection, sweep->variant);
     const double median = figure_of_row(FIGURE_LATENCY, measured, row);
     text_format(text, size, "%s: ", title_of(sweep).text);
     describe_leader(pane, &selection, text, size);
     if (!isnan(median))
-        text_append(text, size, " · %s %s", sweep->survey.names[measured.lineup->names[row]],
+        text_append(text, size, " · %s %s", sweep->results.names[measured.selection->names[row]],
                     units_duration(median).text);
 }
 
@@ -82,15 +82,15 @@ static void draw_figure(const struct canvas *canvas, int end, int y, unsigned st
                       isnan(value) ? "-" : figures[metric].format(value).text);
 }
 
-static int draw_figures(const struct canvas *canvas, int y, struct survey_case measured)
+static int draw_figures(const struct canvas *canvas, int y, struct sweep_case measured)
 {
     const bool is_wide = canvas->width >= CV_END;
     canvas_text_right(canvas, MEDIAN_END, y, STYLE_FAINT, "median");
     canvas_text_right(canvas, SPEEDUP_END, y, STYLE_FAINT, "speedup");
     canvas_text(canvas, VERDICT_X, y, STYLE_FAINT, "verdict");
     canvas_text_right(canvas, CV_END, y++, STYLE_FAINT, is_wide ? "CV" : "");
-    for (size_t i = 0; i < measured.lineup->row_count; i++, y++) {
-        const struct survey_row *const row = &measured.rows[i];
+    for (size_t i = 0; i < measured.selection->row_count; i++, y++) {
+        const struct sweep_row *const row = &measured.rows[i];
         const enum verdict verdict = best_variant_verdict(row);
         draw_figure(canvas, MEDIAN_END, y, STYLE_TEXT, FIGURE_LATENCY, (double)row->median_ns);
         if (i == 0)
@@ -107,11 +107,11 @@ static int draw_figures(const struct canvas *canvas, int y, struct survey_case m
 }
 
 /* From the least sample to p99, on one axis. */
-static void draw_ranges(const struct canvas *canvas, int y, struct survey_case measured)
+static void draw_ranges(const struct canvas *canvas, int y, struct sweep_case measured)
 {
-    const size_t count = measured.lineup->row_count;
+    const size_t count = measured.selection->row_count;
     double least = NAN, most = NAN;
-    for (const struct survey_row *row = measured.rows; row < measured.rows + count; row++) {
+    for (const struct sweep_row *row = measured.rows; row < measured.rows + count; row++) {
         least = fmin(least, (double)row->min_ns);
         most = fmax(most, fmax((double)row->median_ns,
                                isnan(row->p99_ns) ? (double)NAN
@@ -123,8 +123,8 @@ static void draw_ranges(const struct canvas *canvas, int y, struct survey_case m
     const struct scale scale = scale_of_durations(least, most);
     canvas_text_right(canvas, canvas->width, y++, STYLE_FAINT, "from the least: ◆ p50  ◇ p99");
     for (size_t i = 0; i < count; i++, y++) {
-        const struct survey_row *const row = &measured.rows[i];
-        const unsigned style = style_of_variant(measured.lineup->names[i]);
+        const struct sweep_row *const row = &measured.rows[i];
+        const unsigned style = style_of_variant(measured.selection->names[i]);
         if (isnan(row->median_ns))
             continue;
         const int from = scale_step(&scale, (double)row->min_ns, canvas->width);
@@ -141,16 +141,16 @@ static void draw_ranges(const struct canvas *canvas, int y, struct survey_case m
 }
 
 static int draw_names(const struct canvas *canvas, int y, const struct sweep_state *sweep,
-                      const struct survey_lineup *lineup)
+                      const struct sweep_selection *selection)
 {
     int width = 0;
-    for (size_t i = 0; i < lineup->row_count; i++) {
-        const size_t name = lineup->names[i];
-        const bool is_chosen = i == survey_row_named(lineup, sweep->variant);
+    for (size_t i = 0; i < selection->row_count; i++) {
+        const size_t name = selection->names[i];
+        const bool is_chosen = i == sweep_row_named(selection, sweep->variant);
         width = int_max(width, canvas_text(canvas, 0, y + (int)i,
                                            style_of_variant(name) |
                                                (is_chosen ? STYLE_BOLD | STYLE_REVERSE : 0),
-                                           sweep->survey.names[name]));
+                                           sweep->results.names[name]));
     }
     return width;
 }
@@ -160,7 +160,7 @@ static const struct archived_case *saved_case(const struct pane *pane)
 {
     const struct sweep_state *const sweep = sweep_of(pane);
     const size_t index = sweep_selected(sweep);
-    return sweep_shows_file(pane) && index < sweep->survey.count
+    return sweep_shows_file(pane) && index < sweep->results.count
                ? pane->ui->file->archive.cases[index]
                : NULL;
 }
@@ -180,8 +180,8 @@ static void describe_source(const struct archived_case *saved, char *text, size_
 static int draw_remarks(const struct canvas *canvas, int y, const struct pane *pane,
                         const struct selection *selection)
 {
-    const struct survey_cell *const cell = selection->measured.cell;
-    const struct survey_estimate calls = cell->break_even;
+    const struct sweep_cell *const cell = selection->measured.cell;
+    const struct sweep_estimate calls = cell->break_even;
     char text[1024] = "";
     if (cell->is_decided && cell->way == WAY_IMPOSSIBLE)
         text_copy(text, sizeof text, "This adapter cannot be merged. ");
@@ -200,7 +200,7 @@ static int draw_remarks(const struct canvas *canvas, int y, const struct pane *p
     for (size_t i = 0; i < DISTURBANCE_COUNT; i++)
         if (cell->disturbances & 1U << i)
             text_append(text, sizeof text, "It was disturbed by %s. ", disturbance_kinds[i].phrase);
-    if (!selection->is_running && survey_is_unsettled(cell))
+    if (!selection->is_running && sweep_is_unsettled(cell))
         text_append(text, sizeof text, "It stopped before settling. ");
     if (saved_case(pane))
         describe_source(saved_case(pane), text, sizeof text);
@@ -212,7 +212,7 @@ void sweep_cell(const struct canvas *canvas, const struct pane *pane)
     const struct sweep_state *const sweep = sweep_of(pane);
     struct selection selection;
     select_case(pane, &selection);
-    const struct survey_case measured = selection.measured;
+    const struct sweep_case measured = selection.measured;
     char text[160], headline[96] = "";
     text_format(text, sizeof text, "Case: %s", title_of(sweep).text);
     describe_leader(pane, &selection, headline, sizeof headline);
@@ -233,16 +233,16 @@ void sweep_cell(const struct canvas *canvas, const struct pane *pane)
     const unsigned undecided = leader.ruling == RULING_TIE ? STYLE_TEXT : STYLE_WARNING;
     canvas_text(&inside, 0, 0, STYLE_BOLD | (leader.ruling == RULING_WIN ? STYLE_GOOD : undecided),
                 headline);
-    const int left = draw_names(&inside, 2, sweep, measured.lineup);
+    const int left = draw_names(&inside, 2, sweep, measured.selection);
     const struct canvas beside_names =
         canvas_part(&inside, (struct rect){left, 0, inside.width, inside.height});
-    const int rows = (int)measured.lineup->row_count;
+    const int rows = (int)measured.selection->row_count;
     int y = draw_figures(&beside_names, 1, measured);
     y = draw_remarks(&inside, y + (inside.height > y + 3), pane, &selection);
     if (y + rows + 2 > inside.height || beside_names.width < LEAST_RANGE_WIDTH)
         return;
     y += y + rows + 2 < inside.height;
-    draw_names(&inside, y + 1, sweep, measured.lineup);
+    draw_names(&inside, y + 1, sweep, measured.selection);
     const struct canvas ranges =
         canvas_part(&beside_names, (struct rect){1, 0, beside_names.width, beside_names.height});
     draw_ranges(&ranges, y, measured);

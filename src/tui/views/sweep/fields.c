@@ -1,4 +1,4 @@
-#include "advice/axes.h"
+#include "report/axes.h"
 #include "tui/views/sweep/sweep.h"
 
 static void list_displays(const struct pane *pane, struct choices *choices)
@@ -16,7 +16,7 @@ static void choose_display(struct pane *pane, size_t index)
 static void list_metrics(const struct pane *pane, struct choices *choices)
 {
     choices->current = sweep_of(pane)->metric;
-    choices->count = sweep_of(pane)->survey.has_decisions ? FIGURE_COUNT : FIGURE_BREAK_EVEN;
+    choices->count = sweep_of(pane)->results.has_decisions ? FIGURE_COUNT : FIGURE_BREAK_EVEN;
     for (size_t i = 0; i < choices->count; i++)
         choices->names[i] = figures[i].name;
 }
@@ -30,8 +30,8 @@ static void list_variants(const struct pane *pane, struct choices *choices)
 {
     const struct sweep_state *const sweep = sweep_of(pane);
     choices->current = sweep->variant;
-    for (; choices->count < sweep->survey.name_count; choices->count++)
-        choices->names[choices->count] = sweep->survey.names[choices->count];
+    for (; choices->count < sweep->results.name_count; choices->count++)
+        choices->names[choices->count] = sweep->results.names[choices->count];
 }
 
 static void choose_variant(struct pane *pane, size_t index)
@@ -46,7 +46,7 @@ static void list_axes(const struct sweep_state *sweep, enum axis_name current,
     for (enum axis_name axis = 0; axis < AXIS_COUNT; axis++) {
         if (axis == current)
             choices->current = choices->count;
-        if (survey_varies(&sweep->survey, axis))
+        if (sweep_varies(&sweep->results, axis))
             choices->names[choices->count++] = axis_word(axis);
     }
 }
@@ -56,7 +56,7 @@ static void choose_axis(const struct sweep_state *sweep, enum axis_name *side,
                         enum axis_name *other, size_t index)
 {
     enum axis_name axis = 0;
-    while (!survey_varies(&sweep->survey, axis) || index-- > 0)
+    while (!sweep_varies(&sweep->results, axis) || index-- > 0)
         axis++;
     if (axis == *other)
         *other = *side;

@@ -6,18 +6,18 @@
 #include "tui/fields.h"
 #include "tui/views/sweep/sweep.h"
 
-static unsigned varied_axes(const struct survey *survey)
+static unsigned varied_axes(const struct sweep_results *results)
 {
     unsigned axes = 0;
-    for (enum axis_name axis = 0; axis < AXIS_COUNT && survey->count > 0; axis++)
-        axes |= (unsigned)survey_varies(survey, axis) << axis;
+    for (enum axis_name axis = 0; axis < AXIS_COUNT && results->count > 0; axis++)
+        axes |= (unsigned)sweep_varies(results, axis) << axis;
     return axes;
 }
 
 static void stop(struct pane *pane)
 {
     struct sweep_state *const sweep = sweep_of(pane);
-    survey_free(&sweep->survey);
+    sweep_results_free(&sweep->results);
     plan_free(&sweep->saved_plan);
     table_free(&sweep->table);
 }
@@ -26,31 +26,31 @@ static void stop(struct pane *pane)
 static bool take_archive(struct pane *pane, struct error *error)
 {
     struct sweep_state *const sweep = sweep_of(pane);
-    struct survey *const survey = &sweep->survey;
+    struct sweep_results *const results = &sweep->results;
     const struct archive *const archive = &pane->ui->file->archive;
-    const unsigned old_axes = varied_axes(survey);
-    const bool is_first = survey->count == 0;
-    const bool has_own_variant = !is_first && sweep->variant != survey_primary(survey);
+    const unsigned old_axes = varied_axes(results);
+    const bool is_first = results->count == 0;
+    const bool has_own_variant = !is_first && sweep->variant != sweep_primary(results);
     const enum display display = sweep->display;
     const bool has_own_display = !is_first && display != sweep_usual_display(sweep);
     uint64_t values[AXIS_COUNT];
     for (enum axis_name axis = 0; axis < AXIS_COUNT; axis++)
-        values[axis] = sweep->is_steered ? survey->plan->axes[axis].values[sweep->spot.at[axis]]
+        values[axis] = sweep->is_steered ? results->plan->axes[axis].values[sweep->at.at[axis]]
                                          : archive->latest->values[axis];
-    survey_free(survey);
+    sweep_results_free(results);
     plan_free(&sweep->saved_plan);
-    if (!archive_survey(archive, &sweep->saved_plan, survey, error))
+    if (!archive_results(archive, &sweep->saved_plan, results, error))
         return false;
-    if (is_first || varied_axes(survey) != old_axes)
+    if (is_first || varied_axes(results) != old_axes)
         sweep_choose_axes(sweep);
     if (has_own_display)
         sweep->display = display;
     if (!has_own_variant)
-        sweep->variant = survey_primary(survey);
+        sweep->variant = sweep_primary(results);
     sweep_choose_columns(sweep);
     const struct table_source source = sweep_table_source(pane);
     const bool is_arranged = table_arrange(&sweep->table, &source, error);
-    sweep_select(sweep, survey_spot_of(survey->plan, values));
+    sweep_select(sweep, sweep_grid_index_of(results->plan, values));
     return is_arranged;
 }
 

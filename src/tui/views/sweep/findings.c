@@ -1,5 +1,5 @@
 /* What the cases say so far, between what is wrong with a file and what else is known of it. */
-#include "advice/sweep/conclusions.h"
+#include "features/sweep/conclusions.h"
 #include "tui/views/sweep/sweep.h"
 #include "tui/widgets/notes.h"
 
@@ -25,7 +25,7 @@ void sweep_gather_findings(const struct pane *pane, struct notes *notes)
 {
     const struct sweep_state *const sweep = sweep_of(pane);
     struct conclusions findings;
-    conclusions_draw(&sweep->survey, sweep_basis(pane), &sweep->spot, sweep->columns, &findings);
+    conclusions_draw(&sweep->results, sweep_basis(pane), &sweep->at, sweep->columns, &findings);
     notes->count = 0;
     add_remarks_on_file(notes, pane, true);
     add_conclusions(notes, &findings);

@@ -13,7 +13,7 @@ static bool shows_table(const struct pane *pane)
 
 static bool is_across_slices(const struct sweep_state *sweep, enum axis_name axis)
 {
-    return axis != sweep->rows && axis != sweep->columns && survey_varies(&sweep->survey, axis);
+    return axis != sweep->rows && axis != sweep->columns && sweep_varies(&sweep->results, axis);
 }
 
 static bool has_slices(const struct pane *pane)
@@ -24,16 +24,16 @@ static bool has_slices(const struct pane *pane)
     return false;
 }
 
-static void steer(struct sweep_state *sweep, struct spot spot)
+static void steer(struct sweep_state *sweep, struct grid_index at)
 {
     sweep->is_steered = true;
-    sweep_select(sweep, spot);
+    sweep_select(sweep, at);
 }
 
 static void follow_table(struct sweep_state *sweep)
 {
     if (sweep->table.selected != sweep_selected(sweep))
-        sweep->spot = survey_spot(&sweep->survey, sweep->table.selected);
+        sweep->at = sweep_grid_index(&sweep->results, sweep->table.selected);
     sweep->is_steered = true;
 }
 
@@ -50,27 +50,27 @@ static void move(struct pane *pane, int key)
     }
     const enum axis_name axis =
         is_left || is_right || sweep->rows == AXIS_COUNT ? sweep->columns : sweep->rows;
-    struct spot spot = sweep->spot;
+    struct grid_index at = sweep->at;
     if (is_left || is_right)
         key = is_left ? INPUT_UP : INPUT_DOWN;
-    spot.at[axis] = input_move(key, spot.at[axis], sweep_extent(sweep, axis));
-    steer(sweep, spot);
+    at.at[axis] = input_move(key, at.at[axis], sweep_extent(sweep, axis));
+    steer(sweep, at);
 }
 
 /* Counts through the axes that the map does not show, as an odometer does. */
 static void turn_slice(struct pane *pane, int key)
 {
     struct sweep_state *const sweep = sweep_of(pane);
-    struct spot spot = sweep->spot;
+    struct grid_index at = sweep->at;
     for (enum axis_name axis = AXIS_COUNT; axis-- > 0;) {
         const size_t count = sweep_extent(sweep, axis);
         if (!is_across_slices(sweep, axis))
             continue;
-        spot.at[axis] = input_cycle(spot.at[axis], count, key == ']');
-        if (spot.at[axis] != (key == ']' ? 0 : count - 1))
+        at.at[axis] = input_cycle(at.at[axis], count, key == ']');
+        if (at.at[axis] != (key == ']' ? 0 : count - 1))
             break;
     }
-    steer(sweep, spot);
+    steer(sweep, at);
 }
 
 static void open_case(struct pane *pane, int key)
@@ -79,7 +79,7 @@ static void open_case(struct pane *pane, int key)
     struct sweep_state *const sweep = sweep_of(pane);
     struct case_spec spec;
     sweep->is_steered = true;
-    survey_spec(&sweep->survey, &sweep->spot, &spec);
+    sweep_spec(&sweep->results, &sweep->at, &spec);
     ui_open_case(pane->ui, spec.workload, &spec.problem, NULL);
     if (sweep_shows_file(pane) && pane->ui->shown != pane)
         ui_notify(pane->ui, "This is measured now, on this machine. 2 goes back to the file.");
@@ -168,12 +168,12 @@ void sweep_click(struct pane *pane, struct hit hit)
     struct sweep_state *const sweep = sweep_of(pane);
     const struct table_source source = sweep_table_source(pane);
     const size_t selected = sweep_selected(sweep), columns = sweep_extent(sweep, sweep->columns);
-    struct spot spot = sweep->spot;
+    struct grid_index at = sweep->at;
     if (hit.kind == HIT_CELL) {
-        spot.at[sweep->columns] = hit.index % columns;
+        at.at[sweep->columns] = hit.index % columns;
         if (sweep->rows != AXIS_COUNT)
-            spot.at[sweep->rows] = hit.index / columns;
-        steer(sweep, spot);
+            at.at[sweep->rows] = hit.index / columns;
+        steer(sweep, at);
     } else {
         table_click(&sweep->table, &source, hit);
         follow_table(sweep);

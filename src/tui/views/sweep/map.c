@@ -1,5 +1,5 @@
-#include "advice/axes.h"
 #include "base/text.h"
+#include "report/axes.h"
 #include "tui/views/sweep/tiles.h"
 #include "tui/widgets/box.h"
 
@@ -22,7 +22,7 @@ static struct band band_of(const struct sweep_state *sweep, enum axis_name axis,
     band.size = int_clamp(room / band.total, 1, most);
     band.count = int_clamp(room / band.size, 0, band.total);
     if (axis != AXIS_COUNT)
-        band.first = scroll_start((int)sweep->spot.at[axis], band.total, band.count);
+        band.first = scroll_start((int)sweep->at.at[axis], band.total, band.count);
     return band;
 }
 
@@ -33,16 +33,16 @@ static int left_of(const struct grid *grid, int column)
 
 static size_t case_at(const struct sweep_state *sweep, int row, int column)
 {
-    struct spot spot = sweep->spot;
-    spot.at[sweep->columns] = (size_t)column;
+    struct grid_index at = sweep->at;
+    at.at[sweep->columns] = (size_t)column;
     if (sweep->rows != AXIS_COUNT)
-        spot.at[sweep->rows] = (size_t)row;
-    return survey_index(&sweep->survey, &spot);
+        at.at[sweep->rows] = (size_t)row;
+    return sweep_index(&sweep->results, &at);
 }
 
 static bool is_selected(const struct sweep_state *sweep, enum axis_name axis, int place)
 {
-    return axis == AXIS_COUNT || sweep->spot.at[axis] == (size_t)place;
+    return axis == AXIS_COUNT || sweep->at.at[axis] == (size_t)place;
 }
 
 static unsigned label_style(const struct sweep_state *sweep, enum axis_name axis, int place)
@@ -136,23 +136,23 @@ static void draw_headings(const struct canvas *line, const struct grid *grid,
 static struct canvas draw_box(const struct canvas *canvas, const struct pane *pane)
 {
     const struct sweep_state *const sweep = sweep_of(pane);
-    const struct survey *const survey = &sweep->survey;
-    const struct survey_lineup *const lineup = survey_case_at(survey, &sweep->spot).lineup;
+    const struct sweep_results *const results = &sweep->results;
+    const struct sweep_selection *const selection = sweep_case_at(results, &sweep->at).selection;
     const struct case_title slice =
-        survey_phrase(survey, &sweep->spot, 1U << sweep->rows | 1U << sweep->columns);
+        sweep_phrase(results, &sweep->at, 1U << sweep->rows | 1U << sweep->columns);
     const bool has_workloads = (sweep->rows == AXIS_WORKLOAD || sweep->columns == AXIS_WORKLOAD) &&
-                               survey_varies(survey, AXIS_WORKLOAD);
+                               sweep_varies(results, AXIS_WORKLOAD);
     char title[256], line[512];
     text_copy(title, sizeof title, figures[sweep->metric].title);
-    if (sweep->metric == FIGURE_WINNER && survey->has_decisions)
+    if (sweep->metric == FIGURE_WINNER && results->has_decisions)
         text_copy(title, sizeof title, "Winner, and its estimated lead");
-    if (sweep->metric == FIGURE_WINNER && lineup->weighs_fusing)
+    if (sweep->metric == FIGURE_WINNER && selection->weighs_fusing)
         text_copy(title, sizeof title, "Winner without merging, and its lead");
     if (figures[sweep->metric].is_of_variant && has_workloads)
-        text_append(title, sizeof title, " of %s or its like", survey->names[sweep->variant]);
+        text_append(title, sizeof title, " of %s or its like", results->names[sweep->variant]);
     else if (figures[sweep->metric].is_of_variant)
         text_append(title, sizeof title, " of %s",
-                    survey->names[lineup->names[survey_row_named(lineup, sweep->variant)]]);
+                    results->names[selection->names[sweep_row_named(selection, sweep->variant)]]);
     if (*slice.text)
         text_append(title, sizeof title, " at %s", slice.text);
     const struct canvas inside = box_draw(canvas, title, "");
@@ -167,15 +167,15 @@ static struct palette palette_of_map(const struct pane *pane, const struct grid 
     const struct sweep_state *const sweep = sweep_of(pane);
     const size_t columns = (size_t)grid->across.total, places = (size_t)grid->down.total * columns;
     struct palette palette = palette_open(pane);
-    if (places <= 2 * sweep->survey.count) {
+    if (places <= 2 * sweep->results.count) {
         for (size_t i = 0; i < places; i++)
             palette_add(&palette, case_at(sweep, (int)(i / columns), (int)(i % columns)));
         return palette;
     }
-    for (size_t i = 0; i < sweep->survey.count; i++) {
-        const struct spot spot = survey_spot(&sweep->survey, i);
-        const size_t row = sweep->rows == AXIS_COUNT ? 0 : spot.at[sweep->rows];
-        if (case_at(sweep, (int)row, (int)spot.at[sweep->columns]) == i)
+    for (size_t i = 0; i < sweep->results.count; i++) {
+        const struct grid_index at = sweep_grid_index(&sweep->results, i);
+        const size_t row = sweep->rows == AXIS_COUNT ? 0 : at.at[sweep->rows];
+        if (case_at(sweep, (int)row, (int)at.at[sweep->columns]) == i)
             palette_add(&palette, i);
     }
     return palette;

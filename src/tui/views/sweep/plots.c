@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
-#include "advice/axes.h"
 #include "base/sizes.h"
+#include "report/axes.h"
 #include "tui/format.h"
 #include "tui/views/sweep/sweep.h"
 #include "tui/widgets/box.h"
@@ -17,7 +17,7 @@ enum axis_name sweep_plot_axis(const struct sweep_state *sweep)
                                     AXIS_ADAPTERS,  AXIS_DIM,    AXIS_THREADS};
     for (size_t i = 0; i < COUNT_OF(liked); i++)
         if (liked[i] != AXIS_COUNT && !axis_has_names(liked[i]) &&
-            survey_varies(&sweep->survey, liked[i]))
+            sweep_varies(&sweep->results, liked[i]))
             return liked[i];
     return AXIS_COUNT;
 }
@@ -38,13 +38,13 @@ static double position_of(const struct plan *plan, enum axis_name axis, size_t p
 static size_t gather(const struct sweep_state *sweep, enum axis_name axis, enum figure metric,
                      size_t row, struct point *points)
 {
-    const struct survey *const survey = &sweep->survey;
+    const struct sweep_results *const results = &sweep->results;
     const size_t extent = sweep_extent(sweep, axis), step = size_divide_up(extent, MOST_POINTS);
-    struct spot spot = sweep->spot;
+    struct grid_index at = sweep->at;
     size_t count = 0;
-    for (spot.at[axis] = 0; spot.at[axis] < extent; spot.at[axis] += step)
-        points[count++] = (struct point){position_of(survey->plan, axis, spot.at[axis]),
-                                         figure_of_row(metric, survey_case_at(survey, &spot), row)};
+    for (at.at[axis] = 0; at.at[axis] < extent; at.at[axis] += step)
+        points[count++] = (struct point){position_of(results->plan, axis, at.at[axis]),
+                                         figure_of_row(metric, sweep_case_at(results, &at), row)};
     qsort(points, count, sizeof *points, from_the_left);
     return count;
 }
@@ -63,22 +63,24 @@ static void draw_metric(const struct canvas *canvas, const struct sweep_state *s
         paragraph_placeholder(&inside, "a plot takes a list of numbers, such as rank 1..64");
         return;
     }
-    const struct survey_lineup *const lineup = survey_case_at(&sweep->survey, &sweep->spot).lineup;
-    const struct case_title rest = survey_phrase(&sweep->survey, &sweep->spot, 1U << axis);
-    const size_t chosen = survey_row_named(lineup, sweep->variant);
+    const struct sweep_selection *const selection =
+        sweep_case_at(&sweep->results, &sweep->at).selection;
+    const struct case_title rest = sweep_phrase(&sweep->results, &sweep->at, 1U << axis);
+    const size_t chosen = sweep_row_named(selection, sweep->variant);
     struct point points[MAX_VARIANTS][MOST_POINTS];
     struct chart chart = {
         .across = {format_count, CHART_FITTED, axis == AXIS_DIM ? "weights" : axis_word(axis)},
         .down = {figures[metric].format, CHART_FITTED, figures[metric].title},
         .ticks_at_points = sweep_extent(sweep, axis) <= MOST_TICKS,
         .note = rest.text,
-        .series_count = lineup->row_count,
+        .series_count = selection->row_count,
     };
-    for (size_t i = 0; i < lineup->row_count; i++) {
-        const size_t row = (chosen + 1 + i) % lineup->row_count; /* the chosen one last, on top */
-        const size_t name = lineup->names[row];
+    for (size_t i = 0; i < selection->row_count; i++) {
+        const size_t row =
+            (chosen + 1 + i) % selection->row_count; /* the chosen one last, on top */
+        const size_t name = selection->names[row];
         chart.series[i] = (struct chart_series){
-            .name = sweep->survey.names[name],
+            .name = sweep->results.names[name],
             .style = style_of_variant(name) | (row == chosen ? STYLE_BOLD : 0),
             .points = points[i],
             .count = gather(sweep, axis, metric, row, points[i]),

@@ -1,20 +1,20 @@
 #include "tui/views/sweep/sweep.h"
 
-#include "advice/axes.h"
-#include "formats/export/columns.h"
+#include "report/axes.h"
+#include "report/case_columns.h"
 #include "tui/exports.h"
 #include "tui/widgets/progress.h"
 
 struct quantity sweep_label(const struct sweep_state *sweep, enum axis_name axis, size_t place)
 {
-    const struct plan *const plan = sweep->survey.plan;
+    const struct plan *const plan = sweep->results.plan;
     return axis == AXIS_COUNT ? (struct quantity){""}
                               : axis_text(axis, plan->device, plan->axes[axis].values[place]);
 }
 
-void sweep_select(struct sweep_state *sweep, struct spot spot)
+void sweep_select(struct sweep_state *sweep, struct grid_index at)
 {
-    sweep->spot = spot;
+    sweep->at = at;
     sweep->table.selected = sweep_selected(sweep);
 }
 
@@ -30,7 +30,7 @@ static void draw_progress(const struct canvas *canvas, const struct pane *pane)
 void sweep_place_panels(const struct pane *pane, struct rect room, struct rect *places)
 {
     const struct sweep_state *const sweep = sweep_of(pane);
-    const size_t rows = sweep->display == DISPLAY_TABLE ? sweep->survey.count + 1
+    const size_t rows = sweep->display == DISPLAY_TABLE ? sweep->results.count + 1
                                                         : sweep_extent(sweep, sweep->rows) + 2;
     sweep_lay_out(
         room,
@@ -45,12 +45,12 @@ void sweep_place_panels(const struct pane *pane, struct rect room, struct rect *
 
 static size_t count_cases(const void *context)
 {
-    return sweep_of(context)->survey.count;
+    return sweep_of(context)->results.count;
 }
 
 static void give_case(void *context, size_t index, struct case_spec *spec)
 {
-    plan_case(sweep_of(context)->survey.plan, index, spec);
+    plan_case(sweep_of(context)->results.plan, index, spec);
 }
 
 static void take_result(void *context, const struct case_result *result)
@@ -59,24 +59,24 @@ static void take_result(void *context, const struct case_result *result)
     struct sweep_state *const sweep = sweep_of(pane);
     const struct table_source source = sweep_table_source(pane);
     struct error error;
-    survey_add(&sweep->survey, result);
+    sweep_add(&sweep->results, result);
     table_place(&sweep->table, &source, result->index);
     if (!sweep->is_steered)
-        sweep_select(sweep, survey_spot(&sweep->survey, result->index));
+        sweep_select(sweep, sweep_grid_index(&sweep->results, result->index));
     if (!spool_put(&sweep->spool, result, &error))
         ui_warn(pane->ui, "An export would lack cases: %s", error.message);
 }
 
-static struct agenda agenda_of(struct pane *pane)
+static struct case_source cases_of(struct pane *pane)
 {
-    return (struct agenda){pane, count_cases, give_case, take_result};
+    return (struct case_source){pane, count_cases, give_case, take_result};
 }
 
 void sweep_choose_axes(struct sweep_state *sweep)
 {
     sweep->rows = sweep->columns = AXIS_COUNT;
     for (enum axis_name axis = 0; axis < AXIS_COUNT; axis++) {
-        if (survey_varies(&sweep->survey, axis)) {
+        if (sweep_varies(&sweep->results, axis)) {
             sweep->rows = sweep->columns;
             sweep->columns = axis;
         }
@@ -90,10 +90,10 @@ static bool start(struct pane *pane, struct error *error)
 {
     struct sweep_state *const sweep = sweep_of(pane);
     *sweep = (struct sweep_state){.metric = sweep->metric};
-    if (!survey_open(&sweep->survey, &pane->form.options.plan, error))
+    if (!sweep_open(&sweep->results, &pane->form.options.plan, error))
         return false;
-    sweep->variant = survey_primary(&sweep->survey);
-    if (sweep->metric == FIGURE_BREAK_EVEN && !sweep->survey.has_decisions)
+    sweep->variant = sweep_primary(&sweep->results);
+    if (sweep->metric == FIGURE_BREAK_EVEN && !sweep->results.has_decisions)
         sweep->metric = FIGURE_WINNER;
     sweep_choose_axes(sweep);
     sweep_choose_columns(sweep);
@@ -104,7 +104,7 @@ static bool start(struct pane *pane, struct error *error)
 static void stop(struct pane *pane)
 {
     struct sweep_state *const sweep = sweep_of(pane);
-    survey_free(&sweep->survey);
+    sweep_results_free(&sweep->results);
     spool_close(&sweep->spool);
     table_free(&sweep->table);
 }
@@ -123,8 +123,8 @@ static bool write_cases(const struct pane *pane, struct exporter *exporter, stru
     struct case_result result;
     const struct case_rows rows = {&pane->facts, &result, &pane->form.options.budgets};
     size_t lost = 0;
-    for (size_t i = 0; i < sweep->survey.count; i++) {
-        if (!sweep->survey.cells[i].is_measured)
+    for (size_t i = 0; i < sweep->results.count; i++) {
+        if (!sweep->results.cells[i].is_measured)
             continue;
         if (!spool_get(&sweep->spool, i, &result))
             lost++;
@@ -173,7 +173,7 @@ const struct view sweep_view = {
     .start = start,
     .stop = stop,
     .review = sweep_arrange,
-    .agenda = agenda_of,
+    .cases = cases_of,
     .fields = sweep_fields,
     .first_focus = &rank_field,
     .actions = sweep_actions,

@@ -2,10 +2,10 @@
 #ifndef TUI_VIEWS_SWEEP_SWEEP_H
 #define TUI_VIEWS_SWEEP_SWEEP_H
 
-#include "advice/sweep/best_variant.h"
-#include "advice/sweep/figure.h"
-#include "formats/export/spool.h"
-#include "formats/import/follower.h"
+#include "features/sweep/best_variant.h"
+#include "features/sweep/figure.h"
+#include "features/sweep/follower.h"
+#include "report/spool.h"
 #include "tui/ui.h"
 #include "tui/widgets/table.h"
 
@@ -24,7 +24,7 @@ enum sweep_panel {
 
 /* The panels read only the survey, and of the spool or the file some text of the selected case. */
 struct sweep_state {
-    struct survey survey;
+    struct sweep_results results;
     struct spool spool;
     struct plan saved_plan; /* the lists of a file */
     size_t restarts;        /* of the file, when it was last taken */
@@ -33,7 +33,7 @@ struct sweep_state {
     enum figure metric;
     size_t variant;               /* among the survey's names */
     enum axis_name rows, columns; /* of the map; `rows` is AXIS_COUNT with one list or none */
-    struct spot spot;             /* the selected case */
+    struct grid_index at;         /* the selected case */
     bool is_steered;              /* until then, the selection follows the measuring */
 
     struct table table;
@@ -53,18 +53,18 @@ static inline struct figure_basis sweep_basis(const struct pane *pane)
 
 static inline size_t sweep_selected(const struct sweep_state *sweep)
 {
-    return survey_index(&sweep->survey, &sweep->spot);
+    return sweep_index(&sweep->results, &sweep->at);
 }
 
 /* AXIS_COUNT stands for no axis, and has one place. */
 static inline size_t sweep_extent(const struct sweep_state *sweep, enum axis_name axis)
 {
-    return axis == AXIS_COUNT ? 1 : sweep->survey.plan->axes[axis].count;
+    return axis == AXIS_COUNT ? 1 : sweep->results.plan->axes[axis].count;
 }
 
 /* A value of one of the plan's lists. */
 struct quantity sweep_label(const struct sweep_state *sweep, enum axis_name axis, size_t place);
-void sweep_select(struct sweep_state *sweep, struct spot spot);
+void sweep_select(struct sweep_state *sweep, struct grid_index at);
 
 /* The map takes the two lists that vary fastest. One list is better read in the table. */
 void sweep_choose_axes(struct sweep_state *sweep);

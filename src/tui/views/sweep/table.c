@@ -1,6 +1,6 @@
-#include "advice/axes.h"
 #include "base/sizes.h"
 #include "base/text.h"
+#include "report/axes.h"
 #include "tui/views/sweep/sweep.h"
 #include "tui/widgets/box.h"
 #include "tui/widgets/paragraph.h"
@@ -38,11 +38,11 @@ static int widest_label(const struct sweep_state *sweep, enum axis_name axis)
 
 void sweep_choose_columns(struct sweep_state *sweep)
 {
-    const struct survey *const survey = &sweep->survey;
-    const struct axis *const types = &survey->plan->axes[AXIS_DTYPE];
+    const struct sweep_results *const results = &sweep->results;
+    const struct axis *const types = &results->plan->axes[AXIS_DTYPE];
     struct table_column *column = sweep->table_columns;
     for (enum axis_name axis = 0; axis < AXIS_COUNT; axis++) {
-        const bool is_shown = survey_varies(survey, axis) || axis == sweep->columns;
+        const bool is_shown = sweep_varies(results, axis) || axis == sweep->columns;
         *column++ = (struct table_column){axis_word(axis), is_shown ? widest_label(sweep, axis) : 0,
                                           .is_text = axis_has_names(axis)};
     }
@@ -51,9 +51,9 @@ void sweep_choose_columns(struct sweep_state *sweep)
         *column =
             (struct table_column){others[i].heading, others[i].width, others[i].rank,
                                   shows >= WINNER, shows < WINNER ? figures[shows].format : NULL};
-        if (shows == FIGURE_BREAK_EVEN && !survey->has_decisions)
+        if (shows == FIGURE_BREAK_EVEN && !results->has_decisions)
             column->width = 0;
-        if (shows == WINNER && survey->has_decisions &&
+        if (shows == WINNER && results->has_decisions &&
             (types->count > 1 || *types->values == DTYPE_BF16))
             column->width = canvas_text_width("merged, lossy");
     }
@@ -70,10 +70,10 @@ static struct table_entry text_entry(double value, unsigned style, const char *t
 static struct table_entry axis_entry(const struct sweep_state *sweep, size_t index,
                                      enum axis_name axis)
 {
-    const struct plan *const plan = sweep->survey.plan;
-    const struct spot spot = survey_spot(&sweep->survey, index);
-    const uint64_t value = plan->axes[axis].values[spot.at[axis]];
-    if (!axis_bears_on(axis, axis_workload(plan, spot.at[AXIS_WORKLOAD])))
+    const struct plan *const plan = sweep->results.plan;
+    const struct grid_index at = sweep_grid_index(&sweep->results, index);
+    const uint64_t value = plan->axes[axis].values[at.at[axis]];
+    if (!axis_bears_on(axis, axis_workload(plan, at.at[AXIS_WORKLOAD])))
         return text_entry(NAN, STYLE_FAINT, "");
     return text_entry((double)(axis == AXIS_DIM ? value >> 32 : value), STYLE_BOLD,
                       axis_text(axis, plan->device, value).text);
@@ -86,7 +86,7 @@ unsigned sweep_leader_style(struct best_variant leader)
 
 static struct table_entry state_entry(const struct pane *pane, size_t index)
 {
-    const struct survey_cell *const cell = &sweep_of(pane)->survey.cells[index];
+    const struct sweep_cell *const cell = &sweep_of(pane)->results.cells[index];
     if (case_queue_is_running(&pane->queue, index))
         return text_entry(0, STYLE_ACCENT, "running");
     if (!cell->is_measured)
@@ -95,8 +95,8 @@ static struct table_entry state_entry(const struct pane *pane, size_t index)
         return text_entry(0, STYLE_BAD, "failed");
     if (cell->disturbances)
         return text_entry(0, STYLE_BAD, "disturbed");
-    return survey_is_unsettled(cell) ? text_entry(0, STYLE_WARNING, "cut short")
-                                     : text_entry(0, STYLE_GOOD, "settled");
+    return sweep_is_unsettled(cell) ? text_entry(0, STYLE_WARNING, "cut short")
+                                    : text_entry(0, STYLE_GOOD, "settled");
 }
 
 static struct table_entry entry_of(const void *context, size_t index, size_t column)
@@ -106,7 +106,7 @@ static struct table_entry entry_of(const void *context, size_t index, size_t col
     if (column < AXIS_COUNT)
         return axis_entry(sweep, index, (enum axis_name)column);
     const int shows = others[column - AXIS_COUNT].shows;
-    const struct survey_case measured = survey_case(&sweep->survey, index);
+    const struct sweep_case measured = sweep_case(&sweep->results, index);
     if (shows == STATE)
         return state_entry(pane, index);
     if (shows < WINNER && figure_may_be_noise((enum figure)shows, measured, sweep_basis(pane)))
@@ -119,10 +119,10 @@ static struct table_entry entry_of(const void *context, size_t index, size_t col
     if (shows == WINNER) {
         const struct best_variant leader = best_variant_of(measured, sweep_basis(pane).calls);
         return text_entry(leader.ruling == RULING_NONE ? (double)NAN : 0,
-                          sweep_leader_style(leader), best_variant_name(&sweep->survey, leader));
+                          sweep_leader_style(leader), best_variant_name(&sweep->results, leader));
     }
-    const struct survey_row *const row =
-        &measured.rows[survey_row_named(measured.lineup, sweep->variant)];
+    const struct sweep_row *const row =
+        &measured.rows[sweep_row_named(measured.selection, sweep->variant)];
     if (!measured.cell->is_measured || isnan(row->speedup.low))
         return text_entry(NAN, STYLE_FAINT, "");
     return text_entry(0, style_of_verdict(best_variant_verdict(row)),
@@ -133,7 +133,7 @@ struct table_source sweep_table_source(const struct pane *pane)
 {
     const struct sweep_state *const sweep = sweep_of(pane);
     return (struct table_source){sweep->table_columns, AXIS_COUNT + COUNT_OF(others),
-                                 sweep->survey.count, entry_of, pane};
+                                 sweep->results.count, entry_of, pane};
 }
 
 void sweep_arrange(struct pane *pane)
@@ -144,7 +144,7 @@ void sweep_arrange(struct pane *pane)
     if (!table_arrange(&sweep->table, &source, &error))
         ui_warn(pane->ui, "%s", error.message);
     if (sweep->table.selected != sweep_selected(sweep))
-        sweep->spot = survey_spot(&sweep->survey, sweep->table.selected);
+        sweep->at = sweep_grid_index(&sweep->results, sweep->table.selected);
 }
 
 void sweep_table(const struct canvas *canvas, const struct pane *pane)
@@ -153,8 +153,8 @@ void sweep_table(const struct canvas *canvas, const struct pane *pane)
     const struct table_source source = sweep_table_source(pane);
     char title[80], text[256];
     text_format(title, sizeof title, "Cases, with the figures of %s",
-                sweep->survey.names[sweep->variant]);
-    text_format(text, sizeof text, "%zu of %zu", sweep->table.count, sweep->survey.count);
+                sweep->results.names[sweep->variant]);
+    text_format(text, sizeof text, "%zu of %zu", sweep->table.count, sweep->results.count);
     const struct canvas inside = box_draw(canvas, title, *sweep->filter ? text : "");
     table_draw_in_box(canvas, &sweep->table, &source);
     if (sweep->table.count == 0)

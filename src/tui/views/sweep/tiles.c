@@ -32,10 +32,10 @@ static char letter_for(const char *name, const char *taken, size_t count)
 
 struct palette palette_open(const struct pane *pane)
 {
-    const struct survey *const survey = &sweep_of(pane)->survey;
+    const struct sweep_results *const results = &sweep_of(pane)->results;
     struct palette palette = {pane, .least = NAN, .most = NAN};
-    for (size_t i = 0; i < survey->name_count; i++)
-        palette.letters[i] = letter_for(survey->names[i], palette.letters, i);
+    for (size_t i = 0; i < results->name_count; i++)
+        palette.letters[i] = letter_for(results->names[i], palette.letters, i);
     return palette;
 }
 
@@ -43,7 +43,7 @@ void palette_add(struct palette *palette, size_t index)
 {
     const struct sweep_state *const sweep = sweep_of(palette->pane);
     const struct figure_basis basis = sweep_basis(palette->pane);
-    const struct survey_case measured = survey_case(&sweep->survey, index);
+    const struct sweep_case measured = sweep_case(&sweep->results, index);
     if (!measured.cell->is_measured)
         return;
     palette->has_failure |= measured.cell->stop == STOP_ERROR;
@@ -78,7 +78,7 @@ static struct tile plain_tile(const char *text, uint32_t glyph, unsigned style)
     return tile;
 }
 
-static struct tile tile_of_winner(const struct palette *palette, struct survey_case measured)
+static struct tile tile_of_winner(const struct palette *palette, struct sweep_case measured)
 {
     const struct best_variant leader = best_variant_of(measured, sweep_basis(palette->pane).calls);
     const uint32_t sign = (uint32_t)rulings[leader.ruling].sign;
@@ -92,11 +92,11 @@ static struct tile tile_of_winner(const struct palette *palette, struct survey_c
     text_format(lead, sizeof lead, " %.*f%%", leader.lead < 0.0995, 100 * leader.lead);
     text_format(tile.text.text, sizeof tile.text.text, "%c%s%s", letter, mark, lead + (*mark != 0));
     text_format(tile.wide.text, sizeof tile.wide.text, "%s%s%s",
-                measured.survey->names[leader.winner], mark, lead);
+                measured.results->names[leader.winner], mark, lead);
     return tile;
 }
 
-static struct tile tile_of_figure(const struct palette *palette, struct survey_case measured)
+static struct tile tile_of_figure(const struct palette *palette, struct sweep_case measured)
 {
     const struct scale scale = scale_of(palette);
     const double value =
@@ -119,7 +119,7 @@ static struct tile tile_of_figure(const struct palette *palette, struct survey_c
 struct tile palette_tile(const struct palette *palette, size_t index)
 {
     const struct sweep_state *const sweep = sweep_of(palette->pane);
-    const struct survey_case measured = survey_case(&sweep->survey, index);
+    const struct sweep_case measured = sweep_case(&sweep->results, index);
     if (case_queue_is_running(&palette->pane->queue, index))
         return plain_tile("…", U'…', STYLE_ACCENT | STYLE_BOLD);
     if (!measured.cell->is_measured)
@@ -148,16 +148,16 @@ static int explain(const struct canvas *canvas, int x, unsigned style, uint32_t 
 static int explain_winners(const struct canvas *canvas, const struct palette *palette,
                            bool has_text)
 {
-    const struct survey *const survey = &sweep_of(palette->pane)->survey;
+    const struct sweep_results *const results = &sweep_of(palette->pane)->results;
     int x = 0;
-    for (size_t i = 0; i < survey->name_count; i++)
+    for (size_t i = 0; i < results->name_count; i++)
         if (palette->has_won[i])
             x = explain(canvas, x, style_of_variant(i), (uint32_t)palette->letters[i],
-                        survey->names[i]);
+                        results->names[i]);
     for (enum ruling ruling = RULING_LOSSY; ruling < RULING_NONE; ruling++)
         if (palette->has_ruling[ruling] && (!has_text || ruling == RULING_LOSSY))
             x = explain(canvas, x, STYLE_TEXT, (uint32_t)rulings[ruling].sign,
-                        best_variant_name(survey, (struct best_variant){.ruling = ruling}));
+                        best_variant_name(results, (struct best_variant){.ruling = ruling}));
     if (palette->has_ruling[RULING_UNMERGED] && has_text)
         x = canvas_text(canvas, x, 0, STYLE_FAINT, "F or S: unmerged") + 2;
     if (palette->has_ruling[RULING_TIE] && has_text)

@@ -10,8 +10,8 @@ enum { TILE_TEXT_WIDTH = 7 }; /* the least that holds a figure */
 /* Of the cases that are on the map together. */
 struct palette {
     const struct pane *pane;
-    char letters[MAX_SURVEY_NAMES];
-    bool has_won[MAX_SURVEY_NAMES], has_ruling[RULING_COUNT];
+    char letters[MAX_SWEEP_NAMES];
+    bool has_won[MAX_SWEEP_NAMES], has_ruling[RULING_COUNT];
     bool has_noise, has_failure, has_disturbance;
     double least, most; /* of a metric's finite values, or NaN */
 };

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "advice/wording.h"
 #include "base/text.h"
+#include "report/wording.h"
 #include "tui/format.h"
 #include "tui/views/tune/tune.h"
 #include "tui/widgets/box.h"

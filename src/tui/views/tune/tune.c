@@ -1,6 +1,6 @@
 #include "tui/views/tune/tune.h"
 
-#include "formats/export/learning_columns.h"
+#include "features/learned/learning_columns.h"
 #include "tui/exports.h"
 #include "tui/views/machine/machine.h"
 
@@ -24,12 +24,12 @@ void tune_drop_case(struct pane *pane)
 static size_t count_cases(const void *context)
 {
     const struct tune_state *const tune = tune_of(context);
-    return tune->is_on ? tune->agenda.count(tune->agenda.context) : 0;
+    return tune->is_on ? tune->cases.count(tune->cases.context) : 0;
 }
 
 static void give_case(void *context, size_t index, struct case_spec *spec)
 {
-    agenda_case(&tune_of(context)->agenda, index, spec);
+    case_source_get(&tune_of(context)->cases, index, spec);
 }
 
 static void take_result(void *context, const struct case_result *result)
@@ -41,15 +41,15 @@ static void take_result(void *context, const struct case_result *result)
         tune->observed = case_title(result->workload, &result->problem);
         tune->observation = knobs_observe(result, tuner->rules.cpus);
     }
-    tune->agenda.take(tune->agenda.context, result);
+    tune->cases.take(tune->cases.context, result);
     tune_follow_log(pane);
     if (*tuner->error.message)
         ui_warn(pane->ui, "Tuning has ended: %s", tuner->error.message);
 }
 
-static struct agenda agenda_of(struct pane *pane)
+static struct case_source cases_of(struct pane *pane)
 {
-    return (struct agenda){pane, count_cases, give_case, take_result};
+    return (struct case_source){pane, count_cases, give_case, take_result};
 }
 
 static void follow_watch(struct pane *pane)
@@ -71,7 +71,7 @@ static bool start(struct pane *pane, struct error *error)
     if (options->clear || options->show)
         return FAIL(error, "%s is for `loraprof tune`: turn it off with o",
                     options->clear ? "--clear" : "--show");
-    return tuner_start(&tune->tuner, &tune->agenda, error);
+    return tuner_start(&tune->tuner, &tune->cases, error);
 }
 
 static void stop(struct pane *pane)
@@ -157,7 +157,7 @@ const struct view tune_view = {
     .start = start,
     .stop = stop,
     .review = follow_watch,
-    .agenda = agenda_of,
+    .cases = cases_of,
     .has_own_watch = true,
     .fields = fields,
     .first_focus = &batch_field,

@@ -2,7 +2,7 @@
 #ifndef TUI_VIEWS_TUNE_TUNE_H
 #define TUI_VIEWS_TUNE_TUNE_H
 
-#include "advice/tuner/tuner.h"
+#include "features/tune/tuner.h"
 #include "tui/ui.h"
 #include "tui/widgets/table.h"
 
@@ -10,8 +10,8 @@ enum tune_panel { TUNE_TRIAL, TUNE_LOG, TUNE_CASE, TUNE_ROOFLINE, TUNE_KEPT, TUN
 
 struct tune_state {
     struct tuner tuner;
-    struct agenda agenda; /* the tuner's */
-    bool is_on;           /* only a key turns it on */
+    struct case_source cases; /* the tuner's */
+    bool is_on;               /* only a key turns it on */
 
     /* Of the case that was observed last, which the tuner forgets as it moves on. */
     struct case_title observed; /* or empty */

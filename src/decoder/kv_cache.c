@@ -1,0 +1,66 @@
+#include "decoder/kv_cache.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/sizes.h"
+
+enum side { KEYS, VALUES, SIDE_COUNT };
+
+static size_t slot_count(const struct kv_cache *cache)
+{
+    return cache->pool->page_count * cache->pool->page_tokens;
+}
+
+void kv_cache_lay_out(struct kv_cache *cache, const struct kv_pool *pool,
+                      const struct network_spec *net, size_t held_blocks, struct arena *arena)
+{
+    *cache = (struct kv_cache){pool, held_blocks, net->kv_heads, net->head_dim, NULL};
+    cache->floats = arena_take(arena, slot_count(cache),
+                               network_spec_token_bytes(net) / net->blocks * held_blocks);
+}
+
+static float *slot_at(const struct kv_cache *cache, size_t block, size_t kv_head, enum side side,
+                      size_t slot)
+{
+    const size_t head = block % cache->held_blocks * cache->kv_heads + kv_head;
+    return cache->floats +
+           ((head * SIDE_COUNT + side) * slot_count(cache) + slot) * cache->head_dim;
+}
+
+void kv_cache_store(const struct kv_cache *cache, size_t block, size_t slot, const float *keys,
+                    const float *values)
+{
+    const size_t bytes = cache->head_dim * sizeof(float);
+    for (size_t head = 0; head < cache->kv_heads; head++) {
+        memcpy(slot_at(cache, block, head, KEYS, slot), keys + head * cache->head_dim, bytes);
+        memcpy(slot_at(cache, block, head, VALUES, slot), values + head * cache->head_dim, bytes);
+    }
+}
+
+static void walk_pages(const struct kv_cache *cache, const struct attention *attention,
+                       enum side side, void (*visit)(const struct attention_run *run))
+{
+    const size_t tokens = attention->row->position + 1, page_tokens = cache->pool->page_tokens;
+    const float *const slots = slot_at(cache, attention->block, attention->kv_head, side, 0);
+    uint32_t page = attention->row->first_page;
+    for (size_t first = 0; first < tokens; first += page_tokens) {
+        visit(&(struct attention_run){slots + page * page_tokens * cache->head_dim,
+                                      size_min(page_tokens, tokens - first), attention->heads,
+                                      cache->head_dim, attention->vectors,
+                                      attention->scores + first, tokens});
+        page = cache->pool->next_page[page];
+    }
+}
+
+void kv_cache_attend(const struct kv_cache *cache, const struct vectors *vectors,
+                     const struct attention *attention)
+{
+    const size_t tokens = attention->row->position + 1;
+    walk_pages(cache, attention, KEYS, vectors->score);
+    for (size_t head = 0; head < attention->heads; head++)
+        vectors->softmax(attention->scores + head * tokens, tokens,
+                         1 / sqrtf((float)cache->head_dim));
+    memset(attention->vectors, 0, attention->heads * cache->head_dim * sizeof(float));
+    walk_pages(cache, attention, VALUES, vectors->blend);
+}

@@ -1,0 +1,155 @@
+#include "engine/variant_stats.h"
+
+#include <string.h>
+
+static void pair_with_row(struct case_result *result, size_t index, enum versus versus,
+                          const struct variant_result *other)
+{
+    struct comparison *const comparison = &result->variants[index].versus[versus];
+    comparison->other = other ? (size_t)(other - result->variants) : 0;
+    comparison->exists = other && comparison->other != index && !other->failed;
+    comparison->is_related =
+        other && variants_are_related(&result->variants[index].variant, &other->variant);
+}
+
+static void pair_with(struct case_result *result, size_t index, enum versus versus,
+                      const char *implementation)
+{
+    pair_with_row(result, index, versus,
+                  implementation ? result_listed(result, implementation) : NULL);
+}
+
+static void pair_plugin(struct case_result *result, size_t index)
+{
+    const struct plugin_source *const own = &result->variants[index].variant.plugin;
+    pair_with_row(result, index, VERSUS_BASELINE, &result->variants[0]);
+    pair_with(result, index, VERSUS_OURS, result_listed(result, "fused") ? "fused" : "tuned");
+    for (size_t i = 0; i < result->row_count && !own->is_previous; i++) {
+        const struct plugin_source *const other = &result->variants[i].variant.plugin;
+        if (other->is_previous && other->path && own->path && strcmp(other->path, own->path) == 0)
+            pair_with_row(result, index, VERSUS_PREVIOUS, &result->variants[i]);
+    }
+}
+
+void variant_stats_pair_up(struct case_result *result)
+{
+    for (size_t i = 0; i < result->row_count; i++) {
+        const struct variant_result *const row = &result->variants[i];
+        const struct implementation *const implementation = row->variant.implementation;
+        if (row->failed)
+            continue;
+        if (row->variant.plugin.path) {
+            pair_plugin(result, i);
+            continue;
+        }
+        pair_with(result, i, VERSUS_BASELINE, implementation->name);
+        if (!row->versus[VERSUS_BASELINE].exists)
+            pair_with(result, i, VERSUS_BASELINE, result->variants[0].variant.implementation->name);
+        pair_with(result, i, VERSUS_BARE, implementation->bare);
+        pair_with(result, i, VERSUS_UNFUSED, implementation->unfused);
+    }
+}
+
+/* Returns the round's mean, between its least and greatest sample. */
+static struct estimate add_samples(struct variant_stats *stats, const struct round_samples *round,
+                                   const struct cv_rule *rule)
+{
+    struct estimate times = {0, INFINITY, 0};
+    for (size_t i = 0; i < round->count; i++) {
+        const double ns = round->ns[i];
+        moments_add(&stats->moments, ns);
+        histogram_add(&stats->samples, ns);
+        cv_tracker_add(&stats->cv, rule, ns);
+        times = (struct estimate){times.value + ns, fmin(times.low, ns), fmax(times.high, ns)};
+    }
+    times.value /= (double)round->count;
+    histogram_add(&stats->round_means, times.value);
+    return times;
+}
+
+static void add_pairs(struct variant_stats *stats, struct variant_result *row, double mean_ns,
+                      const double *all_means_ns)
+{
+    for (enum versus versus = 0; versus < VERSUS_COUNT; versus++) {
+        struct comparison *const comparison = &row->versus[versus];
+        if (!comparison->exists)
+            continue;
+        paired_add(&stats->pairs[versus], all_means_ns[comparison->other], mean_ns);
+        const struct paired_speedup speedup =
+            paired_speedup(&stats->pairs[versus], comparison->is_related);
+        comparison->speedup = speedup.repeats;
+        comparison->rounds = speedup.rounds;
+        comparison->verdict = paired_verdict(comparison->speedup);
+    }
+    const struct estimate bare = row->versus[VERSUS_BARE].speedup;
+    row->overhead = (struct estimate){1 / bare.value - 1, 1 / bare.high - 1, 1 / bare.low - 1};
+}
+
+void variant_stats_add_round(struct variant_stats *all_stats, const struct round_samples *round,
+                             struct snapshot *snapshot)
+{
+    struct case_result *const result = &snapshot->result;
+    const double seconds = (double)result->sampled_ns / (double)NS_PER_S;
+    double means_ns[MAX_VARIANTS] = {0};
+    result->rounds++;
+    for (size_t i = 0; i < result->variant_count; i++) {
+        struct variant_result *const row = &result->variants[i];
+        struct variant_stats *const stats = &all_stats[i];
+        if (row->failed)
+            continue;
+        const uint64_t windows = stats->cv.windows;
+        const struct estimate times = add_samples(stats, &round[i], &result->rules.cv);
+        means_ns[i] = times.value;
+        trace_add(&snapshot->plots[i].latency, seconds, times);
+        if (stats->cv.windows > windows) {
+            row->window_cv = stats->cv.last_cv;
+            trace_add(&snapshot->plots[i].cv, seconds, (struct estimate){row->window_cv, NAN, NAN});
+        }
+        row->samples = stats->moments.count;
+        row->ns.round = paired_median(&stats->round_means);
+        row->cv_streak = stats->cv.streak;
+        row->cv_converged = stats->cv.converged;
+    }
+    for (size_t i = 0; i < result->row_count; i++) {
+        struct variant_result *const row = &result->variants[i];
+        add_pairs(&all_stats[i], row, means_ns[i], means_ns);
+        if (row->versus[VERSUS_BASELINE].exists)
+            trace_add(&snapshot->plots[i].speedup, seconds, row->versus[VERSUS_BASELINE].rounds);
+    }
+}
+
+static double rate(double amount, double ns)
+{
+    return amount > 0 ? amount / ns : (double)NAN;
+}
+
+void variant_stats_summarise(const struct variant_stats *all_stats, struct snapshot *snapshot)
+{
+    struct case_result *const result = &snapshot->result;
+    const size_t rows = result->workload->varies & VARIES_BATCH ? result->problem.batch : 0;
+    for (size_t i = 0; i < result->variant_count; i++) {
+        struct variant_result *const row = &result->variants[i];
+        const struct histogram *const samples = &all_stats[i].samples;
+        if (samples->count == 0 || row->failed)
+            continue;
+        row->ns = (struct latency){
+            .median = histogram_percentile(samples, 500),
+            .mean = all_stats[i].moments.mean,
+            .stddev = moments_stddev(&all_stats[i].moments),
+            .min = samples->min,
+            .max = samples->max,
+            .p95 = histogram_percentile(samples, 950),
+            .p99 = histogram_percentile(samples, 990),
+            .p999 = histogram_percentile(samples, 999),
+            .round = row->ns.round,
+            .repeats = paired_median_of_repeats(&all_stats[i].round_means),
+        };
+        row->outliers = histogram_outliers(samples);
+        row->cv = moments_cv(&all_stats[i].moments);
+        row->memory_bytes = facts_state_bytes(&row->facts) + row->facts.activation_bytes;
+        row->gflops = rate(row->facts.flops, row->ns.median);
+        row->gbps = rate(row->facts.read_bytes + row->facts.written_bytes, row->ns.median);
+        row->rows_per_s = rate((double)rows * (double)NS_PER_S, row->ns.median);
+        histogram_digest(samples, &snapshot->plots[i].histogram);
+    }
+}

@@ -1,0 +1,40 @@
+/* How far slow calls lift a row's mean and tail over its median, and what noise explains of it. */
+#ifndef FEATURES_COMPARE_SLOW_CALLS_H
+#define FEATURES_COMPARE_SLOW_CALLS_H
+
+#include "report/import/saved_row.h"
+
+/* What is judged beside the typical call. */
+enum statistic { STATISTIC_MEAN, STATISTIC_P95, STATISTIC_P99, STATISTIC_COUNT };
+
+enum { TAIL_POINT_COUNT = 4 };
+
+/* A row's samples, in nanoseconds a call. NaN where the file does not say. */
+struct distribution {
+    float samples, calls_per_sample;
+    float median, mean, stddev;
+    float tail[TAIL_POINT_COUNT]; /* p95, p99, p99.9 and the maximum */
+    float lost_share;             /* of the case's time: preempted, stolen or throttled */
+};
+
+/* Logarithms of ratios. */
+struct excess {
+    double value; /* the figure over the median; for the mean, less the same of the baseline */
+    double standard_error;
+    double over, under; /* how much too high, and too low, this run may show it */
+};
+
+struct distribution distribution_of(const struct saved_row *row);
+double distribution_figure(const struct distribution *row, enum statistic figure);
+
+/*
+ * `baseline` is of the same rounds, or NULL. Repeats show noise in their scatter, so allowances
+ * shrink with their number. The value is NaN if the row lacks the figure.
+ */
+struct excess slow_calls_excess(const struct distribution *row, const struct distribution *baseline,
+                                enum statistic figure, size_t repeats);
+
+/* "mean", "p95" or "p99". */
+const char *statistic_name(enum statistic figure);
+
+#endif

@@ -1,0 +1,181 @@
+#include "features/cost/cost.h"
+
+#include <stdlib.h>
+
+#include "base/sizes.h"
+#include "workloads/catalog.h"
+
+/* Weights. A head over the first is timed on a slice of the second. */
+#define HUGE_HEAD (48 * MIB)
+#define SLICE (16 * MIB)
+
+const char *const side_names[SIDE_COUNT] = {"openblas", "tuned"};
+
+static void add_adapted_lines(struct model_cost *cost, size_t layer, struct cost_line *rest)
+{
+    for (size_t i = 0; i < cost->adapter->module_count; i++) {
+        const struct adapter_module *const module = &cost->adapter->modules[i];
+        if (module->layer != layer || module->per_token <= 0)
+            continue;
+        cost->lines[cost->line_count++] =
+            (struct cost_line){module->module, module->role,      module->in,       module->out,
+                               module->count,  module->per_token, .adapted = module};
+        rest->count -= size_min(rest->count, module->count);
+        rest->per_token -= module->per_token;
+    }
+}
+
+static void list_lines(struct model_cost *cost)
+{
+    for (size_t i = 0; i < cost->model->layer_count; i++) {
+        const struct model_layer *const layer = &cost->model->layers[i];
+        struct cost_line rest = {layer->module, layer->role,
+                                 layer->in,     layer->out,
+                                 layer->count,  .per_token = (double)layer->per_token};
+        add_adapted_lines(cost, i, &rest);
+        if (rest.count > 0 && layer->per_token > 0)
+            cost->lines[cost->line_count++] = rest;
+    }
+    add_adapted_lines(cost, ADAPTER_NO_LAYER, &(struct cost_line){0});
+}
+
+static bool stands_for(const struct model_cost *cost, const struct cost_line *first,
+                       const struct cost_line *line)
+{
+    const struct adapter_module *const a = first->adapted, *const b = line->adapted;
+    return first->in == line->in && first->out == line->out &&
+           (first->role == ROLE_EXPERT) == (line->role == ROLE_EXPERT) &&
+           (!b || (a && a->is_dora == b->is_dora && (cost->overrides_rank || a->rank == b->rank)));
+}
+
+size_t cost_line_slice(const struct cost_line *line, size_t weights)
+{
+    return size_min(line->out, size_round_up(size_divide_up(weights, line->in), 256));
+}
+
+static void add_shapes(struct model_cost *cost, bool adapted)
+{
+    for (struct cost_line *line = cost->lines; line < cost->lines + cost->line_count; line++) {
+        if ((line->adapted != NULL) != adapted)
+            continue;
+        while (line->shape < cost->shape_count &&
+               !stands_for(cost, cost->shapes[line->shape].line, line))
+            line->shape++;
+        const bool is_huge = line->role == ROLE_HEAD && line->in * line->out > HUGE_HEAD;
+        if (line->shape == cost->shape_count)
+            cost->shapes[cost->shape_count++] =
+                (struct cost_shape){line, is_huge ? cost_line_slice(line, SLICE) : line->out};
+    }
+}
+
+static size_t rank_count(const struct model_cost *cost)
+{
+    return cost->overrides_rank ? cost->plan->axes[AXIS_RANK].count : 1;
+}
+
+static struct shape_cost unmeasured(void)
+{
+    struct shape_cost shape = {.merge_ns = UNKNOWN_ESTIMATE, .pack_ns = NAN};
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        shape.sides[side].base_ns = shape.sides[side].bytes_share = NAN;
+        shape.sides[side].adapter.ns = shape.sides[side].paired_ns = UNKNOWN_ESTIMATE;
+    }
+    return shape;
+}
+
+bool model_cost_open(struct model_cost *cost, const struct plan *plan, const struct model *model,
+                     const struct adapter *adapter, bool overrides_rank, struct error *error)
+{
+    *cost = (struct model_cost){plan, model, adapter, .overrides_rank = overrides_rank};
+    if (adapter->module_count == 0)
+        return FAIL(error, "name a model or an adapter: --model Llama-3.2-1B, or --adapter PATH");
+    if (plan->axes[AXIS_CACHE].count > 1)
+        return FAIL(error, "a model is measured with one --cache at a time: choose cold or warm");
+    const size_t most = model->layer_count + adapter->module_count;
+    cost->lines = error_calloc(most * sizeof *cost->lines, error);
+    cost->shapes = error_calloc(most * sizeof *cost->shapes, error);
+    if (!cost->lines || !cost->shapes)
+        return false;
+    list_lines(cost);
+    add_shapes(cost, true);
+    cost->adapted_count = cost->shape_count;
+    add_shapes(cost, false);
+    if (cost->adapted_count == 0)
+        return FAIL(error,
+                    "no adapted layer runs for a token of text: `loraprof inspect` lists them");
+
+    cost->group_count = plan->axes[AXIS_DTYPE].count * plan->axes[AXIS_THREADS].count *
+                        rank_count(cost) * plan->axes[AXIS_BATCH].count;
+    const size_t count = size_multiply(cost->group_count, cost->shape_count);
+    if (count > MAX_PLAN_CASES)
+        return FAIL(error, "these lists cross into more than %d cases: shorten one of them",
+                    MAX_PLAN_CASES);
+    cost->costs = error_calloc(count * sizeof *cost->costs, error);
+    for (size_t i = 0; cost->costs && i < count; i++)
+        cost->costs[i] = unmeasured();
+    cost->losses = error_calloc(cost->group_count * sizeof *cost->losses, error);
+    for (size_t i = 0; cost->losses && i < cost->group_count; i++)
+        cost->losses[i] = UNKNOWN_MERGE_LOSS;
+    return cost->costs && cost->losses;
+}
+
+void model_cost_free(struct model_cost *cost)
+{
+    free(cost->lines);
+    free(cost->shapes);
+    free(cost->costs);
+    free(cost->losses);
+    *cost = (struct model_cost){0};
+}
+
+static size_t take_value(const struct axis *axis, size_t *index)
+{
+    const size_t value = axis->values[*index % axis->count];
+    *index /= axis->count;
+    return value;
+}
+
+struct cost_group model_cost_group(const struct model_cost *cost, size_t group)
+{
+    const struct axis *const axes = cost->plan->axes;
+    struct cost_group values = {.batch = take_value(&axes[AXIS_BATCH], &group)};
+    values.rank = cost->overrides_rank ? take_value(&axes[AXIS_RANK], &group) : 0;
+    values.threads = take_value(&axes[AXIS_THREADS], &group);
+    values.dtype = (enum dtype)take_value(&axes[AXIS_DTYPE], &group);
+    return values;
+}
+
+size_t model_cost_rank(const struct model_cost *cost, size_t group, const struct cost_line *line)
+{
+    if (!line->adapted)
+        return 0;
+    return cost->overrides_rank ? model_cost_group(cost, group).rank : line->adapted->rank;
+}
+
+/* Each token takes its experts at random, so one is idle only if every token passes it over. */
+double model_cost_calls(const struct cost_line *line, size_t batch, size_t *rows)
+{
+    const double share = fmin(1, line->per_token / (double)line->count);
+    const double busy = line->role == ROLE_EXPERT ? 1 - pow(1 - share, (double)batch) : share;
+    *rows = size_max(1, (size_t)lround((double)batch * share / busy));
+    return busy * (double)line->count;
+}
+
+struct case_spec model_cost_case(const struct model_cost *cost, size_t group,
+                                 const struct cost_line *line)
+{
+    const struct plan *const plan = cost->plan;
+    const struct cost_group values = model_cost_group(cost, group);
+    const struct adapter_module *const module = line->adapted;
+    struct case_spec spec = {module && module->is_dora ? &dora_workload : &layer_workload,
+                             {line->in, cost->shapes[line->shape].timed_out,
+                              size_max(1, model_cost_rank(cost, group, line)), .adapters = 1,
+                              .threads = values.threads, .dtype = values.dtype,
+                              .cache = model_cost_cache(cost), .seed = plan->seed,
+                              .details = plan->details},
+                             .rules = plan->rules,
+                             .is_untuned = plan->is_untuned};
+    model_cost_calls(line, values.batch, &spec.problem.batch);
+    plan_give_module(plan, module && module->rank == spec.problem.rank ? module : NULL, &spec);
+    return spec;
+}

@@ -1,0 +1,98 @@
+/* A model's layers by shape, so that each distinct one is measured once, and what each took. */
+#ifndef FEATURES_COST_COST_H
+#define FEATURES_COST_COST_H
+
+#include "engine/plan.h"
+#include "features/fusion/decision.h"
+#include "model/adapter.h"
+#include "report/remarks.h"
+
+enum side { SIDE_OPENBLAS, SIDE_OURS, SIDE_COUNT };
+
+extern const char *const side_names[SIDE_COUNT];
+
+/* Layers of one name that are all adapted alike, or all not. */
+struct cost_line {
+    const char *module;
+    enum layer_role role;
+    size_t in, out, count;
+    double per_token;
+    const struct adapter_module *adapted; /* or NULL */
+    size_t shape;
+};
+
+/* Lines that cost the same. Its first line speaks for it, and is adapted if any is. */
+struct cost_shape {
+    const struct cost_line *line;
+    size_t timed_out; /* fewer than the line's, where only a slice is timed */
+};
+
+/* One combination of the plan's lists. */
+struct cost_group {
+    enum dtype dtype;
+    size_t threads, batch;
+    size_t rank; /* in place of the adapter's own, or 0 */
+};
+
+/* Of one call of a shape, at its whole size. NaN until it is measured. */
+struct shape_cost {
+    struct {
+        double base_ns;
+        struct adapter_cost adapter;
+        struct estimate paired_ns; /* what the pairs alone say that the adapter adds */
+        double bytes_share;        /* the adapter's over W's, where memory binds; else 0 */
+    } sides[SIDE_COUNT];
+    struct estimate merge_ns;
+    double pack_ns;
+    struct provenance provenance;
+};
+
+struct model_cost {
+    const struct plan *plan;
+    const struct model *model; /* may have no layers */
+    const struct adapter *adapter;
+    bool overrides_rank;
+
+    size_t line_count, shape_count, adapted_count; /* the adapted shapes come first */
+    struct cost_line *lines;
+    struct cost_shape *shapes;
+    size_t group_count;
+    struct shape_cost *costs;  /* by group, then shape */
+    struct merge_loss *losses; /* by group, of the whole adapter */
+    size_t finished_groups;
+    struct error error; /* of the first case that failed, or empty */
+};
+
+/* Borrows all three, and needs freeing even on failure. `overrides_rank` takes the plan's ranks. */
+bool model_cost_open(struct model_cost *cost, const struct plan *plan, const struct model *model,
+                     const struct adapter *adapter, bool overrides_rank, struct error *error);
+void model_cost_free(struct model_cost *cost);
+
+/* For one worker. Groups are finished in order. */
+struct case_source model_cost_cases(struct model_cost *cost);
+
+struct cost_group model_cost_group(const struct model_cost *cost, size_t group);
+size_t model_cost_rank(const struct model_cost *cost, size_t group, const struct cost_line *line);
+
+/* How often a step runs the line. Experts share the batch, so theirs is an expectation. */
+double model_cost_calls(const struct cost_line *line, size_t batch, size_t *rows);
+
+/* The outputs of a slice of the line's layer that holds about so many weights. */
+size_t cost_line_slice(const struct cost_line *line, size_t weights);
+
+/* The case that times a line's layer, without its variants. */
+struct case_spec model_cost_case(const struct model_cost *cost, size_t group,
+                                 const struct cost_line *line);
+
+static inline enum cache_mode model_cost_cache(const struct model_cost *cost)
+{
+    return (enum cache_mode)cost->plan->axes[AXIS_CACHE].values[0];
+}
+
+static inline const struct shape_cost *model_cost_of(const struct model_cost *cost, size_t group,
+                                                     const struct cost_line *line)
+{
+    return &cost->costs[group * cost->shape_count + line->shape];
+}
+
+#endif

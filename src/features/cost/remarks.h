@@ -1,0 +1,37 @@
+/* What the table and the screen say of an adapter's cost across a model. */
+#ifndef FEATURES_COST_REMARKS_H
+#define FEATURES_COST_REMARKS_H
+
+#include "features/cost/report.h"
+
+/* As change_text(), after a "~" where it is an estimate. */
+struct quantity step_cost_overhead_text(const struct step_cost *step);
+struct quantity step_cost_arithmetic_text(const struct step_cost *step);
+
+enum model_topic {
+    TOPIC_OVERHEAD,
+    TOPIC_BREAKDOWN,
+    TOPIC_MERGE,
+    TOPIC_LOSS,
+    TOPIC_LOSS_BASIS,
+    TOPIC_SWITCH,
+    TOPIC_MEMORY,
+    TOPIC_RANK,
+    TOPIC_DISTURBANCE,
+    TOPIC_COUNT
+};
+
+/* Empty until the figures are in, and where there is nothing to say. */
+struct remark model_report_say(const struct model_report *report, enum model_topic topic);
+
+/* The model and the adapter; and one group, as "batch 1, f32, cold". Neither is a sentence. */
+struct remark model_cost_subject(const struct model_cost *cost);
+struct remark model_cost_title(const struct model_cost *cost, size_t group);
+
+/* As few of the last parts of the line's name as tell it from the others. */
+const char *model_cost_short_name(const struct model_cost *cost, const struct cost_line *line);
+
+/* What the figures leave out or assume. */
+struct remark model_cost_caveats(const struct model_cost *cost);
+
+#endif

@@ -1,0 +1,305 @@
+#include "features/fusion/decision.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/sizes.h"
+#include "report/wording.h"
+
+/* A paired saving is used once its interval is this narrow: high / low. */
+#define CLEAR_SAVING 2.0
+
+static const char *const needed[] = {"base", "separate", "fused", "adapter", "merge"};
+
+struct timed_rows {
+    const struct variant_result *base, *separate, *fused;
+    const struct variant_result *adapter, *merge; /* the probes */
+};
+
+static struct timed_rows gather(const struct case_result *result)
+{
+    return (struct timed_rows){result_find(result, "base"), result_find(result, "separate"),
+                               result_find(result, "fused"), result_find(result, "adapter"),
+                               result_find(result, "merge")};
+}
+
+bool decision_applies(const struct case_result *result)
+{
+    for (size_t i = 0; i < COUNT_OF(needed); i++)
+        if (!result_listed(result, needed[i]))
+            return false;
+    return true;
+}
+
+__attribute__((format(printf, 2, 3))) static void explain(struct decision *decision,
+                                                          const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(decision->reasons[decision->reason_count++], sizeof decision->reasons[0], format,
+              arguments);
+    va_end(arguments);
+}
+
+static void explain_lack(const struct case_result *result, struct decision *decision)
+{
+    for (size_t i = 0; i < COUNT_OF(needed); i++) {
+        const struct variant_result *const row = result_listed(result, needed[i]);
+        if (!row || row->failed) {
+            explain(decision, "A decision needs '%s', which was not timed%s%.140s.", needed[i],
+                    row ? ": " : "", row ? row->error.message : "");
+            return;
+        }
+    }
+    explain(decision, "A decision takes %d rounds; %" PRIu64 " are in.", PAIRED_MIN_ROUNDS,
+            result->rounds);
+}
+
+const char *choice_name(enum choice choice)
+{
+    static const char *const names[] = {"fuse", "separate", "merge", "undecided"};
+    return names[choice];
+}
+
+enum choice decision_choose_unmerged(struct estimate benefit, double threshold)
+{
+    if (benefit.low > threshold)
+        return CHOICE_FUSE;
+    return benefit.high <= threshold ? CHOICE_SEPARATE : CHOICE_UNDECIDED;
+}
+
+struct adapter_cost decision_adapter_cost(const struct variant_result *bare,
+                                          const struct variant_result *adapted,
+                                          const struct variant_result *alone)
+{
+    const struct estimate paired = estimate_times(adapted->overhead, bare->ns.round.value);
+    const bool clear = paired.low > 0 && paired.high <= CLEAR_SAVING * paired.low;
+    const double alone_ns = alone->ns.round.value;
+    return clear || !(paired.low <= alone_ns && alone_ns <= paired.high)
+               ? (struct adapter_cost){paired, false}
+               : (struct adapter_cost){{alone_ns, paired.low, paired.high}, true};
+}
+
+static double calls_to_repay(double merge_ns, double saving_ns)
+{
+    return saving_ns <= 0 && !isnan(merge_ns) ? HUGE_VAL : merge_ns / saving_ns;
+}
+
+struct estimate decision_break_even(struct estimate merge_ns, struct estimate saving_ns)
+{
+    return (struct estimate){calls_to_repay(merge_ns.value, saving_ns.value),
+                             calls_to_repay(merge_ns.low, saving_ns.high),
+                             calls_to_repay(merge_ns.high, saving_ns.low)};
+}
+
+static double merge_gain(const struct merge_costs *costs, double merge_ns, double saving_ns,
+                         uint64_t calls)
+{
+    return (saving_ns - merge_ns / (double)calls) / (costs->merged_call_ns + fmax(saving_ns, 0));
+}
+
+struct estimate decision_merge_gain(const struct merge_costs *costs, uint64_t calls)
+{
+    const struct estimate merge = costs->merge_ns, saving = costs->saving_ns;
+    return (struct estimate){merge_gain(costs, merge.value, saving.value, calls),
+                             merge_gain(costs, merge.high, saving.low, calls),
+                             merge_gain(costs, merge.low, saving.high, calls)};
+}
+
+enum merging decision_judge_merging(const struct merge_costs *costs, uint64_t calls)
+{
+    const struct estimate gain = decision_merge_gain(costs, calls);
+    if (costs->way == WAY_IMPOSSIBLE || !(gain.high > -PRACTICAL_MARGIN))
+        return MERGING_LOSES;
+    if (gain.high < PRACTICAL_MARGIN)
+        return gain.value > -PRACTICAL_MARGIN && costs->way != WAY_LOSSY ? MERGING_TIES
+                                                                         : MERGING_LOSES;
+    if (costs->way == WAY_LOSSY)
+        return MERGING_HARMS;
+    return gain.low > 0 && gain.value >= PRACTICAL_MARGIN ? MERGING_PAYS : MERGING_MAY_PAY;
+}
+
+static void explain_gain(struct decision *decision, uint64_t calls)
+{
+    const struct estimate gain = decision_merge_gain(&decision->costs, calls);
+    const struct change_phrase change =
+        change_with_interval((struct estimate){-gain.value, -gain.high, -gain.low});
+    if (decision->merging == MERGING_TIES)
+        explain(decision,
+                "Merging makes no practical difference: it saves under %.0f%% of the total time.",
+                100 * PRACTICAL_MARGIN);
+    else if (decision->merging != MERGING_LOSES)
+        explain(decision, "Merging changes the total time by %s%s.",
+                decision->saving_is_estimate ? "an estimated " : "", change.text);
+}
+
+static void explain_merging(struct decision *decision, uint64_t count)
+{
+    explain_gain(decision, count);
+    const struct estimate calls = decision->break_even;
+    const struct quantity merge = units_duration(decision->costs.merge_ns.value);
+    if (isinf(calls.low))
+        explain(decision, "The %s merge saves no time that can be measured.", merge.text);
+    else if (isinf(calls.high))
+        explain(decision, "The %s merge takes at least %s calls to pay off, and may never.",
+                merge.text, units_count(floor(calls.low)).text);
+    else
+        explain(decision, "The %s merge pays off after about %s calls (%s to %s).", merge.text,
+                units_count(ceil(calls.value)).text, units_count(floor(calls.low)).text,
+                units_count(ceil(calls.high)).text);
+}
+
+struct estimate decision_benefit(struct estimate speedup)
+{
+    return (struct estimate){1 - 1 / speedup.value, 1 - 1 / speedup.low, 1 - 1 / speedup.high};
+}
+
+void decision_explain_fusing(struct estimate benefit, double threshold, char *text, size_t size)
+{
+    static const struct {
+        const char *answer, *place;
+    } words[] = {
+        [CHOICE_FUSE] = {"pays", "clears"},
+        [CHOICE_SEPARATE] = {"does not pay", "is under"},
+        [CHOICE_UNDECIDED] = {"may pay", "overlaps"},
+    };
+    const enum choice choice = decision_choose_unmerged(benefit, threshold);
+    text_format(text, size, "Fusing %s: %s (%+.1f to %+.1f) %s the %.2g%% threshold.",
+                words[choice].answer, change_text(benefit).text, 100 * benefit.low,
+                100 * benefit.high, words[choice].place, 100 * threshold);
+}
+
+static void explain_saving_and_size(const struct timed_rows *rows, struct decision *decision)
+{
+    const struct estimate saving = decision->costs.saving_ns;
+    if (decision->saving_is_estimate)
+        explain(decision, "Merging saves an estimated %s a call: the adapter timed alone.",
+                units_duration(saving.value).text);
+    else if (saving.low > 0)
+        explain(decision, "Merging saves %s a call, measured in pairs.",
+                units_duration(saving.value).text);
+    else
+        explain(decision, "Merging saves at most %s a call, measured in pairs.",
+                units_duration(fmax(saving.high, 0)).text);
+    const double merged_bytes = rows->base->facts.weight_bytes;
+    const struct variant_facts *const fused = &rows->fused->facts;
+    explain(decision, "A merged copy needs %s; the adapter, as timed, %s for %s parameters.",
+            units_bytes(merged_bytes).text, units_bytes(fused->weight_bytes - merged_bytes).text,
+            units_count(fused->parameters).text);
+}
+
+static const char *headline_of(enum choice unmerged, const struct decision *decision)
+{
+    static const char *const merges[] = {[WAY_DIRECT] = "MERGE",
+                                         [WAY_16_FIRST] = "MERGE, THEN QUANTISE",
+                                         [WAY_32_FIRST] = "MERGE IN F32, THEN QUANTISE"};
+    const bool separate_wins =
+        decision->benefit.high < 0 && decision->benefit.value <= -PRACTICAL_MARGIN;
+    if (decision->merging == MERGING_PAYS)
+        return merges[decision->costs.way];
+    if (decision->merging == MERGING_MAY_PAY)
+        return "TOO CLOSE TO CALL";
+    if (decision->merging == MERGING_HARMS)
+        return "DO NOT MERGE (LOSSY)";
+    if (unmerged == CHOICE_FUSE)
+        return "FUSE";
+    if (decision->merging == MERGING_TIES && !separate_wins)
+        return unmerged == CHOICE_SEPARATE ? "NO PRACTICAL DIFFERENCE" : "NO NEED TO MERGE";
+    return unmerged == CHOICE_SEPARATE ? "KEEP SEPARATE" : "DO NOT MERGE";
+}
+
+static void conclude(enum choice unmerged, uint64_t calls, struct decision *decision)
+{
+    decision->unmerged = decision->choice = unmerged;
+    if (decision->merging == MERGING_PAYS || decision->merging == MERGING_MAY_PAY)
+        decision->choice = decision->merging == MERGING_PAYS ? CHOICE_MERGE : CHOICE_UNDECIDED;
+    text_format(decision->headline, sizeof decision->headline,
+                "%s at %" PRIu64 " call%s per adapter", headline_of(unmerged, decision), calls,
+                plural(calls));
+}
+
+void decision_make(const struct case_result *result, uint64_t calls, struct decision *decision)
+{
+    decision_make_over(result, calls, MARGIN_BENEFIT, decision);
+}
+
+static void explain_loss(enum dtype dtype, struct decision *decision)
+{
+    const struct merge_outcome *const worst = &decision->loss.worst;
+    for (enum loss_topic topic = 0; topic < LOSS_TOPICS; topic++) {
+        const struct remark remark = loss_say(&decision->loss, dtype, topic);
+        if (*remark.text)
+            explain(decision, "%s", remark.text);
+    }
+    if (decision->costs.way == WAY_IMPOSSIBLE)
+        text_copy(decision->caveat, sizeof decision->caveat, "This adapter cannot be merged.");
+    else if (dtype_is_quantised(dtype) && !isnan(worst->survival))
+        text_format(decision->caveat, sizeof decision->caveat,
+                    "Keeps %s merged at 16 bits, %s into %s.",
+                    loss_share_text(worst->survival_merge_first).text,
+                    loss_share_text(worst->survival).text, dtype_name(dtype));
+    else if (!isnan(worst->survival))
+        text_format(decision->caveat, sizeof decision->caveat,
+                    "Merging into %s keeps %s of the adapter.", dtype_name(dtype),
+                    loss_share_text(worst->survival).text);
+    else if (dtype != DTYPE_F32)
+        text_copy(decision->caveat, sizeof decision->caveat, "What a merge keeps is unknown.");
+}
+
+void decision_make_over(const struct case_result *result, uint64_t calls, double threshold,
+                        struct decision *decision)
+{
+    const struct timed_rows rows = gather(result);
+    *decision = (struct decision){
+        .choice = CHOICE_UNDECIDED,
+        .unmerged = CHOICE_UNDECIDED,
+        .headline = "UNDECIDED",
+        .benefit = UNKNOWN_ESTIMATE,
+        .costs = {UNKNOWN_ESTIMATE, UNKNOWN_ESTIMATE, NAN, WAY_DIRECT},
+        .break_even = UNKNOWN_ESTIMATE,
+        .loss = UNKNOWN_MERGE_LOSS,
+        .total_ns = {NAN, NAN, NAN},
+    };
+    if (!rows.base || !rows.separate || !rows.fused || !rows.adapter || !rows.merge ||
+        result->rounds < PAIRED_MIN_ROUNDS) {
+        explain_lack(result, decision);
+        return;
+    }
+
+    const struct estimate speedup = rows.fused->versus[VERSUS_UNFUSED].speedup;
+    decision->benefit = decision_benefit(speedup);
+    const enum choice unmerged = decision_choose_unmerged(decision->benefit, threshold);
+    /* A merge must beat the faster of the two, even where fusing gains too little to be advised. */
+    const bool fused_leads = speedup.value > 1;
+    /* `base` stands in for the merged layer: it shares its weights, so their place cancels out. */
+    const struct adapter_cost cost =
+        decision_adapter_cost(rows.base, fused_leads ? rows.fused : rows.separate, rows.adapter);
+    const struct estimate merge = rows.merge->ns.repeats, saving = cost.ns;
+    const enum dtype dtype = result->problem.dtype;
+    decision->loss = result->merge_loss;
+    decision->costs = (struct merge_costs){merge, saving, rows.base->ns.round.value,
+                                           loss_best_way(&decision->loss, dtype)};
+    decision->saving_is_estimate = cost.is_estimate;
+    const bool is_possible = decision->costs.way != WAY_IMPOSSIBLE;
+    if (is_possible)
+        decision->break_even = decision_break_even(merge, saving);
+
+    /* All three hang on one time, so that they differ only by what the pairs show. */
+    const double merged_ns = rows.base->ns.round.value * (double)calls;
+    const double leader_ns = merged_ns + saving.value * (double)calls;
+    decision->total_ns[CHOICE_FUSE] = fused_leads ? leader_ns : leader_ns / speedup.value;
+    decision->total_ns[CHOICE_SEPARATE] = fused_leads ? leader_ns * speedup.value : leader_ns;
+    decision->total_ns[CHOICE_MERGE] = is_possible ? merged_ns + merge.value : (double)NAN;
+
+    decision->merging = decision_judge_merging(&decision->costs, calls);
+    conclude(unmerged, calls, decision);
+    if (is_possible)
+        explain_merging(decision, calls);
+    explain_loss(dtype, decision);
+    decision_explain_fusing(decision->benefit, threshold,
+                            decision->reasons[decision->reason_count++],
+                            sizeof decision->reasons[0]);
+    if (is_possible)
+        explain_saving_and_size(&rows, decision);
+}

@@ -1,0 +1,94 @@
+/* Whether to fuse a layer's adapter, keep it separate, or merge it into the weights. */
+#ifndef FEATURES_FUSION_DECISION_H
+#define FEATURES_FUSION_DECISION_H
+
+#include "report/merge_loss.h"
+
+/* A difference of less than this share of the total time decides nothing. */
+#define PRACTICAL_MARGIN 0.01
+
+enum choice { CHOICE_FUSE, CHOICE_SEPARATE, CHOICE_MERGE, CHOICE_UNDECIDED };
+
+enum merging {
+    MERGING_LOSES, /* or is not known, or cannot be done */
+    MERGING_TIES,  /* it makes no practical difference */
+    MERGING_MAY_PAY,
+    MERGING_PAYS,
+    MERGING_HARMS, /* it may pay, but loses too much of the adapter */
+};
+
+/* All that the choice of merging needs, for any number of calls. */
+struct merge_costs {
+    struct estimate merge_ns;
+    struct estimate saving_ns; /* per call, once merged */
+    double merged_call_ns;
+    enum merge_way way;
+};
+
+struct decision {
+    enum choice choice;
+    enum choice unmerged; /* the choice, were merging left out */
+    enum merging merging;
+    char headline[96]; /* as "MERGE at 1000 calls per adapter" */
+
+    /* Whole sentences, the weightiest first. */
+    size_t reason_count;
+    char reasons[9][256];
+    char caveat[64]; /* what the reasons say of the loss, for where they do not fit; or empty */
+
+    struct estimate benefit; /* 1 - fused time / separate time */
+    struct merge_costs costs;
+    bool saving_is_estimate;    /* from the adapter timed alone, as the layer's noise hides it */
+    struct estimate break_even; /* calls; INFINITY where merging may never pay */
+
+    struct merge_loss loss; /* unknown where merging does not round */
+
+    /* Estimates, by choice, of the time for all the calls. Merging's includes merge_ns. */
+    double total_ns[CHOICE_UNDECIDED];
+};
+
+/* True for a case that was run with its probes (see struct selection), and so can be decided. */
+bool decision_applies(const struct case_result *result);
+
+/* Cheap and pure: a new `calls` per adapter needs no new measurement. Works on a running case. */
+void decision_make(const struct case_result *result, uint64_t calls, struct decision *decision);
+
+/* The same, where fusing must have this benefit, in place of the verdicts' margin. */
+void decision_make_over(const struct case_result *result, uint64_t calls, double threshold,
+                        struct decision *decision);
+
+/* The benefit that a speedup of the verdicts' margin amounts to. */
+#define MARGIN_BENEFIT (1 - 1 / (1 + PAIRED_MARGIN))
+
+/* Fusing must clear the threshold. Where it cannot, the simpler code wins. */
+enum choice decision_choose_unmerged(struct estimate benefit, double threshold);
+struct estimate decision_benefit(struct estimate speedup);
+
+/* What an adapter adds to a call. */
+struct adapter_cost {
+    struct estimate ns;
+    bool is_estimate; /* its value is the adapter timed alone, as the layer's noise hides it */
+};
+
+/* The interval is always that of the pairs, so more noise never makes it narrower. */
+struct adapter_cost decision_adapter_cost(const struct variant_result *bare,
+                                          const struct variant_result *adapted,
+                                          const struct variant_result *alone);
+
+/* Calls, or INFINITY where merging may never pay. */
+struct estimate decision_break_even(struct estimate merge_ns, struct estimate saving_ns);
+
+/* The share of the total time for so many calls that merging saves, with the merge's own time paid.
+ */
+struct estimate decision_merge_gain(const struct merge_costs *costs, uint64_t calls);
+
+/* Merging pays where that is surely above zero, and reaches the practical margin. */
+enum merging decision_judge_merging(const struct merge_costs *costs, uint64_t calls);
+
+/* "fuse", "separate", "merge" or "undecided". */
+const char *choice_name(enum choice choice);
+
+/* Says whether fusing pays. */
+void decision_explain_fusing(struct estimate benefit, double threshold, char *text, size_t size);
+
+#endif

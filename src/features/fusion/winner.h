@@ -1,0 +1,29 @@
+/* Which variant wins a case that has no decision to make, read off the engine's verdicts. */
+#ifndef FEATURES_FUSION_WINNER_H
+#define FEATURES_FUSION_WINNER_H
+
+#include "engine/result.h"
+
+/* The two rows with the highest speedups over the first. Either is 0 where there is none. */
+struct lead {
+    size_t best, second;
+    bool is_clear; /* their intervals do not overlap */
+};
+
+/* Passes over the first row, and any that has no interval. */
+struct lead winner_lead(const struct estimate *speedups, size_t count);
+
+struct lead winner_lead_in(const struct case_result *result);
+
+struct winner {
+    bool is_clear;
+    char headline[96];
+    char reasons[2][192]; /* sentences, or empty */
+};
+
+/* False for a row that is only there for scale, as it does other work than the baseline. */
+bool winner_is_candidate(const struct case_result *result, size_t row);
+
+struct winner winner_find(const struct case_result *result);
+
+#endif

@@ -1,0 +1,12 @@
+/* The rows that `inspect` exports. */
+#ifndef FEATURES_INSPECT_COLUMNS_H
+#define FEATURES_INSPECT_COLUMNS_H
+
+#include "io/record.h"
+#include "model/adapter.h"
+
+void layer_rows_columns(struct record *record);
+struct records layer_rows_of_model(const struct model *model);
+struct records layer_rows_of_adapter(const struct adapter *adapter);
+
+#endif

@@ -1,0 +1,42 @@
+/* A watched case's timelines, joined across reloads and second tries, in fixed memory. */
+#ifndef FEATURES_LIVE_WATCH_LOG_H
+#define FEATURES_LIVE_WATCH_LOG_H
+
+#include "engine/result.h"
+
+enum { WATCH_LOG_MOMENTS = 600 };
+
+enum moment_mark { MOMENT_DISTURBED, MOMENT_COOLING, MOMENT_RELOADED, MOMENT_MARK_COUNT };
+
+/* A period, or a break between two. NaN stands for unknown. */
+struct moment {
+    double seconds; /* pauses included, but not set-up */
+    double celsius;
+    unsigned marks; /* a bit for each */
+    struct period_latency ns[MAX_VARIANTS];
+};
+
+/* Zeroed means empty. */
+struct watch_log {
+    char names[MAX_VARIANTS][VARIANT_NAME_SIZE]; /* of the moments' columns */
+    size_t count;
+    struct moment moments[WATCH_LOG_MOMENTS]; /* the newest, oldest first */
+
+    /* What it has taken of the try that is running. */
+    struct watch_log_try {
+        double start_s, period_s, cooled_s;
+        uint64_t rounds;
+        unsigned disturbances;
+    } try;
+};
+
+/* Call this as a case begins, with a bit for each mark that explains why. */
+void watch_log_begin(struct watch_log *log, unsigned marks);
+
+/* Takes each of that case's results. */
+void watch_log_note(struct watch_log *log, const struct case_result *result);
+
+/* The column of a row's name, or MAX_VARIANTS if it has none. */
+size_t watch_log_column(const struct watch_log *log, const char *name);
+
+#endif

@@ -1,0 +1,142 @@
+#include "features/load/columns.h"
+
+#include "base/text.h"
+
+static void record_ms(struct record *record, const char *column, double ns)
+{
+    record_real(record, column, ns / NS_PER_MS);
+}
+
+static void add_headline(struct record *record, const struct load_spec *spec,
+                         const struct load_row *row)
+{
+    record_count(record, "concurrency", true, spec->traffic.concurrency);
+    record_count(record, "adapters", true, row->adapters);
+    record_count(record, "requests", true, row->requests);
+    record_count(record, "tokens", true, row->tokens);
+    record_real(record, "tokens_per_s", row->tokens_per_s);
+    record_ms(record, "ttft_p50_ms", row->first_token.p50);
+    record_ms(record, "ttft_p99_ms", row->first_token.p99);
+    record_ms(record, "itl_p50_ms", row->inter_token.p50);
+    record_ms(record, "itl_stddev_ms", row->inter_token_stddev_ns);
+    record_ms(record, "itl_p99_ms", row->inter_token.p99);
+    record_ms(record, "itl_p999_ms", row->inter_token.p999);
+    record_amount(record, "kv_allocated_bytes", row->peak_kv.allocated_bytes);
+    record_amount(record, "kv_used_bytes", row->peak_kv.used_bytes);
+    record_real(record, "kv_fragmentation_pct", 100 * row->peak_kv.fragmentation);
+    record_real(record, "joules_per_token", row->joules_per_token);
+}
+
+static void add_spec(struct record *record, const struct load_result *result, size_t row)
+{
+    const struct load_spec *const spec = &result->spec;
+    const struct traffic traffic = load_traffic(spec, row);
+    record_format(record);
+    record_time(record, result->started);
+    record_text(record, "model", spec->model);
+    record_text(record, "weights", "random");
+    record_text(record, "dtype", dtype_name(spec->network.dtype));
+    record_count(record, "rank", traffic.adapters > 0, network_spec_highest_rank(&spec->network));
+    record_count(record, "threads", true, spec->threads);
+    record_text(record, "isa", loraprof_isa_name(spec->isa));
+    record_real(record, "rate", traffic.rate > 0 ? traffic.rate : (double)NAN);
+    record_count(record, "prompt_tokens", true, traffic.requests.prompt_tokens);
+    record_count(record, "output_tokens", true, traffic.requests.output_tokens);
+    record_count(record, "long_requests", load_has_convoy(spec), traffic.convoy.count);
+    record_count(record, "long_prompt_tokens", traffic.convoy.count, traffic.convoy.prompt_tokens);
+    record_count(record, "long_output_tokens", traffic.convoy.count, traffic.convoy.output_tokens);
+    record_count(record, "chunk", true, spec->rules.chunk_tokens);
+    record_count(record, "page_size", true, spec->rules.page_tokens);
+    record_count(record, "seed", true, traffic.seed);
+    record_text(record, "stop", load_stop_names[result->stop]);
+    record_text(record, "error", result->error.message);
+}
+
+static void add_times(struct record *record, const struct load_row *row)
+{
+    record_real(record, "seconds", row->duration_ns / NS_PER_S);
+    record_ms(record, "ttft_max_ms", row->first_token.max);
+    record_count(record, "itl_samples", true, row->inter_token.samples);
+    record_ms(record, "itl_mean_ms", row->inter_token_mean_ns);
+    record_ms(record, "itl_max_ms", row->inter_token.max);
+    record_ms(record, "request_p50_ms", row->last_token.p50);
+    record_ms(record, "request_p99_ms", row->last_token.p99);
+    record_ms(record, "worst_wait_ms", row->worst_wait_ns);
+    record_text(record, "latency_class", latency_class_name(row->inter_token.p50));
+    record_text(record, "latency_class_p99", latency_class_name(row->inter_token.p99));
+    record_real(record, "overhead_pct", 100 * row->overhead.value);
+    record_real(record, "overhead_low_pct", 100 * row->overhead.low);
+    record_real(record, "overhead_high_pct", 100 * row->overhead.high);
+    record_amount(record, "rounds", (double)row->rounds);
+}
+
+static void add_resources(struct record *record, const struct load_result *result,
+                          const struct load_row *row)
+{
+    record_amount(record, "adapters_used", (double)row->adapters_used);
+    record_amount(record, "peak_batch", (double)row->peak_running);
+    record_count(record, "kv_waits", row->tokens > 0, row->waits_for_pages);
+    record_amount(record, "kv_pool_bytes", result->kv_pool_bytes);
+    record_amount(record, "weight_bytes", result->weight_bytes);
+    record_amount(record, "adapter_bytes", row->adapters > 0 ? result->adapter_bytes : 0);
+    record_amount(record, "memory_bytes", row->memory_bytes);
+    record_amount(record, "peak_resident_bytes", result->conditions.peak_resident_bytes);
+    record_real(record, "peak_gbps", result->peak_gbps);
+    record_real(record, "bandwidth_pct", 100 * row->bandwidth_share);
+    record_ms(record, "startup_ms", result->startup_ns);
+    record_real(record, "watts", row->watts);
+    record_text(record, "energy_source", energy_source_name(result->energy_source));
+}
+
+static void add_checks(struct record *record, const struct load_rows *rows, size_t row)
+{
+    const struct load_result *const result = rows->result;
+    const struct convoy_verdict convoy = load_check_convoy(result);
+    const double unknown = (double)NAN;
+    struct check checks[MAX_CHECKS];
+    const size_t count = load_check_budgets(rows->budgets, result, row, checks);
+    const bool is_adapted = result->rows[row].adapters > 0;
+    record_real(record, "kl_quantised", is_adapted ? result->quality.rounded : unknown);
+    record_real(record, "kl_merged", is_adapted ? result->quality.merged : unknown);
+    record_text(record, "convoy", row == 0 ? grade_name(convoy.grade) : NULL);
+    record_real(record, "convoy_p99_rise_pct",
+                row == 0 ? 100 * convoy.checks[CONVOY_P99_RISE].value : unknown);
+    columns_add_checks(record, checks, count);
+}
+
+static void add_conditions(struct record *record, const struct load_result *result)
+{
+    const struct traffic *const traffic = &result->spec.traffic;
+    char flags[64];
+    text_format(flags, sizeof flags, "%s%s%s", traffic->skewed ? " skewed" : "",
+                traffic->fixed_lengths ? " fixed_lengths" : "",
+                !result->is_pinned && load_result_has_tokens(result) ? " unpinned" : "");
+    record_real(record, "temp_c", result->conditions.temp_c);
+    record_text(record, "thermal", thermal_name(result->conditions.thermal));
+    columns_add_flags(record, flags,
+                      (struct provenance){.disturbances = result->conditions.disturbances});
+}
+
+static void fill(const void *source, size_t row, struct record *record)
+{
+    const struct load_rows *const rows = source;
+    const struct load_result *const result = rows->result;
+    add_headline(record, &result->spec, &result->rows[row]);
+    add_spec(record, result, row);
+    add_times(record, &result->rows[row]);
+    add_resources(record, result, &result->rows[row]);
+    add_checks(record, rows, row);
+    add_conditions(record, result);
+    columns_add_machine(record, rows->facts);
+}
+
+struct records load_columns_of(const struct load_rows *rows)
+{
+    return (struct records){rows->result->spec.server_count, fill, rows};
+}
+
+void load_columns_name(struct record *record)
+{
+    const struct load_result blank = {.stop = LOAD_RUNNING};
+    fill(&(struct load_rows){columns_blank().facts, &blank, &(struct budgets){0}}, 0, record);
+}

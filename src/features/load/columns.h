@@ -1,0 +1,19 @@
+/* The columns of a load: a row for each server. */
+#ifndef FEATURES_LOAD_COLUMNS_H
+#define FEATURES_LOAD_COLUMNS_H
+
+#include "features/load/checks.h"
+#include "report/case_columns.h"
+
+/* The load may still be running. */
+struct load_rows {
+    const struct device_facts *facts;
+    const struct load_result *result;
+    const struct budgets *budgets;
+};
+
+/* The records borrow `rows`. */
+struct records load_columns_of(const struct load_rows *rows);
+void load_columns_name(struct record *record);
+
+#endif

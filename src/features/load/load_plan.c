@@ -1,0 +1,211 @@
+#include "features/load/load_plan.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/sizes.h"
+#include "base/text.h"
+#include "workloads/merge_loss.h"
+
+enum {
+    USUAL_CONCURRENCY = 8,
+    REQUESTS_PER_SEAT = 2,
+    RATE_CONCURRENCY = 64,
+    RATE_REQUESTS = 16,
+    CONVOY_SHORT_REQUESTS = 100,
+    SHORT_PER_LONG_REQUEST = 10,
+    LONG_PROMPT_FACTOR = 64,
+    LONG_OUTPUT_FACTOR = 8,
+};
+
+/* In the order of nesting: the last one varies fastest. */
+enum sweep_axis {
+    BY_DTYPE,
+    BY_RANK,
+    BY_THREADS,
+    BY_ADAPTERS,
+    BY_PAGE,
+    BY_CONCURRENCY,
+    SWEEP_AXES,
+};
+
+void load_choices_free(struct load_choices *choices)
+{
+    free(choices->concurrency.values);
+    free(choices->page_tokens.values);
+    *choices = (struct load_choices){0};
+}
+
+static size_t or_else(size_t chosen, size_t otherwise)
+{
+    return chosen > 0 ? chosen : otherwise;
+}
+
+/* Numbers of adapters are measured side by side, but each gets a convoy test of its own. */
+static struct axis axis_of(const struct load_plan *plan, enum sweep_axis name)
+{
+    const struct load_choices *const choices = plan->choices;
+    const struct axis *const axes = plan->cases->axes, none = {NULL, 0};
+    const bool has_own_ranks = plan->adapter->module_count > 0 && !choices->rank_given;
+    const struct axis all[SWEEP_AXES] = {
+        [BY_DTYPE] = axes[AXIS_DTYPE],
+        [BY_RANK] = has_own_ranks ? none : axes[AXIS_RANK],
+        [BY_THREADS] = axes[AXIS_THREADS],
+        [BY_ADAPTERS] = choices->convoy ? axes[AXIS_ADAPTERS] : none,
+        [BY_PAGE] = choices->page_tokens,
+        [BY_CONCURRENCY] = choices->concurrency,
+    };
+    return all[name];
+}
+
+static size_t count_from(const struct load_plan *plan, enum sweep_axis first)
+{
+    size_t count = 1;
+    for (enum sweep_axis name = first; name < SWEEP_AXES; name++)
+        count = size_multiply(count, or_else(axis_of(plan, name).count, 1));
+    return count;
+}
+
+size_t load_plan_count(const struct load_plan *plan)
+{
+    return count_from(plan, BY_DTYPE);
+}
+
+/* 0 on an axis with no values. */
+static size_t value_at(const struct load_plan *plan, enum sweep_axis name, size_t index)
+{
+    const struct axis axis = axis_of(plan, name);
+    return axis.count > 0 ? axis.values[index / count_from(plan, name + 1) % axis.count] : 0;
+}
+
+/* PROJECTION_COUNT for a module that the decoder does not have. */
+static enum projection projection_of(const struct adapter_module *module)
+{
+    const char *const dot = strrchr(module->module, '.');
+    enum projection projection = 0;
+    while (projection < PROJECTION_COUNT &&
+           strcmp(dot ? dot + 1 : module->module, projection_names[projection]) != 0)
+        projection++;
+    return module->layer == ADAPTER_NO_LAYER ? PROJECTION_COUNT : projection;
+}
+
+static void adapt(const struct adapter *adapter, size_t rank, struct network_spec *net)
+{
+    for (enum projection projection = 0; adapter->module_count == 0 && projection < PROJECT_HEAD;
+         projection++)
+        network_spec_adapt(net, projection, rank, net->blocks);
+    for (size_t i = 0; i < adapter->module_count; i++) {
+        const struct adapter_module *const module = &adapter->modules[i];
+        if (projection_of(module) < PROJECTION_COUNT)
+            network_spec_adapt(net, projection_of(module), or_else(rank, module->rank),
+                               module->count);
+    }
+}
+
+static struct request_group convoy_before(struct request_group shorts, struct request_group chosen)
+{
+    return (struct request_group){
+        or_else(chosen.count, size_divide_up(shorts.count, SHORT_PER_LONG_REQUEST)),
+        or_else(chosen.prompt_tokens,
+                size_min(LONG_PROMPT_FACTOR * shorts.prompt_tokens, MAX_TOKENS)),
+        or_else(chosen.output_tokens,
+                size_min(LONG_OUTPUT_FACTOR * shorts.output_tokens, MAX_TOKENS)),
+    };
+}
+
+/* Each token but a request's first is a sample of the inter-token latency. */
+static size_t requests_for_p99(const struct load_plan *plan)
+{
+    const size_t gaps = plan->choices->requests.output_tokens - 1;
+    return plan->cases->rules.limits.p99_ns > 0 && gaps > 0 ? size_divide_up(P99_SAMPLES, gaps) : 0;
+}
+
+static struct traffic traffic_of(const struct load_plan *plan, size_t concurrency)
+{
+    const struct load_choices *const choices = plan->choices;
+    const bool has_rate = choices->rate > 0;
+    struct traffic traffic = {
+        choices->requests,
+        .concurrency = or_else(concurrency, has_rate ? RATE_CONCURRENCY : USUAL_CONCURRENCY),
+        .rate = choices->rate,
+        .fixed_lengths = choices->fixed_lengths || choices->convoy,
+        .skewed = plan->cases->details.skewed,
+        .seed = plan->cases->seed,
+    };
+    const size_t usual = size_max(
+        has_rate ? RATE_REQUESTS : REQUESTS_PER_SEAT * traffic.concurrency, requests_for_p99(plan));
+    traffic.requests.count =
+        or_else(traffic.requests.count, choices->convoy ? CONVOY_SHORT_REQUESTS : usual);
+    if (choices->convoy)
+        traffic.convoy = convoy_before(traffic.requests, choices->long_requests);
+    return traffic;
+}
+
+static void add_servers(const struct load_plan *plan, size_t index, struct load_spec *spec)
+{
+    const struct axis *const counts = &plan->cases->axes[AXIS_ADAPTERS];
+    const size_t with_convoy = value_at(plan, BY_ADAPTERS, index);
+    spec->server_count = with_convoy > 0 ? 2 : counts->count + 1;
+    for (size_t i = 0; i < spec->server_count; i++) {
+        spec->adapters[i] = or_else(with_convoy, i < counts->count ? counts->values[i] : 0);
+        spec->network.adapters = size_max(spec->network.adapters, spec->adapters[i]);
+    }
+}
+
+void load_plan_spec(const struct load_plan *plan, size_t index, struct load_spec *spec)
+{
+    const struct load_choices *const choices = plan->choices;
+    const size_t page_tokens = value_at(plan, BY_PAGE, index);
+    const double adapter_size = plan->cases->details.adapter_size;
+    struct error checked_before;
+    *spec = (struct load_spec){
+        .network = {.dtype = (enum dtype)value_at(plan, BY_DTYPE, index),
+                    .adapter_size = adapter_size > 0 ? adapter_size : ASSUMED_ADAPTER_SIZE,
+                    .seed = plan->cases->seed},
+        .traffic = traffic_of(plan, value_at(plan, BY_CONCURRENCY, index)),
+        .threads = value_at(plan, BY_THREADS, index),
+        .isa = plan->cases->selection.isa,
+        .with_quality = choices->quality && index % count_from(plan, BY_THREADS) == 0,
+    };
+    text_copy(spec->model, sizeof spec->model, plan->model->name);
+    network_spec_take_sizes(&spec->network, plan->model, &checked_before);
+    adapt(plan->adapter, value_at(plan, BY_RANK, index), &spec->network);
+    add_servers(plan, index, spec);
+    const size_t pages = or_else(size_divide_up(choices->kv_tokens, or_else(page_tokens, 1)),
+                                 traffic_pages(&spec->traffic, page_tokens));
+    spec->rules =
+        (struct scheduler_rules){choices->chunk_tokens, page_tokens, size_min(pages, UINT32_MAX)};
+}
+
+static bool check_choices(const struct load_plan *plan, struct error *error)
+{
+    const struct load_choices *const choices = plan->choices;
+    const struct request_group convoy = choices->long_requests;
+    if (!choices->convoy && (convoy.count || convoy.prompt_tokens || convoy.output_tokens))
+        return FAIL(error, "long requests are part of the convoy test: add --convoy");
+    if (!choices->convoy && plan->cases->axes[AXIS_ADAPTERS].count >= MAX_SERVERS)
+        return FAIL(error, "--adapters takes %d numbers at most here: shorten the list",
+                    MAX_SERVERS - 1);
+    return load_plan_count(plan) <= MAX_PLAN_CASES ||
+           FAIL(error, "the lists cross into more than %d loads: shorten them", MAX_PLAN_CASES);
+}
+
+bool load_plan_check(const struct load_plan *plan, struct error *error)
+{
+    struct load_spec spec;
+    if (plan->model->layer_count == 0)
+        return FAIL(error, "an adapter's files do not give the whole model: add --model");
+    if (!network_spec_take_sizes(&spec.network, plan->model, error) || !check_choices(plan, error))
+        return false;
+    for (size_t i = 0; i < count_from(plan, BY_PAGE); i++) {
+        load_plan_spec(plan, i, &spec);
+        const size_t context = traffic_context(&spec.traffic);
+        if (network_spec_highest_rank(&spec.network) == 0)
+            return FAIL(error, "%s adapts no projection of %s: choose another, or use --targets",
+                        plan->adapter->name, plan->model->name);
+        if (spec.rules.pool_pages * spec.rules.page_tokens < context)
+            return FAIL(error, "a request may take %zu tokens: raise --kv-tokens to that at least",
+                        context);
+    }
+    return true;
+}

@@ -1,0 +1,99 @@
+#include "features/machine/machine_log.h"
+
+#include <string.h>
+
+#include "base/sizes.h"
+#include "base/text.h"
+#include "report/primary.h"
+
+void machine_log_begin(struct machine_log *machine_log, const struct topology *topology,
+                       const char *sysroot)
+{
+    machine_log->topology = *topology;
+    machine_log->setup = setup_read(sysroot);
+    machine_log->latency.count = 0;
+    machine_log->own_cpus = 0;
+}
+
+static float last_seconds(const struct latency_log *log)
+{
+    return log->count > 0 ? log->periods[log->count - 1].period.seconds : -INFINITY;
+}
+
+/* A case that is measured again counts its seconds from 0. */
+static bool continues(const struct latency_log *log, const struct case_result *result)
+{
+    const struct timeline *const timeline = &result->timeline;
+    return log->count > 0 && log->started == result->started &&
+           strcmp(log->title.text, case_title(result->workload, &result->problem).text) == 0 &&
+           timeline->periods[timeline->count - 1].seconds >= last_seconds(log);
+}
+
+static void restart(struct latency_log *log, const struct case_result *result)
+{
+    log->title = case_title(result->workload, &result->problem);
+    log->started = result->started;
+    log->row_count = result->row_count;
+    log->primary = primary_row(result);
+    log->count = 0;
+    for (size_t row = 0; row < result->row_count; row++)
+        text_copy(log->names[row], VARIANT_NAME_SIZE, result->variants[row].variant.name);
+}
+
+/* A period keeps the poll that it got when it was news, so that pauses show as gaps. */
+static void note_latency(struct latency_log *log, const struct case_result *result, uint64_t polls)
+{
+    if (!continues(log, result))
+        restart(log, result);
+    for (size_t i = 0; i < result->timeline.count; i++) {
+        struct period period = result->timeline.periods[i];
+        const double age = round((double)result->elapsed_ns / NS_PER_S - (double)period.seconds);
+        if (period.seconds <= last_seconds(log) || age > (double)polls)
+            continue;
+        if (log->count == TIMELINE_PERIODS)
+            memmove(log->periods, log->periods + 1, --log->count * sizeof *log->periods);
+        log->periods[log->count++] = (struct logged_period){polls - (uint64_t)fmax(age, 0), period};
+    }
+    /* A variant that failed has no timing to show. */
+    for (size_t row = 0; row < result->row_count; row++)
+        for (size_t i = 0; i < log->count && result->variants[row].failed; i++)
+            log->periods[i].period.ns[row] = (struct period_latency){NAN, NAN, NAN};
+}
+
+static size_t recent_cpus(const struct machine_log *machine_log, uint64_t polls)
+{
+    return polls <= machine_log->own_poll + 1 ? machine_log->own_cpus : 0;
+}
+
+void machine_log_note(struct machine_log *machine_log, const struct case_result *result,
+                      size_t worker, uint64_t polls)
+{
+    roof_map_note(&machine_log->roofs, result);
+    if (worker == 0 && result->timeline.count > 0)
+        note_latency(&machine_log->latency, result, polls);
+    machine_log->own_cpus =
+        size_max(recent_cpus(machine_log, polls), worker + result->problem.threads);
+    machine_log->own_poll = polls;
+}
+
+const struct period *machine_log_period(const struct machine_log *machine_log, uint64_t poll)
+{
+    const struct latency_log *const log = &machine_log->latency;
+    for (size_t i = log->count; i-- > 0;)
+        if (log->periods[i].poll == poll)
+            return &log->periods[i].period;
+    return NULL;
+}
+
+struct findings machine_log_findings(const struct machine_log *machine_log,
+                                     const struct machine_readings *readings,
+                                     const struct device_facts *facts, size_t running_cpus)
+{
+    return findings_of(&(struct evidence){
+        .readings = readings,
+        .setup = &machine_log->setup,
+        .facts = facts,
+        .allowed_cpus = machine_log->topology.cpu_count,
+        .own_cpus = size_max(running_cpus, recent_cpus(machine_log, readings->polls)),
+    });
+}

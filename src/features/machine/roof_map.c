@@ -1,0 +1,112 @@
+#include "features/machine/roof_map.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "report/axes.h"
+#include "report/primary.h"
+
+static bool has_a_place(const struct variant_result *row)
+{
+    return !row->failed && row->roof.bound != BOUND_UNKNOWN && isnormal(row->gflops) &&
+           isnormal(row->roof.intensity) && isnormal(row->roof.peak_gflops) &&
+           isnormal(row->roof.peak_gbps);
+}
+
+static bool differs_in(enum axis_name axis, const struct roof_point *point,
+                       const struct roof_point *other)
+{
+    return axis_bears_on(axis, point->workload) &&
+           axis_value_in(axis, point->workload, &point->problem) !=
+               axis_value_in(axis, other->workload, &other->problem);
+}
+
+static bool is_same_case(const struct roof_point *point, const struct roof_point *other)
+{
+    for (enum axis_name axis = 0; axis < AXIS_COUNT; axis++)
+        if (differs_in(axis, point, other))
+            return false;
+    return true;
+}
+
+static void make_room(struct roof_map *map, const struct roof_point *points, size_t count)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < map->count; i++)
+        if (!is_same_case(&map->points[i], points))
+            map->points[kept++] = map->points[i];
+    const size_t dropped = kept + count > ROOF_POINTS ? kept + count - ROOF_POINTS : 0;
+    map->count = kept - dropped;
+    memmove(map->points, map->points + dropped, map->count * sizeof *points);
+}
+
+void roof_map_note(struct roof_map *map, const struct case_result *result)
+{
+    struct roof_point points[MAX_VARIANTS];
+    size_t count = 0;
+    for (size_t i = 0; i < result->row_count; i++) {
+        const struct variant_result *const row = &result->variants[i];
+        if (!has_a_place(row))
+            continue;
+        points[count] = (struct roof_point){
+            .workload = result->workload,
+            .problem = result->problem,
+            .row = i,
+            .is_primary = i == primary_row(result),
+            .has_integers = row->facts.integer_flops > 0,
+            .gflops = row->gflops,
+            .roof = row->roof,
+        };
+        text_copy(points[count++].name, VARIANT_NAME_SIZE, row->variant.name);
+    }
+    if (count == 0)
+        return;
+    make_room(map, points, count);
+    memcpy(map->points + map->count, points, count * sizeof *points);
+    map->newest = map->count;
+    map->count += count;
+}
+
+bool roof_map_shows(const struct roof_map *map, const struct roof_point *point)
+{
+    const struct roof_point *const newest = &map->points[map->newest];
+    const bool is_cpu = point->workload->device == DEVICE_CPU;
+    return point->workload->device == newest->workload->device &&
+           (is_cpu ? point->problem.threads == newest->problem.threads
+                   : point->problem.dtype == newest->problem.dtype);
+}
+
+static void raise_slope(struct roof_lines *lines, const struct roof *roof)
+{
+    size_t i = 0;
+    while (i < lines->slope_count && strcmp(lines->slopes[i].level, roof->level) != 0)
+        i++;
+    lines->slope_count += i == lines->slope_count;
+    lines->slopes[i] =
+        (struct roof_slope){roof->level, fmax(lines->slopes[i].gbps, roof->peak_gbps)};
+}
+
+struct roof_lines roof_map_lines(const struct roof_map *map)
+{
+    struct roof_lines lines = {0};
+    for (const struct roof_point *point = map->points; point < map->points + map->count; point++) {
+        if (!roof_map_shows(map, point))
+            continue;
+        double *const peak = point->has_integers ? &lines.integer_gflops : &lines.float_gflops;
+        *peak = fmax(*peak, point->roof.peak_gflops);
+        raise_slope(&lines, &point->roof);
+    }
+    return lines;
+}
+
+struct remark roof_map_difference(const struct roof_map *map, const struct roof_point *point)
+{
+    struct remark words = {""};
+    for (enum axis_name axis = 0; axis < AXIS_COUNT; axis++)
+        if (differs_in(axis, point, &map->points[map->newest]))
+            text_append(words.text, sizeof words.text, "%s%s", *words.text ? ", " : "",
+                        axis_phrase(axis, point->workload->device,
+                                    axis_value_in(axis, point->workload, &point->problem))
+                            .text);
+    return words;
+}

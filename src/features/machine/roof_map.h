@@ -1,0 +1,48 @@
+/* The rows of many cases under one roofline. */
+#ifndef FEATURES_MACHINE_ROOF_MAP_H
+#define FEATURES_MACHINE_ROOF_MAP_H
+
+#include "machine/topology.h"
+#include "report/remarks.h"
+
+enum { ROOF_POINTS = 512, ROOF_SLOPES = CACHE_LEVELS + 1 };
+
+struct roof_point {
+    const struct workload *workload;
+    struct problem problem;
+    size_t row;
+    char name[VARIANT_NAME_SIZE];
+    bool is_primary, has_integers;
+    double gflops;
+    struct roof roof;
+};
+
+/* The oldest points come first, and make room for new ones. Zeroed means empty. */
+struct roof_map {
+    size_t count;
+    size_t newest; /* the first point of the newest case */
+    struct roof_point points[ROOF_POINTS];
+};
+
+/* A case takes the place of its earlier self. Rows that have no roof yet are passed over. */
+void roof_map_note(struct roof_map *map, const struct case_result *result);
+
+/* One roofline holds only for the newest case's device, and its threads or its GPU number type. */
+bool roof_map_shows(const struct roof_map *map, const struct roof_point *point);
+
+/* The highest that any of the shown points measured. */
+struct roof_lines {
+    double float_gflops, integer_gflops; /* 0 where no row used that arithmetic */
+    size_t slope_count;
+    struct roof_slope {
+        const char *level;
+        double gbps;
+    } slopes[ROOF_SLOPES];
+};
+
+struct roof_lines roof_map_lines(const struct roof_map *map);
+
+/* How the point's case differs from the newest, as "rank 8, bf16". */
+struct remark roof_map_difference(const struct roof_map *map, const struct roof_point *point);
+
+#endif

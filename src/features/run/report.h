@@ -1,0 +1,26 @@
+/* All that `run` prints of a case: its table, remarks, budgets and decision. */
+#ifndef FEATURES_RUN_REPORT_H
+#define FEATURES_RUN_REPORT_H
+
+#include <stdio.h>
+
+#include "features/run/batching.h"
+#include "model/adapter.h"
+#include "report/budget.h"
+#include "workloads/catalog.h"
+
+void case_report_print_machine(FILE *stream, const struct device_facts *facts);
+
+/* The adapter, or else the model, names the layers that have the case's shape. Both may be empty.
+ */
+void case_report_print(FILE *stream, const struct case_result *result, const struct model *model,
+                       const struct adapter *adapter);
+
+void case_report_print_checks(FILE *stream, const struct case_result *result, size_t row,
+                              const struct check *checks, size_t count);
+
+/* For a case that was run with its probes. */
+void case_report_print_decision(FILE *stream, const struct case_result *result, uint64_t calls);
+void case_report_print_batches(FILE *stream, const struct batch_advice *advice);
+
+#endif

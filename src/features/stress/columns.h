@@ -1,0 +1,16 @@
+#ifndef FEATURES_STRESS_COLUMNS_H
+#define FEATURES_STRESS_COLUMNS_H
+
+#include "features/stress/stress.h"
+#include "report/case_columns.h"
+
+struct stress_rows {
+    struct case_rows measured;
+    struct stress_verdict verdict;
+};
+
+/* A row for each tenth of a sustained run, or for the calm rounds and the contested ones. */
+struct records stress_columns_of(const struct stress_rows *rows);
+void stress_columns_name(struct record *record);
+
+#endif

@@ -1,0 +1,48 @@
+/* Whether a kernel holds up over time, and beside other work. */
+#ifndef FEATURES_STRESS_STRESS_H
+#define FEATURES_STRESS_STRESS_H
+
+#include "engine/plan.h"
+#include "report/budget.h"
+
+enum stress_test { STRESS_SUSTAINED, STRESS_MEMORY, STRESS_SATURATION, STRESS_TEST_COUNT };
+
+extern const char *const stress_test_names[STRESS_TEST_COUNT];
+
+/* Fractions. */
+struct stress_limits {
+    double slowdown; /* of a sustained run, from its first tenth to its last */
+    double throughput_loss, p99_rise;
+};
+
+/* Each test, on our kernel or the one that is named, for each of the plan's cases. */
+struct stress {
+    const struct plan *plan;
+    const struct axis *tests;
+    int64_t sustained_ns;
+    struct stress_limits limits;
+};
+
+/* The case source borrows `stress`. */
+struct case_source stress_cases(struct stress *stress);
+
+/* Changes are fractions, from the first tenth or the calm rounds to the last or the others. */
+struct stress_verdict {
+    enum stress_test test;
+    enum grade grade;
+    struct period_latency before, after;
+    struct estimate throughput; /* only a paired test has an interval */
+    double p99;
+    char reason[256]; /* a sentence with the figures and the limits */
+    char cause[192];  /* what the sensors add, or empty */
+};
+
+struct stress_verdict stress_judge(const struct case_result *result, struct stress_limits limits);
+
+/* Of the case or of either row, or NULL. */
+const struct error *stress_error(const struct case_result *result);
+
+/* True where the kernel and the other work together need more CPUs than there are. */
+bool stress_shares_a_cpu(const struct case_result *result, size_t cpus);
+
+#endif

@@ -1,0 +1,117 @@
+#include "features/sweep/best_variant.h"
+
+#include "features/fusion/winner.h"
+
+static struct best_variant without_winner(enum ruling ruling)
+{
+    return (struct best_variant){ruling, 0, NAN};
+}
+
+/* A lead under the practical margin is a tie, however sure it is. */
+static struct best_variant with_lead(enum ruling ruling, size_t winner, double lead)
+{
+    return lead >= PRACTICAL_MARGIN ? (struct best_variant){ruling, winner, lead}
+                                    : without_winner(RULING_TIE);
+}
+
+static struct best_variant by_fusing_alone(struct sweep_case measured)
+{
+    const struct sweep_cell *const cell = measured.cell;
+    const enum choice winner = cell->unmerged,
+                      other = winner == CHOICE_FUSE ? CHOICE_SEPARATE : CHOICE_FUSE;
+    /* The decision keeps them separate where fusing gains too little, but that is no win. */
+    if (winner != CHOICE_FUSE && !(winner == CHOICE_SEPARATE && cell->benefit.high < 0))
+        return without_winner(RULING_TIE);
+    return with_lead(RULING_WIN, measured.results->choice_names[winner],
+                     (double)(cell->call_ns[other] / cell->call_ns[winner]) - 1);
+}
+
+static struct best_variant by_decision(struct sweep_case measured, uint64_t calls)
+{
+    const struct sweep_cell *const cell = measured.cell;
+    const struct merge_costs costs = {sweep_widen(cell->merge_ns), sweep_widen(cell->saving_ns),
+                                      (double)cell->call_ns[CHOICE_MERGE], cell->way};
+    const enum merging merging = decision_judge_merging(&costs, calls);
+    const double gain = decision_merge_gain(&costs, calls).value;
+    if (merging == MERGING_MAY_PAY)
+        return without_winner(RULING_OPEN);
+    if (merging == MERGING_PAYS || (merging == MERGING_HARMS && gain >= PRACTICAL_MARGIN))
+        return with_lead(merging == MERGING_PAYS ? RULING_WIN : RULING_LOSSY,
+                         measured.results->choice_names[CHOICE_MERGE], gain / (1 - gain));
+    const struct best_variant leader = by_fusing_alone(measured);
+    return leader.ruling == RULING_WIN || merging == MERGING_TIES ? leader
+                                                                  : without_winner(RULING_UNMERGED);
+}
+
+enum verdict best_variant_verdict(const struct sweep_row *row)
+{
+    return paired_verdict(sweep_widen(row->speedup));
+}
+
+/* Of two names, from the speedup of the first over the second. */
+static struct best_variant by_verdict(struct estimate speedup, size_t name, size_t other_name)
+{
+    const enum verdict verdict = paired_verdict(speedup);
+    if (isnan(speedup.low))
+        return without_winner(RULING_NONE);
+    if (verdict == VERDICT_FASTER)
+        return (struct best_variant){RULING_WIN, name, speedup.value - 1};
+    if (verdict == VERDICT_SLOWER)
+        return (struct best_variant){RULING_WIN, other_name, 1 / speedup.value - 1};
+    return without_winner(verdict == VERDICT_SAME ? RULING_TIE : RULING_OPEN);
+}
+
+static struct best_variant by_speedups(struct sweep_case measured)
+{
+    const struct sweep_selection *const selection = measured.selection;
+    struct estimate speedups[MAX_VARIANTS] = {UNKNOWN_ESTIMATE};
+    for (size_t row = 1; row < selection->row_count; row++)
+        speedups[row] = measured.rows[row].is_rival ? sweep_widen(measured.rows[row].speedup)
+                                                    : UNKNOWN_ESTIMATE;
+    const struct lead lead = winner_lead(speedups, selection->row_count);
+    const struct estimate best = speedups[lead.best];
+    if (paired_verdict(best) != VERDICT_FASTER)
+        return by_verdict(best, selection->names[lead.best], selection->names[0]);
+    if (!lead.is_clear && !measured.cell->has_clear_lead)
+        return without_winner(RULING_OPEN);
+    return with_lead(RULING_WIN, selection->names[lead.best],
+                     best.value / fmax(1, speedups[lead.second].value) - 1);
+}
+
+static struct estimate speedup_of(struct sweep_case measured, size_t row)
+{
+    return row == 0 ? (struct estimate){1, 1, 1} : sweep_widen(measured.rows[row].speedup);
+}
+
+/* An export has each row only against the baseline, so this is the widest interval they allow. */
+static struct best_variant by_fusing(struct sweep_case measured)
+{
+    const struct sweep_selection *const selection = measured.selection;
+    const struct estimate fused = speedup_of(measured, selection->primary_row),
+                          unfused = speedup_of(measured, selection->unfused_row);
+    const struct estimate gain = {fused.value / unfused.value, fused.low / unfused.high,
+                                  fused.high / unfused.low};
+    return by_verdict(gain, selection->names[selection->primary_row],
+                      selection->names[selection->unfused_row]);
+}
+
+struct best_variant best_variant_of(struct sweep_case measured, uint64_t calls)
+{
+    if (!measured.cell->is_measured)
+        return without_winner(RULING_NONE);
+    if (measured.selection->weighs_fusing)
+        return by_fusing(measured);
+    return measured.cell->is_decided ? by_decision(measured, calls) : by_speedups(measured);
+}
+
+const char *best_variant_name(const struct sweep_results *results, struct best_variant leader)
+{
+    static const char *const names[RULING_COUNT] = {
+        [RULING_LOSSY] = "merged, lossy",
+        [RULING_UNMERGED] = "unmerged",
+        [RULING_TIE] = "tie",
+        [RULING_OPEN] = "too close",
+        [RULING_NONE] = "",
+    };
+    return leader.ruling == RULING_WIN ? results->names[leader.winner] : names[leader.ruling];
+}

@@ -1,0 +1,37 @@
+/* Who wins a case of a survey, by the rules of decision.h and winner.h. */
+#ifndef FEATURES_SWEEP_BEST_VARIANT_H
+#define FEATURES_SWEEP_BEST_VARIANT_H
+
+#include "features/sweep/results.h"
+
+enum ruling {
+    RULING_WIN,
+    RULING_LOSSY,    /* merging may be faster, but loses too much of the adapter */
+    RULING_UNMERGED, /* merging does not pay, and neither other way is surely faster */
+    RULING_TIE,      /* no practical difference */
+    RULING_OPEN,     /* too close to call */
+    RULING_NONE,     /* nothing to go by */
+    RULING_COUNT
+};
+
+struct best_variant {
+    enum ruling ruling;
+    size_t winner; /* among the survey's names, for the first two rulings; or else 0 */
+
+    /* The runner-up's time over the winner's, less 1. NaN without a winner. */
+    double lead;
+};
+
+struct best_variant best_variant_of(struct sweep_case measured, uint64_t calls);
+
+/* As "fused", "merged, lossy" or "too close". */
+const char *best_variant_name(const struct sweep_results *results, struct best_variant leader);
+
+static inline bool best_variant_has_winner(struct best_variant leader)
+{
+    return leader.ruling <= RULING_LOSSY;
+}
+
+enum verdict best_variant_verdict(const struct sweep_row *row);
+
+#endif

@@ -1,0 +1,24 @@
+/* What a survey says so far, in sentences. */
+#ifndef FEATURES_SWEEP_CONCLUSIONS_H
+#define FEATURES_SWEEP_CONCLUSIONS_H
+
+#include "features/sweep/figure.h"
+
+/* The weightiest first. */
+struct conclusions {
+    size_t count;
+    struct conclusion {
+        char text[320];
+        bool is_warning;
+    } items[10];
+};
+
+/* Begins a sentence, for SAY(). */
+struct conclusion *conclusions_add(struct conclusions *conclusions, bool is_warning);
+
+/* Some sentences are of the cases that differ from `spot` only along one axis. */
+void conclusions_draw(const struct sweep_results *results, struct figure_basis basis,
+                      const struct grid_index *at, enum axis_name along,
+                      struct conclusions *conclusions);
+
+#endif

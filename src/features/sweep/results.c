@@ -1,0 +1,278 @@
+#include "features/sweep/results.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/sizes.h"
+#include "base/text.h"
+#include "features/fusion/winner.h"
+#include "report/axes.h"
+#include "report/primary.h"
+#include "report/remarks.h"
+
+static size_t extent(const struct plan *plan, size_t workload, enum axis_name axis)
+{
+    return axis_bears_on(axis, axis_workload(plan, workload)) ? plan->axes[axis].count : 1;
+}
+
+bool sweep_name(struct sweep_results *results, const char *name, size_t *index, struct error *error)
+{
+    for (*index = 0; *index < results->name_count; ++*index)
+        if (strncmp(results->names[*index], name, VARIANT_NAME_SIZE - 1) == 0)
+            return true;
+    if (results->name_count == MAX_SWEEP_NAMES)
+        return FAIL(error, "these workloads have over %d variants: name fewer", MAX_SWEEP_NAMES);
+    text_copy(results->names[results->name_count++], VARIANT_NAME_SIZE, name);
+    return true;
+}
+
+static bool add_selection(struct sweep_results *results, struct sweep_selection *selection,
+                          struct error *error)
+{
+    static const char *const choices[] = {
+        [CHOICE_FUSE] = "fused", [CHOICE_SEPARATE] = "separate", [CHOICE_MERGE] = "merged"};
+    struct case_spec spec;
+    struct case_result blank;
+    plan_case(results->plan, results->count, &spec);
+    result_init(&blank, &spec);
+    *selection = (struct sweep_selection){results->count, blank.row_count,
+                                          .primary_row = primary_row(&blank)};
+    results->stride = size_max(results->stride, blank.row_count);
+    results->has_decisions |= decision_applies(&blank);
+    bool is_named = true;
+    for (size_t row = 0; row < blank.row_count; row++)
+        is_named &=
+            sweep_name(results, blank.variants[row].variant.name, &selection->names[row], error);
+    for (size_t i = 0; i < COUNT_OF(choices) && decision_applies(&blank); i++)
+        is_named &= sweep_name(results, choices[i], &results->choice_names[i], error);
+    return is_named;
+}
+
+bool sweep_open(struct sweep_results *results, const struct plan *plan, struct error *error)
+{
+    *results = (struct sweep_results){.plan = plan};
+    for (size_t workload = 0; workload < plan->axes[AXIS_WORKLOAD].count; workload++) {
+        if (!add_selection(results, &results->selections[workload], error))
+            return false;
+        size_t cases = 1;
+        for (enum axis_name axis = AXIS_WORKLOAD + 1; axis < AXIS_COUNT; axis++)
+            cases *= extent(plan, workload, axis);
+        results->count += cases;
+    }
+    return sweep_allocate(results, error);
+}
+
+bool sweep_allocate(struct sweep_results *results, struct error *error)
+{
+    const size_t count = results->count + 1;
+    results->cells = error_calloc(count * sizeof *results->cells, error);
+    results->rows = error_calloc(count * results->stride * sizeof *results->rows, error);
+    return results->cells && results->rows;
+}
+
+void sweep_results_free(struct sweep_results *results)
+{
+    free(results->cells);
+    free(results->rows);
+    free(results->indices);
+    *results = (struct sweep_results){0};
+}
+
+struct sweep_estimate sweep_narrow(struct estimate estimate)
+{
+    return (struct sweep_estimate){(float)estimate.value, (float)estimate.low,
+                                   (float)estimate.high};
+}
+
+struct estimate sweep_widen(struct sweep_estimate narrow)
+{
+    return (struct estimate){(double)narrow.value, (double)narrow.low, (double)narrow.high};
+}
+
+struct sweep_row sweep_blank_row(void)
+{
+    return (struct sweep_row){NAN, NAN, NAN, {NAN, NAN, NAN}, NAN, NAN, NAN, NAN, .gflops = NAN};
+}
+
+static struct sweep_row reduce_row(const struct case_result *result, size_t index)
+{
+    const struct variant_result *const row = &result->variants[index];
+    const struct comparison *const versus = &row->versus[VERSUS_BASELINE];
+    if (row->failed || row->samples == 0) {
+        struct sweep_row failure = sweep_blank_row();
+        failure.has_failed = true;
+        return failure;
+    }
+    return (struct sweep_row){
+        .median_ns = (float)row->ns.median,
+        .min_ns = (float)row->ns.min,
+        .p99_ns = (float)row->ns.p99,
+        .speedup =
+            sweep_narrow(versus->exists && versus->other == 0 ? versus->speedup : UNKNOWN_ESTIMATE),
+        .overhead = overhead_is_the_adapters(row) ? (float)row->overhead.value : NAN,
+        .is_overhead_sure = !estimate_may_be(row->overhead, 0),
+        .roof_share = (float)row->roof.share,
+        .cv = (float)row->cv,
+        .rows_per_s = (float)row->rows_per_s,
+        .gflops = (float)row->gflops,
+        .is_rival = winner_is_candidate(result, index),
+    };
+}
+
+/* The totals for one call give the time of each. */
+static void reduce_decision(const struct case_result *result, struct sweep_cell *cell)
+{
+    struct decision decision;
+    decision_make(result, 1, &decision);
+    cell->is_decided = !isnan(decision.costs.merge_ns.value);
+    cell->unmerged = decision.unmerged;
+    cell->way = decision.costs.way;
+    cell->benefit = sweep_narrow(decision.benefit);
+    cell->merge_ns = sweep_narrow(decision.costs.merge_ns);
+    cell->saving_ns = sweep_narrow(decision.costs.saving_ns);
+    cell->break_even = sweep_narrow(decision.break_even);
+    decision.total_ns[CHOICE_MERGE] -= decision.costs.merge_ns.value;
+    for (enum choice choice = 0; choice < CHOICE_UNDECIDED; choice++)
+        cell->call_ns[choice] = (float)decision.total_ns[choice];
+}
+
+void sweep_reduce(const struct case_result *result, struct sweep_cell *cell, struct sweep_row *rows)
+{
+    *cell = (struct sweep_cell){true, winner_lead_in(result).is_clear, result->stop,
+                                (float)result->conditions.temp_c,
+                                .disturbances = result->conditions.disturbances};
+    if (decision_applies(result))
+        reduce_decision(result, cell);
+    for (size_t row = 0; row < result->row_count; row++)
+        rows[row] = reduce_row(result, row);
+}
+
+void sweep_add(struct sweep_results *results, const struct case_result *result)
+{
+    sweep_reduce(result, &results->cells[result->index],
+                 &results->rows[result->index * results->stride]);
+}
+
+static struct grid_index listed_position(const struct sweep_results *results, size_t index)
+{
+    return results->indices[index < results->count ? index : 0];
+}
+
+static size_t workload_of(const struct sweep_results *results, size_t index)
+{
+    if (results->indices)
+        return listed_position(results, index).at[AXIS_WORKLOAD];
+    size_t workload = results->plan->axes[AXIS_WORKLOAD].count - 1;
+    while (results->selections[workload].first_case > index)
+        workload--;
+    return workload;
+}
+
+struct sweep_case sweep_case(const struct sweep_results *results, size_t index)
+{
+    return (struct sweep_case){results, &results->selections[workload_of(results, index)],
+                               &results->cells[index], &results->rows[index * results->stride]};
+}
+
+size_t sweep_row_named(const struct sweep_selection *selection, size_t name)
+{
+    for (size_t row = 0; row < selection->row_count; row++)
+        if (selection->names[row] == name)
+            return row;
+    return selection->primary_row;
+}
+
+struct grid_index sweep_grid_index(const struct sweep_results *results, size_t index)
+{
+    if (results->indices)
+        return listed_position(results, index);
+    const size_t workload = workload_of(results, index);
+    struct grid_index at = {{[AXIS_WORKLOAD] = workload}};
+    index -= results->selections[workload].first_case;
+    for (enum axis_name axis = AXIS_COUNT - 1; axis > AXIS_WORKLOAD; axis--) {
+        const size_t count = extent(results->plan, workload, axis);
+        at.at[axis] = index % count;
+        index /= count;
+    }
+    return at;
+}
+
+static int compare_index(const void *left, const void *right)
+{
+    const struct grid_index *const a = left, *const b = right;
+    for (enum axis_name axis = 0; axis < AXIS_COUNT; axis++)
+        if (a->at[axis] != b->at[axis])
+            return a->at[axis] < b->at[axis] ? -1 : 1;
+    return 0;
+}
+
+static size_t listed_index(const struct sweep_results *results, struct grid_index at)
+{
+    const struct workload *const workload = axis_workload(results->plan, at.at[AXIS_WORKLOAD]);
+    for (enum axis_name axis = AXIS_WORKLOAD + 1; axis < AXIS_COUNT; axis++)
+        if (at.at[axis] > 0 && !axis_bears_on(axis, workload))
+            at.at[axis] = 0;
+    const struct grid_index *const found =
+        bsearch(&at, results->indices, results->count, sizeof at, compare_index);
+    return found ? (size_t)(found - results->indices) : results->count;
+}
+
+size_t sweep_index(const struct sweep_results *results, const struct grid_index *at)
+{
+    if (results->indices)
+        return listed_index(results, *at);
+    const size_t workload = at->at[AXIS_WORKLOAD];
+    size_t index = 0;
+    for (enum axis_name axis = AXIS_WORKLOAD + 1; axis < AXIS_COUNT; axis++) {
+        const size_t count = extent(results->plan, workload, axis);
+        index = index * count + (count > 1 ? at->at[axis] : 0);
+    }
+    return results->selections[workload].first_case + index;
+}
+
+struct grid_index sweep_grid_index_of(const struct plan *plan, const uint64_t *values)
+{
+    struct grid_index at = {{0}};
+    for (enum axis_name axis = 0; axis < AXIS_COUNT; axis++) {
+        size_t *const low = &at.at[axis];
+        for (size_t high = plan->axes[axis].count; high - *low > 1;) {
+            const size_t middle = (*low + high) / 2;
+            *(plan->axes[axis].values[middle] <= values[axis] ? low : &high) = middle;
+        }
+    }
+    return at;
+}
+
+struct sweep_case sweep_case_at(const struct sweep_results *results, const struct grid_index *at)
+{
+    struct sweep_case found = sweep_case(results, sweep_index(results, at));
+    found.selection = &results->selections[at->at[AXIS_WORKLOAD]];
+    return found;
+}
+
+void sweep_spec(const struct sweep_results *results, const struct grid_index *at,
+                struct case_spec *spec)
+{
+    struct plan one = *results->plan;
+    for (enum axis_name axis = 0; axis < AXIS_COUNT; axis++)
+        one.axes[axis] = (struct axis){&one.axes[axis].values[at->at[axis]], 1};
+    plan_case(&one, 0, spec);
+}
+
+bool sweep_varies(const struct sweep_results *results, enum axis_name axis)
+{
+    return results->plan->axes[axis].count > 1 && axis_bears_on_plan(axis, results->plan);
+}
+
+struct case_title sweep_phrase(const struct sweep_results *results, const struct grid_index *at,
+                               unsigned left_out)
+{
+    const struct plan *const plan = results->plan;
+    struct case_title phrase = {""};
+    for (enum axis_name axis = 0; axis < AXIS_COUNT; axis++)
+        if (extent(plan, at->at[AXIS_WORKLOAD], axis) > 1 && !(left_out & 1U << axis))
+            text_append(
+                phrase.text, sizeof phrase.text, "%s%s", *phrase.text ? ", " : "",
+                axis_phrase(axis, plan->device, plan->axes[axis].values[at->at[axis]]).text);
+    return phrase;
+}

@@ -1,0 +1,204 @@
+#include "features/sweep/saved_sweep.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/array.h"
+#include "base/sizes.h"
+#include "base/text.h"
+#include "report/axes.h"
+
+#define NOWHERE SIZE_MAX
+
+static bool read_name(const char *text, const char *const *names, size_t count, uint64_t *value)
+{
+    for (*value = 0; *value < count; ++*value)
+        if (strcmp(text, names[*value]) == 0)
+            return true;
+    return false;
+}
+
+/* 0 for one that no option takes. */
+static uint64_t count_of(double number)
+{
+    return number <= MAX_DIMENSION ? (uint64_t)number : 0;
+}
+
+static bool read_case(const struct saved_row *row, enum device device, uint64_t *values)
+{
+    size_t workload;
+    struct error unknown;
+    if (!catalog_find(device, row->workload, &workload, &unknown))
+        return false;
+    const uint64_t in = count_of(row->in), out = count_of(row->out);
+    values[AXIS_WORKLOAD] = workload;
+    values[AXIS_CACHE] = row->cache;
+    values[AXIS_THREADS] = count_of(row->threads);
+    values[AXIS_DIM] = in > 0 && out > 0 ? plan_dim(in, out) : 0;
+    values[AXIS_ADAPTERS] = count_of(row->adapters);
+    values[AXIS_RANK] = count_of(row->rank);
+    values[AXIS_BATCH] = count_of(row->batch);
+    if (!read_name(row->dtype, dtype_names, DTYPE_COUNT, &values[AXIS_DTYPE]) ||
+        !read_name(*row->launch ? row->launch : launch_names[LAUNCH_SINGLE], launch_names,
+                   LAUNCH_COUNT, &values[AXIS_LAUNCH]))
+        return false;
+    for (enum axis_name axis = AXIS_WORKLOAD + 1; axis < AXIS_COUNT; axis++) {
+        if (!axis_bears_on(axis, catalog_at(device, workload)))
+            values[axis] = 0;
+        else if (!axis_has_names(axis) && values[axis] == 0)
+            return false;
+    }
+    return true;
+}
+
+/* The variant's row in the workload's selection, which it joins if there is room. */
+static size_t row_named(struct sweep_results *outline, uint64_t workload, const char *variant)
+{
+    struct sweep_selection *const selection = &outline->selections[workload];
+    size_t name, row = 0;
+    struct error too_many;
+    if (!sweep_name(outline, variant, &name, &too_many))
+        return NOWHERE;
+    while (row < selection->row_count && selection->names[row] != name)
+        row++;
+    if (row == MAX_VARIANTS)
+        return NOWHERE;
+    selection->names[row] = name;
+    selection->row_count = size_max(selection->row_count, row + 1);
+    return row;
+}
+
+static int compare_values(const uint64_t *left, const uint64_t *right)
+{
+    for (enum axis_name axis = 0; axis < AXIS_COUNT; axis++)
+        if (left[axis] != right[axis])
+            return left[axis] < right[axis] ? -1 : 1;
+    return 0;
+}
+
+static bool make_room(struct archive *archive, struct error *error)
+{
+    if (archive->count == MAX_PLAN_CASES)
+        return FAIL(error, "there are over %d cases: split the file", MAX_PLAN_CASES);
+    struct archived_case **const cases =
+        array_make_room(archive->cases, archive->count, sizeof(struct archived_case *));
+    if (!cases)
+        return FAIL(error, "there is no memory for over %zu cases: split the file", archive->count);
+    archive->cases = cases;
+    return true;
+}
+
+static struct archived_case *case_for(struct archive *archive, const uint64_t *values,
+                                      struct error *error)
+{
+    size_t low = 0;
+    for (size_t high = archive->count; low < high;) {
+        const size_t middle = (low + high) / 2;
+        const int order = compare_values(archive->cases[middle]->values, values);
+        if (order == 0)
+            return archive->cases[middle];
+        if (order < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    struct archived_case *const fresh =
+        make_room(archive, error) ? error_calloc(sizeof *fresh, error) : NULL;
+    if (!fresh)
+        return NULL;
+    memcpy(fresh->values, values, sizeof fresh->values);
+    memmove(archive->cases + low + 1, archive->cases + low,
+            (archive->count++ - low) * sizeof(struct archived_case *));
+    return archive->cases[low] = fresh;
+}
+
+static bool has_flag(const struct saved_row *row, const char *flag)
+{
+    for (const char *word = row->flags; (word = strstr(word, flag)); word++)
+        if ((word == row->flags || word[-1] == ' ') && strcspn(word, " ") == strlen(flag))
+            return true;
+    return false;
+}
+
+/* The overhead of `merged` is no cost of the adapter: see overhead_is_the_adapters(). */
+static struct archived_row reduce(const struct saved_row *row, const char *baseline)
+{
+    struct archived_row reduced = {true, sweep_blank_row(), row->stop, 0};
+    for (size_t i = 0; i < DISTURBANCE_COUNT; i++)
+        reduced.disturbances |= (unsigned)has_flag(row, disturbance_kinds[i].flag) << i;
+    reduced.figures.has_failed = row->stop == STOP_ERROR;
+    if (reduced.figures.has_failed)
+        return reduced;
+    const bool faces_baseline =
+        strcmp(row->baseline, baseline) == 0 && strcmp(row->impl, baseline) != 0;
+    reduced.figures = (struct sweep_row){
+        .median_ns = (float)row->ns.median,
+        .min_ns = (float)row->ns.min,
+        .p99_ns = (float)row->ns.p99,
+        .speedup = sweep_narrow(faces_baseline ? row->speedup : UNKNOWN_ESTIMATE),
+        .overhead =
+            text_starts_with(row->impl, "merged") ? NAN : (float)row->overhead_pct.value / 100,
+        .is_overhead_sure = !estimate_may_be(row->overhead_pct, 0),
+        .roof_share = (float)row->roofline_pct / 100,
+        .cv = (float)row->cv,
+        .rows_per_s = (float)row->rows_per_s,
+        .gflops = (float)row->gflops,
+    };
+    return reduced;
+}
+
+static void put_row(struct archive *archive, struct archived_case *saved, size_t place,
+                    const struct saved_row *row)
+{
+    const struct sweep_results *const outline = &archive->outline;
+    const bool has_moved = strcmp(saved->cpu, row->cpu) != 0;
+    for (size_t i = 0; i < MAX_VARIANTS; i++) {
+        if (saved->rows[i].is_there && (has_moved || i == place)) {
+            saved->rows[i].is_there = false;
+            archive->replaced_rows++;
+        }
+    }
+    saved->rows[place] =
+        reduce(row, outline->names[outline->selections[saved->values[AXIS_WORKLOAD]].names[0]]);
+    saved->temp_c = (float)row->temp_c;
+    text_copy(saved->cpu, sizeof saved->cpu, row->cpu);
+    text_copy(saved->time_utc, sizeof saved->time_utc, row->time_utc);
+    if (row->stop == STOP_ERROR) {
+        free(saved->error);
+        saved->error = strdup(row->error.message);
+    }
+    archive->has_weak_baseline |= has_flag(row, "weak_baseline");
+    archive->latest = saved;
+}
+
+bool archive_add(struct archive *archive, const struct saved_row *row, struct error *error)
+{
+    uint64_t device, values[AXIS_COUNT];
+    size_t place = NOWHERE;
+    if (read_name(row->device, device_names, DEVICE_COUNT, &device) &&
+        (archive->count == 0 || device == archive->device) &&
+        read_case(row, (enum device)device, values)) {
+        if (*row->baseline && archive->outline.selections[values[AXIS_WORKLOAD]].row_count == 0)
+            row_named(&archive->outline, values[AXIS_WORKLOAD], row->baseline);
+        place = row_named(&archive->outline, values[AXIS_WORKLOAD], row->impl);
+    }
+    if (place == NOWHERE) {
+        archive->foreign_rows++;
+        return true;
+    }
+    archive->device = (enum device)device;
+    struct archived_case *const saved = case_for(archive, values, error);
+    if (saved)
+        put_row(archive, saved, place, row);
+    return saved != NULL;
+}
+
+void archive_clear(struct archive *archive)
+{
+    for (size_t i = 0; i < archive->count; i++) {
+        free(archive->cases[i]->error);
+        free(archive->cases[i]);
+    }
+    free(archive->cases);
+    *archive = (struct archive){0};
+}

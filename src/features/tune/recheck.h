@@ -1,0 +1,10 @@
+/* Whether the kept settings still beat those that tuning began from. */
+#ifndef FEATURES_TUNE_RECHECK_H
+#define FEATURES_TUNE_RECHECK_H
+
+#include "features/tune/tuner.h"
+
+/* Gives them up if not. A check that noise spoils counts for nothing. */
+void recheck_judge(struct tuner *tuner, const struct case_result *result);
+
+#endif

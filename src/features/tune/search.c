@@ -1,0 +1,176 @@
+#include "features/tune/search.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "features/tune/log.h"
+#include "features/tune/rejections.h"
+
+enum { WINS_NEEDED = 2, MOST_PASSES = 4 };
+
+/* A gain whose whole interval is over this is real, if small. */
+#define LEAST_REAL_GAIN 0.01
+
+/* The settings have changed, so the small gains over the old ones no longer hold. */
+static void search_rebase(struct tuner *tuner)
+{
+    tuner->search.combined = tuner->tuning.settings;
+    tuner->search.small_gains = 0;
+    tuner->search.has_combined = tuner->search.has_widened = false;
+}
+
+/* The knobs that speak to the limit that binds go first. */
+void search_begin(struct tuner *tuner)
+{
+    size_t count = 0;
+    tuner->search = (struct search){.passes = 1};
+    for (int wanted = 1; wanted >= 0; wanted--)
+        for (const struct knob *knob = tuner->rules.knobs; knob->name; knob++)
+            if ((knob->helps == BOUND_UNKNOWN || knob->helps == tuner->observation.roof.bound) ==
+                wanted)
+                tuner->search.order[count++] = knob;
+    search_rebase(tuner);
+}
+
+static void propose_values(struct tuner *tuner, const struct knob *knob)
+{
+    const struct tunables *const now = &tuner->tuning.settings;
+    for (size_t i = 0; i < knob->value_count; i++) {
+        const size_t value = knob->values[i];
+        if (value == knob_get(knob, now) || !knob->is_worth_trying(&tuner->spec, now, value))
+            continue;
+        struct tunables after = *now;
+        knob_set(knob, &after, value);
+        struct tuner_step step = tuner_step_to(tuner, knob->name, &after);
+        text_copy(step.from, sizeof step.from, knob->format(knob_get(knob, now)).text);
+        text_copy(step.to, sizeof step.to, knob->format(value).text);
+        step.reason = knob->reason;
+        step.risk = knob->risk;
+        if (!rejections_hold(&tuner->tuning, &step))
+            tuner->trials[tuner->trial_count++] = step;
+        else if (tuner->search.passes == 1)
+            tuner->skipped++;
+    }
+    tuner->has_skipped |= tuner->skipped > 0;
+}
+
+static void propose_combination(struct tuner *tuner)
+{
+    struct tuner_step step = tuner_step_to(tuner, "combined", &tuner->search.combined);
+    step.reason = "each is a real gain, but too small alone";
+    step.risk = "medium: knobs may work against each other";
+    tuner->search.has_combined = true;
+    if (!rejections_hold(&tuner->tuning, &step))
+        tuner->trials[tuner->trial_count++] = step;
+}
+
+/* Wide vectors do nothing for a tile of one sum, nor a large tile for narrow ones. */
+static void propose_widest(struct tuner *tuner)
+{
+    const struct tunables widest = knobs_widest(&tuner->spec, &tuner->search.combined);
+    struct tuner_step step = tuner_step_to(tuner, "combined", &widest);
+    step.reason = "wide vectors, their tile and their prefetching may pay only together";
+    step.risk = "medium: sums round in another order";
+    tuner->search.has_combined = tuner->search.has_widened = true;
+    size_t changes = 0;
+    for (const struct knob *knob = tuner->rules.knobs; knob->name; knob++)
+        changes += knob_get(knob, &widest) != knob_get(knob, &step.before);
+    if (changes > 1 && !rejections_hold(&tuner->tuning, &step) &&
+        !rejections_have_veto_on(&tuner->tuning, &step, tuner->rules.knobs))
+        tuner->trials[tuner->trial_count++] = step;
+}
+
+/* Knobs bear on each other, so a pass that kept a change earns another. */
+bool search_propose(struct tuner *tuner)
+{
+    struct search *const search = &tuner->search;
+    tuner->trial_count = tuner->wins = 0;
+    while (tuner->trial_count == 0) {
+        if (search->order[search->turn]) {
+            propose_values(tuner, search->order[search->turn++]);
+        } else if (search->has_kept_in_pass && search->passes < MOST_PASSES) {
+            search->passes++;
+            search->turn = 0;
+            search->has_kept_in_pass = false;
+            search_rebase(tuner);
+        } else if (search->small_gains > 1 && !search->has_combined) {
+            propose_combination(tuner);
+        } else if (!search->has_widened) {
+            propose_widest(tuner);
+        } else {
+            return false;
+        }
+    }
+    return true;
+}
+
+static void keep(struct tuner *tuner, const struct tuner_step *step)
+{
+    struct tuning *const tuning = &tuner->tuning;
+    tuning->gain = (tuning->is_kept ? 1 + tuning->gain : 1) * (1 + step->gain.value) - 1;
+    tuning->settings = step->after;
+    tuning->is_kept = tuner->search.has_kept = tuner->search.has_kept_in_pass = true;
+    rejections_expire(tuning);
+    search_rebase(tuner);
+    tuner_log(tuner, *step, STEP_KEPT, "proved in two trials");
+}
+
+static void roll_back(struct tuner *tuner, const struct tuner_step *step, bool is_best)
+{
+    const struct estimate gain = step->gain;
+    if (is_best && gain.low > LEAST_REAL_GAIN && !tuner->search.has_combined) {
+        const struct knob *const knob = tuner->search.order[tuner->search.turn - 1];
+        knob_set(knob, &tuner->search.combined, knob_get(knob, &step->after));
+        tuner->search.small_gains++;
+        tuner_log(tuner, *step, STEP_ROLLED_BACK, "real, but too small");
+    } else if (!is_best && gain.low > LEAST_REAL_GAIN) {
+        tuner_log(tuner, *step, STEP_ROLLED_BACK, "another value did better");
+    } else if (gain.high < tuner->rules.min_gain) {
+        /* A later run may have a lower minimum. */
+        if (gain.high < PAIRED_MARGIN)
+            rejections_add(&tuner->tuning, step);
+        tuner_log(tuner, *step, STEP_ROLLED_BACK, "%s",
+                  gain.high < 0 ? "slower" : "under the minimum");
+    } else {
+        tuner_log(tuner, *step, STEP_ROLLED_BACK, "too noisy to tell");
+    }
+}
+
+/* Returns the one with the greatest gain, or NULL if all failed. */
+static const struct tuner_step *read_gains(struct tuner *tuner, const struct case_result *result)
+{
+    const struct tuner_step *best = NULL;
+    for (size_t i = 0; i < tuner->trial_count; i++) {
+        struct tuner_step *const step = &tuner->trials[i];
+        const struct variant_result *const row = &result->variants[1 + i];
+        step->gain = tuner_gain_of(row);
+        if (isnan(step->gain.value))
+            tuner_log(tuner, *step, STEP_FAILED, "%s",
+                      (row->failed ? row : result->variants)->error.message);
+        else if (!best || step->gain.value > best->gain.value)
+            best = step;
+    }
+    return best;
+}
+
+void search_judge(struct tuner *tuner, const struct case_result *result)
+{
+    const struct tuner_step *const best = read_gains(tuner, result);
+    for (size_t i = 0; i < tuner->trial_count; i++)
+        if (&tuner->trials[i] != best && !isnan(tuner->trials[i].gain.value))
+            roll_back(tuner, &tuner->trials[i], false);
+
+    /* Among several values each had few rounds, so one that looks good gets a trial to itself. */
+    const bool has_won = best && best->gain.low > tuner->rules.min_gain;
+    const bool is_promising =
+        best && tuner->trial_count > 1 && best->gain.value > tuner->rules.min_gain;
+    tuner->wins += has_won;
+    tuner->trial_count = 0;
+    if (has_won && tuner->wins == WINS_NEEDED)
+        keep(tuner, best);
+    else if (has_won || is_promising)
+        memmove(&tuner->trials[tuner->trial_count++], best, sizeof *best);
+    else if (best)
+        roll_back(tuner, best, true);
+    tuner_store(tuner, &tuner->tuning);
+}

@@ -1,0 +1,241 @@
+#include "features/tune/tuner.h"
+
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "features/tune/log.h"
+#include "features/tune/recheck.h"
+#include "features/tune/rejections.h"
+#include "features/tune/search.h"
+#include "workloads/catalog.h"
+
+const struct tuning *tuner_kept(const struct tuner *tuner, size_t case_index)
+{
+    struct case_spec spec;
+    plan_case(tuner->plan, case_index, &spec);
+    const struct tuning wanted =
+        tuning_for(spec.workload, &spec.problem, tuner->plan->selection.isa);
+    const struct tuning *const tuning = tunings_find(tuner->tunings, &wanted);
+    return tuning && tuning->is_kept ? tuning : NULL;
+}
+
+static void open_case(struct tuner *tuner, size_t index, enum tuner_stage stage)
+{
+    struct case_spec *const spec = &tuner->spec;
+    const enum loraprof_isa isa = tuner->plan->selection.isa;
+    plan_case(tuner->plan, index, spec);
+    spec->variant_count = 0;
+    spec->is_untuned = true;
+    case_add_variant(spec, "tuned", isa);
+    tuner->tuning = tuning_for(spec->workload, &spec->problem, isa);
+    if (tuner->rules.start)
+        tuner->tuning.settings = *tuner->rules.start;
+    tuner->origin = tuner->tuning.settings;
+
+    const struct tuning *const stored = tunings_find(tuner->tunings, &tuner->tuning);
+    if (stored)
+        tuner->tuning = *stored;
+    if (tuner->rules.is_fresh && stage == TUNER_OBSERVING)
+        tuner->tuning.rejected_count = tuner->tuning.vetoed_count = 0;
+    tuner->case_index = index;
+    tuner->stage = stage;
+    tuner->skipped = tuner->trial_count = 0;
+    tuner->search.has_kept = false;
+    tuner->observation =
+        (struct observation){.roof.share = NAN, .median_ns = NAN, .most_gain = NAN};
+}
+
+/* After the last case come the checks, round and round the cases that have kept settings. */
+static void next_case(struct tuner *tuner)
+{
+    const size_t count = plan_count(tuner->plan), next = tuner->case_index + 1;
+    if (tuner->stage != TUNER_WATCHING && next < count) {
+        open_case(tuner, next, TUNER_OBSERVING);
+        return;
+    }
+    tuner->stage = TUNER_DONE;
+    for (size_t i = next; tuner->rules.watch_ns > 0 && i < next + count; i++) {
+        if (tuner_kept(tuner, i % count)) {
+            tuner->is_due = i < count;
+            open_case(tuner, i % count, TUNER_WATCHING);
+            return;
+        }
+    }
+}
+
+static void go_on(struct tuner *tuner)
+{
+    if (tuner->trial_count > 0 || search_propose(tuner))
+        tuner->stage = TUNER_TRYING;
+    else if (tuner->tuning.is_kept)
+        tuner->stage = TUNER_PROVING;
+    else
+        next_case(tuner);
+}
+
+static void observe(struct tuner *tuner, const struct case_result *result)
+{
+    if (result->variants[0].failed && tuner->tuning.is_kept) {
+        tuner->stage = TUNER_PROVING;
+        return;
+    }
+    if (result->variants[0].failed) {
+        tuner_log(tuner, tuner_step_to(tuner, "all", &tuner->tuning.settings), STEP_FAILED, "%s",
+                  result->variants[0].error.message);
+        next_case(tuner);
+        return;
+    }
+    tuner->observation = knobs_observe(result, tuner->rules.cpus);
+    search_begin(tuner);
+    tuner->search.first_gain = tuner->tuning.is_kept ? tuner->tuning.gain : 0;
+    go_on(tuner);
+}
+
+static void take_result(void *context, const struct case_result *result)
+{
+    struct tuner *const tuner = context;
+    tuner->taken++;
+    if (tuner->is_void) {
+        tuner->is_void = false;
+    } else if (tuner->stage == TUNER_OBSERVING) {
+        observe(tuner, result);
+    } else if (tuner->stage == TUNER_TRYING) {
+        search_judge(tuner, result);
+        go_on(tuner);
+    } else {
+        recheck_judge(tuner, result);
+        next_case(tuner);
+    }
+    if (*tuner->error.message)
+        tuner->stage = TUNER_DONE;
+}
+
+static void add_variant(struct case_spec *spec, const struct tunables *settings, const char *name)
+{
+    struct variant *const variant = &spec->variants[spec->variant_count++];
+    *variant = (struct variant){spec->variants[0].implementation, settings->cpu, settings->gpu,
+                                .is_subject = true};
+    text_copy(variant->name, sizeof variant->name, name);
+}
+
+/* Each trial has a seed of its own, and so new operands and a new order. */
+static void give_case(void *context, size_t index, struct case_spec *spec)
+{
+    struct tuner *const tuner = context;
+    *spec = tuner->spec;
+    spec->problem.seed += index;
+    spec->variant_count = 0;
+    spec->rules.skips_roofline = tuner->stage != TUNER_OBSERVING;
+    tuner->is_void = false;
+    if (tuner->stage == TUNER_PROVING || tuner->stage == TUNER_WATCHING)
+        add_variant(spec, &tuner->origin, "default");
+    add_variant(spec, &tuner->tuning.settings, "current");
+    for (size_t i = 0; i < tuner->trial_count; i++)
+        add_variant(spec, &tuner->trials[i].after, tuner->trials[i].to);
+    if (tuner->stage == TUNER_WATCHING && !tuner->is_due)
+        spec->rules.delay_ns = tuner->rules.watch_ns;
+}
+
+/* An estimate until the end: a case for each knob that is left. */
+static size_t count_cases(const void *context)
+{
+    const struct tuner *const tuner = context;
+    size_t knobs = 0;
+    while (tuner->rules.knobs[knobs].name)
+        knobs++;
+    if (tuner->stage == TUNER_DONE || tuner->stage == TUNER_WATCHING)
+        return tuner->taken + (tuner->stage == TUNER_WATCHING);
+    const size_t turn = tuner->stage == TUNER_OBSERVING ? 0 : tuner->search.turn;
+    return tuner->taken + 1 + knobs - turn +
+           (plan_count(tuner->plan) - 1 - tuner->case_index) * (1 + knobs);
+}
+
+bool tuner_start(struct tuner *tuner, struct case_source *cases, struct error *error)
+{
+    const struct plan *const plan = tuner->plan;
+    for (size_t i = 0; i < plan->axes[AXIS_WORKLOAD].count; i++) {
+        struct case_spec spec = {.workload =
+                                     catalog_at(plan->device, plan->axes[AXIS_WORKLOAD].values[i])};
+        if (!case_add_variant(&spec, "tuned", plan->selection.isa))
+            return FAIL(error, "%s has no kernel to tune: choose another --workload",
+                        spec.workload->name);
+    }
+    tuner->speedups = error_calloc(plan_count(plan) * sizeof *tuner->speedups, error);
+    open_case(tuner, 0, TUNER_OBSERVING);
+    *cases = (struct case_source){tuner, count_cases, give_case, take_result};
+    return tuner->speedups;
+}
+
+void tuner_free(struct tuner *tuner)
+{
+    free(tuner->speedups);
+    free(tuner->log);
+    tuner->speedups = NULL;
+    tuner->log = NULL;
+    tuner->log_count = 0;
+}
+
+bool tuner_veto(struct tuner *tuner)
+{
+    if (tuner->stage != TUNER_TRYING || tuner->is_void)
+        return false;
+    for (size_t i = 0; i < tuner->trial_count; i++) {
+        rejections_veto(&tuner->tuning, &tuner->trials[i], tuner->rules.knobs);
+        tuner_log(tuner, tuner->trials[i], STEP_ROLLED_BACK, "vetoed");
+    }
+    tuner_store(tuner, &tuner->tuning);
+    tuner->trial_count = 0;
+    tuner->is_void = true;
+    go_on(tuner);
+    return true;
+}
+
+void tuner_watch(struct tuner *tuner, int64_t watch_ns)
+{
+    tuner->rules.watch_ns = watch_ns;
+    if (tuner->stage == TUNER_WATCHING && watch_ns == 0) {
+        tuner->stage = TUNER_DONE;
+        tuner->is_void = true;
+    } else if (tuner->stage == TUNER_DONE && watch_ns > 0 && !*tuner->error.message) {
+        tuner->case_index = plan_count(tuner->plan) - 1;
+        next_case(tuner);
+        tuner->is_due = true;
+    }
+}
+
+static bool are_same(const struct tuner *tuner, const struct tunables *a, const struct tunables *b)
+{
+    for (const struct knob *knob = tuner->rules.knobs; knob->name; knob++)
+        if (knob_get(knob, a) != knob_get(knob, b))
+            return false;
+    return true;
+}
+
+bool tuner_undo(struct tuner *tuner, size_t step)
+{
+    if (step >= tuner->log_count || tuner->log[step].status != STEP_KEPT ||
+        tuner->log[step].is_undone)
+        return false;
+    const struct tuner_step kept = tuner->log[step];
+    struct tuning tuning = tuning_for(kept.workload, &kept.problem, tuner->plan->selection.isa);
+    const struct tuning *const stored = tunings_find(tuner->tunings, &tuning);
+    if (stored)
+        tuning = *stored;
+    tuning.gain = NAN;
+    tuning.settings = kept.before;
+    tuning.is_kept = !are_same(tuner, &kept.before, &tuner->origin);
+    rejections_expire(&tuning);
+    rejections_veto(&tuning, &kept, tuner->rules.knobs);
+    tuner_mark_undone(tuner, &tuning, tuning.is_kept ? step : 0);
+    tuner_log(tuner, kept, STEP_ROLLED_BACK, "undone");
+    tuner_store(tuner, &tuning);
+    if (tuner->stage == TUNER_DONE || !tuning_is_for_same_case(&tuning, &tuner->tuning))
+        return true;
+
+    /* The search stops here, or it would find its way back. */
+    tuner->tuning = tuning;
+    tuner->speedups[tuner->case_index] = (struct moments){0};
+    tuner->is_void = true;
+    next_case(tuner);
+    return true;
+}

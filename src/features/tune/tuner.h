@@ -1,0 +1,100 @@
+/* Observes each of a plan's cases, tries its knobs in turn, keeps what is proved, and watches. */
+#ifndef FEATURES_TUNE_TUNER_H
+#define FEATURES_TUNE_TUNER_H
+
+#include "engine/plan.h"
+#include "engine/tunings.h"
+#include "features/tune/knobs.h"
+
+enum step_status { STEP_TESTING, STEP_KEPT, STEP_ROLLED_BACK, STEP_FAILED };
+
+extern const char *const step_status_names[];
+
+/* A change that was tried, or a check on those that were kept. */
+struct tuner_step {
+    const struct workload *workload;
+    struct problem problem;
+    const char *knob; /* or "combined", or "all" for a check */
+    char from[96], to[96];
+    struct tunables before, after;
+    const char *reason, *risk; /* for proposing it */
+    double most_gain;          /* an estimate: all that the roofline leaves */
+    struct estimate gain;      /* the speedup, less 1 */
+    double stability;          /* for a check: 1 - the CV of its speedups so far; or NaN */
+    enum step_status status;
+    char outcome[160]; /* why it has that status */
+    bool is_undone;    /* it was kept, and a later step took it back */
+};
+
+struct tuner_rules {
+    const struct knob *knobs;
+    double min_gain;
+    int64_t watch_ns; /* between checks on kept settings; 0 to end without them */
+    bool is_fresh;    /* forget what was rejected or vetoed */
+    size_t cpus;
+    const struct tunables *start; /* in place of the defaults, or NULL */
+};
+
+enum tuner_stage { TUNER_OBSERVING, TUNER_TRYING, TUNER_PROVING, TUNER_WATCHING, TUNER_DONE };
+
+/* Readers may look at all of it. Set the first five members, and zero the rest. */
+struct tuner {
+    const struct plan *plan;
+    struct tuner_rules rules;
+    struct tunings *tunings;
+    void (*store)(void *context, const struct tuning *tuning); /* after each change; or NULL */
+    void *context;
+
+    enum tuner_stage stage;
+    size_t taken, case_index;
+    struct case_spec spec;  /* of that case: our kernel alone */
+    struct tunables origin; /* the defaults */
+    struct tuning tuning;
+    struct observation observation;
+    size_t skipped;   /* changes to this case that an earlier run had rejected */
+    bool has_skipped; /* any, in any case */
+
+    struct search {
+        const struct knob *order[MAX_KNOBS + 1];
+        size_t turn, passes;
+        bool has_kept, has_kept_in_pass, has_combined, has_widened;
+        struct tunables combined; /* the settings, with each small gain */
+        size_t small_gains;
+        double first_gain; /* that the case had when it was observed */
+    } search;
+
+    struct tuner_step trials[MAX_KNOB_VALUES]; /* under way */
+    size_t trial_count, wins;
+    bool is_void; /* the running case is for a trial that was vetoed */
+
+    bool is_due;              /* this check follows another at once */
+    struct moments *speedups; /* of each case's kept settings, in checks */
+    struct tuner_step *log;
+    size_t log_count, forgotten; /* and how many steps went before the log's first */
+    struct error error;          /* why it ended early, or empty */
+};
+
+/* For one worker. Call it once, and tuner_free() even if it fails. */
+bool tuner_start(struct tuner *tuner, struct case_source *cases, struct error *error);
+void tuner_free(struct tuner *tuner);
+
+/* Bars the values under trial from their case, until a fresh search. False if there are none. */
+bool tuner_veto(struct tuner *tuner);
+
+/* Takes back and bars a kept change, and takes back later ones to its case. False for any other. */
+bool tuner_undo(struct tuner *tuner, size_t step);
+
+/* Changes the time between checks. After the search, that starts them at once, or at 0 ends them.
+ */
+void tuner_watch(struct tuner *tuner, int64_t watch_ns);
+
+/* Of a row of one of its cases, over the first. */
+struct estimate tuner_gain_of(const struct variant_result *row);
+
+/* The knob's trial with the greatest gain on the tuner's case, or NULL. */
+const struct tuner_step *tuner_best_step(const struct tuner *tuner, const struct knob *knob);
+
+/* What is kept for one of the plan's cases, or NULL. */
+const struct tuning *tuner_kept(const struct tuner *tuner, size_t case_index);
+
+#endif

@@ -1,9 +1,0 @@
-#ifndef FORMATS_MODELS_GGUF_H
-#define FORMATS_MODELS_GGUF_H
-
-#include "formats/models/tensor_file.h"
-
-/* Lists the tensors of the open input, which must say that it is a LoRA adapter. */
-bool gguf_read_header(struct tensor_file *file, struct error *error);
-
-#endif

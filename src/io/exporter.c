@@ -1,0 +1,253 @@
+#include "io/exporter.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/output.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "io/row_syntax.h"
+
+/*
+ * Each batch of rows is one write. In a file, that write ends with the syntax's tail, and the next
+ * one starts on top of it. A stream gets its tail when it is closed.
+ */
+struct exporter {
+    const struct row_syntax *syntax;
+    column_namer *columns;
+    int descriptor;
+    bool is_standard, is_file, is_new, has_head, has_rows;
+    off_t end; /* in a file, where the tail starts */
+    char path[PATH_MAX];
+};
+
+static const char *fix_for(int cause)
+{
+    if (cause == ENOENT)
+        return "create its folder first";
+    return output_fix(cause, cause == EISDIR ? "name a file" : "choose another path");
+}
+
+static bool fail_with_errno(const struct exporter *exporter, struct error *error)
+{
+    if (exporter->is_standard)
+        return FAIL(error, "cannot write the output (%s): send it elsewhere", strerror(errno));
+    return FAIL(error, "cannot write %.300s (%s): %s", exporter->path, strerror(errno),
+                fix_for(errno));
+}
+
+static bool write_all(const struct exporter *exporter, const char *text, size_t length)
+{
+    return (!exporter->is_file || lseek(exporter->descriptor, exporter->end, SEEK_SET) >= 0) &&
+           output_write(exporter->descriptor, text, length);
+}
+
+/* Cuts off what a failed write left, so that the file ends on a whole row. */
+static void roll_back(const struct exporter *exporter)
+{
+    const int cause = errno;
+    if (exporter->is_file && ftruncate(exporter->descriptor, exporter->end) == 0 &&
+        exporter->has_head)
+        write_all(exporter, exporter->syntax->tail, strlen(exporter->syntax->tail));
+    errno = cause;
+}
+
+static bool compose(const struct exporter *exporter, struct records records, char **text,
+                    size_t *length)
+{
+    FILE *const stream = open_memstream(text, length);
+    if (!stream)
+        return false;
+    struct record record;
+    record.count = 0;
+    if (!exporter->has_head) {
+        exporter->columns(&record);
+        exporter->syntax->write_head(stream, &record);
+    }
+    for (size_t row = 0; row < records.count; row++) {
+        record.count = 0;
+        records.fill(records.source, row, &record);
+        exporter->syntax->write_row(stream, &record, row == 0 && !exporter->has_rows);
+    }
+    if (exporter->is_file)
+        fputs(exporter->syntax->tail, stream);
+    const bool is_whole = !ferror(stream);
+    return fclose(stream) == 0 && is_whole;
+}
+
+/* Whether an old file could hold this much in place of what it has. It stays as it is. */
+static bool has_room(const struct exporter *exporter, size_t length)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && length > limit.rlim_cur) {
+        errno = EFBIG;
+        return false;
+    }
+    return fallocate(exporter->descriptor, FALLOC_FL_KEEP_SIZE, 0, (off_t)length) == 0 ||
+           (errno != ENOSPC && errno != EDQUOT);
+}
+
+static bool append(struct exporter *exporter, const char *text, size_t length)
+{
+    if (!write_all(exporter, text, length)) {
+        roll_back(exporter);
+        return false;
+    }
+    exporter->end += (off_t)length - (off_t)strlen(exporter->syntax->tail);
+    exporter->has_head = true;
+    return true;
+}
+
+/* With no rows, only the head, which shows at once whether writing works. */
+bool exporter_write(struct exporter *exporter, struct records records, struct error *error)
+{
+    char *text = NULL;
+    size_t length = 0;
+    bool written = compose(exporter, records, &text, &length);
+    if (exporter->is_file && !exporter->is_new && !exporter->has_head)
+        /* An old file is kept until there are rows, and room for them. */
+        written = written && has_room(exporter, length) &&
+                  (records.count == 0 ||
+                   (ftruncate(exporter->descriptor, 0) == 0 && append(exporter, text, length)));
+    else
+        written = written && append(exporter, text, length);
+    if (!written)
+        fail_with_errno(exporter, error);
+    exporter->has_rows |= written && records.count > 0;
+    free(text);
+    return written;
+}
+
+bool exporter_path_is_standard(const char *path)
+{
+    return strcmp(path, "-") == 0 || path_is_open_as(path, STDOUT_FILENO);
+}
+
+/* Two writers would tear each other's rows. Some file systems have no locks, and cannot tell. */
+static bool claim_file(struct exporter *exporter, bool overwrite, struct error *error)
+{
+    if (flock(exporter->descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        exporter->is_new = false;
+        return FAIL(error, "%.300s is being written already: choose another name", exporter->path);
+    }
+    /* Another copy may have come and gone since this one made the file. */
+    const bool is_empty = lseek(exporter->descriptor, 0, SEEK_END) == 0;
+    exporter->is_new &= is_empty;
+    return overwrite || is_empty ||
+           FAIL(error, "%.300s exists: choose another name, or replace it with --force",
+                exporter->path);
+}
+
+static bool open_path(struct exporter *exporter, bool overwrite, struct error *error)
+{
+    exporter->is_standard = exporter_path_is_standard(exporter->path);
+    if (exporter->is_standard) {
+        exporter->descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+        return exporter->descriptor >= 0 || fail_with_errno(exporter, error);
+    }
+    exporter->descriptor = open(exporter->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    exporter->is_new = exporter->descriptor >= 0;
+    if (!exporter->is_new && errno == EEXIST)
+        exporter->descriptor = open(exporter->path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    struct stat status;
+    if (exporter->descriptor < 0 || fstat(exporter->descriptor, &status) != 0)
+        return fail_with_errno(exporter, error);
+    exporter->is_file = S_ISREG(status.st_mode);
+    return !exporter->is_file || claim_file(exporter, overwrite, error);
+}
+
+struct exporter *exporter_open(const char *path, enum export_format format, column_namer *columns,
+                               bool overwrite, struct error *error)
+{
+    struct exporter *const exporter = error_calloc(sizeof *exporter, error);
+    if (!exporter)
+        return NULL;
+    exporter->syntax = &row_syntaxes[format];
+    exporter->columns = columns;
+    text_copy(exporter->path, sizeof exporter->path, path);
+    if (open_path(exporter, overwrite, error) &&
+        exporter_write(exporter, (struct records){0}, error))
+        return exporter;
+    exporter_close(exporter, &(struct error){{0}});
+    return NULL;
+}
+
+static bool refuse_one_file(const char *path, struct error *error)
+{
+    return FAIL(error, "--csv and --json both name %.300s: give each its own file", path);
+}
+
+bool exporter_open_each(const char *const *paths, column_namer *columns, bool overwrite,
+                        struct exporter **exporters, struct error *error)
+{
+    const char *const csv = paths[EXPORT_CSV];
+    const char *const json = paths[EXPORT_JSON];
+    if (csv && json && exporter_path_is_standard(csv) && exporter_path_is_standard(json))
+        return refuse_one_file("standard output", error);
+
+    /* A file that is refused leaves standard output empty. */
+    const bool json_first = csv && exporter_path_is_standard(csv);
+    const struct exporter *first = NULL;
+    for (size_t turn = 0; turn < EXPORT_FORMAT_COUNT; turn++) {
+        const enum export_format format = (turn == 0) == json_first ? EXPORT_JSON : EXPORT_CSV;
+        if (!paths[format])
+            continue;
+        if (first && path_is_open_as(paths[format], first->descriptor))
+            return refuse_one_file(first->path, error);
+        first = exporters[format] = exporter_open(paths[format], format, columns, overwrite, error);
+        if (!first)
+            return false;
+    }
+    return true;
+}
+
+struct exporter *exporter_open_fresh(enum export_format format, column_namer *columns,
+                                     struct error *error)
+{
+    char path[32];
+    struct stat status;
+    unsigned number = 0;
+    do
+        text_format(path, sizeof path, "loraprof-%03u.%s", ++number,
+                    row_syntaxes[format].extension);
+    while (lstat(path, &status) == 0);
+    return exporter_open(path, format, columns, false, error);
+}
+
+const char *exporter_path(const struct exporter *exporter)
+{
+    return exporter->path;
+}
+
+int exporter_descriptor(const struct exporter *exporter)
+{
+    return exporter->descriptor;
+}
+
+bool exporter_is_standard(const struct exporter *exporter)
+{
+    return exporter->is_standard;
+}
+
+bool exporter_close(struct exporter *exporter, struct error *error)
+{
+    const char *const tail = exporter->syntax->tail;
+    bool closed = exporter->is_file || !exporter->has_head ||
+                  write_all(exporter, tail, strlen(tail)) || fail_with_errno(exporter, error);
+    if (exporter->is_new && !exporter->has_rows)
+        unlink(exporter->path);
+    /* A forked child would keep the lock past the closing. */
+    if (exporter->is_file)
+        flock(exporter->descriptor, LOCK_UN);
+    if (exporter->descriptor >= 0 && close(exporter->descriptor) != 0)
+        closed = fail_with_errno(exporter, error);
+    free(exporter);
+    return closed;
+}

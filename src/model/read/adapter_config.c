@@ -1,0 +1,298 @@
+#include "model/read/adapter_config.h"
+
+#include <math.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/sizes.h"
+#include "base/text.h"
+#include "io/json_file.h"
+#include "model/adapter.h"
+#include "model/read/peft_variants.h"
+
+enum { DEFAULT_RANK = 8, DEFAULT_ALPHA = 8, MLX_LAST_BLOCKS = 16 };
+
+static const char all_linear[] = "all-linear";
+
+static bool check_method(const json_t *json, const char *key, struct error *error)
+{
+    const json_t *const method = json_file_get(json, key);
+    const char *const name = json_is_string(method) ? json_string_value(method) : "not text";
+    return !method || strcasecmp(name, "lora") == 0 || strcmp(name, "dora") == 0 ||
+           FAIL(error, "its %s is '%.40s': only LoRA adapters are read", key, name);
+}
+
+/* PEFT takes each of these names for a pattern. */
+static bool read_parts(const json_t *json, const char *key, enum pattern_reach reach,
+                       struct name_set *set, struct error *error)
+{
+    const json_t *const parts = json_file_get(json, key);
+    const size_t count = json_is_array(parts) ? json_array_size(parts) : parts != NULL;
+    for (size_t i = 0; i < count; i++) {
+        const char *const text =
+            json_string_value(json_is_array(parts) ? json_array_get(parts, i) : parts);
+        if (!text)
+            return FAIL(error, "%s must be a list of names", key);
+        if (text[0] && !name_set_add_pattern(set, text, reach, 1, error))
+            return false;
+    }
+    return true;
+}
+
+static bool read_names(const json_t *json, const char *key, struct name_set *set,
+                       struct error *error)
+{
+    const json_t *const names = json_file_get(json, key);
+    if (json_is_string(names))
+        return name_set_add_pattern(set, json_string_value(names), WHOLE_NAME, 1, error);
+    bool are_names = !names || json_is_array(names);
+    for (size_t i = 0; are_names && i < json_array_size(names); i++) {
+        const char *const name = json_string_value(json_array_get(names, i));
+        are_names = name;
+        if (name && !name_set_add_name(set, name, strlen(name), error))
+            return false;
+    }
+    return are_names || FAIL(error, "%s must be a list of names, or one pattern", key);
+}
+
+static bool read_rank(const json_t *value, const char *name, double *rank, struct error *error)
+{
+    size_t whole = 0;
+    const bool is_read = json_file_size(value, name, 1, MAX_RANK, &whole, error);
+    *rank = (double)whole;
+    return is_read;
+}
+
+static bool read_patterns(const json_t *json, const char *key,
+                          bool (*read)(const json_t *, const char *, double *, struct error *),
+                          struct name_set *set, struct error *error)
+{
+    json_t *const patterns = json_file_get(json, key);
+    if (patterns && !json_is_object(patterns))
+        return FAIL(error, "%s must be an object of patterns and numbers", key);
+    for (void *at = json_object_iter(patterns); at; at = json_object_iter_next(patterns, at)) {
+        const char *const text = json_object_iter_key(at);
+        double value = 0;
+        if (!read(json_object_iter_value(at), text, &value, error) ||
+            !name_set_add_pattern(set, text, NAME_ENDING, value, error))
+            return FAIL(error, "in %s, %s", key, error->message);
+    }
+    return true;
+}
+
+static bool read_blocks(const json_t *json, struct name_set *set, struct error *error)
+{
+    static const char key[] = "layers_to_transform";
+    const json_t *const blocks = json_file_get(json, key);
+    const size_t count = json_is_array(blocks) ? json_array_size(blocks) : blocks != NULL;
+    for (size_t i = 0, block = 0; i < count; i++) {
+        const json_t *const number = json_is_array(blocks) ? json_array_get(blocks, i) : blocks;
+        /* PEFT does not count from the end: a negative number is no block's. */
+        const bool is_negative = json_number_value(number) < 0;
+        if (!is_negative && !json_file_size(number, key, 0, MAX_DIMENSION, &block, error))
+            return false;
+        char name[24];
+        text_format(name, sizeof name, "%s%zu", is_negative ? "-" : "", block);
+        if (!name_set_add_name(set, name, strlen(name), error))
+            return false;
+    }
+    return true;
+}
+
+/* By default, a block's number is the first that has two words before it. */
+static bool read_block_lists(const json_t *json, struct name_set *set, struct error *error)
+{
+    return read_parts(json, "layers_pattern", BEFORE_NUMBER, set, error) &&
+           (!name_set_is_empty(set) ||
+            name_set_add_pattern(set, "[^.]*\\.[^.]*", BEFORE_NUMBER, 1, error));
+}
+
+/* PEFT records the class where there is no task, and trains a task's head whole. */
+static bool read_task(const json_t *json, struct adapter_config *config, struct error *error)
+{
+    static const struct {
+        const char *name;
+        enum model_class class;
+    } tasks[] = {
+        {"CAUSAL_LM", CLASS_LANGUAGE},      {"SEQ_2_SEQ_LM", CLASS_LANGUAGE},
+        {"FEATURE_EXTRACTION", CLASS_BARE}, {"SEQ_CLS", CLASS_SEQUENCE},
+        {"TOKEN_CLS", CLASS_TOKEN},         {"QUESTION_ANS", CLASS_QUESTION},
+    };
+    const char *const task = json_string_value(json_object_get(json, "task_type"));
+    const json_t *const mapping = json_object_get(json, "auto_mapping");
+    const char *const library = json_string_value(json_object_get(mapping, "parent_library"));
+    config->has_own_class = library && !text_starts_with(library, "transformers.");
+    if (!config->has_own_class)
+        config->class =
+            model_class_named(json_string_value(json_object_get(mapping, "base_model_class")));
+    for (size_t i = 0; task && i < COUNT_OF(tasks); i++) {
+        if (strcmp(task, tasks[i].name) != 0)
+            continue;
+        if (config->class == CLASS_UNSTATED)
+            config->class = tasks[i].class;
+        config->trains_head = tasks[i].class == CLASS_TOKEN || tasks[i].class == CLASS_QUESTION;
+        return tasks[i].class != CLASS_SEQUENCE ||
+               name_set_add_pattern(&config->saved, "classifier|score", NAME_PART, 1, error);
+    }
+    return true;
+}
+
+static bool read_peft(const json_t *json, struct adapter_config *config, struct error *error)
+{
+    const char *const targets = json_string_value(json_object_get(json, "target_modules"));
+    config->writer = CONFIG_PEFT;
+    config->base_model = json_string_value(json_object_get(json, "base_model_name_or_path"));
+    config->all_linear = targets && strcasecmp(targets, all_linear) == 0;
+    return check_method(json, "peft_type", error) && peft_variants_check(json, error) &&
+           read_task(json, config, error) &&
+           json_file_switch(json, "ensure_weight_tying", &config->ties_head, error) &&
+           json_file_size(json_file_get(json, "r"), "r", 1, MAX_RANK, &config->rank, error) &&
+           json_file_factor(json_file_get(json, "lora_alpha"), "lora_alpha", &config->alpha,
+                            error) &&
+           json_file_switch(json, "use_rslora", &config->rslora, error) &&
+           (config->all_linear || read_names(json, "target_modules", &config->targets, error)) &&
+           read_names(json, "exclude_modules", &config->excluded, error) &&
+           read_parts(json, "modules_to_save", NAME_PART, &config->saved, error) &&
+           read_blocks(json, &config->blocks, error) &&
+           read_block_lists(json, &config->block_lists, error) &&
+           read_patterns(json, "rank_pattern", read_rank, &config->ranks, error) &&
+           read_patterns(json, "alpha_pattern", json_file_factor, &config->alphas, error);
+}
+
+static bool read_mlx(const json_t *json, struct adapter_config *config, struct error *error)
+{
+    const json_t *const parameters = json_object_get(json, "lora_parameters");
+    const char *const method = json_string_value(json_object_get(json, "fine_tune_type"));
+    const char *const blocks_key = json_file_get(json, "num_layers") ? "num_layers" : "lora_layers";
+    const json_t *const blocks = json_file_get(json, blocks_key);
+    config->writer = CONFIG_MLX;
+    config->class = CLASS_LANGUAGE;
+    config->all_linear = !json_file_get(parameters, "keys");
+    config->base_model = json_string_value(json_object_get(json, "model"));
+    config->dora |= method && strcmp(method, "dora") == 0;
+    config->last_blocks = blocks ? 0 : MLX_LAST_BLOCKS;
+    return check_method(json, "fine_tune_type", error) &&
+           json_file_size(json_file_get(parameters, "rank"), "rank", 1, MAX_RANK, &config->rank,
+                          error) &&
+           json_file_factor(json_file_get(parameters, "scale"), "scale", &config->scale, error) &&
+           read_names(parameters, "keys", &config->targets, error) &&
+           (json_number_value(blocks) == -1 ||
+            json_file_size(blocks, blocks_key, 0, MAX_DIMENSION, &config->last_blocks, error));
+}
+
+bool adapter_config_parse(json_t *json, struct adapter_config *config, struct error *error)
+{
+    static const char *const peft_keys[] = {"peft_type", "target_modules", "r", "lora_alpha"};
+    *config = (struct adapter_config){.json = json_incref(json),
+                                      .rank = DEFAULT_RANK,
+                                      .alpha = DEFAULT_ALPHA,
+                                      .scale = (double)NAN};
+    if (!json_file_switch(json, "use_dora", &config->dora, error))
+        return false;
+    if (!json_file_get(json, "peft_type") &&
+        (json_file_get(json, "lora_parameters") || json_file_get(json, "fine_tune_type")))
+        return read_mlx(json, config, error);
+    for (size_t i = 0; i < COUNT_OF(peft_keys); i++)
+        if (json_file_get(json, peft_keys[i]))
+            return read_peft(json, config, error);
+    if (json_file_get(json, "model_type"))
+        return FAIL(error, "this is a model's config, not an adapter's: give it as --model");
+    return FAIL(
+        error, "it has no peft_type or lora_parameters: give a LoRA adapter's adapter_config.json");
+}
+
+bool adapter_config_read(const char *path, struct adapter_config *config, struct error *error)
+{
+    json_t *const json = json_file_read(path, error);
+    const bool understood = json && adapter_config_parse(json, config, error);
+    json_decref(json);
+    return understood;
+}
+
+bool adapter_config_set_targets(struct adapter_config *config, const char *text,
+                                struct error *error)
+{
+    static const char gaps[] = ", \t";
+    config->all_linear = strcasecmp(text, all_linear) == 0;
+    if (config->all_linear)
+        return true;
+    if (strpbrk(text, "\\^$*+?()[]{}|"))
+        return name_set_add_pattern(&config->targets, text, WHOLE_NAME, 1, error);
+    for (text += strspn(text, gaps); *text; text += strspn(text, gaps)) {
+        if (!name_set_add_name(&config->targets, text, strcspn(text, gaps), error))
+            return false;
+        text += strcspn(text, gaps);
+    }
+    return !name_set_is_empty(&config->targets) ||
+           FAIL(error, "no module is named: give names such as q_proj,v_proj, or %s", all_linear);
+}
+
+/* A module that is listed by its whole name passes layers_to_transform. */
+static bool is_in_chosen_block(struct adapter_config *config, const char *module, bool *is_chosen,
+                               struct error *error)
+{
+    double block;
+    char number[32];
+    *is_chosen = name_set_is_empty(&config->blocks) || name_set_lists(&config->targets, module);
+    if (*is_chosen)
+        return true;
+    if (!name_set_find(&config->block_lists, module, &block, error))
+        return false;
+    text_format(number, sizeof number, "%.0f", block);
+    *is_chosen = name_set_lists(&config->blocks, number);
+    return true;
+}
+
+bool adapter_config_choose(struct adapter_config *config, const char *module, enum choice *choice,
+                           struct error *error)
+{
+    double named = 1, excluded, saved;
+    bool is_in_block;
+    if ((!config->all_linear && !name_set_find(&config->targets, module, &named, error)) ||
+        !name_set_find(&config->saved, module, &saved, error))
+        return false;
+    *choice = isnan(saved) ? NOT_NAMED : SAVED_WHOLE;
+    if (isnan(named) || !isnan(saved))
+        return true;
+    if (!name_set_find(&config->excluded, module, &excluded, error) ||
+        !is_in_chosen_block(config, module, &is_in_block, error))
+        return false;
+    if (!isnan(excluded))
+        *choice = EXCLUDED;
+    else
+        *choice = is_in_block ? ADAPTED : IN_OTHER_BLOCK;
+    return true;
+}
+
+bool adapter_config_rank(struct adapter_config *config, const char *module, size_t *rank,
+                         struct error *error)
+{
+    double own;
+    if (!name_set_find(&config->ranks, module, &own, error))
+        return false;
+    *rank = isnan(own) ? config->rank : (size_t)own;
+    return true;
+}
+
+bool adapter_config_scale(struct adapter_config *config, const char *module, size_t rank,
+                          double *scale, struct error *error)
+{
+    double own;
+    if (!name_set_find(&config->alphas, module, &own, error))
+        return false;
+    *scale = config->writer == CONFIG_MLX
+                 ? config->scale
+                 : adapter_scale(isnan(own) ? config->alpha : own, rank, config->rslora);
+    return true;
+}
+
+void adapter_config_free(struct adapter_config *config)
+{
+    struct name_set *const sets[] = {&config->ranks,      &config->alphas, &config->targets,
+                                     &config->excluded,   &config->saved,  &config->blocks,
+                                     &config->block_lists};
+    for (size_t i = 0; i < COUNT_OF(sets); i++)
+        name_set_free(sets[i]);
+    json_decref(config->json);
+    *config = (struct adapter_config){0};
+}

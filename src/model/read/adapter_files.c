@@ -1,0 +1,153 @@
+#include "model/read/adapter_files.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/sizes.h"
+#include "base/text.h"
+#include "model/read/gguf.h"
+#include "model/read/hub_folder.h"
+#include "model/read/safetensors.h"
+
+enum kind { KIND_TEXT, KIND_SAFETENSORS, KIND_GGUF, KIND_PICKLE, KIND_NUMPY };
+
+static const char config_name[] = "adapter_config.json";
+static const char *const usual_names[] = {"adapter_model.safetensors", "adapters.safetensors",
+                                          "pytorch_lora_weights.safetensors"};
+static const char *const old_names[] = {"adapter_model.bin", "pytorch_lora_weights.bin",
+                                        "adapters.npz"};
+
+static enum kind kind_by_name(const char *name)
+{
+    static const struct {
+        const char *glob;
+        enum kind kind;
+    } kinds[] = {
+        {"*.safetensors", KIND_SAFETENSORS},
+        {"*.gguf", KIND_GGUF},
+        {"*.bin", KIND_PICKLE},
+        {"*.pt", KIND_PICKLE},
+        {"*.pth", KIND_PICKLE},
+        {"*.ckpt", KIND_PICKLE},
+        {"*.pkl", KIND_PICKLE},
+        {"*.npz", KIND_NUMPY},
+    };
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (fnmatch(kinds[i].glob, name, FNM_CASEFOLD) == 0)
+            return kinds[i].kind;
+    return KIND_TEXT;
+}
+
+/* Files get renamed, and a cache's have no ending. So the first bytes outrank the name. */
+static enum kind kind_of(const char *path, const char *start)
+{
+    const enum kind named = kind_by_name(path);
+    if (text_starts_with(start, "GGUF"))
+        return KIND_GGUF;
+    if (input_file_number(start + 4, 4) == 0 && start[8] == '{')
+        return KIND_SAFETENSORS;
+    const bool is_pickle = start[0] == '\x80' && start[1] >= 2 && start[1] <= 5 && start[2] != 0;
+    return named != KIND_NUMPY && (is_pickle || text_starts_with(start, "PK\3\4")) ? KIND_PICKLE
+                                                                                   : named;
+}
+
+bool adapter_files_open_weights(const char *path, struct tensor_file *file, struct error *error)
+{
+    *file = (struct tensor_file){0};
+    if (!input_file_open(path, &file->input, error))
+        return false;
+    switch (kind_of(path, file->input.start)) {
+    case KIND_GGUF:
+        return gguf_read_header(file, error);
+    case KIND_PICKLE:
+        return FAIL(
+            error,
+            "this is a pickle, which can run code and is never loaded: convert it in Python with "
+            "safetensors.torch.save_file(torch.load(FILE, weights_only=True), "
+            "'adapter_model.safetensors')");
+    case KIND_NUMPY:
+        return FAIL(error,
+                    "this is a NumPy archive: convert it in Python with "
+                    "mlx.core.save_safetensors('adapters.safetensors', mlx.core.load(FILE))");
+    default:
+        return safetensors_read_header(file, error);
+    }
+}
+
+static bool find_any(const char *folder, const char *const *names, size_t count, struct path *found)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (hub_holds(folder, names[i])) {
+            *found = path_join(folder, names[i]);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A whole model's weights may lie beside an adapter's config. */
+static bool may_be_adapter(const char *path)
+{
+    const char *const name = basename(path);
+    const enum kind kind = kind_by_name(name);
+    return (kind == KIND_SAFETENSORS || kind == KIND_GGUF) && !text_starts_with(name, "model") &&
+           !text_starts_with(name, "consolidated");
+}
+
+static bool find_in_folder(const char *given, struct adapter_files *files, struct error *error)
+{
+    struct path folder;
+    if (access(given, X_OK) != 0)
+        return FAIL(error, "%s", strerror(errno));
+    if (!hub_resolve(given, &folder, error))
+        return false;
+    if (hub_holds(folder.text, config_name))
+        files->config = path_join(folder.text, config_name);
+    if (find_any(folder.text, usual_names, COUNT_OF(usual_names), &files->weights))
+        return true;
+    const size_t count = hub_count(folder.text, may_be_adapter, &files->weights);
+    if (count > 1)
+        return FAIL(error, "this folder holds %zu files of weights: give one of them", count);
+    if (count == 1 || find_any(folder.text, old_names, COUNT_OF(old_names), &files->weights) ||
+        files->config.text[0])
+        return true;
+    if (hub_holds(folder.text, "config.json"))
+        return FAIL(error, "this folder holds a model and no adapter: give it as --model");
+    return FAIL(error,
+                "this folder has no %s, safetensors or GGUF file: give an adapter's own folder",
+                config_name);
+}
+
+/* Each of an adapter's two files leads to the other. */
+static bool find_beside(const char *path, struct adapter_files *files, struct error *error)
+{
+    struct input_file file;
+    if (!input_file_open(path, &file, error))
+        return false;
+    input_file_close(&file);
+    const struct path folder = path_folder(path);
+    const enum kind kind = kind_of(path, file.start);
+    struct path *const given = kind == KIND_TEXT ? &files->config : &files->weights;
+    text_copy(given->text, sizeof given->text, path);
+    if (kind == KIND_TEXT && strcmp(basename(path), config_name) == 0)
+        find_any(folder.text, usual_names, COUNT_OF(usual_names), &files->weights);
+    else if (kind == KIND_SAFETENSORS && hub_holds(folder.text, config_name))
+        files->config = path_join(folder.text, config_name);
+    return true;
+}
+
+bool adapter_files_find(const char *path, struct adapter_files *files, struct error *error)
+{
+    *files = (struct adapter_files){0};
+    if (!(path_is_folder(path) ? find_in_folder : find_beside)(path, files, error))
+        return input_file_blame(path, error);
+    const char *const file = files->weights.text[0] ? files->weights.text : files->config.text;
+    bool by_folder = strcmp(basename(file), config_name) == 0;
+    for (size_t i = 0; i < COUNT_OF(usual_names); i++)
+        by_folder |= strcmp(basename(file), usual_names[i]) == 0;
+    files->is_for_peft = strcmp(basename(file), usual_names[0]) == 0;
+    hub_name(file, by_folder, files->name, sizeof files->name);
+    return true;
+}

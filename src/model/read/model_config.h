@@ -1,0 +1,10 @@
+#ifndef MODEL_READ_MODEL_CONFIG_H
+#define MODEL_READ_MODEL_CONFIG_H
+
+#include "base/error.h"
+#include "model/model.h"
+
+/* `path` is a config.json, the folder that holds it, or a model's Hugging Face cache folder. */
+bool model_config_read(const char *path, struct model *model, struct error *error);
+
+#endif

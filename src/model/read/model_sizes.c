@@ -1,0 +1,172 @@
+#include "model/read/model_sizes.h"
+
+#include "base/sizes.h"
+#include "base/text.h"
+
+/* The spelling that the section has, or else the usual one. NULL if there is none. */
+static const char *key_of(const json_t *section, const struct architecture *architecture,
+                          enum model_size size)
+{
+    const char *const *const keys = architecture->keys->of[size];
+    for (size_t i = 0; i < MAX_KEY_SPELLINGS && keys[i]; i++)
+        if (json_file_get(section, keys[i]))
+            return keys[i];
+    return keys[0];
+}
+
+static bool read_stated(const json_t *section, const struct architecture *architecture,
+                        enum model_size first, enum model_size end, size_t *sizes,
+                        struct error *error)
+{
+    for (enum model_size size = first; size < end; size++) {
+        const char *const key = key_of(section, architecture, size);
+        sizes[size] = architecture->defaults[size];
+        if (key && !json_file_size(json_file_get(section, key), key, 1, MAX_DIMENSION, &sizes[size],
+                                   error))
+            return false;
+    }
+    return true;
+}
+
+/* Here alone null differs from absent: it asks for a key and a value for every head. */
+static void derive_kv_heads(const json_t *section, const struct architecture *architecture,
+                            size_t *sizes)
+{
+    const json_t *const stated =
+        json_object_get(section, key_of(section, architecture, SIZE_KV_HEADS));
+    const size_t heads = sizes[SIZE_HEADS];
+    if (!sizes[SIZE_KV_HEADS] || json_is_null(stated))
+        sizes[SIZE_KV_HEADS] = heads;
+    else if (!stated)
+        sizes[SIZE_KV_HEADS] = size_min(sizes[SIZE_KV_HEADS], heads);
+}
+
+/* The first files of Falcon-40B have n_head_kv, and no switch for the new decoder. */
+static bool settle_multi_query(const json_t *section, size_t *sizes, struct error *error)
+{
+    bool is_new = json_file_get(section, "n_head_kv"), has_one = true;
+    if (!json_file_switch(section, "new_decoder_architecture", &is_new, error) ||
+        !json_file_switch(section, "multi_query", &has_one, error))
+        return false;
+    if (!is_new)
+        sizes[SIZE_KV_HEADS] = has_one ? 1 : sizes[SIZE_HEADS];
+    return true;
+}
+
+/* Fills in the sizes that follow from the others where nothing states them. */
+static bool derive_sizes(const json_t *section, const struct architecture *architecture,
+                         size_t *sizes, struct error *error)
+{
+    const size_t hidden = sizes[SIZE_HIDDEN], heads = sizes[SIZE_HEADS];
+    derive_kv_heads(section, architecture, sizes);
+    if ((architecture->traits & MULTI_QUERY) && !settle_multi_query(section, sizes, error))
+        return false;
+    if ((architecture->traits & FOURFOLD_MLP) && !sizes[SIZE_INTERMEDIATE])
+        sizes[SIZE_INTERMEDIATE] = 4 * hidden;
+    if (key_of(section, architecture, SIZE_DECODER_BLOCKS) && !sizes[SIZE_DECODER_BLOCKS])
+        sizes[SIZE_DECODER_BLOCKS] = sizes[SIZE_BLOCKS];
+    if (sizes[SIZE_HEAD_DIM] || !heads)
+        return true;
+    sizes[SIZE_HEAD_DIM] = hidden / heads;
+    return hidden % heads == 0 ||
+           FAIL(error, "%s %zu is no multiple of %s %zu: %s",
+                key_of(section, architecture, SIZE_HIDDEN), hidden,
+                key_of(section, architecture, SIZE_HEADS), heads,
+                key_of(section, architecture, SIZE_HEAD_DIM) ? "add head_dim" : "mend one of them");
+}
+
+static bool check_sizes(const json_t *section, const struct architecture *architecture,
+                        const size_t *sizes, struct error *error)
+{
+    for (enum model_size size = 0; size < SIZE_VISION_HIDDEN; size++) {
+        const char *const key = key_of(section, architecture, size);
+        if (key && !sizes[size])
+            return FAIL(error, "%s is missing: add it, or give sizes with --dim", key);
+    }
+    return sizes[SIZE_EXPERTS_PER_TOKEN] <= sizes[SIZE_EXPERTS] ||
+           FAIL(error,
+                "num_experts_per_tok is %zu, but a block has only %zu experts: mend one of them",
+                sizes[SIZE_EXPERTS_PER_TOKEN], sizes[SIZE_EXPERTS]);
+}
+
+static bool read_dense_blocks(const json_t *section, struct model *model, struct error *error)
+{
+    const json_t *const listed = json_file_get(section, "mlp_only_layers");
+    const size_t blocks = model->sizes[SIZE_BLOCKS];
+    size_t step = 1;
+    if (!json_file_size(json_file_get(section, "decoder_sparse_step"), "decoder_sparse_step", 1,
+                        MAX_DIMENSION, &step, error))
+        return false;
+    if (listed && !json_is_array(listed))
+        return FAIL(error, "mlp_only_layers must be a list of block numbers");
+    if (step == 1 && json_array_size(listed) == 0)
+        return true;
+    if (blocks > MODEL_MAX_MIXED_BLOCKS)
+        return FAIL(error,
+                    "it has %zu blocks, some without experts: the limit for such a model is %d",
+                    blocks, MODEL_MAX_MIXED_BLOCKS);
+    for (size_t block = 0; block < blocks; block++)
+        model->is_dense[block] = (block + 1) % step != 0;
+    for (size_t i = 0, block = 0; i < json_array_size(listed); i++) {
+        if (!json_file_size(json_array_get(listed, i), "an entry of mlp_only_layers", 0,
+                            MAX_DIMENSION, &block, error))
+            return false;
+        if (block < blocks)
+            model->is_dense[block] = true;
+    }
+    return true;
+}
+
+static bool read_flags(const json_t *config, const struct architecture *architecture,
+                       struct model *model, struct error *error)
+{
+    const char *const activation = json_string_value(json_object_get(config, "feed_forward_proj"));
+    bool cross_attends = false;
+    model->is_tied = architecture->traits & TIED;
+    model->is_gated = activation && text_starts_with(activation, "gated");
+    if (!json_file_switch(config, "tie_word_embeddings", &model->is_tied, error) ||
+        !json_file_switch(config, "add_cross_attention", &cross_attends, error))
+        return false;
+    if ((architecture->traits & MAY_CROSS_ATTEND) && cross_attends)
+        return FAIL(error,
+                    "add_cross_attention adds layers that are not known: give sizes with --dim");
+    return !(architecture->traits & MIXED_BLOCKS) || read_dense_blocks(config, model, error);
+}
+
+static bool read_biases(const json_t *section, const struct architecture *architecture,
+                        struct model *model, struct error *error)
+{
+    bool has_all = architecture->traits & BIASED;
+    if ((architecture->traits & MULTI_QUERY) && !json_file_switch(section, "bias", &has_all, error))
+        return false;
+    model->has_attention_bias = model->has_mlp_bias = has_all;
+    return json_file_switch(section, "attention_bias", &model->has_attention_bias, error) &&
+           json_file_switch(section, "mlp_bias", &model->has_mlp_bias, error);
+}
+
+static bool read_class(const json_t *config, struct model *model, struct error *error)
+{
+    model->class = model_class_named(
+        json_string_value(json_array_get(json_object_get(config, "architectures"), 0)));
+    model->labels = json_object_size(json_object_get(config, "id2label"));
+    return json_file_size(json_file_get(config, "num_labels"), "num_labels", 0, MAX_DIMENSION,
+                          &model->labels, error);
+}
+
+bool model_sizes_read(const json_t *config, const struct architecture *architecture,
+                      struct model *model, struct error *error)
+{
+    const json_t *const text =
+        architecture->section ? json_object_get(config, architecture->section) : config;
+    const json_t *const vision = json_object_get(config, "vision_config");
+    if (!json_is_object(text))
+        return FAIL(error, "%s is missing, where a %s model keeps its sizes", architecture->section,
+                    architecture->type);
+    return read_stated(text, architecture, 0, SIZE_VISION_HIDDEN, model->sizes, error) &&
+           (!json_is_object(vision) || read_stated(vision, architecture, SIZE_VISION_HIDDEN,
+                                                   MODEL_SIZE_COUNT, model->sizes, error)) &&
+           derive_sizes(text, architecture, model->sizes, error) &&
+           check_sizes(text, architecture, model->sizes, error) &&
+           read_biases(text, architecture, model, error) && read_class(config, model, error) &&
+           read_flags(config, architecture, model, error);
+}

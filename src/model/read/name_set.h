@@ -1,0 +1,47 @@
+/* Module names, chosen as PEFT chooses them: by names, or by Python's regular expressions. */
+#ifndef MODEL_READ_NAME_SET_H
+#define MODEL_READ_NAME_SET_H
+
+#include <jansson.h>
+
+#include "base/error.h"
+
+enum pattern_reach {
+    WHOLE_NAME,
+    NAME_ENDING,   /* from the name's start or a dot */
+    NAME_PART,     /* the module itself, or one that holds it */
+    BEFORE_NUMBER, /* the first part that a number follows; that number is its value */
+};
+
+/* Zeroed, it is empty. */
+struct name_set {
+    json_t *names; /* each with whether it has matched */
+    struct patterns *patterns;
+};
+
+/* A name matches a module's whole name, or its end after a dot. */
+bool name_set_add_name(struct name_set *set, const char *name, size_t length, struct error *error);
+
+/* The text must outlive the set. */
+bool name_set_add_pattern(struct name_set *set, const char *text, enum pattern_reach reach,
+                          double value, struct error *error);
+
+/*
+ * Gives 1 if a name matches, or else the value of the first pattern that does, or else NaN. Fails
+ * when matching has taken too many steps, for this module or for all so far.
+ */
+bool name_set_find(struct name_set *set, const char *module, double *value, struct error *error);
+
+/* Whether it lists this very name, which has then matched. */
+bool name_set_lists(struct name_set *set, const char *name);
+
+bool name_set_is_empty(const struct name_set *set);
+
+size_t name_set_count_unmatched(const struct name_set *set);
+
+/* Writes the names that have matched nothing yet, with commas between. */
+void name_set_list_unmatched(const struct name_set *set, char *text, size_t size);
+
+void name_set_free(struct name_set *set);
+
+#endif

@@ -1,0 +1,172 @@
+#include "model/read/tensor_pairs.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/sizes.h"
+#include "base/text.h"
+#include "base/units.h"
+
+enum leftover { LEFT_CONVOLUTION, LEFT_EMBEDDING, LEFT_OTHER, LEFTOVER_COUNT };
+
+static const char saved_empty[] =
+    "the adapter was saved empty, as happens under DeepSpeed ZeRO-3 or FSDP; gather the weights "
+    "first (for ZeRO-3, stage3_gather_16bit_weights_on_model_save) and save it again";
+
+struct named_tensor {
+    struct tensor_name name;
+    const struct tensor *tensor;
+};
+
+struct leftovers {
+    size_t count, bytes;
+    const char *first;
+};
+
+static int compare_named(const void *left, const void *right)
+{
+    const struct tensor_name *const a = left, *const b = right;
+    const int order = strverscmp(a->module, b->module);
+    return order ? order : (int)a->part - (int)b->part;
+}
+
+static bool name_tensors(const struct tensor_file *file, struct named_tensor *named,
+                         struct error *error)
+{
+    for (size_t i = 0; i < file->count; i++) {
+        named[i].tensor = &file->tensors[i];
+        if (!tensor_name_parse(file->tensors[i].name, &named[i].name, error))
+            return false;
+    }
+    qsort(named, file->count, sizeof *named, compare_named);
+    return true;
+}
+
+/* The tensors have one module's name, and are in the order of their parts. */
+static bool gather(const struct named_tensor *named, size_t count, struct tensor_pair *pair,
+                   struct error *error)
+{
+    *pair = (struct tensor_pair){.module = named->name.module, .writer = named->name.writer};
+    for (size_t i = 0; i < count && named[i].name.part != PART_OTHER; i++) {
+        const struct tensor **const part = &pair->parts[named[i].name.part];
+        if (*part)
+            return FAIL(error,
+                        "%.100s is there twice, as in a file of several adapters: save one alone",
+                        named[i].tensor->name);
+        *part = named[i].tensor;
+    }
+    return !pair->parts[PART_A] == !pair->parts[PART_B] ||
+           FAIL(error, "%.100s has no %s to go with it: the adapter is incomplete; save it again",
+                named->tensor->name, pair->parts[PART_A] ? "B" : "A");
+}
+
+static bool is_linear(const struct tensor_pair *pair)
+{
+    const struct tensor *const a = pair->parts[PART_A];
+    return a && !tensor_name_is_embedding(pair->module) &&
+           a->dims <= (pair->writer == WRITER_GGUF || pair->writer == WRITER_MLX ? 3 : 2);
+}
+
+static bool check_limits(const struct tensor_pair *pair, struct error *error)
+{
+    if (pair->rank < 1 || pair->rank > MAX_RANK)
+        return FAIL(error, "%.100s has rank %zu: ranks go from 1 to %d", pair->module, pair->rank,
+                    MAX_RANK);
+    if (size_min(pair->in, pair->out) < 1 || size_max(pair->in, pair->out) > MAX_DIMENSION ||
+        pair->count < 1)
+        return FAIL(error, "%.100s is %zu of %zux%zu: dimensions go from 1 to %d", pair->module,
+                    pair->count, pair->in, pair->out, MAX_DIMENSION);
+    for (enum tensor_part part = PART_A; part <= PART_B; part++)
+        if (pair->parts[part]->stored.type > STORED_BF16)
+            return FAIL(error, "%.100s is not F32, F16 or BF16: save the adapter in one of those",
+                        pair->parts[part]->name);
+    return true;
+}
+
+static bool measure(struct tensor_pair *pair, struct error *error)
+{
+    const struct tensor *const a = pair->parts[PART_A], *const b = pair->parts[PART_B];
+    if ((a->dims == 1 && a->bytes == 0) || (b->dims == 1 && b->bytes == 0))
+        return FAIL(error, "%.100s has no values: %s", pair->module, saved_empty);
+    if (a->dims < 2 || b->dims != a->dims || (a->dims == 3 && a->shape[0] != b->shape[0]))
+        return FAIL(error, "A and B of %.100s are not two matrices: the file is damaged",
+                    pair->module);
+    const bool is_transposed = pair->is_transposed = pair->writer == WRITER_MLX && a->dims == 2;
+    const size_t rows = a->dims - (is_transposed ? 1 : 2),
+                 columns = a->dims - (is_transposed ? 2 : 1);
+    pair->rank = a->shape[rows];
+    pair->in = a->shape[columns];
+    pair->out = b->shape[rows];
+    pair->count = a->dims == 3 ? a->shape[0] : 1;
+    if (b->shape[columns] != pair->rank)
+        return FAIL(error,
+                    "A of %.100s has rank %zu, and its B has rank %zu: this is not plain LoRA",
+                    pair->module, pair->rank, b->shape[columns]);
+    return check_limits(pair, error);
+}
+
+static void leave(const struct named_tensor *named, size_t count, const struct tensor_pair *pair,
+                  struct leftovers *leftovers)
+{
+    const struct tensor *const a = pair->parts[PART_A];
+    enum leftover kind = a && a->dims > 3 ? LEFT_CONVOLUTION : LEFT_OTHER;
+    if (tensor_name_is_embedding(pair->module) || strstr(pair->module, ".lora_embedding_"))
+        kind = LEFT_EMBEDDING;
+    for (size_t i = 0; i < count; i++) {
+        if (is_linear(pair) && named[i].name.part != PART_OTHER)
+            continue;
+        leftovers[kind].count++;
+        leftovers[kind].bytes = size_add(leftovers[kind].bytes, named[i].tensor->bytes);
+        if (!leftovers[kind].first)
+            leftovers[kind].first = pair->module;
+    }
+}
+
+static void note_leftovers(const struct leftovers *leftovers, struct adapter *adapter)
+{
+    static const char *const kinds[] = {
+        [LEFT_CONVOLUTION] = "convolution", [LEFT_EMBEDDING] = "embedding", [LEFT_OTHER] = "other"};
+    for (enum leftover kind = 0; kind < LEFTOVER_COUNT; kind++) {
+        const struct leftovers *const left = &leftovers[kind];
+        adapter->other_bytes = size_add(adapter->other_bytes, left->bytes);
+        if (left->count > 0)
+            adapter_note(adapter->not_timed, "%zu %s tensor%s of %s (%.60s%s)", left->count,
+                         kinds[kind], left->count > 1 ? "s" : "",
+                         units_bytes((double)left->bytes).text, left->first,
+                         left->count > 1 ? ", ..." : "");
+    }
+}
+
+static size_t count_of_module(const struct named_tensor *named, size_t left)
+{
+    size_t count = 1;
+    while (count < left && strcmp(named[count].name.module, named->name.module) == 0)
+        count++;
+    return count;
+}
+
+bool tensor_pairs_visit(const struct tensor_file *file,
+                        bool (*take)(void *context, const struct tensor_pair *pair,
+                                     struct error *error),
+                        void *context, struct adapter *adapter, struct error *error)
+{
+    struct leftovers leftovers[LEFTOVER_COUNT] = {{0}};
+    if (file->count == 0)
+        return FAIL(error, "it holds no tensors: %s", saved_empty);
+    struct named_tensor *const named = error_calloc(file->count * sizeof *named, error);
+    bool is_sound = named && name_tensors(file, named, error), has_pair = false;
+    for (size_t first = 0, count = 0; is_sound && first < file->count; first += count) {
+        struct tensor_pair pair;
+        count = count_of_module(&named[first], file->count - first);
+        is_sound = gather(&named[first], count, &pair, error) &&
+                   (!is_linear(&pair) || (measure(&pair, error) && take(context, &pair, error)));
+        has_pair |= is_linear(&pair);
+        leave(&named[first], count, &pair, leftovers);
+    }
+    note_leftovers(leftovers, adapter);
+    free(named);
+    return is_sound && (has_pair || FAIL(error,
+                                         "none of its %zu tensors is LoRA's on a linear layer: "
+                                         "give an adapter, not a whole or merged model",
+                                         file->count));
+}

@@ -1,0 +1,27 @@
+/* A file's tensors, gathered by the module that they adapt. */
+#ifndef MODEL_READ_TENSOR_PAIRS_H
+#define MODEL_READ_TENSOR_PAIRS_H
+
+#include "model/read/tensor_file.h"
+#include "model/read/tensor_name.h"
+
+/* A linear module's A and B, with what goes with them. */
+struct tensor_pair {
+    const char *module;
+    enum tensor_writer writer;
+    const struct tensor *parts[PART_OTHER]; /* an alpha or a magnitude may be NULL */
+    size_t in, out, rank;
+    size_t count; /* 1, or the experts that GGUF or MLX stacks in one tensor */
+    bool is_transposed;
+};
+
+/*
+ * Calls `take` for each pair, in the order of the names with their numbers by value, and notes the
+ * other tensors in the adapter as not timed. Fails if there is no pair.
+ */
+bool tensor_pairs_visit(const struct tensor_file *file,
+                        bool (*take)(void *context, const struct tensor_pair *pair,
+                                     struct error *error),
+                        void *context, struct adapter *adapter, struct error *error);
+
+#endif

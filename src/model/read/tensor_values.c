@@ -1,0 +1,148 @@
+#include "model/read/tensor_values.h"
+
+#include <errno.h>
+#include <math.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/sizes.h"
+
+static const size_t type_bytes[] = {
+    [STORED_F32] = 4, [STORED_F16] = 2, [STORED_BF16] = 2,  [STORED_F64] = 8,
+    [STORED_I32] = 4, [STORED_I64] = 8, [STORED_OTHER] = 1,
+};
+
+static double decode_f32(uint32_t bits)
+{
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return (double)value;
+}
+
+static double decode_f64(uint64_t bits)
+{
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+static double decode_f16(uint16_t bits)
+{
+    const int exponent = bits >> 10 & 0x1f, fraction = bits & 0x3ff;
+    const double sign = bits & 0x8000 ? -1 : 1;
+    if (exponent == 0x1f)
+        return fraction ? (double)NAN : sign * (double)INFINITY;
+    return sign * (exponent ? ldexp(0x400 + fraction, exponent - 25) : ldexp(fraction, -24));
+}
+
+double tensor_values_decode(uint64_t bits, enum stored_type type)
+{
+    switch (type) {
+    case STORED_F32:
+        return decode_f32((uint32_t)bits);
+    case STORED_F16:
+        return decode_f16((uint16_t)bits);
+    case STORED_BF16:
+        return decode_f32((uint32_t)bits << 16);
+    case STORED_F64:
+        return decode_f64(bits);
+    case STORED_I32:
+        return (int32_t)bits;
+    case STORED_I64:
+        return (double)(int64_t)bits;
+    default:
+        return (double)NAN;
+    }
+}
+
+bool tensor_values_read_scalar(struct input_file *file, struct stored stored, double *value,
+                               struct error *error)
+{
+    unsigned char bytes[8];
+    if (!input_file_read(file, stored.offset, bytes, type_bytes[stored.type], error))
+        return false;
+    *value = tensor_values_decode(input_file_number(bytes, type_bytes[stored.type]), stored.type);
+    return true;
+}
+
+/* Where a sparse file next has data. The stream keeps its place. */
+static size_t skip_hole(const struct input_file *file, size_t offset)
+{
+    const int descriptor = fileno(file->stream);
+    const off_t place = lseek(descriptor, 0, SEEK_CUR),
+                data = lseek(descriptor, (off_t)offset, SEEK_DATA);
+    const bool is_last_hole = data < 0 && errno == ENXIO;
+    lseek(descriptor, place, SEEK_SET);
+    if (data < 0)
+        return is_last_hole ? file->bytes : offset;
+    return (size_t)data;
+}
+
+static bool are_zeros(const unsigned char *chunk, size_t bytes, enum stored_type type)
+{
+    const size_t width = type_bytes[type];
+    if (chunk[0] == 0 && memcmp(chunk, chunk + 1, bytes - 1) == 0)
+        return true;
+    for (size_t at = 0; at < bytes; at += width)
+        if (tensor_values_decode(input_file_number(chunk + at, width), type) != 0)
+            return false;
+    return true;
+}
+
+bool tensor_values_are_zero(struct input_file *file, struct stored stored, size_t bytes,
+                            bool *are_zero, struct error *error)
+{
+    enum { FIRST_LOOK = 64 };
+    unsigned char chunk[64 * KIB];
+    const size_t width = type_bytes[stored.type];
+    *are_zero = true;
+    for (size_t done = 0; done < bytes;) {
+        const size_t step = size_min(bytes - done, done ? sizeof chunk : FIRST_LOOK);
+        if (!input_file_read(file, stored.offset + done, chunk, step, error))
+            return false;
+        *are_zero = are_zeros(chunk, step, stored.type);
+        if (!*are_zero)
+            break;
+        done = (skip_hole(file, stored.offset + done + step) - stored.offset) / width * width;
+    }
+    return true;
+}
+
+/* Gives rows x columns. A transposed matrix is stored as columns x rows. */
+static bool read_matrix(struct input_file *file, struct stored stored, size_t rows, size_t columns,
+                        bool is_transposed, float *values, struct error *error)
+{
+    unsigned char chunk[16 * KIB];
+    const size_t width = type_bytes[stored.type], count = rows * columns,
+                 step = sizeof chunk / width;
+    for (size_t first = 0; first < count; first += step) {
+        const size_t end = size_min(first + step, count);
+        if (!input_file_read(file, stored.offset + first * width, chunk, (end - first) * width,
+                             error))
+            return false;
+        for (size_t i = first; i < end; i++) {
+            const uint64_t bits = input_file_number(chunk + (i - first) * width, width);
+            const float value = (float)tensor_values_decode(bits, stored.type);
+            if (!isfinite(value))
+                return FAIL(error, "it holds NaN or infinite values: use an earlier checkpoint");
+            values[is_transposed ? i % rows * columns + i / rows : i] = value;
+        }
+    }
+    return true;
+}
+
+bool tensor_values_read_module(const char *path, const struct adapter_module *module, float *a,
+                               float *b, struct error *error)
+{
+    struct input_file file;
+    if (!input_file_open(path, &file, error))
+        return input_file_blame(path, error);
+    const bool is_read =
+        read_matrix(&file, module->a, module->rank, module->in, module->is_transposed, a, error) &&
+        read_matrix(&file, module->b, module->out, module->rank, module->is_transposed, b, error);
+    input_file_close(&file);
+    if (is_read)
+        return true;
+    error_format(error, "%.100s: %s", module->module, error->message);
+    return input_file_blame(path, error);
+}

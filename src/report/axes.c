@@ -1,0 +1,96 @@
+#include "report/axes.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "workloads/catalog.h"
+
+static const struct {
+    const char *word, *option;
+    const char *const *names;
+} axes[AXIS_COUNT] = {
+    [AXIS_WORKLOAD] = {"workload", "--workload", NULL},
+    [AXIS_DTYPE] = {"type", "--dtype", dtype_names},
+    [AXIS_CACHE] = {"cache", "--cache", cache_mode_names},
+    [AXIS_LAUNCH] = {"launch", "--launch", launch_names},
+    [AXIS_THREADS] = {"threads", "--threads", NULL},
+    [AXIS_DIM] = {"dim", "--dim", NULL},
+    [AXIS_ADAPTERS] = {"adapters", "--adapters", NULL},
+    [AXIS_RANK] = {"rank", "--rank", NULL},
+    [AXIS_BATCH] = {"batch", "--batch", NULL},
+};
+
+const char *axis_word(enum axis_name axis)
+{
+    return axes[axis].word;
+}
+
+const char *axis_option(enum axis_name axis)
+{
+    return axes[axis].option;
+}
+
+bool axis_has_names(enum axis_name axis)
+{
+    return axis == AXIS_WORKLOAD || axes[axis].names;
+}
+
+bool axis_bears_on_plan(enum axis_name axis, const struct plan *plan)
+{
+    for (size_t i = 0; i < plan->axes[AXIS_WORKLOAD].count; i++)
+        if (axis_bears_on(axis, axis_workload(plan, i)))
+            return true;
+    return false;
+}
+
+struct quantity axis_text(enum axis_name axis, enum device device, uint64_t value)
+{
+    struct quantity quantity;
+    const uint64_t in = value >> 32, out = value & UINT32_MAX;
+    if (axis_has_names(axis))
+        text_copy(quantity.text, sizeof quantity.text,
+                  axes[axis].names ? axes[axis].names[value] : catalog_at(device, value)->name);
+    else if (axis == AXIS_DIM && in != out)
+        text_format(quantity.text, sizeof quantity.text, "%" PRIu64 "x%" PRIu64, in, out);
+    else
+        text_format(quantity.text, sizeof quantity.text, "%" PRIu64, out);
+    return quantity;
+}
+
+struct quantity axis_phrase(enum axis_name axis, enum device device, uint64_t value)
+{
+    const struct quantity text = axis_text(axis, device, value);
+    struct quantity phrase = text;
+    if (!axis_has_names(axis))
+        text_format(phrase.text, sizeof phrase.text, "%s %s", axes[axis].word, text.text);
+    return phrase;
+}
+
+static size_t index_in_catalog(const struct workload *workload)
+{
+    for (size_t i = 0; catalog_at(workload->device, i); i++)
+        if (catalog_at(workload->device, i) == workload)
+            return i;
+    return 0;
+}
+
+uint64_t axis_value_in(enum axis_name axis, const struct workload *workload,
+                       const struct problem *problem)
+{
+    const uint64_t values[AXIS_COUNT] = {
+        [AXIS_DTYPE] = problem->dtype,
+        [AXIS_CACHE] = problem->cache,
+        [AXIS_LAUNCH] = problem->launch,
+        [AXIS_THREADS] = problem->threads,
+        [AXIS_DIM] = plan_dim(problem->in, problem->out),
+        [AXIS_ADAPTERS] = problem->adapters,
+        [AXIS_RANK] = problem->rank,
+        [AXIS_BATCH] = problem->batch,
+    };
+    return axis == AXIS_WORKLOAD ? index_in_catalog(workload) : values[axis];
+}
+
+const struct workload *axis_workload(const struct plan *plan, size_t position)
+{
+    return catalog_at(plan->device, plan->axes[AXIS_WORKLOAD].values[position]);
+}

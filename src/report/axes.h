@@ -1,0 +1,30 @@
+/* The axes of a plan, as people name them. */
+#ifndef REPORT_AXES_H
+#define REPORT_AXES_H
+
+#include "base/units.h"
+#include "engine/plan.h"
+
+/* As "rank", and as "--rank". */
+const char *axis_word(enum axis_name axis);
+const char *axis_option(enum axis_name axis);
+
+/* True where the values are names, which have no order and need no word beside them. */
+bool axis_has_names(enum axis_name axis);
+
+/* False where the workload gives one case, whatever the axis holds. */
+bool axis_bears_on_plan(enum axis_name axis, const struct plan *plan);
+
+/* A value as its option takes it: "16", "4096x11008", "bf16". */
+struct quantity axis_text(enum axis_name axis, enum device device, uint64_t value);
+
+/* A value as a sentence has it: "rank 16", "bf16". */
+struct quantity axis_phrase(enum axis_name axis, enum device device, uint64_t value);
+
+uint64_t axis_value_in(enum axis_name axis, const struct workload *workload,
+                       const struct problem *problem);
+
+/* The workload at this place of the plan's list. */
+const struct workload *axis_workload(const struct plan *plan, size_t position);
+
+#endif

@@ -1,0 +1,103 @@
+/* Limits that a measurement is to keep to. */
+#ifndef REPORT_BUDGET_H
+#define REPORT_BUDGET_H
+
+#include "base/units.h"
+#include "engine/result.h"
+
+enum metric {
+    METRIC_MEDIAN, /* nanoseconds, as is the next */
+    METRIC_P99,
+    METRIC_MEMORY, /* bytes */
+    METRIC_WATTS,
+    METRIC_CALLS_PER_JOULE,
+    METRIC_BATTERY,  /* hours */
+    METRIC_OVERHEAD, /* a fraction */
+    METRIC_COUNT
+};
+
+extern const struct metric_kind {
+    const char *name, *example;
+    bool is_floor; /* more is better */
+    bool needs_energy;
+    struct quantity (*format)(double value);
+} metric_kinds[METRIC_COUNT];
+
+struct budget {
+    enum metric metric;
+    double limit;
+};
+
+enum { MAX_BUDGETS = 16, MAX_CHECKS = MAX_BUDGETS + 1, CHECK_TEXT_SIZE = 192 };
+
+struct budgets {
+    size_t count;
+    struct budget list[MAX_BUDGETS];
+    bool enforces_default; /* otherwise a case's default budget is only shown */
+};
+
+/* From best to worst. */
+enum grade { GRADE_NONE, GRADE_PASSED, GRADE_UNMEASURABLE, GRADE_FAILED };
+
+struct check {
+    struct budget budget;
+    double value;
+    enum grade grade;
+    bool is_advisory; /* a default that nobody asked for: it sets no exit status */
+    bool is_foregone; /* not measurable, as was plain before any measuring */
+    bool is_at_least; /* the value is a lower bound */
+    const char *note; /* why it cannot be measured, with the fix; or a doubt; or NULL */
+    double low, high; /* a range that holds both the true value and the limit; or zeros */
+};
+
+#define NO_ENERGY_READ                                                                             \
+    "no energy was read: `loraprof doctor` says why; without a meter, drop this budget"
+#define NO_BATTERY_READ                                                                            \
+    "it takes a discharging battery that reports its power: unplug, or drop this budget"
+
+/* A value of NaN is not measurable, for the reason given. */
+struct check budget_check(struct budget budget, double value, const char *lack);
+
+/* Not measurable, whatever is measured. */
+struct check budget_check_foregone(struct budget budget, const char *cause);
+
+/* Fails if a lower bound on the value is over the limit already. Otherwise it is `open`. */
+struct check budget_check_at_least(struct check open, double bound);
+
+/* Noise can be as large as an overhead, so its whole interval must be on one side. */
+struct check budget_check_overhead(struct budget budget, struct estimate overhead);
+
+/* Checks one row against the budgets, and the case's default. `checks` holds MAX_CHECKS. */
+size_t budgets_check_row(const struct budgets *budgets, const struct case_result *result,
+                         size_t row, struct check *checks);
+struct check budget_check_row(struct budget budget, const struct case_result *result, size_t row);
+
+/* The worst that is not advisory. */
+enum grade checks_grade(const struct check *checks, size_t count);
+
+/* Whether one is of an overhead that more measuring might settle. */
+bool checks_await_overhead(const struct check *checks, size_t count);
+
+/* The tightest limit on this metric, or NaN. */
+double budgets_limit(const struct budgets *budgets, enum metric metric);
+
+/* For the sampling rules. */
+struct row_limits budgets_row_limits(const struct budgets *budgets);
+
+/* As "p99 < 2.00 ms: failed, at 2.31 ms". */
+void check_describe(const struct check *check, char *text, size_t size);
+
+/* "passed", "failed", "not measurable", or NULL for none. */
+const char *grade_name(enum grade grade);
+
+/* For one step of a whole model, fastest first. */
+enum { LATENCY_CLASS_COUNT = 3 };
+extern const struct latency_class {
+    const char *name;
+    double limit_ns;
+} latency_classes[LATENCY_CLASS_COUNT];
+
+/* The best class that such a step is in; "slower than batch"; or NULL for NaN. */
+const char *latency_class_name(double step_ns);
+
+#endif

@@ -1,0 +1,36 @@
+/* The columns of measured cases. */
+#ifndef REPORT_CASE_COLUMNS_H
+#define REPORT_CASE_COLUMNS_H
+
+#include "io/record.h"
+#include "report/budget.h"
+#include "report/remarks.h"
+#include "workloads/catalog.h"
+
+/* The case may still be running. */
+struct case_rows {
+    const struct device_facts *facts;
+    const struct case_result *result;
+    const struct budgets *budgets; /* or NULL */
+};
+
+/* The records borrow `rows`. */
+struct records columns_of(const struct case_rows *rows);
+void columns_name(struct record *record);
+
+/* For other kinds of row: a case's first columns; the machine; and a case to name them by. */
+void columns_add_case(struct record *record, const struct case_result *result, size_t index);
+void columns_add_machine(struct record *record, const struct device_facts *facts);
+struct case_rows columns_blank(void);
+
+/* The last columns of a row of advice: `threads`, `cache`, `format` and the machine. */
+void columns_add_setting(struct record *record, const struct problem *problem,
+                         const struct device_facts *facts);
+
+/* The column `flags`: these words, and then those for the provenance. */
+void columns_add_flags(struct record *record, const char *words, struct provenance provenance);
+
+/* The columns `budget` and `budget_checks`. */
+void columns_add_checks(struct record *record, const struct check *checks, size_t count);
+
+#endif

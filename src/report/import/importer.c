@@ -1,0 +1,219 @@
+#include "report/import/importer.h"
+
+#include <csv.h>
+#include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/sizes.h"
+#include "base/text.h"
+#include "io/input_file.h"
+#include "io/lines.h"
+#include "report/import/saved_table.h"
+
+struct importer {
+    row_taker *take;
+    void *context;
+    size_t rows;
+    struct lines lines;
+    struct saved_table table;
+
+    /* The record being split, which spans lines where a quoted cell does. */
+    struct csv_parser parser;
+    size_t first_line, bytes;
+    bool is_open;
+    struct cells cells;
+    char text[2 * LONGEST_LINE];
+    size_t used;
+};
+
+static void add_cell(void *cell, size_t length, void *context)
+{
+    struct importer *const importer = context;
+    if (importer->cells.count == MOST_CELLS)
+        return;
+    char *const text = importer->text + importer->used;
+    if (length > 0)
+        memcpy(text, cell, length);
+    text[length] = '\0';
+    importer->used += length + 1;
+    importer->cells.at[importer->cells.count++] = text;
+}
+
+static void end_record(int terminator, void *context)
+{
+    (void)terminator;
+    ((struct importer *)context)->is_open = false;
+}
+
+static void start_record(struct importer *importer, char delimiter, size_t line)
+{
+    csv_fini(&importer->parser, NULL, NULL, NULL);
+    csv_set_delim(&importer->parser, (unsigned char)delimiter);
+    importer->first_line = line;
+    importer->cells.count = importer->used = importer->bytes = 0;
+}
+
+static void split_line(struct importer *importer, const struct line *line)
+{
+    importer->is_open = true;
+    importer->bytes += line->length + 1;
+    csv_parse(&importer->parser, line->text, line->length, add_cell, end_record, importer);
+    csv_parse(&importer->parser, "\n", 1, add_cell, end_record, importer);
+}
+
+/* The delimiter at which the line is a header, or 0. It leaves the line split there. */
+static char split_header(struct importer *importer, const struct line *line)
+{
+    for (const char *delimiter = ",;\t|"; *delimiter; delimiter++) {
+        start_record(importer, *delimiter, line->number);
+        split_line(importer, line);
+        importer->is_open = false;
+        if (saved_table_is_header(&importer->cells))
+            return *delimiter;
+    }
+    return 0;
+}
+
+static size_t count_digits(const char *text)
+{
+    size_t count = 0;
+    for (; *text; text++)
+        count += isdigit((unsigned char)*text) != 0;
+    return count;
+}
+
+/* Anything may stand above the first header, save results. */
+static bool check_preamble(const struct line *line, struct error *error)
+{
+    if (text_starts_with(line->text, "{\"") || text_starts_with(line->text, "[{"))
+        return FAIL(error, "this is JSON: give the file that --csv writes");
+    return count_digits(line->text) < 80 ||
+           FAIL(error, "no header stands above these numbers: put the export's first line back");
+}
+
+/* An empty row, or the title of a stacked file. A row cut off in its first cell looks like one. */
+static bool is_filler(const struct cells *cells, const struct line *line)
+{
+    size_t filled = 0;
+    for (size_t i = 0; i < cells->count; i++)
+        filled += cells->at[i][0] != '\0';
+    return filled == 0 || (filled == 1 && line->is_ended && !isdigit((unsigned char)*line->text));
+}
+
+static bool take_record(struct importer *importer, const struct line *line, struct error *error)
+{
+    struct saved_table *const table = &importer->table;
+    struct saved_row row;
+    const bool is_whole = table->line > 0 && !importer->is_open;
+    if (is_whole && saved_table_read(table, &importer->cells, &row, error)) {
+        row.line = importer->first_line;
+        importer->rows++;
+        return importer->take(importer->context, &row, error);
+    }
+    if (table->line > 0 && importer->is_open)
+        return true;
+    if (importer->first_line < line->number)
+        return false;
+    const bool may_skip = is_whole && is_filler(&importer->cells, line);
+    const char delimiter = split_header(importer, line);
+    if (delimiter)
+        return saved_table_start(table, &importer->cells, delimiter, line->number, error);
+    return is_whole ? may_skip : check_preamble(line, error);
+}
+
+static bool fail_in_quotes(const struct importer *importer, struct error *error)
+{
+    return FAIL(error,
+                "line %zu: a quoted cell never ends, as in a row that was cut off: delete "
+                "the row, or copy the file again",
+                importer->first_line);
+}
+
+static bool take_line(void *context, const struct line *line, struct error *error)
+{
+    struct importer *const importer = context;
+    if (!importer->is_open)
+        start_record(importer, importer->table.delimiter, line->number);
+    if (importer->bytes + line->length >= sizeof importer->text)
+        return fail_in_quotes(importer, error);
+    split_line(importer, line);
+    return take_record(importer, line, error) ||
+           FAIL(error, "line %zu: %s", importer->first_line, error->message);
+}
+
+struct importer *importer_create(row_taker *take, void *context, struct error *error)
+{
+    struct importer *const importer = error_calloc(sizeof *importer, error);
+    if (!importer)
+        return NULL;
+    importer->take = take;
+    importer->context = context;
+    importer->lines.take = take_line;
+    importer->lines.context = importer;
+    csv_init(&importer->parser, CSV_REPALL_NL);
+    return importer;
+}
+
+void importer_free(struct importer *importer)
+{
+    if (!importer)
+        return;
+    csv_free(&importer->parser);
+    lines_free(&importer->lines);
+    free(importer);
+}
+
+bool importer_feed(struct importer *importer, const void *bytes, size_t count, struct error *error)
+{
+    return lines_feed(&importer->lines, bytes, count, error);
+}
+
+bool importer_has_header(const struct importer *importer)
+{
+    return importer->table.line > 0;
+}
+
+bool importer_finish(struct importer *importer, struct error *error)
+{
+    if (!lines_finish(&importer->lines, error))
+        return false;
+    if (importer->is_open)
+        return fail_in_quotes(importer, error);
+    if (importer->lines.count == 0)
+        return FAIL(error, "the file is empty: write it with `loraprof run --csv FILE`");
+    if (importer->table.line == 0)
+        return FAIL(error, "no line is the header of an export: give a file that `loraprof run "
+                           "--csv FILE` wrote");
+    return importer->rows > 0 ||
+           FAIL(error, "line %zu is a header with no rows: measure again", importer->table.line);
+}
+
+static bool feed_all(struct importer *importer, int descriptor, struct error *error)
+{
+    char bytes[64 * KIB];
+    for (ssize_t count; (count = read(descriptor, bytes, sizeof bytes)) != 0;) {
+        if (count < 0 && errno != EINTR)
+            return FAIL(error, "%s: give a CSV file", strerror(errno));
+        if (count > 0 && !importer_feed(importer, bytes, (size_t)count, error))
+            return false;
+    }
+    return importer_finish(importer, error);
+}
+
+bool importer_read_file(const char *path, row_taker *take, void *context, struct error *error)
+{
+    const bool is_standard = strcmp(path, "-") == 0;
+    const int descriptor = is_standard ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) {
+        error_format(error, "%s: check the path", strerror(errno));
+        return input_file_blame(path, error);
+    }
+    struct importer *const importer = importer_create(take, context, error);
+    const bool is_read = importer && feed_all(importer, descriptor, error);
+    importer_free(importer);
+    close(descriptor);
+    return is_read || input_file_blame(is_standard ? "standard input" : path, error);
+}

@@ -1,0 +1,208 @@
+#include "report/import/saved_columns.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/sizes.h"
+#include "base/text.h"
+#include "io/formula_guard.h"
+#include "io/sheet_number.h"
+
+#define AT(member) offsetof(struct saved_row, member), sizeof((struct saved_row){0}.member)
+
+const struct saved_column saved_columns[] = {
+    {"format", AT(format), SAVED_COUNT, NEED_NOTHING},
+    {"time_utc", AT(time_utc), SAVED_TEXT, NEED_NOTHING},
+    {"workload", AT(workload), SAVED_KEYWORD, NEED_BOTH},
+    {"impl", AT(impl), SAVED_TEXT, NEED_BOTH},
+    {"kernel", AT(kernel), SAVED_TEXT, NEED_NOTHING},
+    {"in", AT(in), SAVED_COUNT, NEED_BOTH},
+    {"out", AT(out), SAVED_COUNT, NEED_BOTH},
+    {"rank", AT(rank), SAVED_COUNT, NEED_BOTH},
+    {"batch", AT(batch), SAVED_COUNT, NEED_BOTH},
+    {"dtype", AT(dtype), SAVED_KEYWORD, NEED_BOTH},
+    {"threads", AT(threads), SAVED_COUNT, NEED_BOTH},
+    {"cache", AT(cache), SAVED_CACHE, NEED_BOTH},
+    {"samples", AT(samples), SAVED_COUNT, NEED_NOTHING},
+    {"calls_per_sample", AT(calls_per_sample), SAVED_COUNT, NEED_NOTHING},
+    {"median_ns", AT(ns.median), SAVED_POSITIVE, NEED_COLUMN},
+    {"mean_ns", AT(ns.mean), SAVED_POSITIVE, NEED_NOTHING},
+    {"stddev_ns", AT(ns.stddev), SAVED_REAL, NEED_NOTHING},
+    {"min_ns", AT(ns.min), SAVED_REAL, NEED_NOTHING},
+    {"max_ns", AT(ns.max), SAVED_REAL, NEED_NOTHING},
+    {"p95_ns", AT(ns.p95), SAVED_REAL, NEED_NOTHING},
+    {"p99_ns", AT(ns.p99), SAVED_REAL, NEED_NOTHING},
+    {"p999_ns", AT(ns.p999), SAVED_REAL, NEED_NOTHING},
+    {"outliers", AT(outliers), SAVED_COUNT, NEED_NOTHING},
+    {"cv", AT(cv), SAVED_REAL, NEED_NOTHING},
+    {"cv_converged", AT(cv_converged), SAVED_BOOLEAN, NEED_NOTHING},
+    {"stop", AT(stop), SAVED_STOP, NEED_VALUE},
+    {"baseline", AT(baseline), SAVED_TEXT, NEED_NOTHING},
+    {"speedup", AT(speedup.value), SAVED_REAL, NEED_NOTHING},
+    {"speedup_low", AT(speedup.low), SAVED_REAL, NEED_NOTHING},
+    {"speedup_high", AT(speedup.high), SAVED_REAL, NEED_NOTHING},
+    {"verdict", AT(verdict), SAVED_VERDICT, NEED_NOTHING},
+    {"overhead_pct", AT(overhead_pct.value), SAVED_REAL, NEED_NOTHING},
+    {"gflops", AT(gflops), SAVED_REAL, NEED_NOTHING},
+    {"gbps", AT(gbps), SAVED_REAL, NEED_NOTHING},
+    {"roofline_pct", AT(roofline_pct), SAVED_REAL, NEED_NOTHING},
+    {"rows_per_s", AT(rows_per_s), SAVED_REAL, NEED_NOTHING},
+    {"memory_bytes", AT(memory_bytes), SAVED_REAL, NEED_NOTHING},
+    {"rel_error", AT(rel_error), SAVED_REAL, NEED_NOTHING},
+    {"temp_c", AT(temp_c), SAVED_REAL, NEED_NOTHING},
+    {"thermal", AT(thermal), SAVED_THERMAL, NEED_NOTHING},
+    {"joules_per_call", AT(joules_per_call), SAVED_REAL, NEED_NOTHING},
+    {"flags", AT(flags), SAVED_KEYWORD, NEED_NOTHING},
+    {"cpu", AT(cpu), SAVED_TEXT, NEED_NOTHING},
+    {"blas", AT(blas), SAVED_TEXT, NEED_NOTHING},
+    {"blas_core", AT(blas_core), SAVED_TEXT, NEED_NOTHING},
+    {"version", AT(version), SAVED_TEXT, NEED_NOTHING},
+    {"device", AT(device), SAVED_KEYWORD, NEED_VALUE},
+    {"launch", AT(launch), SAVED_KEYWORD, NEED_NOTHING},
+    {"adapters", AT(adapters), SAVED_COUNT, NEED_NOTHING},
+    {"seed", AT(seed), SAVED_REAL, NEED_NOTHING},
+    {"rounds", AT(rounds), SAVED_COUNT, NEED_NOTHING},
+    {"overhead_low_pct", AT(overhead_pct.low), SAVED_REAL, NEED_NOTHING},
+    {"overhead_high_pct", AT(overhead_pct.high), SAVED_REAL, NEED_NOTHING},
+    {"error", AT(error.message), SAVED_TEXT, NEED_NOTHING},
+    {"scale", AT(scale), SAVED_REAL, NEED_NOTHING},
+    {"bound", AT(bound), SAVED_KEYWORD, NEED_NOTHING},
+    {"memory_level", AT(memory_level), SAVED_TEXT, NEED_NOTHING},
+    {"peak_gflops", AT(peak_gflops), SAVED_REAL, NEED_NOTHING},
+    {"peak_gbps", AT(peak_gbps), SAVED_REAL, NEED_NOTHING},
+    {"steal_pct", AT(steal_pct), SAVED_REAL, NEED_NOTHING},
+    {"cgroup_throttled_pct", AT(cgroup_throttled_pct), SAVED_REAL, NEED_NOTHING},
+    {"preempted_pct", AT(preempted_pct), SAVED_REAL, NEED_NOTHING},
+    {"speedup_rounds_low", AT(speedup_rounds_low), SAVED_REAL, NEED_NOTHING},
+    {"speedup_rounds_high", AT(speedup_rounds_high), SAVED_REAL, NEED_NOTHING},
+};
+
+const struct saved_column *saved_column_find(const char *name)
+{
+    char spelling[32];
+    text_copy(spelling, sizeof spelling, name);
+    char *const trimmed = text_trim(spelling);
+    for (char *space = trimmed; (space = strchr(space, ' '));)
+        *space = '_';
+    for (size_t i = 0; i < SAVED_COLUMN_COUNT; i++)
+        if (strcasecmp(trimmed, saved_columns[i].name) == 0)
+            return &saved_columns[i];
+    return NULL;
+}
+
+void saved_row_clear(struct saved_row *row)
+{
+    *row = (struct saved_row){.device = "cpu", .ns.round = UNKNOWN_ESTIMATE, .stop = STOP_TIME};
+    for (size_t i = 0; i < SAVED_COLUMN_COUNT; i++)
+        if (saved_column_is_number(&saved_columns[i]))
+            memcpy((char *)row + saved_columns[i].offset, &(double){NAN}, sizeof(double));
+}
+
+/* As we, R and pandas write an unknown value. */
+static bool is_unknown(const char *cell)
+{
+    return !*cell || ((*cell == 'N' || *cell == 'n') &&
+                      (strcasecmp(cell, "NA") == 0 || strcasecmp(cell, "N/A") == 0 ||
+                       strcasecmp(cell, "NaN") == 0));
+}
+
+/* Drops the apostrophes that guard formulas, and makes no-break spaces plain. */
+static void read_text(const struct saved_column *column, const char *cell, char *text)
+{
+    const char *const start = cell;
+    size_t length = 0;
+    for (; *cell && length + 1 < column->size; cell++) {
+        if (*cell == '\'' && formula_is_guard(start, cell))
+            continue;
+        const bool is_no_break = cell[0] == '\xc2' && cell[1] == '\xa0';
+        const int character = is_no_break ? ' ' : (unsigned char)*cell;
+        text[length++] = (char)(column->type == SAVED_KEYWORD ? tolower(character) : character);
+        cell += is_no_break;
+    }
+    text[length] = '\0';
+    text_sanitize(text);
+}
+
+static bool read_number(const struct saved_column *column, const char *cell, char decimal,
+                        void *member, struct error *error)
+{
+    double value;
+    if (!sheet_number_read(cell, decimal, &value))
+        return FAIL(error,
+                    "%s is '%.40s', which is no number with a decimal %s: mend or empty "
+                    "that cell",
+                    column->name, cell, decimal == '.' ? "point" : "comma");
+    if (column->type == SAVED_COUNT && (value < 0 || value != floor(value)))
+        return FAIL(error, "%s is '%.40s', which is no count: mend that cell", column->name, cell);
+    if (column->type == SAVED_POSITIVE && value <= 0)
+        return FAIL(error, "%s is '%.40s', but a call takes some time: mend or empty that cell",
+                    column->name, cell);
+    memcpy(member, &value, sizeof value);
+    return true;
+}
+
+/* A spreadsheet writes truth in its user's language. */
+static bool is_true(const char *cell)
+{
+    static const char *const words[] = {"true", "1",    "wahr",       "vrai",
+                                        "waar", "vero", "verdadeiro", "verdadero"};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (strcasecmp(cell, words[i]) == 0)
+            return true;
+    return false;
+}
+
+/* NULL after the last. */
+static const char *choice_name(enum saved_type type, size_t index)
+{
+    switch (type) {
+    case SAVED_CACHE:
+        return index < CACHE_MODE_COUNT ? cache_mode_names[index] : NULL;
+    case SAVED_STOP:
+        return index <= STOP_ERROR ? stop_name((enum stop)index) : NULL;
+    case SAVED_VERDICT:
+        return index <= VERDICT_SLOWER ? verdict_name((enum verdict)index) : NULL;
+    default:
+        return index <= THERMAL_INVALID ? thermal_name((enum thermal)index) : NULL;
+    }
+}
+
+static bool read_choice(const struct saved_column *column, const char *cell, void *member,
+                        struct error *error)
+{
+    _Static_assert(sizeof(enum stop) == sizeof(unsigned), "an enum is stored as an unsigned");
+    const char *names[16];
+    size_t index = 0;
+    for (; (names[index] = choice_name(column->type, index)); index++) {
+        if (strcasecmp(cell, names[index]) == 0) {
+            memcpy(member, &(unsigned){(unsigned)index}, sizeof(unsigned));
+            return true;
+        }
+    }
+    return text_choose(cell, names, index, column->name, &index, error);
+}
+
+bool saved_column_read(const struct saved_column *column, const char *cell, char decimal,
+                       struct saved_row *row, struct error *error)
+{
+    char *const member = (char *)row + column->offset;
+    if (is_unknown(cell))
+        return !(column->need & NEED_VALUE) ||
+               FAIL(error, "%s is empty, as in a row that was cut off: mend or delete the row",
+                    column->name);
+    if (saved_column_is_number(column))
+        return read_number(column, cell, decimal, member, error);
+    switch (column->type) {
+    case SAVED_TEXT:
+    case SAVED_KEYWORD:
+        read_text(column, cell, member);
+        return true;
+    case SAVED_BOOLEAN:
+        *(bool *)member = is_true(cell);
+        return true;
+    default:
+        row->has_verdict |= column->type == SAVED_VERDICT;
+        return read_choice(column, cell, member, error);
+    }
+}

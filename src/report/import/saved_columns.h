@@ -1,0 +1,53 @@
+/* The columns of an export that are read back, and where each goes in a saved_row. */
+#ifndef REPORT_IMPORT_SAVED_COLUMNS_H
+#define REPORT_IMPORT_SAVED_COLUMNS_H
+
+#include "report/import/saved_row.h"
+
+enum saved_type {
+    SAVED_TEXT,
+    SAVED_KEYWORD,
+    SAVED_BOOLEAN,
+    SAVED_CACHE,
+    SAVED_STOP,
+    SAVED_VERDICT,
+    SAVED_THERMAL,
+    SAVED_COUNT, /* the numbers come last */
+    SAVED_POSITIVE,
+    SAVED_REAL,
+};
+
+enum saved_need {
+    NEED_NOTHING,
+    NEED_COLUMN = 1, /* the header must have it */
+    NEED_VALUE = 2,  /* where the header has it, every row must */
+    NEED_BOTH = NEED_COLUMN | NEED_VALUE,
+};
+
+struct saved_column {
+    const char *name;
+    size_t offset, size;
+    enum saved_type type;
+    enum saved_need need;
+};
+
+/* The first is `format`. */
+enum { SAVED_COLUMN_COUNT = 64 };
+extern const struct saved_column saved_columns[SAVED_COLUMN_COUNT];
+
+/* Finds "Median NS" as well as "median_ns". NULL for a column that is not read. */
+const struct saved_column *saved_column_find(const char *name);
+
+static inline bool saved_column_is_number(const struct saved_column *column)
+{
+    return column->type >= SAVED_COUNT;
+}
+
+/* A row in which everything is unknown. */
+void saved_row_clear(struct saved_row *row);
+
+/* `decimal` is the file's decimal mark. An empty cell leaves the row as it is. */
+bool saved_column_read(const struct saved_column *column, const char *cell, char decimal,
+                       struct saved_row *row, struct error *error);
+
+#endif

@@ -1,0 +1,124 @@
+#include "report/merge_loss.h"
+
+#include "report/wording.h"
+
+bool loss_allows_in_place(const struct merge_loss *loss, enum dtype dtype)
+{
+    return dtype == DTYPE_F32 || (loss->worst.survival >= LEAST_SURVIVAL &&
+                                  loss->worst.kl <= dtype_traits[dtype].merge_kl_limit);
+}
+
+enum merge_way loss_best_way(const struct merge_loss *loss, enum dtype dtype)
+{
+    if (loss->cannot_merge)
+        return WAY_IMPOSSIBLE;
+    if (dtype_is_quantised(dtype))
+        return loss->worst.survival_merge_first < LEAST_SURVIVAL ? WAY_32_FIRST : WAY_16_FIRST;
+    return isnan(loss->worst.survival) || loss_allows_in_place(loss, dtype) ? WAY_DIRECT
+                                                                            : WAY_LOSSY;
+}
+
+struct quantity loss_share_text(double survival)
+{
+    const double percent = 100 * fmin(1, fmax(0, survival));
+    struct quantity quantity;
+    text_format(quantity.text, sizeof quantity.text, "%.*f%%", percent >= 99 && percent < 99.95,
+                percent);
+    return quantity;
+}
+
+static void say_in_place(const struct merge_loss *loss, enum dtype dtype, struct remark *remark)
+{
+    const struct merge_outcome *const worst = &loss->worst;
+    SAY(remark, " keeps %s%s of the adapter", worst->survival < LEAST_SURVIVAL ? "only " : "",
+        loss_share_text(worst->survival).text);
+    if (worst->kl > dtype_traits[dtype].merge_kl_limit)
+        SAY(remark, ", and the outputs' KL divergence of %.2g nats is over the limit of %g.",
+            worst->kl, dtype_traits[dtype].merge_kl_limit);
+    else
+        SAY(remark, ", and adds noise of %.2g times its size.", worst->noise);
+}
+
+static void say_advice(const struct merge_loss *loss, enum dtype dtype, struct remark *remark)
+{
+    const enum merge_way way = loss_best_way(loss, dtype);
+    const bool is_known = !isnan(loss->worst.survival);
+    const struct quantity kept = loss_share_text(loss->worst.survival_merge_first);
+    if (way == WAY_IMPOSSIBLE) {
+        SAY(remark, "This adapter cannot be merged: %s.", loss->cannot_merge);
+    } else if (way == WAY_32_FIRST) {
+        SAY(remark,
+            "To merge, use the weights in f32, then quantise to %s: the update is so small that a "
+            "merge in bf16 keeps only %s.",
+            dtype_name(dtype), kept.text);
+    } else if (way == WAY_16_FIRST) {
+        SAY(remark, "To merge, use the 16-bit weights, then quantise to %s", dtype_name(dtype));
+        if (is_known)
+            SAY(remark, ": that keeps %s of the adapter", kept.text);
+        SAY(remark, ".");
+    } else if (is_known) {
+        SAY(remark, "Merging into %s weights", dtype_name(dtype));
+        say_in_place(loss, dtype, remark);
+    }
+}
+
+static void say_other_way(const struct merge_loss *loss, enum dtype dtype, struct remark *remark)
+{
+    if (!dtype_is_quantised(dtype) || loss->cannot_merge)
+        return;
+    if (isnan(loss->worst.survival)) {
+        SAY(remark, "Merging into weights that are already %s can round most of an adapter away.",
+            dtype_name(dtype));
+        return;
+    }
+    SAY(remark,
+        loss_allows_in_place(loss, dtype) ? "Merging into weights that are already %s"
+                                          : "Do not merge into weights that are already %s: that",
+        dtype_name(dtype));
+    say_in_place(loss, dtype, remark);
+}
+
+static void say_modules(const struct merge_loss *loss, enum dtype dtype, struct remark *remark)
+{
+    if (loss->modules < 2)
+        return;
+    SAY(remark, "Each figure is the worst of %zu modules%s.", loss->modules,
+        loss->is_whole_adapter ? "" : " of this shape");
+    if (loss->lossy_modules > 0)
+        SAY(remark, " Merged into %s weights, %zu of them keep%s under half; the worst is %s.",
+            dtype_name(dtype), loss->lossy_modules, loss->lossy_modules == 1 ? "s" : "",
+            loss->worst_module);
+}
+
+static void say_assumptions(const struct merge_loss *loss, enum dtype dtype, struct remark *remark)
+{
+    const struct quantity size = percent_visible(loss->worst.size);
+    if (dtype == DTYPE_F32 || loss->cannot_merge)
+        return;
+    if (isnan(loss->worst.survival))
+        SAY(remark, "What a merge keeps of your adapter is unknown: it has no trained tensors of "
+                    "this shape and rank. --adapter-size tries a random one.");
+    else if (loss->modules == 0)
+        SAY(remark,
+            "That is for random weights, and a random adapter %s of their size (--adapter-size).",
+            size.text);
+    else
+        SAY(remark,
+            "That is for your adapter%s on random weights of deviation %g; %s %s of their "
+            "size%s%s.",
+            loss->has_dora ? ", without DoRA's magnitudes," : "", ASSUMED_WEIGHT_RMS,
+            loss->modules > 1 && !loss->is_size_assumed ? "the worst module is" : "it is",
+            size.text, loss->is_size_assumed ? ", as --adapter-size says" : "",
+            loss->is_scale_assumed && !loss->is_size_assumed ? " at an assumed scale (--alpha)"
+                                                             : "");
+}
+
+struct remark loss_say(const struct merge_loss *loss, enum dtype dtype, enum loss_topic topic)
+{
+    static void (*const speakers[LOSS_TOPICS])(const struct merge_loss *, enum dtype,
+                                               struct remark *) = {say_advice, say_other_way,
+                                                                   say_modules, say_assumptions};
+    struct remark remark = {""};
+    speakers[topic](loss, dtype, &remark);
+    return remark;
+}

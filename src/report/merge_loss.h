@@ -1,0 +1,34 @@
+/* Which way to merge keeps the adapter, in words. */
+#ifndef REPORT_MERGE_LOSS_H
+#define REPORT_MERGE_LOSS_H
+
+#include "report/remarks.h"
+
+enum merge_way {
+    WAY_DIRECT,    /* into weights in f32 or bf16, which are then served */
+    WAY_16_FIRST,  /* into the 16-bit weights, which are then quantised */
+    WAY_32_FIRST,  /* the same in f32, for an update that 16 bits would round away */
+    WAY_LOSSY,     /* the weights are served in bf16, which rounds too much away */
+    WAY_IMPOSSIBLE /* whatever the type */
+};
+
+/* The way to advise. A loss that is unknown gets the usual way, and the remarks say so. */
+enum merge_way loss_best_way(const struct merge_loss *loss, enum dtype dtype);
+
+/* Whether merging into the weights as they are stored is known to keep enough. */
+bool loss_allows_in_place(const struct merge_loss *loss, enum dtype dtype);
+
+/* As "99.7%" or "19%", and within 0 and 100. */
+struct quantity loss_share_text(double survival);
+
+/* Each is whole sentences, or empty where it does not apply. */
+enum loss_topic {
+    LOSS_ADVICE,    /* the way to merge, and what it keeps */
+    LOSS_OTHER_WAY, /* merging into weights that are already quantised */
+    LOSS_MODULES,   /* which modules the figures are for */
+    LOSS_ASSUMPTIONS,
+    LOSS_TOPICS
+};
+struct remark loss_say(const struct merge_loss *loss, enum dtype dtype, enum loss_topic topic);
+
+#endif

@@ -1,0 +1,160 @@
+#include "report/plot_columns.h"
+
+#include "base/sizes.h"
+#include "workloads/catalog.h"
+
+struct named_part {
+    const char *name;
+    size_t offset;
+};
+
+static const struct named_part gauges[SENSOR_SERIES] = {
+    {"temp_c", offsetof(struct machine_readings, temperature)},
+    {"mhz", offsetof(struct machine_readings, frequency)},
+    {"watts", offsetof(struct machine_readings, power)},
+    {"steal", offsetof(struct machine_readings, steal)},
+    {"pressure", offsetof(struct machine_readings, pressure)},
+};
+
+static const struct named_part traces[] = {
+    {"latency_ns", offsetof(struct variant_plots, latency)},
+    {"cv", offsetof(struct variant_plots, cv)},
+    {"speedup", offsetof(struct variant_plots, speedup)},
+};
+
+static const void *part_of(const void *whole, const struct named_part *part)
+{
+    return (const char *)whole + part->offset;
+}
+
+void plots_add_readings(struct sensor_traces *sensors, const struct case_result *result,
+                        const struct machine_readings *readings)
+{
+    for (size_t i = 0; i < SENSOR_SERIES && result->phase == PHASE_SAMPLING; i++) {
+        const struct gauge *const gauge = part_of(readings, &gauges[i]);
+        if (!isnan(gauge->value))
+            trace_add(&sensors->series[i], (double)result->sampled_ns / 1e9,
+                      (struct estimate){gauge->value, NAN, NAN});
+    }
+}
+
+static void add_case(struct record *record, const struct workload *workload,
+                     const struct problem *problem, const char *implementation)
+{
+    const struct {
+        const char *column;
+        size_t value;
+    } counts[] = {{"in", problem->in},
+                  {"out", problem->out},
+                  {"rank", problem->rank},
+                  {"batch", problem->batch},
+                  {"threads", problem->threads}};
+    record_text(record, "workload", workload->name);
+    record_text(record, "impl", implementation);
+    for (size_t i = 0; i < COUNT_OF(counts); i++)
+        record_count(record, counts[i].column, true, counts[i].value);
+    record_text(record, "dtype", dtype_name(problem->dtype));
+    record_text(record, "cache", cache_mode_names[problem->cache]);
+}
+
+static void add_bucket(struct record *record, struct histogram_bin bin, size_t calls_per_sample)
+{
+    record_real(record, "low_ns", (double)bin.low);
+    record_real(record, "high_ns", (double)bin.high);
+    record_count(record, "samples", true, bin.samples);
+    record_count(record, "calls_per_sample", true, calls_per_sample);
+    record_format(record);
+}
+
+/* A variant that failed has no timing to show. */
+static size_t bucket_count(const struct snapshot *snapshot, size_t variant)
+{
+    return snapshot->result.variants[variant].failed ? 0 : snapshot->plots[variant].histogram.count;
+}
+
+static void fill_bucket(const void *source, size_t row, struct record *record)
+{
+    const struct snapshot *const snapshot = source;
+    const struct case_result *const result = &snapshot->result;
+    size_t i = 0;
+    for (; row >= bucket_count(snapshot, i); i++)
+        row -= bucket_count(snapshot, i);
+    add_case(record, result->workload, &result->problem, result->variants[i].variant.name);
+    add_bucket(record, snapshot->plots[i].histogram.bins[row],
+               result->variants[i].calls_per_sample);
+}
+
+struct records plots_buckets(const struct snapshot *snapshot)
+{
+    struct records records = {0, fill_bucket, snapshot};
+    for (size_t i = 0; i < snapshot->result.row_count; i++)
+        records.count += bucket_count(snapshot, i);
+    return records;
+}
+
+void plots_name_buckets(struct record *record)
+{
+    add_case(record, &null_workload, &(struct problem){0}, NULL);
+    add_bucket(record, (struct histogram_bin){0}, 0);
+}
+
+struct named_trace {
+    const char *implementation, *name;
+    const struct trace_point *points;
+    size_t count;
+};
+
+static size_t trace_count(const struct case_series *series)
+{
+    return series->snapshot->result.row_count * COUNT_OF(traces) + SENSOR_SERIES;
+}
+
+/* The sensors' come first. */
+static struct named_trace trace_at(const struct case_series *series, size_t index)
+{
+    if (index < SENSOR_SERIES) {
+        const struct trace *const trace = &series->sensors->series[index];
+        return (struct named_trace){NULL, gauges[index].name, trace->points, trace->count};
+    }
+    const size_t row = (index - SENSOR_SERIES) / COUNT_OF(traces);
+    const struct named_part *const part = &traces[(index - SENSOR_SERIES) % COUNT_OF(traces)];
+    const struct variant_result *const variant = &series->snapshot->result.variants[row];
+    const struct trace *const trace = part_of(&series->snapshot->plots[row], part);
+    return (struct named_trace){variant->variant.name, part->name, trace->points,
+                                variant->failed ? 0 : trace->count};
+}
+
+static void add_point(struct record *record, const char *name, struct trace_point point)
+{
+    record_text(record, "series", name);
+    record_real(record, "seconds", (double)point.seconds);
+    record_real(record, "value", (double)point.value);
+    record_real(record, "low", (double)point.low);
+    record_real(record, "high", (double)point.high);
+    record_format(record);
+}
+
+static void fill_point(const void *source, size_t row, struct record *record)
+{
+    const struct case_series *const series = source;
+    const struct case_result *const result = &series->snapshot->result;
+    struct named_trace trace = trace_at(series, 0);
+    for (size_t i = 1; row >= trace.count; trace = trace_at(series, i++))
+        row -= trace.count;
+    add_case(record, result->workload, &result->problem, trace.implementation);
+    add_point(record, trace.name, trace.points[row]);
+}
+
+struct records plots_series(const struct case_series *series)
+{
+    struct records records = {0, fill_point, series};
+    for (size_t i = 0; i < trace_count(series) && series->snapshot->result.workload; i++)
+        records.count += trace_at(series, i).count;
+    return records;
+}
+
+void plots_name_series(struct record *record)
+{
+    add_case(record, &null_workload, &(struct problem){0}, NULL);
+    add_point(record, NULL, (struct trace_point){0});
+}

@@ -1,0 +1,32 @@
+/* What lies behind a case's plots, as rows to export. */
+#ifndef REPORT_PLOT_COLUMNS_H
+#define REPORT_PLOT_COLUMNS_H
+
+#include "engine/result.h"
+#include "io/record.h"
+
+enum { SENSOR_SERIES = 5 };
+
+/* The machine during one case, by seconds of sampling. Zeroed means empty. */
+struct sensor_traces {
+    struct trace series[SENSOR_SERIES];
+};
+
+/* Passes over a case that is not sampling, and a sensor that reads nothing. */
+void plots_add_readings(struct sensor_traces *sensors, const struct case_result *result,
+                        const struct machine_readings *readings);
+
+/* A row for each bucket of each variant's histogram. The records borrow the snapshot. */
+struct records plots_buckets(const struct snapshot *snapshot);
+void plots_name_buckets(struct record *record);
+
+struct case_series {
+    const struct snapshot *snapshot;
+    const struct sensor_traces *sensors;
+};
+
+/* A row for each point of each series. The records borrow `series`. */
+struct records plots_series(const struct case_series *series);
+void plots_name_series(struct record *record);
+
+#endif

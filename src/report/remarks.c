@@ -1,0 +1,181 @@
+#include "report/remarks.h"
+
+#include "base/sizes.h"
+#include "report/wording.h"
+
+/* The last timed row with an adapter: our own kernel, where that ran. */
+static const struct variant_facts *adapted_facts(const struct case_result *result)
+{
+    for (size_t row = result->row_count; row-- > 0;)
+        if (result->variants[row].samples > 0 && result->variants[row].facts.parameters > 0)
+            return &result->variants[row].facts;
+    return NULL;
+}
+
+static void add_size(struct remark *remark, const char *name, double bytes)
+{
+    if (bytes > 0)
+        SAY(remark, "; %s %s", name, units_bytes(bytes).text);
+}
+
+struct remark remark_on_sizes(const struct case_result *result)
+{
+    struct remark remark = {""};
+    const struct variant_facts *const facts = adapted_facts(result);
+    if (!facts)
+        return remark;
+    text_format(remark.text, sizeof remark.text, "%s parameters",
+                units_count(facts->parameters).text);
+    add_size(&remark, "weights", facts->weight_bytes);
+    add_size(&remark, "gradients", facts->gradient_bytes);
+    add_size(&remark, "EWC state", facts->ewc_bytes);
+    SAY(&remark, ".");
+    return remark;
+}
+
+struct remark remark_on_rounding(const struct case_result *result)
+{
+    struct remark remark = {""};
+    const char *const text = remark.text;
+    double worst = NAN;
+    for (size_t i = 0; i < result->row_count; i++) {
+        const struct variant_result *const row = &result->variants[i];
+        worst = fmax(worst, row->facts.rounding_error);
+        if (result_ran_unrounded(result, row))
+            SAY(&remark, "%s%s", *text ? ", " : "", row->variant.name);
+    }
+    if (*text)
+        SAY(&remark, " ran in f32.");
+    if (!isnan(worst))
+        SAY(&remark, "%s%s errs by up to %s%% of the largest output.", *text ? " " : "",
+            dtype_name(result->problem.dtype), units_number(100 * worst).text);
+    return remark;
+}
+
+struct remark remark_on_caveat(const struct case_result *result, enum caveat caveat)
+{
+    size_t most_calls = 1;
+    bool lacks_p99 = false, is_unsettled = false, is_too_small = false;
+    for (size_t i = 0; i < result->row_count; i++) {
+        const struct variant_result *const row = &result->variants[i];
+        const struct comparison *const versus = &row->versus[VERSUS_BASELINE];
+        most_calls = size_max(most_calls, row->calls_per_sample);
+        lacks_p99 |= !row->failed && isnan(row->ns.p99);
+        if (versus->exists && versus->verdict == VERDICT_INCONCLUSIVE)
+            *(comparison_is_settled(versus) ? &is_too_small : &is_unsettled) = true;
+    }
+    struct remark remark = {""};
+    if (caveat == CAVEAT_GROUPED_CALLS && most_calls > 1)
+        SAY(&remark, "A sample is the mean of up to %zu calls, which narrows p99 and CV.",
+            most_calls);
+    else if (caveat == CAVEAT_NO_P99 && lacks_p99)
+        SAY(&remark, "A p99 takes 100 samples.");
+    else if (caveat == CAVEAT_UNSETTLED && is_unsettled && result->stop == STOP_TIME)
+        SAY(&remark, "A longer --time may settle what is inconclusive.");
+    else if (caveat == CAVEAT_UNSETTLED && is_too_small)
+        SAY(&remark, "What is inconclusive is within what changes from run to run, so more time "
+                     "will not settle it.");
+    else if (caveat == CAVEAT_SHARED_CACHE && result->shared_cache)
+        SAY(&remark, "Other workers were sharing the cache and the memory bus.");
+    return remark;
+}
+
+void provenance_add(struct provenance *sum, struct provenance more)
+{
+    sum->is_tuned |= more.is_tuned;
+    sum->has_real_adapter |= more.has_real_adapter;
+    sum->lacks_gains |= more.lacks_gains;
+    sum->disturbances |= more.disturbances;
+}
+
+struct provenance provenance_of(const struct case_result *result)
+{
+    struct provenance all = {.disturbances = result->conditions.disturbances};
+    for (const struct variant_result *row = result->variants;
+         row < result->variants + result->row_count; row++)
+        provenance_add(&all, (struct provenance){row->variant.is_tuned, row->facts.has_real_adapter,
+                                                 row->facts.lacks_gains, 0});
+    return all;
+}
+
+struct remark remark_on_provenance(struct provenance provenance)
+{
+    struct remark remark;
+    text_format(remark.text, sizeof remark.text, "%s%s%s",
+                provenance.is_tuned ? "Our kernels ran on tuned settings (see --untuned). " : "",
+                provenance.has_real_adapter ? "A and B are the adapter's own. " : "",
+                provenance.lacks_gains
+                    ? "DoRA's magnitudes are left out: `loraprof model` counts them."
+                    : "");
+    text_trim(remark.text);
+    return remark;
+}
+
+struct remark remark_on_causes(unsigned disturbances)
+{
+    struct remark remark = {""};
+    for (size_t i = 0; i < DISTURBANCE_COUNT; i++)
+        if (disturbances & 1u << i)
+            SAY(&remark, "%s%s", *remark.text ? ", " : "", disturbance_kinds[i].phrase);
+    return remark;
+}
+
+struct remark remark_on_disturbance(const struct case_result *result)
+{
+    const struct cooling *const cooling = &result->cooling;
+    struct remark remark = {""};
+    char causes[200];
+    conditions_describe(&result->conditions, causes, sizeof causes);
+    if (*causes)
+        text_format(remark.text, sizeof remark.text, "Disturbed: %s. ", causes);
+    if (result->first_disturbances)
+        SAY(&remark, "Measured again, as a first try was disturbed (%s). ",
+            remark_on_causes(result->first_disturbances).text);
+    if (cooling->pauses > 0)
+        SAY(&remark, "Paused %u time%s to cool, for %s. ", cooling->pauses, plural(cooling->pauses),
+            units_duration((double)cooling->total_ns).text);
+    if (cooling->gave_up)
+        SAY(&remark, "It did not cool to %.0f C, so it ran hot.", result->rules.guard.resume_c);
+    text_trim(remark.text);
+    return remark;
+}
+
+struct remark remark_on_cooling(const struct case_result *result)
+{
+    struct remark remark;
+    text_format(remark.text, sizeof remark.text, "cooling from %.0f C to %.0f, %s at most",
+                result->cooling.celsius, result->rules.guard.resume_c,
+                units_minutes((double)result->cooling.left_ns + 0.999e9).text);
+    return remark;
+}
+
+struct quantity remark_on_roof(const struct roof *roof)
+{
+    struct quantity quantity = {"-"};
+    if (roof->bound != BOUND_UNKNOWN && isfinite(roof->share))
+        text_format(quantity.text, sizeof quantity.text, "%3.0f%% %s", 100 * roof->share,
+                    roof_limit_name(roof));
+    return quantity;
+}
+
+bool case_uses_blas(const struct case_result *result)
+{
+    for (size_t row = 0; row < result->row_count; row++)
+        if (implementation_uses_blas(result->variants[row].variant.implementation))
+            return true;
+    return false;
+}
+
+bool plan_uses_blas(const struct plan *plan)
+{
+    const size_t count = plan_count(plan);
+    for (size_t i = 0; i < count; i++) {
+        struct case_spec spec;
+        struct case_result result;
+        plan_case(plan, i, &spec);
+        result_init(&result, &spec);
+        if (case_uses_blas(&result))
+            return true;
+    }
+    return false;
+}

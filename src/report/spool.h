@@ -1,0 +1,19 @@
+/* Whole results by their index, in a nameless temporary file, so that they take no memory. */
+#ifndef REPORT_SPOOL_H
+#define REPORT_SPOOL_H
+
+#include "engine/result.h"
+
+/* Zeroed means empty. It holds pointers, so only the process that wrote it can read it. */
+struct spool {
+    bool is_open;
+    int descriptor;
+};
+
+bool spool_put(struct spool *spool, const struct case_result *result, struct error *error);
+
+/* False for a case that was never put, or not in full. */
+bool spool_get(const struct spool *spool, size_t index, struct case_result *result);
+void spool_close(struct spool *spool);
+
+#endif

@@ -1,0 +1,31 @@
+#include "report/tail.h"
+
+#include "base/text.h"
+
+double tail_reach(const struct histogram_digest *digest)
+{
+    uint64_t samples = 0;
+    for (size_t i = 0; i < digest->count; i++)
+        samples += digest->bins[i].samples;
+    return (double)samples;
+}
+
+double tail_value(const struct histogram_digest *digest, double one_in)
+{
+    const double samples = tail_reach(digest);
+    double rank = samples - floor(samples / one_in);
+    for (size_t i = 0; i < digest->count && one_in <= samples; i++) {
+        rank -= (double)digest->bins[i].samples;
+        if (rank <= 0)
+            return (double)(digest->bins[i].low + digest->bins[i].high) / 2;
+    }
+    return NAN;
+}
+
+struct quantity tail_name(double one_in)
+{
+    struct quantity name;
+    text_format(name.text, sizeof name.text, "p%.*f", (int)fmax(0, ceil(log10(one_in) - 2.001)),
+                100 - 100 / one_in);
+    return name;
+}

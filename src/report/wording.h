@@ -1,0 +1,36 @@
+/* What the files that write sentences share. */
+#ifndef REPORT_WORDING_H
+#define REPORT_WORDING_H
+
+#include "base/text.h"
+#include "base/units.h"
+#include "stats/estimate.h"
+
+/* Appends to the `text` of a remark, a note or the like, through a pointer to it. */
+#define SAY(holder, ...) text_append((holder)->text, sizeof(holder)->text, __VA_ARGS__)
+
+static inline const char *plural(size_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+/* So many decimals, or as many more as a small percentage takes to show two digits. */
+int percent_decimals(double fraction, int decimals);
+
+/* As units_percent(), but a small share is not rounded away: 0.023%. */
+struct quantity percent_visible(double fraction);
+
+/* Follows a change whose interval includes zero. */
+#define UNSURE_MARK "?"
+#define UNSURE_MEANING "its interval includes zero, so it may be noise"
+
+/* As "+3.6%", or "+0.4%?" with that mark; "unknown" for NaN. */
+struct quantity change_text(struct estimate change);
+
+/* As "+3.6% (+2.9 to +4.1)", or "+0.4% (-0.2 to +1.0, so it may be noise)". */
+struct change_phrase {
+    char text[80];
+};
+struct change_phrase change_with_interval(struct estimate change);
+
+#endif

@@ -1,0 +1,254 @@
+#include <string.h>
+
+#include "base/sizes.h"
+#include "workloads/catalog.h"
+#include "workloads/operands/choices.h"
+#include "workloads/operands/packed.h"
+#include "workloads/providers/openblas/matmul.h"
+#include "workloads/providers/ours.h"
+#include "workloads/verify/reference.h"
+
+enum { GATHERS_X = 1 << 0, GATHERS_Y = 1 << 1, WAYS_TO_GATHER = 1 << 2 };
+
+/* Only the adapters that some row takes are made. */
+struct mixed {
+    const struct setup *setup;
+    struct choices choices;
+    uint32_t *of_row, *order; /* OpenBLAS is given its groups for free */
+    struct ring x, y, narrow, gathered;
+    struct baseline a, b;
+    unsigned gathers;
+    struct packed adapters;
+    struct loraprof_adapter *next;
+    struct tuned tuned;
+    struct reference answer;
+};
+
+static void lay_out(void *operands, const struct setup *setup, struct arena *arena)
+{
+    struct mixed *const mixed = operands;
+    const struct problem *const problem = setup->problem;
+    mixed->setup = setup;
+    choices_share_out(problem, &mixed->choices);
+    const size_t used = mixed->choices.used, batch = problem->batch;
+    const size_t copies = ring_copies(setup, used * problem_parameters(problem) * sizeof(float));
+    /* The routines are chosen on the group that the average row is in. */
+    size_t squares = 0, largest = 0;
+    for (size_t i = 0; i < used; i++) {
+        squares += mixed->choices.group_rows[i] * mixed->choices.group_rows[i];
+        largest = size_max(largest, mixed->choices.group_rows[i]);
+    }
+    const struct blas_product down = {squares / batch, problem->rank, problem->in, .scale = 1};
+    const struct blas_product up = {squares / batch, problem->out, problem->rank,
+                                    problem_scale(problem), .accumulate = true};
+    mixed->of_row = arena_take(arena, batch, sizeof(uint32_t));
+    mixed->order = arena_take(arena, batch, sizeof(uint32_t));
+    mixed->next = arena_take(arena, used, sizeof *mixed->next);
+    ring_lay_out_floats(&mixed->x, arena, batch * problem->in);
+    ring_lay_out_floats(&mixed->y, arena, batch * problem->out);
+    ring_lay_out_floats(&mixed->narrow, arena, largest * problem->rank);
+    ring_lay_out_floats(&mixed->gathered, arena, largest * size_max(problem->in, problem->out));
+    baseline_lay_out(&mixed->a, arena, down, used, copies);
+    baseline_lay_out(&mixed->b, arena, up, used, copies);
+    adapters_lay_out(&mixed->adapters, problem, arena, used, copies);
+    tuned_lay_out(&mixed->tuned, setup, arena, problem->rank, false);
+    const struct reference_shape shape = {batch,         problem->out,   problem->in,
+                                          problem->rank, .by_row = true, .typical = 0.5};
+    reference_lay_out(&mixed->answer, arena, shape);
+}
+
+static struct loraprof_matrix fill_y(struct mixed *mixed)
+{
+    ring_fill(&mixed->y, problem_seed(mixed->setup->problem, OPERAND_Y), 1);
+    return row_major(ring_first(&mixed->y), mixed->setup->problem->out);
+}
+
+static struct reference_adapter plain_adapter(const struct mixed *mixed, size_t index)
+{
+    return (struct reference_adapter){baseline_matrix(&mixed->a, index),
+                                      baseline_matrix(&mixed->b, index),
+                                      (double)problem_scale(mixed->setup->problem)};
+}
+
+struct group {
+    const uint32_t *rows;
+    size_t count;
+};
+
+static void gather(struct group group, const float *matrix, size_t length, float *gathered)
+{
+    for (size_t i = 0; i < group.count; i++)
+        memcpy(gathered + i * length, matrix + group.rows[i] * length, length * sizeof(float));
+}
+
+/* A gathered group is one product. Otherwise each row is a product, and stays where it lies. */
+static struct blas_product product_for(const struct baseline *baseline, bool gathers,
+                                       struct group group)
+{
+    struct blas_product product = baseline->product;
+    const bool needs_rows =
+        product.routine == ROUTINE_GEMM || product.routine == ROUTINE_GEMV_BY_OUTPUT;
+    product.rows = gathers ? group.count : 1;
+    if (needs_rows && product.rows == 1 && baseline->product.rows > 1)
+        product.routine = ROUTINE_GEMV_BY_ROW;
+    return product;
+}
+
+static void multiply_group(const struct mixed *mixed, struct group group, const float *a,
+                           const float *b)
+{
+    const struct blas *const blas = mixed->setup->platform->blas;
+    const struct blas_product down = product_for(&mixed->a, mixed->gathers & GATHERS_X, group),
+                              up = product_for(&mixed->b, mixed->gathers & GATHERS_Y, group);
+    const size_t in = down.depth, rank = down.outputs, out = up.outputs;
+    const float *const x = ring_first(&mixed->x);
+    float *const y = ring_first(&mixed->y), *const narrow = ring_first(&mixed->narrow);
+    float *const gathered = ring_first(&mixed->gathered);
+    if (down.rows > 1) {
+        gather(group, x, in, gathered);
+        blas_multiply(blas, &down, gathered, a, narrow);
+    }
+    for (size_t i = 0; down.rows == 1 && i < group.count; i++)
+        blas_multiply(blas, &down, x + group.rows[i] * in, a, narrow + i * rank);
+
+    if (up.rows > 1) {
+        gather(group, y, out, gathered);
+        blas_multiply(blas, &up, narrow, b, gathered);
+    }
+    for (size_t i = 0; i < group.count; i++) {
+        if (up.rows > 1)
+            memcpy(y + group.rows[i] * out, gathered + i * out, out * sizeof(float));
+        else
+            blas_multiply(blas, &up, narrow + i * rank, b, y + group.rows[i] * out);
+    }
+}
+
+static void call_openblas(void *operands, const struct variant *variant)
+{
+    (void)variant;
+    struct mixed *const mixed = operands;
+    const float *const a = ring_next(&mixed->a.ring), *const b = ring_next(&mixed->b.ring);
+    struct group group = {mixed->order, 0};
+    for (size_t i = 0; i < mixed->choices.used; i++) {
+        group = (struct group){group.rows + group.count, mixed->choices.group_rows[i]};
+        multiply_group(mixed, group, a + i * mixed->a.stride, b + i * mixed->b.stride);
+    }
+}
+
+static void call_gathering(void *context, size_t gathers)
+{
+    ((struct mixed *)context)->gathers = (unsigned)gathers;
+    call_openblas(context, NULL);
+}
+
+/* The heats do not pay for gathering rows, so whole calls settle whether that is worth it. */
+static void choose_routines(struct mixed *mixed)
+{
+    const struct platform *const platform = mixed->setup->platform;
+    const struct row_call row = {call_openblas, mixed, platform->clock};
+    baseline_heat(&mixed->a, platform, &mixed->x, &mixed->narrow);
+    baseline_heat(&mixed->b, platform, &mixed->narrow, &mixed->y);
+    mixed->gathers = (unsigned)race_winner(row.clock, WAYS_TO_GATHER, call_gathering, mixed);
+    baseline_final(&mixed->a, row);
+    baseline_final(&mixed->b, row);
+}
+
+static bool prepare(void *operands, struct error *error)
+{
+    (void)error;
+    struct mixed *const mixed = operands;
+    const struct setup *const setup = mixed->setup;
+    const struct problem *const problem = setup->problem;
+    choices_shuffle(problem, &mixed->choices, mixed->of_row, mixed->order);
+    ring_fill(&mixed->x, problem_seed(problem, OPERAND_X), 1);
+    baseline_fill(&mixed->a, problem_seed(problem, OPERAND_A));
+    baseline_fill(&mixed->b, problem_seed(problem, OPERAND_B));
+    choose_routines(mixed);
+    for (size_t i = 0; i < mixed->choices.used; i++)
+        adapters_pack(&mixed->adapters, setup, i, plain_adapter(mixed, i).a,
+                      plain_adapter(mixed, i).b);
+    return true;
+}
+
+static void draw_inputs(void *operands)
+{
+    struct mixed *const mixed = operands;
+    const struct problem *const problem = mixed->setup->problem;
+    ring_fill(&mixed->x, setup_input_seed(mixed->setup, OPERAND_X), 1);
+    reference_clear(&mixed->answer);
+    reference_add_matrix(&mixed->answer, fill_y(mixed));
+    for (size_t row = 0; row < problem->batch; row++) {
+        const struct reference_adapter adapter = plain_adapter(mixed, mixed->of_row[row]);
+        reference_add_adapter_to_row(&mixed->answer, row,
+                                     row_major(ring_first(&mixed->x), problem->in), &adapter);
+    }
+}
+
+static bool verify(void *operands, const struct variant *variant, struct mismatch *mismatch,
+                   struct error *error)
+{
+    (void)error;
+    struct mixed *const mixed = operands;
+    const struct loraprof_matrix y = fill_y(mixed);
+    variant->implementation->call(mixed, variant);
+    *mismatch = reference_compare(&mixed->answer, "y", y);
+    return true;
+}
+
+static void describe(const void *operands, const struct variant *variant,
+                     struct variant_facts *facts)
+{
+    const struct mixed *const mixed = operands;
+    const struct problem *const problem = mixed->setup->problem;
+    if (variant->implementation->uses & USES_PACKED) {
+        tuned_describe(variant, DTYPE_F32, 0, facts);
+        packed_describe(&mixed->adapters, facts);
+    } else {
+        const struct group usual = {NULL, mixed->a.product.rows};
+        const struct blas_product down = product_for(&mixed->a, mixed->gathers & GATHERS_X, usual);
+        const struct blas_product up = product_for(&mixed->b, mixed->gathers & GATHERS_Y, usual);
+        blas_name_routine(&down, facts);
+        blas_name_routine(&up, facts);
+        facts->weight_bytes = (double)(mixed->a.ring.bytes + mixed->b.ring.bytes);
+    }
+    facts->parameters = (double)(mixed->choices.used * problem_parameters(problem));
+    facts->flops = 2 * (double)(problem->batch * problem_parameters(problem));
+    facts->written_bytes = (double)mixed->y.bytes;
+    facts->activation_bytes = (double)(mixed->x.bytes + mixed->y.bytes);
+    facts->read_bytes = facts->parameters * sizeof(float) + facts->activation_bytes;
+}
+
+static void run_mixed(const void *arguments, const struct loraprof_context *context)
+{
+    const struct mixed *const mixed = arguments;
+    loraprof_forward_mixed(context, mixed->next, mixed->of_row, mixed->setup->problem->batch,
+                           ring_first(&mixed->x), ring_first(&mixed->y));
+}
+
+static void call_tuned(void *operands, const struct variant *variant)
+{
+    struct mixed *const mixed = operands;
+    adapters_next(&mixed->adapters, mixed->setup->problem, mixed->next);
+    tuned_run(&mixed->tuned, &variant->settings, run_mixed, mixed);
+}
+
+static const struct implementation implementations[] = {
+    {"openblas", "two products for each adapter's rows", .uses = USES_PLAIN, .call = call_openblas},
+    IMPLEMENTATION_TUNED(USES_PACKED, call_tuned),
+    IMPLEMENTATIONS_BY_ISA(USES_PACKED, call_tuned),
+};
+
+const struct workload mixed_workload = {
+    .name = "mixed",
+    .summary = "a batch whose rows each take one of --adapters",
+    .varies = VARIES_LAYER | VARIES_ADAPTERS,
+    .dtypes = 1 << DTYPE_F32,
+    .implementations = implementations,
+    .implementation_count = COUNT_OF(implementations),
+    .operands_bytes = sizeof(struct mixed),
+    .lay_out = lay_out,
+    .prepare = prepare,
+    .draw_inputs = draw_inputs,
+    .verify = verify,
+    .describe = describe,
+};

@@ -1,9 +1,0 @@
-#ifndef WORKLOADS_POINTWISE_REFERENCE_H
-#define WORKLOADS_POINTWISE_REFERENCE_H
-
-#include "kernels/pointwise.h"
-
-/* The right answer in double precision, rows x columns. */
-void pointwise_reference(const struct pointwise *work, double *expected);
-
-#endif

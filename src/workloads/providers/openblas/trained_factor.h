@@ -1,0 +1,43 @@
+/* A or Bᵀ, with its gradient, as OpenBLAS trains it fastest. Both are rank x length. */
+#ifndef WORKLOADS_PROVIDERS_OPENBLAS_TRAINED_FACTOR_H
+#define WORKLOADS_PROVIDERS_OPENBLAS_TRAINED_FACTOR_H
+
+#include "workloads/providers/openblas/selection.h"
+
+enum factor_use {
+    FACTOR_PROJECT, /* narrow = wide factorᵀ */
+    FACTOR_EXPAND,  /* wide += scale narrow factor */
+    FACTOR_OUTER,   /* gradient += scale narrowᵀ wide */
+    FACTOR_USES
+};
+
+struct trained_factor {
+    size_t batch, rank, length;
+    bool expands;
+    size_t offset, gradient_offset; /* floats into a copy of the state */
+    bool transposed;                /* both are stored as length x rank */
+    struct blas_product products[FACTOR_USES];
+    struct entrants shortlists[2][FACTOR_USES]; /* by `transposed` */
+};
+
+/* A scale this small keeps a race's repeated sums from growing. */
+#define RACE_SCALE 0x1p-40f
+
+/* The races of race.h, for both layouts and each use. They overwrite narrow, wide and the
+ * gradients. */
+void trained_factor_heats(struct trained_factor *factor, const struct platform *platform,
+                          struct ring *state, struct ring *narrow, struct ring *wide);
+void trained_factor_finals(struct trained_factor *factor, struct row_call row);
+
+/* `values` is the factor or its gradient. */
+struct loraprof_matrix trained_factor_matrix(const struct trained_factor *factor,
+                                             const float *values);
+
+void trained_factor_project(const struct trained_factor *factor, const struct blas *blas,
+                            const float *state, const float *wide, float *narrow);
+void trained_factor_expand(const struct trained_factor *factor, const struct blas *blas,
+                           const float *state, float scale, const float *narrow, float *wide);
+void trained_factor_add_gradient(const struct trained_factor *factor, const struct blas *blas,
+                                 float *state, float scale, const float *narrow, const float *wide);
+
+#endif

@@ -1,0 +1,19 @@
+/* What the number types do to values, stated apart from the kernels that are checked against it. */
+#ifndef WORKLOADS_VERIFY_ROUNDING_H
+#define WORKLOADS_VERIFY_ROUNDING_H
+
+#include <loraprof/kernels.h>
+
+/* One row of x, as a product with Q8_0 or Q4_0 weights sees it. */
+void rounding_round_inputs(const float *x, size_t count, float *rounded);
+
+struct excess {
+    double error;
+    size_t index;
+};
+
+/* One row's worst weight, and by how much it is further from exact than rounding explains. */
+struct excess rounding_excess(enum loraprof_dtype dtype, const float *actual, const double *exact,
+                              size_t count);
+
+#endif
