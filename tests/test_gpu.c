@@ -25,7 +25,7 @@ static size_t measure(const char *fault, const char *arguments)
 {
     char line[256], *words[MOST_WORDS], *rest;
     int word_count = 0;
-    text_format(line, sizeof line, "--device cuda --dim 37x21 %s", arguments);
+    text_format(line, sizeof line, "--device cuda --dim 37x21 --time 10ms %s", arguments);
     for (char *word = strtok_r(line, " ", &rest); word; word = strtok_r(NULL, " ", &rest))
         words[word_count++] = word;
     stand_in(fault);

@@ -1,5 +1,6 @@
 #include "features/run/report.h"
 #include "report/case_table.h"
+#include "report/print.h"
 #include "support/check.h"
 #include "support/screen.h"
 
@@ -10,8 +11,9 @@ static const char *printed(const struct stage *stage, int width)
 {
     FILE *const stream = fmemopen(text, sizeof text, "w");
     require(stream);
+    const struct table table = case_table(&stage->ui.shown->snapshot.result);
     if (width > 0)
-        case_table_print(stream, &stage->ui.shown->snapshot.result, width);
+        print_table_within(stream, &table, width);
     else
         case_report_print(stream, &stage->ui.shown->snapshot.result, &stage->options.model,
                           &stage->options.adapter);
@@ -27,11 +29,11 @@ TEST(the_widest_rows_fit_80_columns_with_their_roofline)
     row->roof = (struct roof){BOUND_COMPUTE, .share = 1};
     row->versus[VERSUS_BASELINE] =
         (struct comparison){true, 0, {1.025, 1.001, 1.049}, .verdict = VERDICT_INCONCLUSIVE};
-    assert_contains(printed(stage, 80), "100% compute 1.025x 1.001-1.049 inconclusive");
+    assert_contains(printed(stage, 80), "100% compute  1.025x 1.001-1.049 inconclusive");
     assert_contains(text, "87% RAM");
     for (const char *line = text; *line; line = strchr(line, '\n') + 1)
         assert_in_range(strcspn(line, "\n"), 1, 80);
-    assert_contains(printed(stage, 120), "560  avx2 4x16");
+    assert_contains(printed(stage, 120), "560 avx2 4x16");
     stage_close(stage);
 }
 

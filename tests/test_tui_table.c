@@ -5,29 +5,29 @@
 #include "support/screen.h"
 #include "tui/input.h"
 #include "tui/widgets/chart.h"
-#include "tui/widgets/table.h"
+#include "tui/widgets/table_view.h"
 
-static const struct table_column columns[] = {{"name", 5, 0, true, NULL},
-                                              {"time", 7, 1, false, units_duration},
-                                              {"CV", 5, 2, false, units_percent}};
+static const struct table_column columns[] = {{"name", 5, 0, .is_text = true},
+                                              {"time", 7, 1, .format = units_duration},
+                                              {"CV", 5, 2, .format = units_percent}};
 
-static struct table_entry entry_of(const void *context, size_t row, size_t column)
+static struct table_cell cell_of(const void *context, size_t row, size_t column)
 {
-    struct table_entry entry = {.value = column == 1 ? ((const double *)context)[row] : 0};
+    struct table_cell cell = {.value = column == 1 ? ((const double *)context)[row] : 0};
     if (column == 0)
-        text_format(entry.text, sizeof entry.text, "row%zu", row);
+        text_format(cell.text, sizeof cell.text, "row%zu", row);
     if (column == 2)
-        entry.value = (double)row / 100;
-    return entry;
+        cell.value = (double)row / 100;
+    return cell;
 }
 
 static const double times[] = {3e3, NAN, 1e6, 20, 5e4};
-static const struct table_source source = {columns, COUNT_OF(columns), COUNT_OF(times), entry_of,
-                                           times};
+static const struct table source = {columns, COUNT_OF(columns), COUNT_OF(times), cell_of,
+                                    .context = times};
 
 TEST(a_table_sorts_scrolls_and_drops_columns)
 {
-    struct table table = {0};
+    struct table_view table = {0};
     struct error error;
     require(table_arrange(&table, &source, &error));
     table_press(&table, &source, 's');
@@ -72,13 +72,13 @@ TEST(a_filter_takes_words_and_tests_with_units)
 TEST(placing_one_row_gives_the_order_of_sorting_all)
 {
     double values[50] = {0};
-    const struct table_source changing = {columns, COUNT_OF(columns), COUNT_OF(values), entry_of,
-                                          values};
-    struct table placed = {.is_sorted = true, .sort_column = 1};
+    const struct table changing = {columns, COUNT_OF(columns), COUNT_OF(values), cell_of,
+                                   .context = values};
+    struct table_view placed = {.is_sorted = true, .sort_column = 1};
     struct random random = {1};
     struct error error;
     require(table_filter_parse("time<8", &changing, &placed.filter, &error));
-    struct table sorted = placed;
+    struct table_view sorted = placed;
     require(table_arrange(&placed, &changing, &error));
     for (int i = 0; i < 500; i++) {
         const size_t row = random_below(&random, COUNT_OF(values));

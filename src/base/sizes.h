@@ -54,4 +54,19 @@ static inline size_t size_common_divisor(size_t a, size_t b)
     return a;
 }
 
+static inline int int_min(int a, int b)
+{
+    return a < b ? a : b;
+}
+
+static inline int int_max(int a, int b)
+{
+    return a > b ? a : b;
+}
+
+static inline int int_clamp(int value, int low, int high)
+{
+    return int_max(low, int_min(value, high));
+}
+
 #endif

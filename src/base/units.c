@@ -56,6 +56,11 @@ struct quantity units_duration(double ns)
     return scaled(ns, 1000, (const char *const[]){" ns", " us", " ms", " s", NULL});
 }
 
+struct quantity units_joules(double joules)
+{
+    return scaled(1e9 * joules, 1000, (const char *const[]){" nJ", " uJ", " mJ", " J", NULL});
+}
+
 struct quantity units_bytes(double bytes)
 {
     return scaled(bytes, 1024,

@@ -8,8 +8,7 @@
 #include "features/compare/columns.h"
 #include "features/compare/diff_files.h"
 #include "features/compare/diff_notes.h"
-#include "report/text_table.h"
-#include "report/width.h"
+#include "report/print.h"
 
 /* So that a long sweep's table stays short. */
 enum { MOST_SHOWN = 40, MOST_SHOWN_OF_A_KIND = 10 };
@@ -29,12 +28,17 @@ enum column {
     COLUMN_COUNT
 };
 
-static const struct text_column columns[COLUMN_COUNT] = {
-    [CASE] = {"case", .is_text = true},       [IMPL] = {"impl", .is_text = true},
-    [FIGURE] = {"figure", .is_text = true},   [OLD_TIME] = {"old", .rank = 2},
-    [NEW_TIME] = {"new", .rank = 2},          [CHANGE] = {"change", .rank = 0},
-    [INTERVAL] = {"interval", .rank = 0},     [BASIS] = {"basis", .is_text = true, .rank = 1},
-    [VERDICT] = {"verdict", .is_text = true}, [NOTE] = {"note", .is_text = true},
+static const struct table_column columns[COLUMN_COUNT] = {
+    [CASE] = {"case", .is_text = true},
+    [IMPL] = {"impl", .is_text = true},
+    [FIGURE] = {"figure", .is_text = true},
+    [OLD_TIME] = {"old", .drop_order = 2},
+    [NEW_TIME] = {"new", .drop_order = 2},
+    [CHANGE] = {"change", .drop_order = 0},
+    [INTERVAL] = {"interval", .drop_order = 0},
+    [BASIS] = {"basis", .is_text = true, .drop_order = 1},
+    [VERDICT] = {"verdict", .is_text = true},
+    [NOTE] = {"note", .is_text = true},
 };
 
 struct selection {
@@ -74,71 +78,65 @@ static struct selection select_rows(const struct diff *diff, bool as_markdown)
     return selection;
 }
 
-static void fill_row(const void *source, size_t index, struct text_row *row)
+static void fill_row(const void *source, size_t index, struct table_cell *row)
 {
     const struct selection *const selection = source;
     const struct change *const change = selection->changes[index];
-    text_row_set(row, CASE, timing_title(change_row(change)).text);
-    text_row_set(row, IMPL, change_row(change)->labels->of[LABEL_IMPL]);
+    row[CASE] = cell_text(timing_title(change_row(change)).text);
+    row[IMPL] = cell_text(change_row(change)->labels->of[LABEL_IMPL]);
     const struct finding finding = change_finding(change);
     for (enum age age = 0; age < AGE_COUNT; age++) {
         const double ns = finding.ns[age];
-        text_row_set(row, OLD_TIME + age, isnan(ns) ? "-" : units_duration(ns).text);
+        row[OLD_TIME + age] = cell_text(isnan(ns) ? "-" : units_duration(ns).text);
     }
-    text_row_set(row, VERDICT, outcome_name(change->outcome));
+    row[VERDICT] = cell_text(outcome_name(change->outcome));
     if (selection->as_markdown)
-        text_row_set(row, NOTE, change_note(change).text);
+        row[NOTE] = cell_text(change_note(change).text);
     else if (selection->footnotes[index])
-        text_row_format(row, NOTE, "[%zu]", selection->footnotes[index]);
+        row[NOTE] = cell_format("[%zu]", selection->footnotes[index]);
     if (!change_basis(change))
         return;
     if (selection->has_figures || selection->as_markdown)
-        text_row_set(row, FIGURE, finding.figure);
-    text_row_set(row, CHANGE, diff_percent(finding.slowdown.value).text);
-    text_row_format(row, INTERVAL, "%s to %s", diff_percent(finding.slowdown.low).text,
-                    diff_percent(finding.slowdown.high).text);
-    text_row_set(row, BASIS, change_basis(change));
+        row[FIGURE] = cell_text(finding.figure);
+    row[CHANGE] = cell_text(diff_percent(finding.slowdown.value).text);
+    row[INTERVAL] = cell_format("%s to %s", diff_percent(finding.slowdown.low).text,
+                                diff_percent(finding.slowdown.high).text);
+    row[BASIS] = cell_text(change_basis(change));
 }
 
-static void print_sentences(const char *text, bool as_markdown)
+static void print_note(const char *text, bool as_markdown)
 {
-    if (!as_markdown) {
-        text_print_sentences(stdout, text);
-    } else if (*text) {
-        fputs("- ", stdout);
-        for (; *text; text++)
-            printf("%s%c", strchr("\\*`<[", *text) ? "\\" : "", *text);
-        putchar('\n');
-    }
+    (as_markdown ? print_markdown_sentences : print_sentences)(stdout, text);
 }
 
-static void print_table(const struct selection *selection)
+static void print_changes(const struct selection *selection)
 {
-    const struct text_table table = {columns, COLUMN_COUNT, selection->count, fill_row, selection};
+    const struct table table = {columns, COLUMN_COUNT, selection->count, .fill_row = fill_row,
+                                .context = selection};
     if (selection->as_markdown)
-        text_table_print_markdown(stdout, &table);
+        print_markdown_table(stdout, &table);
     else
-        text_table_print(stdout, &table, width_of(stdout));
+        print_table(stdout, &table);
     putchar('\n');
     for (size_t i = 0, next = 1; !selection->as_markdown && i < selection->count; i++)
         if (selection->footnotes[i] == next)
-            text_print_format(stdout, "[%zu] %s", next++, change_note(selection->changes[i]).text);
+            print_formatted(stdout, "[%zu] %s", next++, change_note(selection->changes[i]).text);
 }
 
 static void print_diff(const struct diff *diff, bool as_markdown)
 {
     const struct selection selection = select_rows(diff, as_markdown);
-    print_table(&selection);
+    print_changes(&selection);
     char text[128] = "";
     if (selection.count < diff->count)
         text_format(text, sizeof text,
                     "%zu more rows are not shown: --csv and --json have them all.",
                     diff->count - selection.count);
-    print_sentences(text, as_markdown);
+    print_note(text, as_markdown);
     struct diff_note notes[DIFF_NOTE_COUNT];
     diff_notes(diff, notes);
     for (size_t i = 0; i < DIFF_NOTE_COUNT; i++)
-        print_sentences(notes[i].text, as_markdown);
+        print_note(notes[i].text, as_markdown);
     printf(as_markdown ? "\n**%s**\n" : "\n%s\n", diff_headline(diff).text);
 }
 

@@ -1,6 +1,6 @@
 #include "cli/driver.h"
 #include "features/learned/learning_columns.h"
-#include "report/text_table.h"
+#include "report/print.h"
 #include "report/wording.h"
 
 static void print_merging(const struct fusion *fusion)
@@ -8,7 +8,7 @@ static void print_merging(const struct fusion *fusion)
     const struct decision *const decision = &fusion->decision;
     printf("  %s\n", decision->headline);
     for (size_t i = 0; i < decision->reason_count; i++)
-        text_print_sentences(stdout, decision->reasons[i]);
+        print_sentences(stdout, decision->reasons[i]);
 }
 
 static void print_fusion(const struct fusion *fusion)
@@ -26,8 +26,8 @@ static void print_fusion(const struct fusion *fusion)
     if (fusion->weighs_merging)
         print_merging(fusion);
     else
-        text_print_sentences(stdout, fusion->reason);
-    text_print_sentences(stdout, remark_on_provenance(fusion->provenance).text);
+        print_sentences(stdout, fusion->reason);
+    print_sentences(stdout, remark_on_provenance(fusion->provenance).text);
 }
 
 static void show(struct driver *driver, const struct fusion *fusion)
@@ -51,7 +51,7 @@ static void record(void *context, const struct case_result *result)
         return;
     show(driver, &fusing->fuser.last);
     if (driver->prints_table)
-        text_print_sentences(stdout, remark_on_disturbance(result).text);
+        print_sentences(stdout, remark_on_disturbance(result).text);
     for (size_t i = 0; i < result->variant_count; i++) {
         if (result->variants[i].failed) {
             driver->status = report(STATUS_FAILED, &result->variants[i].error);

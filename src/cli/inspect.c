@@ -6,8 +6,7 @@
 #include "cli/commands.h"
 #include "cli/outputs.h"
 #include "features/inspect/columns.h"
-#include "report/text_table.h"
-#include "report/width.h"
+#include "report/print.h"
 
 enum { MODULE, ROLE, IN, OUT, COUNT, PER_TOKEN, WEIGHTS, RANK, SCALE, PARAMETERS, BYTES };
 
@@ -15,77 +14,83 @@ enum { MODULE, ROLE, IN, OUT, COUNT, PER_TOKEN, WEIGHTS, RANK, SCALE, PARAMETERS
 enum { NUMBERS_WIDTH = 34, LEAST_NAME_WIDTH = 16 };
 
 /* A model and an adapter each leave the other's columns empty. */
-static const struct text_column columns[] = {
-    [MODULE] = {"module", true, 0, 0},    [ROLE] = {"role", true, 3, 0},
-    [IN] = {"in", false, 0, 0},           [OUT] = {"out", false, 0, 0},
-    [COUNT] = {"count", false, 0, 0},     [PER_TOKEN] = {"per token", false, 2, 0},
-    [WEIGHTS] = {"weights", false, 1, 0}, [RANK] = {"rank", false, 0, 0},
-    [SCALE] = {"scale", false, 0, 0},     [PARAMETERS] = {"params", false, 2, 0},
-    [BYTES] = {"bytes", false, 1, 0},
+static const struct table_column columns[] = {
+    [MODULE] = {"module", 0, .drop_order = 0, .is_text = true},
+    [ROLE] = {"role", 0, .drop_order = 3, .is_text = true},
+    [IN] = {"in", 0, .drop_order = 0},
+    [OUT] = {"out", 0, .drop_order = 0},
+    [COUNT] = {"count", 0, .drop_order = 0},
+    [PER_TOKEN] = {"per token", 0, .drop_order = 2},
+    [WEIGHTS] = {"weights", 0, .drop_order = 1},
+    [RANK] = {"rank", 0, .drop_order = 0},
+    [SCALE] = {"scale", 0, .drop_order = 0},
+    [PARAMETERS] = {"params", 0, .drop_order = 2},
+    [BYTES] = {"bytes", 0, .drop_order = 1},
 };
 
 /* A name too long for the terminal loses its middle, which tells the least. */
-static void fill_name(const char *name, struct text_row *row)
+static void fill_name(const char *name, struct table_cell *row)
 {
     const int free_width = width_of(stdout) - NUMBERS_WIDTH, length = (int)strlen(name);
     const int room = free_width > LEAST_NAME_WIDTH ? free_width : LEAST_NAME_WIDTH,
               start = room / 3;
     if (length <= room)
-        text_row_set(row, MODULE, name);
+        row[MODULE] = cell_text(name);
     else
-        text_row_format(row, MODULE, "%.*s~%s", start, name, name + length - (room - start - 1));
+        row[MODULE] = cell_format("%.*s~%s", start, name, name + length - (room - start - 1));
 }
 
-static void fill_shared(const struct adapter_module *module, const char *role, struct text_row *row)
+static void fill_shared(const struct adapter_module *module, const char *role,
+                        struct table_cell *row)
 {
     fill_name(module->module, row);
-    text_row_set(row, ROLE, role);
-    text_row_format(row, IN, "%zu", module->in);
-    text_row_format(row, OUT, "%zu", module->out);
-    text_row_format(row, COUNT, "%zu", module->count);
+    row[ROLE] = cell_text(role);
+    row[IN] = cell_format("%zu", module->in);
+    row[OUT] = cell_format("%zu", module->out);
+    row[COUNT] = cell_format("%zu", module->count);
 }
 
-static void fill_layer(const void *source, size_t index, struct text_row *row)
+static void fill_layer(const void *source, size_t index, struct table_cell *row)
 {
     const struct model *const model = source;
     if (index == model->layer_count) {
-        text_row_set(row, MODULE, "total");
-        text_row_format(row, COUNT, "%zu", model_modules(model));
-        text_row_set(row, WEIGHTS, units_count(model_weights(model)).text);
+        row[MODULE] = cell_text("total");
+        row[COUNT] = cell_format("%zu", model_modules(model));
+        row[WEIGHTS] = cell_text(units_count(model_weights(model)).text);
         return;
     }
     const struct model_layer *const layer = &model->layers[index];
     const struct adapter_module all = adapter_module_on(model, layer, layer->count);
     fill_shared(&all, model_role_name(model, layer), row);
-    text_row_format(row, PER_TOKEN, "%zu", layer->per_token);
-    text_row_set(row, WEIGHTS, units_count(model_layer_weights(layer)).text);
+    row[PER_TOKEN] = cell_format("%zu", layer->per_token);
+    row[WEIGHTS] = cell_text(units_count(model_layer_weights(layer)).text);
 }
 
-static void fill_module(const void *source, size_t index, struct text_row *row)
+static void fill_module(const void *source, size_t index, struct table_cell *row)
 {
     const struct adapter *const adapter = source;
     if (index == adapter->module_count) {
         const struct adapter_totals totals = adapter_totals(adapter);
-        text_row_set(row, MODULE, "total");
-        text_row_format(row, COUNT, "%zu", totals.modules);
-        text_row_set(row, PARAMETERS, units_count((double)totals.parameters).text);
-        text_row_set(row, BYTES, units_bytes((double)totals.bytes).text);
+        row[MODULE] = cell_text("total");
+        row[COUNT] = cell_format("%zu", totals.modules);
+        row[PARAMETERS] = cell_text(units_count((double)totals.parameters).text);
+        row[BYTES] = cell_text(units_bytes((double)totals.bytes).text);
         return;
     }
     const struct adapter_module *const module = &adapter->modules[index];
     fill_shared(module, layer_role_names[module->role], row);
-    text_row_format(row, RANK, "%zu", module->rank);
-    text_row_format(row, SCALE, "%.4g%s", module->scale, module->is_scale_assumed ? "?" : "");
-    text_row_set(row, PARAMETERS, units_count((double)adapter_module_parameters(module)).text);
-    text_row_set(row, BYTES, units_bytes((double)module->bytes).text);
+    row[RANK] = cell_format("%zu", module->rank);
+    row[SCALE] = cell_format("%.4g%s", module->scale, module->is_scale_assumed ? "?" : "");
+    row[PARAMETERS] = cell_text(units_count((double)adapter_module_parameters(module)).text);
+    row[BYTES] = cell_text(units_bytes((double)module->bytes).text);
 }
 
 static void print_model(const struct model *model)
 {
-    const struct text_table table = {columns, COUNT_OF(columns), model->layer_count + 1, fill_layer,
-                                     model};
+    const struct table table = {columns, COUNT_OF(columns), model->layer_count + 1,
+                                .fill_row = fill_layer, .context = model};
     printf("Model %s (%s): its linear layers\n", model->name, model->type);
-    text_table_print(stdout, &table, width_of(stdout));
+    print_table(stdout, &table);
     printf("\n  A token is multiplied by %s weights.\n",
            units_count(model_weights_per_token(model)).text);
 }
@@ -93,7 +98,7 @@ static void print_model(const struct model *model)
 static void print_note(FILE *stream, const char *heading, const char *note)
 {
     if (note[0] && stream == stdout)
-        text_print_format(stream, "%s: %s.", heading, note);
+        print_formatted(stream, "%s: %s.", heading, note);
     else if (note[0])
         fprintf(stream, "loraprof: %s: %s.\n", heading, note);
 }
@@ -106,14 +111,14 @@ static void print_notes(FILE *stream, const struct adapter *adapter)
 
 static void print_adapter(const struct adapter *adapter, const struct model *model)
 {
-    const struct text_table table = {columns, COUNT_OF(columns), adapter->module_count + 1,
-                                     fill_module, adapter};
+    const struct table table = {columns, COUNT_OF(columns), adapter->module_count + 1,
+                                .fill_row = fill_module, .context = adapter};
     const struct adapter_totals totals = adapter_totals(adapter);
     printf("Adapter %s (%s%s)", adapter->name, adapter->format, totals.has_dora ? ", DoRA" : "");
     if (model->layer_count > 0)
         printf(" on %s (%s)", model->name, model->type);
     putchar('\n');
-    text_table_print(stdout, &table, width_of(stdout));
+    print_table(stdout, &table);
     printf("\n  %zu parameters in %zu bytes as %s%s.\n", totals.parameters, totals.bytes,
            adapter_type_name(adapter), adapter->has_tensors ? "" : "; no tensors were read");
     if (adapter->other_bytes > 0)

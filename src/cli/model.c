@@ -4,8 +4,7 @@
 #include "features/cost/columns.h"
 #include "features/cost/extra_time.h"
 #include "features/cost/remarks.h"
-#include "report/text_table.h"
-#include "report/width.h"
+#include "report/print.h"
 #include "report/wording.h"
 
 enum column {
@@ -24,11 +23,17 @@ enum column {
 
 enum { WIDE = 140, NARROW_NAME = 24 };
 
-static const struct text_column columns[COLUMNS] = {
-    {"module", true, 0, 0},      {"shape", false, 2, 0},    {"count", false, 3, 0},
-    {"rank", false, 0, 0},       {"OpenBLAS", false, 0, 9}, {"adds", false, 0, 7},
-    {"ours", false, 0, 9},       {"adapted", false, 1, 0},  {"adds", false, 0, 7},
-    {"arithmetic", false, 0, 0},
+static const struct table_column columns[COLUMNS] = {
+    {"module", 0, .drop_order = 0, .is_text = true},
+    {"shape", 0, .drop_order = 2},
+    {"count", 0, .drop_order = 3},
+    {"rank", 0, .drop_order = 0},
+    {"OpenBLAS", 9, .drop_order = 0},
+    {"adds", 7, .drop_order = 0},
+    {"ours", 9, .drop_order = 0},
+    {"adapted", 0, .drop_order = 1},
+    {"adds", 7, .drop_order = 0},
+    {"arithmetic", 0, .drop_order = 0},
 };
 
 struct study {
@@ -38,7 +43,7 @@ struct study {
     struct model_report report; /* of the group being shown */
 };
 
-static void fill_line(const void *source, size_t index, struct text_row *row)
+static void fill_line(const void *source, size_t index, struct table_cell *row)
 {
     const struct study *const study = source;
     const struct model_cost *const cost = &study->cost;
@@ -48,25 +53,25 @@ static void fill_line(const void *source, size_t index, struct text_row *row)
         steps[side] = line ? model_line_cost(cost, study->shown_groups, line, side)
                            : study->report.totals[side];
     const char *const name = line ? model_cost_short_name(cost, line) : "total";
-    const size_t room = width_of(stdout) < WIDE ? NARROW_NAME : TEXT_CELL_SIZE - 1;
+    const size_t room = width_of(stdout) < WIDE ? NARROW_NAME : CELL_TEXT_SIZE - 1;
     if (strlen(name) > room)
-        text_row_format(row, MODULE, "..%s", name + strlen(name) - room + 2);
+        row[MODULE] = cell_format("..%s", name + strlen(name) - room + 2);
     else
-        text_row_set(row, MODULE, name);
-    text_row_set(row, THEIRS, units_duration(steps[SIDE_OPENBLAS].base_ns).text);
-    text_row_set(row, OURS, units_duration(steps[SIDE_OURS].base_ns).text);
+        row[MODULE] = cell_text(name);
+    row[THEIRS] = cell_text(units_duration(steps[SIDE_OPENBLAS].base_ns).text);
+    row[OURS] = cell_text(units_duration(steps[SIDE_OURS].base_ns).text);
     if (line) {
-        text_row_format(row, SHAPE, "%zux%zu", line->in, line->out);
-        text_row_format(row, COUNT, "%zu", line->count);
+        row[SHAPE] = cell_format("%zux%zu", line->in, line->out);
+        row[COUNT] = cell_format("%zu", line->count);
     }
     if (line && !line->adapted)
         return;
     if (line)
-        text_row_format(row, RANK, "%zu", model_cost_rank(cost, study->shown_groups, line));
-    text_row_set(row, THEIRS_ADDED, step_cost_overhead_text(&steps[SIDE_OPENBLAS]).text);
-    text_row_set(row, ADAPTED, units_duration(steps[SIDE_OURS].adapted_ns).text);
-    text_row_set(row, OURS_ADDED, step_cost_overhead_text(&steps[SIDE_OURS]).text);
-    text_row_set(row, ARITHMETIC, step_cost_arithmetic_text(&steps[SIDE_OURS]).text);
+        row[RANK] = cell_format("%zu", model_cost_rank(cost, study->shown_groups, line));
+    row[THEIRS_ADDED] = cell_text(step_cost_overhead_text(&steps[SIDE_OPENBLAS]).text);
+    row[ADAPTED] = cell_text(units_duration(steps[SIDE_OURS].adapted_ns).text);
+    row[OURS_ADDED] = cell_text(step_cost_overhead_text(&steps[SIDE_OURS]).text);
+    row[ARITHMETIC] = cell_text(step_cost_arithmetic_text(&steps[SIDE_OURS]).text);
 }
 
 static bool has_unsure_figure(const struct study *study)
@@ -84,17 +89,15 @@ static void print_group(const struct study *study)
     const struct model_report *const report = &study->report;
     printf("\nTime for one step's linear layers: %s\n",
            model_cost_title(&study->cost, study->shown_groups).text);
-    text_table_print(
-        stdout,
-        &(struct text_table){columns, COLUMNS, study->cost.line_count + 1, fill_line, study},
-        width_of(stdout));
+    print_table(stdout, &(struct table){columns, COLUMNS, study->cost.line_count + 1,
+                                        .fill_row = fill_line, .context = study});
     if (report->totals[SIDE_OURS].is_estimate || report->totals[SIDE_OPENBLAS].is_estimate)
         puts("  ~ is from the adapter timed alone, where the layer's noise hides it.");
     if (has_unsure_figure(study))
         puts("  " UNSURE_MARK " follows a figure when " UNSURE_MEANING ".");
     putchar('\n');
     for (enum model_topic topic = 0; topic < TOPIC_COUNT; topic++)
-        text_print_sentences(stdout, model_report_say(report, topic).text);
+        print_sentences(stdout, model_report_say(report, topic).text);
 }
 
 static void check_budgets(struct study *study)
@@ -106,7 +109,7 @@ static void check_budgets(struct study *study)
         char check[CHECK_TEXT_SIZE];
         check_describe(&checks[i], check, sizeof check);
         if (study->driver.prints_table || checks[i].grade > GRADE_PASSED)
-            text_print_format(driver_notes(&study->driver), "Budget, %s.", check);
+            print_formatted(driver_notes(&study->driver), "Budget, %s.", check);
     }
     driver_judge_checks(&study->driver, checks, count);
 }
@@ -162,11 +165,11 @@ static void measure(struct study *study)
     struct model_overtime overtime = {&study->cost, .budgets = &options->budgets};
     driver_follow(driver, model_overtime_cases(&overtime), show_finished, study);
     fputc('\n', driver_notes(driver));
-    text_print_sentences(driver_notes(driver), model_cost_caveats(&study->cost).text);
+    print_sentences(driver_notes(driver), model_cost_caveats(&study->cost).text);
     if (*options->adapter.assumed)
-        text_print_format(driver_notes(driver), "Assumed: %s.", options->adapter.assumed);
+        print_formatted(driver_notes(driver), "Assumed: %s.", options->adapter.assumed);
     if (*options->adapter.not_timed)
-        text_print_format(driver_notes(driver), "Not timed: %s.", options->adapter.not_timed);
+        print_formatted(driver_notes(driver), "Not timed: %s.", options->adapter.not_timed);
     if (*study->cost.error.message)
         driver->status = report(STATUS_FAILED, &study->cost.error);
 }

@@ -7,8 +7,8 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "report/print.h"
 #include "report/remarks.h"
-#include "report/width.h"
 
 #define BAR_INTERVAL_NS (100 * NS_PER_MS)
 #define LINE_INTERVAL_NS (5 * NS_PER_S)

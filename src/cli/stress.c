@@ -1,36 +1,39 @@
 #include "cli/driver.h"
 #include "features/stress/columns.h"
+#include "report/print.h"
 #include "report/remarks.h"
-#include "report/text_table.h"
-#include "report/width.h"
 
 enum column { PART, MEAN, MEDIAN, P99, MHZ, CELSIUS, COLUMNS };
 
-static const struct text_column columns[COLUMNS] = {
-    {"", true, 0, 9},     {"mean", false, 0, 8}, {"median", false, 0, 8},
-    {"p99", false, 0, 8}, {"MHz", false, 0, 8},  {"temp C", false, 0, 8},
+static const struct table_column columns[COLUMNS] = {
+    {"", 9, .drop_order = 0, .is_text = true},
+    {"mean", 8, .drop_order = 0},
+    {"median", 8, .drop_order = 0},
+    {"p99", 8, .drop_order = 0},
+    {"MHz", 8, .drop_order = 0},
+    {"temp C", 8, .drop_order = 0},
 };
 
-static void fill_latency(struct text_row *row, struct period_latency ns)
+static void fill_latency(struct table_cell *row, struct period_latency ns)
 {
-    text_row_set(row, MEAN, units_duration((double)ns.mean).text);
-    text_row_set(row, MEDIAN, units_duration((double)ns.p50).text);
-    text_row_set(row, P99, units_duration((double)ns.p99).text);
+    row[MEAN] = cell_text(units_duration((double)ns.mean).text);
+    row[MEDIAN] = cell_text(units_duration((double)ns.p50).text);
+    row[P99] = cell_text(units_duration((double)ns.p99).text);
 }
 
-static void fill_tenth(const void *timeline, size_t index, struct text_row *row)
+static void fill_tenth(const void *timeline, size_t index, struct table_cell *row)
 {
     const struct period *const period = &((const struct timeline *)timeline)->periods[index];
-    text_row_format(row, PART, "to %s", units_duration((double)period->seconds * NS_PER_S).text);
+    row[PART] = cell_format("to %s", units_duration((double)period->seconds * NS_PER_S).text);
     fill_latency(row, period->ns[0]);
-    text_row_set(row, MHZ, units_number((double)period->mhz).text);
-    text_row_set(row, CELSIUS, units_number((double)period->celsius).text);
+    row[MHZ] = cell_text(units_number((double)period->mhz).text);
+    row[CELSIUS] = cell_text(units_number((double)period->celsius).text);
 }
 
-static void fill_side(const void *source, size_t index, struct text_row *row)
+static void fill_side(const void *source, size_t index, struct table_cell *row)
 {
     const struct stress_verdict *const verdict = source;
-    text_row_set(row, PART, index == 0 ? "calm" : "contested");
+    row[PART] = cell_text(index == 0 ? "calm" : "contested");
     fill_latency(row, index == 0 ? verdict->before : verdict->after);
 }
 
@@ -48,18 +51,17 @@ static void print_test(const struct driver *driver, const struct case_result *re
     else
         printf("Saturation, with %zu of %zu CPUs kept busy", busy, cpus);
     printf(": %s\n", grade_name(verdict->grade));
-    const struct text_table tenths = {columns, COLUMNS, result->timeline.count, fill_tenth,
-                                      &result->timeline};
-    const struct text_table sides = {columns, P99 + 1, 2, fill_side, verdict};
+    const struct table tenths = {columns, COLUMNS, result->timeline.count, .fill_row = fill_tenth,
+                                 .context = &result->timeline};
+    const struct table sides = {columns, P99 + 1, 2, .fill_row = fill_side, .context = verdict};
     if (verdict->test == STRESS_SUSTAINED ? tenths.row_count > 0 : !isnan(verdict->before.mean))
-        text_table_print(stdout, verdict->test == STRESS_SUSTAINED ? &tenths : &sides,
-                         width_of(stdout));
-    text_print_sentences(stdout, verdict->reason);
-    text_print_sentences(stdout, verdict->cause);
+        print_table(stdout, verdict->test == STRESS_SUSTAINED ? &tenths : &sides);
+    print_sentences(stdout, verdict->reason);
+    print_sentences(stdout, verdict->cause);
     if (stress_shares_a_cpu(result, cpus))
         puts("  The kernel had to share a CPU with that work.");
     else
-        text_print_sentences(stdout, remark_on_disturbance(result).text);
+        print_sentences(stdout, remark_on_disturbance(result).text);
 }
 
 static void record(void *context, const struct case_result *result)

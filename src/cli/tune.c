@@ -1,6 +1,6 @@
 #include "cli/driver.h"
 #include "features/learned/learning_columns.h"
-#include "report/text_table.h"
+#include "report/print.h"
 
 struct tuning_run {
     struct driver driver;
@@ -24,8 +24,8 @@ static void print_observation(const struct tuner *tuner)
     for (size_t i = 0; i < OPPORTUNITY_COUNT; i++) {
         const struct opportunity *const opportunity = &seen->opportunities[i];
         if (opportunity->severity > 0)
-            text_print_format(stdout, "Opportunity (%s): %s",
-                              opportunity_severity_name(opportunity), opportunity->text);
+            print_formatted(stdout, "Opportunity (%s): %s", opportunity_severity_name(opportunity),
+                            opportunity->text);
     }
 }
 
@@ -33,13 +33,13 @@ static void print_step(struct tuning_run *run, const struct tuner_step *step)
 {
     const bool is_new_knob = step->knob != run->shown_knob;
     if (!step->reason)
-        text_print_format(stdout, "All changes to %s",
-                          case_title(step->workload, &step->problem).text);
+        print_formatted(stdout, "All changes to %s",
+                        case_title(step->workload, &step->problem).text);
     else if (is_new_knob && run->shown_passes == 1)
-        text_print_format(stdout, "%s, from %s: %s (risk %s)", step->knob, step->from, step->reason,
-                          step->risk);
+        print_formatted(stdout, "%s, from %s: %s (risk %s)", step->knob, step->from, step->reason,
+                        step->risk);
     else if (is_new_knob)
-        text_print_format(stdout, "%s, from %s", step->knob, step->from);
+        print_formatted(stdout, "%s, from %s", step->knob, step->from);
     run->shown_knob = step->knob;
     printf("    %-7s", step->reason ? step->to : "");
     if (!isnan(step->gain.value))

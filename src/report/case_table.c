@@ -1,113 +1,206 @@
 #include "report/case_table.h"
 
-#include "base/text.h"
+#include <stddef.h>
+
+#include "base/sizes.h"
 #include "report/remarks.h"
-#include "report/text_table.h"
+#include "report/wording.h"
 
-enum column {
-    IMPL,
-    MEDIAN,
-    P99,
-    GFLOPS,
-    CV,
-    ROOF,
-    SPEEDUP,
-    VERDICT,
-    SAMPLES,
-    IPC,
-    HITS,
-    KERNEL,
-    COLUMNS
-};
+#define NO_FIGURE cell_styled(cell_text("-"), STYLE_FAINT)
 
-static const struct text_column columns[COLUMNS] = {
-    [IMPL] = {"impl", true, 0, 8},
-    [MEDIAN] = {"median", false, 0, 7},
-    [P99] = {"p99", false, 0, 8},
-    [GFLOPS] = {"GFLOP/s", false, 1, 7},
-    [CV] = {"CV", false, 2, 6},
-    [ROOF] = {" roofline", true, 0, 12},
-    [SPEEDUP] = {"speedup, 95% CI", true, 0, 18},
-    [VERDICT] = {"verdict", true, 0, 12},
-    [SAMPLES] = {"n", false, 3, 6},
-    [IPC] = {"IPC", false, 5, 0},
-    [HITS] = {"cache hits", false, 5, 0},
-    [KERNEL] = {" kernel", true, 4, 0},
-};
-
-static struct quantity speedup_text(struct estimate speedup)
+static struct table_cell name(const struct variant_result *row)
 {
-    struct quantity text = {""};
-    if (!isnan(speedup.value))
-        text_format(text.text, sizeof text.text, "%sx", units_ratio(speedup.value).text);
-    if (!isnan(speedup.low))
-        text_append(text.text, sizeof text.text, " %s-%s", units_ratio(speedup.low).text,
-                    units_ratio(speedup.high).text);
-    return text;
+    return cell_text(row->variant.name);
 }
 
-static void fill(const void *source, size_t index, struct text_row *line)
+static struct table_cell kernel(const struct variant_result *row)
 {
-    const struct variant_result *const row = &((const struct case_result *)source)->variants[index];
+    return *row->facts.kernel ? cell_styled(cell_text(row->facts.kernel), STYLE_FAINT) : NO_FIGURE;
+}
+
+static struct table_cell speedup(const struct variant_result *row)
+{
+    const double value = row->versus[VERSUS_BASELINE].speedup.value;
+    return isnan(value) ? NO_FIGURE
+                        : cell_styled(cell_format("%sx", units_ratio(value).text), STYLE_BOLD);
+}
+
+static struct table_cell interval(const struct variant_result *row)
+{
+    const struct estimate ratio = row->versus[VERSUS_BASELINE].speedup;
+    if (!(ratio.low > 0 && isfinite(ratio.high)))
+        return NO_FIGURE;
+    return cell_format("%s-%s", units_ratio(ratio.low).text, units_ratio(ratio.high).text);
+}
+
+static struct table_cell verdict(const struct variant_result *row)
+{
     const struct comparison *const versus = &row->versus[VERSUS_BASELINE];
-    const char *const role = index == 0 ? "baseline" : "-";
-    text_row_set(line, IMPL, row->variant.name);
-    text_row_set(line, MEDIAN, units_duration(row->ns.median).text);
-    text_row_set(line, P99, units_duration(row->ns.p99).text);
-    text_row_set(line, GFLOPS, isnan(row->gflops) ? "-" : units_number(row->gflops).text);
-    text_row_set(line, CV, units_percent(row->cv).text);
-    text_row_set(line, ROOF, isnan(row->roof.share) ? "   -" : remark_on_roof(&row->roof).text);
-    text_row_set(line, SPEEDUP, speedup_text(versus->speedup).text);
-    text_row_set(line, VERDICT, versus->exists ? verdict_name(versus->verdict) : role);
-    text_row_set(line, SAMPLES, units_count((double)row->samples).text);
-    if (!isnan(row->instructions_per_cycle))
-        text_row_set(line, IPC, units_number(row->instructions_per_cycle).text);
-    if (!isnan(row->cache_hit_rate))
-        text_row_set(line, HITS, units_percent(row->cache_hit_rate).text);
-    text_row_format(line, KERNEL, " %s", row->facts.kernel);
-    if (row->failed)
-        text_format(line->instead, sizeof line->instead, "error: %s", row->error.message);
+    if (!versus->exists || isnan(versus->speedup.low))
+        return NO_FIGURE;
+    return cell_styled(cell_text(verdict_name(versus->verdict)), style_of_verdict(versus->verdict));
 }
 
-void case_table_print(FILE *stream, const struct case_result *result, int width)
+static struct table_cell overhead(const struct variant_result *row)
 {
-    text_table_print(
-        stream, &(struct text_table){columns, COLUMNS, result->row_count, fill, result}, width);
+    if (!overhead_is_the_adapters(row))
+        return BLANK_CELL;
+    if (isnan(row->overhead.value))
+        return NO_FIGURE;
+    return cell_styled(cell_text(change_text(row->overhead).text),
+                       estimate_may_be(row->overhead, 0) ? STYLE_FAINT : STYLE_TEXT);
 }
 
-enum { ENERGY_IMPL, WATTS, JOULES, CALLS_PER_JOULE, BATTERY, ENERGY_COLUMNS };
-
-static void fill_energy(const void *source, size_t index, struct text_row *line)
+static struct table_cell roofline(const struct variant_result *row)
 {
-    const struct case_result *const result = source;
+    return isnan(row->roof.share) ? NO_FIGURE : cell_text(remark_on_roof(&row->roof).text);
+}
+
+static struct table_cell ran_in(const struct variant_result *row)
+{
+    const enum dtype dtype = row->facts.dtype;
+    return row->samples == 0 ? NO_FIGURE
+                             : cell_styled(cell_text(dtype_name(dtype)),
+                                           dtype == DTYPE_F32 ? STYLE_WARNING : STYLE_TEXT);
+}
+
+static struct table_cell rounding(const struct variant_result *row)
+{
+    const double value = row->facts.rounding_error;
+    return isnan(value) ? NO_FIGURE : cell_format("%s%%", units_number(100 * value).text);
+}
+
+static struct table_cell samples(const struct variant_result *row)
+{
+    return cell_number((double)row->samples);
+}
+
+static struct table_cell outliers(const struct variant_result *row)
+{
+    return cell_number((double)row->outliers);
+}
+
+static struct table_cell origin(const struct variant_result *row)
+{
+    static const char *const texts[2][2] = {{"", "your adapter"},
+                                            {"tuned settings", "tuned, your adapter"}};
+    return cell_styled(cell_text(texts[row->variant.is_tuned][row->facts.has_real_adapter]),
+                       STYLE_ACCENT);
+}
+
+static struct quantity in_powers_of_ten(double value)
+{
+    struct quantity quantity;
+    text_format(quantity.text, sizeof quantity.text, "%.0e", value);
+    return quantity;
+}
+
+/* A column's cells come from a function, or are one double of the variant's result. */
+struct cell_source {
+    struct table_cell (*cell)(const struct variant_result *row);
+    size_t offset;
+    const char *for_baseline; /* in place of a comparison with itself */
+    bool skips_f32;           /* blank in an f32 case */
+    bool is_optional;         /* blank until it is known */
+};
+
+#define NUMBER(member) .offset = offsetof(struct variant_result, member)
+#define TEXT .is_text = true
+#define DETAIL .is_screen_only = true
+
+// clang-format off
+#define EACH_COLUMN(X) \
+    X(("impl", 8, 0, TEXT),                              (.cell = name)) \
+    X(("ran in", 6, 2, TEXT, DETAIL),                    (.cell = ran_in, .skips_f32 = true)) \
+    X(("uses", 4, 3, TEXT, DETAIL),                      (.cell = origin)) \
+    X(("min", 7, 14, .format = units_duration, DETAIL),  (NUMBER(ns.min))) \
+    X(("median", 7, 0, .format = units_duration),        (NUMBER(ns.median))) \
+    X(("p95", 7, 15, .format = units_duration, DETAIL),  (NUMBER(ns.p95))) \
+    X(("p99", 7, 3, .format = units_duration),           (NUMBER(ns.p99))) \
+    X(("p99.9", 7, 16, .format = units_duration, DETAIL), (NUMBER(ns.p999))) \
+    X(("GFLOP/s", 7, 6, .format = units_number),         (NUMBER(gflops))) \
+    X(("GB/s", 4, 11, .format = units_number, DETAIL),   (NUMBER(gbps))) \
+    X(("rows/s", 6, 17, .format = units_count, DETAIL),  (NUMBER(rows_per_s))) \
+    X(("roofline", 12, 5, TEXT),                         (.cell = roofline)) \
+    X(("speedup", 7, .drop_order = 1),                   (.cell = speedup, .for_baseline = "")) \
+    X(("95% CI", 9, .drop_order = 2),                    (.cell = interval, .for_baseline = "")) \
+    X(("verdict", 12, 2, TEXT),                          (.cell = verdict, .for_baseline = "baseline")) \
+    X(("overhead", 8, 4, DETAIL),                        (.cell = overhead)) \
+    X(("watts", 5, 3, .format = units_number, DETAIL),   (NUMBER(energy.watts), .is_optional = true)) \
+    X(("per call", 8, 3, .format = units_joules, DETAIL), (NUMBER(energy.joules_per_call), .is_optional = true)) \
+    X(("est. hours", 10, 8, .format = units_number, DETAIL), (NUMBER(energy.battery_hours), .is_optional = true)) \
+    X(("IPC", 4, 9, .format = units_number),             (NUMBER(instructions_per_cycle), .is_optional = true)) \
+    X(("cache hit", 9, 11, .format = units_percent),     (NUMBER(cache_hit_rate), .is_optional = true)) \
+    X(("CV", 5, 8, .format = units_percent),             (NUMBER(cv))) \
+    X(("n", 5, 9, .format = units_count),                (.cell = samples)) \
+    X(("outliers", 8, 13, .format = units_count, DETAIL), (.cell = outliers)) \
+    X(("max err", 7, 12, .format = in_powers_of_ten, DETAIL), (NUMBER(rel_error))) \
+    X(("rounding", 8, 7, DETAIL),                        (.cell = rounding, .skips_f32 = true)) \
+    X(("memory", 8, 18, .format = units_bytes, DETAIL),  (NUMBER(memory_bytes))) \
+    X(("kernel", 8, 10, TEXT),                           (.cell = kernel))
+
+#define BRACED(...) {__VA_ARGS__},
+#define COLUMN(column, source) BRACED column
+#define SOURCE(column, source) BRACED source
+// clang-format on
+
+static const struct table_column columns[] = {EACH_COLUMN(COLUMN)};
+static const struct cell_source sources[] = {EACH_COLUMN(SOURCE)};
+
+static struct table_cell cell_of(const void *context, size_t index, size_t column)
+{
+    const struct case_result *const result = context;
+    const struct variant_result *const row = &result->variants[index];
+    const struct cell_source *const source = &sources[column];
+    if (source->skips_f32 && result->problem.dtype == DTYPE_F32)
+        return BLANK_CELL;
+    if (index == 0 && source->for_baseline)
+        return cell_styled(cell_text(source->for_baseline), STYLE_FAINT);
+    if (source->cell)
+        return source->cell(row);
+    const double value = *(const double *)((const char *)row + source->offset);
+    if (isfinite(value) && row->samples > 0)
+        return cell_number(value);
+    return source->is_optional ? BLANK_CELL : cell_number(NAN);
+}
+
+static const char *error_of(const void *context, size_t index)
+{
+    const struct variant_result *const row =
+        &((const struct case_result *)context)->variants[index];
+    return row->failed ? row->error.message : NULL;
+}
+
+struct table case_table(const struct case_result *result)
+{
+    return (struct table){columns, COUNT_OF(columns),    result->row_count, cell_of,
+                          result,  .row_error = error_of};
+}
+
+enum { ALONE, WATTS, JOULES, CALLS_PER_JOULE, BATTERY, ENERGY_COLUMNS };
+
+static void fill_energy(const void *context, size_t index, struct table_cell *cells)
+{
+    const struct case_result *const result = context;
     const bool is_idle = index == result->row_count;
     const struct energy energy = is_idle ? result->idle : result->variants[index].energy;
-    text_row_set(line, ENERGY_IMPL, is_idle ? "(idle)" : result->variants[index].variant.name);
-    text_row_set(line, WATTS, units_number(energy.watts).text);
-    text_row_set(line, JOULES, is_idle ? "-" : units_number(1e3 * energy.joules_per_call).text);
-    text_row_set(line, CALLS_PER_JOULE,
-                 is_idle ? "-" : units_number(1 / energy.joules_per_call).text);
+    cells[ALONE] = cell_text(is_idle ? "(idle)" : result->variants[index].variant.name);
+    cells[WATTS] = cell_number(energy.watts);
+    cells[JOULES] = is_idle ? NO_FIGURE : cell_number(1e3 * energy.joules_per_call);
+    cells[CALLS_PER_JOULE] = is_idle ? NO_FIGURE : cell_number(1 / energy.joules_per_call);
     if (!isnan(energy.battery_hours))
-        text_row_set(line, BATTERY, units_number(energy.battery_hours).text);
+        cells[BATTERY] = cell_number(energy.battery_hours);
 }
 
-void case_table_print_energy(FILE *stream, const struct case_result *result, int width)
+struct table case_energy_table(const struct case_result *result)
 {
-    static const struct text_column energy_columns[ENERGY_COLUMNS] = {
-        {"alone", true, .least_width = 8},         {"watts", .least_width = 7},
-        {"mJ a call", .least_width = 10},          {"calls a joule", .least_width = 14},
-        {"battery hours, est.", .least_width = 0},
+    static const struct table_column energy_columns[ENERGY_COLUMNS] = {
+        [ALONE] = {"alone", 8, TEXT},
+        [WATTS] = {"watts", 7, .format = units_number},
+        [JOULES] = {"mJ a call", 10, .format = units_number},
+        [CALLS_PER_JOULE] = {"calls a joule", 14, .format = units_number},
+        [BATTERY] = {"battery hours, est.", .format = units_number},
     };
-    static const char *const coverage[ENERGY_SOURCE_COUNT] = {[ENERGY_RAPL] = "every CPU package",
-                                                              [ENERGY_BATTERY] =
-                                                                  "the whole machine",
-                                                              [ENERGY_NVML] = "the whole card"};
-    if (result->energy_source == ENERGY_NONE)
-        return;
-    text_table_print(stream,
-                     &(struct text_table){energy_columns, ENERGY_COLUMNS, result->row_count + 1,
-                                          fill_energy, result},
-                     width);
-    fprintf(stream, "  Energy is that of %s (%s), idle power included.\n",
-            coverage[result->energy_source], energy_source_name(result->energy_source));
+    return (struct table){energy_columns, ENERGY_COLUMNS, result->row_count + 1,
+                          .fill_row = fill_energy, .context = result};
 }

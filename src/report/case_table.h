@@ -1,15 +1,14 @@
-/* A case's rows, in columns. */
+/* The table of a measured case: a row for each variant. */
 #ifndef REPORT_CASE_TABLE_H
 #define REPORT_CASE_TABLE_H
 
-#include <stdio.h>
-
 #include "engine/result.h"
+#include "report/table.h"
 
-/* Leaves out the least needed columns until the rows fit the width. The others fit 80. */
-void case_table_print(FILE *stream, const struct case_result *result, int width);
+/* Both borrow the result. The first column has the variant's name. */
+struct table case_table(const struct case_result *result);
 
-/* Prints nothing unless energy was measured. */
-void case_table_print_energy(FILE *stream, const struct case_result *result, int width);
+/* Of each variant running alone, and then of the idle machine. */
+struct table case_energy_table(const struct case_result *result);
 
 #endif

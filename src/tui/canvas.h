@@ -4,8 +4,8 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "report/style.h"
 #include "tui/geometry.h"
-#include "tui/style.h"
 
 /* Beyond this, a terminal's columns and rows stay blank. */
 enum { CANVAS_MAX_SIDE = 1024 };

@@ -33,15 +33,6 @@ struct quantity format_watts(double watts)
     return with_unit(units_number(watts), " W");
 }
 
-struct quantity format_joules(double joules)
-{
-    static const char *const units[] = {" J", " mJ", " uJ", " nJ"};
-    size_t unit = 0;
-    for (; joules < 1 && unit + 1 < COUNT_OF(units); unit++)
-        joules *= 1000;
-    return with_unit(units_number(joules), units[unit]);
-}
-
 /* To one decimal. Adding 0 turns -0 into 0. */
 static double in_percent(double share)
 {

@@ -3,6 +3,8 @@
 
 #include <stdbool.h>
 
+#include "base/sizes.h"
+
 /* In cells, from the top left. */
 struct rect {
     int x, y, width, height;
@@ -11,21 +13,6 @@ struct rect {
 static inline bool rect_is_empty(struct rect rect)
 {
     return rect.width <= 0 || rect.height <= 0;
-}
-
-static inline int int_min(int a, int b)
-{
-    return a < b ? a : b;
-}
-
-static inline int int_max(int a, int b)
-{
-    return a > b ? a : b;
-}
-
-static inline int int_clamp(int value, int low, int high)
-{
-    return int_max(low, int_min(value, high));
 }
 
 /* These cut a part off `from`, or as much of it as there is. */

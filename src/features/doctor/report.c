@@ -1,8 +1,7 @@
 #include "features/doctor/report.h"
 
 #include "base/text.h"
-#include "report/text_table.h"
-#include "report/width.h"
+#include "report/print.h"
 
 static const char *or_unknown(const char *text)
 {
@@ -55,13 +54,12 @@ void doctor_print_machine(FILE *stream, const struct topology *topology, struct 
     fputc('\n', stream);
 }
 
-static void print_table(FILE *stream, const struct text_column columns[3], size_t rows,
-                        void (*fill)(const void *source, size_t index, struct text_row *row),
-                        const void *source)
+static void print_section(FILE *stream, const struct table_column columns[3], size_t rows,
+                          void (*fill)(const void *source, size_t index, struct table_cell *row),
+                          const void *source)
 {
     fputc('\n', stream);
-    text_table_print(stream, &(struct text_table){columns, 3, rows, fill, source},
-                     width_of(stream));
+    print_table(stream, &(struct table){columns, 3, rows, .fill_row = fill, .context = source});
 }
 
 /* Of the gauges that are worth listing; NULL after the last. */
@@ -73,64 +71,63 @@ static const struct gauge_kind *listed_kind(const struct machine_readings *readi
     return NULL;
 }
 
-static void fill_sensor(const void *source, size_t index, struct text_row *row)
+static void fill_sensor(const void *source, size_t index, struct table_cell *row)
 {
     const struct evidence *const evidence = source;
     const struct gauge_kind *const kind = listed_kind(evidence->readings, index);
     if (!kind) {
         const struct system_setup *const setup = evidence->setup;
-        text_row_set(row, 0, "hardware counters");
-        text_row_set(row, 1, setup->has_counters ? "available" : "unknown");
-        text_row_set(row, 2, setup->has_counters ? "perf events" : setup->counters_fault.message);
+        row[0] = cell_text("hardware counters");
+        row[1] = cell_text(setup->has_counters ? "available" : "unknown");
+        row[2] = cell_text(setup->has_counters ? "perf events" : setup->counters_fault.message);
         return;
     }
     const struct gauge *const gauge = gauge_of(evidence->readings, kind);
-    text_row_set(row, 0, kind->name);
-    text_row_set(row, 1, gauge_format(kind, gauge->value).text);
-    text_row_set(row, 2, gauge->source);
+    row[0] = cell_text(kind->name);
+    row[1] = cell_text(gauge_format(kind, gauge->value).text);
+    row[2] = cell_text(gauge->source);
 }
 
 void doctor_print_sensors(FILE *stream, const struct evidence *evidence)
 {
-    static const struct text_column columns[] = {{"sensor", .is_text = true},
-                                                 {"reading", .is_text = false},
-                                                 {"source, or why not", .is_text = true}};
+    static const struct table_column columns[] = {{"sensor", .is_text = true},
+                                                  {"reading", .is_text = false},
+                                                  {"source, or why not", .is_text = true}};
     size_t gauges = 0;
     while (listed_kind(evidence->readings, gauges))
         gauges++;
     fputs("\nSensors, over an idle second", stream);
-    print_table(stream, columns, gauges + 1, fill_sensor, evidence);
+    print_section(stream, columns, gauges + 1, fill_sensor, evidence);
 }
 
-static void fill_ceiling(const void *source, size_t index, struct text_row *row)
+static void fill_ceiling(const void *source, size_t index, struct table_cell *row)
 {
     const struct ceiling_table *const ceilings = source;
     if (index < LORAPROF_DTYPE_COUNT) {
         const struct peak_ceiling *const peak = &ceilings->peaks[index];
-        text_row_format(row, 0, "%s arithmetic, on %s", dtype_name(index), peak->kernel);
-        text_row_set(row, 1, units_number(peak->gflops).text);
-        text_row_set(row, 2, "GFLOP/s");
+        row[0] = cell_format("%s arithmetic, on %s", dtype_name(index), peak->kernel);
+        row[1] = cell_text(units_number(peak->gflops).text);
+        row[2] = cell_text("GFLOP/s");
         return;
     }
     const struct read_ceiling *const read = &ceilings->reads[index - LORAPROF_DTYPE_COUNT];
-    text_row_format(row, 0, "reading %s, from %s", units_bytes((double)read->bytes).text,
-                    read->level);
-    text_row_set(row, 1, units_number(read->gbps).text);
-    text_row_set(row, 2, "GB/s");
+    row[0] = cell_format("reading %s, from %s", units_bytes((double)read->bytes).text, read->level);
+    row[1] = cell_text(units_number(read->gbps).text);
+    row[2] = cell_text("GB/s");
 }
 
 static void print_omission(FILE *stream, const struct error *reason)
 {
-    text_print_format(stream, "Not measured: %s.", reason->message);
+    print_formatted(stream, "Not measured: %s.", reason->message);
 }
 
 void doctor_print_ceilings(FILE *stream, const struct ceiling_table *ceilings)
 {
-    static const struct text_column columns[] = {
+    static const struct table_column columns[] = {
         {"limit", .is_text = true}, {"best", .is_text = false}, {"", .is_text = true}};
     fprintf(stream, "\nCeilings of one thread, from %u trials", ceilings->trials);
-    print_table(stream, columns, LORAPROF_DTYPE_COUNT + ceilings->read_count, fill_ceiling,
-                ceilings);
+    print_section(stream, columns, LORAPROF_DTYPE_COUNT + ceilings->read_count, fill_ceiling,
+                  ceilings);
     if (ceilings->omission.message[0])
         print_omission(stream, &ceilings->omission);
 }
@@ -152,7 +149,7 @@ void doctor_print_noise(FILE *stream, const struct noise *noise)
     conditions_describe(&noise->conditions, causes, sizeof causes);
     if (causes[0])
         text_append(text, sizeof text, " Disturbed: %s.", causes);
-    text_print_sentences(stream, text);
+    print_sentences(stream, text);
 }
 
 /* A command keeps to one line, so that it can be copied. */
@@ -166,8 +163,7 @@ static void print_problems(FILE *stream, const struct findings *findings, enum s
         fputs(heading, stream);
         heading = "";
         const struct fix *const fix = &finding->fix;
-        text_print_format(stream, "%s%s%s.", finding->problem, *fix->advice ? ". " : "",
-                          fix->advice);
+        print_formatted(stream, "%s%s%s.", finding->problem, *fix->advice ? ". " : "", fix->advice);
         if (*fix->command)
             fprintf(stream, "      %s\n", fix->command);
     }
@@ -182,7 +178,7 @@ static void print_subjects(FILE *stream, const struct findings *findings, enum s
             text_append(subjects, sizeof subjects, "%s%s", subjects[0] ? ", " : "",
                         findings->list[i].subject);
     fputs(subjects[0] ? heading : "", stream);
-    text_print_sentences(stream, subjects);
+    print_sentences(stream, subjects);
 }
 
 void doctor_print_findings(FILE *stream, const struct findings *findings)

@@ -7,8 +7,7 @@
 #include "features/run/recommend.h"
 #include "model/adapter.h"
 #include "report/case_table.h"
-#include "report/text_table.h"
-#include "report/width.h"
+#include "report/print.h"
 #include "report/wording.h"
 
 enum { MOST_MODULES_NAMED = 8 };
@@ -48,6 +47,18 @@ static void print_modules(FILE *stream, const struct problem *problem, const str
     }
 }
 
+static void print_energy(FILE *stream, const struct case_result *result)
+{
+    static const char *const coverage[ENERGY_SOURCE_COUNT] = {[ENERGY_RAPL] = "every CPU package",
+                                                              [ENERGY_BATTERY] =
+                                                                  "the whole machine",
+                                                              [ENERGY_NVML] = "the whole card"};
+    const struct table table = case_energy_table(result);
+    print_table(stream, &table);
+    fprintf(stream, "  Energy is that of %s (%s), idle power included.\n",
+            coverage[result->energy_source], energy_source_name(result->energy_source));
+}
+
 static void print_remarks(FILE *stream, const struct case_result *result,
                           const struct variant_result *row)
 {
@@ -72,7 +83,7 @@ static void print_remarks(FILE *stream, const struct case_result *result,
 static void print_caveats(FILE *stream, const struct case_result *result)
 {
     for (enum caveat caveat = 0; caveat < CAVEAT_COUNT; caveat++)
-        text_print_sentences(stream, remark_on_caveat(result, caveat).text);
+        print_sentences(stream, remark_on_caveat(result, caveat).text);
 }
 
 static void print_ending(FILE *stream, const struct case_result *result)
@@ -105,17 +116,19 @@ void case_report_print(FILE *stream, const struct case_result *result, const str
         return;
     }
     fputc('\n', stream);
-    case_table_print(stream, result, width_of(stream));
-    case_table_print_energy(stream, result, width_of(stream));
+    const struct table table = case_table(result);
+    print_table(stream, &table);
+    if (result->energy_source != ENERGY_NONE)
+        print_energy(stream, result);
     for (size_t i = 0; i < result->row_count; i++)
         print_remarks(stream, result, &result->variants[i]);
-    text_print_sentences(stream, remark_on_fusing(result).text);
-    text_print_sentences(stream, remark_on_rounding(result).text);
-    text_print_sentences(stream, remark_on_origins(result).text);
-    text_print_sentences(stream, remark_on_sizes(result).text);
+    print_sentences(stream, remark_on_fusing(result).text);
+    print_sentences(stream, remark_on_rounding(result).text);
+    print_sentences(stream, remark_on_origins(result).text);
+    print_sentences(stream, remark_on_sizes(result).text);
     print_caveats(stream, result);
     print_ending(stream, result);
-    text_print_sentences(stream, remark_on_disturbance(result).text);
+    print_sentences(stream, remark_on_disturbance(result).text);
 }
 
 void case_report_print_checks(FILE *stream, const struct case_result *result, size_t row,
@@ -124,8 +137,8 @@ void case_report_print_checks(FILE *stream, const struct case_result *result, si
     for (size_t i = 0; i < count; i++) {
         char check[CHECK_TEXT_SIZE];
         check_describe(&checks[i], check, sizeof check);
-        text_print_format(stream, "Budget for %s, %s.", result->variants[row].variant.name, check);
-        text_print_sentences(stream, recommend(result, row, &checks[i]).text);
+        print_formatted(stream, "Budget for %s, %s.", result->variants[row].variant.name, check);
+        print_sentences(stream, recommend(result, row, &checks[i]).text);
     }
 }
 
@@ -135,7 +148,7 @@ void case_report_print_decision(FILE *stream, const struct case_result *result, 
     decision_make(result, calls, &decision);
     fprintf(stream, "\n  %s\n", decision.headline);
     for (size_t i = 0; i < decision.reason_count; i++)
-        text_print_sentences(stream, decision.reasons[i]);
+        print_sentences(stream, decision.reasons[i]);
 }
 
 void case_report_print_batches(FILE *stream, const struct batch_advice *advice)

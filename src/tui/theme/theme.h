@@ -2,7 +2,7 @@
 #define TUI_THEME_THEME_H
 
 #include "io/ini_lines.h"
-#include "tui/style.h"
+#include "report/style.h"
 #include "tui/theme/colour.h"
 
 /* Zeroed means the terminal's own colours throughout. */

@@ -18,12 +18,12 @@ unsigned interval_style(struct estimate estimate, double mark)
     return estimate.high <= mark ? STYLE_TEXT : STYLE_WARNING;
 }
 
-struct table_entry interval_entry(struct estimate change, double mark)
+struct table_cell interval_cell(struct estimate change, double mark)
 {
-    struct table_entry entry = {change.value, interval_style(change, mark), ""};
+    struct table_cell cell = {change.value, interval_style(change, mark), ""};
     if (!isnan(change.value))
-        text_copy(entry.text, sizeof entry.text, change_text(change).text);
-    return entry;
+        text_copy(cell.text, sizeof cell.text, change_text(change).text);
+    return cell;
 }
 
 void interval_draw(const struct canvas *row, const struct scale *scale, struct estimate estimate,

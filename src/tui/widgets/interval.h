@@ -3,7 +3,7 @@
 #define TUI_WIDGETS_INTERVAL_H
 
 #include "tui/widgets/scale.h"
-#include "tui/widgets/table.h"
+#include "tui/widgets/table_view.h"
 
 /* For shares: it holds 0, and ends on multiples of `step`. */
 struct scale interval_scale(double least, double most, double step);
@@ -12,7 +12,7 @@ struct scale interval_scale(double least, double most, double step);
 unsigned interval_style(struct estimate estimate, double mark);
 
 /* A change in that style, marked if it may be zero. */
-struct table_entry interval_entry(struct estimate change, double mark);
+struct table_cell interval_cell(struct estimate change, double mark);
 
 /* An estimate without an interval is hollow, and one beyond the scale is an arrow. */
 void interval_draw(const struct canvas *row, const struct scale *scale, struct estimate estimate,

@@ -1,4 +1,4 @@
-#include "tui/widgets/table.h"
+#include "tui/widgets/table_view.h"
 
 #include <math.h>
 
@@ -14,16 +14,16 @@ static int width_of(const struct table_column *column)
 }
 
 /* The sorted column is never dropped. A column without room gets no width. */
-static void place_columns(const struct table *table, const struct table_source *source, int width,
+static void place_columns(const struct table_view *table, const struct table *source, int width,
                           struct rect *places)
 {
     int spare = width - MARKER_WIDTH, count = 0;
-    for (int rank = -1; rank < MAX_TABLE_COLUMNS; rank++) {
+    for (int order = -1; order < MAX_TABLE_COLUMNS; order++) {
         for (size_t i = 0; i < source->column_count; i++) {
             const struct table_column *const column = &source->columns[i];
             const bool is_sorted = table->is_sorted && table->sort_column == i;
-            if ((is_sorted ? -1 : column->rank) != rank || column->width == 0 ||
-                (rank > 0 && width_of(column) + GAP > spare))
+            if ((is_sorted ? -1 : column->drop_order) != order || column->is_hidden ||
+                (order > 0 && width_of(column) + GAP > spare))
                 continue;
             places[i] = (struct rect){0, 0, width_of(column), 1};
             spare -= width_of(column) + GAP;
@@ -55,8 +55,8 @@ static int draw_text(const struct canvas *line, struct rect place,
     return place.x;
 }
 
-static void draw_headings(const struct canvas *line, const struct table *table,
-                          const struct table_source *source, const struct rect *places)
+static void draw_headings(const struct canvas *line, const struct table_view *table,
+                          const struct table *source, const struct rect *places)
 {
     for (size_t i = 0; i < source->column_count; i++) {
         const bool is_sorted = table->is_sorted && table->sort_column == i;
@@ -69,7 +69,7 @@ static void draw_headings(const struct canvas *line, const struct table *table,
     }
 }
 
-static void draw_row(const struct canvas *line, const struct table_source *source,
+static void draw_row(const struct canvas *line, const struct table *source,
                      const struct rect *places, size_t row, bool is_selected)
 {
     const unsigned selection = STYLE_ACCENT | STYLE_REVERSE | STYLE_BOLD;
@@ -82,12 +82,10 @@ static void draw_row(const struct canvas *line, const struct table_source *sourc
         const struct table_column *const column = &source->columns[i];
         if (places[i].width == 0)
             continue;
-        struct table_entry entry = source->entry(source->context, row, i);
-        if (!*entry.text && isnan(entry.value))
-            entry = (struct table_entry){NAN, STYLE_FAINT, "-"};
-        else if (!*entry.text && column->format)
-            text_copy(entry.text, sizeof entry.text, column->format(entry.value).text);
-        draw_text(line, places[i], column, is_selected ? selection : entry.style, entry.text);
+        struct table_cell cell = table_cell_at(source, row, i);
+        if (!*cell.text && isnan(cell.value))
+            cell = (struct table_cell){NAN, STYLE_FAINT, "-"};
+        draw_text(line, places[i], column, is_selected ? selection : cell.style, cell.text);
     }
 }
 
@@ -99,8 +97,8 @@ static void draw_scroll_bar(const struct canvas *bar, int first, int count)
         canvas_put(bar, 0, top + y, STYLE_FAINT, U'┃');
 }
 
-void table_draw(const struct canvas *canvas, const struct table *table,
-                const struct table_source *source)
+void table_draw(const struct canvas *canvas, const struct table_view *table,
+                const struct table *source)
 {
     const int count = (int)table->count, room = int_min(count, canvas->height - 1);
     const int width = canvas->width - (room < count ? 2 : 0);
@@ -121,8 +119,8 @@ void table_draw(const struct canvas *canvas, const struct table *table,
         draw_scroll_bar(&bar, first, count);
 }
 
-struct canvas table_draw_in_box(const struct canvas *box, const struct table *table,
-                                const struct table_source *source)
+struct canvas table_draw_in_box(const struct canvas *box, const struct table_view *table,
+                                const struct table *source)
 {
     const struct canvas area =
         canvas_part(box, (struct rect){1, 1, box->width - 1 - BOX_MARGIN, box->height - BOX_EDGES});

@@ -1,4 +1,4 @@
-#include "tui/widgets/table.h"
+#include "tui/widgets/table_view.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -28,7 +28,7 @@ static double read_number(const char *text, const struct table_column *column)
     return NAN;
 }
 
-static bool find_column(const char *heading, const struct table_source *source, size_t *column,
+static bool find_column(const char *heading, const struct table *source, size_t *column,
                         struct error *error)
 {
     const char *headings[MAX_TABLE_COLUMNS];
@@ -37,7 +37,7 @@ static bool find_column(const char *heading, const struct table_source *source, 
     return text_choose(heading, headings, source->column_count, "column", column, error);
 }
 
-static bool parse_term(char *word, const struct table_source *source, struct filter_term *term,
+static bool parse_term(char *word, const struct table *source, struct filter_term *term,
                        struct error *error)
 {
     char *const sign = word + strcspn(word, signs);
@@ -62,8 +62,8 @@ static bool parse_term(char *word, const struct table_source *source, struct fil
                 column->heading);
 }
 
-bool table_filter_parse(const char *text, const struct table_source *source,
-                        struct table_filter *filter, struct error *error)
+bool table_filter_parse(const char *text, const struct table *source, struct table_filter *filter,
+                        struct error *error)
 {
     struct table_filter parsed = {.count = 0};
     while (*(text += strspn(text, " ,"))) {
@@ -80,25 +80,23 @@ bool table_filter_parse(const char *text, const struct table_source *source,
     return true;
 }
 
-static bool meets(const struct filter_term *term, const struct table_source *source, size_t row)
+static bool meets(const struct filter_term *term, const struct table *source, size_t row)
 {
     if (term->column == ANY_COLUMN) {
         for (size_t i = 0; i < source->column_count; i++)
-            if (source->columns[i].width > 0 &&
-                strcasestr(source->entry(source->context, row, i).text, term->text))
+            if (!source->columns[i].is_hidden &&
+                strcasestr(source->cell(source->context, row, i).text, term->text))
                 return true;
         return false;
     }
-    const struct table_entry entry = source->entry(source->context, row, term->column);
+    const struct table_cell cell = source->cell(source->context, row, term->column);
     if (isnan(term->value))
-        return (strcasestr(entry.text, term->text) != NULL) == term->equal;
-    return (term->below && entry.value < term->value) ||
-           (term->equal && entry.value == term->value) ||
-           (term->above && entry.value > term->value);
+        return (strcasestr(cell.text, term->text) != NULL) == term->equal;
+    return (term->below && cell.value < term->value) ||
+           (term->equal && cell.value == term->value) || (term->above && cell.value > term->value);
 }
 
-bool table_filter_passes(const struct table_filter *filter, const struct table_source *source,
-                         size_t row)
+bool table_filter_passes(const struct table_filter *filter, const struct table *source, size_t row)
 {
     for (size_t i = 0; i < filter->count; i++)
         if (!meets(&filter->terms[i], source, row))

@@ -31,7 +31,7 @@ static void predict(struct fusion_state *state, size_t index)
 
 static void arrange(struct pane *pane)
 {
-    const struct table_source source = fusion_table_source(pane);
+    const struct table source = fusion_table_source(pane);
     struct error error;
     if (!table_arrange(&fusion_of(pane)->table, &source, &error))
         ui_warn(pane->ui, "%s", error.message);

@@ -5,7 +5,7 @@
 #include "features/fusion/fusion.h"
 #include "report/spool.h"
 #include "tui/ui.h"
-#include "tui/widgets/table.h"
+#include "tui/widgets/table_view.h"
 
 enum fusion_panel {
     FUSION_TABLE,
@@ -27,7 +27,7 @@ struct fusion_state {
     struct fusion_row *rows; /* one for each of the plan's cases */
     size_t count;
     struct spool spool; /* the results that a new --calls decides again */
-    struct table table;
+    struct table_view table;
     bool is_steered; /* otherwise the selection follows the measuring */
 };
 
@@ -45,7 +45,7 @@ struct estimate fusion_estimate(const struct fusion *fusion);
 /* Renews the predictions of the cases that have not been measured. */
 void fusion_predict_rest(struct pane *pane);
 
-struct table_source fusion_table_source(const struct pane *pane);
+struct table fusion_table_source(const struct pane *pane);
 
 void fusion_draw_table(const struct canvas *canvas, const struct pane *pane);
 void fusion_draw_reason(const struct canvas *canvas, const struct pane *pane);

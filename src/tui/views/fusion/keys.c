@@ -5,7 +5,7 @@
 
 static void move(struct pane *pane, int key)
 {
-    const struct table_source source = fusion_table_source(pane);
+    const struct table source = fusion_table_source(pane);
     fusion_of(pane)->is_steered = true;
     table_press(&fusion_of(pane)->table, &source, key);
 }
@@ -63,7 +63,7 @@ static void clear_history(struct pane *pane, int key)
 
 void fusion_click(struct pane *pane, struct hit hit)
 {
-    const struct table_source source = fusion_table_source(pane);
+    const struct table source = fusion_table_source(pane);
     fusion_of(pane)->is_steered = true;
     if (table_click(&fusion_of(pane)->table, &source, hit))
         open_case(pane, INPUT_ENTER);

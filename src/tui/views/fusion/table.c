@@ -15,15 +15,15 @@ enum { FIGURES_WIDTH = 104 }; /* beyond it, all goes to the gauge */
 enum { OPERATION, SHAPE, SIZE, DECISION, PREDICTED, MEASURED, THRESHOLD, PASSES, GAUGE, COLUMNS };
 
 static const struct table_column columns[COLUMNS] = {
-    [OPERATION] = {"operation", 11, 0, true, NULL},
-    [SHAPE] = {"shape", 1, 3, true, NULL},
-    [SIZE] = {"size", 5, 0, false, units_count},
-    [DECISION] = {"decision", 11, 0, true, NULL},
-    [PREDICTED] = {"predicted", 9, 1, false, format_change},
-    [MEASURED] = {"benefit", 8, 0, false, format_change},
-    [THRESHOLD] = {"needs", 5, 5, false, units_percent},
-    [PASSES] = {"passes", 1, 4, false, units_count},
-    [GAUGE] = {"", 1, 2, true, NULL},
+    [OPERATION] = {"operation", 11, 0, .is_text = true},
+    [SHAPE] = {"shape", 1, 3, .is_text = true},
+    [SIZE] = {"size", 5, 0, .format = units_count},
+    [DECISION] = {"decision", 11, 0, .is_text = true},
+    [PREDICTED] = {"predicted", 9, 1, .format = format_change},
+    [MEASURED] = {"benefit", 8, 0, .format = format_change},
+    [THRESHOLD] = {"needs", 5, 5, .format = units_percent},
+    [PASSES] = {"passes", 1, 4, .format = units_count},
+    [GAUGE] = {"", 1, 2, .is_text = true},
 };
 
 static unsigned choice_style(enum choice choice)
@@ -35,78 +35,78 @@ static unsigned choice_style(enum choice choice)
     return styles[choice];
 }
 
-static struct table_entry decision_entry(const struct pane *pane, const struct fusion_row *row,
-                                         size_t index)
+static struct table_cell decision_cell(const struct pane *pane, const struct fusion_row *row,
+                                       size_t index)
 {
     const enum choice choice = row->fusion.choice;
-    struct table_entry entry = {choice, STYLE_FAINT, ""};
+    struct table_cell cell = {choice, STYLE_FAINT, ""};
     if (case_queue_is_running(&pane->queue, index))
-        return (struct table_entry){NAN, STYLE_ACCENT, "measuring"};
+        return (struct table_cell){NAN, STYLE_ACCENT, "measuring"};
     if (row->has_failed)
-        return (struct table_entry){NAN, STYLE_BAD, "failed"};
+        return (struct table_cell){NAN, STYLE_BAD, "failed"};
     if (!row->is_measured && choice == CHOICE_UNDECIDED)
-        return (struct table_entry){NAN, STYLE_FAINT, ""};
+        return (struct table_cell){NAN, STYLE_FAINT, ""};
     if (row->is_measured)
-        entry.style = choice_style(choice) | STYLE_BOLD;
-    text_format(entry.text, sizeof entry.text, "%s%s%s", choice_name(choice),
+        cell.style = choice_style(choice) | STYLE_BOLD;
+    text_format(cell.text, sizeof cell.text, "%s%s%s", choice_name(choice),
                 row->is_measured ? "" : "?", row->disturbances ? " !" : "");
-    return entry;
+    return cell;
 }
 
-static struct table_entry shape_entry(const struct fusion *fusion)
+static struct table_cell shape_cell(const struct fusion *fusion)
 {
     const struct problem *const problem = &fusion->problem;
-    struct table_entry entry = {(double)problem->out, STYLE_FAINT, ""};
+    struct table_cell cell = {(double)problem->out, STYLE_FAINT, ""};
     if (fusion->workload->is_pointwise)
-        text_format(entry.text, sizeof entry.text, "%zu b%zu", problem->out, problem->batch);
+        text_format(cell.text, sizeof cell.text, "%zu b%zu", problem->out, problem->batch);
     else
-        text_format(entry.text, sizeof entry.text, "%s r%zu b%zu",
+        text_format(cell.text, sizeof cell.text, "%s r%zu b%zu",
                     axis_text(AXIS_DIM, DEVICE_CPU, plan_dim(problem->in, problem->out)).text,
                     problem->rank, problem->batch);
-    return entry;
+    return cell;
 }
 
-static struct table_entry operation_entry(const struct fusion *fusion)
+static struct table_cell operation_cell(const struct fusion *fusion)
 {
     const struct problem *const problem = &fusion->problem;
-    struct table_entry entry = {0, STYLE_BOLD, ""};
-    text_copy(entry.text, sizeof entry.text, fusion->workload->name);
+    struct table_cell cell = {0, STYLE_BOLD, ""};
+    text_copy(cell.text, sizeof cell.text, fusion->workload->name);
     if (problem->dtype != DTYPE_F32)
-        text_append(entry.text, sizeof entry.text, " %s", dtype_name(problem->dtype));
-    return entry;
+        text_append(cell.text, sizeof cell.text, " %s", dtype_name(problem->dtype));
+    return cell;
 }
 
-static struct table_entry entry_of(const void *context, size_t index, size_t column)
+static struct table_cell cell_of(const void *context, size_t index, size_t column)
 {
     const struct fusion_row row = fusion_row_at(context, index);
     const struct fusion *const fusion = &row.fusion;
     switch (column) {
     case OPERATION:
-        return operation_entry(fusion);
+        return operation_cell(fusion);
     case SHAPE:
-        return shape_entry(fusion);
+        return shape_cell(fusion);
     case SIZE:
-        return (struct table_entry){fusion->size, STYLE_TEXT, ""};
+        return (struct table_cell){fusion->size, STYLE_TEXT, ""};
     case DECISION:
-        return decision_entry(context, &row, index);
+        return decision_cell(context, &row, index);
     case PREDICTED:
         return fusion->prediction.records == 0
-                   ? (struct table_entry){NAN, STYLE_FAINT, "a guess"}
-                   : (struct table_entry){fusion->prediction.benefit, STYLE_TEXT, ""};
+                   ? (struct table_cell){NAN, STYLE_FAINT, "a guess"}
+                   : (struct table_cell){fusion->prediction.benefit, STYLE_TEXT, ""};
     case MEASURED:
-        return interval_entry(fusion->benefit, fusion->threshold);
+        return interval_cell(fusion->benefit, fusion->threshold);
     case THRESHOLD:
-        return (struct table_entry){fusion->threshold, STYLE_FAINT, ""};
+        return (struct table_cell){fusion->threshold, STYLE_FAINT, ""};
     case PASSES:
-        return (struct table_entry){fusion->passes_saved, STYLE_FAINT, ""};
+        return (struct table_cell){fusion->passes_saved, STYLE_FAINT, ""};
     default:
-        return (struct table_entry){fusion->benefit.low - fusion->threshold, STYLE_TEXT, " "};
+        return (struct table_cell){fusion->benefit.low - fusion->threshold, STYLE_TEXT, " "};
     }
 }
 
-struct table_source fusion_table_source(const struct pane *pane)
+struct table fusion_table_source(const struct pane *pane)
 {
-    return (struct table_source){columns, COLUMNS, fusion_of(pane)->count, entry_of, pane};
+    return (struct table){columns, COLUMNS, fusion_of(pane)->count, cell_of, .context = pane};
 }
 
 struct estimate fusion_estimate(const struct fusion *fusion)
@@ -146,11 +146,11 @@ static void draw_gauges(const struct canvas *column, const struct pane *pane)
 }
 
 static int widest(const struct fusion_state *state,
-                  struct table_entry (*entry)(const struct fusion *fusion))
+                  struct table_cell (*cell)(const struct fusion *fusion))
 {
     int width = 0;
     for (size_t i = 0; i < state->count; i++)
-        width = int_max(width, canvas_text_width(entry(&state->rows[i].fusion).text));
+        width = int_max(width, canvas_text_width(cell(&state->rows[i].fusion).text));
     return width;
 }
 
@@ -173,10 +173,10 @@ void fusion_draw_table(const struct canvas *canvas, const struct pane *pane)
 {
     struct table_column fitted[COLUMNS];
     memcpy(fitted, columns, sizeof fitted);
-    fitted[OPERATION].width = widest(fusion_of(pane), operation_entry);
-    fitted[SHAPE].width = widest(fusion_of(pane), shape_entry);
+    fitted[OPERATION].width = widest(fusion_of(pane), operation_cell);
+    fitted[SHAPE].width = widest(fusion_of(pane), shape_cell);
     fitted[GAUGE].width = int_max(canvas->width * 2 / 9, canvas->width - FIGURES_WIDTH);
-    struct table_source source = fusion_table_source(pane);
+    struct table source = fusion_table_source(pane);
     source.columns = fitted;
     box_draw(canvas, "Decisions", "● benefit, with its 95% interval  ◇ predicted  │ threshold");
     const struct canvas area = table_draw_in_box(canvas, &fusion_of(pane)->table, &source);

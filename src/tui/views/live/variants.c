@@ -3,61 +3,60 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "tui/views/live/columns.h"
+#include "report/case_table.h"
 #include "tui/widgets/box.h"
 #include "tui/widgets/paragraph.h"
 
 #define WIDTH_PER_GAP 87.0 /* a wider table sets its columns farther apart */
 
-enum { MARKER_WIDTH = 2, WIDEST_GAP = 8, LAST_DETAIL_RANK = 12 };
+enum { MARKER_WIDTH = 2, WIDEST_GAP = 8, LAST_DETAIL_ORDER = 12 };
 
 struct grid {
-    struct table_entry entries[MAX_VARIANTS][COLUMN_COUNT];
+    struct table table; /* its first column, the name, is drawn apart */
+    struct table_cell cells[MAX_VARIANTS][MAX_TABLE_COLUMNS];
     int name_end;
-    int widths[COLUMN_COUNT]; /* 0 where no row has an entry */
-    int x[COLUMN_COUNT];      /* 0 where there is no room */
+    int widths[MAX_TABLE_COLUMNS]; /* 0 where no row has an entry */
+    int x[MAX_TABLE_COLUMNS];      /* 0 where there is no room */
 };
 
 static void fill(struct grid *grid, const struct case_result *result)
 {
     for (size_t row = 0; row < result->row_count; row++) {
-        for (size_t column = 0; column < COLUMN_COUNT; column++) {
-            grid->entries[row][column] = column_entry(column, result, row);
-            const int width = canvas_text_width(grid->entries[row][column].text);
-            if (width > 0)
-                grid->widths[column] =
-                    int_max(int_max(width, grid->widths[column]), column_at(column)->width);
+        for (size_t column = 1; column < grid->table.column_count; column++) {
+            struct table_cell cell = table_cell_at(&grid->table, row, column);
+            if (!*cell.text)
+                cell = cell_styled(cell_text("-"), STYLE_FAINT);
+            grid->cells[row][column] = cell;
+            const int width = canvas_text_width(cell.text);
+            if (!cell_is_blank(&cell))
+                grid->widths[column] = int_max(int_max(width, grid->widths[column]),
+                                               grid->table.columns[column].width);
         }
     }
 }
 
-static bool is_shown(const struct grid *grid, size_t column, int highest_rank)
-{
-    return grid->widths[column] > 0 && column_at(column)->rank <= highest_rank;
-}
-
-/* What is left of the width with no gaps between the columns up to this rank. */
-static int spare_width(const struct grid *grid, int width, int highest_rank, int *count)
-{
-    *count = 0;
-    for (size_t column = 0; column < COLUMN_COUNT; column++) {
-        if (is_shown(grid, column, highest_rank)) {
-            width -= grid->widths[column];
-            ++*count;
-        }
-    }
-    return width - grid->name_end;
-}
-
+/* Takes each column that still fits, the most needed first, and shares out the rest of the width.
+ */
 static void place_columns(struct grid *grid, int width)
 {
     const double least_gap = fmin(fmax(width / WIDTH_PER_GAP, 1), 2);
-    int rank = COLUMN_COUNT, count, spare;
-    while ((spare = spare_width(grid, width, rank, &count)) < least_gap * count && rank > 0)
-        rank--;
+    bool is_shown[MAX_TABLE_COLUMNS] = {false};
+    int count = 0, spare = width - grid->name_end;
+    for (int order = 0; order < MAX_TABLE_COLUMNS; order++) {
+        for (size_t column = 1; column < grid->table.column_count; column++) {
+            const int own = grid->widths[column];
+            if (own == 0 || grid->table.columns[column].drop_order != order ||
+                (order > 0 && spare - own < least_gap * (count + 1)))
+                continue;
+            is_shown[column] = true;
+            spare -= own;
+            count++;
+        }
+    }
+
     int x = grid->name_end;
-    for (size_t column = 0; column < COLUMN_COUNT; column++) {
-        if (!is_shown(grid, column, rank))
+    for (size_t column = 1; column < grid->table.column_count; column++) {
+        if (!is_shown[column])
             continue;
         const int gap = int_clamp(spare / int_max(count--, 1), 1, WIDEST_GAP);
         spare -= gap;
@@ -66,12 +65,12 @@ static void place_columns(struct grid *grid, int width)
     }
 }
 
-static void draw_entry(const struct canvas *canvas, const struct grid *grid, size_t column, int y,
-                       unsigned style, const char *text)
+static void draw_cell(const struct canvas *canvas, const struct grid *grid, size_t column, int y,
+                      unsigned style, const char *text)
 {
     if (grid->x[column] == 0)
         return;
-    if (column_at(column)->is_text)
+    if (grid->table.columns[column].is_text)
         canvas_text(canvas, grid->x[column], y, style, text);
     else
         canvas_text_right(canvas, grid->x[column] + grid->widths[column], y, style, text);
@@ -96,9 +95,9 @@ static void draw_row(const struct canvas *canvas, const struct grid *grid, const
         canvas_print(canvas, grid->name_end + 1, 0, STYLE_BAD, "error: %s", variant->error.message);
         return;
     }
-    for (size_t column = 0; column < COLUMN_COUNT; column++) {
-        const struct table_entry *const entry = &grid->entries[row][column];
-        draw_entry(canvas, grid, column, 0, entry->style, entry->text);
+    for (size_t column = 1; column < grid->table.column_count; column++) {
+        const struct table_cell *const cell = &grid->cells[row][column];
+        draw_cell(canvas, grid, column, 0, cell->style, cell->text);
     }
 }
 
@@ -111,15 +110,16 @@ static void draw_details(const struct canvas *canvas, const struct grid *grid,
     char text[CANVAS_MAX_SIDE];
     text_format(text, sizeof text, "%s:", variant->variant.name);
     int count = 0;
-    for (int rank = 0; rank <= LAST_DETAIL_RANK; rank++) {
-        for (size_t column = 0; column < COLUMN_COUNT; column++) {
-            const struct table_column *const format = column_at(column);
-            const char *const entry = grid->entries[live_of(pane)->selected][column].text;
-            if (format->rank != rank || grid->x[column] > 0 || !*entry || strcmp(entry, "-") == 0)
+    for (int order = 0; order <= LAST_DETAIL_ORDER; order++) {
+        for (size_t column = 1; column < grid->table.column_count; column++) {
+            const struct table_column *const format = &grid->table.columns[column];
+            const char *const cell = grid->cells[live_of(pane)->selected][column].text;
+            if (format->drop_order != order || grid->x[column] > 0 || strcmp(cell, " ") == 0 ||
+                strcmp(cell, "-") == 0)
                 continue;
             const size_t length = strlen(text);
             text_append(text, sizeof text, "%s %s %s", count ? " ·" : "", format->heading,
-                        entry + strspn(entry, " "));
+                        cell + strspn(cell, " "));
             if (canvas_text_width(text) > canvas->width - 2 * BOX_MARGIN - 2)
                 text[length] = '\0';
             else
@@ -140,12 +140,13 @@ void live_variants(const struct canvas *canvas, const struct pane *pane)
     const struct canvas area = canvas_part(
         canvas, (struct rect){1, 0, canvas->width - 1 - BOX_MARGIN, canvas->height - 1});
 
-    struct grid grid = {.name_end = MARKER_WIDTH + live_name_width(pane)};
+    struct grid grid = {case_table(result), .name_end = MARKER_WIDTH + live_name_width(pane)};
     fill(&grid, result);
     place_columns(&grid, area.width);
-    for (size_t column = 0; column < COLUMN_COUNT && result->stop != STOP_ERROR; column++)
-        draw_entry(&area, &grid, column, headings_y, headings_y ? STYLE_FAINT : STYLE_TEXT,
-                   column_at(column)->heading);
+    for (size_t column = 1; column < grid.table.column_count && result->stop != STOP_ERROR;
+         column++)
+        draw_cell(&area, &grid, column, headings_y, headings_y ? STYLE_FAINT : STYLE_TEXT,
+                  grid.table.columns[column].heading);
 
     const int top = headings_y + 1, room = int_min(count, area.height - top);
     const int first = scroll_start((int)live_of(pane)->selected, count, room);

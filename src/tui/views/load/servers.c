@@ -4,7 +4,7 @@
 #include "tui/format.h"
 #include "tui/views/load/load.h"
 #include "tui/widgets/box.h"
-#include "tui/widgets/table.h"
+#include "tui/widgets/table_view.h"
 
 enum column {
     NAME,
@@ -26,12 +26,12 @@ enum column {
 
 static const struct table_column columns[COLUMNS] = {
     [NAME] = {"adapters", 6, 0, .is_text = true},
-    [REQUESTS] = {"served", 7, .rank = 3},
+    [REQUESTS] = {"served", 7, .drop_order = 3},
     [RATE] = {"tokens/s", 5, 0, .format = units_number},
     [TTFT] = {"TTFT p50", 7, 1, .format = units_duration},
     [TTFT_P99] = {"p99", 7, 8, .format = units_duration},
     [ITL] = {"ITL p50", 7, 0, .format = units_duration},
-    [ADDED] = {"adds", 7, .rank = 1},
+    [ADDED] = {"adds", 7, .drop_order = 1},
     [STDDEV] = {"stddev", 7, 4, .format = units_duration},
     [ITL_P99] = {"ITL p99", 7, 2, .format = units_duration},
     [ITL_P999] = {"p99.9", 7, 6, .format = units_duration},
@@ -41,7 +41,7 @@ static const struct table_column columns[COLUMNS] = {
     [CLASS] = {"class", 17, 5, .is_text = true},
 };
 
-static struct table_entry entry_of(const void *context, size_t server, size_t column)
+static struct table_cell cell_of(const void *context, size_t server, size_t column)
 {
     const struct load_result *const result = context;
     const struct load_row *const row = &result->rows[server];
@@ -60,20 +60,19 @@ static struct table_entry entry_of(const void *context, size_t server, size_t co
         [CLASS] = row->inter_token.p50,
     };
     const struct traffic traffic = load_traffic(&result->spec, server);
-    struct table_entry entry = {values[column], .style = STYLE_TEXT};
+    struct table_cell cell = {values[column], .style = STYLE_TEXT};
     if (column == NAME) {
-        entry.style = load_style_of(&result->spec, server) | STYLE_BOLD;
-        text_copy(entry.text, sizeof entry.text, load_row_name(&result->spec, server).text);
+        cell.style = load_style_of(&result->spec, server) | STYLE_BOLD;
+        text_copy(cell.text, sizeof cell.text, load_row_name(&result->spec, server).text);
     } else if (column == REQUESTS) {
-        text_format(entry.text, sizeof entry.text, "%zu/%zu", row->requests,
-                    traffic_count(&traffic));
-    } else if (column == ADDED && !isnan(entry.value)) {
-        entry.style = row->overhead.low > 0 ? STYLE_WARNING : STYLE_FAINT;
-        text_copy(entry.text, sizeof entry.text, change_text(row->overhead).text);
-    } else if (column == CLASS && !isnan(entry.value)) {
-        text_copy(entry.text, sizeof entry.text, latency_class_name(entry.value));
+        text_format(cell.text, sizeof cell.text, "%zu/%zu", row->requests, traffic_count(&traffic));
+    } else if (column == ADDED && !isnan(cell.value)) {
+        cell.style = row->overhead.low > 0 ? STYLE_WARNING : STYLE_FAINT;
+        text_copy(cell.text, sizeof cell.text, change_text(row->overhead).text);
+    } else if (column == CLASS && !isnan(cell.value)) {
+        text_copy(cell.text, sizeof cell.text, latency_class_name(cell.value));
     }
-    return entry;
+    return cell;
 }
 
 void load_draw_servers(const struct canvas *canvas, const struct pane *pane)
@@ -83,10 +82,10 @@ void load_draw_servers(const struct canvas *canvas, const struct pane *pane)
     size_t order[MAX_SERVERS];
     for (size_t i = 0; i < count; i++)
         order[i] = i;
-    const struct table table = {.selected = count, .order = order, .count = count};
+    const struct table_view table = {.selected = count, .order = order, .count = count};
     box_draw(canvas, load_title(&result->spec).text, "");
     table_draw_in_box(canvas, &table,
-                      &(struct table_source){columns, COLUMNS, count, entry_of, result});
+                      &(struct table){columns, COLUMNS, count, cell_of, .context = result});
     if (pane->ui->loads.count == 1)
         return;
     char text[128];

@@ -30,10 +30,10 @@ static void move(struct pane *pane, int key)
 {
     struct model_state *const state = model_state_of(pane);
     if (state->is_choosing) {
-        const struct table_source source = model_presets_source();
+        const struct table source = model_presets_source();
         table_press(&state->presets, &source, key);
     } else {
-        const struct table_source source = model_layers_source(pane);
+        const struct table source = model_layers_source(pane);
         table_press(&state->layers, &source, key);
     }
 }
@@ -132,8 +132,7 @@ void model_click(struct pane *pane, struct hit hit)
 {
     struct model_state *const state = model_state_of(pane);
     const bool shows_presets = state->is_choosing;
-    const struct table_source source =
-        shows_presets ? model_presets_source() : model_layers_source(pane);
+    const struct table source = shows_presets ? model_presets_source() : model_layers_source(pane);
     if (shows_presets && table_click(&state->presets, &source, hit))
         take_preset(pane, INPUT_ENTER);
     else if (!shows_presets && hit.kind == HIT_ROW && table_click(&state->layers, &source, hit))

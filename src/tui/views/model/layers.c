@@ -23,28 +23,28 @@ enum column {
 
 static const struct table_column columns[COLUMNS] = {
     [MODULE] = {"module", 9, 0, .is_text = true},
-    [SHAPE] = {"shape", 11, .rank = 4},
-    [COUNT] = {"count", 4, .rank = 7},
-    [RANK] = {"rank", 4, .rank = 3},
+    [SHAPE] = {"shape", 11, .drop_order = 4},
+    [COUNT] = {"count", 4, .drop_order = 7},
+    [RANK] = {"rank", 4, .drop_order = 3},
     [THEIRS] = {"OpenBLAS", 7, 1, .format = units_duration},
-    [THEIRS_ADDED] = {"adds", 9, .rank = 1},
+    [THEIRS_ADDED] = {"adds", 9, .drop_order = 1},
     [OURS] = {"ours", 7, 0, .format = units_duration},
-    [OURS_ADDED] = {"adds", 9, .rank = 0},
+    [OURS_ADDED] = {"adds", 9, .drop_order = 0},
     [ADAPTED] = {"adapted", 7, 6, .format = units_duration},
-    [ARITHMETIC] = {"arithmetic", 7, .rank = 5},
+    [ARITHMETIC] = {"arithmetic", 7, .drop_order = 5},
     [BAR] = {"■ ours ▒ adapter", BAR_WIDTH, 2, .is_text = true},
 };
 
-#define PRINT(entry, ...) text_format((entry).text, sizeof(entry).text, __VA_ARGS__)
+#define PRINT(cell, ...) text_format((cell).text, sizeof(cell).text, __VA_ARGS__)
 
-static struct table_entry added_entry(const struct step_cost *step)
+static struct table_cell added_cell(const struct step_cost *step)
 {
     const double share = step->overhead.value;
-    struct table_entry entry = {share, .style = estimate_may_be(step->overhead, 0) ? STYLE_FAINT
-                                                                                   : STYLE_WARNING};
+    struct table_cell cell = {share, .style = estimate_may_be(step->overhead, 0) ? STYLE_FAINT
+                                                                                 : STYLE_WARNING};
     if (!isnan(share))
-        PRINT(entry, "%s", step_cost_overhead_text(step).text);
-    return entry;
+        PRINT(cell, "%s", step_cost_overhead_text(step).text);
+    return cell;
 }
 
 static bool is_running(const struct pane *pane, const struct cost_line *line)
@@ -55,22 +55,22 @@ static bool is_running(const struct pane *pane, const struct cost_line *line)
            problem->in == line->in && problem->out == state->cost.shapes[line->shape].timed_out;
 }
 
-static struct table_entry bar_entry(const struct pane *pane, const struct cost_line *line,
-                                    const struct step_cost *step)
+static struct table_cell bar_cell(const struct pane *pane, const struct cost_line *line,
+                                  const struct step_cost *step)
 {
     const struct model_state *const state = model_state_of(pane);
     if (isnan(step->base_ns) && state->group < state->cost.finished_groups)
-        return (struct table_entry){0, STYLE_BAD, "failed"};
+        return (struct table_cell){0, STYLE_BAD, "failed"};
     if (isnan(step->base_ns))
-        return is_running(pane, line) ? (struct table_entry){0, STYLE_ACCENT, "measuring"}
-                                      : (struct table_entry){0, STYLE_FAINT, "waiting"};
+        return is_running(pane, line) ? (struct table_cell){0, STYLE_ACCENT, "measuring"}
+                                      : (struct table_cell){0, STYLE_FAINT, "waiting"};
     const struct time_bar bar =
         model_time_bar(step, model_longest_ns(state, SIDE_OURS, model_whole_ns) / BAR_WIDTH);
-    struct table_entry entry = {step->base_ns, .style = model_style_of(SIDE_OURS)};
+    struct table_cell cell = {step->base_ns, .style = model_style_of(SIDE_OURS)};
     for (int x = 0; x < int_max(bar.base + bar.added, 1); x++)
-        text_append(entry.text, sizeof entry.text, "%s",
+        text_append(cell.text, sizeof cell.text, "%s",
                     x < bar.base ? "■" : (bar.added > 0 ? "▒" : "∙"));
-    return entry;
+    return cell;
 }
 
 static bool is_disturbed(const struct model_state *state, const struct cost_line *line)
@@ -79,34 +79,34 @@ static bool is_disturbed(const struct model_state *state, const struct cost_line
 }
 
 /* The line is NULL for the total. */
-static struct table_entry fact_entry(const struct model_state *state, const struct cost_line *line,
-                                     enum column column)
+static struct table_cell fact_cell(const struct model_state *state, const struct cost_line *line,
+                                   enum column column)
 {
-    struct table_entry entry = {0, column == MODULE ? STYLE_BOLD : STYLE_TEXT, " "};
+    struct table_cell cell = {0, column == MODULE ? STYLE_BOLD : STYLE_TEXT, " "};
     if (column == MODULE)
-        PRINT(entry, "%s%s", line ? model_cost_short_name(&state->cost, line) : "total",
+        PRINT(cell, "%s%s", line ? model_cost_short_name(&state->cost, line) : "total",
               line && is_disturbed(state, line) ? " !" : "");
     else if (line && column == SHAPE)
-        PRINT(entry, "%zux%zu", line->in, line->out);
+        PRINT(cell, "%zux%zu", line->in, line->out);
     else if (line && column == COUNT)
-        PRINT(entry, "%zu", line->count);
+        PRINT(cell, "%zu", line->count);
     else if (line && line->adapted && column == RANK)
-        PRINT(entry, "%zu", model_cost_rank(&state->cost, state->group, line));
-    return entry;
+        PRINT(cell, "%zu", model_cost_rank(&state->cost, state->group, line));
+    return cell;
 }
 
-static struct table_entry figure_entry(const struct step_cost *step, enum column column)
+static struct table_cell figure_cell(const struct step_cost *step, enum column column)
 {
-    struct table_entry entry = {column == ADAPTED ? step->adapted_ns : step->base_ns,
-                                .style = STYLE_TEXT};
+    struct table_cell cell = {column == ADAPTED ? step->adapted_ns : step->base_ns,
+                              .style = STYLE_TEXT};
     if (column == THEIRS_ADDED || column == OURS_ADDED)
-        return added_entry(step);
+        return added_cell(step);
     if (column == ARITHMETIC)
-        PRINT(entry, "%s", step_cost_arithmetic_text(step).text);
-    return entry;
+        PRINT(cell, "%s", step_cost_arithmetic_text(step).text);
+    return cell;
 }
 
-static struct table_entry entry_of(const void *context, size_t row, size_t index)
+static struct table_cell cell_of(const void *context, size_t row, size_t index)
 {
     const struct pane *const pane = context;
     const struct model_state *const state = model_state_of(pane);
@@ -115,22 +115,22 @@ static struct table_entry entry_of(const void *context, size_t row, size_t index
     const enum column column = (enum column)index;
     const bool is_about_adapter = column > THEIRS && column != OURS && column != BAR;
     if (column < THEIRS || (line ? is_about_adapter && !line->adapted : column == BAR))
-        return fact_entry(state, line, column);
+        return fact_cell(state, line, column);
     const enum side side = column < OURS ? SIDE_OPENBLAS : SIDE_OURS;
     const struct step_cost step =
         line ? model_line_cost(cost, state->group, line, side)
              : model_report(cost, state->group, &pane->form.options.budgets).totals[side];
     if (column == BAR)
-        return bar_entry(pane, line, &step);
-    struct table_entry entry = figure_entry(&step, column);
-    entry.style |= line ? 0 : STYLE_BOLD;
-    return entry;
+        return bar_cell(pane, line, &step);
+    struct table_cell cell = figure_cell(&step, column);
+    cell.style |= line ? 0 : STYLE_BOLD;
+    return cell;
 }
 
-struct table_source model_layers_source(const struct pane *pane)
+struct table model_layers_source(const struct pane *pane)
 {
-    return (struct table_source){columns, COLUMNS, model_state_of(pane)->cost.line_count + 1,
-                                 entry_of, pane};
+    return (struct table){columns, COLUMNS, model_state_of(pane)->cost.line_count + 1, cell_of,
+                          .context = pane};
 }
 
 static void draw_footnote(const struct canvas *canvas, const struct pane *pane)
@@ -154,7 +154,7 @@ void model_draw_layers(const struct canvas *canvas, const struct pane *pane)
     const struct model_state *const state = model_state_of(pane);
     const struct model_cost *const cost = &state->cost;
     struct table_column fitted[COLUMNS];
-    struct table_source source = model_layers_source(pane);
+    struct table source = model_layers_source(pane);
     source.columns = memcpy(fitted, columns, sizeof columns);
     for (size_t i = 0; i < cost->line_count; i++)
         fitted[MODULE].width =

@@ -59,7 +59,7 @@ static bool start(struct pane *pane, struct error *error)
 {
     struct model_state *const state = model_state_of(pane);
     const struct options *const options = &pane->form.options;
-    const struct table_source presets = model_presets_source();
+    const struct table presets = model_presets_source();
     *state = (struct model_state){.is_choosing = options->adapter.module_count == 0};
     size_t preset;
     if (preset_find(options->model.name, &preset))
@@ -73,7 +73,7 @@ static bool start(struct pane *pane, struct error *error)
     if (!model_cost_open(&state->cost, &options->plan, &options->model, &options->adapter,
                          options->model_words.rank > 0, error))
         return false;
-    const struct table_source layers = model_layers_source(pane);
+    const struct table layers = model_layers_source(pane);
     return table_arrange(&state->layers, &layers, error);
 }
 

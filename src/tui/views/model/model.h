@@ -5,7 +5,7 @@
 #include "features/cost/remarks.h"
 #include "tui/ui.h"
 #include "tui/widgets/notes.h"
-#include "tui/widgets/table.h"
+#include "tui/widgets/table_view.h"
 
 enum model_panel {
     MODEL_LAYERS,
@@ -24,7 +24,7 @@ struct model_state {
     size_t group;           /* on show */
     bool is_steered;        /* or else the group on show follows the measuring */
     bool is_choosing;       /* the presets are on show */
-    struct table layers, presets;
+    struct table_view layers, presets;
     struct pane *load; /* or NULL until one is asked for */
 };
 
@@ -54,8 +54,8 @@ void model_click(struct pane *pane, struct hit hit);
 void model_lay_out(struct rect room, int lines, struct rect *places);
 
 /* A row for each of the cost's lines, and then their total. */
-struct table_source model_layers_source(const struct pane *pane);
-struct table_source model_presets_source(void);
+struct table model_layers_source(const struct pane *pane);
+struct table model_presets_source(void);
 
 void model_gather_notes(const struct pane *pane, struct notes *notes);
 

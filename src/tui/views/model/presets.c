@@ -14,38 +14,38 @@ static const struct table_column columns[COLUMNS] = {
     [NAME] = {"preset", 13, 0, .is_text = true},
     [FAMILY] = {"family", 9, 2, .is_text = true},
     [WEIGHTS] = {"linear weights", 6, 1, .format = units_count},
-    [BLOCKS] = {"blocks", 3, .rank = 3},
-    [HIDDEN] = {"hidden", 5, .rank = 4},
-    [INTERMEDIATE] = {"MLP", 5, .rank = 5},
+    [BLOCKS] = {"blocks", 3, .drop_order = 3},
+    [HIDDEN] = {"hidden", 5, .drop_order = 4},
+    [INTERMEDIATE] = {"MLP", 5, .drop_order = 5},
 };
 
-static struct table_entry entry_of(const void *context, size_t row, size_t column)
+static struct table_cell cell_of(const void *context, size_t row, size_t column)
 {
     static const enum model_size sizes[COLUMNS] = {
         [BLOCKS] = SIZE_BLOCKS, [HIDDEN] = SIZE_HIDDEN, [INTERMEDIATE] = SIZE_INTERMEDIATE};
     (void)context;
     struct model model;
     preset_build(row, &model);
-    struct table_entry entry = {0, .style = column == NAME ? STYLE_BOLD : STYLE_TEXT};
+    struct table_cell cell = {0, .style = column == NAME ? STYLE_BOLD : STYLE_TEXT};
     if (column == WEIGHTS) {
-        entry.value = model_weights(&model);
+        cell.value = model_weights(&model);
     } else if (column < WEIGHTS) {
-        text_copy(entry.text, sizeof entry.text, column == NAME ? model.name : model.type);
+        text_copy(cell.text, sizeof cell.text, column == NAME ? model.name : model.type);
     } else {
-        entry.value = (double)model.sizes[sizes[column]];
-        text_format(entry.text, sizeof entry.text, "%zu", model.sizes[sizes[column]]);
+        cell.value = (double)model.sizes[sizes[column]];
+        text_format(cell.text, sizeof cell.text, "%zu", model.sizes[sizes[column]]);
     }
-    return entry;
+    return cell;
 }
 
-struct table_source model_presets_source(void)
+struct table model_presets_source(void)
 {
-    return (struct table_source){columns, COLUMNS, preset_count, entry_of, NULL};
+    return (struct table){columns, COLUMNS, preset_count, cell_of, .context = NULL};
 }
 
 void model_draw_presets(const struct canvas *canvas, const struct pane *pane)
 {
-    const struct table_source source = model_presets_source();
+    const struct table source = model_presets_source();
     box_draw(canvas, "Choose a model", "");
     table_draw_in_box(canvas, &model_state_of(pane)->presets, &source);
 }

@@ -48,7 +48,7 @@ static bool take_archive(struct pane *pane, struct error *error)
     if (!has_own_variant)
         sweep->variant = sweep_primary(results);
     sweep_choose_columns(sweep);
-    const struct table_source source = sweep_table_source(pane);
+    const struct table source = sweep_table_source(pane);
     const bool is_arranged = table_arrange(&sweep->table, &source, error);
     sweep_select(sweep, sweep_grid_index_of(results->plan, values));
     return is_arranged;

@@ -43,7 +43,7 @@ static void move(struct pane *pane, int key)
     const bool is_left = key == INPUT_LEFT || key == 'h',
                is_right = key == INPUT_RIGHT || key == 'l';
     if (shows_table(pane) && !is_left && !is_right) {
-        const struct table_source source = sweep_table_source(pane);
+        const struct table source = sweep_table_source(pane);
         table_press(&sweep->table, &source, key);
         follow_table(sweep);
         return;
@@ -126,7 +126,7 @@ static void sort(struct pane *pane, int key)
 static bool set_filter(struct pane *pane, const char *text, struct error *error)
 {
     struct sweep_state *const sweep = sweep_of(pane);
-    const struct table_source source = sweep_table_source(pane);
+    const struct table source = sweep_table_source(pane);
     if (strlen(text) >= sizeof sweep->filter)
         return FAIL(error, "a filter takes %zu characters at most", sizeof sweep->filter - 1);
     if (!table_filter_parse(text, &source, &sweep->table.filter, error))
@@ -166,7 +166,7 @@ static void rerun_case(struct pane *pane, int key)
 void sweep_click(struct pane *pane, struct hit hit)
 {
     struct sweep_state *const sweep = sweep_of(pane);
-    const struct table_source source = sweep_table_source(pane);
+    const struct table source = sweep_table_source(pane);
     const size_t selected = sweep_selected(sweep), columns = sweep_extent(sweep, sweep->columns);
     struct grid_index at = sweep->at;
     if (hit.kind == HIT_CELL) {

@@ -57,7 +57,7 @@ static void take_result(void *context, const struct case_result *result)
 {
     const struct pane *const pane = context;
     struct sweep_state *const sweep = sweep_of(pane);
-    const struct table_source source = sweep_table_source(pane);
+    const struct table source = sweep_table_source(pane);
     struct error error;
     sweep_add(&sweep->results, result);
     table_place(&sweep->table, &source, result->index);
@@ -97,7 +97,7 @@ static bool start(struct pane *pane, struct error *error)
         sweep->metric = FIGURE_WINNER;
     sweep_choose_axes(sweep);
     sweep_choose_columns(sweep);
-    const struct table_source source = sweep_table_source(pane);
+    const struct table source = sweep_table_source(pane);
     return table_arrange(&sweep->table, &source, error);
 }
 

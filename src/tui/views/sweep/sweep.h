@@ -7,7 +7,7 @@
 #include "features/sweep/follower.h"
 #include "report/spool.h"
 #include "tui/ui.h"
-#include "tui/widgets/table.h"
+#include "tui/widgets/table_view.h"
 
 enum display { DISPLAY_MAP, DISPLAY_PLOTS, DISPLAY_TABLE, DISPLAY_COUNT };
 
@@ -36,7 +36,7 @@ struct sweep_state {
     struct grid_index at;         /* the selected case */
     bool is_steered;              /* until then, the selection follows the measuring */
 
-    struct table table;
+    struct table_view table;
     struct table_column table_columns[MAX_TABLE_COLUMNS];
     char filter[128];
 };
@@ -81,7 +81,7 @@ static inline bool sweep_shows_file(const struct pane *pane)
 
 /* Sorts and filters the table again, after a change to what its rows hold. */
 void sweep_arrange(struct pane *pane);
-struct table_source sweep_table_source(const struct pane *pane);
+struct table sweep_table_source(const struct pane *pane);
 void sweep_choose_columns(struct sweep_state *sweep);
 
 unsigned sweep_leader_style(struct best_variant leader);

@@ -44,39 +44,39 @@ void sweep_choose_columns(struct sweep_state *sweep)
     for (enum axis_name axis = 0; axis < AXIS_COUNT; axis++) {
         const bool is_shown = sweep_varies(results, axis) || axis == sweep->columns;
         *column++ = (struct table_column){axis_word(axis), is_shown ? widest_label(sweep, axis) : 0,
-                                          .is_text = axis_has_names(axis)};
+                                          .is_hidden = !is_shown, .is_text = axis_has_names(axis)};
     }
     for (size_t i = 0; i < COUNT_OF(others); i++, column++) {
         const int shows = others[i].shows;
-        *column =
-            (struct table_column){others[i].heading, others[i].width, others[i].rank,
-                                  shows >= WINNER, shows < WINNER ? figures[shows].format : NULL};
+        *column = (struct table_column){others[i].heading, others[i].width, others[i].rank,
+                                        shows >= WINNER,
+                                        .format = shows < WINNER ? figures[shows].format : NULL};
         if (shows == FIGURE_BREAK_EVEN && !results->has_decisions)
-            column->width = 0;
+            column->is_hidden = true;
         if (shows == WINNER && results->has_decisions &&
             (types->count > 1 || *types->values == DTYPE_BF16))
             column->width = canvas_text_width("merged, lossy");
     }
 }
 
-static struct table_entry text_entry(double value, unsigned style, const char *text)
+static struct table_cell text_cell(double value, unsigned style, const char *text)
 {
-    struct table_entry entry = {value, .style = style};
-    text_copy(entry.text, sizeof entry.text, text);
-    return entry;
+    struct table_cell cell = {value, .style = style};
+    text_copy(cell.text, sizeof cell.text, text);
+    return cell;
 }
 
 /* Sizes sort, and are filtered, by the input's. */
-static struct table_entry axis_entry(const struct sweep_state *sweep, size_t index,
-                                     enum axis_name axis)
+static struct table_cell axis_cell(const struct sweep_state *sweep, size_t index,
+                                   enum axis_name axis)
 {
     const struct plan *const plan = sweep->results.plan;
     const struct grid_index at = sweep_grid_index(&sweep->results, index);
     const uint64_t value = plan->axes[axis].values[at.at[axis]];
     if (!axis_bears_on(axis, axis_workload(plan, at.at[AXIS_WORKLOAD])))
-        return text_entry(NAN, STYLE_FAINT, "");
-    return text_entry((double)(axis == AXIS_DIM ? value >> 32 : value), STYLE_BOLD,
-                      axis_text(axis, plan->device, value).text);
+        return text_cell(NAN, STYLE_FAINT, "");
+    return text_cell((double)(axis == AXIS_DIM ? value >> 32 : value), STYLE_BOLD,
+                     axis_text(axis, plan->device, value).text);
 }
 
 unsigned sweep_leader_style(struct best_variant leader)
@@ -84,62 +84,61 @@ unsigned sweep_leader_style(struct best_variant leader)
     return best_variant_has_winner(leader) ? style_of_variant(leader.winner) : STYLE_FAINT;
 }
 
-static struct table_entry state_entry(const struct pane *pane, size_t index)
+static struct table_cell state_cell(const struct pane *pane, size_t index)
 {
     const struct sweep_cell *const cell = &sweep_of(pane)->results.cells[index];
     if (case_queue_is_running(&pane->queue, index))
-        return text_entry(0, STYLE_ACCENT, "running");
+        return text_cell(0, STYLE_ACCENT, "running");
     if (!cell->is_measured)
-        return text_entry(0, STYLE_FAINT, "waiting");
+        return text_cell(0, STYLE_FAINT, "waiting");
     if (cell->stop == STOP_ERROR)
-        return text_entry(0, STYLE_BAD, "failed");
+        return text_cell(0, STYLE_BAD, "failed");
     if (cell->disturbances)
-        return text_entry(0, STYLE_BAD, "disturbed");
-    return sweep_is_unsettled(cell) ? text_entry(0, STYLE_WARNING, "cut short")
-                                    : text_entry(0, STYLE_GOOD, "settled");
+        return text_cell(0, STYLE_BAD, "disturbed");
+    return sweep_is_unsettled(cell) ? text_cell(0, STYLE_WARNING, "cut short")
+                                    : text_cell(0, STYLE_GOOD, "settled");
 }
 
-static struct table_entry entry_of(const void *context, size_t index, size_t column)
+static struct table_cell cell_of(const void *context, size_t index, size_t column)
 {
     const struct pane *const pane = context;
     const struct sweep_state *const sweep = sweep_of(pane);
     if (column < AXIS_COUNT)
-        return axis_entry(sweep, index, (enum axis_name)column);
+        return axis_cell(sweep, index, (enum axis_name)column);
     const int shows = others[column - AXIS_COUNT].shows;
     const struct sweep_case measured = sweep_case(&sweep->results, index);
     if (shows == STATE)
-        return state_entry(pane, index);
+        return state_cell(pane, index);
     if (shows < WINNER && figure_may_be_noise((enum figure)shows, measured, sweep_basis(pane)))
-        return text_entry(figure_value((enum figure)shows, measured, sweep_basis(pane)),
-                          STYLE_FAINT,
-                          figure_text((enum figure)shows, measured, sweep_basis(pane)).text);
+        return text_cell(figure_value((enum figure)shows, measured, sweep_basis(pane)), STYLE_FAINT,
+                         figure_text((enum figure)shows, measured, sweep_basis(pane)).text);
     if (shows < WINNER)
-        return text_entry(figure_value((enum figure)shows, measured, sweep_basis(pane)), STYLE_TEXT,
-                          "");
+        return text_cell(figure_value((enum figure)shows, measured, sweep_basis(pane)), STYLE_TEXT,
+                         "");
     if (shows == WINNER) {
         const struct best_variant leader = best_variant_of(measured, sweep_basis(pane).calls);
-        return text_entry(leader.ruling == RULING_NONE ? (double)NAN : 0,
-                          sweep_leader_style(leader), best_variant_name(&sweep->results, leader));
+        return text_cell(leader.ruling == RULING_NONE ? (double)NAN : 0, sweep_leader_style(leader),
+                         best_variant_name(&sweep->results, leader));
     }
     const struct sweep_row *const row =
         &measured.rows[sweep_row_named(measured.selection, sweep->variant)];
     if (!measured.cell->is_measured || isnan(row->speedup.low))
-        return text_entry(NAN, STYLE_FAINT, "");
-    return text_entry(0, style_of_verdict(best_variant_verdict(row)),
-                      verdict_name(best_variant_verdict(row)));
+        return text_cell(NAN, STYLE_FAINT, "");
+    return text_cell(0, style_of_verdict(best_variant_verdict(row)),
+                     verdict_name(best_variant_verdict(row)));
 }
 
-struct table_source sweep_table_source(const struct pane *pane)
+struct table sweep_table_source(const struct pane *pane)
 {
     const struct sweep_state *const sweep = sweep_of(pane);
-    return (struct table_source){sweep->table_columns, AXIS_COUNT + COUNT_OF(others),
-                                 sweep->results.count, entry_of, pane};
+    return (struct table){sweep->table_columns, AXIS_COUNT + COUNT_OF(others), sweep->results.count,
+                          cell_of, .context = pane};
 }
 
 void sweep_arrange(struct pane *pane)
 {
     struct sweep_state *const sweep = sweep_of(pane);
-    const struct table_source source = sweep_table_source(pane);
+    const struct table source = sweep_table_source(pane);
     struct error error;
     if (!table_arrange(&sweep->table, &source, &error))
         ui_warn(pane->ui, "%s", error.message);
@@ -150,7 +149,7 @@ void sweep_arrange(struct pane *pane)
 void sweep_table(const struct canvas *canvas, const struct pane *pane)
 {
     const struct sweep_state *const sweep = sweep_of(pane);
-    const struct table_source source = sweep_table_source(pane);
+    const struct table source = sweep_table_source(pane);
     char title[80], text[256];
     text_format(title, sizeof title, "Cases, with the figures of %s",
                 sweep->results.names[sweep->variant]);

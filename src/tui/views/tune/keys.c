@@ -82,14 +82,14 @@ static void find_kept(struct pane *pane, int key)
 static void move(struct pane *pane, int key)
 {
     struct tune_state *const tune = tune_of(pane);
-    const struct table_source source = tune_log_source(pane);
+    const struct table source = tune_log_source(pane);
     table_press(&tune->table, &source, key);
     tune->is_steered = key != INPUT_END;
 }
 
 void tune_click(struct pane *pane, struct hit hit)
 {
-    const struct table_source source = tune_log_source(pane);
+    const struct table source = tune_log_source(pane);
     table_click(&tune_of(pane)->table, &source, hit);
     tune_of(pane)->is_steered = true;
 }

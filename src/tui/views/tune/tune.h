@@ -4,7 +4,7 @@
 
 #include "features/tune/tuner.h"
 #include "tui/ui.h"
-#include "tui/widgets/table.h"
+#include "tui/widgets/table_view.h"
 
 enum tune_panel { TUNE_TRIAL, TUNE_LOG, TUNE_CASE, TUNE_ROOFLINE, TUNE_KEPT, TUNE_PANEL_COUNT };
 
@@ -17,8 +17,8 @@ struct tune_state {
     struct case_title observed; /* or empty */
     struct observation observation;
 
-    struct table table; /* of the log */
-    bool is_steered;    /* otherwise the selection follows the newest step */
+    struct table_view table; /* of the log */
+    bool is_steered;         /* otherwise the selection follows the newest step */
 };
 
 static inline struct tune_state *tune_of(const struct pane *pane)
@@ -31,7 +31,7 @@ void tune_drop_case(struct pane *pane);
 
 /* Call it when the log has grown. */
 void tune_follow_log(struct pane *pane);
-struct table_source tune_log_source(const struct pane *pane);
+struct table tune_log_source(const struct pane *pane);
 
 void tune_draw_trial(const struct canvas *canvas, const struct pane *pane);
 void tune_draw_log(const struct canvas *canvas, const struct pane *pane);

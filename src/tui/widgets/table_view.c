@@ -1,4 +1,4 @@
-#include "tui/widgets/table.h"
+#include "tui/widgets/table_view.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -8,19 +8,19 @@
 #include "tui/input.h"
 
 struct ordering {
-    const struct table *table;
-    const struct table_source *source;
+    const struct table_view *table;
+    const struct table *source;
 };
 
 static int compare_rows(const void *left, const void *right, void *context)
 {
-    const struct table *const table = ((const struct ordering *)context)->table;
-    const struct table_source *const source = ((const struct ordering *)context)->source;
+    const struct table_view *const table = ((const struct ordering *)context)->table;
+    const struct table *const source = ((const struct ordering *)context)->source;
     const size_t one = *(const size_t *)left, other = *(const size_t *)right;
     int order = 0;
     if (table->is_sorted) {
-        const struct table_entry a = source->entry(source->context, one, table->sort_column);
-        const struct table_entry b = source->entry(source->context, other, table->sort_column);
+        const struct table_cell a = source->cell(source->context, one, table->sort_column);
+        const struct table_cell b = source->cell(source->context, other, table->sort_column);
         if (!isnan(a.value) != !isnan(b.value))
             return isnan(a.value) ? 1 : -1;
         order = (a.value > b.value) - (a.value < b.value);
@@ -31,7 +31,7 @@ static int compare_rows(const void *left, const void *right, void *context)
     return table->is_descending ? -order : order;
 }
 
-static void sort(struct table *table, const struct table_source *source)
+static void sort(struct table_view *table, const struct table *source)
 {
     if (table->count > 0)
         qsort_r(table->order, table->count, sizeof *table->order, compare_rows,
@@ -39,7 +39,7 @@ static void sort(struct table *table, const struct table_source *source)
 }
 
 /* The count if it is not on show. */
-static size_t place_of(const struct table *table, size_t row)
+static size_t place_of(const struct table_view *table, size_t row)
 {
     size_t place = 0;
     while (place < table->count && table->order[place] != row)
@@ -47,12 +47,12 @@ static size_t place_of(const struct table *table, size_t row)
     return place;
 }
 
-size_t table_selected_place(const struct table *table)
+size_t table_selected_place(const struct table_view *table)
 {
     return place_of(table, table->selected);
 }
 
-bool table_arrange(struct table *table, const struct table_source *source, struct error *error)
+bool table_arrange(struct table_view *table, const struct table *source, struct error *error)
 {
     if (source->row_count > table->capacity) {
         size_t *const order = error_calloc(size_multiply(source->row_count, sizeof *order), error);
@@ -72,7 +72,7 @@ bool table_arrange(struct table *table, const struct table_source *source, struc
     return true;
 }
 
-void table_place(struct table *table, const struct table_source *source, size_t row)
+void table_place(struct table_view *table, const struct table *source, size_t row)
 {
     size_t *const order = table->order;
     const size_t old = place_of(table, row);
@@ -92,7 +92,7 @@ void table_place(struct table *table, const struct table_source *source, size_t 
     order[low] = row;
 }
 
-void table_free(struct table *table)
+void table_free(struct table_view *table)
 {
     free(table->order);
     table->order = NULL;
@@ -100,17 +100,17 @@ void table_free(struct table *table)
 }
 
 /* After the last column, the rows go back to the source's order. */
-static void choose_next_column(struct table *table, const struct table_source *source)
+static void choose_next_column(struct table_view *table, const struct table *source)
 {
     size_t column = table->is_sorted ? table->sort_column + 1 : 0;
-    while (column < source->column_count && source->columns[column].width == 0)
+    while (column < source->column_count && source->columns[column].is_hidden)
         column++;
     table->is_sorted = column < source->column_count;
     table->sort_column = column;
     table->is_descending = false;
 }
 
-void table_press(struct table *table, const struct table_source *source, int key)
+void table_press(struct table_view *table, const struct table *source, int key)
 {
     const size_t place = table_selected_place(table);
     if (key == 's' || (key == 'S' && !table->is_sorted))
@@ -123,7 +123,7 @@ void table_press(struct table *table, const struct table_source *source, int key
             table->order[place < table->count ? input_move(key, place, table->count) : 0];
 }
 
-bool table_click(struct table *table, const struct table_source *source, struct hit hit)
+bool table_click(struct table_view *table, const struct table *source, struct hit hit)
 {
     const bool was_selected = hit.kind == HIT_ROW && hit.index == table->selected;
     if (hit.kind == HIT_ROW)

@@ -1,5 +1,5 @@
-#ifndef TUI_STYLE_H
-#define TUI_STYLE_H
+#ifndef REPORT_STYLE_H
+#define REPORT_STYLE_H
 
 #include <stddef.h>
 
