@@ -187,6 +187,20 @@ TREE_TEST(presets_are_found_whatever_their_case_unless_a_model_is_there)
     require(chdir("/") == 0);
 }
 
+TREE_TEST(a_decoder_has_its_own_epsilon_and_theta)
+{
+    struct model model = read_text(tree, LLAMA(""));
+    assert_true(model.rms_norm_eps == 1e-6 && model.rope_theta == 1e4);
+    model = read_text(tree, LLAMA(", \"rms_norm_eps\": 1e-5, \"rope_theta\": 3580165449"));
+    assert_true(model.rms_norm_eps == 1e-5 && model.rope_theta == 3580165449);
+    model = read_text(tree, CONFIG("qwen3", ", \"rope_parameters\": {\"rope_theta\": 1e6}"));
+    assert_near(model.rope_theta, 1e6, 0);
+    for (size_t i = 0; i < preset_count; i++) {
+        preset_build(i, &model);
+        assert_true(!model.is_llama_decoder || (model.rms_norm_eps > 0 && model.rope_theta > 0));
+    }
+}
+
 TREE_TEST(untidy_files_give_the_same_layers)
 {
     static const char *const texts[] = {
@@ -336,10 +350,12 @@ TEST(public_configs_give_the_expected_layers)
                     known_models[i][0]);
         const struct model model = read_path(path.text);
         assert_rows(table, known_models[i][0], &model);
-        if (known_models[i][1])
-            assert_memory_equal(model.sizes,
-                                source_load(WORDS(.model = known_models[i][1]))->model.sizes,
-                                sizeof model.sizes);
+        if (!known_models[i][1])
+            continue;
+        const struct model *const preset = &source_load(WORDS(.model = known_models[i][1]))->model;
+        assert_memory_equal(model.sizes, preset->sizes, sizeof model.sizes);
+        assert_near(model.rms_norm_eps, preset->rms_norm_eps, 0);
+        assert_near(model.rope_theta, preset->rope_theta, 0);
     }
     free(table);
 }
@@ -353,6 +369,7 @@ int main(void)
         tree_test(architectures_says_which_parts_exist),
         tree_test(only_some_experts_run_and_only_some_blocks_have_them),
         tree_test(presets_are_found_whatever_their_case_unless_a_model_is_there),
+        tree_test(a_decoder_has_its_own_epsilon_and_theta),
         tree_test(untidy_files_give_the_same_layers),
         tree_test(folders_and_cache_folders_lead_to_the_config),
         tree_test(bad_content_is_named),

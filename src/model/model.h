@@ -81,6 +81,7 @@ struct model {
     bool is_tied;          /* the head shares the embedding's weights */
     bool is_gated;         /* where the architecture leaves the feed-forward's gate open */
     bool is_dense[MODEL_MAX_MIXED_BLOCKS]; /* blocks of a mixture that have no experts */
+    double rms_norm_eps, rope_theta; /* set for a Llama decoder; 0 if its config has no number */
     size_t layer_count;
     struct model_layer layers[MODEL_MAX_LAYERS];
 };

@@ -11,26 +11,26 @@ static const struct preset {
     const char *name, *type;
     bool is_tied;
     size_t sizes[MODEL_SIZE_COUNT]; /* in the order of enum model_size */
+    double rms_norm_eps, rope_theta;
 } presets[] = {
-    {"GPT2", "gpt2", true, {768, 3072, 12, 50257, 12, 12, 64}},
-    {"Qwen2.5-0.5B", "qwen2", true, {896, 4864, 24, 151936, 14, 2, 64}},
-    {"Qwen2.5-7B", "qwen2", false, {3584, 18944, 28, 152064, 28, 4, 128}},
-    {"Qwen3-0.6B", "qwen3", true, {1024, 3072, 28, 151936, 16, 8, 128}},
-    {"Qwen3-8B", "qwen3", false, {4096, 12288, 36, 151936, 32, 8, 128}},
-    {"Qwen3-30B-A3B", "qwen3_moe", false, {2048, 6144, 48, 151936, 32, 4, 128, 128, 8, 768}},
-    {"Llama-2-7B", "llama", false, {4096, 11008, 32, 32000, 32, 32, 128}},
-    {"Llama-3-8B", "llama", false, {4096, 14336, 32, 128256, 32, 8, 128}},
-    {"Llama-3.1-8B", "llama", false, {4096, 14336, 32, 128256, 32, 8, 128}},
-    {"Llama-3.2-1B", "llama", true, {2048, 8192, 16, 128256, 32, 8, 64}},
-    {"Llama-3.2-3B", "llama", true, {3072, 8192, 28, 128256, 24, 8, 128}},
-    {"Mistral-7B", "mistral", false, {4096, 14336, 32, 32000, 32, 8, 128}},
-    {"Mixtral-8x7B", "mixtral", false, {4096, 14336, 32, 32000, 32, 8, 128, 8, 2}},
-    {"Gemma-2-2B", "gemma2", true, {2304, 9216, 26, 256000, 8, 4, 256}},
-    {"Gemma-3-4B",
-     "gemma3",
-     true,
-     {2560, 10240, 34, 262208, 8, 4, 256, [SIZE_VISION_HIDDEN] = 1152, 4304, 27}},
-    {"Phi-3-mini", "phi3", false, {3072, 8192, 32, 32064, 32, 32, 96}},
+    {"GPT2", "gpt2", true, .sizes = {768, 3072, 12, 50257, 12, 12, 64}},
+    {"Qwen2.5-0.5B", "qwen2", true, {896, 4864, 24, 151936, 14, 2, 64}, 1e-6, 1e6},
+    {"Qwen2.5-7B", "qwen2", false, {3584, 18944, 28, 152064, 28, 4, 128}, 1e-6, 1e6},
+    {"Qwen3-0.6B", "qwen3", true, {1024, 3072, 28, 151936, 16, 8, 128}, 1e-6, 1e6},
+    {"Qwen3-8B", "qwen3", false, {4096, 12288, 36, 151936, 32, 8, 128}, 1e-6, 1e6},
+    {"Qwen3-30B-A3B", "qwen3_moe", false,
+     .sizes = {2048, 6144, 48, 151936, 32, 4, 128, 128, 8, 768}},
+    {"Llama-2-7B", "llama", false, {4096, 11008, 32, 32000, 32, 32, 128}, 1e-5, 1e4},
+    {"Llama-3-8B", "llama", false, {4096, 14336, 32, 128256, 32, 8, 128}, 1e-5, 5e5},
+    {"Llama-3.1-8B", "llama", false, {4096, 14336, 32, 128256, 32, 8, 128}, 1e-5, 5e5},
+    {"Llama-3.2-1B", "llama", true, {2048, 8192, 16, 128256, 32, 8, 64}, 1e-5, 5e5},
+    {"Llama-3.2-3B", "llama", true, {3072, 8192, 28, 128256, 24, 8, 128}, 1e-5, 5e5},
+    {"Mistral-7B", "mistral", false, {4096, 14336, 32, 32000, 32, 8, 128}, 1e-5, 1e4},
+    {"Mixtral-8x7B", "mixtral", false, .sizes = {4096, 14336, 32, 32000, 32, 8, 128, 8, 2}},
+    {"Gemma-2-2B", "gemma2", true, .sizes = {2304, 9216, 26, 256000, 8, 4, 256}},
+    {"Gemma-3-4B", "gemma3", true,
+     .sizes = {2560, 10240, 34, 262208, 8, 4, 256, [SIZE_VISION_HIDDEN] = 1152, 4304, 27}},
+    {"Phi-3-mini", "phi3", false, .sizes = {3072, 8192, 32, 32064, 32, 32, 96}},
 };
 
 const size_t preset_count = COUNT_OF(presets);
@@ -44,7 +44,9 @@ void preset_build(size_t index, struct model *model)
 {
     const struct preset *const preset = &presets[index];
     const struct architecture *const architecture = architecture_find(preset->type);
-    *model = (struct model){.is_tied = preset->is_tied};
+    *model = (struct model){.is_tied = preset->is_tied,
+                            .rms_norm_eps = preset->rms_norm_eps,
+                            .rope_theta = preset->rope_theta};
     model->has_attention_bias = model->has_mlp_bias = architecture->traits & BIASED;
     text_copy(model->name, sizeof model->name, preset->name);
     memcpy(model->sizes, preset->sizes, sizeof model->sizes);

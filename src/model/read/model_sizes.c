@@ -153,6 +153,16 @@ static bool read_class(const json_t *config, struct model *model, struct error *
                           &model->labels, error);
 }
 
+/* The defaults are transformers'. Its version 5 moved rope_theta into rope_parameters. */
+static void read_decoder_settings(const json_t *config, struct model *model)
+{
+    const json_t *const eps = json_file_get(config, "rms_norm_eps");
+    const json_t *theta = json_file_get(json_object_get(config, "rope_parameters"), "rope_theta");
+    theta = theta ? theta : json_file_get(config, "rope_theta");
+    model->rms_norm_eps = eps ? json_number_value(eps) : 1e-6;
+    model->rope_theta = theta ? json_number_value(theta) : 1e4;
+}
+
 bool model_sizes_read(const json_t *config, const struct architecture *architecture,
                       struct model *model, struct error *error)
 {
@@ -162,6 +172,8 @@ bool model_sizes_read(const json_t *config, const struct architecture *architect
     if (!json_is_object(text))
         return FAIL(error, "%s is missing, where a %s model keeps its sizes", architecture->section,
                     architecture->type);
+    if (architecture->traits & LLAMA_DECODER)
+        read_decoder_settings(text, model);
     return read_stated(text, architecture, 0, SIZE_VISION_HIDDEN, model->sizes, error) &&
            (!json_is_object(vision) || read_stated(vision, architecture, SIZE_VISION_HIDDEN,
                                                    MODEL_SIZE_COUNT, model->sizes, error)) &&
