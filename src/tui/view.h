@@ -11,7 +11,7 @@
  *    format.h writes figures.
  * 6. `actions` feed the keys, the help and the footer, and may call ui_open_case(), ui_notify(),
  *    ui_warn() or prompt_open(). What a panel marks with canvas_mark() comes back to `click`.
- * 7. List its keys under its name in docs/views.md. The tests then try it at every size.
+ * 7. Give it a row in docs/screen.md. The tests then try it at every size.
  */
 #ifndef TUI_VIEW_H
 #define TUI_VIEW_H

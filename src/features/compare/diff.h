@@ -1,4 +1,4 @@
-/* Two exports, compared. docs/compare.md has the reasoning. */
+/* Two exports, compared. docs/ci.md has the reasoning. */
 #ifndef FEATURES_COMPARE_DIFF_H
 #define FEATURES_COMPARE_DIFF_H
 

@@ -1,4 +1,4 @@
-/* The records of the two state files. docs/learning.md describes them. */
+/* The records of the two state files. docs/files.md describes them. */
 #ifndef FEATURES_LEARNED_LEARNED_RECORDS_H
 #define FEATURES_LEARNED_LEARNED_RECORDS_H
 
