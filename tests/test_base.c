@@ -43,7 +43,7 @@ TEST(a_moved_arena_keeps_its_contents_and_addresses)
         size_t kept = 0;
         for (size_t i = 0; i < count; i++)
             values[i] = i + move;
-        arena_move(&arena, &order);
+        arena_shuffle_pages(&arena, &order);
         for (size_t i = 0; i < count; i++)
             kept += values[i] == i + move;
         assert_int_equal(kept, count);

@@ -55,7 +55,7 @@ static void assert_problems(struct findings findings, const char *expected)
     for (size_t i = 0; i < findings.problem_count; i++) {
         const struct finding *const finding = &findings.list[i];
         text_append(subjects, sizeof subjects, "%s%s%s", i ? ", " : "", finding->subject,
-                    finding->severity == SEVERITY_SPOILS ? "!" : "");
+                    finding->severity == SEVERITY_PROBLEM ? "!" : "");
         assert_in_range(strlen(finding->problem), 1, sizeof finding->problem - 2);
         assert_true(*finding->fix.command || *finding->fix.advice);
         assert_in_range(strlen(finding->fix.advice), 0, sizeof finding->fix.advice - 2);
@@ -109,7 +109,7 @@ TREE_TEST(the_driver_decides_what_powersave_means_and_where_boost_is)
     assert_finding(plain_finding_on(tree, "boost"), SEVERITY_NOTE, "", "no_turbo");
     open_machine(tree, "ryzen_tccd");
     tree_write(tree, CPUS "cpu0/cpufreq/scaling_governor", "powersave");
-    assert_finding(plain_finding_on(tree, "governor"), SEVERITY_SPOILS, "holds the clock low", "");
+    assert_finding(plain_finding_on(tree, "governor"), SEVERITY_PROBLEM, "holds the clock low", "");
     assert_finding(plain_finding_on(tree, "boost"), SEVERITY_NOTE, "", "cpu/cpufreq/boost");
     tree_remove(tree, CPUS "cpufreq/boost");
     tree_write(tree, CPUS "cpu0/cpufreq/boost", "1");
@@ -126,9 +126,9 @@ TREE_TEST(settings_are_read_and_their_fixes_work)
     tree_open(tree, NULL);
     assert_problems(examine(tree, (struct evidence){0}), "huge pages!, clock source!, SMT, swap");
     assert_finding(plain_finding_on(tree, "swap"), SEVERITY_NOTE, "2.00 GiB", "swapoff");
-    assert_finding(plain_finding_on(tree, "clock source"), SEVERITY_SPOILS, "hpet", "dmesg");
+    assert_finding(plain_finding_on(tree, "clock source"), SEVERITY_PROBLEM, "hpet", "dmesg");
     tree_write(tree, CLOCK_SOURCE "available_clocksource", "hpet tsc");
-    assert_finding(plain_finding_on(tree, "clock source"), SEVERITY_SPOILS, "hpet", "echo tsc");
+    assert_finding(plain_finding_on(tree, "clock source"), SEVERITY_PROBLEM, "hpet", "echo tsc");
 
     tree_write(tree, CPUS "smt/active", "0");
     tree_write(tree, "sys/kernel/mm/transparent_hugepage/enabled", "always [madvise] never");
@@ -144,7 +144,7 @@ TREE_TEST(load_is_that_of_other_programs)
     tree_write(tree, "proc/pressure/cpu", "some total=0");
     tree_open(tree, NULL);
     tree_write(tree, "proc/stat", "cpu  110 0 0 290 0 0 0 0");
-    assert_finding(plain_finding_on(tree, "other load"), SEVERITY_SPOILS, "1.1 of the 4", "ps ");
+    assert_finding(plain_finding_on(tree, "other load"), SEVERITY_PROBLEM, "1.1 of the 4", "ps ");
     tree_write(tree, "proc/stat", "cpu  220 0 0 580 0 0 0 0");
     assert_problems(examine(tree, (struct evidence){.own_cpus = 1}), "");
     tree_write(tree, "proc/stat", "cpu  220 0 0 940 0 0 0 40");
@@ -161,8 +161,8 @@ TREE_TEST(heat_and_throttling_spoil_when_they_are_now)
                      SEVERITY_FINE);
     tree_write(tree, "sys/class/hwmon/hwmon3/temp1_input", "88000");
     tree_write(tree, CPUS "cpu0/thermal_throttle/package_throttle_count", "58");
-    assert_finding(plain_finding_on(tree, "heat"), SEVERITY_SPOILS, "hot, at 88 C", "cool");
-    assert_finding(plain_finding_on(tree, "throttling"), SEVERITY_SPOILS, "just", "cooling");
+    assert_finding(plain_finding_on(tree, "heat"), SEVERITY_PROBLEM, "hot, at 88 C", "cool");
+    assert_finding(plain_finding_on(tree, "throttling"), SEVERITY_PROBLEM, "just", "cooling");
 }
 
 TREE_TEST(the_baseline_the_noise_and_the_counters_are_judged_too)
@@ -172,11 +172,11 @@ TREE_TEST(the_baseline_the_noise_and_the_counters_are_judged_too)
     blas_judge_core(facts.blas_core, LORAPROF_ISA_AVX2, "Prescott", facts.weak_baseline,
                     sizeof facts.weak_baseline);
     assert_finding(finding_on(tree, "baseline", (struct evidence){.facts = &facts}),
-                   SEVERITY_SPOILS, "Prescott kernel", "unset OPENBLAS_CORETYPE");
+                   SEVERITY_PROBLEM, "Prescott kernel", "unset OPENBLAS_CORETYPE");
     blas_judge_core(facts.blas_core, LORAPROF_ISA_AVX2, NULL, facts.weak_baseline,
                     sizeof facts.weak_baseline);
     assert_finding(finding_on(tree, "baseline", (struct evidence){.facts = &facts}),
-                   SEVERITY_SPOILS, "Prescott kernel", "Install a newer OpenBLAS");
+                   SEVERITY_PROBLEM, "Prescott kernel", "Install a newer OpenBLAS");
 
     struct noise noise = {.is_measured = true, .conditions = conditions_unknown()};
     assert_problems(examine(tree, (struct evidence){.noise = &noise}), "noise");

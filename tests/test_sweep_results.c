@@ -1,10 +1,10 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "features/fusion/winner.h"
+#include "features/live/percentile.h"
 #include "features/sweep/best_variant.h"
 #include "features/sweep/conclusions.h"
-#include "report/spool.h"
-#include "report/tail.h"
+#include "features/sweep/spool.h"
 #include "support/check.h"
 #include "support/screen.h"
 #include "support/words.h"
@@ -21,7 +21,7 @@ static struct trial *trial_open(const char *arguments)
     struct error error;
     require(trial);
     trial->options = words_parse(arguments);
-    require(sweep_open(&trial->results, &trial->options.plan, &error));
+    require(sweep_results_open(&trial->results, &trial->options.plan, &error));
     return trial;
 }
 
@@ -62,11 +62,11 @@ TEST(grid_indices_number_the_cases_as_the_plan_does)
                                            "3,9 --adapters 2,5 --dtype f32,bf16");
     assert_int_equal(trial->results.count, plan_count(&trial->options.plan));
     for (size_t i = 0; i < trial->results.count; i++) {
-        const struct grid_index at = sweep_grid_index(&trial->results, i);
+        const struct grid_index at = sweep_locate_case(&trial->results, i);
         const struct case_result *const result = measure(trial, i, 1000);
         const struct case_title title = case_title(result->workload, &result->problem);
-        struct case_title phrase = sweep_phrase(&trial->results, &at, 1U << AXIS_ADAPTERS);
-        assert_int_equal(sweep_index(&trial->results, &at), i);
+        struct case_title phrase = sweep_case_title(&trial->results, &at, 1U << AXIS_ADAPTERS);
+        assert_int_equal(sweep_case_number(&trial->results, &at), i);
         for (const char *part = strtok(phrase.text, ","); part; part = strtok(NULL, ","))
             assert_contains(title.text, part);
     }
@@ -90,23 +90,23 @@ TEST(a_stored_case_is_decided_as_the_whole_result_is)
         decision_make(result, calls, &decision);
         const struct best_variant leader =
             best_variant_of(sweep_case(&trial->results, i % 2), calls);
-        assert_int_equal(leader.ruling == RULING_OPEN, !!strstr(decision.headline, "CLOSE"));
-        if (leader.ruling == RULING_LOSSY)
+        assert_int_equal(leader.kind == BEST_TOO_CLOSE, !!strstr(decision.headline, "CLOSE"));
+        if (leader.kind == BEST_LOSSY_MERGE)
             assert_contains(decision.headline, "LOSSY");
-        if (leader.ruling == RULING_WIN)
+        if (leader.kind == BEST_WIN)
             assert_string_equal(best_variant_name(&trial->results, leader), names[decision.choice]);
         if (best_variant_has_winner(leader))
             assert_true(leader.lead >= PRACTICAL_MARGIN);
-        if (leader.ruling == RULING_TIE)
+        if (leader.kind == BEST_TIE)
             assert_true(decision.merging == MERGING_TIES && decision.choice != CHOICE_FUSE &&
                         decision.costs.way != WAY_LOSSY);
         if (decision.choice == CHOICE_MERGE)
             assert_near(leader.lead,
                         fmin(decision.total_ns[0], decision.total_ns[1]) / decision.total_ns[2] - 1,
                         1e-5);
-        seen |= 1U << leader.ruling;
+        seen |= 1U << leader.kind;
     }
-    assert_int_equal(seen, (1 << RULING_NONE) - 1);
+    assert_int_equal(seen, (1 << BEST_UNKNOWN) - 1);
     trial_close(trial);
 }
 
@@ -124,9 +124,9 @@ TEST(a_stored_case_has_the_winner_of_the_whole_result)
         sweep_add(&trial->results, result);
         const struct winner winner = winner_find(result);
         const struct best_variant leader = best_variant_of(sweep_case(&trial->results, 0), 1);
-        assert_int_equal(leader.ruling != RULING_OPEN, winner.is_clear);
-        assert_int_equal(leader.ruling == RULING_TIE, !!strstr(winner.headline, "A TIE"));
-        if (leader.ruling == RULING_WIN)
+        assert_int_equal(leader.kind != BEST_TOO_CLOSE, winner.is_clear);
+        assert_int_equal(leader.kind == BEST_TIE, !!strstr(winner.headline, "A TIE"));
+        if (leader.kind == BEST_WIN)
             require(leader.lead > 0 &&
                     text_starts_with(winner.headline, best_variant_name(&trial->results, leader)));
     }
@@ -151,8 +151,8 @@ TEST(related_rivals_are_ranked_by_their_rounds_and_others_by_their_whole_interva
         }
         sweep_add(&trial->results, result);
         assert_contains(winner_find(result).headline, are_related ? "fused WINS" : "mine LEADS");
-        assert_int_equal(best_variant_of(sweep_case(&trial->results, 0), 1).ruling,
-                         are_related ? RULING_WIN : RULING_OPEN);
+        assert_int_equal(best_variant_of(sweep_case(&trial->results, 0), 1).kind,
+                         are_related ? BEST_WIN : BEST_TOO_CLOSE);
         trial_close(trial);
     }
 }
@@ -177,9 +177,10 @@ TEST(an_overhead_that_may_be_zero_is_marked)
 static const char *findings_in(const struct trial *trial, size_t index)
 {
     static char text[4096];
-    const struct grid_index at = sweep_grid_index(&trial->results, index);
+    const struct grid_index at = sweep_locate_case(&trial->results, index);
     struct conclusions findings;
-    conclusions_draw(&trial->results, (struct figure_basis){1, 1000}, &at, AXIS_BATCH, &findings);
+    conclusions_of_sweep(&trial->results, (struct figure_basis){1, 1000}, &at, AXIS_BATCH,
+                         &findings);
     text[0] = '\0';
     for (size_t i = 0; i < findings.count; i++)
         text_append(text, sizeof text, "%s\n", findings.items[i].text);
@@ -247,12 +248,12 @@ TEST(a_tail_has_the_histograms_percentiles_and_ends_with_its_samples)
     for (int i = 1; i <= 400; i++)
         histogram_add(&histogram, 100.0 * i);
     histogram_digest(&histogram, &digest);
-    assert_near(tail_value(&digest, 2), 20000, 40);
-    assert_near(tail_value(&digest, 100), 39600, 80);
-    assert_true(isnan(tail_value(&digest, 1000)));
-    assert_string_equal(tail_name(2).text, "p50");
-    assert_string_equal(tail_name(200).text, "p99.5");
-    assert_string_equal(tail_name(1e4).text, "p99.99");
+    assert_near(percentile_value(&digest, 2), 20000, 40);
+    assert_near(percentile_value(&digest, 100), 39600, 80);
+    assert_true(isnan(percentile_value(&digest, 1000)));
+    assert_string_equal(percentile_name(2).text, "p50");
+    assert_string_equal(percentile_name(200).text, "p99.5");
+    assert_string_equal(percentile_name(1e4).text, "p99.99");
 }
 
 int main(void)

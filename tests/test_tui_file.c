@@ -19,7 +19,7 @@
     ROW("forward", "tuned", rank, batch, #ns ",openblas,2,1.9,2.1,precise,,")
 
 static struct path folder, path;
-static struct follower file;
+static struct export_watcher file;
 static struct stage *stage;
 
 static int set_up(__attribute__((unused)) void **state)
@@ -34,7 +34,7 @@ static int tear_down(__attribute__((unused)) void **state)
     if (stage)
         stage_close(stage);
     stage = NULL;
-    follower_close(&file);
+    export_watcher_close(&file);
     scratch_remove(&folder);
     return 0;
 }
@@ -52,7 +52,7 @@ static void put(const char *mode, const char *text)
 static void view(void)
 {
     struct error error;
-    if (!follower_open(&file, path.text, &error))
+    if (!export_watcher_open(&file, path.text, &error))
         fail_msg("%s", error.message);
     stage = stage_open("");
     ui_close(&stage->ui);
@@ -172,9 +172,9 @@ TEST(a_spreadsheets_file_opens)
 static void assert_refused(const char *name, const char *message)
 {
     struct error error;
-    assert_false(follower_open(&file, name, &error));
+    assert_false(export_watcher_open(&file, name, &error));
     assert_contains(error.message, message);
-    follower_close(&file);
+    export_watcher_close(&file);
 }
 
 TEST(a_bad_file_is_refused)

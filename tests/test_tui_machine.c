@@ -13,7 +13,7 @@ static struct case_result *running(struct stage *stage)
 
 static void tell(struct stage *stage)
 {
-    machine_log_note(&stage->ui.machine_log, running(stage), 0, stage->ui.machine.polls);
+    machine_log_update(&stage->ui.machine_log, running(stage), 0, stage->ui.machine.polls);
 }
 
 static void measure(struct stage *stage)

@@ -271,8 +271,8 @@ TEST(rows_that_nearly_cancel_do_not_fail_dora)
 TEST(cold_weights_outgrow_every_last_cache_that_the_threads_reach)
 {
     static const struct topology chiplets = {.cpus = {{0, 0, 0}, {1, 1, 0}, {2, 2, 1}, {3, 3, 0}}};
-    assert_int_equal(topology_last_caches(&chiplets, 2), 1);
-    assert_int_equal(topology_last_caches(&chiplets, 4), 2);
+    assert_int_equal(topology_llc_count(&chiplets, 2), 1);
+    assert_int_equal(topology_llc_count(&chiplets, 4), 2);
 }
 
 TEST(rounding_is_reported_apart_and_openblas_stays_in_f32)

@@ -61,7 +61,7 @@ static bool move_page(unsigned char *page, const struct arena *spare)
                   MREMAP_MAYMOVE | MREMAP_FIXED | MREMAP_DONTUNMAP, page) != MAP_FAILED;
 }
 
-void arena_move(struct arena *arena, struct random *random)
+void arena_shuffle_pages(struct arena *arena, struct random *random)
 {
     struct arena spare = {.used = ARENA_PAGE};
     const size_t count = arena->bytes / ARENA_PAGE;

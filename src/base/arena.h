@@ -37,7 +37,7 @@ void arena_unmap(struct arena *arena);
  * Moves the contents to other physical pages, in a random order. Addresses stay as they are. No
  * other thread may use the arena meanwhile. It does nothing before Linux 5.7, or over 16 GiB.
  */
-void arena_move(struct arena *arena, struct random *random);
+void arena_shuffle_pages(struct arena *arena, struct random *random);
 
 void arena_protect(const struct arena *arena, bool is_read_only);
 

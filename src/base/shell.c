@@ -34,7 +34,7 @@ static bool is_invisible(uint32_t code)
            (code >= 0xd800 && code <= 0xdfff) || code == 0xfeff;
 }
 
-size_t shell_legible_utf8(const char *text)
+size_t shell_printable_utf8(const char *text)
 {
     static const uint32_t least_by_length[] = {[2] = 0xa1, 0x800, 0x10000};
     const uint32_t lead = (unsigned char)*text;
@@ -51,7 +51,7 @@ size_t shell_legible_utf8(const char *text)
 }
 
 /* From within single quotes. Gives the rest of the command. */
-static const char *write_escapes(FILE *stream, const char *text, shell_legible *legible)
+static const char *write_escapes(FILE *stream, const char *text, shell_printable *legible)
 {
     const char *end = text + 1;
     while (*end && *end != '\'' && (end[-1] == '\n' || !legible(end)))
@@ -69,7 +69,7 @@ static const char *write_escapes(FILE *stream, const char *text, shell_legible *
     return end;
 }
 
-void shell_write_legibly(FILE *stream, const char *command, shell_legible *legible)
+void shell_write_printable(FILE *stream, const char *command, shell_printable *legible)
 {
     while (*command) {
         const size_t length = legible(command);
@@ -85,6 +85,6 @@ const char *shell_next_break(const char *command, bool *is_quoted)
     if (!*is_quoted && (*command == '\\' || *command == '$') && command[1])
         return command + 2;
     *is_quoted ^= *command == '\'';
-    const size_t length = shell_legible_utf8(command);
+    const size_t length = shell_printable_utf8(command);
     return command + (length > 0 ? length : 1);
 }

@@ -10,16 +10,16 @@
 void shell_write_word(FILE *stream, const char *word);
 
 /* The bytes of the first character, or 0 if it cannot be shown and copied as it is. */
-typedef size_t shell_legible(const char *text);
+typedef size_t shell_printable(const char *text);
 
 /* For a terminal that takes UTF-8: all but control characters and invisible ones. */
-shell_legible shell_legible_utf8;
+shell_printable shell_printable_utf8;
 
 /*
  * Writes a command made of such words, with printf's escapes in place of what is not legible.
  * The shell makes the same words of it.
  */
-void shell_write_legibly(FILE *stream, const char *command, shell_legible *legible);
+void shell_write_printable(FILE *stream, const char *command, shell_printable *legible);
 
 /* The end of the shortest start of such a command that may end a line. It tracks single quotes. */
 const char *shell_next_break(const char *command, bool *is_quoted);

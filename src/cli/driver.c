@@ -46,7 +46,7 @@ bool driver_foresee(const struct check *checks, size_t count)
     bool has_warned = false;
     for (size_t i = 0; i < count; i++) {
         char text[CHECK_TEXT_SIZE];
-        if (!checks[i].is_foregone)
+        if (!checks[i].is_known_unmeasurable)
             continue;
         check_describe(&checks[i], text, sizeof text);
         fprintf(stderr, "loraprof: warning: this run cannot pass its budget %s\n", text);
@@ -67,7 +67,7 @@ static void warn_without_meter(const struct driver *driver)
         const struct budget budget = budgets->list[i];
         const bool is_battery = budget.metric == METRIC_BATTERY;
         const struct check check =
-            budget_check_foregone(budget, is_battery ? NO_BATTERY_READ : NO_ENERGY_READ);
+            budget_check_unmeasurable(budget, is_battery ? NO_BATTERY_READ : NO_ENERGY_READ);
         if (is_battery ? isnan(readings.battery.power.value)
                        : metric_kinds[budget.metric].needs_energy && !has_meter)
             driver_foresee(&check, 1);

@@ -55,7 +55,7 @@ static bool print_command(const char *start, const char *const *words, struct er
     const bool is_whole = stream && fclose(stream) == 0;
     if (is_whole) {
         printf("  %s", start);
-        shell_write_legibly(stdout, command, shell_legible_utf8);
+        shell_write_printable(stdout, command, shell_printable_utf8);
         putchar('\n');
     } else {
         error_out_of_memory(error);

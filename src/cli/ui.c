@@ -5,14 +5,14 @@
 
 #include "base/signals.h"
 #include "cli/outputs.h"
-#include "features/sweep/follower.h"
+#include "features/sweep/export_watcher.h"
 #include "tui/session/loop.h"
 #include "tui/terminal.h"
 
 struct parts {
     struct settled settled;
     const char *path; /* of an export to show, or NULL */
-    struct follower file;
+    struct export_watcher file;
     int signals, fatal_signal;
     struct session session;
 };
@@ -32,7 +32,7 @@ static bool check_usage(const struct options *flags, struct parts *parts, struct
     if (outputs_take_standard(flags))
         return FAIL(error, "the screen needs standard output, so that cannot take the results: "
                            "give a file, or use `loraprof run`");
-    if (parts->path && !follower_open(&parts->file, parts->path, error))
+    if (parts->path && !export_watcher_open(&parts->file, parts->path, error))
         return false;
     parts->session.ui.file = parts->path ? &parts->file : NULL;
     return terminal_check(error) &&
@@ -79,7 +79,7 @@ enum status screen_run(const struct options *flags, const char *path)
     const int fatal_signal = parts->fatal_signal;
     if (parts->signals >= 0)
         close(parts->signals);
-    follower_close(&parts->file);
+    export_watcher_close(&parts->file);
     settings_release(&parts->settled);
     free(parts);
     if (fatal_signal)

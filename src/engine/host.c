@@ -94,12 +94,12 @@ struct platform host_platform(const struct host *host, size_t threads)
     const size_t bytes =
         host->topology.cache_bytes ? host->topology.cache_bytes : ASSUMED_CACHE_BYTES;
     return (struct platform){host->blas, &system_clock, &host->topology,
-                             bytes * topology_last_caches(&host->topology, threads), &host->gpu};
+                             bytes * topology_llc_count(&host->topology, threads), &host->gpu};
 }
 
 void host_stand_aside(const struct host *host, size_t threads)
 {
-    topology_stand_aside(&host->topology, host->config.workers * threads);
+    topology_avoid_cpus(&host->topology, host->config.workers * threads);
 }
 
 bool host_check_memory(const struct host *host, const struct case_spec *spec,

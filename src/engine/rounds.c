@@ -187,7 +187,7 @@ static void move_operands(struct sampler *sampler)
         return;
     double cost_ns = (double)arena->bytes / USUAL_MOVE_GBPS;
     if (sampler->move_at_ns > 0) {
-        arena_move(arena, &sampler->order);
+        arena_shuffle_pages(arena, &sampler->order);
         cost_ns = (double)(sampler_now(sampler) - start);
     }
     sampler->move_at_ns =

@@ -91,7 +91,7 @@ const char *ceilings_level(const struct topology *topology, size_t threads, size
     static const char *const names[CACHE_LEVELS] = {"L1", "L2", "L3"};
     for (size_t level = 0; level < CACHE_LEVELS; level++) {
         const size_t size = topology->level_bytes[level];
-        if (bytes <= size * (size == topology->cache_bytes ? topology_last_caches(topology, threads)
+        if (bytes <= size * (size == topology->cache_bytes ? topology_llc_count(topology, threads)
                                                            : threads))
             return names[level];
     }

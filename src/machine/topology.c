@@ -97,7 +97,7 @@ bool topology_read(struct topology *topology, struct error *error)
            FAIL(error, "hwloc finds no CPU: mount /sys, and unset any HWLOC_ variables");
 }
 
-size_t topology_last_caches(const struct topology *topology, size_t cpus)
+size_t topology_llc_count(const struct topology *topology, size_t cpus)
 {
     size_t count = 0;
     for (size_t place = 0; place < cpus; place++) {
@@ -131,7 +131,7 @@ static bool shares_a_core(const struct topology *topology, size_t place, size_t 
     return false;
 }
 
-void topology_stand_aside(const struct topology *topology, size_t taken)
+void topology_avoid_cpus(const struct topology *topology, size_t taken)
 {
     cpu_set_t free_cores, free_cpus;
     CPU_ZERO(&free_cores);

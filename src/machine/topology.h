@@ -25,7 +25,7 @@ struct topology {
 bool topology_read(struct topology *topology, struct error *error);
 
 /* How many last-level caches the first so many CPUs reach. */
-size_t topology_last_caches(const struct topology *topology, size_t cpus);
+size_t topology_llc_count(const struct topology *topology, size_t cpus);
 
 /* Holds just the CPU at this place in the order. */
 cpu_set_t topology_cpu_set(const struct topology *topology, size_t place);
@@ -34,6 +34,6 @@ cpu_set_t topology_cpu_set(const struct topology *topology, size_t place);
 bool topology_pin(const struct topology *topology, size_t place);
 
 /* Moves the calling thread off the cores of the first `taken` CPUs, or as far off as it can. */
-void topology_stand_aside(const struct topology *topology, size_t taken);
+void topology_avoid_cpus(const struct topology *topology, size_t taken);
 
 #endif

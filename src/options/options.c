@@ -172,7 +172,7 @@ bool options_parse(unsigned command, int argc, char *const *argv, struct options
         const struct load_plan plan = options_load_plan(options);
         return load_plan_check(&plan, error);
     }
-    if (words_have(&words, "--adapters") && !axis_bears_on_plan(AXIS_ADAPTERS, &options->plan))
+    if (words_have(&words, "--adapters") && !axis_affects_plan(AXIS_ADAPTERS, &options->plan))
         warn(options, "--adapters changes nothing here: drop it, or add --workload mixed");
     return check_together(&words, options, error);
 }

@@ -35,7 +35,7 @@ bool axis_has_names(enum axis_name axis)
     return axis == AXIS_WORKLOAD || axes[axis].names;
 }
 
-bool axis_bears_on_plan(enum axis_name axis, const struct plan *plan)
+bool axis_affects_plan(enum axis_name axis, const struct plan *plan)
 {
     for (size_t i = 0; i < plan->axes[AXIS_WORKLOAD].count; i++)
         if (axis_bears_on(axis, axis_workload(plan, i)))

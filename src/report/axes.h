@@ -13,7 +13,7 @@ const char *axis_option(enum axis_name axis);
 bool axis_has_names(enum axis_name axis);
 
 /* False where the workload gives one case, whatever the axis holds. */
-bool axis_bears_on_plan(enum axis_name axis, const struct plan *plan);
+bool axis_affects_plan(enum axis_name axis, const struct plan *plan);
 
 /* A value as its option takes it: "16", "4096x11008", "bf16". */
 struct quantity axis_text(enum axis_name axis, enum device device, uint64_t value);

@@ -61,10 +61,10 @@ static struct check check_median(struct budget budget, const struct latency *ns)
     return check;
 }
 
-struct check budget_check_foregone(struct budget budget, const char *cause)
+struct check budget_check_unmeasurable(struct budget budget, const char *cause)
 {
     struct check check = budget_check(budget, NAN, cause);
-    check.is_foregone = true;
+    check.is_known_unmeasurable = true;
     return check;
 }
 
@@ -93,7 +93,7 @@ struct check budget_check_overhead(struct budget budget, struct estimate overhea
 static struct check check_row_overhead(struct budget budget, const struct variant_result *row)
 {
     if (!row->variant.implementation->bare)
-        return budget_check_foregone(
+        return budget_check_unmeasurable(
             budget, row->variant.plugin.path
                         ? "a plugin has no run without the adapter: limit its median instead"
                         : "this row has no run without the adapter: use --workload layer or dora, "
@@ -106,9 +106,9 @@ static struct check lack_p99(struct budget budget, const struct sampling_rules *
     const size_t cap = stopping_sample_cap(rules);
     if (cap == 0 || cap >= P99_SAMPLES)
         return budget_check(budget, NAN, "the case ended before the 100 samples that it takes");
-    return budget_check_foregone(budget, rules->max_samples > 0
-                                             ? "it takes 100 samples: raise --max-samples to 100"
-                                             : "it takes 100 samples: raise --cv-give-up to 100");
+    return budget_check_unmeasurable(
+        budget, rules->max_samples > 0 ? "it takes 100 samples: raise --max-samples to 100"
+                                       : "it takes 100 samples: raise --cv-give-up to 100");
 }
 
 /*
@@ -163,7 +163,7 @@ struct check budget_check_row(struct budget budget, const struct case_result *re
     if (measured->failed)
         return budget_check(budget, NAN, "the row has an error");
     const struct check check = check_metric(budget, result, measured);
-    if (check.is_foregone)
+    if (check.is_known_unmeasurable)
         return check;
     if (measured->samples == 0)
         return budget_check(budget, NAN, "it was not timed");
@@ -224,9 +224,9 @@ size_t budgets_check_row(const struct budgets *budgets, const struct case_result
         checks[count] = budget_check_row(usual, result, row);
         checks[count++].is_advisory = !budgets->enforces_default;
     } else if (budgets->enforces_default) {
-        checks[count++] =
-            budget_check_foregone(usual, "only forward at 768 or 4096, backward and ewc have one, "
-                                         "at rank 2 and batch 1: write a limit, as 'median<2ms'");
+        checks[count++] = budget_check_unmeasurable(
+            usual, "only forward at 768 or 4096, backward and ewc have one, "
+                   "at rank 2 and batch 1: write a limit, as 'median<2ms'");
     }
     return count;
 }
@@ -240,11 +240,11 @@ enum grade checks_grade(const struct check *checks, size_t count)
     return worst;
 }
 
-bool checks_await_overhead(const struct check *checks, size_t count)
+bool checks_need_more_rounds(const struct check *checks, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         if (checks[i].budget.metric == METRIC_OVERHEAD && checks[i].grade == GRADE_UNMEASURABLE &&
-            !checks[i].is_foregone)
+            !checks[i].is_known_unmeasurable)
             return true;
     return false;
 }

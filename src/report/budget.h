@@ -43,11 +43,11 @@ struct check {
     struct budget budget;
     double value;
     enum grade grade;
-    bool is_advisory; /* a default that nobody asked for: it sets no exit status */
-    bool is_foregone; /* not measurable, as was plain before any measuring */
-    bool is_at_least; /* the value is a lower bound */
-    const char *note; /* why it cannot be measured, with the fix; or a doubt; or NULL */
-    double low, high; /* a range that holds both the true value and the limit; or zeros */
+    bool is_advisory;           /* a default that nobody asked for: it sets no exit status */
+    bool is_known_unmeasurable; /* not measurable, as was plain before any measuring */
+    bool is_at_least;           /* the value is a lower bound */
+    const char *note;           /* why it cannot be measured, with the fix; or a doubt; or NULL */
+    double low, high;           /* a range that holds both the true value and the limit; or zeros */
 };
 
 #define NO_ENERGY_READ                                                                             \
@@ -59,7 +59,7 @@ struct check {
 struct check budget_check(struct budget budget, double value, const char *lack);
 
 /* Not measurable, whatever is measured. */
-struct check budget_check_foregone(struct budget budget, const char *cause);
+struct check budget_check_unmeasurable(struct budget budget, const char *cause);
 
 /* Fails if a lower bound on the value is over the limit already. Otherwise it is `open`. */
 struct check budget_check_at_least(struct check open, double bound);
@@ -76,7 +76,7 @@ struct check budget_check_row(struct budget budget, const struct case_result *re
 enum grade checks_grade(const struct check *checks, size_t count);
 
 /* Whether one is of an overhead that more measuring might settle. */
-bool checks_await_overhead(const struct check *checks, size_t count);
+bool checks_need_more_rounds(const struct check *checks, size_t count);
 
 /* The tightest limit on this metric, or NaN. */
 double budgets_limit(const struct budgets *budgets, enum metric metric);

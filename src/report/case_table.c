@@ -43,7 +43,7 @@ static struct table_cell verdict(const struct variant_result *row)
 
 static struct table_cell overhead(const struct variant_result *row)
 {
-    if (!overhead_is_the_adapters(row))
+    if (!overhead_is_meaningful(row))
         return BLANK_CELL;
     if (isnan(row->overhead.value))
         return NO_FIGURE;

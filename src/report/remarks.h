@@ -6,6 +6,15 @@
 #include "engine/plan.h"
 #include "engine/result.h"
 
+/* The row to show first: the fused variant, or else the first that faces the baseline. */
+static inline size_t primary_row(const struct case_result *result)
+{
+    for (size_t row = 0; row < result->row_count; row++)
+        if (result->variants[row].variant.implementation->unfused)
+            return row;
+    return result->row_count > 1;
+}
+
 /* Whole sentences in ASCII, or empty where there is nothing to say. */
 struct remark {
     char text[384];
@@ -62,7 +71,7 @@ struct quantity remark_on_roof(const struct roof *roof);
  * False for merged weights: they run the bare kernel on another copy of W, so their overhead
  * shows where the two copies lie in memory.
  */
-static inline bool overhead_is_the_adapters(const struct variant_result *row)
+static inline bool overhead_is_meaningful(const struct variant_result *row)
 {
     return row->variant.implementation->bare && (row->samples == 0 || row->facts.parameters > 0);
 }

@@ -31,7 +31,7 @@ static bool has_spare_cpus(const struct pane *pane)
 /* Those that have a rank are those that have an input size. */
 static bool has_inputs(const struct pane *pane)
 {
-    return axis_bears_on_plan(AXIS_RANK, &pane->form.options.plan);
+    return axis_affects_plan(AXIS_RANK, &pane->form.options.plan);
 }
 
 static bool has_decisions(const struct pane *pane)

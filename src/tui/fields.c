@@ -26,7 +26,7 @@ struct field_list fields_shown(const struct pane *pane)
     for (const struct field *const *field = pane->view->fields; field && *field; field++) {
         const enum axis_name axis = field_axis(*field);
         if ((axis == AXIS_COUNT || pane->view->runs_loads ||
-             axis_bears_on_plan(axis, &pane->form.options.plan)) &&
+             axis_affects_plan(axis, &pane->form.options.plan)) &&
             (!(*field)->applies || (*field)->applies(pane)))
             list.fields[list.count++] = *field;
     }

@@ -270,7 +270,7 @@ bool pane_begin_case(struct pane *pane, struct case_spec *spec)
         return false;
     case_source_get(&pane->cases, index, spec);
     spec->isolated = true;
-    plugin_builds_lend(&pane->plugin_builds, spec);
+    plugin_builds_use_newest(&pane->plugin_builds, spec);
     if (pane->view->is_one_case)
         plugin_builds_add_rivals(&pane->plugin_builds, spec);
     pane->facts = *pane->ui->facts;
@@ -284,8 +284,8 @@ void pane_note_case(struct pane *pane)
 {
     if (!pane->view->is_one_case)
         return;
-    plugin_builds_note(&pane->plugin_builds, &pane->snapshot.result);
-    watch_log_note(&pane->watch_log, &pane->snapshot.result);
+    plugin_builds_update(&pane->plugin_builds, &pane->snapshot.result);
+    watch_log_update(&pane->watch_log, &pane->snapshot.result);
 }
 
 static void log_troubles(const struct pane *pane, const struct case_result *result)

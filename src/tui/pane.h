@@ -2,10 +2,10 @@
 #ifndef TUI_PANE_H
 #define TUI_PANE_H
 
+#include "features/live/plot_columns.h"
 #include "features/live/plugin_builds.h"
 #include "features/live/watch_log.h"
 #include "options/form.h"
-#include "report/plot_columns.h"
 #include "tui/case_queue.h"
 #include "tui/view.h"
 

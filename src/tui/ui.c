@@ -8,7 +8,7 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
-#include "features/sweep/follower.h"
+#include "features/sweep/export_watcher.h"
 
 static const char *const common_options[] = {"--csv", "--json", "--force", "--sensor", "--sysroot"};
 
@@ -157,7 +157,7 @@ bool ui_follows_file(const struct ui *ui)
 
 bool ui_read_file(struct ui *ui)
 {
-    if (!ui_follows_file(ui) || !follower_poll(ui->file))
+    if (!ui_follows_file(ui) || !export_watcher_poll(ui->file))
         return false;
     file_view.review(ui->shown);
     return true;

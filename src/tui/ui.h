@@ -11,7 +11,7 @@
 #include "tui/pane.h"
 #include "tui/preferences.h"
 
-struct follower;
+struct export_watcher;
 
 /* Shown until the next key. */
 struct notice {
@@ -37,7 +37,7 @@ struct ui {
     const struct device_facts *facts;
     size_t cpus; /* that the process may use */
     struct host host;
-    struct follower *file; /* an export to show in place of the view for lists, or NULL */
+    struct export_watcher *file; /* an export to show in place of the view for lists, or NULL */
 
     struct form common;            /* the options that hold for every view */
     struct pane *panes[MAX_VIEWS]; /* as in views[]; NULL until first shown */

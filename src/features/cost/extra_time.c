@@ -23,7 +23,7 @@ static bool is_open(const struct model_overtime *overtime, size_t group)
     const struct model_report report = model_report(overtime->cost, group, overtime->budgets);
     struct check checks[MAX_CHECKS];
     const size_t count = model_report_check(&report, overtime->budgets, checks);
-    return !*overtime->cost->error.message && checks_await_overhead(checks, count) &&
+    return !*overtime->cost->error.message && checks_need_more_rounds(checks, count) &&
            checks_grade(checks, count) != GRADE_FAILED;
 }
 

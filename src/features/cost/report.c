@@ -119,14 +119,14 @@ static struct check check_total(struct budget budget, const struct model_report 
         return budget_check_overhead(budget,
                                      ours->is_estimate ? ours->paired_overhead : ours->overhead);
     if (budget.metric != METRIC_MEDIAN && budget.metric != METRIC_MEMORY)
-        return budget_check_foregone(budget,
-                                     "a sum of layers has none: give it to `loraprof load`");
+        return budget_check_unmeasurable(budget,
+                                         "a sum of layers has none: give it to `loraprof load`");
     const double value = budget.metric == METRIC_MEMORY ? report->base_bytes + report->adapter_bytes
                                                         : ours->adapted_ns;
     if (report->is_whole_model)
         return budget_check(budget, value, "a layer was not measured");
     return budget_check_at_least(
-        budget_check_foregone(budget, "only the adapted layers are known: add --model"), value);
+        budget_check_unmeasurable(budget, "only the adapted layers are known: add --model"), value);
 }
 
 size_t model_report_check(const struct model_report *report, const struct budgets *budgets,

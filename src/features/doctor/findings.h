@@ -17,7 +17,7 @@ struct evidence {
 
 /* The worst comes first. */
 enum severity {
-    SEVERITY_SPOILS,
+    SEVERITY_PROBLEM,
     SEVERITY_NOTE, /* it may add noise, or keeps a figure from being measured */
     SEVERITY_FINE,
     SEVERITY_UNKNOWN,

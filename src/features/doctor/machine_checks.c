@@ -58,7 +58,7 @@ CHECK(check_baseline)
     const struct fix fix = strstr(advice, "OPENBLAS_CORETYPE")
                                ? RUN("unset OPENBLAS_CORETYPE", "")
                                : ADVISE("Install a newer OpenBLAS, or one built for this CPU");
-    return found(SEVERITY_SPOILS, fix, "%.*s", (int)(advice - fault), fault);
+    return found(SEVERITY_PROBLEM, fix, "%.*s", (int)(advice - fault), fault);
 }
 
 CHECK(check_noise)
@@ -66,7 +66,7 @@ CHECK(check_noise)
     const struct noise *const noise = evidence->noise;
     if (!has_noise(evidence) || noise->verdict == VERDICT_SAME)
         return fine_if(has_noise(evidence));
-    return found(noise->verdict == VERDICT_INCONCLUSIVE ? SEVERITY_NOTE : SEVERITY_SPOILS,
+    return found(noise->verdict == VERDICT_INCONCLUSIVE ? SEVERITY_NOTE : SEVERITY_PROBLEM,
                  RUN("loraprof run --time 10s", "Mend the rest first, then measure for longer"),
                  "A second's run could not show that OpenBLAS is within %.0f%% of itself",
                  100 * PAIRED_MARGIN);
@@ -79,13 +79,13 @@ CHECK(check_governor)
     if (!policy->governor[0] || is(policy->governor, "performance"))
         return fine_if(policy->governor[0]);
     if (!is(policy->governor, "powersave"))
-        return found(SEVERITY_SPOILS, fix,
+        return found(SEVERITY_PROBLEM, fix,
                      "The governor is %s, so the clock may change during a case", policy->governor);
     if (is(policy->driver, "intel_pstate") || is(policy->driver, "amd-pstate-epp"))
         return found(SEVERITY_NOTE, fix,
                      "The governor is powersave. Under %s the clock follows the load, with a lag",
                      policy->driver);
-    return found(SEVERITY_SPOILS, fix, "The governor is powersave, which holds the clock low");
+    return found(SEVERITY_PROBLEM, fix, "The governor is powersave, which holds the clock low");
 }
 
 CHECK(check_boost)
@@ -113,7 +113,7 @@ CHECK(check_huge_pages)
 {
     if (!is(evidence->setup->huge_pages, "never"))
         return fine_if(evidence->setup->huge_pages[0]);
-    return found(SEVERITY_SPOILS, WRITE("madvise", "/sys/kernel/mm/transparent_hugepage/enabled"),
+    return found(SEVERITY_PROBLEM, WRITE("madvise", "/sys/kernel/mm/transparent_hugepage/enabled"),
                  "Transparent huge pages are off, so times depend on where the weights' pages lie");
 }
 
@@ -123,7 +123,7 @@ CHECK(check_clock_source)
     if (!is(source, "hpet") && !is(source, "acpi_pm") && !strstr(source, "jiffies"))
         return fine_if(source[0]);
     return found(
-        SEVERITY_SPOILS,
+        SEVERITY_PROBLEM,
         evidence->setup->offers_tsc
             ? WRITE("tsc", "/sys/devices/system/clocksource/clocksource0/current_clocksource")
             : RUN("sudo dmesg | grep clocksource", "See why there is no better one"),
@@ -134,7 +134,7 @@ CHECK(check_battery)
 {
     if (!evidence->readings->battery.is_discharging)
         return fine_if(true);
-    return found(SEVERITY_SPOILS,
+    return found(SEVERITY_PROBLEM,
                  ADVISE("Plug in the charger, unless the battery is to measure energy"),
                  "The machine runs on its battery, and so may limit the CPU's power");
 }
@@ -144,7 +144,7 @@ CHECK(check_heat)
     const struct machine_readings *const readings = evidence->readings;
     if (readings->band < (evidence->own_cpus ? BAND_HOT : BAND_WARM))
         return fine_if(readings->band != BAND_UNKNOWN);
-    return found(readings->band == BAND_WARM ? SEVERITY_NOTE : SEVERITY_SPOILS,
+    return found(readings->band == BAND_WARM ? SEVERITY_NOTE : SEVERITY_PROBLEM,
                  ADVISE("Let it cool, and clear its vents"),
                  "The CPU is %s, at %.0f C, and a hot case is thermally invalid",
                  temperature_band_name(readings->band), readings->temperature.value);
@@ -156,7 +156,7 @@ CHECK(check_throttling)
     const struct fix fix = ADVISE("Improve the cooling, or turn boost off");
     if (readings->throttlings.value > 0 ||
         (has_noise(evidence) && evidence->noise->conditions.disturbances & DISTURBED_BY_THROTTLING))
-        return found(SEVERITY_SPOILS, fix, "The CPU has just slowed itself to stay cool");
+        return found(SEVERITY_PROBLEM, fix, "The CPU has just slowed itself to stay cool");
     if (!(readings->throttlings_before > 0))
         return fine_if(!isnan(readings->throttlings.value));
     return found(SEVERITY_NOTE, fix,
@@ -168,12 +168,12 @@ CHECK(check_gpu_heat)
 {
     const double is_slowed = evidence->readings->gpu.slowed_by_heat.value;
     if (!(is_slowed > 0) && evidence->readings->gpu.slowed_by_hardware.value > 0)
-        return found(SEVERITY_SPOILS,
+        return found(SEVERITY_PROBLEM,
                      RUN("nvidia-smi -q -d PERFORMANCE", "Check its power supply and cooling"),
                      "The GPU's hardware slowdown or power brake has at least halved its clock");
     if (!(is_slowed > 0))
         return fine_if(is_slowed == 0);
-    return found(SEVERITY_SPOILS, RUN("nvidia-smi -q -d TEMPERATURE", "Let it cool"),
+    return found(SEVERITY_PROBLEM, RUN("nvidia-smi -q -d TEMPERATURE", "Let it cool"),
                  "The GPU is slowing itself to stay cool");
 }
 
@@ -185,7 +185,7 @@ CHECK(check_steal)
              has_noise(evidence) ? evidence->noise->conditions.steal : (double)NAN);
     if (!(steal >= MUCH_STEAL))
         return fine_if(!isnan(steal));
-    return found(SEVERITY_SPOILS, ADVISE("Move to a virtual machine with dedicated cores"),
+    return found(SEVERITY_PROBLEM, ADVISE("Move to a virtual machine with dedicated cores"),
                  "The hypervisor takes %.0f%% of the time", 100 * steal);
 }
 
@@ -194,7 +194,7 @@ CHECK(check_pressure)
     const double pressure = evidence->readings->pressure.value;
     if (!(pressure >= MUCH_PRESSURE))
         return fine_if(!isnan(pressure));
-    return found(SEVERITY_SPOILS, STOP_OTHERS, "Tasks wait for a CPU %.0f%% of the time",
+    return found(SEVERITY_PROBLEM, STOP_OTHERS, "Tasks wait for a CPU %.0f%% of the time",
                  100 * pressure);
 }
 
@@ -204,7 +204,7 @@ CHECK(check_other_load)
     const double others = evidence->readings->busy.value * online - (double)evidence->own_cpus;
     if (!(others >= fmax(BUSY_CPUS, BUSY_SHARE * online)))
         return fine_if(!isnan(others));
-    return found(SEVERITY_SPOILS, STOP_OTHERS, "Other programs keep %.1f of the %.0f CPUs busy",
+    return found(SEVERITY_PROBLEM, STOP_OTHERS, "Other programs keep %.1f of the %.0f CPUs busy",
                  others, online);
 }
 
@@ -214,7 +214,7 @@ CHECK(check_quota)
     const double cpus = evidence->readings->quota_cpus;
     if (!(cpus < (double)evidence->allowed_cpus))
         return fine_if(true);
-    return found(cpus < ROOMY_QUOTA_CPUS ? SEVERITY_SPOILS : SEVERITY_NOTE,
+    return found(cpus < ROOMY_QUOTA_CPUS ? SEVERITY_PROBLEM : SEVERITY_NOTE,
                  ADVISE("Give it whole CPUs: with docker, --cpuset-cpus in place of --cpus"),
                  "A cgroup allows %.3g CPUs' worth of time, and stalls a case that uses more",
                  cpus);
@@ -224,7 +224,7 @@ CHECK(check_one_cpu)
 {
     if (evidence->allowed_cpus > 1)
         return fine_if(true);
-    return found(SEVERITY_SPOILS,
+    return found(SEVERITY_PROBLEM,
                  evidence->setup->online_cpus > 1
                      ? RUN("taskset -c 0,1 loraprof",
                            "Allow it two, and widen the cpuset if it is in a container")

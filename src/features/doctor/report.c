@@ -186,7 +186,7 @@ void doctor_print_findings(FILE *stream, const struct findings *findings)
     print_subjects(stream, findings, SEVERITY_FINE, "\nChecked, and fine\n");
     print_subjects(stream, findings, SEVERITY_UNKNOWN, "\nCould not be checked\n");
     print_problems(stream, findings, SEVERITY_NOTE, "\nWorth knowing\n");
-    print_problems(stream, findings, SEVERITY_SPOILS, "\nWhat spoils measurements here\n");
-    if (findings->list[0].severity != SEVERITY_SPOILS)
+    print_problems(stream, findings, SEVERITY_PROBLEM, "\nWhat spoils measurements here\n");
+    if (findings->list[0].severity != SEVERITY_PROBLEM)
         fputs("\nNothing that was checked spoils measurements here.\n", stream);
 }

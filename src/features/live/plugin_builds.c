@@ -82,7 +82,7 @@ static bool is_build_of(const struct builds *builds, const struct variant *varia
     return variant->plugin.path && strcmp(variant->plugin.path, builds->watch.path.text) == 0;
 }
 
-void plugin_builds_lend(const struct plugin_builds *all, struct case_spec *spec)
+void plugin_builds_use_newest(const struct plugin_builds *all, struct case_spec *spec)
 {
     for (const struct builds *builds = all->plugins; builds < all->plugins + all->count; builds++)
         for (size_t i = 0; i < spec->variant_count; i++)
@@ -110,7 +110,7 @@ const struct variant_result *builds_row(const struct builds *builds,
 }
 
 /* A case that fails as a whole says nothing of the build. */
-void plugin_builds_note(struct plugin_builds *all, const struct case_result *result)
+void plugin_builds_update(struct plugin_builds *all, const struct case_result *result)
 {
     for (size_t i = 0; i < all->count && result->stop != STOP_ERROR; i++) {
         struct build *const build = &all->plugins[i].newest_first[0];

@@ -41,13 +41,13 @@ unsigned plugin_builds_rebuilt(struct plugin_builds *all, int64_t now_ns);
 void plugin_builds_reload(struct plugin_builds *all, unsigned rebuilt);
 
 /* Has the case's plugins run from their newest copies. The case then borrows the builds. */
-void plugin_builds_lend(const struct plugin_builds *all, struct case_spec *spec);
+void plugin_builds_use_newest(const struct plugin_builds *all, struct case_spec *spec);
 
 /* Adds a row for each build that is to be beaten. */
 void plugin_builds_add_rivals(const struct plugin_builds *all, struct case_spec *spec);
 
 /* Takes each result, ended or not, of a case that began after the last reload. */
-void plugin_builds_note(struct plugin_builds *all, const struct case_result *result);
+void plugin_builds_update(struct plugin_builds *all, const struct case_result *result);
 
 /* The plugin that this row is a build of, or else the latest. NULL without plugins. */
 const struct builds *plugin_builds_find(const struct plugin_builds *all, const struct variant *row);

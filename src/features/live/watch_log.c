@@ -84,7 +84,7 @@ static void add_cooling(struct watch_log *log, const struct case_result *result)
         try->start_s = newest(log).seconds;
 }
 
-void watch_log_note(struct watch_log *log, const struct case_result *result)
+void watch_log_update(struct watch_log *log, const struct case_result *result)
 {
     if (result->rounds < log->try.rounds)
         watch_log_begin(log, 0);

@@ -34,7 +34,7 @@ struct watch_log {
 void watch_log_begin(struct watch_log *log, unsigned marks);
 
 /* Takes each of that case's results. */
-void watch_log_note(struct watch_log *log, const struct case_result *result);
+void watch_log_update(struct watch_log *log, const struct case_result *result);
 
 /* The column of a row's name, or MAX_VARIANTS if it has none. */
 size_t watch_log_column(const struct watch_log *log, const char *name);

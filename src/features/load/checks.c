@@ -57,10 +57,10 @@ static struct check check_budget(struct budget budget, const struct load_result 
                             isnan(result->battery_wh) ? NO_BATTERY_READ : no_energy},
     };
     if (cause && budget.metric == METRIC_P99)
-        return budget_check_at_least(budget_check_foregone(budget, cause),
+        return budget_check_at_least(budget_check_unmeasurable(budget, cause),
                                      second_slowest_ns(&row->inter_token_digest));
     if (cause)
-        return budget_check_foregone(budget, cause);
+        return budget_check_unmeasurable(budget, cause);
     if (budget.metric == METRIC_OVERHEAD)
         return check_overhead(budget, row);
     return budget_check(budget, metrics[budget.metric].value, metrics[budget.metric].lack);
@@ -73,7 +73,7 @@ size_t load_foresee_budgets(const struct budgets *budgets, const struct load_spe
     for (size_t i = 0; i < budgets->count; i++) {
         const char *const cause = obstacle(budgets->list[i].metric, spec);
         if (cause)
-            checks[count++] = budget_check_foregone(budgets->list[i], cause);
+            checks[count++] = budget_check_unmeasurable(budgets->list[i], cause);
     }
     return count;
 }
@@ -132,7 +132,7 @@ bool load_needs_more(const struct budgets *budgets, const struct load_result *re
     for (size_t row = 0; row < result->spec.server_count; row++) {
         struct check checks[MAX_CHECKS];
         const size_t count = load_check_budgets(budgets, result, row, checks);
-        is_open |= checks_await_overhead(checks, count);
+        is_open |= checks_need_more_rounds(checks, count);
     }
     return is_open && load_grade(budgets, result) != GRADE_FAILED;
 }

@@ -61,7 +61,7 @@ struct load *load_start(const struct load_spec *spec, struct load_host host, str
     load->link = (struct service_link){host, &load->cancelled, post_news, load};
     load_result_init(&load->own, spec);
     pthread_mutex_init(&load->lock, NULL);
-    topology_stand_aside(host.topology, spec->threads);
+    topology_avoid_cpus(host.topology, spec->threads);
     load->descriptor = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
     if (load->descriptor < 0)
         error_format(error, "cannot set up the load (%s): raise `ulimit -n`", strerror(errno));

@@ -99,9 +99,9 @@ static void try_bandwidth(const struct service *service)
 {
     const struct topology *const topology = service->link->host.topology;
     struct load_result *const result = service->result;
-    const struct thread_group projector = {
-        service->team, result->spec.threads,
-        topology->cache_bytes * topology_last_caches(topology, result->spec.threads)};
+    const struct thread_group projector = {service->team, result->spec.threads,
+                                           topology->cache_bytes *
+                                               topology_llc_count(topology, result->spec.threads)};
     const size_t bytes = size_min(network_spec_weight_bytes(&result->spec.network),
                                   size_max(CACHES_IN_A_READ * projector.cache_bytes, 256 * MIB));
     for (unsigned pattern = 0; pattern < READ_PATTERNS &&

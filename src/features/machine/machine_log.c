@@ -4,7 +4,7 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
-#include "report/primary.h"
+#include "report/remarks.h"
 
 void machine_log_begin(struct machine_log *machine_log, const struct topology *topology,
                        const char *sysroot)
@@ -65,10 +65,10 @@ static size_t recent_cpus(const struct machine_log *machine_log, uint64_t polls)
     return polls <= machine_log->own_poll + 1 ? machine_log->own_cpus : 0;
 }
 
-void machine_log_note(struct machine_log *machine_log, const struct case_result *result,
-                      size_t worker, uint64_t polls)
+void machine_log_update(struct machine_log *machine_log, const struct case_result *result,
+                        size_t worker, uint64_t polls)
 {
-    roof_map_note(&machine_log->roofs, result);
+    roof_map_update(&machine_log->roofs, result);
     if (worker == 0 && result->timeline.count > 0)
         note_latency(&machine_log->latency, result, polls);
     machine_log->own_cpus =

@@ -33,8 +33,8 @@ void machine_log_begin(struct machine_log *machine_log, const struct topology *t
                        const char *sysroot);
 
 /* Takes each of a worker's results, ended or not. Only the first worker's latency is kept. */
-void machine_log_note(struct machine_log *machine_log, const struct case_result *result,
-                      size_t worker, uint64_t polls);
+void machine_log_update(struct machine_log *machine_log, const struct case_result *result,
+                        size_t worker, uint64_t polls);
 
 /* The period that ended just after this poll, or NULL. */
 const struct period *machine_log_period(const struct machine_log *machine_log, uint64_t poll);

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "report/axes.h"
-#include "report/primary.h"
+#include "report/remarks.h"
 
 static bool has_a_place(const struct variant_result *row)
 {
@@ -40,7 +40,7 @@ static void make_room(struct roof_map *map, const struct roof_point *points, siz
     memmove(map->points, map->points + dropped, map->count * sizeof *points);
 }
 
-void roof_map_note(struct roof_map *map, const struct case_result *result)
+void roof_map_update(struct roof_map *map, const struct case_result *result)
 {
     struct roof_point points[MAX_VARIANTS];
     size_t count = 0;

@@ -25,7 +25,7 @@ struct roof_map {
 };
 
 /* A case takes the place of its earlier self. Rows that have no roof yet are passed over. */
-void roof_map_note(struct roof_map *map, const struct case_result *result);
+void roof_map_update(struct roof_map *map, const struct case_result *result);
 
 /* One roofline holds only for the newest case's device, and its threads or its GPU number type. */
 bool roof_map_shows(const struct roof_map *map, const struct roof_point *point);

@@ -74,7 +74,7 @@ static void print_remarks(FILE *stream, const struct case_result *result,
                 units_ratio(ours->speedup.low).text, units_ratio(ours->speedup.high).text,
                 verdict_name(ours->verdict));
     }
-    if (!isnan(overhead.low) && overhead_is_the_adapters(row))
+    if (!isnan(overhead.low) && overhead_is_meaningful(row))
         fprintf(stream, "  %s costs %s over %s.\n", row->variant.name,
                 change_with_interval(overhead).text,
                 result->variants[row->versus[VERSUS_BARE].other].variant.name);

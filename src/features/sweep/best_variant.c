@@ -2,16 +2,16 @@
 
 #include "features/fusion/winner.h"
 
-static struct best_variant without_winner(enum ruling ruling)
+static struct best_variant without_winner(enum best_kind kind)
 {
-    return (struct best_variant){ruling, 0, NAN};
+    return (struct best_variant){kind, 0, NAN};
 }
 
 /* A lead under the practical margin is a tie, however sure it is. */
-static struct best_variant with_lead(enum ruling ruling, size_t winner, double lead)
+static struct best_variant with_lead(enum best_kind kind, size_t winner, double lead)
 {
-    return lead >= PRACTICAL_MARGIN ? (struct best_variant){ruling, winner, lead}
-                                    : without_winner(RULING_TIE);
+    return lead >= PRACTICAL_MARGIN ? (struct best_variant){kind, winner, lead}
+                                    : without_winner(BEST_TIE);
 }
 
 static struct best_variant by_fusing_alone(struct sweep_case measured)
@@ -21,8 +21,8 @@ static struct best_variant by_fusing_alone(struct sweep_case measured)
                       other = winner == CHOICE_FUSE ? CHOICE_SEPARATE : CHOICE_FUSE;
     /* The decision keeps them separate where fusing gains too little, but that is no win. */
     if (winner != CHOICE_FUSE && !(winner == CHOICE_SEPARATE && cell->benefit.high < 0))
-        return without_winner(RULING_TIE);
-    return with_lead(RULING_WIN, measured.results->choice_names[winner],
+        return without_winner(BEST_TIE);
+    return with_lead(BEST_WIN, measured.results->choice_names[winner],
                      (double)(cell->call_ns[other] / cell->call_ns[winner]) - 1);
 }
 
@@ -34,13 +34,13 @@ static struct best_variant by_decision(struct sweep_case measured, uint64_t call
     const enum merging merging = decision_judge_merging(&costs, calls);
     const double gain = decision_merge_gain(&costs, calls).value;
     if (merging == MERGING_MAY_PAY)
-        return without_winner(RULING_OPEN);
+        return without_winner(BEST_TOO_CLOSE);
     if (merging == MERGING_PAYS || (merging == MERGING_HARMS && gain >= PRACTICAL_MARGIN))
-        return with_lead(merging == MERGING_PAYS ? RULING_WIN : RULING_LOSSY,
+        return with_lead(merging == MERGING_PAYS ? BEST_WIN : BEST_LOSSY_MERGE,
                          measured.results->choice_names[CHOICE_MERGE], gain / (1 - gain));
     const struct best_variant leader = by_fusing_alone(measured);
-    return leader.ruling == RULING_WIN || merging == MERGING_TIES ? leader
-                                                                  : without_winner(RULING_UNMERGED);
+    return leader.kind == BEST_WIN || merging == MERGING_TIES ? leader
+                                                              : without_winner(BEST_NO_MERGE);
 }
 
 enum verdict best_variant_verdict(const struct sweep_row *row)
@@ -53,12 +53,12 @@ static struct best_variant by_verdict(struct estimate speedup, size_t name, size
 {
     const enum verdict verdict = paired_verdict(speedup);
     if (isnan(speedup.low))
-        return without_winner(RULING_NONE);
+        return without_winner(BEST_UNKNOWN);
     if (verdict == VERDICT_FASTER)
-        return (struct best_variant){RULING_WIN, name, speedup.value - 1};
+        return (struct best_variant){BEST_WIN, name, speedup.value - 1};
     if (verdict == VERDICT_SLOWER)
-        return (struct best_variant){RULING_WIN, other_name, 1 / speedup.value - 1};
-    return without_winner(verdict == VERDICT_SAME ? RULING_TIE : RULING_OPEN);
+        return (struct best_variant){BEST_WIN, other_name, 1 / speedup.value - 1};
+    return without_winner(verdict == VERDICT_SAME ? BEST_TIE : BEST_TOO_CLOSE);
 }
 
 static struct best_variant by_speedups(struct sweep_case measured)
@@ -73,8 +73,8 @@ static struct best_variant by_speedups(struct sweep_case measured)
     if (paired_verdict(best) != VERDICT_FASTER)
         return by_verdict(best, selection->names[lead.best], selection->names[0]);
     if (!lead.is_clear && !measured.cell->has_clear_lead)
-        return without_winner(RULING_OPEN);
-    return with_lead(RULING_WIN, selection->names[lead.best],
+        return without_winner(BEST_TOO_CLOSE);
+    return with_lead(BEST_WIN, selection->names[lead.best],
                      best.value / fmax(1, speedups[lead.second].value) - 1);
 }
 
@@ -98,7 +98,7 @@ static struct best_variant by_fusing(struct sweep_case measured)
 struct best_variant best_variant_of(struct sweep_case measured, uint64_t calls)
 {
     if (!measured.cell->is_measured)
-        return without_winner(RULING_NONE);
+        return without_winner(BEST_UNKNOWN);
     if (measured.selection->weighs_fusing)
         return by_fusing(measured);
     return measured.cell->is_decided ? by_decision(measured, calls) : by_speedups(measured);
@@ -106,12 +106,9 @@ struct best_variant best_variant_of(struct sweep_case measured, uint64_t calls)
 
 const char *best_variant_name(const struct sweep_results *results, struct best_variant leader)
 {
-    static const char *const names[RULING_COUNT] = {
-        [RULING_LOSSY] = "merged, lossy",
-        [RULING_UNMERGED] = "unmerged",
-        [RULING_TIE] = "tie",
-        [RULING_OPEN] = "too close",
-        [RULING_NONE] = "",
+    static const char *const names[BEST_COUNT] = {
+        [BEST_LOSSY_MERGE] = "merged, lossy", [BEST_NO_MERGE] = "unmerged", [BEST_TIE] = "tie",
+        [BEST_TOO_CLOSE] = "too close",       [BEST_UNKNOWN] = "",
     };
-    return leader.ruling == RULING_WIN ? results->names[leader.winner] : names[leader.ruling];
+    return leader.kind == BEST_WIN ? results->names[leader.winner] : names[leader.kind];
 }

@@ -4,18 +4,18 @@
 
 #include "features/sweep/results.h"
 
-enum ruling {
-    RULING_WIN,
-    RULING_LOSSY,    /* merging may be faster, but loses too much of the adapter */
-    RULING_UNMERGED, /* merging does not pay, and neither other way is surely faster */
-    RULING_TIE,      /* no practical difference */
-    RULING_OPEN,     /* too close to call */
-    RULING_NONE,     /* nothing to go by */
-    RULING_COUNT
+enum best_kind {
+    BEST_WIN,
+    BEST_LOSSY_MERGE, /* merging may be faster, but loses too much of the adapter */
+    BEST_NO_MERGE,    /* merging does not pay, and neither other way is surely faster */
+    BEST_TIE,         /* no practical difference */
+    BEST_TOO_CLOSE,   /* too close to call */
+    BEST_UNKNOWN,     /* nothing to go by */
+    BEST_COUNT
 };
 
 struct best_variant {
-    enum ruling ruling;
+    enum best_kind kind;
     size_t winner; /* among the survey's names, for the first two rulings; or else 0 */
 
     /* The runner-up's time over the winner's, less 1. NaN without a winner. */
@@ -29,7 +29,7 @@ const char *best_variant_name(const struct sweep_results *results, struct best_v
 
 static inline bool best_variant_has_winner(struct best_variant leader)
 {
-    return leader.ruling <= RULING_LOSSY;
+    return leader.kind <= BEST_LOSSY_MERGE;
 }
 
 enum verdict best_variant_verdict(const struct sweep_row *row);

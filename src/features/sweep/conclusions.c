@@ -24,9 +24,9 @@ struct conclusion *conclusions_add(struct conclusions *conclusions, bool is_warn
 static void say_where(struct conclusion *sentence, const struct sweep_results *results,
                       size_t index)
 {
-    const struct grid_index at = sweep_grid_index(results, index);
+    const struct grid_index at = sweep_locate_case(results, index);
     if (results->count > 1)
-        SAY(sentence, " (%s)", sweep_phrase(results, &at, 0).text);
+        SAY(sentence, " (%s)", sweep_case_title(results, &at, 0).text);
 }
 
 static bool has_failed(struct sweep_case measured)
@@ -76,24 +76,24 @@ static size_t most_of(const size_t *counts, size_t count)
 
 static void variant_stats_wins(const struct inquiry *inquiry)
 {
-    static const char *const others[RULING_NONE] = {
-        [RULING_LOSSY] = "merging is faster but lossy in",
-        [RULING_UNMERGED] = "merging loses and the rest is close in",
-        [RULING_TIE] = "there is no practical difference in",
-        [RULING_OPEN] = "it is too close in"};
+    static const char *const others[BEST_UNKNOWN] = {
+        [BEST_LOSSY_MERGE] = "merging is faster but lossy in",
+        [BEST_NO_MERGE] = "merging loses and the rest is close in",
+        [BEST_TIE] = "there is no practical difference in",
+        [BEST_TOO_CLOSE] = "it is too close in"};
     const struct sweep_results *const results = inquiry->results;
-    size_t wins[MAX_SWEEP_NAMES] = {0}, rulings[RULING_COUNT] = {0};
+    size_t wins[MAX_SWEEP_NAMES] = {0}, kinds[BEST_COUNT] = {0};
     enum merge_way way = WAY_DIRECT;
     for (size_t i = 0; i < results->count; i++) {
         const struct best_variant leader =
             best_variant_of(sweep_case(results, i), inquiry->basis.calls);
-        rulings[leader.ruling]++;
-        wins[leader.winner] += leader.ruling == RULING_WIN;
-        if (leader.ruling == RULING_WIN && leader.winner == results->choice_names[CHOICE_MERGE] &&
+        kinds[leader.kind]++;
+        wins[leader.winner] += leader.kind == BEST_WIN;
+        if (leader.kind == BEST_WIN && leader.winner == results->choice_names[CHOICE_MERGE] &&
             results->cells[i].way > way)
             way = results->cells[i].way;
     }
-    const size_t judged = results->count - rulings[RULING_NONE];
+    const size_t judged = results->count - kinds[BEST_UNKNOWN];
     if (judged == 0)
         return;
     struct conclusion *const sentence = conclusions_add(inquiry->conclusions, false);
@@ -108,9 +108,9 @@ static void variant_stats_wins(const struct inquiry *inquiry)
         SAY(sentence, "%s %s wins %zu", joint, results->names[name], wins[name]);
         wins[name] = 0;
     }
-    for (enum ruling ruling = RULING_LOSSY; ruling < RULING_NONE; ruling++) {
-        if (rulings[ruling] > 0) {
-            SAY(sentence, "%s %s %zu", joint, others[ruling], rulings[ruling]);
+    for (enum best_kind kind = BEST_LOSSY_MERGE; kind < BEST_UNKNOWN; kind++) {
+        if (kinds[kind] > 0) {
+            SAY(sentence, "%s %s %zu", joint, others[kind], kinds[kind]);
             joint = ";";
         }
     }
@@ -129,7 +129,7 @@ static struct quantity value_at(const struct sweep_results *results, enum axis_n
 static struct conclusion *begin_along(const struct inquiry *inquiry, const struct grid_index *at,
                                       enum axis_name axis)
 {
-    const struct case_title rest = sweep_phrase(inquiry->results, at, 1U << axis);
+    const struct case_title rest = sweep_case_title(inquiry->results, at, 1U << axis);
     struct conclusion *const sentence = conclusions_add(inquiry->conclusions, false);
     SAY(sentence, *rest.text ? "At %s, " : "Here%s, ", rest.text);
     return sentence;
@@ -144,10 +144,10 @@ static void find_stretches(const struct inquiry *inquiry, struct grid_index at, 
     } stretches[MOST_STRETCHES];
     size_t count = 0;
     for (size_t place = 0; place < results->plan->axes[axis].count; place++) {
-        at.at[axis] = place;
+        at.position[axis] = place;
         const struct best_variant leader =
             best_variant_of(sweep_case_at(results, &at), inquiry->basis.calls);
-        if (leader.ruling != RULING_WIN)
+        if (leader.kind != BEST_WIN)
             continue;
         if (count > 0 && stretches[count - 1].winner == leader.winner &&
             stretches[count - 1].last + 1 == place)
@@ -189,10 +189,10 @@ static void find_best_batch(const struct inquiry *inquiry, struct grid_index at)
     double first_rate = NAN, best_rate = 0;
     size_t count = 0;
     struct sweep_case measured = sweep_case_at(results, &at);
-    if (!axis_bears_on(AXIS_BATCH, axis_workload(results->plan, at.at[AXIS_WORKLOAD])))
+    if (!axis_bears_on(AXIS_BATCH, axis_workload(results->plan, at.position[AXIS_WORKLOAD])))
         return;
     for (size_t place = 0; place < batches->count; place++) {
-        at.at[AXIS_BATCH] = place;
+        at.position[AXIS_BATCH] = place;
         measured = sweep_case_at(results, &at);
         const double rate = figure_value(FIGURE_THROUGHPUT, measured, inquiry->basis);
         count += isnan(rate) ? 0 : 1;
@@ -246,9 +246,9 @@ static void find_range(const struct inquiry *inquiry, enum figure figure, const 
     SAY(sentence, ".");
 }
 
-void conclusions_draw(const struct sweep_results *results, struct figure_basis basis,
-                      const struct grid_index *at, enum axis_name along,
-                      struct conclusions *conclusions)
+void conclusions_of_sweep(const struct sweep_results *results, struct figure_basis basis,
+                          const struct grid_index *at, enum axis_name along,
+                          struct conclusions *conclusions)
 {
     const struct inquiry inquiry = {results, basis, conclusions};
     conclusions->count = 0;

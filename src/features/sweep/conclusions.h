@@ -17,8 +17,8 @@ struct conclusions {
 struct conclusion *conclusions_add(struct conclusions *conclusions, bool is_warning);
 
 /* Some sentences are of the cases that differ from `spot` only along one axis. */
-void conclusions_draw(const struct sweep_results *results, struct figure_basis basis,
-                      const struct grid_index *at, enum axis_name along,
-                      struct conclusions *conclusions);
+void conclusions_of_sweep(const struct sweep_results *results, struct figure_basis basis,
+                          const struct grid_index *at, enum axis_name along,
+                          struct conclusions *conclusions);
 
 #endif

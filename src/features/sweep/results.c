@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "features/fusion/winner.h"
 #include "report/axes.h"
-#include "report/primary.h"
 #include "report/remarks.h"
 
 static size_t extent(const struct plan *plan, size_t workload, enum axis_name axis)
@@ -48,7 +47,7 @@ static bool add_selection(struct sweep_results *results, struct sweep_selection 
     return is_named;
 }
 
-bool sweep_open(struct sweep_results *results, const struct plan *plan, struct error *error)
+bool sweep_results_open(struct sweep_results *results, const struct plan *plan, struct error *error)
 {
     *results = (struct sweep_results){.plan = plan};
     for (size_t workload = 0; workload < plan->axes[AXIS_WORKLOAD].count; workload++) {
@@ -109,7 +108,7 @@ static struct sweep_row reduce_row(const struct case_result *result, size_t inde
         .p99_ns = (float)row->ns.p99,
         .speedup =
             sweep_narrow(versus->exists && versus->other == 0 ? versus->speedup : UNKNOWN_ESTIMATE),
-        .overhead = overhead_is_the_adapters(row) ? (float)row->overhead.value : NAN,
+        .overhead = overhead_is_meaningful(row) ? (float)row->overhead.value : NAN,
         .is_overhead_sure = !estimate_may_be(row->overhead, 0),
         .roof_share = (float)row->roof.share,
         .cv = (float)row->cv,
@@ -136,7 +135,8 @@ static void reduce_decision(const struct case_result *result, struct sweep_cell 
         cell->call_ns[choice] = (float)decision.total_ns[choice];
 }
 
-void sweep_reduce(const struct case_result *result, struct sweep_cell *cell, struct sweep_row *rows)
+void sweep_summarise(const struct case_result *result, struct sweep_cell *cell,
+                     struct sweep_row *rows)
 {
     *cell = (struct sweep_cell){true, winner_lead_in(result).is_clear, result->stop,
                                 (float)result->conditions.temp_c,
@@ -149,8 +149,8 @@ void sweep_reduce(const struct case_result *result, struct sweep_cell *cell, str
 
 void sweep_add(struct sweep_results *results, const struct case_result *result)
 {
-    sweep_reduce(result, &results->cells[result->index],
-                 &results->rows[result->index * results->stride]);
+    sweep_summarise(result, &results->cells[result->index],
+                    &results->rows[result->index * results->stride]);
 }
 
 static struct grid_index listed_position(const struct sweep_results *results, size_t index)
@@ -161,7 +161,7 @@ static struct grid_index listed_position(const struct sweep_results *results, si
 static size_t workload_of(const struct sweep_results *results, size_t index)
 {
     if (results->indices)
-        return listed_position(results, index).at[AXIS_WORKLOAD];
+        return listed_position(results, index).position[AXIS_WORKLOAD];
     size_t workload = results->plan->axes[AXIS_WORKLOAD].count - 1;
     while (results->selections[workload].first_case > index)
         workload--;
@@ -182,7 +182,7 @@ size_t sweep_row_named(const struct sweep_selection *selection, size_t name)
     return selection->primary_row;
 }
 
-struct grid_index sweep_grid_index(const struct sweep_results *results, size_t index)
+struct grid_index sweep_locate_case(const struct sweep_results *results, size_t index)
 {
     if (results->indices)
         return listed_position(results, index);
@@ -191,7 +191,7 @@ struct grid_index sweep_grid_index(const struct sweep_results *results, size_t i
     index -= results->selections[workload].first_case;
     for (enum axis_name axis = AXIS_COUNT - 1; axis > AXIS_WORKLOAD; axis--) {
         const size_t count = extent(results->plan, workload, axis);
-        at.at[axis] = index % count;
+        at.position[axis] = index % count;
         index /= count;
     }
     return at;
@@ -201,40 +201,41 @@ static int compare_index(const void *left, const void *right)
 {
     const struct grid_index *const a = left, *const b = right;
     for (enum axis_name axis = 0; axis < AXIS_COUNT; axis++)
-        if (a->at[axis] != b->at[axis])
-            return a->at[axis] < b->at[axis] ? -1 : 1;
+        if (a->position[axis] != b->position[axis])
+            return a->position[axis] < b->position[axis] ? -1 : 1;
     return 0;
 }
 
 static size_t listed_index(const struct sweep_results *results, struct grid_index at)
 {
-    const struct workload *const workload = axis_workload(results->plan, at.at[AXIS_WORKLOAD]);
+    const struct workload *const workload =
+        axis_workload(results->plan, at.position[AXIS_WORKLOAD]);
     for (enum axis_name axis = AXIS_WORKLOAD + 1; axis < AXIS_COUNT; axis++)
-        if (at.at[axis] > 0 && !axis_bears_on(axis, workload))
-            at.at[axis] = 0;
+        if (at.position[axis] > 0 && !axis_bears_on(axis, workload))
+            at.position[axis] = 0;
     const struct grid_index *const found =
         bsearch(&at, results->indices, results->count, sizeof at, compare_index);
     return found ? (size_t)(found - results->indices) : results->count;
 }
 
-size_t sweep_index(const struct sweep_results *results, const struct grid_index *at)
+size_t sweep_case_number(const struct sweep_results *results, const struct grid_index *at)
 {
     if (results->indices)
         return listed_index(results, *at);
-    const size_t workload = at->at[AXIS_WORKLOAD];
+    const size_t workload = at->position[AXIS_WORKLOAD];
     size_t index = 0;
     for (enum axis_name axis = AXIS_WORKLOAD + 1; axis < AXIS_COUNT; axis++) {
         const size_t count = extent(results->plan, workload, axis);
-        index = index * count + (count > 1 ? at->at[axis] : 0);
+        index = index * count + (count > 1 ? at->position[axis] : 0);
     }
     return results->selections[workload].first_case + index;
 }
 
-struct grid_index sweep_grid_index_of(const struct plan *plan, const uint64_t *values)
+struct grid_index sweep_locate_values(const struct plan *plan, const uint64_t *values)
 {
     struct grid_index at = {{0}};
     for (enum axis_name axis = 0; axis < AXIS_COUNT; axis++) {
-        size_t *const low = &at.at[axis];
+        size_t *const low = &at.position[axis];
         for (size_t high = plan->axes[axis].count; high - *low > 1;) {
             const size_t middle = (*low + high) / 2;
             *(plan->axes[axis].values[middle] <= values[axis] ? low : &high) = middle;
@@ -245,8 +246,8 @@ struct grid_index sweep_grid_index_of(const struct plan *plan, const uint64_t *v
 
 struct sweep_case sweep_case_at(const struct sweep_results *results, const struct grid_index *at)
 {
-    struct sweep_case found = sweep_case(results, sweep_index(results, at));
-    found.selection = &results->selections[at->at[AXIS_WORKLOAD]];
+    struct sweep_case found = sweep_case(results, sweep_case_number(results, at));
+    found.selection = &results->selections[at->position[AXIS_WORKLOAD]];
     return found;
 }
 
@@ -255,24 +256,24 @@ void sweep_spec(const struct sweep_results *results, const struct grid_index *at
 {
     struct plan one = *results->plan;
     for (enum axis_name axis = 0; axis < AXIS_COUNT; axis++)
-        one.axes[axis] = (struct axis){&one.axes[axis].values[at->at[axis]], 1};
+        one.axes[axis] = (struct axis){&one.axes[axis].values[at->position[axis]], 1};
     plan_case(&one, 0, spec);
 }
 
 bool sweep_varies(const struct sweep_results *results, enum axis_name axis)
 {
-    return results->plan->axes[axis].count > 1 && axis_bears_on_plan(axis, results->plan);
+    return results->plan->axes[axis].count > 1 && axis_affects_plan(axis, results->plan);
 }
 
-struct case_title sweep_phrase(const struct sweep_results *results, const struct grid_index *at,
-                               unsigned left_out)
+struct case_title sweep_case_title(const struct sweep_results *results, const struct grid_index *at,
+                                   unsigned left_out)
 {
     const struct plan *const plan = results->plan;
     struct case_title phrase = {""};
     for (enum axis_name axis = 0; axis < AXIS_COUNT; axis++)
-        if (extent(plan, at->at[AXIS_WORKLOAD], axis) > 1 && !(left_out & 1U << axis))
+        if (extent(plan, at->position[AXIS_WORKLOAD], axis) > 1 && !(left_out & 1U << axis))
             text_append(
                 phrase.text, sizeof phrase.text, "%s%s", *phrase.text ? ", " : "",
-                axis_phrase(axis, plan->device, plan->axes[axis].values[at->at[axis]]).text);
+                axis_phrase(axis, plan->device, plan->axes[axis].values[at->position[axis]]).text);
     return phrase;
 }

@@ -73,7 +73,8 @@ struct sweep_results {
 };
 
 /* Call survey_free() even if it fails. */
-bool sweep_open(struct sweep_results *results, const struct plan *plan, struct error *error);
+bool sweep_results_open(struct sweep_results *results, const struct plan *plan,
+                        struct error *error);
 void sweep_results_free(struct sweep_results *results);
 
 /* For making one from an export. A new name is added. */
@@ -91,8 +92,8 @@ static inline size_t sweep_primary(const struct sweep_results *results)
 }
 
 /* Fills a cell, and as many rows as the result has. It may still be running. */
-void sweep_reduce(const struct case_result *result, struct sweep_cell *cell,
-                  struct sweep_row *rows);
+void sweep_summarise(const struct case_result *result, struct sweep_cell *cell,
+                     struct sweep_row *rows);
 void sweep_add(struct sweep_results *results, const struct case_result *result);
 
 struct sweep_case {
@@ -109,14 +110,14 @@ size_t sweep_row_named(const struct sweep_selection *selection, size_t name);
 
 /* A place in each of the plan's lists. Spots that a workload cannot tell apart share a case. */
 struct grid_index {
-    size_t at[AXIS_COUNT];
+    size_t position[AXIS_COUNT];
 };
 
-struct grid_index sweep_grid_index(const struct sweep_results *results, size_t index);
-size_t sweep_index(const struct sweep_results *results, const struct grid_index *at);
+struct grid_index sweep_locate_case(const struct sweep_results *results, size_t index);
+size_t sweep_case_number(const struct sweep_results *results, const struct grid_index *at);
 
 /* Where ascending lists have these values. One that its list lacks gives a neighbour. */
-struct grid_index sweep_grid_index_of(const struct plan *plan, const uint64_t *values);
+struct grid_index sweep_locate_values(const struct plan *plan, const uint64_t *values);
 
 /* The case at a spot, whether it was measured or not. */
 struct sweep_case sweep_case_at(const struct sweep_results *results, const struct grid_index *at);
@@ -127,7 +128,7 @@ void sweep_spec(const struct sweep_results *results, const struct grid_index *at
 bool sweep_varies(const struct sweep_results *results, enum axis_name axis);
 
 /* As "rank 16, batch 8": the axes that vary, less those whose bits are in `left_out`. */
-struct case_title sweep_phrase(const struct sweep_results *results, const struct grid_index *at,
-                               unsigned left_out);
+struct case_title sweep_case_title(const struct sweep_results *results, const struct grid_index *at,
+                                   unsigned left_out);
 
 #endif

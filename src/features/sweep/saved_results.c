@@ -18,17 +18,18 @@ static int by_value(const void *left, const void *right)
 }
 
 /* An axis that bears on no case gets a value all the same. */
-static bool list_values(const struct archive *archive, enum axis_name axis, struct axis *list,
-                        struct error *error)
+static bool list_values(const struct saved_sweep *saved_sweep, enum axis_name axis,
+                        struct axis *list, struct error *error)
 {
-    uint64_t *const values = list->values = error_calloc(archive->count * sizeof *values, error);
+    uint64_t *const values = list->values =
+        error_calloc(saved_sweep->count * sizeof *values, error);
     if (!values)
         return false;
     size_t count = 0;
-    for (size_t i = 0; i < archive->count; i++) {
-        const uint64_t *const own = archive->cases[i]->values;
+    for (size_t i = 0; i < saved_sweep->count; i++) {
+        const uint64_t *const own = saved_sweep->cases[i]->values;
         if ((count == 0 || values[count - 1] != own[axis]) &&
-            axis_bears_on(axis, catalog_at(archive->device, own[AXIS_WORKLOAD])))
+            axis_bears_on(axis, catalog_at(saved_sweep->device, own[AXIS_WORKLOAD])))
             values[count++] = own[axis];
     }
     qsort(values, count, sizeof *values, by_value);
@@ -79,17 +80,17 @@ static void choose_primary_row(const struct sweep_results *results, const struct
     }
 }
 
-static void fill_case(struct sweep_results *results, size_t index,
-                      const struct archived_case *saved, bool (*is_like_baseline)[MAX_VARIANTS])
+static void fill_case(struct sweep_results *results, size_t index, const struct saved_case *saved,
+                      bool (*is_like_baseline)[MAX_VARIANTS])
 {
     const struct grid_index at = results->indices[index] =
-        sweep_grid_index_of(results->plan, saved->values);
-    const size_t workload = at.at[AXIS_WORKLOAD];
+        sweep_locate_values(results->plan, saved->values);
+    const size_t workload = at.position[AXIS_WORKLOAD];
     struct sweep_cell *const cell = &results->cells[index];
     struct sweep_row *const rows = &results->rows[index * results->stride];
     *cell = (struct sweep_cell){true, .stop = STOP_ERROR, .temp_c = saved->temp_c};
     for (size_t i = 0; i < results->selections[workload].row_count; i++) {
-        const struct archived_row *const row = &saved->rows[i];
+        const struct saved_variant *const row = &saved->rows[i];
         rows[i] = row->is_there ? row->figures : sweep_blank_row();
         if (!row->is_there)
             continue;
@@ -101,21 +102,21 @@ static void fill_case(struct sweep_results *results, size_t index,
     }
 }
 
-bool archive_results(const struct archive *archive, struct plan *plan,
-                     struct sweep_results *results, struct error *error)
+bool saved_sweep_results(const struct saved_sweep *saved_sweep, struct plan *plan,
+                         struct sweep_results *results, struct error *error)
 {
-    *plan = (struct plan){.device = archive->device};
-    *results = archive->outline;
+    *plan = (struct plan){.device = saved_sweep->device};
+    *results = saved_sweep->outline;
     results->plan = plan;
-    results->count = archive->count;
+    results->count = saved_sweep->count;
     for (enum axis_name axis = 0; axis < AXIS_COUNT; axis++)
-        if (!list_values(archive, axis, &plan->axes[axis], error))
+        if (!list_values(saved_sweep, axis, &plan->axes[axis], error))
             return false;
     bool is_like_baseline[MAX_WORKLOADS][MAX_VARIANTS] = {{false}};
     for (size_t i = 0; i < plan->axes[AXIS_WORKLOAD].count; i++) {
         const struct workload *const workload = axis_workload(plan, i);
         struct sweep_selection *const selection = &results->selections[i];
-        *selection = archive->outline.selections[plan->axes[AXIS_WORKLOAD].values[i]];
+        *selection = saved_sweep->outline.selections[plan->axes[AXIS_WORKLOAD].values[i]];
         choose_primary_row(results, workload, selection);
         results->stride = size_max(results->stride, selection->row_count);
         for (size_t row = 0; row < selection->row_count; row++)
@@ -126,39 +127,40 @@ bool archive_results(const struct archive *archive, struct plan *plan,
     results->indices = error_calloc(results->count * sizeof *results->indices, error);
     if (!results->indices || !sweep_allocate(results, error))
         return false;
-    for (size_t i = 0; i < archive->count; i++)
-        fill_case(results, i, archive->cases[i], is_like_baseline);
+    for (size_t i = 0; i < saved_sweep->count; i++)
+        fill_case(results, i, saved_sweep->cases[i], is_like_baseline);
     return true;
 }
 
-static bool has_several_machines(const struct archive *archive)
+static bool has_several_machines(const struct saved_sweep *saved_sweep)
 {
-    for (size_t i = 1; i < archive->count; i++)
-        if (strcmp(archive->cases[i]->cpu, archive->cases[0]->cpu) != 0)
+    for (size_t i = 1; i < saved_sweep->count; i++)
+        if (strcmp(saved_sweep->cases[i]->cpu, saved_sweep->cases[0]->cpu) != 0)
             return true;
     return false;
 }
 
-const char *archive_machine(const struct archive *archive)
+const char *saved_sweep_cpu(const struct saved_sweep *saved_sweep)
 {
-    if (has_several_machines(archive))
+    if (has_several_machines(saved_sweep))
         return "several machines";
-    return archive->count > 0 && *archive->cases[0]->cpu ? archive->cases[0]->cpu
-                                                         : "an unnamed machine";
+    return saved_sweep->count > 0 && *saved_sweep->cases[0]->cpu ? saved_sweep->cases[0]->cpu
+                                                                 : "an unnamed machine";
 }
 
-void archive_remark(const struct archive *archive, bool warnings, struct conclusions *conclusions)
+void saved_sweep_remarks(const struct saved_sweep *saved_sweep, bool warnings,
+                         struct conclusions *conclusions)
 {
     conclusions->count = 0;
-    if (warnings && has_several_machines(archive))
+    if (warnings && has_several_machines(saved_sweep))
         SAY(conclusions_add(conclusions, true),
             "The cases come from several machines: each names its own.");
-    if (warnings && archive->foreign_rows > 0)
+    if (warnings && saved_sweep->foreign_rows > 0)
         SAY(conclusions_add(conclusions, true),
             "Rows left out: %zu. They are of a second device, of too many variants, or of a "
             "workload, type or size that this loraprof lacks.",
-            archive->foreign_rows);
-    if (warnings && archive->has_weak_baseline)
+            saved_sweep->foreign_rows);
+    if (warnings && saved_sweep->has_weak_baseline)
         SAY(conclusions_add(conclusions, true),
             "The file's baseline was weak, which flatters the speedups.");
     if (warnings)
@@ -166,7 +168,8 @@ void archive_remark(const struct archive *archive, bool warnings, struct conclus
     SAY(conclusions_add(conclusions, false),
         "An export has no histograms, and nothing to judge merging by. Enter measures a case "
         "on this machine, with both.");
-    if (archive->replaced_rows > 0)
+    if (saved_sweep->replaced_rows > 0)
         SAY(conclusions_add(conclusions, false),
-            "Rows that a later one of the same case has replaced: %zu.", archive->replaced_rows);
+            "Rows that a later one of the same case has replaced: %zu.",
+            saved_sweep->replaced_rows);
 }

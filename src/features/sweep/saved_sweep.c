@@ -76,40 +76,41 @@ static int compare_values(const uint64_t *left, const uint64_t *right)
     return 0;
 }
 
-static bool make_room(struct archive *archive, struct error *error)
+static bool make_room(struct saved_sweep *saved_sweep, struct error *error)
 {
-    if (archive->count == MAX_PLAN_CASES)
+    if (saved_sweep->count == MAX_PLAN_CASES)
         return FAIL(error, "there are over %d cases: split the file", MAX_PLAN_CASES);
-    struct archived_case **const cases =
-        array_make_room(archive->cases, archive->count, sizeof(struct archived_case *));
+    struct saved_case **const cases =
+        array_make_room(saved_sweep->cases, saved_sweep->count, sizeof(struct saved_case *));
     if (!cases)
-        return FAIL(error, "there is no memory for over %zu cases: split the file", archive->count);
-    archive->cases = cases;
+        return FAIL(error, "there is no memory for over %zu cases: split the file",
+                    saved_sweep->count);
+    saved_sweep->cases = cases;
     return true;
 }
 
-static struct archived_case *case_for(struct archive *archive, const uint64_t *values,
-                                      struct error *error)
+static struct saved_case *case_for(struct saved_sweep *saved_sweep, const uint64_t *values,
+                                   struct error *error)
 {
     size_t low = 0;
-    for (size_t high = archive->count; low < high;) {
+    for (size_t high = saved_sweep->count; low < high;) {
         const size_t middle = (low + high) / 2;
-        const int order = compare_values(archive->cases[middle]->values, values);
+        const int order = compare_values(saved_sweep->cases[middle]->values, values);
         if (order == 0)
-            return archive->cases[middle];
+            return saved_sweep->cases[middle];
         if (order < 0)
             low = middle + 1;
         else
             high = middle;
     }
-    struct archived_case *const fresh =
-        make_room(archive, error) ? error_calloc(sizeof *fresh, error) : NULL;
+    struct saved_case *const fresh =
+        make_room(saved_sweep, error) ? error_calloc(sizeof *fresh, error) : NULL;
     if (!fresh)
         return NULL;
     memcpy(fresh->values, values, sizeof fresh->values);
-    memmove(archive->cases + low + 1, archive->cases + low,
-            (archive->count++ - low) * sizeof(struct archived_case *));
-    return archive->cases[low] = fresh;
+    memmove(saved_sweep->cases + low + 1, saved_sweep->cases + low,
+            (saved_sweep->count++ - low) * sizeof(struct saved_case *));
+    return saved_sweep->cases[low] = fresh;
 }
 
 static bool has_flag(const struct saved_row *row, const char *flag)
@@ -121,9 +122,9 @@ static bool has_flag(const struct saved_row *row, const char *flag)
 }
 
 /* The overhead of `merged` is no cost of the adapter: see overhead_is_the_adapters(). */
-static struct archived_row reduce(const struct saved_row *row, const char *baseline)
+static struct saved_variant reduce(const struct saved_row *row, const char *baseline)
 {
-    struct archived_row reduced = {true, sweep_blank_row(), row->stop, 0};
+    struct saved_variant reduced = {true, sweep_blank_row(), row->stop, 0};
     for (size_t i = 0; i < DISTURBANCE_COUNT; i++)
         reduced.disturbances |= (unsigned)has_flag(row, disturbance_kinds[i].flag) << i;
     reduced.figures.has_failed = row->stop == STOP_ERROR;
@@ -147,15 +148,15 @@ static struct archived_row reduce(const struct saved_row *row, const char *basel
     return reduced;
 }
 
-static void put_row(struct archive *archive, struct archived_case *saved, size_t place,
+static void put_row(struct saved_sweep *saved_sweep, struct saved_case *saved, size_t place,
                     const struct saved_row *row)
 {
-    const struct sweep_results *const outline = &archive->outline;
+    const struct sweep_results *const outline = &saved_sweep->outline;
     const bool has_moved = strcmp(saved->cpu, row->cpu) != 0;
     for (size_t i = 0; i < MAX_VARIANTS; i++) {
         if (saved->rows[i].is_there && (has_moved || i == place)) {
             saved->rows[i].is_there = false;
-            archive->replaced_rows++;
+            saved_sweep->replaced_rows++;
         }
     }
     saved->rows[place] =
@@ -167,38 +168,39 @@ static void put_row(struct archive *archive, struct archived_case *saved, size_t
         free(saved->error);
         saved->error = strdup(row->error.message);
     }
-    archive->has_weak_baseline |= has_flag(row, "weak_baseline");
-    archive->latest = saved;
+    saved_sweep->has_weak_baseline |= has_flag(row, "weak_baseline");
+    saved_sweep->latest = saved;
 }
 
-bool archive_add(struct archive *archive, const struct saved_row *row, struct error *error)
+bool saved_sweep_add(struct saved_sweep *saved_sweep, const struct saved_row *row,
+                     struct error *error)
 {
     uint64_t device, values[AXIS_COUNT];
     size_t place = NOWHERE;
     if (read_name(row->device, device_names, DEVICE_COUNT, &device) &&
-        (archive->count == 0 || device == archive->device) &&
+        (saved_sweep->count == 0 || device == saved_sweep->device) &&
         read_case(row, (enum device)device, values)) {
-        if (*row->baseline && archive->outline.selections[values[AXIS_WORKLOAD]].row_count == 0)
-            row_named(&archive->outline, values[AXIS_WORKLOAD], row->baseline);
-        place = row_named(&archive->outline, values[AXIS_WORKLOAD], row->impl);
+        if (*row->baseline && saved_sweep->outline.selections[values[AXIS_WORKLOAD]].row_count == 0)
+            row_named(&saved_sweep->outline, values[AXIS_WORKLOAD], row->baseline);
+        place = row_named(&saved_sweep->outline, values[AXIS_WORKLOAD], row->impl);
     }
     if (place == NOWHERE) {
-        archive->foreign_rows++;
+        saved_sweep->foreign_rows++;
         return true;
     }
-    archive->device = (enum device)device;
-    struct archived_case *const saved = case_for(archive, values, error);
+    saved_sweep->device = (enum device)device;
+    struct saved_case *const saved = case_for(saved_sweep, values, error);
     if (saved)
-        put_row(archive, saved, place, row);
+        put_row(saved_sweep, saved, place, row);
     return saved != NULL;
 }
 
-void archive_clear(struct archive *archive)
+void saved_sweep_clear(struct saved_sweep *saved_sweep)
 {
-    for (size_t i = 0; i < archive->count; i++) {
-        free(archive->cases[i]->error);
-        free(archive->cases[i]);
+    for (size_t i = 0; i < saved_sweep->count; i++) {
+        free(saved_sweep->cases[i]->error);
+        free(saved_sweep->cases[i]);
     }
-    free(archive->cases);
-    *archive = (struct archive){0};
+    free(saved_sweep->cases);
+    *saved_sweep = (struct saved_sweep){0};
 }

@@ -5,29 +5,29 @@
 #include "features/sweep/conclusions.h"
 #include "report/import/saved_row.h"
 
-struct archived_row {
+struct saved_variant {
     bool is_there;
     struct sweep_row figures;
     enum stop stop;
     unsigned disturbances;
 };
 
-struct archived_case {
+struct saved_case {
     uint64_t values[AXIS_COUNT]; /* 0 for an axis that its workload ignores */
     char cpu[sizeof((struct saved_row){0}.cpu)], time_utc[sizeof((struct saved_row){0}.time_utc)];
     float temp_c;
     char *error; /* of the last row that failed, or NULL */
-    struct archived_row rows[MAX_VARIANTS];
+    struct saved_variant rows[MAX_VARIANTS];
 };
 
 /* Zeroed means empty. */
-struct archive {
+struct saved_sweep {
     struct sweep_results
         outline;        /* only its names, and its lineups by their place in the catalog */
     enum device device; /* of the first row */
     size_t count;
-    struct archived_case **cases; /* in the order of their values */
-    const struct archived_case *latest;
+    struct saved_case **cases; /* in the order of their values */
+    const struct saved_case *latest;
     size_t replaced_rows, foreign_rows;
     bool has_weak_baseline;
 };
@@ -36,20 +36,22 @@ struct archive {
  * The row replaces an earlier one of its case and variant, and all of the case if that was measured
  * on another CPU. One that cannot be shown with the others is counted as foreign.
  */
-bool archive_add(struct archive *archive, const struct saved_row *row, struct error *error);
-void archive_clear(struct archive *archive);
+bool saved_sweep_add(struct saved_sweep *saved_sweep, const struct saved_row *row,
+                     struct error *error);
+void saved_sweep_clear(struct saved_sweep *saved_sweep);
 
 /*
  * Of an archive that has cases. The survey numbers them as the archive does now, and borrows only
  * the plan. Call survey_free() and plan_free() even if it fails.
  */
-bool archive_results(const struct archive *archive, struct plan *plan,
-                     struct sweep_results *results, struct error *error);
+bool saved_sweep_results(const struct saved_sweep *saved_sweep, struct plan *plan,
+                         struct sweep_results *results, struct error *error);
 
 /* The CPU that the cases were measured on, or that there were several. */
-const char *archive_machine(const struct archive *archive);
+const char *saved_sweep_cpu(const struct saved_sweep *saved_sweep);
 
 /* What to know about the file: the warnings, or else the rest. */
-void archive_remark(const struct archive *archive, bool warnings, struct conclusions *conclusions);
+void saved_sweep_remarks(const struct saved_sweep *saved_sweep, bool warnings,
+                         struct conclusions *conclusions);
 
 #endif

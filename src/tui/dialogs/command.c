@@ -10,12 +10,12 @@
 
 static size_t legible_ascii(const char *text)
 {
-    return shell_legible_utf8(text) == 1;
+    return shell_printable_utf8(text) == 1;
 }
 
 static size_t legible_in_a_cell(const char *text)
 {
-    const size_t length = shell_legible_utf8(text);
+    const size_t length = shell_printable_utf8(text);
     return length > 1 && wcwidth((wchar_t)glyph_next(&text)) != 1 ? 0 : length;
 }
 
@@ -26,7 +26,7 @@ static char *legible_command(const struct pane *pane, bool ascii)
     size_t length;
     FILE *const stream = command ? open_memstream(&text, &length) : NULL;
     if (stream)
-        shell_write_legibly(stream, command, ascii ? legible_ascii : legible_in_a_cell);
+        shell_write_printable(stream, command, ascii ? legible_ascii : legible_in_a_cell);
     free(command);
     if (stream && fclose(stream) == 0)
         return text;

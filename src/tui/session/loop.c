@@ -8,7 +8,7 @@
 
 #include "base/signals.h"
 #include "base/sizes.h"
-#include "features/sweep/follower.h"
+#include "features/sweep/export_watcher.h"
 #include "tui/actions.h"
 #include "tui/frame/frame.h"
 #include "tui/paste.h"

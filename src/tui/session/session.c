@@ -43,7 +43,7 @@ static bool read_workers(struct session *session)
             continue;
         has_news = true;
         slot->result = pane->snapshot.result;
-        machine_log_note(&session->ui.machine_log, &slot->result, i, session->ui.machine.polls);
+        machine_log_update(&session->ui.machine_log, &slot->result, i, session->ui.machine.polls);
         pane_note_case(pane);
         log_watched(session, &slot->result);
         slot->is_busy = slot->result.phase != PHASE_DONE;

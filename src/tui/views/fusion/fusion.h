@@ -3,7 +3,7 @@
 #define TUI_VIEWS_FUSION_FUSION_H
 
 #include "features/fusion/fusion.h"
-#include "report/spool.h"
+#include "features/sweep/spool.h"
 #include "tui/ui.h"
 #include "tui/widgets/table_view.h"
 

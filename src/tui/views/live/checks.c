@@ -22,7 +22,7 @@ static void add(struct page *page, unsigned style, const char *text)
 static bool awaits_figure(const struct case_result *result, const struct check *check)
 {
     return result->phase != PHASE_DONE && check->grade == GRADE_UNMEASURABLE &&
-           !check->is_foregone && check->low == check->high;
+           !check->is_known_unmeasurable && check->low == check->high;
 }
 
 static void add_check(struct page *page, const struct case_result *result, size_t row,
@@ -31,7 +31,7 @@ static void add_check(struct page *page, const struct case_result *result, size_
     const char *const name = result->variants[row].variant.name;
     const struct metric_kind *const kind = &metric_kinds[check.budget.metric];
     char outcome[192], text[256];
-    if (result->stop == STOP_RUNNING && checks_await_overhead(&check, 1))
+    if (result->stop == STOP_RUNNING && checks_need_more_rounds(&check, 1))
         check.note = "sampling goes on";
     check_describe(&check, outcome, sizeof outcome);
     if (awaits_figure(result, &check))

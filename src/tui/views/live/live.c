@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "features/fusion/decision.h"
-#include "report/primary.h"
 #include "report/remarks.h"
 #include "report/wording.h"
 #include "tui/exports.h"
@@ -126,7 +125,7 @@ static bool start(struct pane *pane, struct error *error)
     struct case_result *const result = &pane->snapshot.result;
     struct case_spec spec;
     give_case(pane, 0, &spec);
-    plugin_builds_lend(&pane->plugin_builds, &spec);
+    plugin_builds_use_newest(&pane->plugin_builds, &spec);
     plugin_builds_add_rivals(&pane->plugin_builds, &spec);
     result_init(result, &spec);
     if (live->workload != spec.workload || live->selected >= result->row_count)

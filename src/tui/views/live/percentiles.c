@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "report/tail.h"
+#include "features/live/percentile.h"
 #include "tui/views/live/live.h"
 #include "tui/widgets/chart.h"
 
@@ -9,10 +9,10 @@ enum { POINTS = 96 };
 static struct chart_series series_of(const struct histogram_digest *digest, const char *name,
                                      unsigned style, struct point *points)
 {
-    const double reach = tail_reach(digest);
+    const double reach = percentile_limit(digest);
     for (int i = 0; i < POINTS; i++) {
         const double one_in = i == POINTS - 1 ? reach : pow(reach, (double)i / (POINTS - 1));
-        points[i] = (struct point){one_in, tail_value(digest, one_in)};
+        points[i] = (struct point){one_in, percentile_value(digest, one_in)};
     }
     return (struct chart_series){name, style, points, reach > 1 ? POINTS : 0, .is_joined = true};
 }
@@ -24,7 +24,7 @@ void live_percentiles(const struct canvas *canvas, const struct pane *pane)
     struct point points[MAX_PINS + MAX_VARIANTS][POINTS];
     struct quantity names[MAX_PINS];
     struct chart chart = {
-        .across = {tail_name, .kind = CHART_LOGARITHMIC},
+        .across = {percentile_name, .kind = CHART_LOGARITHMIC},
         .down = {units_duration, CHART_FITTED,
                  live_shows_group_means(result) ? "Group means by percentile"
                                                 : "Latency by percentile"},

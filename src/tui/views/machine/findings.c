@@ -18,7 +18,7 @@ static int height_of(const struct finding *finding, int width)
 static int draw_problem(const struct canvas *inside, const struct canvas *texts, int y,
                         const struct finding *finding)
 {
-    const bool spoils = finding->severity == SEVERITY_SPOILS;
+    const bool spoils = finding->severity == SEVERITY_PROBLEM;
     canvas_text(inside, 0, y, spoils ? STYLE_BAD | STYLE_BOLD : STYLE_WARNING,
                 spoils ? "spoils" : "note");
     y = paragraph_draw(texts, y, STYLE_TEXT, finding->problem);
@@ -45,7 +45,7 @@ static struct canvas draw_box(const struct canvas *canvas, const struct findings
 {
     size_t spoilers = 0;
     for (size_t i = 0; i < findings->problem_count; i++)
-        spoilers += findings->list[i].severity == SEVERITY_SPOILS;
+        spoilers += findings->list[i].severity == SEVERITY_PROBLEM;
     char note[64] = "nothing checked spoils measurements";
     if (spoilers > 0)
         text_format(note, sizeof note, "%zu %s measurements", spoilers,

@@ -25,7 +25,7 @@ static void select_case(const struct pane *pane, struct selection *selection)
     selection->is_running = case_queue_is_running(&pane->queue, index);
     if (!selection->is_running || result->index != index || result->rounds == 0)
         return;
-    sweep_reduce(result, &selection->cell, selection->rows);
+    sweep_summarise(result, &selection->cell, selection->rows);
     selection->measured.cell = &selection->cell;
     selection->measured.rows = selection->rows;
 }
@@ -35,20 +35,20 @@ static void describe_leader(const struct pane *pane, const struct selection *sel
 {
     const struct sweep_case measured = selection->measured;
     const struct best_variant leader = best_variant_of(measured, pane->form.options.calls);
-    static const char *const phrases[RULING_COUNT] = {[RULING_LOSSY] =
-                                                          "merging is faster but lossy",
-                                                      [RULING_UNMERGED] = "do not merge",
-                                                      [RULING_TIE] = "no practical difference",
-                                                      [RULING_OPEN] = "too close to call",
-                                                      [RULING_NONE] = "nothing to compare"};
+    static const char *const phrases[BEST_COUNT] = {[BEST_LOSSY_MERGE] =
+                                                        "merging is faster but lossy",
+                                                    [BEST_NO_MERGE] = "do not merge",
+                                                    [BEST_TIE] = "no practical difference",
+                                                    [BEST_TOO_CLOSE] = "too close to call",
+                                                    [BEST_UNKNOWN] = "nothing to compare"};
     if (!measured.cell->is_measured && sweep_shows_file(pane))
         text_append(text, size, "not in the file");
-    else if (!measured.cell->is_measured || (selection->is_running && leader.ruling == RULING_NONE))
+    else if (!measured.cell->is_measured || (selection->is_running && leader.kind == BEST_UNKNOWN))
         text_append(text, size, selection->is_running ? "being measured" : "waiting");
     else if (measured.cell->stop == STOP_ERROR)
         text_append(text, size, "failed");
-    else if (leader.ruling != RULING_WIN)
-        text_append(text, size, "%s", phrases[leader.ruling]);
+    else if (leader.kind != BEST_WIN)
+        text_append(text, size, "%s", phrases[leader.kind]);
     else
         text_append(text, size, "%s wins by %s%s", measured.results->names[leader.winner],
                     measured.cell->is_decided ? "about " : "", units_percent(leader.lead).text);
@@ -56,7 +56,7 @@ static void describe_leader(const struct pane *pane, const struct selection *sel
 
 static struct case_title title_of(const struct sweep_state *sweep)
 {
-    const struct case_title phrase = sweep_phrase(&sweep->results, &sweep->at, 0);
+    const struct case_title phrase = sweep_case_title(&sweep->results, &sweep->at, 0);
     return *phrase.text ? phrase : (struct case_title){"the only case"};
 }
 
@@ -156,16 +156,16 @@ static int draw_names(const struct canvas *canvas, int y, const struct sweep_sta
 }
 
 /* NULL unless a file is shown, and has the selected case. */
-static const struct archived_case *saved_case(const struct pane *pane)
+static const struct saved_case *saved_case(const struct pane *pane)
 {
     const struct sweep_state *const sweep = sweep_of(pane);
     const size_t index = sweep_selected(sweep);
     return sweep_shows_file(pane) && index < sweep->results.count
-               ? pane->ui->file->archive.cases[index]
+               ? pane->ui->file->saved_sweep.cases[index]
                : NULL;
 }
 
-static void describe_source(const struct archived_case *saved, char *text, size_t size)
+static void describe_source(const struct saved_case *saved, char *text, size_t size)
 {
     text_append(text, size, "Measured on %s%s%s. ", *saved->cpu ? saved->cpu : "an unnamed machine",
                 *saved->time_utc ? " at " : "", saved->time_utc);
@@ -219,7 +219,7 @@ void sweep_cell(const struct canvas *canvas, const struct pane *pane)
     const struct canvas inside = box_draw(canvas, text, selection.is_running ? "so far" : "");
     struct case_result failure;
     if (!measured.cell->is_measured || measured.cell->stop == STOP_ERROR) {
-        const struct archived_case *const saved = saved_case(pane);
+        const struct saved_case *const saved = saved_case(pane);
         if (saved)
             paragraph_draw(&inside, 0, STYLE_BAD, saved->error ? saved->error : headline);
         else if (measured.cell->is_measured &&
@@ -230,8 +230,8 @@ void sweep_cell(const struct canvas *canvas, const struct pane *pane)
         return;
     }
     const struct best_variant leader = best_variant_of(measured, pane->form.options.calls);
-    const unsigned undecided = leader.ruling == RULING_TIE ? STYLE_TEXT : STYLE_WARNING;
-    canvas_text(&inside, 0, 0, STYLE_BOLD | (leader.ruling == RULING_WIN ? STYLE_GOOD : undecided),
+    const unsigned undecided = leader.kind == BEST_TIE ? STYLE_TEXT : STYLE_WARNING;
+    canvas_text(&inside, 0, 0, STYLE_BOLD | (leader.kind == BEST_WIN ? STYLE_GOOD : undecided),
                 headline);
     const int left = draw_names(&inside, 2, sweep, measured.selection);
     const struct canvas beside_names =

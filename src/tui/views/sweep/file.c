@@ -23,11 +23,11 @@ static void stop(struct pane *pane)
 }
 
 /* Takes the archive as it is now, and keeps what the user has chosen. */
-static bool take_archive(struct pane *pane, struct error *error)
+static bool take_saved_sweep(struct pane *pane, struct error *error)
 {
     struct sweep_state *const sweep = sweep_of(pane);
     struct sweep_results *const results = &sweep->results;
-    const struct archive *const archive = &pane->ui->file->archive;
+    const struct saved_sweep *const saved_sweep = &pane->ui->file->saved_sweep;
     const unsigned old_axes = varied_axes(results);
     const bool is_first = results->count == 0;
     const bool has_own_variant = !is_first && sweep->variant != sweep_primary(results);
@@ -35,11 +35,12 @@ static bool take_archive(struct pane *pane, struct error *error)
     const bool has_own_display = !is_first && display != sweep_usual_display(sweep);
     uint64_t values[AXIS_COUNT];
     for (enum axis_name axis = 0; axis < AXIS_COUNT; axis++)
-        values[axis] = sweep->is_steered ? results->plan->axes[axis].values[sweep->at.at[axis]]
-                                         : archive->latest->values[axis];
+        values[axis] = sweep->is_steered
+                           ? results->plan->axes[axis].values[sweep->at.position[axis]]
+                           : saved_sweep->latest->values[axis];
     sweep_results_free(results);
     plan_free(&sweep->saved_plan);
-    if (!archive_results(archive, &sweep->saved_plan, results, error))
+    if (!saved_sweep_results(saved_sweep, &sweep->saved_plan, results, error))
         return false;
     if (is_first || varied_axes(results) != old_axes)
         sweep_choose_axes(sweep);
@@ -50,7 +51,7 @@ static bool take_archive(struct pane *pane, struct error *error)
     sweep_choose_columns(sweep);
     const struct table source = sweep_table_source(pane);
     const bool is_arranged = table_arrange(&sweep->table, &source, error);
-    sweep_select(sweep, sweep_grid_index_of(results->plan, values));
+    sweep_select(sweep, sweep_locate_values(results->plan, values));
     return is_arranged;
 }
 
@@ -64,7 +65,7 @@ static void forget(struct pane *pane)
         pane->ui->prompt.accept = NULL;
 }
 
-static void explain_wait(const struct follower *file, struct error *text)
+static void explain_wait(const struct export_watcher *file, struct error *text)
 {
     if (*file->fault.message)
         error_format(text, "%.150s: %s", file->path, file->fault.message);
@@ -75,13 +76,13 @@ static void explain_wait(const struct follower *file, struct error *text)
 
 static void review(struct pane *pane)
 {
-    const struct follower *const file = pane->ui->file;
+    const struct export_watcher *const file = pane->ui->file;
     if (sweep_of(pane)->restarts != file->restarts)
         forget(pane);
     pane->fault.message[0] = '\0';
-    if (file->archive.count == 0)
+    if (file->saved_sweep.count == 0)
         explain_wait(file, &pane->fault);
-    else if (!take_archive(pane, &pane->fault))
+    else if (!take_saved_sweep(pane, &pane->fault))
         forget(pane);
     fields_keep_focus(pane);
 }
@@ -96,18 +97,18 @@ static bool start(struct pane *pane, struct error *error)
 /* Whose figures these are comes first, and the rest as there is room. */
 void sweep_source(const struct canvas *canvas, const struct pane *pane)
 {
-    const struct follower *const file = pane->ui->file;
+    const struct export_watcher *const file = pane->ui->file;
     const char *const slash = strrchr(file->path, '/');
     char count[48];
-    text_format(count, sizeof count, "%zu case%s", file->archive.count,
-                file->archive.count == 1 ? "" : "s");
+    text_format(count, sizeof count, "%zu case%s", file->saved_sweep.count,
+                file->saved_sweep.count == 1 ? "" : "s");
     const char *const trouble = *file->fault.message ? "read in part" : "file gone";
     const bool is_well = !file->is_missing && !*file->fault.message;
     const char *const notes[] = {is_well ? count : trouble, "no histograms", "following"};
     int x = canvas_print(canvas, 0, 0, STYLE_ACCENT | STYLE_REVERSE | STYLE_BOLD, " %.24s ",
                          slash ? slash + 1 : file->path);
     x = canvas_text(canvas, x + 1, 0, STYLE_TEXT, "measured on");
-    x = canvas_text(canvas, x + 1, 0, STYLE_BOLD, archive_machine(&file->archive));
+    x = canvas_text(canvas, x + 1, 0, STYLE_BOLD, saved_sweep_cpu(&file->saved_sweep));
     for (size_t i = 0; i < COUNT_OF(notes); i++)
         if (x + 3 + canvas_text_width(notes[i]) <= canvas->width)
             x = canvas_print(canvas, x, 0, i > 0 || is_well ? STYLE_FAINT : STYLE_WARNING, " · %s",

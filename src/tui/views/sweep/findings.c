@@ -17,7 +17,7 @@ static void add_remarks_on_file(struct notes *notes, const struct pane *pane, bo
     struct conclusions remarks;
     if (warnings)
         notes_add(notes, "", STYLE_WARNING, pane->ui->file->fault.message);
-    archive_remark(&pane->ui->file->archive, warnings, &remarks);
+    saved_sweep_remarks(&pane->ui->file->saved_sweep, warnings, &remarks);
     add_conclusions(notes, &remarks);
 }
 
@@ -25,7 +25,7 @@ void sweep_gather_findings(const struct pane *pane, struct notes *notes)
 {
     const struct sweep_state *const sweep = sweep_of(pane);
     struct conclusions findings;
-    conclusions_draw(&sweep->results, sweep_basis(pane), &sweep->at, sweep->columns, &findings);
+    conclusions_of_sweep(&sweep->results, sweep_basis(pane), &sweep->at, sweep->columns, &findings);
     notes->count = 0;
     add_remarks_on_file(notes, pane, true);
     add_conclusions(notes, &findings);

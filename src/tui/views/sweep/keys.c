@@ -33,7 +33,7 @@ static void steer(struct sweep_state *sweep, struct grid_index at)
 static void follow_table(struct sweep_state *sweep)
 {
     if (sweep->table.selected != sweep_selected(sweep))
-        sweep->at = sweep_grid_index(&sweep->results, sweep->table.selected);
+        sweep->at = sweep_locate_case(&sweep->results, sweep->table.selected);
     sweep->is_steered = true;
 }
 
@@ -53,7 +53,7 @@ static void move(struct pane *pane, int key)
     struct grid_index at = sweep->at;
     if (is_left || is_right)
         key = is_left ? INPUT_UP : INPUT_DOWN;
-    at.at[axis] = input_move(key, at.at[axis], sweep_extent(sweep, axis));
+    at.position[axis] = input_move(key, at.position[axis], sweep_extent(sweep, axis));
     steer(sweep, at);
 }
 
@@ -66,8 +66,8 @@ static void turn_slice(struct pane *pane, int key)
         const size_t count = sweep_extent(sweep, axis);
         if (!is_across_slices(sweep, axis))
             continue;
-        at.at[axis] = input_cycle(at.at[axis], count, key == ']');
-        if (at.at[axis] != (key == ']' ? 0 : count - 1))
+        at.position[axis] = input_cycle(at.position[axis], count, key == ']');
+        if (at.position[axis] != (key == ']' ? 0 : count - 1))
             break;
     }
     steer(sweep, at);
@@ -170,9 +170,9 @@ void sweep_click(struct pane *pane, struct hit hit)
     const size_t selected = sweep_selected(sweep), columns = sweep_extent(sweep, sweep->columns);
     struct grid_index at = sweep->at;
     if (hit.kind == HIT_CELL) {
-        at.at[sweep->columns] = hit.index % columns;
+        at.position[sweep->columns] = hit.index % columns;
         if (sweep->rows != AXIS_COUNT)
-            at.at[sweep->rows] = hit.index / columns;
+            at.position[sweep->rows] = hit.index / columns;
         steer(sweep, at);
     } else {
         table_click(&sweep->table, &source, hit);

@@ -22,7 +22,7 @@ static struct band band_of(const struct sweep_state *sweep, enum axis_name axis,
     band.size = int_clamp(room / band.total, 1, most);
     band.count = int_clamp(room / band.size, 0, band.total);
     if (axis != AXIS_COUNT)
-        band.first = scroll_start((int)sweep->at.at[axis], band.total, band.count);
+        band.first = scroll_start((int)sweep->at.position[axis], band.total, band.count);
     return band;
 }
 
@@ -34,15 +34,15 @@ static int left_of(const struct grid *grid, int column)
 static size_t case_at(const struct sweep_state *sweep, int row, int column)
 {
     struct grid_index at = sweep->at;
-    at.at[sweep->columns] = (size_t)column;
+    at.position[sweep->columns] = (size_t)column;
     if (sweep->rows != AXIS_COUNT)
-        at.at[sweep->rows] = (size_t)row;
-    return sweep_index(&sweep->results, &at);
+        at.position[sweep->rows] = (size_t)row;
+    return sweep_case_number(&sweep->results, &at);
 }
 
 static bool is_selected(const struct sweep_state *sweep, enum axis_name axis, int place)
 {
-    return axis == AXIS_COUNT || sweep->at.at[axis] == (size_t)place;
+    return axis == AXIS_COUNT || sweep->at.position[axis] == (size_t)place;
 }
 
 static unsigned label_style(const struct sweep_state *sweep, enum axis_name axis, int place)
@@ -139,7 +139,7 @@ static struct canvas draw_box(const struct canvas *canvas, const struct pane *pa
     const struct sweep_results *const results = &sweep->results;
     const struct sweep_selection *const selection = sweep_case_at(results, &sweep->at).selection;
     const struct case_title slice =
-        sweep_phrase(results, &sweep->at, 1U << sweep->rows | 1U << sweep->columns);
+        sweep_case_title(results, &sweep->at, 1U << sweep->rows | 1U << sweep->columns);
     const bool has_workloads = (sweep->rows == AXIS_WORKLOAD || sweep->columns == AXIS_WORKLOAD) &&
                                sweep_varies(results, AXIS_WORKLOAD);
     char title[256], line[512];
@@ -173,9 +173,9 @@ static struct palette palette_of_map(const struct pane *pane, const struct grid 
         return palette;
     }
     for (size_t i = 0; i < sweep->results.count; i++) {
-        const struct grid_index at = sweep_grid_index(&sweep->results, i);
-        const size_t row = sweep->rows == AXIS_COUNT ? 0 : at.at[sweep->rows];
-        if (case_at(sweep, (int)row, (int)at.at[sweep->columns]) == i)
+        const struct grid_index at = sweep_locate_case(&sweep->results, i);
+        const size_t row = sweep->rows == AXIS_COUNT ? 0 : at.position[sweep->rows];
+        if (case_at(sweep, (int)row, (int)at.position[sweep->columns]) == i)
             palette_add(&palette, i);
     }
     return palette;

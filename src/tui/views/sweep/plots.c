@@ -42,8 +42,8 @@ static size_t gather(const struct sweep_state *sweep, enum axis_name axis, enum 
     const size_t extent = sweep_extent(sweep, axis), step = size_divide_up(extent, MOST_POINTS);
     struct grid_index at = sweep->at;
     size_t count = 0;
-    for (at.at[axis] = 0; at.at[axis] < extent; at.at[axis] += step)
-        points[count++] = (struct point){position_of(results->plan, axis, at.at[axis]),
+    for (at.position[axis] = 0; at.position[axis] < extent; at.position[axis] += step)
+        points[count++] = (struct point){position_of(results->plan, axis, at.position[axis]),
                                          figure_of_row(metric, sweep_case_at(results, &at), row)};
     qsort(points, count, sizeof *points, from_the_left);
     return count;
@@ -65,7 +65,7 @@ static void draw_metric(const struct canvas *canvas, const struct sweep_state *s
     }
     const struct sweep_selection *const selection =
         sweep_case_at(&sweep->results, &sweep->at).selection;
-    const struct case_title rest = sweep_phrase(&sweep->results, &sweep->at, 1U << axis);
+    const struct case_title rest = sweep_case_title(&sweep->results, &sweep->at, 1U << axis);
     const size_t chosen = sweep_row_named(selection, sweep->variant);
     struct point points[MAX_VARIANTS][MOST_POINTS];
     struct chart chart = {

@@ -62,7 +62,7 @@ static void take_result(void *context, const struct case_result *result)
     sweep_add(&sweep->results, result);
     table_place(&sweep->table, &source, result->index);
     if (!sweep->is_steered)
-        sweep_select(sweep, sweep_grid_index(&sweep->results, result->index));
+        sweep_select(sweep, sweep_locate_case(&sweep->results, result->index));
     if (!spool_put(&sweep->spool, result, &error))
         ui_warn(pane->ui, "An export would lack cases: %s", error.message);
 }
@@ -90,7 +90,7 @@ static bool start(struct pane *pane, struct error *error)
 {
     struct sweep_state *const sweep = sweep_of(pane);
     *sweep = (struct sweep_state){.metric = sweep->metric};
-    if (!sweep_open(&sweep->results, &pane->form.options.plan, error))
+    if (!sweep_results_open(&sweep->results, &pane->form.options.plan, error))
         return false;
     sweep->variant = sweep_primary(&sweep->results);
     if (sweep->metric == FIGURE_BREAK_EVEN && !sweep->results.has_decisions)

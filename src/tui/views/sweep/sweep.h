@@ -3,9 +3,9 @@
 #define TUI_VIEWS_SWEEP_SWEEP_H
 
 #include "features/sweep/best_variant.h"
+#include "features/sweep/export_watcher.h"
 #include "features/sweep/figure.h"
-#include "features/sweep/follower.h"
-#include "report/spool.h"
+#include "features/sweep/spool.h"
 #include "tui/ui.h"
 #include "tui/widgets/table_view.h"
 
@@ -53,7 +53,7 @@ static inline struct figure_basis sweep_basis(const struct pane *pane)
 
 static inline size_t sweep_selected(const struct sweep_state *sweep)
 {
-    return sweep_index(&sweep->results, &sweep->at);
+    return sweep_case_number(&sweep->results, &sweep->at);
 }
 
 /* AXIS_COUNT stands for no axis, and has one place. */

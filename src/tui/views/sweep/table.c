@@ -71,9 +71,9 @@ static struct table_cell axis_cell(const struct sweep_state *sweep, size_t index
                                    enum axis_name axis)
 {
     const struct plan *const plan = sweep->results.plan;
-    const struct grid_index at = sweep_grid_index(&sweep->results, index);
-    const uint64_t value = plan->axes[axis].values[at.at[axis]];
-    if (!axis_bears_on(axis, axis_workload(plan, at.at[AXIS_WORKLOAD])))
+    const struct grid_index at = sweep_locate_case(&sweep->results, index);
+    const uint64_t value = plan->axes[axis].values[at.position[axis]];
+    if (!axis_bears_on(axis, axis_workload(plan, at.position[AXIS_WORKLOAD])))
         return text_cell(NAN, STYLE_FAINT, "");
     return text_cell((double)(axis == AXIS_DIM ? value >> 32 : value), STYLE_BOLD,
                      axis_text(axis, plan->device, value).text);
@@ -117,7 +117,7 @@ static struct table_cell cell_of(const void *context, size_t index, size_t colum
                          "");
     if (shows == WINNER) {
         const struct best_variant leader = best_variant_of(measured, sweep_basis(pane).calls);
-        return text_cell(leader.ruling == RULING_NONE ? (double)NAN : 0, sweep_leader_style(leader),
+        return text_cell(leader.kind == BEST_UNKNOWN ? (double)NAN : 0, sweep_leader_style(leader),
                          best_variant_name(&sweep->results, leader));
     }
     const struct sweep_row *const row =
@@ -143,7 +143,7 @@ void sweep_arrange(struct pane *pane)
     if (!table_arrange(&sweep->table, &source, &error))
         ui_warn(pane->ui, "%s", error.message);
     if (sweep->table.selected != sweep_selected(sweep))
-        sweep->at = sweep_grid_index(&sweep->results, sweep->table.selected);
+        sweep->at = sweep_locate_case(&sweep->results, sweep->table.selected);
 }
 
 void sweep_table(const struct canvas *canvas, const struct pane *pane)

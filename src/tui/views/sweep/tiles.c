@@ -12,10 +12,10 @@ static const uint32_t shades[HEAT_COLOURS] = {U'∙', U'░', U'▒', U'▓', U'
 static const struct {
     char sign;
     const char *text;
-} rulings[RULING_COUNT] = {
-    [RULING_LOSSY] = {'*', "lossy"}, [RULING_UNMERGED] = {'u', "F or S"},
-    [RULING_TIE] = {'=', "tie"},     [RULING_OPEN] = {'?', "close"},
-    [RULING_NONE] = {'-', "-"},
+} kinds[BEST_COUNT] = {
+    [BEST_LOSSY_MERGE] = {'*', "lossy"}, [BEST_NO_MERGE] = {'u', "F or S"},
+    [BEST_TIE] = {'=', "tie"},           [BEST_TOO_CLOSE] = {'?', "close"},
+    [BEST_UNKNOWN] = {'-', "-"},
 };
 
 /* The first letter of its name that no other has taken, or else of the alphabet. */
@@ -50,7 +50,7 @@ void palette_add(struct palette *palette, size_t index)
     palette->has_disturbance |= measured.cell->disturbances != 0;
     if (sweep->metric == FIGURE_WINNER) {
         const struct best_variant leader = best_variant_of(measured, basis.calls);
-        palette->has_ruling[leader.ruling] = true;
+        palette->has_best_kind[leader.kind] = true;
         palette->has_won[leader.winner] |= best_variant_has_winner(leader);
         return;
     }
@@ -81,11 +81,11 @@ static struct tile plain_tile(const char *text, uint32_t glyph, unsigned style)
 static struct tile tile_of_winner(const struct palette *palette, struct sweep_case measured)
 {
     const struct best_variant leader = best_variant_of(measured, sweep_basis(palette->pane).calls);
-    const uint32_t sign = (uint32_t)rulings[leader.ruling].sign;
+    const uint32_t sign = (uint32_t)kinds[leader.kind].sign;
     if (!best_variant_has_winner(leader))
-        return plain_tile(rulings[leader.ruling].text, sign, STYLE_FAINT);
+        return plain_tile(kinds[leader.kind].text, sign, STYLE_FAINT);
     const char letter = palette->letters[leader.winner];
-    const char *const mark = leader.ruling == RULING_LOSSY ? "*" : "";
+    const char *const mark = leader.kind == BEST_LOSSY_MERGE ? "*" : "";
     struct tile tile = {.glyph = sign ? sign : (uint32_t)letter,
                         .style = sweep_leader_style(leader) | STYLE_REVERSE};
     char lead[16];
@@ -154,15 +154,15 @@ static int explain_winners(const struct canvas *canvas, const struct palette *pa
         if (palette->has_won[i])
             x = explain(canvas, x, style_of_variant(i), (uint32_t)palette->letters[i],
                         results->names[i]);
-    for (enum ruling ruling = RULING_LOSSY; ruling < RULING_NONE; ruling++)
-        if (palette->has_ruling[ruling] && (!has_text || ruling == RULING_LOSSY))
-            x = explain(canvas, x, STYLE_TEXT, (uint32_t)rulings[ruling].sign,
-                        best_variant_name(results, (struct best_variant){.ruling = ruling}));
-    if (palette->has_ruling[RULING_UNMERGED] && has_text)
+    for (enum best_kind kind = BEST_LOSSY_MERGE; kind < BEST_UNKNOWN; kind++)
+        if (palette->has_best_kind[kind] && (!has_text || kind == BEST_LOSSY_MERGE))
+            x = explain(canvas, x, STYLE_TEXT, (uint32_t)kinds[kind].sign,
+                        best_variant_name(results, (struct best_variant){.kind = kind}));
+    if (palette->has_best_kind[BEST_NO_MERGE] && has_text)
         x = canvas_text(canvas, x, 0, STYLE_FAINT, "F or S: unmerged") + 2;
-    if (palette->has_ruling[RULING_TIE] && has_text)
+    if (palette->has_best_kind[BEST_TIE] && has_text)
         x = canvas_text(canvas, x, 0, STYLE_FAINT, "tie: no practical difference") + 2;
-    if (palette->has_ruling[RULING_OPEN] && has_text)
+    if (palette->has_best_kind[BEST_TOO_CLOSE] && has_text)
         x = canvas_text(canvas, x, 0, STYLE_FAINT, "close: undecided") + 2;
     return x;
 }

@@ -11,7 +11,7 @@ enum { TILE_TEXT_WIDTH = 7 }; /* the least that holds a figure */
 struct palette {
     const struct pane *pane;
     char letters[MAX_SWEEP_NAMES];
-    bool has_won[MAX_SWEEP_NAMES], has_ruling[RULING_COUNT];
+    bool has_won[MAX_SWEEP_NAMES], has_best_kind[BEST_COUNT];
     bool has_noise, has_failure, has_disturbance;
     double least, most; /* of a metric's finite values, or NaN */
 };

@@ -1,4 +1,4 @@
-#include "report/plot_columns.h"
+#include "features/live/plot_columns.h"
 
 #include "base/sizes.h"
 #include "workloads/catalog.h"

@@ -1,6 +1,6 @@
 /* Whole results by their index, in a nameless temporary file, so that they take no memory. */
-#ifndef REPORT_SPOOL_H
-#define REPORT_SPOOL_H
+#ifndef FEATURES_SWEEP_SPOOL_H
+#define FEATURES_SWEEP_SPOOL_H
 
 #include "engine/result.h"
 

@@ -1,14 +1,14 @@
 /* Keeps an archive up to date with an export that may grow, be replaced, or not be there yet. */
-#ifndef FEATURES_SWEEP_FOLLOWER_H
-#define FEATURES_SWEEP_FOLLOWER_H
+#ifndef FEATURES_SWEEP_EXPORT_WATCHER_H
+#define FEATURES_SWEEP_EXPORT_WATCHER_H
 
 #include <sys/stat.h>
 
 #include "features/sweep/saved_sweep.h"
 
-struct follower {
+struct export_watcher {
     const char *path;
-    struct archive archive;
+    struct saved_sweep saved_sweep;
     size_t restarts;    /* times that the archive was emptied */
     bool is_missing;    /* the archive keeps what the file last had */
     bool is_behind;     /* there is more to read at once */
@@ -26,10 +26,10 @@ struct follower {
  * Reads all that is there. Fails, naming the file, if waiting cannot make an export of it. Call
  * follower_close() even then.
  */
-bool follower_open(struct follower *follower, const char *path, struct error *error);
-void follower_close(struct follower *follower);
+bool export_watcher_open(struct export_watcher *watcher, const char *path, struct error *error);
+void export_watcher_close(struct export_watcher *watcher);
 
 /* Reads a little of what is new, without waiting. True if anything has changed. */
-bool follower_poll(struct follower *follower);
+bool export_watcher_poll(struct export_watcher *watcher);
 
 #endif

@@ -1,8 +1,8 @@
-#include "report/tail.h"
+#include "features/live/percentile.h"
 
 #include "base/text.h"
 
-double tail_reach(const struct histogram_digest *digest)
+double percentile_limit(const struct histogram_digest *digest)
 {
     uint64_t samples = 0;
     for (size_t i = 0; i < digest->count; i++)
@@ -10,9 +10,9 @@ double tail_reach(const struct histogram_digest *digest)
     return (double)samples;
 }
 
-double tail_value(const struct histogram_digest *digest, double one_in)
+double percentile_value(const struct histogram_digest *digest, double one_in)
 {
-    const double samples = tail_reach(digest);
+    const double samples = percentile_limit(digest);
     double rank = samples - floor(samples / one_in);
     for (size_t i = 0; i < digest->count && one_in <= samples; i++) {
         rank -= (double)digest->bins[i].samples;
@@ -22,7 +22,7 @@ double tail_value(const struct histogram_digest *digest, double one_in)
     return NAN;
 }
 
-struct quantity tail_name(double one_in)
+struct quantity percentile_name(double one_in)
 {
     struct quantity name;
     text_format(name.text, sizeof name.text, "p%.*f", (int)fmax(0, ceil(log10(one_in) - 2.001)),

@@ -1,4 +1,4 @@
-#include "report/spool.h"
+#include "features/sweep/spool.h"
 
 #include <errno.h>
 #include <fcntl.h>

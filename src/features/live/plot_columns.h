@@ -1,6 +1,6 @@
 /* What lies behind a case's plots, as rows to export. */
-#ifndef REPORT_PLOT_COLUMNS_H
-#define REPORT_PLOT_COLUMNS_H
+#ifndef FEATURES_LIVE_PLOT_COLUMNS_H
+#define FEATURES_LIVE_PLOT_COLUMNS_H
 
 #include "engine/result.h"
 #include "io/record.h"
