@@ -27,8 +27,8 @@ void bench_fusion(void)
     struct bench bench;
     bench_open(&bench, OPERATIONS " --dim 1024 --batch 1..4096 --time 100ms");
     const struct fusion_rules rules = options_fusion_rules(&bench.options);
-    const size_t seen = follow(
-        &bench, fuser_cases(&(struct fuser){&bench.options.plan, rules, .history = &history}));
+    const size_t seen = follow(&bench, fusion_run_cases(&(struct fusion_run){
+                                           &bench.options.plan, rules, .history = &history}));
     bench_close(&bench);
 
     /* Halfway between the sizes that it has seen, and with nothing more learnt on the way. */
@@ -43,7 +43,7 @@ void bench_fusion(void)
         const enum choice predicted = fusion.choice;
         fusion_judge(&fusion, bench_measure(&bench, &spec), &rules);
         errors[i] = fabs(fusion.prediction.benefit - fusion.benefit.value);
-        guesses[i] = fabs(EXPERIENCE_GUESS - fusion.benefit.value);
+        guesses[i] = fabs(FUSION_GUESS - fusion.benefit.value);
         decided += fusion.choice != CHOICE_UNDECIDED;
         agreed += fusion.choice == predicted;
     }

@@ -28,4 +28,6 @@ for header in 'n?curses' cblas; do
     users=$(grep -rlE "#include <(ncursesw/)?$header\.h>" . || :)
     (($(wc -l <<<"$users") == 1)) || fail_if_any "Only one file may include $header.h" "$users"
 done
+fail_if_any "Files hold numbers in the C locale, so only LC_CTYPE may be set" \
+    "$(grep -rnE '\b(set|use)locale\(' . | grep -v 'setlocale(LC_CTYPE' || :)"
 exit $status

@@ -5,7 +5,7 @@
 #include "report/import/saved_columns.h"
 #include "support/check.h"
 
-static const struct alarm_rules usual = {.warn = 0.02, .fail = 0.05, .placement = 0.03};
+static const struct change_limits usual = {.warn = 0.02, .fail = 0.05, .placement = 0.03};
 static struct diff diff;
 static struct error error;
 static size_t runs;
@@ -54,7 +54,7 @@ static void add(enum age age, struct run run)
     require(timing_list_add(&diff.lists[age], &run.tuned, &error));
 }
 
-static bool finish(struct alarm_rules rules)
+static bool finish(struct change_limits rules)
 {
     timing_list_finish(&diff.lists[OLD]);
     timing_list_finish(&diff.lists[NEW]);

@@ -6,7 +6,6 @@
 #include "base/sizes.h"
 #include "base/text.h"
 #include "engine/variant_selection.h"
-#include "io/decimal.h"
 #include "io/exporter.h"
 #include "io/formula_guard.h"
 #include "report/case_columns.h"
@@ -181,32 +180,28 @@ TREE_TEST(json_text_comes_back_as_it_was)
     json_decref(rows);
 }
 
-static void assert_written_as_by_printf(double value)
+TEST(numbers_keep_six_digits_and_large_ones_all)
 {
-    char ours[DECIMAL_SIZE], theirs[DECIMAL_SIZE];
-    decimal_write_real(ours, value);
-    text_format(theirs, sizeof theirs, "%.6g", value);
-    assert_string_equal(ours, theirs);
-}
-
-TEST(numbers_are_written_as_by_printf)
-{
-    static const double edges[] = {0, 1, 0.1, 9.999995, 9.9999949, 1.000005, 1.5, NAN, INFINITY};
-    struct random random = {1};
-    for (int exponent = -8; exponent <= 8; exponent++) {
-        const double power = pow(10, exponent);
-        for (size_t i = 0; i < COUNT_OF(edges); i++) {
-            assert_written_as_by_printf(edges[i] * power);
-            assert_written_as_by_printf(-nextafter(edges[i] * power, 0));
-        }
-        for (int i = 0; i < 3000; i++) {
-            assert_written_as_by_printf((random_unit(&random) - 0.5) * power);
-            assert_written_as_by_printf((double)random_below(&random, 10000000) / 1e6 * power);
-        }
+    static const struct {
+        double value;
+        const char *text;
+    } numbers[] = {
+        {0, "0"},
+        {0.1234564, "0.123456"},
+        {-1533.5, "-1533.5"},
+        {2.078051e-7, "2.07805e-07"},
+        {12345678.4, "12345678"},
+        {1e30, "1e+30"},
+        {NAN, ""},
+        {HUGE_VAL, ""},
+    };
+    static struct record record;
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        record_real(&record, "real", numbers[i].value);
+        assert_string_equal(record.cells[i].text, numbers[i].text);
     }
-    char count[DECIMAL_SIZE];
-    decimal_write_count(count, UINT64_MAX);
-    assert_string_equal(count, "18446744073709551615");
+    record_count(&record, "count", true, UINT64_MAX);
+    assert_string_equal(record.cells[record.count - 1].text, "18446744073709551615");
 }
 
 TREE_TEST(a_failed_write_is_rolled_back)
@@ -276,7 +271,7 @@ int main(void)
         cmocka_unit_test(guards_come_off_any_text_as_they_went_on),
         tree_test(json_is_whole_after_every_case),
         tree_test(json_text_comes_back_as_it_was),
-        cmocka_unit_test(numbers_are_written_as_by_printf),
+        cmocka_unit_test(numbers_keep_six_digits_and_large_ones_all),
         tree_test(a_failed_write_is_rolled_back),
         tree_test(an_old_file_stays_until_rows_can_replace_it),
         tree_test(a_new_file_without_rows_is_removed),

@@ -3,7 +3,6 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
-#include "io/sheet_number.h"
 #include "report/case_columns.h"
 #include "report/import/importer.h"
 #include "report/import/saved_columns.h"
@@ -162,12 +161,20 @@ TEST(numbers_are_read_as_spreadsheets_show_them)
         {"1e", '.', NAN},
         {"1e999", '.', NAN},
         {"inf", '.', NAN},
+        {"0x10", '.', NAN},
+        {"1.5", ',', NAN},
+        {"1,2345", '.', NAN},
+        {"1.234,567", '.', NAN},
+        {"--1", '.', NAN},
+        {"+7", '.', 7},
+        {"", '.', NAN},
+        {"-1\u202f234,5", ',', -1234.5},
         {"-", '.', NAN},
         {".", '.', NAN},
     };
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {
         double value;
-        const bool is_read = sheet_number_read(numbers[i].text, numbers[i].decimal, &value);
+        const bool is_read = saved_number_read(numbers[i].text, numbers[i].decimal, &value);
         if (is_read ? value != numbers[i].value : !isnan(numbers[i].value))
             fail_msg("%s", numbers[i].text);
     }
@@ -187,18 +194,23 @@ TEST(files_that_spreadsheets_saved_can_be_stacked)
     assert_int_equal(got.rows[0].line, 6);
 }
 
-TEST(utf16_is_read_in_either_order)
+TEST(another_encoding_is_refused_where_it_matters)
 {
-    char text[TEXT_SIZE / 2] = "";
-    append_sample(text, '\t', ',', "\r\n");
-    for (size_t low = 0; low < 2; low++) {
-        char wide[TEXT_SIZE] = "";
-        wide[low] = '\xff';
-        wide[1 - low] = '\xfe';
-        for (size_t i = 0; text[i]; i++)
-            wide[2 * i + 2 + low] = text[i];
-        assert_reads_as_sample(wide, 2 * strlen(text) + 2, 1);
+    static const char utf16[][6] = {"\xff\xfei\0n", "\xfe\xff\0i\0n"};
+    for (size_t i = 0; i < COUNT_OF(utf16); i++) {
+        assert_false(read_in_pieces(utf16[i], sizeof utf16[i], 1));
+        assert_contains(
+            error.message,
+            "line 1 is UTF-16 or binary data, not UTF-8 text: save the file as \"CSV UTF-8\"");
     }
+    assert_refused(HEADER "\n" KEY ",1\240234\n", "line 2: median_ns is not UTF-8 text: save the");
+    assert_refused(HEADER "\nforward,caf\xe9,64,64,8,1,f32,1,warm,5\n",
+                   "line 2: impl is not UTF-8");
+
+    require(read_text("R\xe9sultats\n" HEADER
+                      ",note\nforward,caf\u00e9,64,64,8,1,f32,1,warm,5,\xe9\n"));
+    assert_string_equal(got.rows[0].impl, "caf\u00e9");
+    assert_near(got.rows[0].ns.median, 5, 0);
 }
 
 TEST(columns_are_found_by_name_under_each_header)
@@ -254,10 +266,10 @@ TEST(errors_name_the_line_and_the_cause)
     assert_refused("format,in,out\n2,1,1\n", "line 2: this is format 2");
     assert_refused(HEADER ",In\n", "line 1: two columns are named in");
     assert_refused(HEADER "\n" KEY ",1\n\n" KEY ",#VALUE!\n", "line 4: median_ns is '#VALUE!'");
-    assert_refused(HEADER "\n" KEY ",0\n", "a call takes some time");
+    assert_refused(HEADER "\n" KEY ",0\n", "a time must be above 0");
     assert_refused(HEADER "\n" KEY ",1" KEY ",1\n", "two rows on one line");
     assert_refused(HEADER "\n" KEY ",\"1,234\"\n", "'1,234' has decimals or thousands");
-    assert_refused(HEADER "\n" KEY ",1.5\n" KEY ",\"1,5\"\n", "no number with a decimal point");
+    assert_refused(HEADER "\n" KEY ",1.5\n" KEY ",\"1,5\"\n", "not a number with a decimal point");
     assert_refused(HEADER "\nforward,tuned,64,64,8,1,f32,1,hot,1\n", "unknown cache 'hot'");
     assert_refused(HEADER "\nforward,tuned,64,64,8.5,1,f32,1,warm,1\n", "rank is '8.5'");
     assert_refused(HEADER ",stop\n" KEY ",1,\n", "stop is empty");
@@ -267,7 +279,7 @@ TEST(errors_name_the_line_and_the_cause)
                    ",100,openblas,103619\n",
                    "line 3: speedup is 103619");
     assert_false(read_in_pieces("PK\3\4\0\0", 6, 6));
-    assert_contains(error.message, "line 1 is binary data");
+    assert_contains(error.message, "unpack it if it is an archive");
     assert_false(importer_read_file(SOURCE_DIR, keep, NULL, &error));
     assert_contains(error.message, "directory");
 }
@@ -298,7 +310,7 @@ int main(void)
         cmocka_unit_test(guards_are_dropped_wherever_a_cell_may_start),
         cmocka_unit_test(numbers_are_read_as_spreadsheets_show_them),
         cmocka_unit_test(files_that_spreadsheets_saved_can_be_stacked),
-        cmocka_unit_test(utf16_is_read_in_either_order),
+        cmocka_unit_test(another_encoding_is_refused_where_it_matters),
         cmocka_unit_test(columns_are_found_by_name_under_each_header),
         cmocka_unit_test(a_growing_file_holds_back_half_a_line),
         cmocka_unit_test(no_cut_gives_a_wrong_row),

@@ -58,10 +58,10 @@ TEST(it_predicts_without_measuring_and_asks_before_forgetting)
     stage_type(stage, "x");
     stage_assert_shows(stage, "Press x again to forget this machine's 2 measurements");
     stage_type(stage, "jxj");
-    assert_int_equal(stage->ui.learned.history.count, 2);
+    assert_int_equal(stage->ui.fusion_store.history.count, 2);
     stage_type(stage, "xx");
     assert_true(stage_type(stage, "p"));
-    assert_int_equal(stage->ui.learned.history.count, 0);
+    assert_int_equal(stage->ui.fusion_store.history.count, 0);
     stage_assert_shows(stage, "a guess");
     stage_close(stage);
 }
@@ -111,7 +111,7 @@ TEST(a_doubtful_record_is_not_plotted_as_history)
     result->variants[1].versus[VERSUS_UNFUSED].speedup = (struct estimate){1.1, 0.5, 3};
     result->variants[1].versus[VERSUS_BASELINE].speedup = (struct estimate){1.1, 0.5, 3};
     stage_finish(stage);
-    assert_int_equal(stage->ui.learned.history.count, 1);
+    assert_int_equal(stage->ui.fusion_store.history.count, 1);
     stage_assert_shows(stage, "no sure history yet");
     stage_close(stage);
 }

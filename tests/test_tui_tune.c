@@ -82,7 +82,7 @@ TEST(a_kept_change_is_stored_and_can_be_undone)
     stage_assert_shows(stage, "Select a kept change");
     assert_false(stage_type(stage, "nnu"));
     stage_assert_shows(stage, "The defaults stay.");
-    learned_read_tunings(&stage->ui.learned);
+    tuning_store_read(&stage->ui.tuning_store);
     assert_null(tuner_kept(tuner_of(stage), 0));
     stage_close(stage);
 }

@@ -20,16 +20,16 @@ bool driver_open(struct driver *driver, const struct options *options, size_t wo
     struct engine_config config = options->engine;
     struct error error;
     config.workers = workers;
-    config.tunings = &driver->learned.tunings;
+    config.tunings = &driver->tuning_store.tunings;
     driver->engine = engine_open(&config, &error);
     if (!driver->engine) {
         driver->status = report(STATUS_USAGE, &error);
         return false;
     }
-    driver->learned = (struct learned){warn, .context = &driver->progress};
-    learned_open(&driver->learned, engine_topology(driver->engine));
+    driver->warnings = (struct listener){warn, &driver->progress};
+    driver->tuning_store = tuning_store_for(engine_topology(driver->engine), driver->warnings);
     if (!options->plan.is_untuned)
-        learned_read_tunings(&driver->learned);
+        tuning_store_read(&driver->tuning_store);
     return true;
 }
 
@@ -202,7 +202,6 @@ static void conclude(struct driver *driver)
 enum status driver_close(struct driver *driver)
 {
     struct error error;
-    learned_save_history(&driver->learned);
     if (!outputs_close(driver->exporters, &error) && !driver->cannot_save)
         driver->status = report(STATUS_FAILED, &error);
 
@@ -215,6 +214,6 @@ enum status driver_close(struct driver *driver)
     interrupts_deliver();
     if (driver->engine)
         engine_close(driver->engine);
-    learned_free(&driver->learned);
+    tunings_free(&driver->tuning_store.tunings);
     return driver->status;
 }

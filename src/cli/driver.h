@@ -7,12 +7,13 @@
 #include "cli/commands.h"
 #include "cli/interrupts.h"
 #include "cli/progress.h"
-#include "features/learned/learned.h"
+#include "features/tune/store.h"
 
 struct driver {
     const struct options *options;
     struct engine *engine;
-    struct learned learned; /* with its tunings read */
+    struct listener warnings;
+    struct tuning_store tuning_store; /* already read, unless --untuned */
     struct exporter *exporters[EXPORT_FORMAT_COUNT];
     bool prints_table; /* false where an export takes standard output */
     struct progress progress;

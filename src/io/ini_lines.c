@@ -10,6 +10,7 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
+#include "io/input_file.h"
 #include "io/lines.h"
 
 #define MAX_BYTES (64 * KIB)
@@ -88,17 +89,18 @@ static bool split(FILE *stream, struct reading *reading, struct ini_file *file, 
     if (ferror(stream))
         return FAIL(error, "%s", strerror(errno));
     file->lines = error_calloc((count + 1) * sizeof *file->lines, error);
-    if (!file->lines)
+    /* A UTF-16 file does not count as damaged, so it stays in place for its owner to convert. */
+    if (!file->lines || !input_file_refuse_utf16(reading->bytes, error))
         return false;
     reading->lines.take = take_line;
     reading->lines.context = file;
+    reading->lines.fix = "save it as UTF-8";
     errno = 0;
     const bool is_split =
         (count <= MAX_BYTES || FAIL(error, "it is over %zu KiB", MAX_BYTES / KIB)) &&
         lines_feed(&reading->lines, reading->bytes, count, error) &&
         lines_finish(&reading->lines, error);
     file->is_damaged = !is_split && errno != ENOMEM;
-    lines_free(&reading->lines);
     return is_split;
 }
 

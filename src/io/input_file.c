@@ -9,8 +9,7 @@
 #include "base/sizes.h"
 #include "base/text.h"
 #include "base/units.h"
-
-static const char byte_order_mark[] = "\xef\xbb\xbf";
+#include "io/lines.h"
 
 /* Comes before opening, which would wait for a pipe's writer. */
 static bool measure_file(const char *path, size_t *bytes, struct error *error)
@@ -35,7 +34,7 @@ static bool measure_file(const char *path, size_t *bytes, struct error *error)
 static bool refuse_stand_in(const char *start, struct error *error)
 {
     const char *const text =
-        start + (text_starts_with(start, byte_order_mark) ? strlen(byte_order_mark) : 0);
+        start + (text_starts_with(start, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
     if (text_starts_with(text, "version https://git-lfs"))
         return FAIL(error, "this is a Git LFS pointer, not the file itself: run `git lfs pull`");
     if (strncasecmp(text, "<!doctype html", strlen("<!doctype html")) == 0 ||
@@ -99,12 +98,17 @@ uint64_t input_file_number(const void *bytes, size_t count)
     return number;
 }
 
+bool input_file_refuse_utf16(const char *start, struct error *error)
+{
+    return (!text_starts_with(start, "\xff\xfe") && !text_starts_with(start, "\xfe\xff")) ||
+           FAIL(error, "the text is in UTF-16: save it as UTF-8");
+}
+
 static bool check_text(const char *text, size_t bytes, struct error *error)
 {
-    if (text_starts_with(text, "\xff\xfe") || text_starts_with(text, "\xfe\xff"))
-        return FAIL(error, "the text is in UTF-16: save it as UTF-8");
-    return strlen(text) == bytes ||
-           FAIL(error, "this is binary data, not text: if these are weights, give their folder");
+    return input_file_refuse_utf16(text, error) &&
+           (strlen(text) == bytes ||
+            FAIL(error, "this is binary data, not text: if these are weights, give their folder"));
 }
 
 static char *read_whole(struct input_file *file, size_t max_bytes, struct error *error)
@@ -131,8 +135,8 @@ char *input_file_read_text(const char *path, size_t max_bytes, struct error *err
         return NULL;
     char *const text = read_whole(&file, max_bytes, error);
     input_file_close(&file);
-    if (text && text_starts_with(text, byte_order_mark))
-        memmove(text, text + strlen(byte_order_mark), file.bytes - strlen(byte_order_mark) + 1);
+    if (text && text_starts_with(text, BYTE_ORDER_MARK))
+        memmove(text, text + strlen(BYTE_ORDER_MARK), file.bytes - strlen(BYTE_ORDER_MARK) + 1);
     return text;
 }
 

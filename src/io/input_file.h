@@ -26,6 +26,9 @@ bool input_file_read(struct input_file *file, size_t offset, void *buffer, size_
 /* From up to eight bytes, the least significant first. */
 uint64_t input_file_number(const void *bytes, size_t count);
 
+/* Fails for text that starts with the byte order mark of UTF-16. */
+bool input_file_refuse_utf16(const char *start, struct error *error);
+
 /* A whole text file, less its byte order mark, or NULL. The caller frees it. */
 char *input_file_read_text(const char *path, size_t max_bytes, struct error *error);
 

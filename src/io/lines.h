@@ -1,40 +1,37 @@
-/* Bytes that come in pieces, as lines of UTF-8. Any line end and any byte order mark will do. */
+/* Splits UTF-8 text that arrives in pieces into lines, at LF, CRLF or CR. */
 #ifndef IO_LINES_H
 #define IO_LINES_H
 
-#include <iconv.h>
+#include <stddef.h>
 
 #include "base/error.h"
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 enum { LONGEST_LINE = 1 << 16 };
 
 struct line {
-    const char *text; /* without its end */
+    const char *text; /* without its line end or a byte order mark */
     size_t length;
     size_t number; /* from 1 */
     bool is_ended;
 };
 
-typedef bool line_taker(void *context, const struct line *line, struct error *error);
-
-/* Zeroed but for `take` and `context` means ready. */
+/* Set the first three members, and zero the rest. */
 struct lines {
-    line_taker *take;
+    bool (*take)(void *context, const struct line *line, struct error *error);
     void *context;
+    const char *fix; /* what the error advises for a file that is not text */
 
-    enum { ENCODING_UNKNOWN, ENCODING_UTF8, ENCODING_UTF16 } encoding;
-    iconv_t from_utf16;
-    char raw[LONGEST_LINE / 2];
-    char text[2 * LONGEST_LINE];
-    size_t raw_bytes, text_bytes, count;
+    char text[LONGEST_LINE + 1]; /* the line so far */
+    size_t length, count;
     bool after_return;
 };
 
-/* Hands over each line whose end has come. */
-bool lines_feed(struct lines *lines, const void *bytes, size_t count, struct error *error);
+/* Calls `take` for each line that these bytes complete. */
+bool lines_feed(struct lines *lines, const char *bytes, size_t count, struct error *error);
 
-/* Hands over a last line that has no end. */
+/* Calls `take` for a last line that has no line end. */
 bool lines_finish(struct lines *lines, struct error *error);
-void lines_free(struct lines *lines);
 
 #endif

@@ -1,9 +1,9 @@
 #include "io/record.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #include "base/text.h"
-#include "io/decimal.h"
 
 static struct record_cell *add(struct record *record, const char *column, bool known,
                                enum cell_type type)
@@ -26,7 +26,7 @@ void record_count(struct record *record, const char *column, bool known, uint64_
 {
     struct record_cell *const cell = add(record, column, known, CELL_LITERAL);
     if (cell)
-        decimal_write_count(cell->text, value);
+        text_format(cell->text, sizeof cell->text, "%" PRIu64, value);
 }
 
 /* Six digits; large values get no exponent, as long as JSON can hold them as integers. */
@@ -34,10 +34,8 @@ void record_real(struct record *record, const char *column, double value)
 {
     struct record_cell *const cell = add(record, column, isfinite(value), CELL_LITERAL);
     const bool is_large = fabs(value) >= 1e5 && fabs(value) < 1e18;
-    if (cell && is_large)
-        text_format(cell->text, sizeof cell->text, "%.0f", value);
-    else if (cell)
-        decimal_write_real(cell->text, value);
+    if (cell)
+        text_format(cell->text, sizeof cell->text, is_large ? "%.0f" : "%.6g", value);
 }
 
 void record_amount(struct record *record, const char *column, double value)

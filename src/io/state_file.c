@@ -30,95 +30,119 @@ static bool find_path(const struct state_file *file, struct path *path, struct e
     return save_path(HOME_STATE, name, path, error);
 }
 
-struct state_file state_file_for(const struct state_kind *kind, const char *machine,
+struct state_file state_file_for(const struct state_kind *kind, const struct topology *topology,
                                  struct listener listener)
 {
     struct state_file file = {.kind = kind, .listener = listener, .clock = &system_clock};
-    text_copy(file.machine, sizeof file.machine, machine);
+    text_format(file.machine, sizeof file.machine, "%s, %s, caches of %zu, %zu and %zu bytes",
+                topology->processor, loraprof_isa_name(loraprof_isa_best()),
+                topology->level_bytes[0], topology->level_bytes[1], topology->level_bytes[2]);
     find_path(&file, &file.path, &(struct error){""});
     return file;
 }
 
-enum reading { READ_WHOLE, READ_DAMAGED, READ_LATER, READ_NOT_NOW };
+enum reading { READ_OK, READ_DAMAGED, READ_LATER_VERSION, READ_FAILED /* errno says why */ };
 
-/* Jansson and the records' readers fail alike on bad text and for lack of memory. */
-static enum reading failed_reading(void)
-{
-    return errno == ENOMEM ? READ_NOT_NOW : READ_DAMAGED;
-}
-
-static enum reading read_root(const struct state_file *file, json_t *root, void *state,
-                              struct error *cause)
+static enum reading check_root(const struct state_kind *kind, const json_t *root,
+                               struct error *cause)
 {
     const double version = json_number_value(json_object_get(root, "version"));
-    json_t *const records = json_object_get(root, "records");
-    if (version > file->kind->version)
-        return READ_LATER;
+    const json_t *const records = json_object_get(root, "records");
+    if (version > kind->version)
+        return READ_LATER_VERSION;
     if (version < 1 || !json_is_array(records)) {
         error_format(cause, "it has no version or no records");
         return READ_DAMAGED;
     }
-    for (size_t i = 0; i < json_array_size(records); i++)
-        if (!file->kind->read_record(json_array_get(records, i), state, cause))
-            return failed_reading();
-    return READ_WHOLE;
-}
-
-static enum reading read_text(const struct state_file *file, const char *text, void *state,
-                              struct error *cause)
-{
-    json_error_t fault;
-    json_t *const root = json_loads(text, 0, &fault);
-    if (!root) {
-        const enum reading reading = failed_reading();
-        error_format(cause, "line %d: %.100s", fault.line, fault.text);
-        return reading;
+    for (size_t i = 0; i < json_array_size(records); i++) {
+        struct state_record record = {.json = json_array_get(records, i)};
+        kind->check(&record);
+        if (record.bad_key && !record.is_unknown) {
+            error_format(cause, "the %s of record %zu is missing or impossible", record.bad_key,
+                         i + 1);
+            return READ_DAMAGED;
+        }
     }
-    const enum reading reading = read_root(file, root, state, cause);
-    json_decref(root);
-    return reading;
+    return READ_OK;
 }
 
-/* With READ_NOT_NOW, errno says why. */
-static enum reading read_file(const struct state_file *file, void *state, struct error *cause)
+static enum reading parse_file(const struct state_file *file, json_t **root, struct error *cause)
 {
     errno = 0;
     char *const text = input_file_read_text(file->path.text, MOST_BYTES, cause);
+    if (!text && errno != 0)
+        return READ_FAILED;
     if (!text) {
-        if (errno != 0)
-            return READ_NOT_NOW;
-        error_format(cause, "it is empty, or no UTF-8 text");
+        error_format(cause, "it is empty, or not UTF-8 text");
         return READ_DAMAGED;
     }
-    const enum reading reading = read_text(file, text, state, cause);
+    json_error_t fault;
+    *root = json_loads(text, 0, &fault);
+    const bool lacks_memory = errno == ENOMEM;
     free(text);
-    return reading;
+    if (*root)
+        return check_root(file->kind, *root, cause);
+    error_format(cause, "line %d: %.100s", fault.line, fault.text);
+    return lacks_memory ? READ_FAILED : READ_DAMAGED;
 }
 
-bool state_file_read(const struct state_file *file, void *state, struct error *error)
+static json_t *empty_root(const struct state_file *file, struct error *error)
+{
+    json_t *const root = json_pack("{s:i, s:s, s:[]}", "version", file->kind->version, "machine",
+                                   file->machine, "records");
+    if (!root)
+        error_out_of_memory(error);
+    return root;
+}
+
+static json_t *load(const struct state_file *file, struct error *error)
 {
     const char *const path = file->path.text;
+    if (save_is_absent(path))
+        return empty_root(file, error);
+    json_t *root = NULL;
     struct error cause;
-    const enum reading reading = save_is_absent(path) ? READ_WHOLE : read_file(file, state, &cause);
+    const enum reading reading = parse_file(file, &root, &cause);
     const int failure = errno;
-    if (reading == READ_WHOLE)
-        return true;
-    file->kind->clear(state);
+    if (reading == READ_OK)
+        return root;
+    json_decref(root);
     if (reading == READ_DAMAGED)
-        return save_set_aside(path, cause.message, file->listener, error);
-    if (reading == READ_LATER)
-        return FAIL(error,
-                    "%.300s is from a later loraprof, so it is left alone: upgrade, or remove it",
-                    path);
-    return FAIL(error, "cannot read %.300s (%s), so it is left alone: %s", path, strerror(failure),
-                failure == EACCES ? "make it readable" : "check the disk, and `ulimit -a`");
+        return save_set_aside(path, cause.message, file->listener, error) ? empty_root(file, error)
+                                                                          : NULL;
+    if (reading == READ_LATER_VERSION)
+        error_format(error,
+                     "%.300s is from a later loraprof, so it is left alone: upgrade, or remove it",
+                     path);
+    else
+        error_format(error, "cannot read %.300s (%s), so it is left alone: %s", path,
+                     strerror(failure),
+                     failure == EACCES ? "make it readable" : "check the disk, and `ulimit -a`");
+    return NULL;
 }
 
-static bool write_file(const struct state_file *file, const void *state, struct error *error)
+json_t *state_file_read(const struct state_file *file)
 {
-    json_t *const root = json_pack("{s:i, s:s, s:o}", "version", file->kind->version, "machine",
-                                   file->machine, "records", file->kind->write_records(state));
-    char *const text = root ? json_dumps(root, JSON_INDENT(1) | JSON_REAL_PRECISION(12)) : NULL;
+    struct error error;
+    json_t *const root = load(file, &error);
+    if (!root)
+        listener_warn(file->listener, &error);
+    json_t *const records = json_incref(json_object_get(root, "records"));
+    json_decref(root);
+    return records;
+}
+
+static bool rewrite(const struct state_file *file,
+                    bool (*change)(json_t *records, const void *item), const void *item,
+                    struct error *error)
+{
+    json_t *const root = load(file, error);
+    if (!root)
+        return false;
+    /* Any decimal of up to 15 digits is written as it was read. */
+    char *const text = change(json_object_get(root, "records"), item)
+                           ? json_dumps(root, JSON_INDENT(1) | JSON_REAL_PRECISION(15))
+                           : NULL;
     const bool is_saved = text ? save_atomically(file->path.text, text, strlen(text), error)
                                : FAIL(error, "no memory is left to save %.300s", file->path.text);
     free(text);
@@ -126,26 +150,28 @@ static bool write_file(const struct state_file *file, const void *state, struct 
     return is_saved;
 }
 
-bool state_file_update(const struct state_file *file, void *state,
-                       bool (*change)(void *state, const void *item, struct error *error),
-                       const void *item, struct error *error)
+bool state_file_update(struct state_file *file, bool (*change)(json_t *records, const void *item),
+                       const void *item)
 {
     struct path path;
-    const int lock = find_path(file, &path, error) ? save_lock(path.text, file->clock, error) : -1;
-    if (lock < 0)
-        return false;
-    const bool is_saved = state_file_read(file, state, error) && change(state, item, error) &&
-                          write_file(file, state, error);
-    save_unlock(lock);
-    file->kind->clear(state);
+    struct error error;
+    const int lock =
+        find_path(file, &path, &error) ? save_lock(path.text, file->clock, &error) : -1;
+    const bool is_saved = lock >= 0 && rewrite(file, change, item, &error);
+    if (lock >= 0)
+        save_unlock(lock);
+    if (!is_saved && !file->has_failed_to_save)
+        listener_warn(file->listener, &error);
+    file->has_failed_to_save |= !is_saved;
     return is_saved;
 }
 
-bool state_file_remove(const struct state_file *file, void *state, struct error *error)
+bool state_file_remove(const struct state_file *file, struct error *error)
 {
-    if (!state_file_read(file, state, error))
+    json_t *const root = load(file, error);
+    if (!root)
         return false;
-    file->kind->clear(state);
+    json_decref(root);
     return save_is_absent(file->path.text) || unlink(file->path.text) == 0 ||
            FAIL(error, "cannot remove %.300s (%s): make its folder writable", file->path.text,
                 strerror(errno));

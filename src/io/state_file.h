@@ -1,4 +1,7 @@
-/* A versioned JSON file of records that were learnt on one machine. */
+/*
+ * A versioned JSON file of records that were measured on one machine. Saving changes the JSON that
+ * was read, so records and keys that a later build wrote stay in the file.
+ */
 #ifndef IO_STATE_FILE_H
 #define IO_STATE_FILE_H
 
@@ -7,42 +10,43 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/path.h"
+#include "io/state_record.h"
+#include "machine/topology.h"
 
 struct state_kind {
     const char *name;
     int version;
-    /* Adds a record to the state, or says what is wrong with it. */
-    bool (*read_record)(json_t *record, void *state, struct error *error);
-    json_t *(*write_records)(const void *state);
-    void (*clear)(void *state);
+    void (*check)(struct state_record *record); /* reads all its fields, which sets its flags */
 };
 
 struct state_file {
     const struct state_kind *kind;
-    struct listener listener; /* hears when a damaged file is set aside */
+    struct listener listener;
     const struct clock *clock;
     char machine[160];
     struct path path; /* empty where there is no home */
+    bool has_failed_to_save;
 };
 
-struct state_file state_file_for(const struct state_kind *kind, const char *machine,
+/* Opens nothing. The name has a hash of the processor, its caches and its instruction set. */
+struct state_file state_file_for(const struct state_kind *kind, const struct topology *topology,
                                  struct listener listener);
 
 /*
- * Fills an empty state, which stays so where the file is absent or is set aside. Fails for a file
- * that is left alone: one that cannot be read just now, or is from a later release.
+ * The array of records, which the caller releases. A damaged file is set aside with a warning, and
+ * reads as empty, like an absent one. NULL, after a warning, for a file that is left alone: one
+ * that cannot be read just now, or has a later version.
  */
-bool state_file_read(const struct state_file *file, void *state, struct error *error);
+json_t *state_file_read(const struct state_file *file);
 
 /*
- * Reads the file afresh into the empty `state`, changes that and writes it, while other copies of
- * the program wait. The state is empty again afterwards.
+ * Reads the records afresh, lets `change` edit them and saves them, while other copies of the
+ * program wait. `change` fails only for lack of memory. Warns of the first failure only.
  */
-bool state_file_update(const struct state_file *file, void *state,
-                       bool (*change)(void *state, const void *item, struct error *error),
-                       const void *item, struct error *error);
+bool state_file_update(struct state_file *file, bool (*change)(json_t *records, const void *item),
+                       const void *item);
 
-/* Removes only what state_file_read() takes. The empty `state` is its scratch space. */
-bool state_file_remove(const struct state_file *file, void *state, struct error *error);
+/* Fails for a file that state_file_read() would leave alone. */
+bool state_file_remove(const struct state_file *file, struct error *error);
 
 #endif

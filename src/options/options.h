@@ -3,7 +3,7 @@
 
 #include "engine/engine.h"
 #include "engine/plan.h"
-#include "features/compare/alarm_rules.h"
+#include "features/compare/change_limits.h"
 #include "features/fusion/fusion.h"
 #include "features/load/load_plan.h"
 #include "features/stress/stress.h"
@@ -56,7 +56,7 @@ struct options {
     struct adapter *lent_adapter;       /* the same on the heap, for the plan's cases */
     struct model model;                 /* no layers without --model */
     const char *operands[MAX_OPERANDS]; /* files named without an option */
-    struct alarm_rules alarms;
+    struct change_limits alarms;
     struct load_choices load;
     bool markdown;
     bool help, version;

@@ -112,6 +112,16 @@ void columns_add_machine(struct record *record, const struct device_facts *facts
     record_text(record, "version", PACKAGE_VERSION);
 }
 
+void columns_add_shape(struct record *record, const struct workload *workload,
+                       const struct problem *problem)
+{
+    record_text(record, "workload", workload ? workload->name : NULL);
+    record_count(record, "in", true, problem->in);
+    record_count(record, "out", true, problem->out);
+    record_count(record, "rank", workload && workload_has_rank(workload), problem->rank);
+    record_count(record, "batch", true, problem->batch);
+}
+
 void columns_add_setting(struct record *record, const struct problem *problem,
                          const struct device_facts *facts)
 {

@@ -33,4 +33,8 @@ void columns_add_flags(struct record *record, const char *words, struct provenan
 /* The columns `budget` and `budget_checks`. */
 void columns_add_checks(struct record *record, const struct check *checks, size_t count);
 
+/* The columns workload, in, out, rank and batch. `workload` may be NULL. */
+void columns_add_shape(struct record *record, const struct workload *workload,
+                       const struct problem *problem);
+
 #endif

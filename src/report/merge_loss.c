@@ -27,6 +27,16 @@ struct quantity loss_share_text(double survival)
     return quantity;
 }
 
+const char *merge_way_advice(enum merge_way way)
+{
+    static const char *const advice[] = {
+        [WAY_16_FIRST] = "To merge, use the 16-bit weights, then quantise",
+        [WAY_32_FIRST] = "To merge, use the weights in f32, then quantise",
+        [WAY_IMPOSSIBLE] = "This adapter cannot be merged",
+    };
+    return advice[way];
+}
+
 static void say_in_place(const struct merge_loss *loss, enum dtype dtype, struct remark *remark)
 {
     const struct merge_outcome *const worst = &loss->worst;
@@ -45,14 +55,12 @@ static void say_advice(const struct merge_loss *loss, enum dtype dtype, struct r
     const bool is_known = !isnan(loss->worst.survival);
     const struct quantity kept = loss_share_text(loss->worst.survival_merge_first);
     if (way == WAY_IMPOSSIBLE) {
-        SAY(remark, "This adapter cannot be merged: %s.", loss->cannot_merge);
+        SAY(remark, "%s: %s.", merge_way_advice(way), loss->cannot_merge);
     } else if (way == WAY_32_FIRST) {
-        SAY(remark,
-            "To merge, use the weights in f32, then quantise to %s: the update is so small that a "
-            "merge in bf16 keeps only %s.",
-            dtype_name(dtype), kept.text);
+        SAY(remark, "%s to %s: the update is so small that a merge in bf16 keeps only %s.",
+            merge_way_advice(way), dtype_name(dtype), kept.text);
     } else if (way == WAY_16_FIRST) {
-        SAY(remark, "To merge, use the 16-bit weights, then quantise to %s", dtype_name(dtype));
+        SAY(remark, "%s to %s", merge_way_advice(way), dtype_name(dtype));
         if (is_known)
             SAY(remark, ": that keeps %s of the adapter", kept.text);
         SAY(remark, ".");
@@ -120,5 +128,23 @@ struct remark loss_say(const struct merge_loss *loss, enum dtype dtype, enum los
                                                                    say_modules, say_assumptions};
     struct remark remark = {""};
     speakers[topic](loss, dtype, &remark);
+    return remark;
+}
+
+struct remark loss_summary(const struct merge_loss *loss, enum dtype dtype)
+{
+    const struct merge_outcome *const worst = &loss->worst;
+    struct remark remark = {""};
+    if (loss->cannot_merge)
+        SAY(&remark, "%s.", merge_way_advice(WAY_IMPOSSIBLE));
+    else if (dtype_is_quantised(dtype) && !isnan(worst->survival))
+        SAY(&remark, "Keeps %s merged at 16 bits, %s into %s.",
+            loss_share_text(worst->survival_merge_first).text,
+            loss_share_text(worst->survival).text, dtype_name(dtype));
+    else if (!isnan(worst->survival))
+        SAY(&remark, "Merging into %s keeps %s of the adapter.", dtype_name(dtype),
+            loss_share_text(worst->survival).text);
+    else if (dtype != DTYPE_F32)
+        SAY(&remark, "What a merge keeps is unknown.");
     return remark;
 }

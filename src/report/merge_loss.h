@@ -15,6 +15,9 @@ enum merge_way {
 /* The way to advise. A loss that is unknown gets the usual way, and the remarks say so. */
 enum merge_way loss_best_way(const struct merge_loss *loss, enum dtype dtype);
 
+/* The way as a sentence without its full stop. NULL for WAY_DIRECT and WAY_LOSSY. */
+const char *merge_way_advice(enum merge_way way);
+
 /* Whether merging into the weights as they are stored is known to keep enough. */
 bool loss_allows_in_place(const struct merge_loss *loss, enum dtype dtype);
 
@@ -30,5 +33,8 @@ enum loss_topic {
     LOSS_TOPICS
 };
 struct remark loss_say(const struct merge_loss *loss, enum dtype dtype, enum loss_topic topic);
+
+/* The same in one short sentence, for a narrow panel. Empty where nothing is lost. */
+struct remark loss_summary(const struct merge_loss *loss, enum dtype dtype);
 
 #endif

@@ -2,8 +2,9 @@
 #ifndef TUI_UI_H
 #define TUI_UI_H
 
-#include "features/learned/learned.h"
+#include "features/fusion/store.h"
 #include "features/machine/machine_log.h"
+#include "features/tune/store.h"
 #include "tui/dialogs/dialog.h"
 #include "tui/dialogs/prompt.h"
 #include "tui/load_series.h"
@@ -54,7 +55,8 @@ struct ui {
     struct machine_readings machine;
     struct machine_log machine_log;
     struct load_series loads;
-    struct learned learned; /* the session opens it, and reads its tunings */
+    struct fusion_store fusion_store;
+    struct tuning_store tuning_store; /* the session reads it as it opens */
 };
 
 extern const struct view file_view;

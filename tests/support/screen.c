@@ -35,12 +35,13 @@ static bool follow(struct stage *stage)
     return pane && pane->queue.running == 0 && pane_begin_case(pane, &stage->spec);
 }
 
-static void open_learned(struct stage *stage)
+static void open_stores(struct stage *stage)
 {
     stage->state_home = scratch_create();
     setenv("XDG_STATE_HOME", stage->state_home.text, 1);
-    stage->ui.learned = (struct learned){ui_listener(&stage->ui).warn, .context = &stage->ui};
-    learned_open(&stage->ui.learned, &(struct topology){.processor = "Test CPU"});
+    const struct topology topology = {.processor = "Test CPU"};
+    stage->ui.fusion_store = fusion_store_for(&topology, ui_listener(&stage->ui));
+    stage->ui.tuning_store = tuning_store_for(&topology, ui_listener(&stage->ui));
 }
 
 struct stage *stage_open(const char *arguments)
@@ -60,7 +61,7 @@ struct stage *stage_open(const char *arguments)
     stage->ui.facts = &stage->facts;
     stage->ui.cpus = CPUS;
     stage->ui.host = (struct host){&stage->ui, prepare, abandon};
-    open_learned(stage);
+    open_stores(stage);
     require(ui_open(&stage->ui, &error));
     follow(stage);
     stage->ui.machine = (struct machine_readings){
@@ -76,7 +77,8 @@ struct stage *stage_open(const char *arguments)
 void stage_close(struct stage *stage)
 {
     ui_close(&stage->ui);
-    learned_free(&stage->ui.learned);
+    fusion_store_free(&stage->ui.fusion_store);
+    tunings_free(&stage->ui.tuning_store.tunings);
     scratch_remove(&stage->state_home);
     options_free(&stage->options);
     canvas_free(&stage->canvas);

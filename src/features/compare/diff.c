@@ -174,7 +174,7 @@ static bool check_judged(const struct diff *diff, struct error *error)
         new->labels->of[LABEL_IMPL], timing_title(new).text, new->labels->of[LABEL_CPU]);
 }
 
-bool diff_compare(struct diff *diff, struct alarm_rules rules, struct error *error)
+bool diff_compare(struct diff *diff, struct change_limits rules, struct error *error)
 {
     const size_t rows = diff->lists[OLD].count + diff->lists[NEW].count;
     if (rows == 0)

@@ -2,14 +2,14 @@
 #ifndef FEATURES_COMPARE_DIFF_H
 #define FEATURES_COMPARE_DIFF_H
 
-#include "features/compare/alarms.h"
 #include "features/compare/finding.h"
+#include "features/compare/significance.h"
 #include "features/compare/timing_list.h"
 
 /* Zeroed means empty. */
 struct diff {
     struct timing_list lists[AGE_COUNT];
-    struct alarm_rules rules;
+    struct change_limits rules;
 
     struct change *changes; /* worst first */
     size_t count, counts[OUTCOME_COUNT];
@@ -21,7 +21,7 @@ struct diff {
 
 /* Compares the finished lists. Fails if no row under test can be judged, or none of the plugins'
  * can. */
-bool diff_compare(struct diff *diff, struct alarm_rules rules, struct error *error);
+bool diff_compare(struct diff *diff, struct change_limits rules, struct error *error);
 void diff_free(struct diff *diff);
 
 static inline bool diff_has_regression(const struct diff *diff)

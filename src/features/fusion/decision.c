@@ -226,25 +226,12 @@ void decision_make(const struct case_result *result, uint64_t calls, struct deci
 
 static void explain_loss(enum dtype dtype, struct decision *decision)
 {
-    const struct merge_outcome *const worst = &decision->loss.worst;
     for (enum loss_topic topic = 0; topic < LOSS_TOPICS; topic++) {
         const struct remark remark = loss_say(&decision->loss, dtype, topic);
         if (*remark.text)
             explain(decision, "%s", remark.text);
     }
-    if (decision->costs.way == WAY_IMPOSSIBLE)
-        text_copy(decision->caveat, sizeof decision->caveat, "This adapter cannot be merged.");
-    else if (dtype_is_quantised(dtype) && !isnan(worst->survival))
-        text_format(decision->caveat, sizeof decision->caveat,
-                    "Keeps %s merged at 16 bits, %s into %s.",
-                    loss_share_text(worst->survival_merge_first).text,
-                    loss_share_text(worst->survival).text, dtype_name(dtype));
-    else if (!isnan(worst->survival))
-        text_format(decision->caveat, sizeof decision->caveat,
-                    "Merging into %s keeps %s of the adapter.", dtype_name(dtype),
-                    loss_share_text(worst->survival).text);
-    else if (dtype != DTYPE_F32)
-        text_copy(decision->caveat, sizeof decision->caveat, "What a merge keeps is unknown.");
+    text_copy(decision->caveat, sizeof decision->caveat, loss_summary(&decision->loss, dtype).text);
 }
 
 void decision_make_over(const struct case_result *result, uint64_t calls, double threshold,

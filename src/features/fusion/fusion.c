@@ -61,18 +61,18 @@ static unsigned passes_saved(const struct workload *workload)
 struct fusion fusion_predict(const struct workload *workload, const struct problem *problem,
                              const struct fusion_rules *rules, const struct fusion_history *history)
 {
-    const struct operation operation = operation_of(workload, problem, rules->isa_cap);
+    const struct fusion_key key = fusion_key_of(workload, problem, rules->isa_cap);
     const double size = (double)pointwise_elements(problem);
     struct fusion fusion = {workload,
                             *problem,
                             size,
-                            fusion_history_predict(history, &operation, size, rules->learning_rate),
+                            fusion_history_predict(history, &key, size, rules->learning_rate),
                             isnan(rules->threshold) ? fusion_threshold(workload, problem)
                                                     : rules->threshold,
                             passes_saved(workload),
                             UNKNOWN_ESTIMATE,
                             CHOICE_UNDECIDED,
-                            .operation = operation,
+                            .key = key,
                             .reason = "Nothing of about this size has been measured precisely "
                                       "here, so the prediction is a guess."};
     const size_t records = fusion.prediction.records;
@@ -140,33 +140,33 @@ struct remark remark_on_fusing(const struct case_result *result)
 
 static size_t count_cases(const void *context)
 {
-    return plan_count(((const struct fuser *)context)->plan);
+    return plan_count(((const struct fusion_run *)context)->plan);
 }
 
 static void give_case(void *context, size_t index, struct case_spec *spec)
 {
-    fusion_case(((const struct fuser *)context)->plan, index, spec);
+    fusion_case(((const struct fusion_run *)context)->plan, index, spec);
 }
 
 static void take_result(void *context, const struct case_result *result)
 {
-    struct fuser *const fuser = context;
-    struct fusion *const fusion = &fuser->last;
-    *fusion = fusion_predict(result->workload, &result->problem, &fuser->rules, fuser->history);
-    fusion_judge(fusion, result, &fuser->rules);
+    struct fusion_run *const run = context;
+    struct fusion *const fusion = &run->last;
+    *fusion = fusion_predict(result->workload, &result->problem, &run->rules, run->history);
+    fusion_judge(fusion, result, &run->rules);
     if (isnan(fusion->benefit.low))
         return;
-    const struct fusion_record record = {fusion->operation, fusion->size, fusion->benefit.value,
+    const struct fusion_record record = {fusion->key, fusion->size, fusion->benefit.value,
                                          fusion->prediction.records > 0 ? fusion->prediction.benefit
                                                                         : (double)NAN,
                                          (fusion->benefit.high - fusion->benefit.low) / 2};
     /* A record that there is no memory for only leaves later predictions as they were. */
-    fusion_history_add(fuser->history, &record, &(struct error){""});
-    if (fuser->store)
-        fuser->store(fuser->context, &record);
+    fusion_history_add(run->history, &record, &(struct error){""});
+    if (run->store)
+        run->store(run->context, &record);
 }
 
-struct case_source fuser_cases(struct fuser *fuser)
+struct case_source fusion_run_cases(struct fusion_run *run)
 {
-    return (struct case_source){fuser, count_cases, give_case, take_result};
+    return (struct case_source){run, count_cases, give_case, take_result};
 }

@@ -26,7 +26,7 @@ struct fusion {
     enum choice choice;
     char reason[320]; /* a sentence or two */
 
-    struct operation operation; /* under which experience files it */
+    struct fusion_key key; /* under which experience files it */
     struct provenance provenance;
     bool weighs_merging;
     struct decision decision; /* if so */
@@ -57,7 +57,7 @@ void fusion_judge(struct fusion *fusion, const struct case_result *result,
 struct remark remark_on_fusing(const struct case_result *result);
 
 /* Set the first five members. `last` is the newest finished case's. */
-struct fuser {
+struct fusion_run {
     const struct plan *plan;
     struct fusion_rules rules;
     struct fusion_history *history;
@@ -67,6 +67,6 @@ struct fuser {
 };
 
 /* For one worker, so that each prediction is made before its case has added to experience. */
-struct case_source fuser_cases(struct fuser *fuser);
+struct case_source fusion_run_cases(struct fusion_run *run);
 
 #endif

@@ -11,82 +11,78 @@
 #define LEAST_DISTANCE 0.1
 
 /* A record that is less sure than this is noise, and informs nothing. */
-#define MOST_DOUBT 0.15
+#define MAX_HALF_WIDTH 0.15
 
-struct operation operation_of(const struct workload *workload, const struct problem *problem,
-                              enum loraprof_isa isa_cap)
+struct fusion_key fusion_key_of(const struct workload *workload, const struct problem *problem,
+                                enum loraprof_isa isa_cap)
 {
-    struct operation operation = {"",
-                                  problem->dtype,
-                                  problem->cache,
-                                  problem->threads,
-                                  isa_cap,
-                                  .rank = problem->rank,
-                                  .gpu = gpu_key_of(workload, problem)};
+    struct fusion_key key = {.of = {"", problem->dtype, problem->cache, problem->threads, isa_cap,
+                                    problem->rank, gpu_key_of(workload, problem)}};
     if (workload_has_rank(workload))
-        operation.aspect = (int)lround(log2((double)problem->in / (double)problem->out));
-    text_copy(operation.workload, sizeof operation.workload, workload->name);
-    return operation;
+        key.aspect = (int)lround(log2((double)problem->in / (double)problem->out));
+    text_copy(key.of.workload, sizeof key.of.workload, workload->name);
+    return key;
 }
 
-bool operation_equals(const struct operation *a, const struct operation *b)
+bool fusion_key_equals(const struct fusion_key *left, const struct fusion_key *right)
 {
+    const struct stored_case *const a = &left->of, *const b = &right->of;
     return a->dtype == b->dtype && a->cache == b->cache && a->threads == b->threads &&
-           a->isa_cap == b->isa_cap && a->rank == b->rank && a->aspect == b->aspect &&
+           a->isa_cap == b->isa_cap && a->rank == b->rank && left->aspect == right->aspect &&
            strcmp(a->workload, b->workload) == 0 && strcmp(a->gpu.text, b->gpu.text) == 0;
 }
 
 bool fusion_record_is_trusted(const struct fusion_record *record)
 {
-    return !(record->doubt > MOST_DOUBT);
+    return !(record->half_width > MAX_HALF_WIDTH);
 }
 
 struct prediction fusion_history_predict(const struct fusion_history *history,
-                                         const struct operation *operation, double size,
+                                         const struct fusion_key *key, double size,
                                          double learning_rate)
 {
-    double sum = 0, weights = 0, freshness = 1;
+    double sum = 0, weights = 0, recency = 1;
     size_t records = 0;
-    for (size_t i = history->count; i-- > 0 && records < EXPERIENCE_NEIGHBOURS && freshness > 0;) {
+    for (size_t i = history->count; i-- > 0 && records < FUSION_RECORDS_USED && recency > 0;) {
         const struct fusion_record *const record = &history->records[i];
         const double distance = fabs(log2(record->size / size));
         if (distance > 1 || !fusion_record_is_trusted(record) ||
-            !operation_equals(&record->operation, operation))
+            !fusion_key_equals(&record->key, key))
             continue;
-        const double weight = freshness / (LEAST_DISTANCE + distance);
+        const double weight = recency / (LEAST_DISTANCE + distance);
         sum += weight * record->benefit;
         weights += weight;
-        freshness *= 1 - learning_rate;
+        recency *= 1 - learning_rate;
         records++;
     }
-    return (struct prediction){records > 0 ? sum / weights : EXPERIENCE_GUESS, records};
+    return (struct prediction){records > 0 ? sum / weights : FUSION_GUESS, records};
 }
 
-struct track_record fusion_history_track_record(const struct fusion_history *history,
-                                                const struct operation *operation)
+struct prediction_accuracy fusion_history_accuracy(const struct fusion_history *history,
+                                                   const struct fusion_key *key)
 {
-    double errors[EXPERIENCE_NEIGHBOURS];
+    double errors[FUSION_RECORDS_USED];
     size_t count = 0;
-    for (size_t i = history->count; i-- > 0 && count < EXPERIENCE_NEIGHBOURS;) {
+    for (size_t i = history->count; i-- > 0 && count < FUSION_RECORDS_USED;) {
         const struct fusion_record *const record = &history->records[i];
         if (!isnan(record->predicted) && fusion_record_is_trusted(record) &&
-            (!operation || operation_equals(&record->operation, operation)))
+            (!key || fusion_key_equals(&record->key, key)))
             errors[count++] = fabs(record->predicted - record->benefit);
     }
     order_sort(errors, count);
-    return (struct track_record){count, order_median(errors, count)};
+    return (struct prediction_accuracy){count, order_median(errors, count)};
 }
 
-static void drop_oldest_if_full(struct fusion_history *history, const struct operation *operation)
+static void drop_oldest_if_full(struct fusion_history *history, const struct fusion_key *key)
 {
     size_t count = 0, oldest = 0;
     for (size_t i = history->count; i-- > 0;) {
-        if (operation_equals(&history->records[i].operation, operation)) {
+        if (fusion_key_equals(&history->records[i].key, key)) {
             count++;
             oldest = i;
         }
     }
-    if (count >= EXPERIENCE_RECORDS_KEPT)
+    if (count >= FUSION_RECORDS_KEPT)
         memmove(&history->records[oldest], &history->records[oldest + 1],
                 (--history->count - oldest) * sizeof *history->records);
 }
@@ -106,7 +102,7 @@ bool fusion_history_append(struct fusion_history *history, const struct fusion_r
 bool fusion_history_add(struct fusion_history *history, const struct fusion_record *record,
                         struct error *error)
 {
-    drop_oldest_if_full(history, &record->operation);
+    drop_oldest_if_full(history, &record->key);
     return fusion_history_append(history, record, error);
 }
 

@@ -2,30 +2,24 @@
 #ifndef FEATURES_FUSION_HISTORY_H
 #define FEATURES_FUSION_HISTORY_H
 
-#include "workloads/providers/cuda/gpu_module.h"
+#include "features/stored_case.h"
 
-enum { EXPERIENCE_NEIGHBOURS = 100, EXPERIENCE_RECORDS_KEPT = 1000 /* of each operation */ };
+enum { FUSION_RECORDS_USED = 100, FUSION_RECORDS_KEPT = 1000 /* of each operation */ };
 
-#define EXPERIENCE_GUESS 0.2
+#define FUSION_GUESS 0.2
 
 /* Records inform each other only where all of these agree. */
-struct operation {
-    char workload[VARIANT_NAME_SIZE];
-    enum dtype dtype;
-    enum cache_mode cache;
-    size_t threads;
-    enum loraprof_isa isa_cap;
-    size_t rank;
-    int aspect; /* of a layer: in over out, in whole octaves */
-    struct gpu_key gpu;
+struct fusion_key {
+    struct stored_case of;
+    int aspect; /* of a layer: log2(in / out), rounded */
 };
 
 struct fusion_record {
-    struct operation operation;
+    struct fusion_key key;
     double size; /* elements of the output */
     double benefit;
-    double predicted; /* NaN where there was only a guess */
-    double doubt;     /* half the width of the benefit's interval */
+    double predicted;  /* NaN where there was only a guess */
+    double half_width; /* half the width of the benefit's interval */
 };
 
 /* False if its interval was too wide to predict from. */
@@ -42,23 +36,23 @@ struct prediction {
     size_t records; /* that it rests on; at 0 it is a guess */
 };
 
-struct operation operation_of(const struct workload *workload, const struct problem *problem,
-                              enum loraprof_isa isa_cap);
-bool operation_equals(const struct operation *a, const struct operation *b);
+struct fusion_key fusion_key_of(const struct workload *workload, const struct problem *problem,
+                                enum loraprof_isa isa_cap);
+bool fusion_key_equals(const struct fusion_key *a, const struct fusion_key *b);
 
 /* Each newer record leaves an older one 1 - `learning_rate` of its weight. */
 struct prediction fusion_history_predict(const struct fusion_history *history,
-                                         const struct operation *operation, double size,
+                                         const struct fusion_key *key, double size,
                                          double learning_rate);
 
-struct track_record {
+struct prediction_accuracy {
     size_t predictions;
     double median_error; /* in benefit, over the newest EXPERIENCE_NEIGHBOURS; NaN without any */
 };
 
 /* Of one operation, or with NULL of all. Guesses do not count. */
-struct track_record fusion_history_track_record(const struct fusion_history *history,
-                                                const struct operation *operation);
+struct prediction_accuracy fusion_history_accuracy(const struct fusion_history *history,
+                                                   const struct fusion_key *key);
 
 /* Adding drops the operation's oldest record once it has its share. Appending drops none. */
 bool fusion_history_append(struct fusion_history *history, const struct fusion_record *record,

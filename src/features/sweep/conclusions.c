@@ -115,8 +115,8 @@ static void variant_stats_wins(const struct inquiry *inquiry)
         }
     }
     SAY(sentence, ".");
-    if (way == WAY_16_FIRST || way == WAY_32_FIRST)
-        SAY(sentence, " Merge %s, then quantise.", way == WAY_16_FIRST ? "at 16 bits" : "in f32");
+    if (merge_way_advice(way))
+        SAY(sentence, " %s.", merge_way_advice(way));
 }
 
 static struct quantity value_at(const struct sweep_results *results, enum axis_name axis,

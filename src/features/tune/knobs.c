@@ -215,7 +215,7 @@ void knob_set(const struct knob *knob, struct tunables *settings, size_t value)
     memcpy((char *)settings + knob->offset, &value, knob->bytes);
 }
 
-const struct knob *knobs_by_number(const struct tuning *tuning)
+const struct knob *knobs_numeric(const struct tuning *tuning)
 {
     return *tuning->gpu.text ? gpu_knobs : kernel_knobs + 1;
 }
@@ -233,7 +233,7 @@ void knobs_print_settings(const struct tuning *tuning, char *text, size_t size)
     text_copy(text, size, "{");
     if (!*tuning->gpu.text)
         text_append(text, size, ".isa = LORAPROF_ISA_%s, ", isa.text);
-    for (const struct knob *knob = knobs_by_number(tuning); knob->name; knob++)
+    for (const struct knob *knob = knobs_numeric(tuning); knob->name; knob++)
         text_append(text, size, ".%s = %zu%s", knob->name, knob_get(knob, &tuning->settings),
                     knob[1].name ? ", " : "}");
 }

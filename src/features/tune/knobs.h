@@ -48,7 +48,7 @@ struct knob {
 extern const struct knob kernel_knobs[], gpu_knobs[];
 
 /* The tuning's knobs, but for the instruction set, which goes by name. */
-const struct knob *knobs_by_number(const struct tuning *tuning);
+const struct knob *knobs_numeric(const struct tuning *tuning);
 
 /* `now`, on the widest instruction set that the case allows, with that set's tile and prefetching.
  */

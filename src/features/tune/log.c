@@ -48,7 +48,7 @@ void tuner_log(struct tuner *tuner, struct tuner_step step, enum step_status sta
     step.status = status;
     if (tuner->log_count == MOST_STEPS) {
         tuner->log_count /= 2;
-        tuner->forgotten += tuner->log_count;
+        tuner->dropped_steps += tuner->log_count;
         memcpy(tuner->log, tuner->log + tuner->log_count, tuner->log_count * sizeof step);
     }
     struct tuner_step *const log = array_make_room(tuner->log, tuner->log_count, sizeof step);

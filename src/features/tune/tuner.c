@@ -56,14 +56,14 @@ static void next_case(struct tuner *tuner)
     tuner->stage = TUNER_DONE;
     for (size_t i = next; tuner->rules.watch_ns > 0 && i < next + count; i++) {
         if (tuner_kept(tuner, i % count)) {
-            tuner->is_due = i < count;
+            tuner->skips_delay = i < count;
             open_case(tuner, i % count, TUNER_WATCHING);
             return;
         }
     }
 }
 
-static void go_on(struct tuner *tuner)
+static void advance(struct tuner *tuner)
 {
     if (tuner->trial_count > 0 || search_propose(tuner))
         tuner->stage = TUNER_TRYING;
@@ -88,20 +88,20 @@ static void observe(struct tuner *tuner, const struct case_result *result)
     tuner->observation = knobs_observe(result, tuner->rules.cpus);
     search_begin(tuner);
     tuner->search.first_gain = tuner->tuning.is_kept ? tuner->tuning.gain : 0;
-    go_on(tuner);
+    advance(tuner);
 }
 
 static void take_result(void *context, const struct case_result *result)
 {
     struct tuner *const tuner = context;
     tuner->taken++;
-    if (tuner->is_void) {
-        tuner->is_void = false;
+    if (tuner->discards_result) {
+        tuner->discards_result = false;
     } else if (tuner->stage == TUNER_OBSERVING) {
         observe(tuner, result);
     } else if (tuner->stage == TUNER_TRYING) {
         search_judge(tuner, result);
-        go_on(tuner);
+        advance(tuner);
     } else {
         recheck_judge(tuner, result);
         next_case(tuner);
@@ -126,13 +126,13 @@ static void give_case(void *context, size_t index, struct case_spec *spec)
     spec->problem.seed += index;
     spec->variant_count = 0;
     spec->rules.skips_roofline = tuner->stage != TUNER_OBSERVING;
-    tuner->is_void = false;
+    tuner->discards_result = false;
     if (tuner->stage == TUNER_PROVING || tuner->stage == TUNER_WATCHING)
         add_variant(spec, &tuner->origin, "default");
     add_variant(spec, &tuner->tuning.settings, "current");
     for (size_t i = 0; i < tuner->trial_count; i++)
         add_variant(spec, &tuner->trials[i].after, tuner->trials[i].to);
-    if (tuner->stage == TUNER_WATCHING && !tuner->is_due)
+    if (tuner->stage == TUNER_WATCHING && !tuner->skips_delay)
         spec->rules.delay_ns = tuner->rules.watch_ns;
 }
 
@@ -177,7 +177,7 @@ void tuner_free(struct tuner *tuner)
 
 bool tuner_veto(struct tuner *tuner)
 {
-    if (tuner->stage != TUNER_TRYING || tuner->is_void)
+    if (tuner->stage != TUNER_TRYING || tuner->discards_result)
         return false;
     for (size_t i = 0; i < tuner->trial_count; i++) {
         rejections_veto(&tuner->tuning, &tuner->trials[i], tuner->rules.knobs);
@@ -185,8 +185,8 @@ bool tuner_veto(struct tuner *tuner)
     }
     tuner_store(tuner, &tuner->tuning);
     tuner->trial_count = 0;
-    tuner->is_void = true;
-    go_on(tuner);
+    tuner->discards_result = true;
+    advance(tuner);
     return true;
 }
 
@@ -195,11 +195,11 @@ void tuner_watch(struct tuner *tuner, int64_t watch_ns)
     tuner->rules.watch_ns = watch_ns;
     if (tuner->stage == TUNER_WATCHING && watch_ns == 0) {
         tuner->stage = TUNER_DONE;
-        tuner->is_void = true;
+        tuner->discards_result = true;
     } else if (tuner->stage == TUNER_DONE && watch_ns > 0 && !*tuner->error.message) {
         tuner->case_index = plan_count(tuner->plan) - 1;
         next_case(tuner);
-        tuner->is_due = true;
+        tuner->skips_delay = true;
     }
 }
 
@@ -235,7 +235,7 @@ bool tuner_undo(struct tuner *tuner, size_t step)
     /* The search stops here, or it would find its way back. */
     tuner->tuning = tuning;
     tuner->speedups[tuner->case_index] = (struct moments){0};
-    tuner->is_void = true;
+    tuner->discards_result = true;
     next_case(tuner);
     return true;
 }

@@ -65,13 +65,13 @@ struct tuner {
 
     struct tuner_step trials[MAX_KNOB_VALUES]; /* under way */
     size_t trial_count, wins;
-    bool is_void; /* the running case is for a trial that was vetoed */
+    bool discards_result; /* the running case is for a trial that was vetoed */
 
-    bool is_due;              /* this check follows another at once */
+    bool skips_delay;         /* this check follows another at once */
     struct moments *speedups; /* of each case's kept settings, in checks */
     struct tuner_step *log;
-    size_t log_count, forgotten; /* and how many steps went before the log's first */
-    struct error error;          /* why it ended early, or empty */
+    size_t log_count, dropped_steps; /* and how many steps went before the log's first */
+    struct error error;              /* why it ended early, or empty */
 };
 
 /* For one worker. Call it once, and tuner_free() even if it fails. */

@@ -153,6 +153,7 @@ struct importer *importer_create(row_taker *take, void *context, struct error *e
     importer->context = context;
     importer->lines.take = take_line;
     importer->lines.context = importer;
+    importer->lines.fix = "save the file as \"CSV UTF-8\", or unpack it if it is an archive";
     csv_init(&importer->parser, CSV_REPALL_NL);
     return importer;
 }
@@ -162,7 +163,6 @@ void importer_free(struct importer *importer)
     if (!importer)
         return;
     csv_free(&importer->parser);
-    lines_free(&importer->lines);
     free(importer);
 }
 

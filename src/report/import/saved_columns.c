@@ -1,13 +1,14 @@
 #include "report/import/saved_columns.h"
 
 #include <ctype.h>
+#include <jansson.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "base/sizes.h"
 #include "base/text.h"
 #include "io/formula_guard.h"
-#include "io/sheet_number.h"
 
 #define AT(member) offsetof(struct saved_row, member), sizeof((struct saved_row){0}.member)
 
@@ -124,19 +125,74 @@ static void read_text(const struct saved_column *column, const char *cell, char 
     text_sanitize(text);
 }
 
+#define DIGITS "0123456789"
+
+/* The length of the thousands separator at `text`, or 0. It must have just three digits after it.
+ */
+static size_t separator_length(const char *text, char decimal)
+{
+    static const char *const separators[] = {".", ",", " ", "\u00a0", "\u202f", "'", "\u2019"};
+    for (size_t i = 0; *text && *text != decimal && i < COUNT_OF(separators); i++) {
+        const size_t length = strlen(separators[i]);
+        if (text_starts_with(text, separators[i]) && strspn(text + length, DIGITS) == 3)
+            return length;
+    }
+    return 0;
+}
+
+/* Respells the cell for strtod(), which reads the C locale's numbers: we never set LC_NUMERIC. */
+bool saved_number_read(const char *cell, char decimal, double *value)
+{
+    char plain[64], *to = plain, *end;
+    if (strlen(cell) >= sizeof plain)
+        return false;
+    if (*cell == '-' || text_starts_with(cell, "\u2212")) {
+        cell += *cell == '-' ? 1 : strlen("\u2212");
+        *to++ = '-';
+    }
+    const size_t digits = strspn(cell, DIGITS);
+    if (digits == 1 && (cell[1] == '.' || cell[1] == ',') && strpbrk(cell, "eE"))
+        decimal = cell[1];
+    const bool may_group = digits >= 1 && digits <= 3 && *cell != '0';
+    to = mempcpy(to, cell, digits);
+    cell += digits;
+    for (size_t skip; may_group && (skip = separator_length(cell, decimal)) > 0; cell += skip + 3)
+        to = mempcpy(to, cell + skip, 3);
+    for (; *cell; cell++) {
+        if (*cell != decimal && !strchr(DIGITS "eE+-", *cell))
+            return false;
+        *to++ = (char)(*cell == decimal ? '.' : *cell);
+    }
+    *to = '\0';
+    *value = strtod(plain, &end);
+    return end > plain && !*end && isfinite(*value);
+}
+
+static bool check_utf8(const struct saved_column *column, const char *cell, struct error *error)
+{
+    json_t *const string = json_string(cell);
+    const bool is_utf8 = string != NULL;
+    json_decref(string);
+    return is_utf8 ||
+           FAIL(error, "%s is not UTF-8 text: save the file as \"CSV UTF-8\"", column->name);
+}
+
 static bool read_number(const struct saved_column *column, const char *cell, char decimal,
                         void *member, struct error *error)
 {
     double value;
-    if (!sheet_number_read(cell, decimal, &value))
-        return FAIL(error,
-                    "%s is '%.40s', which is no number with a decimal %s: mend or empty "
-                    "that cell",
+    if (!saved_number_read(cell, decimal, &value))
+        return check_utf8(column, cell, error) &&
+               FAIL(error,
+                    "%s is '%.40s', which is not a number with a decimal %s: correct or empty that "
+                    "cell",
                     column->name, cell, decimal == '.' ? "point" : "comma");
     if (column->type == SAVED_COUNT && (value < 0 || value != floor(value)))
-        return FAIL(error, "%s is '%.40s', which is no count: mend that cell", column->name, cell);
+        return FAIL(error,
+                    "%s is '%.40s', but must be a whole number of 0 or more: correct that cell",
+                    column->name, cell);
     if (column->type == SAVED_POSITIVE && value <= 0)
-        return FAIL(error, "%s is '%.40s', but a call takes some time: mend or empty that cell",
+        return FAIL(error, "%s is '%.40s', but a time must be above 0: correct or empty that cell",
                     column->name, cell);
     memcpy(member, &value, sizeof value);
     return true;
@@ -189,7 +245,7 @@ bool saved_column_read(const struct saved_column *column, const char *cell, char
     char *const member = (char *)row + column->offset;
     if (is_unknown(cell))
         return !(column->need & NEED_VALUE) ||
-               FAIL(error, "%s is empty, as in a row that was cut off: mend or delete the row",
+               FAIL(error, "%s is empty, as in a row that was cut off: correct or delete the row",
                     column->name);
     if (saved_column_is_number(column))
         return read_number(column, cell, decimal, member, error);
@@ -197,7 +253,8 @@ bool saved_column_read(const struct saved_column *column, const char *cell, char
     case SAVED_TEXT:
     case SAVED_KEYWORD:
         read_text(column, cell, member);
-        return true;
+        /* Rows are matched by these names, so one in another encoding would match none. */
+        return !(column->need & NEED_VALUE) || check_utf8(column, cell, error);
     case SAVED_BOOLEAN:
         *(bool *)member = is_true(cell);
         return true;

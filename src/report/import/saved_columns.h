@@ -46,6 +46,12 @@ static inline bool saved_column_is_number(const struct saved_column *column)
 /* A row in which everything is unknown. */
 void saved_row_clear(struct saved_row *row);
 
+/*
+ * Reads a finite number as a spreadsheet shows it: 1234.5, 1.234,5, 1 234,5 or 1,2E+05. `decimal`
+ * is '.' or ','. Scientific notation may have either mark.
+ */
+bool saved_number_read(const char *cell, char decimal, double *value);
+
 /* `decimal` is the file's decimal mark. An empty cell leaves the row as it is. */
 bool saved_column_read(const struct saved_column *column, const char *cell, char decimal,
                        struct saved_row *row, struct error *error);

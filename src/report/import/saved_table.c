@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "io/record.h"
-#include "io/sheet_number.h"
 
 bool saved_table_is_header(const struct cells *cells)
 {
@@ -61,7 +60,7 @@ static bool check_format(const struct saved_table *table, const struct cells *ce
 {
     double format;
     if (table->format_cell >= cells->count ||
-        !sheet_number_read(cells->at[table->format_cell], decimal_of(table), &format) ||
+        !saved_number_read(cells->at[table->format_cell], decimal_of(table), &format) ||
         format <= EXPORT_FORMAT_VERSION)
         return true;
     return FAIL(error,

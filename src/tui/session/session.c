@@ -91,7 +91,7 @@ static bool use_engine(struct session *session, const struct engine_config *conf
     sched_getaffinity(0, sizeof aside, &aside);
     sched_setaffinity(0, sizeof session->cpus, &session->cpus);
     struct engine_config tuned = *config;
-    tuned.tunings = &session->ui.learned.tunings;
+    tuned.tunings = &session->ui.tuning_store.tunings;
     struct worker_pool *const pool = worker_pool_open(&tuned, error);
     if (!pool) {
         sched_setaffinity(0, sizeof aside, &aside);
@@ -139,11 +139,13 @@ static bool some_case_fits(const struct session *session, struct error *error)
     return false;
 }
 
-static void open_learned(struct session *session)
+static void open_stores(struct session *session)
 {
-    session->ui.learned = (struct learned){ui_listener(&session->ui).warn, .context = &session->ui};
-    learned_open(&session->ui.learned, engine_topology(session_engine(session)));
-    learned_read_tunings(&session->ui.learned);
+    struct ui *const ui = &session->ui;
+    const struct topology *const topology = engine_topology(session_engine(session));
+    ui->fusion_store = fusion_store_for(topology, ui_listener(ui));
+    ui->tuning_store = tuning_store_for(topology, ui_listener(ui));
+    tuning_store_read(&ui->tuning_store);
 }
 
 bool session_open(struct session *session, const struct options *options, struct error *error)
@@ -154,7 +156,7 @@ bool session_open(struct session *session, const struct options *options, struct
     session->ui.host = (struct host){session, prepare, abandon};
     if (!use_engine(session, &config, error))
         return false;
-    open_learned(session);
+    open_stores(session);
     return ui_open(&session->ui, error) && (session->ui.file || some_case_fits(session, error)) &&
            exporter_open_each(options->exports, columns_name, options->force, session->logs.files,
                               error);
@@ -163,7 +165,7 @@ bool session_open(struct session *session, const struct options *options, struct
 void session_finish(struct session *session)
 {
     stop_cases(session, true);
-    learned_save_history(&session->ui.learned);
+    fusion_store_flush(&session->ui.fusion_store);
 }
 
 bool session_close(struct session *session, struct error *error)
@@ -172,7 +174,8 @@ bool session_close(struct session *session, struct error *error)
     load_runner_close(&session->runner, &session->ui.loads);
     ui_close(&session->ui);
     worker_pool_close(session->pool);
-    learned_free(&session->ui.learned);
+    fusion_store_free(&session->ui.fusion_store);
+    tunings_free(&session->ui.tuning_store.tunings);
     return is_whole;
 }
 

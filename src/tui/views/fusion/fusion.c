@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/sizes.h"
-#include "features/learned/learning_columns.h"
+#include "features/fusion/columns.h"
 #include "report/axes.h"
 #include "report/wording.h"
 #include "tui/exports.h"
@@ -17,16 +17,16 @@ struct fusion_row fusion_row_at(const struct pane *pane, size_t index)
     const struct case_result *const result = &pane->snapshot.result;
     struct fusion_row row = state->rows[index];
     if (case_queue_is_running(&pane->queue, index) && result->rounds >= PAIRED_MIN_ROUNDS)
-        fusion_judge(&row.fusion, result, &state->fuser.rules);
+        fusion_judge(&row.fusion, result, &state->run.rules);
     return row;
 }
 
 static void predict(struct fusion_state *state, size_t index)
 {
     struct case_spec spec;
-    plan_case(state->fuser.plan, index, &spec);
+    plan_case(state->run.plan, index, &spec);
     state->rows[index].fusion =
-        fusion_predict(spec.workload, &spec.problem, &state->fuser.rules, state->fuser.history);
+        fusion_predict(spec.workload, &spec.problem, &state->run.rules, state->run.history);
 }
 
 static void arrange(struct pane *pane)
@@ -54,7 +54,7 @@ static size_t count_cases(const void *context)
 
 static void give_case(void *context, size_t index, struct case_spec *spec)
 {
-    const struct case_source cases = fuser_cases(&fusion_of(context)->fuser);
+    const struct case_source cases = fusion_run_cases(&fusion_of(context)->run);
     cases.give(cases.context, index, spec);
 }
 
@@ -62,13 +62,13 @@ static void take_result(void *context, const struct case_result *result)
 {
     struct pane *const pane = context;
     struct fusion_state *const state = fusion_of(pane);
-    const struct case_source cases = fuser_cases(&state->fuser);
+    const struct case_source cases = fusion_run_cases(&state->run);
     struct error error;
     cases.take(cases.context, result);
     state->rows[result->index] = (struct fusion_row){
-        state->fuser.last, true, result->variants[0].failed || result->variants[1].failed,
+        state->run.last, true, result->variants[0].failed || result->variants[1].failed,
         result->conditions.disturbances};
-    if (state->fuser.last.weighs_merging && !spool_put(&state->spool, result, &error))
+    if (state->run.last.weighs_merging && !spool_put(&state->spool, result, &error))
         ui_warn(pane->ui, "A new number of calls would need a rerun: %s", error.message);
     for (size_t i = result->index + 1;
          i < state->count && state->rows[i].fusion.workload == result->workload; i++)
@@ -87,10 +87,10 @@ static void decide_again(struct pane *pane)
 {
     struct fusion_state *const state = fusion_of(pane);
     struct case_result result;
-    state->fuser.rules = options_fusion_rules(&pane->form.options);
+    state->run.rules = options_fusion_rules(&pane->form.options);
     for (size_t i = 0; i < state->count; i++)
         if (state->rows[i].fusion.weighs_merging && spool_get(&state->spool, i, &result))
-            fusion_judge(&state->rows[i].fusion, &result, &state->fuser.rules);
+            fusion_judge(&state->rows[i].fusion, &result, &state->run.rules);
     arrange(pane);
 }
 
@@ -98,10 +98,9 @@ static bool start(struct pane *pane, struct error *error)
 {
     struct fusion_state *const state = fusion_of(pane);
     const struct options *const options = &pane->form.options;
-    struct learned *const learned = &pane->ui->learned;
-    *state = (struct fusion_state){.fuser = {&options->plan, options_fusion_rules(options),
-                                             &learned->history, learned_store_record,
-                                             .context = learned}};
+    struct fusion_store *const store = &pane->ui->fusion_store;
+    *state = (struct fusion_state){.run = {&options->plan, options_fusion_rules(options),
+                                           &store->history, fusion_store_add, .context = store}};
     if (options->clear)
         return FAIL(error, "here x clears the history: turn --clear off with o");
     if (!fusion_check(&options->plan, error))
@@ -111,7 +110,7 @@ static bool start(struct pane *pane, struct error *error)
     if (!state->rows)
         return false;
     state->count = count;
-    learned_read_history(learned);
+    fusion_store_read(store);
     fusion_predict_rest(pane);
     return true;
 }

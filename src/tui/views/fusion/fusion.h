@@ -23,7 +23,7 @@ struct fusion_row {
 };
 
 struct fusion_state {
-    struct fuser fuser;
+    struct fusion_run run;
     struct fusion_row *rows; /* one for each of the plan's cases */
     size_t count;
     struct spool spool; /* the results that a new --calls decides again */

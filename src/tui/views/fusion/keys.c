@@ -46,7 +46,7 @@ static void clear_history(struct pane *pane, int key)
 {
     (void)key;
     struct ui *const ui = pane->ui;
-    const size_t count = ui->learned.history.count;
+    const size_t count = ui->fusion_store.history.count;
     struct error error;
     if (!ui_is_confirmed(ui)) {
         ui_notify(ui, "Press x again to forget this machine's %zu measurement%s for good.", count,
@@ -54,7 +54,7 @@ static void clear_history(struct pane *pane, int key)
         ui->notice.is_warning = true;
         return;
     }
-    if (learned_clear_history(&ui->learned, &error))
+    if (fusion_store_clear(&ui->fusion_store, &error))
         ui_notify(ui, "This machine's fusion history is cleared.");
     else
         ui_refuse(ui, &error);

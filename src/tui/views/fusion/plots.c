@@ -12,21 +12,21 @@ struct curves {
     struct point threshold[LINE_POINTS], predicted[LINE_POINTS];
 };
 
-static struct curves trace_curves(const struct fuser *fuser, const struct fusion *fusion,
+static struct curves trace_curves(const struct fusion_run *run, const struct fusion *fusion,
                                   const struct scale *sizes)
 {
-    const struct operation operation = fusion->operation;
+    const struct fusion_key key = fusion->key;
     struct problem problem = fusion->problem;
     struct curves curves;
     problem.batch = 1;
     for (size_t i = 0; i < LINE_POINTS; i++) {
         const double size = scale_value(sizes, (double)i / (LINE_POINTS - 1));
         const struct prediction prediction =
-            fusion_history_predict(fuser->history, &operation, size, fuser->rules.learning_rate);
+            fusion_history_predict(run->history, &key, size, run->rules.learning_rate);
         problem.out = (size_t)size;
         curves.threshold[i] = (struct point){
-            size, isnan(fuser->rules.threshold) ? fusion_threshold(fusion->workload, &problem)
-                                                : fuser->rules.threshold};
+            size, isnan(run->rules.threshold) ? fusion_threshold(fusion->workload, &problem)
+                                              : run->rules.threshold};
         curves.predicted[i] =
             (struct point){size, prediction.records > 0 ? prediction.benefit : (double)NAN};
     }
@@ -51,20 +51,20 @@ static struct scale planned_sizes(const struct fusion_state *state, const struct
 
 void fusion_draw_benefits(const struct canvas *canvas, const struct pane *pane)
 {
-    const struct fuser *const fuser = &fusion_of(pane)->fuser;
+    const struct fusion_run *const run = &fusion_of(pane)->run;
     const struct fusion fusion = fusion_row_at(pane, fusion_of(pane)->table.selected).fusion;
-    const struct operation operation = fusion.operation;
+    const struct fusion_key key = fusion.key;
     struct scale sizes = planned_sizes(fusion_of(pane), fusion.workload);
-    struct point history[EXPERIENCE_RECORDS_KEPT];
+    struct point history[FUSION_RECORDS_KEPT];
     size_t count = 0;
-    for (size_t i = fuser->history->count; i-- > 0 && count < EXPERIENCE_RECORDS_KEPT;) {
-        const struct fusion_record *const record = &fuser->history->records[i];
-        if (!operation_equals(&record->operation, &operation) || !fusion_record_is_trusted(record))
+    for (size_t i = run->history->count; i-- > 0 && count < FUSION_RECORDS_KEPT;) {
+        const struct fusion_record *const record = &run->history->records[i];
+        if (!fusion_key_equals(&record->key, &key) || !fusion_record_is_trusted(record))
             continue;
         history[count++] = (struct point){record->size, record->benefit};
         reach(&sizes, record->size);
     }
-    const struct curves curves = trace_curves(fuser, &fusion, &sizes);
+    const struct curves curves = trace_curves(run, &fusion, &sizes);
     const struct point selected = {fusion.size, fusion_estimate(&fusion).value};
     char title[64];
     text_format(title, sizeof title, "Benefit of fusing %s", fusion.workload->name);
@@ -84,28 +84,27 @@ void fusion_draw_benefits(const struct canvas *canvas, const struct pane *pane)
 /* The very predictions that the track record counts. */
 void fusion_draw_predictions(const struct canvas *canvas, const struct pane *pane)
 {
-    const struct fusion_history *const history = fusion_of(pane)->fuser.history;
+    const struct fusion_history *const history = fusion_of(pane)->run.history;
     const struct fusion fusion = fusion_row_at(pane, fusion_of(pane)->table.selected).fusion;
-    const struct operation operation = fusion.operation;
-    const struct track_record track = fusion_history_track_record(history, NULL);
-    struct point others[EXPERIENCE_NEIGHBOURS], own[EXPERIENCE_NEIGHBOURS];
+    const struct fusion_key key = fusion.key;
+    const struct prediction_accuracy accuracy = fusion_history_accuracy(history, NULL);
+    struct point others[FUSION_RECORDS_USED], own[FUSION_RECORDS_USED];
     size_t other_count = 0, own_count = 0;
     double least = NAN, most = NAN;
-    for (size_t i = history->count; i-- > 0 && other_count + own_count < track.predictions;) {
+    for (size_t i = history->count; i-- > 0 && other_count + own_count < accuracy.predictions;) {
         const struct fusion_record *const record = &history->records[i];
         if (isnan(record->predicted) || !fusion_record_is_trusted(record))
             continue;
-        *(operation_equals(&record->operation, &operation) ? &own[own_count++]
-                                                           : &others[other_count++]) =
+        *(fusion_key_equals(&record->key, &key) ? &own[own_count++] : &others[other_count++]) =
             (struct point){record->predicted, record->benefit};
         least = fmin(least, fmin(record->predicted, record->benefit));
         most = fmax(most, fmax(record->predicted, record->benefit));
     }
     const struct point exact[] = {{least, least}, {most, most}};
     char note[64] = "";
-    if (track.predictions > 0)
-        text_format(note, sizeof note, "last %zu: median error %.1f points", track.predictions,
-                    100 * track.median_error);
+    if (accuracy.predictions > 0)
+        text_format(note, sizeof note, "last %zu: median error %.1f points", accuracy.predictions,
+                    100 * accuracy.median_error);
     chart_draw(canvas,
                &(struct chart){
                    {format_tick, CHART_LINEAR, "predicted"},

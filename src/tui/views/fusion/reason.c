@@ -35,13 +35,11 @@ static int draw_merging(const struct canvas *inside, int y, const struct fusion 
     y = draw_fact(inside, y, "break-even", STYLE_TEXT, text);
     if (isnan(loss->worst.survival))
         return y;
-    if (dtype_is_quantised(dtype) &&
-        !strstr(fusion->reason, loss_say(loss, dtype, LOSS_ADVICE).text)) {
-        text_format(text, sizeof text, "keeps %s: merge at 16 bits, then quantise",
-                    loss_share_text(loss->worst.survival_merge_first).text);
+    const struct remark advice = loss_say(loss, dtype, LOSS_ADVICE);
+    if (dtype_is_quantised(dtype) && !strstr(fusion->reason, advice.text))
         y = draw_fact(inside, y, "merge first",
-                      fusion->decision.costs.way == WAY_16_FIRST ? STYLE_GOOD : STYLE_BAD, text);
-    }
+                      fusion->decision.costs.way == WAY_16_FIRST ? STYLE_GOOD : STYLE_BAD,
+                      advice.text);
     char name[NAME_WIDTH];
     text_format(name, sizeof name, "into %s", dtype_name(dtype));
     text_format(text, sizeof text, "keeps %s, KL %.2g (limit %g)",

@@ -184,7 +184,7 @@ static int draw_remarks(const struct canvas *canvas, int y, const struct pane *p
     const struct sweep_estimate calls = cell->break_even;
     char text[1024] = "";
     if (cell->is_decided && cell->way == WAY_IMPOSSIBLE)
-        text_copy(text, sizeof text, "This adapter cannot be merged. ");
+        text_format(text, sizeof text, "%s. ", merge_way_advice(WAY_IMPOSSIBLE));
     else if (cell->is_decided && isinf(calls.high))
         text_copy(text, sizeof text, "Merging may never pay. ");
     else if (cell->is_decided)
@@ -193,8 +193,7 @@ static int draw_remarks(const struct canvas *canvas, int y, const struct pane *p
                     units_count(floor((double)calls.low)).text,
                     units_count(ceil((double)calls.high)).text);
     if (cell->is_decided && (cell->way == WAY_16_FIRST || cell->way == WAY_32_FIRST))
-        text_append(text, sizeof text, "To merge, use the %s weights, then quantise. ",
-                    cell->way == WAY_16_FIRST ? "16-bit" : "f32");
+        text_append(text, sizeof text, "%s. ", merge_way_advice(cell->way));
     if (!isnan(cell->temp_c))
         text_append(text, sizeof text, "The CPU reached %.0f°C. ", (double)cell->temp_c);
     for (size_t i = 0; i < DISTURBANCE_COUNT; i++)

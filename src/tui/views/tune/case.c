@@ -120,7 +120,7 @@ void tune_draw_kept(const struct canvas *canvas, const struct pane *pane)
     text_format(text, sizeof text, "struct %s", knobs_struct_name(&tuner->tuning));
     if (hidden > 0)
         text_format(text, sizeof text, "%zu more: tune --show", hidden);
-    if (pane->ui->learned.has_lost_tunings)
+    if (pane->ui->tuning_store.file.has_failed_to_save)
         box_footnote(canvas, STYLE_BAD, "not saved: ! says why");
     else
         box_footnote(canvas, STYLE_FAINT, text);

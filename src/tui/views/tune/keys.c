@@ -58,7 +58,7 @@ static void undo(struct pane *pane, int key)
         ui_notify(pane->ui, "Select a kept change in the log first: n finds the next.");
         return;
     }
-    if (tune->tuner.is_void)
+    if (tune->tuner.discards_result)
         tune_drop_case(pane);
     tune_follow_log(pane);
     ui_notify(pane->ui, "Undone, with any later change to that case.");

@@ -42,7 +42,7 @@ static struct table_cell cell_of(const void *context, size_t row, size_t column)
         return interval_cell(gain, tuner->rules.min_gain);
     if (column == NUMBER) {
         cell.value = (double)row;
-        text_format(cell.text, sizeof cell.text, "%zu", tuner->forgotten + row + 1);
+        text_format(cell.text, sizeof cell.text, "%zu", tuner->dropped_steps + row + 1);
     } else if (column == CHANGE) {
         cell.style = step->status == STEP_KEPT ? STYLE_BOLD : STYLE_TEXT;
         text_copy(cell.text, sizeof cell.text, step->reason ? step->knob : "all changes");

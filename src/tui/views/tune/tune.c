@@ -1,6 +1,6 @@
 #include "tui/views/tune/tune.h"
 
-#include "features/learned/learning_columns.h"
+#include "features/tune/columns.h"
 #include "tui/exports.h"
 #include "tui/views/machine/machine.h"
 
@@ -37,7 +37,7 @@ static void take_result(void *context, const struct case_result *result)
     struct pane *const pane = context;
     struct tune_state *const tune = tune_of(pane);
     const struct tuner *const tuner = &tune->tuner;
-    if (tuner->stage == TUNER_OBSERVING && !tuner->is_void && !result->variants[0].failed) {
+    if (tuner->stage == TUNER_OBSERVING && !tuner->discards_result && !result->variants[0].failed) {
         tune->observed = case_title(result->workload, &result->problem);
         tune->observation = knobs_observe(result, tuner->rules.cpus);
     }
@@ -56,7 +56,7 @@ static void follow_watch(struct pane *pane)
 {
     struct tuner *const tuner = &tune_of(pane)->tuner;
     tuner_watch(tuner, options_tuner_rules(&pane->form.options, pane->ui->cpus).watch_ns);
-    if (tuner->is_void)
+    if (tuner->discards_result)
         tune_drop_case(pane);
 }
 
@@ -64,10 +64,10 @@ static bool start(struct pane *pane, struct error *error)
 {
     struct tune_state *const tune = tune_of(pane);
     const struct options *const options = &pane->form.options;
-    struct learned *const learned = &pane->ui->learned;
+    struct tuning_store *const store = &pane->ui->tuning_store;
     *tune =
         (struct tune_state){.tuner = {&options->plan, options_tuner_rules(options, pane->ui->cpus),
-                                      &learned->tunings, learned_store_tuning, .context = learned}};
+                                      &store->tunings, tuning_store_put, .context = store}};
     if (options->clear || options->show)
         return FAIL(error, "%s is for `loraprof tune`: turn it off with o",
                     options->clear ? "--clear" : "--show");

@@ -1,9 +1,9 @@
 /* Which changes are beyond noise, with all of them in view. */
-#ifndef FEATURES_COMPARE_ALARMS_H
-#define FEATURES_COMPARE_ALARMS_H
+#ifndef FEATURES_COMPARE_SIGNIFICANCE_H
+#define FEATURES_COMPARE_SIGNIFICANCE_H
 
-#include "features/compare/alarm_rules.h"
 #include "features/compare/change.h"
+#include "features/compare/change_limits.h"
 
 struct alarm_findings {
     double scatter;    /* the noise that the rows' changes show, as a deviation; 0 if none */
@@ -11,7 +11,7 @@ struct alarm_findings {
 };
 
 /* Gives each change that has a slowdown its interval and outcome. `scratch` has room for all. */
-struct alarm_findings alarms_raise(struct change *changes, size_t count, struct alarm_rules rules,
+struct alarm_findings alarms_raise(struct change *changes, size_t count, struct change_limits rules,
                                    double *scratch);
 
 #endif

@@ -1,4 +1,4 @@
-#include "features/compare/alarms.h"
+#include "features/compare/significance.h"
 
 #include "stats/order.h"
 
@@ -18,7 +18,7 @@
 enum { FEWEST_CASES_FOR_SCATTER = 6, MOST_FREEDOM = 100 };
 
 struct gate {
-    struct alarm_rules rules;
+    struct change_limits rules;
     double scatter[2]; /* by whether drift is left in */
     double alpha;
     double critical_t[MOST_FREEDOM + 1]; /* at that alpha, by degrees of freedom; 0 until needed */
@@ -128,7 +128,7 @@ static enum doubt doubt_about_run(const struct change *change)
     return DOUBT_NONE;
 }
 
-static enum doubt doubt_about(const struct change *change, struct alarm_rules rules)
+static enum doubt doubt_about(const struct change *change, struct change_limits rules)
 {
     if (doubt_about_run(change) != DOUBT_NONE)
         return doubt_about_run(change);
@@ -142,7 +142,7 @@ static enum doubt doubt_about(const struct change *change, struct alarm_rules ru
     return DOUBT_NONE;
 }
 
-static enum outcome outcome_of(const struct change *change, struct alarm_rules rules)
+static enum outcome outcome_of(const struct change *change, struct change_limits rules)
 {
     const struct estimate slowdown = change->slowdown;
     if (change->outcome == OUTCOME_DRIFT && (runs_library(change) || slowdown.low <= rules.fail))
@@ -187,7 +187,7 @@ static void judge_figure(struct gate *gate, struct change *change, enum statisti
         change->outcome = own->outcome;
 }
 
-struct alarm_findings alarms_raise(struct change *changes, size_t count, struct alarm_rules rules,
+struct alarm_findings alarms_raise(struct change *changes, size_t count, struct change_limits rules,
                                    double *scratch)
 {
     struct gate gate = {

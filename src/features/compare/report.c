@@ -1,0 +1,124 @@
+#include "features/compare/report.h"
+
+#include <string.h>
+
+#include "base/sizes.h"
+#include "base/text.h"
+#include "features/compare/diff_notes.h"
+#include "report/print.h"
+
+/* So that a long sweep's table stays short. */
+enum { MOST_SHOWN = 40, MOST_SHOWN_OF_A_KIND = 10 };
+enum { MOST_ROWS = MOST_SHOWN + OUTCOME_COUNT * MOST_SHOWN_OF_A_KIND };
+
+enum column {
+    CASE,
+    IMPL,
+    FIGURE,
+    OLD_TIME,
+    NEW_TIME,
+    CHANGE,
+    INTERVAL,
+    BASIS,
+    VERDICT,
+    NOTE,
+    COLUMN_COUNT
+};
+
+static const struct table_column columns[COLUMN_COUNT] = {
+    [CASE] = {"case", .is_text = true},
+    [IMPL] = {"impl", .is_text = true},
+    [FIGURE] = {"figure", .is_text = true},
+    [OLD_TIME] = {"old", .drop_order = 2},
+    [NEW_TIME] = {"new", .drop_order = 2},
+    [CHANGE] = {"change", .drop_order = 0},
+    [INTERVAL] = {"interval", .drop_order = 0},
+    [BASIS] = {"basis", .is_text = true, .drop_order = 1},
+    [VERDICT] = {"verdict", .is_text = true},
+    [NOTE] = {"note", .is_text = true},
+};
+
+struct selection {
+    bool as_markdown;
+    bool has_figures; /* a row shows another figure than the typical call */
+    size_t count, footnote_count;
+    const struct change *changes[MOST_ROWS];
+    size_t footnotes[MOST_ROWS]; /* from 1, or 0; rows with the same note share one */
+};
+
+static void add_row(struct selection *selection, const struct change *change)
+{
+    const struct diff_note note = change_note(change);
+    size_t footnote = 0;
+    for (size_t i = 0; note.text[0] && !footnote && i < selection->count; i++)
+        if (strcmp(note.text, change_note(selection->changes[i]).text) == 0)
+            footnote = selection->footnotes[i];
+    if (note.text[0] && !footnote)
+        footnote = ++selection->footnote_count;
+    selection->has_figures |= change_basis(change) && change->outcome != change->typical_outcome;
+    selection->footnotes[selection->count] = footnote;
+    selection->changes[selection->count++] = change;
+}
+
+/* Failures may fill the table, but the other outcomes still get their first rows. */
+static struct selection select_rows(const struct diff *diff, bool as_markdown)
+{
+    struct selection selection = {.as_markdown = as_markdown};
+    const struct change *first = diff->changes;
+    for (enum outcome outcome = 0; outcome < OUTCOME_COUNT; first += diff->counts[outcome++]) {
+        size_t most = outcome == OUTCOME_REGRESSION ? MOST_SHOWN : MOST_SHOWN_OF_A_KIND;
+        if (diff->count <= MOST_SHOWN)
+            most = MOST_SHOWN;
+        for (size_t i = 0; i < size_min(diff->counts[outcome], most); i++)
+            add_row(&selection, &first[i]);
+    }
+    return selection;
+}
+
+static void fill_row(const void *source, size_t index, struct table_cell *row)
+{
+    const struct selection *const selection = source;
+    const struct change *const change = selection->changes[index];
+    row[CASE] = cell_text(timing_title(change_row(change)).text);
+    row[IMPL] = cell_text(change_row(change)->labels->of[LABEL_IMPL]);
+    const struct finding finding = change_finding(change);
+    for (enum age age = 0; age < AGE_COUNT; age++) {
+        const double ns = finding.ns[age];
+        row[OLD_TIME + age] = cell_text(isnan(ns) ? "-" : units_duration(ns).text);
+    }
+    row[VERDICT] = cell_text(outcome_name(change->outcome));
+    if (selection->as_markdown)
+        row[NOTE] = cell_text(change_note(change).text);
+    else if (selection->footnotes[index])
+        row[NOTE] = cell_format("[%zu]", selection->footnotes[index]);
+    if (!change_basis(change))
+        return;
+    if (selection->has_figures || selection->as_markdown)
+        row[FIGURE] = cell_text(finding.figure);
+    row[CHANGE] = cell_text(diff_percent(finding.slowdown.value).text);
+    row[INTERVAL] = cell_format("%s to %s", diff_percent(finding.slowdown.low).text,
+                                diff_percent(finding.slowdown.high).text);
+    row[BASIS] = cell_text(change_basis(change));
+}
+
+void diff_print(FILE *stream, const struct diff *diff, bool as_markdown)
+{
+    const struct selection selection = select_rows(diff, as_markdown);
+    const struct table table = {columns, COLUMN_COUNT, selection.count, .fill_row = fill_row,
+                                .context = &selection};
+    (as_markdown ? print_markdown_table : print_table)(stream, &table);
+    fputc('\n', stream);
+    for (size_t i = 0, next = 1; !as_markdown && i < selection.count; i++)
+        if (selection.footnotes[i] == next)
+            print_formatted(stream, "[%zu] %s", next++, change_note(selection.changes[i]).text);
+
+    struct diff_note notes[1 + DIFF_NOTE_COUNT] = {{""}};
+    if (selection.count < diff->count)
+        text_format(notes[0].text, sizeof notes[0].text,
+                    "%zu more rows are not shown: --csv and --json have them all.",
+                    diff->count - selection.count);
+    diff_notes(diff, notes + 1);
+    for (size_t i = 0; i < COUNT_OF(notes); i++)
+        (as_markdown ? print_markdown_sentences : print_sentences)(stream, notes[i].text);
+    fprintf(stream, as_markdown ? "\n**%s**\n" : "\n%s\n", diff_headline(diff).text);
+}

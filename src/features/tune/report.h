@@ -1,0 +1,26 @@
+/* What `tune` prints. */
+#ifndef FEATURES_TUNE_REPORT_H
+#define FEATURES_TUNE_REPORT_H
+
+#include <stdio.h>
+
+#include "features/tune/tuner.h"
+
+/* What was printed last, so that headings are not repeated. Zeroed means nothing. */
+struct tune_report {
+    size_t cases; /* whose headings are behind us */
+    const char *knob;
+    size_t passes; /* of the search, when the steps now being printed were proposed */
+};
+
+/* Prints the tuner's newest steps, and then the heading of a case that it has just observed. */
+void tune_print_progress(FILE *stream, struct tune_report *report, const struct tuner *tuner,
+                         const struct tuner_step *steps, size_t count);
+
+/* The settings that are kept for the tuner's cases, or why there are none. */
+void tune_print_summary(FILE *stream, const struct tuner *tuner, bool has_failed, bool is_saved);
+
+/* All kept settings, as C initialisers. Returns how many there are. */
+size_t tune_print_kept(FILE *stream, const struct tunings *tunings);
+
+#endif
