@@ -34,8 +34,8 @@ static void run(struct load_host host, const char *const *words, size_t count,
     load_plan_spec(&plan, 0, &spec);
     options_free(&options);
 
-    struct load *const load = load_start(&spec, host, &error);
-    require(load, &error);
+    struct load *const load = load_start(&spec, host, result);
+    require(load, &result->error);
     do
         poll(&(struct pollfd){load_descriptor(load), POLLIN, 0}, 1, -1);
     while (!load_read(load, result) || result->phase < until);
@@ -52,7 +52,8 @@ static void print_one_request(const struct load_result *one)
            "70%% | %s |\n",
            one->peak_gbps, 100 * plain->bandwidth_share,
            units_duration(plain->inter_token.p50).text, bench_met(plain->bandwidth_share >= 0.7));
-    printf("| Its adapter's cost, for %.1f%% more bytes | %.1f%% (%.1f to %.1f) | within 3 points "
+    printf("| Its adapter's cost, for %.1f%% more bytes | %.1f%% (%.1f to %.1f) | within 3 "
+           "percentage points "
            "| %s |\n",
            100 * share, 100 * cost.value, 100 * cost.low, 100 * cost.high,
            bench_met(fabs(cost.value - share) <= 0.03));

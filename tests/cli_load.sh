@@ -23,7 +23,7 @@ done
 same "$(rows_in sweep.json)" 6
 has out "Weights are random"
 has out "With 3 adapters, the typical ITL"
-has out "A p99 takes 100 samples"
+has out "A p99 needs 100 samples"
 
 # A token takes 2 blocks x 2 heads x 16 floats, for keys and for values: 512 bytes.
 expect 0 "${tiny[@]}" --concurrency 2 --fixed-lengths --page-size 1,8 --dtype bf16 --csv -

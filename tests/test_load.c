@@ -2,8 +2,7 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
-#include "features/load/deployment.h"
-#include "features/load/footprint.h"
+#include "features/load/decoder_memory.h"
 #include "features/load/load.h"
 #include "features/load/remarks.h"
 #include "options/options.h"
@@ -49,9 +48,9 @@ TEST(the_default_load_has_samples_for_every_inter_token_percentile)
     assert_int_equal(load_plan_count(&plan), 1);
     assert_true(group.count * (group.output_tokens - 1) >= 1000);
     assert_contains(load_title(&spec).text, "Qwen2.5-0.5B in q8_0, random weights, rank 16 on 168");
-    assert_near(network_spec_weight_bytes(&spec.network), 493961216 * 34.0 / 32, 1e6);
-    assert_near(network_spec_adapter_bytes(&spec.network), 8798208 * 4, 1e5);
-    assert_int_equal(network_spec_token_bytes(&spec.network), 24576);
+    assert_near(decoder_spec_weight_bytes(&spec.decoder), 493961216 * 34.0 / 32, 1e6);
+    assert_near(decoder_spec_adapter_bytes(&spec.decoder), 8798208 * 4, 1e5);
+    assert_int_equal(decoder_spec_token_bytes(&spec.decoder), 24576);
 }
 
 TEST(lists_cross_but_adapters_run_side_by_side)
@@ -59,10 +58,10 @@ TEST(lists_cross_but_adapters_run_side_by_side)
     const char *const line = "--dtype f32,q4_0 --concurrency 2,32 --adapters 4,1 --quality";
     const struct load_spec spec = spec_of(line, 3);
     assert_int_equal(load_plan_count(&plan), 4);
-    assert_int_equal(spec.network.dtype, DTYPE_Q4_0);
-    assert_int_equal(spec.network.adapters, 4);
+    assert_int_equal(spec.dtype, DTYPE_Q4_0);
+    assert_int_equal(spec.decoder.adapters, 4);
     assert_group(spec.traffic.requests, 64, 32, 64);
-    assert_int_equal(spec.server_count, 3);
+    assert_int_equal(spec.side_count, 3);
     assert_memory_equal(spec.adapters, ((size_t[]){4, 1, 0}), 3 * sizeof(size_t));
     assert_true(spec_of(line, 2).with_quality && !spec.with_quality);
     assert_false(parse("--adapters 1..16+1"));
@@ -96,7 +95,7 @@ TEST(an_adapter_keeps_its_layers_and_ranks)
     struct load_spec spec = spec_of(line, 0);
     assert_int_equal(load_plan_count(&plan), 1);
     assert_contains(load_title(&spec).text, "rank up to 32 on 6 layers");
-    assert_near(network_spec_adapter_bytes(&spec.network),
+    assert_near(decoder_spec_adapter_bytes(&spec.decoder),
                 4 * (24 * (1024 + 2048) + 48 * (1024 + 3072)), 8000);
     text_append(line, sizeof line, " --rank 2,4");
     spec = spec_of(line, 1);
@@ -106,13 +105,18 @@ TEST(an_adapter_keeps_its_layers_and_ranks)
 
 TEST(sizes_that_no_decoder_can_have_are_refused)
 {
-    struct network_spec net;
+    struct decoder_spec decoder;
     require(parse(""));
+    require(decoder_spec_set_model(&decoder, &options.model, &error));
+    assert_true(decoder.rms_norm_eps == 1e-6 && decoder.rope_theta == 1e6);
+    options.model.rope_theta = 0;
+    assert_false(decoder_spec_set_model(&decoder, &options.model, &error));
+    assert_contains(error.message, "rope_theta of Qwen2.5-0.5B is not a positive number");
     options.model.sizes[SIZE_HEAD_DIM] = 63;
-    assert_false(network_spec_take_sizes(&net, &options.model, &error));
+    assert_false(decoder_spec_set_model(&decoder, &options.model, &error));
     assert_contains(error.message, "head_dim even");
     options.model.sizes[SIZE_KV_HEADS] = 4;
-    assert_false(network_spec_take_sizes(&net, &options.model, &error));
+    assert_false(decoder_spec_set_model(&decoder, &options.model, &error));
     assert_contains(error.message, "4 KV heads evenly among 14");
     assert_false(parse("--model Mixtral-8x7B"));
     assert_contains(error.message, "a mixtral model");
@@ -122,16 +126,16 @@ TEST(a_refusal_names_changes_that_do_fit)
 {
     const struct memory_room room = {2 * GIB, "free"};
     struct load_spec spec = spec_of("--adapters 100", 0);
-    assert_false(footprint_check(&spec, room, &error));
+    assert_false(decoder_memory_check(&spec, room, &error));
     assert_contains(error.message, "only 2.00 GiB is free: it would fit with --adapters 25");
     spec = spec_of("--adapters 25", 0);
-    assert_true(footprint_check(&spec, room, &error));
+    assert_true(decoder_memory_check(&spec, room, &error));
 
     spec = spec_of("--concurrency 64 --prompt-tokens 1000", 0);
-    assert_false(footprint_check(&spec, room, &error));
+    assert_false(decoder_memory_check(&spec, room, &error));
     assert_contains(error.message, "with --concurrency 16, or --kv-tokens 25600");
     spec = spec_of("--concurrency 4096 --prompt-tokens 1048576 --rank 4096 --adapters 4096", 0);
-    assert_false(footprint_check(&spec, room, &error));
+    assert_false(decoder_memory_check(&spec, room, &error));
     assert_contains(error.message, "no one change");
 }
 
@@ -167,42 +171,9 @@ TEST(the_convoy_fails_past_any_of_its_limits)
 static struct load_spec tiny(const char *line)
 {
     struct load_spec spec = spec_of(line, 0);
-    spec.network.hidden = spec.network.intermediate = spec.network.vocabulary = 32;
-    spec.network.blocks = spec.network.heads = spec.network.kv_heads = 2;
+    spec.decoder.hidden = spec.decoder.intermediate = spec.decoder.vocabulary = 32;
+    spec.decoder.blocks = spec.decoder.heads = spec.decoder.kv_heads = 2;
     return spec;
-}
-
-static bool always(void *context, double fraction)
-{
-    (void)context, (void)fraction;
-    return true;
-}
-
-TEST(rates_and_energy_come_from_a_servers_own_time)
-{
-    static struct deployment deployment;
-    const struct load_spec spec = tiny("--budget watts<30,calls-per-joule>3,p99<1s");
-    struct server *const servers = deployment.round_robin.servers;
-    struct check checks[MAX_CHECKS];
-    require(
-        deployment_open(&deployment, &spec, NULL, (struct progress_hook){always, NULL}, &error));
-    servers[0].scheduler.output_tokens = servers[1].scheduler.output_tokens = 100;
-    servers[0].now_ns = 2 * NS_PER_S;
-    servers[1].now_ns = 50 * NS_PER_MS;
-    servers[0].joules = servers[1].joules = 50;
-    load_result_init(&result, &spec);
-    load_result_take(&result, &deployment.round_robin);
-    load_result_end(&result, LOAD_DONE);
-    deployment_close(&deployment);
-    assert_near(result.rows[0].tokens_per_s, 50, 1e-9);
-    assert_near(result.rows[0].joules_per_token, 0.5, 1e-9);
-    assert_true(isnan(result.rows[1].joules_per_token));
-
-    assert_int_equal(load_check_budgets(&options.budgets, &result, 1, checks), 0);
-    assert_int_equal(load_check_budgets(&options.budgets, &result, 0, checks), 3);
-    assert_int_equal(checks[0].grade, GRADE_PASSED);
-    assert_int_equal(checks[1].grade, GRADE_FAILED);
-    assert_int_equal(checks[2].grade, GRADE_UNMEASURABLE);
 }
 
 static struct load_host host;
@@ -210,7 +181,7 @@ static struct load_host host;
 static struct load *start(const char *line)
 {
     const struct load_spec spec = tiny(line);
-    struct load *const load = load_start(&spec, host, &error);
+    struct load *const load = load_start(&spec, host, &result);
     require(load);
     return load;
 }
@@ -230,19 +201,17 @@ TEST(a_load_runs_on_its_thread_to_the_end)
     load_close(load);
     assert_int_equal(result.stop, LOAD_DONE);
     assert_near(result.fraction, 1, 0);
-    assert_true(result.quality.rounded > 0 && result.quality.merged > 0);
+    assert_true(result.quality.quantised > 0 && result.quality.merged > 0);
     for (const struct load_row *row = result.rows; row < result.rows + 2; row++) {
         uint64_t samples = 0;
         for (size_t i = 0; i < row->inter_token_digest.count; i++)
             samples += row->inter_token_digest.bins[i].samples;
         assert_int_equal(samples, 110);
-        assert_true(row->requests == 11 && row->tokens == 121 && row->peak_running == 8);
+        assert_true(row->requests == 11 && row->tokens == 121 && row->peak_batch == 8);
         assert_true(row->inter_token.p99 > 0 && isnan(row->inter_token.p999));
         assert_true(row->kv.allocated_bytes == 0 && row->peak_kv.used_bytes > 0);
+        assert_false(row->bandwidth_share > 1);
     }
-    assert_false(load_result_beats_peak(&result));
-    result.rows[1].bandwidth_share = 1.01;
-    assert_true(load_result_beats_peak(&result));
 }
 
 TEST(a_load_that_waits_for_its_next_request_can_be_cancelled)
@@ -274,7 +243,7 @@ int main(void)
         cmocka_unit_test(sizes_that_no_decoder_can_have_are_refused),
         cmocka_unit_test(a_refusal_names_changes_that_do_fit),
         cmocka_unit_test(the_convoy_fails_past_any_of_its_limits),
-        cmocka_unit_test(rates_and_energy_come_from_a_servers_own_time),
+
         cmocka_unit_test(a_load_runs_on_its_thread_to_the_end),
         cmocka_unit_test(a_load_that_waits_for_its_next_request_can_be_cancelled),
     };

@@ -31,17 +31,17 @@ static void fill_row(struct load_row *row, double seconds, bool is_baseline)
 
 static void send_news(struct stage *stage, double seconds, enum load_stop stop)
 {
-    static struct load_result news;
+    static struct load_result latest;
     struct load_series *const series = &stage->ui.loads;
     load_series_begin(series);
-    load_result_init(&news, &series->runs[series->begun - 1].result.spec);
-    news.phase = LOAD_SERVING;
-    news.fraction = seconds / 10;
-    for (size_t i = 0; i < news.spec.server_count; i++)
-        fill_row(&news.rows[i], seconds, i + 1 == news.spec.server_count);
+    load_result_init(&latest, &series->runs[series->begun - 1].result.spec);
+    latest.phase = LOAD_SERVING;
+    latest.fraction = seconds / 10;
+    for (size_t i = 0; i < latest.spec.side_count; i++)
+        fill_row(&latest.rows[i], seconds, i + 1 == latest.spec.side_count);
     if (stop != LOAD_RUNNING)
-        load_result_end(&news, stop);
-    load_series_take(series, &news);
+        load_result_end(&latest, stop);
+    load_series_take(series, &latest);
 }
 
 TEST(a_load_shows_its_course_and_then_its_remarks)
@@ -76,7 +76,7 @@ TEST(fields_change_the_load_and_its_command)
     const struct load_spec *const spec = load_series_begin(&stage->ui.loads);
     require(spec);
     assert_true(spec->traffic.concurrency == 16 && spec->traffic.rate == 2.5);
-    assert_true(spec->server_count == 3 && spec->network.dtype == DTYPE_BF16);
+    assert_true(spec->side_count == 3 && spec->dtype == DTYPE_BF16);
     stage_type(stage, "c");
     assert_contains(stage_draw(stage, 200, 55, false),
                     "loraprof load --model Qwen3-0.6B --adapters 1,4 --dtype bf16 --concurrency 16 "
@@ -203,12 +203,12 @@ TEST(refusals_are_shown_in_place)
     stage_assert_shows(stage, "GPT2 is a gpt2 model, and the decoder is Llama's");
     assert_string_equal(stage->ui.shown->view->name, "Model");
     stage_type(stage, "mj\nL");
-    struct load_result *const news = calloc(1, sizeof *news);
-    require(news);
-    load_result_init(news, load_series_begin(&stage->ui.loads));
-    load_result_fail(news, &(struct error){"it needs 9 GiB"});
-    load_series_take(&stage->ui.loads, news);
-    free(news);
+    struct load_result *const latest = calloc(1, sizeof *latest);
+    require(latest);
+    load_result_init(latest, load_series_begin(&stage->ui.loads));
+    load_result_fail(latest, &(struct error){"it needs 9 GiB"});
+    load_series_take(&stage->ui.loads, latest);
+    free(latest);
     stage_assert_shows(stage, "it needs 9 GiB");
     assert_null(strstr(stage->text, "Queue"));
     stage_close(stage);
@@ -219,18 +219,18 @@ static void assert_tiles(int width, int height, struct load_layout request)
     struct rect places[LOAD_PANEL_COUNT] = {{0}};
     load_lay_out((struct rect){0, 0, width, height}, request, places);
     screen_assert_tiles(places, LOAD_PANEL_COUNT, width, height);
-    if (width >= 80 && height >= 21 && request.servers == 2)
+    if (width >= 80 && height >= 21 && request.sides == 2)
         require(places[LOAD_PANEL_LATENCY].height >= 6 &&
                 places[request.has_ended ? LOAD_PANEL_REMARKS : LOAD_PANEL_POOL].height >= 6);
 }
 
 TEST(the_panels_tile_every_window)
 {
-    for (int servers = 0; servers <= MAX_SERVERS; servers += 2)
+    for (int sides = 0; sides <= MAX_SIDES; sides += 2)
         for (int width = 1; width <= 220; width++)
             for (int height = 1; height <= 70; height++)
                 for (int has_ended = 0; has_ended < 2; has_ended++)
-                    assert_tiles(width, height, (struct load_layout){servers, has_ended});
+                    assert_tiles(width, height, (struct load_layout){sides, has_ended});
 }
 
 TEST(every_panel_draws_at_any_size_and_in_ascii)

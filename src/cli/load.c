@@ -1,7 +1,8 @@
+/* `loraprof load`. features/load/load.h gives the path from option to output. */
 #include "features/load/load.h"
 #include "cli/driver.h"
 #include "features/load/columns.h"
-#include "features/load/footprint.h"
+#include "features/load/decoder_memory.h"
 #include "features/load/remarks.h"
 #include "features/load/report.h"
 
@@ -23,7 +24,7 @@ static void show_progress(struct loads *loads, size_t index)
 }
 
 /* After a signal it keeps the newest figures, and does not wait for the load to notice. */
-static void follow(struct loads *loads, struct load *load, size_t index)
+static void await_result(struct loads *loads, struct load *load, size_t index)
 {
     struct driver *const driver = &loads->driver;
     while (loads->result.phase != LOAD_ENDED && !interrupts_signal()) {
@@ -38,19 +39,19 @@ static void follow(struct loads *loads, struct load *load, size_t index)
     progress_clear(&driver->progress);
 }
 
-static void judge(struct driver *driver, const struct load_result *result)
+static void set_status(struct driver *driver, const struct load_result *result)
 {
     const struct convoy_verdict convoy = load_check_convoy(result);
     for (enum convoy_limit limit = 0; limit < CONVOY_LIMITS; limit++)
         driver_judge(driver, convoy.checks[limit].grade, load_remark_on_convoy(result, limit).text);
-    for (size_t row = 0; row < result->spec.server_count; row++) {
+    for (size_t row = 0; row < result->spec.side_count; row++) {
         struct check checks[MAX_CHECKS];
         driver_judge_checks(driver, checks,
                             load_check_budgets(&driver->options->budgets, result, row, checks));
     }
 }
 
-static void record(struct driver *driver, const struct load_result *result)
+static void save_and_print(struct driver *driver, const struct load_result *result)
 {
     const struct budgets *const budgets = &driver->options->budgets;
     if (result->stop == LOAD_INTERRUPTED && !load_result_has_tokens(result))
@@ -62,85 +63,78 @@ static void record(struct driver *driver, const struct load_result *result)
     else if (driver->prints_table)
         load_report_print(stdout, result);
     load_report_print_checks(driver_notes(driver), result, budgets);
-    judge(driver, result);
+    set_status(driver, result);
     driver_flush(driver);
 }
 
-static void serve(struct loads *loads, const struct load_plan *plan, size_t index)
+static void run_spec(struct loads *loads, const struct load_spec *spec, size_t index)
 {
     const struct engine_config *const config = &loads->driver.options->engine;
     struct engine *const engine = loads->driver.engine;
     const struct load_host host = {engine_topology(engine), engine_suspensions(engine),
                                    config->sysroot, config->sensor};
-    struct load_spec spec;
-    struct error error;
-    load_plan_spec(plan, index, &spec);
-    load_result_init(&loads->result, &spec);
-    struct load *const load = load_start(&spec, host, &error);
+    struct load *const load = load_start(spec, host, &loads->result);
     if (load)
-        follow(loads, load, index);
-    else
-        load_result_fail(&loads->result, &error);
+        await_result(loads, load, index);
 }
 
-/* A load cannot grow as it runs, so an open overhead gets a longer one, unless its size was given.
- */
 static void run_load(struct loads *loads, size_t index)
 {
     struct driver *const driver = &loads->driver;
-    struct load_choices choices = *loads->plan.choices;
-    serve(loads, &loads->plan, index);
-    if (choices.requests.count == 0 && load_needs_more(&driver->options->budgets, &loads->result)) {
-        struct load_plan longer = loads->plan;
-        longer.choices = &choices;
-        choices.requests.count = (OVERTIME_FACTOR - 1) * loads->result.spec.traffic.requests.count;
+    struct load_spec spec;
+    load_plan_spec(&loads->plan, index, &spec);
+    run_spec(loads, &spec, index);
+    if (load_plan_retry(&loads->plan, index, &driver->options->budgets, &loads->result, &spec)) {
         fprintf(stderr,
                 "loraprof: the overhead is too near its budget to tell: serving %zu requests\n",
-                choices.requests.count);
+                spec.traffic.requests.count);
         loads->first_try = loads->result;
-        serve(loads, &longer, index);
+        run_spec(loads, &spec, index);
         if (loads->result.stop != LOAD_DONE)
             loads->result = loads->first_try;
     }
-    record(driver, &loads->result);
+    save_and_print(driver, &loads->result);
 }
 
-static void foresee(const struct loads *loads)
+static void warn_of_unmeasurable(const struct loads *loads)
 {
     struct load_spec spec;
     struct check checks[MAX_CHECKS];
     load_plan_spec(&loads->plan, 0, &spec);
-    driver_foresee(checks, load_foresee_budgets(&loads->driver.options->budgets, &spec, checks));
+    driver_foresee(checks,
+                   load_unmeasurable_budgets(&loads->driver.options->budgets, &spec, checks));
     if (load_has_convoy(&spec) && spec.traffic.requests.count < P99_SAMPLES)
-        fputs("loraprof: warning: this run cannot pass the convoy test: its p99 takes --requests "
+        fputs("loraprof: warning: this run cannot pass the convoy test: its p99 needs --requests "
               "100\n",
               stderr);
 }
 
-static void explain(const struct driver *driver)
+static void print_caveats(const struct driver *driver)
 {
     const struct adapter *const adapter = &driver->options->adapter;
-    fputs("Weights are random, and all the arithmetic is done. TTFT is the time from a\n"
+    const struct remark dora = load_remark_on_dora(adapter);
+    fputs(LOAD_WEIGHTS_CAVEAT
+          " TTFT is the time from a\n"
           "request's due time to its first token, and ITL the time between its tokens.\n",
           driver_notes(driver));
     if (adapter->not_timed[0])
         fprintf(stderr, "loraprof: not timed: %s\n", adapter->not_timed);
-    if (adapter_totals(adapter).has_dora)
-        fputs("loraprof: DoRA's magnitudes are left out: the adapter runs as plain LoRA\n", stderr);
+    if (dora.text[0])
+        fprintf(stderr, "loraprof: %s\n", dora.text);
 }
 
 static void measure(struct loads *loads)
 {
     struct driver *const driver = &loads->driver;
     struct error error;
-    if (!footprint_check_any(&loads->plan, driver->options->engine.sysroot, &error)) {
+    if (!decoder_memory_check_any(&loads->plan, driver->options->engine.sysroot, &error)) {
         driver->status = report(STATUS_USAGE, &error);
         return;
     }
     if (!driver_begin(driver, load_columns_name, &(struct plan){0}))
         return;
-    foresee(loads);
-    explain(driver);
+    warn_of_unmeasurable(loads);
+    print_caveats(driver);
     for (size_t i = 0; i < load_plan_count(&loads->plan) && !driver_must_stop(driver); i++)
         run_load(loads, i);
 }

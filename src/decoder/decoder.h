@@ -3,10 +3,13 @@
 #define DECODER_DECODER_H
 
 #include "decoder/kv_cache.h"
-#include "decoder/projector.h"
+#include "machine/team.h"
 
-#define DECODER_EPSILON 1e-6f
-#define DECODER_ROPE_BASE 10000.0
+struct decoder_threads {
+    struct team *team; /* NULL for one thread */
+    size_t count;
+    struct loraprof_settings settings;
+};
 
 struct decoder_limits {
     size_t rows, logit_rows; /* in a step */
@@ -14,27 +17,30 @@ struct decoder_limits {
 };
 
 struct decoder {
-    const struct network *network;
-    struct projector projector;
-    const struct vectors *vectors;
+    const struct decoder_weights *weights;
+    struct decoder_threads threads;
+    const struct decoder_kernels *kernels;
 
-    float *stream, *normed; /* rows x hidden */
+    float *residual, *normed; /* rows x hidden */
     float *outputs[PROJECTION_COUNT];
     float *rope_cos_sin; /* rows x head_dim */
-    float *scores;       /* for each thread */
-    size_t scores_stride;
-    uint32_t *choices;
+    uint32_t *row_adapters, *next_tokens;
+    float *scores; /* for each thread, as is the scratch */
+    char *scratch;
+    size_t scores_stride, scratch_stride;
 
     struct step *step;
     const struct kv_cache *cache;
     size_t block;
 };
 
-/* `crew` gives the team, threads and settings. The network must be laid out first. */
-void decoder_lay_out(struct decoder *decoder, const struct network *network,
-                     struct projector threads, struct decoder_limits limits, struct arena *arena);
+/* The weights must be laid out first. */
+void decoder_lay_out(struct decoder *decoder, const struct decoder_weights *weights,
+                     struct decoder_threads threads, struct decoder_limits limits,
+                     struct arena *arena);
 
-/* A step is these three, the second once for each block. To run a step again does no harm. */
+/* A step is decoder_begin(), decoder_block() for each block, then decoder_finish(). It may be
+ * rerun. */
 void decoder_begin(struct decoder *decoder, struct step *step, const struct kv_cache *cache);
 void decoder_block(struct decoder *decoder, size_t block);
 

@@ -5,7 +5,7 @@
 
 #include "base/sizes.h"
 
-enum side { KEYS, VALUES, SIDE_COUNT };
+enum kv_part { KEYS, VALUES, KV_PARTS };
 
 static size_t slot_count(const struct kv_cache *cache)
 {
@@ -13,19 +13,20 @@ static size_t slot_count(const struct kv_cache *cache)
 }
 
 void kv_cache_lay_out(struct kv_cache *cache, const struct kv_pool *pool,
-                      const struct network_spec *net, size_t held_blocks, struct arena *arena)
+                      const struct decoder_spec *spec, enum residency residency,
+                      struct arena *arena)
 {
-    *cache = (struct kv_cache){pool, held_blocks, net->kv_heads, net->head_dim, NULL};
+    const size_t resident_blocks = residency == ONE_BLOCK_RESIDENT ? 1 : spec->blocks;
+    *cache = (struct kv_cache){pool, resident_blocks, spec->kv_heads, spec->head_dim, NULL};
     cache->floats = arena_take(arena, slot_count(cache),
-                               network_spec_token_bytes(net) / net->blocks * held_blocks);
+                               decoder_spec_token_bytes(spec) / spec->blocks * resident_blocks);
 }
 
-static float *slot_at(const struct kv_cache *cache, size_t block, size_t kv_head, enum side side,
+static float *slot_at(const struct kv_cache *cache, size_t block, size_t kv_head, enum kv_part part,
                       size_t slot)
 {
-    const size_t head = block % cache->held_blocks * cache->kv_heads + kv_head;
-    return cache->floats +
-           ((head * SIDE_COUNT + side) * slot_count(cache) + slot) * cache->head_dim;
+    const size_t head = block % cache->resident_blocks * cache->kv_heads + kv_head;
+    return cache->floats + ((head * KV_PARTS + part) * slot_count(cache) + slot) * cache->head_dim;
 }
 
 void kv_cache_store(const struct kv_cache *cache, size_t block, size_t slot, const float *keys,
@@ -39,28 +40,28 @@ void kv_cache_store(const struct kv_cache *cache, size_t block, size_t slot, con
 }
 
 static void walk_pages(const struct kv_cache *cache, const struct attention *attention,
-                       enum side side, void (*visit)(const struct attention_run *run))
+                       enum kv_part part, void (*visit)(const struct attention_page *page))
 {
     const size_t tokens = attention->row->position + 1, page_tokens = cache->pool->page_tokens;
-    const float *const slots = slot_at(cache, attention->block, attention->kv_head, side, 0);
+    const float *const slots = slot_at(cache, attention->block, attention->kv_head, part, 0);
     uint32_t page = attention->row->first_page;
     for (size_t first = 0; first < tokens; first += page_tokens) {
-        visit(&(struct attention_run){slots + page * page_tokens * cache->head_dim,
-                                      size_min(page_tokens, tokens - first), attention->heads,
-                                      cache->head_dim, attention->vectors,
-                                      attention->scores + first, tokens});
+        visit(&(struct attention_page){slots + page * page_tokens * cache->head_dim,
+                                       size_min(page_tokens, tokens - first), attention->heads,
+                                       cache->head_dim, attention->vectors,
+                                       attention->scores + first, tokens});
         page = cache->pool->next_page[page];
     }
 }
 
-void kv_cache_attend(const struct kv_cache *cache, const struct vectors *vectors,
+void kv_cache_attend(const struct kv_cache *cache, const struct decoder_kernels *kernels,
                      const struct attention *attention)
 {
     const size_t tokens = attention->row->position + 1;
-    walk_pages(cache, attention, KEYS, vectors->score);
+    walk_pages(cache, attention, KEYS, kernels->score_keys);
     for (size_t head = 0; head < attention->heads; head++)
-        vectors->softmax(attention->scores + head * tokens, tokens,
+        kernels->softmax(attention->scores + head * tokens, tokens,
                          1 / sqrtf((float)cache->head_dim));
     memset(attention->vectors, 0, attention->heads * cache->head_dim * sizeof(float));
-    walk_pages(cache, attention, VALUES, vectors->blend);
+    walk_pages(cache, attention, VALUES, kernels->add_values);
 }

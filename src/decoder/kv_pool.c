@@ -12,28 +12,28 @@ void kv_pool_lay_out(struct kv_pool *pool, size_t page_count, size_t page_tokens
 bool kv_pool_admit(struct kv_pool *pool, size_t tokens, struct kv_chain *chain)
 {
     const size_t pages = size_divide_up(tokens, pool->page_tokens);
-    if (pool->promised_pages + pages > pool->page_count)
+    if (pool->reserved_pages + pages > pool->page_count)
         return false;
-    pool->promised_pages += pages;
-    *chain = (struct kv_chain){.promised_pages = pages};
+    pool->reserved_pages += pages;
+    *chain = (struct kv_chain){.reserved_pages = pages};
     return true;
 }
 
 static uint32_t take_page(struct kv_pool *pool)
 {
     pool->now.allocated += pool->page_tokens;
-    if (pool->returned_pages == 0)
+    if (pool->free_pages == 0)
         return (uint32_t)pool->touched_pages++;
-    const uint32_t page = pool->first_returned;
-    pool->first_returned = pool->next_page[page];
-    pool->returned_pages--;
+    const uint32_t page = pool->first_free;
+    pool->first_free = pool->next_page[page];
+    pool->free_pages--;
     return page;
 }
 
 size_t kv_pool_append(struct kv_pool *pool, struct kv_chain *chain)
 {
-    const size_t place = chain->tokens % pool->page_tokens;
-    if (place == 0) {
+    const size_t offset = chain->tokens % pool->page_tokens;
+    if (offset == 0) {
         const uint32_t page = take_page(pool);
         *(chain->tokens == 0 ? &chain->first_page : &pool->next_page[chain->last_page]) = page;
         chain->last_page = page;
@@ -43,18 +43,18 @@ size_t kv_pool_append(struct kv_pool *pool, struct kv_chain *chain)
     if (pool->now.allocated > pool->peak.allocated ||
         (pool->now.allocated == pool->peak.allocated && pool->now.used > pool->peak.used))
         pool->peak = pool->now;
-    return chain->last_page * pool->page_tokens + place;
+    return chain->last_page * pool->page_tokens + offset;
 }
 
 void kv_pool_release(struct kv_pool *pool, const struct kv_chain *chain)
 {
     const size_t pages = size_divide_up(chain->tokens, pool->page_tokens);
     if (pages > 0) {
-        pool->next_page[chain->last_page] = pool->first_returned;
-        pool->first_returned = chain->first_page;
+        pool->next_page[chain->last_page] = pool->first_free;
+        pool->first_free = chain->first_page;
     }
-    pool->returned_pages += pages;
-    pool->promised_pages -= chain->promised_pages;
+    pool->free_pages += pages;
+    pool->reserved_pages -= chain->reserved_pages;
     pool->now.allocated -= pages * pool->page_tokens;
     pool->now.used -= chain->tokens;
 }

@@ -1,23 +1,23 @@
-/* What rounding and merging do to a model's logits. With random weights it is only indicative. */
+/* What quantising and merging do to a model's logits. With random weights it is only indicative. */
 #ifndef DECODER_QUALITY_H
 #define DECODER_QUALITY_H
 
-#include "decoder/progress_hook.h"
-#include "decoder/projector.h"
+#include "decoder/decoder.h"
 
 enum { QUALITY_TOKENS = 32 };
 
 /* KL divergences in nats: means over the positions of one random prompt, with the first adapter. */
 struct quality {
-    double rounded; /* of the network's type, from f32 */
-    double merged;  /* of the merged adapter from the unmerged, both in that type */
+    double quantised; /* of the spec's number types from f32 */
+    double merged;    /* of the merged adapter from the unmerged, both in those types */
 };
 
-/* It holds one block at a time. */
-size_t quality_bytes(const struct network_spec *net, struct projector projector);
+/* The memory that quality_measure() takes. It holds one block at a time. */
+size_t quality_bytes(const struct decoder_spec *spec, struct decoder_threads threads);
 
-/* False with an error, which is empty if the hook said to stop. */
-bool quality_measure(const struct network_spec *net, struct projector projector,
+/* False with an error, which is left as it was if the hook said to stop. */
+bool quality_measure(const struct decoder_spec *spec, struct weight_source source,
+                     struct decoder_threads threads, uint64_t prompt_seed,
                      struct progress_hook hook, struct quality *quality, struct error *error);
 
 /* KL(softmax(reference) ‖ softmax(logits)) */

@@ -11,9 +11,9 @@ struct step_row {
     uint32_t token, adapter;
     size_t position;
     uint32_t first_page; /* of its request */
-    size_t slot;         /* for its keys and values */
+    size_t slot;         /* in the KV cache */
     bool wants_logits;
-    uint32_t next_token; /* the decoder's answer, where logits are wanted */
+    uint32_t next_token; /* set by the decoder, where logits are wanted */
 };
 
 struct step {

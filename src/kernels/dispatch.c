@@ -16,6 +16,11 @@ const struct family *family_of(enum loraprof_isa isa)
     return families[isa];
 }
 
+const struct decoder_kernels *decoder_kernels_of(enum loraprof_isa isa)
+{
+    return &family_of(isa)->decoder;
+}
+
 const struct block_family *block_family_for(const struct loraprof_settings *settings)
 {
     /* The fastest first. The last needs nothing. */

@@ -1,16 +1,17 @@
-/* The inner loops that an instruction set provides. The loops around them are shared. */
+/* A family is the table of inner loops for one instruction set. The outer loops are shared. */
 #ifndef KERNELS_FAMILY_H
 #define KERNELS_FAMILY_H
 
 #include <loraprof/kernels.h>
 
+#include "kernels/decoder_kernels.h"
 #include "kernels/dtype.h"
 #include "kernels/pointwise.h"
 
 enum {
     PANEL = 16, /* outputs side by side in packed weights: one cache line of floats */
     LINE_BYTES = 64,
-    BLOCK = 32,  /* inputs that share a scale in Q8_0 and Q4_0, and in a rounded x */
+    BLOCK = 32,  /* inputs that share a scale in Q8_0 and Q4_0, and in quantised x */
     Q4_BIAS = 8, /* a nibble is its weight plus this */
     SCALES_BYTES = PANEL * 2,
     Q8_BLOCK_BYTES = SCALES_BYTES + PANEL * BLOCK,
@@ -18,7 +19,7 @@ enum {
 
     TILE_MAX_ROWS = 8,
     TILE_MAX_PANELS = 4,
-    SHALLOW_DEPTH = 2, /* a product this thin has a loop of its own, for so many rows */
+    SHALLOW_DEPTH = 2, /* a matmul of this depth or less has its own loop, for so many rows */
     SHALLOW_ROWS = 4,
     DOT_MAX_ROWS = 4,
     DOT_MAX_RANKS = 6,
@@ -34,19 +35,20 @@ struct product {
     size_t depth;
 };
 
+/* Where a tile writes: a pointer to each row, and the floats from one panel to the next. */
 struct target {
     float *rows[TILE_MAX_ROWS];
     size_t panel_stride;
 };
 
-/* 32 inputs of one row, rounded. */
+/* 32 inputs of one row, quantised to 8 bits. */
 struct input_block {
     int8_t values[BLOCK];
     float scale;
     float offset; /* takes the weights' bias out of a sum: -bias x scale x Σ values */
 };
 
-/* For each line of weights that a tile reads, it fetches one here, and moves on by `step`. */
+/* For each cache line of weights that it reads, a tile prefetches here and advances by `step`. */
 struct prefetch {
     const char *start;
     size_t panel_bytes, step;
@@ -77,16 +79,16 @@ struct update_strip {
 };
 
 /*
- * narrow(row, rank) = scale x Σ x[row][k] a[rank][k], from `first` to `end`; or += where first is
- * not 0. A line of `a` goes in chunks of PANEL, a_chunk apart, and is padded with zeros.
+ * bottleneck(row, rank) = scale x Σ x[row][k] a[rank][k], from `first` to `end`; or += where first
+ * is not 0. A row of `a` is stored in chunks of PANEL floats, a_chunk apart, padded with zeros.
  */
 struct dot_tile {
     const float *x[DOT_MAX_ROWS];
     const float *const *a;
     size_t a_chunk;
     size_t first, end; /* first is a multiple of PANEL */
-    float *narrow;
-    size_t narrow_row;
+    float *bottleneck;
+    size_t bottleneck_row;
     float scale;
 };
 
@@ -127,38 +129,38 @@ struct read_pattern {
     bool prefetch;
 };
 
-/* What limits a tile. Only tiles within the limits may be called. */
+/* The largest tile that fits in registers. Only tiles within these limits may be called. */
 struct tile_limits {
     size_t rows;
     size_t floats; /* of sums, in registers */
 };
 
-/* The tables go by rows - 1, then panels - 1 or ranks - 1. */
+/* Tables of tiles are indexed by rows - 1, then by panels - 1 or ranks - 1. */
 typedef void (*const dense_table[TILE_MAX_ROWS][TILE_MAX_PANELS])(const struct dense_tile *);
 
-/* Products with base weights of one type. */
+/* Matmuls with base weights of one type. */
 struct dense_family {
     const char *name;
     struct tile_limits limits;
     dense_table tiles;
-    /* For block types: rounds `count` inputs, and pads the last block with zeros. */
+    /* For quantised types: quantises `count` inputs, and pads the last block with zeros. */
     void (*round_inputs)(const float *x, size_t count, struct input_block *blocks);
-    /* Does nothing but this type's multiplications, as fast as can be. Returns how many. */
+    /* For peak throughput: multiplies in registers only. Returns the number of multiply-adds. */
     size_t (*spin)(size_t iterations);
 };
 
-/* Between a packed panel and floats that lie inputs x PANEL. Both go by whole blocks or pairs. */
+/* Converts a packed panel to inputs x PANEL floats, and back, in whole blocks. */
 struct codec {
     void (*decode)(const char *packed, size_t inputs, float *panel);
     void (*encode)(const float *panel, size_t inputs, char *packed);
 };
 
-/* What differs with the caches and the prefetchers of the CPUs that have an instruction set. */
+/* Cache blocking and prefetching, tuned for the CPUs that have an instruction set. */
 struct blocking {
-    size_t expand_floats;  /* of a factor, that stay in cache for all the rows */
-    size_t outer_floats;   /* of an input or a gradient, that stay there while all the ranks pass */
-    bool prefetch_streams; /* of W, however many; or else many are left to the hardware */
-    bool prefetch_short_runs; /* of B, which some hardware does not follow */
+    size_t expand_floats;     /* of A or B, that stay in cache for the whole batch */
+    size_t outer_floats;      /* of an input or a gradient, that stay in cache for all the ranks */
+    bool prefetch_streams;    /* prefetch W even with enough streams for the hardware prefetcher */
+    bool prefetch_short_runs; /* prefetch B, whose runs are too short for some hardware */
 };
 
 struct family {
@@ -180,8 +182,10 @@ struct family {
     float (*sum)(const float *x, size_t count);
     float (*sum_squares_about)(const float *x, size_t count, float centre);
 
-    /* Only loads, for a bandwidth. `bytes` is a multiple of 8 lines, and starts on one. */
+    /* For peak bandwidth: only loads. `buffer` is aligned, and a multiple of 8 cache lines. */
     void (*read)(const char *buffer, size_t bytes, size_t passes, struct read_pattern pattern);
+
+    struct decoder_kernels decoder;
 };
 
 struct block_family {

@@ -1,7 +1,7 @@
-/* Adapters by themselves: down to the narrow intermediate, and up again into y. */
+/* Adapters without the base weights: y += s (x Aᵀ) Bᵀ. */
 #include "kernels/low_rank.h"
 
-/* Threads that must share rows each project them all, which spares them a barrier. */
+/* With fewer rows than threads, each thread computes all of x Aᵀ, which avoids a barrier. */
 static bool splits_rows(const struct loraprof_context *context, size_t batch)
 {
     return batch >= context->thread_count;
@@ -26,12 +26,12 @@ static bool add_small_adapter(const struct family *family, const struct loraprof
     if (adapter->rank > SHALLOW_DEPTH || adapter->out % PANEL != 0)
         return false;
     const struct factor a = pack_a(adapter), b = pack_b(adapter);
-    float narrow[SHALLOW_DEPTH];
-    low_rank_project_row(family, &a, x, adapter->scale, narrow);
+    float bottleneck[SHALLOW_DEPTH];
+    low_rank_project_row(family, &a, x, adapter->scale, bottleneck);
 
     const size_t width = 2 - panels % 2;
     struct update_strip strip;
-    strip.product = low_rank_product(&b, narrow, a.rank, 0);
+    strip.product = low_rank_product(&b, bottleneck, a.rank, 0);
     strip.target.rows[0] = y;
     strip.target.panel_stride = PANEL;
     strip.scale = 1;
@@ -49,14 +49,14 @@ static inline void add_adapter(const struct loraprof_context *context,
 {
     const struct family *const family = family_of(context->settings.isa);
     const struct factor a = pack_a(adapter), b = pack_b(adapter);
-    float *const narrow = tiling_narrow(context);
-    low_rank_project(family, &a, rows, x, &(struct narrow){narrow, a.rank, adapter->scale});
-    low_rank_expand(family, &b, rows, &(struct narrow){narrow, a.rank, 1}, panels, y);
+    float *const bottleneck = tiling_bottleneck(context);
+    low_rank_project(family, &a, rows, x, &(struct bottleneck){bottleneck, a.rank, adapter->scale});
+    low_rank_expand(family, &b, rows, &(struct bottleneck){bottleneck, a.rank, 1}, panels, y);
 }
 
 /*
- * A thin adapter waits for L2 to take y back. Where a tile's rows fit in L1, going tile by tile
- * lets the next rows of x come in meanwhile.
+ * At a very low rank, writing y back to L2 is the limit. Where a tile's rows fit in L1, working
+ * tile by tile overlaps that with loading the next rows of x.
  */
 static size_t rows_at_once(const struct loraprof_settings *settings,
                            const struct loraprof_adapter *adapter)
@@ -82,21 +82,21 @@ void loraprof_forward(const struct loraprof_context *context,
     }
 }
 
-/* Projects onto the lines of all the adapters as if they were one. */
+/* Multiplies x with all the adapters' A as if they were one stacked matrix. */
 static void project_stacked(const struct family *family, const struct loraprof_adapter *adapters,
                             size_t count, const struct rows *rows, const float *x,
-                            struct narrow narrow)
+                            struct bottleneck bottleneck)
 {
-    struct lines lines;
-    lines.count = 0;
+    struct factor_rows factor_rows;
+    factor_rows.count = 0;
     for (size_t i = 0; i < count; i++) {
         const struct factor a = pack_a(&adapters[i]);
         for (size_t rank = 0; rank < a.rank;) {
-            rank += lines_add(&lines, &a, rank);
-            if (lines.count == MOST_LINES || i + 1 == count) {
-                low_rank_project_lines(family, &lines, rows, x, &narrow);
-                narrow.data += lines.count;
-                lines.count = 0;
+            rank += factor_rows_add(&factor_rows, &a, rank);
+            if (factor_rows.count == MAX_FACTOR_ROWS || i + 1 == count) {
+                low_rank_project_stacked(family, &factor_rows, rows, x, &bottleneck);
+                bottleneck.data += factor_rows.count;
+                factor_rows.count = 0;
             }
         }
     }
@@ -112,14 +112,14 @@ void loraprof_forward_multi(const struct loraprof_context *context,
         total_rank += adapters[i].rank;
     for (struct span left = own_rows(context, batch); left.first < left.end;) {
         const struct rows rows = rows_of(span_take(&left, context->settings.row_block));
-        struct narrow narrow = {tiling_narrow(context), total_rank, 1};
-        project_stacked(family, adapters, count, &rows, x, narrow);
+        struct bottleneck bottleneck = {tiling_bottleneck(context), total_rank, 1};
+        project_stacked(family, adapters, count, &rows, x, bottleneck);
         for (size_t i = 0; i < count; i++) {
             const struct factor b = pack_b(&adapters[i]);
-            narrow.scale = adapters[i].scale;
-            low_rank_expand(family, &b, &rows, &narrow, own_panels(context, batch, b.length),
+            bottleneck.scale = adapters[i].scale;
+            low_rank_expand(family, &b, &rows, &bottleneck, own_panels(context, batch, b.length),
                             ys[i]);
-            narrow.data += b.rank;
+            bottleneck.data += b.rank;
         }
     }
 }
@@ -138,7 +138,7 @@ static size_t gather_group(const uint32_t *choices, uint32_t *picks, size_t coun
     return gathered;
 }
 
-/* Rows are never moved: each adapter passes once over those of a window that chose it. */
+/* Rows are never copied: within each window of rows, an adapter runs once on those that use it. */
 void loraprof_forward_mixed(const struct loraprof_context *context,
                             const struct loraprof_adapter *adapters, const uint32_t *choices,
                             size_t batch, const float *x, float *y)

@@ -1,4 +1,4 @@
-/* The product with W, with or without an adapter in the same tiles. */
+/* The matmul with W, with or without an adapter in the same tiles. */
 #include <string.h>
 
 #include "kernels/low_rank.h"
@@ -6,7 +6,7 @@
 enum {
     STREAM_AHEAD_BYTES = 1024,
     FEW_STREAMS = 2,         /* too few to keep the hardware's prefetcher busy */
-    CACHED_FLOATS = 1 << 20, /* L2 holds a useful part of so many */
+    CACHED_FLOATS = 1 << 20, /* L2 holds a useful part of a W this large */
 };
 
 struct layer {
@@ -50,7 +50,7 @@ static struct prefetch idle_prefetch(const struct dense_tile *tile)
     return (struct prefetch){tile->weights, tile->panel_bytes, 0};
 }
 
-/* One row of f32 does little but load, so where W may be in L2, prefetches are only in its way. */
+/* One row of f32 does little but load, so prefetches slow it down where W may be in L2. */
 static bool is_bound_by_loads(const struct layer *layer, const struct block *block)
 {
     const struct loraprof_weights *const weights = layer->weights;
@@ -58,9 +58,10 @@ static bool is_bound_by_loads(const struct layer *layer, const struct block *blo
            weights->in * weights->out <= CACHED_FLOATS;
 }
 
-/* A lone row tile fetches ahead in its own panels. If it leaves W to the hardware, it fetches B. */
-static struct prefetch aim_alone(const struct layer *layer, const struct block *block,
-                                 struct panels panels, const struct dense_tile *tile)
+/* A batch of one row tile prefetches ahead in W, or prefetches B if the hardware covers W. */
+static struct prefetch plan_single_tile_prefetch(const struct layer *layer,
+                                                 const struct block *block, struct panels panels,
+                                                 const struct dense_tile *tile)
 {
     const struct product *const b = &tile->low_rank;
     const size_t ahead = layer->context->settings.prefetch_bytes;
@@ -80,18 +81,18 @@ static struct prefetch aim_alone(const struct layer *layer, const struct block *
 }
 
 /*
- * The row tiles of a block each fetch their part of the next panels, so that memory is kept busy
- * for as long as the arithmetic lasts.
+ * The row tiles of a block each prefetch a part of the next panels, which spreads the memory
+ * traffic over the whole of the arithmetic.
  */
-static struct prefetch aim_prefetch(const struct layer *layer, const struct block *block,
-                                    size_t row_tile, struct panels panels,
-                                    const struct dense_tile *tile)
+static struct prefetch plan_prefetch(const struct layer *layer, const struct block *block,
+                                     size_t row_tile, struct panels panels,
+                                     const struct dense_tile *tile)
 {
     const size_t tile_count = size_max(block->row_tiles.count, 1);
     if (!layer->context->settings.prefetch)
         return idle_prefetch(tile);
     if (tile_count == 1)
-        return aim_alone(layer, block, panels, tile);
+        return plan_single_tile_prefetch(layer, block, panels, tile);
     if (row_tile == 0)
         prefetch_low_rank(layer, &tile->low_rank, panels.count);
     if (panels.first + panels.count == layer->panels.end)
@@ -123,11 +124,11 @@ static void run_tile(const struct layer *layer, const struct block *block, size_
         tile.target.rows[row - rows.first] = block->y + row * weights->out + column;
     if (is_last && layer->adapter) {
         const struct factor b = pack_b(layer->adapter);
-        tile.low_rank = low_rank_product(&b, tiling_narrow(layer->context) + rows.first * b.rank,
-                                         b.rank, panels.first);
+        tile.low_rank = low_rank_product(
+            &b, tiling_bottleneck(layer->context) + rows.first * b.rank, b.rank, panels.first);
         tile.low_rank.right_panel *= panels.apart;
     }
-    tile.prefetch = aim_prefetch(layer, block, row_tile, panels, &tile);
+    tile.prefetch = plan_prefetch(layer, block, row_tile, panels, &tile);
 
     if (column + PANEL <= weights->out) {
         layer->family->tiles[span_size(rows) - 1][panels.count - 1](&tile);
@@ -143,8 +144,8 @@ static void run_tile(const struct layer *layer, const struct block *block, size_
 }
 
 /*
- * A lone row tile is bound by its streams of weights. It takes one panel from each part of W, so
- * that each stream runs on into the next tile, and the hardware need not find it again.
+ * A batch of one row tile is memory-bound. Each tile takes one panel from each part of W, so that
+ * every stream continues into the next tile and the hardware prefetcher keeps following it.
  */
 static void run_block(const struct layer *layer, const struct block *block)
 {
@@ -191,8 +192,8 @@ static void take_inputs(const struct layer *layer, const float *x, size_t rows, 
     }
 }
 
-/* The most inputs in a pass. A lone row tile reuses no weight, so the cache does not limit it. */
-static size_t deepest(const struct layer *layer, size_t rows, size_t row_tiles)
+/* The most inputs in a pass. One row tile reuses no weight, so the cache does not limit it. */
+static size_t max_depth(const struct layer *layer, size_t rows, size_t row_tiles)
 {
     const struct loraprof_settings *const settings = &layer->context->settings;
     const size_t inputs = size_round_up(settings->depth_block, LARGEST_BLOCK);
@@ -208,13 +209,13 @@ static void run_rows(const struct layer *layer, struct span rows, const float *x
         const struct factor a = pack_a(layer->adapter);
         low_rank_project(
             family_of(layer->context->settings.isa), &a, &(struct rows){NULL, rows.first, count}, x,
-            &(struct narrow){tiling_narrow(layer->context), a.rank, layer->adapter->scale});
+            &(struct bottleneck){tiling_bottleneck(layer->context), a.rank, layer->adapter->scale});
     }
     struct block block = {
         .row_tiles = tiling_dense_rows(&layer->context->settings, layer->family->limits, count)};
     block.y = y + rows.first * layer->weights->out;
     const unsigned shift = pack_step_shift(layer->weights->dtype);
-    const size_t most_steps = deepest(layer, count, block.row_tiles.count) >> shift;
+    const size_t most_steps = max_depth(layer, count, block.row_tiles.count) >> shift;
     for (struct span left = {0, ((in - 1) >> shift) + 1}; left.first < left.end;) {
         const struct span steps = span_take(&left, most_steps);
         block.inputs = (struct span){steps.first << shift, size_min(steps.end << shift, in)};

@@ -1,4 +1,4 @@
-/* The thin products that adapters are made of. `narrow` is always rows x rank. */
+/* An adapter's low-rank matmuls. A factor is A or B; the bottleneck, x Aᵀ, is rows x rank. */
 #ifndef KERNELS_LOW_RANK_H
 #define KERNELS_LOW_RANK_H
 
@@ -20,57 +20,59 @@ static inline struct rows rows_of(struct span span)
     return (struct rows){NULL, span.first, span_size(span)};
 }
 
-/* Up to this many lines, of one factor or several of one length, are projected together. */
-enum { MOST_LINES = 64 };
+/* Rows of one factor, or of several of the same length, that are multiplied with x together. */
+enum { MAX_FACTOR_ROWS = 64 };
 
-struct lines {
+struct factor_rows {
     size_t count, length, chunk_stride;
-    const float *starts[MOST_LINES];
+    const float *starts[MAX_FACTOR_ROWS];
 };
 
-/* Adds the factor's lines from `first` on, and returns how many there was room for. */
-size_t lines_add(struct lines *lines, const struct factor *factor, size_t first);
+/* Adds the factor's rows from `first` on, and returns how many there was room for. */
+size_t factor_rows_add(struct factor_rows *factor_rows, const struct factor *factor, size_t first);
 
-struct narrow {
+struct bottleneck {
     float *data;
     size_t row_stride;
     float scale; /* applied by the function that takes this */
 };
 
-/* narrow = scale x linesᵀ */
-void low_rank_project_lines(const struct family *family, const struct lines *lines,
-                            const struct rows *rows, const float *x, const struct narrow *narrow);
+/* bottleneck = scale x factorᵀ */
+void low_rank_project_stacked(const struct family *family, const struct factor_rows *factor_rows,
+                              const struct rows *rows, const float *x,
+                              const struct bottleneck *bottleneck);
 void low_rank_project(const struct family *family, const struct factor *factor,
-                      const struct rows *rows, const float *x, const struct narrow *narrow);
+                      const struct rows *rows, const float *x, const struct bottleneck *bottleneck);
 
 /* The same for one row and a rank of SHALLOW_DEPTH at most, which is one tile. */
 static inline void low_rank_project_row(const struct family *family, const struct factor *factor,
-                                        const float *x, float scale, float *narrow)
+                                        const float *x, float scale, float *bottleneck)
 {
-    const float *const lines[SHALLOW_DEPTH] = {factor->data, factor->data + factor->rank_stride};
+    const float *const factor_rows[SHALLOW_DEPTH] = {factor->data,
+                                                     factor->data + factor->rank_stride};
     struct dot_tile tile;
     tile.x[0] = x;
-    tile.a = lines;
+    tile.a = factor_rows;
     tile.a_chunk = factor->chunk_stride;
     tile.first = 0;
     tile.end = factor->length;
-    tile.narrow = narrow;
-    tile.narrow_row = factor->rank;
+    tile.bottleneck = bottleneck;
+    tile.bottleneck_row = factor->rank;
     tile.scale = scale;
     family->dot[0][factor->rank - 1](&tile);
 }
 
-/* y += scale narrow factor, in these panels of y */
+/* y += scale bottleneck factor, in these panels of y */
 void low_rank_expand(const struct family *family, const struct factor *factor,
-                     const struct rows *rows, const struct narrow *narrow, struct span panels,
-                     float *y);
+                     const struct rows *rows, const struct bottleneck *bottleneck,
+                     struct span panels, float *y);
 
-/* narrow factor, from the given panel on. */
-static inline struct product low_rank_product(const struct factor *factor, const float *narrow,
+/* Describes the product of the bottleneck and the factor, from the given panel on. */
+static inline struct product low_rank_product(const struct factor *factor, const float *bottleneck,
                                               size_t row_stride, size_t panel)
 {
     return (struct product){
-        .left = narrow,
+        .left = bottleneck,
         .left_row = row_stride,
         .left_step = 1,
         .right = factor->data + panel * factor->chunk_stride,

@@ -1,4 +1,5 @@
-/* A panel of W as floats is in x PANEL, so it takes s Aᵀ Bᵀ from the same tiles that update y. */
+/* Merging. A decoded panel of W is in x PANEL floats, so the tiles that update y can add s Aᵀ Bᵀ.
+ */
 #include <math.h>
 #include <string.h>
 
@@ -124,7 +125,7 @@ void loraprof_merge(const struct loraprof_context *context, const struct lorapro
     }
 }
 
-/* With `gains`, finds those and leaves W alone. Without, merges. */
+/* With `gains`, computes them and leaves W unchanged. With NULL, merges into W. */
 static void merge_dora(const struct loraprof_context *context, const struct merge *merge,
                        const float *magnitudes, float *gains)
 {

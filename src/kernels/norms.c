@@ -4,7 +4,7 @@
 
 #include "kernels/tiling.h"
 
-/* So many floats stay in L1, and their sum in f32 keeps its precision. */
+/* This many floats stay in L1, and their sum in f32 keeps its precision. */
 enum { RUN_FLOATS = 2048 };
 
 /* A thread's part of the work. */
@@ -22,7 +22,7 @@ static struct part share_rows(const struct loraprof_context *context, const stru
                          {0, work->columns}};
 }
 
-/* By columns where rows are few, since each thread has to work out its columns' deviations. */
+/* Few rows are split by columns, so that threads do not all compute every column's deviation. */
 static struct part share_either(const struct loraprof_context *context,
                                 const struct pointwise *work)
 {
@@ -93,7 +93,7 @@ static float inverse_deviation(double variance)
     return 1 / sqrtf((float)variance + NORM_EPSILON);
 }
 
-/* In one reading of the row: each run's squares are about its own mean, and are then pooled. */
+/* One pass over the row: each run gets its own mean and variance, and these are then pooled. */
 static void set_row_statistics(const struct family *family, const float *x, size_t count,
                                struct map *map)
 {

@@ -1,4 +1,4 @@
-/* The element-wise operations that go by rows and columns. */
+/* Batch norm and layer norm, fused and as separate passes. */
 #ifndef KERNELS_NORMS_H
 #define KERNELS_NORMS_H
 

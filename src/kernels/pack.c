@@ -12,7 +12,7 @@ size_t loraprof_weights_bytes(const struct loraprof_weights *weights)
     return size_multiply(pack_panel_count(weights->out), pack_panel_stride(weights));
 }
 
-/* A block of a panel uses each cache line of the source whole, whichever way that lies. */
+/* Packing block by block uses whole cache lines of the source, in row- or column-major order. */
 static void pack_block(const struct loraprof_weights *weights, const struct codec *codec,
                        struct loraprof_matrix w, size_t panel, size_t input)
 {
@@ -42,8 +42,7 @@ void loraprof_weights_pack(const struct loraprof_weights *weights, struct lorapr
                 pack_block(weights, codec, w, panel, input);
 }
 
-/* Moves one block to its output's lane: the scales to the first lines, then 32 bits to each line.
- */
+/* Copies one block into its output's lane: the scales first, then 32 bits to each cache line. */
 static void scatter_block(const struct dtype_traits *type, const char *block, size_t bytes,
                           size_t lane, char *packed)
 {

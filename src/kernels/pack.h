@@ -14,7 +14,7 @@ static inline size_t pack_panel_count(size_t out)
     return size_divide_up(out, PANEL);
 }
 
-/* Also where an input starts in its panel, if it starts a block. */
+/* This is also the offset in its panel of an input that starts a block. */
 static inline size_t pack_panel_bytes(enum loraprof_dtype dtype, size_t inputs)
 {
     const struct dtype_traits *const type = &dtype_traits[dtype];
@@ -34,7 +34,7 @@ static inline size_t pack_step(enum loraprof_dtype dtype)
     return (size_t)1 << pack_step_shift(dtype);
 }
 
-/* Panels are read side by side, and would share cache sets if they lay a round number apart. */
+/* Panels are read side by side, and would share cache sets at a stride of a multiple of 4 KiB. */
 static inline size_t pack_panel_stride(const struct loraprof_weights *weights)
 {
     const size_t bytes = pack_panel_bytes(weights->dtype, weights->in);
@@ -48,14 +48,14 @@ static inline char *pack_weights_at(const struct loraprof_weights *weights, size
            pack_panel_bytes(weights->dtype, input);
 }
 
-/* Floats from row to row: whole cache lines, and not so round a number that rows share sets. */
+/* Floats from row to row: whole cache lines, padded so that rows do not share cache sets. */
 static inline size_t pack_row_stride(size_t length)
 {
     const size_t lines = size_divide_up(length, PANEL);
     return (lines + (lines % 16 == 0)) * PANEL;
 }
 
-/* A or Bᵀ, as `rank` lines of `length` floats that go in chunks of PANEL. */
+/* A or Bᵀ: `rank` rows of `length` floats, each stored in chunks of PANEL. */
 struct factor {
     float *data;
     size_t rank, length;

@@ -3,13 +3,13 @@
 #include "kernels/norms.h"
 #include "kernels/tiling.h"
 
-enum { MOST_STEPS = 3 };
+enum { MAX_STEPS = 3 };
 
 /* The first step reads x, and the others work in place. Those with two inputs take y, then z. */
 static const struct recipe {
     enum map_kind fused;
     unsigned step_count;
-    enum map_kind steps[MOST_STEPS];
+    enum map_kind steps[MAX_STEPS];
 } recipes[POINTWISE_COUNT] = {
     [POINTWISE_RELU_ADD] = {MAP_RELU_ADD, 2, {MAP_ADD, MAP_RELU}},
     [POINTWISE_ADD_MUL] = {MAP_ADD_MUL, 2, {MAP_ADD, MAP_MULTIPLY}},

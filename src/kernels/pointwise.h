@@ -31,7 +31,7 @@ struct pointwise {
 /* For each thread. */
 size_t pointwise_scratch_bytes(enum pointwise_operation operation, size_t rows, size_t columns);
 
-/* These do the calling thread's share, and never wait. A layer norm is shared by whole rows. */
+/* These do the calling thread's share, and never wait. A layer norm is split by whole rows. */
 void pointwise_fused(const struct loraprof_context *context, const struct pointwise *work);
 void pointwise_separate(const struct loraprof_context *context, const struct pointwise *work);
 

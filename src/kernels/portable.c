@@ -1,4 +1,4 @@
-/* No intrinsics. The compiler maps four lanes to whatever every CPU of its target has. */
+/* Kernels without intrinsics. The compiler maps four lanes to its target's baseline vectors. */
 #define VECTOR_FLOATS 4
 #include "kernels/templates/vector.h"
 
@@ -33,7 +33,7 @@ INLINE float vec_largest(vec value)
     return pairs[0] > pairs[1] ? pairs[0] : pairs[1];
 }
 
-/* An f16 under 2^-14 is a count of 2^-24s. Nothing here makes a subnormal float. */
+/* An f16 under 2^-14 is a multiple of 2^-24. No step makes a subnormal, which might be flushed. */
 static inline vec vec_load_halves(const char *from)
 {
     uint16_t halves[VECTOR_FLOATS];

@@ -8,7 +8,7 @@ struct span {
     size_t first, end;
 };
 
-/* Parts that differ by one at most, so that no runt is left at the end. */
+/* Parts whose sizes differ by one at most, so that the last is never tiny. */
 struct split {
     size_t count;
     size_t smaller; /* the size of a smaller part */
@@ -42,7 +42,7 @@ static inline size_t split_largest(struct split split)
     return span_size(split_part(split, 0));
 }
 
-/* Takes the first of the even parts that what is left splits into. */
+/* Splits `left` evenly into parts of at most `largest`, and removes and returns the first. */
 static inline struct span span_take(struct span *left, size_t largest)
 {
     const size_t first = left->first;
@@ -73,8 +73,8 @@ static inline size_t tiling_panels(struct tile_limits limits, size_t rows)
 }
 
 /*
- * The fewest tiles of a product with W, within the settings' cap. Shorter, wider ones may fill the
- * registers better, but each of them loads and widens the weights again, which costs more.
+ * The fewest row tiles for a matmul with W, within the settings' cap. Shorter, wider ones may fill
+ * the registers better, but each of them loads and widens the weights again, which costs more.
  */
 static inline struct split tiling_dense_rows(const struct loraprof_settings *settings,
                                              struct tile_limits limits, size_t rows)
@@ -91,7 +91,7 @@ static inline size_t tiling_dense_panels(const struct loraprof_settings *setting
                                   : fitting;
 }
 
-/* The rows of a target that takes a product of this depth. */
+/* Splits a target's rows into tiles, for a matmul of this depth. */
 static inline struct split tiling_strips(const struct family *family, size_t rows, size_t depth)
 {
     return split_at_most(rows, size_min(family->f32.limits.rows,
@@ -113,18 +113,18 @@ static inline size_t tiling_merge_rows(const struct family *family, size_t depth
     return rows;
 }
 
-/* A thread's scratch: copies of inputs, then the narrow intermediates. */
+/* A thread's scratch: copies of inputs, then the bottleneck (x Aᵀ). */
 static inline size_t tiling_spare_floats(const struct loraprof_settings *settings)
 {
     return settings->row_block * (size_round_up(settings->depth_block, LARGEST_BLOCK) + PANEL);
 }
 
-static inline float *tiling_narrow(const struct loraprof_context *context)
+static inline float *tiling_bottleneck(const struct loraprof_context *context)
 {
     return (float *)context->scratch + tiling_spare_floats(&context->settings);
 }
 
-/* Tiles store whole panels, so the last, narrower one of y goes through this. */
+/* Tiles store whole panels, so the last, narrower one of y is written to this buffer first. */
 struct edge {
     float values[TILE_MAX_ROWS][PANEL];
     struct target y;

@@ -1,10 +1,11 @@
+/* The backward pass of an adapter, and the updates of its weights. */
 #include <string.h>
 
 #include "kernels/low_rank.h"
 
 enum {
     UNCOPIED_ROWS = 8, /* as many as L1 has ways */
-    /* The fewest ranks at which strips through them were found to pay. */
+    /* The lowest ranks at which add_outer_by_strips() is faster. */
     STREAMING_RANKS = 8,
     COPYING_RANKS = 32,
 };
@@ -16,9 +17,10 @@ static struct factor factor_part(struct factor factor, struct span ranks)
     return factor;
 }
 
-/* gradient += narrowᵀ right, where `product` has right's rows from the first panel on. */
+/* gradient += bottleneckᵀ right, where `product` has right's rows from the first panel on. */
 static void add_outer_panels(const struct family *family, const struct factor *gradient,
-                             struct narrow narrow, struct product product, struct span panels)
+                             struct bottleneck bottleneck, struct product product,
+                             struct span panels)
 {
     const struct split rank_tiles = tiling_strips(family, gradient->rank, product.depth);
     for (size_t i = 0; i < rank_tiles.count; i++) {
@@ -29,7 +31,7 @@ static void add_outer_panels(const struct family *family, const struct factor *g
             struct update_strip strip = {
                 .product = product,
                 .target.panel_stride = gradient->chunk_stride,
-                .scale = narrow.scale,
+                .scale = bottleneck.scale,
                 .tiles = (panels.end - panel) / width,
                 .right_advance = width * PANEL,
                 .target_advance = width * gradient->chunk_stride,
@@ -66,11 +68,12 @@ static struct product with_right_copied(struct product product, size_t panels, f
 
 /* One strip through all the ranks of `width` panels. */
 static inline void add_outer_strip(const struct family *family, const struct factor *gradient,
-                                   const float *narrow, size_t width, struct update_strip *strip)
+                                   const float *bottleneck, size_t width,
+                                   struct update_strip *strip)
 {
     for (size_t rank = 0; rank < gradient->rank;) {
         const size_t rows = size_min(strip_ranks(family), gradient->rank - rank);
-        strip->product.left = narrow + rank;
+        strip->product.left = bottleneck + rank;
         strip->tiles = (gradient->rank - rank) / rows;
         strip->left_advance = rows;
         strip->target_advance = rows * gradient->rank_stride;
@@ -83,8 +86,8 @@ static inline void add_outer_strip(const struct family *family, const struct fac
 
 /*
  * As add_outer_panels(), but a few panels at a time, for all their ranks. Many rows of x then stay
- * in L1. A gradient in panels gives one from each of its parts, and so is read in unbroken streams.
- * Returns how many panels that covers.
+ * in L1. Without a copy, a strip takes one panel from each part of the gradient, which is then read
+ * in unbroken streams. Returns the number of panels done.
  */
 static size_t add_outer_by_strips(const struct loraprof_context *context, struct factor gradient,
                                   float scale, struct product product, size_t panels)
@@ -111,15 +114,16 @@ static size_t add_outer_by_strips(const struct loraprof_context *context, struct
     return strips * width;
 }
 
-/* gradient += scale narrowᵀ x. The last, narrower panel of x is read from a padded copy. */
+/* gradient += scale bottleneckᵀ x. The last, narrower panel of x is read from a padded copy. */
 static void add_outer(const struct loraprof_context *context, const struct factor *gradient,
-                      struct narrow narrow, struct rows rows, const float *x)
+                      struct bottleneck bottleneck, struct rows rows, const float *x)
 {
     const struct family *const family = family_of(context->settings.isa);
     const size_t length = gradient->length, whole = length / PANEL;
     const size_t block = tiling_block_panels(family->blocking.outer_floats,
                                              size_max(rows.count, gradient->chunk_stride / PANEL));
-    struct product product = {narrow.data, 1, narrow.row_stride, NULL, length, PANEL, rows.count};
+    struct product product = {bottleneck.data, 1,         bottleneck.row_stride, NULL, length,
+                              PANEL,           rows.count};
     x += rows.first * length;
     product.right = x;
     const bool by_strips = rows.count > UNCOPIED_ROWS
@@ -127,10 +131,10 @@ static void add_outer(const struct loraprof_context *context, const struct facto
                                : rows.count <= SHALLOW_DEPTH && gradient->chunk_stride > PANEL &&
                                      gradient->rank >= STREAMING_RANKS;
     const size_t done =
-        by_strips ? add_outer_by_strips(context, *gradient, narrow.scale, product, whole) : 0;
+        by_strips ? add_outer_by_strips(context, *gradient, bottleneck.scale, product, whole) : 0;
     for (size_t panel = done; panel < whole; panel += block) {
         product.right = x + panel * PANEL;
-        add_outer_panels(family, gradient, narrow, product,
+        add_outer_panels(family, gradient, bottleneck, product,
                          (struct span){panel, size_min(panel + block, whole)});
     }
     if (length % PANEL == 0)
@@ -142,18 +146,18 @@ static void add_outer(const struct loraprof_context *context, const struct facto
                length % PANEL * sizeof(float));
     product.right = padded;
     product.right_step = PANEL;
-    add_outer_panels(family, gradient, narrow, product, (struct span){whole, whole + 1});
+    add_outer_panels(family, gradient, bottleneck, product, (struct span){whole, whole + 1});
 }
 
-/* gradient += scale narrowᵀ x, for one row of whole panels. */
+/* gradient += scale bottleneckᵀ x, for one row of whole panels. */
 static inline void add_outer_row(const struct family *family, const struct factor *gradient,
-                                 const float *narrow, float scale, const float *x)
+                                 const float *bottleneck, float scale, const float *x)
 {
     const size_t panels = gradient->length / PANEL;
     const size_t width =
         size_min(2 - panels % 2, tiling_panels(family->f32.limits, gradient->rank));
     struct update_strip strip;
-    strip.product = (struct product){narrow, 1, gradient->rank, x, gradient->length, PANEL, 1};
+    strip.product = (struct product){bottleneck, 1, gradient->rank, x, gradient->length, PANEL, 1};
     for (size_t rank = 0; rank < gradient->rank; rank++)
         strip.target.rows[rank] = gradient->data + rank * gradient->rank_stride;
     strip.target.panel_stride = gradient->chunk_stride;
@@ -198,22 +202,24 @@ void loraprof_backward(const struct loraprof_context *context,
     const struct factor a = factor_part(whole_a, ranks), b = factor_part(pack_b(adapter), dy_ranks);
     const struct factor da = factor_part(pack_a(&gradients), ranks);
     const struct factor db = factor_part(pack_b(&gradients), ranks);
-    float *const data = tiling_narrow(context);
-    const struct narrow scaled = {data, adapter->rank, adapter->scale};
+    float *const data = tiling_bottleneck(context);
+    const struct bottleneck scaled = {data, adapter->rank, adapter->scale};
 
     for (struct span left = {0, step->batch}; left.first < left.end;) {
         const struct rows rows = rows_of(span_take(&left, context->settings.row_block));
         low_rank_project(family, &b, &rows, step->dy, &scaled);
         if (step->dx)
-            low_rank_expand(family, &whole_a, &rows, &(struct narrow){data, adapter->rank, 1},
+            low_rank_expand(family, &whole_a, &rows, &(struct bottleneck){data, adapter->rank, 1},
                             tiling_share(context, pack_panel_count(adapter->in)), step->dx);
         if (a.rank == 0)
             continue;
-        add_outer(context, &da,
-                  (struct narrow){data + ranks.first - dy_ranks.first, adapter->rank, step->reward},
-                  rows, step->x);
+        add_outer(
+            context, &da,
+            (struct bottleneck){data + ranks.first - dy_ranks.first, adapter->rank, step->reward},
+            rows, step->x);
         low_rank_project(family, &a, &rows, step->x, &scaled);
-        add_outer(context, &db, (struct narrow){data, adapter->rank, step->reward}, rows, step->dy);
+        add_outer(context, &db, (struct bottleneck){data, adapter->rank, step->reward}, rows,
+                  step->dy);
     }
 }
 

@@ -42,25 +42,26 @@ const struct load_spec *load_series_begin(struct load_series *series)
     return &series->runs[series->begun++].result.spec;
 }
 
-/* A server's clock stands still during the others' turns, and then there is nothing new to add. */
+/* A side's clock stands still during the others' turns, and then there is nothing new to add. */
 static void add_reading(struct trace *trace, const struct load_row *row, double value)
 {
     const float seconds = (float)(row->duration_ns / NS_PER_S);
-    if (seconds > (trace->count > 0 ? trace->points[trace->count - 1].seconds : 0))
+    if (!isnan(value) && seconds > (trace->count > 0 ? trace->points[trace->count - 1].seconds : 0))
         trace_add(trace, (double)seconds, (struct estimate){value, NAN, NAN});
 }
 
-void load_series_take(struct load_series *series, const struct load_result *news)
+void load_series_take(struct load_series *series, const struct load_result *latest)
 {
     if (!series->is_running)
         return;
     struct load_run *const run = &series->runs[series->begun - 1];
-    const struct load_row *const row = news->rows, *const last = row + news->spec.server_count - 1;
-    run->result = *news;
+    const struct load_row *const row = latest->rows, *const last =
+                                                         row + latest->spec.side_count - 1;
+    run->result = *latest;
     series->is_exported = false;
-    series->is_running = news->phase != LOAD_ENDED;
+    series->is_running = latest->phase != LOAD_ENDED;
     add_reading(&run->traces[TRACE_QUEUED], row, (double)row->queued);
-    add_reading(&run->traces[TRACE_STEP_ROWS], row, (double)row->step_rows);
+    add_reading(&run->traces[TRACE_STEP_ROWS], row, row->step_rows);
     add_reading(&run->traces[TRACE_KV_ALLOCATED], row, row->kv.allocated_bytes);
     add_reading(&run->traces[TRACE_KV_USED], row, row->kv.used_bytes);
     add_reading(&run->traces[TRACE_TOKENS_PER_S], row, row->tokens_per_s);
@@ -102,7 +103,7 @@ struct unsaved_loads load_series_unsaved(const struct load_series *series)
         if (!load_result_has_tokens(result))
             continue;
         unsaved.count++;
-        for (size_t j = 0; j < result->spec.server_count && result->phase == LOAD_ENDED; j++)
+        for (size_t j = 0; j < result->spec.side_count && result->phase == LOAD_ENDED; j++)
             unsaved.ended_ns += fmax(result->rows[j].duration_ns, 0);
     }
     return unsaved;

@@ -8,7 +8,7 @@
 
 enum { MAX_SERIES_LOADS = 64 };
 
-/* Of the first server, but for the last. Each lies on its server's own clock. */
+/* All but the last are of the first side. Each is plotted on its side's own clock. */
 enum load_trace {
     TRACE_QUEUED,
     TRACE_STEP_ROWS,
@@ -30,33 +30,33 @@ struct load_series {
     size_t count, begun;
     bool is_running; /* the last that was begun */
     bool is_cancelled;
-    bool is_exported; /* since the last news */
+    bool is_exported; /* since the last result came */
 };
 
-/* Too many loads make one that has failed, and says why. */
+/* With too many loads, the series has a single failed one, whose error says so. */
 bool load_series_open(struct load_series *series, const struct load_plan *plan,
                       struct error *error);
 void load_series_free(struct load_series *series);
 
-/* Whether a load is running, or is still to. */
+/* Whether a load is running, or is yet to start. */
 bool load_series_has_work(const struct load_series *series);
 
 /* The load to start now, or NULL. */
 const struct load_spec *load_series_begin(struct load_series *series);
 
-/* News of the running load. Once that is cancelled, they are dropped. */
-void load_series_take(struct load_series *series, const struct load_result *news);
+/* Takes the running load's latest result. Does nothing once that load is cancelled. */
+void load_series_take(struct load_series *series, const struct load_result *latest);
 
 /* Keeps the newest figures, and begins no more. */
 void load_series_cancel(struct load_series *series);
 
 /*
- * Stops the running load, and leaves the later ones to begin. It keeps its figures; without any,
- * it is to begin again too. True if it kept some.
+ * Stops the running load; the later ones can still begin. True if it keeps figures. A load that has
+ * none yet will begin again.
  */
 bool load_series_interrupt(struct load_series *series);
 
-/* What no export has: the loads with figures, and the time that those which have ended served. */
+/* The loads whose figures are not exported, and the serving time of those that have ended. */
 struct unsaved_loads {
     size_t count;
     double ended_ns;

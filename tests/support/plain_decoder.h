@@ -2,7 +2,7 @@
 #ifndef SUPPORT_PLAIN_DECODER_H
 #define SUPPORT_PLAIN_DECODER_H
 
-#include "decoder/network.h"
+#include "decoder/weights.h"
 
 enum { PLAIN_TOKENS = 12, PLAIN_WIDTH = 128, NO_ADAPTER = -1 };
 
@@ -10,8 +10,8 @@ struct plain_rows {
     double at[PLAIN_TOKENS][PLAIN_WIDTH];
 };
 
-/* The logits after each token. It uses the network's rounded weights, and rounds x as they do. */
-struct plain_rows plain_decoder_logits(const struct network *network, int adapter,
+/* The logits after each token. It uses the weights as quantised, and quantises x to match. */
+struct plain_rows plain_decoder_logits(const struct decoder_weights *weights, int adapter,
                                        const uint32_t tokens[PLAIN_TOKENS]);
 
 #endif

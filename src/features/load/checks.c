@@ -12,17 +12,17 @@ static double second_slowest_ns(const struct histogram_digest *digest)
     return NAN;
 }
 
-/* Why this load could never judge the metric, or NULL. The mean lengths are exact. */
-static const char *obstacle(enum metric metric, const struct load_spec *spec)
+/* Why this load can never judge the metric, or NULL. Its number of tokens is known in advance. */
+static const char *why_unmeasurable(enum metric metric, const struct load_spec *spec)
 {
     const struct request_group requests = spec->traffic.requests;
     const size_t gaps = requests.count * (requests.output_tokens - 1);
     if (metric == METRIC_OVERHEAD && load_has_convoy(spec))
         return "the convoy test has no run without adapters: drop --convoy";
     if (gaps == 0 && (metric == METRIC_MEDIAN || metric == METRIC_P99 || metric == METRIC_OVERHEAD))
-        return "it takes two tokens in an answer: raise --output-tokens";
+        return "it needs at least two output tokens: raise --output-tokens";
     if (gaps < P99_SAMPLES && metric == METRIC_P99)
-        return "it takes 100 gaps between tokens: drop --requests, or raise it";
+        return "it needs 100 samples of inter-token latency: drop --requests, or raise it";
     return NULL;
 }
 
@@ -31,7 +31,7 @@ static struct check check_overhead(struct budget budget, const struct load_row *
     struct check check = budget_check_overhead(budget, row->overhead);
     if (check.grade == GRADE_UNMEASURABLE)
         check.note = isnan(row->overhead.low)
-                         ? "it takes 8 rounds: raise --requests or --output-tokens"
+                         ? "it needs 8 paired rounds: raise --requests or --output-tokens"
                          : "too near the limit to tell: raise --requests on a quiet machine, or "
                            "move the limit";
     return check;
@@ -40,10 +40,11 @@ static struct check check_overhead(struct budget budget, const struct load_row *
 static struct check check_budget(struct budget budget, const struct load_result *result,
                                  const struct load_row *row)
 {
-    const char *const cause = obstacle(budget.metric, &result->spec);
-    const char *const no_energy = result->energy_source == ENERGY_NONE
-                                      ? NO_ENERGY_READ
-                                      : "the load was too short for the meter: raise --requests";
+    const char *const cause = why_unmeasurable(budget.metric, &result->spec);
+    const char *const no_energy =
+        result->energy_source == ENERGY_NONE
+            ? NO_ENERGY_READ
+            : "the load was too short for the energy meter: raise --requests";
     const struct {
         double value;
         const char *lack;
@@ -66,12 +67,12 @@ static struct check check_budget(struct budget budget, const struct load_result 
     return budget_check(budget, metrics[budget.metric].value, metrics[budget.metric].lack);
 }
 
-size_t load_foresee_budgets(const struct budgets *budgets, const struct load_spec *spec,
-                            struct check *checks)
+size_t load_unmeasurable_budgets(const struct budgets *budgets, const struct load_spec *spec,
+                                 struct check *checks)
 {
     size_t count = 0;
     for (size_t i = 0; i < budgets->count; i++) {
-        const char *const cause = obstacle(budgets->list[i].metric, spec);
+        const char *const cause = why_unmeasurable(budgets->list[i].metric, spec);
         if (cause)
             checks[count++] = budget_check_unmeasurable(budgets->list[i], cause);
     }
@@ -81,7 +82,7 @@ size_t load_foresee_budgets(const struct budgets *budgets, const struct load_spe
 size_t load_check_budgets(const struct budgets *budgets, const struct load_result *result,
                           size_t row, struct check *checks)
 {
-    const bool is_checked = row + 1 < result->spec.server_count && result->stop == LOAD_DONE;
+    const bool is_checked = row + 1 < result->spec.side_count && result->stop == LOAD_DONE;
     for (size_t i = 0; is_checked && i < budgets->count; i++)
         checks[i] = check_budget(budgets->list[i], result, &result->rows[row]);
     return is_checked ? budgets->count : 0;
@@ -118,7 +119,7 @@ struct convoy_verdict load_check_convoy(const struct load_result *result)
 enum grade load_grade(const struct budgets *budgets, const struct load_result *result)
 {
     enum grade grade = load_check_convoy(result).grade;
-    for (size_t row = 0; row < result->spec.server_count; row++) {
+    for (size_t row = 0; row < result->spec.side_count; row++) {
         struct check checks[MAX_CHECKS];
         const size_t count = load_check_budgets(budgets, result, row, checks);
         grade = worse(grade, checks_grade(checks, count));
@@ -129,7 +130,7 @@ enum grade load_grade(const struct budgets *budgets, const struct load_result *r
 bool load_needs_more(const struct budgets *budgets, const struct load_result *result)
 {
     bool is_open = false;
-    for (size_t row = 0; row < result->spec.server_count; row++) {
+    for (size_t row = 0; row < result->spec.side_count; row++) {
         struct check checks[MAX_CHECKS];
         const size_t count = load_check_budgets(budgets, result, row, checks);
         is_open |= checks_need_more_rounds(checks, count);

@@ -12,9 +12,9 @@
 size_t load_check_budgets(const struct budgets *budgets, const struct load_result *result,
                           size_t row, struct check *checks);
 
-/* The checks that such a load is sure not to pass. */
-size_t load_foresee_budgets(const struct budgets *budgets, const struct load_spec *spec,
-                            struct check *checks);
+/* Before a load runs: the budgets that it will not be able to judge. */
+size_t load_unmeasurable_budgets(const struct budgets *budgets, const struct load_spec *spec,
+                                 struct check *checks);
 
 enum convoy_limit { CONVOY_P99_RISE, CONVOY_WORST_WAIT, CONVOY_FRAGMENTATION, CONVOY_LIMITS };
 
@@ -31,7 +31,7 @@ struct convoy_verdict load_check_convoy(const struct load_result *result);
 /* The worst of the convoy test and all the rows' budgets. */
 enum grade load_grade(const struct budgets *budgets, const struct load_result *result);
 
-/* Whether nothing has failed, and a longer load might settle an overhead. */
+/* Whether nothing has failed, and a longer load might settle an overhead budget. */
 bool load_needs_more(const struct budgets *budgets, const struct load_result *result);
 
 #endif

@@ -35,8 +35,8 @@ static void add_spec(struct record *record, const struct load_result *result, si
     record_time(record, result->started);
     record_text(record, "model", spec->model);
     record_text(record, "weights", "random");
-    record_text(record, "dtype", dtype_name(spec->network.dtype));
-    record_count(record, "rank", traffic.adapters > 0, network_spec_highest_rank(&spec->network));
+    record_text(record, "dtype", dtype_name(spec->dtype));
+    record_count(record, "rank", traffic.adapters > 0, decoder_spec_highest_rank(&spec->decoder));
     record_count(record, "threads", true, spec->threads);
     record_text(record, "isa", loraprof_isa_name(spec->isa));
     record_real(record, "rate", traffic.rate > 0 ? traffic.rate : (double)NAN);
@@ -45,8 +45,8 @@ static void add_spec(struct record *record, const struct load_result *result, si
     record_count(record, "long_requests", load_has_convoy(spec), traffic.convoy.count);
     record_count(record, "long_prompt_tokens", traffic.convoy.count, traffic.convoy.prompt_tokens);
     record_count(record, "long_output_tokens", traffic.convoy.count, traffic.convoy.output_tokens);
-    record_count(record, "chunk", true, spec->rules.chunk_tokens);
-    record_count(record, "page_size", true, spec->rules.page_tokens);
+    record_count(record, "chunk", true, spec->batching.chunk_tokens);
+    record_count(record, "page_size", true, spec->batching.page_tokens);
     record_count(record, "seed", true, traffic.seed);
     record_text(record, "stop", load_stop_names[result->stop]);
     record_text(record, "error", result->error.message);
@@ -74,8 +74,8 @@ static void add_resources(struct record *record, const struct load_result *resul
                           const struct load_row *row)
 {
     record_amount(record, "adapters_used", (double)row->adapters_used);
-    record_amount(record, "peak_batch", (double)row->peak_running);
-    record_count(record, "kv_waits", row->tokens > 0, row->waits_for_pages);
+    record_amount(record, "peak_batch", row->peak_batch);
+    record_count(record, "kv_waits", !isnan(row->kv_waits), (size_t)fmax(row->kv_waits, 0));
     record_amount(record, "kv_pool_bytes", result->kv_pool_bytes);
     record_amount(record, "weight_bytes", result->weight_bytes);
     record_amount(record, "adapter_bytes", row->adapters > 0 ? result->adapter_bytes : 0);
@@ -96,7 +96,7 @@ static void add_checks(struct record *record, const struct load_rows *rows, size
     struct check checks[MAX_CHECKS];
     const size_t count = load_check_budgets(rows->budgets, result, row, checks);
     const bool is_adapted = result->rows[row].adapters > 0;
-    record_real(record, "kl_quantised", is_adapted ? result->quality.rounded : unknown);
+    record_real(record, "kl_quantised", is_adapted ? result->quality.quantised : unknown);
     record_real(record, "kl_merged", is_adapted ? result->quality.merged : unknown);
     record_text(record, "convoy", row == 0 ? grade_name(convoy.grade) : NULL);
     record_real(record, "convoy_p99_rise_pct",
@@ -132,7 +132,7 @@ static void fill(const void *source, size_t row, struct record *record)
 
 struct records load_columns_of(const struct load_rows *rows)
 {
-    return (struct records){rows->result->spec.server_count, fill, rows};
+    return (struct records){rows->result->spec.side_count, fill, rows};
 }
 
 void load_columns_name(struct record *record)

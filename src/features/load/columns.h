@@ -1,4 +1,4 @@
-/* The columns of a load: a row for each server. */
+/* The columns that a load exports: a row for each side. */
 #ifndef FEATURES_LOAD_COLUMNS_H
 #define FEATURES_LOAD_COLUMNS_H
 

@@ -5,17 +5,19 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
+#include "features/load/decoder_target.h"
 #include "workloads/merge_loss.h"
 
 enum {
-    USUAL_CONCURRENCY = 8,
-    REQUESTS_PER_SEAT = 2,
+    DEFAULT_CONCURRENCY = 8,
+    REQUESTS_PER_CLIENT = 2,
     RATE_CONCURRENCY = 64,
     RATE_REQUESTS = 16,
     CONVOY_SHORT_REQUESTS = 100,
     SHORT_PER_LONG_REQUEST = 10,
     LONG_PROMPT_FACTOR = 64,
     LONG_OUTPUT_FACTOR = 8,
+    RETRY_REQUESTS_FACTOR = 4,
 };
 
 /* In the order of nesting: the last one varies fastest. */
@@ -41,7 +43,7 @@ static size_t or_else(size_t chosen, size_t otherwise)
     return chosen > 0 ? chosen : otherwise;
 }
 
-/* Numbers of adapters are measured side by side, but each gets a convoy test of its own. */
+/* The counts of --adapters are sides of one load; with --convoy, each is a load of its own. */
 static struct axis axis_of(const struct load_plan *plan, enum sweep_axis name)
 {
     const struct load_choices *const choices = plan->choices;
@@ -58,7 +60,7 @@ static struct axis axis_of(const struct load_plan *plan, enum sweep_axis name)
     return all[name];
 }
 
-static size_t count_from(const struct load_plan *plan, enum sweep_axis first)
+static size_t combinations_from(const struct load_plan *plan, enum sweep_axis first)
 {
     size_t count = 1;
     for (enum sweep_axis name = first; name < SWEEP_AXES; name++)
@@ -68,14 +70,14 @@ static size_t count_from(const struct load_plan *plan, enum sweep_axis first)
 
 size_t load_plan_count(const struct load_plan *plan)
 {
-    return count_from(plan, BY_DTYPE);
+    return combinations_from(plan, BY_DTYPE);
 }
 
 /* 0 on an axis with no values. */
 static size_t value_at(const struct load_plan *plan, enum sweep_axis name, size_t index)
 {
     const struct axis axis = axis_of(plan, name);
-    return axis.count > 0 ? axis.values[index / count_from(plan, name + 1) % axis.count] : 0;
+    return axis.count > 0 ? axis.values[index / combinations_from(plan, name + 1) % axis.count] : 0;
 }
 
 /* PROJECTION_COUNT for a module that the decoder does not have. */
@@ -89,15 +91,15 @@ static enum projection projection_of(const struct adapter_module *module)
     return module->layer == ADAPTER_NO_LAYER ? PROJECTION_COUNT : projection;
 }
 
-static void adapt(const struct adapter *adapter, size_t rank, struct network_spec *net)
+static void adapt(const struct adapter *adapter, size_t rank, struct decoder_spec *decoder)
 {
     for (enum projection projection = 0; adapter->module_count == 0 && projection < PROJECT_HEAD;
          projection++)
-        network_spec_adapt(net, projection, rank, net->blocks);
+        decoder_spec_adapt(decoder, projection, rank, decoder->blocks);
     for (size_t i = 0; i < adapter->module_count; i++) {
         const struct adapter_module *const module = &adapter->modules[i];
         if (projection_of(module) < PROJECTION_COUNT)
-            network_spec_adapt(net, projection_of(module), or_else(rank, module->rank),
+            decoder_spec_adapt(decoder, projection_of(module), or_else(rank, module->rank),
                                module->count);
     }
 }
@@ -126,29 +128,30 @@ static struct traffic traffic_of(const struct load_plan *plan, size_t concurrenc
     const bool has_rate = choices->rate > 0;
     struct traffic traffic = {
         choices->requests,
-        .concurrency = or_else(concurrency, has_rate ? RATE_CONCURRENCY : USUAL_CONCURRENCY),
+        .concurrency = or_else(concurrency, has_rate ? RATE_CONCURRENCY : DEFAULT_CONCURRENCY),
         .rate = choices->rate,
         .fixed_lengths = choices->fixed_lengths || choices->convoy,
         .skewed = plan->cases->details.skewed,
         .seed = plan->cases->seed,
     };
-    const size_t usual = size_max(
-        has_rate ? RATE_REQUESTS : REQUESTS_PER_SEAT * traffic.concurrency, requests_for_p99(plan));
+    const size_t default_count =
+        size_max(has_rate ? RATE_REQUESTS : REQUESTS_PER_CLIENT * traffic.concurrency,
+                 requests_for_p99(plan));
     traffic.requests.count =
-        or_else(traffic.requests.count, choices->convoy ? CONVOY_SHORT_REQUESTS : usual);
+        or_else(traffic.requests.count, choices->convoy ? CONVOY_SHORT_REQUESTS : default_count);
     if (choices->convoy)
         traffic.convoy = convoy_before(traffic.requests, choices->long_requests);
     return traffic;
 }
 
-static void add_servers(const struct load_plan *plan, size_t index, struct load_spec *spec)
+static void add_sides(const struct load_plan *plan, size_t index, struct load_spec *spec)
 {
     const struct axis *const counts = &plan->cases->axes[AXIS_ADAPTERS];
     const size_t with_convoy = value_at(plan, BY_ADAPTERS, index);
-    spec->server_count = with_convoy > 0 ? 2 : counts->count + 1;
-    for (size_t i = 0; i < spec->server_count; i++) {
+    spec->side_count = with_convoy > 0 ? 2 : counts->count + 1;
+    for (size_t i = 0; i < spec->side_count; i++) {
         spec->adapters[i] = or_else(with_convoy, i < counts->count ? counts->values[i] : 0);
-        spec->network.adapters = size_max(spec->network.adapters, spec->adapters[i]);
+        spec->decoder.adapters = size_max(spec->decoder.adapters, spec->adapters[i]);
     }
 }
 
@@ -159,22 +162,35 @@ void load_plan_spec(const struct load_plan *plan, size_t index, struct load_spec
     const double adapter_size = plan->cases->details.adapter_size;
     struct error checked_before;
     *spec = (struct load_spec){
-        .network = {.dtype = (enum dtype)value_at(plan, BY_DTYPE, index),
-                    .adapter_size = adapter_size > 0 ? adapter_size : ASSUMED_ADAPTER_SIZE,
-                    .seed = plan->cases->seed},
+        .target = &decoder_target,
+        .dtype = (enum dtype)value_at(plan, BY_DTYPE, index),
+        .adapter_size = adapter_size > 0 ? adapter_size : ASSUMED_ADAPTER_SIZE,
         .traffic = traffic_of(plan, value_at(plan, BY_CONCURRENCY, index)),
         .threads = value_at(plan, BY_THREADS, index),
         .isa = plan->cases->selection.isa,
-        .with_quality = choices->quality && index % count_from(plan, BY_THREADS) == 0,
+        .with_quality = choices->quality && index % combinations_from(plan, BY_THREADS) == 0,
     };
     text_copy(spec->model, sizeof spec->model, plan->model->name);
-    network_spec_take_sizes(&spec->network, plan->model, &checked_before);
-    adapt(plan->adapter, value_at(plan, BY_RANK, index), &spec->network);
-    add_servers(plan, index, spec);
+    decoder_spec_set_model(&spec->decoder, plan->model, &checked_before);
+    decoder_spec_set_dtype(&spec->decoder, spec->dtype);
+    adapt(plan->adapter, value_at(plan, BY_RANK, index), &spec->decoder);
+    add_sides(plan, index, spec);
     const size_t pages = or_else(size_divide_up(choices->kv_tokens, or_else(page_tokens, 1)),
                                  traffic_pages(&spec->traffic, page_tokens));
-    spec->rules =
-        (struct scheduler_rules){choices->chunk_tokens, page_tokens, size_min(pages, UINT32_MAX)};
+    spec->batching =
+        (struct scheduler_limits){choices->chunk_tokens, page_tokens, size_min(pages, UINT32_MAX)};
+}
+
+bool load_plan_retry(const struct load_plan *plan, size_t index, const struct budgets *budgets,
+                     const struct load_result *result, struct load_spec *longer)
+{
+    struct load_choices choices = *plan->choices;
+    if (choices.requests.count > 0 || !load_needs_more(budgets, result))
+        return false;
+    choices.requests.count = RETRY_REQUESTS_FACTOR * result->spec.traffic.requests.count;
+    load_plan_spec(&(struct load_plan){&choices, plan->cases, plan->model, plan->adapter}, index,
+                   longer);
+    return true;
 }
 
 static bool check_choices(const struct load_plan *plan, struct error *error)
@@ -183,11 +199,11 @@ static bool check_choices(const struct load_plan *plan, struct error *error)
     const struct request_group convoy = choices->long_requests;
     if (!choices->convoy && (convoy.count || convoy.prompt_tokens || convoy.output_tokens))
         return FAIL(error, "long requests are part of the convoy test: add --convoy");
-    if (!choices->convoy && plan->cases->axes[AXIS_ADAPTERS].count >= MAX_SERVERS)
+    if (!choices->convoy && plan->cases->axes[AXIS_ADAPTERS].count >= MAX_SIDES)
         return FAIL(error, "--adapters takes %d numbers at most here: shorten the list",
-                    MAX_SERVERS - 1);
+                    MAX_SIDES - 1);
     return load_plan_count(plan) <= MAX_PLAN_CASES ||
-           FAIL(error, "the lists cross into more than %d loads: shorten them", MAX_PLAN_CASES);
+           FAIL(error, "the lists combine into more than %d loads: shorten them", MAX_PLAN_CASES);
 }
 
 bool load_plan_check(const struct load_plan *plan, struct error *error)
@@ -195,15 +211,15 @@ bool load_plan_check(const struct load_plan *plan, struct error *error)
     struct load_spec spec;
     if (plan->model->layer_count == 0)
         return FAIL(error, "an adapter's files do not give the whole model: add --model");
-    if (!network_spec_take_sizes(&spec.network, plan->model, error) || !check_choices(plan, error))
+    if (!decoder_spec_set_model(&spec.decoder, plan->model, error) || !check_choices(plan, error))
         return false;
-    for (size_t i = 0; i < count_from(plan, BY_PAGE); i++) {
+    for (size_t i = 0; i < combinations_from(plan, BY_PAGE); i++) {
         load_plan_spec(plan, i, &spec);
         const size_t context = traffic_context(&spec.traffic);
-        if (network_spec_highest_rank(&spec.network) == 0)
+        if (decoder_spec_highest_rank(&spec.decoder) == 0)
             return FAIL(error, "%s adapts no projection of %s: choose another, or use --targets",
                         plan->adapter->name, plan->model->name);
-        if (spec.rules.pool_pages * spec.rules.page_tokens < context)
+        if (spec.batching.pool_pages * spec.batching.page_tokens < context)
             return FAIL(error, "a request may take %zu tokens: raise --kv-tokens to that at least",
                         context);
     }

@@ -1,9 +1,9 @@
-/* What a user asks of `load`, and the loads that follow from it. */
+/* The options of `load`, and the list of loads that they give. */
 #ifndef FEATURES_LOAD_LOAD_PLAN_H
 #define FEATURES_LOAD_LOAD_PLAN_H
 
 #include "engine/plan.h"
-#include "features/load/load_spec.h"
+#include "features/load/checks.h"
 #include "model/adapter.h"
 
 /* A count of 0, or an axis with no values, takes its default. */
@@ -14,12 +14,13 @@ struct load_choices {
     bool fixed_lengths;
     size_t chunk_tokens, kv_tokens;
     bool convoy, quality;
-    bool rank_given; /* and so overrides the adapter's */
+    bool rank_given; /* --rank then overrides the adapter's ranks */
 };
 
 void load_choices_free(struct load_choices *choices);
 
-/* It borrows all four. `cases` gives the types, threads, ranks, adapters, seed, skew and limits. */
+/* It borrows all its members. `cases` gives the types, threads, ranks, adapters, seed, skew and
+ * limits. */
 struct load_plan {
     const struct load_choices *choices;
     const struct plan *cases;
@@ -27,10 +28,17 @@ struct load_plan {
     const struct adapter *adapter; /* with no modules, all seven projections are adapted */
 };
 
-/* Call it first. Memory is checked apart, load by load. */
+/* Call it first. Memory is checked later, for each load. */
 bool load_plan_check(const struct load_plan *plan, struct error *error);
 
 size_t load_plan_count(const struct load_plan *plan);
 void load_plan_spec(const struct load_plan *plan, size_t index, struct load_spec *spec);
+
+/*
+ * A load cannot grow as it runs. If load `index` left an overhead too near its budget to judge, and
+ * --requests is not given, this gives a longer load to run in its place and returns true.
+ */
+bool load_plan_retry(const struct load_plan *plan, size_t index, const struct budgets *budgets,
+                     const struct load_result *result, struct load_spec *longer);
 
 #endif

@@ -2,7 +2,9 @@
 
 #include <string.h>
 
-/* An energy counter ticks each millisecond. */
+#include "features/load/generator.h"
+
+/* An energy counter ticks each millisecond, so a shorter time is not known to 1%. */
 #define LEAST_METERED_NS (100 * NS_PER_MS)
 
 const char *const load_stop_names[LOAD_STOP_COUNT] = {"running", "done", "interrupted", "error"};
@@ -20,17 +22,16 @@ static struct load_latency latency_of(const struct histogram *histogram)
                                  if_known(histogram->count > 0, histogram->max)};
 }
 
-static struct load_kv kv_of(struct kv_usage usage, const struct network_spec *net)
+static void update_row(struct load_row *row, const struct load_side *side,
+                       const struct load_result *result)
 {
-    const double bytes = (double)network_spec_token_bytes(net);
-    const double allocated = (double)usage.allocated, used = (double)usage.used;
-    return (struct load_kv){allocated * bytes, used * bytes,
-                            allocated > 0 ? 1 - used / allocated : (double)NAN};
-}
+    const struct latencies *const latencies = side->latencies;
+    row->adapters_used = side->requests.adapters_used;
+    row->requests = side->finished;
+    row->failed = side->failed;
+    row->tokens = side->tokens;
+    row->queued = load_side_backlog(side);
 
-static void take_latencies(struct load_row *row, const struct server *server)
-{
-    const struct latencies *const latencies = server->scheduler.latencies;
     row->first_token = latency_of(&latencies->first_token);
     row->last_token = latency_of(&latencies->last_token);
     row->inter_token = latency_of(&latencies->gaps);
@@ -38,9 +39,18 @@ static void take_latencies(struct load_row *row, const struct server *server)
     row->inter_token_stddev_ns = moments_stddev(&latencies->gap_moments);
     histogram_digest(&latencies->gaps, &row->inter_token_digest);
     row->worst_wait_ns = latencies->worst_wait;
+
+    const double tokens = if_known(side->tokens > 0, (double)side->tokens);
+    const double joules =
+        if_known(side->now_ns >= LEAST_METERED_NS && side->joules > 0, side->joules);
+    row->duration_ns = (double)side->now_ns;
+    row->tokens_per_s = tokens * NS_PER_S / row->duration_ns;
+    row->joules_per_token = joules / tokens;
+    row->watts = joules * NS_PER_S / row->duration_ns;
+    row->battery_hours = result->battery_wh / row->watts;
 }
 
-static void take_overhead(struct load_row *row, const struct paired *paired)
+static void update_overhead(struct load_row *row, const struct paired *paired)
 {
     const struct estimate speedup = paired_speedup(paired, true).repeats;
     row->overhead =
@@ -48,63 +58,32 @@ static void take_overhead(struct load_row *row, const struct paired *paired)
     row->rounds = paired->gains.count + paired->losses.count;
 }
 
-static void take_row(struct load_row *row, const struct server *server,
-                     const struct load_result *result)
+void load_result_update(struct load_result *result, const struct generator *generator)
 {
-    const struct scheduler *const scheduler = &server->scheduler;
-    const double tokens = if_known(scheduler->output_tokens > 0, (double)scheduler->output_tokens);
-    take_latencies(row, server);
-    if (!load_has_convoy(&result->spec))
-        take_overhead(row, server->versus_baseline);
-    row->adapters_used = scheduler->requests.adapters_used;
-    row->requests = scheduler->finished;
-    row->prompt_tokens = scheduler->prompt_tokens;
-    row->tokens = scheduler->output_tokens;
-    row->duration_ns = (double)server->now_ns;
-    row->tokens_per_s = tokens * NS_PER_S / row->duration_ns;
-    row->queued = scheduler->arrived - scheduler->admitted;
-    row->running = scheduler->running;
-    row->step_rows = server->step_rows;
-    row->peak_running = scheduler->peak_running;
-    row->waits_for_pages = scheduler->waits_for_pages;
-    row->kv = kv_of(scheduler->pool.now, &result->spec.network);
-    row->peak_kv = kv_of(scheduler->pool.peak, &result->spec.network);
-    row->bandwidth_share = row->step_bytes / result->peak_gbps / row->inter_token.p50;
-    const double joules =
-        if_known(server->now_ns >= LEAST_METERED_NS && server->joules > 0, server->joules);
-    row->joules_per_token = joules / tokens;
-    row->watts = joules * NS_PER_S / row->duration_ns;
-    row->battery_hours = result->battery_wh / row->watts;
+    const struct generator_setup *const setup = &generator->setup;
+    result->fraction = generator_progress(generator);
+    for (size_t i = 0; i < generator->side_count; i++) {
+        update_row(&result->rows[i], &generator->sides[i], result);
+        if (!load_has_convoy(&result->spec))
+            update_overhead(&result->rows[i], &generator->sides[i].latencies->versus_baseline);
+    }
+    if (setup->target->report)
+        setup->target->report(setup->target_state, result);
 }
 
-void load_result_take(struct load_result *result, const struct round_robin *round_robin)
-{
-    for (size_t i = 0; i < round_robin->count; i++)
-        take_row(&result->rows[i], &round_robin->servers[i], result);
-}
-
-bool load_result_beats_peak(const struct load_result *result)
-{
-    for (size_t i = 0; i < result->spec.server_count; i++)
-        if (result->rows[i].bandwidth_share > 1)
-            return true;
-    return false;
-}
-
-static void init_row(struct load_row *row, const struct load_result *result, size_t adapters)
+static void init_row(struct load_row *row, size_t adapters)
 {
     const double unknown = (double)NAN;
     row->adapters = adapters;
-    row->step_bytes = result->weight_bytes + (adapters > 0 ? result->adapter_bytes : 0);
-    row->memory_bytes =
-        result->weight_bytes + (double)adapters * result->adapter_bytes + result->kv_pool_bytes;
     row->first_token = row->last_token = row->inter_token =
         (struct load_latency){0, unknown, unknown, unknown, unknown};
     row->kv = row->peak_kv = (struct load_kv){unknown, unknown, unknown};
     row->overhead = UNKNOWN_ESTIMATE;
-    row->duration_ns = row->tokens_per_s = row->inter_token_mean_ns = row->inter_token_stddev_ns =
-        row->worst_wait_ns = row->bandwidth_share = row->joules_per_token = row->watts =
-            row->battery_hours = unknown;
+    row->duration_ns = row->tokens_per_s = row->worst_wait_ns = unknown;
+    row->inter_token_mean_ns = row->inter_token_stddev_ns = unknown;
+    row->joules_per_token = row->watts = row->battery_hours = unknown;
+    row->step_rows = row->peak_batch = row->kv_waits = unknown;
+    row->bandwidth_share = row->memory_bytes = unknown;
 }
 
 void load_result_init(struct load_result *result, const struct load_spec *spec)
@@ -114,14 +93,11 @@ void load_result_init(struct load_result *result, const struct load_spec *spec)
     result->phase = spec->with_quality ? LOAD_QUALITY : LOAD_PREPARING;
     result->started = time(NULL);
     result->left_ns = result->startup_ns = result->peak_gbps = result->battery_wh = NAN;
-    result->weight_bytes = (double)network_spec_weight_bytes(&spec->network);
-    result->adapter_bytes = (double)network_spec_adapter_bytes(&spec->network);
-    result->kv_pool_bytes = (double)(spec->rules.pool_pages * spec->rules.page_tokens) *
-                            (double)network_spec_token_bytes(&spec->network);
+    result->weight_bytes = result->adapter_bytes = result->kv_pool_bytes = NAN;
     result->conditions = conditions_unknown();
     result->quality = (struct quality){NAN, NAN};
-    for (size_t i = 0; i < spec->server_count; i++)
-        init_row(&result->rows[i], result, spec->adapters[i]);
+    for (size_t i = 0; i < spec->side_count; i++)
+        init_row(&result->rows[i], spec->adapters[i]);
 }
 
 void load_result_end(struct load_result *result, enum load_stop stop)
@@ -138,7 +114,7 @@ void load_result_fail(struct load_result *result, const struct error *error)
 
 bool load_result_has_tokens(const struct load_result *result)
 {
-    for (size_t i = 0; i < result->spec.server_count; i++)
+    for (size_t i = 0; i < result->spec.side_count; i++)
         if (result->rows[i].tokens > 0)
             return true;
     return false;

@@ -8,6 +8,9 @@
 #include "features/load/load_spec.h"
 #include "machine/conditions.h"
 #include "machine/sensor_snapshot.h"
+#include "stats/histogram.h"
+
+struct generator;
 
 /* In nanoseconds. */
 struct load_latency {
@@ -20,10 +23,10 @@ struct load_kv {
     double fragmentation; /* 1 - used / allocated */
 };
 
-/* Of one server. The latencies leave out a convoy's long requests; all else counts them. */
+/* Of one side. The latencies leave out a convoy's long requests; all else counts them. */
 struct load_row {
     size_t adapters, adapters_used;
-    size_t requests, prompt_tokens, tokens; /* finished, read and generated */
+    size_t requests, failed, tokens; /* finished; ended in an error; generated */
     double duration_ns, tokens_per_s;
 
     struct load_latency first_token, last_token; /* from the due time */
@@ -31,17 +34,19 @@ struct load_row {
     double inter_token_mean_ns, inter_token_stddev_ns;
     struct histogram_digest inter_token_digest;
     double worst_wait_ns;
-    struct estimate overhead; /* in inter-token latency, over that with no adapter */
-    uint64_t rounds;          /* that it comes from */
+    struct estimate overhead; /* in inter-token latency, relative to no adapter */
+    uint64_t rounds;          /* paired rounds behind the overhead */
 
-    size_t queued, running, step_rows; /* now */
-    size_t peak_running, waits_for_pages;
-    struct load_kv kv, peak_kv;
-
-    double step_bytes;      /* of weights, that a step reads at least */
-    double bandwidth_share; /* the time to read them, over the median inter-token latency */
-    double memory_bytes;    /* its weights, adapters and KV pool */
+    size_t queued; /* now */
     double joules_per_token, watts, battery_hours;
+
+    /* From the target, if it knows them. */
+    double step_rows; /* now */
+    double peak_batch, kv_waits;
+    struct load_kv kv, peak_kv;
+    double bandwidth_share; /* the time to read a step's weights, over the median inter-token
+                               latency */
+    double memory_bytes;    /* its weights, adapters and KV pool */
 };
 
 enum load_phase { LOAD_QUALITY, LOAD_PREPARING, LOAD_SERVING, LOAD_ENDED };
@@ -58,25 +63,26 @@ struct load_result {
     double fraction; /* of the phase */
     double left_ns;  /* of serving: an estimate */
 
-    bool is_pinned;
-    double startup_ns; /* until the first request, without --quality's time */
-    double weight_bytes, adapter_bytes, kv_pool_bytes; /* of one adapter, and of one pool */
-    double peak_gbps;
     enum energy_source energy_source;
-    double battery_wh;            /* of a full one that powers the machine */
-    struct conditions conditions; /* its resident bytes are those of all the servers */
+    double battery_wh;            /* the capacity of the battery that powers the machine */
+    struct conditions conditions; /* its resident bytes cover all the sides */
+    struct load_row rows[MAX_SIDES];
+
+    /* From the target, if it knows them. */
+    bool is_pinned;
+    int64_t busy_ns;   /* that the load's thread computed for; else 0 */
+    double startup_ns; /* until the first request, without --quality's time */
+    double weight_bytes, adapter_bytes,
+        kv_pool_bytes; /* the last two: of one adapter, and one pool */
+    double peak_gbps;
     struct quality quality;
-    struct load_row rows[MAX_SERVERS];
 };
 
 /* As it is before anything is measured. */
 void load_result_init(struct load_result *result, const struct load_spec *spec);
 
-/* Fills the rows in, from the round robin and the result's peak_gbps. */
-void load_result_take(struct load_result *result, const struct round_robin *round_robin);
-
-/* Whether a server has decoded faster than peak_gbps allows, which is then too low. */
-bool load_result_beats_peak(const struct load_result *result);
+/* Takes the generator's figures, and then its target's. */
+void load_result_update(struct load_result *result, const struct generator *generator);
 
 void load_result_end(struct load_result *result, enum load_stop stop);
 void load_result_fail(struct load_result *result, const struct error *error);

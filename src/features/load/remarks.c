@@ -14,17 +14,17 @@ static const char *space(const struct remark *remark)
 
 struct remark load_title(const struct load_spec *spec)
 {
-    const size_t highest = network_spec_highest_rank(&spec->network);
+    const size_t highest = decoder_spec_highest_rank(&spec->decoder);
     size_t modules = 0, at_highest = 0;
     for (enum projection projection = 0; projection < PROJECTION_COUNT; projection++) {
-        for (size_t block = 0; block < network_spec_count(&spec->network, projection); block++) {
-            modules += spec->network.ranks[projection][block] > 0;
-            at_highest += spec->network.ranks[projection][block] == highest;
+        for (size_t block = 0; block < decoder_spec_blocks(&spec->decoder, projection); block++) {
+            modules += spec->decoder.ranks[projection][block] > 0;
+            at_highest += spec->decoder.ranks[projection][block] == highest;
         }
     }
     struct remark title = {""};
     SAY(&title, "%s in %s, random weights, rank %s%zu on %zu layer%s, %zu thread%s, %s",
-        spec->model, dtype_name(spec->network.dtype), at_highest < modules ? "up to " : "", highest,
+        spec->model, dtype_name(spec->dtype), at_highest < modules ? "up to " : "", highest,
         modules, plural(modules), spec->threads, plural(spec->threads),
         loraprof_isa_name(spec->isa));
     return title;
@@ -55,28 +55,30 @@ struct remark load_remark_on_traffic(const struct load_spec *spec)
     if (traffic->rate > 0)
         SAY(&remark, "%g a second and at most ", traffic->rate);
     SAY(&remark, "%zu at once%s. KV pages hold %zu token%s.", traffic->concurrency,
-        traffic->skewed ? ", skewed to the first adapters" : "", spec->rules.page_tokens,
-        plural(spec->rules.page_tokens));
+        traffic->skewed ? ", skewed to the first adapters" : "", spec->batching.page_tokens,
+        plural(spec->batching.page_tokens));
     return remark;
 }
 
-struct remark load_remark_on_cost(const struct load_result *result, size_t row)
+struct remark load_remark_on_overhead(const struct load_result *result, size_t row)
 {
     const struct load_row *const own = &result->rows[row];
-    const struct estimate cost = own->overhead;
     struct remark remark = {""};
-    if (isnan(cost.value))
+    if (isnan(own->overhead.value))
         return remark;
     SAY(&remark, "With %zu adapter%s", own->adapters, plural(own->adapters));
     if (own->adapters_used < own->adapters)
         SAY(&remark, ", of which the requests use %zu", own->adapters_used);
-    SAY(&remark, ", the typical ITL is %+.1f%% over that with none", 100 * cost.value);
-    if (isnan(cost.low))
-        SAY(&remark, "; too few rounds for an interval: raise --output-tokens.");
+    if (isnan(own->overhead.low))
+        SAY(&remark,
+            ", the typical ITL is %+.1f%% against no adapter. There are too few rounds for an "
+            "interval: raise --output-tokens.",
+            100 * own->overhead.value);
     else
-        SAY(&remark, " (95%% interval %+.1f to %+.1f, from %" PRIu64 " paired rounds)%s.",
-            100 * cost.low, 100 * cost.high, own->rounds,
-            cost.low <= 0 && cost.high >= 0 ? ", which may be noise" : "");
+        SAY(&remark,
+            ", the typical ITL is %s against no adapter. That is a 95%% interval, from %" PRIu64
+            " paired rounds.",
+            change_with_interval(own->overhead).text, own->rounds);
     return remark;
 }
 
@@ -88,18 +90,32 @@ struct remark load_remark_on_limits(const struct load_result *result)
     struct remark remark = {""};
     if (isnan(row->first_token.p99) || isnan(row->inter_token.p999))
         SAY(&remark,
-            "A p99 takes 100 samples and a p99.9 1,000; there are %" PRIu64 " of TTFT and %" PRIu64
-            " of ITL.",
+            "A p99 needs 100 samples, and a p99.9 needs 1,000; there are %" PRIu64
+            " of TTFT and %" PRIu64 " of ITL.",
             row->first_token.samples, row->inter_token.samples);
     if (traffic->rate == 0 && traffic->requests.count < traffic->concurrency)
-        SAY(&remark, "%sThe requests are too few to keep %zu busy.", space(&remark),
-            traffic->concurrency);
+        SAY(&remark, "%sThere are too few requests for a concurrency of %zu: raise --requests.",
+            space(&remark), traffic->concurrency);
     if (result->stop == LOAD_DONE && traffic->convoy.count == 0 && served < 0.8 * traffic->rate)
         SAY(&remark, "%sOnly %s requests a second were served.", space(&remark),
             units_number(served).text);
-    if (row->waits_for_pages > 0)
-        SAY(&remark, "%s%zu request%s waited for the KV pool: raise --kv-tokens.", space(&remark),
-            row->waits_for_pages, plural(row->waits_for_pages));
+    if (row->kv_waits > 0)
+        SAY(&remark, "%s%.0f request%s waited for the KV pool: raise --kv-tokens.", space(&remark),
+            row->kv_waits, plural((size_t)row->kv_waits));
+    size_t failed = 0;
+    for (size_t i = 0; i < result->spec.side_count; i++)
+        failed += result->rows[i].failed;
+    if (failed > 0)
+        SAY(&remark, "%sThe figures leave out %zu failed request%s.", space(&remark), failed,
+            plural(failed));
+    return remark;
+}
+
+struct remark load_remark_on_dora(const struct adapter *adapter)
+{
+    struct remark remark = {""};
+    if (adapter_totals(adapter).has_dora)
+        SAY(&remark, "DoRA's magnitudes are left out: the adapter runs as plain LoRA.");
     return remark;
 }
 
@@ -114,7 +130,7 @@ struct remark load_remark_on_memory(const struct load_result *result)
         units_bytes(result->conditions.peak_resident_bytes).text,
         units_duration(result->startup_ns).text);
     if (!isnan(result->peak_gbps))
-        SAY(&remark, " At the %s GB/s measured, a step with no adapter takes %s at least.",
+        SAY(&remark, " At the %s GB/s measured, a step with no adapter takes at least %s.",
             units_number(result->peak_gbps).text,
             units_duration(result->weight_bytes / result->peak_gbps).text);
     return remark;
@@ -126,9 +142,9 @@ struct remark load_remark_on_machine(const struct load_result *result)
     char disturbances[256];
     conditions_describe(&result->conditions, disturbances, sizeof disturbances);
     if (result->energy_source == ENERGY_NONE)
-        SAY(&remark, "Joules per token are unknown: no meter can be read.");
+        SAY(&remark, "Joules per token are unknown: no energy meter can be read.");
     else if (isnan(result->rows[0].joules_per_token))
-        SAY(&remark, "Joules per token are unknown: the load was too short for the meter.");
+        SAY(&remark, "Joules per token are unknown: the load was too short for the energy meter.");
     else
         SAY(&remark, "Energy is from %s, idle power included.",
             energy_source_name(result->energy_source));
@@ -139,20 +155,19 @@ struct remark load_remark_on_machine(const struct load_result *result)
 
 struct remark load_remark_on_quality(const struct load_result *result)
 {
-    const struct network_spec *const net = &result->spec.network;
+    const enum dtype dtype = result->spec.dtype;
     struct remark remark = {""};
     if (isnan(result->quality.merged))
         return remark;
     SAY(&remark, "Quality, only indicative since the weights are random: the KL divergence is ");
-    if (net->dtype != DTYPE_F32)
-        SAY(&remark, "%.2g nats for %s against f32, and ", result->quality.rounded,
-            dtype_name(net->dtype));
+    if (dtype != DTYPE_F32)
+        SAY(&remark, "%.2g nats for %s against f32, and ", result->quality.quantised,
+            dtype_name(dtype));
     SAY(&remark,
-        "%.2g nats for a merge into the %s weights against none, with a random adapter %s of "
-        "W's size. The "
-        "limit for %s is %g.",
-        result->quality.merged, dtype_name(net->dtype), percent_visible(net->adapter_size).text,
-        dtype_name(net->dtype), dtype_traits[net->dtype].merge_kl_limit);
+        "%.2g nats for the adapter merged into the %s weights against the unmerged one, with a "
+        "random adapter %s of W's size. The limit for %s is %g.",
+        result->quality.merged, dtype_name(dtype), percent_visible(result->spec.adapter_size).text,
+        dtype_name(dtype), dtype_traits[dtype].merge_kl_limit);
     SAY(&remark, " `loraprof model` says whether, and how, to merge your own.");
     return remark;
 }
@@ -164,7 +179,7 @@ struct remark load_remark_on_convoy(const struct load_result *result, enum convo
         struct quantity (*format)(double value);
         const char *fix;
     } kinds[CONVOY_LIMITS] = {
-        {"The rise in the short requests' p99, from due to done,", units_percent,
+        {"The rise in the short requests' p99 end-to-end latency", units_percent,
          "A smaller --chunk lets less of a long prompt into each step."},
         {"Their worst wait", units_duration, "Lower --chunk or --concurrency, or add --threads."},
         {"KV fragmentation", units_percent, "Lower --page-size."},
@@ -172,15 +187,14 @@ struct remark load_remark_on_convoy(const struct load_result *result, enum convo
     const struct convoy_check check = load_check_convoy(result).checks[limit];
     struct remark remark = {""};
     if (check.grade == GRADE_UNMEASURABLE)
-        SAY(&remark, "%s is not measurable: it takes --requests 100.", kinds[limit].subject);
+        SAY(&remark, "%s is not measurable: it needs --requests 100.", kinds[limit].subject);
     else if (check.grade != GRADE_NONE)
         SAY(&remark, "%s is %s, against a limit of %s: %s.", kinds[limit].subject,
             kinds[limit].format(check.value).text, kinds[limit].format(check.limit).text,
             grade_name(check.grade));
     if (check.grade == GRADE_FAILED)
         SAY(&remark, " %s",
-            limit != CONVOY_FRAGMENTATION && result->rows[0].waits_for_pages > 0
-                ? "Raise --kv-tokens."
-                : kinds[limit].fix);
+            limit != CONVOY_FRAGMENTATION && result->rows[0].kv_waits > 0 ? "Raise --kv-tokens."
+                                                                          : kinds[limit].fix);
     return remark;
 }

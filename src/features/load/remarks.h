@@ -1,11 +1,14 @@
-/* What the table and the screen say of a load. */
+/* The sentences about a load, for the printed report and the screen. */
 #ifndef FEATURES_LOAD_REMARKS_H
 #define FEATURES_LOAD_REMARKS_H
 
 #include "features/load/checks.h"
+#include "model/adapter.h"
 #include "report/remarks.h"
 
-/* As "Qwen2.5-0.5B in q8_0 with random weights, rank 16, 1 thread, avx2". It is no sentence. */
+#define LOAD_WEIGHTS_CAVEAT "Weights are random, but all the arithmetic is done."
+
+/* As "Qwen2.5-0.5B in q8_0, random weights, rank 16 on 168 layers, 1 thread, avx2". */
 struct remark load_title(const struct load_spec *spec);
 
 /* A row's name: its number of adapters or "none"; in the convoy test, "convoy" or "alone". */
@@ -13,11 +16,13 @@ struct quantity load_row_name(const struct load_spec *spec, size_t row);
 
 struct remark load_remark_on_traffic(const struct load_spec *spec);
 
-/* What the row's adapters cost, and how sure that is. */
-struct remark load_remark_on_cost(const struct load_result *result, size_t row);
+/* What the row's adapters add to the inter-token latency, with its interval. */
+struct remark load_remark_on_overhead(const struct load_result *result, size_t row);
 
-/* Why percentiles are unknown, and what kept the load below its concurrency or its rate. */
+/* Why percentiles are unknown, what kept the load below its concurrency or rate, and failures. */
 struct remark load_remark_on_limits(const struct load_result *result);
+
+struct remark load_remark_on_dora(const struct adapter *adapter);
 
 /* Memory, its bandwidth, and the time to start. */
 struct remark load_remark_on_memory(const struct load_result *result);

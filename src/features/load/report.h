@@ -1,10 +1,27 @@
-/* All that `load` prints of a load: its tables, remarks and checks. */
+/* A load's table, which the screen draws too, and the report that `load` prints. */
 #ifndef FEATURES_LOAD_REPORT_H
 #define FEATURES_LOAD_REPORT_H
 
 #include <stdio.h>
 
 #include "features/load/checks.h"
+#include "report/table.h"
+
+/* A row for each side. The table borrows `result` and `columns`, which it fills. */
+struct table load_table(const struct load_result *result,
+                        struct table_column columns[MAX_TABLE_COLUMNS]);
+
+/* The baseline has the accent's colour, which differs from the first four variants'. */
+static inline unsigned load_style_of(const struct load_spec *spec, size_t side)
+{
+    return side + 1 == spec->side_count ? STYLE_ACCENT : style_of_variant(side % 4);
+}
+
+/* While a load runs, an overhead is shown only once it has an interval. */
+static inline bool load_shows_overhead(const struct load_result *result, size_t side)
+{
+    return result->phase == LOAD_ENDED || !isnan(result->rows[side].overhead.low);
+}
 
 void load_report_print(FILE *stream, const struct load_result *result);
 

@@ -19,7 +19,7 @@ static size_t spread_of(const struct traffic *traffic, size_t mean)
     return traffic->fixed_lengths || traffic->requests.count == 1 ? 0 : mean / 2;
 }
 
-/* They come in pairs that cancel, and are then shuffled. */
+/* Lengths are drawn in pairs around the mean, which keeps the mean exact, and are shuffled. */
 static void draw_lengths(const struct traffic *traffic, enum stream stream, size_t mean,
                          uint32_t *lengths)
 {
@@ -51,10 +51,9 @@ static void draw_arrivals(const struct traffic *traffic, struct request *request
     double total = 0, so_far = 0;
     for (size_t i = 1; i < count; i++)
         total += draw_gap(&random);
-    requests[0].due_ns = 0;
     for (size_t i = 1; i < count; i++) {
         so_far += draw_gap(&again);
-        requests[i].due_ns = llround(so_far / total * span_ns);
+        requests[i].arrival_ns = llround(so_far / total * span_ns);
     }
 }
 
@@ -87,13 +86,12 @@ void traffic_make(const struct traffic *traffic, struct requests *requests)
     struct request *const own = requests->all + convoy.count;
     uint32_t *const prompts = requests->scratch, *const outputs = prompts + group.count;
     for (size_t i = 0; i < convoy.count; i++)
-        requests->all[i] =
-            (struct request){0, (uint32_t)convoy.prompt_tokens, (uint32_t)convoy.output_tokens, 0};
+        requests->all[i] = (struct request){(uint32_t)i, (uint32_t)convoy.prompt_tokens,
+                                            (uint32_t)convoy.output_tokens, 0, 0};
     draw_lengths(traffic, STREAM_PROMPTS, group.prompt_tokens, prompts);
     draw_lengths(traffic, STREAM_OUTPUTS, group.output_tokens, outputs);
     for (size_t i = 0; i < group.count; i++)
-        own[i] =
-            (struct request){i < traffic->concurrency ? 0 : NOT_DUE, prompts[i], outputs[i], 0};
+        own[i] = (struct request){(uint32_t)(convoy.count + i), prompts[i], outputs[i], 0, 0};
     if (traffic->rate > 0)
         draw_arrivals(traffic, own);
     if (traffic->adapters > 0)
@@ -109,12 +107,12 @@ uint32_t traffic_prompt_token(const struct traffic *traffic, size_t request, siz
     return (uint32_t)random_below(&random, vocabulary);
 }
 
-size_t traffic_seats(const struct traffic *traffic)
+size_t traffic_most_in_flight(const struct traffic *traffic)
 {
     return traffic->convoy.count + size_min(traffic->concurrency, traffic->requests.count);
 }
 
-/* A request's last token is never fed back. */
+/* In the KV cache, which never gets a request's last token. */
 static size_t longest_request(const struct traffic *traffic)
 {
     const size_t prompt = traffic->requests.prompt_tokens, output = traffic->requests.output_tokens;
@@ -136,7 +134,7 @@ size_t traffic_pages(const struct traffic *traffic, size_t page_tokens)
 {
     const size_t long_ones = traffic->convoy.count;
     return long_ones * size_divide_up(convoy_request(traffic), page_tokens) +
-           (traffic_seats(traffic) - long_ones) *
+           (traffic_most_in_flight(traffic) - long_ones) *
                size_divide_up(longest_request(traffic), page_tokens);
 }
 

@@ -1,3 +1,4 @@
+/* The vector operations that templates/vector.h asks for, in NEON. */
 #ifndef KERNELS_ARM_NEON_H
 #define KERNELS_ARM_NEON_H
 

@@ -1,5 +1,5 @@
 /*
- * Products with Q8_0 and Q4_0 weights. A lane holds four neighbouring inputs of one output. The
+ * Matmuls with Q8_0 and Q4_0 weights. A lane holds four neighbouring inputs of one output. The
  * including file adds these to its vector header, and gets BLOCK_FAMILY.
  *
  *   BLOCK_FAMILY, BLOCK_NAME, BLOCK_ROWS, BLOCK_ACCUMULATORS

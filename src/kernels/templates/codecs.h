@@ -1,4 +1,4 @@
-/* Packed panels to floats and back. Lanes are outputs, so no step crosses them. */
+/* Packed panels to floats and back. Each lane is one output, so no shuffles are needed. */
 #ifndef KERNELS_TEMPLATES_CODECS_H
 #define KERNELS_TEMPLATES_CODECS_H
 
@@ -68,7 +68,7 @@ INLINE vec farther(vec first, vec second, bool is_signed)
 /* Q8_0 maps the largest magnitude to 127, and Q4_0 the value that has it to -8. */
 INLINE vec block_scale(const float *values, bool is_q4)
 {
-    /* In parts, so that no step waits for the last. */
+    /* Four partial results shorten the chain of dependent steps. */
     enum { PARTS = 4, PART = BLOCK / PARTS };
     vec extremes[PARTS];
     UNROLLED

@@ -1,9 +1,10 @@
+/* Element-wise loops: DoRA's norms and the weight updates of training. */
 #ifndef KERNELS_TEMPLATES_ELEMENTWISE_H
 #define KERNELS_TEMPLATES_ELEMENTWISE_H
 
 #include <float.h>
 
-/* Short runs are summed apart, so that a long panel loses no precision and no step waits. */
+/* Summing short runs separately keeps precision, and shortens the chain of dependent adds. */
 static void sum_squares(const float *panel, size_t inputs, float *sums)
 {
     enum { RUN = 16 };

@@ -1,3 +1,4 @@
+/* Register tiles for f32 and bf16 weights, and for the low-rank matmuls. */
 #ifndef KERNELS_TEMPLATES_FLOAT_TILES_H
 #define KERNELS_TEMPLATES_FLOAT_TILES_H
 
@@ -61,7 +62,7 @@ INLINE vec right_at(const struct product *product, size_t k, size_t vector)
                               product->right_panel * sizeof(float), vector));
 }
 
-/* Goes line by line through the target, loading the side that moves as it is first needed. */
+/* Updates the target one cache line at a time. The operand that advances is loaded on first use. */
 INLINE void shallow_tile(size_t rows, size_t vectors, size_t depth, bool left_moves,
                          const struct update_strip *strip, size_t offset,
                          struct shallow_operands *held)
@@ -84,7 +85,7 @@ INLINE void shallow_tile(size_t rows, size_t vectors, size_t depth, bool left_mo
     }
 }
 
-/* With so little to sum, the side that stands still waits in registers, already scaled. */
+/* At a depth of 1 or 2, the operand that does not advance stays in registers, already scaled. */
 INLINE void shallow_strip(size_t rows, size_t vectors, size_t depth, bool left_moves,
                           const struct update_strip *request)
 {
@@ -107,7 +108,8 @@ INLINE void shallow_strip(size_t rows, size_t vectors, size_t depth, bool left_m
     }
 }
 
-/* Vectors of a whole line are fastest with all the stores last, and narrower ones without. */
+/* With 64-byte vectors it is fastest to do all the stores last; with narrower ones, to interleave.
+ */
 INLINE void add_to_target(vec *sums, size_t rows, size_t vectors, vec scale,
                           const struct target *target, size_t offset)
 {
@@ -156,22 +158,22 @@ INLINE void update_strip(size_t rows, size_t panels, const struct update_strip *
     }
 }
 
-struct dot_lines {
+struct dot_operands {
     const float *x[DOT_MAX_ROWS], *a[DOT_MAX_RANKS];
 };
 
 /* `count` floats, from x_at and a_at on. */
-INLINE void dot_step(vec *sums, size_t rows, size_t ranks, const struct dot_lines *lines,
+INLINE void dot_step(vec *sums, size_t rows, size_t ranks, const struct dot_operands *operands,
                      size_t x_at, size_t a_at, size_t count)
 {
     vec xs[DOT_MAX_ROWS], as[DOT_MAX_RANKS];
     UNROLLED
     for (size_t i = 0; i < rows * ranks; i++) {
         const struct place at = place_of(i, rows, ranks);
-        const float *const x = lines->x[at.row] + x_at;
+        const float *const x = operands->x[at.row] + x_at;
         vec *const sum = &sums[at.row * ranks + at.column];
         if (at.row == 0)
-            as[at.column] = held_for(rows, vec_load(lines->a[at.column] + a_at));
+            as[at.column] = held_for(rows, vec_load(operands->a[at.column] + a_at));
         if (at.column == 0)
             xs[at.row] =
                 count >= VECTOR_FLOATS ? held_for(ranks, vec_load(x)) : vec_load_first(x, count);
@@ -182,14 +184,14 @@ INLINE void dot_step(vec *sums, size_t rows, size_t ranks, const struct dot_line
 INLINE void dot_store(const vec *sums, size_t rows, size_t ranks, const struct dot_tile *tile,
                       bool adds)
 {
-    float *const narrow = tile->narrow;
-    const size_t narrow_row = tile->narrow_row;
+    float *const bottleneck = tile->bottleneck;
+    const size_t bottleneck_row = tile->bottleneck_row;
     const float scale = tile->scale;
     UNROLLED
     for (size_t first = 0; first < rows * ranks; first += 4) {
         quad totals =
             scale * vec_sum4(sums[first], sums[first + 1], sums[first + 2], sums[first + 3]);
-        float *const start = narrow + first / ranks * narrow_row + first % ranks;
+        float *const start = bottleneck + first / ranks * bottleneck_row + first % ranks;
         if (first % ranks + 4 <= ranks) {
             if (adds)
                 totals += (quad){start[0], start[1], start[2], start[3]};
@@ -200,7 +202,7 @@ INLINE void dot_store(const vec *sums, size_t rows, size_t ranks, const struct d
         for (size_t i = first; i < first + 4; i++) {
             if (i >= rows * ranks)
                 break;
-            float *const at = narrow + i / ranks * narrow_row + i % ranks;
+            float *const at = bottleneck + i / ranks * bottleneck_row + i % ranks;
             *at = adds ? *at + totals[i % 4] : totals[i % 4];
         }
     }
@@ -216,13 +218,13 @@ INLINE void dot_tile(size_t rows, size_t ranks, const struct dot_tile *tile)
     const size_t count = rows * ranks;
     if (rows > DOT_ROWS || count > ACCUMULATORS)
         return;
-    struct dot_lines lines;
+    struct dot_operands operands;
     UNROLLED
     for (size_t row = 0; row < rows; row++)
-        lines.x[row] = tile->x[row];
+        operands.x[row] = tile->x[row];
     UNROLLED
     for (size_t rank = 0; rank < ranks; rank++)
-        lines.a[rank] = tile->a[rank];
+        operands.a[rank] = tile->a[rank];
     vec sums[ACCUMULATORS];
     vec_clear(sums, ACCUMULATORS);
 
@@ -233,7 +235,7 @@ INLINE void dot_tile(size_t rows, size_t ranks, const struct dot_tile *tile)
     for (; k + length <= end; k += length) {
         UNROLLED
         for (size_t set = 0; set < sets; set++)
-            dot_step(sums + set * count, rows, ranks, &lines, k + set * VECTOR_FLOATS,
+            dot_step(sums + set * count, rows, ranks, &operands, k + set * VECTOR_FLOATS,
                      a_at + chunked(set * VECTOR_FLOATS, a_chunk), VECTOR_FLOATS);
         if (length >= PANEL)
             a_at += chunked(length, a_chunk);
@@ -241,7 +243,7 @@ INLINE void dot_tile(size_t rows, size_t ranks, const struct dot_tile *tile)
             a_at = chunked(k + length, a_chunk);
     }
     for (; k < end; k += VECTOR_FLOATS)
-        dot_step(sums, rows, ranks, &lines, k, chunked(k, a_chunk), end - k);
+        dot_step(sums, rows, ranks, &operands, k, chunked(k, a_chunk), end - k);
     UNROLLED
     for (size_t i = sets * count - 1; i >= count; i--)
         sums[i % count] += sums[i];

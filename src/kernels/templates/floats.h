@@ -1,5 +1,6 @@
 /* Defines FAMILY, named FAMILY_NAME, from the including file's vector header and BLOCKING. */
 #include "kernels/templates/codecs.h"
+#include "kernels/templates/decoder.h"
 #include "kernels/templates/elementwise.h"
 #include "kernels/templates/float_tiles.h"
 #include "kernels/templates/maps.h"
@@ -86,4 +87,5 @@ const struct family FAMILY = {
     .sum = sum_values,
     .sum_squares_about = sum_squares_about,
     .read = read_buffer,
+    .decoder = {rms_norm, rope, swiglu, add, softmax, score_keys, add_values, argmax},
 };

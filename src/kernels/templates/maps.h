@@ -1,5 +1,4 @@
-/* The passes of the element-wise operations. Fused or not, they share one loop and one arithmetic.
- */
+/* The passes of the element-wise operations. Fused and separate ones share one loop. */
 #ifndef KERNELS_TEMPLATES_MAPS_H
 #define KERNELS_TEMPLATES_MAPS_H
 

@@ -2,7 +2,7 @@
 #ifndef KERNELS_TEMPLATES_TILE_H
 #define KERNELS_TEMPLATES_TILE_H
 
-/* Step i of a tile. The shorter side waits in registers while the longer one passes. */
+/* Step i of a tile. The shorter side's operands stay in registers while the longer side's load. */
 struct place {
     size_t row, column;
 };
@@ -83,7 +83,7 @@ INLINE const char *prefetch_line(const struct dense_tile *tile, size_t panels, c
     return line + tile->prefetch.step;
 }
 
-/* All that follows the product with W. */
+/* After the matmul with W: adds the adapter and earlier sums, applies DoRA's gains, and stores. */
 INLINE void finish_dense(vec *sums, size_t rows, size_t vectors, const struct dense_tile *tile)
 {
     multiply(sums, rows, vectors, tile->low_rank);

@@ -24,7 +24,7 @@
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 32")
 
-/* For a loop that finds a ceiling of the machine. Instrumented, it would time the sanitizer. */
+/* For a loop that measures the machine's peak. Instrumented, it would time the sanitizer. */
 #define UNINSTRUMENTED __attribute__((no_sanitize("address", "undefined", "thread")))
 
 enum { VECTOR_BYTES = VECTOR_FLOATS * 4, PANEL_VECTORS = PANEL / VECTOR_FLOATS };

@@ -1,3 +1,4 @@
+/* The vector operations that templates/vector.h asks for, in AVX2. */
 #ifndef KERNELS_X86_AVX2_H
 #define KERNELS_X86_AVX2_H
 

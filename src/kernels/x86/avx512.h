@@ -1,3 +1,4 @@
+/* The vector operations that templates/vector.h asks for, in AVX-512. */
 #ifndef KERNELS_X86_AVX512_H
 #define KERNELS_X86_AVX512_H
 

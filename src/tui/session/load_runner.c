@@ -1,6 +1,6 @@
 #include "tui/session/load_runner.h"
 
-/* In this order, or else a cancelled case might be taken for a finished one. */
+/* The pane is told first, or it might take its cancelled case for a finished one. */
 static void clear_cpus(const struct ui *ui, struct engine *engine)
 {
     if (ui->measuring)
@@ -13,14 +13,10 @@ static void start(struct load_runner *runner, struct ui *ui, const struct load_s
 {
     const struct load_host host = {engine_topology(pool->engine), engine_suspensions(pool->engine),
                                    pool->config.sysroot, pool->config.sensor};
-    struct error error;
     clear_cpus(ui, pool->engine);
-    runner->load = load_start(spec, host, &error);
-    if (runner->load)
-        return;
-    load_result_init(&runner->news, spec);
-    load_result_fail(&runner->news, &error);
-    load_series_take(&ui->loads, &runner->news);
+    runner->load = load_start(spec, host, &runner->latest);
+    if (!runner->load)
+        load_series_take(&ui->loads, &runner->latest);
 }
 
 bool load_runner_follow(struct load_runner *runner, struct ui *ui, const struct worker_pool *pool)
@@ -44,10 +40,10 @@ int load_runner_descriptor(const struct load_runner *runner)
 
 bool load_runner_read(struct load_runner *runner, struct load_series *series)
 {
-    if (!runner->load || !load_read(runner->load, &runner->news))
+    if (!runner->load || !load_read(runner->load, &runner->latest))
         return false;
-    load_series_take(series, &runner->news);
-    if (runner->news.phase == LOAD_ENDED)
+    load_series_take(series, &runner->latest);
+    if (runner->latest.phase == LOAD_ENDED)
         load_runner_close(runner, series);
     return true;
 }

@@ -8,20 +8,20 @@
 
 /* Zero it first. */
 struct load_runner {
-    struct load *load; /* or NULL; one that is cancelled stays until it has let go of its memory */
-    struct load_result news;
+    struct load *load; /* or NULL; a cancelled one stays until its thread has ended */
+    struct load_result latest;
 };
 
-/* Starts and cancels as the screen now asks, and never waits. True while a load has the CPUs. */
+/* Starts or cancels a load to match the screen, and never waits. True while a load has the CPUs. */
 bool load_runner_follow(struct load_runner *runner, struct ui *ui, const struct worker_pool *pool);
 
-/* Readable when there is news; -1 without a load. */
+/* Readable when there is a new result; -1 without a load. */
 int load_runner_descriptor(const struct load_runner *runner);
 
-/* Returns true if there was any news. */
+/* True if there was a new result. */
 bool load_runner_read(struct load_runner *runner, struct load_series *series);
 
-/* Waits for the load's block at hand. Call it before its worker pool closes. */
+/* Cancels the load and waits for its thread. Call it before its worker pool closes. */
 void load_runner_close(struct load_runner *runner, struct load_series *series);
 
 #endif

@@ -1,4 +1,4 @@
-/* Each server's histogram of inter-token latency, all on one axis. */
+/* Each side's histogram of inter-token latency, all on one axis. */
 #include "features/load/remarks.h"
 #include "tui/views/load/load.h"
 #include "tui/widgets/box.h"
@@ -11,7 +11,7 @@ enum { NAME_WIDTH = 9, TALLEST_HISTOGRAM = 24 };
 static bool find_scale(const struct load_result *result, struct scale *scale)
 {
     double least = NAN, most = NAN;
-    for (size_t i = 0; i < result->spec.server_count; i++) {
+    for (size_t i = 0; i < result->spec.side_count; i++) {
         const struct histogram_digest *const digest = &result->rows[i].inter_token_digest;
         if (digest->count == 0)
             continue;
@@ -25,14 +25,14 @@ static bool find_scale(const struct load_result *result, struct scale *scale)
 }
 
 static void draw_histogram(const struct canvas *strip, const struct load_result *result,
-                           size_t server, const struct scale *scale)
+                           size_t side, const struct scale *scale)
 {
-    const struct load_row *const row = &result->rows[server];
-    const unsigned style = load_style_of(&result->spec, server);
+    const struct load_row *const row = &result->rows[side];
+    const unsigned style = load_style_of(&result->spec, side);
     const struct canvas plot =
         canvas_part(strip, (struct rect){NAME_WIDTH, 0, strip->width, strip->height});
     canvas_text(strip, 0, strip->height - 1, style | STYLE_BOLD,
-                load_row_name(&result->spec, server).text);
+                load_row_name(&result->spec, side).text);
     if (!load_has_convoy(&result->spec) && strip->height > 2)
         canvas_text(strip, 0, strip->height - 2, STYLE_FAINT, "adapters");
     if (plot.width == 0)
@@ -59,7 +59,7 @@ void load_draw_latency(const struct canvas *canvas, const struct pane *pane)
     box_draw(canvas, scale.logarithmic ? "Inter-token latency, log axis" : "Inter-token latency",
              "◆ p50  ◇ p99");
     const struct canvas area = box_inside_and_edge(canvas);
-    const int count = (int)result->spec.server_count, axis_y = area.height - 1;
+    const int count = (int)result->spec.side_count, axis_y = area.height - 1;
     const int room = int_min(count, axis_y);
     const int height = int_clamp(axis_y / count, 1, TALLEST_HISTOGRAM);
     for (int i = 0; i < room; i++) {

@@ -34,13 +34,13 @@ void load_lay_out(struct rect room, struct load_layout request, struct rect *pla
 {
     if (room.height > LEAST_HEIGHT)
         places[LOAD_PANEL_PROGRESS] = rect_take_bottom(&room, 1);
-    const int table = int_min(request.servers + TABLE_EXTRA, int_max(room.height / 2, 5));
+    const int table = int_min(request.sides + TABLE_EXTRA, int_max(room.height / 2, 5));
     const int spare = room.height - table;
-    if (request.servers == 0 || spare < LEAST_HEIGHT) {
-        places[request.servers == 0 ? LOAD_PANEL_REMARKS : LOAD_PANEL_SERVERS] = room;
+    if (request.sides == 0 || spare < LEAST_HEIGHT) {
+        places[request.sides == 0 ? LOAD_PANEL_REMARKS : LOAD_PANEL_TABLE] = room;
         return;
     }
-    places[LOAD_PANEL_SERVERS] = rect_take_top(&room, table);
+    places[LOAD_PANEL_TABLE] = rect_take_top(&room, table);
     const bool is_tall = spare >= 3 * LEAST_HEIGHT + 2;
     if (request.has_ended && spare >= 2 * LEAST_HEIGHT)
         places[LOAD_PANEL_REMARKS] = rect_take_bottom(

@@ -5,15 +5,15 @@
 #include "tui/input.h"
 #include "tui/widgets/progress.h"
 
-size_t load_view_place(const struct pane *pane)
+size_t load_view_index(const struct pane *pane)
 {
     const size_t begun = pane->ui->loads.begun;
-    return load_state_of(pane)->is_steered ? load_state_of(pane)->chosen : begun - (begun > 0);
+    return load_state_of(pane)->is_chosen ? load_state_of(pane)->chosen : begun - (begun > 0);
 }
 
 const struct load_run *load_view_run(const struct pane *pane)
 {
-    return &pane->ui->loads.runs[load_view_place(pane)];
+    return &pane->ui->loads.runs[load_view_index(pane)];
 }
 
 static void lay_out(const struct pane *pane, struct rect room, struct rect *places)
@@ -21,7 +21,7 @@ static void lay_out(const struct pane *pane, struct rect room, struct rect *plac
     const struct load_result *const result = &load_view_run(pane)->result;
     const bool is_refused = result->stop == LOAD_ERROR && !load_result_has_tokens(result);
     load_lay_out(room,
-                 (struct load_layout){is_refused ? 0 : (int)result->spec.server_count,
+                 (struct load_layout){is_refused ? 0 : (int)result->spec.side_count,
                                       result->phase == LOAD_ENDED},
                  places);
 }
@@ -42,7 +42,7 @@ static struct badge status_of(const struct pane *pane)
     return result->phase == LOAD_ENDED ? endings[result->stop] : phases[result->phase];
 }
 
-/* The bar is that of the phase, in the load on show. */
+/* The bar shows the progress of the current phase of the load on show. */
 static void draw_progress(const struct canvas *canvas, const struct pane *pane)
 {
     static const char *const hints[LOAD_STOP_COUNT] = {
@@ -88,12 +88,12 @@ static void step_load(struct pane *pane, int key)
 {
     struct load_state *const state = load_state_of(pane);
     const size_t count = pane->ui->loads.begun;
-    state->chosen = input_cycle(load_view_place(pane), count, key == ']');
-    state->is_steered = state->chosen + 1 < count;
+    state->chosen = input_cycle(load_view_index(pane), count, key == ']');
+    state->is_chosen = state->chosen + 1 < count;
     pane->first_note = 0;
 }
 
-static bool is_whole(const struct pane *pane)
+static bool is_not_zoomed(const struct pane *pane)
 {
     return !pane->zoomed;
 }
@@ -114,7 +114,7 @@ static const struct action actions[] = {
      "Go back to the model, and keep the figures",
      {"Esc", "Back", 0},
      go_back,
-     is_whole},
+     is_not_zoomed},
     {{'s'}, "s", "Stop, and keep the figures so far", {"s", "Stop", 2}, cancel, has_work},
     {{'r'}, "r", "Run the load again", {"r", "Rerun", 2}, .run = action_rerun},
     {{']', '['},
@@ -149,7 +149,7 @@ static const struct field rate_field = {"rate", "requests a second", "--rate",
 static const struct field requests_field = {"requests", "requests", .option = "--requests"};
 
 static const struct panel panels[LOAD_PANEL_COUNT + 1] = {
-    [LOAD_PANEL_SERVERS] = {.draw = load_draw_servers},
+    [LOAD_PANEL_TABLE] = {.draw = load_draw_table},
     [LOAD_PANEL_LATENCY] = {.draw = load_draw_latency},
     [LOAD_PANEL_QUEUE] = {.draw = load_draw_queue},
     [LOAD_PANEL_BATCH] = {.draw = load_draw_batch},
@@ -165,9 +165,9 @@ static const struct term glossary[] = {
     {"none", "The same requests with no adapter. The runs take turns, and the plots show each "
              "run's own time, without the others' turns"},
     {"adds", "What the adapters add to the typical ITL, from paired rounds"},
-    {"rate", "Requests arrive at random, served in time or not. With none, each follows another"},
+    {"rate", "Requests a second, at random times. With no rate, one is sent when another ends"},
     {"batch", "The rows of a step: a token of each running request, and a chunk of prompts"},
-    {"KV pool", "The pages of the attention cache. When they run out, requests wait"},
+    {"KV pool", "The pages of the KV cache. When they run out, requests wait"},
     {0},
 };
 
@@ -193,7 +193,7 @@ const struct view load_view = {
     .glossary = glossary,
 };
 
-static struct pane *open_under(struct pane *parent, struct error *error)
+static struct pane *open_from_parent(struct pane *parent, struct error *error)
 {
     const struct option_line line = form_line_with(&parent->form, "--concurrency", "8");
     struct pane *const pane = pane_open(&load_view, parent->ui, error);
@@ -212,7 +212,7 @@ bool load_view_show(struct pane *parent, struct pane **pane, struct error *error
     if ((!*pane || load_series_has_work(&ui->loads)) && !pane_may_interrupt(ui->measuring, error))
         return false;
     if (!*pane)
-        *pane = open_under(parent, error);
+        *pane = open_from_parent(parent, error);
     if (!*pane)
         return false;
     ui->shown = *pane;

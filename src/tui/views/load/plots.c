@@ -17,8 +17,8 @@ struct load_plot {
 static struct series series_of(const struct load_run *run, enum load_trace trace, bool is_filled)
 {
     const struct load_spec *const spec = &run->result.spec;
-    const size_t server = trace == TRACE_BASELINE_TOKENS_PER_S ? spec->server_count - 1 : 0;
-    return (struct series){&run->traces[trace], plot_point_value, load_style_of(spec, server),
+    const size_t side = trace == TRACE_BASELINE_TOKENS_PER_S ? spec->side_count - 1 : 0;
+    return (struct series){&run->traces[trace], plot_point_value, load_style_of(spec, side),
                            is_filled};
 }
 

@@ -9,7 +9,7 @@ static void add_checks(struct notes *notes, const struct load_result *result,
     for (enum convoy_limit limit = 0; limit < CONVOY_LIMITS; limit++)
         notes_add(notes, "Convoy", style_of_grade(convoy.checks[limit].grade),
                   load_remark_on_convoy(result, limit).text);
-    for (size_t row = 0; row < result->spec.server_count; row++) {
+    for (size_t row = 0; row < result->spec.side_count; row++) {
         struct check checks[MAX_CHECKS];
         char subject[48];
         const size_t count = load_check_budgets(budgets, result, row, checks);
@@ -22,9 +22,9 @@ static void add_checks(struct notes *notes, const struct load_result *result,
 static void add_findings(struct notes *notes, const struct load_result *result,
                          const struct budgets *budgets)
 {
-    for (size_t row = 0; row < result->spec.server_count; row++)
-        if (load_shows_cost(result, row))
-            notes_add(notes, "Cost", STYLE_BOLD, load_remark_on_cost(result, row).text);
+    for (size_t row = 0; row < result->spec.side_count; row++)
+        if (load_shows_overhead(result, row))
+            notes_add(notes, "Cost", STYLE_BOLD, load_remark_on_overhead(result, row).text);
     if (result->phase != LOAD_ENDED)
         return;
     add_checks(notes, result, budgets);
@@ -45,10 +45,8 @@ void load_gather_notes(const struct pane *pane, struct notes *notes)
         add_findings(notes, result, &options->budgets);
     notes_add(notes, "Quality", STYLE_TEXT, load_remark_on_quality(result).text);
     notes_add(notes, "Traffic", STYLE_TEXT, load_remark_on_traffic(&result->spec).text);
-    notes_add(notes, "Caveats", STYLE_FAINT, "Weights are random, and all the arithmetic is done.");
-    if (adapter_totals(&options->adapter).has_dora)
-        notes_add(notes, "Caveats", STYLE_WARNING,
-                  "DoRA's magnitudes are left out: the adapter runs as plain LoRA.");
+    notes_add(notes, "Caveats", STYLE_FAINT, LOAD_WEIGHTS_CAVEAT);
+    notes_add(notes, "Caveats", STYLE_WARNING, load_remark_on_dora(&options->adapter).text);
     notes_add(notes, "Not timed", STYLE_WARNING, options->adapter.not_timed);
 }
 

@@ -1,10 +1,13 @@
-/* Defines VECTORS, from an instruction set's header of the kernels. */
+/* The loops of struct decoder_kernels. */
+#ifndef KERNELS_TEMPLATES_DECODER_H
+#define KERNELS_TEMPLATES_DECODER_H
+
 #include <math.h>
 
 #include "base/sizes.h"
-#include "decoder/vectors.h"
+#include "kernels/templates/exponential.h"
 
-enum { SCORE_TOKENS = 4, BLEND_VECTORS = 4 };
+enum { SCORE_TOKENS = 4, VALUE_VECTORS = 4 };
 
 /* The next vector of the `left` floats that remain. Lanes beyond their end hold `filler`. */
 INLINE vec load_part(const float *from, size_t left, float filler)
@@ -29,22 +32,7 @@ INLINE float sum_of(vec value)
     return vec_sum4(value, value, value, value)[0];
 }
 
-/* For x <= 0: 2^n times a Taylor series of what is left, and 0 where that would be subnormal. */
-INLINE vec decay(vec x)
-{
-    static const float series[] = {1 / 120.0f, 1 / 24.0f, 1 / 6.0f, 0.5f, 1, 1};
-    const ivec is_normal = x > -87;
-    x = vec_select(is_normal, x, vec_splat(0));
-    const ivec power = vec_round(x * 1.44269504f);
-    const vec rest = x - vec_of(power) * 0.693359375f + vec_of(power) * 2.12194440e-4f;
-    vec sum = vec_splat(1 / 720.0f);
-    UNROLLED
-    for (size_t i = 0; i < COUNT_OF(series); i++)
-        sum = vec_fma(sum, rest, vec_splat(series[i]));
-    return sum * (vec)((power + 127) << 23 & is_normal);
-}
-
-static void rms_norm(const float *x, const float *gains, size_t count, float epsilon, float *y)
+static void rms_norm(const float *x, const float *weight, size_t count, float epsilon, float *y)
 {
     vec squares = vec_splat(0);
     for (size_t i = 0; i < count; i += VECTOR_FLOATS) {
@@ -54,27 +42,26 @@ static void rms_norm(const float *x, const float *gains, size_t count, float eps
     const float scale = 1 / sqrtf(sum_of(squares) / (float)count + epsilon);
     for (size_t i = 0; i < count; i += VECTOR_FLOATS)
         store_part(y + i, count - i,
-                   load_part(x + i, count - i, 0) * scale * load_part(gains + i, count - i, 0));
+                   load_part(x + i, count - i, 0) * scale * load_part(weight + i, count - i, 0));
 }
 
-static void rotate(float *x, const float *rope_cos_sin, size_t half)
+static void rope(float *x, const float *cos_sin, size_t half)
 {
     for (size_t i = 0; i < half; i += VECTOR_FLOATS) {
         const size_t left = half - i;
         const vec first = load_part(x + i, left, 0), second = load_part(x + half + i, left, 0);
-        const vec cosine = load_part(rope_cos_sin + i, left, 0),
-                  sine = load_part(rope_cos_sin + half + i, left, 0);
+        const vec cosine = load_part(cos_sin + i, left, 0),
+                  sine = load_part(cos_sin + half + i, left, 0);
         store_part(x + i, left, first * cosine - second * sine);
         store_part(x + half + i, left, second * cosine + first * sine);
     }
 }
 
-static void gate(const float *gates, size_t count, float *up)
+static void swiglu(const float *gates, size_t count, float *up)
 {
     for (size_t i = 0; i < count; i += VECTOR_FLOATS) {
-        const vec value = load_part(gates + i, count - i, 0), small = decay(-vec_abs(value));
-        const vec sigmoid = vec_select(value < 0, small, vec_splat(1)) / (1 + small);
-        store_part(up + i, count - i, load_part(up + i, count - i, 0) * value * sigmoid);
+        const vec value = load_part(gates + i, count - i, 0);
+        store_part(up + i, count - i, load_part(up + i, count - i, 0) * value * vec_sigmoid(value));
     }
 }
 
@@ -109,7 +96,8 @@ static void softmax(float *x, size_t count, float scale)
     const float largest = largest_of(x, count);
     vec total = vec_splat(0);
     for (size_t i = 0; i < count; i += VECTOR_FLOATS) {
-        const vec weight = decay((load_part(x + i, count - i, -INFINITY) - largest) * scale);
+        const vec weight =
+            vec_exp_minus((largest - load_part(x + i, count - i, -INFINITY)) * scale);
         total += weight;
         store_part(x + i, count - i, weight);
     }
@@ -118,13 +106,13 @@ static void softmax(float *x, size_t count, float scale)
         store_part(x + i, count - i, load_part(x + i, count - i, 0) * inverse);
 }
 
-static size_t find_largest(const float *x, size_t count)
+static size_t argmax(const float *x, size_t count)
 {
     const float largest = largest_of(x, count);
-    size_t place = 0;
-    while (place < count && x[place] != largest)
-        place++;
-    return place;
+    size_t index = 0;
+    while (index < count && x[index] != largest)
+        index++;
+    return index;
 }
 
 INLINE void score_step(vec *sums, const float *query, const float *const *keys, size_t i,
@@ -149,37 +137,37 @@ INLINE quad score_four(const float *query, const float *const *keys, size_t head
 }
 
 /* A short last group repeats its last key, so a score does not depend on where a page ends. */
-static void score(const struct attention_run *shared)
+static void score_keys(const struct attention_page *shared)
 {
-    const struct attention_run run = *shared;
-    for (size_t first = 0; first < run.tokens; first += SCORE_TOKENS) {
+    const struct attention_page page = *shared;
+    for (size_t first = 0; first < page.tokens; first += SCORE_TOKENS) {
         const float *keys[SCORE_TOKENS];
         for (size_t key = 0; key < SCORE_TOKENS; key++)
-            keys[key] = run.cached + size_min(first + key, run.tokens - 1) * run.head_dim;
-        for (size_t head = 0; head < run.heads; head++) {
-            const quad four = score_four(run.vectors + head * run.head_dim, keys, run.head_dim);
-            float *const scores = run.scores + head * run.scores_stride + first;
-            if (first + SCORE_TOKENS <= run.tokens)
+            keys[key] = page.cached + size_min(first + key, page.tokens - 1) * page.head_dim;
+        for (size_t head = 0; head < page.heads; head++) {
+            const quad four = score_four(page.vectors + head * page.head_dim, keys, page.head_dim);
+            float *const scores = page.scores + head * page.scores_stride + first;
+            if (first + SCORE_TOKENS <= page.tokens)
                 memcpy(scores, &four, sizeof four);
             else
-                for (size_t key = 0; first + key < run.tokens; key++)
+                for (size_t key = 0; first + key < page.tokens; key++)
                     scores[key] = four[key];
         }
     }
 }
 
-/* So many vectors of one head, from element `first` on, with `left` floats in each or more. */
-INLINE void blend_part(const struct attention_run *run, size_t head, size_t first, size_t vectors,
-                       size_t left)
+/* Accumulates `vectors` vectors of one head from element `first` on. `left` is as for load_part. */
+INLINE void add_values_part(const struct attention_page *page, size_t head, size_t first,
+                            size_t vectors, size_t left)
 {
-    float *const target = run->vectors + head * run->head_dim + first;
-    const float *const weights = run->scores + head * run->scores_stride;
-    vec sums[BLEND_VECTORS];
+    float *const target = page->vectors + head * page->head_dim + first;
+    const float *const weights = page->scores + head * page->scores_stride;
+    vec sums[VALUE_VECTORS];
     UNROLLED
     for (size_t i = 0; i < vectors; i++)
         sums[i] = load_part(target + i * VECTOR_FLOATS, left, 0);
-    for (size_t token = 0; token < run->tokens; token++) {
-        const float *const values = run->cached + token * run->head_dim + first;
+    for (size_t token = 0; token < page->tokens; token++) {
+        const float *const values = page->cached + token * page->head_dim + first;
         UNROLLED
         for (size_t i = 0; i < vectors; i++)
             sums[i] = vec_fma(vec_splat(weights[token]),
@@ -190,17 +178,17 @@ INLINE void blend_part(const struct attention_run *run, size_t head, size_t firs
         store_part(target + i * VECTOR_FLOATS, left, sums[i]);
 }
 
-static void blend(const struct attention_run *shared)
+static void add_values(const struct attention_page *shared)
 {
-    const struct attention_run run = *shared;
-    const size_t widest = (size_t)BLEND_VECTORS * VECTOR_FLOATS;
-    for (size_t head = 0; head < run.heads; head++) {
+    const struct attention_page page = *shared;
+    const size_t widest = (size_t)VALUE_VECTORS * VECTOR_FLOATS;
+    for (size_t head = 0; head < page.heads; head++) {
         size_t first = 0;
-        for (; first + widest <= run.head_dim; first += widest)
-            blend_part(&run, head, first, BLEND_VECTORS, VECTOR_FLOATS);
-        for (; first < run.head_dim; first += VECTOR_FLOATS)
-            blend_part(&run, head, first, 1, run.head_dim - first);
+        for (; first + widest <= page.head_dim; first += widest)
+            add_values_part(&page, head, first, VALUE_VECTORS, VECTOR_FLOATS);
+        for (; first < page.head_dim; first += VECTOR_FLOATS)
+            add_values_part(&page, head, first, 1, page.head_dim - first);
     }
 }
 
-const struct vectors VECTORS = {rms_norm, rotate, gate, add, softmax, score, blend, find_largest};
+#endif
