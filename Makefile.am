@@ -46,6 +46,7 @@ include src/engine/files.am
 include src/report/files.am
 include src/features/files.am
 include src/options/files.am
+include src/resolve/files.am
 include src/tui/files.am
 include src/cli/files.am
 include tests/files.am

@@ -1,6 +1,5 @@
 #include "bench.h"
 
-#include <poll.h>
 #include <sched.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -31,19 +30,19 @@ void bench_open(struct bench *bench, const char *format, ...)
 
     struct error error;
     sched_getaffinity(0, sizeof allowed_cpus, &allowed_cpus);
-    if (!options_parse(FOR_RUN, (int)count, words, &bench->options, &error))
+    if (!options_from_argv(FOR_RUN, (int)count, words, &bench->options, &error))
         give_up(&error);
     bench->engine = engine_open(&bench->options.engine, &error);
-    bench->snapshot = bench->engine ? error_calloc(sizeof *bench->snapshot, &error) : NULL;
-    if (!bench->snapshot)
+    bench->runner = bench->engine ? case_runner_open(bench->engine, &error) : NULL;
+    if (!bench->runner)
         give_up(&error);
 }
 
 void bench_close(struct bench *bench)
 {
+    case_runner_close(bench->runner);
     engine_close(bench->engine);
     options_free(&bench->options);
-    free(bench->snapshot);
     /* The engine moved this thread aside, and the next one must see every CPU. */
     sched_setaffinity(0, sizeof allowed_cpus, &allowed_cpus);
 }
@@ -60,18 +59,36 @@ struct case_spec bench_spec(const struct bench *bench, size_t index)
     return spec;
 }
 
+static size_t count_one(const void *spec)
+{
+    (void)spec;
+    return 1;
+}
+
+static void give_copy(void *context, size_t index, struct case_spec *spec)
+{
+    (void)index;
+    *spec = *(const struct case_spec *)context;
+}
+
+size_t bench_run(struct bench *bench, struct case_source cases)
+{
+    struct case_queue queue = {.cases = cases};
+    while (case_queue_has_work(&queue)) {
+        case_runner_feed(bench->runner, &queue);
+        bench->last = case_runner_await(bench->runner, -1);
+        for (size_t i = 0; bench->last && i < bench->last->variant_count; i++)
+            if (bench->last->variants[i].failed)
+                give_up(&bench->last->variants[i].error);
+    }
+    return queue.ended_count;
+}
+
 const struct case_result *bench_measure(struct bench *bench, const struct case_spec *spec)
 {
-    const struct case_result *const result = &bench->snapshot->result;
-    engine_run(bench->engine, 0, spec);
-    do {
-        poll(&(struct pollfd){engine_descriptor(bench->engine), POLLIN, 0}, 1, -1);
-        engine_acknowledge(bench->engine);
-    } while (!engine_read(bench->engine, 0, bench->snapshot) || result->phase != PHASE_DONE);
-    for (size_t i = 0; i < result->variant_count; i++)
-        if (result->variants[i].failed)
-            give_up(&result->variants[i].error);
-    return result;
+    struct case_spec copy = *spec;
+    bench_run(bench, (struct case_source){&copy, count_one, give_copy, NULL});
+    return bench->last;
 }
 
 const struct case_result *bench_measure_case(struct bench *bench, size_t index)

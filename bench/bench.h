@@ -2,7 +2,8 @@
 #ifndef BENCH_BENCH_H
 #define BENCH_BENCH_H
 
-#include "options/options.h"
+#include "engine/case_runner.h"
+#include "resolve/resolve.h"
 
 #define FORWARD_GRID "--workload forward --dim 768,4096 --rank 1,2,8,16,64 --batch 1,8,64"
 #define LAYER_GRID "--workload layer --dim 768,2048,4096 --batch 1,8,16,32,64"
@@ -10,7 +11,8 @@
 struct bench {
     struct options options;
     struct engine *engine;
-    struct snapshot *snapshot;
+    struct case_runner *runner;
+    const struct case_result *last; /* that was measured */
 };
 
 /* Takes the options of `loraprof run`. Exits on an error, as does everything here. */
@@ -19,6 +21,9 @@ void bench_close(struct bench *bench);
 
 size_t bench_count(const struct bench *bench);
 struct case_spec bench_spec(const struct bench *bench, size_t index);
+
+/* Measures all the cases of the source, and returns their number. */
+size_t bench_run(struct bench *bench, struct case_source cases);
 
 /* The result is valid until the next call. */
 const struct case_result *bench_measure(struct bench *bench, const struct case_spec *spec);

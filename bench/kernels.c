@@ -118,7 +118,7 @@ static void two_threads(void)
         double ns[2];
         for (size_t i = turn; i < turn + 2; i++)
             ns[i % 2] = measure(&bench, bench_spec(&bench, i % 2))->variants[0].ns.median;
-        ratios_add(&gains, ns[0] / ns[1], &bench.snapshot->result);
+        ratios_add(&gains, ns[0] / ns[1], bench.last);
     }
     printf("| Two threads: `layer` 2048, batch 64 | 1.7x one | %.2fx; worst of %d turns %.2f | | "
            "%s |\n",

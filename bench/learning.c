@@ -11,24 +11,14 @@
 
 enum { MOST_PREDICTIONS = 128, IDLE_RUNS = 50 };
 
-static size_t follow(struct bench *bench, struct case_source cases)
-{
-    size_t index = 0;
-    for (struct case_spec spec; index < cases.count(cases.context); index++) {
-        case_source_get(&cases, index, &spec);
-        cases.take(cases.context, bench_measure(bench, &spec));
-    }
-    return index;
-}
-
 void bench_fusion(void)
 {
     struct fusion_history history = {0};
     struct bench bench;
     bench_open(&bench, OPERATIONS " --dim 1024 --batch 1..4096 --time 100ms");
     const struct fusion_rules rules = options_fusion_rules(&bench.options);
-    const size_t seen = follow(&bench, fusion_run_cases(&(struct fusion_run){
-                                           &bench.options.plan, rules, .history = &history}));
+    const size_t seen = bench_run(&bench, fusion_run_cases(&(struct fusion_run){
+                                              &bench.options.plan, rules, .history = &history}));
     bench_close(&bench);
 
     /* Halfway between the sizes that it has seen, and with nothing more learnt on the way. */
@@ -67,7 +57,7 @@ static struct tuning tune(struct bench *bench, struct tuner_rules rules, size_t 
     struct tunings tunings = {0};
     struct tuner tuner = {&bench->options.plan, rules, .tunings = &tunings};
     struct case_source source;
-    *cases = tuner_start(&tuner, &source, &tuner.error) ? follow(bench, source) : 0;
+    *cases = tuner_start(&tuner, &source, &tuner.error) ? bench_run(bench, source) : 0;
     const struct tuning found = tuner.tuning;
     tuner_free(&tuner);
     tunings_free(&tunings);

@@ -29,7 +29,7 @@ static void run(struct load_host host, const char *const *words, size_t count,
     char copies[8][32], *argv[COUNT_OF(copies)];
     for (size_t i = 0; i < count; i++)
         snprintf(argv[i] = copies[i], sizeof copies[i], "%s", words[i]);
-    require(options_parse(FOR_LOAD, (int)count, argv, &options, &error), &error);
+    require(options_from_argv(FOR_LOAD, (int)count, argv, &options, &error), &error);
     const struct load_plan plan = options_load_plan(&options);
     load_plan_spec(&plan, 0, &spec);
     options_free(&options);

@@ -22,6 +22,8 @@ errors_are() {
 }
 
 test_help() {
+    expect 0 run --rank 0 -h
+    has out "Usage: loraprof run"
     expect 0 help run
     has out "Usage: loraprof run"
     same "$(($(wc -L <out) <= 80))" 1

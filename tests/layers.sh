@@ -2,7 +2,7 @@
 # Holds the design's rules that a search of the sources can check.
 set -euo pipefail
 cd "$SOURCE_DIR/src"
-folders=(base stats kernels cuda machine io model decoder workloads engine report features options tui cli)
+folders=(base stats kernels cuda machine io model decoder workloads engine report features options resolve tui cli)
 status=0
 
 fail_if_any() {
@@ -23,6 +23,12 @@ for ((i = 0; i < ${#folders[@]}; i++)); do
     fail_if_any "$folder must return errors, not print or exit" \
         "$(grep -rnE '\b(printf|puts|perror|exit)\(|\bstd(out|err)\b[,)]' "$folder" || :)"
 done
+
+opens='\b(f?open|opendir|access|l?stat|realpath|dlopen|model_source_load|plan_check|gpu_describe)\('
+fail_if_any "options must open no file and no device" "$(grep -rnE --include='*.c' \
+    "$opens|#include \"(base/(path|save)\.h|(io|machine|cuda|model/read|workloads/providers)/)" options || :)"
+fail_if_any "A pane must return an outcome, not change the screen" \
+    "$(grep -nE '#include "tui/(ui\.h|actions\.h|dialogs/|session/)|\bui(->|_[a-z_]+\()' tui/pane.[ch] || :)"
 
 for header in 'n?curses' cblas; do
     users=$(grep -rlE "#include <(ncursesw/)?$header\.h>" . || :)

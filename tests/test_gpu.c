@@ -1,13 +1,11 @@
 /* --device cuda through the real engine, on a module that stands in for the card. */
 #include "support/check.h"
 
-#include <poll.h>
-
 #include "base/sizes.h"
 #include "base/text.h"
-#include "engine/case_queue.h"
+#include "engine/case_runner.h"
 #include "gpu_stand_in.h"
-#include "options/options.h"
+#include "resolve/resolve.h"
 #include "workloads/providers/cuda/gpu_module.h"
 
 enum { MOST_CASES = 16, MOST_WORDS = 32 };
@@ -32,20 +30,20 @@ static size_t measure(const char *fault, const char *arguments)
 
     struct options options;
     struct error error;
-    require(options_parse(FOR_RUN, word_count, words, &options, &error));
+    require(options_from_argv(FOR_RUN, word_count, words, &options, &error));
     struct engine *const engine = engine_open(&options.engine, &error);
     require(engine);
-    struct sweep *const sweep = sweep_start(engine, plan_cases(&options.plan), &error);
+    struct case_queue queue = {.cases = plan_cases(&options.plan)};
+    struct case_runner *const runner = case_runner_open(engine, &error);
     const size_t count = plan_count(&options.plan);
-    require(sweep && count <= MOST_CASES);
+    require(runner && count <= MOST_CASES);
     for (size_t done = 0; done < count;) {
-        const struct case_result *const result = sweep_next(sweep);
+        case_runner_feed(runner, &queue);
+        const struct case_result *const result = case_runner_await(runner, -1);
         if (result)
             results[done++] = *result;
-        else
-            poll(&(struct pollfd){engine_descriptor(engine), POLLIN, 0}, 1, -1);
     }
-    sweep_free(sweep);
+    case_runner_close(runner);
     engine_close(engine);
     options_free(&options);
     return count;

@@ -5,7 +5,7 @@
 #include "features/load/decoder_memory.h"
 #include "features/load/load.h"
 #include "features/load/remarks.h"
-#include "options/options.h"
+#include "resolve/resolve.h"
 #include "support/check.h"
 #include "support/files.h"
 
@@ -24,7 +24,7 @@ static bool parse(const char *line)
     for (char *word = strtok_r(text, " ", &rest); word; word = strtok_r(NULL, " ", &rest))
         words[count++] = word;
     options_free(&options);
-    return options_parse(FOR_LOAD, count, words, &options, &error);
+    return options_from_argv(FOR_LOAD, count, words, &options, &error);
 }
 
 static struct load_spec spec_of(const char *line, size_t index)

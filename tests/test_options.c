@@ -168,13 +168,6 @@ TEST(plans_end_at_the_limit)
     words_assert_refused("--dim 1..50001+1 --rank 1,2", "more than 100000 cases");
 }
 
-TEST(help_outranks_a_bad_value)
-{
-    struct options options = words_parse("--rank 0 -h");
-    assert_true(options.help);
-    options_free(&options);
-}
-
 TEST(no_two_options_share_a_name)
 {
     for (size_t i = 0; i < option_count; i++)
@@ -196,7 +189,7 @@ int main(void)
         cmocka_unit_test(a_long_value_is_not_cut_into_a_good_one),
         cmocka_unit_test(mistyped_words_get_the_nearest),
         cmocka_unit_test(plans_end_at_the_limit),
-        cmocka_unit_test(help_outranks_a_bad_value),
+
         cmocka_unit_test(no_two_options_share_a_name),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

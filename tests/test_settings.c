@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "options/settings.h"
+#include "resolve/startup.h"
 #include "support/check.h"
 #include "support/files.h"
 
@@ -10,7 +10,7 @@
 
 static struct path home, path;
 static char warnings[4096];
-static struct settled settled;
+static struct startup startup;
 static struct error error;
 
 static void keep_warning(void *context, const struct error *warning)
@@ -32,8 +32,8 @@ static int set_up(void **state)
 static int tear_down(void **state)
 {
     (void)state;
-    settings_release(&settled);
-    settled = (struct settled){.words = NULL};
+    startup_free(&startup);
+    startup = (struct startup){.path = {""}};
     scratch_remove(&home);
     return 0;
 }
@@ -48,16 +48,17 @@ static bool start(const char *content, const char *flags)
         words[count++] = word;
     if (content)
         file_write(home.text, FILE_NAME, content);
-    settings_release(&settled);
-    settled = (struct settled){.words = NULL};
+    startup_free(&startup);
+    startup = (struct startup){.path = {""}};
     warnings[0] = '\0';
-    return settings_apply(&(struct options){.argc = count, .argv = words}, &settled, listener,
-                          &error);
+    struct words typed;
+    require(words_gather(FOR_UI, count, words, &typed, &error));
+    return startup_load(&typed, NULL, &startup, listener, &error);
 }
 
 static uint64_t value_of(enum axis_name axis)
 {
-    return settled.options.plan.axes[axis].values[0];
+    return startup.options.plan.axes[axis].values[0];
 }
 
 static void assert_holds(const char *file, const char *content)
@@ -82,9 +83,9 @@ TEST(a_file_of_the_first_format_still_loads)
     assert_string_equal(warnings, "");
     assert_int_equal(value_of(AXIS_DIM), plan_dim(768, 3072));
     assert_int_equal(value_of(AXIS_RANK), 8);
-    assert_int_equal(settled.options.budgets.count, 1);
-    assert_string_equal(settled.options.theme, "light");
-    assert_true(settled.options.no_mouse && settled.options.plan.details.rslora);
+    assert_int_equal(startup.options.budgets.count, 1);
+    assert_string_equal(startup.options.theme, "light");
+    assert_true(startup.options.no_mouse && startup.options.plan.details.rslora);
 }
 
 TEST(flags_go_first_then_the_file_then_the_defaults)
@@ -93,7 +94,7 @@ TEST(flags_go_first_then_the_file_then_the_defaults)
     assert_int_equal(value_of(AXIS_RANK), 32);
     assert_int_equal(value_of(AXIS_BATCH), 4);
     assert_int_equal(value_of(AXIS_THREADS), 1);
-    assert_int_equal(settled.options.budgets.count, 1);
+    assert_int_equal(startup.options.budgets.count, 1);
     require(start(NULL, "--no-settings"));
     assert_int_equal(value_of(AXIS_BATCH), 1);
 
@@ -124,8 +125,8 @@ TEST(a_bad_line_is_named_and_the_rest_is_used)
     assert_contains(warnings, "settings.ini:6: unknown setting 'csv'");
     assert_contains(warnings, "settings.ini:7: watch is true or false");
     assert_int_equal(value_of(AXIS_BATCH), 4);
-    assert_null(settled.options.exports[EXPORT_CSV]);
-    assert_false(settled.options.energy);
+    assert_null(startup.options.exports[EXPORT_CSV]);
+    assert_false(startup.options.energy);
 }
 
 TEST(values_may_be_typed_as_in_a_shell_or_copied_from_a_page)
@@ -135,8 +136,8 @@ TEST(values_may_be_typed_as_in_a_shell_or_copied_from_a_page)
                   "rank\xc2\xa0=\xc2\xa0 8\xc2\xa0; why\n",
                   ""));
     assert_string_equal(warnings, "");
-    assert_int_equal(settled.options.budgets.count, 1);
-    assert_string_equal(settled.options.theme, "/home/someone/mine.theme");
+    assert_int_equal(startup.options.budgets.count, 1);
+    assert_string_equal(startup.options.theme, "/home/someone/mine.theme");
     assert_int_equal(value_of(AXIS_RANK), 8);
     assert_false(save(NULL, "--theme", "'a'"));
 }
@@ -172,7 +173,7 @@ TEST(what_is_saved_comes_back_or_is_refused)
     text_format(name, sizeof name, "a=b;c#d %0900d", 0);
     require(save(NULL, "--theme", name));
     require(start(NULL, ""));
-    assert_string_equal(settled.options.theme, name);
+    assert_string_equal(startup.options.theme, name);
     assert_false(save(NULL, "--theme", "a\nrank = 1"));
     assert_false(save(NULL, "--theme", "a ;b"));
     assert_contains(error.message, "would be misread");

@@ -41,7 +41,7 @@ static void assert_pastes(const char *shell, const char *path)
 {
     struct stage *const stage = stage_open("--dim 64");
     struct error error;
-    require(ui_set_common_option(&stage->ui, "--sysroot", path, &error));
+    require(ui_set_option(stage->ui.shown, "--sysroot", path, &error));
     stage_type(stage, "c");
     for (int width = 20; width <= 80; width += width < 32 ? 1 : 48) {
         char script[SCRIPT_SIZE] = "want=$1; loraprof() { while [ \"$1\" != --sysroot ]; do shift; "

@@ -77,7 +77,7 @@ TEST(a_layer_shows_its_break_even_and_what_rounding_costs)
     stage_assert_shows(stage, "break-even  ");
     assert_contains(stage->text, "into q4_0   keeps 30%, KL 0.004 (limit 0.1)");
     stage_assert_shows(stage, "keeps 99.7%");
-    assert_true(pane_set_option(stage->ui.shown, "--calls", "1", &(struct error){""}));
+    assert_true(ui_set_option(stage->ui.shown, "--calls", "1", &(struct error){""}));
     stage_assert_shows(stage, "FUSE at 1 call per adapter");
     stage_assert_shows(stage, "1/2");
     stage_close(stage);

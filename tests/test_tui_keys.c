@@ -1,4 +1,6 @@
+#include "base/text.h"
 #include "support/check.h"
+#include "support/files.h"
 #include "support/screen.h"
 #include "tui/actions.h"
 #include "tui/input.h"
@@ -252,9 +254,47 @@ TEST(the_footer_offers_a_pause_only_while_there_is_work)
     stage_close(stage);
 }
 
+static void write_model(const struct path *folder, int hidden_size)
+{
+    char config[256];
+    text_format(config, sizeof config,
+                "{\"model_type\": \"llama\", \"hidden_size\": %d, \"intermediate_size\": 96, "
+                "\"num_hidden_layers\": 2, \"num_attention_heads\": 4, \"vocab_size\": 100}",
+                hidden_size);
+    file_write(folder->text, "config.json", config);
+}
+
+TEST(a_model_is_read_again_only_when_named_or_rerun)
+{
+    const struct path folder = scratch_create();
+    char arguments[256];
+    write_model(&folder, 64);
+    text_format(arguments, sizeof arguments, "--model %s --targets q_proj,up_proj", folder.text);
+    struct stage *const stage = stage_open(arguments);
+    const struct problem *const problem = &stage->spec.problem;
+    write_model(&folder, 128);
+    assert_true(stage_type(stage, "+"));
+    assert_true(problem->rank == 32 && problem->in == 64);
+    assert_true(stage_type(stage, "5+"));
+    assert_true(problem->rank == 64 && problem->in == 64);
+    assert_true(stage_type(stage, "r"));
+    assert_int_equal(problem->in, 128);
+    write_model(&folder, 256);
+    stage_type(stage, "p");
+    stage_type(stage, folder.text);
+    assert_true(stage_type(stage, "\n"));
+    assert_int_equal(problem->in, 256);
+    scratch_remove(&folder);
+    assert_true(stage_type(stage, "-"));
+    assert_false(stage_type(stage, "r"));
+    assert_contains(stage->ui.notice.text, "No such file");
+    stage_close(stage);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_model_is_read_again_only_when_named_or_rerun),
         cmocka_unit_test(a_case_is_isolated_and_has_the_screens_time_limits),
         cmocka_unit_test(one_key_steps_the_rank_and_drops_the_old_results),
         cmocka_unit_test(sizes_step_through_common_widths),

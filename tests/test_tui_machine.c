@@ -198,7 +198,7 @@ static void measure_with(struct stage *stage, const char *name, const char *text
 {
     struct error error;
     stage_press(stage, '1');
-    require(pane_set_option(stage->ui.shown, name, text, &error));
+    require(ui_set_option(stage->ui.shown, name, text, &error));
     stage_press(stage, '1');
     measure(stage);
     stage_press(stage, '6');

@@ -36,7 +36,7 @@ static void close_bench(const struct bench *bench)
 
 static bool look(struct bench *bench)
 {
-    return pane_reload(bench->stage->ui.shown, bench->now_ns += PLUGIN_SETTLE_NS);
+    return ui_reload_plugins(&bench->stage->ui, bench->now_ns += PLUGIN_SETTLE_NS);
 }
 
 /* Bytes of another length than the last, so that this does not hang on the file system's clock. */
@@ -73,7 +73,7 @@ static void measure(const struct bench *bench, double speedup)
         (struct comparison){true, 1, {0.5, 0.49, 0.51}, .verdict = VERDICT_SLOWER};
     versus[VERSUS_PREVIOUS] = (struct comparison){speedup > 0, result_of(bench)->row_count - 1,
                                                   estimate, .verdict = paired_verdict(estimate)};
-    pane_note_case(bench->stage->ui.shown);
+    pane_record_snapshot(bench->stage->ui.shown);
 }
 
 TEST(a_new_build_faces_the_last_good_one)
@@ -109,7 +109,7 @@ TEST(a_failed_or_untimed_build_is_never_the_one_to_beat)
     row_named(&bench, "mine")->error =
         (struct error){"it is for version 7 of the plugin interface, and this is version 1: build "
                        "it against this loraprof's header"};
-    pane_note_case(bench.stage->ui.shown);
+    pane_record_snapshot(bench.stage->ui.shown);
     stage_assert_shows(bench.stage, "BUILD 2 FAILED: build 1 is still the one to beat");
     stage_assert_shows(bench.stage, "loraprof's header");
     rebuild(&bench, "333");

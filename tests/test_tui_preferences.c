@@ -7,22 +7,22 @@
 #include "tui/input.h"
 
 static struct path home;
-static struct settled settled;
+static struct startup startup;
 
 static struct stage *open_with(const char *arguments)
 {
     struct stage *const stage = stage_open(arguments);
     struct error error;
-    settings_release(&settled);
-    settled = (struct settled){.words = NULL};
-    require(settings_apply(&stage->options, &settled, ui_listener(&stage->ui), &error));
-    require(preferences_open(&stage->ui.preferences, &settled, ui_listener(&stage->ui), &error));
+    startup_free(&startup);
+    startup = (struct startup){.path = {""}};
+    require(startup_load(&stage->options.words, NULL, &startup, ui_listener(&stage->ui), &error));
+    require(preferences_open(&stage->ui.preferences, &startup, ui_listener(&stage->ui), &error));
     return stage;
 }
 
 static void assert_saved(const char *part)
 {
-    char *const text = file_read(settled.path.text);
+    char *const text = file_read(startup.path.text);
     assert_contains(text, part);
     free(text);
 }
@@ -37,7 +37,7 @@ TEST(t_goes_round_the_themes_and_leaves_the_case_running)
     assert_true(stage->ui.wants_repaint);
     stage_type(stage, "TTTTT");
     stage_assert_shows(stage, "Theme 7 of 7: terminal");
-    assert_int_not_equal(access(settled.path.text, F_OK), 0);
+    assert_int_not_equal(access(startup.path.text, F_OK), 0);
     stage_close(stage);
 }
 
@@ -66,12 +66,12 @@ TEST(a_file_has_its_turn_and_is_read_anew)
 
 TEST(options_are_saved_only_when_chosen)
 {
-    unlink(settled.path.text);
+    unlink(startup.path.text);
     struct stage *const stage = open_with("--dim 512 --no-mouse --force");
     stage_type(stage, "+6");
     stage_press(stage, INPUT_CTRL_S);
     stage_press(stage, INPUT_ESCAPE);
-    assert_int_not_equal(access(settled.path.text, F_OK), 0);
+    assert_int_not_equal(access(startup.path.text, F_OK), 0);
     stage_press(stage, INPUT_CTRL_S);
     stage_press(stage, INPUT_ENTER);
     assert_saved("format = 1\ntheme = default\n");
@@ -119,7 +119,7 @@ int main(void)
     if (setenv("XDG_CONFIG_HOME", home.text, true) != 0 || chdir(home.text) != 0)
         return 1;
     const int failures = cmocka_run_group_tests(tests, NULL, NULL);
-    settings_release(&settled);
+    startup_free(&startup);
     scratch_remove(&home);
     return failures;
 }

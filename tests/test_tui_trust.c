@@ -120,7 +120,7 @@ static void add_period(struct stage *stage, float seconds, unsigned marks)
     *period = (struct period){seconds, 66, NAN, .marks = marks};
     for (size_t i = 0; i < MAX_VARIANTS; i++)
         period->ns[i] = (struct period_latency){1e6F, 1e6F, 3e6F};
-    pane_note_case(stage->ui.measuring);
+    pane_record_snapshot(stage->ui.measuring);
 }
 
 TEST(a_watch_plots_its_percentiles_heat_and_events)
@@ -130,7 +130,7 @@ TEST(a_watch_plots_its_percentiles_heat_and_events)
     add_period(stage, 2, PERIOD_PREEMPTED);
     result_of(stage)->phase = PHASE_COOLING;
     result_of(stage)->cooling = (struct cooling){.total_ns = 3 * NS_PER_S, .celsius = 84};
-    pane_note_case(stage->ui.measuring);
+    pane_record_snapshot(stage->ui.measuring);
     stage_assert_shows(stage, "● p50 1.00 ms  ● p99 3.00 ms  ● 84°C  ! disturbed  ▓ cooling");
     stage_assert_shows(stage, "┈!┈");
     stage_assert_shows(stage, "▓▓");

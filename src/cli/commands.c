@@ -10,6 +10,7 @@
 #include "base/sizes.h"
 #include "base/text.h"
 #include "cli/help.h"
+#include "resolve/resolve.h"
 
 const struct command commands[] = {
     {"", "Profile LoRA kernels on a live screen", FOR_UI, command_ui,
@@ -100,11 +101,23 @@ static void hold_standard_descriptors(void)
             return;
 }
 
-static enum status run_command(const struct command *command, const struct options *options)
+static enum status run_command(const struct command *command, const struct words *words)
 {
-    if (options->warning && command->options != FOR_UI)
-        fprintf(stderr, "loraprof: warning: %s\n", options->warning);
-    return command->run(options);
+    struct options options = {command->options, .words = *words};
+    struct error error;
+    /* The screen parses its words itself, together with the saved settings. */
+    if (command->options == FOR_UI)
+        return command->run(&options);
+    enum status status;
+    if (options_from_words(command->options, words, NULL, &options, &error)) {
+        if (options.warning)
+            fprintf(stderr, "loraprof: warning: %s\n", options.warning);
+        status = command->run(&options);
+    } else {
+        status = report(STATUS_USAGE, &error);
+    }
+    options_free(&options);
+    return status;
 }
 
 enum status commands_dispatch(int argc, char *const *argv)
@@ -122,18 +135,15 @@ enum status commands_dispatch(int argc, char *const *argv)
 
     /* A write past `ulimit -f` then fails, and is reported. */
     signal(SIGXFSZ, SIG_IGN);
-    struct options options;
+    struct words words;
     enum status status = STATUS_DONE;
-    /* The screen judges its values itself, together with its settings. */
-    if (!options_parse(command->options, argc - is_named, argv + is_named, &options, &error) &&
-        !(command->options == FOR_UI && options.argv))
+    if (!words_gather(command->options, argc - is_named, argv + is_named, &words, &error))
         status = report(STATUS_USAGE, &error);
-    else if (options.help || asks_for_help)
+    else if (asks_for_help || words_have(&words, "--help"))
         help_print(command);
-    else if (options.version)
+    else if (words_have(&words, "--version"))
         help_print_version();
     else
-        status = run_command(command, &options);
-    options_free(&options);
+        status = run_command(command, &words);
     return report_output(status);
 }

@@ -3,6 +3,7 @@
 #include <poll.h>
 
 #include "cli/outputs.h"
+#include "engine/case_runner.h"
 #include "features/run/report.h"
 #include "report/wording.h"
 
@@ -113,28 +114,29 @@ void driver_follow(struct driver *driver, struct case_source cases, case_listene
                    void *context)
 {
     struct error error;
-    struct sweep *const sweep = sweep_start(driver->engine, cases, &error);
-    if (!sweep) {
+    struct case_queue queue = {.cases = cases};
+    struct case_runner *const runner = case_runner_open(driver->engine, &error);
+    if (!runner) {
         driver->status = report(STATUS_FAILED, &error);
         return;
     }
-    while (!driver_must_stop(driver)) {
-        const struct case_result *const result = sweep_next(sweep);
-        const struct sweep_progress state = sweep_progress(sweep);
-        if (result) {
+    const struct case_result *result;
+    while (!driver_must_stop(driver) && case_queue_has_work(&queue)) {
+        case_runner_feed(runner, &queue);
+        result = case_runner_await(runner, PROGRESS_POLL_MS);
+        struct case_progress state = case_queue_progress(&queue);
+        state.current = case_runner_current(runner);
+        if (result)
             announce(driver, result, listen, context);
-        } else if (state.finished < state.total) {
+        else
             progress_show(&driver->progress, &state);
-            driver_await(engine_descriptor(driver->engine));
-        } else {
-            break;
-        }
     }
-    for (const struct case_result *result;
-         !driver->cannot_save && (result = sweep_next_interrupted(sweep));)
-        announce(driver, result, listen, context);
+    while (!driver->cannot_save &&
+           ((result = case_runner_await(runner, 0)) || (result = case_runner_interrupt(runner))))
+        if (result->rounds > 0)
+            announce(driver, result, listen, context);
     progress_clear(&driver->progress);
-    sweep_free(sweep);
+    case_runner_close(runner);
 }
 
 static void save_to(struct driver *driver, struct records records, bool standard_output)

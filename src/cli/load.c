@@ -18,8 +18,8 @@ static void show_progress(struct loads *loads, size_t index)
     const struct load_result *const result = &loads->result;
     const size_t count = load_plan_count(&loads->plan);
     const double fraction = result->phase == LOAD_SERVING ? result->fraction : 0;
-    const struct sweep_progress state = {index, count, ((double)index + fraction) / (double)count,
-                                         index + 1 == count ? result->left_ns : (double)NAN, NULL};
+    const struct case_progress state = {index, count, ((double)index + fraction) / (double)count,
+                                        index + 1 == count ? result->left_ns : (double)NAN, NULL};
     progress_show(&loads->driver.progress, &state);
 }
 

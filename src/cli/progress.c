@@ -24,7 +24,7 @@ struct progress progress_start(void)
     };
 }
 
-static void describe(const struct sweep_progress *state, char *line, size_t size)
+static void describe(const struct case_progress *state, char *line, size_t size)
 {
     text_copy(line, size, "[");
     for (int i = 0; i < BAR_WIDTH; i++)
@@ -43,7 +43,7 @@ static void describe(const struct sweep_progress *state, char *line, size_t size
     text_append(line, size, "%s", case_title(current->workload, &current->problem).text);
 }
 
-void progress_show(struct progress *progress, const struct sweep_progress *state)
+void progress_show(struct progress *progress, const struct case_progress *state)
 {
     const int64_t now = clock_now(&system_clock);
     const int64_t since = now - progress->shown_ns;

@@ -10,7 +10,7 @@ struct progress {
 };
 
 struct progress progress_start(void);
-void progress_show(struct progress *progress, const struct sweep_progress *state);
+void progress_show(struct progress *progress, const struct case_progress *state);
 
 /* Call it before printing anything else. */
 void progress_clear(struct progress *progress);

@@ -1,4 +1,4 @@
-#include "cli/ui.h"
+/* Opens the screen, for `loraprof` and `loraprof view`. */
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -10,7 +10,7 @@
 #include "tui/terminal.h"
 
 struct parts {
-    struct settled settled;
+    struct startup startup;
     const char *path; /* of an export to show, or NULL */
     struct export_watcher file;
     int signals, fatal_signal;
@@ -24,25 +24,25 @@ static void warn_of_file(void *context, const struct error *warning)
     ui_warn(context, "%s", warning->message);
 }
 
-static bool check_usage(const struct options *flags, struct parts *parts, struct error *error)
+static bool check_usage(const struct words *flags, struct parts *parts, struct error *error)
 {
     const struct listener listener = {warn_of_file, &parts->session.ui};
-    if (!settings_apply(flags, &parts->settled, listener, error))
+    if (!startup_load(flags, &parts->session.ui.cache, &parts->startup, listener, error))
         return false;
-    if (outputs_take_standard(flags))
+    if (outputs_take_standard(&parts->startup.options))
         return FAIL(error, "the screen needs standard output, so that cannot take the results: "
                            "give a file, or use `loraprof run`");
     if (parts->path && !export_watcher_open(&parts->file, parts->path, error))
         return false;
     parts->session.ui.file = parts->path ? &parts->file : NULL;
     return terminal_check(error) &&
-           preferences_open(&parts->session.ui.preferences, &parts->settled, listener, error);
+           preferences_open(&parts->session.ui.preferences, &parts->startup, listener, error);
 }
 
-static enum status show(const struct options *flags, struct parts *parts, struct error *error)
+static enum status show(const struct words *flags, struct parts *parts, struct error *error)
 {
     struct session *const session = &parts->session;
-    const struct options *const options = &parts->settled.options;
+    const struct options *const options = &parts->startup.options;
     if (!check_usage(flags, parts, error))
         return STATUS_USAGE;
     const bool is_open = session_open(session, options, error);
@@ -62,7 +62,8 @@ static enum status show(const struct options *flags, struct parts *parts, struct
                : STATUS_FAILED;
 }
 
-enum status screen_run(const struct options *flags, const char *path)
+/* It opens on the export at `path`, unless that is NULL. */
+static enum status screen_run(const struct words *flags, const char *path)
 {
     struct error error;
     struct parts *const parts = error_calloc(sizeof *parts, &error);
@@ -80,7 +81,7 @@ enum status screen_run(const struct options *flags, const char *path)
     if (parts->signals >= 0)
         close(parts->signals);
     export_watcher_close(&parts->file);
-    settings_release(&parts->settled);
+    startup_free(&parts->startup);
     free(parts);
     if (fatal_signal)
         signals_deliver(fatal_signal);
@@ -89,5 +90,10 @@ enum status screen_run(const struct options *flags, const char *path)
 
 enum status command_ui(const struct options *options)
 {
-    return screen_run(options, NULL);
+    return screen_run(&options->words, NULL);
+}
+
+enum status command_view(const struct options *options)
+{
+    return screen_run(&options->words, options->operands[0]);
 }

@@ -1,111 +1,92 @@
 #include "engine/case_queue.h"
 
-#include <stdlib.h>
+#include <math.h>
+#include <string.h>
 
-struct slot {
-    bool busy;
-    struct snapshot snapshot;
-};
+/* With less than this share of one case done, the pace is mostly set-up time. */
+#define LEAST_DONE_FOR_ESTIMATE 0.2
 
-struct sweep {
-    struct engine *engine;
-    struct case_source cases;
-    size_t started, finished;
-    int64_t start_ns;
-    struct slot slots[]; /* one a worker */
-};
-
-static size_t total(const struct sweep *sweep)
+/* `pending_count` if the case is not pending. */
+static size_t place_of(const struct case_queue *queue, size_t index)
 {
-    return sweep->cases.count(sweep->cases.context);
+    size_t place = 0;
+    while (place < queue->pending_count && queue->pending[place] != index)
+        place++;
+    return place;
 }
 
-static void feed(struct sweep *sweep)
+size_t case_queue_total(const struct case_queue *queue)
 {
-    for (size_t i = 0; i < engine_workers(sweep->engine) && sweep->started < total(sweep); i++) {
-        if (sweep->slots[i].busy)
-            continue;
-        struct case_spec spec;
-        case_source_get(&sweep->cases, sweep->started++, &spec);
-        result_init(&sweep->slots[i].snapshot.result, &spec);
-        sweep->slots[i].busy = true;
-        engine_run(sweep->engine, i, &spec);
-    }
+    return queue->cases.count ? queue->cases.count(queue->cases.context) : 0;
 }
 
-struct sweep *sweep_start(struct engine *engine, struct case_source cases, struct error *error)
+bool case_queue_has_work(const struct case_queue *queue)
 {
-    struct sweep *const sweep =
-        error_calloc(sizeof *sweep + engine_workers(engine) * sizeof sweep->slots[0], error);
-    if (!sweep)
-        return NULL;
-    sweep->engine = engine;
-    sweep->cases = cases;
-    sweep->start_ns = clock_now(&system_clock);
-    feed(sweep);
-    return sweep;
+    return queue->pending_count > 0 || queue->next < case_queue_total(queue);
 }
 
-void sweep_free(struct sweep *sweep)
+bool case_queue_is_running(const struct case_queue *queue, size_t index)
 {
-    free(sweep);
+    return place_of(queue, index) < queue->running;
 }
 
-static const struct case_result *finish(struct sweep *sweep, struct slot *slot)
+struct case_progress case_queue_progress(const struct case_queue *queue)
 {
-    if (slot->snapshot.result.phase == PHASE_DONE && sweep->cases.take)
-        sweep->cases.take(sweep->cases.context, &slot->snapshot.result);
-    result_interrupt(&slot->snapshot.result);
-    slot->busy = false;
-    sweep->finished++;
-    return &slot->snapshot.result;
-}
-
-/* A worker gets its next case only now, so that writing a result does not disturb a measurement. */
-const struct case_result *sweep_next(struct sweep *sweep)
-{
-    feed(sweep);
-    engine_acknowledge(sweep->engine);
-    for (size_t i = 0; i < engine_workers(sweep->engine); i++) {
-        struct slot *const slot = &sweep->slots[i];
-        if (!slot->busy || !engine_read(sweep->engine, i, &slot->snapshot) ||
-            slot->snapshot.result.phase != PHASE_DONE)
-            continue;
-        return finish(sweep, slot);
-    }
-    return NULL;
-}
-
-const struct case_result *sweep_next_interrupted(struct sweep *sweep)
-{
-    for (size_t i = 0; i < engine_workers(sweep->engine); i++) {
-        struct slot *const slot = &sweep->slots[i];
-        if (!slot->busy)
-            continue;
-        engine_read(sweep->engine, i, &slot->snapshot);
-        if (slot->snapshot.result.rounds > 0) {
-            return finish(sweep, slot);
-        }
-    }
-    return NULL;
-}
-
-struct sweep_progress sweep_progress(const struct sweep *sweep)
-{
-    struct sweep_progress progress = {sweep->finished, total(sweep), .left_ns = NAN};
-    double cases = (double)sweep->finished;
-    for (size_t i = 0; i < engine_workers(sweep->engine); i++) {
-        const struct case_result *const result = &sweep->slots[i].snapshot.result;
-        if (!sweep->slots[i].busy)
-            continue;
-        /* A case ends at its time cap, or later if that leaves it short of rounds. */
-        cases += fmin(0.99, fmin((double)result->sampled_ns / (double)result->rules.max_ns,
-                                 (double)result->rounds / PAIRED_MIN_ROUNDS));
-        progress.current = progress.current ? progress.current : result;
-    }
-    progress.fraction = cases / (double)progress.total;
-    if (cases >= 0.2)
-        progress.left_ns = (double)(clock_now(&system_clock) - sweep->start_ns) *
-                           ((double)progress.total - cases) / cases;
+    const size_t finished = queue->next - queue->pending_count, total = case_queue_total(queue);
+    struct case_progress progress = {finished, total, .fraction = 1, .left_ns = NAN};
+    if (finished >= total)
+        return progress;
+    const double done = (double)finished + queue->running_done;
+    const double timed = (double)queue->ended_count + queue->running_done;
+    progress.fraction = done / (double)total;
+    if (timed >= LEAST_DONE_FOR_ESTIMATE)
+        progress.left_ns = (double)queue->spent_ns / timed * ((double)total - done);
     return progress;
+}
+
+bool case_queue_begin(struct case_queue *queue, struct case_spec *spec)
+{
+    if (queue->running == queue->pending_count) {
+        if (queue->next >= case_queue_total(queue))
+            return false;
+        queue->pending[queue->pending_count++] = queue->next++;
+    }
+    case_source_get(&queue->cases, queue->pending[queue->running++], spec);
+    return true;
+}
+
+void case_queue_end(struct case_queue *queue, const struct case_result *result)
+{
+    const size_t place = place_of(queue, result->index);
+    if (place >= queue->running)
+        return;
+    queue->running--;
+    memmove(&queue->pending[place], &queue->pending[place + 1],
+            (--queue->pending_count - place) * sizeof *queue->pending);
+    queue->ended_ns = queue->spent_ns;
+    queue->ended_count++;
+    if (queue->cases.take)
+        queue->cases.take(queue->cases.context, result);
+}
+
+void case_queue_abandon(struct case_queue *queue)
+{
+    queue->running = 0;
+    queue->running_done = 0;
+    queue->spent_ns = queue->ended_ns;
+}
+
+void case_queue_withdraw(struct case_queue *queue)
+{
+    queue->next -= queue->pending_count;
+    queue->pending_count = 0;
+}
+
+bool case_queue_repeat(struct case_queue *queue, size_t index)
+{
+    if (index >= queue->next || place_of(queue, index) < queue->pending_count ||
+        queue->pending_count >= MAX_THREADS)
+        return false;
+    queue->pending[queue->pending_count++] = index;
+    return true;
 }

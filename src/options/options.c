@@ -5,37 +5,48 @@
 #include <strings.h>
 
 #include "base/sizes.h"
-#include "base/text.h"
 #include "engine/stopping.h"
-#include "options/line.h"
-#include "options/model_options.h"
-#include "options/words.h"
-#include "report/axes.h"
-#include "workloads/providers/cuda/gpu_module.h"
+#include "options/table.h"
 
-/* A limit for a test that does not run would pass unjudged. */
+/* A limit on a test that does not run would pass without being checked. */
 static bool check_stress_limits(const struct words *words, const struct axis *tests,
                                 struct error *error)
 {
-    bool sustains = false, contests = false;
+    bool has_sustained = false, has_contention = false;
     for (size_t i = 0; i < tests->count; i++)
-        *(tests->values[i] == STRESS_SUSTAINED ? &sustains : &contests) = true;
-    if (!sustains && words_have(words, "--max-slowdown"))
+        *(tests->values[i] == STRESS_SUSTAINED ? &has_sustained : &has_contention) = true;
+    if (!has_sustained && words_have(words, "--max-slowdown"))
         return FAIL(error, "--max-slowdown is for the sustained test: add that to --test");
-    return contests || !(words_have(words, "--max-loss") || words_have(words, "--max-p99-rise")) ||
+    return has_contention ||
+           !(words_have(words, "--max-loss") || words_have(words, "--max-p99-rise")) ||
            FAIL(error, "--max-loss and --max-p99-rise are for the memory and saturation tests: add "
                        "one to --test");
 }
 
+static size_t count_given(const struct words *words)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < option_count; i++)
+        count += words->line.given[i] != NULL;
+    return count;
+}
+
+/* Checks the options against each other. */
 static bool check_together(const struct words *words, const struct options *options,
                            struct error *error)
 {
     const struct sampling_rules *const rules = &options->plan.rules;
     if (words_have(words, "--dim") && words_have(words, "--model"))
         return FAIL(error, "--dim and --model both give the sizes: keep one");
+    if (words_have(words, "--dim") && words_have(words, "--targets"))
+        return FAIL(error, "--dim and --targets both give the sizes: keep one");
+    if (options->budgets.enforces_default && options->command & (FOR_MODEL | FOR_LOAD))
+        return FAIL(error, "a model has no default budget: name a class, as --budget interactive");
+    if (options->command == FOR_STRESS && options->plan.selection.count > 1)
+        return FAIL(error, "stress tests one implementation: give --impl one name");
     if (words_have(words, "--launch") && options->plan.device == DEVICE_CPU)
         return FAIL(error, "--launch is for a GPU: add --device cuda");
-    if ((options->clear || options->show) && options->argc > 1)
+    if ((options->clear || options->show) && count_given(words) > 1)
         return FAIL(error, "%s is for all that is stored: give it no other option",
                     options->clear ? "--clear" : "--show");
     if (words_have(words, "--check-every") && !options->watch)
@@ -51,11 +62,10 @@ static bool check_together(const struct words *words, const struct options *opti
     if (words_have(words, "--min-samples") && cap > 0 && cap < rules->min_samples)
         return FAIL(error, "%s is under --min-samples: raise it to %zu",
                     rules->max_samples > 0 ? "--max-samples" : "--cv-give-up", rules->min_samples);
-    return check_stress_limits(words, &options->stress_tests, error) &&
-           plan_check(&options->plan, error);
+    return check_stress_limits(words, &options->stress_tests, error);
 }
 
-static void derive_trust(const struct words *words, struct options *options)
+static void derive_energy_and_heat(const struct words *words, struct options *options)
 {
     struct sampling_rules *const rules = &options->plan.rules;
     options->energy |= words_have(words, "--energy-time");
@@ -65,7 +75,7 @@ static void derive_trust(const struct words *words, struct options *options)
         rules->energy_ns = 0;
     if (options->no_guard)
         rules->guard.patience_ns = 0;
-    /* Whoever moves one end of the guard expects the other to follow. */
+    /* Without --resume-below, keep the default gap of 10 degrees. */
     if (words_have(words, "--pause-above") && !words_have(words, "--resume-below"))
         rules->guard.resume_c = rules->guard.pause_c - 10;
     rules->remeasures = !options->no_remeasure;
@@ -83,98 +93,63 @@ static void derive(const struct words *words, struct options *options)
         options->engine.threads = size_max(options->engine.threads, threads->values[i]);
 }
 
-/* Where there is no card, the engine says why. */
-static void name_gpu(struct plan *plan)
-{
-    struct device_facts facts;
-    if (plan->device != DEVICE_CPU && gpu_describe(&facts, &(struct error){""}))
-        text_copy(plan->details.gpu, sizeof plan->details.gpu, facts.processor);
-}
-
-static bool parse_row(unsigned command, const struct words *words, size_t index,
-                      struct options *options, struct error *error)
+static bool parse_row(const struct words *words, size_t index, struct options *options,
+                      struct error *error)
 {
     const struct option_row *const row = &option_table[index];
-    for (size_t i = 0; i < words->earlier_count; i++)
-        if (words->earlier[i].row == index &&
-            !row->parse(row, words->earlier[i].text, options, error))
+    const char *const fallback = option_fallback(row, options->command);
+    const char *text;
+    for (size_t use = 0; (text = words_use(words, index, use)); use++)
+        if (!row->parse(row, text, options, error))
             return false;
-    const char *const text =
-        words->given[index] ? words->given[index] : option_fallback(row, command);
-    return !text || row->parse(row, text, options, error);
+    return words->line.given[index] || !fallback || row->parse(row, fallback, options, error);
 }
 
-/* Defaults that hang on other options. */
+/* Defaults that depend on other options. */
 static void choose_defaults(unsigned command, struct words *words)
 {
     const bool has_adapter = words_have(words, "--adapter") || words_have(words, "--targets");
     const bool has_model = words_have(words, "--model");
     if (command == FOR_MODEL && has_model && !has_adapter)
-        words->given[option_index("--targets")] = "all-linear";
-    const char *const device = words->given[option_index("--device")];
+        line_set(&words->line, "--targets", "all-linear");
+    const char *const device = line_get(&words->line, "--device");
     const bool is_cpu = !device || strcasecmp(device, device_names[DEVICE_CPU]) == 0;
     if (command == FOR_FUSE && is_cpu && !words_have(words, "--workload") && !has_model &&
         !has_adapter && !words_have(words, "--calls") && !words_have(words, "--dtype") &&
         !words_have(words, "--rank"))
-        words->given[option_index("--workload")] =
-            "layer,multi,relu-add,add-mul,mul-add,sigmoid-mul,"
-            "tanh-scale,add-relu-mul,batch-norm,layer-norm";
+        line_set(&words->line, "--workload",
+                 "layer,multi,relu-add,add-mul,mul-add,sigmoid-mul,"
+                 "tanh-scale,add-relu-mul,batch-norm,layer-norm");
 }
 
-/* After the adapter's own warning, if it has one. */
-static void warn(struct options *options, const char *text)
+static void derive_model_words(const struct words *words, struct options *options)
 {
-    if (options->warning)
-        adapter_warn(options->lent_adapter, "%s", text);
-    else
-        options->warning = text;
+    struct model_words *const model = &options->model_words;
+    /* The command's default model is unlikely to be the one that the adapter was trained on. */
+    if (words_have(words, "--adapter") && !words_have(words, "--model"))
+        model->model = NULL;
+    /* With --dim, --rank selects among the adapter's modules instead of overriding their ranks. */
+    if (words_have(words, "--rank") && !words_have(words, "--dim"))
+        model->rank = options->plan.axes[AXIS_RANK].values[0];
+    model->alpha = options->plan.details.alpha;
+    model->rslora = options->plan.details.rslora;
 }
 
-bool options_parse(unsigned command, int argc, char *const *argv, struct options *options,
+bool options_parse(unsigned command, const struct words *typed, struct options *options,
                    struct error *error)
 {
-    struct words words = {.operand_count = 0};
-    *options = (struct options){
-        .plan.selection.isa = loraprof_isa_best(), .engine.sysroot = "", .threshold = NAN};
-    if (!words_gather(command, argc, argv, &words, error))
-        return false;
-    /* Whoever asks for help may well have a value wrong. */
-    options->help = words_have(&words, "--help");
-    if (options->help)
-        return true;
-    choose_defaults(command, &words);
-    options->argc = argc;
-    options->argv = argv;
-    if (!line_check_single(options, error))
-        return false;
+    struct words words = *typed;
+    *options = (struct options){command, words, .plan.selection.isa = loraprof_isa_best(),
+                                .engine.sysroot = "", .threshold = NAN};
     memcpy(options->operands, words.operands, sizeof words.operands);
+    choose_defaults(command, &words);
     for (size_t i = 0; i < option_count; i++)
-        if (!parse_row(command, &words, i, options, error))
+        if (!parse_row(&words, i, options, error))
             return false;
-    /* A default model would hardly be the adapter's. */
-    if (words_have(&words, "--adapter") && !words_have(&words, "--model"))
-        options->model_words.model = NULL;
-    if (!model_options_apply(options, words_have(&words, "--dim"), words_have(&words, "--rank"),
-                             error))
-        return false;
     derive(&words, options);
-    derive_trust(&words, options);
-    if (command != FOR_LIST)
-        name_gpu(&options->plan);
-    if (options->budgets.enforces_default && command & (FOR_MODEL | FOR_LOAD))
-        return FAIL(error, "a model has no default budget: name a class, as --budget interactive");
-    if (command == FOR_STRESS && options->plan.selection.count > 1)
-        return FAIL(error, "stress tests one implementation: give --impl one name");
-    if (command & (FOR_UI | FOR_RUN | FOR_TUNE | FOR_STRESS) && !words_have(&words, "--workload") &&
-        !words_have(&words, "--calls"))
-        model_options_prefer_dora(options);
-    if (command == FOR_LOAD) {
-        const struct load_plan plan = options_load_plan(options);
-        return load_plan_check(&plan, error);
-    }
-    if (words_have(&words, "--adapters") && !axis_affects_plan(AXIS_ADAPTERS, &options->plan))
-        warn(options, "--adapters changes nothing here: drop it, or add --workload mixed");
-    return check_together(&words, options, error);
+    derive_model_words(&words, options);
+    derive_energy_and_heat(&words, options);
+    return check_together(typed, options, error);
 }
 
 void options_free(struct options *options)
@@ -183,8 +158,8 @@ void options_free(struct options *options)
     free(options->stress_tests.values);
     options->stress_tests = (struct axis){0};
     adapter_free(&options->adapter);
-    free(options->lent_adapter);
-    options->lent_adapter = NULL;
+    free(options->heap_adapter);
+    options->heap_adapter = NULL;
     options->warning = NULL;
     load_choices_free(&options->load);
 }

@@ -1,3 +1,7 @@
+/*
+ * A command's options as values. Nothing in this folder opens a file or a device: resolve/ fills in
+ * what depends on them.
+ */
 #ifndef OPTIONS_OPTIONS_H
 #define OPTIONS_OPTIONS_H
 
@@ -10,6 +14,7 @@
 #include "features/tune/tuner.h"
 #include "io/exporter.h"
 #include "model/read/model_source.h"
+#include "options/words.h"
 
 #define MAX_CALLS UINT64_C(1000000000000)
 
@@ -31,14 +36,15 @@ enum {
     FOR_GENERATE = 1 << 13,
 };
 
-enum { MAX_OPERANDS = 2 };
-
-/* Strings point into argv. */
+/* The strings are borrowed from the words. */
 struct options {
+    unsigned command;   /* its FOR_ flag */
+    struct words words; /* what was parsed, without the defaults */
+
     struct plan plan;
     struct engine_config engine;
     bool time_given;
-    const char *warning; /* or NULL. A refusal would stop a screen that keeps a hidden field */
+    const char *warning; /* or NULL */
     bool watch;
     bool energy, no_guard, no_remeasure;
     struct budgets budgets;
@@ -52,23 +58,21 @@ struct options {
     bool force;
     const char *theme;
     struct model_words model_words;
-    struct adapter adapter;             /* no modules without --adapter or --targets */
-    struct adapter *lent_adapter;       /* the same on the heap, for the plan's cases */
-    struct model model;                 /* no layers without --model */
-    const char *operands[MAX_OPERANDS]; /* files named without an option */
+    struct adapter adapter;       /* once resolved; no modules without --adapter or --targets */
+    struct adapter *heap_adapter; /* a shallow copy, which the plan points to */
+    struct model model;           /* once resolved; no layers without --model */
+    const char *operands[MAX_OPERANDS]; /* the arguments that belong to no option */
     struct change_limits alarms;
     struct load_choices load;
     bool markdown;
-    bool help, version;
+
     bool no_mouse;
     bool no_settings;
-    int64_t log_ns; /* between the snapshots that are logged of a watched case */
-    int argc;       /* the words that were parsed */
-    char *const *argv;
+    int64_t log_ns; /* how often a watched case is logged */
 };
 
-/* Parses the words after the command's name. Call options_free() even if it fails. */
-bool options_parse(unsigned command, int argc, char *const *argv, struct options *options,
+/* Call options_resolve() before measuring, and options_free() even after a failure. */
+bool options_parse(unsigned command, const struct words *words, struct options *options,
                    struct error *error);
 void options_free(struct options *options);
 
@@ -92,8 +96,5 @@ static inline struct tuner_rules options_tuner_rules(const struct options *optio
                                 cpus,
                                 NULL};
 }
-
-/* The operands that a command needs, as its usage line shows them, or "". */
-const char *options_operands(unsigned command);
 
 #endif

@@ -33,6 +33,13 @@ static void *field(const struct option_row *row, struct options *options)
     return (char *)options + row->field;
 }
 
+/* For an option that is acted on before parsing. */
+PARSER(parse_nothing)
+{
+    (void)row, (void)text, (void)options, (void)error;
+    return true;
+}
+
 PARSER(parse_switch)
 {
     (void)text, (void)error;
@@ -40,10 +47,16 @@ PARSER(parse_switch)
     return true;
 }
 
+PARSER(check_text)
+{
+    (void)options;
+    return *text || FAIL(error, "%s is empty: give it a %s", row->name, row->argument);
+}
+
 PARSER(parse_text)
 {
     *(const char **)field(row, options) = text;
-    return *text || FAIL(error, "%s is empty: give it a %s", row->name, row->argument);
+    return check_text(row, text, options, error);
 }
 
 PARSER(parse_u64)
@@ -158,27 +171,6 @@ PARSER(parse_percent)
     return values_parse_percent(text, row->name, field(row, options), error);
 }
 
-/* A list, unless the whole names a file. */
-PARSER(parse_plugins)
-{
-    struct variant_selection *const selection = &options->plan.selection;
-    for (bool is_last = false; !is_last; text++) {
-        const size_t length = values_path_length(text, ".so");
-        if (length == 0)
-            return FAIL(error, "%s is empty: give it a %s", row->name, row->argument);
-        if (selection->plugin_count == MAX_PLUGINS)
-            return FAIL(error, "%s takes %d files at most", row->name, MAX_PLUGINS);
-        char *const path = error_calloc(length + 1, error);
-        if (!path)
-            return false;
-        text_format(path, length + 1, "%.*s", (int)length, text);
-        selection->plugins[selection->plugin_count++] = path;
-        text += length;
-        is_last = *text == '\0';
-    }
-    return true;
-}
-
 PARSER(parse_isa)
 {
     const char *names[LORAPROF_ISA_COUNT];
@@ -245,7 +237,7 @@ const struct option_row option_table[] = {
      .parse = parse_baseline},
     {"--isa", "NAME", NULL, MEASURING | FOR_MODEL | FOR_LOAD,
      "cap our kernels at scalar, avx2, avx512 or neon", .parse = parse_isa},
-    {"--plugin", "FILE.so", NULL, PLAIN, "add a kernel of your own; may be repeated", parse_plugins,
+    {"--plugin", "FILE.so", NULL, PLAIN, "add a kernel of your own; may be repeated", check_text,
      .repeats = true},
     {"--plugin-timeout", "TIME", "10s", PLAIN, "after which a silent plugin has hung",
      parse_duration, .field = FIELD(plan.rules.plugin_ns)},
@@ -387,8 +379,8 @@ const struct option_row option_table[] = {
      FIELD(engine.sensor), .heading = "Other"},
     {"--sysroot", "DIR", NULL, SENSING, "read sensors and memory from DIR/sys and DIR/proc",
      parse_text, .field = FIELD(engine.sysroot)},
-    {"--help", NULL, NULL, ANY, "show this help", parse_switch, .field = FIELD(help)},
-    {"--version", NULL, NULL, ANY, "show the version", parse_switch, .field = FIELD(version)},
+    {"--help", NULL, NULL, ANY, "show this help", .parse = parse_nothing},
+    {"--version", NULL, NULL, ANY, "show the version", .parse = parse_nothing},
 };
 
 const size_t option_count = COUNT_OF(option_table);
@@ -409,4 +401,16 @@ const char *option_fallback(const struct option_row *row, unsigned command)
         if (own[i].command == command && strcmp(own[i].name, row->name) == 0)
             return own[i].fallback;
     return row->fallback;
+}
+
+const struct option_row *option_named(const char *name)
+{
+    const size_t index = option_index(name);
+    return index < option_count ? &option_table[index] : NULL;
+}
+
+bool option_takes_path(const struct option_row *row)
+{
+    const char *const argument = row->argument ? row->argument : "";
+    return strstr(argument, "PATH") || strstr(argument, "FILE") || strstr(argument, "DIR");
 }

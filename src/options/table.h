@@ -5,8 +5,6 @@
 #include "options/options.h"
 #include "options/value_lists.h"
 
-enum { MAX_OPTIONS = 128 };
-
 struct option_row {
     const char *name;     /* with its dashes */
     const char *argument; /* as help shows it; NULL for a switch */
@@ -28,6 +26,11 @@ struct option_row {
 
 extern const struct option_row option_table[];
 extern const size_t option_count;
+
+/* NULL if there is no such option. The name includes its dashes. */
+const struct option_row *option_named(const char *name);
+
+bool option_takes_path(const struct option_row *row);
 
 /* The row's default, unless the command has one of its own. */
 const char *option_fallback(const struct option_row *row, unsigned command);

@@ -3,9 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "base/path.h"
 #include "base/sizes.h"
 #include "base/text.h"
 
@@ -71,28 +69,6 @@ bool values_next_item(const char **list, const char *what, char *item, size_t si
         return FAIL(error, "%s has a value of over %zu characters: separate values with commas",
                     what, size - 1);
     return length > 0 || FAIL(error, "%s has an empty value: write lists as A,B,C", what);
-}
-
-static bool names_file(const char *list, size_t length)
-{
-    struct path path;
-    text_format(path.text, sizeof path.text, "%.*s", (int)size_min(length, PATH_MAX), list);
-    return access(path.text, F_OK) == 0 && !path_is_folder(path.text);
-}
-
-size_t values_path_length(const char *list, const char *suffix)
-{
-    const size_t whole = strlen(list), suffix_length = strlen(suffix);
-    size_t guess = whole;
-    for (size_t length = whole; length > 0; length--) {
-        if (length < whole && list[length] != ',')
-            continue;
-        if (names_file(list, length))
-            return length;
-        if (length >= suffix_length && text_starts_with(list + length - suffix_length, suffix))
-            guess = length;
-    }
-    return guess;
 }
 
 /* As the 024 of 1,024. */

@@ -16,12 +16,6 @@ bool values_parse_names(const char *text, const char *what, const char *const *n
 bool values_next_item(const char **list, const char *what, char *item, size_t size,
                       struct error *error);
 
-/*
- * The length of the first path of a comma-separated list, where paths may hold commas: the longest
- * start that names a file. If none does, it ends at the first comma after `suffix`, or the end.
- */
-size_t values_path_length(const char *list, const char *suffix);
-
 /* Adds a value that the axis does not have yet. */
 bool values_append(struct axis *axis, uint64_t value, struct error *error);
 

@@ -4,6 +4,7 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
+#include "options/table.h"
 
 struct operands {
     unsigned command;
@@ -61,21 +62,49 @@ static bool refuse_word(unsigned command, const char *word, struct error *error)
                 names[text_nearest(with_two_dashes, names, count)]);
 }
 
-static bool note_use(struct words *words, size_t row, const char *text, struct error *error)
+/* Most options take their last value. For these, that would silently drop a model or an adapter. */
+static bool check_single(const char *name, const char *first, const char *second,
+                         struct error *error)
 {
-    if (words->given[row] && option_table[row].repeats) {
-        if (words->earlier_count == MAX_EARLIER_USES)
-            return FAIL(error, "%s is given too many times", option_table[row].name);
-        words->earlier[words->earlier_count].row = row;
-        words->earlier[words->earlier_count++].text = words->given[row];
-    }
-    words->given[row] = text;
+    static const char *const fixes[][2] = {
+        {"--model", "give one, and run the command once for each model"},
+        {"--adapter", "give one, and run the command once for each adapter; to time many adapters "
+                      "of one shape at once, use `loraprof load --adapters N`"},
+        {"--targets", "give it once, with commas between the names"},
+    };
+    for (size_t i = 0; i < COUNT_OF(fixes); i++)
+        if (strcmp(name, fixes[i][0]) == 0 && strcmp(first, second) != 0)
+            return FAIL(error, "%s is given twice, as '%.80s' and '%.80s': %s", name, first, second,
+                        fixes[i][1]);
     return true;
+}
+
+static bool add_use(struct words *words, size_t row, const char *text, struct error *error)
+{
+    const char *const before = words->line.given[row];
+    if (before && option_table[row].repeats) {
+        if (words->earlier_count == MAX_EARLIER_USES)
+            return FAIL(error, "%s is given too many times: join its values with commas",
+                        option_table[row].name);
+        words->earlier[words->earlier_count].row = row;
+        words->earlier[words->earlier_count++].text = before;
+    }
+    words->line.given[row] = text;
+    return !before || check_single(option_table[row].name, before, text, error);
+}
+
+const char *words_use(const struct words *words, size_t row, size_t use)
+{
+    for (size_t i = 0; i < words->earlier_count; i++)
+        if (words->earlier[i].row == row && use-- == 0)
+            return words->earlier[i].text;
+    return use == 0 ? words->line.given[row] : NULL;
 }
 
 bool words_gather(unsigned command, int argc, char *const *argv, struct words *words,
                   struct error *error)
 {
+    *words = (struct words){.operand_count = 0};
     for (int i = 0; i < argc; i++) {
         const char *const word = strcmp(argv[i], "-h") == 0 ? "--help" : argv[i];
         if ((word[0] != '-' || !word[1]) && words->operand_count < operands_of(command).count) {
@@ -101,7 +130,7 @@ bool words_gather(unsigned command, int argc, char *const *argv, struct words *w
             value = argv[++i];
         else
             return FAIL(error, "%s needs a value: %s %s", name, name, row->argument);
-        if (!note_use(words, index, value, error))
+        if (!add_use(words, index, value, error))
             return false;
     }
     return words->operand_count == operands_of(command).count || words_have(words, "--help") ||

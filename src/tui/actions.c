@@ -73,7 +73,7 @@ void action_rerun(struct pane *pane, int key)
 {
     (void)key;
     struct error error;
-    if (!pane_rerun(pane, &error))
+    if (!ui_rerun(pane, &error))
         ui_refuse(pane->ui, &error);
 }
 

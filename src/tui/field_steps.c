@@ -77,8 +77,7 @@ static bool step_through_list(struct pane *pane, enum axis_name axis, bool upwar
     while (place < list->count && list->values[place] != plan->axes[axis].values[0])
         place++;
     const uint64_t value = list->values[input_cycle(place, list->count, upward)];
-    return pane_set_option(pane, axis_option(axis), axis_text(axis, plan->device, value).text,
-                           error);
+    return ui_set_option(pane, axis_option(axis), axis_text(axis, plan->device, value).text, error);
 }
 
 bool field_step(struct pane *pane, const struct field *field, bool upward)
@@ -94,8 +93,8 @@ bool field_step(struct pane *pane, const struct field *field, bool upward)
         first_plan->device == plan->device)
         is_set = step_through_list(pane, axis, upward, &error);
     else if (field->option && !option_named(field->option)->argument)
-        is_set = pane_set_option(pane, field->option, pane_option(pane, field->option) ? NULL : "",
-                                 &error);
+        is_set = ui_set_option(pane, field->option, pane_option(pane, field->option) ? NULL : "",
+                               &error);
     else if (field->ladder)
         is_set = step_to(pane, field, next_number(pane, field, upward), &error);
     else if (field_choices(pane, field).count > 0)

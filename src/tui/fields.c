@@ -140,7 +140,7 @@ static bool set_side(struct pane *pane, const struct field *field, const char *t
         text_format(end, item_size, "%s%s", i ? "," : "",
                     axis_text(AXIS_DIM, DEVICE_CPU, dim).text);
     }
-    const bool is_set = list && pane_set_option(pane, field->option, list, error);
+    const bool is_set = list && ui_set_option(pane, field->option, list, error);
     free(list);
     free(sizes.values);
     return is_set;
@@ -151,7 +151,7 @@ bool field_set(struct pane *pane, const struct field *field, const char *text, s
     if (field->side != SIDE_BOTH && !strpbrk(text, "xX*×"))
         return set_side(pane, field, text, error);
     if (field->option)
-        return pane_set_option(pane, field->option, text, error);
+        return ui_set_option(pane, field->option, text, error);
     const struct choices choices = field_choices(pane, field);
     size_t index;
     if (!text_choose(text, choices.names, choices.count, field->full_name, &index, error))

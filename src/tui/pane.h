@@ -1,33 +1,39 @@
-/* A view that has been opened: its options, its state, and how far its measuring has come. */
+/*
+ * A view that has been opened: its options, its state, and its queue of cases. A pane never changes
+ * the rest of the screen: it returns an outcome, and ui.c applies it.
+ */
 #ifndef TUI_PANE_H
 #define TUI_PANE_H
 
+#include "engine/case_queue.h"
 #include "features/live/plot_columns.h"
 #include "features/live/plugin_builds.h"
 #include "features/live/watch_log.h"
-#include "options/form.h"
-#include "tui/case_queue.h"
+#include "resolve/form.h"
 #include "tui/view.h"
 
-/* It holds a snapshot: keep it off the stack. */
+/* Dropping results that took longer than this needs a second key press. */
+#define CONFIRM_AFTER_NS (30 * NS_PER_S)
+
+/* It holds a snapshot, so keep it off the stack. */
 struct pane {
     const struct view *view;
-    struct ui *ui;
-    void *state;
+    struct ui *ui;             /* only for the view's own panels and keys */
+    const struct form *common; /* the options that all views share */
+    void *state;               /* the view's */
     struct form form;
     struct error fault; /* why the view could not start, or empty */
 
     const struct field *focus;  /* or NULL */
     const struct panel *zoomed; /* or NULL */
-    size_t first_note;          /* in sight, of a zoomed panel */
+    size_t first_note;          /* the scroll position of a zoomed panel of notes */
 
-    struct case_source cases; /* zeroed if it measures nothing */
+    struct case_source cases; /* the view's; zeroed if it measures nothing */
     struct case_queue queue;
-    bool is_exported; /* since the last case ended */
-
-    struct plugin_builds
-        plugin_builds;          /* its cases run the plugins as they were at its start or reload */
-    struct watch_log watch_log; /* since its start, in a view of one case */
+    bool has_samples;                   /* in any case of this pass over the queue */
+    bool is_exported;                   /* since the last case ended */
+    struct plugin_builds plugin_builds; /* the plugins as they were at the last start or reload */
+    struct watch_log watch_log;         /* since the start; only in a view of one case */
 
     /* Of the running case, or else the last. Until one begins, the result has no workload. */
     struct device_facts facts;
@@ -35,21 +41,50 @@ struct pane {
     struct snapshot snapshot;
 };
 
-/* It has no options until pane_take_line(). */
-struct pane *pane_open(const struct view *view, struct ui *ui, struct error *error);
+/* Measuring that took over CONFIRM_AFTER_NS, and that a restart would drop. 0 for none. */
+struct unsaved_work {
+    size_t cases;       /* that have ended since the last export */
+    int64_t running_ns; /* spent on the running case */
+};
+
+/* What a pane asks for in answer to new options. */
+struct pane_outcome {
+    enum {
+        PANE_REFUSES,
+        PANE_NEEDS_SWEEP,   /* they make several cases, and the view shows one */
+        PANE_NEEDS_UPDATE,  /* the results stay valid: call pane_update() */
+        PANE_NEEDS_RESTART, /* stop its cases, and call pane_restart() */
+    } request;
+    struct error refusal;
+    struct form form;            /* for an update or a restart; pass it on, or free it */
+    struct unsaved_work unsaved; /* to confirm before a restart */
+};
+
+/* It has no options until its first pane_restart(). */
+struct pane *pane_open(const struct view *view, struct ui *ui, const struct form *common,
+                       struct error *error);
+
+/* None of its cases may be running. */
 void pane_close(struct pane *pane);
 
-/* These start the view again where that is needed, and change nothing if they fail. */
-bool pane_take_line(struct pane *pane, const struct option_line *line, const char *insisted,
-                    struct error *error);
-bool pane_set_option(struct pane *pane, const char *name, const char *text, struct error *error);
-bool pane_rerun(struct pane *pane, struct error *error);
+/* `changed` names the option that the user has just set, or is NULL. */
+struct pane_outcome pane_consider(const struct pane *pane, const struct option_line *line,
+                                  const char *changed);
 
-/* Before another view takes the CPUs from it: a long case asks first. The pane may be NULL. */
-bool pane_may_interrupt(struct pane *pane, struct error *error);
+/* These take ownership of the outcome's form. */
+void pane_update(struct pane *pane, const struct form *form);
+void pane_restart(struct pane *pane, const struct form *form);
 
-/* Turns a switch on or off. False, with a notice, if that is refused. */
-bool pane_toggle_option(struct pane *pane, const char *name);
+struct unsaved_work pane_unsaved_work(const struct pane *pane);
+
+/* True for the options that all views share: those for files and sensors. */
+bool option_is_common(const char *name);
+
+/* As it was typed, or NULL. */
+const char *pane_option(const struct pane *pane, const char *name);
+
+/* The command that repeats the view without the screen. For free(); NULL without memory. */
+char *pane_command(const struct pane *pane);
 
 /* For notes_draw(). */
 static inline const size_t *pane_scroll(const struct pane *pane)
@@ -57,26 +92,28 @@ static inline const size_t *pane_scroll(const struct pane *pane)
     return pane->zoomed ? &pane->first_note : NULL;
 }
 
-/* As it was typed, or NULL. Files and sensors are the same for every view. */
-const char *pane_option(const struct pane *pane, const char *name);
+static inline size_t pane_case_count(const struct pane *pane)
+{
+    return case_queue_total(&pane->queue);
+}
 
-/* The command that repeats the view without the screen. For free(); NULL without memory. */
-char *pane_command(const struct pane *pane);
+static inline bool pane_has_work(const struct pane *pane)
+{
+    return case_queue_has_work(&pane->queue);
+}
 
-size_t pane_case_count(const struct pane *pane);
-struct sweep_progress pane_progress(const struct pane *pane);
-bool pane_has_work(const struct pane *pane);
+struct case_progress pane_progress(const struct pane *pane);
 
-/* True where one case goes on for ever. Several are gone through again and again instead. */
+/* True if --watch keeps a single case running. With several cases it repeats them instead. */
 bool pane_is_watching(const struct pane *pane);
 
-/* A view of one case begins it again when a plugin has been rebuilt, and then returns true. */
+/* True for a view of one case with plugins, which measures again whenever one is rebuilt. */
 bool pane_follows_plugins(const struct pane *pane);
-bool pane_reload(struct pane *pane, int64_t now_ns);
 
-/* For the session: the next case to run, and the news and the end of the one in pane->snapshot. */
-bool pane_begin_case(struct pane *pane, struct case_spec *spec);
-void pane_note_case(struct pane *pane);
-void pane_end_case(struct pane *pane);
+/* Takes the bits from plugin_builds_rebuilt(). Stop its case first. */
+void pane_reload_plugins(struct pane *pane, unsigned rebuilt);
+
+/* Call it whenever pane->snapshot has changed. */
+void pane_record_snapshot(struct pane *pane);
 
 #endif

@@ -7,20 +7,20 @@
 #include "tui/theme/files.h"
 #include "tui/ui.h"
 
-bool preferences_open(struct preferences *preferences, const struct settled *settled,
+bool preferences_open(struct preferences *preferences, const struct startup *startup,
                       struct listener listener, struct error *error)
 {
-    const char *const choice = settled->options.theme;
-    preferences->settled = settled;
+    const char *const choice = startup->options.theme;
+    preferences->startup = startup;
     if (theme_load(choice, &preferences->theme, listener, error)) {
         text_copy(preferences->choice.text, sizeof preferences->choice.text, choice ? choice : "");
         preferences->first = preferences->choice;
         return true;
     }
     const size_t row = (size_t)(option_named("--theme") - option_table);
-    if (!settled->settings.line.given[row])
+    if (!startup->settings.line.given[row])
         return false;
-    ini_lines_warn(listener, settled->path.text, settled->settings.line_index[row], error->message);
+    ini_lines_warn(listener, startup->path.text, startup->settings.line_index[row], error->message);
     return theme_load(NULL, &preferences->theme, listener, error);
 }
 
@@ -28,7 +28,7 @@ static struct error measuring_settings(const struct preferences *preferences)
 {
     struct error words = {""};
     for (size_t i = 0; i < option_count; i++) {
-        const char *const text = preferences->settled->settings.line.given[i];
+        const char *const text = preferences->startup->settings.line.given[i];
         if (text && option_table[i].commands & FOR_RUN)
             text_append(words.message, sizeof words.message, "%s%s%s%s", *words.message ? " " : "",
                         option_table[i].name, *text ? " " : "", text);

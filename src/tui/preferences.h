@@ -2,7 +2,7 @@
 #ifndef TUI_PREFERENCES_H
 #define TUI_PREFERENCES_H
 
-#include "options/settings.h"
+#include "resolve/startup.h"
 #include "tui/theme/theme.h"
 
 struct pane;
@@ -13,11 +13,11 @@ struct preferences {
     struct theme theme;
     struct path choice; /* the theme's name or path; empty for the default */
     struct path first;  /* a theme at the start that has no place among the listed ones */
-    const struct settled *settled;
+    const struct startup *startup;
 };
 
 /* Loads the options' theme. One that came from the settings and is gone only gives a warning. */
-bool preferences_open(struct preferences *preferences, const struct settled *settled,
+bool preferences_open(struct preferences *preferences, const struct startup *startup,
                       struct listener listener, struct error *error);
 
 /* Names the settings that bear on measuring: on the screen, or after the reason why there is none.

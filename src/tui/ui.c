@@ -6,19 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/sizes.h"
 #include "base/text.h"
 #include "features/sweep/export_watcher.h"
-
-static const char *const common_options[] = {"--csv", "--json", "--force", "--sensor", "--sysroot"};
-
-bool ui_is_common_option(const char *name)
-{
-    for (size_t i = 0; i < COUNT_OF(common_options); i++)
-        if (strcmp(name, common_options[i]) == 0)
-            return true;
-    return false;
-}
 
 static size_t find_view(bool for_lists)
 {
@@ -28,15 +17,28 @@ static size_t find_view(bool for_lists)
     return index;
 }
 
+struct pane *ui_new_pane(const struct view *view, struct ui *ui, struct error *error)
+{
+    struct pane *const pane = pane_open(view, ui, &ui->common, error);
+    if (pane)
+        pane->facts = *ui->facts;
+    return pane;
+}
+
+void ui_stop_cases(struct pane *pane)
+{
+    pane->ui->host.abandon(pane->ui->host.context, pane);
+}
+
 static bool show_with(struct ui *ui, size_t index, const struct option_line *line,
                       struct error *error)
 {
     const struct view *const view =
         ui->file && views[index]->takes_lists ? &file_view : views[index];
-    struct pane *const pane = ui->panes[index] ? ui->panes[index] : pane_open(view, ui, error);
+    struct pane *const pane = ui->panes[index] ? ui->panes[index] : ui_new_pane(view, ui, error);
     if (!pane)
         return false;
-    if (pane_take_line(pane, line, NULL, error)) {
+    if (ui_set_options(pane, line, NULL, error)) {
         ui->shown = ui->panes[index] = pane;
         return true;
     }
@@ -61,15 +63,18 @@ static bool show_first(struct ui *ui, size_t index, struct option_line line,
 
 bool ui_open(struct ui *ui, struct error *error)
 {
-    struct option_line line = line_of(ui->options), common = {{0}};
-    for (size_t i = 0; i < COUNT_OF(common_options); i++) {
-        line_set(&common, common_options[i], line_get(&line, common_options[i]));
-        line_set(&line, common_options[i], NULL);
+    struct option_line line = ui->options->words.line, common = {{0}};
+    for (size_t i = 0; i < option_count; i++) {
+        if (option_is_common(option_table[i].name)) {
+            common.given[i] = line.given[i];
+            line.given[i] = NULL;
+        }
     }
-    char *const repeats = line_join_repeats(&line, ui->options, error);
+    char *const repeats = line_join_repeats(&line, &ui->options->words, error);
     const bool is_open =
         repeats &&
-        form_derive(&(struct form){.command = FOR_UI}, &common, NULL, &ui->common, error) &&
+        form_derive(&(struct form){FOR_UI, .cache = &ui->cache}, &common, NULL, &ui->common,
+                    error) &&
         (ui->file ? show_with(ui, find_view(true), &(struct option_line){{0}}, error)
                   : show_first(ui, find_view(plan_count(&ui->options->plan) > 1), line, ui->options,
                                error));
@@ -79,10 +84,13 @@ bool ui_open(struct ui *ui, struct error *error)
 
 void ui_close(struct ui *ui)
 {
+    if (ui->measuring)
+        ui_stop_cases(ui->measuring);
     for (size_t i = 0; i < MAX_VIEWS; i++)
         if (ui->panes[i])
             pane_close(ui->panes[i]);
     form_free(&ui->common);
+    model_cache_free(&ui->cache.models);
 }
 
 const struct pane *ui_leading_pane(const struct ui *ui)
@@ -120,7 +128,7 @@ void ui_show(struct ui *ui, size_t index)
     else if (!show_first(ui, index, line_to_pass_on(giver), &giver->form.options, &error) &&
              !show_first(ui, index, (struct option_line){{0}}, &ui->common.options, &error))
         ui_refuse(ui, &error);
-    if (ui_pane_to_measure(ui) != ui->measuring && !pane_may_interrupt(ui->measuring, &error)) {
+    if (ui_pane_to_measure(ui) != ui->measuring && !ui_may_interrupt(ui->measuring, &error)) {
         ui->shown = before;
         ui_refuse(ui, &error);
     }
@@ -140,7 +148,7 @@ void ui_open_case(struct ui *ui, const struct workload *workload, const struct p
         ui_refuse(ui, &error);
 }
 
-bool ui_open_lists(struct ui *ui, const struct option_line *line, struct error *error)
+bool ui_open_sweep(struct ui *ui, const struct option_line *line, struct error *error)
 {
     if (ui->file)
         return FAIL(error, "a file has the place of the sweep: give one value, or start `loraprof` "
@@ -159,21 +167,8 @@ bool ui_read_file(struct ui *ui)
 {
     if (!ui_follows_file(ui) || !export_watcher_poll(ui->file))
         return false;
-    file_view.review(ui->shown);
+    file_view.update(ui->shown);
     return true;
-}
-
-bool ui_set_common_option(struct ui *ui, const char *name, const char *text, struct error *error)
-{
-    const struct option_line line = form_line_with(&ui->common, name, text);
-    struct form form;
-    if (!form_derive(&ui->common, &line, name, &form, error))
-        return false;
-    const bool is_taken = ui->host.prepare(ui->host.context, &form.options, NULL, error);
-    form_free(is_taken ? &ui->common : &form);
-    if (is_taken)
-        ui->common = form;
-    return is_taken;
 }
 
 bool ui_is_logging(const struct ui *ui)
@@ -181,11 +176,49 @@ bool ui_is_logging(const struct ui *ui)
     return ui->common.options.exports[EXPORT_CSV] || ui->common.options.exports[EXPORT_JSON];
 }
 
-bool ui_is_confirmed(struct ui *ui)
+bool ui_follows_plugins(const struct ui *ui)
 {
-    const bool is_confirmed = ui->asked_at > 0 && ui->asked_at + 1 == ui->presses;
-    ui->asked_at = is_confirmed ? 0 : ui->presses;
-    return is_confirmed;
+    for (size_t i = 0; i < MAX_VIEWS; i++)
+        if (ui->panes[i] && pane_follows_plugins(ui->panes[i]))
+            return true;
+    return false;
+}
+
+bool ui_reload_plugins(struct ui *ui, int64_t now_ns)
+{
+    struct pane *const measuring = ui->measuring;
+    const bool was_paused = ui->paused;
+    bool has_reloaded = false;
+    for (size_t i = 0; i < MAX_VIEWS; i++) {
+        struct pane *const pane = ui->panes[i];
+        const unsigned rebuilt = pane && pane_follows_plugins(pane)
+                                     ? plugin_builds_rebuilt(&pane->plugin_builds, now_ns)
+                                     : 0;
+        if (!rebuilt)
+            continue;
+        ui_stop_cases(pane);
+        pane_reload_plugins(pane, rebuilt);
+        has_reloaded = true;
+    }
+    /* Stopping a case resets these, but the new build is to carry on where the old one was. */
+    ui->measuring = measuring;
+    ui->paused = was_paused;
+    return has_reloaded;
+}
+
+void ui_log_problems(struct ui *ui, const struct case_result *result)
+{
+    const struct case_title title = case_title(result->workload, &result->problem);
+    if (result->stop == STOP_ERROR)
+        log_add(&ui->log, "%s: %s", title.text, result->error.message);
+    for (size_t i = 0; i < result->row_count && result->stop != STOP_ERROR; i++)
+        if (result->variants[i].failed)
+            log_add(&ui->log, "%s: %s: %s", title.text, result->variants[i].variant.name,
+                    result->variants[i].error.message);
+    char disturbances[sizeof(struct error)];
+    conditions_describe(&result->conditions, disturbances, sizeof disturbances);
+    if (*disturbances)
+        log_add(&ui->log, "%s was disturbed: %s", title.text, disturbances);
 }
 
 struct pane *ui_pane_to_measure(const struct ui *ui)

@@ -40,6 +40,7 @@ struct ui {
     struct host host;
     struct export_watcher *file; /* an export to show in place of the view for lists, or NULL */
 
+    struct resolve_cache cache;
     struct form common;            /* the options that hold for every view */
     struct pane *panes[MAX_VIEWS]; /* as in views[]; NULL until first shown */
     struct pane *shown;
@@ -77,14 +78,43 @@ void ui_open_case(struct ui *ui, const struct workload *workload, const struct p
                   const char *left_out);
 
 /* Shows these options in the view for lists. */
-bool ui_open_lists(struct ui *ui, const struct option_line *line, struct error *error);
+bool ui_open_sweep(struct ui *ui, const struct option_line *line, struct error *error);
 
 /* True while the file is shown. It is then read by ui_read_file(), which tells of any change. */
 bool ui_follows_file(const struct ui *ui);
 bool ui_read_file(struct ui *ui);
 
-bool ui_is_common_option(const char *name);
-bool ui_set_common_option(struct ui *ui, const char *name, const char *text, struct error *error);
+/* For a view that opens another. It has no options until ui_set_options(). */
+struct pane *ui_new_pane(const struct view *view, struct ui *ui, struct error *error);
+
+/*
+ * These restart the view if they must, and change nothing if they fail. Where that would drop long
+ * measurements they fail once, with a request to press the key again. `changed` names the option
+ * that the user has just set, or is NULL. A model or an adapter that is set, or rerun, is read
+ * anew.
+ */
+bool ui_set_options(struct pane *pane, const struct option_line *line, const char *changed,
+                    struct error *error);
+bool ui_set_option(struct pane *pane, const char *name, const char *text, struct error *error);
+bool ui_rerun(struct pane *pane, struct error *error);
+
+/* Turns a switch on or off. If that fails, it shows why and returns false. */
+bool ui_toggle_option(struct pane *pane, const char *name);
+
+/* Call it before another view takes the CPUs from this pane, which may be NULL. */
+bool ui_may_interrupt(struct pane *pane, struct error *error);
+
+/* Puts the pane's running cases, if any, back in its queue. */
+void ui_stop_cases(struct pane *pane);
+
+/* While the first is true, call the second every so often. It returns true after a reload. */
+bool ui_follows_plugins(const struct ui *ui);
+bool ui_reload_plugins(struct ui *ui, int64_t now_ns);
+
+/* Adds an ended case's failures and disturbances to the warnings. */
+void ui_log_problems(struct ui *ui, const struct case_result *result);
+
+/* True if --csv or --json saves each case. */
 bool ui_is_logging(const struct ui *ui);
 
 /* False at first, and true if it is asked again at the very next key. */

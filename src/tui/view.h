@@ -88,7 +88,7 @@ struct view {
     size_t state_bytes;
     bool (*start)(struct pane *pane, struct error *error); /* the view then shows the error */
     void (*stop)(struct pane *pane);                       /* even if `start` failed */
-    void (*review)(struct pane *pane); /* after --calls has changed, which restarts nothing */
+    void (*update)(struct pane *pane); /* after --calls has changed, which restarts nothing */
     struct case_source (*cases)(struct pane *pane); /* once after each start */
     struct badge (*status)(
         const struct pane *pane); /* for one that measures without a case source */

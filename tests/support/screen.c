@@ -32,7 +32,10 @@ static bool follow(struct stage *stage)
     if (ui->measuring && ui->measuring != pane)
         abandon(ui, ui->measuring);
     ui->measuring = pane;
-    return pane && pane->queue.running == 0 && pane_begin_case(pane, &stage->spec);
+    if (!pane || pane->queue.running > 0)
+        return false;
+    pane->facts = *ui->facts;
+    return case_queue_begin(&pane->queue, &stage->spec);
 }
 
 static void open_stores(struct stage *stage)
@@ -54,7 +57,9 @@ struct stage *stage_open(const char *arguments)
         stage->words[count++] = word;
 
     struct error error;
-    require(options_parse(FOR_UI, count, stage->words, &stage->options, &error));
+    struct words words;
+    require(words_gather(FOR_UI, count, stage->words, &words, &error));
+    require(options_from_words(FOR_UI, &words, &stage->ui.cache, &stage->options, &error));
     stage->facts = (struct device_facts){
         .processor = "Test CPU", .blas = "OpenBLAS 0.3.21", .blas_core = "Haswell"};
     stage->ui.options = &stage->options;
@@ -184,7 +189,8 @@ bool stage_finish(struct stage *stage)
     if (result->stop == STOP_RUNNING)
         result->stop = STOP_PRECISE;
     stage->ui.measuring->queue.spent_ns += result->sampled_ns;
-    pane_end_case(stage->ui.measuring);
+    case_queue_end(&stage->ui.measuring->queue, result);
+    ui_log_problems(&stage->ui, result);
     return follow(stage);
 }
 

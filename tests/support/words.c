@@ -15,7 +15,7 @@ static bool parse(const char *line, struct options *options, struct error *error
         for (char *space; (space = strchr(word, '~'));)
             *space = ' ';
     }
-    return options_parse(FOR_RUN, (int)count, words, options, error);
+    return options_from_argv(FOR_RUN, (int)count, words, options, error);
 }
 
 struct options words_parse(const char *line)

@@ -2,7 +2,7 @@
 #ifndef SUPPORT_WORDS_H
 #define SUPPORT_WORDS_H
 
-#include "options/options.h"
+#include "resolve/resolve.h"
 
 /* Words are split at spaces, and '~' stands for a space. Strings last until the next call. */
 struct options words_parse(const char *line);

@@ -102,9 +102,9 @@ static void press(struct ui *ui, int key)
     const bool is_given = pane_option(pane, row->name);
     const bool changes = key == INPUT_ENTER || key == '=' || key == ' ';
     if (is_given && (key == INPUT_BACKSPACE || key == INPUT_DELETE || (changes && !row->argument)))
-        pane_set_option(pane, row->name, NULL, &ui->dialog.fault);
+        ui_set_option(pane, row->name, NULL, &ui->dialog.fault);
     else if (changes && !row->argument)
-        pane_set_option(pane, row->name, "", &ui->dialog.fault);
+        ui_set_option(pane, row->name, "", &ui->dialog.fault);
     else if (changes)
         prompt_for_field(pane, &field, false);
 }

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "options/value_lists.h"
 #include "tui/input.h"
 #include "tui/theme/files.h"
 #include "tui/ui.h"
@@ -23,7 +22,7 @@ static bool anchor(const char *text, bool is_list, struct path *anchored)
 {
     anchored->text[0] = '\0';
     for (bool is_last = false; !is_last; text++) {
-        const size_t length = is_list ? values_path_length(text, ".so") : strlen(text);
+        const size_t length = is_list ? plugin_path_length(text) : strlen(text);
         struct path typed, real;
         text_format(typed.text, sizeof typed.text, "%.*s", (int)length, text);
         text += length;
@@ -54,13 +53,13 @@ static void anchor_paths(struct proposal *proposal)
 static void propose(const struct ui *ui, size_t kind, struct proposal *proposal)
 {
     const struct pane *const pane = ui_leading_pane(ui);
-    const struct option_line in_force = line_of(&pane->form.options);
+    const struct option_line in_force = pane->form.options.words.line;
     struct option_line *const line = &proposal->line;
     *line = (struct option_line){{0}};
     proposal->path_count = 0;
     for (size_t i = 0; i < option_count && kind == SAVE_ALL; i++) {
         const struct option_row *const row = &option_table[i];
-        if (settings_may_hold(row) && (in_force.given[i] || ui_is_common_option(row->name)))
+        if (settings_may_hold(row) && (in_force.given[i] || option_is_common(row->name)))
             line->given[i] = pane_option(pane, row->name);
     }
     line_set(line, "--no-mouse", kind == SAVE_ALL && ui->options->no_mouse ? "" : NULL);
@@ -71,7 +70,7 @@ static void propose(const struct ui *ui, size_t kind, struct proposal *proposal)
 
 static const char *path_of(const struct ui *ui)
 {
-    return ui->preferences.settled ? ui->preferences.settled->path.text : "";
+    return ui->preferences.startup ? ui->preferences.startup->path.text : "";
 }
 
 static size_t count_kinds(const struct ui *ui)

@@ -31,7 +31,7 @@ static struct badge status_of_case(const struct pane *pane)
 
 static struct badge status_of_cases(const struct pane *pane)
 {
-    const struct sweep_progress progress = pane_progress(pane);
+    const struct case_progress progress = pane_progress(pane);
     struct badge status = {"measuring", "", .style = STYLE_ACCENT};
     if (!pane_has_work(pane))
         status = (struct badge){"done", "", .style = STYLE_GOOD};

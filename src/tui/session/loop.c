@@ -208,7 +208,7 @@ static int wait_ms(const struct loop *loop)
         return int_min(ms_to_end_of_paste(loop), FRAME_MS);
     if (loop->staleness != FRESH)
         return ms_to_next_frame(loop);
-    if (session_follows_plugins(loop->session))
+    if (ui_follows_plugins(&loop->session->ui))
         return FRAME_MS;
     if (ui_follows_file(&loop->session->ui))
         return ms_to_next_look(loop);
@@ -231,8 +231,10 @@ static bool take_events(struct loop *loop, struct error *error)
         loop->staleness = STALE_BY_NEXT_FRAME;
     if (sources[NEWS].revents || sources[LOAD].revents)
         take_news(loop);
-    if (session_reload_plugins(loop->session))
+    if (ui_reload_plugins(&loop->session->ui, clock_now(&system_clock))) {
+        session_follow(loop->session);
         loop->staleness = STALE_NOW;
+    }
     follow_file(loop);
     /* Keys wait for the next turn, since a stop may have left them to the shell. */
     if (sources[SIGNALS].revents)

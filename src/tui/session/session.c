@@ -12,44 +12,34 @@ static void log_case(struct session *session, const struct case_result *result)
     case_logs_write(&session->logs, &session->ui, &rows);
 }
 
-static void count_time(struct session *session)
-{
-    const int64_t now = clock_now(&system_clock);
-    if (!ui_is_idle(&session->ui))
-        session->ui.measuring->queue.spent_ns += now - session->counted_at;
-    session->counted_at = now;
-}
-
 /* A watched case never ends, so it is logged as it runs. */
 static void log_watched(struct session *session, const struct case_result *result)
 {
+    const int64_t now = clock_now(&system_clock);
     if (!pane_is_watching(session->ui.measuring) || result->phase != PHASE_SAMPLING ||
-        session->counted_at - session->logged_at < session->ui.options->log_ns)
+        now - session->logged_at < session->ui.options->log_ns)
         return;
-    session->logged_at = session->counted_at;
+    session->logged_at = now;
     log_case(session, result);
 }
 
 static bool read_workers(struct session *session)
 {
-    struct worker_pool *const pool = session->pool;
-    struct pane *const pane = session->ui.measuring;
+    struct ui *const ui = &session->ui;
+    struct pane *const pane = ui->measuring;
     bool has_news = false;
-    count_time(session);
-    engine_acknowledge(pool->engine);
-    for (size_t i = 0; i < pool->config.workers; i++) {
-        struct slot *const slot = &pool->slots[i];
-        if (!slot->is_busy || !engine_read(pool->engine, i, &pane->snapshot))
-            continue;
+    /* An abandoned case may still wake the loop. */
+    engine_acknowledge(session_engine(session));
+    for (size_t worker;
+         pane && case_runner_read(session->pool->runner, &pane->snapshot, &worker);) {
+        const struct case_result *const result = &pane->snapshot.result;
         has_news = true;
-        slot->result = pane->snapshot.result;
-        machine_log_update(&session->ui.machine_log, &slot->result, i, session->ui.machine.polls);
-        pane_note_case(pane);
-        log_watched(session, &slot->result);
-        slot->is_busy = slot->result.phase != PHASE_DONE;
-        if (!slot->is_busy) {
-            log_case(session, &slot->result);
-            pane_end_case(pane);
+        machine_log_update(&ui->machine_log, result, worker, ui->machine.polls);
+        pane_record_snapshot(pane);
+        log_watched(session, result);
+        if (result->phase == PHASE_DONE) {
+            log_case(session, result);
+            ui_log_problems(ui, result);
         }
     }
     return has_news;
@@ -62,13 +52,9 @@ static void stop_cases(struct session *session, bool logs_all)
     if (!pane)
         return;
     read_workers(session);
-    for (size_t i = 0; i < session->pool->config.workers; i++) {
-        struct slot *const slot = &session->pool->slots[i];
-        result_interrupt(&slot->result);
-        if (slot->is_busy && (logs_all || (pane_is_watching(pane) && slot->result.rounds > 0)))
-            log_case(session, &slot->result);
-        slot->is_busy = false;
-    }
+    for (const struct case_result *result; (result = case_runner_interrupt(session->pool->runner));)
+        if (logs_all || (pane_is_watching(pane) && result->rounds > 0))
+            log_case(session, result);
     case_queue_abandon(&pane->queue);
     session->ui.measuring = NULL;
     session->ui.paused = false;
@@ -179,26 +165,13 @@ bool session_close(struct session *session, struct error *error)
     return is_whole;
 }
 
-static void feed(struct session *session, struct pane *pane)
-{
-    struct worker_pool *const pool = session->pool;
-    struct case_spec spec;
-    for (size_t i = 0; i < pool->config.workers; i++) {
-        if (pool->slots[i].is_busy || !pane_begin_case(pane, &spec))
-            continue;
-        pool->slots[i] = (struct slot){true, pane->snapshot.result};
-        session->logged_at = session->counted_at;
-        engine_run(pool->engine, i, &spec);
-    }
-}
-
 void session_follow(struct session *session)
 {
     struct ui *const ui = &session->ui;
     const bool has_load = load_runner_follow(&session->runner, ui, session->pool);
     struct pane *const pane = has_load ? NULL : ui_pane_to_measure(ui);
     const bool has_work = pane && pane_has_work(pane);
-    count_time(session);
+
     if (pane != ui->measuring)
         stop_cases(session, false);
     ui->measuring = pane;
@@ -208,38 +181,20 @@ void session_follow(struct session *session)
                      prepare(session, &ui->common.options, &pane->form.options, &pane->fault));
     engine_pause(session_engine(session), ui->paused);
     engine_watch(session_engine(session), has_work && pane_is_watching(pane));
-    if (is_ready) {
-        pane->fault.message[0] = '\0';
-        feed(session, pane);
-    }
+    if (!is_ready)
+        return;
+    pane->fault.message[0] = '\0';
+    pane->facts = *ui->facts;
+    if (case_runner_feed(session->pool->runner, &pane->queue))
+        session->logged_at = clock_now(&system_clock);
 }
 
-/* A worker gets its next case only now, so that writing a result does not disturb a measurement. */
 bool session_read(struct session *session)
 {
     bool has_news = read_workers(session);
     has_news |= load_runner_read(&session->runner, &session->ui.loads);
     session_follow(session);
     return has_news;
-}
-
-bool session_follows_plugins(const struct session *session)
-{
-    for (size_t i = 0; i < MAX_VIEWS; i++)
-        if (session->ui.panes[i] && pane_follows_plugins(session->ui.panes[i]))
-            return true;
-    return false;
-}
-
-bool session_reload_plugins(struct session *session)
-{
-    bool has_reloaded = false;
-    for (size_t i = 0; i < MAX_VIEWS; i++)
-        if (session->ui.panes[i])
-            has_reloaded |= pane_reload(session->ui.panes[i], clock_now(&system_clock));
-    if (has_reloaded)
-        session_follow(session);
-    return has_reloaded;
 }
 
 bool session_read_machine(struct session *session)

@@ -13,9 +13,9 @@ struct session {
     struct ui ui;
     struct worker_pool *pool;
     struct load_runner runner;
-    cpu_set_t cpus;     /* that the process started with */
-    int64_t counted_at; /* when the time spent was last brought up to date */
-    int64_t logged_at;  /* when the watched case was last logged, or else began */
+    cpu_set_t cpus; /* that the process started with */
+
+    int64_t logged_at; /* when the watched case was last logged, or else began */
     struct case_logs logs;
 };
 
@@ -36,10 +36,6 @@ void session_follow(struct session *session);
 
 /* Takes the engine's news into the screen's state. Returns true if there was any. */
 bool session_read(struct session *session);
-
-/* While the first is true, call the second every so often. It returns true after a reload. */
-bool session_follows_plugins(const struct session *session);
-bool session_reload_plugins(struct session *session);
 
 /* Takes the sensors' readings. Returns true if they are new. */
 bool session_read_machine(struct session *session);

@@ -26,8 +26,7 @@ bool worker_pool_serves(const struct worker_pool *pool, const struct engine_conf
 
 struct worker_pool *worker_pool_open(const struct engine_config *config, struct error *error)
 {
-    struct worker_pool *const pool =
-        error_calloc(sizeof *pool + config->workers * sizeof *pool->slots, error);
+    struct worker_pool *const pool = error_calloc(sizeof *pool, error);
     if (!pool)
         return NULL;
     text_copy(pool->sysroot.text, sizeof pool->sysroot.text, config->sysroot);
@@ -36,15 +35,19 @@ struct worker_pool *worker_pool_open(const struct engine_config *config, struct 
     pool->config.sysroot = pool->sysroot.text;
     pool->config.sensor = config->sensor ? pool->sensor.text : NULL;
     pool->engine = engine_open(&pool->config, error);
-    if (pool->engine)
+    pool->runner = pool->engine ? case_runner_open(pool->engine, error) : NULL;
+    if (pool->runner)
         return pool;
-    free(pool);
+    worker_pool_close(pool);
     return NULL;
 }
 
 void worker_pool_close(struct worker_pool *pool)
 {
-    if (pool)
+    if (!pool)
+        return;
+    case_runner_close(pool->runner);
+    if (pool->engine)
         engine_close(pool->engine);
     free(pool);
 }

@@ -1,18 +1,16 @@
-/* An engine, what it was opened for, and what each of its workers is doing. */
+/* An engine, the configuration that it was opened with, and the runner that feeds it. */
 #ifndef TUI_SESSION_WORKER_POOL_H
 #define TUI_SESSION_WORKER_POOL_H
 
 #include "base/path.h"
+#include "engine/case_runner.h"
 #include "options/options.h"
 
 struct worker_pool {
     struct engine *engine;
     struct engine_config config;
     struct path sysroot, sensor; /* that the config points to */
-    struct slot {
-        bool is_busy;
-        struct case_result result; /* the newest */
-    } slots[];
+    struct case_runner *runner;
 };
 
 /* The engine that a view's options need, with the sensors of the common ones. */

@@ -5,7 +5,7 @@
 
 enum { SHARE_WIDTH = 6, FIGURES_WIDTH = 26, TITLE_WIDTH = 58, WIDTH_FOR_TITLE = 110 };
 
-void progress_draw(const struct canvas *canvas, struct sweep_progress progress)
+void progress_draw(const struct canvas *canvas, struct case_progress progress)
 {
     const bool is_done = progress.finished >= progress.total;
     const int title_width = canvas->width >= WIDTH_FOR_TITLE && progress.current ? TITLE_WIDTH : 0;

@@ -39,7 +39,7 @@ static void open_case(struct pane *pane, int key)
 static void toggle_predicting(struct pane *pane, int key)
 {
     (void)key;
-    pane_toggle_option(pane, "--predict");
+    ui_toggle_option(pane, "--predict");
 }
 
 static void clear_history(struct pane *pane, int key)

@@ -144,7 +144,7 @@ static void select_row(struct pane *pane, int key)
 static void toggle_watch(struct pane *pane, int key)
 {
     (void)key;
-    pane_toggle_option(pane, "--watch");
+    ui_toggle_option(pane, "--watch");
 }
 
 static void toggle_percentiles(struct pane *pane, int key)

@@ -55,7 +55,7 @@ static void draw_progress(const struct canvas *canvas, const struct pane *pane)
         canvas_text(canvas, 1, 0, status_of(pane).style, hints[result->stop]);
     else
         progress_draw(canvas,
-                      (struct sweep_progress){0, 1, result->fraction, result->left_ns, NULL});
+                      (struct case_progress){0, 1, result->fraction, result->left_ns, NULL});
 }
 
 static bool start(struct pane *pane, struct error *error)
@@ -196,11 +196,11 @@ const struct view load_view = {
 static struct pane *open_from_parent(struct pane *parent, struct error *error)
 {
     const struct option_line line = form_line_with(&parent->form, "--concurrency", "8");
-    struct pane *const pane = pane_open(&load_view, parent->ui, error);
+    struct pane *const pane = ui_new_pane(&load_view, parent->ui, error);
     if (!pane)
         return NULL;
     load_state_of(pane)->parent = parent;
-    if (pane_take_line(pane, &line, NULL, error))
+    if (ui_set_options(pane, &line, NULL, error))
         return pane;
     pane_close(pane);
     return NULL;
@@ -209,7 +209,7 @@ static struct pane *open_from_parent(struct pane *parent, struct error *error)
 bool load_view_show(struct pane *parent, struct pane **pane, struct error *error)
 {
     struct ui *const ui = parent->ui;
-    if ((!*pane || load_series_has_work(&ui->loads)) && !pane_may_interrupt(ui->measuring, error))
+    if ((!*pane || load_series_has_work(&ui->loads)) && !ui_may_interrupt(ui->measuring, error))
         return false;
     if (!*pane)
         *pane = open_from_parent(parent, error);

@@ -42,7 +42,7 @@ static bool take_model(struct pane *pane, const char *text, struct error *error)
 {
     if (!*text)
         return true;
-    if (!pane_set_option(pane, "--model", text, error))
+    if (!ui_set_option(pane, "--model", text, error))
         return false;
     model_state_of(pane)->is_choosing = false;
     return true;
@@ -64,7 +64,7 @@ static bool take_adapter(struct pane *pane, const char *text, struct error *erro
     struct option_line line = form_line_with(&pane->form, "--adapter", *text ? text : NULL);
     line_set(&line, "--targets", NULL);
     line_set(&line, "--rank", NULL);
-    return pane_take_line(pane, &line, "--adapter", error);
+    return ui_set_options(pane, &line, "--adapter", error);
 }
 
 static void ask_for_path(struct pane *pane, int key)

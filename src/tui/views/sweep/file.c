@@ -74,7 +74,7 @@ static void explain_wait(const struct export_watcher *file, struct error *text)
                      file->is_missing ? "is not there" : "has no cases yet");
 }
 
-static void review(struct pane *pane)
+static void update(struct pane *pane)
 {
     const struct export_watcher *const file = pane->ui->file;
     if (sweep_of(pane)->restarts != file->restarts)
@@ -89,7 +89,7 @@ static void review(struct pane *pane)
 
 static bool start(struct pane *pane, struct error *error)
 {
-    review(pane);
+    update(pane);
     *error = pane->fault;
     return !*error->message;
 }
@@ -131,7 +131,7 @@ const struct view file_view = {
     .state_bytes = sizeof(struct sweep_state),
     .start = start,
     .stop = stop,
-    .review = review,
+    .update = update,
     .fields = sweep_choice_fields,
     .first_focus = &sweep_metric_field,
     .actions = sweep_actions,

@@ -15,7 +15,7 @@ static void begin_again(struct pane *pane, int key)
 {
     (void)key;
     struct error error;
-    if (pane_rerun(pane, &error))
+    if (ui_rerun(pane, &error))
         tune_of(pane)->is_on = true;
     else
         ui_refuse(pane->ui, &error);
@@ -98,7 +98,7 @@ static void toggle_watch(struct pane *pane, int key)
 {
     (void)key;
     const struct options *const options = &pane->form.options;
-    if (!pane_toggle_option(pane, "--watch"))
+    if (!ui_toggle_option(pane, "--watch"))
         return;
     if (!options->watch)
         ui_notify(pane->ui, "Kept settings will not be checked again.");

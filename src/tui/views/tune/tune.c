@@ -16,7 +16,7 @@ enum {
 
 void tune_drop_case(struct pane *pane)
 {
-    pane->ui->host.abandon(pane->ui->host.context, pane);
+    ui_stop_cases(pane);
     case_queue_withdraw(&pane->queue);
     pane->snapshot.result.phase = PHASE_DONE;
 }
@@ -156,7 +156,7 @@ const struct view tune_view = {
     .state_bytes = sizeof(struct tune_state),
     .start = start,
     .stop = stop,
-    .review = follow_watch,
+    .update = follow_watch,
     .cases = cases_of,
     .has_own_watch = true,
     .fields = fields,

@@ -1,6 +1,6 @@
 /* The settings file: a line for each option, under its name without the dashes. */
-#ifndef OPTIONS_SETTINGS_FILE_H
-#define OPTIONS_SETTINGS_FILE_H
+#ifndef RESOLVE_SETTINGS_FILE_H
+#define RESOLVE_SETTINGS_FILE_H
 
 #include "base/path.h"
 #include "io/ini_lines.h"

@@ -1,4 +1,4 @@
-#include "options/settings_file.h"
+#include "resolve/settings_file.h"
 
 #include <stdio.h>
 #include <stdlib.h>

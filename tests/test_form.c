@@ -1,14 +1,14 @@
 #include <wordexp.h>
 
 #include "base/sizes.h"
-#include "options/form.h"
+#include "resolve/form.h"
 #include "support/check.h"
 #include "support/words.h"
 
 static struct form form_of(const char *arguments)
 {
     struct options options = words_parse(arguments);
-    const struct option_line line = line_of(&options);
+    const struct option_line line = options.words.line;
     struct form form;
     struct error error;
     require(form_derive(&(struct form){FOR_RUN, .implied = "--calls"}, &line, NULL, &form, &error));
@@ -30,7 +30,7 @@ static bool change(struct form *form, const char *name, const char *text, struct
 static const char *command_of(const struct form *form)
 {
     static char text[512];
-    const struct option_line line = line_of(&form->options);
+    const struct option_line line = form->options.words.line;
     char *const command = line_command(&line, "run");
     require(command && strlen(command) < sizeof text);
     memcpy(text, command, strlen(command) + 1);
@@ -65,7 +65,8 @@ static void assert_parses_back(const struct form *form)
     struct options options;
     struct error error;
     require(wordexp(command_of(form), &words, WRDE_NOCMD) == 0);
-    require(options_parse(FOR_RUN, (int)words.we_wordc - 2, words.we_wordv + 2, &options, &error));
+    require(
+        options_from_argv(FOR_RUN, (int)words.we_wordc - 2, words.we_wordv + 2, &options, &error));
     assert_same_plan(&options.plan, &form->options.plan);
     assert_string_equal(options.engine.sysroot, form->options.engine.sysroot);
     options_free(&options);

@@ -1,0 +1,150 @@
+/* Applies changes of options: asks the pane, confirms what would be lost, and restarts it. */
+#include <string.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "report/wording.h"
+#include "tui/ui.h"
+
+bool ui_is_confirmed(struct ui *ui)
+{
+    const bool is_confirmed = ui->asked_at > 0 && ui->asked_at + 1 == ui->presses;
+    ui->asked_at = is_confirmed ? 0 : ui->presses;
+    return is_confirmed;
+}
+
+bool ui_may_interrupt(struct pane *pane, struct error *error)
+{
+    const int64_t running_ns = pane ? pane_unsaved_work(pane).running_ns : 0;
+    if (running_ns == 0 || (pane_is_watching(pane) && ui_is_logging(pane->ui)) ||
+        ui_is_confirmed(pane->ui))
+        return true;
+    return FAIL(
+        error,
+        "this drops the %s that %s has measured of its case: press the key again, or export it",
+        units_duration((double)running_ns).text, pane->view->name);
+}
+
+/*
+ * Loads are never logged. Restarting their parent view drops them while they are out of sight, so
+ * then even short ones need confirming.
+ */
+static size_t loads_at_stake(const struct pane *pane)
+{
+    const struct view *const view = pane->view;
+    const struct unsaved_loads unsaved = load_series_unsaved(&pane->ui->loads);
+    const bool must_ask = view->runs_loads ? unsaved.ended_ns >= CONFIRM_AFTER_NS
+                                           : view->inner && view->inner->runs_loads;
+    return must_ask ? unsaved.count : 0;
+}
+
+static bool may_restart(struct pane *pane, struct unsaved_work unsaved, struct error *error)
+{
+    const size_t cases = ui_is_logging(pane->ui) ? 0 : unsaved.cases, loads = loads_at_stake(pane);
+    if (cases + loads == 0)
+        return pane == pane->ui->shown || ui_may_interrupt(pane, error);
+    char dropped[96] = "";
+    if (cases > 0)
+        text_format(dropped, sizeof dropped, "the %zu unsaved cases of %s%s", cases,
+                    pane->view->name, loads > 0 ? " and " : "");
+    if (loads > 0)
+        text_append(dropped, sizeof dropped, "the unsaved figures of %zu load%s", loads,
+                    plural(loads));
+    return ui_is_confirmed(pane->ui) ||
+           FAIL(error, "this drops %s: press the key again, or export them", dropped);
+}
+
+/* Only once, however many cases and views use the adapter. */
+static void warn_of_adapter(struct ui *ui, const char *warning)
+{
+    for (size_t age = 0; log_at(&ui->log, age); age++)
+        if (strncmp(log_at(&ui->log, age)->text, warning, sizeof ui->notice.text - 1) == 0)
+            return;
+    if (*warning)
+        ui_warn(ui, "%s", warning);
+}
+
+static bool restart(struct pane *pane, struct pane_outcome *outcome, struct error *error)
+{
+    struct ui *const ui = pane->ui;
+    const struct options *const options = &outcome->form.options;
+    if (!may_restart(pane, outcome->unsaved, error) ||
+        (pane->view->cases &&
+         !ui->host.prepare(ui->host.context, &ui->common.options, options, error))) {
+        form_free(&outcome->form);
+        return false;
+    }
+    ui_stop_cases(pane);
+    warn_of_adapter(ui, options->adapter.warning);
+    pane_restart(pane, &outcome->form);
+    return true;
+}
+
+static bool names_model_files(const char *option)
+{
+    return option && (strcmp(option, "--model") == 0 || strcmp(option, "--adapter") == 0);
+}
+
+bool ui_set_options(struct pane *pane, const struct option_line *line, const char *changed,
+                    struct error *error)
+{
+    if (names_model_files(changed))
+        model_cache_forget(&pane->ui->cache.models, line_get(line, changed));
+    struct pane_outcome outcome = pane_consider(pane, line, changed);
+    switch (outcome.request) {
+    case PANE_NEEDS_SWEEP:
+        return ui_open_sweep(pane->ui, line, error);
+    case PANE_NEEDS_UPDATE:
+        pane_update(pane, &outcome.form);
+        return true;
+    case PANE_NEEDS_RESTART:
+        return restart(pane, &outcome, error);
+    default:
+        *error = outcome.refusal;
+        return false;
+    }
+}
+
+static bool set_common_option(struct ui *ui, const char *name, const char *text,
+                              struct error *error)
+{
+    const struct option_line line = form_line_with(&ui->common, name, text);
+    struct form form;
+    if (!form_derive(&ui->common, &line, name, &form, error))
+        return false;
+    const bool is_taken = ui->host.prepare(ui->host.context, &form.options, NULL, error);
+    form_free(is_taken ? &ui->common : &form);
+    if (is_taken)
+        ui->common = form;
+    return is_taken;
+}
+
+bool ui_set_option(struct pane *pane, const char *name, const char *text, struct error *error)
+{
+    if (option_is_common(name))
+        return set_common_option(pane->ui, name, text, error);
+    /* The same value changes nothing, unless it is a file, which may have changed since. */
+    const char *const old = line_get(&pane->form.options.words.line, name);
+    if (old && text && strcmp(old, text) == 0 &&
+        !(names_model_files(name) && access(text, F_OK) == 0))
+        return true;
+    const struct option_line line = form_line_with(&pane->form, name, text);
+    return ui_set_options(pane, &line, name, error);
+}
+
+bool ui_toggle_option(struct pane *pane, const char *name)
+{
+    struct error error;
+    const bool is_set = ui_set_option(pane, name, pane_option(pane, name) ? NULL : "", &error);
+    if (!is_set)
+        ui_refuse(pane->ui, &error);
+    return is_set;
+}
+
+bool ui_rerun(struct pane *pane, struct error *error)
+{
+    const struct model_words *const words = &pane->form.options.model_words;
+    model_cache_forget(&pane->ui->cache.models, words->model);
+    model_cache_forget(&pane->ui->cache.models, words->adapter);
+    return ui_set_options(pane, &pane->form.line, NULL, error);
+}
