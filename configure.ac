@@ -71,9 +71,6 @@ AC_DEFINE_UNQUOTED([OPENBLAS_LIBDIR], ["$OPENBLAS_LIBDIR"],
     [Where OpenBLAS is looked for when the dynamic loader does not find it.])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
-dnl Only for the example plugin, which the benchmark shows as a peer.
-AC_CHECK_HEADER([dnnl.h])
-AM_CONDITIONAL([ONEDNN], [test "$ac_cv_header_dnnl_h" = yes])
 AC_SEARCH_LIBS([dlopen], [dl])
 AC_SEARCH_LIBS([log], [m])
 

@@ -78,7 +78,8 @@ size_t bench_run(struct bench *bench, struct case_source cases)
         case_runner_feed(bench->runner, &queue);
         bench->last = case_runner_await(bench->runner, -1);
         for (size_t i = 0; bench->last && i < bench->last->variant_count; i++)
-            if (bench->last->variants[i].failed)
+            if (bench->last->variants[i].failed &&
+                !bench->last->variants[i].variant.implementation->provider->is_external)
                 give_up(&bench->last->variants[i].error);
     }
     return queue.ended_count;

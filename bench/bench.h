@@ -25,7 +25,7 @@ struct case_spec bench_spec(const struct bench *bench, size_t index);
 /* Measures all the cases of the source, and returns their number. */
 size_t bench_run(struct bench *bench, struct case_source cases);
 
-/* The result is valid until the next call. */
+/* The result is valid until the next call. Only an external library's row may have failed. */
 const struct case_result *bench_measure(struct bench *bench, const struct case_spec *spec);
 const struct case_result *bench_measure_case(struct bench *bench, size_t index);
 

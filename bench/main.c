@@ -13,7 +13,7 @@ static const struct section {
 } sections[] = {
     {"kernels", "our kernels against OpenBLAS", bench_kernels, true},
     {"avx2", "our AVX2 kernels against OpenBLAS's Haswell kernel", bench_avx2, true},
-    {"peers", "our kernels against oneDNN, as a plugin", bench_peers, true},
+    {"peers", "our kernels against oneDNN, where it is installed", bench_peers, true},
     {"fusion", "how well the fusion history predicts", bench_fusion, true},
     {"tuner", "the tuner from a poor start, and on knobs that do nothing", bench_tuner, true},
     {"ceilings", "arithmetic peaks and read bandwidths", bench_ceilings, true},

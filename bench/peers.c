@@ -1,41 +1,35 @@
 #include <stdio.h>
-#include <string.h>
-#include <unistd.h>
 
-#include "base/path.h"
 #include "bench.h"
 
-static void against_plugin(const char *work, const char *options, const char *plugin)
+#define COLD_GRID "--workload layer --dim 2048,4096 --batch 1,8,64 --cache cold"
+
+static void against_onednn(const char *work, const char *options)
 {
     struct bench bench;
     struct ratios ours = {0}, blas = {0};
-    bench_open(&bench, "%s --impl tuned --plugin %s --time 300ms --min-samples 20", options,
-               plugin);
+    bench_open(&bench, "%s --impl tuned,onednn --time 300ms --min-samples 20", options);
     for (size_t i = 0; i < bench_count(&bench); i++) {
         const struct case_result *const result = bench_measure_case(&bench, i);
-        const struct variant_result *const peer = &result->variants[2];
+        const struct variant_result *const peer = result_listed(result, "onednn");
+        if (peer->failed) {
+            printf("| %s | not measured: %s | |\n", work, peer->error.message);
+            bench_close(&bench);
+            return;
+        }
         ratios_add(&ours, 1 / peer->versus[VERSUS_OURS].speedup.value, result);
-        ratios_add(&blas, 1 / peer->versus[VERSUS_BASELINE].speedup.value, result);
+        ratios_add(&blas, peer->versus[VERSUS_BASELINE].speedup.value, result);
     }
     printf("| %s | %.2fx; worst %.2f (%s) | %.2fx |\n", work, ratios_mean(&ours), ours.worst,
            ours.worst_case.text, ratios_mean(&blas));
     bench_close(&bench);
 }
 
-/* The plugin is built beside this program, where oneDNN is installed. */
 void bench_peers(void)
 {
-    struct path program = {""};
-    char *const slash = readlink("/proc/self/exe", program.text, sizeof program.text - 1) > 0
-                            ? strrchr(program.text, '/')
-                            : NULL;
-    if (slash)
-        *slash = '\0';
-    if (!slash || chdir(program.text) != 0 || access("onednn.so", R_OK) != 0) {
-        puts("oneDNN was not found: install libdnnl-dev, and remove the build folder.");
-        return;
-    }
-    puts("| Work | Ours over oneDNN's sgemm | OpenBLAS over it |\n|---|---|---|");
-    against_plugin("`forward` grid", FORWARD_GRID, "onednn.so");
-    against_plugin("`layer` grid, `fused`", LAYER_GRID, "onednn.so");
+    puts("| Work | Ours over oneDNN | oneDNN over OpenBLAS in f32 |\n|---|---|---|");
+    against_onednn("`forward` grid", FORWARD_GRID);
+    against_onednn("`layer` grid", LAYER_GRID);
+    against_onednn("`layer`, cold", COLD_GRID);
+    against_onednn("`layer`, cold, bf16", COLD_GRID " --dtype bf16");
 }

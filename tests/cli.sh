@@ -180,6 +180,14 @@ test_a_scalar_baseline_names_no_library() {
     same "$(cat out err ewc.csv | grep -c weak_baseline) $(grep -ci blas out)" "0 0"
 }
 
+test_a_missing_library_costs_only_its_own_row() {
+    LORAPROF_ONEDNN=./nothing.so expect 1 run --impl onednn,fused --dim 32 --time 2ms
+    has out 'onednn   error: cannot load oneDNN (./nothing.so'
+    [[ $(<out) =~ fused\ +[0-9] ]] || fail 'fused was not timed'
+    LORAPROF_ONEDNN=libm.so.6 expect 1 run --impl onednn --dim 32 --time 2ms
+    has out 'not oneDNN 2 or 3'
+}
+
 for test in $(compgen -A function test_); do
     echo "$test"
     "$test"

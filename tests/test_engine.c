@@ -102,7 +102,7 @@ TEST(an_isolated_case_sends_its_results_and_plots)
 
 TEST(a_crash_is_an_error_that_names_the_variant)
 {
-    static const struct implementation crash = {"unruly", "", .call = call_crash};
+    static const struct implementation crash = {"unruly", "", &our_provider, .call = call_crash};
     run_unruly(&crash);
     const struct case_result *const result = await_phase(0, PHASE_DONE);
     assert_int_equal(result->stop, STOP_ERROR);
@@ -111,7 +111,7 @@ TEST(a_crash_is_an_error_that_names_the_variant)
 
 TEST(a_new_case_replaces_one_that_hangs)
 {
-    static const struct implementation hang = {"unruly", "", .call = call_hang};
+    static const struct implementation hang = {"unruly", "", &our_provider, .call = call_hang};
     run_unruly(&hang);
     await_phase(0, PHASE_WARMING);
     const struct case_spec spec = spec_of(&merge_workload, 40, true);

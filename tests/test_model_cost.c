@@ -26,7 +26,7 @@ static void make_up(struct case_result *result)
     }
 }
 
-static struct model_report study(const char *words, size_t group)
+static struct cost_summary study(const char *words, size_t group)
 {
     static struct case_result result;
     model_cost_free(&cost);
@@ -34,7 +34,7 @@ static struct model_report study(const char *words, size_t group)
     options = words_parse(words);
     assert_true(model_cost_open(&cost, &options.plan, &options.model, &options.adapter,
                                 options.model_words.rank > 0, &(struct error){""}));
-    assert_true(isnan(model_report(&cost, group, &options.budgets).totals[SIDE_OURS].adapted_ns));
+    assert_true(isnan(cost_summarise(&cost, group, &options.budgets).totals[COST_OURS].adapted_ns));
     const struct case_source source = model_cost_cases(&cost);
     most_weights = 0;
     for (cases = 0; cases < source.count(source.context); cases++) {
@@ -45,16 +45,16 @@ static struct model_report study(const char *words, size_t group)
         source.take(source.context, &result);
     }
     assert_int_equal(cost.finished_groups, cost.group_count);
-    return model_report(&cost, group, &options.budgets);
+    return cost_summarise(&cost, group, &options.budgets);
 }
 
 TEST(each_shape_is_timed_once_and_the_totals_are_the_whole_models)
 {
-    const struct model_report report =
+    const struct cost_summary summary =
         study("--model Qwen2.5-0.5B --targets all-linear --batch 1,4", 1);
     const double weights = model_weights(&options.model), parameters = 8798208,
                  head = 896 * 151936.0;
-    const struct step_cost ours = report.totals[SIDE_OURS];
+    const struct step_cost ours = summary.totals[COST_OURS];
     assert_int_equal(cases, 4 + 2 * 5);
     assert_true(most_weights < 20000000);
     assert_near(ours.base_ns, 4 * weights, 1);
@@ -62,10 +62,10 @@ TEST(each_shape_is_timed_once_and_the_totals_are_the_whole_models)
     assert_near(ours.arithmetic, parameters / weights, 1e-12);
     assert_near(ours.overhead.value, 3 * ours.arithmetic, 1e-12);
     assert_false(ours.is_estimate);
-    assert_near(report.adapter_bytes, 4 * parameters, 0);
-    assert_near(report.merge_ns.value, 10 * (weights - head), 1);
-    assert_near(report.break_even_tokens.value, 10 * (weights - head) / (3 * parameters), 1e-6);
-    assert_near(report.largest_rank, floor(0.05 * weights / (3 * parameters / 16)), 0);
+    assert_near(summary.adapter_bytes, 4 * parameters, 0);
+    assert_near(summary.merge_ns.value, 10 * (weights - head), 1);
+    assert_near(summary.break_even_tokens.value, 10 * (weights - head) / (3 * parameters), 1e-6);
+    assert_near(summary.largest_rank, floor(0.05 * weights / (3 * parameters / 16)), 0);
     assert_contains(model_cost_caveats(&cost).text, "Attention");
 }
 
@@ -73,56 +73,56 @@ TEST(an_adapter_is_as_large_as_its_file_at_its_own_rank)
 {
     static const char words[] =
         "--adapter " SOURCE_DIR "/tests/data/models/written/all-linear-bf16 --rank 4,8";
-    struct model_report report = study(words, 0);
-    assert_near(report.adapter_bytes, 26880, 0);
-    assert_contains(model_report_say(&report, TOPIC_MEMORY).text, "KiB in bf16, for");
-    assert_contains(model_report_say(&report, TOPIC_MEMORY).text, "timed on a copy in f32");
-    report = study(words, 1);
-    assert_near(report.adapter_bytes, 4 * 26880, 0);
-    assert_contains(model_report_say(&report, TOPIC_MEMORY).text, "KiB in f32, for");
+    struct cost_summary summary = study(words, 0);
+    assert_near(summary.adapter_bytes, 26880, 0);
+    assert_contains(cost_summary_say(&summary, TOPIC_MEMORY).text, "KiB in bf16, for");
+    assert_contains(cost_summary_say(&summary, TOPIC_MEMORY).text, "timed on a copy in f32");
+    summary = study(words, 1);
+    assert_near(summary.adapter_bytes, 4 * 26880, 0);
+    assert_contains(cost_summary_say(&summary, TOPIC_MEMORY).text, "KiB in f32, for");
 }
 
 TEST(layers_without_an_adapter_borrow_the_time_of_their_shape)
 {
-    const struct model_report report =
+    const struct cost_summary summary =
         study("--model Qwen2.5-0.5B --targets q_proj --rank 8,32 --budget overhead<0.5%", 1);
     struct check checks[MAX_CHECKS];
     assert_int_equal(cases, 2 * (1 + 5));
-    assert_near(report.parameters, 24 * 32 * 2 * 896, 0);
-    assert_near(report.totals[SIDE_OPENBLAS].base_ns, model_weights(&options.model), 1);
-    assert_int_equal(model_report_check(&report, &options.budgets, checks), 1);
+    assert_near(summary.parameters, 24 * 32 * 2 * 896, 0);
+    assert_near(summary.totals[COST_OPENBLAS].base_ns, model_weights(&options.model), 1);
+    assert_int_equal(cost_summary_check(&summary, &options.budgets, checks), 1);
     assert_int_equal(checks[0].grade, GRADE_FAILED);
-    assert_near(report.largest_rank, 19, 0);
+    assert_near(summary.largest_rank, 19, 0);
 }
 
 TEST(a_tiny_adapter_is_not_rounded_to_nothing)
 {
-    const struct model_report report =
+    const struct cost_summary summary =
         study("--model Qwen2.5-0.5B --targets k_proj --rank 1 --budget overhead<0.01%", 0);
     struct check checks[MAX_CHECKS];
     char text[192];
     assert_contains(
-        model_report_say(&report, TOPIC_OVERHEAD).text,
+        cost_summary_say(&summary, TOPIC_OVERHEAD).text,
         "adds 0.015% (0.013 to 0.016) on our kernels and 0.015% on OpenBLAS, for 0.0050% more");
-    assert_contains(model_report_say(&report, TOPIC_BREAKDOWN).text,
-                    "0.0050 are arithmetic, and 0.0100 from");
-    assert_string_equal(step_cost_overhead_text(&report.totals[SIDE_OURS]).text, "+0.015%");
-    assert_string_equal(step_cost_arithmetic_text(&report.totals[SIDE_OURS]).text, "+0.0050%");
-    model_report_check(&report, &options.budgets, checks);
+    assert_contains(cost_summary_say(&summary, TOPIC_BREAKDOWN).text,
+                    "0.0050 percentage points are arithmetic, and 0.0100 from");
+    assert_string_equal(step_cost_overhead_text(&summary.totals[COST_OURS]).text, "+0.015%");
+    assert_string_equal(step_cost_arithmetic_text(&summary.totals[COST_OURS]).text, "+0.0050%");
+    cost_summary_check(&summary, &options.budgets, checks);
     check_describe(checks, text, sizeof text);
     assert_string_equal(text, "overhead < 0.010%: failed, at 0.015%");
 }
 
 TEST(an_estimate_passes_no_budget)
 {
-    struct model_report report =
+    struct cost_summary summary =
         study("--model Qwen2.5-0.5B --targets q_proj --budget overhead<5%", 0);
     struct check checks[MAX_CHECKS];
-    report.totals[SIDE_OURS].is_estimate = true;
-    model_report_check(&report, &options.budgets, checks);
+    summary.totals[COST_OURS].is_estimate = true;
+    cost_summary_check(&summary, &options.budgets, checks);
     assert_int_equal(checks[0].grade, GRADE_PASSED);
-    report.totals[SIDE_OURS].paired_overhead.high = 0.06;
-    model_report_check(&report, &options.budgets, checks);
+    summary.totals[COST_OURS].paired_overhead.high = 0.06;
+    cost_summary_check(&summary, &options.budgets, checks);
     assert_int_equal(checks[0].grade, GRADE_UNMEASURABLE);
 }
 

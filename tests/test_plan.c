@@ -90,13 +90,13 @@ TEST(every_workload_has_its_defaults_and_no_more)
     for (size_t i = 0; i < catalog_count(DEVICE_CPU); i++) {
         struct case_spec spec = {.workload = catalog_at(DEVICE_CPU, i)};
         size_t defaults = 0;
-        for (size_t j = 0; j < spec.workload->implementation_count; j++)
-            defaults += spec.workload->implementations[j].kind == IMPL_DEFAULT;
+        const struct workload_rows rows = workload_rows(spec.workload);
+        for (size_t j = 0; j < rows.count; j++)
+            defaults += rows.at[j]->kind == IMPL_DEFAULT;
         selection_apply(&(struct variant_selection){0}, &spec);
-        assert_ptr_equal(spec.variants[0].implementation, spec.workload->implementations);
+        assert_ptr_equal(spec.variants[0].implementation, rows.at[0]);
         assert_int_equal(count_kind(&spec, IMPL_DEFAULT), defaults);
-        assert_int_equal(spec.variant_count,
-                         defaults + (spec.workload->implementations[0].kind != IMPL_DEFAULT));
+        assert_int_equal(spec.variant_count, defaults + (rows.at[0]->kind != IMPL_DEFAULT));
     }
 }
 

@@ -52,7 +52,7 @@ TEST(rank_and_the_input_size_play_no_part)
     assert_int_equal(spec.problem.rank, 0);
     assert_int_equal(spec.variant_count, 2);
     assert_string_equal(spec.variants[0].name, "separate");
-    assert_string_equal(spec.variants[1].implementation->unfused, "separate");
+    assert_string_equal(spec.variants[1].unfused->name, "separate");
 }
 
 TEST(each_has_a_threshold_and_saves_passes)
@@ -72,8 +72,8 @@ TEST(each_has_a_threshold_and_saves_passes)
 static size_t verify_all(const char *line, struct variant_facts *facts)
 {
     const struct case_spec spec = last_case(line, 1);
-    const struct setup setup = {
-        &platform, &spec.problem, spec.variants, spec.variant_count, &spec.real, NULL, 0};
+    const struct setup setup = {&platform, &spec.problem, spec.variants, spec.variant_count,
+                                .real = &spec.real};
     struct instance instance;
     struct error error;
     require(instance_open(&instance, spec.workload, &setup, &error));

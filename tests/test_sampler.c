@@ -151,7 +151,7 @@ TEST(unrelated_kernels_get_an_interval_that_holds_over_repeats)
     for (uint64_t seed = 0; seed < 9; seed++) {
         simulation_init(&machine, seed, loaded_unevenly);
         library = *machine.spec.variants[0].implementation;
-        library.name = "openblas";
+        library.provider = &openblas_provider;
         machine.spec.variants[0].implementation = &library;
         const struct case_result *const result = simulation_run(&machine);
         const struct comparison versus = second_against_first();
@@ -286,7 +286,7 @@ static const struct case_result *run_three(enum cache_mode cache, double weight_
     static struct implementation apart;
     simulation_init(&machine, 1, about_a_burst);
     apart = *machine.spec.variants[0].implementation;
-    apart.uses = 1;
+    apart.provider = &openblas_provider;
     machine.spec.variants[machine.spec.variant_count++] = (struct variant){&apart, .name = "apart"};
     machine.spec.problem.cache = cache;
     machine.weight_bytes = weight_bytes;

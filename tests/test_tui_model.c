@@ -50,7 +50,7 @@ TEST(the_table_fills_in_and_totals_wait_until_it_is_whole)
     assert_contains(stage->text, "waiting");
     assert_contains(stage->text, "The totals come once");
     assert_null(strstr(stage->text, "Budget"));
-    const struct table source = model_layers_source(stage->ui.shown);
+    const struct table source = model_layers_table(stage->ui.shown);
     for (size_t column = 4; column < 9; column++) {
         require(!isnan(source.cell(source.context, 0, column).value));
         require(isnan(source.cell(source.context, source.row_count - 1, column).value));

@@ -4,10 +4,12 @@
 #include "engine/case.h"
 #include "support/check.h"
 #include "workloads/instance.h"
-#include "workloads/operands/choices.h"
+#include "workloads/operands/adapter_mix.h"
 #include "workloads/ops/linear.h"
 #include "workloads/providers/openblas/library.h"
-#include "workloads/providers/ours.h"
+#include "workloads/providers/openblas/search.h"
+#include "workloads/providers/ours/runner.h"
+#include "workloads/verify/row_check.h"
 
 static struct topology topology;
 static struct platform platform = {.topology = &topology, .cache_bytes = 32 * KIB};
@@ -17,7 +19,7 @@ static struct variant_facts facts;
 static struct error error;
 static size_t swapped_row;
 
-/* A millisecond passes at each reading, which keeps OpenBLAS's races short. */
+/* A millisecond passes at each reading, which keeps OpenBLAS's searches short. */
 static int64_t hurried_now(void *context)
 {
     return *(int64_t *)context += NS_PER_MS;
@@ -27,14 +29,15 @@ static size_t open_all(const struct workload *workload, const struct problem *pr
 {
     static const struct real_module no_module;
     size_t count = 0;
-    for (size_t i = 0; i < workload->implementation_count; i++) {
-        const struct implementation *const row = &workload->implementations[i];
+    const struct workload_rows rows = workload_rows(workload);
+    for (size_t i = 0; i < rows.count; i++) {
+        const struct implementation *const row = rows.at[i];
         const enum loraprof_isa isa = row->kind == IMPL_ONE_ISA ? row->isa : loraprof_isa_best();
-        if (loraprof_isa_supported(isa))
+        if (loraprof_isa_supported(isa) && !row->provider->is_external)
             variants[count++] = (struct variant){row, .settings = loraprof_default_settings(isa)};
     }
     if (!instance_open(&instance, workload,
-                       &(struct setup){&platform, problem, variants, count, &no_module, NULL, 0},
+                       &(struct setup){&platform, problem, variants, count, .real = &no_module},
                        &error))
         fail_msg("%s", error.message);
     return count;
@@ -98,6 +101,16 @@ TEST(every_implementation_verifies_on_a_team)
     check_all((struct problem){33, 97, 1, 9, .adapters = 2, .threads = 2, .details.with_dx = true});
 }
 
+static struct linear *open_linear(void)
+{
+    return instance.operands;
+}
+
+static void call_fused(void *state, const struct variant *variant)
+{
+    workload_row(&layer_workload, &our_provider, RUNS_WHOLE)->call(state, variant);
+}
+
 static void call_nothing(void *operands, const struct variant *variant)
 {
     (void)operands, (void)variant;
@@ -130,17 +143,17 @@ static float remembered[3 * 24];
 
 static void call_from_memory(void *operands, const struct variant *variant)
 {
-    (void)variant;
-    memcpy(ring_first(&((struct linear *)operands)->y), remembered, sizeof remembered);
+    (void)operands, (void)variant;
+    memcpy(open_linear()->y, remembered, sizeof remembered);
 }
 
 TEST(an_earlier_answer_is_wrong_after_a_new_draw)
 {
     const struct problem problem = {40, 24, 4, 3, .threads = 1};
-    const struct implementation kernel = {.uses = USES_PLAIN_LAYER, .call = call_from_memory};
+    const struct implementation kernel = {.provider = &openblas_provider, .call = call_from_memory};
     open_all(&layer_workload, &problem);
     require(passes(&variants[0]));
-    memcpy(remembered, ring_first(&((struct linear *)instance.operands)->y), sizeof remembered);
+    memcpy(remembered, open_linear()->y, sizeof remembered);
     assert_true(passes(&(struct variant){.implementation = &kernel}));
     remembered[2 * 24 + 5] = 7;
     assert_false(passes(&(struct variant){.implementation = &kernel}));
@@ -148,58 +161,59 @@ TEST(an_earlier_answer_is_wrong_after_a_new_draw)
     assert_contains(error.message, "but is 7 ");
 
     require(passes(&variants[0]));
-    memcpy(remembered, ring_first(&((struct linear *)instance.operands)->y), sizeof remembered);
+    memcpy(remembered, open_linear()->y, sizeof remembered);
     instance_draw_inputs(&instance);
     assert_false(passes(&(struct variant){.implementation = &kernel}));
     instance_close(&instance);
 }
 
-struct made_up_race {
+struct made_up_search {
     int64_t now_ns;
     size_t last;
     struct random random;
 };
 
-static int64_t race_now(void *context)
+static int64_t search_now(void *context)
 {
-    return ((struct made_up_race *)context)->now_ns;
+    return ((struct made_up_search *)context)->now_ns;
 }
 
 /* Entrant 2 is the fastest by 4%, but slow after another. The machine has quiet and busy spells. */
-static void race_step(void *context, size_t entrant)
+static void search_step(void *context, size_t candidate)
 {
     static const int64_t usual_ns[] = {104000, 300000, 100000, 110000};
-    struct made_up_race *const race = context;
-    const size_t luck = random_below(&race->random, 20);
-    const int64_t ns = usual_ns[entrant] * (race->now_ns % 9000000 < 2500000 ? 7 : 10) / 10;
-    race->now_ns += ns + (entrant == 2 && race->last != 2 ? 30000 : 0) -
-                    (entrant == 0 && luck == 0 ? 20000 : 0) + (luck == 1 ? 200000 : 0);
-    race->last = entrant;
+    struct made_up_search *const search = context;
+    const size_t luck = random_below(&search->random, 20);
+    const int64_t ns = usual_ns[candidate] * (search->now_ns % 9000000 < 2500000 ? 7 : 10) / 10;
+    search->now_ns += ns + (candidate == 2 && search->last != 2 ? 30000 : 0) -
+                      (candidate == 0 && luck == 0 ? 20000 : 0) + (luck == 1 ? 200000 : 0);
+    search->last = candidate;
 }
 
-TEST(a_race_goes_to_the_usually_fastest_and_not_to_one_lucky_trial)
+TEST(a_search_finds_the_usually_fastest_and_not_one_lucky_trial)
 {
     size_t wins = 0;
     for (uint64_t seed = 0; seed < 100; seed++) {
-        struct made_up_race race = {(int64_t)seed * 90000, .random = {seed}};
-        wins += race_winner(&(struct clock){race_now, &race, NULL}, 4, race_step, &race) == 2;
+        struct made_up_search search = {(int64_t)seed * 90000, .random = {seed}};
+        wins += search_fastest(&(struct clock){search_now, &search, NULL}, 4, search_step,
+                               &search) == 2;
     }
     assert_in_range(wins, 90, 100);
 }
 
 static void call_with_one_fault(void *operands, const struct variant *variant)
 {
-    const struct linear *const linear = operands;
-    linear_call_fused(operands, variant);
-    ((float *)ring_first(&linear->y))[123457] += 0.05f;
+    const struct linear *const linear = open_linear();
+    call_fused(operands, variant);
+    linear->y[123457] += 0.05f;
 }
 
 TEST(a_random_vector_finds_one_wrong_element_of_a_large_product)
 {
     const struct problem problem = {300, 500, 4, 260, .threads = 1};
     open_all(&layer_workload, &problem);
-    assert_true(((struct linear *)instance.operands)->answers[ANSWER_ADAPTED].mixed);
-    struct implementation kernel = {.uses = USES_PACKED_LAYER, .call = linear_call_fused};
+    assert_true(open_linear()->answers[ANSWER_WHOLE].sums_rows);
+    struct implementation kernel = {.provider = &our_provider, .call = call_fused};
     const struct variant variant = {&kernel,
                                     .settings = loraprof_default_settings(loraprof_isa_best())};
     assert_true(passes(&variant));
@@ -211,10 +225,10 @@ TEST(a_random_vector_finds_one_wrong_element_of_a_large_product)
 
 static void call_with_rows_swapped(void *operands, const struct variant *variant)
 {
-    const struct linear *const linear = operands;
-    float *const y = ring_first(&linear->y);
+    const struct linear *const linear = open_linear();
+    float *const y = linear->y;
     const size_t out = linear->setup->problem->out;
-    linear_call_fused(operands, variant);
+    call_fused(operands, variant);
     for (size_t j = 0; j < out; j++) {
         const float first = y[j];
         y[j] = y[swapped_row * out + j];
@@ -225,7 +239,7 @@ static void call_with_rows_swapped(void *operands, const struct variant *variant
 TEST(a_random_vector_finds_swapped_rows)
 {
     const struct problem problem = {300, 500, 4, 260, .threads = 1};
-    const struct implementation kernel = {.uses = USES_PACKED_LAYER,
+    const struct implementation kernel = {.provider = &our_provider,
                                           .call = call_with_rows_swapped};
     open_all(&layer_workload, &problem);
     for (swapped_row = 1; swapped_row < 8; swapped_row++)
@@ -283,7 +297,7 @@ TEST(rounding_is_reported_apart_and_openblas_stays_in_f32)
         open_all(&dora_workload, &problem);
         assert_true(passes(&variants[0]) && facts.dtype == DTYPE_F32 &&
                     isnan(facts.rounding_error));
-        assert_true(passes(&variants[1]) && facts.dtype == dtype);
+        assert_true(passes(&variants[3]) && facts.dtype == dtype);
         assert_true(facts.rounding_error > least[dtype] && facts.rounding_error < most[dtype]);
         instance_close(&instance);
     }
@@ -358,15 +372,14 @@ TEST(cold_copies_total_three_caches_and_each_gets_its_turn)
 
 TEST(rows_are_shared_out_evenly_or_skewed)
 {
-    static struct choices choices;
-    choices_share_out(&(struct problem){.batch = 64, .adapters = 8}, &choices);
-    assert_true(choices.used == 8 && choices.group_rows[0] == 8 && choices.group_rows[7] == 8);
-    choices_share_out(&(struct problem){.batch = 3, .adapters = 32}, &choices);
-    assert_int_equal(choices.used, 3);
-    choices_share_out(&(struct problem){.batch = 110, .adapters = 3, .details.skewed = true},
-                      &choices);
-    assert_true(choices.group_rows[0] == 60 && choices.group_rows[1] == 30 &&
-                choices.group_rows[2] == 20);
+    static struct adapter_mix mix;
+    adapter_mix_share_out(&(struct problem){.batch = 64, .adapters = 8}, &mix);
+    assert_true(mix.used == 8 && mix.group_rows[0] == 8 && mix.group_rows[7] == 8);
+    adapter_mix_share_out(&(struct problem){.batch = 3, .adapters = 32}, &mix);
+    assert_int_equal(mix.used, 3);
+    adapter_mix_share_out(&(struct problem){.batch = 110, .adapters = 3, .details.skewed = true},
+                          &mix);
+    assert_true(mix.group_rows[0] == 60 && mix.group_rows[1] == 30 && mix.group_rows[2] == 20);
 }
 
 TEST(four_rows_share_one_pass_over_the_weights)
@@ -375,10 +388,10 @@ TEST(four_rows_share_one_pass_over_the_weights)
         if (!loraprof_isa_supported(isa))
             continue;
         struct variant variant = {.settings = loraprof_default_settings(isa)};
-        tuned_describe(&variant, DTYPE_BF16, 4, &facts);
+        describe_our_kernel(&variant, DTYPE_BF16, 4, &facts);
         assert_contains(facts.kernel, " 4x");
         variant.settings.tile_rows = 3;
-        tuned_describe(&variant, DTYPE_BF16, 4, &facts);
+        describe_our_kernel(&variant, DTYPE_BF16, 4, &facts);
         assert_contains(facts.kernel, " 2x");
     }
 }
@@ -403,7 +416,7 @@ int main(void)
         cmocka_unit_test(every_implementation_verifies_on_a_team),
         cmocka_unit_test(a_kernel_that_does_nothing_never_passes),
         cmocka_unit_test(an_earlier_answer_is_wrong_after_a_new_draw),
-        cmocka_unit_test(a_race_goes_to_the_usually_fastest_and_not_to_one_lucky_trial),
+        cmocka_unit_test(a_search_finds_the_usually_fastest_and_not_one_lucky_trial),
         cmocka_unit_test(a_random_vector_finds_one_wrong_element_of_a_large_product),
         cmocka_unit_test(a_random_vector_finds_swapped_rows),
         cmocka_unit_test(a_row_check_looks_all_over_a_large_matrix),

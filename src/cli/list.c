@@ -8,25 +8,30 @@
 static void list_workload(const struct workload *workload)
 {
     printf("\n  %-14s%s\n", workload->name, workload->summary);
-    for (size_t i = 0; i < workload->implementation_count; i++) {
-        const struct implementation *const implementation = &workload->implementations[i];
-        if (i > 0 && implementation->kind != IMPL_DEFAULT)
+    const struct workload_rows rows = workload_rows(workload);
+    for (size_t i = 0; i < rows.count; i++) {
+        const struct implementation *const implementation = rows.at[i];
+        if (i > 0 && implementation->kind != IMPL_DEFAULT &&
+            implementation->kind != IMPL_ON_REQUEST)
             continue;
-        printf("    %-12s%s%s", implementation->name, implementation->summary,
+        printf("    %-13s%s%s", implementation->name, implementation->summary,
                i == 0 ? " (the baseline)" : "");
+        if (implementation->kind == IMPL_ON_REQUEST)
+            printf(" (on request)");
         if (implementation->alias)
             printf(" (alias %s)", implementation->alias);
         putchar('\n');
     }
 }
 
-/* Every workload with kernels of ours has the same ones, so the first speaks for all. */
+/* Every workload with kernels of ours has the same ones, so one list serves for all. */
 static void list_instruction_sets(const struct workload *workload)
 {
     const char *heading =
         "\nOn request, our kernel for a workload on one instruction set (--impl):\n";
-    for (size_t i = 0; workload && i < workload->implementation_count; i++) {
-        const struct implementation *const implementation = &workload->implementations[i];
+    const struct workload_rows rows = workload_rows(workload);
+    for (size_t i = 0; i < rows.count; i++) {
+        const struct implementation *const implementation = rows.at[i];
         if (implementation->kind != IMPL_ONE_ISA)
             continue;
         printf("%s  %-14s%s%s\n", heading, implementation->name, implementation->summary,

@@ -100,18 +100,9 @@ static void check_budgets(struct driver *driver, const struct case_result *resul
     }
 }
 
-/* --calls adds them. Those that come on request serve a budget. */
-static bool has_merge_probes(const struct case_result *result)
-{
-    for (size_t i = result->row_count; i < result->variant_count; i++)
-        if (!result->variants[i].variant.implementation->is_on_request)
-            return true;
-    return false;
-}
-
 static void advise_merging(const struct driver *driver, const struct case_result *result)
 {
-    if (!has_merge_probes(result) || result->stop == STOP_ERROR)
+    if (!result_in_role(result, &our_provider, RUNS_MERGE) || result->stop == STOP_ERROR)
         return;
     if (!driver->prints_table)
         fprintf(stderr, "%s", case_title(result->workload, &result->problem).text);

@@ -64,7 +64,7 @@ static void measure(const struct case_spec *spec, const struct attempt_link *lin
         result->cpu = host->topology.cpus[link->worker].number;
     result->shared_cache = host->config.workers > 1;
 
-    if (spec->isolated || case_has_plugins(spec))
+    if (spec->isolated || case_has_external_code(spec))
         isolate_run(spec, &sampler, stand_aside, snapshot);
     else
         sampler_run(spec, &sampler, snapshot);

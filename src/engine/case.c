@@ -38,9 +38,6 @@ bool variants_are_related(const struct variant *a, const struct variant *b)
 {
     if (a->plugin.path || b->plugin.path)
         return a->plugin.path && b->plugin.path && strcmp(a->plugin.path, b->plugin.path) == 0;
-    const bool a_is_blas = implementation_uses_blas(a->implementation);
-    if (a_is_blas != implementation_uses_blas(b->implementation))
-        return false;
-    return a_is_blas || a->implementation == b->implementation ||
-           a->settings.isa == b->settings.isa;
+    return a->implementation->provider == b->implementation->provider &&
+           (a->implementation == b->implementation || a->settings.isa == b->settings.isa);
 }

@@ -68,16 +68,18 @@ struct case_spec {
     size_t index;    /* in its case source */
 };
 
-static inline bool case_has_plugins(const struct case_spec *spec)
+static inline bool case_has_external_code(const struct case_spec *spec)
 {
     for (size_t i = 0; i < spec->variant_count; i++)
-        if (spec->variants[i].plugin.path)
+        if (spec->variants[i].implementation->provider->is_external)
             return true;
     return false;
 }
 
-/* Builds of one plugin, rows of one library, or our kernels on one instruction set or with two
- * settings. */
+/*
+ * Whether two variants run much the same code, so that a change in the machine's load moves both
+ * alike: builds of one plugin, rows of one library, or our kernels on one instruction set.
+ */
 bool variants_are_related(const struct variant *a, const struct variant *b);
 
 struct case_title {

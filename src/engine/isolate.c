@@ -83,12 +83,12 @@ static bool has_ended(pid_t child)
     return waitid(P_PID, (id_t)child, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
 }
 
-/* The plugin that the child is in, or -1. */
-static int plugin_at_work(const struct child *child)
+/* The variant whose external code the child is in, or -1. */
+static int external_row_at_work(const struct child *child)
 {
     const int index = atomic_load(&child->control->variant);
     return index >= 0 && (size_t)index < child->spec->variant_count &&
-                   child->spec->variants[index].plugin.path
+                   child->spec->variants[index].implementation->provider->is_external
                ? index
                : -1;
 }
@@ -96,7 +96,9 @@ static int plugin_at_work(const struct child *child)
 static bool has_hung(struct child *child)
 {
     const uint64_t entries = atomic_load(&child->control->entries);
-    const bool is_stuck = entries == child->entries && plugin_at_work(child) >= 0;
+    const int row = external_row_at_work(child);
+    const bool is_stuck =
+        entries == child->entries && row >= 0 && child->spec->variants[row].plugin.path;
     child->entries = entries;
     child->silent_ns = is_stuck ? child->silent_ns + CANCEL_POLL_MS * NS_PER_MS : 0;
     child->has_hung =
@@ -126,11 +128,11 @@ static struct error describe_death(const struct child *child, int status)
 {
     const struct case_spec *const spec = child->spec;
     const int index = atomic_load(&child->control->variant);
-    const bool is_plugin = plugin_at_work(child) >= 0;
+    const bool is_external = external_row_at_work(child) >= 0;
     const char *name = index >= 0 && (size_t)index < spec->variant_count
                            ? spec->variants[index].name
                            : "the set-up";
-    name = is_plugin ? "it" : name;
+    name = is_external ? "it" : name;
     struct error error;
     if (child->has_hung)
         error_format(
@@ -145,10 +147,12 @@ static struct error describe_death(const struct child *child, int status)
                              "choose a smaller shape or batch");
     else
         error_format(&error, "%s crashed (%s)%s%s%s", name, strsignal(WTERMSIG(status)),
-                     is_plugin ? child->control->crash_site.plugin_function : "",
+                     is_external && spec->variants[index].plugin.path
+                         ? child->control->crash_site.plugin_function
+                         : "",
                      child->control->crash_site.text,
-                     !is_plugin && case_has_plugins(spec)
-                         ? "; a plugin may have written over its memory"
+                     !is_external && case_has_external_code(spec)
+                         ? "; a plugin or library may have written over its memory"
                          : "");
     return error;
 }
@@ -169,7 +173,7 @@ static int supervise(struct child *child, const struct sampler_link *link,
     return status;
 }
 
-/* Returns the plugin that it died in, with the cause; or -1, with the case at its end. */
+/* Returns the external row that it died in, with the cause; or -1, with the case at its end. */
 static int try_case(const struct case_spec *spec, const struct sampler_link *link,
                     child_listener *forked, struct snapshot *snapshot, struct error *error)
 {
@@ -192,7 +196,7 @@ static int try_case(const struct case_spec *spec, const struct sampler_link *lin
         fcntl(child.pipe, F_SETPIPE_SZ, (int)MIB);
         forked(link->context, child.pid);
         *error = describe_death(&child, supervise(&child, link, incoming, snapshot));
-        culprit = plugin_at_work(&child);
+        culprit = external_row_at_work(&child);
     }
     close(ends[0]);
     free(incoming);

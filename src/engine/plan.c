@@ -139,22 +139,16 @@ static const struct adapter_module *find_module(const struct adapter *adapter,
     return NULL;
 }
 
-/* An overhead is over the same kernel without the adapter. Rows go before the probes. */
-static void add_bare_variants(enum loraprof_isa isa, struct case_spec *spec)
+/* An overhead is measured against the same provider's row without the adapter. */
+static void add_base_rows(enum loraprof_isa isa, struct case_spec *spec)
 {
-    struct variant *const variants = spec->variants;
     for (size_t i = 0; i < spec->variant_count; i++) {
-        const char *const bare = variants[i].implementation->bare;
-        bool is_wanted = bare && variants[i].is_subject;
+        const struct implementation *const base = spec->variants[i].base;
+        bool is_wanted = base && spec->variants[i].is_subject;
         for (size_t j = 0; is_wanted && j < spec->variant_count; j++)
-            is_wanted = strcmp(variants[j].implementation->name, bare) != 0;
-        if (!is_wanted || !case_add_variant(spec, bare, isa))
-            continue;
-        size_t place = spec->variant_count - 1;
-        const struct variant added = variants[place];
-        for (; variants[place - 1].implementation->kind == IMPL_PROBE; place--)
-            variants[place] = variants[place - 1];
-        variants[place] = added;
+            is_wanted = spec->variants[j].implementation != base;
+        if (is_wanted)
+            case_add_row(spec, base, isa);
     }
 }
 
@@ -192,7 +186,7 @@ void plan_case(const struct plan *plan, size_t index, struct case_spec *spec)
     plan_give_module(plan, find_module(plan->adapter, &spec->problem), spec);
     selection_apply(&plan->selection, spec);
     if (spec->rules.limits.overhead > 0)
-        add_bare_variants(plan->selection.isa, spec);
+        add_base_rows(plan->selection.isa, spec);
 }
 
 static size_t count_cases(const void *plan)

@@ -100,13 +100,25 @@ void result_interrupt(struct case_result *result)
     result->phase = PHASE_DONE;
 }
 
+const struct variant_result *result_row(const struct case_result *result,
+                                        const struct implementation *implementation)
+{
+    for (size_t i = 0; i < result->variant_count; i++)
+        if (result->variants[i].variant.implementation == implementation)
+            return &result->variants[i];
+    return NULL;
+}
+
+const struct variant_result *result_in_role(const struct case_result *result,
+                                            const struct provider *provider, enum row_role role)
+{
+    return result_row(result, workload_row(result->workload, provider, role));
+}
+
 const struct variant_result *result_listed(const struct case_result *result,
                                            const char *implementation)
 {
-    for (size_t i = 0; i < result->variant_count; i++)
-        if (strcmp(result->variants[i].variant.implementation->name, implementation) == 0)
-            return &result->variants[i];
-    return NULL;
+    return result_row(result, workload_row_named(result->workload, implementation));
 }
 
 const struct variant_result *result_find(const struct case_result *result,

@@ -11,6 +11,7 @@
 #include "machine/usage.h"
 #include "stats/paired.h"
 #include "stats/trace.h"
+#include "workloads/providers/providers.h"
 
 enum phase {
     PHASE_WAITING, /* for memory that other workers hold */
@@ -38,8 +39,8 @@ enum versus {
     VERSUS_BASELINE, /* for NAME#2, that is NAME */
     VERSUS_BARE,
     VERSUS_UNFUSED,
-    VERSUS_OURS,     /* a plugin against our kernel */
-    VERSUS_PREVIOUS, /* and against its last build */
+    VERSUS_OURS,     /* a plugin or another external row against our kernel */
+    VERSUS_PREVIOUS, /* a plugin against its last build */
     VERSUS_COUNT
 };
 
@@ -163,7 +164,11 @@ void result_fail(struct case_result *result, const struct error *error);
 /* Ends a case that is still running, and keeps what it has measured. */
 void result_interrupt(struct case_result *result);
 
-/* The first variant of this implementation, or NULL. */
+/* The first variant of an implementation, or NULL: by itself, by its role, or by its name. */
+const struct variant_result *result_row(const struct case_result *result,
+                                        const struct implementation *implementation);
+const struct variant_result *result_in_role(const struct case_result *result,
+                                            const struct provider *provider, enum row_role role);
 const struct variant_result *result_listed(const struct case_result *result,
                                            const char *implementation);
 

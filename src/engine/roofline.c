@@ -14,7 +14,7 @@ static bool is_cold(const struct case_result *result)
 
 static bool has_a_roof(const struct variant_result *row)
 {
-    return !row->failed && row->facts.flops > 0;
+    return !row->failed && row->facts.flops > 0 && !row->facts.has_unknown_peak;
 }
 
 /* In cold mode what is not rotated stays in the cache, and is not counted. */

@@ -10,8 +10,8 @@
 
 static struct setup setup_of(const struct case_spec *spec, const struct platform *platform)
 {
-    return (struct setup){
-        platform, &spec->problem, spec->variants, spec->variant_count, &spec->real, NULL, 0};
+    return (struct setup){platform, &spec->problem, spec->variants, spec->variant_count,
+                          .real = &spec->real};
 }
 
 static void lay_out(struct sampler *sampler, const struct platform *platform)
@@ -146,7 +146,7 @@ static bool verify(struct sampler *sampler, struct error *error)
 static bool judge_merge(const struct sampler *sampler, struct error *error)
 {
     const struct case_spec *const spec = sampler->spec;
-    return !result_listed(sampler->result, "merge") ||
+    return !result_in_role(sampler->result, &our_provider, RUNS_MERGE) ||
            merge_loss_measure(&spec->problem, &spec->real, spec->loss_scope,
                               &sampler->result->merge_loss, error);
 }

@@ -5,6 +5,7 @@
 
 #include "base/array.h"
 #include "base/text.h"
+#include "workloads/providers/providers.h"
 
 struct tuning tuning_for(const struct workload *workload, const struct problem *problem,
                          enum loraprof_isa isa)
@@ -83,9 +84,8 @@ void tunings_apply(const struct tunings *tunings, struct case_spec *spec)
 {
     for (size_t i = 0; i < spec->variant_count && !spec->is_untuned; i++) {
         struct variant *const variant = &spec->variants[i];
-        const enum implementation_kind kind = variant->implementation->kind;
-        if ((kind != IMPL_DEFAULT && kind != IMPL_PROBE) ||
-            implementation_uses_blas(variant->implementation))
+        if (variant->implementation->provider != &our_provider ||
+            variant->implementation->kind == IMPL_ONE_ISA)
             continue;
         const struct tuning wanted =
             tuning_for(spec->workload, &spec->problem, variant->settings.isa);

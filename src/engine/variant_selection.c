@@ -6,64 +6,91 @@
 #include "base/sizes.h"
 #include "base/text.h"
 #include "kernels/cpu.h"
+#include "workloads/providers/providers.h"
 
 enum { MOST_NAMES = 64 };
 
+/* The rows that the user can name. */
+static bool has_name(const struct implementation *row)
+{
+    return row->kind != IMPL_PROBE && row->kind != IMPL_PLUGIN;
+}
+
 static const struct implementation *find(const struct workload *workload, const char *name)
 {
-    for (size_t i = 0; i < workload->implementation_count; i++) {
-        const struct implementation *const row = &workload->implementations[i];
-        if (row->kind != IMPL_PROBE &&
+    const struct workload_rows rows = workload_rows(workload);
+    for (size_t i = 0; i < rows.count; i++) {
+        const struct implementation *const row = rows.at[i];
+        if (has_name(row) &&
             (strcasecmp(name, row->name) == 0 || (row->alias && strcasecmp(name, row->alias) == 0)))
             return row;
     }
     return NULL;
 }
 
-static struct variant *add(enum loraprof_isa isa, const struct implementation *implementation,
-                           struct case_spec *spec)
+static const struct implementation *our_row(const struct workload *workload)
 {
-    if (spec->variant_count == MAX_VARIANTS)
+    return workload_row(workload, &our_provider, RUNS_WHOLE);
+}
+
+static const struct implementation *plugin_row(const struct workload *workload)
+{
+    return workload_row(workload, &plugin_provider, RUNS_WHOLE);
+}
+
+/* Keeps the probes last. */
+static struct variant *insert(struct case_spec *spec, struct variant variant)
+{
+    size_t place = spec->variant_count++;
+    for (; variant.implementation->kind != IMPL_PROBE && place > 0 &&
+           spec->variants[place - 1].implementation->kind == IMPL_PROBE;
+         place--)
+        spec->variants[place] = spec->variants[place - 1];
+    spec->variants[place] = variant;
+    return &spec->variants[place];
+}
+
+struct variant *case_add_row(struct case_spec *spec, const struct implementation *row,
+                             enum loraprof_isa isa)
+{
+    if (!row || spec->variant_count == MAX_VARIANTS)
         return NULL;
     size_t earlier = 0;
     for (size_t i = 0; i < spec->variant_count; i++)
-        earlier += spec->variants[i].implementation == implementation;
+        earlier += spec->variants[i].implementation == row;
 
-    struct variant *const variant = &spec->variants[spec->variant_count++];
-    *variant = (struct variant){.implementation = implementation};
-    variant->settings =
-        loraprof_default_settings(implementation->kind == IMPL_ONE_ISA ? implementation->isa : isa);
-    text_copy(variant->name, sizeof variant->name, implementation->name);
+    struct variant variant = {
+        row, implementation_base(spec->workload, row), implementation_unfused(spec->workload, row),
+        .settings = loraprof_default_settings(row->kind == IMPL_ONE_ISA ? row->isa : isa)};
+    text_copy(variant.name, sizeof variant.name, row->name);
     if (earlier > 0)
-        text_append(variant->name, sizeof variant->name, "#%zu", earlier + 1);
-    return variant;
+        text_append(variant.name, sizeof variant.name, "#%zu", earlier + 1);
+    return insert(spec, variant);
 }
 
 struct variant *case_add_variant(struct case_spec *spec, const char *name, enum loraprof_isa isa)
 {
-    const struct workload *const workload = spec->workload;
-    const struct implementation *found = find(workload, name);
-    for (size_t i = 0; !found && i < workload->implementation_count; i++)
-        if (strcmp(workload->implementations[i].name, name) == 0)
-            found = &workload->implementations[i];
-    return found ? add(isa, found, spec) : NULL;
+    const struct implementation *const row = find(spec->workload, name);
+    return case_add_row(spec, row ? row : workload_row_named(spec->workload, name), isa);
 }
 
+/* A plugin may be named after the library that it calls, unless that has a row in the case. */
 static bool is_taken(const struct case_spec *spec, const char *name)
 {
     for (size_t i = 0; i < spec->variant_count; i++)
         if (strcmp(spec->variants[i].name, name) == 0)
             return true;
-    return find(spec->workload, name);
+    const struct implementation *const row = find(spec->workload, name);
+    return row && !row->provider->is_external;
 }
 
 struct variant *case_add_plugin(struct case_spec *spec, struct plugin_source source)
 {
-    if (!spec->workload->plugin || spec->variant_count == MAX_VARIANTS)
+    if (!plugin_row(spec->workload) || spec->variant_count == MAX_VARIANTS)
         return NULL;
-    struct variant variant = {spec->workload->plugin,
-                              loraprof_default_settings(loraprof_isa_best()), .plugin = source,
-                              .is_subject = !source.is_previous};
+    struct variant variant = {plugin_row(spec->workload),
+                              .settings = loraprof_default_settings(loraprof_isa_best()),
+                              .plugin = source, .is_subject = !source.is_previous};
     const char *const slash = strrchr(source.path, '/'), *const file =
                                                              slash ? slash + 1 : source.path;
     const int length = (int)size_min(strcspn(file, "."), VARIANT_NAME_SIZE / 2);
@@ -73,11 +100,7 @@ struct variant *case_add_plugin(struct case_spec *spec, struct plugin_source sou
         text_format(variant.name, sizeof variant.name, "%.*s-%zu", length, file, copy);
     text_sanitize(variant.name);
 
-    size_t place = spec->variant_count++;
-    for (; place > 0 && spec->variants[place - 1].implementation->kind == IMPL_PROBE; place--)
-        spec->variants[place] = spec->variants[place - 1];
-    spec->variants[place] = variant;
-    return &spec->variants[place];
+    return insert(spec, variant);
 }
 
 static bool is_named(const struct variant_selection *selection, const struct workload *workload,
@@ -92,7 +115,7 @@ static bool is_named(const struct variant_selection *selection, const struct wor
 /* The rows that were named; or else our own kernel; or else the first. */
 static void mark_subjects(const struct variant_selection *selection, struct case_spec *spec)
 {
-    const struct implementation *const ours = find(spec->workload, "tuned");
+    const struct implementation *const ours = our_row(spec->workload);
     struct variant *fallback = &spec->variants[0];
     bool has_subject = false;
     for (size_t i = spec->variant_count; i-- > 0;) {
@@ -113,15 +136,16 @@ static size_t list_chosen(const struct variant_selection *selection,
         count += chosen[count] != NULL;
     }
     /* A plugin is always paired with our kernel. */
-    const struct implementation *const ours = find(workload, "tuned");
+    const struct implementation *const ours = our_row(workload);
     if (count > 0 && count < MAX_NAMED_VARIANTS && selection->plugin_count > 0 &&
-        workload->plugin && !is_named(selection, workload, ours))
+        plugin_row(workload) && !is_named(selection, workload, ours))
         chosen[count++] = ours;
     if (count > 0)
         return count;
-    for (size_t i = 0; i < workload->implementation_count && count < MAX_NAMED_VARIANTS; i++)
-        if (workload->implementations[i].kind == IMPL_DEFAULT)
-            chosen[count++] = &workload->implementations[i];
+    const struct workload_rows rows = workload_rows(workload);
+    for (size_t i = 0; i < rows.count && count < MAX_NAMED_VARIANTS; i++)
+        if (rows.at[i]->kind == IMPL_DEFAULT)
+            chosen[count++] = rows.at[i];
     return count;
 }
 
@@ -137,7 +161,7 @@ static const struct implementation *choose_baseline(const struct variant_selecti
     size_t same = 0;
     while (same < count && chosen[same] == chosen[0])
         same++;
-    return same == count && count > 1 ? chosen[0] : &workload->implementations[0];
+    return same == count && count > 1 ? chosen[0] : workload_rows(workload).at[0];
 }
 
 void selection_apply(const struct variant_selection *selection, struct case_spec *spec)
@@ -148,20 +172,20 @@ void selection_apply(const struct variant_selection *selection, struct case_spec
     const struct implementation *baseline = choose_baseline(selection, workload, chosen, count);
 
     spec->variant_count = 0;
-    add(selection->isa, baseline, spec);
+    case_add_row(spec, baseline, selection->isa);
     for (size_t i = 0; i < count; i++) {
         if (chosen[i] == baseline)
             baseline = NULL;
         else
-            add(selection->isa, chosen[i], spec);
+            case_add_row(spec, chosen[i], selection->isa);
     }
     for (size_t i = 0; i < selection->plugin_count; i++)
         case_add_plugin(spec, (struct plugin_source){.path = selection->plugins[i]});
     mark_subjects(selection, spec);
-    for (size_t i = 0; selection->with_probes && i < workload->implementation_count; i++)
-        if (workload->implementations[i].kind == IMPL_PROBE &&
-            !workload->implementations[i].is_on_request)
-            add(selection->isa, &workload->implementations[i], spec);
+    if (selection->with_probes && workload_row(workload, &our_provider, RUNS_MERGED)) {
+        case_add_row(spec, workload_row(workload, &our_provider, RUNS_ADAPTER), selection->isa);
+        case_add_row(spec, workload_row(workload, &our_provider, RUNS_MERGE), selection->isa);
+    }
 }
 
 static size_t add_name(const char **names, size_t count, const char *name)
@@ -197,11 +221,11 @@ static bool check_name(const struct variant_selection *selection, const char *na
         const struct implementation *const found = find(workloads[i], name);
         if (found)
             return check_isa(selection, found, error);
-        for (size_t j = 0; j < workloads[i]->implementation_count; j++) {
-            const struct implementation *const row = &workloads[i]->implementations[j];
-            if (row->kind != IMPL_PROBE)
-                count = add_name(names, add_name(names, count, row->name), row->alias);
-        }
+        const struct workload_rows rows = workload_rows(workloads[i]);
+        for (size_t j = 0; j < rows.count; j++)
+            if (has_name(rows.at[j]))
+                count =
+                    add_name(names, add_name(names, count, rows.at[j]->name), rows.at[j]->alias);
     }
     for (size_t i = 0; i < selection->plugin_count; i++)
         if (strstr(selection->plugins[i], name))
@@ -222,7 +246,7 @@ bool selection_check(const struct variant_selection *selection,
 {
     bool takes_plugins = false;
     for (size_t i = 0; i < workload_count; i++)
-        takes_plugins |= workloads[i]->plugin != NULL;
+        takes_plugins |= plugin_row(workloads[i]) != NULL;
     if (selection->plugin_count > 0 && !takes_plugins)
         return FAIL(error, "--plugin is for the forward and layer workloads, on the CPU");
     if (selection->plugin_count > 0 &&

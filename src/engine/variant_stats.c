@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-static void pair_with_row(struct case_result *result, size_t index, enum versus versus,
-                          const struct variant_result *other)
+static void pair_with(struct case_result *result, size_t index, enum versus versus,
+                      const struct variant_result *other)
 {
     struct comparison *const comparison = &result->variants[index].versus[versus];
     comparison->other = other ? (size_t)(other - result->variants) : 0;
@@ -12,41 +12,35 @@ static void pair_with_row(struct case_result *result, size_t index, enum versus 
         other && variants_are_related(&result->variants[index].variant, &other->variant);
 }
 
-static void pair_with(struct case_result *result, size_t index, enum versus versus,
-                      const char *implementation)
+static const struct variant_result *previous_build(const struct case_result *result,
+                                                   const struct plugin_source *own)
 {
-    pair_with_row(result, index, versus,
-                  implementation ? result_listed(result, implementation) : NULL);
-}
-
-static void pair_plugin(struct case_result *result, size_t index)
-{
-    const struct plugin_source *const own = &result->variants[index].variant.plugin;
-    pair_with_row(result, index, VERSUS_BASELINE, &result->variants[0]);
-    pair_with(result, index, VERSUS_OURS, result_listed(result, "fused") ? "fused" : "tuned");
-    for (size_t i = 0; i < result->row_count && !own->is_previous; i++) {
+    for (size_t i = 0; i < result->row_count && own->path && !own->is_previous; i++) {
         const struct plugin_source *const other = &result->variants[i].variant.plugin;
-        if (other->is_previous && other->path && own->path && strcmp(other->path, own->path) == 0)
-            pair_with_row(result, index, VERSUS_PREVIOUS, &result->variants[i]);
+        if (other->is_previous && other->path && strcmp(other->path, own->path) == 0)
+            return &result->variants[i];
     }
+    return NULL;
 }
 
 void variant_stats_pair_up(struct case_result *result)
 {
     for (size_t i = 0; i < result->row_count; i++) {
-        const struct variant_result *const row = &result->variants[i];
-        const struct implementation *const implementation = row->variant.implementation;
-        if (row->failed)
+        const struct variant *const variant = &result->variants[i].variant;
+        const struct implementation *const implementation = variant->implementation;
+        if (result->variants[i].failed)
             continue;
-        if (row->variant.plugin.path) {
-            pair_plugin(result, i);
-            continue;
-        }
-        pair_with(result, i, VERSUS_BASELINE, implementation->name);
-        if (!row->versus[VERSUS_BASELINE].exists)
-            pair_with(result, i, VERSUS_BASELINE, result->variants[0].variant.implementation->name);
-        pair_with(result, i, VERSUS_BARE, implementation->bare);
-        pair_with(result, i, VERSUS_UNFUSED, implementation->unfused);
+        /* A second copy of a row is compared with the first. */
+        if (!variant->plugin.path)
+            pair_with(result, i, VERSUS_BASELINE, result_row(result, implementation));
+        if (!result->variants[i].versus[VERSUS_BASELINE].exists)
+            pair_with(result, i, VERSUS_BASELINE, &result->variants[0]);
+        pair_with(result, i, VERSUS_BARE, result_row(result, variant->base));
+        pair_with(result, i, VERSUS_UNFUSED, result_row(result, variant->unfused));
+        pair_with(result, i, VERSUS_PREVIOUS, previous_build(result, &variant->plugin));
+        if (implementation->provider->is_external)
+            pair_with(result, i, VERSUS_OURS,
+                      result_in_role(result, &our_provider, implementation->role));
     }
 }
 

@@ -231,7 +231,7 @@ const struct option_row option_table[] = {
      "for the operands and the order of calls", parse_u64, FIELD(plan.seed),
      .limits = {0, INT64_MAX}},
 
-    {"--impl", "LIST", NULL, PLAIN | FOR_STRESS, "which to time", parse_implementations,
+    {"--impl", "LIST", NULL, PLAIN | FOR_STRESS | FOR_MODEL, "which to time", parse_implementations,
      .heading = "Implementations"},
     {"--baseline", "NAME", NULL, PLAIN, "what speedups are over, in place of the workload's own",
      .parse = parse_baseline},

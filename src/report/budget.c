@@ -92,7 +92,7 @@ struct check budget_check_overhead(struct budget budget, struct estimate overhea
 
 static struct check check_row_overhead(struct budget budget, const struct variant_result *row)
 {
-    if (!row->variant.implementation->bare)
+    if (!row->variant.base)
         return budget_check_unmeasurable(
             budget, row->variant.plugin.path
                         ? "a plugin has no run without the adapter: limit its median instead"
@@ -179,9 +179,7 @@ static bool is_bare_of_a_subject(const struct case_result *result, size_t row)
 {
     for (size_t i = 0; i < result->row_count; i++) {
         const struct variant *const other = &result->variants[i].variant;
-        if (other->is_subject && other->implementation->bare &&
-            strcmp(other->implementation->bare,
-                   result->variants[row].variant.implementation->name) == 0)
+        if (other->is_subject && other->base == result->variants[row].variant.implementation)
             return true;
     }
     return false;

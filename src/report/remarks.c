@@ -161,7 +161,7 @@ struct quantity remark_on_roof(const struct roof *roof)
 bool case_uses_blas(const struct case_result *result)
 {
     for (size_t row = 0; row < result->row_count; row++)
-        if (implementation_uses_blas(result->variants[row].variant.implementation))
+        if (result->variants[row].variant.implementation->provider->is_blas)
             return true;
     return false;
 }

@@ -10,7 +10,7 @@
 static inline size_t primary_row(const struct case_result *result)
 {
     for (size_t row = 0; row < result->row_count; row++)
-        if (result->variants[row].variant.implementation->unfused)
+        if (result->variants[row].variant.unfused)
             return row;
     return result->row_count > 1;
 }
@@ -73,7 +73,7 @@ struct quantity remark_on_roof(const struct roof *roof);
  */
 static inline bool overhead_is_meaningful(const struct variant_result *row)
 {
-    return row->variant.implementation->bare && (row->samples == 0 || row->facts.parameters > 0);
+    return row->variant.base && (row->samples == 0 || row->facts.parameters > 0);
 }
 
 /* True if a row runs on the BLAS library. Otherwise its version and faults have no bearing. */

@@ -6,18 +6,43 @@
 
 #include "base/sizes.h"
 #include "machine/team.h"
+#include "workloads/ops/linear.h"
 #include "workloads/providers/openblas/library.h"
 
-bool implementation_uses_blas(const struct implementation *implementation)
+static bool list_providers(struct setup *setup, struct error *error)
 {
-    return strstr(implementation->name, "blas") || strcmp(implementation->name, "dense") == 0 ||
-           strcmp(implementation->name, "batched") == 0;
+    const struct provider *provider;
+    setup->use_count = 0;
+    for (size_t i = 0; (provider = provider_at(i)); i++) {
+        struct provider_use use = {provider, .roles = 0};
+        for (size_t j = 0; j < setup->variant_count; j++)
+            if (setup->variants[j].implementation->provider == provider)
+                use.roles |= 1u << setup->variants[j].implementation->role;
+        if (use.roles && setup->workload->linear_op) {
+            use.state = error_calloc(provider->linear->state_bytes, error);
+            if (!use.state)
+                return false;
+        }
+        if (use.roles)
+            setup->uses[setup->use_count++] = use;
+    }
+    return true;
+}
+
+static void free_state(struct instance *instance)
+{
+    for (size_t i = 0; i < instance->setup.use_count; i++)
+        free(instance->setup.uses[i].state);
+    free(instance->operands);
 }
 
 static bool count_bytes(struct instance *instance, const struct workload *workload,
                         const struct setup *setup, struct error *error)
 {
     *instance = (struct instance){.workload = workload, .setup = *setup};
+    instance->setup.workload = workload;
+    if (!list_providers(&instance->setup, error))
+        return false;
     if (workload->operands_bytes == 0)
         return true;
     instance->operands = error_calloc(workload->operands_bytes, error);
@@ -32,7 +57,7 @@ bool instance_bytes(const struct workload *workload, const struct setup *setup, 
     struct instance instance;
     const bool counted = count_bytes(&instance, workload, setup, error);
     *bytes = size_add(instance.arena.used, instance.arena.elsewhere);
-    free(instance.operands);
+    free_state(&instance);
     return counted;
 }
 
@@ -75,7 +100,7 @@ void instance_close(struct instance *instance)
     if (instance->operands && instance->workload->release)
         instance->workload->release(instance->operands);
     team_close(instance->setup.team);
-    free(instance->operands);
+    free_state(instance);
     arena_unmap(&instance->arena);
 }
 
@@ -83,13 +108,15 @@ bool instance_verify(struct instance *instance, const struct variant *variant,
                      struct variant_facts *facts, double *rel_error, struct error *error)
 {
     const struct workload *const workload = instance->workload;
+    const struct provider_use *const use =
+        setup_use(&instance->setup, variant->implementation->provider);
     *rel_error = NAN;
     *facts = (struct variant_facts){.dtype = instance->setup.problem->dtype,
                                     .rounding_error = NAN,
                                     .pack_ns = NAN,
 
                                     .error_limit = ERROR_LIMIT,
-                                    .weights_id = variant->implementation->uses};
+                                    .weights_id = (unsigned)(use - instance->setup.uses)};
     struct mismatch mismatch = {.rel_error = NAN};
     if (workload->verify && !workload->verify(instance->operands, variant, &mismatch, error))
         return false;
@@ -113,23 +140,24 @@ bool instance_verify_again(struct instance *instance, const struct variant *vari
 bool instance_time(struct instance *instance, const struct variant *variant,
                    const struct burst *burst, double *sample_ns, struct error *error)
 {
-    void *const operands = instance->operands;
+    void *const own = setup_use(&instance->setup, variant->implementation->provider)->state;
+    void *const state = own ? own : instance->operands;
     if (variant->implementation->time_checked)
-        return variant->implementation->time_checked(operands, variant, burst, sample_ns, error);
+        return variant->implementation->time_checked(state, variant, burst, sample_ns, error);
     if (instance->workload->time_burst)
-        return instance->workload->time_burst(operands, variant, burst, sample_ns, error);
+        return instance->workload->time_burst(state, variant, burst, sample_ns, error);
 
     void (*const call)(void *, const struct variant *) = variant->implementation->call;
     const struct clock clock = *instance->setup.platform->clock;
     const size_t samples = burst->samples, calls = burst->calls_per_sample;
     for (size_t i = 0; i < burst->untimed_calls; i++)
-        call(operands, variant);
+        call(state, variant);
 
     /* One reading ends a sample and starts the next, so each carries the cost of one. */
     int64_t start = clock_now(&clock);
     for (size_t sample = 0; sample < samples; sample++) {
         for (size_t i = 0; i < calls; i++)
-            call(operands, variant);
+            call(state, variant);
         const int64_t end = clock_now(&clock);
         sample_ns[sample] = (double)(end - start);
         start = end;

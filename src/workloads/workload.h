@@ -7,41 +7,12 @@
 #include "base/arena.h"
 #include "base/clock.h"
 #include "cuda/module.h"
+#include "workloads/implementation.h"
 #include "workloads/operands/real_module.h"
 #include "workloads/problem.h"
 #include "workloads/verify/mismatch.h"
 
-enum { MAX_VARIANTS = 16, VARIANT_NAME_SIZE = 32, KERNEL_NAME_SIZE = 64 };
-
-struct burst;
-struct variant;
-
-enum implementation_kind {
-    IMPL_DEFAULT, /* measured unless the user names others */
-    IMPL_ONE_ISA, /* named after an instruction set, and measured on request */
-    IMPL_PROBE,   /* timed only to inform a decision, and never shown as a row */
-    IMPL_PLUGIN,  /* stands for any kernel of the user's */
-};
-
-struct implementation {
-    const char *name;
-    const char *summary;
-    enum implementation_kind kind;
-    enum loraprof_isa isa; /* for IMPL_ONE_ISA */
-    unsigned uses;         /* the operands that it needs, in the workload's own terms */
-    bool is_on_request;    /* for a probe that not every decision needs */
-    const char *alias;     /* another name that selects it */
-    const char *bare;      /* the implementation that is this one without the adapter */
-    const char *unfused;   /* the one that does the same steps in separate passes */
-    void (*call)(void *operands, const struct variant *variant);
-
-    /* In place of `call`, for a kernel whose timed calls are checked too. Fails on a wrong one. */
-    bool (*time_checked)(void *operands, const struct variant *variant, const struct burst *burst,
-                         double *sample_ns, struct error *error);
-};
-
-/* False for our own kernels, and for plugins. */
-bool implementation_uses_blas(const struct implementation *implementation);
+enum { MAX_VARIANTS = 16, MAX_PROVIDERS = 8, VARIANT_NAME_SIZE = 32, KERNEL_NAME_SIZE = 64 };
 
 struct plugin_source {
     const char *path; /* NULL for none */
@@ -52,6 +23,7 @@ struct plugin_source {
 /* An implementation with its settings. */
 struct variant {
     const struct implementation *implementation;
+    const struct implementation *base, *unfused; /* see implementation_base(); or NULL */
     struct loraprof_settings settings;
     struct cuda_knobs gpu_knobs;
     char name[VARIANT_NAME_SIZE];
@@ -78,6 +50,7 @@ struct variant_facts {
     bool has_real_adapter;
     bool lacks_gains;         /* that adapter is DoRA's, and this runs it as plain LoRA */
     bool rotates_activations; /* in cold mode, as it does the state */
+    bool has_unknown_peak;    /* it may use arithmetic units whose peak is not measured */
     unsigned weights_id;      /* equal for variants that read the same memory, plugins apart */
 };
 
@@ -107,16 +80,38 @@ struct platform {
     const struct gpu_limits *gpu;    /* or NULL */
 };
 
-/* It outlives the operands, which may point to it. */
+/* A provider that has rows in a case. */
+struct provider_use {
+    const struct provider *provider;
+    unsigned roles; /* 1 << role for each of those rows */
+    void *state;    /* its own, in a linear workload */
+};
+
+/* One case, as its workload sees it. It outlives the operands, which may point to it. */
 struct setup {
     const struct platform *platform;
     const struct problem *problem;
     const struct variant *variants;
     size_t variant_count;
     const struct real_module *real;
+
+    /* instance_open() fills in the rest. */
+    const struct workload *workload;
     struct team *team; /* NULL on one thread */
     uint64_t draws;    /* of new inputs, so far */
+    size_t use_count;
+    struct provider_use uses[MAX_PROVIDERS]; /* in the order of providers/providers.c */
 };
+
+/* NULL if the provider has no row in the case. */
+static inline const struct provider_use *setup_use(const struct setup *setup,
+                                                   const struct provider *provider)
+{
+    for (size_t i = 0; i < setup->use_count; i++)
+        if (setup->uses[i].provider == provider)
+            return &setup->uses[i];
+    return NULL;
+}
 
 /* For an operand that changes with each draw of inputs. */
 static inline uint64_t setup_input_seed(const struct setup *setup, enum operand operand)
@@ -143,8 +138,8 @@ enum {
 
 /*
  * The engine gives a workload `operands_bytes` of zeroed memory, and calls lay_out twice (see
- * arena.h), prepare, draw_inputs, then verify and describe for each variant, then the variants in
- * turns. Between turns it calls draw_inputs and verify again, with the variants in the same order.
+ * arena.h), prepare, draw_inputs, then verify and describe for each variant, then rounds of timed
+ * calls. Between rounds it calls draw_inputs and verify again, with the variants in the same order.
  * A workload without operands needs only describe.
  */
 struct workload {
@@ -152,11 +147,13 @@ struct workload {
     const char *summary;
     enum device device;
     unsigned varies;
-    bool is_pointwise;                            /* on batch x out: no in, no rank, no adapter */
-    unsigned dtypes;                              /* 1 << dtype for each that it has */
-    const struct implementation *implementations; /* the baseline first */
+    bool is_pointwise; /* on batch x out: no in, no rank, no adapter */
+    unsigned dtypes;   /* 1 << dtype for each that it has */
+
+    /* Its rows, the baseline first; or its bit in the providers' rows. Use workload_rows(). */
+    const struct implementation *implementations;
     size_t implementation_count;
-    const struct implementation *plugin; /* NULL if it takes none */
+    unsigned linear_op;
     size_t operands_bytes;
 
     void (*lay_out)(void *operands, const struct setup *setup, struct arena *arena);
@@ -186,7 +183,7 @@ static inline bool workload_has_rank(const struct workload *workload)
     return workload->varies & VARIES_SHAPE && !workload->is_pointwise;
 }
 
-/* One that has not runs in f32, whatever is asked. */
+/* A workload without number types runs in f32, whatever is asked. */
 static inline bool workload_has_dtypes(const struct workload *workload)
 {
     return workload->dtypes != 1u << DTYPE_F32;

@@ -147,7 +147,7 @@ static void make_variant(struct variant_result *variant, double ns, double speed
     variant->cv_streak = 2;
     const struct estimate estimate = within(speedup, 0.01);
     variant->versus[VERSUS_UNFUSED].speedup = estimate;
-    variant->versus[VERSUS_UNFUSED].exists = variant->variant.implementation->unfused;
+    variant->versus[VERSUS_UNFUSED].exists = variant->variant.unfused;
     if (speedup != 1)
         variant->versus[VERSUS_BASELINE] =
             (struct comparison){true, 0, estimate, paired_verdict(estimate), .rounds = estimate};

@@ -62,8 +62,8 @@ static void call(void *operands, const struct variant *variant)
 }
 
 static const struct implementation implementations[] = {
-    {"first", "", .call = call},
-    {"second", "", .bare = "first", .call = call},
+    {"first", "", &our_provider, RUNS_BASE, .call = call},
+    {"second", "", &our_provider, .call = call},
 };
 
 static const struct workload workload = {

@@ -36,9 +36,10 @@ static void add_workloads(struct offer *offer)
 
 static void add_implementations_of(const struct workload *workload, struct offer *offer)
 {
-    for (size_t i = 0; i < workload->implementation_count; i++)
-        if (workload->implementations[i].kind != IMPL_PROBE)
-            add(offer, workload->implementations[i].name);
+    const struct workload_rows rows = workload_rows(workload);
+    for (size_t i = 0; i < rows.count; i++)
+        if (rows.at[i]->kind != IMPL_PROBE && rows.at[i]->kind != IMPL_PLUGIN)
+            add(offer, rows.at[i]->name);
 }
 
 static void add_implementations(struct offer *offer)

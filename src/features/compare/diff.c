@@ -105,12 +105,9 @@ static bool is_plugins(const struct change *change)
     for (size_t i = 0; i < COUNT_OF(takers) && change->is_under_test; i++) {
         if (strcmp(takers[i]->name, labels->of[LABEL_WORKLOAD]) != 0)
             continue;
-        for (size_t j = 0; j < takers[i]->implementation_count; j++) {
-            const char *const own = takers[i]->implementations[j].name;
-            if (strlen(own) == strcspn(name, "#") && text_starts_with(name, own))
-                return false;
-        }
-        return strcmp(labels->of[LABEL_DEVICE], device_names[DEVICE_CUDA]) != 0;
+        const struct implementation *const row = workload_row_named(takers[i], name);
+        return (!row || row->provider->is_external) &&
+               strcmp(labels->of[LABEL_DEVICE], device_names[DEVICE_CUDA]) != 0;
     }
     return false;
 }

@@ -7,6 +7,8 @@
 
 #include "base/sizes.h"
 #include "machine/conditions.h"
+#include "workloads/catalog.h"
+#include "workloads/providers/providers.h"
 
 /* LABEL_COUNT for a flag that has no bearing on a comparison. */
 static enum label label_of_flag(const char *flag)
@@ -111,10 +113,13 @@ int labels_order(const struct labels *a, const struct labels *b, enum label firs
 
 bool labels_name_library(const char *implementation)
 {
-    static const char *const names[] = {"openblas", "cublas", "dense", "batched"};
-    const size_t length = strcspn(implementation, "#");
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (length == strlen(names[i]) && strncasecmp(implementation, names[i], length) == 0)
-            return true;
+    for (enum device device = 0; device < DEVICE_COUNT; device++) {
+        for (size_t i = 0; catalog_at(device, i); i++) {
+            const struct implementation *const row =
+                workload_row_named(catalog_at(device, i), implementation);
+            if (row)
+                return row->provider->is_blas;
+        }
+    }
     return false;
 }

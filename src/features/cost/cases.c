@@ -33,36 +33,51 @@ static size_t count_cases(const void *context)
     return cost->group_count / cost->plan->axes[AXIS_BATCH].count * tasks_per_run(cost);
 }
 
+static void add_rows(const struct model_cost *cost, enum row_role role, struct case_spec *spec)
+{
+    for (size_t i = 0; i < cost->provider_count; i++)
+        case_add_row(spec, workload_row(spec->workload, cost->providers[i], role),
+                     cost->plan->selection.isa);
+}
+
 static void give_case(void *context, size_t index, struct case_spec *spec)
 {
-    static const char *const merging[] = {"tuned", "merge", NULL};
-    static const char *const bare[] = {"dense", "base", NULL};
-    static const char *const adapted[] = {
-        "openblas", "tuned", "separate", "dense", "base", "openblas-adapter", "adapter", NULL};
     const struct model_cost *const cost = context;
     const struct task task = task_at(cost, index);
     const struct cost_line *const line = cost->shapes[task.shape].line;
-    const char *const *names = line->adapted ? adapted : bare;
     *spec = model_cost_case(cost, task.group, line);
+    if (line->adapted && !task.is_merge) {
+        /* An overhead is small beside the noise, so its case takes all the time that it may. */
+        spec->rules.min_ns = spec->rules.max_ns;
+        add_rows(cost, RUNS_WHOLE, spec);
+        add_rows(cost, RUNS_UNFUSED, spec);
+        add_rows(cost, RUNS_BASE, spec);
+        add_rows(cost, RUNS_ADAPTER, spec);
+        return;
+    }
+    spec->rules.max_ns /= 8;
+    spec->rules.skips_roofline = true;
     if (task.is_merge) {
-        names = merging;
         spec->problem.out = cost_line_slice(line, MERGE_SLICE);
         spec->problem.batch = 1;
         spec->loss_scope = task.shape == 0 ? LOSS_OF_ADAPTER : LOSS_NOT_WANTED;
+        case_add_variant(spec, our_provider.name,
+                         cost->plan->selection.isa); /* a case needs a row */
     }
-    /* An overhead is small beside the noise, so its case takes all the time that it may. */
-    if (names == adapted)
-        spec->rules.min_ns = spec->rules.max_ns;
-    else
-        spec->rules.max_ns /= 8;
-    spec->rules.skips_roofline = names != adapted;
-    for (; *names; names++)
-        case_add_variant(spec, *names, cost->plan->selection.isa);
+    add_rows(cost, task.is_merge ? RUNS_MERGE : RUNS_BASE, spec);
+}
+
+/* NULL unless it was timed. */
+static const struct variant_result *timed_row(const struct case_result *result,
+                                              const struct provider *provider, enum row_role role)
+{
+    const struct variant_result *const row = result_in_role(result, provider, role);
+    return row && row->samples > 0 ? row : NULL;
 }
 
 static void take_merge(struct model_cost *cost, struct task task, const struct case_result *result)
 {
-    const struct variant_result *const merge = result_find(result, "merge");
+    const struct variant_result *const merge = timed_row(result, &our_provider, RUNS_MERGE);
     const double whole = (double)cost->shapes[task.shape].line->out / (double)result->problem.out;
     for (size_t i = 0; merge && i < cost->plan->axes[AXIS_BATCH].count; i++) {
         struct shape_cost *const shape =
@@ -73,43 +88,44 @@ static void take_merge(struct model_cost *cost, struct task task, const struct c
     }
 }
 
-/* Fusing loses where B's reads break up W's streams, and whoever serves the model would not. */
-static const struct variant_result *adapted_row(const struct case_result *result, enum side side)
+/* The fused row, unless the separate one is surely faster: a server would use the faster. */
+static const struct variant_result *adapted_row(const struct case_result *result,
+                                                const struct provider *provider)
 {
-    const struct variant_result *const row = &result->variants[side];
-    const struct comparison *const unfused = &row->versus[VERSUS_UNFUSED];
-    return unfused->speedup.high < 1 ? &result->variants[unfused->other] : row;
+    const struct variant_result *const row = timed_row(result, provider, RUNS_WHOLE);
+    const struct comparison *const unfused = row ? &row->versus[VERSUS_UNFUSED] : NULL;
+    return unfused && unfused->speedup.high < 1 ? &result->variants[unfused->other] : row;
 }
 
 static void take_layer(struct model_cost *cost, struct task task, const struct case_result *result)
 {
-    static const char *const bare_names[] = {"dense", "base"};
-    static const char *const alone_names[] = {"openblas-adapter", "adapter"};
     const struct cost_line *const line = cost->shapes[task.shape].line;
     struct shape_cost *const shape = &cost->costs[task.group * cost->shape_count + task.shape];
     const double more_outputs = (double)line->out / (double)result->problem.out;
     const double more_parameters =
         (double)(line->in + line->out) / (double)(line->in + result->problem.out);
     shape->provenance = provenance_of(result);
-    for (enum side side = 0; side < SIDE_COUNT; side++) {
-        const struct variant_result *const bare = result_find(result, bare_names[side]);
-        const struct variant_result *const adapted = adapted_row(result, side),
-                                           *const alone = result_find(result, alone_names[side]);
-        if (bare)
-            shape->sides[side].base_ns = bare->ns.round.value * more_outputs;
-        if (!bare || !alone || adapted->failed)
+    for (size_t provider = 0; provider < cost->provider_count; provider++) {
+        const struct provider *const own = cost->providers[provider];
+        const struct variant_result *const base = timed_row(result, own, RUNS_BASE);
+        const struct variant_result *const alone = timed_row(result, own, RUNS_ADAPTER);
+        const struct variant_result *const adapted = adapted_row(result, own);
+        if (base)
+            shape->by_provider[provider].base_ns = base->ns.round.value * more_outputs;
+        if (!base || !alone || !adapted)
             continue;
-        const struct adapter_cost added = decision_adapter_cost(bare, adapted, alone);
-        const double adapter_bytes = adapted->facts.read_bytes - bare->facts.read_bytes;
-        shape->sides[side].adapter =
+        const struct adapter_cost added = decision_adapter_cost(base, adapted, alone);
+        const double adapter_bytes = adapted->facts.read_bytes - base->facts.read_bytes;
+        shape->by_provider[provider].adapter =
             (struct adapter_cost){estimate_times(added.ns, more_parameters), added.is_estimate};
-        shape->sides[side].paired_ns =
-            estimate_times(adapted->overhead, bare->ns.round.value * more_parameters);
-        shape->sides[side].bytes_share =
+        shape->by_provider[provider].paired_ns =
+            estimate_times(adapted->overhead, base->ns.round.value * more_parameters);
+        shape->by_provider[provider].bytes_share =
             adapted->roof.bound != BOUND_MEMORY
                 ? 0
-                : adapter_bytes * more_parameters / (bare->facts.read_bytes * more_outputs);
-        shape->pack_ns = alone->facts.pack_ns * more_parameters;
+                : adapter_bytes * more_parameters / (base->facts.read_bytes * more_outputs);
+        if (provider == COST_OURS)
+            shape->pack_ns = alone->facts.pack_ns * more_parameters;
     }
 }
 

@@ -2,48 +2,48 @@
 
 #include "base/text.h"
 
-/* `line` is NULL for a total, and `report` for all but our kernels' total. */
+/* `line` is NULL for a total, and `summary` for all but our kernels' total. */
 struct model_row {
     const struct cost_line *line;
-    enum side side;
+    const struct provider *provider;
     size_t rank;
     struct cost_group group;
     struct step_cost step;
     struct provenance provenance;
-    const struct model_report *report;
+    const struct cost_summary *summary;
 };
 
-static void add_model_summary(struct record *record, const struct model_report *known,
+static void add_model_summary(struct record *record, const struct cost_summary *known,
                               const struct budgets *budgets)
 {
-    const struct model_report unknown = {.merge_ns = UNKNOWN_ESTIMATE,
+    const struct cost_summary unknown = {.merge_ns = UNKNOWN_ESTIMATE,
                                          .break_even_tokens = UNKNOWN_ESTIMATE,
                                          .loss = UNKNOWN_MERGE_LOSS,
                                          .largest_rank = NAN,
-                                         .totals[SIDE_OURS].adapted_ns = NAN};
-    const struct model_report *const report = known ? known : &unknown;
+                                         .totals[COST_OURS].adapted_ns = NAN};
+    const struct cost_summary *const summary = known ? known : &unknown;
     struct check checks[MAX_CHECKS];
-    record_real(record, "merge_ns", report->merge_ns.value);
-    record_real(record, "break_even_tokens", report->break_even_tokens.value);
-    record_real(record, "survival", report->loss.worst.survival);
-    record_amount(record, "adapter_bytes", report->adapter_bytes);
+    record_real(record, "merge_ns", summary->merge_ns.value);
+    record_real(record, "break_even_tokens", summary->break_even_tokens.value);
+    record_real(record, "survival", summary->loss.worst.survival);
+    record_amount(record, "adapter_bytes", summary->adapter_bytes);
     record_text(record, "latency_class",
-                report->is_whole_model ? latency_class_name(report->totals[SIDE_OURS].adapted_ns)
-                                       : NULL);
-    record_real(record, "largest_rank", report->largest_rank);
-    columns_add_checks(record, checks, known ? model_report_check(report, budgets, checks) : 0);
+                summary->is_whole_model ? latency_class_name(summary->totals[COST_OURS].adapted_ns)
+                                        : NULL);
+    record_real(record, "largest_rank", summary->largest_rank);
+    columns_add_checks(record, checks, known ? cost_summary_check(summary, budgets, checks) : 0);
 }
 
 static void add_model_flags(struct record *record, const struct model_row *row,
                             const struct device_facts *facts)
 {
-    const bool is_blas = row->side == SIDE_OPENBLAS;
+    const bool is_blas = row->provider->is_blas;
     struct provenance provenance = row->provenance;
     char words[32];
-    provenance.is_tuned &= !is_blas;
+    provenance.is_tuned &= row->provider == &our_provider;
     text_format(words, sizeof words, "%s%s",
                 is_blas && facts->weak_baseline[0] ? " weak_baseline" : "",
-                is_blas && row->group.dtype != DTYPE_F32 ? " ran_f32" : "");
+                provider_has_dtype(row->provider, row->group.dtype) ? "" : " ran_f32");
     columns_add_flags(record, words, provenance);
 }
 
@@ -55,7 +55,7 @@ static void add_model_row(struct record *record, const struct model_row *row,
     const bool is_adapted = !line || line->adapted;
     const char *const basis = step->is_estimate ? "alone" : "paired";
     record_text(record, "module", line ? line->module : "total");
-    record_text(record, "impl", side_names[row->side]);
+    record_text(record, "impl", row->provider->name);
     record_count(record, "in", line, line ? line->in : 0);
     record_count(record, "out", line, line ? line->out : 0);
     record_count(record, "count", line, line ? line->count : 0);
@@ -73,14 +73,14 @@ static void add_model_row(struct record *record, const struct model_row *row,
     record_real(record, "paired_overhead_low_pct", 100 * step->paired_overhead.low);
     record_real(record, "paired_overhead_high_pct", 100 * step->paired_overhead.high);
     add_model_flags(record, row, rows->facts);
-    add_model_summary(record, row->report, rows->budgets);
+    add_model_summary(record, row->summary, rows->budgets);
     columns_add_setting(
         record,
         &(struct problem){.threads = row->group.threads,
                           .cache = rows->cost ? model_cost_cache(rows->cost) : CACHE_COLD},
         rows->facts);
     record_real(record, "survival_merge_first",
-                row->report ? row->report->loss.worst.survival_merge_first : (double)NAN);
+                row->summary ? row->summary->loss.worst.survival_merge_first : (double)NAN);
 }
 
 static void fill_model(const void *source, size_t index, struct record *record)
@@ -88,31 +88,33 @@ static void fill_model(const void *source, size_t index, struct record *record)
     const struct model_rows *const rows = source;
     const struct model_cost *const cost = rows->cost;
     const size_t line = index % (cost->line_count + 1);
-    struct model_row row = {.side = (enum side)(index / (cost->line_count + 1)),
+    const size_t provider = index / (cost->line_count + 1);
+    struct model_row row = {.provider = cost->providers[provider],
                             .group = model_cost_group(cost, rows->group)};
-    struct model_report report;
+    struct cost_summary summary;
     if (line < cost->line_count) {
         row.line = &cost->lines[line];
         row.provenance = model_cost_of(cost, rows->group, row.line)->provenance;
         row.rank = model_cost_rank(cost, rows->group, row.line);
-        row.step = model_line_cost(cost, rows->group, row.line, row.side);
+        row.step = model_line_cost(cost, rows->group, row.line, provider);
     } else {
-        report = model_report(cost, rows->group, rows->budgets);
-        row.rank = report.rank;
-        row.provenance = report.provenance;
-        row.step = report.totals[row.side];
-        row.report = row.side == SIDE_OURS ? &report : NULL;
+        summary = cost_summarise(cost, rows->group, rows->budgets);
+        row.rank = summary.rank;
+        row.provenance = summary.provenance;
+        row.step = summary.totals[provider];
+        row.summary = provider == COST_OURS ? &summary : NULL;
     }
     add_model_row(record, &row, rows);
 }
 
 struct records model_columns_of(const struct model_rows *rows)
 {
-    return (struct records){SIDE_COUNT * (rows->cost->line_count + 1), fill_model, rows};
+    return (struct records){rows->cost->provider_count * (rows->cost->line_count + 1), fill_model,
+                            rows};
 }
 
 void model_columns_name(struct record *record)
 {
-    add_model_row(record, &(struct model_row){.line = NULL},
+    add_model_row(record, &(struct model_row){.provider = &our_provider},
                   &(struct model_rows){.facts = columns_blank().facts});
 }

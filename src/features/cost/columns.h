@@ -2,10 +2,10 @@
 #ifndef FEATURES_COST_COLUMNS_H
 #define FEATURES_COST_COLUMNS_H
 
-#include "features/cost/report.h"
+#include "features/cost/summary.h"
 #include "report/case_columns.h"
 
-/* For each side, the group's lines and then their total. */
+/* For each provider, the group's lines and then their total. */
 struct model_rows {
     const struct device_facts *facts;
     const struct model_cost *cost;

@@ -5,11 +5,38 @@
 #include "base/sizes.h"
 #include "workloads/catalog.h"
 
-/* Weights. A head over the first is timed on a slice of the second. */
+/* A head with more than HUGE_HEAD weights is timed on SLICE of them. */
 #define HUGE_HEAD (48 * MIB)
 #define SLICE (16 * MIB)
 
-const char *const side_names[SIDE_COUNT] = {"openblas", "tuned"};
+static void list_providers(struct model_cost *cost)
+{
+    const struct variant_selection *const selection = &cost->plan->selection;
+    cost->providers[COST_OPENBLAS] = &openblas_provider;
+    cost->providers[COST_OURS] = &our_provider;
+    cost->provider_count = COST_OURS + 1;
+    for (size_t i = 0; i < selection->count; i++) {
+        const struct implementation *const row =
+            workload_row_named(&layer_workload, selection->names[i]);
+        bool is_new = row != NULL;
+        for (size_t j = 0; is_new && j < cost->provider_count; j++)
+            is_new = cost->providers[j] != row->provider;
+        if (is_new)
+            cost->providers[cost->provider_count++] = row->provider;
+    }
+}
+
+bool model_cost_check_providers(const struct variant_selection *selection, struct error *error)
+{
+    for (size_t i = 0; i < selection->count; i++) {
+        const struct implementation *const row =
+            workload_row_named(&layer_workload, selection->names[i]);
+        if (row && row->kind == IMPL_ONE_ISA)
+            return FAIL(error, "for a model, choose our kernels' instruction set with --isa %s",
+                        row->name);
+    }
+    return true;
+}
 
 static void add_adapted_lines(struct model_cost *cost, size_t layer, struct cost_line *rest)
 {
@@ -39,8 +66,8 @@ static void list_lines(struct model_cost *cost)
     add_adapted_lines(cost, ADAPTER_NO_LAYER, &(struct cost_line){0});
 }
 
-static bool stands_for(const struct model_cost *cost, const struct cost_line *first,
-                       const struct cost_line *line)
+static bool costs_the_same(const struct model_cost *cost, const struct cost_line *first,
+                           const struct cost_line *line)
 {
     const struct adapter_module *const a = first->adapted, *const b = line->adapted;
     return first->in == line->in && first->out == line->out &&
@@ -59,7 +86,7 @@ static void add_shapes(struct model_cost *cost, bool adapted)
         if ((line->adapted != NULL) != adapted)
             continue;
         while (line->shape < cost->shape_count &&
-               !stands_for(cost, cost->shapes[line->shape].line, line))
+               !costs_the_same(cost, cost->shapes[line->shape].line, line))
             line->shape++;
         const bool is_huge = line->role == ROLE_HEAD && line->in * line->out > HUGE_HEAD;
         if (line->shape == cost->shape_count)
@@ -76,9 +103,10 @@ static size_t rank_count(const struct model_cost *cost)
 static struct shape_cost unmeasured(void)
 {
     struct shape_cost shape = {.merge_ns = UNKNOWN_ESTIMATE, .pack_ns = NAN};
-    for (enum side side = 0; side < SIDE_COUNT; side++) {
-        shape.sides[side].base_ns = shape.sides[side].bytes_share = NAN;
-        shape.sides[side].adapter.ns = shape.sides[side].paired_ns = UNKNOWN_ESTIMATE;
+    for (size_t provider = 0; provider < MAX_PROVIDERS; provider++) {
+        shape.by_provider[provider].base_ns = shape.by_provider[provider].bytes_share = NAN;
+        shape.by_provider[provider].adapter.ns = shape.by_provider[provider].paired_ns =
+            UNKNOWN_ESTIMATE;
     }
     return shape;
 }
@@ -96,6 +124,7 @@ bool model_cost_open(struct model_cost *cost, const struct plan *plan, const str
     cost->shapes = error_calloc(most * sizeof *cost->shapes, error);
     if (!cost->lines || !cost->shapes)
         return false;
+    list_providers(cost);
     list_lines(cost);
     add_shapes(cost, true);
     cost->adapted_count = cost->shape_count;
@@ -168,7 +197,7 @@ struct case_spec model_cost_case(const struct model_cost *cost, size_t group,
     const struct cost_group values = model_cost_group(cost, group);
     const struct adapter_module *const module = line->adapted;
     struct case_spec spec = {module && module->is_dora ? &dora_workload : &layer_workload,
-                             {line->in, cost->shapes[line->shape].timed_out,
+                             {line->in, cost->shapes[line->shape].timed_outputs,
                               size_max(1, model_cost_rank(cost, group, line)), .adapters = 1,
                               .threads = values.threads, .dtype = values.dtype,
                               .cache = model_cost_cache(cost), .seed = plan->seed,

@@ -7,11 +7,10 @@
 #include "model/adapter.h"
 #include "report/remarks.h"
 
-enum side { SIDE_OPENBLAS, SIDE_OURS, SIDE_COUNT };
+/* The first places in a cost's list of providers. The summary's advice is for our kernels. */
+enum { COST_OPENBLAS, COST_OURS };
 
-extern const char *const side_names[SIDE_COUNT];
-
-/* Layers of one name that are all adapted alike, or all not. */
+/* A line of the table: the layers of one name that have the same adapter, or none. */
 struct cost_line {
     const char *module;
     enum layer_role role;
@@ -21,10 +20,10 @@ struct cost_line {
     size_t shape;
 };
 
-/* Lines that cost the same. Its first line speaks for it, and is adapted if any is. */
+/* Lines that cost the same, and are timed once. `line` is the first, and is adapted if any is. */
 struct cost_shape {
     const struct cost_line *line;
-    size_t timed_out; /* fewer than the line's, where only a slice is timed */
+    size_t timed_outputs; /* fewer than the line's, where only a slice is timed */
 };
 
 /* One combination of the plan's lists. */
@@ -39,9 +38,9 @@ struct shape_cost {
     struct {
         double base_ns;
         struct adapter_cost adapter;
-        struct estimate paired_ns; /* what the pairs alone say that the adapter adds */
-        double bytes_share;        /* the adapter's over W's, where memory binds; else 0 */
-    } sides[SIDE_COUNT];
+        struct estimate paired_ns; /* what the adapter adds, by the paired rounds alone */
+        double bytes_share;        /* the adapter's bytes over W's; 0 unless memory-bound */
+    } by_provider[MAX_PROVIDERS];
     struct estimate merge_ns;
     double pack_ns;
     struct provenance provenance;
@@ -52,6 +51,8 @@ struct model_cost {
     const struct model *model; /* may have no layers */
     const struct adapter *adapter;
     bool overrides_rank;
+    size_t provider_count;
+    const struct provider *providers[MAX_PROVIDERS]; /* those two, then any that --impl names */
 
     size_t line_count, shape_count, adapted_count; /* the adapted shapes come first */
     struct cost_line *lines;
@@ -67,6 +68,9 @@ struct model_cost {
 bool model_cost_open(struct model_cost *cost, const struct plan *plan, const struct model *model,
                      const struct adapter *adapter, bool overrides_rank, struct error *error);
 void model_cost_free(struct model_cost *cost);
+
+/* --impl adds a row's whole provider to a model, so it cannot name one instruction set. */
+bool model_cost_check_providers(const struct variant_selection *selection, struct error *error);
 
 /* For one worker. Groups are finished in order. */
 struct case_source model_cost_cases(struct model_cost *cost);

@@ -3,10 +3,10 @@
 #ifndef FEATURES_COST_EXTRA_TIME_H
 #define FEATURES_COST_EXTRA_TIME_H
 
-#include "features/cost/report.h"
+#include "features/cost/summary.h"
 
 /* Set the first two, and leave the rest zero. */
-struct model_overtime {
+struct extra_time {
     struct model_cost *cost;
     const struct budgets *budgets;
 
@@ -15,7 +15,7 @@ struct model_overtime {
     bool is_repeating;
 };
 
-/* In place of model_cost_agenda(). It borrows `overtime`. */
-struct case_source model_overtime_cases(struct model_overtime *overtime);
+/* In place of model_cost_cases(). It borrows `extra`. */
+struct case_source extra_time_cases(struct extra_time *extra);
 
 #endif

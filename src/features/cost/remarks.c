@@ -20,57 +20,62 @@ struct quantity step_cost_arithmetic_text(const struct step_cost *step)
     return text;
 }
 
-static void say_overhead(const struct model_report *report, struct remark *remark)
+static void say_overhead(const struct cost_summary *summary, struct remark *remark)
 {
-    const struct step_cost *const ours = &report->totals[SIDE_OURS],
-                                  *const theirs = &report->totals[SIDE_OPENBLAS];
+    const struct step_cost *const ours = &summary->totals[COST_OURS];
     const struct estimate added = ours->overhead;
     const int decimals = percent_decimals(added.value, 1);
     SAY(remark, "The adapter adds %s%.*f%% (%.*f to %.*f%s) on our kernels",
         ours->is_estimate ? "an estimated " : "", decimals, 100 * added.value, decimals,
         100 * added.low, decimals, 100 * added.high,
         estimate_may_be(added, 0) ? ", so it may be noise" : "");
-    if (!isnan(theirs->overhead.value))
-        SAY(remark, " and %s%s%s on OpenBLAS%s", theirs->is_estimate ? "an estimated " : "",
-            percent_visible(theirs->overhead.value).text,
-            estimate_may_be(theirs->overhead, 0) ? " (which may be noise)" : "",
-            report->group.dtype == DTYPE_F32 ? "" : " in f32");
+    for (size_t i = 0; i < summary->cost->provider_count; i++) {
+        const struct step_cost *const other = &summary->totals[i];
+        const struct provider *const provider = summary->cost->providers[i];
+        if (i != COST_OURS && !isnan(other->overhead.value))
+            SAY(remark, " and %s%s%s on %s%s", other->is_estimate ? "an estimated " : "",
+                percent_visible(other->overhead.value).text,
+                estimate_may_be(other->overhead, 0) ? " (which may be noise)" : "", provider->title,
+                provider_has_dtype(provider, summary->group.dtype) ? "" : " in f32");
+    }
     SAY(remark, ", for %.*f%% more arithmetic.", percent_decimals(ours->arithmetic, 2),
         100 * ours->arithmetic);
-    if (report->is_whole_model)
-        SAY(remark, " A step of %s is in the class \"%s\".", units_duration(ours->adapted_ns).text,
-            latency_class_name(ours->adapted_ns));
+    if (summary->is_whole_model)
+        SAY(remark, " A step takes %s, in the latency class \"%s\".",
+            units_duration(ours->adapted_ns).text, latency_class_name(ours->adapted_ns));
 }
 
-static void say_breakdown(const struct model_report *report, struct remark *remark)
+static void say_breakdown(const struct cost_summary *summary, struct remark *remark)
 {
-    const struct step_cost *const ours = &report->totals[SIDE_OURS];
+    const struct step_cost *const ours = &summary->totals[COST_OURS];
     const double bytes =
-        report->group.dtype == DTYPE_F32 ? 0 : fmax(0, ours->reading - ours->arithmetic);
+        summary->group.dtype == DTYPE_F32 ? 0 : fmax(0, ours->expected - ours->arithmetic);
     const double expected = ours->arithmetic + bytes,
                  rest = 100 * (ours->overhead.value - expected);
     const int decimals = percent_decimals(fmin(fabs(ours->overhead.value), ours->arithmetic), 1);
-    SAY(remark, "Of those points, an estimated %.*f are arithmetic", decimals,
+    SAY(remark, "Of that overhead, an estimated %.*f percentage points are arithmetic", decimals,
         100 * ours->arithmetic);
     if (100 * bytes * pow(10, decimals) >= 0.5)
         SAY(remark, ", %.*f more come from reading an f32 adapter beside %s weights", decimals,
-            100 * bytes, dtype_name(report->group.dtype));
+            100 * bytes, dtype_name(summary->group.dtype));
     if (ours->overhead.low > expected)
-        SAY(remark, ", and %.*f from thin products, which run slower than W's.", decimals, rest);
+        SAY(remark, ", and %.*f from its low-rank matmuls, which are less efficient than W's.",
+            decimals, rest);
     else if (ours->overhead.high < expected)
-        SAY(remark, "; but its products run faster than W's, which takes off %.*f.", decimals,
-            -rest);
+        SAY(remark, "; but its matmuls are more efficient than W's, which takes off %.*f.",
+            decimals, -rest);
     else
         SAY(remark, ", and the other %+.*f is within the noise.", decimals, rest);
 }
 
-static void say_merge(const struct model_report *report, struct remark *remark)
+static void say_merge(const struct cost_summary *summary, struct remark *remark)
 {
-    const struct estimate tokens = report->break_even_tokens;
-    const double most_overhead = report->totals[SIDE_OURS].overhead.high;
-    if (report->way == WAY_IMPOSSIBLE)
+    const struct estimate tokens = summary->break_even_tokens;
+    const double most_overhead = summary->totals[COST_OURS].overhead.high;
+    if (summary->way == WAY_IMPOSSIBLE)
         return;
-    SAY(remark, "Merging takes an estimated %s, and ", units_duration(report->merge_ns.value).text);
+    SAY(remark, "Merging takes an estimated %s, and ",
+        units_duration(summary->merge_ns.value).text);
     if (isfinite(tokens.low) && most_overhead / (1 + most_overhead) < PRACTICAL_MARGIN)
         SAY(remark, "makes no practical difference: it saves under %.0f%% of a step.",
             100 * PRACTICAL_MARGIN);
@@ -81,81 +86,82 @@ static void say_merge(const struct model_report *report, struct remark *remark)
             units_count(floor(tokens.low)).text);
     else
         SAY(remark, "pays off%s after about %s tokens (%s to %s).",
-            report->way == WAY_LOSSY ? " in time" : "", units_count(ceil(tokens.value)).text,
+            summary->way == WAY_LOSSY ? " in time" : "", units_count(ceil(tokens.value)).text,
             units_count(floor(tokens.low)).text, units_count(ceil(tokens.high)).text);
 }
 
-static void say_loss_topics(const struct model_report *report, enum loss_topic first,
+static void say_loss_topics(const struct cost_summary *summary, enum loss_topic first,
                             enum loss_topic second, struct remark *remark)
 {
-    const struct remark one = loss_say(&report->loss, report->group.dtype, first),
-                        other = loss_say(&report->loss, report->group.dtype, second);
+    const struct remark one = loss_say(&summary->loss, summary->group.dtype, first),
+                        other = loss_say(&summary->loss, summary->group.dtype, second);
     SAY(remark, "%s%s%s", one.text, *one.text && *other.text ? " " : "", other.text);
 }
 
-static void say_loss(const struct model_report *report, struct remark *remark)
+static void say_loss(const struct cost_summary *summary, struct remark *remark)
 {
-    SAY(remark, "%s", report->way == WAY_LOSSY ? "Do not merge. " : "");
-    say_loss_topics(report, LOSS_ADVICE, LOSS_OTHER_WAY, remark);
+    SAY(remark, "%s", summary->way == WAY_LOSSY ? "Do not merge. " : "");
+    say_loss_topics(summary, LOSS_ADVICE, LOSS_OTHER_WAY, remark);
 }
 
-static void say_loss_basis(const struct model_report *report, struct remark *remark)
+static void say_loss_basis(const struct cost_summary *summary, struct remark *remark)
 {
-    say_loss_topics(report, LOSS_MODULES, LOSS_ASSUMPTIONS, remark);
+    say_loss_topics(summary, LOSS_MODULES, LOSS_ASSUMPTIONS, remark);
 }
 
-static void say_switch(const struct model_report *report, struct remark *remark)
+static void say_switch(const struct cost_summary *summary, struct remark *remark)
 {
     SAY(remark,
         "Switching between loaded adapters moves no weights; packing a new one takes about %s.",
-        units_duration(report->pack_ns).text);
-    if (report->way == WAY_DIRECT)
+        units_duration(summary->pack_ns).text);
+    if (summary->way == WAY_DIRECT)
         SAY(remark, " Once merged, a switch is two merges: %s.",
-            units_duration(2 * report->merge_ns.value).text);
-    else if (dtype_is_quantised(report->group.dtype) && report->way != WAY_IMPOSSIBLE)
+            units_duration(2 * summary->merge_ns.value).text);
+    else if (dtype_is_quantised(summary->group.dtype) && summary->way != WAY_IMPOSSIBLE)
         SAY(remark, " Once merged, each adapter needs its own copy of the weights.");
 }
 
-static void say_memory(const struct model_report *report, struct remark *remark)
+static void say_memory(const struct cost_summary *summary, struct remark *remark)
 {
-    SAY(remark, "Each adapter takes %s", units_bytes(report->adapter_bytes).text);
-    if (report->untimed_bytes > 0)
+    SAY(remark, "Each adapter takes %s", units_bytes(summary->adapter_bytes).text);
+    if (summary->untimed_bytes > 0)
         SAY(remark, ": %s of tensors that are not timed, and %s",
-            units_bytes(report->untimed_bytes).text,
-            units_bytes(report->adapter_bytes - report->untimed_bytes).text);
+            units_bytes(summary->untimed_bytes).text,
+            units_bytes(summary->adapter_bytes - summary->untimed_bytes).text);
     SAY(remark, " in %s, for %s parameters, beside %s of these layers' weights.",
-        report->adapter_type, units_count(report->parameters).text,
-        units_bytes(report->base_bytes).text);
-    if (strcmp(report->adapter_type, "f32") != 0)
+        summary->adapter_type, units_count(summary->parameters).text,
+        units_bytes(summary->base_bytes).text);
+    if (strcmp(summary->adapter_type, "f32") != 0)
         SAY(remark, " The kernels are timed on a copy in f32.");
 }
 
-static void say_rank(const struct model_report *report, struct remark *remark)
+static void say_rank(const struct cost_summary *summary, struct remark *remark)
 {
-    if (report->largest_rank >= 1)
+    if (summary->largest_rank >= 1)
         SAY(remark, "The largest rank under %g%% overhead is an estimated %.0f.",
-            100 * report->overhead_limit, report->largest_rank);
-    else if (!isnan(report->largest_rank))
-        SAY(remark, "No rank is likely to stay under %g%% overhead.", 100 * report->overhead_limit);
+            100 * summary->overhead_limit, summary->largest_rank);
+    else if (!isnan(summary->largest_rank))
+        SAY(remark, "No rank is likely to stay under %g%% overhead.",
+            100 * summary->overhead_limit);
 }
 
-static void say_disturbance(const struct model_report *report, struct remark *remark)
+static void say_disturbance(const struct cost_summary *summary, struct remark *remark)
 {
-    if (report->provenance.disturbances)
+    if (summary->provenance.disturbances)
         SAY(remark, "Some layers were disturbed (%s): see `loraprof doctor`.",
-            remark_on_causes(report->provenance.disturbances).text);
+            remark_on_causes(summary->provenance.disturbances).text);
 }
 
-struct remark model_report_say(const struct model_report *report, enum model_topic topic)
+struct remark cost_summary_say(const struct cost_summary *summary, enum model_topic topic)
 {
-    static void (*const speakers[TOPIC_COUNT])(const struct model_report *, struct remark *) = {
+    static void (*const writers[TOPIC_COUNT])(const struct cost_summary *, struct remark *) = {
         say_overhead, say_breakdown, say_merge, say_loss,       say_loss_basis,
         say_switch,   say_memory,    say_rank,  say_disturbance};
     struct remark remark = {""};
     if (topic == TOPIC_MEMORY ||
-        !isnan(report->totals[SIDE_OURS].adapted_ns +
-               (report->way == WAY_IMPOSSIBLE ? 0 : report->merge_ns.value)))
-        speakers[topic](report, &remark);
+        !isnan(summary->totals[COST_OURS].adapted_ns +
+               (summary->way == WAY_IMPOSSIBLE ? 0 : summary->merge_ns.value)))
+        writers[topic](summary, &remark);
     return remark;
 }
 
@@ -211,7 +217,7 @@ struct remark model_cost_caveats(const struct model_cost *cost)
         "Attention, norms and sampling are left out, and the base weights are random."};
     bool is_sliced = false, has_experts = false;
     for (size_t i = 0; i < cost->shape_count; i++) {
-        is_sliced |= cost->shapes[i].timed_out < cost->shapes[i].line->out;
+        is_sliced |= cost->shapes[i].timed_outputs < cost->shapes[i].line->out;
         has_experts |= cost->shapes[i].line->role == ROLE_EXPERT;
     }
     struct provenance all = {.disturbances = 0};

@@ -2,7 +2,7 @@
 #ifndef FEATURES_COST_REMARKS_H
 #define FEATURES_COST_REMARKS_H
 
-#include "features/cost/report.h"
+#include "features/cost/summary.h"
 
 /* As change_text(), after a "~" where it is an estimate. */
 struct quantity step_cost_overhead_text(const struct step_cost *step);
@@ -22,7 +22,7 @@ enum model_topic {
 };
 
 /* Empty until the figures are in, and where there is nothing to say. */
-struct remark model_report_say(const struct model_report *report, enum model_topic topic);
+struct remark cost_summary_say(const struct cost_summary *summary, enum model_topic topic);
 
 /* The model and the adapter; and one group, as "batch 1, f32, cold". Neither is a sentence. */
 struct remark model_cost_subject(const struct model_cost *cost);

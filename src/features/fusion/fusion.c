@@ -130,7 +130,7 @@ struct remark remark_on_fusing(const struct case_result *result)
     for (size_t i = 0; i < result->row_count && !*remark.text; i++) {
         const struct variant_result *const row = &result->variants[i];
         const struct comparison *const versus = &row->versus[VERSUS_UNFUSED];
-        if (versus->exists && !isnan(versus->speedup.low) && !row->variant.implementation->bare)
+        if (versus->exists && !isnan(versus->speedup.low) && !row->variant.base)
             decision_explain_fusing(decision_benefit(versus->speedup),
                                     fusion_threshold(result->workload, &result->problem),
                                     remark.text, sizeof remark.text);

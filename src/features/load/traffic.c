@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/random.h"
 #include "base/sizes.h"
-#include "workloads/operands/choices.h"
+#include "workloads/operands/adapter_mix.h"
 
 enum stream { STREAM_PROMPTS, STREAM_OUTPUTS, STREAM_ARRIVALS, STREAM_TOKENS };
 
@@ -65,9 +65,9 @@ static size_t draw_adapters(const struct traffic *traffic, struct request *reque
                                     .adapters = traffic->adapters,
                                     .seed = traffic->seed,
                                     .details.skewed = traffic->skewed};
-    struct choices choices;
-    choices_share_out(&problem, &choices);
-    choices_shuffle(&problem, &choices, scratch, scratch + count);
+    struct adapter_mix choices;
+    adapter_mix_share_out(&problem, &choices);
+    adapter_mix_shuffle(&problem, &choices, scratch, scratch + count);
     for (size_t i = 0; i < count; i++)
         requests[i].adapter = scratch[i];
     return choices.used;

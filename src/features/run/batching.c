@@ -15,9 +15,7 @@ struct batch_point {
 
 static const struct variant_result *advised_row(const struct case_result *result)
 {
-    const struct variant_result *row = result_listed(result, "fused");
-    if (!row)
-        row = result_listed(result, "tuned");
+    const struct variant_result *const row = result_in_role(result, &our_provider, RUNS_WHOLE);
     return row ? row : &result->variants[result->row_count > 1];
 }
 

@@ -27,7 +27,7 @@ static void give_case(void *context, size_t index, struct case_spec *spec)
     if (!case_add_variant(spec, selection->count > 0 ? selection->names[0] : "tuned",
                           selection->isa) &&
         !case_add_variant(spec, "tuned", selection->isa))
-        case_add_variant(spec, spec->workload->implementations[0].name, selection->isa);
+        case_add_row(spec, workload_rows(spec->workload).at[0], selection->isa);
     spec->rules = (struct sampling_rules){.max_ns = stress->sustained_ns,
                                           .warmup_calls = spec->rules.warmup_calls,
                                           .cv = spec->rules.cv,

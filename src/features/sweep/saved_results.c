@@ -40,24 +40,11 @@ static bool list_values(const struct saved_sweep *saved_sweep, enum axis_name ax
     return true;
 }
 
-/* A second copy is NAME#2, and a name that the workload lacks is a plugin's. NULL if unknown. */
-static const struct implementation *implementation_named(const struct workload *workload,
-                                                         const char *name)
-{
-    const size_t length = strcspn(name, "#");
-    for (size_t i = 0; i < workload->implementation_count; i++) {
-        const char *const known = workload->implementations[i].name;
-        if (strncmp(known, name, length) == 0 && !known[length])
-            return &workload->implementations[i];
-    }
-    return workload->plugin;
-}
-
 /* Only an adapted layer has a bare twin, and so other work than some of its rows. */
 static bool is_adapted(const struct workload *workload, const char *name)
 {
-    const struct implementation *const implementation = implementation_named(workload, name);
-    return implementation && implementation->bare;
+    const struct implementation *const implementation = workload_row_named(workload, name);
+    return implementation && implementation_base(workload, implementation);
 }
 
 static void choose_primary_row(const struct sweep_results *results, const struct workload *workload,
@@ -66,17 +53,17 @@ static void choose_primary_row(const struct sweep_results *results, const struct
     selection->primary_row = selection->row_count > 1;
     for (size_t row = selection->row_count; row-- > 0;) {
         const struct implementation *const implementation =
-            implementation_named(workload, results->names[selection->names[row]]);
-        if (!implementation || !implementation->unfused)
+            workload_row_named(workload, results->names[selection->names[row]]);
+        if (!implementation || !implementation_unfused(workload, implementation))
             continue;
         selection->primary_row = row;
         selection->unfused_row = 0;
         while (selection->unfused_row < selection->row_count &&
                strcmp(results->names[selection->names[selection->unfused_row]],
-                      implementation->unfused) != 0)
+                      implementation_unfused(workload, implementation)->name) != 0)
             selection->unfused_row++;
-        selection->weighs_fusing =
-            implementation->bare && selection->unfused_row < selection->row_count;
+        selection->weighs_fusing = implementation_base(workload, implementation) &&
+                                   selection->unfused_row < selection->row_count;
     }
 }
 

@@ -113,8 +113,8 @@ static void take_result(void *context, const struct case_result *result)
 static void add_variant(struct case_spec *spec, const struct tunables *settings, const char *name)
 {
     struct variant *const variant = &spec->variants[spec->variant_count++];
-    *variant = (struct variant){spec->variants[0].implementation, settings->cpu, settings->gpu,
-                                .is_subject = true};
+    *variant = (struct variant){spec->variants[0].implementation, .settings = settings->cpu,
+                                .gpu_knobs = settings->gpu, .is_subject = true};
     text_copy(variant->name, sizeof variant->name, name);
 }
 

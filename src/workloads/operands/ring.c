@@ -44,10 +44,15 @@ void ring_lay_out_floats(struct ring *ring, struct arena *arena, size_t count)
     ring_lay_out(ring, arena, count * sizeof(float), 1);
 }
 
-void ring_fill(struct ring *ring, uint64_t seed, float limit)
+void operand_fill(float *values, size_t count, uint64_t seed, float limit)
 {
     struct random random = {seed};
     random.state = random_next(&random);
-    random_fill(&random, ring_first(ring), ring->bytes / sizeof(float), limit);
+    random_fill(&random, values, count, limit);
+}
+
+void ring_fill(struct ring *ring, uint64_t seed, float limit)
+{
+    operand_fill(ring_first(ring), ring->bytes / sizeof(float), seed, limit);
     ring_replicate(ring);
 }

@@ -30,8 +30,23 @@ size_t ring_staggered_stride(size_t count);
 /* One copy of so many floats. */
 void ring_lay_out_floats(struct ring *ring, struct arena *arena, size_t count);
 
-/* Fills every copy with the same floats, uniform within `limit` of zero. Near seeds are unlike. */
+/* Floats that are uniform within `limit` of zero. Neighbouring seeds give unrelated values. */
+void operand_fill(float *values, size_t count, uint64_t seed, float limit);
+
+/* The limit that gives a matmul over so many inputs outputs as large as its inputs. */
+static inline float weight_limit(size_t inputs)
+{
+    return sqrtf(3 / (float)inputs);
+}
+
+/* Fills every copy with the same such floats. */
 void ring_fill(struct ring *ring, uint64_t seed, float limit);
+
+/* For a buffer that has no copies. */
+static inline struct ring ring_of_one(void *buffer)
+{
+    return (struct ring){buffer, .count = 1};
+}
 
 static inline void *ring_first(const struct ring *ring)
 {

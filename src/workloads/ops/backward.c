@@ -4,9 +4,9 @@
 #include "base/random.h"
 #include "base/sizes.h"
 #include "workloads/catalog.h"
-#include "workloads/operands/packed.h"
 #include "workloads/providers/openblas/trained_factor.h"
-#include "workloads/providers/ours.h"
+#include "workloads/providers/ours/packed.h"
+#include "workloads/providers/ours/runner.h"
 #include "workloads/verify/reference.h"
 
 /* The first two are dA and dBᵀ, or after a cycle, A and Bᵀ. */
@@ -22,12 +22,12 @@ struct training {
     const struct setup *setup;
     bool is_cycle;
     float reward;
-    struct ring x, dy, dx, y, narrow; /* one copy each; dx and y may be empty */
+    struct ring x, dy, dx, y, low_rank; /* one copy each; dx and y may be empty */
     struct state plain, packed;
     struct trained_factor a, b;
     double pack_ns;
     float *unpacked;
-    struct tuned tuned;
+    struct kernel_runner runner;
     struct reference answers[ANSWER_COUNT];
 };
 
@@ -76,7 +76,7 @@ static void lay_out_backward(void *operands, const struct setup *setup, struct a
     training->setup = setup;
     ring_lay_out_floats(&training->x, arena, batch * in);
     ring_lay_out_floats(&training->dy, arena, batch * out);
-    ring_lay_out_floats(&training->narrow, arena, batch * rank);
+    ring_lay_out_floats(&training->low_rank, arena, batch * rank);
     if (problem->details.with_dx)
         ring_lay_out_floats(&training->dx, arena, batch * in);
     if (training->is_cycle)
@@ -88,7 +88,7 @@ static void lay_out_backward(void *operands, const struct setup *setup, struct a
         batch, rank, in, problem->details.with_dx, 0, .gradient_offset = half};
     training->b = (struct trained_factor){
         batch, rank, out, training->is_cycle, b_offset, .gradient_offset = half + b_offset};
-    tuned_lay_out(&training->tuned, setup, arena, rank, false);
+    runner_lay_out(&training->runner, setup, arena, rank, false);
     lay_out_answers(training, arena);
 }
 
@@ -197,7 +197,7 @@ static struct mismatch compare_factors(const struct training *training, bool is_
 /* Cycles on one x and dy would blow up, unless each step is lost in rounding. */
 static float idle_reward(const struct problem *problem)
 {
-    return RACE_SCALE / (problem_scale(problem) * (float)(problem->in * problem->out));
+    return TINY_SCALE / (problem_scale(problem) * (float)(problem->in * problem->out));
 }
 
 static bool verify(void *operands, const struct variant *variant, struct mismatch *mismatch,
@@ -207,7 +207,7 @@ static bool verify(void *operands, const struct variant *variant, struct mismatc
     const struct problem *const problem = training->setup->problem;
     reset(training);
     training->reward = REWARD;
-    const bool is_packed = variant->implementation->uses & USES_PACKED;
+    const bool is_packed = variant_is_ours(variant);
     struct state *const state = is_packed ? &training->packed : &training->plain;
     for (int call = 0; call < verified_calls(training); call++) {
         state->ring.turn = 0;
@@ -234,9 +234,9 @@ static void describe(const void *operands, const struct variant *variant,
 {
     const struct training *const training = operands;
     const struct problem *const problem = training->setup->problem;
-    const bool is_packed = variant->implementation->uses & USES_PACKED;
+    const bool is_packed = variant_is_ours(variant);
     if (is_packed) {
-        tuned_describe(variant, DTYPE_F32, 0, facts);
+        describe_our_kernel(variant, DTYPE_F32, 0, facts);
         facts->pack_ns = training->pack_ns;
     } else {
         blas_name_routine(&training->a.products[FACTOR_PROJECT], facts);
@@ -270,18 +270,19 @@ static void call_openblas(void *operands, const struct variant *variant)
     const struct blas *const blas = training->setup->platform->blas;
     const float scale = problem_scale(training->setup->problem), step = training->reward * scale;
     const float *const x = ring_first(&training->x), *const dy = ring_first(&training->dy);
-    float *const state = ring_next(&training->plain.ring), *const narrow =
-                                                               ring_first(&training->narrow);
+    float *const state = ring_next(&training->plain.ring), *const low_rank =
+                                                               ring_first(&training->low_rank);
     if (training->is_cycle) {
-        trained_factor_project(&training->a, blas, state, x, narrow);
-        trained_factor_expand(&training->b, blas, state, scale, narrow, ring_first(&training->y));
+        trained_factor_project(&training->a, blas, state, x, low_rank);
+        trained_factor_expand(&training->b, blas, state, scale, low_rank, ring_first(&training->y));
     }
-    trained_factor_project(&training->b, blas, state, dy, narrow);
+    trained_factor_project(&training->b, blas, state, dy, low_rank);
     if (training->a.expands)
-        trained_factor_expand(&training->a, blas, state, scale, narrow, ring_first(&training->dx));
-    trained_factor_add_gradient(&training->a, blas, state, step, narrow, x);
-    trained_factor_project(&training->a, blas, state, x, narrow);
-    trained_factor_add_gradient(&training->b, blas, state, step, narrow, dy);
+        trained_factor_expand(&training->a, blas, state, scale, low_rank,
+                              ring_first(&training->dx));
+    trained_factor_add_gradient(&training->a, blas, state, step, low_rank, x);
+    trained_factor_project(&training->a, blas, state, x, low_rank);
+    trained_factor_add_gradient(&training->b, blas, state, step, low_rank, dy);
     if (training->is_cycle)
         blas_apply(blas, update_of(training, &training->plain, state));
 }
@@ -291,17 +292,17 @@ static bool prepare(void *operands, struct error *error)
     (void)error;
     struct training *const training = operands;
     const struct platform *const platform = training->setup->platform;
-    if (!(setup_uses(training->setup) & USES_PLAIN))
+    if (!setup_use(training->setup, &openblas_provider))
         return true;
     reset(training);
     training->reward = idle_reward(training->setup->problem);
-    trained_factor_heats(&training->a, platform, &training->plain.ring, &training->narrow,
-                         &training->x);
-    trained_factor_heats(&training->b, platform, &training->plain.ring, &training->narrow,
-                         &training->dy);
+    trained_factor_shortlist(&training->a, platform, &training->plain.ring, &training->low_rank,
+                             &training->x);
+    trained_factor_shortlist(&training->b, platform, &training->plain.ring, &training->low_rank,
+                             &training->dy);
     const struct row_call row = {call_openblas, training, platform->clock};
-    trained_factor_finals(&training->a, row);
-    trained_factor_finals(&training->b, row);
+    trained_factor_choose(&training->a, row);
+    trained_factor_choose(&training->b, row);
     return true;
 }
 
@@ -334,15 +335,15 @@ static void call_tuned(void *operands, const struct variant *variant)
 {
     struct training *const training = operands;
     const struct call call = {training, ring_next(&training->packed.ring)};
-    tuned_run(&training->tuned, &variant->settings, run_passes, &call);
+    runner_run(&training->runner, &variant->settings, run_passes, &call);
     if (training->is_cycle)
-        tuned_run(&training->tuned, &variant->settings, run_apply, &call);
+        runner_run(&training->runner, &variant->settings, run_apply, &call);
 }
 
 static const struct implementation implementations[] = {
-    {"openblas", "an OpenBLAS call for each step", .uses = USES_PLAIN, .call = call_openblas},
-    IMPLEMENTATION_TUNED(USES_PACKED, call_tuned),
-    IMPLEMENTATIONS_BY_ISA(USES_PACKED, call_tuned),
+    {"openblas", "an OpenBLAS call for each step", &openblas_provider, .call = call_openblas},
+    ROW_TUNED(.call = call_tuned),
+    ROWS_BY_ISA(.call = call_tuned),
 };
 
 #define TRAINING_WORKLOAD(workload_name, text, lay_out_function)                                   \

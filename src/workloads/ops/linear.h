@@ -1,99 +1,117 @@
-/* The operands of a linear layer with an adapter, which `forward`, `layer` and `dora` share. */
+/*
+ * A linear layer with an adapter: the workloads forward, layer and dora. This side holds the plain
+ * operands and the right answers. Each provider keeps the weights in its own form, in its own
+ * state.
+ */
 #ifndef WORKLOADS_OPS_LINEAR_H
 #define WORKLOADS_OPS_LINEAR_H
 
-#include "workloads/operands/packed.h"
-#include "workloads/providers/openblas/matmul.h"
-#include "workloads/providers/ours.h"
-#include "workloads/providers/plugin/plugins.h"
-#include "workloads/verify/row_check.h"
+#include "workloads/operands/ring.h"
+#include "workloads/providers/providers.h"
+#include "workloads/verify/reference.h"
 
-/* For an implementation's `uses`. Only what some variant uses is made. */
-enum {
-    USES_PLAIN_WEIGHTS = 1 << 0,
-    USES_PACKED_WEIGHTS = 1 << 1,
-    USES_MERGED_WEIGHTS = 1 << 2,
-    USES_PLAIN_ADAPTER = 1 << 3,
-    USES_PACKED_ADAPTER = 1 << 4,
-    USES_LONE_ADAPTER = 1 << 5, /* as cold when run alone as it is when run after W */
-    USES_LONE_PLAIN_ADAPTER = 1 << 6,
-    USES_GAINS = 1 << 7,
-    USES_PLUGIN_ADAPTER = 1 << 8,
-    USES_PLUGIN_WEIGHTS = 1 << 9,
+/* For an implementation's `linear_ops`. */
+enum { IN_FORWARD = 1 << 0, IN_LAYER = 1 << 1, IN_DORA = 1 << 2 };
 
-    USES_WEIGHTS =
-        USES_PLAIN_WEIGHTS | USES_PACKED_WEIGHTS | USES_MERGED_WEIGHTS | USES_PLUGIN_WEIGHTS,
-    USES_ADAPTER = USES_PLAIN_ADAPTER | USES_PACKED_ADAPTER | USES_LONE_ADAPTER |
-                   USES_LONE_PLAIN_ADAPTER | USES_PLUGIN_ADAPTER,
-    USES_PLAIN_LAYER = USES_PLAIN_WEIGHTS | USES_PLAIN_ADAPTER,
-    USES_PACKED_LAYER = USES_PACKED_WEIGHTS | USES_PACKED_ADAPTER,
-};
-
-/* Rounded ones use W and x as our kernels round them, and exist only where they do. */
+/* What y should hold after a call. */
 enum linear_answer {
-    ANSWER_BARE,
-    ANSWER_ADAPTED,
-    ANSWER_ROUNDED_BARE,
-    ANSWER_ROUNDED_ADAPTED,
-    ANSWER_ROUNDED_MERGED,
+    ANSWER_BASE,   /* x Wᵀ */
+    ANSWER_WHOLE,  /* (x Wᵀ + s (x Aᵀ) Bᵀ) x gains */
+    ANSWER_MERGED, /* x times the merged weights; in f32 that is ANSWER_WHOLE */
+    ANSWER_ADDED,  /* y + s (x Aᵀ) Bᵀ */
     ANSWER_COUNT
 };
 
 struct linear {
     const struct setup *setup;
-    unsigned uses;
-    bool adds_to_y; /* the adapter's product is added to y, not to x Wᵀ */
+    const struct problem *problem;
+    unsigned op; /* one of IN_FORWARD, IN_LAYER and IN_DORA */
+    float *x, *y;
+    float *a, *b;  /* row-major; the user's own where there are any */
+    float *gains;  /* DoRA's, or NULL */
+    struct ring w; /* in f32; see linear_w() */
+    bool is_w_transposed;
 
-    struct ring x, y, narrow, rounded_x, gains; /* one copy each */
-    struct ring real; /* A and B as read from the user's file, if there is one */
-    bool is_real;
-    struct baseline w, a, b, lone_a, lone_b;
-    struct plugins plugins;
-    struct packed weights, merged, adapter, lone_adapter;
-    struct tuned tuned;
+    /* Providers have no use for the rest. */
+    bool has_real_adapter;
     struct reference answers[ANSWER_COUNT];
-    struct row_check merge_check;
-    struct mismatch merge_mismatch; /* of the merge that made the merged weights */
+    float *rounded_x, *rounded_rows; /* scratch for the next */
+    struct provider_progress {
+        bool is_prepared;
+        uint64_t draws;                         /* of inputs, that it has been told of */
+        struct reference rounded[ANSWER_ADDED]; /* the answers with its own rounding of W and x */
+    } progress[MAX_PROVIDERS];                  /* by place in setup->uses */
 };
 
-/* The hooks of struct workload. */
-void linear_lay_out(void *operands, const struct setup *setup, struct arena *arena);
-bool linear_prepare(void *operands, struct error *error);
-void linear_draw_inputs(void *operands);
-bool linear_verify(void *operands, const struct variant *variant, struct mismatch *mismatch,
-                   struct error *error);
-void linear_describe(const void *operands, const struct variant *variant,
-                     struct variant_facts *facts);
-void linear_release(void *operands);
+/*
+ * How a provider takes part. Its state starts as `state_bytes` of zeros. `roles` has 1 << role for
+ * each of its rows in the case, so that it need make only what those use.
+ */
+struct linear_provider {
+    const struct implementation *rows;
+    size_t row_count;
+    size_t state_bytes;
+    unsigned dtypes;    /* 1 << dtype for each type of W that it has; it runs any other in f32 */
+    bool reads_plain_w; /* it multiplies by linear->w itself, which then has its cold copies */
 
-void linear_lay_out_adapter(struct linear *linear, struct arena *arena);
-bool linear_prepare_adapter(struct linear *linear, struct error *error);
-struct reference_adapter linear_plain_adapter(const struct linear *linear);
+    /* Called twice: see arena.h. */
+    void (*lay_out)(void *state, struct linear *linear, unsigned roles, struct arena *arena);
 
-/* Compares what y holds now with what the given operands should make. */
-struct mismatch linear_compare(const struct linear *linear, unsigned uses);
+    /* An external provider's is called as its first row is verified, and fails only its rows. */
+    bool (*prepare)(void *state, struct error *error);
 
-/* Merges into the first copy of the merged weights, and compares the result. */
-struct mismatch linear_check_merge(struct linear *linear, const struct loraprof_settings *settings);
+    /* Optional. x has changed, and the rows are about to be verified again. */
+    void (*draw_inputs)(void *state);
 
-/* Calls for the tables. */
-void linear_call_dense(void *operands, const struct variant *variant);
-void linear_call_openblas_adapter(void *operands, const struct variant *variant);
-void linear_call_openblas_layer(void *operands, const struct variant *variant);
-void linear_call_tuned_adapter(void *operands, const struct variant *variant);
-void linear_call_base(void *operands, const struct variant *variant);
-void linear_call_fused(void *operands, const struct variant *variant);
-bool linear_time_plugin(void *operands, const struct variant *variant, const struct burst *burst,
-                        double *sample_ns, struct error *error);
+    /*
+     * Optional, in place of a row's `call` when it is verified. It may report a fault that y does
+     * not show, as a wrong merge. y is not compared after a row that only merges.
+     */
+    bool (*run_once)(void *state, const struct variant *variant, struct mismatch *mismatch,
+                     struct error *error);
 
-/* On the next copy of the given weights: y += s (x Aᵀ) Bᵀ; y = x Wᵀ; W += s B A. */
-void linear_add_adapter(struct linear *linear, const struct variant *variant,
-                        struct packed *adapter);
-void linear_add_plain_adapter(struct linear *linear, struct baseline *a, struct baseline *b);
-void linear_multiply(struct linear *linear, const struct variant *variant, struct packed *weights);
-void linear_merge(struct linear *linear, const struct loraprof_settings *settings);
+    /* For types other than f32: rows of W, or of the merged W, and a row of x, as it rounds them.
+     */
+    void (*read_weights)(const void *state, bool is_merged, size_t first, size_t count,
+                         float *rows);
+    void (*round_inputs)(enum dtype dtype, const float *x, size_t count, float *rounded);
 
-/* Multiplies y by DoRA's gains, if there are any. */
+    /* Gives the kernel's name, `weight_bytes` and `pack_ns`. */
+    void (*describe)(const void *state, const struct variant *variant, struct variant_facts *facts);
+
+    void (*release)(void *state); /* optional; it is called even if prepare was not */
+};
+
+static inline struct loraprof_matrix linear_w(const struct linear *linear)
+{
+    const struct loraprof_matrix stored =
+        row_major(ring_first(&linear->w),
+                  linear->is_w_transposed ? linear->problem->out : linear->problem->in);
+    return linear->is_w_transposed ? transposed(stored) : stored;
+}
+
+static inline struct reference_adapter linear_adapter(const struct linear *linear)
+{
+    const struct problem *const problem = linear->problem;
+    return (struct reference_adapter){row_major(linear->a, problem->in),
+                                      row_major(linear->b, problem->rank),
+                                      (double)problem_scale(problem)};
+}
+
+/* Whether any of these roles reads W, merged or not; and whether any reads A and B. */
+bool linear_reads_w(const struct linear *linear, unsigned roles);
+bool linear_reads_adapter(unsigned roles);
+
+/* The type that the provider holds W in. */
+enum dtype linear_dtype(const struct linear *linear, const struct linear_provider *provider);
+
+/*
+ * How many copies of the adapter a row goes through. RUNS_ADAPTER needs copies of its own, so that
+ * the adapter is as cold when it runs alone as when it runs after W.
+ */
+size_t linear_adapter_copies(const struct linear *linear, enum row_role role);
+
+/* Multiplies y by DoRA's gains, for a provider that has no routine for it. Without any, nothing. */
 void linear_apply_gains(const struct linear *linear);
 
 #endif

@@ -1,19 +1,18 @@
 /* Repeated merges pile up in W until each is lost in rounding, far below overflow. */
 #include "base/sizes.h"
 #include "workloads/catalog.h"
-#include "workloads/operands/packed.h"
-#include "workloads/providers/openblas/matmul.h"
-#include "workloads/providers/ours.h"
+#include "workloads/providers/openblas/weights.h"
+#include "workloads/providers/ours/packed.h"
+#include "workloads/providers/ours/runner.h"
 #include "workloads/verify/row_check.h"
 
 struct merge {
     const struct setup *setup;
-    unsigned uses;
     struct ring w, b;
     struct ring magnitudes; /* empty but for DoRA */
-    struct baseline a;      /* as Aᵀ, in the product B (Aᵀ)ᵀ */
+    struct blas_weights a;  /* as Aᵀ, in the product B (Aᵀ)ᵀ */
     struct packed weights, adapter;
-    struct tuned tuned;
+    struct kernel_runner runner;
     struct reference merged;
     struct row_check rows;
 };
@@ -31,20 +30,20 @@ static void lay_out(void *operands, const struct setup *setup, struct arena *are
     const size_t dense_bytes = problem->in * problem->out * sizeof(float);
     const size_t adapter_bytes = problem_parameters(problem) * sizeof(float);
     merge->setup = setup;
-    merge->uses = setup_uses(setup);
 
-    const size_t copies =
-        merge->uses & USES_PLAIN ? ring_copies(setup, dense_bytes + adapter_bytes) : 1;
+    const size_t copies = setup_use(merge->setup, &openblas_provider)
+                              ? ring_copies(setup, dense_bytes + adapter_bytes)
+                              : 1;
     const struct blas_product product = {problem->out, problem->in, problem->rank,
                                          problem_scale(problem), .accumulate = true};
     ring_lay_out(&merge->w, arena, dense_bytes, copies);
     ring_lay_out(&merge->b, arena, problem->out * problem->rank * sizeof(float), copies);
-    baseline_lay_out(&merge->a, arena, product, 1, copies);
-    if (merge->uses & USES_PACKED) {
+    blas_weights_lay_out(&merge->a, arena, product, 1, copies);
+    if (setup_use(merge->setup, &our_provider)) {
         weights_lay_out(&merge->weights, setup, arena);
         adapters_lay_out(&merge->adapter, problem, arena, 1,
                          ring_copies(setup, merge->weights.ring.bytes + adapter_bytes));
-        tuned_lay_out(&merge->tuned, setup, arena, 0, true);
+        runner_lay_out(&merge->runner, setup, arena, 0, true);
     }
     const struct reference_shape shape = {problem->out, problem->in, problem->rank, .typical = 0.5};
     reference_lay_out(&merge->merged, arena, shape);
@@ -67,7 +66,7 @@ static struct loraprof_matrix fill_w(struct merge *merge)
 static struct reference_adapter plain_adapter(const struct merge *merge)
 {
     const struct problem *const problem = merge->setup->problem;
-    return (struct reference_adapter){transposed(baseline_matrix(&merge->a, 0)),
+    return (struct reference_adapter){transposed(blas_weights_matrix(&merge->a, 0)),
                                       row_major(ring_first(&merge->b), problem->rank),
                                       (double)problem_scale(problem)};
 }
@@ -78,7 +77,7 @@ static void call_openblas(void *operands, const struct variant *variant)
     struct merge *const merge = operands;
     const struct setup *const setup = merge->setup;
     float *const w = ring_next(&merge->w);
-    baseline_multiply(&merge->a, setup->platform, ring_next(&merge->b), w);
+    blas_weights_multiply(&merge->a, setup->platform, ring_next(&merge->b), w);
     if (merge->magnitudes.bytes)
         blas_normalise_rows(setup->platform->blas, setup->problem->out, setup->problem->in,
                             ring_first(&merge->magnitudes), w);
@@ -91,14 +90,14 @@ static bool prepare(void *operands, struct error *error)
     const struct problem *const problem = merge->setup->problem;
     ring_fill(&merge->b, problem_seed(problem, OPERAND_B), 1);
     ring_fill(&merge->magnitudes, problem_seed(problem, OPERAND_OTHER), sqrtf((float)problem->in));
-    baseline_fill(&merge->a, problem_seed(problem, OPERAND_A));
-    if (merge->uses & USES_PLAIN) {
-        baseline_heat(&merge->a, merge->setup->platform, &merge->b, &merge->w);
-        baseline_final(&merge->a,
-                       (struct row_call){call_openblas, merge, merge->setup->platform->clock});
+    blas_weights_fill(&merge->a, problem_seed(problem, OPERAND_A));
+    if (setup_use(merge->setup, &openblas_provider)) {
+        blas_weights_shortlist(&merge->a, merge->setup->platform, &merge->b, &merge->w);
+        blas_weights_choose(&merge->a,
+                            (struct row_call){call_openblas, merge, merge->setup->platform->clock});
     }
     const struct reference_adapter adapter = plain_adapter(merge);
-    if (merge->uses & USES_PACKED)
+    if (setup_use(merge->setup, &our_provider))
         adapters_pack(&merge->adapter, merge->setup, 0, adapter.a, adapter.b);
     return true;
 }
@@ -129,7 +128,7 @@ static bool verify(void *operands, const struct variant *variant, struct mismatc
     const struct loraprof_matrix w = fill_w(merge);
     const float *const magnitudes = ring_first(&merge->magnitudes);
     struct row_source source = {.plain = w.data};
-    if (variant->implementation->uses & USES_PACKED) {
+    if (variant_is_ours(variant)) {
         weights_pack(&merge->weights, merge->setup, w);
         source.packed = weights_at(problem, ring_first(&merge->weights.ring));
     }
@@ -148,13 +147,13 @@ static void describe(const void *operands, const struct variant *variant,
 {
     const struct merge *const merge = operands;
     const struct problem *const problem = merge->setup->problem;
-    if (variant->implementation->uses & USES_PACKED) {
-        tuned_describe(variant, DTYPE_F32, 0, facts);
+    if (variant_is_ours(variant)) {
+        describe_our_kernel(variant, DTYPE_F32, 0, facts);
         packed_describe(&merge->weights, facts);
         packed_describe(&merge->adapter, facts);
     } else {
         facts->dtype = DTYPE_F32;
-        baseline_describe(&merge->a, facts);
+        blas_weights_describe(&merge->a, facts);
         facts->weight_bytes += (double)(merge->w.bytes + merge->b.bytes);
     }
     if (facts->dtype != DTYPE_F32 && merge->magnitudes.bytes == 0)
@@ -183,13 +182,13 @@ static void call_tuned(void *operands, const struct variant *variant)
     const struct call call = {weights_at(problem, ring_next(&merge->weights.ring)),
                               adapter_at(problem, ring_next(&merge->adapter.ring)),
                               ring_first(&merge->magnitudes)};
-    tuned_run(&merge->tuned, &variant->settings, run_merge, &call);
+    runner_run(&merge->runner, &variant->settings, run_merge, &call);
 }
 
 static const struct implementation implementations[] = {
-    {"openblas", "OpenBLAS, in f32", .uses = USES_PLAIN, .call = call_openblas},
-    IMPLEMENTATION_TUNED(USES_PACKED, call_tuned),
-    IMPLEMENTATIONS_BY_ISA(USES_PACKED, call_tuned),
+    {"openblas", "OpenBLAS, in f32", &openblas_provider, .call = call_openblas},
+    ROW_TUNED(.call = call_tuned),
+    ROWS_BY_ISA(.call = call_tuned),
 };
 
 #define MERGE_WORKLOAD(workload_name, text, lay_out_function)                                      \

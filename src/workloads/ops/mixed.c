@@ -2,10 +2,10 @@
 
 #include "base/sizes.h"
 #include "workloads/catalog.h"
-#include "workloads/operands/choices.h"
-#include "workloads/operands/packed.h"
-#include "workloads/providers/openblas/matmul.h"
-#include "workloads/providers/ours.h"
+#include "workloads/operands/adapter_mix.h"
+#include "workloads/providers/openblas/weights.h"
+#include "workloads/providers/ours/packed.h"
+#include "workloads/providers/ours/runner.h"
 #include "workloads/verify/reference.h"
 
 enum { GATHERS_X = 1 << 0, GATHERS_Y = 1 << 1, WAYS_TO_GATHER = 1 << 2 };
@@ -13,14 +13,14 @@ enum { GATHERS_X = 1 << 0, GATHERS_Y = 1 << 1, WAYS_TO_GATHER = 1 << 2 };
 /* Only the adapters that some row takes are made. */
 struct mixed {
     const struct setup *setup;
-    struct choices choices;
+    struct adapter_mix mix;
     uint32_t *of_row, *order; /* OpenBLAS is given its groups for free */
-    struct ring x, y, narrow, gathered;
-    struct baseline a, b;
+    struct ring x, y, low_rank, gathered;
+    struct blas_weights a, b;
     unsigned gathers;
     struct packed adapters;
     struct loraprof_adapter *next;
-    struct tuned tuned;
+    struct kernel_runner runner;
     struct reference answer;
 };
 
@@ -29,14 +29,14 @@ static void lay_out(void *operands, const struct setup *setup, struct arena *are
     struct mixed *const mixed = operands;
     const struct problem *const problem = setup->problem;
     mixed->setup = setup;
-    choices_share_out(problem, &mixed->choices);
-    const size_t used = mixed->choices.used, batch = problem->batch;
+    adapter_mix_share_out(problem, &mixed->mix);
+    const size_t used = mixed->mix.used, batch = problem->batch;
     const size_t copies = ring_copies(setup, used * problem_parameters(problem) * sizeof(float));
     /* The routines are chosen on the group that the average row is in. */
     size_t squares = 0, largest = 0;
     for (size_t i = 0; i < used; i++) {
-        squares += mixed->choices.group_rows[i] * mixed->choices.group_rows[i];
-        largest = size_max(largest, mixed->choices.group_rows[i]);
+        squares += mixed->mix.group_rows[i] * mixed->mix.group_rows[i];
+        largest = size_max(largest, mixed->mix.group_rows[i]);
     }
     const struct blas_product down = {squares / batch, problem->rank, problem->in, .scale = 1};
     const struct blas_product up = {squares / batch, problem->out, problem->rank,
@@ -46,12 +46,12 @@ static void lay_out(void *operands, const struct setup *setup, struct arena *are
     mixed->next = arena_take(arena, used, sizeof *mixed->next);
     ring_lay_out_floats(&mixed->x, arena, batch * problem->in);
     ring_lay_out_floats(&mixed->y, arena, batch * problem->out);
-    ring_lay_out_floats(&mixed->narrow, arena, largest * problem->rank);
+    ring_lay_out_floats(&mixed->low_rank, arena, largest * problem->rank);
     ring_lay_out_floats(&mixed->gathered, arena, largest * size_max(problem->in, problem->out));
-    baseline_lay_out(&mixed->a, arena, down, used, copies);
-    baseline_lay_out(&mixed->b, arena, up, used, copies);
+    blas_weights_lay_out(&mixed->a, arena, down, used, copies);
+    blas_weights_lay_out(&mixed->b, arena, up, used, copies);
     adapters_lay_out(&mixed->adapters, problem, arena, used, copies);
-    tuned_lay_out(&mixed->tuned, setup, arena, problem->rank, false);
+    runner_lay_out(&mixed->runner, setup, arena, problem->rank, false);
     const struct reference_shape shape = {batch,         problem->out,   problem->in,
                                           problem->rank, .by_row = true, .typical = 0.5};
     reference_lay_out(&mixed->answer, arena, shape);
@@ -65,8 +65,8 @@ static struct loraprof_matrix fill_y(struct mixed *mixed)
 
 static struct reference_adapter plain_adapter(const struct mixed *mixed, size_t index)
 {
-    return (struct reference_adapter){baseline_matrix(&mixed->a, index),
-                                      baseline_matrix(&mixed->b, index),
+    return (struct reference_adapter){blas_weights_matrix(&mixed->a, index),
+                                      blas_weights_matrix(&mixed->b, index),
                                       (double)problem_scale(mixed->setup->problem)};
 }
 
@@ -82,14 +82,14 @@ static void gather(struct group group, const float *matrix, size_t length, float
 }
 
 /* A gathered group is one product. Otherwise each row is a product, and stays where it lies. */
-static struct blas_product product_for(const struct baseline *baseline, bool gathers,
+static struct blas_product product_for(const struct blas_weights *weights, bool gathers,
                                        struct group group)
 {
-    struct blas_product product = baseline->product;
+    struct blas_product product = weights->product;
     const bool needs_rows =
         product.routine == ROUTINE_GEMM || product.routine == ROUTINE_GEMV_BY_OUTPUT;
     product.rows = gathers ? group.count : 1;
-    if (needs_rows && product.rows == 1 && baseline->product.rows > 1)
+    if (needs_rows && product.rows == 1 && weights->product.rows > 1)
         product.routine = ROUTINE_GEMV_BY_ROW;
     return product;
 }
@@ -102,24 +102,24 @@ static void multiply_group(const struct mixed *mixed, struct group group, const 
                               up = product_for(&mixed->b, mixed->gathers & GATHERS_Y, group);
     const size_t in = down.depth, rank = down.outputs, out = up.outputs;
     const float *const x = ring_first(&mixed->x);
-    float *const y = ring_first(&mixed->y), *const narrow = ring_first(&mixed->narrow);
+    float *const y = ring_first(&mixed->y), *const low_rank = ring_first(&mixed->low_rank);
     float *const gathered = ring_first(&mixed->gathered);
     if (down.rows > 1) {
         gather(group, x, in, gathered);
-        blas_multiply(blas, &down, gathered, a, narrow);
+        blas_multiply(blas, &down, gathered, a, low_rank);
     }
     for (size_t i = 0; down.rows == 1 && i < group.count; i++)
-        blas_multiply(blas, &down, x + group.rows[i] * in, a, narrow + i * rank);
+        blas_multiply(blas, &down, x + group.rows[i] * in, a, low_rank + i * rank);
 
     if (up.rows > 1) {
         gather(group, y, out, gathered);
-        blas_multiply(blas, &up, narrow, b, gathered);
+        blas_multiply(blas, &up, low_rank, b, gathered);
     }
     for (size_t i = 0; i < group.count; i++) {
         if (up.rows > 1)
             memcpy(y + group.rows[i] * out, gathered + i * out, out * sizeof(float));
         else
-            blas_multiply(blas, &up, narrow + i * rank, b, y + group.rows[i] * out);
+            blas_multiply(blas, &up, low_rank + i * rank, b, y + group.rows[i] * out);
     }
 }
 
@@ -129,8 +129,8 @@ static void call_openblas(void *operands, const struct variant *variant)
     struct mixed *const mixed = operands;
     const float *const a = ring_next(&mixed->a.ring), *const b = ring_next(&mixed->b.ring);
     struct group group = {mixed->order, 0};
-    for (size_t i = 0; i < mixed->choices.used; i++) {
-        group = (struct group){group.rows + group.count, mixed->choices.group_rows[i]};
+    for (size_t i = 0; i < mixed->mix.used; i++) {
+        group = (struct group){group.rows + group.count, mixed->mix.group_rows[i]};
         multiply_group(mixed, group, a + i * mixed->a.stride, b + i * mixed->b.stride);
     }
 }
@@ -146,11 +146,11 @@ static void choose_routines(struct mixed *mixed)
 {
     const struct platform *const platform = mixed->setup->platform;
     const struct row_call row = {call_openblas, mixed, platform->clock};
-    baseline_heat(&mixed->a, platform, &mixed->x, &mixed->narrow);
-    baseline_heat(&mixed->b, platform, &mixed->narrow, &mixed->y);
-    mixed->gathers = (unsigned)race_winner(row.clock, WAYS_TO_GATHER, call_gathering, mixed);
-    baseline_final(&mixed->a, row);
-    baseline_final(&mixed->b, row);
+    blas_weights_shortlist(&mixed->a, platform, &mixed->x, &mixed->low_rank);
+    blas_weights_shortlist(&mixed->b, platform, &mixed->low_rank, &mixed->y);
+    mixed->gathers = (unsigned)search_fastest(row.clock, WAYS_TO_GATHER, call_gathering, mixed);
+    blas_weights_choose(&mixed->a, row);
+    blas_weights_choose(&mixed->b, row);
 }
 
 static bool prepare(void *operands, struct error *error)
@@ -159,12 +159,12 @@ static bool prepare(void *operands, struct error *error)
     struct mixed *const mixed = operands;
     const struct setup *const setup = mixed->setup;
     const struct problem *const problem = setup->problem;
-    choices_shuffle(problem, &mixed->choices, mixed->of_row, mixed->order);
+    adapter_mix_shuffle(problem, &mixed->mix, mixed->of_row, mixed->order);
     ring_fill(&mixed->x, problem_seed(problem, OPERAND_X), 1);
-    baseline_fill(&mixed->a, problem_seed(problem, OPERAND_A));
-    baseline_fill(&mixed->b, problem_seed(problem, OPERAND_B));
+    blas_weights_fill(&mixed->a, problem_seed(problem, OPERAND_A));
+    blas_weights_fill(&mixed->b, problem_seed(problem, OPERAND_B));
     choose_routines(mixed);
-    for (size_t i = 0; i < mixed->choices.used; i++)
+    for (size_t i = 0; i < mixed->mix.used; i++)
         adapters_pack(&mixed->adapters, setup, i, plain_adapter(mixed, i).a,
                       plain_adapter(mixed, i).b);
     return true;
@@ -200,8 +200,8 @@ static void describe(const void *operands, const struct variant *variant,
 {
     const struct mixed *const mixed = operands;
     const struct problem *const problem = mixed->setup->problem;
-    if (variant->implementation->uses & USES_PACKED) {
-        tuned_describe(variant, DTYPE_F32, 0, facts);
+    if (variant_is_ours(variant)) {
+        describe_our_kernel(variant, DTYPE_F32, 0, facts);
         packed_describe(&mixed->adapters, facts);
     } else {
         const struct group usual = {NULL, mixed->a.product.rows};
@@ -211,7 +211,7 @@ static void describe(const void *operands, const struct variant *variant,
         blas_name_routine(&up, facts);
         facts->weight_bytes = (double)(mixed->a.ring.bytes + mixed->b.ring.bytes);
     }
-    facts->parameters = (double)(mixed->choices.used * problem_parameters(problem));
+    facts->parameters = (double)(mixed->mix.used * problem_parameters(problem));
     facts->flops = 2 * (double)(problem->batch * problem_parameters(problem));
     facts->written_bytes = (double)mixed->y.bytes;
     facts->activation_bytes = (double)(mixed->x.bytes + mixed->y.bytes);
@@ -229,13 +229,13 @@ static void call_tuned(void *operands, const struct variant *variant)
 {
     struct mixed *const mixed = operands;
     adapters_next(&mixed->adapters, mixed->setup->problem, mixed->next);
-    tuned_run(&mixed->tuned, &variant->settings, run_mixed, mixed);
+    runner_run(&mixed->runner, &variant->settings, run_mixed, mixed);
 }
 
 static const struct implementation implementations[] = {
-    {"openblas", "two products for each adapter's rows", .uses = USES_PLAIN, .call = call_openblas},
-    IMPLEMENTATION_TUNED(USES_PACKED, call_tuned),
-    IMPLEMENTATIONS_BY_ISA(USES_PACKED, call_tuned),
+    {"openblas", "two products for each adapter's rows", &openblas_provider, .call = call_openblas},
+    ROW_TUNED(.call = call_tuned),
+    ROWS_BY_ISA(.call = call_tuned),
 };
 
 const struct workload mixed_workload = {

@@ -1,8 +1,8 @@
 #include "base/sizes.h"
 #include "workloads/catalog.h"
-#include "workloads/operands/packed.h"
-#include "workloads/providers/openblas/matmul.h"
-#include "workloads/providers/ours.h"
+#include "workloads/providers/openblas/weights.h"
+#include "workloads/providers/ours/packed.h"
+#include "workloads/providers/ours/runner.h"
 #include "workloads/verify/reference.h"
 
 /* As for q, k, v and o. */
@@ -10,11 +10,11 @@ enum { ADAPTERS = 4 };
 
 struct multi {
     const struct setup *setup;
-    struct ring x, narrow, ys[ADAPTERS];
-    struct baseline a; /* all of them, stacked into one product */
-    struct baseline b;
+    struct ring x, low_rank, ys[ADAPTERS];
+    struct blas_weights a; /* all of them, stacked into one product */
+    struct blas_weights b;
     struct packed adapters;
-    struct tuned tuned;
+    struct kernel_runner runner;
     struct reference answers[ADAPTERS];
 };
 
@@ -38,11 +38,11 @@ static void lay_out(void *operands, const struct setup *setup, struct arena *are
                                     .accumulate = true, .left_stride = ranks};
     multi->setup = setup;
     ring_lay_out_floats(&multi->x, arena, problem->batch * problem->in);
-    ring_lay_out_floats(&multi->narrow, arena, problem->batch * ranks);
-    baseline_lay_out(&multi->a, arena, down, 1, copies);
-    baseline_lay_out(&multi->b, arena, up, ADAPTERS, copies);
+    ring_lay_out_floats(&multi->low_rank, arena, problem->batch * ranks);
+    blas_weights_lay_out(&multi->a, arena, down, 1, copies);
+    blas_weights_lay_out(&multi->b, arena, up, ADAPTERS, copies);
     adapters_lay_out(&multi->adapters, problem, arena, ADAPTERS, copies);
-    tuned_lay_out(&multi->tuned, setup, arena, ranks, false);
+    runner_lay_out(&multi->runner, setup, arena, ranks, false);
     const struct reference_shape shape = {problem->batch, problem->out, problem->in, problem->rank,
                                           .typical = 0.5};
     for (size_t i = 0; i < ADAPTERS; i++) {
@@ -63,10 +63,10 @@ static void call_openblas(void *operands, const struct variant *variant)
     struct multi *const multi = operands;
     const struct platform *const platform = multi->setup->platform;
     const float *const b = ring_next(&multi->b.ring);
-    float *const narrow = ring_first(&multi->narrow);
-    baseline_multiply(&multi->a, platform, ring_first(&multi->x), narrow);
+    float *const low_rank = ring_first(&multi->low_rank);
+    blas_weights_multiply(&multi->a, platform, ring_first(&multi->x), low_rank);
     for (size_t i = 0; i < ADAPTERS; i++)
-        blas_multiply(platform->blas, &multi->b.product, narrow + i * multi->b.product.depth,
+        blas_multiply(platform->blas, &multi->b.product, low_rank + i * multi->b.product.depth,
                       b + i * multi->b.stride, ring_first(&multi->ys[i]));
 }
 
@@ -74,8 +74,8 @@ static struct reference_adapter plain_adapter(const struct multi *multi, size_t 
 {
     const struct problem *const problem = multi->setup->problem;
     return (struct reference_adapter){
-        from_row(baseline_matrix(&multi->a, 0), index * problem->rank),
-        baseline_matrix(&multi->b, index), (double)problem_scale(problem)};
+        from_row(blas_weights_matrix(&multi->a, 0), index * problem->rank),
+        blas_weights_matrix(&multi->b, index), (double)problem_scale(problem)};
 }
 
 static bool prepare(void *operands, struct error *error)
@@ -85,11 +85,11 @@ static bool prepare(void *operands, struct error *error)
     const struct setup *const setup = multi->setup;
     const struct problem *const problem = setup->problem;
     ring_fill(&multi->x, problem_seed(problem, OPERAND_X), 1);
-    baseline_fill(&multi->a, problem_seed(problem, OPERAND_A));
-    baseline_fill(&multi->b, problem_seed(problem, OPERAND_B));
-    baseline_choose_pair(&multi->a, &multi->b, setup->platform, &multi->x, &multi->narrow,
-                         &multi->ys[0],
-                         (struct row_call){call_openblas, multi, setup->platform->clock});
+    blas_weights_fill(&multi->a, problem_seed(problem, OPERAND_A));
+    blas_weights_fill(&multi->b, problem_seed(problem, OPERAND_B));
+    blas_weights_choose_pair(&multi->a, &multi->b, setup->platform, &multi->x, &multi->low_rank,
+                             &multi->ys[0],
+                             (struct row_call){call_openblas, multi, setup->platform->clock});
     for (size_t i = 0; i < ADAPTERS; i++)
         adapters_pack(&multi->adapters, setup, i, plain_adapter(multi, i).a,
                       plain_adapter(multi, i).b);
@@ -132,12 +132,12 @@ static void describe(const void *operands, const struct variant *variant,
 {
     const struct multi *const multi = operands;
     const struct problem *const problem = multi->setup->problem;
-    if (variant->implementation->uses & USES_PACKED) {
-        tuned_describe(variant, DTYPE_F32, 0, facts);
+    if (variant_is_ours(variant)) {
+        describe_our_kernel(variant, DTYPE_F32, 0, facts);
         packed_describe(&multi->adapters, facts);
     } else {
-        baseline_describe(&multi->a, facts);
-        baseline_describe(&multi->b, facts);
+        blas_weights_describe(&multi->a, facts);
+        blas_weights_describe(&multi->b, facts);
     }
     facts->parameters = ADAPTERS * (double)problem_parameters(problem);
     facts->flops = 2 * (double)problem->batch * facts->parameters;
@@ -159,7 +159,7 @@ static void run_fused(const void *arguments, const struct loraprof_context *cont
     loraprof_forward_multi(context, call->adapters, ADAPTERS, call->batch, call->x, call->ys);
 }
 
-static void call_tuned(struct multi *multi, const struct variant *variant, tuned_job *job)
+static void call_tuned(struct multi *multi, const struct variant *variant, kernel_job *job)
 {
     struct call call;
     call.batch = multi->setup->problem->batch;
@@ -167,7 +167,7 @@ static void call_tuned(struct multi *multi, const struct variant *variant, tuned
     for (size_t i = 0; i < ADAPTERS; i++)
         call.ys[i] = ring_first(&multi->ys[i]);
     adapters_next(&multi->adapters, multi->setup->problem, call.adapters);
-    tuned_run(&multi->tuned, &variant->settings, job, &call);
+    runner_run(&multi->runner, &variant->settings, job, &call);
 }
 
 static void call_separate(void *operands, const struct variant *variant)
@@ -181,12 +181,12 @@ static void call_fused(void *operands, const struct variant *variant)
 }
 
 static const struct implementation implementations[] = {
-    {"openblas", "one product down for all four, and four up", .uses = USES_PLAIN,
+    {"openblas", "one product down for all four, and four up", &openblas_provider,
      .call = call_openblas},
-    {"separate", "our forward kernel four times", .uses = USES_PACKED, .call = call_separate},
-    {"fused", "one pass over x for all four", .alias = "tuned", .unfused = "separate",
-     .uses = USES_PACKED, .call = call_fused},
-    IMPLEMENTATIONS_BY_ISA(USES_PACKED, call_fused),
+    {"separate", "our forward kernel four times", &our_provider, RUNS_UNFUSED,
+     .call = call_separate},
+    {"fused", "one pass over x for all four", &our_provider, .alias = "tuned", .call = call_fused},
+    ROWS_BY_ISA(.call = call_fused),
 };
 
 const struct workload multi_workload = {

@@ -1,6 +1,7 @@
 #include "base/sizes.h"
 #include "base/text.h"
 #include "workloads/catalog.h"
+#include "workloads/providers/providers.h"
 
 static void describe(const void *operands, const struct variant *variant,
                      struct variant_facts *facts)
@@ -15,7 +16,7 @@ static void call_nothing(void *operands, const struct variant *variant)
 }
 
 static const struct implementation implementations[] = {
-    {"null", "a function that returns at once", .call = call_nothing},
+    {"null", "a function that returns at once", &our_provider, .call = call_nothing},
 };
 
 const struct workload null_workload = {

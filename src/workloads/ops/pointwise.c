@@ -5,7 +5,7 @@
 #include "base/sizes.h"
 #include "workloads/catalog.h"
 #include "workloads/operands/ring.h"
-#include "workloads/providers/ours.h"
+#include "workloads/providers/ours/runner.h"
 #include "workloads/verify/pointwise_reference.h"
 #include "workloads/verify/reference.h"
 
@@ -36,7 +36,7 @@ struct operands {
     enum pointwise_operation operation;
     size_t arrays[Z + 1], vectors[VARIANCE + 1]; /* floats into a copy; 0 for those unused */
     struct ring ring;
-    struct tuned tuned;
+    struct kernel_runner runner;
     struct reference answer;
 };
 
@@ -69,8 +69,8 @@ static void lay_out(struct operands *operands, enum pointwise_operation operatio
     operands->problem = problem;
     operands->operation = operation;
     ring_lay_out(&operands->ring, arena, bytes, ring_copies(setup, bytes));
-    operands->tuned =
-        (struct tuned){setup, arena_take(arena, problem->threads, scratch_bytes), scratch_bytes};
+    operands->runner = (struct kernel_runner){
+        setup, arena_take(arena, problem->threads, scratch_bytes), scratch_bytes};
     reference_lay_out(
         &operands->answer, arena,
         (struct reference_shape){problem->batch, problem->out, .by_row = true, .typical = 0.5});
@@ -100,7 +100,8 @@ static void draw_inputs(void *argument)
     struct operands *const operands = argument;
     float *const copy = ring_first(&operands->ring);
     const bool is_norm = operations[operands->operation].vectors > 0;
-    ring_fill(&operands->ring, setup_input_seed(operands->tuned.setup, OPERAND_X), is_norm ? 1 : 4);
+    ring_fill(&operands->ring, setup_input_seed(operands->runner.setup, OPERAND_X),
+              is_norm ? 1 : 4);
     if (operands->operation == POINTWISE_BATCH_NORM) {
         for (size_t i = 0; i < operands->problem->out; i++)
             copy[operands->vectors[VARIANCE] + i] += 1.25f;
@@ -132,7 +133,7 @@ static void describe(const void *argument, const struct variant *variant,
     const size_t elements = pointwise_elements(operands->problem);
     const size_t floats_read =
         operation->inputs * elements + operation->vectors * operands->problem->out;
-    tuned_describe(variant, DTYPE_F32, 0, facts);
+    describe_our_kernel(variant, DTYPE_F32, 0, facts);
     facts->flops = operation->flops * (double)elements;
     facts->read_bytes = (double)(floats_read * sizeof(float));
     facts->written_bytes = (double)(elements * sizeof(float));
@@ -150,10 +151,10 @@ static void run_fused(const void *work, const struct loraprof_context *context)
     pointwise_fused(context, work);
 }
 
-static void call(struct operands *operands, const struct variant *variant, tuned_job *job)
+static void call(struct operands *operands, const struct variant *variant, kernel_job *job)
 {
     const struct pointwise work = work_on(operands, ring_next(&operands->ring));
-    tuned_run(&operands->tuned, &variant->settings, job, &work);
+    runner_run(&operands->runner, &variant->settings, job, &work);
 }
 
 static void call_separate(void *operands, const struct variant *variant)
@@ -167,10 +168,9 @@ static void call_fused(void *operands, const struct variant *variant)
 }
 
 static const struct implementation implementations[] = {
-    {"separate", "a whole pass for each step", .call = call_separate},
-    {"fused", "all the steps together", .alias = "tuned", .unfused = "separate",
-     .call = call_fused},
-    IMPLEMENTATIONS_BY_ISA(0, call_fused),
+    {"separate", "a whole pass for each step", &our_provider, RUNS_UNFUSED, .call = call_separate},
+    {"fused", "all the steps together", &our_provider, .alias = "tuned", .call = call_fused},
+    ROWS_BY_ISA(.call = call_fused),
 };
 
 #define DEFINE_WORKLOAD(id, operation, word, text)                                                 \

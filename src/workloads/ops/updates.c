@@ -8,7 +8,7 @@
 #include "workloads/catalog.h"
 #include "workloads/operands/ring.h"
 #include "workloads/providers/openblas/library.h"
-#include "workloads/providers/ours.h"
+#include "workloads/providers/ours/runner.h"
 #include "workloads/verify/reference.h"
 
 enum { ACCUMULATED_ROWS = 8 };
@@ -31,7 +31,7 @@ struct updates {
     enum step step;
     size_t count, stride; /* floats in an array, and from one to the next */
     struct ring ring;
-    struct tuned tuned;
+    struct kernel_runner runner;
     struct reference answer;
 };
 
@@ -49,7 +49,7 @@ static void lay_out(struct updates *updates, enum step step, const struct setup 
     updates->stride = ring_staggered_stride(updates->count);
     const size_t bytes = steps[step].arrays * updates->stride * sizeof(float);
     ring_lay_out(&updates->ring, arena, bytes, ring_copies(setup, bytes));
-    tuned_lay_out(&updates->tuned, setup, arena, 0, false);
+    runner_lay_out(&updates->runner, setup, arena, 0, false);
     reference_lay_out(&updates->answer, arena,
                       (struct reference_shape){1, updates->count, .by_row = true, .typical = 0.01});
 }
@@ -125,10 +125,10 @@ static void describe(const void *operands, const struct variant *variant,
     const struct updates *const updates = operands;
     const struct step_facts *const step = &steps[updates->step];
     const double bytes = (double)(updates->count * sizeof(float));
-    if (variant->implementation->uses & USES_PLAIN)
+    if (!variant_is_ours(variant))
         text_copy(facts->kernel, sizeof facts->kernel, "saxpy+memset");
     else
-        tuned_describe(variant, DTYPE_F32, 0, facts);
+        describe_our_kernel(variant, DTYPE_F32, 0, facts);
     facts->parameters = (double)updates->count;
     facts->flops = step->flops * facts->parameters;
     facts->gradient_bytes = bytes;
@@ -154,20 +154,20 @@ static void run_step(const void *arguments, const struct loraprof_context *conte
 static void call_tuned(void *operands, const struct variant *variant)
 {
     struct updates *const updates = operands;
-    tuned_run(&updates->tuned, &variant->settings, run_step,
-              &(struct call){updates->step, update_of(updates, ring_next(&updates->ring))});
+    runner_run(&updates->runner, &variant->settings, run_step,
+               &(struct call){updates->step, update_of(updates, ring_next(&updates->ring))});
 }
 
 static const struct implementation with_blas[] = {
-    {"openblas", "saxpy, then memset", .uses = USES_PLAIN, .call = call_openblas},
-    IMPLEMENTATION_TUNED(USES_PACKED, call_tuned),
-    IMPLEMENTATIONS_BY_ISA(USES_PACKED, call_tuned),
+    {"openblas", "saxpy, then memset", &openblas_provider, .call = call_openblas},
+    ROW_TUNED(.call = call_tuned),
+    ROWS_BY_ISA(.call = call_tuned),
 };
 
 /* BLAS has no routine for these, so the first row, portable C, is the baseline. */
 static const struct implementation without_blas[] = {
-    IMPLEMENTATIONS_BY_ISA(USES_PACKED, call_tuned),
-    IMPLEMENTATION_TUNED(USES_PACKED, call_tuned),
+    ROWS_BY_ISA(.call = call_tuned),
+    ROW_TUNED(.call = call_tuned),
 };
 
 #define DEFINE_WORKLOAD(id, step, text, table)                                                     \

@@ -15,7 +15,7 @@ enum { LANES = 8 };
 
 static size_t kept_rows(const struct reference *reference)
 {
-    return reference->mixed ? 1 : reference->shape.rows;
+    return reference->sums_rows ? 1 : reference->shape.rows;
 }
 
 void reference_lay_out(struct reference *reference, struct arena *arena,
@@ -25,10 +25,10 @@ void reference_lay_out(struct reference *reference, struct arena *arena,
     const size_t row_work = shape.depth * (shape.columns + shape.rank) + shape.rank * shape.columns;
     const bool large =
         size_multiply(shape.rows, row_work) > MOST_EXACT_WORK || elements > MOST_EXACT_ELEMENTS;
-    *reference = (struct reference){.shape = shape, .mixed = large && !shape.by_row};
+    *reference = (struct reference){.shape = shape, .sums_rows = large && !shape.by_row};
     reference->expected = arena_take(arena, kept_rows(reference) * shape.columns, sizeof(double));
     reference->left = arena_take(arena, shape.depth, sizeof(double));
-    reference->narrow = arena_take(arena, shape.rank, sizeof(double));
+    reference->low_rank = arena_take(arena, shape.rank, sizeof(double));
     reference->actual = arena_take(arena, shape.columns, sizeof(double));
 }
 
@@ -59,7 +59,7 @@ static void read_row(const struct reference *reference, struct loraprof_matrix m
                      size_t length, double *values)
 {
     memset(values, 0, length * sizeof *values);
-    if (!reference->mixed) {
+    if (!reference->sums_rows) {
         add_row(m, row, length, 1, values);
         return;
     }
@@ -108,15 +108,21 @@ void reference_add_matrix(struct reference *reference, struct loraprof_matrix m)
     }
 }
 
+void reference_add_to_columns(struct reference *reference, size_t first, size_t count,
+                              struct loraprof_matrix left, struct loraprof_matrix m, size_t depth,
+                              double scale)
+{
+    for (size_t row = 0; row < kept_rows(reference); row++) {
+        read_row(reference, left, row, depth, reference->left);
+        add_row_product(reference->left, m, count, depth, scale,
+                        reference->expected + row * reference->shape.columns + first);
+    }
+}
+
 void reference_add_product(struct reference *reference, struct loraprof_matrix left,
                            struct loraprof_matrix m, size_t depth, double scale)
 {
-    const size_t columns = reference->shape.columns;
-    for (size_t row = 0; row < kept_rows(reference); row++) {
-        read_row(reference, left, row, depth, reference->left);
-        add_row_product(reference->left, m, columns, depth, scale,
-                        reference->expected + row * columns);
-    }
+    reference_add_to_columns(reference, 0, reference->shape.columns, left, m, depth, scale);
 }
 
 void reference_add_adapter_to_row(struct reference *reference, size_t row, struct loraprof_matrix x,
@@ -124,9 +130,9 @@ void reference_add_adapter_to_row(struct reference *reference, size_t row, struc
 {
     const struct reference_shape *const shape = &reference->shape;
     read_row(reference, x, row, shape->depth, reference->left);
-    memset(reference->narrow, 0, shape->rank * sizeof(double));
-    add_row_product(reference->left, adapter->a, shape->rank, shape->depth, 1, reference->narrow);
-    add_row_product(reference->narrow, adapter->b, shape->columns, shape->rank, adapter->scale,
+    memset(reference->low_rank, 0, shape->rank * sizeof(double));
+    add_row_product(reference->left, adapter->a, shape->rank, shape->depth, 1, reference->low_rank);
+    add_row_product(reference->low_rank, adapter->b, shape->columns, shape->rank, adapter->scale,
                     reference->expected + row * shape->columns);
 }
 
@@ -149,7 +155,7 @@ struct mismatch reference_compare(const struct reference *reference, const char 
 {
     const struct reference_shape *const shape = &reference->shape;
     struct mismatch worst = {.name = name};
-    double magnitude = shape->typical * (reference->mixed ? sqrt((double)shape->rows) : 1);
+    double magnitude = shape->typical * (reference->sums_rows ? sqrt((double)shape->rows) : 1);
     for (size_t row = 0; row < kept_rows(reference); row++) {
         read_row(reference, actual, row, shape->columns, reference->actual);
         for (size_t j = 0; j < shape->columns; j++) {
@@ -157,7 +163,7 @@ struct mismatch reference_compare(const struct reference *reference, const char 
             const double value = reference->actual[j];
             const double error = isnan(value) ? HUGE_VAL : fabs(value - expected);
             if (error > worst.rel_error)
-                worst = (struct mismatch){error, name,     reference->mixed ? SUMMED_ROWS : row,
+                worst = (struct mismatch){error, name,     reference->sums_rows ? SUMMED_ROWS : row,
                                           j,     expected, value};
             if (fabs(expected) > magnitude)
                 magnitude = fabs(expected);

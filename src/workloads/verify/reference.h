@@ -25,9 +25,9 @@ struct reference_shape {
  */
 struct reference {
     struct reference_shape shape;
-    bool mixed;
+    bool sums_rows;
     double *expected;
-    double *left, *narrow, *actual; /* scratch for one row */
+    double *left, *low_rank, *actual; /* scratch for one row */
 };
 
 void reference_lay_out(struct reference *reference, struct arena *arena,
@@ -45,6 +45,11 @@ void reference_add_matrix(struct reference *reference, struct loraprof_matrix m)
 /* += scale x left Mᵀ, where left is rows x depth and M is columns x depth */
 void reference_add_product(struct reference *reference, struct loraprof_matrix left,
                            struct loraprof_matrix m, size_t depth, double scale);
+
+/* The same for `count` columns from `first` on, where M has only their rows. */
+void reference_add_to_columns(struct reference *reference, size_t first, size_t count,
+                              struct loraprof_matrix left, struct loraprof_matrix m, size_t depth,
+                              double scale);
 
 struct reference_adapter {
     struct loraprof_matrix a, b;

@@ -7,6 +7,9 @@
 /* One row of x, as a product with Q8_0 or Q4_0 weights sees it. */
 void rounding_round_inputs(const float *x, size_t count, float *rounded);
 
+/* To the nearest bf16, and halves to even. `rounded` may be `values`. */
+void rounding_round_to_bf16(const float *values, size_t count, float *rounded);
+
 struct excess {
     double error;
     size_t index;

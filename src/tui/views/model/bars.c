@@ -1,4 +1,4 @@
-/* Each line's time on both sides, as bars on one scale. */
+/* Each line's time for each provider, as bars on one scale. */
 #include "tui/views/model/model.h"
 #include "tui/widgets/box.h"
 #include "tui/widgets/paragraph.h"
@@ -11,12 +11,9 @@ struct bars {
     double longest_ns;
 };
 
-const char *model_side_title(const struct model_state *state, enum side side)
+static struct quantity title_of(const struct bars *bars, size_t provider)
 {
-    if (side == SIDE_OURS)
-        return "ours";
-    return model_cost_group(&state->cost, state->group).dtype == DTYPE_F32 ? "OpenBLAS"
-                                                                           : "OpenBLAS f32";
+    return cost_provider_heading(&bars->state->cost, bars->state->group, provider);
 }
 
 double model_whole_ns(const struct step_cost *step)
@@ -29,13 +26,13 @@ static double added_ns(const struct step_cost *step)
     return step->adapted_ns - step->base_ns;
 }
 
-double model_longest_ns(const struct model_state *state, enum side side,
+double model_longest_ns(const struct model_state *state, size_t provider,
                         double (*time_of)(const struct step_cost *step))
 {
     double longest = NAN;
     for (size_t i = 0; i < state->cost.line_count; i++) {
         const struct step_cost step =
-            model_line_cost(&state->cost, state->group, &state->cost.lines[i], side);
+            model_line_cost(&state->cost, state->group, &state->cost.lines[i], provider);
         longest = fmax(longest, time_of(&step));
     }
     return longest;
@@ -55,10 +52,10 @@ struct time_bar model_time_bar(const struct step_cost *step, double cell_ns)
 }
 
 static void draw_bar(const struct canvas *row, const struct bars *bars,
-                     const struct cost_line *line, enum side side)
+                     const struct cost_line *line, size_t provider)
 {
     const struct step_cost step =
-        model_line_cost(&bars->state->cost, bars->state->group, line, side);
+        model_line_cost(&bars->state->cost, bars->state->group, line, provider);
     const double ns = bars->has_base ? model_whole_ns(&step) : added_ns(&step);
     const double cell_ns = bars->longest_ns / int_max(row->width - FIGURE_WIDTH, 1);
     if (isnan(ns)) {
@@ -67,29 +64,29 @@ static void draw_bar(const struct canvas *row, const struct bars *bars,
     }
     const struct time_bar bar = bars->has_base ? model_time_bar(&step, cell_ns)
                                                : (struct time_bar){0, cells_of(ns, cell_ns)};
-    canvas_put(row, 0, 0, model_style_of(side), U'∙');
-    canvas_repeat(row, 0, 0, bar.base, model_style_of(side), U'■');
+    canvas_put(row, 0, 0, model_style_of(provider), U'∙');
+    canvas_repeat(row, 0, 0, bar.base, model_style_of(provider), U'■');
     canvas_repeat(row, bar.base, 0, bar.added,
-                  bars->has_base ? STYLE_WARNING : model_style_of(side), U'▒');
+                  bars->has_base ? STYLE_WARNING : model_style_of(provider), U'▒');
     canvas_print(row, int_max(bar.base + bar.added, 1) + 1, 0, STYLE_TEXT, "%s%s",
                  step.is_estimate && !bars->has_base ? "~" : "", units_duration(ns).text);
 }
 
-/* The sides go one over the other where each line has two rows, or else side by side. */
-static void draw_sides(const struct canvas *strip, const struct bars *bars,
-                       const struct cost_line *line)
+/* The bars go one over the other where each line has a row for each, or else side by side. */
+static void draw_providers(const struct canvas *strip, const struct bars *bars,
+                           const struct cost_line *line)
 {
-    for (enum side side = 0; side < SIDE_COUNT; side++) {
-        const int half = strip->width / SIDE_COUNT;
-        struct rect place = {(int)side * half, 0, half, 1};
-        if (strip->height >= SIDE_COUNT) {
-            canvas_text(strip, 0, (int)side, STYLE_FAINT, model_side_title(bars->state, side));
-            place =
-                (struct rect){canvas_text_width(model_side_title(bars->state, SIDE_OPENBLAS)) + 1,
-                              (int)side, strip->width, 1};
+    const int count = (int)bars->state->cost.provider_count;
+    for (size_t provider = 0; provider < (size_t)count; provider++) {
+        const int share = strip->width / count;
+        struct rect place = {(int)provider * share, 0, share, 1};
+        if (strip->height >= count) {
+            canvas_text(strip, 0, (int)provider, STYLE_FAINT, title_of(bars, provider).text);
+            place = (struct rect){canvas_text_width(title_of(bars, COST_OPENBLAS).text) + 1,
+                                  (int)provider, strip->width, 1};
         }
         const struct canvas row = canvas_part(strip, place);
-        draw_bar(&row, bars, line, side);
+        draw_bar(&row, bars, line, provider);
     }
 }
 
@@ -102,12 +99,13 @@ static void draw_lines(const struct canvas *inside, const struct bars *bars)
         count += bars->has_base || line->adapted;
         left = int_clamp(canvas_text_width(model_cost_short_name(cost, line)), left, WIDEST_NAME);
     }
-    const int pitch = int_clamp(inside->height / int_max(count, 1), 1, SIDE_COUNT + 2);
+    const int pitch =
+        int_clamp(inside->height / int_max(count, 1), 1, (int)cost->provider_count + 2);
     const int width = inside->width - left - 2;
     int y = pitch == 1;
-    for (enum side side = 0; side < SIDE_COUNT && pitch == 1; side++)
-        canvas_text(inside, left + 2 + (int)side * (width / SIDE_COUNT), 0, STYLE_FAINT,
-                    model_side_title(bars->state, side));
+    for (size_t provider = 0; provider < cost->provider_count && pitch == 1; provider++)
+        canvas_text(inside, left + 2 + (int)provider * (width / (int)cost->provider_count), 0,
+                    STYLE_FAINT, title_of(bars, provider).text);
     for (size_t i = 0; i < cost->line_count; i++) {
         if (!bars->has_base && !cost->lines[i].adapted)
             continue;
@@ -117,7 +115,7 @@ static void draw_lines(const struct canvas *inside, const struct bars *bars)
         canvas_text(&name, 0, 0,
                     i == bars->state->layers.selected ? STYLE_ACCENT | STYLE_BOLD : STYLE_TEXT,
                     model_cost_short_name(cost, &cost->lines[i]));
-        draw_sides(&strip, bars, &cost->lines[i]);
+        draw_providers(&strip, bars, &cost->lines[i]);
         y += pitch;
     }
 }
@@ -125,10 +123,11 @@ static void draw_lines(const struct canvas *inside, const struct bars *bars)
 static void draw_bars(const struct canvas *inside, const struct pane *pane, bool has_base)
 {
     struct bars bars = {model_state_of(pane), has_base, NAN};
-    for (enum side side = 0; side < SIDE_COUNT; side++)
+    const struct model_cost *const cost = &bars.state->cost;
+    for (size_t provider = 0; provider < cost->provider_count; provider++)
         bars.longest_ns =
             fmax(bars.longest_ns,
-                 model_longest_ns(bars.state, side, has_base ? model_whole_ns : added_ns));
+                 model_longest_ns(bars.state, provider, has_base ? model_whole_ns : added_ns));
     if (isnan(bars.longest_ns))
         paragraph_placeholder(inside, "no layer is measured yet");
     else

@@ -30,10 +30,10 @@ static void move(struct pane *pane, int key)
 {
     struct model_state *const state = model_state_of(pane);
     if (state->is_choosing) {
-        const struct table source = model_presets_source();
+        const struct table source = model_presets_table();
         table_press(&state->presets, &source, key);
     } else {
-        const struct table source = model_layers_source(pane);
+        const struct table source = model_layers_table(pane);
         table_press(&state->layers, &source, key);
     }
 }
@@ -87,7 +87,7 @@ static void step_group(struct pane *pane, int key)
 {
     struct model_state *const state = model_state_of(pane);
     state->group = input_cycle(state->group, state->cost.group_count, key == ']');
-    state->is_steered = true;
+    state->is_group_chosen = true;
     pane->first_note = 0;
 }
 
@@ -132,7 +132,7 @@ void model_click(struct pane *pane, struct hit hit)
 {
     struct model_state *const state = model_state_of(pane);
     const bool shows_presets = state->is_choosing;
-    const struct table source = shows_presets ? model_presets_source() : model_layers_source(pane);
+    const struct table source = shows_presets ? model_presets_table() : model_layers_table(pane);
     if (shows_presets && table_click(&state->presets, &source, hit))
         take_preset(pane, INPUT_ENTER);
     else if (!shows_presets && hit.kind == HIT_ROW && table_click(&state->layers, &source, hit))

@@ -32,11 +32,11 @@ static void place_bars(struct rect room, int least_height, struct rect *places)
     places[MODEL_TIME] = room;
 }
 
-static void place_side(struct rect side, int least_bars, struct rect *places)
+static void place_side(struct rect provider, int least_bars, struct rect *places)
 {
-    if (side.height >= SIDE_REPORT_HEIGHT + least_bars)
-        places[MODEL_ADDED] = rect_take_bottom(&side, side.height - SIDE_REPORT_HEIGHT);
-    places[MODEL_REPORT] = side;
+    if (provider.height >= SIDE_REPORT_HEIGHT + least_bars)
+        places[MODEL_ADDED] = rect_take_bottom(&provider, provider.height - SIDE_REPORT_HEIGHT);
+    places[MODEL_REPORT] = provider;
 }
 
 void model_lay_out(struct rect room, int lines, struct rect *places)

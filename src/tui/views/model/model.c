@@ -43,8 +43,8 @@ static void take_result(void *pane, const struct case_result *result)
     const struct case_source cases = own_cases(pane);
     const size_t group = state->cost.finished_groups;
     cases.take(cases.context, result);
-    if (!state->is_steered && group < state->cost.group_count &&
-        !isnan(model_line_cost(&state->cost, group, state->cost.shapes[0].line, SIDE_OURS).base_ns))
+    if (!state->is_group_chosen && group < state->cost.group_count &&
+        !isnan(model_line_cost(&state->cost, group, state->cost.shapes[0].line, COST_OURS).base_ns))
         state->group = group;
 }
 
@@ -59,7 +59,7 @@ static bool start(struct pane *pane, struct error *error)
 {
     struct model_state *const state = model_state_of(pane);
     const struct options *const options = &pane->form.options;
-    const struct table presets = model_presets_source();
+    const struct table presets = model_presets_table();
     *state = (struct model_state){.is_choosing = options->adapter.module_count == 0};
     size_t preset;
     if (preset_find(options->model.name, &preset))
@@ -73,7 +73,7 @@ static bool start(struct pane *pane, struct error *error)
     if (!model_cost_open(&state->cost, &options->plan, &options->model, &options->adapter,
                          options->model_words.rank > 0, error))
         return false;
-    const struct table layers = model_layers_source(pane);
+    const struct table layers = model_layers_table(pane);
     return table_arrange(&state->layers, &layers, error);
 }
 
@@ -88,16 +88,18 @@ static void stop(struct pane *pane)
 }
 
 /* Lists that were meant for one layer would take long for a model, and an adapter has its ranks. */
-static void drop_what_suits_one_layer(struct option_line *line, const struct options *theirs)
+static void drop_what_suits_one_layer(struct option_line *line, const struct options *other)
 {
     static const char *const lists[] = {"--rank", "--batch"};
     const bool has_model = line_get(line, "--model") || line_get(line, "--adapter");
-    for (size_t i = 0; i < COUNT_OF(lists) && !has_model && plan_count(&theirs->plan) > 1; i++)
+    for (size_t i = 0; i < COUNT_OF(lists) && !has_model && plan_count(&other->plan) > 1; i++)
         line_set(line, lists[i], NULL);
     if (line_get(line, "--dim") && line_get(line, "--adapter"))
         line_set(line, "--rank", NULL);
-    if (theirs->plan.axes[AXIS_CACHE].count > 1)
+    if (other->plan.axes[AXIS_CACHE].count > 1)
         line_set(line, "--cache", NULL);
+    if (!model_cost_check_providers(&other->plan.selection, &(struct error){""}))
+        line_set(line, "--impl", NULL);
     line_set(line, "--dim", NULL);
 }
 
@@ -148,6 +150,7 @@ static const struct term glossary[] = {
     {"step", "One pass of a batch through all the model's linear layers"},
     {"OpenBLAS", "The layers' time without the adapter on OpenBLAS, always in f32"},
     {"ours", "The same on our kernels, in the chosen number type"},
+    {"oneDNN", "The same on oneDNN, if --impl names it"},
     {"adds", "What the adapter adds to the time before it"},
     {UNSURE_MARK, "After a figure: " UNSURE_MEANING},
     {"~", "An estimate from the adapter timed alone, where the layer's noise hides it"},

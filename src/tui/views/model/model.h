@@ -3,6 +3,7 @@
 #define TUI_VIEWS_MODEL_MODEL_H
 
 #include "features/cost/remarks.h"
+#include "features/cost/table.h"
 #include "tui/ui.h"
 #include "tui/widgets/notes.h"
 #include "tui/widgets/table_view.h"
@@ -20,10 +21,11 @@ enum model_panel {
 };
 
 struct model_state {
-    struct model_cost cost; /* has no lines until there is a model or an adapter */
-    size_t group;           /* on show */
-    bool is_steered;        /* or else the group on show follows the measuring */
-    bool is_choosing;       /* the presets are on show */
+    struct model_cost cost;  /* has no lines until there is a model or an adapter */
+    size_t group;            /* on show */
+    bool is_group_chosen;    /* or else the group on show follows the measuring */
+    bool is_choosing;        /* the presets are on show */
+    struct cost_table table; /* made anew by model_layers_table() */
     struct table_view layers, presets;
     struct pane *load; /* or NULL until one is asked for */
 };
@@ -38,13 +40,10 @@ static inline bool model_shows_layers(const struct pane *pane)
     return !model_state_of(pane)->is_choosing;
 }
 
-static inline unsigned model_style_of(enum side side)
+static inline unsigned model_style_of(size_t provider)
 {
-    return side == SIDE_OURS ? STYLE_ACCENT : STYLE_FAINT;
+    return provider == COST_OURS ? STYLE_ACCENT : STYLE_FAINT;
 }
-
-/* It says so where OpenBLAS does not run in the number type of the group on show. */
-const char *model_side_title(const struct model_state *state, enum side side);
 
 extern const struct view model_view;
 extern const struct action model_actions[];
@@ -54,8 +53,8 @@ void model_click(struct pane *pane, struct hit hit);
 void model_lay_out(struct rect room, int lines, struct rect *places);
 
 /* A row for each of the cost's lines, and then their total. */
-struct table model_layers_source(const struct pane *pane);
-struct table model_presets_source(void);
+struct table model_layers_table(const struct pane *pane);
+struct table model_presets_table(void);
 
 void model_gather_notes(const struct pane *pane, struct notes *notes);
 
@@ -75,7 +74,7 @@ struct time_bar {
 struct time_bar model_time_bar(const struct step_cost *step, double cell_ns);
 
 /* The longest time of any line in the group on show, or NaN. */
-double model_longest_ns(const struct model_state *state, enum side side,
+double model_longest_ns(const struct model_state *state, size_t provider,
                         double (*time_of)(const struct step_cost *step));
 double model_whole_ns(const struct step_cost *step);
 

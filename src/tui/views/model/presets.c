@@ -38,14 +38,14 @@ static struct table_cell cell_of(const void *context, size_t row, size_t column)
     return cell;
 }
 
-struct table model_presets_source(void)
+struct table model_presets_table(void)
 {
     return (struct table){columns, COLUMNS, preset_count, cell_of, .context = NULL};
 }
 
 void model_draw_presets(const struct canvas *canvas, const struct pane *pane)
 {
-    const struct table source = model_presets_source();
+    const struct table source = model_presets_table();
     box_draw(canvas, "Choose a model", "");
     table_draw_in_box(canvas, &model_state_of(pane)->presets, &source);
 }

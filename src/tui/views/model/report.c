@@ -11,19 +11,19 @@ static const struct {
     [TOPIC_DISTURBANCE] = {"Caution", STYLE_WARNING},
 };
 
-static void add_topic(struct notes *notes, const struct model_report *report,
+static void add_topic(struct notes *notes, const struct cost_summary *summary,
                       enum model_topic topic)
 {
-    const bool forbids = topic == TOPIC_LOSS && report->way >= WAY_LOSSY;
+    const bool forbids = topic == TOPIC_LOSS && summary->way >= WAY_LOSSY;
     notes_add(notes, topics[topic].label, forbids ? STYLE_WARNING : topics[topic].style,
-              model_report_say(report, topic).text);
+              cost_summary_say(summary, topic).text);
 }
 
-static void add_budgets(struct notes *notes, const struct model_report *report,
+static void add_budgets(struct notes *notes, const struct cost_summary *summary,
                         const struct budgets *budgets)
 {
     struct check checks[MAX_CHECKS];
-    const size_t count = model_report_check(report, budgets, checks);
+    const size_t count = cost_summary_check(summary, budgets, checks);
     for (size_t i = 0; i < count; i++)
         notes_add_check(notes, "", &checks[i]);
 }
@@ -35,19 +35,19 @@ void model_gather_notes(const struct pane *pane, struct notes *notes)
     const struct model_cost *const cost = &state->cost;
     const struct budgets *const budgets = &pane->form.options.budgets;
     notes->count = 0;
-    const struct model_report report = model_report(cost, state->group, budgets);
+    const struct cost_summary summary = cost_summarise(cost, state->group, budgets);
     notes_add(notes, "Failed", STYLE_BAD, cost->error.message);
     notes_add(notes, "Warning", STYLE_WARNING, cost->adapter->warning);
     if (state->group < cost->finished_groups) {
-        add_topic(notes, &report, TOPIC_OVERHEAD);
-        add_topic(notes, &report, TOPIC_DISTURBANCE);
-        add_budgets(notes, &report, budgets);
+        add_topic(notes, &summary, TOPIC_OVERHEAD);
+        add_topic(notes, &summary, TOPIC_DISTURBANCE);
+        add_budgets(notes, &summary, budgets);
         for (enum model_topic topic = TOPIC_BREAKDOWN; topic < TOPIC_DISTURBANCE; topic++)
-            add_topic(notes, &report, topic);
+            add_topic(notes, &summary, topic);
     } else {
         notes_add(notes, "Overhead", STYLE_FAINT,
                   "The totals come once every layer is measured. Each shape is timed once.");
-        add_topic(notes, &report, TOPIC_MEMORY);
+        add_topic(notes, &summary, TOPIC_MEMORY);
     }
     notes_add(notes, "Subject", STYLE_TEXT, model_cost_subject(cost).text);
     notes_add(notes, "Caveats", STYLE_FAINT, model_cost_caveats(cost).text);

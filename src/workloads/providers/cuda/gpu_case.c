@@ -5,9 +5,10 @@
 
 #include "base/random.h"
 #include "base/sizes.h"
-#include "cuda/bf16.h"
-#include "workloads/operands/choices.h"
+#include "workloads/operands/adapter_mix.h"
+#include "workloads/operands/ring.h"
 #include "workloads/providers/cuda/gpu_module.h"
+#include "workloads/verify/rounding.h"
 
 /* bf16 rounds to 2^-8, and a result passes through it three times at most: x A', x W', and y. */
 #define BF16_ERROR_LIMIT (3.0 / 256)
@@ -36,14 +37,14 @@ void gpu_case_lay_out(struct gpu_case *gpu, enum cuda_workload workload,
 {
     const size_t in = problem->in, out = problem->out, rank = problem->rank;
     const size_t batch = workload == CUDA_MERGE ? 1 : problem->batch;
-    struct choices choices = {.used = 1, .group_rows = {batch}};
+    struct adapter_mix mix = {.used = 1, .group_rows = {batch}};
     if (workload == CUDA_MIXED)
-        choices_share_out(problem, &choices);
-    const size_t adapters = choices.used;
+        adapter_mix_share_out(problem, &mix);
+    const size_t adapters = mix.used;
     gpu->seed = problem->seed;
     gpu->group_rows = arena_take(arena, adapters, sizeof(size_t));
     for (size_t i = 0; gpu->group_rows && i < adapters; i++)
-        gpu->group_rows[i] = choices.group_rows[i];
+        gpu->group_rows[i] = mix.group_rows[i];
     gpu->x = arena_take(arena, batch * in, sizeof(float));
     gpu->a = arena_take(arena, adapters * rank * in, sizeof(float));
     gpu->b = arena_take(arena, adapters * out * rank, sizeof(float));
@@ -82,14 +83,8 @@ static void fill(const struct gpu_case *gpu, struct random *random, float *value
                  float limit)
 {
     random_fill(random, values, count, limit);
-    for (size_t i = 0; gpu->problem.type == CUDA_BF16 && i < count; i++)
-        values[i] = bf16_widen(bf16_round(values[i]));
-}
-
-/* Of weights that keep their inputs' variance. */
-static float limit_for(size_t inputs)
-{
-    return sqrtf(3.0f / (float)inputs);
+    if (gpu->problem.type == CUDA_BF16)
+        rounding_round_to_bf16(values, count, values);
 }
 
 /* What a call adds to. The same every time, so that it can be made again for each variant. */
@@ -144,10 +139,10 @@ bool gpu_case_open(struct gpu_case *gpu, struct error *error)
         return false;
     struct random random = {gpu->seed};
     fill(gpu, &random, gpu->x, problem->batch * in, 1);
-    fill(gpu, &random, gpu->a, ranks * in, problem->workload == CUDA_MERGE ? 1 : limit_for(in));
-    fill(gpu, &random, gpu->b, ranks * out, limit_for(problem->rank));
+    fill(gpu, &random, gpu->a, ranks * in, problem->workload == CUDA_MERGE ? 1 : weight_limit(in));
+    fill(gpu, &random, gpu->b, ranks * out, weight_limit(problem->rank));
     if (problem->workload == CUDA_LAYER)
-        fill(gpu, &random, gpu->w, out * in, limit_for(in));
+        fill(gpu, &random, gpu->w, out * in, weight_limit(in));
     gpu->session = gpu->module->open(problem, error);
     if (gpu->session)
         expect(gpu);

@@ -7,12 +7,34 @@
 #include "base/sizes.h"
 #include "base/text.h"
 #include "machine/team.h"
+#include "workloads/operands/fenced.h"
+#include "workloads/ops/linear.h"
 #include "workloads/providers/plugin/plugin_file.h"
+#include "workloads/verify/call_check.h"
 
 enum { LINE_FLOATS = CACHE_LINE / sizeof(float) };
 
 /* In a longer sum, rounding could hide one call that is wrong by a few percent. */
 enum { MOST_SUMMED_CALLS = 256 };
+
+struct plugins {
+    const struct setup *setup;
+    const struct linear *linear;
+    bool has_w;
+    struct fenced weights, inputs, y;
+    struct ring copies; /* within `weights`; each holds A, B and then W */
+    struct call_check check;
+    struct plugin {
+        loraprof_kernel *kernel; /* NULL until it is loaded */
+        bool splits_work;
+        char name[KERNEL_NAME_SIZE];
+        struct arena arena; /* a state for each copy of the weights */
+        size_t state_stride;
+        double pack_ns;
+        uint64_t calls, checked_calls;
+        double slack;       /* see call_check_run() */
+    } loaded[MAX_VARIANTS]; /* by variant */
+};
 
 /* For the crash handler. A case with plugins has a process of its own, so there is only one. */
 static const struct plugins *open_plugins;
@@ -31,12 +53,14 @@ static struct offsets offsets_of(const struct plugins *plugins)
     return (struct offsets){b, w, w + (plugins->has_w ? problem->out * problem->in : 0)};
 }
 
-void plugins_lay_out(struct plugins *plugins, const struct setup *setup, struct arena *arena,
-                     bool has_w)
+static void lay_out(void *state, struct linear *linear, unsigned roles, struct arena *arena)
 {
+    struct plugins *const plugins = state;
+    const struct setup *const setup = linear->setup;
     const struct problem *const problem = setup->problem;
     plugins->setup = setup;
-    plugins->has_w = has_w;
+    plugins->linear = linear;
+    plugins->has_w = linear_reads_w(linear, roles);
     const size_t bytes = offsets_of(plugins).end * sizeof(float);
     struct arena copies = {0};
     ring_lay_out(&plugins->copies, &copies, bytes, ring_copies(setup, bytes));
@@ -46,9 +70,12 @@ void plugins_lay_out(struct plugins *plugins, const struct setup *setup, struct 
     call_check_lay_out(&plugins->check, problem, arena);
 }
 
-bool plugins_open(struct plugins *plugins, struct loraprof_matrix a, struct loraprof_matrix b,
-                  struct loraprof_matrix w, struct error *error)
+static bool open_operands(void *state, struct error *error)
 {
+    struct plugins *const plugins = state;
+    const struct reference_adapter adapter = linear_adapter(plugins->linear);
+    const struct loraprof_matrix w =
+        plugins->has_w ? linear_w(plugins->linear) : (struct loraprof_matrix){0};
     const struct problem *const problem = plugins->setup->problem;
     const struct offsets offsets = offsets_of(plugins);
     if (!fenced_map(&plugins->weights, error) || !fenced_map(&plugins->inputs, error) ||
@@ -56,22 +83,20 @@ bool plugins_open(struct plugins *plugins, struct loraprof_matrix a, struct lora
         return false;
     plugins->copies.first = plugins->weights.start;
     float *const first = ring_first(&plugins->copies);
-    matrix_copy(a, problem->rank, problem->in, first);
-    matrix_copy(b, problem->out, problem->rank, first + offsets.b);
+    matrix_copy(adapter.a, problem->rank, problem->in, first);
+    matrix_copy(adapter.b, problem->out, problem->rank, first + offsets.b);
     if (plugins->has_w)
         matrix_copy(w, problem->out, problem->in, first + offsets.w);
     ring_replicate(&plugins->copies);
     arena_protect(&plugins->weights.arena, true);
-    call_check_prepare(&plugins->check,
-                       (struct reference_adapter){a, b, (double)problem_scale(problem)}, w);
+    call_check_prepare(&plugins->check, adapter, w);
     open_plugins = plugins;
     return true;
 }
 
-void plugins_close(struct plugins *plugins)
+static void release(void *state)
 {
-    if (!plugins->setup)
-        return;
+    struct plugins *const plugins = state;
     open_plugins = NULL;
     arena_unmap(&plugins->weights.arena);
     arena_unmap(&plugins->inputs.arena);
@@ -84,8 +109,10 @@ static float *window_at(const struct plugins *plugins, size_t index)
 }
 
 /* The last window ends at the fence, so a read past the end of x shows there. */
-void plugins_draw_inputs(struct plugins *plugins, const float *x)
+static void draw_inputs(void *state)
 {
+    struct plugins *const plugins = state;
+    const float *const x = plugins->linear->x;
     const struct problem *const problem = plugins->setup->problem;
     arena_protect(&plugins->inputs.arena, false);
     random_fill(&(struct random){setup_input_seed(plugins->setup, OPERAND_OTHER)},
@@ -245,9 +272,11 @@ static bool is_check_due(const struct plugins *plugins, const struct plugin *plu
     return plugins->has_w || plugin->calls - plugin->checked_calls >= MOST_SUMMED_CALLS;
 }
 
-bool plugins_time(struct plugins *plugins, const struct variant *variant, const struct burst *burst,
-                  double *sample_ns, struct error *error)
+/* Each call has a new input, and the results are checked between samples. */
+static bool time_checked(void *state, const struct variant *variant, const struct burst *burst,
+                         double *sample_ns, struct error *error)
 {
+    struct plugins *const plugins = state;
     struct plugin *const plugin = plugin_of(plugins, variant);
     const struct clock *const clock = plugins->setup->platform->clock;
     running_function = plugins->has_w ? "layer" : "forward";
@@ -286,13 +315,17 @@ static bool start(struct plugins *plugins, const struct variant *variant, struct
     double ignored_ns;
     const struct burst one_call = {0, 1, 1};
     return load(plugins, variant, plugin_of(plugins, variant), error) &&
-           plugins_time(plugins, variant, &one_call, &ignored_ns, error) &&
-           plugins_time(plugins, variant, &one_call, &ignored_ns, error);
+           time_checked(plugins, variant, &one_call, &ignored_ns, error) &&
+           time_checked(plugins, variant, &one_call, &ignored_ns, error);
 }
 
-bool plugins_try(struct plugins *plugins, const struct variant *variant, float *y,
-                 struct error *error)
+/* The first time, this loads and prepares the plugin. */
+static bool run_once(void *state, const struct variant *variant, struct mismatch *mismatch,
+                     struct error *error)
 {
+    (void)mismatch;
+    struct plugins *const plugins = state;
+    float *const y = plugins->linear->y;
     struct plugin *const plugin = plugin_of(plugins, variant);
     if (!plugin->kernel && !start(plugins, variant, error))
         return false;
@@ -302,14 +335,38 @@ bool plugins_try(struct plugins *plugins, const struct variant *variant, float *
     return check_bounds(plugins, error);
 }
 
-void plugins_describe(const struct plugins *plugins, const struct variant *variant,
-                      struct variant_facts *facts)
+static void describe(const void *state, const struct variant *variant, struct variant_facts *facts)
 {
+    const struct plugins *const plugins = state;
     const struct plugin *const plugin = &plugins->loaded[variant - plugins->setup->variants];
     text_copy(facts->kernel, sizeof facts->kernel, plugin->name);
     facts->weight_bytes = (double)plugins->copies.bytes;
     facts->pack_ns = plugin->pack_ns;
 }
+
+static const struct implementation row = {"plugin",
+                                          "a kernel of the user's",
+                                          &plugin_provider,
+                                          RUNS_WHOLE,
+                                          IMPL_PLUGIN,
+                                          .linear_ops = IN_FORWARD | IN_LAYER,
+                                          .time_checked = time_checked};
+
+static const struct linear_provider hooks = {
+    &row,
+    1,
+    sizeof(struct plugins),
+    1 << DTYPE_F32,
+    .lay_out = lay_out,
+    .prepare = open_operands,
+    .draw_inputs = draw_inputs,
+    .run_once = run_once,
+    .describe = describe,
+    .release = release,
+};
+
+const struct provider plugin_provider = {"plugin", "the plugin", .is_external = true,
+                                         .linear = &hooks};
 
 const char *plugins_running_function(void)
 {

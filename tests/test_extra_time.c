@@ -98,8 +98,8 @@ static size_t study_model(const char *words, enum grade grade)
     struct model_cost cost;
     require(model_cost_open(&cost, &options.plan, &options.model, &options.adapter, false,
                             &(struct error){""}));
-    struct model_overtime overtime = {&cost, .budgets = &options.budgets};
-    const struct case_source source = model_overtime_cases(&overtime);
+    struct extra_time extra = {&cost, .budgets = &options.budgets};
+    const struct case_source source = extra_time_cases(&extra);
     size_t cases = 0;
     for (; cases < source.count(source.context); cases++) {
         struct case_spec spec;
@@ -116,10 +116,10 @@ static size_t study_model(const char *words, enum grade grade)
     }
     assert_int_equal(cost.finished_groups, 2);
     for (size_t group = 0; group < 2; group++) {
-        const struct model_report report = model_report(&cost, group, &options.budgets);
+        const struct cost_summary summary = cost_summarise(&cost, group, &options.budgets);
         struct check checks[MAX_CHECKS];
         assert_int_equal(
-            checks_grade(checks, model_report_check(&report, &options.budgets, checks)), grade);
+            checks_grade(checks, cost_summary_check(&summary, &options.budgets, checks)), grade);
     }
     model_cost_free(&cost);
     options_free(&options);

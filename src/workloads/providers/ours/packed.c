@@ -1,4 +1,4 @@
-#include "workloads/operands/packed.h"
+#include "workloads/providers/ours/packed.h"
 
 #include <math.h>
 

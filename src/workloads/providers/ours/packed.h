@@ -1,6 +1,6 @@
 /* Weights in our kernels' layout. */
-#ifndef WORKLOADS_OPERANDS_PACKED_H
-#define WORKLOADS_OPERANDS_PACKED_H
+#ifndef WORKLOADS_PROVIDERS_OURS_PACKED_H
+#define WORKLOADS_PROVIDERS_OURS_PACKED_H
 
 #include "workloads/operands/ring.h"
 

@@ -5,10 +5,9 @@
 #include "base/text.h"
 #include "workloads/catalog.h"
 #include "workloads/providers/cuda/gpu_case.h"
-#include "workloads/providers/ours.h"
+#include "workloads/providers/providers.h"
 
-/* An implementation's `uses` is an enum cuda_method, perhaps with these flags. */
-enum { NO_CLUSTERS = 1 << 8, PROBES_ADAPTER = 1 << 9, PROBES_MERGE = 1 << 10 };
+const struct provider cublas_provider = {"cublas", "cuBLAS", .is_blas = true};
 
 struct gpu {
     const struct setup *setup;
@@ -17,24 +16,29 @@ struct gpu {
     struct gpu_variant variants[MAX_VARIANTS];
 };
 
+static bool has_probe(const struct setup *setup, enum row_role role)
+{
+    const struct provider_use *const ours = setup_use(setup, &our_provider);
+    return ours && ours->roles & 1u << role;
+}
+
 static void lay_out(struct gpu *gpu, enum cuda_workload workload, const struct setup *setup,
                     struct arena *arena)
 {
     gpu->setup = setup;
     gpu_case_lay_out(&gpu->gpu_case, workload, setup->problem, arena);
-    if (setup_uses(setup) & PROBES_ADAPTER)
+    if (has_probe(setup, RUNS_ADAPTER))
         gpu_case_lay_out(&gpu->lone_adapter, CUDA_FORWARD, setup->problem, arena);
-    if (setup_uses(setup) & PROBES_MERGE)
+    if (has_probe(setup, RUNS_MERGE))
         gpu_case_lay_out(&gpu->merge, CUDA_MERGE, setup->problem, arena);
 }
 
 static bool prepare(void *operands, struct error *error)
 {
     struct gpu *const gpu = operands;
-    const unsigned uses = setup_uses(gpu->setup);
     return gpu_case_open(&gpu->gpu_case, error) &&
-           (!(uses & PROBES_ADAPTER) || gpu_case_open(&gpu->lone_adapter, error)) &&
-           (!(uses & PROBES_MERGE) || gpu_case_open(&gpu->merge, error));
+           (!has_probe(gpu->setup, RUNS_ADAPTER) || gpu_case_open(&gpu->lone_adapter, error)) &&
+           (!has_probe(gpu->setup, RUNS_MERGE) || gpu_case_open(&gpu->merge, error));
 }
 
 static void release(void *operands)
@@ -54,15 +58,15 @@ static bool verify(void *operands, const struct variant *variant, struct mismatc
                    struct error *error)
 {
     struct gpu *const gpu = operands;
-    const unsigned uses = variant->implementation->uses;
+    const enum row_role role = variant->implementation->role;
     struct gpu_variant *const own = &gpu->variants[index_of(gpu, variant)];
-    own->method = (enum cuda_method)(uses % NO_CLUSTERS);
-    own->gpu_case = uses & PROBES_MERGE     ? &gpu->merge
-                    : uses & PROBES_ADAPTER ? &gpu->lone_adapter
-                                            : &gpu->gpu_case;
+    own->method = (enum cuda_method)variant->implementation->cuda_method;
+    own->gpu_case = role == RUNS_MERGE     ? &gpu->merge
+                    : role == RUNS_ADAPTER ? &gpu->lone_adapter
+                                           : &gpu->gpu_case;
     struct cuda_knobs knobs =
         own->gpu_case == &gpu->gpu_case ? variant->gpu_knobs : (struct cuda_knobs){0};
-    knobs.no_clusters = uses & NO_CLUSTERS;
+    knobs.no_clusters = role == RUNS_UNFUSED && own->method == CUDA_TUNED;
     return gpu_case_verify(own->gpu_case, own, &knobs, mismatch, error);
 }
 
@@ -141,31 +145,35 @@ static bool time_burst(void *operands, const struct variant *variant, const stru
 
 GPU_WORKLOAD(forward, CUDA_FORWARD, VARIES_SHAPE | VARIES_BATCH,
              "the adapter alone: y += s (x A^T) B^T",
-             {"cublas", "two cuBLAS products", .uses = CUDA_CUBLAS},
-             {"tuned", "our kernels, in one launch where that is faster", .alias = "fused",
-              .unfused = "separate", .uses = CUDA_TUNED},
-             {"separate", "our kernels, a launch for each product",
-              .uses = CUDA_TUNED | NO_CLUSTERS});
+             {"cublas", "two cuBLAS products", &cublas_provider, .cuda_method = CUDA_CUBLAS},
+             {"tuned", "our kernels, in one launch where that is faster", &our_provider,
+              .alias = "fused", .cuda_method = CUDA_TUNED},
+             {"separate", "our kernels, a launch for each product", &our_provider, RUNS_UNFUSED,
+              .cuda_method = CUDA_TUNED});
 
-GPU_WORKLOAD(layer, CUDA_LAYER, VARIES_SHAPE | VARIES_BATCH,
-             "a linear layer with its adapter: y = x W^T + s (x A^T) B^T",
-             {"cublas", "three cuBLAS products", .bare = "dense", .uses = CUDA_CUBLAS},
-             {"dense", "cuBLAS without the adapter", .uses = CUDA_DENSE},
-             {"base", "our kernel without the adapter", .uses = CUDA_BASE},
-             {"separate", "base, then the adapter in a second pass over y", .bare = "base",
-              .uses = CUDA_SEPARATE},
-             {"fused", "each tile of y takes both products in registers", .alias = "tuned",
-              .bare = "base", .unfused = "separate", .uses = CUDA_TUNED},
-             {"merged", "base on W + s B A", .bare = "base", .uses = CUDA_MERGED},
-             {"adapter", "the adapter alone", IMPL_PROBE, .uses = CUDA_TUNED | PROBES_ADAPTER},
-             {"merge", "one merge", IMPL_PROBE, .uses = CUDA_TUNED | PROBES_MERGE});
+GPU_WORKLOAD(
+    layer, CUDA_LAYER, VARIES_SHAPE | VARIES_BATCH,
+    "a linear layer with its adapter: y = x W^T + s (x A^T) B^T",
+    {"cublas", "three cuBLAS products", &cublas_provider, .cuda_method = CUDA_CUBLAS},
+    {"dense", "cuBLAS without the adapter", &cublas_provider, RUNS_BASE, .cuda_method = CUDA_DENSE},
+    {"base", "our kernel without the adapter", &our_provider, RUNS_BASE, .cuda_method = CUDA_BASE},
+    {"separate", "base, then the adapter in a second pass over y", &our_provider, RUNS_UNFUSED,
+     .cuda_method = CUDA_SEPARATE},
+    {"fused", "W and the adapter in one pass over y", &our_provider, .alias = "tuned",
+     .cuda_method = CUDA_TUNED},
+    {"merged", "base on W + s B A", &our_provider, RUNS_MERGED, .cuda_method = CUDA_MERGED},
+    {"adapter", "the adapter alone", &our_provider, RUNS_ADAPTER, IMPL_PROBE,
+     .cuda_method = CUDA_TUNED},
+    {"merge", "one merge", &our_provider, RUNS_MERGE, IMPL_PROBE, .cuda_method = CUDA_TUNED});
 
 GPU_WORKLOAD(mixed, CUDA_MIXED, VARIES_SHAPE | VARIES_BATCH | VARIES_ADAPTERS,
              "forward, with each row using one of several adapters",
-             {"cublas", "two cuBLAS products for each adapter", .uses = CUDA_CUBLAS},
-             {"batched", "batched cuBLAS", .uses = CUDA_BATCHED},
-             {"tuned", "our kernels, on all adapters at once", .uses = CUDA_TUNED});
+             {"cublas", "two cuBLAS products for each adapter", &cublas_provider,
+              .cuda_method = CUDA_CUBLAS},
+             {"batched", "batched cuBLAS", &cublas_provider, .cuda_method = CUDA_BATCHED},
+             {"tuned", "our kernels, on all adapters at once", &our_provider,
+              .cuda_method = CUDA_TUNED});
 
 GPU_WORKLOAD(merge, CUDA_MERGE, VARIES_SHAPE, "folding the adapter into the weights: W += s B A",
-             {"cublas", "one cuBLAS product", .uses = CUDA_CUBLAS},
-             {"tuned", "our kernel", .uses = CUDA_TUNED});
+             {"cublas", "one cuBLAS product", &cublas_provider, .cuda_method = CUDA_CUBLAS},
+             {"tuned", "our kernel", &our_provider, .cuda_method = CUDA_TUNED});

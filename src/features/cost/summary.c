@@ -1,0 +1,141 @@
+#include "features/cost/summary.h"
+
+struct step_cost model_line_cost(const struct model_cost *cost, size_t group,
+                                 const struct cost_line *line, size_t provider)
+{
+    const struct shape_cost *const shape = model_cost_of(cost, group, line);
+    size_t rows;
+    const double calls = model_cost_calls(line, model_cost_group(cost, group).batch, &rows);
+    const double base_ns = shape->by_provider[provider].base_ns;
+    struct step_cost step = {calls * base_ns, .adapted_ns = calls * base_ns};
+    if (!line->adapted)
+        return step;
+    step.overhead = estimate_times(shape->by_provider[provider].adapter.ns, 1 / base_ns);
+    step.paired_overhead = estimate_times(shape->by_provider[provider].paired_ns, 1 / base_ns);
+    step.is_estimate = shape->by_provider[provider].adapter.is_estimate;
+    step.adapted_ns *= 1 + step.overhead.value;
+    step.arithmetic = (double)(model_cost_rank(cost, group, line) * (line->in + line->out)) /
+                      (double)(line->in * line->out);
+    step.expected = fmax(step.arithmetic, shape->by_provider[provider].bytes_share);
+    return step;
+}
+
+static struct step_cost add_up(const struct model_cost *cost, size_t group, size_t provider)
+{
+    struct step_cost total = {0};
+    double products = 0;
+    for (const struct cost_line *line = cost->lines; line < cost->lines + cost->line_count;
+         line++) {
+        const struct step_cost step = model_line_cost(cost, group, line, provider);
+        const double own_products = line->per_token * (double)(line->in * line->out);
+        total.base_ns += step.base_ns;
+        total.adapted_ns += step.adapted_ns;
+        total.overhead = estimate_plus(total.overhead, estimate_times(step.overhead, step.base_ns));
+        total.paired_overhead = estimate_plus(total.paired_overhead,
+                                              estimate_times(step.paired_overhead, step.base_ns));
+        total.is_estimate |= step.is_estimate;
+        total.expected += step.expected * step.base_ns;
+        total.arithmetic += step.arithmetic * own_products;
+        products += own_products;
+    }
+    total.overhead = estimate_times(total.overhead, 1 / total.base_ns);
+    total.paired_overhead = estimate_times(total.paired_overhead, 1 / total.base_ns);
+    total.expected /= total.base_ns;
+    total.arithmetic /= products;
+    return total;
+}
+
+/* Returns what one rank more would add to a step, taking cost to be in proportion to rank. */
+static double add_adapted(const struct model_cost *cost, size_t group, const struct cost_line *line,
+                          struct cost_summary *summary)
+{
+    const struct shape_cost *const shape = model_cost_of(cost, group, line);
+    const struct step_cost step = model_line_cost(cost, group, line, COST_OURS);
+    const size_t rank = model_cost_rank(cost, group, line);
+    const double count = (double)line->count;
+    summary->rank = summary->parameters == 0 || summary->rank == rank ? rank : 0;
+    summary->parameters +=
+        count * (double)(rank * (line->in + line->out) + (line->adapted->is_dora ? line->out : 0));
+    summary->merge_ns = estimate_plus(summary->merge_ns, estimate_times(shape->merge_ns, count));
+    summary->pack_ns += count * shape->pack_ns;
+    return (step.adapted_ns - step.base_ns) / (double)rank;
+}
+
+static void count_adapter_bytes(const struct adapter *adapter, struct cost_summary *summary)
+{
+    const size_t rank = summary->group.rank;
+    bool is_own = true;
+    for (size_t i = 0; i < adapter->module_count; i++)
+        is_own &= rank == 0 || rank == adapter->modules[i].rank;
+    summary->adapter_type = is_own ? adapter_type_name(adapter) : "f32";
+    summary->adapter_bytes = summary->untimed_bytes = (double)adapter->other_bytes;
+    for (size_t i = 0; i < adapter->module_count; i++) {
+        struct adapter_module module = adapter->modules[i];
+        module.rank = is_own ? module.rank : rank;
+        const double bytes = is_own ? (double)module.bytes
+                                    : (double)adapter_module_parameters(&module) * sizeof(float);
+        summary->adapter_bytes += bytes;
+        summary->untimed_bytes += module.per_token > 0 ? 0 : bytes;
+    }
+}
+
+struct cost_summary cost_summarise(const struct model_cost *cost, size_t group,
+                                   const struct budgets *budgets)
+{
+    struct cost_summary summary = {model_cost_group(cost, group), .cost = cost,
+                                   .loss = cost->losses[group],
+                                   .is_whole_model = cost->model->layer_count > 0};
+    for (size_t provider = 0; provider < cost->provider_count; provider++)
+        summary.totals[provider] = add_up(cost, group, provider);
+    double ns_per_rank = 0;
+    for (const struct cost_line *line = cost->lines; line < cost->lines + cost->line_count;
+         line++) {
+        summary.base_bytes +=
+            (double)line->count * (double)(line->in * line->out) * dtype_bytes(summary.group.dtype);
+        provenance_add(&summary.provenance, model_cost_of(cost, group, line)->provenance);
+        if (line->adapted)
+            ns_per_rank += add_adapted(cost, group, line, &summary);
+    }
+    const struct step_cost *const ours = &summary.totals[COST_OURS];
+    const double limit = budgets_limit(budgets, METRIC_OVERHEAD);
+    count_adapter_bytes(cost->adapter, &summary);
+    summary.way = loss_best_way(&summary.loss, summary.group.dtype);
+    if (summary.way == WAY_IMPOSSIBLE)
+        summary.merge_ns = UNKNOWN_ESTIMATE;
+    summary.break_even_tokens = decision_break_even(
+        summary.merge_ns,
+        estimate_times(ours->overhead, ours->base_ns / (double)summary.group.batch));
+    summary.overhead_limit = isnan(limit) ? USUAL_OVERHEAD_LIMIT : limit;
+    summary.largest_rank =
+        ns_per_rank > 0
+            ? fmin(MAX_RANK, floor(summary.overhead_limit * ours->base_ns / ns_per_rank))
+            : (double)NAN;
+    return summary;
+}
+
+static struct check check_total(struct budget budget, const struct cost_summary *summary)
+{
+    const struct step_cost *const ours = &summary->totals[COST_OURS];
+    /* The adapter timed alone leaves out what it does to the layer, so only paired rounds count. */
+    if (budget.metric == METRIC_OVERHEAD)
+        return budget_check_overhead(budget,
+                                     ours->is_estimate ? ours->paired_overhead : ours->overhead);
+    if (budget.metric != METRIC_MEDIAN && budget.metric != METRIC_MEMORY)
+        return budget_check_unmeasurable(
+            budget, "a sum of layers has no such figure: give this budget to `loraprof load`");
+    const double value = budget.metric == METRIC_MEMORY
+                             ? summary->base_bytes + summary->adapter_bytes
+                             : ours->adapted_ns;
+    if (summary->is_whole_model)
+        return budget_check(budget, value, "a layer was not measured");
+    return budget_check_at_least(
+        budget_check_unmeasurable(budget, "only the adapted layers are known: add --model"), value);
+}
+
+size_t cost_summary_check(const struct cost_summary *summary, const struct budgets *budgets,
+                          struct check *checks)
+{
+    for (size_t i = 0; i < budgets->count; i++)
+        checks[i] = check_total(budgets->list[i], summary);
+    return budgets->count;
+}

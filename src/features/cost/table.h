@@ -1,0 +1,33 @@
+/* One group's table: a row for each line, and then their total. */
+#ifndef FEATURES_COST_TABLE_H
+#define FEATURES_COST_TABLE_H
+
+#include <stdio.h>
+
+#include "features/cost/summary.h"
+#include "report/table.h"
+
+/* It must stay where it is while its table is in use. */
+struct cost_table {
+    struct cost_summary summary;
+    size_t group;
+    size_t name_width; /* a longer name loses its start; 0 for any length */
+    struct quantity headings[MAX_PROVIDERS];
+    struct table_column columns[MAX_TABLE_COLUMNS]; /* the first has the names */
+};
+
+/* As "OpenBLAS", or "OpenBLAS f32" where it lacks the group's number type. */
+struct quantity cost_provider_heading(const struct model_cost *cost, size_t group, size_t index);
+
+struct table cost_table_of(struct cost_table *table, const struct model_cost *cost, size_t group,
+                           const struct budgets *budgets);
+struct table_cell cost_table_cell(const void *table, size_t row, size_t column);
+
+/* Whether some overhead comes from the adapter timed alone, and is marked with "~". */
+bool cost_table_has_estimate(const struct cost_table *table);
+
+/* The table, its footnotes and the summary's sentences. */
+void cost_print_group(FILE *stream, const struct model_cost *cost, size_t group,
+                      const struct budgets *budgets);
+
+#endif

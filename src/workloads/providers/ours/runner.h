@@ -1,0 +1,55 @@
+/* Runs our own kernels, on one thread or on a team. */
+#ifndef WORKLOADS_PROVIDERS_OURS_RUNNER_H
+#define WORKLOADS_PROVIDERS_OURS_RUNNER_H
+
+#include "workloads/providers/providers.h"
+
+/* Rows for a table of implementations. The arguments are more of their members, such as `.call`. */
+// clang-format off
+#define ROW_TUNED(...) {"tuned", "our kernel on the best instruction set", &our_provider, __VA_ARGS__}
+#define ROW_ON_ISA(name, title, isa, ...) \
+    {name, "our kernel in " title, &our_provider, RUNS_WHOLE, IMPL_ONE_ISA, isa, __VA_ARGS__}
+#define ROWS_BY_ISA(...) \
+    ROW_ON_ISA("scalar", "portable C", LORAPROF_ISA_SCALAR, __VA_ARGS__), \
+    ROW_ON_ISA("avx2", "AVX2", LORAPROF_ISA_AVX2, __VA_ARGS__), \
+    ROW_ON_ISA("avx512", "AVX-512", LORAPROF_ISA_AVX512, __VA_ARGS__), \
+    ROW_ON_ISA("neon", "NEON", LORAPROF_ISA_NEON, __VA_ARGS__)
+// clang-format on
+
+static inline bool variant_is_ours(const struct variant *variant)
+{
+    return variant->implementation->provider == &our_provider;
+}
+
+struct kernel_runner {
+    const struct setup *setup;
+    char *scratch;
+    size_t scratch_bytes; /* of each thread */
+};
+
+/* One thread's part of a call. */
+typedef void kernel_job(const void *arguments, const struct loraprof_context *context);
+
+/* With scratch for products of this rank, and if asked, for merging. */
+void runner_lay_out(struct kernel_runner *runner, const struct setup *setup, struct arena *arena,
+                    size_t rank, bool merges);
+
+void runner_run_on_team(const struct kernel_runner *runner,
+                        const struct loraprof_settings *settings, kernel_job *job,
+                        const void *arguments);
+
+static inline void runner_run(const struct kernel_runner *runner,
+                              const struct loraprof_settings *settings, kernel_job *job,
+                              const void *arguments)
+{
+    if (runner->setup->team)
+        runner_run_on_team(runner, settings, job, arguments);
+    else
+        job(arguments, &(struct loraprof_context){*settings, 0, 1, runner->scratch});
+}
+
+/* Names the instruction set, and unless `rows` is 0, the register tile for that many. */
+void describe_our_kernel(const struct variant *variant, enum dtype dtype, size_t rows,
+                         struct variant_facts *facts);
+
+#endif
