@@ -1,3 +1,6 @@
+/*
+ * How often `compare` catches a slowdown or raises a false alarm, and its time for a million rows.
+ */
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -24,7 +27,7 @@ enum file { OLD_FILE, SAME_FILE, SLOW_FILE, SPIKY_FILE, FILE_COUNT };
 static struct path files[FILE_COUNT];
 static atomic_bool is_noisy;
 
-static void insist(bool holds, const char *cause)
+static void require(bool holds, const char *cause)
 {
     if (holds)
         return;
@@ -44,12 +47,12 @@ static void move_to_any_cpu(const cpu_set_t *allowed, struct random *random)
     sched_setaffinity(0, sizeof one, &one);
 }
 
-/* Comes and goes at random, on any CPU, the worker's too, and empties the caches meanwhile. */
+/* Runs in random bursts on any CPU, including the worker's, and evicts the caches as it runs. */
 static void *make_noise(void *unused)
 {
     const size_t bytes = 64 * MIB;
     unsigned char *const junk = calloc(bytes, 1);
-    insist(junk, "out of memory");
+    require(junk, "out of memory");
     struct random random = {1};
     cpu_set_t allowed;
     sched_getaffinity(0, sizeof allowed, &allowed);
@@ -75,23 +78,23 @@ static void measure(const char *options, unsigned seed, enum file file)
     bench_open(&bench, "%s --seed %u", options, seed);
     struct exporter *const exporter =
         exporter_open(files[file].text, EXPORT_CSV, columns_name, true, &error);
-    insist(exporter, error.message);
+    require(exporter, error.message);
     for (size_t i = 0; i < bench_count(&bench); i++) {
         struct case_spec spec = bench_spec(&bench, i);
         slowed_apply_rarely(&spec, 1, slowdowns[file], file == SPIKY_FILE ? 50 : 1);
         const struct case_rows rows = {.facts = engine_facts(bench.engine),
                                        .result = bench_measure(&bench, &spec)};
-        insist(exporter_write(exporter, columns_of(&rows), &error), error.message);
+        require(exporter_write(exporter, columns_of(&rows), &error), error.message);
     }
-    insist(exporter_close(exporter, &error), error.message);
+    require(exporter_close(exporter, &error), error.message);
     bench_close(&bench);
 }
 
 static int wait_for(pid_t child, struct rusage *usage)
 {
     int status = 0;
-    insist(child > 0 && wait4(child, &status, 0, usage) == child && WIFEXITED(status),
-           "a child process failed");
+    require(child > 0 && wait4(child, &status, 0, usage) == child && WIFEXITED(status),
+            "a child process failed");
     return WEXITSTATUS(status);
 }
 
@@ -103,7 +106,7 @@ static void export(const char *options, unsigned seed, enum file file)
         measure(options, seed, file);
         _exit(EXIT_SUCCESS);
     }
-    insist(wait_for(child, NULL) == EXIT_SUCCESS, "a case could not be measured");
+    require(wait_for(child, NULL) == EXIT_SUCCESS, "a case could not be measured");
 }
 
 static bool finds_regression(enum file old, enum file new, struct rusage *usage)
@@ -115,7 +118,7 @@ static bool finds_regression(enum file old, enum file new, struct rusage *usage)
                                                 : STATUS_USAGE);
     }
     const int status = wait_for(child, usage);
-    insist(status != STATUS_USAGE, "the exports could not be compared");
+    require(status != STATUS_USAGE, "the exports could not be compared");
     return status == STATUS_FAILED;
 }
 
@@ -142,7 +145,7 @@ static void multiply_rows(enum file file)
     char lines[1 + ROWS][4096];
     FILE *const stream = fopen(files[file].text, "r+");
     for (size_t i = 0; i < COUNT_OF(lines); i++)
-        insist(stream && fgets(lines[i], sizeof lines[i], stream), "an export could not be read");
+        require(stream && fgets(lines[i], sizeof lines[i], stream), "an export could not be read");
     fseek(stream, (long)strlen(lines[0]), SEEK_SET);
     for (size_t row = 0; row < MILLION; row++) {
         const char *const line = lines[1 + row % ROWS], *const at = strstr(line, shape);
@@ -150,7 +153,8 @@ static void multiply_rows(enum file file)
         fprintf(stream, "%.*s,%zu,%zu,%s", (int)(at - line), line, 1 + scrambled / 1000,
                 1 + scrambled % 1000, at + strlen(shape));
     }
-    insist(!ferror(stream) && fclose(stream) == 0, "a million rows take 400 MB a file: set TMPDIR");
+    require(!ferror(stream) && fclose(stream) == 0,
+            "a million rows take 400 MB a file: set TMPDIR");
 }
 
 static void time_a_million(void)
@@ -170,14 +174,14 @@ void bench_compare(void)
     static const char *const names[FILE_COUNT] = {"old.csv", "same.csv", "slow.csv", "spiky.csv"};
     const char *const parent = getenv("TMPDIR");
     struct path folder = path_join(parent ? parent : "/tmp", "loraprof-bench-XXXXXX");
-    insist(mkdtemp(folder.text), "no scratch folder could be made: set TMPDIR");
+    require(mkdtemp(folder.text), "no scratch folder could be made: set TMPDIR");
     for (enum file file = 0; file < FILE_COUNT; file++)
         files[file] = path_join(folder.text, names[file]);
 
-    pthread_t neighbour;
+    pthread_t noise_thread;
     struct error error;
     is_noisy = true;
-    insist(thread_start(&neighbour, "neighbour", make_noise, NULL, &error), error.message);
+    require(thread_start(&noise_thread, "neighbour", make_noise, NULL, &error), error.message);
     printf("| Each file is one run of | False alarms in %d | 15%% slow-downs caught in %d | Slow "
            "tails caught in %d | Target |\n"
            "|---|---|---|---|---|\n",
@@ -186,7 +190,7 @@ void bench_compare(void)
     count_alarms("--workload layer --impl fused --dim 512,1024 --time 300ms");
     count_alarms("--workload layer --impl fused --dim 512,1024");
     is_noisy = false;
-    pthread_join(neighbour, NULL);
+    pthread_join(noise_thread, NULL);
 
     time_a_million();
     for (enum file file = 0; file < FILE_COUNT; file++)

@@ -21,7 +21,7 @@ void bench_fusion(void)
                                               &bench.options.plan, rules, .history = &history}));
     bench_close(&bench);
 
-    /* Halfway between the sizes that it has seen, and with nothing more learnt on the way. */
+    /* Sizes halfway between those in the history. These runs add no records. */
     double errors[MOST_PREDICTIONS], guesses[MOST_PREDICTIONS];
     size_t decided = 0, agreed = 0;
     bench_open(&bench, OPERATIONS " --dim 1440 --batch 1..2048 --time 100ms");
@@ -64,8 +64,8 @@ static struct tuning tune(struct bench *bench, struct tuner_rules rules, size_t 
     return found;
 }
 
-static struct case_spec contest(const struct bench *bench, const struct tunables *settings,
-                                size_t count)
+static struct case_spec case_with(const struct bench *bench, const struct tunables *settings,
+                                  size_t count)
 {
     struct case_spec spec = bench_spec(bench, 0);
     spec.variant_count = 0;
@@ -75,7 +75,7 @@ static struct case_spec contest(const struct bench *bench, const struct tunables
     return spec;
 }
 
-/* The combination with this number, unless it is only another way to write an earlier one. */
+/* Sets the combination with this number. False if it behaves like an earlier one. */
 static bool combine(const struct case_spec *spec, size_t number, struct tunables *settings)
 {
     const struct tunables usual = {.cpu = loraprof_default_settings(loraprof_isa_best())};
@@ -83,38 +83,39 @@ static bool combine(const struct case_spec *spec, size_t number, struct tunables
     for (const struct knob *knob = kernel_knobs + 1; knob->name;
          number /= knob->value_count, knob++) {
         const size_t value = knob->values[number % knob->value_count];
-        if (value != knob_get(knob, &usual) && !knob->is_worth_trying(spec, settings, value))
+        if (value != knob_get(knob, &usual) &&
+            !knob_is_worth_trying(knob, (struct knob_change){spec, settings, value}))
             return false;
         knob_set(knob, settings, value);
     }
     return true;
 }
 
-/* Every combination on the best instruction set, in heats against the best so far. */
+/* Times every combination on the best instruction set, in groups against the best so far. */
 static struct tunables search_all(struct bench *bench, size_t *tried)
 {
     const struct case_spec plain = bench_spec(bench, 0);
-    struct tunables heat[MAX_VARIANTS] = {{.cpu = loraprof_default_settings(loraprof_isa_best())}};
+    struct tunables group[MAX_VARIANTS] = {{.cpu = loraprof_default_settings(loraprof_isa_best())}};
     size_t total = 1, count = 1;
     for (const struct knob *knob = kernel_knobs + 1; knob->name; knob++)
         total *= knob->value_count;
     for (size_t number = 0; number < total; number++) {
-        count += combine(&plain, number, &heat[count]);
+        count += combine(&plain, number, &group[count]);
         if (count < MAX_VARIANTS && (number + 1 < total || count == 1))
             continue;
-        struct case_spec spec = contest(bench, heat, count);
+        struct case_spec spec = case_with(bench, group, count);
         spec.rules.max_ns /= 2;
         const struct case_result *const result = bench_measure(bench, &spec);
         double best = 1;
         for (size_t i = 1; i < count; i++) {
             const double speedup = result->variants[i].versus[VERSUS_BASELINE].speedup.value;
-            heat[0] = speedup > best ? heat[i] : heat[0];
+            group[0] = speedup > best ? group[i] : group[0];
             best = fmax(best, speedup);
         }
         *tried += count - 1;
         count = 1;
     }
-    return heat[0];
+    return group[0];
 }
 
 static void tune_from_a_poor_start(const char *options)
@@ -128,7 +129,7 @@ static void tune_from_a_poor_start(const char *options)
     rules.start = &poor;
     const struct tunables tuned = tune(&bench, rules, &cases).settings;
     const struct tunables settings[] = {search_all(&bench, &tried), tuned, poor};
-    struct case_spec spec = contest(&bench, settings, COUNT_OF(settings));
+    struct case_spec spec = case_with(&bench, settings, COUNT_OF(settings));
     spec.rules.min_ns = spec.rules.max_ns = 2 * NS_PER_S;
     const struct case_result *const result = bench_measure(&bench, &spec);
     const struct estimate found = result->variants[1].versus[VERSUS_BASELINE].speedup;
@@ -140,12 +141,6 @@ static void tune_from_a_poor_start(const char *options)
     bench_close(&bench);
 }
 
-static bool always(const struct case_spec *spec, const struct tunables *now, size_t value)
-{
-    (void)spec, (void)now, (void)value;
-    return true;
-}
-
 /* `forward` multiplies by no W, so the knobs of that product do nothing to it. */
 static void tune_idle_knobs(void)
 {
@@ -154,7 +149,7 @@ static void tune_idle_knobs(void)
     for (const struct knob *knob = kernel_knobs; knob->name; knob++) {
         if (knob->offset > offsetof(struct tunables, cpu.depth_block)) {
             knobs[count] = *knob;
-            knobs[count++].is_worth_trying = always;
+            knobs[count++].matters = NULL;
             changes += knob->value_count - 1;
         }
     }

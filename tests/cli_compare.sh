@@ -52,6 +52,25 @@ expect 1 compare <(export_of 1 500 1000) <(export_of 1 500 1200)
 has out '950 more rows are not shown'
 (($(wc -l <out) < 70)) || fail "the table is too long"
 
+# A file that a spreadsheet saved compares as the clean one does.
+expect 1 compare old.csv new.csv --csv -
+clean=$(<out)
+{
+    printf '\xef\xbb\xbfNightly run;;\r\n;;\r\n'
+    sed 's/,/;/g; s/\./,/g; s/;1150;/;1.150,0;/; s/$/\r/; 1s/.*/\U&/' new.csv
+} >sheet.csv
+expect 1 compare old.csv sheet.csv --csv -
+same "$(<out)" "$clean"
+expect 2 compare <(sed 's/tuned/caf\xc3\xa9/' old.csv) <(sed 's/tuned/caf\xe9/' old.csv)
+has err 'on line 3 of the new file, impl is not UTF-8 text and matches no row: save the file as'
+expect 0 compare <(sed 's/tuned/caf\xe9/' old.csv) <(sed 's/tuned/caf\xe9/' old.csv)
+
+# A later build's workloads, number types and implementations compare like any others.
+later='s/forward/later-workload/; s/f32/later_type/; s/tuned/later_impl/'
+expect 1 compare <(sed "$later" old.csv) <(sed "$later" new.csv)
+has out 'later-workload 2x64 r8 b1 later_type later_impl'
+has out 'FAILED: 1 regression.'
+
 # Nothing under test is judged.
 data=$SOURCE_DIR/tests/data/compare
 expect 2 compare "$data/full.csv" "$data/baseline_only.csv"

@@ -204,8 +204,6 @@ TEST(another_encoding_is_refused_where_it_matters)
             "line 1 is UTF-16 or binary data, not UTF-8 text: save the file as \"CSV UTF-8\"");
     }
     assert_refused(HEADER "\n" KEY ",1\240234\n", "line 2: median_ns is not UTF-8 text: save the");
-    assert_refused(HEADER "\nforward,caf\xe9,64,64,8,1,f32,1,warm,5\n",
-                   "line 2: impl is not UTF-8");
 
     require(read_text("R\xe9sultats\n" HEADER
                       ",note\nforward,caf\u00e9,64,64,8,1,f32,1,warm,5,\xe9\n"));

@@ -207,6 +207,14 @@ TEST(a_damaged_file_is_set_aside)
     assert_contains(warnings, "damaged-3");
 }
 
+TEST(a_utf16_file_is_left_for_its_owner_to_convert)
+{
+    require(start("\xff\xfer", ""));
+    assert_contains(warnings, "the text is in UTF-16: save it as UTF-8");
+    assert_false(save(NULL, "--rank", "4"));
+    assert_holds(path.text, "\xff\xfer");
+}
+
 TEST(a_later_format_is_left_alone)
 {
     require(start("rank = 8\nformat = 2\n", ""));
@@ -232,6 +240,7 @@ int main(void)
         settings_test(what_is_saved_comes_back_or_is_refused),
         settings_test(a_link_stays_a_link),
         settings_test(a_damaged_file_is_set_aside),
+        settings_test(a_utf16_file_is_left_for_its_owner_to_convert),
         settings_test(a_later_format_is_left_alone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -214,10 +214,21 @@ TEST(ten_thousand_scattered_cases_fit)
 
 #define FILE_TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
+TEST(a_later_builds_export_opens)
+{
+    put("w", HEADER FORWARD(1, 1, 4100)
+                 ROW("forward", "later_impl", 1, 1, "3000,openblas,3,2.9,3.1,precise,,"));
+    put("a", "forward,tuned,64,64,1,1,later_type,1,warm,5,openblas,2,1.9,2.1,precise,,,Far CPU\n");
+    view();
+    assert_contains(screen(), "later_impl wins");
+    assert_contains(screen(), "Rows left out: 1.");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         FILE_TEST(a_file_names_its_machine_and_only_enter_measures),
+        FILE_TEST(a_later_builds_export_opens),
         FILE_TEST(a_file_is_followed_through_all_that_befalls_it),
         FILE_TEST(a_layer_is_judged_without_merging),
         FILE_TEST(what_is_wrong_with_rows_is_said),

@@ -62,7 +62,7 @@ TEST(a_trial_shows_its_reason_and_its_gain_as_it_comes)
         run_cases(stage, 1);
     fill(stage);
     stage_assert_shows(stage, "Trying prefetch, now on");
-    stage_assert_shows(stage, "risk low: the same sums");
+    stage_assert_shows(stage, "risk low: the results are identical");
     stage_assert_shows(stage, "at most 300%");
     stage_assert_shows(stage, "off        +30.0%");
     stage_finish(stage);

@@ -3,7 +3,6 @@
 
 #include "cli/outputs.h"
 #include "features/compare/columns.h"
-#include "features/compare/diff_files.h"
 #include "features/compare/diff_notes.h"
 #include "features/compare/report.h"
 
@@ -42,7 +41,7 @@ enum status command_compare(const struct options *options)
     struct diff diff = {.count = 0};
     struct error error;
     const bool is_compared = check_outputs(options, &error) &&
-                             diff_files_read(options->operands, &diff, &error) &&
+                             diff_read_files(options->operands, &diff, &error) &&
                              diff_compare(&diff, options->alarms, &error);
     const enum status status = is_compared ? deliver(&diff, options) : report(STATUS_USAGE, &error);
     diff_free(&diff);

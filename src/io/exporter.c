@@ -16,8 +16,8 @@
 #include "io/row_syntax.h"
 
 /*
- * Each batch of rows is one write. In a file, that write ends with the syntax's tail, and the next
- * one starts on top of it. A stream gets its tail when it is closed.
+ * Each batch of rows is one write. In a file, it ends with the syntax's tail, such as the "]" of
+ * JSON, and the next write overwrites that tail. A stream gets its tail when it is closed.
  */
 struct exporter {
     const struct row_syntax *syntax;
@@ -59,8 +59,8 @@ static void roll_back(const struct exporter *exporter)
     errno = cause;
 }
 
-static bool compose(const struct exporter *exporter, struct records records, char **text,
-                    size_t *length)
+static bool format_rows(const struct exporter *exporter, struct records records, char **text,
+                        size_t *length)
 {
     FILE *const stream = open_memstream(text, length);
     if (!stream)
@@ -82,7 +82,9 @@ static bool compose(const struct exporter *exporter, struct records records, cha
     return fclose(stream) == 0 && is_whole;
 }
 
-/* Whether an old file could hold this much in place of what it has. It stays as it is. */
+/*
+ * Whether there is space to replace an existing file by `length` bytes. Its content is not changed.
+ */
 static bool has_room(const struct exporter *exporter, size_t length)
 {
     struct rlimit limit;
@@ -105,14 +107,14 @@ static bool append(struct exporter *exporter, const char *text, size_t length)
     return true;
 }
 
-/* With no rows, only the head, which shows at once whether writing works. */
+/* With no rows it writes only the header, which shows early whether the file can be written. */
 bool exporter_write(struct exporter *exporter, struct records records, struct error *error)
 {
     char *text = NULL;
     size_t length = 0;
-    bool written = compose(exporter, records, &text, &length);
+    bool written = format_rows(exporter, records, &text, &length);
     if (exporter->is_file && !exporter->is_new && !exporter->has_head)
-        /* An old file is kept until there are rows, and room for them. */
+        /* An existing file is truncated only once there are rows, and space for them. */
         written = written && has_room(exporter, length) &&
                   (records.count == 0 ||
                    (ftruncate(exporter->descriptor, 0) == 0 && append(exporter, text, length)));
@@ -130,14 +132,14 @@ bool exporter_path_is_standard(const char *path)
     return strcmp(path, "-") == 0 || path_is_open_as(path, STDOUT_FILENO);
 }
 
-/* Two writers would tear each other's rows. Some file systems have no locks, and cannot tell. */
-static bool claim_file(struct exporter *exporter, bool overwrite, struct error *error)
+/* Two writers would interleave their rows. A file system without locks goes unchecked. */
+static bool lock_file(struct exporter *exporter, bool overwrite, struct error *error)
 {
     if (flock(exporter->descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
         exporter->is_new = false;
         return FAIL(error, "%.300s is being written already: choose another name", exporter->path);
     }
-    /* Another copy may have come and gone since this one made the file. */
+    /* Another process may have written the file between our creating it and locking it. */
     const bool is_empty = lseek(exporter->descriptor, 0, SEEK_END) == 0;
     exporter->is_new &= is_empty;
     return overwrite || is_empty ||
@@ -160,7 +162,7 @@ static bool open_path(struct exporter *exporter, bool overwrite, struct error *e
     if (exporter->descriptor < 0 || fstat(exporter->descriptor, &status) != 0)
         return fail_with_errno(exporter, error);
     exporter->is_file = S_ISREG(status.st_mode);
-    return !exporter->is_file || claim_file(exporter, overwrite, error);
+    return !exporter->is_file || lock_file(exporter, overwrite, error);
 }
 
 struct exporter *exporter_open(const char *path, enum export_format format, column_namer *columns,
@@ -179,7 +181,7 @@ struct exporter *exporter_open(const char *path, enum export_format format, colu
     return NULL;
 }
 
-static bool refuse_one_file(const char *path, struct error *error)
+static bool refuse_same_file(const char *path, struct error *error)
 {
     return FAIL(error, "--csv and --json both name %.300s: give each its own file", path);
 }
@@ -190,17 +192,17 @@ bool exporter_open_each(const char *const *paths, column_namer *columns, bool ov
     const char *const csv = paths[EXPORT_CSV];
     const char *const json = paths[EXPORT_JSON];
     if (csv && json && exporter_path_is_standard(csv) && exporter_path_is_standard(json))
-        return refuse_one_file("standard output", error);
+        return refuse_same_file("standard output", error);
 
-    /* A file that is refused leaves standard output empty. */
+    /* Open the file first, so that nothing is printed if it is refused. */
     const bool json_first = csv && exporter_path_is_standard(csv);
     const struct exporter *first = NULL;
-    for (size_t turn = 0; turn < EXPORT_FORMAT_COUNT; turn++) {
-        const enum export_format format = (turn == 0) == json_first ? EXPORT_JSON : EXPORT_CSV;
+    for (size_t i = 0; i < EXPORT_FORMAT_COUNT; i++) {
+        const enum export_format format = (i == 0) == json_first ? EXPORT_JSON : EXPORT_CSV;
         if (!paths[format])
             continue;
         if (first && path_is_open_as(paths[format], first->descriptor))
-            return refuse_one_file(first->path, error);
+            return refuse_same_file(first->path, error);
         first = exporters[format] = exporter_open(paths[format], format, columns, overwrite, error);
         if (!first)
             return false;
@@ -243,7 +245,7 @@ bool exporter_close(struct exporter *exporter, struct error *error)
                   write_all(exporter, tail, strlen(tail)) || fail_with_errno(exporter, error);
     if (exporter->is_new && !exporter->has_rows)
         unlink(exporter->path);
-    /* A forked child would keep the lock past the closing. */
+    /* Unlock first, or a forked child would hold the lock after the close. */
     if (exporter->is_file)
         flock(exporter->descriptor, LOCK_UN);
     if (exporter->descriptor >= 0 && close(exporter->descriptor) != 0)

@@ -1,3 +1,4 @@
+/* Writes rows to a CSV or JSON file, or to standard output. */
 #ifndef IO_EXPORTER_H
 #define IO_EXPORTER_H
 
@@ -5,19 +6,19 @@
 
 enum export_format { EXPORT_CSV, EXPORT_JSON, EXPORT_FORMAT_COUNT };
 
-/* A file of rows that is whole after every write, however the program ends. */
+/* The file is valid after every write, however the program ends. */
 struct exporter;
 
 /*
- * "-" is standard output. A file that another exporter has open, in any process, is refused, and
- * so without `overwrite` is one that has content.
+ * "-" is standard output. Refuses a file that another exporter has open, in any process. Without
+ * `overwrite`, it also refuses a file that is not empty.
  */
 struct exporter *exporter_open(const char *path, enum export_format format, column_namer *columns,
                                bool overwrite, struct error *error);
 
 /*
- * Opens the formats that have a path, and refuses one file under two names. Both arrays are by
- * format, and `exporters` starts as NULLs. Close what it holds even on failure.
+ * Opens each format that has a path, and refuses the same file for both. Both arrays are indexed by
+ * format. `exporters` starts as NULLs: close what it holds, even on failure.
  */
 bool exporter_open_each(const char *const *paths, column_namer *columns, bool overwrite,
                         struct exporter **exporters, struct error *error);

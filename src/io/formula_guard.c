@@ -2,7 +2,9 @@
 
 #include <string.h>
 
-/* A spreadsheet may strip spaces and quotes. The text's own apostrophe must not pass for a guard.
+/*
+ * A spreadsheet may strip leading spaces and quotes, so look past them. Look past apostrophes too:
+ * text that starts with one then gets a second, and reading it back removes only ours.
  */
 bool formula_needs_guard(const char *text, const char *at)
 {

@@ -1,4 +1,4 @@
-/* inih would drop the comments, cut lines at 200 bytes, and tell of the first bad line only. */
+/* We do not use inih: it drops comments, cuts lines at 200 bytes, and reports only one bad line. */
 #include "io/ini_lines.h"
 
 #include <errno.h>
@@ -32,7 +32,10 @@ static char *unquote(char *value)
     return value + 1;
 }
 
-/* The text's end if it has none. A '#' needs a space after it, since colours start with one. */
+/*
+ * Where the comment starts, or the text's length. A '#' needs a space after it, since colours start
+ * with one.
+ */
 static size_t comment_start(const char *text)
 {
     for (const char *at = text; *(at += strcspn(at, " \t"));) {
@@ -52,7 +55,7 @@ bool ini_lines_can_hold(const char *value)
                            !is_quoted(value) && !strstr(value, no_break_space));
 }
 
-/* One allocation holds the line as written, and then a copy to cut up. */
+/* One allocation holds the line as written, and a copy that is split into key and value. */
 static bool take_line(void *context, const struct line *line, struct error *error)
 {
     struct ini_file *const file = context;
@@ -67,10 +70,10 @@ static bool take_line(void *context, const struct line *line, struct error *erro
     copy[end] = '\0';
     copy = text_trim(copy);
     struct ini_line *const taken = &file->lines[file->count++];
-    *taken =
-        (struct ini_line){text, .comment = text + end, .is_remark = !*copy || strchr("#;[", *copy)};
+    *taken = (struct ini_line){text, .comment = text + end,
+                               .is_ignored = !*copy || strchr("#;[", *copy)};
     char *const equals = strchr(copy, '=');
-    if (equals && !taken->is_remark) {
+    if (equals && !taken->is_ignored) {
         *equals = '\0';
         taken->key = text_trim(copy);
         taken->value = unquote(text_trim(equals + 1));
@@ -109,7 +112,7 @@ bool ini_lines_read(const char *path, struct ini_file *file, struct error *error
     *file = (struct ini_file){0};
     struct stat status;
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-        return FAIL(error, "it is no plain file");
+        return FAIL(error, "it is not a regular file");
     FILE *const stream = fopen(path, "re");
     if (!stream)
         return FAIL(error, "%s", strerror(errno));

@@ -8,27 +8,27 @@
 
 struct ini_line {
     char *text;              /* as written, without its end */
-    const char *key, *value; /* trimmed and unquoted; NULL without a '=', or in a remark */
+    const char *key, *value; /* trimmed and unquoted; NULL without a '=', or if ignored */
     const char *comment;     /* the end of the text, from a " ;" or " # " after the value; or "" */
-    bool is_remark;          /* blank, a comment or a [section] */
+    bool is_ignored;         /* blank, a comment or a [section] */
 };
 
 /* Every line is kept, so that the file can be written again. Zeroed means empty. */
 struct ini_file {
     size_t count;
     struct ini_line *lines;
-    bool is_damaged; /* it could be read, but is no text, is far too large or has no true format */
+    bool is_damaged; /* it is not text, is too large, or has an invalid format */
 };
 
-/* Any line end and byte order mark will do. Call ini_lines_free() even if this fails. */
+/* Reads UTF-8 with any line ends. Call ini_lines_free() even if this fails. */
 bool ini_lines_read(const char *path, struct ini_file *file, struct error *error);
 void ini_lines_free(struct ini_file *file);
 
 bool ini_lines_is_format(const struct ini_line *line);
 
 /*
- * Fails for a later format, and for one that is no number, which marks the file as damaged. A file
- * that states none has the first, as a person might write it.
+ * Fails for a later format. Also fails, and marks the file as damaged, for a format that is not a
+ * positive number. A file without a format line is taken as format 1.
  */
 bool ini_lines_check_format(struct ini_file *file, unsigned newest, struct error *error);
 

@@ -11,7 +11,7 @@
 #include "base/units.h"
 #include "io/lines.h"
 
-/* Comes before opening, which would wait for a pipe's writer. */
+/* Call it before opening the file: opening a pipe would block until it has a writer. */
 static bool measure_file(const char *path, size_t *bytes, struct error *error)
 {
     struct stat status;
@@ -30,8 +30,8 @@ static bool measure_file(const char *path, size_t *bytes, struct error *error)
     return *bytes > 0 || FAIL(error, "the file is empty: download it again");
 }
 
-/* What a failed download leaves in place of the file. */
-static bool refuse_stand_in(const char *start, struct error *error)
+/* Refuses what a failed download saves in place of the file. */
+static bool refuse_failed_download(const char *start, struct error *error)
 {
     const char *const text =
         start + (text_starts_with(start, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
@@ -53,7 +53,7 @@ bool input_file_open(const char *path, struct input_file *file, struct error *er
         return FAIL(error, "%s: check who may read it", strerror(errno));
     if (input_file_read(file, 0, file->start, size_min(file->bytes, sizeof file->start - 1),
                         error) &&
-        refuse_stand_in(file->start, error))
+        refuse_failed_download(file->start, error))
         return true;
     input_file_close(file);
     return false;
@@ -140,7 +140,7 @@ char *input_file_read_text(const char *path, size_t max_bytes, struct error *err
     return text;
 }
 
-bool input_file_blame(const char *path, struct error *error)
+bool input_file_add_path(const char *path, struct error *error)
 {
     enum { LONGEST_SHOWN = 240 };
     const size_t length = strlen(path);

@@ -22,7 +22,7 @@ static size_t bare_word_length(const char *text)
     return 0;
 }
 
-/* With both quotes, or up to the text's end if the string is never closed. */
+/* Includes both quotes. An unclosed string runs to the end of the text. */
 static size_t string_length(const char *text)
 {
     size_t length = 1;
@@ -31,7 +31,7 @@ static size_t string_length(const char *text)
     return text[length] ? length + 1 : length;
 }
 
-/* `quoted` has room for twice the text. Lines keep their numbers. */
+/* Quotes Python's NaN and Infinity, which JSON lacks. `quoted` has room for twice the text. */
 static void quote_bare_words(const char *text, char *quoted)
 {
     while (*text) {
@@ -47,8 +47,8 @@ static void quote_bare_words(const char *text, char *quoted)
     *quoted = '\0';
 }
 
-/* Before parsing, in which a value of three bytes can take a hundred. */
-static bool check_extent(const char *text, struct error *error)
+/* Checked before parsing, since three bytes of text can take a hundred bytes once parsed. */
+static bool check_limits(const char *text, struct error *error)
 {
     size_t depth = 0, values = 0;
     for (; *text; text += *text == '"' ? string_length(text) : 1) {
@@ -68,7 +68,7 @@ json_t *json_file_parse(const char *text, struct error *error)
 {
     errno = 0;
     char *const quoted =
-        check_extent(text, error) ? error_calloc(2 * strlen(text) + 1, error) : NULL;
+        check_limits(text, error) ? error_calloc(2 * strlen(text) + 1, error) : NULL;
     if (!quoted)
         return NULL;
     quote_bare_words(text, quoted);

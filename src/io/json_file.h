@@ -1,3 +1,4 @@
+/* Reads JSON that Python wrote, such as a model's config, and checks its values. */
 #ifndef IO_JSON_FILE_H
 #define IO_JSON_FILE_H
 
@@ -8,10 +9,10 @@
 #define MAX_FACTOR 1e9
 
 /*
- * The object in a JSON file, or NULL with an error for input_file_blame(). The caller drops the
- * reference. Every number is a real, so that no integer is too long, and Python's bare NaN,
- * Infinity and -Infinity are strings, so that they pass for neither a number nor an absent value.
- * A parse that fails for lack of memory, and no other, leaves errno at ENOMEM.
+ * The file's object, which the caller releases; or NULL, with an error that lacks the path.
+ * Integers are read as reals, so none overflows. Python's NaN, Infinity and -Infinity are read as
+ * strings, so they are not mistaken for numbers or absent values. errno is ENOMEM only if memory
+ * ran out.
  */
 json_t *json_file_read(const char *path, struct error *error);
 json_t *json_file_parse(const char *text, struct error *error);

@@ -1,5 +1,6 @@
 #include "io/lines.h"
 
+#include <jansson.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -37,4 +38,12 @@ bool lines_feed(struct lines *lines, const char *bytes, size_t count, struct err
 bool lines_finish(struct lines *lines, struct error *error)
 {
     return lines->length == 0 || end_line(lines, false, error);
+}
+
+bool text_is_utf8(const char *text)
+{
+    json_t *const string = json_string(text);
+    const bool is_valid = string != NULL;
+    json_decref(string);
+    return is_valid;
 }

@@ -34,4 +34,6 @@ bool lines_feed(struct lines *lines, const char *bytes, size_t count, struct err
 /* Calls `take` for a last line that has no line end. */
 bool lines_finish(struct lines *lines, struct error *error);
 
+bool text_is_utf8(const char *text);
+
 #endif

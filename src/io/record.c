@@ -29,7 +29,7 @@ void record_count(struct record *record, const char *column, bool known, uint64_
         text_format(cell->text, sizeof cell->text, "%" PRIu64, value);
 }
 
-/* Six digits; large values get no exponent, as long as JSON can hold them as integers. */
+/* Six significant digits. Large values are written in full, while they fit a 64-bit integer. */
 void record_real(struct record *record, const char *column, double value)
 {
     struct record_cell *const cell = add(record, column, isfinite(value), CELL_LITERAL);

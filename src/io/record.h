@@ -12,7 +12,7 @@ enum { EXPORT_FORMAT_VERSION = 1 };
 
 enum { MAX_COLUMNS = 112 };
 
-enum cell_type { CELL_UNKNOWN, CELL_TEXT, CELL_LITERAL /* a number or a truth */ };
+enum cell_type { CELL_UNKNOWN, CELL_TEXT, CELL_LITERAL /* a number or a boolean */ };
 
 struct record_cell {
     const char *column;
@@ -31,17 +31,17 @@ void record_count(struct record *record, const char *column, bool known, uint64_
 void record_real(struct record *record, const char *column, double value);
 void record_boolean(struct record *record, const char *column, bool known, bool value);
 
-/* A count of something that a row may have none of, which is then left empty. */
+/* A count that is left empty when it is 0. */
 void record_amount(struct record *record, const char *column, double value);
 
-/* The column `format`, which every kind of row has; and `time_utc`. */
+/* These add the columns `format`, which every export has, and `time_utc`. */
 void record_format(struct record *record);
 void record_time(struct record *record, time_t time);
 
-/* Adds the cells of any one row to an empty record, for the sake of their columns. */
+/* Fills an empty record with any one row, so that the exporter learns the column names. */
 typedef void column_namer(struct record *record);
 
-/* Rows that all have the same columns. `fill` adds one's cells to an empty record. */
+/* Rows that all have the same columns. `fill` adds one row's cells to an empty record. */
 struct records {
     size_t count;
     void (*fill)(const void *source, size_t row, struct record *record);

@@ -52,7 +52,7 @@ static bool needs_no_escapes(const char *text)
     return true;
 }
 
-/* Text that is not UTF-8 is unknown. */
+/* Text that is not UTF-8 becomes null. */
 static void write_json_text(FILE *stream, const char *text)
 {
     if (needs_no_escapes(text)) {
@@ -72,7 +72,7 @@ static void write_json_head(FILE *stream, const struct record *names)
     put(stream, "[");
 }
 
-/* Columns' names need no escapes, and the text of a number or a truth is JSON as it stands. */
+/* Column names need no escapes, and numbers and booleans are already valid JSON. */
 static void write_json_row(FILE *stream, const struct record *record, bool is_first)
 {
     put(stream, is_first ? "\n{" : ",\n{");

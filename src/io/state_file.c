@@ -13,7 +13,7 @@
 
 #define MOST_BYTES (256 * MIB)
 
-/* FNV-1a. Names must not change between releases. */
+/* FNV-1a. It is part of the file name, so it must never change. */
 static uint32_t hash_of(const char *text)
 {
     uint32_t hash = 2166136261u;

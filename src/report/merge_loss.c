@@ -123,11 +123,11 @@ static void say_assumptions(const struct merge_loss *loss, enum dtype dtype, str
 
 struct remark loss_say(const struct merge_loss *loss, enum dtype dtype, enum loss_topic topic)
 {
-    static void (*const speakers[LOSS_TOPICS])(const struct merge_loss *, enum dtype,
-                                               struct remark *) = {say_advice, say_other_way,
-                                                                   say_modules, say_assumptions};
+    static void (*const writers[LOSS_TOPICS])(const struct merge_loss *, enum dtype,
+                                              struct remark *) = {say_advice, say_other_way,
+                                                                  say_modules, say_assumptions};
     struct remark remark = {""};
-    speakers[topic](loss, dtype, &remark);
+    writers[topic](loss, dtype, &remark);
     return remark;
 }
 

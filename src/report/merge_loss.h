@@ -1,4 +1,4 @@
-/* Which way to merge keeps the adapter, in words. */
+/* The way to merge that keeps the adapter, and the wording of that advice. */
 #ifndef REPORT_MERGE_LOSS_H
 #define REPORT_MERGE_LOSS_H
 
@@ -12,7 +12,7 @@ enum merge_way {
     WAY_IMPOSSIBLE /* whatever the type */
 };
 
-/* The way to advise. A loss that is unknown gets the usual way, and the remarks say so. */
+/* If the loss is unknown, this is the usual way for the type, and LOSS_ASSUMPTIONS says so. */
 enum merge_way loss_best_way(const struct merge_loss *loss, enum dtype dtype);
 
 /* The way as a sentence without its full stop. NULL for WAY_DIRECT and WAY_LOSSY. */

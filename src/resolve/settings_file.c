@@ -63,7 +63,7 @@ static bool check_lines(struct ini_file *file, struct error *cause)
     size_t settings = 0, others = 0;
     for (size_t i = 0; i < file->count; i++) {
         settings += file->lines[i].key != NULL;
-        others += !file->lines[i].key && !file->lines[i].is_remark;
+        others += !file->lines[i].key && !file->lines[i].is_ignored;
     }
     file->is_damaged = others > 0 && settings == 0;
     return file->is_damaged ? FAIL(cause, "no line is NAME = VALUE")
@@ -120,7 +120,7 @@ void settings_read(const char *path, struct settings *settings, struct listener 
         listener_warn(listener, &fault);
     for (size_t i = 0; i < settings->file.count; i++) {
         const struct ini_line *const line = &settings->file.lines[i];
-        if (line->is_remark || ini_lines_is_format(line))
+        if (line->is_ignored || ini_lines_is_format(line))
             continue;
         const struct option_row *const row = row_of(line, &fault);
         const char *text;

@@ -4,26 +4,26 @@
 
 static const struct uncertain unknown = {NAN, NAN, NAN};
 
-/* The measures of one side's repeats. */
+/* One file's repeats, pooled for each basis. */
 struct pool {
-    struct pooled of[MEASURE_COUNT];
+    struct pooled of[BASIS_COUNT];
 };
 
-static bool is_better_example(const struct timing *row, const struct timing *best)
+static bool is_better_row(const struct timed_row *row, const struct timed_row *best)
 {
-    return !best || row->soundness < best->soundness ||
-           (row->soundness == best->soundness && row->labels->of[LABEL_DISTURBANCES][0]);
+    return !best || row->quality < best->quality ||
+           (row->quality == best->quality && row->labels->of[LABEL_DISTURBANCES][0]);
 }
 
-static struct change_side pool_side(struct timings repeats, double *scratch, struct pool *pool)
+static struct change_side pool_side(struct row_span repeats, double *scratch, struct pool *pool)
 {
     struct change_side side = {
         .runs = (uint32_t)repeats.count, .median_ns = NAN, .speedup = NAN, .baseline_ns = NAN};
     for (size_t i = 0; i < repeats.count; i++) {
-        const struct timing *const row = &repeats.first[i];
-        if (is_better_example(row, side.row))
+        const struct timed_row *const row = &repeats.first[i];
+        if (is_better_row(row, side.row))
             side.row = row;
-        if (row->soundness == UNSOUND_FAILED) {
+        if (row->quality == QUALITY_FAILED) {
             side.failure = row->labels->of[LABEL_ERROR];
             side.failures++;
         }
@@ -31,23 +31,23 @@ static struct change_side pool_side(struct timings repeats, double *scratch, str
     if (!side.row)
         return side;
     for (size_t i = 0; i < repeats.count; i++)
-        side.used += repeats.first[i].soundness == side.row->soundness;
-    for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
-        pool->of[measure] = pool_measure(repeats, side.row->soundness, measure, scratch);
-    const double log_ns = pool->of[MEASURE_TIME].mean.value;
-    side.median_ns = side.used == 1 ? side.row->calls->median : (float)exp(log_ns);
-    side.speedup = (float)exp(-pool->of[MEASURE_SPEEDUP].mean.value);
-    side.baseline_ns = (float)exp(log_ns - pool->of[MEASURE_MEDIANS].mean.value);
+        side.used += repeats.first[i].quality == side.row->quality;
+    for (enum basis basis = 0; basis < BASIS_COUNT; basis++)
+        pool->of[basis] = pool_basis(repeats, side.row->quality, basis, scratch);
+    const double log_ns = pool->of[BASIS_TIME].mean.value;
+    side.median_ns = side.used == 1 ? side.row->calls.median : (float)exp(log_ns);
+    side.speedup = (float)exp(-pool->of[BASIS_SPEEDUP].mean.value);
+    side.baseline_ns = (float)exp(log_ns - pool->of[BASIS_MEDIANS].mean.value);
     return side;
 }
 
-static struct uncertain difference(const struct pool *pools, enum measure measure)
+static struct uncertain difference(const struct pool *pools, enum basis basis)
 {
-    return pool_growth(pools[OLD].of[measure], pools[NEW].of[measure]);
+    return pool_growth(pools[OLD].of[basis], pools[NEW].of[basis]);
 }
 
-/* A file that lacks the column is given the benefit of the doubt. */
-static bool agree(const struct labels *old, const struct labels *new, enum label label)
+/* An empty label matches any other, since a file may lack the column. */
+static bool labels_match(const struct labels *old, const struct labels *new, enum label label)
 {
     return !*old->of[label] || !*new->of[label] || labels_order(old, new, label, label + 1) == 0;
 }
@@ -56,54 +56,55 @@ static bool share_machine(const struct labels *old, const struct labels *new)
 {
     const bool needs_library =
         labels_name_library(new->of[LABEL_BASELINE]) || labels_name_library(new->of[LABEL_IMPL]);
-    return agree(old, new, LABEL_CPU) &&
-           (!needs_library || (agree(old, new, LABEL_BLAS) && agree(old, new, LABEL_BLAS_CORE)));
+    return labels_match(old, new, LABEL_CPU) &&
+           (!needs_library ||
+            (labels_match(old, new, LABEL_BLAS) && labels_match(old, new, LABEL_BLAS_CORE)));
 }
 
 /*
- * A neighbour that takes the CPU for milliseconds spoils the paired speedup, which is of means.
- * The medians of the same rounds stand in if they are clearly more precise.
+ * The paired speedup is a ratio of means, which a few preemptions can spoil. The ratio of the
+ * medians of the same rounds replaces it if it has under half the variance.
  */
-static void estimate(struct change *change, const struct pool *pools)
+static void choose_basis(struct change *change, const struct pool *pools)
 {
     const struct labels *const old = change->sides[OLD].row->labels;
     const struct labels *const new = change->sides[NEW].row->labels;
     change->same_machine = share_machine(old, new);
-    change->measure = MEASURE_TIME;
-    change->log_slowdown = difference(pools, MEASURE_TIME);
+    change->basis = BASIS_TIME;
+    change->log_slowdown = difference(pools, BASIS_TIME);
     if (!change->same_machine || labels_order(old, new, LABEL_BASELINE, LABEL_VERSION) != 0)
         return;
-    const struct uncertain paired = difference(pools, MEASURE_SPEEDUP);
-    const struct uncertain medians = difference(pools, MEASURE_MEDIANS);
+    const struct uncertain paired = difference(pools, BASIS_SPEEDUP);
+    const struct uncertain medians = difference(pools, BASIS_MEDIANS);
     change->log_slowdown_of_medians = (float)medians.value;
     if (!isnan(paired.value) && !(2 * medians.variance < paired.variance)) {
-        change->measure = MEASURE_SPEEDUP;
+        change->basis = BASIS_SPEEDUP;
         change->log_slowdown = paired;
     } else if (!isnan(medians.value)) {
-        change->measure = MEASURE_MEDIANS;
+        change->basis = BASIS_MEDIANS;
         change->log_slowdown = medians;
     }
 }
 
-/* A figure's change is the median's, and that of its excess over the median. */
-static void estimate_figures(struct change *change, const struct timings *repeats,
-                             struct uncertain median, double *scratch)
+/* A statistic's change is the median's change, plus the change in its excess over the median. */
+static void estimate_statistics(struct change *change, const struct row_span *repeats,
+                                struct uncertain median, double *scratch)
 {
-    const struct timing *const old_row = change->sides[OLD].row;
-    const struct timing *const new_row = change->sides[NEW].row;
-    /* A sample that is the mean of more calls hides more of a slow one. */
-    const double regrouped =
-        log((double)(old_row->calls->calls_per_sample / new_row->calls->calls_per_sample));
-    for (enum statistic figure = 0; figure < STATISTIC_COUNT; figure++) {
+    const struct timed_row *const old_row = change->sides[OLD].row;
+    const struct timed_row *const new_row = change->sides[NEW].row;
+    /* A sample that averages more calls dilutes a slow one, which lowers the tail. */
+    const double log_dilution =
+        log((double)(old_row->calls.calls_per_sample / new_row->calls.calls_per_sample));
+    for (enum statistic statistic = 0; statistic < STATISTIC_COUNT; statistic++) {
         const struct pooled_excess old =
-            pool_excess(repeats[OLD], old_row->soundness, figure, scratch);
+            pool_excess(repeats[OLD], old_row->quality, statistic, scratch);
         const struct pooled_excess new =
-            pool_excess(repeats[NEW], new_row->soundness, figure, scratch);
+            pool_excess(repeats[NEW], new_row->quality, statistic, scratch);
         struct uncertain shrinkage = pool_growth(old.excess, new.excess);
         shrinkage.value = -shrinkage.value;
         const struct uncertain sum = welch_difference(median, shrinkage);
-        const double hidden = figure == STATISTIC_MEAN ? 0 : regrouped;
-        change->figures[figure] = (struct figure_change){
+        const double hidden = statistic == STATISTIC_MEAN ? 0 : log_dilution;
+        change->statistics[statistic] = (struct statistic_change){
             .ns = {(float)old.ns, (float)new.ns},
             .value = (float)sum.value,
             .standard_error = (float)sqrt(sum.variance),
@@ -116,14 +117,14 @@ static void estimate_figures(struct change *change, const struct timings *repeat
 }
 
 /*
- * Without the baseline's row there is only the speedup, which slow calls may have moved already,
- * and the time, which holds the drift. The smaller change has less of either.
+ * Without the baseline's row, the choice is between the speedup, which slow calls may have moved,
+ * and the time, which includes drift. The smaller change has less of either.
  */
 static struct uncertain slowdown_of_median(const struct change *change, const struct pool *pools)
 {
     if (!isnan(change->log_slowdown_of_medians))
-        return difference(pools, MEASURE_MEDIANS);
-    const struct uncertain time = difference(pools, MEASURE_TIME);
+        return difference(pools, BASIS_MEDIANS);
+    const struct uncertain time = difference(pools, BASIS_TIME);
     return time.value < change->log_slowdown.value ? time : change->log_slowdown;
 }
 
@@ -135,12 +136,12 @@ static enum outcome outcome_without_times(const struct change_side *old,
         return OUTCOME_BROKEN;
     if (!old_ran && new_ran)
         return OUTCOME_MENDED;
-    return old->row->soundness >= UNSOUND_UNTIMED || new->row->soundness >= UNSOUND_UNTIMED
+    return old->row->quality >= QUALITY_UNTIMED || new->row->quality >= QUALITY_UNTIMED
                ? OUTCOME_UNJUDGED
                : OUTCOME_PASS;
 }
 
-struct change change_between(struct timings old, struct timings new, double *scratch)
+struct change change_between(struct row_span old, struct row_span new, double *scratch)
 {
     struct pool pools[AGE_COUNT];
     struct change change = {
@@ -150,11 +151,11 @@ struct change change_between(struct timings old, struct timings new, double *scr
         .slowdown = UNKNOWN_ESTIMATE,
         .typical_outcome = OUTCOME_UNJUDGED,
     };
-    for (enum statistic figure = 0; figure < STATISTIC_COUNT; figure++)
-        change.figures[figure] =
-            (struct figure_change){{NAN, NAN}, NAN, NAN, NAN, NAN, NAN, OUTCOME_UNJUDGED};
-    const struct timing *const row = change_row(&change), *const old_row = change.sides[OLD].row;
-    change.is_baseline = timing_is_baseline(row) && (!old_row || timing_is_baseline(old_row));
+    for (enum statistic statistic = 0; statistic < STATISTIC_COUNT; statistic++)
+        change.statistics[statistic] =
+            (struct statistic_change){{NAN, NAN}, NAN, NAN, NAN, NAN, NAN, OUTCOME_UNJUDGED};
+    const struct timed_row *const row = change_row(&change), *const old_row = change.sides[OLD].row;
+    change.is_baseline = timed_row_is_baseline(row) && (!old_row || timed_row_is_baseline(old_row));
     change.is_under_test = !change.is_baseline && !labels_name_library(row->labels->of[LABEL_IMPL]);
     if (!change.sides[OLD].row || !change.sides[NEW].row) {
         change.outcome = change.sides[OLD].row ? OUTCOME_ONLY_OLD : OUTCOME_ONLY_NEW;
@@ -163,23 +164,23 @@ struct change change_between(struct timings old, struct timings new, double *scr
     change.outcome = outcome_without_times(&change.sides[OLD], &change.sides[NEW]);
     if (change.outcome != OUTCOME_PASS)
         return change;
-    estimate(&change, pools);
+    choose_basis(&change, pools);
     if (change.same_machine && change.is_baseline)
         change.outcome = OUTCOME_DRIFT;
     if (change.is_under_test)
-        estimate_figures(&change, (struct timings[]){old, new}, slowdown_of_median(&change, pools),
-                         scratch);
+        estimate_statistics(&change, (struct row_span[]){old, new},
+                            slowdown_of_median(&change, pools), scratch);
     return change;
 }
 
-const struct timing *change_row(const struct change *change)
+const struct timed_row *change_row(const struct change *change)
 {
     return change->sides[NEW].row ? change->sides[NEW].row : change->sides[OLD].row;
 }
 
 double change_drift(const struct change *change)
 {
-    return change->measure == MEASURE_TIME
+    return change->basis == BASIS_TIME
                ? (double)NAN
                : (double)(change->sides[NEW].baseline_ns / change->sides[OLD].baseline_ns) - 1;
 }
@@ -199,6 +200,71 @@ const char *outcome_name(enum outcome outcome)
 
 const char *change_basis(const struct change *change)
 {
-    static const char *const names[MEASURE_COUNT] = {"speedup", "medians", "time"};
-    return isnan(change->log_slowdown.value) ? NULL : names[change->measure];
+    static const char *const names[BASIS_COUNT] = {"speedup", "medians", "time"};
+    return isnan(change->log_slowdown.value) ? NULL : names[change->basis];
+}
+
+struct estimate change_of_statistic(const struct change *change, enum statistic statistic)
+{
+    const struct statistic_change *const own = &change->statistics[statistic];
+    return (struct estimate){expm1((double)own->value), expm1((double)own->low),
+                             expm1((double)own->high)};
+}
+
+enum not_judged change_not_judged(const struct change *change)
+{
+    switch (change->outcome) {
+    case OUTCOME_BROKEN:
+    case OUTCOME_REGRESSION:
+        return JUDGED;
+    case OUTCOME_ONLY_OLD:
+        return NOT_JUDGED_ONLY_OLD;
+    case OUTCOME_ONLY_NEW:
+        return NOT_JUDGED_ONLY_NEW;
+    case OUTCOME_UNJUDGED:
+        return NOT_JUDGED_UNTIMED;
+    case OUTCOME_MENDED:
+        return NOT_JUDGED_MENDED;
+    default:
+        break;
+    }
+    if (!change->is_under_test)
+        return change->is_baseline ? NOT_JUDGED_BASELINE : NOT_JUDGED_LIBRARY;
+    /* Heat and other tasks only slow a run, so a new row that passes despite them is judged. */
+    if (change->excuse == EXCUSE_HOT || change->sides[OLD].row->quality == QUALITY_HOT)
+        return NOT_JUDGED_HOT;
+    return change->excuse == EXCUSE_DISTURBED ? NOT_JUDGED_DISTURBED : JUDGED;
+}
+
+struct deciding_statistic change_deciding_statistic(const struct change *change)
+{
+    struct deciding_statistic deciding = {
+        change_basis(change) ? "typical" : NULL,
+        {(double)change->sides[OLD].median_ns, (double)change->sides[NEW].median_ns},
+        change->slowdown,
+    };
+    if (!deciding.name || change->typical_outcome == change->outcome)
+        return deciding;
+    float most = -INFINITY;
+    for (enum statistic statistic = 0; statistic < STATISTIC_COUNT; statistic++) {
+        const struct statistic_change *const own = &change->statistics[statistic];
+        if (own->outcome != change->outcome || own->value <= most)
+            continue;
+        most = own->value;
+        deciding = (struct deciding_statistic){statistic_name(statistic),
+                                               {(double)own->ns[OLD], (double)own->ns[NEW]},
+                                               change_of_statistic(change, statistic)};
+    }
+    return deciding;
+}
+
+const char *not_judged_name(enum not_judged reason)
+{
+    static const char *const names[NOT_JUDGED_COUNT] = {
+        [NOT_JUDGED_ONLY_OLD] = "only_old", [NOT_JUDGED_ONLY_NEW] = "only_new",
+        [NOT_JUDGED_UNTIMED] = "untimed",   [NOT_JUDGED_MENDED] = "mended",
+        [NOT_JUDGED_HOT] = "hot",           [NOT_JUDGED_DISTURBED] = "disturbed",
+        [NOT_JUDGED_LIBRARY] = "library",   [NOT_JUDGED_BASELINE] = "baseline",
+    };
+    return names[reason];
 }

@@ -2,7 +2,7 @@
 #ifndef FEATURES_COMPARE_CHANGE_H
 #define FEATURES_COMPARE_CHANGE_H
 
-#include "features/compare/timing.h"
+#include "features/compare/timed_row.h"
 #include "stats/welch.h"
 
 enum age { OLD, NEW, AGE_COUNT };
@@ -12,11 +12,11 @@ enum outcome {
     OUTCOME_BROKEN, /* it ran, and now fails */
     OUTCOME_REGRESSION,
     OUTCOME_WARNING,
-    OUTCOME_UNCLEAR, /* measured as past the line for failing, but not clearly past either */
+    OUTCOME_UNCLEAR, /* measured as over --fail, but the interval is not over --warn */
     OUTCOME_FASTER,
     OUTCOME_MENDED,
     OUTCOME_PASS,
-    OUTCOME_DRIFT, /* a baseline, whose change is the machine's */
+    OUTCOME_DRIFT, /* a baseline: its change is put down to the machine */
     OUTCOME_UNJUDGED,
     OUTCOME_ONLY_OLD,
     OUTCOME_ONLY_NEW,
@@ -24,54 +24,57 @@ enum outcome {
 };
 
 /* Why a row that is clearly slower only warns. */
-enum doubt {
-    DOUBT_NONE,
-    DOUBT_HOT,
-    DOUBT_DISTURBED,
-    DOUBT_LIBRARY,
-    DOUBT_OWN_BASELINE,
-    DOUBT_MEDIANS,
+enum excuse {
+    EXCUSE_NONE,
+    EXCUSE_HOT,
+    EXCUSE_DISTURBED,
+    EXCUSE_LIBRARY,
+    EXCUSE_OWN_BASELINE,
+    EXCUSE_MEDIANS,
 };
 
-/* The mean or a percentile. Logarithms of slowdowns, and NaN unless both files have the figure. */
-struct figure_change {
+/*
+ * The change in the mean or a percentile. Apart from `ns`, these are logarithms of new / old, and
+ * NaN unless both files have the statistic.
+ */
+struct statistic_change {
     float ns[AGE_COUNT];
     float value, standard_error, degrees_of_freedom;
-    float low, high; /* with the noise that the baselines show; alarms_raise() adds the rest */
+    float low, high; /* allows for the baselines' noise; changes_judge() widens it */
     enum outcome outcome;
 };
 
 /* The repeats of a row in one file. */
 struct change_side {
-    const struct timing *row; /* one of the soundest, disturbed if any is; NULL if unmatched */
-    const char *failure;      /* the error of one that failed, or NULL */
+    const struct timed_row *row; /* of the best quality, disturbed if any is; or NULL */
+    const char *failure;         /* the error of one that failed, or NULL */
     uint32_t runs, used, failures;
     float median_ns, speedup, baseline_ns; /* pooled; NaN if unknown */
 };
 
 struct change {
     struct change_side sides[AGE_COUNT];
-    bool same_machine;  /* the CPU, and the library if the baseline is the library's */
+    bool same_machine;  /* the same CPU, and the same BLAS if either side uses it */
     bool is_baseline;   /* in each file that has it */
-    bool is_under_test; /* neither that, nor the library's own code */
-    enum measure measure;
+    bool is_under_test; /* neither a baseline nor the BLAS library's code */
+    enum basis basis;
     struct uncertain log_slowdown; /* NaN for a row that cannot be judged */
     float log_slowdown_of_medians;
     struct estimate slowdown; /* as a fraction of the time: 0.15 is 15% slower */
-    struct figure_change figures[STATISTIC_COUNT];
+    struct statistic_change statistics[STATISTIC_COUNT];
     enum outcome typical_outcome; /* of `slowdown` */
-    enum outcome outcome;         /* the worst of that and the figures' */
-    enum doubt doubt;
+    enum outcome outcome;         /* the worst of that and the statistics' */
+    enum excuse excuse;
 };
 
 /*
- * Either side may be empty. `scratch` has room for the larger. A row with a slowdown gets its
- * interval and its outcome from alarms_raise().
+ * Either side may be empty. `scratch` has a value for each repeat of the larger. A change that has
+ * a slowdown still needs changes_judge().
  */
-struct change change_between(struct timings old, struct timings new, double *scratch);
+struct change change_between(struct row_span old, struct row_span new, double *scratch);
 
 /* The newer row, where there is one. */
-const struct timing *change_row(const struct change *change);
+const struct timed_row *change_row(const struct change *change);
 
 /* The baseline's slowdown, as a fraction, or NaN. */
 double change_drift(const struct change *change);
@@ -80,5 +83,38 @@ const char *outcome_name(enum outcome outcome);
 
 /* "speedup", "medians" or "time"; NULL for a row without a slowdown. */
 const char *change_basis(const struct change *change);
+
+/* Why a row says nothing about the code under test: the column `not_judged`. */
+enum not_judged {
+    JUDGED,
+    NOT_JUDGED_ONLY_OLD,
+    NOT_JUDGED_ONLY_NEW,
+    NOT_JUDGED_UNTIMED,
+    NOT_JUDGED_MENDED,
+    NOT_JUDGED_HOT,
+    NOT_JUDGED_DISTURBED,
+    NOT_JUDGED_LIBRARY,
+    NOT_JUDGED_BASELINE,
+    NOT_JUDGED_COUNT,
+};
+
+/* As fractions of the time. */
+struct estimate change_of_statistic(const struct change *change, enum statistic statistic);
+
+enum not_judged change_not_judged(const struct change *change);
+
+/*
+ * The statistic that sets the outcome: the typical call if it does, or else the one that slowed
+ * most.
+ */
+struct deciding_statistic {
+    const char *name; /* "typical", "mean", "p95" or "p99"; NULL without a slowdown */
+    double ns[AGE_COUNT];
+    struct estimate slowdown;
+};
+struct deciding_statistic change_deciding_statistic(const struct change *change);
+
+/* NULL for a row that was judged. */
+const char *not_judged_name(enum not_judged reason);
 
 #endif

@@ -3,21 +3,21 @@
 #include "base/sizes.h"
 #include "features/compare/diff_notes.h"
 
-static void add_identity(struct record *record, const struct timing *row)
+static void add_identity(struct record *record, const struct timed_row *row)
 {
     const char *const *const label = row->labels->of;
     record_text(record, "workload", label[LABEL_WORKLOAD]);
     record_text(record, "impl", label[LABEL_IMPL]);
-    record_count(record, "in", true, row->shape[EXTENT_IN]);
-    record_count(record, "out", true, row->shape[EXTENT_OUT]);
-    record_count(record, "rank", true, row->shape[EXTENT_RANK]);
-    record_count(record, "batch", true, row->shape[EXTENT_BATCH]);
+    record_count(record, "in", true, row->shape[SHAPE_IN]);
+    record_count(record, "out", true, row->shape[SHAPE_OUT]);
+    record_count(record, "rank", true, row->shape[SHAPE_RANK]);
+    record_count(record, "batch", true, row->shape[SHAPE_BATCH]);
     record_text(record, "dtype", label[LABEL_DTYPE]);
-    record_count(record, "threads", true, row->shape[EXTENT_THREADS]);
+    record_count(record, "threads", true, row->shape[SHAPE_THREADS]);
     record_text(record, "cache", label[LABEL_CACHE]);
     record_text(record, "device", label[LABEL_DEVICE]);
     record_text(record, "launch", label[LABEL_LAUNCH]);
-    record_amount(record, "adapters", row->shape[EXTENT_ADAPTERS]);
+    record_amount(record, "adapters", row->shape[SHAPE_ADAPTERS]);
     record_text(record, "flags", label[LABEL_DETAILS]);
 }
 
@@ -38,7 +38,8 @@ static void add_side(struct record *record, const struct change_side *side, enum
         record_text(record, *name++, side->row ? side->row->labels->of[labels[i]] : NULL);
 }
 
-static void add_figure(struct record *record, const struct change *change, enum statistic figure)
+static void add_statistic(struct record *record, const struct change *change,
+                          enum statistic statistic)
 {
     static const char *const names[STATISTIC_COUNT][5] = {
         {"old_mean_ns", "new_mean_ns", "mean_change_pct", "mean_change_low_pct",
@@ -46,10 +47,10 @@ static void add_figure(struct record *record, const struct change *change, enum 
         {"old_p95_ns", "new_p95_ns", "p95_change_pct", "p95_change_low_pct", "p95_change_high_pct"},
         {"old_p99_ns", "new_p99_ns", "p99_change_pct", "p99_change_low_pct", "p99_change_high_pct"},
     };
-    const char *const *name = names[figure];
-    const struct estimate slowdown = change_of_figure(change, figure);
+    const char *const *name = names[statistic];
+    const struct estimate slowdown = change_of_statistic(change, statistic);
     for (enum age age = 0; age < AGE_COUNT; age++)
-        record_real(record, *name++, (double)change->figures[figure].ns[age]);
+        record_real(record, *name++, (double)change->statistics[statistic].ns[age]);
     record_real(record, *name++, 100 * slowdown.value);
     record_real(record, *name++, 100 * slowdown.low);
     record_real(record, *name, 100 * slowdown.high);
@@ -68,11 +69,11 @@ static void add_change(struct record *record, const struct change *change)
         add_side(record, &change->sides[age], age);
     record_text(record, "note", change_note(change).text);
     record_format(record);
-    record_text(record, "not_judged", exemption_name(change_exemption(change)));
-    record_text(record, "figure", change_finding(change).figure);
+    record_text(record, "not_judged", not_judged_name(change_not_judged(change)));
+    record_text(record, "figure", change_deciding_statistic(change).name);
     record_text(record, "regressed", change_regressed(change).text);
-    for (enum statistic figure = 0; figure < STATISTIC_COUNT; figure++)
-        add_figure(record, change, figure);
+    for (enum statistic statistic = 0; statistic < STATISTIC_COUNT; statistic++)
+        add_statistic(record, change, statistic);
 }
 
 static void fill(const void *changes, size_t row, struct record *record)
@@ -90,6 +91,6 @@ void diff_columns_name(struct record *record)
     struct labels labels;
     for (enum label label = 0; label < LABEL_COUNT; label++)
         labels.of[label] = "";
-    const struct timing blank = {.labels = &labels};
+    const struct timed_row blank = {.labels = &labels};
     add_change(record, &(struct change){.sides = {{.row = &blank}, {.row = &blank}}});
 }

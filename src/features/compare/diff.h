@@ -2,26 +2,27 @@
 #ifndef FEATURES_COMPARE_DIFF_H
 #define FEATURES_COMPARE_DIFF_H
 
-#include "features/compare/finding.h"
+#include "features/compare/export_rows.h"
 #include "features/compare/significance.h"
-#include "features/compare/timing_list.h"
 
 /* Zeroed means empty. */
 struct diff {
-    struct timing_list lists[AGE_COUNT];
-    struct change_limits rules;
+    struct export_rows lists[AGE_COUNT];
+    struct change_limits limits;
 
     struct change *changes; /* worst first */
     size_t count, counts[OUTCOME_COUNT];
-    size_t judged[OUTCOME_COUNT];    /* as `counts`, without the rows that were not judged */
-    size_t exemptions[EXEMPT_COUNT]; /* the first counts the rows that were judged */
-    struct alarm_findings findings;
+    size_t judged[OUTCOME_COUNT];        /* as `counts`, without the rows that were not judged */
+    size_t not_judged[NOT_JUDGED_COUNT]; /* by reason; the first is the judged rows */
+    struct noise_estimate noise;
     struct estimate drift; /* the baselines' slowdowns: the median, least and greatest */
 };
 
-/* Compares the finished lists. Fails if no row under test can be judged, or none of the plugins'
- * can. */
-bool diff_compare(struct diff *diff, struct change_limits rules, struct error *error);
+/* Reads both exports into an empty diff, in parallel. Call diff_free() even if it fails. */
+bool diff_read_files(const char *const paths[AGE_COUNT], struct diff *diff, struct error *error);
+
+/* Fails if no row under test can be judged, or if there are plugins and none of theirs can. */
+bool diff_compare(struct diff *diff, struct change_limits limits, struct error *error);
 void diff_free(struct diff *diff);
 
 static inline bool diff_has_regression(const struct diff *diff)

@@ -18,28 +18,28 @@ struct quantity diff_percent(double fraction)
     return quantity;
 }
 
-static const char *joint(const struct diff_note *note)
+static const char *separator(const struct diff_note *note)
 {
     return note->text[0] ? "; " : "";
 }
 
 static void note_side(struct diff_note *note, const struct change_side *side, const char *age)
 {
-    static const char *const flaws[UNSOUND_FAILED + 1] = {
-        [UNSOUND_UNFINISHED] = "unfinished",
-        [UNSOUND_HOT] = "thermally invalid",
-        [UNSOUND_UNTIMED] = "too little measured",
+    static const char *const faults[QUALITY_FAILED + 1] = {
+        [QUALITY_UNFINISHED] = "unfinished",
+        [QUALITY_HOT] = "thermally invalid",
+        [QUALITY_UNTIMED] = "too few rounds",
     };
     if (!side->row)
         return;
     const char *const flags = side->row->labels->of[LABEL_DISTURBANCES];
-    if (flaws[side->row->soundness])
-        SAY(note, "%s%s: %s", joint(note), age, flaws[side->row->soundness]);
+    if (faults[side->row->quality])
+        SAY(note, "%s%s: %s", separator(note), age, faults[side->row->quality]);
     else if (*flags)
-        SAY(note, "%s%s: %s", joint(note), age, flags);
+        SAY(note, "%s%s: %s", separator(note), age, flags);
     if (side->failures == 0)
         return;
-    SAY(note, "%s%s failed", joint(note), age);
+    SAY(note, "%s%s failed", separator(note), age);
     if (side->failures < side->runs)
         SAY(note, " %" PRIu32 " of %" PRIu32 " times", side->failures, side->runs);
     if (*side->failure)
@@ -51,28 +51,30 @@ struct diff_note change_regressed(const struct change *change)
     struct diff_note note = {""};
     if (change->typical_outcome == OUTCOME_REGRESSION)
         SAY(&note, "typical");
-    for (enum statistic figure = 0; figure < STATISTIC_COUNT; figure++)
-        if (change->figures[figure].outcome == OUTCOME_REGRESSION)
-            SAY(&note, "%s%s", note.text[0] ? " " : "", statistic_name(figure));
+    for (enum statistic statistic = 0; statistic < STATISTIC_COUNT; statistic++)
+        if (change->statistics[statistic].outcome == OUTCOME_REGRESSION)
+            SAY(&note, "%s%s", note.text[0] ? " " : "", statistic_name(statistic));
     return note;
 }
 
-/* Where slow calls decide, or are worse than the typical one, which the table then does not show.
+/*
+ * Lists every statistic's change if the mean or tail sets the outcome, or regressed by more than
+ * the typical call. The table shows only one of them.
  */
-static void note_figures(struct diff_note *note, const struct change *change)
+static void note_statistics(struct diff_note *note, const struct change *change)
 {
-    bool is_news = change_basis(change) && change->outcome != change->typical_outcome;
-    for (enum statistic figure = 0; figure < STATISTIC_COUNT; figure++)
-        is_news |= change->figures[figure].outcome == OUTCOME_REGRESSION &&
-                   change_of_figure(change, figure).low > change->slowdown.high;
-    if (!is_news)
+    bool is_worth_listing = change_basis(change) && change->outcome != change->typical_outcome;
+    for (enum statistic statistic = 0; statistic < STATISTIC_COUNT; statistic++)
+        is_worth_listing |= change->statistics[statistic].outcome == OUTCOME_REGRESSION &&
+                            change_of_statistic(change, statistic).low > change->slowdown.high;
+    if (!is_worth_listing)
         return;
-    SAY(note, "%stypical %s", joint(note), diff_percent(change->slowdown.value).text);
-    for (enum statistic figure = 0; figure < STATISTIC_COUNT; figure++) {
-        const enum outcome outcome = change->figures[figure].outcome;
+    SAY(note, "%stypical %s", separator(note), diff_percent(change->slowdown.value).text);
+    for (enum statistic statistic = 0; statistic < STATISTIC_COUNT; statistic++) {
+        const enum outcome outcome = change->statistics[statistic].outcome;
         if (outcome != OUTCOME_UNJUDGED)
-            SAY(note, ", %s %s", statistic_name(figure),
-                diff_percent(change_of_figure(change, figure).value).text);
+            SAY(note, ", %s %s", statistic_name(statistic),
+                diff_percent(change_of_statistic(change, statistic).value).text);
         if (outcome <= OUTCOME_UNCLEAR)
             SAY(note, " (%s)", outcome_name(outcome));
     }
@@ -80,19 +82,19 @@ static void note_figures(struct diff_note *note, const struct change *change)
 
 struct diff_note change_note(const struct change *change)
 {
-    static const char *const doubts[] = {
-        [DOUBT_HOT] = "may be heat",
-        [DOUBT_DISTURBED] = "may be the disturbance",
-        [DOUBT_LIBRARY] = "the library's code, which is the same",
-        [DOUBT_OWN_BASELINE] = "a baseline, so it may be drift",
-        [DOUBT_MEDIANS] = "the medians do not show it",
+    static const char *const excuses[] = {
+        [EXCUSE_HOT] = "heat may explain it",
+        [EXCUSE_DISTURBED] = "the disturbance may explain it",
+        [EXCUSE_LIBRARY] = "the same library code in both files",
+        [EXCUSE_OWN_BASELINE] = "a baseline, so it may be drift",
+        [EXCUSE_MEDIANS] = "the medians do not show it",
     };
     struct diff_note note = {""};
-    if (change->outcome == OUTCOME_WARNING && change->doubt != DOUBT_NONE)
-        SAY(&note, "%s", doubts[change->doubt]);
-    else if (change_exemption(change) == EXEMPT_LIBRARY)
+    if (change->outcome == OUTCOME_WARNING && change->excuse != EXCUSE_NONE)
+        SAY(&note, "%s", excuses[change->excuse]);
+    else if (change_not_judged(change) == NOT_JUDGED_LIBRARY)
         SAY(&note, "not judged: the library's own code");
-    note_figures(&note, change);
+    note_statistics(&note, change);
     note_side(&note, &change->sides[NEW], age_names[NEW]);
     note_side(&note, &change->sides[OLD], age_names[OLD]);
     if (!change_basis(change) || change->outcome == OUTCOME_DRIFT)
@@ -100,17 +102,18 @@ struct diff_note change_note(const struct change *change)
     const char *const *const old = change->sides[OLD].row->labels->of;
     const char *const *const new = change->sides[NEW].row->labels->of;
     if (strcasecmp(old[LABEL_BASELINE], new[LABEL_BASELINE]) != 0)
-        SAY(&note, "%sbaseline was %s", joint(&note), old[LABEL_BASELINE]);
+        SAY(&note, "%sbaseline was %s", separator(&note), old[LABEL_BASELINE]);
     if (*old[LABEL_KERNEL] && *new[LABEL_KERNEL] && !labels_name_library(new[LABEL_IMPL]) &&
         strcasecmp(old[LABEL_KERNEL], new[LABEL_KERNEL]) != 0)
-        SAY(&note, "%skernel was %s, is %s", joint(&note), old[LABEL_KERNEL], new[LABEL_KERNEL]);
+        SAY(&note, "%skernel was %s, is %s", separator(&note), old[LABEL_KERNEL],
+            new[LABEL_KERNEL]);
     return note;
 }
 
 static void say_judged(struct diff_note *note, const struct diff *diff)
 {
     const size_t *const counts = diff->judged;
-    const size_t judged = diff->exemptions[EXEMPT_NOT];
+    const size_t judged = diff->not_judged[JUDGED];
     if (diff_has_regression(diff))
         SAY(note, "FAILED");
     else
@@ -131,49 +134,49 @@ struct diff_note diff_headline(const struct diff *diff)
 {
     struct diff_note note = {""};
     say_judged(&note, diff);
-    const size_t others = diff->count - diff->exemptions[EXEMPT_NOT];
+    const size_t others = diff->count - diff->not_judged[JUDGED];
     if (others == 0)
         return note;
     SAY(&note, " %zu row%s not judged", others, plural(others));
     const char *before = ":";
-    for (enum exemption exemption = EXEMPT_NOT + 1; exemption < EXEMPT_COUNT; exemption++) {
-        const size_t count = diff->exemptions[exemption];
+    for (enum not_judged reason = JUDGED + 1; reason < NOT_JUDGED_COUNT; reason++) {
+        const size_t count = diff->not_judged[reason];
         if (count == 0)
             continue;
-        SAY(&note, "%s %zu %s%s", before, count, exemption_name(exemption),
-            exemption == EXEMPT_BASELINE ? plural(count) : "");
+        SAY(&note, "%s %zu %s%s", before, count, not_judged_name(reason),
+            reason == NOT_JUDGED_BASELINE ? plural(count) : "");
         before = ",";
     }
     SAY(&note, ".");
     return note;
 }
 
-static void note_lines(const struct diff *diff, struct diff_note *note)
+static void note_limits(const struct diff *diff, struct diff_note *note)
 {
-    if (isnan(diff->findings.detectable))
+    if (isnan(diff->noise.detectable))
         return;
     SAY(note,
-        "A row warns if its whole interval is past %s, and fails past %s. At this precision, "
-        "a row's typical call fails from about %s on.",
-        diff_percent(diff->rules.warn).text, diff_percent(diff->rules.fail).text,
-        diff_percent(diff->findings.detectable).text);
-    if (diff->findings.scatter > diff->rules.placement / 2)
+        "A row warns if its whole interval is past %s, and fails past %s. With this much noise, a "
+        "typical call must slow by about %s to fail.",
+        diff_percent(diff->limits.warn).text, diff_percent(diff->limits.fail).text,
+        diff_percent(diff->noise.detectable).text);
+    if (diff->noise.scatter > diff->limits.placement / 2)
         SAY(note, " Rows moved both ways by %s, which is taken for noise.",
-            units_percent(diff->findings.scatter).text);
+            units_percent(diff->noise.scatter).text);
     if (diff->counts[OUTCOME_UNCLEAR] > 0)
         SAY(note, " To settle what is unclear, stack several runs in each file.");
 }
 
-static void note_missing_figures(const struct diff *diff, struct diff_note *note)
+static void note_missing_statistics(const struct diff *diff, struct diff_note *note)
 {
     size_t means = 0, tails = 0;
     for (const struct change *change = diff->changes; change < diff->changes + diff->count;
          change++) {
         if (!change_basis(change) || !change->is_under_test)
             continue;
-        means += isnan(change->figures[STATISTIC_MEAN].value) != 0;
-        tails += isnan(change->figures[STATISTIC_P95].value) &&
-                 isnan(change->figures[STATISTIC_P99].value);
+        means += isnan(change->statistics[STATISTIC_MEAN].value) != 0;
+        tails += isnan(change->statistics[STATISTIC_P95].value) &&
+                 isnan(change->statistics[STATISTIC_P99].value);
     }
     if (means > 0)
         SAY(note, "The mean of %zu row%s was not judged: keep all columns in both files. ", means,
@@ -196,8 +199,8 @@ static void note_drift(const struct diff *diff, struct diff_note *note)
         SAY(note, " (the median; %s to %s)", diff_percent(diff->drift.low).text,
             diff_percent(diff->drift.high).text);
     SAY(note, ". %s",
-        isnan(diff->findings.detectable) ? "No other row has times in both files."
-                                         : "Rows compared by speedup or by medians leave it out.");
+        isnan(diff->noise.detectable) ? "No other row has times in both files."
+                                      : "Rows compared by speedup or by medians leave it out.");
 }
 
 static void note_uncancelled(const struct diff *diff, struct diff_note *note)
@@ -205,12 +208,12 @@ static void note_uncancelled(const struct diff *diff, struct diff_note *note)
     size_t count = 0;
     for (const struct change *change = diff->changes; change < diff->changes + diff->count;
          change++)
-        count += change_basis(change) && change->measure == MEASURE_TIME &&
-                 change->outcome != OUTCOME_DRIFT;
+        count +=
+            change_basis(change) && change->basis == BASIS_TIME && change->outcome != OUTCOME_DRIFT;
     if (count > 0)
         SAY(note,
-            "Drift is not cancelled in %zu row%s compared by time, with Welch's test, for "
-            "want of a shared CPU, BLAS and baseline. A change there may be the machine's.",
+            "Drift is not cancelled in %zu row%s: the files differ in CPU, BLAS or baseline, so "
+            "the times are compared directly. A change there may come from the machine.",
             count, plural(count));
 }
 
@@ -230,7 +233,8 @@ static void note_repeats(const struct diff *diff, struct diff_note *note)
         if (most > 1)
             SAY(note, " up to %zu runs of a row are pooled;", most);
         if (unused > 0)
-            SAY(note, " %zu failed, unfinished or hot rows give way to sounder repeats;", unused);
+            SAY(note, " %zu failed, unfinished or hot rows are left out for better repeats;",
+                unused);
         if (copies > 0)
             SAY(note, " %zu exact copies of rows are left out;", copies);
         note->text[strlen(note->text) - 1] = '.';
@@ -238,7 +242,7 @@ static void note_repeats(const struct diff *diff, struct diff_note *note)
 }
 
 /* The first few in alphabetical order, which does not depend on the order of the rows. */
-static struct diff_note list_labels(const struct timing_list *list, enum label label)
+static struct diff_note list_labels(const struct export_rows *list, enum label label)
 {
     enum { MOST_LISTED = 3 };
     struct diff_note note = {""};
@@ -246,7 +250,7 @@ static struct diff_note list_labels(const struct timing_list *list, enum label l
     for (size_t listed = 0; listed <= MOST_LISTED; listed++) {
         const char *next = NULL;
         for (size_t i = 0; i < list->count; i++) {
-            const char *const text = list->timings[i].labels->of[label];
+            const char *const text = list->rows[i].labels->of[label];
             if (text != last && text != next && *text && (!last || strcasecmp(text, last) > 0) &&
                 (!next || strcasecmp(text, next) < 0))
                 next = text;
@@ -264,7 +268,7 @@ static struct diff_note list_labels(const struct timing_list *list, enum label l
 void diff_notes(const struct diff *diff, struct diff_note notes[DIFF_NOTE_COUNT])
 {
     static void (*const writers[])(const struct diff *, struct diff_note *) = {
-        note_lines, note_missing_figures, note_drift, note_uncancelled, note_repeats};
+        note_limits, note_missing_statistics, note_drift, note_uncancelled, note_repeats};
     static const struct {
         const char *name;
         enum label label;

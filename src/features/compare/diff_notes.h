@@ -1,4 +1,4 @@
-/* What a comparison says in words. */
+/* The notes on a comparison's rows, and its result in one line. */
 #ifndef FEATURES_COMPARE_DIFF_NOTES_H
 #define FEATURES_COMPARE_DIFF_NOTES_H
 
@@ -16,13 +16,13 @@ struct quantity diff_percent(double fraction);
 /* What is special about a row, as short phrases. */
 struct diff_note change_note(const struct change *change);
 
-/* The figures that regressed, as "mean p99". */
+/* The statistics that regressed, as "mean p99". */
 struct diff_note change_regressed(const struct change *change);
 
 /* The result, with the count of each outcome, and of the rows that were not judged. */
 struct diff_note diff_headline(const struct diff *diff);
 
-/* On the method, the drift, the machines and the rows that were set aside. */
+/* About the limits, the drift, the machines and the rows that were left out. */
 enum { DIFF_NOTE_COUNT = 10 };
 void diff_notes(const struct diff *diff, struct diff_note notes[DIFF_NOTE_COUNT]);
 

@@ -1,11 +1,11 @@
-/* The words of a saved row, stored once however many rows share them. */
+/* The text columns of a saved row. Rows with the same text share one copy. */
 #ifndef FEATURES_COMPARE_LABELS_H
 #define FEATURES_COMPARE_LABELS_H
 
 #include "report/import/saved_row.h"
 
 enum label {
-    /* With its shape, these make a row what it is. */
+    /* With the shape, these identify a row. */
     LABEL_WORKLOAD,
     LABEL_DTYPE,
     LABEL_CACHE,
@@ -20,8 +20,8 @@ enum label {
     LABEL_BASELINE,
     /* The rest is only reported. */
     LABEL_VERSION,
-    LABEL_SETTING,      /* the flags that tell how the whole run was set up */
-    LABEL_DISTURBANCES, /* and those that tell what spoilt it */
+    LABEL_SETTING,      /* the flags on how the run was set up */
+    LABEL_DISTURBANCES, /* the flags on what disturbed it */
     LABEL_KERNEL,
     LABEL_ERROR,
     LABEL_COUNT,

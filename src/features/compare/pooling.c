@@ -1,12 +1,12 @@
 #include "features/compare/pooling.h"
 
 /*
- * The scatter of a few repeats is never taken as less than each one's own error. That floor is
- * knowledge too, and counts as this many degrees of freedom.
+ * The variance between repeats is never taken as less than their own errors imply. That bound is
+ * information too, and counts as this many degrees of freedom.
  */
-#define FLOOR_FREEDOM 3
+#define BOUND_DEGREES 3
 
-/* Percentiles come from a histogram, whose buckets are this fine. */
+/* Percentiles come from a histogram with buckets of this relative width. */
 #define LEAST_ERROR 0.001
 
 /* The repeats of one quantity, as they are gathered. */
@@ -16,7 +16,7 @@ struct gathered {
     double precision, freedom;
 };
 
-static bool gathered_add(struct gathered *gathered, const struct timing *row, double value,
+static bool gathered_add(struct gathered *gathered, const struct timed_row *row, double value,
                          double error)
 {
     if (!isfinite(value + error))
@@ -37,25 +37,25 @@ static struct pooled gathered_pool(const struct gathered *gathered)
                                 : (struct uncertain){NAN, NAN, NAN};
     const double scatter = mean.variance * (double)gathered->count;
     if (mean.variance > 1 / gathered->precision)
-        mean.degrees_of_freedom += FLOOR_FREEDOM;
+        mean.degrees_of_freedom += BOUND_DEGREES;
     else if (gathered->count > 0)
         mean = (struct uncertain){mean.value, 1 / gathered->precision, gathered->freedom};
     return (struct pooled){mean, scatter};
 }
 
-struct pooled pool_measure(struct timings repeats, enum soundness soundness, enum measure measure,
-                           double *scratch)
+struct pooled pool_basis(struct row_span repeats, enum row_quality quality, enum basis basis,
+                         double *scratch)
 {
     struct gathered gathered = {.count = 0};
     gathered.values = scratch;
-    for (const struct timing *row = repeats.first; row < repeats.first + repeats.count; row++)
-        if (row->soundness == soundness)
-            gathered_add(&gathered, row, (double)row->value[measure],
-                         (double)row->standard_error[measure]);
+    for (const struct timed_row *row = repeats.first; row < repeats.first + repeats.count; row++)
+        if (row->quality == quality)
+            gathered_add(&gathered, row, (double)row->value[basis],
+                         (double)row->standard_error[basis]);
     return gathered_pool(&gathered);
 }
 
-/* A single run is taken to scatter as the other file's repeats do. */
+/* A single run is assumed to vary as much as the other file's repeats do. */
 static struct uncertain with_scatter(struct pooled own, struct pooled other)
 {
     if (isnan(own.scatter) && other.scatter > own.mean.variance)
@@ -68,20 +68,20 @@ struct uncertain pool_growth(struct pooled old, struct pooled new)
     return welch_difference(with_scatter(new, old), with_scatter(old, new));
 }
 
-struct pooled_excess pool_excess(struct timings repeats, enum soundness soundness,
-                                 enum statistic figure, double *scratch)
+struct pooled_excess pool_excess(struct row_span repeats, enum row_quality quality,
+                                 enum statistic statistic, double *scratch)
 {
     struct gathered gathered = {.count = 0};
     gathered.values = scratch;
     size_t used = 0;
     for (size_t i = 0; i < repeats.count; i++)
-        used += repeats.first[i].soundness == soundness;
+        used += repeats.first[i].quality == quality;
     double over = 0, under = 0;
-    for (const struct timing *row = repeats.first; row < repeats.first + repeats.count; row++) {
-        if (row->soundness != soundness)
+    for (const struct timed_row *row = repeats.first; row < repeats.first + repeats.count; row++) {
+        if (row->quality != quality)
             continue;
-        const struct excess excess =
-            slow_calls_excess(row->calls, row->baseline_calls, figure, used);
+        const struct excess excess = slow_calls_excess(
+            &row->calls, row->has_baseline_calls ? &row->baseline_calls : NULL, statistic, used);
         if (gathered_add(&gathered, row, excess.value, excess.standard_error + LEAST_ERROR)) {
             over += excess.over;
             under += excess.under;
@@ -90,9 +90,9 @@ struct pooled_excess pool_excess(struct timings repeats, enum soundness soundnes
     const double count = (double)gathered.count;
     struct pooled_excess pooled = {gathered_pool(&gathered), over / count, under / count, NAN};
     size_t known = 0;
-    for (const struct timing *row = repeats.first; row < repeats.first + repeats.count; row++)
-        if (row->soundness == soundness && distribution_figure(row->calls, figure) > 0)
-            scratch[known++] = distribution_figure(row->calls, figure);
+    for (const struct timed_row *row = repeats.first; row < repeats.first + repeats.count; row++)
+        if (row->quality == quality && distribution_statistic(&row->calls, statistic) > 0)
+            scratch[known++] = distribution_statistic(&row->calls, statistic);
     if (known > 0)
         pooled.ns = known == 1 ? *scratch : welch_trimmed_mean(scratch, known).value;
     return pooled;

@@ -2,7 +2,7 @@
 #ifndef FEATURES_COMPARE_POOLING_H
 #define FEATURES_COMPARE_POOLING_H
 
-#include "features/compare/timing.h"
+#include "features/compare/timed_row.h"
 #include "stats/welch.h"
 
 struct pooled {
@@ -13,14 +13,14 @@ struct pooled {
 struct pooled_excess {
     struct pooled excess;
     double over, under; /* as in struct excess */
-    double ns;          /* the figure itself */
+    double ns;          /* the statistic itself */
 };
 
-/* Of the repeats that are this sound, and have the value. NaN if none has. */
-struct pooled pool_measure(struct timings repeats, enum soundness soundness, enum measure measure,
-                           double *scratch);
-struct pooled_excess pool_excess(struct timings repeats, enum soundness soundness,
-                                 enum statistic figure, double *scratch);
+/* These use the repeats of this quality that have the value. NaN if there are none. */
+struct pooled pool_basis(struct row_span repeats, enum row_quality quality, enum basis basis,
+                         double *scratch);
+struct pooled_excess pool_excess(struct row_span repeats, enum row_quality quality,
+                                 enum statistic statistic, double *scratch);
 
 /* new - old. */
 struct uncertain pool_growth(struct pooled old, struct pooled new);

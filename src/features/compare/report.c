@@ -40,7 +40,7 @@ static const struct table_column columns[COLUMN_COUNT] = {
 
 struct selection {
     bool as_markdown;
-    bool has_figures; /* a row shows another figure than the typical call */
+    bool has_statistics; /* a row shows another statistic than the typical call */
     size_t count, footnote_count;
     const struct change *changes[MOST_ROWS];
     size_t footnotes[MOST_ROWS]; /* from 1, or 0; rows with the same note share one */
@@ -55,7 +55,7 @@ static void add_row(struct selection *selection, const struct change *change)
             footnote = selection->footnotes[i];
     if (note.text[0] && !footnote)
         footnote = ++selection->footnote_count;
-    selection->has_figures |= change_basis(change) && change->outcome != change->typical_outcome;
+    selection->has_statistics |= change_basis(change) && change->outcome != change->typical_outcome;
     selection->footnotes[selection->count] = footnote;
     selection->changes[selection->count++] = change;
 }
@@ -79,11 +79,11 @@ static void fill_row(const void *source, size_t index, struct table_cell *row)
 {
     const struct selection *const selection = source;
     const struct change *const change = selection->changes[index];
-    row[CASE] = cell_text(timing_title(change_row(change)).text);
+    row[CASE] = cell_text(timed_row_title(change_row(change)).text);
     row[IMPL] = cell_text(change_row(change)->labels->of[LABEL_IMPL]);
-    const struct finding finding = change_finding(change);
+    const struct deciding_statistic deciding = change_deciding_statistic(change);
     for (enum age age = 0; age < AGE_COUNT; age++) {
-        const double ns = finding.ns[age];
+        const double ns = deciding.ns[age];
         row[OLD_TIME + age] = cell_text(isnan(ns) ? "-" : units_duration(ns).text);
     }
     row[VERDICT] = cell_text(outcome_name(change->outcome));
@@ -93,11 +93,11 @@ static void fill_row(const void *source, size_t index, struct table_cell *row)
         row[NOTE] = cell_format("[%zu]", selection->footnotes[index]);
     if (!change_basis(change))
         return;
-    if (selection->has_figures || selection->as_markdown)
-        row[FIGURE] = cell_text(finding.figure);
-    row[CHANGE] = cell_text(diff_percent(finding.slowdown.value).text);
-    row[INTERVAL] = cell_format("%s to %s", diff_percent(finding.slowdown.low).text,
-                                diff_percent(finding.slowdown.high).text);
+    if (selection->has_statistics || selection->as_markdown)
+        row[FIGURE] = cell_text(deciding.name);
+    row[CHANGE] = cell_text(diff_percent(deciding.slowdown.value).text);
+    row[INTERVAL] = cell_format("%s to %s", diff_percent(deciding.slowdown.low).text,
+                                diff_percent(deciding.slowdown.high).text);
     row[BASIS] = cell_text(change_basis(change));
 }
 

@@ -1,17 +1,17 @@
-/* Which changes are beyond noise, with all of them in view. */
+/* Decides which changes are larger than noise, allowing for the number of rows. */
 #ifndef FEATURES_COMPARE_SIGNIFICANCE_H
 #define FEATURES_COMPARE_SIGNIFICANCE_H
 
 #include "features/compare/change.h"
 #include "features/compare/change_limits.h"
 
-struct alarm_findings {
-    double scatter;    /* the noise that the rows' changes show, as a deviation; 0 if none */
-    double detectable; /* the slowdown from which the median row would fail; NaN if none can */
+struct noise_estimate {
+    double scatter;    /* the standard deviation of the rows' changes; or 0 */
+    double detectable; /* the least slowdown that fails the median row; or NaN */
 };
 
-/* Gives each change that has a slowdown its interval and outcome. `scratch` has room for all. */
-struct alarm_findings alarms_raise(struct change *changes, size_t count, struct change_limits rules,
-                                   double *scratch);
+/* Sets the interval and outcome of each timed change. `scratch` has room for `count` values. */
+struct noise_estimate changes_judge(struct change *changes, size_t count,
+                                    struct change_limits limits, double *scratch);
 
 #endif

@@ -1,37 +1,41 @@
 #include "features/compare/slow_calls.h"
 
-/* A neighbour on the same core, or in the same cache, makes a call take up to this much longer. */
+/* Another task on the same core or cache can multiply the time of a call by up to this. */
 #define CONTENTION 2.5
 
-/* As much may not show in the baseline, which can wait for memory while the row computes. */
+/* This much of that may not show in a baseline that waits for memory while the row computes. */
 #define UNSEEN_CONTENTION 1.8
 
-/* One kernel may feel a neighbour this many times as much as another. */
+/* Another task may slow one kernel this many times as much as another. */
 #define SENSITIVITY 2
 
-/* Noise that strikes this share of a percentile's samples in one row may strike all in another. */
-#define STRUCK_SHARE (1.0 / 3)
+/*
+ * Noise that hits this share of the samples beyond a percentile in one row may hit all in another.
+ */
+#define HIT_SHARE (1.0 / 3)
 
 /* Of what noise adds to the baseline's mean, this share may stay in a ratio of means. */
-#define INFLATION_LEFT 0.5
+#define INFLATION_SHARE 0.5
 
 /* A tail moves this much between runs, even beside a baseline that shows nothing. */
 #define TAIL_ALLOWANCE 0.15
 
-/* Where no baseline shows them: an interrupt's length, and what such noise adds to a mean. */
+/*
+ * Assumed without a baseline: an interrupt's length, and the share that such noise adds to a mean.
+ */
 #define INTERRUPT_NS 40e3
 #define USUAL_INFLATION 0.15
 
 /* Another task that gets the CPU keeps it for about this long, or longer. */
 #define TIME_SLICE_NS 1e6
 
-/* So many long waits may all strike one row by chance. Each further one makes that less likely. */
-#define FEWEST_BEYOND 2.5
+/* This many long waits may all hit one row by chance. Each further one makes that less likely. */
+#define CHANCE_WAITS 2.5
 
 /* Stolen time is counted in ticks, so this much can go unseen. */
 #define TICK_NS 10e6
 
-/* Of the samples, beyond each point of the tail. The maximum's depends on their number. */
+/* The share of samples beyond each point of the tail. For the maximum it is 1 / samples. */
 static const double shares[TAIL_POINT_COUNT] = {0.05, 0.01, 0.001, 0};
 
 static float positive(double value)
@@ -55,9 +59,9 @@ struct distribution distribution_of(const struct saved_row *row)
     };
 }
 
-double distribution_figure(const struct distribution *row, enum statistic figure)
+double distribution_statistic(const struct distribution *row, enum statistic statistic)
 {
-    return (double)(figure == STATISTIC_MEAN ? row->mean : row->tail[figure - STATISTIC_P95]);
+    return (double)(statistic == STATISTIC_MEAN ? row->mean : row->tail[statistic - STATISTIC_P95]);
 }
 
 static double inflation(const struct distribution *row)
@@ -65,7 +69,7 @@ static double inflation(const struct distribution *row)
     return log((double)(row->mean / row->median));
 }
 
-/* A few long waits make this as large as what they add, so they alone never show a change. */
+/* A few long waits raise this as much as they raise the mean, so they alone never fail a row. */
 static double mean_variance(const struct distribution *row)
 {
     const double cv = (double)(row->stddev / row->mean);
@@ -80,12 +84,12 @@ static struct excess mean_excess(const struct distribution *row,
         const double noise = USUAL_INFLATION + SENSITIVITY * fmax((double)row->lost_share, 0);
         return (struct excess){inflation(row), sqrt(mean_variance(row)), noise, noise};
     }
-    const double noise = INFLATION_LEFT * fabs(shared) / sqrt((double)repeats);
+    const double noise = INFLATION_SHARE * fabs(shared) / sqrt((double)repeats);
     return (struct excess){inflation(row) - shared,
                            sqrt(mean_variance(row) + mean_variance(baseline)), noise, noise};
 }
 
-/* The time that this share of the samples exceed, between the points that are known. */
+/* The time that this share of the samples exceed, interpolated between the known percentiles. */
 static double time_beyond(const struct distribution *row, double share)
 {
     double last_share = 0.5, last_ns = (double)row->median;
@@ -106,8 +110,8 @@ static double time_beyond(const struct distribution *row, double share)
 }
 
 /*
- * The wait that noise may have added to that share of a row's samples. It strikes by the clock, so
- * a sample that is twice as long as the baseline's is struck twice as often, and for as long.
+ * The wait that noise may have added to this share of the row's samples. Noise arrives at a rate in
+ * time, so a sample twice as long as the baseline's is hit twice as often, for the same duration.
  */
 static double wait_ns(const struct distribution *row, const struct distribution *baseline,
                       double share)
@@ -116,17 +120,17 @@ static double wait_ns(const struct distribution *row, const struct distribution 
     const double lost = (double)row->lost_share * (double)row->mean;
     if (!baseline || isnan(time_beyond(baseline, share)))
         return fmax(INTERRUPT_NS / calls, lost / share);
-    const double their_calls = (double)baseline->calls_per_sample;
-    const double length = median * calls / ((double)baseline->median * their_calls);
-    const double rarer = fmin(share / length, share) * STRUCK_SHARE;
+    const double baseline_calls = (double)baseline->calls_per_sample;
+    const double length = median * calls / ((double)baseline->median * baseline_calls);
+    const double rarer = fmin(share / length, share) * HIT_SHARE;
     const double shown =
-        (time_beyond(baseline, rarer) - (double)baseline->median) * their_calls / calls;
+        (time_beyond(baseline, rarer) - (double)baseline->median) * baseline_calls / calls;
     const bool is_often_preempted = lost * calls / TIME_SLICE_NS > share / SENSITIVITY;
     return is_often_preempted ? fmax(shown, lost / share) : shown;
 }
 
-/* The factor by which a neighbour may have stretched that share of the samples. */
-static double stretch(const struct distribution *baseline, double share, size_t repeats)
+/* The factor by which another task may have slowed this share of the samples. */
+static double contention_factor(const struct distribution *baseline, double share, size_t repeats)
 {
     const double shown =
         baseline ? time_beyond(baseline, share) / (double)baseline->median - 1 : (double)NAN;
@@ -135,11 +139,11 @@ static double stretch(const struct distribution *baseline, double share, size_t 
 }
 
 /*
- * Slow calls of the row's own that were only just too few to reach the percentile, and may reach
- * it in another run. Cantelli's inequality bounds how slow half as many calls can be.
+ * How high the percentile could be in another run, if the row's own slow calls were just too few to
+ * reach it in this one. Cantelli's inequality gives the upper bound.
  */
-static double next_in_line_ns(const struct distribution *row, const struct distribution *baseline,
-                              size_t point)
+static double highest_plausible_ns(const struct distribution *row,
+                                   const struct distribution *baseline, size_t point)
 {
     size_t next = point + 1;
     while (next + 1 < TAIL_POINT_COUNT && isnan(row->tail[next]))
@@ -151,15 +155,15 @@ static double next_in_line_ns(const struct distribution *row, const struct distr
 }
 
 /*
- * Chance decides which row a few long waits strike. So a percentile that rests on few samples is
- * uncertain by as much of it as all the time that the case lost, in any of its rows, could explain.
+ * The standard error of a percentile that rests on few samples. A few long waits may hit any row of
+ * a case, so it is as large as all the time that the case lost could explain.
  */
 static double tail_error(const struct distribution *row, double excess, double share)
 {
     const double beyond = fmax(share * (double)row->samples, 1);
     const double lost =
         (double)row->lost_share * MAX_VARIANTS / share + TICK_NS / beyond / (double)row->median;
-    return fmin(fabs(excess), log1p(lost)) * fmin(pow(FEWEST_BEYOND / beyond, 2), 1);
+    return fmin(fabs(excess), log1p(lost)) * fmin(pow(CHANCE_WAITS / beyond, 2), 1);
 }
 
 static struct excess tail_excess(const struct distribution *row,
@@ -170,22 +174,23 @@ static struct excess tail_excess(const struct distribution *row,
     if (isnan(value))
         return (struct excess){NAN, NAN, NAN, NAN};
     const double quiet = fmin(ns - wait_ns(row, baseline, shares[point]),
-                              ns / stretch(baseline, shares[point], repeats));
+                              ns / contention_factor(baseline, shares[point], repeats));
     const double least = fmax(quiet, fmin(median, ns));
-    const double most = fmax(ns, next_in_line_ns(row, baseline, point));
+    const double most = fmax(ns, highest_plausible_ns(row, baseline, point));
     return (struct excess){value, tail_error(row, value, shares[point]),
                            log(ns / least) + log1p(TAIL_ALLOWANCE), log(most / ns)};
 }
 
 struct excess slow_calls_excess(const struct distribution *row, const struct distribution *baseline,
-                                enum statistic figure, size_t repeats)
+                                enum statistic statistic, size_t repeats)
 {
-    return figure == STATISTIC_MEAN ? mean_excess(row, baseline, repeats)
-                                    : tail_excess(row, baseline, figure - STATISTIC_P95, repeats);
+    return statistic == STATISTIC_MEAN
+               ? mean_excess(row, baseline, repeats)
+               : tail_excess(row, baseline, statistic - STATISTIC_P95, repeats);
 }
 
-const char *statistic_name(enum statistic figure)
+const char *statistic_name(enum statistic statistic)
 {
     static const char *const names[STATISTIC_COUNT] = {"mean", "p95", "p99"};
-    return names[figure];
+    return names[statistic];
 }

@@ -1,10 +1,13 @@
-/* How far slow calls lift a row's mean and tail over its median, and what noise explains of it. */
+/*
+ * How far slow calls lift a row's mean and tail above its median, and how much of that may be
+ * noise.
+ */
 #ifndef FEATURES_COMPARE_SLOW_CALLS_H
 #define FEATURES_COMPARE_SLOW_CALLS_H
 
 #include "report/import/saved_row.h"
 
-/* What is judged beside the typical call. */
+/* These are judged as well as the typical call. */
 enum statistic { STATISTIC_MEAN, STATISTIC_P95, STATISTIC_P99, STATISTIC_COUNT };
 
 enum { TAIL_POINT_COUNT = 4 };
@@ -19,22 +22,22 @@ struct distribution {
 
 /* Logarithms of ratios. */
 struct excess {
-    double value; /* the figure over the median; for the mean, less the same of the baseline */
+    double value; /* statistic / median; for the mean, divided by the baseline's */
     double standard_error;
     double over, under; /* how much too high, and too low, this run may show it */
 };
 
 struct distribution distribution_of(const struct saved_row *row);
-double distribution_figure(const struct distribution *row, enum statistic figure);
+double distribution_statistic(const struct distribution *row, enum statistic statistic);
 
 /*
- * `baseline` is of the same rounds, or NULL. Repeats show noise in their scatter, so allowances
- * shrink with their number. The value is NaN if the row lacks the figure.
+ * `baseline` is from the same rounds, or NULL. Repeats show noise in their variance, so the
+ * allowances shrink with their number. The value is NaN if the row lacks the statistic.
  */
 struct excess slow_calls_excess(const struct distribution *row, const struct distribution *baseline,
-                                enum statistic figure, size_t repeats);
+                                enum statistic statistic, size_t repeats);
 
 /* "mean", "p95" or "p99". */
-const char *statistic_name(enum statistic figure);
+const char *statistic_name(enum statistic statistic);
 
 #endif

@@ -7,21 +7,21 @@
 #include "base/sizes.h"
 #include "report/wording.h"
 
-/* A paired saving is used once its interval is this narrow: high / low. */
-#define CLEAR_SAVING 2.0
+/* The paired estimate of a saving is used once high / low of its interval is at most this. */
+#define PRECISE_RATIO 2.0
 
 static const char *const needed[] = {"base", "separate", "fused", "adapter", "merge"};
 
-struct timed_rows {
+struct decision_rows {
     const struct variant_result *base, *separate, *fused;
-    const struct variant_result *adapter, *merge; /* the probes */
+    const struct variant_result *adapter, *merge; /* each timed alone */
 };
 
-static struct timed_rows gather(const struct case_result *result)
+static struct decision_rows find_rows(const struct case_result *result)
 {
-    return (struct timed_rows){result_find(result, "base"), result_find(result, "separate"),
-                               result_find(result, "fused"), result_find(result, "adapter"),
-                               result_find(result, "merge")};
+    return (struct decision_rows){result_find(result, "base"), result_find(result, "separate"),
+                                  result_find(result, "fused"), result_find(result, "adapter"),
+                                  result_find(result, "merge")};
 }
 
 bool decision_applies(const struct case_result *result)
@@ -42,7 +42,7 @@ __attribute__((format(printf, 2, 3))) static void explain(struct decision *decis
     va_end(arguments);
 }
 
-static void explain_lack(const struct case_result *result, struct decision *decision)
+static void explain_undecided(const struct case_result *result, struct decision *decision)
 {
     for (size_t i = 0; i < COUNT_OF(needed); i++) {
         const struct variant_result *const row = result_listed(result, needed[i]);
@@ -74,9 +74,9 @@ struct adapter_cost decision_adapter_cost(const struct variant_result *bare,
                                           const struct variant_result *alone)
 {
     const struct estimate paired = estimate_times(adapted->overhead, bare->ns.round.value);
-    const bool clear = paired.low > 0 && paired.high <= CLEAR_SAVING * paired.low;
+    const bool is_precise = paired.low > 0 && paired.high <= PRECISE_RATIO * paired.low;
     const double alone_ns = alone->ns.round.value;
-    return clear || !(paired.low <= alone_ns && alone_ns <= paired.high)
+    return is_precise || !(paired.low <= alone_ns && alone_ns <= paired.high)
                ? (struct adapter_cost){paired, false}
                : (struct adapter_cost){{alone_ns, paired.low, paired.high}, true};
 }
@@ -170,7 +170,7 @@ void decision_explain_fusing(struct estimate benefit, double threshold, char *te
                 100 * benefit.high, words[choice].place, 100 * threshold);
 }
 
-static void explain_saving_and_size(const struct timed_rows *rows, struct decision *decision)
+static void explain_saving_and_size(const struct decision_rows *rows, struct decision *decision)
 {
     const struct estimate saving = decision->costs.saving_ns;
     if (decision->saving_is_estimate)
@@ -237,7 +237,7 @@ static void explain_loss(enum dtype dtype, struct decision *decision)
 void decision_make_over(const struct case_result *result, uint64_t calls, double threshold,
                         struct decision *decision)
 {
-    const struct timed_rows rows = gather(result);
+    const struct decision_rows rows = find_rows(result);
     *decision = (struct decision){
         .choice = CHOICE_UNDECIDED,
         .unmerged = CHOICE_UNDECIDED,
@@ -250,7 +250,7 @@ void decision_make_over(const struct case_result *result, uint64_t calls, double
     };
     if (!rows.base || !rows.separate || !rows.fused || !rows.adapter || !rows.merge ||
         result->rounds < PAIRED_MIN_ROUNDS) {
-        explain_lack(result, decision);
+        explain_undecided(result, decision);
         return;
     }
 
@@ -259,7 +259,10 @@ void decision_make_over(const struct case_result *result, uint64_t calls, double
     const enum choice unmerged = decision_choose_unmerged(decision->benefit, threshold);
     /* A merge must beat the faster of the two, even where fusing gains too little to be advised. */
     const bool fused_leads = speedup.value > 1;
-    /* `base` stands in for the merged layer: it shares its weights, so their place cancels out. */
+    /*
+     * `base` is timed in place of the merged layer. It has the same weights as the adapted layer,
+     * so their place in memory cancels out.
+     */
     const struct adapter_cost cost =
         decision_adapter_cost(rows.base, fused_leads ? rows.fused : rows.separate, rows.adapter);
     const struct estimate merge = rows.merge->ns.repeats, saving = cost.ns;
@@ -272,7 +275,9 @@ void decision_make_over(const struct case_result *result, uint64_t calls, double
     if (is_possible)
         decision->break_even = decision_break_even(merge, saving);
 
-    /* All three hang on one time, so that they differ only by what the pairs show. */
+    /*
+     * All three start from the time of `base`, so they differ only by what was measured in pairs.
+     */
     const double merged_ns = rows.base->ns.round.value * (double)calls;
     const double leader_ns = merged_ns + saving.value * (double)calls;
     decision->total_ns[CHOICE_FUSE] = fused_leads ? leader_ns : leader_ns / speedup.value;

@@ -27,14 +27,14 @@ struct merge_costs {
 
 struct decision {
     enum choice choice;
-    enum choice unmerged; /* the choice, were merging left out */
+    enum choice unmerged; /* the choice if merging is ruled out */
     enum merging merging;
     char headline[96]; /* as "MERGE at 1000 calls per adapter" */
 
-    /* Whole sentences, the weightiest first. */
+    /* Whole sentences, the most important first. */
     size_t reason_count;
     char reasons[9][256];
-    char caveat[64]; /* what the reasons say of the loss, for where they do not fit; or empty */
+    char caveat[64]; /* the merge loss in brief, for a narrow panel; or empty */
 
     struct estimate benefit; /* 1 - fused time / separate time */
     struct merge_costs costs;
@@ -47,20 +47,20 @@ struct decision {
     double total_ns[CHOICE_UNDECIDED];
 };
 
-/* True for a case that was run with its probes (see struct selection), and so can be decided. */
+/* True for a case that timed every row that a decision needs, including `adapter` and `merge`. */
 bool decision_applies(const struct case_result *result);
 
-/* Cheap and pure: a new `calls` per adapter needs no new measurement. Works on a running case. */
+/* Measures nothing, so it can be called again with other `calls`. The case may still be running. */
 void decision_make(const struct case_result *result, uint64_t calls, struct decision *decision);
 
-/* The same, where fusing must have this benefit, in place of the verdicts' margin. */
+/* The same, with the benefit that fusing must exceed in place of MARGIN_BENEFIT. */
 void decision_make_over(const struct case_result *result, uint64_t calls, double threshold,
                         struct decision *decision);
 
-/* The benefit that a speedup of the verdicts' margin amounts to. */
+/* PAIRED_MARGIN, the least speedup that counts as faster, expressed as a benefit. */
 #define MARGIN_BENEFIT (1 - 1 / (1 + PAIRED_MARGIN))
 
-/* Fusing must clear the threshold. Where it cannot, the simpler code wins. */
+/* Fuse if the whole interval is over the threshold, and keep separate if it is all under. */
 enum choice decision_choose_unmerged(struct estimate benefit, double threshold);
 struct estimate decision_benefit(struct estimate speedup);
 
@@ -70,7 +70,7 @@ struct adapter_cost {
     bool is_estimate; /* its value is the adapter timed alone, as the layer's noise hides it */
 };
 
-/* The interval is always that of the pairs, so more noise never makes it narrower. */
+/* The interval always comes from the paired rounds, so more noise never makes it narrower. */
 struct adapter_cost decision_adapter_cost(const struct variant_result *bare,
                                           const struct variant_result *adapted,
                                           const struct variant_result *alone);
@@ -78,11 +78,10 @@ struct adapter_cost decision_adapter_cost(const struct variant_result *bare,
 /* Calls, or INFINITY where merging may never pay. */
 struct estimate decision_break_even(struct estimate merge_ns, struct estimate saving_ns);
 
-/* The share of the total time for so many calls that merging saves, with the merge's own time paid.
- */
+/* The share of the total time for `calls` that merging saves, after paying for the merge. */
 struct estimate decision_merge_gain(const struct merge_costs *costs, uint64_t calls);
 
-/* Merging pays where that is surely above zero, and reaches the practical margin. */
+/* Merging pays if that gain is above zero for certain, and at least PRACTICAL_MARGIN. */
 enum merging decision_judge_merging(const struct merge_costs *costs, uint64_t calls);
 
 /* "fuse", "separate", "merge" or "undecided". */

@@ -49,7 +49,7 @@ double fusion_threshold(const struct workload *workload, const struct problem *p
                : MARGIN_BENEFIT;
 }
 
-/* A layer spares a read and a write of y, and four adapters three reads of x. */
+/* Fusing a layer saves a read and a write of y. Fusing four adapters saves three reads of x. */
 static unsigned passes_saved(const struct workload *workload)
 {
     const struct pointwise_fusion *const pointwise = pointwise_fusion_of(workload);
@@ -160,7 +160,7 @@ static void take_result(void *context, const struct case_result *result)
                                          fusion->prediction.records > 0 ? fusion->prediction.benefit
                                                                         : (double)NAN,
                                          (fusion->benefit.high - fusion->benefit.low) / 2};
-    /* A record that there is no memory for only leaves later predictions as they were. */
+    /* If memory runs out, later predictions only miss this record. */
     fusion_history_add(run->history, &record, &(struct error){""});
     if (run->store)
         run->store(run->context, &record);

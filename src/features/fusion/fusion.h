@@ -1,4 +1,4 @@
-/* Whether to fuse an operation: predicted from experience, then measured and added to it. */
+/* Whether to fuse an operation: predicted from the history, then measured and added to it. */
 #ifndef FEATURES_FUSION_FUSION_H
 #define FEATURES_FUSION_FUSION_H
 
@@ -26,10 +26,10 @@ struct fusion {
     enum choice choice;
     char reason[320]; /* a sentence or two */
 
-    struct fusion_key key; /* under which experience files it */
+    struct fusion_key key; /* of its records in the history */
     struct provenance provenance;
     bool weighs_merging;
-    struct decision decision; /* if so */
+    struct decision decision; /* if weighs_merging */
 };
 
 bool fusion_applies(const struct workload *workload);
@@ -41,10 +41,10 @@ bool fusion_check(const struct plan *plan, struct error *error);
 /* One of the plan's cases, with just the variants that a decision takes. */
 void fusion_case(const struct plan *plan, size_t index, struct case_spec *spec);
 
-/* The operation's own. */
+/* The benefit that fusing must exceed, unless --threshold sets another. */
 double fusion_threshold(const struct workload *workload, const struct problem *problem);
 
-/* From experience alone. With none, it is undecided. */
+/* From the history alone. Without a matching record, the choice is undecided. */
 struct fusion fusion_predict(const struct workload *workload, const struct problem *problem,
                              const struct fusion_rules *rules,
                              const struct fusion_history *history);
@@ -53,7 +53,7 @@ struct fusion fusion_predict(const struct workload *workload, const struct probl
 void fusion_judge(struct fusion *fusion, const struct case_result *result,
                   const struct fusion_rules *rules);
 
-/* Whether fusing pays, for a workload that has no fuller decision to say so. */
+/* Whether fusing pays, for a workload that has no merge decision. */
 struct remark remark_on_fusing(const struct case_result *result);
 
 /* Set the first five members. `last` is the newest finished case's. */
@@ -66,7 +66,7 @@ struct fusion_run {
     struct fusion last;
 };
 
-/* For one worker, so that each prediction is made before its case has added to experience. */
+/* Use a single worker, so that each case is predicted before its own record is added. */
 struct case_source fusion_run_cases(struct fusion_run *run);
 
 #endif

@@ -7,10 +7,10 @@
 #include "base/text.h"
 #include "stats/order.h"
 
-/* In octaves. It keeps a record of the very same size from having all the weight. */
+/* In log2 of the size. It stops a record of exactly the same size from taking all the weight. */
 #define LEAST_DISTANCE 0.1
 
-/* A record that is less sure than this is noise, and informs nothing. */
+/* A record whose interval is wider than this on each side is too noisy to use. */
 #define MAX_HALF_WIDTH 0.15
 
 struct fusion_key fusion_key_of(const struct workload *workload, const struct problem *problem,

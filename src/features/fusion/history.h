@@ -4,11 +4,11 @@
 
 #include "features/stored_case.h"
 
-enum { FUSION_RECORDS_USED = 100, FUSION_RECORDS_KEPT = 1000 /* of each operation */ };
+enum { FUSION_RECORDS_USED = 100, FUSION_RECORDS_KEPT = 1000 /* for each key */ };
 
 #define FUSION_GUESS 0.2
 
-/* Records inform each other only where all of these agree. */
+/* A prediction uses only the records that have the same key. */
 struct fusion_key {
     struct stored_case of;
     int aspect; /* of a layer: log2(in / out), rounded */
@@ -33,28 +33,33 @@ struct fusion_history {
 
 struct prediction {
     double benefit;
-    size_t records; /* that it rests on; at 0 it is a guess */
+    size_t records; /* that it is based on; with 0 it is FUSION_GUESS */
 };
 
 struct fusion_key fusion_key_of(const struct workload *workload, const struct problem *problem,
                                 enum loraprof_isa isa_cap);
 bool fusion_key_equals(const struct fusion_key *a, const struct fusion_key *b);
 
-/* Each newer record leaves an older one 1 - `learning_rate` of its weight. */
+/*
+ * A weighted mean of the records within a factor of two in size. Each newer record multiplies an
+ * older one's weight by 1 - `learning_rate`.
+ */
 struct prediction fusion_history_predict(const struct fusion_history *history,
                                          const struct fusion_key *key, double size,
                                          double learning_rate);
 
 struct prediction_accuracy {
     size_t predictions;
-    double median_error; /* in benefit, over the newest EXPERIENCE_NEIGHBOURS; NaN without any */
+    double median_error; /* of the benefit, over the newest FUSION_RECORDS_USED; or NaN */
 };
 
-/* Of one operation, or with NULL of all. Guesses do not count. */
+/* For one key, or for all if it is NULL. Guesses do not count. */
 struct prediction_accuracy fusion_history_accuracy(const struct fusion_history *history,
                                                    const struct fusion_key *key);
 
-/* Adding drops the operation's oldest record once it has its share. Appending drops none. */
+/*
+ * fusion_history_add() drops the key's oldest record at FUSION_RECORDS_KEPT. Appending drops none.
+ */
 bool fusion_history_append(struct fusion_history *history, const struct fusion_record *record,
                            struct error *error);
 bool fusion_history_add(struct fusion_history *history, const struct fusion_record *record,

@@ -22,7 +22,7 @@ void fusion_store_read(struct fusion_store *store);
  * Adds a record to the file, but not to `history`. Records that arrive faster than the file can be
  * rewritten, or whose save failed, wait in `unsaved`: call fusion_store_flush() before exiting.
  */
-void fusion_store_add(void *store, const struct fusion_record *record);
+void fusion_store_add(void *context, const struct fusion_record *record);
 void fusion_store_flush(struct fusion_store *store);
 
 bool fusion_store_clear(struct fusion_store *store, struct error *error);

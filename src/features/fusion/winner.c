@@ -4,11 +4,11 @@
 #include "base/units.h"
 #include "features/fusion/decision.h"
 
-static size_t fastest_but(size_t passed_over, const struct estimate *speedups, size_t count)
+static size_t fastest_except(size_t excluded, const struct estimate *speedups, size_t count)
 {
     size_t best = 0;
     for (size_t row = 1; row < count; row++)
-        if (row != passed_over && !isnan(speedups[row].low) &&
+        if (row != excluded && !isnan(speedups[row].low) &&
             (best == 0 || speedups[row].value > speedups[best].value))
             best = row;
     return best;
@@ -16,8 +16,8 @@ static size_t fastest_but(size_t passed_over, const struct estimate *speedups, s
 
 struct lead winner_lead(const struct estimate *speedups, size_t count)
 {
-    const size_t best = fastest_but(0, speedups, count),
-                 second = fastest_but(best, speedups, count);
+    const size_t best = fastest_except(0, speedups, count),
+                 second = fastest_except(best, speedups, count);
     return (struct lead){best, second, second == 0 || speedups[second].high < speedups[best].low};
 }
 
@@ -38,7 +38,7 @@ struct lead winner_lead_in(const struct case_result *result)
         speedups[row] = competes ? versus->speedup : UNKNOWN_ESTIMATE;
     }
     struct lead lead = winner_lead(speedups, result->row_count);
-    /* What changes between runs moves two related rows alike against the baseline. */
+    /* Variation between runs moves two related rows together, so the rounds alone can rank them. */
     const struct variant_result *const best = &result->variants[lead.best],
                                        *const second = &result->variants[lead.second];
     lead.is_clear |=
@@ -90,10 +90,10 @@ struct winner winner_find(const struct case_result *result)
     text_format(winner.reasons[0], sizeof winner.reasons[0], "%s: %s× %s's speed (%s–%s).", name,
                 units_number(versus->speedup.value).text, baseline,
                 units_number(versus->speedup.low).text, units_number(versus->speedup.high).text);
-    static const char *const places[] = {[VERDICT_INCONCLUSIVE] = "reaches across",
+    static const char *const places[] = {[VERDICT_INCONCLUSIVE] = "overlaps",
                                          [VERDICT_SAME] = "lies within",
-                                         [VERDICT_FASTER] = "is clear of",
-                                         [VERDICT_SLOWER] = "is clear of"};
+                                         [VERDICT_FASTER] = "lies outside",
+                                         [VERDICT_SLOWER] = "lies outside"};
     text_format(winner.reasons[1], sizeof winner.reasons[1],
                 "After %s paired rounds, the 95%% interval %s the %.0f%% margin.",
                 units_count((double)result->rounds).text, places[versus->verdict],

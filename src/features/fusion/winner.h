@@ -1,4 +1,4 @@
-/* Which variant wins a case that has no decision to make, read off the engine's verdicts. */
+/* The fastest variant of a case that has no merge decision, from the engine's verdicts. */
 #ifndef FEATURES_FUSION_WINNER_H
 #define FEATURES_FUSION_WINNER_H
 
@@ -10,7 +10,7 @@ struct lead {
     bool is_clear; /* their intervals do not overlap */
 };
 
-/* Passes over the first row, and any that has no interval. */
+/* Skips the first row, and any row that has no interval. */
 struct lead winner_lead(const struct estimate *speedups, size_t count);
 
 struct lead winner_lead_in(const struct case_result *result);
@@ -21,7 +21,7 @@ struct winner {
     char reasons[2][192]; /* sentences, or empty */
 };
 
-/* False for a row that is only there for scale, as it does other work than the baseline. */
+/* False for a row that failed, or that does different work from the baseline. */
 bool winner_is_candidate(const struct case_result *result, size_t row);
 
 struct winner winner_find(const struct case_result *result);

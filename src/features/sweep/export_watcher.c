@@ -57,11 +57,9 @@ static bool has_only_grown(const struct export_watcher *watcher, int descriptor,
            memcmp(tail, watcher->tail, (size_t)count) == 0;
 }
 
-/* UTF-16 may put a zero after the line's end. */
 static bool ends_in_a_line(const struct export_watcher *watcher)
 {
-    size_t length = watcher->tail_bytes;
-    length -= length > 1 && watcher->tail[length - 1] == '\0';
+    const size_t length = watcher->tail_bytes;
     return length > 0 && (watcher->tail[length - 1] == '\n' || watcher->tail[length - 1] == '\r');
 }
 
@@ -167,11 +165,11 @@ bool export_watcher_open(struct export_watcher *watcher, const char *path, struc
 {
     *watcher = (struct export_watcher){.path = path};
     if (!may_appear(path, error))
-        return input_file_blame(path, error);
+        return input_file_add_path(path, error);
     do
         export_watcher_poll(watcher);
     while (watcher->is_behind);
-    return check(watcher, error) || input_file_blame(path, error);
+    return check(watcher, error) || input_file_add_path(path, error);
 }
 
 void export_watcher_close(struct export_watcher *watcher)

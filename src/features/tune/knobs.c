@@ -9,42 +9,6 @@
 #include "kernels/family.h"
 #include "workloads/catalog.h"
 
-static double shortfall(double share, double mark)
-{
-    return share < mark ? 1 - share / mark : 0;
-}
-
-struct observation knobs_observe(const struct case_result *result, size_t cpus)
-{
-    const struct variant_result *const row = &result->variants[0];
-    struct observation seen = {
-        .roof = row->roof, .median_ns = row->ns.median, .most_gain = 1 / row->roof.share - 1};
-    const bool is_memory = row->roof.bound == BOUND_MEMORY;
-    struct opportunity *const roof =
-        &seen.opportunities[is_memory ? OPPORTUNITY_BANDWIDTH : OPPORTUNITY_ARITHMETIC];
-    roof->severity = shortfall(row->roof.share, is_memory ? 0.5 : 0.3);
-    if (roof->severity > 0)
-        text_format(roof->text, sizeof roof->text, "It reaches %s of the %s limit.",
-                    units_percent(row->roof.share).text, roof_limit_name(&row->roof));
-
-    struct opportunity *const cores = &seen.opportunities[OPPORTUNITY_CORES];
-    if (result->workload->device == DEVICE_CPU)
-        cores->severity = shortfall((double)result->problem.threads / (double)cpus, 0.6);
-    if (cores->severity > 0)
-        text_format(
-            cores->text, sizeof cores->text,
-            "It uses %zu of %zu CPUs. `loraprof run --threads %zu,%zu` shows what more would give.",
-            result->problem.threads, cpus, result->problem.threads, cpus);
-    return seen;
-}
-
-const char *opportunity_severity_name(const struct opportunity *opportunity)
-{
-    if (opportunity->severity > 2.0 / 3)
-        return "high";
-    return opportunity->severity > 1.0 / 3 ? "medium" : "low";
-}
-
 static struct quantity format_count(size_t value)
 {
     struct quantity text = {"auto"};
@@ -65,125 +29,114 @@ static struct quantity format_isa(size_t value)
     return text;
 }
 
-#define WORTH(name)                                                                                \
-    static bool name(const struct case_spec *spec, const struct tunables *now, size_t value)
-
 static bool multiplies_by_w(const struct case_spec *spec)
 {
     return spec->workload == &layer_workload || spec->workload == &dora_workload;
 }
 
-/* All blocks that hold the whole are alike, so only the first of them is tried. */
-static bool is_another_block(size_t value, size_t now, size_t whole)
+/* Blocks that cover the whole dimension all behave alike, so only the smallest is tried. */
+static bool is_distinct_block(size_t value, size_t now, size_t whole)
 {
     return value < whole || (now < whole && value / 2 < whole);
 }
 
-WORTH(isa_runs)
+static bool isa_runs(struct knob_change change)
 {
-    (void)now;
-    return isa_is_within((enum loraprof_isa)value, spec->variants[0].settings.isa) &&
-           loraprof_isa_supported((enum loraprof_isa)value);
+    const enum loraprof_isa isa = (enum loraprof_isa)change.value;
+    return isa_is_within(isa, change.spec->variants[0].settings.isa) && loraprof_isa_supported(isa);
 }
 
-WORTH(row_block_matters)
+static bool row_block_matters(struct knob_change change)
 {
-    return spec->workload->varies & VARIES_BATCH &&
-           is_another_block(value, now->cpu.row_block, size_max(spec->problem.batch, 6));
+    return change.spec->workload->varies & VARIES_BATCH &&
+           is_distinct_block(change.value, change.now->cpu.row_block,
+                             size_max(change.spec->problem.batch, 6));
 }
 
-WORTH(depth_block_matters)
+static bool depth_block_matters(struct knob_change change)
 {
-    return multiplies_by_w(spec) &&
-           is_another_block(value, now->cpu.depth_block, size_max(spec->problem.in, 128));
+    return multiplies_by_w(change.spec) &&
+           is_distinct_block(change.value, change.now->cpu.depth_block,
+                             size_max(change.spec->problem.in, 128));
 }
 
-WORTH(tile_rows_matter)
+/* Rows are shared evenly among the tiles, so a value matters only if it changes their number. */
+static bool tile_rows_matter(struct knob_change change)
 {
-    (void)now;
-    const size_t batch = spec->problem.batch, rows = value;
-    /* Rows are shared out evenly, so a cap is its own only if it changes the number of tiles. */
-    const bool is_own =
+    const size_t batch = change.spec->problem.batch, rows = change.value;
+    const bool is_distinct =
         rows < 2 || size_divide_up(batch, rows) < size_divide_up(batch, rows - 1 - (rows > 4));
-    return multiplies_by_w(spec) && batch > size_max(value, 1) && is_own;
+    return multiplies_by_w(change.spec) && batch > size_max(rows, 1) && is_distinct;
 }
 
-WORTH(is_dense_knob)
+static bool has_base_matmul(struct knob_change change)
 {
-    (void)now, (void)value;
-    return multiplies_by_w(spec);
+    return multiplies_by_w(change.spec);
 }
 
-WORTH(distance_matters)
+static bool distance_matters(struct knob_change change)
 {
-    (void)value;
-    const enum loraprof_dtype dtype = dtype_in_library(spec->problem.dtype);
-    return multiplies_by_w(spec) && now->cpu.prefetch &&
-           spec->problem.batch <= family_for_weights(&now->cpu, dtype)->limits.rows;
+    const struct problem *const problem = &change.spec->problem;
+    const struct loraprof_settings *const now = &change.now->cpu;
+    return multiplies_by_w(change.spec) && now->prefetch &&
+           problem->batch <= family_for_weights(now, dtype_in_library(problem->dtype))->limits.rows;
 }
 
-WORTH(dot_matters)
+static bool dot_matters(struct knob_change change)
 {
-    struct loraprof_settings other = now->cpu;
-    other.integer_dot = value;
-    const enum loraprof_dtype dtype = dtype_in_library(spec->problem.dtype);
-    return multiplies_by_w(spec) &&
-           family_for_weights(&other, dtype) != family_for_weights(&now->cpu, dtype);
+    struct loraprof_settings other = change.now->cpu;
+    other.integer_dot = change.value;
+    const enum loraprof_dtype dtype = dtype_in_library(change.spec->problem.dtype);
+    return multiplies_by_w(change.spec) &&
+           family_for_weights(&other, dtype) != family_for_weights(&change.now->cpu, dtype);
 }
 
-WORTH(is_gpu_knob)
+static bool split_matters(struct knob_change change)
 {
-    (void)spec, (void)now, (void)value;
-    return true;
-}
-
-WORTH(split_matters)
-{
-    (void)now, (void)value;
-    return spec->workload != &gpu_merge_workload;
+    return change.spec->workload != &gpu_merge_workload;
 }
 
 // clang-format off
-#define KNOB_IN(part, field, ...) \
+/* The first five members of a knob: its field of struct tunables, and the values to try. */
+#define KNOB(part, field, ...) \
     #field, offsetof(struct tunables, part.field), sizeof(((struct tunables *)NULL)->part.field), \
     {__VA_ARGS__}, COUNT_OF(((size_t[]){__VA_ARGS__}))
 // clang-format on
-#define KNOB(...) KNOB_IN(cpu, __VA_ARGS__)
-#define GPU_KNOB(...) KNOB_IN(gpu, __VA_ARGS__)
 
-#define SAME_SUMS "low: the same sums"
-#define OTHER_ORDER "medium: sums round in another order"
+#define SAME_SUMS "low: the results are identical"
+#define OTHER_ORDER "medium: sums are added in another order"
 
 const struct knob kernel_knobs[] = {
-    {KNOB(isa, LORAPROF_ISA_SCALAR, LORAPROF_ISA_AVX2, LORAPROF_ISA_AVX512, LORAPROF_ISA_NEON),
+    {KNOB(cpu, isa, LORAPROF_ISA_SCALAR, LORAPROF_ISA_AVX2, LORAPROF_ISA_AVX512, LORAPROF_ISA_NEON),
      format_isa, isa_runs, BOUND_COMPUTE,
-     "wider vectors do more, and narrower ones may keep a higher clock", OTHER_ORDER},
-    {KNOB(integer_dot, false, true), format_switch, dot_matters, BOUND_COMPUTE,
+     "wider vectors do more work, but may lower the clock speed", OTHER_ORDER},
+    {KNOB(cpu, integer_dot, false, true), format_switch, dot_matters, BOUND_COMPUTE,
      "dot-product instructions do four products a lane", SAME_SUMS},
-    {KNOB(row_block, 6, 12, 24, 48, 96, 192, 384), format_count, row_block_matters, BOUND_UNKNOWN,
-     "more rows share a pass over the weights, and fewer stay in the cache", SAME_SUMS},
-    {KNOB(depth_block, 128, 256, 384, 512, 768, 1024, 2048, 4096), format_count,
+    {KNOB(cpu, row_block, 6, 12, 24, 48, 96, 192, 384), format_count, row_block_matters,
+     BOUND_UNKNOWN, "more rows share one pass over the weights, but may not fit the cache",
+     SAME_SUMS},
+    {KNOB(cpu, depth_block, 128, 256, 384, 512, 768, 1024, 2048, 4096), format_count,
      depth_block_matters, BOUND_UNKNOWN,
-     "deeper blocks store y less often, and shallower ones stay in the cache", OTHER_ORDER},
-    {KNOB(tile_rows, 0, 1, 2, 3, 4, 6), format_count, tile_rows_matter, BOUND_COMPUTE,
+     "deeper blocks store y less often, but may not fit the cache", OTHER_ORDER},
+    {KNOB(cpu, tile_rows, 0, 1, 2, 3, 4, 6), format_count, tile_rows_matter, BOUND_COMPUTE,
      "a taller tile uses each weight more often once it is loaded", SAME_SUMS},
-    {KNOB(tile_columns, 0, 16, 32, 48), format_count, is_dense_knob, BOUND_MEMORY,
+    {KNOB(cpu, tile_columns, 0, 16, 32, 48), format_count, has_base_matmul, BOUND_MEMORY,
      "a tile's width is how many streams of weights it reads at once", SAME_SUMS},
-    {KNOB(prefetch, false, true), format_switch, is_dense_knob, BOUND_MEMORY,
+    {KNOB(cpu, prefetch, false, true), format_switch, has_base_matmul, BOUND_MEMORY,
      "prefetching hides memory's latency, but takes load slots", SAME_SUMS},
-    {KNOB(prefetch_bytes, 0, 256, 512, 1024, 2048, 4096), format_count, distance_matters,
-     BOUND_MEMORY, "the best distance follows memory's latency", SAME_SUMS},
+    {KNOB(cpu, prefetch_bytes, 0, 256, 512, 1024, 2048, 4096), format_count, distance_matters,
+     BOUND_MEMORY, "the best distance depends on the memory's latency", SAME_SUMS},
     {0},
 };
 
 const struct knob gpu_knobs[] = {
-    {GPU_KNOB(block_threads, 0, 64, 128, 256, 512), format_count, is_gpu_knob, BOUND_UNKNOWN,
+    {KNOB(gpu, block_threads, 0, 64, 128, 256, 512), format_count, NULL, BOUND_UNKNOWN,
      "larger blocks hide more latency, and smaller ones fill the card more evenly", OTHER_ORDER},
-    {GPU_KNOB(vector_bytes, 0, 4, 8), format_count, is_gpu_knob, BOUND_MEMORY,
+    {KNOB(gpu, vector_bytes, 0, 4, 8), format_count, NULL, BOUND_MEMORY,
      "narrower loads than the usual 16 bytes take fewer registers", SAME_SUMS},
-    {GPU_KNOB(split, 0, 1, 2, 4, 8, 16, 32, 64), format_count, split_matters, BOUND_UNKNOWN,
+    {KNOB(gpu, split, 0, 1, 2, 4, 8, 16, 32, 64), format_count, split_matters, BOUND_UNKNOWN,
      "more blocks share the inputs, and leave more partial sums to add", OTHER_ORDER},
-    {GPU_KNOB(no_tensor_cores, false, true), format_switch, is_gpu_knob, BOUND_COMPUTE,
+    {KNOB(gpu, no_tensor_cores, false, true), format_switch, NULL, BOUND_COMPUTE,
      "plain multiply-adds waste nothing on a batch that fills no tile", OTHER_ORDER},
     {0},
 };
@@ -208,6 +161,11 @@ size_t knob_get(const struct knob *knob, const struct tunables *settings)
     size_t value = 0;
     memcpy(&value, (const char *)settings + knob->offset, knob->bytes);
     return value;
+}
+
+bool knob_is_worth_trying(const struct knob *knob, struct knob_change change)
+{
+    return !knob->matters || knob->matters(change);
 }
 
 void knob_set(const struct knob *knob, struct tunables *settings, size_t value)

@@ -1,4 +1,4 @@
-/* The kernels' settings that the tuner may change, and what in a case speaks for each. */
+/* The kernel settings that the tuner may change, and the values that it tries. */
 #ifndef FEATURES_TUNE_KNOBS_H
 #define FEATURES_TUNE_KNOBS_H
 
@@ -6,53 +6,37 @@
 #include "engine/result.h"
 #include "engine/tunings.h"
 
-enum opportunity_kind {
-    OPPORTUNITY_BANDWIDTH,
-    OPPORTUNITY_ARITHMETIC,
-    OPPORTUNITY_CORES,
-    OPPORTUNITY_COUNT
-};
-
-struct opportunity {
-    double severity; /* how far short of its mark the case is, from 0 (it is none) to 1 */
-    char text[160];
-};
-
-/* What one run of a case shows. */
-struct observation {
-    struct opportunity opportunities[OPPORTUNITY_COUNT];
-    struct roof roof;
-    double median_ns;
-    double most_gain; /* an estimate: all that the roofline leaves; or NaN */
-};
-
-struct observation knobs_observe(const struct case_result *result, size_t cpus);
-
-/* "high", "medium" or "low". */
-const char *opportunity_severity_name(const struct opportunity *opportunity);
-
 enum { MAX_KNOBS = 8, MAX_KNOB_VALUES = 8 };
+
+/* Giving a knob this value, in a case that now has these settings. */
+struct knob_change {
+    const struct case_spec *spec;
+    const struct tunables *now;
+    size_t value;
+};
 
 struct knob {
     const char *name; /* its field, in one part of struct tunables */
     size_t offset, bytes;
     size_t values[MAX_KNOB_VALUES], value_count;
     struct quantity (*format)(size_t value);
-    /* False where that value could change nothing, or cannot run. */
-    bool (*is_worth_trying)(const struct case_spec *spec, const struct tunables *now, size_t value);
-    enum bound helps; /* BOUND_UNKNOWN for either */
+    bool (*matters)(struct knob_change change); /* NULL if it always does */
+    enum bound helps; /* the roofline limit that it eases; BOUND_UNKNOWN for both */
     const char *reason, *risk;
 };
 
-/* Up to one without a name. */
+/* Each list ends with a knob that has no name. */
 extern const struct knob kernel_knobs[], gpu_knobs[];
 
-/* The tuning's knobs, but for the instruction set, which goes by name. */
+/* The knobs of the tuning's device, except `isa`, which is stored and printed by name. */
 const struct knob *knobs_numeric(const struct tuning *tuning);
 
 /* `now`, on the widest instruction set that the case allows, with that set's tile and prefetching.
  */
 struct tunables knobs_widest(const struct case_spec *spec, const struct tunables *now);
+
+/* False if the value cannot run, or cannot change the speed. */
+bool knob_is_worth_trying(const struct knob *knob, struct knob_change change);
 
 size_t knob_get(const struct knob *knob, const struct tunables *settings);
 void knob_set(const struct knob *knob, struct tunables *settings, size_t value);

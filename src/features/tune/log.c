@@ -7,7 +7,7 @@
 #include "base/array.h"
 #include "base/text.h"
 
-/* A watch keeps only the newest, so that its memory has a bound. */
+/* --watch can run for ever, so the older half of the log is dropped at this length. */
 enum { MOST_STEPS = 65536 };
 
 const char *const step_status_names[] = {"testing", "kept", "rolled_back", "failed"};

@@ -7,7 +7,7 @@
 
 enum { LEAST_CHECKS = 3 };
 
-static void give_up_settings(struct tuner *tuner, struct tuner_step step, enum step_status status,
+static void restore_defaults(struct tuner *tuner, struct tuner_step step, enum step_status status,
                              const char *why)
 {
     tuner_mark_undone(tuner, &tuner->tuning, 0);
@@ -36,11 +36,11 @@ void recheck_judge(struct tuner *tuner, const struct case_result *result)
     if (result->variants[0].failed) {
         tuner_log(tuner, step, STEP_FAILED, "%s", result->variants[0].error.message);
     } else if (result->variants[1].failed) {
-        give_up_settings(tuner, step, STEP_FAILED, result->variants[1].error.message);
+        restore_defaults(tuner, step, STEP_FAILED, result->variants[1].error.message);
     } else if (step.gain.high < fmin(PAIRED_MARGIN, tuner->rules.min_gain)) {
-        give_up_settings(tuner, step, STEP_ROLLED_BACK, "the gain is gone");
+        restore_defaults(tuner, step, STEP_ROLLED_BACK, "the gain is gone");
     } else if (speedups->count >= LEAST_CHECKS && step.stability < LEAST_STABILITY) {
-        give_up_settings(tuner, step, STEP_ROLLED_BACK, "the gain is not stable");
+        restore_defaults(tuner, step, STEP_ROLLED_BACK, "the gain is not stable");
     } else if (step.gain.low > 0) {
         tuning->gain = speedups->mean - 1;
         tuner_log(tuner, step, STEP_KEPT, "faster than the defaults");

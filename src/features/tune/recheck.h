@@ -4,7 +4,7 @@
 
 #include "features/tune/tuner.h"
 
-/* Gives them up if not. A check that noise spoils counts for nothing. */
+/* Goes back to the defaults if not. A check that is too noisy changes nothing. */
 void recheck_judge(struct tuner *tuner, const struct case_result *result);
 
 #endif

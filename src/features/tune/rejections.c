@@ -16,35 +16,35 @@ static struct change_name name_change(const char *knob, const char *value)
     return name;
 }
 
-/* The count of rejections, if it is not among them. */
-static size_t place_of(const struct tuning *tuning, struct change_name name)
+/* Its index in the list, or the length of the list if it is absent. */
+static size_t index_of(const struct tuning *tuning, struct change_name name)
 {
-    size_t place = 0;
-    while (place < tuning->rejected_count && strcmp(tuning->rejected[place], name.text) != 0)
-        place++;
-    return place;
+    size_t index = 0;
+    while (index < tuning->rejected_count && strcmp(tuning->rejected[index], name.text) != 0)
+        index++;
+    return index;
 }
 
-bool rejections_hold(const struct tuning *tuning, const struct tuner_step *step)
+bool rejections_contain(const struct tuning *tuning, const struct tuner_step *step)
 {
-    return place_of(tuning, name_change(step->knob, step->to)) < tuning->rejected_count;
+    return index_of(tuning, name_change(step->knob, step->to)) < tuning->rejected_count;
 }
 
 void rejections_add(struct tuning *tuning, const struct tuner_step *step)
 {
-    if (tuning->rejected_count < MAX_REJECTED && !rejections_hold(tuning, step))
+    if (tuning->rejected_count < MAX_REJECTED && !rejections_contain(tuning, step))
         text_copy(tuning->rejected[tuning->rejected_count++], CHANGE_NAME_SIZE,
                   name_change(step->knob, step->to).text);
 }
 
-/* In a full list it takes the place of the last rejection. */
+/* Vetoes come first in the list. In a full list, a new one replaces the last rejection. */
 static void add_veto(struct tuning *tuning, struct change_name name)
 {
-    const size_t place = size_min(place_of(tuning, name), MAX_REJECTED - 1);
-    if (place < tuning->vetoed_count)
+    const size_t index = size_min(index_of(tuning, name), MAX_REJECTED - 1);
+    if (index < tuning->vetoed_count)
         return;
-    tuning->rejected_count = size_max(tuning->rejected_count, place + 1);
-    memmove(tuning->rejected[place], tuning->rejected[tuning->vetoed_count], CHANGE_NAME_SIZE);
+    tuning->rejected_count = size_max(tuning->rejected_count, index + 1);
+    memmove(tuning->rejected[index], tuning->rejected[tuning->vetoed_count], CHANGE_NAME_SIZE);
     text_copy(tuning->rejected[tuning->vetoed_count++], CHANGE_NAME_SIZE, name.text);
 }
 
@@ -63,7 +63,7 @@ bool rejections_have_veto_on(const struct tuning *tuning, const struct tuner_ste
     for (const struct knob *knob = knobs; knob->name; knob++) {
         const size_t value = knob_get(knob, &step->after);
         if (value != knob_get(knob, &step->before) &&
-            place_of(tuning, name_change(knob->name, knob->format(value).text)) <
+            index_of(tuning, name_change(knob->name, knob->format(value).text)) <
                 tuning->vetoed_count)
             return true;
     }

@@ -8,7 +8,7 @@
 
 /* What was printed last, so that headings are not repeated. Zeroed means nothing. */
 struct tune_report {
-    size_t cases; /* whose headings are behind us */
+    size_t cases; /* 1 + the index of the case whose heading was printed last */
     const char *knob;
     size_t passes; /* of the search, when the steps now being printed were proposed */
 };

@@ -12,14 +12,14 @@ enum { WINS_NEEDED = 2, MOST_PASSES = 4 };
 #define LEAST_REAL_GAIN 0.01
 
 /* The settings have changed, so the small gains over the old ones no longer hold. */
-static void search_rebase(struct tuner *tuner)
+static void reset_small_gains(struct tuner *tuner)
 {
     tuner->search.combined = tuner->tuning.settings;
     tuner->search.small_gains = 0;
     tuner->search.has_combined = tuner->search.has_widened = false;
 }
 
-/* The knobs that speak to the limit that binds go first. */
+/* The knobs that ease the case's roofline limit are tried first. */
 void search_begin(struct tuner *tuner)
 {
     size_t count = 0;
@@ -29,7 +29,7 @@ void search_begin(struct tuner *tuner)
             if ((knob->helps == BOUND_UNKNOWN || knob->helps == tuner->observation.roof.bound) ==
                 wanted)
                 tuner->search.order[count++] = knob;
-    search_rebase(tuner);
+    reset_small_gains(tuner);
 }
 
 static void propose_values(struct tuner *tuner, const struct knob *knob)
@@ -37,7 +37,8 @@ static void propose_values(struct tuner *tuner, const struct knob *knob)
     const struct tunables *const now = &tuner->tuning.settings;
     for (size_t i = 0; i < knob->value_count; i++) {
         const size_t value = knob->values[i];
-        if (value == knob_get(knob, now) || !knob->is_worth_trying(&tuner->spec, now, value))
+        if (value == knob_get(knob, now) ||
+            !knob_is_worth_trying(knob, (struct knob_change){&tuner->spec, now, value}))
             continue;
         struct tunables after = *now;
         knob_set(knob, &after, value);
@@ -46,7 +47,7 @@ static void propose_values(struct tuner *tuner, const struct knob *knob)
         text_copy(step.to, sizeof step.to, knob->format(value).text);
         step.reason = knob->reason;
         step.risk = knob->risk;
-        if (!rejections_hold(&tuner->tuning, &step))
+        if (!rejections_contain(&tuner->tuning, &step))
             tuner->trials[tuner->trial_count++] = step;
         else if (tuner->search.passes == 1)
             tuner->skipped++;
@@ -60,11 +61,11 @@ static void propose_combination(struct tuner *tuner)
     step.reason = "each is a real gain, but too small alone";
     step.risk = "medium: knobs may work against each other";
     tuner->search.has_combined = true;
-    if (!rejections_hold(&tuner->tuning, &step))
+    if (!rejections_contain(&tuner->tuning, &step))
         tuner->trials[tuner->trial_count++] = step;
 }
 
-/* Wide vectors do nothing for a tile of one sum, nor a large tile for narrow ones. */
+/* Wide vectors need a large tile, and a large tile needs wide vectors, so try both at once. */
 static void propose_widest(struct tuner *tuner)
 {
     const struct tunables widest = knobs_widest(&tuner->spec, &tuner->search.combined);
@@ -75,24 +76,24 @@ static void propose_widest(struct tuner *tuner)
     size_t changes = 0;
     for (const struct knob *knob = tuner->rules.knobs; knob->name; knob++)
         changes += knob_get(knob, &widest) != knob_get(knob, &step.before);
-    if (changes > 1 && !rejections_hold(&tuner->tuning, &step) &&
+    if (changes > 1 && !rejections_contain(&tuner->tuning, &step) &&
         !rejections_have_veto_on(&tuner->tuning, &step, tuner->rules.knobs))
         tuner->trials[tuner->trial_count++] = step;
 }
 
-/* Knobs bear on each other, so a pass that kept a change earns another. */
+/* Knobs interact, so a pass that kept a change is followed by another. */
 bool search_propose(struct tuner *tuner)
 {
     struct search *const search = &tuner->search;
     tuner->trial_count = tuner->wins = 0;
     while (tuner->trial_count == 0) {
-        if (search->order[search->turn]) {
-            propose_values(tuner, search->order[search->turn++]);
+        if (search->order[search->next_knob]) {
+            propose_values(tuner, search->order[search->next_knob++]);
         } else if (search->has_kept_in_pass && search->passes < MOST_PASSES) {
             search->passes++;
-            search->turn = 0;
+            search->next_knob = 0;
             search->has_kept_in_pass = false;
-            search_rebase(tuner);
+            reset_small_gains(tuner);
         } else if (search->small_gains > 1 && !search->has_combined) {
             propose_combination(tuner);
         } else if (!search->has_widened) {
@@ -111,7 +112,7 @@ static void keep(struct tuner *tuner, const struct tuner_step *step)
     tuning->settings = step->after;
     tuning->is_kept = tuner->search.has_kept = tuner->search.has_kept_in_pass = true;
     rejections_expire(tuning);
-    search_rebase(tuner);
+    reset_small_gains(tuner);
     tuner_log(tuner, *step, STEP_KEPT, "proved in two trials");
 }
 
@@ -119,14 +120,14 @@ static void roll_back(struct tuner *tuner, const struct tuner_step *step, bool i
 {
     const struct estimate gain = step->gain;
     if (is_best && gain.low > LEAST_REAL_GAIN && !tuner->search.has_combined) {
-        const struct knob *const knob = tuner->search.order[tuner->search.turn - 1];
+        const struct knob *const knob = tuner->search.order[tuner->search.next_knob - 1];
         knob_set(knob, &tuner->search.combined, knob_get(knob, &step->after));
         tuner->search.small_gains++;
         tuner_log(tuner, *step, STEP_ROLLED_BACK, "real, but too small");
     } else if (!is_best && gain.low > LEAST_REAL_GAIN) {
         tuner_log(tuner, *step, STEP_ROLLED_BACK, "another value did better");
     } else if (gain.high < tuner->rules.min_gain) {
-        /* A later run may have a lower minimum. */
+        /* Remember only a clear loss: a later run may have a lower --min-gain. */
         if (gain.high < PAIRED_MARGIN)
             rejections_add(&tuner->tuning, step);
         tuner_log(tuner, *step, STEP_ROLLED_BACK, "%s",
@@ -160,7 +161,7 @@ void search_judge(struct tuner *tuner, const struct case_result *result)
         if (&tuner->trials[i] != best && !isnan(tuner->trials[i].gain.value))
             roll_back(tuner, &tuner->trials[i], false);
 
-    /* Among several values each had few rounds, so one that looks good gets a trial to itself. */
+    /* Several values share the rounds of one case, so a promising one is retried alone. */
     const bool has_won = best && best->gain.low > tuner->rules.min_gain;
     const bool is_promising =
         best && tuner->trial_count > 1 && best->gain.value > tuner->rules.min_gain;

@@ -45,7 +45,7 @@ static void open_case(struct tuner *tuner, size_t index, enum tuner_stage stage)
         (struct observation){.roof.share = NAN, .median_ns = NAN, .most_gain = NAN};
 }
 
-/* After the last case come the checks, round and round the cases that have kept settings. */
+/* After the last case, --watch cycles through the cases that have kept settings. */
 static void next_case(struct tuner *tuner)
 {
     const size_t count = plan_count(tuner->plan), next = tuner->case_index + 1;
@@ -85,7 +85,7 @@ static void observe(struct tuner *tuner, const struct case_result *result)
         next_case(tuner);
         return;
     }
-    tuner->observation = knobs_observe(result, tuner->rules.cpus);
+    tuner->observation = observation_of(result, tuner->rules.cpus);
     search_begin(tuner);
     tuner->search.first_gain = tuner->tuning.is_kept ? tuner->tuning.gain : 0;
     advance(tuner);
@@ -118,7 +118,7 @@ static void add_variant(struct case_spec *spec, const struct tunables *settings,
     text_copy(variant->name, sizeof variant->name, name);
 }
 
-/* Each trial has a seed of its own, and so new operands and a new order. */
+/* Each trial has its own seed, so it gets new operands and a new order of variants. */
 static void give_case(void *context, size_t index, struct case_spec *spec)
 {
     struct tuner *const tuner = context;
@@ -136,7 +136,7 @@ static void give_case(void *context, size_t index, struct case_spec *spec)
         spec->rules.delay_ns = tuner->rules.watch_ns;
 }
 
-/* An estimate until the end: a case for each knob that is left. */
+/* An estimate until the search ends: one case for each knob that is left. */
 static size_t count_cases(const void *context)
 {
     const struct tuner *const tuner = context;
@@ -145,8 +145,8 @@ static size_t count_cases(const void *context)
         knobs++;
     if (tuner->stage == TUNER_DONE || tuner->stage == TUNER_WATCHING)
         return tuner->taken + (tuner->stage == TUNER_WATCHING);
-    const size_t turn = tuner->stage == TUNER_OBSERVING ? 0 : tuner->search.turn;
-    return tuner->taken + 1 + knobs - turn +
+    const size_t next_knob = tuner->stage == TUNER_OBSERVING ? 0 : tuner->search.next_knob;
+    return tuner->taken + 1 + knobs - next_knob +
            (plan_count(tuner->plan) - 1 - tuner->case_index) * (1 + knobs);
 }
 
@@ -232,7 +232,7 @@ bool tuner_undo(struct tuner *tuner, size_t step)
     if (tuner->stage == TUNER_DONE || !tuning_is_for_same_case(&tuning, &tuner->tuning))
         return true;
 
-    /* The search stops here, or it would find its way back. */
+    /* Stop searching this case, or the search would redo the change. */
     tuner->tuning = tuning;
     tuner->speedups[tuner->case_index] = (struct moments){0};
     tuner->discards_result = true;

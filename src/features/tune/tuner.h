@@ -1,10 +1,14 @@
-/* Observes each of a plan's cases, tries its knobs in turn, keeps what is proved, and watches. */
+/*
+ * The tuner measures each case of a plan, tries the knobs in turn, and keeps the changes that are
+ * proved faster. With --watch, it then rechecks them.
+ */
 #ifndef FEATURES_TUNE_TUNER_H
 #define FEATURES_TUNE_TUNER_H
 
 #include "engine/plan.h"
 #include "engine/tunings.h"
 #include "features/tune/knobs.h"
+#include "features/tune/observation.h"
 
 enum step_status { STEP_TESTING, STEP_KEPT, STEP_ROLLED_BACK, STEP_FAILED };
 
@@ -17,8 +21,8 @@ struct tuner_step {
     const char *knob; /* or "combined", or "all" for a check */
     char from[96], to[96];
     struct tunables before, after;
-    const char *reason, *risk; /* for proposing it */
-    double most_gain;          /* an estimate: all that the roofline leaves */
+    const char *reason, *risk; /* why it was proposed; NULL for a check */
+    double most_gain;          /* an estimate: the gain that would reach the roofline */
     struct estimate gain;      /* the speedup, less 1 */
     double stability;          /* for a check: 1 - the CV of its speedups so far; or NaN */
     enum step_status status;
@@ -37,7 +41,7 @@ struct tuner_rules {
 
 enum tuner_stage { TUNER_OBSERVING, TUNER_TRYING, TUNER_PROVING, TUNER_WATCHING, TUNER_DONE };
 
-/* Readers may look at all of it. Set the first five members, and zero the rest. */
+/* Set the first five members, and zero the rest. Callers may read any member. */
 struct tuner {
     const struct plan *plan;
     struct tuner_rules rules;
@@ -56,39 +60,39 @@ struct tuner {
 
     struct search {
         const struct knob *order[MAX_KNOBS + 1];
-        size_t turn, passes;
+        size_t next_knob, passes;
         bool has_kept, has_kept_in_pass, has_combined, has_widened;
         struct tunables combined; /* the settings, with each small gain */
         size_t small_gains;
-        double first_gain; /* that the case had when it was observed */
+        double first_gain; /* the gain of its kept settings when the search began */
     } search;
 
-    struct tuner_step trials[MAX_KNOB_VALUES]; /* under way */
+    struct tuner_step trials[MAX_KNOB_VALUES]; /* being measured */
     size_t trial_count, wins;
     bool discards_result; /* the running case is for a trial that was vetoed */
 
-    bool skips_delay;         /* this check follows another at once */
+    bool skips_delay;         /* this check starts without waiting for watch_ns */
     struct moments *speedups; /* of each case's kept settings, in checks */
     struct tuner_step *log;
-    size_t log_count, dropped_steps; /* and how many steps went before the log's first */
+    size_t log_count, dropped_steps; /* steps in `log`; and older ones that were dropped */
     struct error error;              /* why it ended early, or empty */
 };
 
-/* For one worker. Call it once, and tuner_free() even if it fails. */
+/* The cases need a single worker. Call it once, and call tuner_free() even if it fails. */
 bool tuner_start(struct tuner *tuner, struct case_source *cases, struct error *error);
 void tuner_free(struct tuner *tuner);
 
 /* Bars the values under trial from their case, until a fresh search. False if there are none. */
 bool tuner_veto(struct tuner *tuner);
 
-/* Takes back and bars a kept change, and takes back later ones to its case. False for any other. */
+/* Undoes and vetoes a kept step, and undoes later steps of its case. False if it was not kept. */
 bool tuner_undo(struct tuner *tuner, size_t step);
 
 /* Changes the time between checks. After the search, that starts them at once, or at 0 ends them.
  */
 void tuner_watch(struct tuner *tuner, int64_t watch_ns);
 
-/* Of a row of one of its cases, over the first. */
+/* A row's speedup over the first row, less 1. */
 struct estimate tuner_gain_of(const struct variant_result *row);
 
 /* The knob's trial with the greatest gain on the tuner's case, or NULL. */

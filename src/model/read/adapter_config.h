@@ -1,4 +1,4 @@
-/* What PEFT's or MLX's adapter_config.json says. Errors are for input_file_blame(). */
+/* What PEFT's or MLX's adapter_config.json says. Errors are for input_file_add_path(). */
 #ifndef MODEL_READ_ADAPTER_CONFIG_H
 #define MODEL_READ_ADAPTER_CONFIG_H
 

@@ -142,7 +142,7 @@ bool adapter_files_find(const char *path, struct adapter_files *files, struct er
 {
     *files = (struct adapter_files){0};
     if (!(path_is_folder(path) ? find_in_folder : find_beside)(path, files, error))
-        return input_file_blame(path, error);
+        return input_file_add_path(path, error);
     const char *const file = files->weights.text[0] ? files->weights.text : files->config.text;
     bool by_folder = strcmp(basename(file), config_name) == 0;
     for (size_t i = 0; i < COUNT_OF(usual_names); i++)

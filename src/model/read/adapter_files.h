@@ -15,7 +15,7 @@ struct adapter_files {
 /* `path` is a folder, a Hugging Face cache folder, or either file. The error names a file. */
 bool adapter_files_find(const char *path, struct adapter_files *files, struct error *error);
 
-/* Reads the header. Close the file even on failure. The error is for input_file_blame(). */
+/* Reads the header. Close the file even on failure. The error is for input_file_add_path(). */
 bool adapter_files_open_weights(const char *path, struct tensor_file *file, struct error *error);
 
 #endif

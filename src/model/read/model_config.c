@@ -82,12 +82,12 @@ bool model_config_read(const char *path, struct model *model, struct error *erro
     if (!path_is_folder(path))
         text_copy(file.text, sizeof file.text, path);
     else if (!find_in_folder(path, &file, error))
-        return input_file_blame(path, error);
+        return input_file_add_path(path, error);
     *model = (struct model){0};
     hub_name(file.text, strcmp(basename(file.text), config_name) == 0, model->name,
              sizeof model->name);
     json_t *const config = json_file_read(file.text, error);
     const bool understood = config && read_model(config, model, error);
     json_decref(config);
-    return understood || input_file_blame(file.text, error);
+    return understood || input_file_add_path(file.text, error);
 }

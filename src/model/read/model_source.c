@@ -122,7 +122,7 @@ static bool load_bare_config(const struct adapter_files *files, struct adapter_c
     adapter->format = config->writer == CONFIG_MLX ? "MLX" : "PEFT";
     const bool loaded = model->layer_count > 0 ? apply_targets(config, model, adapter, error)
                                                : ask_for_model(config, error);
-    return loaded || input_file_blame(files->config.text, error);
+    return loaded || input_file_add_path(files->config.text, error);
 }
 
 /* Tensors need no model, so a config.json that merely lies beside them counts only if they fit. */
@@ -154,7 +154,7 @@ static bool load_tensors(const struct adapter_files *files, struct adapter_confi
     tensor_file_close(&file);
     adapter->has_tensors = true;
     adapter->file = files->weights;
-    return loaded || input_file_blame(path, error);
+    return loaded || input_file_add_path(path, error);
 }
 
 static bool load_adapter(const struct model_words *words, struct model *model,
@@ -168,7 +168,7 @@ static bool load_adapter(const struct model_words *words, struct model *model,
         return false;
     bool loaded;
     if (files.config.text[0] && !adapter_config_read(files.config.text, &config, error))
-        loaded = input_file_blame(files.config.text, error);
+        loaded = input_file_add_path(files.config.text, error);
     else if (files.weights.text[0])
         loaded = load_tensors(&files, &config, model, adapter, error);
     else

@@ -6,7 +6,7 @@
 
 #include "model/adapter.h"
 
-/* Each takes PEFT's adapter_config.json. The error is for input_file_blame(). */
+/* Each takes PEFT's adapter_config.json. The error is for input_file_add_path(). */
 bool peft_variants_check(const json_t *config, struct error *error);
 
 /* Tells an adapter that has its modules why it cannot be merged, or needs other base weights. */

@@ -1,4 +1,4 @@
-/* The tensors that a safetensors or GGUF file lists. Errors are for input_file_blame(). */
+/* The tensors that a safetensors or GGUF file lists. Errors are for input_file_add_path(). */
 #ifndef MODEL_READ_TENSOR_FILE_H
 #define MODEL_READ_TENSOR_FILE_H
 

@@ -136,7 +136,7 @@ bool tensor_values_read_module(const char *path, const struct adapter_module *mo
 {
     struct input_file file;
     if (!input_file_open(path, &file, error))
-        return input_file_blame(path, error);
+        return input_file_add_path(path, error);
     const bool is_read =
         read_matrix(&file, module->a, module->rank, module->in, module->is_transposed, a, error) &&
         read_matrix(&file, module->b, module->out, module->rank, module->is_transposed, b, error);
@@ -144,5 +144,5 @@ bool tensor_values_read_module(const char *path, const struct adapter_module *mo
     if (is_read)
         return true;
     error_format(error, "%.100s: %s", module->module, error->message);
-    return input_file_blame(path, error);
+    return input_file_add_path(path, error);
 }

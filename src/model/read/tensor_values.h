@@ -8,11 +8,11 @@
 /* From its bits. NaN for STORED_OTHER. */
 double tensor_values_decode(uint64_t bits, enum stored_type type);
 
-/* A tensor's first value. The error is for input_file_blame(). */
+/* A tensor's first value. The error is for input_file_add_path(). */
 bool tensor_values_read_scalar(struct input_file *file, struct stored stored, double *value,
                                struct error *error);
 
-/* Stops at the first value that is not. The error is for input_file_blame(). */
+/* Stops at the first value that is not. The error is for input_file_add_path(). */
 bool tensor_values_are_zero(struct input_file *file, struct stored stored, size_t bytes,
                             bool *are_zero, struct error *error);
 

@@ -20,10 +20,10 @@ struct importer {
     struct lines lines;
     struct saved_table table;
 
-    /* The record being split, which spans lines where a quoted cell does. */
+    /* The record being parsed. It spans several lines if a quoted cell does. */
     struct csv_parser parser;
     size_t first_line, bytes;
-    bool is_open;
+    bool is_in_quotes;
     struct cells cells;
     char text[2 * LONGEST_LINE];
     size_t used;
@@ -45,7 +45,7 @@ static void add_cell(void *cell, size_t length, void *context)
 static void end_record(int terminator, void *context)
 {
     (void)terminator;
-    ((struct importer *)context)->is_open = false;
+    ((struct importer *)context)->is_in_quotes = false;
 }
 
 static void start_record(struct importer *importer, char delimiter, size_t line)
@@ -58,19 +58,19 @@ static void start_record(struct importer *importer, char delimiter, size_t line)
 
 static void split_line(struct importer *importer, const struct line *line)
 {
-    importer->is_open = true;
+    importer->is_in_quotes = true;
     importer->bytes += line->length + 1;
     csv_parse(&importer->parser, line->text, line->length, add_cell, end_record, importer);
     csv_parse(&importer->parser, "\n", 1, add_cell, end_record, importer);
 }
 
-/* The delimiter at which the line is a header, or 0. It leaves the line split there. */
+/* The delimiter that splits the line into our column names, or 0. `cells` then holds them. */
 static char split_header(struct importer *importer, const struct line *line)
 {
     for (const char *delimiter = ",;\t|"; *delimiter; delimiter++) {
         start_record(importer, *delimiter, line->number);
         split_line(importer, line);
-        importer->is_open = false;
+        importer->is_in_quotes = false;
         if (saved_table_is_header(&importer->cells))
             return *delimiter;
     }
@@ -85,7 +85,7 @@ static size_t count_digits(const char *text)
     return count;
 }
 
-/* Anything may stand above the first header, save results. */
+/* Lines above the first header are skipped, unless they look like results. */
 static bool check_preamble(const struct line *line, struct error *error)
 {
     if (text_starts_with(line->text, "{\"") || text_starts_with(line->text, "[{"))
@@ -94,8 +94,11 @@ static bool check_preamble(const struct line *line, struct error *error)
            FAIL(error, "no header stands above these numbers: put the export's first line back");
 }
 
-/* An empty row, or the title of a stacked file. A row cut off in its first cell looks like one. */
-static bool is_filler(const struct cells *cells, const struct line *line)
+/*
+ * An empty row, or a title between concatenated files. A row that was cut off in its first cell
+ * also has one cell, but starts with a digit or has no line end.
+ */
+static bool is_blank_or_title(const struct cells *cells, const struct line *line)
 {
     size_t filled = 0;
     for (size_t i = 0; i < cells->count; i++)
@@ -107,21 +110,21 @@ static bool take_record(struct importer *importer, const struct line *line, stru
 {
     struct saved_table *const table = &importer->table;
     struct saved_row row;
-    const bool is_whole = table->line > 0 && !importer->is_open;
-    if (is_whole && saved_table_read(table, &importer->cells, &row, error)) {
+    const bool is_complete_row = table->line > 0 && !importer->is_in_quotes;
+    if (is_complete_row && saved_table_read(table, &importer->cells, &row, error)) {
         row.line = importer->first_line;
         importer->rows++;
         return importer->take(importer->context, &row, error);
     }
-    if (table->line > 0 && importer->is_open)
+    if (table->line > 0 && importer->is_in_quotes)
         return true;
     if (importer->first_line < line->number)
         return false;
-    const bool may_skip = is_whole && is_filler(&importer->cells, line);
+    const bool may_skip = is_complete_row && is_blank_or_title(&importer->cells, line);
     const char delimiter = split_header(importer, line);
     if (delimiter)
         return saved_table_start(table, &importer->cells, delimiter, line->number, error);
-    return is_whole ? may_skip : check_preamble(line, error);
+    return is_complete_row ? may_skip : check_preamble(line, error);
 }
 
 static bool fail_in_quotes(const struct importer *importer, struct error *error)
@@ -135,7 +138,7 @@ static bool fail_in_quotes(const struct importer *importer, struct error *error)
 static bool take_line(void *context, const struct line *line, struct error *error)
 {
     struct importer *const importer = context;
-    if (!importer->is_open)
+    if (!importer->is_in_quotes)
         start_record(importer, importer->table.delimiter, line->number);
     if (importer->bytes + line->length >= sizeof importer->text)
         return fail_in_quotes(importer, error);
@@ -180,7 +183,7 @@ bool importer_finish(struct importer *importer, struct error *error)
 {
     if (!lines_finish(&importer->lines, error))
         return false;
-    if (importer->is_open)
+    if (importer->is_in_quotes)
         return fail_in_quotes(importer, error);
     if (importer->lines.count == 0)
         return FAIL(error, "the file is empty: write it with `loraprof run --csv FILE`");
@@ -209,11 +212,11 @@ bool importer_read_file(const char *path, row_taker *take, void *context, struct
     const int descriptor = is_standard ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0) {
         error_format(error, "%s: check the path", strerror(errno));
-        return input_file_blame(path, error);
+        return input_file_add_path(path, error);
     }
     struct importer *const importer = importer_create(take, context, error);
     const bool is_read = importer && feed_all(importer, descriptor, error);
     importer_free(importer);
     close(descriptor);
-    return is_read || input_file_blame(is_standard ? "standard input" : path, error);
+    return is_read || input_file_add_path(is_standard ? "standard input" : path, error);
 }

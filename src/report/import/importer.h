@@ -1,10 +1,10 @@
-/* Reads the CSV exports of `run` and the live screen, also stacked or saved by a spreadsheet. */
+/* Reads the CSV exports of `run` and the screen, also concatenated or saved by a spreadsheet. */
 #ifndef REPORT_IMPORT_IMPORTER_H
 #define REPORT_IMPORT_IMPORTER_H
 
 #include "report/import/saved_row.h"
 
-/* The row lasts for the call. False, with an error, ends the reading. */
+/* The row is valid only during the call. Return false, with an error, to stop reading. */
 typedef bool row_taker(void *context, const struct saved_row *row, struct error *error);
 
 /* Its errors name the line, but not the file. After one, it can only be freed. */
@@ -21,7 +21,7 @@ bool importer_has_header(const struct importer *importer);
 /* For a file that will not grow. Fails if its last row is cut off, or if it had none. */
 bool importer_finish(struct importer *importer, struct error *error);
 
-/* All of that for a whole file or pipe, which the error names. "-" is standard input. */
+/* Reads a whole file or pipe, and names it in any error. "-" is standard input. */
 bool importer_read_file(const char *path, row_taker *take, void *context, struct error *error);
 
 #endif

@@ -1,7 +1,6 @@
 #include "report/import/saved_columns.h"
 
 #include <ctype.h>
-#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -9,6 +8,7 @@
 #include "base/sizes.h"
 #include "base/text.h"
 #include "io/formula_guard.h"
+#include "io/lines.h"
 
 #define AT(member) offsetof(struct saved_row, member), sizeof((struct saved_row){0}.member)
 
@@ -100,7 +100,7 @@ void saved_row_clear(struct saved_row *row)
             memcpy((char *)row + saved_columns[i].offset, &(double){NAN}, sizeof(double));
 }
 
-/* As we, R and pandas write an unknown value. */
+/* How loraprof, R and pandas write an unknown value. */
 static bool is_unknown(const char *cell)
 {
     return !*cell || ((*cell == 'N' || *cell == 'n') &&
@@ -168,25 +168,19 @@ bool saved_number_read(const char *cell, char decimal, double *value)
     return end > plain && !*end && isfinite(*value);
 }
 
-static bool check_utf8(const struct saved_column *column, const char *cell, struct error *error)
-{
-    json_t *const string = json_string(cell);
-    const bool is_utf8 = string != NULL;
-    json_decref(string);
-    return is_utf8 ||
-           FAIL(error, "%s is not UTF-8 text: save the file as \"CSV UTF-8\"", column->name);
-}
-
 static bool read_number(const struct saved_column *column, const char *cell, char decimal,
                         void *member, struct error *error)
 {
     double value;
-    if (!saved_number_read(cell, decimal, &value))
-        return check_utf8(column, cell, error) &&
-               FAIL(error,
-                    "%s is '%.40s', which is not a number with a decimal %s: correct or empty that "
-                    "cell",
-                    column->name, cell, decimal == '.' ? "point" : "comma");
+    if (!saved_number_read(cell, decimal, &value)) {
+        if (!text_is_utf8(cell))
+            return FAIL(error, "%s is not UTF-8 text: save the file as \"CSV UTF-8\"",
+                        column->name);
+        return FAIL(
+            error,
+            "%s is '%.40s', which is not a number with a decimal %s: correct or empty that cell",
+            column->name, cell, decimal == '.' ? "point" : "comma");
+    }
     if (column->type == SAVED_COUNT && (value < 0 || value != floor(value)))
         return FAIL(error,
                     "%s is '%.40s', but must be a whole number of 0 or more: correct that cell",
@@ -198,7 +192,7 @@ static bool read_number(const struct saved_column *column, const char *cell, cha
     return true;
 }
 
-/* A spreadsheet writes truth in its user's language. */
+/* A spreadsheet writes TRUE in its user's language. */
 static bool is_true(const char *cell)
 {
     static const char *const words[] = {"true", "1",    "wahr",       "vrai",
@@ -253,8 +247,7 @@ bool saved_column_read(const struct saved_column *column, const char *cell, char
     case SAVED_TEXT:
     case SAVED_KEYWORD:
         read_text(column, cell, member);
-        /* Rows are matched by these names, so one in another encoding would match none. */
-        return !(column->need & NEED_VALUE) || check_utf8(column, cell, error);
+        return true;
     case SAVED_BOOLEAN:
         *(bool *)member = is_true(cell);
         return true;

@@ -19,8 +19,8 @@ enum saved_type {
 
 enum saved_need {
     NEED_NOTHING,
-    NEED_COLUMN = 1, /* the header must have it */
-    NEED_VALUE = 2,  /* where the header has it, every row must */
+    NEED_COLUMN = 1, /* the header must have this column */
+    NEED_VALUE = 2,  /* if the column is there, no cell may be empty */
     NEED_BOTH = NEED_COLUMN | NEED_VALUE,
 };
 

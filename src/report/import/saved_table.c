@@ -25,14 +25,14 @@ bool saved_table_start(struct saved_table *table, const struct cells *header, ch
 {
     *table = (struct saved_table){
         .line = line,
-        .named = count_to_last_filled(header),
-        .room = header->count,
+        .named_cells = count_to_last_filled(header),
+        .header_cells = header->count,
         .format_cell = SIZE_MAX,
         .delimiter = delimiter,
     };
     saved_row_clear(&table->blank);
     bool is_present[SAVED_COLUMN_COUNT] = {false};
-    for (size_t i = 0; i < table->named; i++) {
+    for (size_t i = 0; i < table->named_cells; i++) {
         const struct saved_column *const column = saved_column_find(header->at[i]);
         if (!column)
             continue;
@@ -54,7 +54,7 @@ static char decimal_of(const struct saved_table *table)
     return table->decimal == ',' ? ',' : '.';
 }
 
-/* Comes first, since a newer format may differ in any other way. */
+/* Checked first, since a later format may differ in any other way. */
 static bool check_format(const struct saved_table *table, const struct cells *cells,
                          struct error *error)
 {
@@ -77,23 +77,26 @@ static bool check_shape(const struct saved_table *table, const struct cells *cel
                     "the header on line %zu has no column %s: give a whole export of "
                     "`loraprof run` or the live screen",
                     table->line, table->missing->name);
-    if (cells->count < table->named)
+    if (cells->count < table->named_cells)
         return FAIL(error,
                     "the row is cut off after %zu of its %zu cells: delete it, or copy the "
                     "file again",
-                    cells->count, table->named);
-    return count_to_last_filled(cells) <= table->room ||
+                    cells->count, table->named_cells);
+    return count_to_last_filled(cells) <= table->header_cells ||
            FAIL(error,
                 "the row has %zu cells for the %zu columns of line %zu: look for two rows on "
                 "one line, or a '%c' in a cell without quotes",
-                cells->count, table->room, table->line, table->delimiter);
+                cells->count, table->header_cells, table->line, table->delimiter);
 }
 
-/* Only 1.234 and 1,234 can be read both ways, so nearly every row shows the mark. */
+/*
+ * Sets the decimal mark from the first number that can be read only one way. Fails if the row has
+ * only numbers such as 1.234 or 1,234, which can be read both ways.
+ */
 static bool find_decimal(struct saved_table *table, const struct cells *cells, struct error *error)
 {
-    const char *unclear = NULL;
-    for (size_t i = 0; i < table->named && !table->decimal; i++) {
+    const char *ambiguous = NULL;
+    for (size_t i = 0; i < table->named_cells && !table->decimal; i++) {
         const struct saved_column *const column = table->columns[i];
         if (!column || !saved_column_is_number(column) || !strpbrk(cells->at[i], ".,") ||
             strpbrk(cells->at[i], "eE"))
@@ -104,13 +107,13 @@ static bool find_decimal(struct saved_table *table, const struct cells *cells, s
         if (with_point != with_comma)
             table->decimal = with_point ? '.' : ',';
         else if (with_point && (table->delimiter != ',' || strchr(cells->at[i], ',')))
-            unclear = cells->at[i];
+            ambiguous = cells->at[i];
     }
-    return table->decimal || !unclear ||
+    return table->decimal || !ambiguous ||
            FAIL(error,
                 "nothing shows whether '%.40s' has decimals or thousands: save the file "
                 "with all decimals, and no thousands separators",
-                unclear);
+                ambiguous);
 }
 
 static bool is_same_case(const struct saved_row *a, const struct saved_row *b)
@@ -121,20 +124,20 @@ static bool is_same_case(const struct saved_row *a, const struct saved_row *b)
 }
 
 /*
- * A spreadsheet that expects decimal commas takes 1.03619 for 103619, and saves that. A speedup
- * then grows a thousandfold or more beside the times, which are mostly whole numbers.
+ * A spreadsheet that expects decimal commas reads 1.03619 as 103619, and saves that. The times are
+ * mostly whole numbers and survive, so the speedup then far exceeds their ratio.
  */
 static bool check_speedup(struct saved_table *table, const struct saved_row *row,
                           struct error *error)
 {
     if (strcmp(row->impl, row->baseline) == 0)
         table->last_baseline = *row;
-    const double of_times = table->last_baseline.ns.median / row->ns.median;
-    if (row->speedup.value > 50 * of_times && is_same_case(row, &table->last_baseline))
+    const double ratio_of_times = table->last_baseline.ns.median / row->ns.median;
+    if (row->speedup.value > 50 * ratio_of_times && is_same_case(row, &table->last_baseline))
         return FAIL(error,
                     "speedup is %g, but the times give %.3g, as when a spreadsheet takes "
                     "decimal points for thousands: import the export with English number formats",
-                    row->speedup.value, of_times);
+                    row->speedup.value, ratio_of_times);
     return true;
 }
 
@@ -146,7 +149,7 @@ bool saved_table_read(struct saved_table *table, const struct cells *cells, stru
         return false;
     *row = table->blank;
     const char decimal = decimal_of(table);
-    for (size_t i = 0; i < table->named; i++)
+    for (size_t i = 0; i < table->named_cells; i++)
         if (table->columns[i] &&
             !saved_column_read(table->columns[i], cells->at[i], decimal, row, error))
             return false;

@@ -12,10 +12,10 @@ struct cells {
 };
 
 struct saved_table {
-    size_t line;        /* of the header; 0 before there is one */
-    size_t named, room; /* the header's cells up to its last name, and all of them */
+    size_t line;                      /* of the header; 0 before there is one */
+    size_t named_cells, header_cells; /* up to the header's last name; and in all */
     const struct saved_column *columns[MOST_CELLS];
-    const struct saved_column *missing; /* one that is needed */
+    const struct saved_column *missing; /* a required column that is absent */
     size_t format_cell;                 /* or SIZE_MAX */
     char delimiter;
     char decimal; /* 0 until a number shows it */

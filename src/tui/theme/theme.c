@@ -33,7 +33,7 @@ static void take_lines(const struct ini_file *file, const char *path, struct the
     btop_apply(&btop, theme);
     for (size_t i = 0; i < file->count; i++) {
         const struct ini_line *const line = &file->lines[i];
-        if (line->is_remark || ini_lines_is_format(line) || btop_owns(line))
+        if (line->is_ignored || ini_lines_is_format(line) || btop_owns(line))
             continue;
         if (!line->key)
             ini_lines_warn(listener, path, i, "expected ROLE = COLOUR");

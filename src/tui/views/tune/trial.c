@@ -67,11 +67,11 @@ static void draw_candidates(const struct canvas *area, const struct candidates *
 static void draw_turns(const struct canvas *row, const struct search *search)
 {
     int x = 0;
-    for (size_t i = search->turn - (search->turn > 0); search->order[i]; i++) {
+    for (size_t i = search->next_knob - (search->next_knob > 0); search->order[i]; i++) {
         const char *const name = search->order[i]->name;
         if (x + canvas_text_width(name) > row->width)
             break;
-        x = canvas_text(row, x, 0, i + 1 == search->turn ? STYLE_ACCENT : STYLE_FAINT, name);
+        x = canvas_text(row, x, 0, i + 1 == search->next_knob ? STYLE_ACCENT : STYLE_FAINT, name);
         if (search->order[i + 1] && x + 3 <= row->width)
             x = canvas_text(row, x, 0, STYLE_FAINT, " › ");
     }

@@ -39,7 +39,7 @@ static void take_result(void *context, const struct case_result *result)
     const struct tuner *const tuner = &tune->tuner;
     if (tuner->stage == TUNER_OBSERVING && !tuner->discards_result && !result->variants[0].failed) {
         tune->observed = case_title(result->workload, &result->problem);
-        tune->observation = knobs_observe(result, tuner->rules.cpus);
+        tune->observation = observation_of(result, tuner->rules.cpus);
     }
     tune->cases.take(tune->cases.context, result);
     tune_follow_log(pane);
