@@ -2,7 +2,7 @@
 #ifndef ENGINE_CASE_H
 #define ENGINE_CASE_H
 
-#include "engine/guard.h"
+#include "engine/thermal_guard.h"
 #include "machine/antagonists.h"
 #include "stats/cv_rule.h"
 #include "workloads/merge_loss.h"
@@ -20,7 +20,7 @@ struct row_limits {
 
 enum {
     P99_SAMPLES = 100,
-    OVERTIME_FACTOR = 5, /* a case may take so many time caps, while an interval holds a limit */
+    OVERTIME_FACTOR = 5, /* time caps that a case may take, while a limit lies inside an interval */
 };
 
 /* Times count sampling only: not set-up, warm-up or pauses. */

@@ -1,3 +1,4 @@
+/* Where the cases of a run come from. */
 #ifndef ENGINE_CASE_SOURCE_H
 #define ENGINE_CASE_SOURCE_H
 

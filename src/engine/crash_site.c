@@ -41,8 +41,8 @@ static void append_code_address(char *text, size_t size)
 }
 
 /*
- * These calls are not all safe in a handler. The process is dying anyway: at worst it faults again,
- * or the watchdog ends it. Where several threads fault, the first one speaks.
+ * Not all of these calls are safe in a handler, but the process is dying anyway: at worst it faults
+ * again, or the watchdog ends it. If several threads fault, only the first is reported.
  */
 static void note_crash(int number, siginfo_t *info, void *context)
 {

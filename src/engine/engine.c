@@ -9,7 +9,7 @@
 
 #include "base/sizes.h"
 #include "base/thread.h"
-#include "engine/attempt.h"
+#include "engine/case_run.h"
 
 #define DELAY_POLL_NS (100 * NS_PER_MS)
 
@@ -22,15 +22,15 @@ struct worker {
     struct snapshot own; /* which the worker's thread alone touches */
 
     /* Under the engine's lock. */
-    bool has_order, has_news;
-    struct case_spec order;
-    struct snapshot news;
+    bool has_request, has_update;
+    struct case_spec request;
+    struct snapshot update;
 };
 
 struct engine {
     struct host host;
     struct suspensions suspensions;
-    int news_descriptor;
+    int update_descriptor;
     struct control *controls; /* shared with child processes */
 
     pthread_mutex_t lock;
@@ -42,17 +42,17 @@ struct engine {
     struct worker workers[];
 };
 
-static void post_news(void *context, const struct snapshot *snapshot)
+static void post_update(void *context, const struct snapshot *snapshot)
 {
     struct worker *const worker = context;
     struct engine *const engine = worker->engine;
     pthread_mutex_lock(&engine->lock);
-    if (!worker->has_order) {
-        memcpy(&worker->news, snapshot, snapshot_bytes(snapshot));
-        worker->has_news = true;
+    if (!worker->has_request) {
+        memcpy(&worker->update, snapshot, snapshot_bytes(snapshot));
+        worker->has_update = true;
     }
     pthread_mutex_unlock(&engine->lock);
-    eventfd_write(engine->news_descriptor, 1);
+    eventfd_write(engine->update_descriptor, 1);
 }
 
 /* Running cases count in full, as they may not have touched their memory yet. */
@@ -96,30 +96,30 @@ static void delay(const struct worker *worker, int64_t ns)
 
 static void run_case(struct worker *worker, const struct case_spec *spec)
 {
-    const struct attempt_link link = {&worker->engine->host,        worker->index, worker->control,
-                                      &worker->engine->suspensions, post_news,     worker};
+    const struct worker_link link = {&worker->engine->host,        worker->index, worker->control,
+                                     &worker->engine->suspensions, post_update,   worker};
     struct error error;
     size_t bytes;
     snapshot_init(&worker->own, spec);
     delay(worker, spec->rules.delay_ns);
     if (take_memory(worker, spec, &bytes, &error)) {
-        attempt_run(spec, &link, &worker->own);
+        case_run(spec, &link, &worker->own);
         return_memory(worker->engine, bytes);
     } else {
         result_fail(&worker->own.result, &error);
     }
-    post_news(worker, &worker->own);
+    post_update(worker, &worker->own);
 }
 
-static bool await_order(struct worker *worker, struct case_spec *spec)
+static bool await_request(struct worker *worker, struct case_spec *spec)
 {
     struct engine *const engine = worker->engine;
     pthread_mutex_lock(&engine->lock);
-    while (!worker->has_order && !engine->closing)
+    while (!worker->has_request && !engine->closing)
         pthread_cond_wait(&engine->changed, &engine->lock);
     const bool closing = engine->closing;
-    *spec = worker->order;
-    worker->has_order = false;
+    *spec = worker->request;
+    worker->has_request = false;
     atomic_store(&worker->control->cancelled, closing);
     atomic_store(&worker->control->variant, -1);
     pthread_mutex_unlock(&engine->lock);
@@ -129,7 +129,7 @@ static bool await_order(struct worker *worker, struct case_spec *spec)
 static void *work(void *argument)
 {
     struct case_spec spec;
-    while (await_order(argument, &spec))
+    while (await_request(argument, &spec))
         run_case(argument, &spec);
     return NULL;
 }
@@ -144,11 +144,11 @@ static void relay_sensors(void *context, const struct sensor_snapshot *sensors)
 static bool open_channels(struct engine *engine, struct error *error)
 {
     const size_t count = engine->worker_count;
-    engine->news_descriptor = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
+    engine->update_descriptor = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
     void *const shared = mmap(NULL, count * sizeof(struct control), PROT_READ | PROT_WRITE,
                               MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     engine->controls = shared == MAP_FAILED ? NULL : shared;
-    return (engine->news_descriptor >= 0 && engine->controls) ||
+    return (engine->update_descriptor >= 0 && engine->controls) ||
            FAIL(error, "cannot set up the workers (%s): raise `ulimit -n` or `ulimit -v`",
                 strerror(errno));
 }
@@ -184,7 +184,7 @@ struct engine *engine_open(const struct engine_config *config, struct error *err
     if (!engine)
         return NULL;
     engine->worker_count = config->workers;
-    engine->news_descriptor = -1;
+    engine->update_descriptor = -1;
     pthread_mutex_init(&engine->lock, NULL);
     pthread_cond_init(&engine->changed, NULL);
     suspensions_init(&engine->suspensions);
@@ -209,8 +209,8 @@ void engine_close(struct engine *engine)
     host_close(&engine->host);
     if (engine->controls)
         munmap(engine->controls, engine->worker_count * sizeof(struct control));
-    if (engine->news_descriptor >= 0)
-        close(engine->news_descriptor);
+    if (engine->update_descriptor >= 0)
+        close(engine->update_descriptor);
     pthread_cond_destroy(&engine->changed);
     pthread_mutex_destroy(&engine->lock);
     free(engine);
@@ -260,12 +260,12 @@ bool engine_check_memory(const struct engine *engine, const struct case_spec *sp
 
 void engine_run(struct engine *engine, size_t worker, const struct case_spec *spec)
 {
-    host_stand_aside(&engine->host, spec->problem.threads);
+    host_avoid_worker_cores(&engine->host, spec->problem.threads);
     pthread_mutex_lock(&engine->lock);
-    engine->workers[worker].order = *spec;
-    tunings_apply(engine->host.config.tunings, &engine->workers[worker].order);
-    engine->workers[worker].has_order = true;
-    engine->workers[worker].has_news = false;
+    engine->workers[worker].request = *spec;
+    tunings_apply(engine->host.config.tunings, &engine->workers[worker].request);
+    engine->workers[worker].has_request = true;
+    engine->workers[worker].has_update = false;
     atomic_store(&engine->controls[worker].cancelled, true);
     pthread_cond_broadcast(&engine->changed);
     pthread_mutex_unlock(&engine->lock);
@@ -275,7 +275,7 @@ void engine_cancel(struct engine *engine)
 {
     pthread_mutex_lock(&engine->lock);
     for (size_t i = 0; i < engine->started; i++) {
-        engine->workers[i].has_order = false;
+        engine->workers[i].has_request = false;
         atomic_store(&engine->controls[i].cancelled, true);
     }
     pthread_mutex_unlock(&engine->lock);
@@ -295,23 +295,23 @@ void engine_watch(struct engine *engine, bool watching)
 
 int engine_descriptor(const struct engine *engine)
 {
-    return engine->news_descriptor;
+    return engine->update_descriptor;
 }
 
 void engine_acknowledge(struct engine *engine)
 {
     eventfd_t count;
-    eventfd_read(engine->news_descriptor, &count);
+    eventfd_read(engine->update_descriptor, &count);
 }
 
 bool engine_read(struct engine *engine, size_t worker, struct snapshot *snapshot)
 {
     struct worker *const source = &engine->workers[worker];
     pthread_mutex_lock(&engine->lock);
-    const bool has_news = source->has_news;
-    if (has_news)
-        memcpy(snapshot, &source->news, snapshot_bytes(&source->news));
-    source->has_news = false;
+    const bool has_update = source->has_update;
+    if (has_update)
+        memcpy(snapshot, &source->update, snapshot_bytes(&source->update));
+    source->has_update = false;
     pthread_mutex_unlock(&engine->lock);
-    return has_news;
+    return has_update;
 }

@@ -1,3 +1,4 @@
+/* The worker threads that measure cases. */
 #ifndef ENGINE_ENGINE_H
 #define ENGINE_ENGINE_H
 
@@ -60,7 +61,7 @@ void engine_cancel(struct engine *engine);
 void engine_pause(struct engine *engine, bool paused);
 void engine_watch(struct engine *engine, bool watching);
 
-/* Readable when a worker has news, some ten times a second at most. See engine_acknowledge(). */
+/* Readable when a worker has an update, at most ten times a second. See engine_acknowledge(). */
 int engine_descriptor(const struct engine *engine);
 
 /* Makes the descriptor unreadable. Call it before reading the workers. */

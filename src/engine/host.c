@@ -7,7 +7,7 @@
 #include "workloads/providers/cuda/gpu_module.h"
 #include "workloads/providers/openblas/library.h"
 
-/* Where the system does not tell. Cold mode errs on the cold side. */
+/* For a system that does not report its caches. It is large, so that cold mode stays cold. */
 #define ASSUMED_CACHE_BYTES (64 * MIB)
 
 /*
@@ -57,7 +57,7 @@ bool host_open(struct host *host, const struct engine_config *config,
         !(config->device == DEVICE_CUDA ? gpu_describe(&host->facts, error)
                                         : open_blas(host, error)))
         return false;
-    host_stand_aside(host, config->threads);
+    host_avoid_worker_cores(host, config->threads);
     const struct monitor_config sensors = {
         .sysroot = config->sysroot,
         .sensor = config->sensor,
@@ -82,7 +82,7 @@ void host_close(struct host *host)
     blas_close(host->blas);
 }
 
-void host_learn_gpu_limits(struct host *host)
+void host_measure_gpu_limits(struct host *host)
 {
     if (!host->has_tried_gpu)
         gpu_measure_limits(&host->gpu);
@@ -97,7 +97,7 @@ struct platform host_platform(const struct host *host, size_t threads)
                              bytes * topology_llc_count(&host->topology, threads), &host->gpu};
 }
 
-void host_stand_aside(const struct host *host, size_t threads)
+void host_avoid_worker_cores(const struct host *host, size_t threads)
 {
     topology_avoid_cpus(&host->topology, host->config.workers * threads);
 }

@@ -23,13 +23,13 @@ bool host_open(struct host *host, const struct engine_config *config,
 void host_close(struct host *host);
 
 /* Measures the card's ceilings, the first time only. A GPU has one worker, which calls this. */
-void host_learn_gpu_limits(struct host *host);
+void host_measure_gpu_limits(struct host *host);
 
 /* As a case on so many threads finds it. */
 struct platform host_platform(const struct host *host, size_t threads);
 
 /* Moves the calling thread off the workers' cores, where each takes so many threads. */
-void host_stand_aside(const struct host *host, size_t threads);
+void host_avoid_worker_cores(const struct host *host, size_t threads);
 
 /* Gives what the case needs, and fails unless that fits in the room beside `taken` bytes. */
 bool host_check_memory(const struct host *host, const struct case_spec *spec,

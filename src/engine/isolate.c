@@ -178,7 +178,7 @@ static int try_case(const struct case_spec *spec, const struct sampler_link *lin
                     child_listener *forked, struct snapshot *snapshot, struct error *error)
 {
     struct snapshot *const incoming = malloc(sizeof *incoming);
-    int ends[2] = {-1, -1}, culprit = -1;
+    int ends[2] = {-1, -1}, failed_row = -1;
     const pid_t parent = getpid();
     control_enter(link->control, -1);
     link->control->crash_site = (struct crash_site){"", ""};
@@ -196,15 +196,15 @@ static int try_case(const struct case_spec *spec, const struct sampler_link *lin
         fcntl(child.pipe, F_SETPIPE_SZ, (int)MIB);
         forked(link->context, child.pid);
         *error = describe_death(&child, supervise(&child, link, incoming, snapshot));
-        culprit = external_row_at_work(&child);
+        failed_row = external_row_at_work(&child);
     }
     close(ends[0]);
     free(incoming);
     if (atomic_load(&link->control->cancelled))
         result_interrupt(&snapshot->result);
-    else if (snapshot->result.phase != PHASE_DONE && culprit < 0)
+    else if (snapshot->result.phase != PHASE_DONE && failed_row < 0)
         result_fail(&snapshot->result, error);
-    return snapshot->result.phase == PHASE_DONE ? -1 : culprit;
+    return snapshot->result.phase == PHASE_DONE ? -1 : failed_row;
 }
 
 void isolate_run(const struct case_spec *spec, const struct sampler_link *link,
@@ -212,9 +212,9 @@ void isolate_run(const struct case_spec *spec, const struct sampler_link *link,
 {
     struct case_result start = snapshot->result;
     struct error error;
-    for (int culprit; (culprit = try_case(spec, link, forked, snapshot, &error)) >= 0;) {
-        start.variants[culprit].failed = true;
-        start.variants[culprit].error = error;
+    for (int failed_row; (failed_row = try_case(spec, link, forked, snapshot, &error)) >= 0;) {
+        start.variants[failed_row].failed = true;
+        start.variants[failed_row].error = error;
         snapshot_init(snapshot, spec);
         snapshot->result = start;
     }

@@ -1,3 +1,4 @@
+/* Measures a case in a child process. */
 #ifndef ENGINE_ISOLATE_H
 #define ENGINE_ISOLATE_H
 

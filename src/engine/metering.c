@@ -12,7 +12,8 @@ static bool take_step(struct sampler *sampler, size_t variant, double *calls, st
         clock_wait(sampler->link->platform->clock, IDLE_STEP_NS);
         return true;
     }
-    /* In one sample, so that hardly any of the energy goes into the clock or a plugin's checks. */
+    /* The calls make one sample, so that little of the energy goes to the clock or a plugin's
+     * checks. */
     const struct burst *const paced = &sampler->pacing.bursts[variant];
     const struct burst burst = sampler->spec->workload->time_burst
                                    ? (struct burst){0, paced->samples, paced->calls_per_sample}
@@ -36,14 +37,14 @@ static bool meter(struct sampler *sampler, size_t variant, struct energy *energy
         struct wattmeter wattmeter =
             wattmeter_start(&sensors, sampler_now(sampler), sampler->spec->rules.energy_ns);
         double calls = 0;
-        while (!sampler_is_held(sampler) && !has_failed(sampler, variant) &&
+        while (!sampler_is_paused(sampler) && !has_failed(sampler, variant) &&
                wattmeter_add(&wattmeter, &sensors, sampler_now(sampler), calls)) {
             sampler_publish(sampler, PHASE_METERING);
             if (!take_step(sampler, variant, &calls, error))
                 return false;
             sensors = sampler_sensors(sampler);
         }
-        is_whole = !sampler_is_held(sampler) &&
+        is_whole = !sampler_is_paused(sampler) &&
                    suspensions_count(sampler->link->suspensions) == suspensions;
         if (is_whole && !has_failed(sampler, variant))
             *energy = wattmeter_read(&wattmeter);

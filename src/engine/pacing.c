@@ -1,8 +1,8 @@
 #include "engine/pacing.h"
 
 #include "base/sizes.h"
+#include "engine/read_balance.h"
 #include "engine/stopping.h"
-#include "engine/streams.h"
 #include "machine/ceilings.h"
 
 #define BURST_NS (2.0 * NS_PER_MS)
@@ -66,7 +66,10 @@ static size_t untimed_calls(const struct case_result *result, size_t index, doub
                     result->problem.threads > 1 ? calls_in(3.0 * TEAM_IDLE_NS, call_ns) : 0);
 }
 
-/* Under a cap all take the same number, so that they reach it together, and not before 8 rounds. */
+/*
+ * Under a cap on samples all variants take the same number, so that they reach it together, and
+ * only after enough rounds for a verdict.
+ */
 static void level_samples(const struct case_result *result, size_t cap, struct burst *bursts)
 {
     size_t samples = size_max(1, cap / ((size_t)ROUNDS_UNDER_A_CAP * BURSTS_PER_ROUND));
@@ -78,15 +81,16 @@ static void level_samples(const struct case_result *result, size_t cap, struct b
 }
 
 /*
- * A burst of one call averages nothing, and in A B B A a neighbour whose load swings at about a
- * round's pace hits either both As or both Bs. A B A B B A B A shares that out, where time allows.
+ * Within a round the order is A B B A. Other load that comes and goes about once a round then hits
+ * both As or both Bs, which matters when a burst is a single call. Where time allows, a second pass
+ * (A B A B B A B A) spreads that evenly.
  */
 static size_t count_passes(const struct case_result *result, const double *call_ns,
-                           const size_t *spare_turns)
+                           const size_t *extra_bursts)
 {
     double round_ns = 0, slowest_ns = 0;
     for (size_t i = 0; i < result->variant_count; i++) {
-        round_ns += BURSTS_PER_ROUND * (double)(1 + spare_turns[i]) * fmax(BURST_NS, call_ns[i]);
+        round_ns += BURSTS_PER_ROUND * (double)(1 + extra_bursts[i]) * fmax(BURST_NS, call_ns[i]);
         slowest_ns = fmax(slowest_ns, call_ns[i]);
     }
     const bool has_time =
@@ -101,21 +105,21 @@ void pacing_plan(const struct case_result *result, const double *call_ns, size_t
                  struct pacing *pacing)
 {
     const double burst_ns = pacing_burst_ns(result);
-    const struct streams streams = {result, call_ns, cache_bytes};
+    const struct read_balance balance = {result, call_ns, cache_bytes};
     for (size_t i = 0; i < result->variant_count; i++) {
         if (result->variants[i].failed)
             continue;
         const size_t calls = calls_per_sample(result, call_ns, i);
-        const double pace_ns = streams_pace_ns(&streams, i);
+        const double pace_ns = read_balance_pace_ns(&balance, i);
         pacing->bursts[i] = (struct burst){
             .untimed_calls = untimed_calls(result, i, pace_ns, cache_bytes),
             .samples = size_min(calls_in(burst_ns, pace_ns * (double)calls), MAX_BURST_SAMPLES),
             .calls_per_sample = calls,
         };
-        pacing->spare_turns[i] = streams_spare_turns(&streams, i);
+        pacing->extra_bursts[i] = read_balance_extra_bursts(&balance, i);
     }
     const size_t cap = stopping_sample_cap(&result->rules);
     if (cap > 0)
         level_samples(result, cap, pacing->bursts);
-    pacing->passes = count_passes(result, call_ns, pacing->spare_turns);
+    pacing->passes = count_passes(result, call_ns, pacing->extra_bursts);
 }

@@ -13,7 +13,7 @@ double pacing_burst_ns(const struct case_result *result);
 
 struct pacing {
     struct burst bursts[MAX_VARIANTS];
-    size_t spare_turns[MAX_VARIANTS]; /* untimed bursts in each pass: see streams.h */
+    size_t extra_bursts[MAX_VARIANTS]; /* untimed, in each pass: see read_balance.h */
     size_t passes;
 };
 

@@ -73,7 +73,7 @@ enum bound { BOUND_UNKNOWN, BOUND_COMPUTE, BOUND_MEMORY };
 struct roof {
     enum bound bound;
     const char *level;  /* where its working set fits, as "L2"; a constant */
-    double share;       /* of the limit that binds, at the median */
+    double share;       /* of the tighter limit, at the median */
     double peak_gflops; /* for its mix of number types */
     double peak_gbps;   /* of reading a working set like its own */
     double intensity;   /* its FLOPs for each byte that the bandwidth has to carry */
@@ -93,7 +93,7 @@ struct variant_result {
     struct latency ns;
     double memory_bytes;             /* one copy of its state, with inputs and outputs */
     double gflops, gbps, rows_per_s; /* at the median */
-    struct estimate overhead;        /* the time over the bare variant's, less 1 */
+    struct estimate overhead;        /* its time over that without the adapter, less 1 */
     struct comparison versus[VERSUS_COUNT];
     struct roof roof;
     struct energy energy;
@@ -125,7 +125,7 @@ struct case_result {
     struct conditions conditions;
     struct usage usage; /* of the worker, in the rounds that were kept */
     struct cooling cooling;
-    unsigned first_disturbances; /* what spoiled a first try, if this is the second */
+    unsigned first_disturbances; /* what disturbed a first try, if this is the second */
     enum energy_source energy_source;
     struct energy idle;
     double antagonists_gbps;
@@ -186,7 +186,7 @@ static inline bool result_ran_unrounded(const struct case_result *result,
 /* How much of the snapshot is in use: all that a copy needs. */
 size_t snapshot_bytes(const struct snapshot *snapshot);
 
-/* "compute", or the level of memory that binds; NULL if unknown. */
+/* What limits the row: "compute", or a level of memory such as "L2". NULL if unknown. */
 const char *roof_limit_name(const struct roof *roof);
 const char *phase_name(enum phase phase);
 const char *stop_name(enum stop stop);

@@ -37,8 +37,8 @@ static size_t working_set(const struct case_result *result, const struct variant
 }
 
 /* Rows with nearly one working set share the trials of the one with the smallest. */
-static size_t stand_in(const struct case_result *result, size_t index,
-                       const struct platform *platform)
+static size_t row_with_trials(const struct case_result *result, size_t index,
+                              const struct platform *platform)
 {
     const size_t own = working_set(result, &result->variants[index], platform);
     size_t smallest = SIZE_MAX, chosen = index;
@@ -52,8 +52,8 @@ static size_t stand_in(const struct case_result *result, size_t index,
     return chosen;
 }
 
-/* A ceiling is the best of its trials, so one that a row beats has not had enough of them. */
-static bool is_beaten(const struct case_result *result)
+/* A ceiling is the best of its trials, so a row above it shows that it needs more trials. */
+static bool is_exceeded(const struct case_result *result)
 {
     for (size_t i = 0; i < result->row_count; i++)
         if (result->variants[i].roof.share > 1)
@@ -67,13 +67,14 @@ static void try_reads(struct roofline *roofline, const struct instance *instance
     const struct platform *const platform = instance->setup.platform;
     bool tried[MAX_VARIANTS] = {false};
     for (size_t i = 0; i < result->row_count; i++) {
-        const size_t row = has_a_roof(&result->variants[i]) ? stand_in(result, i, platform) : i;
+        const size_t row =
+            has_a_roof(&result->variants[i]) ? row_with_trials(result, i, platform) : i;
         if (tried[row] || !has_a_roof(&result->variants[row]))
             continue;
         tried[row] = true;
         const size_t bytes = size_max(working_set(result, &result->variants[row], platform),
                                       ceilings_least_bytes(group));
-        const unsigned pattern = roofline->trials < READ_PATTERNS || is_beaten(result)
+        const unsigned pattern = roofline->trials < READ_PATTERNS || is_exceeded(result)
                                      ? roofline->trials % READ_PATTERNS
                                      : roofline->reads[row].pattern;
         const double gbps = ceilings_try_read(group, instance->arena.base,
@@ -91,7 +92,7 @@ void roofline_measure(struct roofline *roofline, const struct instance *instance
     const struct thread_group group = {instance->setup.team, result->problem.threads,
                                        instance->setup.platform->cache_bytes};
     const bool is_due = roofline->trials < READ_PATTERNS ||
-                        result->rounds % ROUNDS_PER_LATER_TRIAL == 0 || is_beaten(result);
+                        result->rounds % ROUNDS_PER_LATER_TRIAL == 0 || is_exceeded(result);
     if (!is_due || !instance->setup.platform->topology || result->workload->device != DEVICE_CPU ||
         instance->arena.used < ceilings_least_bytes(group))
         return;
@@ -126,7 +127,8 @@ static void place_on_cpu(const struct roofline *roofline, const struct platform 
     const double compute_ns =
         (facts->flops - facts->integer_flops) / roofline->float_peak +
         (facts->integer_flops > 0 ? facts->integer_flops / roofline->integer_peak : 0);
-    set_roof(result, row, compute_ns, roofline->reads[stand_in(result, index, platform)].gbps,
+    set_roof(result, row, compute_ns,
+             roofline->reads[row_with_trials(result, index, platform)].gbps,
              ceilings_level(platform->topology, result->problem.threads,
                             is_cold(result) ? SIZE_MAX : (size_t)facts->read_bytes));
 }
@@ -164,21 +166,21 @@ void roofline_finish(struct roofline *roofline, const struct instance *instance,
                      struct case_result *result)
 {
     roofline_place(roofline, instance->setup.platform, result);
-    for (size_t trial = 0; trial < MOST_LAST_TRIALS && is_beaten(result); trial++) {
+    for (size_t trial = 0; trial < MOST_LAST_TRIALS && is_exceeded(result); trial++) {
         roofline_measure(roofline, instance, result);
         roofline_place(roofline, instance->setup.platform, result);
     }
 }
 
-bool roofline_is_firm(const struct roofline *roofline)
+bool roofline_is_final(const struct roofline *roofline)
 {
     return roofline->trials >= READ_PATTERNS + MOST_LAST_TRIALS ||
            roofline->trials == 0; /* a GPU's ceilings were measured beforehand */
 }
 
-void roofline_drop_spoilt(struct case_result *result)
+void roofline_drop_if_disturbed(struct case_result *result)
 {
-    if (!result->conditions.disturbances || !is_beaten(result))
+    if (!result->conditions.disturbances || !is_exceeded(result))
         return;
     for (size_t i = 0; i < result->row_count; i++)
         result->variants[i].roof = UNKNOWN_ROOF;

@@ -27,14 +27,16 @@ void roofline_measure(struct roofline *roofline, const struct instance *instance
 void roofline_place(const struct roofline *roofline, const struct platform *platform,
                     struct case_result *result);
 
-/* Places the rows for the last time, after some more trials if one beats its ceiling. */
+/* Places the rows for the last time, after more trials if a row is above its ceiling. */
 void roofline_finish(struct roofline *roofline, const struct instance *instance,
                      struct case_result *result);
 
-/* True once a ceiling that a row beats has had all the trials that it will get. */
-bool roofline_is_firm(const struct roofline *roofline);
+/* True once the ceilings have had so many trials that a row far above them must be wrong. */
+bool roofline_is_final(const struct roofline *roofline);
 
-/* If a row beats its ceiling in a disturbed case, the ceilings were disturbed too: none is kept. */
-void roofline_drop_spoilt(struct case_result *result);
+/*
+ * A row above its ceiling in a disturbed case shows that the ceilings are too low: drops them all.
+ */
+void roofline_drop_if_disturbed(struct case_result *result);
 
 #endif

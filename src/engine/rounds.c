@@ -1,9 +1,9 @@
 /* Warming up, and the rounds in which the variants take turns. */
 #include "base/sizes.h"
 #include "engine/pacing.h"
+#include "engine/read_balance.h"
 #include "engine/sampling.h"
 #include "engine/stopping.h"
-#include "engine/streams.h"
 
 enum { WARMUP_BURSTS = 3 };
 
@@ -13,7 +13,7 @@ enum { MOVE_TIME_SHARE = 10, USUAL_MOVE_GBPS = 10 };
 
 struct turn {
     size_t variant;
-    bool is_spare;
+    bool is_untimed;
 };
 
 /* Warms one variant up by time and by count, in ever larger groups, and finds its rough time. */
@@ -68,10 +68,10 @@ static size_t draw_order(struct sampler *sampler, struct turn *order)
     for (size_t i = 0; i < sampler->result->variant_count; i++) {
         if (sampler->result->variants[i].failed)
             continue;
-        for (size_t turn = 0; turn <= sampler->pacing.spare_turns[i]; turn++) {
+        for (size_t turn = 0; turn <= sampler->pacing.extra_bursts[i]; turn++) {
             const size_t place = random_below(&sampler->order, count + 1);
             order[count++] = order[place];
-            order[place] = (struct turn){i, .is_spare = turn > 0};
+            order[place] = (struct turn){i, .is_untimed = turn > 0};
         }
     }
     const size_t half = count * sampler->pacing.passes;
@@ -115,14 +115,14 @@ static bool take_turn(struct sampler *sampler, struct turn turn, struct error *e
     const struct burst burst = next_burst(sampler, turn.variant);
     if (burst.samples == 0)
         return true;
-    if (!turn.is_spare)
+    if (!turn.is_untimed)
         return run_burst(sampler, turn.variant, burst, error);
     const struct burst untimed = {burst.untimed_calls + burst.samples * burst.calls_per_sample, 0,
                                   1};
     return sampler_time(sampler, turn.variant, &untimed, sampler->round[turn.variant].ns, error);
 }
 
-static void chart_round(struct sampler *sampler, int64_t end)
+static void add_to_timeline(struct sampler *sampler, int64_t end)
 {
     struct case_result *const result = sampler->result;
     const int64_t period_ns = rules_period_ns(&result->rules), earlier_ns = result->elapsed_ns;
@@ -148,7 +148,7 @@ enum round_end { ROUND_KEPT, ROUND_DROPPED, ROUND_FAILED };
 static enum round_end run_round(struct sampler *sampler, uint64_t suspensions, struct error *error)
 {
     struct case_result *const result = sampler->result;
-    struct turn order[MAX_BURSTS_PER_ROUND * MAX_TURNS] = {0};
+    struct turn order[MAX_BURSTS_PER_ROUND * MAX_BURSTS_PER_PASS] = {0};
     const size_t bursts = draw_order(sampler, order);
     for (size_t i = 0; i < result->variant_count; i++)
         sampler->round[i].count = 0;
@@ -156,7 +156,7 @@ static enum round_end run_round(struct sampler *sampler, uint64_t suspensions, s
     const struct usage usage = usage_now();
     const int64_t start = sampler_now(sampler);
     for (size_t i = 0; i < bursts; i++) {
-        if (sampler_is_held(sampler))
+        if (sampler_is_paused(sampler))
             return ROUND_DROPPED;
         if (!take_turn(sampler, order[i], error))
             return ROUND_FAILED;
@@ -169,14 +169,14 @@ static enum round_end run_round(struct sampler *sampler, uint64_t suspensions, s
     result->usage = usage_sum(result->usage, usage_between(usage, usage_now()));
     result->sampled_ns += end - start;
     variant_stats_add_round(sampler->all_stats, sampler->round, sampler->snapshot);
-    chart_round(sampler, end);
+    add_to_timeline(sampler, end);
     return ROUND_KEPT;
 }
 
 /*
- * Which physical pages an operand has moves its time by a few percent. Changing them turns that
- * from a bias of the whole run into noise that the rounds show. A sustained run compares its first
- * rounds with its last, so there they stay.
+ * An operand's physical pages change its time by a few percent. Moving it to other pages turns that
+ * bias into noise between rounds, which the interval then includes. A sustained test compares its
+ * first rounds with its last, so there the operands stay.
  */
 static void move_operands(struct sampler *sampler)
 {
@@ -195,7 +195,7 @@ static void move_operands(struct sampler *sampler)
 }
 
 /* What is done between rounds, and so outside every time. */
-static bool tend_case(struct sampler *sampler, struct error *error)
+static bool between_rounds(struct sampler *sampler, struct error *error)
 {
     struct case_result *const result = sampler->result;
     if (result->stop == STOP_RUNNING)
@@ -216,7 +216,7 @@ bool rounds_run(struct sampler *sampler, struct error *error)
     const uint64_t suspensions = suspensions_count(sampler->link->suspensions);
     if (!warm_up(sampler, error))
         return false;
-    while (result->stop == STOP_RUNNING && !sampler_is_held(sampler) &&
+    while (result->stop == STOP_RUNNING && !sampler_is_paused(sampler) &&
            !sampler_must_cool(sampler)) {
         const enum round_end end = run_round(sampler, suspensions, error);
         antagonists_switch(sampler->antagonists, false);
@@ -227,7 +227,7 @@ bool rounds_run(struct sampler *sampler, struct error *error)
         }
         if (!atomic_load(&sampler->link->control->watching))
             result->stop = stopping_decide(result);
-        if (!tend_case(sampler, error))
+        if (!between_rounds(sampler, error))
             return false;
     }
     return true;

@@ -81,7 +81,7 @@ bool sampler_must_cool(struct sampler *sampler)
 bool sampler_wait(struct sampler *sampler)
 {
     while (!sampler_is_cancelled(sampler)) {
-        const bool is_paused = sampler_is_held(sampler);
+        const bool is_paused = sampler_is_paused(sampler);
         if (!is_paused && !sampler_must_cool(sampler))
             return true;
         sampler->period->marks |= is_paused ? PERIOD_PAUSED : PERIOD_COOLED;

@@ -15,7 +15,8 @@ struct control {
     atomic_bool cancelled, paused, watching;
     atomic_int variant;       /* the one being called, or -1: the first suspect after a crash */
     _Atomic uint64_t entries; /* rises whenever that is set */
-    atomic_bool is_resigned_to_heat; /* outlasts a case, so that a sweep waits in vain only once */
+    atomic_bool
+        is_resigned_to_heat; /* outlasts a case, so that a sweep times out on heat only once */
     struct seqlock seqlock;
     struct crash_site crash_site; /* written by a child as it dies */
 };

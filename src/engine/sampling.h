@@ -54,7 +54,7 @@ static inline bool sampler_is_cancelled(const struct sampler *sampler)
     return atomic_load(&sampler->link->control->cancelled);
 }
 
-static inline bool sampler_is_held(const struct sampler *sampler)
+static inline bool sampler_is_paused(const struct sampler *sampler)
 {
     return sampler_is_cancelled(sampler) || atomic_load(&sampler->link->control->paused);
 }
@@ -68,8 +68,7 @@ bool sampler_wait(struct sampler *sampler);
 /* Asks the guard. If so, call sampler_wait(). */
 bool sampler_must_cool(struct sampler *sampler);
 
-/* Fails only with the whole case. A wrong result fails its variant alone, and spoils the samples.
- */
+/* Fails only if the whole case does. A wrong result fails that variant, and voids `sample_ns`. */
 bool sampler_time(struct sampler *sampler, size_t variant, const struct burst *burst,
                   double *sample_ns, struct error *error);
 

@@ -8,7 +8,7 @@ size_t stopping_sample_cap(const struct sampling_rules *rules)
                                                                   : rules->max_samples;
 }
 
-/* A few quiet rounds say too little of how unrelated kernels take the machine's changing load. */
+/* Unrelated kernels react differently to other load, which a few quiet rounds would not show. */
 static bool is_settled(const struct case_result *result, const struct comparison *comparison)
 {
     return comparison_is_settled(comparison) &&
@@ -37,12 +37,14 @@ static bool is_over(double value, double limit)
     return limit > 0 && value >= limit;
 }
 
-static bool holds(struct estimate interval, double limit)
+static bool contains(struct estimate interval, double limit)
 {
     return limit > 0 && interval.low < limit && limit <= interval.high;
 }
 
-/* Half of the rounds have a sample over their median, and two such are too many for a p99. */
+/*
+ * Fails a p99 early: half the rounds have a sample above the rounds' median, and two are too many.
+ */
 static bool has_failed(const struct variant_result *row, const struct row_limits *limits)
 {
     return is_over(row->ns.round.value, limits->p99_ns) ||
@@ -53,7 +55,7 @@ static bool has_failed(const struct variant_result *row, const struct row_limits
 }
 
 /* An interval may never leave its limit, so the wait for that has a bound. */
-static bool awaits_judgement(const struct case_result *result)
+static bool needs_more_for_limits(const struct case_result *result)
 {
     const struct row_limits *const limits = &result->rules.limits;
     const bool has_time = result->sampled_ns / OVERTIME_FACTOR < result->rules.max_ns;
@@ -65,8 +67,9 @@ static bool awaits_judgement(const struct case_result *result)
         if (has_failed(row, limits))
             return false;
         awaits |= limits->p99_ns > 0 && row->samples < P99_SAMPLES;
-        awaits |= has_time && (holds(row->overhead, limits->overhead) ||
-                               holds(row->versus[VERSUS_BASELINE].speedup, limits->least_speedup));
+        awaits |=
+            has_time && (contains(row->overhead, limits->overhead) ||
+                         contains(row->versus[VERSUS_BASELINE].speedup, limits->least_speedup));
     }
     return awaits;
 }
@@ -87,7 +90,7 @@ enum stop stopping_decide(const struct case_result *result)
         capped &= row->failed || row->samples >= cap;
         converged &= row->failed || row->cv_converged;
     }
-    if (awaits_judgement(result))
+    if (needs_more_for_limits(result))
         return capped ? STOP_SAMPLES : STOP_RUNNING;
     if (enough && result->sampled_ns >= rules->min_ns) {
         if (rules->stop == STOP_RULE_CV && converged)

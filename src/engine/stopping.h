@@ -1,3 +1,4 @@
+/* When a case has been measured for long enough. */
 #ifndef ENGINE_STOPPING_H
 #define ENGINE_STOPPING_H
 

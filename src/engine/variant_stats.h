@@ -17,14 +17,14 @@ struct variant_stats {
     struct paired pairs[VERSUS_COUNT];
 };
 
-/* Settles whom each verified variant is compared with. */
+/* Chooses what each verified variant is compared with. */
 void variant_stats_pair_up(struct case_result *result);
 
-/* There is a tally and a round_samples for each variant. This updates what stop rules read. */
+/* Both arrays have an entry for each variant. This updates the figures that the stop rules read. */
 void variant_stats_add_round(struct variant_stats *all_stats, const struct round_samples *round,
                              struct snapshot *snapshot);
 
-/* Updates the rest, which is dearer. */
+/* Updates the percentiles and rates, which take longer to work out. */
 void variant_stats_summarise(const struct variant_stats *all_stats, struct snapshot *snapshot);
 
 #endif

@@ -7,8 +7,8 @@
 enum { TIME_SHARE = 20 };
 
 /*
- * Right kernels have reached 1.5 times a ceiling that a noisy moment lowered, and a plugin may gain
- * a little more from weights that it packs smaller.
+ * A correct kernel can reach 1.5 times a ceiling that noise lowered, and a plugin a little more
+ * with weights that it packs smaller.
  */
 #define IMPOSSIBLE_SHARE 4.0
 
@@ -84,6 +84,6 @@ void verification_repeat(struct sampler *sampler)
     instance_draw_inputs(&sampler->instance);
     verify_each(sampler, false, start);
     roofline_place(&sampler->roofline, sampler->link->platform, sampler->result);
-    if (roofline_is_firm(&sampler->roofline))
+    if (roofline_is_final(&sampler->roofline))
         check_speeds(sampler);
 }

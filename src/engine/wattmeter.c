@@ -16,11 +16,12 @@ bool wattmeter_add(struct wattmeter *meter, const struct sensor_snapshot *sensor
                    double calls)
 {
     const bool has_begun = meter->first.seen_ns != 0;
-    const int64_t heard_ns = has_begun ? meter->last.sensors.at_ns : meter->from_ns;
-    const bool is_news = sensors->at_ns > heard_ns;
-    meter->is_broken = isnan(sensors->joules) || (!is_news && now_ns - heard_ns > SILENCE_NS) ||
+    const int64_t last_reading_ns = has_begun ? meter->last.sensors.at_ns : meter->from_ns;
+    const bool is_new_reading = sensors->at_ns > last_reading_ns;
+    meter->is_broken = isnan(sensors->joules) ||
+                       (!is_new_reading && now_ns - last_reading_ns > SILENCE_NS) ||
                        (has_begun && sensors->source != meter->first.sensors.source);
-    if (meter->is_broken || !is_news)
+    if (meter->is_broken || !is_new_reading)
         return !meter->is_broken;
     meter->last = (struct wattmeter_mark){*sensors, now_ns, calls};
     moments_add(&meter->battery_watts, sensors->battery_watts);
@@ -29,7 +30,10 @@ bool wattmeter_add(struct wattmeter *meter, const struct sensor_snapshot *sensor
     return sensors->at_ns - meter->first.sensors.at_ns < meter->lasts_ns;
 }
 
-/* The meter's ticks and the worker's looks at them differ, so each gives its own rate. */
+/*
+ * The meter and the worker's count of calls are read at different times, so each gives its own
+ * rate.
+ */
 struct energy wattmeter_read(const struct wattmeter *meter)
 {
     const struct wattmeter_mark *const first = &meter->first, *const last = &meter->last;

@@ -6,7 +6,7 @@
 
 enum { MAX_WORKLOADS = 32 };
 
-/* Each is NAME_workload, defined in a file of this folder. They are listed in this order. */
+/* Each is NAME_workload, defined in ops/ or providers/cuda/. They are listed in this order. */
 // clang-format off
 #define EACH_CPU_WORKLOAD(X) \
     X(forward) X(layer) X(dora) X(multi) X(mixed) X(merge) X(dora_merge) \

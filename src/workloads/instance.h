@@ -1,3 +1,4 @@
+/* A workload with its operands made, ready to be verified and timed. */
 #ifndef WORKLOADS_INSTANCE_H
 #define WORKLOADS_INSTANCE_H
 

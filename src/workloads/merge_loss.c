@@ -12,7 +12,7 @@
 
 enum { FEWEST_OUTPUTS = 16 };
 
-struct judge {
+struct loss_run {
     const struct problem *problem;
     const struct real_module *real;
     struct merge_loss *loss;
@@ -21,55 +21,55 @@ struct judge {
     float *factors; /* room for the largest module's A, then its B */
 };
 
-static struct module_update update_of(const struct judge *judge,
+static struct module_update update_of(const struct loss_run *run,
                                       const struct adapter_module *module, double scale)
 {
     return (struct module_update){
         module->in,
         module->out,
         module->rank,
-        {row_major(judge->factors, module->in),
-         row_major(judge->factors + module->rank * module->in, module->rank), scale}};
+        {row_major(run->factors, module->in),
+         row_major(run->factors + module->rank * module->in, module->rank), scale}};
 }
 
-static bool open_judge(struct judge *judge, size_t most_rank, size_t most_parameters,
-                       struct error *error)
+static bool open_run(struct loss_run *run, size_t most_rank, size_t most_parameters,
+                     struct error *error)
 {
-    judge->factors = error_calloc(most_parameters * sizeof(float), error);
-    return judge->factors && merge_trial_open(&judge->trial, judge->problem->dtype, most_rank,
-                                              problem_seed(judge->problem, OPERAND_W), error);
+    run->factors = error_calloc(most_parameters * sizeof(float), error);
+    return run->factors && merge_trial_open(&run->trial, run->problem->dtype, most_rank,
+                                            problem_seed(run->problem, OPERAND_W), error);
 }
 
-static bool judge_random(struct judge *judge, struct error *error)
+static bool measure_random(struct loss_run *run, struct error *error)
 {
-    const struct problem *const problem = judge->problem;
+    const struct problem *const problem = run->problem;
     const struct adapter_module shape = {.in = size_min(problem->in, TRIAL_INPUTS),
                                          .out = size_min(problem->out, TRIAL_OUTPUTS),
                                          .rank = problem->rank};
     const size_t parameters = shape.rank * (shape.in + shape.out);
     const double size = problem->details.adapter_size;
-    if (!open_judge(judge, shape.rank, parameters, error))
+    if (!open_run(run, shape.rank, parameters, error))
         return false;
-    random_fill(&(struct random){problem_seed(problem, OPERAND_A)}, judge->factors, parameters, 1);
-    judge->loss->worst = merge_trial_run(&judge->trial, update_of(judge, &shape, 1), TRIAL_OUTPUTS,
-                                         size > 0 ? size : ASSUMED_ADAPTER_SIZE);
-    judge->loss->is_size_assumed = true;
+    random_fill(&(struct random){problem_seed(problem, OPERAND_A)}, run->factors, parameters, 1);
+    run->loss->worst = merge_trial_run(&run->trial, update_of(run, &shape, 1), TRIAL_OUTPUTS,
+                                       size > 0 ? size : ASSUMED_ADAPTER_SIZE);
+    run->loss->is_size_assumed = true;
     return true;
 }
 
 /* A module whose update is zero has nothing to lose, and is passed over. */
-static bool judge_pair(struct judge *judge, const struct adapter_module *pair, struct error *error)
+static bool measure_pair(struct loss_run *run, const struct adapter_module *pair,
+                         struct error *error)
 {
-    const struct real_module *const real = judge->real;
-    struct merge_loss *const loss = judge->loss;
-    if (!real->reader->read_factors(real->file.text, pair, judge->factors,
-                                    judge->factors + pair->rank * pair->in, error))
+    const struct real_module *const real = run->real;
+    struct merge_loss *const loss = run->loss;
+    if (!real->reader->read_factors(real->file.text, pair, run->factors,
+                                    run->factors + pair->rank * pair->in, error))
         return false;
     const double scale =
         real->alpha > 0 ? adapter_scale(real->alpha, pair->rank, real->rslora) : pair->scale;
-    const struct merge_outcome outcome =
-        merge_trial_run(&judge->trial, update_of(judge, pair, scale), judge->outputs,
-                        judge->problem->details.adapter_size);
+    const struct merge_outcome outcome = merge_trial_run(
+        &run->trial, update_of(run, pair, scale), run->outputs, run->problem->details.adapter_size);
     if (isnan(outcome.survival))
         return true;
     const struct merge_outcome earlier = loss->worst;
@@ -86,42 +86,41 @@ static bool judge_pair(struct judge *judge, const struct adapter_module *pair, s
     return true;
 }
 
-static bool is_in_scope(const struct judge *judge, const struct adapter_module *pair)
+static bool is_in_scope(const struct loss_run *run, const struct adapter_module *pair)
 {
-    const struct adapter_module *const own = &judge->real->module;
-    return judge->loss->is_whole_adapter ||
+    const struct adapter_module *const own = &run->real->module;
+    return run->loss->is_whole_adapter ||
            (pair->in == own->in && pair->out == own->out && pair->rank == own->rank);
 }
 
-static bool judge_pairs(struct judge *judge, const struct adapter *adapter, struct error *error)
+static bool measure_pairs(struct loss_run *run, const struct adapter *adapter, struct error *error)
 {
     const struct adapter_module *const pairs = adapter->pairs, *const end =
                                                                    pairs + adapter->pair_count;
     size_t columns = 1, most_rank = 1, most_parameters = 1;
     for (const struct adapter_module *pair = pairs; pair < end; pair++) {
-        if (!is_in_scope(judge, pair))
+        if (!is_in_scope(run, pair))
             continue;
         columns += size_min(pair->in, TRIAL_INPUTS);
         most_rank = size_max(most_rank, pair->rank);
         most_parameters = size_max(most_parameters, pair->rank * (pair->in + pair->out));
     }
-    judge->outputs =
-        size_min(TRIAL_OUTPUTS, size_max(FEWEST_OUTPUTS, ALL_SAMPLED_WEIGHTS / columns));
-    bool is_judged = open_judge(judge, most_rank, most_parameters, error);
-    for (const struct adapter_module *pair = pairs; is_judged && pair < end; pair++)
-        is_judged = !is_in_scope(judge, pair) || judge_pair(judge, pair, error);
-    return is_judged;
+    run->outputs = size_min(TRIAL_OUTPUTS, size_max(FEWEST_OUTPUTS, ALL_SAMPLED_WEIGHTS / columns));
+    bool is_measured = open_run(run, most_rank, most_parameters, error);
+    for (const struct adapter_module *pair = pairs; is_measured && pair < end; pair++)
+        is_measured = !is_in_scope(run, pair) || measure_pair(run, pair, error);
+    return is_measured;
 }
 
-static bool judge_file(struct judge *judge, struct error *error)
+static bool measure_file(struct loss_run *run, struct error *error)
 {
     struct adapter adapter;
-    if (!judge->real->reader->list_pairs(judge->real->file.text, &adapter, error))
+    if (!run->real->reader->list_pairs(run->real->file.text, &adapter, error))
         return false;
-    judge->loss->is_size_assumed = judge->problem->details.adapter_size > 0;
-    const bool is_judged = judge_pairs(judge, &adapter, error);
+    run->loss->is_size_assumed = run->problem->details.adapter_size > 0;
+    const bool is_measured = measure_pairs(run, &adapter, error);
     adapter_free(&adapter);
-    return is_judged;
+    return is_measured;
 }
 
 bool merge_loss_measure(const struct problem *problem, const struct real_module *real,
@@ -134,9 +133,9 @@ bool merge_loss_measure(const struct problem *problem, const struct real_module 
     if (scope == LOSS_NOT_WANTED || problem->dtype == DTYPE_F32 || real->cannot_merge ||
         !(real->reader || may_be_random))
         return true;
-    struct judge judge = {problem, real, .loss = loss};
-    const bool is_judged = real->reader ? judge_file(&judge, error) : judge_random(&judge, error);
-    merge_trial_close(&judge.trial);
-    free(judge.factors);
-    return is_judged;
+    struct loss_run run = {problem, real, .loss = loss};
+    const bool is_measured = real->reader ? measure_file(&run, error) : measure_random(&run, error);
+    merge_trial_close(&run.trial);
+    free(run.factors);
+    return is_measured;
 }

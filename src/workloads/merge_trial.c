@@ -22,7 +22,7 @@ static void lay_out(struct merge_trial *trial, size_t most_rank)
     trial->scratch = arena_take(arena, 1, loraprof_merge_scratch_bytes(TRIAL_INPUTS));
 }
 
-/* Box and Muller's method. A block's scale hangs on its largest weight, so the tails matter. */
+/* The Box-Muller method. A block's scale comes from its largest weight, so the tails matter. */
 static void fill_normal(struct random *random, float *values, size_t count, double deviation)
 {
     for (size_t i = 0; i < count; i += 2) {

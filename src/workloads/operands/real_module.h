@@ -16,7 +16,7 @@ struct adapter_reader {
 
 /* Zeroed means none. It borrows nothing, since a case can outlive the options that made it. */
 struct real_module {
-    bool is_named;            /* the user gave an adapter, so no random one may speak for it */
+    bool is_named; /* the user gave an adapter, so a random one must not be judged for it */
     const char *cannot_merge; /* as in struct adapter */
     double alpha;             /* in place of the file's scales, or 0 */
     bool rslora;

@@ -1,3 +1,4 @@
+/* Operands, with the copies that keep them out of the cache in cold mode. */
 #ifndef WORKLOADS_OPERANDS_RING_H
 #define WORKLOADS_OPERANDS_RING_H
 

@@ -136,7 +136,7 @@ static int verified_calls(const struct training *training)
     return training->is_cycle ? 1 : 2;
 }
 
-/* dA = g s Bᵀ dyᵀ x and dBᵀ = g s A xᵀ dy have the very form of an adapter's product. */
+/* dA = g s Bᵀ dyᵀ x and dBᵀ = g s A xᵀ dy have the same form as an adapter's output. */
 static void draw_inputs(void *operands)
 {
     struct training *const training = operands;

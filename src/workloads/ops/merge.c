@@ -1,4 +1,7 @@
-/* Repeated merges pile up in W until each is lost in rounding, far below overflow. */
+/*
+ * Merging an adapter into W. Timed merges keep adding to W, until each is lost in rounding: long
+ * before overflow.
+ */
 #include "base/sizes.h"
 #include "workloads/catalog.h"
 #include "workloads/providers/openblas/weights.h"

@@ -1,3 +1,4 @@
+/* A batch whose rows each take one of several adapters. */
 #include <string.h>
 
 #include "base/sizes.h"
@@ -141,7 +142,7 @@ static void call_gathering(void *context, size_t gathers)
     call_openblas(context, NULL);
 }
 
-/* The heats do not pay for gathering rows, so whole calls settle whether that is worth it. */
+/* Timing a matmul alone leaves out gathering its rows, so whole calls decide whether to gather. */
 static void choose_routines(struct mixed *mixed)
 {
     const struct platform *const platform = mixed->setup->platform;
@@ -233,7 +234,7 @@ static void call_tuned(void *operands, const struct variant *variant)
 }
 
 static const struct implementation implementations[] = {
-    {"openblas", "two products for each adapter's rows", &openblas_provider, .call = call_openblas},
+    {"openblas", "two matmuls for each adapter's rows", &openblas_provider, .call = call_openblas},
     ROW_TUNED(.call = call_tuned),
     ROWS_BY_ISA(.call = call_tuned),
 };

@@ -1,3 +1,4 @@
+/* Four adapters on one input. */
 #include "base/sizes.h"
 #include "workloads/catalog.h"
 #include "workloads/providers/openblas/weights.h"
@@ -181,7 +182,7 @@ static void call_fused(void *operands, const struct variant *variant)
 }
 
 static const struct implementation implementations[] = {
-    {"openblas", "one product down for all four, and four up", &openblas_provider,
+    {"openblas", "one matmul down for all four, and four up", &openblas_provider,
      .call = call_openblas},
     {"separate", "our forward kernel four times", &our_provider, RUNS_UNFUSED,
      .call = call_separate},

@@ -1,5 +1,4 @@
-/* No call changes its inputs, so nothing drifts. Cold mode rotates every operand, and the output.
- */
+/* The element-wise workloads. Cold mode rotates every operand, and the output. */
 #include "workloads/ops/pointwise.h"
 
 #include "base/sizes.h"

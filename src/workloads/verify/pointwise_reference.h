@@ -1,3 +1,4 @@
+/* The right answers of the element-wise workloads. */
 #ifndef WORKLOADS_VERIFY_POINTWISE_REFERENCE_H
 #define WORKLOADS_VERIFY_POINTWISE_REFERENCE_H
 

@@ -6,7 +6,7 @@
 #include "base/random.h"
 #include "base/sizes.h"
 
-/* Above this many multiplications or elements, rows are mixed. */
+/* Above this many multiplications or elements, only a weighted sum of the rows is checked. */
 #define MOST_EXACT_WORK ((size_t)1 << 25)
 #define MOST_EXACT_ELEMENTS ((size_t)1 << 20)
 
@@ -54,7 +54,7 @@ static void add_row(struct loraprof_matrix m, size_t row, size_t length, double 
         sum[i] += weight * (double)values[i * m.column_stride];
 }
 
-/* One of the kept rows of `m`: that row itself, or the mix of them all. */
+/* A row of `m` to check: that row itself, or the weighted sum of all rows. */
 static void read_row(const struct reference *reference, struct loraprof_matrix m, size_t row,
                      size_t length, double *values)
 {

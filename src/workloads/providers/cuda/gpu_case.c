@@ -75,7 +75,7 @@ void gpu_case_lay_out(struct gpu_case *gpu, enum cuda_workload workload,
     gpu->output = arena_take(arena, shape.rows * shape.columns, sizeof(float));
     reference_lay_out(&gpu->adapted, arena, shape);
     if (workload == CUDA_LAYER)
-        reference_lay_out(&gpu->bare, arena, shape);
+        reference_lay_out(&gpu->base, arena, shape);
 }
 
 /* Values that the card's type holds exactly, so that the reference sees what the kernels see. */
@@ -110,8 +110,8 @@ static void expect(struct gpu_case *gpu)
     const struct loraprof_matrix x = row_major(gpu->x, problem->in);
     const struct reference_adapter first = adapter_at(gpu, 0);
     if (problem->workload == CUDA_LAYER) {
-        reference_add_product(&gpu->bare, x, row_major(gpu->w, problem->in), problem->in, 1);
-        reference_copy(&gpu->adapted, &gpu->bare);
+        reference_add_product(&gpu->base, x, row_major(gpu->w, problem->in), problem->in, 1);
+        reference_copy(&gpu->adapted, &gpu->base);
     } else {
         reference_add_matrix(&gpu->adapted, fill_output(gpu));
     }
@@ -186,7 +186,7 @@ bool gpu_case_verify(struct gpu_case *gpu, struct gpu_variant *variant,
         fill_output(gpu);
     if (!variant->handle || !gpu->module->run(variant->handle, gpu->output, error))
         return false;
-    *mismatch = reference_compare(cuda_method_is_bare(variant->method) ? &gpu->bare : &gpu->adapted,
+    *mismatch = reference_compare(cuda_method_is_bare(variant->method) ? &gpu->base : &gpu->adapted,
                                   gpu->problem.workload == CUDA_MERGE ? "W" : "y",
                                   row_major(gpu->output, shape->columns));
     return true;

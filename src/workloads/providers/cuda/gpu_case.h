@@ -11,7 +11,7 @@ struct gpu_case {
     uint64_t seed;
     size_t *group_rows;
     float *x, *a, *b, *w, *merged, *output;
-    struct reference bare, adapted;
+    struct reference base, adapted;
     const struct cuda_module *module;
     struct cuda_session *session;
 };

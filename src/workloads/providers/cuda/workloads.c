@@ -145,16 +145,16 @@ static bool time_burst(void *operands, const struct variant *variant, const stru
 
 GPU_WORKLOAD(forward, CUDA_FORWARD, VARIES_SHAPE | VARIES_BATCH,
              "the adapter alone: y += s (x A^T) B^T",
-             {"cublas", "two cuBLAS products", &cublas_provider, .cuda_method = CUDA_CUBLAS},
+             {"cublas", "two cuBLAS matmuls", &cublas_provider, .cuda_method = CUDA_CUBLAS},
              {"tuned", "our kernels, in one launch where that is faster", &our_provider,
               .alias = "fused", .cuda_method = CUDA_TUNED},
-             {"separate", "our kernels, a launch for each product", &our_provider, RUNS_UNFUSED,
+             {"separate", "our kernels, a launch for each matmul", &our_provider, RUNS_UNFUSED,
               .cuda_method = CUDA_TUNED});
 
 GPU_WORKLOAD(
     layer, CUDA_LAYER, VARIES_SHAPE | VARIES_BATCH,
     "a linear layer with its adapter: y = x W^T + s (x A^T) B^T",
-    {"cublas", "three cuBLAS products", &cublas_provider, .cuda_method = CUDA_CUBLAS},
+    {"cublas", "three cuBLAS matmuls", &cublas_provider, .cuda_method = CUDA_CUBLAS},
     {"dense", "cuBLAS without the adapter", &cublas_provider, RUNS_BASE, .cuda_method = CUDA_DENSE},
     {"base", "our kernel without the adapter", &our_provider, RUNS_BASE, .cuda_method = CUDA_BASE},
     {"separate", "base, then the adapter in a second pass over y", &our_provider, RUNS_UNFUSED,
@@ -168,12 +168,12 @@ GPU_WORKLOAD(
 
 GPU_WORKLOAD(mixed, CUDA_MIXED, VARIES_SHAPE | VARIES_BATCH | VARIES_ADAPTERS,
              "forward, with each row using one of several adapters",
-             {"cublas", "two cuBLAS products for each adapter", &cublas_provider,
+             {"cublas", "two cuBLAS matmuls for each adapter", &cublas_provider,
               .cuda_method = CUDA_CUBLAS},
              {"batched", "batched cuBLAS", &cublas_provider, .cuda_method = CUDA_BATCHED},
              {"tuned", "our kernels, on all adapters at once", &our_provider,
               .cuda_method = CUDA_TUNED});
 
 GPU_WORKLOAD(merge, CUDA_MERGE, VARIES_SHAPE, "folding the adapter into the weights: W += s B A",
-             {"cublas", "one cuBLAS product", &cublas_provider, .cuda_method = CUDA_CUBLAS},
+             {"cublas", "one cuBLAS matmul", &cublas_provider, .cuda_method = CUDA_CUBLAS},
              {"tuned", "our kernel", &our_provider, .cuda_method = CUDA_TUNED});

@@ -85,7 +85,7 @@ static void *load_library(struct error *error)
     return NULL;
 }
 
-/* A kernel that is newer than this list is given the benefit of the doubt. */
+/* A kernel that these lists lack is newer than they are, and counts as strong. */
 static bool is_weak(const char *core, enum loraprof_isa best)
 {
     static const char *const avx2_cores[] = {"Haswell", "Zen", "Excavator"};
@@ -111,10 +111,10 @@ static bool load(struct blas *blas, struct error *error)
 }
 
 /*
- * On a CPU that is newer than itself, OpenBLAS falls back to a kernel that is several times slower.
- * It is then loaded again, and told which one to use. A kernel that the user names stands.
+ * On a CPU that it does not know, OpenBLAS falls back to a kernel that is several times slower. It
+ * is then loaded again, and told which one to use, unless the user has named one.
  */
-static bool load_at_its_best(struct blas *blas, struct error *error)
+static bool load_with_best_kernel(struct blas *blas, struct error *error)
 {
     const enum loraprof_isa best = loraprof_isa_best();
     const char *const named = getenv("OPENBLAS_CORETYPE");
@@ -140,7 +140,7 @@ struct blas *blas_open(struct error *error)
     setenv("OPENBLAS_THREAD_TIMEOUT", "20", true);
 
     struct blas *const blas = error_calloc(sizeof *blas, error);
-    if (blas && !load_at_its_best(blas, error)) {
+    if (blas && !load_with_best_kernel(blas, error)) {
         free(blas);
         return NULL;
     }

@@ -35,7 +35,7 @@ static double time_calls(const struct search *search, size_t candidate, size_t c
     return (double)(clock_now(search->clock) - start) / (double)calls;
 }
 
-/* As in a round, untimed calls first undo what the last entrant did to the caches. */
+/* As in a round, untimed calls first undo what the last candidate did to the caches. */
 static void take_trial(struct search *search, size_t candidate)
 {
     struct timing *const timing = &search->timings[candidate];
@@ -47,8 +47,7 @@ static void take_trial(struct search *search, size_t candidate)
     timing->calls = (size_t)ceil(TRIAL_NS / fmax(timing->best_ns, 20));
 }
 
-/* One entrant's time over another's. Trials are paired, since the machine's pace changes meanwhile.
- */
+/* One candidate's time over another's, from paired trials, since the machine's speed drifts. */
 static double time_ratio(const struct search *search, size_t candidate, size_t other)
 {
     const struct timing *const a = &search->timings[candidate], *const b = &search->timings[other];
@@ -86,8 +85,8 @@ static size_t drop_slower_than(struct search *search, double ratio)
 }
 
 /*
- * A first call pays for OpenBLAS's buffers, so it counts as a trial only where it is too long for
- * that to matter. The more trials there are, the smaller the gap that rules an entrant out.
+ * A first call includes allocating OpenBLAS's buffers, so it counts as a trial only if it is long
+ * enough for that not to matter. With each trial, a smaller gap rules a candidate out.
  */
 static void run(struct search *search, size_t most_trials)
 {
@@ -173,7 +172,7 @@ void search_shortlist(struct candidates *candidates, const struct platform *plat
     struct product_trial trial = {platform->blas, *candidates, left, m, result};
     struct search search = {platform->clock, call_product, &trial, .count = candidates->count};
     run(&search, SHORTLIST_TRIALS);
-    /* Calls this long share nothing through the caches, so a final would only repeat the heat. */
+    /* Calls this long share nothing through the caches, so the whole row would choose the same. */
     const size_t best = fastest(&search);
     drop_slower_than(&search,
                      search.timings[best].best_ns > (double)SEARCH_NS ? 1 : SHORTLIST_RATIO);

@@ -1,6 +1,7 @@
 /*
- * Finds the fastest way for OpenBLAS to run a row. Heats time one product alone, and leave a
- * shortlist. A final then times the row's whole call, in which the products share the caches.
+ * Finds the fastest routine and layout for each of a row's matmuls on OpenBLAS. Each matmul is
+ * first timed alone, which leaves a shortlist. The row's whole call, in which the matmuls share the
+ * caches, then chooses from that.
  */
 #ifndef WORKLOADS_PROVIDERS_OPENBLAS_SEARCH_H
 #define WORKLOADS_PROVIDERS_OPENBLAS_SEARCH_H
@@ -10,10 +11,10 @@
 
 enum { MAX_CANDIDATES = 2 * ROUTINE_COUNT };
 
-/* Makes one call in the way of this entrant. */
+/* Makes one call with this candidate. */
 typedef void search_call(void *context, size_t candidate);
 
-/* Times the entrants in turns, until one is clearly the fastest or time is up. */
+/* Times the candidates in turn, until one is clearly the fastest or time is up. */
 size_t search_fastest(const struct clock *clock, size_t count, search_call *call, void *context);
 
 /* An operand that starts this many floats into each copy of a ring. */
@@ -22,8 +23,7 @@ struct ring_part {
     size_t offset;
 };
 
-/* Ways to do one product. After race_heat(), only those that may win are left, the fastest first.
- */
+/* Ways to do one matmul. search_shortlist() leaves those that may win, the fastest first. */
 struct candidates {
     size_t count;
     struct blas_product products[MAX_CANDIDATES];
@@ -43,7 +43,7 @@ struct row_call {
     const struct clock *clock;
 };
 
-/* Tries each entrant as `*product`, which the call uses, and leaves the fastest there. */
+/* Tries each candidate as `*product`, which the row's call uses, and leaves the fastest there. */
 void search_in_row(const struct candidates *candidates, struct blas_product *product,
                    struct row_call row);
 

@@ -5,9 +5,9 @@
 #include "workloads/providers/openblas/search.h"
 
 enum factor_use {
-    FACTOR_PROJECT, /* narrow = wide factorᵀ */
-    FACTOR_EXPAND,  /* wide += scale narrow factor */
-    FACTOR_OUTER,   /* gradient += scale narrowᵀ wide */
+    FACTOR_PROJECT, /* low_rank = wide factorᵀ */
+    FACTOR_EXPAND,  /* wide += scale low_rank factor */
+    FACTOR_OUTER,   /* gradient += scale low_rankᵀ wide */
     FACTOR_USES
 };
 
@@ -20,11 +20,13 @@ struct trained_factor {
     struct candidates shortlists[2][FACTOR_USES]; /* by `transposed` */
 };
 
-/* A scale this small keeps a race's repeated sums from growing. */
+/* A scale this small keeps the sums from growing during a search. */
 #define TINY_SCALE 0x1p-40f
 
-/* The races of race.h, for both layouts and each use. They overwrite narrow, wide and the
- * gradients. */
+/*
+ * The two steps of search.h, for both layouts and each use. They overwrite `low_rank`, `wide` and
+ * the gradients.
+ */
 void trained_factor_shortlist(struct trained_factor *factor, const struct platform *platform,
                               struct ring *state, struct ring *low_rank, struct ring *wide);
 void trained_factor_choose(struct trained_factor *factor, struct row_call row);

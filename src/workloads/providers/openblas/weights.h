@@ -1,4 +1,4 @@
-/* Weight matrices as OpenBLAS likes them best. They are also the source of our packed copies. */
+/* Weight matrices in the layout, and with the routine, that OpenBLAS is fastest on. */
 #ifndef WORKLOADS_PROVIDERS_OPENBLAS_WEIGHTS_H
 #define WORKLOADS_PROVIDERS_OPENBLAS_WEIGHTS_H
 
@@ -18,9 +18,9 @@ void blas_weights_lay_out(struct blas_weights *weights, struct arena *arena,
 void blas_weights_fill(struct blas_weights *weights, uint64_t seed);
 
 /*
- * Races the routines on both layouts, in a heat and then a final (see race.h). Run the heats of all
- * a row's products before its finals. Random weights are as random when read transposed, so nothing
- * moves: finish both before baseline_matrix().
+ * The two steps of search.h, over both layouts. Shortlist all of a row's matmuls before choosing
+ * any. The weights must be random: they are then as good when read transposed, so nothing is moved.
+ * blas_weights_matrix() is valid only afterwards.
  */
 void blas_weights_shortlist(struct blas_weights *weights, const struct platform *platform,
                             struct ring *lefts, struct ring *results);
@@ -30,7 +30,7 @@ static inline void blas_weights_choose(struct blas_weights *weights, struct row_
     search_in_row(&weights->shortlist, &weights->product, row);
 }
 
-/* Both steps, for a row whose call goes down through `a` into `narrow`, and up through `b`. */
+/* Both steps, for a row that multiplies x by `a` into `low_rank`, and that by `b` into y. */
 void blas_weights_choose_pair(struct blas_weights *a, struct blas_weights *b,
                               const struct platform *platform, struct ring *x,
                               struct ring *low_rank, struct ring *y, struct row_call row);

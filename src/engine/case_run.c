@@ -1,91 +1,91 @@
-#include "engine/attempt.h"
+#include "engine/case_run.h"
 
 #include "engine/isolate.h"
 #include "engine/roofline.h"
 
-struct attempt {
-    const struct attempt_link *link;
+struct case_run {
+    const struct worker_link *link;
     size_t threads;
     enum { SPAN_UNUSED, SPAN_ON, SPAN_PAUSED } span;
     pid_t child; /* that runs the case, or 0 */
 };
 
 /* A case's conditions are those of its warm-ups and rounds. */
-static void follow_phase(struct attempt *attempt, enum phase phase)
+static void follow_phase(struct case_run *run, enum phase phase)
 {
-    struct monitor *const monitor = attempt->link->host->monitor;
-    const size_t worker = attempt->link->worker;
+    struct monitor *const monitor = run->link->host->monitor;
+    const size_t worker = run->link->worker;
     const bool counts = phase == PHASE_WARMING || phase == PHASE_SAMPLING;
-    if (counts == (attempt->span == SPAN_ON))
+    if (counts == (run->span == SPAN_ON))
         return;
-    if (attempt->span == SPAN_UNUSED) {
+    if (run->span == SPAN_UNUSED) {
         monitor_begin_span(monitor, worker);
-        monitor_follow_child(monitor, worker, attempt->child);
+        monitor_follow_child(monitor, worker, run->child);
     } else {
         monitor_pause_span(monitor, worker, !counts);
     }
-    attempt->span = counts ? SPAN_ON : SPAN_PAUSED;
+    run->span = counts ? SPAN_ON : SPAN_PAUSED;
 }
 
 static void note_conditions(struct case_result *result, struct conditions conditions)
 {
     result->conditions = conditions;
     usage_note(&result->conditions, result->usage, result->sampled_ns);
-    roofline_drop_spoilt(result);
+    roofline_drop_if_disturbed(result);
 }
 
 static void publish(void *context, struct snapshot *snapshot)
 {
-    struct attempt *const attempt = context;
-    const struct attempt_link *const link = attempt->link;
-    follow_phase(attempt, snapshot->result.phase);
+    struct case_run *const run = context;
+    const struct worker_link *const link = run->link;
+    follow_phase(run, snapshot->result.phase);
     note_conditions(&snapshot->result, monitor_peek_span(link->host->monitor, link->worker));
     link->publish(link->context, snapshot);
 }
 
-static void stand_aside(void *context, pid_t child)
+static void leave_cpu_to_child(void *context, pid_t child)
 {
-    struct attempt *const attempt = context;
-    attempt->child = child;
-    attempt->span = SPAN_UNUSED;
-    host_stand_aside(attempt->link->host, attempt->threads);
+    struct case_run *const run = context;
+    run->child = child;
+    run->span = SPAN_UNUSED;
+    host_avoid_worker_cores(run->link->host, run->threads);
 }
 
-static void measure(const struct case_spec *spec, const struct attempt_link *link,
+static void measure(const struct case_spec *spec, const struct worker_link *link,
                     struct snapshot *snapshot)
 {
     struct host *const host = link->host;
     struct case_result *const result = &snapshot->result;
-    struct attempt attempt = {link, spec->problem.threads, SPAN_UNUSED, 0};
+    struct case_run run = {link, spec->problem.threads, SPAN_UNUSED, 0};
     const struct platform platform = host_platform(host, spec->problem.threads);
     const struct sampler_link sampler = {&platform, link->control, link->suspensions,
-                                         publish,   &attempt,      NULL};
+                                         publish,   &run,          NULL};
     if (topology_pin(&host->topology, link->worker))
         result->cpu = host->topology.cpus[link->worker].number;
     result->shared_cache = host->config.workers > 1;
 
     if (spec->isolated || case_has_external_code(spec))
-        isolate_run(spec, &sampler, stand_aside, snapshot);
+        isolate_run(spec, &sampler, leave_cpu_to_child, snapshot);
     else
         sampler_run(spec, &sampler, snapshot);
     note_conditions(result, monitor_end_span(host->monitor, link->worker));
 }
 
-static bool deserves_another(const struct case_result *result, const struct control *control)
+static bool should_measure_again(const struct case_result *result, const struct control *control)
 {
     return result->rules.remeasures && result->conditions.disturbances &&
            !result->cooling.gave_up && result->stop != STOP_ERROR &&
            !atomic_load(&control->cancelled);
 }
 
-void attempt_run(const struct case_spec *spec, const struct attempt_link *link,
-                 struct snapshot *snapshot)
+void case_run(const struct case_spec *spec, const struct worker_link *link,
+              struct snapshot *snapshot)
 {
     struct case_result *const result = &snapshot->result;
     if (spec->workload->device != DEVICE_CPU && !spec->rules.skips_roofline)
-        host_learn_gpu_limits(link->host);
+        host_measure_gpu_limits(link->host);
     measure(spec, link, snapshot);
-    if (!deserves_another(result, link->control))
+    if (!should_measure_again(result, link->control))
         return;
     const struct case_result first = *result;
     snapshot_init(snapshot, spec);

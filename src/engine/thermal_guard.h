@@ -1,6 +1,6 @@
 /* The thermal guard: when to pause between rounds, and when to go on. */
-#ifndef ENGINE_GUARD_H
-#define ENGINE_GUARD_H
+#ifndef ENGINE_THERMAL_GUARD_H
+#define ENGINE_THERMAL_GUARD_H
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -14,8 +14,8 @@ struct guard_rules {
 /* A case's pauses. Zeroed means none. */
 struct cooling {
     bool is_on;
-    bool gave_up;     /* and so rounds ran hot; it pauses no more until the heat has passed */
-    bool is_resigned; /* that is so at this moment */
+    bool gave_up;     /* a pause timed out, so some rounds ran hot */
+    bool is_resigned; /* it does not pause again until the machine has cooled */
     unsigned pauses;
     int64_t since_ns, left_ns; /* of this pause: its start, and the time until it gives up */
     int64_t total_ns;

@@ -1,11 +1,13 @@
-/* One case on one worker: with the conditions that it met, and once more if they disturbed it. */
-#ifndef ENGINE_ATTEMPT_H
-#define ENGINE_ATTEMPT_H
+/*
+ * Runs one case on one worker, records the machine's conditions, and repeats it once if disturbed.
+ */
+#ifndef ENGINE_CASE_RUN_H
+#define ENGINE_CASE_RUN_H
 
 #include "engine/host.h"
 #include "engine/sampler.h"
 
-struct attempt_link {
+struct worker_link {
     struct host *host;
     size_t worker;
     struct control *control;
@@ -15,7 +17,7 @@ struct attempt_link {
 };
 
 /* On the worker's thread, after snapshot_init(). The last state is returned, not published. */
-void attempt_run(const struct case_spec *spec, const struct attempt_link *link,
-                 struct snapshot *snapshot);
+void case_run(const struct case_spec *spec, const struct worker_link *link,
+              struct snapshot *snapshot);
 
 #endif

@@ -1,4 +1,4 @@
-#include "engine/guard.h"
+#include "engine/thermal_guard.h"
 
 bool guard_update(struct cooling *cooling, const struct guard_rules *rules, double celsius,
                   int64_t now_ns)

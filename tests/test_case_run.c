@@ -1,4 +1,4 @@
-#include "engine/attempt.h"
+#include "engine/case_run.h"
 #include "engine/roofline.h"
 #include "engine/variant_selection.h"
 #include "support/tree.h"
@@ -6,9 +6,9 @@
 static struct snapshot snapshot;
 static struct control control;
 
-static void cancel_second_try(void *context, const struct snapshot *news)
+static void cancel_second_try(void *context, const struct snapshot *update)
 {
-    if (*(const bool *)context && news->result.first_disturbances)
+    if (*(const bool *)context && update->result.first_disturbances)
         atomic_store(&control.cancelled, true);
 }
 
@@ -32,9 +32,9 @@ static const struct case_result *measure_while_hot(const struct tree *tree, bool
     suspensions_init(&suspensions);
     require(host_open(&host, &config, NULL, NULL, &error));
     snapshot_init(&snapshot, &spec);
-    attempt_run(
+    case_run(
         &spec,
-        &(struct attempt_link){&host, 0, &control, &suspensions, cancel_second_try, &interrupts},
+        &(struct worker_link){&host, 0, &control, &suspensions, cancel_second_try, &interrupts},
         &snapshot);
     host_close(&host);
     return &snapshot.result;
@@ -62,10 +62,10 @@ TEST(ceilings_that_a_disturbed_case_beats_are_dropped)
     *result = (struct case_result){.row_count = 2};
     result->variants[0].roof.share = 0.5;
     result->variants[1].roof.share = 1.3;
-    roofline_drop_spoilt(result);
+    roofline_drop_if_disturbed(result);
     assert_true(result->variants[1].roof.share > 1);
     result->conditions.disturbances = DISTURBED_BY_HEAT;
-    roofline_drop_spoilt(result);
+    roofline_drop_if_disturbed(result);
     assert_true(isnan(result->variants[0].roof.share) && isnan(result->variants[1].roof.share));
 }
 
