@@ -197,7 +197,8 @@ TEST(every_number_type_has_a_whole_row_in_the_table)
         require(type->name && type->kernels);
         assert_true(1 << type->block_shift <= LARGEST_BLOCK && type->merge_kl_limit > 0);
         assert_true(dtype == DTYPE_F32 || (codec->decode && codec->encode));
-        assert_int_equal(dtype_is_quantised(dtype), type->kernels(&settings)->round_inputs != NULL);
+        assert_int_equal(dtype_is_quantised(dtype),
+                         type->kernels(&settings)->quantise_inputs != NULL);
     }
 }
 

@@ -163,7 +163,7 @@ TEST(the_convoy_fails_past_any_of_its_limits)
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         end_convoy(cases[i].p99_ns, cases[i].worst_wait_ns, cases[i].fragmentation);
-        assert_int_equal(load_grade(&options.budgets, &result), cases[i].grade);
+        assert_int_equal(load_check_convoy(&result).grade, cases[i].grade);
     }
     assert_contains(load_remark_on_convoy(&result, CONVOY_FRAGMENTATION).text, "--page-size");
 }

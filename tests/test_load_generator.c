@@ -16,7 +16,7 @@ static struct mock {
     int64_t now_ns;
     int failing_request,
         short_request; /* on the adapted side; the short one stops after 2 tokens */
-    size_t refusing_poll, polls;
+    size_t refusing_poll, suspended_poll, polls;
     size_t count, most_count;
     struct stream {
         size_t side;
@@ -72,7 +72,7 @@ static int64_t end_time(const struct stream *stream)
 /* The tokens are held back until now, since the request might have failed. */
 static void end_stream(const struct stream *stream, const struct target_poll *poll)
 {
-    const bool fails = is_request(stream, mock.failing_request);
+    const bool fails = is_request(stream, mock.failing_request) || poll->was_suspended;
     const uint32_t id = stream->request.id;
     for (int64_t token = 0; !fails && token < tokens_of(stream); token++)
         poll->emit(poll->listener,
@@ -87,6 +87,8 @@ static bool poll_mock(void *state, struct target_poll *poll, struct error *error
     if (++mock.polls == mock.refusing_poll)
         return FAIL(error, "connection refused");
     assert_true(poll->timeout_ns > 0);
+    poll->was_suspended = mock.polls == mock.suspended_poll;
+    mock.now_ns += poll->was_suspended ? 60 * NS_PER_S : 0;
     poll->end_ns = mock.now_ns + poll->timeout_ns;
     for (size_t i = 0; i < mock.count; i++) {
         assert_int_equal(mock.streams[i].side, poll->side);
@@ -193,6 +195,15 @@ TEST(a_failed_request_is_counted_and_not_timed_and_a_short_one_is_timed)
     assert_contains(load_remark_on_limits(&result).text, "leave out 1 failed request.");
 }
 
+TEST(time_in_which_the_process_was_stopped_does_not_count)
+{
+    mock.suspended_poll = 3;
+    run_to_end(requests(8, 4), 0);
+    assert_true(adapted->failed == 4 && adapted->requests == 4);
+    assert_near(adapted->duration_ns, (2 * 20 + 220) * MS, 0);
+    assert_true(adapted->watts <= 10);
+}
+
 TEST(the_end_of_a_turn_makes_no_arrival_late)
 {
     struct traffic traffic = requests(21, 3);
@@ -247,6 +258,7 @@ int main(void)
         FRESH(what_only_a_target_could_tell_is_unknown),
         FRESH(the_clock_runs_on_between_the_polls_of_a_turn),
         FRESH(a_failed_request_is_counted_and_not_timed_and_a_short_one_is_timed),
+        FRESH(time_in_which_the_process_was_stopped_does_not_count),
         FRESH(the_end_of_a_turn_makes_no_arrival_late),
         FRESH(a_convoy_test_is_one_turn_and_only_its_short_requests_are_timed),
         FRESH(what_was_measured_is_kept_when_the_target_fails),

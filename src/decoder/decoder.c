@@ -89,7 +89,7 @@ static void project(const struct decoder *decoder, enum projection first, enum p
 
 /* Everything else, as independent tasks: one for each row, or for each KV head of each row */
 
-typedef void decoder_task(const struct decoder *decoder, size_t index, size_t thread);
+typedef void decoder_task(const struct decoder *decoder, size_t index);
 
 struct tasks {
     const struct decoder *decoder;
@@ -97,12 +97,12 @@ struct tasks {
     size_t count;
 };
 
-/* Threads take tasks in rotation, which balances them since neighbours take about as long. */
+/* Task i goes to thread i % count. Neighbours take about as long, so that is balanced. */
 static void run_share(const void *argument, size_t thread)
 {
     const struct tasks *const tasks = argument;
     for (size_t i = thread; i < tasks->count; i += tasks->decoder->threads.count)
-        tasks->task(tasks->decoder, i, thread);
+        tasks->task(tasks->decoder, i);
 }
 
 static void run_tasks(const struct decoder *decoder, decoder_task *task, size_t count)
@@ -137,9 +137,8 @@ static void add_to_residual(const struct decoder *decoder, enum projection proje
                           residual_row(decoder, row));
 }
 
-static void embed(const struct decoder *decoder, size_t index, size_t thread)
+static void embed(const struct decoder *decoder, size_t index)
 {
-    (void)thread;
     const struct decoder_spec *const spec = &decoder->weights->spec;
     const struct step_row *const row = &decoder->step->rows[index];
     const size_t half = spec->head_dim / 2;
@@ -154,15 +153,13 @@ static void embed(const struct decoder *decoder, size_t index, size_t thread)
     }
 }
 
-static void before_attention(const struct decoder *decoder, size_t row, size_t thread)
+static void before_attention(const struct decoder *decoder, size_t row)
 {
-    (void)thread;
     normalise(decoder, PROJECT_QUERY, row, row);
 }
 
-static void rope_and_cache(const struct decoder *decoder, size_t row, size_t thread)
+static void rope_and_cache(const struct decoder *decoder, size_t row)
 {
-    (void)thread;
     const size_t head_dim = decoder->weights->spec.head_dim;
     for (enum projection projection = PROJECT_QUERY; projection <= PROJECT_KEY; projection++) {
         float *const heads = output_row(decoder, projection, row);
@@ -175,10 +172,10 @@ static void rope_and_cache(const struct decoder *decoder, size_t row, size_t thr
 }
 
 /* One KV head of one row. The result replaces its queries. */
-static void attend(const struct decoder *decoder, size_t index, size_t thread)
+static void attend(const struct decoder *decoder, size_t index)
 {
     const struct decoder_spec *const spec = &decoder->weights->spec;
-    const size_t heads = spec->heads / spec->kv_heads;
+    const size_t heads = spec->heads / spec->kv_heads, thread = index % decoder->threads.count;
     kv_cache_attend(
         decoder->cache, decoder->kernels,
         &(struct attention){&decoder->step->rows[index / spec->kv_heads], decoder->block,
@@ -187,30 +184,26 @@ static void attend(const struct decoder *decoder, size_t index, size_t thread)
                             decoder->scores + thread * decoder->scores_stride});
 }
 
-static void before_mlp(const struct decoder *decoder, size_t row, size_t thread)
+static void before_mlp(const struct decoder *decoder, size_t row)
 {
-    (void)thread;
     add_to_residual(decoder, PROJECT_OUTPUT, row);
     normalise(decoder, PROJECT_GATE, row, row);
 }
 
-static void apply_gate(const struct decoder *decoder, size_t row, size_t thread)
+static void apply_gate(const struct decoder *decoder, size_t row)
 {
-    (void)thread;
     decoder->kernels->swiglu(output_row(decoder, PROJECT_GATE, row),
                              output_width(decoder, PROJECT_UP),
                              output_row(decoder, PROJECT_UP, row));
 }
 
-static void after_mlp(const struct decoder *decoder, size_t row, size_t thread)
+static void after_mlp(const struct decoder *decoder, size_t row)
 {
-    (void)thread;
     add_to_residual(decoder, PROJECT_DOWN, row);
 }
 
-static void choose_token(const struct decoder *decoder, size_t row, size_t thread)
+static void choose_token(const struct decoder *decoder, size_t row)
 {
-    (void)thread;
     decoder->next_tokens[row] = (uint32_t)decoder->kernels->argmax(
         output_row(decoder, PROJECT_HEAD, row), output_width(decoder, PROJECT_HEAD));
 }

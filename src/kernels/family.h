@@ -144,7 +144,7 @@ struct dense_family {
     struct tile_limits limits;
     dense_table tiles;
     /* For quantised types: quantises `count` inputs, and pads the last block with zeros. */
-    void (*round_inputs)(const float *x, size_t count, struct input_block *blocks);
+    void (*quantise_inputs)(const float *x, size_t count, struct input_block *blocks);
     /* For peak throughput: multiplies in registers only. Returns the number of multiply-adds. */
     size_t (*spin)(size_t iterations);
 };

@@ -176,12 +176,12 @@ static void take_inputs(const struct layer *layer, const float *x, size_t rows, 
     block->x = copy;
     block->x_unit = sizeof(float);
     block->depth = length;
-    if (layer->family->round_inputs) {
+    if (layer->family->quantise_inputs) {
         block->x_unit = sizeof(struct input_block);
         block->x_row = block->depth = size_divide_up(length, BLOCK);
         for (size_t row = 0; row < rows; row++)
-            layer->family->round_inputs(x + row * in, length,
-                                        (struct input_block *)copy + row * block->x_row);
+            layer->family->quantise_inputs(x + row * in, length,
+                                           (struct input_block *)copy + row * block->x_row);
     } else if (block->row_tiles.count > 1) {
         block->x_row = pack_row_stride(length);
         for (size_t row = 0; row < rows; row++)
@@ -198,7 +198,7 @@ static size_t max_depth(const struct layer *layer, size_t rows, size_t row_tiles
     const struct loraprof_settings *const settings = &layer->context->settings;
     const size_t inputs = size_round_up(settings->depth_block, LARGEST_BLOCK);
     const size_t density =
-        layer->family->round_inputs ? BLOCK * sizeof(float) / sizeof(struct input_block) : 1;
+        layer->family->quantise_inputs ? BLOCK * sizeof(float) / sizeof(struct input_block) : 1;
     return inputs * density * (row_tiles == 1 ? settings->row_block / size_max(rows, 1) : 1);
 }
 

@@ -1,5 +1,4 @@
-/* Merging. A decoded panel of W is in x PANEL floats, so the tiles that update y can add s Aᵀ Bᵀ.
- */
+/* Merging. The tiles that update y also add s Aᵀ Bᵀ to a decoded panel of W. */
 #include <math.h>
 #include <string.h>
 

@@ -88,11 +88,6 @@ size_t load_check_budgets(const struct budgets *budgets, const struct load_resul
     return is_checked ? budgets->count : 0;
 }
 
-static enum grade worse(enum grade a, enum grade b)
-{
-    return a > b ? a : b;
-}
-
 struct convoy_verdict load_check_convoy(const struct load_result *result)
 {
     const struct load_row *const behind = &result->rows[0], *const alone = &result->rows[1];
@@ -111,29 +106,19 @@ struct convoy_verdict load_check_convoy(const struct load_result *result)
             check->grade = GRADE_UNMEASURABLE;
         else
             check->grade = check->value > check->limit ? GRADE_FAILED : GRADE_PASSED;
-        verdict.grade = worse(verdict.grade, check->grade);
+        verdict.grade = check->grade > verdict.grade ? check->grade : verdict.grade;
     }
     return verdict;
 }
 
-enum grade load_grade(const struct budgets *budgets, const struct load_result *result)
-{
-    enum grade grade = load_check_convoy(result).grade;
-    for (size_t row = 0; row < result->spec.side_count; row++) {
-        struct check checks[MAX_CHECKS];
-        const size_t count = load_check_budgets(budgets, result, row, checks);
-        grade = worse(grade, checks_grade(checks, count));
-    }
-    return grade;
-}
-
 bool load_needs_more(const struct budgets *budgets, const struct load_result *result)
 {
-    bool is_open = false;
+    bool is_open = false, has_failed = load_check_convoy(result).grade == GRADE_FAILED;
     for (size_t row = 0; row < result->spec.side_count; row++) {
         struct check checks[MAX_CHECKS];
         const size_t count = load_check_budgets(budgets, result, row, checks);
         is_open |= checks_need_more_rounds(checks, count);
+        has_failed |= checks_grade(checks, count) == GRADE_FAILED;
     }
-    return is_open && load_grade(budgets, result) != GRADE_FAILED;
+    return is_open && !has_failed;
 }

@@ -28,9 +28,6 @@ struct convoy_verdict {
 
 struct convoy_verdict load_check_convoy(const struct load_result *result);
 
-/* The worst of the convoy test and all the rows' budgets. */
-enum grade load_grade(const struct budgets *budgets, const struct load_result *result);
-
 /* Whether nothing has failed, and a longer load might settle an overhead budget. */
 bool load_needs_more(const struct budgets *budgets, const struct load_result *result);
 

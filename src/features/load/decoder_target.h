@@ -1,5 +1,4 @@
-/* Our own decoder as a load's target. The sides share its weights, and each has its own KV cache.
- */
+/* Our own decoder as a load's target. The sides share the weights, but not the KV cache. */
 #ifndef FEATURES_LOAD_DECODER_TARGET_H
 #define FEATURES_LOAD_DECODER_TARGET_H
 

@@ -71,8 +71,7 @@ bool generator_open(struct generator *generator, const struct traffic *sides, si
                     struct generator_setup setup, struct error *error);
 void generator_close(struct generator *generator);
 
-/* Sends what is due and polls the target once. Call it until done, or until it fails as that did.
- */
+/* Sends what is due and polls the target once. False if the target's poll fails. */
 bool generator_advance(struct generator *generator, struct error *error);
 bool generator_is_done(const struct generator *generator);
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/sizes.h"
 #include "features/load/remarks.h"
 #include "report/print.h"
 #include "report/wording.h"
@@ -25,6 +26,8 @@ enum column {
     CLASS_P99,
     COLUMN_COUNT
 };
+
+enum { PRINTED_WIDTH = 8 };
 
 static const struct table_column all_columns[COLUMN_COUNT] = {
     [NAME] = {"adapters", 6, 0, .is_text = true},
@@ -94,8 +97,10 @@ static void print_columns(FILE *stream, const struct load_result *result, enum c
 {
     struct table_column columns[MAX_TABLE_COLUMNS];
     const struct table table = load_table(result, columns);
-    for (enum column column = NAME + 1; column < COLUMN_COUNT; column++)
+    for (enum column column = NAME + 1; column < COLUMN_COUNT; column++) {
         columns[column].is_hidden = column < first || column > last;
+        columns[column].width = int_max(columns[column].width, PRINTED_WIDTH);
+    }
     print_table(stream, &table);
 }
 

@@ -23,7 +23,7 @@ INLINE ivec q4_dot(ivec sum, ivec nibbles, ivec x)
 
 enum { BLOCK_STEPS = BLOCK / 4 };
 
-INLINE void round_block(const float *x, int bias, struct input_block *block)
+INLINE void quantise_block(const float *x, int bias, struct input_block *block)
 {
     vec largest = vec_splat(0), sum = largest;
     UNROLLED
@@ -41,25 +41,25 @@ INLINE void round_block(const float *x, int bias, struct input_block *block)
     block->offset = (float)-bias * scale * vec_sum4(sum, sum, sum, sum)[0];
 }
 
-static void round_inputs(const float *x, size_t count, int bias, struct input_block *blocks)
+static void quantise_inputs(const float *x, size_t count, int bias, struct input_block *blocks)
 {
     for (size_t i = 0; i < count / BLOCK; i++)
-        round_block(x + i * BLOCK, bias, &blocks[i]);
+        quantise_block(x + i * BLOCK, bias, &blocks[i]);
     if (count % BLOCK) {
         float padded[BLOCK] = {0};
         memcpy(padded, x + count / BLOCK * BLOCK, count % BLOCK * sizeof(float));
-        round_block(padded, bias, &blocks[count / BLOCK]);
+        quantise_block(padded, bias, &blocks[count / BLOCK]);
     }
 }
 
-static void round_for_q8(const float *x, size_t count, struct input_block *blocks)
+static void quantise_for_q8(const float *x, size_t count, struct input_block *blocks)
 {
-    round_inputs(x, count, Q8_BIAS, blocks);
+    quantise_inputs(x, count, Q8_BIAS, blocks);
 }
 
-static void round_for_q4(const float *x, size_t count, struct input_block *blocks)
+static void quantise_for_q4(const float *x, size_t count, struct input_block *blocks)
 {
-    round_inputs(x, count, Q4_BIAS, blocks);
+    quantise_inputs(x, count, Q4_BIAS, blocks);
 }
 
 enum byte_part { WHOLE_BYTE, LOW_NIBBLE, HIGH_NIBBLE };
@@ -186,6 +186,6 @@ UNINSTRUMENTED static size_t spin_q4(size_t iterations)
     }
 
 const struct block_family BLOCK_FAMILY = {
-    .q8 = {BLOCK_NAME, BLOCK_LIMITS, LIST_TILES(q8_tile), round_for_q8, spin_q8},
-    .q4 = {BLOCK_NAME, BLOCK_LIMITS, LIST_TILES(q4_tile), round_for_q4, spin_q4},
+    .q8 = {BLOCK_NAME, BLOCK_LIMITS, LIST_TILES(q8_tile), quantise_for_q8, spin_q8},
+    .q4 = {BLOCK_NAME, BLOCK_LIMITS, LIST_TILES(q4_tile), quantise_for_q4, spin_q4},
 };

@@ -108,8 +108,7 @@ INLINE void shallow_strip(size_t rows, size_t vectors, size_t depth, bool left_m
     }
 }
 
-/* With 64-byte vectors it is fastest to do all the stores last; with narrower ones, to interleave.
- */
+/* 64-byte vectors are fastest with all the stores last; narrower ones, with them interleaved. */
 INLINE void add_to_target(vec *sums, size_t rows, size_t vectors, vec scale,
                           const struct target *target, size_t offset)
 {
