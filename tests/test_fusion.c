@@ -47,7 +47,7 @@ TEST(fusion_history_is_bounded_and_knows_how_wrong_it_was)
     assert_int_equal(history.count, FUSION_RECORDS_KEPT + 1);
     assert_string_equal(history.records[0].key.of.workload, "add-mul");
     assert_int_equal(fusion_history_predict(&history, &relu, 8, 0.01).records, 100);
-    assert_near(fusion_history_accuracy(&history, &relu).median_error, 0.05, 1e-12);
+    assert_near(fusion_history_accuracy(&history).median_error, 0.05, 1e-12);
     fusion_history_free(&history);
 }
 

@@ -111,7 +111,6 @@ TEST(the_first_format_opens)
     assert_string_equal(tuned->blas, "OpenBLAS 0.3.21");
     assert_true(tuned->in == 1024 && tuned->rank == 16 && tuned->cache == CACHE_WARM);
     assert_true(tuned->ns.median == 1533 && tuned->speedup.low == 0.779942);
-    assert_true(tuned->has_verdict && !clean.rows[0].has_verdict);
     assert_true(isnan(tuned->temp_c) && tuned->thermal == THERMAL_UNKNOWN);
     assert_true(failed->stop == STOP_ERROR && isnan(failed->ns.median));
     assert_contains(failed->error.message, "memory");
@@ -213,13 +212,13 @@ TEST(another_encoding_is_refused_where_it_matters)
 
 TEST(columns_are_found_by_name_under_each_header)
 {
-    require(read_text(HEADER ",cv_converged\n" KEY ",\"1,234.5\",TRUE\n"
+    require(read_text(HEADER ",thermal\n" KEY ",\"1,234.5\",INVALID\n"
                              "Note;Median NS;Cache;Threads;Dtype;Batch;Rank;Out;In;Impl;Workload\n"
                              "\"two\nlines\";1.234;COLD;1;F32;1;8;64;4.096;'=mine;Forward\n"));
-    assert_true(got.rows[0].ns.median == 1234.5 && got.rows[0].cv_converged);
+    assert_true(got.rows[0].ns.median == 1234.5 && got.rows[0].thermal == THERMAL_INVALID);
     const struct saved_row *const row = &got.rows[1];
     assert_true(row->ns.median == 1234 && row->in == 4096 && row->cache == CACHE_COLD);
-    assert_true(!row->cv_converged && isnan(row->speedup.value) && row->line == 4);
+    assert_true(row->thermal == THERMAL_UNKNOWN && isnan(row->speedup.value) && row->line == 4);
     assert_string_equal(row->impl, "=mine");
     assert_string_equal(row->workload, "forward");
     assert_string_equal(row->device, "cpu");

@@ -5,32 +5,25 @@
 
 #include "io/formula_guard.h"
 
-/* No other thread has the stream, and most cells are too short to repay a call of fputs(). */
-static void put(FILE *stream, const char *text)
-{
-    for (; *text; text++)
-        putc_unlocked(*text, stream);
-}
-
 static void write_csv_text(FILE *stream, const char *text)
 {
     const char *const quote = strpbrk(text, ",\"" CELL_SEPARATORS) ? "\"" : "";
-    put(stream, quote);
+    fputs_unlocked(quote, stream);
     for (const char *at = text; *at; at++) {
         if (formula_needs_guard(text, at))
-            put(stream, "'");
+            fputs_unlocked("'", stream);
         if (*at == '"')
-            put(stream, quote);
+            fputs_unlocked(quote, stream);
         putc_unlocked(*at, stream);
     }
-    put(stream, quote);
+    fputs_unlocked(quote, stream);
 }
 
 static void write_csv_head(FILE *stream, const struct record *names)
 {
     for (size_t i = 0; i < names->count; i++) {
-        put(stream, names->cells[i].column);
-        put(stream, i + 1 < names->count ? "," : "\r\n");
+        fputs_unlocked(names->cells[i].column, stream);
+        fputs_unlocked(i + 1 < names->count ? "," : "\r\n", stream);
     }
 }
 
@@ -39,28 +32,17 @@ static void write_csv_row(FILE *stream, const struct record *record, bool is_fir
     (void)is_first;
     for (size_t i = 0; i < record->count; i++) {
         const struct record_cell *const cell = &record->cells[i];
-        (cell->type == CELL_TEXT ? write_csv_text : put)(stream, cell->text);
-        put(stream, i + 1 < record->count ? "," : "\r\n");
+        if (cell->type == CELL_TEXT)
+            write_csv_text(stream, cell->text);
+        else
+            fputs_unlocked(cell->text, stream);
+        fputs_unlocked(i + 1 < record->count ? "," : "\r\n", stream);
     }
-}
-
-static bool needs_no_escapes(const char *text)
-{
-    for (; *text; text++)
-        if (*text < ' ' || *text > '~' || *text == '"' || *text == '\\')
-            return false;
-    return true;
 }
 
 /* Text that is not UTF-8 becomes null. */
 static void write_json_text(FILE *stream, const char *text)
 {
-    if (needs_no_escapes(text)) {
-        put(stream, "\"");
-        put(stream, text);
-        put(stream, "\"");
-        return;
-    }
     json_t *const string = json_string(text);
     json_dumpf(string ? string : json_null(), stream, JSON_ENCODE_ANY);
     json_decref(string);
@@ -69,24 +51,24 @@ static void write_json_text(FILE *stream, const char *text)
 static void write_json_head(FILE *stream, const struct record *names)
 {
     (void)names;
-    put(stream, "[");
+    fputs_unlocked("[", stream);
 }
 
 /* Column names need no escapes, and numbers and booleans are already valid JSON. */
 static void write_json_row(FILE *stream, const struct record *record, bool is_first)
 {
-    put(stream, is_first ? "\n{" : ",\n{");
+    fputs_unlocked(is_first ? "\n{" : ",\n{", stream);
     for (size_t i = 0; i < record->count; i++) {
         const struct record_cell *const cell = &record->cells[i];
-        put(stream, i > 0 ? ", \"" : "\"");
-        put(stream, cell->column);
-        put(stream, "\": ");
+        fputs_unlocked(i > 0 ? ", \"" : "\"", stream);
+        fputs_unlocked(cell->column, stream);
+        fputs_unlocked("\": ", stream);
         if (cell->type == CELL_TEXT)
             write_json_text(stream, cell->text);
         else
-            put(stream, cell->type == CELL_UNKNOWN ? "null" : cell->text);
+            fputs_unlocked(cell->type == CELL_UNKNOWN ? "null" : cell->text, stream);
     }
-    put(stream, "}");
+    fputs_unlocked("}", stream);
 }
 
 const struct row_syntax row_syntaxes[EXPORT_FORMAT_COUNT] = {

@@ -58,15 +58,13 @@ struct prediction fusion_history_predict(const struct fusion_history *history,
     return (struct prediction){records > 0 ? sum / weights : FUSION_GUESS, records};
 }
 
-struct prediction_accuracy fusion_history_accuracy(const struct fusion_history *history,
-                                                   const struct fusion_key *key)
+struct prediction_accuracy fusion_history_accuracy(const struct fusion_history *history)
 {
     double errors[FUSION_RECORDS_USED];
     size_t count = 0;
     for (size_t i = history->count; i-- > 0 && count < FUSION_RECORDS_USED;) {
         const struct fusion_record *const record = &history->records[i];
-        if (!isnan(record->predicted) && fusion_record_is_trusted(record) &&
-            (!key || fusion_key_equals(&record->key, key)))
+        if (!isnan(record->predicted) && fusion_record_is_trusted(record))
             errors[count++] = fabs(record->predicted - record->benefit);
     }
     order_sort(errors, count);

@@ -53,9 +53,8 @@ struct prediction_accuracy {
     double median_error; /* of the benefit, over the newest FUSION_RECORDS_USED; or NaN */
 };
 
-/* For one key, or for all if it is NULL. Guesses do not count. */
-struct prediction_accuracy fusion_history_accuracy(const struct fusion_history *history,
-                                                   const struct fusion_key *key);
+/* Guesses do not count. */
+struct prediction_accuracy fusion_history_accuracy(const struct fusion_history *history);
 
 /*
  * fusion_history_add() drops the key's oldest record at FUSION_RECORDS_KEPT. Appending drops none.

@@ -26,7 +26,7 @@ void fusion_print(FILE *stream, const struct fusion *fusion)
 
 void fusion_print_history(FILE *stream, const struct fusion_history *history)
 {
-    const struct prediction_accuracy accuracy = fusion_history_accuracy(history, NULL);
+    const struct prediction_accuracy accuracy = fusion_history_accuracy(history);
     fprintf(stream, "\nThe history holds %zu measurement%s.\n", history->count,
             plural(history->count));
     if (accuracy.predictions > 0)

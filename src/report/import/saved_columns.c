@@ -35,25 +35,18 @@ const struct saved_column saved_columns[] = {
     {"p95_ns", AT(ns.p95), SAVED_REAL, NEED_NOTHING},
     {"p99_ns", AT(ns.p99), SAVED_REAL, NEED_NOTHING},
     {"p999_ns", AT(ns.p999), SAVED_REAL, NEED_NOTHING},
-    {"outliers", AT(outliers), SAVED_COUNT, NEED_NOTHING},
     {"cv", AT(cv), SAVED_REAL, NEED_NOTHING},
-    {"cv_converged", AT(cv_converged), SAVED_BOOLEAN, NEED_NOTHING},
     {"stop", AT(stop), SAVED_STOP, NEED_VALUE},
     {"baseline", AT(baseline), SAVED_TEXT, NEED_NOTHING},
     {"speedup", AT(speedup.value), SAVED_REAL, NEED_NOTHING},
     {"speedup_low", AT(speedup.low), SAVED_REAL, NEED_NOTHING},
     {"speedup_high", AT(speedup.high), SAVED_REAL, NEED_NOTHING},
-    {"verdict", AT(verdict), SAVED_VERDICT, NEED_NOTHING},
     {"overhead_pct", AT(overhead_pct.value), SAVED_REAL, NEED_NOTHING},
     {"gflops", AT(gflops), SAVED_REAL, NEED_NOTHING},
-    {"gbps", AT(gbps), SAVED_REAL, NEED_NOTHING},
     {"roofline_pct", AT(roofline_pct), SAVED_REAL, NEED_NOTHING},
     {"rows_per_s", AT(rows_per_s), SAVED_REAL, NEED_NOTHING},
-    {"memory_bytes", AT(memory_bytes), SAVED_REAL, NEED_NOTHING},
-    {"rel_error", AT(rel_error), SAVED_REAL, NEED_NOTHING},
     {"temp_c", AT(temp_c), SAVED_REAL, NEED_NOTHING},
     {"thermal", AT(thermal), SAVED_THERMAL, NEED_NOTHING},
-    {"joules_per_call", AT(joules_per_call), SAVED_REAL, NEED_NOTHING},
     {"flags", AT(flags), SAVED_KEYWORD, NEED_NOTHING},
     {"cpu", AT(cpu), SAVED_TEXT, NEED_NOTHING},
     {"blas", AT(blas), SAVED_TEXT, NEED_NOTHING},
@@ -62,16 +55,10 @@ const struct saved_column saved_columns[] = {
     {"device", AT(device), SAVED_KEYWORD, NEED_VALUE},
     {"launch", AT(launch), SAVED_KEYWORD, NEED_NOTHING},
     {"adapters", AT(adapters), SAVED_COUNT, NEED_NOTHING},
-    {"seed", AT(seed), SAVED_REAL, NEED_NOTHING},
     {"rounds", AT(rounds), SAVED_COUNT, NEED_NOTHING},
     {"overhead_low_pct", AT(overhead_pct.low), SAVED_REAL, NEED_NOTHING},
     {"overhead_high_pct", AT(overhead_pct.high), SAVED_REAL, NEED_NOTHING},
     {"error", AT(error.message), SAVED_TEXT, NEED_NOTHING},
-    {"scale", AT(scale), SAVED_REAL, NEED_NOTHING},
-    {"bound", AT(bound), SAVED_KEYWORD, NEED_NOTHING},
-    {"memory_level", AT(memory_level), SAVED_TEXT, NEED_NOTHING},
-    {"peak_gflops", AT(peak_gflops), SAVED_REAL, NEED_NOTHING},
-    {"peak_gbps", AT(peak_gbps), SAVED_REAL, NEED_NOTHING},
     {"steal_pct", AT(steal_pct), SAVED_REAL, NEED_NOTHING},
     {"cgroup_throttled_pct", AT(cgroup_throttled_pct), SAVED_REAL, NEED_NOTHING},
     {"preempted_pct", AT(preempted_pct), SAVED_REAL, NEED_NOTHING},
@@ -192,17 +179,6 @@ static bool read_number(const struct saved_column *column, const char *cell, cha
     return true;
 }
 
-/* A spreadsheet writes TRUE in its user's language. */
-static bool is_true(const char *cell)
-{
-    static const char *const words[] = {"true", "1",    "wahr",       "vrai",
-                                        "waar", "vero", "verdadeiro", "verdadero"};
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        if (strcasecmp(cell, words[i]) == 0)
-            return true;
-    return false;
-}
-
 /* NULL after the last. */
 static const char *choice_name(enum saved_type type, size_t index)
 {
@@ -211,8 +187,6 @@ static const char *choice_name(enum saved_type type, size_t index)
         return index < CACHE_MODE_COUNT ? cache_mode_names[index] : NULL;
     case SAVED_STOP:
         return index <= STOP_ERROR ? stop_name((enum stop)index) : NULL;
-    case SAVED_VERDICT:
-        return index <= VERDICT_SLOWER ? verdict_name((enum verdict)index) : NULL;
     default:
         return index <= THERMAL_INVALID ? thermal_name((enum thermal)index) : NULL;
     }
@@ -243,16 +217,8 @@ bool saved_column_read(const struct saved_column *column, const char *cell, char
                     column->name);
     if (saved_column_is_number(column))
         return read_number(column, cell, decimal, member, error);
-    switch (column->type) {
-    case SAVED_TEXT:
-    case SAVED_KEYWORD:
-        read_text(column, cell, member);
-        return true;
-    case SAVED_BOOLEAN:
-        *(bool *)member = is_true(cell);
-        return true;
-    default:
-        row->has_verdict |= column->type == SAVED_VERDICT;
+    if (column->type != SAVED_TEXT && column->type != SAVED_KEYWORD)
         return read_choice(column, cell, member, error);
-    }
+    read_text(column, cell, member);
+    return true;
 }

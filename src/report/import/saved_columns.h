@@ -1,4 +1,4 @@
-/* The columns of an export that are read back, and where each goes in a saved_row. */
+/* The columns that `compare` and `view` use, and where each goes in a saved_row. */
 #ifndef REPORT_IMPORT_SAVED_COLUMNS_H
 #define REPORT_IMPORT_SAVED_COLUMNS_H
 
@@ -7,10 +7,8 @@
 enum saved_type {
     SAVED_TEXT,
     SAVED_KEYWORD,
-    SAVED_BOOLEAN,
     SAVED_CACHE,
     SAVED_STOP,
-    SAVED_VERDICT,
     SAVED_THERMAL,
     SAVED_COUNT, /* the numbers come last */
     SAVED_POSITIVE,
@@ -32,7 +30,7 @@ struct saved_column {
 };
 
 /* The first is `format`. */
-enum { SAVED_COLUMN_COUNT = 64 };
+enum { SAVED_COLUMN_COUNT = 51 };
 extern const struct saved_column saved_columns[SAVED_COLUMN_COUNT];
 
 /* Finds "Median NS" as well as "median_ns". NULL for a column that is not read. */

@@ -11,27 +11,21 @@ struct saved_row {
     char time_utc[40]; /* as the file spells it */
 
     char workload[32], impl[64], kernel[96];
-    double in, out, rank, batch, threads, adapters, scale, seed;
+    double in, out, rank, batch, threads, adapters;
     char dtype[16], device[16], launch[16];
     enum cache_mode cache;
 
-    double samples, calls_per_sample, rounds, outliers, cv;
+    double samples, calls_per_sample, rounds, cv;
     struct latency ns; /* `round` is not saved */
-    bool cv_converged;
-    enum stop stop; /* STOP_TIME in a file without that column */
+    enum stop stop;    /* STOP_TIME in a file without that column */
     struct error error;
 
     char baseline[64];
     struct estimate speedup, overhead_pct;
     double speedup_rounds_low, speedup_rounds_high;
-    bool has_verdict;
-    enum verdict verdict;
 
-    double gflops, gbps, rows_per_s, memory_bytes, rel_error;
-    double roofline_pct, peak_gflops, peak_gbps;
-    char bound[16], memory_level[16];
+    double gflops, rows_per_s, roofline_pct, temp_c;
 
-    double temp_c, joules_per_call;
     double steal_pct, cgroup_throttled_pct, preempted_pct;
     enum thermal thermal;
     char flags[256];

@@ -87,7 +87,7 @@ void fusion_draw_predictions(const struct canvas *canvas, const struct pane *pan
     const struct fusion_history *const history = fusion_of(pane)->run.history;
     const struct fusion fusion = fusion_row_at(pane, fusion_of(pane)->table.selected).fusion;
     const struct fusion_key key = fusion.key;
-    const struct prediction_accuracy accuracy = fusion_history_accuracy(history, NULL);
+    const struct prediction_accuracy accuracy = fusion_history_accuracy(history);
     struct point others[FUSION_RECORDS_USED], own[FUSION_RECORDS_USED];
     size_t other_count = 0, own_count = 0;
     double least = NAN, most = NAN;
