@@ -1,4 +1,4 @@
-/* The built program on a pseudo-terminal, as a user meets it. */
+/* Times the built program's screen on a pseudo-terminal. */
 #include <err.h>
 #include <limits.h>
 #include <poll.h>
@@ -26,7 +26,7 @@ struct program {
 
 static const struct winsize usual_size = {36, 120, 0, 0}, large_size = {55, 200, 0, 0};
 
-/* That every program so far has sent to its terminal. */
+/* The bytes that all programs so far have sent to their terminals. */
 static size_t bytes_shown;
 
 static double now_ns(void)
@@ -154,7 +154,7 @@ static void time_keys(const char *figure, const char *arguments, bool is_allocat
     print_spread(figure, arguments, times, KEYS, units_duration);
 }
 
-/* Of all the screen's threads. Cases are measured in a child, which does not count. */
+/* The CPU time of the screen's threads. Cases run in a child process, which is not counted. */
 static double cpu_ns(struct program program)
 {
     clockid_t clock;

@@ -57,7 +57,7 @@ static void view(void)
     stage = stage_open("");
     ui_close(&stage->ui);
     const struct ui old = stage->ui;
-    stage->ui = (struct ui){old.options, old.facts, old.cpus, old.host, .file = &file};
+    stage->ui = (struct ui){old.options, old.facts, old.cpus, old.backend, .file = &file};
     require(ui_open(&stage->ui, &error));
 }
 
@@ -86,7 +86,7 @@ TEST(a_file_names_its_machine_and_only_enter_measures)
     stage_measure(stage);
     stage_finish(stage);
     stage_type(stage, "=1..4\n");
-    assert_contains(screen(), "a file has the place of the sweep");
+    assert_contains(screen(), "a file is open in place of the sweep");
     stage_type(stage, "\0332");
     assert_contains(screen(), "rank 4, batch 1: not in the file");
 }

@@ -35,7 +35,7 @@ TEST(a_guess_gives_way_to_a_prediction_and_that_to_a_measurement)
 {
     struct stage *const stage = opened("--workload relu-add --dim 1024 --batch 8,16");
     stage_assert_shows(stage, "a guess");
-    stage_assert_shows(stage, "no sure history yet");
+    stage_assert_shows(stage, "no reliable history yet");
     run_cases(stage, 1);
     stage_assert_shows(stage, "Fusing does not pay: +9.1% (+8.2 to +10.0) is under");
     stage_type(stage, "j");
@@ -43,7 +43,7 @@ TEST(a_guess_gives_way_to_a_prediction_and_that_to_a_measurement)
     run_cases(stage, 1);
     stage_assert_shows(stage, "Fusing pays");
     stage_assert_shows(stage, "Benefit of fusing relu-add");
-    assert_contains(stage->text, "last 1: median error 0.0 points");
+    assert_contains(stage->text, "last 1: median error 0.0 % points");
     assert_null(strstr(stage->text, "nan"));
     stage_close(stage);
 }
@@ -112,7 +112,7 @@ TEST(a_doubtful_record_is_not_plotted_as_history)
     result->variants[1].versus[VERSUS_BASELINE].speedup = (struct estimate){1.1, 0.5, 3};
     stage_finish(stage);
     assert_int_equal(stage->ui.fusion_store.history.count, 1);
-    stage_assert_shows(stage, "no sure history yet");
+    stage_assert_shows(stage, "no reliable history yet");
     stage_close(stage);
 }
 

@@ -52,7 +52,7 @@ static void assert_advice_tiles(int width, int height, size_t decisions)
 {
     struct rect fusion[FUSION_PANEL_COUNT] = {{0}}, tune[TUNE_PANEL_COUNT] = {{0}};
     fusion_lay_out((struct rect){0, 0, width, height}, decisions, fusion);
-    tune_lay_out((struct rect){0, 0, width, height}, tune);
+    tune_lay_out(NULL, (struct rect){0, 0, width, height}, tune);
     screen_assert_tiles(fusion, FUSION_PANEL_COUNT, width, height);
     screen_assert_tiles(tune, TUNE_PANEL_COUNT, width, height);
     require(!rect_is_empty(fusion[FUSION_TABLE]) && !rect_is_empty(tune[TUNE_TRIAL]));

@@ -164,7 +164,7 @@ static void assert_quits_cleanly(void)
     assert_true((modes.c_lflag & ICANON) && (modes.c_lflag & ECHO));
 }
 
-static void torment(const char *words, int events, uint64_t seed)
+static void send_random_events(const char *words, int events, uint64_t seed)
 {
     struct random random = {seed};
     start(words);
@@ -185,12 +185,12 @@ static void torment(const char *words, int events, uint64_t seed)
 
 TEST(ten_thousand_random_events_break_nothing)
 {
-    torment("--dim 32 --rank 2 --time 10ms", 10000, 1);
+    send_random_events("--dim 32 --rank 2 --time 10ms", 10000, 1);
 }
 
 TEST(nor_do_they_in_a_file)
 {
-    torment("view \"$SOURCE_DIR/tests/data/export_format_1.csv\"", 1000, 2);
+    send_random_events("view \"$SOURCE_DIR/tests/data/export_format_1.csv\"", 1000, 2);
 }
 
 static int set_up(__attribute__((unused)) void **state)

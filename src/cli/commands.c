@@ -22,11 +22,11 @@ const struct command commands[] = {
      "  loraprof run --model path/to/config.json --cache cold --json -\n"
      "  loraprof run --budget 'p99<5ms,memory<100MiB' --energy\n"
      "  loraprof run --impl openblas,openblas     # is this machine quiet enough?\n"},
-    {"fuse", "Decide whether to fuse or merge, and learn from it", FOR_FUSE, command_fuse,
+    {"fuse", "Decide whether to fuse operations or merge an adapter", FOR_FUSE, command_fuse,
      "  loraprof fuse --workload layer --dim 2048 --dtype q8_0 --calls 5000\n"
      "  loraprof fuse --workload relu-add,layer-norm --batch 1..256\n"
      "  loraprof fuse --workload relu-add --batch 48 --predict\n"},
-    {"tune", "Search for faster settings, and keep the proven ones", FOR_TUNE, command_tune,
+    {"tune", "Search for faster kernel settings, and store them", FOR_TUNE, command_tune,
      "  loraprof tune --dim 2048 --batch 8\n"
      "  loraprof tune --model Llama-3.2-1B --cache cold --min-gain 5% --watch\n"
      "  loraprof tune --show\n"},
@@ -93,7 +93,7 @@ static const struct command *find_command(const char *word, struct error *error)
                : NULL;
 }
 
-/* Otherwise an export could take a closed stream's number, and receive its text. */
+/* If a standard stream is closed, an export could get its descriptor and receive its text. */
 static void hold_standard_descriptors(void)
 {
     for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)

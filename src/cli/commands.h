@@ -1,3 +1,4 @@
+/* The program's commands and exit statuses. */
 #ifndef CLI_COMMANDS_H
 #define CLI_COMMANDS_H
 

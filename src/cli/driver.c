@@ -42,7 +42,7 @@ void driver_flush(struct driver *driver)
     }
 }
 
-bool driver_foresee(const struct check *checks, size_t count)
+bool driver_warn_unmeasurable(const struct check *checks, size_t count)
 {
     bool has_warned = false;
     for (size_t i = 0; i < count; i++) {
@@ -71,7 +71,7 @@ static void warn_without_meter(const struct driver *driver)
             budget_check_unmeasurable(budget, is_battery ? NO_BATTERY_READ : NO_ENERGY_READ);
         if (is_battery ? isnan(readings.battery.power.value)
                        : metric_kinds[budget.metric].needs_energy && !has_meter)
-            driver_foresee(&check, 1);
+            driver_warn_unmeasurable(&check, 1);
     }
 }
 
@@ -207,7 +207,7 @@ enum status driver_close(struct driver *driver)
     if (!outputs_close(driver->exporters, &error) && !driver->cannot_save)
         driver->status = report(STATUS_FAILED, &error);
 
-    /* Before closing the engine, which would wait for a call that may take minutes. */
+    /* Die by a signal before closing the engine, which waits for a call that may take minutes. */
     if (interrupts_signal())
         fflush(stdout);
     else if (driver->unjudged_count > 0)

@@ -19,8 +19,8 @@ struct driver {
     struct progress progress;
 
     enum status status;
-    bool cannot_save;            /* measuring on would lose the results */
-    bool has_results, has_saved; /* any row; and any in a file */
+    bool cannot_save;            /* output has failed, so further results would be lost */
+    bool has_results, has_saved; /* there is any row; any row is in a file */
     size_t unjudged_count;
     struct error first_unjudged;
 };
@@ -34,8 +34,9 @@ bool driver_begin(struct driver *driver, column_namer *columns, const struct pla
 typedef void case_listener(void *context, const struct case_result *result);
 
 /*
- * Measures until the case source is done, or the driver must stop. The listener, which may be NULL
- * and may print, hears of each case after the case source, and of those that a signal cut short.
+ * Measures until the cases are done or the driver must stop. The listener, which may be NULL and
+ * may print, gets each result after the case source has. It also gets those that a signal cut
+ * short.
  */
 void driver_follow(struct driver *driver, struct case_source cases, case_listener *listen,
                    void *context);
@@ -49,12 +50,12 @@ void driver_flush(struct driver *driver);
 /* Call it before printing the same rows, since a closed pipe ends the run. */
 void driver_save(struct driver *driver, struct records records);
 
-/* Takes the outcome of a test into the status. `text` names it, and says why and how to fix it. */
+/* Folds a test's grade into the status. `text` names the test, and gives the cause and the fix. */
 void driver_judge(struct driver *driver, enum grade grade, const char *text);
 void driver_judge_checks(struct driver *driver, const struct check *checks, size_t count);
 
-/* Before measuring: warns of those that are sure not to be judged, and says if there were any. */
-bool driver_foresee(const struct check *checks, size_t count);
+/* Warns, before measuring, of checks that cannot be judged. True if there were any. */
+bool driver_warn_unmeasurable(const struct check *checks, size_t count);
 
 /* Where advice goes: with the table, or else to standard error. */
 FILE *driver_notes(const struct driver *driver);
@@ -64,7 +65,7 @@ static inline bool driver_must_stop(const struct driver *driver)
     return interrupts_signal() || driver->cannot_save;
 }
 
-/* After a signal it dies by that signal. */
+/* After a signal it does not return: the program dies by that signal. */
 enum status driver_close(struct driver *driver);
 
 #endif

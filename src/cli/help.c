@@ -1,11 +1,27 @@
 #include "cli/help.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #include "base/text.h"
 #include "config.h"
 #include "options/table.h"
 #include "workloads/providers/openblas/library.h"
+
+enum { HELP_COLUMN = 23, HELP_WIDTH = 80 - HELP_COLUMN };
+
+/* From the help's column on, broken at spaces. */
+static void print_wrapped(const char *text)
+{
+    while (strlen(text) > HELP_WIDTH) {
+        const char *const space = memrchr(text, ' ', HELP_WIDTH + 1);
+        if (!space)
+            break;
+        printf("%.*s\n%*s", (int)(space - text), text, HELP_COLUMN, "");
+        text = space + 1;
+    }
+    puts(text);
+}
 
 static void print_options(unsigned command)
 {
@@ -18,12 +34,13 @@ static void print_options(unsigned command)
         if (heading)
             printf("\n%s:\n", heading);
         heading = NULL;
-        char usage[48];
+        char usage[48], help[256];
         text_format(usage, sizeof usage, "%s %s", row->name, row->argument ? row->argument : "");
-        printf("  %-20s %s", text_trim(usage), row->help);
+        text_copy(help, sizeof help, row->help);
         if (option_fallback(row, command))
-            printf(" [%s]", option_fallback(row, command));
-        putchar('\n');
+            text_append(help, sizeof help, " [%s]", option_fallback(row, command));
+        printf("  %-20s ", text_trim(usage));
+        print_wrapped(help);
     }
 }
 

@@ -1,3 +1,4 @@
+/* Prints --help and --version. */
 #ifndef CLI_HELP_H
 #define CLI_HELP_H
 

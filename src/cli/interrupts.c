@@ -9,7 +9,7 @@
 #include "base/signals.h"
 #include "base/sizes.h"
 
-enum { PATIENCE_S = 1 };
+enum { STALL_TIMEOUT_S = 1 };
 
 static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
 
@@ -18,8 +18,8 @@ static volatile sig_atomic_t first_signal;
 static int outputs[2 + EXPORT_FORMAT_COUNT];
 static size_t output_count;
 
-/* A write that is waiting starts again after the handler, and then goes nowhere. */
-static void give_up(int descriptor)
+/* A blocked write restarts after the handler, and then goes to /dev/null. */
+static void discard_output(int descriptor)
 {
     const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
     if (nowhere < 0)
@@ -34,8 +34,8 @@ static void on_alarm(int number)
     const int interrupted_errno = errno;
     for (size_t i = 0; i < output_count; i++)
         if (poll(&(struct pollfd){outputs[i], POLLOUT, 0}, 1, 0) == 0)
-            give_up(outputs[i]);
-    alarm(PATIENCE_S);
+            discard_output(outputs[i]);
+    alarm(STALL_TIMEOUT_S);
     errno = interrupted_errno;
 }
 
@@ -45,14 +45,14 @@ static void on_signal(int number)
         return;
     const int interrupted_errno = errno;
     first_signal = number;
-    alarm(PATIENCE_S);
-    /* A reader that has had enough, as `head`, is no fault to tell of. */
+    alarm(STALL_TIMEOUT_S);
+    /* A reader that closes early, as `head` does, is no error to report. */
     if (number == SIGPIPE)
-        give_up(STDERR_FILENO);
+        discard_output(STDERR_FILENO);
     errno = interrupted_errno;
 }
 
-/* Whoever starts the program may want it to outlive its terminal, or to hear of a closed pipe. */
+/* Respect nohup, and a caller that ignores SIGPIPE to get write errors instead. */
 static bool stays_ignored(int number)
 {
     return (number == SIGHUP || number == SIGPIPE) && signals_is_ignored(number);

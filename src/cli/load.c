@@ -101,8 +101,8 @@ static void warn_of_unmeasurable(const struct loads *loads)
     struct load_spec spec;
     struct check checks[MAX_CHECKS];
     load_plan_spec(&loads->plan, 0, &spec);
-    driver_foresee(checks,
-                   load_unmeasurable_budgets(&loads->driver.options->budgets, &spec, checks));
+    driver_warn_unmeasurable(
+        checks, load_unmeasurable_budgets(&loads->driver.options->budgets, &spec, checks));
     if (load_has_convoy(&spec) && spec.traffic.requests.count < P99_SAMPLES)
         fputs("loraprof: warning: this run cannot pass the convoy test: its p99 needs --requests "
               "100\n",

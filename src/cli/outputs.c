@@ -39,10 +39,10 @@ enum status outputs_save(const struct options *options, column_namer *columns,
 
 struct device_facts outputs_announce(const struct plan *plan, const struct device_facts *facts)
 {
-    struct device_facts bearing = *facts;
+    struct device_facts relevant = *facts;
     if (plan && !plan_uses_blas(plan))
-        bearing.blas[0] = bearing.blas_core[0] = bearing.weak_baseline[0] = '\0';
-    if (bearing.weak_baseline[0])
-        fprintf(stderr, "loraprof: warning (weak_baseline): %s\n", bearing.weak_baseline);
-    return bearing;
+        relevant.blas[0] = relevant.blas_core[0] = relevant.weak_baseline[0] = '\0';
+    if (relevant.weak_baseline[0])
+        fprintf(stderr, "loraprof: warning (weak_baseline): %s\n", relevant.weak_baseline);
+    return relevant;
 }

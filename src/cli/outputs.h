@@ -1,4 +1,4 @@
-/* What every command that measures does with its exports and its warning. */
+/* Helpers for --csv and --json, and the warning about a weak BLAS. */
 #ifndef CLI_OUTPUTS_H
 #define CLI_OUTPUTS_H
 
@@ -7,7 +7,7 @@
 /* True if an export would take standard output. Opening one there would write its header. */
 bool outputs_take_standard(const struct options *options);
 
-/* Closes the exporters, by format, that are not NULL. The error is the last. */
+/* Closes those exporters, one for each format, that are not NULL. It gives the last error. */
 bool outputs_close(struct exporter *const *exporters, struct error *error);
 
 /* For a command that has all its rows at once: writes them to each export that was asked for. */
@@ -15,8 +15,8 @@ enum status outputs_save(const struct options *options, column_namer *columns,
                          struct records records);
 
 /*
- * Warns on standard error of a weak BLAS. Returns the facts that bear on the plan: without the
- * library's, if no case uses it. With no plan, it is taken to be used.
+ * Warns on standard error if the BLAS is a weak baseline. Returns the facts, without those of the
+ * BLAS if no case of the plan uses it. `plan` may be NULL.
  */
 struct device_facts outputs_announce(const struct plan *plan, const struct device_facts *facts);
 

@@ -1,4 +1,4 @@
-/* A sweep's progress on standard error: a bar on a terminal, else a line now and then. */
+/* Progress on standard error: a bar on a terminal, or else a line every few seconds. */
 #ifndef CLI_PROGRESS_H
 #define CLI_PROGRESS_H
 

@@ -80,7 +80,7 @@ static void foresee_budgets(const struct run *run)
         result_init(&result, &spec);
         for (size_t row = 0; row < result.row_count; row++) {
             struct check checks[MAX_CHECKS];
-            if (driver_foresee(checks, budgets_check_row(budgets, &result, row, checks)))
+            if (driver_warn_unmeasurable(checks, budgets_check_row(budgets, &result, row, checks)))
                 return;
         }
     }

@@ -17,7 +17,7 @@ struct parts {
     struct session session;
 };
 
-/* Standard error keeps every warning for when the screen has closed. */
+/* Also on standard error, where it can still be read after the screen closes. */
 static void warn_of_file(void *context, const struct error *warning)
 {
     report(STATUS_DONE, warning);
@@ -30,7 +30,7 @@ static bool check_usage(const struct words *flags, struct parts *parts, struct e
     if (!startup_load(flags, &parts->session.ui.cache, &parts->startup, listener, error))
         return false;
     if (outputs_take_standard(&parts->startup.options))
-        return FAIL(error, "the screen needs standard output, so that cannot take the results: "
+        return FAIL(error, "the screen is using standard output, so the results cannot go there: "
                            "give a file, or use `loraprof run`");
     if (parts->path && !export_watcher_open(&parts->file, parts->path, error))
         return false;

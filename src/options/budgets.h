@@ -1,3 +1,4 @@
+/* Parses the value of --budget. */
 #ifndef OPTIONS_BUDGETS_H
 #define OPTIONS_BUDGETS_H
 

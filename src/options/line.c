@@ -50,6 +50,15 @@ void line_narrow(struct option_line *line, const struct plan *plan, const struct
     }
 }
 
+void line_describe(const struct option_line *line, unsigned commands, char *text, size_t size)
+{
+    for (size_t i = 0; i < option_count; i++)
+        if (line->given[i] && option_table[i].commands & commands)
+            text_append(text, size, "%s%s%s%s", *text ? " " : "", option_table[i].name,
+                        *line->given[i] ? " " : "", line->given[i]);
+    text_sanitize(text);
+}
+
 static void write_value(FILE *stream, const char *text)
 {
     /* After a space, a value that starts with two dashes would be taken for an option. */

@@ -20,6 +20,9 @@ struct case_texts {
 void line_narrow(struct option_line *line, const struct plan *plan, const struct workload *workload,
                  const struct problem *problem, struct case_texts *texts);
 
+/* Appends those of `commands` as "--rank 8 --rslora". It is for reading: nothing is quoted. */
+void line_describe(const struct option_line *line, unsigned commands, char *text, size_t size);
+
 /* As "loraprof run --rank 1..64", quoted for a shell. For free(); NULL without memory. */
 char *line_command(const struct option_line *line, const char *command);
 

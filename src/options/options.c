@@ -47,7 +47,7 @@ static bool check_together(const struct words *words, const struct options *opti
     if (words_have(words, "--launch") && options->plan.device == DEVICE_CPU)
         return FAIL(error, "--launch is for a GPU: add --device cuda");
     if ((options->clear || options->show) && count_given(words) > 1)
-        return FAIL(error, "%s is for all that is stored: give it no other option",
+        return FAIL(error, "%s applies to all that is stored: give it no other option",
                     options->clear ? "--clear" : "--show");
     if (words_have(words, "--check-every") && !options->watch)
         return FAIL(error, "--check-every is for a watch: add --watch");

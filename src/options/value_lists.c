@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/array.h"
 #include "base/sizes.h"
 #include "base/text.h"
 
@@ -27,13 +28,10 @@ static bool push(struct axis *axis, uint64_t value, struct error *error)
 {
     if (axis->count == MAX_PLAN_CASES)
         return FAIL(error, "a list has more than %d values: shorten it", MAX_PLAN_CASES);
-    /* The capacity is the next power of two. */
-    if ((axis->count & (axis->count - 1)) == 0) {
-        uint64_t *const values = reallocarray(axis->values, 2 * axis->count + 1, sizeof *values);
-        if (!values)
-            return FAIL(error, "out of memory for a list: shorten it");
-        axis->values = values;
-    }
+    uint64_t *const values = array_make_room(axis->values, axis->count, sizeof *values);
+    if (!values)
+        return FAIL(error, "out of memory for a list: shorten it");
+    axis->values = values;
     axis->values[axis->count++] = value;
     return true;
 }
@@ -71,7 +69,7 @@ bool values_next_item(const char **list, const char *what, char *item, size_t si
     return length > 0 || FAIL(error, "%s has an empty value: write lists as A,B,C", what);
 }
 
-/* As the 024 of 1,024. */
+/* True for the 024 of 1,024, where the user meant one number. */
 static bool is_group_of_thousands(const char *item, const char *before)
 {
     return item[0] == '0' && strspn(item, "0123456789") == 3 && *before && *before != '0';
@@ -88,8 +86,8 @@ static bool read_list(const char *text, struct item_reader reader, struct error 
         text_copy(before, sizeof before, typed);
         valid = values_next_item(&text, reader.what, typed, sizeof typed, error) &&
                 (!is_group_of_thousands(typed, before) ||
-                 FAIL(error, "%s takes a comma for a list: write %s,%s as %s%s", reader.what,
-                      before, typed, before, typed));
+                 FAIL(error, "%s reads a comma as separating values: write %s,%s as %s%s",
+                      reader.what, before, typed, before, typed));
         text_copy(item, sizeof item, typed);
         valid = valid && reader.read(&reader, item, error);
     }
@@ -97,7 +95,7 @@ static bool read_list(const char *text, struct item_reader reader, struct error 
     return valid;
 }
 
-/* One of an item's numbers. A fault in its form is shown with the whole item. */
+/* Reads one number of an item. A syntax error quotes the whole item. */
 static bool read_number(const struct item_reader *reader, const char *text, const char *what,
                         uint64_t *number, struct error *error)
 {

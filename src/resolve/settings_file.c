@@ -43,7 +43,7 @@ static const struct option_row *row_of(const struct ini_line *line, struct error
     return NULL;
 }
 
-/* Gives the text that an option's line would hold. */
+/* Converts a value to the text of an option_line: a switch becomes "" or NULL. */
 static bool value_of(const struct option_row *row, const char *value, const char **text,
                      struct error *error)
 {
@@ -70,7 +70,7 @@ static bool check_lines(struct ini_file *file, struct error *cause)
                             : ini_lines_check_format(file, SETTINGS_FORMAT, cause);
 }
 
-/* True if the file may be used and replaced. One that is missing, or set aside, comes empty. */
+/* True if the file may be used and replaced. A missing or damaged one comes back empty. */
 static bool open_file(const char *path, struct ini_file *file, struct listener listener,
                       struct error *error)
 {
@@ -86,17 +86,17 @@ static bool open_file(const char *path, struct ini_file *file, struct listener l
     return save_set_aside(path, cause.message, listener, error);
 }
 
-/* Options that repeat add up as flags, so one who repeats a line may expect the same. */
+/* A later line wins. That may surprise, since some options add up when repeated as flags. */
 static void warn_of_repeat(const struct settings *settings, const struct option_row *row,
                            const char *path, size_t index, struct listener listener)
 {
     char why[128];
-    text_format(why, sizeof why, "line %zu sets %s again, and counts in its place%s", index + 1,
+    text_format(why, sizeof why, "line %zu sets %s again, and overrides this line%s", index + 1,
                 key_of(row), row->repeats ? ": join the values with commas" : "");
     ini_lines_warn(listener, path, settings->line_index[row - option_table], why);
 }
 
-/* No shell has seen the file's paths. */
+/* Expands a leading ~, which a shell would have done for a flag. */
 static bool expand_home(struct settings *settings, const struct option_row *row, const char **text,
                         struct error *error)
 {
@@ -195,7 +195,8 @@ static bool check_texts(const struct edit *edit, struct error *error)
         const char *const text = edit->line->given[i];
         if (text && touches(edit, &option_table[i]) && !ini_lines_can_hold(text))
             return FAIL(error,
-                        "%s '%.200s' would be misread from the file: drop its odd spaces or quotes",
+                        "%s '%.200s' would be misread from the file: use a value without line "
+                        "breaks, comment marks, or quotes or spaces at its ends",
                         option_table[i].name, text);
     }
     return true;

@@ -10,25 +10,25 @@ enum { SETTINGS_FORMAT = 1 };
 
 /* Zeroed means none. */
 struct settings {
-    struct option_line line;            /* it borrows from the members below */
-    size_t line_index[MAX_OPTIONS];     /* of the line that gave each */
+    struct option_line line;            /* points into the members below */
+    size_t line_index[MAX_OPTIONS];     /* the line of the file that set each */
     struct path *expanded[MAX_OPTIONS]; /* values that started with "~/" */
     struct ini_file file;
 };
 
-/* The screen's options, less those that write files or suit only one occasion. */
+/* True for the screen's options, except those that write files or suit only one run. */
 bool settings_may_hold(const struct option_row *row);
 
 /*
- * What cannot be used is passed over with a warning. A damaged file is set aside, and one of a
- * later format is left alone.
+ * Bad lines are skipped with a warning. A damaged file is renamed, and one of a later format is
+ * left alone.
  */
 void settings_read(const char *path, struct settings *settings, struct listener listener);
 void settings_free(struct settings *settings);
 
 /*
- * Makes the file say what `line` does of each option, or of just the one named `only`. Every
- * other line of the file stays as it is.
+ * Saves every option of `line`, or just the one named `only`. Comments and all other lines of the
+ * file are kept.
  */
 bool settings_write(const char *path, const struct option_line *line, const char *only,
                     struct listener listener, struct error *error);

@@ -1,7 +1,5 @@
 #include "resolve/startup.h"
 
-#include <stdlib.h>
-
 #include "base/save.h"
 #include "base/sizes.h"
 

@@ -157,34 +157,44 @@ const struct action frame_actions[] = {
      {"Tab", "Field", 1},
      move_focus,
      has_fields},
-    {{'+', '-'}, "+ -", "Step the field's value", {"+/-", "Change", 1}, step_value, has_fields},
+    {{'+', '-'},
+     "+ -",
+     "Step the field's value up or down",
+     {"+/-", "Change", 1},
+     step_value,
+     has_fields},
     {{'=', INPUT_ENTER},
      "=",
-     "Type its value, a list or a range",
+     "Type a value, a list or a range for the field",
      {"=", "Type", 2},
      ask_for_value,
      has_fields},
-    {{' '}, "Space", "Pause, or go on", {"Space", "Go on", 0}, toggle_pause, is_paused},
-    {{' '}, "Space", "Pause, or go on", {"Space", "Pause", 3}, toggle_pause, is_at_work},
-    {{' '}, "Space", "Pause, or go on", .run = toggle_pause, .applies = measures},
-    {{'r'}, "r", "Measure again", {"r", "Rerun", 4}, action_rerun, measures},
+    {{' '}, "Space", "Pause or resume measuring", {"Space", "Go on", 0}, toggle_pause, is_paused},
+    {{' '}, "Space", "Pause or resume measuring", {"Space", "Pause", 3}, toggle_pause, is_at_work},
+    {{' '}, "Space", "Pause or resume measuring", .run = toggle_pause, .applies = measures},
+    {{'r'},
+     "r",
+     "Measure again, rereading any model or adapter",
+     {"r", "Rerun", 4},
+     action_rerun,
+     measures},
     {{'z', 'f'},
      "z f",
-     "Zoom each panel in turn; with f, only those of text",
+     "Zoom each panel in turn; f zooms only the panels of text",
      {"z", "Zoom", 5},
      zoom_next,
      can_zoom},
     {{'o'}, "o", "Set any option", {"o", "Options", 3}, open_dialog, has_command},
     {{'c'},
      "c",
-     "Show the command that repeats this",
+     "Show the shell command that repeats this view",
      {"c", "Command", 7},
      open_dialog,
      has_command},
     {{'e'}, "e", "Export as CSV or JSON", {"e", "Export", 1}, open_dialog, has_exports},
     {{'t', 'T'},
      "t T",
-     "The next theme, or the one before",
+     "Switch to the next theme, or the previous one",
      {"t", "Theme", 8},
      .run = preferences_switch_theme},
     {{INPUT_CTRL_S},
@@ -198,7 +208,7 @@ const struct action frame_actions[] = {
     {.run = NULL},
 };
 
-/* It goes before a view's own use of these keys. */
+/* It takes precedence over a view's own use of these keys. */
 static const struct action scroll_action = {{INPUT_LIST_KEYS},
                                             "Up Down k j",
                                             "Scroll the text",
@@ -214,7 +224,7 @@ static const struct action *find(const struct action_list *list, int key)
     return NULL;
 }
 
-/* An action whose first key is taken is overruled. */
+/* An action is left out if an earlier one has its first key. */
 static void offer(struct action_list *list, const struct action *action, const struct pane *pane)
 {
     if ((!action->applies || action->applies(pane)) && !find(list, action->keys[0]))

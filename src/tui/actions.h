@@ -1,3 +1,4 @@
+/* Routes keys and clicks to the prompt, the dialog or the actions of the shown view. */
 #ifndef TUI_ACTIONS_H
 #define TUI_ACTIONS_H
 
@@ -5,10 +6,10 @@
 
 enum { MAX_ACTIONS = 48 };
 
-/* Those of every view, up to a zeroed entry. */
+/* The actions that all views have, ending in a zeroed entry. */
 extern const struct action frame_actions[];
 
-/* Those that apply now: the help's, then the view's own, then the rest of the frame's. */
+/* The actions that apply now, by precedence: help, the view's own, then the common ones. */
 struct action_list {
     size_t count;
     const struct action *actions[MAX_ACTIONS];
@@ -20,7 +21,7 @@ struct action_list actions_of(const struct pane *pane);
 void actions_press(struct ui *ui, int key);
 void actions_click(struct ui *ui, struct hit hit);
 
-/* Starts the view again: for one that gives `r` another meaning. */
+/* Restarts the view. For a view that binds this to another key than `r`. */
 void action_rerun(struct pane *pane, int key);
 
 #endif

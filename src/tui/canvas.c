@@ -41,6 +41,11 @@ struct canvas canvas_rows(const struct canvas *canvas, int y, int height)
     return canvas_part(canvas, (struct rect){0, y, canvas->width, height});
 }
 
+struct canvas canvas_columns(const struct canvas *canvas, int x, int width)
+{
+    return canvas_part(canvas, (struct rect){x, 0, width, canvas->height});
+}
+
 static bool holds(const struct canvas *canvas, int x, int y)
 {
     return x >= 0 && x < canvas->width && y >= 0 && y < canvas->height;

@@ -1,3 +1,4 @@
+/* A grid of styled cells that panels draw on. It knows nothing of the terminal. */
 #ifndef TUI_CANVAS_H
 #define TUI_CANVAS_H
 
@@ -18,7 +19,7 @@ struct hit {
         HIT_FIELD,
         HIT_PANEL,
         HIT_DIALOG,
-        HIT_ROW, /* this and the rest go to the dialog, or else to the view */
+        HIT_ROW, /* this and later kinds go to the dialog, or else to the view */
         HIT_HEADING,
         HIT_CELL,
     } kind;
@@ -35,7 +36,7 @@ struct cell {
 struct canvas {
     struct cell *cells;
     int stride, width, height;
-    bool ascii; /* glyphs become their mocks */
+    bool ascii; /* glyphs are replaced by ASCII */
 };
 
 bool canvas_create(struct canvas *canvas, int width, int height, bool ascii, struct error *error);
@@ -49,6 +50,7 @@ static inline struct rect canvas_rect(const struct canvas *canvas)
 /* These share the cells, and are cut to what the canvas has. */
 struct canvas canvas_part(const struct canvas *canvas, struct rect rect);
 struct canvas canvas_rows(const struct canvas *canvas, int y, int height);
+struct canvas canvas_columns(const struct canvas *canvas, int x, int width);
 
 static inline struct cell *canvas_at(const struct canvas *canvas, int x, int y)
 {
@@ -60,7 +62,7 @@ void canvas_repeat(const struct canvas *canvas, int x, int y, int count, unsigne
                    uint32_t glyph);
 void canvas_clear(const struct canvas *canvas);
 
-/* The mark outlasts whatever is drawn there, until the cells are cleared. */
+/* Sets what a click on these cells does. Drawing keeps it, and clearing removes it. */
 void canvas_mark(const struct canvas *canvas, struct rect rect, enum hit_kind kind, size_t index);
 struct hit canvas_hit(const struct canvas *canvas, int x, int y);
 

@@ -3,8 +3,8 @@
 #include "tui/fields.h"
 #include "tui/ui.h"
 
-const struct ladder doubling_ladder = {2, {1}}, decimal_ladder = {10, {1, 2, 5}};
-static const struct ladder size_ladder = {2, {1, 3}};
+const struct number_steps doubling_steps = {2, {1}}, decimal_steps = {10, {1, 2, 5}};
+static const struct number_steps size_steps = {2, {1, 3}};
 
 static void list_workloads(const struct pane *pane, struct choices *choices)
 {
@@ -28,7 +28,7 @@ static bool has_spare_cpus(const struct pane *pane)
     return pane->ui->cpus > 1;
 }
 
-/* Those that have a rank are those that have an input size. */
+/* A workload has an input size exactly if it has a rank. */
 static bool has_inputs(const struct pane *pane)
 {
     return axis_affects_plan(AXIS_RANK, &pane->form.options.plan);
@@ -49,18 +49,18 @@ static bool has_decisions(const struct pane *pane)
 }
 
 const struct field workload_field = {"workload", "workload", "--workload", .list = list_workloads};
-const struct field dim_field = {"dim", "layer sizes", "--dim", .ladder = &size_ladder};
-const struct field in_field = {"in",         "input size",          "--dim",
-                               &size_ladder, .applies = has_inputs, .side = SIDE_IN};
-const struct field out_field = {"out", "output size", "--dim", &size_ladder, .side = SIDE_OUT};
-const struct field rank_field = {"rank", "rank", "--rank", .ladder = &doubling_ladder};
-const struct field batch_field = {"batch", "batch", "--batch", .ladder = &doubling_ladder};
+const struct field dim_field = {"dim", "layer sizes", "--dim", .steps = &size_steps};
+const struct field in_field = {"in",        "input size",          "--dim",
+                               &size_steps, .applies = has_inputs, .side = SIDE_IN};
+const struct field out_field = {"out", "output size", "--dim", &size_steps, .side = SIDE_OUT};
+const struct field rank_field = {"rank", "rank", "--rank", .steps = &doubling_steps};
+const struct field batch_field = {"batch", "batch", "--batch", .steps = &doubling_steps};
 const struct field adapters_field = {"adapters", "adapters", "--adapters",
-                                     .ladder = &doubling_ladder};
+                                     .steps = &doubling_steps};
 const struct field dtype_field = {"type", "number type", "--dtype", .list = list_dtypes};
 const struct field cache_field = {"cache", "cache mode", .option = "--cache"};
-const struct field threads_field = {"threads", "threads", "--threads", &size_ladder,
+const struct field threads_field = {"threads", "threads", "--threads", &size_steps,
                                     .applies = has_spare_cpus};
 const struct field launch_field = {"launch", "launch mode", .option = "--launch"};
-const struct field calls_field = {"calls", "calls per adapter", "--calls", &decimal_ladder,
+const struct field calls_field = {"calls", "calls per adapter", "--calls", &decimal_steps,
                                   .applies = has_decisions};

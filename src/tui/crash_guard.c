@@ -20,7 +20,7 @@ static struct {
     size_t length;
     struct sigaction previous[COUNT_OF(faults)];
     stack_t previous_stack;
-    char stack[64 * KIB]; /* for when the fault is an overflow of the usual one */
+    char stack[64 * KIB]; /* so that the handler can run after a stack overflow */
 } guard;
 
 static void restore_actions(void)
@@ -29,7 +29,7 @@ static void restore_actions(void)
         sigaction(faults[i], &guard.previous[i], NULL);
 }
 
-/* In the background, the input is the shell's own. */
+/* In the background it reads nothing, since the input is then the shell's. */
 void crash_guard_drop_input(int wait_ms)
 {
     struct pollfd keys = {.fd = STDIN_FILENO, .events = POLLIN};

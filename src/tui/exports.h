@@ -1,4 +1,4 @@
-/* What any view that measures can export of its running case, or else its last. */
+/* The exports that every measuring view offers, of its running or last case. */
 #ifndef TUI_EXPORTS_H
 #define TUI_EXPORTS_H
 

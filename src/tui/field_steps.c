@@ -11,17 +11,17 @@
 #include "tui/input.h"
 #include "tui/ui.h"
 
-static uint64_t climb(const struct ladder *ladder, uint64_t value, struct limits limits,
-                      bool upward)
+static uint64_t next_round_number(const struct number_steps *steps, uint64_t value,
+                                  struct limits limits, bool upward)
 {
     uint64_t below = limits.min, above = limits.max;
-    for (uint64_t power = 1; power <= limits.max; power *= ladder->base) {
-        for (size_t i = 0; i < COUNT_OF(ladder->rungs); i++) {
-            const uint64_t rung = power * ladder->rungs[i];
-            if (rung < value && rung > below)
-                below = rung;
-            if (rung > value && rung < above)
-                above = rung;
+    for (uint64_t power = 1; power <= limits.max; power *= steps->base) {
+        for (size_t i = 0; i < COUNT_OF(steps->factors); i++) {
+            const uint64_t step = power * steps->factors[i];
+            if (step < value && step > below)
+                below = step;
+            if (step > value && step < above)
+                above = step;
         }
     }
     return upward ? above : below;
@@ -39,10 +39,10 @@ static struct quantity next_number(const struct pane *pane, const struct field *
     const struct quantity now = field_text(pane, field);
     struct quantity next;
     text_format(next.text, sizeof next.text, "%" PRIu64,
-                climb(field->ladder, strtoull(now.text, &rest, 10), limits, upward));
+                next_round_number(field->steps, strtoull(now.text, &rest, 10), limits, upward));
     if (*rest == 'x')
         text_append(next.text, sizeof next.text, "x%" PRIu64,
-                    climb(field->ladder, strtoull(rest + 1, NULL, 10), limits, upward));
+                    next_round_number(field->steps, strtoull(rest + 1, NULL, 10), limits, upward));
     return next;
 }
 
@@ -67,7 +67,7 @@ static bool step_to(struct pane *pane, const struct field *field, struct quantit
            field_set(pane, field, next.text, error);
 }
 
-/* The view for one case goes round the lists of the command line. */
+/* The Live view shows one case, so it cycles through a list given on the command line. */
 static bool step_through_list(struct pane *pane, enum axis_name axis, bool upward,
                               struct error *error)
 {
@@ -95,7 +95,7 @@ bool field_step(struct pane *pane, const struct field *field, bool upward)
     else if (field->option && !option_named(field->option)->argument)
         is_set = ui_set_option(pane, field->option, pane_option(pane, field->option) ? NULL : "",
                                &error);
-    else if (field->ladder)
+    else if (field->steps)
         is_set = step_to(pane, field, next_number(pane, field, upward), &error);
     else if (field_choices(pane, field).count > 0)
         is_set = step_to(pane, field, next_choice(pane, field, upward), &error);

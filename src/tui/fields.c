@@ -67,7 +67,7 @@ struct choices field_choices(const struct pane *pane, const struct field *field)
     return choices;
 }
 
-/* A path keeps its end, and anything else its start. */
+/* A path is cut at its start, and any other text at its end. */
 static struct quantity shortened(const char *text, bool is_path)
 {
     struct quantity quantity;
@@ -122,7 +122,7 @@ struct quantity field_text(const struct pane *pane, const struct field *field)
     return shortened(typed ? typed : default_of(pane->view, row), option_takes_path(row));
 }
 
-/* Each size of the list goes with the other side as it is. */
+/* Sets only the input size or only the output size of --dim. */
 static bool set_side(struct pane *pane, const struct field *field, const char *text,
                      struct error *error)
 {

@@ -10,15 +10,15 @@ struct choices {
     size_t count;
     size_t current; /* for a field that has no option */
     const char *names[MAX_CHOICES];
-    const char *summaries[MAX_CHOICES]; /* for all, or NULL */
+    const char *summaries[MAX_CHOICES]; /* one for every name, or all NULL */
 };
 
-/* Round numbers: each of `rungs` times every power of `base`. */
-struct ladder {
-    uint64_t base, rungs[3];
+/* Round numbers to step through: each of `factors` times every power of `base`. */
+struct number_steps {
+    uint64_t base, factors[3];
 };
 
-extern const struct ladder doubling_ladder, decimal_ladder;
+extern const struct number_steps doubling_steps, decimal_steps;
 
 /*
  * A field needs its names, and either an option or `list` and `choose`. The option's row gives the
@@ -27,8 +27,8 @@ extern const struct ladder doubling_ladder, decimal_ladder;
  */
 struct field {
     const char *name, *full_name;
-    const char *option;          /* as "--rank" */
-    const struct ladder *ladder; /* for + and - to climb, or NULL */
+    const char *option;               /* as "--rank" */
+    const struct number_steps *steps; /* for + and -, or NULL */
     void (*list)(const struct pane *pane, struct choices *choices);
     void (*choose)(struct pane *pane, size_t index);
     bool (*applies)(const struct pane *pane);   /* optional: an axis needs none */
@@ -39,7 +39,7 @@ struct field {
 extern const struct field workload_field, dim_field, in_field, out_field, rank_field, batch_field,
     adapters_field, dtype_field, cache_field, threads_field, launch_field, calls_field;
 
-/* Those that make a difference now, and leave a choice. */
+/* The fields that affect the current cases and offer a choice. */
 struct field_list {
     size_t count;
     const struct field *fields[MAX_FIELDS];
@@ -60,7 +60,7 @@ struct quantity field_text(const struct pane *pane, const struct field *field);
 /* A count of 0 where any text may be typed. */
 struct choices field_choices(const struct pane *pane, const struct field *field);
 
-/* To the next or previous choice or round number. False if the value has to be typed instead. */
+/* Moves to the next or previous choice or round number. False if the value must be typed. */
 bool field_step(struct pane *pane, const struct field *field, bool upward);
 
 /* Changes nothing if it fails. */

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "base/sizes.h"
 #include "base/text.h"
 
 static struct quantity with_unit(struct quantity number, const char *unit)

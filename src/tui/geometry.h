@@ -1,3 +1,4 @@
+/* Rectangles of cells, for layout. */
 #ifndef TUI_GEOMETRY_H
 #define TUI_GEOMETRY_H
 

@@ -7,7 +7,7 @@ enum { UPPER_DOTS = 0x1b, LOWER_DOTS = 0xe4 };
 static const struct {
     uint32_t glyph;
     char ascii;
-} stand_ins[] = {
+} ascii_fallbacks[] = {
     {U'─', '-'}, {U'│', '|'}, {U'╭', '+'}, {U'╮', '+'}, {U'╰', '+'}, {U'╯', '+'}, {U'┬', '+'},
     {U'┴', '|'}, {U'┤', '|'}, {U'┈', '.'}, {U'▁', '_'}, {U'▂', '_'}, {U'▃', '.'}, {U'▄', ':'},
     {U'▅', ':'}, {U'▆', '#'}, {U'▇', '#'}, {U'█', '#'}, {U'■', '#'}, {U'□', '='}, {U'◆', '*'},
@@ -51,8 +51,8 @@ uint32_t glyph_to_ascii(uint32_t glyph)
         return glyph;
     if ((glyph & ~0xffU) == BRAILLE_BLANK)
         return braille_to_ascii(glyph & 0xff);
-    for (size_t i = 0; i < COUNT_OF(stand_ins); i++)
-        if (stand_ins[i].glyph == glyph)
-            return (uint32_t)stand_ins[i].ascii;
+    for (size_t i = 0; i < COUNT_OF(ascii_fallbacks); i++)
+        if (ascii_fallbacks[i].glyph == glyph)
+            return (uint32_t)ascii_fallbacks[i].ascii;
     return '?';
 }

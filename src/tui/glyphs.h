@@ -1,3 +1,4 @@
+/* UTF-8 characters, and the ASCII ones that replace them where the terminal lacks them. */
 #ifndef TUI_GLYPHS_H
 #define TUI_GLYPHS_H
 
@@ -15,10 +16,10 @@ static inline bool glyph_continues(char byte)
     return ((unsigned char)byte & 0xc0) == 0x80;
 }
 
-/* The ASCII character that stands in for the glyph. */
+/* The ASCII character that replaces the glyph. */
 uint32_t glyph_to_ascii(uint32_t glyph);
 
-/* The dots of a braille glyph, or of its stand-in; 0 for any other glyph. */
+/* The dots of a braille glyph or of its ASCII replacement; 0 for any other glyph. */
 uint32_t glyph_dots(uint32_t glyph);
 
 #endif

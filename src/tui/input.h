@@ -1,3 +1,4 @@
+/* Keys and clicks, and how they move through a list. */
 #ifndef TUI_INPUT_H
 #define TUI_INPUT_H
 
@@ -25,7 +26,7 @@ enum {
     INPUT_END,
     INPUT_DELETE,
     INPUT_CLICK,
-    INPUT_RELEASE, /* or anything else of the mouse's that means nothing here */
+    INPUT_RELEASE, /* or any other mouse event that is ignored */
     INPUT_PASTE_START,
     INPUT_PASTE_END,
     INPUT_OTHER,
@@ -37,14 +38,14 @@ struct input {
     int x, y; /* of a click */
 };
 
-/* Those that move along a list, for an action's `keys`. */
+/* The keys that move through a list, for an action's `keys`. */
 #define INPUT_LIST_KEYS                                                                            \
     INPUT_UP, INPUT_DOWN, 'k', 'j', INPUT_PAGE_UP, INPUT_PAGE_DOWN, INPUT_HOME, INPUT_END
 
-/* Where one of them leads from this place in a list. Any other key stays. */
+/* The position after such a key. Any other key leaves it unchanged. */
 size_t input_move(int key, size_t place, size_t count);
 
-/* The next place, or the one before, round the ends. `place` may be the count, for none. */
+/* The next or previous position, wrapping at the ends. `place` may be `count`, for none. */
 size_t input_cycle(size_t place, size_t count, bool is_forward);
 
 #endif

@@ -19,7 +19,7 @@ struct log {
     struct log_entry entries[LOG_ENTRIES];
 };
 
-/* A warning that repeats the last only renews its time. */
+/* A warning that repeats the last one only updates its time. */
 __attribute__((format(printf, 2, 3))) void log_add(struct log *log, const char *format, ...);
 
 /* Age 0 is the newest. NULL beyond the oldest. */

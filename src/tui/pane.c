@@ -73,6 +73,8 @@ static void take_result(void *context, const struct case_result *result)
     pane->is_exported = false;
     if (pane->cases.take)
         pane->cases.take(pane->cases.context, result);
+    if (pane->view->case_ended)
+        pane->view->case_ended(pane, result);
     /* --watch repeats a list of cases, unless all of them failed: that would spin. */
     pane->has_samples |= result->rounds > 0;
     if (never_ends(pane) && !pane_is_watching(pane) && !pane_has_work(pane) && pane->has_samples) {

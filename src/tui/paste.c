@@ -35,7 +35,7 @@ bool paste_may_follow(const struct view *view, int key)
            (view->options == FOR_MODEL && (key == 'p' || key == 'a'));
 }
 
-/* With INPUT_NONE for the key, of all letters. */
+/* Counts the key, or with INPUT_NONE all printable characters. */
 static size_t count_of(const struct input *inputs, size_t count, int key)
 {
     size_t found = 0;
@@ -52,7 +52,10 @@ static const struct view *view_after(const struct view *view, int key)
     return view;
 }
 
-/* Keys come together too: held down, from a script, or over a slow line. */
+/*
+ * Guesses whether a burst of input is pasted text. Keys also arrive in bursts (held down, from a
+ * script, over a slow line), so it is text only if it makes no sense as keys.
+ */
 static bool is_text(const struct ui *ui, const struct input *inputs, size_t count)
 {
     const size_t letters = count_of(inputs, count, INPUT_NONE);
@@ -75,7 +78,7 @@ static bool is_text(const struct ui *ui, const struct input *inputs, size_t coun
     return false;
 }
 
-/* The text may hold the mark itself. Then the true one follows, before any other paste starts. */
+/* Pasted text may itself hold an end marker, so only the last before the next paste counts. */
 static bool is_true_end(const struct input *inputs, size_t count)
 {
     for (size_t i = 1; i < count && inputs[i].key != INPUT_PASTE_START; i++)
@@ -106,7 +109,7 @@ bool paste_take(struct paste *paste, struct ui *ui, const struct input *inputs, 
     return true;
 }
 
-int paste_patience_ms(const struct paste *paste)
+int paste_timeout_ms(const struct paste *paste)
 {
     return paste->is_bracketed ? BRACKETED_MS : UNBRACKETED_MS;
 }

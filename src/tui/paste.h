@@ -1,4 +1,4 @@
-/* Tells pasted text from keys, and gathers it. */
+/* Separates pasted text from key presses, and collects it. */
 #ifndef TUI_PASTE_H
 #define TUI_PASTE_H
 
@@ -13,18 +13,18 @@ struct paste {
 };
 
 /*
- * Takes the first of `count` inputs that came together, unless it is a key. Where the terminal
- * does not mark a paste, the others tell: they are text if they make no sense as keys.
+ * Takes the first of `count` inputs that arrived together, and returns true, if it is part of a
+ * paste. Without bracketed paste, the other inputs decide that.
  */
 bool paste_take(struct paste *paste, struct ui *ui, const struct input *inputs, size_t count);
 
-/* The silence that ends an open paste. */
-int paste_patience_ms(const struct paste *paste);
+/* An open paste ends after this long without input. */
+int paste_timeout_ms(const struct paste *paste);
 
 /* Gives the text to the prompt, or says that it was ignored. */
 void paste_end(struct paste *paste, struct ui *ui);
 
-/* Whether the view has a key that opens a prompt, so that what follows it is rightly text. */
+/* True if the key opens a prompt in this view, so that text may follow it. */
 bool paste_may_follow(const struct view *view, int key);
 
 #endif

@@ -17,34 +17,22 @@ bool preferences_open(struct preferences *preferences, const struct startup *sta
         preferences->first = preferences->choice;
         return true;
     }
-    const size_t row = (size_t)(option_named("--theme") - option_table);
+    const size_t row = option_index("--theme");
     if (!startup->settings.line.given[row])
         return false;
     ini_lines_warn(listener, startup->path.text, startup->settings.line_index[row], error->message);
     return theme_load(NULL, &preferences->theme, listener, error);
 }
 
-static struct error measuring_settings(const struct preferences *preferences)
-{
-    struct error words = {""};
-    for (size_t i = 0; i < option_count; i++) {
-        const char *const text = preferences->startup->settings.line.given[i];
-        if (text && option_table[i].commands & FOR_RUN)
-            text_append(words.message, sizeof words.message, "%s%s%s%s", *words.message ? " " : "",
-                        option_table[i].name, *text ? " " : "", text);
-    }
-    text_sanitize(words.message);
-    return words;
-}
-
 void preferences_announce(struct ui *ui, struct error *failure)
 {
-    const struct error words = measuring_settings(&ui->preferences);
-    if (*words.message && failure)
+    char words[sizeof(struct error)] = "";
+    line_describe(&ui->preferences.startup->settings.line, FOR_RUN, words, sizeof words);
+    if (*words && failure)
         text_append(failure->message, sizeof failure->message,
-                    ". The saved settings add %s; --no-settings leaves them out", words.message);
-    else if (*words.message && !*ui->notice.text)
-        ui_notify(ui, "From the saved settings: %.400s", words.message);
+                    ". The saved settings add %s; --no-settings leaves them out", words);
+    else if (*words && !*ui->notice.text)
+        ui_notify(ui, "From the saved settings: %.400s", words);
 }
 
 struct cycle {
@@ -53,7 +41,7 @@ struct cycle {
     char names[MAX_THEMES][THEME_NAME_SIZE];
 };
 
-/* The count if it is not there. */
+/* Returns the count if the theme is not listed. */
 static size_t place_of(const struct cycle *cycle, const char *choice)
 {
     size_t place = 0;
@@ -62,7 +50,7 @@ static size_t place_of(const struct cycle *cycle, const char *choice)
     return place;
 }
 
-/* The files are listed and read anew at each key, so that one can watch a theme as one edits it. */
+/* Theme files are read again at each key, so that one can preview a theme while editing it. */
 void preferences_switch_theme(struct pane *pane, int key)
 {
     struct ui *const ui = pane->ui;
@@ -77,7 +65,7 @@ void preferences_switch_theme(struct pane *pane, int key)
     const size_t place =
         input_cycle(place_of(&cycle, preferences->choice.text), cycle.count, key == 't');
 
-    /* One that cannot be read shows as the default, and the next key goes past it. */
+    /* An unreadable theme shows as the default, and the next key moves past it. */
     struct error error;
     text_copy(preferences->choice.text, sizeof preferences->choice.text, cycle.choices[place]);
     ui_notify(ui, "Theme %zu of %zu: %.300s. Ctrl-S saves it.", place + 1, cycle.count,

@@ -12,16 +12,15 @@ struct ui;
 struct preferences {
     struct theme theme;
     struct path choice; /* the theme's name or path; empty for the default */
-    struct path first;  /* a theme at the start that has no place among the listed ones */
+    struct path first;  /* the starting theme, which may not be a listed one */
     const struct startup *startup;
 };
 
-/* Loads the options' theme. One that came from the settings and is gone only gives a warning. */
+/* Loads the options' theme. A missing one is only a warning if the settings named it. */
 bool preferences_open(struct preferences *preferences, const struct startup *startup,
                       struct listener listener, struct error *error);
 
-/* Names the settings that bear on measuring: on the screen, or after the reason why there is none.
- */
+/* Lists the saved settings that affect measuring: as a notice, or appended to `failure`. */
 void preferences_announce(struct ui *ui, struct error *failure);
 
 /* The next theme, or for 'T' the one before. */

@@ -19,7 +19,7 @@
 
 enum { ESCAPE_DELAY_MS = 15 };
 
-/* Pastes are bracketed, and the keypad sends what is printed on it. */
+/* Bracketed paste, and the numeric keypad mode. */
 #define OWN_MODES_ON "\033[?2004h\033>"
 #define OWN_MODES_OFF "\033[?2004l"
 
@@ -120,8 +120,11 @@ static void set_modes(void)
     set_escdelay(ESCAPE_DELAY_MS);
     mouseinterval(0);
 
-    /* Ctrl-S would block the only thread that answers keys and signals. A pasted Ctrl-C is no
-     * signal, so terminal_signal() sends those of typed keys. */
+    /*
+     * Turn off flow control, as Ctrl-S would block the only thread that handles input. Turn off
+     * signal keys, so that a pasted Ctrl-C does nothing: terminal_signal() sends the signals of
+     * typed ones.
+     */
     struct termios modes;
     if (tcgetattr(STDIN_FILENO, &modes) == 0) {
         modes.c_iflag &= ~(tcflag_t)IXON;

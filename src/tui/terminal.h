@@ -1,3 +1,4 @@
+/* The terminal, through curses: its modes, its input and the frames sent to it. */
 #ifndef TUI_TERMINAL_H
 #define TUI_TERMINAL_H
 

@@ -4,9 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "base/text.h"
 #include "features/sweep/export_watcher.h"
 
 static size_t find_view(bool for_lists)
@@ -27,7 +25,7 @@ struct pane *ui_new_pane(const struct view *view, struct ui *ui, struct error *e
 
 void ui_stop_cases(struct pane *pane)
 {
-    pane->ui->host.abandon(pane->ui->host.context, pane);
+    pane->ui->backend.abandon(pane->ui->backend.context, pane);
 }
 
 static bool show_with(struct ui *ui, size_t index, const struct option_line *line,
@@ -48,16 +46,16 @@ static bool show_with(struct ui *ui, size_t index, const struct option_line *lin
 }
 
 static bool show_first(struct ui *ui, size_t index, struct option_line line,
-                       const struct options *theirs, struct error *error)
+                       const struct options *inherited, struct error *error)
 {
     struct case_texts texts;
     if (views[index]->is_one_case) {
         struct case_spec first;
-        plan_case(&theirs->plan, 0, &first);
-        line_narrow(&line, &theirs->plan, first.workload, &first.problem, &texts);
+        plan_case(&inherited->plan, 0, &first);
+        line_narrow(&line, &inherited->plan, first.workload, &first.problem, &texts);
     }
-    if (views[index]->adapt)
-        views[index]->adapt(&line, theirs);
+    if (views[index]->adjust_inherited)
+        views[index]->adjust_inherited(&line, inherited);
     return show_with(ui, index, &line, error);
 }
 
@@ -98,16 +96,16 @@ const struct pane *ui_leading_pane(const struct ui *ui)
     return ui->shown->view->cases || !ui->measuring ? ui->shown : ui->measuring;
 }
 
-/* Watching is for one view at a time. */
+/* Only one view watches at a time, so --watch is not inherited. */
 static struct option_line line_to_pass_on(const struct pane *pane)
 {
     return form_line_with(&pane->form, "--watch", NULL);
 }
 
-/* The pane whose options a view takes over. */
-static const struct pane *giver_to(const struct ui *ui, const struct view *view)
+/* The pane whose options a newly opened view inherits. */
+static const struct pane *pane_to_inherit_from(const struct ui *ui, const struct view *view)
 {
-    if (!view->stands_apart && !ui_leading_pane(ui)->view->stands_apart)
+    if (!view->keeps_own_options && !ui_leading_pane(ui)->view->keeps_own_options)
         return ui_leading_pane(ui);
     size_t first = 0;
     while (!ui->panes[first])
@@ -117,7 +115,7 @@ static const struct pane *giver_to(const struct ui *ui, const struct view *view)
 
 void ui_show(struct ui *ui, size_t index)
 {
-    const struct pane *const giver = giver_to(ui, views[index]);
+    const struct pane *const parent = pane_to_inherit_from(ui, views[index]);
     struct error error = {""};
     struct pane *const before = ui->shown;
     if (ui->panes[index])
@@ -125,7 +123,7 @@ void ui_show(struct ui *ui, size_t index)
     else if (ui->file && !ui->panes[find_view(false)])
         ui_notify(ui, "The other views are of this machine, not the file's. They open once Enter "
                       "has measured a case here.");
-    else if (!show_first(ui, index, line_to_pass_on(giver), &giver->form.options, &error) &&
+    else if (!show_first(ui, index, line_to_pass_on(parent), &parent->form.options, &error) &&
              !show_first(ui, index, (struct option_line){{0}}, &ui->common.options, &error))
         ui_refuse(ui, &error);
     if (ui_pane_to_measure(ui) != ui->measuring && !ui_may_interrupt(ui->measuring, &error)) {
@@ -151,8 +149,9 @@ void ui_open_case(struct ui *ui, const struct workload *workload, const struct p
 bool ui_open_sweep(struct ui *ui, const struct option_line *line, struct error *error)
 {
     if (ui->file)
-        return FAIL(error, "a file has the place of the sweep: give one value, or start `loraprof` "
-                           "for lists");
+        return FAIL(error,
+                    "a file is open in place of the sweep: give one value, or start `loraprof` "
+                    "for lists");
     struct option_line lists = *line;
     line_set(&lists, "--watch", NULL);
     return show_with(ui, find_view(true), &lists, error);

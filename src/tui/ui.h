@@ -1,4 +1,4 @@
-/* All that the screen shows. Keys change it, the session feeds it, and panels only read it. */
+/* The state of the whole screen. Keys change it, the session feeds it, and panels only read it. */
 #ifndef TUI_UI_H
 #define TUI_UI_H
 
@@ -20,15 +20,15 @@ struct notice {
     bool is_warning;
 };
 
-/* What runs the cases. */
-struct host {
+/* Runs the cases: the session, or a mock in tests. */
+struct ui_backend {
     void *context;
 
-    /* Gets ready for the common options and, unless NULL, a view's; or refuses them. */
+    /* Opens the engine and files for the common options and a view's own, which may be NULL. */
     bool (*prepare)(void *context, const struct options *common, const struct options *own,
                     struct error *error);
 
-    /* Stops what it runs for the pane, if anything. */
+    /* Stops the pane's running cases, if any. */
     void (*abandon)(void *context, struct pane *pane);
 };
 
@@ -37,8 +37,8 @@ struct ui {
     const struct options *options; /* of the command line */
     const struct device_facts *facts;
     size_t cpus; /* that the process may use */
-    struct host host;
-    struct export_watcher *file; /* an export to show in place of the view for lists, or NULL */
+    struct ui_backend backend;
+    struct export_watcher *file; /* an export to show in place of the Sweep view, or NULL */
 
     struct resolve_cache cache;
     struct form common;            /* the options that hold for every view */
@@ -46,7 +46,7 @@ struct ui {
     struct pane *shown;
     struct pane *measuring; /* whose cases run, or ran last; or NULL */
     bool paused, wants_repaint, wants_to_quit;
-    uint64_t presses, asked_at; /* a count of keys, and what it was at the last question */
+    uint64_t presses, asked_at; /* a count of key presses, and its value at the last confirmation */
 
     struct dialog dialog;
     struct prompt prompt; /* lies over the dialog */
@@ -66,21 +66,20 @@ extern const struct view file_view;
 bool ui_open(struct ui *ui, struct error *error);
 void ui_close(struct ui *ui);
 
-/* The shown pane; or if that measures nothing, the one that has. */
+/* The shown pane; or, if that view measures nothing, the pane that measured last. */
 const struct pane *ui_leading_pane(const struct ui *ui);
 
-/* Shows views[index]. At its first showing, it takes over the options of the view before. */
+/* Shows views[index]. The first time, it inherits the previous view's options. */
 void ui_show(struct ui *ui, size_t index);
 
-/* Shows this case in the view for one case, with the shown view's options but `left_out` (or NULL).
- */
+/* Shows the case in Live, with the shown view's options except `left_out` (which may be NULL). */
 void ui_open_case(struct ui *ui, const struct workload *workload, const struct problem *problem,
                   const char *left_out);
 
-/* Shows these options in the view for lists. */
+/* Shows these options in the Sweep view. */
 bool ui_open_sweep(struct ui *ui, const struct option_line *line, struct error *error);
 
-/* True while the file is shown. It is then read by ui_read_file(), which tells of any change. */
+/* While the first is true, poll with the second, which returns true if the file has changed. */
 bool ui_follows_file(const struct ui *ui);
 bool ui_read_file(struct ui *ui);
 
@@ -117,7 +116,7 @@ void ui_log_problems(struct ui *ui, const struct case_result *result);
 /* True if --csv or --json saves each case. */
 bool ui_is_logging(const struct ui *ui);
 
-/* False at first, and true if it is asked again at the very next key. */
+/* Returns false, unless it was also called at the previous key press. */
 bool ui_is_confirmed(struct ui *ui);
 
 /* The pane whose cases should run now: the shown one, or else the one that has been running. */

@@ -70,7 +70,7 @@ static bool restart(struct pane *pane, struct pane_outcome *outcome, struct erro
     const struct options *const options = &outcome->form.options;
     if (!may_restart(pane, outcome->unsaved, error) ||
         (pane->view->cases &&
-         !ui->host.prepare(ui->host.context, &ui->common.options, options, error))) {
+         !ui->backend.prepare(ui->backend.context, &ui->common.options, options, error))) {
         form_free(&outcome->form);
         return false;
     }
@@ -112,7 +112,7 @@ static bool set_common_option(struct ui *ui, const char *name, const char *text,
     struct form form;
     if (!form_derive(&ui->common, &line, name, &form, error))
         return false;
-    const bool is_taken = ui->host.prepare(ui->host.context, &form.options, NULL, error);
+    const bool is_taken = ui->backend.prepare(ui->backend.context, &form.options, NULL, error);
     form_free(is_taken ? &ui->common : &form);
     if (is_taken)
         ui->common = form;

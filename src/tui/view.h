@@ -1,12 +1,12 @@
 /*
- * To add a view:
+ * What a view defines. To add one:
  * 1. Define a `struct view` in a file or folder under views/, and give it a row in views/views.c.
- * 2. `command` and `options` name its twin without a screen, and give it `c` and `o`. Its options
+ * 2. `command` and `options` name the matching command, and give it `c` and `o`. Its options
  *    are in pane->form.options, whose address never changes; a field with `option` edits them.
  * 3. Keep the rest in `state_bytes` of zeroed memory at pane->state. `start` sets it up for the
  *    options, again after each change or `r`, and `stop` frees it before that and at the end.
- * 4. `case source` gives the cases. The session runs and logs them, hands each to the case source's
- * `take`, and keeps the running one in pane->snapshot. pane_progress() feeds widgets/progress.h.
+ * 4. `cases` gives the cases. The session runs and logs them, calls `case_ended` after each,
+ *    and keeps the running one in pane->snapshot. pane_progress() feeds widgets/progress.h.
  * 5. `lay_out` places the `panels`, which only read the pane. widgets/ has tables and charts, and
  *    format.h writes figures.
  * 6. `actions` feed the keys, the help and the footer, and may call ui_open_case(), ui_notify(),
@@ -40,9 +40,9 @@ struct action {
 
 struct panel {
     void (*draw)(const struct canvas *canvas, const struct pane *pane); /* at any size */
-    bool is_strip;                            /* it has no box, and does not zoom */
+    bool is_strip;                            /* it has no box, and cannot be zoomed */
     bool is_text;                             /* `f` zooms to it */
-    bool (*applies)(const struct pane *pane); /* whether there is any use in zooming it; or NULL */
+    bool (*applies)(const struct pane *pane); /* whether it can be zoomed now; NULL for always */
 
     /* For one that draws notes: while it is zoomed, the keys scroll pane->first_note through them.
      */
@@ -56,7 +56,7 @@ struct export_kind {
     bool (*write)(const struct pane *pane, struct exporter *exporter, struct error *error);
 };
 
-/* What the top line says of the measuring. */
+/* The status in the top line. */
 struct badge {
     const char *word, *reason;
     unsigned style;
@@ -78,31 +78,33 @@ struct view {
     const char *command;         /* as "run" */
     unsigned options;            /* its FOR_ flag */
     const char *implied;         /* see struct form */
-    const struct term *defaults; /* options whose default here is not the table's, for show */
-    /* Changes the options that it takes over from another view, when it is first opened. */
-    void (*adapt)(struct option_line *line, const struct options *theirs);
-    bool is_one_case; /* lists go to the view that has `takes_lists` */
+    const struct term *defaults; /* for display: defaults that differ from the option table */
+    /* Adjusts the options that it inherits from another view, when it is first opened. */
+    void (*adjust_inherited)(struct option_line *line, const struct options *inherited);
+    bool is_one_case; /* options with lists open the view that has `takes_lists` */
     bool takes_lists;
-    bool stands_apart; /* it takes its options from the first open view, and passes none on */
+    bool keeps_own_options; /* it inherits from the first open view, and none inherits from it */
 
     size_t state_bytes;
     bool (*start)(struct pane *pane, struct error *error); /* the view then shows the error */
     void (*stop)(struct pane *pane);                       /* even if `start` failed */
-    void (*update)(struct pane *pane); /* after --calls has changed, which restarts nothing */
+    void (*update)(
+        struct pane *pane); /* after a change that needs no restart: --calls or --watch */
     struct case_source (*cases)(struct pane *pane); /* once after each start */
+    void (*case_ended)(struct pane *pane, const struct case_result *result); /* after its `take` */
     struct badge (*status)(
         const struct pane *pane); /* for one that measures without a case source */
-    bool has_own_watch;           /* the case source sees to --watch, which `review` tells it of */
-    bool runs_loads;              /* those of ui->loads, and only while it is shown */
+    bool has_own_watch;           /* its case source handles --watch, through `update` */
+    bool runs_loads;              /* it runs ui->loads, but only while it is shown */
     bool follows_sensors; /* it is redrawn for new readings even while nothing is measured */
 
     const struct field *const *fields; /* see fields.h */
     const struct field *first_focus;
-    const struct action *actions; /* these go before the frame's own */
+    const struct action *actions; /* they take precedence over the common ones */
     void (*click)(struct pane *pane, struct hit hit);
     const struct export_kind *const *exports;
     const struct term *glossary; /* for the help */
-    const struct view *inner;    /* one that opens from this one, for the manual page */
+    const struct view *inner;    /* a view that opens from this one */
 };
 
 /* In the order of their keys, up to a NULL. */

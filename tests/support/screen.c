@@ -65,7 +65,7 @@ struct stage *stage_open(const char *arguments)
     stage->ui.options = &stage->options;
     stage->ui.facts = &stage->facts;
     stage->ui.cpus = CPUS;
-    stage->ui.host = (struct host){&stage->ui, prepare, abandon};
+    stage->ui.backend = (struct ui_backend){&stage->ui, prepare, abandon};
     open_stores(stage);
     require(ui_open(&stage->ui, &error));
     follow(stage);

@@ -29,7 +29,7 @@ void stage_fill(struct case_result *result, double baseline_ns);
 /* Ends the running case with what it holds, and begins the next. False if there is none. */
 bool stage_finish(struct stage *stage);
 
-/* These stand in for the session, and tell whether the last key began a case. */
+/* These mock the session, and return true if the last key began a case. */
 bool stage_press(struct stage *stage, int key);
 bool stage_type(struct stage *stage, const char *keys);
 bool stage_hit(struct stage *stage, struct hit hit);

@@ -8,11 +8,11 @@
 
 struct completion {
     size_t count;            /* of the names that start as typed */
-    char rest[NAME_MAX + 2]; /* what they all go on with */
+    char rest[NAME_MAX + 2]; /* the continuation that they share */
     char names[256];         /* the first few */
 };
 
-/* Of the last item of a list. */
+/* Completes the last item of a comma-separated list. */
 struct completion completion_of_name(const char *typed, const char *const *names, size_t count);
 
 /* A folder's name ends in a slash. Hidden names are offered only after a dot. */

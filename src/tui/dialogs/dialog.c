@@ -46,7 +46,7 @@ bool dialog_frees_mouse(const struct ui *ui)
     return ui->dialog.kind == &command_dialog;
 }
 
-/* A blank rim sets it off from the panels. */
+/* A blank margin separates the box from the panels. */
 struct canvas dialog_box(const struct canvas *canvas, int width, int rows, const char *title,
                          const char *keys)
 {

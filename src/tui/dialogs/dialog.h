@@ -8,7 +8,7 @@
 struct ui;
 
 struct dialog_kind {
-    /* Changes nothing but a scroll that has gone past the end of its text. */
+    /* It changes nothing, except to clamp the scroll position. */
     void (*draw)(const struct canvas *canvas, struct ui *ui);
 
     /* Gets the keys that do not move along the rows. With NULL, they close the dialog. */
@@ -43,11 +43,11 @@ struct canvas dialog_box(const struct canvas *canvas, int width, int rows, const
 /* The columns inside such a box. */
 int dialog_inner_width(const struct canvas *canvas, int width);
 
-/* For text of so many rows, in so much room: the first row in sight, and the box's keys. */
+/* For `rows` of text in `room` rows: the first visible row, and the keys to name on the box. */
 int dialog_clamp_scroll(struct dialog *dialog, int rows, int room);
 const char *dialog_reading_keys(int rows, int room);
 
-/* Marks a row for the mouse, and the chosen one for the eye. Returns the style for its name. */
+/* Makes a row clickable, and marks it if it is chosen. Returns the style for its name. */
 unsigned dialog_row(const struct canvas *inside, int y, size_t row, const struct dialog *dialog);
 
 /* The column at which a row's text starts. */

@@ -101,10 +101,10 @@ static void press(struct ui *ui, int key)
     const struct field field = field_for(row);
     const bool is_given = pane_option(pane, row->name);
     const bool changes = key == INPUT_ENTER || key == '=' || key == ' ';
-    if (is_given && (key == INPUT_BACKSPACE || key == INPUT_DELETE || (changes && !row->argument)))
+    if (is_given && (key == INPUT_BACKSPACE || key == INPUT_DELETE))
         ui_set_option(pane, row->name, NULL, &ui->dialog.fault);
     else if (changes && !row->argument)
-        ui_set_option(pane, row->name, "", &ui->dialog.fault);
+        ui_set_option(pane, row->name, is_given ? NULL : "", &ui->dialog.fault);
     else if (changes)
         prompt_for_field(pane, &field, false);
 }

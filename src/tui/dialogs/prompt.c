@@ -42,18 +42,18 @@ static void describe_values(struct prompt *prompt, const struct option_row *row)
     if (row->limits.min > 0)
         text_append(hint, size, " From %" PRIu64 " to %" PRIu64 ".", row->limits.min,
                     row->limits.max);
-    if (is_list && (prompt->field.ladder || row->limits.max > 0))
+    if (is_list && (prompt->field.steps || row->limits.max > 0))
         text_append(hint, size, " A list (2,8,16) or a range (1..64, 8..64+8) makes a sweep.");
 }
 
 void prompt_for_field(struct pane *pane, const struct field *field, bool edits)
 {
+    const struct option_row *const row = field->option ? option_named(field->option) : NULL;
     /* A switch has nothing to type. */
-    if (field->option && !option_named(field->option)->argument) {
+    if (row && !row->argument) {
         field_step(pane, field, true);
         return;
     }
-    const struct option_row *const row = field->option ? option_named(field->option) : NULL;
     const char *const typed = row ? pane_option(pane, row->name) : NULL;
     struct prompt *const prompt = prompt_open(pane->ui, "", accept_field);
     prompt->field = *field;

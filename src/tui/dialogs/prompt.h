@@ -1,4 +1,4 @@
-/* A line to type, over everything else. */
+/* A one-line text input, drawn over everything else. */
 #ifndef TUI_DIALOGS_PROMPT_H
 #define TUI_DIALOGS_PROMPT_H
 
@@ -7,7 +7,7 @@
 enum { PROMPT_SIZE = 1000 };
 
 struct prompt {
-    /* Gets the line without spaces around it, and keeps the prompt open by failing. */
+    /* Gets the trimmed line. If it fails, the prompt stays open and shows the error. */
     bool (*accept)(struct pane *pane, const char *text, struct error *error); /* NULL if closed */
     char title[64], hint[512];
     char typed[PROMPT_SIZE];
@@ -19,7 +19,7 @@ struct prompt {
     struct error fault;
 };
 
-/* Gives the prompt, for the caller to fill in the rest. */
+/* Returns the prompt, so that the caller can set its hint and other members. */
 struct prompt *prompt_open(struct ui *ui, const char *title,
                            bool (*accept)(struct pane *pane, const char *text,
                                           struct error *error));

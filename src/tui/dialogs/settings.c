@@ -17,39 +17,39 @@ struct proposal {
     struct path paths[MOST_PATHS];
 };
 
-/* A preset's name is no file, and stays. False if the result does not fit. */
-static bool anchor(const char *text, bool is_list, struct path *anchored)
+/* Makes paths absolute, and leaves what is no file (a preset). False if the result is too long. */
+static bool make_absolute(const char *text, bool is_list, struct path *absolute)
 {
-    anchored->text[0] = '\0';
+    absolute->text[0] = '\0';
     for (bool is_last = false; !is_last; text++) {
         const size_t length = is_list ? plugin_path_length(text) : strlen(text);
         struct path typed, real;
         text_format(typed.text, sizeof typed.text, "%.*s", (int)length, text);
         text += length;
         is_last = !*text;
-        text_append(anchored->text, sizeof anchored->text, "%s%s",
+        text_append(absolute->text, sizeof absolute->text, "%s%s",
                     *typed.text != '/' && realpath(typed.text, real.text) ? real.text : typed.text,
                     is_last ? "" : ",");
     }
-    return strlen(anchored->text) + 1 < sizeof anchored->text;
+    return strlen(absolute->text) + 1 < sizeof absolute->text;
 }
 
-/* The next start may be in another folder. */
-static void anchor_paths(struct proposal *proposal)
+/* The program may next be started in another folder. */
+static void make_paths_absolute(struct proposal *proposal)
 {
     for (size_t i = 0; i < option_count && proposal->path_count < MOST_PATHS; i++) {
         const char **const text = &proposal->line.given[i];
         const bool is_theme = *text && strcmp(option_table[i].name, "--theme") == 0;
         const bool is_path = is_theme ? theme_is_path(*text) : option_takes_path(&option_table[i]);
-        struct path *const anchored = &proposal->paths[proposal->path_count];
-        if (*text && is_path && anchor(*text, option_table[i].repeats, anchored)) {
-            *text = anchored->text;
+        struct path *const absolute = &proposal->paths[proposal->path_count];
+        if (*text && is_path && make_absolute(*text, option_table[i].repeats, absolute)) {
+            *text = absolute->text;
             proposal->path_count++;
         }
     }
 }
 
-/* Of a view's options, those that were set and are in force. */
+/* Takes those of the view's options that were set and are in force. */
 static void propose(const struct ui *ui, size_t kind, struct proposal *proposal)
 {
     const struct pane *const pane = ui_leading_pane(ui);
@@ -65,7 +65,7 @@ static void propose(const struct ui *ui, size_t kind, struct proposal *proposal)
     line_set(line, "--no-mouse", kind == SAVE_ALL && ui->options->no_mouse ? "" : NULL);
     line_set(line, "--theme",
              *ui->preferences.choice.text ? ui->preferences.choice.text : "default");
-    anchor_paths(proposal);
+    make_paths_absolute(proposal);
 }
 
 static const char *path_of(const struct ui *ui)
@@ -84,10 +84,7 @@ static void draw(const struct canvas *canvas, struct ui *ui)
     struct proposal proposal;
     propose(ui, ui->dialog.row, &proposal);
     char words[1024] = "", remark[1024], all[64];
-    for (size_t i = 0; i < option_count; i++)
-        if (proposal.line.given[i])
-            text_append(words, sizeof words, "%s%s%s ", option_table[i].name,
-                        option_table[i].argument ? " " : "", proposal.line.given[i]);
+    line_describe(&proposal.line, FOR_UI, words, sizeof words);
     const bool has_failed = *ui->dialog.fault.message;
     if (has_failed)
         text_copy(remark, sizeof remark, ui->dialog.fault.message);
@@ -118,7 +115,8 @@ static void press(struct ui *ui, int key)
     struct proposal proposal;
     propose(ui, dialog->row, &proposal);
     if (!*path_of(ui)) {
-        error_format(&dialog->fault, "there is no home to save in: set HOME or XDG_CONFIG_HOME");
+        error_format(&dialog->fault,
+                     "there is no home folder to save in: set HOME or XDG_CONFIG_HOME");
     } else if (settings_write(path_of(ui), &proposal.line,
                               dialog->row == SAVE_THEME ? "--theme" : NULL, ui_listener(ui),
                               &dialog->fault)) {

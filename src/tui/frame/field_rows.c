@@ -4,7 +4,7 @@
 
 #include "base/sizes.h"
 
-/* How much room a row may take. At the least, a word goes without its name. */
+/* From the narrowest, in which a self-explanatory value has no label, to the widest. */
 enum spacing { SPACING_BARE, SPACING_TIGHT, SPACING_LOOSE, SPACING_FULL_NAMES };
 
 struct row {
@@ -47,7 +47,7 @@ static void draw_item(const struct canvas *canvas, int x, const struct item *ite
     canvas_mark(canvas, (struct rect){x, 0, item_width(item, spacing) - 1, 1}, HIT_FIELD,
                 item->place);
     x = canvas_text(canvas, x, 0, STYLE_TEXT, label) + (spacing >= SPACING_LOOSE);
-    x -= !*label; /* a bare word's bracket takes the gap before it */
+    x -= !*label; /* without a label, the bracket takes the gap */
     if (has_focus)
         canvas_print(canvas, x, 0, STYLE_ACCENT | STYLE_REVERSE | STYLE_BOLD, "[%s]",
                      item->value.text);
@@ -77,7 +77,7 @@ static void draw_row(const struct canvas *canvas, const struct row *row)
     }
 }
 
-/* One of a field's own choices says what it is. "all 10" or "none" does not. */
+/* A named choice such as "bf16" explains itself. "all 10" or "none" does not. */
 static bool is_word(const struct pane *pane, const struct field *field)
 {
     const struct choices choices = field_choices(pane, field);

@@ -9,7 +9,7 @@ static int width_of(const struct action *action)
     return canvas_text_width(action->footer.key) + 1 + canvas_text_width(action->footer.name) + GAP;
 }
 
-/* By rank, passing over those that do not fit. Rank 0 always shows. */
+/* Chooses actions by rank, skipping those that do not fit. Rank 0 is always shown. */
 static void choose(const struct action_list *list, int room, bool *is_shown)
 {
     for (int rank = 0; rank <= LAST_RANK; rank++) {

@@ -1,4 +1,4 @@
-/* What surrounds every view. Each part fills the canvas that it is given, whatever its size. */
+/* The header, fields and footer around every view. Each fills a canvas of any size. */
 #ifndef TUI_FRAME_FRAME_H
 #define TUI_FRAME_FRAME_H
 

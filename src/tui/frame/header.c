@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "report/remarks.h"
+#include "report/wording.h"
 
 enum { GAP = 2, STATUS_WIDTH = 34, COOLING_WIDTH = 43, NAME_WIDTH = 10, ROOM_FOR_NOTES = 30 };
 
@@ -83,7 +84,7 @@ static int draw_badge(const struct canvas *canvas, int x, struct badge status)
                                   : x;
 }
 
-/* Of the view that is measuring, even while another is shown. */
+/* Shows the status of the view that is measuring, even while another is on screen. */
 static int draw_status(const struct canvas *canvas, int x, const struct ui *ui)
 {
     const struct remark countdown = countdown_of(ui);
@@ -106,7 +107,7 @@ static int tabs_width(void)
     return width;
 }
 
-/* A file or a load has the tab of the view whose place it takes. */
+/* The File and Load views use the tab of the view that they replace. */
 static const struct view *view_at(const struct ui *ui, size_t index)
 {
     if (views[index]->key == ui->shown->view->key)
@@ -114,7 +115,7 @@ static const struct view *view_at(const struct ui *ui, size_t index)
     return ui->panes[index] ? ui->panes[index]->view : views[index];
 }
 
-/* Where room is short, the tabs close up, and then only the shown one has its name. */
+/* In a narrow window the tabs lose their gaps, and then all but the shown one their names. */
 static int draw_tabs(const struct canvas *canvas, const struct ui *ui)
 {
     const bool is_cooling = *countdown_of(ui).text;
@@ -171,7 +172,7 @@ static void draw_notes(const struct canvas *room, const struct ui *ui)
     int end = room->width;
     if (unread > 0) {
         text_format(text, sizeof text, room->width > ROOM_FOR_NOTES ? "! %zu warning%s" : "! %zu",
-                    unread, unread == 1 ? "" : "s");
+                    unread, plural(unread));
         end = add_note(room, end, STYLE_WARNING | STYLE_BOLD, text);
         canvas_mark(room, (struct rect){end, 0, room->width, 1}, HIT_KEY, '!');
     }

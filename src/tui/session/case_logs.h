@@ -8,10 +8,10 @@
 /* Zeroed means that there are none. */
 struct case_logs {
     struct exporter *files[EXPORT_FORMAT_COUNT];
-    struct error lost_rows; /* why one last missed a case, or empty */
+    struct error lost_rows; /* why a write last failed, or empty */
 };
 
-/* Opens, replaces or closes files as the options now ask. One that is refused stays as it was. */
+/* Opens, replaces or closes files to match the options. On failure, that file is unchanged. */
 bool case_logs_follow(struct case_logs *logs, struct ui *ui, const struct options *options,
                       struct error *error);
 

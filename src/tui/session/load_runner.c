@@ -4,7 +4,7 @@
 static void clear_cpus(const struct ui *ui, struct engine *engine)
 {
     if (ui->measuring)
-        ui->host.abandon(ui->host.context, ui->measuring);
+        ui->backend.abandon(ui->backend.context, ui->measuring);
     engine_cancel(engine);
 }
 

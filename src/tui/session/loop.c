@@ -20,10 +20,10 @@ enum {
     FOLLOW_MS = 500,
     CELLS_A_MS = 22,
     MOST_EMPTY_READS = 8,
-    MOST_INPUTS = 4096 /* as many as a terminal holds */
+    MOST_INPUTS = 4096 /* the size of a terminal's input buffer */
 };
 
-/* How soon the screen must catch up. */
+/* How soon the screen must be redrawn. */
 enum staleness { FRESH, STALE_BY_NEXT_FRAME, STALE_NOW };
 
 struct loop {
@@ -47,11 +47,11 @@ bool loop_open_signals(int *descriptor, struct error *error)
 
 static void drop_input(struct loop *loop)
 {
-    terminal_drop_input(loop->terminal, loop->paste.is_open ? paste_patience_ms(&loop->paste) : 0);
+    terminal_drop_input(loop->terminal, loop->paste.is_open ? paste_timeout_ms(&loop->paste) : 0);
     loop->paste = (struct paste){0};
 }
 
-/* SIGPIPE and SIGXFSZ come with a failed write, which says why by itself. */
+/* SIGPIPE and SIGXFSZ are ignored, since the write that failed reports its own error. */
 static void take_signals(struct loop *loop)
 {
     for (int number; !loop->has_ended && (number = signals_take(loop->signals)) != 0;) {
@@ -68,7 +68,7 @@ static void take_signals(struct loop *loop)
     }
 }
 
-/* A click is for what the keys before it have left on the screen. */
+/* Earlier keys may have changed the screen, so redraw before finding what was clicked. */
 static void take_input(struct loop *loop, struct input input)
 {
     struct ui *const ui = &loop->session->ui;
@@ -86,7 +86,7 @@ static void take_input(struct loop *loop, struct input input)
     session_follow(loop->session);
 }
 
-/* False after a key that sends a signal, which drops the rest as it does in a terminal. */
+/* Returns false after a key that sends a signal: like a terminal, it drops the rest. */
 static bool take_inputs(struct loop *loop, const struct input *inputs, size_t count)
 {
     for (size_t i = 0; i < count && !loop->has_ended; i++) {
@@ -100,7 +100,7 @@ static bool take_inputs(struct loop *loop, const struct input *inputs, size_t co
     return !loop->has_ended;
 }
 
-/* Input that stays ready and yields no key is at its end: the terminal has gone. */
+/* Input that is always readable but yields no key means that the terminal has gone. */
 static void take_keys(struct loop *loop)
 {
     struct input inputs[MOST_INPUTS];
@@ -114,7 +114,7 @@ static void take_keys(struct loop *loop)
     loop->has_ended |= loop->empty_reads >= MOST_EMPTY_READS;
 }
 
-/* A lone case's new phase and first samples show at once; other news waits for its frame. */
+/* A single case's new phase and first samples are drawn at once, and the rest at the next frame. */
 static void take_news(struct loop *loop)
 {
     const struct pane *const pane = loop->session->ui.shown;
@@ -140,8 +140,7 @@ static int ms_left(int64_t begun_at, int period_ms)
     return since_ms < period_ms ? period_ms - (int)since_ms : 0;
 }
 
-/* A frame costs time and bytes by its cells. Many cases change less between frames than one does.
- */
+/* Larger screens cost more to draw, and views of many cases change less, so both redraw slower. */
 static int frame_ms(const struct loop *loop)
 {
     const struct canvas *const canvas = terminal_canvas(loop->terminal);
@@ -155,15 +154,15 @@ static int ms_to_next_frame(const struct loop *loop)
     return ms_left(loop->drawn_at, frame_ms(loop));
 }
 
-static int ms_to_next_look(const struct loop *loop)
+static int ms_to_next_file_poll(const struct loop *loop)
 {
     return loop->session->ui.file->is_behind ? 0 : ms_left(loop->followed_at, FOLLOW_MS);
 }
 
-/* Its cases are numbered anew, so the screen must catch up before a click. */
+/* A change renumbers the cases, so the screen must be redrawn before the next click. */
 static void follow_file(struct loop *loop)
 {
-    if (!ui_follows_file(&loop->session->ui) || ms_to_next_look(loop) > 0)
+    if (!ui_follows_file(&loop->session->ui) || ms_to_next_file_poll(loop) > 0)
         return;
     loop->followed_at = clock_now(&system_clock);
     if (ui_read_file(&loop->session->ui))
@@ -191,7 +190,7 @@ static bool draw_if_due(struct loop *loop, struct error *error)
 
 static int ms_to_end_of_paste(const struct loop *loop)
 {
-    return ms_left(loop->typed_at, paste_patience_ms(&loop->paste));
+    return ms_left(loop->typed_at, paste_timeout_ms(&loop->paste));
 }
 
 static void end_silent_paste(struct loop *loop)
@@ -211,7 +210,7 @@ static int wait_ms(const struct loop *loop)
     if (ui_follows_plugins(&loop->session->ui))
         return FRAME_MS;
     if (ui_follows_file(&loop->session->ui))
-        return ms_to_next_look(loop);
+        return ms_to_next_file_poll(loop);
     return follows_sensors(&loop->session->ui) ? FRAME_MS : -1;
 }
 
@@ -236,7 +235,7 @@ static bool take_events(struct loop *loop, struct error *error)
         loop->staleness = STALE_NOW;
     }
     follow_file(loop);
-    /* Keys wait for the next turn, since a stop may have left them to the shell. */
+    /* After Ctrl-Z the shell may have read the keys, so poll again before reading them. */
     if (sources[SIGNALS].revents)
         take_signals(loop);
     else if (sources[KEYS].revents & ~POLLIN)
@@ -255,12 +254,12 @@ bool loop_run(struct session *session, const struct theme *theme, int signals, i
     if (!loop.terminal)
         return false;
     session_follow(session);
-    bool is_well = true;
-    while (is_well && !loop.has_ended)
-        is_well = draw_if_due(&loop, error) && take_events(&loop, error);
+    bool is_ok = true;
+    while (is_ok && !loop.has_ended)
+        is_ok = draw_if_due(&loop, error) && take_events(&loop, error);
     drop_input(&loop);
     session_finish(session);
     terminal_close(loop.terminal);
     *fatal_signal = loop.fatal_signal;
-    return is_well;
+    return is_ok;
 }

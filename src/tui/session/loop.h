@@ -1,10 +1,11 @@
+/* The screen's event loop: keys, signals, results and redrawing. */
 #ifndef TUI_SESSION_LOOP_H
 #define TUI_SESSION_LOOP_H
 
 #include "tui/session/session.h"
 #include "tui/theme/theme.h"
 
-/* Blocks the signals that the loop answers. */
+/* Blocks the signals that the loop handles, and opens a descriptor to read them from. */
 bool loop_open_signals(int *descriptor, struct error *error);
 
 /*

@@ -45,7 +45,7 @@ static bool read_workers(struct session *session)
     return has_news;
 }
 
-/* A case that the user steps past is dropped, unless it was watched and so could not end. */
+/* Stopped cases are logged only with `logs_all`, or if watched: those have no other end. */
 static void stop_cases(struct session *session, bool logs_all)
 {
     struct pane *const pane = session->ui.measuring;
@@ -72,7 +72,10 @@ static bool use_engine(struct session *session, const struct engine_config *conf
 {
     if (session->pool && worker_pool_serves(session->pool, config))
         return true;
-    /* An engine takes the CPUs of the thread that opens it, and then moves that thread aside. */
+    /*
+     * An engine uses the CPUs of the thread that opens it, and the last engine narrowed this
+     * thread's.
+     */
     cpu_set_t aside = session->cpus;
     sched_getaffinity(0, sizeof aside, &aside);
     sched_setaffinity(0, sizeof session->cpus, &session->cpus);
@@ -101,7 +104,7 @@ static bool prepare(void *context, const struct options *common, const struct op
                     struct error *error)
 {
     struct session *const session = context;
-    struct engine_config config = own ? worker_pool_config(common, own) : session->pool->config;
+    struct engine_config config = own ? worker_pool_config(own) : session->pool->config;
     config.sysroot = common->engine.sysroot;
     config.sensor = common->engine.sensor;
     return use_engine(session, &config, error) &&
@@ -136,10 +139,10 @@ static void open_stores(struct session *session)
 
 bool session_open(struct session *session, const struct options *options, struct error *error)
 {
-    const struct engine_config config = worker_pool_config(options, options);
+    const struct engine_config config = worker_pool_config(options);
     sched_getaffinity(0, sizeof session->cpus, &session->cpus);
     session->ui.options = options;
-    session->ui.host = (struct host){session, prepare, abandon};
+    session->ui.backend = (struct ui_backend){session, prepare, abandon};
     if (!use_engine(session, &config, error))
         return false;
     open_stores(session);

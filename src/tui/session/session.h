@@ -28,10 +28,10 @@ void session_finish(struct session *session);
 /* Fails if a log has missed a case. */
 bool session_close(struct session *session, struct error *error);
 
-/* It changes when options ask for another device, or other workers or sensors. */
+/* The engine is replaced when options ask for another device, other workers or other sensors. */
 struct engine *session_engine(const struct session *session);
 
-/* Has the engine do what the screen's state now asks for. Call it after each key. */
+/* Starts, pauses and stops cases to match the screen's state. Call it after each key. */
 void session_follow(struct session *session);
 
 /* Takes the engine's news into the screen's state. Returns true if there was any. */

@@ -6,12 +6,11 @@
 #include "base/sizes.h"
 #include "base/text.h"
 
-struct engine_config worker_pool_config(const struct options *common, const struct options *own)
+struct engine_config worker_pool_config(const struct options *options)
 {
-    struct engine_config config = own->engine;
-    config.workers = size_min(config.workers, plan_count(&own->plan));
-    config.sysroot = common->engine.sysroot;
-    config.sensor = common->engine.sensor;
+    struct engine_config config = options->engine;
+    config.workers = size_min(config.workers, plan_count(&options->plan));
+
     return config;
 }
 

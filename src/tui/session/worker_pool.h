@@ -13,10 +13,10 @@ struct worker_pool {
     struct case_runner *runner;
 };
 
-/* The engine that a view's options need, with the sensors of the common ones. */
-struct engine_config worker_pool_config(const struct options *common, const struct options *own);
+/* The engine that these options need: it has no more workers than cases. */
+struct engine_config worker_pool_config(const struct options *options);
 
-/* False also for threads that the engine cannot have, so that worker_pool_open() says why. */
+/* True if the pool can be reused. Too many threads give false, so that opening one says why. */
 bool worker_pool_serves(const struct worker_pool *pool, const struct engine_config *config);
 
 struct worker_pool *worker_pool_open(const struct engine_config *config, struct error *error);

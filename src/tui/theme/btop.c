@@ -14,7 +14,7 @@
 
 enum { BACKGROUND, TEXT, TITLE, KEY, DIVIDER, COOL, WARM, HOT };
 
-/* Those above, and then the others that the variants may take. */
+/* The keys of the enum above, then the others that variants may take their colours from. */
 static const char *const keys[] = {
     "main_bg",
     "main_fg",
@@ -92,7 +92,7 @@ static void set_role(struct colour *role, struct colour colour, struct colour ba
         *role = legible(colour, background, contrast);
 }
 
-/* Each takes the colour farthest from the text's and the earlier ones', while new ones last. */
+/* Each variant gets the colour farthest from the text's and the earlier variants', if distinct. */
 static void choose_variants(const struct btop_theme *btop, struct colour background,
                             struct theme *theme)
 {
@@ -115,7 +115,7 @@ static void choose_variants(const struct btop_theme *btop, struct colour backgro
     }
 }
 
-/* Along the temperatures' gradient, which has been made legible. */
+/* Heat colours follow btop's temperature gradient. */
 static void choose_heat(struct colour background, struct theme *theme)
 {
     const struct colour *const roles = theme->roles;
@@ -128,7 +128,7 @@ static void choose_heat(struct colour background, struct theme *theme)
     }
 }
 
-/* A theme without a background is made for a terminal on which its text reads. */
+/* Without a background, assume whichever of black and white suits the text. */
 void btop_apply(const struct btop_theme *btop, struct theme *theme)
 {
     if (!btop->has_lines)

@@ -1,4 +1,4 @@
-/* btop's themes, whose colours are for its own boxes and graphs, as ours. */
+/* Converts btop's theme files to our styles. */
 #ifndef TUI_THEME_BTOP_H
 #define TUI_THEME_BTOP_H
 
@@ -15,7 +15,7 @@ struct btop_theme {
 /* True for a line such as `theme[main_fg]="#cc"`. */
 bool btop_owns(const struct ini_line *line);
 
-/* A key that has no use here is fine, since btop gains keys over time. */
+/* Unknown keys are accepted, since btop adds keys over time. */
 bool btop_take(struct btop_theme *btop, const struct ini_line *line, struct error *error);
 
 /* Colours that would be hard to read as text are moved away from the background. */

@@ -1,3 +1,4 @@
+/* Colours: parsing, contrast, and the nearest entry in a terminal's palette. */
 #ifndef TUI_THEME_COLOUR_H
 #define TUI_THEME_COLOUR_H
 

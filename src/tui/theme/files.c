@@ -25,7 +25,7 @@ bool theme_is_path(const char *choice)
 
 enum { USERS, OURS, LISTED_FOLDERS, FOLDER_COUNT = LISTED_FOLDERS + 3 };
 
-/* Those after the listed ones are btop's. It is empty where there is no home. */
+/* Folders after LISTED_FOLDERS are btop's. The path is empty if it needs a home and has none. */
 static struct path folder_at(size_t index)
 {
     static const char *const systems[] = {"/usr/local/share/btop/themes", "/usr/share/btop/themes"};
@@ -50,7 +50,7 @@ struct catalogue {
     } entries[MAX_THEMES];
 };
 
-/* A name that is there already stays as it is. */
+/* The first folder to have a name wins. */
 static void add_entry(struct catalogue *catalogue, const char *file, size_t folder)
 {
     if (!has_extension(file) || strlen(file) - strlen(EXTENSION) >= THEME_NAME_SIZE)

@@ -1,3 +1,4 @@
+/* Finds themes by name or path. */
 #ifndef TUI_THEME_FILES_H
 #define TUI_THEME_FILES_H
 

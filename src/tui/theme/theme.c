@@ -21,7 +21,7 @@ static bool take_role(const struct ini_line *line, struct theme *theme, struct e
                         error);
 }
 
-/* Lines of ours go last, so that one can change a role of a btop theme. */
+/* Our own lines are applied last, so that they can override a btop theme. */
 static void take_lines(const struct ini_file *file, const char *path, struct theme *theme,
                        struct listener listener)
 {

@@ -1,3 +1,4 @@
+/* A colour for each style, and the file that sets them. */
 #ifndef TUI_THEME_THEME_H
 #define TUI_THEME_THEME_H
 

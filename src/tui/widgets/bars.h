@@ -1,3 +1,4 @@
+/* Bars, meters and sparklines. */
 #ifndef TUI_WIDGETS_BARS_H
 #define TUI_WIDGETS_BARS_H
 

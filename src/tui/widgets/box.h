@@ -1,3 +1,4 @@
+/* The frame and title around a panel. */
 #ifndef TUI_WIDGETS_BOX_H
 #define TUI_WIDGETS_BOX_H
 

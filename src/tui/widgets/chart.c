@@ -35,7 +35,7 @@ static struct scale fit(const struct chart_axis *axis, double least, double most
                           false, axis->format};
 }
 
-/* The axis across reaches points that have no value yet. False if none has. */
+/* The x axis also covers points that have no value yet. False if no point has one. */
 static bool find_scales(const struct chart *chart, struct plot *plot)
 {
     struct point least = {NAN, NAN}, most = least;
@@ -110,7 +110,7 @@ static int from_the_top(const void *left, const void *right)
     return a->value == b->value ? (int)(a->series - b->series) : 1 - 2 * (a->value > b->value);
 }
 
-/* In the order of the lines' ends, each as near to its own as the others let it. */
+/* Writes each series' name as near to the end of its line as the other names allow. */
 static void draw_names(const struct canvas *margin, const struct plot *plot,
                        const struct chart *chart)
 {

@@ -14,7 +14,7 @@ struct chart_axis {
         CHART_LINEAR,
         CHART_FROM_ZERO,
     } kind;
-    const char *name; /* across, it goes at the axis's end; down, it is the box's title */
+    const char *name; /* the x axis's label, or for y the box's title */
 };
 
 struct chart_series {

@@ -4,27 +4,27 @@
 
 #include "tui/widgets/bars.h"
 
-/* A bin's samples: spread evenly, or as a triangle, which sums flat over a comb of any pitch. */
-struct heap {
+/* How a bin's samples are spread: evenly, or as a triangle, which smooths out clock ticks. */
+struct spread {
     double middle, reach;
     bool is_triangle;
 };
 
-static double share_below(struct heap heap, double value)
+static double share_below(struct spread spread, double value)
 {
-    const double offset = fmin(fmax((value - heap.middle) / heap.reach, -1), 1);
-    return 0.5 + (heap.is_triangle ? offset * (1 - fabs(offset) / 2) : offset / 2);
+    const double offset = fmin(fmax((value - spread.middle) / spread.reach, -1), 1);
+    return 0.5 + (spread.is_triangle ? offset * (1 - fabs(offset) / 2) : offset / 2);
 }
 
-static void add_heap(struct density *density, const struct scale *scale, struct heap heap,
-                     double samples)
+static void add_spread(struct density *density, const struct scale *scale, struct spread spread,
+                       double samples)
 {
-    const int first = scale_step(scale, heap.middle - heap.reach, density->width);
-    const int last = scale_step(scale, heap.middle + heap.reach, density->width);
+    const int first = scale_step(scale, spread.middle - spread.reach, density->width);
+    const int last = scale_step(scale, spread.middle + spread.reach, density->width);
     double placed = 0;
     for (int x = first; x <= last; x++) {
         const double share =
-            x == last ? 1 : share_below(heap, scale_value(scale, (x + 1.0) / density->width));
+            x == last ? 1 : share_below(spread, scale_value(scale, (x + 1.0) / density->width));
         density->samples[x] += samples * (share - placed);
         placed = share;
     }
@@ -39,12 +39,12 @@ void density_rebin(struct density *density, const struct histogram_digest *diges
     for (size_t i = 0; i < digest->count; i++) {
         const double low = (double)digest->bins[i].low, high = (double)digest->bins[i].high;
         const bool is_narrow = high - low < resolution;
-        const struct heap heap = {(low + high) / 2, is_narrow ? resolution : (high - low) / 2,
-                                  is_narrow};
-        if (heap.middle > scale->high)
+        const struct spread spread = {(low + high) / 2, is_narrow ? resolution : (high - low) / 2,
+                                      is_narrow};
+        if (spread.middle > scale->high)
             density->beyond += digest->bins[i].samples;
         else
-            add_heap(density, scale, heap, (double)digest->bins[i].samples);
+            add_spread(density, scale, spread, (double)digest->bins[i].samples);
     }
 }
 

@@ -1,3 +1,4 @@
+/* Draws a latency histogram. */
 #ifndef TUI_WIDGETS_DENSITY_H
 #define TUI_WIDGETS_DENSITY_H
 
@@ -13,7 +14,7 @@ struct density {
 
 /*
  * Shares each bin among the columns that it overlaps. Bins narrower than `resolution` are widened
- * to it, so that the clock's ticks do not show as a comb.
+ * to it, so that the clock's ticks do not show as spikes.
  */
 void density_rebin(struct density *density, const struct histogram_digest *digest,
                    const struct scale *scale, double resolution, int width);
@@ -21,8 +22,7 @@ void density_rebin(struct density *density, const struct histogram_digest *diges
 /* The line that empty columns show. Draw it first. */
 void density_floor(const struct canvas *canvas);
 
-/* The tallest column all but fills the canvas. It covers what lies behind only where it has bars.
- */
+/* The tallest column nearly fills the canvas. Cells without a bar are left as they are. */
 void density_draw(const struct canvas *canvas, const struct density *density, unsigned style);
 
 /* The same in a faint shade, to lie behind another. */

@@ -1,14 +1,14 @@
-/* An estimate's interval on one row, against the mark that it has to clear. */
+/* Draws a confidence interval on one row, against a threshold. */
 #ifndef TUI_WIDGETS_INTERVAL_H
 #define TUI_WIDGETS_INTERVAL_H
 
 #include "tui/widgets/scale.h"
 #include "tui/widgets/table_view.h"
 
-/* For shares: it holds 0, and ends on multiples of `step`. */
+/* A scale for fractions that includes 0, and ends on multiples of `step`. */
 struct scale interval_scale(double least, double most, double step);
 
-/* Good if all of it is over the mark, plain if none is, and else a warning. */
+/* Good if the whole interval is above `mark`, plain if none of it is, or else a warning. */
 unsigned interval_style(struct estimate estimate, double mark);
 
 /* A change in that style, marked if it may be zero. */

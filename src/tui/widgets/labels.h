@@ -1,4 +1,4 @@
-/* Text on a plot, where it hides nothing. */
+/* Places labels on the blank parts of a plot. */
 #ifndef TUI_WIDGETS_LABELS_H
 #define TUI_WIDGETS_LABELS_H
 

@@ -33,8 +33,7 @@ int paragraph_draw(const struct canvas *canvas, int y, unsigned style, const cha
 int paragraph_labelled(const struct canvas *canvas, int y, int indent, struct styled label,
                        struct styled text)
 {
-    const struct canvas rest =
-        canvas_part(canvas, (struct rect){indent, 0, canvas->width, canvas->height});
+    const struct canvas rest = canvas_columns(canvas, indent, canvas->width);
     canvas_text(canvas, 0, y, label.style, label.text);
     return paragraph_draw(&rest, y, text.style, text.text);
 }
@@ -52,8 +51,7 @@ int paragraph_height(const char *text, int width)
 void paragraph_placeholder(const struct canvas *canvas, const char *text)
 {
     const int x = int_max(0, (canvas->width - canvas_text_width(text)) / 2);
-    const struct canvas part =
-        canvas_part(canvas, (struct rect){x, 0, canvas->width, canvas->height});
+    const struct canvas part = canvas_columns(canvas, x, canvas->width);
     const int y = int_max(0, (part.height - paragraph_height(text, part.width)) / 2);
     paragraph_draw(&part, y, STYLE_FAINT, text);
 }

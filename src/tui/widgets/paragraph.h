@@ -1,3 +1,4 @@
+/* Text wrapped to the width of a canvas. */
 #ifndef TUI_WIDGETS_PARAGRAPH_H
 #define TUI_WIDGETS_PARAGRAPH_H
 

@@ -76,7 +76,7 @@ static struct cell *cell_of(const struct canvas *area, struct dot dot)
     return canvas_at(area, dot.x / DOTS_ACROSS, dot.y / DOTS_DOWN);
 }
 
-/* A cell has one colour, so a dot of another colour starts it afresh. */
+/* A cell has one colour, so a dot of another colour replaces its dots. */
 static void put_dot(const struct canvas *area, struct dot dot, unsigned style)
 {
     const struct cell cell = *cell_of(area, dot);

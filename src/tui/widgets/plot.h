@@ -1,3 +1,4 @@
+/* Line plots in braille dots, with their axes. */
 #ifndef TUI_WIDGETS_PLOT_H
 #define TUI_WIDGETS_PLOT_H
 

@@ -1,3 +1,4 @@
+/* The progress bar. */
 #ifndef TUI_WIDGETS_PROGRESS_H
 #define TUI_WIDGETS_PROGRESS_H
 

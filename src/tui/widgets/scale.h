@@ -1,3 +1,4 @@
+/* Maps values to positions on an axis, and chooses its ticks. */
 #ifndef TUI_WIDGETS_SCALE_H
 #define TUI_WIDGETS_SCALE_H
 
@@ -22,7 +23,7 @@ int scale_step(const struct scale *scale, double value, int count);
 double scale_round_up(double value);
 double scale_round_down(double value);
 
-/* Spans positive values, in logs if they lie far apart. The ends move in steps, to hold still. */
+/* Spans positive values, in logs if they lie far apart. The ends are rounded, to avoid jitter. */
 struct scale scale_of_durations(double least_ns, double most_ns);
 
 /* The first round value above `after`, where about `count` of them are to span the scale. */

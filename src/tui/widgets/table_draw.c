@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "base/text.h"
 #include "tui/widgets/box.h"
 
 enum { MARKER_WIDTH = 1, GAP = 1, WIDEST_GAP = 5 };

@@ -11,7 +11,7 @@
 
 static const char signs[] = "<>=!";
 
-/* NaN if it is no number. One in a column of percentages is a percentage. */
+/* NaN if it is not a number. In a column of percentages, 5 means 5%. */
 static double read_number(const char *text, const struct table_column *column)
 {
     static const struct {

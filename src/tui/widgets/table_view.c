@@ -38,7 +38,7 @@ static void sort(struct table_view *table, const struct table *source)
                 &(struct ordering){table, source});
 }
 
-/* The count if it is not on show. */
+/* Returns the count if the row is filtered out. */
 static size_t place_of(const struct table_view *table, size_t row)
 {
     size_t place = 0;

@@ -28,12 +28,12 @@ struct table_view {
     size_t *order, count, capacity; /* the rows on show */
 };
 
-/* Call this when the rows or the filter have changed, or else the next for one row that has. */
+/* Call table_arrange() when the rows or the filter change, or table_place() when one row does. */
 bool table_arrange(struct table_view *table, const struct table *source, struct error *error);
 void table_place(struct table_view *table, const struct table *source, size_t row);
 void table_free(struct table_view *table);
 
-/* The count if the filter hides it. */
+/* The selected row's position on screen, or `count` if the filter hides it. */
 size_t table_selected_place(const struct table_view *table);
 
 /* Takes INPUT_LIST_KEYS, `s` to sort by the next column, and `S` to reverse. */
@@ -47,7 +47,7 @@ bool table_click(struct table_view *table, const struct table *source, struct hi
 void table_draw(const struct canvas *canvas, const struct table_view *table,
                 const struct table *source);
 
-/* The same in a box that has been drawn, with the marker in its margin. Returns what it took. */
+/* The same in a box that is already drawn, with the marker in its margin. Returns the area used. */
 struct canvas table_draw_in_box(const struct canvas *box, const struct table_view *table,
                                 const struct table *source);
 

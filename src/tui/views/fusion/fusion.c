@@ -46,41 +46,30 @@ void fusion_predict_rest(struct pane *pane)
     arrange(pane);
 }
 
-static size_t count_cases(const void *context)
+static void add_decision(struct pane *pane, const struct case_result *result)
 {
-    const struct pane *const pane = context;
-    return pane->form.options.predict ? 0 : fusion_of(pane)->count;
-}
-
-static void give_case(void *context, size_t index, struct case_spec *spec)
-{
-    const struct case_source cases = fusion_run_cases(&fusion_of(context)->run);
-    cases.give(cases.context, index, spec);
-}
-
-static void take_result(void *context, const struct case_result *result)
-{
-    struct pane *const pane = context;
     struct fusion_state *const state = fusion_of(pane);
-    const struct case_source cases = fusion_run_cases(&state->run);
+
     struct error error;
-    cases.take(cases.context, result);
+
     state->rows[result->index] = (struct fusion_row){
         state->run.last, true, result->variants[0].failed || result->variants[1].failed,
         result->conditions.disturbances};
     if (state->run.last.weighs_merging && !spool_put(&state->spool, result, &error))
-        ui_warn(pane->ui, "A new number of calls would need a rerun: %s", error.message);
+        ui_warn(pane->ui, "Cannot keep this result, so changing --calls will need a rerun: %s",
+                error.message);
     for (size_t i = result->index + 1;
          i < state->count && state->rows[i].fusion.workload == result->workload; i++)
         predict(state, i);
-    if (!state->is_steered)
+    if (!state->user_has_selected)
         state->table.selected = result->index;
     arrange(pane);
 }
 
 static struct case_source cases_of(struct pane *pane)
 {
-    return (struct case_source){pane, count_cases, give_case, take_result};
+    return pane->form.options.predict ? (struct case_source){0}
+                                      : fusion_run_cases(&fusion_of(pane)->run);
 }
 
 static void decide_again(struct pane *pane)
@@ -102,7 +91,9 @@ static bool start(struct pane *pane, struct error *error)
     *state = (struct fusion_state){.run = {&options->plan, options_fusion_rules(options),
                                            &store->history, fusion_store_add, .context = store}};
     if (options->clear)
-        return FAIL(error, "here x clears the history: turn --clear off with o");
+        return FAIL(
+            error,
+            "--clear is for `loraprof fuse`: turn it off with o, and press x to clear the history");
     if (!fusion_check(&options->plan, error))
         return false;
     const size_t count = plan_count(&options->plan);
@@ -123,22 +114,22 @@ static void stop(struct pane *pane)
     table_free(&state->table);
 }
 
-/* A prediction reaches a factor of two in size, so each batch informs the next. */
-static void add_spread(struct option_line *line, const struct options *theirs)
+/* Turns one case into doubling batches. Predictions use sizes within 2x, so each helps the next. */
+static void add_default_cases(struct option_line *line, const struct options *inherited)
 {
     const char *const dim = line_get(line, "--dim");
-    if (!fusion_check(&theirs->plan, &(struct error){""})) {
+    if (!fusion_check(&inherited->plan, &(struct error){""})) {
         line_set(line, "--workload", NULL);
         line_set(line, "--device", NULL);
     }
     line_set(line, "--impl", NULL);
     line_set(line, "--baseline", NULL);
-    if (plan_count(&theirs->plan) > 1)
+    if (plan_count(&inherited->plan) > 1)
         return;
     line_set(line, "--batch", "1..128");
-    if (!theirs->time_given)
-        line_set(line, "--time", FUSION_SPREAD_TIME);
-    if (!theirs->model.layer_count && !theirs->adapter.module_count &&
+    if (!inherited->time_given)
+        line_set(line, "--time", FUSION_DEFAULT_TIME);
+    if (!inherited->model.layer_count && !inherited->adapter.module_count &&
         (!dim || strcmp(dim, option_named("--dim")->fallback) == 0))
         line_set(line, "--dim", "1024");
 }
@@ -204,8 +195,8 @@ static void list_fusable(const struct pane *pane, struct choices *choices)
 static const struct field operation_field = {"workload", "workload", "--workload",
                                              .list = list_fusable};
 static const struct field layer_calls_field = {"calls", "calls per adapter", "--calls",
-                                               &decimal_ladder, .applies = has_layers};
-static const struct field time_field = {"time", "time a case", .option = "--time"};
+                                               &decimal_steps, .applies = has_layers};
+static const struct field time_field = {"time", "time per case", .option = "--time"};
 
 static const struct field *const fields[] = {
     &operation_field, &dim_field,     &rank_field,        &batch_field, &dtype_field,
@@ -221,7 +212,7 @@ static const struct term glossary[] = {
     {"fuse?", "A decision from the prediction alone"},
     {"passes", "Reads and writes of a whole array that fusing saves"},
     {"break-even", "The calls after which a merge has repaid its own time"},
-    {"keeps", "The share of the adapter that is left after a merge and its rounding"},
+    {"keeps", "The share of the adapter that is left after merging and quantising"},
     {"%" UNSURE_MARK, "After a figure: " UNSURE_MEANING},
     {"!", "The machine disturbed this case"},
     {0},
@@ -234,13 +225,14 @@ const struct view fusion_view = {
     .lay_out = lay_out,
     .command = "fuse",
     .options = FOR_FUSE,
-    .adapt = add_spread,
-    .stands_apart = true,
+    .adjust_inherited = add_default_cases,
+    .keeps_own_options = true,
     .state_bytes = sizeof(struct fusion_state),
     .start = start,
     .stop = stop,
     .update = decide_again,
     .cases = cases_of,
+    .case_ended = add_decision,
     .fields = fields,
     .first_focus = &operation_field,
     .actions = fusion_actions,

@@ -1,4 +1,4 @@
-/* What the Fusion view's files share. */
+/* The Fusion view: whether to fuse or merge, for each case. */
 #ifndef TUI_VIEWS_FUSION_FUSION_H
 #define TUI_VIEWS_FUSION_FUSION_H
 
@@ -26,9 +26,9 @@ struct fusion_state {
     struct fusion_run run;
     struct fusion_row *rows; /* one for each of the plan's cases */
     size_t count;
-    struct spool spool; /* the results that a new --calls decides again */
+    struct spool spool; /* saved results, to decide again when --calls changes */
     struct table_view table;
-    bool is_steered; /* otherwise the selection follows the measuring */
+    bool user_has_selected; /* until then, the selection follows the running case */
 };
 
 static inline struct fusion_state *fusion_of(const struct pane *pane)
@@ -36,10 +36,10 @@ static inline struct fusion_state *fusion_of(const struct pane *pane)
     return pane->state;
 }
 
-/* With what has been measured so far, if its case is running. */
+/* Includes what has been measured so far, if its case is running. */
 struct fusion_row fusion_row_at(const struct pane *pane, size_t index);
 
-/* The measurement, or until there is one, a prediction that is no guess. */
+/* The measurement, or else the prediction if any record supports it. */
 struct estimate fusion_estimate(const struct fusion *fusion);
 
 /* Renews the predictions of the cases that have not been measured. */
@@ -53,8 +53,8 @@ void fusion_draw_benefits(const struct canvas *canvas, const struct pane *pane);
 void fusion_draw_predictions(const struct canvas *canvas, const struct pane *pane);
 void fusion_lay_out(struct rect room, size_t decisions, struct rect *places);
 
-/* The cap on a case that lets the view's own spread of sizes end in half a minute or so. */
-#define FUSION_SPREAD_TIME "200ms"
+/* The time limit for a case, so that the view's default cases end in about half a minute. */
+#define FUSION_DEFAULT_TIME "200ms"
 
 extern const struct action fusion_actions[];
 void fusion_click(struct pane *pane, struct hit hit);

@@ -1,17 +1,18 @@
 #include <string.h>
 
+#include "report/wording.h"
 #include "tui/input.h"
 #include "tui/views/fusion/fusion.h"
 
 static void move(struct pane *pane, int key)
 {
     const struct table source = fusion_table_source(pane);
-    fusion_of(pane)->is_steered = true;
+    fusion_of(pane)->user_has_selected = true;
     table_press(&fusion_of(pane)->table, &source, key);
 }
 
 /* To the first case of the next operation, or of the one before. */
-static void turn_operation(struct pane *pane, int key)
+static void step_operation(struct pane *pane, int key)
 {
     struct fusion_state *const state = fusion_of(pane);
     const struct workload *const workload = state->rows[state->table.selected].fusion.workload;
@@ -20,20 +21,20 @@ static void turn_operation(struct pane *pane, int key)
         row = input_cycle(row, state->count, key == ']');
     while (row > 0 && state->rows[row - 1].fusion.workload == state->rows[row].fusion.workload)
         row--;
-    state->is_steered = true;
+    state->user_has_selected = true;
     state->table.selected = row;
 }
 
-/* Live takes its usual time over the case. */
+/* Live uses its own time limit, not this view's short default. */
 static void open_case(struct pane *pane, int key)
 {
     (void)key;
     struct fusion_state *const state = fusion_of(pane);
     const struct fusion *const fusion = &state->rows[state->table.selected].fusion;
     const char *const time = pane_option(pane, "--time");
-    state->is_steered = true;
+    state->user_has_selected = true;
     ui_open_case(pane->ui, fusion->workload, &fusion->problem,
-                 time && strcmp(time, FUSION_SPREAD_TIME) == 0 ? "--time" : NULL);
+                 time && strcmp(time, FUSION_DEFAULT_TIME) == 0 ? "--time" : NULL);
 }
 
 static void toggle_predicting(struct pane *pane, int key)
@@ -50,7 +51,7 @@ static void clear_history(struct pane *pane, int key)
     struct error error;
     if (!ui_is_confirmed(ui)) {
         ui_notify(ui, "Press x again to forget this machine's %zu measurement%s for good.", count,
-                  count == 1 ? "" : "s");
+                  plural(count));
         ui->notice.is_warning = true;
         return;
     }
@@ -64,7 +65,7 @@ static void clear_history(struct pane *pane, int key)
 void fusion_click(struct pane *pane, struct hit hit)
 {
     const struct table source = fusion_table_source(pane);
-    fusion_of(pane)->is_steered = true;
+    fusion_of(pane)->user_has_selected = true;
     if (table_click(&fusion_of(pane)->table, &source, hit))
         open_case(pane, INPUT_ENTER);
 }
@@ -73,13 +74,13 @@ const struct action fusion_actions[] = {
     {{INPUT_LIST_KEYS}, "Up Down k j", "Select a decision", {"Up/Down", "Select", 5}, .run = move},
     {{']', '['},
      "[ ]",
-     "Go to the operation before, or the next",
+     "Go to the previous operation, or the next",
      {"[ ]", "Operation", 2},
-     .run = turn_operation},
+     .run = step_operation},
     {{INPUT_ENTER}, "Enter", "Open the case in Live", {"Enter", "Open", 1}, .run = open_case},
     {{'p'},
      "p",
-     "Only predict, from the history; or measure again",
+     "Switch between predicting from the history and measuring",
      {"p", "Predict", 1},
      .run = toggle_predicting},
     {{'x'}, "x", "Clear the history, after asking", {"x", "Forget", 4}, .run = clear_history},

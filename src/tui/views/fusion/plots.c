@@ -39,7 +39,7 @@ static void reach(struct scale *sizes, double size)
     sizes->high = fmax(sizes->high, size * SIZE_MARGIN);
 }
 
-/* So that the axis holds still while the cases come in. */
+/* Covers every planned size, so that the axis does not move as results come in. */
 static struct scale planned_sizes(const struct fusion_state *state, const struct workload *workload)
 {
     struct scale sizes = {NAN, NAN, true, NULL};
@@ -72,7 +72,7 @@ void fusion_draw_benefits(const struct canvas *canvas, const struct pane *pane)
                &(struct chart){
                    {units_count, CHART_LOGARITHMIC, "size"},
                    {format_tick, CHART_FROM_ZERO, title},
-                   .note = count > 0 ? "● history  ■ selected" : "no sure history yet",
+                   .note = count > 0 ? "● history  ■ selected" : "no reliable history yet",
                    .series_count = count > 0 ? 4 : 0,
                    .series = {{"threshold", STYLE_WARNING, curves.threshold, LINE_POINTS, true, 0},
                               {"predicted", STYLE_FAINT, curves.predicted, LINE_POINTS, true, 0},
@@ -81,7 +81,7 @@ void fusion_draw_benefits(const struct canvas *canvas, const struct pane *pane)
                });
 }
 
-/* The very predictions that the track record counts. */
+/* Plots the same predictions that the median error is computed from. */
 void fusion_draw_predictions(const struct canvas *canvas, const struct pane *pane)
 {
     const struct fusion_history *const history = fusion_of(pane)->run.history;
@@ -103,8 +103,8 @@ void fusion_draw_predictions(const struct canvas *canvas, const struct pane *pan
     const struct point exact[] = {{least, least}, {most, most}};
     char note[64] = "";
     if (accuracy.predictions > 0)
-        text_format(note, sizeof note, "last %zu: median error %.1f points", accuracy.predictions,
-                    100 * accuracy.median_error);
+        text_format(note, sizeof note, "last %zu: median error %.1f %% points",
+                    accuracy.predictions, 100 * accuracy.median_error);
     chart_draw(canvas,
                &(struct chart){
                    {format_tick, CHART_LINEAR, "predicted"},

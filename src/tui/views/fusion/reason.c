@@ -62,14 +62,14 @@ static int draw_figures(const struct canvas *inside, int y, const struct fusion 
     if (records == 0)
         text_append(text, sizeof text, ", a guess");
     else
-        text_append(text, sizeof text, ", from %zu record%s", records, records == 1 ? "" : "s");
+        text_append(text, sizeof text, ", from %zu record%s", records, plural(records));
     y = draw_fact(inside, y, "predicted", STYLE_TEXT, text);
     text_format(text, sizeof text, "%s; fusing saves %u passes",
                 units_percent(fusion->threshold).text, fusion->passes_saved);
     return draw_fact(inside, y, "threshold", STYLE_TEXT, text);
 }
 
-/* Only whole sentences. */
+/* Draws the reasons that fit whole. */
 static void draw_evidence(const struct canvas *inside, int y, const struct fusion *fusion)
 {
     for (size_t i = 0; i < fusion->decision.reason_count; i++) {

@@ -10,7 +10,7 @@
 #define LEAST_SHOWN (-0.4) /* a benefit has no lower bound */
 #define SCALE_STEP 0.2
 
-enum { FIGURES_WIDTH = 104 }; /* beyond it, all goes to the gauge */
+enum { FIGURES_WIDTH = 104 }; /* any further width goes to the gauge */
 
 enum { OPERATION, SHAPE, SIZE, DECISION, PREDICTED, MEASURED, THRESHOLD, PASSES, GAUGE, COLUMNS };
 
@@ -26,54 +26,46 @@ static const struct table_column columns[COLUMNS] = {
     [GAUGE] = {"", 1, 2, .is_text = true},
 };
 
-static unsigned choice_style(enum choice choice)
+static struct table_cell decision_cell(const struct pane *pane, const struct fusion_row *row,
+                                       size_t index)
 {
     static const unsigned styles[] = {[CHOICE_FUSE] = STYLE_GOOD,
                                       [CHOICE_SEPARATE] = STYLE_TEXT,
                                       [CHOICE_MERGE] = STYLE_ACCENT,
                                       [CHOICE_UNDECIDED] = STYLE_WARNING};
-    return styles[choice];
-}
-
-static struct table_cell decision_cell(const struct pane *pane, const struct fusion_row *row,
-                                       size_t index)
-{
     const enum choice choice = row->fusion.choice;
-    struct table_cell cell = {choice, STYLE_FAINT, ""};
     if (case_queue_is_running(&pane->queue, index))
         return (struct table_cell){NAN, STYLE_ACCENT, "measuring"};
     if (row->has_failed)
         return (struct table_cell){NAN, STYLE_BAD, "failed"};
     if (!row->is_measured && choice == CHOICE_UNDECIDED)
-        return (struct table_cell){NAN, STYLE_FAINT, ""};
-    if (row->is_measured)
-        cell.style = choice_style(choice) | STYLE_BOLD;
-    text_format(cell.text, sizeof cell.text, "%s%s%s", choice_name(choice),
-                row->is_measured ? "" : "?", row->disturbances ? " !" : "");
-    return cell;
+        return cell_number(NAN);
+    struct table_cell cell = cell_format("%s%s%s", choice_name(choice), row->is_measured ? "" : "?",
+                                         row->disturbances ? " !" : "");
+    cell.value = choice;
+    return cell_styled(cell, row->is_measured ? styles[choice] | STYLE_BOLD : STYLE_FAINT);
 }
 
 static struct table_cell shape_cell(const struct fusion *fusion)
 {
     const struct problem *const problem = &fusion->problem;
-    struct table_cell cell = {(double)problem->out, STYLE_FAINT, ""};
-    if (fusion->workload->is_pointwise)
-        text_format(cell.text, sizeof cell.text, "%zu b%zu", problem->out, problem->batch);
-    else
-        text_format(cell.text, sizeof cell.text, "%s r%zu b%zu",
-                    axis_text(AXIS_DIM, DEVICE_CPU, plan_dim(problem->in, problem->out)).text,
-                    problem->rank, problem->batch);
-    return cell;
+    const struct quantity dim =
+        axis_text(AXIS_DIM, DEVICE_CPU, plan_dim(problem->in, problem->out));
+    struct table_cell cell =
+        fusion->workload->is_pointwise
+            ? cell_format("%zu b%zu", problem->out, problem->batch)
+            : cell_format("%s r%zu b%zu", dim.text, problem->rank, problem->batch);
+    cell.value = (double)problem->out;
+    return cell_styled(cell, STYLE_FAINT);
 }
 
 static struct table_cell operation_cell(const struct fusion *fusion)
 {
-    const struct problem *const problem = &fusion->problem;
-    struct table_cell cell = {0, STYLE_BOLD, ""};
-    text_copy(cell.text, sizeof cell.text, fusion->workload->name);
-    if (problem->dtype != DTYPE_F32)
-        text_append(cell.text, sizeof cell.text, " %s", dtype_name(problem->dtype));
-    return cell;
+    const char *const name = fusion->workload->name;
+    const enum dtype dtype = fusion->problem.dtype;
+    return cell_styled(dtype == DTYPE_F32 ? cell_text(name)
+                                          : cell_format("%s %s", name, dtype_name(dtype)),
+                       STYLE_BOLD);
 }
 
 static struct table_cell cell_of(const void *context, size_t index, size_t column)
@@ -86,19 +78,18 @@ static struct table_cell cell_of(const void *context, size_t index, size_t colum
     case SHAPE:
         return shape_cell(fusion);
     case SIZE:
-        return (struct table_cell){fusion->size, STYLE_TEXT, ""};
+        return cell_number(fusion->size);
     case DECISION:
         return decision_cell(context, &row, index);
     case PREDICTED:
-        return fusion->prediction.records == 0
-                   ? (struct table_cell){NAN, STYLE_FAINT, "a guess"}
-                   : (struct table_cell){fusion->prediction.benefit, STYLE_TEXT, ""};
+        return fusion->prediction.records == 0 ? (struct table_cell){NAN, STYLE_FAINT, "a guess"}
+                                               : cell_number(fusion->prediction.benefit);
     case MEASURED:
         return interval_cell(fusion->benefit, fusion->threshold);
     case THRESHOLD:
-        return (struct table_cell){fusion->threshold, STYLE_FAINT, ""};
+        return cell_styled(cell_number(fusion->threshold), STYLE_FAINT);
     case PASSES:
-        return (struct table_cell){fusion->passes_saved, STYLE_FAINT, ""};
+        return cell_styled(cell_number(fusion->passes_saved), STYLE_FAINT);
     default:
         return (struct table_cell){fusion->benefit.low - fusion->threshold, STYLE_TEXT, " "};
     }
@@ -154,7 +145,7 @@ static int widest(const struct fusion_state *state,
     return width;
 }
 
-/* Of the marks that some decision has. */
+/* Explains only the marks that appear in the table. */
 static void explain_marks(const struct canvas *canvas, const struct fusion_state *state)
 {
     bool has_prediction = false, has_noise = false, has_disturbance = false;

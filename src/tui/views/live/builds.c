@@ -1,4 +1,4 @@
-/* A plugin's newest build against its rivals, and the builds before it. */
+/* A plugin's newest build against the kernels that it is compared with, and its earlier builds. */
 #include "tui/views/live/live.h"
 
 #include <string.h>
@@ -19,7 +19,7 @@ enum {
     CHANGE_END = 34,
     WORDS_X = 36,
     BAR_X = 55,
-    AIRY_ROWS = 4, /* of history, from which it has headings and a gap */
+    AIRY_ROWS = 4, /* with this many rows, the history gets headings */
 };
 
 static int draw_comparison(const struct canvas *inside, int y, const struct case_result *result,
@@ -65,7 +65,7 @@ static int draw_newest(const struct canvas *inside, const struct builds *builds,
     return y;
 }
 
-/* A median of another case cannot be held against this one's. */
+/* NaN if the build was timed on another case, since the medians cannot be compared. */
 static double median_in(const struct build *build, const struct case_title *title)
 {
     return strcmp(build->title.text, title->text) == 0 ? build->median_ns : (double)NAN;

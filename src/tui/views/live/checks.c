@@ -69,7 +69,8 @@ static void add_energy(struct page *page, const struct pane *pane)
                     units_duration((double)result->rules.energy_ns).text);
     else if (isnan(meter->value) || result->phase == PHASE_DONE)
         text_format(text, sizeof text, "Energy is unknown: %s.",
-                    isnan(meter->value) ? meter->source : "the meter stood still or changed");
+                    isnan(meter->value) ? meter->source
+                                        : "the meter did not advance, or was replaced");
     else
         text_format(text, sizeof text, "Energy is measured after sampling%s.",
                     pane->form.options.watch ? ", once w ends the watch" : "");
@@ -100,7 +101,7 @@ void live_checks(const struct canvas *canvas, const struct pane *pane)
                  is_provisional ? "so far" : "");
     const int rows = fill((struct page){&inside, inside.width, 0}, pane);
     if (rows == 0)
-        paragraph_placeholder(&inside, "none: o sets --budget, as p99<2ms");
+        paragraph_placeholder(&inside, "none: press o to set --budget, as p99<2ms");
     if (rows > inside.height && !pane->zoomed)
         box_footnote(canvas, STYLE_ACCENT, "f twice shows more");
 }

@@ -12,7 +12,7 @@
 
 enum { LABEL_WIDTH = 6, WORDY_WIDTH = 58, MEDIUM_WIDTH = 38 };
 
-/* The first wild readings go off the top once the series has come down. */
+/* Early, large values are clipped once the series has come down. */
 static struct scale scale_around(const struct series *series, double target)
 {
     double least = target / 2, most = target * 2, newest = NAN;
@@ -26,10 +26,11 @@ static struct scale scale_around(const struct series *series, double target)
                           scale_round_up(most), true, units_percent};
 }
 
-/* A series that is to fall under its target. */
-static struct plot draw_descent(const struct canvas *part, const struct pane *pane,
-                                const struct trace *trace,
-                                double (*read)(const struct trace_point *point), double target)
+/* Plots a series against the target that it must fall below. */
+static struct plot plot_against_target(const struct canvas *part, const struct pane *pane,
+                                       const struct trace *trace,
+                                       double (*read)(const struct trace_point *point),
+                                       double target)
 {
     const struct series series = {trace, read, style_of_variant(live_of(pane)->selected), true};
     const struct canvas below_heading = canvas_rows(part, 1, part->height);
@@ -68,8 +69,8 @@ static struct plot draw_cv(const struct canvas *part, const struct pane *pane)
                 variant->cv_converged && !has_streak && part->width >= WORDY_WIDTH ? ", met before"
                                                                                    : "");
     draw_heading(part, name, variant->window_cv, rule->target, state, has_streak);
-    return draw_descent(part, pane, &pane->snapshot.plots[live_of(pane)->selected].cv,
-                        plot_point_value, rule->target);
+    return plot_against_target(part, pane, &pane->snapshot.plots[live_of(pane)->selected].cv,
+                               plot_point_value, rule->target);
 }
 
 static void draw_interval(const struct canvas *part, const struct pane *pane)
@@ -84,8 +85,8 @@ static void draw_interval(const struct canvas *part, const struct pane *pane)
         name = "Speedup's round noise ±";
     draw_heading(part, name, estimate_spread(speedup), target, is_settled ? "settled" : "unsettled",
                  is_settled);
-    draw_descent(part, pane, &pane->snapshot.plots[live_of(pane)->selected].speedup,
-                 plot_point_spread, target);
+    plot_against_target(part, pane, &pane->snapshot.plots[live_of(pane)->selected].speedup,
+                        plot_point_spread, target);
 }
 
 void live_convergence(const struct canvas *canvas, const struct pane *pane)

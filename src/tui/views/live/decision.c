@@ -129,7 +129,7 @@ static void draw_medians(const struct canvas *inside, int y, const struct pane *
     for (size_t row = 0; row < result->row_count; row++)
         if (count > 0 && live_has_samples(&result->variants[row]) &&
             !winner_is_candidate(result, row))
-            canvas_print(inside, 0, y++, STYLE_FAINT, "%s does other work: it is for scale.",
+            canvas_print(inside, 0, y++, STYLE_FAINT, "%s does other work: shown for scale.",
                          result->variants[row].variant.name);
 }
 

@@ -1,5 +1,4 @@
 /* Earlier cases: the lines that compare with them, and the dialog that pins them. */
-#include "base/text.h"
 #include "tui/input.h"
 #include "tui/views/live/live.h"
 #include "tui/widgets/paragraph.h"
@@ -100,5 +99,5 @@ void live_list_kept(struct pane *pane, int key)
     if (count_kept(pane->ui) > 0)
         dialog_open(pane->ui, &dialog);
     else
-        ui_notify(pane->ui, "No case is kept yet: each is, once you move on from it.");
+        ui_notify(pane->ui, "No case is kept yet: one is kept when you move on to another.");
 }

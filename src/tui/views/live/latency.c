@@ -4,12 +4,12 @@
 #include "tui/widgets/box.h"
 #include "tui/widgets/density.h"
 
-/* The axis reaches each p99, unless that is this many medians away and would crush the rest. */
+/* The axis covers each p99 up to this many medians; beyond that it would squeeze the rest. */
 #define LONGEST_TAIL 3.0
 
 enum { BEYOND_WIDTH = 6, TALLEST_HISTOGRAM = 24, WORDY_WIDTH = 64 };
 
-/* Of the row's namesake in a pinned case, or NULL. */
+/* The row of the same name in a pinned case, or NULL. */
 static const struct kept_variant *pinned(const struct pane *pane, size_t row, int pin)
 {
     const struct kept_case *const kept = kept_cases_pinned(&live_of(pane)->kept_cases, pin);

@@ -1,3 +1,4 @@
+/* Places the Live view's panels. */
 #ifndef TUI_VIEWS_LIVE_LAYOUT_H
 #define TUI_VIEWS_LIVE_LAYOUT_H
 

@@ -44,13 +44,12 @@ static struct remark warning_of(const struct pane *pane)
 
 static void draw_warning(const struct canvas *canvas, const struct pane *pane)
 {
-    const struct canvas rows =
-        canvas_part(canvas, (struct rect){1, 0, canvas->width - 2, canvas->height});
+    const struct canvas rows = canvas_columns(canvas, 1, canvas->width - 2);
     canvas_clear(canvas);
     paragraph_draw(&rows, 0, STYLE_WARNING | STYLE_BOLD, warning_of(pane).text);
 }
 
-/* Only a pin is worth a row of a small window. */
+/* In a small window only pinned cases get a row. */
 static int earlier_rows(const struct pane *pane, int room)
 {
     const int pins = room > LEAST_HEIGHT ? live_pin_count(pane) : 0;
@@ -204,15 +203,19 @@ static const struct action actions[] = {
      .run = toggle_watch},
     {{'p'},
      "p",
-     "Plot percentiles, for the tail, or histograms",
+     "Switch between histograms and percentiles (for the tail)",
      {"p", "Tail", 5},
      .run = toggle_percentiles},
     {{'b'},
      "b",
-     "Pin this case, to compare later ones with",
+     "Pin this case, to compare later cases with it",
      {"b", "Pin", 5},
      .run = live_toggle_pin},
-    {{'B'}, "B", "List the kept cases, and pin any", {"B", "Kept", 9}, .run = live_list_kept},
+    {{'B'},
+     "B",
+     "List the earlier cases, and pin or unpin them",
+     {"B", "Kept", 9},
+     .run = live_list_kept},
     {.run = NULL},
 };
 
@@ -221,9 +224,9 @@ static const struct term glossary[] = {
     {"95% CI", "Where the typical speedup of repeated runs on this machine should lie"},
     {"noise", "The part of that interval which more rounds can narrow"},
     {"verdict", "Faster or slower beyond a 3% margin; same within it"},
-    {"overhead", "Time over the same kernels without the adapter"},
+    {"overhead", "The time added to the same kernels without the adapter"},
     {UNSURE_MARK, "After a figure: " UNSURE_MEANING},
-    {"roofline", "The share reached of the limit that binds: compute or memory"},
+    {"roofline", "The share reached of the peak that limits it: compute or memory"},
     {"CV", "The samples' standard deviation over their mean"},
     {"IPC", "Instructions per cycle, where the CPU's counters can be read"},
     {"NAME~", "The plugin's last good build, measured in the same rounds"},

@@ -1,4 +1,4 @@
-/* One case, as it is measured. */
+/* The Live view: one case, as it is measured. */
 #ifndef TUI_VIEWS_LIVE_LIVE_H
 #define TUI_VIEWS_LIVE_LIVE_H
 

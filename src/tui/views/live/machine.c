@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "report/remarks.h"
+#include "report/wording.h"
 #include "tui/format.h"
 #include "tui/widgets/bars.h"
 #include "tui/widgets/box.h"
@@ -17,7 +18,7 @@ static void draw_history(const struct canvas *part, int x, const struct gauge *g
                          const struct scale *scale, unsigned style)
 {
     const int end = part->width - (part->width - x > 2 * RANGE_WIDTH ? RANGE_WIDTH : 0);
-    const struct canvas chart = canvas_part(part, (struct rect){x, 0, end - x, part->height});
+    const struct canvas chart = canvas_columns(part, x, end - x);
     bars_history(&chart, gauge->history, gauge->history_count, scale, style);
     if (part->height > 1)
         canvas_print(part, end, part->height - 1, STYLE_FAINT, "┤%s",
@@ -30,8 +31,7 @@ static void draw_temperature(const struct canvas *part, const struct machine_rea
     const struct gauge *const gauge = &machine->temperature;
     canvas_text(part, 0, 0, STYLE_TEXT, "CPU temp");
     if (isnan(gauge->value)) {
-        const struct canvas rest =
-            canvas_part(part, (struct rect){NAME_WIDTH, 0, part->width, part->height});
+        const struct canvas rest = canvas_columns(part, NAME_WIDTH, part->width);
         const bool fits = paragraph_height(gauge->source, rest.width) <= rest.height;
         paragraph_draw(&rest, 0, STYLE_FAINT, fits ? gauge->source : "no sensor to read");
         return;
@@ -64,11 +64,11 @@ struct lanes {
 static struct quantity format_events(double count)
 {
     struct quantity quantity = units_count(count);
-    text_append(quantity.text, sizeof quantity.text, " event%s", count == 1 ? "" : "s");
+    text_append(quantity.text, sizeof quantity.text, " event%s", plural((size_t)count));
     return quantity;
 }
 
-/* Contention always has its lanes, and the rest where they can be read. */
+/* Steal and pressure always get a lane, and the other gauges only if they can be read. */
 static struct lanes lanes_of(const struct machine_readings *machine)
 {
     const struct lane all[MOST_LANES] = {
@@ -121,7 +121,7 @@ static void draw_gauges(const struct canvas *canvas, const struct machine_readin
 }
 
 /* As "! Disturbed: heat, other tasks", for a panel that has no room for the figures. */
-static struct remark trouble_in_brief(const struct case_result *result)
+static struct remark short_disturbance(const struct case_result *result)
 {
     struct remark brief = {""};
     if (result->conditions.disturbances)
@@ -172,7 +172,7 @@ void live_machine(const struct canvas *canvas, const struct pane *pane)
     paragraph_draw(&inside, inside.height - trouble_rows,
                    result->conditions.disturbances ? STYLE_WARNING : STYLE_TEXT, trouble.text);
 
-    const struct remark brief = trouble_in_brief(result);
+    const struct remark brief = short_disturbance(result);
     if (*brief.text && trouble_rows == 0)
         box_footnote(canvas, STYLE_WARNING, brief.text);
     else if (is_short)

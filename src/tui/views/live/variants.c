@@ -101,7 +101,7 @@ static void draw_row(const struct canvas *canvas, const struct grid *grid, const
     }
 }
 
-/* What a narrow table had to drop, for the selected row: as many entries as fit whole. */
+/* Shows the selected row's dropped columns on the bottom edge, as many as fit. */
 static void draw_details(const struct canvas *canvas, const struct grid *grid,
                          const struct pane *pane)
 {
@@ -114,8 +114,8 @@ static void draw_details(const struct canvas *canvas, const struct grid *grid,
         for (size_t column = 1; column < grid->table.column_count; column++) {
             const struct table_column *const format = &grid->table.columns[column];
             const char *const cell = grid->cells[live_of(pane)->selected][column].text;
-            if (format->drop_order != order || grid->x[column] > 0 || strcmp(cell, " ") == 0 ||
-                strcmp(cell, "-") == 0)
+            if (format->drop_order != order || grid->x[column] > 0 ||
+                strcmp(cell, BLANK_CELL.text) == 0 || strcmp(cell, "-") == 0)
                 continue;
             const size_t length = strlen(text);
             text_append(text, sizeof text, "%s %s %s", count ? " ·" : "", format->heading,

@@ -1,4 +1,4 @@
-/* While a case is watched: the selected row's p50 and p99, the temperature, and what befell it. */
+/* For --watch: the selected row's p50 and p99, the temperature and events, over time. */
 #include "tui/views/live/live.h"
 
 #include "base/text.h"
@@ -60,7 +60,7 @@ static struct quantity format_time(double seconds)
     return units_minutes(fabs(seconds) * NS_PER_S);
 }
 
-/* Its ends move in steps, to hold still. */
+/* The ends move in steps, so that the plot does not jitter. */
 static struct scale window_of(const struct watch_log *watch_log)
 {
     const double first = floor(watch_log->moments[0].seconds / WINDOW_STEP_S);
@@ -120,7 +120,7 @@ static int add_key(const struct canvas *row, int x, unsigned style, const char *
     return canvas_text(row, x + 2, 0, STYLE_TEXT, text) + 2;
 }
 
-/* Of the marks, only those that are on the plot. */
+/* Lists only the marks that are on the plot. */
 static void draw_legend(const struct canvas *row, const struct lines *lines,
                         const struct watch_log *watch_log, unsigned style, bool has_heat)
 {

@@ -143,9 +143,9 @@ static const struct export_kind loads_export = {"load", "a row for each run, as 
                                                 load_columns_name, write_loads};
 
 static const struct field concurrency_field = {"at once", "concurrency", "--concurrency",
-                                               .ladder = &doubling_ladder};
+                                               .steps = &doubling_steps};
 static const struct field rate_field = {"rate", "requests a second", "--rate",
-                                        .ladder = &decimal_ladder};
+                                        .steps = &decimal_steps};
 static const struct field requests_field = {"requests", "requests", .option = "--requests"};
 
 static const struct panel panels[LOAD_PANEL_COUNT + 1] = {

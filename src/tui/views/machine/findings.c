@@ -22,7 +22,7 @@ static int draw_problem(const struct canvas *inside, const struct canvas *texts,
     canvas_text(inside, 0, y, spoils ? STYLE_BAD | STYLE_BOLD : STYLE_WARNING,
                 spoils ? "spoils" : "note");
     y = paragraph_draw(texts, y, STYLE_TEXT, finding->problem);
-    canvas_text(inside, 0, y, STYLE_FAINT, "  mend");
+    canvas_text(inside, 0, y, STYLE_FAINT, "  fix");
     y = paragraph_draw(texts, y, STYLE_TEXT, finding->fix.advice);
     return paragraph_draw(texts, y, STYLE_ACCENT, finding->fix.command);
 }
@@ -59,8 +59,7 @@ void machine_draw_findings(const struct canvas *canvas, const struct pane *pane)
     const size_t count = findings.problem_count;
     const size_t first = count > 0 ? size_min(machine_of(pane)->first_finding, count - 1) : 0;
     const struct canvas inside = draw_box(canvas, &findings);
-    const struct canvas texts =
-        canvas_part(&inside, (struct rect){MARK_WIDTH, 0, inside.width, inside.height});
+    const struct canvas texts = canvas_columns(&inside, MARK_WIDTH, inside.width);
     int y = 0;
     size_t end = first;
     while (end < count &&

@@ -10,8 +10,8 @@
 
 enum {
     LABEL_WIDTH = 8,
-    MAIN_LANES = 5,        /* that are squeezed in; the rest need a roomy height */
-    LEAST_LANE_HEIGHT = 3, /* with its title, as the next */
+    MAIN_LANES = 5,        /* shown even when cramped; more need ROOMY_HEIGHT each */
+    LEAST_LANE_HEIGHT = 3, /* this and the next include the title */
     ROOMY_HEIGHT = 5,
     BANDED_HEIGHT = 4, /* of a plot that has lines where the bands start */
     WINDOW_STEP_S = 30,
@@ -165,7 +165,7 @@ static void draw_latency(const struct canvas *box, const struct pane *pane)
     trace_latency(&lines, ui, variant);
     if (lines.count == 0 || isnan(lines.least)) {
         paragraph_placeholder(&lane.inside, ui_is_idle(ui)
-                                                ? "nothing is measured: 1, then w, watches"
+                                                ? "idle: press 1, then w, to watch a case"
                                                 : "a case shows after its first second");
         return;
     }

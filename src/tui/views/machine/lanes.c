@@ -20,7 +20,7 @@ static const struct lane_kind {
     enum measure measure;
     int rank;
     unsigned style;
-    const char *missed; /* its name where it is unread; NULL if few machines have it */
+    const char *missed; /* its name in "Not read"; NULL if few machines have it */
 } kinds[] = {
     {"GPU temperature", GAUGE_AT(gpu.temperature), CELSIUS, 0, STYLE_VARIANT, NULL},
     {"GPU clock", GAUGE_AT(gpu.frequency), MHZ, 0, STYLE_ACCENT, NULL},
@@ -72,7 +72,7 @@ static struct scale scale_for(const struct machine_readings *readings, const str
                           units_percent};
 }
 
-/* One that has only ever read 0 goes last. With a card, `power` repeats the card's. */
+/* A gauge that has only read 0 ranks last. With a GPU, `power` duplicates its power: skip it. */
 static int rank_of(const struct machine_readings *readings, const struct lane_kind *kind)
 {
     const struct gauge *const gauge = gauge_for(readings, kind);
@@ -101,7 +101,7 @@ struct lanes lanes_choose(const struct machine_readings *readings, size_t most)
     return lanes;
 }
 
-/* Of a reason, the part before its fix: the findings have that. */
+/* Gives each reason without its fix, which the findings panel has. */
 struct remark lanes_unread(const struct machine_readings *readings)
 {
     struct remark line = {""};

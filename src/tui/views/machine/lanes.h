@@ -20,10 +20,10 @@ struct lanes {
     struct lane list[MAX_LANES];
 };
 
-/* The `most` that tell the most, of those that have had a reading. */
+/* The `most` highest-ranked sensors among those that have had a reading. */
 struct lanes lanes_choose(const struct machine_readings *readings, size_t most);
 
-/* The sensors that one would look for and that have had none, each with its reason. */
+/* Names the common sensors that have had no reading, each with its reason. */
 struct remark lanes_unread(const struct machine_readings *readings);
 
 #endif

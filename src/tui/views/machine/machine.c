@@ -35,12 +35,11 @@ struct findings machine_findings(const struct pane *pane)
 
 static void draw_unread(const struct canvas *canvas, const struct pane *pane)
 {
-    const struct canvas rows =
-        canvas_part(canvas, (struct rect){1, 0, canvas->width - 2, canvas->height});
+    const struct canvas rows = canvas_columns(canvas, 1, canvas->width - 2);
     paragraph_draw(&rows, 0, STYLE_FAINT, lanes_unread(&pane->ui->machine).text);
 }
 
-/* As much as is wanted from the bottom, but nothing if that leaves the panel above too little. */
+/* Takes up to `wanted` rows from the bottom, or none if the panel above would get too few. */
 static struct rect take_text(struct rect *room, int wanted, int most, int least_above)
 {
     const int height = int_min(int_min(wanted, most), room->height - least_above);
@@ -130,8 +129,8 @@ static const struct action actions[] = {
 static const struct term glossary[] = {
     {"pressure", "The share of time in which some task waited for a CPU"},
     {"steal", "The share of the CPUs' time that the hypervisor took"},
-    {"roofline", "The most that a call can reach: memory's slope, then compute's flat"},
-    {"FLOP/B", "A call's arithmetic over the bytes that it must read"},
+    {"roofline", "The peak for a call: the slope is memory bandwidth, the flat part compute"},
+    {"FLOP/B", "A call's floating-point operations for each byte that it must read"},
     {"● ◇", "The rows of the newest case, and those of earlier ones"},
     {0},
 };

@@ -1,4 +1,4 @@
-/* The machine under the measurements. It measures nothing itself. */
+/* The Machine view: sensors, the roofline and findings. It measures no case itself. */
 #ifndef TUI_VIEWS_MACHINE_MACHINE_H
 #define TUI_VIEWS_MACHINE_MACHINE_H
 

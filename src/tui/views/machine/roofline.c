@@ -3,6 +3,7 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
+#include "report/wording.h"
 #include "tui/glyphs.h"
 #include "tui/widgets/box.h"
 #include "tui/widgets/labels.h"
@@ -50,7 +51,7 @@ static void draw_axes(const struct canvas *box, const struct plot *plot)
     const struct canvas edge =
         canvas_part(box, (struct rect){0, box->height - 1, box->width - BOX_MARGIN, 1});
     int x = int_max(0, edge.width - canvas_text_width(unit));
-    /* A tick's label goes whole, or stays whole. */
+    /* Do not cut a tick's label in two: erase all of it. */
     while (x > 1 && canvas_at(&edge, x - 1, 0)->style == STYLE_FAINT &&
            canvas_at(&edge, x, 0)->style == STYLE_FAINT)
         x--;
@@ -205,7 +206,7 @@ static struct canvas draw_box(const struct canvas *canvas, const struct roof_map
         text_format(note.text, sizeof note.text, "GPU, %s", dtype_name(newest->problem.dtype));
     else if (!fits)
         text_format(note.text, sizeof note.text, "%zu thread%s", newest->problem.threads,
-                    newest->problem.threads == 1 ? "" : "s");
+                    plural(newest->problem.threads));
     return box_draw(canvas, title, note.text);
 }
 
@@ -214,7 +215,7 @@ void machine_draw_roofline(const struct canvas *canvas, const struct pane *pane)
     const struct roof_map *const map = &pane->ui->machine_log.roofs;
     if (map->count == 0) {
         const struct canvas inside = box_draw(canvas, "Roofline", "");
-        paragraph_placeholder(&inside, "no case has sound ceilings yet");
+        paragraph_placeholder(&inside, "no reliable peaks are measured yet");
         return;
     }
     const struct canvas inside = draw_box(canvas, map);

@@ -1,4 +1,4 @@
-/* What the machine is, and the readings that need no plot. */
+/* The machine's hardware, and the readings that have no plot. */
 #include "tui/views/machine/machine.h"
 
 #include <stdarg.h>
@@ -13,7 +13,7 @@
 
 enum { NAME_WIDTH = 8, MAX_FACTS = 16 };
 
-/* The most telling come first. */
+/* The most important come first. */
 struct facts {
     size_t count;
     struct fact {

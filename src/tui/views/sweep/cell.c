@@ -5,11 +5,11 @@
 #include "tui/widgets/paragraph.h"
 #include "tui/widgets/scale.h"
 
-#define LONGEST_TAIL 3.0 /* in medians: a longer one would crush the rest */
+#define LONGEST_TAIL 3.0 /* in medians: a longer one would squeeze the rest */
 
 enum { MEDIAN_END = 9, SPEEDUP_END = 18, VERDICT_X = 20, CV_END = 39, LEAST_RANGE_WIDTH = 14 };
 
-/* A running case shows its snapshot, cut down as a finished one is. */
+/* A running case is summarised from its snapshot, as a finished one is from its result. */
 struct selection {
     struct sweep_case measured;
     bool is_running;
@@ -30,11 +30,11 @@ static void select_case(const struct pane *pane, struct selection *selection)
     selection->measured.rows = selection->rows;
 }
 
-static void describe_leader(const struct pane *pane, const struct selection *selection, char *text,
+static void describe_winner(const struct pane *pane, const struct selection *selection, char *text,
                             size_t size)
 {
     const struct sweep_case measured = selection->measured;
-    const struct best_variant leader = best_variant_of(measured, pane->form.options.calls);
+    const struct best_variant best = best_variant_of(measured, pane->form.options.calls);
     static const char *const phrases[BEST_COUNT] = {[BEST_LOSSY_MERGE] =
                                                         "merging is faster but lossy",
                                                     [BEST_NO_MERGE] = "do not merge",
@@ -43,15 +43,15 @@ static void describe_leader(const struct pane *pane, const struct selection *sel
                                                     [BEST_UNKNOWN] = "nothing to compare"};
     if (!measured.cell->is_measured && sweep_shows_file(pane))
         text_append(text, size, "not in the file");
-    else if (!measured.cell->is_measured || (selection->is_running && leader.kind == BEST_UNKNOWN))
+    else if (!measured.cell->is_measured || (selection->is_running && best.kind == BEST_UNKNOWN))
         text_append(text, size, selection->is_running ? "being measured" : "waiting");
     else if (measured.cell->stop == STOP_ERROR)
         text_append(text, size, "failed");
-    else if (leader.kind != BEST_WIN)
-        text_append(text, size, "%s", phrases[leader.kind]);
+    else if (best.kind != BEST_WIN)
+        text_append(text, size, "%s", phrases[best.kind]);
     else
-        text_append(text, size, "%s wins by %s%s", measured.results->names[leader.winner],
-                    measured.cell->is_decided ? "about " : "", units_percent(leader.lead).text);
+        text_append(text, size, "%s wins by %s%s", measured.results->names[best.winner],
+                    measured.cell->is_decided ? "about " : "", units_percent(best.lead).text);
 }
 
 static struct case_title title_of(const struct sweep_state *sweep)
@@ -69,7 +69,7 @@ void sweep_cell_line(const struct pane *pane, char *text, size_t size)
     const size_t row = sweep_row_named(measured.selection, sweep->variant);
     const double median = figure_of_row(FIGURE_LATENCY, measured, row);
     text_format(text, size, "%s: ", title_of(sweep).text);
-    describe_leader(pane, &selection, text, size);
+    describe_winner(pane, &selection, text, size);
     if (!isnan(median))
         text_append(text, size, " · %s %s", sweep->results.names[measured.selection->names[row]],
                     units_duration(median).text);
@@ -121,7 +121,7 @@ static void draw_ranges(const struct canvas *canvas, int y, struct sweep_case me
     if (isnan(least))
         return;
     const struct scale scale = scale_of_durations(least, most);
-    canvas_text_right(canvas, canvas->width, y++, STYLE_FAINT, "from the least: ◆ p50  ◇ p99");
+    canvas_text_right(canvas, canvas->width, y++, STYLE_FAINT, "from the min: ◆ p50  ◇ p99");
     for (size_t i = 0; i < count; i++, y++) {
         const struct sweep_row *const row = &measured.rows[i];
         const unsigned style = style_of_variant(measured.selection->names[i]);
@@ -214,7 +214,7 @@ void sweep_cell(const struct canvas *canvas, const struct pane *pane)
     const struct sweep_case measured = selection.measured;
     char text[160], headline[96] = "";
     text_format(text, sizeof text, "Case: %s", title_of(sweep).text);
-    describe_leader(pane, &selection, headline, sizeof headline);
+    describe_winner(pane, &selection, headline, sizeof headline);
     const struct canvas inside = box_draw(canvas, text, selection.is_running ? "so far" : "");
     struct case_result failure;
     if (!measured.cell->is_measured || measured.cell->stop == STOP_ERROR) {
@@ -228,13 +228,12 @@ void sweep_cell(const struct canvas *canvas, const struct pane *pane)
             paragraph_placeholder(&inside, headline);
         return;
     }
-    const struct best_variant leader = best_variant_of(measured, pane->form.options.calls);
-    const unsigned undecided = leader.kind == BEST_TIE ? STYLE_TEXT : STYLE_WARNING;
-    canvas_text(&inside, 0, 0, STYLE_BOLD | (leader.kind == BEST_WIN ? STYLE_GOOD : undecided),
+    const struct best_variant best = best_variant_of(measured, pane->form.options.calls);
+    const unsigned undecided = best.kind == BEST_TIE ? STYLE_TEXT : STYLE_WARNING;
+    canvas_text(&inside, 0, 0, STYLE_BOLD | (best.kind == BEST_WIN ? STYLE_GOOD : undecided),
                 headline);
     const int left = draw_names(&inside, 2, sweep, measured.selection);
-    const struct canvas beside_names =
-        canvas_part(&inside, (struct rect){left, 0, inside.width, inside.height});
+    const struct canvas beside_names = canvas_columns(&inside, left, inside.width);
     const int rows = (int)measured.selection->row_count;
     int y = draw_figures(&beside_names, 1, measured);
     y = draw_remarks(&inside, y + (inside.height > y + 3), pane, &selection);
@@ -242,7 +241,6 @@ void sweep_cell(const struct canvas *canvas, const struct pane *pane)
         return;
     y += y + rows + 2 < inside.height;
     draw_names(&inside, y + 1, sweep, measured.selection);
-    const struct canvas ranges =
-        canvas_part(&beside_names, (struct rect){1, 0, beside_names.width, beside_names.height});
+    const struct canvas ranges = canvas_columns(&beside_names, 1, beside_names.width);
     draw_ranges(&ranges, y, measured);
 }

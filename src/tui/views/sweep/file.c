@@ -3,6 +3,7 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
+#include "report/wording.h"
 #include "tui/fields.h"
 #include "tui/views/sweep/sweep.h"
 
@@ -14,15 +15,7 @@ static unsigned varied_axes(const struct sweep_results *results)
     return axes;
 }
 
-static void stop(struct pane *pane)
-{
-    struct sweep_state *const sweep = sweep_of(pane);
-    sweep_results_free(&sweep->results);
-    plan_free(&sweep->saved_plan);
-    table_free(&sweep->table);
-}
-
-/* Takes the archive as it is now, and keeps what the user has chosen. */
+/* Rebuilds the results from the file as it is now, and keeps what the user has chosen. */
 static bool take_saved_sweep(struct pane *pane, struct error *error)
 {
     struct sweep_state *const sweep = sweep_of(pane);
@@ -35,7 +28,7 @@ static bool take_saved_sweep(struct pane *pane, struct error *error)
     const bool has_own_display = !is_first && display != sweep_usual_display(sweep);
     uint64_t values[AXIS_COUNT];
     for (enum axis_name axis = 0; axis < AXIS_COUNT; axis++)
-        values[axis] = sweep->is_steered
+        values[axis] = sweep->user_has_selected
                            ? results->plan->axes[axis].values[sweep->at.position[axis]]
                            : saved_sweep->latest->values[axis];
     sweep_results_free(results);
@@ -55,11 +48,11 @@ static bool take_saved_sweep(struct pane *pane, struct error *error)
     return is_arranged;
 }
 
-/* A prompt may be about lists and names that are no more. */
+/* It also closes any prompt, which may refer to lists and names that are gone. */
 static void forget(struct pane *pane)
 {
     struct sweep_state *const sweep = sweep_of(pane);
-    stop(pane);
+    sweep_stop(pane);
     *sweep = (struct sweep_state){.metric = sweep->metric, .restarts = pane->ui->file->restarts};
     if (pane == pane->ui->shown)
         pane->ui->prompt.accept = NULL;
@@ -94,31 +87,31 @@ static bool start(struct pane *pane, struct error *error)
     return !*error->message;
 }
 
-/* Whose figures these are comes first, and the rest as there is room. */
+/* Names the file and its machine, then adds the notes that fit. */
 void sweep_source(const struct canvas *canvas, const struct pane *pane)
 {
     const struct export_watcher *const file = pane->ui->file;
     const char *const slash = strrchr(file->path, '/');
     char count[48];
     text_format(count, sizeof count, "%zu case%s", file->saved_sweep.count,
-                file->saved_sweep.count == 1 ? "" : "s");
+                plural(file->saved_sweep.count));
     const char *const trouble = *file->fault.message ? "read in part" : "file gone";
-    const bool is_well = !file->is_missing && !*file->fault.message;
-    const char *const notes[] = {is_well ? count : trouble, "no histograms", "following"};
+    const bool is_ok = !file->is_missing && !*file->fault.message;
+    const char *const notes[] = {is_ok ? count : trouble, "no histograms", "following"};
     int x = canvas_print(canvas, 0, 0, STYLE_ACCENT | STYLE_REVERSE | STYLE_BOLD, " %.24s ",
                          slash ? slash + 1 : file->path);
     x = canvas_text(canvas, x + 1, 0, STYLE_TEXT, "measured on");
     x = canvas_text(canvas, x + 1, 0, STYLE_BOLD, saved_sweep_cpu(&file->saved_sweep));
     for (size_t i = 0; i < COUNT_OF(notes); i++)
         if (x + 3 + canvas_text_width(notes[i]) <= canvas->width)
-            x = canvas_print(canvas, x, 0, i > 0 || is_well ? STYLE_FAINT : STYLE_WARNING, " · %s",
+            x = canvas_print(canvas, x, 0, i > 0 || is_ok ? STYLE_FAINT : STYLE_WARNING, " · %s",
                              notes[i]);
 }
 
 static const struct term glossary[] = {
     {"winner", "Named only where the intervals allow. For `layer`, the faster of fused and "
                "separate: an export lacks the time of a merge"},
-    {"lead", "The runner-up's time over the winner's, less 1"},
+    {"lead", "The runner-up's time over the winner's, minus 1"},
     {0},
 };
 
@@ -130,7 +123,7 @@ const struct view file_view = {
     .options = FOR_RUN,
     .state_bytes = sizeof(struct sweep_state),
     .start = start,
-    .stop = stop,
+    .stop = sweep_stop,
     .update = update,
     .fields = sweep_choice_fields,
     .first_focus = &sweep_metric_field,

@@ -1,4 +1,4 @@
-/* What the cases say so far, between what is wrong with a file and what else is known of it. */
+/* The sweep's conclusions so far, with any warnings and remarks about the file on show. */
 #include "features/sweep/conclusions.h"
 #include "tui/views/sweep/sweep.h"
 #include "tui/widgets/notes.h"

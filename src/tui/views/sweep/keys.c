@@ -1,3 +1,4 @@
+#include <ctype.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -24,9 +25,9 @@ static bool has_slices(const struct pane *pane)
     return false;
 }
 
-static void steer(struct sweep_state *sweep, struct grid_index at)
+static void select_by_user(struct sweep_state *sweep, struct grid_index at)
 {
-    sweep->is_steered = true;
+    sweep->user_has_selected = true;
     sweep_select(sweep, at);
 }
 
@@ -34,7 +35,7 @@ static void follow_table(struct sweep_state *sweep)
 {
     if (sweep->table.selected != sweep_selected(sweep))
         sweep->at = sweep_locate_case(&sweep->results, sweep->table.selected);
-    sweep->is_steered = true;
+    sweep->user_has_selected = true;
 }
 
 static void move(struct pane *pane, int key)
@@ -54,11 +55,11 @@ static void move(struct pane *pane, int key)
     if (is_left || is_right)
         key = is_left ? INPUT_UP : INPUT_DOWN;
     at.position[axis] = input_move(key, at.position[axis], sweep_extent(sweep, axis));
-    steer(sweep, at);
+    select_by_user(sweep, at);
 }
 
 /* Counts through the axes that the map does not show, as an odometer does. */
-static void turn_slice(struct pane *pane, int key)
+static void step_slice(struct pane *pane, int key)
 {
     struct sweep_state *const sweep = sweep_of(pane);
     struct grid_index at = sweep->at;
@@ -70,7 +71,7 @@ static void turn_slice(struct pane *pane, int key)
         if (at.position[axis] != (key == ']' ? 0 : count - 1))
             break;
     }
-    steer(sweep, at);
+    select_by_user(sweep, at);
 }
 
 static void open_case(struct pane *pane, int key)
@@ -78,26 +79,18 @@ static void open_case(struct pane *pane, int key)
     (void)key;
     struct sweep_state *const sweep = sweep_of(pane);
     struct case_spec spec;
-    sweep->is_steered = true;
+    sweep->user_has_selected = true;
     sweep_spec(&sweep->results, &sweep->at, &spec);
     ui_open_case(pane->ui, spec.workload, &spec.problem, NULL);
     if (sweep_shows_file(pane) && pane->ui->shown != pane)
         ui_notify(pane->ui, "This is measured now, on this machine. 2 goes back to the file.");
 }
 
-static void next_display(struct pane *pane, int key)
+static void step_choice(struct pane *pane, int key)
 {
-    field_step(pane, &sweep_display_field, key == 'v');
-}
-
-static void next_metric(struct pane *pane, int key)
-{
-    field_step(pane, &sweep_metric_field, key == 'm');
-}
-
-static void next_variant(struct pane *pane, int key)
-{
-    field_step(pane, &sweep_variant_field, key == 'n');
+    const struct field *const field =
+        tolower(key) == 'm' ? &sweep_metric_field : &sweep_variant_field;
+    field_step(pane, tolower(key) == 'v' ? &sweep_display_field : field, islower(key));
 }
 
 static void swap_axes(struct pane *pane, int key)
@@ -109,7 +102,7 @@ static void swap_axes(struct pane *pane, int key)
     sweep->columns = rows;
 }
 
-static void bring_table(struct pane *pane)
+static void show_table(struct pane *pane)
 {
     if (!shows_table(pane)) {
         sweep_of(pane)->display = DISPLAY_TABLE;
@@ -119,7 +112,7 @@ static void bring_table(struct pane *pane)
 
 static void sort(struct pane *pane, int key)
 {
-    bring_table(pane);
+    show_table(pane);
     move(pane, key);
 }
 
@@ -145,7 +138,7 @@ static void ask_for_filter(struct pane *pane, int key)
     text_copy(prompt->hint, sizeof prompt->hint,
               "Words to look for, and tests of columns: merged rank>=16 median<2ms CV>5%. "
               "An empty line shows all.");
-    bring_table(pane);
+    show_table(pane);
 }
 
 static bool measures(const struct pane *pane)
@@ -157,7 +150,7 @@ static void rerun_case(struct pane *pane, int key)
 {
     (void)key;
     struct sweep_state *const sweep = sweep_of(pane);
-    sweep->is_steered = true;
+    sweep->user_has_selected = true;
     if (!case_queue_repeat(&pane->queue, sweep_selected(sweep)))
         ui_notify(pane->ui, "This case is still to be measured. R starts the whole sweep again.");
 }
@@ -173,7 +166,7 @@ void sweep_click(struct pane *pane, struct hit hit)
         at.position[sweep->columns] = hit.index % columns;
         if (sweep->rows != AXIS_COUNT)
             at.position[sweep->rows] = hit.index / columns;
-        steer(sweep, at);
+        select_by_user(sweep, at);
     } else {
         table_click(&sweep->table, &source, hit);
         follow_table(sweep);
@@ -193,23 +186,23 @@ const struct action sweep_actions[] = {
      "v V",
      "Show the map, the plots or the table",
      {"v", "Display", 1},
-     .run = next_display},
+     .run = step_choice},
     {{'m', 'M'},
      "m M",
      "Choose what the map and the first plot show",
      {"m", "Metric", 1},
-     .run = next_metric},
+     .run = step_choice},
     {{'n', 'N'},
      "n N",
-     "Choose the variant that figures are of",
+     "Choose the variant whose figures are shown",
      {"n", "Variant", 6},
-     .run = next_variant},
+     .run = step_choice},
     {{'x'}, "x", "Swap the map's axes", {"x", "Swap", 8}, swap_axes, sweep_has_two_axes},
     {{']', '['},
      "[ ]",
-     "Step through the other lists",
+     "Step through the lists that are not on the map",
      {"[ ]", "Slice", 2},
-     turn_slice,
+     step_slice,
      has_slices},
     {{'s', 'S'}, "s S", "Sort the table by the next column, or in reverse", .run = sort},
     {{'/'}, "/", "Filter the table", .run = ask_for_filter},

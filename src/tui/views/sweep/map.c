@@ -50,7 +50,7 @@ static unsigned label_style(const struct sweep_state *sweep, enum axis_name axis
     return is_selected(sweep, axis, place) ? STYLE_ACCENT | STYLE_BOLD : STYLE_TEXT;
 }
 
-/* A tall tile ends half a row early, which parts it from the next. */
+/* A tall tile ends half a row early, to separate it from the next. */
 static void fill_tile(const struct canvas *part, unsigned style, uint32_t glyph, bool has_text)
 {
     for (int y = 0; y < part->height; y++)
@@ -64,7 +64,7 @@ static int text_row(int height)
     return height > 2 ? height / 2 - (height % 2 == 0) : 0;
 }
 
-/* Without room for its figure, a tile is filled with its shade, so that colour is not alone. */
+/* Without room for its figure a tile shows a shade, so that it can be read without colour. */
 static void draw_tile(const struct canvas *part, struct tile tile, bool is_chosen)
 {
     const unsigned style = is_chosen ? STYLE_TEXT | STYLE_BOLD | STYLE_REVERSE : tile.style;
@@ -112,7 +112,7 @@ static void draw_tiles(const struct canvas *area, const struct grid *grid,
     }
 }
 
-/* Every heading that does not touch the one before. */
+/* Skips a heading that would touch the one before. */
 static void draw_headings(const struct canvas *line, const struct grid *grid,
                           const struct sweep_state *sweep)
 {
@@ -149,7 +149,8 @@ static struct canvas draw_box(const struct canvas *canvas, const struct pane *pa
     if (sweep->metric == FIGURE_WINNER && selection->weighs_fusing)
         text_copy(title, sizeof title, "Winner without merging, and its lead");
     if (figures[sweep->metric].is_of_variant && has_workloads)
-        text_append(title, sizeof title, " of %s or its like", results->names[sweep->variant]);
+        text_append(title, sizeof title, " of %s or its equivalent",
+                    results->names[sweep->variant]);
     else if (figures[sweep->metric].is_of_variant)
         text_append(title, sizeof title, " of %s",
                     results->names[selection->names[sweep_row_named(selection, sweep->variant)]]);

@@ -43,33 +43,22 @@ void sweep_place_panels(const struct pane *pane, struct rect room, struct rect *
     places[SWEEP_PROGRESS].y = room.y;
 }
 
-static size_t count_cases(const void *context)
+static void add_result(struct pane *pane, const struct case_result *result)
 {
-    return sweep_of(context)->results.count;
-}
-
-static void give_case(void *context, size_t index, struct case_spec *spec)
-{
-    plan_case(sweep_of(context)->results.plan, index, spec);
-}
-
-static void take_result(void *context, const struct case_result *result)
-{
-    const struct pane *const pane = context;
     struct sweep_state *const sweep = sweep_of(pane);
     const struct table source = sweep_table_source(pane);
     struct error error;
     sweep_add(&sweep->results, result);
     table_place(&sweep->table, &source, result->index);
-    if (!sweep->is_steered)
+    if (!sweep->user_has_selected)
         sweep_select(sweep, sweep_locate_case(&sweep->results, result->index));
     if (!spool_put(&sweep->spool, result, &error))
-        ui_warn(pane->ui, "An export would lack cases: %s", error.message);
+        ui_warn(pane->ui, "Cannot keep this result, so an export will lack it: %s", error.message);
 }
 
 static struct case_source cases_of(struct pane *pane)
 {
-    return (struct case_source){pane, count_cases, give_case, take_result};
+    return plan_cases(&pane->form.options.plan);
 }
 
 void sweep_choose_axes(struct sweep_state *sweep)
@@ -101,17 +90,18 @@ static bool start(struct pane *pane, struct error *error)
     return table_arrange(&sweep->table, &source, error);
 }
 
-static void stop(struct pane *pane)
+void sweep_stop(struct pane *pane)
 {
     struct sweep_state *const sweep = sweep_of(pane);
     sweep_results_free(&sweep->results);
+    plan_free(&sweep->saved_plan);
     spool_close(&sweep->spool);
     table_free(&sweep->table);
 }
 
-static void add_lists(struct option_line *line, const struct options *theirs)
+static void add_lists(struct option_line *line, const struct options *inherited)
 {
-    if (plan_count(&theirs->plan) > 1)
+    if (plan_count(&inherited->plan) > 1)
         return;
     line_set(line, "--rank", "1..64");
     line_set(line, "--batch", "1..64");
@@ -132,7 +122,8 @@ static bool write_cases(const struct pane *pane, struct exporter *exporter, stru
             return false;
     }
     if (lost > 0)
-        log_add(&pane->ui->log, "The export lacks %zu cases that no temporary file took", lost);
+        log_add(&pane->ui->log,
+                "The export lacks %zu cases, which could not be kept in a temporary file", lost);
     return true;
 }
 
@@ -151,7 +142,7 @@ const struct panel sweep_panels[SWEEP_PANEL_COUNT + 1] = {
 
 static const struct term glossary[] = {
     {"winner", "Named only where the intervals allow. For `layer`, the way to apply the adapter"},
-    {"lead", "The runner-up's time over the winner's, less 1. For `layer`, an estimate of the "
+    {"lead", "The runner-up's time over the winner's, minus 1. For `layer`, an estimate of the "
              "time for all the calls, the merge included"},
     {"unmerged", "Merging does not pay, and it is too close to call whether fusing does"},
     {"break-even", "The calls after which a merge has repaid its own time"},
@@ -167,13 +158,14 @@ const struct view sweep_view = {
     .command = "run",
     .options = FOR_RUN,
     .implied = "--calls",
-    .adapt = add_lists,
+    .adjust_inherited = add_lists,
     .takes_lists = true,
     .state_bytes = sizeof(struct sweep_state),
     .start = start,
-    .stop = stop,
+    .stop = sweep_stop,
     .update = sweep_arrange,
     .cases = cases_of,
+    .case_ended = add_result,
     .fields = sweep_fields,
     .first_focus = &rank_field,
     .actions = sweep_actions,

@@ -1,4 +1,4 @@
-/* Many cases, as a heat map, line plots and a table. */
+/* The Sweep view: many cases, as a heat map, line plots and a table. */
 #ifndef TUI_VIEWS_SWEEP_SWEEP_H
 #define TUI_VIEWS_SWEEP_SWEEP_H
 
@@ -22,19 +22,19 @@ enum sweep_panel {
     SWEEP_PANEL_COUNT
 };
 
-/* The panels read only the survey, and of the spool or the file some text of the selected case. */
+/* Panels read `results`. They use the spool or the file only for details of the selected case. */
 struct sweep_state {
     struct sweep_results results;
     struct spool spool;
     struct plan saved_plan; /* the lists of a file */
-    size_t restarts;        /* of the file, when it was last taken */
+    size_t restarts;        /* of the file, when it was last read */
 
     enum display display;
     enum figure metric;
-    size_t variant;               /* among the survey's names */
+    size_t variant;               /* an index into results.names */
     enum axis_name rows, columns; /* of the map; `rows` is AXIS_COUNT with one list or none */
     struct grid_index at;         /* the selected case */
-    bool is_steered;              /* until then, the selection follows the measuring */
+    bool user_has_selected;       /* until then, the selection follows the measuring */
 
     struct table_view table;
     struct table_column table_columns[MAX_TABLE_COLUMNS];
@@ -84,7 +84,7 @@ void sweep_arrange(struct pane *pane);
 struct table sweep_table_source(const struct pane *pane);
 void sweep_choose_columns(struct sweep_state *sweep);
 
-unsigned sweep_leader_style(struct best_variant leader);
+unsigned sweep_winner_style(struct best_variant best);
 
 void sweep_map(const struct canvas *canvas, const struct pane *pane);
 void sweep_table(const struct canvas *canvas, const struct pane *pane);
@@ -96,6 +96,7 @@ void sweep_gather_findings(const struct pane *pane, struct notes *notes);
 void sweep_source(const struct canvas *canvas, const struct pane *pane);
 
 extern const struct panel sweep_panels[];
+void sweep_stop(struct pane *pane);
 void sweep_place_panels(const struct pane *pane, struct rect room, struct rect *places);
 
 /* The selected case in one line. */

@@ -10,7 +10,7 @@ enum { WINNER = FIGURE_COUNT, VERDICT, STATE };
 
 static const struct {
     const char *heading;
-    int width, rank;
+    int width, drop_order;
     int shows; /* a metric, or one of the above */
 } others[] = {
     {"winner", 9, 1, WINNER},
@@ -48,7 +48,7 @@ void sweep_choose_columns(struct sweep_state *sweep)
     }
     for (size_t i = 0; i < COUNT_OF(others); i++, column++) {
         const int shows = others[i].shows;
-        *column = (struct table_column){others[i].heading, others[i].width, others[i].rank,
+        *column = (struct table_column){others[i].heading, others[i].width, others[i].drop_order,
                                         shows >= WINNER,
                                         .format = shows < WINNER ? figures[shows].format : NULL};
         if (shows == FIGURE_BREAK_EVEN && !results->has_decisions)
@@ -59,14 +59,7 @@ void sweep_choose_columns(struct sweep_state *sweep)
     }
 }
 
-static struct table_cell text_cell(double value, unsigned style, const char *text)
-{
-    struct table_cell cell = {value, .style = style};
-    text_copy(cell.text, sizeof cell.text, text);
-    return cell;
-}
-
-/* Sizes sort, and are filtered, by the input's. */
+/* Layer sizes are sorted and filtered by their input size. */
 static struct table_cell axis_cell(const struct sweep_state *sweep, size_t index,
                                    enum axis_name axis)
 {
@@ -74,29 +67,40 @@ static struct table_cell axis_cell(const struct sweep_state *sweep, size_t index
     const struct grid_index at = sweep_locate_case(&sweep->results, index);
     const uint64_t value = plan->axes[axis].values[at.position[axis]];
     if (!axis_bears_on(axis, axis_workload(plan, at.position[AXIS_WORKLOAD])))
-        return text_cell(NAN, STYLE_FAINT, "");
-    return text_cell((double)(axis == AXIS_DIM ? value >> 32 : value), STYLE_BOLD,
-                     axis_text(axis, plan->device, value).text);
+        return cell_number(NAN);
+    struct table_cell cell = cell_text(axis_text(axis, plan->device, value).text);
+    cell.value = (double)(axis == AXIS_DIM ? value >> 32 : value);
+    return cell_styled(cell, STYLE_BOLD);
 }
 
-unsigned sweep_leader_style(struct best_variant leader)
+unsigned sweep_winner_style(struct best_variant best)
 {
-    return best_variant_has_winner(leader) ? style_of_variant(leader.winner) : STYLE_FAINT;
+    return best_variant_has_winner(best) ? style_of_variant(best.winner) : STYLE_FAINT;
 }
 
 static struct table_cell state_cell(const struct pane *pane, size_t index)
 {
     const struct sweep_cell *const cell = &sweep_of(pane)->results.cells[index];
     if (case_queue_is_running(&pane->queue, index))
-        return text_cell(0, STYLE_ACCENT, "running");
+        return cell_styled(cell_text("running"), STYLE_ACCENT);
     if (!cell->is_measured)
-        return text_cell(0, STYLE_FAINT, "waiting");
+        return cell_styled(cell_text("waiting"), STYLE_FAINT);
     if (cell->stop == STOP_ERROR)
-        return text_cell(0, STYLE_BAD, "failed");
+        return cell_styled(cell_text("failed"), STYLE_BAD);
     if (cell->disturbances)
-        return text_cell(0, STYLE_BAD, "disturbed");
-    return sweep_is_unsettled(cell) ? text_cell(0, STYLE_WARNING, "cut short")
-                                    : text_cell(0, STYLE_GOOD, "settled");
+        return cell_styled(cell_text("disturbed"), STYLE_BAD);
+    return sweep_is_unsettled(cell) ? cell_styled(cell_text("cut short"), STYLE_WARNING)
+                                    : cell_styled(cell_text("settled"), STYLE_GOOD);
+}
+
+static struct table_cell figure_cell(enum figure figure, struct sweep_case measured,
+                                     struct figure_basis basis)
+{
+    struct table_cell cell = cell_number(NAN);
+    if (figure_may_be_noise(figure, measured, basis))
+        cell = cell_styled(cell_text(figure_text(figure, measured, basis).text), STYLE_FAINT);
+    cell.value = figure_value(figure, measured, basis);
+    return cell;
 }
 
 static struct table_cell cell_of(const void *context, size_t index, size_t column)
@@ -109,23 +113,20 @@ static struct table_cell cell_of(const void *context, size_t index, size_t colum
     const struct sweep_case measured = sweep_case(&sweep->results, index);
     if (shows == STATE)
         return state_cell(pane, index);
-    if (shows < WINNER && figure_may_be_noise((enum figure)shows, measured, sweep_basis(pane)))
-        return text_cell(figure_value((enum figure)shows, measured, sweep_basis(pane)), STYLE_FAINT,
-                         figure_text((enum figure)shows, measured, sweep_basis(pane)).text);
     if (shows < WINNER)
-        return text_cell(figure_value((enum figure)shows, measured, sweep_basis(pane)), STYLE_TEXT,
-                         "");
+        return figure_cell((enum figure)shows, measured, sweep_basis(pane));
     if (shows == WINNER) {
-        const struct best_variant leader = best_variant_of(measured, sweep_basis(pane).calls);
-        return text_cell(leader.kind == BEST_UNKNOWN ? (double)NAN : 0, sweep_leader_style(leader),
-                         best_variant_name(&sweep->results, leader));
+        const struct best_variant best = best_variant_of(measured, sweep_basis(pane).calls);
+        struct table_cell cell = cell_format("%s", best_variant_name(&sweep->results, best));
+        cell.value = best.kind == BEST_UNKNOWN ? (double)NAN : 0;
+        return cell_styled(cell, sweep_winner_style(best));
     }
     const struct sweep_row *const row =
         &measured.rows[sweep_row_named(measured.selection, sweep->variant)];
     if (!measured.cell->is_measured || isnan(row->speedup.low))
-        return text_cell(NAN, STYLE_FAINT, "");
-    return text_cell(0, style_of_verdict(best_variant_verdict(row)),
-                     verdict_name(best_variant_verdict(row)));
+        return cell_number(NAN);
+    return cell_styled(cell_text(verdict_name(best_variant_verdict(row))),
+                       style_of_verdict(best_variant_verdict(row)));
 }
 
 struct table sweep_table_source(const struct pane *pane)

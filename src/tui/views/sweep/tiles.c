@@ -49,9 +49,9 @@ void palette_add(struct palette *palette, size_t index)
     palette->has_failure |= measured.cell->stop == STOP_ERROR;
     palette->has_disturbance |= measured.cell->disturbances != 0;
     if (sweep->metric == FIGURE_WINNER) {
-        const struct best_variant leader = best_variant_of(measured, basis.calls);
-        palette->has_best_kind[leader.kind] = true;
-        palette->has_won[leader.winner] |= best_variant_has_winner(leader);
+        const struct best_variant best = best_variant_of(measured, basis.calls);
+        palette->has_best_kind[best.kind] = true;
+        palette->has_won[best.winner] |= best_variant_has_winner(best);
         return;
     }
     const double value = figure_value(sweep->metric, measured, basis);
@@ -80,31 +80,30 @@ static struct tile plain_tile(const char *text, uint32_t glyph, unsigned style)
 
 static struct tile tile_of_winner(const struct palette *palette, struct sweep_case measured)
 {
-    const struct best_variant leader = best_variant_of(measured, sweep_basis(palette->pane).calls);
-    const uint32_t sign = (uint32_t)kinds[leader.kind].sign;
-    if (!best_variant_has_winner(leader))
-        return plain_tile(kinds[leader.kind].text, sign, STYLE_FAINT);
-    const char letter = palette->letters[leader.winner];
-    const char *const mark = leader.kind == BEST_LOSSY_MERGE ? "*" : "";
+    const struct best_variant best = best_variant_of(measured, sweep_basis(palette->pane).calls);
+    const uint32_t sign = (uint32_t)kinds[best.kind].sign;
+    if (!best_variant_has_winner(best))
+        return plain_tile(kinds[best.kind].text, sign, STYLE_FAINT);
+    const char letter = palette->letters[best.winner];
+    const char *const mark = best.kind == BEST_LOSSY_MERGE ? "*" : "";
     struct tile tile = {.glyph = sign ? sign : (uint32_t)letter,
-                        .style = sweep_leader_style(leader) | STYLE_REVERSE};
+                        .style = sweep_winner_style(best) | STYLE_REVERSE};
     char lead[16];
-    text_format(lead, sizeof lead, " %.*f%%", leader.lead < 0.0995, 100 * leader.lead);
+    text_format(lead, sizeof lead, " %.*f%%", best.lead < 0.0995, 100 * best.lead);
     text_format(tile.text.text, sizeof tile.text.text, "%c%s%s", letter, mark, lead + (*mark != 0));
     text_format(tile.wide.text, sizeof tile.wide.text, "%s%s%s",
-                measured.results->names[leader.winner], mark, lead);
+                measured.results->names[best.winner], mark, lead);
     return tile;
 }
 
 static struct tile tile_of_figure(const struct palette *palette, struct sweep_case measured)
 {
     const struct scale scale = scale_of(palette);
-    const double value =
-        figure_value(sweep_of(palette->pane)->metric, measured, sweep_basis(palette->pane));
-    if (isnan(value))
-        return plain_tile("-", '-', STYLE_FAINT);
     const struct figure_basis basis = sweep_basis(palette->pane);
     const enum figure figure = sweep_of(palette->pane)->metric;
+    const double value = figure_value(figure, measured, basis);
+    if (isnan(value))
+        return plain_tile("-", '-', STYLE_FAINT);
     if (figure_may_be_noise(figure, measured, basis))
         return plain_tile(figure_text(figure, measured, basis).text, '?', STYLE_FAINT);
     int heat = isinf(value) ? HEAT_COLOURS - 1 : HEAT_COLOURS / 2;

@@ -7,7 +7,7 @@
 
 enum { TILE_TEXT_WIDTH = 7 }; /* the least that holds a figure */
 
-/* Of the cases that are on the map together. */
+/* What the tiles and the legend need to know about all the cases on the map. */
 struct palette {
     const struct pane *pane;
     char letters[MAX_SWEEP_NAMES];

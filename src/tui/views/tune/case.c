@@ -1,4 +1,4 @@
-/* Where the case stands: its opportunities, and the settings that are kept. */
+/* The opportunities found in the case, and the stored settings. */
 #include "base/text.h"
 #include "tui/format.h"
 #include "tui/views/tune/tune.h"
@@ -57,7 +57,7 @@ void tune_draw_case(const struct canvas *canvas, const struct pane *pane)
 }
 
 /* Leaves only the spaces after commas, so that a line breaks between members. */
-static void close_up(char *text)
+static void remove_spaces(char *text)
 {
     char *end = text + 1;
     for (const char *letter = end; *letter; letter++)
@@ -71,7 +71,7 @@ static int draw_settings(const struct canvas *inside, int y, unsigned style,
 {
     char text[256];
     knobs_print_settings(tuning, text, sizeof text);
-    close_up(text);
+    remove_spaces(text);
     return paragraph_draw(inside, y, style, text);
 }
 
@@ -121,7 +121,7 @@ void tune_draw_kept(const struct canvas *canvas, const struct pane *pane)
     if (hidden > 0)
         text_format(text, sizeof text, "%zu more: tune --show", hidden);
     if (pane->ui->tuning_store.file.has_failed_to_save)
-        box_footnote(canvas, STYLE_BAD, "not saved: ! says why");
+        box_footnote(canvas, STYLE_BAD, "not saved: press ! for why");
     else
         box_footnote(canvas, STYLE_FAINT, text);
     if (y > 0)

@@ -1,7 +1,7 @@
 #include "tui/input.h"
 #include "tui/views/tune/tune.h"
 
-static bool is_resting(const struct pane *pane)
+static bool is_stopped(const struct pane *pane)
 {
     return !pane_has_work(pane);
 }
@@ -72,7 +72,7 @@ static void find_kept(struct pane *pane, int key)
         const size_t step = (tune->table.selected + i) % tune->tuner.log_count;
         if (tune->tuner.log[step].status == STEP_KEPT && !tune->tuner.log[step].is_undone) {
             tune->table.selected = step;
-            tune->is_steered = true;
+            tune->user_has_selected = true;
             return;
         }
     }
@@ -84,14 +84,14 @@ static void move(struct pane *pane, int key)
     struct tune_state *const tune = tune_of(pane);
     const struct table source = tune_log_source(pane);
     table_press(&tune->table, &source, key);
-    tune->is_steered = key != INPUT_END;
+    tune->user_has_selected = key != INPUT_END;
 }
 
 void tune_click(struct pane *pane, struct hit hit)
 {
     const struct table source = tune_log_source(pane);
     table_click(&tune_of(pane)->table, &source, hit);
-    tune_of(pane)->is_steered = true;
+    tune_of(pane)->user_has_selected = true;
 }
 
 static void toggle_watch(struct pane *pane, int key)
@@ -110,9 +110,18 @@ static void toggle_watch(struct pane *pane, int key)
 }
 
 const struct action tune_actions[] = {
-    {{'s'}, "s", "Start tuning, or go on", {"s", "Start", 0}, begin, is_resting},
-    {{'s'}, "s", "Stop tuning: what is proved stays", {"s", "Stop", 0}, .run = halt},
-    {{'v'}, "v", "Veto the trial under way", {"v", "Veto", 1}, veto, pane_has_work},
+    {{'s'}, "s", "Start or resume tuning", {"s", "Start", 0}, begin, is_stopped},
+    {{'s'},
+     "s",
+     "Stop tuning, and keep the changes confirmed so far",
+     {"s", "Stop", 0},
+     .run = halt},
+    {{'v'},
+     "v",
+     "Veto (reject) the change that is being tried",
+     {"v", "Veto", 1},
+     veto,
+     pane_has_work},
     {{'u'}, "u", "Undo the selected change", {"u", "Undo", 1}, undo, has_log},
     {{'n'}, "n", "Select the next kept change", {"n", "Next kept", 4}, find_kept, has_log},
     {{'w'},

@@ -10,7 +10,7 @@
 enum { NUMBER, CHANGE, GAIN, INTERVAL, STATUS, OUTCOME, COLUMNS };
 
 static const struct table_column columns[COLUMNS] = {
-    [NUMBER] = {"#", 3, 4, false, NULL},
+    [NUMBER] = {"#", 3, 4, false, format_whole},
     [CHANGE] = {"change", 19, 0, true, NULL},
     [GAIN] = {"gain", 7, 0, false, format_change},
     [INTERVAL] = {"95% interval", 16, 3, false, NULL},
@@ -30,35 +30,38 @@ static struct table_cell status_cell(const struct tuner_step *step)
                            : cells[step->status];
 }
 
+static struct table_cell range_cell(struct estimate gain)
+{
+    struct table_cell cell = cell_format("%+.1f to %+.1f", 100 * gain.low, 100 * gain.high);
+    cell.value = gain.low;
+    return cell_styled(cell, STYLE_FAINT);
+}
+
 static struct table_cell cell_of(const void *context, size_t row, size_t column)
 {
     const struct tuner *const tuner = context;
     const struct tuner_step *const step = &tuner->log[row];
     const struct estimate gain = step->gain;
-    struct table_cell cell = {0, STYLE_FAINT, ""};
-    if (column == STATUS)
-        return status_cell(step);
-    if (column == GAIN)
+    const bool names_value = step->reason && !strchr(step->to, '=');
+    switch (column) {
+    case NUMBER:
+        return cell_styled(cell_number((double)(tuner->dropped_steps + row + 1)), STYLE_FAINT);
+    case CHANGE:
+        return cell_styled(names_value ? cell_format("%s %s", step->knob, step->to)
+                                       : cell_text(step->reason ? step->knob : "all changes"),
+                           step->status == STEP_KEPT ? STYLE_BOLD : STYLE_TEXT);
+    case GAIN:
         return interval_cell(gain, tuner->rules.min_gain);
-    if (column == NUMBER) {
-        cell.value = (double)row;
-        text_format(cell.text, sizeof cell.text, "%zu", tuner->dropped_steps + row + 1);
-    } else if (column == CHANGE) {
-        cell.style = step->status == STEP_KEPT ? STYLE_BOLD : STYLE_TEXT;
-        text_copy(cell.text, sizeof cell.text, step->reason ? step->knob : "all changes");
-        if (step->reason && !strchr(step->to, '='))
-            text_append(cell.text, sizeof cell.text, " %s", step->to);
-    } else if (column == INTERVAL) {
-        cell.value = gain.low;
-        if (!isnan(gain.low))
-            text_format(cell.text, sizeof cell.text, "%+.1f to %+.1f", 100 * gain.low,
-                        100 * gain.high);
-    } else {
-        if (!isnan(step->stability))
-            text_format(cell.text, sizeof cell.text, "stability %.2f; ", step->stability);
-        text_append(cell.text, sizeof cell.text, "%s", step->outcome);
+    case INTERVAL:
+        return isnan(gain.low) ? cell_number(NAN) : range_cell(gain);
+    case STATUS:
+        return status_cell(step);
+    default:
+        return cell_styled(isnan(step->stability)
+                               ? cell_text(step->outcome)
+                               : cell_format("stability %.2f; %s", step->stability, step->outcome),
+                           STYLE_FAINT);
     }
-    return cell;
 }
 
 struct table tune_log_source(const struct pane *pane)
@@ -72,13 +75,13 @@ void tune_follow_log(struct pane *pane)
     struct tune_state *const tune = tune_of(pane);
     const struct table source = tune_log_source(pane);
     struct error error;
-    if (!tune->is_steered && source.row_count > 0)
+    if (!tune->user_has_selected && source.row_count > 0)
         tune->table.selected = source.row_count - 1;
     if (!table_arrange(&tune->table, &source, &error))
         ui_warn(pane->ui, "%s", error.message);
 }
 
-/* The edges tell of the selected step what the columns have no room for. */
+/* The box's edges show the selected step's details that do not fit in the columns. */
 void tune_draw_log(const struct canvas *canvas, const struct pane *pane)
 {
     const struct tune_state *const tune = tune_of(pane);

@@ -4,7 +4,6 @@
 
 #include "base/text.h"
 #include "report/wording.h"
-#include "tui/format.h"
 #include "tui/views/tune/tune.h"
 #include "tui/widgets/box.h"
 #include "tui/widgets/interval.h"
@@ -24,7 +23,7 @@ struct candidates {
     double mark;
 };
 
-/* In a trial and in a check alike, the rows after the first are measured against it. */
+/* The first row of the case is the baseline, so candidates start at the second. */
 static void add_candidate(struct candidates *candidates, const struct pane *pane, const char *name)
 {
     const struct variant_result *const row = &pane->snapshot.result.variants[1 + candidates->count];
@@ -63,7 +62,7 @@ static void draw_candidates(const struct canvas *area, const struct candidates *
         scale_draw(&axis, &scale);
 }
 
-/* The knobs in the order of their turns. Each goes whole, or not at all. */
+/* Lists the knobs in the order that they are tried, as many as fit. */
 static void draw_turns(const struct canvas *row, const struct search *search)
 {
     int x = 0;
@@ -121,7 +120,7 @@ static void draw_trial(const struct canvas *canvas, const struct pane *pane)
     box_footnote(canvas, STYLE_FAINT, text);
 }
 
-/* Of the tuner's case. NaN if the log has no check of it. */
+/* For the tuner's current case. NaN if the log has no check of it. */
 static double last_stability(const struct tuner *tuner)
 {
     for (size_t i = tuner->log_count; i-- > 0;) {
@@ -144,7 +143,7 @@ static void draw_check(const struct canvas *canvas, const struct pane *pane)
     struct candidates candidates = {.mark = 0};
     char text[256] = "The kept settings are measured against the defaults";
     if (is_watching)
-        text_append(text, sizeof text, " every %s, and rolled back if the gain goes or wavers",
+        text_append(text, sizeof text, " every %s, and rolled back if the gain is lost or unstable",
                     units_minutes((double)tuner->rules.watch_ns).text);
     text_append(text, sizeof text, ".");
     const int y = paragraph_draw(&inside, 0, STYLE_TEXT, text) + 1;
@@ -174,7 +173,7 @@ static void draw_knobs(const struct canvas *inside, int y, const struct knob *kn
     }
 }
 
-/* Of each knob that the last case tried. */
+/* The best gain of each knob that the last case tried. */
 static struct candidates best_gains(const struct tuner *tuner)
 {
     struct candidates best = {.mark = tuner->rules.min_gain};
@@ -223,7 +222,8 @@ static void draw_done(const struct canvas *canvas, const struct pane *pane)
                     100 * tuner->rules.min_gain);
     }
     if (tuner->skipped > 0)
-        text_append(text, sizeof text, " What was rejected before was passed over: turn fresh on.");
+        text_append(text, sizeof text,
+                    " Changes rejected earlier were skipped: turn on fresh to retry them.");
     draw_words(canvas, pane, "Done", call, text);
 }
 
@@ -245,7 +245,7 @@ void tune_draw_trial(const struct canvas *canvas, const struct pane *pane)
     else if (!tune->is_on)
         draw_words(canvas, pane, "Tuner", call, text);
     else if (tune->tuner.stage == TUNER_OBSERVING)
-        draw_words(canvas, pane, "Observing", "Placing the case under the roofline…", text);
+        draw_words(canvas, pane, "Observing", "Measuring the case against its roofline…", text);
     else if (tune->tuner.stage == TUNER_TRYING)
         draw_trial(canvas, pane);
     else

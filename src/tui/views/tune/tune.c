@@ -80,16 +80,17 @@ static void stop(struct pane *pane)
     table_free(&tune_of(pane)->table);
 }
 
-/* Settings are kept for one cache mode, and a model's is cold without being asked. */
-static void keep_cache_mode(struct option_line *line, const struct options *theirs)
+/* Settings are stored for one cache mode, so pass on the Model view's default of cold. */
+static void keep_cache_mode(struct option_line *line, const struct options *inherited)
 {
-    const struct axis *const modes = &theirs->plan.axes[AXIS_CACHE];
+    const struct axis *const modes = &inherited->plan.axes[AXIS_CACHE];
     if (modes->count == 1 && modes->values[0] == CACHE_COLD)
         line_set(line, "--cache", "cold");
 }
 
-void tune_lay_out(struct rect room, struct rect *places)
+void tune_lay_out(const struct pane *pane, struct rect room, struct rect *places)
 {
+    (void)pane;
     struct rect side = rect_take_right(
         &room, room.width < TWO_COLUMNS_WIDTH ? 0 : int_max(LEAST_SIDE_WIDTH, room.width * 2 / 5));
     const int trial_height = int_min(TRIAL_HEIGHT, room.height * 5 / 8);
@@ -102,12 +103,6 @@ void tune_lay_out(struct rect room, struct rect *places)
     if (side.height >= LEAST_KEPT_HEIGHT + LEAST_ROOFLINE_HEIGHT)
         places[TUNE_ROOFLINE] = rect_take_top(&side, side.height / 2);
     places[TUNE_KEPT] = side;
-}
-
-static void lay_out(const struct pane *pane, struct rect room, struct rect *places)
-{
-    (void)pane;
-    tune_lay_out(room, places);
 }
 
 static bool write_log(const struct pane *pane, struct exporter *exporter, struct error *error)
@@ -137,9 +132,9 @@ static const struct field *const fields[] = {
 };
 
 static const struct term glossary[] = {
-    {"gain", "The speedup over the current settings, less 1, measured in pairs"},
+    {"gain", "The speedup over the current settings, minus 1, measured in pairs"},
     {"minimum", "What a gain's whole interval must clear, in two trials, to be kept"},
-    {"at most", "An estimate: all the gain that the roofline leaves"},
+    {"at most", "An estimate: the largest gain that the roofline allows"},
     {"stability", "1 - the CV of the kept settings' speedups. Under 0.8 they are rolled back"},
     {"fresh", "Start from the defaults, and try again what was rejected before"},
     {0},
@@ -149,10 +144,10 @@ const struct view tune_view = {
     .key = '4',
     .name = "Tune",
     .panels = panels,
-    .lay_out = lay_out,
+    .lay_out = tune_lay_out,
     .command = "tune",
     .options = FOR_TUNE,
-    .adapt = keep_cache_mode,
+    .adjust_inherited = keep_cache_mode,
     .state_bytes = sizeof(struct tune_state),
     .start = start,
     .stop = stop,

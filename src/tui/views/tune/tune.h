@@ -1,4 +1,4 @@
-/* What the Tune view's files share. */
+/* The Tune view: searches for faster kernel settings. */
 #ifndef TUI_VIEWS_TUNE_TUNE_H
 #define TUI_VIEWS_TUNE_TUNE_H
 
@@ -13,12 +13,12 @@ struct tune_state {
     struct case_source cases; /* the tuner's */
     bool is_on;               /* only a key turns it on */
 
-    /* Of the case that was observed last, which the tuner forgets as it moves on. */
+    /* Copied from the last observed case, since the tuner drops them as it moves on. */
     struct case_title observed; /* or empty */
     struct observation observation;
 
     struct table_view table; /* of the log */
-    bool is_steered;         /* otherwise the selection follows the newest step */
+    bool user_has_selected;  /* otherwise the selection follows the newest step */
 };
 
 static inline struct tune_state *tune_of(const struct pane *pane)
@@ -26,7 +26,7 @@ static inline struct tune_state *tune_of(const struct pane *pane)
     return pane->state;
 }
 
-/* Takes the running case back, so that the tuner may give another in its place, or none. */
+/* Withdraws the running case, so that the tuner can give another in its place, or none. */
 void tune_drop_case(struct pane *pane);
 
 /* Call it when the log has grown. */
@@ -37,7 +37,7 @@ void tune_draw_trial(const struct canvas *canvas, const struct pane *pane);
 void tune_draw_log(const struct canvas *canvas, const struct pane *pane);
 void tune_draw_case(const struct canvas *canvas, const struct pane *pane);
 void tune_draw_kept(const struct canvas *canvas, const struct pane *pane);
-void tune_lay_out(struct rect room, struct rect *places);
+void tune_lay_out(const struct pane *pane, struct rect room, struct rect *places);
 
 extern const struct action tune_actions[];
 void tune_click(struct pane *pane, struct hit hit);

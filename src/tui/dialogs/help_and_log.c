@@ -1,11 +1,11 @@
-/* The dialogs that only have text to read. */
+/* The help and the list of warnings. */
 #include "base/text.h"
 #include "tui/actions.h"
 #include "tui/widgets/paragraph.h"
 
 enum { HELP_WIDTH = 78, LOG_WIDTH = 100, KEYS_WIDTH = 16, TIME_WIDTH = 10 };
 
-/* Writes from row y on, and returns the row after. It is also given a canvas without rows. */
+/* Writes from row y on, and returns the next row. It measures with a canvas of no rows. */
 typedef int writer(const struct canvas *canvas, int y, const struct ui *ui);
 
 static void draw_reader(const struct canvas *canvas, struct ui *ui, int width, const char *title,
