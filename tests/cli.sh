@@ -96,7 +96,8 @@ test_disk_that_fills() {
 
 test_address_space_limit() {
     # A sanitizer cannot start under any such limit.
-    (ulimit -v 200000 && "$LORAPROF" --version) >out 2>err || return 0
+    (ulimit -v 200000 && "$LORAPROF" --version) >out 2>err ||
+        { skip_part 'this build cannot start under a memory limit' && return; }
     (ulimit -v 200000 && expect 2 run --dim 256 --batch 64 --time 1ms)
     errors_are 1
     local more

@@ -30,14 +30,14 @@ has out "${OPENBLAS_CORETYPE:-$best} kernel"
 small=(--dim 96 --batch '1,8' --time 5ms)
 for build in pthread OpenMP serial; do
     folders=(/usr/lib/"$(uname -m)"-*/openblas-"${build,,}")
-    [[ -e ${folders[0]}/libopenblas.so.0 ]] || continue
+    [[ -e ${folders[0]}/libopenblas.so.0 ]] || { skip_part "no $build OpenBLAS" && continue; }
     export LD_LIBRARY_PATH=${folders[0]}
     expect 0 --version
     has out "$build build"
     expect 0 run "${small[@]}" --workload forward,layer,backward --csv -
     [[ $(cells out stop) != *error* ]] || fail "a case failed on the $build build"
 
-    (($(nproc) > 1)) || continue
+    (($(nproc) > 1)) || { skip_part 'it needs two CPUs' && continue; }
     if [[ $build == pthread ]]; then
         expect 0 run "${small[@]}" --threads 2
     else

@@ -46,7 +46,8 @@ test_a_closed_pipe_is_silent_and_loses_no_history() {
 
 test_too_little_address_space() {
     # A sanitizer cannot start under any such limit.
-    (ulimit -v 100000 && "$LORAPROF" --version) >out 2>err || return 0
+    (ulimit -v 100000 && "$LORAPROF" --version) >out 2>err ||
+        { skip_part 'this build cannot start under a memory limit' && return; }
     local command words more
     for command in "${measuring[@]}"; do
         read -ra words <<<"$command"
@@ -60,7 +61,8 @@ test_too_little_address_space() {
 }
 
 test_a_sound_file_is_not_blamed_for_a_lack_of_memory() {
-    (ulimit -v 40000 && "$LORAPROF" --version) >out 2>err || return 0
+    (ulimit -v 40000 && "$LORAPROF" --version) >out 2>err ||
+        { skip_part 'this build cannot start under a memory limit' && return; }
     awk 'BEGIN { printf "{\"a\": ["; while (i++ < 1000000) printf "{},"; print "0]}" }' >large.json
     (ulimit -v 40000 && expect 2 inspect --model large.json)
     has err 'out of memory'

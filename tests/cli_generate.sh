@@ -23,6 +23,8 @@ test_manual() {
     expect 0 generate man
     if command -v mandoc >/dev/null; then
         same "$(mandoc -Tlint -Wwarning out | grep -v 'missing date')" ''
+    else
+        skip_part 'no mandoc'
     fi
 }
 
@@ -96,5 +98,5 @@ touch "$XDG_CONFIG_HOME/loraprof/themes/mono'chrome \$x.theme"
 # shellcheck source=/dev/null
 source completions/bash
 for shell in bash zsh fish; do
-    if command -v $shell >/dev/null; then test_completion; fi
+    if command -v $shell >/dev/null; then test_completion; else skip_part "no $shell"; fi
 done

@@ -94,7 +94,7 @@ lenient=(--max-slowdown 1e9% --max-loss 100% --max-p99-rise 1e9%)
 status=0
 "$LORAPROF" stress --workload forward --dim 64 --time 300ms "${lenient[@]}" --csv stress.csv \
     >out 2>err || status=$?
-if [[ $(<out) == *'held no whole round'* ]]; then same $status 3; else same $status 0; fi
+if [[ $(<out) == *'too short for one round'* ]]; then same $status 3; else same $status 0; fi
 has out 'Sustained for'
 has out 'The streaming thread moved'
 has out 'CPUs kept busy: passed'

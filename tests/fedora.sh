@@ -34,5 +34,5 @@ has out 'OpenBLAS lacks cblas_sgemm'
 ln -s "$libraries/libopenblas.so.0" lib64/libopenblasp.so.0
 expect 0 --version
 has out "$build"
-[[ $build == 'pthread build' ]] && (($(nproc) > 1)) || exit 0
+[[ $build == 'pthread build' ]] && (($(nproc) > 1)) || exit 77
 expect 0 run --dim 96 --batch 8 --time 5ms --threads 2

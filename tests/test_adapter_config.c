@@ -3,6 +3,7 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
+#include "support/expected.h"
 #include "support/sources.h"
 #include "support/tree.h"
 
@@ -202,7 +203,7 @@ TREE_TEST(bad_configs_are_named)
         {PEFT("'kasa_config': {}"), "kasa_config"},
         {PEFT("'target_modules': []"), "empty target_modules"},
         {PEFT("'lora_bias': true, 'use_dora': true"), "refuses lora_bias"},
-        {PEFT("'target_modules': ['q_proj', 'mlp']"), "take in model.layers.0.mlp,"},
+        {PEFT("'target_modules': ['q_proj', 'mlp']"), "match model.layers.0.mlp,"},
         {PEFT("'target_modules': ['qkv_proj', 'o_proj', 'gate_up_proj', 'down_proj']"),
          "has no qkv_proj, gate_up_proj"},
         {PEFT("'target_modules': [1]"), "target_modules must be a list of names"},
@@ -275,71 +276,10 @@ TEST(a_rank_or_an_alpha_overrides_the_adapter)
     source_assert_refused(WORDS(.adapter = folder, .rslora = true), "--rslora", "add --alpha");
 }
 
-/* How many modules have the shape, rank and scale, which are written as in the table. */
-static size_t count_alike(const struct adapter *adapter, const char *kind)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < adapter->module_count; i++) {
-        const struct adapter_module *const module = &adapter->modules[i];
-        char own[96];
-        text_format(own, sizeof own, "%zu\t%zu\t%zu\t%g", module->in, module->out, module->rank,
-                    module->scale);
-        count += strcmp(own, kind) == 0 ? module->count : 0;
-    }
-    return count;
-}
-
-/*
- * Checks the rows whose adapter starts with `start`, and that those adapters have no others. With a
- * scratch folder, each config is read there, away from its tensors.
- */
-static void assert_peft_agrees(const char *root, const char *start, const char *scratch)
-{
-    char *const table = file_read(MODEL_DATA "/expected_adapters.tsv"), *rest = table;
-    size_t left = 0, rows = 0;
-    for (char *line; (line = strtok_r(rest, "\n", &rest));) {
-        const char *const model = strsep(&line, "\t"), *const name = strsep(&line, "\t");
-        if (!text_starts_with(name, start) || (scratch && model[0] == '-'))
-            continue;
-        struct path adapter_path = path_join(root, name);
-        if (scratch) {
-            char *const config =
-                file_read(path_join(adapter_path.text, "adapter_config.json").text);
-            adapter_path = source_write(scratch, "adapter_config.json", config, strlen(config));
-            free(config);
-        }
-        const struct adapter *const adapter =
-            &source_load(WORDS(model[0] == '-' ? NULL : path_join(root, model).text,
-                               .adapter = adapter_path.text))
-                 ->adapter;
-        char *const last = strrchr(line, '\t');
-        *last = '\0';
-        const size_t count = strtoul(last + 1, NULL, 10);
-        assert_int_equal(count_alike(adapter, line), count);
-        left = (left ? left : adapter_totals(adapter).modules) - count;
-        rows++;
-    }
-    assert_true(left == 0 && rows > 10);
-    free(table);
-}
-
 TREE_TEST(saved_adapters_give_peft_s_answers_with_and_without_tensors)
 {
     assert_peft_agrees(MODEL_DATA, "written/", NULL);
     assert_peft_agrees(MODEL_DATA, "written/", tree->root.text);
-}
-
-TEST(public_adapters_give_peft_s_answers)
-{
-    if (access(PUBLIC_MODELS, R_OK) != 0)
-        skip();
-    assert_peft_agrees(PUBLIC_MODELS, "adapters/", NULL);
-    source_assert_groups(
-        WORDS("Qwen2.5-0.5B", .adapter = PUBLIC_MODELS "/weights/mlx-qwen2.5-0.5b-r8.safetensors"),
-        "4 q_proj 896x896 r8 s20?, 4 v_proj 896x128 r8 s20?");
-    const struct source *const source =
-        source_load(WORDS(.adapter = PUBLIC_MODELS "/weights/diffusers-sd15-r4.safetensors"));
-    assert_int_equal(adapter_totals(&source->adapter).modules, 128);
 }
 
 int main(void)
@@ -355,7 +295,6 @@ int main(void)
         cmocka_unit_test(targets_describe_an_untrained_adapter),
         cmocka_unit_test(a_rank_or_an_alpha_overrides_the_adapter),
         tree_test(saved_adapters_give_peft_s_answers_with_and_without_tensors),
-        cmocka_unit_test(public_adapters_give_peft_s_answers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -68,7 +68,7 @@ TREE_TEST(keys_that_peft_skips_are_named_with_their_fix)
     }
 }
 
-TREE_TEST(sound_adapters_get_no_warning)
+TREE_TEST(valid_adapters_get_no_warning)
 {
     static const char *const written[] = {"dora",
                                           "rank-pattern",
@@ -123,7 +123,7 @@ TREE_TEST(zeros_are_found_to_the_last_value)
     assert_contains(source_load(words)->adapter.warning, "A is all zeros");
 }
 
-TREE_TEST(an_adapter_may_be_idle_in_part)
+TREE_TEST(some_modules_may_have_a_zero_update)
 {
     const struct model_words words = saved(tree, CONFIG(""), ALL);
     set_value(1, 1);
@@ -139,10 +139,10 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         tree_test(keys_that_peft_skips_are_named_with_their_fix),
-        tree_test(sound_adapters_get_no_warning),
+        tree_test(valid_adapters_get_no_warning),
         tree_test(what_peft_refuses_is_refused),
         tree_test(zeros_are_found_to_the_last_value),
-        tree_test(an_adapter_may_be_idle_in_part),
+        tree_test(some_modules_may_have_a_zero_update),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -208,7 +208,7 @@ TEST(batch_sizes_are_advised_for_each_group)
     assert_string_equal(advice.implementation, "fused");
     assert_int_equal(advice.problem.rank, 8);
     assert_int_equal(advice.fastest.batch, 16);
-    assert_int_equal(advice.leanest.batch, 4);
+    assert_int_equal(advice.most_per_byte.batch, 4);
     assert_near(advice.scaling, 3, 1e-12);
     assert_true(batching_next(&batching, &advice));
     assert_int_equal(advice.problem.rank, 16);

@@ -31,7 +31,7 @@ TEST(arena_counts_then_gives_aligned_buffers)
     arena_unmap(&arena);
 }
 
-TEST(a_moved_arena_keeps_its_contents_and_addresses)
+TEST(a_shuffled_arena_keeps_its_contents_and_addresses)
 {
     const size_t count = 6 * ARENA_PAGE / sizeof(uint64_t) - 5;
     struct arena arena = {0};
@@ -136,7 +136,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sizes_saturate),
         cmocka_unit_test(arena_counts_then_gives_aligned_buffers),
-        cmocka_unit_test(a_moved_arena_keeps_its_contents_and_addresses),
+        cmocka_unit_test(a_shuffled_arena_keeps_its_contents_and_addresses),
         cmocka_unit_test(arena_refuses_an_overflowing_size),
         cmocka_unit_test(a_coarse_clock_costs_its_tick),
         cmocka_unit_test(random_values_fill_their_range),

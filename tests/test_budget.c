@@ -86,7 +86,7 @@ TEST(recommendations_cite_their_figures)
     measure("--impl fused");
     result.variants[1].roof = (struct roof){BOUND_MEMORY, "RAM", .share = 0.4};
     assert_string_equal(advice_on(METRIC_MEDIAN, 3e6).text, "");
-    assert_contains(advice_on(METRIC_MEDIAN, 1.5e6).text, "openblas keeps to it, at 1.00 ms");
+    assert_contains(advice_on(METRIC_MEDIAN, 1.5e6).text, "openblas meets the budget, at 1.00 ms");
     assert_contains(advice_on(METRIC_MEDIAN, 0.9e6).text, "800 us at best: `loraprof tune`");
     assert_contains(advice_on(METRIC_MEDIAN, 0.5e6).text, "narrower --dtype");
     assert_contains(advice_on(METRIC_MEMORY, 1e6).text, "take 64.0 MiB");

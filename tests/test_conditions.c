@@ -117,7 +117,7 @@ TREE_TEST(only_a_lasting_fall_of_the_clock_disturbs)
     assert_near(run_at(tree, (int[]){0}).mean_mhz, 3104.211, 1e-9);
 }
 
-TREE_TEST(steal_is_that_of_the_own_cpu_and_a_few_ticks_are_nothing)
+TREE_TEST(steal_is_read_for_the_case_s_cpu_and_a_few_ticks_are_ignored)
 {
     assert_disturbed(steal(tree, 86, 14), DISTURBED_BY_STEAL,
                      "the hypervisor took 14% of the time");
@@ -142,7 +142,7 @@ TREE_TEST(the_tightest_quota_of_either_version_counts)
     const struct conditions conditions = end_after(tree, 1000);
     assert_near(conditions.pressure, 0.1, 1e-12);
     assert_disturbed(conditions, DISTURBED_BY_CGROUP,
-                     "the cgroup's CPU quota held it back for 25% of the time");
+                     "the cgroup's CPU quota throttled it for 25% of the time");
 
     tree_remove(tree, "sys/fs/cgroup");
     tree_write(tree, "proc/self/cgroup", "3:cpuset:/\n2:cpu,cpuacct:/job");
@@ -284,7 +284,7 @@ TEST(stolen_time_is_not_blamed_on_other_tasks_too)
     struct conditions conditions = conditions_unknown();
     usage_note(&conditions, used, NS_PER_S);
     assert_disturbed(conditions, DISTURBED_BY_PREEMPTION | DISTURBED_BY_PAGE_FAULTS,
-                     "other tasks had its CPU for 30% of the time; it met 20000 page faults");
+                     "other tasks had its CPU for 30% of the time; there were 20000 page faults");
     conditions = conditions_unknown();
     conditions.steal = 0.28;
     usage_note(&conditions, used, NS_PER_S);
@@ -310,7 +310,7 @@ int main(void)
         tree_test(ticks_reach_the_listener_but_not_the_readings),
         tree_test(the_clock_is_that_of_the_followed_cpu),
         tree_test(only_a_lasting_fall_of_the_clock_disturbs),
-        tree_test(steal_is_that_of_the_own_cpu_and_a_few_ticks_are_nothing),
+        tree_test(steal_is_read_for_the_case_s_cpu_and_a_few_ticks_are_ignored),
         tree_test(the_tightest_quota_of_either_version_counts),
         tree_test(a_stall_counts_once_however_many_cpus_it_held),
         tree_test(a_wider_quota_that_others_use_up_counts_too),

@@ -64,7 +64,7 @@ TEST(a_refusal_names_its_fix)
     counters_close(&counters);
 }
 
-TEST(a_stretch_is_scaled_by_its_own_turns_on_the_hardware)
+TEST(multiplexed_counts_are_scaled_for_each_interval)
 {
     struct counters counters;
     struct error error;
@@ -117,7 +117,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_refusal_names_its_fix),
-        cmocka_unit_test(a_stretch_is_scaled_by_its_own_turns_on_the_hardware),
+        cmocka_unit_test(multiplexed_counts_are_scaled_for_each_interval),
         cmocka_unit_test(more_misses_than_references_give_no_rate),
         cmocka_unit_test(the_kernel_counts_a_group_of_software_events),
     };

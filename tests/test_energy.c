@@ -157,7 +157,7 @@ TREE_TEST(no_meter_gives_no_joules)
 {
     struct machine_readings readings = open_machine(tree, "bogus_values");
     assert_no_reading(&readings.energy, "no valid reading");
-    assert_no_reading(&readings.battery.stored, "does not say");
+    assert_no_reading(&readings.battery.stored, "not reported");
     assert_true(isnan(tree->sensors.battery_wh));
 
     open_machine(tree, "ryzen_tccd");

@@ -1,4 +1,4 @@
-/* What the doctor finds on described machines. */
+/* What the doctor finds on mock machines. */
 #include "base/sizes.h"
 #include "base/text.h"
 #include "features/doctor/findings.h"
@@ -48,7 +48,7 @@ static void assert_finding(struct finding finding, enum severity severity, const
     assert_int_equal(finding.severity, severity);
 }
 
-/* What spoils is marked with "!". */
+/* A problem is marked with "!". */
 static void assert_problems(struct findings findings, const char *expected)
 {
     char subjects[256] = "";
@@ -72,7 +72,7 @@ static void open_machine(struct tree *tree, const char *name)
     tree_open(tree, NULL);
 }
 
-TREE_TEST(each_described_machine_has_its_own_faults)
+TREE_TEST(each_mock_machine_has_its_own_findings)
 {
     static const char *const machines[][2] = {
         {"intel_laptop", "battery!, throttling, governor, boost"},
@@ -153,7 +153,7 @@ TREE_TEST(load_is_that_of_other_programs)
                     "pressure!, steal!, CPU count!");
 }
 
-TREE_TEST(heat_and_throttling_spoil_when_they_are_now)
+TREE_TEST(heat_and_throttling_are_problems_only_while_they_last)
 {
     open_machine(tree, "intel_laptop");
     tree_write(tree, "sys/class/hwmon/hwmon3/temp1_input", "75000");
@@ -190,7 +190,7 @@ TREE_TEST(the_baseline_the_noise_and_the_counters_are_judged_too)
                    SEVERITY_NOTE, "not allowed", "perf_event_paranoid");
 }
 
-TEST(a_sweep_keeps_within_its_room_and_gives_the_cpus_back)
+TEST(ceilings_respect_the_memory_limit_and_restore_the_affinity)
 {
     static struct topology topology;
     struct error error;
@@ -211,14 +211,14 @@ TEST(a_sweep_keeps_within_its_room_and_gives_the_cpus_back)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        tree_test(each_described_machine_has_its_own_faults),
+        tree_test(each_mock_machine_has_its_own_findings),
         tree_test(what_cannot_be_read_is_not_called_fine),
         tree_test(the_driver_decides_what_powersave_means_and_where_boost_is),
         tree_test(settings_are_read_and_their_fixes_work),
         tree_test(load_is_that_of_other_programs),
-        tree_test(heat_and_throttling_spoil_when_they_are_now),
+        tree_test(heat_and_throttling_are_problems_only_while_they_last),
         tree_test(the_baseline_the_noise_and_the_counters_are_judged_too),
-        cmocka_unit_test(a_sweep_keeps_within_its_room_and_gives_the_cpus_back),
+        cmocka_unit_test(ceilings_respect_the_memory_limit_and_restore_the_affinity),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -11,7 +11,7 @@
 #include "workloads/providers/cuda/gpu_case.h"
 #include "workloads/providers/cuda/gpu_module.h"
 
-enum { EXIT_SKIPPED = 77, KNOB_DRAWS = 4, RANDOM_CASES = 120 };
+enum { KNOB_DRAWS = 4, RANDOM_CASES = 120 };
 
 static uint64_t seed = 1;
 

@@ -9,7 +9,7 @@
 #define V2 "sys/fs/cgroup/"
 #define V1 "sys/fs/cgroup/memory/"
 
-/* The described limits are tiny, so that the real machine's are never the tighter. */
+/* The mock limits are tiny, so that the real machine's are never the tighter. */
 static void assert_room(const struct tree *tree, size_t bytes, const char *limiter)
 {
     const struct memory_room room = memory_room(tree->root.text);
@@ -53,7 +53,7 @@ TREE_TEST(version_1_works_inside_a_container)
     assert_room(tree, 2000, "cgroup");
 }
 
-TREE_TEST(a_described_machine_cannot_hide_the_real_one)
+TREE_TEST(a_sysroot_cannot_raise_the_real_limit)
 {
     const size_t installed = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
     assert_in_range(memory_room(tree->root.text).bytes, 1, installed);
@@ -80,7 +80,7 @@ int main(void)
         tree_test(available_memory_counts_not_free_memory),
         tree_test(the_tightest_ancestor_decides_and_file_cache_is_free),
         tree_test(version_1_works_inside_a_container),
-        tree_test(a_described_machine_cannot_hide_the_real_one),
+        tree_test(a_sysroot_cannot_raise_the_real_limit),
         cmocka_unit_test(the_address_space_limit_counts_less_what_is_mapped),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

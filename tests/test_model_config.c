@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "model/preset.h"
 #include "model/read/model_config.h"
+#include "support/expected.h"
 #include "support/sources.h"
 #include "support/tree.h"
 
@@ -296,39 +297,6 @@ TEST(a_long_path_leaves_room_for_the_cause)
     assert_contains(error.message, "x.json: No such file");
 }
 
-/* The rows of the table for one file, each after a line break. */
-static struct path rows_of(const char *file, const struct model *model)
-{
-    struct path rows = {""};
-    for (size_t i = 0; i < model->layer_count; i++) {
-        const struct model_layer *const layer = &model->layers[i];
-        text_append(rows.text, sizeof rows.text, "\n%s\t%s\t%zu\t%zu\t%zu\t%s", file, layer->module,
-                    layer->in, layer->out, layer->count, model_role_name(model, layer));
-    }
-    return rows;
-}
-
-static void assert_rows(const char *table, const char *name, const struct model *model)
-{
-    char file[64];
-    text_format(file, sizeof file, "configs/%s.json", name);
-    const struct path rows = rows_of(file, model);
-    assert_contains(table, rows.text);
-    const char *const start = strstr(table, rows.text);
-    assert_ptr_equal(start + 1, strstr(table, file));
-    assert_true(start[strlen(rows.text)] == '\n' && !strstr(start + strlen(rows.text), file));
-}
-
-/* A public config, and the preset of the same model. */
-static const char *const known_models[][2] = {
-    {"bert-base-uncased", NULL},      {"falcon-7b-legacy", NULL},
-    {"flan-t5-base", NULL},           {"gemma2-2b", "Gemma-2-2B"},
-    {"gemma3-4b", "Gemma-3-4B"},      {"gpt2", "GPT2"},
-    {"llama-3-8b", "Llama-3-8B"},     {"llama-3.2-3b", "Llama-3.2-3B"},
-    {"mixtral-8x7b", "Mixtral-8x7B"}, {"phi3-mini-128k", "Phi-3-mini"},
-    {"qwen2.5-0.5b", "Qwen2.5-0.5B"}, {"qwen3-0.6b", "Qwen3-0.6B"},
-};
-
 TEST(presets_give_the_expected_layers)
 {
     char *const table = file_read(MODEL_DATA "/expected_layers.tsv");
@@ -336,27 +304,6 @@ TEST(presets_give_the_expected_layers)
         if (known_models[i][1])
             assert_rows(table, known_models[i][0],
                         &source_load(WORDS(.model = known_models[i][1]))->model);
-    free(table);
-}
-
-TEST(public_configs_give_the_expected_layers)
-{
-    if (access(PUBLIC_MODELS, R_OK) != 0)
-        skip();
-    char *const table = file_read(MODEL_DATA "/expected_layers.tsv");
-    for (size_t i = 0; i < COUNT_OF(known_models); i++) {
-        struct path path;
-        text_format(path.text, sizeof path.text, PUBLIC_MODELS "/configs/%s.json",
-                    known_models[i][0]);
-        const struct model model = read_path(path.text);
-        assert_rows(table, known_models[i][0], &model);
-        if (!known_models[i][1])
-            continue;
-        const struct model *const preset = &source_load(WORDS(.model = known_models[i][1]))->model;
-        assert_memory_equal(model.sizes, preset->sizes, sizeof model.sizes);
-        assert_near(model.rms_norm_eps, preset->rms_norm_eps, 0);
-        assert_near(model.rope_theta, preset->rope_theta, 0);
-    }
     free(table);
 }
 
@@ -376,7 +323,6 @@ int main(void)
         tree_test(files_of_another_kind_are_named),
         cmocka_unit_test(a_long_path_leaves_room_for_the_cause),
         cmocka_unit_test(presets_give_the_expected_layers),
-        cmocka_unit_test(public_configs_give_the_expected_layers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -199,7 +199,7 @@ static void count_call(void *calls, const struct sensor_snapshot *sensors)
     atomic_fetch_add((atomic_uint *)calls, 1);
 }
 
-TREE_TEST(with_nothing_to_tell_and_no_span_the_thread_only_polls)
+TREE_TEST(an_idle_monitor_polls_but_does_not_tick)
 {
     atomic_uint calls = 0;
     const struct monitor_config config = {.sysroot = tree->root.text,
@@ -228,7 +228,7 @@ int main(void)
         tree_test(broken_counters_give_no_share),
         tree_test(history_keeps_the_newest_values),
         tree_test(workers_share_a_monitor_that_polls_by_itself),
-        tree_test(with_nothing_to_tell_and_no_span_the_thread_only_polls),
+        tree_test(an_idle_monitor_polls_but_does_not_tick),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

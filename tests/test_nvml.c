@@ -99,7 +99,7 @@ TREE_TEST(an_old_card_lacks_some_fields_and_keeps_the_rest)
     assert_near(gpu.temperature.value, 55, 0);
 }
 
-TREE_TEST(only_the_card_s_heat_spoils_a_span)
+TREE_TEST(only_the_gpu_s_heat_disturbs_a_span)
 {
     struct stand_in_card *const card = plug_in(tree);
     tree_open(tree, NULL);
@@ -121,7 +121,7 @@ TREE_TEST(only_the_card_s_heat_spoils_a_span)
     assert_near(conditions.mean_mhz, 1980, 0);
 }
 
-TREE_TEST(a_hardware_slowdown_or_a_power_brake_spoils_a_span)
+TREE_TEST(a_hardware_slowdown_or_a_power_brake_disturbs_a_span)
 {
     static const unsigned reasons[] = {0x8, 0x80, 0x88};
     struct stand_in_card *const card = plug_in(tree);
@@ -182,8 +182,8 @@ int main(void)
         tree_test(every_field_is_read_in_its_own_unit),
         tree_test(the_card_is_the_one_that_cuda_takes),
         tree_test(an_old_card_lacks_some_fields_and_keeps_the_rest),
-        tree_test(only_the_card_s_heat_spoils_a_span),
-        tree_test(a_hardware_slowdown_or_a_power_brake_spoils_a_span),
+        tree_test(only_the_gpu_s_heat_disturbs_a_span),
+        tree_test(a_hardware_slowdown_or_a_power_brake_disturbs_a_span),
         tree_test(a_card_that_is_lost_and_returns_makes_no_jump),
         tree_test(no_card_gives_the_reason),
     };

@@ -86,7 +86,7 @@ static int64_t hurried_now(void *ns)
     return *(int64_t *)ns += NS_PER_S;
 }
 
-TREE_TEST(a_lock_that_is_kept_is_not_waited_for_without_end)
+TREE_TEST(waiting_for_a_lock_times_out)
 {
     const struct path path = path_join(tree->root.text, "state");
     const struct clock hurried = {hurried_now, .context = &(int64_t){0}};
@@ -97,7 +97,7 @@ TREE_TEST(a_lock_that_is_kept_is_not_waited_for_without_end)
     save_unlock(lock);
 }
 
-TEST(a_relative_xdg_folder_is_passed_over)
+TEST(a_relative_xdg_folder_is_ignored)
 {
     struct path path;
     struct error error;
@@ -116,8 +116,8 @@ int main(void)
         tree_test(a_save_that_fails_keeps_the_old_file),
         tree_test(damaged_files_never_replace_each_other),
         tree_test(a_lock_ends_though_a_child_has_it),
-        tree_test(a_lock_that_is_kept_is_not_waited_for_without_end),
-        cmocka_unit_test(a_relative_xdg_folder_is_passed_over),
+        tree_test(waiting_for_a_lock_times_out),
+        cmocka_unit_test(a_relative_xdg_folder_is_ignored),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,6 @@
 #include "base/random.h"
 #include "stats/cv_rule.h"
+#include "stats/moments.h"
 #include "stats/paired.h"
 #include "stats/trace.h"
 #include "stats/welch.h"
@@ -49,17 +50,25 @@ TEST(summary_agrees_with_scipy)
     assert_near(moments_stddev(&large_moments), number(large, "stddev"), 1e-6);
 }
 
+static struct uncertain mean_of(struct moments moments)
+{
+    const double count = (double)moments.count;
+    return (struct uncertain){moments.mean, pow(moments_stddev(&moments), 2) / count, count - 1};
+}
+
 TEST(welch_agrees_with_scipy)
 {
     const json_t *const trials = json_object_get(scipy, "welch");
     assert_int_equal(json_array_size(trials), 3);
     for (size_t i = 0; i < json_array_size(trials); i++) {
         const json_t *const trial = json_array_get(trials, i);
-        const struct moments a = read_values(trial, "a"), b = read_values(trial, "b");
-        const struct welch welch = welch_test(&a, &b);
-        assert_near(welch.t, number(trial, "t"), 1e-9);
+        const struct uncertain welch =
+            welch_difference(mean_of(read_values(trial, "a")), mean_of(read_values(trial, "b")));
+        const double t = welch.value / sqrt(welch.variance);
+        assert_near(t, number(trial, "t"), 1e-9);
         assert_near(welch.degrees_of_freedom, number(trial, "df"), 1e-9);
-        assert_near(welch.p / number(trial, "p"), 1, 1e-9);
+        assert_near(welch_critical_t(number(trial, "p"), welch.degrees_of_freedom) / fabs(t), 1,
+                    2e-6);
     }
 }
 
@@ -121,7 +130,7 @@ TEST(the_interval_runs_between_the_right_ratios)
     assert_true(speedup.low <= 0.94 && speedup.high >= 1.07);
 }
 
-TEST(the_interval_holds_however_often_one_looks)
+TEST(the_interval_is_valid_when_checked_after_every_round)
 {
     struct random random = {2};
     int misses = 0;
@@ -189,13 +198,13 @@ int main(void)
         cmocka_unit_test(tail_percentiles_need_enough_samples),
         cmocka_unit_test(a_digest_keeps_every_sample_and_a_fine_body),
         cmocka_unit_test(the_interval_runs_between_the_right_ratios),
-        cmocka_unit_test(the_interval_holds_however_often_one_looks),
+        cmocka_unit_test(the_interval_is_valid_when_checked_after_every_round),
         cmocka_unit_test(verdicts_respect_the_margin),
         cmocka_unit_test(cv_needs_disjoint_quiet_windows_in_a_row),
         cmocka_unit_test(a_trace_spans_the_whole_run),
     };
     scipy = fixture_load("statistics.json");
-    const int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    const int status = cmocka_run_group_tests(tests, NULL, NULL);
     json_decref(scipy);
-    return failures;
+    return status;
 }

@@ -41,7 +41,7 @@ TEST(remarks_give_rounding_and_sizes_but_no_cost_of_merged_weights)
 {
     struct stage *const stage = stage_open("--dtype q8_0");
     stage_measure(stage);
-    assert_contains(printed(stage, 0), "openblas ran in f32. q8_0 errs by up to 0.400%");
+    assert_contains(printed(stage, 0), "openblas ran in f32. q8_0 error is up to 0.400%");
     assert_contains(text, "131k parameters; weights 512 KiB.");
     assert_contains(text, "fused costs +4.3%");
     assert_null(strstr(text, "merged costs"));

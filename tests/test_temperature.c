@@ -23,7 +23,7 @@ static void assert_unknown(struct machine_readings readings, const char *reason)
     assert_reads(readings, (double)NAN, reason);
 }
 
-TREE_TEST(described_machines_read_as_expected)
+TREE_TEST(mock_machines_read_as_expected)
 {
     char *const table = file_read(SOURCE_DIR "/tests/data/machines/expected.tsv");
     char *lines = table;
@@ -90,7 +90,7 @@ TREE_TEST(an_old_driver_is_found_through_its_link)
     assert_reads(tree_open(tree, NULL), 54, "coretemp Physical id 0");
 }
 
-TREE_TEST(each_kind_of_silence_has_its_reason)
+TREE_TEST(each_missing_reading_has_its_reason)
 {
     tree_unpack(tree, "bogus_values");
     assert_unknown(tree_open(tree, NULL), "the sensor gives no valid reading");
@@ -183,11 +183,11 @@ TREE_TEST(an_unknown_name_lists_what_there_is)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        tree_test(described_machines_read_as_expected),
+        tree_test(mock_machines_read_as_expected),
         tree_test(intel_falls_back_to_cores_then_zones_but_never_to_acpi),
         tree_test(amd_prefers_tdie_then_tctl_then_unlabelled_then_chiplets),
         tree_test(an_old_driver_is_found_through_its_link),
-        tree_test(each_kind_of_silence_has_its_reason),
+        tree_test(each_missing_reading_has_its_reason),
         tree_test(a_sensor_vanishes_and_returns_under_another_number),
         tree_test(bands_follow_a_believable_limit),
         tree_test(the_user_names_a_chip_an_input_a_zone_or_a_file),

@@ -77,7 +77,7 @@ TREE_TEST(files_of_other_kinds_are_named)
 }
 
 /* Lengths of 0x27b and 0x280 start as JSON and a pickle do. */
-TREE_TEST(the_first_bytes_outrank_the_name)
+TREE_TEST(the_first_bytes_decide_the_format_before_the_name)
 {
     for (int length = 0x27b; length <= 0x280; length++) {
         char header[1024];
@@ -214,7 +214,7 @@ static void mutate(struct bytes *bytes, struct random *random)
         bytes->data[at] = (uint8_t)likely[random_below(random, sizeof likely - 1)];
 }
 
-TREE_TEST(mutated_files_are_read_soundly_or_refused)
+TREE_TEST(mutated_files_are_read_safely_or_refused)
 {
     static const struct {
         const char *file;
@@ -249,12 +249,12 @@ int main(void)
     const struct CMUnitTest tests[] = {
         tree_test(damaged_safetensors_headers_are_named),
         tree_test(files_of_other_kinds_are_named),
-        tree_test(the_first_bytes_outrank_the_name),
+        tree_test(the_first_bytes_decide_the_format_before_the_name),
         tree_test(only_the_header_of_a_huge_file_is_read),
         tree_test(a_file_that_is_cut_anywhere_is_called_truncated),
         tree_test(damaged_gguf_headers_are_named),
         tree_test(gguf_may_have_arrays_an_alignment_and_stacked_experts),
-        tree_test(mutated_files_are_read_soundly_or_refused),
+        tree_test(mutated_files_are_read_safely_or_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

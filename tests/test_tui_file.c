@@ -179,7 +179,7 @@ static void assert_refused(const char *name, const char *message)
 
 TEST(a_bad_file_is_refused)
 {
-    assert_refused(folder.text, "no plain file");
+    assert_refused(folder.text, "not a regular file");
     assert_refused("no/such/folder.csv", "check the path");
     assert_refused("-", "standard input");
     put("w", "[{\"format\":1}]\n");

@@ -249,7 +249,7 @@ TEST(rounding_is_in_sight_at_every_size)
     stage_assert_shows(stage, "MERGE, THEN QUANTISE");
     stage_close(stage);
     stage = measured("--workload dora --dtype q4_0");
-    stage_assert_shows(stage, "openblas ran in f32. q4_0 errs by up to");
+    stage_assert_shows(stage, "openblas ran in f32. q4_0 error is up to");
     stage_assert_shows(stage, "131k parameters; weights 512 KiB.");
     stage_close(stage);
 }

@@ -225,7 +225,7 @@ int main(void)
     };
     config = scratch_create();
     setenv("XDG_CONFIG_HOME", config.text, true);
-    const int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    const int status = cmocka_run_group_tests(tests, NULL, NULL);
     scratch_remove(&config);
-    return failures;
+    return status;
 }

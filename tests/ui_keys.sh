@@ -98,7 +98,7 @@ a_case_too_large_is_survived() {
 }
 
 threads_are_raised_on_screen() {
-    (($(nproc) > 1)) || return 0
+    (($(nproc) > 1)) || { skip_part 'it needs two CPUs' && return; }
     launch '' '--time 100ms --dtype q8_0 --csv threads.csv'
     await DONE
     press Tab Tab Tab Tab +

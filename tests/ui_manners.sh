@@ -103,7 +103,8 @@ poor_terminals_work() {
 
 numbers_ignore_the_locale() {
     mkdir locales
-    localedef -i de_DE -f ISO-8859-1 locales/de_DE 2>/dev/null || return 0
+    localedef -i de_DE -f ISO-8859-1 locales/de_DE 2>/dev/null ||
+        { skip_part 'localedef cannot build de_DE' && return; }
     launch_and_watch "LOCPATH=$scratch/locales LC_ALL=de_DE" '--cv-target 2.5% --csv german.csv'
     await '2.5'
     if screen_text | grep -E '[0-9],[0-9]'; then fail 'a decimal comma'; fi

@@ -110,7 +110,7 @@ options_reach_the_logs_and_the_engine() {
 }
 
 a_sweep_starts_on_two_workers() {
-    (($(nproc) > 1)) || return 0
+    (($(nproc) > 1)) || { skip_part 'it needs two CPUs' && return; }
     launch '' '--rank 1,2 --impl fused --time 10ms --workers 2 --csv pair.csv'
     eventually has_rows pair.csv ',fused,.*shared_cache' 2
     press q

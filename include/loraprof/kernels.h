@@ -5,8 +5,8 @@
  * B is out x rank, and s is the adapter's scale. Weights are packed once; activations never are.
  *
  * The kernels allocate nothing, start no threads and keep no state. Any size from 1 up works.
- * Buffers need only a float's alignment, and are fastest on 64 bytes. Packed weights are the same
- * for every instruction set, but may change between releases: do not store them.
+ * Buffers need only a float's alignment, but 64-byte alignment is fastest. Packed weights are the
+ * same for every instruction set, but may change between releases: do not store them.
  */
 #ifndef LORAPROF_KERNELS_H
 #define LORAPROF_KERNELS_H
@@ -38,9 +38,9 @@ struct loraprof_settings {
     bool prefetch;         /* fetch the next weights while computing on these */
     bool integer_dot;      /* use VNNI or NEON's dot product where the CPU has it */
 
-    /* These shape the product with W. Any value is safe, and 0 lets the kernel choose. */
-    uint8_t tile_rows, tile_columns; /* the most that a register tile has */
-    uint16_t prefetch_bytes;         /* how far ahead a lone row tile fetches */
+    /* These tune the matmul with W. Any value is safe, and 0 lets the kernel choose. */
+    uint8_t tile_rows, tile_columns; /* the largest size of a register tile */
+    uint16_t prefetch_bytes;         /* the prefetch distance when there is one row tile */
 };
 
 struct loraprof_settings loraprof_default_settings(enum loraprof_isa isa);
@@ -56,14 +56,17 @@ struct loraprof_context {
     void *scratch;
 };
 
-/* For all but merging. `rank` is 0 with no adapter, and the sum of all for forward_multi. */
+/*
+ * The scratch size for every kernel except merging. `rank` is 0 with no adapter, and the sum of the
+ * ranks for loraprof_forward_multi().
+ */
 size_t loraprof_scratch_bytes(const struct loraprof_settings *settings, size_t rank);
 
 /* Weights */
 
 /*
- * Q8_0 and Q4_0 round as llama.cpp's do. Products with them round x to 8-bit blocks as well; the
- * adapter always sees x whole. BF16 is widened, and multiplied in f32.
+ * Q8_0 and Q4_0 quantise as llama.cpp does. A matmul with them also quantises x to 8-bit blocks,
+ * but the adapter always gets x in f32. BF16 is converted to f32 and multiplied in f32.
  */
 enum loraprof_dtype {
     LORAPROF_F32,
@@ -97,8 +100,8 @@ size_t loraprof_weights_bytes(const struct loraprof_weights *weights);
 void loraprof_weights_pack(const struct loraprof_weights *weights, struct loraprof_matrix w);
 
 /*
- * The same from weights that already have their type, row by row as in a GGUF or safetensors file.
- * Nothing is rounded again. Each row takes loraprof_row_bytes(), with a last block of its own.
+ * Packs weights that are already in their type, row by row as in a GGUF or safetensors file.
+ * Nothing is quantised again. Each row takes loraprof_row_bytes(), and no block spans two rows.
  */
 size_t loraprof_row_bytes(enum loraprof_dtype dtype, size_t in);
 void loraprof_weights_pack_blocks(const struct loraprof_weights *weights, const void *rows);
@@ -132,17 +135,17 @@ void loraprof_forward(const struct loraprof_context *context,
                       const struct loraprof_adapter *adapter, size_t batch, const float *x,
                       float *y);
 
-/* That for each adapter and its own y, in one pass over x. They must agree in `in` only. */
+/* loraprof_forward() for each adapter and its own y, in one pass over x. `in` must match. */
 void loraprof_forward_multi(const struct loraprof_context *context,
                             const struct loraprof_adapter *adapters, size_t count, size_t batch,
                             const float *x, float *const *ys);
 
-/* That with adapters[choices[i]] for row i. They must agree in `in` and `out`. */
+/* loraprof_forward() with adapters[choices[i]] for row i. `in` and `out` must match. */
 void loraprof_forward_mixed(const struct loraprof_context *context,
                             const struct loraprof_adapter *adapters, const uint32_t *choices,
                             size_t batch, const float *x, float *y);
 
-/* Merging. These three take scratch of their own size. */
+/* Merging. These three kernels need loraprof_merge_scratch_bytes() of scratch. */
 
 size_t loraprof_merge_scratch_bytes(size_t in);
 
@@ -176,12 +179,12 @@ void loraprof_backward(const struct loraprof_context *context,
                        const struct loraprof_adapter *adapter,
                        const struct loraprof_backward *step);
 
-/* These go element by element, so a packed adapter is just loraprof_adapter_bytes() / 4 floats. */
+/* The updates are elementwise, so treat a packed adapter as loraprof_adapter_bytes() / 4 floats. */
 struct loraprof_update {
     size_t count;
     float *weights, *gradients;
     float learning_rate;
-    size_t rows; /* n, that the gradients were summed over */
+    size_t rows; /* n: how many rows the gradients were summed over */
 
     float *fisher;        /* F */
     const float *anchors; /* w* */

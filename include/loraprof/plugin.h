@@ -1,7 +1,7 @@
 /*
  * A kernel of your own, for `loraprof --plugin FILE.so`. Define `loraprof_plugin`, below.
  *
- * Every matrix is row-major, dense f32, and starts on 64 bytes: x is batch x in, y is batch x out,
+ * Every matrix is row-major, dense f32, and 64-byte aligned: x is batch x in, y is batch x out,
  * W is out x in, A is rank x in and B is out x rank. Each case runs in a process of its own, so
  * nothing needs to be freed.
  */
@@ -23,7 +23,7 @@ struct loraprof_case {
     float scale; /* s */
     const float *a, *b;
     const float *w; /* NULL in the forward workload */
-    void *state;    /* state_bytes() of it, on 64 bytes; zeroed until prepare() */
+    void *state;    /* state_bytes() long and 64-byte aligned; zeroed until prepare() */
     size_t thread_index, thread_count;
 };
 
@@ -38,13 +38,15 @@ struct loraprof_plugin {
     loraprof_kernel *layer;   /* y = x W^T + s (x A^T) B^T */
 
     /*
-     * Room for packed weights and scratch, and the untimed step that fills it. With a cold cache
-     * there are many copies of the weights, and each has its own state.
+     * The size of `state`, for packed weights and scratch, and the untimed step that fills it. With
+     * a cold cache there are many copies of the weights, and each has its own state.
      */
     size_t (*state_bytes)(const struct loraprof_case *problem);
     bool (*prepare)(const struct loraprof_case *problem);
 
-    /* With --threads, each thread calls the kernel for its share. Otherwise one does it all. */
+    /*
+     * If set, each of --threads calls the kernel for its share. Otherwise one thread does it all.
+     */
     bool splits_work;
 };
 

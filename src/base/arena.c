@@ -9,8 +9,8 @@
 
 #define SMALL_PAGE (4 * KIB)
 
-/* Each moved page is a mapping of its own, and a process may have only 65,530. */
-enum { MOST_MOVED_PAGES = 8192 };
+/* Each moved page becomes a separate mapping, and Linux allows a process only 65,530. */
+enum { MAX_MOVED_PAGES = 8192 };
 
 /* Linux's value, for a C library that is older than the flag. */
 #ifndef MREMAP_DONTUNMAP
@@ -52,7 +52,9 @@ void arena_protect(const struct arena *arena, bool is_read_only)
     mprotect(arena->base, arena->bytes, is_read_only ? PROT_READ : PROT_READ | PROT_WRITE);
 }
 
-/* Gives a page the spare's memory. The system hands the page's old memory to the spare's next use.
+/*
+ * Copies a page to the spare and maps the spare's memory in its place. The kernel then reuses the
+ * page's old memory for the spare, so memory passes from page to page.
  */
 static bool move_page(unsigned char *page, const struct arena *spare)
 {
@@ -65,7 +67,7 @@ void arena_shuffle_pages(struct arena *arena, struct random *random)
 {
     struct arena spare = {.used = ARENA_PAGE};
     const size_t count = arena->bytes / ARENA_PAGE;
-    if (count == 0 || count > MOST_MOVED_PAGES || !arena_map(&spare, &(struct error){""}))
+    if (count == 0 || count > MAX_MOVED_PAGES || !arena_map(&spare, &(struct error){""}))
         return;
     size_t step = 1 + random_below(random, count), page = random_below(random, count);
     while (size_common_divisor(count, step) != 1)

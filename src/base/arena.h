@@ -1,3 +1,4 @@
+/* The memory of one case: a bump allocator over a single mapping. */
 #ifndef BASE_ARENA_H
 #define BASE_ARENA_H
 
@@ -6,29 +7,28 @@
 #include "base/error.h"
 #include "base/random.h"
 
-/* A huge page. An arena is mapped in whole ones. */
+/* The size of a huge page. An arena's size is rounded up to a multiple of it. */
 #define ARENA_PAGE ((size_t)2 << 20)
 
 /*
- * One mapping that holds all the buffers of a case. A zeroed arena only counts, so the code that
- * lays buffers out also tells their size beforehand: lay out, arena_map(), lay out again.
+ * A zeroed arena only counts bytes, so the code that allocates a case's buffers also tells their
+ * total size. Run that code, call arena_map(), and run it again.
  */
 struct arena {
     unsigned char *base;
     size_t used;
-    size_t
-        elsewhere; /* bytes that the case maps apart from it, counted so that it is known to fit */
-    size_t bytes;  /* that are mapped from `base` on */
-    void *mapping; /* with the pages on either side */
+    size_t elsewhere; /* bytes that the case maps outside the arena, for the memory check */
+    size_t bytes;     /* usable, from `base` on */
+    void *mapping;    /* includes the guard pages */
     size_t mapping_bytes;
 };
 
-/* Zeroed memory on a cache line, or NULL while the arena only counts. */
+/* Zeroed memory, aligned to a cache line. NULL while the arena only counts. */
 void *arena_take(struct arena *arena, size_t count, size_t element_bytes);
 
 /*
- * Maps what was counted, on huge pages where the system allows, and touches every page. The pages
- * on either side of it cannot be touched.
+ * Maps as many bytes as were counted, on huge pages where the system allows, with a guard page on
+ * each side. It touches every page, so that no timed call takes a page fault.
  */
 bool arena_map(struct arena *arena, struct error *error);
 void arena_unmap(struct arena *arena);

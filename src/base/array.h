@@ -5,9 +5,9 @@
 #include <stdlib.h>
 
 /*
- * The array, perhaps moved, with room for an item after its `count`. NULL if memory runs out, and
- * the array is then as it was. It starts as NULL, and needs no capacity: it doubles at each power
- * of two.
+ * Returns the array, which may have moved, with room for one more item after `count`. On NULL,
+ * memory ran out and the array is unchanged. Start with NULL. No capacity is stored: the array
+ * doubles whenever `count` is a power of two.
  */
 static inline void *array_make_room(void *items, size_t count, size_t item_bytes)
 {

@@ -1,3 +1,4 @@
+/* A monotonic clock that tests can replace. */
 #ifndef BASE_CLOCK_H
 #define BASE_CLOCK_H
 
@@ -7,7 +8,7 @@
 #define NS_PER_MS INT64_C(1000000)
 #define NS_PER_S INT64_C(1000000000)
 
-/* Monotonic time in nanoseconds. Tests substitute their own. */
+/* `now` gives nanoseconds. */
 struct clock {
     int64_t (*now)(void *context);
     void *context;
@@ -21,7 +22,7 @@ static inline int64_t clock_now(const struct clock *clock)
     return clock->now(clock->context);
 }
 
-/* What one reading costs, or the clock's tick where that is longer, in nanoseconds. */
+/* The nanoseconds that one reading takes, or the clock's resolution if that is larger. */
 double clock_cost(const struct clock *clock);
 
 void clock_sleep(int64_t ns);

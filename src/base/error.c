@@ -9,7 +9,7 @@
 
 void error_format(struct error *error, const char *format, ...)
 {
-    /* Formatted apart, so that an argument may be the message that it replaces. */
+    /* Formatted into a copy, so that an argument may be the message that is being replaced. */
     struct error formatted;
     va_list arguments;
     va_start(arguments, format);

@@ -1,10 +1,11 @@
+/* Error messages, which functions return to their callers instead of printing. */
 #ifndef BASE_ERROR_H
 #define BASE_ERROR_H
 
 #include <stdbool.h>
 #include <stddef.h>
 
-/* One line for the user, with no final stop, that names the cause and the fix. */
+/* One line for the user that names the cause and the fix. It has no final full stop. */
 struct error {
     char message[512];
 };
@@ -16,7 +17,7 @@ __attribute__((format(printf, 2, 3))) void error_format(struct error *error, con
 /* Sets the message and yields false: `return FAIL(error, "...", ...);`. */
 #define FAIL(error, ...) (error_format(error, __VA_ARGS__), false)
 
-/* Hears of the faults that do not stop the work. */
+/* Receives warnings: problems that do not stop the work. */
 struct listener {
     void (*warn)(void *context, const struct error *warning);
     void *context;
@@ -27,7 +28,7 @@ static inline void listener_warn(struct listener listener, const struct error *w
     listener.warn(listener.context, warning);
 }
 
-/* Sets that message, and errno to ENOMEM, by which callers tell it from a fault of the input. */
+/* Also sets errno to ENOMEM, so that callers can tell this from bad input. */
 void error_out_of_memory(struct error *error);
 
 /* Zeroed memory for free(), or NULL with an error. */

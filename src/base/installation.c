@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* `name` under the program's folder, or that many levels above it. False if it is not there. */
+/* Looks for `name` in the folder that is `levels` above the program's own. */
 static bool find_near_program(int levels, const char *name, struct path *found)
 {
     struct path folder;

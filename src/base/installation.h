@@ -4,7 +4,7 @@
 
 #include "base/path.h"
 
-/* Where there is none, these give the place that `make install` would have put it in. */
+/* If the file is not found, these return where `make install` would put it. */
 struct path installation_themes(void);
 struct path installation_module(const char *file);
 

@@ -8,7 +8,7 @@
 /* Goes on after a short write or a signal. On failure, errno says why. */
 bool output_write(int descriptor, const void *bytes, size_t count);
 
-/* What a user can do about an errno that means a lack of room; for any other, `otherwise`. */
+/* The fix to suggest for a full disk or a file size limit. For any other errno, `otherwise`. */
 const char *output_fix(int cause, const char *otherwise);
 
 #endif

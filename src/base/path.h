@@ -1,3 +1,4 @@
+/* File paths, passed by value. */
 #ifndef BASE_PATH_H
 #define BASE_PATH_H
 
@@ -14,12 +15,12 @@ struct path path_join(const char *folder, const char *name);
 /* The folder that holds a file: "." for a bare name. */
 struct path path_folder(const char *path);
 
-/* As a shell would: a leading "~/" stands for the home, where there is one. */
+/* Expands a leading "~/" to $HOME, if that is set. */
 struct path path_expand(const char *typed);
 
 bool path_is_folder(const char *path);
 
-/* Whether the path leads, through any links, to the other's file, or the descriptor's. */
+/* Whether the path names the same file as the other path or the descriptor, after any links. */
 bool path_is_same_file(const char *path, const char *other);
 bool path_is_open_as(const char *path, int descriptor);
 

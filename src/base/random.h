@@ -1,3 +1,4 @@
+/* Seeded pseudo-random numbers. */
 #ifndef BASE_RANDOM_H
 #define BASE_RANDOM_H
 

@@ -12,9 +12,9 @@
 #include "base/output.h"
 #include "base/text.h"
 
-#define LOCK_PATIENCE_NS (5 * NS_PER_S)
+#define LOCK_TIMEOUT_NS (5 * NS_PER_S)
 
-enum { MOST_LINKS = 16 };
+enum { MAX_LINKS = 16 };
 
 bool save_path(enum home home, const char *name, struct path *path, struct error *error)
 {
@@ -28,7 +28,7 @@ bool save_path(enum home home, const char *name, struct path *path, struct error
         text_format(path->text, sizeof path->text, "%s/%s/loraprof/%s", user, homes[home].fallback,
                     name);
     else
-        return FAIL(error, "there is no home to keep %s in: set HOME or %s", name,
+        return FAIL(error, "there is no home folder to keep %s in: set HOME or %s", name,
                     homes[home].variable);
     return true;
 }
@@ -44,7 +44,7 @@ static bool fail_to_save(const char *path, struct error *error)
                 output_fix(errno, "make its folder writable, or move it with its XDG_ variable"));
 }
 
-/* Stops at the first that cannot be made, so that errno has the cause. */
+/* Stops at the first folder that cannot be made, so that errno has the cause. */
 static bool make_folders(const char *path)
 {
     struct path folder = path_join(path_folder(path).text, "");
@@ -62,7 +62,7 @@ static struct path follow_links(const char *path)
 {
     struct path at;
     text_copy(at.text, sizeof at.text, path);
-    for (int links = 0; links < MOST_LINKS; links++) {
+    for (int links = 0; links < MAX_LINKS; links++) {
         struct path target = {""};
         if (readlink(at.text, target.text, sizeof target.text - 1) <= 0)
             break;
@@ -71,11 +71,11 @@ static struct path follow_links(const char *path)
     return at;
 }
 
-static bool fill(int file, const char *like, const char *text, size_t length)
+static bool write_contents(int file, const char *original, const char *text, size_t length)
 {
     struct stat status;
-    if (stat(like, &status) == 0 &&
-        (access(like, W_OK) != 0 || fchmod(file, status.st_mode & 0777) != 0))
+    if (stat(original, &status) == 0 &&
+        (access(original, W_OK) != 0 || fchmod(file, status.st_mode & 0777) != 0))
         return false;
     return output_write(file, text, length) && fsync(file) == 0;
 }
@@ -83,24 +83,24 @@ static bool fill(int file, const char *like, const char *text, size_t length)
 bool save_atomically(const char *path, const char *text, size_t length, struct error *error)
 {
     const struct path target = follow_links(path);
-    char draft[PATH_MAX + 8];
-    text_format(draft, sizeof draft, "%s.XXXXXX", target.text);
-    const int file = make_folders(path) ? mkostemp(draft, O_CLOEXEC) : -1;
+    char temporary[PATH_MAX + 8];
+    text_format(temporary, sizeof temporary, "%s.XXXXXX", target.text);
+    const int file = make_folders(path) ? mkostemp(temporary, O_CLOEXEC) : -1;
     if (file < 0)
         return fail_to_save(path, error);
     const bool is_saved =
-        (fill(file, target.text, text, length) && rename(draft, target.text) == 0) ||
+        (write_contents(file, target.text, text, length) && rename(temporary, target.text) == 0) ||
         fail_to_save(path, error);
     close(file);
     if (!is_saved)
-        unlink(draft);
+        unlink(temporary);
     return is_saved;
 }
 
-/* A file system without locks still gets whole files. */
-static bool await_lock(int folder, const struct clock *clock)
+/* On a file system without locks this succeeds at once. Saves are still atomic there. */
+static bool wait_for_lock(int folder, const struct clock *clock)
 {
-    const int64_t deadline = clock_now(clock) + LOCK_PATIENCE_NS;
+    const int64_t deadline = clock_now(clock) + LOCK_TIMEOUT_NS;
     while (flock(folder, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
         if (clock_now(clock) > deadline)
             return false;
@@ -117,12 +117,12 @@ int save_lock(const char *path, const struct clock *clock, struct error *error)
         fail_to_save(path, error);
         return -1;
     }
-    if (await_lock(folder, clock))
+    if (wait_for_lock(folder, clock))
         return folder;
     close(folder);
     error_format(error,
-                 "cannot save %.300s, since another loraprof keeps its folder locked: if that one "
-                 "is stopped, let it go on",
+                 "cannot save %.300s, since another loraprof keeps its folder locked: resume or "
+                 "end that process",
                  path);
     return -1;
 }
@@ -138,18 +138,18 @@ bool save_set_aside(const char *path, const char *cause, struct listener listene
                     struct error *error)
 {
     const struct path target = follow_links(path);
-    char aside[PATH_MAX + 32];
+    char new_path[PATH_MAX + 32];
     unsigned number = 0;
     do
-        text_format(aside, sizeof aside, "%s.damaged-%u", target.text, ++number);
-    while (access(aside, F_OK) == 0);
-    /* If it has gone, another copy of the program was quicker, and has warned. */
-    if (rename(target.text, aside) != 0)
+        text_format(new_path, sizeof new_path, "%s.damaged-%u", target.text, ++number);
+    while (access(new_path, F_OK) == 0);
+    /* ENOENT means that another loraprof has already moved the file, and has warned. */
+    if (rename(target.text, new_path) != 0)
         return errno == ENOENT ||
                FAIL(error, "%.200s is damaged (%.160s), and cannot be moved: remove it", path,
                     cause);
     struct error warning;
-    error_format(&warning, "a damaged file (%.160s) was set aside as %.280s", cause, aside);
+    error_format(&warning, "a damaged file (%.160s) was set aside as %.280s", cause, new_path);
     listener_warn(listener, &warning);
     return true;
 }

@@ -11,7 +11,7 @@ enum home { HOME_CONFIG, HOME_STATE };
 /* NAME in our folder under XDG_CONFIG_HOME or XDG_STATE_HOME. Fails where there is no home. */
 bool save_path(enum home home, const char *name, struct path *path, struct error *error);
 
-/* True if nothing was saved there; false too where that cannot be told. */
+/* True only if the file is known not to exist. Any other error gives false. */
 bool save_is_absent(const char *path);
 
 /*
@@ -21,13 +21,13 @@ bool save_is_absent(const char *path);
 bool save_atomically(const char *path, const char *text, size_t length, struct error *error);
 
 /*
- * Holds off other copies of the program from the same folder, until unlocked. -1 on failure, as
- * when another has kept its lock for seconds.
+ * Locks the file's folder against other loraprof processes. Returns -1 on failure, as when another
+ * process holds the lock for several seconds.
  */
 int save_lock(const char *path, const struct clock *clock, struct error *error);
 void save_unlock(int lock);
 
-/* Renames a damaged file, and warns with the cause and the new name. Fails if it stays. */
+/* Renames a damaged file, and warns with the cause and the new name. Fails if it cannot. */
 bool save_set_aside(const char *path, const char *cause, struct listener listener,
                     struct error *error);
 

@@ -1,11 +1,12 @@
 #include "base/shell.h"
 
+#include <iconv.h>
 #include <stdint.h>
 #include <string.h>
 
 #include "base/text.h"
 
-/* printf cannot give this one: a substitution drops the line feeds at its end. */
+/* $(printf ...) cannot produce a final line feed, because the shell strips it. */
 #define LAST_LINE_FEED "$'\\n'"
 
 /* zsh takes a word that starts with "=" for a program to look up. */
@@ -26,35 +27,37 @@ void shell_write_word(FILE *stream, const char *word)
     fputc('\'', stream);
 }
 
-/* Spaces of odd widths, marks that turn the text's direction, and the halves of UTF-16. */
+/* Unusual spaces, zero-width characters, and marks that change the direction of text. */
 static bool is_invisible(uint32_t code)
 {
     return code == 0xad || (code >= 0x2000 && code <= 0x200f) ||
            (code >= 0x2028 && code <= 0x202f) || (code >= 0x205f && code <= 0x206f) ||
-           (code >= 0xd800 && code <= 0xdfff) || code == 0xfeff;
+           code == 0xfeff;
 }
 
 size_t shell_printable_utf8(const char *text)
 {
-    static const uint32_t least_by_length[] = {[2] = 0xa1, 0x800, 0x10000};
-    const uint32_t lead = (unsigned char)*text;
-    if (lead < 0xc2 || lead > 0xf4)
-        return lead >= ' ' && lead <= '~';
-    const size_t length = 2U + (lead >= 0xe0) + (lead >= 0xf0);
-    uint32_t code = lead & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if (((unsigned char)text[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | ((unsigned char)text[i] & 0x3fU);
-    }
-    return code < least_by_length[length] || code > 0x10ffff || is_invisible(code) ? 0 : length;
+    if ((unsigned char)*text < 0x80)
+        return *text >= ' ' && *text <= '~';
+
+    char bytes[5], *in = bytes;
+    wchar_t code = 0;
+    char *out = (char *)&code;
+    text_copy(bytes, sizeof bytes, text);
+    iconv_t decoder = iconv_open("WCHAR_T", "UTF-8");
+    if ((intptr_t)decoder == -1)
+        return 0;
+    iconv(decoder, &in, &(size_t){strlen(bytes)}, &out, &(size_t){sizeof code});
+    iconv_close(decoder);
+    return code > 0xa0 && code <= 0x10ffff && !is_invisible((uint32_t)code) ? (size_t)(in - bytes)
+                                                                            : 0;
 }
 
-/* From within single quotes. Gives the rest of the command. */
-static const char *write_escapes(FILE *stream, const char *text, shell_printable *legible)
+/* Escapes a run of unprintable bytes inside single quotes. Returns the rest of the command. */
+static const char *write_escapes(FILE *stream, const char *text, shell_printable *printable)
 {
     const char *end = text + 1;
-    while (*end && *end != '\'' && (end[-1] == '\n' || !legible(end)))
+    while (*end && *end != '\'' && (end[-1] == '\n' || !printable(end)))
         end++;
     const char *last = end;
     while (last > text && last[-1] == '\n')
@@ -69,12 +72,12 @@ static const char *write_escapes(FILE *stream, const char *text, shell_printable
     return end;
 }
 
-void shell_write_printable(FILE *stream, const char *command, shell_printable *legible)
+void shell_write_printable(FILE *stream, const char *command, shell_printable *printable)
 {
     while (*command) {
-        const size_t length = legible(command);
+        const size_t length = printable(command);
         fwrite(command, 1, length, stream);
-        command = length > 0 ? command + length : write_escapes(stream, command, legible);
+        command = length > 0 ? command + length : write_escapes(stream, command, printable);
     }
 }
 

@@ -9,19 +9,19 @@
 /* In single quotes, unless it needs none. */
 void shell_write_word(FILE *stream, const char *word);
 
-/* The bytes of the first character, or 0 if it cannot be shown and copied as it is. */
+/* Returns the first character's length in bytes, or 0 if it cannot be shown and copied as it is. */
 typedef size_t shell_printable(const char *text);
 
-/* For a terminal that takes UTF-8: all but control characters and invisible ones. */
+/* For a UTF-8 terminal: accepts all but control characters and invisible ones. */
 shell_printable shell_printable_utf8;
 
 /*
- * Writes a command made of such words, with printf's escapes in place of what is not legible.
- * The shell makes the same words of it.
+ * Writes a command whose words came from shell_write_word(). Each unprintable character becomes a
+ * printf escape, which the shell turns back into the same bytes.
  */
-void shell_write_printable(FILE *stream, const char *command, shell_printable *legible);
+void shell_write_printable(FILE *stream, const char *command, shell_printable *printable);
 
-/* The end of the shortest start of such a command that may end a line. It tracks single quotes. */
+/* The next place where such a command may be split across lines. Updates `is_quoted`. */
 const char *shell_next_break(const char *command, bool *is_quoted);
 
 #endif

@@ -1,3 +1,4 @@
+/* Signals, received through a descriptor instead of a handler. */
 #ifndef BASE_SIGNALS_H
 #define BASE_SIGNALS_H
 
@@ -16,7 +17,10 @@ bool signals_open(const int *signals, size_t count, int *descriptor, struct erro
 /* The next pending signal, or 0. */
 int signals_take(int descriptor);
 
-/* Takes the signal's default action now. Returns, with the signal as it was, only after a stop. */
+/*
+ * Runs the signal's default action now. It returns only if that action stops the process and the
+ * process is continued. The handler and the mask are then as before.
+ */
 void signals_deliver(int number);
 
 #endif

@@ -1,3 +1,4 @@
+/* Arithmetic on sizes that cannot overflow, and the minimum and maximum of integers. */
 #ifndef BASE_SIZES_H
 #define BASE_SIZES_H
 
@@ -11,7 +12,7 @@
 #define GIB ((size_t)1 << 30)
 #define CACHE_LINE ((size_t)64)
 
-/* Sums and products saturate at SIZE_MAX, which no memory check lets through. */
+/* Sums and products saturate at SIZE_MAX, which then fails any memory check. */
 static inline size_t size_add(size_t a, size_t b)
 {
     size_t sum;

@@ -60,7 +60,7 @@ bool text_starts_with(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-/* Levenshtein distance, ignoring case and whatever lies beyond the longest name. */
+/* Levenshtein distance between the first LONGEST characters, ignoring case. */
 static size_t edit_distance(const char *from, const char *to)
 {
     enum { LONGEST = 64 };

@@ -1,3 +1,4 @@
+/* Strings in fixed buffers, and finding the name that a user meant. */
 #ifndef BASE_TEXT_H
 #define BASE_TEXT_H
 
@@ -6,7 +7,7 @@
 
 #include "base/error.h"
 
-/* These cut what does not fit, and always terminate the buffer. */
+/* These truncate what does not fit, and always terminate the buffer. */
 __attribute__((format(printf, 3, 4))) void text_format(char *buffer, size_t size,
                                                        const char *format, ...);
 __attribute__((format(printf, 3, 4))) void text_append(char *buffer, size_t size,
@@ -24,7 +25,7 @@ bool text_starts_with(const char *text, const char *prefix);
 /* The index of the name that takes the fewest edits to reach. `count` is at least 1. */
 size_t text_nearest(const char *typed, const char *const *names, size_t count);
 
-/* Finds a name whatever its case. The error offers the nearest one; `kind` says what they are. */
+/* Finds a name, ignoring case. The error suggests the nearest, and calls the names `kind`. */
 bool text_choose(const char *typed, const char *const *names, size_t count, const char *kind,
                  size_t *index, struct error *error);
 

@@ -1,3 +1,4 @@
+/* Starting a named thread. */
 #ifndef BASE_THREAD_H
 #define BASE_THREAD_H
 
@@ -5,7 +6,7 @@
 
 #include "base/error.h"
 
-/* Starts a thread that leaves every signal but its own faults to the main thread. */
+/* The thread blocks all signals except crashes, so that the main thread receives them. */
 bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument,
                   struct error *error);
 

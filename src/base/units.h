@@ -1,7 +1,7 @@
+/* Quantities for people to read: ASCII, three significant digits, and "unknown" for NaN. */
 #ifndef BASE_UNITS_H
 #define BASE_UNITS_H
 
-/* Quantities for people to read: ASCII, three significant digits, and "unknown" for NaN. */
 struct quantity {
     char text[32];
 };

@@ -3,7 +3,7 @@
 
 enum { CEILING_ROUNDS = 2 };
 
-/* Its own monitor asks the GPU too, and gives readings of just this second. */
+/* Uses a monitor of its own, which also reads the GPU and covers only this second. */
 static bool read_idle_second(const struct engine_config *engine, const struct topology *topology,
                              struct machine_readings *readings, struct error *error)
 {
@@ -24,7 +24,7 @@ static bool read_idle_second(const struct engine_config *engine, const struct to
     return true;
 }
 
-/* There is nothing to save, so driver_begin() is left out, and a signal ends it at once. */
+/* There is nothing to save, so it skips driver_begin(), and a signal ends the program at once. */
 static void examine(struct driver *driver, const struct topology *topology)
 {
     const struct options *const options = driver->options;

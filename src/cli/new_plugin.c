@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 
-/* The program carries both files, so that it needs nothing installed to write them. */
+/* Both files are embedded in the program, so that it can write them without being installed. */
 #define EMBED(name, path)                                                                          \
     __asm__(".pushsection .rodata\n.local " #name "\n" #name ":\n.incbin \"" SOURCE_DIR "/" path   \
             "\"\n.byte 0\n.popsection");                                                           \
@@ -32,7 +32,7 @@ static bool create(const char *path, const char *text)
     return false;
 }
 
-/* A failure leaves what was there before. */
+/* On failure, any existing file is unchanged. */
 static bool write_new(const char *path, const char *text, bool overwrite, struct error *error)
 {
     const bool exists = access(path, F_OK) == 0;
@@ -64,7 +64,7 @@ static bool print_command(const char *start, const char *const *words, struct er
     return is_whole;
 }
 
-/* The compiler would read its options from a file whose name follows "@". */
+/* A path that starts with "@" gets "./", or the compiler would read it as a file of options. */
 static bool print_commands(const char *path, struct error *error)
 {
     struct path source, library;

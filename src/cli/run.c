@@ -1,88 +1,55 @@
-#include <errno.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/sizes.h"
 #include "cli/driver.h"
+#include "features/run/preflight.h"
 #include "features/run/report.h"
 #include "report/case_columns.h"
 
-enum { MOST_REFUSALS_SHOWN = 10 };
+enum { MAX_REFUSALS_SHOWN = 10 };
 
 struct run {
     struct driver driver;
     struct plan plan;
     struct memory_room room; /* before any measuring */
     struct batching batching;
-    bool has_measured; /* a case, in this pass over the plan */
+    bool has_measured; /* whether any case ran in this pass over the plan */
 };
 
-static void report_case(const struct workload *workload, const struct problem *problem,
-                        const char *variant, const struct error *error)
-{
-    fprintf(stderr, "loraprof: %s%s%s: %s\n", case_title(workload, problem).text,
-            variant ? ": " : "", variant ? variant : "", error->message);
-}
-
-/* Names the cases that will not fit, before any is measured. False if that is all of them. */
+/* Names the cases that will not fit, before any is measured. False if none fits. */
 static bool check_memory(const struct run *run)
 {
-    const struct plan *const plan = &run->plan;
-    const size_t count = plan_count(plan);
+    const size_t count = plan_count(&run->plan);
     size_t refused = 0;
-    for (size_t i = 0; i < count; i++) {
-        struct case_spec spec;
-        struct error error;
-        plan_case(plan, i, &spec);
-        if (!engine_check_memory(run->driver.engine, &spec, run->room, &error) &&
-            refused++ < MOST_REFUSALS_SHOWN)
-            report_case(spec.workload, &spec.problem, NULL, &error);
-    }
-    if (refused > MOST_REFUSALS_SHOWN)
+    struct error error;
+    for (size_t i = 0; i < count; i++)
+        if (!preflight_check_memory(run->driver.engine, &run->plan, i, run->room, &error) &&
+            refused++ < MAX_REFUSALS_SHOWN)
+            fprintf(stderr, "loraprof: %s\n", error.message);
+    if (refused > MAX_REFUSALS_SHOWN)
         fprintf(stderr, "loraprof: %zu cases in all are too large\n", refused);
     return refused < count;
 }
 
-static bool was_refused(const struct run *run, const struct case_result *result)
-{
-    struct case_spec spec;
-    struct error error;
-    plan_case(&run->plan, result->index, &spec);
-    return result->stop == STOP_ERROR &&
-           !engine_check_memory(run->driver.engine, &spec, run->room, &error);
-}
-
+/* A failure goes to standard error, unless the terminal or check_memory() has already shown it. */
 static void report_failures(struct run *run, const struct case_result *result)
 {
+    const bool whole_case = result->stop == STOP_ERROR;
+    const bool is_shown =
+        (run->driver.prints_table && isatty(STDOUT_FILENO)) ||
+        (whole_case && !preflight_check_memory(run->driver.engine, &run->plan, result->index,
+                                               run->room, &(struct error){""}));
     for (size_t i = 0; i < result->variant_count; i++) {
         const struct variant_result *const row = &result->variants[i];
         if (!row->failed)
             continue;
         run->driver.status = STATUS_FAILED;
-        const bool whole_case = result->stop == STOP_ERROR;
-        if ((!run->driver.prints_table || !isatty(STDOUT_FILENO)) && !was_refused(run, result))
-            report_case(result->workload, &result->problem, whole_case ? NULL : row->variant.name,
-                        &row->error);
+        if (!is_shown)
+            fprintf(stderr, "loraprof: %s%s%s: %s\n",
+                    case_title(result->workload, &result->problem).text, whole_case ? "" : ": ",
+                    whole_case ? "" : row->variant.name, row->error.message);
         if (whole_case)
             break;
-    }
-}
-
-/* The first row that cannot be judged speaks for the rest. */
-static void foresee_budgets(const struct run *run)
-{
-    const struct budgets *const budgets = &run->driver.options->budgets;
-    const bool has_any = budgets->count > 0 || budgets->enforces_default;
-    for (size_t i = 0; has_any && i < plan_count(&run->plan); i++) {
-        struct case_spec spec;
-        struct case_result result;
-        plan_case(&run->plan, i, &spec);
-        result_init(&result, &spec);
-        for (size_t row = 0; row < result.row_count; row++) {
-            struct check checks[MAX_CHECKS];
-            if (driver_warn_unmeasurable(checks, budgets_check_row(budgets, &result, row, checks)))
-                return;
-        }
     }
 }
 
@@ -149,7 +116,9 @@ static void measure(struct run *run)
         driver->status = STATUS_USAGE;
         return;
     }
-    foresee_budgets(run);
+    struct check checks[MAX_CHECKS];
+    driver_warn_unmeasurable(
+        checks, preflight_check_budgets(&run->plan, &driver->options->budgets, checks));
     for (bool again = driver_begin(driver, columns_name, &run->plan); again;) {
         run->has_measured = false;
         driver_follow(driver, plan_cases(&run->plan), record, run);
@@ -162,15 +131,8 @@ enum status command_run(const struct options *options)
 {
     struct run run = {.plan = options->plan};
     struct error error;
-    for (size_t i = 0; i < run.plan.selection.plugin_count; i++) {
-        const char *const path = run.plan.selection.plugins[i];
-        if (access(path, R_OK) != 0) {
-            error_format(&error,
-                         "cannot read %.300s (%s): build it first, as `loraprof new-plugin` shows",
-                         path, strerror(errno));
-            return report(STATUS_USAGE, &error);
-        }
-    }
+    if (!preflight_check_plugins(&run.plan, &error))
+        return report(STATUS_USAGE, &error);
     if (driver_open(&run.driver, options, size_min(options->engine.workers, plan_count(&run.plan))))
         measure(&run);
     return driver_close(&run.driver);

@@ -1,7 +1,7 @@
 /* y += s (x A') B': `shrink` then `expand`, or both at once in `cluster`. */
 #include "cuda/tile.cuh"
 
-/* One piece of x A': a tile of the rank, over a slice of the input. Leaves each warp's sums. */
+/* One piece of x A': one tile of the rank over one slice of the input. Stores each warp's sums. */
 template <class Build>
 DEVICE void shrink_piece(const kernel_arguments &p, row_tile rows, unsigned piece, float4 *scratch)
 {
@@ -96,7 +96,7 @@ template <class Build> struct expansion {
     {
     }
 
-    /* The last warps come first, since x A' may leave them idle. */
+    /* The last warps fetch first, since they may have no part of x A' to compute. */
     __device__ void fetch_operands() const
     {
         fetch(shared + p.at.b, find_tile(p.b, rows.adapter * p.b_bytes, first, p.rank_fragments),
@@ -145,7 +145,10 @@ template <class Build> struct expansion {
     }
 };
 
-/* Follows `shrink`, and on Hopper fetches beside it. The grid is outputs (x) by row tiles (z). */
+/*
+ * Runs after `shrink`; on Hopper its loads overlap `shrink`. The grid is outputs (x) by row tiles
+ * (z).
+ */
 template <class Build>
 static __global__ void __launch_bounds__(MAX_BLOCK_THREADS, 2)
     expand(const __grid_constant__ kernel_arguments p)

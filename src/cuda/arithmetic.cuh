@@ -49,7 +49,10 @@ struct f32 {
         return __float_as_uint(whole - __uint_as_float(word));
     }
 
-    /* Three TF32 products keep f32's accuracy. Tensor cores truncate, so long sums stay outside. */
+    /*
+     * Three TF32 products keep f32's accuracy. Tensor cores truncate, so long sums are added
+     * outside them.
+     */
     DEVICE void multiply(sums &sum, uint4 weights, uint2 inputs)
     {
         const uint4 low_weights = {split(weights.x), split(weights.y), split(weights.z),

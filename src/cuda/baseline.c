@@ -31,7 +31,7 @@ static bool add_whole(const struct builder *builder, enum weight weight, float a
                                    .rows = operands->output.layout.rows, .adapters = 1});
 }
 
-/* The adapter's two products, on the rows that `task` names. */
+/* The adapter's two low-rank matmuls, on the rows that `task` names. */
 static bool add_adapter(const struct builder *builder, struct blas_task task)
 {
     const struct operands *operands = builder->operands;

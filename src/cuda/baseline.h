@@ -1,4 +1,4 @@
-/* A workload as a list of cuBLAS products. */
+/* The baseline: a workload as a list of cuBLAS matmuls. */
 #ifndef CUDA_BASELINE_H
 #define CUDA_BASELINE_H
 

@@ -1,3 +1,4 @@
+/* Conversion between f32 and bf16 on the host. */
 #ifndef CUDA_BF16_H
 #define CUDA_BF16_H
 

@@ -196,7 +196,9 @@ static bool describe_for_lt(struct blas_product *product, struct error *error)
            describe_matrix(&d->output, &call, call.m, call.n, call.ldc, error);
 }
 
-/* cuBLASLt's own favourites, among those that add in f32. There may be none. */
+/*
+ * The algorithms that cuBLASLt's heuristic suggests, of those that add in f32. There may be none.
+ */
 static size_t list_lt_routes(const struct blas_product *product, struct blas_route *routes)
 {
     const struct blas_descriptors *d = &product->forms[product->route.form];
@@ -211,7 +213,7 @@ static size_t list_lt_routes(const struct blas_product *product, struct blas_rou
                                                &workspace, sizeof workspace);
     (void)cublasLtMatmulPreferenceSetAttribute(&wishes, CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK,
                                                &reductions, sizeof reductions);
-    /* One adapter's matrices follow another's, so only their rows' alignment is certain. */
+    /* Adapters' matrices are stored back to back, so only the alignment of a row is certain. */
     for (int operand = CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES;
          operand <= CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES; operand++)
         (void)cublasLtMatmulPreferenceSetAttribute(
@@ -264,7 +266,7 @@ bool blas_product_open(struct blas_product *product, const struct blas_library *
             !list_routes(product, routes, &count, error))
             return false;
     }
-    /* A route may refuse the shape. If all do, the last one's message stands. */
+    /* A route may reject the shape. If all do, the last one's error is reported. */
     double best_ns = INFINITY, call_ns;
     for (size_t i = 0; i < count; i++) {
         product->route = routes[i];

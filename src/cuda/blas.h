@@ -1,4 +1,4 @@
-/* One matrix product on cuBLAS, by the fastest of the routes that the library offers for it. */
+/* One matmul on cuBLAS. A route is one API call and algorithm for it, and the fastest is used. */
 #ifndef CUDA_BLAS_H
 #define CUDA_BLAS_H
 

@@ -1,3 +1,4 @@
+/* Measures the GPU's peak arithmetic rate and memory bandwidth. */
 #ifndef CUDA_CEILINGS_H
 #define CUDA_CEILINGS_H
 

@@ -13,7 +13,10 @@ bool device_check(cudaError_t status, const char *doing, struct error *error)
 {
     if (status == cudaSuccess)
         return true;
-    /* Clears the error, so that the next case starts afresh. That of a lost device stays. */
+    /*
+     * Clears the error, so that the next case starts afresh. A lost device's error cannot be
+     * cleared.
+     */
     (void)cudaGetLastError();
     return FAIL(error, "cannot %s: %s (%s)", doing, cudaGetErrorString(status),
                 cudaGetErrorName(status));

@@ -1,3 +1,4 @@
+/* The GPU itself: its properties, its memory, and CUDA's errors. */
 #ifndef CUDA_DEVICE_H
 #define CUDA_DEVICE_H
 

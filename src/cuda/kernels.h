@@ -55,7 +55,10 @@ struct kernel_arguments {
     bool tensor_cores;
 };
 
-/* Kernels come in two builds: one obeys `vector_bytes` and `tensor_cores`, one has the defaults. */
+/*
+ * Each kernel has two builds: one obeys `vector_bytes` and `tensor_cores`, and one fixes them at
+ * their defaults.
+ */
 struct kernel_build {
     enum cuda_type type;
     bool tunable;

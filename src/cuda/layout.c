@@ -62,7 +62,9 @@ static size_t column_offset(const struct layout *layout, size_t column)
            byte % sizeof(uint32_t);
 }
 
-/* Strips of columns keep a transposed view's lines in the cache, and their offsets at hand. */
+/*
+ * Working in strips of columns keeps a transposed view's cache lines hot, and reuses the offsets.
+ */
 enum { STRIP_COLUMNS = 64 };
 
 static void write_strip(const struct layout *layout, const struct matrix *matrix,

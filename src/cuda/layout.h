@@ -1,4 +1,4 @@
-/* How matrices lie in the card's memory. Pure host code. */
+/* The layouts of matrices in GPU memory. Pure host code. */
 #ifndef CUDA_LAYOUT_H
 #define CUDA_LAYOUT_H
 

@@ -1,4 +1,4 @@
-/* All that the program and loraprof-cuda.so know of each other. Needs no CUDA header. */
+/* The interface between the program and loraprof-cuda.so. It needs no CUDA header. */
 #ifndef CUDA_MODULE_H
 #define CUDA_MODULE_H
 
@@ -62,7 +62,7 @@ struct cuda_problem {
     enum cuda_workload workload;
     enum cuda_type type;
     size_t in, out, rank, batch;
-    size_t adapters;          /* 1, but in `mixed` */
+    size_t adapters;          /* 1, except in `mixed` */
     const size_t *group_rows; /* for each adapter, its number of adjacent rows */
     float scale;
     bool cold;
@@ -85,7 +85,7 @@ struct cuda_knobs {
 
 struct cuda_kernel {
     char name[96];
-    double occupancy; /* of the main kernel: resident warps over the most; NAN for cuBLAS */
+    double occupancy; /* of the main kernel: resident warps / the maximum; NAN for cuBLAS */
     double pack_ns;   /* on the host, of the weights that it uses; NAN for cuBLAS */
     double timer_ns;  /* between two events with nothing between them */
 };

@@ -24,7 +24,7 @@ static size_t touched_bytes(const struct cuda_problem *problem, size_t elements)
     return size_round_up(elements * cuda_type_bytes(problem->type), LINE_BYTES);
 }
 
-/* Enough that the weights which the leanest variant reads come to three times the cache. */
+/* Enough copies that every variant's weights add up to at least three times the L2 cache. */
 static size_t count_copies(const struct cuda_problem *problem, size_t l2_bytes)
 {
     if (!problem->cold)

@@ -33,7 +33,7 @@ void operands_close(struct operands *operands);
 const struct tensor *operands_weight(struct operands *operands, enum weight weight, enum form form,
                                      struct error *error);
 
-/* Setting fills all copies; getting reads the last, which is the one for `run` to use. */
+/* Setting fills every copy. Getting reads the last copy, which is the one that `run` uses. */
 bool operands_set_output(struct operands *operands, const float *values, struct error *error);
 bool operands_get_output(const struct operands *operands, float *values, struct error *error);
 

@@ -1,7 +1,7 @@
-/* Kernels that serve the measuring. */
+/* Helper kernels for timing and for measuring bandwidth. */
 #include "cuda/kernels.h"
 
-/* Gives up in the end, since a host whose launch queue is full cannot open it. */
+/* It times out, because a host whose launch queue is full could never open the gate. */
 static __global__ void gate(const volatile unsigned *opened, unsigned ticket)
 {
     const long long patience_cycles = 20000000, start = clock64();

@@ -8,7 +8,8 @@ DEVICE uint2 gather_narrow(const kernel_arguments &p, const float *partials, uns
 {
     constexpr int PAIRS = Build::PAIRS;
     const unsigned pair = (fragment * 4 + LANE % 4) * PAIRS, row = LANE / 4;
-    const unsigned holder = pair * 4 + row / 2; /* the lane, counted on through the rank's tiles */
+    /* The lane's index, counted across all tiles of the rank. */
+    const unsigned holder = pair * 4 + row / 2;
     const float2 *terms = reinterpret_cast<const float2 *>(partials) + holder * 2 + row % 2;
     float2 total[PAIRS] = {};
 #pragma unroll 8

@@ -79,7 +79,7 @@ static bool capture(struct timer *timer, struct work work, size_t calls, cudaGra
     return device_check(status, doing, enqueued ? error : &lesser) && enqueued;
 }
 
-/* The card waits at a gate until the whole sample is queued, so it never waits for the host. */
+/* A gate kernel holds the GPU until the whole sample is queued, so launch time is not measured. */
 static bool enqueue_sample(struct timer *timer, struct work work, size_t calls,
                            cudaGraphExec_t replay, cudaEvent_t *events, struct error *error)
 {

@@ -15,7 +15,7 @@ struct work {
 struct timer {
     cudaStream_t stream;
     cudaEvent_t events[TIMER_SAMPLES_IN_FLIGHT][2];
-    void *gate; /* pinned host memory: the last ticket that may pass */
+    void *gate; /* pinned host memory: the number of the last sample that may start */
     unsigned ticket;
     double empty_sample_ns;
     bool graph;

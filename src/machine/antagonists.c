@@ -76,7 +76,7 @@ static void work_while_on(struct antagonists *all)
     pthread_cond_broadcast(&all->changed);
 }
 
-static void *antagonise(void *argument)
+static void *run_antagonist(void *argument)
 {
     const struct antagonist *const self = argument;
     struct antagonists *const all = self->all;
@@ -109,7 +109,7 @@ struct antagonists *antagonists_open(enum antagonism kind, const struct topology
     for (; all->count < count; all->count++) {
         struct antagonist *const member = &all->members[all->count];
         *member = (struct antagonist){.all = all, .place = topology->cpu_count - 1 - all->count};
-        if (!thread_start(&member->thread, "antagonist", antagonise, member, error)) {
+        if (!thread_start(&member->thread, "antagonist", run_antagonist, member, error)) {
             antagonists_close(all);
             return NULL;
         }

@@ -1,4 +1,4 @@
-/* Threads that make life hard for a measurement, while they are switched on. */
+/* Background load for stress tests: threads that compete for memory bandwidth or for CPUs. */
 #ifndef MACHINE_ANTAGONISTS_H
 #define MACHINE_ANTAGONISTS_H
 
@@ -15,7 +15,7 @@ struct antagonists;
 size_t antagonists_count(enum antagonism kind, size_t cpus);
 size_t antagonists_bytes(enum antagonism kind, size_t cache_bytes);
 
-/* They take the topology's last CPUs, start switched off, and borrow the buffer. */
+/* The threads are pinned to the topology's last CPUs, start switched off, and borrow the buffer. */
 struct antagonists *antagonists_open(enum antagonism kind, const struct topology *topology,
                                      void *buffer, size_t bytes, struct error *error);
 void antagonists_close(struct antagonists *antagonists);
@@ -23,7 +23,7 @@ void antagonists_close(struct antagonists *antagonists);
 /* Returns once all of them have started, or stopped. */
 void antagonists_switch(struct antagonists *antagonists, bool on);
 
-/* The bytes read and written back for each nanosecond of work; NaN if there were none. */
+/* The memory traffic, reads plus writes, while they were on. NaN if there was none. */
 double antagonists_gbps(struct antagonists *antagonists);
 
 #endif

@@ -19,7 +19,7 @@ static void list_read(const struct topology *topology, size_t bytes, size_t room
         ceilings->reads[ceilings->read_count++] = (struct read_ceiling){level, bytes, 0};
 }
 
-/* Other cores use the third level too, so less of it is taken. */
+/* Each buffer fills half of its cache, or a quarter of L3, which other cores share. */
 static void list_reads(const struct topology *topology, size_t room_bytes,
                        struct ceiling_table *ceilings)
 {
@@ -50,9 +50,9 @@ static void try_each(struct thread_group group, const void *buffer, unsigned pat
 struct ceiling_table ceiling_table_measure(const struct topology *topology, size_t room_bytes,
                                            unsigned rounds)
 {
-    cpu_set_t former;
-    const bool is_pinned =
-        sched_getaffinity(0, sizeof former, &former) == 0 && topology_pin(topology, 0);
+    cpu_set_t previous_cpus;
+    const bool is_pinned = sched_getaffinity(0, sizeof previous_cpus, &previous_cpus) == 0 &&
+                           topology_pin(topology, 0);
     struct ceiling_table ceilings = {.trials = rounds * READ_PATTERNS};
     list_reads(topology, room_bytes, &ceilings);
     size_t most_bytes = 0;
@@ -63,12 +63,12 @@ struct ceiling_table ceiling_table_measure(const struct topology *topology, size
     if (!arena_map(&arena, &ceilings.omission))
         ceilings.read_count = 0;
 
-    /* The figures take turns, so that a noisy moment spoils no figure's every trial. */
+    /* Trials are interleaved, so that a burst of noise cannot hit all trials of one figure. */
     for (unsigned trial = 0; trial < ceilings.trials; trial++)
         try_each((struct thread_group){NULL, 1, topology->cache_bytes}, arena.base,
                  trial % READ_PATTERNS, &ceilings);
     arena_unmap(&arena);
     if (is_pinned)
-        sched_setaffinity(0, sizeof former, &former);
+        sched_setaffinity(0, sizeof previous_cpus, &previous_cpus);
     return ceilings;
 }

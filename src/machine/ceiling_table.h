@@ -1,4 +1,4 @@
-/* All the ceilings of one thread, as plain data. */
+/* One thread's peak arithmetic rates and memory bandwidths, as `doctor` lists them. */
 #ifndef MACHINE_CEILING_TABLE_H
 #define MACHINE_CEILING_TABLE_H
 
@@ -7,7 +7,7 @@
 #include "machine/topology.h"
 
 struct ceiling_table {
-    unsigned trials; /* each figure is the best of so many */
+    unsigned trials; /* each figure is the best of this many */
     struct peak_ceiling {
         const char *kernel; /* a constant */
         double gflops;
@@ -22,8 +22,8 @@ struct ceiling_table {
 };
 
 /*
- * Takes up the topology's first CPU with the calling thread, for a second or less a round. It
- * maps three times the last-level cache, if that is within `room_bytes`.
+ * Pins the calling thread to the topology's first CPU, for up to a second a round. To measure RAM
+ * it maps three times the last-level cache, if that is within `room_bytes`.
  */
 struct ceiling_table ceiling_table_measure(const struct topology *topology, size_t room_bytes,
                                            unsigned rounds);

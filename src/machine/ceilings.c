@@ -8,8 +8,8 @@
 
 enum { SPIN_ITERATIONS = 20000, RUNS = 4, READ_UNIT = 8 * LINE_BYTES };
 
-/* Some 40 us from L1, so that the clock and the team's start cost nothing. */
-#define LEAST_TRIAL_BYTES (8 * MIB)
+/* About 40 us from L1, so that reading the clock and starting the threads are negligible. */
+#define MIN_TRIAL_BYTES (8 * MIB)
 
 struct spin {
     const struct dense_family *family;
@@ -22,7 +22,7 @@ struct reading {
     struct read_pattern pattern;
 };
 
-/* A run before them wakes the team and the vector units, and fills the caches. */
+/* An untimed first run wakes the threads and the vector units, and fills the caches. */
 static double time_best_run(struct thread_group group, team_job *job, const void *argument,
                             size_t runs)
 {
@@ -66,7 +66,7 @@ size_t ceilings_least_bytes(struct thread_group group)
     return group.threads * 4 * KIB;
 }
 
-/* A last-level cache learns to keep a part of what is too large for it. */
+/* A last-level cache adapts to keep part of an oversized buffer, which takes a few passes. */
 static size_t runs_for(struct thread_group group, size_t bytes)
 {
     if (bytes <= group.cache_bytes + group.cache_bytes / 2)
@@ -79,8 +79,7 @@ double ceilings_try_read(struct thread_group group, const void *buffer, size_t b
 {
     /* An odd number of units keeps the streams out of each other's cache sets. */
     const size_t share_bytes = ((bytes / group.threads / READ_UNIT - 1) | 1) * READ_UNIT;
-    const struct reading timed = {buffer, share_bytes,
-                                  size_divide_up(LEAST_TRIAL_BYTES, share_bytes),
+    const struct reading timed = {buffer, share_bytes, size_divide_up(MIN_TRIAL_BYTES, share_bytes),
                                   .pattern = {(size_t)1 << pattern / 2, pattern % 2}};
     const double ns = time_best_run(group, run_reading, &timed, runs_for(group, bytes));
     return (double)(share_bytes * timed.passes * group.threads) / ns;

@@ -24,8 +24,8 @@ static const char *visible_part(const char *mount, const char *path)
     return "";
 }
 
-static void climb(const char *mount, const char *path, enum cgroup_version version,
-                  cgroup_visitor *visit, void *context)
+static void visit_with_ancestors(const char *mount, const char *path, enum cgroup_version version,
+                                 cgroup_visitor *visit, void *context)
 {
     struct path folder;
     text_format(folder.text, sizeof folder.text, "%s%s", mount, visible_part(mount, path));
@@ -51,8 +51,9 @@ void cgroup_each(const char *sysroot, const char *controller, cgroup_visitor *vi
         if (!rest)
             continue;
         if (!controllers[0])
-            climb(root.text, rest, CGROUP_V2, visit, context);
+            visit_with_ancestors(root.text, rest, CGROUP_V2, visit, context);
         else if (lists_controller(controllers, controller))
-            climb(path_join(root.text, controller).text, rest, CGROUP_V1, visit, context);
+            visit_with_ancestors(path_join(root.text, controller).text, rest, CGROUP_V1, visit,
+                                 context);
     }
 }

@@ -4,63 +4,14 @@
 
 #include "base/text.h"
 
-static void describe_heat(const struct conditions *conditions, char *text, size_t size)
-{
-    text_format(text, size, "the temperature reached %.1f C", conditions->temp_c);
-    if (conditions->temp_stddev_c > STEADY_STDDEV_C)
-        text_append(text, size, ", with a standard deviation of %.1f C", conditions->temp_stddev_c);
-}
-
-static void describe_throttling(const struct conditions *conditions, char *text, size_t size)
-{
-    text_copy(text, size,
-              conditions->was_only_braked
-                  ? "the GPU's hardware slowdown or power brake cut its clock"
-                  : "the processor slowed itself to stay cool");
-    if (!isnan(conditions->least_mhz))
-        text_append(text, size, " (lowest clock seen: %.0f MHz)", conditions->least_mhz);
-}
-
-static void describe_clock(const struct conditions *conditions, char *text, size_t size)
-{
-    text_format(text, size, "the clock fell from %.0f to %.0f MHz", conditions->fell_from_mhz,
-                conditions->fell_to_mhz);
-}
-
-static void describe_steal(const struct conditions *conditions, char *text, size_t size)
-{
-    text_format(text, size, "the hypervisor took %.0f%% of the time", 100 * conditions->steal);
-}
-
-static void describe_cgroup(const struct conditions *conditions, char *text, size_t size)
-{
-    text_format(text, size, "the cgroup's CPU quota held it back for %.0f%% of the time",
-                100 * conditions->cgroup_throttled);
-}
-
-static void describe_preemption(const struct conditions *conditions, char *text, size_t size)
-{
-    text_copy(text, size, "other tasks had its CPU");
-    if (!isnan(conditions->preempted))
-        text_append(text, size, " for %.0f%% of the time", 100 * conditions->preempted);
-}
-
-static void describe_page_faults(const struct conditions *conditions, char *text, size_t size)
-{
-    if (isnan(conditions->page_faults))
-        text_copy(text, size, "it met many page faults");
-    else
-        text_format(text, size, "it met %.0f page faults", conditions->page_faults);
-}
-
 const struct disturbance_kind disturbance_kinds[DISTURBANCE_COUNT] = {
-    {"heat", "heat", describe_heat},
-    {"throttled", "throttling", describe_throttling},
-    {"clock_fell", "a falling clock", describe_clock},
-    {"steal", "steal time", describe_steal},
-    {"cgroup_throttled", "the CPU quota", describe_cgroup},
-    {"preempted", "other tasks", describe_preemption},
-    {"page_faults", "page faults", describe_page_faults},
+    {"heat", "heat"},
+    {"throttled", "throttling"},
+    {"clock_fell", "a falling clock"},
+    {"steal", "steal time"},
+    {"cgroup_throttled", "the CPU quota"},
+    {"preempted", "other tasks"},
+    {"page_faults", "page faults"},
 };
 
 struct conditions conditions_unknown(void)
@@ -83,15 +34,57 @@ struct conditions conditions_unknown(void)
     };
 }
 
+static void append_cause(const struct conditions *conditions, enum disturbance cause, char *text,
+                         size_t size)
+{
+    switch (cause) {
+    case DISTURBED_BY_HEAT:
+        text_append(text, size, "the temperature reached %.1f C", conditions->temp_c);
+        if (conditions->temp_stddev_c > STEADY_STDDEV_C)
+            text_append(text, size, ", with a standard deviation of %.1f C",
+                        conditions->temp_stddev_c);
+        break;
+    case DISTURBED_BY_THROTTLING:
+        text_append(text, size, "%s",
+                    conditions->is_hardware_slowdown_only
+                        ? "the GPU's hardware slowdown or power brake cut its clock"
+                        : "the processor slowed itself to stay cool");
+        if (!isnan(conditions->least_mhz))
+            text_append(text, size, " (lowest clock seen: %.0f MHz)", conditions->least_mhz);
+        break;
+    case DISTURBED_BY_CLOCK:
+        text_append(text, size, "the clock fell from %.0f to %.0f MHz", conditions->fell_from_mhz,
+                    conditions->fell_to_mhz);
+        break;
+    case DISTURBED_BY_STEAL:
+        text_append(text, size, "the hypervisor took %.0f%% of the time", 100 * conditions->steal);
+        break;
+    case DISTURBED_BY_CGROUP:
+        text_append(text, size, "the cgroup's CPU quota throttled it for %.0f%% of the time",
+                    100 * conditions->cgroup_throttled);
+        break;
+    case DISTURBED_BY_PREEMPTION:
+        text_append(text, size, "other tasks had its CPU");
+        if (!isnan(conditions->preempted))
+            text_append(text, size, " for %.0f%% of the time", 100 * conditions->preempted);
+        break;
+    case DISTURBED_BY_PAGE_FAULTS:
+        if (isnan(conditions->page_faults))
+            text_append(text, size, "there were many page faults");
+        else
+            text_append(text, size, "there were %.0f page faults", conditions->page_faults);
+        break;
+    }
+}
+
 void conditions_describe(const struct conditions *conditions, char *text, size_t size)
 {
     text[0] = '\0';
     for (unsigned i = 0; i < DISTURBANCE_COUNT; i++) {
         if (!(conditions->disturbances & 1U << i))
             continue;
-        char cause[128];
-        disturbance_kinds[i].describe(conditions, cause, sizeof cause);
-        text_append(text, size, "%s%s", text[0] ? "; " : "", cause);
+        text_append(text, size, "%s", text[0] ? "; " : "");
+        append_cause(conditions, (enum disturbance)(1U << i), text, size);
     }
 }
 

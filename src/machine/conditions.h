@@ -1,4 +1,4 @@
-/* What the machine was like during one case, and what of that spoiled it. */
+/* The machine's state during one case, and what disturbed the measurement. */
 #ifndef MACHINE_CONDITIONS_H
 #define MACHINE_CONDITIONS_H
 
@@ -7,10 +7,12 @@
 
 #include "base/clock.h"
 
-/* The kernel counts in ticks of up to 10 ms, so a share of less time than this is unknown. */
+/*
+ * The kernel counts in ticks of up to 10 ms, so a share of a shorter time is reported as unknown.
+ */
 #define SHORTEST_SHARE_NS (100 * NS_PER_MS)
 
-/* Readings that spread more than this make a case thermally invalid. */
+/* A larger standard deviation of the temperature makes a case thermally invalid. */
 enum { STEADY_STDDEV_C = 2 };
 
 enum thermal { THERMAL_UNKNOWN, THERMAL_VALID, THERMAL_INVALID };
@@ -32,19 +34,19 @@ struct conditions {
     enum thermal thermal;
     double temp_stddev_c;
     double mean_mhz, least_mhz;
-    double fell_from_mhz, fell_to_mhz; /* the deepest lasting fall, if that was a disturbance */
+    /* The largest sustained drop, if it counts as a disturbance. */
+    double fell_from_mhz, fell_to_mhz;
     double steal, pressure, cgroup_throttled; /* shares of the time */
     double mean_resident_bytes, peak_resident_bytes;
     double preempted, page_faults; /* a share and a count, from usage_note() */
     unsigned disturbances;
-    bool was_only_braked; /* throttled by a GPU's hardware, which did not blame heat */
+    bool is_hardware_slowdown_only; /* a GPU was throttled, but did not report heat as the cause */
 };
 
 /* Row i is for bit i. */
 extern const struct disturbance_kind {
     const char *flag;   /* for exports */
     const char *phrase; /* for people */
-    void (*describe)(const struct conditions *conditions, char *text, size_t size);
 } disturbance_kinds[DISTURBANCE_COUNT];
 
 struct conditions conditions_unknown(void);

@@ -22,9 +22,9 @@ struct counters {
     bool is_forbidden;        /* whether that was why opening failed */
 };
 
-/* Counts since the group opened, or over a stretch of that. Zeroed means none. */
+/* Counts since the group opened, or between two readings. Zeroed means none. */
 struct counter_totals {
-    uint64_t enabled_ns, running_ns; /* these differ when groups take turns on the hardware */
+    uint64_t enabled_ns, running_ns; /* these differ when the kernel multiplexes the counters */
     uint64_t counts[COUNTER_COUNT];
     unsigned present; /* a bit for each counter */
 };
@@ -32,7 +32,7 @@ struct counter_totals {
 struct perf_event_attr;
 typedef int counters_opener(struct perf_event_attr *event, int group);
 
-/* Starts counting. The opener stands in for perf_event_open(), or is NULL. */
+/* Starts counting. `opener` is NULL, or a test's replacement for perf_event_open(). */
 bool counters_open(struct counters *counters, counters_opener *opener, struct error *error);
 
 /* Harmless after a failed counters_open(), as is reading. */
@@ -45,7 +45,7 @@ struct counter_totals counters_read(const struct counters *counters);
 void counters_add(struct counter_totals *sum, const struct counter_totals *before,
                   const struct counter_totals *after);
 
-/* An estimate for the whole time, if the group had to take turns. NaN if it never counted. */
+/* Scaled up to the whole time if the counters were multiplexed. NaN if it never counted. */
 double counters_value(const struct counter_totals *totals, enum counter counter);
 
 /* NaN if unknown. */

@@ -18,8 +18,8 @@ static const struct memory_files {
     [CGROUP_V2] = {"memory.max", "memory.current", "active_file ", "inactive_file "},
 };
 
-/* NaN changes nothing. */
-static void tighten(struct memory_room *room, double bytes, const char *limiter)
+/* Lowers the room to `bytes` if that is less. NaN changes nothing. */
+static void limit_to(struct memory_room *room, double bytes, const char *limiter)
 {
     if (bytes < (double)room->bytes)
         *room = (struct memory_room){(size_t)fmax(bytes, 0), limiter};
@@ -30,7 +30,7 @@ static double or_zero(double number)
     return isnan(number) ? 0 : number;
 }
 
-static void tighten_to_cgroup(const char *folder, enum cgroup_version version, void *room)
+static void limit_to_cgroup(const char *folder, enum cgroup_version version, void *room)
 {
     /* Version 1 writes "no limit" as a number just under 2^63. */
     const double unlimited = 0x1p62;
@@ -47,15 +47,15 @@ static void tighten_to_cgroup(const char *folder, enum cgroup_version version, v
     const double cache = or_zero(sysfs_field(statistics, files->active_cache)) +
                          or_zero(sysfs_field(statistics, files->inactive_cache));
     const double held = fmax(or_zero(sysfs_number(folder, files->usage)) - cache, 0);
-    tighten(room, limit - held, "left under the cgroup's limit");
+    limit_to(room, limit - held, "left under the cgroup's limit");
 }
 
-static void tighten_to_machine(struct memory_room *room, const char *sysroot)
+static void limit_to_machine(struct memory_room *room, const char *sysroot)
 {
     char text[512];
     sysfs_text(sysroot, "proc/meminfo", text, sizeof text);
-    tighten(room, sysfs_field(text, "MemAvailable:") * (double)KIB, "free");
-    cgroup_each(sysroot, "memory", tighten_to_cgroup, room);
+    limit_to(room, sysfs_field(text, "MemAvailable:") * (double)KIB, "free");
+    cgroup_each(sysroot, "memory", limit_to_cgroup, room);
 }
 
 size_t memory_address_room(void)
@@ -73,9 +73,9 @@ size_t memory_address_room(void)
 struct memory_room memory_room(const char *sysroot)
 {
     struct memory_room room = {SIZE_MAX, "free"};
-    /* Memory comes from the real machine, so a described one can only leave less. */
-    tighten_to_machine(&room, "");
+    /* Memory comes from the real machine, so a --sysroot tree can only lower the figure. */
+    limit_to_machine(&room, "");
     if (sysroot[0])
-        tighten_to_machine(&room, sysroot);
+        limit_to_machine(&room, sysroot);
     return room;
 }

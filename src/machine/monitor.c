@@ -80,8 +80,8 @@ static void add_if_running(struct monitor *monitor, struct slot *slot, enum samp
         sample_span(monitor, slot, moment, span_add);
 }
 
-/* To wake costs more than to read, so an idle monitor wakes only for a listener that gains. */
-static void plan_ticks(struct monitor *monitor)
+/* Waking costs more than reading, so the thread ticks only when someone needs the readings. */
+static void update_needs_ticks(struct monitor *monitor)
 {
     const struct probe_io *const io = &monitor->probes.io;
     bool needs_ticks = io->config.listen && !(isnan(io->sensors.joules) && isnan(io->sensors.mhz));
@@ -106,7 +106,7 @@ static void read_sensors(struct monitor *monitor, enum sample_moment moment)
         monitor->readings = io->readings;
         pthread_mutex_unlock(&monitor->lock);
     }
-    plan_ticks(monitor);
+    update_needs_ticks(monitor);
     const struct sensor_snapshot sensors = io->sensors;
     pthread_mutex_unlock(&monitor->sensor_lock);
     if (io->config.listen)
@@ -124,7 +124,7 @@ void monitor_poll(struct monitor *monitor)
 }
 
 /* Waits for the next tick that is needed, or for the poll. False as soon as the monitor closes. */
-static bool await_reading(struct monitor *monitor, int64_t poll_ns)
+static bool wait_for_next_reading(struct monitor *monitor, int64_t poll_ns)
 {
     pthread_mutex_lock(&monitor->lock);
     for (int outcome = 0; !monitor->is_closing && outcome != ETIMEDOUT;) {
@@ -142,7 +142,7 @@ static bool await_reading(struct monitor *monitor, int64_t poll_ns)
 static void *poll_until_closed(void *monitor)
 {
     int64_t poll_ns = clock_now(&system_clock) + NS_PER_S;
-    while (await_reading(monitor, poll_ns)) {
+    while (wait_for_next_reading(monitor, poll_ns)) {
         const int64_t now_ns = clock_now(&system_clock);
         read_sensors(monitor, now_ns < poll_ns ? AT_TICK : AT_POLL);
         if (now_ns >= poll_ns)
@@ -203,7 +203,7 @@ void monitor_begin_span(struct monitor *monitor, size_t span)
         .cpu = slot->span.is_open ? slot->span.cpu : cpu,
         .child = slot->span.child,
     };
-    plan_ticks(monitor);
+    update_needs_ticks(monitor);
     sample_span(monitor, slot, AT_EDGE, span_resume);
     pthread_mutex_unlock(&monitor->sensor_lock);
 }

@@ -1,4 +1,4 @@
-/* A kind of sensor, as the monitor sees it. A new one is a file in probes/, named in probe.c. */
+/* The interface of one kind of sensor. A new one is a file in probes/, listed in probe_set.c. */
 #ifndef MACHINE_PROBE_H
 #define MACHINE_PROBE_H
 
@@ -7,7 +7,7 @@
 #include "machine/probes/energy.h"
 #include "machine/sample.h"
 
-/* What the probes of one monitor are asked, and where they answer. */
+/* The inputs and outputs that all probes of one monitor share. */
 struct probe_io {
     struct monitor_config config;
     int64_t now_ns;

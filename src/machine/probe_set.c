@@ -4,6 +4,21 @@
 
 #include "base/text.h"
 
+/* The order matters: the GPU's readings may replace the CPU's, and energy needs every meter. */
+// clang-format off
+#define EACH_PROBE(X) \
+    X(temperature) X(throttle) X(frequency) X(contention) X(quota) X(resident) \
+    X(rapl) X(battery) X(gpu) X(energy)
+// clang-format on
+
+#define DECLARE(name) extern const struct probe name##_probe;
+#define ADDRESS(name) &name##_probe,
+
+EACH_PROBE(DECLARE)
+
+const struct probe *const probes[] = {EACH_PROBE(ADDRESS)};
+const size_t probe_count = COUNT_OF(probes);
+
 static void keep_config(struct probe_set *set, const struct monitor_config *config)
 {
     struct monitor_config *const kept = &set->io.config;

@@ -20,7 +20,7 @@ void probe_set_close(struct probe_set *set);
 /* Fills in `io`. */
 void probe_set_read(struct probe_set *set, bool is_poll);
 
-/* Unless the sample is an edge's, it must follow the probe_set_read() of its tick or poll. */
+/* Except for an AT_EDGE sample, call probe_set_read() first. */
 void probe_set_sample(struct probe_set *set, struct sample *sample);
 
 #endif

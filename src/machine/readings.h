@@ -25,11 +25,11 @@ enum temperature_band { BAND_UNKNOWN, BAND_NORMAL, BAND_WARM, BAND_HOT, BAND_CRI
 
 enum boost { BOOST_UNKNOWN, BOOST_OFF, BOOST_ON };
 
-/* What sets the clock of the followed CPU. A text is empty, and a number NaN, if unknown. */
+/* The cpufreq policy of the monitored CPU. An unknown text is empty, and an unknown number NaN. */
 struct clock_policy {
     char governor[32], driver[32];
     enum boost boost;
-    bool has_global_boost; /* one switch, and not only one for each CPU */
+    bool has_global_boost; /* there is a system-wide switch, not only one for each CPU */
     double max_mhz;
 };
 
@@ -41,7 +41,7 @@ struct battery_readings {
     struct gauge power, hours; /* known only while discharging */
 };
 
-/* Of the GPU that CUDA takes. */
+/* Of the GPU that CUDA uses. */
 struct gpu_readings {
     char name[96];                            /* empty while NVML gives no card */
     struct gauge temperature;                 /* in degrees Celsius */
@@ -61,21 +61,20 @@ struct machine_readings {
     enum temperature_band band;
     double critical_c;         /* where the critical band starts */
     struct gauge throttlings;  /* how often heat slowed the CPU since the monitor opened */
-    double throttlings_before; /* from the machine's start until then */
+    double throttlings_before; /* from boot until the monitor opened */
 
-    struct gauge frequency; /* of the followed CPU, in MHz */
+    struct gauge frequency; /* of the monitored CPU, in MHz */
     struct clock_policy policy;
 
-    struct gauge power; /* in watts, from the same meter as the next */
-    struct gauge
-        energy; /* as the sensor readings' joules. While unknown, its source also names the fix */
+    struct gauge power;  /* in watts, from the same meter as the next */
+    struct gauge energy; /* in joules; while it is unknown, its source names the fix */
     bool rapl_is_root_only;
     struct battery_readings battery;
 
     struct gauge busy;     /* the share of all CPUs' time spent on any program, this one too */
     struct gauge steal;    /* the share of all CPUs' time that the hypervisor took */
     struct gauge pressure; /* the share of time in which some task waited for a CPU */
-    struct gauge cgroup_throttled; /* the share of time for which the CPU quota held us back */
+    struct gauge cgroup_throttled; /* the share of time throttled by the CPU quota */
     double quota_cpus;             /* the tightest quota, or NaN for none */
 
     struct gauge resident;      /* this process's bytes */
@@ -98,16 +97,16 @@ const struct gauge_kind *gauge_kind_at(size_t index);
 const struct gauge *gauge_of(const struct machine_readings *readings,
                              const struct gauge_kind *kind);
 
-/* Of those that have a column, in the order of their fields. Starts from NULL, and ends with it. */
+/* Iterates over the gauges that have a column, in field order. Pass NULL first; NULL ends it. */
 const struct gauge_kind *gauge_next_column(const struct gauge_kind *last);
 
-/* False for all but the first of the GPU's gauges while there is no card: they would repeat it. */
+/* Without a GPU, only its first gauge is listed, since the others would give the same reason. */
 bool gauge_is_worth_listing(const struct machine_readings *readings, const struct gauge_kind *kind);
 
 /* As "67.0 C", or "unknown". */
 struct quantity gauge_format(const struct gauge_kind *kind, double value);
 
-/* Takes `source` for a number, and `reason` for NaN. */
+/* Records `source` if the value is a number, and `reason` if it is NaN. */
 void gauge_set(struct gauge *gauge, double value, const char *source, const char *reason);
 
 /* Adds each gauge's value to its history, and counts a poll. */

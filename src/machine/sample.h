@@ -21,8 +21,8 @@ struct sample {
     /* The probes fill these in. They start as unknown. */
     struct temperature temperature;
     double mhz;
-    bool is_throttled; /* for heat */
-    bool is_braked;    /* by a GPU's hardware slowdown or power brake */
+    bool is_throttled;          /* for heat */
+    bool has_hardware_slowdown; /* by a GPU's hardware slowdown or power brake */
     struct throttle_counts throttlings;
     struct share_counters shares[SHARE_COUNT];
     double resident_bytes, peak_resident_bytes;

@@ -1,4 +1,4 @@
-/* The few readings that a running case acts on: the CPU's, or the GPU's where that is followed. */
+/* The few readings that a running case acts on: the CPU's, or the GPU's for a GPU case. */
 #ifndef MACHINE_SENSOR_SNAPSHOT_H
 #define MACHINE_SENSOR_SNAPSHOT_H
 
@@ -12,9 +12,9 @@ struct sensor_snapshot {
     double celsius; /* up to a second old */
     double mhz;
     /*
-     * Since the monitor opened. It is NaN while the meter is silent, and then goes on from where
-     * it was. So the energy of a stretch that holds a NaN, or a change of source, is unknown.
-     * So is that of a second in which it stands still.
+     * Since the monitor opened. It is NaN while the meter gives no reading, and then continues from
+     * its last value. So the energy of an interval is unknown if the interval includes a NaN, a
+     * change of source, or a second in which the value did not advance.
      */
     double joules;
     double battery_watts;      /* the whole machine's, while it runs on a battery */

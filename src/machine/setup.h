@@ -1,4 +1,4 @@
-/* How the system is set up, where that bears on measurements. */
+/* The system settings that affect measurements. */
 #ifndef MACHINE_SETUP_H
 #define MACHINE_SETUP_H
 
@@ -8,7 +8,7 @@
 struct system_setup {
     double online_cpus;
     double smt;          /* 1 or 0 */
-    char huge_pages[16]; /* the transparent ones' mode */
+    char huge_pages[16]; /* the mode of transparent huge pages */
     char clock_source[32];
     bool offers_tsc;
     double memory_bytes, swapped_bytes;

@@ -20,8 +20,8 @@ const char *share_advance(struct share_counters *last, struct share_counters now
     return step->part < 0 || step->whole < 0 ? "the counter went backwards" : NULL;
 }
 
-void share_show(struct gauge *gauge, struct share_counters *last, struct share_counters now,
-                const char *source)
+void share_set_gauge(struct gauge *gauge, struct share_counters *last, struct share_counters now,
+                     const char *source)
 {
     struct share_counters step;
     const char *reason = share_advance(last, now, &step);

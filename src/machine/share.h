@@ -13,12 +13,12 @@ struct share_counters {
 /* Unknown if either is NaN. */
 struct share_counters share_counters(double part, double whole);
 
-/* What was counted from `last` to `now`, which then replaces it. NULL, or why that is unknown. */
+/* Sets `step` to `now` - `last`, and `last` to `now`. Returns NULL, or why the step is unknown. */
 const char *share_advance(struct share_counters *last, struct share_counters now,
                           struct share_counters *step);
 
-/* The same step, as a gauge's value. */
-void share_show(struct gauge *gauge, struct share_counters *last, struct share_counters now,
-                const char *source);
+/* Advances in the same way, and sets the gauge to the step's share. */
+void share_set_gauge(struct gauge *gauge, struct share_counters *last, struct share_counters now,
+                     const char *source);
 
 #endif

@@ -5,9 +5,9 @@
 #include "base/clock.h"
 #include "base/sizes.h"
 
-#define LEAST_CLOCK_FALL 0.1
+#define MIN_CLOCK_FALL 0.1
 
-/* A loss disturbs if it reaches both a share of the time and a length that no rounding explains. */
+/* Lost time is a disturbance only if it is both a large share and too long to be tick rounding. */
 static const struct loss_limit {
     enum disturbance disturbance;
     size_t share;
@@ -17,18 +17,18 @@ static const struct loss_limit {
     {DISTURBED_BY_CGROUP, SHARE_CGROUP, 0.02, 10.0 * NS_PER_MS},
 };
 
-static void spread_add(struct spread *spread, double value)
+static void range_add(struct value_range *range, double value)
 {
     if (isnan(value))
         return;
-    spread->least = spread->moments.count ? fmin(spread->least, value) : value;
-    spread->greatest = fmax(spread->greatest, value);
-    moments_add(&spread->moments, value);
+    range->least = range->moments.count ? fmin(range->least, value) : value;
+    range->greatest = fmax(range->greatest, value);
+    moments_add(&range->moments, value);
 }
 
-static double if_known(const struct spread *spread, double figure)
+static double if_known(const struct value_range *range, double figure)
 {
-    return spread->moments.count ? figure : (double)NAN;
+    return range->moments.count ? figure : (double)NAN;
 }
 
 struct sample span_blank_sample(const struct span *span, enum sample_moment moment)
@@ -47,27 +47,27 @@ struct sample span_blank_sample(const struct span *span, enum sample_moment mome
 
 static void add_heat(struct span *span, const struct sample *sample)
 {
-    spread_add(&span->celsius, sample->temperature.celsius);
+    range_add(&span->celsius, sample->temperature.celsius);
     span->ran_hot |= temperature_band(&sample->temperature) >= BAND_HOT;
-    span->braked |= sample->is_braked;
+    span->had_hardware_slowdown |= sample->has_hardware_slowdown;
     span->throttled |=
         sample->is_throttled || throttle_rose(&span->throttlings_at_start, &sample->throttlings);
 }
 
-/* Neither a clock that rises from idle nor one stray reading is a fall. */
+/* Only a sustained drop counts: a rise from idle or one stray reading does not. */
 static void add_clock(struct span *span, double mhz)
 {
     if (isnan(mhz))
         return;
     span->recent_mhz[span->mhz.moments.count % CLOCK_WINDOW] = mhz;
-    spread_add(&span->mhz, mhz);
+    range_add(&span->mhz, mhz);
     double lowest = mhz, highest = mhz;
     for (size_t i = 0; i < CLOCK_WINDOW; i++) {
         lowest = fmin(lowest, span->recent_mhz[i]);
         highest = fmax(highest, span->recent_mhz[i]);
     }
     span->held_mhz = fmax(span->held_mhz, lowest);
-    if (highest < (1 - LEAST_CLOCK_FALL) * span->held_mhz &&
+    if (highest < (1 - MIN_CLOCK_FALL) * span->held_mhz &&
         span->held_mhz - highest > span->fell_from_mhz - span->fell_to_mhz) {
         span->fell_from_mhz = span->held_mhz;
         span->fell_to_mhz = highest;
@@ -96,7 +96,7 @@ void span_resume(struct span *span, const struct sample *sample)
     add_heat(span, sample);
 }
 
-/* At an edge the case may hold no memory, and its CPU may be idle. */
+/* At the start and end of a span, the case may hold no memory and its CPU may be idle. */
 void span_add(struct span *span, const struct sample *sample)
 {
     add_heat(span, sample);
@@ -104,7 +104,7 @@ void span_add(struct span *span, const struct sample *sample)
     if (sample->moment != AT_EDGE || span->mhz.moments.count == 0)
         add_clock(span, sample->mhz);
     if (sample->moment != AT_EDGE)
-        spread_add(&span->resident, sample->resident_bytes);
+        range_add(&span->resident, sample->resident_bytes);
     if (sample->peak_resident_bytes > span->earlier_peak_bytes)
         span->peak_bytes = sample->peak_resident_bytes;
 }
@@ -112,7 +112,7 @@ void span_add(struct span *span, const struct sample *sample)
 void span_follow_child(struct span *span, pid_t child)
 {
     span->child = child;
-    span->resident = (struct spread){0};
+    span->resident = (struct value_range){0};
     span->earlier_peak_bytes = span->peak_bytes = 0;
 }
 
@@ -129,8 +129,8 @@ static void judge_heat(const struct span *span, struct conditions *conditions)
     conditions->temp_stddev_c = moments_stddev(&span->celsius.moments);
     if (span->ran_hot || conditions->temp_stddev_c > STEADY_STDDEV_C)
         conditions->disturbances |= DISTURBED_BY_HEAT;
-    conditions->was_only_braked = span->braked && !span->throttled;
-    if (span->throttled || span->braked)
+    conditions->is_hardware_slowdown_only = span->had_hardware_slowdown && !span->throttled;
+    if (span->throttled || span->had_hardware_slowdown)
         conditions->disturbances |= DISTURBED_BY_THROTTLING;
     if (conditions->disturbances & (DISTURBED_BY_HEAT | DISTURBED_BY_THROTTLING))
         conditions->thermal = THERMAL_INVALID;

@@ -1,4 +1,4 @@
-/* The readings taken during one case, and whether the machine spoiled it. */
+/* Collects the readings taken during one case, and judges whether the case was disturbed. */
 #ifndef MACHINE_SPAN_H
 #define MACHINE_SPAN_H
 
@@ -6,11 +6,11 @@
 #include "machine/sample.h"
 #include "stats/moments.h"
 
-/* A clock counts as held, or as fallen, after so many readings in a row. */
+/* A clock speed counts as sustained after this many readings in a row. */
 enum { CLOCK_WINDOW = 3 };
 
 /* Zeroed means empty. */
-struct spread {
+struct value_range {
     struct moments moments;
     double least, greatest;
 };
@@ -21,8 +21,8 @@ struct span {
     int cpu;
     pid_t child;
 
-    struct spread celsius, mhz, resident;
-    bool ran_hot, throttled, braked;
+    struct value_range celsius, mhz, resident;
+    bool ran_hot, throttled, had_hardware_slowdown;
     struct throttle_counts throttlings_at_start;
     double recent_mhz[CLOCK_WINDOW], held_mhz, fell_from_mhz, fell_to_mhz;
     struct share_counters last_shares[SHARE_COUNT], shares[SHARE_COUNT];

@@ -6,8 +6,9 @@
 #include <stdint.h>
 
 /*
- * Counts the times that the process was stopped and continued. SIGCONT is kept blocked, and is
- * pending before any thread runs again; a handler could come too late for the round that it spoils.
+ * Counts the times that the process was stopped and continued. SIGCONT stays blocked and is polled,
+ * because it is pending before any thread runs again. A handler might run only after the
+ * interrupted round had been recorded.
  */
 struct suspensions {
     pthread_mutex_t lock;

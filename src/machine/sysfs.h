@@ -14,7 +14,7 @@ bool sysfs_text(const char *folder, const char *name, char *text, size_t size);
 /* The file's one unsigned integer, or NaN. */
 double sysfs_number(const char *folder, const char *name);
 
-/* The same where 0 can only mean that the driver does not know, and so gives NaN too. */
+/* The same, for files in which 0 means that the driver does not know. 0 gives NaN. */
 double sysfs_positive(const char *folder, const char *name);
 
 /* Takes an unsigned integer from the text and moves past it, or gives NaN. */

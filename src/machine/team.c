@@ -15,9 +15,9 @@ struct member {
 };
 
 struct team {
-    /* Members spin on the first line, and the leader on the second. */
+    /* The gaps keep what the members spin on, and what the caller spins on, in separate lines. */
     atomic_ulong jobs_posted;
-    team_job *job; /* NULL dismisses them */
+    team_job *job; /* NULL tells the members to exit */
     const void *argument;
     char gap[2 * CACHE_LINE];
     atomic_ulong shares_done;
@@ -31,7 +31,7 @@ struct team {
     struct member members[];
 };
 
-static void relax(void)
+static void cpu_relax(void)
 {
 #if defined(__x86_64__)
     __builtin_ia32_pause();
@@ -51,13 +51,13 @@ static void sleep_until_posted(struct team *team, unsigned long seen)
 }
 
 /* Time spent waiting for a slower member does not count as idle. */
-static void await_job(struct team *team, unsigned long seen)
+static void wait_for_job(struct team *team, unsigned long seen)
 {
-    enum { SPINS_PER_LOOK = 256 };
+    enum { SPINS_PER_CLOCK_READ = 256 };
     int64_t busy_ns = 0;
     for (unsigned long spins = 1; atomic_load(&team->jobs_posted) == seen; spins++) {
-        relax();
-        if (spins % SPINS_PER_LOOK != 0)
+        cpu_relax();
+        if (spins % SPINS_PER_CLOCK_READ != 0)
             continue;
         const int64_t now = clock_now(&system_clock);
         if (busy_ns == 0 || atomic_load(&team->shares_done) % team->count != 0)
@@ -67,14 +67,14 @@ static void await_job(struct team *team, unsigned long seen)
     }
 }
 
-static void *serve(void *argument)
+static void *run_member(void *argument)
 {
     const struct member *const member = argument;
     struct team *const team = member->team;
     topology_pin(team->topology, member->index);
     subnormals_flush();
     for (unsigned long seen = 0;; seen++) {
-        await_job(team, seen);
+        wait_for_job(team, seen);
         if (!team->job)
             return NULL;
         team->job(team->argument, member->index);
@@ -103,7 +103,7 @@ void team_run(struct team *team, team_job *job, const void *argument)
         return;
     atomic_fetch_add(&team->shares_done, 1);
     while (atomic_load(&team->shares_done) % team->count != 0)
-        relax();
+        cpu_relax();
 }
 
 struct team *team_open(const struct topology *topology, size_t count, struct error *error)
@@ -118,7 +118,7 @@ struct team *team_open(const struct topology *topology, size_t count, struct err
     for (; team->started + 1 < count; team->started++) {
         struct member *const member = &team->members[team->started];
         *member = (struct member){.team = team, .index = team->started + 1};
-        if (!thread_start(&member->thread, "team", serve, member, error)) {
+        if (!thread_start(&member->thread, "team", run_member, member, error)) {
             team_close(team);
             return NULL;
         }

@@ -1,13 +1,13 @@
-/* The threads inside one kernel. */
+/* The thread pool that runs one multi-threaded kernel. */
 #ifndef MACHINE_TEAM_H
 #define MACHINE_TEAM_H
 
 #include "machine/topology.h"
 
 /*
- * Pinned threads that run one job together with the thread that leads them. They spin between
- * jobs that follow each other closely, and then a job takes no lock and no system call. Left
- * idle for TEAM_IDLE_NS they sleep, so that OpenBLAS's threads can have their cores.
+ * Pinned threads that run each job together with the calling thread. They spin between jobs, so
+ * back-to-back jobs need no lock and no system call. After TEAM_IDLE_NS without a job they sleep,
+ * which frees their cores for OpenBLAS's threads.
  */
 struct team;
 
@@ -15,11 +15,11 @@ struct team;
 
 typedef void team_job(const void *argument, size_t index);
 
-/* The caller is member 0 and stays where it is; member i is pinned to the topology's CPU i. */
+/* The caller is member 0 and is not moved. Member i is pinned to the topology's CPU i. */
 struct team *team_open(const struct topology *topology, size_t count, struct error *error);
 void team_close(struct team *team);
 
-/* Returns when every member has done the job. A NULL team is the caller alone. */
+/* Returns when every member has done the job. With a NULL team, the caller does it alone. */
 void team_run(struct team *team, team_job *job, const void *argument);
 
 #endif

@@ -20,7 +20,7 @@ static int compare_candidates(const void *left, const void *right)
     return a->kind != b->kind ? b->kind - a->kind : b->cpu.number - a->cpu.number;
 }
 
-static int last_cache_of(hwloc_obj_t part)
+static int llc_of(hwloc_obj_t part)
 {
     int index = 0;
     for (; part; part = part->parent)
@@ -40,7 +40,7 @@ static void list_cpus(hwloc_topology_t machine, struct topology *topology)
         const bool has_core = cpu->parent->type == HWLOC_OBJ_CORE;
         candidates[count++] = (struct candidate){
             .cpu = {(int)cpu->os_index, (int)(has_core ? cpu->parent : cpu)->logical_index,
-                    last_cache_of(cpu)},
+                    llc_of(cpu)},
             .sibling = has_core ? cpu->sibling_rank : 0,
             .kind = hwloc_cpukinds_get_by_cpuset(machine, cpu->cpuset, 0),
         };
@@ -81,7 +81,7 @@ static void keep_allowed_cpus(hwloc_topology_t machine)
 
 bool topology_read(struct topology *topology, struct error *error)
 {
-    /* Its plugins find only devices, and are slow to load. */
+    /* hwloc's plugins find only I/O devices, and are slow to load. */
     setenv("HWLOC_PLUGINS_PATH", "", false);
     *topology = (struct topology){0};
     hwloc_topology_t machine;
@@ -102,7 +102,7 @@ size_t topology_llc_count(const struct topology *topology, size_t cpus)
     size_t count = 0;
     for (size_t place = 0; place < cpus; place++) {
         size_t first = 0;
-        while (topology->cpus[first].last_cache != topology->cpus[place].last_cache)
+        while (topology->cpus[first].llc != topology->cpus[place].llc)
             first++;
         count += first == place;
     }

@@ -6,11 +6,11 @@
 
 #include "base/clock.h"
 
-#define LEAST_PREEMPTED_SHARE 0.05
-#define LEAST_PREEMPTED_NS (30.0 * NS_PER_MS)
+#define MIN_PREEMPTED_SHARE 0.05
+#define MIN_PREEMPTED_NS (30.0 * NS_PER_MS)
 
-/* A major fault waits for the disk, and weighs as many minor ones. */
-enum { LEAST_FAULTS = 1000, LEAST_FAULTS_PER_S = 10000, MAJOR_FAULT_WEIGHT = 100 };
+/* A major fault waits for the disk, so it counts as many minor ones. */
+enum { MIN_FAULTS = 1000, MIN_FAULTS_PER_S = 10000, MAJOR_FAULT_WEIGHT = 100 };
 
 static int64_t to_ns(struct timeval time)
 {
@@ -46,7 +46,7 @@ struct usage usage_sum(struct usage a, struct usage b)
     return add_times(a, 1, b);
 }
 
-/* A thread that mostly left its CPU of its own accord was waiting, for no one knows how long. */
+/* If most switches were voluntary, time off the CPU may be waiting rather than preemption. */
 static bool can_tell_preemption(struct usage used)
 {
     return used.involuntary_switches >= used.voluntary_switches;
@@ -63,9 +63,9 @@ unsigned usage_disturbances(struct usage used, int64_t wall_ns)
     const double faults = (double)(used.minor_faults + MAJOR_FAULT_WEIGHT * used.major_faults);
     unsigned disturbances = 0;
     if (preempted_ns(used, wall_ns) >=
-        fmax(LEAST_PREEMPTED_NS, LEAST_PREEMPTED_SHARE * (double)wall_ns))
+        fmax(MIN_PREEMPTED_NS, MIN_PREEMPTED_SHARE * (double)wall_ns))
         disturbances |= DISTURBED_BY_PREEMPTION;
-    if (faults >= fmax(LEAST_FAULTS, LEAST_FAULTS_PER_S * (double)wall_ns / NS_PER_S))
+    if (faults >= fmax(MIN_FAULTS, MIN_FAULTS_PER_S * (double)wall_ns / NS_PER_S))
         disturbances |= DISTURBED_BY_PAGE_FAULTS;
     return disturbances;
 }

@@ -1,4 +1,4 @@
-/* What the system did to one thread. */
+/* One thread's CPU time, context switches and page faults. */
 #ifndef MACHINE_USAGE_H
 #define MACHINE_USAGE_H
 
@@ -6,7 +6,7 @@
 
 #include "machine/conditions.h"
 
-/* Counts since the thread began, or over a stretch of its life. */
+/* Counts since the thread began, or between two readings. */
 struct usage {
     int64_t cpu_ns; /* may lag by a scheduler's tick: up to 10 ms */
     int64_t involuntary_switches, voluntary_switches;
@@ -20,12 +20,14 @@ struct usage usage_between(struct usage before, struct usage after);
 struct usage usage_sum(struct usage a, struct usage b);
 
 /*
- * DISTURBED_BY_PREEMPTION, DISTURBED_BY_PAGE_FAULTS, both or 0, for a stretch in which the thread
- * meant to be running and had its memory mapped: leave out set-up and pauses.
+ * DISTURBED_BY_PREEMPTION, DISTURBED_BY_PAGE_FAULTS, both or 0. The interval must be one in which
+ * the thread had work and its memory was mapped, so leave out set-up and pauses.
  */
 unsigned usage_disturbances(struct usage used, int64_t wall_ns);
 
-/* Adds those and their figures to a span's conditions, less the loss that these already explain. */
+/*
+ * Adds them to the conditions. Time lost to steal or to a quota is not counted as preemption too.
+ */
 void usage_note(struct conditions *conditions, struct usage used, int64_t wall_ns);
 
 #endif

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/array.h"
 #include "base/sizes.h"
 #include "base/text.h"
 
@@ -45,20 +46,26 @@ static bool join_group(struct adapter *adapter, const struct adapter_module *mod
     return false;
 }
 
+static bool make_room(struct adapter_module **modules, size_t count, struct error *error)
+{
+    struct adapter_module *const grown = array_make_room(*modules, count, sizeof *grown);
+    if (!grown)
+        return FAIL(error, "no memory is left for its modules: close other programs");
+    *modules = grown;
+    return true;
+}
+
 bool adapter_add(struct adapter *adapter, const struct adapter_module *module, struct error *error)
 {
     if (join_group(adapter, module))
         return true;
     if (adapter->module_count == ADAPTER_MAX_GROUPS)
-        return FAIL(
-            error,
-            "its modules are of over %d kinds, by name, shape, rank and scale: that is the limit",
-            ADAPTER_MAX_GROUPS);
-    struct adapter_module *const grown =
-        realloc(adapter->modules, (adapter->module_count + 1) * sizeof *grown);
-    if (!grown)
-        return FAIL(error, "no memory is left for its modules: close other programs");
-    adapter->modules = grown;
+        return FAIL(error,
+                    "its modules have over %d combinations of name, shape, rank and scale: that is "
+                    "the limit",
+                    ADAPTER_MAX_GROUPS);
+    if (!make_room(&adapter->modules, adapter->module_count, error))
+        return false;
     size_t place = adapter->module_count++;
     for (; place > 0 && adapter->modules[place - 1].layer > module->layer; place--)
         adapter->modules[place] = adapter->modules[place - 1];
@@ -74,14 +81,8 @@ bool adapter_add_pairs(struct adapter *adapter, struct adapter_module pair, size
         return FAIL(error, "it has over %d modules: that is the limit", ADAPTER_MAX_MODULES);
     pair.count = 1;
     for (size_t i = 0; i < count; i++) {
-        /* The room doubles whenever the count reaches a power of two. */
-        if ((adapter->pair_count & (adapter->pair_count - 1)) == 0) {
-            struct adapter_module *const grown =
-                realloc(adapter->pairs, size_max(1, 2 * adapter->pair_count) * sizeof *grown);
-            if (!grown)
-                return FAIL(error, "no memory is left for its modules: close other programs");
-            adapter->pairs = grown;
-        }
+        if (!make_room(&adapter->pairs, adapter->pair_count, error))
+            return false;
         adapter->pairs[adapter->pair_count++] = pair;
         pair.a.offset += a_bytes / count;
         pair.b.offset += b_bytes / count;

@@ -24,12 +24,12 @@ enum stored_type {
 };
 
 /* Where a tensor's values are in its file. */
-struct stored {
+struct tensor_location {
     size_t offset;
     enum stored_type type;
 };
 
-/* `count` adapted modules that differ only in their blocks' and experts' numbers. */
+/* A group of `count` adapted modules that differ only in their block and expert numbers. */
 struct adapter_module {
     char module[MODULE_NAME_SIZE];
     enum layer_role role;
@@ -43,20 +43,20 @@ struct adapter_module {
     size_t bytes; /* of all `count`: as stored, or in f32 where there are no tensors */
 
     /* The first module's tensors, if the adapter has any. */
-    struct stored a, b;
+    struct tensor_location a, b;
     bool is_transposed;
 };
 
-/* Zeroed, it is no adapter. */
+/* Zeroed means no adapter. */
 struct adapter {
     char name[96];
-    const char *format; /* its writer, as "PEFT" or "GGUF"; "untrained" for mere targets */
-    bool is_untrained;  /* made from mere targets */
+    const char *format; /* as "PEFT" or "GGUF"; "untrained" if it came from --targets */
+    bool is_untrained;  /* made from --targets, with no files */
     bool has_tensors;
-    struct path file;      /* that holds them */
-    const char *type_name; /* of its tensors, as "f16" or "mixed types"; NULL without any */
-    size_t other_bytes; /* of tensors that are no module's: a saved head, an embedding's A and B */
-    const char *cannot_merge; /* why not, as a static clause; NULL if it can be merged */
+    struct path file;         /* the file of the tensors */
+    const char *type_name;    /* of its tensors, as "f16" or "mixed types"; NULL without any */
+    size_t other_bytes;       /* of the remaining tensors: a saved head, an embedding's A and B */
+    const char *cannot_merge; /* the reason, a string literal; NULL if it can be merged */
 
     size_t module_count;
     struct adapter_module *modules; /* on the heap, in the order of the model's layers */
@@ -69,19 +69,21 @@ struct adapter {
     char assumed[ADAPTER_NOTE_SIZE];
     char not_timed[ADAPTER_NOTE_SIZE];
 
-    /* Why it does less than its owner will expect: sentences less the last stop, or empty. */
+    /*
+     * Ways in which the adapter does less than its owner expects. Sentences with no final full
+     * stop.
+     */
     char warning[ADAPTER_WARNING_SIZE];
 };
 
-/* So many of one of the model's layers, with no rank, scale or bytes yet. */
+/* A group of `count` modules on one of the model's layers, with no rank, scale or bytes yet. */
 struct adapter_module adapter_module_on(const struct model *model, const struct model_layer *layer,
                                         size_t count);
 
-/* Counts the modules into their group, which is made if they are the first. */
+/* Adds the modules to the group that they match, or starts a new group. */
 bool adapter_add(struct adapter *adapter, const struct adapter_module *module, struct error *error);
 
-/* Lists one module's tensors; or, if its `count` is above 1, those of each expert that they stack.
- */
+/* Adds to `pairs`. A `count` above 1 means stacked experts, and each gets its own entry. */
 bool adapter_add_pairs(struct adapter *adapter, struct adapter_module pair, size_t a_bytes,
                        size_t b_bytes, struct error *error);
 
@@ -94,7 +96,7 @@ __attribute__((format(printf, 2, 3))) void adapter_warn(struct adapter *adapter,
 
 double adapter_scale(double alpha, size_t rank, bool rslora);
 
-/* Of all `count`, with DoRA's magnitudes. */
+/* Of the whole group, including DoRA's magnitudes. */
 size_t adapter_module_parameters(const struct adapter_module *module);
 
 struct adapter_totals {
@@ -104,7 +106,7 @@ struct adapter_totals {
 
 struct adapter_totals adapter_totals(const struct adapter *adapter);
 
-/* What `bytes` are counted in: the tensors' type, or f32 without any. */
+/* The type that `bytes` assumes: that of the tensors, or f32 if there are none. */
 const char *adapter_type_name(const struct adapter *adapter);
 
 /* The multiplications that the adapter adds to a token's, as a fraction of the model's. */

@@ -31,12 +31,13 @@ void architecture_list(char *text, size_t size)
             text_append(text, size, "%s%s", *text ? ", " : "", known->type);
 }
 
-const char *architecture_body(const struct architecture *architecture, enum model_class class)
+const char *architecture_base_prefix(const struct architecture *architecture,
+                                     enum model_class class)
 {
     if (class == CLASS_BARE || class == CLASS_ENCODER)
         return "";
-    return architecture->other_classes & 1U << class ? architecture->other_body
-                                                     : architecture->body;
+    return architecture->other_classes & 1U << class ? architecture->other_base_prefix
+                                                     : architecture->base_prefix;
 }
 
 void architecture_build(const struct architecture *architecture, struct model *model)
@@ -45,6 +46,6 @@ void architecture_build(const struct architecture *architecture, struct model *m
     model->is_llama_decoder = architecture->traits & LLAMA_DECODER;
     if (model->class == CLASS_UNSTATED)
         model->class = architecture->traits & HEADLESS ? CLASS_BARE : CLASS_LANGUAGE;
-    layout_build(architecture->layout, architecture_body(architecture, model->class),
+    layout_build(architecture->layout, architecture_base_prefix(architecture, model->class),
                  architecture->traits & QKV_BIASED, model);
 }

@@ -6,7 +6,7 @@
 
 enum { MAX_KEY_SPELLINGS = 2 };
 
-/* A config's keys for each size: the first that is there counts. None for a size that it lacks. */
+/* The config keys for each size, tried in order. A size that the architecture lacks has none. */
 struct size_keys {
     const char *of[MODEL_SIZE_COUNT][MAX_KEY_SPELLINGS];
 };
@@ -15,15 +15,15 @@ enum trait {
     LLAMA_DECODER = 1 << 0,
     TIED = 1 << 1,             /* unless tie_word_embeddings says otherwise */
     FOURFOLD_MLP = 1 << 2,     /* unless the intermediate size is stated */
-    MULTI_QUERY = 1 << 3,      /* two switches settle the KV heads, as in Falcon */
+    MULTI_QUERY = 1 << 3,      /* two config flags set the number of KV heads, as in Falcon */
     MAY_CROSS_ATTEND = 1 << 4, /* add_cross_attention would add layers */
     MIXED_BLOCKS = 1 << 5,     /* some blocks may have no experts */
-    BIASED = 1 << 6,           /* every layer of a block, unless the config says otherwise */
+    BIASED = 1 << 6,           /* every block layer has a bias, unless the config says otherwise */
     QKV_BIASED = 1 << 7,
-    HEADLESS = 1 << 8, /* unless a class is stated */
+    HEADLESS = 1 << 8, /* it has no head, unless the config names a class */
 };
 
-/* A part of a layer's name, and what stands for it elsewhere. */
+/* A part of a layer's name, and what another library calls that part. */
 struct renaming {
     const char *from, *to;
 };
@@ -34,16 +34,16 @@ struct architecture {
     const struct size_keys *keys;
     const char *default_targets; /* PEFT's, with commas between; NULL where it has none */
     unsigned traits;
-    unsigned other_classes;            /* those that take `other_body` */
+    unsigned other_classes;            /* the classes that use `other_base_prefix` */
     size_t defaults[MODEL_SIZE_COUNT]; /* for sizes that a config may leave out; else 0 */
     const char *section; /* the part of the config that holds the text model's sizes, or NULL */
 
-    /* What starts the names of the layers under a head: `body`, or for a few classes another. */
-    const char *body, *other_body;
-    const char *embedding; /* of tokens; its name follows the body's */
+    /* What precedes the names of the base model's layers when the model has a head, as "model.". */
+    const char *base_prefix, *other_base_prefix;
+    const char *embedding; /* the token embedding's name, after the base prefix */
 
-    /* In transformers 4, and in mlx-lm. Each list may be NULL, and ends with a zeroed row. */
-    const struct renaming *former_names, *mlx_names;
+    /* The names in transformers 4 and in mlx-lm. Each list is NULL or ends with a zeroed row. */
+    const struct renaming *v4_names, *mlx_names;
 };
 
 /* NULL for an unknown type. */
@@ -52,9 +52,10 @@ const struct architecture *architecture_find(const char *type);
 /* Writes the known types, with commas between. */
 void architecture_list(char *text, size_t size);
 
-const char *architecture_body(const struct architecture *architecture, enum model_class class);
+const char *architecture_base_prefix(const struct architecture *architecture,
+                                     enum model_class class);
 
-/* Completes a model that has its name, sizes and flags; again, if its class changes. */
+/* Lists the layers of a model that has its sizes and flags. Call it again if the class changes. */
 void architecture_build(const struct architecture *architecture, struct model *model);
 
 #endif

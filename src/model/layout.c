@@ -22,8 +22,8 @@ static bool has_bias(const struct layer_group *group, const struct layer_rule *r
     return model->has_attention_bias || (has_qkv_bias && rule->in == HIDDEN);
 }
 
-static void add_group(const struct layer_group *group, const size_t *widths, const char *body,
-                      bool has_qkv_bias, struct model *model)
+static void add_group(const struct layer_group *group, const size_t *widths,
+                      const char *base_prefix, bool has_qkv_bias, struct model *model)
 {
     const size_t blocks = count_blocks(model, widths[group->blocks], group->kind);
     if (blocks == 0 || group->gating == (model->is_gated ? IF_NOT_GATED : IF_GATED) ||
@@ -47,13 +47,13 @@ static void add_group(const struct layer_group *group, const size_t *widths, con
             .kind = group->kind,
         };
         text_format(layer->module, sizeof layer->module, "%s%s%s",
-                    group->role == ROLE_HEAD ? "" : body, group->prefix, rule->module);
+                    group->role == ROLE_HEAD ? "" : base_prefix, group->prefix, rule->module);
         text_format(layer->gguf_module, sizeof layer->gguf_module, "%s%s", group->gguf_prefix,
                     rule->gguf_module);
     }
 }
 
-void layout_build(const struct layer_group *layout, const char *body, bool has_qkv_bias,
+void layout_build(const struct layer_group *layout, const char *base_prefix, bool has_qkv_bias,
                   struct model *model)
 {
     const size_t *const sizes = model->sizes;
@@ -80,5 +80,5 @@ void layout_build(const struct layer_group *layout, const char *body, bool has_q
     };
     model->layer_count = 0;
     for (const struct layer_group *group = layout; group->rules; group++)
-        add_group(group, widths, body, has_qkv_bias, model);
+        add_group(group, widths, base_prefix, has_qkv_bias, model);
 }

@@ -42,14 +42,14 @@ struct layer_group {
     enum layer_role role;
     enum block_kind kind;
     enum gating gating;
-    unsigned classes; /* those that have it, each as AS(class); 0 for all */
+    unsigned classes; /* the classes that have these layers, each as AS(class); 0 for all */
 };
 
 /*
- * Lists the layers that follow from the model's sizes, flags and class. `body` starts every name
- * but a head's. Overflows become SIZE_MAX.
+ * Lists the layers that follow from the model's sizes, flags and class. Every name but a head's
+ * starts with `base_prefix`. Sizes that overflow become SIZE_MAX.
  */
-void layout_build(const struct layer_group *layout, const char *body, bool has_qkv_bias,
+void layout_build(const struct layer_group *layout, const char *base_prefix, bool has_qkv_bias,
                   struct model *model);
 
 #endif

@@ -35,11 +35,11 @@ enum layer_role {
     ROLE_ROUTER,
     ROLE_POOLER,
     ROLE_VISION,
-    ROLE_OTHER, /* adapted, but no layer of the model: a classifier, say */
+    ROLE_OTHER, /* adapted, but not in the model's config: a classifier, say */
     ROLE_COUNT,
 };
 
-/* The kind of transformers' class that holds the weights: it settles the head, and the names. */
+/* The kind of transformers class that holds the weights. It decides the head and the names. */
 enum model_class {
     CLASS_UNSTATED,
     CLASS_BARE, /* an AutoModel, with no head */
@@ -65,7 +65,7 @@ struct model_layer {
     bool gives_logits; /* over the vocabulary */
     bool has_bias;
 
-    /* It is in those blocks under `blocks` that are of this kind, `experts` times in each. */
+    /* It occurs `experts` times in each of the first `blocks` blocks that is of this kind. */
     size_t blocks, experts;
     enum block_kind kind;
 };
@@ -79,7 +79,7 @@ struct model {
     bool has_attention_bias, has_mlp_bias;
     bool is_llama_decoder; /* the blocks are plain Llama's: llama, mistral, qwen2 and qwen3 */
     bool is_tied;          /* the head shares the embedding's weights */
-    bool is_gated;         /* where the architecture leaves the feed-forward's gate open */
+    bool is_gated;         /* the MLP is gated; only for architectures that allow both */
     bool is_dense[MODEL_MAX_MIXED_BLOCKS]; /* blocks of a mixture that have no experts */
     double rms_norm_eps, rope_theta; /* set for a Llama decoder; 0 if its config has no number */
     size_t layer_count;
@@ -96,7 +96,7 @@ const char *model_role_name(const struct model *model, const struct model_layer 
 
 bool model_has_in_block(const struct model *model, const struct model_layer *layer, size_t block);
 
-/* All the layers' counts, or SIZE_MAX. */
+/* The sum of the layers' counts, or SIZE_MAX on overflow. */
 size_t model_modules(const struct model *model);
 
 /* Of all `count`, without biases. */

@@ -12,39 +12,39 @@ static bool is_number(const char *word, size_t length)
     return length > 0 && strspn(word, "0123456789") >= length;
 }
 
-struct module_name module_name_at(const char *form, size_t block, size_t expert)
+struct module_name module_name_at(const char *generic, size_t block, size_t expert)
 {
     struct module_name name = {""};
-    while (*form) {
-        const size_t length = strcspn(form, ".");
-        const size_t with_dot = length + (form[length] == '.');
-        if (text_starts_with(form, "N.") || text_starts_with(form, "E."))
-            text_append(name.text, sizeof name.text, "%zu.", *form == 'N' ? block : expert);
+    while (*generic) {
+        const size_t length = strcspn(generic, ".");
+        const size_t with_dot = length + (generic[length] == '.');
+        if (text_starts_with(generic, "N.") || text_starts_with(generic, "E."))
+            text_append(name.text, sizeof name.text, "%zu.", *generic == 'N' ? block : expert);
         else
-            text_append(name.text, sizeof name.text, "%.*s", (int)with_dot, form);
-        form += with_dot;
+            text_append(name.text, sizeof name.text, "%.*s", (int)with_dot, generic);
+        generic += with_dot;
     }
     return name;
 }
 
 /* A number at the very end belongs to the layer's own name: to_out.0. */
-struct module_name module_name_form(const char *name)
+struct module_name module_name_generic(const char *name)
 {
     const char *const separator = strchr(name, '.') ? "." : "_";
-    struct module_name form = {""};
+    struct module_name generic = {""};
     bool follows_experts = false;
     while (*name) {
         const size_t length = strcspn(name, separator);
         const size_t with_separator = length + (name[length] != '\0');
         if (name[length] && is_number(name, length))
-            text_append(form.text, sizeof form.text, "%c%s", follows_experts ? 'E' : 'N',
+            text_append(generic.text, sizeof generic.text, "%c%s", follows_experts ? 'E' : 'N',
                         separator);
         else
-            text_append(form.text, sizeof form.text, "%.*s", (int)with_separator, name);
+            text_append(generic.text, sizeof generic.text, "%.*s", (int)with_separator, name);
         follows_experts = text_starts_with(name, "experts");
         name += with_separator;
     }
-    return form;
+    return generic;
 }
 
 enum layer_role module_name_role(const char *name)
@@ -52,7 +52,7 @@ enum layer_role module_name_role(const char *name)
     static const struct {
         const char *glob;
         enum layer_role role;
-    } signs[] = {
+    } patterns[] = {
         {"*vision_tower*", ROLE_VISION},   {"*vision_model*", ROLE_VISION},
         {"*visual[._]*", ROLE_VISION},     {"*[._]experts[._][0-9]*", ROLE_EXPERT},
         {"*_exps", ROLE_EXPERT},           {"*.switch_mlp.*", ROLE_EXPERT},
@@ -62,9 +62,9 @@ enum layer_role module_name_role(const char *name)
         {"*classifier*", ROLE_HEAD},       {"score", ROLE_HEAD},
         {"*pooler[._]dense", ROLE_POOLER},
     };
-    for (size_t i = 0; i < COUNT_OF(signs); i++)
-        if (fnmatch(signs[i].glob, name, 0) == 0)
-            return signs[i].role;
+    for (size_t i = 0; i < COUNT_OF(patterns); i++)
+        if (fnmatch(patterns[i].glob, name, 0) == 0)
+            return patterns[i].role;
     return ROLE_BLOCK;
 }
 
@@ -84,29 +84,33 @@ static bool match_word(const char *word, size_t length, const char *wanted, size
     return is_number(word, length);
 }
 
-/* 0 unless they take in the word before N, or the whole of a form that has no N. */
-static size_t count_last_words(const char *name, const char *form, struct module_place *place)
+/*
+ * Counts the final words that match. Gives 0 unless they reach back to the word before N, or cover
+ * the whole of a generic name that has no N.
+ */
+static size_t count_last_words(const char *name, const char *generic, struct module_place *place)
 {
-    size_t words = 0, name_left = strlen(name) + 1, form_left = strlen(form) + 1;
-    for (; name_left > 0 && form_left > 0; words++) {
+    size_t words = 0, name_left = strlen(name) + 1, generic_left = strlen(generic) + 1;
+    for (; name_left > 0 && generic_left > 0; words++) {
         const size_t word = word_start(name, name_left - 1),
-                     wanted = word_start(form, form_left - 1);
-        if (!match_word(name + word, name_left - 1 - word, form + wanted, form_left - 1 - wanted,
-                        place))
+                     wanted = word_start(generic, generic_left - 1);
+        if (!match_word(name + word, name_left - 1 - word, generic + wanted,
+                        generic_left - 1 - wanted, place))
             break;
         name_left = word;
-        form_left = wanted;
+        generic_left = wanted;
     }
-    const char *const number = strstr(form, ".N.");
-    return form_left <= (number ? word_start(form, (size_t)(number - form)) : 0) ? words : 0;
+    const char *const number = strstr(generic, ".N.");
+    return generic_left <= (number ? word_start(generic, (size_t)(number - generic)) : 0) ? words
+                                                                                          : 0;
 }
 
 struct module_name module_name_of_embedding(const struct model *model)
 {
     const struct architecture *const architecture = architecture_find(model->type);
     struct module_name name;
-    text_format(name.text, sizeof name.text, "%s%s", architecture_body(architecture, model->class),
-                architecture->embedding);
+    text_format(name.text, sizeof name.text, "%s%s",
+                architecture_base_prefix(architecture, model->class), architecture->embedding);
     return name;
 }
 
@@ -127,11 +131,11 @@ struct best_match {
     size_t words;
 };
 
-static void try_form(const char *name, const char *form, const struct model_layer *layer,
-                     struct best_match *best)
+static void try_match(const char *name, const char *generic, const struct model_layer *layer,
+                      struct best_match *best)
 {
     struct module_place place = {.layer = layer};
-    const size_t words = count_last_words(name, form, &place);
+    const size_t words = count_last_words(name, generic, &place);
     if (words > best->words)
         *best = (struct best_match){place, words};
 }
@@ -143,12 +147,12 @@ struct module_place module_name_find(const struct model *model, const char *name
     struct best_match best = {.words = 0};
     for (size_t i = 0; i < model->layer_count; i++) {
         const struct model_layer *const layer = &model->layers[i];
-        try_form(name, naming == NAMED_BY_GGUF ? layer->gguf_module : layer->module, layer, &best);
+        try_match(name, naming == NAMED_BY_GGUF ? layer->gguf_module : layer->module, layer, &best);
         for (const struct renaming *other = naming == NAMED_BY_MLX ? architecture->mlx_names
-                                                                   : architecture->former_names;
+                                                                   : architecture->v4_names;
              other && other->from; other++)
             if (strstr(layer->module, other->from))
-                try_form(name, module_name_renamed(layer->module, other).text, layer, &best);
+                try_match(name, module_name_renamed(layer->module, other).text, layer, &best);
     }
     return best.place;
 }

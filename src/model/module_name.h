@@ -1,4 +1,7 @@
-/* The names of modules: one in a file has numbers where its form has N and E. */
+/*
+ * Module names. A generic name has N and E in place of the block and expert numbers:
+ * layers.N.mlp.up_proj stands for layers.3.mlp.up_proj and the rest.
+ */
 #ifndef MODEL_MODULE_NAME_H
 #define MODEL_MODULE_NAME_H
 
@@ -10,26 +13,27 @@ struct module_name {
 
 struct module_place {
     const struct model_layer *layer; /* NULL if the model has none of that name */
-    size_t block, expert;            /* 0 where the form has no such number */
+    size_t block, expert;            /* 0 where the name has no such number */
 };
 
-struct module_name module_name_at(const char *form, size_t block, size_t expert);
+struct module_name module_name_at(const char *generic, size_t block, size_t expert);
 
 struct module_name module_name_of_embedding(const struct model *model);
 
-/* The name as it is, where the renaming has no bearing on it. */
+/* Returns the name unchanged if the renaming does not apply to it. */
 struct module_name module_name_renamed(const char *name, const struct renaming *renaming);
 
-/* Whose names a file has. */
+/* The naming convention of a file. */
 enum naming { NAMED_BY_TRANSFORMERS, NAMED_BY_MLX, NAMED_BY_GGUF };
 
-/* For a module of an unknown model: its form, and the role that its name suggests. */
-struct module_name module_name_form(const char *name);
+/* For a module of an unknown model: its generic name, and the role that its name suggests. */
+struct module_name module_name_generic(const char *name);
 enum layer_role module_name_role(const char *name);
 
 /*
- * Writers put their own words first, and kohya has underscores for dots. So the layer is the one
- * whose form ends in the most of the name's words. The numbers are not checked.
+ * Finds the layer whose generic name shares the longest ending with `name`, word by word. Only
+ * endings are compared because each tool adds its own prefix, and '_' counts as '.' because kohya
+ * uses it. The block and expert numbers are not checked.
  */
 struct module_place module_name_find(const struct model *model, const char *name,
                                      enum naming naming);

@@ -58,7 +58,7 @@ bool preset_find(const char *name, size_t *index)
     const char *names[COUNT_OF(presets)];
     for (size_t i = 0; i < COUNT_OF(presets); i++) {
         names[i] = presets[i].name;
-        /* Published names add to ours: Meta-Llama-3-8B-Instruct. */
+        /* A published name may contain ours: Meta-Llama-3-8B-Instruct. */
         if (strcasestr(name, names[i])) {
             *index = i;
             return strcasecmp(name, names[i]) == 0;

@@ -9,7 +9,7 @@ extern const size_t preset_count;
 const char *preset_name(size_t index);
 void preset_build(size_t index, struct model *model);
 
-/* Finds a name whatever its case. On failure, the index is that of the nearest name. */
+/* Finds a name, ignoring case. On failure, the index is that of the nearest name. */
 bool preset_find(const char *name, size_t *index);
 
 #endif

@@ -94,3 +94,26 @@ const struct workload *axis_workload(const struct plan *plan, size_t position)
 {
     return catalog_at(plan->device, plan->axes[AXIS_WORKLOAD].values[position]);
 }
+
+unsigned axes_differing(const struct workload *workload, const struct problem *problem,
+                        const struct workload *other_workload, const struct problem *other_problem)
+{
+    unsigned bits = 0;
+    for (enum axis_name axis = 0; axis < AXIS_COUNT; axis++)
+        if (axis_bears_on(axis, workload) && axis_value_in(axis, workload, problem) !=
+                                                 axis_value_in(axis, other_workload, other_problem))
+            bits |= 1U << axis;
+    return bits;
+}
+
+struct case_title axes_describe(unsigned axis_bits, const struct workload *workload,
+                                const struct problem *problem)
+{
+    struct case_title title = {""};
+    for (enum axis_name axis = 0; axis < AXIS_COUNT; axis++)
+        if (axis_bits & 1U << axis)
+            text_append(
+                title.text, sizeof title.text, "%s%s", *title.text ? ", " : "",
+                axis_phrase(axis, workload->device, axis_value_in(axis, workload, problem)).text);
+    return title;
+}

@@ -44,10 +44,10 @@ const char *latency_class_name(double step_ns)
     return isnan(step_ns) ? NULL : "slower than batch";
 }
 
-struct check budget_check(struct budget budget, double value, const char *lack)
+struct check budget_check(struct budget budget, double value, const char *note)
 {
     if (isnan(value))
-        return (struct check){budget, value, GRADE_UNMEASURABLE, .note = lack};
+        return (struct check){budget, value, GRADE_UNMEASURABLE, .note = note};
     const bool holds =
         metric_kinds[budget.metric].is_floor ? value > budget.limit : value < budget.limit;
     return (struct check){budget, value, .grade = holds ? GRADE_PASSED : GRADE_FAILED};
@@ -68,17 +68,17 @@ struct check budget_check_unmeasurable(struct budget budget, const char *cause)
     return check;
 }
 
-struct check budget_check_at_least(struct check open, double bound)
+struct check budget_check_at_least(struct check undecided, double bound)
 {
-    if (!(bound >= open.budget.limit))
-        return open;
-    return (struct check){open.budget, bound, GRADE_FAILED, .is_at_least = true};
+    if (!(bound >= undecided.budget.limit))
+        return undecided;
+    return (struct check){undecided.budget, bound, GRADE_FAILED, .is_at_least = true};
 }
 
 struct check budget_check_overhead(struct budget budget, struct estimate overhead)
 {
     if (isnan(overhead.low))
-        return budget_check(budget, NAN, "it takes 8 rounds, with the adapter and without");
+        return budget_check(budget, NAN, "it needs 8 rounds, with the adapter and without");
     if (overhead.high < budget.limit || overhead.low >= budget.limit)
         return budget_check(budget, overhead.value, NULL);
     return (struct check){budget,
@@ -101,19 +101,20 @@ static struct check check_row_overhead(struct budget budget, const struct varian
     return budget_check_overhead(budget, row->overhead);
 }
 
-static struct check lack_p99(struct budget budget, const struct sampling_rules *rules)
+static struct check check_missing_p99(struct budget budget, const struct sampling_rules *rules)
 {
     const size_t cap = stopping_sample_cap(rules);
     if (cap == 0 || cap >= P99_SAMPLES)
-        return budget_check(budget, NAN, "the case ended before the 100 samples that it takes");
+        return budget_check(budget, NAN, "the case ended before the 100 samples that a p99 needs");
     return budget_check_unmeasurable(
-        budget, rules->max_samples > 0 ? "it takes 100 samples: raise --max-samples to 100"
-                                       : "it takes 100 samples: raise --cv-give-up to 100");
+        budget, rules->max_samples > 0 ? "a p99 needs 100 samples: raise --max-samples to 100"
+                                       : "a p99 needs 100 samples: raise --cv-give-up to 100");
 }
 
 /*
- * Two samples that reach a time put the p99 of 100 there or above. One slow call can hide in the
- * mean of a group, but cannot be longer than the whole group.
+ * With too few samples for a p99, any time that two samples reach is a lower bound on the p99 of
+ * 100. When calls are timed in groups, a slow call can hide in its group's mean, but cannot take
+ * longer than the whole group.
  */
 static struct check check_p99(struct budget budget, const struct case_result *result,
                               const struct variant_result *row)
@@ -122,7 +123,7 @@ static struct check check_p99(struct budget budget, const struct case_result *re
     const double group_ns = ns->p99 * (double)row->calls_per_sample;
     if (isnan(ns->p99))
         return budget_check_at_least(
-            lack_p99(budget, &result->rules),
+            check_missing_p99(budget, &result->rules),
             result->rounds < 2 ? (double)NAN : fmax(ns->round.value, fmax(ns->median, ns->p95)));
     if (ns->p99 >= budget.limit || group_ns < budget.limit)
         return budget_check(budget, ns->p99, NULL);
@@ -174,7 +175,7 @@ struct check budget_check_row(struct budget budget, const struct case_result *re
                : check;
 }
 
-/* A row that is named as the other side of a subject's overhead has none of its own. */
+/* True for a row that is the no-adapter reference of a checked row. It has no overhead itself. */
 static bool is_bare_of_a_subject(const struct case_result *result, size_t row)
 {
     for (size_t i = 0; i < result->row_count; i++) {
@@ -185,7 +186,7 @@ static bool is_bare_of_a_subject(const struct case_result *result, size_t row)
     return false;
 }
 
-/* Of the median, or NaN. */
+/* The default limit on the median, or NaN if the case has none. */
 static double default_limit_ns(const struct case_result *result)
 {
     static const struct {
@@ -217,14 +218,14 @@ size_t budgets_check_row(const struct budgets *budgets, const struct case_result
     for (size_t i = 0; i < budgets->count; i++)
         if (budgets->list[i].metric != METRIC_OVERHEAD || !is_bare_of_a_subject(result, row))
             checks[count++] = budget_check_row(budgets->list[i], result, row);
-    const struct budget usual = {METRIC_MEDIAN, default_limit_ns(result)};
-    if (!isnan(usual.limit)) {
-        checks[count] = budget_check_row(usual, result, row);
+    const struct budget default_budget = {METRIC_MEDIAN, default_limit_ns(result)};
+    if (!isnan(default_budget.limit)) {
+        checks[count] = budget_check_row(default_budget, result, row);
         checks[count++].is_advisory = !budgets->enforces_default;
     } else if (budgets->enforces_default) {
         checks[count++] = budget_check_unmeasurable(
-            usual, "only forward at 768 or 4096, backward and ewc have one, "
-                   "at rank 2 and batch 1: write a limit, as 'median<2ms'");
+            default_budget, "only forward at 768 or 4096, backward and ewc have one, "
+                            "at rank 2 and batch 1: write a limit, as 'median<2ms'");
     }
     return count;
 }

@@ -1,4 +1,4 @@
-/* Limits that a measurement is to keep to. */
+/* Budgets: limits such as "p99 < 2 ms", and the checks of results against them. */
 #ifndef REPORT_BUDGET_H
 #define REPORT_BUDGET_H
 
@@ -43,28 +43,28 @@ struct check {
     struct budget budget;
     double value;
     enum grade grade;
-    bool is_advisory;           /* a default that nobody asked for: it sets no exit status */
-    bool is_known_unmeasurable; /* not measurable, as was plain before any measuring */
+    bool is_advisory; /* a default budget that was not asked for: it sets no exit status */
+    bool is_known_unmeasurable; /* known before measuring to be not measurable */
     bool is_at_least;           /* the value is a lower bound */
-    const char *note;           /* why it cannot be measured, with the fix; or a doubt; or NULL */
+    const char *note;           /* why it is not measurable and the fix, or a caveat, or NULL */
     double low, high;           /* a range that holds both the true value and the limit; or zeros */
 };
 
 #define NO_ENERGY_READ                                                                             \
     "no energy was read: `loraprof doctor` says why; without a meter, drop this budget"
 #define NO_BATTERY_READ                                                                            \
-    "it takes a discharging battery that reports its power: unplug, or drop this budget"
+    "this needs a discharging battery that reports its power: unplug, or drop this budget"
 
-/* A value of NaN is not measurable, for the reason given. */
-struct check budget_check(struct budget budget, double value, const char *lack);
+/* A NaN value gives "not measurable", with `note` as the reason. */
+struct check budget_check(struct budget budget, double value, const char *note);
 
-/* Not measurable, whatever is measured. */
+/* A check that no measurement could decide. */
 struct check budget_check_unmeasurable(struct budget budget, const char *cause);
 
-/* Fails if a lower bound on the value is over the limit already. Otherwise it is `open`. */
-struct check budget_check_at_least(struct check open, double bound);
+/* A failed check if a lower bound on the value already reaches the limit; otherwise `undecided`. */
+struct check budget_check_at_least(struct check undecided, double bound);
 
-/* Noise can be as large as an overhead, so its whole interval must be on one side. */
+/* Noise can be as large as an overhead, so the whole interval must be on one side of the limit. */
 struct check budget_check_overhead(struct budget budget, struct estimate overhead);
 
 /* Checks one row against the budgets, and the case's default. `checks` holds MAX_CHECKS. */
@@ -72,10 +72,10 @@ size_t budgets_check_row(const struct budgets *budgets, const struct case_result
                          size_t row, struct check *checks);
 struct check budget_check_row(struct budget budget, const struct case_result *result, size_t row);
 
-/* The worst that is not advisory. */
+/* The worst grade among the checks that are not advisory. */
 enum grade checks_grade(const struct check *checks, size_t count);
 
-/* Whether one is of an overhead that more measuring might settle. */
+/* Whether an overhead check is still undecided, and more rounds might decide it. */
 bool checks_need_more_rounds(const struct check *checks, size_t count);
 
 /* The tightest limit on this metric, or NaN. */

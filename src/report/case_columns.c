@@ -254,9 +254,9 @@ struct records columns_of(const struct case_rows *rows)
 
 struct case_rows columns_blank(void)
 {
-    static const struct device_facts nowhere = {.processor = ""};
+    static const struct device_facts no_facts = {.processor = ""};
     static const struct case_result blank = {.workload = &null_workload};
-    return (struct case_rows){&nowhere, &blank, NULL};
+    return (struct case_rows){&no_facts, &blank, NULL};
 }
 
 void columns_name(struct record *record)

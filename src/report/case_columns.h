@@ -1,4 +1,4 @@
-/* The columns of measured cases. */
+/* The exported columns of a measured case. */
 #ifndef REPORT_CASE_COLUMNS_H
 #define REPORT_CASE_COLUMNS_H
 
@@ -18,12 +18,12 @@ struct case_rows {
 struct records columns_of(const struct case_rows *rows);
 void columns_name(struct record *record);
 
-/* For other kinds of row: a case's first columns; the machine; and a case to name them by. */
+/* For other exports: a case's first columns, the machine's, and a blank case for the header row. */
 void columns_add_case(struct record *record, const struct case_result *result, size_t index);
 void columns_add_machine(struct record *record, const struct device_facts *facts);
 struct case_rows columns_blank(void);
 
-/* The last columns of a row of advice: `threads`, `cache`, `format` and the machine. */
+/* The columns `threads`, `cache`, `format` and the machine's, which end several exports. */
 void columns_add_setting(struct record *record, const struct problem *problem,
                          const struct device_facts *facts);
 

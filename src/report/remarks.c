@@ -47,7 +47,7 @@ struct remark remark_on_rounding(const struct case_result *result)
     if (*text)
         SAY(&remark, " ran in f32.");
     if (!isnan(worst))
-        SAY(&remark, "%s%s errs by up to %s%% of the largest output.", *text ? " " : "",
+        SAY(&remark, "%s%s error is up to %s%% of the largest output.", *text ? " " : "",
             dtype_name(result->problem.dtype), units_number(100 * worst).text);
     return remark;
 }
@@ -69,12 +69,12 @@ struct remark remark_on_caveat(const struct case_result *result, enum caveat cav
         SAY(&remark, "A sample is the mean of up to %zu calls, which narrows p99 and CV.",
             most_calls);
     else if (caveat == CAVEAT_NO_P99 && lacks_p99)
-        SAY(&remark, "A p99 takes 100 samples.");
+        SAY(&remark, "A p99 needs 100 samples.");
     else if (caveat == CAVEAT_UNSETTLED && is_unsettled && result->stop == STOP_TIME)
-        SAY(&remark, "A longer --time may settle what is inconclusive.");
+        SAY(&remark, "A longer --time may settle the inconclusive rows.");
     else if (caveat == CAVEAT_UNSETTLED && is_too_small)
-        SAY(&remark, "What is inconclusive is within what changes from run to run, so more time "
-                     "will not settle it.");
+        SAY(&remark, "The inconclusive rows differ by less than one run differs from the next, so "
+                     "more time will not settle them.");
     else if (caveat == CAVEAT_SHARED_CACHE && result->shared_cache)
         SAY(&remark, "Other workers were sharing the cache and the memory bus.");
     return remark;

@@ -1,4 +1,4 @@
-/* What the live screen and the table both say of a case. */
+/* Sentences about a case, shared by the live screen and the printed report. */
 #ifndef REPORT_REMARKS_H
 #define REPORT_REMARKS_H
 
@@ -6,7 +6,7 @@
 #include "engine/plan.h"
 #include "engine/result.h"
 
-/* The row to show first: the fused variant, or else the first that faces the baseline. */
+/* The row to show first: the fused variant, or else the first row after the baseline. */
 static inline size_t primary_row(const struct case_result *result)
 {
     for (size_t row = 0; row < result->row_count; row++)
@@ -23,7 +23,7 @@ struct remark {
 /* The adapters' parameters, and the memory of weights, gradients and EWC state. */
 struct remark remark_on_sizes(const struct case_result *result);
 
-/* Which rows ran in f32 instead of the case's type, and the error that this type costs. */
+/* Which rows ran in f32 instead of the case's type, and the rounding error of that type. */
 struct remark remark_on_rounding(const struct case_result *result);
 
 enum caveat {
@@ -34,13 +34,13 @@ enum caveat {
     CAVEAT_COUNT
 };
 
-/* What limits the figures in a case's table. */
+/* A caveat on the figures in a case's table, or empty if it does not apply. */
 struct remark remark_on_caveat(const struct case_result *result, enum caveat caveat);
 
-/* What a reader must know of how a figure came about. Zeroed means nothing. */
+/* How a figure was obtained, where that changes its meaning. Zeroed means nothing special. */
 struct provenance {
     bool is_tuned, has_real_adapter;
-    bool lacks_gains; /* the adapter is DoRA's, and the workload is not */
+    bool lacks_gains; /* a DoRA adapter ran without its magnitudes */
     unsigned disturbances;
 };
 
@@ -50,26 +50,21 @@ void provenance_add(struct provenance *sum, struct provenance more);
 /* All but the disturbances. */
 struct remark remark_on_provenance(struct provenance provenance);
 
-static inline struct remark remark_on_origins(const struct case_result *result)
-{
-    return remark_on_provenance(provenance_of(result));
-}
-
-/* What spoiled the case, whether it is a second try, and its pauses to cool. */
+/* What disturbed the case, whether it was measured again, and its pauses to cool. */
 struct remark remark_on_disturbance(const struct case_result *result);
 
-/* As "heat, other tasks". It is no sentence. */
+/* A phrase such as "heat, other tasks". */
 struct remark remark_on_causes(unsigned disturbances);
 
-/* While a case cools, as "cooling from 83 C to 70, 00:42 at most". It is no sentence. */
+/* While a case cools, a phrase such as "cooling from 83 C to 70, 00:42 at most". */
 struct remark remark_on_cooling(const struct case_result *result);
 
-/* As " 87% RAM": the share of the limit that binds, and its name. "-" if unknown. */
+/* As " 87% RAM": the share of the roofline that the row reaches, and its bound. "-" if unknown. */
 struct quantity remark_on_roof(const struct roof *roof);
 
 /*
- * False for merged weights: they run the bare kernel on another copy of W, so their overhead
- * shows where the two copies lie in memory.
+ * False for merged weights. They run the no-adapter kernel on another copy of W, so any difference
+ * comes from where the two copies lie in memory.
  */
 static inline bool overhead_is_meaningful(const struct variant_result *row)
 {

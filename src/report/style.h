@@ -1,3 +1,4 @@
+/* The styles of table cells and of text on the screen. */
 #ifndef REPORT_STYLE_H
 #define REPORT_STYLE_H
 

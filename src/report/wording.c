@@ -5,12 +5,12 @@
 /* From here up, one decimal is enough. */
 #define SMALL_PERCENT 0.1
 
-enum { MOST_DECIMALS = 5 };
+enum { MAX_DECIMALS = 5 };
 
 int percent_decimals(double fraction, int decimals)
 {
     const double percent = fabs(100 * fraction);
-    while (percent > 0 && percent < SMALL_PERCENT && decimals < MOST_DECIMALS &&
+    while (percent > 0 && percent < SMALL_PERCENT && decimals < MAX_DECIMALS &&
            percent * pow(10, decimals) < 9.5)
         decimals++;
     return decimals;

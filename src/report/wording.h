@@ -1,4 +1,4 @@
-/* What the files that write sentences share. */
+/* Helpers for writing sentences and percentages. */
 #ifndef REPORT_WORDING_H
 #define REPORT_WORDING_H
 
@@ -6,7 +6,7 @@
 #include "base/units.h"
 #include "stats/estimate.h"
 
-/* Appends to the `text` of a remark, a note or the like, through a pointer to it. */
+/* Appends to the `text` member of the struct that `holder` points to. */
 #define SAY(holder, ...) text_append((holder)->text, sizeof(holder)->text, __VA_ARGS__)
 
 static inline const char *plural(size_t count)
@@ -14,7 +14,7 @@ static inline const char *plural(size_t count)
     return count == 1 ? "" : "s";
 }
 
-/* So many decimals, or as many more as a small percentage takes to show two digits. */
+/* `decimals`, or more if a small percentage needs them to show two digits. */
 int percent_decimals(double fraction, int decimals);
 
 /* As units_percent(), but a small share is not rounded away: 0.023%. */

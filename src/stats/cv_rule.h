@@ -1,3 +1,4 @@
+/* The stopping rule based on the coefficient of variation (CV). */
 #ifndef STATS_CV_RULE_H
 #define STATS_CV_RULE_H
 
@@ -12,7 +13,7 @@ struct cv_rule {
     size_t window;
     size_t streak;
     double target;
-    size_t give_up; /* samples, where this rule stops a case */
+    size_t give_up; /* the sample cap, when this rule decides when a case stops */
 };
 
 /* Zeroed means that no sample has come. */

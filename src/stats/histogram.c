@@ -7,7 +7,7 @@
 
 enum { BUCKETS = HISTOGRAM_OCTAVES * HISTOGRAM_STEPS, TAIL_BINS = 64 };
 
-/* A positive double's bits rise with its value, so their top is a log-linear index. */
+/* A positive double's bits increase with its value, so the top bits are a log-linear index. */
 enum { DROPPED_BITS = 52 - 9, FIRST_INDEX = (1023 + HISTOGRAM_LOWEST_OCTAVE) * HISTOGRAM_STEPS };
 _Static_assert(HISTOGRAM_STEPS == 1 << (52 - DROPPED_BITS), "an octave is the kept mantissa");
 
@@ -88,7 +88,7 @@ double histogram_mad(const struct histogram *histogram)
     size_t below = bucket_at_rank(histogram, half), above = below;
     const double median = bucket_range(histogram, below).value;
 
-    /* Takes in the nearer neighbour until half the values are inside. */
+    /* Widens the range by the nearer bucket until it holds half the values. */
     double deviation = 0;
     for (uint64_t inside = histogram->buckets[below]; inside < half;) {
         const double down =
@@ -106,10 +106,10 @@ uint64_t histogram_outliers(const struct histogram *histogram)
     if (histogram->count == 0)
         return 0;
     const double median = histogram_percentile(histogram, 500);
-    const double reach = 3.5 * 1.4826 * histogram_mad(histogram);
-    const size_t last = bucket_of(median + reach);
+    const double limit = 3.5 * 1.4826 * histogram_mad(histogram);
+    const size_t last = bucket_of(median + limit);
     uint64_t inside = 0;
-    for (size_t bucket = bucket_of(median - reach); bucket <= last; bucket++)
+    for (size_t bucket = bucket_of(median - limit); bucket <= last; bucket++)
         inside += histogram->buckets[bucket];
     return histogram->count - inside;
 }

@@ -1,3 +1,4 @@
+/* A log-linear histogram, for percentiles of any number of samples in fixed memory. */
 #ifndef STATS_HISTOGRAM_H
 #define STATS_HISTOGRAM_H
 
@@ -14,7 +15,7 @@ enum {
     HISTOGRAM_BINS = 512,
 };
 
-/* Counts of non-negative values, in fixed memory. Zeroed means empty. */
+/* Values must not be negative. Zeroed means empty. */
 struct histogram {
     uint64_t count;
     double min, max;
@@ -24,7 +25,7 @@ struct histogram {
 
 void histogram_add(struct histogram *histogram, double value);
 
-/* The value of this rank, from 1 to the count, between the edges of its bucket. */
+/* The value of this rank, from 1 to the count. The interval is its bucket. */
 struct estimate histogram_at_rank(const struct histogram *histogram, uint64_t rank);
 
 /* Nearest-rank. p95 is NaN under 20 values, p99 under 100, and p99.9 under 1,000. */
@@ -36,7 +37,7 @@ double histogram_mad(const struct histogram *histogram);
 /* How many values lie over 3.5 x 1.4826 MAD from the median. */
 uint64_t histogram_outliers(const struct histogram *histogram);
 
-/* A histogram small enough to pass to a reader: ascending bins, none of them empty. */
+/* A coarser copy that is small enough for a snapshot. Its bins ascend, and none is empty. */
 struct histogram_digest {
     size_t count;
     struct histogram_bin {

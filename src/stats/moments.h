@@ -1,9 +1,10 @@
+/* Running mean and variance, by Welford's method. */
 #ifndef STATS_MOMENTS_H
 #define STATS_MOMENTS_H
 
 #include <stdint.h>
 
-/* Welford's running moments. Zeroed means empty. */
+/* Zeroed means empty. */
 struct moments {
     uint64_t count;
     double mean;
@@ -12,7 +13,7 @@ struct moments {
 
 void moments_add(struct moments *moments, double value);
 
-/* Of the sample, so NaN under two values. */
+/* The sample standard deviation. NaN with fewer than two values. */
 double moments_stddev(const struct moments *moments);
 double moments_cv(const struct moments *moments);
 

@@ -1,3 +1,4 @@
+/* Order statistics of an array. */
 #ifndef STATS_ORDER_H
 #define STATS_ORDER_H
 
@@ -9,7 +10,7 @@ void order_sort(double *values, size_t count);
 /* The nearest-rank quantile of sorted values, or NaN if there are none. */
 double order_quantile(const double *sorted, size_t count, double fraction);
 
-/* The same, but of an even count the mean of the middle two. */
+/* For an even count, the mean of the middle two values. NaN if there are none. */
 double order_median(const double *sorted, size_t count);
 
 #endif

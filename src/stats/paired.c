@@ -3,17 +3,17 @@
 #define ALPHA 0.05
 
 /*
- * Two unrelated kernels feel a machine's other load differently, and that load changes more slowly
- * than a run lasts, so no number of rounds averages it out. A run shows part of it, as the scatter
- * of its rounds' ratios; beyond MOST_SCATTER that is single interruptions, which do average out.
- * UNSEEN_CHANGE stands for the rest. Both are logarithms, chosen so that `./dev bench verdicts`
- * covers the median of repeats.
+ * Background load slows two unrelated kernels by different amounts, and it drifts too slowly for
+ * more rounds to average it out. One run shows part of this effect as scatter in the rounds'
+ * ratios. Scatter above MAX_SCATTER comes from single interruptions, which do average out.
+ * UNSEEN_CHANGE allows for the part that one run cannot show. Both are log ratios, chosen so that
+ * the intervals in `./dev bench verdicts` cover the median of repeated runs.
  */
 #define UNSEEN_CHANGE 0.05
-#define MOST_SCATTER 0.15
+#define MAX_SCATTER 0.15
 
-/* Related kernels differ only in part of their work. From this log ratio on, that is most of it. */
-#define WHOLLY_DIFFERENT 0.5
+/* Related kernels share most of their work. From this log ratio on, they count as unrelated. */
+#define UNRELATED_LOG_RATIO 0.5
 
 void paired_add(struct paired *paired, double baseline_ns, double variant_ns)
 {
@@ -28,11 +28,12 @@ static double log_factorial(uint64_t n)
 }
 
 /*
- * Whether k of n on one side rules out a median. 2^n / ((n + 1) C(n, k)) is the likelihood of a
- * coin of unknown bias over that of a fair one. For a fair coin it is a martingale, so by Ville's
- * inequality the chance that it ever reaches 1 / ALPHA is at most ALPHA.
+ * Whether a value is ruled out as the median when only k of n samples lie on one side of it. 2^n /
+ * ((n + 1) C(n, k)) is the likelihood ratio of a coin of unknown bias to a fair one. For a fair
+ * coin it is a martingale, so by Ville's inequality the chance that it ever reaches 1 / ALPHA is at
+ * most ALPHA.
  */
-static bool is_lopsided(uint64_t n, uint64_t k)
+static bool rules_out_median(uint64_t n, uint64_t k)
 {
     return (double)n * M_LN2 - log_factorial(n + 1) + log_factorial(k) + log_factorial(n - k) >=
            -log(ALPHA);
@@ -43,7 +44,7 @@ uint64_t paired_interval_rank(uint64_t count)
     uint64_t low = 0, high = (count + 1) / 2;
     while (low < high) {
         const uint64_t k = low + (high - low) / 2;
-        if (is_lopsided(count, k))
+        if (rules_out_median(count, k))
             low = k + 1;
         else
             high = k;
@@ -94,21 +95,22 @@ static struct estimate exponential(struct estimate logarithm)
     return (struct estimate){exp(logarithm.value), exp(logarithm.low), exp(logarithm.high)};
 }
 
-static double reach(double rounds, double scatter, double share)
+static double widened_half_width(double rounds, double scatter, double share)
 {
-    const double seen = share * fmin(scatter, MOST_SCATTER);
+    const double seen = share * fmin(scatter, MAX_SCATTER);
     return hypot(share * UNSEEN_CHANGE, rounds < seen ? seen : rounds);
 }
 
-/* All in logarithms. `share` is that of the time which can change from run to run. */
-static struct estimate widen(struct estimate median, double tenth, double ninetieth, double share)
+/* All values are logarithms. `share` is the fraction of the time that can vary between runs. */
+static struct estimate widen(struct estimate median, double p10, double p90, double share)
 {
     return (struct estimate){
-        median.value, median.value - reach(median.value - median.low, median.value - tenth, share),
-        median.value + reach(median.high - median.value, ninetieth - median.value, share)};
+        median.value,
+        median.value - widened_half_width(median.value - median.low, median.value - p10, share),
+        median.value + widened_half_width(median.high - median.value, p90 - median.value, share)};
 }
 
-static uint64_t tenth_rank(uint64_t count)
+static uint64_t p10_rank(uint64_t count)
 {
     return (count + 9) / 10;
 }
@@ -118,7 +120,7 @@ struct estimate paired_median_of_repeats(const struct histogram *times)
     const struct estimate median = paired_median(times);
     if (isnan(median.low))
         return median;
-    const uint64_t rank = tenth_rank(times->count);
+    const uint64_t rank = p10_rank(times->count);
     return exponential(
         widen((struct estimate){log(median.value), log(median.low), log(median.high)},
               log(histogram_at_rank(times, rank).value),
@@ -127,11 +129,11 @@ struct estimate paired_median_of_repeats(const struct histogram *times)
 
 struct paired_speedup paired_speedup(const struct paired *paired, bool are_related)
 {
-    const uint64_t count = paired->gains.count + paired->losses.count, rank = tenth_rank(count);
+    const uint64_t count = paired->gains.count + paired->losses.count, rank = p10_rank(count);
     const struct estimate median = median_of(log_ratio_at_rank, paired, count);
     if (isnan(median.low))
         return (struct paired_speedup){exponential(median), exponential(median)};
-    const double share = are_related ? fmin(1, fabs(median.value) / WHOLLY_DIFFERENT) : 1;
+    const double share = are_related ? fmin(1, fabs(median.value) / UNRELATED_LOG_RATIO) : 1;
     return (struct paired_speedup){
         exponential(median),
         exponential(widen(median, log_ratio_at_rank(paired, rank).value,

@@ -2,10 +2,9 @@
 
 void trace_add(struct trace *trace, double seconds, struct estimate reading)
 {
-    /* Point i is reading i << halvings. The slot after those holds the newest for the time being.
-     */
+    /* Point i is reading number i << halvings. The slot after those holds the newest reading. */
     size_t slot =
-        (size_t)((trace->offered + (UINT64_C(1) << trace->halvings) - 1) >> trace->halvings);
+        (size_t)((trace->readings_seen + (UINT64_C(1) << trace->halvings) - 1) >> trace->halvings);
     if (slot == TRACE_POINTS) {
         slot /= 2;
         trace->halvings++;
@@ -15,5 +14,5 @@ void trace_add(struct trace *trace, double seconds, struct estimate reading)
     trace->points[slot] = (struct trace_point){(float)seconds, (float)reading.value,
                                                (float)reading.low, (float)reading.high};
     trace->count = slot + 1;
-    trace->offered++;
+    trace->readings_seen++;
 }

@@ -1,3 +1,4 @@
+/* A time series of any length in fixed memory. */
 #ifndef STATS_TRACE_H
 #define STATS_TRACE_H
 
@@ -9,8 +10,8 @@
 enum { TRACE_POINTS = 256 };
 
 /*
- * A series over a run of any length. When it is full, every second point goes, so each point
- * stays a real reading and the last is always the newest. Zeroed means empty.
+ * When it is full, every second point is dropped. So each point is a real reading, and the last is
+ * always the newest. Zeroed means empty.
  */
 struct trace {
     size_t count;
@@ -18,7 +19,7 @@ struct trace {
         float seconds;
         float value, low, high; /* low and high are NaN where there is no interval */
     } points[TRACE_POINTS];
-    uint64_t offered;
+    uint64_t readings_seen;
     unsigned halvings;
 };
 

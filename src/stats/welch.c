@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "stats/moments.h"
 #include "stats/order.h"
 
 static double log_gamma(double x)
@@ -52,20 +53,6 @@ struct uncertain welch_difference(struct uncertain a, struct uncertain b)
                               variance * variance /
                                   (a.variance * a.variance / a.degrees_of_freedom +
                                    b.variance * b.variance / b.degrees_of_freedom)};
-}
-
-static struct uncertain mean_of(const struct moments *moments)
-{
-    const double count = (double)moments->count;
-    return (struct uncertain){moments->mean, pow(moments_stddev(moments), 2) / count, count - 1};
-}
-
-struct welch welch_test(const struct moments *a, const struct moments *b)
-{
-    const struct uncertain difference = welch_difference(mean_of(a), mean_of(b));
-    const double t = difference.value / sqrt(difference.variance);
-    return (struct welch){t, difference.degrees_of_freedom,
-                          student_p(t, difference.degrees_of_freedom)};
 }
 
 struct uncertain welch_trimmed_mean(double *values, size_t count)

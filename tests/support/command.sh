@@ -1,10 +1,11 @@
 # shellcheck shell=bash
 # For scripts that run $LORAPROF. They work in a scratch folder, and end at the first failure.
 set -euo pipefail
-scratch=$(mktemp -d)
+# shellcheck source=support/scratch.sh
+source "${BASH_SOURCE[0]%/*}/scratch.sh"
 background=
-trap '[[ -z $background ]] || kill -KILL "$background"; rm -rf "$scratch"' EXIT
-cd "$scratch"
+status=0
+trap 'status=$?; [[ -z $background ]] || kill -KILL "$background"; clean_up $status' EXIT
 export XDG_STATE_HOME=$scratch/state XDG_CONFIG_HOME=$scratch/config
 
 fail() {

@@ -5,7 +5,6 @@
 #include "model/read/model_source.h"
 
 #define MODEL_DATA SOURCE_DIR "/tests/data/models"
-#define PUBLIC_MODELS SOURCE_DIR "/../shared/data/models"
 
 /* A Llama of 3 blocks, 64 wide, with k and v 32 wide and an intermediate size of 160. */
 #define TINY_LLAMA MODEL_DATA "/written/dora/config.json"

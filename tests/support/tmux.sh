@@ -2,8 +2,8 @@
 # A shell in a private tmux, in a scratch folder, for tests that need a real terminal.
 set -euo pipefail
 command -v tmux >/dev/null || exit 77
-scratch=$(mktemp -d)
-cd "$scratch"
+# shellcheck source=support/scratch.sh
+source "${BASH_SOURCE[0]%/*}/scratch.sh"
 export LC_ALL=C.UTF-8
 export XDG_CONFIG_HOME=$scratch/config
 unset TMUX NO_COLOR
@@ -12,7 +12,8 @@ ulimit -c 0
 term() {
     tmux -u -S "$scratch/socket" -f /dev/null "$@"
 }
-trap 'term kill-server 2>/dev/null || :; rm -rf "$scratch"' EXIT
+status=0
+trap 'status=$?; term kill-server 2>/dev/null || :; clean_up $status' EXIT
 
 screen_text() {
     term capture-pane -p

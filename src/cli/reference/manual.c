@@ -106,15 +106,15 @@ static void print_commands(void)
 
 static void print_commands_of(const struct option_row *row)
 {
-    const char *joint = ".br\nFor: ";
+    const char *separator = ".br\nFor: ";
     for (const struct command *command = commands; command < commands + command_count; command++) {
         if (!(row->commands & command->options))
             continue;
         const char *const own = option_fallback(row, command->options);
-        printf("%s%s", joint, *command->name ? command->name : "the screen");
+        printf("%s%s", separator, *command->name ? command->name : "the screen");
         if (own != row->fallback)
             printf(" [%s]", own);
-        joint = ", ";
+        separator = ", ";
     }
     putchar('\n');
 }
@@ -148,7 +148,7 @@ static void print_options(void)
     }
 }
 
-/* An action may have two rows, which differ only in the footer. */
+/* An action may have two rows that differ only in their footer text. It is listed once. */
 static void print_actions(const struct action *actions)
 {
     puts(".PD 0");

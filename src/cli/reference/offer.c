@@ -6,7 +6,7 @@
 #include "model/preset.h"
 #include "tui/theme/files.h"
 
-/* A user's theme may have any name, and a shell would run some of them. */
+/* A user's theme may have any name, and a shell could execute one with special characters. */
 static bool is_plain(const char *word)
 {
     return !word[strspn(word, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789._-")];
@@ -71,7 +71,7 @@ static void add_themes(struct offer *offer)
 
 struct offer offer_for_option(const struct option_row *row)
 {
-    /* Options whose names are in another table than their own. */
+    /* Options whose values are not listed in the option table. */
     static const struct {
         const char *option;
         void (*add)(struct offer *offer);

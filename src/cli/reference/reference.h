@@ -10,7 +10,7 @@ void reference_print_bash(void);
 void reference_print_zsh(void);
 void reference_print_fish(void);
 
-/* What may be typed in one place. */
+/* The completions for one option's value, or for a command's operands. */
 struct offer {
     char words[2048]; /* with spaces between them; none needs quoting */
     enum { NO_PATHS, FOLDERS, FILES } paths;

@@ -1,4 +1,4 @@
-/* What spoils measurements on this machine, and how to fix it. */
+/* Checks the machine for what makes measurements unreliable, and says how to fix it. */
 #ifndef FEATURES_DOCTOR_FINDINGS_H
 #define FEATURES_DOCTOR_FINDINGS_H
 
@@ -18,18 +18,18 @@ struct evidence {
 /* The worst comes first. */
 enum severity {
     SEVERITY_PROBLEM,
-    SEVERITY_NOTE, /* it may add noise, or keeps a figure from being measured */
+    SEVERITY_NOTE, /* it may add noise, or prevent a measurement */
     SEVERITY_FINE,
     SEVERITY_UNKNOWN,
 };
 
 /* Either may be empty. */
 struct fix {
-    char command[128]; /* it runs as it stands: an interactive zsh would not pass over a comment */
-    char advice[96];   /* in words, with no final stop */
+    char command[128]; /* ready to paste, so without a comment, which zsh would try to run */
+    char advice[96];   /* a sentence, with no final full stop */
 };
 
-/* Plain data, in ASCII. The texts are empty unless it spoils or is a note. */
+/* Plain data, in ASCII. The texts are empty unless it is a problem or a note. */
 struct finding {
     const char *subject; /* a constant, as "governor" */
     enum severity severity;
@@ -42,7 +42,7 @@ enum { MAX_FINDINGS = 24 };
 /* One for each check, the worst first. */
 struct findings {
     size_t count;
-    size_t problem_count; /* the first so many spoil, or are notes */
+    size_t problem_count; /* this many at the start are problems or notes */
     struct finding list[MAX_FINDINGS];
 };
 

@@ -11,7 +11,7 @@ static void give_case(void *context, size_t index, struct case_spec *spec)
     (void)index;
     const struct noise_trial *const trial = context;
     *spec = trial->spec;
-    /* It is to show the machine as it is. */
+    /* No pauses to cool and no second try: the case must show the machine as it is. */
     spec->rules.guard.patience_ns = 0;
     spec->rules.remeasures = false;
 }

@@ -1,4 +1,4 @@
-/* The machine's noise: what OpenBLAS seems to gain or lose against itself. */
+/* Measures the machine's noise, by timing OpenBLAS against itself. */
 #ifndef FEATURES_DOCTOR_NOISE_H
 #define FEATURES_DOCTOR_NOISE_H
 
@@ -9,7 +9,7 @@ struct noise {
     bool is_measured;
     struct error error; /* if it is not */
     uint64_t rounds;
-    struct estimate speedup; /* the truth is 1 */
+    struct estimate speedup; /* the true value is 1 */
     enum verdict verdict;
     struct latency ns;
     double cv;
@@ -21,7 +21,7 @@ struct noise_trial {
     struct noise noise;
 };
 
-/* One case of a second. The plan gives the seed and the other rules of sampling. */
+/* One case that lasts a second. The plan gives the seed and the other sampling rules. */
 struct case_source noise_cases(struct noise_trial *trial, const struct plan *plan);
 
 #endif

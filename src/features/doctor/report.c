@@ -1,5 +1,6 @@
 #include "features/doctor/report.h"
 
+#include "base/sizes.h"
 #include "base/text.h"
 #include "report/print.h"
 
@@ -54,15 +55,7 @@ void doctor_print_machine(FILE *stream, const struct topology *topology, struct 
     fputc('\n', stream);
 }
 
-static void print_section(FILE *stream, const struct table_column columns[3], size_t rows,
-                          void (*fill)(const void *source, size_t index, struct table_cell *row),
-                          const void *source)
-{
-    fputc('\n', stream);
-    print_table(stream, &(struct table){columns, 3, rows, .fill_row = fill, .context = source});
-}
-
-/* Of the gauges that are worth listing; NULL after the last. */
+/* The gauge in this row of the table, or NULL after the last. */
 static const struct gauge_kind *listed_kind(const struct machine_readings *readings, size_t index)
 {
     for (size_t i = 0; gauge_kind_at(i); i++)
@@ -96,8 +89,9 @@ void doctor_print_sensors(FILE *stream, const struct evidence *evidence)
     size_t gauges = 0;
     while (listed_kind(evidence->readings, gauges))
         gauges++;
-    fputs("\nSensors, over an idle second", stream);
-    print_section(stream, columns, gauges + 1, fill_sensor, evidence);
+    fputs("\nSensors, over an idle second\n", stream);
+    print_table(stream, &(struct table){columns, COUNT_OF(columns), gauges + 1,
+                                        .fill_row = fill_sensor, .context = evidence});
 }
 
 static void fill_ceiling(const void *source, size_t index, struct table_cell *row)
@@ -106,37 +100,33 @@ static void fill_ceiling(const void *source, size_t index, struct table_cell *ro
     if (index < LORAPROF_DTYPE_COUNT) {
         const struct peak_ceiling *const peak = &ceilings->peaks[index];
         row[0] = cell_format("%s arithmetic, on %s", dtype_name(index), peak->kernel);
-        row[1] = cell_text(units_number(peak->gflops).text);
+        row[1] = cell_number(peak->gflops);
         row[2] = cell_text("GFLOP/s");
         return;
     }
     const struct read_ceiling *const read = &ceilings->reads[index - LORAPROF_DTYPE_COUNT];
     row[0] = cell_format("reading %s, from %s", units_bytes((double)read->bytes).text, read->level);
-    row[1] = cell_text(units_number(read->gbps).text);
+    row[1] = cell_number(read->gbps);
     row[2] = cell_text("GB/s");
-}
-
-static void print_omission(FILE *stream, const struct error *reason)
-{
-    print_formatted(stream, "Not measured: %s.", reason->message);
 }
 
 void doctor_print_ceilings(FILE *stream, const struct ceiling_table *ceilings)
 {
     static const struct table_column columns[] = {
-        {"limit", .is_text = true}, {"best", .is_text = false}, {"", .is_text = true}};
-    fprintf(stream, "\nCeilings of one thread, from %u trials", ceilings->trials);
-    print_section(stream, columns, LORAPROF_DTYPE_COUNT + ceilings->read_count, fill_ceiling,
-                  ceilings);
+        {"limit", .is_text = true}, {"best", .format = units_number}, {"", .is_text = true}};
+    fprintf(stream, "\nCeilings of one thread, from %u trials\n", ceilings->trials);
+    print_table(stream, &(struct table){columns, COUNT_OF(columns),
+                                        LORAPROF_DTYPE_COUNT + ceilings->read_count,
+                                        .fill_row = fill_ceiling, .context = ceilings});
     if (ceilings->omission.message[0])
-        print_omission(stream, &ceilings->omission);
+        print_formatted(stream, "Not measured: %s.", ceilings->omission.message);
 }
 
 void doctor_print_noise(FILE *stream, const struct noise *noise)
 {
     fprintf(stream, "\nNoise: OpenBLAS against itself, %s\n", noise->title.text);
     if (!noise->is_measured) {
-        print_omission(stream, &noise->error);
+        print_formatted(stream, "Not measured: %s.", noise->error.message);
         return;
     }
     char text[1024], causes[512];
@@ -152,7 +142,7 @@ void doctor_print_noise(FILE *stream, const struct noise *noise)
     print_sentences(stream, text);
 }
 
-/* A command keeps to one line, so that it can be copied. */
+/* A command is printed on one line, so that it can be copied. */
 static void print_problems(FILE *stream, const struct findings *findings, enum severity severity,
                            const char *heading)
 {
@@ -186,7 +176,8 @@ void doctor_print_findings(FILE *stream, const struct findings *findings)
     print_subjects(stream, findings, SEVERITY_FINE, "\nChecked, and fine\n");
     print_subjects(stream, findings, SEVERITY_UNKNOWN, "\nCould not be checked\n");
     print_problems(stream, findings, SEVERITY_NOTE, "\nWorth knowing\n");
-    print_problems(stream, findings, SEVERITY_PROBLEM, "\nWhat spoils measurements here\n");
+    print_problems(stream, findings, SEVERITY_PROBLEM,
+                   "\nProblems that make measurements unreliable\n");
     if (findings->list[0].severity != SEVERITY_PROBLEM)
-        fputs("\nNothing that was checked spoils measurements here.\n", stream);
+        fputs("\nNo check found a problem that makes measurements unreliable.\n", stream);
 }

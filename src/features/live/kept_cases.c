@@ -21,7 +21,7 @@ struct kept_case *kept_cases_pin_of(const struct kept_cases *all, const struct c
     return NULL;
 }
 
-static size_t place_to_give_up(struct kept_cases *all, const struct case_result *result)
+static size_t slot_for(struct kept_cases *all, const struct case_result *result)
 {
     size_t oldest = 0;
     for (size_t i = 0; i < all->count; i++) {
@@ -65,7 +65,7 @@ struct kept_case *kept_cases_add(struct kept_cases *all, const struct snapshot *
     struct kept_case *const pinned = kept_cases_pin_of(all, result);
     if (pinned && pinned->rounds == result->rounds)
         return pinned;
-    size_t place = place_to_give_up(all, result);
+    size_t place = slot_for(all, result);
     struct kept_case *const kept = all->newest_first[place];
     for (; place > 0; place--)
         all->newest_first[place] = all->newest_first[place - 1];
@@ -113,18 +113,12 @@ const struct kept_variant *kept_cases_variant(const struct kept_case *kept, cons
 
 static struct case_title differences(const struct kept_case *kept, const struct case_result *result)
 {
-    struct case_title title = {""};
-    for (enum axis_name axis = 0; axis < AXIS_COUNT; axis++) {
-        const uint64_t value = axis_value_in(axis, kept->workload, &kept->problem);
-        if (axis_bears_on(axis, kept->workload) &&
-            value != axis_value_in(axis, result->workload, &result->problem))
-            text_append(title.text, sizeof title.text, "%s%s", *title.text ? ", " : "",
-                        axis_phrase(axis, kept->workload->device, value).text);
-    }
-    if (!*title.text)
-        title = has_shape_of(kept, result) ? (struct case_title){"this shape"}
-                                           : case_title(kept->workload, &kept->problem);
-    return title;
+    const unsigned axes =
+        axes_differing(kept->workload, &kept->problem, result->workload, &result->problem);
+    if (axes)
+        return axes_describe(axes, kept->workload, &kept->problem);
+    return has_shape_of(kept, result) ? (struct case_title){"this shape"}
+                                      : case_title(kept->workload, &kept->problem);
 }
 
 struct remark kept_cases_compare(const struct kept_case *kept, const struct case_result *result,

@@ -31,8 +31,8 @@ struct kept_cases {
 };
 
 /*
- * It takes the place of an unpinned case of the same shape, or of the oldest unpinned one. NULL
- * for a case with too few rounds to go by.
+ * Replaces an unpinned case of the same shape or, when full, the oldest unpinned case. Returns NULL
+ * for a case with too few rounds.
  */
 struct kept_case *kept_cases_add(struct kept_cases *all, const struct snapshot *snapshot);
 

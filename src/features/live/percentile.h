@@ -5,10 +5,10 @@
 #include "base/units.h"
 #include "stats/histogram.h"
 
-/* The count of samples, which is as far as the tail can be told. */
+/* The largest `one_in` that the histogram can answer, which is its number of samples. */
 double percentile_limit(const struct histogram_digest *digest);
 
-/* The middle of the bin that holds the nearest rank. NaN beyond the reach. */
+/* The middle of the bin that holds the nearest rank. NaN beyond percentile_limit(). */
 double percentile_value(const struct histogram_digest *digest, double one_in);
 
 /* As "p99.9" for 1000. */

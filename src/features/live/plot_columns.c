@@ -41,18 +41,13 @@ void plots_add_readings(struct sensor_traces *sensors, const struct case_result 
 static void add_case(struct record *record, const struct workload *workload,
                      const struct problem *problem, const char *implementation)
 {
-    const struct {
-        const char *column;
-        size_t value;
-    } counts[] = {{"in", problem->in},
-                  {"out", problem->out},
-                  {"rank", problem->rank},
-                  {"batch", problem->batch},
-                  {"threads", problem->threads}};
     record_text(record, "workload", workload->name);
     record_text(record, "impl", implementation);
-    for (size_t i = 0; i < COUNT_OF(counts); i++)
-        record_count(record, counts[i].column, true, counts[i].value);
+    record_count(record, "in", true, problem->in);
+    record_count(record, "out", true, problem->out);
+    record_count(record, "rank", true, problem->rank);
+    record_count(record, "batch", true, problem->batch);
+    record_count(record, "threads", true, problem->threads);
     record_text(record, "dtype", dtype_name(problem->dtype));
     record_text(record, "cache", cache_mode_names[problem->cache]);
 }

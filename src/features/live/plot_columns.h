@@ -1,4 +1,4 @@
-/* What lies behind a case's plots, as rows to export. */
+/* The data of a case's plots, as rows to export. */
 #ifndef FEATURES_LIVE_PLOT_COLUMNS_H
 #define FEATURES_LIVE_PLOT_COLUMNS_H
 
@@ -12,7 +12,7 @@ struct sensor_traces {
     struct trace series[SENSOR_SERIES];
 };
 
-/* Passes over a case that is not sampling, and a sensor that reads nothing. */
+/* Ignores a case that is not sampling, and any sensor without a reading. */
 void plots_add_readings(struct sensor_traces *sensors, const struct case_result *result,
                         const struct machine_readings *readings);
 

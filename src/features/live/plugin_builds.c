@@ -19,7 +19,7 @@ static void forget(struct builds *builds)
     memset(builds, 0, sizeof *builds);
 }
 
-/* A build that failed, or was never timed, hands its own rival on. */
+/* If the last build failed or was never timed, the new build inherits its rival. */
 static void load(struct plugin_builds *all, size_t index)
 {
     struct builds *const builds = &all->plugins[index];

@@ -1,4 +1,7 @@
-/* The builds of a user's plugins: which to measure, which to beat, and how each has done. */
+/*
+ * The history of each plugin's builds. A new build is timed against its rival, which is the last
+ * build that worked.
+ */
 #ifndef FEATURES_LIVE_PLUGIN_BUILDS_H
 #define FEATURES_LIVE_PLUGIN_BUILDS_H
 
@@ -8,9 +11,9 @@
 
 enum { BUILD_HISTORY = 50 };
 
-/* As it did in the last case that timed it, or in which it failed. */
+/* A build's result in the last case in which it was timed or failed. */
 struct build {
-    unsigned number, rival; /* from 1; the rival is the build that it has to beat, or 0 */
+    unsigned number, rival; /* counted from 1; a rival of 0 means none */
     time_t loaded;
     struct case_title title; /* of that case; empty until there is one */
     struct error fault;      /* or empty */
@@ -32,21 +35,21 @@ struct plugin_builds {
     struct builds plugins[MAX_PLUGINS];
 };
 
-/* Takes the selection's files as they are now. One that it already has keeps its history. */
+/* Loads the selection's plugin files as they are now. A known file keeps its history. */
 void plugin_builds_follow(struct plugin_builds *all, const struct variant_selection *selection);
 void plugin_builds_close(struct plugin_builds *all);
 
-/* A bit for each plugin that has been built again and has settled, for plugin_builds_reload(). */
+/* A bit for each plugin whose file was rebuilt and is no longer being written. */
 unsigned plugin_builds_rebuilt(struct plugin_builds *all, int64_t now_ns);
 void plugin_builds_reload(struct plugin_builds *all, unsigned rebuilt);
 
-/* Has the case's plugins run from their newest copies. The case then borrows the builds. */
+/* Makes the case run the newest copy of each plugin. The case borrows from `all`. */
 void plugin_builds_use_newest(const struct plugin_builds *all, struct case_spec *spec);
 
-/* Adds a row for each build that is to be beaten. */
+/* Adds a row for each plugin's rival. */
 void plugin_builds_add_rivals(const struct plugin_builds *all, struct case_spec *spec);
 
-/* Takes each result, ended or not, of a case that began after the last reload. */
+/* Call it with each result, finished or not, of a case that began after the last reload. */
 void plugin_builds_update(struct plugin_builds *all, const struct case_result *result);
 
 /* The plugin that this row is a build of, or else the latest. NULL without plugins. */

@@ -1,4 +1,4 @@
-/* A watched case's timelines, joined across reloads and second tries, in fixed memory. */
+/* The timeline of a watched case, joined across reloads and retries, in fixed memory. */
 #ifndef FEATURES_LIVE_WATCH_LOG_H
 #define FEATURES_LIVE_WATCH_LOG_H
 
@@ -8,7 +8,7 @@ enum { WATCH_LOG_MOMENTS = 600 };
 
 enum moment_mark { MOMENT_DISTURBED, MOMENT_COOLING, MOMENT_RELOADED, MOMENT_MARK_COUNT };
 
-/* A period, or a break between two. NaN stands for unknown. */
+/* One period of the timeline, or a gap between two periods. NaN stands for unknown. */
 struct moment {
     double seconds; /* pauses included, but not set-up */
     double celsius;
@@ -22,18 +22,18 @@ struct watch_log {
     size_t count;
     struct moment moments[WATCH_LOG_MOMENTS]; /* the newest, oldest first */
 
-    /* What it has taken of the try that is running. */
-    struct watch_log_try {
+    /* How much of the running attempt has been logged. */
+    struct watch_log_attempt {
         double start_s, period_s, cooled_s;
         uint64_t rounds;
         unsigned disturbances;
-    } try;
+    } attempt;
 };
 
 /* Call this as a case begins, with a bit for each mark that explains why. */
 void watch_log_begin(struct watch_log *log, unsigned marks);
 
-/* Takes each of that case's results. */
+/* Call it with each of that case's results. */
 void watch_log_update(struct watch_log *log, const struct case_result *result);
 
 /* The column of a row's name, or MAX_VARIANTS if it has none. */

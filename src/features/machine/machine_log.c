@@ -40,8 +40,8 @@ static void restart(struct latency_log *log, const struct case_result *result)
         text_copy(log->names[row], VARIANT_NAME_SIZE, result->variants[row].variant.name);
 }
 
-/* A period keeps the poll that it got when it was news, so that pauses show as gaps. */
-static void note_latency(struct latency_log *log, const struct case_result *result, uint64_t polls)
+/* A period keeps the poll at which it first arrived, so that pauses show as gaps. */
+static void log_latency(struct latency_log *log, const struct case_result *result, uint64_t polls)
 {
     if (!continues(log, result))
         restart(log, result);
@@ -70,7 +70,7 @@ void machine_log_update(struct machine_log *machine_log, const struct case_resul
 {
     roof_map_update(&machine_log->roofs, result);
     if (worker == 0 && result->timeline.count > 0)
-        note_latency(&machine_log->latency, result, polls);
+        log_latency(&machine_log->latency, result, polls);
     machine_log->own_cpus =
         size_max(recent_cpus(machine_log, polls), worker + result->problem.threads);
     machine_log->own_poll = polls;

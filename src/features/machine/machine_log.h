@@ -1,4 +1,4 @@
-/* What a long session has seen of the machine and its cases, timed by the sensors' polls. */
+/* The history behind the Machine view. Time is counted in the monitor's polls. */
 #ifndef FEATURES_MACHINE_MACHINE_LOG_H
 #define FEATURES_MACHINE_MACHINE_LOG_H
 
@@ -28,18 +28,18 @@ struct machine_log {
     uint64_t own_poll; /* until this poll */
 };
 
-/* For each new monitor, whose polls count from the start again. */
+/* Call it for each new monitor, since its polls count from 0 again. */
 void machine_log_begin(struct machine_log *machine_log, const struct topology *topology,
                        const char *sysroot);
 
-/* Takes each of a worker's results, ended or not. Only the first worker's latency is kept. */
+/* Call it with each of a worker's results, finished or not. Only worker 0's latency is kept. */
 void machine_log_update(struct machine_log *machine_log, const struct case_result *result,
                         size_t worker, uint64_t polls);
 
 /* The period that ended just after this poll, or NULL. */
 const struct period *machine_log_period(const struct machine_log *machine_log, uint64_t poll);
 
-/* `running_cpus` are those that cases have now. Neither they nor the last second's are "others". */
+/* `running_cpus` are busy with cases now. They, and those busy a second ago, are not other load. */
 struct findings machine_log_findings(const struct machine_log *machine_log,
                                      const struct machine_readings *readings,
                                      const struct device_facts *facts, size_t running_cpus);

@@ -6,34 +6,23 @@
 #include "report/axes.h"
 #include "report/remarks.h"
 
-static bool has_a_place(const struct variant_result *row)
+static bool can_be_plotted(const struct variant_result *row)
 {
     return !row->failed && row->roof.bound != BOUND_UNKNOWN && isnormal(row->gflops) &&
            isnormal(row->roof.intensity) && isnormal(row->roof.peak_gflops) &&
            isnormal(row->roof.peak_gbps);
 }
 
-static bool differs_in(enum axis_name axis, const struct roof_point *point,
-                       const struct roof_point *other)
+static unsigned differing_axes(const struct roof_point *point, const struct roof_point *other)
 {
-    return axis_bears_on(axis, point->workload) &&
-           axis_value_in(axis, point->workload, &point->problem) !=
-               axis_value_in(axis, other->workload, &other->problem);
-}
-
-static bool is_same_case(const struct roof_point *point, const struct roof_point *other)
-{
-    for (enum axis_name axis = 0; axis < AXIS_COUNT; axis++)
-        if (differs_in(axis, point, other))
-            return false;
-    return true;
+    return axes_differing(point->workload, &point->problem, other->workload, &other->problem);
 }
 
 static void make_room(struct roof_map *map, const struct roof_point *points, size_t count)
 {
     size_t kept = 0;
     for (size_t i = 0; i < map->count; i++)
-        if (!is_same_case(&map->points[i], points))
+        if (differing_axes(&map->points[i], points))
             map->points[kept++] = map->points[i];
     const size_t dropped = kept + count > ROOF_POINTS ? kept + count - ROOF_POINTS : 0;
     map->count = kept - dropped;
@@ -46,7 +35,7 @@ void roof_map_update(struct roof_map *map, const struct case_result *result)
     size_t count = 0;
     for (size_t i = 0; i < result->row_count; i++) {
         const struct variant_result *const row = &result->variants[i];
-        if (!has_a_place(row))
+        if (!can_be_plotted(row))
             continue;
         points[count] = (struct roof_point){
             .workload = result->workload,
@@ -101,12 +90,9 @@ struct roof_lines roof_map_lines(const struct roof_map *map)
 
 struct remark roof_map_difference(const struct roof_map *map, const struct roof_point *point)
 {
-    struct remark words = {""};
-    for (enum axis_name axis = 0; axis < AXIS_COUNT; axis++)
-        if (differs_in(axis, point, &map->points[map->newest]))
-            text_append(words.text, sizeof words.text, "%s%s", *words.text ? ", " : "",
-                        axis_phrase(axis, point->workload->device,
-                                    axis_value_in(axis, point->workload, &point->problem))
-                            .text);
+    const unsigned axes = differing_axes(point, &map->points[map->newest]);
+    struct remark words;
+    text_copy(words.text, sizeof words.text,
+              axes_describe(axes, point->workload, &point->problem).text);
     return words;
 }

@@ -1,4 +1,4 @@
-/* The rows of many cases under one roofline. */
+/* The points of the roofline chart: one for each row of each recent case. */
 #ifndef FEATURES_MACHINE_ROOF_MAP_H
 #define FEATURES_MACHINE_ROOF_MAP_H
 
@@ -17,20 +17,20 @@ struct roof_point {
     struct roof roof;
 };
 
-/* The oldest points come first, and make room for new ones. Zeroed means empty. */
+/* Oldest first. The oldest are dropped when it is full. Zeroed means empty. */
 struct roof_map {
     size_t count;
     size_t newest; /* the first point of the newest case */
     struct roof_point points[ROOF_POINTS];
 };
 
-/* A case takes the place of its earlier self. Rows that have no roof yet are passed over. */
+/* Replaces any earlier points of the same case. Rows without a roofline yet are ignored. */
 void roof_map_update(struct roof_map *map, const struct case_result *result);
 
-/* One roofline holds only for the newest case's device, and its threads or its GPU number type. */
+/* The chart shows only points with the newest case's device, and its threads or GPU number type. */
 bool roof_map_shows(const struct roof_map *map, const struct roof_point *point);
 
-/* The highest that any of the shown points measured. */
+/* The highest ceilings that were measured for any point shown. */
 struct roof_lines {
     double float_gflops, integer_gflops; /* 0 where no row used that arithmetic */
     size_t slope_count;

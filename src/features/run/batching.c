@@ -62,13 +62,13 @@ static struct batch_advice advise(const struct batch_point *points, size_t count
     struct batch_advice advice = {
         points->workload,       points->problem,
         points->implementation, .fastest = first,
-        .leanest = first,       .smallest = first,
+        .most_per_byte = first, .smallest = first,
         .largest = last,        .scaling = last.rows_per_s / first.rows_per_s};
     for (size_t i = 1; i < count; i++) {
         if (points[i].choice.rows_per_s > advice.fastest.rows_per_s)
             advice.fastest = points[i].choice;
-        if (points[i].choice.rows_per_s_per_mib > advice.leanest.rows_per_s_per_mib)
-            advice.leanest = points[i].choice;
+        if (points[i].choice.rows_per_s_per_mib > advice.most_per_byte.rows_per_s_per_mib)
+            advice.most_per_byte = points[i].choice;
     }
     return advice;
 }

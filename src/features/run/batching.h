@@ -8,7 +8,7 @@
 struct batching {
     struct batch_point *points;
     size_t count;
-    size_t advised; /* points that batching_next() has passed */
+    size_t advised; /* how many points batching_next() has consumed */
 };
 
 struct batch_choice {
@@ -23,15 +23,15 @@ struct batch_advice {
     struct problem problem;
     const char *implementation; /* our own kernel, or else the first that the user named */
     struct batch_choice fastest;
-    struct batch_choice leanest; /* the most rows a second for each byte of memory */
+    struct batch_choice most_per_byte; /* the most rows a second for each byte of memory */
     struct batch_choice smallest, largest;
     double scaling; /* throughput at the largest batch over that at the smallest */
 };
 
-/* Passes over a case that has no batch, or too few rounds to go by. */
+/* Ignores a case that has no batch size, or too few rounds. */
 bool batching_add(struct batching *batching, const struct case_result *result, struct error *error);
 
-/* Once every case is in: the next group that has two batch sizes or more. */
+/* Call it after all cases are added. Gives the next group that has two or more batch sizes. */
 bool batching_next(struct batching *batching, struct batch_advice *advice);
 void batching_free(struct batching *batching);
 

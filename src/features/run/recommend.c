@@ -9,7 +9,7 @@ struct failure {
     struct check check;
 };
 
-/* Each says its piece, or leaves the remark empty. */
+/* Each writes its advice, or leaves the remark empty if it does not apply. */
 typedef void adviser(const struct failure *failure, struct remark *remark);
 
 static bool is_about_time(const struct failure *failure)
@@ -18,7 +18,7 @@ static bool is_about_time(const struct failure *failure)
            failure->check.budget.metric == METRIC_P99;
 }
 
-static void blame_the_machine(const struct failure *failure, struct remark *remark)
+static void advise_on_disturbance(const struct failure *failure, struct remark *remark)
 {
     char causes[160];
     conditions_describe(&failure->result->conditions, causes, sizeof causes);
@@ -26,36 +26,36 @@ static void blame_the_machine(const struct failure *failure, struct remark *rema
         SAY(remark, "Measure again on a quiet machine first: %s.", causes);
 }
 
-static void offer_another_row(const struct failure *failure, struct remark *remark)
+static void advise_another_row(const struct failure *failure, struct remark *remark)
 {
     const struct case_result *const result = failure->result;
     const struct metric_kind *const kind = &metric_kinds[failure->check.budget.metric];
     for (size_t i = 0; i < result->row_count && !*remark->text; i++) {
         const struct check other = budget_check_row(failure->check.budget, result, i);
         if (other.grade == GRADE_PASSED && winner_is_candidate(result, i))
-            SAY(remark, "%s keeps to it, at %s.", result->variants[i].variant.name,
+            SAY(remark, "%s meets the budget, at %s.", result->variants[i].variant.name,
                 kind->format(other.value).text);
     }
 }
 
-static void blame_the_tail(const struct failure *failure, struct remark *remark)
+static void advise_on_outliers(const struct failure *failure, struct remark *remark)
 {
     const struct variant_result *const row = failure->row;
     if (failure->check.budget.metric == METRIC_P99 && row->ns.median < failure->check.budget.limit)
         SAY(remark,
-            "The median, %s, is within it, and %s of the samples are outliers: "
-            "`loraprof doctor` lists what interrupts this machine.",
+            "The median, %s, is within the budget, and %s of the samples are outliers: `loraprof "
+            "doctor` lists what interrupts this machine.",
             units_duration(row->ns.median).text,
             units_percent((double)row->outliers / (double)row->samples).text);
 }
 
-static bool can_narrow_weights(const struct failure *failure)
+static bool has_smaller_dtype(const struct failure *failure)
 {
     return !failure->row->variant.plugin.path && failure->row->facts.dtype != DTYPE_Q4_0 &&
            failure->result->workload->dtypes & 1u << DTYPE_Q4_0;
 }
 
-static void read_the_roofline(const struct failure *failure, struct remark *remark)
+static void advise_from_roofline(const struct failure *failure, struct remark *remark)
 {
     const struct roof *const roof = &failure->row->roof;
     if (!is_about_time(failure) || roof->bound == BOUND_UNKNOWN)
@@ -65,24 +65,24 @@ static void read_the_roofline(const struct failure *failure, struct remark *rema
     if (floor_ns >= failure->check.budget.limit && roof->bound == BOUND_COMPUTE)
         fix = "take more --threads, or a smaller batch or rank";
     else if (floor_ns >= failure->check.budget.limit)
-        fix = can_narrow_weights(failure) ? "read fewer bytes, with a narrower --dtype"
-                                          : "read fewer bytes, with a smaller case";
+        fix = has_smaller_dtype(failure) ? "read fewer bytes, with a narrower --dtype"
+                                         : "read fewer bytes, with a smaller case";
     SAY(remark, "It runs at %s of the %s limit, which allows an estimated %s at best: %s.",
         units_percent(roof->share).text, roof_limit_name(roof), units_duration(floor_ns).text, fix);
 }
 
-static void weigh_the_memory(const struct failure *failure, struct remark *remark)
+static void advise_on_memory(const struct failure *failure, struct remark *remark)
 {
     const struct variant_facts *const facts = &failure->row->facts;
     const double state = facts_state_bytes(facts);
-    const char *const lighter = can_narrow_weights(failure) ? "a narrower --dtype" : "a lower rank";
+    const char *const lighter = has_smaller_dtype(failure) ? "a narrower --dtype" : "a lower rank";
     if (failure->check.budget.metric == METRIC_MEMORY)
         SAY(remark, "Weights and their state take %s, and inputs and outputs %s: try %s.",
             units_bytes(state).text, units_bytes(facts->activation_bytes).text,
             state > facts->activation_bytes ? lighter : "a smaller batch");
 }
 
-static void weigh_the_power(const struct failure *failure, struct remark *remark)
+static void advise_on_power(const struct failure *failure, struct remark *remark)
 {
     const double idle = failure->result->idle.watts, active = failure->row->energy.watts;
     if (!metric_kinds[failure->check.budget.metric].needs_energy || isnan(idle + active))
@@ -94,7 +94,7 @@ static void weigh_the_power(const struct failure *failure, struct remark *remark
 }
 
 /* The adapter's work is in proportion to its rank. */
-static void scale_the_rank(const struct failure *failure, struct remark *remark)
+static void advise_lower_rank(const struct failure *failure, struct remark *remark)
 {
     const size_t rank = failure->result->problem.rank;
     const double fitting = floor((double)rank * failure->check.budget.limit / failure->check.value);
@@ -110,8 +110,8 @@ static void scale_the_rank(const struct failure *failure, struct remark *remark)
 struct remark recommend(const struct case_result *result, size_t row, const struct check *check)
 {
     static adviser *const advisers[] = {
-        blame_the_machine, scale_the_rank,   offer_another_row, blame_the_tail,
-        read_the_roofline, weigh_the_memory, weigh_the_power,   NULL};
+        advise_on_disturbance, advise_lower_rank, advise_another_row, advise_on_outliers,
+        advise_from_roofline,  advise_on_memory,  advise_on_power,    NULL};
     const struct failure failure = {result, &result->variants[row], *check};
     struct remark remark = {""};
     for (size_t i = 0; check->grade == GRADE_FAILED && advisers[i] && !*remark.text; i++)

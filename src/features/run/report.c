@@ -10,7 +10,7 @@
 #include "report/print.h"
 #include "report/wording.h"
 
-enum { MOST_MODULES_NAMED = 8 };
+enum { MAX_MODULES_NAMED = 8 };
 
 void case_report_print_machine(FILE *stream, const struct device_facts *facts)
 {
@@ -33,7 +33,7 @@ static void print_modules(FILE *stream, const struct problem *problem, const str
                           const struct adapter *adapter)
 {
     size_t named = 0;
-    for (size_t i = 0; i < adapter->module_count && named < MOST_MODULES_NAMED; i++) {
+    for (size_t i = 0; i < adapter->module_count && named < MAX_MODULES_NAMED; i++) {
         const struct adapter_module *const module = &adapter->modules[i];
         if (module->in == problem->in && module->out == problem->out &&
             module->rank == problem->rank)
@@ -80,12 +80,6 @@ static void print_remarks(FILE *stream, const struct case_result *result,
                 result->variants[row->versus[VERSUS_BARE].other].variant.name);
 }
 
-static void print_caveats(FILE *stream, const struct case_result *result)
-{
-    for (enum caveat caveat = 0; caveat < CAVEAT_COUNT; caveat++)
-        print_sentences(stream, remark_on_caveat(result, caveat).text);
-}
-
 static void print_ending(FILE *stream, const struct case_result *result)
 {
     static const char *const endings[] = {
@@ -124,9 +118,10 @@ void case_report_print(FILE *stream, const struct case_result *result, const str
         print_remarks(stream, result, &result->variants[i]);
     print_sentences(stream, remark_on_fusing(result).text);
     print_sentences(stream, remark_on_rounding(result).text);
-    print_sentences(stream, remark_on_origins(result).text);
+    print_sentences(stream, remark_on_provenance(provenance_of(result)).text);
     print_sentences(stream, remark_on_sizes(result).text);
-    print_caveats(stream, result);
+    for (enum caveat caveat = 0; caveat < CAVEAT_COUNT; caveat++)
+        print_sentences(stream, remark_on_caveat(result, caveat).text);
     print_ending(stream, result);
     print_sentences(stream, remark_on_disturbance(result).text);
 }
@@ -155,14 +150,14 @@ void case_report_print_batches(FILE *stream, const struct batch_advice *advice)
 {
     struct workload without_batch = *advice->workload;
     without_batch.varies &= ~(unsigned)VARIES_BATCH;
-    const struct batch_choice *const leanest = &advice->leanest;
+    const struct batch_choice *const most_per_byte = &advice->most_per_byte;
     fprintf(stream, "\nBatch sizes for %s on %s\n", advice->implementation,
             case_title(&without_batch, &advice->problem).text);
     fprintf(stream, "  Best for throughput: batch %zu, at %s rows/s\n", advice->fastest.batch,
             units_count(advice->fastest.rows_per_s).text);
     fprintf(stream, "  Best for memory:     batch %zu, which needs %s (%s rows/s per MiB)\n",
-            leanest->batch, units_bytes(leanest->memory_bytes).text,
-            units_count(leanest->rows_per_s_per_mib).text);
+            most_per_byte->batch, units_bytes(most_per_byte->memory_bytes).text,
+            units_count(most_per_byte->rows_per_s_per_mib).text);
     fprintf(stream, "  Batch scaling efficiency: %sx the throughput from batch %zu to %zu\n",
             units_number(advice->scaling).text, advice->smallest.batch, advice->largest.batch);
 }

@@ -19,7 +19,7 @@ void case_report_print(FILE *stream, const struct case_result *result, const str
 void case_report_print_checks(FILE *stream, const struct case_result *result, size_t row,
                               const struct check *checks, size_t count);
 
-/* For a case that was run with its probes. */
+/* Whether to merge, for a case that has timed merging. */
 void case_report_print_decision(FILE *stream, const struct case_result *result, uint64_t calls);
 void case_report_print_batches(FILE *stream, const struct batch_advice *advice);
 

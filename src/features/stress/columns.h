@@ -1,3 +1,4 @@
+/* The rows that `stress` exports. */
 #ifndef FEATURES_STRESS_COLUMNS_H
 #define FEATURES_STRESS_COLUMNS_H
 
@@ -9,7 +10,10 @@ struct stress_rows {
     struct stress_verdict verdict;
 };
 
-/* A row for each tenth of a sustained run, or for the calm rounds and the contested ones. */
+/*
+ * A row for each tenth of a sustained run. Other tests have two: without background load ("calm")
+ * and with it ("contested").
+ */
 struct records stress_columns_of(const struct stress_rows *rows);
 void stress_columns_name(struct record *record);
 

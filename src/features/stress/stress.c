@@ -15,7 +15,7 @@ static size_t count_cases(const void *context)
     return plan_count(stress->plan) * stress->tests->count;
 }
 
-/* Heat and neighbours are what is tested, so nothing pauses for them or measures again. */
+/* Heat and contention are the point of the test, so it never pauses to cool or measures again. */
 static void give_case(void *context, size_t index, struct case_spec *spec)
 {
     const struct stress *const stress = context;
@@ -39,7 +39,7 @@ static void give_case(void *context, size_t index, struct case_spec *spec)
     spec->rules.antagonism = test == STRESS_MEMORY ? ANTAGONISM_MEMORY : ANTAGONISM_CORES;
     spec->rules.min_ns = spec->rules.max_ns =
         stress->sustained_ns < CONTESTED_NS ? stress->sustained_ns : CONTESTED_NS;
-    /* The limit on the p99 is relative, so it only asks for the samples. */
+    /* The p99 limit is relative, so INFINITY here only asks for enough samples to have a p99. */
     spec->rules.limits = (struct row_limits){.p99_ns = INFINITY,
                                              .least_speedup = 1 - stress->limits.throughput_loss};
     spec->variants[0].is_subject = true;
@@ -80,7 +80,7 @@ static void judge_sustained(const struct case_result *result, struct stress_limi
     const struct timeline *const timeline = &result->timeline;
     if (timeline->count < LASTING_PERIODS) {
         text_copy(verdict->reason, sizeof verdict->reason,
-                  "A tenth of the time held no whole round: give a longer --time.");
+                  "A tenth of the run was too short for one round: give a longer --time.");
         return;
     }
     const struct period *const first = &timeline->periods[0],
@@ -113,10 +113,10 @@ static void judge_contested(const struct case_result *result, struct stress_limi
     verdict->after = latency_of(contested);
     verdict->throughput = (struct estimate){speedup.value - 1, speedup.low - 1, speedup.high - 1};
     verdict->p99 = contested->ns.p99 / calm->ns.p99 - 1;
-    const bool is_open = !(-verdict->throughput.low <= limits.throughput_loss);
+    const bool is_undecided = !(-verdict->throughput.low <= limits.throughput_loss);
     if (-verdict->throughput.high > limits.throughput_loss || verdict->p99 > limits.p99_rise)
         verdict->grade = GRADE_FAILED;
-    else if (!is_open && !isnan(verdict->p99))
+    else if (!is_undecided && !isnan(verdict->p99))
         verdict->grade = GRADE_PASSED;
 
     char *const reason = verdict->reason;
@@ -126,11 +126,11 @@ static void judge_contested(const struct case_result *result, struct stress_limi
                 100 * verdict->throughput.high, 100 * limits.throughput_loss);
     if (isnan(verdict->p99))
         text_append(reason, sizeof verdict->reason,
-                    "the test ended before the 100 samples that a p99 takes.");
+                    "the test ended before the 100 samples that a p99 needs.");
     else
         text_append(reason, sizeof verdict->reason, "p99 %+.1f%%, against %+.3g%%.",
                     100 * verdict->p99, 100 * limits.p99_rise);
-    if (is_open && verdict->grade != GRADE_FAILED)
+    if (is_undecided && verdict->grade != GRADE_FAILED)
         text_append(reason, sizeof verdict->reason,
                     " The limit lies within the interval: use a quieter machine, or a --max-loss "
                     "outside it.");

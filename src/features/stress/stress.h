@@ -1,4 +1,4 @@
-/* Whether a kernel holds up over time, and beside other work. */
+/* Stress tests: whether a kernel stays fast over a long run, and under background load. */
 #ifndef FEATURES_STRESS_STRESS_H
 #define FEATURES_STRESS_STRESS_H
 
@@ -9,7 +9,7 @@ enum stress_test { STRESS_SUSTAINED, STRESS_MEMORY, STRESS_SATURATION, STRESS_TE
 
 extern const char *const stress_test_names[STRESS_TEST_COUNT];
 
-/* Fractions. */
+/* Each is a fraction. */
 struct stress_limits {
     double slowdown; /* of a sustained run, from its first tenth to its last */
     double throughput_loss, p99_rise;
@@ -26,7 +26,7 @@ struct stress {
 /* The case source borrows `stress`. */
 struct case_source stress_cases(struct stress *stress);
 
-/* Changes are fractions, from the first tenth or the calm rounds to the last or the others. */
+/* Changes are fractions: from the first tenth to the last, or from without load to with it. */
 struct stress_verdict {
     enum stress_test test;
     enum grade grade;
@@ -34,12 +34,12 @@ struct stress_verdict {
     struct estimate throughput; /* only a paired test has an interval */
     double p99;
     char reason[256]; /* a sentence with the figures and the limits */
-    char cause[192];  /* what the sensors add, or empty */
+    char cause[192];  /* what the sensors say of the cause, or empty */
 };
 
 struct stress_verdict stress_judge(const struct case_result *result, struct stress_limits limits);
 
-/* Of the case or of either row, or NULL. */
+/* The error of the case or of either row, or NULL. */
 const struct error *stress_error(const struct case_result *result);
 
 /* True where the kernel and the other work together need more CPUs than there are. */

@@ -6,9 +6,9 @@
 #include "report/axes.h"
 #include "report/wording.h"
 
-enum { MOST_STRETCHES = 4 };
+enum { MAX_RANGES = 4 };
 
-struct inquiry {
+struct context {
     const struct sweep_results *results;
     struct figure_basis basis;
     struct conclusions *conclusions;
@@ -47,26 +47,26 @@ static bool is_unsettled(struct sweep_case measured)
     return sweep_is_unsettled(measured.cell);
 }
 
-static void count_cases(const struct inquiry *inquiry, bool (*test)(struct sweep_case measured),
-                        bool is_warning, const char *what, const char *fix)
+static void report_count(const struct context *context, bool (*test)(struct sweep_case measured),
+                         bool is_warning, const char *what, const char *fix)
 {
     size_t count = 0, first = 0;
-    for (size_t i = inquiry->results->count; i-- > 0;) {
-        if (inquiry->results->cells[i].is_measured && test(sweep_case(inquiry->results, i))) {
+    for (size_t i = context->results->count; i-- > 0;) {
+        if (context->results->cells[i].is_measured && test(sweep_case(context->results, i))) {
             count++;
             first = i;
         }
     }
     if (count == 0)
         return;
-    struct conclusion *const sentence = conclusions_add(inquiry->conclusions, is_warning);
+    struct conclusion *const sentence = conclusions_add(context->conclusions, is_warning);
     SAY(sentence, "%zu case%s", count, plural(count));
     if (count == 1)
-        say_where(sentence, inquiry->results, first);
+        say_where(sentence, context->results, first);
     SAY(sentence, " %s: %s.", what, fix);
 }
 
-static size_t most_of(const size_t *counts, size_t count)
+static size_t index_of_max(const size_t *counts, size_t count)
 {
     size_t most = 0;
     for (size_t i = 1; i < count; i++)
@@ -74,44 +74,44 @@ static size_t most_of(const size_t *counts, size_t count)
     return most;
 }
 
-static void variant_stats_wins(const struct inquiry *inquiry)
+static void report_wins(const struct context *context)
 {
     static const char *const others[BEST_UNKNOWN] = {
         [BEST_LOSSY_MERGE] = "merging is faster but lossy in",
         [BEST_NO_MERGE] = "merging loses and the rest is close in",
         [BEST_TIE] = "there is no practical difference in",
         [BEST_TOO_CLOSE] = "it is too close in"};
-    const struct sweep_results *const results = inquiry->results;
+    const struct sweep_results *const results = context->results;
     size_t wins[MAX_SWEEP_NAMES] = {0}, kinds[BEST_COUNT] = {0};
     enum merge_way way = WAY_DIRECT;
     for (size_t i = 0; i < results->count; i++) {
-        const struct best_variant leader =
-            best_variant_of(sweep_case(results, i), inquiry->basis.calls);
-        kinds[leader.kind]++;
-        wins[leader.winner] += leader.kind == BEST_WIN;
-        if (leader.kind == BEST_WIN && leader.winner == results->choice_names[CHOICE_MERGE] &&
+        const struct best_variant best =
+            best_variant_of(sweep_case(results, i), context->basis.calls);
+        kinds[best.kind]++;
+        wins[best.winner] += best.kind == BEST_WIN;
+        if (best.kind == BEST_WIN && best.winner == results->choice_names[CHOICE_MERGE] &&
             results->cells[i].way > way)
             way = results->cells[i].way;
     }
     const size_t judged = results->count - kinds[BEST_UNKNOWN];
     if (judged == 0)
         return;
-    struct conclusion *const sentence = conclusions_add(inquiry->conclusions, false);
+    struct conclusion *const sentence = conclusions_add(context->conclusions, false);
     SAY(sentence, "Of %zu case%s", judged, plural(judged));
     if (results->has_decisions)
-        SAY(sentence, " at %" PRIu64 " call%s per adapter", inquiry->basis.calls,
-            plural(inquiry->basis.calls));
-    else if (results->selections[0].weighs_fusing)
+        SAY(sentence, " at %" PRIu64 " call%s per adapter", context->basis.calls,
+            plural(context->basis.calls));
+    else if (results->selections[0].compares_with_unfused)
         SAY(sentence, ", with merging left out");
-    const char *joint = ",";
-    for (size_t name; wins[name = most_of(wins, results->name_count)] > 0; joint = ";") {
-        SAY(sentence, "%s %s wins %zu", joint, results->names[name], wins[name]);
+    const char *separator = ",";
+    for (size_t name; wins[name = index_of_max(wins, results->name_count)] > 0; separator = ";") {
+        SAY(sentence, "%s %s wins %zu", separator, results->names[name], wins[name]);
         wins[name] = 0;
     }
     for (enum best_kind kind = BEST_LOSSY_MERGE; kind < BEST_UNKNOWN; kind++) {
         if (kinds[kind] > 0) {
-            SAY(sentence, "%s %s %zu", joint, others[kind], kinds[kind]);
-            joint = ";";
+            SAY(sentence, "%s %s %zu", separator, others[kind], kinds[kind]);
+            separator = ";";
         }
     }
     SAY(sentence, ".");
@@ -126,64 +126,65 @@ static struct quantity value_at(const struct sweep_results *results, enum axis_n
 }
 
 /* Opens a sentence on the cases along an axis. */
-static struct conclusion *begin_along(const struct inquiry *inquiry, const struct grid_index *at,
+static struct conclusion *begin_along(const struct context *context, const struct grid_index *at,
                                       enum axis_name axis)
 {
-    const struct case_title rest = sweep_case_title(inquiry->results, at, 1U << axis);
-    struct conclusion *const sentence = conclusions_add(inquiry->conclusions, false);
+    const struct case_title rest = sweep_case_title(context->results, at, 1U << axis);
+    struct conclusion *const sentence = conclusions_add(context->conclusions, false);
     SAY(sentence, *rest.text ? "At %s, " : "Here%s, ", rest.text);
     return sentence;
 }
 
-/* Neighbours in the list with the same clear winner. A case without one ends a stretch. */
-static void find_stretches(const struct inquiry *inquiry, struct grid_index at, enum axis_name axis)
+/* Reports the ranges of the axis in which one variant clearly wins every case. */
+static void report_winning_ranges(const struct context *context, struct grid_index at,
+                                  enum axis_name axis)
 {
-    const struct sweep_results *const results = inquiry->results;
-    struct stretch {
+    const struct sweep_results *const results = context->results;
+    struct range {
         size_t winner, first, last;
-    } stretches[MOST_STRETCHES];
+    } ranges[MAX_RANGES];
     size_t count = 0;
     for (size_t place = 0; place < results->plan->axes[axis].count; place++) {
         at.position[axis] = place;
-        const struct best_variant leader =
-            best_variant_of(sweep_case_at(results, &at), inquiry->basis.calls);
-        if (leader.kind != BEST_WIN)
+        const struct best_variant best =
+            best_variant_of(sweep_case_at(results, &at), context->basis.calls);
+        if (best.kind != BEST_WIN)
             continue;
-        if (count > 0 && stretches[count - 1].winner == leader.winner &&
-            stretches[count - 1].last + 1 == place)
-            stretches[count - 1].last = place;
-        else if (count == MOST_STRETCHES)
+        if (count > 0 && ranges[count - 1].winner == best.winner &&
+            ranges[count - 1].last + 1 == place)
+            ranges[count - 1].last = place;
+        else if (count == MAX_RANGES)
             return;
         else
-            stretches[count++] = (struct stretch){leader.winner, place, place};
+            ranges[count++] = (struct range){best.winner, place, place};
     }
     if (count == 0)
         return;
-    struct conclusion *const sentence = begin_along(inquiry, &at, axis);
-    for (const struct stretch *stretch = stretches; stretch < stretches + count; stretch++) {
-        if (stretch == stretches)
-            SAY(sentence, "%s wins at %s ", results->names[stretch->winner], axis_word(axis));
-        else if (stretch->winner == stretch[-1].winner)
+    struct conclusion *const sentence = begin_along(context, &at, axis);
+    for (const struct range *range = ranges; range < ranges + count; range++) {
+        if (range == ranges)
+            SAY(sentence, "%s wins at %s ", results->names[range->winner], axis_word(axis));
+        else if (range->winner == range[-1].winner)
             SAY(sentence, " and at ");
         else
-            SAY(sentence, ", %s%s at ", stretch == stretches + count - 1 ? "and " : "",
-                results->names[stretch->winner]);
-        SAY(sentence, "%s", value_at(results, axis, stretch->first).text);
-        if (stretch->last > stretch->first)
-            SAY(sentence, " to %s", value_at(results, axis, stretch->last).text);
+            SAY(sentence, ", %s%s at ", range == ranges + count - 1 ? "and " : "",
+                results->names[range->winner]);
+        SAY(sentence, "%s", value_at(results, axis, range->first).text);
+        if (range->last > range->first)
+            SAY(sentence, " to %s", value_at(results, axis, range->last).text);
     }
     SAY(sentence, ".");
 }
 
-static const char *variant_in(const struct inquiry *inquiry, struct sweep_case measured)
+static const char *variant_in(const struct context *context, struct sweep_case measured)
 {
-    const size_t row = sweep_row_named(measured.selection, inquiry->basis.variant);
-    return inquiry->results->names[measured.selection->names[row]];
+    const size_t row = sweep_row_named(measured.selection, context->basis.variant);
+    return context->results->names[measured.selection->names[row]];
 }
 
-static void find_best_batch(const struct inquiry *inquiry, struct grid_index at)
+static void report_best_batch(const struct context *context, struct grid_index at)
 {
-    const struct sweep_results *const results = inquiry->results;
+    const struct sweep_results *const results = context->results;
     const struct axis *const batches = &results->plan->axes[AXIS_BATCH];
     uint64_t smallest = UINT64_MAX, fastest = 0;
     double first_rate = NAN, best_rate = 0;
@@ -194,7 +195,7 @@ static void find_best_batch(const struct inquiry *inquiry, struct grid_index at)
     for (size_t place = 0; place < batches->count; place++) {
         at.position[AXIS_BATCH] = place;
         measured = sweep_case_at(results, &at);
-        const double rate = figure_value(FIGURE_THROUGHPUT, measured, inquiry->basis);
+        const double rate = figure_value(FIGURE_THROUGHPUT, measured, context->basis);
         count += isnan(rate) ? 0 : 1;
         if (!isnan(rate) && batches->values[place] < smallest) {
             smallest = batches->values[place];
@@ -207,27 +208,27 @@ static void find_best_batch(const struct inquiry *inquiry, struct grid_index at)
     }
     if (count < 2)
         return;
-    struct conclusion *const sentence = begin_along(inquiry, &at, AXIS_BATCH);
+    struct conclusion *const sentence = begin_along(context, &at, AXIS_BATCH);
     SAY(sentence, "%s does the most rows a second at batch %" PRIu64 ": %s",
-        variant_in(inquiry, measured), fastest, units_count(best_rate).text);
+        variant_in(context, measured), fastest, units_count(best_rate).text);
     if (fastest != smallest)
         SAY(sentence, ", or %s× as many as at batch %" PRIu64,
             units_number(best_rate / first_rate).text, smallest);
     SAY(sentence, ".");
 }
 
-/* Of the cases that have the very variant, and a finite figure. */
-static void find_range(const struct inquiry *inquiry, enum figure figure, const char *subject)
+/* Reports a figure's lowest and highest value, among the cases that have the chosen variant. */
+static void report_extremes(const struct context *context, enum figure figure, const char *subject)
 {
-    const struct sweep_results *const results = inquiry->results;
+    const struct sweep_results *const results = context->results;
     const bool is_of_variant = figures[figure].is_of_variant;
     double least = HUGE_VAL, most = -HUGE_VAL;
     size_t ends[2] = {0};
     for (size_t i = 0; i < results->count; i++) {
         const struct sweep_case measured = sweep_case(results, i);
-        const double value = figure_value(figure, measured, inquiry->basis);
-        if (!isfinite(value) || (is_of_variant && variant_in(inquiry, measured) !=
-                                                      results->names[inquiry->basis.variant]))
+        const double value = figure_value(figure, measured, context->basis);
+        if (!isfinite(value) || (is_of_variant && variant_in(context, measured) !=
+                                                      results->names[context->basis.variant]))
             continue;
         ends[0] = value < least ? i : ends[0];
         ends[1] = value > most ? i : ends[1];
@@ -236,12 +237,12 @@ static void find_range(const struct inquiry *inquiry, enum figure figure, const 
     }
     if (ends[0] == ends[1])
         return;
-    struct conclusion *const sentence = conclusions_add(inquiry->conclusions, false);
+    struct conclusion *const sentence = conclusions_add(context->conclusions, false);
     SAY(sentence, "%s%s ranges from %s", subject,
-        is_of_variant ? results->names[inquiry->basis.variant] : "",
-        figure_text(figure, sweep_case(results, ends[0]), inquiry->basis).text);
+        is_of_variant ? results->names[context->basis.variant] : "",
+        figure_text(figure, sweep_case(results, ends[0]), context->basis).text);
     say_where(sentence, results, ends[0]);
-    SAY(sentence, " to %s", figure_text(figure, sweep_case(results, ends[1]), inquiry->basis).text);
+    SAY(sentence, " to %s", figure_text(figure, sweep_case(results, ends[1]), context->basis).text);
     say_where(sentence, results, ends[1]);
     SAY(sentence, ".");
 }
@@ -250,19 +251,19 @@ void conclusions_of_sweep(const struct sweep_results *results, struct figure_bas
                           const struct grid_index *at, enum axis_name along,
                           struct conclusions *conclusions)
 {
-    const struct inquiry inquiry = {results, basis, conclusions};
+    const struct context context = {results, basis, conclusions};
     conclusions->count = 0;
-    count_cases(&inquiry, has_failed, true, "failed, wholly or in part",
-                results->indices ? "the Case panel says why" : "the warnings say why");
-    count_cases(&inquiry, was_disturbed, true, "met a disturbance",
-                results->indices ? "the Case panel says which" : "the warnings say which");
-    variant_stats_wins(&inquiry);
+    report_count(&context, has_failed, true, "failed, wholly or in part",
+                 results->indices ? "the Case panel says why" : "the warnings say why");
+    report_count(&context, was_disturbed, true, "had a disturbance",
+                 results->indices ? "the Case panel says which" : "the warnings say which");
+    report_wins(&context);
     if (sweep_varies(results, along) && !axis_has_names(along))
-        find_stretches(&inquiry, *at, along);
-    find_range(&inquiry, FIGURE_SPEEDUP, "The speedup of ");
-    find_best_batch(&inquiry, *at);
-    count_cases(&inquiry, is_unsettled, false, "stopped before settling",
-                "a longer --time narrows the intervals");
-    find_range(&inquiry, FIGURE_BREAK_EVEN, "The number of calls that repays a merge");
-    find_range(&inquiry, FIGURE_OVERHEAD, "The adapter's overhead in ");
+        report_winning_ranges(&context, *at, along);
+    report_extremes(&context, FIGURE_SPEEDUP, "The speedup of ");
+    report_best_batch(&context, *at);
+    report_count(&context, is_unsettled, false, "stopped before settling",
+                 "a longer --time narrows the intervals");
+    report_extremes(&context, FIGURE_BREAK_EVEN, "The number of calls that repays a merge");
+    report_extremes(&context, FIGURE_OVERHEAD, "The adapter's overhead in ");
 }

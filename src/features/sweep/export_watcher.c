@@ -10,7 +10,7 @@
 #include "io/input_file.h"
 #include "report/import/importer.h"
 
-enum { READS_A_POLL = 16 };
+enum { READS_PER_POLL = 16 };
 
 static bool take_row(void *saved_sweep, const struct saved_row *row, struct error *error)
 {
@@ -57,7 +57,7 @@ static bool has_only_grown(const struct export_watcher *watcher, int descriptor,
            memcmp(tail, watcher->tail, (size_t)count) == 0;
 }
 
-static bool ends_in_a_line(const struct export_watcher *watcher)
+static bool ends_with_line_break(const struct export_watcher *watcher)
 {
     const size_t length = watcher->tail_bytes;
     return length > 0 && (watcher->tail[length - 1] == '\n' || watcher->tail[length - 1] == '\r');
@@ -73,10 +73,10 @@ static void keep_tail(struct export_watcher *watcher, const char *bytes, size_t 
     watcher->offset += (off_t)count;
 }
 
-static bool read_on(struct export_watcher *watcher, int descriptor, struct error *error)
+static bool read_more(struct export_watcher *watcher, int descriptor, struct error *error)
 {
     char bytes[64 * KIB];
-    for (int i = 0; i < READS_A_POLL; i++) {
+    for (int i = 0; i < READS_PER_POLL; i++) {
         const ssize_t count = pread(descriptor, bytes, sizeof bytes, watcher->offset);
         if (count < 0)
             return FAIL(error, "%s: check the disk", strerror(errno));
@@ -90,31 +90,32 @@ static bool read_on(struct export_watcher *watcher, int descriptor, struct error
     return true;
 }
 
-/* A spreadsheet may leave the last line without an end. If more comes, all is read again. */
-static void judge_end(struct export_watcher *watcher)
+/* A spreadsheet may omit the last line break. If the file grows after that, it is read again. */
+static void handle_end(struct export_watcher *watcher)
 {
     struct error error;
-    if (watcher->offset == 0 || (ends_in_a_line(watcher) && importer_has_header(watcher->importer)))
+    if (watcher->offset == 0 ||
+        (ends_with_line_break(watcher) && importer_has_header(watcher->importer)))
         return;
     if (!importer_finish(watcher->importer, &error))
         watcher->fault = error;
     stop_reading(watcher);
 }
 
-/* False for a fault that is not at the file's very end, where writing may yet fix it. */
-static bool read_news(struct export_watcher *watcher, const struct stat *now)
+/* False for an error before the end of the file, which more writing cannot fix. */
+static bool read_changes(struct export_watcher *watcher, const struct stat *now)
 {
     struct error error;
     const int descriptor =
         S_ISREG(now->st_mode) ? open(watcher->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
     if (descriptor < 0)
         error_format(&error, "%s: give a CSV file that can be read",
-                     S_ISREG(now->st_mode) ? strerror(errno) : "this is no plain file");
+                     S_ISREG(now->st_mode) ? strerror(errno) : "this is not a regular file");
     if (descriptor < 0 || !has_only_grown(watcher, descriptor, now))
         restart(watcher);
     watcher->seen = *now;
     const bool is_read =
-        descriptor >= 0 && watcher->importer && read_on(watcher, descriptor, &error);
+        descriptor >= 0 && watcher->importer && read_more(watcher, descriptor, &error);
     if (descriptor >= 0)
         close(descriptor);
     if (!is_read && watcher->importer) {
@@ -122,7 +123,7 @@ static bool read_news(struct export_watcher *watcher, const struct stat *now)
         stop_reading(watcher);
     }
     if (is_read && !watcher->is_behind)
-        judge_end(watcher);
+        handle_end(watcher);
     return is_read;
 }
 
@@ -135,13 +136,13 @@ bool export_watcher_poll(struct export_watcher *watcher)
     if (watcher->is_missing || (is_unchanged(&now, &watcher->seen) && !was_behind))
         return watcher->is_missing != was_missing;
     if (was_behind && is_unchanged(&now, &watcher->seen) && now.st_size == watcher->offset)
-        judge_end(watcher);
+        handle_end(watcher);
     else
-        watcher->is_spoiled = !read_news(watcher, &now);
+        watcher->is_damaged = !read_changes(watcher, &now);
     return true;
 }
 
-static bool may_appear(const char *path, struct error *error)
+static bool exists_or_may_appear(const char *path, struct error *error)
 {
     struct stat status;
     if (strcmp(path, "-") == 0)
@@ -154,9 +155,9 @@ static bool may_appear(const char *path, struct error *error)
 static bool check(const struct export_watcher *watcher, struct error *error)
 {
     const struct saved_sweep *const saved_sweep = &watcher->saved_sweep;
-    if (*watcher->fault.message && (watcher->is_spoiled || saved_sweep->count == 0))
+    if (*watcher->fault.message && (watcher->is_damaged || saved_sweep->count == 0))
         return FAIL(error, "%s", watcher->fault.message);
-    return saved_sweep->count > 0 || saved_sweep->foreign_rows == 0 ||
+    return saved_sweep->count > 0 || saved_sweep->skipped_rows == 0 ||
            FAIL(error, "no row is of a workload, type and size that this loraprof has: give an "
                        "export of `loraprof run` or the live screen");
 }
@@ -164,7 +165,7 @@ static bool check(const struct export_watcher *watcher, struct error *error)
 bool export_watcher_open(struct export_watcher *watcher, const char *path, struct error *error)
 {
     *watcher = (struct export_watcher){.path = path};
-    if (!may_appear(path, error))
+    if (!exists_or_may_appear(path, error))
         return input_file_add_path(path, error);
     do
         export_watcher_poll(watcher);

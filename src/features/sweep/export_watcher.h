@@ -1,4 +1,4 @@
-/* Keeps an archive up to date with an export that may grow, be replaced, or not be there yet. */
+/* Keeps a saved_sweep up to date with an export that may grow, be replaced, or not exist yet. */
 #ifndef FEATURES_SWEEP_EXPORT_WATCHER_H
 #define FEATURES_SWEEP_EXPORT_WATCHER_H
 
@@ -9,27 +9,27 @@
 struct export_watcher {
     const char *path;
     struct saved_sweep saved_sweep;
-    size_t restarts;    /* times that the archive was emptied */
-    bool is_missing;    /* the archive keeps what the file last had */
-    bool is_behind;     /* there is more to read at once */
+    size_t restarts;    /* how often the file had to be read again from its start */
+    bool is_missing;    /* the sweep keeps what was last read */
+    bool is_behind;     /* more can be read without waiting */
     struct error fault; /* why the rest of the file cannot be read, or empty */
 
-    bool is_spoiled;           /* the fault is not just an unfinished end */
-    struct importer *importer; /* NULL once it can take no more */
+    bool is_damaged;           /* the error is more than an unfinished last line */
+    struct importer *importer; /* NULL after an error, or after a last line with no line break */
     struct stat seen;
     off_t offset;
     size_t tail_bytes;
-    char tail[4096]; /* the last bytes that were read, by which a rewritten file shows */
+    char tail[4096]; /* the last bytes read; if they change, the file was rewritten */
 };
 
 /*
- * Reads all that is there. Fails, naming the file, if waiting cannot make an export of it. Call
- * follower_close() even then.
+ * Reads the whole file. Fails, naming the file, if it is not an export and more writing cannot make
+ * it one. Call export_watcher_close() even then.
  */
 bool export_watcher_open(struct export_watcher *watcher, const char *path, struct error *error);
 void export_watcher_close(struct export_watcher *watcher);
 
-/* Reads a little of what is new, without waiting. True if anything has changed. */
+/* Reads up to 1 MiB of new data, without waiting. True if anything has changed. */
 bool export_watcher_poll(struct export_watcher *watcher);
 
 #endif

@@ -46,7 +46,7 @@ bool figure_may_be_noise(enum figure figure, struct sweep_case measured, struct 
     if (figure == FIGURE_BREAK_EVEN)
         return isinf(measured.cell->break_even.high);
     if (figure == FIGURE_SPEEDUP)
-        return estimate_may_be(sweep_widen(row->speedup), 1);
+        return estimate_may_be(sweep_estimate_unpack(row->speedup), 1);
     return figure == FIGURE_OVERHEAD && !row->is_overhead_sure;
 }
 

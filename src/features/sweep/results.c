@@ -9,12 +9,13 @@
 #include "report/axes.h"
 #include "report/remarks.h"
 
-static size_t extent(const struct plan *plan, size_t workload, enum axis_name axis)
+static size_t axis_length(const struct plan *plan, size_t workload, enum axis_name axis)
 {
     return axis_bears_on(axis, axis_workload(plan, workload)) ? plan->axes[axis].count : 1;
 }
 
-bool sweep_name(struct sweep_results *results, const char *name, size_t *index, struct error *error)
+bool sweep_find_or_add_name(struct sweep_results *results, const char *name, size_t *index,
+                            struct error *error)
 {
     for (*index = 0; *index < results->name_count; ++*index)
         if (strncmp(results->names[*index], name, VARIANT_NAME_SIZE - 1) == 0)
@@ -40,10 +41,10 @@ static bool add_selection(struct sweep_results *results, struct sweep_selection 
     results->has_decisions |= decision_applies(&blank);
     bool is_named = true;
     for (size_t row = 0; row < blank.row_count; row++)
-        is_named &=
-            sweep_name(results, blank.variants[row].variant.name, &selection->names[row], error);
+        is_named &= sweep_find_or_add_name(results, blank.variants[row].variant.name,
+                                           &selection->names[row], error);
     for (size_t i = 0; i < COUNT_OF(choices) && decision_applies(&blank); i++)
-        is_named &= sweep_name(results, choices[i], &results->choice_names[i], error);
+        is_named &= sweep_find_or_add_name(results, choices[i], &results->choice_names[i], error);
     return is_named;
 }
 
@@ -55,7 +56,7 @@ bool sweep_results_open(struct sweep_results *results, const struct plan *plan, 
             return false;
         size_t cases = 1;
         for (enum axis_name axis = AXIS_WORKLOAD + 1; axis < AXIS_COUNT; axis++)
-            cases *= extent(plan, workload, axis);
+            cases *= axis_length(plan, workload, axis);
         results->count += cases;
     }
     return sweep_allocate(results, error);
@@ -77,13 +78,13 @@ void sweep_results_free(struct sweep_results *results)
     *results = (struct sweep_results){0};
 }
 
-struct sweep_estimate sweep_narrow(struct estimate estimate)
+struct sweep_estimate sweep_estimate_pack(struct estimate estimate)
 {
     return (struct sweep_estimate){(float)estimate.value, (float)estimate.low,
                                    (float)estimate.high};
 }
 
-struct estimate sweep_widen(struct sweep_estimate narrow)
+struct estimate sweep_estimate_unpack(struct sweep_estimate narrow)
 {
     return (struct estimate){(double)narrow.value, (double)narrow.low, (double)narrow.high};
 }
@@ -93,7 +94,7 @@ struct sweep_row sweep_blank_row(void)
     return (struct sweep_row){NAN, NAN, NAN, {NAN, NAN, NAN}, NAN, NAN, NAN, NAN, .gflops = NAN};
 }
 
-static struct sweep_row reduce_row(const struct case_result *result, size_t index)
+static struct sweep_row summarise_row(const struct case_result *result, size_t index)
 {
     const struct variant_result *const row = &result->variants[index];
     const struct comparison *const versus = &row->versus[VERSUS_BASELINE];
@@ -106,30 +107,30 @@ static struct sweep_row reduce_row(const struct case_result *result, size_t inde
         .median_ns = (float)row->ns.median,
         .min_ns = (float)row->ns.min,
         .p99_ns = (float)row->ns.p99,
-        .speedup =
-            sweep_narrow(versus->exists && versus->other == 0 ? versus->speedup : UNKNOWN_ESTIMATE),
+        .speedup = sweep_estimate_pack(versus->exists && versus->other == 0 ? versus->speedup
+                                                                            : UNKNOWN_ESTIMATE),
         .overhead = overhead_is_meaningful(row) ? (float)row->overhead.value : NAN,
         .is_overhead_sure = !estimate_may_be(row->overhead, 0),
         .roof_share = (float)row->roof.share,
         .cv = (float)row->cv,
         .rows_per_s = (float)row->rows_per_s,
         .gflops = (float)row->gflops,
-        .is_rival = winner_is_candidate(result, index),
+        .is_candidate = winner_is_candidate(result, index),
     };
 }
 
-/* The totals for one call give the time of each. */
-static void reduce_decision(const struct case_result *result, struct sweep_cell *cell)
+/* The decision is made for one call, so that its totals are the times of one call. */
+static void summarise_decision(const struct case_result *result, struct sweep_cell *cell)
 {
     struct decision decision;
     decision_make(result, 1, &decision);
     cell->is_decided = !isnan(decision.costs.merge_ns.value);
     cell->unmerged = decision.unmerged;
     cell->way = decision.costs.way;
-    cell->benefit = sweep_narrow(decision.benefit);
-    cell->merge_ns = sweep_narrow(decision.costs.merge_ns);
-    cell->saving_ns = sweep_narrow(decision.costs.saving_ns);
-    cell->break_even = sweep_narrow(decision.break_even);
+    cell->benefit = sweep_estimate_pack(decision.benefit);
+    cell->merge_ns = sweep_estimate_pack(decision.costs.merge_ns);
+    cell->saving_ns = sweep_estimate_pack(decision.costs.saving_ns);
+    cell->break_even = sweep_estimate_pack(decision.break_even);
     decision.total_ns[CHOICE_MERGE] -= decision.costs.merge_ns.value;
     for (enum choice choice = 0; choice < CHOICE_UNDECIDED; choice++)
         cell->call_ns[choice] = (float)decision.total_ns[choice];
@@ -142,9 +143,9 @@ void sweep_summarise(const struct case_result *result, struct sweep_cell *cell,
                                 (float)result->conditions.temp_c,
                                 .disturbances = result->conditions.disturbances};
     if (decision_applies(result))
-        reduce_decision(result, cell);
+        summarise_decision(result, cell);
     for (size_t row = 0; row < result->row_count; row++)
-        rows[row] = reduce_row(result, row);
+        rows[row] = summarise_row(result, row);
 }
 
 void sweep_add(struct sweep_results *results, const struct case_result *result)
@@ -190,7 +191,7 @@ struct grid_index sweep_locate_case(const struct sweep_results *results, size_t 
     struct grid_index at = {{[AXIS_WORKLOAD] = workload}};
     index -= results->selections[workload].first_case;
     for (enum axis_name axis = AXIS_COUNT - 1; axis > AXIS_WORKLOAD; axis--) {
-        const size_t count = extent(results->plan, workload, axis);
+        const size_t count = axis_length(results->plan, workload, axis);
         at.position[axis] = index % count;
         index /= count;
     }
@@ -225,7 +226,7 @@ size_t sweep_case_number(const struct sweep_results *results, const struct grid_
     const size_t workload = at->position[AXIS_WORKLOAD];
     size_t index = 0;
     for (enum axis_name axis = AXIS_WORKLOAD + 1; axis < AXIS_COUNT; axis++) {
-        const size_t count = extent(results->plan, workload, axis);
+        const size_t count = axis_length(results->plan, workload, axis);
         index = index * count + (count > 1 ? at->position[axis] : 0);
     }
     return results->selections[workload].first_case + index;
@@ -271,7 +272,7 @@ struct case_title sweep_case_title(const struct sweep_results *results, const st
     const struct plan *const plan = results->plan;
     struct case_title phrase = {""};
     for (enum axis_name axis = 0; axis < AXIS_COUNT; axis++)
-        if (extent(plan, at->position[AXIS_WORKLOAD], axis) > 1 && !(left_out & 1U << axis))
+        if (axis_length(plan, at->position[AXIS_WORKLOAD], axis) > 1 && !(left_out & 1U << axis))
             text_append(
                 phrase.text, sizeof phrase.text, "%s%s", *phrase.text ? ", " : "",
                 axis_phrase(axis, plan->device, plan->axes[axis].values[at->position[axis]]).text);

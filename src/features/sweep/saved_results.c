@@ -1,4 +1,4 @@
-/* What an archive holds, as a survey and in sentences. */
+/* Turns a saved sweep into sweep results, and into sentences about its file. */
 #include "features/sweep/saved_sweep.h"
 
 #include <stdlib.h>
@@ -17,7 +17,7 @@ static int by_value(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-/* An axis that bears on no case gets a value all the same. */
+/* An axis that no case depends on still gets one value. */
 static bool list_values(const struct saved_sweep *saved_sweep, enum axis_name axis,
                         struct axis *list, struct error *error)
 {
@@ -62,8 +62,8 @@ static void choose_primary_row(const struct sweep_results *results, const struct
                strcmp(results->names[selection->names[selection->unfused_row]],
                       implementation_unfused(workload, implementation)->name) != 0)
             selection->unfused_row++;
-        selection->weighs_fusing = implementation_base(workload, implementation) &&
-                                   selection->unfused_row < selection->row_count;
+        selection->compares_with_unfused = implementation_base(workload, implementation) &&
+                                           selection->unfused_row < selection->row_count;
     }
 }
 
@@ -82,7 +82,7 @@ static void fill_case(struct sweep_results *results, size_t index, const struct 
         if (!row->is_there)
             continue;
         const float work = rows[i].gflops * rows[i].median_ns / rows->gflops / rows->median_ns;
-        rows[i].is_rival = is_like_baseline[workload][i] && !(fabsf(work - 1) > SAME_WORK);
+        rows[i].is_candidate = is_like_baseline[workload][i] && !(fabsf(work - 1) > SAME_WORK);
         cell->disturbances |= row->disturbances;
         if (row->stop != STOP_ERROR)
             cell->stop = row->stop;
@@ -93,7 +93,7 @@ bool saved_sweep_results(const struct saved_sweep *saved_sweep, struct plan *pla
                          struct sweep_results *results, struct error *error)
 {
     *plan = (struct plan){.device = saved_sweep->device};
-    *results = saved_sweep->outline;
+    *results = saved_sweep->layout;
     results->plan = plan;
     results->count = saved_sweep->count;
     for (enum axis_name axis = 0; axis < AXIS_COUNT; axis++)
@@ -103,7 +103,7 @@ bool saved_sweep_results(const struct saved_sweep *saved_sweep, struct plan *pla
     for (size_t i = 0; i < plan->axes[AXIS_WORKLOAD].count; i++) {
         const struct workload *const workload = axis_workload(plan, i);
         struct sweep_selection *const selection = &results->selections[i];
-        *selection = saved_sweep->outline.selections[plan->axes[AXIS_WORKLOAD].values[i]];
+        *selection = saved_sweep->layout.selections[plan->axes[AXIS_WORKLOAD].values[i]];
         choose_primary_row(results, workload, selection);
         results->stride = size_max(results->stride, selection->row_count);
         for (size_t row = 0; row < selection->row_count; row++)
@@ -142,19 +142,19 @@ void saved_sweep_remarks(const struct saved_sweep *saved_sweep, bool warnings,
     if (warnings && has_several_machines(saved_sweep))
         SAY(conclusions_add(conclusions, true),
             "The cases come from several machines: each names its own.");
-    if (warnings && saved_sweep->foreign_rows > 0)
+    if (warnings && saved_sweep->skipped_rows > 0)
         SAY(conclusions_add(conclusions, true),
             "Rows left out: %zu. They are of a second device, of too many variants, or of a "
             "workload, type or size that this loraprof lacks.",
-            saved_sweep->foreign_rows);
+            saved_sweep->skipped_rows);
     if (warnings && saved_sweep->has_weak_baseline)
         SAY(conclusions_add(conclusions, true),
-            "The file's baseline was weak, which flatters the speedups.");
+            "The file's baseline was weak, which inflates the speedups.");
     if (warnings)
         return;
     SAY(conclusions_add(conclusions, false),
-        "An export has no histograms, and nothing to judge merging by. Enter measures a case "
-        "on this machine, with both.");
+        "An export has no histograms, and no timings of merging. Enter measures a case on this "
+        "machine, with both.");
     if (saved_sweep->replaced_rows > 0)
         SAY(conclusions_add(conclusions, false),
             "Rows that a later one of the same case has replaced: %zu.",

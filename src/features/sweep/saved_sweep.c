@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "report/axes.h"
 
-#define NOWHERE SIZE_MAX
+#define NO_ROW SIZE_MAX
 
 static bool read_name(const char *text, const char *const *names, size_t count, uint64_t *value)
 {
@@ -18,7 +18,7 @@ static bool read_name(const char *text, const char *const *names, size_t count, 
     return false;
 }
 
-/* 0 for one that no option takes. */
+/* 0 for a number beyond what the options accept. */
 static uint64_t count_of(double number)
 {
     return number <= MAX_DIMENSION ? (uint64_t)number : 0;
@@ -51,18 +51,18 @@ static bool read_case(const struct saved_row *row, enum device device, uint64_t 
     return true;
 }
 
-/* The variant's row in the workload's selection, which it joins if there is room. */
-static size_t row_named(struct sweep_results *outline, uint64_t workload, const char *variant)
+/* The variant's row in the workload's selection. A new variant is added if there is room. */
+static size_t row_named(struct sweep_results *layout, uint64_t workload, const char *variant)
 {
-    struct sweep_selection *const selection = &outline->selections[workload];
+    struct sweep_selection *const selection = &layout->selections[workload];
     size_t name, row = 0;
     struct error too_many;
-    if (!sweep_name(outline, variant, &name, &too_many))
-        return NOWHERE;
+    if (!sweep_find_or_add_name(layout, variant, &name, &too_many))
+        return NO_ROW;
     while (row < selection->row_count && selection->names[row] != name)
         row++;
     if (row == MAX_VARIANTS)
-        return NOWHERE;
+        return NO_ROW;
     selection->names[row] = name;
     selection->row_count = size_max(selection->row_count, row + 1);
     return row;
@@ -121,22 +121,22 @@ static bool has_flag(const struct saved_row *row, const char *flag)
     return false;
 }
 
-/* The overhead of `merged` is no cost of the adapter: see overhead_is_the_adapters(). */
-static struct saved_variant reduce(const struct saved_row *row, const char *baseline)
+/* The overhead of `merged` is not a cost of the adapter: see overhead_is_meaningful(). */
+static struct saved_variant summarise(const struct saved_row *row, const char *baseline)
 {
-    struct saved_variant reduced = {true, sweep_blank_row(), row->stop, 0};
+    struct saved_variant summary = {true, sweep_blank_row(), row->stop, 0};
     for (size_t i = 0; i < DISTURBANCE_COUNT; i++)
-        reduced.disturbances |= (unsigned)has_flag(row, disturbance_kinds[i].flag) << i;
-    reduced.figures.has_failed = row->stop == STOP_ERROR;
-    if (reduced.figures.has_failed)
-        return reduced;
-    const bool faces_baseline =
+        summary.disturbances |= (unsigned)has_flag(row, disturbance_kinds[i].flag) << i;
+    summary.figures.has_failed = row->stop == STOP_ERROR;
+    if (summary.figures.has_failed)
+        return summary;
+    const bool is_against_baseline =
         strcmp(row->baseline, baseline) == 0 && strcmp(row->impl, baseline) != 0;
-    reduced.figures = (struct sweep_row){
+    summary.figures = (struct sweep_row){
         .median_ns = (float)row->ns.median,
         .min_ns = (float)row->ns.min,
         .p99_ns = (float)row->ns.p99,
-        .speedup = sweep_narrow(faces_baseline ? row->speedup : UNKNOWN_ESTIMATE),
+        .speedup = sweep_estimate_pack(is_against_baseline ? row->speedup : UNKNOWN_ESTIMATE),
         .overhead =
             text_starts_with(row->impl, "merged") ? NAN : (float)row->overhead_pct.value / 100,
         .is_overhead_sure = !estimate_may_be(row->overhead_pct, 0),
@@ -145,22 +145,22 @@ static struct saved_variant reduce(const struct saved_row *row, const char *base
         .rows_per_s = (float)row->rows_per_s,
         .gflops = (float)row->gflops,
     };
-    return reduced;
+    return summary;
 }
 
 static void put_row(struct saved_sweep *saved_sweep, struct saved_case *saved, size_t place,
                     const struct saved_row *row)
 {
-    const struct sweep_results *const outline = &saved_sweep->outline;
-    const bool has_moved = strcmp(saved->cpu, row->cpu) != 0;
+    const struct sweep_results *const layout = &saved_sweep->layout;
+    const bool is_from_another_cpu = strcmp(saved->cpu, row->cpu) != 0;
     for (size_t i = 0; i < MAX_VARIANTS; i++) {
-        if (saved->rows[i].is_there && (has_moved || i == place)) {
+        if (saved->rows[i].is_there && (is_from_another_cpu || i == place)) {
             saved->rows[i].is_there = false;
             saved_sweep->replaced_rows++;
         }
     }
     saved->rows[place] =
-        reduce(row, outline->names[outline->selections[saved->values[AXIS_WORKLOAD]].names[0]]);
+        summarise(row, layout->names[layout->selections[saved->values[AXIS_WORKLOAD]].names[0]]);
     saved->temp_c = (float)row->temp_c;
     text_copy(saved->cpu, sizeof saved->cpu, row->cpu);
     text_copy(saved->time_utc, sizeof saved->time_utc, row->time_utc);
@@ -176,16 +176,16 @@ bool saved_sweep_add(struct saved_sweep *saved_sweep, const struct saved_row *ro
                      struct error *error)
 {
     uint64_t device, values[AXIS_COUNT];
-    size_t place = NOWHERE;
+    size_t place = NO_ROW;
     if (read_name(row->device, device_names, DEVICE_COUNT, &device) &&
         (saved_sweep->count == 0 || device == saved_sweep->device) &&
         read_case(row, (enum device)device, values)) {
-        if (*row->baseline && saved_sweep->outline.selections[values[AXIS_WORKLOAD]].row_count == 0)
-            row_named(&saved_sweep->outline, values[AXIS_WORKLOAD], row->baseline);
-        place = row_named(&saved_sweep->outline, values[AXIS_WORKLOAD], row->impl);
+        if (*row->baseline && saved_sweep->layout.selections[values[AXIS_WORKLOAD]].row_count == 0)
+            row_named(&saved_sweep->layout, values[AXIS_WORKLOAD], row->baseline);
+        place = row_named(&saved_sweep->layout, values[AXIS_WORKLOAD], row->impl);
     }
-    if (place == NOWHERE) {
-        saved_sweep->foreign_rows++;
+    if (place == NO_ROW) {
+        saved_sweep->skipped_rows++;
         return true;
     }
     saved_sweep->device = (enum device)device;

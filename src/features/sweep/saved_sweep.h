@@ -22,27 +22,26 @@ struct saved_case {
 
 /* Zeroed means empty. */
 struct saved_sweep {
-    struct sweep_results
-        outline;        /* only its names, and its lineups by their place in the catalog */
-    enum device device; /* of the first row */
+    struct sweep_results layout; /* holds only the names, and the selections by catalog index */
+    enum device device;          /* of the first row */
     size_t count;
     struct saved_case **cases; /* in the order of their values */
     const struct saved_case *latest;
-    size_t replaced_rows, foreign_rows;
+    size_t replaced_rows, skipped_rows;
     bool has_weak_baseline;
 };
 
 /*
- * The row replaces an earlier one of its case and variant, and all of the case if that was measured
- * on another CPU. One that cannot be shown with the others is counted as foreign.
+ * The row replaces an earlier row of the same case and variant. If it comes from another CPU, it
+ * replaces the whole case. A row that cannot be shown with the others is counted in `skipped_rows`.
  */
 bool saved_sweep_add(struct saved_sweep *saved_sweep, const struct saved_row *row,
                      struct error *error);
 void saved_sweep_clear(struct saved_sweep *saved_sweep);
 
 /*
- * Of an archive that has cases. The survey numbers them as the archive does now, and borrows only
- * the plan. Call survey_free() and plan_free() even if it fails.
+ * Builds results from a saved sweep that has cases, numbered in their present order. The results
+ * borrow only `plan`. Call sweep_results_free() and plan_free() even if it fails.
  */
 bool saved_sweep_results(const struct saved_sweep *saved_sweep, struct plan *plan,
                          struct sweep_results *results, struct error *error);
@@ -50,7 +49,7 @@ bool saved_sweep_results(const struct saved_sweep *saved_sweep, struct plan *pla
 /* The CPU that the cases were measured on, or that there were several. */
 const char *saved_sweep_cpu(const struct saved_sweep *saved_sweep);
 
-/* What to know about the file: the warnings, or else the rest. */
+/* Sentences about the file: either its warnings, or its other notes. */
 void saved_sweep_remarks(const struct saved_sweep *saved_sweep, bool warnings,
                          struct conclusions *conclusions);
 

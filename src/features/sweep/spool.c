@@ -11,8 +11,8 @@
 
 #define HEAD_BYTES offsetof(struct case_result, variants)
 
-/* Where no folder takes it, it lies in memory after all. */
-static int open_nameless(void)
+/* Falls back to a file in memory if no temporary folder can be used. */
+static int open_temporary(void)
 {
     const char *const folders[] = {getenv("TMPDIR"), "/var/tmp", "/tmp"};
     int descriptor = -1;
@@ -22,8 +22,8 @@ static int open_nameless(void)
     return descriptor >= 0 ? descriptor : memfd_create("spool", MFD_CLOEXEC);
 }
 
-/* The file has holes where a case has fewer periods or variants than it might. */
-static off_t place_of(size_t index)
+/* Each case has a fixed slot. Unused periods and variants are holes, which take no disk space. */
+static off_t offset_of_case(size_t index)
 {
     return (off_t)(index * sizeof(struct case_result));
 }
@@ -34,15 +34,16 @@ static bool put_part(const struct spool *spool, const struct case_result *result
     const ptrdiff_t bytes = (const char *)end - (const char *)start;
     errno = ENOSPC; /* a short write sets none */
     return pwrite(spool->descriptor, start, (size_t)bytes,
-                  place_of(result->index) + ((const char *)start - (const char *)result)) == bytes;
+                  offset_of_case(result->index) + ((const char *)start - (const char *)result)) ==
+           bytes;
 }
 
-/* The start goes last, so that it vouches for the rest. */
+/* The start of the result is written last, so that spool_get() never accepts a partial one. */
 bool spool_put(struct spool *spool, const struct case_result *result, struct error *error)
 {
     const struct timeline *const timeline = &result->timeline;
     if (!spool->is_open)
-        spool->descriptor = open_nameless();
+        spool->descriptor = open_temporary();
     spool->is_open = spool->descriptor >= 0;
     return (spool->is_open &&
             put_part(spool, result, timeline + 1, result->variants + result->variant_count) &&
@@ -54,7 +55,7 @@ bool spool_put(struct spool *spool, const struct case_result *result, struct err
 bool spool_get(const struct spool *spool, size_t index, struct case_result *result)
 {
     return spool->is_open &&
-           pread(spool->descriptor, result, sizeof *result, place_of(index)) >=
+           pread(spool->descriptor, result, sizeof *result, offset_of_case(index)) >=
                (ssize_t)HEAD_BYTES &&
            result->workload && result->variant_count > 0;
 }

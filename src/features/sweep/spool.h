@@ -1,4 +1,4 @@
-/* Whole results by their index, in a nameless temporary file, so that they take no memory. */
+/* Full results by case index, kept in an unnamed temporary file to save memory. */
 #ifndef FEATURES_SWEEP_SPOOL_H
 #define FEATURES_SWEEP_SPOOL_H
 
@@ -12,7 +12,7 @@ struct spool {
 
 bool spool_put(struct spool *spool, const struct case_result *result, struct error *error);
 
-/* False for a case that was never put, or not in full. */
+/* False for a case that was not stored, or only partly. */
 bool spool_get(const struct spool *spool, size_t index, struct case_result *result);
 void spool_close(struct spool *spool);
 

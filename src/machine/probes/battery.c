@@ -16,10 +16,10 @@ struct batteries {
 
 struct battery {
     struct batteries polled;
-    struct integral energy;
+    struct power_integrator energy;
 };
 
-static bool says(const char *folder, const char *name, const char *word)
+static bool file_equals(const char *folder, const char *name, const char *word)
 {
     char text[32];
     sysfs_text(folder, name, text, sizeof text);
@@ -44,8 +44,8 @@ static double read_flow(const char *folder, const char *name)
 static void add_supply(const char *folder, void *context)
 {
     struct batteries *const all = context;
-    if (!says(folder, "type", "Battery") || says(folder, "scope", "Device") ||
-        says(folder, "present", "0"))
+    if (!file_equals(folder, "type", "Battery") || file_equals(folder, "scope", "Device") ||
+        file_equals(folder, "present", "0"))
         return;
     const double volts = sysfs_positive(folder, "voltage_now") * MICRO;
     const double rated_volts =
@@ -57,7 +57,7 @@ static void add_supply(const char *folder, void *context)
     all->count++;
     all->full_wh += full_wh;
     all->stored_wh += first_known(stored_wh, full_wh * sysfs_number(folder, "capacity") / 100);
-    if (!says(folder, "status", "Discharging"))
+    if (!file_equals(folder, "status", "Discharging"))
         return;
     all->discharging++;
     all->watts +=
@@ -75,13 +75,13 @@ static struct batteries read_batteries(const char *sysroot)
     return all;
 }
 
-static void show_batteries(const struct batteries *all, struct battery_readings *readings)
+static void set_gauges(const struct batteries *all, struct battery_readings *readings)
 {
-    const char *const silence = all->count ? "the battery does not say" : "no battery";
-    const char *const no_flow = all->count && !all->discharging ? "not discharging" : silence;
+    const char *const no_reading = all->count ? "not reported by the battery" : "no battery";
+    const char *const no_flow = all->count && !all->discharging ? "not discharging" : no_reading;
     readings->is_discharging = all->discharging > 0;
     readings->full_wh = all->full_wh;
-    gauge_set(&readings->stored, all->stored_wh, "battery", silence);
+    gauge_set(&readings->stored, all->stored_wh, "battery", no_reading);
     gauge_set(&readings->power, all->watts, "battery", no_flow);
     gauge_set(&readings->hours, all->stored_wh / all->watts, "estimate, at this power", no_flow);
 }
@@ -101,12 +101,12 @@ static void read_battery(void *state, struct probe_io *io)
     struct battery *const battery = state;
     if (io->is_poll) {
         battery->polled = read_batteries(io->config.sysroot);
-        show_batteries(&battery->polled, &io->readings.battery);
+        set_gauges(&battery->polled, &io->readings.battery);
         io->sensors.battery_watts = battery->polled.watts;
         io->sensors.battery_wh = battery->polled.full_wh;
     }
     io->meters[ENERGY_BATTERY] = (struct meter){
-        io->now_ns, integral_advance(&battery->energy, battery->polled.watts, io->now_ns),
+        io->now_ns, power_integrator_advance(&battery->energy, battery->polled.watts, io->now_ns),
         describe_meter(&battery->polled)};
 }
 

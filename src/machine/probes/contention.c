@@ -20,7 +20,7 @@ struct cpu_times {
     struct share_counters busy, steal;
 };
 
-/* A CPU that has no line, as -1, gets the times of all. */
+/* For CPU -1, or any other that has no line, this gives the totals of all CPUs. */
 static struct cpu_times read_cpu_times(struct contention *contention, const char *sysroot, int cpu)
 {
     char *const text = contention->statistics, key[24];
@@ -53,13 +53,13 @@ static void read_contention(void *state, struct probe_io *io)
 {
     struct contention *const last = state;
     struct machine_readings *const readings = &io->readings;
-    share_show(&readings->pressure, &last->pressure, read_pressure(io), "/proc/pressure/cpu");
+    share_set_gauge(&readings->pressure, &last->pressure, read_pressure(io), "/proc/pressure/cpu");
     const struct cpu_times times = read_cpu_times(last, io->config.sysroot, -1);
-    share_show(&readings->busy, &last->busy, times.busy, "/proc/stat");
-    share_show(&readings->steal, &last->steal, times.steal, "/proc/stat");
+    share_set_gauge(&readings->busy, &last->busy, times.busy, "/proc/stat");
+    share_set_gauge(&readings->steal, &last->steal, times.steal, "/proc/stat");
 }
 
-/* Idle CPUs have nothing stolen, and would water down what the case's own one lost. */
+/* Steal is read for the case's own CPU, because idle CPUs would dilute the average. */
 static void sample_contention(void *state, const struct probe_io *io, struct sample *sample)
 {
     sample->shares[SHARE_PRESSURE] = read_pressure(io);

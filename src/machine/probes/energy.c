@@ -10,16 +10,16 @@ struct energy {
     bool rapl_has_answered;
     enum energy_source last_source;
     double joules;
-    /* Where the power's interval starts: at the last poll, unless the meter has faltered since. */
+    /* Power is averaged from this point: the last poll, unless the meter has had a gap since. */
     bool has_start;
     double start_joules;
     int64_t start_ns;
 };
 
-double integral_advance(struct integral *integral, double watts, int64_t now_ns)
+double power_integrator_advance(struct power_integrator *integrator, double watts, int64_t now_ns)
 {
-    const int64_t elapsed_ns = integral->known ? now_ns - integral->at_ns : 0;
-    *integral = (struct integral){!isnan(watts), now_ns};
+    const int64_t elapsed_ns = integrator->known ? now_ns - integrator->at_ns : 0;
+    *integrator = (struct power_integrator){!isnan(watts), now_ns};
     return watts * (double)elapsed_ns / NS_PER_S;
 }
 
@@ -33,7 +33,7 @@ static enum energy_source choose_meter(const struct energy *energy, const struct
     return energy->rapl_has_answered || can_fix_rapl ? ENERGY_RAPL : ENERGY_BATTERY;
 }
 
-static void show_energy(struct energy *energy, const struct meter *meter, struct probe_io *io)
+static void set_gauges(struct energy *energy, const struct meter *meter, struct probe_io *io)
 {
     const char *const source =
         meter->source ? meter->source : "no RAPL or battery: use a machine that has one";
@@ -44,7 +44,7 @@ static void show_energy(struct energy *energy, const struct meter *meter, struct
     gauge_set(&io->readings.energy, io->sensors.joules, source, source);
     gauge_set(&io->readings.power, watts, source,
               isnan(meter->joules) ? source : "waiting for a second reading");
-    /* Nothing runs on no power. Some hypervisors show counters that they never advance. */
+    /* Zero watts is impossible: some hypervisors expose counters that never advance. */
     if (watts == 0)
         gauge_set(&io->readings.power, (double)NAN, NULL, STILL_COUNTER);
     if (watts == 0 && energy->joules == 0)
@@ -71,7 +71,7 @@ static void read_energy(void *state, struct probe_io *io)
     io->sensors.joules = source == ENERGY_NONE ? (double)NAN : energy->joules;
     io->sensors.source = source;
     if (io->is_poll)
-        show_energy(energy, meter, io);
+        set_gauges(energy, meter, io);
 }
 
 const char *energy_source_name(enum energy_source source)

@@ -1,4 +1,4 @@
-/* One count of joules, from the best of the machine's meters. */
+/* The energy used so far, from the best meter that the machine has. */
 #ifndef MACHINE_PROBES_ENERGY_H
 #define MACHINE_PROBES_ENERGY_H
 
@@ -12,13 +12,13 @@ struct meter {
     const char *source; /* or, for NaN, the reason and its fix; NULL if there is no such meter */
 };
 
-/* Makes a meter of a sensor that tells only watts. Zeroed before the first reading. */
-struct integral {
+/* Integrates a sensor that reports only watts. Zeroed before the first reading. */
+struct power_integrator {
     bool known;
     int64_t at_ns;
 };
 
-/* The meter's joules. A sensor averages over the recent past, so the newest watts count. */
-double integral_advance(struct integral *integral, double watts, int64_t now_ns);
+/* The joules since the last call, at the newest watts: sensors average over the recent past. */
+double power_integrator_advance(struct power_integrator *integrator, double watts, int64_t now_ns);
 
 #endif

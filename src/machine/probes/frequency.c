@@ -19,13 +19,13 @@ static struct path policy_folder(const struct frequency *frequency, int cpu)
     return path_join(frequency->cpus.text, name);
 }
 
-/* A described machine may lack the CPU that we really run on. Its first one stands in. */
+/* A --sysroot tree may lack the CPU that we run on. Its first CPU is then read instead. */
 static int cpu_to_read(const struct frequency *frequency, int cpu)
 {
     return path_is_folder(policy_folder(frequency, cpu).text) ? cpu : frequency->first_cpu;
 }
 
-static void note_cpu(const char *path, unsigned cpu, void *context)
+static void find_first_cpu(const char *path, unsigned cpu, void *context)
 {
     struct frequency *const frequency = context;
     if (frequency->first_cpu < 0 && path_is_folder(path_join(path, "cpufreq").text))
@@ -38,7 +38,7 @@ static bool open_frequency(void *state, const struct monitor_config *config, str
     struct frequency *const frequency = state;
     *frequency = (struct frequency){path_join(config->sysroot, SYSFS_CPUS), -1};
     if (config->sysroot[0])
-        sysfs_each(frequency->cpus.text, "cpu", "", note_cpu, frequency);
+        sysfs_each(frequency->cpus.text, "cpu", "", find_first_cpu, frequency);
     return true;
 }
 
@@ -54,7 +54,7 @@ static enum boost read_boost(const char *cpus, const char *policy)
     const double no_turbo = sysfs_number(cpus, "intel_pstate/no_turbo");
     if (!isnan(no_turbo))
         return no_turbo > 0 ? BOOST_OFF : BOOST_ON;
-    /* It takes both switches, where there are two. */
+    /* Where there are two switches, both must be on. */
     const double boost = fmin(sysfs_number(cpus, "cpufreq/boost"), sysfs_number(policy, "boost"));
     if (isnan(boost))
         return BOOST_UNKNOWN;

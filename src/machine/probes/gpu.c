@@ -1,4 +1,4 @@
-/* The GPU's gauges; and, where it is followed, its sensor readings in place of the CPU's. */
+/* The GPU's gauges. When cases run on the GPU, its readings also replace the CPU's. */
 #include <math.h>
 
 #include "base/text.h"
@@ -9,9 +9,9 @@
 
 struct gpu {
     struct nvml nvml;
-    bool has_counter; /* of energy. Cards before Volta tell only their power */
+    bool has_counter; /* of energy; cards before Volta report only power */
     double last_joules;
-    struct integral energy;
+    struct power_integrator energy;
 };
 
 static bool open_gpu(void *state, const struct monitor_config *config, struct error *error)
@@ -48,7 +48,7 @@ static struct nvml_value has_reason(struct nvml_value reasons, uint64_t mask)
     return reasons;
 }
 
-static void show(struct gauge *gauge, struct nvml_value value)
+static void set_gauge(struct gauge *gauge, struct nvml_value value)
 {
     gauge_set(gauge, value.number, SOURCE, value.reason);
 }
@@ -56,25 +56,25 @@ static void show(struct gauge *gauge, struct nvml_value value)
 static void read_gauges(struct nvml *nvml, struct gpu_readings *readings)
 {
     text_copy(readings->name, sizeof readings->name, nvml->name);
-    show(&readings->temperature, read_celsius(nvml));
-    show(&readings->power, nvml_read(nvml, NVML_WATTS));
-    show(&readings->frequency, nvml_read(nvml, NVML_SM_MHZ));
-    show(&readings->memory_frequency, nvml_read(nvml, NVML_MEMORY_MHZ));
-    show(&readings->utilisation, nvml_read(nvml, NVML_UTILISATION));
-    show(&readings->memory, nvml_read(nvml, NVML_USED_BYTES));
+    set_gauge(&readings->temperature, read_celsius(nvml));
+    set_gauge(&readings->power, nvml_read(nvml, NVML_WATTS));
+    set_gauge(&readings->frequency, nvml_read(nvml, NVML_SM_MHZ));
+    set_gauge(&readings->memory_frequency, nvml_read(nvml, NVML_MEMORY_MHZ));
+    set_gauge(&readings->utilisation, nvml_read(nvml, NVML_UTILISATION));
+    set_gauge(&readings->memory, nvml_read(nvml, NVML_USED_BYTES));
     readings->memory_bytes = nvml_read(nvml, NVML_TOTAL_BYTES).number;
 
     const struct nvml_value reasons = nvml_read(nvml, NVML_CLOCK_REASONS);
-    show(&readings->slowed_by_heat, has_reason(reasons, NVML_REASONS_THERMAL));
-    show(&readings->slowed_by_power,
-         has_reason(reasons, NVML_REASON_POWER_CAP | NVML_REASON_POWER_BRAKE));
-    show(&readings->slowed_by_hardware, has_reason(reasons, NVML_REASONS_SLOWDOWN));
+    set_gauge(&readings->slowed_by_heat, has_reason(reasons, NVML_REASONS_THERMAL));
+    set_gauge(&readings->slowed_by_power,
+              has_reason(reasons, NVML_REASON_POWER_CAP | NVML_REASON_POWER_BRAKE));
+    set_gauge(&readings->slowed_by_hardware, has_reason(reasons, NVML_REASONS_SLOWDOWN));
 
     struct nvml_value metrics[NVML_METRIC_COUNT];
     nvml_read_metrics(nvml, metrics);
-    show(&readings->occupancy, metrics[NVML_OCCUPANCY]);
-    show(&readings->tensor_use, metrics[NVML_TENSOR_USE]);
-    show(&readings->bandwidth_use, metrics[NVML_BANDWIDTH_USE]);
+    set_gauge(&readings->occupancy, metrics[NVML_OCCUPANCY]);
+    set_gauge(&readings->tensor_use, metrics[NVML_TENSOR_USE]);
+    set_gauge(&readings->bandwidth_use, metrics[NVML_BANDWIDTH_USE]);
 }
 
 static struct meter read_meter(struct gpu *gpu, int64_t now_ns)
@@ -83,7 +83,8 @@ static struct meter read_meter(struct gpu *gpu, int64_t now_ns)
         nvml_read(&gpu->nvml, gpu->has_counter ? NVML_JOULES : NVML_WATTS);
     const char *const source = value.reason ? value.reason : SOURCE ", the whole card";
     if (!gpu->has_counter)
-        return (struct meter){now_ns, integral_advance(&gpu->energy, value.number, now_ns), source};
+        return (struct meter){now_ns, power_integrator_advance(&gpu->energy, value.number, now_ns),
+                              source};
     const double before = isnan(gpu->last_joules) ? value.number : gpu->last_joules;
     gpu->last_joules = value.number;
     if (value.number < before)
@@ -114,10 +115,10 @@ static void sample_gpu(void *state, const struct probe_io *io, struct sample *sa
     sample->mhz = nvml_read(&gpu->nvml, NVML_SM_MHZ).number;
     const struct nvml_value reasons = nvml_read(&gpu->nvml, NVML_CLOCK_REASONS);
     sample->is_throttled = has_reason(reasons, NVML_REASONS_THERMAL).number > 0;
-    sample->is_braked = has_reason(reasons, NVML_REASONS_SLOWDOWN).number > 0;
+    sample->has_hardware_slowdown = has_reason(reasons, NVML_REASONS_SLOWDOWN).number > 0;
 }
 
-static struct quantity format_truth(double value)
+static struct quantity format_yes_no(double value)
 {
     return value > 0 ? (struct quantity){"yes"} : (struct quantity){"no"};
 }
@@ -129,9 +130,11 @@ static const struct gauge_kind gauges[] = {
     {"GPU memory clock", GAUGE_AT(gpu.memory_frequency), units_number, "MHz", "gpu_memory_mhz"},
     {"GPU busy", GAUGE_AT(gpu.utilisation), units_percent, NULL, "gpu_busy"},
     {"GPU memory in use", GAUGE_AT(gpu.memory), units_bytes, NULL, "gpu_memory_bytes"},
-    {"GPU slowed by heat", GAUGE_AT(gpu.slowed_by_heat), format_truth, NULL, "gpu_slowed_by_heat"},
-    {"GPU slowed by power", GAUGE_AT(gpu.slowed_by_power), format_truth, NULL,
+    {"GPU slowed by heat", GAUGE_AT(gpu.slowed_by_heat), format_yes_no, NULL, "gpu_slowed_by_heat"},
+    {"GPU slowed by power", GAUGE_AT(gpu.slowed_by_power), format_yes_no, NULL,
      "gpu_slowed_by_power"},
+    {"GPU hardware slowdown", GAUGE_AT(gpu.slowed_by_hardware), format_yes_no, NULL,
+     "gpu_slowed_by_hardware"},
     {"GPU occupancy", GAUGE_AT(gpu.occupancy), units_percent, NULL, "gpu_occupancy"},
     {"GPU tensor use", GAUGE_AT(gpu.tensor_use), units_percent, NULL, "gpu_tensor_use"},
     {"GPU bandwidth use", GAUGE_AT(gpu.bandwidth_use), units_percent, NULL, "gpu_bandwidth_use"},
@@ -146,11 +149,3 @@ const struct probe gpu_probe = {
     .close = close_gpu,
     PROBE_GAUGES(gauges),
 };
-
-static const struct gauge_kind slowdown_gauges[] = {
-    {"GPU hardware slowdown", GAUGE_AT(gpu.slowed_by_hardware), format_truth, NULL,
-     "gpu_slowed_by_hardware"},
-};
-
-/* gpu_probe reads this gauge too. It is listed apart so that its column is the export's last. */
-const struct probe gpu_slowdown_probe = {PROBE_GAUGES(slowdown_gauges)};

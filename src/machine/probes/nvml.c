@@ -95,13 +95,13 @@ static bool ask_cuda(struct nvml *nvml)
     void *const cuda = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NODELETE);
     int device = 0;
     char bus[32] = "";
-    const bool is_told =
+    const bool has_bus =
         CALL(start, find_in(cuda, "cuInit"), 0) == SUCCESS &&
         CALL(get_device, find_in(cuda, "cuDeviceGet"), &device, 0) == SUCCESS &&
         CALL(get_bus, find_in(cuda, "cuDeviceGetPCIBusId"), bus, sizeof bus, device) == SUCCESS;
     if (cuda)
         dlclose(cuda);
-    return is_told && CALL(get_by_bus, find(nvml, "nvmlDeviceGetHandleByPciBusId_v2"), bus,
+    return has_bus && CALL(get_by_bus, find(nvml, "nvmlDeviceGetHandleByPciBusId_v2"), bus,
                            &nvml->device) == SUCCESS;
 }
 
@@ -153,12 +153,12 @@ void nvml_open(struct nvml *nvml)
     *nvml = (struct nvml){
         .library = dlopen(named && *named ? named : "libnvidia-ml.so.1", RTLD_LAZY | RTLD_NODELETE),
     };
-    /* Threads that the libraries start inherit the mask, and so leave signals to the main one. */
-    sigset_t all, former;
+    /* Threads that the libraries start inherit this mask, so signals go to the main thread. */
+    sigset_t all, previous;
     sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &former);
+    pthread_sigmask(SIG_BLOCK, &all, &previous);
     nvml->failure = nvml->library ? find_card(nvml) : "no NVML: it comes with NVIDIA's driver";
-    pthread_sigmask(SIG_SETMASK, &former, NULL);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
     for (size_t i = 0; i < NVML_FIELD_COUNT; i++) {
         nvml_function *const newest = find(nvml, getters[i].symbol);
         nvml->getters[i] = newest ? newest : find(nvml, getters[i].older_symbol);

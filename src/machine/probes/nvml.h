@@ -1,10 +1,10 @@
-/* The GPU that CUDA takes, through NVIDIA's management library, which may be absent. */
+/* Reads the GPU that CUDA uses, through NVIDIA's management library, which may be absent. */
 #ifndef MACHINE_PROBES_NVML_H
 #define MACHINE_PROBES_NVML_H
 
 #include <stdbool.h>
 
-/* Names another library than libnvidia-ml.so.1. */
+/* The environment variable that names a library to load instead of libnvidia-ml.so.1. */
 #define NVML_LIBRARY_VARIABLE "LORAPROF_NVML"
 
 enum nvml_field {
@@ -20,7 +20,7 @@ enum nvml_field {
     NVML_FIELD_COUNT,
 };
 
-/* Why the clock is held down. The hardware's slowdowns at least halve it. */
+/* NVML's reasons for a reduced clock. A hardware slowdown at least halves it. */
 enum {
     NVML_REASON_POWER_CAP = 0x4,
     NVML_REASON_HARDWARE = 0x8, /* for heat or for power */
@@ -53,7 +53,7 @@ struct nvml {
 void nvml_open(struct nvml *nvml);
 void nvml_close(struct nvml *nvml);
 
-/* Each field stands alone: a card that lacks one still has the others. */
+/* Fields fail separately: a card that lacks one still has the others. */
 struct nvml_value nvml_read(const struct nvml *nvml, enum nvml_field field);
 
 /* They cover the time since the last call, which must be over 100 ms ago. */

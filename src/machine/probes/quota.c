@@ -1,4 +1,4 @@
-/* The CPU quotas of this process's cgroups, and the time for which they held us back. */
+/* The CPU quotas of this process's cgroups, and the time for which they throttled it. */
 #include <math.h>
 
 #include "base/text.h"
@@ -27,7 +27,7 @@ struct quota {
     double summed_ns, throttled_periods; /* at the last reading */
 };
 
-/* A wide quota that is shared with other cgroups may run out before our own tight one. */
+/* All quotas are tracked: a large one that other cgroups share may run out before our own. */
 struct quotas {
     struct quota list[MAX_QUOTAS];
     size_t count;
@@ -71,9 +71,9 @@ static bool open_quota(void *state, const struct monitor_config *config, struct 
 }
 
 /*
- * The wall time lost since the last reading, or NaN. The kernel adds up each CPU's stall. In a
- * throttled period the busy CPUs ran for the quota between them and stalled for the rest, which
- * tells how many they were.
+ * The wall time lost to throttling since the last reading, or NaN. The kernel reports the sum over
+ * all CPUs, so this divides by the number of busy CPUs. In a throttled period their run time adds
+ * up to the quota and the rest is stall, which gives that number.
  */
 static double read_stall(struct quota *quota, struct limit limit, double elapsed_ns)
 {
@@ -114,9 +114,10 @@ static void read_quota(void *state, struct probe_io *io)
     const struct share_counters throttled = read_throttled(quotas, io->now_ns);
     io->readings.quota_cpus = quotas->tightest_cpus;
     if (quotas->count == 0)
-        gauge_set(gauge, (double)NAN, NULL, "no CPU quota is in sight");
+        gauge_set(gauge, (double)NAN, NULL, "no CPU quota was found");
     else
-        share_show(gauge, &quotas->last, throttled, throttled_times[quotas->list->version].source);
+        share_set_gauge(gauge, &quotas->last, throttled,
+                        throttled_times[quotas->list->version].source);
 }
 
 static void sample_quota(void *state, const struct probe_io *io, struct sample *sample)

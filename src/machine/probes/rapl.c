@@ -10,8 +10,8 @@
 
 #define JOULES_PER_COUNT 1e-6
 
-/* A counter was reset, if its step or its wrap would take more than this for a second. */
-enum { MOST_PACKAGES = 64, MOST_PACKAGE_WATTS = 2000 };
+/* A step that implies more than MAX_PACKAGE_WATTS is taken for a reset of the counter. */
+enum { MAX_PACKAGES = 64, MAX_PACKAGE_WATTS = 2000 };
 
 struct package {
     unsigned zone;
@@ -22,16 +22,16 @@ struct rapl {
     struct path folder;
     int64_t last_ns;
     size_t count;
-    struct package packages[MOST_PACKAGES];
+    struct package packages[MAX_PACKAGES];
 };
 
 /* Cores and uncore lie inside a package, psys contains it, and intel-rapl-mmio repeats it. */
-static void note_zone(const char *path, unsigned zone, void *context)
+static void add_if_package(const char *path, unsigned zone, void *context)
 {
     struct rapl *const rapl = context;
     char name[32];
     sysfs_text(path, "name", name, sizeof name);
-    if (text_starts_with(name, "package-") && rapl->count < MOST_PACKAGES)
+    if (text_starts_with(name, "package-") && rapl->count < MAX_PACKAGES)
         rapl->packages[rapl->count++] =
             (struct package){zone, sysfs_positive(path, "max_energy_range_uj"), (double)NAN};
 }
@@ -43,7 +43,7 @@ static struct path zone_folder(const struct rapl *rapl, const struct package *pa
     return path;
 }
 
-static double advance(struct package *package, double count, double seconds)
+static double joules_since_last(struct package *package, double count, double seconds)
 {
     const double before = package->last;
     package->last = count;
@@ -51,7 +51,7 @@ static double advance(struct package *package, double count, double seconds)
         return isnan(count) ? count : 0;
     const double joules =
         (count - before + (count < before ? package->range : 0)) * JOULES_PER_COUNT;
-    return joules >= 0 && joules <= MOST_PACKAGE_WATTS * fmax(seconds, 1) ? joules : (double)NAN;
+    return joules >= 0 && joules <= MAX_PACKAGE_WATTS * fmax(seconds, 1) ? joules : (double)NAN;
 }
 
 static bool is_forbidden(const char *zone)
@@ -65,7 +65,7 @@ static void read_rapl(void *state, struct probe_io *io)
     struct rapl *const rapl = state;
     if (rapl->count == 0 && io->is_poll) {
         rapl->folder = path_join(io->config.sysroot, "sys/class/powercap");
-        sysfs_each(rapl->folder.text, "intel-rapl:", "", note_zone, rapl);
+        sysfs_each(rapl->folder.text, "intel-rapl:", "", add_if_package, rapl);
     }
     struct meter meter = {io->now_ns, (double)NAN, NULL};
     if (rapl->count > 0)
@@ -73,8 +73,9 @@ static void read_rapl(void *state, struct probe_io *io)
     bool is_root_only = false;
     for (size_t i = 0; i < rapl->count; i++) {
         const struct path zone = zone_folder(rapl, &rapl->packages[i]);
-        const double joules = advance(&rapl->packages[i], sysfs_number(zone.text, "energy_uj"),
-                                      (double)(io->now_ns - rapl->last_ns) / NS_PER_S);
+        const double joules =
+            joules_since_last(&rapl->packages[i], sysfs_number(zone.text, "energy_uj"),
+                              (double)(io->now_ns - rapl->last_ns) / NS_PER_S);
         is_root_only |= isnan(joules) && is_forbidden(zone.text);
         meter.joules += joules;
     }

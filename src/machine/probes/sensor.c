@@ -10,7 +10,7 @@
 
 enum { MILLIDEGREES = 1000 };
 
-struct search {
+struct scan {
     struct sensor sensor;
     sensor_visitor *visit;
     void *context;
@@ -41,52 +41,51 @@ static void set_path(struct sensor *sensor, const char *path)
     text_copy(sensor->file, sizeof sensor->file, file);
 }
 
-static void search_input(const char *path, unsigned number, void *context)
+static void visit_input(const char *path, unsigned number, void *context)
 {
     (void)number;
-    struct search *const search = context;
-    struct sensor *const sensor = &search->sensor;
+    struct scan *const scan = context;
+    struct sensor *const sensor = &scan->sensor;
     char name[sizeof sensor->file];
     set_path(sensor, path);
     if (name_sibling(sensor, "label", name, sizeof name))
         sysfs_text(sensor->folder.text, name, sensor->label, sizeof sensor->label);
-    search->visit(sensor, search->context);
+    scan->visit(sensor, scan->context);
 }
 
-static void search_chip(const char *path, unsigned number, void *context)
+static void visit_chip(const char *path, unsigned number, void *context)
 {
     (void)number;
-    struct search *const search = context;
-    struct sensor *const sensor = &search->sensor;
+    struct scan *const scan = context;
+    struct sensor *const sensor = &scan->sensor;
     /* Old drivers keep their files one folder down. */
     const struct path device = path_join(path, "device");
     if (!sysfs_text(path, "name", sensor->chip, sizeof sensor->chip) &&
         !sysfs_text(device.text, "name", sensor->chip, sizeof sensor->chip))
         return;
     sensor->device++;
-    sysfs_each(path, "temp", "_input", search_input, search);
-    sysfs_each(device.text, "temp", "_input", search_input, search);
+    sysfs_each(path, "temp", "_input", visit_input, scan);
+    sysfs_each(device.text, "temp", "_input", visit_input, scan);
 }
 
-static void search_zone(const char *path, unsigned number, void *context)
+static void visit_zone(const char *path, unsigned number, void *context)
 {
     (void)number;
-    struct search *const search = context;
-    struct sensor *const sensor = &search->sensor;
+    struct scan *const scan = context;
+    struct sensor *const sensor = &scan->sensor;
     if (!sysfs_text(path, "type", sensor->chip, sizeof sensor->chip))
         return;
     sensor->device++;
     sensor->label[0] = '\0';
     set_path(sensor, path_join(path, "temp").text);
-    search->visit(sensor, search->context);
+    scan->visit(sensor, scan->context);
 }
 
 void sensor_each(const char *sysroot, sensor_visitor *visit, void *context)
 {
-    struct search search = {.visit = visit, .context = context};
-    sysfs_each(path_join(sysroot, "sys/class/hwmon").text, "hwmon", "", search_chip, &search);
-    sysfs_each(path_join(sysroot, "sys/class/thermal").text, "thermal_zone", "", search_zone,
-               &search);
+    struct scan scan = {.visit = visit, .context = context};
+    sysfs_each(path_join(sysroot, "sys/class/hwmon").text, "hwmon", "", visit_chip, &scan);
+    sysfs_each(path_join(sysroot, "sys/class/thermal").text, "thermal_zone", "", visit_zone, &scan);
 }
 
 bool sensor_from_file(const char *path, struct sensor *sensor)

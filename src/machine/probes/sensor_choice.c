@@ -21,13 +21,13 @@ static const struct rule {
     {"@(k10temp|zenpower)", "", TIER_CPU_DRIVER},
     {"@(k10temp|zenpower)", "Tccd*", TIER_CPU_DRIVER},
     {"x86_pkg_temp", "*", TIER_PACKAGE_ZONE},
-    /* These zones hold a constant limit. */
+    /* These zones report a fixed trip point, not a temperature. */
     {"*trip*", "*", TIER_NONE},
     {"@(cpu|bigcore|littlecore|cluster)*", "*", TIER_NAMED_CPU},
     {"*", "*", TIER_NONE},
 };
 
-struct search {
+struct filter {
     struct sensor_choice *choice;
     const char *name;
 };
@@ -77,7 +77,7 @@ static bool precedes(const struct candidate *a, const struct candidate *b)
     return a->sensor.device == b->sensor.device && a->rank < b->rank;
 }
 
-/* Chips arrive in order, so an insertion keeps them so. */
+/* Chips are visited in order, and this insertion sort is stable. */
 static void add_candidate(struct sensor_choice *choice, const struct sensor *sensor,
                           enum sensor_tier tier, unsigned rank)
 {
@@ -93,18 +93,18 @@ static void add_candidate(struct sensor_choice *choice, const struct sensor *sen
     choice->candidates = grown;
 }
 
-static void consider(const struct sensor *sensor, void *context)
+static void add_if_wanted(const struct sensor *sensor, void *context)
 {
-    const struct search *const search = context;
+    const struct filter *const filter = context;
     const unsigned row = find_rule(sensor);
-    if (search->name ? is_called(sensor, search->name) : rules[row].tier != TIER_NONE)
-        add_candidate(search->choice, sensor, rules[row].tier, row);
+    if (filter->name ? is_called(sensor, filter->name) : rules[row].tier != TIER_NONE)
+        add_candidate(filter->choice, sensor, rules[row].tier, row);
 }
 
 void sensor_choice_update(struct sensor_choice *choice, const char *sysroot, const char *name)
 {
     sensor_choice_free(choice);
-    sensor_each(sysroot, consider, &(struct search){choice, name});
+    sensor_each(sysroot, add_if_wanted, &(struct filter){choice, name});
     struct sensor file;
     if (name && choice->count == 0 &&
         (sensor_from_file(path_join(sysroot, name).text, &file) || sensor_from_file(name, &file)))

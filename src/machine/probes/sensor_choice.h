@@ -1,4 +1,4 @@
-/* Which inputs stand for the CPU. */
+/* Chooses the temperature inputs that measure the CPU. */
 #ifndef MACHINE_PROBES_SENSOR_CHOICE_H
 #define MACHINE_PROBES_SENSOR_CHOICE_H
 

@@ -9,14 +9,14 @@
 enum {
     CRITICAL_FROM_C = 95,
     CRITICAL_MARGIN_C = 5,
-    /* Firmware states limits such as 20.8 and 65261 degrees. */
+    /* Limits outside this range are ignored: firmware reports such values as 20.8 and 65261. */
     LOWEST_LIMIT_C = 70,
     HIGHEST_LIMIT_C = 130,
 };
 
 struct thermometer {
     struct sensor_choice choice;
-    bool has_answered, is_silent;
+    bool has_answered, has_no_reading;
     struct temperature polled;
 };
 
@@ -56,7 +56,7 @@ static struct temperature describe_reading(const struct candidate *candidate, do
     return temperature;
 }
 
-static struct temperature describe_silence(const struct thermometer *thermometer)
+static struct temperature describe_no_reading(const struct thermometer *thermometer)
 {
     const char *reason = "no CPU temperature sensor";
     if (thermometer->has_answered)
@@ -68,7 +68,7 @@ static struct temperature describe_silence(const struct thermometer *thermometer
     return temperature;
 }
 
-/* Reads as few inputs as decide the answer: on most machines, one for each socket. */
+/* Reads only the best-ranked inputs of each chip: on most machines, one for each socket. */
 static struct temperature read_hottest(const struct thermometer *thermometer)
 {
     const struct candidate *hottest = NULL, *answered = NULL;
@@ -89,19 +89,19 @@ static struct temperature read_hottest(const struct thermometer *thermometer)
             highest = celsius;
         }
     }
-    return hottest ? describe_reading(hottest, highest) : describe_silence(thermometer);
+    return hottest ? describe_reading(hottest, highest) : describe_no_reading(thermometer);
 }
 
-/* After a poll that read nothing it looks again: drivers come, go and renumber. */
+/* After a poll with no reading it searches again, since drivers load, unload and renumber. */
 static void read_thermometer(void *state, struct probe_io *io)
 {
     struct thermometer *const thermometer = state;
-    if (thermometer->is_silent)
+    if (thermometer->has_no_reading)
         sensor_choice_update(&thermometer->choice, io->config.sysroot, io->config.sensor);
     const struct temperature polled = read_hottest(thermometer);
     thermometer->polled = polled;
-    thermometer->is_silent = isnan(polled.celsius);
-    thermometer->has_answered |= !thermometer->is_silent;
+    thermometer->has_no_reading = isnan(polled.celsius);
+    thermometer->has_answered |= !thermometer->has_no_reading;
 
     gauge_set(&io->readings.temperature, polled.celsius, polled.source, polled.source);
     io->readings.band = temperature_band(&polled);

@@ -11,12 +11,12 @@ struct throttle {
     size_t package_count;
     struct {
         double id;
-        unsigned cpu; /* each CPU repeats its package's counter, so one speaks for all */
+        unsigned cpu; /* every CPU of a package shows the same counter, so one is read */
     } packages[THROTTLE_MAX_PACKAGES];
     double at_open;
 };
 
-static void note_cpu(const char *path, unsigned cpu, void *context)
+static void add_package_of(const char *path, unsigned cpu, void *context)
 {
     struct throttle *const throttle = context;
     if (!path_is_folder(path_join(path, "thermal_throttle").text))
@@ -39,7 +39,7 @@ static double read_counter(const struct throttle *throttle, unsigned cpu, const 
     return sysfs_number(throttle->folder.text, name);
 }
 
-/* Of all packages, and of the one core if it has a counter. */
+/* The sum over all packages, plus this CPU's core if it has a counter. */
 static double count_events(const struct throttle *throttle, int cpu)
 {
     if (throttle->package_count == 0)
@@ -55,7 +55,7 @@ static bool open_throttle(void *state, const struct monitor_config *config, stru
     (void)error;
     struct throttle *const throttle = state;
     throttle->folder = path_join(config->sysroot, SYSFS_CPUS);
-    sysfs_each(throttle->folder.text, "cpu", "", note_cpu, throttle);
+    sysfs_each(throttle->folder.text, "cpu", "", add_package_of, throttle);
     throttle->at_open = count_events(throttle, config->cpu);
     return true;
 }

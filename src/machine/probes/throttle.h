@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-/* Every package is read, but only the cores near one CPU, so that the cost has a bound. */
+/* To bound the cost, it reads every package but only the cores near one CPU. */
 enum { THROTTLE_MAX_PACKAGES = 16, THROTTLE_NEARBY_CPUS = 16 };
 
 /* Cumulative counts, NaN where there is none. Zeroed means unknown. */

@@ -48,7 +48,7 @@ static const struct size_keys bert_keys = {{USUAL_KEYS}};
         .embedding = "embeddings.word_embeddings"
 
 const struct architecture bert_family[] = {
-    {"bert", bert_layout, BERT, .body = "bert."},
-    {"roberta", roberta_layout, BERT, .body = "roberta."},
+    {"bert", bert_layout, BERT, .base_prefix = "bert."},
+    {"roberta", roberta_layout, BERT, .base_prefix = "roberta."},
     {0},
 };

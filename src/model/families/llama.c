@@ -107,7 +107,7 @@ static const struct size_keys gemma3_keys = {{
     [SIZE_VISION_BLOCKS] = {"num_hidden_layers"},
 }};
 
-static const struct renaming gemma3_former_names[] = {
+static const struct renaming gemma3_v4_names[] = {
     {"model.language_model.", "language_model.model."},
     {"model.vision_tower.", "vision_tower.vision_model."},
     {"vision_tower.", "vision_tower.vision_model."},
@@ -123,31 +123,31 @@ static const struct renaming mixtral_mlx_names[] = {
 };
 
 #define Q_AND_V "q_proj,v_proj"
-#define NAMES .body = "model.", .embedding = "embed_tokens"
+#define NAMES .base_prefix = "model.", .embedding = "embed_tokens"
 #define LLAMA llama_layout, &llama_keys, Q_AND_V, NAMES
-#define OLD_QUESTION_BODY .other_body = "transformer.", .other_classes = AS(QUESTION)
+#define OLD_QUESTION_PREFIX .other_base_prefix = "transformer.", .other_classes = AS(QUESTION)
 #define GEMMA2_HEADS [SIZE_KV_HEADS] = 4, [SIZE_HEAD_DIM] = 256
 #define GEMMA3_TEXT [SIZE_VOCABULARY] = 262208, [SIZE_HEADS] = 8, GEMMA2_HEADS
 #define SIGLIP                                                                                     \
     [SIZE_VISION_HIDDEN] = 768, [SIZE_VISION_INTERMEDIATE] = 3072, [SIZE_VISION_BLOCKS] = 12
 
 const struct architecture llama_family[] = {
-    {"llama", LLAMA, OLD_QUESTION_BODY, .traits = LLAMA_DECODER},
+    {"llama", LLAMA, OLD_QUESTION_PREFIX, .traits = LLAMA_DECODER},
     {"mistral", LLAMA, .traits = LLAMA_DECODER, .defaults = {[SIZE_KV_HEADS] = 8}},
-    {"qwen2", LLAMA, OLD_QUESTION_BODY, .traits = LLAMA_DECODER | QKV_BIASED,
+    {"qwen2", LLAMA, OLD_QUESTION_PREFIX, .traits = LLAMA_DECODER | QKV_BIASED,
      .defaults = {[SIZE_KV_HEADS] = 32}},
-    {"qwen3", LLAMA, OLD_QUESTION_BODY, .traits = LLAMA_DECODER,
+    {"qwen3", LLAMA, OLD_QUESTION_PREFIX, .traits = LLAMA_DECODER,
      .defaults = {[SIZE_KV_HEADS] = 32, [SIZE_HEAD_DIM] = 128}},
     {"gemma", LLAMA, .traits = TIED, .defaults = {[SIZE_KV_HEADS] = 16, [SIZE_HEAD_DIM] = 256}},
     {"gemma2", LLAMA, .traits = TIED, .defaults = {GEMMA2_HEADS}},
     {"gemma3_text", LLAMA, .traits = TIED, .defaults = {GEMMA3_TEXT}},
     {"gemma3", gemma3_layout, &gemma3_keys, NULL, TIED, .defaults = {GEMMA3_TEXT, SIGLIP},
-     .section = "text_config", .body = "model.", .embedding = "language_model.embed_tokens",
-     .former_names = gemma3_former_names, .mlx_names = gemma3_former_names},
+     .section = "text_config", .base_prefix = "model.", .embedding = "language_model.embed_tokens",
+     .v4_names = gemma3_v4_names, .mlx_names = gemma3_v4_names},
     {"phi3", phi3_layout, &llama_keys, .default_targets = NULL, NAMES},
     {"mixtral", mixtral_layout, &mixtral_keys, Q_AND_V, NAMES, .mlx_names = mixtral_mlx_names,
      .defaults = {[SIZE_KV_HEADS] = 8, [SIZE_EXPERTS] = 8, [SIZE_EXPERTS_PER_TOKEN] = 2}},
-    {"qwen3_moe", qwen3_moe_layout, &qwen3_moe_keys, NULL, MIXED_BLOCKS, NAMES, OLD_QUESTION_BODY,
+    {"qwen3_moe", qwen3_moe_layout, &qwen3_moe_keys, NULL, MIXED_BLOCKS, NAMES, OLD_QUESTION_PREFIX,
      .mlx_names = RENAMINGS({"experts.E.", "switch_mlp."}),
      .defaults = {[SIZE_KV_HEADS] = 4,
                   [SIZE_EXPERTS] = 128,

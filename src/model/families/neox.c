@@ -40,12 +40,13 @@ static const struct size_keys falcon_keys = {{
 
 #define FALCON                                                                                     \
     falcon_layout, &falcon_keys, "query_key_value", .traits = TIED | FOURFOLD_MLP | MULTI_QUERY,   \
-                                                    .body = "transformer.",                        \
+                                                    .base_prefix = "transformer.",                 \
                                                     .embedding = "word_embeddings"
 
 const struct architecture neox_family[] = {
-    {"gpt_neox", gpt_neox_layout, &gpt_neox_keys, "query_key_value", BIASED, .body = "gpt_neox.",
-     .embedding = "embed_in", .former_names = RENAMINGS({"lm_head", "embed_out"}),
+    {"gpt_neox", gpt_neox_layout, &gpt_neox_keys, "query_key_value", BIASED,
+     .base_prefix = "gpt_neox.", .embedding = "embed_in",
+     .v4_names = RENAMINGS({"lm_head", "embed_out"}),
      .mlx_names = RENAMINGS({"gpt_neox.layers.", "model.h."}, {"lm_head", "model.embed_out"})},
     {"falcon", FALCON},
     {"RefinedWebModel", FALCON},

@@ -54,8 +54,8 @@ static const struct size_keys t5_keys = {{
 }};
 
 const struct architecture t5_family[] = {
-    {"t5", t5_layout, &t5_keys, "q,v", TIED, .defaults = {[SIZE_HEAD_DIM] = 64}, .body = "",
-     .other_body = "transformer.", .other_classes = AS(SEQUENCE) | AS(TOKEN),
+    {"t5", t5_layout, &t5_keys, "q,v", TIED, .defaults = {[SIZE_HEAD_DIM] = 64}, .base_prefix = "",
+     .other_base_prefix = "transformer.", .other_classes = AS(SEQUENCE) | AS(TOKEN),
      .embedding = "shared"},
     {0},
 };

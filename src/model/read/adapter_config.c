@@ -22,9 +22,9 @@ static bool check_method(const json_t *json, const char *key, struct error *erro
            FAIL(error, "its %s is '%.40s': only LoRA adapters are read", key, name);
 }
 
-/* PEFT takes each of these names for a pattern. */
-static bool read_parts(const json_t *json, const char *key, enum pattern_reach reach,
-                       struct name_set *set, struct error *error)
+/* PEFT treats each of these names as a regular expression. */
+static bool read_regexes(const json_t *json, const char *key, enum pattern_scope scope,
+                         struct name_set *set, struct error *error)
 {
     const json_t *const parts = json_file_get(json, key);
     const size_t count = json_is_array(parts) ? json_array_size(parts) : parts != NULL;
@@ -33,7 +33,7 @@ static bool read_parts(const json_t *json, const char *key, enum pattern_reach r
             json_string_value(json_is_array(parts) ? json_array_get(parts, i) : parts);
         if (!text)
             return FAIL(error, "%s must be a list of names", key);
-        if (text[0] && !name_set_add_pattern(set, text, reach, 1, error))
+        if (text[0] && !name_set_add_pattern(set, text, scope, 1, error))
             return false;
     }
     return true;
@@ -87,7 +87,7 @@ static bool read_blocks(const json_t *json, struct name_set *set, struct error *
     const size_t count = json_is_array(blocks) ? json_array_size(blocks) : blocks != NULL;
     for (size_t i = 0, block = 0; i < count; i++) {
         const json_t *const number = json_is_array(blocks) ? json_array_get(blocks, i) : blocks;
-        /* PEFT does not count from the end: a negative number is no block's. */
+        /* PEFT does not count from the end, so a negative number matches no block. */
         const bool is_negative = json_number_value(number) < 0;
         if (!is_negative && !json_file_size(number, key, 0, MAX_DIMENSION, &block, error))
             return false;
@@ -102,12 +102,12 @@ static bool read_blocks(const json_t *json, struct name_set *set, struct error *
 /* By default, a block's number is the first that has two words before it. */
 static bool read_block_lists(const json_t *json, struct name_set *set, struct error *error)
 {
-    return read_parts(json, "layers_pattern", BEFORE_NUMBER, set, error) &&
+    return read_regexes(json, "layers_pattern", BEFORE_NUMBER, set, error) &&
            (!name_set_is_empty(set) ||
             name_set_add_pattern(set, "[^.]*\\.[^.]*", BEFORE_NUMBER, 1, error));
 }
 
-/* PEFT records the class where there is no task, and trains a task's head whole. */
+/* PEFT records the class when there is no task. With a task, it trains that task's head in full. */
 static bool read_task(const json_t *json, struct adapter_config *config, struct error *error)
 {
     static const struct {
@@ -152,7 +152,7 @@ static bool read_peft(const json_t *json, struct adapter_config *config, struct 
            json_file_switch(json, "use_rslora", &config->rslora, error) &&
            (config->all_linear || read_names(json, "target_modules", &config->targets, error)) &&
            read_names(json, "exclude_modules", &config->excluded, error) &&
-           read_parts(json, "modules_to_save", NAME_PART, &config->saved, error) &&
+           read_regexes(json, "modules_to_save", NAME_PART, &config->saved, error) &&
            read_blocks(json, &config->blocks, error) &&
            read_block_lists(json, &config->block_lists, error) &&
            read_patterns(json, "rank_pattern", read_rank, &config->ranks, error) &&
@@ -204,9 +204,9 @@ bool adapter_config_parse(json_t *json, struct adapter_config *config, struct er
 bool adapter_config_read(const char *path, struct adapter_config *config, struct error *error)
 {
     json_t *const json = json_file_read(path, error);
-    const bool understood = json && adapter_config_parse(json, config, error);
+    const bool ok = json && adapter_config_parse(json, config, error);
     json_decref(json);
-    return understood;
+    return ok;
 }
 
 bool adapter_config_set_targets(struct adapter_config *config, const char *text,
@@ -227,7 +227,7 @@ bool adapter_config_set_targets(struct adapter_config *config, const char *text,
            FAIL(error, "no module is named: give names such as q_proj,v_proj, or %s", all_linear);
 }
 
-/* A module that is listed by its whole name passes layers_to_transform. */
+/* PEFT does not apply layers_to_transform to a module that is listed by its full name. */
 static bool is_in_chosen_block(struct adapter_config *config, const char *module, bool *is_chosen,
                                struct error *error)
 {
@@ -243,24 +243,24 @@ static bool is_in_chosen_block(struct adapter_config *config, const char *module
     return true;
 }
 
-bool adapter_config_choose(struct adapter_config *config, const char *module, enum choice *choice,
-                           struct error *error)
+bool adapter_config_match(struct adapter_config *config, const char *module,
+                          enum target_match *match, struct error *error)
 {
     double named = 1, excluded, saved;
     bool is_in_block;
     if ((!config->all_linear && !name_set_find(&config->targets, module, &named, error)) ||
         !name_set_find(&config->saved, module, &saved, error))
         return false;
-    *choice = isnan(saved) ? NOT_NAMED : SAVED_WHOLE;
+    *match = isnan(saved) ? NOT_NAMED : SAVED_WHOLE;
     if (isnan(named) || !isnan(saved))
         return true;
     if (!name_set_find(&config->excluded, module, &excluded, error) ||
         !is_in_chosen_block(config, module, &is_in_block, error))
         return false;
     if (!isnan(excluded))
-        *choice = EXCLUDED;
+        *match = EXCLUDED;
     else
-        *choice = is_in_block ? ADAPTED : IN_OTHER_BLOCK;
+        *match = is_in_block ? ADAPTED : IN_OTHER_BLOCK;
     return true;
 }
 

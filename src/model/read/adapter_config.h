@@ -8,31 +8,31 @@
 /* mlx-lm's default. */
 #define MLX_SCALE 20.0
 
-enum config_writer { CONFIG_NONE, CONFIG_PEFT, CONFIG_MLX, CONFIG_TYPED };
+enum config_writer { CONFIG_NONE, CONFIG_PEFT, CONFIG_MLX, CONFIG_FROM_OPTION };
 
-/* Zeroed, it is no config. Call adapter_config_free() even after a failure. */
+/* Zeroed means no config. Call adapter_config_free() even after a failure. */
 struct adapter_config {
     enum config_writer writer;
-    json_t *json;           /* which holds the strings */
+    json_t *json;           /* owns the strings below */
     const char *base_model; /* or NULL */
     enum model_class class; /* that it was trained on */
-    bool has_own_class;     /* which is not transformers', and may name its modules anyhow */
+    bool has_own_class;     /* a custom class, whose module names are unknown */
 
     size_t rank;
     double alpha;
     double scale; /* MLX's, in place of an alpha; NaN if it states none */
     bool rslora, dora;
 
-    struct name_set ranks, alphas; /* of modules that have their own */
+    struct name_set ranks, alphas; /* from rank_pattern and alpha_pattern */
 
     bool all_linear;
     struct name_set targets, excluded;
-    struct name_set saved;       /* trained whole, and so not adapted */
-    struct name_set blocks;      /* their numbers as names; empty for all */
-    struct name_set block_lists; /* which tell a block's number from a module's name */
-    bool trains_head;            /* whole, for its task, yet without keeping the targets off it */
+    struct name_set saved;       /* modules_to_save: trained in full, and not adapted */
+    struct name_set blocks;      /* layers_to_transform, as text; empty for all */
+    struct name_set block_lists; /* layers_pattern: finds the block's number in a module's name */
+    bool trains_head;            /* the task trains the head in full, but does not exclude it */
     bool ties_head;              /* a tied head is adapted where the embedding is */
-    size_t last_blocks;          /* 0 for all */
+    size_t last_blocks;          /* MLX adapts only this many final blocks; 0 for all */
 };
 
 /* Takes a reference to the JSON. */
@@ -43,11 +43,11 @@ bool adapter_config_read(const char *path, struct adapter_config *config, struct
 bool adapter_config_set_targets(struct adapter_config *config, const char *text,
                                 struct error *error);
 
-enum choice { ADAPTED, NOT_NAMED, EXCLUDED, SAVED_WHOLE, IN_OTHER_BLOCK };
+enum target_match { ADAPTED, NOT_NAMED, EXCLUDED, SAVED_WHOLE, IN_OTHER_BLOCK };
 
 /* What PEFT does with a module of this name. Here all-linear names every module. */
-bool adapter_config_choose(struct adapter_config *config, const char *module, enum choice *choice,
-                           struct error *error);
+bool adapter_config_match(struct adapter_config *config, const char *module,
+                          enum target_match *match, struct error *error);
 
 bool adapter_config_rank(struct adapter_config *config, const char *module, size_t *rank,
                          struct error *error);

@@ -7,9 +7,7 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
-#include "model/read/gguf.h"
 #include "model/read/hub_folder.h"
-#include "model/read/safetensors.h"
 
 enum kind { KIND_TEXT, KIND_SAFETENSORS, KIND_GGUF, KIND_PICKLE, KIND_NUMPY };
 
@@ -40,7 +38,9 @@ static enum kind kind_by_name(const char *name)
     return KIND_TEXT;
 }
 
-/* Files get renamed, and a cache's have no ending. So the first bytes outrank the name. */
+/*
+ * The first bytes decide before the name does: files get renamed, and cached ones have no suffix.
+ */
 static enum kind kind_of(const char *path, const char *start)
 {
     const enum kind named = kind_by_name(path);
@@ -79,7 +79,7 @@ bool adapter_files_open_weights(const char *path, struct tensor_file *file, stru
 static bool find_any(const char *folder, const char *const *names, size_t count, struct path *found)
 {
     for (size_t i = 0; i < count; i++) {
-        if (hub_holds(folder, names[i])) {
+        if (hub_has_entry(folder, names[i])) {
             *found = path_join(folder, names[i]);
             return true;
         }
@@ -103,7 +103,7 @@ static bool find_in_folder(const char *given, struct adapter_files *files, struc
         return FAIL(error, "%s", strerror(errno));
     if (!hub_resolve(given, &folder, error))
         return false;
-    if (hub_holds(folder.text, config_name))
+    if (hub_has_entry(folder.text, config_name))
         files->config = path_join(folder.text, config_name);
     if (find_any(folder.text, usual_names, COUNT_OF(usual_names), &files->weights))
         return true;
@@ -113,14 +113,14 @@ static bool find_in_folder(const char *given, struct adapter_files *files, struc
     if (count == 1 || find_any(folder.text, old_names, COUNT_OF(old_names), &files->weights) ||
         files->config.text[0])
         return true;
-    if (hub_holds(folder.text, "config.json"))
+    if (hub_has_entry(folder.text, "config.json"))
         return FAIL(error, "this folder holds a model and no adapter: give it as --model");
     return FAIL(error,
                 "this folder has no %s, safetensors or GGUF file: give an adapter's own folder",
                 config_name);
 }
 
-/* Each of an adapter's two files leads to the other. */
+/* Given the config or the weights, finds the other in the same folder. */
 static bool find_beside(const char *path, struct adapter_files *files, struct error *error)
 {
     struct input_file file;
@@ -133,7 +133,7 @@ static bool find_beside(const char *path, struct adapter_files *files, struct er
     text_copy(given->text, sizeof given->text, path);
     if (kind == KIND_TEXT && strcmp(basename(path), config_name) == 0)
         find_any(folder.text, usual_names, COUNT_OF(usual_names), &files->weights);
-    else if (kind == KIND_SAFETENSORS && hub_holds(folder.text, config_name))
+    else if (kind == KIND_SAFETENSORS && hub_has_entry(folder.text, config_name))
         files->config = path_join(folder.text, config_name);
     return true;
 }

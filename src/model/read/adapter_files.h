@@ -1,4 +1,4 @@
-/* Which files a path to an adapter stands for. */
+/* Finds an adapter's config and weights from the path that a user gave. */
 #ifndef MODEL_READ_ADAPTER_FILES_H
 #define MODEL_READ_ADAPTER_FILES_H
 
@@ -9,7 +9,7 @@
 struct adapter_files {
     struct path config, weights;
     char name[96];
-    bool is_for_peft; /* the weights have the one name that PEFT opens */
+    bool is_for_peft; /* the weights are in adapter_model.safetensors, which PEFT opens */
 };
 
 /* `path` is a folder, a Hugging Face cache folder, or either file. The error names a file. */

@@ -1,3 +1,4 @@
+/* Works out which modules a config adapts, without any tensors, as PEFT and mlx-lm do. */
 #ifndef MODEL_READ_ADAPTER_TARGETS_H
 #define MODEL_READ_ADAPTER_TARGETS_H
 

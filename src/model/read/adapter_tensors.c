@@ -11,22 +11,22 @@
 #include "model/read/tensor_values.h"
 
 /* Modules whose update is zero, and the first of them. */
-struct idle_modules {
+struct zero_updates {
     size_t count;
     struct module_name first;
     const char *cause;
 };
 
-struct reading {
+struct reader {
     struct tensor_file *file;
     struct adapter_config *config;
-    /* The part of a pipeline, as "unet.": diffusers starts its modules' and settings' names so. */
+    /* A pipeline's component, as "unet.". diffusers prefixes module names and settings with it. */
     struct module_name component;
     struct adapter_config component_config;
     const struct model *model;
     size_t adapted[MODEL_MAX_LAYERS];
     struct peft_loading loading;
-    struct idle_modules idle;
+    struct zero_updates zero;
     struct adapter *adapter;
 };
 
@@ -41,13 +41,12 @@ static bool read_component(const json_t *settings, const char *prefix,
         if (json_file_get(settings, key))
             json_object_set(own, keys[i], json_file_get(settings, key));
     }
-    const bool understood =
-        !json_object_get(own, keys[0]) || adapter_config_parse(own, config, error);
+    const bool ok = !json_object_get(own, keys[0]) || adapter_config_parse(own, config, error);
     json_decref(own);
-    return understood;
+    return ok;
 }
 
-/* The longest start of the module's name that has settings of its own, or nothing. */
+/* The longest prefix of the module's name that has settings of its own, or "". */
 static struct module_name component_of(const json_t *settings, const char *module)
 {
     struct module_name component = {""};
@@ -62,20 +61,20 @@ static struct module_name component_of(const json_t *settings, const char *modul
 }
 
 /* NaN if no config states one. */
-static bool find_config_scale(struct reading *reading, const struct tensor_pair *pair,
-                              double *scale, struct error *error)
+static bool find_config_scale(struct reader *reader, const struct tensor_pair *pair, double *scale,
+                              struct error *error)
 {
     *scale = (double)NAN;
-    if (reading->config->writer == (pair->writer == WRITER_MLX ? CONFIG_MLX : CONFIG_PEFT))
-        return adapter_config_scale(reading->config, pair->module, pair->rank, scale, error);
-    if (!reading->file->settings)
+    if (reader->config->writer == (pair->writer == WRITER_MLX ? CONFIG_MLX : CONFIG_PEFT))
+        return adapter_config_scale(reader->config, pair->module, pair->rank, scale, error);
+    if (!reader->file->settings)
         return true;
-    const struct module_name component = component_of(reading->file->settings, pair->module);
-    struct adapter_config *const config = &reading->component_config;
-    if (config->writer == CONFIG_NONE || strcmp(component.text, reading->component.text) != 0) {
+    const struct module_name component = component_of(reader->file->settings, pair->module);
+    struct adapter_config *const config = &reader->component_config;
+    if (config->writer == CONFIG_NONE || strcmp(component.text, reader->component.text) != 0) {
         adapter_config_free(config);
-        reading->component = component;
-        if (!read_component(reading->file->settings, component.text, config, error))
+        reader->component = component;
+        if (!read_component(reader->file->settings, component.text, config, error))
             return false;
     }
     return config->writer == CONFIG_NONE ||
@@ -84,68 +83,69 @@ static bool find_config_scale(struct reading *reading, const struct tensor_pair 
 }
 
 /* For kohya and llama.cpp, an alpha of 0 or none means the rank. */
-static bool find_scale(struct reading *reading, const struct tensor_pair *pair, double *scale,
+static bool find_scale(struct reader *reader, const struct tensor_pair *pair, double *scale,
                        struct error *error)
 {
-    const struct tensor *const stored = pair->parts[PART_ALPHA];
-    double alpha = reading->file->alpha;
-    if (!stored && pair->writer != WRITER_KOHYA && !reading->file->is_gguf)
-        return find_config_scale(reading, pair, scale, error);
-    if (stored && tensor_elements(stored) != 1)
-        return FAIL(error, "%.100s is not one number: the file is damaged", stored->name);
-    if (stored && !tensor_values_read_scalar(&reading->file->input, stored->stored, &alpha, error))
+    const struct tensor *const alpha_tensor = pair->parts[PART_ALPHA];
+    double alpha = reader->file->alpha;
+    if (!alpha_tensor && pair->writer != WRITER_KOHYA && !reader->file->is_gguf)
+        return find_config_scale(reader, pair, scale, error);
+    if (alpha_tensor && tensor_elements(alpha_tensor) != 1)
+        return FAIL(error, "%.100s is not one number: the file is damaged", alpha_tensor->name);
+    if (alpha_tensor &&
+        !tensor_values_read_scalar(&reader->file->input, alpha_tensor->location, &alpha, error))
         return false;
     *scale = alpha == 0 ? 1 : adapter_scale(alpha, pair->rank, false);
     return fabs(alpha) <= MAX_FACTOR ||
-           FAIL(error, "the alpha of %.100s is %g: it must be a number, of a billion at most",
+           FAIL(error, "the alpha of %.100s is %g: it must be a number no larger than a billion",
                 pair->module, alpha);
 }
 
-static bool check_fit(struct reading *reading, const struct tensor_pair *pair,
+static bool check_fit(struct reader *reader, const struct tensor_pair *pair,
                       struct module_place place, struct error *error)
 {
     const struct model_layer *const layer = place.layer;
-    if (!layer || !model_has_in_block(reading->model, layer, place.block) ||
+    if (!layer || !model_has_in_block(reader->model, layer, place.block) ||
         place.expert + pair->count > layer->experts || place.expert >= layer->experts)
         return FAIL(error, "it has no %.100s", pair->module);
     if (pair->in != layer->in || pair->out != layer->out)
         return FAIL(error, "%.100s is %zux%zu in the adapter and %zux%zu in the model",
                     pair->module, pair->in, pair->out, layer->in, layer->out);
-    size_t *const adapted = &reading->adapted[layer - reading->model->layers];
+    size_t *const adapted = &reader->adapted[layer - reader->model->layers];
     *adapted += pair->count;
     return *adapted <= layer->count ||
            FAIL(error, "it has only %zu of %s", layer->count, layer->module);
 }
 
-/* Completes an error that says how they differ. */
+/* Wraps an error that says how the adapter and the model differ. */
 static bool refuse_model(const struct model *model, struct error *error)
 {
     return FAIL(error, "the adapter does not fit %.40s: %s; give the model that it was trained on",
                 model->name, error->message);
 }
 
-/* A classifier is as wide as its trainer chose, whatever the base model's config says. */
-static struct module_place find_place(const struct reading *reading, const struct tensor_pair *pair)
+/* A classifier's width is set in training, so it need not match the base model's config. */
+static struct module_place find_place(const struct reader *reader, const struct tensor_pair *pair)
 {
     const enum naming naming = pair->writer == WRITER_MLX ? NAMED_BY_MLX : NAMED_BY_TRANSFORMERS;
     const struct module_place place = module_name_find(
-        reading->model, pair->module, reading->file->is_gguf ? NAMED_BY_GGUF : naming);
+        reader->model, pair->module, reader->file->is_gguf ? NAMED_BY_GGUF : naming);
     const bool is_classifier =
         place.layer && place.layer->role == ROLE_HEAD && !place.layer->gives_logits;
     return is_classifier && pair->out != place.layer->out ? (struct module_place){0} : place;
 }
 
 /* Outside the blocks, an adapter may have modules that the config does not list. */
-static bool place_module(struct reading *reading, const struct tensor_pair *pair,
+static bool place_module(struct reader *reader, const struct tensor_pair *pair,
                          struct module_place place, struct adapter_module *module,
                          struct error *error)
 {
-    const struct model *const model = reading->model;
-    const struct module_name form = module_name_form(pair->module);
+    const struct model *const model = reader->model;
+    const struct module_name generic = module_name_generic(pair->module);
     const bool has_model = model->layer_count > 0,
-               is_in_block = strcmp(form.text, pair->module) != 0;
+               is_in_block = strcmp(generic.text, pair->module) != 0;
     if (place.layer || (has_model && is_in_block)) {
-        if (!check_fit(reading, pair, place, error))
+        if (!check_fit(reader, pair, place, error))
             return refuse_model(model, error);
         *module = adapter_module_on(model, place.layer, pair->count);
         return true;
@@ -158,7 +158,7 @@ static bool place_module(struct reading *reading, const struct tensor_pair *pair
                                       .count = pair->count,
                                       .per_token = is_timed ? (double)pair->count : 0,
                                       .layer = ADAPTER_NO_LAYER};
-    text_copy(module->module, sizeof module->module, form.text);
+    text_copy(module->module, sizeof module->module, generic.text);
     return true;
 }
 
@@ -170,71 +170,71 @@ static void note_type(enum stored_type type, struct adapter *adapter)
     adapter->type_name = is_alike ? names[type] : "mixed types";
 }
 
-static bool note_idle(struct reading *reading, const struct tensor_pair *pair, double scale,
-                      struct error *error)
+static bool count_if_zero(struct reader *reader, const struct tensor_pair *pair, double scale,
+                          struct error *error)
 {
     static const char *const causes[] = {[PART_A] = "A is all zeros", [PART_B] = "B is all zeros"};
     const char *cause = scale == 0 ? "the scale is 0" : NULL;
     for (int part = PART_B; part >= PART_A && !cause; part--) {
         bool are_zero;
-        if (!tensor_values_are_zero(&reading->file->input, pair->parts[part]->stored,
+        if (!tensor_values_are_zero(&reader->file->input, pair->parts[part]->location,
                                     pair->parts[part]->bytes, &are_zero, error))
             return false;
         cause = are_zero ? causes[part] : NULL;
     }
-    struct idle_modules *const idle = &reading->idle;
-    if (cause && idle->count == 0) {
-        text_copy(idle->first.text, sizeof idle->first.text, pair->module);
-        idle->cause = cause;
+    struct zero_updates *const zero = &reader->zero;
+    if (cause && zero->count == 0) {
+        text_copy(zero->first.text, sizeof zero->first.text, pair->module);
+        zero->cause = cause;
     }
-    idle->count += cause ? pair->count : 0;
+    zero->count += cause ? pair->count : 0;
     return true;
 }
 
-static bool take_pair(void *context, const struct tensor_pair *pair, struct error *error)
+static bool add_pair(void *context, const struct tensor_pair *pair, struct error *error)
 {
-    struct reading *const reading = context;
+    struct reader *const reader = context;
     struct adapter_module module;
-    const struct module_place place = find_place(reading, pair);
-    if (!place_module(reading, pair, place, &module, error) ||
-        !peft_loading_take(&reading->loading, pair, place, error) ||
-        !find_scale(reading, pair, &module.scale, error))
+    const struct module_place place = find_place(reader, pair);
+    if (!place_module(reader, pair, place, &module, error) ||
+        !peft_loading_check_pair(&reader->loading, pair, place, error) ||
+        !find_scale(reader, pair, &module.scale, error))
         return false;
     module.is_scale_assumed = isnan(module.scale);
     if (module.is_scale_assumed)
         module.scale = pair->writer == WRITER_MLX ? MLX_SCALE : 1;
     module.rank = pair->rank;
     module.is_dora = pair->parts[PART_MAGNITUDE];
-    module.a = pair->parts[PART_A]->stored;
-    module.b = pair->parts[PART_B]->stored;
+    module.a = pair->parts[PART_A]->location;
+    module.b = pair->parts[PART_B]->location;
     module.is_transposed = pair->is_transposed;
     module.bytes = pair->parts[PART_A]->bytes + pair->parts[PART_B]->bytes +
                    (module.is_dora ? pair->parts[PART_MAGNITUDE]->bytes : 0);
-    note_type(module.a.type, reading->adapter);
-    note_type(module.b.type, reading->adapter);
-    reading->adapter->format = tensor_writer_names[pair->writer];
-    if (!note_idle(reading, pair, module.scale, error) ||
-        !adapter_add(reading->adapter, &module, error))
+    note_type(module.a.type, reader->adapter);
+    note_type(module.b.type, reader->adapter);
+    reader->adapter->format = tensor_writer_names[pair->writer];
+    if (!count_if_zero(reader, pair, module.scale, error) ||
+        !adapter_add(reader->adapter, &module, error))
         return false;
     text_copy(module.module, sizeof module.module, pair->module);
-    return adapter_add_pairs(reading->adapter, module, pair->parts[PART_A]->bytes,
+    return adapter_add_pairs(reader->adapter, module, pair->parts[PART_A]->bytes,
                              pair->parts[PART_B]->bytes, error);
 }
 
-static void warn_of_idle(const struct idle_modules *idle, struct adapter *adapter)
+static void warn_of_zero_updates(const struct zero_updates *zero, struct adapter *adapter)
 {
     const struct adapter_totals totals = adapter_totals(adapter);
-    if (idle->count == 0)
+    if (zero->count == 0)
         return;
-    if (idle->count == totals.modules && !totals.has_dora)
+    if (zero->count == totals.modules && !totals.has_dora)
         adapter->cannot_merge = "its update B A is zero, so there is nothing to merge";
-    if (idle->count < totals.modules)
+    if (zero->count < totals.modules)
         adapter_warn(adapter, "%zu of the adapter's %zu modules change nothing: in %.100s, %s",
-                     idle->count, totals.modules, idle->first.text, idle->cause);
+                     zero->count, totals.modules, zero->first.text, zero->cause);
     else
         adapter_warn(adapter,
                      "In every module %s, so %s: check that it was trained, and saved afterwards",
-                     idle->cause,
+                     zero->cause,
                      totals.has_dora || adapter->other_bytes > 0
                          ? "B A changes nothing, and only the adapter's other tensors can act"
                          : "the adapter changes nothing");
@@ -244,19 +244,19 @@ bool adapter_tensors_apply(struct tensor_file *file, bool is_for_peft,
                            struct adapter_config *config, const struct model *model,
                            struct adapter *adapter, struct error *error)
 {
-    struct reading reading = {.file = file,
-                              .config = config,
-                              .model = model,
-                              .loading = {is_for_peft, config, .model = model},
-                              .adapter = adapter};
-    const bool understood = tensor_pairs_visit(file, take_pair, &reading, adapter, error);
-    adapter_config_free(&reading.component_config);
-    if (!understood)
+    struct reader reader = {.file = file,
+                            .config = config,
+                            .model = model,
+                            .loading = {is_for_peft, config, .model = model},
+                            .adapter = adapter};
+    const bool ok = tensor_pairs_visit(file, add_pair, &reader, adapter, error);
+    adapter_config_free(&reader.component_config);
+    if (!ok)
         return false;
     if (model->layer_count > 0 && adapter->modules[0].layer == ADAPTER_NO_LAYER) {
         error_format(error, "it has no %.100s", adapter->modules[0].module);
         return refuse_model(model, error);
     }
-    warn_of_idle(&reading.idle, adapter);
-    return peft_loading_finish(&reading.loading, file, adapter, error);
+    warn_of_zero_updates(&reader.zero, adapter);
+    return peft_loading_finish(&reader.loading, file, adapter, error);
 }

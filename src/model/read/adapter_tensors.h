@@ -1,3 +1,4 @@
+/* Builds an adapter from the tensors in its file. */
 #ifndef MODEL_READ_ADAPTER_TENSORS_H
 #define MODEL_READ_ADAPTER_TENSORS_H
 
@@ -6,8 +7,8 @@
 
 /*
  * Adds the modules that the file has tensors for, and checks them against the model. The config may
- * be zeroed, and the model may have no layers. `is_for_peft` holds it to what PEFT would load. The
- * error names no file.
+ * be zeroed, and the model may have no layers. With `is_for_peft`, it also checks that PEFT would
+ * load them. The error names no file.
  */
 bool adapter_tensors_apply(struct tensor_file *file, bool is_for_peft,
                            struct adapter_config *config, const struct model *model,

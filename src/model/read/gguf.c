@@ -1,4 +1,5 @@
-#include "model/read/gguf.h"
+/* Reads the header of a GGUF file that holds a LoRA adapter. */
+#include "model/read/tensor_file.h"
 
 #include <string.h>
 
@@ -31,8 +32,8 @@ struct reader {
 #define REFUSE(reader, ...)                                                                        \
     ((reader)->failed = (reader)->failed || !FAIL((reader)->error, __VA_ARGS__))
 
-/* Moves on by `bytes`, of which the first `kept` go into the buffer. */
-static void take(struct reader *reader, size_t bytes, void *buffer, size_t kept)
+/* Advances by `bytes`, and copies the first `kept` of them to the buffer. */
+static void read_bytes(struct reader *reader, size_t bytes, void *buffer, size_t kept)
 {
     struct input_file *const input = &reader->file->input;
     reader->failed =
@@ -43,19 +44,19 @@ static void take(struct reader *reader, size_t bytes, void *buffer, size_t kept)
         REFUSE(reader, "its header is over the limit of %d bytes", MAX_HEADER_BYTES);
 }
 
-static size_t take_number(struct reader *reader, size_t bytes)
+static size_t read_number(struct reader *reader, size_t bytes)
 {
     unsigned char stored[8] = {0};
-    take(reader, bytes, stored, bytes);
+    read_bytes(reader, bytes, stored, bytes);
     return reader->failed ? 0 : input_file_number(stored, bytes);
 }
 
-/* Cuts what does not fit, and returns the whole length. */
-static size_t take_string(struct reader *reader, char text[TEXT_SIZE])
+/* Truncates what does not fit, and returns the full length. */
+static size_t read_string(struct reader *reader, char text[TEXT_SIZE])
 {
-    const size_t length = take_number(reader, 8);
+    const size_t length = read_number(reader, 8);
     memset(text, 0, TEXT_SIZE);
-    take(reader, length, text, size_min(length, TEXT_SIZE - 1));
+    read_bytes(reader, length, text, size_min(length, TEXT_SIZE - 1));
     return length;
 }
 
@@ -63,8 +64,8 @@ static void skip_value(struct reader *reader, size_t type)
 {
     size_t count = 1;
     if (type == TYPE_ARRAY) {
-        type = take_number(reader, 4);
-        count = take_number(reader, 8);
+        type = read_number(reader, 4);
+        count = read_number(reader, 8);
     }
     reader->values = size_add(reader->values, type == TYPE_STRING ? count : 1);
     if (type >= COUNT_OF(value_bytes))
@@ -74,10 +75,10 @@ static void skip_value(struct reader *reader, size_t type)
     else if (reader->values > MAX_VALUES)
         REFUSE(reader, "its header has over %d values: that is the limit", MAX_VALUES);
     else if (type != TYPE_STRING)
-        take(reader, size_multiply(count, value_bytes[type]), NULL, 0);
+        read_bytes(reader, size_multiply(count, value_bytes[type]), NULL, 0);
     char text[TEXT_SIZE];
     for (size_t i = 0; type == TYPE_STRING && i < count && !reader->failed; i++)
-        take_string(reader, text);
+        read_string(reader, text);
 }
 
 static bool is_key(struct reader *reader, const char *key, size_t type, const char *wanted,
@@ -89,29 +90,29 @@ static bool is_key(struct reader *reader, const char *key, size_t type, const ch
     return strcmp(key, wanted) == 0;
 }
 
-static void read_setting(struct reader *reader)
+static void read_metadata_entry(struct reader *reader)
 {
     char key[TEXT_SIZE];
-    take_string(reader, key);
-    const size_t type = take_number(reader, 4);
+    read_string(reader, key);
+    const size_t type = read_number(reader, 4);
     if (is_key(reader, key, type, "general.type", TYPE_STRING))
-        take_string(reader, reader->general_type);
+        read_string(reader, reader->general_type);
     else if (is_key(reader, key, type, "adapter.type", TYPE_STRING))
-        take_string(reader, reader->adapter_type);
+        read_string(reader, reader->adapter_type);
     else if (is_key(reader, key, type, "general.alignment", TYPE_U32))
-        reader->alignment = take_number(reader, 4);
+        reader->alignment = read_number(reader, 4);
     else if (is_key(reader, key, type, "adapter.lora.alpha", TYPE_F32))
-        reader->file->alpha = tensor_values_decode(take_number(reader, 4), STORED_F32);
+        reader->file->alpha = tensor_values_decode(read_number(reader, 4), STORED_F32);
     else
         skip_value(reader, type);
 }
 
-static void read_settings(struct reader *reader, size_t count)
+static void read_metadata(struct reader *reader, size_t count)
 {
     if (count > MAX_VALUES)
         REFUSE(reader, "its header claims %zu values: the limit is %d", count, MAX_VALUES);
     for (size_t i = 0; i < count && !reader->failed; i++)
-        read_setting(reader);
+        read_metadata_entry(reader);
     if (strcmp(reader->general_type, "adapter") != 0)
         REFUSE(reader, "its general.type is '%.40s', not 'adapter': give a LoRA adapter's GGUF",
                reader->general_type);
@@ -119,28 +120,29 @@ static void read_settings(struct reader *reader, size_t count)
         REFUSE(reader, "its adapter.type is '%.40s': only LoRA adapters are read",
                reader->adapter_type);
     if (reader->alignment == 0 || (reader->alignment & (reader->alignment - 1)) != 0)
-        REFUSE(reader, "general.alignment is %zu, and no power of two: the header is damaged",
+        REFUSE(reader,
+               "general.alignment is %zu, which is not a power of two: the header is damaged",
                reader->alignment);
 }
 
-/* Leaves the offset counted from the data's start, and in `bytes` those of one element. */
+/* The offset is still relative to the data section, and `bytes` is that of one element. */
 static void read_tensor(struct reader *reader, struct tensor *tensor)
 {
     char name[TEXT_SIZE];
-    const size_t length = take_string(reader, name);
+    const size_t length = read_string(reader, name);
     reader->failed = reader->failed || !tensor_set_name(tensor, name, length, reader->error);
-    const size_t dims = take_number(reader, 4);
+    const size_t dims = read_number(reader, 4);
     if (dims > MAX_DIMS)
         REFUSE(reader, "%.100s has %zu dimensions, and GGUF allows %d: the header is damaged", name,
                dims, MAX_DIMS);
     tensor->dims = size_min(dims, MAX_DIMS);
     for (size_t i = tensor->dims; i > 0; i--)
-        tensor->shape[i - 1] = take_number(reader, 8);
-    const size_t type = take_number(reader, 4), offset = take_number(reader, 8);
+        tensor->shape[i - 1] = read_number(reader, 8);
+    const size_t type = read_number(reader, 4), offset = read_number(reader, 8);
     for (size_t i = 0; i < COUNT_OF(tensor_types); i++) {
         if (tensor_types[i].number != type)
             continue;
-        tensor->stored = (struct stored){offset, tensor_types[i].type};
+        tensor->location = (struct tensor_location){offset, tensor_types[i].type};
         tensor->bytes = tensor_types[i].bytes;
         return;
     }
@@ -155,7 +157,7 @@ static bool place_tensors(const struct reader *reader)
     const size_t data_offset = size_round_up(reader->offset, reader->alignment);
     for (size_t i = 0; i < reader->file->count; i++) {
         struct tensor *const tensor = &reader->file->tensors[i];
-        tensor->stored.offset = size_add(data_offset, tensor->stored.offset);
+        tensor->location.offset = size_add(data_offset, tensor->location.offset);
         if (!tensor_file_place(reader->file, tensor, 8 * tensor->bytes, reader->error))
             return false;
     }
@@ -169,12 +171,12 @@ bool gguf_read_header(struct tensor_file *file, struct error *error)
     if (!text_starts_with(file->input.start, "GGUF"))
         return FAIL(error, "it does not start with GGUF: it is damaged, or another kind of file");
     file->is_gguf = true;
-    const size_t version = take_number(&reader, 4);
+    const size_t version = read_number(&reader, 4);
     if (version != 2 && version != 3)
         REFUSE(&reader, "its GGUF version is %zu: only 2 and 3, in little-endian order, are read",
                version);
-    const size_t count = take_number(&reader, 8);
-    read_settings(&reader, take_number(&reader, 8));
+    const size_t count = read_number(&reader, 8);
+    read_metadata(&reader, read_number(&reader, 8));
     if (reader.failed || !tensor_file_reserve(file, count, error))
         return false;
     while (file->count < count && !reader.failed)

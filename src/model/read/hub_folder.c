@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "io/input_file.h"
 
-bool hub_holds(const char *folder, const char *name)
+bool hub_has_entry(const char *folder, const char *name)
 {
     struct stat status;
     return lstat(path_join(folder, name).text, &status) == 0;

@@ -1,12 +1,12 @@
-/* The folders in which models and adapters are downloaded. */
+/* Folders of downloaded models and adapters, including Hugging Face's cache. */
 #ifndef MODEL_READ_HUB_FOLDER_H
 #define MODEL_READ_HUB_FOLDER_H
 
 #include "base/error.h"
 #include "base/path.h"
 
-/* True for a broken link too, so that reading it can say what is wrong. */
-bool hub_holds(const char *folder, const char *name);
+/* Whether the folder has this entry. A broken link counts, so that reading it reports the cause. */
+bool hub_has_entry(const char *folder, const char *name);
 
 /* Counts the wanted entries that are not hidden, and gives the last of them. */
 size_t hub_count(const char *folder, bool (*is_wanted)(const char *path), struct path *last);
@@ -17,7 +17,7 @@ size_t hub_count(const char *folder, bool (*is_wanted)(const char *path), struct
  */
 bool hub_resolve(const char *folder, struct path *files, struct error *error);
 
-/* What to call a file's contents: by its name or, if all such files share that, its folder's. */
+/* A display name: the file's, or with `by_folder` its folder's, for names such as config.json. */
 void hub_name(const char *file, bool by_folder, char *name, size_t size);
 
 #endif

@@ -17,14 +17,14 @@ static bool find_in_folder(const char *folder, struct path *file, struct error *
     struct path files;
     if (access(folder, X_OK) != 0)
         return FAIL(error, "%s", strerror(errno));
-    if (hub_holds(folder, config_name))
+    if (hub_has_entry(folder, config_name))
         text_copy(files.text, sizeof files.text, folder);
     else if (!hub_resolve(folder, &files, error))
         return false;
     *file = path_join(files.text, config_name);
-    if (hub_holds(files.text, config_name))
+    if (hub_has_entry(files.text, config_name))
         return true;
-    if (hub_holds(files.text, "adapter_config.json"))
+    if (hub_has_entry(files.text, "adapter_config.json"))
         return FAIL(error, "this folder holds an adapter and no config.json: give it as --adapter");
     return FAIL(error,
                 "this folder has no config.json: give a model's folder, or sizes with --dim");
@@ -87,7 +87,7 @@ bool model_config_read(const char *path, struct model *model, struct error *erro
     hub_name(file.text, strcmp(basename(file.text), config_name) == 0, model->name,
              sizeof model->name);
     json_t *const config = json_file_read(file.text, error);
-    const bool understood = config && read_model(config, model, error);
+    const bool ok = config && read_model(config, model, error);
     json_decref(config);
-    return understood || input_file_add_path(file.text, error);
+    return ok || input_file_add_path(file.text, error);
 }

@@ -1,3 +1,4 @@
+/* Reads a model's config.json. */
 #ifndef MODEL_READ_MODEL_CONFIG_H
 #define MODEL_READ_MODEL_CONFIG_H
 

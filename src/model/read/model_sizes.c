@@ -3,7 +3,7 @@
 #include "base/sizes.h"
 #include "base/text.h"
 
-/* The spelling that the section has, or else the usual one. NULL if there is none. */
+/* The key that the config uses for this size, or else the usual key. NULL if there is none. */
 static const char *key_of(const json_t *section, const struct architecture *architecture,
                           enum model_size size)
 {
@@ -28,7 +28,7 @@ static bool read_stated(const json_t *section, const struct architecture *archit
     return true;
 }
 
-/* Here alone null differs from absent: it asks for a key and a value for every head. */
+/* Only here does null differ from a missing key: it means as many KV heads as query heads. */
 static void derive_kv_heads(const json_t *section, const struct architecture *architecture,
                             size_t *sizes)
 {
@@ -41,8 +41,8 @@ static void derive_kv_heads(const json_t *section, const struct architecture *ar
         sizes[SIZE_KV_HEADS] = size_min(sizes[SIZE_KV_HEADS], heads);
 }
 
-/* The first files of Falcon-40B have n_head_kv, and no switch for the new decoder. */
-static bool settle_multi_query(const json_t *section, size_t *sizes, struct error *error)
+/* Early Falcon-40B configs have n_head_kv, and no new_decoder_architecture. */
+static bool read_multi_query(const json_t *section, size_t *sizes, struct error *error)
 {
     bool is_new = json_file_get(section, "n_head_kv"), has_one = true;
     if (!json_file_switch(section, "new_decoder_architecture", &is_new, error) ||
@@ -59,7 +59,7 @@ static bool derive_sizes(const json_t *section, const struct architecture *archi
 {
     const size_t hidden = sizes[SIZE_HIDDEN], heads = sizes[SIZE_HEADS];
     derive_kv_heads(section, architecture, sizes);
-    if ((architecture->traits & MULTI_QUERY) && !settle_multi_query(section, sizes, error))
+    if ((architecture->traits & MULTI_QUERY) && !read_multi_query(section, sizes, error))
         return false;
     if ((architecture->traits & FOURFOLD_MLP) && !sizes[SIZE_INTERMEDIATE])
         sizes[SIZE_INTERMEDIATE] = 4 * hidden;
@@ -69,10 +69,11 @@ static bool derive_sizes(const json_t *section, const struct architecture *archi
         return true;
     sizes[SIZE_HEAD_DIM] = hidden / heads;
     return hidden % heads == 0 ||
-           FAIL(error, "%s %zu is no multiple of %s %zu: %s",
+           FAIL(error, "%s %zu is not a multiple of %s %zu: %s",
                 key_of(section, architecture, SIZE_HIDDEN), hidden,
                 key_of(section, architecture, SIZE_HEADS), heads,
-                key_of(section, architecture, SIZE_HEAD_DIM) ? "add head_dim" : "mend one of them");
+                key_of(section, architecture, SIZE_HEAD_DIM) ? "add head_dim"
+                                                             : "correct one of them");
 }
 
 static bool check_sizes(const json_t *section, const struct architecture *architecture,
@@ -85,7 +86,7 @@ static bool check_sizes(const json_t *section, const struct architecture *archit
     }
     return sizes[SIZE_EXPERTS_PER_TOKEN] <= sizes[SIZE_EXPERTS] ||
            FAIL(error,
-                "num_experts_per_tok is %zu, but a block has only %zu experts: mend one of them",
+                "num_experts_per_tok is %zu, but a block has only %zu experts: correct one of them",
                 sizes[SIZE_EXPERTS_PER_TOKEN], sizes[SIZE_EXPERTS]);
 }
 

@@ -1,3 +1,4 @@
+/* The sizes and flags in a model's config. */
 #ifndef MODEL_READ_MODEL_SIZES_H
 #define MODEL_READ_MODEL_SIZES_H
 

@@ -19,18 +19,18 @@ static bool is_given(const char *word)
     return word && word[0];
 }
 
-/* A model's config outranks a preset of the same name, and any other file does not. */
+/* A folder with a config.json wins over a preset of the same name. Any other file does not. */
 static bool load_model(const char *word, struct model *model, struct error *error)
 {
     size_t preset;
     const bool is_preset = preset_find(word, &preset);
     if (model_config_read(word, model, error))
         return true;
-    if (is_preset && !hub_holds(word, "config.json")) {
+    if (is_preset && !hub_has_entry(word, "config.json")) {
         preset_build(preset, model);
         return true;
     }
-    const bool exists = hub_holds(word[0] == '/' ? "" : ".", word);
+    const bool exists = hub_has_entry(word[0] == '/' ? "" : ".", word);
     const bool may_be_name = !strchr(word, '/') || strcasestr(word, preset_name(preset));
     if (!exists && may_be_name && !strstr(word, ".json"))
         error_format(error, "%s, or name a preset; did you mean '%s'? (`loraprof list` has them)",
@@ -43,7 +43,7 @@ static bool load_targets(const struct model_words *words, const struct model *mo
 {
     if (model->layer_count == 0)
         return FAIL(error, "--targets names layers of a model: add --model");
-    struct adapter_config config = {.writer = CONFIG_TYPED,
+    struct adapter_config config = {.writer = CONFIG_FROM_OPTION,
                                     .rank = words->rank ? words->rank : UNTRAINED_RANK,
                                     .rslora = words->rslora};
     config.alpha = words->alpha > 0 ? words->alpha : 2 * (double)config.rank;
@@ -57,8 +57,8 @@ static bool load_targets(const struct model_words *words, const struct model *mo
     return loaded || FAIL(error, "--targets: %s", error->message);
 }
 
-/* An adapter is trained on the class that its task asks for, whichever the model was saved from. */
-static void take_class(enum model_class class, struct model *model)
+/* An adapter is trained on the class that its task names, whatever class the model was saved as. */
+static void set_class(enum model_class class, struct model *model)
 {
     if (model->layer_count == 0 || class == CLASS_UNSTATED ||
         (class == CLASS_BARE && model->class == CLASS_ENCODER))
@@ -70,17 +70,17 @@ static void take_class(enum model_class class, struct model *model)
 static bool try_targets(struct adapter_config *config, enum model_class class, struct model *model)
 {
     struct adapter trial = {0};
-    take_class(class, model);
+    set_class(class, model);
     const bool fits = adapter_targets_apply(config, model, &trial, &(struct error){""});
     adapter_free(&trial);
     return fits;
 }
 
-/* Where the config states no class, its patterns may be written for the names of another. */
+/* If the config names no class, its regexes may be written for another class's module names. */
 static bool apply_targets(struct adapter_config *config, struct model *model,
                           struct adapter *adapter, struct error *error)
 {
-    take_class(config->class, model);
+    set_class(config->class, model);
     if (adapter_targets_apply(config, model, adapter, error))
         return true;
     const bool was_bare = model->class == CLASS_BARE;
@@ -88,7 +88,7 @@ static bool apply_targets(struct adapter_config *config, struct model *model,
         !try_targets(config, was_bare ? CLASS_SEQUENCE : CLASS_BARE, model))
         return false;
     adapter->assumed[0] = '\0';
-    adapter_note(adapter->assumed, "a model %s, as only its names match the targets",
+    adapter_note(adapter->assumed, "a model %s, as the targets match only that model's names",
                  was_bare ? "with a classifier" : "without a head (AutoModel)");
     return adapter_targets_apply(config, model, adapter, error);
 }
@@ -116,7 +116,7 @@ static bool load_bare_config(const struct adapter_files *files, struct adapter_c
                              struct model *model, struct adapter *adapter, struct error *error)
 {
     const struct path folder = path_folder(files->config.text);
-    if (model->layer_count == 0 && hub_holds(folder.text, "config.json") &&
+    if (model->layer_count == 0 && hub_has_entry(folder.text, "config.json") &&
         !model_config_read(folder.text, model, error))
         return false;
     adapter->format = config->writer == CONFIG_MLX ? "MLX" : "PEFT";
@@ -125,7 +125,7 @@ static bool load_bare_config(const struct adapter_files *files, struct adapter_c
     return loaded || input_file_add_path(files->config.text, error);
 }
 
-/* Tensors need no model, so a config.json that merely lies beside them counts only if they fit. */
+/* Tensors need no model, so a config.json found beside them is used only if they fit it. */
 static bool apply_tensors(const struct adapter_files *files, struct tensor_file *file,
                           struct adapter_config *config, struct model *model,
                           struct adapter *adapter, struct error *error)
@@ -133,7 +133,7 @@ static bool apply_tensors(const struct adapter_files *files, struct tensor_file 
     const struct path beside = path_join(path_folder(files->weights.text).text, "config.json");
     const bool is_named = model->layer_count > 0;
     if (is_named || model_config_read(beside.text, model, error)) {
-        take_class(config->class, model);
+        set_class(config->class, model);
         if (adapter_tensors_apply(file, files->is_for_peft, config, model, adapter, error))
             return true;
     }
@@ -181,7 +181,7 @@ static bool load_adapter(const struct model_words *words, struct model *model,
     return loaded;
 }
 
-static void note_modules(struct adapter *adapter)
+static void add_module_notes(struct adapter *adapter)
 {
     static const char *const untimed[ROLE_COUNT] = {
         [ROLE_VISION] = "the vision tower, which text does not pass through",
@@ -217,7 +217,7 @@ bool model_source_load(const struct model_words *words, struct model *model,
     *model = (struct model){0};
     *adapter = (struct adapter){0};
     if (load(words, model, adapter, error)) {
-        note_modules(adapter);
+        add_module_notes(adapter);
         return true;
     }
     *model = (struct model){0};

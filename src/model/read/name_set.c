@@ -26,12 +26,12 @@ struct patterns {
         pcre2_code *code;
         const char *text;
         double value;
-        enum pattern_reach reach;
-        bool is_plain; /* it is one word, which a name must hold to match */
+        enum pattern_scope scope;
+        bool is_plain; /* it has no metacharacters, so strstr() can rule out a match */
     } items[MAX_PATTERNS];
 };
 
-static bool refuse_memory(struct error *error)
+static bool fail_for_memory(struct error *error)
 {
     error_out_of_memory(error);
     return false;
@@ -42,7 +42,7 @@ bool name_set_add_name(struct name_set *set, const char *name, size_t length, st
     if (!set->names)
         set->names = json_object();
     return json_object_setn_new_nocheck(set->names, name, length, json_false()) == 0 ||
-           refuse_memory(error);
+           fail_for_memory(error);
 }
 
 /* PCRE2's own limit starts again with each match, and a model has thousands of modules. */
@@ -61,17 +61,17 @@ static bool start_patterns(struct name_set *set, struct error *error)
     patterns->context = pcre2_match_context_create(NULL);
     patterns->match = pcre2_match_data_create(1, NULL);
     if (!patterns->context || !patterns->match)
-        return refuse_memory(error);
+        return fail_for_memory(error);
     pcre2_set_match_limit(patterns->context, STEPS_PER_MATCH);
     pcre2_set_heap_limit(patterns->context, MATCH_HEAP_KIB);
     pcre2_set_callout(patterns->context, count_step, patterns);
     return true;
 }
 
-bool name_set_add_pattern(struct name_set *set, const char *text, enum pattern_reach reach,
+bool name_set_add_pattern(struct name_set *set, const char *text, enum pattern_scope scope,
                           double value, struct error *error)
 {
-    /* Without its shortcuts, every attempt counts at least one step. */
+    /* With PCRE2's start optimisations off, every attempt counts at least one step. */
     const uint32_t options = PCRE2_ANCHORED | PCRE2_ENDANCHORED | PCRE2_AUTO_CALLOUT |
                              PCRE2_NO_START_OPTIMIZE | PCRE2_NEVER_UTF;
     if (!set->patterns && !start_patterns(set, error))
@@ -86,19 +86,19 @@ bool name_set_add_pattern(struct name_set *set, const char *text, enum pattern_r
         [BEFORE_NUMBER] = {"(|.*?\\.)(", ")\\.\\K\\d+\\..*"},
     };
     char whole[MAX_PATTERN_BYTES + 32];
-    text_format(whole, sizeof whole, "%s%s%s", around[reach][0], text, around[reach][1]);
-    int fault;
+    text_format(whole, sizeof whole, "%s%s%s", around[scope][0], text, around[scope][1]);
+    int cause_code;
     size_t offset;
-    pcre2_code *const code =
-        pcre2_compile((PCRE2_SPTR)whole, PCRE2_ZERO_TERMINATED, options, &fault, &offset, NULL);
+    pcre2_code *const code = pcre2_compile((PCRE2_SPTR)whole, PCRE2_ZERO_TERMINATED, options,
+                                           &cause_code, &offset, NULL);
     if (!code) {
         PCRE2_UCHAR cause[128];
-        pcre2_get_error_message(fault, cause, sizeof cause);
-        return FAIL(error, "the pattern '%.60s' is no regular expression: %s", text,
+        pcre2_get_error_message(cause_code, cause, sizeof cause);
+        return FAIL(error, "the pattern '%.60s' is not a valid regular expression: %s", text,
                     (const char *)cause);
     }
     set->patterns->items[set->patterns->count++] =
-        (struct pattern){code, text, value, reach, !strpbrk(text, ".\\^$*+?()[]{}|")};
+        (struct pattern){code, text, value, scope, !strpbrk(text, ".\\^$*+?()[]{}|")};
     return true;
 }
 
@@ -131,7 +131,7 @@ bool name_set_find(struct name_set *set, const char *module, double *value, stru
             continue;
         const int outcome = pcre2_match(pattern->code, (PCRE2_SPTR)module, strlen(module), 0, 0,
                                         patterns->match, patterns->context);
-        if (outcome >= 0 && pattern->reach == BEFORE_NUMBER)
+        if (outcome >= 0 && pattern->scope == BEFORE_NUMBER)
             *value =
                 (double)strtoul(module + *pcre2_get_ovector_pointer(patterns->match), NULL, 10);
         else if (outcome >= 0)

@@ -6,16 +6,16 @@
 
 #include "base/error.h"
 
-enum pattern_reach {
+enum pattern_scope {
     WHOLE_NAME,
     NAME_ENDING,   /* from the name's start or a dot */
     NAME_PART,     /* the module itself, or one that holds it */
     BEFORE_NUMBER, /* the first part that a number follows; that number is its value */
 };
 
-/* Zeroed, it is empty. */
+/* Zeroed means empty. */
 struct name_set {
-    json_t *names; /* each with whether it has matched */
+    json_t *names; /* maps each name to whether it has matched */
     struct patterns *patterns;
 };
 
@@ -23,7 +23,7 @@ struct name_set {
 bool name_set_add_name(struct name_set *set, const char *name, size_t length, struct error *error);
 
 /* The text must outlive the set. */
-bool name_set_add_pattern(struct name_set *set, const char *text, enum pattern_reach reach,
+bool name_set_add_pattern(struct name_set *set, const char *text, enum pattern_scope scope,
                           double value, struct error *error);
 
 /*
@@ -32,7 +32,7 @@ bool name_set_add_pattern(struct name_set *set, const char *text, enum pattern_r
  */
 bool name_set_find(struct name_set *set, const char *module, double *value, struct error *error);
 
-/* Whether it lists this very name, which has then matched. */
+/* Whether the set has exactly this name. If so, the name is marked as matched. */
 bool name_set_lists(struct name_set *set, const char *name);
 
 bool name_set_is_empty(const struct name_set *set);

@@ -5,35 +5,36 @@
 #include "base/text.h"
 #include "model/read/adapter_targets.h"
 
-static bool is_spelt(const char *name, const char *own, const struct architecture *architecture)
+static bool matches_v5_or_v4(const char *name, const char *own,
+                             const struct architecture *architecture)
 {
     bool is_same = strcmp(name, own) == 0;
-    for (const struct renaming *former = architecture->former_names; former && former->from;
-         former++)
-        is_same |= strcmp(name, module_name_renamed(own, former).text) == 0;
+    for (const struct renaming *v4 = architecture->v4_names; v4 && v4->from; v4++)
+        is_same |= strcmp(name, module_name_renamed(own, v4).text) == 0;
     return is_same;
 }
 
-/* Only a task with a head rules out the names of the other classes. */
+/* Unless the task names a head, the keys may use the module names of any class. */
 static bool check_module_name(const struct peft_loading *loading, const char *name,
-                              struct module_place place, struct error *fault)
+                              struct module_place place, struct error *reason)
 {
     if (!place.layer || loading->config->has_own_class)
         return true;
     const struct architecture *const architecture = architecture_find(loading->model->type);
     const struct module_name own = module_name_at(place.layer->module, place.block, place.expert);
-    const char *const body = architecture_body(architecture, loading->model->class);
+    const char *const base_prefix = architecture_base_prefix(architecture, loading->model->class);
     const bool may_vary = loading->config->class <= CLASS_ENCODER && place.layer->role != ROLE_HEAD;
-    bool is_known = is_spelt(name, own.text, architecture);
+    bool is_known = matches_v5_or_v4(name, own.text, architecture);
     for (enum model_class class = CLASS_BARE; may_vary && !is_known && class <= CLASS_PRETRAINING;
          class ++) {
         struct module_name other;
-        text_format(other.text, sizeof other.text, "%s%s", architecture_body(architecture, class),
-                    own.text + strlen(body));
-        is_known = is_spelt(name, other.text, architecture);
+        text_format(other.text, sizeof other.text, "%s%s",
+                    architecture_base_prefix(architecture, class), own.text + strlen(base_prefix));
+        is_known = matches_v5_or_v4(name, other.text, architecture);
     }
     return is_known ||
-           FAIL(fault, "the model calls that module %.100s, so rename the keys to match", own.text);
+           FAIL(reason, "the model calls that module %.100s, so rename the keys to match",
+                own.text);
 }
 
 /* For these types PEFT rewrites every key, which fixes a missing prefix and a leftover 'default'.
@@ -44,27 +45,27 @@ static bool has_keys_rewritten(const struct model *model)
 }
 
 static bool check_key(const struct peft_loading *loading, const struct tensor_pair *pair,
-                      struct module_place place, struct error *fault)
+                      struct module_place place, struct error *reason)
 {
     static const char marker[] = ".lora_A.";
     const char *const key = pair->parts[PART_A]->name, *const wrapper = tensor_name_wrapper(key);
     const bool is_rewritten = has_keys_rewritten(loading->model);
     if (pair->writer != WRITER_PEFT)
-        return FAIL(fault, "that is %s's naming, so convert the adapter to PEFT's",
+        return FAIL(reason, "that is %s's naming, so convert the adapter to PEFT's",
                     tensor_writer_names[pair->writer]);
     if (wrapper)
-        return FAIL(fault, "remove '%s' from the keys", wrapper);
+        return FAIL(reason, "remove '%s' from the keys", wrapper);
     if (text_starts_with(key, PEFT_PREFIX PEFT_PREFIX))
-        return FAIL(fault,
+        return FAIL(reason,
                     "the model was wrapped twice, so keep only one '" PEFT_PREFIX "' in the keys");
     if (!text_starts_with(key, PEFT_PREFIX) && !is_rewritten)
-        return FAIL(fault, "start the keys with '" PEFT_PREFIX "'");
+        return FAIL(reason, "start the keys with '" PEFT_PREFIX "'");
     const char *const found = strstr(key, marker);
     const char *const ending = found ? found + strlen(marker) : "weight";
     if (strcmp(ending, "weight") != 0 && !(is_rewritten && strcmp(ending, "default.weight") == 0))
-        return FAIL(fault, "remove the adapter's name, '.%.*s', from the keys",
+        return FAIL(reason, "remove the adapter's name, '.%.*s', from the keys",
                     (int)strcspn(ending, "."), ending);
-    return check_module_name(loading, pair->module, place, fault);
+    return check_module_name(loading, pair->module, place, reason);
 }
 
 static void skip(struct skipped *skipped, const struct tensor *tensor, const char *fix)
@@ -82,12 +83,13 @@ static bool check_rank(struct adapter_config *config, const struct tensor_pair *
     return rank == pair->rank ||
            FAIL(error,
                 "%.100s has rank %zu, but the config's %s is %zu, so PEFT refuses it: use the "
-                "adapter_config.json that was saved with these tensors, or mend its rank and alpha",
+                "adapter_config.json that was saved with these tensors, or correct its rank and "
+                "alpha",
                 pair->module, pair->rank, rank == config->rank ? "r" : "rank_pattern", rank);
 }
 
-bool peft_loading_take(struct peft_loading *loading, const struct tensor_pair *pair,
-                       struct module_place place, struct error *error)
+bool peft_loading_check_pair(struct peft_loading *loading, const struct tensor_pair *pair,
+                             struct module_place place, struct error *error)
 {
     static const char *const fixes[] = {
         [NOT_NAMED] = "add its module to the config's target_modules",
@@ -98,13 +100,13 @@ bool peft_loading_take(struct peft_loading *loading, const struct tensor_pair *p
     struct adapter_config *const config = loading->config;
     const struct tensor *const a = pair->parts[PART_A], *const magnitude =
                                                             pair->parts[PART_MAGNITUDE];
-    struct error fault;
-    enum choice choice = ADAPTED;
+    struct error reason;
+    enum target_match match = ADAPTED;
     if (!loading->is_on)
         return true;
     loading->pairs++;
-    if (!check_key(loading, pair, place, &fault)) {
-        skip(&loading->misnamed, a, fault.message);
+    if (!check_key(loading, pair, place, &reason)) {
+        skip(&loading->misnamed, a, reason.message);
         return true;
     }
     if (config->writer != CONFIG_PEFT)
@@ -115,10 +117,10 @@ bool peft_loading_take(struct peft_loading *loading, const struct tensor_pair *p
         !adapter_config_set_targets(config, usual, error))
         return false;
     if ((config->all_linear || !name_set_is_empty(&config->targets)) && !config->ties_head &&
-        !adapter_config_choose(config, pair->module, &choice, error))
+        !adapter_config_match(config, pair->module, &match, error))
         return false;
-    if (choice != ADAPTED) {
-        skip(&loading->unchosen, a, fixes[choice]);
+    if (match != ADAPTED) {
+        skip(&loading->untargeted, a, fixes[match]);
         return true;
     }
     if (config->dora != (magnitude != NULL))
@@ -132,7 +134,7 @@ static void warn_of_skipped(const struct skipped *skipped, size_t pairs, struct 
     if (skipped->count == pairs)
         adapter_warn(
             adapter,
-            "PEFT loads none of these tensors, so there the adapter changes nothing. See %s",
+            "PEFT loads none of these tensors, so in PEFT the adapter changes nothing. See %s",
             skipped->first.message);
     else if (skipped->count > 0)
         adapter_warn(adapter, "PEFT skips the tensors of %zu of the adapter's %zu modules. See %s",
@@ -157,13 +159,13 @@ static bool check_coverage(const struct peft_loading *loading, struct adapter *a
     const size_t wanted = count_in_blocks(&targeted), saved = count_in_blocks(adapter);
     const bool has_none = targeted.module_count == 0;
     adapter_free(&targeted);
-    if (has_none && loading->unchosen.count == loading->pairs)
+    if (has_none && loading->untargeted.count == loading->pairs)
         return FAIL(error, "PEFT refuses its config: %s", error->message);
     if (has_targets && wanted > saved)
         adapter_warn(adapter,
                      "The config targets %zu modules in the blocks of %.40s, and only %zu have "
                      "tensors: PEFT leaves the rest untrained, so check the model and that the "
-                     "adapter was saved whole",
+                     "whole adapter was saved",
                      wanted, loading->model->name, saved);
     return true;
 }
@@ -173,14 +175,14 @@ static bool check_saved(const struct peft_loading *loading, const struct tensor_
 {
     const char *const dot = strrchr(module, '.');
     char ending[MODULE_NAME_SIZE];
-    enum choice choice;
-    if (!adapter_config_choose(loading->config, module, &choice, error))
+    enum target_match match;
+    if (!adapter_config_match(loading->config, module, &match, error))
         return false;
     text_format(ending, sizeof ending, ".%s.weight", dot ? dot + 1 : module);
-    for (size_t i = 0; choice == SAVED_WHOLE && i < file->count; i++)
+    for (size_t i = 0; match == SAVED_WHOLE && i < file->count; i++)
         if (strstr(file->tensors[i].name, ending))
             return true;
-    return choice != SAVED_WHOLE ||
+    return match != SAVED_WHOLE ||
            FAIL(error,
                 "the config's modules_to_save has %.100s, but there is no tensor %s, so PEFT "
                 "refuses it: save the adapter again, or take that name out",
@@ -206,7 +208,7 @@ bool peft_loading_finish(const struct peft_loading *loading, const struct tensor
     if (!loading->is_on)
         return true;
     warn_of_skipped(&loading->misnamed, loading->pairs, adapter);
-    warn_of_skipped(&loading->unchosen, loading->pairs, adapter);
+    warn_of_skipped(&loading->untargeted, loading->pairs, adapter);
     if (loading->magnitudes.count > 0)
         adapter_warn(adapter, "%s. See %s",
                      loading->config->dora

@@ -1,4 +1,4 @@
-/* What PeftModel.from_pretrained would make of an adapter's tensors. Errors name no file. */
+/* Checks whether PeftModel.from_pretrained would load an adapter's tensors. Errors name no file. */
 #ifndef MODEL_READ_PEFT_LOADING_H
 #define MODEL_READ_PEFT_LOADING_H
 
@@ -9,22 +9,22 @@
 /* Modules of which PEFT would skip something. */
 struct skipped {
     size_t count;
-    struct error first; /* its key, and the fix */
+    struct error first; /* the first one's key, and the fix */
 };
 
 struct peft_loading {
-    bool is_on;                    /* otherwise the file is not one that PEFT opens */
+    bool is_on;                    /* false for a file that PEFT does not open */
     struct adapter_config *config; /* may be zeroed */
     const struct model *model;     /* may have no layers */
     size_t pairs;
-    struct skipped misnamed, unchosen, magnitudes;
+    struct skipped misnamed, untargeted, magnitudes;
 };
 
 /* Both fail where PEFT would. */
-bool peft_loading_take(struct peft_loading *loading, const struct tensor_pair *pair,
-                       struct module_place place, struct error *error);
+bool peft_loading_check_pair(struct peft_loading *loading, const struct tensor_pair *pair,
+                             struct module_place place, struct error *error);
 
-/* Warns the adapter, which has all its modules, of what PEFT would skip. */
+/* Call it after the last pair. It adds to the adapter's warning what PEFT would skip. */
 bool peft_loading_finish(const struct peft_loading *loading, const struct tensor_file *file,
                          struct adapter *adapter, struct error *error);
 

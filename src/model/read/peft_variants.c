@@ -6,7 +6,7 @@
 #include "base/sizes.h"
 #include "io/json_file.h"
 
-/* Whether Python would take it for true. */
+/* Whether the value is truthy in Python. */
 static bool is_set(const json_t *config, const char *key)
 {
     const json_t *const value = json_file_get(config, key);
@@ -63,7 +63,7 @@ static const char *why_bias_cannot_merge(const struct model *model, const struct
     return NULL;
 }
 
-/* Training began by taking B A out of the base weights. */
+/* These methods subtract the initial B A from the base weights. */
 static bool changes_base(const char *method)
 {
     static const char *const methods[] = {"pissa", "olora", "corda", "lora_ga", "astra", "loftq"};

@@ -9,7 +9,7 @@
 /* Each takes PEFT's adapter_config.json. The error is for input_file_add_path(). */
 bool peft_variants_check(const json_t *config, struct error *error);
 
-/* Tells an adapter that has its modules why it cannot be merged, or needs other base weights. */
+/* Records why the adapter cannot be merged, or needs other base weights. Add its modules first. */
 void peft_variants_note(const json_t *config, const struct model *model, struct adapter *adapter);
 
 #endif

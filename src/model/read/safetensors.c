@@ -1,4 +1,5 @@
-#include "model/read/safetensors.h"
+/* Reads the header of a safetensors file. */
+#include "model/read/tensor_file.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -9,7 +10,7 @@
 
 enum { LENGTH_BYTES = 8 };
 
-/* Up to here, the JSON's reals are exact. */
+/* JSON numbers are read as doubles, which are exact up to this. */
 #define MAX_NUMBER ((size_t)1 << 53)
 
 static const char metadata_key[] = "__metadata__";
@@ -71,7 +72,7 @@ static bool read_entry(const struct tensor_file *file, const json_t *entry, size
         !read_numbers(entry, "data_offsets", 2, 2, range, error))
         return FAIL(error, "the entry of %.100s is damaged: %s", tensor->name, error->message);
     tensor->dims = json_array_size(json_object_get(entry, "shape"));
-    tensor->stored = (struct stored){data_offset + range[0], dtype->type};
+    tensor->location = (struct tensor_location){data_offset + range[0], dtype->type};
     if (!tensor_file_place(file, tensor, dtype->bits, error))
         return false;
     return range[0] + tensor->bytes == range[1] ||
@@ -132,14 +133,14 @@ bool safetensors_read_header(struct tensor_file *file, struct error *error)
         return false;
     if (length > MAX_HEADER_BYTES)
         return FAIL(error,
-                    "its header claims %zu bytes, over the limit of %d: it is damaged, or no "
+                    "its header claims %zu bytes, over the limit of %d: it is damaged, or not a "
                     "safetensors file",
                     length, MAX_HEADER_BYTES);
     if (!input_file_holds(&file->input, LENGTH_BYTES, length, error))
         return false;
     json_t *const header = parse_header(&file->input, length, error);
-    const bool understood = header && read_entries(file, header, LENGTH_BYTES + length, error) &&
-                            read_settings(file, header, error);
+    const bool ok = header && read_entries(file, header, LENGTH_BYTES + length, error) &&
+                    read_settings(file, header, error);
     json_decref(header);
-    return understood;
+    return ok;
 }

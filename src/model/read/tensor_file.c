@@ -39,7 +39,7 @@ bool tensor_file_place(const struct tensor_file *file, struct tensor *tensor, si
     if (bits == SIZE_MAX)
         return FAIL(error, "the size of %.100s overflows: the header is damaged; download it again",
                     tensor->name);
-    return input_file_holds(&file->input, tensor->stored.offset, tensor->bytes, error) ||
+    return input_file_holds(&file->input, tensor->location.offset, tensor->bytes, error) ||
            FAIL(error, "%.100s has offsets outside the file, so %s", tensor->name, error->message);
 }
 

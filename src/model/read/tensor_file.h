@@ -11,9 +11,9 @@ enum { MAX_HEADER_BYTES = 100000000, MAX_TENSORS = 262144, MAX_TENSOR_DIMS = 8 }
 
 struct tensor {
     char name[MODULE_NAME_SIZE];
-    size_t shape[MAX_TENSOR_DIMS], dims; /* the slowest first */
-    struct stored stored;
-    size_t bytes; /* which all lie within the file */
+    size_t shape[MAX_TENSOR_DIMS], dims; /* outermost dimension first */
+    struct tensor_location location;
+    size_t bytes; /* checked to lie within the file */
 };
 
 struct tensor_file {
@@ -25,7 +25,11 @@ struct tensor_file {
     json_t *settings; /* that diffusers puts in the header, or NULL */
 };
 
-/* For the readers of each format. */
+/* Each lists the tensors of the open input. A GGUF file must say that it is a LoRA adapter. */
+bool safetensors_read_header(struct tensor_file *file, struct error *error);
+bool gguf_read_header(struct tensor_file *file, struct error *error);
+
+/* Helpers for those two. */
 bool tensor_file_reserve(struct tensor_file *file, size_t count, struct error *error);
 bool tensor_set_name(struct tensor *tensor, const char *name, size_t length, struct error *error);
 

@@ -11,7 +11,7 @@ const char *const tensor_writer_names[WRITER_COUNT] = {
     [WRITER_MLX] = "MLX",   [WRITER_GGUF] = "GGUF",
 };
 
-/* A name is the module's, then the marker, then what matches the glob. */
+/* A tensor's name is the module's name, then the marker, then text that matches the glob. */
 static const struct ending {
     const char *marker, *glob;
     enum tensor_part part;
@@ -54,7 +54,7 @@ static char *find_ending(char *text, const struct ending *ending)
     return at;
 }
 
-/* VeLoRA's and MonteCLoRA's tensors serve only in training. */
+/* VeLoRA's and MonteCLoRA's extra tensors are used only in training, so they are allowed. */
 static bool is_of_unknown_variant(const char *text)
 {
     static const char *const known[] = {".lora_A",          ".lora_B",       ".lora_embedding_",

@@ -1,4 +1,4 @@
-/* What each writer of adapters calls a module's tensors. */
+/* Parses the tensor names that PEFT, kohya, diffusers, MLX and GGUF use. */
 #ifndef MODEL_READ_TENSOR_NAME_H
 #define MODEL_READ_TENSOR_NAME_H
 

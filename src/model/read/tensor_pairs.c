@@ -42,7 +42,7 @@ static bool name_tensors(const struct tensor_file *file, struct named_tensor *na
     return true;
 }
 
-/* The tensors have one module's name, and are in the order of their parts. */
+/* The tensors belong to one module, and are sorted by part. */
 static bool gather(const struct named_tensor *named, size_t count, struct tensor_pair *pair,
                    struct error *error)
 {
@@ -77,13 +77,13 @@ static bool check_limits(const struct tensor_pair *pair, struct error *error)
         return FAIL(error, "%.100s is %zu of %zux%zu: dimensions go from 1 to %d", pair->module,
                     pair->count, pair->in, pair->out, MAX_DIMENSION);
     for (enum tensor_part part = PART_A; part <= PART_B; part++)
-        if (pair->parts[part]->stored.type > STORED_BF16)
+        if (pair->parts[part]->location.type > STORED_BF16)
             return FAIL(error, "%.100s is not F32, F16 or BF16: save the adapter in one of those",
                         pair->parts[part]->name);
     return true;
 }
 
-static bool measure(struct tensor_pair *pair, struct error *error)
+static bool read_shape(struct tensor_pair *pair, struct error *error)
 {
     const struct tensor *const a = pair->parts[PART_A], *const b = pair->parts[PART_B];
     if ((a->dims == 1 && a->bytes == 0) || (b->dims == 1 && b->bytes == 0))
@@ -105,8 +105,8 @@ static bool measure(struct tensor_pair *pair, struct error *error)
     return check_limits(pair, error);
 }
 
-static void leave(const struct named_tensor *named, size_t count, const struct tensor_pair *pair,
-                  struct leftovers *leftovers)
+static void count_leftovers(const struct named_tensor *named, size_t count,
+                            const struct tensor_pair *pair, struct leftovers *leftovers)
 {
     const struct tensor *const a = pair->parts[PART_A];
     enum leftover kind = a && a->dims > 3 ? LEFT_CONVOLUTION : LEFT_OTHER;
@@ -154,19 +154,19 @@ bool tensor_pairs_visit(const struct tensor_file *file,
     if (file->count == 0)
         return FAIL(error, "it holds no tensors: %s", saved_empty);
     struct named_tensor *const named = error_calloc(file->count * sizeof *named, error);
-    bool is_sound = named && name_tensors(file, named, error), has_pair = false;
-    for (size_t first = 0, count = 0; is_sound && first < file->count; first += count) {
+    bool ok = named && name_tensors(file, named, error), has_pair = false;
+    for (size_t first = 0, count = 0; ok && first < file->count; first += count) {
         struct tensor_pair pair;
         count = count_of_module(&named[first], file->count - first);
-        is_sound = gather(&named[first], count, &pair, error) &&
-                   (!is_linear(&pair) || (measure(&pair, error) && take(context, &pair, error)));
+        ok = gather(&named[first], count, &pair, error) &&
+             (!is_linear(&pair) || (read_shape(&pair, error) && take(context, &pair, error)));
         has_pair |= is_linear(&pair);
-        leave(&named[first], count, &pair, leftovers);
+        count_leftovers(&named[first], count, &pair, leftovers);
     }
     note_leftovers(leftovers, adapter);
     free(named);
-    return is_sound && (has_pair || FAIL(error,
-                                         "none of its %zu tensors is LoRA's on a linear layer: "
-                                         "give an adapter, not a whole or merged model",
-                                         file->count));
+    return ok && (has_pair || FAIL(error,
+                                   "none of its %zu tensors is a LoRA matrix of a linear layer: "
+                                   "give an adapter, not a whole or merged model",
+                                   file->count));
 }

@@ -16,8 +16,8 @@ struct tensor_pair {
 };
 
 /*
- * Calls `take` for each pair, in the order of the names with their numbers by value, and notes the
- * other tensors in the adapter as not timed. Fails if there is no pair.
+ * Calls `take` for each pair, in natural order of the names (layer 2 before layer 10). Other
+ * tensors are listed in the adapter as not timed. Fails if there is no pair.
  */
 bool tensor_pairs_visit(const struct tensor_file *file,
                         bool (*take)(void *context, const struct tensor_pair *pair,

@@ -55,17 +55,18 @@ double tensor_values_decode(uint64_t bits, enum stored_type type)
     }
 }
 
-bool tensor_values_read_scalar(struct input_file *file, struct stored stored, double *value,
-                               struct error *error)
+bool tensor_values_read_scalar(struct input_file *file, struct tensor_location location,
+                               double *value, struct error *error)
 {
     unsigned char bytes[8];
-    if (!input_file_read(file, stored.offset, bytes, type_bytes[stored.type], error))
+    if (!input_file_read(file, location.offset, bytes, type_bytes[location.type], error))
         return false;
-    *value = tensor_values_decode(input_file_number(bytes, type_bytes[stored.type]), stored.type);
+    *value =
+        tensor_values_decode(input_file_number(bytes, type_bytes[location.type]), location.type);
     return true;
 }
 
-/* Where a sparse file next has data. The stream keeps its place. */
+/* The offset of the next data in a sparse file. The stream's position is unchanged. */
 static size_t skip_hole(const struct input_file *file, size_t offset)
 {
     const int descriptor = fileno(file->stream);
@@ -89,40 +90,40 @@ static bool are_zeros(const unsigned char *chunk, size_t bytes, enum stored_type
     return true;
 }
 
-bool tensor_values_are_zero(struct input_file *file, struct stored stored, size_t bytes,
+bool tensor_values_are_zero(struct input_file *file, struct tensor_location location, size_t bytes,
                             bool *are_zero, struct error *error)
 {
-    enum { FIRST_LOOK = 64 };
+    enum { FIRST_READ_BYTES = 64 };
     unsigned char chunk[64 * KIB];
-    const size_t width = type_bytes[stored.type];
+    const size_t width = type_bytes[location.type];
     *are_zero = true;
     for (size_t done = 0; done < bytes;) {
-        const size_t step = size_min(bytes - done, done ? sizeof chunk : FIRST_LOOK);
-        if (!input_file_read(file, stored.offset + done, chunk, step, error))
+        const size_t step = size_min(bytes - done, done ? sizeof chunk : FIRST_READ_BYTES);
+        if (!input_file_read(file, location.offset + done, chunk, step, error))
             return false;
-        *are_zero = are_zeros(chunk, step, stored.type);
+        *are_zero = are_zeros(chunk, step, location.type);
         if (!*are_zero)
             break;
-        done = (skip_hole(file, stored.offset + done + step) - stored.offset) / width * width;
+        done = (skip_hole(file, location.offset + done + step) - location.offset) / width * width;
     }
     return true;
 }
 
 /* Gives rows x columns. A transposed matrix is stored as columns x rows. */
-static bool read_matrix(struct input_file *file, struct stored stored, size_t rows, size_t columns,
-                        bool is_transposed, float *values, struct error *error)
+static bool read_matrix(struct input_file *file, struct tensor_location location, size_t rows,
+                        size_t columns, bool is_transposed, float *values, struct error *error)
 {
     unsigned char chunk[16 * KIB];
-    const size_t width = type_bytes[stored.type], count = rows * columns,
+    const size_t width = type_bytes[location.type], count = rows * columns,
                  step = sizeof chunk / width;
     for (size_t first = 0; first < count; first += step) {
         const size_t end = size_min(first + step, count);
-        if (!input_file_read(file, stored.offset + first * width, chunk, (end - first) * width,
+        if (!input_file_read(file, location.offset + first * width, chunk, (end - first) * width,
                              error))
             return false;
         for (size_t i = first; i < end; i++) {
             const uint64_t bits = input_file_number(chunk + (i - first) * width, width);
-            const float value = (float)tensor_values_decode(bits, stored.type);
+            const float value = (float)tensor_values_decode(bits, location.type);
             if (!isfinite(value))
                 return FAIL(error, "it holds NaN or infinite values: use an earlier checkpoint");
             values[is_transposed ? i % rows * columns + i / rows : i] = value;

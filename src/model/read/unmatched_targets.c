@@ -43,7 +43,9 @@ static bool refuse_targets(const struct adapter_config *config, const struct mod
                 known + 1);
 }
 
-/* Whether the config asks for one of these, and gets none though the model has another of them. */
+/*
+ * True if the config targets some of these names and none matched, yet the model has one of them.
+ */
 static bool misses_all(const struct adapter_config *config, const struct model *model,
                        const char *const *names)
 {
@@ -60,8 +62,8 @@ static bool misses_all(const struct adapter_config *config, const struct model *
 }
 
 /*
- * PEFT skips names that match nothing, and one list often serves many models. But where half are
- * skipped because the model splits or fuses its layers otherwise, it is the wrong model.
+ * PEFT skips names that match nothing, and one list often serves many models. But if half of them
+ * are skipped because the model splits or fuses its layers differently, it is the wrong model.
  */
 static bool is_for_other_layers(const struct adapter_config *config, const struct model *model)
 {
@@ -76,24 +78,24 @@ static bool is_for_other_layers(const struct adapter_config *config, const struc
            (misses_all(config, model, attention) || misses_all(config, model, gated));
 }
 
-/* A typed name that matches nothing is a slip. */
+/* A name in --targets that matches nothing is taken for a typo. */
 bool unmatched_targets_check(const struct adapter_config *config, const struct model *model,
                              struct adapter *adapter, struct error *error)
 {
     char unmatched[120];
     name_set_list_unmatched(&config->targets, unmatched, sizeof unmatched);
-    if (adapter->module_count == 0 || (unmatched[0] && config->writer == CONFIG_TYPED))
+    if (adapter->module_count == 0 || (unmatched[0] && config->writer == CONFIG_FROM_OPTION))
         return refuse_targets(config, model, unmatched, error);
     if (is_for_other_layers(config, model))
-        return FAIL(error,
-                    "%.40s has no %s, as it splits or fuses its layers otherwise: give the "
-                    "config.json of the very model that the adapter was trained on, or the "
-                    "adapter's weights",
-                    model->name, unmatched);
+        return FAIL(
+            error,
+            "%.40s has no %s, as it splits or fuses its layers differently: give the config.json "
+            "of the exact model that the adapter was trained on, or the adapter's weights",
+            model->name, unmatched);
     if (unmatched[0])
-        adapter_note(adapter->not_timed, "targets that are no linear layer of the model (%s)",
+        adapter_note(adapter->not_timed, "targets that are not linear layers of the model (%s)",
                      unmatched);
     if (json_array_size(json_file_get(config->json, "modules_to_save")) > 0)
-        adapter_note(adapter->not_timed, "modules_to_save, which are trained whole");
+        adapter_note(adapter->not_timed, "modules_to_save, which are trained in full");
     return true;
 }

@@ -1,3 +1,4 @@
+/* Judges the targets of a config that match no module of the model. */
 #ifndef MODEL_READ_UNMATCHED_TARGETS_H
 #define MODEL_READ_UNMATCHED_TARGETS_H
 
@@ -5,8 +6,8 @@
 #include "model/read/adapter_config.h"
 
 /*
- * Once a config has been applied to a model, notes its targets that matched nothing in the adapter,
- * or refuses the pair. The error names no file.
+ * Call it after the config has been applied to the model. It lists such targets in the adapter's
+ * notes, or fails if they show that this is the wrong model. The error names no file.
  */
 bool unmatched_targets_check(const struct adapter_config *config, const struct model *model,
                              struct adapter *adapter, struct error *error);

@@ -146,7 +146,7 @@ static struct canvas draw_box(const struct canvas *canvas, const struct pane *pa
     text_copy(title, sizeof title, figures[sweep->metric].title);
     if (sweep->metric == FIGURE_WINNER && results->has_decisions)
         text_copy(title, sizeof title, "Winner, and its estimated lead");
-    if (sweep->metric == FIGURE_WINNER && selection->weighs_fusing)
+    if (sweep->metric == FIGURE_WINNER && selection->compares_with_unfused)
         text_copy(title, sizeof title, "Winner without merging, and its lead");
     if (figures[sweep->metric].is_of_variant && has_workloads)
         text_append(title, sizeof title, " of %s or its equivalent",

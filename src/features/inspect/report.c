@@ -1,0 +1,131 @@
+#include "features/inspect/report.h"
+
+#include <string.h>
+
+#include "base/sizes.h"
+#include "base/text.h"
+#include "report/print.h"
+
+enum { MODULE, ROLE, IN, OUT, COUNT, PER_TOKEN, WEIGHTS, RANK, SCALE, PARAMETERS, BYTES };
+
+/* NUMBERS_WIDTH is that of the columns that are never dropped, apart from the name. */
+enum { NUMBERS_WIDTH = 34, MIN_NAME_WIDTH = 16 };
+
+struct listing {
+    const struct model *model;
+    const struct adapter *adapter;
+    int width; /* of the terminal */
+};
+
+static struct quantity format_integer(double value)
+{
+    struct quantity quantity;
+    text_format(quantity.text, sizeof quantity.text, "%.0f", value);
+    return quantity;
+}
+
+/* A model and an adapter each leave the other's columns blank. */
+static const struct table_column columns[] = {
+    [MODULE] = {"module", .is_text = true},
+    [ROLE] = {"role", .drop_order = 3, .is_text = true},
+    [IN] = {"in", .format = format_integer},
+    [OUT] = {"out", .format = format_integer},
+    [COUNT] = {"count", .format = format_integer},
+    [PER_TOKEN] = {"per token", .drop_order = 2, .format = format_integer},
+    [WEIGHTS] = {"weights", .drop_order = 1, .format = units_count},
+    [RANK] = {"rank", .format = format_integer},
+    [SCALE] = {.heading = "scale"},
+    [PARAMETERS] = {"params", .drop_order = 2, .format = units_count},
+    [BYTES] = {"bytes", .drop_order = 1, .format = units_bytes},
+};
+
+/* A name that is too long for the terminal loses its middle, which says the least. */
+static struct table_cell name_cell(const char *name, int width)
+{
+    const int room = int_max(width - NUMBERS_WIDTH, MIN_NAME_WIDTH);
+    const int length = (int)strlen(name), start = room / 3;
+    return length <= room ? cell_text(name)
+                          : cell_format("%.*s~%s", start, name, name + length - (room - start - 1));
+}
+
+static void fill_shape(const struct adapter_module *module, const char *role, int width,
+                       struct table_cell *row)
+{
+    row[MODULE] = name_cell(module->module, width);
+    row[ROLE] = cell_text(role);
+    row[IN] = cell_number((double)module->in);
+    row[OUT] = cell_number((double)module->out);
+    row[COUNT] = cell_number((double)module->count);
+}
+
+static void fill_layer(const void *source, size_t index, struct table_cell *row)
+{
+    const struct listing *const listing = source;
+    const struct model *const model = listing->model;
+    if (index == model->layer_count) {
+        row[MODULE] = cell_text("total");
+        row[COUNT] = cell_number((double)model_modules(model));
+        row[WEIGHTS] = cell_number(model_weights(model));
+        return;
+    }
+    const struct model_layer *const layer = &model->layers[index];
+    const struct adapter_module all = adapter_module_on(model, layer, layer->count);
+    fill_shape(&all, model_role_name(model, layer), listing->width, row);
+    row[PER_TOKEN] = cell_number((double)layer->per_token);
+    row[WEIGHTS] = cell_number(model_layer_weights(layer));
+}
+
+static void fill_module(const void *source, size_t index, struct table_cell *row)
+{
+    const struct listing *const listing = source;
+    if (index == listing->adapter->module_count) {
+        const struct adapter_totals totals = adapter_totals(listing->adapter);
+        row[MODULE] = cell_text("total");
+        row[COUNT] = cell_number((double)totals.modules);
+        row[PARAMETERS] = cell_number((double)totals.parameters);
+        row[BYTES] = cell_number((double)totals.bytes);
+        return;
+    }
+    const struct adapter_module *const module = &listing->adapter->modules[index];
+    fill_shape(module, layer_role_names[module->role], listing->width, row);
+    row[RANK] = cell_number((double)module->rank);
+    row[SCALE] = cell_format("%.4g%s", module->scale, module->is_scale_assumed ? "?" : "");
+    row[PARAMETERS] = cell_number((double)adapter_module_parameters(module));
+    row[BYTES] = cell_number((double)module->bytes);
+}
+
+void inspect_print_model(FILE *stream, const struct model *model)
+{
+    const struct listing listing = {model, NULL, width_of(stream)};
+    fprintf(stream, "Model %s (%s): its linear layers\n", model->name, model->type);
+    print_table(stream, &(struct table){columns, COUNT_OF(columns), model->layer_count + 1,
+                                        .fill_row = fill_layer, .context = &listing});
+    fprintf(stream, "\n  A token is multiplied by %s weights.\n",
+            units_count(model_weights_per_token(model)).text);
+}
+
+void inspect_print_adapter(FILE *stream, const struct adapter *adapter, const struct model *model)
+{
+    const struct listing listing = {model, adapter, width_of(stream)};
+    const struct adapter_totals totals = adapter_totals(adapter);
+    fprintf(stream, "Adapter %s (%s%s)", adapter->name, adapter->format,
+            totals.has_dora ? ", DoRA" : "");
+    if (model->layer_count > 0)
+        fprintf(stream, " on %s (%s)", model->name, model->type);
+    fputc('\n', stream);
+    print_table(stream, &(struct table){columns, COUNT_OF(columns), adapter->module_count + 1,
+                                        .fill_row = fill_module, .context = &listing});
+
+    fprintf(stream, "\n  %zu parameters in %zu bytes as %s%s.\n", totals.parameters, totals.bytes,
+            adapter_type_name(adapter), adapter->has_tensors ? "" : "; no tensors were read");
+    if (adapter->other_bytes > 0)
+        fprintf(stream, "  With its other tensors, it takes %s.\n",
+                units_bytes((double)size_add(totals.bytes, adapter->other_bytes)).text);
+    if (model->layer_count > 0)
+        fprintf(stream, "  It adds %s%% to the multiplications of a token's linear layers.\n",
+                units_number(100 * adapter_arithmetic_share(adapter, model)).text);
+    if (*adapter->assumed)
+        print_formatted(stream, "Assumed: %s.", adapter->assumed);
+    if (*adapter->not_timed)
+        print_formatted(stream, "Not timed: %s.", adapter->not_timed);
+}

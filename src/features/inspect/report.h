@@ -1,0 +1,14 @@
+/* What `inspect` prints: a model's linear layers, or an adapter's modules. */
+#ifndef FEATURES_INSPECT_REPORT_H
+#define FEATURES_INSPECT_REPORT_H
+
+#include <stdio.h>
+
+#include "model/adapter.h"
+
+void inspect_print_model(FILE *stream, const struct model *model);
+
+/* The model may have no layers. */
+void inspect_print_adapter(FILE *stream, const struct adapter *adapter, const struct model *model);
+
+#endif
