@@ -42,18 +42,15 @@ void driver_flush(struct driver *driver)
     }
 }
 
-bool driver_warn_unmeasurable(const struct check *checks, size_t count)
+void driver_warn_unmeasurable(const struct check *checks, size_t count)
 {
-    bool has_warned = false;
     for (size_t i = 0; i < count; i++) {
         char text[CHECK_TEXT_SIZE];
         if (!checks[i].is_known_unmeasurable)
             continue;
         check_describe(&checks[i], text, sizeof text);
         fprintf(stderr, "loraprof: warning: this run cannot pass its budget %s\n", text);
-        has_warned = true;
     }
-    return has_warned;
 }
 
 static void warn_without_meter(const struct driver *driver)

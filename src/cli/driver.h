@@ -54,8 +54,8 @@ void driver_save(struct driver *driver, struct records records);
 void driver_judge(struct driver *driver, enum grade grade, const char *text);
 void driver_judge_checks(struct driver *driver, const struct check *checks, size_t count);
 
-/* Warns, before measuring, of checks that cannot be judged. True if there were any. */
-bool driver_warn_unmeasurable(const struct check *checks, size_t count);
+/* Warns, before measuring, of checks that cannot be judged. */
+void driver_warn_unmeasurable(const struct check *checks, size_t count);
 
 /* Where advice goes: with the table, or else to standard error. */
 FILE *driver_notes(const struct driver *driver);

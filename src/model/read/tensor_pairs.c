@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/sizes.h"
-#include "base/text.h"
 #include "base/units.h"
 
 enum leftover { LEFT_CONVOLUTION, LEFT_EMBEDDING, LEFT_OTHER, LEFTOVER_COUNT };
