@@ -329,6 +329,9 @@ static bool run_once(void *state, const struct variant *variant, struct mismatch
     struct plugin *const plugin = plugin_of(plugins, variant);
     if (!plugin->kernel && !start(plugins, variant, error))
         return false;
+    /* This call takes the last window. If the next timed call would too, it would repeat an input.
+     */
+    call_on_new_inputs(plugins, plugin, (plugin->calls + 1) % INPUT_WINDOWS == INPUT_WINDOWS - 1);
     memcpy(plugins->y.start, y, plugins->y.bytes);
     call(plugins, plugin, INPUT_WINDOWS - 1);
     memcpy(y, plugins->y.start, plugins->y.bytes);
