@@ -113,6 +113,14 @@ static size_t study_model(const char *words, enum grade grade)
             made_up.variants[i].overhead = (struct estimate){0.1, 0.1 - spread, 0.1 + spread};
         }
         source.take(source.context, &made_up);
+
+        /* An interruption during a repeat keeps the group's first figures. */
+        struct model_cost interrupted = cost;
+        struct extra_time cut = extra;
+        cut.cost = &interrupted;
+        extra_time_cut_short(&cut);
+        assert_int_equal(interrupted.finished_groups,
+                         cost.finished_groups + (cost.time_factor > 1));
     }
     assert_int_equal(cost.finished_groups, 2);
     for (size_t group = 0; group < 2; group++) {

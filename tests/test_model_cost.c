@@ -126,6 +126,31 @@ TEST(an_estimate_passes_no_budget)
     assert_int_equal(checks[0].grade, GRADE_UNMEASURABLE);
 }
 
+static double memory_of(const char *words)
+{
+    const struct cost_summary summary = study(words, 0);
+    struct check checks[MAX_CHECKS];
+    cost_summary_check(&summary, &options.budgets, checks);
+    return checks[0].value - summary.adapter_bytes;
+}
+
+/* The published parameter counts, which also have the norms. */
+TEST(a_memory_budget_counts_the_embedding_once)
+{
+    assert_near(memory_of("--model Llama-3-8B --targets q_proj --budget memory<1GiB") / 4,
+                8030261248, 3e5);
+    assert_near(memory_of("--model Llama-3.2-1B --targets q_proj --budget memory<1GiB") / 4,
+                1235814400, 1e5);
+}
+
+TEST(a_slice_of_the_head_is_never_timed_warm)
+{
+    study("--model Qwen2.5-0.5B --targets q_proj --cache warm", 0);
+    for (const struct cost_line *line = cost.lines; line < cost.lines + cost.line_count; line++)
+        assert_int_equal(model_cost_case(&cost, 0, line).problem.cache,
+                         line->role == ROLE_HEAD ? CACHE_COLD : CACHE_WARM);
+}
+
 TEST(experts_share_a_batch)
 {
     const struct cost_line experts = {.role = ROLE_EXPERT, .count = 256, .per_token = 64};
@@ -144,6 +169,8 @@ int main(void)
         cmocka_unit_test(layers_without_an_adapter_borrow_the_time_of_their_shape),
         cmocka_unit_test(a_tiny_adapter_is_not_rounded_to_nothing),
         cmocka_unit_test(an_estimate_passes_no_budget),
+        cmocka_unit_test(a_memory_budget_counts_the_embedding_once),
+        cmocka_unit_test(a_slice_of_the_head_is_never_timed_warm),
         cmocka_unit_test(experts_share_a_batch),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

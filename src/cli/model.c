@@ -75,6 +75,8 @@ static void measure(struct model_run *run)
     fflush(stdout);
     struct extra_time extra = {&run->cost, .budgets = &options->budgets};
     driver_follow(driver, extra_time_cases(&extra), show_finished, run);
+    extra_time_cut_short(&extra);
+    show_finished(run, NULL);
     fputc('\n', driver_notes(driver));
     print_sentences(driver_notes(driver), model_cost_caveats(&run->cost).text);
     if (*options->adapter.assumed)

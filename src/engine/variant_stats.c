@@ -75,8 +75,7 @@ static void add_pairs(struct variant_stats *stats, struct variant_result *row, d
         comparison->rounds = speedup.rounds;
         comparison->verdict = paired_verdict(comparison->speedup);
     }
-    const struct estimate bare = row->versus[VERSUS_BARE].speedup;
-    row->overhead = (struct estimate){1 / bare.value - 1, 1 / bare.high - 1, 1 / bare.low - 1};
+    row->overhead = estimate_overhead(row->versus[VERSUS_BARE].speedup);
 }
 
 void variant_stats_add_round(struct variant_stats *all_stats, const struct round_samples *round,

@@ -46,6 +46,7 @@ const struct block_family *block_family_for(const struct loraprof_settings *sett
     return choice->family;
 }
 
+/* The block sizes were measured on Emerald Rapids for AVX-512, and on Zen 3 for the rest. */
 struct loraprof_settings loraprof_default_settings(enum loraprof_isa isa)
 {
     return (struct loraprof_settings){

@@ -241,8 +241,9 @@ const struct option_row option_table[] = {
      .limits = {0, INT64_MAX}},
 
     {"--impl", "LIST", NULL, PLAIN | FOR_STRESS | FOR_MODEL,
-     "the implementations to time, which `model` adds to its own two; `loraprof list` has the names", parse_implementations,
-     .heading = "Implementations"},
+     "the implementations to time, which `model` adds to its own two; `loraprof list` has the "
+     "names",
+     parse_implementations, .heading = "Implementations"},
     {"--baseline", "NAME", NULL, PLAIN,
      "the implementation that speedups are relative to, in place of the workload's default",
      .parse = parse_baseline},

@@ -24,6 +24,12 @@ static inline bool estimate_may_be(struct estimate estimate, double value)
     return !(estimate.low > value || estimate.high < value);
 }
 
+/* How much longer something takes, as a fraction, given its speedup over the other. */
+static inline struct estimate estimate_overhead(struct estimate speedup)
+{
+    return (struct estimate){1 / speedup.value - 1, 1 / speedup.high - 1, 1 / speedup.low - 1};
+}
+
 /* The factor must not be negative. */
 static inline struct estimate estimate_times(struct estimate estimate, double factor)
 {

@@ -12,15 +12,16 @@ struct task {
     bool is_merge;
 };
 
-static size_t tasks_per_run(const struct model_cost *cost)
+static size_t tasks_per_batch_list(const struct model_cost *cost)
 {
     return cost->adapted_count + cost->plan->axes[AXIS_BATCH].count * cost->shape_count;
 }
 
 static struct task task_at(const struct model_cost *cost, size_t index)
 {
-    const size_t first_group = index / tasks_per_run(cost) * cost->plan->axes[AXIS_BATCH].count;
-    index %= tasks_per_run(cost);
+    const size_t first_group =
+        index / tasks_per_batch_list(cost) * cost->plan->axes[AXIS_BATCH].count;
+    index %= tasks_per_batch_list(cost);
     if (index < cost->adapted_count)
         return (struct task){first_group, index, true};
     index -= cost->adapted_count;
@@ -30,7 +31,7 @@ static struct task task_at(const struct model_cost *cost, size_t index)
 static size_t count_cases(const void *context)
 {
     const struct model_cost *const cost = context;
-    return cost->group_count / cost->plan->axes[AXIS_BATCH].count * tasks_per_run(cost);
+    return cost->group_count / cost->plan->axes[AXIS_BATCH].count * tasks_per_batch_list(cost);
 }
 
 static void add_rows(const struct model_cost *cost, enum row_role role, struct case_spec *spec)
@@ -48,7 +49,7 @@ static void give_case(void *context, size_t index, struct case_spec *spec)
     *spec = model_cost_case(cost, task.group, line);
     if (line->adapted && !task.is_merge) {
         /* An overhead is small beside the noise, so its case takes all the time that it may. */
-        spec->rules.min_ns = spec->rules.max_ns;
+        spec->rules.min_ns = spec->rules.max_ns *= cost->time_factor;
         add_rows(cost, RUNS_WHOLE, spec);
         add_rows(cost, RUNS_UNFUSED, spec);
         add_rows(cost, RUNS_BASE, spec);
@@ -61,8 +62,9 @@ static void give_case(void *context, size_t index, struct case_spec *spec)
         spec->problem.out = cost_line_slice(line, MERGE_SLICE);
         spec->problem.batch = 1;
         spec->loss_scope = task.shape == 0 ? LOSS_OF_ADAPTER : LOSS_NOT_WANTED;
-        case_add_variant(spec, our_provider.name,
-                         cost->plan->selection.isa); /* a case needs a row */
+        /* A case needs one row beside its probes. */
+        case_add_row(spec, workload_row(spec->workload, &our_provider, RUNS_WHOLE),
+                     cost->plan->selection.isa);
     }
     add_rows(cost, task.is_merge ? RUNS_MERGE : RUNS_BASE, spec);
 }
@@ -101,8 +103,8 @@ static void take_layer(struct model_cost *cost, struct task task, const struct c
 {
     const struct cost_line *const line = cost->shapes[task.shape].line;
     struct shape_cost *const shape = &cost->costs[task.group * cost->shape_count + task.shape];
-    const double more_outputs = (double)line->out / (double)result->problem.out;
-    const double more_parameters =
+    const double output_scale = (double)line->out / (double)result->problem.out;
+    const double parameter_scale =
         (double)(line->in + line->out) / (double)(line->in + result->problem.out);
     shape->provenance = provenance_of(result);
     for (size_t provider = 0; provider < cost->provider_count; provider++) {
@@ -111,21 +113,21 @@ static void take_layer(struct model_cost *cost, struct task task, const struct c
         const struct variant_result *const alone = timed_row(result, own, RUNS_ADAPTER);
         const struct variant_result *const adapted = adapted_row(result, own);
         if (base)
-            shape->by_provider[provider].base_ns = base->ns.round.value * more_outputs;
+            shape->by_provider[provider].base_ns = base->ns.round.value * output_scale;
         if (!base || !alone || !adapted)
             continue;
         const struct adapter_cost added = decision_adapter_cost(base, adapted, alone);
         const double adapter_bytes = adapted->facts.read_bytes - base->facts.read_bytes;
         shape->by_provider[provider].adapter =
-            (struct adapter_cost){estimate_times(added.ns, more_parameters), added.is_estimate};
+            (struct adapter_cost){estimate_times(added.ns, parameter_scale), added.is_estimate};
         shape->by_provider[provider].paired_ns =
-            estimate_times(adapted->overhead, base->ns.round.value * more_parameters);
+            estimate_times(adapted->overhead, base->ns.round.value * parameter_scale);
         shape->by_provider[provider].bytes_share =
             adapted->roof.bound != BOUND_MEMORY
                 ? 0
-                : adapter_bytes * more_parameters / (base->facts.read_bytes * more_outputs);
+                : adapter_bytes * parameter_scale / (base->facts.read_bytes * output_scale);
         if (provider == COST_OURS)
-            shape->pack_ns = alone->facts.pack_ns * more_parameters;
+            shape->pack_ns = alone->facts.pack_ns * parameter_scale;
     }
 }
 

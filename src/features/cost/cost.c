@@ -114,7 +114,8 @@ static struct shape_cost unmeasured(void)
 bool model_cost_open(struct model_cost *cost, const struct plan *plan, const struct model *model,
                      const struct adapter *adapter, bool overrides_rank, struct error *error)
 {
-    *cost = (struct model_cost){plan, model, adapter, .overrides_rank = overrides_rank};
+    *cost = (struct model_cost){plan, model, adapter, .overrides_rank = overrides_rank,
+                                .time_factor = 1};
     if (adapter->module_count == 0)
         return FAIL(error, "name a model or an adapter: --model Llama-3.2-1B, or --adapter PATH");
     if (plan->axes[AXIS_CACHE].count > 1)
@@ -204,6 +205,9 @@ struct case_spec model_cost_case(const struct model_cost *cost, size_t group,
                               .details = plan->details},
                              .rules = plan->rules,
                              .is_untuned = plan->is_untuned};
+    /* A slice could stay in a cache that the whole head would overflow. */
+    if (spec.problem.out < line->out)
+        spec.problem.cache = CACHE_COLD;
     model_cost_calls(line, values.batch, &spec.problem.batch);
     plan_give_module(plan, module && module->rank == spec.problem.rank ? module : NULL, &spec);
     return spec;

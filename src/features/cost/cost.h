@@ -1,4 +1,13 @@
-/* A model's layers by shape, so that each distinct one is measured once, and what each took. */
+/*
+ * What an adapter costs across a model. The path from option to output:
+ *
+ *   cli/model.c    runs the command
+ *   cost.c         lists the model's layers, and groups them by shape so that each is timed once
+ *   cases.c        gives the engine a case for each shape, and keeps what it measured
+ *   extra_time.c   repeats those cases for longer, if an overhead is too near its budget
+ *   summary.c      adds the layers up, and checks the budgets
+ *   table.c, remarks.c and columns.c make the table, the sentences and the export
+ */
 #ifndef FEATURES_COST_COST_H
 #define FEATURES_COST_COST_H
 
@@ -61,15 +70,17 @@ struct model_cost {
     struct shape_cost *costs;  /* by group, then shape */
     struct merge_loss *losses; /* by group, of the whole adapter */
     size_t finished_groups;
-    struct error error; /* of the first case that failed, or empty */
+    int64_t time_factor; /* times --time, for the cases that measure an overhead */
+    struct error error;  /* of the first case that failed, or empty */
 };
 
-/* Borrows all three, and needs freeing even on failure. `overrides_rank` takes the plan's ranks. */
+/* Borrows the plan, the model and the adapter, and needs freeing even on failure. `overrides_rank`
+ * takes the plan's ranks. */
 bool model_cost_open(struct model_cost *cost, const struct plan *plan, const struct model *model,
                      const struct adapter *adapter, bool overrides_rank, struct error *error);
 void model_cost_free(struct model_cost *cost);
 
-/* --impl adds a row's whole provider to a model, so it cannot name one instruction set. */
+/* For a model --impl selects providers, so this refuses an instruction set, which is for --isa. */
 bool model_cost_check_providers(const struct variant_selection *selection, struct error *error);
 
 /* For one worker. Groups are finished in order. */

@@ -18,4 +18,7 @@ struct extra_time {
 /* In place of model_cost_cases(). It borrows `extra`. */
 struct case_source extra_time_cases(struct extra_time *extra);
 
+/* After an interruption: a group that was being repeated has all its figures, so it counts. */
+void extra_time_cut_short(struct extra_time *extra);
+
 #endif

@@ -231,7 +231,7 @@ struct remark model_cost_caveats(const struct model_cost *cost)
         SAY(&caveats,
             " Without --model only the adapted layers count, which overstates the overhead.");
     if (is_sliced)
-        SAY(&caveats, " The head is timed on a slice, and scaled.");
+        SAY(&caveats, " The head is timed on a slice, read from memory, and scaled.");
     if (has_experts)
         SAY(&caveats, " Tokens are taken to choose their experts evenly.");
     return caveats;

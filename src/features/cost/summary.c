@@ -113,6 +113,18 @@ struct cost_summary cost_summarise(const struct model_cost *cost, size_t group,
     return summary;
 }
 
+/* The embedding table is no linear layer, so it is extra unless the head shares it. */
+static double memory_bytes(const struct cost_summary *summary)
+{
+    const struct model *const model = summary->cost->model;
+    double embedding = (double)model->sizes[SIZE_VOCABULARY] * (double)model->sizes[SIZE_HIDDEN];
+    for (size_t i = 0; i < model->layer_count; i++)
+        if (model->layers[i].gives_logits && model->is_tied)
+            embedding = 0;
+    return summary->base_bytes + embedding * dtype_bytes(summary->group.dtype) +
+           summary->adapter_bytes;
+}
+
 static struct check check_total(struct budget budget, const struct cost_summary *summary)
 {
     const struct step_cost *const ours = &summary->totals[COST_OURS];
@@ -123,9 +135,7 @@ static struct check check_total(struct budget budget, const struct cost_summary 
     if (budget.metric != METRIC_MEDIAN && budget.metric != METRIC_MEMORY)
         return budget_check_unmeasurable(
             budget, "a sum of layers has no such figure: give this budget to `loraprof load`");
-    const double value = budget.metric == METRIC_MEMORY
-                             ? summary->base_bytes + summary->adapter_bytes
-                             : ours->adapted_ns;
+    const double value = budget.metric == METRIC_MEMORY ? memory_bytes(summary) : ours->adapted_ns;
     if (summary->is_whole_model)
         return budget_check(budget, value, "a layer was not measured");
     return budget_check_at_least(

@@ -53,8 +53,7 @@ static void update_row(struct load_row *row, const struct load_side *side,
 static void update_overhead(struct load_row *row, const struct paired *paired)
 {
     const struct estimate speedup = paired_speedup(paired, true).repeats;
-    row->overhead =
-        (struct estimate){1 / speedup.value - 1, 1 / speedup.high - 1, 1 / speedup.low - 1};
+    row->overhead = estimate_overhead(speedup);
     row->rounds = paired->gains.count + paired->losses.count;
 }
 

@@ -19,13 +19,15 @@ enum dtype linear_dtype(const struct linear *linear, const struct linear_provide
     return provider->dtypes & 1u << linear->problem->dtype ? linear->problem->dtype : DTYPE_F32;
 }
 
-size_t linear_adapter_copies(const struct linear *linear, enum row_role role)
+size_t linear_adapter_copies(const struct linear *linear, const struct provider *provider,
+                             enum row_role role)
 {
     const struct problem *const problem = linear->problem;
     const struct platform *const platform = linear->setup->platform;
     const size_t bytes = problem_parameters(problem) * sizeof(float);
     const size_t w_bytes =
-        problem->out * loraprof_row_bytes(dtype_in_library(problem->dtype), problem->in);
+        problem->out *
+        loraprof_row_bytes(dtype_in_library(linear_dtype(linear, provider->linear)), problem->in);
     const size_t call_bytes = bytes + (linear->op == IN_FORWARD ? 0 : w_bytes);
     if (role != RUNS_ADAPTER)
         return ring_copies(linear->setup, call_bytes);
@@ -172,12 +174,12 @@ static bool verify(void *operands, const struct variant *variant, struct mismatc
     return true;
 }
 
-static void count_work(const struct linear *linear, unsigned role, struct variant_facts *facts)
+static void count_work(const struct linear *linear, unsigned roles, struct variant_facts *facts)
 {
     const struct problem *const problem = linear->problem;
     const double batch = (double)problem->batch;
-    const double base = linear_reads_w(linear, role) ? (double)(problem->in * problem->out) : 0;
-    const double adapter = linear_reads_adapter(role) ? (double)problem_parameters(problem) : 0;
+    const double base = linear_reads_w(linear, roles) ? (double)(problem->in * problem->out) : 0;
+    const double adapter = linear_reads_adapter(roles) ? (double)problem_parameters(problem) : 0;
     const double gains = linear->gains && base > 0 && adapter > 0 ? (double)problem->out : 0;
     const double x_bytes = batch * (double)(problem->in * sizeof(float));
     const double y_bytes = batch * (double)(problem->out * sizeof(float));
@@ -202,7 +204,7 @@ static void describe(const void *operands, const struct variant *variant,
 
     facts->dtype = answer == ANSWER_ADDED ? DTYPE_F32 : linear_dtype(linear, provider);
     if (facts->dtype != DTYPE_F32 && role != RUNS_MERGE)
-        facts->rounding_error = linear_compare(linear, SIZE_MAX, role).rel_error;
+        facts->rounding_error = linear_compare(linear, UNROUNDED, role).rel_error;
     provider->describe(linear->setup->uses[index].state, variant, facts);
     count_work(linear, 1u << role, facts);
     /* Rows with and without the adapter read the same W. */

@@ -13,6 +13,11 @@
 /* For an implementation's `linear_ops`. */
 enum { IN_FORWARD = 1 << 0, IN_LAYER = 1 << 1, IN_DORA = 1 << 2 };
 
+// clang-format off
+#define LINEAR_ROW(provider, ops, name, summary, role, kind, function) \
+    {name, summary, &(provider), role, kind, .linear_ops = (ops), .call = (function)}
+// clang-format on
+
 /* What y should hold after a call. */
 enum linear_answer {
     ANSWER_BASE,   /* x Wᵀ */
@@ -35,7 +40,7 @@ struct linear {
     /* Providers have no use for the rest. */
     bool has_real_adapter;
     struct reference answers[ANSWER_COUNT];
-    float *rounded_x, *rounded_rows; /* scratch for the next */
+    float *rounded_x, *rounded_rows; /* scratch for working out `rounded` below */
     struct provider_progress {
         bool is_prepared;
         uint64_t draws;                         /* of inputs, that it has been told of */
@@ -109,7 +114,8 @@ enum dtype linear_dtype(const struct linear *linear, const struct linear_provide
  * How many copies of the adapter a row goes through. RUNS_ADAPTER needs copies of its own, so that
  * the adapter is as cold when it runs alone as when it runs after W.
  */
-size_t linear_adapter_copies(const struct linear *linear, enum row_role role);
+size_t linear_adapter_copies(const struct linear *linear, const struct provider *provider,
+                             enum row_role role);
 
 /* Multiplies y by DoRA's gains, for a provider that has no routine for it. Without any, nothing. */
 void linear_apply_gains(const struct linear *linear);

@@ -14,7 +14,7 @@ enum linear_answer linear_answer_of(const struct linear *linear, enum row_role r
     return linear_reads_adapter(1u << role) ? ANSWER_WHOLE : ANSWER_BASE;
 }
 
-static bool rounds(const struct linear *linear, const struct provider_use *use)
+static bool has_rounded_w(const struct linear *linear, const struct provider_use *use)
 {
     return linear_reads_w(linear, use->roles) &&
            linear_dtype(linear, use->provider->linear) != DTYPE_F32;
@@ -30,8 +30,9 @@ void linear_lay_out_answers(struct linear *linear, struct arena *arena)
     for (size_t i = 0; i < setup->use_count; i++) {
         const struct provider_use *const use = &setup->uses[i];
         adds |= linear->op == IN_FORWARD || use->roles & 1u << RUNS_ADAPTER;
-        any_rounds |= rounds(linear, use);
-        for (enum linear_answer answer = 0; rounds(linear, use) && answer < ANSWER_ADDED; answer++)
+        any_rounds |= has_rounded_w(linear, use);
+        for (enum linear_answer answer = 0; has_rounded_w(linear, use) && answer < ANSWER_ADDED;
+             answer++)
             if (answer != ANSWER_MERGED || use->roles & 1u << RUNS_MERGED)
                 reference_lay_out(&linear->progress[i].rounded[answer], arena, shape);
     }
@@ -106,7 +107,7 @@ void linear_work_out_rounded_answers(struct linear *linear, size_t index)
     const struct provider_use *const use = &linear->setup->uses[index];
     const struct problem *const problem = linear->problem;
     struct reference *const answers = linear->progress[index].rounded;
-    if (!rounds(linear, use))
+    if (!has_rounded_w(linear, use))
         return;
     for (size_t at = 0; at < problem->batch * problem->in; at += problem->in)
         use->provider->linear->round_inputs(problem->dtype, linear->x + at, problem->in,
@@ -122,7 +123,8 @@ struct mismatch linear_compare(const struct linear *linear, size_t use, enum row
     const enum linear_answer answer = linear_answer_of(linear, role);
     const struct reference *expected =
         &linear->answers[answer == ANSWER_MERGED ? ANSWER_WHOLE : answer];
-    if (use != SIZE_MAX && answer != ANSWER_ADDED && linear->progress[use].rounded[answer].expected)
+    if (use != UNROUNDED && answer != ANSWER_ADDED &&
+        linear->progress[use].rounded[answer].expected)
         expected = &linear->progress[use].rounded[answer];
     return reference_compare(expected, "y", row_major(linear->y, linear->problem->out));
 }

@@ -15,8 +15,9 @@ void linear_work_out_rounded_answers(struct linear *linear, size_t use);
 /* Fills y with what an adapter's product is added to, the same each time. */
 void linear_fill_y(const struct linear *linear);
 
-/* Compares y with the answer for this role: with the provider's rounding, or for SIZE_MAX without.
- */
+#define UNROUNDED SIZE_MAX
+
+/* Compares y with this role's answer, as rounded by the provider at `use`, or UNROUNDED. */
 struct mismatch linear_compare(const struct linear *linear, size_t use, enum row_role role);
 
 #endif

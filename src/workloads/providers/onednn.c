@@ -16,6 +16,8 @@
 
 #define LIBRARY_VARIABLE "LORAPROF_ONEDNN"
 
+extern const struct provider onednn_provider;
+
 /* These have the same values in both versions. */
 enum { DNNL_CPU = 1, DNNL_IN_ORDER = 1, DNNL_ANY_LAYOUT = 1, DNNL_BF16 = 2, DNNL_F32 = 3 };
 enum { DNNL_SOURCE = 1, DNNL_RESULT = 17, DNNL_WEIGHTS = 33 };
@@ -76,8 +78,7 @@ struct step {
 
 struct matmul {
     struct step step;
-    struct arena arena;
-    struct ring weights;
+    struct ring weights; /* until they are reordered, `bytes` is the room for all copies */
     const char *kernel;
     double pack_ns;
 };
@@ -243,7 +244,6 @@ struct product {
     struct loraprof_matrix m;
     float *result;
     bool adds;
-    size_t copies; /* of M */
 };
 
 /* oneDNN's primitive descriptor, or NULL. */
@@ -267,24 +267,18 @@ static void *plan_matmul(const struct product *product, struct tensor source, st
     return failed ? NULL : plan;
 }
 
-/*
- * Its layouts pad a low rank to as much as 64. Copies that grow more than this many times are
- * fewer, so that they take no more memory than was counted, and they still overflow the cache.
- */
-enum { MOST_PADDING = 4 };
-
 static bool reorder_weights(const struct state *state, struct matmul *matmul,
                             const struct product *product, const void *layout, struct error *error)
 {
     const struct clock *const clock = state->linear->setup->platform->clock;
     const size_t bytes = dnnl.memory_desc_get_size(layout);
-    const size_t most_bytes =
-        MOST_PADDING * product->copies * product->outputs * product->depth * sizeof(float);
-    const size_t copies = size_min(product->copies, size_divide_up(most_bytes, bytes));
-    ring_lay_out(&matmul->weights, &matmul->arena, bytes, copies);
-    if (!arena_map(&matmul->arena, error))
-        return false;
-    ring_lay_out(&matmul->weights, &matmul->arena, bytes, copies);
+    const size_t copies =
+        size_min(matmul->weights.count, matmul->weights.bytes / size_round_up(bytes, CACHE_LINE));
+    if (copies == 0)
+        return FAIL(error, "oneDNN %d.%d pads these weights more than expected: report this",
+                    dnnl.major, dnnl.minor);
+    ring_lay_out(&matmul->weights, &(struct arena){.base = ring_first(&matmul->weights)}, bytes,
+                 copies);
 
     const struct tensor plain = {describe_matrix(product->depth, product->outputs, DNNL_F32,
                                                  product->m.column_stride, product->m.row_stride),
@@ -318,11 +312,6 @@ static bool make_matmul(const struct state *state, struct matmul *matmul, struct
                            dnnl.primitive_desc_query_md(plan, DNNL_QUERY_WEIGHTS, 0), error);
 }
 
-static size_t base_bytes(const struct state *state)
-{
-    return state->linear->problem->in * state->linear->problem->out * (state->is_bf16 ? 2 : 4);
-}
-
 static bool make_base(struct state *state, struct error *error)
 {
     const struct linear *const linear = state->linear;
@@ -333,7 +322,7 @@ static bool make_base(struct state *state, struct error *error)
                                     state->is_bf16 ? (void *)state->bf16_x : linear->x,
                                     linear_w(linear),
                                     linear->y,
-                                    .copies = ring_copies(linear->setup, base_bytes(state))};
+                                    .adds = false};
     return make_matmul(state, &state->base, product, error) &&
            (!state->is_bf16 ||
             make_reorder(&state->round_x,
@@ -347,23 +336,48 @@ static bool make_adapter(struct state *state, struct adapter_matmuls *adapter, e
 {
     const struct linear *const linear = state->linear;
     const struct problem *const problem = linear->problem;
-    const size_t copies = linear_adapter_copies(linear, role);
     const struct product down = {
-        problem->rank,   problem->in, DNNL_F32, linear->x, linear_adapter(linear).a,
-        state->low_rank, false,       copies};
+        problem->rank,   problem->in,  DNNL_F32, linear->x, linear_adapter(linear).a,
+        state->low_rank, .adds = false};
     const struct product up = {problem->out,
                                problem->rank,
                                DNNL_F32,
                                state->low_rank,
                                row_major(state->scaled_b, problem->rank),
                                linear->y,
-                               true,
-                               copies};
+                               .adds = true};
     return !(state->roles & 1u << role) || (make_matmul(state, &adapter->down, down, error) &&
                                             make_matmul(state, &adapter->up, up, error));
 }
 
-/* The size of its layouts is not known until it is loaded, so the weights are only counted here. */
+/*
+ * A layout's size is known only once oneDNN is loaded, so this leaves room for the most padding.
+ * Padded copies of a low rank are cut off at several times the cache's size, which is still cold.
+ */
+static void lay_out_matmul(const struct linear *linear, struct matmul *matmul, size_t outputs,
+                           size_t depth, size_t element_bytes, size_t copies, struct arena *arena)
+{
+    enum { MOST_PADDING = 64, MOST_CACHES = 6 };
+    const size_t one =
+        size_round_up(outputs, MOST_PADDING) * size_round_up(depth, MOST_PADDING) * element_bytes;
+    const size_t bytes =
+        size_max(one, size_min(copies * one, MOST_CACHES * linear->setup->platform->cache_bytes));
+    matmul->weights = (struct ring){arena_take(arena, 1, bytes), bytes, .count = copies};
+}
+
+static void lay_out_adapter(const struct state *state, struct adapter_matmuls *adapter,
+                            enum row_role role, struct arena *arena)
+{
+    const struct problem *const problem = state->linear->problem;
+    const size_t copies = linear_adapter_copies(state->linear, &onednn_provider, role);
+    if (!(state->roles & 1u << role))
+        return;
+    lay_out_matmul(state->linear, &adapter->down, problem->rank, problem->in, sizeof(float), copies,
+                   arena);
+    lay_out_matmul(state->linear, &adapter->up, problem->out, problem->rank, sizeof(float), copies,
+                   arena);
+}
+
 static void lay_out(void *own, struct linear *linear, unsigned roles, struct arena *arena)
 {
     struct state *const state = own;
@@ -373,12 +387,13 @@ static void lay_out(void *own, struct linear *linear, unsigned roles, struct are
     state->scaled_b = arena_take(arena, problem->out * problem->rank, sizeof(float));
     state->bf16_x =
         arena_take(arena, state->is_bf16 * problem->batch * problem->in, sizeof(uint16_t));
-    const size_t adapter_copies =
-        linear_adapter_copies(linear, RUNS_WHOLE) +
-        (roles & 1u << RUNS_ADAPTER ? linear_adapter_copies(linear, RUNS_ADAPTER) : 0);
-    arena->elsewhere += MOST_PADDING * adapter_copies * problem_parameters(problem) * sizeof(float);
+    lay_out_adapter(state, &state->adapter, RUNS_WHOLE, arena);
+    lay_out_adapter(state, &state->lone_adapter, RUNS_ADAPTER, arena);
+    const size_t weight_bytes = state->is_bf16 ? sizeof(uint16_t) : sizeof(float);
     if (linear_reads_w(linear, roles))
-        arena->elsewhere += ring_copies(linear->setup, base_bytes(state)) * base_bytes(state);
+        lay_out_matmul(linear, &state->base, problem->out, problem->in, weight_bytes,
+                       ring_copies(linear->setup, problem->in * problem->out * weight_bytes),
+                       arena);
 }
 
 static bool prepare(void *own, struct error *error)
@@ -460,22 +475,17 @@ static void describe(const void *own, const struct variant *variant, struct vari
     facts->has_unknown_peak = facts->dtype == DTYPE_BF16;
 }
 
-extern const struct provider onednn_provider;
-
-#define ROW(ops, name, summary, role, kind, function)                                              \
-    {                                                                                              \
-        name, summary, &onednn_provider, role, kind, .linear_ops = (ops), .call = (function)       \
-    }
-
 static const struct implementation rows[] = {
-    ROW(IN_FORWARD, "onednn", "two oneDNN matmuls", RUNS_WHOLE, IMPL_ON_REQUEST, call_adapter),
-    ROW(IN_LAYER | IN_DORA, "onednn", "three oneDNN matmuls, in f32 or bf16", RUNS_WHOLE,
-        IMPL_ON_REQUEST, call_layer),
-    ROW(IN_LAYER, "onednn-base", "oneDNN without the adapter", RUNS_BASE, IMPL_ON_REQUEST,
-        call_base),
-    ROW(IN_DORA, "onednn-base", "oneDNN without the adapter", RUNS_BASE, IMPL_PROBE, call_base),
-    ROW(IN_LAYER | IN_DORA, "onednn-adapter", "the adapter alone on oneDNN", RUNS_ADAPTER,
-        IMPL_PROBE, call_adapter),
+    LINEAR_ROW(onednn_provider, IN_FORWARD, "onednn", "two oneDNN matmuls", RUNS_WHOLE,
+               IMPL_ON_REQUEST, call_adapter),
+    LINEAR_ROW(onednn_provider, IN_LAYER | IN_DORA, "onednn",
+               "three oneDNN matmuls, in f32 or bf16", RUNS_WHOLE, IMPL_ON_REQUEST, call_layer),
+    LINEAR_ROW(onednn_provider, IN_LAYER, "onednn-base", "oneDNN without the adapter", RUNS_BASE,
+               IMPL_ON_REQUEST, call_base),
+    LINEAR_ROW(onednn_provider, IN_DORA, "onednn-base", "oneDNN without the adapter", RUNS_BASE,
+               IMPL_PROBE, call_base),
+    LINEAR_ROW(onednn_provider, IN_LAYER | IN_DORA, "onednn-adapter", "the adapter alone on oneDNN",
+               RUNS_ADAPTER, IMPL_PROBE, call_adapter),
 };
 
 static const struct linear_provider hooks = {

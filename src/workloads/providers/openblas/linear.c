@@ -25,7 +25,8 @@ static void lay_out_adapter(const struct state *state, struct blas_adapter *adap
                                     problem_scale(problem), .accumulate = true};
     if (!(state->roles & 1u << role))
         return;
-    blas_weights_lay_out(&adapter->a, arena, down, 1, linear_adapter_copies(state->linear, role));
+    blas_weights_lay_out(&adapter->a, arena, down, 1,
+                         linear_adapter_copies(state->linear, &openblas_provider, role));
     blas_weights_lay_out(&adapter->b, arena, up, 1, adapter->a.ring.count);
 }
 
@@ -126,22 +127,21 @@ static void describe(const void *own, const struct variant *variant, struct vari
     }
 }
 
-#define ROW(ops, name, summary, role, kind, function)                                              \
-    {                                                                                              \
-        name, summary, &openblas_provider, role, kind, .linear_ops = (ops), .call = (function)     \
-    }
-
 static const struct implementation rows[] = {
-    ROW(IN_FORWARD, "openblas", "two OpenBLAS matmuls", RUNS_WHOLE, IMPL_DEFAULT, call_adapter),
-    ROW(IN_FORWARD, "dense", "x W^T on OpenBLAS, for scale", RUNS_FOR_SCALE, IMPL_DEFAULT,
-        call_dense),
-    ROW(IN_LAYER, "openblas", "three OpenBLAS matmuls", RUNS_WHOLE, IMPL_DEFAULT, call_layer),
-    ROW(IN_LAYER, "dense", "OpenBLAS without the adapter", RUNS_BASE, IMPL_DEFAULT, call_dense),
-    ROW(IN_DORA, "openblas", "three OpenBLAS matmuls, then the gains", RUNS_WHOLE, IMPL_DEFAULT,
-        call_layer),
-    ROW(IN_DORA, "dense", "OpenBLAS without the adapter", RUNS_BASE, IMPL_PROBE, call_dense),
-    ROW(IN_LAYER | IN_DORA, "openblas-adapter", "the adapter alone on OpenBLAS", RUNS_ADAPTER,
-        IMPL_PROBE, call_lone_adapter),
+    LINEAR_ROW(openblas_provider, IN_FORWARD, "openblas", "two OpenBLAS matmuls", RUNS_WHOLE,
+               IMPL_DEFAULT, call_adapter),
+    LINEAR_ROW(openblas_provider, IN_FORWARD, "dense", "x W^T on OpenBLAS, for scale",
+               RUNS_FOR_SCALE, IMPL_DEFAULT, call_dense),
+    LINEAR_ROW(openblas_provider, IN_LAYER, "openblas", "three OpenBLAS matmuls", RUNS_WHOLE,
+               IMPL_DEFAULT, call_layer),
+    LINEAR_ROW(openblas_provider, IN_LAYER, "dense", "OpenBLAS without the adapter", RUNS_BASE,
+               IMPL_DEFAULT, call_dense),
+    LINEAR_ROW(openblas_provider, IN_DORA, "openblas", "three OpenBLAS matmuls, then the gains",
+               RUNS_WHOLE, IMPL_DEFAULT, call_layer),
+    LINEAR_ROW(openblas_provider, IN_DORA, "dense", "OpenBLAS without the adapter", RUNS_BASE,
+               IMPL_PROBE, call_dense),
+    LINEAR_ROW(openblas_provider, IN_LAYER | IN_DORA, "openblas-adapter",
+               "the adapter alone on OpenBLAS", RUNS_ADAPTER, IMPL_PROBE, call_lone_adapter),
 };
 
 static const struct linear_provider hooks = {

@@ -33,10 +33,10 @@ static void lay_out(void *own, struct linear *linear, unsigned roles, struct are
     state->linear = linear;
     runner_lay_out(&state->runner, linear->setup, arena, problem->rank, roles & MERGING_ROLES);
     adapters_lay_out(&state->adapter, problem, arena, 1,
-                     times_adapter ? linear_adapter_copies(linear, RUNS_WHOLE) : 1);
+                     times_adapter ? linear_adapter_copies(linear, &our_provider, RUNS_WHOLE) : 1);
     if (roles & 1u << RUNS_ADAPTER)
         adapters_lay_out(&state->lone_adapter, problem, arena, 1,
-                         linear_adapter_copies(linear, RUNS_ADAPTER));
+                         linear_adapter_copies(linear, &our_provider, RUNS_ADAPTER));
     if (linear_reads_w(linear, roles))
         weights_lay_out(&state->weights, linear->setup, arena);
     if (roles & MERGING_ROLES) {
@@ -216,25 +216,25 @@ static void describe(const void *own, const struct variant *variant, struct vari
         packed_describe(&state->adapter, facts);
 }
 
-#define ROW(ops, name, summary, role, kind, function)                                              \
-    {                                                                                              \
-        name, summary, &our_provider, role, kind, .linear_ops = (ops), .call = (function)          \
-    }
-
 static const struct implementation rows[] = {
     ROW_TUNED(.linear_ops = IN_FORWARD, .call = call_adapter),
     ROWS_BY_ISA(.linear_ops = IN_FORWARD, .call = call_adapter),
-    ROW(IN_LAYER, "base", "our kernel without the adapter", RUNS_BASE, IMPL_DEFAULT, call_base),
-    ROW(IN_LAYER, "separate", "base, then the adapter in a second pass over y", RUNS_UNFUSED,
-        IMPL_DEFAULT, call_separate),
+    LINEAR_ROW(our_provider, IN_LAYER, "base", "our kernel without the adapter", RUNS_BASE,
+               IMPL_DEFAULT, call_base),
+    LINEAR_ROW(our_provider, IN_LAYER, "separate", "base, then the adapter in a second pass over y",
+               RUNS_UNFUSED, IMPL_DEFAULT, call_separate),
     {"fused", "W and the adapter in one pass over y", &our_provider, .alias = "tuned",
      .linear_ops = IN_LAYER, .call = call_fused},
-    ROW(IN_LAYER, "merged", "base on W + s B A", RUNS_MERGED, IMPL_DEFAULT, call_base),
+    LINEAR_ROW(our_provider, IN_LAYER, "merged", "base on W + s B A", RUNS_MERGED, IMPL_DEFAULT,
+               call_base),
     ROW_TUNED(.linear_ops = IN_DORA, .call = call_fused),
     ROWS_BY_ISA(.linear_ops = IN_LAYER | IN_DORA, .call = call_fused),
-    ROW(IN_DORA, "base", "our kernel without the adapter", RUNS_BASE, IMPL_PROBE, call_base),
-    ROW(IN_LAYER | IN_DORA, "adapter", "the adapter alone", RUNS_ADAPTER, IMPL_PROBE, call_adapter),
-    ROW(IN_LAYER | IN_DORA, "merge", "one merge", RUNS_MERGE, IMPL_PROBE, call_merge),
+    LINEAR_ROW(our_provider, IN_DORA, "base", "our kernel without the adapter", RUNS_BASE,
+               IMPL_PROBE, call_base),
+    LINEAR_ROW(our_provider, IN_LAYER | IN_DORA, "adapter", "the adapter alone", RUNS_ADAPTER,
+               IMPL_PROBE, call_adapter),
+    LINEAR_ROW(our_provider, IN_LAYER | IN_DORA, "merge", "one merge", RUNS_MERGE, IMPL_PROBE,
+               call_merge),
 };
 
 static const struct linear_provider hooks = {
