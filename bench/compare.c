@@ -76,8 +76,7 @@ static void measure(const char *options, unsigned seed, enum file file)
     struct bench bench;
     struct error error;
     bench_open(&bench, "%s --seed %u", options, seed);
-    struct exporter *const exporter =
-        exporter_open(files[file].text, EXPORT_CSV, columns_name, true, &error);
+    struct exporter *const exporter = exporter_open(files[file].text, EXPORT_CSV, true, &error);
     require(exporter, error.message);
     for (size_t i = 0; i < bench_count(&bench); i++) {
         struct case_spec spec = bench_spec(&bench, i);

@@ -37,8 +37,7 @@ static struct path path_of(const struct tree *tree)
 
 static struct exporter *open_rows(struct tree *tree, enum export_format format)
 {
-    struct exporter *const exporter =
-        exporter_open(path_of(tree).text, format, columns_name, true, &tree->error);
+    struct exporter *const exporter = exporter_open(path_of(tree).text, format, true, &tree->error);
     require(exporter);
     return exporter;
 }
@@ -95,7 +94,8 @@ TREE_TEST(the_promised_columns_come_first_and_in_order)
 TEST(every_column_is_documented)
 {
     struct record record = {0};
-    columns_name(&record);
+    const struct case_rows rows = {&plain_facts, made_up_result(), NULL};
+    columns_of(&rows).fill(&rows, 0, &record);
     char *const manual = file_read(SOURCE_DIR "/docs/exports.md");
     for (size_t i = 0; i < record.count; i++) {
         char name[64];
@@ -221,7 +221,7 @@ TREE_TEST(a_failed_write_is_rolled_back)
 TREE_TEST(an_old_file_stays_until_rows_can_replace_it)
 {
     tree_write(tree, "rows", "precious");
-    assert_null(exporter_open(path_of(tree).text, EXPORT_CSV, columns_name, false, &tree->error));
+    assert_null(exporter_open(path_of(tree).text, EXPORT_CSV, false, &tree->error));
     assert_contains(tree->error.message, "--force");
     struct exporter *const exporter = open_rows(tree, EXPORT_CSV);
     assert_false(write_case_within(tree, exporter, 100));
@@ -241,8 +241,8 @@ TREE_TEST(one_file_cannot_take_both_formats)
     tree_write(tree, "rows", "precious");
     require(symlink(file.text, link.text) == 0);
     struct exporter *exporters[EXPORT_FORMAT_COUNT] = {0};
-    assert_false(exporter_open_each((const char *[]){file.text, link.text}, columns_name, true,
-                                    exporters, &tree->error));
+    assert_false(
+        exporter_open_each((const char *[]){file.text, link.text}, true, exporters, &tree->error));
     assert_contains(tree->error.message, "give each its own file");
     assert_true(exporter_close(exporters[EXPORT_CSV], &tree->error));
     assert_file_is(tree, "precious\n");
@@ -253,7 +253,7 @@ TREE_TEST(a_file_has_one_writer_at_a_time)
     struct exporter *const first = open_rows(tree, EXPORT_CSV);
     assert_true(write_case(tree, first));
     char *const before = file_read(path_of(tree).text);
-    assert_null(exporter_open(path_of(tree).text, EXPORT_JSON, columns_name, true, &tree->error));
+    assert_null(exporter_open(path_of(tree).text, EXPORT_JSON, true, &tree->error));
     assert_contains(tree->error.message, "being written already");
     assert_true(exporter_close(first, &tree->error));
     assert_true(exporter_close(open_rows(tree, EXPORT_CSV), &tree->error));

@@ -119,7 +119,9 @@ TEST(the_first_format_opens)
 TEST(every_column_that_is_read_is_written)
 {
     static struct record record;
-    columns_name(&record);
+    static const struct case_result result = {.workload = &null_workload};
+    const struct case_rows rows = {&(struct device_facts){.processor = ""}, &result, NULL};
+    columns_of(&rows).fill(&rows, 0, &record);
     bool is_written[SAVED_COLUMN_COUNT] = {false};
     for (size_t i = 0; i < record.count; i++)
         if (saved_column_find(record.cells[i].column))

@@ -144,8 +144,7 @@ static const char *exported(struct stage *stage, const struct tree *tree, char *
     const struct export_kind *const kind = stage->ui.shown->view->exports[0];
     const struct path path = path_join(tree->root.text, "out.csv");
     struct error error;
-    struct exporter *const exporter =
-        exporter_open(path.text, EXPORT_CSV, kind->columns, true, &error);
+    struct exporter *const exporter = exporter_open(path.text, EXPORT_CSV, true, &error);
     require(exporter && kind->write(stage->ui.shown, exporter, &error));
     require(exporter_close(exporter, &error));
     char *const content = file_read(path.text);

@@ -32,7 +32,7 @@ static enum status deliver(const struct diff *diff, const struct options *option
     else
         fprintf(stderr, "%s\n", diff_headline(diff).text);
     fflush(stdout);
-    const enum status saved = outputs_save(options, diff_columns_name, diff_columns_of(diff));
+    const enum status saved = outputs_save(options, diff_columns_of(diff));
     return saved == STATUS_DONE && diff_has_regression(diff) ? STATUS_FAILED : saved;
 }
 

@@ -72,12 +72,11 @@ static void warn_without_meter(const struct driver *driver)
     }
 }
 
-bool driver_begin(struct driver *driver, column_namer *columns, const struct plan *plan)
+bool driver_begin(struct driver *driver, const struct plan *plan)
 {
     const struct options *const options = driver->options;
     struct error error;
-    if (columns &&
-        !exporter_open_each(options->exports, columns, options->force, driver->exporters, &error)) {
+    if (!exporter_open_each(options->exports, options->force, driver->exporters, &error)) {
         driver->status = report(STATUS_USAGE, &error);
         return false;
     }
@@ -141,7 +140,7 @@ static void save_to(struct driver *driver, struct records records, bool standard
     for (enum export_format format = 0; format < EXPORT_FORMAT_COUNT; format++) {
         struct exporter *const exporter = driver->exporters[format];
         struct error error;
-        if (!exporter || exporter_is_standard(exporter) != standard_output)
+        if (!exporter || exporter->is_standard != standard_output)
             continue;
         if (exporter_write(exporter, records, &error)) {
             driver->has_saved |= !standard_output && records.count > 0;

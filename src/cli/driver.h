@@ -29,7 +29,7 @@ struct driver {
 bool driver_open(struct driver *driver, const struct options *options, size_t workers);
 
 /* Opens the exports, if there are columns, and names the machine. `plan` may be NULL. */
-bool driver_begin(struct driver *driver, column_namer *columns, const struct plan *plan);
+bool driver_begin(struct driver *driver, const struct plan *plan);
 
 typedef void case_listener(void *context, const struct case_result *result);
 

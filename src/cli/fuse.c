@@ -7,7 +7,7 @@
 static void show(struct driver *driver, const struct fusion *fusion)
 {
     driver_save(driver,
-                fusion_columns_of(&(struct fusion_rows){engine_facts(driver->engine), fusion, 1}));
+                fusion_columns_of(&(struct fusion_rows){engine_facts(driver->engine), fusion}));
     if (driver->prints_table)
         fusion_print(stdout, fusion);
 }
@@ -54,7 +54,7 @@ static void decide(struct fuse_command *command, struct fusion_store *store)
     fusion_store_read(store);
     command->run = (struct fusion_run){&options->plan, options_fusion_rules(options),
                                        &store->history, fusion_store_add, .context = store};
-    if (!driver_begin(driver, fusion_columns_name, &options->plan))
+    if (!driver_begin(driver, &options->plan))
         return;
     if (options->predict)
         predict(command);

@@ -34,9 +34,9 @@ enum status command_inspect(const struct options *options)
     struct error error;
     if (!check_options(options, &error))
         return report(STATUS_USAGE, &error);
-    const enum status status = outputs_save(options, layer_rows_columns,
-                                            has_adapter ? layer_rows_of_adapter(adapter)
-                                                        : layer_rows_of_model(&options->model));
+    const enum status status =
+        outputs_save(options, has_adapter ? layer_rows_of_adapter(adapter)
+                                          : layer_rows_of_model(&options->model));
     if (status != STATUS_DONE)
         return status;
     if (outputs_take_standard(options))

@@ -71,7 +71,7 @@ void interrupts_defer(struct exporter *const *exporters)
     outputs[output_count++] = STDERR_FILENO;
     for (enum export_format format = 0; format < EXPORT_FORMAT_COUNT; format++)
         if (exporters[format])
-            outputs[output_count++] = exporter_descriptor(exporters[format]);
+            outputs[output_count++] = exporters[format]->descriptor;
     handle(SIGALRM, on_alarm);
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         handle(numbers[i], on_signal);

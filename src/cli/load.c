@@ -131,7 +131,7 @@ static void measure(struct loads *loads)
         driver->status = report(STATUS_USAGE, &error);
         return;
     }
-    if (!driver_begin(driver, load_columns_name, &(struct plan){0}))
+    if (!driver_begin(driver, &(struct plan){0}))
         return;
     warn_of_unmeasurable(loads);
     print_caveats(driver);

@@ -69,7 +69,7 @@ static void measure(struct model_run *run)
     struct check checks[MAX_CHECKS];
     const struct cost_summary summary = cost_summarise(&run->cost, 0, &options->budgets);
     driver_warn_unmeasurable(checks, cost_summary_check(&summary, &options->budgets, checks));
-    if (!driver_begin(driver, model_columns_name, NULL))
+    if (!driver_begin(driver, NULL))
         return;
     fprintf(driver_notes(driver), "%s\n", model_cost_subject(&run->cost).text);
     fflush(stdout);

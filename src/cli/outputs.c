@@ -20,13 +20,12 @@ bool outputs_close(struct exporter *const *exporters, struct error *error)
     return closed;
 }
 
-enum status outputs_save(const struct options *options, column_namer *columns,
-                         struct records records)
+enum status outputs_save(const struct options *options, struct records records)
 {
     struct exporter *exporters[EXPORT_FORMAT_COUNT] = {NULL};
     struct error error;
     enum status status = STATUS_DONE;
-    if (!exporter_open_each(options->exports, columns, options->force, exporters, &error))
+    if (!exporter_open_each(options->exports, options->force, exporters, &error))
         status = report(STATUS_USAGE, &error);
     for (enum export_format format = 0; status == STATUS_DONE && format < EXPORT_FORMAT_COUNT;
          format++)

@@ -4,15 +4,14 @@
 
 #include "cli/commands.h"
 
-/* True if an export would take standard output. Opening one there would write its header. */
+/* True if an export would take standard output.   */
 bool outputs_take_standard(const struct options *options);
 
 /* Closes those exporters, one for each format, that are not NULL. It gives the last error. */
 bool outputs_close(struct exporter *const *exporters, struct error *error);
 
 /* For a command that has all its rows at once: writes them to each export that was asked for. */
-enum status outputs_save(const struct options *options, column_namer *columns,
-                         struct records records);
+enum status outputs_save(const struct options *options, struct records records);
 
 /*
  * Warns on standard error if the BLAS is a weak baseline. Returns the facts, without those of the

@@ -119,7 +119,7 @@ static void measure(struct run *run)
     struct check checks[MAX_CHECKS];
     driver_warn_unmeasurable(
         checks, preflight_check_budgets(&run->plan, &driver->options->budgets, checks));
-    for (bool again = driver_begin(driver, columns_name, &run->plan); again;) {
+    for (bool again = driver_begin(driver, &run->plan); again;) {
         run->has_measured = false;
         driver_follow(driver, plan_cases(&run->plan), record, run);
         advise_batch(run);

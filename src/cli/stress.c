@@ -24,8 +24,7 @@ enum status command_stress(const struct options *options)
     struct stress stress = {&options->plan, &options->stress_tests, options->plan.rules.max_ns,
                             options->stress_limits};
     struct driver driver;
-    if (driver_open(&driver, options, 1) &&
-        driver_begin(&driver, stress_columns_name, &options->plan))
+    if (driver_open(&driver, options, 1) && driver_begin(&driver, &options->plan))
         driver_follow(&driver, stress_cases(&stress), record, &driver);
     return driver_close(&driver);
 }

@@ -44,7 +44,7 @@ static void tune(struct tune_command *command)
                        &store->tunings, tuning_store_put, .context = store};
     if (!tuner_start(tuner, &cases, &error)) {
         driver->status = report(STATUS_USAGE, &error);
-    } else if (driver_begin(driver, step_columns_name, &options->plan)) {
+    } else if (driver_begin(driver, &options->plan)) {
         driver_follow(driver, cases, show_new_steps, command);
         tune_print_summary(driver_notes(driver), tuner, driver->status == STATUS_FAILED,
                            !store->file.has_failed_to_save);

@@ -2,7 +2,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <jansson.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -13,19 +15,68 @@
 #include "base/output.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "io/row_syntax.h"
+#include "io/formula_guard.h"
 
-/*
- * Each batch of rows is one write. In a file, it ends with the syntax's tail, such as the "]" of
- * JSON, and the next write overwrites that tail. A stream gets its tail when it is closed.
- */
-struct exporter {
-    const struct row_syntax *syntax;
-    column_namer *columns;
-    int descriptor;
-    bool is_standard, is_file, is_new, has_head, has_rows;
-    off_t end; /* in a file, where the tail starts */
-    char path[PATH_MAX];
+static void write_csv_text(FILE *stream, const char *text)
+{
+    const char *const quote = strpbrk(text, ",\"" CELL_SEPARATORS) ? "\"" : "";
+    fputs_unlocked(quote, stream);
+    for (const char *at = text; *at; at++) {
+        if (formula_needs_guard(text, at))
+            fputs_unlocked("'", stream);
+        if (*at == '"')
+            fputs_unlocked(quote, stream);
+        putc_unlocked(*at, stream);
+    }
+    fputs_unlocked(quote, stream);
+}
+
+/* The first row brings the header, as its cells name the columns. */
+static void write_csv_row(FILE *stream, const struct record *record, bool is_first)
+{
+    for (size_t i = 0; is_first && i < record->count; i++)
+        fprintf(stream, "%s%s", record->cells[i].column, i + 1 < record->count ? "," : "\r\n");
+    for (size_t i = 0; i < record->count; i++) {
+        const struct record_cell *const cell = &record->cells[i];
+        if (cell->type == CELL_TEXT)
+            write_csv_text(stream, cell->text);
+        else
+            fputs_unlocked(cell->text, stream);
+        fputs_unlocked(i + 1 < record->count ? "," : "\r\n", stream);
+    }
+}
+
+/* Text that is not UTF-8 becomes null. */
+static void write_json_text(FILE *stream, const char *text)
+{
+    json_t *const string = json_string(text);
+    json_dumpf(string ? string : json_null(), stream, JSON_ENCODE_ANY);
+    json_decref(string);
+}
+
+/* Column names need no escapes, and numbers and booleans are already valid JSON. */
+static void write_json_row(FILE *stream, const struct record *record, bool is_first)
+{
+    fputs_unlocked(is_first ? "\n{" : ",\n{", stream);
+    for (size_t i = 0; i < record->count; i++) {
+        const struct record_cell *const cell = &record->cells[i];
+        fputs_unlocked(i > 0 ? ", \"" : "\"", stream);
+        fputs_unlocked(cell->column, stream);
+        fputs_unlocked("\": ", stream);
+        if (cell->type == CELL_TEXT)
+            write_json_text(stream, cell->text);
+        else
+            fputs_unlocked(cell->type == CELL_UNKNOWN ? "null" : cell->text, stream);
+    }
+    fputs_unlocked("}", stream);
+}
+
+static const struct {
+    const char *extension, *head, *tail;
+    void (*write_row)(FILE *stream, const struct record *record, bool is_first);
+} syntaxes[EXPORT_FORMAT_COUNT] = {
+    [EXPORT_CSV] = {"csv", "", "", write_csv_row},
+    [EXPORT_JSON] = {"json", "[", "\n]\n", write_json_row},
 };
 
 static const char *fix_for(int cause)
@@ -49,13 +100,19 @@ static bool write_all(const struct exporter *exporter, const char *text, size_t 
            output_write(exporter->descriptor, text, length);
 }
 
+static bool write_tail(const struct exporter *exporter)
+{
+    const char *const tail = syntaxes[exporter->format].tail;
+    return write_all(exporter, tail, strlen(tail));
+}
+
 /* Cuts off what a failed write left, so that the file ends on a whole row. */
 static void roll_back(const struct exporter *exporter)
 {
     const int cause = errno;
     if (exporter->is_file && ftruncate(exporter->descriptor, exporter->end) == 0 &&
         exporter->has_head)
-        write_all(exporter, exporter->syntax->tail, strlen(exporter->syntax->tail));
+        write_tail(exporter);
     errno = cause;
 }
 
@@ -66,25 +123,20 @@ static bool format_rows(const struct exporter *exporter, struct records records,
     if (!stream)
         return false;
     struct record record;
-    record.count = 0;
-    if (!exporter->has_head) {
-        exporter->columns(&record);
-        exporter->syntax->write_head(stream, &record);
-    }
+    if (!exporter->has_head)
+        fputs(syntaxes[exporter->format].head, stream);
     for (size_t row = 0; row < records.count; row++) {
         record.count = 0;
         records.fill(records.source, row, &record);
-        exporter->syntax->write_row(stream, &record, row == 0 && !exporter->has_rows);
+        syntaxes[exporter->format].write_row(stream, &record, row == 0 && !exporter->has_rows);
     }
     if (exporter->is_file)
-        fputs(exporter->syntax->tail, stream);
+        fputs(syntaxes[exporter->format].tail, stream);
     const bool is_whole = !ferror(stream);
     return fclose(stream) == 0 && is_whole;
 }
 
-/*
- * Whether there is space to replace an existing file by `length` bytes. Its content is not changed.
- */
+/* Whether the file could hold `length` bytes. Its content is not changed. */
 static bool has_room(const struct exporter *exporter, size_t length)
 {
     struct rlimit limit;
@@ -102,12 +154,11 @@ static bool append(struct exporter *exporter, const char *text, size_t length)
         roll_back(exporter);
         return false;
     }
-    exporter->end += (off_t)length - (off_t)strlen(exporter->syntax->tail);
+    exporter->end += (off_t)length - (off_t)strlen(syntaxes[exporter->format].tail);
     exporter->has_head = true;
     return true;
 }
 
-/* With no rows it writes only the header, which shows early whether the file can be written. */
 bool exporter_write(struct exporter *exporter, struct records records, struct error *error)
 {
     char *text = NULL;
@@ -165,16 +216,22 @@ static bool open_path(struct exporter *exporter, bool overwrite, struct error *e
     return !exporter->is_file || lock_file(exporter, overwrite, error);
 }
 
-struct exporter *exporter_open(const char *path, enum export_format format, column_namer *columns,
-                               bool overwrite, struct error *error)
+/* Finds a full disk before anything is measured. A device refuses even an empty write. */
+static bool check_writable(const struct exporter *exporter, struct error *error)
+{
+    return (exporter->is_file ? has_room(exporter, 1) : write(exporter->descriptor, "", 0) == 0) ||
+           fail_with_errno(exporter, error);
+}
+
+struct exporter *exporter_open(const char *path, enum export_format format, bool overwrite,
+                               struct error *error)
 {
     struct exporter *const exporter = error_calloc(sizeof *exporter, error);
     if (!exporter)
         return NULL;
-    exporter->syntax = &row_syntaxes[format];
-    exporter->columns = columns;
+    exporter->format = format;
     text_copy(exporter->path, sizeof exporter->path, path);
-    if (open_path(exporter, overwrite, error) &&
+    if (open_path(exporter, overwrite, error) && check_writable(exporter, error) &&
         exporter_write(exporter, (struct records){0}, error))
         return exporter;
     exporter_close(exporter, &(struct error){{0}});
@@ -186,8 +243,8 @@ static bool refuse_same_file(const char *path, struct error *error)
     return FAIL(error, "--csv and --json both name %.300s: give each its own file", path);
 }
 
-bool exporter_open_each(const char *const *paths, column_namer *columns, bool overwrite,
-                        struct exporter **exporters, struct error *error)
+bool exporter_open_each(const char *const *paths, bool overwrite, struct exporter **exporters,
+                        struct error *error)
 {
     const char *const csv = paths[EXPORT_CSV];
     const char *const json = paths[EXPORT_JSON];
@@ -203,46 +260,28 @@ bool exporter_open_each(const char *const *paths, column_namer *columns, bool ov
             continue;
         if (first && path_is_open_as(paths[format], first->descriptor))
             return refuse_same_file(first->path, error);
-        first = exporters[format] = exporter_open(paths[format], format, columns, overwrite, error);
+        first = exporters[format] = exporter_open(paths[format], format, overwrite, error);
         if (!first)
             return false;
     }
     return true;
 }
 
-struct exporter *exporter_open_fresh(enum export_format format, column_namer *columns,
-                                     struct error *error)
+struct exporter *exporter_open_fresh(enum export_format format, struct error *error)
 {
     char path[32];
     struct stat status;
     unsigned number = 0;
     do
-        text_format(path, sizeof path, "loraprof-%03u.%s", ++number,
-                    row_syntaxes[format].extension);
+        text_format(path, sizeof path, "loraprof-%03u.%s", ++number, syntaxes[format].extension);
     while (lstat(path, &status) == 0);
-    return exporter_open(path, format, columns, false, error);
-}
-
-const char *exporter_path(const struct exporter *exporter)
-{
-    return exporter->path;
-}
-
-int exporter_descriptor(const struct exporter *exporter)
-{
-    return exporter->descriptor;
-}
-
-bool exporter_is_standard(const struct exporter *exporter)
-{
-    return exporter->is_standard;
+    return exporter_open(path, format, false, error);
 }
 
 bool exporter_close(struct exporter *exporter, struct error *error)
 {
-    const char *const tail = exporter->syntax->tail;
-    bool closed = exporter->is_file || !exporter->has_head ||
-                  write_all(exporter, tail, strlen(tail)) || fail_with_errno(exporter, error);
+    bool closed = exporter->is_file || !exporter->has_head || write_tail(exporter) ||
+                  fail_with_errno(exporter, error);
     if (exporter->is_new && !exporter->has_rows)
         unlink(exporter->path);
     /* Unlock first, or a forked child would hold the lock after the close. */

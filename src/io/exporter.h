@@ -2,37 +2,45 @@
 #ifndef IO_EXPORTER_H
 #define IO_EXPORTER_H
 
+#include <limits.h>
+#include <sys/types.h>
+
 #include "io/record.h"
 
 enum export_format { EXPORT_CSV, EXPORT_JSON, EXPORT_FORMAT_COUNT };
 
-/* The file is valid after every write, however the program ends. */
-struct exporter;
+/*
+ * The file is valid after every write, however the program ends. Each batch of rows is one write.
+ * In a file, it ends with the format's tail, such as the "]" of JSON, and the next write overwrites
+ * that tail. A stream gets its tail when it is closed. Callers may read the members.
+ */
+struct exporter {
+    enum export_format format;
+    int descriptor;
+    bool is_standard, is_file, is_new, has_head, has_rows;
+    off_t end; /* in a file, where the tail starts */
+    char path[PATH_MAX];
+};
 
 /*
  * "-" is standard output. Refuses a file that another exporter has open, in any process. Without
  * `overwrite`, it also refuses a file that is not empty.
  */
-struct exporter *exporter_open(const char *path, enum export_format format, column_namer *columns,
-                               bool overwrite, struct error *error);
+struct exporter *exporter_open(const char *path, enum export_format format, bool overwrite,
+                               struct error *error);
 
 /*
  * Opens each format that has a path, and refuses the same file for both. Both arrays are indexed by
  * format. `exporters` starts as NULLs: close what it holds, even on failure.
  */
-bool exporter_open_each(const char *const *paths, column_namer *columns, bool overwrite,
-                        struct exporter **exporters, struct error *error);
+bool exporter_open_each(const char *const *paths, bool overwrite, struct exporter **exporters,
+                        struct error *error);
 
 /* Creates the first of loraprof-001.csv, loraprof-002.csv... that the current folder lacks. */
-struct exporter *exporter_open_fresh(enum export_format format, column_namer *columns,
-                                     struct error *error);
-
-const char *exporter_path(const struct exporter *exporter);
-int exporter_descriptor(const struct exporter *exporter);
+struct exporter *exporter_open_fresh(enum export_format format, struct error *error);
 
 /* True for "-", and for any other name of standard output. */
 bool exporter_path_is_standard(const char *path);
-bool exporter_is_standard(const struct exporter *exporter);
 
 /* Adds all of the rows, or none. */
 bool exporter_write(struct exporter *exporter, struct records records, struct error *error);

@@ -38,9 +38,6 @@ void record_amount(struct record *record, const char *column, double value);
 void record_format(struct record *record);
 void record_time(struct record *record, time_t time);
 
-/* Fills an empty record with any one row, so that the exporter learns the column names. */
-typedef void column_namer(struct record *record);
-
 /* Rows that all have the same columns. `fill` adds one row's cells to an empty record. */
 struct records {
     size_t count;

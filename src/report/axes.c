@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "base/text.h"
+#include "report/wording.h"
 #include "workloads/catalog.h"
 
 static const struct {
@@ -45,25 +45,19 @@ bool axis_affects_plan(enum axis_name axis, const struct plan *plan)
 
 struct quantity axis_text(enum axis_name axis, enum device device, uint64_t value)
 {
-    struct quantity quantity;
     const uint64_t in = value >> 32, out = value & UINT32_MAX;
     if (axis_has_names(axis))
-        text_copy(quantity.text, sizeof quantity.text,
-                  axes[axis].names ? axes[axis].names[value] : catalog_at(device, value)->name);
-    else if (axis == AXIS_DIM && in != out)
-        text_format(quantity.text, sizeof quantity.text, "%" PRIu64 "x%" PRIu64, in, out);
-    else
-        text_format(quantity.text, sizeof quantity.text, "%" PRIu64, out);
-    return quantity;
+        return quantity_format("%s", axes[axis].names ? axes[axis].names[value]
+                                                      : catalog_at(device, value)->name);
+    if (axis == AXIS_DIM && in != out)
+        return quantity_format("%" PRIu64 "x%" PRIu64, in, out);
+    return quantity_format("%" PRIu64, out);
 }
 
 struct quantity axis_phrase(enum axis_name axis, enum device device, uint64_t value)
 {
     const struct quantity text = axis_text(axis, device, value);
-    struct quantity phrase = text;
-    if (!axis_has_names(axis))
-        text_format(phrase.text, sizeof phrase.text, "%s %s", axes[axis].word, text.text);
-    return phrase;
+    return axis_has_names(axis) ? text : quantity_format("%s %s", axes[axis].word, text.text);
 }
 
 static size_t index_in_catalog(const struct workload *workload)
@@ -112,8 +106,7 @@ struct case_title axes_describe(unsigned axis_bits, const struct workload *workl
     struct case_title title = {""};
     for (enum axis_name axis = 0; axis < AXIS_COUNT; axis++)
         if (axis_bits & 1U << axis)
-            text_append(
-                title.text, sizeof title.text, "%s%s", *title.text ? ", " : "",
+            SAY(&title, "%s%s", *title.text ? ", " : "",
                 axis_phrase(axis, workload->device, axis_value_in(axis, workload, problem)).text);
     return title;
 }

@@ -7,20 +7,14 @@
 #include "report/wording.h"
 #include "workloads/catalog.h"
 
-static struct quantity with_unit(struct quantity number, const char *unit)
-{
-    text_append(number.text, sizeof number.text, " %s", unit);
-    return number;
-}
-
 static struct quantity format_watts(double watts)
 {
-    return with_unit(units_number(watts), "W");
+    return quantity_format("%s W", units_number(watts).text);
 }
 
 static struct quantity format_hours(double hours)
 {
-    return with_unit(units_number(hours), "h");
+    return quantity_format("%s h", units_number(hours).text);
 }
 
 const struct metric_kind metric_kinds[METRIC_COUNT] = {

@@ -115,10 +115,10 @@ void columns_add_machine(struct record *record, const struct device_facts *facts
 void columns_add_shape(struct record *record, const struct workload *workload,
                        const struct problem *problem)
 {
-    record_text(record, "workload", workload ? workload->name : NULL);
+    record_text(record, "workload", workload->name);
     record_count(record, "in", true, problem->in);
     record_count(record, "out", true, problem->out);
-    record_count(record, "rank", workload && workload_has_rank(workload), problem->rank);
+    record_count(record, "rank", workload_has_rank(workload), problem->rank);
     record_count(record, "batch", true, problem->batch);
 }
 
@@ -250,17 +250,4 @@ static void fill(const void *source, size_t row, struct record *record)
 struct records columns_of(const struct case_rows *rows)
 {
     return (struct records){rows->result->row_count, fill, rows};
-}
-
-struct case_rows columns_blank(void)
-{
-    static const struct device_facts no_facts = {.processor = ""};
-    static const struct case_result blank = {.workload = &null_workload};
-    return (struct case_rows){&no_facts, &blank, NULL};
-}
-
-void columns_name(struct record *record)
-{
-    const struct case_rows blank = columns_blank();
-    fill(&blank, 0, record);
 }

@@ -16,12 +16,10 @@ struct case_rows {
 
 /* The records borrow `rows`. */
 struct records columns_of(const struct case_rows *rows);
-void columns_name(struct record *record);
 
-/* For other exports: a case's first columns, the machine's, and a blank case for the header row. */
+/* For other exports: a case's first columns, and the machine's. */
 void columns_add_case(struct record *record, const struct case_result *result, size_t index);
 void columns_add_machine(struct record *record, const struct device_facts *facts);
-struct case_rows columns_blank(void);
 
 /* The columns `threads`, `cache`, `format` and the machine's, which end several exports. */
 void columns_add_setting(struct record *record, const struct problem *problem,
@@ -33,7 +31,7 @@ void columns_add_flags(struct record *record, const char *words, struct provenan
 /* The columns `budget` and `budget_checks`. */
 void columns_add_checks(struct record *record, const struct check *checks, size_t count);
 
-/* The columns workload, in, out, rank and batch. `workload` may be NULL. */
+/* The columns workload, in, out, rank and batch.   */
 void columns_add_shape(struct record *record, const struct workload *workload,
                        const struct problem *problem);
 

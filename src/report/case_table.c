@@ -4,7 +4,6 @@
 
 #include "base/sizes.h"
 #include "report/remarks.h"
-#include "report/wording.h"
 
 #define NO_FIGURE cell_styled(cell_text("-"), STYLE_FAINT)
 
@@ -90,9 +89,7 @@ static struct table_cell origin(const struct variant_result *row)
 
 static struct quantity in_powers_of_ten(double value)
 {
-    struct quantity quantity;
-    text_format(quantity.text, sizeof quantity.text, "%.0e", value);
-    return quantity;
+    return quantity_format("%.0e", value);
 }
 
 /* A column's cells come from a function, or are one double of the variant's result. */

@@ -1,7 +1,5 @@
 #include "report/merge_loss.h"
 
-#include "report/wording.h"
-
 bool loss_allows_in_place(const struct merge_loss *loss, enum dtype dtype)
 {
     return dtype == DTYPE_F32 || (loss->worst.survival >= LEAST_SURVIVAL &&
@@ -21,10 +19,7 @@ enum merge_way loss_best_way(const struct merge_loss *loss, enum dtype dtype)
 struct quantity loss_share_text(double survival)
 {
     const double percent = 100 * fmin(1, fmax(0, survival));
-    struct quantity quantity;
-    text_format(quantity.text, sizeof quantity.text, "%.*f%%", percent >= 99 && percent < 99.95,
-                percent);
-    return quantity;
+    return quantity_format("%.*f%%", percent >= 99 && percent < 99.95, percent);
 }
 
 const char *merge_way_advice(enum merge_way way)

@@ -1,8 +1,5 @@
 #include "report/remarks.h"
 
-#include "base/sizes.h"
-#include "report/wording.h"
-
 /* The last timed row with an adapter: our own kernel, where that ran. */
 static const struct variant_facts *adapted_facts(const struct case_result *result)
 {
@@ -24,8 +21,7 @@ struct remark remark_on_sizes(const struct case_result *result)
     const struct variant_facts *const facts = adapted_facts(result);
     if (!facts)
         return remark;
-    text_format(remark.text, sizeof remark.text, "%s parameters",
-                units_count(facts->parameters).text);
+    SAY(&remark, "%s parameters", units_count(facts->parameters).text);
     add_size(&remark, "weights", facts->weight_bytes);
     add_size(&remark, "gradients", facts->gradient_bytes);
     add_size(&remark, "EWC state", facts->ewc_bytes);
@@ -52,34 +48,6 @@ struct remark remark_on_rounding(const struct case_result *result)
     return remark;
 }
 
-struct remark remark_on_caveat(const struct case_result *result, enum caveat caveat)
-{
-    size_t most_calls = 1;
-    bool lacks_p99 = false, is_unsettled = false, is_too_small = false;
-    for (size_t i = 0; i < result->row_count; i++) {
-        const struct variant_result *const row = &result->variants[i];
-        const struct comparison *const versus = &row->versus[VERSUS_BASELINE];
-        most_calls = size_max(most_calls, row->calls_per_sample);
-        lacks_p99 |= !row->failed && isnan(row->ns.p99);
-        if (versus->exists && versus->verdict == VERDICT_INCONCLUSIVE)
-            *(comparison_is_settled(versus) ? &is_too_small : &is_unsettled) = true;
-    }
-    struct remark remark = {""};
-    if (caveat == CAVEAT_GROUPED_CALLS && most_calls > 1)
-        SAY(&remark, "A sample is the mean of up to %zu calls, which narrows p99 and CV.",
-            most_calls);
-    else if (caveat == CAVEAT_NO_P99 && lacks_p99)
-        SAY(&remark, "A p99 needs 100 samples.");
-    else if (caveat == CAVEAT_UNSETTLED && is_unsettled && result->stop == STOP_TIME)
-        SAY(&remark, "A longer --time may settle the inconclusive rows.");
-    else if (caveat == CAVEAT_UNSETTLED && is_too_small)
-        SAY(&remark, "The inconclusive rows differ by less than one run differs from the next, so "
-                     "more time will not settle them.");
-    else if (caveat == CAVEAT_SHARED_CACHE && result->shared_cache)
-        SAY(&remark, "Other workers were sharing the cache and the memory bus.");
-    return remark;
-}
-
 void provenance_add(struct provenance *sum, struct provenance more)
 {
     sum->is_tuned |= more.is_tuned;
@@ -100,13 +68,12 @@ struct provenance provenance_of(const struct case_result *result)
 
 struct remark remark_on_provenance(struct provenance provenance)
 {
-    struct remark remark;
-    text_format(remark.text, sizeof remark.text, "%s%s%s",
-                provenance.is_tuned ? "Our kernels ran on tuned settings (see --untuned). " : "",
-                provenance.has_real_adapter ? "A and B are the adapter's own. " : "",
-                provenance.lacks_gains
-                    ? "DoRA's magnitudes are left out: `loraprof model` counts them."
-                    : "");
+    struct remark remark = {""};
+    SAY(&remark, "%s%s%s",
+        provenance.is_tuned ? "Our kernels ran on tuned settings (see --untuned). " : "",
+        provenance.has_real_adapter ? "A and B are the adapter's own. " : "",
+        provenance.lacks_gains ? "DoRA's magnitudes are left out: `loraprof model` counts them."
+                               : "");
     text_trim(remark.text);
     return remark;
 }
@@ -127,7 +94,7 @@ struct remark remark_on_disturbance(const struct case_result *result)
     char causes[200];
     conditions_describe(&result->conditions, causes, sizeof causes);
     if (*causes)
-        text_format(remark.text, sizeof remark.text, "Disturbed: %s. ", causes);
+        SAY(&remark, "Disturbed: %s. ", causes);
     if (result->first_disturbances)
         SAY(&remark, "Measured again, as a first try was disturbed (%s). ",
             remark_on_causes(result->first_disturbances).text);
@@ -142,20 +109,18 @@ struct remark remark_on_disturbance(const struct case_result *result)
 
 struct remark remark_on_cooling(const struct case_result *result)
 {
-    struct remark remark;
-    text_format(remark.text, sizeof remark.text, "cooling from %.0f C to %.0f, %s at most",
-                result->cooling.celsius, result->rules.guard.resume_c,
-                units_minutes((double)result->cooling.left_ns + 0.999e9).text);
+    struct remark remark = {""};
+    SAY(&remark, "cooling from %.0f C to %.0f, %s at most", result->cooling.celsius,
+        result->rules.guard.resume_c,
+        units_minutes((double)result->cooling.left_ns + 0.999e9).text);
     return remark;
 }
 
 struct quantity remark_on_roof(const struct roof *roof)
 {
-    struct quantity quantity = {"-"};
-    if (roof->bound != BOUND_UNKNOWN && isfinite(roof->share))
-        text_format(quantity.text, sizeof quantity.text, "%3.0f%% %s", 100 * roof->share,
-                    roof_limit_name(roof));
-    return quantity;
+    if (roof->bound == BOUND_UNKNOWN || !isfinite(roof->share))
+        return (struct quantity){"-"};
+    return quantity_format("%3.0f%% %s", 100 * roof->share, roof_limit_name(roof));
 }
 
 bool case_uses_blas(const struct case_result *result)

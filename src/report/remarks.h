@@ -2,9 +2,9 @@
 #ifndef REPORT_REMARKS_H
 #define REPORT_REMARKS_H
 
-#include "base/units.h"
 #include "engine/plan.h"
 #include "engine/result.h"
+#include "report/wording.h"
 
 /* The row to show first: the fused variant, or else the first row after the baseline. */
 static inline size_t primary_row(const struct case_result *result)
@@ -15,27 +15,11 @@ static inline size_t primary_row(const struct case_result *result)
     return result->row_count > 1;
 }
 
-/* Whole sentences in ASCII, or empty where there is nothing to say. */
-struct remark {
-    char text[384];
-};
-
 /* The adapters' parameters, and the memory of weights, gradients and EWC state. */
 struct remark remark_on_sizes(const struct case_result *result);
 
 /* Which rows ran in f32 instead of the case's type, and the rounding error of that type. */
 struct remark remark_on_rounding(const struct case_result *result);
-
-enum caveat {
-    CAVEAT_GROUPED_CALLS,
-    CAVEAT_NO_P99,
-    CAVEAT_UNSETTLED,
-    CAVEAT_SHARED_CACHE,
-    CAVEAT_COUNT
-};
-
-/* A caveat on the figures in a case's table, or empty if it does not apply. */
-struct remark remark_on_caveat(const struct case_result *result, enum caveat caveat);
 
 /* How a figure was obtained, where that changes its meaning. Zeroed means nothing special. */
 struct provenance {

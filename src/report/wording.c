@@ -1,11 +1,23 @@
 #include "report/wording.h"
 
 #include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
 
 /* From here up, one decimal is enough. */
 #define SMALL_PERCENT 0.1
 
 enum { MAX_DECIMALS = 5 };
+
+struct quantity quantity_format(const char *format, ...)
+{
+    struct quantity quantity;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(quantity.text, sizeof quantity.text, format, arguments);
+    va_end(arguments);
+    return quantity;
+}
 
 int percent_decimals(double fraction, int decimals)
 {
@@ -18,31 +30,26 @@ int percent_decimals(double fraction, int decimals)
 
 struct quantity percent_visible(double fraction)
 {
-    struct quantity quantity = units_percent(fraction);
     const int decimals = percent_decimals(fraction, 1);
-    if (decimals > 1)
-        text_format(quantity.text, sizeof quantity.text, "%.*f%%", decimals, 100 * fraction);
-    return quantity;
+    return decimals > 1 ? quantity_format("%.*f%%", decimals, 100 * fraction)
+                        : units_percent(fraction);
 }
 
 struct quantity change_text(struct estimate change)
 {
-    struct quantity quantity = {"unknown"};
-    if (!isnan(change.value))
-        text_format(quantity.text, sizeof quantity.text, "%+.*f%%%s",
-                    estimate_may_be(change, 0) && fabs(change.value) < 1
-                        ? 1
-                        : percent_decimals(change.value, fabs(change.value) < 1),
-                    100 * change.value, estimate_may_be(change, 0) ? UNSURE_MARK : "");
-    return quantity;
+    const bool is_unsure = estimate_may_be(change, 0), is_small = fabs(change.value) < 1;
+    const int decimals = is_unsure && is_small ? 1 : percent_decimals(change.value, is_small);
+    if (isnan(change.value))
+        return (struct quantity){"unknown"};
+    return quantity_format("%+.*f%%%s", decimals, 100 * change.value, is_unsure ? UNSURE_MARK : "");
 }
 
-struct change_phrase change_with_interval(struct estimate change)
+struct remark change_with_interval(struct estimate change)
 {
-    struct change_phrase phrase;
+    struct remark phrase = {""};
     const int decimals = percent_decimals(fmax(fabs(change.low), fabs(change.high)), 1);
-    text_format(phrase.text, sizeof phrase.text, "%+.*f%% (%+.*f to %+.*f%s)", decimals,
-                100 * change.value, decimals, 100 * change.low, decimals, 100 * change.high,
-                estimate_may_be(change, 0) ? ", so it may be noise" : "");
+    SAY(&phrase, "%+.*f%% (%+.*f to %+.*f%s)", decimals, 100 * change.value, decimals,
+        100 * change.low, decimals, 100 * change.high,
+        estimate_may_be(change, 0) ? ", so it may be noise" : "");
     return phrase;
 }

@@ -6,6 +6,13 @@
 #include "base/units.h"
 #include "stats/estimate.h"
 
+/* A phrase or whole sentences, or empty where there is nothing to say. */
+struct remark {
+    char text[768];
+};
+
+__attribute__((format(printf, 1, 2))) struct quantity quantity_format(const char *format, ...);
+
 /* Appends to the `text` member of the struct that `holder` points to. */
 #define SAY(holder, ...) text_append((holder)->text, sizeof(holder)->text, __VA_ARGS__)
 
@@ -28,9 +35,6 @@ struct quantity percent_visible(double fraction);
 struct quantity change_text(struct estimate change);
 
 /* As "+3.6% (+2.9 to +4.1)", or "+0.4% (-0.2 to +1.0, so it may be noise)". */
-struct change_phrase {
-    char text[80];
-};
-struct change_phrase change_with_interval(struct estimate change);
+struct remark change_with_interval(struct estimate change);
 
 #endif

@@ -22,8 +22,8 @@ static bool write_series(const struct pane *pane, struct exporter *exporter, str
 }
 
 const struct export_kind summary_export = {"summary", "a row for each variant, as from `run`",
-                                           columns_name, write_summary};
+                                           write_summary};
 const struct export_kind buckets_export = {"buckets", "the histograms of the newest case",
-                                           plots_name_buckets, write_buckets};
+                                           write_buckets};
 const struct export_kind series_export = {"time series", "its latency, CV, speedup and sensors",
-                                          plots_name_series, write_series};
+                                          write_series};

@@ -52,7 +52,6 @@ struct panel {
 /* What `e` can save. */
 struct export_kind {
     const char *name, *summary;
-    column_namer *columns;
     bool (*write)(const struct pane *pane, struct exporter *exporter, struct error *error);
 };
 

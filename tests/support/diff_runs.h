@@ -98,7 +98,7 @@ static inline void assert_not_judged(struct run old, struct run new, enum outcom
 
 static inline void assert_noted(const char *part)
 {
-    struct diff_note notes[DIFF_NOTE_COUNT];
+    struct remark notes[DIFF_NOTE_COUNT];
     char all[sizeof notes] = "";
     diff_notes(&diff, notes);
     for (size_t i = 0; i < DIFF_NOTE_COUNT; i++)

@@ -56,8 +56,9 @@ static void add_statistic(struct record *record, const struct change *change,
     record_real(record, *name, 100 * slowdown.high);
 }
 
-static void add_change(struct record *record, const struct change *change)
+static void fill(const void *changes, size_t row, struct record *record)
 {
+    const struct change *const change = (const struct change *)changes + row;
     add_identity(record, change_row(change));
     record_text(record, "verdict", outcome_name(change->outcome));
     record_text(record, "basis", change_basis(change));
@@ -76,21 +77,7 @@ static void add_change(struct record *record, const struct change *change)
         add_statistic(record, change, statistic);
 }
 
-static void fill(const void *changes, size_t row, struct record *record)
-{
-    add_change(record, (const struct change *)changes + row);
-}
-
 struct records diff_columns_of(const struct diff *diff)
 {
     return (struct records){diff->count, fill, diff->changes};
-}
-
-void diff_columns_name(struct record *record)
-{
-    struct labels labels;
-    for (enum label label = 0; label < LABEL_COUNT; label++)
-        labels.of[label] = "";
-    const struct timed_row blank = {.labels = &labels};
-    add_change(record, &(struct change){.sides = {{.row = &blank}, {.row = &blank}}});
 }

@@ -7,6 +7,5 @@
 
 /* One for each change. The records borrow the diff. */
 struct records diff_columns_of(const struct diff *diff);
-void diff_columns_name(struct record *record);
 
 #endif

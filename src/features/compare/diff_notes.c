@@ -5,25 +5,21 @@
 #include <strings.h>
 
 #include "base/sizes.h"
-#include "report/wording.h"
 
 static const char *const age_names[AGE_COUNT] = {"old", "new"};
 
 struct quantity diff_percent(double fraction)
 {
-    struct quantity quantity;
     const double shown = fabs(fraction) < 0.0005 ? 0 : fraction;
-    text_format(quantity.text, sizeof quantity.text, "%s%s", shown > 0 ? "+" : "",
-                units_percent(shown).text);
-    return quantity;
+    return quantity_format("%s%s", shown > 0 ? "+" : "", units_percent(shown).text);
 }
 
-static const char *separator(const struct diff_note *note)
+static const char *separator(const struct remark *note)
 {
     return note->text[0] ? "; " : "";
 }
 
-static void note_side(struct diff_note *note, const struct change_side *side, const char *age)
+static void note_side(struct remark *note, const struct change_side *side, const char *age)
 {
     static const char *const faults[QUALITY_FAILED + 1] = {
         [QUALITY_UNFINISHED] = "unfinished",
@@ -46,9 +42,9 @@ static void note_side(struct diff_note *note, const struct change_side *side, co
         SAY(note, ": %s", side->failure);
 }
 
-struct diff_note change_regressed(const struct change *change)
+struct remark change_regressed(const struct change *change)
 {
-    struct diff_note note = {""};
+    struct remark note = {""};
     if (change->typical_outcome == OUTCOME_REGRESSION)
         SAY(&note, "typical");
     for (enum statistic statistic = 0; statistic < STATISTIC_COUNT; statistic++)
@@ -61,7 +57,7 @@ struct diff_note change_regressed(const struct change *change)
  * Lists every statistic's change if the mean or tail sets the outcome, or regressed by more than
  * the typical call. The table shows only one of them.
  */
-static void note_statistics(struct diff_note *note, const struct change *change)
+static void note_statistics(struct remark *note, const struct change *change)
 {
     bool is_worth_listing = change_basis(change) && change->outcome != change->typical_outcome;
     for (enum statistic statistic = 0; statistic < STATISTIC_COUNT; statistic++)
@@ -80,7 +76,7 @@ static void note_statistics(struct diff_note *note, const struct change *change)
     }
 }
 
-struct diff_note change_note(const struct change *change)
+struct remark change_note(const struct change *change)
 {
     static const char *const excuses[] = {
         [EXCUSE_HOT] = "heat may explain it",
@@ -89,7 +85,7 @@ struct diff_note change_note(const struct change *change)
         [EXCUSE_OWN_BASELINE] = "a baseline, so it may be drift",
         [EXCUSE_MEDIANS] = "the medians do not show it",
     };
-    struct diff_note note = {""};
+    struct remark note = {""};
     if (change->outcome == OUTCOME_WARNING && change->excuse != EXCUSE_NONE)
         SAY(&note, "%s", excuses[change->excuse]);
     else if (change_not_judged(change) == NOT_JUDGED_LIBRARY)
@@ -110,7 +106,7 @@ struct diff_note change_note(const struct change *change)
     return note;
 }
 
-static void say_judged(struct diff_note *note, const struct diff *diff)
+static void say_judged(struct remark *note, const struct diff *diff)
 {
     const size_t *const counts = diff->judged;
     const size_t judged = diff->not_judged[JUDGED];
@@ -130,9 +126,9 @@ static void say_judged(struct diff_note *note, const struct diff *diff)
     SAY(note, ".");
 }
 
-struct diff_note diff_headline(const struct diff *diff)
+struct remark diff_headline(const struct diff *diff)
 {
-    struct diff_note note = {""};
+    struct remark note = {""};
     say_judged(&note, diff);
     const size_t others = diff->count - diff->not_judged[JUDGED];
     if (others == 0)
@@ -151,7 +147,7 @@ struct diff_note diff_headline(const struct diff *diff)
     return note;
 }
 
-static void note_limits(const struct diff *diff, struct diff_note *note)
+static void note_limits(const struct diff *diff, struct remark *note)
 {
     if (isnan(diff->noise.detectable))
         return;
@@ -167,7 +163,7 @@ static void note_limits(const struct diff *diff, struct diff_note *note)
         SAY(note, " To settle what is unclear, stack several runs in each file.");
 }
 
-static void note_missing_statistics(const struct diff *diff, struct diff_note *note)
+static void note_missing_statistics(const struct diff *diff, struct remark *note)
 {
     size_t means = 0, tails = 0;
     for (const struct change *change = diff->changes; change < diff->changes + diff->count;
@@ -190,7 +186,7 @@ static void note_missing_statistics(const struct diff *diff, struct diff_note *n
         note->text[strlen(note->text) - 1] = '\0';
 }
 
-static void note_drift(const struct diff *diff, struct diff_note *note)
+static void note_drift(const struct diff *diff, struct remark *note)
 {
     if (isnan(diff->drift.value))
         return;
@@ -203,7 +199,7 @@ static void note_drift(const struct diff *diff, struct diff_note *note)
                                       : "Rows compared by speedup or by medians leave it out.");
 }
 
-static void note_uncancelled(const struct diff *diff, struct diff_note *note)
+static void note_uncancelled(const struct diff *diff, struct remark *note)
 {
     size_t count = 0;
     for (const struct change *change = diff->changes; change < diff->changes + diff->count;
@@ -217,7 +213,7 @@ static void note_uncancelled(const struct diff *diff, struct diff_note *note)
             count, plural(count));
 }
 
-static void note_repeats(const struct diff *diff, struct diff_note *note)
+static void note_repeats(const struct diff *diff, struct remark *note)
 {
     for (enum age age = 0; age < AGE_COUNT; age++) {
         size_t most = 0, unused = 0;
@@ -242,10 +238,10 @@ static void note_repeats(const struct diff *diff, struct diff_note *note)
 }
 
 /* The first few in alphabetical order, which does not depend on the order of the rows. */
-static struct diff_note list_labels(const struct export_rows *list, enum label label)
+static struct remark list_labels(const struct export_rows *list, enum label label)
 {
     enum { MOST_LISTED = 3 };
-    struct diff_note note = {""};
+    struct remark note = {""};
     const char *last = NULL;
     for (size_t listed = 0; listed <= MOST_LISTED; listed++) {
         const char *next = NULL;
@@ -265,9 +261,9 @@ static struct diff_note list_labels(const struct export_rows *list, enum label l
     return note;
 }
 
-void diff_notes(const struct diff *diff, struct diff_note notes[DIFF_NOTE_COUNT])
+void diff_notes(const struct diff *diff, struct remark notes[DIFF_NOTE_COUNT])
 {
-    static void (*const writers[])(const struct diff *, struct diff_note *) = {
+    static void (*const writers[])(const struct diff *, struct remark *) = {
         note_limits, note_missing_statistics, note_drift, note_uncancelled, note_repeats};
     static const struct {
         const char *name;
@@ -281,8 +277,8 @@ void diff_notes(const struct diff *diff, struct diff_note notes[DIFF_NOTE_COUNT]
     for (size_t i = 0; i < COUNT_OF(writers); i++)
         writers[i](diff, notes++);
     for (size_t i = 0; i < COUNT_OF(facts); i++, notes++) {
-        const struct diff_note old = list_labels(&diff->lists[OLD], facts[i].label);
-        const struct diff_note new = list_labels(&diff->lists[NEW], facts[i].label);
+        const struct remark old = list_labels(&diff->lists[OLD], facts[i].label);
+        const struct remark new = list_labels(&diff->lists[NEW], facts[i].label);
         if (strcasecmp(old.text, new.text) != 0)
             SAY(notes, "%s: was %s; is %s.", facts[i].name, old.text, new.text);
     }

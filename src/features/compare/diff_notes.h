@@ -2,28 +2,23 @@
 #ifndef FEATURES_COMPARE_DIFF_NOTES_H
 #define FEATURES_COMPARE_DIFF_NOTES_H
 
-#include "base/units.h"
 #include "features/compare/diff.h"
-
-/* Whole sentences, or empty where there is nothing to say. */
-struct diff_note {
-    char text[768];
-};
+#include "report/wording.h"
 
 /* As "+15.2%". */
 struct quantity diff_percent(double fraction);
 
 /* What is special about a row, as short phrases. */
-struct diff_note change_note(const struct change *change);
+struct remark change_note(const struct change *change);
 
 /* The statistics that regressed, as "mean p99". */
-struct diff_note change_regressed(const struct change *change);
+struct remark change_regressed(const struct change *change);
 
 /* The result, with the count of each outcome, and of the rows that were not judged. */
-struct diff_note diff_headline(const struct diff *diff);
+struct remark diff_headline(const struct diff *diff);
 
 /* About the limits, the drift, the machines and the rows that were left out. */
 enum { DIFF_NOTE_COUNT = 10 };
-void diff_notes(const struct diff *diff, struct diff_note notes[DIFF_NOTE_COUNT]);
+void diff_notes(const struct diff *diff, struct remark notes[DIFF_NOTE_COUNT]);
 
 #endif

@@ -48,7 +48,7 @@ struct selection {
 
 static void add_row(struct selection *selection, const struct change *change)
 {
-    const struct diff_note note = change_note(change);
+    const struct remark note = change_note(change);
     size_t footnote = 0;
     for (size_t i = 0; note.text[0] && !footnote && i < selection->count; i++)
         if (strcmp(note.text, change_note(selection->changes[i]).text) == 0)
@@ -112,7 +112,7 @@ void diff_print(FILE *stream, const struct diff *diff, bool as_markdown)
         if (selection.footnotes[i] == next)
             print_formatted(stream, "[%zu] %s", next++, change_note(selection.changes[i]).text);
 
-    struct diff_note notes[1 + DIFF_NOTE_COUNT] = {{""}};
+    struct remark notes[1 + DIFF_NOTE_COUNT] = {{""}};
     if (selection.count < diff->count)
         text_format(notes[0].text, sizeof notes[0].text,
                     "%zu more rows are not shown: --csv and --json have them all.",

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "base/text.h"
+#include "report/wording.h"
 
 /*
  * A speedup's interval allows for repeated looks at the data, so it is about six standard errors
@@ -118,7 +118,7 @@ bool timed_row_is_baseline(const struct timed_row *timed)
 static void append_unless(struct case_title *title, const char *word, const char *usual)
 {
     if (*word && strcmp(word, usual) != 0)
-        text_append(title->text, sizeof title->text, " %s", word);
+        SAY(title, " %s", word);
 }
 
 struct case_title timed_row_title(const struct timed_row *timed)
@@ -128,15 +128,15 @@ struct case_title timed_row_title(const struct timed_row *timed)
     struct case_title title;
     text_copy(title.text, sizeof title.text, label[LABEL_WORKLOAD]);
     if (shape[SHAPE_RANK] == 0)
-        text_append(title.text, sizeof title.text, " %" PRIu32, shape[SHAPE_OUT]);
+        SAY(&title, " %" PRIu32, shape[SHAPE_OUT]);
     else
-        text_append(title.text, sizeof title.text, " %" PRIu32 "x%" PRIu32 " r%" PRIu32,
-                    shape[SHAPE_IN], shape[SHAPE_OUT], shape[SHAPE_RANK]);
-    text_append(title.text, sizeof title.text, " b%" PRIu32, shape[SHAPE_BATCH]);
+        SAY(&title, " %" PRIu32 "x%" PRIu32 " r%" PRIu32, shape[SHAPE_IN], shape[SHAPE_OUT],
+            shape[SHAPE_RANK]);
+    SAY(&title, " b%" PRIu32, shape[SHAPE_BATCH]);
     if (shape[SHAPE_THREADS] != 1)
-        text_append(title.text, sizeof title.text, " t%" PRIu32, shape[SHAPE_THREADS]);
+        SAY(&title, " t%" PRIu32, shape[SHAPE_THREADS]);
     if (shape[SHAPE_ADAPTERS] > 0)
-        text_append(title.text, sizeof title.text, " a%" PRIu32, shape[SHAPE_ADAPTERS]);
+        SAY(&title, " a%" PRIu32, shape[SHAPE_ADAPTERS]);
     append_unless(&title, label[LABEL_DTYPE], "f32");
     append_unless(&title, label[LABEL_CACHE], "warm");
     append_unless(&title, label[LABEL_DETAILS], "");

@@ -76,8 +76,7 @@ static void add_model_row(struct record *record, const struct model_row *row,
     add_model_summary(record, row->summary, rows->budgets);
     columns_add_setting(
         record,
-        &(struct problem){.threads = row->group.threads,
-                          .cache = rows->cost ? model_cost_cache(rows->cost) : CACHE_COLD},
+        &(struct problem){.threads = row->group.threads, .cache = model_cost_cache(rows->cost)},
         rows->facts);
     record_real(record, "survival_merge_first",
                 row->summary ? row->summary->loss.worst.survival_merge_first : (double)NAN);
@@ -111,10 +110,4 @@ struct records model_columns_of(const struct model_rows *rows)
 {
     return (struct records){rows->cost->provider_count * (rows->cost->line_count + 1), fill_model,
                             rows};
-}
-
-void model_columns_name(struct record *record)
-{
-    add_model_row(record, &(struct model_row){.provider = &our_provider},
-                  &(struct model_rows){.facts = columns_blank().facts});
 }

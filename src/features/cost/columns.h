@@ -14,6 +14,5 @@ struct model_rows {
 };
 
 struct records model_columns_of(const struct model_rows *rows);
-void model_columns_name(struct record *record);
 
 #endif

@@ -2,8 +2,9 @@
 
 static void fill_fusion(const void *source, size_t row, struct record *record)
 {
+    (void)row;
     const struct fusion_rows *const rows = source;
-    const struct fusion *const fusion = &rows->fusions[row];
+    const struct fusion *const fusion = rows->fusion;
     const struct estimate calls =
         fusion->weighs_merging ? fusion->decision.break_even : UNKNOWN_ESTIMATE;
     const struct merge_outcome loss =
@@ -33,11 +34,5 @@ static void fill_fusion(const void *source, size_t row, struct record *record)
 
 struct records fusion_columns_of(const struct fusion_rows *rows)
 {
-    return (struct records){rows->count, fill_fusion, rows};
-}
-
-void fusion_columns_name(struct record *record)
-{
-    fill_fusion(&(struct fusion_rows){columns_blank().facts, &(struct fusion){.size = 0}, 1}, 0,
-                record);
+    return (struct records){1, fill_fusion, rows};
 }

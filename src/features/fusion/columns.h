@@ -7,11 +7,9 @@
 
 struct fusion_rows {
     const struct device_facts *facts;
-    const struct fusion *fusions;
-    size_t count;
+    const struct fusion *fusion;
 };
 
 struct records fusion_columns_of(const struct fusion_rows *rows);
-void fusion_columns_name(struct record *record);
 
 #endif

@@ -123,7 +123,7 @@ enum merging decision_judge_merging(const struct merge_costs *costs, uint64_t ca
 static void explain_gain(struct decision *decision, uint64_t calls)
 {
     const struct estimate gain = decision_merge_gain(&decision->costs, calls);
-    const struct change_phrase change =
+    const struct remark change =
         change_with_interval((struct estimate){-gain.value, -gain.high, -gain.low});
     if (decision->merging == MERGING_TIES)
         explain(decision,

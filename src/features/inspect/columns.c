@@ -36,11 +36,6 @@ static void fill_module(const void *source, size_t row, struct record *record)
     fill(module, layer_role_names[module->role], record);
 }
 
-void layer_rows_columns(struct record *record)
-{
-    fill(&(struct adapter_module){0}, NULL, record);
-}
-
 struct records layer_rows_of_model(const struct model *model)
 {
     return (struct records){model->layer_count, fill_layer, model};

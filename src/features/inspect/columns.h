@@ -5,7 +5,6 @@
 #include "io/record.h"
 #include "model/adapter.h"
 
-void layer_rows_columns(struct record *record);
 struct records layer_rows_of_model(const struct model *model);
 struct records layer_rows_of_adapter(const struct adapter *adapter);
 

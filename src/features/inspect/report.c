@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/sizes.h"
-#include "base/text.h"
 #include "report/print.h"
+#include "report/wording.h"
 
 enum { MODULE, ROLE, IN, OUT, COUNT, PER_TOKEN, WEIGHTS, RANK, SCALE, PARAMETERS, BYTES };
 
@@ -19,9 +19,7 @@ struct listing {
 
 static struct quantity format_integer(double value)
 {
-    struct quantity quantity;
-    text_format(quantity.text, sizeof quantity.text, "%.0f", value);
-    return quantity;
+    return quantity_format("%.0f", value);
 }
 
 /* A model and an adapter each leave the other's columns blank. */

@@ -126,12 +126,12 @@ struct remark kept_cases_compare(const struct kept_case *kept, const struct case
 {
     const struct variant_result *const now = &result->variants[row];
     const struct kept_variant *const then = kept_cases_variant(kept, now->variant.name);
-    struct remark remark;
-    text_format(remark.text, sizeof remark.text, "(%s): %s %s.", differences(kept, result).text,
-                now->variant.name, then ? units_duration(then->ns.median).text : "was not timed");
+    struct remark remark = {""};
+    SAY(&remark, "(%s): %s %s.", differences(kept, result).text, now->variant.name,
+        then ? units_duration(then->ns.median).text : "was not timed");
     const double change = then && !now->failed ? now->ns.median / then->ns.median - 1 : (double)NAN;
     if (isfinite(change))
-        text_append(remark.text, sizeof remark.text, " Now %s%s, unpaired.", change < 0 ? "-" : "+",
-                    units_percent(fabs(change)).text);
+        SAY(&remark, " Now %s%s, unpaired.", change < 0 ? "-" : "+",
+            units_percent(fabs(change)).text);
     return remark;
 }

@@ -1,6 +1,6 @@
 #include "features/live/percentile.h"
 
-#include "base/text.h"
+#include "report/wording.h"
 
 double percentile_limit(const struct histogram_digest *digest)
 {
@@ -24,8 +24,5 @@ double percentile_value(const struct histogram_digest *digest, double one_in)
 
 struct quantity percentile_name(double one_in)
 {
-    struct quantity name;
-    text_format(name.text, sizeof name.text, "p%.*f", (int)fmax(0, ceil(log10(one_in) - 2.001)),
-                100 - 100 / one_in);
-    return name;
+    return quantity_format("p%.*f", (int)fmax(0, ceil(log10(one_in) - 2.001)), 100 - 100 / one_in);
 }

@@ -1,7 +1,6 @@
 #include "features/live/plot_columns.h"
 
 #include "base/sizes.h"
-#include "workloads/catalog.h"
 
 struct named_part {
     const char *name;
@@ -38,10 +37,11 @@ void plots_add_readings(struct sensor_traces *sensors, const struct case_result 
     }
 }
 
-static void add_case(struct record *record, const struct workload *workload,
-                     const struct problem *problem, const char *implementation)
+static void add_case(struct record *record, const struct case_result *result,
+                     const char *implementation)
 {
-    record_text(record, "workload", workload->name);
+    const struct problem *const problem = &result->problem;
+    record_text(record, "workload", result->workload->name);
     record_text(record, "impl", implementation);
     record_count(record, "in", true, problem->in);
     record_count(record, "out", true, problem->out);
@@ -50,15 +50,6 @@ static void add_case(struct record *record, const struct workload *workload,
     record_count(record, "threads", true, problem->threads);
     record_text(record, "dtype", dtype_name(problem->dtype));
     record_text(record, "cache", cache_mode_names[problem->cache]);
-}
-
-static void add_bucket(struct record *record, struct histogram_bin bin, size_t calls_per_sample)
-{
-    record_real(record, "low_ns", (double)bin.low);
-    record_real(record, "high_ns", (double)bin.high);
-    record_count(record, "samples", true, bin.samples);
-    record_count(record, "calls_per_sample", true, calls_per_sample);
-    record_format(record);
 }
 
 /* A variant that failed has no timing to show. */
@@ -74,9 +65,13 @@ static void fill_bucket(const void *source, size_t row, struct record *record)
     size_t i = 0;
     for (; row >= bucket_count(snapshot, i); i++)
         row -= bucket_count(snapshot, i);
-    add_case(record, result->workload, &result->problem, result->variants[i].variant.name);
-    add_bucket(record, snapshot->plots[i].histogram.bins[row],
-               result->variants[i].calls_per_sample);
+    add_case(record, result, result->variants[i].variant.name);
+    const struct histogram_bin bin = snapshot->plots[i].histogram.bins[row];
+    record_real(record, "low_ns", (double)bin.low);
+    record_real(record, "high_ns", (double)bin.high);
+    record_count(record, "samples", true, bin.samples);
+    record_count(record, "calls_per_sample", true, result->variants[i].calls_per_sample);
+    record_format(record);
 }
 
 struct records plots_buckets(const struct snapshot *snapshot)
@@ -85,12 +80,6 @@ struct records plots_buckets(const struct snapshot *snapshot)
     for (size_t i = 0; i < snapshot->result.row_count; i++)
         records.count += bucket_count(snapshot, i);
     return records;
-}
-
-void plots_name_buckets(struct record *record)
-{
-    add_case(record, &null_workload, &(struct problem){0}, NULL);
-    add_bucket(record, (struct histogram_bin){0}, 0);
 }
 
 struct named_trace {
@@ -119,25 +108,19 @@ static struct named_trace trace_at(const struct case_series *series, size_t inde
                                 variant->failed ? 0 : trace->count};
 }
 
-static void add_point(struct record *record, const char *name, struct trace_point point)
-{
-    record_text(record, "series", name);
-    record_real(record, "seconds", (double)point.seconds);
-    record_real(record, "value", (double)point.value);
-    record_real(record, "low", (double)point.low);
-    record_real(record, "high", (double)point.high);
-    record_format(record);
-}
-
 static void fill_point(const void *source, size_t row, struct record *record)
 {
     const struct case_series *const series = source;
-    const struct case_result *const result = &series->snapshot->result;
     struct named_trace trace = trace_at(series, 0);
     for (size_t i = 1; row >= trace.count; trace = trace_at(series, i++))
         row -= trace.count;
-    add_case(record, result->workload, &result->problem, trace.implementation);
-    add_point(record, trace.name, trace.points[row]);
+    add_case(record, &series->snapshot->result, trace.implementation);
+    record_text(record, "series", trace.name);
+    record_real(record, "seconds", (double)trace.points[row].seconds);
+    record_real(record, "value", (double)trace.points[row].value);
+    record_real(record, "low", (double)trace.points[row].low);
+    record_real(record, "high", (double)trace.points[row].high);
+    record_format(record);
 }
 
 struct records plots_series(const struct case_series *series)
@@ -146,10 +129,4 @@ struct records plots_series(const struct case_series *series)
     for (size_t i = 0; i < trace_count(series) && series->snapshot->result.workload; i++)
         records.count += trace_at(series, i).count;
     return records;
-}
-
-void plots_name_series(struct record *record)
-{
-    add_case(record, &null_workload, &(struct problem){0}, NULL);
-    add_point(record, NULL, (struct trace_point){0});
 }

@@ -18,7 +18,6 @@ void plots_add_readings(struct sensor_traces *sensors, const struct case_result 
 
 /* A row for each bucket of each variant's histogram. The records borrow the snapshot. */
 struct records plots_buckets(const struct snapshot *snapshot);
-void plots_name_buckets(struct record *record);
 
 struct case_series {
     const struct snapshot *snapshot;
@@ -27,6 +26,5 @@ struct case_series {
 
 /* A row for each point of each series. The records borrow `series`. */
 struct records plots_series(const struct case_series *series);
-void plots_name_series(struct record *record);
 
 #endif

@@ -140,19 +140,15 @@ struct remark builds_headline(const struct builds *builds)
                                            [VERDICT_FASTER] = "IS FASTER than",
                                            [VERDICT_SLOWER] = "IS SLOWER than"};
     const struct build *const build = &builds->newest_first[0];
-    struct remark remark;
-    char *const text = remark.text;
-    text_format(text, sizeof remark.text, "BUILD %u ", build->number);
+    struct remark remark = {""};
+    SAY(&remark, "BUILD %u ", build->number);
     if (*build->fault.message && build->rival > 0)
-        text_append(text, sizeof remark.text, "FAILED: build %u is still the one to beat",
-                    build->rival);
+        SAY(&remark, "FAILED: build %u is still the one to beat", build->rival);
     else if (*build->fault.message)
-        text_append(text, sizeof remark.text, "FAILED");
+        SAY(&remark, "FAILED");
     else if (build->versus.exists)
-        text_append(text, sizeof remark.text, "%s build %u", verdicts[build->versus.verdict],
-                    build->rival);
+        SAY(&remark, "%s build %u", verdicts[build->versus.verdict], build->rival);
     else
-        text_append(text, sizeof remark.text, "%s",
-                    isnan(build->median_ns) ? "IS BEING TRIED" : "GIVES THE RIGHT RESULT");
+        SAY(&remark, "%s", isnan(build->median_ns) ? "IS BEING TRIED" : "GIVES THE RIGHT RESULT");
     return remark;
 }

@@ -134,9 +134,3 @@ struct records load_columns_of(const struct load_rows *rows)
 {
     return (struct records){rows->result->spec.side_count, fill, rows};
 }
-
-void load_columns_name(struct record *record)
-{
-    const struct load_result blank = {.stop = LOAD_RUNNING};
-    fill(&(struct load_rows){columns_blank().facts, &blank, &(struct budgets){0}}, 0, record);
-}

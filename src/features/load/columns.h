@@ -14,6 +14,5 @@ struct load_rows {
 
 /* The records borrow `rows`. */
 struct records load_columns_of(const struct load_rows *rows);
-void load_columns_name(struct record *record);
 
 #endif

@@ -13,6 +13,5 @@ struct sensor_history {
 
 /* The records borrow `history`. */
 struct records sensor_rows(const struct sensor_history *history);
-void sensor_rows_name(struct record *record);
 
 #endif

@@ -88,11 +88,8 @@ struct roof_lines roof_map_lines(const struct roof_map *map)
     return lines;
 }
 
-struct remark roof_map_difference(const struct roof_map *map, const struct roof_point *point)
+struct case_title roof_map_difference(const struct roof_map *map, const struct roof_point *point)
 {
-    const unsigned axes = differing_axes(point, &map->points[map->newest]);
-    struct remark words;
-    text_copy(words.text, sizeof words.text,
-              axes_describe(axes, point->workload, &point->problem).text);
-    return words;
+    return axes_describe(differing_axes(point, &map->points[map->newest]), point->workload,
+                         &point->problem);
 }

@@ -43,6 +43,6 @@ struct roof_lines {
 struct roof_lines roof_map_lines(const struct roof_map *map);
 
 /* How the point's case differs from the newest, as "rank 8, bf16". */
-struct remark roof_map_difference(const struct roof_map *map, const struct roof_point *point);
+struct case_title roof_map_difference(const struct roof_map *map, const struct roof_point *point);
 
 #endif

@@ -3,12 +3,12 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/sizes.h"
 #include "features/fusion/fusion.h"
 #include "features/run/recommend.h"
 #include "model/adapter.h"
 #include "report/case_table.h"
 #include "report/print.h"
-#include "report/wording.h"
 
 enum { MAX_MODULES_NAMED = 8 };
 
@@ -80,6 +80,34 @@ static void print_remarks(FILE *stream, const struct case_result *result,
                 result->variants[row->versus[VERSUS_BARE].other].variant.name);
 }
 
+static void print_caveats(FILE *stream, const struct case_result *result)
+{
+    size_t most_calls = 1;
+    bool lacks_p99 = false, is_unsettled = false, is_too_small = false;
+    for (size_t i = 0; i < result->row_count; i++) {
+        const struct variant_result *const row = &result->variants[i];
+        const struct comparison *const versus = &row->versus[VERSUS_BASELINE];
+        most_calls = size_max(most_calls, row->calls_per_sample);
+        lacks_p99 |= !row->failed && isnan(row->ns.p99);
+        if (versus->exists && versus->verdict == VERDICT_INCONCLUSIVE)
+            *(comparison_is_settled(versus) ? &is_too_small : &is_unsettled) = true;
+    }
+    if (most_calls > 1)
+        print_formatted(stream,
+                        "A sample is the mean of up to %zu calls, which narrows p99 and CV.",
+                        most_calls);
+    if (lacks_p99)
+        print_sentences(stream, "A p99 needs 100 samples.");
+    if (is_unsettled && result->stop == STOP_TIME)
+        print_sentences(stream, "A longer --time may settle the inconclusive rows.");
+    else if (is_too_small)
+        print_sentences(stream,
+                        "The inconclusive rows differ by less than one run differs from the next, "
+                        "so more time will not settle them.");
+    if (result->shared_cache)
+        print_sentences(stream, "Other workers were sharing the cache and the memory bus.");
+}
+
 static void print_ending(FILE *stream, const struct case_result *result)
 {
     static const char *const endings[] = {
@@ -120,8 +148,7 @@ void case_report_print(FILE *stream, const struct case_result *result, const str
     print_sentences(stream, remark_on_rounding(result).text);
     print_sentences(stream, remark_on_provenance(provenance_of(result)).text);
     print_sentences(stream, remark_on_sizes(result).text);
-    for (enum caveat caveat = 0; caveat < CAVEAT_COUNT; caveat++)
-        print_sentences(stream, remark_on_caveat(result, caveat).text);
+    print_caveats(stream, result);
     print_ending(stream, result);
     print_sentences(stream, remark_on_disturbance(result).text);
 }

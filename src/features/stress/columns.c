@@ -46,8 +46,3 @@ struct records stress_columns_of(const struct stress_rows *rows)
     return (struct records){rows->verdict.test == STRESS_SUSTAINED ? tenths + (tenths == 0) : 2,
                             fill, rows};
 }
-
-void stress_columns_name(struct record *record)
-{
-    fill(&(struct stress_rows){.measured = columns_blank()}, 0, record);
-}

@@ -15,6 +15,5 @@ struct stress_rows {
  * and with it ("contested").
  */
 struct records stress_columns_of(const struct stress_rows *rows);
-void stress_columns_name(struct record *record);
 
 #endif

@@ -5,9 +5,7 @@
 
 static struct quantity format_times(double ratio)
 {
-    struct quantity quantity = units_number(ratio);
-    text_append(quantity.text, sizeof quantity.text, "×");
-    return quantity;
+    return quantity_format("%s×", units_number(ratio).text);
 }
 
 static struct quantity format_calls(double calls)

@@ -25,9 +25,3 @@ struct records step_columns_of(const struct step_rows *rows)
 {
     return (struct records){rows->count, fill_step, rows};
 }
-
-void step_columns_name(struct record *record)
-{
-    fill_step(&(struct step_rows){columns_blank().facts, &(struct tuner_step){.knob = NULL}, 1}, 0,
-              record);
-}

@@ -12,6 +12,5 @@ struct step_rows {
 };
 
 struct records step_columns_of(const struct step_rows *rows);
-void step_columns_name(struct record *record);
 
 #endif

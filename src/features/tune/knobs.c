@@ -4,17 +4,14 @@
 #include <string.h>
 
 #include "base/sizes.h"
-#include "base/text.h"
 #include "kernels/cpu.h"
 #include "kernels/family.h"
+#include "report/wording.h"
 #include "workloads/catalog.h"
 
 static struct quantity format_count(size_t value)
 {
-    struct quantity text = {"auto"};
-    if (value > 0)
-        text_format(text.text, sizeof text.text, "%zu", value);
-    return text;
+    return value > 0 ? quantity_format("%zu", value) : (struct quantity){"auto"};
 }
 
 static struct quantity format_switch(size_t value)
@@ -24,9 +21,7 @@ static struct quantity format_switch(size_t value)
 
 static struct quantity format_isa(size_t value)
 {
-    struct quantity text;
-    text_copy(text.text, sizeof text.text, loraprof_isa_name((enum loraprof_isa)value));
-    return text;
+    return quantity_format("%s", loraprof_isa_name((enum loraprof_isa)value));
 }
 
 static bool multiplies_by_w(const struct case_spec *spec)

@@ -51,10 +51,10 @@ static bool save(const struct pane *pane, const struct export_kind *kind, enum e
 {
     if (*pane->fault.message)
         return FAIL(error, "there is nothing to export");
-    struct exporter *const exporter = exporter_open_fresh(format, kind->columns, error);
+    struct exporter *const exporter = exporter_open_fresh(format, error);
     if (!exporter)
         return false;
-    text_copy(path->text, sizeof path->text, exporter_path(exporter));
+    text_copy(path->text, sizeof path->text, exporter->path);
     const bool is_written = kind->write(pane, exporter, error);
     struct error ignored;
     if (!exporter_close(exporter, is_written ? error : &ignored) || !is_written) {

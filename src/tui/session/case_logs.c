@@ -9,15 +9,14 @@ static bool use_file(struct case_logs *logs, struct ui *ui, const struct options
 {
     const char *const path = options->exports[format];
     struct exporter *const old = logs->files[format];
-    if (old ? path && strcmp(path, exporter_path(old)) == 0 : !path)
+    if (old ? path && strcmp(path, old->path) == 0 : !path)
         return true;
     if (path && exporter_path_is_standard(path))
         return FAIL(error, "the screen needs standard output: give a file");
     for (size_t i = 0; path && i < EXPORT_FORMAT_COUNT; i++)
-        if (logs->files[i] && path_is_same_file(exporter_path(logs->files[i]), path))
+        if (logs->files[i] && path_is_same_file(logs->files[i]->path, path))
             return FAIL(error, "%.300s is being written already: choose another name", path);
-    struct exporter *const log =
-        path ? exporter_open(path, format, columns_name, options->force, error) : NULL;
+    struct exporter *const log = path ? exporter_open(path, format, options->force, error) : NULL;
     if (path && !log)
         return false;
     logs->files[format] = log;

@@ -147,8 +147,7 @@ bool session_open(struct session *session, const struct options *options, struct
         return false;
     open_stores(session);
     return ui_open(&session->ui, error) && (session->ui.file || some_case_fits(session, error)) &&
-           exporter_open_each(options->exports, columns_name, options->force, session->logs.files,
-                              error);
+           exporter_open_each(options->exports, options->force, session->logs.files, error);
 }
 
 void session_finish(struct session *session)

@@ -138,7 +138,7 @@ static bool write_decisions(const struct pane *pane, struct exporter *exporter, 
 {
     const struct fusion_state *const state = fusion_of(pane);
     for (const struct fusion_row *row = state->rows; row < state->rows + state->count; row++) {
-        const struct fusion_rows rows = {&pane->facts, &row->fusion, 1};
+        const struct fusion_rows rows = {&pane->facts, &row->fusion};
         if ((row->is_measured || pane->form.options.predict) &&
             !exporter_write(exporter, fusion_columns_of(&rows), error))
             return false;
@@ -147,7 +147,7 @@ static bool write_decisions(const struct pane *pane, struct exporter *exporter, 
 }
 
 static const struct export_kind decisions_export = {"decisions", "every one so far, as from `fuse`",
-                                                    fusion_columns_name, write_decisions};
+                                                    write_decisions};
 
 static void draw_progress(const struct canvas *canvas, const struct pane *pane)
 {

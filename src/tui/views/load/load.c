@@ -140,7 +140,7 @@ static bool write_loads(const struct pane *pane, struct exporter *exporter, stru
 }
 
 static const struct export_kind loads_export = {"load", "a row for each run, as from `load`",
-                                                load_columns_name, write_loads};
+                                                write_loads};
 
 static const struct field concurrency_field = {"at once", "concurrency", "--concurrency",
                                                .steps = &doubling_steps};

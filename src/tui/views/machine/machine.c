@@ -105,7 +105,7 @@ static bool write_sensors(const struct pane *pane, struct exporter *exporter, st
 }
 
 static const struct export_kind sensors_export = {
-    "sensors", "a row for each second, with the latency", sensor_rows_name, write_sensors};
+    "sensors", "a row for each second, with the latency", write_sensors};
 
 static const struct panel panels[PANEL_COUNT + 1] = {
     [PANEL_HISTORY] = {.draw = machine_draw_history},

@@ -115,7 +115,7 @@ static bool write_layers(const struct pane *pane, struct exporter *exporter, str
 }
 
 static const struct export_kind layers_export = {"layers", "every finished table, as from `model`",
-                                                 model_columns_name, write_layers};
+                                                 write_layers};
 
 static void list_presets(const struct pane *pane, struct choices *choices)
 {

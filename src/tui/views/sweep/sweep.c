@@ -128,7 +128,7 @@ static bool write_cases(const struct pane *pane, struct exporter *exporter, stru
 }
 
 static const struct export_kind cases_export = {
-    "summary", "every case so far, with the columns of `run`", columns_name, write_cases};
+    "summary", "every case so far, with the columns of `run`", write_cases};
 
 const struct panel sweep_panels[SWEEP_PANEL_COUNT + 1] = {
     [SWEEP_MAP] = {.draw = sweep_map},

@@ -113,7 +113,7 @@ static bool write_log(const struct pane *pane, struct exporter *exporter, struct
 }
 
 static const struct export_kind log_export = {"log", "every step so far, as from `tune`",
-                                              step_columns_name, write_log};
+                                              write_log};
 
 static const struct panel panels[TUNE_PANEL_COUNT + 1] = {
     [TUNE_TRIAL] = {.draw = tune_draw_trial},
