@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "engine/variant_selection.h"
 #include "io/exporter.h"
-#include "io/formula_guard.h"
 #include "report/case_columns.h"
 #include "support/tree.h"
 

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "report/case_columns.h"
 #include "report/import/importer.h"
-#include "report/import/saved_columns.h"
+#include "report/import/saved_row.h"
 #include "support/check.h"
 #include "support/files.h"
 

@@ -82,19 +82,19 @@ TREE_TEST(version_1_opens_whole_and_survives_a_rewrite)
     assert_true(tuning->vetoed_count == 0 && tuning[1].vetoed_count == 1);
 }
 
-static size_t count_saved(void)
-{
-    json_t *const records = state_file_read(&fusions.file);
-    const size_t count = json_array_size(records);
-    json_decref(records);
-    return count;
-}
-
 static json_t *load(const struct state_file *file)
 {
     json_t *const root = json_load_file(file->path.text, 0, NULL);
     require(root);
     return root;
+}
+
+static size_t count_saved(void)
+{
+    json_t *const root = load(&fusions.file);
+    const size_t count = json_array_size(json_object_get(root, "records"));
+    json_decref(root);
+    return count;
 }
 
 /* The file holds the sample's keys and records as they were, and then one more record. */

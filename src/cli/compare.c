@@ -2,7 +2,6 @@
 #include <sys/stat.h>
 
 #include "cli/outputs.h"
-#include "features/compare/columns.h"
 #include "features/compare/diff_notes.h"
 #include "features/compare/report.h"
 

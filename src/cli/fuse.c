@@ -1,5 +1,4 @@
 #include "cli/driver.h"
-#include "features/fusion/columns.h"
 #include "features/fusion/report.h"
 #include "features/fusion/store.h"
 #include "report/print.h"

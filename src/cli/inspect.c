@@ -1,6 +1,5 @@
 #include "cli/commands.h"
 #include "cli/outputs.h"
-#include "features/inspect/columns.h"
 #include "features/inspect/report.h"
 
 /* For when an export takes the place of the table. */

@@ -1,5 +1,4 @@
 #include "cli/driver.h"
-#include "features/stress/columns.h"
 #include "features/stress/report.h"
 
 static void record(void *context, const struct case_result *result)

@@ -1,5 +1,4 @@
 #include "cli/driver.h"
-#include "features/tune/columns.h"
 #include "features/tune/report.h"
 
 struct tune_command {

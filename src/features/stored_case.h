@@ -5,7 +5,7 @@
 #ifndef FEATURES_STORED_CASE_H
 #define FEATURES_STORED_CASE_H
 
-#include "io/state_record.h"
+#include "io/state_file.h"
 #include "workloads/providers/cuda/gpu_module.h"
 
 struct stored_case {

@@ -3,6 +3,7 @@
 #define IO_EXPORTER_H
 
 #include <limits.h>
+#include <stdbool.h>
 #include <sys/types.h>
 
 #include "io/record.h"
@@ -47,5 +48,16 @@ bool exporter_write(struct exporter *exporter, struct records records, struct er
 
 /* Frees the exporter even on failure. A new file that got no row is removed. */
 bool exporter_close(struct exporter *exporter, struct error *error);
+
+/*
+ * An apostrophe, the guard, stops a spreadsheet from running text as a formula. It may be needed at
+ * the start of the text and after any separator in it, because a spreadsheet that splits the file
+ * at semicolons ignores our quotes.
+ * This tells whether a guard goes before `at`, which points into `text`.
+ */
+bool formula_needs_guard(const char *text, const char *at);
+
+/* Whether `at` is a guard that we added. Removing those restores the original text. */
+bool formula_is_guard(const char *text, const char *at);
 
 #endif

@@ -81,28 +81,21 @@ static bool take_line(void *context, const struct line *line, struct error *erro
     return true;
 }
 
-struct reading {
-    struct lines lines;
-    char bytes[MAX_BYTES + 1];
-};
-
-static bool split(FILE *stream, struct reading *reading, struct ini_file *file, struct error *error)
+static bool split(FILE *stream, struct ini_file *file, struct error *error)
 {
-    const size_t count = fread(reading->bytes, 1, sizeof reading->bytes, stream);
+    char bytes[MAX_BYTES + 1] = "";
+    const size_t count = fread(bytes, 1, sizeof bytes, stream);
     if (ferror(stream))
         return FAIL(error, "%s", strerror(errno));
     file->lines = error_calloc((count + 1) * sizeof *file->lines, error);
     /* A UTF-16 file does not count as damaged, so it stays in place for its owner to convert. */
-    if (!file->lines || !input_file_refuse_utf16(reading->bytes, error))
+    if (!file->lines || !input_file_refuse_utf16(bytes, error))
         return false;
-    reading->lines.take = take_line;
-    reading->lines.context = file;
-    reading->lines.fix = "save it as UTF-8";
+    struct lines lines = {take_line, file, .fix = "save it as UTF-8"};
     errno = 0;
     const bool is_split =
         (count <= MAX_BYTES || FAIL(error, "it is over %zu KiB", MAX_BYTES / KIB)) &&
-        lines_feed(&reading->lines, reading->bytes, count, error) &&
-        lines_finish(&reading->lines, error);
+        lines_feed(&lines, bytes, count, error) && lines_finish(&lines, error);
     file->is_damaged = !is_split && errno != ENOMEM;
     return is_split;
 }
@@ -116,9 +109,7 @@ bool ini_lines_read(const char *path, struct ini_file *file, struct error *error
     FILE *const stream = fopen(path, "re");
     if (!stream)
         return FAIL(error, "%s", strerror(errno));
-    struct reading *const reading = error_calloc(sizeof *reading, error);
-    const bool is_read = reading && split(stream, reading, file, error);
-    free(reading);
+    const bool is_read = split(stream, file, error);
     fclose(stream);
     return is_read;
 }

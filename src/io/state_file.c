@@ -2,14 +2,17 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include "base/save.h"
 #include "base/sizes.h"
 #include "base/text.h"
 #include "io/input_file.h"
+#include "io/json_file.h"
 
 #define MOST_BYTES (256 * MIB)
 
@@ -41,49 +44,19 @@ struct state_file state_file_for(const struct state_kind *kind, const struct top
     return file;
 }
 
-enum reading { READ_OK, READ_DAMAGED, READ_LATER_VERSION, READ_FAILED /* errno says why */ };
-
-static enum reading check_root(const struct state_kind *kind, const json_t *root,
-                               struct error *cause)
+static bool check_root(const struct state_kind *kind, const json_t *root, struct error *cause)
 {
-    const double version = json_number_value(json_object_get(root, "version"));
     const json_t *const records = json_object_get(root, "records");
-    if (version > kind->version)
-        return READ_LATER_VERSION;
-    if (version < 1 || !json_is_array(records)) {
-        error_format(cause, "it has no version or no records");
-        return READ_DAMAGED;
-    }
+    if (json_number_value(json_object_get(root, "version")) < 1 || !json_is_array(records))
+        return FAIL(cause, "it has no version or no records");
     for (size_t i = 0; i < json_array_size(records); i++) {
         struct state_record record = {.json = json_array_get(records, i)};
-        kind->check(&record);
-        if (record.bad_key && !record.is_unknown) {
-            error_format(cause, "the %s of record %zu is missing or impossible", record.bad_key,
-                         i + 1);
-            return READ_DAMAGED;
-        }
+        kind->read(&record, NULL, cause);
+        if (record.bad_key && !record.is_unknown)
+            return FAIL(cause, "the %s of record %zu is missing or impossible", record.bad_key,
+                        i + 1);
     }
-    return READ_OK;
-}
-
-static enum reading parse_file(const struct state_file *file, json_t **root, struct error *cause)
-{
-    errno = 0;
-    char *const text = input_file_read_text(file->path.text, MOST_BYTES, cause);
-    if (!text && errno != 0)
-        return READ_FAILED;
-    if (!text) {
-        error_format(cause, "it is empty, or not UTF-8 text");
-        return READ_DAMAGED;
-    }
-    json_error_t fault;
-    *root = json_loads(text, 0, &fault);
-    const bool lacks_memory = errno == ENOMEM;
-    free(text);
-    if (*root)
-        return check_root(file->kind, *root, cause);
-    error_format(cause, "line %d: %.100s", fault.line, fault.text);
-    return lacks_memory ? READ_FAILED : READ_DAMAGED;
+    return true;
 }
 
 static json_t *empty_root(const struct state_file *file, struct error *error)
@@ -100,36 +73,46 @@ static json_t *load(const struct state_file *file, struct error *error)
     const char *const path = file->path.text;
     if (save_is_absent(path))
         return empty_root(file, error);
-    json_t *root = NULL;
-    struct error cause;
-    const enum reading reading = parse_file(file, &root, &cause);
+    errno = 0;
+    json_error_t fault;
+    char *const text = input_file_read_text(path, MOST_BYTES, error);
+    json_t *root = text ? json_loads(text, 0, &fault) : NULL;
     const int failure = errno;
-    if (reading == READ_OK)
+    struct error cause = {"it is empty, or not UTF-8 text"};
+    if (text && !root)
+        error_format(&cause, "line %d: %.100s", fault.line, fault.text);
+    const bool is_unreadable = !root && (text ? failure == ENOMEM : failure != 0);
+    const bool is_later = json_number_value(json_object_get(root, "version")) > file->kind->version;
+    free(text);
+    if (root && !is_later && check_root(file->kind, root, &cause))
         return root;
     json_decref(root);
-    if (reading == READ_DAMAGED)
-        return save_set_aside(path, cause.message, file->listener, error) ? empty_root(file, error)
-                                                                          : NULL;
-    if (reading == READ_LATER_VERSION)
+
+    if (is_later)
         error_format(error,
                      "%.300s is from a later loraprof, so it is left alone: upgrade, or remove it",
                      path);
-    else
+    else if (is_unreadable)
         error_format(error, "cannot read %.300s (%s), so it is left alone: %s", path,
                      strerror(failure),
                      failure == EACCES ? "make it readable" : "check the disk, and `ulimit -a`");
+    else if (save_set_aside(path, cause.message, file->listener, error))
+        return empty_root(file, error);
     return NULL;
 }
 
-json_t *state_file_read(const struct state_file *file)
+void state_file_read(const struct state_file *file, void *list)
 {
     struct error error;
     json_t *const root = load(file, &error);
-    if (!root)
+    const json_t *const records = json_object_get(root, "records");
+    bool is_read = root != NULL;
+    for (size_t i = 0; is_read && i < json_array_size(records); i++)
+        is_read = file->kind->read(&(struct state_record){.json = json_array_get(records, i)}, list,
+                                   &error);
+    if (!is_read)
         listener_warn(file->listener, &error);
-    json_t *const records = json_incref(json_object_get(root, "records"));
     json_decref(root);
-    return records;
 }
 
 static bool rewrite(const struct state_file *file,
@@ -175,4 +158,63 @@ bool state_file_remove(const struct state_file *file, struct error *error)
     return save_is_absent(file->path.text) || unlink(file->path.text) == 0 ||
            FAIL(error, "cannot remove %.300s (%s): make its folder writable", file->path.text,
                 strerror(errno));
+}
+
+size_t state_choice(struct state_record *record, const char *key, const char *const *names,
+                    size_t count)
+{
+    const char *const name = json_string_value(json_object_get(record->json, key));
+    for (size_t i = 0; name && i < count; i++)
+        if (strcasecmp(name, names[i]) == 0)
+            return i;
+    if (name)
+        record->is_unknown = true;
+    else
+        record->bad_key = key;
+    return 0;
+}
+
+enum loraprof_isa state_isa(struct state_record *record, const char *key)
+{
+    if (!json_file_get(record->json, key))
+        return loraprof_isa_best();
+    const char *names[LORAPROF_ISA_COUNT];
+    for (enum loraprof_isa isa = 0; isa < LORAPROF_ISA_COUNT; isa++)
+        names[isa] = loraprof_isa_name(isa);
+    const enum loraprof_isa isa =
+        (enum loraprof_isa)state_choice(record, key, names, LORAPROF_ISA_COUNT);
+    record->is_unknown |= !loraprof_isa_supported(isa);
+    return isa;
+}
+
+size_t state_size(struct state_record *record, const char *key, size_t min, size_t max,
+                  size_t absent)
+{
+    const double number =
+        json_file_get(record->json, key) ? state_real(record, key) : (double)absent;
+    if (number < (double)min || number != floor(number))
+        record->bad_key = key;
+    else if (number > (double)max)
+        record->is_unknown = true;
+    else
+        return (size_t)number;
+    return min;
+}
+
+void state_text(const struct state_record *record, const char *key, char *text, size_t size)
+{
+    const char *const value = json_string_value(json_object_get(record->json, key));
+    text_copy(text, size, value ? value : "");
+    text_sanitize(text);
+}
+
+double state_real(const struct state_record *record, const char *key)
+{
+    const json_t *const value = json_object_get(record->json, key);
+    return json_is_number(value) ? json_number_value(value) : (double)NAN;
+}
+
+json_t *state_json_real(double value)
+{
+    return isfinite(value) ? json_real(value) : json_null();
 }

@@ -5,7 +5,7 @@
 #include "base/sizes.h"
 #include "base/text.h"
 #include "features/compare/diff_notes.h"
-#include "report/import/saved_columns.h"
+#include "report/import/saved_row.h"
 #include "support/check.h"
 
 static const struct change_limits usual = {.warn = 0.02, .fail = 0.05, .placement = 0.03};

@@ -1,8 +1,116 @@
 #include "features/compare/change.h"
 
-#include "features/compare/pooling.h"
-
 static const struct uncertain unknown = {NAN, NAN, NAN};
+
+/* A quantity over the repeats of a row in one file. */
+struct pooled {
+    struct uncertain mean;
+    double scatter; /* the variance from run to run; NaN without repeats */
+};
+
+struct pooled_excess {
+    struct pooled excess;
+    double over, under; /* as in struct excess */
+    double ns;          /* the statistic itself */
+};
+
+/*
+ * The variance between repeats is never taken as less than their own errors imply. That bound is
+ * information too, and counts as this many degrees of freedom.
+ */
+#define BOUND_DEGREES 3
+
+/* Percentiles come from a histogram with buckets of this relative width. */
+#define LEAST_ERROR 0.001
+
+/* The repeats of one quantity, as they are gathered. */
+struct gathered {
+    double *values;
+    size_t count;
+    double precision, freedom;
+};
+
+static bool gathered_add(struct gathered *gathered, const struct timed_row *row, double value,
+                         double error)
+{
+    if (!isfinite(value + error))
+        return false;
+    gathered->values[gathered->count++] = value;
+    gathered->precision += 1 / (error * error);
+    gathered->freedom += (double)row->rounds - 1;
+    return true;
+}
+
+static struct pooled gathered_pool(const struct gathered *gathered)
+{
+    if (gathered->count == 1)
+        return (struct pooled){{*gathered->values, 1 / gathered->precision, gathered->freedom},
+                               NAN};
+    struct uncertain mean =
+        gathered->count > 0 ? welch_trimmed_mean(gathered->values, gathered->count) : unknown;
+    const double scatter = mean.variance * (double)gathered->count;
+    if (mean.variance > 1 / gathered->precision)
+        mean.degrees_of_freedom += BOUND_DEGREES;
+    else if (gathered->count > 0)
+        mean = (struct uncertain){mean.value, 1 / gathered->precision, gathered->freedom};
+    return (struct pooled){mean, scatter};
+}
+
+/* Pools the repeats of this quality that have the value. NaN if there are none. */
+static struct pooled pool_basis(struct row_span repeats, enum row_quality quality, enum basis basis,
+                                double *scratch)
+{
+    struct gathered gathered = {.count = 0};
+    gathered.values = scratch;
+    for (const struct timed_row *row = repeats.first; row < repeats.first + repeats.count; row++)
+        if (row->quality == quality)
+            gathered_add(&gathered, row, (double)row->value[basis],
+                         (double)row->standard_error[basis]);
+    return gathered_pool(&gathered);
+}
+
+/* A single run is assumed to vary as much as the other file's repeats do. */
+static struct uncertain with_scatter(struct pooled own, struct pooled other)
+{
+    if (isnan(own.scatter) && other.scatter > own.mean.variance)
+        return (struct uncertain){own.mean.value, other.scatter, other.mean.degrees_of_freedom};
+    return own.mean;
+}
+
+/* new - old. */
+static struct uncertain pool_growth(struct pooled old, struct pooled new)
+{
+    return welch_difference(with_scatter(new, old), with_scatter(old, new));
+}
+
+static struct pooled_excess pool_excess(struct row_span repeats, const struct change_side *side,
+                                        enum statistic statistic, double *scratch)
+{
+    struct gathered gathered = {.count = 0};
+    gathered.values = scratch;
+    const enum row_quality quality = side->row->quality;
+    double over = 0, under = 0;
+    for (const struct timed_row *row = repeats.first; row < repeats.first + repeats.count; row++) {
+        if (row->quality != quality)
+            continue;
+        const struct excess excess =
+            slow_calls_excess(&row->calls, row->has_baseline_calls ? &row->baseline_calls : NULL,
+                              statistic, side->used);
+        if (gathered_add(&gathered, row, excess.value, excess.standard_error + LEAST_ERROR)) {
+            over += excess.over;
+            under += excess.under;
+        }
+    }
+    const double count = (double)gathered.count;
+    struct pooled_excess pooled = {gathered_pool(&gathered), over / count, under / count, NAN};
+    size_t known = 0;
+    for (const struct timed_row *row = repeats.first; row < repeats.first + repeats.count; row++)
+        if (row->quality == quality && distribution_statistic(&row->calls, statistic) > 0)
+            scratch[known++] = distribution_statistic(&row->calls, statistic);
+    if (known > 0)
+        pooled.ns = known == 1 ? *scratch : welch_trimmed_mean(scratch, known).value;
+    return pooled;
+}
 
 /* One file's repeats, pooled for each basis. */
 struct pool {
@@ -97,9 +205,9 @@ static void estimate_statistics(struct change *change, const struct row_span *re
         log((double)(old_row->calls.calls_per_sample / new_row->calls.calls_per_sample));
     for (enum statistic statistic = 0; statistic < STATISTIC_COUNT; statistic++) {
         const struct pooled_excess old =
-            pool_excess(repeats[OLD], old_row->quality, statistic, scratch);
+            pool_excess(repeats[OLD], &change->sides[OLD], statistic, scratch);
         const struct pooled_excess new =
-            pool_excess(repeats[NEW], new_row->quality, statistic, scratch);
+            pool_excess(repeats[NEW], &change->sides[NEW], statistic, scratch);
         struct uncertain shrinkage = pool_growth(old.excess, new.excess);
         shrinkage.value = -shrinkage.value;
         const struct uncertain sum = welch_difference(median, shrinkage);
@@ -185,19 +293,6 @@ double change_drift(const struct change *change)
                : (double)(change->sides[NEW].baseline_ns / change->sides[OLD].baseline_ns) - 1;
 }
 
-const char *outcome_name(enum outcome outcome)
-{
-    static const char *const names[OUTCOME_COUNT] = {
-        [OUTCOME_BROKEN] = "broken",     [OUTCOME_REGRESSION] = "regression",
-        [OUTCOME_WARNING] = "warning",   [OUTCOME_UNCLEAR] = "unclear",
-        [OUTCOME_FASTER] = "faster",     [OUTCOME_MENDED] = "mended",
-        [OUTCOME_PASS] = "pass",         [OUTCOME_DRIFT] = "drift",
-        [OUTCOME_UNJUDGED] = "unjudged", [OUTCOME_ONLY_OLD] = "only_old",
-        [OUTCOME_ONLY_NEW] = "only_new",
-    };
-    return names[outcome];
-}
-
 const char *change_basis(const struct change *change)
 {
     static const char *const names[BASIS_COUNT] = {"speedup", "medians", "time"};
@@ -251,20 +346,25 @@ struct deciding_statistic change_deciding_statistic(const struct change *change)
         if (own->outcome != change->outcome || own->value <= most)
             continue;
         most = own->value;
-        deciding = (struct deciding_statistic){statistic_name(statistic),
+        deciding = (struct deciding_statistic){statistic_names[statistic],
                                                {(double)own->ns[OLD], (double)own->ns[NEW]},
                                                change_of_statistic(change, statistic)};
     }
     return deciding;
 }
 
-const char *not_judged_name(enum not_judged reason)
-{
-    static const char *const names[NOT_JUDGED_COUNT] = {
-        [NOT_JUDGED_ONLY_OLD] = "only_old", [NOT_JUDGED_ONLY_NEW] = "only_new",
-        [NOT_JUDGED_UNTIMED] = "untimed",   [NOT_JUDGED_MENDED] = "mended",
-        [NOT_JUDGED_HOT] = "hot",           [NOT_JUDGED_DISTURBED] = "disturbed",
-        [NOT_JUDGED_LIBRARY] = "library",   [NOT_JUDGED_BASELINE] = "baseline",
-    };
-    return names[reason];
-}
+const char *const outcome_names[OUTCOME_COUNT] = {
+    [OUTCOME_BROKEN] = "broken",     [OUTCOME_REGRESSION] = "regression",
+    [OUTCOME_WARNING] = "warning",   [OUTCOME_UNCLEAR] = "unclear",
+    [OUTCOME_FASTER] = "faster",     [OUTCOME_MENDED] = "mended",
+    [OUTCOME_PASS] = "pass",         [OUTCOME_DRIFT] = "drift",
+    [OUTCOME_UNJUDGED] = "unjudged", [OUTCOME_ONLY_OLD] = "only_old",
+    [OUTCOME_ONLY_NEW] = "only_new",
+};
+
+const char *const not_judged_names[NOT_JUDGED_COUNT] = {
+    [NOT_JUDGED_ONLY_OLD] = "only_old", [NOT_JUDGED_ONLY_NEW] = "only_new",
+    [NOT_JUDGED_UNTIMED] = "untimed",   [NOT_JUDGED_MENDED] = "mended",
+    [NOT_JUDGED_HOT] = "hot",           [NOT_JUDGED_DISTURBED] = "disturbed",
+    [NOT_JUDGED_LIBRARY] = "library",   [NOT_JUDGED_BASELINE] = "baseline",
+};

@@ -2,7 +2,8 @@
 #ifndef FEATURES_COMPARE_CHANGE_H
 #define FEATURES_COMPARE_CHANGE_H
 
-#include "features/compare/timed_row.h"
+#include "features/compare/change_limits.h"
+#include "features/compare/export_rows.h"
 #include "stats/welch.h"
 
 enum age { OLD, NEW, AGE_COUNT };
@@ -79,7 +80,7 @@ const struct timed_row *change_row(const struct change *change);
 /* The baseline's slowdown, as a fraction, or NaN. */
 double change_drift(const struct change *change);
 
-const char *outcome_name(enum outcome outcome);
+extern const char *const outcome_names[OUTCOME_COUNT];
 
 /* "speedup", "medians" or "time"; NULL for a row without a slowdown. */
 const char *change_basis(const struct change *change);
@@ -115,6 +116,15 @@ struct deciding_statistic {
 struct deciding_statistic change_deciding_statistic(const struct change *change);
 
 /* NULL for a row that was judged. */
-const char *not_judged_name(enum not_judged reason);
+extern const char *const not_judged_names[NOT_JUDGED_COUNT];
+
+struct noise_estimate {
+    double scatter;    /* the standard deviation of the rows' changes; or 0 */
+    double detectable; /* the least slowdown that fails the median row; or NaN */
+};
+
+/* Sets the interval and outcome of each timed change. `scratch` has room for `count` values. */
+struct noise_estimate changes_judge(struct change *changes, size_t count,
+                                    struct change_limits limits, double *scratch);
 
 #endif

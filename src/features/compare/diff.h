@@ -2,8 +2,7 @@
 #ifndef FEATURES_COMPARE_DIFF_H
 #define FEATURES_COMPARE_DIFF_H
 
-#include "features/compare/export_rows.h"
-#include "features/compare/significance.h"
+#include "features/compare/change.h"
 
 /* Zeroed means empty. */
 struct diff {

@@ -49,7 +49,7 @@ struct remark change_regressed(const struct change *change)
         SAY(&note, "typical");
     for (enum statistic statistic = 0; statistic < STATISTIC_COUNT; statistic++)
         if (change->statistics[statistic].outcome == OUTCOME_REGRESSION)
-            SAY(&note, "%s%s", note.text[0] ? " " : "", statistic_name(statistic));
+            SAY(&note, "%s%s", note.text[0] ? " " : "", statistic_names[statistic]);
     return note;
 }
 
@@ -69,10 +69,10 @@ static void note_statistics(struct remark *note, const struct change *change)
     for (enum statistic statistic = 0; statistic < STATISTIC_COUNT; statistic++) {
         const enum outcome outcome = change->statistics[statistic].outcome;
         if (outcome != OUTCOME_UNJUDGED)
-            SAY(note, ", %s %s", statistic_name(statistic),
+            SAY(note, ", %s %s", statistic_names[statistic],
                 diff_percent(change_of_statistic(change, statistic).value).text);
         if (outcome <= OUTCOME_UNCLEAR)
-            SAY(note, " (%s)", outcome_name(outcome));
+            SAY(note, " (%s)", outcome_names[outcome]);
     }
 }
 
@@ -106,40 +106,36 @@ struct remark change_note(const struct change *change)
     return note;
 }
 
-static void say_judged(struct remark *note, const struct diff *diff)
+struct remark diff_headline(const struct diff *diff)
 {
+    struct remark note = {""};
     const size_t *const counts = diff->judged;
     const size_t judged = diff->not_judged[JUDGED];
     if (diff_has_regression(diff))
-        SAY(note, "FAILED");
+        SAY(&note, "FAILED");
     else
-        SAY(note, "No regression found in the %zu row%s judged", judged, plural(judged));
+        SAY(&note, "No regression found in the %zu row%s judged", judged, plural(judged));
     const char *before = ":";
     for (enum outcome outcome = 0; outcome < OUTCOME_COUNT; outcome++) {
         const bool is_noun = outcome == OUTCOME_REGRESSION || outcome == OUTCOME_WARNING;
         if (counts[outcome] == 0)
             continue;
-        SAY(note, "%s %zu %s%s", before, counts[outcome], outcome_name(outcome),
+        SAY(&note, "%s %zu %s%s", before, counts[outcome], outcome_names[outcome],
             is_noun ? plural(counts[outcome]) : "");
         before = ",";
     }
-    SAY(note, ".");
-}
+    SAY(&note, ".");
 
-struct remark diff_headline(const struct diff *diff)
-{
-    struct remark note = {""};
-    say_judged(&note, diff);
-    const size_t others = diff->count - diff->not_judged[JUDGED];
+    const size_t others = diff->count - judged;
     if (others == 0)
         return note;
     SAY(&note, " %zu row%s not judged", others, plural(others));
-    const char *before = ":";
+    before = ":";
     for (enum not_judged reason = JUDGED + 1; reason < NOT_JUDGED_COUNT; reason++) {
         const size_t count = diff->not_judged[reason];
         if (count == 0)
             continue;
-        SAY(&note, "%s %zu %s%s", before, count, not_judged_name(reason),
+        SAY(&note, "%s %zu %s%s", before, count, not_judged_names[reason],
             reason == NOT_JUDGED_BASELINE ? plural(count) : "");
         before = ",";
     }

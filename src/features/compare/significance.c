@@ -1,5 +1,5 @@
-#include "features/compare/significance.h"
-
+/* Decides which changes are larger than noise, allowing for the number of rows. */
+#include "features/compare/change.h"
 #include "stats/order.h"
 
 /* The significance level. The test is one-sided, since only a slowdown matters. */

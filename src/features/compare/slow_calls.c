@@ -189,8 +189,4 @@ struct excess slow_calls_excess(const struct distribution *row, const struct dis
                : tail_excess(row, baseline, statistic - STATISTIC_P95, repeats);
 }
 
-const char *statistic_name(enum statistic statistic)
-{
-    static const char *const names[STATISTIC_COUNT] = {"mean", "p95", "p99"};
-    return names[statistic];
-}
+const char *const statistic_names[STATISTIC_COUNT] = {"mean", "p95", "p99"};

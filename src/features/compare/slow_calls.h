@@ -37,7 +37,6 @@ double distribution_statistic(const struct distribution *row, enum statistic sta
 struct excess slow_calls_excess(const struct distribution *row, const struct distribution *baseline,
                                 enum statistic statistic, size_t repeats);
 
-/* "mean", "p95" or "p99". */
-const char *statistic_name(enum statistic statistic);
+extern const char *const statistic_names[STATISTIC_COUNT];
 
 #endif

@@ -23,9 +23,11 @@ static struct fusion_record read_record(struct state_record *stored)
     return record;
 }
 
-static void check_record(struct state_record *stored)
+static bool take_record(struct state_record *stored, void *history, struct error *error)
 {
-    read_record(stored);
+    const struct fusion_record record = read_record(stored);
+    return !history || !state_record_is_usable(stored) ||
+           fusion_history_append(history, &record, error);
 }
 
 static json_t *write_record(const struct fusion_record *record)
@@ -72,7 +74,7 @@ static bool append_records(json_t *records, const void *history)
 
 struct fusion_store fusion_store_for(const struct topology *topology, struct listener listener)
 {
-    static const struct state_kind kind = {"fusion", 1, check_record};
+    static const struct state_kind kind = {"fusion", 1, take_record};
     return (struct fusion_store){.file = state_file_for(&kind, topology, listener)};
 }
 
@@ -86,18 +88,7 @@ void fusion_store_read(struct fusion_store *store)
 {
     fusion_store_flush(store);
     fusion_history_free(&store->history);
-    json_t *const records = state_file_read(&store->file);
-    struct error error;
-    for (size_t i = 0; i < json_array_size(records); i++) {
-        struct state_record stored = {.json = json_array_get(records, i)};
-        const struct fusion_record record = read_record(&stored);
-        if (state_record_is_usable(&stored) &&
-            !fusion_history_append(&store->history, &record, &error)) {
-            listener_warn(store->file.listener, &error);
-            break;
-        }
-    }
-    json_decref(records);
+    state_file_read(&store->file, &store->history);
 }
 
 void fusion_store_flush(struct fusion_store *store)

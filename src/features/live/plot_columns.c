@@ -1,40 +1,17 @@
 #include "features/live/plot_columns.h"
 
-#include "base/sizes.h"
-
-struct named_part {
-    const char *name;
-    size_t offset;
-};
-
-static const struct named_part gauges[SENSOR_SERIES] = {
-    {"temp_c", offsetof(struct machine_readings, temperature)},
-    {"mhz", offsetof(struct machine_readings, frequency)},
-    {"watts", offsetof(struct machine_readings, power)},
-    {"steal", offsetof(struct machine_readings, steal)},
-    {"pressure", offsetof(struct machine_readings, pressure)},
-};
-
-static const struct named_part traces[] = {
-    {"latency_ns", offsetof(struct variant_plots, latency)},
-    {"cv", offsetof(struct variant_plots, cv)},
-    {"speedup", offsetof(struct variant_plots, speedup)},
-};
-
-static const void *part_of(const void *whole, const struct named_part *part)
-{
-    return (const char *)whole + part->offset;
-}
+enum { VARIANT_SERIES = 3 };
 
 void plots_add_readings(struct sensor_traces *sensors, const struct case_result *result,
                         const struct machine_readings *readings)
 {
-    for (size_t i = 0; i < SENSOR_SERIES && result->phase == PHASE_SAMPLING; i++) {
-        const struct gauge *const gauge = part_of(readings, &gauges[i]);
-        if (!isnan(gauge->value))
+    const double values[SENSOR_SERIES] = {readings->temperature.value, readings->frequency.value,
+                                          readings->power.value, readings->steal.value,
+                                          readings->pressure.value};
+    for (size_t i = 0; i < SENSOR_SERIES && result->phase == PHASE_SAMPLING; i++)
+        if (!isnan(values[i]))
             trace_add(&sensors->series[i], (double)result->sampled_ns / 1e9,
-                      (struct estimate){gauge->value, NAN, NAN});
-    }
+                      (struct estimate){values[i], NAN, NAN});
 }
 
 static void add_case(struct record *record, const struct case_result *result,
@@ -90,22 +67,27 @@ struct named_trace {
 
 static size_t trace_count(const struct case_series *series)
 {
-    return series->snapshot->result.row_count * COUNT_OF(traces) + SENSOR_SERIES;
+    return series->snapshot->result.row_count * VARIANT_SERIES + SENSOR_SERIES;
 }
 
 /* The sensors' come first. */
 static struct named_trace trace_at(const struct case_series *series, size_t index)
 {
+    static const char *const sensors[SENSOR_SERIES] = {"temp_c", "mhz", "watts", "steal",
+                                                       "pressure"};
+    static const char *const names[VARIANT_SERIES] = {"latency_ns", "cv", "speedup"};
     if (index < SENSOR_SERIES) {
         const struct trace *const trace = &series->sensors->series[index];
-        return (struct named_trace){NULL, gauges[index].name, trace->points, trace->count};
+        return (struct named_trace){NULL, sensors[index], trace->points, trace->count};
     }
-    const size_t row = (index - SENSOR_SERIES) / COUNT_OF(traces);
-    const struct named_part *const part = &traces[(index - SENSOR_SERIES) % COUNT_OF(traces)];
+    const size_t row = (index - SENSOR_SERIES) / VARIANT_SERIES;
+    const size_t kind = (index - SENSOR_SERIES) % VARIANT_SERIES;
     const struct variant_result *const variant = &series->snapshot->result.variants[row];
-    const struct trace *const trace = part_of(&series->snapshot->plots[row], part);
-    return (struct named_trace){variant->variant.name, part->name, trace->points,
-                                variant->failed ? 0 : trace->count};
+    const struct variant_plots *const plots = &series->snapshot->plots[row];
+    const struct trace *const traces[VARIANT_SERIES] = {&plots->latency, &plots->cv,
+                                                        &plots->speedup};
+    return (struct named_trace){variant->variant.name, names[kind], traces[kind]->points,
+                                variant->failed ? 0 : traces[kind]->count};
 }
 
 static void fill_point(const void *source, size_t row, struct record *record)

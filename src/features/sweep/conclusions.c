@@ -254,9 +254,9 @@ void conclusions_of_sweep(const struct sweep_results *results, struct figure_bas
     const struct context context = {results, basis, conclusions};
     conclusions->count = 0;
     report_count(&context, has_failed, true, "failed, wholly or in part",
-                 results->indices ? "the Case panel says why" : "the warnings say why");
+                 results->is_from_export ? "the Case panel says why" : "the warnings say why");
     report_count(&context, was_disturbed, true, "had a disturbance",
-                 results->indices ? "the Case panel says which" : "the warnings say which");
+                 results->is_from_export ? "the Case panel says which" : "the warnings say which");
     report_wins(&context);
     if (sweep_varies(results, along) && !axis_has_names(along))
         report_winning_ranges(&context, *at, along);

@@ -12,11 +12,6 @@
 
 enum { READS_PER_POLL = 16 };
 
-static bool take_row(void *saved_sweep, const struct saved_row *row, struct error *error)
-{
-    return saved_sweep_add(saved_sweep, row, error);
-}
-
 static void stop_reading(struct export_watcher *watcher)
 {
     importer_free(watcher->importer);
@@ -31,7 +26,7 @@ static void restart(struct export_watcher *watcher)
     watcher->offset = 0;
     watcher->tail_bytes = 0;
     watcher->fault.message[0] = '\0';
-    watcher->importer = importer_create(take_row, &watcher->saved_sweep, &watcher->fault);
+    watcher->importer = importer_create(saved_sweep_add, &watcher->saved_sweep, &watcher->fault);
 }
 
 static bool is_same_file(const struct stat *one, const struct stat *other)

@@ -35,8 +35,7 @@ static bool add_selection(struct sweep_results *results, struct sweep_selection 
     struct case_result blank;
     plan_case(results->plan, results->count, &spec);
     result_init(&blank, &spec);
-    *selection = (struct sweep_selection){results->count, blank.row_count,
-                                          .primary_row = primary_row(&blank)};
+    *selection = (struct sweep_selection){blank.row_count, .primary_row = primary_row(&blank)};
     results->stride = size_max(results->stride, blank.row_count);
     results->has_decisions |= decision_applies(&blank);
     bool is_named = true;
@@ -46,6 +45,17 @@ static bool add_selection(struct sweep_results *results, struct sweep_selection 
     for (size_t i = 0; i < COUNT_OF(choices) && decision_applies(&blank); i++)
         is_named &= sweep_find_or_add_name(results, choices[i], &results->choice_names[i], error);
     return is_named;
+}
+
+/* Where the plan's next case is. The last axis varies fastest. */
+static struct grid_index next_index(const struct plan *plan, struct grid_index at)
+{
+    enum axis_name axis = AXIS_COUNT - 1;
+    while (axis > AXIS_WORKLOAD &&
+           at.position[axis] + 1 == axis_length(plan, at.position[AXIS_WORKLOAD], axis))
+        at.position[axis--] = 0;
+    at.position[axis]++;
+    return at;
 }
 
 bool sweep_results_open(struct sweep_results *results, const struct plan *plan, struct error *error)
@@ -59,7 +69,11 @@ bool sweep_results_open(struct sweep_results *results, const struct plan *plan, 
             cases *= axis_length(plan, workload, axis);
         results->count += cases;
     }
-    return sweep_allocate(results, error);
+    if (!sweep_allocate(results, error))
+        return false;
+    for (size_t i = 1; i < results->count; i++)
+        results->indices[i] = next_index(plan, results->indices[i - 1]);
+    return true;
 }
 
 bool sweep_allocate(struct sweep_results *results, struct error *error)
@@ -67,7 +81,8 @@ bool sweep_allocate(struct sweep_results *results, struct error *error)
     const size_t count = results->count + 1;
     results->cells = error_calloc(count * sizeof *results->cells, error);
     results->rows = error_calloc(count * results->stride * sizeof *results->rows, error);
-    return results->cells && results->rows;
+    results->indices = error_calloc(count * sizeof *results->indices, error);
+    return results->cells && results->rows && results->indices;
 }
 
 void sweep_results_free(struct sweep_results *results)
@@ -154,25 +169,11 @@ void sweep_add(struct sweep_results *results, const struct case_result *result)
                     &results->rows[result->index * results->stride]);
 }
 
-static struct grid_index listed_position(const struct sweep_results *results, size_t index)
-{
-    return results->indices[index < results->count ? index : 0];
-}
-
-static size_t workload_of(const struct sweep_results *results, size_t index)
-{
-    if (results->indices)
-        return listed_position(results, index).position[AXIS_WORKLOAD];
-    size_t workload = results->plan->axes[AXIS_WORKLOAD].count - 1;
-    while (results->selections[workload].first_case > index)
-        workload--;
-    return workload;
-}
-
 struct sweep_case sweep_case(const struct sweep_results *results, size_t index)
 {
-    return (struct sweep_case){results, &results->selections[workload_of(results, index)],
-                               &results->cells[index], &results->rows[index * results->stride]};
+    return (struct sweep_case){
+        results, &results->selections[sweep_locate_case(results, index).position[AXIS_WORKLOAD]],
+        &results->cells[index], &results->rows[index * results->stride]};
 }
 
 size_t sweep_row_named(const struct sweep_selection *selection, size_t name)
@@ -185,17 +186,7 @@ size_t sweep_row_named(const struct sweep_selection *selection, size_t name)
 
 struct grid_index sweep_locate_case(const struct sweep_results *results, size_t index)
 {
-    if (results->indices)
-        return listed_position(results, index);
-    const size_t workload = workload_of(results, index);
-    struct grid_index at = {{[AXIS_WORKLOAD] = workload}};
-    index -= results->selections[workload].first_case;
-    for (enum axis_name axis = AXIS_COUNT - 1; axis > AXIS_WORKLOAD; axis--) {
-        const size_t count = axis_length(results->plan, workload, axis);
-        at.position[axis] = index % count;
-        index /= count;
-    }
-    return at;
+    return results->indices[index < results->count ? index : 0];
 }
 
 static int compare_index(const void *left, const void *right)
@@ -207,29 +198,17 @@ static int compare_index(const void *left, const void *right)
     return 0;
 }
 
-static size_t listed_index(const struct sweep_results *results, struct grid_index at)
-{
-    const struct workload *const workload =
-        axis_workload(results->plan, at.position[AXIS_WORKLOAD]);
-    for (enum axis_name axis = AXIS_WORKLOAD + 1; axis < AXIS_COUNT; axis++)
-        if (at.position[axis] > 0 && !axis_bears_on(axis, workload))
-            at.position[axis] = 0;
-    const struct grid_index *const found =
-        bsearch(&at, results->indices, results->count, sizeof at, compare_index);
-    return found ? (size_t)(found - results->indices) : results->count;
-}
-
 size_t sweep_case_number(const struct sweep_results *results, const struct grid_index *at)
 {
-    if (results->indices)
-        return listed_index(results, *at);
-    const size_t workload = at->position[AXIS_WORKLOAD];
-    size_t index = 0;
-    for (enum axis_name axis = AXIS_WORKLOAD + 1; axis < AXIS_COUNT; axis++) {
-        const size_t count = axis_length(results->plan, workload, axis);
-        index = index * count + (count > 1 ? at->position[axis] : 0);
-    }
-    return results->selections[workload].first_case + index;
+    const struct workload *const workload =
+        axis_workload(results->plan, at->position[AXIS_WORKLOAD]);
+    struct grid_index wanted = *at;
+    for (enum axis_name axis = AXIS_WORKLOAD + 1; axis < AXIS_COUNT; axis++)
+        if (at->position[axis] > 0 && !axis_bears_on(axis, workload))
+            wanted.position[axis] = 0;
+    const struct grid_index *const found =
+        bsearch(&wanted, results->indices, results->count, sizeof wanted, compare_index);
+    return found ? (size_t)(found - results->indices) : results->count;
 }
 
 struct grid_index sweep_locate_values(const struct plan *plan, const uint64_t *values)

@@ -45,7 +45,7 @@ static inline bool sweep_is_unsettled(const struct sweep_cell *cell)
 
 /* The rows of one workload's cases, each as an index into the sweep's names. */
 struct sweep_selection {
-    size_t first_case, row_count, primary_row;
+    size_t row_count, primary_row;
     size_t names[MAX_VARIANTS];
 
     /* An export has no merge decision, so the primary row is compared with the unfused one. */
@@ -59,16 +59,15 @@ struct sweep_results {
     size_t name_count;
     char names[MAX_SWEEP_NAMES][VARIANT_NAME_SIZE];
     size_t choice_names[CHOICE_UNDECIDED];
-    bool has_decisions;
+    bool has_decisions, is_from_export;
     struct sweep_selection selections[MAX_WORKLOADS];
     size_t stride; /* rows to a case */
     struct sweep_cell *cells;
     struct sweep_row *rows;
 
     /*
-     * NULL if every combination of the axes' values is a case. An export need not fill its grid, so
-     * this lists where its cases are, in ascending order. Every other grid index maps to one
-     * unmeasured case, whose number is `count`.
+     * Where the cases are, in ascending order. An export need not fill its grid: every other grid
+     * index maps to one unmeasured case, whose number is `count`.
      */
     struct grid_index *indices;
 };

@@ -111,8 +111,8 @@ bool saved_sweep_results(const struct saved_sweep *saved_sweep, struct plan *pla
                 is_adapted(workload, results->names[selection->names[row]]) ==
                 is_adapted(workload, results->names[selection->names[0]]);
     }
-    results->indices = error_calloc(results->count * sizeof *results->indices, error);
-    if (!results->indices || !sweep_allocate(results, error))
+    results->is_from_export = true;
+    if (!sweep_allocate(results, error))
         return false;
     for (size_t i = 0; i < saved_sweep->count; i++)
         fill_case(results, i, saved_sweep->cases[i], is_like_baseline);

@@ -10,14 +10,6 @@
 
 #define NO_ROW SIZE_MAX
 
-static bool read_name(const char *text, const char *const *names, size_t count, uint64_t *value)
-{
-    for (*value = 0; *value < count; ++*value)
-        if (strcmp(text, names[*value]) == 0)
-            return true;
-    return false;
-}
-
 /* 0 for a number beyond what the options accept. */
 static uint64_t count_of(double number)
 {
@@ -38,9 +30,9 @@ static bool read_case(const struct saved_row *row, enum device device, uint64_t 
     values[AXIS_ADAPTERS] = count_of(row->adapters);
     values[AXIS_RANK] = count_of(row->rank);
     values[AXIS_BATCH] = count_of(row->batch);
-    if (!read_name(row->dtype, dtype_names, DTYPE_COUNT, &values[AXIS_DTYPE]) ||
-        !read_name(*row->launch ? row->launch : launch_names[LAUNCH_SINGLE], launch_names,
-                   LAUNCH_COUNT, &values[AXIS_LAUNCH]))
+    const char *const launch = *row->launch ? row->launch : launch_names[LAUNCH_SINGLE];
+    if (!text_choose(row->dtype, dtype_names, DTYPE_COUNT, "type", &values[AXIS_DTYPE], &unknown) ||
+        !text_choose(launch, launch_names, LAUNCH_COUNT, "launch", &values[AXIS_LAUNCH], &unknown))
         return false;
     for (enum axis_name axis = AXIS_WORKLOAD + 1; axis < AXIS_COUNT; axis++) {
         if (!axis_bears_on(axis, catalog_at(device, workload)))
@@ -172,12 +164,13 @@ static void put_row(struct saved_sweep *saved_sweep, struct saved_case *saved, s
     saved_sweep->latest = saved;
 }
 
-bool saved_sweep_add(struct saved_sweep *saved_sweep, const struct saved_row *row,
-                     struct error *error)
+bool saved_sweep_add(void *context, const struct saved_row *row, struct error *error)
 {
+    struct saved_sweep *const saved_sweep = context;
     uint64_t device, values[AXIS_COUNT];
     size_t place = NO_ROW;
-    if (read_name(row->device, device_names, DEVICE_COUNT, &device) &&
+    if (text_choose(row->device, device_names, DEVICE_COUNT, "device", &device,
+                    &(struct error){""}) &&
         (saved_sweep->count == 0 || device == saved_sweep->device) &&
         read_case(row, (enum device)device, values)) {
         if (*row->baseline && saved_sweep->layout.selections[values[AXIS_WORKLOAD]].row_count == 0)

@@ -32,11 +32,11 @@ struct saved_sweep {
 };
 
 /*
- * The row replaces an earlier row of the same case and variant. If it comes from another CPU, it
- * replaces the whole case. A row that cannot be shown with the others is counted in `skipped_rows`.
+ * A row_taker, whose context is a struct saved_sweep. The row replaces an earlier row of the same
+ * case and variant. If it comes from another CPU, it replaces the whole case. A row that cannot be
+ * shown with the others is counted in `skipped_rows`.
  */
-bool saved_sweep_add(struct saved_sweep *saved_sweep, const struct saved_row *row,
-                     struct error *error);
+bool saved_sweep_add(void *context, const struct saved_row *row, struct error *error);
 void saved_sweep_clear(struct saved_sweep *saved_sweep);
 
 /*

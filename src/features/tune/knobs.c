@@ -158,6 +158,14 @@ size_t knob_get(const struct knob *knob, const struct tunables *settings)
     return value;
 }
 
+size_t knobs_differing(const struct knob *knobs, const struct tunables *a, const struct tunables *b)
+{
+    size_t count = 0;
+    for (const struct knob *knob = knobs; knob->name; knob++)
+        count += knob_get(knob, a) != knob_get(knob, b);
+    return count;
+}
+
 bool knob_is_worth_trying(const struct knob *knob, struct knob_change change)
 {
     return !knob->matters || knob->matters(change);

@@ -38,6 +38,8 @@ struct tunables knobs_widest(const struct case_spec *spec, const struct tunables
 /* False if the value cannot run, or cannot change the speed. */
 bool knob_is_worth_trying(const struct knob *knob, struct knob_change change);
 
+size_t knobs_differing(const struct knob *knobs, const struct tunables *a,
+                       const struct tunables *b);
 size_t knob_get(const struct knob *knob, const struct tunables *settings);
 void knob_set(const struct knob *knob, struct tunables *settings, size_t value);
 

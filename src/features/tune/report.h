@@ -1,10 +1,11 @@
-/* What `tune` prints. */
+/* What `tune` prints and exports. */
 #ifndef FEATURES_TUNE_REPORT_H
 #define FEATURES_TUNE_REPORT_H
 
 #include <stdio.h>
 
 #include "features/tune/tuner.h"
+#include "report/case_columns.h"
 
 /* What was printed last, so that headings are not repeated. Zeroed means nothing. */
 struct tune_report {
@@ -22,5 +23,14 @@ void tune_print_summary(FILE *stream, const struct tuner *tuner, bool has_failed
 
 /* All kept settings, as C initialisers. Returns how many there are. */
 size_t tune_print_kept(FILE *stream, const struct tunings *tunings);
+
+struct step_rows {
+    const struct device_facts *facts;
+    const struct tuner_step *steps;
+    size_t count;
+};
+
+/* The records borrow `rows`. */
+struct records step_columns_of(const struct step_rows *rows);
 
 #endif

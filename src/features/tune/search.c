@@ -2,14 +2,80 @@
 
 #include <string.h>
 
+#include "base/sizes.h"
 #include "base/text.h"
 #include "features/tune/log.h"
-#include "features/tune/rejections.h"
+#include "report/wording.h"
 
 enum { WINS_NEEDED = 2, MOST_PASSES = 4 };
 
 /* A gain whose whole interval is over this is real, if small. */
 #define LEAST_REAL_GAIN 0.01
+
+static struct quantity name_change(const char *knob, const char *value)
+{
+    return quantity_format("%s=%s", knob, value);
+}
+
+/* Its index in the list, or the length of the list if it is absent. */
+static size_t index_of(const struct tuning *tuning, struct quantity name)
+{
+    size_t index = 0;
+    while (index < tuning->rejected_count && strcmp(tuning->rejected[index], name.text) != 0)
+        index++;
+    return index;
+}
+
+static bool rejections_contain(const struct tuning *tuning, const struct tuner_step *step)
+{
+    return index_of(tuning, name_change(step->knob, step->to)) < tuning->rejected_count;
+}
+
+/* Records that the change gained nothing. This lasts until the settings change. */
+static void rejections_add(struct tuning *tuning, const struct tuner_step *step)
+{
+    if (tuning->rejected_count < MAX_REJECTED && !rejections_contain(tuning, step))
+        text_copy(tuning->rejected[tuning->rejected_count++], CHANGE_NAME_SIZE,
+                  name_change(step->knob, step->to).text);
+}
+
+/* Vetoes come first in the list. In a full list, a new one replaces the last rejection. */
+static void add_veto(struct tuning *tuning, struct quantity name)
+{
+    const size_t index = size_min(index_of(tuning, name), MAX_REJECTED - 1);
+    if (index < tuning->vetoed_count)
+        return;
+    tuning->rejected_count = size_max(tuning->rejected_count, index + 1);
+    memmove(tuning->rejected[index], tuning->rejected[tuning->vetoed_count], CHANGE_NAME_SIZE);
+    text_copy(tuning->rejected[tuning->vetoed_count++], CHANGE_NAME_SIZE, name.text);
+}
+
+void rejections_veto(struct tuning *tuning, const struct tuner_step *step, const struct knob *knobs)
+{
+    for (const struct knob *knob = knobs; knob->name; knob++) {
+        const size_t value = knob_get(knob, &step->after);
+        if (value != knob_get(knob, &step->before))
+            add_veto(tuning, name_change(knob->name, knob->format(value).text));
+    }
+}
+
+static bool rejections_have_veto_on(const struct tuning *tuning, const struct tuner_step *step,
+                                    const struct knob *knobs)
+{
+    for (const struct knob *knob = knobs; knob->name; knob++) {
+        const size_t value = knob_get(knob, &step->after);
+        if (value != knob_get(knob, &step->before) &&
+            index_of(tuning, name_change(knob->name, knob->format(value).text)) <
+                tuning->vetoed_count)
+            return true;
+    }
+    return false;
+}
+
+void rejections_expire(struct tuning *tuning)
+{
+    tuning->rejected_count = tuning->vetoed_count;
+}
 
 /* The settings have changed, so the small gains over the old ones no longer hold. */
 static void reset_small_gains(struct tuner *tuner)
@@ -73,10 +139,8 @@ static void propose_widest(struct tuner *tuner)
     step.reason = "wide vectors, their tile and their prefetching may pay only together";
     step.risk = "medium: sums round in another order";
     tuner->search.has_combined = tuner->search.has_widened = true;
-    size_t changes = 0;
-    for (const struct knob *knob = tuner->rules.knobs; knob->name; knob++)
-        changes += knob_get(knob, &widest) != knob_get(knob, &step.before);
-    if (changes > 1 && !rejections_contain(&tuner->tuning, &step) &&
+    if (knobs_differing(tuner->rules.knobs, &widest, &step.before) > 1 &&
+        !rejections_contain(&tuner->tuning, &step) &&
         !rejections_have_veto_on(&tuner->tuning, &step, tuner->rules.knobs))
         tuner->trials[tuner->trial_count++] = step;
 }

@@ -52,9 +52,10 @@ static struct tuning read_tuning(struct state_record *stored)
     return tuning;
 }
 
-static void check_record(struct state_record *stored)
+static bool take_record(struct state_record *stored, void *tunings, struct error *error)
 {
-    read_tuning(stored);
+    const struct tuning tuning = read_tuning(stored);
+    return !tunings || !state_record_is_usable(stored) || tunings_put(tunings, &tuning, error);
 }
 
 static json_t *write_tuning(const struct tuning *tuning)
@@ -96,24 +97,14 @@ static bool put_record(json_t *records, const void *tuning)
 
 struct tuning_store tuning_store_for(const struct topology *topology, struct listener listener)
 {
-    static const struct state_kind kind = {"tuning", 1, check_record};
+    static const struct state_kind kind = {"tuning", 1, take_record};
     return (struct tuning_store){.file = state_file_for(&kind, topology, listener)};
 }
 
 void tuning_store_read(struct tuning_store *store)
 {
     tunings_free(&store->tunings);
-    json_t *const records = state_file_read(&store->file);
-    struct error error;
-    for (size_t i = 0; i < json_array_size(records); i++) {
-        struct state_record stored = {.json = json_array_get(records, i)};
-        const struct tuning tuning = read_tuning(&stored);
-        if (state_record_is_usable(&stored) && !tunings_put(&store->tunings, &tuning, &error)) {
-            listener_warn(store->file.listener, &error);
-            break;
-        }
-    }
-    json_decref(records);
+    state_file_read(&store->file, &store->tunings);
 }
 
 void tuning_store_put(void *store, const struct tuning *tuning)

@@ -4,10 +4,11 @@
 
 #include "base/text.h"
 #include "features/tune/log.h"
-#include "features/tune/recheck.h"
-#include "features/tune/rejections.h"
 #include "features/tune/search.h"
 #include "workloads/catalog.h"
+
+#define LEAST_STABILITY 0.8
+enum { LEAST_CHECKS = 3 };
 
 const struct tuning *tuner_kept(const struct tuner *tuner, size_t case_index)
 {
@@ -73,6 +74,42 @@ static void advance(struct tuner *tuner)
         next_case(tuner);
 }
 
+static double shortfall(double share, double target)
+{
+    return share < target ? 1 - share / target : 0;
+}
+
+struct observation observation_of(const struct case_result *result, size_t cpus)
+{
+    const struct variant_result *const row = &result->variants[0];
+    struct observation seen = {
+        .roof = row->roof, .median_ns = row->ns.median, .most_gain = 1 / row->roof.share - 1};
+    const bool is_memory = row->roof.bound == BOUND_MEMORY;
+    struct opportunity *const roof =
+        &seen.opportunities[is_memory ? OPPORTUNITY_BANDWIDTH : OPPORTUNITY_ARITHMETIC];
+    roof->severity = shortfall(row->roof.share, is_memory ? 0.5 : 0.3);
+    if (roof->severity > 0)
+        text_format(roof->text, sizeof roof->text, "It reaches %s of the %s limit.",
+                    units_percent(row->roof.share).text, roof_limit_name(&row->roof));
+
+    struct opportunity *const cores = &seen.opportunities[OPPORTUNITY_CORES];
+    if (result->workload->device == DEVICE_CPU)
+        cores->severity = shortfall((double)result->problem.threads / (double)cpus, 0.6);
+    if (cores->severity > 0)
+        text_format(
+            cores->text, sizeof cores->text,
+            "It uses %zu of %zu CPUs. `loraprof run --threads %zu,%zu` shows what more would give.",
+            result->problem.threads, cpus, result->problem.threads, cpus);
+    return seen;
+}
+
+const char *opportunity_severity_name(const struct opportunity *opportunity)
+{
+    if (opportunity->severity > 2.0 / 3)
+        return "high";
+    return opportunity->severity > 1.0 / 3 ? "medium" : "low";
+}
+
 static void observe(struct tuner *tuner, const struct case_result *result)
 {
     if (result->variants[0].failed && tuner->tuning.is_kept) {
@@ -89,6 +126,50 @@ static void observe(struct tuner *tuner, const struct case_result *result)
     search_begin(tuner);
     tuner->search.first_gain = tuner->tuning.is_kept ? tuner->tuning.gain : 0;
     advance(tuner);
+}
+
+static void restore_defaults(struct tuner *tuner, struct tuner_step step, enum step_status status,
+                             const char *why)
+{
+    tuner_mark_undone(tuner, &tuner->tuning, 0);
+    tuner->tuning.is_kept = false;
+    tuner->tuning.gain = NAN;
+    rejections_expire(&tuner->tuning);
+    tuner->tuning.settings = tuner->origin;
+    tuner_log(tuner, step, status, "%s", why);
+    tuner_store(tuner, &tuner->tuning);
+}
+
+/* Restores the defaults unless the kept settings still beat them, or the check is too noisy. */
+static void recheck_judge(struct tuner *tuner, const struct case_result *result)
+{
+    struct tuning *const tuning = &tuner->tuning;
+    struct moments *const speedups = &tuner->speedups[tuner->case_index];
+    const struct tunables kept = tuning->settings;
+    tuning->settings = tuner->origin;
+    struct tuner_step step = tuner_step_to(tuner, "all", &kept);
+    tuning->settings = kept;
+    step.most_gain = NAN;
+    step.gain = tuner_gain_of(&result->variants[1]);
+    if (step.gain.low > 0)
+        moments_add(speedups, 1 + step.gain.value);
+    step.stability = 1 - moments_cv(speedups);
+
+    if (result->variants[0].failed) {
+        tuner_log(tuner, step, STEP_FAILED, "%s", result->variants[0].error.message);
+    } else if (result->variants[1].failed) {
+        restore_defaults(tuner, step, STEP_FAILED, result->variants[1].error.message);
+    } else if (step.gain.high < fmin(PAIRED_MARGIN, tuner->rules.min_gain)) {
+        restore_defaults(tuner, step, STEP_ROLLED_BACK, "the gain is gone");
+    } else if (speedups->count >= LEAST_CHECKS && step.stability < LEAST_STABILITY) {
+        restore_defaults(tuner, step, STEP_ROLLED_BACK, "the gain is not stable");
+    } else if (step.gain.low > 0) {
+        tuning->gain = speedups->mean - 1;
+        tuner_log(tuner, step, STEP_KEPT, "faster than the defaults");
+        tuner_store(tuner, tuning);
+    } else {
+        tuner_log(tuner, step, STEP_KEPT, "this check was too noisy to tell");
+    }
 }
 
 static void take_result(void *context, const struct case_result *result)
@@ -203,14 +284,6 @@ void tuner_watch(struct tuner *tuner, int64_t watch_ns)
     }
 }
 
-static bool are_same(const struct tuner *tuner, const struct tunables *a, const struct tunables *b)
-{
-    for (const struct knob *knob = tuner->rules.knobs; knob->name; knob++)
-        if (knob_get(knob, a) != knob_get(knob, b))
-            return false;
-    return true;
-}
-
 bool tuner_undo(struct tuner *tuner, size_t step)
 {
     if (step >= tuner->log_count || tuner->log[step].status != STEP_KEPT ||
@@ -223,7 +296,7 @@ bool tuner_undo(struct tuner *tuner, size_t step)
         tuning = *stored;
     tuning.gain = NAN;
     tuning.settings = kept.before;
-    tuning.is_kept = !are_same(tuner, &kept.before, &tuner->origin);
+    tuning.is_kept = knobs_differing(tuner->rules.knobs, &kept.before, &tuner->origin) > 0;
     rejections_expire(&tuning);
     rejections_veto(&tuning, &kept, tuner->rules.knobs);
     tuner_mark_undone(tuner, &tuning, tuning.is_kept ? step : 0);

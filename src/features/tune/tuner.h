@@ -6,9 +6,32 @@
 #define FEATURES_TUNE_TUNER_H
 
 #include "engine/plan.h"
-#include "engine/tunings.h"
 #include "features/tune/knobs.h"
-#include "features/tune/observation.h"
+
+enum opportunity_kind {
+    OPPORTUNITY_BANDWIDTH,
+    OPPORTUNITY_ARITHMETIC,
+    OPPORTUNITY_CORES,
+    OPPORTUNITY_COUNT
+};
+
+struct opportunity {
+    double severity; /* from 0 (on target) to 1 */
+    char text[160];
+};
+
+/* What one run of a case shows before it is tuned: its roofline limit, and the room to improve. */
+struct observation {
+    struct opportunity opportunities[OPPORTUNITY_COUNT];
+    struct roof roof;
+    double median_ns;
+    double most_gain; /* an estimate: the gain that would reach the roofline; or NaN */
+};
+
+struct observation observation_of(const struct case_result *result, size_t cpus);
+
+/* "high", "medium" or "low". */
+const char *opportunity_severity_name(const struct opportunity *opportunity);
 
 enum step_status { STEP_TESTING, STEP_KEPT, STEP_ROLLED_BACK, STEP_FAILED };
 

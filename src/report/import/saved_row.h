@@ -32,4 +32,55 @@ struct saved_row {
     char cpu[128], blas[128], blas_core[64], version[32];
 };
 
+enum saved_type {
+    SAVED_TEXT,
+    SAVED_KEYWORD,
+    SAVED_CACHE,
+    SAVED_STOP,
+    SAVED_THERMAL,
+    SAVED_COUNT, /* the numbers come last */
+    SAVED_POSITIVE,
+    SAVED_REAL,
+};
+
+enum saved_need {
+    NEED_NOTHING,
+    NEED_COLUMN = 1, /* the header must have this column */
+    NEED_VALUE = 2,  /* if the column is there, no cell may be empty */
+    NEED_BOTH = NEED_COLUMN | NEED_VALUE,
+};
+
+/* A column that `compare` or `view` uses, and where it goes in a saved_row. */
+struct saved_column {
+    const char *name;
+    size_t offset, size;
+    enum saved_type type;
+    enum saved_need need;
+};
+
+/* The first is `format`. */
+enum { SAVED_COLUMN_COUNT = 51 };
+extern const struct saved_column saved_columns[SAVED_COLUMN_COUNT];
+
+/* Finds "Median NS" as well as "median_ns". NULL for a column that is not read. */
+const struct saved_column *saved_column_find(const char *name);
+
+static inline bool saved_column_is_number(const struct saved_column *column)
+{
+    return column->type >= SAVED_COUNT;
+}
+
+/* A row in which everything is unknown. */
+void saved_row_clear(struct saved_row *row);
+
+/*
+ * Reads a finite number as a spreadsheet shows it: 1234.5, 1.234,5, 1 234,5 or 1,2E+05. `decimal`
+ * is '.' or ','. Scientific notation may have either mark.
+ */
+bool saved_number_read(const char *cell, char decimal, double *value);
+
+/* `decimal` is the file's decimal mark. An empty cell leaves the row as it is. */
+bool saved_column_read(const struct saved_column *column, const char *cell, char decimal,
+                       struct saved_row *row, struct error *error);
+
 #endif

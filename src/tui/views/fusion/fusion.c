@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/sizes.h"
-#include "features/fusion/columns.h"
+#include "features/fusion/report.h"
 #include "report/axes.h"
 #include "report/wording.h"
 #include "tui/exports.h"

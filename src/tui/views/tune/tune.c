@@ -1,6 +1,6 @@
 #include "tui/views/tune/tune.h"
 
-#include "features/tune/columns.h"
+#include "features/tune/report.h"
 #include "tui/exports.h"
 #include "tui/views/machine/machine.h"
 

@@ -1,4 +1,4 @@
-#include "report/import/saved_columns.h"
+#include "report/import/saved_row.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -7,7 +7,7 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
-#include "io/formula_guard.h"
+#include "io/exporter.h"
 #include "io/lines.h"
 
 #define AT(member) offsetof(struct saved_row, member), sizeof((struct saved_row){0}.member)
