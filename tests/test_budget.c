@@ -58,9 +58,8 @@ TEST(only_our_kernel_is_judged_unless_rows_are_named)
 TEST(a_default_is_shown_and_fails_only_on_request)
 {
     assert_int_equal(grade_of("--workload forward --dim 768 --rank 2"), GRADE_NONE);
-    char text[128];
-    check_describe(&checks[0], text, sizeof text);
-    assert_string_equal(text, "median < 500 us (default): failed, at 2.00 ms");
+    assert_string_equal(check_describe(&checks[0]).text,
+                        "median < 500 us (default): failed, at 2.00 ms");
     assert_int_equal(grade_of("--workload ewc --rank 2 --budget default"), GRADE_FAILED);
     assert_int_equal(grade_of("--workload ewc --rank 4 --budget default"), GRADE_UNMEASURABLE);
 }

@@ -100,7 +100,6 @@ TEST(a_tiny_adapter_is_not_rounded_to_nothing)
     const struct cost_summary summary =
         study("--model Qwen2.5-0.5B --targets k_proj --rank 1 --budget overhead<0.01%", 0);
     struct check checks[MAX_CHECKS];
-    char text[192];
     assert_contains(
         cost_summary_say(&summary, TOPIC_OVERHEAD).text,
         "adds 0.015% (0.013 to 0.016) on our kernels and 0.015% on OpenBLAS, for 0.0050% more");
@@ -109,8 +108,7 @@ TEST(a_tiny_adapter_is_not_rounded_to_nothing)
     assert_string_equal(step_cost_overhead_text(&summary.totals[COST_OURS]).text, "+0.015%");
     assert_string_equal(step_cost_arithmetic_text(&summary.totals[COST_OURS]).text, "+0.0050%");
     cost_summary_check(&summary, &options.budgets, checks);
-    check_describe(checks, text, sizeof text);
-    assert_string_equal(text, "overhead < 0.010%: failed, at 0.015%");
+    assert_string_equal(check_describe(checks).text, "overhead < 0.010%: failed, at 0.015%");
 }
 
 TEST(an_estimate_passes_no_budget)

@@ -36,15 +36,15 @@ TEST(a_sustained_run_lasts_as_asked_and_ties_its_slowdown_to_the_clock)
     assert_int_equal(result->timeline.count, 10);
     assert_int_equal(verdict.grade, GRADE_FAILED);
     assert_near(verdict.throughput.value, 0.715 / 0.985 - 1, 0.005);
-    assert_contains(verdict.cause, "The clock fell 27.4%");
-    assert_contains(verdict.cause, "from 54 to 90 C");
+    assert_contains(verdict.cause.text, "The clock fell 27.4%");
+    assert_contains(verdict.cause.text, "from 54 to 90 C");
 }
 
 TEST(a_steady_run_passes)
 {
     const struct stress_verdict verdict = sustain(0.01, 10 * NS_PER_S);
     assert_int_equal(verdict.grade, GRADE_PASSED);
-    assert_contains(verdict.cause, "The clock held");
+    assert_contains(verdict.cause.text, "The clock held");
 }
 
 TEST(a_run_too_short_for_its_calls_is_not_judged)

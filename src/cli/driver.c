@@ -44,13 +44,10 @@ void driver_flush(struct driver *driver)
 
 void driver_warn_unmeasurable(const struct check *checks, size_t count)
 {
-    for (size_t i = 0; i < count; i++) {
-        char text[CHECK_TEXT_SIZE];
-        if (!checks[i].is_known_unmeasurable)
-            continue;
-        check_describe(&checks[i], text, sizeof text);
-        fprintf(stderr, "loraprof: warning: this run cannot pass its budget %s\n", text);
-    }
+    for (size_t i = 0; i < count; i++)
+        if (checks[i].is_known_unmeasurable)
+            fprintf(stderr, "loraprof: warning: this run cannot pass its budget %s\n",
+                    check_describe(&checks[i]).text);
 }
 
 static void warn_without_meter(const struct driver *driver)
@@ -170,10 +167,9 @@ void driver_judge(struct driver *driver, enum grade grade, const char *text)
 void driver_judge_checks(struct driver *driver, const struct check *checks, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        char check[CHECK_TEXT_SIZE], text[CHECK_TEXT_SIZE + 16];
-        check_describe(&checks[i], check, sizeof check);
-        text_format(text, sizeof text, "budget %s", check);
-        driver_judge(driver, checks_grade(&checks[i], 1), text);
+        struct remark text = {"budget "};
+        SAY(&text, "%s", check_describe(&checks[i]).text);
+        driver_judge(driver, checks_grade(&checks[i], 1), text.text);
     }
 }
 

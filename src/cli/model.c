@@ -17,12 +17,10 @@ static void check_budgets(struct model_run *run)
         cost_summarise(&run->cost, run->shown_groups, &run->driver.options->budgets);
     struct check checks[MAX_CHECKS];
     const size_t count = cost_summary_check(&summary, &run->driver.options->budgets, checks);
-    for (size_t i = 0; i < count; i++) {
-        char check[CHECK_TEXT_SIZE];
-        check_describe(&checks[i], check, sizeof check);
+    for (size_t i = 0; i < count; i++)
         if (run->driver.prints_table || checks[i].grade > GRADE_PASSED)
-            print_formatted(driver_notes(&run->driver), "Budget, %s.", check);
-    }
+            print_formatted(driver_notes(&run->driver), "Budget, %s.",
+                            check_describe(&checks[i]).text);
     driver_judge_checks(&run->driver, checks, count);
 }
 

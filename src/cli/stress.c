@@ -10,7 +10,7 @@ static void record(void *context, const struct case_result *result)
     const enum grade grade = stress_error(result) ? GRADE_FAILED : rows.verdict.grade;
     struct error outcome;
     error_format(&outcome, "the %s test of %s. %s", stress_test_names[rows.verdict.test],
-                 case_title(result->workload, &result->problem).text, rows.verdict.reason);
+                 case_title(result->workload, &result->problem).text, rows.verdict.reason.text);
     driver_judge(driver, grade, outcome.message);
     if (driver->prints_table)
         stress_print(stdout, result, &rows.verdict, engine_cpus(driver->engine));

@@ -4,7 +4,6 @@
 
 #include "base/sizes.h"
 #include "engine/stopping.h"
-#include "report/wording.h"
 #include "workloads/catalog.h"
 
 static struct quantity format_watts(double watts)
@@ -259,22 +258,25 @@ struct row_limits budgets_row_limits(const struct budgets *budgets)
                                .overhead = fmax(0, budgets_limit(budgets, METRIC_OVERHEAD))};
 }
 
-void check_describe(const struct check *check, char *text, size_t size)
+struct remark check_describe(const struct check *check)
 {
     const struct metric_kind *const kind = &metric_kinds[check->budget.metric];
-    text_format(text, size, "%s %c %s%s: %s", kind->name, kind->is_floor ? '>' : '<',
-                kind->format(check->budget.limit).text, check->is_advisory ? " (default)" : "",
-                grade_name(check->grade));
+    struct remark remark = {""};
     if (isnan(check->budget.limit))
-        text_format(text, size, "default: %s", grade_name(check->grade));
+        SAY(&remark, "default: %s", grade_name(check->grade));
+    else
+        SAY(&remark, "%s %c %s%s: %s", kind->name, kind->is_floor ? '>' : '<',
+            kind->format(check->budget.limit).text, check->is_advisory ? " (default)" : "",
+            grade_name(check->grade));
     if (check->low < check->high)
-        text_append(text, size, ", between %s and %s", kind->format(check->low).text,
-                    kind->format(check->high).text);
+        SAY(&remark, ", between %s and %s", kind->format(check->low).text,
+            kind->format(check->high).text);
     else if (!isnan(check->value))
-        text_append(text, size, ", at %s%s", kind->format(check->value).text,
-                    check->is_at_least ? " or more" : "");
+        SAY(&remark, ", at %s%s", kind->format(check->value).text,
+            check->is_at_least ? " or more" : "");
     if (check->note)
-        text_append(text, size, "; %s", check->note);
+        SAY(&remark, "; %s", check->note);
+    return remark;
 }
 
 const char *grade_name(enum grade grade)

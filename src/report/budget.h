@@ -2,8 +2,8 @@
 #ifndef REPORT_BUDGET_H
 #define REPORT_BUDGET_H
 
-#include "base/units.h"
 #include "engine/result.h"
+#include "report/wording.h"
 
 enum metric {
     METRIC_MEDIAN, /* nanoseconds, as is the next */
@@ -28,7 +28,7 @@ struct budget {
     double limit;
 };
 
-enum { MAX_BUDGETS = 16, MAX_CHECKS = MAX_BUDGETS + 1, CHECK_TEXT_SIZE = 192 };
+enum { MAX_BUDGETS = 16, MAX_CHECKS = MAX_BUDGETS + 1 };
 
 struct budgets {
     size_t count;
@@ -85,7 +85,7 @@ double budgets_limit(const struct budgets *budgets, enum metric metric);
 struct row_limits budgets_row_limits(const struct budgets *budgets);
 
 /* As "p99 < 2.00 ms: failed, at 2.31 ms". */
-void check_describe(const struct check *check, char *text, size_t size);
+struct remark check_describe(const struct check *check);
 
 /* "passed", "failed", "not measurable", or NULL for none. */
 const char *grade_name(enum grade grade);

@@ -196,13 +196,11 @@ static void add_energy_and_counters(struct record *record, const struct case_res
 
 void columns_add_checks(struct record *record, const struct check *checks, size_t count)
 {
-    char all[sizeof(struct error)] = "", one[192];
-    for (size_t i = 0; i < count; i++) {
-        check_describe(&checks[i], one, sizeof one);
-        text_append(all, sizeof all, "%s%s", i ? " | " : "", one);
-    }
+    struct remark all = {""};
+    for (size_t i = 0; i < count; i++)
+        SAY(&all, "%s%s", i ? " | " : "", check_describe(&checks[i]).text);
     record_text(record, "budget", grade_name(checks_grade(checks, count)));
-    record_text(record, "budget_checks", all);
+    record_text(record, "budget_checks", all.text);
 }
 
 static void add_budgets(struct record *record, const struct case_rows *rows, size_t row)

@@ -50,7 +50,7 @@ rows_in() {
 start_until() {
     "$LORAPROF" "${@:3}" >out 2>err &
     background=$!
-    until [[ -f $2 ]] && (($(wc -l <"$2") > $1)); do
+    until [[ -f $2 ]] && (($1 == 0 || $(wc -l <"$2") > $1)); do
         kill -0 "$background" || fail "it ended early"
         sleep 0.02
     done

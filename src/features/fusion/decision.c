@@ -4,29 +4,18 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "base/sizes.h"
 #include "report/wording.h"
 
 /* The paired estimate of a saving is used once high / low of its interval is at most this. */
 #define PRECISE_RATIO 2.0
 
-static const char *const needed[] = {"base", "separate", "fused", "adapter", "merge"};
-
-struct decision_rows {
-    const struct variant_result *base, *separate, *fused;
-    const struct variant_result *adapter, *merge; /* each timed alone */
-};
-
-static struct decision_rows find_rows(const struct case_result *result)
-{
-    return (struct decision_rows){result_find(result, "base"), result_find(result, "separate"),
-                                  result_find(result, "fused"), result_find(result, "adapter"),
-                                  result_find(result, "merge")};
-}
+/* `adapter` and `merge` are each timed alone. */
+enum { BASE, SEPARATE, FUSED, ADAPTER, MERGE, NEEDED_COUNT };
+static const char *const needed[NEEDED_COUNT] = {"base", "separate", "fused", "adapter", "merge"};
 
 bool decision_applies(const struct case_result *result)
 {
-    for (size_t i = 0; i < COUNT_OF(needed); i++)
+    for (size_t i = 0; i < NEEDED_COUNT; i++)
         if (!result_listed(result, needed[i]))
             return false;
     return true;
@@ -44,7 +33,7 @@ __attribute__((format(printf, 2, 3))) static void explain(struct decision *decis
 
 static void explain_undecided(const struct case_result *result, struct decision *decision)
 {
-    for (size_t i = 0; i < COUNT_OF(needed); i++) {
+    for (size_t i = 0; i < NEEDED_COUNT; i++) {
         const struct variant_result *const row = result_listed(result, needed[i]);
         if (!row || row->failed) {
             explain(decision, "A decision needs '%s', which was not timed%s%.140s.", needed[i],
@@ -170,7 +159,8 @@ void decision_explain_fusing(struct estimate benefit, double threshold, char *te
                 100 * benefit.high, words[choice].place, 100 * threshold);
 }
 
-static void explain_saving_and_size(const struct decision_rows *rows, struct decision *decision)
+static void explain_saving_and_size(const struct variant_result *const *rows,
+                                    struct decision *decision)
 {
     const struct estimate saving = decision->costs.saving_ns;
     if (decision->saving_is_estimate)
@@ -182,8 +172,8 @@ static void explain_saving_and_size(const struct decision_rows *rows, struct dec
     else
         explain(decision, "Merging saves at most %s a call, measured in pairs.",
                 units_duration(fmax(saving.high, 0)).text);
-    const double merged_bytes = rows->base->facts.weight_bytes;
-    const struct variant_facts *const fused = &rows->fused->facts;
+    const double merged_bytes = rows[BASE]->facts.weight_bytes;
+    const struct variant_facts *const fused = &rows[FUSED]->facts;
     explain(decision, "A merged copy needs %s; the adapter, as timed, %s for %s parameters.",
             units_bytes(merged_bytes).text, units_bytes(fused->weight_bytes - merged_bytes).text,
             units_count(fused->parameters).text);
@@ -237,7 +227,6 @@ static void explain_loss(enum dtype dtype, struct decision *decision)
 void decision_make_over(const struct case_result *result, uint64_t calls, double threshold,
                         struct decision *decision)
 {
-    const struct decision_rows rows = find_rows(result);
     *decision = (struct decision){
         .choice = CHOICE_UNDECIDED,
         .unmerged = CHOICE_UNDECIDED,
@@ -248,13 +237,16 @@ void decision_make_over(const struct case_result *result, uint64_t calls, double
         .loss = UNKNOWN_MERGE_LOSS,
         .total_ns = {NAN, NAN, NAN},
     };
-    if (!rows.base || !rows.separate || !rows.fused || !rows.adapter || !rows.merge ||
-        result->rounds < PAIRED_MIN_ROUNDS) {
-        explain_undecided(result, decision);
-        return;
+    const struct variant_result *rows[NEEDED_COUNT];
+    for (size_t i = 0; i < NEEDED_COUNT; i++) {
+        rows[i] = result_find(result, needed[i]);
+        if (!rows[i] || result->rounds < PAIRED_MIN_ROUNDS) {
+            explain_undecided(result, decision);
+            return;
+        }
     }
 
-    const struct estimate speedup = rows.fused->versus[VERSUS_UNFUSED].speedup;
+    const struct estimate speedup = rows[FUSED]->versus[VERSUS_UNFUSED].speedup;
     decision->benefit = decision_benefit(speedup);
     const enum choice unmerged = decision_choose_unmerged(decision->benefit, threshold);
     /* A merge must beat the faster of the two, even where fusing gains too little to be advised. */
@@ -263,12 +255,12 @@ void decision_make_over(const struct case_result *result, uint64_t calls, double
      * `base` is timed in place of the merged layer. It has the same weights as the adapted layer,
      * so their place in memory cancels out.
      */
-    const struct adapter_cost cost =
-        decision_adapter_cost(rows.base, fused_leads ? rows.fused : rows.separate, rows.adapter);
-    const struct estimate merge = rows.merge->ns.repeats, saving = cost.ns;
+    const struct adapter_cost cost = decision_adapter_cost(
+        rows[BASE], fused_leads ? rows[FUSED] : rows[SEPARATE], rows[ADAPTER]);
+    const struct estimate merge = rows[MERGE]->ns.repeats, saving = cost.ns;
     const enum dtype dtype = result->problem.dtype;
     decision->loss = result->merge_loss;
-    decision->costs = (struct merge_costs){merge, saving, rows.base->ns.round.value,
+    decision->costs = (struct merge_costs){merge, saving, rows[BASE]->ns.round.value,
                                            loss_best_way(&decision->loss, dtype)};
     decision->saving_is_estimate = cost.is_estimate;
     const bool is_possible = decision->costs.way != WAY_IMPOSSIBLE;
@@ -278,7 +270,7 @@ void decision_make_over(const struct case_result *result, uint64_t calls, double
     /*
      * All three start from the time of `base`, so they differ only by what was measured in pairs.
      */
-    const double merged_ns = rows.base->ns.round.value * (double)calls;
+    const double merged_ns = rows[BASE]->ns.round.value * (double)calls;
     const double leader_ns = merged_ns + saving.value * (double)calls;
     decision->total_ns[CHOICE_FUSE] = fused_leads ? leader_ns : leader_ns / speedup.value;
     decision->total_ns[CHOICE_SEPARATE] = fused_leads ? leader_ns * speedup.value : leader_ns;
@@ -293,5 +285,5 @@ void decision_make_over(const struct case_result *result, uint64_t calls, double
                             decision->reasons[decision->reason_count++],
                             sizeof decision->reasons[0]);
     if (is_possible)
-        explain_saving_and_size(&rows, decision);
+        explain_saving_and_size(rows, decision);
 }

@@ -130,12 +130,9 @@ void load_report_print_checks(FILE *stream, const struct load_result *result,
     for (size_t row = 0; row < result->spec.side_count; row++) {
         struct check checks[MAX_CHECKS];
         const size_t count = load_check_budgets(budgets, result, row, checks);
-        for (size_t i = 0; i < count; i++) {
-            char check[CHECK_TEXT_SIZE];
-            check_describe(&checks[i], check, sizeof check);
+        for (size_t i = 0; i < count; i++)
             print_formatted(stream, "Budget at concurrency %zu with %zu adapter%s, %s.",
                             result->spec.traffic.concurrency, result->rows[row].adapters,
-                            plural(result->rows[row].adapters), check);
-        }
+                            plural(result->rows[row].adapters), check_describe(&checks[i]).text);
     }
 }

@@ -76,7 +76,8 @@ void machine_log_update(struct machine_log *machine_log, const struct case_resul
     machine_log->own_poll = polls;
 }
 
-const struct period *machine_log_period(const struct machine_log *machine_log, uint64_t poll)
+/* The period that ended just after this poll, or NULL. */
+static const struct period *machine_log_period(const struct machine_log *machine_log, uint64_t poll)
 {
     const struct latency_log *const log = &machine_log->latency;
     for (size_t i = log->count; i-- > 0;)
@@ -96,4 +97,38 @@ struct findings machine_log_findings(const struct machine_log *machine_log,
         .allowed_cpus = machine_log->topology.cpu_count,
         .own_cpus = size_max(running_cpus, recent_cpus(machine_log, readings->polls)),
     });
+}
+
+static size_t row_count(const struct machine_readings *readings)
+{
+    size_t count = 0;
+    for (const struct gauge_kind *kind = NULL; (kind = gauge_next_column(kind));)
+        count = size_max(count, gauge_of(readings, kind)->history_count);
+    return count;
+}
+
+static void fill_row(const void *source, size_t row, struct record *record)
+{
+    const struct sensor_history *const history = source;
+    const struct latency_log *const log = &history->machine_log->latency;
+    const size_t age = row_count(history->readings) - 1 - row;
+    const struct period *const period =
+        machine_log_period(history->machine_log, history->readings->polls - age);
+    record_real(record, "seconds", (double)-(int64_t)age);
+    for (const struct gauge_kind *kind = NULL; (kind = gauge_next_column(kind));) {
+        const struct gauge *const gauge = gauge_of(history->readings, kind);
+        const size_t count = gauge->history_count;
+        record_real(record, kind->column,
+                    (double)(age < count ? gauge->history[count - 1 - age] : NAN));
+    }
+    record_text(record, "case", period ? log->title.text : NULL);
+    record_text(record, "impl", period ? log->names[history->variant] : NULL);
+    record_real(record, "median_ns", (double)(period ? period->ns[history->variant].p50 : NAN));
+    record_real(record, "p99_ns", (double)(period ? period->ns[history->variant].p99 : NAN));
+    record_format(record);
+}
+
+struct records sensor_rows(const struct sensor_history *history)
+{
+    return (struct records){row_count(history->readings), fill_row, history};
 }

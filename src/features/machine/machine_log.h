@@ -4,6 +4,7 @@
 
 #include "features/doctor/findings.h"
 #include "features/machine/roof_map.h"
+#include "io/record.h"
 
 /* The timeline of the last case that had one. */
 struct latency_log {
@@ -36,12 +37,18 @@ void machine_log_begin(struct machine_log *machine_log, const struct topology *t
 void machine_log_update(struct machine_log *machine_log, const struct case_result *result,
                         size_t worker, uint64_t polls);
 
-/* The period that ended just after this poll, or NULL. */
-const struct period *machine_log_period(const struct machine_log *machine_log, uint64_t poll);
-
 /* `running_cpus` are busy with cases now. They, and those busy a second ago, are not other load. */
 struct findings machine_log_findings(const struct machine_log *machine_log,
                                      const struct machine_readings *readings,
                                      const struct device_facts *facts, size_t running_cpus);
+
+struct sensor_history {
+    const struct machine_readings *readings;
+    const struct machine_log *machine_log;
+    size_t variant; /* whose latency to give */
+};
+
+/* A row to export for each poll, with a case's latency beside it. The records borrow `history`. */
+struct records sensor_rows(const struct sensor_history *history);
 
 #endif

@@ -157,9 +157,8 @@ void case_report_print_checks(FILE *stream, const struct case_result *result, si
                               const struct check *checks, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        char check[CHECK_TEXT_SIZE];
-        check_describe(&checks[i], check, sizeof check);
-        print_formatted(stream, "Budget for %s, %s.", result->variants[row].variant.name, check);
+        print_formatted(stream, "Budget for %s, %s.", result->variants[row].variant.name,
+                        check_describe(&checks[i]).text);
         print_sentences(stream, recommend(result, row, &checks[i]).text);
     }
 }

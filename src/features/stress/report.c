@@ -1,6 +1,5 @@
 #include "features/stress/report.h"
 
-#include "base/text.h"
 #include "report/print.h"
 #include "report/remarks.h"
 
@@ -58,8 +57,8 @@ void stress_print(FILE *stream, const struct case_result *result,
     else if (!isnan(verdict->before.mean))
         print_table(stream, &(struct table){columns, COLUMN_COUNT, 2, .fill_row = fill_side,
                                             .context = verdict});
-    print_sentences(stream, verdict->reason);
-    print_sentences(stream, verdict->cause);
+    print_sentences(stream, verdict->reason.text);
+    print_sentences(stream, verdict->cause.text);
     print_sentences(stream, stress_shares_a_cpu(result, cpus)
                                 ? "The kernel had to share a CPU with the background load."
                                 : remark_on_disturbance(result).text);
@@ -71,14 +70,14 @@ static void add_part(struct record *record, const struct stress_rows *rows, size
     struct period period = {(float)result->elapsed_ns / NS_PER_S, (float)result->conditions.temp_c,
                             (float)result->conditions.mean_mhz,
                             .ns = {row == 0 ? rows->verdict.before : rows->verdict.after}};
-    char part[24] = "";
+    struct quantity part = {""};
     if (rows->verdict.test != STRESS_SUSTAINED) {
-        text_copy(part, sizeof part, row == 0 ? "calm" : "contested");
+        SAY(&part, "%s", row == 0 ? "calm" : "contested");
     } else if (row < result->timeline.count) {
         period = result->timeline.periods[row];
-        text_format(part, sizeof part, "tenth %zu", row + 1);
+        SAY(&part, "tenth %zu", row + 1);
     }
-    record_text(record, "part", part);
+    record_text(record, "part", part.text);
     record_real(record, "seconds", (double)period.seconds);
     record_real(record, "mean_ns", (double)period.ns[0].mean);
     record_real(record, "median_ns", (double)period.ns[0].p50);
@@ -99,7 +98,7 @@ static void fill(const void *source, size_t row, struct record *record)
     record_real(record, "throughput_change_high_pct", 100 * verdict->throughput.high);
     record_real(record, "p99_change_pct", 100 * verdict->p99);
     record_text(record, "outcome", grade_name(verdict->grade));
-    record_text(record, "reason", verdict->reason);
+    record_text(record, "reason", verdict->reason.text);
     columns_add_machine(record, rows->measured.facts);
 }
 

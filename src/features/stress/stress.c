@@ -1,7 +1,5 @@
 #include "features/stress/stress.h"
 
-#include "base/text.h"
-
 #define CONTESTED_NS (4 * NS_PER_S)
 
 /* A fall in the clock that is worth a mention. */
@@ -57,21 +55,20 @@ struct case_source stress_cases(struct stress *stress)
 static void explain_drift(const struct period *first, const struct period *last,
                           struct stress_verdict *verdict)
 {
-    char *const cause = verdict->cause;
     const double clock = (double)(last->mhz / first->mhz) - 1;
     if (isnan(clock))
-        text_copy(cause, sizeof verdict->cause, "The clock's frequency is unknown");
+        SAY(&verdict->cause, "The clock's frequency is unknown");
     else if (clock < -NOTABLE_FALL)
-        text_format(cause, sizeof verdict->cause, "The clock fell %s, from %.0f to %.0f MHz",
-                    units_percent(-clock).text, (double)first->mhz, (double)last->mhz);
+        SAY(&verdict->cause, "The clock fell %s, from %.0f to %.0f MHz", units_percent(-clock).text,
+            (double)first->mhz, (double)last->mhz);
     else
-        text_format(cause, sizeof verdict->cause, "The clock held, at %.0f and then %.0f MHz",
-                    (double)first->mhz, (double)last->mhz);
+        SAY(&verdict->cause, "The clock held, at %.0f and then %.0f MHz", (double)first->mhz,
+            (double)last->mhz);
     if (isnan(first->celsius + last->celsius))
-        text_append(cause, sizeof verdict->cause, "; the temperature is unknown.");
+        SAY(&verdict->cause, "; the temperature is unknown.");
     else
-        text_append(cause, sizeof verdict->cause, "; the temperature went from %.0f to %.0f C.",
-                    (double)first->celsius, (double)last->celsius);
+        SAY(&verdict->cause, "; the temperature went from %.0f to %.0f C.", (double)first->celsius,
+            (double)last->celsius);
 }
 
 static void judge_sustained(const struct case_result *result, struct stress_limits limits,
@@ -79,8 +76,8 @@ static void judge_sustained(const struct case_result *result, struct stress_limi
 {
     const struct timeline *const timeline = &result->timeline;
     if (timeline->count < LASTING_PERIODS) {
-        text_copy(verdict->reason, sizeof verdict->reason,
-                  "A tenth of the run was too short for one round: give a longer --time.");
+        SAY(&verdict->reason,
+            "A tenth of the run was too short for one round: give a longer --time.");
         return;
     }
     const struct period *const first = &timeline->periods[0],
@@ -91,8 +88,7 @@ static void judge_sustained(const struct case_result *result, struct stress_limi
     verdict->throughput.value = 1 / (1 + slowdown) - 1;
     verdict->p99 = (double)(verdict->after.p99 / verdict->before.p99) - 1;
     verdict->grade = slowdown > limits.slowdown ? GRADE_FAILED : GRADE_PASSED;
-    text_format(
-        verdict->reason, sizeof verdict->reason,
+    SAY(&verdict->reason,
         "From the first tenth to the last, the mean call changed by %+.1f%%; the limit is %+.3g%%.",
         100 * slowdown, 100 * limits.slowdown);
     explain_drift(first, last, verdict);
@@ -119,24 +115,21 @@ static void judge_contested(const struct case_result *result, struct stress_limi
     else if (!is_undecided && !isnan(verdict->p99))
         verdict->grade = GRADE_PASSED;
 
-    char *const reason = verdict->reason;
-    text_format(reason, sizeof verdict->reason,
-                "Throughput %+.1f%% (%+.1f to %+.1f), against a limit of -%.3g%%; ",
-                100 * verdict->throughput.value, 100 * verdict->throughput.low,
-                100 * verdict->throughput.high, 100 * limits.throughput_loss);
+    SAY(&verdict->reason, "Throughput %+.1f%% (%+.1f to %+.1f), against a limit of -%.3g%%; ",
+        100 * verdict->throughput.value, 100 * verdict->throughput.low,
+        100 * verdict->throughput.high, 100 * limits.throughput_loss);
     if (isnan(verdict->p99))
-        text_append(reason, sizeof verdict->reason,
-                    "the test ended before the 100 samples that a p99 needs.");
+        SAY(&verdict->reason, "the test ended before the 100 samples that a p99 needs.");
     else
-        text_append(reason, sizeof verdict->reason, "p99 %+.1f%%, against %+.3g%%.",
-                    100 * verdict->p99, 100 * limits.p99_rise);
+        SAY(&verdict->reason, "p99 %+.1f%%, against %+.3g%%.", 100 * verdict->p99,
+            100 * limits.p99_rise);
     if (is_undecided && verdict->grade != GRADE_FAILED)
-        text_append(reason, sizeof verdict->reason,
-                    " The limit lies within the interval: use a quieter machine, or a --max-loss "
-                    "outside it.");
+        SAY(&verdict->reason,
+            " The limit lies within the interval: use a quieter machine, or a --max-loss "
+            "outside it.");
     if (!isnan(result->antagonists_gbps))
-        text_format(verdict->cause, sizeof verdict->cause, "The streaming thread moved %s GB/s.",
-                    units_number(result->antagonists_gbps).text);
+        SAY(&verdict->cause, "The streaming thread moved %s GB/s.",
+            units_number(result->antagonists_gbps).text);
 }
 
 const struct error *stress_error(const struct case_result *result)
@@ -160,9 +153,9 @@ struct stress_verdict stress_judge(const struct case_result *result, struct stre
                                      .p99 = NAN};
     const struct error *const error = stress_error(result);
     if (error)
-        text_format(verdict.reason, sizeof verdict.reason, "Not measured: %.230s.", error->message);
+        SAY(&verdict.reason, "Not measured: %.230s.", error->message);
     else if (result->stop == STOP_INTERRUPTED)
-        text_copy(verdict.reason, sizeof verdict.reason, "It was interrupted.");
+        SAY(&verdict.reason, "It was interrupted.");
     else if (verdict.test == STRESS_SUSTAINED)
         judge_sustained(result, limits, &verdict);
     else

@@ -33,8 +33,8 @@ struct stress_verdict {
     struct period_latency before, after;
     struct estimate throughput; /* only a paired test has an interval */
     double p99;
-    char reason[256]; /* a sentence with the figures and the limits */
-    char cause[192];  /* what the sensors say of the cause, or empty */
+    struct remark reason; /* a sentence with the figures and the limits */
+    struct remark cause;  /* what the sensors say of the cause, or empty */
 };
 
 struct stress_verdict stress_judge(const struct case_result *result, struct stress_limits limits);

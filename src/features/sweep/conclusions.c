@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "features/sweep/best_variant.h"
 #include "report/axes.h"
 #include "report/wording.h"
 

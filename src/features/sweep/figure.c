@@ -1,7 +1,120 @@
 #include "features/sweep/figure.h"
 
-#include "features/sweep/best_variant.h"
+#include "features/fusion/winner.h"
 #include "report/wording.h"
+
+static struct best_variant without_winner(enum best_kind kind)
+{
+    return (struct best_variant){kind, 0, NAN};
+}
+
+/* A lead under the practical margin is a tie, however narrow its interval. */
+static struct best_variant with_lead(enum best_kind kind, size_t winner, double lead)
+{
+    return lead >= PRACTICAL_MARGIN ? (struct best_variant){kind, winner, lead}
+                                    : without_winner(BEST_TIE);
+}
+
+static struct best_variant by_fusing_alone(struct sweep_case measured)
+{
+    const struct sweep_cell *const cell = measured.cell;
+    const enum choice winner = cell->unmerged,
+                      other = winner == CHOICE_FUSE ? CHOICE_SEPARATE : CHOICE_FUSE;
+    /* The decision picks separate when fusing gains too little, but that is not a win. */
+    if (winner != CHOICE_FUSE && !(winner == CHOICE_SEPARATE && cell->benefit.high < 0))
+        return without_winner(BEST_TIE);
+    return with_lead(BEST_WIN, measured.results->choice_names[winner],
+                     (double)(cell->call_ns[other] / cell->call_ns[winner]) - 1);
+}
+
+static struct best_variant by_decision(struct sweep_case measured, uint64_t calls)
+{
+    const struct sweep_cell *const cell = measured.cell;
+    const struct merge_costs costs = {sweep_estimate_unpack(cell->merge_ns),
+                                      sweep_estimate_unpack(cell->saving_ns),
+                                      (double)cell->call_ns[CHOICE_MERGE], cell->way};
+    const enum merging merging = decision_judge_merging(&costs, calls);
+    const double gain = decision_merge_gain(&costs, calls).value;
+    if (merging == MERGING_MAY_PAY)
+        return without_winner(BEST_TOO_CLOSE);
+    if (merging == MERGING_PAYS || (merging == MERGING_HARMS && gain >= PRACTICAL_MARGIN))
+        return with_lead(merging == MERGING_PAYS ? BEST_WIN : BEST_LOSSY_MERGE,
+                         measured.results->choice_names[CHOICE_MERGE], gain / (1 - gain));
+    const struct best_variant best = by_fusing_alone(measured);
+    return best.kind == BEST_WIN || merging == MERGING_TIES ? best : without_winner(BEST_NO_MERGE);
+}
+
+enum verdict best_variant_verdict(const struct sweep_row *row)
+{
+    return paired_verdict(sweep_estimate_unpack(row->speedup));
+}
+
+/* Chooses between two variants, given the speedup of the first over the second. */
+static struct best_variant by_verdict(struct estimate speedup, size_t name, size_t other_name)
+{
+    const enum verdict verdict = paired_verdict(speedup);
+    if (isnan(speedup.low))
+        return without_winner(BEST_UNKNOWN);
+    if (verdict == VERDICT_FASTER)
+        return (struct best_variant){BEST_WIN, name, speedup.value - 1};
+    if (verdict == VERDICT_SLOWER)
+        return (struct best_variant){BEST_WIN, other_name, 1 / speedup.value - 1};
+    return without_winner(verdict == VERDICT_SAME ? BEST_TIE : BEST_TOO_CLOSE);
+}
+
+static struct best_variant by_speedups(struct sweep_case measured)
+{
+    const struct sweep_selection *const selection = measured.selection;
+    struct estimate speedups[MAX_VARIANTS] = {UNKNOWN_ESTIMATE};
+    for (size_t row = 1; row < selection->row_count; row++)
+        speedups[row] = measured.rows[row].is_candidate
+                            ? sweep_estimate_unpack(measured.rows[row].speedup)
+                            : UNKNOWN_ESTIMATE;
+    const struct lead lead = winner_lead(speedups, selection->row_count);
+    const struct estimate best = speedups[lead.best];
+    if (paired_verdict(best) != VERDICT_FASTER)
+        return by_verdict(best, selection->names[lead.best], selection->names[0]);
+    if (!lead.is_clear && !measured.cell->has_clear_lead)
+        return without_winner(BEST_TOO_CLOSE);
+    return with_lead(BEST_WIN, selection->names[lead.best],
+                     best.value / fmax(1, speedups[lead.second].value) - 1);
+}
+
+static struct estimate speedup_of(struct sweep_case measured, size_t row)
+{
+    return row == 0 ? (struct estimate){1, 1, 1}
+                    : sweep_estimate_unpack(measured.rows[row].speedup);
+}
+
+/* An export compares rows only with the baseline, so this takes the widest interval they allow. */
+static struct best_variant by_fusing(struct sweep_case measured)
+{
+    const struct sweep_selection *const selection = measured.selection;
+    const struct estimate fused = speedup_of(measured, selection->primary_row),
+                          unfused = speedup_of(measured, selection->unfused_row);
+    const struct estimate gain = {fused.value / unfused.value, fused.low / unfused.high,
+                                  fused.high / unfused.low};
+    return by_verdict(gain, selection->names[selection->primary_row],
+                      selection->names[selection->unfused_row]);
+}
+
+struct best_variant best_variant_of(struct sweep_case measured, uint64_t calls)
+{
+    if (!measured.cell->is_measured)
+        return without_winner(BEST_UNKNOWN);
+    if (measured.selection->compares_with_unfused)
+        return by_fusing(measured);
+    return measured.cell->is_decided ? by_decision(measured, calls) : by_speedups(measured);
+}
+
+const char *best_variant_name(const struct sweep_results *results, struct best_variant best)
+{
+    static const char *const names[BEST_COUNT] = {
+        [BEST_LOSSY_MERGE] = "merged, lossy", [BEST_NO_MERGE] = "unmerged", [BEST_TIE] = "tie",
+        [BEST_TOO_CLOSE] = "too close",       [BEST_UNKNOWN] = "",
+    };
+    return best.kind == BEST_WIN ? results->names[best.winner] : names[best.kind];
+}
 
 static struct quantity format_times(double ratio)
 {

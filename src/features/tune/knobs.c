@@ -6,7 +6,6 @@
 #include "base/sizes.h"
 #include "kernels/cpu.h"
 #include "kernels/family.h"
-#include "report/wording.h"
 #include "workloads/catalog.h"
 
 static struct quantity format_count(size_t value)
@@ -186,15 +185,16 @@ const char *knobs_struct_name(const struct tuning *tuning)
     return *tuning->gpu.text ? "cuda_knobs" : "loraprof_settings";
 }
 
-void knobs_print_settings(const struct tuning *tuning, char *text, size_t size)
+struct remark knobs_initialiser(const struct tuning *tuning)
 {
     struct quantity isa = format_isa(tuning->settings.cpu.isa);
     for (char *letter = isa.text; *letter; letter++)
         *letter = (char)toupper((unsigned char)*letter);
-    text_copy(text, size, "{");
+    struct remark remark = {"{"};
     if (!*tuning->gpu.text)
-        text_append(text, size, ".isa = LORAPROF_ISA_%s, ", isa.text);
+        SAY(&remark, ".isa = LORAPROF_ISA_%s, ", isa.text);
     for (const struct knob *knob = knobs_numeric(tuning); knob->name; knob++)
-        text_append(text, size, ".%s = %zu%s", knob->name, knob_get(knob, &tuning->settings),
-                    knob[1].name ? ", " : "}");
+        SAY(&remark, ".%s = %zu%s", knob->name, knob_get(knob, &tuning->settings),
+            knob[1].name ? ", " : "}");
+    return remark;
 }

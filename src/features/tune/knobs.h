@@ -2,9 +2,9 @@
 #ifndef FEATURES_TUNE_KNOBS_H
 #define FEATURES_TUNE_KNOBS_H
 
-#include "base/units.h"
 #include "engine/result.h"
 #include "engine/tunings.h"
+#include "report/wording.h"
 
 enum { MAX_KNOBS = 8, MAX_KNOB_VALUES = 8 };
 
@@ -46,6 +46,6 @@ void knob_set(const struct knob *knob, struct tunables *settings, size_t value);
 const char *knobs_struct_name(const struct tuning *tuning);
 
 /* As a C initialiser of the library's struct, or the GPU module's, on one line. */
-void knobs_print_settings(const struct tuning *tuning, char *text, size_t size);
+struct remark knobs_initialiser(const struct tuning *tuning);
 
 #endif

@@ -60,12 +60,11 @@ void tune_print_progress(FILE *stream, struct tune_report *report, const struct 
 
 static void print_tuning(FILE *stream, const struct tuning *tuning)
 {
-    char settings[256];
-    knobs_print_settings(tuning, settings, sizeof settings);
     fprintf(stream, "\n/* %s", tuning_title(tuning).text);
     if (!isnan(tuning->gain))
         fprintf(stream, ": %+.1f%%", 100 * tuning->gain);
-    fprintf(stream, " */\n(struct %s)%s\n", knobs_struct_name(tuning), settings);
+    fprintf(stream, " */\n(struct %s)%s\n", knobs_struct_name(tuning),
+            knobs_initialiser(tuning).text);
 }
 
 void tune_print_summary(FILE *stream, const struct tuner *tuner, bool has_failed, bool is_saved)

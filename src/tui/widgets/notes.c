@@ -20,9 +20,8 @@ void notes_add(struct notes *notes, const char *label, unsigned style, const cha
 
 void notes_add_check(struct notes *notes, const char *subject, const struct check *check)
 {
-    char verdict[192], text[256];
-    check_describe(check, verdict, sizeof verdict);
-    text_format(text, sizeof text, "%s%s", subject, verdict);
+    char text[256];
+    text_format(text, sizeof text, "%s%s", subject, check_describe(check).text);
     notes_add(notes, "Budget", style_of_grade(check->grade), text);
 }
 

@@ -30,14 +30,14 @@ static void add_check(struct page *page, const struct case_result *result, size_
 {
     const char *const name = result->variants[row].variant.name;
     const struct metric_kind *const kind = &metric_kinds[check.budget.metric];
-    char outcome[192], text[256];
+    char text[256];
     if (result->stop == STOP_RUNNING && checks_need_more_rounds(&check, 1))
         check.note = "sampling goes on";
-    check_describe(&check, outcome, sizeof outcome);
+    struct remark outcome = check_describe(&check);
     if (awaits_figure(result, &check))
-        text_format(outcome, sizeof outcome, "%s %c %s: not measured yet", kind->name,
+        text_format(outcome.text, sizeof outcome.text, "%s %c %s: not measured yet", kind->name,
                     kind->is_floor ? '>' : '<', kind->format(check.budget.limit).text);
-    text_format(text, sizeof text, "Budget for %s, %s.", name, outcome);
+    text_format(text, sizeof text, "Budget for %s, %s.", name, outcome.text);
     add(page, awaits_figure(result, &check) ? STYLE_FAINT : style_of_grade(check.grade), text);
     add(page, STYLE_TEXT, recommend(result, row, &check).text);
 }

@@ -1,7 +1,7 @@
 #include "tui/views/machine/machine.h"
 
 #include "base/sizes.h"
-#include "features/machine/columns.h"
+#include "features/machine/machine_log.h"
 #include "tui/input.h"
 #include "tui/views/machine/lanes.h"
 #include "tui/widgets/paragraph.h"

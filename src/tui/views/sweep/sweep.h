@@ -2,7 +2,6 @@
 #ifndef TUI_VIEWS_SWEEP_SWEEP_H
 #define TUI_VIEWS_SWEEP_SWEEP_H
 
-#include "features/sweep/best_variant.h"
 #include "features/sweep/export_watcher.h"
 #include "features/sweep/figure.h"
 #include "features/sweep/spool.h"

@@ -69,10 +69,9 @@ static void remove_spaces(char *text)
 static int draw_settings(const struct canvas *inside, int y, unsigned style,
                          const struct tuning *tuning)
 {
-    char text[256];
-    knobs_print_settings(tuning, text, sizeof text);
-    remove_spaces(text);
-    return paragraph_draw(inside, y, style, text);
+    struct remark settings = knobs_initialiser(tuning);
+    remove_spaces(settings.text);
+    return paragraph_draw(inside, y, style, settings.text);
 }
 
 static int draw_tuning(const struct canvas *inside, int y, const struct tuning *tuning)
