@@ -228,6 +228,19 @@ TREE_TEST(an_old_file_stays_until_rows_can_replace_it)
     assert_file_is(tree, "precious\n");
 }
 
+TREE_TEST(a_file_without_room_is_refused_before_any_row)
+{
+    struct rlimit usual;
+    require(getrlimit(RLIMIT_FSIZE, &usual) == 0);
+    require(setrlimit(RLIMIT_FSIZE, &(struct rlimit){0, usual.rlim_max}) == 0);
+    const struct exporter *const exporter =
+        exporter_open(path_of(tree).text, EXPORT_CSV, false, &tree->error);
+    require(setrlimit(RLIMIT_FSIZE, &usual) == 0);
+    assert_null(exporter);
+    assert_contains(tree->error.message, "raise `ulimit -f`");
+    assert_int_equal(access(path_of(tree).text, F_OK), -1);
+}
+
 TREE_TEST(a_new_file_without_rows_is_removed)
 {
     assert_true(exporter_close(open_rows(tree, EXPORT_JSON), &tree->error));
@@ -273,6 +286,7 @@ int main(void)
         cmocka_unit_test(numbers_keep_six_digits_and_large_ones_all),
         tree_test(a_failed_write_is_rolled_back),
         tree_test(an_old_file_stays_until_rows_can_replace_it),
+        tree_test(a_file_without_room_is_refused_before_any_row),
         tree_test(a_new_file_without_rows_is_removed),
         tree_test(one_file_cannot_take_both_formats),
         tree_test(a_file_has_one_writer_at_a_time),
