@@ -72,7 +72,7 @@ static bool save(const char *only, const char *name, const char *text)
 {
     struct option_line line = {{0}};
     line_set(&line, name, text);
-    return settings_write(path.text, &line, only, listener, &error);
+    return settings_write(path.text, &line, only, &startup.settings.rejected, listener, &error);
 }
 
 TEST(a_file_of_the_first_format_still_loads)
@@ -167,6 +167,19 @@ TEST(saving_keeps_comments_and_unknown_keys)
     assert_holds(path.text, "format = 1\n# mine\nrank = 4 ; why\nfuture = 3\n\n# old\ncsv = a\n");
 }
 
+TEST(a_rejected_value_is_kept_until_the_user_sets_that_option)
+{
+    require(start("format = 1\ndtype = later_type ; new\nimpl = later\nwatch = often\nbatch = 2\n",
+                  ""));
+    require(save(NULL, "--rank", "4"));
+    assert_holds(path.text,
+                 "format = 1\ndtype = later_type ; new\nimpl = later\nwatch = often\nrank = 4\n");
+    require(save(NULL, "--dtype", "q8_0"));
+    assert_holds(path.text, "format = 1\ndtype = q8_0 ; new\nimpl = later\nwatch = often\n");
+    require(save(NULL, "--watch", ""));
+    assert_holds(path.text, "format = 1\n; new\nimpl = later\nwatch = true\n");
+}
+
 TEST(what_is_saved_comes_back_or_is_refused)
 {
     char name[1024];
@@ -237,6 +250,7 @@ int main(void)
         settings_test(a_line_that_a_later_one_overrules_is_named),
         settings_test(nothing_is_written_unasked),
         settings_test(saving_keeps_comments_and_unknown_keys),
+        settings_test(a_rejected_value_is_kept_until_the_user_sets_that_option),
         settings_test(what_is_saved_comes_back_or_is_refused),
         settings_test(a_link_stays_a_link),
         settings_test(a_damaged_file_is_set_aside),

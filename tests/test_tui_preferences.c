@@ -107,6 +107,15 @@ TEST(each_plugin_of_a_list_is_saved_by_its_whole_path)
     stage_close(stage);
 }
 
+TEST(saving_keeps_a_value_that_this_build_does_not_know)
+{
+    file_write(home.text, "loraprof/settings.ini", "format = 1\ndtype = later_type\n");
+    struct stage *const stage = open_with("--rank 4");
+    stage_type(stage, "\023j\n");
+    assert_saved("dtype = later_type\nrank = 4\n");
+    stage_close(stage);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -114,6 +123,7 @@ int main(void)
         cmocka_unit_test(a_file_has_its_turn_and_is_read_anew),
         cmocka_unit_test(options_are_saved_only_when_chosen),
         cmocka_unit_test(each_plugin_of_a_list_is_saved_by_its_whole_path),
+        cmocka_unit_test(saving_keeps_a_value_that_this_build_does_not_know),
     };
     home = scratch_create();
     if (setenv("XDG_CONFIG_HOME", home.text, true) != 0 || chdir(home.text) != 0)

@@ -127,6 +127,8 @@ void settings_read(const char *path, struct settings *settings, struct listener 
         if (!row || !value_of(row, line->value, &text, &fault) ||
             !expand_home(settings, row, &text, &fault)) {
             ini_lines_warn(listener, path, i, fault.message);
+            if (row)
+                line_set(&settings->rejected, row->name, line->value);
             continue;
         }
         if (line_get(&settings->line, row->name))
@@ -144,7 +146,7 @@ void settings_free(struct settings *settings)
 }
 
 struct edit {
-    const struct option_line *line;
+    const struct option_line *line, *rejected;
     const char *only;
     bool is_written[MAX_OPTIONS];
 };
@@ -152,6 +154,13 @@ struct edit {
 static bool touches(const struct edit *edit, const struct option_row *row)
 {
     return row && settings_may_hold(row) && (!edit->only || strcmp(edit->only, row->name) == 0);
+}
+
+/* A later loraprof may accept the value, so its line stays until the user sets that option. */
+static bool keeps_rejected(const struct edit *edit, const struct option_row *row, const char *value)
+{
+    const char *const rejected = line_get(edit->rejected, row->name);
+    return rejected && strcmp(rejected, value) == 0 && !line_get(edit->line, row->name);
 }
 
 static void write_setting(FILE *stream, struct edit *edit, const struct option_row *row,
@@ -179,7 +188,7 @@ static void write_lines(FILE *stream, const struct ini_file *file, struct edit *
     for (const struct ini_line *line = file->lines; line != end; line++) {
         struct error ignored;
         const struct option_row *const row = row_of(line, &ignored);
-        if (touches(edit, row))
+        if (touches(edit, row) && !keeps_rejected(edit, row, line->value))
             write_setting(stream, edit, row, line->comment);
         else
             fprintf(stream, "%s\n", line->text);
@@ -218,9 +227,10 @@ static bool replace(const char *path, const struct ini_file *file, struct edit *
 }
 
 bool settings_write(const char *path, const struct option_line *line, const char *only,
-                    struct listener listener, struct error *error)
+                    const struct option_line *rejected, struct listener listener,
+                    struct error *error)
 {
-    struct edit edit = {line, only, {false}};
+    struct edit edit = {line, rejected, only, {false}};
     const int lock = check_texts(&edit, error) ? save_lock(path, &system_clock, error) : -1;
     if (lock < 0)
         return false;

@@ -11,6 +11,7 @@ enum { SETTINGS_FORMAT = 1 };
 /* Zeroed means none. */
 struct settings {
     struct option_line line;            /* points into the members below */
+    struct option_line rejected;        /* values that were skipped, as the file has them */
     size_t line_index[MAX_OPTIONS];     /* the line of the file that set each */
     struct path *expanded[MAX_OPTIONS]; /* values that started with "~/" */
     struct ini_file file;
@@ -28,9 +29,10 @@ void settings_free(struct settings *settings);
 
 /*
  * Saves every option of `line`, or just the one named `only`. Comments and all other lines of the
- * file are kept.
+ * file are kept, and so is a line with a `rejected` value for an option that `line` does not set.
  */
 bool settings_write(const char *path, const struct option_line *line, const char *only,
-                    struct listener listener, struct error *error);
+                    const struct option_line *rejected, struct listener listener,
+                    struct error *error);
 
 #endif

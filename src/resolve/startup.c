@@ -45,6 +45,7 @@ static void drop_bad_settings(struct startup *startup, struct words flags,
         if (!kept.given[i] || try_settings(startup, &kept, flags, cache, &fault))
             continue;
         kept.given[i] = NULL;
+        settings->rejected.given[i] = settings->file.lines[settings->line_index[i]].value;
         ini_lines_warn(listener, startup->path.text, settings->line_index[i], fault.message);
     }
     settings->line = kept;

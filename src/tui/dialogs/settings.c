@@ -117,9 +117,9 @@ static void press(struct ui *ui, int key)
     if (!*path_of(ui)) {
         error_format(&dialog->fault,
                      "there is no home folder to save in: set HOME or XDG_CONFIG_HOME");
-    } else if (settings_write(path_of(ui), &proposal.line,
-                              dialog->row == SAVE_THEME ? "--theme" : NULL, ui_listener(ui),
-                              &dialog->fault)) {
+    } else if (settings_write(
+                   path_of(ui), &proposal.line, dialog->row == SAVE_THEME ? "--theme" : NULL,
+                   &ui->preferences.startup->settings.rejected, ui_listener(ui), &dialog->fault)) {
         dialog->kind = NULL;
         ui_notify(ui, "Saved the settings in %.400s", path_of(ui));
     }
