@@ -24,7 +24,7 @@ for ((i = 0; i < ${#folders[@]}; i++)); do
         "$(grep -rnE '\b(printf|puts|perror|exit)\(|\bstd(out|err)\b[,)]' "$folder" || :)"
 done
 
-opens='\b(f?open|opendir|access|l?stat|realpath|dlopen|model_source_load|plan_check|gpu_describe)\('
+opens='\b(f?open|opendir|access|l?stat|realpath|dlopen|model_source_(load|read)|plan_check|gpu_describe)\('
 fail_if_any "options must open no file and no device" "$(grep -rnE --include='*.c' \
     "$opens|#include \"(base/(path|save)\.h|(io|machine|cuda|model/read|workloads/providers)/)" options || :)"
 fail_if_any "A pane must return an outcome, not change the screen" \

@@ -80,11 +80,54 @@ TREE_TEST(a_cached_model_takes_any_rank_as_a_fresh_one_does)
     model_cache_free(&cache);
 }
 
+/* The first module of what the words give, which must come without reading a file. */
+static struct adapter_module first_cached(struct model_cache *cache, struct model_words words)
+{
+    struct model model;
+    struct adapter adapter;
+    if (!model_cache_load(cache, &words, &model, &adapter, &error))
+        fail_msg("%s", error.message);
+    const struct adapter_module first = adapter.modules[0];
+    adapter_free(&adapter);
+    return first;
+}
+
+TREE_TEST(other_targets_alphas_and_ranks_read_no_file_again)
+{
+    const struct path folder = path_join(tree->root.text, "adapter");
+    struct model_words trained = {tree->root.text, .adapter = folder.text};
+    struct model_words untrained = {tree->root.text, .targets = "q_proj"};
+    struct model_cache cache = {NULL};
+    tree_write(tree, "config.json", MODEL_CONFIG);
+    tree_write(tree, "adapter/adapter_config.json", ADAPTER_CONFIG);
+    assert_near(first_cached(&cache, trained).scale, 2, 0);
+    assert_int_equal(first_cached(&cache, untrained).out, 64);
+    tree_write(tree, "config.json", "damaged");
+    tree_write(tree, "adapter/adapter_config.json", "damaged");
+
+    untrained.targets = "up_proj";
+    assert_int_equal(first_cached(&cache, untrained).out, 96);
+    trained.alpha = untrained.alpha = 32;
+    assert_near(first_cached(&cache, trained).scale, 4, 0);
+    trained.rslora = untrained.rslora = true;
+    assert_near(first_cached(&cache, untrained).scale, 8, 0);
+    trained.rank = 4;
+    assert_near(first_cached(&cache, trained).scale, 16, 0);
+
+    struct model model;
+    struct adapter adapter = {0};
+    model_cache_forget(&cache, tree->root.text);
+    assert_false(model_cache_load(&cache, &untrained, &model, &adapter, &error));
+    assert_contains(error.message, "config.json");
+    assert_null(cache.first);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(parsing_needs_no_file_and_resolving_does),
         tree_test(a_cached_model_takes_any_rank_as_a_fresh_one_does),
+        tree_test(other_targets_alphas_and_ranks_read_no_file_again),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

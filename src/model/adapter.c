@@ -178,6 +178,22 @@ void adapter_override(struct adapter *adapter, size_t rank, double alpha, bool r
     }
 }
 
+/* The copy has as much room as array_make_room() expects. */
+static struct adapter_module *copy_modules(const struct adapter_module *modules, size_t count,
+                                           struct error *error)
+{
+    struct adapter_module *const copy = error_calloc((2 * count + 1) * sizeof *copy, error);
+    return copy && count > 0 ? memcpy(copy, modules, count * sizeof *copy) : copy;
+}
+
+bool adapter_copy(const struct adapter *adapter, struct adapter *copy, struct error *error)
+{
+    *copy = *adapter;
+    copy->modules = copy_modules(adapter->modules, adapter->module_count, error);
+    copy->pairs = copy_modules(adapter->pairs, adapter->pair_count, error);
+    return copy->modules && copy->pairs;
+}
+
 void adapter_free(struct adapter *adapter)
 {
     free(adapter->modules);

@@ -118,6 +118,9 @@ double adapter_arithmetic_share(const struct adapter *adapter, const struct mode
  */
 void adapter_override(struct adapter *adapter, size_t rank, double alpha, bool rslora);
 
+/* Free the copy even after a failure. */
+bool adapter_copy(const struct adapter *adapter, struct adapter *copy, struct error *error);
+
 /* Leaves it zeroed. */
 void adapter_free(struct adapter *adapter);
 

@@ -10,8 +10,9 @@ struct model_cache {
 };
 
 /*
- * As model_source_load(), but it reads no file if it has loaded the same words before, whatever
- * their rank was. The caller gets copies. Failures are not cached.
+ * As model_source_load(), but it reads no file if it has read the same model and adapter before.
+ * The caller gets copies, and calls adapter_free() even after a failure. A failed read is not
+ * cached.
  */
 bool model_cache_load(struct model_cache *cache, const struct model_words *words,
                       struct model *model, struct adapter *adapter, struct error *error);

@@ -38,8 +38,8 @@ static bool load_model(const char *word, struct model *model, struct error *erro
     return false;
 }
 
-static bool load_targets(const struct model_words *words, const struct model *model,
-                         struct adapter *adapter, struct error *error)
+static bool adapt_targets(const struct model_words *words, const struct model *model,
+                          struct adapter *adapter, struct error *error)
 {
     if (model->layer_count == 0)
         return FAIL(error, "--targets names layers of a model: add --model");
@@ -157,14 +157,12 @@ static bool load_tensors(const struct adapter_files *files, struct adapter_confi
     return loaded || input_file_add_path(path, error);
 }
 
-static bool load_adapter(const struct model_words *words, struct model *model,
-                         struct adapter *adapter, struct error *error)
+static bool load_adapter(const char *path, struct model *model, struct adapter *adapter,
+                         struct error *error)
 {
     struct adapter_files files;
     struct adapter_config config = {0};
-    if (words->rslora && words->alpha <= 0)
-        return FAIL(error, "--rslora changes an adapter's scale only with an alpha: add --alpha");
-    if (!adapter_files_find(words->adapter, &files, error))
+    if (!adapter_files_find(path, &files, error))
         return false;
     bool loaded;
     if (files.config.text[0] && !adapter_config_read(files.config.text, &config, error))
@@ -177,7 +175,6 @@ static bool load_adapter(const struct model_words *words, struct model *model,
         peft_variants_note(config.json, model, adapter);
     adapter_config_free(&config);
     text_copy(adapter->name, sizeof adapter->name, files.name);
-    adapter_override(adapter, words->rank, words->alpha, words->rslora);
     return loaded;
 }
 
@@ -199,27 +196,35 @@ static void add_module_notes(struct adapter *adapter)
     }
 }
 
-static bool load(const struct model_words *words, struct model *model, struct adapter *adapter,
-                 struct error *error)
+bool model_source_read(const struct model_words *words, struct model *model,
+                       struct adapter *adapter, struct error *error)
+{
+    *model = (struct model){0};
+    *adapter = (struct adapter){0};
+    return (!is_given(words->model) || load_model(words->model, model, error)) &&
+           (!is_given(words->adapter) || load_adapter(words->adapter, model, adapter, error));
+}
+
+bool model_source_apply(const struct model_words *words, const struct model *model,
+                        struct adapter *adapter, struct error *error)
 {
     if (is_given(words->adapter) && is_given(words->targets))
         return FAIL(error, "--adapter and --targets both give the adapted modules: keep one");
-    if (is_given(words->model) && !load_model(words->model, model, error))
+    if (is_given(words->adapter) && words->rslora && words->alpha <= 0)
+        return FAIL(error, "--rslora changes an adapter's scale only with an alpha: add --alpha");
+    adapter_override(adapter, words->rank, words->alpha, words->rslora);
+    if (is_given(words->targets) && !adapt_targets(words, model, adapter, error))
         return false;
-    if (is_given(words->targets))
-        return load_targets(words, model, adapter, error);
-    return !is_given(words->adapter) || load_adapter(words, model, adapter, error);
+    add_module_notes(adapter);
+    return true;
 }
 
 bool model_source_load(const struct model_words *words, struct model *model,
                        struct adapter *adapter, struct error *error)
 {
-    *model = (struct model){0};
-    *adapter = (struct adapter){0};
-    if (load(words, model, adapter, error)) {
-        add_module_notes(adapter);
+    if (model_source_read(words, model, adapter, error) &&
+        model_source_apply(words, model, adapter, error))
         return true;
-    }
     *model = (struct model){0};
     adapter_free(adapter);
     return false;

@@ -15,11 +15,19 @@ struct model_words {
 };
 
 /*
- * Reads configs, headers, and enough of each A and B to see that it is not all zeros. If no model
- * is named, it uses the config.json beside the adapter; failing that, the model has no layers.
- * Without an adapter or targets, the adapter has no modules. Call adapter_free() after a success. A
- * failure leaves both zeroed.
+ * Reads the files of `words->model` and `words->adapter`: configs, headers, and enough of each A
+ * and B to see that it is not all zeros. If no model is named, it uses the config.json beside the
+ * adapter; failing that, the model has no layers. Call adapter_free() even after a failure.
  */
+bool model_source_read(const struct model_words *words, struct model *model,
+                       struct adapter *adapter, struct error *error);
+
+/* Applies the other words to what was read, and opens no file. */
+bool model_source_apply(const struct model_words *words, const struct model *model,
+                        struct adapter *adapter, struct error *error);
+
+/* Both steps. Without an adapter or targets, the adapter has no modules. A failure leaves both
+ * zeroed. */
 bool model_source_load(const struct model_words *words, struct model *model,
                        struct adapter *adapter, struct error *error);
 
