@@ -2,7 +2,7 @@
 
 #include "base/units.h"
 #include "bench.h"
-#include "machine/ceiling_table.h"
+#include "machine/ceilings.h"
 #include "machine/memory.h"
 
 enum { ROUNDS = 5 };

@@ -2,7 +2,7 @@
 #include "base/sizes.h"
 #include "base/text.h"
 #include "features/doctor/findings.h"
-#include "machine/ceiling_table.h"
+#include "machine/ceilings.h"
 #include "support/tree.h"
 #include "workloads/providers/openblas/library.h"
 

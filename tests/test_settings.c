@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "resolve/startup.h"
+#include "resolve/settings_file.h"
 #include "support/check.h"
 #include "support/files.h"
 

@@ -112,7 +112,8 @@ TEST(saving_keeps_a_value_that_this_build_does_not_know)
     file_write(home.text, "loraprof/settings.ini", "format = 1\ndtype = later_type\n");
     struct stage *const stage = open_with("--rank 4");
     stage_type(stage, "\023j\n");
-    assert_saved("dtype = later_type\nrank = 4\n");
+    assert_saved("dtype = later_type\n");
+    assert_saved("rank = 4\n");
     stage_close(stage);
 }
 

@@ -9,8 +9,10 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
-#include "cli/help.h"
+#include "config.h"
+#include "options/table.h"
 #include "resolve/resolve.h"
+#include "workloads/providers/openblas/library.h"
 
 const struct command commands[] = {
     {"", "Profile LoRA kernels on a live screen", FOR_UI, command_ui,
@@ -50,7 +52,7 @@ const struct command commands[] = {
     {"compare", "Find regressions between two exports", FOR_COMPARE, command_compare,
      "  loraprof compare old.csv new.csv\n"
      "  loraprof compare old.csv new.csv --fail 10% --markdown >summary.md\n"},
-    {"view", "Explore an export, or follow one that is being written", FOR_VIEW, command_view,
+    {"view", "Explore an export, or follow one that is being written", FOR_VIEW, command_ui,
      "  loraprof view sweep.csv\n"},
     {"doctor", "Show the machine, and what spoils measurements on it", FOR_DOCTOR, command_doctor,
      "  loraprof doctor\n"
@@ -80,6 +82,84 @@ enum status report_output(enum status status)
     error_format(&error, "cannot write the output (%s): send it elsewhere", strerror(errno));
     clearerr(stdout);
     return report(STATUS_FAILED, &error);
+}
+
+enum { HELP_COLUMN = 23, HELP_WIDTH = 80 - HELP_COLUMN };
+
+/* From the help's column on, broken at spaces. */
+static void print_wrapped(const char *text)
+{
+    while (strlen(text) > HELP_WIDTH) {
+        const char *const space = memrchr(text, ' ', HELP_WIDTH + 1);
+        if (!space)
+            break;
+        printf("%.*s\n%*s", (int)(space - text), text, HELP_COLUMN, "");
+        text = space + 1;
+    }
+    puts(text);
+}
+
+static void print_options(unsigned command)
+{
+    const char *heading = NULL;
+    for (size_t i = 0; i < option_count; i++) {
+        const struct option_row *const row = &option_table[i];
+        heading = row->heading ? row->heading : heading;
+        if (!(row->commands & command))
+            continue;
+        if (heading)
+            printf("\n%s:\n", heading);
+        heading = NULL;
+        char usage[48], help[256];
+        text_format(usage, sizeof usage, "%s %s", row->name, row->argument ? row->argument : "");
+        text_copy(help, sizeof help, row->help);
+        if (option_fallback(row, command))
+            text_append(help, sizeof help, " [%s]", option_fallback(row, command));
+        printf("  %-20s ", text_trim(usage));
+        print_wrapped(help);
+    }
+}
+
+static void print_help(const struct command *command)
+{
+    const bool is_ui = command->name[0] == '\0';
+    const char *const operands = options_operands(command->options);
+    printf("Usage: loraprof %s [OPTIONS]%s%s\n%s.\n", is_ui ? "[COMMAND]" : command->name,
+           *operands ? " " : "", operands, command->summary);
+    if (is_ui) {
+        puts("\nCommands, each with its own --help:");
+        for (size_t i = 1; i < command_count; i++)
+            printf("  %-21s%s\n", commands[i].name, commands[i].summary);
+    }
+    print_options(command->options);
+    if (command->options & (FOR_RUN | FOR_MODEL | FOR_LOAD | FOR_STRESS))
+        puts("\nExit status: 0 done, 1 a check or the work failed, 2 bad usage or input,\n"
+             "  3 a budget or a stress test could not be judged.");
+    printf("\nExamples:\n%s", command->examples);
+}
+
+static void print_blas(void)
+{
+    struct error error;
+    struct blas *const blas = blas_open(&error);
+    if (!blas) {
+        printf("BLAS: unknown: %s\n", error.message);
+        return;
+    }
+    struct device_facts facts;
+    blas_describe(blas, &facts);
+    printf("BLAS: %s, %s build, %s kernel\n", facts.blas, blas_threading(blas), facts.blas_core);
+    blas_close(blas);
+}
+
+static void print_version(void)
+{
+    printf("loraprof " PACKAGE_VERSION "\nInstruction sets on this CPU:");
+    for (enum loraprof_isa isa = 0; isa < LORAPROF_ISA_COUNT; isa++)
+        if (loraprof_isa_supported(isa))
+            printf(" %s", loraprof_isa_name(isa));
+    putchar('\n');
+    print_blas();
 }
 
 static const struct command *find_command(const char *word, struct error *error)
@@ -140,9 +220,9 @@ enum status commands_dispatch(int argc, char *const *argv)
     if (!words_gather(command->options, argc - is_named, argv + is_named, &words, &error))
         status = report(STATUS_USAGE, &error);
     else if (asks_for_help || words_have(&words, "--help"))
-        help_print(command);
+        print_help(command);
     else if (words_have(&words, "--version"))
-        help_print_version();
+        print_version();
     else
         status = run_command(command, &words);
     return report_output(status);

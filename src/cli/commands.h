@@ -35,7 +35,6 @@ enum status command_new_plugin(const struct options *options);
 enum status command_stress(const struct options *options);
 enum status command_doctor(const struct options *options);
 enum status command_compare(const struct options *options);
-enum status command_view(const struct options *options);
 enum status command_inspect(const struct options *options);
 enum status command_load(const struct options *options);
 enum status command_list(const struct options *options);

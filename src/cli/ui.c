@@ -62,16 +62,15 @@ static enum status show(const struct words *flags, struct parts *parts, struct e
                : STATUS_FAILED;
 }
 
-/* It opens on the export at `path`, unless that is NULL. */
-static enum status screen_run(const struct words *flags, const char *path)
+enum status command_ui(const struct options *options)
 {
     struct error error;
     struct parts *const parts = error_calloc(sizeof *parts, &error);
     if (!parts)
         return report(STATUS_FAILED, &error);
     parts->signals = -1;
-    parts->path = path;
-    enum status status = show(flags, parts, &error);
+    parts->path = options->operands[0];
+    enum status status = show(&options->words, parts, &error);
     if (status != STATUS_DONE)
         report(status, &error);
     if (!session_close(&parts->session, &error))
@@ -86,14 +85,4 @@ static enum status screen_run(const struct words *flags, const char *path)
     if (fatal_signal)
         signals_deliver(fatal_signal);
     return status;
-}
-
-enum status command_ui(const struct options *options)
-{
-    return screen_run(&options->words, NULL);
-}
-
-enum status command_view(const struct options *options)
-{
-    return screen_run(&options->words, options->operands[0]);
 }

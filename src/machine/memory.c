@@ -25,11 +25,6 @@ static void limit_to(struct memory_room *room, double bytes, const char *limiter
         *room = (struct memory_room){(size_t)fmax(bytes, 0), limiter};
 }
 
-static double or_zero(double number)
-{
-    return isnan(number) ? 0 : number;
-}
-
 static void limit_to_cgroup(const char *folder, enum cgroup_version version, void *room)
 {
     /* Version 1 writes "no limit" as a number just under 2^63. */
@@ -44,9 +39,9 @@ static void limit_to_cgroup(const char *folder, enum cgroup_version version, voi
     const double limit = fmin(own_limit, sysfs_field(statistics, "hierarchical_memory_limit "));
     if (limit >= unlimited)
         return;
-    const double cache = or_zero(sysfs_field(statistics, files->active_cache)) +
-                         or_zero(sysfs_field(statistics, files->inactive_cache));
-    const double held = fmax(or_zero(sysfs_number(folder, files->usage)) - cache, 0);
+    const double cache = fmax(sysfs_field(statistics, files->active_cache), 0) +
+                         fmax(sysfs_field(statistics, files->inactive_cache), 0);
+    const double held = fmax(fmax(sysfs_number(folder, files->usage), 0) - cache, 0);
     limit_to(room, limit - held, "left under the cgroup's limit");
 }
 
@@ -66,7 +61,7 @@ size_t memory_address_room(void)
     char text[128];
     sysfs_text("", "proc/self/statm", text, sizeof text);
     const char *pages = text;
-    const double mapped = or_zero(sysfs_take_number(&pages)) * (double)sysconf(_SC_PAGESIZE);
+    const double mapped = fmax(sysfs_take_number(&pages), 0) * (double)sysconf(_SC_PAGESIZE);
     return limit.rlim_cur - size_min(limit.rlim_cur, (size_t)mapped);
 }
 

@@ -6,16 +6,34 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "base/text.h"
 #include "base/thread.h"
-#include "machine/probe_set.h"
-#include "machine/span.h"
+#include "machine/probe.h"
+#include "machine/probes/sensors.h"
 
 #define TICK_NS (NS_PER_S / MONITOR_TICKS_PER_POLL)
+
+/* The order matters: the GPU's readings may replace the CPU's, and energy needs every meter. */
+// clang-format off
+#define EACH_PROBE(X) \
+    X(temperature) X(throttle) X(frequency) X(contention) X(quota) X(resident) \
+    X(rapl) X(battery) X(gpu) X(energy)
+// clang-format on
+
+#define DECLARE(name) extern const struct probe name##_probe;
+#define ADDRESS(name) &name##_probe,
+
+EACH_PROBE(DECLARE)
+
+static const struct probe *const probes[] = {EACH_PROBE(ADDRESS)};
 
 /* The locks are taken in the order of their fields. */
 struct monitor {
     pthread_mutex_t sensor_lock;
-    struct probe_set probes;
+    struct probe_io io;
+    struct path sysroot, sensor; /* the configuration in `io` points here */
+    struct clock clock;
+    void *states[COUNT_OF(probes)];
 
     pthread_mutex_t lock; /* is never held while a file is read */
     pthread_cond_t changed;
@@ -38,6 +56,35 @@ static void init_monotonic_condition(pthread_cond_t *condition)
     pthread_condattr_destroy(&attributes);
 }
 
+static bool open_probes(struct monitor *monitor, const struct monitor_config *config,
+                        struct error *error)
+{
+    struct monitor_config *const kept = &monitor->io.config;
+    text_copy(monitor->sysroot.text, PATH_MAX, config->sysroot);
+    text_copy(monitor->sensor.text, PATH_MAX, config->sensor ? config->sensor : "");
+    monitor->clock = *config->clock;
+    *kept = *config;
+    kept->sysroot = monitor->sysroot.text;
+    kept->sensor = config->sensor ? monitor->sensor.text : NULL;
+    kept->clock = &monitor->clock;
+    for (size_t i = 0; i < COUNT_OF(probes); i++) {
+        monitor->states[i] = error_calloc(size_max(probes[i]->state_bytes, 1), error);
+        if (!monitor->states[i])
+            return false;
+        if (probes[i]->open)
+            probes[i]->open(monitor->states[i], kept);
+    }
+    return true;
+}
+
+static bool check_config(const struct monitor_config *config, struct error *error)
+{
+    if (config->sysroot[0] && !path_is_folder(config->sysroot))
+        return FAIL(error, "--sysroot '%.300s' is not a folder: give one that holds sys/ or proc/",
+                    config->sysroot);
+    return !config->sensor || sensors_check_name(config->sysroot, config->sensor, error);
+}
+
 struct monitor *monitor_open(const struct monitor_config *config, struct error *error)
 {
     struct monitor *const monitor = error_calloc(
@@ -47,7 +94,7 @@ struct monitor *monitor_open(const struct monitor_config *config, struct error *
     pthread_mutex_init(&monitor->sensor_lock, NULL);
     pthread_mutex_init(&monitor->lock, NULL);
     init_monotonic_condition(&monitor->changed);
-    if (!probe_set_open(&monitor->probes, config, error)) {
+    if (!check_config(config, error) || !open_probes(monitor, config, error)) {
         monitor_close(monitor);
         return NULL;
     }
@@ -69,7 +116,12 @@ static void sample_span(struct monitor *monitor, struct slot *slot, enum sample_
                         void (*take)(struct span *span, const struct sample *sample))
 {
     struct sample sample = span_blank_sample(&slot->span, moment);
-    probe_set_sample(&monitor->probes, &sample);
+    for (size_t i = 0; i < COUNT_OF(probes); i++) {
+        if (!probes[i]->sample || (moment == AT_TICK && !probes[i]->is_cheap))
+            continue;
+        monitor->io.now_ns = clock_now(&monitor->clock);
+        probes[i]->sample(monitor->states[i], &monitor->io, &sample);
+    }
     take(&slot->span, &sample);
     publish_span(monitor, slot);
 }
@@ -83,7 +135,7 @@ static void add_if_running(struct monitor *monitor, struct slot *slot, enum samp
 /* Waking costs more than reading, so the thread ticks only when someone needs the readings. */
 static void update_needs_ticks(struct monitor *monitor)
 {
-    const struct probe_io *const io = &monitor->probes.io;
+    const struct probe_io *const io = &monitor->io;
     bool needs_ticks = io->config.listen && !(isnan(io->sensors.joules) && isnan(io->sensors.mhz));
     for (size_t i = 0; i < io->config.spans; i++)
         needs_ticks |= monitor->slots[i].span.is_open;
@@ -96,12 +148,19 @@ static void update_needs_ticks(struct monitor *monitor)
 
 static void read_sensors(struct monitor *monitor, enum sample_moment moment)
 {
-    const struct probe_io *const io = &monitor->probes.io;
+    struct probe_io *const io = &monitor->io;
     pthread_mutex_lock(&monitor->sensor_lock);
-    probe_set_read(&monitor->probes, moment == AT_POLL);
+    io->is_poll = moment == AT_POLL;
+    for (size_t i = 0; i < COUNT_OF(probes); i++) {
+        if (!io->is_poll && !probes[i]->is_cheap)
+            continue;
+        io->now_ns = clock_now(&monitor->clock);
+        probes[i]->read(monitor->states[i], io);
+    }
     for (size_t i = 0; i < io->config.spans; i++)
         add_if_running(monitor, &monitor->slots[i], moment);
-    if (moment == AT_POLL) {
+    if (io->is_poll) {
+        readings_record(&io->readings);
         pthread_mutex_lock(&monitor->lock);
         monitor->readings = io->readings;
         pthread_mutex_unlock(&monitor->lock);
@@ -171,7 +230,11 @@ void monitor_close(struct monitor *monitor)
     pthread_mutex_unlock(&monitor->lock);
     if (monitor->has_thread)
         pthread_join(monitor->thread, NULL);
-    probe_set_close(&monitor->probes);
+    for (size_t i = 0; i < COUNT_OF(probes) && monitor->states[i]; i++) {
+        if (probes[i]->close)
+            probes[i]->close(monitor->states[i]);
+        free(monitor->states[i]);
+    }
     pthread_cond_destroy(&monitor->changed);
     pthread_mutex_destroy(&monitor->lock);
     pthread_mutex_destroy(&monitor->sensor_lock);
@@ -197,7 +260,7 @@ void monitor_begin_span(struct monitor *monitor, size_t span)
 {
     struct slot *const slot = &monitor->slots[span];
     pthread_mutex_lock(&monitor->sensor_lock);
-    const int cpu = span == 0 ? monitor->probes.io.config.cpu : sched_getcpu();
+    const int cpu = span == 0 ? monitor->io.config.cpu : sched_getcpu();
     slot->span = (struct span){
         .is_open = true,
         .cpu = slot->span.is_open ? slot->span.cpu : cpu,

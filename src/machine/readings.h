@@ -80,8 +80,10 @@ struct machine_readings {
     struct gauge resident;      /* this process's bytes */
     double peak_resident_bytes; /* since it started */
 
-    struct gpu_readings gpu;
+    struct gpu_readings gpu; /* last, for gauge_is_worth_listing() */
 };
+
+#define GAUGE_AT(field) offsetof(struct machine_readings, field)
 
 /* Describes a gauge of the readings, so that all of them can be listed. */
 struct gauge_kind {
@@ -97,7 +99,7 @@ const struct gauge_kind *gauge_kind_at(size_t index);
 const struct gauge *gauge_of(const struct machine_readings *readings,
                              const struct gauge_kind *kind);
 
-/* Iterates over the gauges that have a column, in field order. Pass NULL first; NULL ends it. */
+/* Iterates over the gauges that have a column. Pass NULL first; NULL ends it. */
 const struct gauge_kind *gauge_next_column(const struct gauge_kind *last);
 
 /* Without a GPU, only its first gauge is listed, since the others would give the same reason. */
@@ -112,6 +114,35 @@ void gauge_set(struct gauge *gauge, double value, const char *source, const char
 /* Adds each gauge's value to its history, and counts a poll. */
 void readings_record(struct machine_readings *readings);
 
+/* Cumulative nanoseconds. Two readings give a share of the time. Zeroed means unknown. */
+struct share_counters {
+    bool known;
+    double part, whole;
+};
+
+/* Unknown if either is NaN. */
+struct share_counters share_counters(double part, double whole);
+
+/* Sets `step` to `now` - `last`, and `last` to `now`. Returns NULL, or why the step is unknown. */
+const char *share_advance(struct share_counters *last, struct share_counters now,
+                          struct share_counters *step);
+
+/* Advances in the same way, and sets the gauge to the step's share. */
+void share_set_gauge(struct gauge *gauge, struct share_counters *last, struct share_counters now,
+                     const char *source);
+
+enum { WARM_FROM_C = 70, HOT_ABOVE_C = 80, HIGHEST_READING_C = 150 };
+
+struct temperature {
+    double celsius;
+    double critical_c; /* where the critical band starts */
+    char source[96];   /* or, while celsius is NaN, the reason */
+};
+
+/* `limit_c` is the critical temperature that the driver states, or NaN. The source is empty. */
+struct temperature temperature_of(double celsius, double limit_c);
+
+enum temperature_band temperature_band(const struct temperature *temperature);
 const char *temperature_band_name(enum temperature_band band);
 
 #endif

@@ -55,14 +55,6 @@ static void read_memory(const char *sysroot, struct system_setup *setup)
         (sysfs_field(text, "SwapTotal:") - sysfs_field(text, "SwapFree:")) * (double)KIB;
 }
 
-static void try_counters(struct system_setup *setup)
-{
-    struct counters counters;
-    setup->has_counters = counters_open(&counters, NULL, &setup->counters_fault);
-    setup->forbids_counters = counters.is_forbidden;
-    counters_close(&counters);
-}
-
 struct system_setup setup_read(const char *sysroot)
 {
     struct system_setup setup = {
@@ -72,6 +64,9 @@ struct system_setup setup_read(const char *sysroot)
     read_huge_pages(sysroot, &setup);
     read_clock_source(sysroot, &setup);
     read_memory(sysroot, &setup);
-    try_counters(&setup);
+    struct counters counters;
+    setup.has_counters = counters_open(&counters, NULL, &setup.counters_fault);
+    setup.forbids_counters = counters.is_forbidden;
+    counters_close(&counters);
     return setup;
 }

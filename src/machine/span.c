@@ -45,6 +45,21 @@ struct sample span_blank_sample(const struct span *span, enum sample_moment mome
     };
 }
 
+static bool any_rose(const double *before, const double *after, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (after[i] > before[i])
+            return true;
+    return false;
+}
+
+static bool throttle_rose(const struct throttle_counts *before, const struct throttle_counts *after)
+{
+    return before->known && after->known &&
+           (any_rose(before->cores, after->cores, THROTTLE_NEARBY_CPUS) ||
+            any_rose(before->packages, after->packages, THROTTLE_MAX_PACKAGES));
+}
+
 static void add_heat(struct span *span, const struct sample *sample)
 {
     range_add(&span->celsius, sample->temperature.celsius);

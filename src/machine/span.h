@@ -2,9 +2,42 @@
 #ifndef MACHINE_SPAN_H
 #define MACHINE_SPAN_H
 
+#include <sys/types.h>
+
 #include "machine/conditions.h"
-#include "machine/sample.h"
+#include "machine/readings.h"
 #include "stats/moments.h"
+
+/* To bound the cost, throttling is read for every package but only for the cores near one CPU. */
+enum { THROTTLE_MAX_PACKAGES = 16, THROTTLE_NEARBY_CPUS = 16 };
+
+/* Cumulative counts, NaN where there is none. Zeroed means unknown. */
+struct throttle_counts {
+    bool known;
+    double packages[THROTTLE_MAX_PACKAGES];
+    double cores[THROTTLE_NEARBY_CPUS];
+};
+
+/* An edge is where a span begins, pauses, resumes or ends. */
+enum sample_moment { AT_TICK, AT_POLL, AT_EDGE };
+
+enum { SHARE_STEAL, SHARE_PRESSURE, SHARE_CGROUP, SHARE_COUNT };
+
+/* One moment's readings for a span. */
+struct sample {
+    enum sample_moment moment;
+    int cpu;
+    pid_t child; /* or 0 for this process */
+
+    /* The probes fill these in. They start as unknown. */
+    struct temperature temperature;
+    double mhz;
+    bool is_throttled;          /* for heat */
+    bool has_hardware_slowdown; /* by a GPU's hardware slowdown or power brake */
+    struct throttle_counts throttlings;
+    struct share_counters shares[SHARE_COUNT];
+    double resident_bytes, peak_resident_bytes;
+};
 
 /* A clock speed counts as sustained after this many readings in a row. */
 enum { CLOCK_WINDOW = 3 };

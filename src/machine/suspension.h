@@ -3,6 +3,7 @@
 #define MACHINE_SUSPENSION_H
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdint.h>
 
 /*
@@ -12,6 +13,7 @@
  */
 struct suspensions {
     pthread_mutex_t lock;
+    sigset_t sigcont;
     uint64_t count;
 };
 

@@ -66,41 +66,30 @@ double sysfs_field(const char *text, const char *key)
     return (double)NAN;
 }
 
-void sysfs_each_entry(const char *folder, sysfs_entry_visitor *visit, void *context)
+static bool is_wanted(struct sysfs_walk *walk, const char *name)
 {
-    struct dirent **entries;
-    const int count = scandir(folder, &entries, NULL, versionsort);
-    if (count < 0)
-        return;
-    for (int i = 0; i < count; i++) {
-        if (entries[i]->d_name[0] != '.')
-            visit(path_join(folder, entries[i]->d_name).text, context);
-        free(entries[i]);
+    if (!walk->prefix)
+        return name[0] != '.';
+    if (!text_starts_with(name, walk->prefix))
+        return false;
+    name += strlen(walk->prefix);
+    const double number = sysfs_take_number(&name);
+    walk->number = number <= UINT_MAX ? (unsigned)number : 0;
+    return number <= UINT_MAX && strcmp(name, walk->suffix) == 0;
+}
+
+bool sysfs_next(struct sysfs_walk *walk)
+{
+    if (walk->next == 0)
+        walk->count = scandir(walk->folder.text, &walk->entries, NULL, versionsort);
+    while (walk->next < walk->count) {
+        struct dirent *const entry = walk->entries[walk->next++];
+        const bool is_found = is_wanted(walk, entry->d_name);
+        walk->path = path_join(walk->folder.text, entry->d_name);
+        free(entry);
+        if (is_found)
+            return true;
     }
-    free(entries);
-}
-
-struct numbered_visit {
-    const char *prefix, *suffix;
-    sysfs_visitor *visit;
-    void *context;
-};
-
-static void visit_if_numbered(const char *path, void *context)
-{
-    const struct numbered_visit *const wanted = context;
-    const char *rest = basename(path);
-    if (!text_starts_with(rest, wanted->prefix))
-        return;
-    rest += strlen(wanted->prefix);
-    const double number = sysfs_take_number(&rest);
-    if (number <= UINT_MAX && strcmp(rest, wanted->suffix) == 0)
-        wanted->visit(path, (unsigned)number, wanted->context);
-}
-
-void sysfs_each(const char *folder, const char *prefix, const char *suffix, sysfs_visitor *visit,
-                void *context)
-{
-    sysfs_each_entry(folder, visit_if_numbered,
-                     &(struct numbered_visit){prefix, suffix, visit, context});
+    free(walk->entries);
+    return false;
 }

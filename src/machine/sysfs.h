@@ -23,15 +23,18 @@ double sysfs_take_number(const char **text);
 /* The number after the first word that starts with `key`, as "total=" or "cache ", or NaN. */
 double sysfs_field(const char *text, const char *key);
 
-typedef void sysfs_entry_visitor(const char *path, void *context);
+/* A folder's entries named PREFIX, a number, SUFFIX; or without a prefix, all that are not hidden.
+ */
+struct sysfs_walk {
+    struct path folder;
+    const char *prefix, *suffix;
+    struct path path; /* of the current entry */
+    unsigned number;
+    struct dirent **entries;
+    int count, next;
+};
 
-/* Visits all entries that are not hidden, in the order of their names and numbers. */
-void sysfs_each_entry(const char *folder, sysfs_entry_visitor *visit, void *context);
-
-typedef void sysfs_visitor(const char *path, unsigned number, void *context);
-
-/* Visits the entries named PREFIX, a number, SUFFIX, in the order of their numbers. */
-void sysfs_each(const char *folder, const char *prefix, const char *suffix, sysfs_visitor *visit,
-                void *context);
+/* Moves on, in the order of names and numbers. Go on until it is false, which frees the walk. */
+bool sysfs_next(struct sysfs_walk *walk);
 
 #endif

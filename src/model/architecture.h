@@ -2,7 +2,49 @@
 #ifndef MODEL_ARCHITECTURE_H
 #define MODEL_ARCHITECTURE_H
 
-#include "model/layout.h"
+#include "model/model.h"
+
+enum width {
+    ONE,
+    TWO,
+    LABELS,
+    HIDDEN,
+    QUERY,
+    KEY_VALUE,
+    QUERY_KEY_VALUE,
+    INTERMEDIATE,
+    GATE_UP,
+    VOCABULARY,
+    EXPERTS,
+    EXPERT_INTERMEDIATE,
+    VISION_HIDDEN,
+    VISION_INTERMEDIATE,
+    BLOCKS,
+    DECODER_BLOCKS,
+    VISION_BLOCKS,
+    WIDTH_COUNT,
+};
+
+#define AS(class) (1U << CLASS_##class)
+
+enum gating { GATED_OR_NOT, IF_GATED, IF_NOT_GATED };
+
+/* A linear layer, as a rule that turns the model's sizes into its shape. */
+struct layer_rule {
+    const char *module, *gguf_module;
+    enum width in, out;
+};
+
+/* Layers whose names start alike. Lists of rules and of groups end with a zeroed row. */
+struct layer_group {
+    const char *prefix, *gguf_prefix;
+    const struct layer_rule *rules;
+    enum width blocks;
+    enum layer_role role;
+    enum block_kind kind;
+    enum gating gating;
+    unsigned classes; /* the classes that have these layers, each as AS(class); 0 for all */
+};
 
 enum { MAX_KEY_SPELLINGS = 2 };
 
@@ -55,7 +97,10 @@ void architecture_list(char *text, size_t size);
 const char *architecture_base_prefix(const struct architecture *architecture,
                                      enum model_class class);
 
-/* Lists the layers of a model that has its sizes and flags. Call it again if the class changes. */
+/*
+ * Lists the layers of a model that has its sizes and flags. Call it again if the class changes.
+ * Sizes that overflow become SIZE_MAX.
+ */
 void architecture_build(const struct architecture *architecture, struct model *model);
 
 #endif

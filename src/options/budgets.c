@@ -1,12 +1,12 @@
-#include "options/budgets.h"
-
+/* Parses the value of --budget. */
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "base/sizes.h"
 #include "base/text.h"
-#include "options/value_lists.h"
+#include "options/table.h"
+#include "report/budget.h"
 
 static const struct unit {
     const char *name;
@@ -94,12 +94,12 @@ static bool add_item(char *item, struct budgets *budgets, struct error *error)
                 kind->name, kind->is_floor ? '>' : '<', kind->example);
 }
 
-bool budgets_parse(const char *text, struct budgets *budgets, struct error *error)
+bool parse_budgets(const struct option_row *row, const char *text, void *field, struct error *error)
 {
     while (text) {
         char item[96];
-        if (!values_next_item(&text, "--budget", item, sizeof item, error) ||
-            !add_item(item, budgets, error))
+        if (!values_next_item(&text, row->name, item, sizeof item, error) ||
+            !add_item(item, field, error))
             return false;
     }
     return true;

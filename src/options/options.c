@@ -85,6 +85,10 @@ static void derive(const struct words *words, struct options *options)
 {
     const struct axis *const threads = &options->plan.axes[AXIS_THREADS];
     options->plan.selection.with_probes = words_have(words, "--calls");
+    options->engine.device = options->plan.device;
+    options->engine.asked_workers = options->engine.workers;
+    if (words_have(words, "--budget"))
+        options->plan.rules.limits = budgets_row_limits(&options->budgets);
     options->load.rank_given = words_have(words, "--rank");
     options->time_given = words_have(words, "--time");
     options->plan.rules.min_samples_outrank_time =
@@ -98,11 +102,14 @@ static bool parse_row(const struct words *words, size_t index, struct options *o
 {
     const struct option_row *const row = &option_table[index];
     const char *const fallback = option_fallback(row, options->command);
+    void *const field = (char *)options + row->field;
     const char *text;
+    if (!row->parse)
+        return true;
     for (size_t use = 0; (text = words_use(words, index, use)); use++)
-        if (!row->parse(row, text, options, error))
+        if (!row->parse(row, text, field, error))
             return false;
-    return words->line.given[index] || !fallback || row->parse(row, fallback, options, error);
+    return words->line.given[index] || !fallback || row->parse(row, fallback, field, error);
 }
 
 /* Defaults that depend on other options. */

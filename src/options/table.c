@@ -5,12 +5,7 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
-#include "options/budgets.h"
 #include "stats/paired.h"
-
-#define PARSER(name)                                                                               \
-    static bool name(const struct option_row *row, const char *text, struct options *options,      \
-                     struct error *error)
 
 #define FIELD(member) offsetof(struct options, member)
 #define NAMES(array) .names = (array), .name_count = COUNT_OF(array)
@@ -28,113 +23,48 @@ enum {
     ANY = (FOR_GENERATE << 1) - 1,
 };
 
-static void *field(const struct option_row *row, struct options *options)
+static bool parse_switch(const struct option_row *row, const char *text, void *field,
+                         struct error *error)
 {
-    return (char *)options + row->field;
-}
-
-/* For an option that is acted on before parsing. */
-PARSER(parse_nothing)
-{
-    (void)row, (void)text, (void)options, (void)error;
+    (void)row, (void)text, (void)error;
+    *(bool *)field = true;
     return true;
 }
 
-PARSER(parse_switch)
+static bool parse_text(const struct option_row *row, const char *text, void *field,
+                       struct error *error)
 {
-    (void)text, (void)error;
-    *(bool *)field(row, options) = true;
-    return true;
-}
-
-PARSER(check_text)
-{
-    (void)options;
+    *(const char **)field = text;
     return *text || FAIL(error, "%s is empty: give it a %s", row->name, row->argument);
 }
 
-PARSER(parse_text)
+/* Resolving splits the list, since only the files can tell which commas are part of a path. */
+static bool parse_plugins(const struct option_row *row, const char *text, void *field,
+                          struct error *error)
 {
-    *(const char **)field(row, options) = text;
-    return check_text(row, text, options, error);
+    (void)field;
+    return parse_text(row, text, &text, error);
 }
 
-PARSER(parse_u64)
+static bool parse_workloads(const struct option_row *row, const char *text, void *field,
+                            struct error *error)
 {
-    return values_parse_count(text, row->name, row->limits, field(row, options), error);
-}
-
-PARSER(parse_size)
-{
-    uint64_t count = 0;
-    const bool parsed = values_parse_count(text, row->name, row->limits, &count, error);
-    *(size_t *)field(row, options) = count;
-    return parsed;
-}
-
-PARSER(parse_duration)
-{
-    return values_parse_duration(text, row->name, field(row, options), error);
-}
-
-PARSER(parse_real)
-{
-    return values_parse_real(text, row->name, (double)row->limits.max, field(row, options), error);
-}
-
-PARSER(parse_fraction)
-{
-    return values_parse_fraction(text, row->name, field(row, options), error);
-}
-
-PARSER(parse_counts)
-{
-    return values_parse_counts(text, row->name, row->limits, field(row, options), error);
-}
-
-PARSER(parse_dims)
-{
-    return values_parse_dims(text, row->name, field(row, options), error);
-}
-
-PARSER(parse_names)
-{
-    return values_parse_names(text, row->name, row->names, row->name_count, field(row, options),
-                              error);
-}
-
-PARSER(parse_device)
-{
-    size_t index = 0;
-    const bool found = text_choose(text, row->names, row->name_count, row->name, &index, error);
-    options->plan.device = options->engine.device = (enum device)index;
-    return found;
-}
-
-PARSER(parse_stop)
-{
-    size_t index = 0;
-    const bool found = text_choose(text, row->names, row->name_count, row->name, &index, error);
-    options->plan.rules.stop = (enum stop_rule)index;
-    return found;
-}
-
-PARSER(parse_workloads)
-{
+    struct plan *const plan = field;
     while (text) {
         char name[64];
         size_t index;
         if (!values_next_item(&text, row->name, name, sizeof name, error) ||
-            !catalog_find(options->plan.device, name, &index, error) ||
-            !values_append(field(row, options), index, error))
+            !catalog_find(plan->device, name, &index, error) ||
+            !values_append(&plan->axes[AXIS_WORKLOAD], index, error))
             return false;
     }
     return true;
 }
 
-PARSER(parse_implementations)
+static bool parse_implementations(const struct option_row *row, const char *text, void *field,
+                                  struct error *error)
 {
-    struct variant_selection *const selection = &options->plan.selection;
+    struct variant_selection *const selection = field;
     while (text) {
         if (selection->count == MAX_NAMED_VARIANTS)
             return FAIL(error, "%s takes %d names at most", row->name, MAX_NAMED_VARIANTS);
@@ -145,33 +75,15 @@ PARSER(parse_implementations)
     return true;
 }
 
-PARSER(parse_baseline)
+static bool parse_baseline(const struct option_row *row, const char *text, void *field,
+                           struct error *error)
 {
-    return values_next_item(&text, row->name, options->plan.selection.baseline, VARIANT_NAME_SIZE,
-                            error) &&
+    return values_next_item(&text, row->name, field, VARIANT_NAME_SIZE, error) &&
            (!text || FAIL(error, "%s takes one name, not a list", row->name));
 }
 
-PARSER(parse_budgets)
-{
-    const bool parsed = budgets_parse(text, field(row, options), error);
-    options->plan.rules.limits = budgets_row_limits(&options->budgets);
-    return parsed;
-}
-
-PARSER(parse_workers)
-{
-    const bool parsed = parse_size(row, text, options, error);
-    options->engine.asked_workers = options->engine.workers;
-    return parsed;
-}
-
-PARSER(parse_percent)
-{
-    return values_parse_percent(text, row->name, field(row, options), error);
-}
-
-PARSER(parse_isa)
+static bool parse_isa(const struct option_row *row, const char *text, void *field,
+                      struct error *error)
 {
     const char *names[LORAPROF_ISA_COUNT];
     for (enum loraprof_isa isa = 0; isa < LORAPROF_ISA_COUNT; isa++)
@@ -183,16 +95,16 @@ PARSER(parse_isa)
     if (cap != LORAPROF_ISA_SCALAR && (cap == LORAPROF_ISA_NEON) != (best == LORAPROF_ISA_NEON))
         return FAIL(error, "--isa %s is for another kind of CPU; the best here is %s", names[cap],
                     names[best]);
-    options->plan.selection.isa = (enum loraprof_isa)size_min(cap, best);
+    *(enum loraprof_isa *)field = (enum loraprof_isa)size_min(cap, best);
     return true;
 }
 
 const struct option_row option_table[] = {
-    {"--device", "NAME", "cpu", MEASURING | FOR_LIST, "where to measure: cpu or cuda", parse_device,
-     NAMES(device_names),
+    {"--device", "NAME", "cpu", MEASURING | FOR_LIST, "where to measure: cpu or cuda", parse_choice,
+     FIELD(plan.device), NAMES(device_names),
      .heading = "Cases (every combination of the lists; 1..64 doubles, 8..64+8 steps by 8)"},
     {"--workload", "LIST", "layer", MEASURING, "what to measure; `loraprof list` has the names",
-     parse_workloads, .field = FIELD(plan.axes[AXIS_WORKLOAD])},
+     parse_workloads, .field = FIELD(plan)},
     {"--dim", "LIST", "4096", MEASURING, "layer sizes, each N (square) or INxOUT", parse_dims,
      .field = FIELD(plan.axes[AXIS_DIM])},
     {"--model", "PRESET|PATH", NULL, MODELS,
@@ -243,15 +155,15 @@ const struct option_row option_table[] = {
     {"--impl", "LIST", NULL, PLAIN | FOR_STRESS | FOR_MODEL,
      "the implementations to time, which `model` adds to its own two; `loraprof list` has the "
      "names",
-     parse_implementations, .heading = "Implementations"},
+     parse_implementations, FIELD(plan.selection), .heading = "Implementations"},
     {"--baseline", "NAME", NULL, PLAIN,
      "the implementation that speedups are relative to, in place of the workload's default",
-     .parse = parse_baseline},
+     parse_baseline, .field = FIELD(plan.selection.baseline)},
     {"--isa", "NAME", NULL, MEASURING | FOR_MODEL | FOR_LOAD,
-     "the best instruction set that our kernels may use: scalar, avx2, avx512 or neon",
-     .parse = parse_isa},
+     "the best instruction set that our kernels may use: scalar, avx2, avx512 or neon", parse_isa,
+     .field = FIELD(plan.selection.isa)},
     {"--plugin", "FILE.so", NULL, PLAIN, "time a kernel of your own too; may be repeated",
-     check_text, .repeats = true},
+     parse_plugins, .repeats = true},
     {"--plugin-timeout", "TIME", "10s", PLAIN,
      "how long a plugin may take to return before it counts as hung", parse_duration,
      .field = FIELD(plan.rules.plugin_ns)},
@@ -288,10 +200,10 @@ const struct option_row option_table[] = {
      parse_duration, FIELD(plan.rules.max_ns), .heading = "Sampling"},
     {"--stop", "RULE", "precise", PLAIN,
      "when a case ends: precise, once its verdicts are settled; cv, once the CV rule is met",
-     parse_stop, NAMES(stop_rule_names)},
+     parse_choice, FIELD(plan.rules.stop), NAMES(stop_rule_names)},
     {"--watch", NULL, NULL, PLAIN | FOR_TUNE, "keep measuring until interrupted", parse_switch,
      .field = FIELD(watch)},
-    {"--workers", "N", "1", PLAIN, "cases to measure at once, each on its own CPU", parse_workers,
+    {"--workers", "N", "1", PLAIN, "cases to measure at once, each on its own CPU", parse_size,
      FIELD(engine.workers), .limits = {1, MAX_THREADS}},
     {"--warmup", "N", "3", MEASURING, "the fewest untimed calls before sampling", parse_size,
      FIELD(plan.rules.warmup_calls), .limits = {0, MAX_COUNT}},
@@ -421,8 +333,8 @@ const struct option_row option_table[] = {
      FIELD(engine.sensor), .heading = "Other"},
     {"--sysroot", "DIR", NULL, SENSING, "read sensors and memory from DIR/sys and DIR/proc",
      parse_text, .field = FIELD(engine.sysroot)},
-    {"--help", NULL, NULL, ANY, "show this help", .parse = parse_nothing},
-    {"--version", NULL, NULL, ANY, "show the version", .parse = parse_nothing},
+    {"--help", NULL, NULL, ANY, "show this help", .parse = NULL},
+    {"--version", NULL, NULL, ANY, "show the version", .parse = NULL},
 };
 
 const size_t option_count = COUNT_OF(option_table);

@@ -3,7 +3,7 @@
 #define OPTIONS_TABLE_H
 
 #include "options/options.h"
-#include "options/value_lists.h"
+#include "options/values.h"
 
 struct option_row {
     const char *name;     /* with its dashes */
@@ -13,9 +13,8 @@ struct option_row {
     const char *help;
 
     /* Rows are parsed in the table's order, so one may depend on those above it. */
-    bool (*parse)(const struct option_row *row, const char *text, struct options *options,
-                  struct error *error);
-    size_t field; /* the offset in struct options of what `parse` sets */
+    value_parser *parse; /* NULL for an option that is acted on before parsing */
+    size_t field;        /* the offset in struct options of what `parse` sets */
     struct limits limits;
     const char *const *names; /* the choices, where there are some */
     unsigned name_count;

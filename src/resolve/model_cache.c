@@ -50,7 +50,9 @@ static const struct cached_model *find_or_read(struct model_cache *cache,
 bool model_cache_load(struct model_cache *cache, const struct model_words *words,
                       struct model *model, struct adapter *adapter, struct error *error)
 {
-    const struct cached_model *const entry = find_or_read(cache, words, error);
+    *adapter = (struct adapter){0};
+    const struct cached_model *const entry =
+        model_source_check(words, error) ? find_or_read(cache, words, error) : NULL;
     if (!entry)
         return false;
     *model = entry->model;

@@ -7,7 +7,7 @@
 #include "base/sizes.h"
 #include "base/text.h"
 #include "model/read/tensor_values.h"
-#include "options/value_lists.h"
+#include "options/values.h"
 #include "report/axes.h"
 #include "workloads/providers/cuda/gpu_module.h"
 
@@ -24,14 +24,6 @@ static bool take_model(const struct model *model, struct plan *plan, struct erro
     return true;
 }
 
-static bool has_dim(const struct axis *dims, uint64_t dim)
-{
-    for (size_t i = 0; i < dims->count; i++)
-        if (dims->values[i] == dim)
-            return true;
-    return false;
-}
-
 /* With an adapter, --dim selects among its shapes. */
 static bool take_shapes(const struct adapter *adapter, bool dim_given, struct axis *dims,
                         struct error *error)
@@ -42,7 +34,7 @@ static bool take_shapes(const struct adapter *adapter, bool dim_given, struct ax
         is_taken = values_append(&shapes, plan_dim(adapter->modules[i].in, adapter->modules[i].out),
                                  error);
     for (size_t i = 0; is_taken && dim_given && i < dims->count; i++)
-        is_taken = has_dim(&shapes, dims->values[i]) ||
+        is_taken = values_contain(&shapes, dims->values[i]) ||
                    FAIL(error,
                         "the adapter has no module of --dim %s: drop --dim, or choose a shape that "
                         "`loraprof inspect` lists",
@@ -58,7 +50,7 @@ static bool take_ranks(const struct adapter *adapter, struct plan *plan, struct 
     plan->axes[AXIS_RANK].count = 0;
     for (size_t i = 0; i < adapter->module_count; i++) {
         const struct adapter_module *const module = &adapter->modules[i];
-        if (has_dim(&plan->axes[AXIS_DIM], plan_dim(module->in, module->out)) &&
+        if (values_contain(&plan->axes[AXIS_DIM], plan_dim(module->in, module->out)) &&
             !values_append(&plan->axes[AXIS_RANK], module->rank, error))
             return false;
     }

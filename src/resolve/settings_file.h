@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "io/ini_lines.h"
 #include "options/line.h"
+#include "resolve/resolve.h"
 
 enum { SETTINGS_FORMAT = 1 };
 
@@ -20,12 +21,21 @@ struct settings {
 /* True for the screen's options, except those that write files or suit only one run. */
 bool settings_may_hold(const struct option_row *row);
 
+/* The options that the screen starts with: its flags, then the settings, then the defaults. */
+struct startup {
+    struct options options;
+    struct path path;         /* of the file, whether it exists or not; empty without a home */
+    struct settings settings; /* its line keeps only the settings that are in force */
+};
+
 /*
- * Bad lines are skipped with a warning. A damaged file is renamed, and one of a later format is
- * left alone.
+ * The texts of `flags` must outlive the result. A setting that is wrong, or conflicts with the
+ * flags, is skipped with a warning. A damaged file is renamed, and one of a later format is left
+ * alone. Zero `startup` first, and call startup_free() even on failure.
  */
-void settings_read(const char *path, struct settings *settings, struct listener listener);
-void settings_free(struct settings *settings);
+bool startup_load(const struct words *flags, struct resolve_cache *cache, struct startup *startup,
+                  struct listener listener, struct error *error);
+void startup_free(struct startup *startup);
 
 /*
  * Saves every option of `line`, or just the one named `only`. Comments and all other lines of the

@@ -2,7 +2,7 @@
 #ifndef TUI_PREFERENCES_H
 #define TUI_PREFERENCES_H
 
-#include "resolve/startup.h"
+#include "resolve/settings_file.h"
 #include "tui/theme/theme.h"
 
 struct pane;

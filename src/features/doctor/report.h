@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "features/doctor/findings.h"
-#include "machine/ceiling_table.h"
+#include "machine/ceilings.h"
 #include "machine/memory.h"
 
 void doctor_print_machine(FILE *stream, const struct topology *topology, struct memory_room room,

@@ -41,9 +41,8 @@ static double read_flow(const char *folder, const char *name)
     return flow > 0 && !*rest ? flow * MICRO : (double)NAN;
 }
 
-static void add_supply(const char *folder, void *context)
+static void add_supply(const char *folder, struct batteries *all)
 {
-    struct batteries *const all = context;
     if (!file_equals(folder, "type", "Battery") || file_equals(folder, "scope", "Device") ||
         file_equals(folder, "present", "0"))
         return;
@@ -67,7 +66,9 @@ static void add_supply(const char *folder, void *context)
 static struct batteries read_batteries(const char *sysroot)
 {
     struct batteries all = {0};
-    sysfs_each_entry(path_join(sysroot, "sys/class/power_supply").text, add_supply, &all);
+    struct sysfs_walk supply = {.folder = path_join(sysroot, "sys/class/power_supply")};
+    while (sysfs_next(&supply))
+        add_supply(supply.path.text, &all);
     if (all.count == 0)
         all.stored_wh = all.full_wh = (double)NAN;
     if (all.discharging == 0)
@@ -110,15 +111,8 @@ static void read_battery(void *state, struct probe_io *io)
         describe_meter(&battery->polled)};
 }
 
-static const struct gauge_kind gauges[] = {
-    {"battery charge", GAUGE_AT(battery.stored), units_number, "Wh", "battery_wh"},
-    {"battery power", GAUGE_AT(battery.power), units_number, "W", "battery_watts"},
-    {"battery time left", GAUGE_AT(battery.hours), units_number, "h", NULL},
-};
-
 const struct probe battery_probe = {
     .state_bytes = sizeof(struct battery),
     .is_cheap = true,
     .read = read_battery,
-    PROBE_GAUGES(gauges),
 };

@@ -66,15 +66,8 @@ static void sample_contention(void *state, const struct probe_io *io, struct sam
     sample->shares[SHARE_STEAL] = read_cpu_times(state, io->config.sysroot, sample->cpu).steal;
 }
 
-static const struct gauge_kind gauges[] = {
-    {"CPUs busy", GAUGE_AT(busy), units_percent, NULL, "busy"},
-    {"steal time", GAUGE_AT(steal), units_percent, NULL, "steal"},
-    {"CPU pressure", GAUGE_AT(pressure), units_percent, NULL, "pressure"},
-};
-
 const struct probe contention_probe = {
     .state_bytes = sizeof(struct contention),
     .read = read_contention,
     .sample = sample_contention,
-    PROBE_GAUGES(gauges),
 };

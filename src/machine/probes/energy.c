@@ -1,5 +1,4 @@
-#include "machine/probes/energy.h"
-
+/* The energy used so far, from the best meter that the machine has. */
 #include <math.h>
 
 #include "machine/probe.h"
@@ -85,14 +84,8 @@ const char *energy_source_name(enum energy_source source)
     return names[source];
 }
 
-static const struct gauge_kind gauges[] = {
-    {"power", GAUGE_AT(power), units_number, "W", "watts"},
-    {"energy", GAUGE_AT(energy), units_number, "J", "joules"},
-};
-
 const struct probe energy_probe = {
     .state_bytes = sizeof(struct energy),
     .is_cheap = true,
     .read = read_energy,
-    PROBE_GAUGES(gauges),
 };

@@ -25,21 +25,14 @@ static int cpu_to_read(const struct frequency *frequency, int cpu)
     return path_is_folder(policy_folder(frequency, cpu).text) ? cpu : frequency->first_cpu;
 }
 
-static void find_first_cpu(const char *path, unsigned cpu, void *context)
+static void open_frequency(void *state, const struct monitor_config *config)
 {
-    struct frequency *const frequency = context;
-    if (frequency->first_cpu < 0 && path_is_folder(path_join(path, "cpufreq").text))
-        frequency->first_cpu = (int)cpu;
-}
-
-static bool open_frequency(void *state, const struct monitor_config *config, struct error *error)
-{
-    (void)error;
     struct frequency *const frequency = state;
     *frequency = (struct frequency){path_join(config->sysroot, SYSFS_CPUS), -1};
-    if (config->sysroot[0])
-        sysfs_each(frequency->cpus.text, "cpu", "", find_first_cpu, frequency);
-    return true;
+    struct sysfs_walk cpu = {frequency->cpus, "cpu", .suffix = ""};
+    while (config->sysroot[0] && sysfs_next(&cpu))
+        if (frequency->first_cpu < 0 && path_is_folder(path_join(cpu.path.text, "cpufreq").text))
+            frequency->first_cpu = (int)cpu.number;
 }
 
 static double read_mhz(const struct frequency *frequency, int cpu, const char *name)
@@ -97,15 +90,10 @@ static void sample_frequency(void *state, const struct probe_io *io, struct samp
                            : read_mhz(state, cpu_to_read(state, sample->cpu), "scaling_cur_freq");
 }
 
-static const struct gauge_kind gauges[] = {
-    {"CPU clock", GAUGE_AT(frequency), units_number, "MHz", "mhz"},
-};
-
 const struct probe frequency_probe = {
     .state_bytes = sizeof(struct frequency),
     .is_cheap = true,
     .open = open_frequency,
     .read = read_frequency,
     .sample = sample_frequency,
-    PROBE_GAUGES(gauges),
 };

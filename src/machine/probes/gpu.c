@@ -14,9 +14,8 @@ struct gpu {
     struct power_integrator energy;
 };
 
-static bool open_gpu(void *state, const struct monitor_config *config, struct error *error)
+static void open_gpu(void *state, const struct monitor_config *config)
 {
-    (void)error;
     struct gpu *const gpu = state;
     if (config->reads_gpu || config->follows_gpu)
         nvml_open(&gpu->nvml);
@@ -24,7 +23,6 @@ static bool open_gpu(void *state, const struct monitor_config *config, struct er
         gpu->nvml.failure = "read only with --device cuda";
     gpu->has_counter = !isnan(nvml_read(&gpu->nvml, NVML_JOULES).number);
     gpu->last_joules = (double)NAN;
-    return true;
 }
 
 static void close_gpu(void *state)
@@ -118,28 +116,6 @@ static void sample_gpu(void *state, const struct probe_io *io, struct sample *sa
     sample->has_hardware_slowdown = has_reason(reasons, NVML_REASONS_SLOWDOWN).number > 0;
 }
 
-static struct quantity format_yes_no(double value)
-{
-    return value > 0 ? (struct quantity){"yes"} : (struct quantity){"no"};
-}
-
-static const struct gauge_kind gauges[] = {
-    {"GPU temperature", GAUGE_AT(gpu.temperature), units_number, "C", "gpu_temp_c"},
-    {"GPU power", GAUGE_AT(gpu.power), units_number, "W", "gpu_watts"},
-    {"GPU clock", GAUGE_AT(gpu.frequency), units_number, "MHz", "gpu_mhz"},
-    {"GPU memory clock", GAUGE_AT(gpu.memory_frequency), units_number, "MHz", "gpu_memory_mhz"},
-    {"GPU busy", GAUGE_AT(gpu.utilisation), units_percent, NULL, "gpu_busy"},
-    {"GPU memory in use", GAUGE_AT(gpu.memory), units_bytes, NULL, "gpu_memory_bytes"},
-    {"GPU slowed by heat", GAUGE_AT(gpu.slowed_by_heat), format_yes_no, NULL, "gpu_slowed_by_heat"},
-    {"GPU slowed by power", GAUGE_AT(gpu.slowed_by_power), format_yes_no, NULL,
-     "gpu_slowed_by_power"},
-    {"GPU hardware slowdown", GAUGE_AT(gpu.slowed_by_hardware), format_yes_no, NULL,
-     "gpu_slowed_by_hardware"},
-    {"GPU occupancy", GAUGE_AT(gpu.occupancy), units_percent, NULL, "gpu_occupancy"},
-    {"GPU tensor use", GAUGE_AT(gpu.tensor_use), units_percent, NULL, "gpu_tensor_use"},
-    {"GPU bandwidth use", GAUGE_AT(gpu.bandwidth_use), units_percent, NULL, "gpu_bandwidth_use"},
-};
-
 const struct probe gpu_probe = {
     .state_bytes = sizeof(struct gpu),
     .is_cheap = true,
@@ -147,5 +123,4 @@ const struct probe gpu_probe = {
     .read = read_gpu,
     .sample = sample_gpu,
     .close = close_gpu,
-    PROBE_GAUGES(gauges),
 };

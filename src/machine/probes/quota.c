@@ -63,11 +63,9 @@ static void consider_cgroup(const char *folder, enum cgroup_version version, voi
     text_copy(quota->folder.text, sizeof quota->folder.text, folder);
 }
 
-static bool open_quota(void *state, const struct monitor_config *config, struct error *error)
+static void open_quota(void *state, const struct monitor_config *config)
 {
-    (void)error;
     cgroup_each(config->sysroot, "cpu", consider_cgroup, state);
-    return true;
 }
 
 /*
@@ -125,14 +123,9 @@ static void sample_quota(void *state, const struct probe_io *io, struct sample *
     sample->shares[SHARE_CGROUP] = read_throttled(state, io->now_ns);
 }
 
-static const struct gauge_kind gauges[] = {
-    {"cgroup throttling", GAUGE_AT(cgroup_throttled), units_percent, NULL, "cgroup_throttled"},
-};
-
 const struct probe quota_probe = {
     .state_bytes = sizeof(struct quotas),
     .open = open_quota,
     .read = read_quota,
     .sample = sample_quota,
-    PROBE_GAUGES(gauges),
 };

@@ -14,33 +14,28 @@
 enum { MAX_PACKAGES = 64, MAX_PACKAGE_WATTS = 2000 };
 
 struct package {
-    unsigned zone;
+    struct path zone;
     double range, last; /* in microjoules */
 };
 
 struct rapl {
-    struct path folder;
     int64_t last_ns;
     size_t count;
     struct package packages[MAX_PACKAGES];
 };
 
 /* Cores and uncore lie inside a package, psys contains it, and intel-rapl-mmio repeats it. */
-static void add_if_package(const char *path, unsigned zone, void *context)
+static void find_packages(struct rapl *rapl, const char *sysroot)
 {
-    struct rapl *const rapl = context;
-    char name[32];
-    sysfs_text(path, "name", name, sizeof name);
-    if (text_starts_with(name, "package-") && rapl->count < MAX_PACKAGES)
-        rapl->packages[rapl->count++] =
-            (struct package){zone, sysfs_positive(path, "max_energy_range_uj"), (double)NAN};
-}
-
-static struct path zone_folder(const struct rapl *rapl, const struct package *package)
-{
-    struct path path = rapl->folder;
-    text_append(path.text, sizeof path.text, "/intel-rapl:%u", package->zone);
-    return path;
+    struct sysfs_walk zone = {path_join(sysroot, "sys/class/powercap"),
+                              "intel-rapl:", .suffix = ""};
+    while (sysfs_next(&zone)) {
+        char name[32];
+        sysfs_text(zone.path.text, "name", name, sizeof name);
+        if (text_starts_with(name, "package-") && rapl->count < MAX_PACKAGES)
+            rapl->packages[rapl->count++] = (struct package){
+                zone.path, sysfs_positive(zone.path.text, "max_energy_range_uj"), (double)NAN};
+    }
 }
 
 static double joules_since_last(struct package *package, double count, double seconds)
@@ -63,20 +58,17 @@ static bool is_forbidden(const char *zone)
 static void read_rapl(void *state, struct probe_io *io)
 {
     struct rapl *const rapl = state;
-    if (rapl->count == 0 && io->is_poll) {
-        rapl->folder = path_join(io->config.sysroot, "sys/class/powercap");
-        sysfs_each(rapl->folder.text, "intel-rapl:", "", add_if_package, rapl);
-    }
+    if (rapl->count == 0 && io->is_poll)
+        find_packages(rapl, io->config.sysroot);
     struct meter meter = {io->now_ns, (double)NAN, NULL};
     if (rapl->count > 0)
         meter = (struct meter){io->now_ns, 0, "RAPL, all packages"};
     bool is_root_only = false;
     for (size_t i = 0; i < rapl->count; i++) {
-        const struct path zone = zone_folder(rapl, &rapl->packages[i]);
-        const double joules =
-            joules_since_last(&rapl->packages[i], sysfs_number(zone.text, "energy_uj"),
-                              (double)(io->now_ns - rapl->last_ns) / NS_PER_S);
-        is_root_only |= isnan(joules) && is_forbidden(zone.text);
+        const char *const zone = rapl->packages[i].zone.text;
+        const double joules = joules_since_last(&rapl->packages[i], sysfs_number(zone, "energy_uj"),
+                                                (double)(io->now_ns - rapl->last_ns) / NS_PER_S);
+        is_root_only |= isnan(joules) && is_forbidden(zone);
         meter.joules += joules;
     }
     if (rapl->count > 0 && isnan(meter.joules))

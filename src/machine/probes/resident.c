@@ -36,13 +36,8 @@ static void sample_resident(void *state, const struct probe_io *io, struct sampl
     sample->peak_resident_bytes = resident.peak_bytes;
 }
 
-static const struct gauge_kind gauges[] = {
-    {"resident memory", GAUGE_AT(resident), units_bytes, NULL, "resident_bytes"},
-};
-
 const struct probe resident_probe = {
     .is_cheap = true,
     .read = read_resident,
     .sample = sample_resident,
-    PROBE_GAUGES(gauges),
 };

@@ -1,5 +1,4 @@
-#include "machine/probes/throttle.h"
-
+/* How often the CPU slowed itself to stay cool, by the thermal_throttle counters. */
 #include <math.h>
 
 #include "base/text.h"
@@ -16,9 +15,8 @@ struct throttle {
     double at_open;
 };
 
-static void add_package_of(const char *path, unsigned cpu, void *context)
+static void add_package_of(const char *path, unsigned cpu, struct throttle *throttle)
 {
-    struct throttle *const throttle = context;
     if (!path_is_folder(path_join(path, "thermal_throttle").text))
         return;
     /* CPUs that name no package count as one. */
@@ -50,14 +48,13 @@ static double count_events(const struct throttle *throttle, int cpu)
     return events;
 }
 
-static bool open_throttle(void *state, const struct monitor_config *config, struct error *error)
+static void open_throttle(void *state, const struct monitor_config *config)
 {
-    (void)error;
     struct throttle *const throttle = state;
     throttle->folder = path_join(config->sysroot, SYSFS_CPUS);
-    sysfs_each(throttle->folder.text, "cpu", "", add_package_of, throttle);
+    for (struct sysfs_walk cpu = {throttle->folder, "cpu", .suffix = ""}; sysfs_next(&cpu);)
+        add_package_of(cpu.path.text, cpu.number, throttle);
     throttle->at_open = count_events(throttle, config->cpu);
-    return true;
 }
 
 static void read_throttle(void *state, struct probe_io *io)
@@ -84,29 +81,9 @@ static void sample_throttle(void *state, const struct probe_io *io, struct sampl
         counts->packages[i] = read_counter(throttle, throttle->packages[i].cpu, "package");
 }
 
-static bool any_rose(const double *before, const double *after, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (after[i] > before[i])
-            return true;
-    return false;
-}
-
-bool throttle_rose(const struct throttle_counts *before, const struct throttle_counts *after)
-{
-    return before->known && after->known &&
-           (any_rose(before->cores, after->cores, THROTTLE_NEARBY_CPUS) ||
-            any_rose(before->packages, after->packages, THROTTLE_MAX_PACKAGES));
-}
-
-static const struct gauge_kind gauges[] = {
-    {"throttle events", GAUGE_AT(throttlings), units_count, NULL, "throttle_events"},
-};
-
 const struct probe throttle_probe = {
     .state_bytes = sizeof(struct throttle),
     .open = open_throttle,
     .read = read_throttle,
     .sample = sample_throttle,
-    PROBE_GAUGES(gauges),
 };

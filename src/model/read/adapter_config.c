@@ -7,8 +7,6 @@
 #include "base/sizes.h"
 #include "base/text.h"
 #include "io/json_file.h"
-#include "model/adapter.h"
-#include "model/read/peft_variants.h"
 
 enum { DEFAULT_RANK = 8, DEFAULT_ALPHA = 8, MLX_LAST_BLOCKS = 16 };
 
@@ -20,6 +18,50 @@ static bool check_method(const json_t *json, const char *key, struct error *erro
     const char *const name = json_is_string(method) ? json_string_value(method) : "not text";
     return !method || strcasecmp(name, "lora") == 0 || strcmp(name, "dora") == 0 ||
            FAIL(error, "its %s is '%.40s': only LoRA adapters are read", key, name);
+}
+
+/* Whether the value is truthy in Python. */
+static bool is_set(const json_t *config, const char *key)
+{
+    const json_t *const value = json_file_get(config, key);
+    return json_is_true(value) || json_array_size(value) > 0 || json_object_size(value) > 0 ||
+           json_string_length(value) > 0 || json_number_value(value) != 0;
+}
+
+static bool check_arithmetic(const json_t *config, struct error *error)
+{
+    static const char *const variants[] = {"use_bdlora",  "use_qalora",        "arrow_config",
+                                           "kasa_config", "target_parameters", "layer_replication"};
+    /* An empty object asks for a variant with its defaults. */
+    for (size_t i = 0; i < COUNT_OF(variants); i++)
+        if (is_set(config, variants[i]) || json_is_object(json_object_get(config, variants[i])))
+            return FAIL(error,
+                        "it sets %s, so its update is not s B A on a linear layer: only plain "
+                        "LoRA, rsLoRA and DoRA are read",
+                        variants[i]);
+    return true;
+}
+
+/* The settings that PEFT itself refuses. */
+static bool check_combinations(const json_t *config, struct error *error)
+{
+    const json_t *const targets = json_object_get(config, "target_modules");
+    const bool has_blocks = json_file_get(config, "layers_to_transform");
+    if (json_is_array(targets) && json_array_size(targets) == 0)
+        return FAIL(error, "PEFT refuses an empty target_modules: list the adapted modules");
+    if (json_is_string(targets) && (has_blocks || json_file_get(config, "layers_pattern")))
+        return FAIL(error,
+                    "PEFT refuses %s beside a target_modules that is one string: list the names",
+                    has_blocks ? "layers_to_transform" : "layers_pattern");
+    if (is_set(config, "layers_pattern") && !has_blocks)
+        return FAIL(
+            error, "PEFT refuses layers_pattern without layers_to_transform: give both or neither");
+    if (is_set(config, "lora_bias") &&
+        (is_set(config, "use_dora") ||
+         json_is_string(json_object_get(config, "init_lora_weights"))))
+        return FAIL(error, "PEFT refuses lora_bias beside use_dora or a named init_lora_weights: "
+                           "set it to false");
+    return true;
 }
 
 /* PEFT treats each of these names as a regular expression. */
@@ -143,8 +185,8 @@ static bool read_peft(const json_t *json, struct adapter_config *config, struct 
     config->writer = CONFIG_PEFT;
     config->base_model = json_string_value(json_object_get(json, "base_model_name_or_path"));
     config->all_linear = targets && strcasecmp(targets, all_linear) == 0;
-    return check_method(json, "peft_type", error) && peft_variants_check(json, error) &&
-           read_task(json, config, error) &&
+    return check_method(json, "peft_type", error) && check_arithmetic(json, error) &&
+           check_combinations(json, error) && read_task(json, config, error) &&
            json_file_switch(json, "ensure_weight_tying", &config->ties_head, error) &&
            json_file_size(json_file_get(json, "r"), "r", 1, MAX_RANK, &config->rank, error) &&
            json_file_factor(json_file_get(json, "lora_alpha"), "lora_alpha", &config->alpha,
@@ -228,62 +270,90 @@ bool adapter_config_set_targets(struct adapter_config *config, const char *text,
 }
 
 /* PEFT does not apply layers_to_transform to a module that is listed by its full name. */
-static bool is_in_chosen_block(struct adapter_config *config, const char *module, bool *is_chosen,
-                               struct error *error)
+static bool is_in_chosen_block(struct adapter_config *config, const char *module)
 {
-    double block;
+    if (name_set_is_empty(&config->blocks) || name_set_lists(&config->targets, module))
+        return true;
     char number[32];
-    *is_chosen = name_set_is_empty(&config->blocks) || name_set_lists(&config->targets, module);
-    if (*is_chosen)
-        return true;
-    if (!name_set_find(&config->block_lists, module, &block, error))
-        return false;
-    text_format(number, sizeof number, "%.0f", block);
-    *is_chosen = name_set_lists(&config->blocks, number);
-    return true;
+    text_format(number, sizeof number, "%.0f",
+                name_set_find(&config->block_lists, module, &config->fault));
+    return name_set_lists(&config->blocks, number);
 }
 
-bool adapter_config_match(struct adapter_config *config, const char *module,
-                          enum target_match *match, struct error *error)
+enum target_match adapter_config_match(struct adapter_config *config, const char *module)
 {
-    double named = 1, excluded, saved;
-    bool is_in_block;
-    if ((!config->all_linear && !name_set_find(&config->targets, module, &named, error)) ||
-        !name_set_find(&config->saved, module, &saved, error))
-        return false;
-    *match = isnan(saved) ? NOT_NAMED : SAVED_WHOLE;
-    if (isnan(named) || !isnan(saved))
-        return true;
-    if (!name_set_find(&config->excluded, module, &excluded, error) ||
-        !is_in_chosen_block(config, module, &is_in_block, error))
-        return false;
-    if (!isnan(excluded))
-        *match = EXCLUDED;
-    else
-        *match = is_in_block ? ADAPTED : IN_OTHER_BLOCK;
-    return true;
+    const bool is_named =
+        config->all_linear || !isnan(name_set_find(&config->targets, module, &config->fault));
+    if (!isnan(name_set_find(&config->saved, module, &config->fault)))
+        return SAVED_WHOLE;
+    if (!is_named)
+        return NOT_NAMED;
+    const bool is_in_block = is_in_chosen_block(config, module);
+    if (!isnan(name_set_find(&config->excluded, module, &config->fault)))
+        return EXCLUDED;
+    return is_in_block ? ADAPTED : IN_OTHER_BLOCK;
 }
 
-bool adapter_config_rank(struct adapter_config *config, const char *module, size_t *rank,
-                         struct error *error)
+size_t adapter_config_rank(struct adapter_config *config, const char *module)
 {
-    double own;
-    if (!name_set_find(&config->ranks, module, &own, error))
-        return false;
-    *rank = isnan(own) ? config->rank : (size_t)own;
-    return true;
+    const double own = name_set_find(&config->ranks, module, &config->fault);
+    return isnan(own) ? config->rank : (size_t)own;
 }
 
-bool adapter_config_scale(struct adapter_config *config, const char *module, size_t rank,
-                          double *scale, struct error *error)
+double adapter_config_scale(struct adapter_config *config, const char *module, size_t rank)
 {
-    double own;
-    if (!name_set_find(&config->alphas, module, &own, error))
-        return false;
-    *scale = config->writer == CONFIG_MLX
-                 ? config->scale
-                 : adapter_scale(isnan(own) ? config->alpha : own, rank, config->rslora);
-    return true;
+    const double own = name_set_find(&config->alphas, module, &config->fault);
+    return config->writer == CONFIG_MLX
+               ? config->scale
+               : adapter_scale(isnan(own) ? config->alpha : own, rank, config->rslora);
+}
+
+bool adapter_config_check(struct adapter_config *config, struct error *error)
+{
+    const bool is_sound = !*config->fault.message || FAIL(error, "%s", config->fault.message);
+    config->fault.message[0] = '\0';
+    return is_sound;
+}
+
+static const char *why_bias_cannot_merge(const struct model *model, const struct adapter *adapter)
+{
+    if (model->layer_count == 0)
+        return "its lora_bias needs base layers that have a bias, which only --model can tell";
+    for (size_t i = 0; i < adapter->module_count; i++) {
+        const size_t layer = adapter->modules[i].layer;
+        if (layer != ADAPTER_NO_LAYER && !model->layers[layer].has_bias)
+            return "it has a lora_bias, and the base layers have no bias to take it";
+    }
+    return NULL;
+}
+
+/* These methods subtract the initial B A from the base weights. */
+static bool changes_base(const char *method)
+{
+    static const char *const methods[] = {"pissa", "olora", "corda", "lora_ga", "astra", "loftq"};
+    for (size_t i = 0; method && i < COUNT_OF(methods); i++)
+        if (strncasecmp(method, methods[i], strlen(methods[i])) == 0)
+            return true;
+    return false;
+}
+
+void adapter_config_note(const struct adapter_config *config, const struct model *model,
+                         struct adapter *adapter)
+{
+    const char *const method =
+        json_string_value(json_object_get(config->json, "init_lora_weights"));
+    if (is_set(config->json, "alora_invocation_tokens"))
+        adapter->cannot_merge = "it applies only after its invocation tokens";
+    else if (is_set(config->json, "lora_bias"))
+        adapter->cannot_merge = why_bias_cannot_merge(model, adapter);
+    if (changes_base(method))
+        adapter_warn(adapter,
+                     "Its init_lora_weights, '%.40s', changed the base weights: serve or merge it "
+                     "on those, not on the original model%s",
+                     method,
+                     strcasecmp(method, "loftq") == 0
+                         ? ""
+                         : ", or save it with path_initial_model_for_weight_conversion");
 }
 
 void adapter_config_free(struct adapter_config *config)

@@ -2,7 +2,7 @@
 #ifndef MODEL_READ_ADAPTER_CONFIG_H
 #define MODEL_READ_ADAPTER_CONFIG_H
 
-#include "model/model.h"
+#include "model/adapter.h"
 #include "model/read/name_set.h"
 
 /* mlx-lm's default. */
@@ -33,6 +33,8 @@ struct adapter_config {
     bool trains_head;            /* the task trains the head in full, but does not exclude it */
     bool ties_head;              /* a tied head is adapted where the embedding is */
     size_t last_blocks;          /* MLX adapts only this many final blocks; 0 for all */
+
+    struct error fault; /* for adapter_config_check() */
 };
 
 /* Takes a reference to the JSON. */
@@ -46,15 +48,18 @@ bool adapter_config_set_targets(struct adapter_config *config, const char *text,
 enum target_match { ADAPTED, NOT_NAMED, EXCLUDED, SAVED_WHOLE, IN_OTHER_BLOCK };
 
 /* What PEFT does with a module of this name. Here all-linear names every module. */
-bool adapter_config_match(struct adapter_config *config, const char *module,
-                          enum target_match *match, struct error *error);
-
-bool adapter_config_rank(struct adapter_config *config, const char *module, size_t *rank,
-                         struct error *error);
+enum target_match adapter_config_match(struct adapter_config *config, const char *module);
+size_t adapter_config_rank(struct adapter_config *config, const char *module);
 
 /* NaN if the config states none. */
-bool adapter_config_scale(struct adapter_config *config, const char *module, size_t rank,
-                          double *scale, struct error *error);
+double adapter_config_scale(struct adapter_config *config, const char *module, size_t rank);
+
+/* Fails if a pattern gave up since the last check. The answers of those three are then wrong. */
+bool adapter_config_check(struct adapter_config *config, struct error *error);
+
+/* From PEFT's config, notes why the adapter's modules cannot be merged, or need other weights. */
+void adapter_config_note(const struct adapter_config *config, const struct model *model,
+                         struct adapter *adapter);
 
 void adapter_config_free(struct adapter_config *config);
 

@@ -1,9 +1,7 @@
 #include "model/read/adapter_files.h"
 
-#include <errno.h>
 #include <fnmatch.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/sizes.h"
 #include "base/text.h"
@@ -25,15 +23,11 @@ static enum kind kind_by_name(const char *name)
     } kinds[] = {
         {"*.safetensors", KIND_SAFETENSORS},
         {"*.gguf", KIND_GGUF},
-        {"*.bin", KIND_PICKLE},
-        {"*.pt", KIND_PICKLE},
-        {"*.pth", KIND_PICKLE},
-        {"*.ckpt", KIND_PICKLE},
-        {"*.pkl", KIND_PICKLE},
+        {"*.@(bin|pt|pth|ckpt|pkl)", KIND_PICKLE},
         {"*.npz", KIND_NUMPY},
     };
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        if (fnmatch(kinds[i].glob, name, FNM_CASEFOLD) == 0)
+        if (fnmatch(kinds[i].glob, name, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
             return kinds[i].kind;
     return KIND_TEXT;
 }
@@ -99,8 +93,6 @@ static bool may_be_adapter(const char *path)
 static bool find_in_folder(const char *given, struct adapter_files *files, struct error *error)
 {
     struct path folder;
-    if (access(given, X_OK) != 0)
-        return FAIL(error, "%s", strerror(errno));
     if (!hub_resolve(given, &folder, error))
         return false;
     if (hub_has_entry(folder.text, config_name))

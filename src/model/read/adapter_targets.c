@@ -5,9 +5,9 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
+#include "io/json_file.h"
 #include "model/architecture.h"
 #include "model/module_name.h"
-#include "model/read/unmatched_targets.h"
 
 struct scan {
     struct adapter_config *config;
@@ -41,19 +41,16 @@ static bool mlx_adapts(const struct scan *scan, struct module_place place)
 }
 
 /* Also tries the transformers 4 names, and sets `name` to the one that matched. */
-static bool match_any_name(const struct scan *scan, struct module_name *name,
-                           enum target_match *match)
+static enum target_match match_any_name(const struct scan *scan, struct module_name *name)
 {
     const struct module_name own = *name;
-    if (!adapter_config_match(scan->config, own.text, match, scan->error))
-        return false;
+    enum target_match match = adapter_config_match(scan->config, own.text);
     for (const struct renaming *v4 = scan->architecture->v4_names;
-         scan->tries_v4_names && *match == NOT_NAMED && v4 && v4->from; v4++) {
+         scan->tries_v4_names && match == NOT_NAMED && v4 && v4->from; v4++) {
         *name = module_name_renamed(own.text, v4);
-        if (!adapter_config_match(scan->config, name->text, match, scan->error))
-            return false;
+        match = adapter_config_match(scan->config, name->text);
     }
-    return true;
+    return match;
 }
 
 static void add_other_weights(const struct scan *scan, size_t weights)
@@ -66,9 +63,8 @@ static bool add_module(const struct scan *scan, const struct model_layer *layer,
 {
     struct adapter_module module = adapter_module_on(scan->model, layer, 1);
     module.is_dora = scan->config->dora;
-    if (!adapter_config_rank(scan->config, name, &module.rank, scan->error) ||
-        !adapter_config_scale(scan->config, name, module.rank, &module.scale, scan->error))
-        return false;
+    module.rank = adapter_config_rank(scan->config, name);
+    module.scale = adapter_config_scale(scan->config, name, module.rank);
     module.is_scale_assumed = isnan(module.scale);
     if (module.is_scale_assumed)
         module.scale = MLX_SCALE;
@@ -79,12 +75,9 @@ static bool add_module(const struct scan *scan, const struct model_layer *layer,
 /* PEFT refuses a config whose targets match a parent module, such as a whole MLP. */
 static bool check_parents(const struct scan *scan, struct module_name name)
 {
-    enum target_match match;
     for (char *dot; (dot = strrchr(name.text, '.'));) {
         *dot = '\0';
-        if (!adapter_config_match(scan->config, name.text, &match, scan->error))
-            return false;
-        if (match == ADAPTED)
+        if (adapter_config_match(scan->config, name.text) == ADAPTED)
             return FAIL(scan->error,
                         "its target_modules match %.100s, which is not a linear layer, so PEFT "
                         "refuses it: name only the layers inside it",
@@ -98,14 +91,12 @@ static bool add_if_adapted(const struct scan *scan, struct module_place place)
     const struct adapter_config *const config = scan->config;
     const struct model_layer *const layer = place.layer;
     struct module_name name = module_name_at(layer->module, place.block, place.expert);
-    enum target_match match;
     if (config->writer == CONFIG_MLX)
         return !mlx_adapts(scan, place) || add_module(scan, layer, name.text);
     if (config->writer == CONFIG_PEFT && !config->all_linear && place.expert == 0 &&
         !check_parents(scan, name))
         return false;
-    if (!match_any_name(scan, &name, &match))
-        return false;
+    const enum target_match match = match_any_name(scan, &name);
     const bool is_task_head = config->trains_head && layer->role == ROLE_HEAD;
     if (is_task_head && match == ADAPTED)
         return FAIL(scan->error,
@@ -123,17 +114,12 @@ static bool add_if_adapted(const struct scan *scan, struct module_place place)
 }
 
 /* The embedding is not a linear layer, but it counts towards the adapter's bytes. */
-static bool scan_embedding(struct scan *scan)
+static void scan_embedding(struct scan *scan)
 {
     const size_t *const sizes = scan->model->sizes;
     const struct module_name name = module_name_of_embedding(scan->model);
-    enum target_match match;
-    size_t rank;
-    if (scan->config->writer != CONFIG_PEFT)
-        return true;
-    if (!adapter_config_match(scan->config, name.text, &match, scan->error) ||
-        !adapter_config_rank(scan->config, name.text, &rank, scan->error))
-        return false;
+    const enum target_match match = adapter_config_match(scan->config, name.text);
+    const size_t rank = adapter_config_rank(scan->config, name.text);
     scan->adapts_embedding = match == ADAPTED && !scan->config->all_linear;
     if (match == SAVED_WHOLE)
         add_other_weights(scan, sizes[SIZE_VOCABULARY] * sizes[SIZE_HIDDEN]);
@@ -141,20 +127,22 @@ static bool scan_embedding(struct scan *scan)
         add_other_weights(scan, rank * (sizes[SIZE_VOCABULARY] + sizes[SIZE_HIDDEN]));
         adapter_note(scan->adapter->not_timed, "the embedding (%s)", name.text);
     }
-    return true;
 }
 
-static bool visit_layer(const struct scan *scan, const struct model_layer *layer,
-                        bool (*visit)(const struct scan *, struct module_place))
+static bool visit_modules(const struct scan *scan,
+                          bool (*visit)(const struct scan *, struct module_place))
 {
-    for (size_t block = 0; block < layer->blocks; block++) {
-        if (!model_has_in_block(scan->model, layer, block))
-            continue;
-        for (size_t expert = 0; expert < layer->experts; expert++)
-            if (!visit(scan, (struct module_place){layer, block, expert}))
-                return false;
+    bool ok = true;
+    for (size_t i = 0; ok && i < scan->model->layer_count; i++) {
+        const struct model_layer *const layer = &scan->model->layers[i];
+        for (size_t block = 0; ok && block < layer->blocks; block++) {
+            const size_t experts =
+                model_has_in_block(scan->model, layer, block) ? layer->experts : 0;
+            for (size_t expert = 0; ok && expert < experts; expert++)
+                ok = visit(scan, (struct module_place){layer, block, expert});
+        }
     }
-    return true;
+    return adapter_config_check(scan->config, scan->error) && ok;
 }
 
 static const char *next_word(const char *name)
@@ -166,8 +154,8 @@ static const char *next_word(const char *name)
 static bool add_other_endings(const struct scan *scan, struct module_place place)
 {
     const struct module_name name = module_name_at(place.layer->module, place.block, place.expert);
-    double named;
-    bool ok = name_set_find(&scan->config->targets, name.text, &named, scan->error);
+    const double named = name_set_find(&scan->config->targets, name.text, &scan->config->fault);
+    bool ok = true;
     for (const char *end = name.text; ok && isnan(named) && end; end = next_word(end))
         ok = name_set_add_name(scan->other_endings, end, strlen(end), scan->error);
     return ok;
@@ -182,12 +170,10 @@ static bool shorten_targets(struct scan scan)
 {
     enum { LONG_LIST = 20 };
     struct name_set *const targets = &scan.config->targets, others = {0}, shortened = {0};
-    bool ok = true;
     if (name_set_is_empty(&scan.config->blocks) || json_object_size(targets->names) < LONG_LIST)
         return true;
     scan.other_endings = &others;
-    for (size_t i = 0; ok && i < scan.model->layer_count; i++)
-        ok = visit_layer(&scan, &scan.model->layers[i], add_other_endings);
+    bool ok = visit_modules(&scan, add_other_endings);
     for (void *at = json_object_iter(targets->names); ok && at;
          at = json_object_iter_next(targets->names, at)) {
         const char *end = json_object_iter_key(at);
@@ -223,11 +209,105 @@ static bool choose_default_targets(const struct scan *scan)
 static bool scan_model(struct scan *scan)
 {
     scan->adapter->other_bytes = 0;
-    if (!scan_embedding(scan))
-        return false;
-    for (size_t i = 0; i < scan->model->layer_count; i++)
-        if (!visit_layer(scan, &scan->model->layers[i], add_if_adapted))
+    if (scan->config->writer == CONFIG_PEFT)
+        scan_embedding(scan);
+    return visit_modules(scan, add_if_adapted);
+}
+
+static const char *last_word(const char *module)
+{
+    const char *const dot = strrchr(module, '.');
+    return dot ? dot + 1 : module;
+}
+
+/* As a config would name it. */
+static const char *shown_name(const struct adapter_config *config, const char *module)
+{
+    const char *const number = strstr(module, ".N.");
+    return number && config->writer == CONFIG_MLX ? number + strlen(".N.") : last_word(module);
+}
+
+static bool refuse_targets(const struct adapter_config *config, const struct model *model,
+                           const char *unmatched, struct error *error)
+{
+    const bool chooses_blocks = !name_set_is_empty(&config->blocks);
+    const bool saves = json_file_get(config->json, "modules_to_save");
+    if (!unmatched[0] && (chooses_blocks || saves || !name_set_is_empty(&config->excluded)))
+        return FAIL(error,
+                    "no module of %.40s is among the targets and passes %s: give the model that it "
+                    "was made for",
+                    model->name,
+                    chooses_blocks ? "layers_to_transform" : "exclude_modules and modules_to_save");
+    char known[256] = " ";
+    for (size_t i = 0; i < model->layer_count; i++) {
+        const char *const module = model->layers[i].module;
+        char entry[MODULE_NAME_SIZE];
+        text_format(entry, sizeof entry, " %s,", shown_name(config, module));
+        if (!strstr(known, entry))
+            text_append(known, sizeof known, "%s", entry);
+    }
+    known[strlen(known) - 1] = '\0';
+    return FAIL(error, "no module of %.40s matches %s; its modules are%s", model->name,
+                unmatched[0] ? unmatched : "the targets (a pattern must match a whole name)",
+                known + 1);
+}
+
+/*
+ * True if the config targets some of these names and none matched, yet the model has one of them.
+ */
+static bool misses_all(const struct adapter_config *config, const struct model *model,
+                       const char *const *names)
+{
+    bool is_asked = false, is_there = false;
+    for (; *names; names++) {
+        const json_t *const has_matched = json_object_get(config->targets.names, *names);
+        if (json_is_true(has_matched))
             return false;
+        is_asked |= has_matched != NULL;
+        for (size_t i = 0; i < model->layer_count; i++)
+            is_there |= strcmp(last_word(model->layers[i].module), *names) == 0;
+    }
+    return is_asked && is_there;
+}
+
+/*
+ * PEFT skips names that match nothing, and one list often serves many models. But if half of them
+ * are skipped because the model splits or fuses its layers differently, it is the wrong model.
+ */
+static bool is_for_other_layers(const struct adapter_config *config, const struct model *model,
+                                size_t unmatched)
+{
+    static const char *const attention[] = {"q_proj", "k_proj", "v_proj",   "query",
+                                            "key",    "value",  "qkv_proj", "query_key_value",
+                                            "c_attn", NULL};
+    static const char *const gated[] = {"gate_proj", "up_proj", "gate_up_proj", NULL};
+    return config->writer == CONFIG_PEFT && unmatched > 1 &&
+           2 * unmatched >= json_object_size(config->targets.names) &&
+           (misses_all(config, model, attention) || misses_all(config, model, gated));
+}
+
+/*
+ * Notes the targets that matched no module, or fails if they show that this is the wrong model. A
+ * name in --targets that matches nothing is taken for a typo.
+ */
+static bool check_unmatched(const struct adapter_config *config, const struct model *model,
+                            struct adapter *adapter, struct error *error)
+{
+    char unmatched[120];
+    const size_t count = name_set_unmatched(&config->targets, unmatched, sizeof unmatched);
+    if (adapter->module_count == 0 || (unmatched[0] && config->writer == CONFIG_FROM_OPTION))
+        return refuse_targets(config, model, unmatched, error);
+    if (is_for_other_layers(config, model, count))
+        return FAIL(
+            error,
+            "%.40s has no %s, as it splits or fuses its layers differently: give the config.json "
+            "of the exact model that the adapter was trained on, or the adapter's weights",
+            model->name, unmatched);
+    if (unmatched[0])
+        adapter_note(adapter->not_timed, "targets that are not linear layers of the model (%s)",
+                     unmatched);
+    if (json_array_size(json_file_get(config->json, "modules_to_save")) > 0)
+        adapter_note(adapter->not_timed, "modules_to_save, which are trained in full");
     return true;
 }
 
@@ -252,5 +332,5 @@ bool adapter_targets_apply(struct adapter_config *config, const struct model *mo
             return false;
         adapter_note(adapter->assumed, "transformers 4, as its targets match only the names there");
     }
-    return unmatched_targets_check(config, model, adapter, error);
+    return check_unmatched(config, model, adapter, error);
 }

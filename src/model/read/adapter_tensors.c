@@ -64,10 +64,11 @@ static struct module_name component_of(const json_t *settings, const char *modul
 static bool find_config_scale(struct reader *reader, const struct tensor_pair *pair, double *scale,
                               struct error *error)
 {
-    *scale = (double)NAN;
-    if (reader->config->writer == (pair->writer == WRITER_MLX ? CONFIG_MLX : CONFIG_PEFT))
-        return adapter_config_scale(reader->config, pair->module, pair->rank, scale, error);
-    if (!reader->file->settings)
+    const bool has_config =
+        reader->config->writer == (pair->writer == WRITER_MLX ? CONFIG_MLX : CONFIG_PEFT);
+    *scale =
+        has_config ? adapter_config_scale(reader->config, pair->module, pair->rank) : (double)NAN;
+    if (has_config || !reader->file->settings)
         return true;
     const struct module_name component = component_of(reader->file->settings, pair->module);
     struct adapter_config *const config = &reader->component_config;
@@ -77,9 +78,9 @@ static bool find_config_scale(struct reader *reader, const struct tensor_pair *p
         if (!read_component(reader->file->settings, component.text, config, error))
             return false;
     }
-    return config->writer == CONFIG_NONE ||
-           adapter_config_scale(config, pair->module + strlen(component.text), pair->rank, scale,
-                                error);
+    if (config->writer != CONFIG_NONE)
+        *scale = adapter_config_scale(config, pair->module + strlen(component.text), pair->rank);
+    return adapter_config_check(config, error);
 }
 
 /* For kohya and llama.cpp, an alpha of 0 or none means the rank. */
@@ -251,7 +252,7 @@ bool adapter_tensors_apply(struct tensor_file *file, bool is_for_peft,
                             .adapter = adapter};
     const bool ok = tensor_pairs_visit(file, add_pair, &reader, adapter, error);
     adapter_config_free(&reader.component_config);
-    if (!ok)
+    if (!adapter_config_check(config, error) || !ok)
         return false;
     if (model->layer_count > 0 && adapter->modules[0].layer == ADAPTER_NO_LAYER) {
         error_format(error, "it has no %.100s", adapter->modules[0].module);

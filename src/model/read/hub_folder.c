@@ -1,9 +1,11 @@
 #include "model/read/hub_folder.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/text.h"
 #include "io/input_file.h"
@@ -48,6 +50,8 @@ size_t hub_count(const char *folder, bool (*is_wanted)(const char *path), struct
 bool hub_resolve(const char *folder, struct path *files, struct error *error)
 {
     const struct path snapshots = path_join(folder, "snapshots");
+    if (access(folder, X_OK) != 0)
+        return FAIL(error, "%s", strerror(errno));
     if (find_main_snapshot(folder, snapshots.text, files))
         return true;
     const size_t count = hub_count(snapshots.text, path_is_folder, files);

@@ -10,7 +10,6 @@
 #include "model/read/adapter_tensors.h"
 #include "model/read/hub_folder.h"
 #include "model/read/model_config.h"
-#include "model/read/peft_variants.h"
 
 enum { UNTRAINED_RANK = 16 };
 
@@ -99,6 +98,7 @@ static bool ask_for_model(struct adapter_config *config, struct error *error)
     const char *const base =
         config->base_model && config->base_model[0] ? config->base_model : "its base model";
     struct model model;
+    char names[64];
     size_t preset;
     preset_find(base, &preset);
     preset_build(preset, &model);
@@ -107,7 +107,8 @@ static bool ask_for_model(struct adapter_config *config, struct error *error)
                  "config.json of %.100s",
                  base);
     if (strcasestr(base, preset_name(preset)) && try_targets(config, config->class, &model) &&
-        2 * name_set_count_unmatched(&config->targets) <= json_object_size(config->targets.names))
+        2 * name_set_unmatched(&config->targets, names, sizeof names) <=
+            json_object_size(config->targets.names))
         error_format(error, "%s (the nearest preset is %s)", error->message, preset_name(preset));
     return false;
 }
@@ -172,7 +173,7 @@ static bool load_adapter(const char *path, struct model *model, struct adapter *
     else
         loaded = load_bare_config(&files, &config, model, adapter, error);
     if (loaded && config.writer == CONFIG_PEFT)
-        peft_variants_note(config.json, model, adapter);
+        adapter_config_note(&config, model, adapter);
     adapter_config_free(&config);
     text_copy(adapter->name, sizeof adapter->name, files.name);
     return loaded;
@@ -196,6 +197,15 @@ static void add_module_notes(struct adapter *adapter)
     }
 }
 
+bool model_source_check(const struct model_words *words, struct error *error)
+{
+    if (is_given(words->adapter) && is_given(words->targets))
+        return FAIL(error, "--adapter and --targets both give the adapted modules: keep one");
+    if (is_given(words->adapter) && words->rslora && words->alpha <= 0)
+        return FAIL(error, "--rslora changes an adapter's scale only with an alpha: add --alpha");
+    return true;
+}
+
 bool model_source_read(const struct model_words *words, struct model *model,
                        struct adapter *adapter, struct error *error)
 {
@@ -208,10 +218,6 @@ bool model_source_read(const struct model_words *words, struct model *model,
 bool model_source_apply(const struct model_words *words, const struct model *model,
                         struct adapter *adapter, struct error *error)
 {
-    if (is_given(words->adapter) && is_given(words->targets))
-        return FAIL(error, "--adapter and --targets both give the adapted modules: keep one");
-    if (is_given(words->adapter) && words->rslora && words->alpha <= 0)
-        return FAIL(error, "--rslora changes an adapter's scale only with an alpha: add --alpha");
     adapter_override(adapter, words->rank, words->alpha, words->rslora);
     if (is_given(words->targets) && !adapt_targets(words, model, adapter, error))
         return false;
@@ -222,7 +228,8 @@ bool model_source_apply(const struct model_words *words, const struct model *mod
 bool model_source_load(const struct model_words *words, struct model *model,
                        struct adapter *adapter, struct error *error)
 {
-    if (model_source_read(words, model, adapter, error) &&
+    *adapter = (struct adapter){0};
+    if (model_source_check(words, error) && model_source_read(words, model, adapter, error) &&
         model_source_apply(words, model, adapter, error))
         return true;
     *model = (struct model){0};

@@ -14,6 +14,9 @@ struct model_words {
     bool rslora;         /* the scale is alpha / sqrt(rank) */
 };
 
+/* Fails for words that contradict each other. */
+bool model_source_check(const struct model_words *words, struct error *error);
+
 /*
  * Reads the files of `words->model` and `words->adapter`: configs, headers, and enough of each A
  * and B to see that it is not all zeros. If no model is named, it uses the config.json beside the
@@ -26,7 +29,7 @@ bool model_source_read(const struct model_words *words, struct model *model,
 bool model_source_apply(const struct model_words *words, const struct model *model,
                         struct adapter *adapter, struct error *error);
 
-/* Both steps. Without an adapter or targets, the adapter has no modules. A failure leaves both
+/* All three. Without an adapter or targets, the adapter has no modules. A failure leaves both
  * zeroed. */
 bool model_source_load(const struct model_words *words, struct model *model,
                        struct adapter *adapter, struct error *error);

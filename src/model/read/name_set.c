@@ -121,28 +121,29 @@ static bool find_name(struct name_set *set, const char *module)
     return found;
 }
 
-bool name_set_find(struct name_set *set, const char *module, double *value, struct error *error)
+double name_set_find(struct name_set *set, const char *module, struct error *fault)
 {
     struct patterns *const patterns = set->patterns;
-    *value = find_name(set, module) ? 1 : (double)NAN;
-    for (size_t i = 0; patterns && i < patterns->count && isnan(*value); i++) {
+    if (find_name(set, module))
+        return 1;
+    for (size_t i = 0; patterns && i < patterns->count && !*fault->message; i++) {
         const struct pattern *const pattern = &patterns->items[i];
         if (pattern->is_plain && !strstr(module, pattern->text))
             continue;
         const int outcome = pcre2_match(pattern->code, (PCRE2_SPTR)module, strlen(module), 0, 0,
                                         patterns->match, patterns->context);
         if (outcome >= 0 && pattern->scope == BEFORE_NUMBER)
-            *value =
-                (double)strtoul(module + *pcre2_get_ovector_pointer(patterns->match), NULL, 10);
-        else if (outcome >= 0)
-            *value = pattern->value;
-        else if (outcome != PCRE2_ERROR_NOMATCH)
-            return FAIL(error,
-                        "the pattern '%.60s' backtracks past the limit on steps at %.80s: simplify "
-                        "it, or list the names",
-                        pattern->text, module);
+            return (double)strtoul(module + *pcre2_get_ovector_pointer(patterns->match), NULL, 10);
+        if (outcome >= 0)
+            return pattern->value;
+        if (outcome != PCRE2_ERROR_NOMATCH)
+            error_format(
+                fault,
+                "the pattern '%.60s' backtracks past the limit on steps at %.80s: simplify "
+                "it, or list the names",
+                pattern->text, module);
     }
-    return true;
+    return (double)NAN;
 }
 
 bool name_set_is_empty(const struct name_set *set)
@@ -150,20 +151,14 @@ bool name_set_is_empty(const struct name_set *set)
     return !set->names && !set->patterns;
 }
 
-size_t name_set_count_unmatched(const struct name_set *set)
+size_t name_set_unmatched(const struct name_set *set, char *text, size_t size)
 {
     size_t count = 0;
-    for (void *at = json_object_iter(set->names); at; at = json_object_iter_next(set->names, at))
-        count += json_is_false(json_object_iter_value(at));
-    return count;
-}
-
-void name_set_list_unmatched(const struct name_set *set, char *text, size_t size)
-{
     text[0] = '\0';
     for (void *at = json_object_iter(set->names); at; at = json_object_iter_next(set->names, at))
         if (json_is_false(json_object_iter_value(at)))
-            text_append(text, size, "%s%s", text[0] ? ", " : "", json_object_iter_key(at));
+            text_append(text, size, "%s%s", count++ ? ", " : "", json_object_iter_key(at));
+    return count;
 }
 
 void name_set_free(struct name_set *set)

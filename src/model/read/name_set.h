@@ -27,20 +27,19 @@ bool name_set_add_pattern(struct name_set *set, const char *text, enum pattern_s
                           double value, struct error *error);
 
 /*
- * Gives 1 if a name matches, or else the value of the first pattern that does, or else NaN. Fails
- * when matching has taken too many steps, for this module or for all so far.
+ * Gives 1 if a name matches, or else the value of the first pattern that does, or else NaN. Sets
+ * `fault` when matching has taken too many steps, for this module or for all so far. While that is
+ * set, no pattern is tried.
  */
-bool name_set_find(struct name_set *set, const char *module, double *value, struct error *error);
+double name_set_find(struct name_set *set, const char *module, struct error *fault);
 
 /* Whether the set has exactly this name. If so, the name is marked as matched. */
 bool name_set_lists(struct name_set *set, const char *name);
 
 bool name_set_is_empty(const struct name_set *set);
 
-size_t name_set_count_unmatched(const struct name_set *set);
-
-/* Writes the names that have matched nothing yet, with commas between. */
-void name_set_list_unmatched(const struct name_set *set, char *text, size_t size);
+/* Counts the names that have matched nothing yet, and writes them with commas between. */
+size_t name_set_unmatched(const struct name_set *set, char *text, size_t size);
 
 void name_set_free(struct name_set *set);
 

@@ -77,9 +77,7 @@ static void skip(struct skipped *skipped, const struct tensor *tensor, const cha
 static bool check_rank(struct adapter_config *config, const struct tensor_pair *pair,
                        struct error *error)
 {
-    size_t rank;
-    if (!adapter_config_rank(config, pair->module, &rank, error))
-        return false;
+    const size_t rank = adapter_config_rank(config, pair->module);
     return rank == pair->rank ||
            FAIL(error,
                 "%.100s has rank %zu, but the config's %s is %zu, so PEFT refuses it: use the "
@@ -116,9 +114,8 @@ bool peft_loading_check_pair(struct peft_loading *loading, const struct tensor_p
     if (!config->all_linear && name_set_is_empty(&config->targets) && usual &&
         !adapter_config_set_targets(config, usual, error))
         return false;
-    if ((config->all_linear || !name_set_is_empty(&config->targets)) && !config->ties_head &&
-        !adapter_config_match(config, pair->module, &match, error))
-        return false;
+    if ((config->all_linear || !name_set_is_empty(&config->targets)) && !config->ties_head)
+        match = adapter_config_match(config, pair->module);
     if (match != ADAPTED) {
         skip(&loading->untargeted, a, fixes[match]);
         return true;
@@ -175,15 +172,13 @@ static bool check_saved(const struct peft_loading *loading, const struct tensor_
 {
     const char *const dot = strrchr(module, '.');
     char ending[MODULE_NAME_SIZE];
-    enum target_match match;
-    if (!adapter_config_match(loading->config, module, &match, error))
-        return false;
+    if (adapter_config_match(loading->config, module) != SAVED_WHOLE)
+        return adapter_config_check(loading->config, error);
     text_format(ending, sizeof ending, ".%s.weight", dot ? dot + 1 : module);
-    for (size_t i = 0; match == SAVED_WHOLE && i < file->count; i++)
+    for (size_t i = 0; i < file->count; i++)
         if (strstr(file->tensors[i].name, ending))
             return true;
-    return match != SAVED_WHOLE ||
-           FAIL(error,
+    return FAIL(error,
                 "the config's modules_to_save has %.100s, but there is no tensor %s, so PEFT "
                 "refuses it: save the adapter again, or take that name out",
                 module, ending + 1);

@@ -1,9 +1,25 @@
-/* A file's tensors, gathered by the module that they adapt. */
+/* Pairs a file's tensors by module, as PEFT, kohya, diffusers, MLX and GGUF name them. */
 #ifndef MODEL_READ_TENSOR_PAIRS_H
 #define MODEL_READ_TENSOR_PAIRS_H
 
 #include "model/read/tensor_file.h"
-#include "model/read/tensor_name.h"
+
+#define PEFT_PREFIX "base_model.model."
+
+enum tensor_part { PART_A, PART_B, PART_ALPHA, PART_MAGNITUDE, PART_OTHER };
+enum tensor_writer {
+    WRITER_PEFT,
+    WRITER_KOHYA,
+    WRITER_DIFFUSERS,
+    WRITER_MLX,
+    WRITER_GGUF,
+    WRITER_COUNT
+};
+
+extern const char *const tensor_writer_names[WRITER_COUNT];
+
+/* What torch.compile, FSDP, DDP or activation checkpointing left in a PEFT key, or NULL. */
+const char *tensor_name_wrapper(const char *text);
 
 /* A linear module's A and B, with what goes with them. */
 struct tensor_pair {

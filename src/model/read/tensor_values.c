@@ -12,20 +12,6 @@ static const size_t type_bytes[] = {
     [STORED_I32] = 4, [STORED_I64] = 8, [STORED_OTHER] = 1,
 };
 
-static double decode_f32(uint32_t bits)
-{
-    float value;
-    memcpy(&value, &bits, sizeof value);
-    return (double)value;
-}
-
-static double decode_f64(uint64_t bits)
-{
-    double value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
 static double decode_f16(uint16_t bits)
 {
     const int exponent = bits >> 10 & 0x1f, fraction = bits & 0x3ff;
@@ -37,15 +23,22 @@ static double decode_f16(uint16_t bits)
 
 double tensor_values_decode(uint64_t bits, enum stored_type type)
 {
+    const union {
+        uint32_t bits;
+        float value;
+    } f32 = {(uint32_t)(type == STORED_BF16 ? bits << 16 : bits)};
+    const union {
+        uint64_t bits;
+        double value;
+    } f64 = {bits};
     switch (type) {
     case STORED_F32:
-        return decode_f32((uint32_t)bits);
+    case STORED_BF16:
+        return (double)f32.value;
     case STORED_F16:
         return decode_f16((uint16_t)bits);
-    case STORED_BF16:
-        return decode_f32((uint32_t)bits << 16);
     case STORED_F64:
-        return decode_f64(bits);
+        return f64.value;
     case STORED_I32:
         return (int32_t)bits;
     case STORED_I64:

@@ -2,7 +2,7 @@
 #include "tui/views/machine/machine.h"
 
 #include "base/text.h"
-#include "machine/probes/temperature.h"
+#include "machine/readings.h"
 #include "tui/views/machine/lanes.h"
 #include "tui/widgets/box.h"
 #include "tui/widgets/paragraph.h"

@@ -4,8 +4,7 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
-#include "machine/probe.h"
-#include "machine/probes/temperature.h"
+#include "machine/readings.h"
 #include "tui/format.h"
 
 #define COOLEST_SHOWN_C 40.0
