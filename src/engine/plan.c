@@ -67,7 +67,7 @@ static bool check_dtypes(const struct plan *plan, const struct workload *workloa
     for (size_t i = 0; i < dtypes->count; i++)
         if (!(workload->dtypes & 1u << dtypes->values[i]))
             return FAIL(error, "%s on %s has no %s kernel: choose --dtype from %s", workload->name,
-                        device_names[plan->device], dtype_name(dtypes->values[i]), names);
+                        device_names[plan->device], dtype_names[dtypes->values[i]], names);
     return true;
 }
 

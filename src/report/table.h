@@ -14,12 +14,12 @@ enum { MAX_TABLE_COLUMNS = 32, CELL_TEXT_SIZE = 160 };
 
 struct table_column {
     const char *heading;
-    int width;      /* the least, so that the table holds still while its numbers change */
-    int drop_order; /* a narrow table loses the highest first, and never 0 */
-    bool is_text;   /* text is set left, and numbers right */
-    struct quantity (*format)(double value); /* for cells that have no text */
-    bool is_screen_only;                     /* a detail that printed tables leave out */
+    int width;           /* the least, so that the table holds still while its numbers change */
+    int drop_order;      /* a narrow table loses the highest first, and never 0 */
+    bool is_text;        /* text is set left, and numbers right */
+    bool is_screen_only; /* a detail that printed tables leave out */
     bool is_hidden;
+    struct quantity (*format)(double value); /* for cells that have no text */
 };
 
 /* Rows sort by value, with NaN last, and then by text. A NaN without text is an unknown number. */

@@ -21,7 +21,7 @@ struct quantity cost_provider_heading(const struct model_cost *cost, size_t grou
 
 struct table cost_table_of(struct cost_table *table, const struct model_cost *cost, size_t group,
                            const struct budgets *budgets);
-struct table_cell cost_table_cell(const void *table, size_t row, size_t column);
+struct table_cell cost_table_cell(const void *context, size_t row, size_t column);
 
 /* Whether some overhead comes from the adapter timed alone, and is marked with "~". */
 bool cost_table_has_estimate(const struct cost_table *table);

@@ -99,7 +99,7 @@ static void fill_ceiling(const void *source, size_t index, struct table_cell *ro
     const struct ceiling_table *const ceilings = source;
     if (index < LORAPROF_DTYPE_COUNT) {
         const struct peak_ceiling *const peak = &ceilings->peaks[index];
-        row[0] = cell_format("%s arithmetic, on %s", dtype_name(index), peak->kernel);
+        row[0] = cell_format("%s arithmetic, on %s", dtype_names[index], peak->kernel);
         row[1] = cell_number(peak->gflops);
         row[2] = cell_text("GFLOP/s");
         return;

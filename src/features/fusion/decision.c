@@ -131,8 +131,8 @@ static void explain_merging(struct decision *decision, uint64_t count)
     if (isinf(calls.low))
         explain(decision, "The %s merge saves no time that can be measured.", merge.text);
     else if (isinf(calls.high))
-        explain(decision, "The %s merge takes at least %s calls to pay off, and may never.",
-                merge.text, units_count(floor(calls.low)).text);
+        explain(decision, "The %s merge takes at least %s call%s to pay off, and may never.",
+                merge.text, units_count(floor(calls.low)).text, floor(calls.low) == 1 ? "" : "s");
     else
         explain(decision, "The %s merge pays off after about %s calls (%s to %s).", merge.text,
                 units_count(ceil(calls.value)).text, units_count(floor(calls.low)).text,
