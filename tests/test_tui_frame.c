@@ -8,10 +8,10 @@
 #include "tui/widgets/box.h"
 
 /* A view that measures nothing, and has a path for a field. */
-static void draw_toy(const struct canvas *canvas, const struct pane *pane)
+static void draw_toy(struct canvas canvas, const struct pane *pane)
 {
     const struct canvas inside = box_draw(canvas, "Toy panel", "");
-    canvas_print(&inside, 0, 0, STYLE_TEXT, "poked %d", *(const int *)pane->state);
+    canvas_print(inside, 0, 0, STYLE_TEXT, "poked %d", *(const int *)pane->state);
 }
 
 static void lay_out_toy(const struct pane *pane, struct rect room, struct rect *places)
@@ -35,8 +35,8 @@ static const struct view toy_view = {
     lay_out_toy,
     .state_bytes = sizeof(int),
     .fields = (const struct field *const[]){&root_field, NULL},
-    .actions = (const struct action[]){{{'x'}, "x", "Poke the toy", {"x", "Poke", 1}, .run = poke},
-                                       {.run = NULL}},
+    .actions =
+        (const struct action[]){{"x", "Poke the toy", "Poke", 1, .run = poke}, {.run = NULL}},
 };
 
 /* This takes the place of the program's table. */

@@ -291,9 +291,27 @@ TEST(a_model_is_read_again_only_when_named_or_rerun)
     stage_close(stage);
 }
 
+static void assert_keys_exist(const struct action *action)
+{
+    for (; action && action->run; action++)
+        for (const char *names = action->keys ? action->keys : action->key_names; *names;)
+            if (input_next_key(&names) == INPUT_NONE)
+                fail_msg("\"%s\" names an unknown key", action->help);
+}
+
+TEST(every_action_names_keys_that_exist)
+{
+    assert_keys_exist(frame_actions);
+    for (size_t i = 0; views[i]; i++) {
+        assert_keys_exist(views[i]->actions);
+        assert_keys_exist(views[i]->inner ? views[i]->inner->actions : NULL);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_action_names_keys_that_exist),
         cmocka_unit_test(a_model_is_read_again_only_when_named_or_rerun),
         cmocka_unit_test(a_case_is_isolated_and_has_the_screens_time_limits),
         cmocka_unit_test(one_key_steps_the_rank_and_drops_the_old_results),

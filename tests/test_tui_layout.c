@@ -1,7 +1,7 @@
 #include "support/check.h"
 #include "support/screen.h"
 #include "tui/views/fusion/fusion.h"
-#include "tui/views/live/layout.h"
+#include "tui/views/live/live.h"
 #include "tui/views/sweep/sweep.h"
 #include "tui/views/tune/tune.h"
 

@@ -103,7 +103,7 @@ static void leave_by(struct stage *stage, const char *key)
 {
     static struct load_runner runner;
     stage_type(stage, key);
-    assert_false(load_runner_follow(&runner, &stage->ui, NULL));
+    assert_false(load_runner_follow(&runner, &stage->ui, NULL, NULL));
 }
 
 TEST(leaving_keeps_every_figure_and_a_list_goes_on)

@@ -60,11 +60,11 @@ static void assert_lacks(struct stage *stage, const char *text)
         fail_msg("\"%s\" is in:\n%s", text, stage->text);
 }
 
-static int count_dots(const struct canvas *canvas, unsigned style)
+static int count_dots(struct canvas canvas, unsigned style)
 {
     int count = 0;
-    for (int i = 0; i < canvas->width * canvas->height; i++)
-        count += canvas->cells[i].glyph > 0x2800 && canvas->cells[i].style == style;
+    for (int i = 0; i < canvas.width * canvas.height; i++)
+        count += canvas.cells[i].glyph > 0x2800 && canvas.cells[i].style == style;
     return count;
 }
 
@@ -81,7 +81,7 @@ TREE_TEST(a_laptop_shows_its_sensors_and_findings)
     stage_assert_shows(stage, "OpenBLAS 0.3.21, Haswell");
     stage_assert_shows(stage, "Plug in the charger");
     stage_draw(stage, 80, 24, false);
-    assert_int_equal(count_dots(&stage->canvas, STYLE_BAD), 0);
+    assert_int_equal(count_dots(stage->canvas, STYLE_BAD), 0);
     assert_null(strstr(stage->text, "no_turbo"));
     stage_press(stage, INPUT_END);
     stage_assert_shows(stage, "echo 1 | sudo tee /sys/devices/system/cpu/intel_pstate/no_turbo");
@@ -90,7 +90,7 @@ TREE_TEST(a_laptop_shows_its_sensors_and_findings)
     pass_second(stage, tree, 1e6F, 0);
     stage_assert_shows(stage, "88°C hot");
     stage_draw(stage, 80, 24, false);
-    assert_true(count_dots(&stage->canvas, STYLE_BAD) > 0);
+    assert_true(count_dots(stage->canvas, STYLE_BAD) > 0);
     stage_close(stage);
 }
 
@@ -141,7 +141,7 @@ TREE_TEST(a_card_goes_before_the_cpu)
 
 static const char *exported(struct stage *stage, const struct tree *tree, char *buffer, size_t size)
 {
-    const struct export_kind *const kind = stage->ui.shown->view->exports[0];
+    const struct export_kind *const kind = &stage->ui.shown->view->own_export;
     const struct path path = path_join(tree->root.text, "out.csv");
     struct error error;
     struct exporter *const exporter = exporter_open(path.text, EXPORT_CSV, true, &error);
@@ -241,7 +241,7 @@ static void assert_tiles(const struct pane *pane, int width, int height)
     struct rect places[MAX_PANELS] = {{0}};
     pane->view->lay_out(pane, (struct rect){0, 0, width, height}, places);
     int area = 0;
-    for (size_t i = 0; pane->view->panels[i].draw; i++) {
+    for (size_t i = 0; panel_exists(&pane->view->panels[i]); i++) {
         const struct rect place = places[i];
         require(place.x + place.width <= width && place.y + place.height <= height);
         require(!rect_is_empty(place) || width < 80 || height < 22);

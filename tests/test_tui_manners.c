@@ -60,11 +60,11 @@ static void assert_drawn(struct ui *ui, int width, int height, bool ascii)
     static struct cell cells[(WIDEST + 2) * (TALLEST + 2)];
     const struct canvas all = {cells, width + 2, width + 2, height + 2, ascii};
     memset(cells, 0, (size_t)all.width * (size_t)all.height * sizeof *cells);
-    const struct canvas window = canvas_part(&all, (struct rect){1, 1, width, height});
-    frame_draw(&window, ui);
+    const struct canvas window = canvas_part(all, (struct rect){1, 1, width, height});
+    frame_draw(window, ui);
     for (int y = 0; y < all.height; y++) {
         for (int x = 0; x < all.width; x++) {
-            const uint32_t glyph = canvas_at(&all, x, y)->glyph;
+            const uint32_t glyph = canvas_at(all, x, y)->glyph;
             const bool prints = (glyph >= ' ' && glyph <= '~') || (!ascii && glyph >= 0xa0);
             if (x > 0 && x <= width && y > 0 && y <= height ? !prints : glyph != 0)
                 fail_msg("%s has U+%04X at %d,%d of %dx%d", ui->shown->view->name, (unsigned)glyph,
@@ -121,7 +121,7 @@ TEST(every_kind_of_export_is_saved_or_says_that_it_is_empty)
     require(chdir(folder.text) == 0);
     for (size_t i = 0; views[i]; i++) {
         struct stage *const stage = stage_of_view(i);
-        for (size_t kind = 0; views[i]->exports[kind]; kind++) {
+        for (size_t kind = 0; kind < export_dialog.count(&stage->ui); kind++) {
             stage_press(stage, 'e');
             stage->ui.dialog.row = kind;
             stage_type(stage, "\n");

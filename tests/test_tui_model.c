@@ -50,10 +50,13 @@ TEST(the_table_fills_in_and_totals_wait_until_it_is_whole)
     assert_contains(stage->text, "waiting");
     assert_contains(stage->text, "The totals come once");
     assert_null(strstr(stage->text, "Budget"));
-    const struct table source = model_layers_table(stage->ui.shown);
+    const struct pane *const pane = stage->ui.shown;
+    struct cost_table layers = {0};
+    const struct table source =
+        cost_table_of(&layers, &model_state_of(pane)->cost, 0, &pane->form.options.budgets);
     for (size_t column = 4; column < 9; column++) {
-        require(!isnan(source.cell(source.context, 0, column).value));
-        require(isnan(source.cell(source.context, source.row_count - 1, column).value));
+        require(!isnan(table_cell_at(&source, 0, column).value));
+        require(isnan(table_cell_at(&source, source.row_count - 1, column).value));
     }
     run_cases(stage, SIZE_MAX);
     stage_assert_shows(stage, "The adapter adds ");

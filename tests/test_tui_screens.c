@@ -6,7 +6,6 @@
 #include "support/screen.h"
 #include "tui/frame/frame.h"
 #include "tui/input.h"
-#include "tui/views/live/layout.h"
 #include "tui/views/live/live.h"
 
 static const struct rect sizes[] = {{0, 0, 80, 24}, {0, 0, 120, 36}, {0, 0, 200, 55}};
@@ -149,10 +148,10 @@ TEST(a_variant_has_one_colour_in_every_panel)
     layout_live((struct rect){0, 2, 200, 52}, (struct layout_request){6, 0, .watching = false},
                 panels);
     for (enum live_panel panel = PANEL_VARIANTS; panel <= PANEL_DECISION; panel++) {
-        const struct canvas part = canvas_part(&stage->canvas, panels[panel]);
+        const struct canvas part = canvas_part(stage->canvas, panels[panel]);
         int cells = 0;
         for (int i = 0; i < part.width * part.height; i++)
-            cells += (canvas_at(&part, i % part.width, i / part.width)->style & STYLE_ROLE_MASK) ==
+            cells += (canvas_at(part, i % part.width, i / part.width)->style & STYLE_ROLE_MASK) ==
                      style_of_variant(live_of(stage->ui.shown)->selected);
         assert_true(cells >= 10);
     }
@@ -224,13 +223,13 @@ TEST(random_keys_and_sizes_draw_nothing_outside_the_window)
         const int width = 1 + (int)random_below(&random, i % 2 ? 130 : 12);
         const int height = 1 + (int)random_below(&random, i % 3 ? 30 : 100);
         memset(cells, 0, sizeof cells);
-        const struct canvas window = canvas_part(&all, (struct rect){1, 1, width, height});
-        frame_draw(&window, &stage->ui);
+        const struct canvas window = canvas_part(all, (struct rect){1, 1, width, height});
+        frame_draw(window, &stage->ui);
         for (int y = 0; y < height + 2; y++)
             for (int x = 0; x < width + 2; x++)
                 require((cells[y][x].glyph != 0) == (x > 0 && x <= width && y > 0 && y <= height));
         if (i % 7 == 0)
-            stage_hit(stage, canvas_hit(&window, (int)random_below(&random, (size_t)width),
+            stage_hit(stage, canvas_hit(window, (int)random_below(&random, (size_t)width),
                                         (int)random_below(&random, (size_t)height)));
         /* It would write files. */
         if (stage->ui.dialog.kind == &export_dialog)

@@ -29,20 +29,20 @@ TEST(a_table_sorts_scrolls_and_drops_columns)
 {
     struct table_view table = {0};
     struct error error;
-    require(table_arrange(&table, &source, &error));
-    table_press(&table, &source, 's');
-    table_press(&table, &source, 's');
-    table_press(&table, &source, 'S');
-    table_press(&table, &source, INPUT_END);
+    require(table_open(&table, source, &error));
+    table_press(&table, 's');
+    table_press(&table, 's');
+    table_press(&table, 'S');
+    table_press(&table, INPUT_END);
     const struct canvas canvas = screen_blank(19, 4);
-    table_draw(&canvas, &table, &source);
-    assert_string_equal(screen_show(&canvas), "  name     ▾time   \n"
-                                              "  row0   3.00 us   \n"
-                                              "  row3     20 ns   \n"
-                                              "▸ row1         -  ┃\n");
-    assert_false(table_click(&table, &source, canvas_hit(&canvas, 3, 2)));
+    table_draw(canvas, &table);
+    assert_string_equal(screen_show(canvas), "  name     ▾time   \n"
+                                             "  row0   3.00 us   \n"
+                                             "  row3     20 ns   \n"
+                                             "▸ row1         -  ┃\n");
+    assert_false(table_click(&table, canvas_hit(canvas, 3, 2)));
     assert_int_equal(table.selected, 3);
-    assert_true(table_click(&table, &source, canvas_hit(&canvas, 3, 2)));
+    assert_true(table_click(&table, canvas_hit(canvas, 3, 2)));
     table_free(&table);
 }
 
@@ -79,12 +79,12 @@ TEST(placing_one_row_gives_the_order_of_sorting_all)
     struct error error;
     require(table_filter_parse("time<8", &changing, &placed.filter, &error));
     struct table_view sorted = placed;
-    require(table_arrange(&placed, &changing, &error));
+    require(table_open(&placed, changing, &error));
     for (int i = 0; i < 500; i++) {
         const size_t row = random_below(&random, COUNT_OF(values));
         values[row] = (double)random_below(&random, 10);
-        table_place(&placed, &changing, row);
-        require(table_arrange(&sorted, &changing, &error) && sorted.count == placed.count);
+        table_place(&placed, row);
+        require(table_open(&sorted, changing, &error) && sorted.count == placed.count);
         assert_memory_equal(placed.order, sorted.order, sorted.count * sizeof *sorted.order);
     }
     table_free(&placed);
@@ -100,14 +100,14 @@ TEST(a_chart_puts_points_where_its_axes_say)
         .series_count = 1,
         .series = {{"one", STYLE_TEXT, points, COUNT_OF(points), false, 'o'}}};
     const struct canvas canvas = screen_blank(36, 7);
-    chart_draw(&canvas, &chart);
-    assert_string_equal(screen_show(&canvas), "╭─ Time, log axis ─────────────────╮\n"
-                                              "│    1 us┤        o                │\n"
-                                              "│        │                         │\n"
-                                              "│  100 ns┤                o one    │\n"
-                                              "│        │                         │\n"
-                                              "│   10 ns┤o                        │\n"
-                                              "╰─────────┴1──────┴10─────┴100─ n ─╯\n");
+    chart_draw(canvas, &chart);
+    assert_string_equal(screen_show(canvas), "╭─ Time, log axis ─────────────────╮\n"
+                                             "│    1 us┤        o                │\n"
+                                             "│        │                         │\n"
+                                             "│  100 ns┤                o one    │\n"
+                                             "│        │                         │\n"
+                                             "│   10 ns┤o                        │\n"
+                                             "╰─────────┴1──────┴10─────┴100─ n ─╯\n");
 }
 
 int main(void)

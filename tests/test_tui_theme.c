@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "support/check.h"
 #include "support/files.h"
-#include "tui/theme/files.h"
+#include "tui/theme/theme.h"
 
 static char warnings[4096];
 static struct theme theme;

@@ -2,44 +2,42 @@
 #include "support/screen.h"
 #include "tui/widgets/bars.h"
 #include "tui/widgets/box.h"
-#include "tui/widgets/density.h"
-#include "tui/widgets/paragraph.h"
 #include "tui/widgets/plot.h"
 
 TEST(drawing_is_clipped_to_the_part)
 {
     const struct canvas canvas = screen_blank(7, 3);
-    const struct canvas part = canvas_part(&canvas, (struct rect){1, 1, 5, 1});
-    canvas_text(&part, -1, 0, STYLE_TEXT, "overflowing");
-    canvas_repeat(&part, -3, 1, 20, STYLE_TEXT, '#');
-    canvas_repeat(&part, -3, -1, 20, STYLE_TEXT, '#');
-    assert_string_equal(screen_show(&canvas), "       \n verf… \n       \n");
+    const struct canvas part = canvas_part(canvas, (struct rect){1, 1, 5, 1});
+    canvas_text(part, -1, 0, STYLE_TEXT, "overflowing");
+    canvas_repeat(part, -3, 1, 20, STYLE_TEXT, '#');
+    canvas_repeat(part, -3, -1, 20, STYLE_TEXT, '#');
+    assert_string_equal(screen_show(canvas), "       \n verf… \n       \n");
 }
 
 TEST(text_cannot_carry_controls)
 {
     const struct canvas canvas = screen_blank(10, 1);
-    canvas_text(&canvas, 0, 0, STYLE_TEXT, "\033[2J\xc2\x9b\xff\xe0\x80\x9b\né\xe2\x94");
-    assert_string_equal(screen_show(&canvas), "?[2J????é?\n");
+    canvas_text(canvas, 0, 0, STYLE_TEXT, "\033[2J\xc2\x9b\xff\xe0\x80\x9b\né\xe2\x94");
+    assert_string_equal(screen_show(canvas), "?[2J????é?\n");
 }
 
 TEST(a_box_is_rounded_and_drops_a_note_that_does_not_fit)
 {
     const struct canvas canvas = screen_blank(16, 3);
-    const struct canvas inside = box_draw(&canvas, "Title", "a long note");
-    canvas_text(&inside, 0, 0, STYLE_TEXT, "text");
-    box_footnote(&canvas, STYLE_TEXT, "foot");
-    assert_string_equal(screen_show(&canvas), "╭─ Title ──────╮\n"
-                                              "│ text         │\n"
-                                              "╰─ foot ───────╯\n");
+    const struct canvas inside = box_draw(canvas, "Title", "a long note");
+    canvas_text(inside, 0, 0, STYLE_TEXT, "text");
+    box_footnote(canvas, STYLE_TEXT, "foot");
+    assert_string_equal(screen_show(canvas), "╭─ Title ──────╮\n"
+                                             "│ text         │\n"
+                                             "╰─ foot ───────╯\n");
 }
 
 TEST(a_paragraph_wraps_at_spaces_and_marks_a_cut)
 {
     const char *const text = "one two three unbreakable end of it";
     const struct canvas canvas = screen_blank(7, 4);
-    paragraph_draw(&canvas, 0, STYLE_TEXT, text);
-    assert_string_equal(screen_show(&canvas), "one two\nthree  \nunbreak\nable e…\n");
+    paragraph_draw(canvas, 0, STYLE_TEXT, text);
+    assert_string_equal(screen_show(canvas), "one two\nthree  \nunbreak\nable e…\n");
     assert_int_equal(paragraph_height(text, 7), 6);
     assert_int_equal(paragraph_height("", 7), 0);
 }
@@ -47,12 +45,12 @@ TEST(a_paragraph_wraps_at_spaces_and_marks_a_cut)
 TEST(axes_have_round_labels_with_units)
 {
     struct canvas canvas = screen_blank(40, 2);
-    scale_draw(&canvas, &(struct scale){2e6, 2.8e6, false, units_duration});
-    assert_string_equal(screen_show(&canvas), "┬─────────┬─────────┬─────────┬─────────\n"
-                                              "2 ms      2.2 ms    2.4 ms    2.6 ms    \n");
+    scale_draw(canvas, &(struct scale){2e6, 2.8e6, false, units_duration});
+    assert_string_equal(screen_show(canvas), "┬─────────┬─────────┬─────────┬─────────\n"
+                                             "2 ms      2.2 ms    2.4 ms    2.6 ms    \n");
     canvas = screen_blank(40, 1);
-    scale_draw(&canvas, &(struct scale){1e4, 1e8, true, units_duration});
-    assert_string_equal(screen_show(&canvas), "┴10 us────┴100 us───┴1 ms─────┴10 ms────\n");
+    scale_draw(canvas, &(struct scale){1e4, 1e8, true, units_duration});
+    assert_string_equal(screen_show(canvas), "┴10 us────┴100 us───┴1 ms─────┴10 ms────\n");
 }
 
 TEST(a_scale_holds_its_values_and_is_logarithmic_when_they_are_far_apart)
@@ -68,9 +66,9 @@ TEST(a_scale_holds_its_values_and_is_logarithmic_when_they_are_far_apart)
 TEST(a_history_ends_at_the_right_with_gaps_for_missed_readings)
 {
     const struct canvas canvas = screen_blank(6, 2);
-    bars_history(&canvas, (const float[]){0, NAN, 0.75F, 2}, 4, &(struct scale){.high = 1},
+    bars_history(canvas, (const float[]){0, NAN, 0.75F, 2}, 4, &(struct scale){.high = 1},
                  STYLE_TEXT);
-    assert_string_equal(screen_show(&canvas), "    ▄█\n┈┈▁┈██\n");
+    assert_string_equal(screen_show(canvas), "    ▄█\n┈┈▁┈██\n");
 }
 
 TEST(a_target_is_cut_out_of_a_filled_series)
@@ -78,10 +76,10 @@ TEST(a_target_is_cut_out_of_a_filled_series)
     const struct canvas canvas = screen_blank(10, 2);
     const struct trace trace = {.count = 2, .points = {{0, 1, NAN, NAN}, {2, 0, NAN, NAN}}};
     const struct plot plot =
-        plot_begin(&canvas, 5, (struct scale){0, 1, false, units_percent}, 2.3);
-    plot_series(&plot, &(struct series){&trace, plot_point_value, STYLE_GOOD, true});
+        plot_begin(canvas, 5, plot_seconds(2.3), (struct scale){0, 1, false, units_percent});
+    plot_trace(&plot, &trace, STYLE_GOOD, true);
     plot_target(&plot, 0.3, STYLE_TEXT);
-    assert_string_equal(screen_show(&canvas), "100%┤⣷⣄   \n  0%┤⣭⣭⣭⣤⡀\n");
+    assert_string_equal(screen_show(canvas), "100%┤⣷⣄   \n  0%┤⣭⣭⣭⣤⡀\n");
 }
 
 /* Equal counts every 10 ns from 1000 to 2000 ns, in bins of this width. */

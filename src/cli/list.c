@@ -3,7 +3,7 @@
 #include "base/units.h"
 #include "cli/commands.h"
 #include "model/preset.h"
-#include "tui/theme/files.h"
+#include "tui/theme/theme.h"
 
 static void list_workload(const struct workload *workload)
 {

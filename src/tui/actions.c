@@ -27,7 +27,7 @@ static bool is_paused(const struct pane *pane)
 
 static bool has_exports(const struct pane *pane)
 {
-    return pane->view->exports;
+    return pane->view->own_export.write;
 }
 
 static bool has_command(const struct pane *pane)
@@ -86,9 +86,9 @@ static bool zooms(const struct pane *pane, const struct panel *panel, int key)
 /* NULL after the last. */
 static const struct panel *next_to_zoom(const struct pane *pane, const struct panel *panel, int key)
 {
-    while (panel->draw && !zooms(pane, panel, key))
+    while (panel_exists(panel) && !zooms(pane, panel, key))
         panel++;
-    return panel->draw ? panel : NULL;
+    return panel_exists(panel) ? panel : NULL;
 }
 
 static bool can_zoom(const struct pane *pane)
@@ -149,85 +149,65 @@ static void quit(struct pane *pane, int key)
 }
 
 const struct action frame_actions[] = {
-    {{'?'}, "?", "Show this help", {"?", "Help", 0}, .run = open_dialog},
-    {{'1', '2', '3', '4', '5', '6', '7', '8', '9'}, "1 2 …", "Show a view", .run = show_view},
-    {{INPUT_TAB, INPUT_BACK_TAB, INPUT_LEFT, INPUT_RIGHT, 'h', 'l'},
-     "Tab Shift-Tab",
-     "Choose a field",
-     {"Tab", "Field", 1},
-     move_focus,
-     has_fields},
-    {{'+', '-'},
-     "+ -",
-     "Step the field's value up or down",
-     {"+/-", "Change", 1},
-     step_value,
-     has_fields},
-    {{'=', INPUT_ENTER},
-     "=",
-     "Type a value, a list or a range for the field",
-     {"=", "Type", 2},
-     ask_for_value,
-     has_fields},
-    {{' '}, "Space", "Pause or resume measuring", {"Space", "Go on", 0}, toggle_pause, is_paused},
-    {{' '}, "Space", "Pause or resume measuring", {"Space", "Pause", 3}, toggle_pause, is_at_work},
-    {{' '}, "Space", "Pause or resume measuring", .run = toggle_pause, .applies = measures},
-    {{'r'},
-     "r",
-     "Measure again, rereading any model or adapter",
-     {"r", "Rerun", 4},
-     action_rerun,
-     measures},
-    {{'z', 'f'},
-     "z f",
-     "Zoom each panel in turn; f zooms only the panels of text",
-     {"z", "Zoom", 5},
-     zoom_next,
-     can_zoom},
-    {{'o'}, "o", "Set any option", {"o", "Options", 3}, open_dialog, has_command},
-    {{'c'},
-     "c",
-     "Show the shell command that repeats this view",
-     {"c", "Command", 7},
-     open_dialog,
-     has_command},
-    {{'e'}, "e", "Export as CSV or JSON", {"e", "Export", 1}, open_dialog, has_exports},
-    {{'t', 'T'},
-     "t T",
-     "Switch to the next theme, or the previous one",
-     {"t", "Theme", 8},
+    {"?", "Show this help", "Help", 0, .run = open_dialog},
+    {"1 2 …", "Show a view", .run = show_view, .keys = "1 2 3 4 5 6 7 8 9"},
+    {"Tab Shift-Tab", "Choose a field", "Field", 1, move_focus, .applies = has_fields,
+     .keys = "Tab Shift-Tab Left Right h l"},
+    {"+ -", "Step the field's value up or down", "Change", 1, step_value, .applies = has_fields,
+     .footer_key = "+/-"},
+    {"=", "Type a value, a list or a range for the field", "Type", 2, ask_for_value,
+     .applies = has_fields, .keys = "= Enter"},
+    {"Space", "Pause or resume measuring", "Go on", 0, toggle_pause, .applies = is_paused},
+    {"Space", "Pause or resume measuring", "Pause", 3, toggle_pause, .applies = is_at_work},
+    {"Space", "Pause or resume measuring", .run = toggle_pause, .applies = measures},
+    {"r", "Measure again, rereading any model or adapter", "Rerun", 4, action_rerun,
+     .applies = measures},
+    {"z f", "Zoom each panel in turn; f zooms only the panels of text", "Zoom", 5, zoom_next,
+     .applies = can_zoom},
+    {"o", "Set any option", "Options", 3, open_dialog, .applies = has_command},
+    {"c", "Show the shell command that repeats this view", "Command", 7, open_dialog,
+     .applies = has_command},
+    {"e", "Export as CSV or JSON", "Export", 1, open_dialog, .applies = has_exports},
+    {"t T", "Switch to the next theme, or the previous one", "Theme", 8,
      .run = preferences_switch_theme},
-    {{INPUT_CTRL_S},
-     "Ctrl-S",
-     "Save the theme and options as settings",
-     .run = preferences_offer_to_save},
-    {{'!'}, "!", "Read the warnings", {"!", "Warnings", 9}, .run = open_dialog},
-    {{INPUT_ESCAPE}, "Esc", "Close a dialog, a notice or the zoom", .run = leave_zoom},
-    {{INPUT_CTRL_L}, "Ctrl-L", "Repaint the screen", .run = repaint},
-    {{'q'}, "q", "Quit", {"q", "Quit", 0}, .run = quit},
+    {"Ctrl-S", "Save the theme and options as settings", .run = preferences_offer_to_save},
+    {"!", "Read the warnings", "Warnings", 9, .run = open_dialog},
+    {"Esc", "Close a dialog, a notice or the zoom", .run = leave_zoom},
+    {"Ctrl-L", "Repaint the screen", .run = repaint},
+    {"q", "Quit", "Quit", 0, .run = quit},
     {.run = NULL},
 };
 
 /* It takes precedence over a view's own use of these keys. */
-static const struct action scroll_action = {{INPUT_LIST_KEYS},
-                                            "Up Down k j",
-                                            "Scroll the text",
-                                            .run = scroll_notes,
-                                            .applies = has_zoomed_notes};
+static const struct action scroll_action = {"Up Down k j", "Scroll the text", .run = scroll_notes,
+                                            .applies = has_zoomed_notes, .keys = INPUT_LIST_KEYS};
+
+int action_first_key(const struct action *action)
+{
+    const char *names = action->keys ? action->keys : action->key_names;
+    return input_next_key(&names);
+}
+
+bool action_has_key(const struct action *action, int key)
+{
+    for (const char *names = action->keys ? action->keys : action->key_names; *names;)
+        if (input_next_key(&names) == key)
+            return true;
+    return false;
+}
 
 static const struct action *find(const struct action_list *list, int key)
 {
     for (size_t i = 0; i < list->count; i++)
-        for (size_t j = 0; j < COUNT_OF(list->actions[i]->keys) && list->actions[i]->keys[j]; j++)
-            if (list->actions[i]->keys[j] == key)
-                return list->actions[i];
+        if (action_has_key(list->actions[i], key))
+            return list->actions[i];
     return NULL;
 }
 
 /* An action is left out if an earlier one has its first key. */
 static void offer(struct action_list *list, const struct action *action, const struct pane *pane)
 {
-    if ((!action->applies || action->applies(pane)) && !find(list, action->keys[0]))
+    if ((!action->applies || action->applies(pane)) && !find(list, action_first_key(action)))
         list->actions[list->count++] = action;
 }
 

@@ -9,6 +9,10 @@ enum { MAX_ACTIONS = 48 };
 /* The actions that all views have, ending in a zeroed entry. */
 extern const struct action frame_actions[];
 
+/* A click on the footer presses the first key. */
+int action_first_key(const struct action *action);
+bool action_has_key(const struct action *action, int key);
+
 /* The actions that apply now, by precedence: help, the view's own, then the common ones. */
 struct action_list {
     size_t count;

@@ -23,12 +23,12 @@ void canvas_free(struct canvas *canvas)
     *canvas = (struct canvas){0};
 }
 
-struct canvas canvas_part(const struct canvas *canvas, struct rect rect)
+struct canvas canvas_part(struct canvas canvas, struct rect rect)
 {
     const int left = int_max(rect.x, 0), top = int_max(rect.y, 0);
-    struct canvas part = *canvas;
-    part.width = int_min(rect.x + rect.width, canvas->width) - left;
-    part.height = int_min(rect.y + rect.height, canvas->height) - top;
+    struct canvas part = canvas;
+    part.width = int_min(rect.x + rect.width, canvas.width) - left;
+    part.height = int_min(rect.y + rect.height, canvas.height) - top;
     if (part.width > 0 && part.height > 0)
         part.cells = canvas_at(canvas, left, top);
     else
@@ -36,67 +36,66 @@ struct canvas canvas_part(const struct canvas *canvas, struct rect rect)
     return part;
 }
 
-struct canvas canvas_rows(const struct canvas *canvas, int y, int height)
+struct canvas canvas_rows(struct canvas canvas, int y, int height)
 {
-    return canvas_part(canvas, (struct rect){0, y, canvas->width, height});
+    return canvas_part(canvas, (struct rect){0, y, canvas.width, height});
 }
 
-struct canvas canvas_columns(const struct canvas *canvas, int x, int width)
+struct canvas canvas_columns(struct canvas canvas, int x, int width)
 {
-    return canvas_part(canvas, (struct rect){x, 0, width, canvas->height});
+    return canvas_part(canvas, (struct rect){x, 0, width, canvas.height});
 }
 
-static bool holds(const struct canvas *canvas, int x, int y)
+static bool holds(struct canvas canvas, int x, int y)
 {
-    return x >= 0 && x < canvas->width && y >= 0 && y < canvas->height;
+    return x >= 0 && x < canvas.width && y >= 0 && y < canvas.height;
 }
 
-void canvas_put(const struct canvas *canvas, int x, int y, unsigned style, uint32_t glyph)
+void canvas_put(struct canvas canvas, int x, int y, unsigned style, uint32_t glyph)
 {
     if (!holds(canvas, x, y))
         return;
     struct cell *const cell = canvas_at(canvas, x, y);
-    cell->glyph = canvas->ascii ? glyph_to_ascii(glyph) : glyph;
+    cell->glyph = canvas.ascii ? glyph_to_ascii(glyph) : glyph;
     cell->style = style;
 }
 
-void canvas_repeat(const struct canvas *canvas, int x, int y, int count, unsigned style,
-                   uint32_t glyph)
+void canvas_repeat(struct canvas canvas, int x, int y, int count, unsigned style, uint32_t glyph)
 {
     for (int i = 0; i < count; i++)
         canvas_put(canvas, x + i, y, style, glyph);
 }
 
-void canvas_clear(const struct canvas *canvas)
+void canvas_clear(struct canvas canvas)
 {
-    for (int y = 0; y < canvas->height; y++)
-        for (int x = 0; x < canvas->width; x++)
+    for (int y = 0; y < canvas.height; y++)
+        for (int x = 0; x < canvas.width; x++)
             *canvas_at(canvas, x, y) = (struct cell){.glyph = ' '};
 }
 
-void canvas_mark(const struct canvas *canvas, struct rect rect, enum hit_kind kind, size_t index)
+void canvas_mark(struct canvas canvas, struct rect rect, enum hit_kind kind, size_t index)
 {
     const struct canvas part = canvas_part(canvas, rect);
     for (int y = 0; y < part.height; y++)
         for (int x = 0; x < part.width; x++)
-            canvas_at(&part, x, y)->hit = (struct hit){kind, (uint32_t)index};
+            canvas_at(part, x, y)->hit = (struct hit){kind, (uint32_t)index};
 }
 
-struct hit canvas_hit(const struct canvas *canvas, int x, int y)
+struct hit canvas_hit(struct canvas canvas, int x, int y)
 {
     return holds(canvas, x, y) ? canvas_at(canvas, x, y)->hit : (struct hit){HIT_NOTHING, 0};
 }
 
-int canvas_text(const struct canvas *canvas, int x, int y, unsigned style, const char *text)
+int canvas_text(struct canvas canvas, int x, int y, unsigned style, const char *text)
 {
     for (; *text; x++) {
         const uint32_t glyph = glyph_next(&text);
-        canvas_put(canvas, x, y, style, x == canvas->width - 1 && *text ? U'…' : glyph);
+        canvas_put(canvas, x, y, style, x == canvas.width - 1 && *text ? U'…' : glyph);
     }
     return x;
 }
 
-int canvas_print(const struct canvas *canvas, int x, int y, unsigned style, const char *format, ...)
+int canvas_print(struct canvas canvas, int x, int y, unsigned style, const char *format, ...)
 {
     char text[CANVAS_MAX_SIDE];
     va_list arguments;
@@ -106,7 +105,7 @@ int canvas_print(const struct canvas *canvas, int x, int y, unsigned style, cons
     return canvas_text(canvas, x, y, style, text);
 }
 
-int canvas_text_right(const struct canvas *canvas, int end, int y, unsigned style, const char *text)
+int canvas_text_right(struct canvas canvas, int end, int y, unsigned style, const char *text)
 {
     const int x = int_max(0, end - canvas_text_width(text));
     canvas_text(canvas, x, y, style, text);

@@ -8,7 +8,7 @@ enum { MAX_FIELDS = 24, MAX_CHOICES = 32 };
 
 struct choices {
     size_t count;
-    size_t current; /* for a field that has no option */
+    size_t current; /* `count` if the option has another value, such as a list */
     const char *names[MAX_CHOICES];
     const char *summaries[MAX_CHOICES]; /* one for every name, or all NULL */
 };
@@ -23,7 +23,7 @@ extern const struct number_steps doubling_steps, decimal_steps;
 /*
  * A field needs its names, and either an option or `list` and `choose`. The option's row gives the
  * default, the limits and the choices, and says whether it is a path. The fields that have no
- * option go on a second row.
+ * option go on a second row, unless the view could not start.
  */
 struct field {
     const char *name, *full_name;
@@ -50,9 +50,6 @@ void fields_move_focus(struct pane *pane, bool is_forward);
 
 /* Takes the focus off a field that is no longer shown. */
 void fields_keep_focus(struct pane *pane);
-
-/* AXIS_COUNT if the field sets none. */
-enum axis_name field_axis(const struct field *field);
 
 /* Long values are cut. */
 struct quantity field_text(const struct pane *pane, const struct field *field);

@@ -1,35 +1,47 @@
 #include "tui/format.h"
 
 #include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
 
-#include "base/text.h"
-
-static struct quantity with_unit(struct quantity number, const char *unit)
+struct formatted formatted(const char *format, ...)
 {
-    text_append(number.text, sizeof number.text, "%s", unit);
-    return number;
+    struct formatted result;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(result.text, sizeof result.text, format, arguments);
+    va_end(arguments);
+    return result;
+}
+
+struct quantity format_quantity(const char *format, ...)
+{
+    struct quantity result;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(result.text, sizeof result.text, format, arguments);
+    va_end(arguments);
+    return result;
 }
 
 struct quantity format_whole(double value)
 {
-    struct quantity quantity;
-    text_format(quantity.text, sizeof quantity.text, "%.0f", value);
-    return quantity;
+    return format_quantity("%.0f", value);
 }
 
 struct quantity format_celsius(double celsius)
 {
-    return with_unit(format_whole(celsius), "°C");
+    return format_quantity("%.0f°C", celsius);
 }
 
 struct quantity format_clock(double mhz)
 {
-    return with_unit(units_number(mhz / 1000), " GHz");
+    return format_quantity("%s GHz", units_number(mhz / 1000).text);
 }
 
 struct quantity format_watts(double watts)
 {
-    return with_unit(units_number(watts), " W");
+    return format_quantity("%s W", units_number(watts).text);
 }
 
 /* To one decimal. Adding 0 turns -0 into 0. */
@@ -40,15 +52,11 @@ static double in_percent(double share)
 
 struct quantity format_change(double share)
 {
-    struct quantity quantity = {"unknown"};
-    if (!isnan(share))
-        text_format(quantity.text, sizeof quantity.text, "%+.1f%%", in_percent(share));
-    return quantity;
+    return isnan(share) ? (struct quantity){"unknown"}
+                        : format_quantity("%+.1f%%", in_percent(share));
 }
 
 struct quantity format_tick(double share)
 {
-    struct quantity quantity;
-    text_format(quantity.text, sizeof quantity.text, "%.1f%%", in_percent(share));
-    return quantity;
+    return format_quantity("%.1f%%", in_percent(share));
 }

@@ -4,6 +4,14 @@
 
 #include "base/units.h"
 
+struct formatted {
+    char text[1024];
+};
+
+/* As printf() would write it, cut to fit. */
+__attribute__((format(printf, 1, 2))) struct formatted formatted(const char *format, ...);
+__attribute__((format(printf, 1, 2))) struct quantity format_quantity(const char *format, ...);
+
 struct quantity format_whole(double value);     /* 4096 */
 struct quantity format_celsius(double celsius); /* 71°C */
 struct quantity format_clock(double mhz);       /* 3.90 GHz */

@@ -38,9 +38,11 @@ struct input {
     int x, y; /* of a click */
 };
 
-/* The keys that move through a list, for an action's `keys`. */
-#define INPUT_LIST_KEYS                                                                            \
-    INPUT_UP, INPUT_DOWN, 'k', 'j', INPUT_PAGE_UP, INPUT_PAGE_DOWN, INPUT_HOME, INPUT_END
+/* Takes the first name off a list such as "Up Down k j". INPUT_NONE if no key has that name. */
+int input_next_key(const char **names);
+
+/* The keys that move through a list. */
+#define INPUT_LIST_KEYS "Up Down k j PageUp PageDown Home End"
 
 /* The position after such a key. Any other key leaves it unchanged. */
 size_t input_move(int key, size_t place, size_t count);

@@ -99,24 +99,15 @@ struct unsaved_work pane_unsaved_work(const struct pane *pane)
         running_ns >= CONFIRM_AFTER_NS ? running_ns : 0};
 }
 
-struct pane_outcome pane_consider(const struct pane *pane, const struct option_line *line,
-                                  const char *changed)
+enum pane_outcome pane_consider(const struct pane *pane, const struct form *form,
+                                const char *changed)
 {
-    struct pane_outcome outcome = {PANE_REFUSES, .unsaved = pane_unsaved_work(pane)};
-    if (!form_derive(&pane->form, line, changed, &outcome.form, &outcome.refusal))
-        return outcome;
-    const size_t count = plan_count(&outcome.form.options.plan);
+    const size_t count = plan_count(&form->options.plan);
     /* Neither option changes what a case measures, but --calls may change the default workloads. */
     if (changed && (strcmp(changed, "--calls") == 0 || strcmp(changed, "--watch") == 0) &&
-        count == plan_count(&pane->form.options.plan)) {
-        outcome.request = PANE_NEEDS_UPDATE;
-    } else if (pane->view->is_one_case && count > 1) {
-        outcome.request = PANE_NEEDS_SWEEP;
-        form_free(&outcome.form);
-    } else {
-        outcome.request = PANE_NEEDS_RESTART;
-    }
-    return outcome;
+        count == plan_count(&pane->form.options.plan))
+        return PANE_NEEDS_UPDATE;
+    return pane->view->is_one_case && count > 1 ? PANE_NEEDS_SWEEP : PANE_NEEDS_RESTART;
 }
 
 void pane_update(struct pane *pane, const struct form *form)

@@ -48,16 +48,10 @@ struct unsaved_work {
 };
 
 /* What a pane asks for in answer to new options. */
-struct pane_outcome {
-    enum {
-        PANE_REFUSES,
-        PANE_NEEDS_SWEEP,   /* they make several cases, and the view shows one */
-        PANE_NEEDS_UPDATE,  /* the results stay valid: call pane_update() */
-        PANE_NEEDS_RESTART, /* stop its cases, and call pane_restart() */
-    } request;
-    struct error refusal;
-    struct form form;            /* for an update or a restart; pass it on, or free it */
-    struct unsaved_work unsaved; /* to confirm before a restart */
+enum pane_outcome {
+    PANE_NEEDS_SWEEP,   /* they make several cases, and the view shows one */
+    PANE_NEEDS_UPDATE,  /* the results stay valid: call pane_update() */
+    PANE_NEEDS_RESTART, /* stop its cases, and call pane_restart() */
 };
 
 /* It has no options until its first pane_restart(). */
@@ -68,10 +62,10 @@ struct pane *pane_open(const struct view *view, struct ui *ui, const struct form
 void pane_close(struct pane *pane);
 
 /* `changed` names the option that the user has just set, or is NULL. */
-struct pane_outcome pane_consider(const struct pane *pane, const struct option_line *line,
-                                  const char *changed);
+enum pane_outcome pane_consider(const struct pane *pane, const struct form *form,
+                                const char *changed);
 
-/* These take ownership of the outcome's form. */
+/* These take ownership of the form. */
 void pane_update(struct pane *pane, const struct form *form);
 void pane_restart(struct pane *pane, const struct form *form);
 
@@ -85,12 +79,6 @@ const char *pane_option(const struct pane *pane, const char *name);
 
 /* The command that repeats the view without the screen. For free(); NULL without memory. */
 char *pane_command(const struct pane *pane);
-
-/* For notes_draw(). */
-static inline const size_t *pane_scroll(const struct pane *pane)
-{
-    return pane->zoomed ? &pane->first_note : NULL;
-}
 
 static inline size_t pane_case_count(const struct pane *pane)
 {

@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 
-#include "base/sizes.h"
 #include "tui/actions.h"
 
 enum { LEAST_LETTERS = 3, LEAST_UNLIKE_IN_A_WORD = 4, BRACKETED_MS = 2000, UNBRACKETED_MS = 150 };
@@ -15,9 +14,8 @@ static bool is_letter(int key)
 static bool has_key(const struct action *action, int key)
 {
     for (; action && action->run; action++)
-        for (size_t i = 0; i < COUNT_OF(action->keys); i++)
-            if (action->keys[i] == key)
-                return true;
+        if (action_has_key(action, key))
+            return true;
     return false;
 }
 

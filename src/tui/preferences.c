@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "tui/input.h"
-#include "tui/theme/files.h"
+#include "tui/theme/theme.h"
 #include "tui/ui.h"
 
 bool preferences_open(struct preferences *preferences, const struct startup *startup,

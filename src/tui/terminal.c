@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <langinfo.h>
 #include <locale.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,7 +16,6 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
-#include "tui/crash_guard.h"
 
 enum { ESCAPE_DELAY_MS = 15 };
 
@@ -30,34 +30,26 @@ struct terminal {
     struct canvas next, shown;
 };
 
-/* TERM, or else a type that nearly every emulator follows. NULL if none is installed. */
-static const char *installed_type(bool *places_cursor)
+/* TERM, or else a type that nearly every emulator follows. */
+static const char *usable_type(struct error *error)
 {
     const char *const types[] = {getenv("TERM"), "xterm-256color", "xterm", "vt100"};
     for (size_t i = 0; i < COUNT_OF(types); i++) {
         int status;
         if (!types[i] || setupterm(types[i], STDOUT_FILENO, &status) != OK)
             continue;
-        *places_cursor = tigetstr("cup") != NULL;
+        const bool places_cursor = tigetstr("cup") != NULL;
         del_curterm(cur_term);
-        return types[i];
+        if (!places_cursor)
+            error_format(error,
+                         "the terminal type '%s' cannot place the cursor: set TERM=xterm-256color, "
+                         "or use `loraprof run`",
+                         types[i]);
+        return places_cursor ? types[i] : NULL;
     }
+    error_format(error, "no description of this terminal is installed: install ncurses-base, "
+                        "or use `loraprof run`");
     return NULL;
-}
-
-static const char *usable_type(struct error *error)
-{
-    bool places_cursor = false;
-    const char *const type = installed_type(&places_cursor);
-    if (!type)
-        error_format(error, "no description of this terminal is installed: install ncurses-base, "
-                            "or use `loraprof run`");
-    else if (!places_cursor)
-        error_format(error,
-                     "the terminal type '%s' cannot place the cursor: set TERM=xterm-256color, "
-                     "or use `loraprof run`",
-                     type);
-    return places_cursor ? type : NULL;
 }
 
 bool terminal_check(struct error *error)
@@ -134,20 +126,77 @@ static void set_modes(void)
     }
 }
 
+/* The crash guard restores the terminal without calling curses from a signal handler. */
+enum { PAUSE_MS = 100, MOST_READS = 100000 };
+
+static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGSYS};
+
+/* Global, since a signal handler takes no context. */
+static struct {
+    pid_t owner;
+    struct termios modes;
+    char sequence[256];
+    size_t length;
+    struct sigaction previous[COUNT_OF(faults)];
+    stack_t previous_stack;
+    char stack[64 * KIB]; /* so that the handler can run after a stack overflow */
+} guard;
+
+static void restore_actions(void)
+{
+    for (size_t i = 0; i < COUNT_OF(faults); i++)
+        sigaction(faults[i], &guard.previous[i], NULL);
+}
+
+/*
+ * Drops the input that comes within `wait_ms` and what follows it without a pause, so that the rest
+ * of a paste does not reach the shell. In the background it reads nothing, since the input is then
+ * the shell's. A signal handler may call it.
+ */
+static void drop_input(int wait_ms)
+{
+    struct pollfd keys = {.fd = STDIN_FILENO, .events = POLLIN};
+    char bytes[4 * KIB];
+    const pid_t foreground = tcgetpgrp(STDIN_FILENO);
+    for (int reads = 0; (foreground < 0 || foreground == getpgrp()) && reads < MOST_READS; reads++)
+        if (poll(&keys, 1, reads > 0 && wait_ms < PAUSE_MS ? PAUSE_MS : wait_ms) <= 0 ||
+            read(STDIN_FILENO, bytes, sizeof bytes) <= 0)
+            return;
+}
+
+static void on_fault(int number)
+{
+    if (getpid() == guard.owner && write(STDOUT_FILENO, guard.sequence, guard.length) >= 0) {
+        drop_input(PAUSE_MS);
+        tcsetattr(STDIN_FILENO, TCSANOW, &guard.modes);
+    }
+    restore_actions();
+    raise(number);
+}
+
+/* On a crash it resets the terminal, sets the shell's modes, and raises the signal again. */
 static void arm_crash_guard(const struct termios *shell_modes)
 {
     static const char *const capabilities[] = {"sgr0", "op", "cnorm", "rmkx", "rmcup"};
-    char sequence[256] = "";
+    guard.sequence[0] = '\0';
     for (size_t i = 0; i < COUNT_OF(capabilities); i++) {
         const char *const text = tigetstr(capabilities[i]);
         if (text) /* "$<" starts a delay, which is not for the terminal to see */
-            text_append(sequence, sizeof sequence, "%.*s", (int)strcspn(text, "$"), text);
+            text_append(guard.sequence, sizeof guard.sequence, "%.*s", (int)strcspn(text, "$"),
+                        text);
     }
     if (tigetstr("kmous"))
-        text_append(sequence, sizeof sequence, "\033[?1006;1000l");
+        text_append(guard.sequence, sizeof guard.sequence, "\033[?1006;1000l");
     if (is_ansi())
-        text_append(sequence, sizeof sequence, OWN_MODES_OFF);
-    crash_guard_arm(shell_modes, sequence);
+        text_append(guard.sequence, sizeof guard.sequence, OWN_MODES_OFF);
+    guard.length = strlen(guard.sequence);
+    guard.owner = getpid();
+    guard.modes = *shell_modes;
+    sigaltstack(&(stack_t){.ss_sp = guard.stack, .ss_size = sizeof guard.stack},
+                &guard.previous_stack);
+    const struct sigaction action = {.sa_handler = on_fault, .sa_flags = SA_ONSTACK};
+    for (size_t i = 0; i < COUNT_OF(faults); i++)
+        sigaction(faults[i], &action, &guard.previous[i]);
 }
 
 struct terminal *terminal_open(const struct theme *theme, struct error *error)
@@ -180,16 +229,17 @@ struct terminal *terminal_open(const struct theme *theme, struct error *error)
 void terminal_close(struct terminal *terminal)
 {
     terminal_suspend(terminal);
-    crash_guard_disarm();
+    restore_actions();
+    sigaltstack(&guard.previous_stack, NULL);
     delscreen(terminal->screen);
     canvas_free(&terminal->next);
     canvas_free(&terminal->shown);
     free(terminal);
 }
 
-const struct canvas *terminal_canvas(const struct terminal *terminal)
+struct canvas terminal_canvas(const struct terminal *terminal)
 {
-    return &terminal->next;
+    return terminal->next;
 }
 
 static void send_cell(const struct terminal *terminal, int x, int y, struct cell cell)
@@ -217,8 +267,8 @@ void terminal_show(struct terminal *terminal)
 {
     for (int y = 0; y < terminal->next.height; y++) {
         for (int x = 0; x < terminal->next.width; x++) {
-            const struct cell next = *canvas_at(&terminal->next, x, y);
-            struct cell *const shown = canvas_at(&terminal->shown, x, y);
+            const struct cell next = *canvas_at(terminal->next, x, y);
+            struct cell *const shown = canvas_at(terminal->shown, x, y);
             if (next.glyph != shown->glyph || next.style != shown->style)
                 send_cell(terminal, x, y, next);
             *shown = next;
@@ -245,7 +295,7 @@ void terminal_drop_input(struct terminal *terminal, int wait_ms)
     if (!terminal->has_own_modes)
         return;
     use_own_modes(terminal, false);
-    crash_guard_drop_input(wait_ms);
+    drop_input(wait_ms);
 }
 
 void terminal_suspend(struct terminal *terminal)

@@ -16,7 +16,7 @@ struct terminal *terminal_open(const struct theme *theme, struct error *error);
 void terminal_close(struct terminal *terminal);
 
 /* The grid to draw the next frame into. It is valid until terminal_reset(). */
-const struct canvas *terminal_canvas(const struct terminal *terminal);
+struct canvas terminal_canvas(const struct terminal *terminal);
 
 /* Sends the cells that changed. */
 void terminal_show(struct terminal *terminal);

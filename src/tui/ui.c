@@ -231,27 +231,22 @@ bool ui_is_idle(const struct ui *ui)
     return !pane || pane->queue.running == 0 || pane->snapshot.result.phase == PHASE_PAUSED;
 }
 
-__attribute__((format(printf, 3, 0))) static void set_notice(struct ui *ui, bool is_warning,
-                                                             const char *format, va_list arguments)
-{
-    vsnprintf(ui->notice.text, sizeof ui->notice.text, format, arguments);
-    ui->notice.is_warning = is_warning;
-}
-
 void ui_notify(struct ui *ui, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    set_notice(ui, false, format, arguments);
+    vsnprintf(ui->notice.text, sizeof ui->notice.text, format, arguments);
     va_end(arguments);
+    ui->notice.is_warning = false;
 }
 
 void ui_warn(struct ui *ui, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    set_notice(ui, true, format, arguments);
+    vsnprintf(ui->notice.text, sizeof ui->notice.text, format, arguments);
     va_end(arguments);
+    ui->notice.is_warning = true;
     log_add(&ui->log, "%s", ui->notice.text);
 }
 

@@ -38,9 +38,10 @@ static size_t loads_at_stake(const struct pane *pane)
     return must_ask ? unsaved.count : 0;
 }
 
-static bool may_restart(struct pane *pane, struct unsaved_work unsaved, struct error *error)
+static bool may_restart(struct pane *pane, struct error *error)
 {
-    const size_t cases = ui_is_logging(pane->ui) ? 0 : unsaved.cases, loads = loads_at_stake(pane);
+    const size_t cases = ui_is_logging(pane->ui) ? 0 : pane_unsaved_work(pane).cases;
+    const size_t loads = loads_at_stake(pane);
     if (cases + loads == 0)
         return pane == pane->ui->shown || ui_may_interrupt(pane, error);
     char dropped[96] = "";
@@ -64,19 +65,17 @@ static void warn_of_adapter(struct ui *ui, const char *warning)
         ui_warn(ui, "%s", warning);
 }
 
-static bool restart(struct pane *pane, struct pane_outcome *outcome, struct error *error)
+/* Takes ownership of the form, if it succeeds. */
+static bool restart(struct pane *pane, const struct form *form, struct error *error)
 {
     struct ui *const ui = pane->ui;
-    const struct options *const options = &outcome->form.options;
-    if (!may_restart(pane, outcome->unsaved, error) ||
+    if (!may_restart(pane, error) ||
         (pane->view->cases &&
-         !ui->backend.prepare(ui->backend.context, &ui->common.options, options, error))) {
-        form_free(&outcome->form);
+         !ui->backend.prepare(ui->backend.context, &ui->common.options, &form->options, error)))
         return false;
-    }
     ui_stop_cases(pane);
-    warn_of_adapter(ui, options->adapter.warning);
-    pane_restart(pane, &outcome->form);
+    warn_of_adapter(ui, form->options.adapter.warning);
+    pane_restart(pane, form);
     return true;
 }
 
@@ -90,19 +89,18 @@ bool ui_set_options(struct pane *pane, const struct option_line *line, const cha
 {
     if (names_model_files(changed))
         model_cache_forget(&pane->ui->cache.models, line_get(line, changed));
-    struct pane_outcome outcome = pane_consider(pane, line, changed);
-    switch (outcome.request) {
-    case PANE_NEEDS_SWEEP:
-        return ui_open_sweep(pane->ui, line, error);
-    case PANE_NEEDS_UPDATE:
-        pane_update(pane, &outcome.form);
-        return true;
-    case PANE_NEEDS_RESTART:
-        return restart(pane, &outcome, error);
-    default:
-        *error = outcome.refusal;
+    struct form form;
+    if (!form_derive(&pane->form, line, changed, &form, error))
         return false;
+    const enum pane_outcome outcome = pane_consider(pane, &form, changed);
+    if (outcome == PANE_NEEDS_UPDATE) {
+        pane_update(pane, &form);
+        return true;
     }
+    if (outcome == PANE_NEEDS_RESTART && restart(pane, &form, error))
+        return true;
+    form_free(&form);
+    return outcome == PANE_NEEDS_SWEEP && ui_open_sweep(pane->ui, line, error);
 }
 
 static bool set_common_option(struct ui *ui, const char *name, const char *text,

@@ -16,10 +16,10 @@
 #ifndef TUI_VIEW_H
 #define TUI_VIEW_H
 
-#include "base/units.h"
 #include "engine/case_source.h"
 #include "options/line.h"
 #include "tui/canvas.h"
+#include "tui/format.h"
 
 enum { MAX_VIEWS = 9, MAX_PANELS = 12 };
 
@@ -27,27 +27,29 @@ struct notes;
 struct pane;
 
 struct action {
-    int keys[12];          /* up to the first 0 */
-    const char *key_names; /* for the help */
+    const char *key_names; /* as the help shows them, and as input_next_key() reads them */
     const char *help;
-    struct {
-        const char *key, *name; /* NULL to leave the action out */
-        int rank;               /* from 0 to 9: a narrow footer drops the highest first */
-    } footer;
+    const char *footer; /* its name there, or NULL to leave it out */
+    int rank;           /* from 0 to 9: a narrow footer drops the highest first */
     void (*run)(struct pane *pane, int key);
     bool (*applies)(const struct pane *pane); /* NULL for always */
+    const char *keys;       /* all its keys, if `key_names` is not exactly that list */
+    const char *footer_key; /* if it is not the first of `key_names` */
 };
 
+/* It has `draw`, or else `gather`. */
 struct panel {
-    void (*draw)(const struct canvas *canvas, const struct pane *pane); /* at any size */
+    void (*draw)(struct canvas canvas, const struct pane *pane); /* at any size */
     bool is_strip;                            /* it has no box, and cannot be zoomed */
     bool is_text;                             /* `f` zooms to it */
     bool (*applies)(const struct pane *pane); /* whether it can be zoomed now; NULL for always */
-
-    /* For one that draws notes: while it is zoomed, the keys scroll pane->first_note through them.
-     */
-    void (*gather)(const struct pane *pane, struct notes *notes);
+    void (*gather)(const struct pane *pane, struct notes *notes); /* they scroll while zoomed */
 };
+
+static inline bool panel_exists(const struct panel *panel)
+{
+    return panel->draw || panel->gather;
+}
 
 /* What `e` can save. */
 struct export_kind {
@@ -87,23 +89,21 @@ struct view {
     size_t state_bytes;
     bool (*start)(struct pane *pane, struct error *error); /* the view then shows the error */
     void (*stop)(struct pane *pane);                       /* even if `start` failed */
-    void (*update)(
-        struct pane *pane); /* after a change that needs no restart: --calls or --watch */
-    struct case_source (*cases)(struct pane *pane); /* once after each start */
+    void (*update)(struct pane *pane);                     /* after --calls or --watch changes */
+    struct case_source (*cases)(struct pane *pane);        /* once after each start */
     void (*case_ended)(struct pane *pane, const struct case_result *result); /* after its `take` */
-    struct badge (*status)(
-        const struct pane *pane); /* for one that measures without a case source */
-    bool has_own_watch;           /* its case source handles --watch, through `update` */
-    bool runs_loads;              /* it runs ui->loads, but only while it is shown */
+    struct badge (*status)(const struct pane *pane); /* if it measures without `cases` */
+    bool has_own_watch;   /* its case source handles --watch, through `update` */
+    bool runs_loads;      /* it runs ui->loads, but only while it is shown */
     bool follows_sensors; /* it is redrawn for new readings even while nothing is measured */
 
     const struct field *const *fields; /* see fields.h */
     const struct field *first_focus;
     const struct action *actions; /* they take precedence over the common ones */
     void (*click)(struct pane *pane, struct hit hit);
-    const struct export_kind *const *exports;
-    const struct term *glossary; /* for the help */
-    const struct view *inner;    /* a view that opens from this one */
+    struct export_kind own_export; /* a view with `cases` also gets the plots' exports */
+    const struct term *glossary;   /* for the help */
+    const struct view *inner;      /* a view that opens from this one */
 };
 
 /* In the order of their keys, up to a NULL. */

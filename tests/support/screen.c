@@ -214,33 +214,33 @@ bool stage_hit(struct stage *stage, struct hit hit)
     return follow(stage);
 }
 
-static bool has_text_at(const struct canvas *canvas, int x, int y, const char *text)
+static bool has_text_at(struct canvas canvas, int x, int y, const char *text)
 {
-    while (*text && x < canvas->width && canvas_at(canvas, x++, y)->glyph == (uint32_t)*text)
+    while (*text && x < canvas.width && canvas_at(canvas, x++, y)->glyph == (uint32_t)*text)
         text++;
     return !*text;
 }
 
 bool stage_click(struct stage *stage, const char *text)
 {
-    const struct canvas *const canvas = &stage->canvas;
+    const struct canvas canvas = stage->canvas;
     int cell = 0;
-    while (cell < canvas->width * canvas->height &&
-           !has_text_at(canvas, cell % canvas->width, cell / canvas->width, text))
+    while (cell < canvas.width * canvas.height &&
+           !has_text_at(canvas, cell % canvas.width, cell / canvas.width, text))
         cell++;
-    if (cell == canvas->width * canvas->height)
+    if (cell == canvas.width * canvas.height)
         fail_msg("\"%s\" is missing from:\n%s", text, stage->text);
     const bool has_begun =
-        stage_hit(stage, canvas_hit(canvas, cell % canvas->width, cell / canvas->width));
-    stage_draw(stage, canvas->width, canvas->height, canvas->ascii);
+        stage_hit(stage, canvas_hit(canvas, cell % canvas.width, cell / canvas.width));
+    stage_draw(stage, canvas.width, canvas.height, canvas.ascii);
     return has_begun;
 }
 
-const char *screen_text(const struct canvas *canvas, char *text)
+const char *screen_text(struct canvas canvas, char *text)
 {
     char *end = text;
-    for (int y = 0; y < canvas->height; y++, *end++ = '\n') {
-        for (int x = 0; x < canvas->width; x++) {
+    for (int y = 0; y < canvas.height; y++, *end++ = '\n') {
+        for (int x = 0; x < canvas.width; x++) {
             const uint32_t glyph = canvas_at(canvas, x, y)->glyph;
             if (glyph >= 0x800) {
                 *end++ = (char)(0xe0 | glyph >> 12);
@@ -260,8 +260,8 @@ const char *stage_draw(struct stage *stage, int width, int height, bool ascii)
     struct error error;
     canvas_free(&stage->canvas);
     require(canvas_create(&stage->canvas, width, height, ascii, &error));
-    frame_draw(&stage->canvas, &stage->ui);
-    return screen_text(&stage->canvas, stage->text);
+    frame_draw(stage->canvas, &stage->ui);
+    return screen_text(stage->canvas, stage->text);
 }
 
 const char *stage_command(struct stage *stage)
@@ -305,11 +305,11 @@ struct canvas screen_blank(int width, int height)
 {
     static struct cell cells[1024];
     const struct canvas canvas = {cells, width, width, height, false};
-    canvas_clear(&canvas);
+    canvas_clear(canvas);
     return canvas;
 }
 
-const char *screen_show(const struct canvas *canvas)
+const char *screen_show(struct canvas canvas)
 {
     static char text[4096];
     return screen_text(canvas, text);

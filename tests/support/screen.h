@@ -47,7 +47,7 @@ const char *stage_command(struct stage *stage);
 void stage_assert_shows(struct stage *stage, const char *text);
 
 /* `text` takes up to three bytes a cell, one a row, and one more. */
-const char *screen_text(const struct canvas *canvas, char *text);
+const char *screen_text(struct canvas canvas, char *text);
 
 bool screen_overlap(struct rect a, struct rect b);
 
@@ -56,6 +56,6 @@ void screen_assert_tiles(const struct rect *panels, int count, int width, int he
 
 /* For a widget alone. Each uses the same memory at every call. */
 struct canvas screen_blank(int width, int height);
-const char *screen_show(const struct canvas *canvas);
+const char *screen_show(struct canvas canvas);
 
 #endif

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "cli/reference/reference.h"
 #include "model/preset.h"
-#include "tui/theme/files.h"
+#include "tui/theme/theme.h"
 
 /* A user's theme may have any name, and a shell could execute one with special characters. */
 static bool is_plain(const char *word)

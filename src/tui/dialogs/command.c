@@ -68,17 +68,17 @@ static struct line_end find_end(struct line_end start, int width)
  * A backslash joins lines only outside quotes, and only if no blank cell is copied after it. So
  * quotes close before it, and between words it moves to the last column.
  */
-static void end_line(const struct canvas *canvas, int x, int y, struct line_end end)
+static void end_line(struct canvas canvas, int x, int y, struct line_end end)
 {
     if (end.is_quoted)
         canvas_put(canvas, x++, y, STYLE_BOLD, '\'');
-    canvas_put(canvas, end.is_between_words ? canvas->width - 1 : x, y, STYLE_BOLD, '\\');
+    canvas_put(canvas, end.is_between_words ? canvas.width - 1 : x, y, STYLE_BOLD, '\\');
 }
 
-static int write_command(const struct canvas *canvas, int y, const char *text)
+static int write_command(struct canvas canvas, int y, const char *text)
 {
     for (struct line_end start = {.rest = text}; *start.rest; y++) {
-        const struct line_end end = find_end(start, canvas->width);
+        const struct line_end end = find_end(start, canvas.width);
         int x = 0;
         if (start.is_quoted)
             canvas_put(canvas, x++, y, STYLE_BOLD, '\'');
@@ -92,18 +92,18 @@ static int write_command(const struct canvas *canvas, int y, const char *text)
 }
 
 /* The box has no sides, which would be copied with the text. */
-static void draw(const struct canvas *canvas, struct ui *ui)
+static void draw(struct canvas canvas, struct ui *ui)
 {
-    char *const command = legible_command(ui->shown, canvas->ascii);
+    char *const command = legible_command(ui->shown, canvas.ascii);
     const char *const text = command ? command : "There is no memory left for it.";
-    const int rows = write_command(&(struct canvas){.width = canvas->width}, 0, text) + 2;
-    const int room = canvas->height - 2;
-    const struct canvas band = box_centre(canvas, canvas->width, rows + 2);
-    dialog_box(&band, band.width, rows, "The same without the screen",
+    const int rows = write_command((struct canvas){.width = canvas.width}, 0, text) + 2;
+    const int room = canvas.height - 2;
+    const struct canvas band = box_centre(canvas, canvas.width, rows + 2);
+    dialog_box(band, band.width, rows, "The same without the screen",
                dialog_reading_keys(rows, room));
-    const struct canvas inside = canvas_rows(&band, 1, band.height - 2);
-    canvas_clear(&inside);
-    write_command(&inside, 1 - dialog_clamp_scroll(&ui->dialog, rows, room), text);
+    const struct canvas inside = canvas_rows(band, 1, band.height - 2);
+    canvas_clear(inside);
+    write_command(inside, 1 - dialog_clamp_scroll(&ui->dialog, rows, room), text);
     free(command);
 }
 

@@ -47,22 +47,22 @@ bool dialog_frees_mouse(const struct ui *ui)
 }
 
 /* A blank margin separates the box from the panels. */
-struct canvas dialog_box(const struct canvas *canvas, int width, int rows, const char *title,
+struct canvas dialog_box(struct canvas canvas, int width, int rows, const char *title,
                          const char *keys)
 {
     const struct canvas rim = box_centre(canvas, width + 2, rows + 2);
-    const struct canvas box = box_centre(&rim, width, rim.height);
+    const struct canvas box = box_centre(rim, width, rim.height);
     canvas_mark(canvas, canvas_rect(canvas), HIT_NOTHING, 0);
-    canvas_clear(&rim);
-    const struct canvas inside = box_draw(&box, title, "");
-    box_footnote(&box, STYLE_ACCENT, keys);
-    canvas_mark(&box, canvas_rect(&box), HIT_DIALOG, 0);
+    canvas_clear(rim);
+    const struct canvas inside = box_draw(box, title, "");
+    box_footnote(box, STYLE_ACCENT, keys);
+    canvas_mark(box, canvas_rect(box), HIT_DIALOG, 0);
     return inside;
 }
 
-int dialog_inner_width(const struct canvas *canvas, int width)
+int dialog_inner_width(struct canvas canvas, int width)
 {
-    return int_min(width, canvas->width) - 2 * BOX_MARGIN;
+    return int_min(width, canvas.width) - 2 * BOX_MARGIN;
 }
 
 int dialog_clamp_scroll(struct dialog *dialog, int rows, int room)
@@ -76,9 +76,9 @@ const char *dialog_reading_keys(int rows, int room)
     return rows > room ? "Up/Down scroll · Esc closes" : "Esc closes";
 }
 
-unsigned dialog_row(const struct canvas *inside, int y, size_t row, const struct dialog *dialog)
+unsigned dialog_row(struct canvas inside, int y, size_t row, const struct dialog *dialog)
 {
-    canvas_mark(inside, (struct rect){0, y, inside->width, 1}, HIT_ROW, row);
+    canvas_mark(inside, (struct rect){0, y, inside.width, 1}, HIT_ROW, row);
     if (row != dialog->row)
         return STYLE_TEXT;
     canvas_put(inside, 0, y, STYLE_ACCENT | STYLE_BOLD, U'▸');

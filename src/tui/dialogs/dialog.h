@@ -9,7 +9,7 @@ struct ui;
 
 struct dialog_kind {
     /* It changes nothing, except to clamp the scroll position. */
-    void (*draw)(const struct canvas *canvas, struct ui *ui);
+    void (*draw)(struct canvas canvas, struct ui *ui);
 
     /* Gets the keys that do not move along the rows. With NULL, they close the dialog. */
     void (*press)(struct ui *ui, int key);
@@ -37,18 +37,18 @@ void dialog_click(struct ui *ui, size_t row);
 bool dialog_frees_mouse(const struct ui *ui);
 
 /* Draws a box in the middle, with the keys on its bottom edge. Returns the inside. */
-struct canvas dialog_box(const struct canvas *canvas, int width, int rows, const char *title,
+struct canvas dialog_box(struct canvas canvas, int width, int rows, const char *title,
                          const char *keys);
 
 /* The columns inside such a box. */
-int dialog_inner_width(const struct canvas *canvas, int width);
+int dialog_inner_width(struct canvas canvas, int width);
 
 /* For `rows` of text in `room` rows: the first visible row, and the keys to name on the box. */
 int dialog_clamp_scroll(struct dialog *dialog, int rows, int room);
 const char *dialog_reading_keys(int rows, int room);
 
 /* Makes a row clickable, and marks it if it is chosen. Returns the style for its name. */
-unsigned dialog_row(const struct canvas *inside, int y, size_t row, const struct dialog *dialog);
+unsigned dialog_row(struct canvas inside, int y, size_t row, const struct dialog *dialog);
 
 /* The column at which a row's text starts. */
 enum { DIALOG_INDENT = 2 };

@@ -4,19 +4,37 @@
 #include "base/text.h"
 #include "tui/input.h"
 #include "tui/ui.h"
-#include "tui/widgets/paragraph.h"
+#include "tui/widgets/box.h"
 
 enum { WIDTH = 64, NAME_WIDTH = 14 };
 
-static size_t count_kinds(const struct ui *ui)
+static bool write_buckets(const struct pane *pane, struct exporter *exporter, struct error *error)
 {
-    size_t count = 0;
-    while (ui->shown->view->exports[count])
-        count++;
-    return count;
+    return exporter_write(exporter, plots_buckets(&pane->snapshot), error);
 }
 
-static void draw(const struct canvas *canvas, struct ui *ui)
+static bool write_series(const struct pane *pane, struct exporter *exporter, struct error *error)
+{
+    const struct case_series series = {&pane->snapshot, &pane->sensors};
+    return exporter_write(exporter, plots_series(&series), error);
+}
+
+static const struct export_kind plot_kinds[] = {
+    {"buckets", "the histograms of the newest case", write_buckets},
+    {"time series", "its latency, CV, speedup and sensors", write_series},
+};
+
+static size_t count_kinds(const struct ui *ui)
+{
+    return 1 + (ui->shown->view->cases ? COUNT_OF(plot_kinds) : 0);
+}
+
+static const struct export_kind *kind_at(const struct ui *ui, size_t row)
+{
+    return row == 0 ? &ui->shown->view->own_export : &plot_kinds[row - 1];
+}
+
+static void draw(struct canvas canvas, struct ui *ui)
 {
     static const char *const formats[EXPORT_FORMAT_COUNT] = {"CSV", "JSON"};
     const struct dialog *const dialog = &ui->dialog;
@@ -28,22 +46,21 @@ static void draw(const struct canvas *canvas, struct ui *ui)
         canvas, WIDTH, count + 3 + paragraph_height(remark, dialog_inner_width(canvas, WIDTH)),
         "Export", "Enter saves · Tab changes the format · Esc cancels");
     for (int y = 0; y < count; y++) {
-        const struct export_kind *const kind = ui->shown->view->exports[y];
-        canvas_text(&inside, DIALOG_INDENT, y, dialog_row(&inside, y, (size_t)y, dialog),
-                    kind->name);
-        canvas_text(&inside, DIALOG_INDENT + NAME_WIDTH, y, STYLE_FAINT, kind->summary);
+        const struct export_kind *const kind = kind_at(ui, (size_t)y);
+        canvas_text(inside, DIALOG_INDENT, y, dialog_row(inside, y, (size_t)y, dialog), kind->name);
+        canvas_text(inside, DIALOG_INDENT + NAME_WIDTH, y, STYLE_FAINT, kind->summary);
     }
     int x = 0;
     for (enum export_format format = 0; format < EXPORT_FORMAT_COUNT; format++) {
         const bool is_chosen = format == dialog->format;
         const int end =
-            canvas_print(&inside, x, count + 1, is_chosen ? STYLE_ACCENT | STYLE_BOLD : STYLE_TEXT,
+            canvas_print(inside, x, count + 1, is_chosen ? STYLE_ACCENT | STYLE_BOLD : STYLE_TEXT,
                          "%s %s   ", is_chosen ? "●" : "○", formats[format]);
         if (!is_chosen)
-            canvas_mark(&inside, (struct rect){x, count + 1, end - x, 1}, HIT_KEY, INPUT_TAB);
+            canvas_mark(inside, (struct rect){x, count + 1, end - x, 1}, HIT_KEY, INPUT_TAB);
         x = end;
     }
-    paragraph_draw(&inside, count + 3, has_failed ? STYLE_BAD | STYLE_BOLD : STYLE_FAINT, remark);
+    paragraph_draw(inside, count + 3, has_failed ? STYLE_BAD | STYLE_BOLD : STYLE_FAINT, remark);
 }
 
 static bool save(const struct pane *pane, const struct export_kind *kind, enum export_format format,
@@ -68,7 +85,7 @@ static bool save(const struct pane *pane, const struct export_kind *kind, enum e
 static void press(struct ui *ui, int key)
 {
     struct dialog *const dialog = &ui->dialog;
-    const struct export_kind *const kind = ui->shown->view->exports[dialog->row];
+    const struct export_kind *const kind = kind_at(ui, dialog->row);
     struct path path;
     if (key == INPUT_TAB || key == INPUT_BACK_TAB || key == INPUT_LEFT || key == INPUT_RIGHT)
         dialog->format = (dialog->format + 1) % EXPORT_FORMAT_COUNT;

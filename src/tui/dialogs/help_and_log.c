@@ -1,32 +1,31 @@
 /* The help and the list of warnings. */
-#include "base/text.h"
 #include "tui/actions.h"
-#include "tui/widgets/paragraph.h"
+#include "tui/widgets/box.h"
 
 enum { HELP_WIDTH = 78, LOG_WIDTH = 100, KEYS_WIDTH = 16, TIME_WIDTH = 10 };
 
 /* Writes from row y on, and returns the next row. It measures with a canvas of no rows. */
-typedef int writer(const struct canvas *canvas, int y, const struct ui *ui);
+typedef int writer(struct canvas canvas, int y, const struct ui *ui);
 
-static void draw_reader(const struct canvas *canvas, struct ui *ui, int width, const char *title,
+static void draw_reader(struct canvas canvas, struct ui *ui, int width, const char *title,
                         writer *write)
 {
-    const int rows = write(&(struct canvas){.width = dialog_inner_width(canvas, width)}, 0, ui);
-    const int room = canvas->height - 2;
+    const int rows = write((struct canvas){.width = dialog_inner_width(canvas, width)}, 0, ui);
+    const int room = canvas.height - 2;
     const struct canvas inside =
         dialog_box(canvas, width, rows, title, dialog_reading_keys(rows, room));
-    write(&inside, -dialog_clamp_scroll(&ui->dialog, rows, room), ui);
+    write(inside, -dialog_clamp_scroll(&ui->dialog, rows, room), ui);
 }
 
-static int write_item(const struct canvas *canvas, int y, int indent, unsigned style,
-                      const char *term, const char *text)
+static int write_item(struct canvas canvas, int y, int indent, unsigned style, const char *term,
+                      const char *text)
 {
-    paragraph_labelled(canvas, y, indent, (struct styled){style, term},
-                       (struct styled){STYLE_TEXT, text});
-    return y + paragraph_height(text, canvas->width - indent);
+    canvas_text(canvas, 0, y, style, term);
+    paragraph_draw(canvas_columns(canvas, indent, canvas.width), y, STYLE_TEXT, text);
+    return y + paragraph_height(text, canvas.width - indent);
 }
 
-static int write_help(const struct canvas *canvas, int y, const struct ui *ui)
+static int write_help(struct canvas canvas, int y, const struct ui *ui)
 {
     const struct action_list list = actions_of(ui->shown);
     for (size_t i = 0; i < list.count; i++)
@@ -38,14 +37,13 @@ static int write_help(const struct canvas *canvas, int y, const struct ui *ui)
     return y;
 }
 
-static void draw_help(const struct canvas *canvas, struct ui *ui)
+static void draw_help(struct canvas canvas, struct ui *ui)
 {
-    char title[48];
-    text_format(title, sizeof title, "Help: %s", ui->shown->view->name);
-    draw_reader(canvas, ui, HELP_WIDTH, title, write_help);
+    draw_reader(canvas, ui, HELP_WIDTH, formatted("Help: %s", ui->shown->view->name).text,
+                write_help);
 }
 
-static int write_log(const struct canvas *canvas, int y, const struct ui *ui)
+static int write_log(struct canvas canvas, int y, const struct ui *ui)
 {
     const struct log_entry *entry;
     for (size_t age = 0; (entry = log_at(&ui->log, age)); age++) {
@@ -62,7 +60,7 @@ static int write_log(const struct canvas *canvas, int y, const struct ui *ui)
     return y;
 }
 
-static void draw_log(const struct canvas *canvas, struct ui *ui)
+static void draw_log(struct canvas canvas, struct ui *ui)
 {
     draw_reader(canvas, ui, ui->log.added > 0 ? LOG_WIDTH : HELP_WIDTH / 2,
                 "Warnings, newest first", write_log);

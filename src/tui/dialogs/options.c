@@ -1,11 +1,10 @@
 /* Every option of the view's command, from the option table. */
 #include <string.h>
 
-#include "base/text.h"
 #include "tui/fields.h"
 #include "tui/input.h"
 #include "tui/ui.h"
-#include "tui/widgets/paragraph.h"
+#include "tui/widgets/box.h"
 
 enum { WIDTH = 110, NAME_WIDTH = 17, VALUE_WIDTH = 13 };
 
@@ -47,7 +46,7 @@ static const char *heading_above(const struct ui *ui, const struct option_row *r
     return row->heading;
 }
 
-static int draw_row(const struct canvas *list, int y, const struct ui *ui, size_t place)
+static int draw_row(struct canvas list, int y, const struct ui *ui, size_t place)
 {
     const struct option_row *const row = row_at(ui, place);
     const struct field field = field_for(row);
@@ -63,16 +62,15 @@ static int draw_row(const struct canvas *list, int y, const struct ui *ui, size_
 }
 
 /* Under the list: why the last key failed, or else the chosen row's help if its row cuts it. */
-static struct styled footnote_of(const struct ui *ui, int width)
+static const char *footnote_of(const struct ui *ui, int width)
 {
     const char *const help = row_at(ui, ui->dialog.row)->help;
     if (*ui->dialog.fault.message)
-        return (struct styled){STYLE_BAD | STYLE_BOLD, ui->dialog.fault.message};
-    const bool is_cut = DIALOG_INDENT + NAME_WIDTH + VALUE_WIDTH + canvas_text_width(help) > width;
-    return (struct styled){STYLE_ACCENT, is_cut ? help : ""};
+        return ui->dialog.fault.message;
+    return DIALOG_INDENT + NAME_WIDTH + VALUE_WIDTH + canvas_text_width(help) > width ? help : "";
 }
 
-static void draw(const struct canvas *canvas, struct ui *ui)
+static void draw(struct canvas canvas, struct ui *ui)
 {
     const size_t count = count_rows(ui);
     int rows = 0, chosen = 0;
@@ -80,18 +78,18 @@ static void draw(const struct canvas *canvas, struct ui *ui)
         rows += 1 + (heading_above(ui, row_at(ui, place)) != NULL);
         chosen = place == ui->dialog.row ? rows - 1 : chosen;
     }
-    char title[48];
-    text_format(title, sizeof title, "Options of %s", ui->shown->view->name);
     const struct canvas inside =
-        dialog_box(canvas, WIDTH, int_min(rows, int_max(1, canvas->height - 4)), title,
+        dialog_box(canvas, WIDTH, int_min(rows, int_max(1, canvas.height - 4)),
+                   formatted("Options of %s", ui->shown->view->name).text,
                    "Up/Down choose · Enter sets · Backspace puts the default back · Esc closes");
-    const struct styled footnote = footnote_of(ui, inside.width);
+    const char *const footnote = footnote_of(ui, inside.width);
     const struct canvas list =
-        canvas_rows(&inside, 0, inside.height - paragraph_height(footnote.text, inside.width));
+        canvas_rows(inside, 0, inside.height - paragraph_height(footnote, inside.width));
     int y = -scroll_start(chosen, rows, list.height);
     for (size_t place = 0; place < count; place++)
-        y = draw_row(&list, y, ui, place);
-    paragraph_draw(&inside, list.height, footnote.style, footnote.text);
+        y = draw_row(list, y, ui, place);
+    paragraph_draw(inside, list.height,
+                   *ui->dialog.fault.message ? STYLE_BAD | STYLE_BOLD : STYLE_ACCENT, footnote);
 }
 
 static void press(struct ui *ui, int key)

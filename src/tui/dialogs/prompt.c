@@ -1,15 +1,18 @@
 #include "tui/dialogs/prompt.h"
 
+#include <dirent.h>
 #include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
+#include "base/path.h"
 #include "base/text.h"
-#include "tui/dialogs/completion.h"
 #include "tui/glyphs.h"
 #include "tui/input.h"
 #include "tui/ui.h"
-#include "tui/widgets/paragraph.h"
+#include "tui/widgets/box.h"
 
 enum { WIDTH = 66, LIST_WIDTH = 84, NAME_WIDTH = 14 };
 
@@ -95,6 +98,69 @@ static void accept(struct ui *ui)
         ui->dialog.kind = NULL;
 }
 
+/* What Tab adds to a name or a path. */
+struct completion {
+    size_t count;            /* of the names that start as typed */
+    char rest[NAME_MAX + 2]; /* the continuation that they share */
+    char names[256];         /* the first few */
+};
+
+static void offer(struct completion *completion, const char *start, const char *name)
+{
+    if (!text_starts_with(name, start))
+        return;
+    const char *const rest = name + strlen(start);
+    if (completion->count++ == 0)
+        text_copy(completion->rest, sizeof completion->rest, rest);
+    size_t shared = 0;
+    while (rest[shared] && rest[shared] == completion->rest[shared])
+        shared++;
+    while (shared > 0 && glyph_continues(rest[shared]))
+        shared--;
+    completion->rest[shared] = '\0';
+
+    char *const names = completion->names;
+    if (strstr(names, "  …"))
+        return;
+    const bool fits = strlen(names) + strlen(name) + sizeof "    …" < sizeof completion->names;
+    text_append(names, sizeof completion->names, "%s%s", *names ? "  " : "", fits ? name : "…");
+}
+
+/* Completes the last item of a comma-separated list. */
+static struct completion completion_of_name(const char *typed, const char *const *names,
+                                            size_t count)
+{
+    const char *const comma = strrchr(typed, ',');
+    struct completion completion = {.count = 0};
+    for (size_t i = 0; i < count; i++)
+        offer(&completion, comma ? comma + 1 : typed, names[i]);
+    return completion;
+}
+
+/* A folder's name ends in a slash. Hidden names are offered only after a dot. */
+static struct completion completion_of_path(const char *typed)
+{
+    const char *const slash = strrchr(typed, '/');
+    const char *const start = slash ? slash + 1 : typed;
+    struct path folder = {"."};
+    if (slash)
+        folder = path_expand(formatted("%.*s", (int)(start - typed), typed).text);
+    struct completion completion = {.count = 0};
+    struct dirent **entries = NULL;
+    const int count = scandir(folder.text, &entries, NULL, alphasort);
+    for (int i = 0; i < count; i++) {
+        const char *const entry = entries[i]->d_name;
+        if (text_starts_with(entry, start) && (*entry != '.' || *start == '.'))
+            offer(&completion, start,
+                  formatted("%s%s", entry,
+                            path_is_folder(path_join(folder.text, entry).text) ? "/" : "")
+                      .text);
+        free(entries[i]);
+    }
+    free(entries);
+    return completion;
+}
+
 static void complete(struct prompt *prompt)
 {
     const struct completion completion =
@@ -139,9 +205,9 @@ void prompt_click(struct ui *ui, size_t choice)
 }
 
 /* A line too long for the box shows its end. */
-static void draw_typed(const struct canvas *inside, const char *typed)
+static void draw_typed(struct canvas inside, const char *typed)
 {
-    int hidden = canvas_text_width(typed) - (inside->width - 3);
+    int hidden = canvas_text_width(typed) - (inside.width - 3);
     int x = canvas_text(inside, 0, 0, STYLE_ACCENT, hidden > 0 ? "›…" : "› ");
     for (; hidden > 0 && *typed; hidden--)
         glyph_next(&typed);
@@ -159,12 +225,12 @@ static int count_described(int count, int lines, int across)
 }
 
 /* Those that the typed letters rule out are dimmed. */
-static void draw_choices(const struct canvas *inside, int y, const struct prompt *prompt)
+static void draw_choices(struct canvas inside, int y, const struct prompt *prompt)
 {
     const char *const comma = strrchr(prompt->typed, ',');
     const char *const typed = comma ? comma + 1 : prompt->typed;
-    const int count = (int)prompt->choices.count, across = int_max(inside->width / NAME_WIDTH, 1);
-    const int described = count_described(count, inside->height - y, across);
+    const int count = (int)prompt->choices.count, across = int_max(inside.width / NAME_WIDTH, 1);
+    const int described = count_described(count, inside.height - y, across);
     for (int i = 0; i < count; i++) {
         const int x = i < described ? 0 : (i - described) % across * NAME_WIDTH;
         y += i > 0 && x == 0;
@@ -174,12 +240,12 @@ static void draw_choices(const struct canvas *inside, int y, const struct prompt
         if (i < described)
             canvas_text(inside, NAME_WIDTH, y, matches ? STYLE_TEXT : STYLE_FAINT,
                         prompt->choices.summaries[i]);
-        canvas_mark(inside, (struct rect){x, y, i < described ? inside->width : NAME_WIDTH, 1},
+        canvas_mark(inside, (struct rect){x, y, i < described ? inside.width : NAME_WIDTH, 1},
                     HIT_ROW, (size_t)i);
     }
 }
 
-void prompt_draw(const struct canvas *canvas, const struct prompt *prompt)
+void prompt_draw(struct canvas canvas, const struct prompt *prompt)
 {
     const bool lists = prompt->choices.summaries[0];
     const int width = lists ? LIST_WIDTH : WIDTH, inner = dialog_inner_width(canvas, width);
@@ -191,9 +257,9 @@ void prompt_draw(const struct canvas *canvas, const struct prompt *prompt)
                                             prompt->is_path || prompt->choices.count > 0
                                                 ? "Enter sets · Tab completes · Esc cancels"
                                                 : "Enter sets · Esc cancels");
-    draw_typed(&inside, prompt->typed);
-    int y = paragraph_draw(&inside, 1, STYLE_BAD | STYLE_BOLD, fault);
-    y = paragraph_draw(&inside, y, *prompt->matches ? STYLE_TEXT : STYLE_FAINT, hint);
+    draw_typed(inside, prompt->typed);
+    int y = paragraph_draw(inside, 1, STYLE_BAD | STYLE_BOLD, fault);
+    y = paragraph_draw(inside, y, *prompt->matches ? STYLE_TEXT : STYLE_FAINT, hint);
     if (lists)
-        draw_choices(&inside, y, prompt);
+        draw_choices(inside, y, prompt);
 }

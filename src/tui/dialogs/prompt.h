@@ -30,6 +30,6 @@ void prompt_for_field(struct pane *pane, const struct field *field, bool edits);
 void prompt_press(struct ui *ui, int key);
 void prompt_paste(struct prompt *prompt, const char *text, size_t length); /* all, or nothing */
 void prompt_click(struct ui *ui, size_t choice);
-void prompt_draw(const struct canvas *canvas, const struct prompt *prompt);
+void prompt_draw(struct canvas canvas, const struct prompt *prompt);
 
 #endif

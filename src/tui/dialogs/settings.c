@@ -4,9 +4,9 @@
 
 #include "base/text.h"
 #include "tui/input.h"
-#include "tui/theme/files.h"
+#include "tui/theme/theme.h"
 #include "tui/ui.h"
-#include "tui/widgets/paragraph.h"
+#include "tui/widgets/box.h"
 
 enum { WIDTH = 76, MOST_PATHS = 8 };
 enum { SAVE_THEME, SAVE_ALL, SAVE_KINDS };
@@ -79,32 +79,31 @@ static size_t count_kinds(const struct ui *ui)
     return SAVE_KINDS;
 }
 
-static void draw(const struct canvas *canvas, struct ui *ui)
+static void draw(struct canvas canvas, struct ui *ui)
 {
     struct proposal proposal;
     propose(ui, ui->dialog.row, &proposal);
-    char words[1024] = "", remark[1024], all[64];
+    char words[1024] = "";
     line_describe(&proposal.line, FOR_UI, words, sizeof words);
     const bool has_failed = *ui->dialog.fault.message;
-    if (has_failed)
-        text_copy(remark, sizeof remark, ui->dialog.fault.message);
-    else
-        text_format(remark, sizeof remark,
-                    "The screen will start with these, and commands ignore them. File: %.900s",
-                    *path_of(ui) ? path_of(ui) : "none");
-    text_format(all, sizeof all, "the theme and the options of %s",
-                ui_leading_pane(ui)->view->name);
+    const struct formatted remark =
+        has_failed
+            ? formatted("%s", ui->dialog.fault.message)
+            : formatted("The screen will start with these, and commands ignore them. File: %.900s",
+                        *path_of(ui) ? path_of(ui) : "none");
+    const struct formatted all =
+        formatted("the theme and the options of %s", ui_leading_pane(ui)->view->name);
 
     const int width = dialog_inner_width(canvas, WIDTH);
     const struct canvas inside = dialog_box(
         canvas, WIDTH,
-        SAVE_KINDS + 2 + paragraph_height(words, width) + paragraph_height(remark, width),
+        SAVE_KINDS + 2 + paragraph_height(words, width) + paragraph_height(remark.text, width),
         "Save as settings", "Up/Down choose · Enter saves · Esc cancels");
     for (int y = 0; y < SAVE_KINDS; y++)
-        canvas_text(&inside, DIALOG_INDENT, y, dialog_row(&inside, y, (size_t)y, &ui->dialog),
-                    y == SAVE_THEME ? "the theme" : all);
-    const int y = paragraph_draw(&inside, SAVE_KINDS + 1, STYLE_ACCENT, words);
-    paragraph_draw(&inside, y + 1, has_failed ? STYLE_BAD | STYLE_BOLD : STYLE_FAINT, remark);
+        canvas_text(inside, DIALOG_INDENT, y, dialog_row(inside, y, (size_t)y, &ui->dialog),
+                    y == SAVE_THEME ? "the theme" : all.text);
+    const int y = paragraph_draw(inside, SAVE_KINDS + 1, STYLE_ACCENT, words);
+    paragraph_draw(inside, y + 1, has_failed ? STYLE_BAD | STYLE_BOLD : STYLE_FAINT, remark.text);
 }
 
 static void press(struct ui *ui, int key)

@@ -1,7 +1,5 @@
 #include "tui/frame/frame.h"
 
-#include <strings.h>
-
 #include "base/sizes.h"
 
 /* From the narrowest, in which a self-explanatory value has no label, to the widest. */
@@ -13,7 +11,7 @@ struct row {
         const struct field *field;
         size_t place; /* among all that are shown */
         struct quantity value;
-        bool is_word;
+        bool is_word; /* a named choice such as "bf16" explains itself; "all 10" does not */
     } items[MAX_FIELDS];
 };
 
@@ -40,8 +38,8 @@ static int row_width(const struct row *row, int first, int last, enum spacing sp
     return width;
 }
 
-static void draw_item(const struct canvas *canvas, int x, const struct item *item,
-                      enum spacing spacing, bool has_focus)
+static void draw_item(struct canvas canvas, int x, const struct item *item, enum spacing spacing,
+                      bool has_focus)
 {
     const char *const label = label_of(item, spacing);
     canvas_mark(canvas, (struct rect){x, 0, item_width(item, spacing) - 1, 1}, HIT_FIELD,
@@ -56,20 +54,20 @@ static void draw_item(const struct canvas *canvas, int x, const struct item *ite
 }
 
 /* A row that is still too long scrolls, by whole fields, to keep the focus in sight. */
-static void draw_row(const struct canvas *canvas, const struct row *row)
+static void draw_row(struct canvas canvas, const struct row *row)
 {
     enum spacing spacing = SPACING_FULL_NAMES;
-    while (spacing > SPACING_BARE && row_width(row, 0, row->count - 1, spacing) > canvas->width)
+    while (spacing > SPACING_BARE && row_width(row, 0, row->count - 1, spacing) > canvas.width)
         spacing--;
     int first = 0;
-    while (first < row->focus && row_width(row, first, row->focus, spacing) > canvas->width)
+    while (first < row->focus && row_width(row, first, row->focus, spacing) > canvas.width)
         first++;
     if (first > 0)
         canvas_put(canvas, 0, 0, STYLE_FAINT, U'‹');
     for (int i = first, x = 1; i < row->count; i++) {
         const int width = item_width(&row->items[i], spacing);
-        if (i > row->focus && x + width - 1 > canvas->width) {
-            canvas_put(canvas, int_min(x, canvas->width - 1), 0, STYLE_FAINT, U'›');
+        if (i > row->focus && x + width - 1 > canvas.width) {
+            canvas_put(canvas, int_min(x, canvas.width - 1), 0, STYLE_FAINT, U'›');
             return;
         }
         draw_item(canvas, x, &row->items[i], spacing, i == row->focus);
@@ -77,18 +75,7 @@ static void draw_row(const struct canvas *canvas, const struct row *row)
     }
 }
 
-/* A named choice such as "bf16" explains itself. "all 10" or "none" does not. */
-static bool is_word(const struct pane *pane, const struct field *field)
-{
-    const struct choices choices = field_choices(pane, field);
-    const struct quantity value = field_text(pane, field);
-    for (size_t i = 0; i < choices.count; i++)
-        if (strcasecmp(choices.names[i], value.text) == 0)
-            return true;
-    return false;
-}
-
-int frame_fields(const struct canvas *canvas, const struct pane *pane)
+int frame_fields(struct canvas canvas, const struct pane *pane)
 {
     const struct field_list list = fields_shown(pane);
     struct row rows[] = {{.focus = -1}, {.focus = -1}};
@@ -97,13 +84,13 @@ int frame_fields(const struct canvas *canvas, const struct pane *pane)
         struct row *const row = &rows[!field->option];
         if (field == pane->focus)
             row->focus = row->count;
+        const struct choices choices = field_choices(pane, field);
         row->items[row->count++] =
-            (struct item){field, i, field_text(pane, field), is_word(pane, field)};
+            (struct item){field, i, field_text(pane, field), choices.current < choices.count};
     }
     int y = 0;
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        const struct canvas line = canvas_rows(canvas, y, 1);
-        draw_row(&line, &rows[i]);
+        draw_row(canvas_rows(canvas, y, 1), &rows[i]);
         y += rows[i].count > 0;
     }
     return y;

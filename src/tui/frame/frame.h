@@ -5,12 +5,11 @@
 #include "tui/ui.h"
 
 /* The whole screen. */
-void frame_draw(const struct canvas *canvas, struct ui *ui);
+void frame_draw(struct canvas canvas, struct ui *ui);
 
-void frame_header(const struct canvas *canvas, const struct ui *ui);
-void frame_footer(const struct canvas *canvas, const struct pane *pane);
+void frame_header(struct canvas canvas, const struct ui *ui);
 
 /* Returns the rows that it took: none, one or two. */
-int frame_fields(const struct canvas *canvas, const struct pane *pane);
+int frame_fields(struct canvas canvas, const struct pane *pane);
 
 #endif

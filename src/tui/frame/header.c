@@ -5,7 +5,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "base/text.h"
 #include "report/remarks.h"
 #include "report/wording.h"
 
@@ -36,8 +35,7 @@ static struct badge status_of_cases(const struct pane *pane)
     struct badge status = {"measuring", "", .style = STYLE_ACCENT};
     if (!pane_has_work(pane))
         status = (struct badge){"done", "", .style = STYLE_GOOD};
-    text_format(status.amount.text, sizeof status.amount.text, "%zu/%zu", progress.finished,
-                progress.total);
+    status.amount = format_quantity("%zu/%zu", progress.finished, progress.total);
     return status;
 }
 
@@ -60,34 +58,31 @@ static struct badge status_of(const struct pane *pane)
 }
 
 /* As "from 83 C to 70, 00:42 at most", or empty. */
-static struct remark countdown_of(const struct ui *ui)
+static struct formatted countdown_of(const struct ui *ui)
 {
-    struct remark countdown = {""};
-    if (!ui_is_idle(ui) && !ui->paused && ui->measuring->snapshot.result.phase == PHASE_COOLING) {
-        const struct remark whole = remark_on_cooling(&ui->measuring->snapshot.result);
-        text_copy(countdown.text, sizeof countdown.text, strchr(whole.text, ' ') + 1);
-    }
-    return countdown;
+    if (ui_is_idle(ui) || ui->paused || ui->measuring->snapshot.result.phase != PHASE_COOLING)
+        return (struct formatted){""};
+    return formatted("%s",
+                     strchr(remark_on_cooling(&ui->measuring->snapshot.result).text, ' ') + 1);
 }
 
-static int draw_badge(const struct canvas *canvas, int x, struct badge status)
+static int draw_badge(struct canvas canvas, int x, struct badge status)
 {
-    char word[32];
-    text_format(word, sizeof word, " %s ", status.word);
-    for (char *letter = word; *letter; letter++)
+    struct quantity word = format_quantity(" %s ", status.word);
+    for (char *letter = word.text; *letter; letter++)
         *letter = (char)toupper((unsigned char)*letter);
-    x = canvas_text(canvas, x, 0, status.style | STYLE_REVERSE | STYLE_BOLD, word);
+    x = canvas_text(canvas, x, 0, status.style | STYLE_REVERSE | STYLE_BOLD, word.text);
     if (*status.amount.text)
         x = canvas_text(canvas, x + 1, 0, STYLE_TEXT, status.amount.text);
-    const bool fits = x + GAP + canvas_text_width(status.reason) <= canvas->width;
+    const bool fits = x + GAP + canvas_text_width(status.reason) <= canvas.width;
     return *status.reason && fits ? canvas_text(canvas, x + GAP, 0, status.style, status.reason)
                                   : x;
 }
 
 /* Shows the status of the view that is measuring, even while another is on screen. */
-static int draw_status(const struct canvas *canvas, int x, const struct ui *ui)
+static int draw_status(struct canvas canvas, int x, const struct ui *ui)
 {
-    const struct remark countdown = countdown_of(ui);
+    const struct formatted countdown = countdown_of(ui);
     if (*countdown.text) {
         x = draw_badge(canvas, x, (struct badge){"cooling", "", .style = STYLE_WARNING});
         return canvas_text(canvas, x + 1, 0, STYLE_WARNING, countdown.text);
@@ -116,10 +111,10 @@ static const struct view *view_at(const struct ui *ui, size_t index)
 }
 
 /* In a narrow window the tabs lose their gaps, and then all but the shown one their names. */
-static int draw_tabs(const struct canvas *canvas, const struct ui *ui)
+static int draw_tabs(struct canvas canvas, const struct ui *ui)
 {
     const bool is_cooling = *countdown_of(ui).text;
-    const int spare = canvas->width - tabs_width() - STATUS_WIDTH;
+    const int spare = canvas.width - tabs_width() - STATUS_WIDTH;
     const int least_spare = is_cooling ? COOLING_WIDTH - STATUS_WIDTH : -STATUS_WIDTH / 2;
     int x = 0;
     if (spare >= NAME_WIDTH + ROOM_FOR_NOTES)
@@ -154,9 +149,9 @@ static const char *subject_of(const struct pane *pane)
 }
 
 /* Puts a note before those that start at `end`, if it fits. Returns where they start then. */
-static int add_note(const struct canvas *room, int end, unsigned style, const char *text)
+static int add_note(struct canvas room, int end, unsigned style, const char *text)
 {
-    const bool is_last = end == room->width;
+    const bool is_last = end == room.width;
     if (canvas_text_width(text) + (is_last ? 0 : 3) > end)
         return end;
     if (!is_last)
@@ -164,38 +159,34 @@ static int add_note(const struct canvas *room, int end, unsigned style, const ch
     return canvas_text_right(room, end, 0, style, text);
 }
 
-static void draw_notes(const struct canvas *room, const struct ui *ui)
+static void draw_notes(struct canvas room, const struct ui *ui)
 {
     const struct pane *const pane = ui->shown;
     const size_t unread = ui->log.added - ui->log.read;
-    char text[128];
-    int end = room->width;
+    int end = room.width;
     if (unread > 0) {
-        text_format(text, sizeof text, room->width > ROOM_FOR_NOTES ? "! %zu warning%s" : "! %zu",
-                    unread, plural(unread));
-        end = add_note(room, end, STYLE_WARNING | STYLE_BOLD, text);
-        canvas_mark(room, (struct rect){end, 0, room->width, 1}, HIT_KEY, '!');
+        const struct quantity text = format_quantity(
+            room.width > ROOM_FOR_NOTES ? "! %zu warning%s" : "! %zu", unread, plural(unread));
+        end = add_note(room, end, STYLE_WARNING | STYLE_BOLD, text.text);
+        canvas_mark(room, (struct rect){end, 0, room.width, 1}, HIT_KEY, '!');
     }
     if (pane->view->is_one_case && pane->snapshot.result.conditions.disturbances)
         end = add_note(room, end, STYLE_WARNING, "disturbed");
     if (pane->zoomed)
         end = add_note(room, end, STYLE_ACCENT, "zoomed: Esc");
-    text_format(text, sizeof text, "seed %" PRIu64, pane->form.options.plan.seed);
     if (pane->view->cases)
-        end = add_note(room, end, STYLE_FAINT, text);
-    for (size_t i = 0; i < EXPORT_FORMAT_COUNT; i++) {
-        if (!ui->common.options.exports[i])
-            continue;
-        text_format(text, sizeof text, "saving to %.80s", ui->common.options.exports[i]);
-        end = add_note(room, end, STYLE_FAINT, text);
-    }
+        end = add_note(room, end, STYLE_FAINT,
+                       formatted("seed %" PRIu64, pane->form.options.plan.seed).text);
+    for (size_t i = 0; i < EXPORT_FORMAT_COUNT; i++)
+        if (ui->common.options.exports[i])
+            end = add_note(room, end, STYLE_FAINT,
+                           formatted("saving to %.80s", ui->common.options.exports[i]).text);
     if (pane->view->is_one_case)
         add_note(room, end, STYLE_FAINT, subject_of(pane));
 }
 
-void frame_header(const struct canvas *canvas, const struct ui *ui)
+void frame_header(struct canvas canvas, const struct ui *ui)
 {
     const int x = draw_status(canvas, draw_tabs(canvas, ui) + GAP, ui) + GAP;
-    const struct canvas room = canvas_part(canvas, (struct rect){x, 0, canvas->width - 1 - x, 1});
-    draw_notes(&room, ui);
+    draw_notes(canvas_part(canvas, (struct rect){x, 0, canvas.width - 1 - x, 1}), ui);
 }

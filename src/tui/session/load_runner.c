@@ -1,25 +1,21 @@
 #include "tui/session/load_runner.h"
 
-/* The pane is told first, or it might take its cancelled case for a finished one. */
-static void clear_cpus(const struct ui *ui, struct engine *engine)
-{
-    if (ui->measuring)
-        ui->backend.abandon(ui->backend.context, ui->measuring);
-    engine_cancel(engine);
-}
-
 static void start(struct load_runner *runner, struct ui *ui, const struct load_spec *spec,
-                  const struct worker_pool *pool)
+                  struct engine *engine, const struct engine_config *config)
 {
-    const struct load_host host = {engine_topology(pool->engine), engine_suspensions(pool->engine),
-                                   pool->config.sysroot, pool->config.sensor};
-    clear_cpus(ui, pool->engine);
+    const struct load_host host = {engine_topology(engine), engine_suspensions(engine),
+                                   config->sysroot, config->sensor};
+    /* The pane is told first, or it might take its cancelled case for a finished one. */
+    if (ui->measuring)
+        ui_stop_cases(ui->measuring);
+    engine_cancel(engine);
     runner->load = load_start(spec, host, &runner->latest);
     if (!runner->load)
         load_series_take(&ui->loads, &runner->latest);
 }
 
-bool load_runner_follow(struct load_runner *runner, struct ui *ui, const struct worker_pool *pool)
+bool load_runner_follow(struct load_runner *runner, struct ui *ui, struct engine *engine,
+                        const struct engine_config *config)
 {
     struct load_series *const series = &ui->loads;
     const bool is_shown = ui->shown->view->runs_loads;
@@ -29,7 +25,7 @@ bool load_runner_follow(struct load_runner *runner, struct ui *ui, const struct 
         load_cancel(runner->load);
     for (const struct load_spec *spec;
          is_shown && !runner->load && (spec = load_series_begin(series));)
-        start(runner, ui, spec, pool);
+        start(runner, ui, spec, engine, config);
     return runner->load;
 }
 

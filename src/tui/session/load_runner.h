@@ -2,8 +2,8 @@
 #ifndef TUI_SESSION_LOAD_RUNNER_H
 #define TUI_SESSION_LOAD_RUNNER_H
 
+#include "engine/engine.h"
 #include "features/load/load.h"
-#include "tui/session/worker_pool.h"
 #include "tui/ui.h"
 
 /* Zero it first. */
@@ -13,7 +13,8 @@ struct load_runner {
 };
 
 /* Starts or cancels a load to match the screen, and never waits. True while a load has the CPUs. */
-bool load_runner_follow(struct load_runner *runner, struct ui *ui, const struct worker_pool *pool);
+bool load_runner_follow(struct load_runner *runner, struct ui *ui, struct engine *engine,
+                        const struct engine_config *config);
 
 /* Readable when there is a new result; -1 without a load. */
 int load_runner_descriptor(const struct load_runner *runner);
@@ -21,7 +22,7 @@ int load_runner_descriptor(const struct load_runner *runner);
 /* True if there was a new result. */
 bool load_runner_read(struct load_runner *runner, struct load_series *series);
 
-/* Cancels the load and waits for its thread. Call it before its worker pool closes. */
+/* Cancels the load and waits for its thread. Call it before its engine closes. */
 void load_runner_close(struct load_runner *runner, struct load_series *series);
 
 #endif

@@ -72,7 +72,7 @@ static void take_signals(struct loop *loop)
 static void take_input(struct loop *loop, struct input input)
 {
     struct ui *const ui = &loop->session->ui;
-    const struct canvas *const canvas = terminal_canvas(loop->terminal);
+    const struct canvas canvas = terminal_canvas(loop->terminal);
     if (input.key == INPUT_CLICK && loop->staleness == STALE_NOW)
         frame_draw(canvas, ui);
     if (input.key == INPUT_CLICK)
@@ -143,10 +143,10 @@ static int ms_left(int64_t begun_at, int period_ms)
 /* Larger screens cost more to draw, and views of many cases change less, so both redraw slower. */
 static int frame_ms(const struct loop *loop)
 {
-    const struct canvas *const canvas = terminal_canvas(loop->terminal);
+    const struct canvas canvas = terminal_canvas(loop->terminal);
     if (pane_case_count(loop->session->ui.shown) > 1)
         return SLOW_FRAME_MS;
-    return int_clamp(canvas->width * canvas->height / CELLS_A_MS, FRAME_MS, SLOW_FRAME_MS);
+    return int_clamp(canvas.width * canvas.height / CELLS_A_MS, FRAME_MS, SLOW_FRAME_MS);
 }
 
 static int ms_to_next_frame(const struct loop *loop)

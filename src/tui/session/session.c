@@ -1,15 +1,104 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/path.h"
+#include "base/sizes.h"
+#include "base/text.h"
+#include "engine/case_runner.h"
+#include "report/case_columns.h"
 #include "tui/session/session.h"
+
+/* An engine, the configuration that it was opened with, and the runner that feeds it. */
+struct worker_pool {
+    struct engine *engine;
+    struct engine_config config;
+    struct path sysroot, sensor; /* that the config points to */
+    struct case_runner *runner;
+};
+
+/* The engine that these options need: it has no more workers than cases. */
+static struct engine_config worker_pool_config(const struct options *options)
+{
+    struct engine_config config = options->engine;
+    config.workers = size_min(config.workers, plan_count(&options->plan));
+
+    return config;
+}
+
+/* True if the pool can be reused. Too many threads give false, so that opening one says why. */
+static bool worker_pool_serves(const struct worker_pool *pool, const struct engine_config *config)
+{
+    const size_t most_threads = config->workers > 1 ? 1 : engine_cpus(pool->engine);
+    return config->device == pool->config.device && config->workers == pool->config.workers &&
+           config->asked_workers == pool->config.asked_workers && config->threads <= most_threads &&
+           strcmp(config->sysroot, pool->sysroot.text) == 0 &&
+           strcmp(config->sensor ? config->sensor : "", pool->sensor.text) == 0;
+}
+
+static void worker_pool_close(struct worker_pool *pool)
+{
+    if (!pool)
+        return;
+    case_runner_close(pool->runner);
+    if (pool->engine)
+        engine_close(pool->engine);
+    free(pool);
+}
+
+static struct worker_pool *worker_pool_open(const struct engine_config *config, struct error *error)
+{
+    struct worker_pool *const pool = error_calloc(sizeof *pool, error);
+    if (!pool)
+        return NULL;
+    text_copy(pool->sysroot.text, sizeof pool->sysroot.text, config->sysroot);
+    text_copy(pool->sensor.text, sizeof pool->sensor.text, config->sensor ? config->sensor : "");
+    pool->config = *config;
+    pool->config.sysroot = pool->sysroot.text;
+    pool->config.sensor = config->sensor ? pool->sensor.text : NULL;
+    pool->engine = engine_open(&pool->config, error);
+    pool->runner = pool->engine ? case_runner_open(pool->engine, error) : NULL;
+    if (pool->runner)
+        return pool;
+    worker_pool_close(pool);
+    return NULL;
+}
 
 struct engine *session_engine(const struct session *session)
 {
     return session->pool->engine;
 }
 
+/* Opens, replaces or closes a file to match the options. On failure, it is unchanged. */
+static bool use_log(struct session *session, const struct options *options,
+                    enum export_format format, struct error *error)
+{
+    const char *const path = options->exports[format];
+    struct exporter *const old = session->logs[format];
+    if (old ? path && strcmp(path, old->path) == 0 : !path)
+        return true;
+    if (path && exporter_path_is_standard(path))
+        return FAIL(error, "the screen needs standard output: give a file");
+    for (size_t i = 0; path && i < EXPORT_FORMAT_COUNT; i++)
+        if (session->logs[i] && path_is_same_file(session->logs[i]->path, path))
+            return FAIL(error, "%.300s is being written already: choose another name", path);
+    struct exporter *const log = path ? exporter_open(path, format, options->force, error) : NULL;
+    if (path && !log)
+        return false;
+    session->logs[format] = log;
+    if (old && !exporter_close(old, &session->lost_rows))
+        ui_warn(&session->ui, "%s", session->lost_rows.message);
+    return true;
+}
+
 static void log_case(struct session *session, const struct case_result *result)
 {
     const struct case_rows rows = {session->ui.facts, result,
                                    &session->ui.measuring->form.options.budgets};
-    case_logs_write(&session->logs, &session->ui, &rows);
+    for (size_t i = 0; i < EXPORT_FORMAT_COUNT; i++)
+        if (session->logs[i] &&
+            !exporter_write(session->logs[i], columns_of(&rows), &session->lost_rows))
+            ui_warn(&session->ui, "%s. The results are still here: e exports them.",
+                    session->lost_rows.message);
 }
 
 /* A watched case never ends, so it is logged as it runs. */
@@ -108,7 +197,8 @@ static bool prepare(void *context, const struct options *common, const struct op
     config.sysroot = common->engine.sysroot;
     config.sensor = common->engine.sensor;
     return use_engine(session, &config, error) &&
-           (own || case_logs_follow(&session->logs, &session->ui, common, error));
+           (own || (use_log(session, common, EXPORT_CSV, error) &&
+                    use_log(session, common, EXPORT_JSON, error)));
 }
 
 static bool some_case_fits(const struct session *session, struct error *error)
@@ -147,7 +237,7 @@ bool session_open(struct session *session, const struct options *options, struct
         return false;
     open_stores(session);
     return ui_open(&session->ui, error) && (session->ui.file || some_case_fits(session, error)) &&
-           exporter_open_each(options->exports, options->force, session->logs.files, error);
+           exporter_open_each(options->exports, options->force, session->logs, error);
 }
 
 void session_finish(struct session *session)
@@ -158,19 +248,23 @@ void session_finish(struct session *session)
 
 bool session_close(struct session *session, struct error *error)
 {
-    const bool is_whole = case_logs_close(&session->logs, error);
+    for (size_t i = 0; i < EXPORT_FORMAT_COUNT; i++)
+        if (session->logs[i])
+            exporter_close(session->logs[i], &session->lost_rows);
     load_runner_close(&session->runner, &session->ui.loads);
     ui_close(&session->ui);
     worker_pool_close(session->pool);
     fusion_store_free(&session->ui.fusion_store);
     tunings_free(&session->ui.tuning_store.tunings);
-    return is_whole;
+    *error = session->lost_rows;
+    return !*error->message;
 }
 
 void session_follow(struct session *session)
 {
     struct ui *const ui = &session->ui;
-    const bool has_load = load_runner_follow(&session->runner, ui, session->pool);
+    const bool has_load =
+        load_runner_follow(&session->runner, ui, session_engine(session), &session->pool->config);
     struct pane *const pane = has_load ? NULL : ui_pane_to_measure(ui);
     const bool has_work = pane && pane_has_work(pane);
 

@@ -4,7 +4,6 @@
 
 #include <sched.h>
 
-#include "tui/session/case_logs.h"
 #include "tui/session/load_runner.h"
 #include "tui/ui.h"
 
@@ -16,7 +15,8 @@ struct session {
     cpu_set_t cpus; /* that the process started with */
 
     int64_t logged_at; /* when the watched case was last logged, or else began */
-    struct case_logs logs;
+    struct exporter *logs[EXPORT_FORMAT_COUNT]; /* of --csv and --json, for every case that ends */
+    struct error lost_rows;                     /* why a write to one last failed, or empty */
 };
 
 /* Opens the engine, the first view and the logs. Call session_close() even if it fails. */

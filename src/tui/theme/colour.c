@@ -6,7 +6,6 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
-#include "tui/geometry.h"
 
 enum { BLACK = 0, WHITE = 7, DIRECT_PALETTE = 1 << 24 };
 

@@ -1,4 +1,4 @@
-/* A colour for each style, and the file that sets them. */
+/* A colour for each style, and the theme files that set them. */
 #ifndef TUI_THEME_THEME_H
 #define TUI_THEME_THEME_H
 
@@ -12,8 +12,18 @@ struct theme {
     struct colour roles[STYLE_ROLE_COUNT];
 };
 
-/* Changes the colours that the file sets, ours or btop's. Fails only if it cannot be read. */
-bool theme_read(const char *path, struct theme *theme, struct listener listener,
+enum { THEME_NAME_SIZE = 64, MAX_THEMES = 256 };
+
+/* The program's themes and the user's, in alphabetical order. Returns how many it stored. */
+size_t theme_names(char (*names)[THEME_NAME_SIZE], size_t capacity);
+
+bool theme_is_path(const char *choice);
+
+/*
+ * `choice` is a path, NULL, or a name: the user's first, then the program's, then btop's. The
+ * default theme gives whatever it leaves out.
+ */
+bool theme_load(const char *choice, struct theme *theme, struct listener listener,
                 struct error *error);
 
 #endif

@@ -2,15 +2,14 @@
 
 #include <stdlib.h>
 
-#include "base/text.h"
+#include "tui/format.h"
 #include "tui/widgets/box.h"
-#include "tui/widgets/paragraph.h"
 
 #define FAR_APART 7.0
 #define LEAST_SPAN 0.08 /* of the values, so that the ticks' three digits differ */
 #define MARGIN 0.03
 
-enum { LABEL_WIDTH = 8, MOST_VALUE_TICKS = 8, COLUMNS_PER_TICK = 7, LONGEST_NAME = 14 };
+enum { LABEL_WIDTH = 8, MOST_VALUE_TICKS = 8, LONGEST_NAME = 14 };
 
 static bool is_known(struct point point)
 {
@@ -54,49 +53,19 @@ static bool find_scales(const struct chart *chart, struct plot *plot)
     return is_known(least);
 }
 
-static void draw_value_ticks(const struct plot *plot)
+static void draw_axes(struct canvas box, const struct plot *plot, const struct chart *chart)
 {
-    const int count = int_clamp(plot->area.height / 2, 3, MOST_VALUE_TICKS);
-    int drawn = 0;
-    plot_value_axis(plot);
-    double tick = scale_next_tick(&plot->value, scale_value(&plot->value, -0.002), count);
-    for (; tick <= plot->value.high; drawn++) {
-        plot_label(plot, plot_row(plot, tick), STYLE_FAINT, tick);
-        tick = scale_next_tick(&plot->value, tick, count);
-    }
-    if (drawn < 2) {
-        plot_label(plot, plot->area.height - 1, STYLE_FAINT, plot->value.low);
-        plot_label(plot, 0, STYLE_FAINT, plot->value.high);
-    }
-}
-
-/* Returns the first column that is still free. */
-static int draw_tick(const struct canvas *edge, const struct plot *plot, double value, int free_x)
-{
-    const struct quantity label = scale_label(&plot->across, value);
-    const int x = scale_step(&plot->across, value, plot->area.width);
-    if (!isfinite(value) || x < free_x || x + 1 + canvas_text_width(label.text) > edge->width)
-        return free_x;
-    canvas_put(edge, x, 0, STYLE_BORDER, U'┴');
-    return canvas_text(edge, x + 1, 0, STYLE_FAINT, label.text) + 1;
-}
-
-static void draw_ticks_across(const struct canvas *edge, const struct plot *plot,
-                              const struct chart *chart)
-{
-    const int count = int_max(3, plot->area.width / COLUMNS_PER_TICK);
+    if (plot_label_ticks(plot, int_clamp(plot->area.height / 2, 3, MOST_VALUE_TICKS)) < 2)
+        plot_label_ends(plot);
+    struct canvas line = box_bottom_edge(box, LABEL_WIDTH);
+    if (chart->across.name)
+        line = scale_draw_name(line, chart->across.name);
+    if (!chart->ticks_at_points)
+        scale_draw_over(line, &plot->across, plot->area.width);
     int free_x = 0;
     for (size_t i = 0; chart->ticks_at_points && i < chart->series[0].count; i++)
-        free_x = draw_tick(edge, plot, chart->series[0].points[i].x, free_x);
-    double tick = scale_next_tick(&plot->across, scale_value(&plot->across, -0.002), count);
-    while (!chart->ticks_at_points && tick <= plot->across.high * (1 + 1e-9)) {
-        free_x = draw_tick(edge, plot, tick, free_x);
-        tick = scale_next_tick(&plot->across, tick, count);
-    }
-    if (chart->across.name)
-        canvas_print(edge,
-                     int_max(free_x - 1, edge->width - canvas_text_width(chart->across.name) - 2),
-                     0, STYLE_TEXT, " %s ", chart->across.name);
+        free_x = scale_draw_tick(line, &plot->across, plot->area.width,
+                                 chart->series[0].points[i].x, free_x);
 }
 
 struct tag {
@@ -111,8 +80,7 @@ static int from_the_top(const void *left, const void *right)
 }
 
 /* Writes each series' name as near to the end of its line as the other names allow. */
-static void draw_names(const struct canvas *margin, const struct plot *plot,
-                       const struct chart *chart)
+static void draw_names(struct canvas margin, const struct plot *plot, const struct chart *chart)
 {
     struct tag tags[MAX_CHART_SERIES];
     int count = 0;
@@ -126,7 +94,7 @@ static void draw_names(const struct canvas *margin, const struct plot *plot,
     }
     qsort(tags, (size_t)count, sizeof *tags, from_the_top);
     for (int i = 0, y = -1; i < count; i++) {
-        y = int_max(y + 1, int_min(plot_row(plot, tags[i].value), margin->height - (count - i)));
+        y = int_max(y + 1, int_min(plot_row(plot, tags[i].value), margin.height - (count - i)));
         canvas_text(margin, 1, y, tags[i].series->style, tags[i].series->name);
     }
 }
@@ -148,35 +116,28 @@ static void draw_series(const struct plot *plot, const struct chart_series *seri
     for (const struct point *point = series->points; point < series->points + series->count;
          point++) {
         if (series->glyph && is_known(*point))
-            canvas_put(&plot->area, scale_step(&plot->across, point->x, plot->area.width),
+            canvas_put(plot->area, scale_step(&plot->across, point->x, plot->area.width),
                        plot_row(plot, point->y), series->style, series->glyph);
         else if (!series->is_joined)
             plot_line(plot, point, 1, series->style);
     }
 }
 
-void chart_draw(const struct canvas *canvas, const struct chart *chart)
+void chart_draw(struct canvas canvas, const struct chart *chart)
 {
     struct plot plot;
     const bool has_points = find_scales(chart, &plot);
-    char title[96];
-    text_format(title, sizeof title, "%s%s", chart->down.name,
-                has_points && plot.value.logarithmic ? ", log axis" : "");
-    const struct canvas inside = box_draw(canvas, title, chart->note ? chart->note : "");
-    struct rect room = canvas_rect(&inside);
-    const struct canvas margin = canvas_part(&inside, rect_take_right(&room, margin_width(chart)));
-    plot.area = canvas_part(&inside, rect_take_right(&room, room.width - LABEL_WIDTH));
-    plot.labels = canvas_part(&inside, room);
-    if (!has_points || plot.area.width == 0) {
-        paragraph_placeholder(&inside, has_points ? "no room" : "nothing to plot yet");
+    const struct formatted title = formatted(
+        "%s%s", chart->down.name, has_points && plot.value.logarithmic ? ", log axis" : "");
+    const struct canvas inside = box_draw(canvas, title.text, chart->note ? chart->note : "");
+    const int width = inside.width - margin_width(chart);
+    if (!has_points || width <= LABEL_WIDTH) {
+        paragraph_placeholder(inside, has_points ? "no room" : "nothing to plot yet");
         return;
     }
-    const struct canvas edge =
-        canvas_part(canvas, (struct rect){BOX_MARGIN + LABEL_WIDTH, canvas->height - 1,
-                                          inside.width - LABEL_WIDTH, 1});
-    draw_value_ticks(&plot);
-    draw_ticks_across(&edge, &plot, chart);
+    plot = plot_open(canvas_columns(inside, 0, width), LABEL_WIDTH, plot.across, plot.value);
+    draw_axes(canvas, &plot, chart);
     for (size_t i = 0; i < chart->series_count; i++)
         draw_series(&plot, &chart->series[i]);
-    draw_names(&margin, &plot, chart);
+    draw_names(canvas_columns(inside, width, inside.width), &plot, chart);
 }

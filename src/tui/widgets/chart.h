@@ -34,6 +34,6 @@ struct chart {
     struct chart_series series[MAX_CHART_SERIES];
 };
 
-void chart_draw(const struct canvas *canvas, const struct chart *chart);
+void chart_draw(struct canvas canvas, const struct chart *chart);
 
 #endif

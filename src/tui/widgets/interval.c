@@ -26,10 +26,10 @@ struct table_cell interval_cell(struct estimate change, double mark)
     return cell;
 }
 
-void interval_draw(const struct canvas *row, const struct scale *scale, struct estimate estimate,
+void interval_draw(struct canvas row, const struct scale *scale, struct estimate estimate,
                    double mark, unsigned style)
 {
-    const int width = row->width;
+    const int width = row.width;
     canvas_repeat(row, 0, 0, width, STYLE_BORDER, U'┈');
     if (!isnan(estimate.low)) {
         const int low = scale_step(scale, estimate.low, width);
@@ -42,17 +42,4 @@ void interval_draw(const struct canvas *row, const struct scale *scale, struct e
     if (estimate.value < scale->low || estimate.value > scale->high)
         glyph = estimate.value < scale->low ? U'‹' : U'›';
     canvas_put(row, scale_step(scale, estimate.value, width), 0, style | STYLE_BOLD, glyph);
-}
-
-struct canvas interval_column(const struct canvas *table, size_t column)
-{
-    struct rect place = {0, 0, 0, table->height};
-    for (int x = table->width; x-- > 0;) {
-        const struct hit hit = canvas_hit(table, x, 0);
-        if (hit.kind == HIT_HEADING && hit.index == column) {
-            place.x = x;
-            place.width++;
-        }
-    }
-    return canvas_part(table, place);
 }

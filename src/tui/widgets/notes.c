@@ -4,10 +4,8 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
+#include "tui/format.h"
 #include "tui/widgets/box.h"
-#include "tui/widgets/paragraph.h"
-
-enum { LABEL_WIDTH = 11 };
 
 void notes_add(struct notes *notes, const char *label, unsigned style, const char *text)
 {
@@ -20,9 +18,8 @@ void notes_add(struct notes *notes, const char *label, unsigned style, const cha
 
 void notes_add_check(struct notes *notes, const char *subject, const struct check *check)
 {
-    char text[256];
-    text_format(text, sizeof text, "%s%s", subject, check_describe(check).text);
-    notes_add(notes, "Budget", style_of_grade(check->grade), text);
+    notes_add(notes, "Budget", style_of_grade(check->grade),
+              formatted("%s%s", subject, check_describe(check).text).text);
 }
 
 static bool has_own_label(const struct notes *notes, size_t index, size_t first)
@@ -34,30 +31,40 @@ static int height_of(const struct notes *notes, size_t first, int width, int gap
 {
     int height = 0;
     for (size_t i = first; i < notes->count; i++)
-        height += paragraph_height(notes->items[i].text, width) +
+        height += paragraph_height(notes->items[i].text,
+                                   width - (*notes->items[i].label ? notes->indent : 0)) +
                   (i > first && has_own_label(notes, i, first) ? gap : 0);
     return height;
 }
 
-void notes_draw(const struct canvas *canvas, const char *title, const char *note,
-                const struct notes *notes, const size_t *scroll)
+int notes_height(const struct notes *notes, int box_width)
 {
-    const struct canvas inside = box_draw(canvas, title, note);
-    if (notes->count == 0) {
-        paragraph_placeholder(&inside, "nothing to say yet");
-        return;
-    }
-    const size_t first = scroll ? size_min(*scroll, notes->count - 1) : 0;
-    const int indent = *notes->items[0].label ? LABEL_WIDTH : 0, width = inside.width - indent;
-    const int gap = height_of(notes, first, width, 1) <= inside.height;
+    return height_of(notes, 0, box_width - 2 * BOX_MARGIN, 0);
+}
+
+bool notes_write(struct canvas inside, const struct notes *notes, size_t first)
+{
+    const int gap = height_of(notes, first, inside.width, 1) <= inside.height;
     int y = 0;
     for (size_t i = first; i < notes->count && y < inside.height; i++) {
         const struct note *const item = &notes->items[i];
-        const bool has_label = has_own_label(notes, i, first);
-        y = paragraph_labelled(&inside, y + (has_label && i > first ? gap : 0), indent,
-                               (struct styled){STYLE_ACCENT, has_label ? item->label : ""},
-                               (struct styled){item->style, item->text});
+        if (has_own_label(notes, i, first)) {
+            y += i > first ? gap : 0;
+            canvas_text(inside, 0, y, STYLE_ACCENT, item->label);
+        }
+        const int spared = notes->is_terse ? (int)(notes->count - 1 - i) : 0;
+        const struct rect place = {*item->label ? notes->indent : 0, y, inside.width,
+                                   int_max(1, inside.height - y - spared)};
+        y += paragraph_draw(canvas_part(inside, place), 0, item->style, item->text);
     }
-    if (first > 0 || height_of(notes, first, width, 0) > inside.height)
+    return first == 0 && height_of(notes, 0, inside.width, 0) <= inside.height;
+}
+
+void notes_draw(struct canvas canvas, const struct notes *notes, const size_t *scroll)
+{
+    const struct canvas inside = box_draw(canvas, notes->title, notes->remark);
+    if (notes->count == 0)
+        paragraph_placeholder(inside, "nothing to say yet");
+    else if (!notes_write(inside, notes, scroll ? size_min(*scroll, notes->count - 1) : 0))
         box_footnote(canvas, STYLE_ACCENT, scroll ? "Up/Down scroll" : "f shows more");
 }

@@ -5,10 +5,12 @@
 #include "report/budget.h"
 #include "tui/canvas.h"
 
-enum { MAX_NOTES = 48 };
+enum { MAX_NOTES = 48, NOTES_INDENT = 11 };
 
-/* Zero the count first. */
 struct notes {
+    const char *title, *remark; /* on the box's top edge */
+    int indent;                 /* of the notes that have a label */
+    bool is_terse;              /* a note wraps only into rows that no later one needs */
     size_t count;
     struct note {
         const char *label;
@@ -21,8 +23,13 @@ struct notes {
 void notes_add(struct notes *notes, const char *label, unsigned style, const char *text);
 void notes_add_check(struct notes *notes, const char *subject, const struct check *check);
 
+/* The rows that they take in a box of this width. */
+int notes_height(const struct notes *notes, int box_width);
+
+/* Writes them from the note `first` on, without a box. False if that shows only some. */
+bool notes_write(struct canvas inside, const struct notes *notes, size_t first);
+
 /* `scroll` is the first note to show in a zoomed panel, and NULL in any other. */
-void notes_draw(const struct canvas *canvas, const char *title, const char *note,
-                const struct notes *notes, const size_t *scroll);
+void notes_draw(struct canvas canvas, const struct notes *notes, const size_t *scroll);
 
 #endif

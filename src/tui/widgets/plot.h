@@ -15,38 +15,32 @@ struct point {
     double x, y;
 };
 
-/* The line at the left, the row that holds a value, and a value's label on a row. */
-void plot_value_axis(const struct plot *plot);
+/* A time axis that holds `seconds`, and grows in steps. */
+struct scale plot_seconds(double seconds);
+
+/* Divides the canvas, and draws the value axis at its left without labels. */
+struct plot plot_open(struct canvas canvas, int label_width, struct scale across,
+                      struct scale value);
+
+/* Labels about `count` round values, and returns how many there were. Or labels the two ends. */
+int plot_label_ticks(const struct plot *plot, int count);
+void plot_label_ends(const struct plot *plot);
+
+/* plot_open() and plot_label_ends(). */
+struct plot plot_begin(struct canvas canvas, int label_width, struct scale across,
+                       struct scale value);
+
+/* The row that holds a value. */
 int plot_row(const struct plot *plot, double value);
-void plot_label(const struct plot *plot, int y, unsigned style, double value);
 
-/* Labels about `count` round values between the top row and the bottom one. */
-void plot_inner_labels(const struct plot *plot, int count);
-
-/* A point that is not finite leaves a gap. */
+/* A point that is not finite leaves a gap. A filled trace reaches down to the axis. */
 void plot_line(const struct plot *plot, const struct point *points, size_t count, unsigned style);
-
-/* For values over time. The time axis holds `seconds`, and grows in steps. */
-struct plot plot_begin(const struct canvas *canvas, int label_width, struct scale value,
-                       double seconds);
-
-struct series {
-    const struct trace *trace;
-    double (*read)(const struct trace_point *point); /* NaN leaves a gap */
-    unsigned style;
-    bool is_filled; /* down to the axis */
-};
-
-void plot_series(const struct plot *plot, const struct series *series);
+void plot_trace(const struct plot *plot, const struct trace *trace, unsigned style, bool is_filled);
 
 /* A labelled line: dotted in the open, and a gap in a series that was drawn before it. */
 void plot_target(const struct plot *plot, double value, unsigned style);
 
-/* Readers for a series. */
-double plot_point_value(const struct trace_point *point);
-double plot_point_spread(const struct trace_point *point);
-
 /* Draws the plot's time axis on the bottom edge of the box that it lies in. */
-void plot_time_axis(const struct plot *plot, const struct canvas *box);
+void plot_time_axis(const struct plot *plot, struct canvas box);
 
 #endif

@@ -6,6 +6,6 @@
 #include "tui/canvas.h"
 
 /* One row: a bar, the share done, the time left and, where it fits, the running case. */
-void progress_draw(const struct canvas *canvas, struct case_progress progress);
+void progress_draw(struct canvas canvas, struct case_progress progress);
 
 #endif

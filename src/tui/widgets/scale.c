@@ -7,7 +7,7 @@
 #define LEAST_SPAN 0.08 /* of the value, so that the ticks' three digits differ */
 #define SLACK 1e-9
 
-enum { TICK_SPACING = 9, ENOUGH_TICKS = 5, FEWEST_TICKS = 4 };
+enum { TICK_SPACING = 7, ENOUGH_TICKS = 5, FEWEST_TICKS = 4 };
 
 double scale_position(const struct scale *scale, double value)
 {
@@ -77,31 +77,49 @@ double scale_next_tick(const struct scale *scale, double after, int count)
     return pow(10, floor(log10(after * 1.001)) + 1);
 }
 
-/* Returns false if a tick had to go because its label would touch the one before. */
-static bool draw_ticks(const struct canvas *canvas, const struct scale *scale, int count)
+int scale_draw_tick(struct canvas canvas, const struct scale *scale, int width, double value,
+                    int free_x)
 {
-    const bool is_below = canvas->height > 1;
+    const bool is_below = canvas.height > 1;
+    const struct quantity label = scale_label(scale, value);
+    const int x = scale_step(scale, value, width), label_x = is_below ? x : x + 1;
+    if (x < free_x || label_x + canvas_text_width(label.text) > canvas.width)
+        return free_x;
+    canvas_put(canvas, x, 0, STYLE_BORDER, is_below ? U'┬' : U'┴');
+    return canvas_text(canvas, label_x, is_below, STYLE_FAINT, label.text) + 1;
+}
+
+/* Returns false if a tick had to go because its label would touch the one before. */
+static bool draw_ticks(struct canvas canvas, const struct scale *scale, int width, int count)
+{
     canvas_clear(canvas);
-    canvas_repeat(canvas, 0, 0, canvas->width, STYLE_BORDER, U'─');
+    canvas_repeat(canvas, 0, 0, canvas.width, STYLE_BORDER, U'─');
     bool all_fit = true;
     int free_x = 0;
     double tick = scale_next_tick(scale, scale_value(scale, -0.002), count);
-    while (tick <= scale->high) {
-        const struct quantity label = scale_label(scale, tick);
-        const int x = scale_step(scale, tick, canvas->width), label_x = is_below ? x : x + 1;
-        all_fit &= x >= free_x;
-        if (x >= free_x && label_x + canvas_text_width(label.text) <= canvas->width) {
-            canvas_put(canvas, x, 0, STYLE_BORDER, is_below ? U'┬' : U'┴');
-            free_x = canvas_text(canvas, label_x, is_below, STYLE_FAINT, label.text) + 1;
-        }
+    while (scale_position(scale, tick) <= 1 + SLACK) {
+        all_fit &= scale_step(scale, tick, width) >= free_x;
+        free_x = scale_draw_tick(canvas, scale, width, tick, free_x);
         tick = scale_next_tick(scale, tick, count);
     }
     return all_fit;
 }
 
-void scale_draw(const struct canvas *canvas, const struct scale *scale)
+void scale_draw_over(struct canvas canvas, const struct scale *scale, int width)
 {
-    int count = int_max(ENOUGH_TICKS, canvas->width / TICK_SPACING);
-    while (!draw_ticks(canvas, scale, count) && count > FEWEST_TICKS)
+    int count = int_max(ENOUGH_TICKS, width / TICK_SPACING);
+    while (!draw_ticks(canvas, scale, width, count) && count > FEWEST_TICKS)
         count--;
+}
+
+void scale_draw(struct canvas canvas, const struct scale *scale)
+{
+    scale_draw_over(canvas, scale, canvas.width);
+}
+
+struct canvas scale_draw_name(struct canvas line, const char *name)
+{
+    const int x = line.width - canvas_text_width(name) - 2;
+    canvas_print(line, x, 0, STYLE_TEXT, " %s ", name);
+    return canvas_columns(line, 0, x);
 }

@@ -33,6 +33,16 @@ double scale_next_tick(const struct scale *scale, double after, int count);
 struct quantity scale_label(const struct scale *scale, double value);
 
 /* Draws the axis across the canvas's first row: its labels go below, or else on the line. */
-void scale_draw(const struct canvas *canvas, const struct scale *scale);
+void scale_draw(struct canvas canvas, const struct scale *scale);
+
+/* The same for a scale that spans `width` columns, which the canvas may cut short or exceed. */
+void scale_draw_over(struct canvas canvas, const struct scale *scale, int width);
+
+/* One tick of such an axis, unless it lies before `free_x`. Returns the next free column. */
+int scale_draw_tick(struct canvas canvas, const struct scale *scale, int width, double value,
+                    int free_x);
+
+/* Writes an axis's name at the end of its line, and returns the part that is left for ticks. */
+struct canvas scale_draw_name(struct canvas line, const char *name);
 
 #endif

@@ -7,15 +7,10 @@
 #include "base/sizes.h"
 #include "tui/input.h"
 
-struct ordering {
-    const struct table_view *table;
-    const struct table *source;
-};
-
 static int compare_rows(const void *left, const void *right, void *context)
 {
-    const struct table_view *const table = ((const struct ordering *)context)->table;
-    const struct table *const source = ((const struct ordering *)context)->source;
+    const struct table_view *const table = context;
+    const struct table *const source = &table->source;
     const size_t one = *(const size_t *)left, other = *(const size_t *)right;
     int order = 0;
     if (table->is_sorted) {
@@ -31,59 +26,55 @@ static int compare_rows(const void *left, const void *right, void *context)
     return table->is_descending ? -order : order;
 }
 
-static void sort(struct table_view *table, const struct table *source)
+static void sort(struct table_view *table)
 {
     if (table->count > 0)
-        qsort_r(table->order, table->count, sizeof *table->order, compare_rows,
-                &(struct ordering){table, source});
+        qsort_r(table->order, table->count, sizeof *table->order, compare_rows, table);
 }
 
-/* Returns the count if the row is filtered out. */
-static size_t place_of(const struct table_view *table, size_t row)
+size_t table_place_of(const struct table_view *table, size_t row)
 {
     size_t place = 0;
-    while (place < table->count && table->order[place] != row)
+    while (place < table->count && table_row_at(table, place) != row)
         place++;
     return place;
 }
 
-size_t table_selected_place(const struct table_view *table)
+void table_arrange(struct table_view *table)
 {
-    return place_of(table, table->selected);
+    table->count = 0;
+    for (size_t row = 0; row < table->source.row_count; row++)
+        if (table_filter_passes(&table->filter, &table->source, row))
+            table->order[table->count++] = row;
+    sort(table);
+    if (table->count > 0 && table_place_of(table, table->selected) == table->count)
+        table->selected = table->order[0];
 }
 
-bool table_arrange(struct table_view *table, const struct table *source, struct error *error)
+bool table_open(struct table_view *table, struct table source, struct error *error)
 {
-    if (source->row_count > table->capacity) {
-        size_t *const order = error_calloc(size_multiply(source->row_count, sizeof *order), error);
-        if (!order)
-            return false;
-        free(table->order);
-        table->order = order;
-        table->capacity = source->row_count;
-    }
-    table->count = 0;
-    for (size_t row = 0; row < source->row_count; row++)
-        if (table_filter_passes(&table->filter, source, row))
-            table->order[table->count++] = row;
-    sort(table, source);
-    if (table->count > 0 && table_selected_place(table) == table->count)
-        table->selected = table->order[0];
+    table_free(table);
+    table->order =
+        error_calloc(size_multiply(size_max(source.row_count, 1), sizeof *table->order), error);
+    if (!table->order)
+        return false;
+    table->source = source;
+    table_arrange(table);
     return true;
 }
 
-void table_place(struct table_view *table, const struct table *source, size_t row)
+void table_place(struct table_view *table, size_t row)
 {
     size_t *const order = table->order;
-    const size_t old = place_of(table, row);
+    const size_t old = table_place_of(table, row);
     if (old < table->count)
         memmove(order + old, order + old + 1, (--table->count - old) * sizeof *order);
-    if (table->count == table->capacity || !table_filter_passes(&table->filter, source, row))
+    if (!table_filter_passes(&table->filter, &table->source, row))
         return;
     size_t low = 0;
     for (size_t high = table->count; low < high;) {
         const size_t middle = (low + high) / 2;
-        if (compare_rows(order + middle, &row, &(struct ordering){table, source}) < 0)
+        if (compare_rows(order + middle, &row, table) < 0)
             low = middle + 1;
         else
             high = middle;
@@ -96,36 +87,38 @@ void table_free(struct table_view *table)
 {
     free(table->order);
     table->order = NULL;
-    table->count = table->capacity = 0;
+    table->count = table->source.row_count = 0;
 }
 
 /* After the last column, the rows go back to the source's order. */
-static void choose_next_column(struct table_view *table, const struct table *source)
+static void choose_next_column(struct table_view *table)
 {
     size_t column = table->is_sorted ? table->sort_column + 1 : 0;
-    while (column < source->column_count && source->columns[column].is_hidden)
+    while (column < table->source.column_count && table->source.columns[column].is_hidden)
         column++;
-    table->is_sorted = column < source->column_count;
+    table->is_sorted = column < table->source.column_count;
     table->sort_column = column;
     table->is_descending = false;
 }
 
-void table_press(struct table_view *table, const struct table *source, int key)
+void table_press(struct table_view *table, int key)
 {
-    const size_t place = table_selected_place(table);
+    const size_t place = table_place_of(table, table->selected);
+    table->user_has_selected = true;
     if (key == 's' || (key == 'S' && !table->is_sorted))
-        choose_next_column(table, source);
+        choose_next_column(table);
     table->is_descending ^= key == 'S';
     if (key == 's' || key == 'S')
-        sort(table, source);
+        sort(table);
     else if (table->count > 0)
         table->selected =
             table->order[place < table->count ? input_move(key, place, table->count) : 0];
 }
 
-bool table_click(struct table_view *table, const struct table *source, struct hit hit)
+bool table_click(struct table_view *table, struct hit hit)
 {
     const bool was_selected = hit.kind == HIT_ROW && hit.index == table->selected;
+    table->user_has_selected = true;
     if (hit.kind == HIT_ROW)
         table->selected = hit.index;
     if (hit.kind == HIT_HEADING) {
@@ -133,7 +126,7 @@ bool table_click(struct table_view *table, const struct table *source, struct hi
             table->is_sorted && table->sort_column == hit.index && !table->is_descending;
         table->is_sorted = true;
         table->sort_column = hit.index;
-        sort(table, source);
+        sort(table);
     }
     return was_selected;
 }

@@ -18,38 +18,60 @@ struct table_filter {
     } terms[MAX_FILTER_TERMS];
 };
 
-/* Zeroed means empty, unsorted and unfiltered. Rows are always named by their place in the source.
- */
+/* Zeroed means empty, unsorted and unfiltered. Rows are named by their place in the source. */
 struct table_view {
+    struct table source;
     size_t selected;
+    bool user_has_selected; /* set by keys and clicks; until then, a view may move the selection */
     bool is_sorted, is_descending;
     size_t sort_column;
     struct table_filter filter;
-    size_t *order, count, capacity; /* the rows on show */
+    size_t *order, count; /* the rows on show. Without an order, the first `count` */
+    bool is_dense;        /* columns close up in a narrow table, and only a name shows selection */
 };
 
-/* Call table_arrange() when the rows or the filter change, or table_place() when one row does. */
-bool table_arrange(struct table_view *table, const struct table *source, struct error *error);
-void table_place(struct table_view *table, const struct table *source, size_t row);
+/* A table that is only drawn needs no opening. No row is selected if `selected` is none of them. */
+static inline struct table_view table_view_of(struct table source, size_t selected)
+{
+    return (struct table_view){source, selected, .count = source.row_count};
+}
+
+static inline size_t table_row_at(const struct table_view *table, size_t place)
+{
+    return table->order ? table->order[place] : place;
+}
+
+/* Takes these rows in place of any others, and keeps the sorting, the filter and the selection. */
+bool table_open(struct table_view *table, struct table source, struct error *error);
 void table_free(struct table_view *table);
 
-/* The selected row's position on screen, or `count` if the filter hides it. */
-size_t table_selected_place(const struct table_view *table);
+/* Call table_arrange() when the cells or the filter change, or table_place() when one row does. */
+void table_arrange(struct table_view *table);
+void table_place(struct table_view *table, size_t row);
+
+/* The row's position on screen, or `count` if the filter hides it. */
+size_t table_place_of(const struct table_view *table, size_t row);
 
 /* Takes INPUT_LIST_KEYS, `s` to sort by the next column, and `S` to reverse. */
-void table_press(struct table_view *table, const struct table *source, int key);
+void table_press(struct table_view *table, int key);
 
 /* Selects a row or sorts by a heading. True for a click on the row that was selected. */
-bool table_click(struct table_view *table, const struct table *source, struct hit hit);
+bool table_click(struct table_view *table, struct hit hit);
+
+/* The width of the column's widest cell; 0 if all are blank. */
+int table_widest(const struct table *source, size_t column);
+
+/* Where each column is, with its heading. Empty for one that had no room. */
+struct table_layout {
+    struct canvas columns[MAX_TABLE_COLUMNS];
+};
 
 /* The headings, and the rows around the selected one. The last text column takes any spare width.
  */
-void table_draw(const struct canvas *canvas, const struct table_view *table,
-                const struct table *source);
+struct table_layout table_draw(struct canvas canvas, const struct table_view *table);
 
-/* The same in a box that is already drawn, with the marker in its margin. Returns the area used. */
-struct canvas table_draw_in_box(const struct canvas *box, const struct table_view *table,
-                                const struct table *source);
+/* The same in a box that is already drawn, from its row y on, with the marker in its margin. */
+struct table_layout table_draw_in_box(struct canvas box, int y, const struct table_view *table);
 
 /* Takes words to look for, and tests such as "rank>=16", "median<2ms" or "type=bf16". */
 bool table_filter_parse(const char *text, const struct table *source, struct table_filter *filter,

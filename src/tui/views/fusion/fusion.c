@@ -7,7 +7,7 @@
 #include "features/fusion/report.h"
 #include "report/axes.h"
 #include "report/wording.h"
-#include "tui/exports.h"
+#include "tui/input.h"
 #include "tui/widgets/progress.h"
 #include "workloads/catalog.h"
 
@@ -29,21 +29,14 @@ static void predict(struct fusion_state *state, size_t index)
         fusion_predict(spec.workload, &spec.problem, &state->run.rules, state->run.history);
 }
 
-static void arrange(struct pane *pane)
-{
-    const struct table source = fusion_table_source(pane);
-    struct error error;
-    if (!table_arrange(&fusion_of(pane)->table, &source, &error))
-        ui_warn(pane->ui, "%s", error.message);
-}
-
-void fusion_predict_rest(struct pane *pane)
+/* Renews the predictions of the cases that have not been measured. */
+static void predict_rest(struct pane *pane)
 {
     struct fusion_state *const state = fusion_of(pane);
     for (size_t i = 0; i < state->count; i++)
         if (!state->rows[i].is_measured)
             predict(state, i);
-    arrange(pane);
+    table_arrange(&state->table);
 }
 
 static void add_decision(struct pane *pane, const struct case_result *result)
@@ -61,9 +54,9 @@ static void add_decision(struct pane *pane, const struct case_result *result)
     for (size_t i = result->index + 1;
          i < state->count && state->rows[i].fusion.workload == result->workload; i++)
         predict(state, i);
-    if (!state->user_has_selected)
+    if (!state->table.user_has_selected)
         state->table.selected = result->index;
-    arrange(pane);
+    table_arrange(&state->table);
 }
 
 static struct case_source cases_of(struct pane *pane)
@@ -80,7 +73,7 @@ static void decide_again(struct pane *pane)
     for (size_t i = 0; i < state->count; i++)
         if (state->rows[i].fusion.weighs_merging && spool_get(&state->spool, i, &result))
             fusion_judge(&state->rows[i].fusion, &result, &state->run.rules);
-    arrange(pane);
+    table_arrange(&state->table);
 }
 
 static bool start(struct pane *pane, struct error *error)
@@ -102,8 +95,8 @@ static bool start(struct pane *pane, struct error *error)
         return false;
     state->count = count;
     fusion_store_read(store);
-    fusion_predict_rest(pane);
-    return true;
+    predict_rest(pane);
+    return table_open(&state->table, fusion_table_source(pane), error);
 }
 
 static void stop(struct pane *pane)
@@ -146,16 +139,55 @@ static bool write_decisions(const struct pane *pane, struct exporter *exporter, 
     return true;
 }
 
-static const struct export_kind decisions_export = {"decisions", "every one so far, as from `fuse`",
-                                                    write_decisions};
-
-static void draw_progress(const struct canvas *canvas, const struct pane *pane)
+static void draw_progress(struct canvas canvas, const struct pane *pane)
 {
     if (pane->form.options.predict)
         canvas_text(canvas, 1, 0, STYLE_WARNING,
                     "Predictions only: nothing is being measured. p measures them.");
     else
         progress_draw(canvas, pane_progress(pane));
+}
+
+enum {
+    TABLE_FRAME = 3,
+    LEAST_TABLE_HEIGHT = 7,
+    REASON_HEIGHT = 6,
+    SIDE_REASON_HEIGHT = 18,
+    LEAST_PLOT_HEIGHT = 7,
+    TALL_HEIGHT = 40,
+    TWO_PLOTS_WIDTH = 100,
+    SIDE_COLUMN_WIDTH = 170,
+};
+
+static void place_side(struct rect side, struct rect *places)
+{
+    const int height = int_max(side.height - SIDE_REASON_HEIGHT, side.height / 2);
+    if (height >= LEAST_PLOT_HEIGHT)
+        places[FUSION_PREDICTIONS] = rect_take_bottom(&side, height);
+    places[FUSION_REASON] = side;
+}
+
+/* The plots get what a short table can spare, and a share of any window that has room. */
+void fusion_lay_out(struct rect room, size_t decisions, struct rect *places)
+{
+    const bool has_side = room.width >= SIDE_COLUMN_WIDTH;
+    if (room.height > LEAST_TABLE_HEIGHT)
+        places[FUSION_PROGRESS] = rect_take_bottom(&room, 1);
+    if (has_side)
+        place_side(rect_take_right(&room, room.width / 3), places);
+
+    const int reason_height = has_side ? 0 : REASON_HEIGHT * (1 + (room.height >= TALL_HEIGHT));
+    const int wanted = (int)decisions + TABLE_FRAME, spare = room.height - reason_height;
+    const int plots_height =
+        int_max(spare - wanted, int_min(spare * 3 / 7 + 1, spare - LEAST_TABLE_HEIGHT));
+    struct rect plots =
+        rect_take_bottom(&room, plots_height >= LEAST_PLOT_HEIGHT ? plots_height : 0);
+    if (!has_side && plots.width >= TWO_PLOTS_WIDTH)
+        places[FUSION_PREDICTIONS] = rect_take_right(&plots, plots.width * 9 / 20);
+    places[FUSION_BENEFITS] = plots;
+    if (!has_side && room.height >= int_min(wanted, LEAST_TABLE_HEIGHT) + reason_height)
+        places[FUSION_REASON] = rect_take_bottom(&room, reason_height);
+    places[FUSION_TABLE] = room;
 }
 
 static void lay_out(const struct pane *pane, struct rect room, struct rect *places)
@@ -203,6 +235,81 @@ static const struct field *const fields[] = {
     &cache_field,     &threads_field, &layer_calls_field, &time_field,  NULL,
 };
 
+static void move(struct pane *pane, int key)
+{
+    table_press(&fusion_of(pane)->table, key);
+}
+
+/* To the first case of the next operation, or of the one before. */
+static void step_operation(struct pane *pane, int key)
+{
+    struct fusion_state *const state = fusion_of(pane);
+    const struct workload *const workload = state->rows[state->table.selected].fusion.workload;
+    size_t row = state->table.selected;
+    for (size_t i = 0; i < state->count && state->rows[row].fusion.workload == workload; i++)
+        row = input_cycle(row, state->count, key == ']');
+    while (row > 0 && state->rows[row - 1].fusion.workload == state->rows[row].fusion.workload)
+        row--;
+    state->table.user_has_selected = true;
+    state->table.selected = row;
+}
+
+/* Live uses its own time limit, not this view's short default. */
+static void open_case(struct pane *pane, int key)
+{
+    (void)key;
+    struct fusion_state *const state = fusion_of(pane);
+    const struct fusion *const fusion = &state->rows[state->table.selected].fusion;
+    const char *const time = pane_option(pane, "--time");
+    state->table.user_has_selected = true;
+    ui_open_case(pane->ui, fusion->workload, &fusion->problem,
+                 time && strcmp(time, FUSION_DEFAULT_TIME) == 0 ? "--time" : NULL);
+}
+
+static void toggle_predicting(struct pane *pane, int key)
+{
+    (void)key;
+    ui_toggle_option(pane, "--predict");
+}
+
+static void clear_history(struct pane *pane, int key)
+{
+    (void)key;
+    struct ui *const ui = pane->ui;
+    const size_t count = ui->fusion_store.history.count;
+    struct error error;
+    if (!ui_is_confirmed(ui)) {
+        ui_notify(ui, "Press x again to forget this machine's %zu measurement%s for good.", count,
+                  plural(count));
+        ui->notice.is_warning = true;
+        return;
+    }
+    if (fusion_store_clear(&ui->fusion_store, &error))
+        ui_notify(ui, "This machine's fusion history is cleared.");
+    else
+        ui_refuse(ui, &error);
+    predict_rest(pane);
+}
+
+static void click(struct pane *pane, struct hit hit)
+{
+    if (table_click(&fusion_of(pane)->table, hit))
+        open_case(pane, INPUT_ENTER);
+}
+
+static const struct action actions[] = {
+    {"Up Down k j", "Select a decision", "Select", 5, move, .keys = INPUT_LIST_KEYS,
+     .footer_key = "Up/Down"},
+    {"[ ]", "Go to the previous operation, or the next", "Operation", 2, step_operation,
+     .keys = "] [", .footer_key = "[ ]"},
+    {"Enter", "Open the case in Live", "Open", 1, .run = open_case},
+    {"p", "Switch between predicting from the history and measuring", "Predict", 1,
+     .run = toggle_predicting},
+    {"x", "Clear the history, after asking", "Forget", 4, .run = clear_history},
+    {"s S", "Sort by the next column, or in reverse", .run = move},
+    {.run = NULL},
+};
+
 static const struct term glossary[] = {
     {"benefit", "1 - fused time / separate time, measured in pairs"},
     {"size", "The elements of the output: its width times the batch"},
@@ -235,9 +342,8 @@ const struct view fusion_view = {
     .case_ended = add_decision,
     .fields = fields,
     .first_focus = &operation_field,
-    .actions = fusion_actions,
-    .click = fusion_click,
-    .exports = (const struct export_kind *const[]){&decisions_export, &buckets_export,
-                                                   &series_export, NULL},
+    .actions = actions,
+    .click = click,
+    .own_export = {"decisions", "every one so far, as from `fuse`", write_decisions},
     .glossary = glossary,
 };

@@ -26,9 +26,8 @@ struct fusion_state {
     struct fusion_run run;
     struct fusion_row *rows; /* one for each of the plan's cases */
     size_t count;
-    struct spool spool; /* saved results, to decide again when --calls changes */
-    struct table_view table;
-    bool user_has_selected; /* until then, the selection follows the running case */
+    struct spool spool;      /* saved results, to decide again when --calls changes */
+    struct table_view table; /* its selection follows the running case, until the user selects */
 };
 
 static inline struct fusion_state *fusion_of(const struct pane *pane)
@@ -42,21 +41,15 @@ struct fusion_row fusion_row_at(const struct pane *pane, size_t index);
 /* The measurement, or else the prediction if any record supports it. */
 struct estimate fusion_estimate(const struct fusion *fusion);
 
-/* Renews the predictions of the cases that have not been measured. */
-void fusion_predict_rest(struct pane *pane);
-
 struct table fusion_table_source(const struct pane *pane);
 
-void fusion_draw_table(const struct canvas *canvas, const struct pane *pane);
-void fusion_draw_reason(const struct canvas *canvas, const struct pane *pane);
-void fusion_draw_benefits(const struct canvas *canvas, const struct pane *pane);
-void fusion_draw_predictions(const struct canvas *canvas, const struct pane *pane);
+void fusion_draw_table(struct canvas canvas, const struct pane *pane);
+void fusion_draw_reason(struct canvas canvas, const struct pane *pane);
+void fusion_draw_benefits(struct canvas canvas, const struct pane *pane);
+void fusion_draw_predictions(struct canvas canvas, const struct pane *pane);
 void fusion_lay_out(struct rect room, size_t decisions, struct rect *places);
 
 /* The time limit for a case, so that the view's default cases end in about half a minute. */
 #define FUSION_DEFAULT_TIME "200ms"
-
-extern const struct action fusion_actions[];
-void fusion_click(struct pane *pane, struct hit hit);
 
 #endif

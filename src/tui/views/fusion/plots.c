@@ -1,6 +1,4 @@
 /* The machine's history: benefit against size, and prediction against outcome. */
-#include "base/text.h"
-#include "tui/format.h"
 #include "tui/views/fusion/fusion.h"
 #include "tui/widgets/chart.h"
 
@@ -49,7 +47,7 @@ static struct scale planned_sizes(const struct fusion_state *state, const struct
     return sizes;
 }
 
-void fusion_draw_benefits(const struct canvas *canvas, const struct pane *pane)
+void fusion_draw_benefits(struct canvas canvas, const struct pane *pane)
 {
     const struct fusion_run *const run = &fusion_of(pane)->run;
     const struct fusion fusion = fusion_row_at(pane, fusion_of(pane)->table.selected).fusion;
@@ -66,12 +64,11 @@ void fusion_draw_benefits(const struct canvas *canvas, const struct pane *pane)
     }
     const struct curves curves = trace_curves(run, &fusion, &sizes);
     const struct point selected = {fusion.size, fusion_estimate(&fusion).value};
-    char title[64];
-    text_format(title, sizeof title, "Benefit of fusing %s", fusion.workload->name);
+    const struct formatted title = formatted("Benefit of fusing %s", fusion.workload->name);
     chart_draw(canvas,
                &(struct chart){
                    {units_count, CHART_LOGARITHMIC, "size"},
-                   {format_tick, CHART_FROM_ZERO, title},
+                   {format_tick, CHART_FROM_ZERO, title.text},
                    .note = count > 0 ? "● history  ■ selected" : "no reliable history yet",
                    .series_count = count > 0 ? 4 : 0,
                    .series = {{"threshold", STYLE_WARNING, curves.threshold, LINE_POINTS, true, 0},
@@ -82,7 +79,7 @@ void fusion_draw_benefits(const struct canvas *canvas, const struct pane *pane)
 }
 
 /* Plots the same predictions that the median error is computed from. */
-void fusion_draw_predictions(const struct canvas *canvas, const struct pane *pane)
+void fusion_draw_predictions(struct canvas canvas, const struct pane *pane)
 {
     const struct fusion_history *const history = fusion_of(pane)->run.history;
     const struct fusion fusion = fusion_row_at(pane, fusion_of(pane)->table.selected).fusion;
@@ -101,15 +98,13 @@ void fusion_draw_predictions(const struct canvas *canvas, const struct pane *pan
         most = fmax(most, fmax(record->predicted, record->benefit));
     }
     const struct point exact[] = {{least, least}, {most, most}};
-    char note[64] = "";
-    if (accuracy.predictions > 0)
-        text_format(note, sizeof note, "last %zu: median error %.1f %% points",
-                    accuracy.predictions, 100 * accuracy.median_error);
+    const struct formatted note = formatted("last %zu: median error %.1f %% points",
+                                            accuracy.predictions, 100 * accuracy.median_error);
     chart_draw(canvas,
                &(struct chart){
                    {format_tick, CHART_LINEAR, "predicted"},
                    {format_tick, CHART_LINEAR, "Measured"},
-                   .note = note,
+                   .note = accuracy.predictions > 0 ? note.text : "",
                    .series_count = 3,
                    .series = {{"exact", STYLE_BORDER, exact, 2, true, 0},
                               {"others", STYLE_TEXT, others, other_count, false, 0},

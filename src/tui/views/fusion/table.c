@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "report/axes.h"
-#include "tui/format.h"
 #include "tui/views/fusion/fusion.h"
 #include "tui/widgets/box.h"
 #include "tui/widgets/interval.h"
@@ -118,35 +117,26 @@ static struct scale find_scale(const struct fusion_state *state)
     return interval_scale(fmax(least, LEAST_SHOWN), most, SCALE_STEP);
 }
 
-static void draw_gauges(const struct canvas *column, const struct pane *pane)
+static void draw_gauges(struct canvas column, const struct pane *pane)
 {
     const struct scale scale = find_scale(fusion_of(pane));
-    for (int y = 0; y < column->height; y++) {
+    for (int y = 0; y < column.height; y++) {
         const struct canvas line = canvas_rows(column, y, 1);
-        const struct hit hit = canvas_hit(&line, 0, 0);
+        const struct hit hit = canvas_hit(line, 0, 0);
         if (hit.kind == HIT_HEADING)
-            scale_draw(&line, &scale);
+            scale_draw(line, &scale);
         if (hit.kind != HIT_ROW)
             continue;
         const struct fusion fusion = fusion_row_at(pane, hit.index).fusion;
-        interval_draw(&line, &scale, fusion_estimate(&fusion), fusion.threshold,
+        interval_draw(line, &scale, fusion_estimate(&fusion), fusion.threshold,
                       isnan(fusion.benefit.value)
                           ? STYLE_FAINT
                           : interval_style(fusion.benefit, fusion.threshold));
     }
 }
 
-static int widest(const struct fusion_state *state,
-                  struct table_cell (*cell)(const struct fusion *fusion))
-{
-    int width = 0;
-    for (size_t i = 0; i < state->count; i++)
-        width = int_max(width, canvas_text_width(cell(&state->rows[i].fusion).text));
-    return width;
-}
-
 /* Explains only the marks that appear in the table. */
-static void explain_marks(const struct canvas *canvas, const struct fusion_state *state)
+static void explain_marks(struct canvas canvas, const struct fusion_state *state)
 {
     bool has_prediction = false, has_noise = false, has_disturbance = false;
     for (const struct fusion_row *row = state->rows; row < state->rows + state->count; row++) {
@@ -154,24 +144,22 @@ static void explain_marks(const struct canvas *canvas, const struct fusion_state
         has_noise |= !isnan(row->fusion.benefit.value) && estimate_may_be(row->fusion.benefit, 0);
         has_disturbance |= row->disturbances != 0;
     }
-    char text[64];
-    text_format(text, sizeof text, "%s%s%s", has_prediction ? "? not measured  " : "",
-                has_noise ? "%? may be noise  " : "", has_disturbance ? "! disturbed" : "");
-    box_footnote(canvas, STYLE_FAINT, text_trim(text));
+    struct formatted marks =
+        formatted("%s%s%s", has_prediction ? "? not measured  " : "",
+                  has_noise ? "%? may be noise  " : "", has_disturbance ? "! disturbed" : "");
+    box_footnote(canvas, STYLE_FAINT, text_trim(marks.text));
 }
 
-void fusion_draw_table(const struct canvas *canvas, const struct pane *pane)
+void fusion_draw_table(struct canvas canvas, const struct pane *pane)
 {
     struct table_column fitted[COLUMNS];
     memcpy(fitted, columns, sizeof fitted);
-    fitted[OPERATION].width = widest(fusion_of(pane), operation_cell);
-    fitted[SHAPE].width = widest(fusion_of(pane), shape_cell);
-    fitted[GAUGE].width = int_max(canvas->width * 2 / 9, canvas->width - FIGURES_WIDTH);
-    struct table source = fusion_table_source(pane);
-    source.columns = fitted;
+    struct table_view view = fusion_of(pane)->table;
+    fitted[OPERATION].width = table_widest(&view.source, OPERATION);
+    fitted[SHAPE].width = table_widest(&view.source, SHAPE);
+    fitted[GAUGE].width = int_max(canvas.width * 2 / 9, canvas.width - FIGURES_WIDTH);
+    view.source.columns = fitted;
     box_draw(canvas, "Decisions", "● benefit, with its 95% interval  ◇ predicted  │ threshold");
-    const struct canvas area = table_draw_in_box(canvas, &fusion_of(pane)->table, &source);
-    const struct canvas column = interval_column(&area, GAUGE);
-    draw_gauges(&column, pane);
+    draw_gauges(table_draw_in_box(canvas, 1, &view).columns[GAUGE], pane);
     explain_marks(canvas, fusion_of(pane));
 }

@@ -4,10 +4,8 @@
 #include <string.h>
 
 #include "base/sizes.h"
-#include "base/text.h"
 #include "tui/widgets/bars.h"
 #include "tui/widgets/box.h"
-#include "tui/widgets/paragraph.h"
 
 enum {
     RIVAL_END = 26,
@@ -22,24 +20,23 @@ enum {
     AIRY_ROWS = 4, /* with this many rows, the history gets headings */
 };
 
-static int draw_comparison(const struct canvas *inside, int y, const struct case_result *result,
+static int draw_comparison(struct canvas inside, int y, const struct case_result *result,
                            const struct comparison *versus, unsigned rival)
 {
     if (!versus->exists)
         return y;
     const struct variant *const other = &result->variants[versus->other].variant;
     const struct canvas name = canvas_part(inside, (struct rect){0, y, RIVAL_END, 1});
-    int x = canvas_text(&name, 0, 0, STYLE_TEXT, "against ");
-    x = canvas_text(&name, x, 0, style_of_variant(versus->other), other->name);
+    int x = canvas_text(name, 0, 0, STYLE_TEXT, "against ");
+    x = canvas_text(name, x, 0, style_of_variant(versus->other), other->name);
     if (other->plugin.is_previous)
-        canvas_print(&name, x, 0, STYLE_FAINT, " (build %u)", rival);
+        canvas_print(name, x, 0, STYLE_FAINT, " (build %u)", rival);
     if (isnan(versus->speedup.low)) {
         canvas_text_right(inside, RATIO_END, y, STYLE_FAINT, "-");
         return y + 1;
     }
-    char ratio[48];
-    text_format(ratio, sizeof ratio, "%s×", units_ratio(versus->speedup.value).text);
-    canvas_text_right(inside, RATIO_END, y, STYLE_BOLD, ratio);
+    canvas_text_right(inside, RATIO_END, y, STYLE_BOLD,
+                      formatted("%s×", units_ratio(versus->speedup.value).text).text);
     canvas_print(inside, RATIO_END + 2, y, STYLE_FAINT, "%s–%s",
                  units_ratio(versus->speedup.low).text, units_ratio(versus->speedup.high).text);
     canvas_text(inside, VERDICT_X, y, style_of_verdict(versus->verdict),
@@ -47,7 +44,7 @@ static int draw_comparison(const struct canvas *inside, int y, const struct case
     return y + 1;
 }
 
-static int draw_newest(const struct canvas *inside, const struct builds *builds,
+static int draw_newest(struct canvas inside, const struct builds *builds,
                        const struct case_result *result)
 {
     static const enum versus rivals[] = {VERSUS_PREVIOUS, VERSUS_OURS, VERSUS_BASELINE};
@@ -71,21 +68,20 @@ static double median_in(const struct build *build, const struct case_title *titl
     return strcmp(build->title.text, title->text) == 0 ? build->median_ns : (double)NAN;
 }
 
-static void draw_change(const struct canvas *line, const struct build *build)
+static void draw_change(struct canvas line, const struct build *build)
 {
     if (!build->versus.exists)
         return;
     const unsigned style = style_of_verdict(build->versus.verdict);
     const double change = 1 / build->versus.speedup.value - 1;
-    char text[48];
-    text_format(text, sizeof text, "%c%s", change < 0 ? '-' : '+',
-                units_percent(fabs(change)).text);
-    canvas_text_right(line, CHANGE_END, 0, style, text);
+    canvas_text_right(
+        line, CHANGE_END, 0, style,
+        formatted("%c%s", change < 0 ? '-' : '+', units_percent(fabs(change)).text).text);
     const int x = canvas_text(line, WORDS_X, 0, style, verdict_name(build->versus.verdict));
     canvas_print(line, x, 0, STYLE_FAINT, " vs %u", build->rival);
 }
 
-static void draw_build(const struct canvas *line, const struct build *build,
+static void draw_build(struct canvas line, const struct build *build,
                        const struct case_title *title, double longest_ns, unsigned bar_style)
 {
     char time[16];
@@ -108,16 +104,16 @@ static void draw_build(const struct canvas *line, const struct build *build,
         canvas_text(line, BAR_X, 0, STYLE_FAINT, build->title.text);
         return;
     }
-    bars_meter(line, (struct rect){BAR_X, 0, line->width - BAR_X, 1}, share, bar_style);
+    bars_meter(line, (struct rect){BAR_X, 0, line.width - BAR_X, 1}, share, bar_style);
 }
 
-static void draw_history(const struct canvas *part, const struct builds *builds,
+static void draw_history(struct canvas part, const struct builds *builds,
                          const struct case_result *result)
 {
     const struct case_title title = case_title(result->workload, &result->problem);
     const struct variant_result *const row = builds_row(builds, result);
-    const int top = part->height > AIRY_ROWS ? 2 : part->height == AIRY_ROWS;
-    const int count = int_min((int)builds->count, part->height - top);
+    const int top = part.height > AIRY_ROWS ? 2 : part.height == AIRY_ROWS;
+    const int count = int_min((int)builds->count, part.height - top);
     if (top > 0)
         canvas_text(part, 0, top - 1, STYLE_FAINT, "build  loaded      median   change  verdict");
     double longest_ns = NAN;
@@ -125,27 +121,25 @@ static void draw_history(const struct canvas *part, const struct builds *builds,
         longest_ns = fmax(longest_ns, median_in(&builds->newest_first[i], &title));
     for (int i = 0; i < count; i++) {
         const struct canvas line = canvas_rows(part, top + i, 1);
-        draw_build(&line, &builds->newest_first[i], &title, longest_ns,
+        draw_build(line, &builds->newest_first[i], &title, longest_ns,
                    i == 0 && row ? style_of_variant((size_t)(row - result->variants))
                                  : (unsigned)STYLE_FAINT);
     }
 }
 
-void live_builds(const struct canvas *canvas, const struct pane *pane)
+void live_builds(struct canvas canvas, const struct pane *pane)
 {
     const struct case_result *const result = &pane->snapshot.result;
     const struct builds *const builds = plugin_builds_find(
         &pane->plugin_builds, &result->variants[live_of(pane)->selected].variant);
     if (!builds) {
-        const struct canvas inside = box_draw(canvas, "Builds", "");
-        paragraph_placeholder(&inside, "--plugin adds your own kernel: see `loraprof new-plugin`");
+        box_placeholder(canvas, "Builds",
+                        "--plugin adds your own kernel: see `loraprof new-plugin`");
         return;
     }
     const char *const path = builds->watch.path.text, *const slash = strrchr(path, '/');
-    char title[80];
-    text_format(title, sizeof title, "Builds of %.60s", slash ? slash + 1 : path);
-    const struct canvas inside = box_draw(canvas, title, "rebuild it to reload");
-    const int y = draw_newest(&inside, builds, result);
-    const struct canvas rest = canvas_rows(&inside, y, inside.height - y);
-    draw_history(&rest, builds, result);
+    const struct formatted title = formatted("Builds of %.60s", slash ? slash + 1 : path);
+    const struct canvas inside = box_draw(canvas, title.text, "rebuild it to reload");
+    const int y = draw_newest(inside, builds, result);
+    draw_history(canvas_rows(inside, y, inside.height - y), builds, result);
 }

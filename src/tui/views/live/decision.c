@@ -8,7 +8,6 @@
 #include "report/remarks.h"
 #include "tui/widgets/bars.h"
 #include "tui/widgets/box.h"
-#include "tui/widgets/paragraph.h"
 
 enum { TIME_WIDTH = 8, EXCESS_WIDTH = 8, BARS_HEIGHT = 7, AIRY_HEIGHT = 9 };
 
@@ -19,11 +18,11 @@ struct bar {
     double ns, setup_ns;
 };
 
-static void draw_bars(const struct canvas *canvas, int y, const struct pane *pane,
-                      const struct bar *bars, int count)
+static void draw_bars(struct canvas canvas, int y, const struct pane *pane, const struct bar *bars,
+                      int count)
 {
     const int left = live_name_width(pane) + 1,
-              room = canvas->width - left - TIME_WIDTH - EXCESS_WIDTH;
+              room = canvas.width - left - TIME_WIDTH - EXCESS_WIDTH;
     double shortest = NAN, longest = NAN;
     for (int i = 0; i < count; i++) {
         shortest = fmin(shortest, bars[i].ns);
@@ -35,7 +34,7 @@ static void draw_bars(const struct canvas *canvas, int y, const struct pane *pan
         if (bar->ns > 0)
             canvas_repeat(canvas, left, y, (int)lround(room * fmax(bar->setup_ns, 0) / longest),
                           bar->style, U'□');
-        const int end = canvas->width - EXCESS_WIDTH;
+        const int end = canvas.width - EXCESS_WIDTH;
         canvas_text_right(canvas, end, y, STYLE_TEXT,
                           isnan(bar->ns) ? "-" : units_duration(bar->ns).text);
         if (bar->ns > shortest)
@@ -54,15 +53,15 @@ static struct bar bar_of(const struct case_result *result, const char *implement
 }
 
 /* The first sentence always shows, and the others where they fit whole. */
-static int draw_sentence(const struct canvas *canvas, int y, unsigned style, const char *text,
+static int draw_sentence(struct canvas canvas, int y, unsigned style, const char *text,
                          bool is_first)
 {
-    const bool fits = y + paragraph_height(text, canvas->width) <= canvas->height;
+    const bool fits = y + paragraph_height(text, canvas.width) <= canvas.height;
     return is_first || fits ? paragraph_draw(canvas, y, style, text) : y;
 }
 
 /* `advice` says how to merge, or is empty. It comes first, since the rest may not fit. */
-static void draw_reasons(const struct canvas *inside, int y, const struct decision *decision,
+static void draw_reasons(struct canvas inside, int y, const struct decision *decision,
                          const char *advice)
 {
     if (*advice)
@@ -79,8 +78,7 @@ static void draw_reasons(const struct canvas *inside, int y, const struct decisi
     }
 }
 
-static void draw_decision(const struct canvas *canvas, const struct canvas *inside,
-                          const struct pane *pane)
+static void draw_decision(struct canvas canvas, struct canvas inside, const struct pane *pane)
 {
     const struct case_result *const result = &pane->snapshot.result;
     struct decision decision;
@@ -93,7 +91,7 @@ static void draw_decision(const struct canvas *canvas, const struct canvas *insi
                                      ? loss_say(&decision.loss, result->problem.dtype, LOSS_ADVICE)
                                      : (struct remark){""};
     int y = 1;
-    if (inside->height >= BARS_HEIGHT + paragraph_height(advice.text, inside->width)) {
+    if (inside.height >= BARS_HEIGHT + paragraph_height(advice.text, inside.width)) {
         const double *const total = decision.total_ns;
         const struct bar bars[] = {
             bar_of(result, "fused", total[CHOICE_FUSE], 0),
@@ -101,18 +99,18 @@ static void draw_decision(const struct canvas *canvas, const struct canvas *insi
             bar_of(result, "merged", total[CHOICE_MERGE], decision.costs.merge_ns.value),
         };
         const char *const caption = "estimated total time, □ the merge";
-        if (canvas_text_width(decision.headline) + canvas_text_width(caption) < inside->width)
-            canvas_text_right(inside, inside->width, 0, STYLE_FAINT, caption);
+        if (canvas_text_width(decision.headline) + canvas_text_width(caption) < inside.width)
+            canvas_text_right(inside, inside.width, 0, STYLE_FAINT, caption);
         else
-            canvas_text_right(inside, inside->width, y++, STYLE_FAINT, caption);
+            canvas_text_right(inside, inside.width, y++, STYLE_FAINT, caption);
         draw_bars(inside, y, pane, bars, CHOICE_UNDECIDED);
-        y += CHOICE_UNDECIDED + (inside->height >= AIRY_HEIGHT);
+        y += CHOICE_UNDECIDED + (inside.height >= AIRY_HEIGHT);
     }
     draw_reasons(inside, y, &decision, advice.text);
     box_footnote(canvas, STYLE_WARNING, decision.caveat);
 }
 
-static void draw_medians(const struct canvas *inside, int y, const struct pane *pane)
+static void draw_medians(struct canvas inside, int y, const struct pane *pane)
 {
     const struct case_result *const result = &pane->snapshot.result;
     struct bar bars[MAX_VARIANTS];
@@ -121,8 +119,8 @@ static void draw_medians(const struct canvas *inside, int y, const struct pane *
         if (winner_is_candidate(result, row))
             bars[count++] = (struct bar){result->variants[row].variant.name, style_of_variant(row),
                                          result->variants[row].ns.median, 0};
-    if (count > 1 && y + 1 + count <= inside->height) {
-        canvas_text_right(inside, inside->width, y, STYLE_FAINT, "median time per call");
+    if (count > 1 && y + 1 + count <= inside.height) {
+        canvas_text_right(inside, inside.width, y, STYLE_FAINT, "median time per call");
         draw_bars(inside, y + 1, pane, bars, count);
         y += count + 1;
     }
@@ -133,41 +131,40 @@ static void draw_medians(const struct canvas *inside, int y, const struct pane *
                          result->variants[row].variant.name);
 }
 
-static void draw_winner(const struct canvas *canvas, const struct canvas *inside,
-                        const struct pane *pane)
+static void draw_winner(struct canvas canvas, struct canvas inside, const struct pane *pane)
 {
     const struct case_result *const result = &pane->snapshot.result;
     const struct winner winner = winner_find(result);
     struct remark remarks[] = {remark_on_fusing(result), remark_on_rounding(result),
                                remark_on_sizes(result)};
     char *const sizes = remarks[COUNT_OF(remarks) - 1].text;
-    if (canvas_text_width(sizes) + 2 <= inside->width) {
+    if (canvas_text_width(sizes) + 2 <= inside.width) {
         box_footnote(canvas, STYLE_TEXT, sizes);
         *sizes = '\0';
     }
     int remark_rows = 0;
     for (size_t i = 0; i < COUNT_OF(remarks); i++)
-        remark_rows += paragraph_height(remarks[i].text, inside->width);
+        remark_rows += paragraph_height(remarks[i].text, inside.width);
 
     canvas_text(inside, 0, 0, STYLE_BOLD | (winner.is_clear ? STYLE_GOOD : STYLE_WARNING),
                 winner.headline);
     int y = draw_sentence(inside, 1, STYLE_TEXT, winner.reasons[0], true);
-    const struct canvas above_remarks = canvas_rows(inside, 0, inside->height - remark_rows);
-    y = draw_sentence(&above_remarks, y, STYLE_TEXT, winner.reasons[1], false);
+    const struct canvas above_remarks = canvas_rows(inside, 0, inside.height - remark_rows);
+    y = draw_sentence(above_remarks, y, STYLE_TEXT, winner.reasons[1], false);
     for (size_t i = 0; i < COUNT_OF(remarks); i++)
         y = draw_sentence(inside, y, STYLE_TEXT, remarks[i].text, false);
     draw_medians(inside, y, pane);
 }
 
-void live_decision(const struct canvas *canvas, const struct pane *pane)
+void live_decision(struct canvas canvas, const struct pane *pane)
 {
     const struct case_result *const result = &pane->snapshot.result;
     const bool is_provisional = result->phase != PHASE_DONE && result->rounds > 0;
     const struct canvas inside = box_draw(canvas, "Decision", is_provisional ? "so far" : "");
     if (result->rounds == 0)
-        live_no_samples(&inside, pane);
+        live_no_samples(inside, pane);
     else if (decision_applies(result))
-        draw_decision(canvas, &inside, pane);
+        draw_decision(canvas, inside, pane);
     else
-        draw_winner(canvas, &inside, pane);
+        draw_winner(canvas, inside, pane);
 }

@@ -1,7 +1,7 @@
 /* Earlier cases: the lines that compare with them, and the dialog that pins them. */
 #include "tui/input.h"
 #include "tui/views/live/live.h"
-#include "tui/widgets/paragraph.h"
+#include "tui/widgets/box.h"
 
 enum { WIDTH = 96, PIN_WIDTH = 4, TIME_WIDTH = 10 };
 
@@ -13,7 +13,7 @@ int live_pin_count(const struct pane *pane)
     return count;
 }
 
-void live_earlier(const struct canvas *canvas, const struct pane *pane)
+void live_earlier(struct canvas canvas, const struct pane *pane)
 {
     const struct live *const live = live_of(pane);
     const struct case_result *const result = &pane->snapshot.result;
@@ -52,7 +52,7 @@ static size_t count_kept(const struct ui *ui)
     return live_of(ui->shown)->kept_cases.count;
 }
 
-static void draw_kept(const struct canvas *inside, int y, const struct ui *ui, size_t place)
+static void draw_kept(struct canvas inside, int y, const struct ui *ui, size_t place)
 {
     const struct live *const live = live_of(ui->shown);
     const struct kept_case *const kept = live->kept_cases.newest_first[place];
@@ -63,13 +63,13 @@ static void draw_kept(const struct canvas *inside, int y, const struct ui *ui, s
     canvas_text(inside, DIALOG_INDENT + PIN_WIDTH, y, dialog_row(inside, y, place, &ui->dialog),
                 case_title(kept->workload, &kept->problem).text);
     if (variant) {
-        canvas_text_right(inside, inside->width, y, STYLE_TEXT,
+        canvas_text_right(inside, inside.width, y, STYLE_TEXT,
                           units_duration(variant->ns.median).text);
-        canvas_text_right(inside, inside->width - TIME_WIDTH + 1, y, STYLE_FAINT, name);
+        canvas_text_right(inside, inside.width - TIME_WIDTH + 1, y, STYLE_FAINT, name);
     }
 }
 
-static void draw_list(const struct canvas *canvas, struct ui *ui)
+static void draw_list(struct canvas canvas, struct ui *ui)
 {
     const char *const fault = ui->dialog.fault.message;
     const int count = (int)count_kept(ui);
@@ -80,8 +80,8 @@ static void draw_list(const struct canvas *canvas, struct ui *ui)
     const int room = int_max(0, inside.height - fault_rows);
     const int first = scroll_start((int)ui->dialog.row, count, room);
     for (int y = 0; y < room; y++)
-        draw_kept(&inside, y, ui, (size_t)first + (size_t)y);
-    paragraph_draw(&inside, room, STYLE_BAD | STYLE_BOLD, fault);
+        draw_kept(inside, y, ui, (size_t)first + (size_t)y);
+    paragraph_draw(inside, room, STYLE_BAD | STYLE_BOLD, fault);
 }
 
 static void press(struct ui *ui, int key)

@@ -1,8 +1,11 @@
+/* Each variant's latency, as a histogram or by percentile. */
 #include "tui/views/live/live.h"
 
 #include "base/text.h"
+#include "features/live/percentile.h"
+#include "tui/widgets/bars.h"
 #include "tui/widgets/box.h"
-#include "tui/widgets/density.h"
+#include "tui/widgets/chart.h"
 
 /* The axis covers each p99 up to this many medians; beyond that it would squeeze the rest. */
 #define LONGEST_TAIL 3.0
@@ -41,7 +44,7 @@ static bool find_scale(const struct pane *pane, struct scale *scale)
 }
 
 /* The pinned cases lie behind, faint, each with its letter at p50. */
-static void draw_bars(const struct canvas *plot, const struct pane *pane, size_t row,
+static void draw_bars(struct canvas plot, const struct pane *pane, size_t row,
                       const struct scale *scale, const struct density *own)
 {
     struct density density;
@@ -50,23 +53,23 @@ static void draw_bars(const struct canvas *plot, const struct pane *pane, size_t
         const struct kept_variant *const kept = pinned(pane, row, pin);
         if (!kept)
             continue;
-        density_rebin(&density, &kept->histogram, scale, kept->resolution_ns, plot->width);
+        density_rebin(&density, &kept->histogram, scale, kept->resolution_ns, plot.width);
         density_shadow(plot, &density);
     }
     density_draw(plot, own, style_of_variant(row));
     for (int pin = 'A'; pin < 'A' + MAX_PINS; pin++)
         if (pinned(pane, row, pin))
-            density_mark(plot, scale_step(scale, pinned(pane, row, pin)->ns.median, plot->width),
+            density_mark(plot, scale_step(scale, pinned(pane, row, pin)->ns.median, plot.width),
                          STYLE_BOLD, (uint32_t)pin);
 }
 
-static void draw_histogram(const struct canvas *strip, struct rect place, const struct pane *pane,
+static void draw_histogram(struct canvas strip, struct rect place, const struct pane *pane,
                            size_t row, const struct scale *scale)
 {
     const struct case_result *const result = &pane->snapshot.result;
     const struct variant_result *const variant = &result->variants[row];
     const unsigned style = style_of_variant(row);
-    const int foot = strip->height - 1;
+    const int foot = strip.height - 1;
     canvas_mark(strip, canvas_rect(strip), HIT_ROW, row);
     canvas_text(strip, 0, foot,
                 style | (row == live_of(pane)->selected ? STYLE_BOLD | STYLE_REVERSE : 0),
@@ -79,13 +82,13 @@ static void draw_histogram(const struct canvas *strip, struct rect place, const 
     struct density density;
     density_rebin(&density, &pane->snapshot.plots[row].histogram, scale,
                   result->clock_cost_ns / (double)variant->calls_per_sample, plot.width);
-    draw_bars(&plot, pane, row, scale, &density);
+    draw_bars(plot, pane, row, scale, &density);
 
     const int p50_x = scale_step(scale, variant->ns.median, plot.width);
     const int p99_x = scale_step(scale, variant->ns.p99, plot.width);
     if (variant->ns.p99 <= scale->high && p99_x != p50_x)
-        density_mark(&plot, p99_x, style, U'◇');
-    density_mark(&plot, p50_x, style, U'◆');
+        density_mark(plot, p99_x, style, U'◇');
+    density_mark(plot, p50_x, style, U'◆');
     if (density.beyond == 0)
         return;
     const int end = canvas_print(strip, place.x + place.width, foot, STYLE_FAINT, "›%s",
@@ -94,7 +97,7 @@ static void draw_histogram(const struct canvas *strip, struct rect place, const 
         canvas_put(strip, end, foot, style, U'◇');
 }
 
-bool live_shows_group_means(const struct case_result *result)
+static bool shows_group_means(const struct case_result *result)
 {
     for (size_t row = 0; row < result->row_count; row++)
         if (live_has_samples(&result->variants[row]) && result->variants[row].calls_per_sample > 1)
@@ -102,26 +105,25 @@ bool live_shows_group_means(const struct case_result *result)
     return false;
 }
 
-static void draw_frame(const struct canvas *canvas, const struct case_result *result, bool in_logs)
+static void draw_frame(struct canvas canvas, const struct case_result *result, bool in_logs)
 {
     char title[64] = "Latency";
-    if (live_shows_group_means(result))
+    if (shows_group_means(result))
         text_copy(title, sizeof title,
-                  canvas->width < WORDY_WIDTH ? "Group means" : "Latency as group means");
+                  canvas.width < WORDY_WIDTH ? "Group means" : "Latency as group means");
     if (in_logs)
         text_append(title, sizeof title, ", log axis");
     const char *const legend = "◆ p50  ◇ p99  › beyond";
-    const bool fits = canvas_text_width(title) + canvas_text_width(legend) + 9 <= canvas->width;
+    const bool fits = canvas_text_width(title) + canvas_text_width(legend) + 9 <= canvas.width;
     box_draw(canvas, title, fits ? legend : "◆ p50 ◇ p99");
 }
 
-void live_latency(const struct canvas *canvas, const struct pane *pane)
+static void draw_histograms(struct canvas canvas, const struct pane *pane)
 {
     const struct case_result *const result = &pane->snapshot.result;
     struct scale scale;
     if (!find_scale(pane, &scale)) {
-        const struct canvas inside = box_draw(canvas, "Latency", "");
-        live_no_samples(&inside, pane);
+        live_no_samples(box_draw(canvas, "Latency", ""), pane);
         return;
     }
     draw_frame(canvas, result, scale.logarithmic);
@@ -136,10 +138,58 @@ void live_latency(const struct canvas *canvas, const struct pane *pane)
 
     const int first = scroll_start((int)live_of(pane)->selected, count, room);
     for (int i = 0; i < room; i++) {
-        const struct canvas strip = canvas_rows(&area, axis_y - (room - i) * height, height);
-        draw_histogram(&strip, place, pane, (size_t)first + (size_t)i, &scale);
+        const struct canvas strip = canvas_rows(area, axis_y - (room - i) * height, height);
+        draw_histogram(strip, place, pane, (size_t)first + (size_t)i, &scale);
     }
     const struct canvas axis =
-        canvas_part(&area, (struct rect){left, axis_y, place.width, axis_height});
-    scale_draw(&axis, &scale);
+        canvas_part(area, (struct rect){left, axis_y, place.width, axis_height});
+    scale_draw(axis, &scale);
+}
+
+enum { POINTS = 96 };
+
+/* Evenly spaced in logs, from the least sample to the greatest that has a percentile. */
+static struct chart_series series_of(const struct histogram_digest *digest, const char *name,
+                                     unsigned style, struct point *points)
+{
+    const double reach = percentile_limit(digest);
+    for (int i = 0; i < POINTS; i++) {
+        const double one_in = i == POINTS - 1 ? reach : pow(reach, (double)i / (POINTS - 1));
+        points[i] = (struct point){one_in, percentile_value(digest, one_in)};
+    }
+    return (struct chart_series){name, style, points, reach > 1 ? POINTS : 0, .is_joined = true};
+}
+
+static void draw_percentiles(struct canvas canvas, const struct pane *pane)
+{
+    const struct live *const live = live_of(pane);
+    const struct case_result *const result = &pane->snapshot.result;
+    struct point points[MAX_PINS + MAX_VARIANTS][POINTS];
+    struct quantity names[MAX_PINS];
+    struct chart chart = {
+        .across = {percentile_name, .kind = CHART_LOGARITHMIC},
+        .down = {units_duration, CHART_FITTED,
+                 shows_group_means(result) ? "Group means by percentile" : "Latency by percentile"},
+    };
+    for (size_t i = 1; i <= result->row_count; i++) {
+        const size_t row = (live->selected + i) % result->row_count; /* the selected one on top */
+        const unsigned style = style_of_variant(row) | (row == live->selected ? STYLE_BOLD : 0);
+        if (live_has_samples(&result->variants[row]))
+            chart.series[chart.series_count++] =
+                series_of(&pane->snapshot.plots[row].histogram, result->variants[row].variant.name,
+                          style, points[MAX_PINS + row]);
+    }
+    for (int i = 0; i < MAX_PINS; i++) {
+        const struct kept_variant *const variant = pinned(pane, live->selected, 'A' + i);
+        names[i] = format_quantity("pin %c", 'A' + i);
+        if (variant)
+            chart.series[chart.series_count++] =
+                series_of(&variant->histogram, names[i].text, STYLE_TEXT, points[i]);
+    }
+    chart_draw(canvas, &chart);
+}
+
+void live_latency(struct canvas canvas, const struct pane *pane)
+{
+    (live_of(pane)->shows_percentiles ? draw_percentiles : draw_histograms)(canvas, pane);
 }

@@ -1,27 +1,25 @@
 #include "tui/views/live/live.h"
 
-#include "base/text.h"
 #include "features/fusion/decision.h"
+#include "report/case_columns.h"
 #include "report/remarks.h"
 #include "report/wording.h"
-#include "tui/exports.h"
 #include "tui/input.h"
-#include "tui/views/live/layout.h"
 #include "tui/widgets/box.h"
-#include "tui/widgets/paragraph.h"
 
 #define LEAST_CASE_NS (3 * NS_PER_S)
 #define MOST_CASE_NS (15 * NS_PER_S)
 
 enum { LEAST_HEIGHT = 12, SNUG_HEIGHT = 21 };
 
-void live_no_samples(const struct canvas *canvas, const struct pane *pane)
+void live_no_samples(struct canvas canvas, const struct pane *pane)
 {
-    const enum phase phase = pane->snapshot.result.phase;
-    char text[64] = "no samples";
-    if (phase != PHASE_DONE && !pane->snapshot.result.variants[live_of(pane)->selected].failed)
-        text_append(text, sizeof text, " yet: %s", phase_name(phase));
-    paragraph_placeholder(canvas, text);
+    const struct case_result *const result = &pane->snapshot.result;
+    const bool has_ended =
+        result->phase == PHASE_DONE || result->variants[live_of(pane)->selected].failed;
+    paragraph_placeholder(
+        canvas,
+        has_ended ? "no samples" : formatted("no samples yet: %s", phase_name(result->phase)).text);
 }
 
 int live_name_width(const struct pane *pane)
@@ -33,20 +31,112 @@ int live_name_width(const struct pane *pane)
     return width;
 }
 
-static struct remark warning_of(const struct pane *pane)
+static struct formatted warning_of(const struct pane *pane)
 {
-    struct remark warning = {""};
-    if (*pane->facts.weak_baseline && case_uses_blas(&pane->snapshot.result))
-        text_format(warning.text, sizeof warning.text, "! Weak baseline: %s",
-                    pane->facts.weak_baseline);
-    return warning;
+    const bool is_weak = *pane->facts.weak_baseline && case_uses_blas(&pane->snapshot.result);
+    return is_weak ? formatted("! Weak baseline: %s", pane->facts.weak_baseline)
+                   : (struct formatted){""};
 }
 
-static void draw_warning(const struct canvas *canvas, const struct pane *pane)
+static void draw_warning(struct canvas canvas, const struct pane *pane)
 {
-    const struct canvas rows = canvas_columns(canvas, 1, canvas->width - 2);
+    const struct canvas rows = canvas_columns(canvas, 1, canvas.width - 2);
     canvas_clear(canvas);
-    paragraph_draw(&rows, 0, STYLE_WARNING | STYLE_BOLD, warning_of(pane).text);
+    paragraph_draw(rows, 0, STYLE_WARNING | STYLE_BOLD, warning_of(pane).text);
+}
+
+enum {
+    TWO_COLUMNS_WIDTH = 72,
+    WORDY_WIDTH = 74,
+    THREE_COLUMNS_WIDTH = 180,
+    LEAST_PLOTS_HEIGHT = 6,
+    LEAST_ADVICE_HEIGHT = 4,
+    MOST_ADVICE_HEIGHT = 12,
+    MOST_WORDY_HEIGHT = 16,
+    MOST_CHECK_ROWS = 6,
+    LEAST_TIMELINE_HEIGHT = 12,
+    SNUG_LOWER_HEIGHT = 13,  /* what plots and advice share at 80x24 */
+    ROOMY_LOWER_HEIGHT = 16, /* from here on, the table has a row for its headings */
+    TALL_PLOTS_HEIGHT = 28,  /* from here on, the timeline shows even when not watching */
+};
+
+static int side_width(int width)
+{
+    return width < TWO_COLUMNS_WIDTH ? 0 : int_max(32, width * 35 / 100);
+}
+
+static int variants_height(int rows, int room)
+{
+    if (room >= rows + BOX_EDGES + 1 + ROOMY_LOWER_HEIGHT)
+        return rows + BOX_EDGES + 1;
+    const int height = int_min(rows + BOX_EDGES, int_max(8, room - SNUG_LOWER_HEIGHT));
+    return room - height < LEAST_ADVICE_HEIGHT ? room : height;
+}
+
+static int advice_height(int room, const struct layout_request *request)
+{
+    const bool is_plain = request->advice == ADVICE_PLAIN;
+    if (room < LEAST_PLOTS_HEIGHT)
+        return room;
+    if (room < LEAST_PLOTS_HEIGHT + LEAST_ADVICE_HEIGHT)
+        return request->watching || (is_plain && request->check_rows == 0) ? 0 : room;
+    if (is_plain)
+        return int_clamp(room * 5 / 12, LEAST_ADVICE_HEIGHT, MOST_ADVICE_HEIGHT);
+    return int_min(int_min(room / 2 + 1, room - LEAST_PLOTS_HEIGHT), MOST_WORDY_HEIGHT);
+}
+
+/* In a short window the checks push out the plots, but not the advice. */
+static int checks_height(int rows, int room)
+{
+    const int height =
+        int_min(int_min(rows, MOST_CHECK_ROWS) + BOX_EDGES, room - LEAST_PLOTS_HEIGHT);
+    return height > BOX_EDGES ? height : 0;
+}
+
+/* The builds take the decision's place, unless there is room for both. */
+static void place_advice(struct rect room, const struct layout_request *request,
+                         struct rect *panels)
+{
+    const int side = side_width(room.width);
+    const bool has_builds = request->advice == ADVICE_BUILDS;
+    if (has_builds && room.width >= THREE_COLUMNS_WIDTH) {
+        panels[PANEL_MACHINE] = rect_take_right(&room, room.width / 4);
+        panels[PANEL_DECISION] = rect_take_right(&room, room.width * 2 / 5);
+    } else if (request->advice == ADVICE_PLAIN || room.width - side >= WORDY_WIDTH) {
+        panels[PANEL_MACHINE] = rect_take_right(&room, side);
+    }
+    panels[has_builds ? PANEL_BUILDS : PANEL_DECISION] = room;
+}
+
+static void place_plots(struct rect room, const struct layout_request *request, struct rect *panels)
+{
+    const int side = side_width(room.width);
+    const int histograms_height = int_max(2 * request->variant_rows, 6) + BOX_EDGES;
+    const bool stacks = room.height >= histograms_height + LEAST_TIMELINE_HEIGHT &&
+                        (request->watching || room.height >= TALL_PLOTS_HEIGHT);
+    if (request->watching && !stacks) {
+        panels[PANEL_LATENCY] = rect_take_right(&room, room.width - side >= WORDY_WIDTH ? side : 0);
+        panels[PANEL_TIMELINE] = room;
+        return;
+    }
+    if (stacks)
+        panels[PANEL_TIMELINE] = rect_take_bottom(
+            &room, request->watching ? int_min(room.height * 3 / 5, room.height - histograms_height)
+                                     : room.height / 3);
+    panels[PANEL_CONVERGENCE] = rect_take_right(&room, side);
+    panels[PANEL_LATENCY] = room;
+}
+
+void layout_live(struct rect room, struct layout_request request, struct rect *panels)
+{
+    const int snug_height = request.variant_rows + BOX_EDGES + SNUG_LOWER_HEIGHT;
+    if (room.height >= snug_height + request.warning_rows)
+        panels[PANEL_WARNING] = rect_take_top(&room, request.warning_rows);
+    panels[PANEL_VARIANTS] =
+        rect_take_top(&room, variants_height(request.variant_rows, room.height));
+    panels[PANEL_CHECKS] = rect_take_top(&room, checks_height(request.check_rows, room.height));
+    place_advice(rect_take_bottom(&room, advice_height(room.height, &request)), &request, panels);
+    place_plots(room, &request, panels);
 }
 
 /* In a small window only pinned cases get a row. */
@@ -61,7 +151,7 @@ static int earlier_rows(const struct pane *pane, int room)
 /* Where the warning has no rows of its own, it goes on the table's bottom edge. */
 static void lay_out(const struct pane *pane, struct rect room, struct rect *places)
 {
-    const struct remark warning = warning_of(pane);
+    const struct formatted warning = warning_of(pane);
     const struct case_result *const result = &pane->snapshot.result;
     const bool weighs_loss = result->problem.dtype != DTYPE_F32 && decision_applies(result);
     const enum advice_room advice = weighs_loss ? ADVICE_WORDY : ADVICE_PLAIN;
@@ -152,19 +242,16 @@ static void toggle_percentiles(struct pane *pane, int key)
     live_of(pane)->shows_percentiles = !live_of(pane)->shows_percentiles;
 }
 
-static void draw_distributions(const struct canvas *canvas, const struct pane *pane)
-{
-    (live_of(pane)->shows_percentiles ? live_percentiles : live_latency)(canvas, pane);
-}
-
-static void draw_over_time(const struct canvas *canvas, const struct pane *pane)
-{
-    (pane->form.options.watch ? live_watch : live_timeline)(canvas, pane);
-}
-
 static void click(struct pane *pane, struct hit hit)
 {
     live_of(pane)->selected = hit.index;
+}
+
+static bool write_summary(const struct pane *pane, struct exporter *exporter, struct error *error)
+{
+    const struct case_rows rows = {&pane->facts, &pane->snapshot.result,
+                                   &pane->form.options.budgets};
+    return exporter_write(exporter, columns_of(&rows), error);
 }
 
 static bool has_checks(const struct pane *pane)
@@ -174,9 +261,9 @@ static bool has_checks(const struct pane *pane)
 
 static const struct panel panels[PANEL_COUNT + 1] = {
     [PANEL_VARIANTS] = {.draw = live_variants},
-    [PANEL_LATENCY] = {.draw = draw_distributions},
+    [PANEL_LATENCY] = {.draw = live_latency},
     [PANEL_CONVERGENCE] = {.draw = live_convergence},
-    [PANEL_TIMELINE] = {.draw = draw_over_time},
+    [PANEL_TIMELINE] = {.draw = live_over_time},
     [PANEL_DECISION] = {live_decision, .is_text = true},
     [PANEL_MACHINE] = {.draw = live_machine},
     [PANEL_WARNING] = {draw_warning, .is_strip = true},
@@ -191,31 +278,12 @@ static const struct field *const fields[] = {
 };
 
 static const struct action actions[] = {
-    {{INPUT_UP, INPUT_DOWN, 'k', 'j'},
-     "Up Down k j",
-     "Select a variant",
-     {"Up/Down", "Variant", 8},
-     .run = select_row},
-    {{'w'},
-     "w",
-     "Watch: keep measuring, and plot latency over time",
-     {"w", "Watch", 4},
-     .run = toggle_watch},
-    {{'p'},
-     "p",
-     "Switch between histograms and percentiles (for the tail)",
-     {"p", "Tail", 5},
+    {"Up Down k j", "Select a variant", "Variant", 8, select_row, .footer_key = "Up/Down"},
+    {"w", "Watch: keep measuring, and plot latency over time", "Watch", 4, .run = toggle_watch},
+    {"p", "Switch between histograms and percentiles (for the tail)", "Tail", 5,
      .run = toggle_percentiles},
-    {{'b'},
-     "b",
-     "Pin this case, to compare later cases with it",
-     {"b", "Pin", 5},
-     .run = live_toggle_pin},
-    {{'B'},
-     "B",
-     "List the earlier cases, and pin or unpin them",
-     {"B", "Kept", 9},
-     .run = live_list_kept},
+    {"b", "Pin this case, to compare later cases with it", "Pin", 5, .run = live_toggle_pin},
+    {"B", "List the earlier cases, and pin or unpin them", "Kept", 9, .run = live_list_kept},
     {.run = NULL},
 };
 
@@ -252,7 +320,6 @@ const struct view live_view = {
     .first_focus = &rank_field,
     .actions = actions,
     .click = click,
-    .exports =
-        (const struct export_kind *const[]){&summary_export, &buckets_export, &series_export, NULL},
+    .own_export = {"summary", "a row for each variant, as from `run`", write_summary},
     .glossary = glossary,
 };

@@ -17,30 +17,51 @@ static inline struct live *live_of(const struct pane *pane)
     return pane->state;
 }
 
-void live_variants(const struct canvas *canvas, const struct pane *pane);
-void live_latency(const struct canvas *canvas, const struct pane *pane);
-void live_percentiles(const struct canvas *canvas, const struct pane *pane);
-void live_timeline(const struct canvas *canvas, const struct pane *pane);
-void live_convergence(const struct canvas *canvas, const struct pane *pane);
-void live_decision(const struct canvas *canvas, const struct pane *pane);
-void live_machine(const struct canvas *canvas, const struct pane *pane);
-void live_watch(const struct canvas *canvas, const struct pane *pane);
-void live_builds(const struct canvas *canvas, const struct pane *pane);
-void live_checks(const struct canvas *canvas, const struct pane *pane);
+enum live_panel {
+    PANEL_VARIANTS,
+    PANEL_LATENCY,
+    PANEL_CONVERGENCE,
+    PANEL_TIMELINE,
+    PANEL_DECISION,
+    PANEL_MACHINE,
+    PANEL_WARNING,
+    PANEL_EARLIER,
+    PANEL_BUILDS,
+    PANEL_CHECKS,
+    PANEL_COUNT
+};
+
+struct layout_request {
+    int variant_rows;
+    int warning_rows; /* 0 without a warning */
+    bool watching;
+    int check_rows;
+    enum advice_room { ADVICE_PLAIN, ADVICE_WORDY, ADVICE_BUILDS } advice;
+};
+
+/* The panels tile the room. One that does not fit is left as it is, or made empty. */
+void layout_live(struct rect room, struct layout_request request, struct rect *panels);
+
+void live_variants(struct canvas canvas, const struct pane *pane);
+void live_latency(struct canvas canvas, const struct pane *pane);
+void live_over_time(struct canvas canvas, const struct pane *pane);
+void live_convergence(struct canvas canvas, const struct pane *pane);
+void live_decision(struct canvas canvas, const struct pane *pane);
+void live_machine(struct canvas canvas, const struct pane *pane);
+void live_builds(struct canvas canvas, const struct pane *pane);
+void live_checks(struct canvas canvas, const struct pane *pane);
 
 /* The lines that the checks take in a box of this width. */
 int live_check_rows(const struct pane *pane, int width);
 
 /* A line for each pinned case, or else one for the previous shape. */
-void live_earlier(const struct canvas *canvas, const struct pane *pane);
+void live_earlier(struct canvas canvas, const struct pane *pane);
 int live_pin_count(const struct pane *pane);
 void live_toggle_pin(struct pane *pane, int key);
 void live_list_kept(struct pane *pane, int key);
 
-bool live_shows_group_means(const struct case_result *result);
-
 /* Says in an empty panel why there are no samples to plot. */
-void live_no_samples(const struct canvas *canvas, const struct pane *pane);
+void live_no_samples(struct canvas canvas, const struct pane *pane);
 
 /* The width of a column of variants' names. */
 int live_name_width(const struct pane *pane);

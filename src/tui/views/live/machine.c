@@ -1,12 +1,9 @@
 #include "tui/views/live/live.h"
 
-#include "base/text.h"
 #include "report/remarks.h"
 #include "report/wording.h"
-#include "tui/format.h"
 #include "tui/widgets/bars.h"
 #include "tui/widgets/box.h"
-#include "tui/widgets/paragraph.h"
 
 #define COOLEST_SHOWN_C 20.0
 #define LEAST_SHARE_SHOWN 0.05
@@ -14,32 +11,32 @@
 enum { NAME_WIDTH = 9, VALUE_WIDTH = 9, RANGE_WIDTH = 6, MOST_LANES = 5, FACTS = 3 };
 
 /* The history from column x on, with the top of its scale, and the bottom where there is room. */
-static void draw_history(const struct canvas *part, int x, const struct gauge *gauge,
+static void draw_history(struct canvas part, int x, const struct gauge *gauge,
                          const struct scale *scale, unsigned style)
 {
-    const int end = part->width - (part->width - x > 2 * RANGE_WIDTH ? RANGE_WIDTH : 0);
+    const int end = part.width - (part.width - x > 2 * RANGE_WIDTH ? RANGE_WIDTH : 0);
     const struct canvas chart = canvas_columns(part, x, end - x);
-    bars_history(&chart, gauge->history, gauge->history_count, scale, style);
-    if (part->height > 1)
-        canvas_print(part, end, part->height - 1, STYLE_FAINT, "┤%s",
+    bars_history(chart, gauge->history, gauge->history_count, scale, style);
+    if (part.height > 1)
+        canvas_print(part, end, part.height - 1, STYLE_FAINT, "┤%s",
                      scale_label(scale, scale->low).text);
     canvas_print(part, end, 0, STYLE_FAINT, "┤%s", scale_label(scale, scale->high).text);
 }
 
-static void draw_temperature(const struct canvas *part, const struct machine_readings *machine)
+static void draw_temperature(struct canvas part, const struct machine_readings *machine)
 {
     const struct gauge *const gauge = &machine->temperature;
     canvas_text(part, 0, 0, STYLE_TEXT, "CPU temp");
     if (isnan(gauge->value)) {
-        const struct canvas rest = canvas_columns(part, NAME_WIDTH, part->width);
+        const struct canvas rest = canvas_columns(part, NAME_WIDTH, part.width);
         const bool fits = paragraph_height(gauge->source, rest.width) <= rest.height;
-        paragraph_draw(&rest, 0, STYLE_FAINT, fits ? gauge->source : "no sensor to read");
+        paragraph_draw(rest, 0, STYLE_FAINT, fits ? gauge->source : "no sensor to read");
         return;
     }
     const unsigned style = style_of_band(machine->band);
     const char *const band = temperature_band_name(machine->band);
     int x = canvas_text(part, NAME_WIDTH, 0, style | STYLE_BOLD, format_celsius(gauge->value).text);
-    if (part->height > 1)
+    if (part.height > 1)
         canvas_text(part, 0, 1, style, band);
     else
         x = canvas_text(part, x + 1, 0, style, band);
@@ -63,9 +60,7 @@ struct lanes {
 
 static struct quantity format_events(double count)
 {
-    struct quantity quantity = units_count(count);
-    text_append(quantity.text, sizeof quantity.text, " event%s", plural((size_t)count));
-    return quantity;
+    return format_quantity("%s event%s", units_count(count).text, plural((size_t)count));
 }
 
 /* Steal and pressure always get a lane, and the other gauges only if they can be read. */
@@ -86,14 +81,14 @@ static struct lanes lanes_of(const struct machine_readings *machine)
     return lanes;
 }
 
-static void draw_lane(const struct canvas *part, const struct lane *lane)
+static void draw_lane(struct canvas part, const struct lane *lane)
 {
     const struct gauge *const gauge = lane->gauge;
-    const int foot = part->height - 1;
+    const int foot = part.height - 1;
     canvas_text(part, 0, foot, STYLE_TEXT, lane->name);
     if (isnan(gauge->value)) {
         const int x = canvas_text(part, NAME_WIDTH, foot, STYLE_FAINT, "unknown");
-        if (x + 2 + canvas_text_width(gauge->source) <= part->width)
+        if (x + 2 + canvas_text_width(gauge->source) <= part.width)
             canvas_print(part, x, foot, STYLE_FAINT, ": %s", gauge->source);
         return;
     }
@@ -106,77 +101,71 @@ static void draw_lane(const struct canvas *part, const struct lane *lane)
 }
 
 /* The temperature gets the spare rows, or else the lanes share them. */
-static void draw_gauges(const struct canvas *canvas, const struct machine_readings *machine,
+static void draw_gauges(struct canvas canvas, const struct machine_readings *machine,
                         const struct lanes *lanes)
 {
     const bool has_sensor = !isnan(machine->temperature.value);
-    const int height = int_max(1, (canvas->height - 1) / (lanes->count + (has_sensor ? 2 : 0)));
-    const int y = int_max(1, canvas->height - lanes->count * height);
-    const struct canvas temperature = canvas_rows(canvas, 0, y);
-    draw_temperature(&temperature, machine);
-    for (int i = 0; i < lanes->count && y + i * height < canvas->height; i++) {
-        const struct canvas part = canvas_rows(canvas, y + i * height, height);
-        draw_lane(&part, &lanes->list[i]);
+    const int height = int_max(1, (canvas.height - 1) / (lanes->count + (has_sensor ? 2 : 0)));
+    const int y = int_max(1, canvas.height - lanes->count * height);
+    draw_temperature(canvas_rows(canvas, 0, y), machine);
+    for (int i = 0; i < lanes->count && y + i * height < canvas.height; i++) {
+        draw_lane(canvas_rows(canvas, y + i * height, height), &lanes->list[i]);
     }
 }
 
 /* As "! Disturbed: heat, other tasks", for a panel that has no room for the figures. */
-static struct remark short_disturbance(const struct case_result *result)
+static struct formatted short_disturbance(const struct case_result *result)
 {
-    struct remark brief = {""};
     if (result->conditions.disturbances)
-        text_format(brief.text, sizeof brief.text, "! Disturbed: %s",
-                    remark_on_causes(result->conditions.disturbances).text);
-    else if (result->first_disturbances)
-        text_format(brief.text, sizeof brief.text, "Second try, after %s",
-                    remark_on_causes(result->first_disturbances).text);
-    return brief;
+        return formatted("! Disturbed: %s", remark_on_causes(result->conditions.disturbances).text);
+    return formatted("Second try, after %s", remark_on_causes(result->first_disturbances).text);
 }
 
-static void draw_fact(const struct canvas *canvas, int y, const char *name, const char *text)
+static struct quantity describe_worker(const struct case_result *result)
+{
+    if (result->cpu < 0)
+        return format_quantity("%s", result->rounds > 0 ? "not pinned" : "not started");
+    return result->problem.threads > 1
+               ? format_quantity("pinned to %zu CPUs", result->problem.threads)
+               : format_quantity("pinned to CPU %d", result->cpu);
+}
+
+static void draw_fact(struct canvas canvas, int y, const char *name, const char *text)
 {
     canvas_text(canvas, 0, y, STYLE_TEXT, name);
     canvas_text(canvas, NAME_WIDTH, y, STYLE_FAINT, text);
 }
 
-void live_machine(const struct canvas *canvas, const struct pane *pane)
+void live_machine(struct canvas canvas, const struct pane *pane)
 {
     const struct device_facts *const facts = &pane->facts;
     const struct case_result *const result = &pane->snapshot.result;
-    char worker[48], blas[96] = "not used by this case";
-    if (result->cpu >= 0 && result->problem.threads > 1)
-        text_format(worker, sizeof worker, "pinned to %zu CPUs", result->problem.threads);
-    else if (result->cpu >= 0)
-        text_format(worker, sizeof worker, "pinned to CPU %d", result->cpu);
-    else
-        text_copy(worker, sizeof worker, result->rounds > 0 ? "not pinned" : "not started");
-    if (case_uses_blas(result))
-        text_format(blas, sizeof blas, "%s %s", facts->blas, facts->blas_core);
+    const struct quantity worker = describe_worker(result);
+    const struct formatted blas = formatted("%s %s", facts->blas, facts->blas_core);
 
     const struct lanes lanes = lanes_of(&pane->ui->machine);
     const struct remark trouble = remark_on_disturbance(result);
-    const int spare = canvas->height - 2 - 1 - lanes.count;
-    const int whole_rows = paragraph_height(trouble.text, canvas->width - 2 * BOX_MARGIN);
+    const int spare = canvas.height - 2 - 1 - lanes.count;
+    const int whole_rows = paragraph_height(trouble.text, canvas.width - 2 * BOX_MARGIN);
     const int trouble_rows = whole_rows <= spare ? whole_rows : 0;
     const bool is_short = spare - trouble_rows < FACTS;
     const char *const pace = ui_is_idle(pane->ui) ? "held while idle" : "a column a second";
-    const struct canvas inside = box_draw(canvas, "Machine", is_short ? worker : pace);
+    const struct canvas inside = box_draw(canvas, "Machine", is_short ? worker.text : pace);
     const int y = inside.height - trouble_rows - (is_short ? 0 : FACTS);
-    const struct canvas gauges = canvas_rows(&inside, 0, y);
-    draw_gauges(&gauges, &pane->ui->machine, &lanes);
+    draw_gauges(canvas_rows(inside, 0, y), &pane->ui->machine, &lanes);
     if (!is_short) {
-        draw_fact(&inside, y, "CPU", facts->processor);
-        draw_fact(&inside, y + 1, "worker", worker);
-        draw_fact(&inside, y + 2, "BLAS", blas);
+        draw_fact(inside, y, "CPU", facts->processor);
+        draw_fact(inside, y + 1, "worker", worker.text);
+        draw_fact(inside, y + 2, "BLAS",
+                  case_uses_blas(result) ? blas.text : "not used by this case");
     }
-    paragraph_draw(&inside, inside.height - trouble_rows,
+    paragraph_draw(inside, inside.height - trouble_rows,
                    result->conditions.disturbances ? STYLE_WARNING : STYLE_TEXT, trouble.text);
 
-    const struct remark brief = short_disturbance(result);
-    if (*brief.text && trouble_rows == 0)
-        box_footnote(canvas, STYLE_WARNING, brief.text);
+    if ((result->conditions.disturbances || result->first_disturbances) && trouble_rows == 0)
+        box_footnote(canvas, STYLE_WARNING, short_disturbance(result).text);
     else if (is_short)
-        box_footnote(canvas, STYLE_FAINT, case_uses_blas(result) ? blas : "");
+        box_footnote(canvas, STYLE_FAINT, case_uses_blas(result) ? blas.text : "");
     else if (!isnan(pane->ui->machine.temperature.value))
         box_footnote(canvas, STYLE_FAINT, pane->ui->machine.temperature.source);
 }

@@ -4,7 +4,6 @@
 #include "base/sizes.h"
 #include "base/text.h"
 #include "tui/widgets/box.h"
-#include "tui/widgets/paragraph.h"
 
 enum { MARK_WIDTH = 8 };
 
@@ -15,7 +14,7 @@ static int height_of(const struct finding *finding, int width)
            paragraph_height(finding->fix.command, width);
 }
 
-static int draw_problem(const struct canvas *inside, const struct canvas *texts, int y,
+static int draw_problem(struct canvas inside, struct canvas texts, int y,
                         const struct finding *finding)
 {
     const bool spoils = finding->severity == SEVERITY_PROBLEM;
@@ -27,7 +26,7 @@ static int draw_problem(const struct canvas *inside, const struct canvas *texts,
     return paragraph_draw(texts, y, STYLE_ACCENT, finding->fix.command);
 }
 
-static int draw_subjects(const struct canvas *inside, const struct canvas *texts, int y,
+static int draw_subjects(struct canvas inside, struct canvas texts, int y,
                          const struct findings *findings, enum severity severity)
 {
     char subjects[512] = "";
@@ -41,36 +40,34 @@ static int draw_subjects(const struct canvas *inside, const struct canvas *texts
     return paragraph_draw(texts, y, STYLE_FAINT, subjects);
 }
 
-static struct canvas draw_box(const struct canvas *canvas, const struct findings *findings)
+static struct canvas draw_box(struct canvas canvas, const struct findings *findings)
 {
     size_t spoilers = 0;
     for (size_t i = 0; i < findings->problem_count; i++)
         spoilers += findings->list[i].severity == SEVERITY_PROBLEM;
-    char note[64] = "nothing checked spoils measurements";
-    if (spoilers > 0)
-        text_format(note, sizeof note, "%zu %s measurements", spoilers,
-                    spoilers == 1 ? "thing spoils" : "things spoil");
-    return box_draw(canvas, "Findings", note);
+    const struct formatted note =
+        formatted("%zu %s measurements", spoilers, spoilers == 1 ? "thing spoils" : "things spoil");
+    return box_draw(canvas, "Findings",
+                    spoilers > 0 ? note.text : "nothing checked spoils measurements");
 }
 
-void machine_draw_findings(const struct canvas *canvas, const struct pane *pane)
+void machine_draw_findings(struct canvas canvas, const struct pane *pane)
 {
     const struct findings findings = machine_findings(pane);
     const size_t count = findings.problem_count;
     const size_t first = count > 0 ? size_min(machine_of(pane)->first_finding, count - 1) : 0;
     const struct canvas inside = draw_box(canvas, &findings);
-    const struct canvas texts = canvas_columns(&inside, MARK_WIDTH, inside.width);
+    const struct canvas texts = canvas_columns(inside, MARK_WIDTH, inside.width);
     int y = 0;
     size_t end = first;
     while (end < count &&
            (end == first || y + height_of(&findings.list[end], texts.width) <= texts.height))
-        y = draw_problem(&inside, &texts, y, &findings.list[end++]);
+        y = draw_problem(inside, texts, y, &findings.list[end++]);
     if (end == count) {
-        y = draw_subjects(&inside, &texts, y, &findings, SEVERITY_FINE);
-        draw_subjects(&inside, &texts, y, &findings, SEVERITY_UNKNOWN);
+        y = draw_subjects(inside, texts, y, &findings, SEVERITY_FINE);
+        draw_subjects(inside, texts, y, &findings, SEVERITY_UNKNOWN);
     }
-    char place[64];
-    text_format(place, sizeof place, "%zu–%zu of %zu: Up and Down scroll", first + 1, end, count);
     if (end - first < count)
-        box_footnote(canvas, STYLE_ACCENT, place);
+        box_footnote(canvas, STYLE_ACCENT,
+                     formatted("%zu–%zu of %zu: Up and Down scroll", first + 1, end, count).text);
 }

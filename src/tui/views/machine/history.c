@@ -1,11 +1,8 @@
 /* Latency and the sensors, in lanes above one time axis. */
 #include "tui/views/machine/machine.h"
 
-#include "base/text.h"
 #include "machine/readings.h"
-#include "tui/views/machine/lanes.h"
 #include "tui/widgets/box.h"
-#include "tui/widgets/paragraph.h"
 #include "tui/widgets/plot.h"
 
 enum {
@@ -19,9 +16,7 @@ enum {
 
 static struct quantity format_age(double seconds)
 {
-    struct quantity quantity;
-    text_format(quantity.text, sizeof quantity.text, "%.0f s", seconds);
-    return quantity;
+    return format_quantity("%.0f s", seconds);
 }
 
 /* In seconds before the newest reading. It grows in steps with the history. */
@@ -39,14 +34,14 @@ struct lane_box {
     int x; /* on the edge, after what has been written there */
 };
 
-static struct lane_box begin_lane(const struct canvas *box, bool is_first, const char *title)
+static struct lane_box begin_lane(struct canvas box, bool is_first, const char *title)
 {
     const struct lane_box lane = {
-        canvas_part(box, (struct rect){BOX_MARGIN, 0, box->width - 2 * BOX_MARGIN, 1}),
+        canvas_part(box, (struct rect){BOX_MARGIN, 0, box.width - 2 * BOX_MARGIN, 1}),
         box_draw(box, title, ""), canvas_text_width(title) + 2};
     if (!is_first) {
-        canvas_put(box, 0, 0, STYLE_BORDER, box->ascii ? '+' : U'├');
-        canvas_put(box, box->width - 1, 0, STYLE_BORDER, box->ascii ? '+' : U'┤');
+        canvas_put(box, 0, 0, STYLE_BORDER, box.ascii ? '+' : U'├');
+        canvas_put(box, box.width - 1, 0, STYLE_BORDER, box.ascii ? '+' : U'┤');
     }
     return lane;
 }
@@ -55,22 +50,15 @@ static struct lane_box begin_lane(const struct canvas *box, bool is_first, const
 static void add_word(struct lane_box *lane, unsigned style, const char *text)
 {
     if (lane->x + canvas_text_width(text) < lane->edge.width)
-        lane->x = canvas_print(&lane->edge, lane->x, 0, style, "%s ", text);
+        lane->x = canvas_print(lane->edge, lane->x, 0, style, "%s ", text);
 }
 
 static bool add_note(const struct lane_box *lane, unsigned style, const char *text)
 {
     const int x = lane->edge.width - canvas_text_width(text) - 2;
     if (x > lane->x)
-        canvas_print(&lane->edge, x, 0, style, " %s ", text);
+        canvas_print(lane->edge, x, 0, style, " %s ", text);
     return x > lane->x;
-}
-
-static struct plot begin_plot(const struct lane_box *lane, struct scale scale, const struct ui *ui)
-{
-    struct plot plot = plot_begin(&lane->inside, LABEL_WIDTH, scale, 0);
-    plot.across = window_of(&ui->machine);
-    return plot;
 }
 
 /* A cell has one colour, so it takes the band of its hottest reading. */
@@ -88,8 +76,8 @@ static void draw_bands(const struct plot *plot, const struct trace *trace, doubl
     }
     for (int x = 0; x < plot->area.width; x++)
         for (int y = 0; y < plot->area.height; y++)
-            if (canvas_at(&plot->area, x, y)->glyph != ' ')
-                canvas_at(&plot->area, x, y)->style = style_of_band(bands[x]);
+            if (canvas_at(plot->area, x, y)->glyph != ' ')
+                canvas_at(plot->area, x, y)->style = style_of_band(bands[x]);
     if (plot->area.height < BANDED_HEIGHT)
         return;
     if (plot_row(plot, WARM_FROM_C) != plot_row(plot, HOT_ABOVE_C))
@@ -98,7 +86,7 @@ static void draw_bands(const struct plot *plot, const struct trace *trace, doubl
     plot_target(plot, critical_c, STYLE_BAD);
 }
 
-static void draw_sensor(const struct canvas *box, const struct lane *kind, const struct ui *ui)
+static void draw_sensor(struct canvas box, const struct lane *kind, const struct ui *ui)
 {
     const struct gauge *const gauge = kind->gauge;
     struct lane_box lane = begin_lane(box, false, kind->title);
@@ -119,8 +107,9 @@ static void draw_sensor(const struct canvas *box, const struct lane *kind, const
     for (size_t i = 0; i < trace.count; i++)
         trace.points[i] = (struct trace_point){.seconds = (float)(i + 1) - (float)trace.count,
                                                .value = gauge->history[i]};
-    const struct plot plot = begin_plot(&lane, kind->scale, ui);
-    plot_series(&plot, &(struct series){&trace, plot_point_value, kind->style, true});
+    const struct plot plot =
+        plot_begin(lane.inside, LABEL_WIDTH, window_of(&ui->machine), kind->scale);
+    plot_trace(&plot, &trace, kind->style, true);
     if (kind->has_bands && plot.area.width > 0)
         draw_bands(&plot, &trace, ui->machine.critical_c);
 }
@@ -155,7 +144,7 @@ static void trace_latency(struct latency_lines *lines, const struct ui *ui, size
     }
 }
 
-static void draw_latency(const struct canvas *box, const struct pane *pane)
+static void draw_latency(struct canvas box, const struct pane *pane)
 {
     const struct ui *const ui = pane->ui;
     const struct latency_log *const log = &ui->machine_log.latency;
@@ -164,21 +153,18 @@ static void draw_latency(const struct canvas *box, const struct pane *pane)
     struct latency_lines lines;
     trace_latency(&lines, ui, variant);
     if (lines.count == 0 || isnan(lines.least)) {
-        paragraph_placeholder(&lane.inside, ui_is_idle(ui)
-                                                ? "idle: press 1, then w, to watch a case"
-                                                : "a case shows after its first second");
+        paragraph_placeholder(lane.inside, ui_is_idle(ui) ? "idle: press 1, then w, to watch a case"
+                                                          : "a case shows after its first second");
         return;
     }
-    char text[48];
     const unsigned style = style_of_variant(variant);
     add_word(&lane, style, log->names[variant]);
-    text_format(text, sizeof text, "p50 %s", units_duration(lines.medians[lines.count - 1].y).text);
-    add_word(&lane, style | STYLE_BOLD, text);
-    const double tail = lines.tails[lines.count - 1].y;
-    text_format(text, sizeof text, "p99 %s", units_duration(tail).text);
+    const double median = lines.medians[lines.count - 1].y, tail = lines.tails[lines.count - 1].y;
+    add_word(&lane, style | STYLE_BOLD, formatted("p50 %s", units_duration(median).text).text);
     if (!isnan(tail))
-        add_word(&lane, STYLE_FAINT, text);
-    const struct plot plot = begin_plot(&lane, scale_of_durations(lines.least, lines.most), ui);
+        add_word(&lane, STYLE_FAINT, formatted("p99 %s", units_duration(tail).text).text);
+    const struct plot plot = plot_begin(lane.inside, LABEL_WIDTH, window_of(&ui->machine),
+                                        scale_of_durations(lines.least, lines.most));
     if (plot.value.logarithmic)
         add_word(&lane, STYLE_FAINT, "log axis");
     add_note(&lane, STYLE_FAINT, log->title.text);
@@ -186,26 +172,10 @@ static void draw_latency(const struct canvas *box, const struct pane *pane)
     plot_line(&plot, lines.medians, lines.count, style);
 }
 
-static void draw_time_axis(const struct canvas *canvas, const struct ui *ui)
-{
-    const int x = BOX_MARGIN + LABEL_WIDTH;
-    const struct canvas axis = canvas_part(
-        canvas, (struct rect){x, canvas->height - 1, canvas->width - BOX_MARGIN - x, 1});
-    const struct scale window = window_of(&ui->machine);
-    const int ticks = axis.width < 9 * LABEL_WIDTH || -window.low < WINDOW_STEP_S ? 3 : 6;
-    for (int i = 0; i < ticks && axis.width >= 3 * LABEL_WIDTH; i++) {
-        const double seconds = scale_value(&window, (double)i / ticks);
-        const int at = scale_step(&window, seconds, axis.width);
-        canvas_put(&axis, at, 0, STYLE_BORDER, U'┴');
-        canvas_text(&axis, at + 1, 0, STYLE_FAINT, format_age(seconds).text);
-    }
-    canvas_text_right(&axis, axis.width, 0, STYLE_FAINT, "now");
-}
-
 /* Spare rows go to the upper lanes. */
-void machine_draw_history(const struct canvas *canvas, const struct pane *pane)
+void machine_draw_history(struct canvas canvas, const struct pane *pane)
 {
-    const int rows = canvas->height - 1;
+    const int rows = canvas.height - 1;
     const int most = int_max(int_min(rows / LEAST_LANE_HEIGHT, MAIN_LANES), rows / ROOMY_HEIGHT);
     const struct lanes lanes = lanes_choose(&pane->ui->machine, (size_t)int_max(0, most - 1));
     const int count = (int)lanes.count + 1;
@@ -213,10 +183,12 @@ void machine_draw_history(const struct canvas *canvas, const struct pane *pane)
         const int height = rows / count + (i < rows % count);
         const struct canvas box = canvas_rows(canvas, y, height + 1);
         if (i == 0)
-            draw_latency(&box, pane);
+            draw_latency(box, pane);
         else
-            draw_sensor(&box, &lanes.list[i - 1], pane->ui);
+            draw_sensor(box, &lanes.list[i - 1], pane->ui);
         y += height;
     }
-    draw_time_axis(canvas, pane->ui);
+    const struct canvas axis = box_bottom_edge(canvas, LABEL_WIDTH);
+    const struct scale window = window_of(&pane->ui->machine);
+    scale_draw_over(scale_draw_name(axis, "now"), &window, axis.width);
 }

@@ -1,11 +1,11 @@
-#include "tui/views/machine/lanes.h"
+/* Which sensors get a plot, and on what scale. */
+#include "tui/views/machine/machine.h"
 
 #include <string.h>
 
 #include "base/sizes.h"
 #include "base/text.h"
 #include "machine/readings.h"
-#include "tui/format.h"
 
 #define COOLEST_SHOWN_C 40.0
 #define LEAST_SHARE_SHOWN 0.05

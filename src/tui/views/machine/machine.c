@@ -3,8 +3,7 @@
 #include "base/sizes.h"
 #include "features/machine/machine_log.h"
 #include "tui/input.h"
-#include "tui/views/machine/lanes.h"
-#include "tui/widgets/paragraph.h"
+#include "tui/widgets/box.h"
 
 enum { PANEL_HISTORY, PANEL_ROOFLINE, PANEL_SYSTEM, PANEL_FINDINGS, PANEL_UNREAD, PANEL_COUNT };
 
@@ -33,10 +32,10 @@ struct findings machine_findings(const struct pane *pane)
                                      : 0);
 }
 
-static void draw_unread(const struct canvas *canvas, const struct pane *pane)
+static void draw_unread(struct canvas canvas, const struct pane *pane)
 {
-    const struct canvas rows = canvas_columns(canvas, 1, canvas->width - 2);
-    paragraph_draw(&rows, 0, STYLE_FAINT, lanes_unread(&pane->ui->machine).text);
+    const struct canvas rows = canvas_columns(canvas, 1, canvas.width - 2);
+    paragraph_draw(rows, 0, STYLE_FAINT, lanes_unread(&pane->ui->machine).text);
 }
 
 /* Takes up to `wanted` rows from the bottom, or none if the panel above would get too few. */
@@ -71,7 +70,9 @@ static void lay_out(const struct pane *pane, struct rect room, struct rect *plac
     if (has_full_columns)
         place_findings(&room, places);
     places[PANEL_HISTORY] = room;
-    places[PANEL_SYSTEM] = take_text(&side, machine_system_height(pane, side.width),
+    struct notes facts;
+    machine_gather_system(pane, &facts);
+    places[PANEL_SYSTEM] = take_text(&side, notes_height(&facts, side.width) + BOX_EDGES,
                                      side.height * 2 / 5 + 1, LEAST_ROOFLINE_HEIGHT);
     places[PANEL_ROOFLINE] = side;
 }
@@ -104,25 +105,19 @@ static bool write_sensors(const struct pane *pane, struct exporter *exporter, st
     return exporter_write(exporter, sensor_rows(&history), error);
 }
 
-static const struct export_kind sensors_export = {
-    "sensors", "a row for each second, with the latency", write_sensors};
-
 static const struct panel panels[PANEL_COUNT + 1] = {
     [PANEL_HISTORY] = {.draw = machine_draw_history},
     [PANEL_ROOFLINE] = {.draw = machine_draw_roofline},
-    [PANEL_SYSTEM] = {machine_draw_system, .is_text = true},
+    [PANEL_SYSTEM] = {.is_text = true, .gather = machine_gather_system},
     [PANEL_FINDINGS] = {machine_draw_findings, .is_text = true},
     [PANEL_UNREAD] = {draw_unread, .is_strip = true},
 };
 
 static const struct action actions[] = {
-    {{INPUT_LIST_KEYS},
-     "Up Down k j",
-     "Scroll the findings",
-     {"Up/Down", "Findings", 3},
-     .run = scroll_findings},
-    {{'n', 'v'}, "n", "Plot the next variant's latency", {"n", "Variant", 4}, .run = next_variant},
-    {{'r'}, "r", "Read the system's settings again", {"r", "Recheck", 7}, .run = check_again},
+    {"Up Down k j", "Scroll the findings", "Findings", 3, scroll_findings, .keys = INPUT_LIST_KEYS,
+     .footer_key = "Up/Down"},
+    {"n", "Plot the next variant's latency", "Variant", 4, next_variant, .keys = "n v"},
+    {"r", "Read the system's settings again", "Recheck", 7, .run = check_again},
     {.run = NULL},
 };
 
@@ -145,6 +140,6 @@ const struct view machine_view = {
     .state_bytes = sizeof(struct machine_view),
     .follows_sensors = true,
     .actions = actions,
-    .exports = (const struct export_kind *const[]){&sensors_export, NULL},
+    .own_export = {"sensors", "a row for each second, with the latency", write_sensors},
     .glossary = glossary,
 };

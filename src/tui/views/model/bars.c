@@ -1,7 +1,6 @@
 /* Each line's time for each provider, as bars on one scale. */
 #include "tui/views/model/model.h"
 #include "tui/widgets/box.h"
-#include "tui/widgets/paragraph.h"
 
 enum { WIDEST_NAME = 16, FIGURE_WIDTH = 10 };
 
@@ -51,13 +50,13 @@ struct time_bar model_time_bar(const struct step_cost *step, double cell_ns)
     return (struct time_bar){whole - added, added};
 }
 
-static void draw_bar(const struct canvas *row, const struct bars *bars,
-                     const struct cost_line *line, size_t provider)
+static void draw_bar(struct canvas row, const struct bars *bars, const struct cost_line *line,
+                     size_t provider)
 {
     const struct step_cost step =
         model_line_cost(&bars->state->cost, bars->state->group, line, provider);
     const double ns = bars->has_base ? model_whole_ns(&step) : added_ns(&step);
-    const double cell_ns = bars->longest_ns / int_max(row->width - FIGURE_WIDTH, 1);
+    const double cell_ns = bars->longest_ns / int_max(row.width - FIGURE_WIDTH, 1);
     if (isnan(ns)) {
         canvas_put(row, 0, 0, STYLE_FAINT, '-');
         return;
@@ -73,24 +72,23 @@ static void draw_bar(const struct canvas *row, const struct bars *bars,
 }
 
 /* The bars go one over the other where each line has a row for each, or else side by side. */
-static void draw_providers(const struct canvas *strip, const struct bars *bars,
+static void draw_providers(struct canvas strip, const struct bars *bars,
                            const struct cost_line *line)
 {
     const int count = (int)bars->state->cost.provider_count;
     for (size_t provider = 0; provider < (size_t)count; provider++) {
-        const int share = strip->width / count;
+        const int share = strip.width / count;
         struct rect place = {(int)provider * share, 0, share, 1};
-        if (strip->height >= count) {
+        if (strip.height >= count) {
             canvas_text(strip, 0, (int)provider, STYLE_FAINT, title_of(bars, provider).text);
             place = (struct rect){canvas_text_width(title_of(bars, COST_OPENBLAS).text) + 1,
-                                  (int)provider, strip->width, 1};
+                                  (int)provider, strip.width, 1};
         }
-        const struct canvas row = canvas_part(strip, place);
-        draw_bar(&row, bars, line, provider);
+        draw_bar(canvas_part(strip, place), bars, line, provider);
     }
 }
 
-static void draw_lines(const struct canvas *inside, const struct bars *bars)
+static void draw_lines(struct canvas inside, const struct bars *bars)
 {
     const struct model_cost *const cost = &bars->state->cost;
     int count = 0, left = 0;
@@ -100,8 +98,8 @@ static void draw_lines(const struct canvas *inside, const struct bars *bars)
         left = int_clamp(canvas_text_width(model_cost_short_name(cost, line)), left, WIDEST_NAME);
     }
     const int pitch =
-        int_clamp(inside->height / int_max(count, 1), 1, (int)cost->provider_count + 2);
-    const int width = inside->width - left - 2;
+        int_clamp(inside.height / int_max(count, 1), 1, (int)cost->provider_count + 2);
+    const int width = inside.width - left - 2;
     int y = pitch == 1;
     for (size_t provider = 0; provider < cost->provider_count && pitch == 1; provider++)
         canvas_text(inside, left + 2 + (int)provider * (width / (int)cost->provider_count), 0,
@@ -111,16 +109,15 @@ static void draw_lines(const struct canvas *inside, const struct bars *bars)
             continue;
         const struct canvas name = canvas_part(inside, (struct rect){0, y, left, 1});
         const struct canvas strip = canvas_part(inside, (struct rect){left + 2, y, width, pitch});
-        canvas_mark(inside, (struct rect){0, y, inside->width, pitch}, HIT_ROW, i);
-        canvas_text(&name, 0, 0,
-                    i == bars->state->layers.selected ? STYLE_ACCENT | STYLE_BOLD : STYLE_TEXT,
+        canvas_mark(inside, (struct rect){0, y, inside.width, pitch}, HIT_ROW, i);
+        canvas_text(name, 0, 0, i == bars->state->line ? STYLE_ACCENT | STYLE_BOLD : STYLE_TEXT,
                     model_cost_short_name(cost, &cost->lines[i]));
-        draw_providers(&strip, bars, &cost->lines[i]);
+        draw_providers(strip, bars, &cost->lines[i]);
         y += pitch;
     }
 }
 
-static void draw_bars(const struct canvas *inside, const struct pane *pane, bool has_base)
+static void draw_bars(struct canvas inside, const struct pane *pane, bool has_base)
 {
     struct bars bars = {model_state_of(pane), has_base, NAN};
     const struct model_cost *const cost = &bars.state->cost;
@@ -134,14 +131,12 @@ static void draw_bars(const struct canvas *inside, const struct pane *pane, bool
         draw_lines(inside, &bars);
 }
 
-void model_draw_time(const struct canvas *canvas, const struct pane *pane)
+void model_draw_time(struct canvas canvas, const struct pane *pane)
 {
-    const struct canvas inside = box_draw(canvas, "Where the time goes", "■ base ▒ adapter");
-    draw_bars(&inside, pane, true);
+    draw_bars(box_draw(canvas, "Where the time goes", "■ base ▒ adapter"), pane, true);
 }
 
-void model_draw_added(const struct canvas *canvas, const struct pane *pane)
+void model_draw_added(struct canvas canvas, const struct pane *pane)
 {
-    const struct canvas inside = box_draw(canvas, "The adapter's part", "on its own scale");
-    draw_bars(&inside, pane, false);
+    draw_bars(box_draw(canvas, "The adapter's part", "on its own scale"), pane, false);
 }

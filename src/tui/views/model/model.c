@@ -1,16 +1,78 @@
 #include "tui/views/model/model.h"
 
 #include "base/sizes.h"
+#include "base/text.h"
 #include "features/cost/columns.h"
 #include "model/preset.h"
 #include "report/wording.h"
-#include "tui/exports.h"
+#include "tui/input.h"
 #include "tui/views/load/load.h"
 #include "tui/widgets/progress.h"
 
-static void draw_progress(const struct canvas *canvas, const struct pane *pane)
+static void draw_progress(struct canvas canvas, const struct pane *pane)
 {
     progress_draw(canvas, pane_progress(pane));
+}
+
+enum {
+    TABLE_EXTRA = 4, /* the borders, the headings and the total */
+    BARS_EXTRA = 3,
+    SIDE_REPORT_WIDTH = 170,
+    SIDE_REPORT_HEIGHT = 28,
+    TWO_BARS_WIDTH = 104,
+    PREVIEW_WIDTH = 112,
+    LEAST_REPORT_HEIGHT = 6,
+    LEAST_TABLE_HEIGHT = 6,
+    WELCOME_HEIGHT = 6,
+};
+
+static void place_presets(struct rect room, struct rect *places)
+{
+    if (room.height >= 2 * WELCOME_HEIGHT)
+        places[MODEL_WELCOME] = rect_take_top(&room, WELCOME_HEIGHT);
+    if (room.width >= PREVIEW_WIDTH)
+        places[MODEL_PREVIEW] = rect_take_right(&room, room.width * 2 / 5);
+    places[MODEL_PRESETS] = room;
+}
+
+/* The adapter's bars go beside or under the others, unless they have a place already. */
+static void place_bars(struct rect room, int least_height, struct rect *places)
+{
+    const bool needs_place = rect_is_empty(places[MODEL_ADDED]);
+    if (needs_place && room.width >= TWO_BARS_WIDTH)
+        places[MODEL_ADDED] = rect_take_right(&room, room.width / 2);
+    else if (needs_place && room.height >= 2 * least_height)
+        places[MODEL_ADDED] = rect_take_bottom(&room, room.height / 2);
+    places[MODEL_TIME] = room;
+}
+
+static void place_side(struct rect provider, int least_bars, struct rect *places)
+{
+    if (provider.height >= SIDE_REPORT_HEIGHT + least_bars)
+        places[MODEL_ADDED] = rect_take_bottom(&provider, provider.height - SIDE_REPORT_HEIGHT);
+    places[MODEL_REPORT] = provider;
+}
+
+void model_lay_out(struct rect room, int lines, struct rect *places)
+{
+    if (lines == 0) {
+        place_presets(room, places);
+        return;
+    }
+    if (room.height > LEAST_TABLE_HEIGHT)
+        places[MODEL_PROGRESS] = rect_take_bottom(&room, 1);
+    const int spare = room.height - (lines + TABLE_EXTRA), least_bars = lines + BARS_EXTRA;
+    if (room.width >= SIDE_REPORT_WIDTH) {
+        place_side(rect_take_right(&room, room.width * 2 / 5), least_bars, places);
+    } else if (room.height >= LEAST_TABLE_HEIGHT + LEAST_REPORT_HEIGHT) {
+        const int rest = spare - least_bars;
+        places[MODEL_REPORT] = rect_take_bottom(
+            &room, rest >= LEAST_REPORT_HEIGHT ? int_min(rest, 2 * LEAST_REPORT_HEIGHT + rest / 4)
+                                               : int_max(spare, LEAST_REPORT_HEIGHT));
+    }
+    if (room.height >= lines + TABLE_EXTRA + least_bars)
+        place_bars(rect_take_bottom(&room, room.height - lines - TABLE_EXTRA), least_bars, places);
+    places[MODEL_LAYERS] = room;
 }
 
 static void lay_out(const struct pane *pane, struct rect room, struct rect *places)
@@ -19,62 +81,40 @@ static void lay_out(const struct pane *pane, struct rect room, struct rect *plac
     model_lay_out(room, state->is_choosing ? 0 : (int)state->cost.line_count, places);
 }
 
-static struct case_source own_cases(const void *pane)
-{
-    return model_cost_cases(&model_state_of(pane)->cost);
-}
-
-static size_t count_cases(const void *pane)
-{
-    const struct case_source cases = own_cases(pane);
-    return cases.count(cases.context);
-}
-
-static void give_case(void *pane, size_t index, struct case_spec *spec)
-{
-    const struct case_source cases = own_cases(pane);
-    cases.give(cases.context, index, spec);
-}
-
 /* A group that has just been finished stays on show until the next has something to show. */
-static void take_result(void *pane, const struct case_result *result)
+static void follow_group(struct pane *pane, const struct case_result *result)
 {
+    (void)result;
     struct model_state *const state = model_state_of(pane);
-    const struct case_source cases = own_cases(pane);
-    const size_t group = state->cost.finished_groups;
-    cases.take(cases.context, result);
+    const size_t group = state->running_group;
     if (!state->is_group_chosen && group < state->cost.group_count &&
         !isnan(model_line_cost(&state->cost, group, state->cost.shapes[0].line, COST_OURS).base_ns))
         state->group = group;
+    state->running_group = state->cost.finished_groups;
 }
 
 static struct case_source cases_of(struct pane *pane)
 {
-    if (model_state_of(pane)->cost.line_count == 0)
-        return (struct case_source){0};
-    return (struct case_source){pane, count_cases, give_case, take_result};
+    struct model_cost *const cost = &model_state_of(pane)->cost;
+    return cost->line_count > 0 ? model_cost_cases(cost) : (struct case_source){0};
 }
 
 static bool start(struct pane *pane, struct error *error)
 {
     struct model_state *const state = model_state_of(pane);
     const struct options *const options = &pane->form.options;
-    const struct table presets = model_presets_table();
     *state = (struct model_state){.is_choosing = options->adapter.module_count == 0};
     size_t preset;
     if (preset_find(options->model.name, &preset))
         state->presets.selected = preset;
-    if (!table_arrange(&state->presets, &presets, error))
+    if (!table_open(&state->presets, model_presets_table(), error))
         return false;
     if (state->is_choosing) {
         pane->zoomed = NULL;
         return true;
     }
-    if (!model_cost_open(&state->cost, &options->plan, &options->model, &options->adapter,
-                         options->model_words.rank > 0, error))
-        return false;
-    const struct table layers = model_layers_table(pane);
-    return table_arrange(&state->layers, &layers, error);
+    return model_cost_open(&state->cost, &options->plan, &options->model, &options->adapter,
+                           options->model_words.rank > 0, error);
 }
 
 static void stop(struct pane *pane)
@@ -83,7 +123,6 @@ static void stop(struct pane *pane)
     if (state->load)
         pane_close(state->load);
     model_cost_free(&state->cost);
-    table_free(&state->layers);
     table_free(&state->presets);
 }
 
@@ -114,9 +153,6 @@ static bool write_layers(const struct pane *pane, struct exporter *exporter, str
     return true;
 }
 
-static const struct export_kind layers_export = {"layers", "every finished table, as from `model`",
-                                                 write_layers};
-
 static void list_presets(const struct pane *pane, struct choices *choices)
 {
     (void)pane;
@@ -138,12 +174,161 @@ static const struct panel panels[MODEL_PANEL_COUNT + 1] = {
     [MODEL_LAYERS] = {model_draw_layers, .applies = model_shows_layers},
     [MODEL_TIME] = {model_draw_time, .applies = model_shows_layers},
     [MODEL_ADDED] = {model_draw_added, .applies = model_shows_layers},
-    [MODEL_REPORT] = {model_draw_report, .is_text = true, .applies = model_shows_layers,
-                      .gather = model_gather_notes},
+    [MODEL_REPORT] = {.is_text = true, .applies = model_shows_layers, .gather = model_gather_notes},
     [MODEL_PROGRESS] = {draw_progress, .is_strip = true},
     [MODEL_WELCOME] = {model_draw_welcome, .is_strip = true},
     [MODEL_PRESETS] = {model_draw_presets, .is_strip = true},
     [MODEL_PREVIEW] = {model_draw_preview, .is_strip = true},
+};
+
+static bool is_choosing(const struct pane *pane)
+{
+    return model_state_of(pane)->is_choosing;
+}
+
+static bool can_return(const struct pane *pane)
+{
+    return is_choosing(pane) && model_state_of(pane)->cost.line_count > 0;
+}
+
+static bool has_groups(const struct pane *pane)
+{
+    return model_shows_layers(pane) && model_state_of(pane)->cost.group_count > 1;
+}
+
+static void toggle_presets(struct pane *pane, int key)
+{
+    (void)key;
+    model_state_of(pane)->is_choosing ^= true;
+    pane->zoomed = NULL;
+}
+
+static void move(struct pane *pane, int key)
+{
+    struct model_state *const state = model_state_of(pane);
+    if (state->is_choosing)
+        table_press(&state->presets, key);
+    else
+        state->line = input_move(key, state->line, state->cost.line_count + 1);
+}
+
+static bool take_model(struct pane *pane, const char *text, struct error *error)
+{
+    if (!*text)
+        return true;
+    if (!ui_set_option(pane, "--model", text, error))
+        return false;
+    model_state_of(pane)->is_choosing = false;
+    return true;
+}
+
+static void take_preset(struct pane *pane, int key)
+{
+    (void)key;
+    struct error error;
+    if (!take_model(pane, preset_name(model_state_of(pane)->presets.selected), &error))
+        ui_refuse(pane->ui, &error);
+}
+
+/* A trained adapter brings its own targets and ranks. */
+static bool take_adapter(struct pane *pane, const char *text, struct error *error)
+{
+    if (!*text && !pane_option(pane, "--adapter"))
+        return true;
+    struct option_line line = form_line_with(&pane->form, "--adapter", *text ? text : NULL);
+    line_set(&line, "--targets", NULL);
+    line_set(&line, "--rank", NULL);
+    return ui_set_options(pane, &line, "--adapter", error);
+}
+
+static void ask_for_path(struct pane *pane, int key)
+{
+    const bool is_model = key == 'p';
+    const char *const adapter = pane_option(pane, "--adapter");
+    struct prompt *const prompt =
+        prompt_open(pane->ui, is_model ? "The model's path" : "The adapter's path",
+                    is_model ? take_model : take_adapter);
+    prompt->is_path = true;
+    text_copy(prompt->hint, sizeof prompt->hint,
+              is_model ? "A model's folder, its config.json, or a preset's name."
+                       : "A PEFT folder, or a safetensors or GGUF file. With an empty line, the "
+                         "targets and the rank describe the adapter.");
+    if (!is_model && adapter)
+        text_copy(prompt->typed, sizeof prompt->typed, adapter);
+}
+
+static void step_group(struct pane *pane, int key)
+{
+    struct model_state *const state = model_state_of(pane);
+    state->group = input_cycle(state->group, state->cost.group_count, key == ']');
+    state->is_group_chosen = true;
+    pane->first_note = 0;
+}
+
+static void zoom_bars(struct pane *pane, int key)
+{
+    (void)key;
+    if (pane->zoomed == &panels[MODEL_ADDED])
+        pane->zoomed = NULL;
+    else
+        pane->zoomed = &panels[pane->zoomed == &panels[MODEL_TIME] ? MODEL_ADDED : MODEL_TIME];
+}
+
+static void open_layer(struct pane *pane, int key)
+{
+    (void)key;
+    const struct model_state *const state = model_state_of(pane);
+    if (state->line == state->cost.line_count) {
+        ui_notify(pane->ui, "The total is a sum: choose a layer to open.");
+        return;
+    }
+    const struct cost_line *const line = &state->cost.lines[state->line];
+    struct case_spec spec = model_cost_case(&state->cost, state->group, line);
+    if (!line->adapted)
+        spec.problem.rank = state->cost.plan->axes[AXIS_RANK].values[0];
+    if (spec.problem.out < line->out)
+        ui_notify(pane->ui, "This is the slice that was timed: %zu of the %zu outputs.",
+                  spec.problem.out, line->out);
+    ui_open_case(pane->ui, spec.workload, &spec.problem, NULL);
+}
+
+static void open_load(struct pane *pane, int key)
+{
+    (void)key;
+    struct error error;
+    if (!load_view_show(pane, &model_state_of(pane)->load, &error))
+        ui_refuse(pane->ui, &error);
+}
+
+static void click(struct pane *pane, struct hit hit)
+{
+    struct model_state *const state = model_state_of(pane);
+    if (state->is_choosing && table_click(&state->presets, hit))
+        take_preset(pane, INPUT_ENTER);
+    else if (!state->is_choosing && hit.index == state->line)
+        open_layer(pane, INPUT_ENTER);
+    else if (!state->is_choosing)
+        state->line = hit.index;
+}
+
+static const struct action actions[] = {
+    {"Up Down k j", "Select a row", .run = move, .keys = INPUT_LIST_KEYS},
+    {"Enter", "Measure this preset", "Measure", 1, take_preset, .applies = is_choosing},
+    {"Enter", "Open the layer in Live", "Open", 2, open_layer, .applies = model_shows_layers},
+    {"Esc", "Back to the layers", "Back", 1, toggle_presets, .applies = can_return,
+     .keys = "Esc m"},
+    {"L", "Serve a load of requests, for token latency", "Load", 1, open_load,
+     .applies = model_shows_layers},
+    {"m", "Choose another model", "Model", 1, toggle_presets, .applies = model_shows_layers},
+    {"p", "Type a model's path", "Path", 1, ask_for_path, .applies = is_choosing},
+    {"p", "Type a model's path", .run = ask_for_path},
+    {"a", "Type an adapter's path", "Adapter", 1, ask_for_path, .applies = is_choosing},
+    {"a", "Type an adapter's path", "Adapter", 2, .run = ask_for_path},
+    {"[ ]", "Step through the tables of a list", "Table", 2, step_group, .applies = has_groups,
+     .keys = "] [", .footer_key = "[ ]"},
+    {"b", "Zoom the bars of the time, then of the adapter's part", "Bars", 1, zoom_bars,
+     .applies = model_shows_layers},
+    {.run = NULL},
 };
 
 static const struct term glossary[] = {
@@ -172,14 +357,14 @@ const struct view model_view = {
     .start = start,
     .stop = stop,
     .cases = cases_of,
+    .case_ended = follow_group,
     .fields =
         (const struct field *const[]){&model_field, &adapter_field, &targets_field, &rank_field,
                                       &batch_field, &dtype_field, &threads_field, NULL},
     .first_focus = &rank_field,
-    .actions = model_actions,
-    .click = model_click,
-    .exports =
-        (const struct export_kind *const[]){&layers_export, &buckets_export, &series_export, NULL},
+    .actions = actions,
+    .click = click,
+    .own_export = {"layers", "every finished table, as from `model`", write_layers},
     .glossary = glossary,
     .inner = &load_view,
 };

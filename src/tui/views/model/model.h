@@ -21,12 +21,13 @@ enum model_panel {
 };
 
 struct model_state {
-    struct model_cost cost;  /* has no lines until there is a model or an adapter */
-    size_t group;            /* on show */
-    bool is_group_chosen;    /* or else the group on show follows the measuring */
-    bool is_choosing;        /* the presets are on show */
-    struct cost_table table; /* made anew by model_layers_table() */
-    struct table_view layers, presets;
+    struct model_cost cost; /* has no lines until there is a model or an adapter */
+    size_t group;           /* on show */
+    size_t running_group;   /* that the running case is for */
+    bool is_group_chosen;   /* or else the group on show follows the measuring */
+    bool is_choosing;       /* the presets are on show */
+    size_t line;            /* the selected one; the total follows the last */
+    struct table_view presets;
     struct pane *load; /* or NULL until one is asked for */
 };
 
@@ -46,25 +47,20 @@ static inline unsigned model_style_of(size_t provider)
 }
 
 extern const struct view model_view;
-extern const struct action model_actions[];
-void model_click(struct pane *pane, struct hit hit);
 
 /* Zero lines stand for the presets. */
 void model_lay_out(struct rect room, int lines, struct rect *places);
 
-/* A row for each of the cost's lines, and then their total. */
-struct table model_layers_table(const struct pane *pane);
 struct table model_presets_table(void);
 
 void model_gather_notes(const struct pane *pane, struct notes *notes);
 
-void model_draw_layers(const struct canvas *canvas, const struct pane *pane);
-void model_draw_time(const struct canvas *canvas, const struct pane *pane);
-void model_draw_added(const struct canvas *canvas, const struct pane *pane);
-void model_draw_report(const struct canvas *canvas, const struct pane *pane);
-void model_draw_welcome(const struct canvas *canvas, const struct pane *pane);
-void model_draw_presets(const struct canvas *canvas, const struct pane *pane);
-void model_draw_preview(const struct canvas *canvas, const struct pane *pane);
+void model_draw_layers(struct canvas canvas, const struct pane *pane);
+void model_draw_time(struct canvas canvas, const struct pane *pane);
+void model_draw_added(struct canvas canvas, const struct pane *pane);
+void model_draw_welcome(struct canvas canvas, const struct pane *pane);
+void model_draw_presets(struct canvas canvas, const struct pane *pane);
+void model_draw_preview(struct canvas canvas, const struct pane *pane);
 
 /* The cells of a bar for the base weights' time and the adapter's. `cell_ns` makes one cell. */
 struct time_bar {

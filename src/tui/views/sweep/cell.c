@@ -1,13 +1,14 @@
 /* The selected case. */
 #include "base/text.h"
+#include "report/wording.h"
 #include "tui/views/sweep/sweep.h"
 #include "tui/widgets/box.h"
-#include "tui/widgets/paragraph.h"
 #include "tui/widgets/scale.h"
 
 #define LONGEST_TAIL 3.0 /* in medians: a longer one would squeeze the rest */
 
-enum { MEDIAN_END = 9, SPEEDUP_END = 18, VERDICT_X = 20, CV_END = 39, LEAST_RANGE_WIDTH = 14 };
+enum { NAME, MEDIAN, SPEEDUP, VERDICT, CV, COLUMNS };
+enum { LEAST_RANGE_WIDTH = 14 };
 
 /* A running case is summarised from its snapshot, as a finished one is from its result. */
 struct selection {
@@ -30,8 +31,7 @@ static void select_case(const struct pane *pane, struct selection *selection)
     selection->measured.rows = selection->rows;
 }
 
-static void describe_winner(const struct pane *pane, const struct selection *selection, char *text,
-                            size_t size)
+static struct formatted describe_winner(const struct pane *pane, const struct selection *selection)
 {
     const struct sweep_case measured = selection->measured;
     const struct best_variant best = best_variant_of(measured, pane->form.options.calls);
@@ -42,16 +42,15 @@ static void describe_winner(const struct pane *pane, const struct selection *sel
                                                     [BEST_TOO_CLOSE] = "too close to call",
                                                     [BEST_UNKNOWN] = "nothing to compare"};
     if (!measured.cell->is_measured && sweep_shows_file(pane))
-        text_append(text, size, "not in the file");
-    else if (!measured.cell->is_measured || (selection->is_running && best.kind == BEST_UNKNOWN))
-        text_append(text, size, selection->is_running ? "being measured" : "waiting");
-    else if (measured.cell->stop == STOP_ERROR)
-        text_append(text, size, "failed");
-    else if (best.kind != BEST_WIN)
-        text_append(text, size, "%s", phrases[best.kind]);
-    else
-        text_append(text, size, "%s wins by %s%s", measured.results->names[best.winner],
-                    measured.cell->is_decided ? "about " : "", units_percent(best.lead).text);
+        return formatted("not in the file");
+    if (!measured.cell->is_measured || (selection->is_running && best.kind == BEST_UNKNOWN))
+        return formatted(selection->is_running ? "being measured" : "waiting");
+    if (measured.cell->stop == STOP_ERROR)
+        return formatted("failed");
+    if (best.kind != BEST_WIN)
+        return formatted("%s", phrases[best.kind]);
+    return formatted("%s wins by %s%s", measured.results->names[best.winner],
+                     measured.cell->is_decided ? "about " : "", units_percent(best.lead).text);
 }
 
 static struct case_title title_of(const struct sweep_state *sweep)
@@ -60,7 +59,7 @@ static struct case_title title_of(const struct sweep_state *sweep)
     return *phrase.text ? phrase : (struct case_title){"the only case"};
 }
 
-void sweep_cell_line(const struct pane *pane, char *text, size_t size)
+struct formatted sweep_cell_line(const struct pane *pane)
 {
     const struct sweep_state *const sweep = sweep_of(pane);
     struct selection selection;
@@ -68,47 +67,55 @@ void sweep_cell_line(const struct pane *pane, char *text, size_t size)
     const struct sweep_case measured = selection.measured;
     const size_t row = sweep_row_named(measured.selection, sweep->variant);
     const double median = figure_of_row(FIGURE_LATENCY, measured, row);
-    text_format(text, size, "%s: ", title_of(sweep).text);
-    describe_winner(pane, &selection, text, size);
+    struct formatted line =
+        formatted("%s: %s", title_of(sweep).text, describe_winner(pane, &selection).text);
     if (!isnan(median))
-        text_append(text, size, " · %s %s", sweep->results.names[measured.selection->names[row]],
-                    units_duration(median).text);
+        SAY(&line, " · %s %s", sweep->results.names[measured.selection->names[row]],
+            units_duration(median).text);
+    return line;
 }
 
-static void draw_figure(const struct canvas *canvas, int end, int y, unsigned style,
-                        enum figure metric, double value)
+static void fill_row(const void *context, size_t index, struct table_cell *cells)
 {
-    canvas_text_right(canvas, end, y, isnan(value) ? STYLE_FAINT : style,
-                      isnan(value) ? "-" : figures[metric].format(value).text);
+    const struct sweep_case *const measured = context;
+    const struct sweep_row *const row = &measured->rows[index];
+    const size_t name = measured->selection->names[index];
+    const enum verdict verdict = best_variant_verdict(row);
+    cells[NAME] = cell_styled(cell_text(measured->results->names[name]), style_of_variant(name));
+    cells[MEDIAN] = cell_number((double)row->median_ns);
+    cells[CV] = cell_number((double)row->cv);
+    if (index == 0)
+        cells[VERDICT] = cell_styled(cell_text("baseline"), STYLE_FAINT);
+    else
+        cells[SPEEDUP] = cell_styled(cell_number((double)row->speedup.value), STYLE_BOLD);
+    if (!isnan(row->speedup.low))
+        cells[VERDICT] = cell_styled(cell_text(verdict_name(verdict)), style_of_verdict(verdict));
 }
 
-static int draw_figures(const struct canvas *canvas, int y, struct sweep_case measured)
+/* Returns the width of the names. */
+static int draw_figures(struct canvas box, struct sweep_case measured, size_t variant)
 {
-    const bool is_wide = canvas->width >= CV_END;
-    canvas_text_right(canvas, MEDIAN_END, y, STYLE_FAINT, "median");
-    canvas_text_right(canvas, SPEEDUP_END, y, STYLE_FAINT, "speedup");
-    canvas_text(canvas, VERDICT_X, y, STYLE_FAINT, "verdict");
-    canvas_text_right(canvas, CV_END, y++, STYLE_FAINT, is_wide ? "CV" : "");
-    for (size_t i = 0; i < measured.selection->row_count; i++, y++) {
-        const struct sweep_row *const row = &measured.rows[i];
-        const enum verdict verdict = best_variant_verdict(row);
-        draw_figure(canvas, MEDIAN_END, y, STYLE_TEXT, FIGURE_LATENCY, (double)row->median_ns);
-        if (i == 0)
-            canvas_text(canvas, VERDICT_X, y, STYLE_FAINT, "baseline");
-        else
-            draw_figure(canvas, SPEEDUP_END, y, STYLE_BOLD, FIGURE_SPEEDUP,
-                        (double)row->speedup.value);
-        if (!isnan(row->speedup.low))
-            canvas_text(canvas, VERDICT_X, y, style_of_verdict(verdict), verdict_name(verdict));
-        if (is_wide)
-            draw_figure(canvas, CV_END, y, STYLE_TEXT, FIGURE_CV, (double)row->cv);
-    }
-    return y;
+    struct table_column columns[COLUMNS] = {
+        [NAME] = {"", .is_text = true},
+        [MEDIAN] = {"median", 7, .format = figures[FIGURE_LATENCY].format},
+        [SPEEDUP] = {"speedup", .format = figures[FIGURE_SPEEDUP].format},
+        [VERDICT] = {"verdict", 12, .is_text = true},
+        [CV] = {"CV", 5, 1, .format = figures[FIGURE_CV].format},
+    };
+    const struct table table = {columns, COLUMNS, measured.selection->row_count,
+                                .context = &measured, .fill_row = fill_row};
+    struct table_view view = table_view_of(table, sweep_row_named(measured.selection, variant));
+    view.is_dense = true;
+    columns[NAME].width = table_widest(&table, NAME);
+    table_draw_in_box(box, 2, &view);
+    canvas_mark(box, canvas_rect(box), HIT_NOTHING, 0); /* its rows are not cases */
+    return columns[NAME].width;
 }
 
 /* From the least sample to p99, on one axis. */
-static void draw_ranges(const struct canvas *canvas, int y, struct sweep_case measured)
+static void draw_ranges(struct canvas inside, int x, int y, struct sweep_case measured)
 {
+    const struct canvas canvas = canvas_columns(inside, x, inside.width);
     const size_t count = measured.selection->row_count;
     double least = NAN, most = NAN;
     for (const struct sweep_row *row = measured.rows; row < measured.rows + count; row++) {
@@ -121,38 +128,22 @@ static void draw_ranges(const struct canvas *canvas, int y, struct sweep_case me
     if (isnan(least))
         return;
     const struct scale scale = scale_of_durations(least, most);
-    canvas_text_right(canvas, canvas->width, y++, STYLE_FAINT, "from the min: ◆ p50  ◇ p99");
+    canvas_text_right(canvas, canvas.width, y++, STYLE_FAINT, "from the min: ◆ p50  ◇ p99");
     for (size_t i = 0; i < count; i++, y++) {
         const struct sweep_row *const row = &measured.rows[i];
         const unsigned style = style_of_variant(measured.selection->names[i]);
+        canvas_text(inside, 1, y, style, measured.results->names[measured.selection->names[i]]);
         if (isnan(row->median_ns))
             continue;
-        const int from = scale_step(&scale, (double)row->min_ns, canvas->width);
-        const int to =
-            scale_step(&scale, (double)fmaxf(row->p99_ns, row->median_ns), canvas->width);
+        const int from = scale_step(&scale, (double)row->min_ns, canvas.width);
+        const int to = scale_step(&scale, (double)fmaxf(row->p99_ns, row->median_ns), canvas.width);
         canvas_repeat(canvas, from, y, to - from + 1, style, U'─');
         if (!isnan(row->p99_ns))
             canvas_put(canvas, to, y, style, (double)row->p99_ns > scale.high ? U'›' : U'◇');
-        canvas_put(canvas, scale_step(&scale, (double)row->median_ns, canvas->width), y, style,
+        canvas_put(canvas, scale_step(&scale, (double)row->median_ns, canvas.width), y, style,
                    U'◆');
     }
-    const struct canvas axis = canvas_rows(canvas, y, 1);
-    scale_draw(&axis, &scale);
-}
-
-static int draw_names(const struct canvas *canvas, int y, const struct sweep_state *sweep,
-                      const struct sweep_selection *selection)
-{
-    int width = 0;
-    for (size_t i = 0; i < selection->row_count; i++) {
-        const size_t name = selection->names[i];
-        const bool is_chosen = i == sweep_row_named(selection, sweep->variant);
-        width = int_max(width, canvas_text(canvas, 0, y + (int)i,
-                                           style_of_variant(name) |
-                                               (is_chosen ? STYLE_BOLD | STYLE_REVERSE : 0),
-                                           sweep->results.names[name]));
-    }
-    return width;
+    scale_draw(canvas_rows(canvas, y, 1), &scale);
 }
 
 /* NULL unless a file is shown, and has the selected case. */
@@ -177,7 +168,7 @@ static void describe_source(const struct saved_case *saved, char *text, size_t s
     }
 }
 
-static int draw_remarks(const struct canvas *canvas, int y, const struct pane *pane,
+static int draw_remarks(struct canvas canvas, int y, const struct pane *pane,
                         const struct selection *selection)
 {
     const struct sweep_cell *const cell = selection->measured.cell;
@@ -206,41 +197,34 @@ static int draw_remarks(const struct canvas *canvas, int y, const struct pane *p
     return paragraph_draw(canvas, y, STYLE_TEXT, text_trim(text));
 }
 
-void sweep_cell(const struct canvas *canvas, const struct pane *pane)
+void sweep_cell(struct canvas canvas, const struct pane *pane)
 {
     const struct sweep_state *const sweep = sweep_of(pane);
     struct selection selection;
     select_case(pane, &selection);
     const struct sweep_case measured = selection.measured;
-    char text[160], headline[96] = "";
-    text_format(text, sizeof text, "Case: %s", title_of(sweep).text);
-    describe_winner(pane, &selection, headline, sizeof headline);
-    const struct canvas inside = box_draw(canvas, text, selection.is_running ? "so far" : "");
+    const struct formatted headline = describe_winner(pane, &selection);
+    const struct canvas inside = box_draw(canvas, formatted("Case: %s", title_of(sweep).text).text,
+                                          selection.is_running ? "so far" : "");
     struct case_result failure;
     if (!measured.cell->is_measured || measured.cell->stop == STOP_ERROR) {
         const struct saved_case *const saved = saved_case(pane);
         if (saved)
-            paragraph_draw(&inside, 0, STYLE_BAD, saved->error ? saved->error : headline);
+            paragraph_draw(inside, 0, STYLE_BAD, saved->error ? saved->error : headline.text);
         else if (measured.cell->is_measured &&
                  spool_get(&sweep->spool, sweep_selected(sweep), &failure))
-            paragraph_draw(&inside, 0, STYLE_BAD, failure.error.message);
+            paragraph_draw(inside, 0, STYLE_BAD, failure.error.message);
         else
-            paragraph_placeholder(&inside, headline);
+            paragraph_placeholder(inside, headline.text);
         return;
     }
     const struct best_variant best = best_variant_of(measured, pane->form.options.calls);
     const unsigned undecided = best.kind == BEST_TIE ? STYLE_TEXT : STYLE_WARNING;
-    canvas_text(&inside, 0, 0, STYLE_BOLD | (best.kind == BEST_WIN ? STYLE_GOOD : undecided),
-                headline);
-    const int left = draw_names(&inside, 2, sweep, measured.selection);
-    const struct canvas beside_names = canvas_columns(&inside, left, inside.width);
+    canvas_text(inside, 0, 0, STYLE_BOLD | (best.kind == BEST_WIN ? STYLE_GOOD : undecided),
+                headline.text);
+    const int left = draw_figures(canvas, measured, sweep->variant) + 2;
     const int rows = (int)measured.selection->row_count;
-    int y = draw_figures(&beside_names, 1, measured);
-    y = draw_remarks(&inside, y + (inside.height > y + 3), pane, &selection);
-    if (y + rows + 2 > inside.height || beside_names.width < LEAST_RANGE_WIDTH)
-        return;
-    y += y + rows + 2 < inside.height;
-    draw_names(&inside, y + 1, sweep, measured.selection);
-    const struct canvas ranges = canvas_columns(&beside_names, 1, beside_names.width);
-    draw_ranges(&ranges, y, measured);
+    const int y = draw_remarks(inside, rows + 2 + (inside.height > rows + 5), pane, &selection);
+    if (y + rows + 2 <= inside.height && inside.width - left >= LEAST_RANGE_WIDTH)
+        draw_ranges(inside, left, y + (y + rows + 2 < inside.height), measured);
 }

@@ -85,29 +85,21 @@ static void choose_columns(struct pane *pane, size_t index)
     choose_axis(sweep, &sweep->columns, &sweep->rows, index);
 }
 
-static bool has_started(const struct pane *pane)
-{
-    return !*pane->fault.message;
-}
-
 bool sweep_has_two_axes(const struct pane *pane)
 {
-    return has_started(pane) && sweep_of(pane)->rows != AXIS_COUNT;
+    return sweep_of(pane)->rows != AXIS_COUNT;
 }
 
-#define CHOICE(word, lister, chooser, test)                                                        \
-    {                                                                                              \
-        word, word, .list = (lister), .choose = (chooser), .applies = (test)                       \
-    }
-
-const struct field sweep_display_field =
-    CHOICE("display", list_displays, choose_display, has_started);
-const struct field sweep_metric_field = CHOICE("metric", list_metrics, choose_metric, has_started);
-const struct field sweep_variant_field =
-    CHOICE("variant", list_variants, choose_variant, has_started);
-static const struct field rows_field = CHOICE("rows", list_rows, choose_rows, sweep_has_two_axes);
-static const struct field columns_field =
-    CHOICE("columns", list_columns, choose_columns, sweep_has_two_axes);
+const struct field sweep_display_field = {"display", "display", .list = list_displays,
+                                          .choose = choose_display};
+const struct field sweep_metric_field = {"metric", "metric", .list = list_metrics,
+                                         .choose = choose_metric};
+const struct field sweep_variant_field = {"variant", "variant", .list = list_variants,
+                                          .choose = choose_variant};
+static const struct field rows_field = {"rows", "rows", .list = list_rows, .choose = choose_rows,
+                                        .applies = sweep_has_two_axes};
+static const struct field columns_field = {"columns", "columns", .list = list_columns,
+                                           .choose = choose_columns, .applies = sweep_has_two_axes};
 
 const struct field *const sweep_choice_fields[] = {
     &sweep_display_field, &sweep_metric_field, &sweep_variant_field,

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "base/sizes.h"
-#include "base/text.h"
 #include "report/wording.h"
 #include "tui/fields.h"
 #include "tui/views/sweep/sweep.h"
@@ -28,7 +27,7 @@ static bool take_saved_sweep(struct pane *pane, struct error *error)
     const bool has_own_display = !is_first && display != sweep_usual_display(sweep);
     uint64_t values[AXIS_COUNT];
     for (enum axis_name axis = 0; axis < AXIS_COUNT; axis++)
-        values[axis] = sweep->user_has_selected
+        values[axis] = sweep->table.user_has_selected
                            ? results->plan->axes[axis].values[sweep->at.position[axis]]
                            : saved_sweep->latest->values[axis];
     sweep_results_free(results);
@@ -41,11 +40,9 @@ static bool take_saved_sweep(struct pane *pane, struct error *error)
         sweep->display = display;
     if (!has_own_variant)
         sweep->variant = sweep_primary(results);
-    sweep_choose_columns(sweep);
-    const struct table source = sweep_table_source(pane);
-    const bool is_arranged = table_arrange(&sweep->table, &source, error);
+    const bool is_open = sweep_open_table(pane, error);
     sweep_select(sweep, sweep_locate_values(results->plan, values));
-    return is_arranged;
+    return is_open;
 }
 
 /* It also closes any prompt, which may refer to lists and names that are gone. */
@@ -88,22 +85,21 @@ static bool start(struct pane *pane, struct error *error)
 }
 
 /* Names the file and its machine, then adds the notes that fit. */
-void sweep_source(const struct canvas *canvas, const struct pane *pane)
+void sweep_source(struct canvas canvas, const struct pane *pane)
 {
     const struct export_watcher *const file = pane->ui->file;
     const char *const slash = strrchr(file->path, '/');
-    char count[48];
-    text_format(count, sizeof count, "%zu case%s", file->saved_sweep.count,
-                plural(file->saved_sweep.count));
+    const struct quantity count =
+        format_quantity("%zu case%s", file->saved_sweep.count, plural(file->saved_sweep.count));
     const char *const trouble = *file->fault.message ? "read in part" : "file gone";
     const bool is_ok = !file->is_missing && !*file->fault.message;
-    const char *const notes[] = {is_ok ? count : trouble, "no histograms", "following"};
+    const char *const notes[] = {is_ok ? count.text : trouble, "no histograms", "following"};
     int x = canvas_print(canvas, 0, 0, STYLE_ACCENT | STYLE_REVERSE | STYLE_BOLD, " %.24s ",
                          slash ? slash + 1 : file->path);
     x = canvas_text(canvas, x + 1, 0, STYLE_TEXT, "measured on");
     x = canvas_text(canvas, x + 1, 0, STYLE_BOLD, saved_sweep_cpu(&file->saved_sweep));
     for (size_t i = 0; i < COUNT_OF(notes); i++)
-        if (x + 3 + canvas_text_width(notes[i]) <= canvas->width)
+        if (x + 3 + canvas_text_width(notes[i]) <= canvas.width)
             x = canvas_print(canvas, x, 0, i > 0 || is_ok ? STYLE_FAINT : STYLE_WARNING, " · %s",
                              notes[i]);
 }

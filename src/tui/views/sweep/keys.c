@@ -27,15 +27,8 @@ static bool has_slices(const struct pane *pane)
 
 static void select_by_user(struct sweep_state *sweep, struct grid_index at)
 {
-    sweep->user_has_selected = true;
+    sweep->table.user_has_selected = true;
     sweep_select(sweep, at);
-}
-
-static void follow_table(struct sweep_state *sweep)
-{
-    if (sweep->table.selected != sweep_selected(sweep))
-        sweep->at = sweep_locate_case(&sweep->results, sweep->table.selected);
-    sweep->user_has_selected = true;
 }
 
 static void move(struct pane *pane, int key)
@@ -44,9 +37,8 @@ static void move(struct pane *pane, int key)
     const bool is_left = key == INPUT_LEFT || key == 'h',
                is_right = key == INPUT_RIGHT || key == 'l';
     if (shows_table(pane) && !is_left && !is_right) {
-        const struct table source = sweep_table_source(pane);
-        table_press(&sweep->table, &source, key);
-        follow_table(sweep);
+        table_press(&sweep->table, key);
+        sweep_follow_table(sweep);
         return;
     }
     const enum axis_name axis =
@@ -79,7 +71,7 @@ static void open_case(struct pane *pane, int key)
     (void)key;
     struct sweep_state *const sweep = sweep_of(pane);
     struct case_spec spec;
-    sweep->user_has_selected = true;
+    sweep->table.user_has_selected = true;
     sweep_spec(&sweep->results, &sweep->at, &spec);
     ui_open_case(pane->ui, spec.workload, &spec.problem, NULL);
     if (sweep_shows_file(pane) && pane->ui->shown != pane)
@@ -119,14 +111,13 @@ static void sort(struct pane *pane, int key)
 static bool set_filter(struct pane *pane, const char *text, struct error *error)
 {
     struct sweep_state *const sweep = sweep_of(pane);
-    const struct table source = sweep_table_source(pane);
     if (strlen(text) >= sizeof sweep->filter)
         return FAIL(error, "a filter takes %zu characters at most", sizeof sweep->filter - 1);
-    if (!table_filter_parse(text, &source, &sweep->table.filter, error))
+    if (!table_filter_parse(text, &sweep->table.source, &sweep->table.filter, error))
         return false;
     text_copy(sweep->filter, sizeof sweep->filter, text);
     sweep_arrange(pane);
-    follow_table(sweep);
+    sweep->table.user_has_selected = true;
     return true;
 }
 
@@ -150,7 +141,7 @@ static void rerun_case(struct pane *pane, int key)
 {
     (void)key;
     struct sweep_state *const sweep = sweep_of(pane);
-    sweep->user_has_selected = true;
+    sweep->table.user_has_selected = true;
     if (!case_queue_repeat(&pane->queue, sweep_selected(sweep)))
         ui_notify(pane->ui, "This case is still to be measured. R starts the whole sweep again.");
 }
@@ -159,7 +150,6 @@ static void rerun_case(struct pane *pane, int key)
 void sweep_click(struct pane *pane, struct hit hit)
 {
     struct sweep_state *const sweep = sweep_of(pane);
-    const struct table source = sweep_table_source(pane);
     const size_t selected = sweep_selected(sweep), columns = sweep_extent(sweep, sweep->columns);
     struct grid_index at = sweep->at;
     if (hit.kind == HIT_CELL) {
@@ -168,45 +158,26 @@ void sweep_click(struct pane *pane, struct hit hit)
             at.position[sweep->rows] = hit.index / columns;
         select_by_user(sweep, at);
     } else {
-        table_click(&sweep->table, &source, hit);
-        follow_table(sweep);
+        table_click(&sweep->table, hit);
+        sweep_follow_table(sweep);
     }
     if (hit.kind != HIT_HEADING && sweep_selected(sweep) == selected)
         open_case(pane, INPUT_ENTER);
 }
 
 const struct action sweep_actions[] = {
-    {{INPUT_LIST_KEYS, INPUT_LEFT, INPUT_RIGHT, 'h', 'l'},
-     "Arrows h j k l",
-     "Select a case; Page Up, Page Down, Home and End go farther",
-     {"Arrows", "Move", 7},
-     .run = move},
-    {{INPUT_ENTER}, "Enter", "Measure the case in Live", {"Enter", "Open", 3}, .run = open_case},
-    {{'v', 'V'},
-     "v V",
-     "Show the map, the plots or the table",
-     {"v", "Display", 1},
-     .run = step_choice},
-    {{'m', 'M'},
-     "m M",
-     "Choose what the map and the first plot show",
-     {"m", "Metric", 1},
-     .run = step_choice},
-    {{'n', 'N'},
-     "n N",
-     "Choose the variant whose figures are shown",
-     {"n", "Variant", 6},
-     .run = step_choice},
-    {{'x'}, "x", "Swap the map's axes", {"x", "Swap", 8}, swap_axes, sweep_has_two_axes},
-    {{']', '['},
-     "[ ]",
-     "Step through the lists that are not on the map",
-     {"[ ]", "Slice", 2},
-     step_slice,
-     has_slices},
-    {{'s', 'S'}, "s S", "Sort the table by the next column, or in reverse", .run = sort},
-    {{'/'}, "/", "Filter the table", .run = ask_for_filter},
-    {{'r'}, "r", "Measure the selected case again", {"r", "Rerun", 6}, rerun_case, measures},
-    {{'R'}, "R", "Measure every case again", .run = action_rerun, .applies = measures},
+    {"Arrows h j k l", "Select a case; Page Up, Page Down, Home and End go farther", "Move", 7,
+     move, .keys = INPUT_LIST_KEYS " Left Right h l"},
+    {"Enter", "Measure the case in Live", "Open", 3, .run = open_case},
+    {"v V", "Show the map, the plots or the table", "Display", 1, .run = step_choice},
+    {"m M", "Choose what the map and the first plot show", "Metric", 1, .run = step_choice},
+    {"n N", "Choose the variant whose figures are shown", "Variant", 6, .run = step_choice},
+    {"x", "Swap the map's axes", "Swap", 8, swap_axes, .applies = sweep_has_two_axes},
+    {"[ ]", "Step through the lists that are not on the map", "Slice", 2, step_slice,
+     .applies = has_slices, .keys = "] [", .footer_key = "[ ]"},
+    {"s S", "Sort the table by the next column, or in reverse", .run = sort},
+    {"/", "Filter the table", .run = ask_for_filter},
+    {"r", "Measure the selected case again", "Rerun", 6, rerun_case, .applies = measures},
+    {"R", "Measure every case again", .run = action_rerun, .applies = measures},
     {.run = NULL},
 };

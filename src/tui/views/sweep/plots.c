@@ -2,11 +2,9 @@
 
 #include "base/sizes.h"
 #include "report/axes.h"
-#include "tui/format.h"
 #include "tui/views/sweep/sweep.h"
 #include "tui/widgets/box.h"
 #include "tui/widgets/chart.h"
-#include "tui/widgets/paragraph.h"
 
 /* A longer list gives every second value, or every third. */
 enum { MOST_POINTS = 200, MOST_TICKS = 20 };
@@ -54,13 +52,12 @@ static struct quantity format_count(double count)
     return count <= MAX_BATCH && count == floor(count) ? format_whole(count) : units_count(count);
 }
 
-static void draw_metric(const struct canvas *canvas, const struct sweep_state *sweep,
-                        enum figure metric)
+static void draw_metric(struct canvas canvas, const struct sweep_state *sweep, enum figure metric)
 {
     const enum axis_name axis = sweep_plot_axis(sweep);
     if (axis == AXIS_COUNT) {
-        const struct canvas inside = box_draw(canvas, figures[metric].title, "");
-        paragraph_placeholder(&inside, "a plot takes a list of numbers, such as rank 1..64");
+        box_placeholder(canvas, figures[metric].title,
+                        "a plot takes a list of numbers, such as rank 1..64");
         return;
     }
     const struct sweep_selection *const selection =
@@ -91,13 +88,13 @@ static void draw_metric(const struct canvas *canvas, const struct sweep_state *s
     chart_draw(canvas, &chart);
 }
 
-void sweep_first_plot(const struct canvas *canvas, const struct pane *pane)
+void sweep_first_plot(struct canvas canvas, const struct pane *pane)
 {
     const enum figure metric = sweep_of(pane)->metric;
     draw_metric(canvas, sweep_of(pane), figures[metric].is_of_variant ? metric : FIGURE_LATENCY);
 }
 
-void sweep_second_plot(const struct canvas *canvas, const struct pane *pane)
+void sweep_second_plot(struct canvas canvas, const struct pane *pane)
 {
     const bool is_taken = sweep_of(pane)->metric == FIGURE_THROUGHPUT;
     draw_metric(canvas, sweep_of(pane), is_taken ? FIGURE_LATENCY : FIGURE_THROUGHPUT);

@@ -1,8 +1,10 @@
 #include "tui/views/sweep/sweep.h"
 
+#include "features/sweep/conclusions.h"
 #include "report/axes.h"
 #include "report/case_columns.h"
-#include "tui/exports.h"
+#include "tui/widgets/box.h"
+#include "tui/widgets/notes.h"
 #include "tui/widgets/progress.h"
 
 struct quantity sweep_label(const struct sweep_state *sweep, enum axis_name axis, size_t place)
@@ -18,7 +20,57 @@ void sweep_select(struct sweep_state *sweep, struct grid_index at)
     sweep->table.selected = sweep_selected(sweep);
 }
 
-static void draw_progress(const struct canvas *canvas, const struct pane *pane)
+enum {
+    TWO_COLUMNS_WIDTH = 110,
+    TWO_PLOTS_WIDTH = 100,
+    LEAST_MAIN_HEIGHT = 8,
+    LEAST_CELL_HEIGHT = 12,
+    LEAST_PLOTS_HEIGHT = 9,
+    LEAST_FINDINGS_HEIGHT = 4,
+    MOST_FINDINGS_HEIGHT = 9,
+};
+
+static int findings_height(int room)
+{
+    if (room < LEAST_MAIN_HEIGHT + LEAST_FINDINGS_HEIGHT)
+        return 0;
+    return int_clamp((room + 1) / 4, LEAST_FINDINGS_HEIGHT, MOST_FINDINGS_HEIGHT) - (room > 24);
+}
+
+/* Side by side, unless the room is tall for its width. */
+static void place_plots(struct rect room, struct rect *places)
+{
+    if (room.height >= 2 * LEAST_PLOTS_HEIGHT && room.width < 5 * room.height)
+        places[SWEEP_SECOND_PLOT] = rect_take_bottom(&room, room.height / 2);
+    else if (room.width >= TWO_PLOTS_WIDTH)
+        places[SWEEP_SECOND_PLOT] = rect_take_right(&room, room.width / 2);
+    places[SWEEP_FIRST_PLOT] = room;
+}
+
+void sweep_lay_out(struct rect room, struct sweep_layout request, struct rect *places)
+{
+    const bool has_cell = room.width >= TWO_COLUMNS_WIDTH;
+    if (room.height > LEAST_MAIN_HEIGHT)
+        places[SWEEP_PROGRESS] = rect_take_bottom(&room, 1);
+    places[SWEEP_FINDINGS] = rect_take_bottom(&room, findings_height(room.height));
+
+    /* The plots get what the map or the table can spare, and a share of any tall window. */
+    const int wanted = int_max(request.wanted_rows + BOX_EDGES, has_cell ? LEAST_CELL_HEIGHT : 0);
+    const int plots_height = room.height >= 4 * LEAST_PLOTS_HEIGHT
+                                 ? room.height * 2 / 5
+                                 : int_min(room.height - wanted, room.height / 2);
+    if (request.has_plots && request.display != DISPLAY_PLOTS && plots_height >= LEAST_PLOTS_HEIGHT)
+        place_plots(rect_take_bottom(&room, plots_height), places);
+
+    if (has_cell && (request.display != DISPLAY_TABLE || room.width >= TWO_COLUMNS_WIDTH * 3 / 2))
+        places[SWEEP_CELL] = rect_take_right(&room, int_clamp(room.width * 3 / 8, 44, 66));
+    if (request.display == DISPLAY_PLOTS)
+        place_plots(room, places);
+    else
+        places[request.display == DISPLAY_MAP ? SWEEP_MAP : SWEEP_TABLE] = room;
+}
+
+static void draw_progress(struct canvas canvas, const struct pane *pane)
 {
     if (sweep_shows_file(pane))
         sweep_source(canvas, pane);
@@ -46,11 +98,10 @@ void sweep_place_panels(const struct pane *pane, struct rect room, struct rect *
 static void add_result(struct pane *pane, const struct case_result *result)
 {
     struct sweep_state *const sweep = sweep_of(pane);
-    const struct table source = sweep_table_source(pane);
     struct error error;
     sweep_add(&sweep->results, result);
-    table_place(&sweep->table, &source, result->index);
-    if (!sweep->user_has_selected)
+    table_place(&sweep->table, result->index);
+    if (!sweep->table.user_has_selected)
         sweep_select(sweep, sweep_locate_case(&sweep->results, result->index));
     if (!spool_put(&sweep->spool, result, &error))
         ui_warn(pane->ui, "Cannot keep this result, so an export will lack it: %s", error.message);
@@ -85,9 +136,7 @@ static bool start(struct pane *pane, struct error *error)
     if (sweep->metric == FIGURE_BREAK_EVEN && !sweep->results.has_decisions)
         sweep->metric = FIGURE_WINNER;
     sweep_choose_axes(sweep);
-    sweep_choose_columns(sweep);
-    const struct table source = sweep_table_source(pane);
-    return table_arrange(&sweep->table, &source, error);
+    return sweep_open_table(pane, error);
 }
 
 void sweep_stop(struct pane *pane)
@@ -127,15 +176,41 @@ static bool write_cases(const struct pane *pane, struct exporter *exporter, stru
     return true;
 }
 
-static const struct export_kind cases_export = {
-    "summary", "every case so far, with the columns of `run`", write_cases};
+static void add_conclusions(struct notes *notes, const struct conclusions *conclusions)
+{
+    for (size_t i = 0; i < conclusions->count; i++)
+        notes_add(notes, "", conclusions->items[i].is_warning ? STYLE_WARNING : STYLE_TEXT,
+                  conclusions->items[i].text);
+}
+
+static void add_remarks_on_file(struct notes *notes, const struct pane *pane, bool warnings)
+{
+    if (!sweep_shows_file(pane))
+        return;
+    struct conclusions remarks;
+    if (warnings)
+        notes_add(notes, "", STYLE_WARNING, pane->ui->file->fault.message);
+    saved_sweep_remarks(&pane->ui->file->saved_sweep, warnings, &remarks);
+    add_conclusions(notes, &remarks);
+}
+
+static void gather_findings(const struct pane *pane, struct notes *notes)
+{
+    const struct sweep_state *const sweep = sweep_of(pane);
+    struct conclusions findings;
+    conclusions_of_sweep(&sweep->results, sweep_basis(pane), &sweep->at, sweep->columns, &findings);
+    *notes = (struct notes){"Findings", .remark = pane_has_work(pane) ? "so far" : ""};
+    add_remarks_on_file(notes, pane, true);
+    add_conclusions(notes, &findings);
+    add_remarks_on_file(notes, pane, false);
+}
 
 const struct panel sweep_panels[SWEEP_PANEL_COUNT + 1] = {
     [SWEEP_MAP] = {.draw = sweep_map},
     [SWEEP_TABLE] = {.draw = sweep_table},
     [SWEEP_FIRST_PLOT] = {.draw = sweep_first_plot},
     [SWEEP_SECOND_PLOT] = {.draw = sweep_second_plot},
-    [SWEEP_FINDINGS] = {sweep_findings, .is_text = true, .gather = sweep_gather_findings},
+    [SWEEP_FINDINGS] = {.is_text = true, .gather = gather_findings},
     [SWEEP_CELL] = {sweep_cell, .is_text = true},
     [SWEEP_PROGRESS] = {draw_progress, .is_strip = true},
 };
@@ -170,7 +245,6 @@ const struct view sweep_view = {
     .first_focus = &rank_field,
     .actions = sweep_actions,
     .click = sweep_click,
-    .exports =
-        (const struct export_kind *const[]){&cases_export, &buckets_export, &series_export, NULL},
+    .own_export = {"summary", "every case so far, with the columns of `run`", write_cases},
     .glossary = glossary,
 };

@@ -32,8 +32,7 @@ struct sweep_state {
     enum figure metric;
     size_t variant;               /* an index into results.names */
     enum axis_name rows, columns; /* of the map; `rows` is AXIS_COUNT with one list or none */
-    struct grid_index at;         /* the selected case */
-    bool user_has_selected;       /* until then, the selection follows the measuring */
+    struct grid_index at; /* the selected case. It follows the measuring, until the user selects */
 
     struct table_view table;
     struct table_column table_columns[MAX_TABLE_COLUMNS];
@@ -64,6 +63,7 @@ static inline size_t sweep_extent(const struct sweep_state *sweep, enum axis_nam
 /* A value of one of the plan's lists. */
 struct quantity sweep_label(const struct sweep_state *sweep, enum axis_name axis, size_t place);
 void sweep_select(struct sweep_state *sweep, struct grid_index at);
+void sweep_follow_table(struct sweep_state *sweep); /* after the table's selection has moved */
 
 /* The map takes the two lists that vary fastest. One list is better read in the table. */
 void sweep_choose_axes(struct sweep_state *sweep);
@@ -80,26 +80,25 @@ static inline bool sweep_shows_file(const struct pane *pane)
 
 /* Sorts and filters the table again, after a change to what its rows hold. */
 void sweep_arrange(struct pane *pane);
-struct table sweep_table_source(const struct pane *pane);
-void sweep_choose_columns(struct sweep_state *sweep);
+
+/* Chooses the table's columns for the results, and gives it their rows. */
+bool sweep_open_table(struct pane *pane, struct error *error);
 
 unsigned sweep_winner_style(struct best_variant best);
 
-void sweep_map(const struct canvas *canvas, const struct pane *pane);
-void sweep_table(const struct canvas *canvas, const struct pane *pane);
-void sweep_first_plot(const struct canvas *canvas, const struct pane *pane);
-void sweep_second_plot(const struct canvas *canvas, const struct pane *pane);
-void sweep_cell(const struct canvas *canvas, const struct pane *pane);
-void sweep_findings(const struct canvas *canvas, const struct pane *pane);
-void sweep_gather_findings(const struct pane *pane, struct notes *notes);
-void sweep_source(const struct canvas *canvas, const struct pane *pane);
+void sweep_map(struct canvas canvas, const struct pane *pane);
+void sweep_table(struct canvas canvas, const struct pane *pane);
+void sweep_first_plot(struct canvas canvas, const struct pane *pane);
+void sweep_second_plot(struct canvas canvas, const struct pane *pane);
+void sweep_cell(struct canvas canvas, const struct pane *pane);
+void sweep_source(struct canvas canvas, const struct pane *pane);
 
 extern const struct panel sweep_panels[];
 void sweep_stop(struct pane *pane);
 void sweep_place_panels(const struct pane *pane, struct rect room, struct rect *places);
 
 /* The selected case in one line. */
-void sweep_cell_line(const struct pane *pane, char *text, size_t size);
+struct formatted sweep_cell_line(const struct pane *pane);
 
 struct sweep_layout {
     enum display display;

@@ -1,9 +1,7 @@
 #include "base/sizes.h"
-#include "base/text.h"
 #include "report/axes.h"
 #include "tui/views/sweep/sweep.h"
 #include "tui/widgets/box.h"
-#include "tui/widgets/paragraph.h"
 
 /* The columns after the axes'. One that is not a figure has its own function. */
 enum { WINNER = FIGURE_COUNT, VERDICT, STATE };
@@ -36,7 +34,7 @@ static int widest_label(const struct sweep_state *sweep, enum axis_name axis)
     return width;
 }
 
-void sweep_choose_columns(struct sweep_state *sweep)
+static void choose_columns(struct sweep_state *sweep)
 {
     const struct sweep_results *const results = &sweep->results;
     const struct axis *const types = &results->plan->axes[AXIS_DTYPE];
@@ -129,37 +127,41 @@ static struct table_cell cell_of(const void *context, size_t index, size_t colum
                        style_of_verdict(best_variant_verdict(row)));
 }
 
-struct table sweep_table_source(const struct pane *pane)
+bool sweep_open_table(struct pane *pane, struct error *error)
 {
-    const struct sweep_state *const sweep = sweep_of(pane);
-    return (struct table){sweep->table_columns, AXIS_COUNT + COUNT_OF(others), sweep->results.count,
-                          cell_of, .context = pane};
+    struct sweep_state *const sweep = sweep_of(pane);
+    const struct table source = {sweep->table_columns, AXIS_COUNT + COUNT_OF(others),
+                                 sweep->results.count, cell_of, .context = pane};
+    choose_columns(sweep);
+    return table_open(&sweep->table, source, error);
+}
+
+void sweep_follow_table(struct sweep_state *sweep)
+{
+    if (sweep->table.selected != sweep_selected(sweep))
+        sweep->at = sweep_locate_case(&sweep->results, sweep->table.selected);
 }
 
 void sweep_arrange(struct pane *pane)
 {
     struct sweep_state *const sweep = sweep_of(pane);
-    const struct table source = sweep_table_source(pane);
-    struct error error;
-    if (!table_arrange(&sweep->table, &source, &error))
-        ui_warn(pane->ui, "%s", error.message);
-    if (sweep->table.selected != sweep_selected(sweep))
-        sweep->at = sweep_locate_case(&sweep->results, sweep->table.selected);
+    table_arrange(&sweep->table);
+    sweep_follow_table(sweep);
 }
 
-void sweep_table(const struct canvas *canvas, const struct pane *pane)
+void sweep_table(struct canvas canvas, const struct pane *pane)
 {
     const struct sweep_state *const sweep = sweep_of(pane);
-    const struct table source = sweep_table_source(pane);
-    char title[80], text[256];
-    text_format(title, sizeof title, "Cases, with the figures of %s",
-                sweep->results.names[sweep->variant]);
-    text_format(text, sizeof text, "%zu of %zu", sweep->table.count, sweep->results.count);
-    const struct canvas inside = box_draw(canvas, title, *sweep->filter ? text : "");
-    table_draw_in_box(canvas, &sweep->table, &source);
+    const struct formatted title =
+        formatted("Cases, with the figures of %s", sweep->results.names[sweep->variant]);
+    const struct formatted passed =
+        formatted("%zu of %zu", sweep->table.count, sweep->results.count);
+    const struct canvas inside = box_draw(canvas, title.text, *sweep->filter ? passed.text : "");
+    table_draw_in_box(canvas, 1, &sweep->table);
     if (sweep->table.count == 0)
-        paragraph_placeholder(&inside, "no case passes the filter: / changes it");
-    text_format(text, sizeof text, "s sorts · S reverses · / filters%s%s",
-                *sweep->filter ? ": " : "", sweep->filter);
-    box_footnote(canvas, STYLE_ACCENT, text);
+        paragraph_placeholder(inside, "no case passes the filter: / changes it");
+    box_footnote(
+        canvas, STYLE_ACCENT,
+        formatted("s sorts · S reverses · / filters%s%s", *sweep->filter ? ": " : "", sweep->filter)
+            .text);
 }

@@ -1,58 +1,48 @@
 /* The opportunities found in the case, and the stored settings. */
-#include "base/text.h"
-#include "tui/format.h"
 #include "tui/views/tune/tune.h"
 #include "tui/widgets/bars.h"
 #include "tui/widgets/box.h"
-#include "tui/widgets/paragraph.h"
+#include "tui/widgets/notes.h"
 
 enum { SEVERITY_WIDTH = 7 };
 
-static int draw_roof(const struct canvas *inside, int y, const struct observation *seen)
+static int draw_roof(struct canvas inside, int y, const struct observation *seen)
 {
     const int x = canvas_text(inside, 0, y, STYLE_BOLD, units_duration(seen->median_ns).text);
     if (seen->roof.bound == BOUND_UNKNOWN)
         return y + 1;
     canvas_print(inside, x, y, STYLE_TEXT, ", %.0f%% of %s limit", 100 * seen->roof.share,
                  roof_limit_name(&seen->roof));
-    bars_meter(inside, (struct rect){0, y + 1, inside->width, 1}, seen->roof.share, STYLE_ACCENT);
+    bars_meter(inside, (struct rect){0, y + 1, inside.width, 1}, seen->roof.share, STYLE_ACCENT);
     return y + 2;
 }
 
-/* Returns the row after them, even where they are cut. */
-static int draw_opportunities(const struct canvas *inside, int y, const struct observation *seen)
+/* False if they do not all fit. */
+static bool draw_opportunities(struct canvas inside, int y, const struct observation *seen)
 {
-    const int first = y;
-    for (const struct opportunity *each = seen->opportunities;
-         each < seen->opportunities + OPPORTUNITY_COUNT; each++) {
-        if (each->severity <= 0)
-            continue;
-        paragraph_labelled(
-            inside, y, SEVERITY_WIDTH,
-            (struct styled){STYLE_WARNING | STYLE_BOLD, opportunity_severity_name(each)},
-            (struct styled){STYLE_TEXT, each->text});
-        y += paragraph_height(each->text, inside->width - SEVERITY_WIDTH);
-    }
-    return y > first ? y
-                     : paragraph_draw(inside, y, STYLE_FAINT,
-                                      "No opportunity stands out; each knob gets a turn.");
+    struct notes notes = {.indent = SEVERITY_WIDTH};
+    for (size_t i = 0; i < OPPORTUNITY_COUNT; i++)
+        if (seen->opportunities[i].severity > 0)
+            notes_add(&notes, opportunity_severity_name(&seen->opportunities[i]), STYLE_TEXT,
+                      seen->opportunities[i].text);
+    if (notes.count == 0)
+        notes_add(&notes, "", STYLE_FAINT, "No opportunity stands out; each knob gets a turn.");
+    return notes_write(canvas_rows(inside, y, inside.height), &notes, 0);
 }
 
-void tune_draw_case(const struct canvas *canvas, const struct pane *pane)
+void tune_draw_case(struct canvas canvas, const struct pane *pane)
 {
     const struct tune_state *const tune = tune_of(pane);
     const size_t count = plan_count(tune->tuner.plan);
-    char note[64] = "";
-    if (count > 1)
-        text_format(note, sizeof note, "case %zu of %zu", tune->tuner.case_index + 1, count);
-    const struct canvas inside = box_draw(canvas, "Opportunities", note);
+    const struct formatted note = formatted("case %zu of %zu", tune->tuner.case_index + 1, count);
+    const struct canvas inside = box_draw(canvas, "Opportunities", count > 1 ? note.text : "");
     if (!*tune->observed.text) {
-        paragraph_placeholder(&inside, "no case is observed yet");
+        paragraph_placeholder(inside, "no case is observed yet");
         return;
     }
-    int y = paragraph_draw(&inside, 0, STYLE_FAINT, tune->observed.text);
-    y = draw_opportunities(&inside, draw_roof(&inside, y, &tune->observation), &tune->observation);
-    if (y > inside.height && !pane->zoomed)
+    int y = paragraph_draw(inside, 0, STYLE_FAINT, tune->observed.text);
+    y = draw_roof(inside, y, &tune->observation);
+    if (!draw_opportunities(inside, y, &tune->observation) && !pane->zoomed)
         box_footnote(canvas, STYLE_ACCENT, "f shows more");
 }
 
@@ -66,23 +56,21 @@ static void remove_spaces(char *text)
     *end = '\0';
 }
 
-static int draw_settings(const struct canvas *inside, int y, unsigned style,
-                         const struct tuning *tuning)
+static int draw_settings(struct canvas inside, int y, unsigned style, const struct tuning *tuning)
 {
     struct remark settings = knobs_initialiser(tuning);
     remove_spaces(settings.text);
     return paragraph_draw(inside, y, style, settings.text);
 }
 
-static int draw_tuning(const struct canvas *inside, int y, const struct tuning *tuning)
+static int draw_tuning(struct canvas inside, int y, const struct tuning *tuning)
 {
-    char text[256];
     const struct quantity gain =
         isnan(tuning->gain) ? (struct quantity){""} : format_change(tuning->gain);
-    text_format(text, sizeof text, "%s%s%s", gain.text, *gain.text ? " " : "",
-                tuning_title(tuning).text);
+    const struct formatted title =
+        formatted("%s%s%s", gain.text, *gain.text ? " " : "", tuning_title(tuning).text);
     const int top = y;
-    y = paragraph_draw(inside, top, STYLE_BOLD, text);
+    y = paragraph_draw(inside, top, STYLE_BOLD, title.text);
     canvas_text(inside, 0, top, STYLE_GOOD | STYLE_BOLD, gain.text);
     return draw_settings(inside, y, STYLE_TEXT, tuning) + 1;
 }
@@ -99,34 +87,33 @@ static const struct tuning *tuning_in_focus(const struct tune_state *tune)
     return tuning && tuning->is_kept ? tuning : NULL;
 }
 
-void tune_draw_kept(const struct canvas *canvas, const struct pane *pane)
+void tune_draw_kept(struct canvas canvas, const struct pane *pane)
 {
     const struct tuner *const tuner = &tune_of(pane)->tuner;
     const struct tunings *const tunings = tuner->tunings;
     const struct tuning *const first = tuning_in_focus(tune_of(pane));
     const struct canvas inside = box_draw(canvas, "Kept, and gain so far", "on this machine");
-    int y = first ? draw_tuning(&inside, 0, first) : 0;
+    int y = first ? draw_tuning(inside, 0, first) : 0;
     size_t hidden = 0;
     for (size_t i = tunings->count; i-- > 0;) {
         if (!tunings->list[i].is_kept || &tunings->list[i] == first)
             continue;
         if (y < inside.height)
-            y = draw_tuning(&inside, y, &tunings->list[i]);
+            y = draw_tuning(inside, y, &tunings->list[i]);
         else
             hidden++;
     }
-    char text[64];
-    text_format(text, sizeof text, "struct %s", knobs_struct_name(&tuner->tuning));
-    if (hidden > 0)
-        text_format(text, sizeof text, "%zu more: tune --show", hidden);
     if (pane->ui->tuning_store.file.has_failed_to_save)
         box_footnote(canvas, STYLE_BAD, "not saved: press ! for why");
+    else if (hidden > 0)
+        box_footnote(canvas, STYLE_FAINT, formatted("%zu more: tune --show", hidden).text);
     else
-        box_footnote(canvas, STYLE_FAINT, text);
+        box_footnote(canvas, STYLE_FAINT,
+                     formatted("struct %s", knobs_struct_name(&tuner->tuning)).text);
     if (y > 0)
         return;
     struct tuning defaults = tuner->tuning;
     defaults.settings = tuner->origin;
-    draw_settings(&inside, paragraph_draw(&inside, 0, STYLE_TEXT, "Nothing yet. The defaults:"),
+    draw_settings(inside, paragraph_draw(inside, 0, STYLE_TEXT, "Nothing yet. The defaults:"),
                   STYLE_FAINT, &defaults);
 }

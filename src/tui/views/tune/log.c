@@ -1,21 +1,18 @@
 #include <string.h>
 
-#include "base/text.h"
-#include "tui/format.h"
 #include "tui/views/tune/tune.h"
 #include "tui/widgets/box.h"
 #include "tui/widgets/interval.h"
-#include "tui/widgets/paragraph.h"
 
 enum { NUMBER, CHANGE, GAIN, INTERVAL, STATUS, OUTCOME, COLUMNS };
 
 static const struct table_column columns[COLUMNS] = {
-    [NUMBER] = {"#", 3, 4, false, format_whole},
-    [CHANGE] = {"change", 19, 0, true, NULL},
-    [GAIN] = {"gain", 7, 0, false, format_change},
-    [INTERVAL] = {"95% interval", 16, 3, false, NULL},
-    [STATUS] = {"status", 11, 0, true, NULL},
-    [OUTCOME] = {"why", 18, 2, true, NULL},
+    [NUMBER] = {"#", 3, 4, .format = format_whole},
+    [CHANGE] = {"change", 19, 0, .is_text = true},
+    [GAIN] = {"gain", 7, 0, .format = format_change},
+    [INTERVAL] = {"95% interval", 16, 3, .is_text = false},
+    [STATUS] = {"status", 11, 0, .is_text = true},
+    [OUTCOME] = {"why", 18, 2, .is_text = true},
 };
 
 static struct table_cell status_cell(const struct tuner_step *step)
@@ -64,39 +61,31 @@ static struct table_cell cell_of(const void *context, size_t row, size_t column)
     }
 }
 
-struct table tune_log_source(const struct pane *pane)
-{
-    const struct tuner *const tuner = &tune_of(pane)->tuner;
-    return (struct table){columns, COLUMNS, tuner->log_count, cell_of, .context = tuner};
-}
-
 void tune_follow_log(struct pane *pane)
 {
     struct tune_state *const tune = tune_of(pane);
-    const struct table source = tune_log_source(pane);
+    const struct table source = {columns, COLUMNS, tune->tuner.log_count, cell_of,
+                                 .context = &tune->tuner};
     struct error error;
-    if (!tune->user_has_selected && source.row_count > 0)
+    if (!tune->table.user_has_selected && source.row_count > 0)
         tune->table.selected = source.row_count - 1;
-    if (!table_arrange(&tune->table, &source, &error))
+    if (!table_open(&tune->table, source, &error))
         ui_warn(pane->ui, "%s", error.message);
 }
 
 /* The box's edges show the selected step's details that do not fit in the columns. */
-void tune_draw_log(const struct canvas *canvas, const struct pane *pane)
+void tune_draw_log(struct canvas canvas, const struct pane *pane)
 {
     const struct tune_state *const tune = tune_of(pane);
     if (tune->table.count == 0) {
-        const struct canvas inside = box_draw(canvas, "Log", "");
-        paragraph_placeholder(&inside, "no change has been tried yet");
+        box_placeholder(canvas, "Log", "no change has been tried yet");
         return;
     }
     const struct tuner_step *const step = &tune->tuner.log[tune->table.selected];
-    const struct table source = tune_log_source(pane);
     box_draw(canvas, "Log", case_title(step->workload, &step->problem).text);
-    table_draw_in_box(canvas, &tune->table, &source);
-    char text[sizeof *step];
-    text_copy(text, sizeof text, cell_of(&tune->tuner, tune->table.selected, OUTCOME).text);
-    if (*step->to)
-        text_append(text, sizeof text, " · from %s to %s", step->from, step->to);
-    box_footnote(canvas, STYLE_TEXT, text);
+    table_draw_in_box(canvas, 1, &tune->table);
+    const struct table_cell why = cell_of(&tune->tuner, tune->table.selected, OUTCOME);
+    box_footnote(canvas, STYLE_TEXT,
+                 *step->to ? formatted("%s · from %s to %s", why.text, step->from, step->to).text
+                           : why.text);
 }

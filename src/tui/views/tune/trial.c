@@ -7,7 +7,6 @@
 #include "tui/views/tune/tune.h"
 #include "tui/widgets/box.h"
 #include "tui/widgets/interval.h"
-#include "tui/widgets/paragraph.h"
 
 #define LEAST_SHOWN (-0.2)
 
@@ -34,7 +33,7 @@ static void add_candidate(struct candidates *candidates, const struct pane *pane
     candidates->list[candidates->count++].has_failed = is_running && row->failed;
 }
 
-static void draw_candidates(const struct canvas *area, const struct candidates *candidates)
+static void draw_candidates(struct canvas area, const struct candidates *candidates)
 {
     double least = -candidates->mark, most = 2 * candidates->mark;
     int name_width = LEAST_NAME_WIDTH;
@@ -48,30 +47,30 @@ static void draw_candidates(const struct canvas *area, const struct candidates *
     for (int y = 0; y < (int)candidates->count; y++) {
         const struct estimate gain = candidates->list[y].gain;
         const unsigned style = interval_style(gain, candidates->mark);
-        const struct canvas gauge = canvas_part(area, (struct rect){x, y, area->width, 1});
+        const struct canvas gauge = canvas_part(area, (struct rect){x, y, area.width, 1});
         canvas_text(area, 0, y, STYLE_BOLD, candidates->list[y].name);
         if (candidates->list[y].has_failed)
             canvas_text_right(area, x - 1, y, STYLE_BAD, "failed");
         else if (!isnan(gain.value))
             canvas_text_right(area, x - 1, y, style, change_text(gain).text);
-        interval_draw(&gauge, &scale, gain, candidates->mark, style);
+        interval_draw(gauge, &scale, gain, candidates->mark, style);
     }
     const struct canvas axis =
-        canvas_part(area, (struct rect){x, (int)candidates->count, area->width, 1});
+        canvas_part(area, (struct rect){x, (int)candidates->count, area.width, 1});
     if (axis.width > 0)
-        scale_draw(&axis, &scale);
+        scale_draw(axis, &scale);
 }
 
 /* Lists the knobs in the order that they are tried, as many as fit. */
-static void draw_turns(const struct canvas *row, const struct search *search)
+static void draw_turns(struct canvas row, const struct search *search)
 {
     int x = 0;
     for (size_t i = search->next_knob - (search->next_knob > 0); search->order[i]; i++) {
         const char *const name = search->order[i]->name;
-        if (x + canvas_text_width(name) > row->width)
+        if (x + canvas_text_width(name) > row.width)
             break;
         x = canvas_text(row, x, 0, i + 1 == search->next_knob ? STYLE_ACCENT : STYLE_FAINT, name);
-        if (search->order[i + 1] && x + 3 <= row->width)
+        if (search->order[i + 1] && x + 3 <= row.width)
             x = canvas_text(row, x, 0, STYLE_FAINT, " › ");
     }
 }
@@ -79,14 +78,11 @@ static void draw_turns(const struct canvas *row, const struct search *search)
 static struct quantity stage_of(const struct pane *pane)
 {
     const struct case_result *const result = &pane->snapshot.result;
-    struct quantity text;
-    text_copy(text.text, sizeof text.text, phase_name(result->phase));
-    if (result->phase == PHASE_SAMPLING)
-        text_format(text.text, sizeof text.text, "round %" PRIu64, result->rounds + 1);
-    return text;
+    return result->phase == PHASE_SAMPLING ? format_quantity("round %" PRIu64, result->rounds + 1)
+                                           : format_quantity("%s", phase_name(result->phase));
 }
 
-static void draw_trial(const struct canvas *canvas, const struct pane *pane)
+static void draw_trial(struct canvas canvas, const struct pane *pane)
 {
     const struct tuner *const tuner = &tune_of(pane)->tuner;
     const struct tuner_step *const step = &tuner->trials[0];
@@ -95,29 +91,25 @@ static void draw_trial(const struct canvas *canvas, const struct pane *pane)
     for (size_t i = 0; i < tuner->trial_count; i++)
         add_candidate(&candidates, pane, is_combined ? "together" : tuner->trials[i].to);
 
-    char text[256];
-    text_format(text, sizeof text, "%s %s, now %s", tuner->wins > 0 ? "Confirming" : "Trying",
-                step->knob, step->from);
-    const struct canvas inside = box_draw(canvas, text, stage_of(pane).text);
+    struct formatted line = formatted("%s %s, now %s", tuner->wins > 0 ? "Confirming" : "Trying",
+                                      step->knob, step->from);
+    const struct canvas inside = box_draw(canvas, line.text, stage_of(pane).text);
     const int rows = (int)candidates.count + 1, room = int_max(inside.height - rows, 0);
-    const struct canvas words = canvas_rows(&inside, 0, room);
-    text_format(text, sizeof text, "%s%s%s", is_combined ? step->to : "", is_combined ? ": " : "",
-                step->reason);
-    const struct canvas reason = canvas_rows(&inside, 0, int_max(room - 1, int_min(room, 1)));
-    int y = paragraph_draw(&reason, 0, STYLE_TEXT, text);
-    text_format(text, sizeof text, "risk %s", step->risk);
-    y = int_min(room, paragraph_draw(&words, y, STYLE_FAINT, text));
+    const struct canvas words = canvas_rows(inside, 0, room);
+    line =
+        is_combined ? formatted("%s: %s", step->to, step->reason) : formatted("%s", step->reason);
+    const struct canvas reason = canvas_rows(inside, 0, int_max(room - 1, int_min(room, 1)));
+    int y = paragraph_draw(reason, 0, STYLE_TEXT, line.text);
+    y = int_min(room, paragraph_draw(words, y, STYLE_FAINT, formatted("risk %s", step->risk).text));
     y += y < room;
-    const struct canvas area = canvas_rows(&inside, y, rows);
-    draw_candidates(&area, &candidates);
+    draw_candidates(canvas_rows(inside, y, rows), &candidates);
     if (y + rows + 1 < inside.height && !is_combined) {
-        const struct canvas turns = canvas_rows(&inside, inside.height - 1, 1);
-        draw_turns(&turns, &tuner->search);
+        draw_turns(canvas_rows(inside, inside.height - 1, 1), &tuner->search);
     }
-    text_format(text, sizeof text, "│ needs %g%%", 100 * candidates.mark);
+    line = formatted("│ needs %g%%", 100 * candidates.mark);
     if (!isnan(step->most_gain))
-        text_append(text, sizeof text, " · predicted at most %.0f%%", 100 * step->most_gain);
-    box_footnote(canvas, STYLE_FAINT, text);
+        SAY(&line, " · predicted at most %.0f%%", 100 * step->most_gain);
+    box_footnote(canvas, STYLE_FAINT, line.text);
 }
 
 /* For the tuner's current case. NaN if the log has no check of it. */
@@ -133,7 +125,7 @@ static double last_stability(const struct tuner *tuner)
     return NAN;
 }
 
-static void draw_check(const struct canvas *canvas, const struct pane *pane)
+static void draw_check(struct canvas canvas, const struct pane *pane)
 {
     const struct tuner *const tuner = &tune_of(pane)->tuner;
     const bool is_watching = tuner->stage == TUNER_WATCHING;
@@ -146,24 +138,23 @@ static void draw_check(const struct canvas *canvas, const struct pane *pane)
         text_append(text, sizeof text, " every %s, and rolled back if the gain is lost or unstable",
                     units_minutes((double)tuner->rules.watch_ns).text);
     text_append(text, sizeof text, ".");
-    const int y = paragraph_draw(&inside, 0, STYLE_TEXT, text) + 1;
+    const int y = paragraph_draw(inside, 0, STYLE_TEXT, text) + 1;
     add_candidate(&candidates, pane, "kept");
-    const struct canvas area = canvas_rows(&inside, y, 2);
-    draw_candidates(&area, &candidates);
+    draw_candidates(canvas_rows(inside, y, 2), &candidates);
     if (speedups->count > 1 && !isnan(last_stability(tuner)))
-        canvas_print(&inside, 0, y + 3, STYLE_BOLD, "stability %.2f over %.0f checks",
+        canvas_print(inside, 0, y + 3, STYLE_BOLD, "stability %.2f over %.0f checks",
                      last_stability(tuner), (double)speedups->count);
 }
 
 /* With their reasons, where those fit. */
-static void draw_knobs(const struct canvas *inside, int y, const struct knob *knobs)
+static void draw_knobs(struct canvas inside, int y, const struct knob *knobs)
 {
     char names[256] = "Knobs:";
     int count = 0;
     for (; knobs[count].name; count++)
         text_append(names, sizeof names, " %s%s", knobs[count].name,
                     knobs[count + 1].name ? "," : ".");
-    if (y + count > inside->height || inside->width < WIDTH_FOR_REASONS) {
+    if (y + count > inside.height || inside.width < WIDTH_FOR_REASONS) {
         paragraph_draw(inside, y, STYLE_FAINT, names);
         return;
     }
@@ -187,25 +178,24 @@ static struct candidates best_gains(const struct tuner *tuner)
     return best;
 }
 
-static void draw_words(const struct canvas *canvas, const struct pane *pane, const char *title,
+static void draw_words(struct canvas canvas, const struct pane *pane, const char *title,
                        const char *call, const char *text)
 {
     const struct tuner *const tuner = &tune_of(pane)->tuner;
     const struct candidates best = best_gains(tuner);
     const struct canvas inside = box_draw(canvas, title, "");
-    int y = paragraph_draw(&inside, 0, STYLE_ACCENT | STYLE_BOLD, call);
-    y = paragraph_draw(&inside, y, STYLE_TEXT, text);
+    int y = paragraph_draw(inside, 0, STYLE_ACCENT | STYLE_BOLD, call);
+    y = paragraph_draw(inside, y, STYLE_TEXT, text);
     y += y + (int)best.count + 1 < inside.height;
     if (best.count == 0) {
-        draw_knobs(&inside, y, tuner->rules.knobs);
+        draw_knobs(inside, y, tuner->rules.knobs);
         return;
     }
-    const struct canvas area = canvas_rows(&inside, y, inside.height);
-    draw_candidates(&area, &best);
+    draw_candidates(canvas_rows(inside, y, inside.height), &best);
     box_footnote(canvas, STYLE_FAINT, "each knob's best trial on this case");
 }
 
-static void draw_done(const struct canvas *canvas, const struct pane *pane)
+static void draw_done(struct canvas canvas, const struct pane *pane)
 {
     const struct tuner *const tuner = &tune_of(pane)->tuner;
     const size_t count = plan_count(tuner->plan);
@@ -227,7 +217,7 @@ static void draw_done(const struct canvas *canvas, const struct pane *pane)
     draw_words(canvas, pane, "Done", call, text);
 }
 
-void tune_draw_trial(const struct canvas *canvas, const struct pane *pane)
+void tune_draw_trial(struct canvas canvas, const struct pane *pane)
 {
     const struct tune_state *const tune = tune_of(pane);
     const size_t count = plan_count(tune->tuner.plan);

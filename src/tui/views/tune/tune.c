@@ -1,7 +1,7 @@
 #include "tui/views/tune/tune.h"
 
 #include "features/tune/report.h"
-#include "tui/exports.h"
+#include "tui/input.h"
 #include "tui/views/machine/machine.h"
 
 enum {
@@ -14,7 +14,8 @@ enum {
     LEAST_ROOFLINE_HEIGHT = 10,
 };
 
-void tune_drop_case(struct pane *pane)
+/* Withdraws the running case, so that the tuner can give another in its place, or none. */
+static void drop_case(struct pane *pane)
 {
     ui_stop_cases(pane);
     case_queue_withdraw(&pane->queue);
@@ -57,7 +58,7 @@ static void follow_watch(struct pane *pane)
     struct tuner *const tuner = &tune_of(pane)->tuner;
     tuner_watch(tuner, options_tuner_rules(&pane->form.options, pane->ui->cpus).watch_ns);
     if (tuner->discards_result)
-        tune_drop_case(pane);
+        drop_case(pane);
 }
 
 static bool start(struct pane *pane, struct error *error)
@@ -112,9 +113,6 @@ static bool write_log(const struct pane *pane, struct exporter *exporter, struct
     return exporter_write(exporter, step_columns_of(&rows), error);
 }
 
-static const struct export_kind log_export = {"log", "every step so far, as from `tune`",
-                                              write_log};
-
 static const struct panel panels[TUNE_PANEL_COUNT + 1] = {
     [TUNE_TRIAL] = {.draw = tune_draw_trial},
     [TUNE_LOG] = {.draw = tune_draw_log},
@@ -129,6 +127,125 @@ static const struct field fresh_field = {"fresh", "fresh", .option = "--fresh"};
 static const struct field *const fields[] = {
     &workload_field, &dim_field,     &rank_field, &batch_field, &dtype_field,
     &cache_field,    &threads_field, &gain_field, &fresh_field, NULL,
+};
+
+static bool is_stopped(const struct pane *pane)
+{
+    return !pane_has_work(pane);
+}
+
+static bool has_log(const struct pane *pane)
+{
+    return tune_of(pane)->tuner.log_count > 0;
+}
+
+static void begin_again(struct pane *pane, int key)
+{
+    (void)key;
+    struct error error;
+    if (ui_rerun(pane, &error))
+        tune_of(pane)->is_on = true;
+    else
+        ui_refuse(pane->ui, &error);
+}
+
+static void begin(struct pane *pane, int key)
+{
+    if (tune_of(pane)->tuner.stage == TUNER_DONE)
+        begin_again(pane, key);
+    else
+        tune_of(pane)->is_on = true;
+}
+
+static void halt(struct pane *pane, int key)
+{
+    (void)key;
+    drop_case(pane);
+    tune_of(pane)->is_on = false;
+}
+
+static void veto(struct pane *pane, int key)
+{
+    (void)key;
+    struct tune_state *const tune = tune_of(pane);
+    const char *const knob = tune->tuner.trials[0].knob;
+    if (!tuner_veto(&tune->tuner)) {
+        ui_notify(pane->ui, "No change is under trial.");
+        return;
+    }
+    drop_case(pane);
+    tune_follow_log(pane);
+    ui_notify(pane->ui, "Vetoed the trial of %s.", knob);
+}
+
+static void undo(struct pane *pane, int key)
+{
+    (void)key;
+    struct tune_state *const tune = tune_of(pane);
+    if (!tuner_undo(&tune->tuner, tune->table.selected)) {
+        ui_notify(pane->ui, "Select a kept change in the log first: n finds the next.");
+        return;
+    }
+    if (tune->tuner.discards_result)
+        drop_case(pane);
+    tune_follow_log(pane);
+    ui_notify(pane->ui, "Undone, with any later change to that case.");
+}
+
+static void find_kept(struct pane *pane, int key)
+{
+    (void)key;
+    struct tune_state *const tune = tune_of(pane);
+    for (size_t i = 1; i <= tune->tuner.log_count; i++) {
+        const size_t step = (tune->table.selected + i) % tune->tuner.log_count;
+        if (tune->tuner.log[step].status == STEP_KEPT && !tune->tuner.log[step].is_undone) {
+            tune->table.selected = step;
+            tune->table.user_has_selected = true;
+            return;
+        }
+    }
+    ui_notify(pane->ui, "The log has no change that is kept.");
+}
+
+static void move(struct pane *pane, int key)
+{
+    struct tune_state *const tune = tune_of(pane);
+    table_press(&tune->table, key);
+    tune->table.user_has_selected = key != INPUT_END;
+}
+
+static void click(struct pane *pane, struct hit hit)
+{
+    table_click(&tune_of(pane)->table, hit);
+}
+
+static void toggle_watch(struct pane *pane, int key)
+{
+    (void)key;
+    const struct options *const options = &pane->form.options;
+    if (!ui_toggle_option(pane, "--watch"))
+        return;
+    if (!options->watch)
+        ui_notify(pane->ui, "Kept settings will not be checked again.");
+    else if (tune_of(pane)->tuner.stage == TUNER_DONE)
+        ui_notify(pane->ui, "No settings are kept for these cases, so there are none to check.");
+    else
+        ui_notify(pane->ui, "Once tuned, kept settings are checked every %s.",
+                  units_minutes((double)options->check_ns).text);
+}
+
+static const struct action actions[] = {
+    {"s", "Start or resume tuning", "Start", 0, begin, .applies = is_stopped},
+    {"s", "Stop tuning, and keep the changes confirmed so far", "Stop", 0, .run = halt},
+    {"v", "Veto (reject) the change that is being tried", "Veto", 1, veto,
+     .applies = pane_has_work},
+    {"u", "Undo the selected change", "Undo", 1, undo, .applies = has_log},
+    {"n", "Select the next kept change", "Next kept", 4, find_kept, .applies = has_log},
+    {"w", "Watch: go on checking that kept gains are stable", "Watch", 1, .run = toggle_watch},
+    {"Up Down k j", "Select a step of the log; End follows the newest", "Log", 5, move,
+     .applies = has_log, .keys = INPUT_LIST_KEYS, .footer_key = "Up/Down"},
+    {"r", "Tune again from the first case", .run = begin_again},
+    {.run = NULL},
 };
 
 static const struct term glossary[] = {
@@ -156,9 +273,8 @@ const struct view tune_view = {
     .has_own_watch = true,
     .fields = fields,
     .first_focus = &batch_field,
-    .actions = tune_actions,
-    .click = tune_click,
-    .exports =
-        (const struct export_kind *const[]){&log_export, &buckets_export, &series_export, NULL},
+    .actions = actions,
+    .click = click,
+    .own_export = {"log", "every step so far, as from `tune`", write_log},
     .glossary = glossary,
 };

@@ -17,8 +17,7 @@ struct tune_state {
     struct case_title observed; /* or empty */
     struct observation observation;
 
-    struct table_view table; /* of the log */
-    bool user_has_selected;  /* otherwise the selection follows the newest step */
+    struct table_view table; /* of the log; it follows the newest step, until the user selects */
 };
 
 static inline struct tune_state *tune_of(const struct pane *pane)
@@ -26,20 +25,13 @@ static inline struct tune_state *tune_of(const struct pane *pane)
     return pane->state;
 }
 
-/* Withdraws the running case, so that the tuner can give another in its place, or none. */
-void tune_drop_case(struct pane *pane);
-
 /* Call it when the log has grown. */
 void tune_follow_log(struct pane *pane);
-struct table tune_log_source(const struct pane *pane);
 
-void tune_draw_trial(const struct canvas *canvas, const struct pane *pane);
-void tune_draw_log(const struct canvas *canvas, const struct pane *pane);
-void tune_draw_case(const struct canvas *canvas, const struct pane *pane);
-void tune_draw_kept(const struct canvas *canvas, const struct pane *pane);
+void tune_draw_trial(struct canvas canvas, const struct pane *pane);
+void tune_draw_log(struct canvas canvas, const struct pane *pane);
+void tune_draw_case(struct canvas canvas, const struct pane *pane);
+void tune_draw_kept(struct canvas canvas, const struct pane *pane);
 void tune_lay_out(const struct pane *pane, struct rect room, struct rect *places);
-
-extern const struct action tune_actions[];
-void tune_click(struct pane *pane, struct hit hit);
 
 #endif

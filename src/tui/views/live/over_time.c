@@ -1,10 +1,7 @@
-/* For --watch: the selected row's p50 and p99, the temperature and events, over time. */
+/* Latency over time: of every row, or with --watch of one, with the temperature and events. */
 #include "tui/views/live/live.h"
 
-#include "base/text.h"
-#include "tui/format.h"
 #include "tui/widgets/box.h"
-#include "tui/widgets/paragraph.h"
 #include "tui/widgets/plot.h"
 
 #define WINDOW_STEP_S 20.0
@@ -68,16 +65,16 @@ static struct scale window_of(const struct watch_log *watch_log)
     return (struct scale){WINDOW_STEP_S * first, WINDOW_STEP_S * (last + 1), false, format_time};
 }
 
-static struct plot begin(const struct canvas *part, struct scale value,
-                         const struct watch_log *watch_log)
+static struct plot begin(struct canvas part, struct scale value, const struct watch_log *watch_log)
 {
-    struct plot plot = plot_begin(part, LABEL_WIDTH, value, 0);
-    plot.across = window_of(watch_log);
-    plot_inner_labels(&plot, part->height / ROWS_PER_LABEL);
+    const struct plot plot = plot_open(part, LABEL_WIDTH, window_of(watch_log), value);
+    if (part.height >= 2 * ROWS_PER_LABEL)
+        plot_label_ticks(&plot, part.height / ROWS_PER_LABEL);
+    plot_label_ends(&plot);
     return plot;
 }
 
-static void draw_heat(const struct canvas *part, const struct line *heat,
+static void draw_heat(struct canvas part, const struct line *heat,
                       const struct watch_log *watch_log)
 {
     const struct scale scale = {HEAT_STEP_C * floor(heat->least / HEAT_STEP_C),
@@ -88,13 +85,13 @@ static void draw_heat(const struct canvas *part, const struct line *heat,
 }
 
 /* A row between the plots. A cool-down is marked for as long as it lasted. */
-static void draw_marks(const struct canvas *row, const struct watch_log *watch_log)
+static void draw_marks(struct canvas row, const struct watch_log *watch_log)
 {
-    const struct canvas area = canvas_part(row, (struct rect){LABEL_WIDTH, 0, row->width, 1});
+    const struct canvas area = canvas_part(row, (struct rect){LABEL_WIDTH, 0, row.width, 1});
     const struct scale window = window_of(watch_log);
     canvas_text_right(row, LABEL_WIDTH - 1, 0, STYLE_FAINT, "events");
     canvas_put(row, LABEL_WIDTH - 1, 0, STYLE_BORDER, U'│');
-    canvas_repeat(&area, 0, 0, area.width, STYLE_BORDER, area.ascii ? '-' : U'┈');
+    canvas_repeat(area, 0, 0, area.width, STYLE_BORDER, area.ascii ? '-' : U'┈');
     for (enum moment_mark mark = 0; mark < MOMENT_MARK_COUNT; mark++) {
         for (size_t i = 0; i < watch_log->count; i++) {
             const struct moment *const moment = &watch_log->moments[i];
@@ -103,56 +100,51 @@ static void draw_marks(const struct canvas *row, const struct watch_log *watch_l
                  moment->marks & 1U << mark &&
                  x <= scale_step(&window, moment->seconds, area.width);
                  x++)
-                canvas_text(&area, x, 0, marks[mark].style | STYLE_BOLD, marks[mark].glyph);
+                canvas_text(area, x, 0, marks[mark].style | STYLE_BOLD, marks[mark].glyph);
         }
     }
 }
 
 /* Returns the column after it. What does not fit whole is left out. */
-static int add_key(const struct canvas *row, int x, unsigned style, const char *glyph,
-                   const char *name, const char *value)
+static int add_key(struct canvas row, int x, unsigned style, const char *glyph, const char *text)
 {
-    char text[64];
-    text_format(text, sizeof text, "%s%s", name, value);
-    if (x + 2 + canvas_text_width(text) > row->width)
+    if (x + 2 + canvas_text_width(text) > row.width)
         return x;
     canvas_text(row, x, 0, style, glyph);
     return canvas_text(row, x + 2, 0, STYLE_TEXT, text) + 2;
 }
 
 /* Lists only the marks that are on the plot. */
-static void draw_legend(const struct canvas *row, const struct lines *lines,
+static void draw_legend(struct canvas row, const struct lines *lines,
                         const struct watch_log *watch_log, unsigned style, bool has_heat)
 {
-    const bool has_values = row->width >= 72;
+    const bool has_values = row.width >= 72;
     unsigned used = 0;
     for (size_t i = 0; i < watch_log->count; i++)
         used |= watch_log->moments[i].marks;
-    int x = add_key(row, 0, style, "●", has_values ? "p50 " : "p50",
-                    has_values ? units_duration(lines->p50.newest).text : "");
+    const struct quantity p50 = format_quantity("p50 %s", units_duration(lines->p50.newest).text);
+    const struct quantity p99 = format_quantity("p99 %s", units_duration(lines->p99.newest).text);
+    int x = add_key(row, 0, style, "●", has_values ? p50.text : "p50");
     if (isnan(lines->p99.newest))
-        x = add_key(row, x, STYLE_FAINT, "●", "p99: too few calls", "");
+        x = add_key(row, x, STYLE_FAINT, "●", "p99: too few calls");
     else
-        x = add_key(row, x, STYLE_FAINT, "●", has_values ? "p99 " : "p99",
-                    has_values ? units_duration(lines->p99.newest).text : "");
+        x = add_key(row, x, STYLE_FAINT, "●", has_values ? p99.text : "p99");
     if (has_heat)
-        x = add_key(row, x, STYLE_BAD, "●", "", format_celsius(lines->heat.newest).text);
+        x = add_key(row, x, STYLE_BAD, "●", format_celsius(lines->heat.newest).text);
     for (enum moment_mark mark = 0; mark < MOMENT_MARK_COUNT; mark++)
         if (used & 1U << mark)
-            x = add_key(row, x, marks[mark].style | STYLE_BOLD, marks[mark].glyph, marks[mark].name,
-                        "");
+            x = add_key(row, x, marks[mark].style | STYLE_BOLD, marks[mark].glyph,
+                        marks[mark].name);
 }
 
-void live_watch(const struct canvas *canvas, const struct pane *pane)
+static void draw_watch(struct canvas canvas, const struct pane *pane)
 {
     const struct watch_log *const watch_log = &pane->watch_log;
     const size_t row = live_of(pane)->selected;
     const char *const name = pane->snapshot.result.variants[row].variant.name;
-    char title[64];
-    text_format(title, sizeof title, "Latency over time: %s", name);
+    const struct formatted title = formatted("Latency over time: %s", name);
     if (watch_log->count == 0) {
-        const struct canvas inside = box_draw(canvas, title, "");
-        paragraph_placeholder(&inside, "a point for each second");
+        box_placeholder(canvas, title.text, "a point for each second");
         return;
     }
     struct lines lines;
@@ -160,26 +152,71 @@ void live_watch(const struct canvas *canvas, const struct pane *pane)
     const struct scale scale =
         scale_of_durations(lines.p50.least, fmax(lines.p50.most, lines.p99.most));
     const struct canvas inside =
-        box_draw(canvas, title, scale.logarithmic ? "log axis" : "a point a second");
+        box_draw(canvas, title.text, scale.logarithmic ? "log axis" : "a point a second");
     const bool has_heat = !isnan(lines.heat.most) && inside.height >= LEAST_HEIGHT_FOR_HEAT;
 
-    struct rect room = canvas_rect(&inside);
-    const struct canvas legend = canvas_part(&inside, rect_take_top(&room, 1));
+    struct rect room = canvas_rect(inside);
+    const struct canvas legend = canvas_part(inside, rect_take_top(&room, 1));
     const struct canvas heat = canvas_part(
-        &inside,
+        inside,
         rect_take_bottom(&room, has_heat ? int_clamp(inside.height / 4, 1, TALLEST_HEAT) : 0));
-    const struct canvas events = canvas_part(&inside, rect_take_bottom(&room, 1));
-    const struct canvas latency = canvas_part(&inside, room);
-    draw_legend(&legend, &lines, watch_log, style_of_variant(row), has_heat);
-    draw_marks(&events, watch_log);
+    const struct canvas events = canvas_part(inside, rect_take_bottom(&room, 1));
+    const struct canvas latency = canvas_part(inside, room);
+    draw_legend(legend, &lines, watch_log, style_of_variant(row), has_heat);
+    draw_marks(events, watch_log);
     if (has_heat)
-        draw_heat(&heat, &lines.heat, watch_log);
-    const struct plot plot = begin(&latency, scale, watch_log);
+        draw_heat(heat, &lines.heat, watch_log);
+    const struct plot plot = begin(latency, scale, watch_log);
     plot_line(&plot, lines.p99.points, watch_log->count, STYLE_FAINT);
     plot_line(&plot, lines.p50.points, watch_log->count, style_of_variant(row));
     plot_time_axis(&plot, canvas);
     if (isnan(lines.p50.most)) {
-        canvas_clear(&latency);
-        live_no_samples(&latency, pane);
+        canvas_clear(latency);
+        live_no_samples(latency, pane);
     }
+}
+
+static void draw_names(struct canvas canvas, const struct pane *pane)
+{
+    const struct case_result *const result = &pane->snapshot.result;
+    int x = canvas.width - (int)result->row_count * (live_name_width(pane) + 4) - BOX_MARGIN;
+    for (size_t row = 0; row < result->row_count && x > 44; row++)
+        x = canvas_print(canvas, x, 0, style_of_variant(row), " ● %s ",
+                         result->variants[row].variant.name);
+}
+
+static void draw_timeline(struct canvas canvas, const struct pane *pane)
+{
+    const struct snapshot *const snapshot = &pane->snapshot;
+    const size_t rows = snapshot->result.row_count;
+    double least = NAN, most = NAN;
+    for (size_t row = 0; row < rows; row++) {
+        const struct trace *const trace = &snapshot->plots[row].latency;
+        for (size_t i = 0; i < trace->count && !snapshot->result.variants[row].failed; i++) {
+            least = fmin(least, (double)trace->points[i].value);
+            most = fmax(most, (double)trace->points[i].value);
+        }
+    }
+    const struct scale scale = scale_of_durations(least, most);
+    const struct canvas inside = box_draw(
+        canvas, scale.logarithmic ? "Latency over time, log axis" : "Latency over time", "");
+    if (isnan(least)) {
+        live_no_samples(inside, pane);
+        return;
+    }
+    draw_names(canvas, pane);
+
+    const struct plot plot = plot_begin(
+        inside, LABEL_WIDTH, plot_seconds((double)snapshot->result.sampled_ns / 1e9), scale);
+    for (size_t i = 1; i <= rows; i++) {
+        const size_t row = (live_of(pane)->selected + i) % rows; /* the selected one last, on top */
+        if (!snapshot->result.variants[row].failed)
+            plot_trace(&plot, &snapshot->plots[row].latency, style_of_variant(row), false);
+    }
+    plot_time_axis(&plot, canvas);
+}
+
+void live_over_time(struct canvas canvas, const struct pane *pane)
+{
+    (pane->form.options.watch ? draw_watch : draw_timeline)(canvas, pane);
 }
