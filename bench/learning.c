@@ -71,7 +71,7 @@ static struct case_spec case_with(const struct bench *bench, const struct tunabl
     spec.variant_count = 0;
     spec.rules.skips_roofline = true;
     for (size_t i = 0; i < count; i++)
-        case_add_variant(&spec, "tuned", loraprof_isa_best())->settings = settings[i].cpu;
+        case_add_named(&spec, "tuned", loraprof_isa_best())->settings = settings[i].cpu;
     return spec;
 }
 

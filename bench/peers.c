@@ -11,7 +11,7 @@ static void against_onednn(const char *work, const char *options)
     bench_open(&bench, "%s --impl tuned,onednn --time 300ms --min-samples 20", options);
     for (size_t i = 0; i < bench_count(&bench); i++) {
         const struct case_result *const result = bench_measure_case(&bench, i);
-        const struct variant_result *const peer = result_listed(result, "onednn");
+        const struct variant_result *const peer = result_named(result, "onednn");
         if (peer->failed) {
             printf("| %s | not measured: %s | |\n", work, peer->error.message);
             bench_close(&bench);

@@ -54,7 +54,7 @@ TEST(a_run_too_short_for_its_calls_is_not_judged)
 
 static enum grade contest(double speedup, double p99_rise)
 {
-    static struct case_result result = {.stop = STOP_TIME, .rules.antagonism = ANTAGONISM_CORES};
+    static struct case_result result = {.stop = STOP_TIME, .rules.stressor_kind = STRESSOR_CORES};
     result.variants[0].ns.p99 = CALL_NS;
     result.variants[1].ns.p99 = CALL_NS * (1 + p99_rise);
     result.variants[1].versus[VERSUS_BASELINE].speedup =
@@ -84,11 +84,11 @@ TEST(each_test_takes_the_subject_alone_and_never_pauses)
     assert_true(spec.variant_count == 1 && spec.problem.rank == 4);
     assert_true(spec.rules.lasts_ns == 60 * NS_PER_S && spec.rules.guard.patience_ns == 0);
     case_source_get(&cases, 1, &spec);
-    assert_int_equal(spec.rules.antagonism, ANTAGONISM_MEMORY);
+    assert_int_equal(spec.rules.stressor_kind, STRESSOR_MEMORY);
     assert_string_equal(spec.variants[1].name, "fused#2");
     assert_true(spec.variants[1].is_subject && spec.rules.limits.p99_ns > 0);
     assert_near(spec.rules.limits.least_speedup, 0.7, 1e-9);
-    assert_true(!spec.variants[0].is_antagonised && spec.variants[1].is_antagonised);
+    assert_true(!spec.variants[0].is_stressed && spec.variants[1].is_stressed);
     options_free(&options);
 }
 

@@ -46,7 +46,7 @@ static struct case_result *measure(struct trial *trial, size_t index, double ns)
 
 static struct variant_result *row_of(struct case_result *result, const char *name)
 {
-    return &result->variants[result_listed(result, name) - result->variants];
+    return &result->variants[result_named(result, name) - result->variants];
 }
 
 static struct estimate drawn(struct random *random, double least, double most)

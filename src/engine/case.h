@@ -3,7 +3,7 @@
 #define ENGINE_CASE_H
 
 #include "engine/thermal_guard.h"
-#include "machine/antagonists.h"
+#include "machine/stressors.h"
 #include "stats/cv_rule.h"
 #include "workloads/merge_loss.h"
 #include "workloads/workload.h"
@@ -20,7 +20,8 @@ struct row_limits {
 
 enum {
     P99_SAMPLES = 100,
-    OVERTIME_FACTOR = 5, /* time caps that a case may take, while a limit lies inside an interval */
+    EXTRA_TIME_FACTOR =
+        5, /* time caps that a case may take, while a limit lies inside an interval */
 };
 
 /* Times count sampling only: not set-up, warm-up or pauses. */
@@ -43,7 +44,7 @@ struct sampling_rules {
 
     /* For stress tests. */
     int64_t lasts_ns; /* by the wall clock, in place of every other rule; or 0 */
-    enum antagonism antagonism;
+    enum stressor_kind stressor_kind;
 };
 
 enum { LASTING_PERIODS = 10 };

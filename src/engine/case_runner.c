@@ -113,7 +113,7 @@ const struct case_result *case_runner_interrupt(struct case_runner *runner)
         if (!slot->is_busy)
             continue;
         slot->is_busy = false;
-        result_interrupt(&slot->result);
+        result_finish(&slot->result);
         return &slot->result;
     }
     return NULL;

@@ -201,7 +201,7 @@ static int try_case(const struct case_spec *spec, const struct sampler_link *lin
     close(ends[0]);
     free(incoming);
     if (atomic_load(&link->control->cancelled))
-        result_interrupt(&snapshot->result);
+        result_finish(&snapshot->result);
     else if (snapshot->result.phase != PHASE_DONE && failed_row < 0)
         result_fail(&snapshot->result, error);
     return snapshot->result.phase == PHASE_DONE ? -1 : failed_row;

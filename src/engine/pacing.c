@@ -18,7 +18,7 @@ enum {
 double pacing_burst_ns(const struct case_result *result)
 {
     const size_t bursts = (size_t)ROUNDS_UNDER_A_CAP * BURSTS_PER_ROUND * result->variant_count;
-    return fmin(result->rules.antagonism ? CONTESTED_BURST_NS : BURST_NS,
+    return fmin(result->rules.stressor_kind ? CONTESTED_BURST_NS : BURST_NS,
                 (double)result->rules.max_ns / (double)bursts);
 }
 
@@ -59,8 +59,8 @@ static size_t warming_calls(const struct case_result *result, size_t index, doub
 static size_t untimed_calls(const struct case_result *result, size_t index, double call_ns,
                             size_t cache_bytes)
 {
-    /* Antagonists take a while to fill the cache and the bus, and to leave them. */
-    if (result->rules.antagonism)
+    /* Stressors take a while to fill the cache and the bus, and to leave them. */
+    if (result->rules.stressor_kind)
         return calls_in(pacing_burst_ns(result) / 2, call_ns);
     return size_max(warming_calls(result, index, call_ns, cache_bytes),
                     result->problem.threads > 1 ? calls_in(3.0 * TEAM_IDLE_NS, call_ns) : 0);

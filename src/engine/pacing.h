@@ -7,7 +7,7 @@
 /* A round is one or more passes over the variants, and then the same backwards. */
 enum { MAX_PASSES = 2, MAX_BURSTS_PER_ROUND = 2 * MAX_PASSES, MAX_BURST_SAMPLES = 4096 };
 
-/* About how long a burst lasts: 2 ms, or 20 beside antagonists, or less where the time cap is
+/* About how long a burst lasts: 2 ms, or 20 beside stressors, or less where the time cap is
  * short. */
 double pacing_burst_ns(const struct case_result *result);
 

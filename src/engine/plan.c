@@ -148,7 +148,7 @@ static void add_base_rows(enum loraprof_isa isa, struct case_spec *spec)
         for (size_t j = 0; is_wanted && j < spec->variant_count; j++)
             is_wanted = spec->variants[j].implementation != base;
         if (is_wanted)
-            case_add_row(spec, base, isa);
+            case_add_implementation(spec, base, isa);
     }
 }
 

@@ -37,7 +37,7 @@ void result_init(struct case_result *result, const struct case_spec *spec)
         .clock_cost_ns = NAN,
         .cpu = -1,
         .idle = UNKNOWN_ENERGY,
-        .antagonists_gbps = NAN,
+        .stressors_gbps = NAN,
         .merge_loss = UNKNOWN_MERGE_LOSS,
         .conditions = conditions_unknown(),
         .variant_count = spec->variant_count,
@@ -65,7 +65,7 @@ static void fail_variant(struct case_result *result, size_t index, const struct 
         for (enum versus versus = 0; versus < VERSUS_COUNT; versus++)
             if (row->versus[versus].other == index)
                 row->versus[versus] = untimed(&row->variant).versus[versus];
-        if (!row->versus[VERSUS_BARE].exists)
+        if (!row->versus[VERSUS_BASE].exists)
             row->overhead = UNKNOWN_ESTIMATE;
     }
 }
@@ -93,7 +93,7 @@ void result_fail(struct case_result *result, const struct error *error)
     }
 }
 
-void result_interrupt(struct case_result *result)
+void result_finish(struct case_result *result)
 {
     if (result->stop == STOP_RUNNING)
         result->stop = STOP_INTERRUPTED;
@@ -115,16 +115,16 @@ const struct variant_result *result_in_role(const struct case_result *result,
     return result_row(result, workload_row(result->workload, provider, role));
 }
 
-const struct variant_result *result_listed(const struct case_result *result,
-                                           const char *implementation)
+const struct variant_result *result_named(const struct case_result *result,
+                                          const char *implementation)
 {
     return result_row(result, workload_row_named(result->workload, implementation));
 }
 
-const struct variant_result *result_find(const struct case_result *result,
-                                         const char *implementation)
+const struct variant_result *result_timed(const struct case_result *result,
+                                          const char *implementation)
 {
-    const struct variant_result *const row = result_listed(result, implementation);
+    const struct variant_result *const row = result_named(result, implementation);
     return row && row->samples > 0 ? row : NULL;
 }
 

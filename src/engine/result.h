@@ -37,7 +37,7 @@ enum stop {
 
 enum versus {
     VERSUS_BASELINE, /* for NAME#2, that is NAME */
-    VERSUS_BARE,
+    VERSUS_BASE,
     VERSUS_UNFUSED,
     VERSUS_OURS,     /* a plugin or another external row against our kernel */
     VERSUS_PREVIOUS, /* a plugin against its last build */
@@ -128,7 +128,7 @@ struct case_result {
     unsigned first_disturbances; /* what disturbed a first try, if this is the second */
     enum energy_source energy_source;
     struct energy idle;
-    double antagonists_gbps;
+    double stressors_gbps;
     struct timeline timeline;
     struct merge_loss merge_loss; /* where a merge is timed */
 
@@ -161,20 +161,20 @@ void snapshot_fail_variant(struct snapshot *snapshot, size_t index, const struct
 /* Ends the case, and fails every variant. */
 void result_fail(struct case_result *result, const struct error *error);
 
-/* Ends a case that is still running, and keeps what it has measured. */
-void result_interrupt(struct case_result *result);
+/* Ends the case with what it has measured. If no rule has stopped it, it counts as interrupted. */
+void result_finish(struct case_result *result);
 
 /* The first variant of an implementation, or NULL: by itself, by its role, or by its name. */
 const struct variant_result *result_row(const struct case_result *result,
                                         const struct implementation *implementation);
 const struct variant_result *result_in_role(const struct case_result *result,
                                             const struct provider *provider, enum row_role role);
-const struct variant_result *result_listed(const struct case_result *result,
-                                           const char *implementation);
+const struct variant_result *result_named(const struct case_result *result,
+                                          const char *implementation);
 
-/* The same, but only once it has been timed. */
-const struct variant_result *result_find(const struct case_result *result,
-                                         const char *implementation);
+/* As result_named(), but NULL until the variant has samples. */
+const struct variant_result *result_timed(const struct case_result *result,
+                                          const char *implementation);
 
 /* True for a row that used f32 weights in a case of another type, as OpenBLAS's must. */
 static inline bool result_ran_unrounded(const struct case_result *result,

@@ -219,7 +219,7 @@ bool rounds_run(struct sampler *sampler, struct error *error)
     while (result->stop == STOP_RUNNING && !sampler_is_paused(sampler) &&
            !sampler_must_cool(sampler)) {
         const enum round_end end = run_round(sampler, suspensions, error);
-        antagonists_switch(sampler->antagonists, false);
+        stressors_switch(sampler->stressors, false);
         if (end != ROUND_KEPT) {
             result->dropped_rounds++;
             sampler->period->marks |= PERIOD_PAUSED;

@@ -22,9 +22,9 @@ static void lay_out(struct sampler *sampler, const struct platform *platform)
         sampler->round[i].ns = arena_take(
             &sampler->arena, (size_t)MAX_BURSTS_PER_ROUND * MAX_BURST_SAMPLES, sizeof(double));
     sampler->period = arena_take(&sampler->arena, 1, timeline_open_bytes(count));
-    sampler->antagonists_buffer =
+    sampler->stressors_buffer =
         arena_take(&sampler->arena, 1,
-                   antagonists_bytes(sampler->spec->rules.antagonism, platform->cache_bytes));
+                   stressors_bytes(sampler->spec->rules.stressor_kind, platform->cache_bytes));
 }
 
 bool sampler_bytes(const struct case_spec *spec, const struct platform *platform, size_t *bytes,
@@ -51,8 +51,8 @@ static void summarise(struct sampler *sampler)
             counters_instructions_per_cycle(&sampler->counted[i]);
         result->variants[i].cache_hit_rate = counters_cache_hit_rate(&sampler->counted[i]);
     }
-    if (sampler->antagonists)
-        result->antagonists_gbps = antagonists_gbps(sampler->antagonists);
+    if (sampler->stressors)
+        result->stressors_gbps = stressors_gbps(sampler->stressors);
 }
 
 void sampler_publish(struct sampler *sampler, enum phase phase)
@@ -71,10 +71,10 @@ bool sampler_must_cool(struct sampler *sampler)
 {
     struct control *const control = sampler->link->control;
     struct cooling *const cooling = &sampler->result->cooling;
-    cooling->is_resigned = atomic_load(&control->is_resigned_to_heat);
+    cooling->has_timed_out = atomic_load(&control->cooling_has_timed_out);
     guard_update(cooling, &sampler->spec->rules.guard, sampler_sensors(sampler).celsius,
                  sampler_now(sampler));
-    atomic_store(&control->is_resigned_to_heat, cooling->is_resigned);
+    atomic_store(&control->cooling_has_timed_out, cooling->has_timed_out);
     return cooling->is_on;
 }
 
@@ -98,7 +98,7 @@ bool sampler_time(struct sampler *sampler, size_t variant, const struct burst *b
     const struct variant *const timed = &sampler->spec->variants[variant];
     if (sampler->result->variants[variant].failed)
         return true;
-    antagonists_switch(sampler->antagonists, timed->is_antagonised);
+    stressors_switch(sampler->stressors, timed->is_stressed);
     control_enter(sampler->link->control, (int)variant);
     const bool is_timed = instance_time(&sampler->instance, timed, burst, sample_ns, error);
     control_enter(sampler->link->control, -1);
@@ -108,15 +108,14 @@ bool sampler_time(struct sampler *sampler, size_t variant, const struct burst *b
     return verification_has_rows(sampler, error);
 }
 
-static bool open_antagonists(struct sampler *sampler, struct error *error)
+static bool open_stressors(struct sampler *sampler, struct error *error)
 {
     const struct platform *const platform = sampler->link->platform;
-    const enum antagonism kind = sampler->spec->rules.antagonism;
-    if (kind != ANTAGONISM_NONE)
-        sampler->antagonists =
-            antagonists_open(kind, platform->topology, sampler->antagonists_buffer,
-                             antagonists_bytes(kind, platform->cache_bytes), error);
-    return kind == ANTAGONISM_NONE || sampler->antagonists;
+    const enum stressor_kind kind = sampler->spec->rules.stressor_kind;
+    if (kind != STRESSOR_NONE)
+        sampler->stressors = stressors_open(kind, platform->topology, sampler->stressors_buffer,
+                                            stressors_bytes(kind, platform->cache_bytes), error);
+    return kind == STRESSOR_NONE || sampler->stressors;
 }
 
 static bool open_case(struct sampler *sampler, struct error *error)
@@ -132,7 +131,7 @@ static bool open_case(struct sampler *sampler, struct error *error)
     sampler->has_counters = sampler->spec->workload->device == DEVICE_CPU &&
                             setup.problem->threads == 1 &&
                             counters_open(&sampler->counters, sampler->link->open_counter, error);
-    return open_antagonists(sampler, error) &&
+    return open_stressors(sampler, error) &&
            instance_open(&sampler->instance, sampler->spec->workload, &setup, error);
 }
 
@@ -179,10 +178,10 @@ void sampler_run(const struct case_spec *spec, const struct sampler_link *link,
     subnormals_flush();
     if (open_case(&sampler, &error) && verify(&sampler, &error) && judge_merge(&sampler, &error) &&
         sample(&sampler, &error))
-        result_interrupt(&snapshot->result);
+        result_finish(&snapshot->result);
     else
         result_fail(&snapshot->result, &error);
-    antagonists_close(sampler.antagonists);
+    stressors_close(sampler.stressors);
     if (sampler.has_counters)
         counters_close(&sampler.counters);
     instance_close(&sampler.instance);

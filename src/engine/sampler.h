@@ -16,7 +16,7 @@ struct control {
     atomic_int variant;       /* the one being called, or -1: the first suspect after a crash */
     _Atomic uint64_t entries; /* rises whenever that is set */
     atomic_bool
-        is_resigned_to_heat; /* outlasts a case, so that a sweep times out on heat only once */
+        cooling_has_timed_out; /* outlasts a case, so that a sweep times out on heat only once */
     struct seqlock seqlock;
     struct crash_site crash_site; /* written by a child as it dies */
 };

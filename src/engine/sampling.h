@@ -28,8 +28,8 @@ struct sampler {
     struct counters counters;
     struct counter_totals counted[MAX_VARIANTS];
 
-    void *antagonists_buffer;
-    struct antagonists *antagonists; /* or NULL */
+    void *stressors_buffer;
+    struct stressors *stressors; /* or NULL */
 
     int64_t verify_at_ns, move_at_ns; /* when the next verification and move of operands are due */
 

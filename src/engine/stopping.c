@@ -24,7 +24,7 @@ static bool is_precise(const struct case_result *result)
         const struct variant_result *const row = &result->variants[i];
         compared |= row->versus[VERSUS_BASELINE].exists;
         for (enum versus versus = 0; versus < VERSUS_COUNT; versus++)
-            if (versus != VERSUS_BARE && row->versus[versus].exists)
+            if (versus != VERSUS_BASE && row->versus[versus].exists)
                 verdicts_settled &= is_settled(result, &row->versus[versus]);
         if (!row->failed)
             medians_settled &= estimate_spread(row->ns.round) <= paired_target_spread(1);
@@ -58,7 +58,7 @@ static bool has_failed(const struct variant_result *row, const struct row_limits
 static bool needs_more_for_limits(const struct case_result *result)
 {
     const struct row_limits *const limits = &result->rules.limits;
-    const bool has_time = result->sampled_ns / OVERTIME_FACTOR < result->rules.max_ns;
+    const bool has_time = result->sampled_ns / EXTRA_TIME_FACTOR < result->rules.max_ns;
     bool awaits = false;
     for (size_t i = 0; i < result->row_count; i++) {
         const struct variant_result *const row = &result->variants[i];

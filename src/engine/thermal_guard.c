@@ -5,10 +5,10 @@ bool guard_update(struct cooling *cooling, const struct guard_rules *rules, doub
 {
     const bool is_hot = rules->patience_ns > 0 && celsius > rules->pause_c;
     cooling->celsius = celsius;
-    cooling->is_resigned &= celsius >= rules->resume_c;
-    cooling->gave_up |= cooling->is_resigned && is_hot;
+    cooling->has_timed_out &= celsius >= rules->resume_c;
+    cooling->gave_up |= cooling->has_timed_out && is_hot;
     if (!cooling->is_on) {
-        cooling->is_on = is_hot && !cooling->is_resigned;
+        cooling->is_on = is_hot && !cooling->has_timed_out;
         cooling->pauses += cooling->is_on;
         cooling->since_ns = now_ns;
         cooling->left_ns = rules->patience_ns;
@@ -19,8 +19,8 @@ bool guard_update(struct cooling *cooling, const struct guard_rules *rules, doub
     cooling->left_ns = left_ns;
     /* A sensor that has vanished cannot be waited for. */
     const bool is_warm = celsius >= rules->resume_c;
-    cooling->is_resigned = is_warm && left_ns <= 0;
-    cooling->gave_up |= cooling->is_resigned;
+    cooling->has_timed_out = is_warm && left_ns <= 0;
+    cooling->gave_up |= cooling->has_timed_out;
     cooling->is_on = is_warm && left_ns > 0;
     return cooling->is_on;
 }

@@ -14,8 +14,8 @@ struct guard_rules {
 /* A case's pauses. Zeroed means none. */
 struct cooling {
     bool is_on;
-    bool gave_up;     /* a pause timed out, so some rounds ran hot */
-    bool is_resigned; /* it does not pause again until the machine has cooled */
+    bool gave_up;       /* a pause timed out, so some rounds ran hot */
+    bool has_timed_out; /* it does not pause again until the machine has cooled */
     unsigned pauses;
     int64_t since_ns, left_ns; /* of this pause: its start, and the time until it gives up */
     int64_t total_ns;

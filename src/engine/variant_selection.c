@@ -50,8 +50,8 @@ static struct variant *insert(struct case_spec *spec, struct variant variant)
     return &spec->variants[place];
 }
 
-struct variant *case_add_row(struct case_spec *spec, const struct implementation *row,
-                             enum loraprof_isa isa)
+struct variant *case_add_implementation(struct case_spec *spec, const struct implementation *row,
+                                        enum loraprof_isa isa)
 {
     if (!row || spec->variant_count == MAX_VARIANTS)
         return NULL;
@@ -68,10 +68,10 @@ struct variant *case_add_row(struct case_spec *spec, const struct implementation
     return insert(spec, variant);
 }
 
-struct variant *case_add_variant(struct case_spec *spec, const char *name, enum loraprof_isa isa)
+struct variant *case_add_named(struct case_spec *spec, const char *name, enum loraprof_isa isa)
 {
     const struct implementation *const row = find(spec->workload, name);
-    return case_add_row(spec, row ? row : workload_row_named(spec->workload, name), isa);
+    return case_add_implementation(spec, row ? row : workload_row_named(spec->workload, name), isa);
 }
 
 /* A plugin may be named after the library that it calls, unless that has a row in the case. */
@@ -172,19 +172,21 @@ void selection_apply(const struct variant_selection *selection, struct case_spec
     const struct implementation *baseline = choose_baseline(selection, workload, chosen, count);
 
     spec->variant_count = 0;
-    case_add_row(spec, baseline, selection->isa);
+    case_add_implementation(spec, baseline, selection->isa);
     for (size_t i = 0; i < count; i++) {
         if (chosen[i] == baseline)
             baseline = NULL;
         else
-            case_add_row(spec, chosen[i], selection->isa);
+            case_add_implementation(spec, chosen[i], selection->isa);
     }
     for (size_t i = 0; i < selection->plugin_count; i++)
         case_add_plugin(spec, (struct plugin_source){.path = selection->plugins[i]});
     mark_subjects(selection, spec);
     if (selection->with_probes && workload_row(workload, &our_provider, RUNS_MERGED)) {
-        case_add_row(spec, workload_row(workload, &our_provider, RUNS_ADAPTER), selection->isa);
-        case_add_row(spec, workload_row(workload, &our_provider, RUNS_MERGE), selection->isa);
+        case_add_implementation(spec, workload_row(workload, &our_provider, RUNS_ADAPTER),
+                                selection->isa);
+        case_add_implementation(spec, workload_row(workload, &our_provider, RUNS_MERGE),
+                                selection->isa);
     }
 }
 

@@ -24,9 +24,9 @@ struct variant_selection {
 void selection_apply(const struct variant_selection *selection, struct case_spec *spec);
 
 /* These add a row or probe of the case's workload. They return NULL if it has none, or no room. */
-struct variant *case_add_row(struct case_spec *spec, const struct implementation *row,
-                             enum loraprof_isa isa);
-struct variant *case_add_variant(struct case_spec *spec, const char *name, enum loraprof_isa isa);
+struct variant *case_add_implementation(struct case_spec *spec, const struct implementation *row,
+                                        enum loraprof_isa isa);
+struct variant *case_add_named(struct case_spec *spec, const char *name, enum loraprof_isa isa);
 
 /* Adds a plugin after the other rows, named after its file. NULL if there is no room for it. */
 struct variant *case_add_plugin(struct case_spec *spec, struct plugin_source source);

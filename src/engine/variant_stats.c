@@ -35,7 +35,7 @@ void variant_stats_pair_up(struct case_result *result)
             pair_with(result, i, VERSUS_BASELINE, result_row(result, implementation));
         if (!result->variants[i].versus[VERSUS_BASELINE].exists)
             pair_with(result, i, VERSUS_BASELINE, &result->variants[0]);
-        pair_with(result, i, VERSUS_BARE, result_row(result, variant->base));
+        pair_with(result, i, VERSUS_BASE, result_row(result, variant->base));
         pair_with(result, i, VERSUS_UNFUSED, result_row(result, variant->unfused));
         pair_with(result, i, VERSUS_PREVIOUS, previous_build(result, &variant->plugin));
         if (implementation->provider->is_external)
@@ -75,7 +75,7 @@ static void add_pairs(struct variant_stats *stats, struct variant_result *row, d
         comparison->rounds = speedup.rounds;
         comparison->verdict = paired_verdict(comparison->speedup);
     }
-    row->overhead = estimate_overhead(row->versus[VERSUS_BARE].speedup);
+    row->overhead = estimate_overhead(row->versus[VERSUS_BASE].speedup);
 }
 
 void variant_stats_add_round(struct variant_stats *all_stats, const struct round_samples *round,

@@ -169,7 +169,7 @@ struct check budget_check_row(struct budget budget, const struct case_result *re
 }
 
 /* True for a row that is the no-adapter reference of a checked row. It has no overhead itself. */
-static bool is_bare_of_a_subject(const struct case_result *result, size_t row)
+static bool is_base_of_a_subject(const struct case_result *result, size_t row)
 {
     for (size_t i = 0; i < result->row_count; i++) {
         const struct variant *const other = &result->variants[i].variant;
@@ -209,7 +209,7 @@ size_t budgets_check_row(const struct budgets *budgets, const struct case_result
         return 0;
     size_t count = 0;
     for (size_t i = 0; i < budgets->count; i++)
-        if (budgets->list[i].metric != METRIC_OVERHEAD || !is_bare_of_a_subject(result, row))
+        if (budgets->list[i].metric != METRIC_OVERHEAD || !is_base_of_a_subject(result, row))
             checks[count++] = budget_check_row(budgets->list[i], result, row);
     const struct budget default_budget = {METRIC_MEDIAN, default_limit_ns(result)};
     if (!isnan(default_budget.limit)) {

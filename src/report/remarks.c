@@ -52,7 +52,7 @@ void provenance_add(struct provenance *sum, struct provenance more)
 {
     sum->is_tuned |= more.is_tuned;
     sum->has_real_adapter |= more.has_real_adapter;
-    sum->lacks_gains |= more.lacks_gains;
+    sum->runs_dora_as_lora |= more.runs_dora_as_lora;
     sum->disturbances |= more.disturbances;
 }
 
@@ -62,7 +62,7 @@ struct provenance provenance_of(const struct case_result *result)
     for (const struct variant_result *row = result->variants;
          row < result->variants + result->row_count; row++)
         provenance_add(&all, (struct provenance){row->variant.is_tuned, row->facts.has_real_adapter,
-                                                 row->facts.lacks_gains, 0});
+                                                 row->facts.runs_dora_as_lora, 0});
     return all;
 }
 
@@ -72,8 +72,9 @@ struct remark remark_on_provenance(struct provenance provenance)
     SAY(&remark, "%s%s%s",
         provenance.is_tuned ? "Our kernels ran on tuned settings (see --untuned). " : "",
         provenance.has_real_adapter ? "A and B are the adapter's own. " : "",
-        provenance.lacks_gains ? "DoRA's magnitudes are left out: `loraprof model` counts them."
-                               : "");
+        provenance.runs_dora_as_lora
+            ? "DoRA's magnitudes are left out: `loraprof model` counts them."
+            : "");
     text_trim(remark.text);
     return remark;
 }

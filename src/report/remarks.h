@@ -24,7 +24,7 @@ struct remark remark_on_rounding(const struct case_result *result);
 /* How a figure was obtained, where that changes its meaning. Zeroed means nothing special. */
 struct provenance {
     bool is_tuned, has_real_adapter;
-    bool lacks_gains; /* a DoRA adapter ran without its magnitudes */
+    bool runs_dora_as_lora; /* a DoRA adapter ran without its magnitudes */
     unsigned disturbances;
 };
 

@@ -28,9 +28,9 @@ struct variant {
     struct cuda_knobs gpu_knobs;
     char name[VARIANT_NAME_SIZE];
     struct plugin_source plugin;
-    bool is_tuned;       /* its settings are the tuner's */
-    bool is_subject;     /* what the user asks about: named, or else our own kernel */
-    bool is_antagonised; /* runs while the case's antagonists do */
+    bool is_tuned;    /* its settings are the tuner's */
+    bool is_subject;  /* what the user asks about: named, or else our own kernel */
+    bool is_stressed; /* runs while the case's stressors do */
 };
 
 /* What a variant runs, and what one call of it amounts to. */
@@ -48,7 +48,7 @@ struct variant_facts {
     double error_limit;    /* of rel_error */
     double timer_ns;       /* the cost or tick of a device's own timer; 0 where the clock is used */
     bool has_real_adapter;
-    bool lacks_gains;         /* that adapter is DoRA's, and this runs it as plain LoRA */
+    bool runs_dora_as_lora;   /* that adapter is DoRA's, and this runs it as plain LoRA */
     bool rotates_activations; /* in cold mode, as it does the state */
     bool has_unknown_peak;    /* it may use arithmetic units whose peak is not measured */
     unsigned weights_id;      /* equal for variants that read the same memory, plugins apart */

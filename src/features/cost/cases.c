@@ -37,8 +37,8 @@ static size_t count_cases(const void *context)
 static void add_rows(const struct model_cost *cost, enum row_role role, struct case_spec *spec)
 {
     for (size_t i = 0; i < cost->provider_count; i++)
-        case_add_row(spec, workload_row(spec->workload, cost->providers[i], role),
-                     cost->plan->selection.isa);
+        case_add_implementation(spec, workload_row(spec->workload, cost->providers[i], role),
+                                cost->plan->selection.isa);
 }
 
 static void give_case(void *context, size_t index, struct case_spec *spec)
@@ -63,8 +63,8 @@ static void give_case(void *context, size_t index, struct case_spec *spec)
         spec->problem.batch = 1;
         spec->loss_scope = task.shape == 0 ? LOSS_OF_ADAPTER : LOSS_NOT_WANTED;
         /* A case needs one row beside its probes. */
-        case_add_row(spec, workload_row(spec->workload, &our_provider, RUNS_WHOLE),
-                     cost->plan->selection.isa);
+        case_add_implementation(spec, workload_row(spec->workload, &our_provider, RUNS_WHOLE),
+                                cost->plan->selection.isa);
     }
     add_rows(cost, task.is_merge ? RUNS_MERGE : RUNS_BASE, spec);
 }

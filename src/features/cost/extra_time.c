@@ -36,7 +36,7 @@ static void take_result(void *context, const struct case_result *result)
     if (cost->finished_groups == group)
         return;
     extra->is_repeating = !extra->is_repeating && is_undecided(extra, group);
-    cost->time_factor = extra->is_repeating ? OVERTIME_FACTOR - 1 : 1;
+    cost->time_factor = extra->is_repeating ? EXTRA_TIME_FACTOR - 1 : 1;
     if (extra->is_repeating) {
         extra->repeated += renumbered.index + 1 - extra->group_start;
         cost->finished_groups = group;

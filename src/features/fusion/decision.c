@@ -16,7 +16,7 @@ static const char *const needed[NEEDED_COUNT] = {"base", "separate", "fused", "a
 bool decision_applies(const struct case_result *result)
 {
     for (size_t i = 0; i < NEEDED_COUNT; i++)
-        if (!result_listed(result, needed[i]))
+        if (!result_named(result, needed[i]))
             return false;
     return true;
 }
@@ -34,7 +34,7 @@ __attribute__((format(printf, 2, 3))) static void explain(struct decision *decis
 static void explain_undecided(const struct case_result *result, struct decision *decision)
 {
     for (size_t i = 0; i < NEEDED_COUNT; i++) {
-        const struct variant_result *const row = result_listed(result, needed[i]);
+        const struct variant_result *const row = result_named(result, needed[i]);
         if (!row || row->failed) {
             explain(decision, "A decision needs '%s', which was not timed%s%.140s.", needed[i],
                     row ? ": " : "", row ? row->error.message : "");
@@ -58,11 +58,11 @@ enum choice decision_choose_unmerged(struct estimate benefit, double threshold)
     return benefit.high <= threshold ? CHOICE_SEPARATE : CHOICE_UNDECIDED;
 }
 
-struct adapter_cost decision_adapter_cost(const struct variant_result *bare,
+struct adapter_cost decision_adapter_cost(const struct variant_result *base,
                                           const struct variant_result *adapted,
                                           const struct variant_result *alone)
 {
-    const struct estimate paired = estimate_times(adapted->overhead, bare->ns.round.value);
+    const struct estimate paired = estimate_times(adapted->overhead, base->ns.round.value);
     const bool is_precise = paired.low > 0 && paired.high <= PRECISE_RATIO * paired.low;
     const double alone_ns = alone->ns.round.value;
     return is_precise || !(paired.low <= alone_ns && alone_ns <= paired.high)
@@ -239,7 +239,7 @@ void decision_make_over(const struct case_result *result, uint64_t calls, double
     };
     const struct variant_result *rows[NEEDED_COUNT];
     for (size_t i = 0; i < NEEDED_COUNT; i++) {
-        rows[i] = result_find(result, needed[i]);
+        rows[i] = result_timed(result, needed[i]);
         if (!rows[i] || result->rounds < PAIRED_MIN_ROUNDS) {
             explain_undecided(result, decision);
             return;

@@ -71,7 +71,7 @@ struct adapter_cost {
 };
 
 /* The interval always comes from the paired rounds, so more noise never makes it narrower. */
-struct adapter_cost decision_adapter_cost(const struct variant_result *bare,
+struct adapter_cost decision_adapter_cost(const struct variant_result *base,
                                           const struct variant_result *adapted,
                                           const struct variant_result *alone);
 

@@ -38,7 +38,7 @@ void fusion_case(const struct plan *plan, size_t index, struct case_spec *spec)
     spec->variant_count = 0;
     spec->rules.skips_roofline = true;
     for (const char *const *name = names; *name; name++)
-        case_add_variant(spec, *name, plan->selection.isa);
+        case_add_named(spec, *name, plan->selection.isa);
 }
 
 double fusion_threshold(const struct workload *workload, const struct problem *problem)

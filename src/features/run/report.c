@@ -77,7 +77,7 @@ static void print_remarks(FILE *stream, const struct case_result *result,
     if (!isnan(overhead.low) && overhead_is_meaningful(row))
         fprintf(stream, "  %s costs %s over %s.\n", row->variant.name,
                 change_with_interval(overhead).text,
-                result->variants[row->versus[VERSUS_BARE].other].variant.name);
+                result->variants[row->versus[VERSUS_BASE].other].variant.name);
 }
 
 static void print_caveats(FILE *stream, const struct case_result *result)

@@ -48,7 +48,7 @@ void stress_print(FILE *stream, const struct case_result *result,
         fputs("Memory pressure from a thread that streams past the cache", stream);
     else
         fprintf(stream, "Saturation, with %zu of %zu CPUs kept busy",
-                antagonists_count(result->rules.antagonism, cpus), cpus);
+                stressors_count(result->rules.stressor_kind, cpus), cpus);
     fprintf(stream, ": %s\n", grade_name(verdict->grade));
 
     if (verdict->test == STRESS_SUSTAINED && result->timeline.count > 0)

@@ -22,10 +22,10 @@ static void give_case(void *context, size_t index, struct case_spec *spec)
     plan_case(stress->plan, index / stress->tests->count, spec);
     const struct variant_selection *const selection = &stress->plan->selection;
     spec->variant_count = 0;
-    if (!case_add_variant(spec, selection->count > 0 ? selection->names[0] : "tuned",
-                          selection->isa) &&
-        !case_add_variant(spec, "tuned", selection->isa))
-        case_add_row(spec, workload_rows(spec->workload).at[0], selection->isa);
+    if (!case_add_named(spec, selection->count > 0 ? selection->names[0] : "tuned",
+                        selection->isa) &&
+        !case_add_named(spec, "tuned", selection->isa))
+        case_add_implementation(spec, workload_rows(spec->workload).at[0], selection->isa);
     spec->rules = (struct sampling_rules){.max_ns = stress->sustained_ns,
                                           .warmup_calls = spec->rules.warmup_calls,
                                           .cv = spec->rules.cv,
@@ -34,7 +34,7 @@ static void give_case(void *context, size_t index, struct case_spec *spec)
         spec->rules.lasts_ns = stress->sustained_ns;
         return;
     }
-    spec->rules.antagonism = test == STRESS_MEMORY ? ANTAGONISM_MEMORY : ANTAGONISM_CORES;
+    spec->rules.stressor_kind = test == STRESS_MEMORY ? STRESSOR_MEMORY : STRESSOR_CORES;
     spec->rules.min_ns = spec->rules.max_ns =
         stress->sustained_ns < CONTESTED_NS ? stress->sustained_ns : CONTESTED_NS;
     /* The p99 limit is relative, so INFINITY here only asks for enough samples to have a p99. */
@@ -43,7 +43,7 @@ static void give_case(void *context, size_t index, struct case_spec *spec)
     spec->variants[0].is_subject = true;
     struct variant *const contested = &spec->variants[spec->variant_count++];
     *contested = spec->variants[0];
-    contested->is_antagonised = true;
+    contested->is_stressed = true;
     text_append(contested->name, sizeof contested->name, "#2");
 }
 
@@ -127,9 +127,9 @@ static void judge_contested(const struct case_result *result, struct stress_limi
         SAY(&verdict->reason,
             " The limit lies within the interval: use a quieter machine, or a --max-loss "
             "outside it.");
-    if (!isnan(result->antagonists_gbps))
+    if (!isnan(result->stressors_gbps))
         SAY(&verdict->cause, "The streaming thread moved %s GB/s.",
-            units_number(result->antagonists_gbps).text);
+            units_number(result->stressors_gbps).text);
 }
 
 const struct error *stress_error(const struct case_result *result)
@@ -142,10 +142,10 @@ const struct error *stress_error(const struct case_result *result)
 
 struct stress_verdict stress_judge(const struct case_result *result, struct stress_limits limits)
 {
-    static const enum stress_test tests[] = {[ANTAGONISM_NONE] = STRESS_SUSTAINED,
-                                             [ANTAGONISM_MEMORY] = STRESS_MEMORY,
-                                             [ANTAGONISM_CORES] = STRESS_SATURATION};
-    struct stress_verdict verdict = {tests[result->rules.antagonism],
+    static const enum stress_test tests[] = {[STRESSOR_NONE] = STRESS_SUSTAINED,
+                                             [STRESSOR_MEMORY] = STRESS_MEMORY,
+                                             [STRESSOR_CORES] = STRESS_SATURATION};
+    struct stress_verdict verdict = {tests[result->rules.stressor_kind],
                                      GRADE_UNMEASURABLE,
                                      {NAN, NAN, NAN},
                                      {NAN, NAN, NAN},
@@ -165,6 +165,6 @@ struct stress_verdict stress_judge(const struct case_result *result, struct stre
 
 bool stress_shares_a_cpu(const struct case_result *result, size_t cpus)
 {
-    const size_t busy = antagonists_count(result->rules.antagonism, cpus);
+    const size_t busy = stressors_count(result->rules.stressor_kind, cpus);
     return busy > 0 && busy + result->problem.threads > cpus;
 }

@@ -231,7 +231,7 @@ static bool list_values(const struct saved_sweep *saved_sweep, enum axis_name ax
     return true;
 }
 
-/* Only an adapted layer has a bare twin, and so other work than some of its rows. */
+/* Whether the row has a counterpart without the adapter, which does less work. */
 static bool is_adapted(const struct workload *workload, const char *name)
 {
     const struct implementation *const implementation = workload_row_named(workload, name);

@@ -27,7 +27,7 @@ static void open_case(struct tuner *tuner, size_t index, enum tuner_stage stage)
     plan_case(tuner->plan, index, spec);
     spec->variant_count = 0;
     spec->is_untuned = true;
-    case_add_variant(spec, "tuned", isa);
+    case_add_named(spec, "tuned", isa);
     tuner->tuning = tuning_for(spec->workload, &spec->problem, isa);
     if (tuner->rules.start)
         tuner->tuning.settings = *tuner->rules.start;
@@ -237,7 +237,7 @@ bool tuner_start(struct tuner *tuner, struct case_source *cases, struct error *e
     for (size_t i = 0; i < plan->axes[AXIS_WORKLOAD].count; i++) {
         struct case_spec spec = {.workload =
                                      catalog_at(plan->device, plan->axes[AXIS_WORKLOAD].values[i])};
-        if (!case_add_variant(&spec, "tuned", plan->selection.isa))
+        if (!case_add_named(&spec, "tuned", plan->selection.isa))
             return FAIL(error, "%s has no kernel to tune: choose another --workload",
                         spec.workload->name);
     }

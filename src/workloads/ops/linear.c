@@ -210,7 +210,7 @@ static void describe(const void *operands, const struct variant *variant,
     /* Rows with and without the adapter read the same W. */
     facts->weights_id =
         (unsigned)index * ANSWER_COUNT + (answer == ANSWER_WHOLE ? ANSWER_BASE : answer);
-    facts->lacks_gains = linear->setup->real->module.is_dora && linear->op != IN_DORA;
+    facts->runs_dora_as_lora = linear->setup->real->module.is_dora && linear->op != IN_DORA;
     facts->has_real_adapter = linear->has_real_adapter && answer != ANSWER_BASE;
 }
 

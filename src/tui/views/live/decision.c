@@ -46,7 +46,7 @@ static void draw_bars(struct canvas canvas, int y, const struct pane *pane, cons
 static struct bar bar_of(const struct case_result *result, const char *implementation, double ns,
                          double setup_ns)
 {
-    const struct variant_result *const variant = result_find(result, implementation);
+    const struct variant_result *const variant = result_timed(result, implementation);
     const size_t row = variant ? (size_t)(variant - result->variants) : SIZE_MAX;
     return (struct bar){implementation,
                         row < result->row_count ? style_of_variant(row) : STYLE_TEXT, ns, setup_ns};
