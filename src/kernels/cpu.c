@@ -74,8 +74,8 @@ bool loraprof_isa_supported(enum loraprof_isa isa)
 enum loraprof_isa loraprof_isa_best(void)
 {
     enum loraprof_isa best = LORAPROF_ISA_SCALAR;
-    for (enum loraprof_isa isa = 0; isa < LORAPROF_ISA_COUNT; isa++)
-        if (loraprof_isa_supported(isa) && isa_is_within(best, isa))
-            best = isa;
+    for (enum loraprof_isa other = 0; other < LORAPROF_ISA_COUNT; other++)
+        if (loraprof_isa_supported(other) && isa_is_within(best, other))
+            best = other;
     return best;
 }

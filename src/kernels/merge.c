@@ -69,7 +69,7 @@ static void close_patch(const struct merge *merge, const struct patch *patch)
 
 static size_t tile_rows(const struct merge *merge)
 {
-    return tiling_merge_rows(merge->family, merge->adapter->rank);
+    return size_max(1, tiling_merge_rows(merge->family, merge->adapter->rank));
 }
 
 static void add_adapter(const struct merge *merge, const struct patch *patch)

@@ -59,21 +59,6 @@ void fields_move_focus(struct pane *pane, bool is_forward)
         pane->focus = list.fields[input_cycle(place_of_focus(pane, &list), list.count, is_forward)];
 }
 
-struct choices field_choices(const struct pane *pane, const struct field *field)
-{
-    const struct option_row *const row = field->option ? option_named(field->option) : NULL;
-    struct choices choices = {.count = 0};
-    if (field->list)
-        field->list(pane, &choices);
-    else
-        for (; row && choices.count < row->name_count; choices.count++)
-            choices.names[choices.count] = row->names[choices.count];
-    while (row && choices.current < choices.count &&
-           strcasecmp(choices.names[choices.current], field_text(pane, field).text) != 0)
-        choices.current++;
-    return choices;
-}
-
 /* A path is cut at its start, and any other text at its end. */
 static struct quantity shortened(const char *text, bool is_path)
 {
@@ -100,12 +85,8 @@ static const char *default_of(const struct view *view, const struct option_row *
     return row->fallback ? row->fallback : "none";
 }
 
-struct quantity field_text(const struct pane *pane, const struct field *field)
+static struct quantity option_text(const struct pane *pane, const struct field *field)
 {
-    if (!field->option) {
-        const struct choices choices = field_choices(pane, field);
-        return shortened(choices.count > 0 ? choices.names[choices.current] : "none", false);
-    }
     const struct plan *const plan = &pane->form.options.plan;
     const struct option_row *const row = option_named(field->option);
     const char *const typed = pane_option(pane, field->option);
@@ -119,6 +100,29 @@ struct quantity field_text(const struct pane *pane, const struct field *field)
     if (!row->argument)
         return shortened(typed ? "on" : "off", false);
     return shortened(typed ? typed : default_of(pane->view, row), option_takes_path(row));
+}
+
+struct choices field_choices(const struct pane *pane, const struct field *field)
+{
+    const struct option_row *const row = field->option ? option_named(field->option) : NULL;
+    struct choices choices = {.count = 0};
+    if (field->list)
+        field->list(pane, &choices);
+    else
+        for (; row && choices.count < row->name_count; choices.count++)
+            choices.names[choices.count] = row->names[choices.count];
+    while (row && choices.current < choices.count &&
+           strcasecmp(choices.names[choices.current], option_text(pane, field).text) != 0)
+        choices.current++;
+    return choices;
+}
+
+struct quantity field_text(const struct pane *pane, const struct field *field)
+{
+    if (field->option)
+        return option_text(pane, field);
+    const struct choices choices = field_choices(pane, field);
+    return shortened(choices.count > 0 ? choices.names[choices.current] : "none", false);
 }
 
 /* Sets only the input size or only the output size of --dim. */

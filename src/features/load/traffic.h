@@ -18,8 +18,8 @@ struct traffic {
     struct request_group convoy; /* long requests, of fixed lengths, sent before those */
     size_t concurrency;          /* the most of `requests` that are in flight at once */
     double rate;                 /* arrivals a second; or 0, to send one whenever another ends */
-    bool fixed_lengths;          /* otherwise from half the mean to 1.5 times it */
     size_t adapters;             /* 0 for none */
+    bool fixed_lengths;          /* otherwise from half the mean to 1.5 times it */
     bool skewed;
     uint64_t seed;
 };

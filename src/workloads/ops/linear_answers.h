@@ -10,7 +10,7 @@ void linear_lay_out_answers(struct linear *linear, struct arena *arena);
 
 /* For the present x. The second is for the provider at this place in setup->uses. */
 void linear_work_out_answers(struct linear *linear);
-void linear_work_out_rounded_answers(struct linear *linear, size_t use);
+void linear_work_out_rounded_answers(struct linear *linear, size_t index);
 
 /* Fills y with what an adapter's product is added to, the same each time. */
 void linear_fill_y(const struct linear *linear);
