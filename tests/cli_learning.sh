@@ -45,6 +45,9 @@ expect 0 tune --dim 64 --min-gain 1e6% "${quick[@]}" --csv tune.csv
 has tune.csv 'workload,in,out,rank,batch,knob,from,to,reason,gain,gain_low,gain_high,status,'
 has tune.csv ',prefetch,on,off,'
 has out 'so the defaults stay'
+# There is no knob to try here, and a reader still gets the header.
+expect 0 tune --dim 64 --workload apply --isa scalar "${quick[@]}" --csv -
+same "$(<out)" "$(head -n 1 tune.csv)"
 expect 2 tune --workload null
 has err 'no kernel to tune'
 

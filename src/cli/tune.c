@@ -45,6 +45,11 @@ static void tune(struct tune_command *command)
         driver->status = report(STATUS_USAGE, &error);
     } else if (driver_begin(driver, &options->plan)) {
         driver_follow(driver, cases, show_new_steps, command);
+        const struct step_rows example = {engine_facts(driver->engine),
+                                          &(struct tuner_step){.workload = &layer_workload}, 1};
+        struct exporter *const csv = driver->exporters[EXPORT_CSV];
+        if (csv && !exporter_write_header(csv, step_columns_of(&example), &error))
+            driver->status = report(STATUS_FAILED, &error);
         tune_print_summary(driver_notes(driver), tuner, driver->status == STATUS_FAILED,
                            !store->file.has_failed_to_save);
         if (*tuner->error.message)

@@ -50,11 +50,24 @@ static void write_csv_text(FILE *stream, const char *text)
     fputs_unlocked(quote, stream);
 }
 
+struct csv_header {
+    char text[MAX_COLUMNS * 32];
+};
+
+static struct csv_header csv_header(const struct record *record)
+{
+    struct csv_header header = {""};
+    for (size_t i = 0; i < record->count; i++)
+        text_append(header.text, sizeof header.text, "%s%s", record->cells[i].column,
+                    i + 1 < record->count ? "," : "\r\n");
+    return header;
+}
+
 /* The first row brings the header, as its cells name the columns. */
 static void write_csv_row(FILE *stream, const struct record *record, bool is_first)
 {
-    for (size_t i = 0; is_first && i < record->count; i++)
-        fprintf(stream, "%s%s", record->cells[i].column, i + 1 < record->count ? "," : "\r\n");
+    if (is_first)
+        fputs_unlocked(csv_header(record).text, stream);
     for (size_t i = 0; i < record->count; i++) {
         const struct record_cell *const cell = &record->cells[i];
         if (cell->type == CELL_TEXT)
@@ -195,6 +208,17 @@ bool exporter_write(struct exporter *exporter, struct records records, struct er
     exporter->has_rows |= written && records.count > 0;
     free(text);
     return written;
+}
+
+bool exporter_write_header(struct exporter *exporter, struct records example, struct error *error)
+{
+    if (exporter->format != EXPORT_CSV || exporter->is_file || exporter->has_rows)
+        return true;
+    struct record record = {.count = 0};
+    example.fill(example.source, 0, &record);
+    const struct csv_header header = csv_header(&record);
+    return write_all(exporter, header.text, strlen(header.text)) ||
+           fail_with_errno(exporter, error);
 }
 
 bool exporter_path_is_standard(const char *path)

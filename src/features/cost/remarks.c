@@ -33,7 +33,10 @@ static void say_overhead(const struct cost_summary *summary, struct remark *rema
         const struct step_cost *const other = &summary->totals[i];
         const struct provider *const provider = summary->cost->providers[i];
         if (i != COST_OURS && !isnan(other->overhead.value))
-            SAY(remark, " and %s%s%s on %s%s", other->is_estimate ? "an estimated " : "",
+            SAY(remark, "%s %s%s%s on %s%s",
+                i + 1 < summary->cost->provider_count && summary->cost->provider_count > 2 ? ","
+                                                                                           : " and",
+                other->is_estimate ? "an estimated " : "",
                 percent_visible(other->overhead.value).text,
                 estimate_may_be(other->overhead, 0) ? " (which may be noise)" : "", provider->title,
                 provider_has_dtype(provider, summary->group.dtype) ? "" : " in f32");
