@@ -108,3 +108,11 @@ bool text_choose(const char *typed, const char *const *names, size_t count, cons
     return FAIL(error, "unknown %s '%.64s'; did you mean '%s'? (choose from %s)", kind, typed,
                 names[text_nearest(typed, names, count)], choices);
 }
+
+uint32_t text_hash(const void *bytes, size_t count)
+{
+    uint32_t hash = 2166136261u;
+    for (size_t i = 0; i < count; i++)
+        hash = (hash ^ ((const unsigned char *)bytes)[i]) * 16777619u;
+    return hash;
+}

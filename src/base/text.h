@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "base/error.h"
 
@@ -19,6 +20,9 @@ char *text_trim(char *text);
 
 /* Replaces C0 and C1 control characters by '?', so that the text is safe to print. */
 void text_sanitize(char *text);
+
+/* FNV-1a. Stored files are named with it, so it must never change. */
+uint32_t text_hash(const void *bytes, size_t count);
 
 bool text_starts_with(const char *text, const char *prefix);
 

@@ -46,7 +46,7 @@ bool exporter_path_is_standard(const char *path);
 /* Adds all of the rows, or none. */
 bool exporter_write(struct exporter *exporter, struct records records, struct error *error);
 
-/* For a run that has ended well with no rows: gives a CSV stream the header of such a row. */
+/* For a run that may end with no rows: then gives a CSV stream the header of such a row. */
 bool exporter_write_header(struct exporter *exporter, struct records example, struct error *error);
 
 /* Frees the exporter even on failure. A new file that got no row is removed. */

@@ -16,20 +16,11 @@
 
 #define MOST_BYTES (256 * MIB)
 
-/* FNV-1a. It is part of the file name, so it must never change. */
-static uint32_t hash_of(const char *text)
-{
-    uint32_t hash = 2166136261u;
-    for (; *text; text++)
-        hash = (hash ^ (unsigned char)*text) * 16777619u;
-    return hash;
-}
-
 static bool find_path(const struct state_file *file, struct path *path, struct error *error)
 {
     char name[64];
     text_format(name, sizeof name, "%s-%08" PRIx32 ".json", file->kind->name,
-                hash_of(file->machine));
+                text_hash(file->machine, strlen(file->machine)));
     return save_path(HOME_STATE, name, path, error);
 }
 

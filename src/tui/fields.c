@@ -66,8 +66,8 @@ static struct quantity shortened(const char *text, bool is_path)
     size_t cut = is_path ? length - size_min(length, LONGEST_TEXT) : size_min(length, LONGEST_TEXT);
     while (cut > 0 && glyph_continues(text[cut]))
         cut--;
-    return is_path ? format_quantity("%s%s", cut > 0 ? "…" : "", text + cut)
-                   : format_quantity("%.*s%s", (int)cut, text, cut < length ? "…" : "");
+    return is_path ? quantity_format("%s%s", cut > 0 ? "…" : "", text + cut)
+                   : quantity_format("%.*s%s", (int)cut, text, cut < length ? "…" : "");
 }
 
 static uint64_t side_of(const struct field *field, uint64_t value)
@@ -95,7 +95,7 @@ static struct quantity option_text(const struct pane *pane, const struct field *
         return axis_text(field->side == SIDE_BOTH ? axis : AXIS_RANK, plan->device,
                          side_of(field, plan->axes[axis].values[0]));
     if (axis != AXIS_COUNT && !typed)
-        return format_quantity("%s %zu", axis == AXIS_WORKLOAD ? "all" : "the model's",
+        return quantity_format("%s %zu", axis == AXIS_WORKLOAD ? "all" : "the model's",
                                plan->axes[axis].count);
     if (!row->argument)
         return shortened(typed ? "on" : "off", false);
@@ -189,7 +189,7 @@ static struct quantity next_number(const struct pane *pane, const struct field *
         limits.max = size_min(limits.max, pane->ui->cpus);
     char *rest;
     const struct quantity now = field_text(pane, field);
-    struct quantity next = format_quantity(
+    struct quantity next = quantity_format(
         "%" PRIu64, next_round_number(field->steps, strtoull(now.text, &rest, 10), limits, upward));
     if (*rest == 'x')
         text_append(next.text, sizeof next.text, "x%" PRIu64,
@@ -200,7 +200,7 @@ static struct quantity next_number(const struct pane *pane, const struct field *
 static struct quantity next_choice(const struct pane *pane, const struct field *field, bool upward)
 {
     const struct choices choices = field_choices(pane, field);
-    return format_quantity("%s",
+    return quantity_format("%s",
                            choices.names[input_cycle(choices.current, choices.count, upward)]);
 }
 

@@ -2,7 +2,7 @@
 #ifndef TUI_FORMAT_H
 #define TUI_FORMAT_H
 
-#include "base/units.h"
+#include "report/wording.h"
 
 struct formatted {
     char text[1024];
@@ -10,7 +10,6 @@ struct formatted {
 
 /* As printf() would write it, cut to fit. */
 __attribute__((format(printf, 1, 2))) struct formatted formatted(const char *format, ...);
-__attribute__((format(printf, 1, 2))) struct quantity format_quantity(const char *format, ...);
 
 struct quantity format_whole(double value);     /* 4096 */
 struct quantity format_celsius(double celsius); /* 71°C */

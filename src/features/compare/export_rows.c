@@ -130,15 +130,6 @@ bool labels_name_library(const char *implementation)
  */
 #define ERRORS_IN_INTERVAL 6
 
-/* FNV-1a. */
-static uint32_t hash(const void *bytes, size_t count)
-{
-    uint32_t state = 2166136261;
-    for (size_t i = 0; i < count; i++)
-        state = (state ^ ((const unsigned char *)bytes)[i]) * 16777619;
-    return state;
-}
-
 /* Consecutive samples are correlated, so only rounds count as independent. */
 static double independent_samples(const struct saved_row *row)
 {
@@ -190,8 +181,9 @@ static struct timed_row measured(const struct saved_row *row)
                            (float)median_error(row)},
         .calls = distribution_of(row),
         .rounds = (float)independent_samples(row),
-        .run = hash(row->time_utc, strlen(row->time_utc)),
-        .fingerprint = hash(&row->ns, sizeof row->ns) ^ hash(&row->speedup, sizeof row->speedup),
+        .run = text_hash(row->time_utc, strlen(row->time_utc)),
+        .fingerprint =
+            text_hash(&row->ns, sizeof row->ns) ^ text_hash(&row->speedup, sizeof row->speedup),
         .line = (uint32_t)row->line,
         .quality = quality_of(row),
     };

@@ -21,10 +21,9 @@ static size_t provider_in_place(const struct model_cost *cost, size_t place)
 struct quantity cost_provider_heading(const struct model_cost *cost, size_t group, size_t index)
 {
     const struct provider *const provider = cost->providers[index];
-    struct quantity heading;
-    text_format(heading.text, sizeof heading.text, "%s%s", provider->title,
-                provider_has_dtype(provider, model_cost_group(cost, group).dtype) ? "" : " f32");
-    return heading;
+    return quantity_format(
+        "%s%s", provider->title,
+        provider_has_dtype(provider, model_cost_group(cost, group).dtype) ? "" : " f32");
 }
 
 struct table cost_table_of(struct cost_table *table, const struct model_cost *cost, size_t group,

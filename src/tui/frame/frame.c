@@ -45,8 +45,8 @@ enum { GAP = 2, LAST_RANK = 9 };
 static struct quantity key_of(const struct action *action)
 {
     const char *const names = action->key_names;
-    return action->footer_key ? format_quantity("%s", action->footer_key)
-                              : format_quantity("%.*s", (int)strcspn(names, " "), names);
+    return action->footer_key ? quantity_format("%s", action->footer_key)
+                              : quantity_format("%.*s", (int)strcspn(names, " "), names);
 }
 
 static int width_of(const struct action *action)

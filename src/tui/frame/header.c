@@ -35,7 +35,7 @@ static struct badge status_of_cases(const struct pane *pane)
     struct badge status = {"measuring", "", .style = STYLE_ACCENT};
     if (!pane_has_work(pane))
         status = (struct badge){"done", "", .style = STYLE_GOOD};
-    status.amount = format_quantity("%zu/%zu", progress.finished, progress.total);
+    status.amount = quantity_format("%zu/%zu", progress.finished, progress.total);
     return status;
 }
 
@@ -68,7 +68,7 @@ static struct formatted countdown_of(const struct ui *ui)
 
 static int draw_badge(struct canvas canvas, int x, struct badge status)
 {
-    struct quantity word = format_quantity(" %s ", status.word);
+    struct quantity word = quantity_format(" %s ", status.word);
     for (char *letter = word.text; *letter; letter++)
         *letter = (char)toupper((unsigned char)*letter);
     x = canvas_text(canvas, x, 0, status.style | STYLE_REVERSE | STYLE_BOLD, word.text);
@@ -165,7 +165,7 @@ static void draw_notes(struct canvas room, const struct ui *ui)
     const size_t unread = ui->log.added - ui->log.read;
     int end = room.width;
     if (unread > 0) {
-        const struct quantity text = format_quantity(
+        const struct quantity text = quantity_format(
             room.width > ROOM_FOR_NOTES ? "! %zu warning%s" : "! %zu", unread, plural(unread));
         end = add_note(room, end, STYLE_WARNING | STYLE_BOLD, text.text);
         canvas_mark(room, (struct rect){end, 0, room.width, 1}, HIT_KEY, '!');

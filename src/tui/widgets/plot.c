@@ -14,7 +14,7 @@ struct dot {
 
 static struct quantity format_seconds(double seconds)
 {
-    return seconds >= 100 ? units_minutes(seconds * 1e9) : format_quantity("%.2f s", fabs(seconds));
+    return seconds >= 100 ? units_minutes(seconds * 1e9) : quantity_format("%.2f s", fabs(seconds));
 }
 
 struct scale plot_seconds(double seconds)

@@ -47,8 +47,8 @@ static void add_figures(struct notes *notes, const struct fusion *fusion)
         notes_add(notes, "benefit", interval_style(benefit, fusion->threshold),
                   change_with_interval(benefit).text);
     const struct quantity basis =
-        records == 0 ? format_quantity("a guess")
-                     : format_quantity("from %zu record%s", records, plural(records));
+        records == 0 ? quantity_format("a guess")
+                     : quantity_format("from %zu record%s", records, plural(records));
     notes_add(notes, "predicted", STYLE_TEXT,
               formatted("%s, %s", format_change(fusion->prediction.benefit).text, basis.text).text);
     notes_add(notes, "threshold", STYLE_TEXT,
@@ -69,7 +69,7 @@ void fusion_draw_reason(struct canvas canvas, const struct pane *pane)
 {
     const struct fusion_row row = fusion_row_at(pane, fusion_of(pane)->table.selected);
     const struct fusion *const fusion = &row.fusion;
-    const struct quantity into = format_quantity("into %s", dtype_name(fusion->problem.dtype));
+    const struct quantity into = quantity_format("into %s", dtype_name(fusion->problem.dtype));
     struct notes notes = {.indent = NAME_WIDTH};
     notes_add(&notes, "", row.has_failed ? STYLE_BAD : STYLE_BOLD, fusion->reason);
     if (fusion->weighs_merging && !isnan(fusion->decision.break_even.low))

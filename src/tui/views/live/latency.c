@@ -181,7 +181,7 @@ static void draw_percentiles(struct canvas canvas, const struct pane *pane)
     }
     for (int i = 0; i < MAX_PINS; i++) {
         const struct kept_variant *const variant = pinned(pane, live->selected, 'A' + i);
-        names[i] = format_quantity("pin %c", 'A' + i);
+        names[i] = quantity_format("pin %c", 'A' + i);
         if (variant)
             chart.series[chart.series_count++] =
                 series_of(&variant->histogram, names[i].text, STYLE_TEXT, points[i]);

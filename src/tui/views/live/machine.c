@@ -60,7 +60,7 @@ struct lanes {
 
 static struct quantity format_events(double count)
 {
-    return format_quantity("%s event%s", units_count(count).text, plural((size_t)count));
+    return quantity_format("%s event%s", units_count(count).text, plural((size_t)count));
 }
 
 /* Steal and pressure always get a lane, and the other gauges only if they can be read. */
@@ -124,10 +124,10 @@ static struct formatted short_disturbance(const struct case_result *result)
 static struct quantity describe_worker(const struct case_result *result)
 {
     if (result->cpu < 0)
-        return format_quantity("%s", result->rounds > 0 ? "not pinned" : "not started");
+        return quantity_format("%s", result->rounds > 0 ? "not pinned" : "not started");
     return result->problem.threads > 1
-               ? format_quantity("pinned to %zu CPUs", result->problem.threads)
-               : format_quantity("pinned to CPU %d", result->cpu);
+               ? quantity_format("pinned to %zu CPUs", result->problem.threads)
+               : quantity_format("pinned to CPU %d", result->cpu);
 }
 
 static void draw_fact(struct canvas canvas, int y, const char *name, const char *text)

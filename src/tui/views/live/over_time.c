@@ -122,8 +122,8 @@ static void draw_legend(struct canvas row, const struct lines *lines,
     unsigned used = 0;
     for (size_t i = 0; i < watch_log->count; i++)
         used |= watch_log->moments[i].marks;
-    const struct quantity p50 = format_quantity("p50 %s", units_duration(lines->p50.newest).text);
-    const struct quantity p99 = format_quantity("p99 %s", units_duration(lines->p99.newest).text);
+    const struct quantity p50 = quantity_format("p50 %s", units_duration(lines->p50.newest).text);
+    const struct quantity p99 = quantity_format("p99 %s", units_duration(lines->p99.newest).text);
     int x = add_key(row, 0, style, "●", has_values ? p50.text : "p50");
     if (isnan(lines->p99.newest))
         x = add_key(row, x, STYLE_FAINT, "●", "p99: too few calls");

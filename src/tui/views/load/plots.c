@@ -51,10 +51,10 @@ static void draw_count(struct canvas canvas, const struct load_run *run, enum lo
                        const char *title, const char *unit)
 {
     const struct trace *const readings = &run->traces[trace];
-    struct quantity note = format_quantity("%s", unit);
+    struct quantity note = quantity_format("%s", unit);
     if (run->result.phase == LOAD_SERVING && readings->count > 0)
         note =
-            format_quantity("%.0f %s", (double)readings->points[readings->count - 1].value, unit);
+            quantity_format("%.0f %s", (double)readings->points[readings->count - 1].value, unit);
     draw_plot(canvas, run,
               &(struct load_plot){title, note.text, units_count, 0, trace, trace, true});
 }

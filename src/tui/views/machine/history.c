@@ -16,7 +16,7 @@ enum {
 
 static struct quantity format_age(double seconds)
 {
-    return format_quantity("%.0f s", seconds);
+    return quantity_format("%.0f s", seconds);
 }
 
 /* In seconds before the newest reading. It grows in steps with the history. */

@@ -29,7 +29,7 @@ static void add_known(struct notes *facts, const char *name, double value,
 static struct quantity format_size(double bytes)
 {
     const bool is_large = bytes >= (double)MIB;
-    return format_quantity("%.4g%c", bytes / (double)(is_large ? MIB : KIB), is_large ? 'M' : 'K');
+    return quantity_format("%.4g%c", bytes / (double)(is_large ? MIB : KIB), is_large ? 'M' : 'K');
 }
 
 static void add_processor(struct notes *facts, const struct ui *ui)

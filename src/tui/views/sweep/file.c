@@ -90,7 +90,7 @@ void sweep_source(struct canvas canvas, const struct pane *pane)
     const struct export_watcher *const file = pane->ui->file;
     const char *const slash = strrchr(file->path, '/');
     const struct quantity count =
-        format_quantity("%zu case%s", file->saved_sweep.count, plural(file->saved_sweep.count));
+        quantity_format("%zu case%s", file->saved_sweep.count, plural(file->saved_sweep.count));
     const char *const trouble = *file->fault.message ? "read in part" : "file gone";
     const bool is_ok = !file->is_missing && !*file->fault.message;
     const char *const notes[] = {is_ok ? count.text : trouble, "no histograms", "following"};

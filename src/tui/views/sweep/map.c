@@ -92,7 +92,7 @@ static struct scale scale_of(const struct palette *palette)
 
 static struct tile plain_tile(const char *text, uint32_t glyph, unsigned style)
 {
-    const struct quantity words = format_quantity("%s", text);
+    const struct quantity words = quantity_format("%s", text);
     return (struct tile){words, words, glyph, .style = style};
 }
 
@@ -104,10 +104,10 @@ static struct tile tile_of_winner(const struct palette *palette, struct sweep_ca
         return plain_tile(kinds[best.kind].text, sign, STYLE_FAINT);
     const char letter = palette->letters[best.winner];
     const char *const mark = best.kind == BEST_LOSSY_MERGE ? "*" : "";
-    const struct quantity lead = format_quantity(" %.*f%%", best.lead < 0.0995, 100 * best.lead);
+    const struct quantity lead = quantity_format(" %.*f%%", best.lead < 0.0995, 100 * best.lead);
     return (struct tile){
-        format_quantity("%s%s%s", measured.results->names[best.winner], mark, lead.text),
-        format_quantity("%c%s%s", letter, mark, lead.text + (*mark != 0)),
+        quantity_format("%s%s%s", measured.results->names[best.winner], mark, lead.text),
+        quantity_format("%c%s%s", letter, mark, lead.text + (*mark != 0)),
         sign ? sign : (uint32_t)letter, .style = sweep_winner_style(best) | STYLE_REVERSE};
 }
 
@@ -392,8 +392,8 @@ void sweep_map(struct canvas canvas, const struct pane *pane)
     const struct canvas legend = canvas_part(inside, rect_take_bottom(&room, room.height > 3));
     const struct quantity corner =
         sweep->rows == AXIS_COUNT
-            ? format_quantity("%s", axis_word(sweep->columns))
-            : format_quantity("%s\\%s", axis_word(sweep->rows), axis_word(sweep->columns));
+            ? quantity_format("%s", axis_word(sweep->columns))
+            : quantity_format("%s\\%s", axis_word(sweep->rows), axis_word(sweep->columns));
 
     struct grid grid = {.down = band_of(sweep, sweep->rows, room.height, TALLEST_TILE),
                         .left = canvas_text(headings, 0, 0, STYLE_FAINT, corner.text) + 1};

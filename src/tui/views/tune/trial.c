@@ -78,8 +78,8 @@ static void draw_turns(struct canvas row, const struct search *search)
 static struct quantity stage_of(const struct pane *pane)
 {
     const struct case_result *const result = &pane->snapshot.result;
-    return result->phase == PHASE_SAMPLING ? format_quantity("round %" PRIu64, result->rounds + 1)
-                                           : format_quantity("%s", phase_name(result->phase));
+    return result->phase == PHASE_SAMPLING ? quantity_format("round %" PRIu64, result->rounds + 1)
+                                           : quantity_format("%s", phase_name(result->phase));
 }
 
 static void draw_trial(struct canvas canvas, const struct pane *pane)
