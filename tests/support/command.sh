@@ -21,9 +21,11 @@ expect() {
     ((status == $1)) || fail "status $status, not $1: ${*:2}"
 }
 
-# has FILE TEXT
+# has FILE TEXT. Where a report wraps a sentence depends on the figures in it, so wraps are undone.
 has() {
-    [[ $(<"$1") == *"$2"* ]] || fail "$1 lacks '$2'"
+    local text
+    text=$(<"$1")
+    [[ $text == *"$2"* || ${text//$'\n  '/ } == *"$2"* ]] || fail "$1 lacks '$2'"
 }
 
 # same ACTUAL EXPECTED
