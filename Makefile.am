@@ -6,7 +6,7 @@ WARNINGS = -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wstrict-prototypes \
 	-Wundef -Wvla $(DOUBLE_PROMOTION) $(WERROR)
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -I$(srcdir)/include -I$(srcdir)/tests \
 	$(patsubst -I%,-isystem %,$(filter -I%,$(CURSES_CFLAGS) $(HWLOC_CFLAGS) \
-		$(JANSSON_CFLAGS) $(PCRE2_CFLAGS) $(OPENBLAS_CFLAGS) $(CMOCKA_CFLAGS))) \
+		$(JANSSON_CFLAGS) $(PCRE2_CFLAGS) $(CURL_CFLAGS) $(OPENBLAS_CFLAGS) $(CMOCKA_CFLAGS))) \
 	-DPKGDATADIR='"$(pkgdatadir)"' -DPKGLIBDIR='"$(pkglibdir)"' -DSOURCE_DIR='"$(abs_srcdir)"'
 AM_CFLAGS = -std=c11 -pthread $(WARNINGS)
 
@@ -18,7 +18,7 @@ loraprof_LDADD = $(PROFILER_LIBS)
 noinst_LIBRARIES = libprofiler.a
 libprofiler_a_SOURCES =
 PROFILER_LIBS = libprofiler.a libkernels.la \
-	$(CURSES_LIBS) $(HWLOC_LIBS) $(JANSSON_LIBS) $(PCRE2_LIBS) $(CSV_LIBS)
+	$(CURSES_LIBS) $(HWLOC_LIBS) $(JANSSON_LIBS) $(PCRE2_LIBS) $(CSV_LIBS) $(CURL_LIBS)
 
 noinst_LTLIBRARIES =
 EXTRA_DIST = .ci .clang-format .clang-tidy dev docs

@@ -52,6 +52,7 @@ NEED_LIBRARY([CURSES], [ncursesw], [libncurses-dev], [ncurses-devel])
 NEED_LIBRARY([HWLOC], [hwloc], [libhwloc-dev], [hwloc-devel])
 NEED_LIBRARY([JANSSON], [jansson], [libjansson-dev], [jansson-devel])
 NEED_LIBRARY([PCRE2], [libpcre2-8], [libpcre2-dev], [pcre2-devel])
+NEED_LIBRARY([CURL], [libcurl], [libcurl4-openssl-dev], [libcurl-devel])
 dnl libcsv has no pkg-config file.
 AC_CHECK_HEADER([csv.h], [CSV_LIBS=-lcsv], [MISSING([libcsv], [libcsv-dev], [libcsv-devel])])
 AC_SUBST([CSV_LIBS])
