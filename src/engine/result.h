@@ -105,6 +105,17 @@ struct variant_result {
     bool cv_converged;
 };
 
+/* What a case does before it has the rounds for a first verdict, in order. */
+enum start_step { START_PREPARING, START_VERIFYING, START_MERGING, START_WARMING, START_ROUNDS };
+
+struct start_progress {
+    bool is_slow; /* true only while a start that takes seconds is under way */
+    enum start_step step;
+    size_t done, count; /* variants or rounds; 0 and 0 in a step that has no parts */
+    double spent_ns;    /* without pauses */
+    double left_ns;     /* an estimate; NaN until a variant has been called */
+};
+
 struct case_result {
     const struct workload *workload;
     struct problem problem;
@@ -115,15 +126,25 @@ struct case_result {
     enum phase phase;
     enum stop stop;
     struct error error; /* with STOP_ERROR; every variant has then failed too */
+    struct start_progress start;
     int64_t sampled_ns;
     int64_t elapsed_ns; /* from the first round to the last, pauses included */
     uint64_t rounds, dropped_rounds;
     double clock_cost_ns;
 
+    /*
+     * A watched case's figures are a rolling window: its rows, histograms, `rounds`, `usage` and
+     * `conditions`. They stay so when the watch ends. This is the span that they cover, without
+     * pauses and rounded up to seconds: about 10 s, or more for slow calls. 0 in any other case.
+     */
+    int64_t window_ns;
+    uint64_t window_slices; /* how many have closed; see window.h */
+
     int cpu;           /* the one that the worker is pinned to, or -1 */
     bool shared_cache; /* other workers were measuring too */
     struct conditions conditions;
     struct usage usage; /* of the worker, in the rounds that were kept */
+    int64_t usage_ns;   /* the time that those rounds took */
     struct cooling cooling;
     unsigned first_disturbances; /* what disturbed a first try, if this is the second */
     enum energy_source energy_source;
