@@ -4,7 +4,7 @@
 
 #include "base/sizes.h"
 #include "bench.h"
-#include "features/run/report.h"
+#include "report/print.h"
 
 static const struct section {
     const char *name, *summary;
@@ -42,11 +42,12 @@ static void print_usage(void)
                sections[i].by_default ? "" : " (on request)");
 }
 
-static void print_machine(void)
+static void introduce(void)
 {
     struct bench bench;
     bench_open(&bench, "--workload null");
-    case_report_print_machine(stdout, engine_facts(bench.engine));
+    struct printer printer = printer_for_text(stdout);
+    print_machine(&printer, engine_facts(bench.engine));
     printf("Our kernels: %s\n", loraprof_isa_name(loraprof_isa_best()));
     if (engine_facts(bench.engine)->weak_baseline[0])
         printf("WEAK BASELINE: %s\n", engine_facts(bench.engine)->weak_baseline);
@@ -68,7 +69,7 @@ int main(int argc, char **argv)
         }
     }
     setvbuf(stdout, NULL, _IOLBF, 0);
-    print_machine();
+    introduce();
     for (int i = 1; i < argc; i++)
         run_section(find_section(argv[i]));
     for (size_t i = 0; argc == 1 && i < COUNT_OF(sections); i++)

@@ -12,10 +12,11 @@ static const char *printed(const struct stage *stage, int width)
     FILE *const stream = fmemopen(text, sizeof text, "w");
     require(stream);
     const struct table table = case_table(&stage->ui.shown->snapshot.result);
+    struct printer printer = {stream, .width = width > 0 ? width : INT_MAX};
     if (width > 0)
-        print_table_within(stream, &table, width);
+        print_table(&printer, &table);
     else
-        case_report_print(stream, &stage->ui.shown->snapshot.result, &stage->options.model,
+        case_report_print(&printer, &stage->ui.shown->snapshot.result, &stage->options.model,
                           &stage->options.adapter);
     fclose(stream);
     return text;

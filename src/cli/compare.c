@@ -14,8 +14,6 @@ static bool is_same_file(const char *a, const char *b)
 
 static bool check_outputs(const struct options *options, struct error *error)
 {
-    if (options->markdown && outputs_take_standard(options))
-        return FAIL(error, "--markdown needs standard output: give the export a file");
     for (enum export_format format = 0; format < EXPORT_FORMAT_COUNT; format++)
         for (enum age age = 0; options->exports[format] && age < AGE_COUNT; age++)
             if (is_same_file(options->exports[format], options->operands[age]))
@@ -24,25 +22,32 @@ static bool check_outputs(const struct options *options, struct error *error)
     return true;
 }
 
-static enum status deliver(const struct diff *diff, const struct options *options)
+static enum status deliver(struct printer *printer, const struct diff *diff,
+                           const struct options *options)
 {
-    if (!outputs_take_standard(options))
-        diff_print(stdout, diff, options->markdown);
+    if (outputs_take_standard(options))
+        print_conclusion(printer, "%s", diff_headline(diff).text);
     else
-        fprintf(stderr, "%s\n", diff_headline(diff).text);
+        diff_print(printer, diff);
+    const enum status status = outputs_close_printer(
+        options, printer, NULL, diff_has_regression(diff) ? STATUS_FAILED : STATUS_DONE);
     fflush(stdout);
     const enum status saved = outputs_save(options, diff_columns_of(diff));
-    return saved == STATUS_DONE && diff_has_regression(diff) ? STATUS_FAILED : saved;
+    return saved == STATUS_DONE ? status : saved;
 }
 
 enum status command_compare(const struct options *options)
 {
     struct diff diff = {.count = 0};
+    struct printer printer;
     struct error error;
-    const bool is_compared = check_outputs(options, &error) &&
+    const bool is_compared = outputs_open_printer(options, &printer, &error) &&
+                             check_outputs(options, &error) &&
                              diff_read_files(options->operands, &diff, &error) &&
                              diff_compare(&diff, options->alarms, &error);
-    const enum status status = is_compared ? deliver(&diff, options) : report(STATUS_USAGE, &error);
+    const enum status status =
+        is_compared ? deliver(&printer, &diff, options) : report(STATUS_USAGE, &error);
+    printer_discard(&printer);
     diff_free(&diff);
     return status;
 }

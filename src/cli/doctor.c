@@ -31,7 +31,7 @@ static void examine(struct driver *driver, const struct topology *topology)
     struct machine_readings readings;
     struct error error;
     if (!read_idle_second(&options->engine, topology, &readings, &error)) {
-        driver->status = report(STATUS_FAILED, &error);
+        driver_fail(driver, &error);
         return;
     }
     const struct system_setup setup = setup_read(options->engine.sysroot);
@@ -41,21 +41,23 @@ static void examine(struct driver *driver, const struct topology *topology)
     const struct evidence evidence = {&readings, &setup, engine_facts(driver->engine), &trial.noise,
                                       .allowed_cpus = topology->cpu_count};
     if (options->engine.sysroot[0])
-        puts("Sensors and settings are --sysroot's; the CPU and all timings are this machine's.\n");
-    doctor_print_machine(stdout, topology, room, &evidence);
-    doctor_print_sensors(stdout, &evidence);
+        print_note(
+            &driver->printer,
+            "Sensors and settings are --sysroot's; the CPU and all timings are this machine's.");
+    doctor_print_machine(&driver->printer, topology, room, &evidence);
+    doctor_print_sensors(&driver->printer, &evidence);
     fflush(stdout);
 
     const struct ceiling_table ceilings =
         ceiling_table_measure(topology, room.bytes, CEILING_ROUNDS);
-    doctor_print_ceilings(stdout, &ceilings);
+    doctor_print_ceilings(&driver->printer, &ceilings);
     fflush(stdout);
 
     driver->progress = progress_start();
     driver_follow(driver, cases, NULL, NULL);
-    doctor_print_noise(stdout, &trial.noise);
+    doctor_print_noise(&driver->printer, &trial.noise);
     const struct findings findings = findings_of(&evidence);
-    doctor_print_findings(stdout, &findings);
+    doctor_print_findings(&driver->printer, &findings);
 }
 
 enum status command_doctor(const struct options *options)

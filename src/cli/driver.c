@@ -1,18 +1,35 @@
 #include "cli/driver.h"
 
 #include <poll.h>
+#include <stdarg.h>
 
 #include "cli/outputs.h"
 #include "engine/case_runner.h"
-#include "features/run/report.h"
 #include "report/wording.h"
 
 enum { PROGRESS_POLL_MS = 500 };
 
+void driver_warn(struct driver *driver, const char *format, ...)
+{
+    struct remark warning;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(warning.text, sizeof warning.text, format, arguments);
+    va_end(arguments);
+    progress_clear(&driver->progress);
+    fprintf(stderr, "loraprof: warning: %s\n", warning.text);
+    print_warning(&driver->printer, "Warning", warning.text);
+}
+
 static void warn(void *context, const struct error *warning)
 {
-    progress_clear(context);
-    fprintf(stderr, "loraprof: warning: %s\n", warning->message);
+    driver_warn(context, "%s", warning->message);
+}
+
+void driver_fail(struct driver *driver, const struct error *error)
+{
+    driver->status = report(STATUS_FAILED, error);
+    print_warning(&driver->printer, "Error", error->message);
 }
 
 bool driver_open(struct driver *driver, const struct options *options, size_t workers)
@@ -22,12 +39,15 @@ bool driver_open(struct driver *driver, const struct options *options, size_t wo
     struct error error;
     config.workers = workers;
     config.tunings = &driver->tuning_store.tunings;
-    driver->engine = engine_open(&config, &error);
+    if (outputs_open_printer(options, &driver->printer, &error))
+        driver->engine = engine_open(&config, &error);
     if (!driver->engine) {
         driver->status = report(STATUS_USAGE, &error);
         return false;
     }
-    driver->warnings = (struct listener){warn, &driver->progress};
+    print_warning(&driver->printer, "Warning", options->warning ? options->warning : "");
+    driver->machine = *engine_facts(driver->engine);
+    driver->warnings = (struct listener){warn, driver};
     driver->tuning_store = tuning_store_for(engine_topology(driver->engine), driver->warnings);
     if (!options->plan.is_untuned)
         tuning_store_read(&driver->tuning_store);
@@ -50,14 +70,14 @@ void driver_warn_unmeasurable(const struct check *checks, size_t count)
                     check_describe(&checks[i]).text);
 }
 
-static void warn_without_meter(const struct driver *driver)
+static void warn_without_meter(struct driver *driver)
 {
     const struct budgets *const budgets = &driver->options->budgets;
     struct machine_readings readings;
     monitor_read(engine_monitor(driver->engine), &readings);
     const bool has_meter = !isnan(readings.energy.value);
     if (!has_meter)
-        fprintf(stderr, "loraprof: warning: energy is unknown: %s\n", readings.energy.source);
+        driver_warn(driver, "energy is unknown: %s", readings.energy.source);
     for (size_t i = 0; i < budgets->count; i++) {
         const struct budget budget = budgets->list[i];
         const bool is_battery = budget.metric == METRIC_BATTERY;
@@ -78,11 +98,11 @@ bool driver_begin(struct driver *driver, const struct plan *plan)
         return false;
     }
     interrupts_defer(driver->exporters);
-    const struct device_facts facts = outputs_announce(plan, engine_facts(driver->engine));
+    driver->machine = outputs_announce(plan, engine_facts(driver->engine));
     if (plan && options->energy)
         warn_without_meter(driver);
     if (driver->prints_table)
-        case_report_print_machine(stdout, &facts);
+        print_machine(&driver->printer, &driver->machine);
     driver_flush(driver);
     driver->progress = progress_start();
     return !driver->cannot_save;
@@ -110,7 +130,7 @@ void driver_follow(struct driver *driver, struct case_source cases, case_listene
     struct case_queue queue = {.cases = cases};
     struct case_runner *const runner = case_runner_open(driver->engine, &error);
     if (!runner) {
-        driver->status = report(STATUS_FAILED, &error);
+        driver_fail(driver, &error);
         return;
     }
     const struct case_result *result;
@@ -143,7 +163,7 @@ static void save_to(struct driver *driver, struct records records, bool standard
             driver->has_saved |= !standard_output && records.count > 0;
         } else {
             driver->cannot_save = true;
-            driver->status = report(STATUS_FAILED, &error);
+            driver_fail(driver, &error);
         }
     }
 }
@@ -160,8 +180,8 @@ void driver_judge(struct driver *driver, enum grade grade, const char *text)
 {
     if (grade == GRADE_FAILED)
         driver->status = STATUS_FAILED;
-    if (grade == GRADE_UNMEASURABLE && driver->unjudged_count++ == 0)
-        error_format(&driver->first_unjudged, "%s", text);
+    if (driver->checks[grade].count++ == 0)
+        error_format(&driver->checks[grade].first, "%s", text);
 }
 
 void driver_judge_checks(struct driver *driver, const struct check *checks, size_t count)
@@ -173,14 +193,33 @@ void driver_judge_checks(struct driver *driver, const struct check *checks, size
     }
 }
 
-FILE *driver_notes(const struct driver *driver)
+/* A pasted report has no exit status, so it says as much in words. */
+static void print_outcome(struct driver *driver)
 {
-    return driver->prints_table ? stdout : stderr;
+    struct printer *const printer = &driver->printer;
+    const size_t passed = driver->checks[GRADE_PASSED].count,
+                 unjudged = driver->checks[GRADE_UNMEASURABLE].count,
+                 failed = driver->checks[GRADE_FAILED].count, all = passed + unjudged + failed;
+    if (!printer->markdown && (all < 2 || !driver->prints_table))
+        return;
+    if (failed > 0)
+        print_conclusion(printer, "%zu of %zu check%s FAILED%s: %s.", failed, all, plural(all),
+                         failed > 1 ? ". The first" : "",
+                         driver->checks[GRADE_FAILED].first.message);
+    else if (unjudged > 0)
+        print_conclusion(printer, "%zu of %zu check%s could not be judged.", unjudged, all,
+                         plural(all));
+    else if (passed > 0)
+        print_conclusion(printer, "%zu of %zu check%s passed.", passed, all, plural(all));
+    if (printer->markdown && interrupts_signal())
+        print_conclusion(printer, "Interrupted: %s.",
+                         driver->has_results ? "these are the results so far"
+                                             : "no result was ready");
 }
 
 static void conclude(struct driver *driver)
 {
-    const size_t count = driver->unjudged_count;
+    const size_t count = driver->checks[GRADE_UNMEASURABLE].count;
     if (interrupts_signal() && !driver->has_results) {
         fputs("loraprof: interrupted before any result was ready\n", stderr);
     } else if (interrupts_signal()) {
@@ -188,7 +227,7 @@ static void conclude(struct driver *driver)
                 driver->has_saved && !driver->cannot_save ? " and saved" : "");
     } else if (driver->status == STATUS_DONE && count > 0) {
         fprintf(stderr, "loraprof: %zu check%s could not be judged%s: %s\n", count, plural(count),
-                count > 1 ? ". The first" : "", driver->first_unjudged.message);
+                count > 1 ? ". The first" : "", driver->checks[GRADE_UNMEASURABLE].first.message);
         driver->status = STATUS_UNJUDGED;
     }
 }
@@ -197,12 +236,15 @@ enum status driver_close(struct driver *driver)
 {
     struct error error;
     if (!outputs_close(driver->exporters, &error) && !driver->cannot_save)
-        driver->status = report(STATUS_FAILED, &error);
+        driver_fail(driver, &error);
+    print_outcome(driver);
+    driver->status =
+        outputs_close_printer(driver->options, &driver->printer, &driver->machine, driver->status);
 
     /* Die by a signal before closing the engine, which waits for a call that may take minutes. */
     if (interrupts_signal())
         fflush(stdout);
-    else if (driver->unjudged_count > 0)
+    else if (driver->checks[GRADE_UNMEASURABLE].count > 0)
         driver_flush(driver);
     conclude(driver);
     interrupts_deliver();

@@ -2,12 +2,12 @@
 #ifndef CLI_DRIVER_H
 #define CLI_DRIVER_H
 
-#include <stdio.h>
-
 #include "cli/commands.h"
 #include "cli/interrupts.h"
 #include "cli/progress.h"
 #include "features/tune/store.h"
+#include "report/budget.h"
+#include "report/print.h"
 
 struct driver {
     const struct options *options;
@@ -16,13 +16,18 @@ struct driver {
     struct tuning_store tuning_store; /* already read, unless --untuned */
     struct exporter *exporters[EXPORT_FORMAT_COUNT];
     bool prints_table; /* false where an export takes standard output */
+    struct printer
+        printer; /* without prints_table it writes to standard error: give it only advice */
+    struct device_facts machine; /* as far as the cases use it */
     struct progress progress;
 
     enum status status;
     bool cannot_save;            /* output has failed, so further results would be lost */
     bool has_results, has_saved; /* there is any row; any row is in a file */
-    size_t unjudged_count;
-    struct error first_unjudged;
+    struct {
+        size_t count;
+        struct error first;
+    } checks[GRADE_FAILED + 1]; /* by grade */
 };
 
 /* Every function reports its own errors, and sets the status. Always end with driver_close(). */
@@ -50,15 +55,18 @@ void driver_flush(struct driver *driver);
 /* Call it before printing the same rows, since a closed pipe ends the run. */
 void driver_save(struct driver *driver, struct records records);
 
-/* Folds a test's grade into the status. `text` names the test, and gives the cause and the fix. */
+/* Folds a test's grade into the status. `text` names the test, and gives the cause and the fix,
+ * with no final stop. */
 void driver_judge(struct driver *driver, enum grade grade, const char *text);
 void driver_judge_checks(struct driver *driver, const struct check *checks, size_t count);
 
 /* Warns, before measuring, of checks that cannot be judged. */
 void driver_warn_unmeasurable(const struct check *checks, size_t count);
 
-/* Where advice goes: with the table, or else to standard error. */
-FILE *driver_notes(const struct driver *driver);
+/* These go to standard error, and into a Markdown report. A failure also sets the status. */
+__attribute__((format(printf, 2, 3))) void driver_warn(struct driver *driver, const char *format,
+                                                       ...);
+void driver_fail(struct driver *driver, const struct error *error);
 
 static inline bool driver_must_stop(const struct driver *driver)
 {

@@ -1,20 +1,21 @@
 #include "cli/driver.h"
 #include "features/fusion/report.h"
 #include "features/fusion/store.h"
-#include "report/print.h"
-
-static void show(struct driver *driver, const struct fusion *fusion)
-{
-    driver_save(driver,
-                fusion_columns_of(&(struct fusion_rows){engine_facts(driver->engine), fusion}));
-    if (driver->prints_table)
-        fusion_print(stdout, fusion);
-}
 
 struct fuse_command {
     struct driver driver;
     struct fusion_run run;
+    struct fusion_tally tally;
 };
+
+static void show(struct fuse_command *command, const struct fusion *fusion)
+{
+    struct driver *const driver = &command->driver;
+    driver_save(driver,
+                fusion_columns_of(&(struct fusion_rows){engine_facts(driver->engine), fusion}));
+    if (driver->prints_table)
+        fusion_print(&driver->printer, fusion, &command->tally);
+}
 
 static void show_result(void *context, const struct case_result *result)
 {
@@ -22,12 +23,12 @@ static void show_result(void *context, const struct case_result *result)
     struct driver *const driver = &command->driver;
     if (result->stop == STOP_INTERRUPTED)
         return;
-    show(driver, &command->run.last);
+    show(command, &command->run.last);
     if (driver->prints_table)
-        print_sentences(stdout, remark_on_disturbance(result).text);
+        print_sentences(&driver->printer, remark_on_disturbance(result).text);
     for (size_t i = 0; i < result->variant_count; i++) {
         if (result->variants[i].failed) {
-            driver->status = report(STATUS_FAILED, &result->variants[i].error);
+            driver_fail(driver, &result->variants[i].error);
             break;
         }
     }
@@ -42,7 +43,7 @@ static void predict(struct fuse_command *command)
         plan_case(run->plan, i, &spec);
         const struct fusion fusion =
             fusion_predict(spec.workload, &spec.problem, &run->rules, run->history);
-        show(&command->driver, &fusion);
+        show(command, &fusion);
     }
 }
 
@@ -60,12 +61,12 @@ static void decide(struct fuse_command *command, struct fusion_store *store)
     else
         driver_follow(driver, fusion_run_cases(&command->run), show_result, command);
     fusion_store_flush(store);
-    fusion_print_history(driver_notes(driver), &store->history);
+    fusion_print_summary(&driver->printer, &command->tally, &store->history);
 }
 
 enum status command_fuse(const struct options *options)
 {
-    struct fuse_command command;
+    struct fuse_command command = {.tally = {{0}}};
     struct driver *const driver = &command.driver;
     struct error error;
     if (!fusion_check(&options->plan, &error))
@@ -76,9 +77,9 @@ enum status command_fuse(const struct options *options)
     if (!options->clear)
         decide(&command, &store);
     else if (fusion_store_clear(&store, &error))
-        puts("This machine's fusion history is cleared.");
+        print_conclusion(&driver->printer, "This machine's fusion history is cleared.");
     else
-        driver->status = report(STATUS_FAILED, &error);
+        driver_fail(driver, &error);
     fusion_store_free(&store);
     return driver_close(driver);
 }

@@ -31,18 +31,19 @@ enum status command_inspect(const struct options *options)
     const struct adapter *const adapter = &options->adapter;
     const bool has_adapter = adapter->module_count > 0;
     struct error error;
-    if (!check_options(options, &error))
+    struct printer printer;
+    if (!check_options(options, &error) || !outputs_open_printer(options, &printer, &error))
         return report(STATUS_USAGE, &error);
     const enum status status =
         outputs_save(options, has_adapter ? layer_rows_of_adapter(adapter)
                                           : layer_rows_of_model(&options->model));
     if (status != STATUS_DONE)
-        return status;
-    if (outputs_take_standard(options))
+        printer_discard(&printer);
+    else if (outputs_take_standard(options))
         print_notes(adapter);
     else if (has_adapter)
-        inspect_print_adapter(stdout, adapter, &options->model);
+        inspect_print_adapter(&printer, adapter, &options->model);
     else
-        inspect_print_model(stdout, &options->model);
-    return STATUS_DONE;
+        inspect_print_model(&printer, &options->model);
+    return outputs_close_printer(options, &printer, NULL, status);
 }

@@ -59,10 +59,10 @@ static void save_and_print(struct driver *driver, const struct load_result *resu
     driver_save(driver, load_columns_of(
                             &(struct load_rows){engine_facts(driver->engine), result, budgets}));
     if (result->stop == LOAD_ERROR)
-        driver->status = report(STATUS_FAILED, &result->error);
+        driver_fail(driver, &result->error);
     else if (driver->prints_table)
-        load_report_print(stdout, result);
-    load_report_print_checks(driver_notes(driver), result, budgets);
+        load_report_print(&driver->printer, result);
+    load_report_print_checks(&driver->printer, result, budgets);
     set_status(driver, result);
     driver_flush(driver);
 }
@@ -109,14 +109,16 @@ static void warn_of_unmeasurable(const struct loads *loads)
               stderr);
 }
 
-static void print_caveats(const struct driver *driver)
+static void print_caveats(struct driver *driver)
 {
     const struct adapter *const adapter = &driver->options->adapter;
     const struct remark dora = load_remark_on_dora(adapter);
-    fputs(LOAD_WEIGHTS_CAVEAT
-          " TTFT is the time from a\n"
-          "request's due time to its first token, and ITL the time between its tokens.\n",
-          driver_notes(driver));
+    print_note(&driver->printer,
+               LOAD_WEIGHTS_CAVEAT " TTFT is the time from a request's due time to its first "
+                                   "token, and ITL the time between its tokens.");
+    print_warning(&driver->printer, "Not timed", adapter->not_timed);
+    if (driver->printer.markdown)
+        print_note(&driver->printer, dora.text);
     if (adapter->not_timed[0])
         fprintf(stderr, "loraprof: not timed: %s\n", adapter->not_timed);
     if (dora.text[0])

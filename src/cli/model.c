@@ -3,7 +3,6 @@
 #include "features/cost/extra_time.h"
 #include "features/cost/remarks.h"
 #include "features/cost/table.h"
-#include "report/print.h"
 
 struct model_run {
     struct driver driver;
@@ -19,8 +18,7 @@ static void check_budgets(struct model_run *run)
     const size_t count = cost_summary_check(&summary, &run->driver.options->budgets, checks);
     for (size_t i = 0; i < count; i++)
         if (run->driver.prints_table || checks[i].grade > GRADE_PASSED)
-            print_formatted(driver_notes(&run->driver), "Budget, %s.",
-                            check_describe(&checks[i]).text);
+            print_formatted(&run->driver.printer, "Budget, %s.", check_describe(&checks[i]).text);
     driver_judge_checks(&run->driver, checks, count);
 }
 
@@ -35,7 +33,7 @@ static void show_finished(void *context, const struct case_result *result)
                     model_columns_of(&(struct model_rows){engine_facts(driver->engine), &run->cost,
                                                           run->shown_groups, budgets}));
         if (driver->prints_table)
-            cost_print_group(stdout, &run->cost, run->shown_groups, budgets);
+            cost_print_group(&driver->printer, &run->cost, run->shown_groups, budgets);
         check_budgets(run);
     }
 }
@@ -69,20 +67,20 @@ static void measure(struct model_run *run)
     driver_warn_unmeasurable(checks, cost_summary_check(&summary, &options->budgets, checks));
     if (!driver_begin(driver, NULL))
         return;
-    fprintf(driver_notes(driver), "%s\n", model_cost_subject(&run->cost).text);
+    print_note(&driver->printer, model_cost_subject(&run->cost).text);
     fflush(stdout);
     struct extra_time extra = {&run->cost, .budgets = &options->budgets};
     driver_follow(driver, extra_time_cases(&extra), show_finished, run);
     extra_time_cut_short(&extra);
     show_finished(run, NULL);
-    fputc('\n', driver_notes(driver));
-    print_sentences(driver_notes(driver), model_cost_caveats(&run->cost).text);
+    print_gap(&driver->printer);
+    print_sentences(&driver->printer, model_cost_caveats(&run->cost).text);
     if (*options->adapter.assumed)
-        print_formatted(driver_notes(driver), "Assumed: %s.", options->adapter.assumed);
+        print_formatted(&driver->printer, "Assumed: %s.", options->adapter.assumed);
     if (*options->adapter.not_timed)
-        print_formatted(driver_notes(driver), "Not timed: %s.", options->adapter.not_timed);
+        print_formatted(&driver->printer, "Not timed: %s.", options->adapter.not_timed);
     if (*run->cost.error.message)
-        driver->status = report(STATUS_FAILED, &run->cost.error);
+        driver_fail(driver, &run->cost.error);
 }
 
 enum status command_model(const struct options *options)

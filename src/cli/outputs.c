@@ -1,7 +1,9 @@
 #include "cli/outputs.h"
 
-#include <stdio.h>
+#include <stdlib.h>
 
+#include "machine/topology.h"
+#include "options/line.h"
 #include "report/remarks.h"
 
 bool outputs_take_standard(const struct options *options)
@@ -10,6 +12,43 @@ bool outputs_take_standard(const struct options *options)
         if (options->exports[format] && exporter_path_is_standard(options->exports[format]))
             return true;
     return false;
+}
+
+bool outputs_open_printer(const struct options *options, struct printer *printer,
+                          struct error *error)
+{
+    const bool is_taken = outputs_take_standard(options);
+    *printer = printer_for_text(is_taken ? stderr : stdout);
+    if (options->markdown && is_taken)
+        return FAIL(error, "--markdown needs standard output: give the export a file");
+    return !options->markdown || printer_open_markdown(printer, stdout, error);
+}
+
+static struct device_facts processor_alone(void)
+{
+    struct device_facts facts = {.processor = ""};
+    struct topology topology;
+    if (topology_read(&topology, &(struct error){""}))
+        text_copy(facts.processor, sizeof facts.processor, topology.processor);
+    return facts;
+}
+
+enum status outputs_close_printer(const struct options *options, struct printer *printer,
+                                  const struct device_facts *facts, enum status status)
+{
+    if (status == STATUS_USAGE)
+        printer_discard(printer);
+    if (!printer->markdown)
+        return status;
+    const struct command *command = commands;
+    while (command->options != options->command)
+        command++;
+    const struct device_facts machine = facts ? *facts : processor_alone();
+    char *const typed = words_command(&options->words, command->name);
+    struct error error;
+    const bool is_closed = printer_close(printer, typed, &machine, &error);
+    free(typed);
+    return is_closed ? status : report(STATUS_FAILED, &error);
 }
 
 bool outputs_close(struct exporter *const *exporters, struct error *error)

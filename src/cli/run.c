@@ -61,19 +61,20 @@ static void check_budgets(struct driver *driver, const struct case_result *resul
         const enum grade grade = checks_grade(checks, count);
         driver_judge_checks(driver, checks, count);
         if (!driver->prints_table && grade > GRADE_PASSED)
-            fprintf(stderr, "%s\n", case_title(result->workload, &result->problem).text);
+            print_title(&driver->printer, "%s",
+                        case_title(result->workload, &result->problem).text);
         if (driver->prints_table || grade > GRADE_PASSED)
-            case_report_print_checks(driver_notes(driver), result, row, checks, count);
+            case_report_print_checks(&driver->printer, result, row, checks, count);
     }
 }
 
-static void advise_merging(const struct driver *driver, const struct case_result *result)
+static void advise_merging(struct driver *driver, const struct case_result *result)
 {
     if (!result_in_role(result, &our_provider, RUNS_MERGE) || result->stop == STOP_ERROR)
         return;
     if (!driver->prints_table)
-        fprintf(stderr, "%s", case_title(result->workload, &result->problem).text);
-    case_report_print_decision(driver_notes(driver), result, driver->options->calls);
+        print_title(&driver->printer, "%s", case_title(result->workload, &result->problem).text);
+    case_report_print_decision(&driver->printer, result, driver->options->calls);
 }
 
 static void record(void *context, const struct case_result *result)
@@ -85,26 +86,30 @@ static void record(void *context, const struct case_result *result)
     run->has_measured |= result->rounds > 0;
     report_failures(run, result);
     if (driver->prints_table)
-        case_report_print(stdout, result, &driver->options->model, &driver->options->adapter);
+        case_report_print(&driver->printer, result, &driver->options->model,
+                          &driver->options->adapter);
     check_budgets(driver, result);
     advise_merging(driver, result);
 
     struct error error;
     if (!batching_add(&run->batching, result, &error)) {
         driver->cannot_save = true;
-        driver->status = report(STATUS_FAILED, &error);
+        driver_fail(driver, &error);
     }
 }
 
 static void advise_batch(struct run *run)
 {
-    const struct driver *const driver = &run->driver;
+    struct driver *const driver = &run->driver;
     struct batch_advice advice;
     while (!driver->cannot_save && batching_next(&run->batching, &advice))
-        case_report_print_batches(driver_notes(driver), &advice);
+        case_report_print_batches(&driver->printer, &advice);
     if (run->batching.count > 0 && run->plan.axes[AXIS_BATCH].count == 1 && driver->prints_table &&
-        !driver->options->watch && !driver_must_stop(driver))
-        puts("\nFor the best batch size and the batch scaling efficiency, add --batch 1..64.");
+        !driver->options->watch && !driver_must_stop(driver) && !driver->printer.markdown) {
+        print_gap(&driver->printer);
+        print_note(&driver->printer,
+                   "For the best batch size and the batch scaling efficiency, add --batch 1..64.");
+    }
     batching_free(&run->batching);
 }
 

@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "cli/driver.h"
 #include "features/stress/report.h"
 
@@ -11,9 +13,12 @@ static void record(void *context, const struct case_result *result)
     struct error outcome;
     error_format(&outcome, "the %s test of %s. %s", stress_test_names[rows.verdict.test],
                  case_title(result->workload, &result->problem).text, rows.verdict.reason.text);
+    char *const stop = strrchr(outcome.message, '.');
+    if (stop && !stop[1])
+        *stop = '\0';
     driver_judge(driver, grade, outcome.message);
     if (driver->prints_table)
-        stress_print(stdout, result, &rows.verdict, engine_cpus(driver->engine));
+        stress_print(&driver->printer, result, &rows.verdict, engine_cpus(driver->engine));
     else if (grade > GRADE_PASSED)
         fprintf(stderr, "loraprof: %s: %s\n", grade_name(grade), outcome.message);
 }

@@ -20,7 +20,7 @@ static void show_new_steps(void *context, const struct case_result *result)
     driver_save(driver, step_columns_of(&rows));
     command->shown_steps += rows.count;
     if (driver->prints_table)
-        tune_print_progress(stdout, &command->report, tuner, rows.steps, rows.count);
+        tune_print_progress(&driver->printer, &command->report, tuner, rows.steps, rows.count);
     for (size_t i = 0; i < rows.count; i++) {
         if (rows.steps[i].status != STEP_FAILED)
             continue;
@@ -49,15 +49,25 @@ static void tune(struct tune_command *command)
                                           &(struct tuner_step){.workload = &layer_workload}, 1};
         struct exporter *const csv = driver->exporters[EXPORT_CSV];
         if (csv && !exporter_write_header(csv, step_columns_of(&example), &error))
-            driver->status = report(STATUS_FAILED, &error);
-        tune_print_summary(driver_notes(driver), tuner, driver->status == STATUS_FAILED,
-                           !store->file.has_failed_to_save);
+            driver_fail(driver, &error);
+        if (driver->prints_table)
+            tune_print_settings(&driver->printer, tuner);
+        tune_print_summary(&driver->printer, tuner, !store->file.has_failed_to_save);
         if (*tuner->error.message)
-            driver->status = report(STATUS_FAILED, &tuner->error);
+            driver_fail(driver, &tuner->error);
         if (store->file.has_failed_to_save)
             driver->status = STATUS_FAILED;
     }
     tuner_free(tuner);
+}
+
+/* As text, standard output gets only C. */
+static void show_kept(struct driver *driver)
+{
+    struct printer notes = printer_for_text(stderr);
+    if (tune_print_kept(&driver->printer, &driver->tuning_store.tunings) == 0)
+        print_conclusion(driver->printer.markdown ? &driver->printer : &notes,
+                         "No settings are kept for this machine: `loraprof tune` looks for some.");
 }
 
 enum status command_tune(const struct options *options)
@@ -68,15 +78,13 @@ enum status command_tune(const struct options *options)
     if (!driver_open(driver, options, 1))
         return driver_close(driver);
     if (options->show) {
-        if (tune_print_kept(stdout, &driver->tuning_store.tunings) == 0)
-            fputs("No settings are kept for this machine: `loraprof tune` looks for some.\n",
-                  stderr);
+        show_kept(driver);
     } else if (!options->clear) {
         tune(&command);
     } else if (tuning_store_clear(&driver->tuning_store, &error)) {
-        puts("This machine's tuned settings are cleared.");
+        print_conclusion(&driver->printer, "This machine's tuned settings are cleared.");
     } else {
-        driver->status = report(STATUS_FAILED, &error);
+        driver_fail(driver, &error);
     }
     return driver_close(driver);
 }

@@ -66,7 +66,7 @@ static void write_value(FILE *stream, const char *text)
     shell_write_word(stream, text);
 }
 
-char *line_command(const struct option_line *line, const char *command)
+char *words_command(const struct words *words, const char *command)
 {
     char *text = NULL;
     size_t length;
@@ -74,14 +74,23 @@ char *line_command(const struct option_line *line, const char *command)
     if (!stream)
         return NULL;
     fprintf(stream, "loraprof %s", command);
+    for (size_t i = 0; i < words->operand_count; i++)
+        write_value(stream, words->operands[i]);
     for (size_t i = 0; i < option_count; i++) {
-        if (line->given[i])
+        const char *value;
+        for (size_t use = 0; (value = words_use(words, i, use)); use++) {
             fprintf(stream, " %s", option_table[i].name);
-        if (line->given[i] && option_table[i].argument)
-            write_value(stream, line->given[i]);
+            if (option_table[i].argument)
+                write_value(stream, value);
+        }
     }
     if (fclose(stream) == 0)
         return text;
     free(text);
     return NULL;
+}
+
+char *line_command(const struct option_line *line, const char *command)
+{
+    return words_command(&(struct words){.line = *line}, command);
 }

@@ -26,4 +26,7 @@ void line_describe(const struct option_line *line, unsigned commands, char *text
 /* As "loraprof run --rank 1..64", quoted for a shell. For free(); NULL without memory. */
 char *line_command(const struct option_line *line, const char *command);
 
+/* The same, with the operands, and with every use of an option that may be repeated. */
+char *words_command(const struct words *words, const char *command);
+
 #endif

@@ -46,7 +46,7 @@ static bool check_together(const struct words *words, const struct options *opti
         return FAIL(error, "stress tests one implementation: give --impl one name");
     if (words_have(words, "--launch") && options->plan.device == DEVICE_CPU)
         return FAIL(error, "--launch is for a GPU: add --device cuda");
-    if ((options->clear || options->show) && count_given(words) > 1)
+    if ((options->clear || options->show) && count_given(words) > 1u + options->markdown)
         return FAIL(error, "%s applies to all that is stored: give it no other option",
                     options->clear ? "--clear" : "--show");
     if (words_have(words, "--check-every") && !options->watch)

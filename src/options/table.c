@@ -20,6 +20,7 @@ enum {
     GUARDED = SAMPLING | FOR_MODEL,
     SENSING = MEASURING | FOR_MODEL | FOR_LOAD | FOR_DOCTOR | FOR_VIEW,
     EXPORTING = MODELS | FOR_COMPARE,
+    REPORTING = (EXPORTING & ~FOR_UI) | FOR_DOCTOR,
     ANY = (FOR_GENERATE << 1) - 1,
 };
 
@@ -311,7 +312,8 @@ const struct option_row option_table[] = {
      FIELD(exports[EXPORT_CSV]), .heading = "Output"},
     {"--json", "FILE", NULL, EXPORTING, "save rows as JSON; - is standard output", parse_text,
      .field = FIELD(exports[EXPORT_JSON])},
-    {"--markdown", NULL, NULL, FOR_COMPARE, "print the table as Markdown", parse_switch,
+    {"--markdown", NULL, NULL, REPORTING,
+     "print the report as Markdown, with its command, version and machine", parse_switch,
      .field = FIELD(markdown)},
     {"--force", NULL, NULL, EXPORTING | FOR_NEW_PLUGIN, "overwrite output files that exist",
      parse_switch, .field = FIELD(force)},

@@ -5,7 +5,6 @@
 #include "base/sizes.h"
 #include "base/text.h"
 #include "features/compare/diff_notes.h"
-#include "report/print.h"
 
 /* So that a long sweep's table stays short. */
 enum { MOST_SHOWN = 40, MOST_SHOWN_OF_A_KIND = 10 };
@@ -101,16 +100,17 @@ static void fill_row(const void *source, size_t index, struct table_cell *row)
     row[BASIS] = cell_text(change_basis(change));
 }
 
-void diff_print(FILE *stream, const struct diff *diff, bool as_markdown)
+void diff_print(struct printer *printer, const struct diff *diff)
 {
+    const bool as_markdown = printer->markdown;
     const struct selection selection = select_rows(diff, as_markdown);
     const struct table table = {columns, COLUMN_COUNT, selection.count, .fill_row = fill_row,
                                 .context = &selection};
-    (as_markdown ? print_markdown_table : print_table)(stream, &table);
-    fputc('\n', stream);
+    print_table(printer, &table);
+    print_gap(printer);
     for (size_t i = 0, next = 1; !as_markdown && i < selection.count; i++)
         if (selection.footnotes[i] == next)
-            print_formatted(stream, "[%zu] %s", next++, change_note(selection.changes[i]).text);
+            print_formatted(printer, "[%zu] %s", next++, change_note(selection.changes[i]).text);
 
     struct remark notes[1 + DIFF_NOTE_COUNT] = {{""}};
     if (selection.count < diff->count)
@@ -119,8 +119,8 @@ void diff_print(FILE *stream, const struct diff *diff, bool as_markdown)
                     diff->count - selection.count);
     diff_notes(diff, notes + 1);
     for (size_t i = 0; i < COUNT_OF(notes); i++)
-        (as_markdown ? print_markdown_sentences : print_sentences)(stream, notes[i].text);
-    fprintf(stream, as_markdown ? "\n**%s**\n" : "\n%s\n", diff_headline(diff).text);
+        print_sentences(printer, notes[i].text);
+    print_conclusion(printer, "%s", diff_headline(diff).text);
 }
 
 static void add_identity(struct record *record, const struct timed_row *row)

@@ -2,12 +2,11 @@
 #ifndef FEATURES_COMPARE_REPORT_H
 #define FEATURES_COMPARE_REPORT_H
 
-#include <stdio.h>
-
 #include "features/compare/diff.h"
 #include "io/record.h"
+#include "report/print.h"
 
-void diff_print(FILE *stream, const struct diff *diff, bool as_markdown);
+void diff_print(struct printer *printer, const struct diff *diff);
 
 /* One for each change. The records borrow the diff. */
 struct records diff_columns_of(const struct diff *diff);

@@ -4,7 +4,6 @@
 
 #include "base/sizes.h"
 #include "features/cost/remarks.h"
-#include "report/print.h"
 #include "report/wording.h"
 
 /* Each provider then has a time and an overhead, with ours last, and two more columns follow. */
@@ -118,21 +117,21 @@ static bool has_unsure_overhead(const struct model_cost *cost, size_t group)
     return false;
 }
 
-void cost_print_group(FILE *stream, const struct model_cost *cost, size_t group,
+void cost_print_group(struct printer *printer, const struct model_cost *cost, size_t group,
                       const struct budgets *budgets)
 {
     struct cost_table own;
     const struct table table = cost_table_of(&own, cost, group, budgets);
-    own.name_width = width_of(stream) < WIDE_TERMINAL ? NARROW_NAME : CELL_TEXT_SIZE - 1;
-    fprintf(stream, "\nTime for one step's linear layers: %s\n",
-            model_cost_title(cost, group).text);
-    print_table(stream, &table);
+    own.name_width = printer->width < WIDE_TERMINAL ? NARROW_NAME : CELL_TEXT_SIZE - 1;
+    print_title(printer, "Time for one step's linear layers: %s",
+                model_cost_title(cost, group).text);
+    print_table(printer, &table);
     if (cost_table_has_estimate(&own))
-        print_sentences(stream,
+        print_sentences(printer,
                         "~ is from the adapter timed alone, where the layer's noise hides it.");
     if (has_unsure_overhead(cost, group))
-        print_sentences(stream, UNSURE_MARK " follows a figure when " UNSURE_MEANING ".");
-    fputc('\n', stream);
+        print_sentences(printer, UNSURE_MARK " follows a figure when " UNSURE_MEANING ".");
+    print_gap(printer);
     for (enum model_topic topic = 0; topic < TOPIC_COUNT; topic++)
-        print_sentences(stream, cost_summary_say(&own.summary, topic).text);
+        print_sentences(printer, cost_summary_say(&own.summary, topic).text);
 }

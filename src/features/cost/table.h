@@ -2,10 +2,8 @@
 #ifndef FEATURES_COST_TABLE_H
 #define FEATURES_COST_TABLE_H
 
-#include <stdio.h>
-
 #include "features/cost/summary.h"
-#include "report/table.h"
+#include "report/print.h"
 
 /* It must stay where it is while its table is in use. */
 struct cost_table {
@@ -27,7 +25,7 @@ struct table_cell cost_table_cell(const void *context, size_t row, size_t column
 bool cost_table_has_estimate(const struct cost_table *table);
 
 /* The table, its footnotes and the summary's sentences. */
-void cost_print_group(FILE *stream, const struct model_cost *cost, size_t group,
+void cost_print_group(struct printer *printer, const struct model_cost *cost, size_t group,
                       const struct budgets *budgets);
 
 #endif

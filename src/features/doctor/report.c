@@ -1,58 +1,57 @@
 #include "features/doctor/report.h"
 
 #include "base/sizes.h"
-#include "base/text.h"
-#include "report/print.h"
+#include "report/wording.h"
 
 static const char *or_unknown(const char *text)
 {
     return text[0] ? text : "unknown";
 }
 
-static void start_fact(FILE *stream, const char *name)
+enum { CPU, CACHES, INSTRUCTION_SETS, GOVERNOR, BLAS, MEMORY, GPU, FACT_COUNT };
+
+static void fill_fact(const void *source, size_t index, struct table_cell *row)
 {
-    fprintf(stream, "\n  %-18s", name);
+    static const char *const names[FACT_COUNT] = {
+        "CPU", "caches", "instruction sets", "governor", "BLAS", "memory", "GPU"};
+    row[0] = cell_text(names[index]);
+    row[1] = cell_text(or_unknown(((const struct table_cell *)source)[index].text));
 }
 
-static void print_processor(FILE *stream, const struct topology *topology)
+static void describe_processor(const struct topology *topology, struct table_cell *facts)
 {
-    start_fact(stream, "CPU");
-    fprintf(stream, "%s, %zu allowed", or_unknown(topology->processor), topology->cpu_count);
-    start_fact(stream, "caches");
+    SAY(&facts[CPU], "%s, %zu allowed", or_unknown(topology->processor), topology->cpu_count);
     for (size_t i = 0; i < CACHE_LEVELS; i++)
         if (topology->level_bytes[i] > 0)
-            fprintf(stream, "%sL%zu %s", i ? ", " : "", i + 1,
-                    units_bytes((double)topology->level_bytes[i]).text);
-    fputs(topology->cache_bytes ? "" : "unknown", stream);
-    start_fact(stream, "instruction sets");
+            SAY(&facts[CACHES], "%sL%zu %s", *facts[CACHES].text ? ", " : "", i + 1,
+                units_bytes((double)topology->level_bytes[i]).text);
     for (enum loraprof_isa isa = 0; isa < LORAPROF_ISA_COUNT; isa++)
         if (loraprof_isa_supported(isa))
-            fprintf(stream, "%s%s", isa ? ", " : "", loraprof_isa_name(isa));
+            SAY(&facts[INSTRUCTION_SETS], "%s%s", isa ? ", " : "", loraprof_isa_name(isa));
 }
 
-void doctor_print_machine(FILE *stream, const struct topology *topology, struct memory_room room,
-                          const struct evidence *evidence)
+void doctor_print_machine(struct printer *printer, const struct topology *topology,
+                          struct memory_room room, const struct evidence *evidence)
 {
+    static const struct table_column columns[] = {{"", 17, .is_text = true}, {"", .is_text = true}};
     const struct machine_readings *const readings = evidence->readings;
-    fputs("Machine", stream);
-    print_processor(stream, topology);
-    start_fact(stream, "governor");
-    fputs(or_unknown(readings->policy.governor), stream);
+    struct table_cell facts[FACT_COUNT] = {{0}};
+    describe_processor(topology, facts);
+    SAY(&facts[GOVERNOR], "%s", or_unknown(readings->policy.governor));
     if (readings->policy.driver[0])
-        fprintf(stream, ", under %s", readings->policy.driver);
+        SAY(&facts[GOVERNOR], ", under %s", readings->policy.driver);
     if (!isnan(readings->policy.max_mhz))
-        fprintf(stream, "; up to %.0f MHz", readings->policy.max_mhz);
-    start_fact(stream, "BLAS");
-    fprintf(stream, "%s, %s kernel", evidence->facts->blas, or_unknown(evidence->facts->blas_core));
-    start_fact(stream, "memory");
-    fputs(units_bytes(evidence->setup->memory_bytes).text, stream);
+        SAY(&facts[GOVERNOR], "; up to %.0f MHz", readings->policy.max_mhz);
+    SAY(&facts[BLAS], "%s, %s kernel", evidence->facts->blas,
+        or_unknown(evidence->facts->blas_core));
+    SAY(&facts[MEMORY], "%s", units_bytes(evidence->setup->memory_bytes).text);
     if (room.bytes < SIZE_MAX)
-        fprintf(stream, "; %s is %s", units_bytes((double)room.bytes).text, room.limiter);
-    if (readings->gpu.name[0]) {
-        start_fact(stream, "GPU");
-        fprintf(stream, "%s, %s", readings->gpu.name, units_bytes(readings->gpu.memory_bytes).text);
-    }
-    fputc('\n', stream);
+        SAY(&facts[MEMORY], "; %s is %s", units_bytes((double)room.bytes).text, room.limiter);
+    SAY(&facts[GPU], "%s, %s", readings->gpu.name, units_bytes(readings->gpu.memory_bytes).text);
+    print_title(printer, "Machine");
+    print_table(printer,
+                &(struct table){columns, COUNT_OF(columns), *readings->gpu.name ? FACT_COUNT : GPU,
+                                .fill_row = fill_fact, .context = facts});
 }
 
 /* The gauge in this row of the table, or NULL after the last. */
@@ -81,7 +80,7 @@ static void fill_sensor(const void *source, size_t index, struct table_cell *row
     row[2] = cell_text(gauge->source);
 }
 
-void doctor_print_sensors(FILE *stream, const struct evidence *evidence)
+void doctor_print_sensors(struct printer *printer, const struct evidence *evidence)
 {
     static const struct table_column columns[] = {{"sensor", .is_text = true},
                                                   {"reading", .is_text = false},
@@ -89,9 +88,9 @@ void doctor_print_sensors(FILE *stream, const struct evidence *evidence)
     size_t gauges = 0;
     while (listed_kind(evidence->readings, gauges))
         gauges++;
-    fputs("\nSensors, over an idle second\n", stream);
-    print_table(stream, &(struct table){columns, COUNT_OF(columns), gauges + 1,
-                                        .fill_row = fill_sensor, .context = evidence});
+    print_title(printer, "Sensors, over an idle second");
+    print_table(printer, &(struct table){columns, COUNT_OF(columns), gauges + 1,
+                                         .fill_row = fill_sensor, .context = evidence});
 }
 
 static void fill_ceiling(const void *source, size_t index, struct table_cell *row)
@@ -110,23 +109,23 @@ static void fill_ceiling(const void *source, size_t index, struct table_cell *ro
     row[2] = cell_text("GB/s");
 }
 
-void doctor_print_ceilings(FILE *stream, const struct ceiling_table *ceilings)
+void doctor_print_ceilings(struct printer *printer, const struct ceiling_table *ceilings)
 {
     static const struct table_column columns[] = {
         {"limit", .is_text = true}, {"best", .format = units_number}, {"", .is_text = true}};
-    fprintf(stream, "\nCeilings of one thread, from %u trials\n", ceilings->trials);
-    print_table(stream, &(struct table){columns, COUNT_OF(columns),
-                                        LORAPROF_DTYPE_COUNT + ceilings->read_count,
-                                        .fill_row = fill_ceiling, .context = ceilings});
+    print_title(printer, "Ceilings of one thread, from %u trials", ceilings->trials);
+    print_table(printer, &(struct table){columns, COUNT_OF(columns),
+                                         LORAPROF_DTYPE_COUNT + ceilings->read_count,
+                                         .fill_row = fill_ceiling, .context = ceilings});
     if (ceilings->omission.message[0])
-        print_formatted(stream, "Not measured: %s.", ceilings->omission.message);
+        print_formatted(printer, "Not measured: %s.", ceilings->omission.message);
 }
 
-void doctor_print_noise(FILE *stream, const struct noise *noise)
+void doctor_print_noise(struct printer *printer, const struct noise *noise)
 {
-    fprintf(stream, "\nNoise: OpenBLAS against itself, %s\n", noise->title.text);
+    print_title(printer, "Noise: OpenBLAS against itself, %s", noise->title.text);
     if (!noise->is_measured) {
-        print_formatted(stream, "Not measured: %s.", noise->error.message);
+        print_formatted(printer, "Not measured: %s.", noise->error.message);
         return;
     }
     char text[1024], causes[512];
@@ -139,45 +138,55 @@ void doctor_print_noise(FILE *stream, const struct noise *noise)
     conditions_describe(&noise->conditions, causes, sizeof causes);
     if (causes[0])
         text_append(text, sizeof text, " Disturbed: %s.", causes);
-    print_sentences(stream, text);
+    print_sentences(printer, text);
 }
 
-/* A command is printed on one line, so that it can be copied. */
-static void print_problems(FILE *stream, const struct findings *findings, enum severity severity,
-                           const char *heading)
+static void print_problems(struct printer *printer, const struct findings *findings,
+                           enum severity severity, const char *heading)
 {
+    size_t shown = 0;
     for (size_t i = 0; i < findings->count; i++) {
         const struct finding *const finding = &findings->list[i];
         if (finding->severity != severity)
             continue;
-        fputs(heading, stream);
-        heading = "";
+        if (shown++ == 0)
+            print_title(printer, "%s", heading);
         const struct fix *const fix = &finding->fix;
-        print_formatted(stream, "%s%s%s.", finding->problem, *fix->advice ? ". " : "", fix->advice);
-        if (*fix->command)
-            fprintf(stream, "      %s\n", fix->command);
+        print_formatted(printer, "%s%s%s.", finding->problem, *fix->advice ? ". " : "",
+                        fix->advice);
+        print_command(printer, fix->command);
     }
 }
 
-static void print_subjects(FILE *stream, const struct findings *findings, enum severity severity,
-                           const char *heading)
+static struct remark subjects_of(const struct findings *findings, enum severity severity)
 {
-    char subjects[512] = "";
+    struct remark subjects = {""};
     for (size_t i = 0; i < findings->count; i++)
         if (findings->list[i].severity == severity)
-            text_append(subjects, sizeof subjects, "%s%s", subjects[0] ? ", " : "",
-                        findings->list[i].subject);
-    fputs(subjects[0] ? heading : "", stream);
-    print_sentences(stream, subjects);
+            SAY(&subjects, "%s%s", *subjects.text ? ", " : "", findings->list[i].subject);
+    return subjects;
 }
 
-void doctor_print_findings(FILE *stream, const struct findings *findings)
+static void print_subjects(struct printer *printer, const struct findings *findings,
+                           enum severity severity, const char *heading)
 {
-    print_subjects(stream, findings, SEVERITY_FINE, "\nChecked, and fine\n");
-    print_subjects(stream, findings, SEVERITY_UNKNOWN, "\nCould not be checked\n");
-    print_problems(stream, findings, SEVERITY_NOTE, "\nWorth knowing\n");
-    print_problems(stream, findings, SEVERITY_PROBLEM,
-                   "\nProblems that make measurements unreliable\n");
-    if (findings->list[0].severity != SEVERITY_PROBLEM)
-        fputs("\nNo check found a problem that makes measurements unreliable.\n", stream);
+    const struct remark subjects = subjects_of(findings, severity);
+    if (*subjects.text)
+        print_title(printer, "%s", heading);
+    print_sentences(printer, subjects.text);
+}
+
+void doctor_print_findings(struct printer *printer, const struct findings *findings)
+{
+    print_subjects(printer, findings, SEVERITY_FINE, "Checked, and fine");
+    print_subjects(printer, findings, SEVERITY_UNKNOWN, "Could not be checked");
+    print_problems(printer, findings, SEVERITY_NOTE, "Worth knowing");
+    print_problems(printer, findings, SEVERITY_PROBLEM,
+                   "Problems that make measurements unreliable");
+    const struct remark problems = subjects_of(findings, SEVERITY_PROBLEM);
+    if (*problems.text)
+        print_conclusion(printer, "Measurements here are unreliable until you fix: %s.",
+                         problems.text);
+    else
+        print_conclusion(printer, "No check found a problem that makes measurements unreliable.");
 }

@@ -1,38 +1,80 @@
 #include "features/fusion/report.h"
 
-#include "report/print.h"
+#include "base/sizes.h"
 #include "report/wording.h"
 
-void fusion_print(FILE *stream, const struct fusion *fusion)
-{
-    const struct prediction prediction = fusion->prediction;
-    fprintf(stream, "\n%s: %s\n  predicted %+.1f%%",
-            case_title(fusion->workload, &fusion->problem).text, choice_name(fusion->choice),
-            100 * prediction.benefit);
-    if (prediction.records == 0)
-        fputs(" (a guess)", stream);
-    else
-        fprintf(stream, " (%zu record%s)", prediction.records, plural(prediction.records));
-    if (!isnan(fusion->benefit.low))
-        fprintf(stream, ", measured %s", change_text(fusion->benefit).text);
-    fprintf(stream, ", threshold %.2g%%, %u passes saved\n", 100 * fusion->threshold,
-            fusion->passes_saved);
+enum { PREDICTED, MEASURED, INTERVAL, THRESHOLD, PASSES, COLUMN_COUNT };
 
-    print_sentences(stream, fusion->weighs_merging ? fusion->decision.headline : fusion->reason);
-    for (size_t i = 0; fusion->weighs_merging && i < fusion->decision.reason_count; i++)
-        print_sentences(stream, fusion->decision.reasons[i]);
-    print_sentences(stream, remark_on_provenance(fusion->provenance).text);
+static const struct table_column columns[COLUMN_COUNT] = {
+    [PREDICTED] = {"fusing saves, predicted", .is_text = true},
+    [MEASURED] = {"measured", .width = 9},
+    [INTERVAL] = {"95% interval", .width = 15},
+    [THRESHOLD] = {"threshold", .width = 10},
+    [PASSES] = {"passes saved", 13, .drop_order = 1},
+};
+
+static void fill_benefit(const void *source, size_t index, struct table_cell *row)
+{
+    (void)index;
+    const struct fusion *const fusion = source;
+    const size_t records = fusion->prediction.records;
+    const struct quantity basis = records == 0
+                                      ? quantity_format("a guess")
+                                      : quantity_format("%zu record%s", records, plural(records));
+    row[PREDICTED] = cell_format("%+.1f%% (%s)", 100 * fusion->prediction.benefit, basis.text);
+    if (!isnan(fusion->benefit.low)) {
+        row[MEASURED] = cell_format("%+.1f%%", 100 * fusion->benefit.value);
+        row[INTERVAL] =
+            cell_format("%+.1f to %+.1f", 100 * fusion->benefit.low, 100 * fusion->benefit.high);
+    }
+    row[THRESHOLD] = cell_format("%.3g%%", round(1000 * fusion->threshold) / 10);
+    row[PASSES] = cell_format("%u", fusion->passes_saved);
 }
 
-void fusion_print_history(FILE *stream, const struct fusion_history *history)
+void fusion_print(struct printer *printer, const struct fusion *fusion, struct fusion_tally *tally)
+{
+    tally->cases[fusion->choice]++;
+    print_title(printer, "%s: %s", case_title(fusion->workload, &fusion->problem).text,
+                choice_name(fusion->choice));
+    print_answer(printer, fusion->weighs_merging ? fusion->decision.headline : fusion->reason);
+    print_table(printer, &(struct table){columns, COLUMN_COUNT, 1, .fill_row = fill_benefit,
+                                         .context = fusion});
+    for (size_t i = 0; fusion->weighs_merging && i < fusion->decision.reason_count; i++)
+        print_sentences(printer, fusion->decision.reasons[i]);
+    print_sentences(printer, remark_on_provenance(fusion->provenance).text);
+}
+
+static void print_tally(struct printer *printer, const struct fusion_tally *tally)
+{
+    static const char *const advice[COUNT_OF(tally->cases)] = {
+        [CHOICE_FUSE] = "to fuse",
+        [CHOICE_SEPARATE] = "to keep separate",
+        [CHOICE_MERGE] = "to merge",
+        [CHOICE_UNDECIDED] = "undecided",
+    };
+    struct remark counts = {""};
+    size_t total = 0;
+    for (size_t i = 0; i < COUNT_OF(advice); i++) {
+        if (tally->cases[i] > 0)
+            SAY(&counts, "%s%zu %s", total > 0 ? ", " : "", tally->cases[i], advice[i]);
+        total += tally->cases[i];
+    }
+    if (total > 1)
+        print_conclusion(printer, "Of %zu cases: %s.", total, counts.text);
+}
+
+void fusion_print_summary(struct printer *printer, const struct fusion_tally *tally,
+                          const struct fusion_history *history)
 {
     const struct prediction_accuracy accuracy = fusion_history_accuracy(history);
-    fprintf(stream, "\nThe history holds %zu measurement%s.\n", history->count,
-            plural(history->count));
+    struct remark note = {""};
+    SAY(&note, "The history holds %zu measurement%s.", history->count, plural(history->count));
     if (accuracy.predictions > 0)
-        fprintf(stream,
-                "The median error of the last %zu prediction%s is %.1f percentage points.\n",
-                accuracy.predictions, plural(accuracy.predictions), 100 * accuracy.median_error);
+        SAY(&note, " The median error of the last %zu prediction%s is %.1f percentage points.",
+            accuracy.predictions, plural(accuracy.predictions), 100 * accuracy.median_error);
+    print_gap(printer);
+    print_note(printer, note.text);
+    print_tally(printer, tally);
 }
 
 static void fill_fusion(const void *source, size_t row, struct record *record)

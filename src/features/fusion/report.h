@@ -2,15 +2,20 @@
 #ifndef FEATURES_FUSION_REPORT_H
 #define FEATURES_FUSION_REPORT_H
 
-#include <stdio.h>
-
 #include "features/fusion/fusion.h"
 #include "report/case_columns.h"
+#include "report/print.h"
 
-void fusion_print(FILE *stream, const struct fusion *fusion);
+/* How many of the printed cases had each choice. Start with zeros. */
+struct fusion_tally {
+    size_t cases[CHOICE_UNDECIDED + 1];
+};
 
-/* How many records there are, and how accurate their predictions were. */
-void fusion_print_history(FILE *stream, const struct fusion_history *history);
+void fusion_print(struct printer *printer, const struct fusion *fusion, struct fusion_tally *tally);
+
+/* The tally, how many records there are, and how accurate their predictions were. */
+void fusion_print_summary(struct printer *printer, const struct fusion_tally *tally,
+                          const struct fusion_history *history);
 
 struct fusion_rows {
     const struct device_facts *facts;

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/sizes.h"
-#include "report/print.h"
 #include "report/wording.h"
 
 enum { MODULE, ROLE, IN, OUT, COUNT, PER_TOKEN, WEIGHTS, RANK, SCALE, PARAMETERS, BYTES };
@@ -93,40 +92,43 @@ static void fill_module(const void *source, size_t index, struct table_cell *row
     row[BYTES] = cell_number((double)module->bytes);
 }
 
-void inspect_print_model(FILE *stream, const struct model *model)
+void inspect_print_model(struct printer *printer, const struct model *model)
 {
-    const struct listing listing = {model, NULL, width_of(stream)};
-    fprintf(stream, "Model %s (%s): its linear layers\n", model->name, model->type);
-    print_table(stream, &(struct table){columns, COUNT_OF(columns), model->layer_count + 1,
-                                        .fill_row = fill_layer, .context = &listing});
-    fprintf(stream, "\n  A token is multiplied by %s weights.\n",
-            units_count(model_weights_per_token(model)).text);
+    const struct listing listing = {model, NULL, printer->width};
+    struct remark answer = {""};
+    SAY(&answer, "They hold %s weights. A token is multiplied by %s weights.",
+        units_count(model_weights(model)).text, units_count(model_weights_per_token(model)).text);
+    print_title(printer, "Model %s (%s): its linear layers", model->name, model->type);
+    print_answer(printer, answer.text);
+    print_table(printer, &(struct table){columns, COUNT_OF(columns), model->layer_count + 1,
+                                         .fill_row = fill_layer, .context = &listing});
 }
 
-void inspect_print_adapter(FILE *stream, const struct adapter *adapter, const struct model *model)
+void inspect_print_adapter(struct printer *printer, const struct adapter *adapter,
+                           const struct model *model)
 {
-    const struct listing listing = {model, adapter, width_of(stream)};
+    const struct listing listing = {model, adapter, printer->width};
     const struct adapter_totals totals = adapter_totals(adapter);
-    fprintf(stream, "Adapter %s (%s%s)", adapter->name, adapter->format,
-            totals.has_dora ? ", DoRA" : "");
-    if (model->layer_count > 0)
-        fprintf(stream, " on %s (%s)", model->name, model->type);
-    fputc('\n', stream);
-    print_table(stream, &(struct table){columns, COUNT_OF(columns), adapter->module_count + 1,
-                                        .fill_row = fill_module, .context = &listing});
-
-    fprintf(stream, "\n  %zu parameters in %zu bytes as %s%s.\n", totals.parameters, totals.bytes,
-            adapter_type_name(adapter), adapter->has_tensors ? "" : "; no tensors were read");
+    struct remark base = {""}, answer = {""};
+    SAY(&answer, "It has %zu parameters in %zu bytes as %s%s.", totals.parameters, totals.bytes,
+        adapter_type_name(adapter), adapter->has_tensors ? "" : "; no tensors were read");
+    if (model->layer_count > 0) {
+        SAY(&base, " on %s (%s)", model->name, model->type);
+        SAY(&answer, " It adds %s%% to the multiplications of a token's linear layers.",
+            units_number(100 * adapter_arithmetic_share(adapter, model)).text);
+    }
+    print_title(printer, "Adapter %s (%s%s)%s", adapter->name, adapter->format,
+                totals.has_dora ? ", DoRA" : "", base.text);
+    print_answer(printer, answer.text);
+    print_table(printer, &(struct table){columns, COUNT_OF(columns), adapter->module_count + 1,
+                                         .fill_row = fill_module, .context = &listing});
     if (adapter->other_bytes > 0)
-        fprintf(stream, "  With its other tensors, it takes %s.\n",
-                units_bytes((double)size_add(totals.bytes, adapter->other_bytes)).text);
-    if (model->layer_count > 0)
-        fprintf(stream, "  It adds %s%% to the multiplications of a token's linear layers.\n",
-                units_number(100 * adapter_arithmetic_share(adapter, model)).text);
+        print_formatted(printer, "With its other tensors, it takes %s.",
+                        units_bytes((double)size_add(totals.bytes, adapter->other_bytes)).text);
     if (*adapter->assumed)
-        print_formatted(stream, "Assumed: %s.", adapter->assumed);
+        print_formatted(printer, "Assumed: %s.", adapter->assumed);
     if (*adapter->not_timed)
-        print_formatted(stream, "Not timed: %s.", adapter->not_timed);
+        print_formatted(printer, "Not timed: %s.", adapter->not_timed);
 }
 
 /* A model's own layer has rank 0, and leaves the adapter's columns empty. */

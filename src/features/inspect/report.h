@@ -2,15 +2,15 @@
 #ifndef FEATURES_INSPECT_REPORT_H
 #define FEATURES_INSPECT_REPORT_H
 
-#include <stdio.h>
-
 #include "io/record.h"
 #include "model/adapter.h"
+#include "report/print.h"
 
-void inspect_print_model(FILE *stream, const struct model *model);
+void inspect_print_model(struct printer *printer, const struct model *model);
 
 /* The model may have no layers. */
-void inspect_print_adapter(FILE *stream, const struct adapter *adapter, const struct model *model);
+void inspect_print_adapter(struct printer *printer, const struct adapter *adapter,
+                           const struct model *model);
 
 struct records layer_rows_of_model(const struct model *model);
 struct records layer_rows_of_adapter(const struct adapter *adapter);

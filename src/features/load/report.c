@@ -4,7 +4,6 @@
 
 #include "base/sizes.h"
 #include "features/load/remarks.h"
-#include "report/print.h"
 #include "report/wording.h"
 
 enum column {
@@ -92,8 +91,8 @@ struct table load_table(const struct load_result *result,
 }
 
 /* The whole table is too wide for 80 columns, so it is printed in two parts. */
-static void print_columns(FILE *stream, const struct load_result *result, enum column first,
-                          enum column last)
+static void print_columns(struct printer *printer, const struct load_result *result,
+                          enum column first, enum column last)
 {
     struct table_column columns[MAX_TABLE_COLUMNS];
     const struct table table = load_table(result, columns);
@@ -101,37 +100,37 @@ static void print_columns(FILE *stream, const struct load_result *result, enum c
         columns[column].is_hidden = column < first || column > last;
         columns[column].width = int_max(columns[column].width, PRINTED_WIDTH);
     }
-    print_table(stream, &table);
+    print_table(printer, &table);
 }
 
-void load_report_print(FILE *stream, const struct load_result *result)
+void load_report_print(struct printer *printer, const struct load_result *result)
 {
-    fprintf(stream, "\n%s%s\n", load_title(&result->spec).text,
-            result->stop == LOAD_INTERRUPTED ? ": interrupted" : "");
-    print_sentences(stream, load_remark_on_traffic(&result->spec).text);
-    print_columns(stream, result, SERVED, ITL_P999);
-    print_columns(stream, result, KV_ALLOCATED, CLASS_P99);
+    print_title(printer, "%s%s", load_title(&result->spec).text,
+                result->stop == LOAD_INTERRUPTED ? ": interrupted" : "");
+    print_sentences(printer, load_remark_on_traffic(&result->spec).text);
+    print_columns(printer, result, SERVED, ITL_P999);
+    print_columns(printer, result, KV_ALLOCATED, CLASS_P99);
     for (size_t row = 0; row < result->spec.side_count; row++)
-        print_sentences(stream, load_remark_on_overhead(result, row).text);
-    print_sentences(stream, load_remark_on_limits(result).text);
-    print_sentences(stream, load_remark_on_memory(result).text);
-    print_sentences(stream, load_remark_on_machine(result).text);
+        print_sentences(printer, load_remark_on_overhead(result, row).text);
+    print_sentences(printer, load_remark_on_limits(result).text);
+    print_sentences(printer, load_remark_on_memory(result).text);
+    print_sentences(printer, load_remark_on_machine(result).text);
 }
 
-void load_report_print_checks(FILE *stream, const struct load_result *result,
+void load_report_print_checks(struct printer *printer, const struct load_result *result,
                               const struct budgets *budgets)
 {
     const enum grade convoy = load_check_convoy(result).grade;
-    print_sentences(stream, load_remark_on_quality(result).text);
+    print_sentences(printer, load_remark_on_quality(result).text);
     if (convoy != GRADE_NONE)
-        fprintf(stream, "Convoy test: %s\n", grade_name(convoy));
+        print_formatted(printer, "Convoy test: %s", grade_name(convoy));
     for (enum convoy_limit limit = 0; limit < CONVOY_LIMITS; limit++)
-        print_sentences(stream, load_remark_on_convoy(result, limit).text);
+        print_sentences(printer, load_remark_on_convoy(result, limit).text);
     for (size_t row = 0; row < result->spec.side_count; row++) {
         struct check checks[MAX_CHECKS];
         const size_t count = load_check_budgets(budgets, result, row, checks);
         for (size_t i = 0; i < count; i++)
-            print_formatted(stream, "Budget at concurrency %zu with %zu adapter%s, %s.",
+            print_formatted(printer, "Budget at concurrency %zu with %zu adapter%s, %s.",
                             result->spec.traffic.concurrency, result->rows[row].adapters,
                             plural(result->rows[row].adapters), check_describe(&checks[i]).text);
     }

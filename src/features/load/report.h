@@ -2,10 +2,8 @@
 #ifndef FEATURES_LOAD_REPORT_H
 #define FEATURES_LOAD_REPORT_H
 
-#include <stdio.h>
-
 #include "features/load/checks.h"
-#include "report/table.h"
+#include "report/print.h"
 
 /* A row for each side. The table borrows `result` and `columns`, which it fills. */
 struct table load_table(const struct load_result *result,
@@ -23,10 +21,10 @@ static inline bool load_shows_overhead(const struct load_result *result, size_t 
     return result->phase == LOAD_ENDED || !isnan(result->rows[side].overhead.low);
 }
 
-void load_report_print(FILE *stream, const struct load_result *result);
+void load_report_print(struct printer *printer, const struct load_result *result);
 
 /* The quality, the convoy test and the budgets, where there are any. */
-void load_report_print_checks(FILE *stream, const struct load_result *result,
+void load_report_print_checks(struct printer *printer, const struct load_result *result,
                               const struct budgets *budgets);
 
 #endif

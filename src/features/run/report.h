@@ -2,25 +2,23 @@
 #ifndef FEATURES_RUN_REPORT_H
 #define FEATURES_RUN_REPORT_H
 
-#include <stdio.h>
-
 #include "features/run/batching.h"
 #include "model/adapter.h"
 #include "report/budget.h"
+#include "report/print.h"
 #include "workloads/catalog.h"
-
-void case_report_print_machine(FILE *stream, const struct device_facts *facts);
 
 /* The adapter, or else the model, names the layers that have the case's shape. Both may be empty.
  */
-void case_report_print(FILE *stream, const struct case_result *result, const struct model *model,
-                       const struct adapter *adapter);
+void case_report_print(struct printer *printer, const struct case_result *result,
+                       const struct model *model, const struct adapter *adapter);
 
-void case_report_print_checks(FILE *stream, const struct case_result *result, size_t row,
+void case_report_print_checks(struct printer *printer, const struct case_result *result, size_t row,
                               const struct check *checks, size_t count);
 
 /* Whether to merge, for a case that has timed merging. */
-void case_report_print_decision(FILE *stream, const struct case_result *result, uint64_t calls);
-void case_report_print_batches(FILE *stream, const struct batch_advice *advice);
+void case_report_print_decision(struct printer *printer, const struct case_result *result,
+                                uint64_t calls);
+void case_report_print_batches(struct printer *printer, const struct batch_advice *advice);
 
 #endif

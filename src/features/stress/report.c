@@ -1,6 +1,5 @@
 #include "features/stress/report.h"
 
-#include "report/print.h"
 #include "report/remarks.h"
 
 enum { PART, MEAN, MEDIAN, P99, MHZ, CELSIUS, COLUMN_COUNT };
@@ -37,31 +36,33 @@ static void fill_side(const void *source, size_t index, struct table_cell *row)
     fill_latency(row, index == 0 ? verdict->before : verdict->after);
 }
 
-void stress_print(FILE *stream, const struct case_result *result,
+void stress_print(struct printer *printer, const struct case_result *result,
                   const struct stress_verdict *verdict, size_t cpus)
 {
-    fprintf(stream, "\n%s on %s\n", result->variants[0].variant.name,
-            case_title(result->workload, &result->problem).text);
+    struct remark answer = {""};
     if (verdict->test == STRESS_SUSTAINED)
-        fprintf(stream, "Sustained for %s", units_duration((double)result->elapsed_ns).text);
+        SAY(&answer, "Sustained for %s", units_duration((double)result->elapsed_ns).text);
     else if (verdict->test == STRESS_MEMORY)
-        fputs("Memory pressure from a thread that streams past the cache", stream);
+        SAY(&answer, "Memory pressure from a thread that streams past the cache");
     else
-        fprintf(stream, "Saturation, with %zu of %zu CPUs kept busy",
-                stressors_count(result->rules.stressor_kind, cpus), cpus);
-    fprintf(stream, ": %s\n", grade_name(verdict->grade));
+        SAY(&answer, "Saturation, with %zu of %zu CPUs kept busy",
+            stressors_count(result->rules.stressor_kind, cpus), cpus);
+    SAY(&answer, ": %s.", grade_name(verdict->grade));
+    print_title(printer, "%s on %s", result->variants[0].variant.name,
+                case_title(result->workload, &result->problem).text);
+    print_answer(printer, answer.text);
+    print_sentences(printer, verdict->reason.text);
 
     if (verdict->test == STRESS_SUSTAINED && result->timeline.count > 0)
-        print_table(stream, &(struct table){columns, COLUMN_COUNT, result->timeline.count,
-                                            .fill_row = fill_tenth, .context = &result->timeline});
+        print_table(printer, &(struct table){columns, COLUMN_COUNT, result->timeline.count,
+                                             .fill_row = fill_tenth, .context = &result->timeline});
     else if (!isnan(verdict->before.mean))
-        print_table(stream, &(struct table){columns, COLUMN_COUNT, 2, .fill_row = fill_side,
-                                            .context = verdict});
-    print_sentences(stream, verdict->reason.text);
-    print_sentences(stream, verdict->cause.text);
-    print_sentences(stream, stress_shares_a_cpu(result, cpus)
-                                ? "The kernel had to share a CPU with the background load."
-                                : remark_on_disturbance(result).text);
+        print_table(printer, &(struct table){columns, COLUMN_COUNT, 2, .fill_row = fill_side,
+                                             .context = verdict});
+    print_sentences(printer, verdict->cause.text);
+    print_sentences(printer, stress_shares_a_cpu(result, cpus)
+                                 ? "The kernel had to share a CPU with the background load."
+                                 : remark_on_disturbance(result).text);
 }
 
 static void add_part(struct record *record, const struct stress_rows *rows, size_t row)

@@ -2,12 +2,11 @@
 #ifndef FEATURES_STRESS_REPORT_H
 #define FEATURES_STRESS_REPORT_H
 
-#include <stdio.h>
-
 #include "features/stress/stress.h"
 #include "report/case_columns.h"
+#include "report/print.h"
 
-void stress_print(FILE *stream, const struct case_result *result,
+void stress_print(struct printer *printer, const struct case_result *result,
                   const struct stress_verdict *verdict, size_t cpus);
 
 struct stress_rows {
