@@ -156,8 +156,13 @@ test_interrupted_row() {
 }
 
 test_calls_bring_the_decision() {
-    expect 0 run --dim 32 --time 1ms --workload layer,forward --calls 7
+    expect 0 run --dim 32 --time 1ms --workload layer,forward --calls 7 --json decided.json
     same "$(grep -c 'at 7 calls per adapter' out)" 1
+    local decided='"layer".*"decision": ?"(fuse|separate|merge|undecided)", ?"merge_ns": ?[0-9].*"calls": ?7'
+    local empty='"decision": ?null, ?"merge_ns": ?null, ?"break_even_calls": ?null'
+    same "$(grep -cE "$decided" decided.json) $(grep -cE "$empty" decided.json)" '6 3'
+    expect 0 run --dim 32 --time 1ms --impl fused --stop overhead --json plain.json
+    same "$(grep -cE "$empty" plain.json)" 3
     expect 0 run --dim 32 --time 1ms --dtype q8_0 --calls 7 --csv -
     has err "at 7 calls per adapter"
     has err "then quantise to q8_0: that keeps"

@@ -44,7 +44,7 @@ static struct exporter *open_rows(struct tree *tree, enum export_format format)
 static bool write_case(struct tree *tree, struct exporter *exporter)
 {
     return exporter_write(exporter,
-                          columns_of(&(struct case_rows){&plain_facts, made_up_result(), NULL}),
+                          columns_of(&(struct case_rows){&plain_facts, .result = made_up_result()}),
                           &tree->error);
 }
 
@@ -70,8 +70,9 @@ static void assert_csv_has(struct tree *tree, const char *processor, const char 
     struct device_facts facts = {0};
     text_copy(facts.processor, sizeof facts.processor, processor);
     struct exporter *const exporter = open_rows(tree, EXPORT_CSV);
-    assert_true(exporter_write(
-        exporter, columns_of(&(struct case_rows){&facts, made_up_result(), NULL}), &tree->error));
+    assert_true(exporter_write(exporter,
+                               columns_of(&(struct case_rows){&facts, .result = made_up_result()}),
+                               &tree->error));
     assert_true(exporter_close(exporter, &tree->error));
     char *const text = file_read(path_of(tree).text);
     assert_contains(text, part);
@@ -93,7 +94,7 @@ TREE_TEST(the_promised_columns_come_first_and_in_order)
 TEST(every_column_is_documented)
 {
     struct record record = {0};
-    const struct case_rows rows = {&plain_facts, made_up_result(), NULL};
+    const struct case_rows rows = {&plain_facts, .result = made_up_result()};
     columns_of(&rows).fill(&rows, 0, &record);
     char *const manual = file_read(SOURCE_DIR "/docs/exports.md");
     for (size_t i = 0; i < record.count; i++) {
@@ -168,8 +169,9 @@ TREE_TEST(json_text_comes_back_as_it_was)
 {
     const struct device_facts facts = {.processor = "a\"\\\n\xc3\xa9", .blas = "\xe9"};
     struct exporter *const exporter = open_rows(tree, EXPORT_JSON);
-    assert_true(exporter_write(
-        exporter, columns_of(&(struct case_rows){&facts, made_up_result(), NULL}), &tree->error));
+    assert_true(exporter_write(exporter,
+                               columns_of(&(struct case_rows){&facts, .result = made_up_result()}),
+                               &tree->error));
     assert_true(exporter_close(exporter, &tree->error));
     json_t *const rows = json_load_file(path_of(tree).text, 0, NULL);
     const json_t *const row = json_array_get(rows, 0);

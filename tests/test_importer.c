@@ -120,7 +120,7 @@ TEST(every_column_that_is_read_is_written)
 {
     static struct record record;
     static const struct case_result result = {.workload = &null_workload};
-    const struct case_rows rows = {&(struct device_facts){.processor = ""}, &result, NULL};
+    const struct case_rows rows = {&(struct device_facts){.processor = ""}, .result = &result};
     columns_of(&rows).fill(&rows, 0, &record);
     bool is_written[SAVED_COLUMN_COUNT] = {false};
     for (size_t i = 0; i < record.count; i++)

@@ -232,6 +232,38 @@ TEST(the_cv_rule_stops_a_case_or_gives_up)
     assert_near(plot->points[plot->count - 1].seconds, (double)result->sampled_ns / 1e9, 0.03);
 }
 
+static double overhead;
+
+static double adds_overhead(struct simulation *simulation, size_t variant)
+{
+    return CALL_NS * (variant ? 1 + overhead : 1) * simulation_noise(simulation, 0.6);
+}
+
+static const struct case_result *run_with_overhead(double added, enum stop_rule rule)
+{
+    overhead = added;
+    simulation_init(&machine, 1, adds_overhead);
+    machine.spec.rules.stop = rule;
+    machine.spec.variants[1].is_subject = true;
+    return simulation_run(&machine);
+}
+
+TEST(an_overhead_is_sampled_only_for_as_long_as_its_size_needs)
+{
+    const uint64_t precise_rounds = run_with_overhead(0.4, STOP_RULE_PRECISE)->rounds;
+    const struct case_result *result = run_with_overhead(0.4, STOP_RULE_OVERHEAD);
+    const uint64_t large_rounds = result->rounds;
+    assert_int_equal(result->stop, STOP_PRECISE);
+    assert_true(large_rounds < precise_rounds);
+    assert_true(estimate_may_be(result->variants[1].overhead, 0.4));
+
+    result = run_with_overhead(USUAL_OVERHEAD_LIMIT, STOP_RULE_OVERHEAD);
+    const struct estimate near = estimate_overhead(result->variants[1].versus[VERSUS_BASE].rounds);
+    assert_int_equal(result->stop, STOP_PRECISE);
+    assert_true(result->rounds > large_rounds && 4 * result->sampled_ns >= result->rules.max_ns);
+    assert_true(near.high - near.low <= 0.05);
+}
+
 /* The first call after the other variant's finds a cold cache. */
 static double evicted_by_its_neighbour(struct simulation *simulation, size_t variant)
 {
@@ -436,6 +468,7 @@ int main(void)
         cmocka_unit_test(a_short_cap_shortens_the_bursts),
         cmocka_unit_test(sample_counts_are_kept_exactly),
         cmocka_unit_test(the_cv_rule_stops_a_case_or_gives_up),
+        cmocka_unit_test(an_overhead_is_sampled_only_for_as_long_as_its_size_needs),
         cmocka_unit_test(bursts_start_with_untimed_calls_unless_they_are_cold_and_slow),
         cmocka_unit_test(weights_in_the_last_cache_get_several_passes_to_warm),
         cmocka_unit_test(weights_that_stream_from_memory_are_all_read_equally_often),

@@ -2,9 +2,9 @@
 
 #include "base/sizes.h"
 #include "cli/driver.h"
+#include "features/run/export.h"
 #include "features/run/preflight.h"
 #include "features/run/report.h"
-#include "report/case_columns.h"
 
 enum { MAX_REFUSALS_SHOWN = 10 };
 
@@ -81,8 +81,10 @@ static void record(void *context, const struct case_result *result)
 {
     struct run *const run = context;
     struct driver *const driver = &run->driver;
-    driver_save(driver, columns_of(&(struct case_rows){engine_facts(driver->engine), result,
-                                                       &driver->options->budgets}));
+    const struct case_rows rows =
+        case_rows_with_decision(engine_facts(driver->engine), result, &driver->options->budgets,
+                                options_fusion_rules(driver->options));
+    driver_save(driver, columns_of(&rows));
     run->has_measured |= result->rounds > 0;
     report_failures(run, result);
     if (driver->prints_table)

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-const char *const stop_rule_names[STOP_RULE_COUNT] = {"precise", "cv"};
+const char *const stop_rule_names[STOP_RULE_COUNT] = {"precise", "cv", "overhead"};
 
 struct case_title case_title(const struct workload *workload, const struct problem *problem)
 {

@@ -8,7 +8,7 @@
 #include "workloads/merge_loss.h"
 #include "workloads/workload.h"
 
-enum stop_rule { STOP_RULE_PRECISE, STOP_RULE_CV, STOP_RULE_COUNT };
+enum stop_rule { STOP_RULE_PRECISE, STOP_RULE_CV, STOP_RULE_OVERHEAD, STOP_RULE_COUNT };
 
 extern const char *const stop_rule_names[STOP_RULE_COUNT];
 
@@ -17,6 +17,9 @@ struct row_limits {
     double median_ns, p99_ns, memory_bytes, overhead;
     double least_speedup; /* over the row's baseline */
 };
+
+/* Without a budget, an adapter counts as cheap while its overhead is under this. */
+#define USUAL_OVERHEAD_LIMIT 0.05
 
 enum {
     P99_SAMPLES = 100,

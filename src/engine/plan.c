@@ -185,7 +185,7 @@ void plan_case(const struct plan *plan, size_t index, struct case_spec *spec)
     spec->problem.details.with_dx &= (workload->varies & VARIES_DX) != 0;
     plan_give_module(plan, find_module(plan->adapter, &spec->problem), spec);
     selection_apply(&plan->selection, spec);
-    if (spec->rules.limits.overhead > 0)
+    if (spec->rules.limits.overhead > 0 || spec->rules.stop == STOP_RULE_OVERHEAD)
         add_base_rows(plan->selection.isa, spec);
 }
 

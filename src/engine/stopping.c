@@ -2,6 +2,10 @@
 
 #define LEAST_UNRELATED_NS (500 * NS_PER_MS)
 
+/* An overhead is known once it is within this share of itself, or this much of the base time. */
+#define OVERHEAD_SHARE 0.25
+#define OVERHEAD_FLOOR (USUAL_OVERHEAD_LIMIT / 2)
+
 size_t stopping_sample_cap(const struct sampling_rules *rules)
 {
     return rules->max_samples == 0 && rules->stop == STOP_RULE_CV ? rules->cv.give_up
@@ -40,6 +44,27 @@ static bool is_over(double value, double limit)
 static bool contains(struct estimate interval, double limit)
 {
     return limit > 0 && interval.low < limit && limit <= interval.high;
+}
+
+/*
+ * Every subject's overhead is known. One that may lie on either side of the usual limit is sampled
+ * for a quarter of the time, to find out. A case without overheads must be precise instead.
+ */
+static bool knows_overheads(const struct case_result *result)
+{
+    const bool has_time = 4 * result->sampled_ns < result->rules.max_ns;
+    bool has_overhead = false, are_known = true;
+    for (size_t i = 0; i < result->row_count; i++) {
+        const struct variant_result *const row = &result->variants[i];
+        if (!row->variant.is_subject || !row->versus[VERSUS_BASE].exists)
+            continue;
+        const struct estimate overhead = estimate_overhead(row->versus[VERSUS_BASE].rounds);
+        has_overhead = true;
+        are_known &= (overhead.high - overhead.low) / 2 <=
+                         fmax(OVERHEAD_FLOOR, OVERHEAD_SHARE * overhead.value) &&
+                     !(has_time && contains(overhead, USUAL_OVERHEAD_LIMIT));
+    }
+    return has_overhead ? are_known : is_precise(result);
 }
 
 /*
@@ -96,6 +121,8 @@ enum stop stopping_decide(const struct case_result *result)
         if (rules->stop == STOP_RULE_CV && converged)
             return STOP_CV;
         if (rules->stop == STOP_RULE_PRECISE && is_precise(result))
+            return STOP_PRECISE;
+        if (rules->stop == STOP_RULE_OVERHEAD && knows_overheads(result))
             return STOP_PRECISE;
     }
     if (capped)

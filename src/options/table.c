@@ -200,7 +200,8 @@ const struct option_row option_table[] = {
      "the time limit for a case; it runs longer only to reach 8 rounds or to judge a budget",
      parse_duration, FIELD(plan.rules.max_ns), .heading = "Sampling"},
     {"--stop", "RULE", "precise", PLAIN,
-     "when a case ends: precise, once its verdicts are settled; cv, once the CV rule is met",
+     "when a case ends: precise, once its verdicts are settled; overhead, once its overheads are "
+     "known to a quarter, or to 2.5 percentage points; cv, once the CV rule is met",
      parse_choice, FIELD(plan.rules.stop), NAMES(stop_rule_names)},
     {"--watch", NULL, NULL, PLAIN | FOR_TUNE, "keep measuring until interrupted", parse_switch,
      .field = FIELD(watch)},

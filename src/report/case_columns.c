@@ -221,6 +221,17 @@ static void add_plugin(struct record *record, const struct variant_result *row)
     record_text(record, "verdict_vs_tuned", versus->exists ? verdict_name(versus->verdict) : NULL);
 }
 
+static void add_decision(struct record *record, const struct exported_decision *decision)
+{
+    const struct estimate calls = decision->choice ? decision->break_even : UNKNOWN_ESTIMATE;
+    record_text(record, "decision", decision->choice);
+    record_real(record, "merge_ns", decision->choice ? decision->merge_ns : (double)NAN);
+    record_real(record, "break_even_calls", calls.value);
+    record_real(record, "break_even_low", calls.low);
+    record_real(record, "break_even_high", calls.high);
+    record_count(record, "calls", decision->choice != NULL, decision->calls);
+}
+
 static void fill(const void *source, size_t row, struct record *record)
 {
     const struct case_rows *const rows = source;
@@ -243,6 +254,7 @@ static void fill(const void *source, size_t row, struct record *record)
     add_plugin(record, variant);
     record_real(record, "speedup_rounds_low", variant->versus[VERSUS_BASELINE].rounds.low);
     record_real(record, "speedup_rounds_high", variant->versus[VERSUS_BASELINE].rounds.high);
+    add_decision(record, &rows->decision);
 }
 
 struct records columns_of(const struct case_rows *rows)

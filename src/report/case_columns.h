@@ -7,11 +7,20 @@
 #include "report/remarks.h"
 #include "workloads/catalog.h"
 
+/* Zeroed means that nothing was decided. */
+struct exported_decision {
+    const char *choice; /* as "merge" */
+    uint64_t calls;     /* per adapter */
+    double merge_ns;
+    struct estimate break_even; /* calls */
+};
+
 /* The case may still be running. */
 struct case_rows {
     const struct device_facts *facts;
     const struct case_result *result;
     const struct budgets *budgets; /* or NULL */
+    struct exported_decision decision;
 };
 
 /* The records borrow `rows`. */

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/sizes.h"
+#include "features/run/export.h"
 #include "tui/fields.h"
 
 struct pane *pane_open(const struct view *view, struct ui *ui, const struct form *common,
@@ -162,6 +163,13 @@ char *pane_command(const struct pane *pane)
         if (option_named(sensing[i])->commands & pane->view->options)
             line_set(&line, sensing[i], pane_option(pane, sensing[i]));
     return line_command(&line, pane->view->command);
+}
+
+struct case_rows pane_case_rows(const struct pane *pane, const struct case_result *result)
+{
+    const struct options *const options = &pane->form.options;
+    return case_rows_with_decision(&pane->facts, result, &options->budgets,
+                                   options_fusion_rules(options));
 }
 
 struct case_progress pane_progress(const struct pane *pane)

@@ -9,6 +9,7 @@
 #include "features/live/plot_columns.h"
 #include "features/live/plugin_builds.h"
 #include "features/live/watch_log.h"
+#include "report/case_columns.h"
 #include "resolve/form.h"
 #include "tui/view.h"
 
@@ -79,6 +80,9 @@ const char *pane_option(const struct pane *pane, const char *name);
 
 /* The command that repeats the view without the screen. For free(); NULL without memory. */
 char *pane_command(const struct pane *pane);
+
+/* One of its cases, for columns_of(). */
+struct case_rows pane_case_rows(const struct pane *pane, const struct case_result *result);
 
 static inline size_t pane_case_count(const struct pane *pane)
 {

@@ -5,8 +5,6 @@
 #include "features/cost/cost.h"
 #include "report/budget.h"
 
-#define USUAL_OVERHEAD_LIMIT 0.05
-
 /* One provider's time for a step, on one line or on all. Overheads are shares of `base_ns`. */
 struct step_cost {
     double base_ns, adapted_ns;

@@ -64,6 +64,12 @@ const struct saved_column saved_columns[] = {
     {"preempted_pct", AT(preempted_pct), SAVED_REAL, NEED_NOTHING},
     {"speedup_rounds_low", AT(speedup_rounds_low), SAVED_REAL, NEED_NOTHING},
     {"speedup_rounds_high", AT(speedup_rounds_high), SAVED_REAL, NEED_NOTHING},
+    {"decision", AT(decision), SAVED_KEYWORD, NEED_NOTHING},
+    {"merge_ns", AT(merge_ns), SAVED_REAL, NEED_NOTHING},
+    {"break_even_calls", AT(break_even.value), SAVED_REAL, NEED_NOTHING},
+    {"break_even_low", AT(break_even.low), SAVED_REAL, NEED_NOTHING},
+    {"break_even_high", AT(break_even.high), SAVED_REAL, NEED_NOTHING},
+    {"calls", AT(calls), SAVED_COUNT, NEED_NOTHING},
 };
 
 const struct saved_column *saved_column_find(const char *name)

@@ -24,6 +24,10 @@ struct saved_row {
     struct estimate speedup, overhead_pct;
     double speedup_rounds_low, speedup_rounds_high;
 
+    char decision[16];
+    double calls, merge_ns;
+    struct estimate break_even;
+
     double gflops, rows_per_s, roofline_pct, temp_c;
 
     double steal_pct, cgroup_throttled_pct, preempted_pct;
@@ -59,7 +63,7 @@ struct saved_column {
 };
 
 /* The first is `format`. */
-enum { SAVED_COLUMN_COUNT = 51 };
+enum { SAVED_COLUMN_COUNT = 57 };
 extern const struct saved_column saved_columns[SAVED_COLUMN_COUNT];
 
 /* Finds "Median NS" as well as "median_ns". NULL for a column that is not read. */

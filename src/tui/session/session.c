@@ -5,7 +5,6 @@
 #include "base/sizes.h"
 #include "base/text.h"
 #include "engine/case_runner.h"
-#include "report/case_columns.h"
 #include "tui/session/session.h"
 
 /* An engine, the configuration that it was opened with, and the runner that feeds it. */
@@ -92,8 +91,7 @@ static bool use_log(struct session *session, const struct options *options,
 
 static void log_case(struct session *session, const struct case_result *result)
 {
-    const struct case_rows rows = {session->ui.facts, result,
-                                   &session->ui.measuring->form.options.budgets};
+    const struct case_rows rows = pane_case_rows(session->ui.measuring, result);
     for (size_t i = 0; i < EXPORT_FORMAT_COUNT; i++)
         if (session->logs[i] &&
             !exporter_write(session->logs[i], columns_of(&rows), &session->lost_rows))

@@ -1,7 +1,6 @@
 #include "tui/views/live/live.h"
 
 #include "features/fusion/decision.h"
-#include "report/case_columns.h"
 #include "report/remarks.h"
 #include "report/wording.h"
 #include "tui/input.h"
@@ -249,8 +248,7 @@ static void click(struct pane *pane, struct hit hit)
 
 static bool write_summary(const struct pane *pane, struct exporter *exporter, struct error *error)
 {
-    const struct case_rows rows = {&pane->facts, &pane->snapshot.result,
-                                   &pane->form.options.budgets};
+    const struct case_rows rows = pane_case_rows(pane, &pane->snapshot.result);
     return exporter_write(exporter, columns_of(&rows), error);
 }
 

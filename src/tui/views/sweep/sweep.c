@@ -2,7 +2,6 @@
 
 #include "features/sweep/conclusions.h"
 #include "report/axes.h"
-#include "report/case_columns.h"
 #include "tui/widgets/box.h"
 #include "tui/widgets/notes.h"
 #include "tui/widgets/progress.h"
@@ -160,14 +159,16 @@ static bool write_cases(const struct pane *pane, struct exporter *exporter, stru
 {
     const struct sweep_state *const sweep = sweep_of(pane);
     struct case_result result;
-    const struct case_rows rows = {&pane->facts, &result, &pane->form.options.budgets};
     size_t lost = 0;
     for (size_t i = 0; i < sweep->results.count; i++) {
         if (!sweep->results.cells[i].is_measured)
             continue;
-        if (!spool_get(&sweep->spool, i, &result))
+        if (!spool_get(&sweep->spool, i, &result)) {
             lost++;
-        else if (!exporter_write(exporter, columns_of(&rows), error))
+            continue;
+        }
+        const struct case_rows rows = pane_case_rows(pane, &result);
+        if (!exporter_write(exporter, columns_of(&rows), error))
             return false;
     }
     if (lost > 0)
