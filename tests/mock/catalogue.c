@@ -1,0 +1,183 @@
+/* What a server says of itself, its model and its adapters. */
+#include <string.h>
+#include <unistd.h>
+
+#include "base/sizes.h"
+#include "mock/dialect.h"
+
+static const char *name_of(int model)
+{
+    return model == BASE_MODEL ? settings.model : settings.adapter_names[model];
+}
+
+static json_t *listed_name(int model)
+{
+    return json_sprintf("%s%s", name_of(model), settings.dialect == OLLAMA ? ":latest" : "");
+}
+
+int catalogue_find(const char *name)
+{
+    if (settings.dialect == SGLANG) {
+        const char *colon = strchr(name, ':');
+        if (!colon)
+            return BASE_MODEL;
+        name = colon + 1;
+    }
+    for (int model = BASE_MODEL; model < settings.adapter_count; model++) {
+        size_t length = strlen(name_of(model));
+        if (strncmp(name, name_of(model), length) == 0 &&
+            (!name[length] || (settings.dialect == OLLAMA && !strcmp(name + length, ":latest"))))
+            return model;
+    }
+    return NO_MODEL;
+}
+
+static json_t *model_card(int model)
+{
+    static const char *const owners[] = {[LLAMA] = "llamacpp",
+                                         [VLLM] = "vllm",
+                                         [SGLANG] = "sglang",
+                                         [OLLAMA] = "library",
+                                         [GENERIC] = "someone"};
+    json_t *card = json_pack("{so ss si ss}", "id", listed_name(model), "object", "model",
+                             "created", 0, "owned_by", owners[settings.dialect]);
+    const char *base_root = settings.dialect == VLLM ? settings.model_path : settings.model;
+    if (settings.dialect == LLAMA)
+        json_object_set_new(card, "meta",
+                            json_pack("{si si}", "n_vocab", 32000, "n_ctx", settings.context));
+    else if (settings.dialect != VLLM && settings.dialect != SGLANG)
+        return card;
+    else if (model == BASE_MODEL)
+        json_object_update_new(card, json_pack("{ss sn si}", "root", base_root, "parent",
+                                               "max_model_len", settings.context));
+    else
+        json_object_update_new(card, json_pack("{ss ss sn}", "root", settings.adapter_paths[model],
+                                               "parent", settings.model, "max_model_len"));
+    return card;
+}
+
+/* An array of the models from `first` up to `end`. */
+static json_t *list(json_t *(*describe)(int model), int first, int end)
+{
+    json_t *array = json_array();
+    for (int model = first; model < end; model++)
+        json_array_append_new(array, describe(model));
+    return array;
+}
+
+static json_t *models(void)
+{
+    int end = settings.dialect == LLAMA ? 0 : settings.adapter_count;
+    return json_pack("{ss so}", "object", "list", "data", list(model_card, BASE_MODEL, end));
+}
+
+static json_t *version(void)
+{
+    return json_pack("{ss}", "version", settings.version);
+}
+
+static json_t *health(void)
+{
+    return json_pack("{ss}", "status", "ok");
+}
+
+static json_t *llama_props(void)
+{
+    return json_pack("{s{si} si ss ss so ss}", "default_generation_settings", "n_ctx",
+                     settings.context, "total_slots", settings.slots, "model_alias", settings.model,
+                     "model_path", settings.model_path, "media_marker",
+                     json_sprintf("<__media_%d__>", getpid()), "build_info", settings.version);
+}
+
+static json_t *llama_adapter(int model)
+{
+    return json_pack("{si ss sf ss ss}", "id", model, "path", settings.adapter_paths[model],
+                     "scale", 1.0, "task_name", "", "prompt_prefix", "");
+}
+
+static json_t *llama_adapters(void)
+{
+    return list(llama_adapter, 0, settings.adapter_count);
+}
+
+static json_t *sglang_model_info(void)
+{
+    return json_pack("{ss sb}", "model_path", settings.model_path, "is_generation", true);
+}
+
+static json_t *sglang_server_info(void)
+{
+    return json_pack("{ss ss ss? si ss}", "model_path", settings.model_path, "served_model_name",
+                     settings.model, "api_key", settings.key, "max_running_requests",
+                     settings.slots, "version", settings.version);
+}
+
+static json_t *ollama_tag(int model)
+{
+    return json_pack("{so so s{ss ss}}", "name", listed_name(model), "model", listed_name(model),
+                     "details", "parent_model", "", "format", "gguf");
+}
+
+static json_t *ollama_tags(void)
+{
+    return json_pack("{so}", "models", list(ollama_tag, BASE_MODEL, settings.adapter_count));
+}
+
+static void ollama_show(const struct request *request)
+{
+    json_t *body = json_loads(request->body, 0, NULL);
+    const char *name = json_string_value(json_object_get(body, "model"));
+    int model = name ? catalogue_find(name) : NO_MODEL;
+    json_decref(body);
+    if (model == NO_MODEL) {
+        reply_error(request, 404, "model not found");
+        return;
+    }
+    bool is_base = model == BASE_MODEL;
+    json_t *modelfile =
+        json_sprintf("# Modelfile generated by \"ollama show\"\n# FROM %s:latest\n\nFROM %s%s%s\n"
+                     "TEMPLATE {{ .Prompt }}\n",
+                     name_of(model), settings.model_path, is_base ? "" : "\nADAPTER ",
+                     is_base ? "" : settings.adapter_paths[model]);
+    json_t *parent = is_base ? json_string(settings.model_path) : listed_name(BASE_MODEL);
+    reply_json(request, 200,
+               json_pack("{so s{so} s{ss si}}", "modelfile", modelfile, "details", "parent_model",
+                         parent, "model_info", "general.architecture", "llama",
+                         "llama.context_length", settings.context));
+}
+
+void catalogue_answer(const struct request *request)
+{
+    static const struct {
+        enum dialect dialect;
+        const char *path;
+        json_t *(*body)(void);
+    } pages[] = {
+        {LLAMA, "/health", health},
+        {LLAMA, "/props", llama_props},
+        {LLAMA, "/lora-adapters", llama_adapters},
+        {VLLM, "/version", version},
+        {SGLANG, "/model_info", sglang_model_info},
+        {SGLANG, "/get_model_info", sglang_model_info},
+        {SGLANG, "/server_info", sglang_server_info},
+        {SGLANG, "/get_server_info", sglang_server_info},
+        {OLLAMA, "/api/version", version},
+        {OLLAMA, "/api/tags", ollama_tags},
+    };
+    json_t *(*body)(void) = strcmp(request->path, "/v1/models") == 0 ? models : NULL;
+    for (size_t i = 0; i < COUNT_OF(pages); i++)
+        if (pages[i].dialect == settings.dialect && strcmp(request->path, pages[i].path) == 0)
+            body = pages[i].body;
+
+    bool is_get = strcmp(request->method, "GET") == 0;
+    if (body && is_get)
+        reply_json(request, 200, body());
+    else if (settings.dialect == OLLAMA && !is_get && strcmp(request->path, "/api/show") == 0)
+        ollama_show(request);
+    else if (settings.dialect == OLLAMA)
+        http_answer(request->connection, 404, "Content-Type: text/plain\r\n", "404 page not found");
+    else if (settings.dialect == LLAMA)
+        reply_error(request, 404, "File Not Found");
+    else
+        reply_json(request, 404, json_pack("{ss}", "detail", "Not Found"));
+}
