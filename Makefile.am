@@ -21,7 +21,7 @@ PROFILER_LIBS = libprofiler.a libkernels.la \
 	$(CURSES_LIBS) $(HWLOC_LIBS) $(JANSSON_LIBS) $(PCRE2_LIBS) $(CSV_LIBS) $(CURL_LIBS)
 
 noinst_LTLIBRARIES =
-EXTRA_DIST = .ci .clang-format .clang-tidy dev docs
+EXTRA_DIST = .ci .clang-format .clang-tidy dev docs ruff.toml
 dist_doc_DATA = CHANGELOG.md LICENSE README.md
 CLEANFILES =
 EXTRA_PROGRAMS =
