@@ -110,6 +110,27 @@ TEST(a_chart_puts_points_where_its_axes_say)
                                              "╰─────────┴1──────┴10─────┴100─ n ─╯\n");
 }
 
+TEST(a_table_made_for_each_frame_sorts_and_keeps_its_total_in_sight)
+{
+    struct table_view kept = {.has_total = true, .selected = 2};
+    size_t order[COUNT_OF(times)];
+    const struct canvas canvas = screen_blank(19, 4);
+    for (int clicks = 0; clicks < 2; clicks++) {
+        const struct table_view table = table_view_sorted(&kept, source, order);
+        table_draw(canvas, &table);
+        assert_false(table_click(&kept, canvas_hit(canvas, 12, 0)));
+    }
+    const struct table_view table = table_view_sorted(&kept, source, order);
+    canvas_clear(canvas);
+    table_draw(canvas, &table);
+    assert_string_equal(screen_show(canvas), "  name     ▾time   \n"
+                                             "▸ row2   1.00 ms  ┃\n"
+                                             "  row0   3.00 us   \n"
+                                             "  row4   50.0 us   \n");
+    table_click(&kept, canvas_hit(canvas, 12, 0));
+    assert_false(kept.is_sorted);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -117,6 +138,7 @@ int main(void)
         cmocka_unit_test(a_filter_takes_words_and_tests_with_units),
         cmocka_unit_test(placing_one_row_gives_the_order_of_sorting_all),
         cmocka_unit_test(a_chart_puts_points_where_its_axes_say),
+        cmocka_unit_test(a_table_made_for_each_frame_sorts_and_keeps_its_total_in_sight),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

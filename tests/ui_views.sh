@@ -58,6 +58,33 @@ an_interrupted_sweep_measures_each_case_once() {
     await_status 0
 }
 
+# click_on TEXT: where the screen first shows it.
+click_on() {
+    local row=0 line
+    while IFS= read -r line; do
+        row=$((row + 1))
+        if [[ $line == *"$1"* ]]; then
+            line=${line%%"$1"*}
+            mouse 0 $((${#line} + 1)) "$row"
+            return
+        fi
+    done < <(screen_text)
+    fail "there is no $1"
+}
+
+a_click_on_a_heading_sorts() {
+    launch '' '--time 10ms --no-remeasure'
+    await 'q Quit'
+    press 5
+    await 'Choose a model'
+    click_on 'linear weights'
+    await '▴linear weights'
+    click_on 'linear weights'
+    await '▾linear weights'
+    press q
+    await_status 0
+}
+
 the_mouse_works_and_can_be_left_alone() {
     launch '' '--time 10ms'
     await DONE
@@ -119,6 +146,7 @@ a_sweep_starts_on_two_workers() {
 
 a_typed_list_is_swept_logged_and_exported
 an_interrupted_sweep_measures_each_case_once
+a_click_on_a_heading_sorts
 the_mouse_works_and_can_be_left_alone
 options_reach_the_logs_and_the_engine
 a_sweep_starts_on_two_workers

@@ -128,10 +128,11 @@ struct table_layout table_draw(struct canvas canvas, const struct table_view *ta
     place_columns(table, area.width, places);
     draw_headings(canvas_rows(area, 0, 1), table, places);
     const int place = (int)table_place_of(table, table->selected);
-    const int first = scroll_start(place < count ? place : 0, count, room);
+    const int pinned = table->has_total && room > 1;
+    const int first = scroll_start(place < count ? place : 0, count - pinned, room - pinned);
     for (int y = 0; y < room; y++)
         draw_row(canvas_rows(area, 1 + y, 1), table, places,
-                 table_row_at(table, (size_t)first + (size_t)y));
+                 table_row_at(table, (size_t)(y < room - pinned ? first + y : count - 1)));
     const struct canvas bar = canvas_part(canvas, (struct rect){canvas.width - 1, 1, 1, room});
     if (room < count && bar.height > 0)
         draw_scroll_bar(bar, first, count);

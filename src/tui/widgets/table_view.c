@@ -7,19 +7,26 @@
 #include "base/sizes.h"
 #include "tui/input.h"
 
+/* Formatting each number would slow the sorting of a long table. */
+static struct table_cell sort_key(const struct table_view *table, size_t row)
+{
+    const struct table *const source = &table->source;
+    return source->cell ? source->cell(source->context, row, table->sort_column)
+                        : table_cell_at(source, row, table->sort_column);
+}
+
 static int compare_rows(const void *left, const void *right, void *context)
 {
     const struct table_view *const table = context;
     const struct table *const source = &table->source;
     const size_t one = *(const size_t *)left, other = *(const size_t *)right;
     int order = 0;
-    if (table->is_sorted) {
-        const struct table_cell a = source->cell(source->context, one, table->sort_column);
-        const struct table_cell b = source->cell(source->context, other, table->sort_column);
+    if (table->is_sorted && !(table->has_total && size_max(one, other) + 1 == source->row_count)) {
+        const struct table_cell a = sort_key(table, one), b = sort_key(table, other);
         if (!isnan(a.value) != !isnan(b.value))
             return isnan(a.value) ? 1 : -1;
         order = (a.value > b.value) - (a.value < b.value);
-        order = order ? order : strcmp(a.text, b.text);
+        order = order ? order : strverscmp(a.text, b.text);
     }
     if (order == 0)
         return (one > other) - (one < other);
@@ -49,6 +56,17 @@ void table_arrange(struct table_view *table)
     sort(table);
     if (table->count > 0 && table_place_of(table, table->selected) == table->count)
         table->selected = table->order[0];
+}
+
+struct table_view table_view_sorted(const struct table_view *kept, struct table source,
+                                    size_t *order)
+{
+    struct table_view table = *kept;
+    table.source = source;
+    table.order = order;
+    table.is_sorted &= table.sort_column < source.column_count;
+    table_arrange(&table);
+    return table;
 }
 
 bool table_open(struct table_view *table, struct table source, struct error *error)
@@ -122,9 +140,9 @@ bool table_click(struct table_view *table, struct hit hit)
     if (hit.kind == HIT_ROW)
         table->selected = hit.index;
     if (hit.kind == HIT_HEADING) {
-        table->is_descending =
-            table->is_sorted && table->sort_column == hit.index && !table->is_descending;
-        table->is_sorted = true;
+        const bool is_again = table->is_sorted && table->sort_column == hit.index;
+        table->is_sorted = !is_again || !table->is_descending;
+        table->is_descending = is_again && !table->is_descending;
         table->sort_column = hit.index;
         sort(table);
     }

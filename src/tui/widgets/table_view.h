@@ -27,6 +27,7 @@ struct table_view {
     size_t sort_column;
     struct table_filter filter;
     size_t *order, count; /* the rows on show. Without an order, the first `count` */
+    bool has_total;       /* the last row stays last, and in sight */
     bool is_dense;        /* columns close up in a narrow table, and only a name shows selection */
 };
 
@@ -35,6 +36,14 @@ static inline struct table_view table_view_of(struct table source, size_t select
 {
     return (struct table_view){source, selected, .count = source.row_count};
 }
+
+/*
+ * For a short table that is made anew for each frame. `kept` starts zeroed, lasts between frames,
+ * and takes the clicks with table_click(). This gives it the rows as they are now, sorted into
+ * `order`, which holds one entry for each. After table_press() on the result, copy back `selected`.
+ */
+struct table_view table_view_sorted(const struct table_view *kept, struct table source,
+                                    size_t *order);
 
 static inline size_t table_row_at(const struct table_view *table, size_t place)
 {
@@ -55,7 +64,10 @@ size_t table_place_of(const struct table_view *table, size_t row);
 /* Takes INPUT_LIST_KEYS, `s` to sort by the next column, and `S` to reverse. */
 void table_press(struct table_view *table, int key);
 
-/* Selects a row or sorts by a heading. True for a click on the row that was selected. */
+/*
+ * Selects a row. On a heading it sorts, then reverses, then puts the source's order back. True for
+ * a click on the row that was selected.
+ */
 bool table_click(struct table_view *table, struct hit hit);
 
 /* The width of the column's widest cell; 0 if all are blank. */
