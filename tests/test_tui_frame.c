@@ -279,6 +279,28 @@ TEST(a_narrow_dialog_gives_the_chosen_options_help_in_full)
     stage_close(stage);
 }
 
+TEST(a_slash_searches_the_options_by_name_and_help)
+{
+    struct stage *const stage = stage_open("");
+    stage_type(stage, "/RANK");
+    stage_assert_shows(stage, "▸ --rank ");
+    assert_contains(stage->text, "--alpha");
+    assert_null(strstr(stage->text, "--seed"));
+    assert_true(stage_type(stage, "\n4\n"));
+    assert_int_equal(stage->spec.problem.rank, 4);
+    assert_true(stage_press(stage, INPUT_BACKSPACE));
+    assert_int_equal(stage->spec.problem.rank, 16);
+
+    stage_type(stage, "/share  call");
+    stage_assert_shows(stage, "--threads");
+    stage_type(stage, "\025qjk\n");
+    stage_assert_shows(stage, "no option of this view has those words");
+    assert_false(stage->ui.wants_to_quit);
+    stage_type(stage, "\033o");
+    stage_assert_shows(stage, "--workload");
+    stage_close(stage);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -296,6 +318,7 @@ int main(void)
         cmocka_unit_test(buckets_and_series_are_exported_while_measuring),
         cmocka_unit_test(a_sweep_exports_every_finished_case_in_full),
         cmocka_unit_test(a_narrow_dialog_gives_the_chosen_options_help_in_full),
+        cmocka_unit_test(a_slash_searches_the_options_by_name_and_help),
     };
     return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);
 }

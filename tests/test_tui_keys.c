@@ -168,18 +168,20 @@ TEST(escape_closes_and_never_quits)
     stage_close(stage);
 }
 
-TEST(the_help_lists_every_action_at_80x24)
+TEST(the_help_starts_with_the_words_and_lists_every_action)
 {
     struct stage *const stage = stage_open("");
-    stage_type(stage, "?");
-    const char *const screen = stage_draw(stage, 80, 24, false);
-    const struct action_list list = actions_of(stage->ui.shown);
-    for (size_t i = 0; i < list.count; i++) {
-        assert_contains(screen, list.actions[i]->key_names);
-        assert_contains(screen, list.actions[i]->help);
+    for (size_t view = 0; views[view]; view++) {
+        stage_press(stage, views[view]->key);
+        stage_type(stage, "?");
+        stage_assert_shows(stage, formatted("│ %s ", views[view]->glossary->word).text);
+        const struct action_list list = actions_of(stage->ui.shown);
+        for (size_t i = 0; i < list.count; i++)
+            assert_contains(stage->text, formatted("%.40s", list.actions[i]->help).text);
+        stage_press(stage, INPUT_END);
+        assert_contains(stage_draw(stage, 80, 24, false), "Repaint the screen");
+        stage_press(stage, INPUT_ESCAPE);
     }
-    stage_press(stage, INPUT_END);
-    assert_contains(stage_draw(stage, 80, 24, false), "before it is swapped");
     stage_close(stage);
 }
 
@@ -324,7 +326,7 @@ int main(void)
         cmocka_unit_test(the_selection_wraps_and_outlasts_a_new_rank),
         cmocka_unit_test(pause_and_watch_follow_the_phase),
         cmocka_unit_test(escape_closes_and_never_quits),
-        cmocka_unit_test(the_help_lists_every_action_at_80x24),
+        cmocka_unit_test(the_help_starts_with_the_words_and_lists_every_action),
         cmocka_unit_test(the_number_type_waits_out_a_workload_that_has_only_f32),
         cmocka_unit_test(threads_go_up_to_the_cpus),
         cmocka_unit_test(adapters_and_launch_show_only_where_they_matter),

@@ -98,6 +98,16 @@ TEST(text_may_follow_each_key_that_opens_a_prompt)
     }
 }
 
+TEST(a_search_of_the_options_takes_typed_and_pasted_words)
+{
+    struct stage *const stage = stage_open("--dim 64");
+    assert_int_equal(burst(stage, "/quantise "), strlen("/quantise "));
+    burst(stage, START "weights\n" END);
+    assert_string_equal(stage->ui.dialog.search, "quantise weights");
+    assert_false(stage->ui.wants_to_quit);
+    stage_close(stage);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -105,6 +115,7 @@ int main(void)
         cmocka_unit_test(keys_that_come_together_are_still_keys),
         cmocka_unit_test(a_prompt_takes_the_text_as_one_line_and_waits_for_enter),
         cmocka_unit_test(text_may_follow_each_key_that_opens_a_prompt),
+        cmocka_unit_test(a_search_of_the_options_takes_typed_and_pasted_words),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

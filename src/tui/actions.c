@@ -136,6 +136,12 @@ static void open_dialog(struct pane *pane, int key)
             dialog_open(pane->ui, dialogs[i].kind);
 }
 
+static void search_options(struct pane *pane, int key)
+{
+    (void)key;
+    dialog_search_options(pane->ui);
+}
+
 static void repaint(struct pane *pane, int key)
 {
     (void)key;
@@ -165,6 +171,7 @@ const struct action frame_actions[] = {
     {"z f", "Zoom each panel in turn; f zooms only the panels of text", "Zoom", 5, zoom_next,
      .applies = can_zoom},
     {"o", "Set any option", "Options", 3, open_dialog, .applies = has_command},
+    {"/", "Search the options", "Search", 6, search_options, .applies = has_command},
     {"c", "Show the shell command that repeats this view", "Command", 7, open_dialog,
      .applies = has_command},
     {"e", "Export as CSV or JSON", "Export", 1, open_dialog, .applies = has_exports},

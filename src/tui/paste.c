@@ -27,9 +27,7 @@ static bool is_key_of(const struct view *view, int key)
 
 bool paste_may_follow(const struct view *view, int key)
 {
-    if (key == '/')
-        return has_key(view->actions, key);
-    return key == '=' || key == INPUT_ENTER ||
+    return key == '/' || key == '=' || key == INPUT_ENTER ||
            (view->options == FOR_MODEL && (key == 'p' || key == 'a'));
 }
 
@@ -50,6 +48,11 @@ static const struct view *view_after(const struct view *view, int key)
     return view;
 }
 
+static bool is_searching(const struct ui *ui)
+{
+    return ui->dialog.kind && ui->dialog.is_typing;
+}
+
 /*
  * Guesses whether a burst of input is pasted text. Keys also arrive in bursts (held down, from a
  * script, over a slow line), so it is text only if it makes no sense as keys.
@@ -57,7 +60,7 @@ static const struct view *view_after(const struct view *view, int key)
 static bool is_text(const struct ui *ui, const struct input *inputs, size_t count)
 {
     const size_t letters = count_of(inputs, count, INPUT_NONE);
-    if (letters >= PROMPT_SIZE || ui->prompt.accept)
+    if (letters >= PROMPT_SIZE || ui->prompt.accept || is_searching(ui))
         return letters >= PROMPT_SIZE;
     const struct view *view = ui->shown->view;
     for (size_t i = 0, word = 0, unlike = 0; i < count; i++) {
@@ -122,6 +125,9 @@ void paste_end(struct paste *paste, struct ui *ui)
             paste->text[i] = ' ';
     if (ui->prompt.accept)
         prompt_paste(&ui->prompt, paste->text, paste->length);
+    else if (is_searching(ui))
+        for (size_t i = 0; i < size_min(paste->length, sizeof ui->dialog.search); i++)
+            dialog_press(ui, (unsigned char)paste->text[i]);
     else
         ui_notify(ui, "Pasted text was ignored: open a prompt first, with = or o.");
     *paste = (struct paste){0};

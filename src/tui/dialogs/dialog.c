@@ -24,8 +24,9 @@ void dialog_press(struct ui *ui, int key)
     struct dialog *const dialog = &ui->dialog;
     const struct dialog_kind *const kind = dialog->kind;
     dialog->fault.message[0] = '\0';
-    ui->wants_to_quit = key == 'q';
-    if (is_list_key(key))
+    const bool is_text = dialog->is_typing && key >= ' ' && key <= 0xff;
+    ui->wants_to_quit = key == 'q' && !is_text;
+    if (is_list_key(key) && !is_text)
         dialog->row = input_move(key, dialog->row, kind->count ? kind->count(ui) : INT_MAX);
     else if (key == INPUT_ESCAPE || !kind->press)
         dialog->kind = NULL;

@@ -20,6 +20,8 @@ struct dialog_kind {
 struct dialog {
     const struct dialog_kind *kind; /* NULL while none is open */
     size_t row;                     /* the chosen one, or the first of the text in sight */
+    bool is_typing;                 /* every letter goes to `press`, even q, j and k */
+    char search[48];
     enum export_format format;
     struct error fault; /* why the last key did not work, or empty */
 };
@@ -28,6 +30,10 @@ extern const struct dialog_kind help_dialog, log_dialog, command_dialog, export_
     options_dialog;
 
 void dialog_open(struct ui *ui, const struct dialog_kind *kind);
+
+/* Opens the options, ready for the words to search for. */
+void dialog_search_options(struct ui *ui);
+
 void dialog_press(struct ui *ui, int key);
 
 /* Chooses the row, or presses Enter on it if it is chosen already. */

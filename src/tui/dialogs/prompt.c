@@ -70,7 +70,7 @@ void prompt_for_field(struct pane *pane, const struct field *field, bool edits)
         text_copy(prompt->typed, sizeof prompt->typed, typed);
 }
 
-static void edit_line(char *text, size_t size, int key)
+void prompt_edit_line(char *text, size_t size, int key)
 {
     size_t length = strlen(text);
     if (key == INPUT_CTRL_U) {
@@ -185,7 +185,7 @@ void prompt_press(struct ui *ui, int key)
     else if (key == INPUT_TAB)
         complete(prompt);
     else
-        edit_line(prompt->typed, sizeof prompt->typed, key);
+        prompt_edit_line(prompt->typed, sizeof prompt->typed, key);
 }
 
 void prompt_paste(struct prompt *prompt, const char *text, size_t length)

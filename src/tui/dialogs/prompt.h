@@ -27,6 +27,9 @@ struct prompt *prompt_open(struct ui *ui, const char *title,
 /* With `edits`, it starts from the present value. */
 void prompt_for_field(struct pane *pane, const struct field *field, bool edits);
 
+/* Takes a byte as typed, Backspace or Ctrl-U. */
+void prompt_edit_line(char *text, size_t size, int key);
+
 void prompt_press(struct ui *ui, int key);
 void prompt_paste(struct prompt *prompt, const char *text, size_t length); /* all, or nothing */
 void prompt_click(struct ui *ui, size_t choice);
