@@ -9,6 +9,9 @@ echo '{"model_type": "llama", "hidden_size": 64, "intermediate_size": 96, "num_h
 expect 0 model --model config.json --batch 1,2 --dtype q8_0 "${quick[@]}" --csv model.csv
 has model.csv 'module,impl,in,out,count,rank,batch,dtype,base_ns,adapted_ns,overhead_pct,arithmetic_pct,'
 same "$(grep -c '^total,' model.csv) $(wc -l <model.csv)" '4 37'
+has model.csv ',tokens_per_s,base_tokens_per_s'
+has out "loraprof's own kernels, not your runtime"
+has out 'tokens a second without it'
 has out 'Merging takes'
 has out 'To merge, use the 16-bit weights'
 has out 'sampling are left out'

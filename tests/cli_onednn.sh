@@ -31,7 +31,7 @@ fi
 echo '{"model_type": "llama", "hidden_size": 64, "intermediate_size": 96, "num_hidden_layers": 2,
     "num_attention_heads": 4, "vocab_size": 100}' >config.json
 expect 0 model --model config.json --targets q_proj --impl onednn --cache warm --time 5ms --csv rows.csv
-has out 'on oneDNN'
+has out 'On oneDNN it adds'
 same "$(grep '^total,' rows.csv | cut -d, -f2 | paste -sd' ')" 'openblas tuned onednn'
 [[ $(grep '^total,onednn' rows.csv | cut -d, -f9) =~ ^[0-9] ]] || fail 'oneDNN has no time'
 expect 2 model --model config.json --impl scalar

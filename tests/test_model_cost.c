@@ -100,9 +100,11 @@ TEST(a_tiny_adapter_is_not_rounded_to_nothing)
     const struct cost_summary summary =
         study("--model Qwen2.5-0.5B --targets k_proj --rank 1 --budget overhead<0.01%", 0);
     struct check checks[MAX_CHECKS];
-    assert_contains(
-        cost_summary_say(&summary, TOPIC_OVERHEAD).text,
-        "adds 0.015% (0.013 to 0.016) on our kernels and 0.015% on OpenBLAS, for 0.0050% more");
+    assert_contains(cost_summary_answer(&summary).text, "adds 0.015% (0.013 to 0.016) to a step");
+    assert_contains(cost_summary_answer(&summary).text,
+                    "Keep it separate: a merge would save under 1%");
+    assert_contains(cost_summary_say(&summary, TOPIC_OVERHEAD).text,
+                    "is 0.0050% more arithmetic. On OpenBLAS it adds 0.015%.");
     assert_contains(cost_summary_say(&summary, TOPIC_BREAKDOWN).text,
                     "0.0050 percentage points are arithmetic, and 0.0100 from");
     assert_string_equal(step_cost_overhead_text(&summary.totals[COST_OURS]).text, "+0.015%");
@@ -159,6 +161,39 @@ TEST(experts_share_a_batch)
     assert_int_equal(rows, 16);
 }
 
+TEST(the_answer_gives_the_rates_of_the_whole_batch_and_says_what_was_timed)
+{
+    struct cost_summary summary =
+        study("--model Qwen2.5-0.5B --targets all-linear --batch 4 --dtype q4_0", 0);
+    const struct step_cost *const ours = &summary.totals[COST_OURS];
+    assert_near(cost_summary_tokens_per_s(&summary, ours->base_ns),
+                1e9 / model_weights(&options.model), 1e-9);
+    assert_string_equal(cost_summary_answer(&summary).text,
+                        "The adapter adds 5.3% (4.8 to 5.9) to a step: 2.02 tokens a second "
+                        "without it, 1.92 with it, for the whole batch of 4. "
+                        "Merge it if it serves more than about 136 tokens: merge in 16 bits, then "
+                        "quantise. The overhead is clear of the noise. "
+                        "These are loraprof's own kernels, not your runtime. Only the linear "
+                        "layers count, so the rates are upper bounds.");
+    summary.way = WAY_LOSSY;
+    assert_contains(cost_summary_finding(&summary).text, "Keep it separate: a merge would lose");
+    summary.totals[COST_OURS].overhead.low = -0.01;
+    assert_contains(cost_summary_basis(&summary).text, "may be only noise");
+    summary.provenance.disturbances = 1;
+    assert_contains(cost_summary_basis(&summary).text, "Do not trust this yet");
+    summary.totals[COST_OURS].adapted_ns = NAN;
+    assert_string_equal(cost_summary_answer(&summary).text, "");
+}
+
+TEST(without_a_model_there_is_no_rate_of_tokens)
+{
+    struct cost_summary summary = study("--model GPT2 --targets all-linear", 0);
+    summary.is_whole_model = false;
+    assert_true(isnan(cost_summary_tokens_per_s(&summary, summary.totals[COST_OURS].adapted_ns)));
+    assert_null(strstr(cost_summary_finding(&summary).text, "a second"));
+    assert_contains(cost_summary_basis(&summary).text, "Add --model");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -170,6 +205,8 @@ int main(void)
         cmocka_unit_test(a_memory_budget_counts_the_embedding_once),
         cmocka_unit_test(a_slice_of_the_head_is_never_timed_warm),
         cmocka_unit_test(experts_share_a_batch),
+        cmocka_unit_test(the_answer_gives_the_rates_of_the_whole_batch_and_says_what_was_timed),
+        cmocka_unit_test(without_a_model_there_is_no_rate_of_tokens),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

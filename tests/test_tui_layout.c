@@ -48,24 +48,26 @@ TEST(a_sweeps_panels_tile_every_window)
                                        (struct sweep_layout){display, rows, rows != 27});
 }
 
-static void assert_advice_tiles(int width, int height, size_t decisions)
+static void assert_advice_tiles(int width, int height, int decisions)
 {
     struct rect fusion[FUSION_PANEL_COUNT] = {{0}}, tune[TUNE_PANEL_COUNT] = {{0}};
-    fusion_lay_out((struct rect){0, 0, width, height}, decisions, fusion);
-    tune_lay_out(NULL, (struct rect){0, 0, width, height}, tune);
+    fusion_lay_out((struct rect){0, 0, width, height}, (struct fusion_layout){decisions, 4, true},
+                   fusion);
+    tune_lay_out((struct rect){0, 0, width, height}, (struct tune_layout){3, decisions > 1}, tune);
     screen_assert_tiles(fusion, FUSION_PANEL_COUNT, width, height);
     screen_assert_tiles(tune, TUNE_PANEL_COUNT, width, height);
     require(!rect_is_empty(fusion[FUSION_TABLE]) && !rect_is_empty(tune[TUNE_TRIAL]));
     if (width >= 80 && height >= 21)
-        require(fusion[FUSION_REASON].height >= 6 && fusion[FUSION_BENEFITS].height >= 7 &&
-                tune[TUNE_LOG].height >= 8 && tune[TUNE_KEPT].height >= 10);
+        require(fusion[FUSION_REASON].height >= 6 && fusion[FUSION_ANSWER].height == 6 &&
+                tune[TUNE_ANSWER].height == 5 && tune[TUNE_TRIAL].height >= 11 &&
+                tune[TUNE_KEPT].height >= 8);
 }
 
 TEST(the_advice_panels_tile_every_window)
 {
     for (int width = 1; width <= 300; width++)
         for (int height = 1; height <= 100; height++)
-            for (size_t decisions = 1; decisions < 100; decisions *= 9)
+            for (int decisions = 1; decisions < 100; decisions *= 9)
                 assert_advice_tiles(width, height, decisions);
 }
 

@@ -110,7 +110,7 @@ TEST(f_zooms_to_each_views_text_and_comes_back)
         int zooms = 0;
         for (stage_press(stage, 'f'); stage->ui.shown->zoomed; stage_press(stage, 'f'), zooms++)
             assert_true(stage->ui.shown->zoomed->is_text);
-        assert_in_range(zooms, 1, 2);
+        assert_in_range(zooms, 1, 3);
         stage_close(stage);
     }
 }

@@ -61,6 +61,8 @@ TEST(a_trial_shows_its_reason_and_its_gain_as_it_comes)
     while (strcmp(tuner_of(stage)->trials[0].knob, "prefetch") != 0)
         run_cases(stage, 1);
     fill(stage);
+    stage_assert_shows(stage, "Trying other values of prefetch, to see if one is 10% faster.");
+    assert_contains(stage->text, "+30.0%  measuring");
     stage_assert_shows(stage, "Trying prefetch, now on");
     stage_assert_shows(stage, "risk low: the results are identical");
     stage_assert_shows(stage, "at most 300%");
@@ -74,9 +76,10 @@ TEST(a_kept_change_is_stored_and_can_be_undone)
 {
     struct stage *const stage = begun("");
     run_cases(stage, SIZE_MAX);
-    stage_assert_shows(stage, "Settings are kept for this case.");
+    stage_assert_shows(stage,
+                       "Settings are kept for this case: prefetch off, which is 30.0% faster");
     stage_assert_shows(stage, "+30.0% layer 4096x4096");
-    stage_assert_shows(stage, ".prefetch=0");
+    assert_contains(stage->text, ".prefetch=0");
     stage_assert_shows(stage, "prefetch      +30.0%");
     stage_type(stage, "ku");
     stage_assert_shows(stage, "Select a kept change");
@@ -145,6 +148,21 @@ TEST(a_models_layers_are_tuned_as_cold_as_they_were_measured)
     stage_close(stage);
 }
 
+TEST(a_large_window_shows_every_value_before_and_after_its_trial)
+{
+    struct stage *const stage = stage_open("");
+    stage_type(stage, "4");
+    assert_contains(stage_draw(stage, 200, 55, false), "prefetch, now on: prefetching hides");
+    assert_contains(stage->text, "off               not tried");
+    stage_type(stage, "s");
+    run_cases(stage, SIZE_MAX);
+    assert_contains(stage_draw(stage, 200, 55, false), "prefetch, now off");
+    assert_contains(stage->text, "off       +30.0%  kept");
+    stage_type(stage, "nnu");
+    assert_contains(stage_draw(stage, 200, 55, false), "prefetch, now on");
+    stage_close(stage);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -156,6 +174,7 @@ int main(void)
         cmocka_unit_test(a_watch_with_nothing_kept_ends),
         cmocka_unit_test(it_draws_at_any_size),
         cmocka_unit_test(a_models_layers_are_tuned_as_cold_as_they_were_measured),
+        cmocka_unit_test(a_large_window_shows_every_value_before_and_after_its_trial),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -11,6 +11,7 @@ struct model_row {
     struct step_cost step;
     struct provenance provenance;
     const struct cost_summary *summary;
+    double tokens_per_s, base_tokens_per_s;
 };
 
 static void add_model_summary(struct record *record, const struct cost_summary *known,
@@ -80,6 +81,8 @@ static void add_model_row(struct record *record, const struct model_row *row,
         rows->facts);
     record_real(record, "survival_merge_first",
                 row->summary ? row->summary->loss.worst.survival_merge_first : (double)NAN);
+    record_real(record, "tokens_per_s", row->tokens_per_s);
+    record_real(record, "base_tokens_per_s", row->base_tokens_per_s);
 }
 
 static void fill_model(const void *source, size_t index, struct record *record)
@@ -89,7 +92,9 @@ static void fill_model(const void *source, size_t index, struct record *record)
     const size_t line = index % (cost->line_count + 1);
     const size_t provider = index / (cost->line_count + 1);
     struct model_row row = {.provider = cost->providers[provider],
-                            .group = model_cost_group(cost, rows->group)};
+                            .group = model_cost_group(cost, rows->group),
+                            .tokens_per_s = NAN,
+                            .base_tokens_per_s = NAN};
     struct cost_summary summary;
     if (line < cost->line_count) {
         row.line = &cost->lines[line];
@@ -101,6 +106,8 @@ static void fill_model(const void *source, size_t index, struct record *record)
         row.rank = summary.rank;
         row.provenance = summary.provenance;
         row.step = summary.totals[provider];
+        row.tokens_per_s = cost_summary_tokens_per_s(&summary, row.step.adapted_ns);
+        row.base_tokens_per_s = cost_summary_tokens_per_s(&summary, row.step.base_ns);
         row.summary = provider == COST_OURS ? &summary : NULL;
     }
     add_model_row(record, &row, rows);

@@ -32,8 +32,10 @@ bool model_cost_check_providers(const struct variant_selection *selection, struc
         const struct implementation *const row =
             workload_row_named(&layer_workload, selection->names[i]);
         if (row && row->kind == IMPL_ONE_ISA)
-            return FAIL(error, "for a model, choose our kernels' instruction set with --isa %s",
-                        row->name);
+            return FAIL(
+                error,
+                "for a model, choose the instruction set of loraprof's kernels with --isa %s",
+                row->name);
     }
     return true;
 }

@@ -20,32 +20,125 @@ struct quantity step_cost_arithmetic_text(const struct step_cost *step)
     return text;
 }
 
-static void say_overhead(const struct cost_summary *summary, struct remark *remark)
+static bool has_figures(const struct cost_summary *summary)
+{
+    return !isnan(summary->totals[COST_OURS].adapted_ns +
+                  (summary->way == WAY_IMPOSSIBLE ? 0 : summary->merge_ns.value));
+}
+
+static bool merging_saves_little(const struct cost_summary *summary)
+{
+    const double most_overhead = summary->totals[COST_OURS].overhead.high;
+    return isfinite(summary->break_even_tokens.low) &&
+           most_overhead / (1 + most_overhead) < PRACTICAL_MARGIN;
+}
+
+static void say_cost(const struct cost_summary *summary, struct remark *remark)
 {
     const struct step_cost *const ours = &summary->totals[COST_OURS];
     const struct estimate added = ours->overhead;
     const int decimals = percent_decimals(added.value, 1);
-    SAY(remark, "The adapter adds %s%.*f%% (%.*f to %.*f%s) on our kernels",
+    SAY(remark, "The adapter adds %s%.*f%% (%.*f to %.*f) to ",
         ours->is_estimate ? "an estimated " : "", decimals, 100 * added.value, decimals,
-        100 * added.low, decimals, 100 * added.high,
-        estimate_may_be(added, 0) ? ", so it may be noise" : "");
+        100 * added.low, decimals, 100 * added.high);
+    if (!summary->is_whole_model) {
+        SAY(remark, "the time of the layers that it adapts.");
+        return;
+    }
+    SAY(remark, "a step: %s tokens a second without it, %s with it",
+        units_number(cost_summary_tokens_per_s(summary, ours->base_ns)).text,
+        units_number(cost_summary_tokens_per_s(summary, ours->adapted_ns)).text);
+    if (summary->group.batch > 1)
+        SAY(remark, ", for the whole batch of %zu", summary->group.batch);
+    SAY(remark, ".");
+}
+
+static void say_advice(const struct cost_summary *summary, struct remark *remark)
+{
+    const struct estimate tokens = summary->break_even_tokens;
+    if (summary->way == WAY_IMPOSSIBLE) {
+        SAY(remark, " Keep it separate: it cannot be merged.");
+    } else if (summary->way == WAY_LOSSY) {
+        SAY(remark, " Keep it separate: a merge would lose too much of it.");
+    } else if (merging_saves_little(summary)) {
+        SAY(remark, " Keep it separate: a merge would save under %.0f%%.", 100 * PRACTICAL_MARGIN);
+    } else if (isinf(tokens.low)) {
+        SAY(remark, " Keep it separate: a merge saves no time that can be measured.");
+    } else if (isinf(tokens.high)) {
+        SAY(remark, " Whether a merge pays is too close to call.");
+    } else {
+        SAY(remark, " Merge it if it serves more than about %s tokens",
+            units_count(ceil(tokens.value)).text);
+        if (summary->way != WAY_DIRECT)
+            SAY(remark, ": merge in %s, then quantise",
+                summary->way == WAY_32_FIRST ? "f32" : "16 bits");
+        SAY(remark, ".");
+    }
+}
+
+struct remark cost_summary_finding(const struct cost_summary *summary)
+{
+    struct remark remark = {""};
+    if (has_figures(summary)) {
+        say_cost(summary, &remark);
+        say_advice(summary, &remark);
+    }
+    return remark;
+}
+
+static void say_trust(const struct cost_summary *summary, struct remark *remark)
+{
+    const struct step_cost *const ours = &summary->totals[COST_OURS];
+    if (summary->provenance.disturbances)
+        SAY(remark,
+            "Do not trust this yet: some layers were disturbed (%s). See `loraprof doctor`.",
+            remark_on_causes(summary->provenance.disturbances).text);
+    else if (!(ours->overhead.low > 0))
+        SAY(remark, "The overhead may be only noise: raise --time to settle it.");
+    else if (ours->is_estimate)
+        SAY(remark, "The overhead is real, but its size is rough: raise --time.");
+    else
+        SAY(remark, "The overhead is clear of the noise.");
+}
+
+struct remark cost_summary_basis(const struct cost_summary *summary)
+{
+    struct remark remark = {""};
+    if (!has_figures(summary))
+        return remark;
+    say_trust(summary, &remark);
+    SAY(&remark, " These are loraprof's own kernels, not your runtime. %s",
+        summary->is_whole_model ? "Only the linear layers count, so the rates are upper bounds."
+                                : "Add --model for tokens a second.");
+    return remark;
+}
+
+struct remark cost_summary_answer(const struct cost_summary *summary)
+{
+    struct remark remark = cost_summary_finding(summary);
+    if (*remark.text)
+        SAY(&remark, " %s", cost_summary_basis(summary).text);
+    return remark;
+}
+
+static void say_overhead(const struct cost_summary *summary, struct remark *remark)
+{
+    const struct step_cost *const ours = &summary->totals[COST_OURS];
+    SAY(remark, "The adapter is %.*f%% more arithmetic.", percent_decimals(ours->arithmetic, 2),
+        100 * ours->arithmetic);
     for (size_t i = 0; i < summary->cost->provider_count; i++) {
         const struct step_cost *const other = &summary->totals[i];
         const struct provider *const provider = summary->cost->providers[i];
         if (i != COST_OURS && !isnan(other->overhead.value))
-            SAY(remark, "%s %s%s%s on %s%s",
-                i + 1 < summary->cost->provider_count && summary->cost->provider_count > 2 ? ","
-                                                                                           : " and",
+            SAY(remark, " On %s%s it adds %s%s%s.", provider->title,
+                provider_has_dtype(provider, summary->group.dtype) ? "" : " in f32",
                 other->is_estimate ? "an estimated " : "",
                 percent_visible(other->overhead.value).text,
-                estimate_may_be(other->overhead, 0) ? " (which may be noise)" : "", provider->title,
-                provider_has_dtype(provider, summary->group.dtype) ? "" : " in f32");
+                estimate_may_be(other->overhead, 0) ? ", which may be noise" : "");
     }
-    SAY(remark, ", for %.*f%% more arithmetic.", percent_decimals(ours->arithmetic, 2),
-        100 * ours->arithmetic);
     if (summary->is_whole_model)
-        SAY(remark, " A step takes %s, in the latency class \"%s\".",
-            units_duration(ours->adapted_ns).text, latency_class_name(ours->adapted_ns));
+        SAY(remark, " On loraprof's kernels, a step is in the latency class \"%s\".",
+            latency_class_name(ours->adapted_ns));
 }
 
 static void say_breakdown(const struct cost_summary *summary, struct remark *remark)
@@ -56,8 +149,9 @@ static void say_breakdown(const struct cost_summary *summary, struct remark *rem
     const double expected = ours->arithmetic + bytes,
                  rest = 100 * (ours->overhead.value - expected);
     const int decimals = percent_decimals(fmin(fabs(ours->overhead.value), ours->arithmetic), 1);
-    SAY(remark, "Of that overhead, an estimated %.*f percentage points are arithmetic", decimals,
-        100 * ours->arithmetic);
+    SAY(remark,
+        "Of the overhead on loraprof's kernels, an estimated %.*f percentage points are arithmetic",
+        decimals, 100 * ours->arithmetic);
     if (100 * bytes * pow(10, decimals) >= 0.5)
         SAY(remark, ", %.*f more come from reading an f32 adapter beside %s weights", decimals,
             100 * bytes, dtype_name(summary->group.dtype));
@@ -74,12 +168,11 @@ static void say_breakdown(const struct cost_summary *summary, struct remark *rem
 static void say_merge(const struct cost_summary *summary, struct remark *remark)
 {
     const struct estimate tokens = summary->break_even_tokens;
-    const double most_overhead = summary->totals[COST_OURS].overhead.high;
     if (summary->way == WAY_IMPOSSIBLE)
         return;
     SAY(remark, "Merging takes an estimated %s, and ",
         units_duration(summary->merge_ns.value).text);
-    if (isfinite(tokens.low) && most_overhead / (1 + most_overhead) < PRACTICAL_MARGIN)
+    if (merging_saves_little(summary))
         SAY(remark, "makes no practical difference: it saves under %.0f%% of a step.",
             100 * PRACTICAL_MARGIN);
     else if (isinf(tokens.low))
@@ -148,22 +241,13 @@ static void say_rank(const struct cost_summary *summary, struct remark *remark)
             100 * summary->overhead_limit);
 }
 
-static void say_disturbance(const struct cost_summary *summary, struct remark *remark)
-{
-    if (summary->provenance.disturbances)
-        SAY(remark, "Some layers were disturbed (%s): see `loraprof doctor`.",
-            remark_on_causes(summary->provenance.disturbances).text);
-}
-
 struct remark cost_summary_say(const struct cost_summary *summary, enum model_topic topic)
 {
     static void (*const writers[TOPIC_COUNT])(const struct cost_summary *, struct remark *) = {
-        say_overhead, say_breakdown, say_merge, say_loss,       say_loss_basis,
-        say_switch,   say_memory,    say_rank,  say_disturbance};
+        say_overhead,   say_breakdown, say_merge,  say_loss,
+        say_loss_basis, say_switch,    say_memory, say_rank};
     struct remark remark = {""};
-    if (topic == TOPIC_MEMORY ||
-        !isnan(summary->totals[COST_OURS].adapted_ns +
-               (summary->way == WAY_IMPOSSIBLE ? 0 : summary->merge_ns.value)))
+    if (topic == TOPIC_MEMORY || has_figures(summary))
         writers[topic](summary, &remark);
     return remark;
 }
@@ -229,7 +313,7 @@ struct remark model_cost_caveats(const struct model_cost *cost)
     if (all.has_real_adapter)
         SAY(&caveats, " Each shape ran on the adapter's own tensors for one of its modules.");
     if (all.is_tuned)
-        SAY(&caveats, " Our kernels ran on tuned settings (see --untuned).");
+        SAY(&caveats, " loraprof's kernels ran on tuned settings (see --untuned).");
     if (cost->model->layer_count == 0)
         SAY(&caveats,
             " Without --model only the adapted layers count, which overstates the overhead.");

@@ -8,6 +8,16 @@
 struct quantity step_cost_overhead_text(const struct step_cost *step);
 struct quantity step_cost_arithmetic_text(const struct step_cost *step);
 
+/*
+ * The answer in plain sentences, or empty until the figures are in. It has two parts: the finding
+ * (what the adapter adds, the tokens a second, and whether to merge), and its basis (whether it can
+ * be trusted, and what was timed).
+ */
+struct remark cost_summary_answer(const struct cost_summary *summary);
+struct remark cost_summary_finding(const struct cost_summary *summary);
+struct remark cost_summary_basis(const struct cost_summary *summary);
+
+/* The details that follow the answer. */
 enum model_topic {
     TOPIC_OVERHEAD,
     TOPIC_BREAKDOWN,
@@ -17,7 +27,6 @@ enum model_topic {
     TOPIC_SWITCH,
     TOPIC_MEMORY,
     TOPIC_RANK,
-    TOPIC_DISTURBANCE,
     TOPIC_COUNT
 };
 

@@ -113,6 +113,11 @@ struct cost_summary cost_summarise(const struct model_cost *cost, size_t group,
     return summary;
 }
 
+double cost_summary_tokens_per_s(const struct cost_summary *summary, double step_ns)
+{
+    return summary->is_whole_model ? 1e9 * (double)summary->group.batch / step_ns : (double)NAN;
+}
+
 /* The embedding table is no linear layer, so it is extra unless the head shares it. */
 static double memory_bytes(const struct cost_summary *summary)
 {

@@ -42,6 +42,9 @@ struct cost_summary {
 struct cost_summary cost_summarise(const struct model_cost *cost, size_t group,
                                    const struct budgets *budgets);
 
+/* For the whole batch, if the linear layers were all that a step took. NaN without a model. */
+double cost_summary_tokens_per_s(const struct cost_summary *summary, double step_ns);
+
 /* On our kernels. `checks` holds MAX_CHECKS. */
 size_t cost_summary_check(const struct cost_summary *summary, const struct budgets *budgets,
                           struct check *checks);

@@ -2,19 +2,29 @@
 
 #include <string.h>
 
-#include "base/sizes.h"
 #include "features/cost/remarks.h"
 #include "report/wording.h"
 
-/* Each provider then has a time and an overhead, with ours last, and two more columns follow. */
-enum { MODULE, SHAPE, COUNT, RANK, FIRST_TIME };
-enum { TIME, ADDS, ADAPTED, ARITHMETIC };
+/* Each provider but ours then has a time and an overhead. */
+enum { MODULE, SHAPE, COUNT, RANK, BASE, ADAPTED, ADDS, ARITHMETIC, FIRST_OTHER };
+_Static_assert((int)BASE == (int)COST_BASE_COLUMN, "table.h names this column");
 
 enum { WIDE_TERMINAL = 140, NARROW_NAME = 24 };
 
-static size_t provider_in_place(const struct model_cost *cost, size_t place)
+static size_t provider_of(size_t column)
 {
-    return place + 1 >= cost->provider_count ? COST_OURS : place + (place >= COST_OURS);
+    if (column < FIRST_OTHER)
+        return COST_OURS;
+    const size_t place = (column - FIRST_OTHER) / 2;
+    return place + (place >= COST_OURS);
+}
+
+/* The column of ours that shows the same figure. */
+static size_t figure_of(size_t column)
+{
+    if (column < FIRST_OTHER)
+        return column;
+    return (column - FIRST_OTHER) % 2 == 0 ? BASE : ADDS;
 }
 
 struct quantity cost_provider_heading(const struct model_cost *cost, size_t group, size_t index)
@@ -25,28 +35,49 @@ struct quantity cost_provider_heading(const struct model_cost *cost, size_t grou
         provider_has_dtype(provider, model_cost_group(cost, group).dtype) ? "" : " f32");
 }
 
+/* A narrow table keeps a provider that the user asked for before it keeps OpenBLAS. */
+static struct table_column other_column(struct cost_table *table, size_t column)
+{
+    const struct model_cost *const cost = table->summary.cost;
+    const size_t provider = provider_of(column);
+    const bool is_time = figure_of(column) == BASE;
+    struct quantity *const heading = &table->headings[column];
+    *heading = is_time ? cost_provider_heading(cost, table->group, provider)
+                       : quantity_format("%s adds", cost->providers[provider]->title);
+    return (struct table_column){heading->text, 8, (provider == COST_OPENBLAS ? 4 : 1) + !is_time,
+                                 .format = is_time ? units_duration : NULL};
+}
+
 struct table cost_table_of(struct cost_table *table, const struct model_cost *cost, size_t group,
                            const struct budgets *budgets)
 {
     *table = (struct cost_table){cost_summarise(cost, group, budgets), group,
                                  .columns = {
                                      [MODULE] = {"module", 9, 0, .is_text = true},
-                                     [SHAPE] = {"shape", 11, .drop_order = 5},
-                                     [COUNT] = {"count", 4, .drop_order = 7},
-                                     [RANK] = {"rank", 4, .drop_order = 3},
+                                     [SHAPE] = {"shape", 11, .drop_order = 3},
+                                     [COUNT] = {"count", 4, .drop_order = 9},
+                                     [RANK] = {"rank", 4, .drop_order = 7},
+                                     [BASE] = {"no adapter", 7, .format = units_duration},
+                                     [ADAPTED] = {"with adapter", 7, .format = units_duration},
+                                     [ADDS] = {"adds", .width = 8},
+                                     [ARITHMETIC] = {"arithmetic", 7, .drop_order = 8},
                                  }};
-    struct table_column *column = &table->columns[FIRST_TIME];
-    for (size_t place = 0; place < cost->provider_count; place++) {
-        const size_t index = provider_in_place(cost, place);
-        table->headings[index] = cost_provider_heading(cost, group, index);
-        *column++ = (struct table_column){table->headings[index].text, 7, index != COST_OURS,
-                                          .format = units_duration};
-        *column++ = (struct table_column){"adds", 9, .drop_order = index != COST_OURS};
-    }
-    *column++ = (struct table_column){"adapted", 7, 6, .format = units_duration};
-    *column++ = (struct table_column){"arithmetic", 7, .drop_order = 4};
-    return (struct table){table->columns, (size_t)(column - table->columns), cost->line_count + 1,
-                          cost_table_cell, .context = table};
+    const size_t count = FIRST_OTHER + 2 * (cost->provider_count - 1);
+    for (size_t column = FIRST_OTHER; column < count; column++)
+        table->columns[column] = other_column(table, column);
+    return (struct table){table->columns, count, cost->line_count + 1, cost_table_cell,
+                          .context = table};
+}
+
+static struct table_cell sorted_by(double value, struct table_cell cell)
+{
+    cell.value = value;
+    return cell;
+}
+
+static struct table_cell whole_cell(size_t value)
+{
+    return sorted_by((double)value, cell_format("%zu", value));
 }
 
 static struct table_cell layer_cell(const struct cost_table *table, const struct cost_line *line,
@@ -54,12 +85,12 @@ static struct table_cell layer_cell(const struct cost_table *table, const struct
 {
     const struct model_cost *const cost = table->summary.cost;
     if (column == SHAPE)
-        return cell_format("%zux%zu", line->in, line->out);
+        return sorted_by((double)(line->in * line->out),
+                         cell_format("%zux%zu", line->in, line->out));
     if (column == COUNT)
-        return cell_format("%zu", line->count);
+        return whole_cell(line->count);
     if (column == RANK)
-        return line->adapted ? cell_format("%zu", model_cost_rank(cost, table->group, line))
-                             : BLANK_CELL;
+        return line->adapted ? whole_cell(model_cost_rank(cost, table->group, line)) : BLANK_CELL;
     const char *const name = model_cost_short_name(cost, line);
     const bool fits = table->name_width == 0 || strlen(name) <= table->name_width;
     return cell_styled(fits ? cell_text(name)
@@ -69,14 +100,15 @@ static struct table_cell layer_cell(const struct cost_table *table, const struct
 
 static struct table_cell figure_cell(const struct step_cost *step, size_t figure)
 {
-    if (figure == TIME || figure == ADAPTED)
-        return cell_number(figure == TIME ? step->base_ns : step->adapted_ns);
+    if (figure == BASE || figure == ADAPTED)
+        return cell_number(figure == BASE ? step->base_ns : step->adapted_ns);
     if (figure == ARITHMETIC)
-        return cell_text(step_cost_arithmetic_text(step).text);
+        return sorted_by(step->arithmetic, cell_text(step_cost_arithmetic_text(step).text));
     if (isnan(step->overhead.value))
         return cell_number(NAN);
-    return cell_styled(cell_text(step_cost_overhead_text(step).text),
-                       estimate_may_be(step->overhead, 0) ? STYLE_FAINT : STYLE_WARNING);
+    return cell_styled(
+        sorted_by(step->overhead.value, cell_text(step_cost_overhead_text(step).text)),
+        estimate_may_be(step->overhead, 0) ? STYLE_FAINT : STYLE_WARNING);
 }
 
 struct table_cell cost_table_cell(const void *context, size_t row, size_t column)
@@ -84,15 +116,13 @@ struct table_cell cost_table_cell(const void *context, size_t row, size_t column
     const struct cost_table *const table = context;
     const struct model_cost *const cost = table->summary.cost;
     const struct cost_line *const line = row < cost->line_count ? &cost->lines[row] : NULL;
-    if (column < FIRST_TIME && line)
+    if (column < BASE && line)
         return layer_cell(table, line, column);
-    if (column < FIRST_TIME)
+    if (column < BASE)
         return cell_styled(cell_text(column == MODULE ? "total" : ""), STYLE_BOLD);
 
-    const size_t place = size_min((column - FIRST_TIME) / 2, cost->provider_count - 1);
-    const size_t provider = provider_in_place(cost, place),
-                 figure = column - FIRST_TIME - 2 * place;
-    if (line && !line->adapted && figure != TIME)
+    const size_t provider = provider_of(column), figure = figure_of(column);
+    if (line && !line->adapted && figure != BASE)
         return BLANK_CELL;
     const struct step_cost step = line ? model_line_cost(cost, table->group, line, provider)
                                        : table->summary.totals[provider];
@@ -108,12 +138,15 @@ bool cost_table_has_estimate(const struct cost_table *table)
     return false;
 }
 
-static bool has_unsure_overhead(const struct model_cost *cost, size_t group)
+bool cost_table_has_noise(const struct cost_table *table)
 {
+    const struct model_cost *const cost = table->summary.cost;
     for (const struct cost_line *line = cost->lines; line < cost->lines + cost->line_count; line++)
-        for (size_t i = 0; line->adapted && i < cost->provider_count; i++)
-            if (estimate_may_be(model_line_cost(cost, group, line, i).overhead, 0))
+        for (size_t i = 0; line->adapted && i < cost->provider_count; i++) {
+            const struct estimate added = model_line_cost(cost, table->group, line, i).overhead;
+            if (!isnan(added.value) && estimate_may_be(added, 0))
                 return true;
+        }
     return false;
 }
 
@@ -123,13 +156,14 @@ void cost_print_group(struct printer *printer, const struct model_cost *cost, si
     struct cost_table own;
     const struct table table = cost_table_of(&own, cost, group, budgets);
     own.name_width = printer->width < WIDE_TERMINAL ? NARROW_NAME : CELL_TEXT_SIZE - 1;
-    print_title(printer, "Time for one step's linear layers: %s",
+    print_title(printer, "Time for one step on loraprof's kernels: %s",
                 model_cost_title(cost, group).text);
+    print_answer(printer, cost_summary_answer(&own.summary).text);
     print_table(printer, &table);
     if (cost_table_has_estimate(&own))
         print_sentences(printer,
                         "~ is from the adapter timed alone, where the layer's noise hides it.");
-    if (has_unsure_overhead(cost, group))
+    if (cost_table_has_noise(&own))
         print_sentences(printer, UNSURE_MARK " follows a figure when " UNSURE_MEANING ".");
     print_gap(printer);
     for (enum model_topic topic = 0; topic < TOPIC_COUNT; topic++)

@@ -90,6 +90,18 @@ const struct tuner_step *tuner_best_step(const struct tuner *tuner, const struct
     return best;
 }
 
+const struct tuner_step *tuner_last_step(const struct tuner *tuner, const struct knob *knob,
+                                         size_t value)
+{
+    for (size_t i = tuner->log_count; i-- > 0;) {
+        const struct tuner_step *const step = &tuner->log[i];
+        if (step->knob == knob->name && knob_get(knob, &step->after) == value &&
+            is_step_of(step, &tuner->tuning))
+            return step;
+    }
+    return NULL;
+}
+
 void tuner_mark_undone(struct tuner *tuner, const struct tuning *tuning, size_t from)
 {
     for (size_t i = from; i < tuner->log_count; i++) {

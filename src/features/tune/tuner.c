@@ -89,8 +89,8 @@ struct observation observation_of(const struct case_result *result, size_t cpus)
         &seen.opportunities[is_memory ? OPPORTUNITY_BANDWIDTH : OPPORTUNITY_ARITHMETIC];
     roof->severity = shortfall(row->roof.share, is_memory ? 0.5 : 0.3);
     if (roof->severity > 0)
-        text_format(roof->text, sizeof roof->text, "It reaches %s of the %s limit.",
-                    units_percent(row->roof.share).text, roof_limit_name(&row->roof));
+        text_format(roof->text, sizeof roof->text, "It reaches %.0f%% of the %s limit.",
+                    100 * row->roof.share, roof_limit_name(&row->roof));
 
     struct opportunity *const cores = &seen.opportunities[OPPORTUNITY_CORES];
     if (result->workload->device == DEVICE_CPU)

@@ -121,6 +121,10 @@ struct estimate tuner_gain_of(const struct variant_result *row);
 /* The knob's trial with the greatest gain on the tuner's case, or NULL. */
 const struct tuner_step *tuner_best_step(const struct tuner *tuner, const struct knob *knob);
 
+/* The newest trial of the knob at this value on the tuner's case, or NULL. */
+const struct tuner_step *tuner_last_step(const struct tuner *tuner, const struct knob *knob,
+                                         size_t value);
+
 /* What is kept for one of the plan's cases, or NULL. */
 const struct tuning *tuner_kept(const struct tuner *tuner, size_t case_index);
 

@@ -42,6 +42,14 @@ int notes_height(const struct notes *notes, int box_width)
     return height_of(notes, 0, box_width - 2 * BOX_MARGIN, 0);
 }
 
+struct rect notes_take_top(struct rect *room, int rows, int least_below)
+{
+    enum { NARROW_WIDTH = 100 };
+    const int least_rows = room->width < NARROW_WIDTH ? 3 : 2;
+    const int height = int_min(int_max(rows, least_rows) + BOX_EDGES, room->height - least_below);
+    return rect_take_top(room, height > BOX_EDGES ? height : 0);
+}
+
 bool notes_write(struct canvas inside, const struct notes *notes, size_t first)
 {
     const int gap = height_of(notes, first, inside.width, 1) <= inside.height;

@@ -26,6 +26,12 @@ void notes_add_check(struct notes *notes, const char *subject, const struct chec
 /* The rows that they take in a box of this width. */
 int notes_height(const struct notes *notes, int box_width);
 
+/*
+ * Cuts a box for so many rows off the top, as far as that leaves `least_below` rows. It has
+ * a few rows at least, so that the panels below hold still while a sentence grows.
+ */
+struct rect notes_take_top(struct rect *room, int rows, int least_below);
+
 /* Writes them from the note `first` on, without a box. False if that shows only some. */
 bool notes_write(struct canvas inside, const struct notes *notes, size_t first);
 

@@ -11,6 +11,9 @@
 #include "tui/widgets/progress.h"
 #include "workloads/catalog.h"
 
+#define DEFAULT_TIME "500ms"
+#define LORA_WORKLOADS "layer,multi"
+
 struct fusion_row fusion_row_at(const struct pane *pane, size_t index)
 {
     const struct fusion_state *const state = fusion_of(pane);
@@ -54,7 +57,8 @@ static void add_decision(struct pane *pane, const struct case_result *result)
     for (size_t i = result->index + 1;
          i < state->count && state->rows[i].fusion.workload == result->workload; i++)
         predict(state, i);
-    if (!state->table.user_has_selected)
+    /* The selection stays on a LoRA decision, so that its reasons can be read. */
+    if (!state->table.user_has_selected && state->rows[0].fusion.workload->is_pointwise)
         state->table.selected = result->index;
     table_arrange(&state->table);
 }
@@ -117,13 +121,16 @@ static void add_default_cases(struct option_line *line, const struct options *in
     }
     line_set(line, "--impl", NULL);
     line_set(line, "--baseline", NULL);
-    if (plan_count(&inherited->plan) > 1)
+    const bool has_lists = plan_count(&inherited->plan) > 1;
+    const bool has_model = inherited->model.layer_count > 0 || inherited->adapter.module_count > 0;
+    if (!line_get(line, "--workload") && !line_get(line, "--device") && !has_model)
+        line_set(line, "--workload", has_lists ? layer_workload.name : LORA_WORKLOADS);
+    if (has_lists)
         return;
     line_set(line, "--batch", "1..128");
     if (!inherited->time_given)
-        line_set(line, "--time", FUSION_DEFAULT_TIME);
-    if (!inherited->model.layer_count && !inherited->adapter.module_count &&
-        (!dim || strcmp(dim, option_named("--dim")->fallback) == 0))
+        line_set(line, "--time", DEFAULT_TIME);
+    if (!has_model && (!dim || strcmp(dim, option_named("--dim")->fallback) == 0))
         line_set(line, "--dim", "1024");
 }
 
@@ -151,6 +158,7 @@ static void draw_progress(struct canvas canvas, const struct pane *pane)
 enum {
     TABLE_FRAME = 3,
     LEAST_TABLE_HEIGHT = 7,
+    USUAL_TABLE_HEIGHT = 11, /* for one operation at every default batch */
     REASON_HEIGHT = 6,
     SIDE_REASON_HEIGHT = 18,
     LEAST_PLOT_HEIGHT = 7,
@@ -168,18 +176,19 @@ static void place_side(struct rect side, struct rect *places)
 }
 
 /* The plots get what a short table can spare, and a share of any window that has room. */
-void fusion_lay_out(struct rect room, size_t decisions, struct rect *places)
+void fusion_lay_out(struct rect room, struct fusion_layout request, struct rect *places)
 {
     const bool has_side = room.width >= SIDE_COLUMN_WIDTH;
-    if (room.height > LEAST_TABLE_HEIGHT)
+    if (room.height > LEAST_TABLE_HEIGHT && request.has_progress)
         places[FUSION_PROGRESS] = rect_take_bottom(&room, 1);
+    places[FUSION_ANSWER] = notes_take_top(&room, request.answer_rows, LEAST_TABLE_HEIGHT);
     if (has_side)
         place_side(rect_take_right(&room, room.width / 3), places);
 
     const int reason_height = has_side ? 0 : REASON_HEIGHT * (1 + (room.height >= TALL_HEIGHT));
-    const int wanted = (int)decisions + TABLE_FRAME, spare = room.height - reason_height;
+    const int wanted = request.decisions + TABLE_FRAME, spare = room.height - reason_height;
     const int plots_height =
-        int_max(spare - wanted, int_min(spare * 3 / 7 + 1, spare - LEAST_TABLE_HEIGHT));
+        int_max(spare - wanted, int_min(spare * 3 / 7 + 1, spare - USUAL_TABLE_HEIGHT));
     struct rect plots =
         rect_take_bottom(&room, plots_height >= LEAST_PLOT_HEIGHT ? plots_height : 0);
     if (!has_side && plots.width >= TWO_PLOTS_WIDTH)
@@ -192,7 +201,12 @@ void fusion_lay_out(struct rect room, size_t decisions, struct rect *places)
 
 static void lay_out(const struct pane *pane, struct rect room, struct rect *places)
 {
-    fusion_lay_out(room, fusion_of(pane)->count, places);
+    struct notes answer;
+    fusion_gather_answer(pane, &answer);
+    const struct fusion_layout request = {(int)fusion_of(pane)->count,
+                                          notes_height(&answer, room.width),
+                                          pane_has_work(pane) || pane->form.options.predict};
+    fusion_lay_out(room, request, places);
 }
 
 static const struct panel panels[FUSION_PANEL_COUNT + 1] = {
@@ -200,6 +214,7 @@ static const struct panel panels[FUSION_PANEL_COUNT + 1] = {
     [FUSION_REASON] = {fusion_draw_reason, .is_text = true},
     [FUSION_BENEFITS] = {.draw = fusion_draw_benefits},
     [FUSION_PREDICTIONS] = {.draw = fusion_draw_predictions},
+    [FUSION_ANSWER] = {.is_text = true, .gather = fusion_gather_answer},
     [FUSION_PROGRESS] = {draw_progress, .is_strip = true},
 };
 
@@ -263,7 +278,30 @@ static void open_case(struct pane *pane, int key)
     const char *const time = pane_option(pane, "--time");
     state->table.user_has_selected = true;
     ui_open_case(pane->ui, fusion->workload, &fusion->problem,
-                 time && strcmp(time, FUSION_DEFAULT_TIME) == 0 ? "--time" : NULL);
+                 time && strcmp(time, DEFAULT_TIME) == 0 ? "--time" : NULL);
+}
+
+static bool shows_lora(const struct pane *pane)
+{
+    const struct plan *const plan = &pane->form.options.plan;
+    return plan->device == DEVICE_CPU && !axis_workload(plan, 0)->is_pointwise;
+}
+
+static bool shows_pointwise(const struct pane *pane)
+{
+    return axis_workload(&pane->form.options.plan, 0)->is_pointwise;
+}
+
+static void switch_operations(struct pane *pane, int key)
+{
+    (void)key;
+    struct formatted names = {""};
+    for (size_t i = 0; i < catalog_count(DEVICE_CPU); i++)
+        if (fusion_applies(catalog_at(DEVICE_CPU, i)) && catalog_at(DEVICE_CPU, i)->is_pointwise)
+            SAY(&names, "%s%s", *names.text ? "," : "", catalog_at(DEVICE_CPU, i)->name);
+    struct error error;
+    if (!ui_set_option(pane, "--workload", shows_lora(pane) ? names.text : LORA_WORKLOADS, &error))
+        ui_refuse(pane->ui, &error);
 }
 
 static void toggle_predicting(struct pane *pane, int key)
@@ -303,7 +341,11 @@ static const struct action actions[] = {
     {"[ ]", "Go to the previous operation, or the next", "Operation", 2, step_operation,
      .keys = "] [", .footer_key = "[ ]"},
     {"Enter", "Open the case in Live", "Open", 1, .run = open_case},
-    {"p", "Switch between predicting from the history and measuring", "Predict", 1,
+    {"a", "Decide for the element-wise operations instead", "Element-wise", 1, switch_operations,
+     .applies = shows_lora},
+    {"a", "Decide for the LoRA operations instead", "LoRA", 1, switch_operations,
+     .applies = shows_pointwise},
+    {"p", "Switch between predicting from the history and measuring", "Predict", 2,
      .run = toggle_predicting},
     {"x", "Clear the history, after asking", "Forget", 4, .run = clear_history},
     {"s S", "Sort by the next column, or in reverse", .run = move},
@@ -311,15 +353,30 @@ static const struct action actions[] = {
 };
 
 static const struct term glossary[] = {
-    {"benefit", "1 - fused time / separate time, measured in pairs"},
-    {"size", "The elements of the output: its width times the batch"},
-    {"needs",
-     "The threshold: what the benefit's whole interval must clear for fusing to be advised"},
-    {"guess", "The prediction where nothing within twice the size has been measured here"},
-    {"fuse?", "A decision from the prediction alone"},
-    {"passes", "Reads and writes of a whole array that fusing saves"},
+    {"merge", "Add the adapter into the weights: that takes time once, and then it costs nothing"},
+    {"fuse", "Keep the adapter, but compute it in the same pass as its layer"},
+    {"separate", "Compute them one after the other: neither merging nor fusing pays"},
+    {"undecided", "Too close to call. A longer time for each case may settle it"},
+    {"operation", "layer: a linear layer with its adapter. multi: four adapters on one input. The "
+                  "others are element-wise, such as relu-add"},
+    {"shape", "Inputs x outputs, and r for the adapter's rank"},
+    {"calls", "The calls that one adapter serves before you switch to another"},
+    {"merge saves", "The share of the time for all those calls, after paying for the merge. Below "
+                    "zero, it costs time"},
     {"break-even", "The calls after which a merge has repaid its own time"},
-    {"keeps", "The share of the adapter that is left after merging and quantising"},
+    {"lossy", "A merge would round away too much of the adapter"},
+    {"keeps", "The share of the adapter that is left after merging and rounding"},
+    {"KL", "How far a merge moves the layer's outputs, in nats"},
+    {"fuse saves", "The benefit: 1 - fused time / separate time. Below zero, fusing is slower"},
+    {"needs",
+     "The threshold: what the benefit's whole 95% interval must clear for fusing to be advised"},
+    {"predicted",
+     "The benefit expected from the history: this machine's earlier records of about that size"},
+    {"a guess", "The prediction where nothing within twice the size has been measured here"},
+    {"fuse?", "A decision from the prediction alone"},
+    {"exact", "Where a point lies if its prediction was right"},
+    {"size", "The elements of the output: its width times the batch"},
+    {"passes", "Reads and writes of a whole array that fusing saves"},
     {"%" UNSURE_MARK, "After a figure: " UNSURE_MEANING},
     {"!", "The machine disturbed this case"},
     {0},

@@ -5,6 +5,7 @@
 #include "features/fusion/fusion.h"
 #include "features/sweep/spool.h"
 #include "tui/ui.h"
+#include "tui/widgets/notes.h"
 #include "tui/widgets/table_view.h"
 
 enum fusion_panel {
@@ -12,6 +13,7 @@ enum fusion_panel {
     FUSION_REASON,
     FUSION_BENEFITS,
     FUSION_PREDICTIONS,
+    FUSION_ANSWER,
     FUSION_PROGRESS,
     FUSION_PANEL_COUNT
 };
@@ -26,8 +28,9 @@ struct fusion_state {
     struct fusion_run run;
     struct fusion_row *rows; /* one for each of the plan's cases */
     size_t count;
-    struct spool spool;      /* saved results, to decide again when --calls changes */
-    struct table_view table; /* its selection follows the running case, until the user selects */
+    struct spool spool; /* saved results, to decide again when --calls changes */
+    struct table_column columns[MAX_TABLE_COLUMNS];
+    struct table_view table;
 };
 
 static inline struct fusion_state *fusion_of(const struct pane *pane)
@@ -41,15 +44,21 @@ struct fusion_row fusion_row_at(const struct pane *pane, size_t index);
 /* The measurement, or else the prediction if any record supports it. */
 struct estimate fusion_estimate(const struct fusion *fusion);
 
+/* Fits the state's columns to its rows. */
 struct table fusion_table_source(const struct pane *pane);
+
+void fusion_gather_answer(const struct pane *pane, struct notes *notes);
 
 void fusion_draw_table(struct canvas canvas, const struct pane *pane);
 void fusion_draw_reason(struct canvas canvas, const struct pane *pane);
 void fusion_draw_benefits(struct canvas canvas, const struct pane *pane);
 void fusion_draw_predictions(struct canvas canvas, const struct pane *pane);
-void fusion_lay_out(struct rect room, size_t decisions, struct rect *places);
 
-/* The time limit for a case, so that the view's default cases end in about half a minute. */
-#define FUSION_DEFAULT_TIME "200ms"
+struct fusion_layout {
+    int decisions, answer_rows;
+    bool has_progress;
+};
+
+void fusion_lay_out(struct rect room, struct fusion_layout request, struct rect *places);
 
 #endif

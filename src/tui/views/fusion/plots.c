@@ -64,7 +64,7 @@ void fusion_draw_benefits(struct canvas canvas, const struct pane *pane)
     }
     const struct curves curves = trace_curves(run, &fusion, &sizes);
     const struct point selected = {fusion.size, fusion_estimate(&fusion).value};
-    const struct formatted title = formatted("Benefit of fusing %s", fusion.workload->name);
+    const struct formatted title = formatted("Time saved by fusing %s", fusion.workload->name);
     chart_draw(canvas,
                &(struct chart){
                    {units_count, CHART_LOGARITHMIC, "size"},
@@ -103,7 +103,7 @@ void fusion_draw_predictions(struct canvas canvas, const struct pane *pane)
     chart_draw(canvas,
                &(struct chart){
                    {format_tick, CHART_LINEAR, "predicted"},
-                   {format_tick, CHART_LINEAR, "Measured"},
+                   {format_tick, CHART_LINEAR, "Measured saving"},
                    .note = accuracy.predictions > 0 ? note.text : "",
                    .series_count = 3,
                    .series = {{"exact", STYLE_BORDER, exact, 2, true, 0},

@@ -16,8 +16,9 @@ static struct formatted break_even_of(const struct decision *decision)
         return formatted("%s calls (%s to %s)%s", units_count(ceil(calls.value)).text,
                          units_count(floor(calls.low)).text, units_count(ceil(calls.high)).text,
                          decision->saving_is_estimate ? ", estimated" : "");
-    return isfinite(calls.low) ? formatted("%s calls, or never", units_count(floor(calls.low)).text)
-                               : formatted("never: a merge saves no time");
+    return isfinite(calls.low)
+               ? formatted("unclear: from %s calls to never", units_count(floor(calls.low)).text)
+               : formatted("never: a merge saves no time");
 }
 
 /* `into` labels what a merge in place keeps. */
@@ -44,7 +45,7 @@ static void add_figures(struct notes *notes, const struct fusion *fusion)
     const size_t records = fusion->prediction.records;
     /* Without a merge to weigh, the reason itself gives the benefit. */
     if (!isnan(benefit.low) && fusion->weighs_merging)
-        notes_add(notes, "benefit", interval_style(benefit, fusion->threshold),
+        notes_add(notes, "fuse saves", interval_style(benefit, fusion->threshold),
                   change_with_interval(benefit).text);
     const struct quantity basis =
         records == 0 ? quantity_format("a guess")

@@ -1,7 +1,6 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "report/axes.h"
 #include "tui/views/fusion/fusion.h"
 #include "tui/widgets/box.h"
 #include "tui/widgets/interval.h"
@@ -9,20 +8,37 @@
 #define LEAST_SHOWN (-0.4) /* a benefit has no lower bound */
 #define SCALE_STEP 0.2
 
-enum { FIGURES_WIDTH = 104 }; /* any further width goes to the gauge */
+enum { FIGURES_WIDTH = 136, LEAST_GAUGE_WIDTH = 16 }; /* any further width goes to the gauge */
 
-enum { OPERATION, SHAPE, SIZE, DECISION, PREDICTED, MEASURED, THRESHOLD, PASSES, GAUGE, COLUMNS };
+enum {
+    OPERATION,
+    SHAPE,
+    BATCH,
+    DECISION,
+    MERGING,
+    BREAK_EVEN,
+    FUSING,
+    THRESHOLD,
+    PREDICTED,
+    SIZE,
+    PASSES,
+    GAUGE,
+    COLUMNS
+};
 
 static const struct table_column columns[COLUMNS] = {
     [OPERATION] = {"operation", 11, 0, .is_text = true},
-    [SHAPE] = {"shape", 1, 3, .is_text = true},
-    [SIZE] = {"size", 5, 0, .format = units_count},
+    [SHAPE] = {"shape", 1, 0, .is_text = true},
+    [BATCH] = {"batch", 1, 0, .format = format_whole},
     [DECISION] = {"decision", 11, 0, .is_text = true},
-    [PREDICTED] = {"predicted", 9, 1, .format = format_change},
-    [MEASURED] = {"benefit", 8, 0, .format = format_change},
-    [THRESHOLD] = {"needs", 5, 5, .format = units_percent},
-    [PASSES] = {"passes", 1, 4, .format = units_count},
-    [GAUGE] = {"", 1, 2, .is_text = true},
+    [MERGING] = {"merge saves", 8, 0, .format = format_change},
+    [BREAK_EVEN] = {"break-even", 11, .drop_order = 1},
+    [FUSING] = {"fuse saves", 8, 0, .format = format_change},
+    [THRESHOLD] = {"needs", 5, 2, .format = units_percent},
+    [PREDICTED] = {"predicted", 9, 4, .format = format_change},
+    [SIZE] = {"size", 5, 5, .format = units_count},
+    [PASSES] = {"passes", 1, 6, .format = units_count},
+    [GAUGE] = {"", 1, 3, .is_text = true},
 };
 
 static struct table_cell decision_cell(const struct pane *pane, const struct fusion_row *row,
@@ -48,14 +64,42 @@ static struct table_cell decision_cell(const struct pane *pane, const struct fus
 static struct table_cell shape_cell(const struct fusion *fusion)
 {
     const struct problem *const problem = &fusion->problem;
-    const struct quantity dim =
-        axis_text(AXIS_DIM, DEVICE_CPU, plan_dim(problem->in, problem->out));
-    struct table_cell cell =
-        fusion->workload->is_pointwise
-            ? cell_format("%zu b%zu", problem->out, problem->batch)
-            : cell_format("%s r%zu b%zu", dim.text, problem->rank, problem->batch);
-    cell.value = (double)problem->out;
-    return cell_styled(cell, STYLE_FAINT);
+    return fusion->workload->is_pointwise
+               ? cell_format("%zu", problem->out)
+               : cell_format("%zux%zu r%zu", problem->in, problem->out, problem->rank);
+}
+
+static struct table_cell merging_cell(const struct fusion *fusion, uint64_t calls)
+{
+    static const unsigned styles[] = {[MERGING_LOSES] = STYLE_TEXT,
+                                      [MERGING_TIES] = STYLE_TEXT,
+                                      [MERGING_MAY_PAY] = STYLE_WARNING,
+                                      [MERGING_PAYS] = STYLE_GOOD,
+                                      [MERGING_HARMS] = STYLE_BAD};
+    const struct decision *const decision = &fusion->decision;
+    if (!fusion->weighs_merging)
+        return fusion_weighs_merging(fusion->workload) ? cell_number(NAN) : BLANK_CELL;
+    if (decision->costs.way == WAY_IMPOSSIBLE)
+        return (struct table_cell){NAN, STYLE_BAD, "cannot"};
+    if (decision->merging == MERGING_HARMS)
+        return (struct table_cell){NAN, STYLE_BAD, "lossy"};
+    return cell_styled(interval_cell(decision_merge_gain(&decision->costs, calls), 0),
+                       styles[decision->merging]);
+}
+
+static struct table_cell break_even_cell(const struct fusion *fusion)
+{
+    const struct estimate calls = fusion->decision.break_even;
+    if (!fusion_weighs_merging(fusion->workload))
+        return BLANK_CELL;
+    if (!fusion->weighs_merging || isnan(calls.low))
+        return cell_number(NAN);
+    if (isinf(calls.high))
+        return isinf(calls.low) ? (struct table_cell){HUGE_VAL, STYLE_FAINT, "never"}
+                                : (struct table_cell){HUGE_VAL, STYLE_FAINT, "unclear"};
+    struct table_cell cell = cell_format("%s calls", units_count(ceil(calls.value)).text);
+    cell.value = calls.value;
+    return cell;
 }
 
 static struct table_cell operation_cell(const struct fusion *fusion)
@@ -76,6 +120,12 @@ static struct table_cell cell_of(const void *context, size_t index, size_t colum
         return operation_cell(fusion);
     case SHAPE:
         return shape_cell(fusion);
+    case BATCH:
+        return cell_number((double)fusion->problem.batch);
+    case MERGING:
+        return merging_cell(fusion, fusion_of(context)->run.rules.calls);
+    case BREAK_EVEN:
+        return break_even_cell(fusion);
     case SIZE:
         return cell_number(fusion->size);
     case DECISION:
@@ -83,7 +133,7 @@ static struct table_cell cell_of(const void *context, size_t index, size_t colum
     case PREDICTED:
         return fusion->prediction.records == 0 ? (struct table_cell){NAN, STYLE_FAINT, "a guess"}
                                                : cell_number(fusion->prediction.benefit);
-    case MEASURED:
+    case FUSING:
         return interval_cell(fusion->benefit, fusion->threshold);
     case THRESHOLD:
         return cell_styled(cell_number(fusion->threshold), STYLE_FAINT);
@@ -96,7 +146,19 @@ static struct table_cell cell_of(const void *context, size_t index, size_t colum
 
 struct table fusion_table_source(const struct pane *pane)
 {
-    return (struct table){columns, COLUMNS, fusion_of(pane)->count, cell_of, .context = pane};
+    struct fusion_state *const state = fusion_of(pane);
+    struct table_column *const fitted = state->columns;
+    const struct table table = {fitted, COLUMNS, state->count, cell_of, .context = pane};
+    const bool predicts = pane->form.options.predict;
+    memcpy(fitted, columns, sizeof columns);
+    fitted[OPERATION].width = table_widest(&table, OPERATION);
+    fitted[SHAPE].width = table_widest(&table, SHAPE);
+    fitted[MERGING].is_hidden = fitted[BREAK_EVEN].is_hidden =
+        predicts || table_widest(&table, MERGING) == 0;
+    fitted[FUSING].is_hidden = predicts;
+    if (predicts)
+        fitted[PREDICTED].drop_order = 0;
+    return table;
 }
 
 struct estimate fusion_estimate(const struct fusion *fusion)
@@ -153,13 +215,16 @@ static void explain_marks(struct canvas canvas, const struct fusion_state *state
 void fusion_draw_table(struct canvas canvas, const struct pane *pane)
 {
     struct table_column fitted[COLUMNS];
-    memcpy(fitted, columns, sizeof fitted);
     struct table_view view = fusion_of(pane)->table;
-    fitted[OPERATION].width = table_widest(&view.source, OPERATION);
-    fitted[SHAPE].width = table_widest(&view.source, SHAPE);
-    fitted[GAUGE].width = int_max(canvas.width * 2 / 9, canvas.width - FIGURES_WIDTH);
+    memcpy(fitted, view.source.columns, sizeof fitted);
+    fitted[GAUGE].width = int_max(LEAST_GAUGE_WIDTH, canvas.width - FIGURES_WIDTH);
     view.source.columns = fitted;
-    box_draw(canvas, "Decisions", "● benefit, with its 95% interval  ◇ predicted  │ threshold");
-    draw_gauges(table_draw_in_box(canvas, 1, &view).columns[GAUGE], pane);
+    box_draw(canvas, "Decisions", "");
+    const struct canvas gauges = table_draw_in_box(canvas, 1, &view).columns[GAUGE];
+    if (gauges.width > 0) {
+        box_draw(canvas_rows(canvas, 0, 1), "Decisions",
+                 "● fuse saves, with its 95% interval  ◇ predicted  │ needs");
+        draw_gauges(gauges, pane);
+    }
     explain_marks(canvas, fusion_of(pane));
 }

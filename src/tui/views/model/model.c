@@ -1,5 +1,7 @@
 #include "tui/views/model/model.h"
 
+#include <stdlib.h>
+
 #include "base/sizes.h"
 #include "base/text.h"
 #include "features/cost/columns.h"
@@ -7,6 +9,7 @@
 #include "report/wording.h"
 #include "tui/input.h"
 #include "tui/views/load/load.h"
+#include "tui/widgets/box.h"
 #include "tui/widgets/progress.h"
 
 static void draw_progress(struct canvas canvas, const struct pane *pane)
@@ -16,12 +19,10 @@ static void draw_progress(struct canvas canvas, const struct pane *pane)
 
 enum {
     TABLE_EXTRA = 4, /* the borders, the headings and the total */
-    BARS_EXTRA = 3,
-    SIDE_REPORT_WIDTH = 170,
-    SIDE_REPORT_HEIGHT = 28,
-    TWO_BARS_WIDTH = 104,
+    SIDE_DETAILS_WIDTH = 170,
     PREVIEW_WIDTH = 112,
-    LEAST_REPORT_HEIGHT = 6,
+    LEAST_DETAILS_HEIGHT = 5,
+    FULL_DETAILS_HEIGHT = 22,
     LEAST_TABLE_HEIGHT = 6,
     WELCOME_HEIGHT = 6,
 };
@@ -35,50 +36,39 @@ static void place_presets(struct rect room, struct rect *places)
     places[MODEL_PRESETS] = room;
 }
 
-/* The adapter's bars go beside or under the others, unless they have a place already. */
-static void place_bars(struct rect room, int least_height, struct rect *places)
+/* The answer comes first, then the whole table, then the details, and last the plot. */
+void model_lay_out(struct rect room, struct model_layout request, struct rect *places)
 {
-    const bool needs_place = rect_is_empty(places[MODEL_ADDED]);
-    if (needs_place && room.width >= TWO_BARS_WIDTH)
-        places[MODEL_ADDED] = rect_take_right(&room, room.width / 2);
-    else if (needs_place && room.height >= 2 * least_height)
-        places[MODEL_ADDED] = rect_take_bottom(&room, room.height / 2);
-    places[MODEL_TIME] = room;
-}
-
-static void place_side(struct rect provider, int least_bars, struct rect *places)
-{
-    if (provider.height >= SIDE_REPORT_HEIGHT + least_bars)
-        places[MODEL_ADDED] = rect_take_bottom(&provider, provider.height - SIDE_REPORT_HEIGHT);
-    places[MODEL_REPORT] = provider;
-}
-
-void model_lay_out(struct rect room, int lines, struct rect *places)
-{
-    if (lines == 0) {
+    if (request.lines == 0) {
         place_presets(room, places);
         return;
     }
     if (room.height > LEAST_TABLE_HEIGHT)
         places[MODEL_PROGRESS] = rect_take_bottom(&room, 1);
-    const int spare = room.height - (lines + TABLE_EXTRA), least_bars = lines + BARS_EXTRA;
-    if (room.width >= SIDE_REPORT_WIDTH) {
-        place_side(rect_take_right(&room, room.width * 2 / 5), least_bars, places);
-    } else if (room.height >= LEAST_TABLE_HEIGHT + LEAST_REPORT_HEIGHT) {
-        const int rest = spare - least_bars;
-        places[MODEL_REPORT] = rect_take_bottom(
-            &room, rest >= LEAST_REPORT_HEIGHT ? int_min(rest, 2 * LEAST_REPORT_HEIGHT + rest / 4)
-                                               : int_max(spare, LEAST_REPORT_HEIGHT));
-    }
-    if (room.height >= lines + TABLE_EXTRA + least_bars)
-        place_bars(rect_take_bottom(&room, room.height - lines - TABLE_EXTRA), least_bars, places);
+    places[MODEL_ANSWER] = notes_take_top(&room, request.answer_rows, LEAST_TABLE_HEIGHT);
+    const bool has_side = room.width >= SIDE_DETAILS_WIDTH;
+    const int spare = room.height - (request.lines + TABLE_EXTRA);
+    const int plot = has_side ? spare : spare - FULL_DETAILS_HEIGHT;
+    const bool has_plot = plot > request.lines + BOX_EDGES;
+    if (has_side)
+        places[MODEL_DETAILS] = rect_take_right(&room, room.width / 3);
+    else if (spare >= LEAST_DETAILS_HEIGHT)
+        places[MODEL_DETAILS] = rect_take_bottom(&room, has_plot ? FULL_DETAILS_HEIGHT : spare);
+    if (has_plot)
+        places[MODEL_OVERHEADS] = rect_take_bottom(&room, plot);
     places[MODEL_LAYERS] = room;
 }
 
 static void lay_out(const struct pane *pane, struct rect room, struct rect *places)
 {
-    const struct model_state *const state = model_state_of(pane);
-    model_lay_out(room, state->is_choosing ? 0 : (int)state->cost.line_count, places);
+    struct model_layout request = {.lines = 0};
+    if (model_shows_layers(pane)) {
+        struct notes answer;
+        model_gather_answer(pane, &answer);
+        request = (struct model_layout){(int)model_state_of(pane)->cost.line_count,
+                                        notes_height(&answer, room.width)};
+    }
+    model_lay_out(room, request, places);
 }
 
 /* A group that has just been finished stays on show until the next has something to show. */
@@ -103,7 +93,8 @@ static bool start(struct pane *pane, struct error *error)
 {
     struct model_state *const state = model_state_of(pane);
     const struct options *const options = &pane->form.options;
-    *state = (struct model_state){.is_choosing = options->adapter.module_count == 0};
+    *state = (struct model_state){.is_choosing = options->adapter.module_count == 0,
+                                  .layers.has_total = true};
     size_t preset;
     if (preset_find(options->model.name, &preset))
         state->presets.selected = preset;
@@ -113,8 +104,11 @@ static bool start(struct pane *pane, struct error *error)
         pane->zoomed = NULL;
         return true;
     }
-    return model_cost_open(&state->cost, &options->plan, &options->model, &options->adapter,
-                           options->model_words.rank > 0, error);
+    if (!model_cost_open(&state->cost, &options->plan, &options->model, &options->adapter,
+                         options->model_words.rank > 0, error))
+        return false;
+    state->order = error_calloc((state->cost.line_count + 1) * sizeof *state->order, error);
+    return state->order;
 }
 
 static void stop(struct pane *pane)
@@ -123,6 +117,7 @@ static void stop(struct pane *pane)
     if (state->load)
         pane_close(state->load);
     model_cost_free(&state->cost);
+    free(state->order);
     table_free(&state->presets);
 }
 
@@ -172,9 +167,13 @@ static const struct field targets_field = {"targets", "targets", "--targets",
 
 static const struct panel panels[MODEL_PANEL_COUNT + 1] = {
     [MODEL_LAYERS] = {model_draw_layers, .applies = model_shows_layers},
-    [MODEL_TIME] = {model_draw_time, .applies = model_shows_layers},
-    [MODEL_ADDED] = {model_draw_added, .applies = model_shows_layers},
-    [MODEL_REPORT] = {.is_text = true, .applies = model_shows_layers, .gather = model_gather_notes},
+    [MODEL_OVERHEADS] = {model_draw_overheads, .applies = model_shows_layers},
+    [MODEL_DETAILS] = {.is_text = true,
+                       .applies = model_shows_layers,
+                       .gather = model_gather_details},
+    [MODEL_ANSWER] = {.is_text = true,
+                      .applies = model_shows_layers,
+                      .gather = model_gather_answer},
     [MODEL_PROGRESS] = {draw_progress, .is_strip = true},
     [MODEL_WELCOME] = {model_draw_welcome, .is_strip = true},
     [MODEL_PRESETS] = {model_draw_presets, .is_strip = true},
@@ -209,7 +208,7 @@ static void move(struct pane *pane, int key)
     if (state->is_choosing)
         table_press(&state->presets, key);
     else
-        state->line = input_move(key, state->line, state->cost.line_count + 1);
+        model_move_in_layers(pane, key);
 }
 
 static bool take_model(struct pane *pane, const char *text, struct error *error)
@@ -265,24 +264,21 @@ static void step_group(struct pane *pane, int key)
     pane->first_note = 0;
 }
 
-static void zoom_bars(struct pane *pane, int key)
+static void zoom_overheads(struct pane *pane, int key)
 {
     (void)key;
-    if (pane->zoomed == &panels[MODEL_ADDED])
-        pane->zoomed = NULL;
-    else
-        pane->zoomed = &panels[pane->zoomed == &panels[MODEL_TIME] ? MODEL_ADDED : MODEL_TIME];
+    pane->zoomed = pane->zoomed == &panels[MODEL_OVERHEADS] ? NULL : &panels[MODEL_OVERHEADS];
 }
 
 static void open_layer(struct pane *pane, int key)
 {
     (void)key;
     const struct model_state *const state = model_state_of(pane);
-    if (state->line == state->cost.line_count) {
+    if (state->layers.selected == state->cost.line_count) {
         ui_notify(pane->ui, "The total is a sum: choose a layer to open.");
         return;
     }
-    const struct cost_line *const line = &state->cost.lines[state->line];
+    const struct cost_line *const line = &state->cost.lines[state->layers.selected];
     struct case_spec spec = model_cost_case(&state->cost, state->group, line);
     if (!line->adapted)
         spec.problem.rank = state->cost.plan->axes[AXIS_RANK].values[0];
@@ -305,10 +301,8 @@ static void click(struct pane *pane, struct hit hit)
     struct model_state *const state = model_state_of(pane);
     if (state->is_choosing && table_click(&state->presets, hit))
         take_preset(pane, INPUT_ENTER);
-    else if (!state->is_choosing && hit.index == state->line)
+    else if (!state->is_choosing && table_click(&state->layers, hit))
         open_layer(pane, INPUT_ENTER);
-    else if (!state->is_choosing)
-        state->line = hit.index;
 }
 
 static const struct action actions[] = {
@@ -326,21 +320,38 @@ static const struct action actions[] = {
     {"a", "Type an adapter's path", "Adapter", 2, .run = ask_for_path},
     {"[ ]", "Step through the tables of a list", "Table", 2, step_group, .applies = has_groups,
      .keys = "] [", .footer_key = "[ ]"},
-    {"b", "Zoom the bars of the time, then of the adapter's part", "Bars", 1, zoom_bars,
+    {"b", "Plot what the adapter adds to each layer", "Plot", 2, zoom_overheads,
      .applies = model_shows_layers},
     {.run = NULL},
 };
 
 static const struct term glossary[] = {
-    {"step", "One pass of a batch through all the model's linear layers"},
-    {"OpenBLAS", "The layers' time without the adapter on OpenBLAS, always in f32"},
-    {"ours", "The same on our kernels, in the chosen number type"},
-    {"oneDNN", "The same on oneDNN, if --impl names it"},
-    {"adds", "What the adapter adds to the time before it"},
+    {"step", "One pass of the batch through all the linear layers: a token for each row"},
+    {"tokens a second", "The batch over a step's time. Attention, norms and sampling are left out, "
+                        "so it is an upper bound"},
+    {"module", "The model's layers of one name. Their times are added up"},
+    {"shape, count", "A layer's inputs x outputs, and how many such layers there are"},
+    {"no adapter", "The time on loraprof's own kernels, not on your runtime"},
+    {"with adapter", "The same, with the adapter kept beside the weights"},
+    {"adds", "The overhead: the adapter's time over the time with no adapter"},
+    {"(1.1 to 3.5)", "A figure's 95% interval"},
+    {"arithmetic", "The adapter's multiplications, over those of the base weights, W"},
+    {"OpenBLAS", "For comparison: the time with no adapter on that library, and what the adapter "
+                 "adds there. --impl adds others"},
+    {"share of a step", "The layers' part of the total time with the adapter"},
     {UNSURE_MARK, "After a figure: " UNSURE_MEANING},
     {"~", "An estimate from the adapter timed alone, where the layer's noise hides it"},
-    {"arithmetic", "The adapter's multiplications, over those of the base weights"},
-    {"targets", "The layers that an adapter is to have, if it is not trained yet"},
+    {"!", "The machine disturbed this layer's measurement"},
+    {"merge", "Add the adapter into the weights: that takes time once, and then it costs nothing"},
+    {"keeps", "The share of the adapter that is left after merging and rounding"},
+    {"KL", "How far a merge moves the layer's outputs, in nats"},
+    {"packing", "Copying an adapter into the layout that the kernels read"},
+    {"latency class",
+     "The strictest of the budgets real-time, interactive and batch that a step meets"},
+    {"cold", "The weights come from memory on every call; warm ones may stay in the CPU's cache"},
+    {"preset",
+     "A known model's sizes: its family, linear weights, blocks, and hidden and MLP widths"},
+    {"untrained", "No adapter file is given, so the targets and the rank describe one"},
     {0},
 };
 

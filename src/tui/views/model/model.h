@@ -10,9 +10,9 @@
 
 enum model_panel {
     MODEL_LAYERS,
-    MODEL_TIME,
-    MODEL_ADDED,
-    MODEL_REPORT,
+    MODEL_OVERHEADS,
+    MODEL_DETAILS,
+    MODEL_ANSWER,
     MODEL_PROGRESS,
     MODEL_WELCOME,
     MODEL_PRESETS,
@@ -26,7 +26,9 @@ struct model_state {
     size_t running_group;   /* that the running case is for */
     bool is_group_chosen;   /* or else the group on show follows the measuring */
     bool is_choosing;       /* the presets are on show */
-    size_t line;            /* the selected one; the total follows the last */
+    struct table_view
+        layers;    /* keeps the selection and the sorting; the total follows the last line */
+    size_t *order; /* room for table_view_sorted() */
     struct table_view presets;
     struct pane *load; /* or NULL until one is asked for */
 };
@@ -41,37 +43,38 @@ static inline bool model_shows_layers(const struct pane *pane)
     return !model_state_of(pane)->is_choosing;
 }
 
-static inline unsigned model_style_of(size_t provider)
-{
-    return provider == COST_OURS ? STYLE_ACCENT : STYLE_FAINT;
-}
-
 extern const struct view model_view;
 
-/* Zero lines stand for the presets. */
-void model_lay_out(struct rect room, int lines, struct rect *places);
+/* What the table on show was measured with, and its total overhead on our kernels. */
+struct model_figures {
+    struct cost_group settings; /* its rank is that of every adapted layer, or 0 if they differ */
+    enum cache_mode cache;
+    struct estimate overhead;
+    bool is_estimate;
+};
+
+/* `pane` is the Model view's. False until that table is measured, and if a layer failed. */
+bool model_view_figures(const struct pane *pane, struct model_figures *figures);
+
+struct model_layout {
+    int lines; /* 0 stands for the presets */
+    int answer_rows;
+};
+
+void model_lay_out(struct rect room, struct model_layout request, struct rect *places);
 
 struct table model_presets_table(void);
 
-void model_gather_notes(const struct pane *pane, struct notes *notes);
+/* Takes INPUT_LIST_KEYS. */
+void model_move_in_layers(struct pane *pane, int key);
+
+void model_gather_answer(const struct pane *pane, struct notes *notes);
+void model_gather_details(const struct pane *pane, struct notes *notes);
 
 void model_draw_layers(struct canvas canvas, const struct pane *pane);
-void model_draw_time(struct canvas canvas, const struct pane *pane);
-void model_draw_added(struct canvas canvas, const struct pane *pane);
+void model_draw_overheads(struct canvas canvas, const struct pane *pane);
 void model_draw_welcome(struct canvas canvas, const struct pane *pane);
 void model_draw_presets(struct canvas canvas, const struct pane *pane);
 void model_draw_preview(struct canvas canvas, const struct pane *pane);
-
-/* The cells of a bar for the base weights' time and the adapter's. `cell_ns` makes one cell. */
-struct time_bar {
-    int base, added;
-};
-
-struct time_bar model_time_bar(const struct step_cost *step, double cell_ns);
-
-/* The longest time of any line in the group on show, or NaN. */
-double model_longest_ns(const struct model_state *state, size_t provider,
-                        double (*time_of)(const struct step_cost *step));
-double model_whole_ns(const struct step_cost *step);
 
 #endif

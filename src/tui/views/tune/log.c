@@ -11,7 +11,7 @@ static const struct table_column columns[COLUMNS] = {
     [CHANGE] = {"change", 19, 0, .is_text = true},
     [GAIN] = {"gain", 7, 0, .format = format_change},
     [INTERVAL] = {"95% interval", 16, 3, .is_text = false},
-    [STATUS] = {"status", 11, 0, .is_text = true},
+    [STATUS] = {"status", 8, 0, .is_text = true},
     [OUTCOME] = {"why", 18, 2, .is_text = true},
 };
 
@@ -20,7 +20,7 @@ static struct table_cell status_cell(const struct tuner_step *step)
     static const struct table_cell cells[] = {
         [STEP_TESTING] = {0, STYLE_ACCENT, "testing"},
         [STEP_KEPT] = {0, STYLE_GOOD | STYLE_BOLD, "kept"},
-        [STEP_ROLLED_BACK] = {0, STYLE_FAINT, "rolled back"},
+        [STEP_ROLLED_BACK] = {0, STYLE_FAINT, "not kept"},
         [STEP_FAILED] = {0, STYLE_BAD, "failed"},
     };
     return step->is_undone ? (struct table_cell){0, STYLE_WARNING, "was kept"}

@@ -10,7 +10,7 @@
 
 #define LEAST_SHOWN (-0.2)
 
-enum { LEAST_NAME_WIDTH = 9, FIGURE_WIDTH = 8, KNOB_WIDTH = 16, WIDTH_FOR_REASONS = 86 };
+enum { LEAST_NAME_WIDTH = 9, FIGURE_WIDTH = 8 };
 
 struct candidates {
     size_t count;
@@ -22,15 +22,22 @@ struct candidates {
     double mark;
 };
 
+struct estimate tune_running_gain(const struct pane *pane, size_t row)
+{
+    const struct case_result *const result = &pane->snapshot.result;
+    return pane->queue.running > 0 && result->rounds >= PAIRED_MIN_ROUNDS
+               ? tuner_gain_of(&result->variants[row])
+               : UNKNOWN_ESTIMATE;
+}
+
 /* The first row of the case is the baseline, so candidates start at the second. */
 static void add_candidate(struct candidates *candidates, const struct pane *pane, const char *name)
 {
-    const struct variant_result *const row = &pane->snapshot.result.variants[1 + candidates->count];
-    const bool is_running = pane->queue.running > 0;
-    const bool has_gain = is_running && pane->snapshot.result.rounds >= PAIRED_MIN_ROUNDS;
+    const size_t row = 1 + candidates->count;
     candidates->list[candidates->count].name = name;
-    candidates->list[candidates->count].gain = has_gain ? tuner_gain_of(row) : UNKNOWN_ESTIMATE;
-    candidates->list[candidates->count++].has_failed = is_running && row->failed;
+    candidates->list[candidates->count].gain = tune_running_gain(pane, row);
+    candidates->list[candidates->count++].has_failed =
+        pane->queue.running > 0 && pane->snapshot.result.variants[row].failed;
 }
 
 static void draw_candidates(struct canvas area, const struct candidates *candidates)
@@ -146,24 +153,6 @@ static void draw_check(struct canvas canvas, const struct pane *pane)
                      last_stability(tuner), (double)speedups->count);
 }
 
-/* With their reasons, where those fit. */
-static void draw_knobs(struct canvas inside, int y, const struct knob *knobs)
-{
-    char names[256] = "Knobs:";
-    int count = 0;
-    for (; knobs[count].name; count++)
-        text_append(names, sizeof names, " %s%s", knobs[count].name,
-                    knobs[count + 1].name ? "," : ".");
-    if (y + count > inside.height || inside.width < WIDTH_FOR_REASONS) {
-        paragraph_draw(inside, y, STYLE_FAINT, names);
-        return;
-    }
-    for (int i = 0; i < count; i++) {
-        canvas_text(inside, 0, y + i, STYLE_TEXT, knobs[i].name);
-        canvas_text(inside, KNOB_WIDTH, y + i, STYLE_FAINT, knobs[i].reason);
-    }
-}
-
 /* The best gain of each knob that the last case tried. */
 static struct candidates best_gains(const struct tuner *tuner)
 {
@@ -178,66 +167,33 @@ static struct candidates best_gains(const struct tuner *tuner)
     return best;
 }
 
-static void draw_words(struct canvas canvas, const struct pane *pane, const char *title,
-                       const char *call, const char *text)
+static void draw_method(struct canvas canvas, const struct tuner *tuner)
 {
-    const struct tuner *const tuner = &tune_of(pane)->tuner;
-    const struct candidates best = best_gains(tuner);
-    const struct canvas inside = box_draw(canvas, title, "");
-    int y = paragraph_draw(inside, 0, STYLE_ACCENT | STYLE_BOLD, call);
-    y = paragraph_draw(inside, y, STYLE_TEXT, text);
-    y += y + (int)best.count + 1 < inside.height;
-    if (best.count == 0) {
-        draw_knobs(inside, y, tuner->rules.knobs);
-        return;
-    }
-    draw_candidates(canvas_rows(inside, y, inside.height), &best);
-    box_footnote(canvas, STYLE_FAINT, "each knob's best trial on this case");
-}
-
-static void draw_done(struct canvas canvas, const struct pane *pane)
-{
-    const struct tuner *const tuner = &tune_of(pane)->tuner;
-    const size_t count = plan_count(tuner->plan);
-    size_t kept = 0;
-    for (size_t i = 0; i < count; i++)
-        kept += tuner_kept(tuner, i) != NULL;
-    char call[128] = "Settings are kept for this case.";
-    char text[256] = "w goes on checking them. n finds a change, and u undoes it.";
-    if (count > 1)
-        text_format(call, sizeof call, "Settings are kept for %zu of the %zu cases.", kept, count);
-    if (kept == 0) {
-        text_copy(call, sizeof call, "The defaults stay.");
-        text_format(text, sizeof text, "No change is kept at a minimum gain of %g%%.",
-                    100 * tuner->rules.min_gain);
-    }
-    if (tuner->skipped > 0)
-        text_append(text, sizeof text,
-                    " Changes rejected earlier were skipped: turn on fresh to retry them.");
-    draw_words(canvas, pane, "Done", call, text);
+    const struct canvas inside = box_draw(canvas, "How it works", "");
+    struct formatted text = formatted(
+        "Each knob's values are timed against the settings in use. A change that is surely %g%% "
+        "faster, twice, is stored, and later runs of its case use it.",
+        100 * tuner->rules.min_gain);
+    const int y = paragraph_draw(inside, 0, STYLE_TEXT, text.text);
+    text = formatted("Knobs:");
+    for (const struct knob *knob = tuner->rules.knobs; knob->name; knob++)
+        SAY(&text, " %s%s", knob->name, knob[1].name ? "," : ".");
+    paragraph_draw(inside, y + 1, STYLE_FAINT, text.text);
 }
 
 void tune_draw_trial(struct canvas canvas, const struct pane *pane)
 {
     const struct tune_state *const tune = tune_of(pane);
-    const size_t count = plan_count(tune->tuner.plan);
-    char call[64] = "Press s to tune this case.", text[256];
-    if (count > 1)
-        text_format(call, sizeof call, "Press s to tune these %zu cases.", count);
-    text_format(text, sizeof text,
-                "Each of the kernel's knobs gets a trial. A change that surely gains %g%%, twice, "
-                "is stored, and later runs of its case use it.",
-                100 * tune->tuner.rules.min_gain);
-    if (tune->tuner.stage == TUNER_DONE)
-        draw_done(canvas, pane);
-    else if (!tune->is_on && tune->tuner.taken > 0)
-        draw_words(canvas, pane, "Stopped", "Press s to go on.", text);
-    else if (!tune->is_on)
-        draw_words(canvas, pane, "Tuner", call, text);
-    else if (tune->tuner.stage == TUNER_OBSERVING)
-        draw_words(canvas, pane, "Observing", "Measuring the case against its roofline…", text);
-    else if (tune->tuner.stage == TUNER_TRYING)
-        draw_trial(canvas, pane);
-    else
-        draw_check(canvas, pane);
+    const enum tuner_stage stage = tune->tuner.stage;
+    if (tune->is_on && stage != TUNER_OBSERVING && stage != TUNER_DONE) {
+        (stage == TUNER_TRYING ? draw_trial : draw_check)(canvas, pane);
+        return;
+    }
+    const struct candidates best = best_gains(&tune->tuner);
+    if (best.count == 0) {
+        draw_method(canvas, &tune->tuner);
+        return;
+    }
+    draw_candidates(box_draw(canvas, "Each knob's best gain", ""), &best);
+    box_footnote(canvas, STYLE_FAINT, formatted("│ needs %g%%", 100 * best.mark).text);
 }

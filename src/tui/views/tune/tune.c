@@ -7,7 +7,10 @@
 enum {
     TWO_COLUMNS_WIDTH = 76,
     LEAST_SIDE_WIDTH = 34,
-    TRIAL_HEIGHT = 16,
+    TRIAL_HEIGHT = 13,
+    LEAST_TRIAL_HEIGHT = 11,
+    KNOBS_WIDTH = 160, /* from this size on, every value of every knob is on show */
+    KNOBS_HEIGHT = 40,
     LEAST_LOG_HEIGHT = 5,
     CASE_HEIGHT = 10,
     LEAST_KEPT_HEIGHT = 10,
@@ -89,18 +92,38 @@ static void keep_cache_mode(struct option_line *line, const struct options *inhe
         line_set(line, "--cache", "cold");
 }
 
-void tune_lay_out(const struct pane *pane, struct rect room, struct rect *places)
+static void place_around_knobs(struct rect room, bool has_log, struct rect *places)
 {
-    (void)pane;
+    struct rect side = rect_take_right(&room, room.width / 2);
+    places[TUNE_KNOBS] = room;
+    places[TUNE_TRIAL] = rect_take_top(&side, TRIAL_HEIGHT);
+    struct rect pair = rect_take_top(&side, CASE_HEIGHT);
+    places[TUNE_KEPT] = rect_take_right(&pair, pair.width / 2);
+    places[TUNE_CASE] = pair;
+    const bool has_both = side.height >= 2 * LEAST_ROOFLINE_HEIGHT;
+    if (has_log)
+        places[TUNE_LOG] = rect_take_bottom(&side, has_both ? side.height / 2 : side.height);
+    places[TUNE_ROOFLINE] = side;
+}
+
+void tune_lay_out(struct rect room, struct tune_layout request, struct rect *places)
+{
+    places[TUNE_ANSWER] = notes_take_top(&room, request.answer_rows, LEAST_LOG_HEIGHT);
+    if (room.width >= KNOBS_WIDTH && room.height >= KNOBS_HEIGHT) {
+        place_around_knobs(room, request.has_log, places);
+        return;
+    }
     struct rect side = rect_take_right(
         &room, room.width < TWO_COLUMNS_WIDTH ? 0 : int_max(LEAST_SIDE_WIDTH, room.width * 2 / 5));
-    const int trial_height = int_min(TRIAL_HEIGHT, room.height * 5 / 8);
+    const int trial_height =
+        int_min(TRIAL_HEIGHT, int_max(room.height * 5 / 8,
+                                      int_min(LEAST_TRIAL_HEIGHT, room.height - LEAST_LOG_HEIGHT)));
     if (room.height - trial_height >= LEAST_LOG_HEIGHT)
         places[TUNE_LOG] = rect_take_bottom(&room, room.height - trial_height);
     places[TUNE_TRIAL] = room;
 
     if (side.height >= 2 * LEAST_LOG_HEIGHT)
-        places[TUNE_CASE] = rect_take_top(&side, int_min(CASE_HEIGHT, side.height / 2));
+        places[TUNE_CASE] = rect_take_top(&side, int_min(CASE_HEIGHT, (side.height - 1) / 2));
     if (side.height >= LEAST_KEPT_HEIGHT + LEAST_ROOFLINE_HEIGHT)
         places[TUNE_ROOFLINE] = rect_take_top(&side, side.height / 2);
     places[TUNE_KEPT] = side;
@@ -119,6 +142,8 @@ static const struct panel panels[TUNE_PANEL_COUNT + 1] = {
     [TUNE_CASE] = {tune_draw_case, .is_text = true},
     [TUNE_ROOFLINE] = {.draw = machine_draw_roofline},
     [TUNE_KEPT] = {tune_draw_kept, .is_text = true},
+    [TUNE_KNOBS] = {.draw = tune_draw_knobs},
+    [TUNE_ANSWER] = {.is_text = true, .gather = tune_gather_answer},
 };
 
 static const struct field gain_field = {"gain", "minimum gain", .option = "--min-gain"};
@@ -137,6 +162,14 @@ static bool is_stopped(const struct pane *pane)
 static bool has_log(const struct pane *pane)
 {
     return tune_of(pane)->tuner.log_count > 0;
+}
+
+static void lay_out(const struct pane *pane, struct rect room, struct rect *places)
+{
+    struct notes answer;
+    tune_gather_answer(pane, &answer);
+    tune_lay_out(room, (struct tune_layout){notes_height(&answer, room.width), has_log(pane)},
+                 places);
 }
 
 static void begin_again(struct pane *pane, int key)
@@ -249,10 +282,24 @@ static const struct action actions[] = {
 };
 
 static const struct term glossary[] = {
-    {"gain", "The speedup over the current settings, minus 1, measured in pairs"},
-    {"minimum", "What a gain's whole interval must clear, in two trials, to be kept"},
+    {"knob",
+     "A setting of loraprof's kernels, such as prefetch. z shows each one's values and purpose"},
+    {"trial", "One knob's values, timed against the settings in use"},
+    {"gain", "How much faster a change is: its speedup, minus 1. The field sets the minimum"},
+    {"minimum", "What a gain's whole 95% interval must clear, in two trials, to be kept"},
+    {"● ━ │", "A gain, its interval, and the minimum. ‹ is a loss beyond the scale"},
+    {"%" UNSURE_MARK, "After a figure: " UNSURE_MEANING},
+    {"kept", "Stored for this case on this machine. Later runs of the case use it"},
+    {"together", "Several small gains, tried at once"},
+    {"risk", "Whether the change can alter the results' rounding"},
+    {"roofline", "The most that this machine can do: the slope is its memory's speed, and the flat "
+                 "part its arithmetic"},
+    {"limit", "The part of the roofline that holds the case back: compute, a cache or RAM"},
+    {"FLOP/B", "A call's arithmetic for each byte that it reads. GFLOP/s is its rate"},
+    {"opportunity", "Where the case falls short of the machine: by a low, medium or high amount"},
     {"at most", "An estimate: the largest gain that the roofline allows"},
-    {"stability", "1 - the CV of the kept settings' speedups. Under 0.8 they are rolled back"},
+    {"CV", "The standard deviation over the mean"},
+    {"stability", "1 - the CV of the kept settings' speedups. Under 0.8 they are dropped"},
     {"fresh", "Start from the defaults, and try again what was rejected before"},
     {0},
 };
@@ -261,7 +308,7 @@ const struct view tune_view = {
     .key = '4',
     .name = "Tune",
     .panels = panels,
-    .lay_out = tune_lay_out,
+    .lay_out = lay_out,
     .command = "tune",
     .options = FOR_TUNE,
     .adjust_inherited = keep_cache_mode,

@@ -4,9 +4,19 @@
 
 #include "features/tune/tuner.h"
 #include "tui/ui.h"
+#include "tui/widgets/notes.h"
 #include "tui/widgets/table_view.h"
 
-enum tune_panel { TUNE_TRIAL, TUNE_LOG, TUNE_CASE, TUNE_ROOFLINE, TUNE_KEPT, TUNE_PANEL_COUNT };
+enum tune_panel {
+    TUNE_TRIAL,
+    TUNE_LOG,
+    TUNE_CASE,
+    TUNE_ROOFLINE,
+    TUNE_KEPT,
+    TUNE_KNOBS,
+    TUNE_ANSWER,
+    TUNE_PANEL_COUNT
+};
 
 struct tune_state {
     struct tuner tuner;
@@ -28,10 +38,23 @@ static inline struct tune_state *tune_of(const struct pane *pane)
 /* Call it when the log has grown. */
 void tune_follow_log(struct pane *pane);
 
+/* The running case's gain in this row, where the first is the baseline. Unknown for its first
+ * rounds. */
+struct estimate tune_running_gain(const struct pane *pane, size_t row);
+
+void tune_gather_answer(const struct pane *pane, struct notes *notes);
+
+void tune_draw_knobs(struct canvas canvas, const struct pane *pane);
 void tune_draw_trial(struct canvas canvas, const struct pane *pane);
 void tune_draw_log(struct canvas canvas, const struct pane *pane);
 void tune_draw_case(struct canvas canvas, const struct pane *pane);
 void tune_draw_kept(struct canvas canvas, const struct pane *pane);
-void tune_lay_out(const struct pane *pane, struct rect room, struct rect *places);
+
+struct tune_layout {
+    int answer_rows;
+    bool has_log;
+};
+
+void tune_lay_out(struct rect room, struct tune_layout request, struct rect *places);
 
 #endif

@@ -251,4 +251,4 @@ static const struct linear_provider hooks = {
     .describe = describe,
 };
 
-const struct provider our_provider = {"tuned", "ours", .linear = &hooks};
+const struct provider our_provider = {"tuned", "loraprof", .linear = &hooks};
