@@ -189,7 +189,7 @@ test_a_scalar_baseline_names_no_library() {
 test_a_missing_library_costs_only_its_own_row() {
     LORAPROF_ONEDNN=./nothing.so expect 1 run --impl onednn,fused --dim 32 --time 2ms
     has out 'onednn   error: cannot load oneDNN (./nothing.so'
-    [[ $(<out) =~ fused\ +[0-9] ]] || fail 'fused was not timed'
+    [[ $(<out) =~ 1\ pass\ +[0-9] ]] || fail 'fused was not timed'
     LORAPROF_ONEDNN=libm.so.6 expect 1 run --impl onednn --dim 32 --time 2ms
     has out 'not oneDNN 2 or 3'
 }

@@ -71,7 +71,7 @@ TEST(merging_wins_only_past_the_whole_interval_and_the_practical_margin)
     decide(result, 460, CHOICE_UNDECIDED, "TOO CLOSE TO CALL");
     decide(result, 611, CHOICE_UNDECIDED, "TOO CLOSE TO CALL");
     const struct decision decision = decide(result, 612, CHOICE_MERGE, "MERGE at 612");
-    assert_contains(decision.reasons[0], "the total time by -1.7% (-3.3 to -0.0)");
+    assert_contains(decision.reasons[0], "saves 1.7% (0.0 to 3.3) of the total time");
     assert_contains(decision.reasons[1], "about 500 calls (409 to 612)");
     assert_false(decision.saving_is_estimate);
 }

@@ -75,7 +75,7 @@ TEST(the_whole_interval_must_clear_a_threshold_that_follows_the_size)
     assert_int_equal(run.last.choice, CHOICE_FUSE);
     assert_near(history.records[1].predicted, 0.15, 1e-12);
     assert_string_equal(run.last.reason,
-                        "Fusing pays: +16.0% (+13.0 to +19.0) clears the 12% threshold.");
+                        "Fusing pays: it saves 16.0% (13.0 to 19.0), and 12% is enough.");
 
     run.rules.threshold = 0.15;
     measure(fusion_run_cases(&run), 1, 0.13, 0.19);

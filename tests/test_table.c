@@ -34,7 +34,7 @@ TEST(the_widest_rows_fit_80_columns_with_their_roofline)
     assert_contains(text, "87% RAM");
     for (const char *line = text; *line; line = strchr(line, '\n') + 1)
         assert_in_range(strcspn(line, "\n"), 1, 80);
-    assert_contains(printed(stage, 120), "560 avx2 4x16");
+    assert_contains(printed(stage, 160), "560 avx2 4x16");
     stage_close(stage);
 }
 

@@ -153,14 +153,14 @@ TEST(panels_zoom_by_key_and_by_click)
     struct stage *const stage = stage_open("");
     stage_measure(stage);
     stage_type(stage, "zz");
-    stage_assert_shows(stage, "◆ p50");
-    assert_null(strstr(stage->text, "Variants"));
+    stage_assert_shows(stage, "◆ median");
+    assert_null(strstr(stage->text, "Time per call"));
     stage_type(stage, "\033");
-    stage_assert_shows(stage, "Variants");
+    stage_assert_shows(stage, "Time per call");
     stage_click(stage, "Decision");
-    assert_null(strstr(stage->text, "Variants"));
+    assert_null(strstr(stage->text, "Time per call"));
     stage_click(stage, "Decision");
-    assert_contains(stage->text, "Variants");
+    assert_contains(stage->text, "Time per call");
     stage_close(stage);
 }
 

@@ -38,7 +38,7 @@ TEST(a_guess_gives_way_to_a_prediction_and_that_to_a_measurement)
     stage_assert_shows(stage, "a guess");
     assert_contains(stage_draw(stage, 120, 36, false), "no reliable history yet");
     run_cases(stage, 1);
-    stage_assert_shows(stage, "Fusing does not pay: +9.1% (+8.2 to +10.0) is under");
+    stage_assert_shows(stage, "Fusing gains too little: it saves 9.1% (8.2 to 10.0)");
     stage_type(stage, "j");
     stage_assert_shows(stage, "1 earlier measurement predicts a benefit of +9.1%");
     run_cases(stage, 1);

@@ -24,7 +24,7 @@ TEST(a_case_is_isolated_and_has_the_screens_time_limits)
 {
     struct stage *stage = stage_open("");
     assert_true(stage->spec.isolated);
-    assert_int_equal(stage->spec.rules.min_ns, 3 * NS_PER_S);
+    assert_int_equal(stage->spec.rules.min_ns, 1500 * NS_PER_MS);
     assert_int_equal(stage->spec.rules.max_ns, 15 * NS_PER_S);
     assert_true(stage->spec.variant_count > stage->ui.shown->snapshot.result.row_count);
     stage_close(stage);

@@ -76,24 +76,25 @@ TEST(panels_tile_every_window)
     for (int width = 1; width <= 300; width++)
         for (int height = 1; height <= 100; height++)
             for (int rows = 1; rows <= 16; rows += 5)
-                for (int mode = 0; mode < 24; mode++)
+                for (int mode = 0; mode < 32; mode++)
                     assert_live_tiles(width, height,
                                       (struct layout_request){rows, mode & 2, mode & 1, mode & 4,
-                                                              (enum advice_room)(mode / 8)});
+                                                              mode & 8, mode & 16 ? 3 : 1});
 }
 
-TEST(every_panel_shows_from_80x24_up)
+TEST(the_main_panels_show_from_80x24_up)
 {
     for (int width = 80; width <= 300; width++) {
         for (int height = 24; height <= 100; height++) {
             for (int rows = 1; rows <= 16; rows++) {
-                const struct layout plain =
-                    in_window(width, height, (struct layout_request){rows, 2, .watching = false});
-                for (int panel = 0; panel < PANEL_COUNT; panel++)
-                    require(panel >= PANEL_WARNING || panel == PANEL_TIMELINE ||
+                struct layout_request request = {rows, 2, .answer_rows = 2};
+                const struct layout plain = in_window(width, height, request);
+                /* The answer stands in for the decision in a short window. */
+                for (int panel = 0; panel < PANEL_WARNING; panel++)
+                    require(panel == PANEL_TIMELINE || (panel == PANEL_DECISION && height < 40) ||
                             !rect_is_empty(plain.panels[panel]));
-                const struct layout watch =
-                    in_window(width, height, (struct layout_request){rows, 2, .watching = true});
+                request.watching = true;
+                const struct layout watch = in_window(width, height, request);
                 require(!rect_is_empty(watch.panels[PANEL_TIMELINE]));
             }
         }
@@ -115,7 +116,7 @@ int main(void)
         cmocka_unit_test(a_sweeps_panels_tile_every_window),
         cmocka_unit_test(the_advice_panels_tile_every_window),
         cmocka_unit_test(panels_tile_every_window),
-        cmocka_unit_test(every_panel_shows_from_80x24_up),
+        cmocka_unit_test(the_main_panels_show_from_80x24_up),
         cmocka_unit_test(a_small_window_keeps_the_table),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -23,35 +23,95 @@ TEST(every_size_shows_every_panel)
                                         "seed 7",
                                         "[16]",
                                         "2.00 ms",
-                                        "2.03 ms",
-                                        "50.0",
+                                        "The adapter adds 4.3% (3.9 to 4.7)",
+                                        "OpenBLAS, no adapter",
+                                        "loraprof + adapter, 1 pass",
                                         "1.40x",
-                                        "±1.0%",
                                         "1.39-1.41",
                                         "faster",
+                                        "reference",
                                         "+4.3%",
                                         "87% RAM",
                                         "threads",
                                         "f32",
-                                        "1.6%",
-                                        "560",
-                                        "avx2 4x16",
-                                        "◆ p50",
+                                        "◆ median",
                                         "Convergence: fused",
-                                        "streak 2/3",
                                         "settled",
-                                        "Decision",
-                                        "at 1000 calls",
-                                        "no CPU sensor",
-                                        "steal    1.2%",
-                                        "pressure 25.0%",
                                         "CPU 3",
-                                        "OpenBLAS 0.3.21 Haswell",
                                         "q Quit"};
     struct stage *const stage = measured("--seed 7");
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         stage_assert_shows(stage, texts[i]);
-    assert_contains(stage_draw(stage, 120, 36, false), "estimated total time");
+    static const char *const details[] = {"2.03 ms",
+                                          "50.0",
+                                          "1.6%",
+                                          "560",
+                                          "avx2 4x16",
+                                          "at 1000 calls",
+                                          "estimated total time",
+                                          "OpenBLAS 0.3.21 Haswell"};
+    for (size_t i = 0; i < COUNT_OF(details); i++)
+        assert_contains(stage_draw(stage, 200, 55, false), details[i]);
+    stage_close(stage);
+}
+
+static const char *line_of(const char *screen, const char *text)
+{
+    static char line[1024];
+    const char *const found = strstr(screen, text);
+    require(found);
+    text_format(line, sizeof line, "%.*s", (int)strcspn(found, "\n"), found);
+    return line;
+}
+
+TEST(a_row_without_an_adapter_has_no_verdict_unless_its_baseline_has_none)
+{
+    struct stage *stage = measured("");
+    const char *line = line_of(stage_draw(stage, 200, 55, false), "loraprof, no adapter");
+    assert_contains(line, "reference");
+    assert_null(strstr(line, "1.20x"));
+    stage_close(stage);
+    stage = measured("--baseline dense --impl base");
+    assert_contains(line_of(stage_draw(stage, 200, 55, false), "loraprof, no adapter"), "faster");
+    stage_close(stage);
+}
+
+TEST(a_row_has_one_cv_and_a_target_only_under_the_cv_rule)
+{
+    struct stage *stage = measured("");
+    assert_contains(stage_draw(stage, 200, 55, false), "CV 1.6%");
+    assert_true(!strstr(stage->text, "1.8%") && !strstr(stage->text, "streak"));
+    stage_close(stage);
+    stage = measured("--stop cv");
+    stage_assert_shows(stage, "streak 2/3");
+    assert_contains(stage->text, "CV of the last 50 1.8%");
+    assert_null(strstr(stage->text, " 1.6% "));
+    stage_close(stage);
+}
+
+TEST(an_inconclusive_verdict_states_its_margin)
+{
+    struct stage *const stage = measured("");
+    const struct estimate speedup = {1.06, 1.02, 1.10};
+    stage->ui.shown->snapshot.result.variants[4].versus[VERSUS_BASELINE] =
+        (struct comparison){true, 0, speedup, paired_verdict(speedup), .rounds = speedup};
+    stage_assert_shows(stage, "1.020-1.10 is neither all beyond 3% nor all within it");
+    stage_close(stage);
+}
+
+TEST(a_click_on_a_heading_sorts_the_rows)
+{
+    struct stage *const stage = measured("");
+    stage_draw(stage, 120, 36, false);
+    stage_click(stage, "median");
+    assert_true(strstr(stage->text, "adapter merged in") <
+                strstr(stage->text, "OpenBLAS + adapter"));
+    stage_type(stage, "j");
+    stage_assert_shows(stage, "▸ separate");
+    stage_draw(stage, 120, 36, false);
+    stage_click(stage, "median");
+    assert_true(strstr(stage->text, "adapter merged in") >
+                strstr(stage->text, "OpenBLAS + adapter"));
     stage_close(stage);
 }
 
@@ -129,9 +189,11 @@ TEST(histograms_say_what_they_hold)
     struct stage *const stage = measured("--workload merge");
     struct snapshot *const snapshot = &stage->ui.shown->snapshot;
     struct histogram_digest *const digest = &snapshot->plots[1].histogram;
+    assert_null(strstr(stage_draw(stage, 200, 55, false), "›"));
     digest->bins[digest->count++] = (struct histogram_bin){9e7F, 9.1e7F, 3};
     snapshot->result.variants[1].calls_per_sample = 100;
     stage_assert_shows(stage, "›3 ");
+    assert_contains(stage->text, "› calls off the axis");
     snapshot->result.variants[1].ns.p99 = 9e7;
     stage_assert_shows(stage, "›3◇");
     stage_assert_shows(stage, "roup means ");
@@ -145,7 +207,7 @@ TEST(a_variant_has_one_colour_in_every_panel)
     struct stage *const stage = measured("");
     stage_draw(stage, 200, 55, false);
     struct rect panels[PANEL_COUNT] = {{0}};
-    layout_live((struct rect){0, 2, 200, 52}, (struct layout_request){6, 0, .watching = false},
+    layout_live((struct rect){0, 2, 200, 52}, (struct layout_request){6, 0, .answer_rows = 1},
                 panels);
     for (enum live_panel panel = PANEL_VARIANTS; panel <= PANEL_DECISION; panel++) {
         const struct canvas part = canvas_part(stage->canvas, panels[panel]);
@@ -241,11 +303,10 @@ TEST(random_keys_and_sizes_draw_nothing_outside_the_window)
 TEST(rounding_is_in_sight_at_every_size)
 {
     struct stage *stage = measured("--dtype q8_0");
-    stage_assert_shows(stage, "ran in");
-    stage_assert_shows(stage, " f32 ");
-    stage_assert_shows(stage, "0.400%");
-    stage_assert_shows(stage, "What a merge keeps is unknown.");
-    stage_assert_shows(stage, "MERGE, THEN QUANTISE");
+    stage_assert_shows(stage, "OpenBLAS + adapter (f32)");
+    stage_assert_shows(stage, "16-bit weights");
+    assert_contains(stage->text, "0.400%");
+    assert_contains(stage->text, "What a merge keeps is unknown.");
     stage_close(stage);
     stage = measured("--workload dora --dtype q4_0");
     stage_assert_shows(stage, "openblas ran in f32. q4_0 error is up to");
@@ -256,10 +317,10 @@ TEST(rounding_is_in_sight_at_every_size)
 TEST(multi_says_whether_fusing_pays)
 {
     struct stage *const stage = measured("--workload multi");
-    stage_assert_shows(stage, "Fusing pays: +16.7%");
+    stage_assert_shows(stage, "Fusing pays: it saves 16.7%");
     stage->ui.shown->snapshot.result.variants[2].versus[VERSUS_UNFUSED].speedup =
         (struct estimate){1, 0.99, 1.01};
-    stage_assert_shows(stage, "Fusing does not pay");
+    stage_assert_shows(stage, "Fusing gains nothing");
     stage_close(stage);
 }
 
@@ -288,6 +349,10 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_size_shows_every_panel),
+        cmocka_unit_test(a_row_without_an_adapter_has_no_verdict_unless_its_baseline_has_none),
+        cmocka_unit_test(a_row_has_one_cv_and_a_target_only_under_the_cv_rule),
+        cmocka_unit_test(an_inconclusive_verdict_states_its_margin),
+        cmocka_unit_test(a_click_on_a_heading_sorts_the_rows),
         cmocka_unit_test(a_case_that_has_not_begun_shows_no_number),
         cmocka_unit_test(the_header_says_why_measuring_stopped),
         cmocka_unit_test(a_wide_time_axis_tells_its_ticks_apart),

@@ -106,7 +106,8 @@ TEST(what_a_merge_loses_is_in_sight_at_every_size)
     struct stage *const stage = measured("--dtype q4_0");
     struct case_result *const result = result_of(stage);
     result->merge_loss.worst = (struct merge_outcome){0.2, 0.65, 0.0015, 0.997, 0.05};
-    stage_assert_shows(stage, "use the 16-bit weights");
+    stage_assert_shows(stage, "16-bit weights");
+    stage_type(stage, "f");
     stage_assert_shows(stage, "Keeps 99.7% merged at 16 bits, 20% into q4_0.");
     stage_close(stage);
 }

@@ -38,7 +38,7 @@ keys_change_the_case() {
     await 'Convergence: merged'
     press w
     await 'Latency over time'
-    await '◆ p50'
+    await '◆ '
     press Space
     await PAUSED
     press Space
@@ -68,7 +68,7 @@ a_failed_export_keeps_the_data() {
     await 'No such file'
     press Escape
     eventually lacks 'No such file'
-    shows '◆ p50' || fail 'the results are gone'
+    shows '◆ ' || fail 'the results are gone'
     press q
     await_status 0
 }

@@ -5,7 +5,7 @@ source "$SOURCE_DIR/tests/support/tmux.sh"
 
 launch_and_watch() {
     launch "$1" "--watch ${2-}"
-    await p50
+    await 'adapter adds'
 }
 
 has_mouse() { [[ $(pane '#{mouse_any_flag}') == 1 ]]; }
@@ -46,7 +46,7 @@ a_stop_gives_the_terminal_back() {
     eventually shell_is_in_front
     eventually modes_are_restored
     press fg Enter
-    await Variants
+    await 'Time per call'
     eventually has_mouse
     press Down
     await 'Latency over time: merged'

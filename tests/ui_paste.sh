@@ -67,7 +67,7 @@ brackets_end_with_the_screen() {
     press C-z
     shell_gets_a_plain_paste
     press fg Enter
-    await Variants
+    await 'Time per call'
     press '?'
     await 'Show this help'
     printf q | is_ignored -p

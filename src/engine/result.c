@@ -128,6 +128,27 @@ const struct variant_result *result_timed(const struct case_result *result,
     return row && row->samples > 0 ? row : NULL;
 }
 
+enum versus leading_versus(const struct variant_result *row)
+{
+    if (row->versus[VERSUS_PREVIOUS].exists)
+        return VERSUS_PREVIOUS;
+    if (row->versus[VERSUS_BASE].exists && overhead_is_meaningful(row))
+        return VERSUS_BASE;
+    return row->versus[VERSUS_OURS].exists ? VERSUS_OURS : VERSUS_BASELINE;
+}
+
+static bool lacks_adapter(const struct variant_result *row)
+{
+    const enum row_role role = row->variant.implementation->role;
+    return role == RUNS_BASE || role == RUNS_FOR_SCALE;
+}
+
+bool result_is_reference(const struct case_result *result, const struct variant_result *row)
+{
+    return lacks_adapter(row) &&
+           !lacks_adapter(&result->variants[row->versus[VERSUS_BASELINE].other]);
+}
+
 size_t snapshot_bytes(const struct snapshot *snapshot)
 {
     return offsetof(struct snapshot, plots) +

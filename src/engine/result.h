@@ -163,6 +163,7 @@ struct variant_plots {
     struct histogram_digest histogram; /* nanoseconds per call */
     struct trace cv;                   /* of single windows */
     struct trace speedup;              /* against the baseline, with the rounds' interval */
+    struct trace leading;              /* the speedup in leading_versus(), with its full interval */
     struct trace latency;              /* single rounds: mean, least and greatest sample */
 };
 
@@ -203,6 +204,21 @@ static inline bool result_ran_unrounded(const struct case_result *result,
 {
     return row->samples > 0 && row->facts.dtype != result->problem.dtype;
 }
+
+/*
+ * False for merged weights. They run the no-adapter kernel on another copy of W, so any difference
+ * comes from where the two copies lie in memory.
+ */
+static inline bool overhead_is_meaningful(const struct variant_result *row)
+{
+    return row->variant.base && (row->samples == 0 || row->facts.parameters > 0);
+}
+
+/* The comparison that says most about a row. It may not exist. */
+enum versus leading_versus(const struct variant_result *row);
+
+/* True for a row without an adapter whose baseline has one: it gives a scale, not a verdict. */
+bool result_is_reference(const struct case_result *result, const struct variant_result *row);
 
 /* How much of the snapshot is in use: all that a copy needs. */
 size_t snapshot_bytes(const struct snapshot *snapshot);

@@ -12,28 +12,62 @@ size_t stopping_sample_cap(const struct sampling_rules *rules)
                                                                   : rules->max_samples;
 }
 
-/* Unrelated kernels react differently to other load, which a few quiet rounds would not show. */
-static bool is_settled(const struct case_result *result, const struct comparison *comparison)
+bool stopping_has_settled(const struct case_result *result, const struct variant_result *row,
+                          enum versus versus)
 {
+    const struct comparison *const comparison = &row->versus[versus];
+    if (!comparison->exists)
+        return estimate_spread(row->ns.round) <= paired_target_spread(1);
+    /* These two are read as amounts, not as verdicts. */
+    if (versus == VERSUS_BASE || versus == VERSUS_UNFUSED)
+        return estimate_spread(comparison->rounds) <=
+               paired_target_spread(comparison->rounds.value);
+    /* Unrelated kernels react differently to other load, which a few quiet rounds would not show.
+     */
     return comparison_is_settled(comparison) &&
            (comparison->is_related || result->sampled_ns >= LEAST_UNRELATED_NS ||
             4 * result->sampled_ns >= result->rules.max_ns);
 }
 
-/* Every verdict is settled. Where there is none to settle, every median is. */
+/* True for the rows of a subject's provider, and for all rows if there is no subject. */
+static bool is_asked_about(const struct case_result *result, const struct variant_result *row)
+{
+    bool has_subject = false;
+    for (size_t i = 0; i < result->row_count; i++) {
+        const struct variant *const other = &result->variants[i].variant;
+        if (other->is_subject &&
+            other->implementation->provider == row->variant.implementation->provider)
+            return true;
+        has_subject |= other->is_subject;
+    }
+    return !has_subject;
+}
+
+static bool must_settle(const struct case_result *result, const struct variant_result *row,
+                        enum versus versus)
+{
+    if (versus == VERSUS_BASE && !(overhead_is_meaningful(row) && is_asked_about(result, row)))
+        return false;
+    return row->versus[versus].exists && (versus != VERSUS_BASELINE || row->variant.is_subject ||
+                                          !result_is_reference(result, row));
+}
+
+/* Every verdict and overhead is settled. Where there is none to settle, every median is. */
 static bool is_precise(const struct case_result *result)
 {
-    bool compared = false, verdicts_settled = true, medians_settled = true;
+    bool compared = false, comparisons_settled = true, medians_settled = true;
     for (size_t i = 0; i < result->row_count; i++) {
         const struct variant_result *const row = &result->variants[i];
-        compared |= row->versus[VERSUS_BASELINE].exists;
-        for (enum versus versus = 0; versus < VERSUS_COUNT; versus++)
-            if (versus != VERSUS_BASE && row->versus[versus].exists)
-                verdicts_settled &= is_settled(result, &row->versus[versus]);
+        for (enum versus versus = 0; versus < VERSUS_COUNT; versus++) {
+            if (!must_settle(result, row, versus))
+                continue;
+            compared = true;
+            comparisons_settled &= stopping_has_settled(result, row, versus);
+        }
         if (!row->failed)
             medians_settled &= estimate_spread(row->ns.round) <= paired_target_spread(1);
     }
-    return compared ? verdicts_settled : medians_settled;
+    return compared ? comparisons_settled : medians_settled;
 }
 
 static bool is_over(double value, double limit)

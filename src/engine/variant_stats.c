@@ -108,6 +108,9 @@ void variant_stats_add_round(struct variant_stats *all_stats, const struct round
         add_pairs(&all_stats[i], row, means_ns[i], means_ns);
         if (row->versus[VERSUS_BASELINE].exists)
             trace_add(&snapshot->plots[i].speedup, seconds, row->versus[VERSUS_BASELINE].rounds);
+        const struct comparison *const leading = &row->versus[leading_versus(row)];
+        if (leading->exists)
+            trace_add(&snapshot->plots[i].leading, seconds, leading->speedup);
     }
 }
 

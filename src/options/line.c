@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/shell.h"
+#include "base/sizes.h"
 #include "base/text.h"
 #include "report/axes.h"
 
@@ -48,6 +49,46 @@ void line_narrow(struct option_line *line, const struct plan *plan, const struct
         else if (bears)
             line_set(line, row->name, NULL);
     }
+}
+
+/*
+ * A 1B model's attention layer as it decodes a token. With `run`'s defaults, the adapter's cost
+ * would be lost in the noise.
+ */
+static const struct {
+    const char *name, *text;
+} example[] = {{"--dim", "2048"}, {"--dtype", "q4_0"}, {"--cache", "cold"}};
+
+static bool says_what_to_measure(struct option_line line)
+{
+    static const char *const neutral[] = {
+        "--theme", "--no-mouse", "--no-settings", "--watch", "--log-every", "--seed",   "--time",
+        "--calls", "--csv",      "--json",        "--force", "--sensor",    "--sysroot"};
+    for (size_t i = 0; i < COUNT_OF(neutral); i++)
+        line_set(&line, neutral[i], NULL);
+    for (size_t i = 0; i < option_count; i++)
+        if (line.given[i])
+            return true;
+    return false;
+}
+
+void line_default_to_example(struct option_line *line)
+{
+    const bool is_open = !says_what_to_measure(*line);
+    for (size_t i = 0; is_open && i < COUNT_OF(example); i++)
+        line_set(line, example[i].name, example[i].text);
+}
+
+bool line_is_example(const struct option_line *line)
+{
+    struct option_line rest = *line;
+    for (size_t i = 0; i < COUNT_OF(example); i++) {
+        const char *const text = line_get(line, example[i].name);
+        if (!text || strcmp(text, example[i].text) != 0)
+            return false;
+        line_set(&rest, example[i].name, NULL);
+    }
+    return !says_what_to_measure(rest);
 }
 
 void line_describe(const struct option_line *line, unsigned commands, char *text, size_t size)

@@ -20,6 +20,10 @@ struct case_texts {
 void line_narrow(struct option_line *line, const struct plan *plan, const struct workload *workload,
                  const struct problem *problem, struct case_texts *texts);
 
+/* If no option says what to measure, sets the example case that the screen opens on. */
+void line_default_to_example(struct option_line *line);
+bool line_is_example(const struct option_line *line);
+
 /* Appends those of `commands` as "--rank 8 --rslora". It is for reading: nothing is quoted. */
 void line_describe(const struct option_line *line, unsigned commands, char *text, size_t size);
 

@@ -5,7 +5,13 @@
 #include "base/sizes.h"
 #include "report/remarks.h"
 
-#define NO_FIGURE cell_styled(cell_text("-"), STYLE_FAINT)
+#define NO_FIGURE ((struct table_cell){NAN, STYLE_FAINT, "-"})
+
+static struct table_cell sorted_by(double value, struct table_cell cell)
+{
+    cell.value = value;
+    return cell;
+}
 
 static struct table_cell name(const struct variant_result *row)
 {
@@ -21,7 +27,8 @@ static struct table_cell speedup(const struct variant_result *row)
 {
     const double value = row->versus[VERSUS_BASELINE].speedup.value;
     return isnan(value) ? NO_FIGURE
-                        : cell_styled(cell_format("%sx", units_ratio(value).text), STYLE_BOLD);
+                        : sorted_by(value, cell_styled(cell_format("%sx", units_ratio(value).text),
+                                                       STYLE_BOLD));
 }
 
 static struct table_cell interval(const struct variant_result *row)
@@ -29,7 +36,8 @@ static struct table_cell interval(const struct variant_result *row)
     const struct estimate ratio = row->versus[VERSUS_BASELINE].speedup;
     if (!(ratio.low > 0 && isfinite(ratio.high)))
         return NO_FIGURE;
-    return cell_format("%s-%s", units_ratio(ratio.low).text, units_ratio(ratio.high).text);
+    return sorted_by(
+        ratio.low, cell_format("%s-%s", units_ratio(ratio.low).text, units_ratio(ratio.high).text));
 }
 
 static struct table_cell verdict(const struct variant_result *row)
@@ -46,21 +54,16 @@ static struct table_cell overhead(const struct variant_result *row)
         return BLANK_CELL;
     if (isnan(row->overhead.value))
         return NO_FIGURE;
-    return cell_styled(cell_text(change_text(row->overhead).text),
-                       estimate_may_be(row->overhead, 0) ? STYLE_FAINT : STYLE_TEXT);
+    return sorted_by(row->overhead.value,
+                     cell_styled(cell_text(change_text(row->overhead).text),
+                                 estimate_may_be(row->overhead, 0) ? STYLE_FAINT : STYLE_BOLD));
 }
 
 static struct table_cell roofline(const struct variant_result *row)
 {
-    return isnan(row->roof.share) ? NO_FIGURE : cell_text(remark_on_roof(&row->roof).text);
-}
-
-static struct table_cell ran_in(const struct variant_result *row)
-{
-    const enum dtype dtype = row->facts.dtype;
-    return row->samples == 0 ? NO_FIGURE
-                             : cell_styled(cell_text(dtype_name(dtype)),
-                                           dtype == DTYPE_F32 ? STYLE_WARNING : STYLE_TEXT);
+    return isnan(row->roof.share)
+               ? NO_FIGURE
+               : sorted_by(row->roof.share, cell_text(remark_on_roof(&row->roof).text));
 }
 
 static struct table_cell rounding(const struct variant_result *row)
@@ -96,9 +99,10 @@ static struct quantity in_powers_of_ten(double value)
 struct cell_source {
     struct table_cell (*cell)(const struct variant_result *row);
     size_t offset;
-    const char *for_baseline; /* in place of a comparison with itself */
-    bool skips_f32;           /* blank in an f32 case */
-    bool is_optional;         /* blank until it is known */
+    bool is_label;
+    bool is_comparison; /* which the baseline and the references do not have */
+    bool skips_f32;     /* blank in an f32 case */
+    bool is_optional;   /* blank until it is known */
 };
 
 #define NUMBER(member) .offset = offsetof(struct variant_result, member)
@@ -108,10 +112,11 @@ struct cell_source {
 // clang-format off
 #define EACH_COLUMN(X) \
     X(("impl", 8, 0, TEXT),                              (.cell = name)) \
-    X(("ran in", 6, 2, TEXT, DETAIL),                    (.cell = ran_in, .skips_f32 = true)) \
+    X(("what it runs", 12, 7, TEXT),                     (.is_label = true)) \
     X(("uses", 4, 3, TEXT, DETAIL),                      (.cell = origin)) \
     X(("min", 7, 14, .format = units_duration, DETAIL),  (NUMBER(ns.min))) \
     X(("median", 7, 0, .format = units_duration),        (NUMBER(ns.median))) \
+    X(("overhead", 8, 1, DETAIL),                        (.cell = overhead)) \
     X(("p95", 7, 15, .format = units_duration, DETAIL),  (NUMBER(ns.p95))) \
     X(("p99", 7, 3, .format = units_duration),           (NUMBER(ns.p99))) \
     X(("p99.9", 7, 16, .format = units_duration, DETAIL), (NUMBER(ns.p999))) \
@@ -119,10 +124,9 @@ struct cell_source {
     X(("GB/s", 4, 11, .format = units_number, DETAIL),   (NUMBER(gbps))) \
     X(("rows/s", 6, 17, .format = units_count, DETAIL),  (NUMBER(rows_per_s))) \
     X(("roofline", 12, 5, TEXT),                         (.cell = roofline)) \
-    X(("speedup", 7, .drop_order = 1),                   (.cell = speedup, .for_baseline = "")) \
-    X(("95% CI", 9, .drop_order = 2),                    (.cell = interval, .for_baseline = "")) \
-    X(("verdict", 12, 2, TEXT),                          (.cell = verdict, .for_baseline = "baseline")) \
-    X(("overhead", 8, 4, DETAIL),                        (.cell = overhead)) \
+    X(("speedup", 7, .drop_order = 1),                   (.cell = speedup, .is_comparison = true)) \
+    X(("95% CI", 9, .drop_order = 3),                    (.cell = interval, .is_comparison = true)) \
+    X(("verdict", 12, 2, TEXT),                          (.cell = verdict, .is_comparison = true)) \
     X(("watts", 5, 3, .format = units_number, DETAIL),   (NUMBER(energy.watts), .is_optional = true)) \
     X(("per call", 8, 3, .format = units_joules, DETAIL), (NUMBER(energy.joules_per_call), .is_optional = true)) \
     X(("est. hours", 10, 8, .format = units_number, DETAIL), (NUMBER(energy.battery_hours), .is_optional = true)) \
@@ -151,8 +155,12 @@ static struct table_cell cell_of(const void *context, size_t index, size_t colum
     const struct cell_source *const source = &sources[column];
     if (source->skips_f32 && result->problem.dtype == DTYPE_F32)
         return BLANK_CELL;
-    if (index == 0 && source->for_baseline)
-        return cell_styled(cell_text(source->for_baseline), STYLE_FAINT);
+    if (source->is_label)
+        return cell_text(variant_label(result, row).text);
+    if (source->is_comparison && (index == 0 || result_is_reference(result, row)))
+        return source->cell != verdict
+                   ? BLANK_CELL
+                   : cell_styled(cell_text(index == 0 ? "baseline" : "reference"), STYLE_FAINT);
     if (source->cell)
         return source->cell(row);
     const double value = *(const double *)((const char *)row + source->offset);

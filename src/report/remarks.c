@@ -124,6 +124,29 @@ struct quantity remark_on_roof(const struct roof *roof)
     return quantity_format("%3.0f%% %s", 100 * roof->share, roof_limit_name(roof));
 }
 
+struct quantity variant_label(const struct case_result *result, const struct variant_result *row)
+{
+    return quantity_format("%s%s",
+                           row->variant.plugin.is_previous ? "your last build"
+                                                           : row->variant.implementation->summary,
+                           result_ran_unrounded(result, row) ? " (f32)" : "");
+}
+
+struct remark remark_on_margin(const struct case_result *result)
+{
+    struct remark remark = {""};
+    for (size_t i = 0; i < result->row_count && !*remark.text; i++) {
+        const struct variant_result *const row = &result->variants[i];
+        const struct comparison *const versus = &row->versus[VERSUS_BASELINE];
+        if (versus->exists && !isnan(versus->speedup.low) && !result_is_reference(result, row) &&
+            versus->verdict == VERDICT_INCONCLUSIVE)
+            SAY(&remark, "Inconclusive: %s-%s is neither all beyond %.0f%% nor all within it.",
+                units_ratio(versus->speedup.low).text, units_ratio(versus->speedup.high).text,
+                100 * PAIRED_MARGIN);
+    }
+    return remark;
+}
+
 bool case_uses_blas(const struct case_result *result)
 {
     for (size_t row = 0; row < result->row_count; row++)

@@ -46,14 +46,11 @@ struct remark remark_on_cooling(const struct case_result *result);
 /* As " 87% RAM": the share of the roofline that the row reaches, and its bound. "-" if unknown. */
 struct quantity remark_on_roof(const struct roof *roof);
 
-/*
- * False for merged weights. They run the no-adapter kernel on another copy of W, so any difference
- * comes from where the two copies lie in memory.
- */
-static inline bool overhead_is_meaningful(const struct variant_result *row)
-{
-    return row->variant.base && (row->samples == 0 || row->facts.parameters > 0);
-}
+/* What a row is, as "OpenBLAS, no adapter", with "(f32)" if it lacks the case's number type. */
+struct quantity variant_label(const struct case_result *result, const struct variant_result *row);
+
+/* Why the first inconclusive verdict is so, with the margin; or empty. */
+struct remark remark_on_margin(const struct case_result *result);
 
 /* True if a row runs on the BLAS library. Otherwise its version and faults have no bearing. */
 bool case_uses_blas(const struct case_result *result);

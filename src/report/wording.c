@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 /* From here up, one decimal is enough. */
 #define SMALL_PERCENT 0.1
@@ -17,6 +18,17 @@ struct quantity quantity_format(const char *format, ...)
     vsnprintf(quantity.text, sizeof quantity.text, format, arguments);
     va_end(arguments);
     return quantity;
+}
+
+void answer_end(struct answer *answer, enum trust trust, const char *format, ...)
+{
+    answer->trust = trust;
+    answer->trust_from = strlen(answer->text);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(answer->text + answer->trust_from, sizeof answer->text - answer->trust_from, format,
+              arguments);
+    va_end(arguments);
 }
 
 int percent_decimals(double fraction, int decimals)
@@ -44,12 +56,23 @@ struct quantity change_text(struct estimate change)
     return quantity_format("%+.*f%%%s", decimals, 100 * change.value, is_unsure ? UNSURE_MARK : "");
 }
 
-struct remark change_with_interval(struct estimate change)
+static struct remark with_interval(struct estimate change, const char *plus)
 {
     struct remark phrase = {""};
     const int decimals = percent_decimals(fmax(fabs(change.low), fabs(change.high)), 1);
-    SAY(&phrase, "%+.*f%% (%+.*f to %+.*f%s)", decimals, 100 * change.value, decimals,
-        100 * change.low, decimals, 100 * change.high,
+    SAY(&phrase, "%s%.*f%% (%s%.*f to %s%.*f%s)", signbit(change.value) ? "" : plus, decimals,
+        100 * change.value, signbit(change.low) ? "" : plus, decimals, 100 * change.low,
+        signbit(change.high) ? "" : plus, decimals, 100 * change.high,
         estimate_may_be(change, 0) ? ", so it may be noise" : "");
     return phrase;
+}
+
+struct remark change_with_interval(struct estimate change)
+{
+    return with_interval(change, "+");
+}
+
+struct remark share_with_interval(struct estimate share)
+{
+    return with_interval(share, "");
 }

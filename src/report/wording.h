@@ -11,6 +11,19 @@ struct remark {
     char text[768];
 };
 
+enum trust { TRUST_NOT_YET, TRUST_SETTLED, TRUST_DOUBTFUL, TRUST_FAILED };
+
+/* What a report or a view leads with. */
+struct answer {
+    char text[sizeof(struct remark)];
+    size_t trust_from; /* the offset of the words that say how far to trust it */
+    enum trust trust;
+};
+
+/* Ends the answer with those words. */
+__attribute__((format(printf, 3, 4))) void answer_end(struct answer *answer, enum trust trust,
+                                                      const char *format, ...);
+
 __attribute__((format(printf, 1, 2))) struct quantity quantity_format(const char *format, ...);
 
 /* Appends to the `text` member of the struct that `holder` points to. */
@@ -36,5 +49,8 @@ struct quantity change_text(struct estimate change);
 
 /* As "+3.6% (+2.9 to +4.1)", or "+0.4% (-0.2 to +1.0, so it may be noise)". */
 struct remark change_with_interval(struct estimate change);
+
+/* The same without plus signs, for a sentence that gives the direction: "3.6% (2.9 to 4.1)". */
+struct remark share_with_interval(struct estimate share);
 
 #endif

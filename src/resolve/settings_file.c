@@ -163,6 +163,7 @@ static bool try_settings(struct startup *startup, const struct option_line *sett
     for (size_t i = 0; i < option_count; i++)
         if (settings->given[i])
             flags.line.given[i] = settings->given[i];
+    line_default_to_example(&flags.line);
     options_free(&startup->options);
     return options_from_words(FOR_UI, &flags, cache, &startup->options, error);
 }

@@ -203,6 +203,8 @@ void pane_reload_plugins(struct pane *pane, unsigned rebuilt)
 
 void pane_record_snapshot(struct pane *pane)
 {
+    if (pane->view->follow)
+        pane->view->follow(pane);
     if (!pane->view->is_one_case)
         return;
     plugin_builds_update(&pane->plugin_builds, &pane->snapshot.result);

@@ -92,6 +92,7 @@ struct view {
     void (*update)(struct pane *pane);                     /* after --calls or --watch changes */
     struct case_source (*cases)(struct pane *pane);        /* once after each start */
     void (*case_ended)(struct pane *pane, const struct case_result *result); /* after its `take` */
+    void (*follow)(struct pane *pane);               /* after each change to pane->snapshot */
     struct badge (*status)(const struct pane *pane); /* if it measures without `cases` */
     bool has_own_watch;   /* its case source handles --watch, through `update` */
     bool runs_loads;      /* it runs ui->loads, but only while it is shown */

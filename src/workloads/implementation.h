@@ -46,7 +46,7 @@ enum implementation_kind {
 
 struct implementation {
     const char *name;
-    const char *summary;
+    const char *summary; /* whose code runs what, in 28 characters at most: it labels the row */
     const struct provider *provider;
     enum row_role role;
     enum implementation_kind kind;

@@ -110,6 +110,7 @@ static void make_plots(struct variant_plots *plots, double ns, double speedup)
         const double seconds = 5.0 * round / ROUNDS;
         trace_add(&plots->cv, seconds, (struct estimate){0.9 / round, NAN, NAN});
         trace_add(&plots->speedup, seconds, within(speedup, 0.5 / round));
+        trace_add(&plots->leading, seconds, within(speedup, 0.5 / round));
         trace_add(&plots->latency, seconds, within(ns, 0.02));
     }
 }
@@ -142,6 +143,9 @@ static void make_variant(struct variant_result *variant, double ns, double speed
                                    .repeats = within(ns, 0.002)};
     variant->gflops = variant->facts.flops / ns;
     variant->overhead = within(0.043, 0.1);
+    const struct estimate over_base = {1 / 1.043, 1 / 1.0473, 1 / 1.0391};
+    variant->versus[VERSUS_BASE] =
+        (struct comparison){variant->variant.base, .speedup = over_base, .rounds = over_base};
     variant->cv = 0.016;
     variant->window_cv = 0.018;
     variant->cv_streak = 2;

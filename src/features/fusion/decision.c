@@ -112,15 +112,14 @@ enum merging decision_judge_merging(const struct merge_costs *costs, uint64_t ca
 static void explain_gain(struct decision *decision, uint64_t calls)
 {
     const struct estimate gain = decision_merge_gain(&decision->costs, calls);
-    const struct remark change =
-        change_with_interval((struct estimate){-gain.value, -gain.high, -gain.low});
     if (decision->merging == MERGING_TIES)
         explain(decision,
                 "Merging makes no practical difference: it saves under %.0f%% of the total time.",
                 100 * PRACTICAL_MARGIN);
     else if (decision->merging != MERGING_LOSES)
-        explain(decision, "Merging changes the total time by %s%s.",
-                decision->saving_is_estimate ? "an estimated " : "", change.text);
+        explain(decision, "After its own cost, merging saves %s%s of the total time.",
+                decision->saving_is_estimate ? "an estimated " : "",
+                share_with_interval(gain).text);
 }
 
 static void explain_merging(struct decision *decision, uint64_t count)
@@ -146,17 +145,29 @@ struct estimate decision_benefit(struct estimate speedup)
 
 void decision_explain_fusing(struct estimate benefit, double threshold, char *text, size_t size)
 {
-    static const struct {
-        const char *answer, *place;
-    } words[] = {
-        [CHOICE_FUSE] = {"pays", "clears"},
-        [CHOICE_SEPARATE] = {"does not pay", "is under"},
-        [CHOICE_UNDECIDED] = {"may pay", "overlaps"},
-    };
     const enum choice choice = decision_choose_unmerged(benefit, threshold);
-    text_format(text, size, "Fusing %s: %s (%+.1f to %+.1f) %s the %.2g%% threshold.",
-                words[choice].answer, change_text(benefit).text, 100 * benefit.low,
-                100 * benefit.high, words[choice].place, 100 * threshold);
+    const struct remark saving = share_with_interval(benefit);
+    if (choice == CHOICE_FUSE)
+        text_format(text, size, "Fusing pays: it saves %s, and %.2g%% is enough.", saving.text,
+                    100 * threshold);
+    else if (choice == CHOICE_UNDECIDED && benefit.low <= 0)
+        text_format(text, size,
+                    "Fusing may pay: it saves up to %.1f%% or nothing, and needs to save %.2g%%.",
+                    100 * benefit.high, 100 * threshold);
+    else if (choice == CHOICE_UNDECIDED)
+        text_format(text, size, "Fusing may pay: it saves %s, and needs to save %.2g%%.",
+                    saving.text, 100 * threshold);
+    else if (benefit.low > 0)
+        text_format(text, size, "Fusing gains too little: it saves %s, and needs to save %.2g%%.",
+                    saving.text, 100 * threshold);
+    else if (benefit.high < 0)
+        text_format(
+            text, size, "Fusing is slower: it takes %s longer than separate passes.",
+            share_with_interval((struct estimate){-benefit.value, -benefit.high, -benefit.low})
+                .text);
+    else
+        text_format(text, size, "Fusing gains nothing that can be measured: %.1f%% at most.",
+                    100 * benefit.high);
 }
 
 static void explain_saving_and_size(const struct variant_result *const *rows,

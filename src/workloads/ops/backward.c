@@ -341,7 +341,7 @@ static void call_tuned(void *operands, const struct variant *variant)
 }
 
 static const struct implementation implementations[] = {
-    {"openblas", "an OpenBLAS call for each step", &openblas_provider, .call = call_openblas},
+    {"openblas", "OpenBLAS, a call per step", &openblas_provider, .call = call_openblas},
     ROW_TUNED(.call = call_tuned),
     ROWS_BY_ISA(.call = call_tuned),
 };

@@ -189,7 +189,7 @@ static void call_tuned(void *operands, const struct variant *variant)
 }
 
 static const struct implementation implementations[] = {
-    {"openblas", "OpenBLAS, in f32", &openblas_provider, .call = call_openblas},
+    {"openblas", "OpenBLAS", &openblas_provider, .call = call_openblas},
     ROW_TUNED(.call = call_tuned),
     ROWS_BY_ISA(.call = call_tuned),
 };

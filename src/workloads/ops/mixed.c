@@ -234,7 +234,7 @@ static void call_tuned(void *operands, const struct variant *variant)
 }
 
 static const struct implementation implementations[] = {
-    {"openblas", "two matmuls for each adapter's rows", &openblas_provider, .call = call_openblas},
+    {"openblas", "OpenBLAS, adapter by adapter", &openblas_provider, .call = call_openblas},
     ROW_TUNED(.call = call_tuned),
     ROWS_BY_ISA(.call = call_tuned),
 };

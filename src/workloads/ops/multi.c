@@ -182,11 +182,10 @@ static void call_fused(void *operands, const struct variant *variant)
 }
 
 static const struct implementation implementations[] = {
-    {"openblas", "one matmul down for all four, and four up", &openblas_provider,
-     .call = call_openblas},
-    {"separate", "our forward kernel four times", &our_provider, RUNS_UNFUSED,
+    {"openblas", "OpenBLAS, five matmuls", &openblas_provider, .call = call_openblas},
+    {"separate", "loraprof, four passes over x", &our_provider, RUNS_UNFUSED,
      .call = call_separate},
-    {"fused", "one pass over x for all four", &our_provider, .alias = "tuned", .call = call_fused},
+    {"fused", "loraprof, one pass over x", &our_provider, .alias = "tuned", .call = call_fused},
     ROWS_BY_ISA(.call = call_fused),
 };
 

@@ -16,7 +16,7 @@ static void call_nothing(void *operands, const struct variant *variant)
 }
 
 static const struct implementation implementations[] = {
-    {"null", "a function that returns at once", &our_provider, .call = call_nothing},
+    {"null", "an empty function", &our_provider, .call = call_nothing},
 };
 
 const struct workload null_workload = {

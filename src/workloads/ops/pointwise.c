@@ -167,8 +167,8 @@ static void call_fused(void *operands, const struct variant *variant)
 }
 
 static const struct implementation implementations[] = {
-    {"separate", "a whole pass for each step", &our_provider, RUNS_UNFUSED, .call = call_separate},
-    {"fused", "all the steps together", &our_provider, .alias = "tuned", .call = call_fused},
+    {"separate", "loraprof, a pass per step", &our_provider, RUNS_UNFUSED, .call = call_separate},
+    {"fused", "loraprof, one pass", &our_provider, .alias = "tuned", .call = call_fused},
     ROWS_BY_ISA(.call = call_fused),
 };
 

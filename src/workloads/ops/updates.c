@@ -159,7 +159,7 @@ static void call_tuned(void *operands, const struct variant *variant)
 }
 
 static const struct implementation with_blas[] = {
-    {"openblas", "saxpy, then memset", &openblas_provider, .call = call_openblas},
+    {"openblas", "OpenBLAS, saxpy and memset", &openblas_provider, .call = call_openblas},
     ROW_TUNED(.call = call_tuned),
     ROWS_BY_ISA(.call = call_tuned),
 };

@@ -476,15 +476,15 @@ static void describe(const void *own, const struct variant *variant, struct vari
 }
 
 static const struct implementation rows[] = {
-    LINEAR_ROW(onednn_provider, IN_FORWARD, "onednn", "two oneDNN matmuls", RUNS_WHOLE,
+    LINEAR_ROW(onednn_provider, IN_FORWARD, "onednn", "oneDNN, two matmuls", RUNS_WHOLE,
                IMPL_ON_REQUEST, call_adapter),
-    LINEAR_ROW(onednn_provider, IN_LAYER | IN_DORA, "onednn",
-               "three oneDNN matmuls, in f32 or bf16", RUNS_WHOLE, IMPL_ON_REQUEST, call_layer),
-    LINEAR_ROW(onednn_provider, IN_LAYER, "onednn-base", "oneDNN without the adapter", RUNS_BASE,
+    LINEAR_ROW(onednn_provider, IN_LAYER | IN_DORA, "onednn", "oneDNN + adapter", RUNS_WHOLE,
+               IMPL_ON_REQUEST, call_layer),
+    LINEAR_ROW(onednn_provider, IN_LAYER, "onednn-base", "oneDNN, no adapter", RUNS_BASE,
                IMPL_ON_REQUEST, call_base),
-    LINEAR_ROW(onednn_provider, IN_DORA, "onednn-base", "oneDNN without the adapter", RUNS_BASE,
-               IMPL_PROBE, call_base),
-    LINEAR_ROW(onednn_provider, IN_LAYER | IN_DORA, "onednn-adapter", "the adapter alone on oneDNN",
+    LINEAR_ROW(onednn_provider, IN_DORA, "onednn-base", "oneDNN, no adapter", RUNS_BASE, IMPL_PROBE,
+               call_base),
+    LINEAR_ROW(onednn_provider, IN_LAYER | IN_DORA, "onednn-adapter", "oneDNN, adapter alone",
                RUNS_ADAPTER, IMPL_PROBE, call_adapter),
 };
 

@@ -1,106 +1,158 @@
+/* How the selected row's figure has narrowed, and how much its single calls vary. */
 #include "tui/views/live/live.h"
 
 #include <inttypes.h>
 
+#include "engine/stopping.h"
 #include "tui/widgets/box.h"
 #include "tui/widgets/plot.h"
 
-#define LOWEST_SHOWN 0.001
-#define HIGHEST_SHOWN 10.0
-#define HIGHEST_TARGETS 20
+#define LOWEST_CV 0.001
+#define HIGHEST_CV 10.0
 
-enum { LABEL_WIDTH = 6, WORDY_WIDTH = 58, MEDIUM_WIDTH = 38 };
+enum { LABEL_WIDTH = 7, WORDY_WIDTH = 38, TWO_PLOTS_HEIGHT = 7 };
 
-/* Early, large values are clipped once the series has come down. */
-static struct scale scale_around(const struct trace *trace, double target)
+static struct plot begin(struct canvas part, const struct pane *pane, struct scale value)
 {
-    double least = target / 2, most = target * 2, newest = NAN;
-    for (size_t i = 0; i < trace->count; i++) {
-        newest = (double)trace->points[i].value;
-        least = fmin(least, newest);
-        most = fmax(most, newest);
-    }
-    most = fmin(fmin(most, fmax(HIGHEST_TARGETS * target, newest)), HIGHEST_SHOWN);
-    return (struct scale){scale_round_down(fmin(fmax(least, LOWEST_SHOWN), target / 2)),
-                          scale_round_up(most), true, units_percent};
+    return plot_begin(canvas_rows(part, 1, part.height), LABEL_WIDTH,
+                      plot_seconds((double)pane->snapshot.result.sampled_ns / 1e9), value);
 }
 
-/* Plots a series against the target that it must fall below. */
-static struct plot plot_against_target(struct canvas part, const struct pane *pane,
-                                       const struct trace *trace, double target)
+/* A name and a figure, with the state at the right. */
+static void draw_heading(struct canvas part, const char *name, const char *figure, unsigned style,
+                         const char *state)
 {
-    const struct scale time = plot_seconds((double)pane->snapshot.result.sampled_ns / 1e9);
-    const struct plot plot = plot_begin(canvas_rows(part, 1, part.height), LABEL_WIDTH, time,
-                                        scale_around(trace, target));
-    plot_trace(&plot, trace, style_of_variant(live_of(pane)->selected), true);
-    plot_target(&plot, target, STYLE_TEXT);
+    const int state_x = canvas_text_right(part, part.width, 0, style, state);
+    const struct canvas left = canvas_part(part, (struct rect){0, 0, state_x - 1, 1});
+    canvas_text(left, canvas_text(left, 0, 0, STYLE_TEXT, name) + 1, 0, STYLE_BOLD, figure);
+}
+
+static struct scale scale_of_cv(const struct trace *trace, double target)
+{
+    double least = target / 2, most = target * 2;
+    for (size_t i = 0; i < trace->count; i++) {
+        least = fmin(least, (double)trace->points[i].value);
+        most = fmax(most, (double)trace->points[i].value);
+    }
+    return (struct scale){scale_round_down(fmin(fmax(least, LOWEST_CV), target / 2)),
+                          scale_round_up(fmin(most, HIGHEST_CV)), true, units_percent};
+}
+
+/* The CV has a target only where it decides when the case ends. */
+static struct plot draw_cv(struct canvas part, const struct pane *pane)
+{
+    const size_t selected = live_of(pane)->selected;
+    const struct case_result *const result = &pane->snapshot.result;
+    const struct variant_result *const row = &result->variants[selected];
+    const struct cv_rule *const rule = &result->rules.cv;
+    const struct trace *const trace = &pane->snapshot.plots[selected].cv;
+    const struct plot plot = begin(part, pane, scale_of_cv(trace, rule->target));
+    plot_trace(&plot, trace, style_of_variant(selected), true);
+    if (result->rules.stop != STOP_RULE_CV) {
+        draw_heading(part, "CV", isnan(row->cv) ? "-" : units_percent(row->cv).text, STYLE_FAINT,
+                     "how much calls vary");
+        return plot;
+    }
+    plot_target(&plot, rule->target, STYLE_TEXT);
+    const struct quantity streak =
+        quantity_format("streak %" PRIu64 "/%zu", row->cv_streak, rule->streak);
+    draw_heading(
+        part, part.width >= WORDY_WIDTH ? formatted("CV of the last %zu", rule->window).text : "CV",
+        isnan(row->window_cv) ? "-" : units_percent(row->window_cv).text,
+        row->cv_converged ? STYLE_GOOD : STYLE_WARNING,
+        row->cv_converged ? "rule met" : streak.text);
     return plot;
 }
 
-/* As "CV 1.8% target 5%", with the state at the right. */
-static void draw_heading(struct canvas part, const char *name, double value, double target,
-                         const char *state, bool is_met)
+static struct quantity format_speedup(double ratio)
 {
-    const struct scale percent = {.format = units_percent};
-    const int state_x =
-        canvas_text_right(part, part.width, 0, is_met ? STYLE_GOOD : STYLE_WARNING, state);
-    const struct canvas left = canvas_part(part, (struct rect){0, 0, state_x - 1, 1});
-    int x = canvas_text(left, 0, 0, STYLE_TEXT, name);
-    x = canvas_text(left, x, 0, STYLE_BOLD, isnan(value) ? "-" : units_percent(value).text);
-    canvas_print(left, x, 0, STYLE_FAINT, part.width < MEDIUM_WIDTH ? " aim %s" : "  target %s",
-                 scale_label(&percent, target).text);
+    return quantity_format("%sx", units_ratio(ratio).text);
 }
 
-static struct plot draw_cv(struct canvas part, const struct pane *pane)
+static struct estimate figure_of(struct estimate speedup, enum versus versus)
 {
-    const struct variant_result *const variant =
-        &pane->snapshot.result.variants[live_of(pane)->selected];
-    const struct cv_rule *const rule = &pane->snapshot.result.rules.cv;
-    const bool is_wordy = part.width >= WORDY_WIDTH;
-    const bool has_streak = variant->cv_streak >= rule->streak;
-    const struct formatted state = formatted(
-        "streak %" PRIu64 "/%zu%s", has_streak ? rule->streak : variant->cv_streak, rule->streak,
-        variant->cv_converged && !has_streak && is_wordy ? ", met before" : "");
-    draw_heading(part, is_wordy ? formatted("CV of the last %zu ", rule->window).text : "CV ",
-                 variant->window_cv, rule->target, state.text, has_streak);
-    return plot_against_target(part, pane, &pane->snapshot.plots[live_of(pane)->selected].cv,
-                               rule->target);
+    return versus == VERSUS_BASE ? estimate_overhead(speedup) : speedup;
 }
 
-static void draw_interval(struct canvas part, const struct pane *pane)
+/* Early, wide intervals are clipped. The ends move in steps, so that the plot does not jitter. */
+static struct scale scale_around(struct estimate figure, enum versus versus)
 {
-    const struct comparison *const versus =
-        &pane->snapshot.result.variants[live_of(pane)->selected].versus[VERSUS_BASELINE];
-    const struct estimate speedup = versus->rounds;
-    const double target = paired_target_spread(speedup.value);
-    const bool is_settled = comparison_is_settled(versus);
-    const char *name = part.width >= MEDIUM_WIDTH ? "round noise ±" : "noise ±";
-    if (part.width >= WORDY_WIDTH)
-        name = "Speedup's round noise ±";
-    draw_heading(part, name, estimate_spread(speedup), target, is_settled ? "settled" : "unsettled",
-                 is_settled);
-    struct trace spreads = pane->snapshot.plots[live_of(pane)->selected].speedup;
-    for (struct trace_point *at = spreads.points; at < spreads.points + spreads.count; at++)
-        at->value = (float)estimate_spread(
-            (struct estimate){(double)at->value, (double)at->low, (double)at->high});
-    plot_against_target(part, pane, &spreads, target);
+    const double step = scale_round_up(fmax(figure.high - figure.low, 0.002) / 2);
+    const bool is_overhead = versus == VERSUS_BASE;
+    return (struct scale){fmax(step * (floor(figure.low / step) - 1), is_overhead ? -1 : 0),
+                          step * (ceil(figure.high / step) + 1), false,
+                          is_overhead ? format_change : format_speedup};
+}
+
+static void draw_state(struct canvas part, const struct pane *pane, enum versus versus)
+{
+    const struct case_result *const result = &pane->snapshot.result;
+    const struct variant_result *const row = &result->variants[live_of(pane)->selected];
+    const struct comparison *const comparison = &row->versus[versus];
+    const bool has_settled = stopping_has_settled(result, row, versus),
+               is_running = result->stop == STOP_RUNNING;
+    const struct formatted name =
+        versus == VERSUS_BASE
+            ? formatted("overhead")
+            : formatted("vs %.12s", result->variants[comparison->other].variant.name);
+    const unsigned style = is_running ? STYLE_ACCENT : STYLE_WARNING;
+    const char *const state = is_running ? "settling" : "unsettled";
+    const bool is_disturbed = result->conditions.disturbances;
+    draw_heading(part, name.text,
+                 (versus == VERSUS_BASE ? change_text(row->overhead)
+                                        : format_speedup(comparison->speedup.value))
+                     .text,
+                 is_disturbed  ? STYLE_WARNING
+                 : has_settled ? STYLE_GOOD
+                               : style,
+                 is_disturbed  ? "disturbed"
+                 : has_settled ? "settled"
+                               : state);
+}
+
+static struct plot draw_interval(struct canvas part, const struct pane *pane, enum versus versus)
+{
+    const size_t selected = live_of(pane)->selected;
+    const struct trace *const trace = &pane->snapshot.plots[selected].leading;
+    const struct estimate now = pane->snapshot.result.variants[selected].versus[versus].speedup;
+    struct point values[COUNT_OF(trace->points)], lows[COUNT_OF(values)], highs[COUNT_OF(values)];
+    for (size_t i = 0; i < trace->count; i++) {
+        const struct trace_point at = trace->points[i];
+        const struct estimate then =
+            figure_of((struct estimate){(double)at.value, (double)at.low, (double)at.high}, versus);
+        values[i] = (struct point){(double)at.seconds, then.value};
+        lows[i] = (struct point){(double)at.seconds, then.low};
+        highs[i] = (struct point){(double)at.seconds, then.high};
+    }
+    draw_state(part, pane, versus);
+    const struct plot plot = begin(part, pane, scale_around(figure_of(now, versus), versus));
+    plot_line(&plot, lows, trace->count, STYLE_FAINT);
+    plot_line(&plot, highs, trace->count, STYLE_FAINT);
+    plot_line(&plot, values, trace->count, style_of_variant(selected));
+    return plot;
 }
 
 void live_convergence(struct canvas canvas, const struct pane *pane)
 {
-    const struct variant_result *const variant =
-        &pane->snapshot.result.variants[live_of(pane)->selected];
+    const struct case_result *const result = &pane->snapshot.result;
+    const struct variant_result *const row = &result->variants[live_of(pane)->selected];
+    const enum versus versus = leading_versus(row);
+    const bool fits_both = canvas.height - BOX_EDGES >= TWO_PLOTS_HEIGHT;
+    const bool has_interval =
+        row->versus[versus].exists && !isnan(row->versus[versus].speedup.low) &&
+        !result_is_reference(result, row) && (fits_both || result->rules.stop != STOP_RULE_CV);
     const struct canvas inside =
-        box_draw(canvas, formatted("Convergence: %s", variant->variant.name).text, "log axes");
-    if (!live_has_samples(variant)) {
+        box_draw(canvas, formatted("Convergence: %s", row->variant.name).text,
+                 has_interval ? "with 95% CI" : "");
+    if (!live_has_samples(row)) {
         live_no_samples(inside, pane);
         return;
     }
-    const int interval_height = variant->versus[VERSUS_BASELINE].exists ? inside.height / 2 : 0;
-    const struct canvas upper = canvas_rows(inside, 0, inside.height - interval_height);
-    const struct canvas lower = canvas_rows(inside, upper.height, interval_height);
-    const struct plot plot = draw_cv(upper, pane);
-    if (interval_height > 0)
-        draw_interval(lower, pane);
+    const int height = !has_interval ? 0 : fits_both ? inside.height * 3 / 5 : inside.height;
+    struct plot plot;
+    if (has_interval)
+        plot = draw_interval(canvas_rows(inside, 0, height), pane, versus);
+    if (!has_interval || fits_both)
+        plot = draw_cv(canvas_rows(inside, height, inside.height - height), pane);
     plot_time_axis(&plot, canvas);
 }

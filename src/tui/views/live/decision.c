@@ -9,7 +9,7 @@
 #include "tui/widgets/bars.h"
 #include "tui/widgets/box.h"
 
-enum { TIME_WIDTH = 8, EXCESS_WIDTH = 8, BARS_HEIGHT = 7, AIRY_HEIGHT = 9 };
+enum { TIME_WIDTH = 9, BARS_HEIGHT = 7, AIRY_HEIGHT = 9 };
 
 /* A time, of which the first `setup_ns` are paid once. */
 struct bar {
@@ -18,28 +18,26 @@ struct bar {
     double ns, setup_ns;
 };
 
+static int bar_room(struct canvas canvas, const struct pane *pane)
+{
+    return canvas.width - live_name_width(pane) - 1 - TIME_WIDTH;
+}
+
 static void draw_bars(struct canvas canvas, int y, const struct pane *pane, const struct bar *bars,
                       int count)
 {
-    const int left = live_name_width(pane) + 1,
-              room = canvas.width - left - TIME_WIDTH - EXCESS_WIDTH;
-    double shortest = NAN, longest = NAN;
-    for (int i = 0; i < count; i++) {
-        shortest = fmin(shortest, bars[i].ns);
+    const int left = live_name_width(pane) + 1, room = bar_room(canvas, pane);
+    double longest = NAN;
+    for (int i = 0; i < count; i++)
         longest = fmax(longest, bars[i].ns);
-    }
     for (const struct bar *bar = bars; bar < bars + count; bar++, y++) {
         canvas_text(canvas, 0, y, bar->style, bar->name);
         bars_meter(canvas, (struct rect){left, y, room, 1}, bar->ns / longest, bar->style);
         if (bar->ns > 0)
             canvas_repeat(canvas, left, y, (int)lround(room * fmax(bar->setup_ns, 0) / longest),
                           bar->style, U'□');
-        const int end = canvas.width - EXCESS_WIDTH;
-        canvas_text_right(canvas, end, y, STYLE_TEXT,
+        canvas_text_right(canvas, canvas.width, y, STYLE_TEXT,
                           isnan(bar->ns) ? "-" : units_duration(bar->ns).text);
-        if (bar->ns > shortest)
-            canvas_print(canvas, end + 1, y, STYLE_FAINT, "+%s",
-                         units_percent(bar->ns / shortest - 1).text);
     }
 }
 
@@ -98,7 +96,11 @@ static void draw_decision(struct canvas canvas, struct canvas inside, const stru
             bar_of(result, "separate", total[CHOICE_SEPARATE], 0),
             bar_of(result, "merged", total[CHOICE_MERGE], decision.costs.merge_ns.value),
         };
-        const char *const caption = "estimated total time, □ the merge";
+        const bool shows_merge =
+            bars[CHOICE_MERGE].setup_ns * bar_room(inside, pane) >=
+            0.5 * fmax(bars[CHOICE_MERGE].ns, fmax(total[CHOICE_FUSE], total[CHOICE_SEPARATE]));
+        const char *const caption =
+            shows_merge ? "estimated total time, □ the merge" : "estimated total time";
         if (canvas_text_width(decision.headline) + canvas_text_width(caption) < inside.width)
             canvas_text_right(inside, inside.width, 0, STYLE_FAINT, caption);
         else
@@ -122,13 +124,7 @@ static void draw_medians(struct canvas inside, int y, const struct pane *pane)
     if (count > 1 && y + 1 + count <= inside.height) {
         canvas_text_right(inside, inside.width, y, STYLE_FAINT, "median time per call");
         draw_bars(inside, y + 1, pane, bars, count);
-        y += count + 1;
     }
-    for (size_t row = 0; row < result->row_count; row++)
-        if (count > 0 && live_has_samples(&result->variants[row]) &&
-            !winner_is_candidate(result, row))
-            canvas_print(inside, 0, y++, STYLE_FAINT, "%s does other work: shown for scale.",
-                         result->variants[row].variant.name);
 }
 
 static void draw_winner(struct canvas canvas, struct canvas inside, const struct pane *pane)

@@ -1,7 +1,6 @@
 /* Each variant's latency, as a histogram or by percentile. */
 #include "tui/views/live/live.h"
 
-#include "base/text.h"
 #include "features/live/percentile.h"
 #include "tui/widgets/bars.h"
 #include "tui/widgets/box.h"
@@ -63,8 +62,11 @@ static void draw_bars(struct canvas plot, const struct pane *pane, size_t row,
                          STYLE_BOLD, (uint32_t)pin);
 }
 
-static void draw_histogram(struct canvas strip, struct rect place, const struct pane *pane,
-                           size_t row, const struct scale *scale)
+enum { MARKED_P99 = 1, MARKED_BEYOND = 2 };
+
+/* Returns the marks that it drew, other than the median's. */
+static unsigned draw_histogram(struct canvas strip, struct rect place, const struct pane *pane,
+                               size_t row, const struct scale *scale)
 {
     const struct case_result *const result = &pane->snapshot.result;
     const struct variant_result *const variant = &result->variants[row];
@@ -76,7 +78,7 @@ static void draw_histogram(struct canvas strip, struct rect place, const struct 
                 variant->variant.name);
     if (!live_has_samples(variant)) {
         canvas_text(strip, place.x, foot, STYLE_FAINT, variant->failed ? "failed" : "no samples");
-        return;
+        return 0;
     }
     const struct canvas plot = canvas_part(strip, place);
     struct density density;
@@ -86,15 +88,17 @@ static void draw_histogram(struct canvas strip, struct rect place, const struct 
 
     const int p50_x = scale_step(scale, variant->ns.median, plot.width);
     const int p99_x = scale_step(scale, variant->ns.p99, plot.width);
-    if (variant->ns.p99 <= scale->high && p99_x != p50_x)
+    const bool has_p99 = variant->ns.p99 <= scale->high && p99_x != p50_x;
+    if (has_p99)
         density_mark(plot, p99_x, style, U'◇');
     density_mark(plot, p50_x, style, U'◆');
     if (density.beyond == 0)
-        return;
+        return has_p99 ? MARKED_P99 : 0;
     const int end = canvas_print(strip, place.x + place.width, foot, STYLE_FAINT, "›%s",
                                  units_count((double)density.beyond).text);
     if (variant->ns.p99 > scale->high)
         canvas_put(strip, end, foot, style, U'◇');
+    return MARKED_BEYOND | (has_p99 || variant->ns.p99 > scale->high ? MARKED_P99 : 0);
 }
 
 static bool shows_group_means(const struct case_result *result)
@@ -105,17 +109,26 @@ static bool shows_group_means(const struct case_result *result)
     return false;
 }
 
-static void draw_frame(struct canvas canvas, const struct case_result *result, bool in_logs)
+static struct formatted title_of(const struct case_result *result, int width, bool in_logs)
 {
-    char title[64] = "Latency";
-    if (shows_group_means(result))
-        text_copy(title, sizeof title,
-                  canvas.width < WORDY_WIDTH ? "Group means" : "Latency as group means");
-    if (in_logs)
-        text_append(title, sizeof title, ", log axis");
-    const char *const legend = "◆ p50  ◇ p99  › beyond";
-    const bool fits = canvas_text_width(title) + canvas_text_width(legend) + 9 <= canvas.width;
-    box_draw(canvas, title, fits ? legend : "◆ p50 ◇ p99");
+    const char *const means = width < WORDY_WIDTH ? "Group means" : "Latency as group means";
+    return formatted("%s%s", shows_group_means(result) ? means : "Latency",
+                     in_logs ? ", log axis" : "");
+}
+
+/* On the top edge, with only the marks that are drawn. */
+static void draw_legend(struct canvas canvas, const char *title, unsigned marks)
+{
+    const int room = canvas.width - canvas_text_width(title) - 4 * BOX_MARGIN;
+    struct formatted legend = formatted(" ◆ median %s", marks & MARKED_P99 ? "◇ p99 " : "");
+    const struct formatted whole = formatted("%s› calls off the axis ", legend.text);
+    const struct formatted brief = formatted("%s› slower ", legend.text);
+    if (marks & MARKED_BEYOND && canvas_text_width(brief.text) <= room)
+        legend = canvas_text_width(whole.text) <= room ? whole : brief;
+    if (canvas_text_width(legend.text) > room)
+        legend = formatted(" ◆ p50 %s", marks & MARKED_P99 ? "◇ p99 " : "");
+    if (canvas_text_width(legend.text) <= room)
+        canvas_text_right(canvas, canvas.width - BOX_MARGIN, 0, STYLE_FAINT, legend.text);
 }
 
 static void draw_histograms(struct canvas canvas, const struct pane *pane)
@@ -126,7 +139,8 @@ static void draw_histograms(struct canvas canvas, const struct pane *pane)
         live_no_samples(box_draw(canvas, "Latency", ""), pane);
         return;
     }
-    draw_frame(canvas, result, scale.logarithmic);
+    const struct formatted title = title_of(result, canvas.width, scale.logarithmic);
+    box_draw(canvas, title.text, "");
 
     const struct canvas area = box_inside_and_edge(canvas);
     const int count = (int)result->row_count, room = int_min(count, area.height - 1);
@@ -137,10 +151,12 @@ static void draw_histograms(struct canvas canvas, const struct pane *pane)
     const struct rect place = {left, 0, area.width - left - BEYOND_WIDTH, height};
 
     const int first = scroll_start((int)live_of(pane)->selected, count, room);
+    unsigned marks = 0;
     for (int i = 0; i < room; i++) {
         const struct canvas strip = canvas_rows(area, axis_y - (room - i) * height, height);
-        draw_histogram(strip, place, pane, (size_t)first + (size_t)i, &scale);
+        marks |= draw_histogram(strip, place, pane, (size_t)first + (size_t)i, &scale);
     }
+    draw_legend(canvas, title.text, marks);
     const struct canvas axis =
         canvas_part(area, (struct rect){left, axis_y, place.width, axis_height});
     scale_draw(axis, &scale);

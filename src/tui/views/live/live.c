@@ -1,12 +1,13 @@
 #include "tui/views/live/live.h"
 
-#include "features/fusion/decision.h"
+#include "features/run/answer.h"
+#include "report/case_columns.h"
 #include "report/remarks.h"
 #include "report/wording.h"
-#include "tui/input.h"
+#include "tui/widgets/answer.h"
 #include "tui/widgets/box.h"
 
-#define LEAST_CASE_NS (3 * NS_PER_S)
+#define LEAST_CASE_NS (1500 * NS_PER_MS)
 #define MOST_CASE_NS (15 * NS_PER_S)
 
 enum { LEAST_HEIGHT = 12, SNUG_HEIGHT = 21 };
@@ -44,98 +45,15 @@ static void draw_warning(struct canvas canvas, const struct pane *pane)
     paragraph_draw(rows, 0, STYLE_WARNING | STYLE_BOLD, warning_of(pane).text);
 }
 
-enum {
-    TWO_COLUMNS_WIDTH = 72,
-    WORDY_WIDTH = 74,
-    THREE_COLUMNS_WIDTH = 180,
-    LEAST_PLOTS_HEIGHT = 6,
-    LEAST_ADVICE_HEIGHT = 4,
-    MOST_ADVICE_HEIGHT = 12,
-    MOST_WORDY_HEIGHT = 16,
-    MOST_CHECK_ROWS = 6,
-    LEAST_TIMELINE_HEIGHT = 12,
-    SNUG_LOWER_HEIGHT = 13,  /* what plots and advice share at 80x24 */
-    ROOMY_LOWER_HEIGHT = 16, /* from here on, the table has a row for its headings */
-    TALL_PLOTS_HEIGHT = 28,  /* from here on, the timeline shows even when not watching */
-};
-
-static int side_width(int width)
+static struct answer answer_of(const struct pane *pane)
 {
-    return width < TWO_COLUMNS_WIDTH ? 0 : int_max(32, width * 35 / 100);
+    return case_answer(&pane->snapshot.result, pane->form.options.calls);
 }
 
-static int variants_height(int rows, int room)
+static void draw_answer(struct canvas canvas, const struct pane *pane)
 {
-    if (room >= rows + BOX_EDGES + 1 + ROOMY_LOWER_HEIGHT)
-        return rows + BOX_EDGES + 1;
-    const int height = int_min(rows + BOX_EDGES, int_max(8, room - SNUG_LOWER_HEIGHT));
-    return room - height < LEAST_ADVICE_HEIGHT ? room : height;
-}
-
-static int advice_height(int room, const struct layout_request *request)
-{
-    const bool is_plain = request->advice == ADVICE_PLAIN;
-    if (room < LEAST_PLOTS_HEIGHT)
-        return room;
-    if (room < LEAST_PLOTS_HEIGHT + LEAST_ADVICE_HEIGHT)
-        return request->watching || (is_plain && request->check_rows == 0) ? 0 : room;
-    if (is_plain)
-        return int_clamp(room * 5 / 12, LEAST_ADVICE_HEIGHT, MOST_ADVICE_HEIGHT);
-    return int_min(int_min(room / 2 + 1, room - LEAST_PLOTS_HEIGHT), MOST_WORDY_HEIGHT);
-}
-
-/* In a short window the checks push out the plots, but not the advice. */
-static int checks_height(int rows, int room)
-{
-    const int height =
-        int_min(int_min(rows, MOST_CHECK_ROWS) + BOX_EDGES, room - LEAST_PLOTS_HEIGHT);
-    return height > BOX_EDGES ? height : 0;
-}
-
-/* The builds take the decision's place, unless there is room for both. */
-static void place_advice(struct rect room, const struct layout_request *request,
-                         struct rect *panels)
-{
-    const int side = side_width(room.width);
-    const bool has_builds = request->advice == ADVICE_BUILDS;
-    if (has_builds && room.width >= THREE_COLUMNS_WIDTH) {
-        panels[PANEL_MACHINE] = rect_take_right(&room, room.width / 4);
-        panels[PANEL_DECISION] = rect_take_right(&room, room.width * 2 / 5);
-    } else if (request->advice == ADVICE_PLAIN || room.width - side >= WORDY_WIDTH) {
-        panels[PANEL_MACHINE] = rect_take_right(&room, side);
-    }
-    panels[has_builds ? PANEL_BUILDS : PANEL_DECISION] = room;
-}
-
-static void place_plots(struct rect room, const struct layout_request *request, struct rect *panels)
-{
-    const int side = side_width(room.width);
-    const int histograms_height = int_max(2 * request->variant_rows, 6) + BOX_EDGES;
-    const bool stacks = room.height >= histograms_height + LEAST_TIMELINE_HEIGHT &&
-                        (request->watching || room.height >= TALL_PLOTS_HEIGHT);
-    if (request->watching && !stacks) {
-        panels[PANEL_LATENCY] = rect_take_right(&room, room.width - side >= WORDY_WIDTH ? side : 0);
-        panels[PANEL_TIMELINE] = room;
-        return;
-    }
-    if (stacks)
-        panels[PANEL_TIMELINE] = rect_take_bottom(
-            &room, request->watching ? int_min(room.height * 3 / 5, room.height - histograms_height)
-                                     : room.height / 3);
-    panels[PANEL_CONVERGENCE] = rect_take_right(&room, side);
-    panels[PANEL_LATENCY] = room;
-}
-
-void layout_live(struct rect room, struct layout_request request, struct rect *panels)
-{
-    const int snug_height = request.variant_rows + BOX_EDGES + SNUG_LOWER_HEIGHT;
-    if (room.height >= snug_height + request.warning_rows)
-        panels[PANEL_WARNING] = rect_take_top(&room, request.warning_rows);
-    panels[PANEL_VARIANTS] =
-        rect_take_top(&room, variants_height(request.variant_rows, room.height));
-    panels[PANEL_CHECKS] = rect_take_top(&room, checks_height(request.check_rows, room.height));
-    place_advice(rect_take_bottom(&room, advice_height(room.height, &request)), &request, panels);
-    place_plots(room, &request, panels);
+    const struct answer answer = answer_of(pane);
+    answer_draw(canvas, &answer, pane->snapshot.result.rounds >= PAIRED_MIN_ROUNDS ? "f: why" : "");
 }
 
 /* In a small window only pinned cases get a row. */
@@ -152,8 +70,7 @@ static void lay_out(const struct pane *pane, struct rect room, struct rect *plac
 {
     const struct formatted warning = warning_of(pane);
     const struct case_result *const result = &pane->snapshot.result;
-    const bool weighs_loss = result->problem.dtype != DTYPE_F32 && decision_applies(result);
-    const enum advice_room advice = weighs_loss ? ADVICE_WORDY : ADVICE_PLAIN;
+    const struct answer answer = answer_of(pane);
     places[PANEL_EARLIER] = rect_take_bottom(&room, earlier_rows(pane, room.height));
     layout_live(room,
                 (struct layout_request){
@@ -161,7 +78,8 @@ static void lay_out(const struct pane *pane, struct rect room, struct rect *plac
                     .warning_rows = paragraph_height(warning.text, room.width - 2),
                     .watching = pane->form.options.watch,
                     .check_rows = live_check_rows(pane, room.width),
-                    .advice = pane->plugin_builds.count > 0 ? ADVICE_BUILDS : advice,
+                    .has_builds = pane->plugin_builds.count > 0,
+                    .answer_rows = answer_height(&answer, room.width),
                 },
                 places);
     const struct rect table = places[PANEL_VARIANTS];
@@ -197,13 +115,11 @@ static struct case_source cases_of(struct pane *pane)
     return (struct case_source){pane, count_one, .give = give_case};
 }
 
-/* The user's own kernel, where there is one. */
-static size_t first_selected(const struct case_result *result)
+/* A watch plots the selected row, so there the selection holds still. */
+static void follow_answer(struct pane *pane)
 {
-    for (size_t row = 0; row < result->row_count; row++)
-        if (result->variants[row].variant.plugin.path)
-            return row;
-    return primary_row(result);
+    if (!live_of(pane)->user_has_selected && !pane->form.options.watch)
+        live_of(pane)->selected = case_answer_row(&pane->snapshot.result);
 }
 
 static bool start(struct pane *pane, struct error *error)
@@ -216,17 +132,12 @@ static bool start(struct pane *pane, struct error *error)
     plugin_builds_use_newest(&pane->plugin_builds, &spec);
     plugin_builds_add_rivals(&pane->plugin_builds, &spec);
     result_init(result, &spec);
-    if (live->workload != spec.workload || live->selected >= result->row_count)
-        live->selected = first_selected(result);
+    live->user_has_selected &=
+        live->workload == spec.workload && live->selected < result->row_count;
+    if (!live->user_has_selected)
+        live->selected = case_answer_row(result);
     live->workload = spec.workload;
     return true;
-}
-
-static void select_row(struct pane *pane, int key)
-{
-    const size_t rows = pane->snapshot.result.row_count;
-    size_t *const selected = &live_of(pane)->selected;
-    *selected = input_cycle(*selected, rows, key == INPUT_DOWN || key == 'j');
 }
 
 static void toggle_watch(struct pane *pane, int key)
@@ -239,11 +150,6 @@ static void toggle_percentiles(struct pane *pane, int key)
 {
     (void)key;
     live_of(pane)->shows_percentiles = !live_of(pane)->shows_percentiles;
-}
-
-static void click(struct pane *pane, struct hit hit)
-{
-    live_of(pane)->selected = hit.index;
 }
 
 static bool write_summary(const struct pane *pane, struct exporter *exporter, struct error *error)
@@ -266,6 +172,7 @@ static const struct panel panels[PANEL_COUNT + 1] = {
     [PANEL_MACHINE] = {.draw = live_machine},
     [PANEL_WARNING] = {draw_warning, .is_strip = true},
     [PANEL_EARLIER] = {live_earlier, .is_strip = true},
+    [PANEL_ANSWER] = {draw_answer, .is_strip = true},
     [PANEL_BUILDS] = {live_builds, .applies = pane_follows_plugins},
     [PANEL_CHECKS] = {live_checks, .is_text = true, .applies = has_checks},
 };
@@ -276,7 +183,7 @@ static const struct field *const fields[] = {
 };
 
 static const struct action actions[] = {
-    {"Up Down k j", "Select a variant", "Variant", 8, select_row, .footer_key = "Up/Down"},
+    {"Up Down k j", "Select a row", "Row", 8, live_select_row, .footer_key = "Up/Down"},
     {"w", "Watch: keep measuring, and plot latency over time", "Watch", 4, .run = toggle_watch},
     {"p", "Switch between histograms and percentiles (for the tail)", "Tail", 5,
      .run = toggle_percentiles},
@@ -286,16 +193,25 @@ static const struct action actions[] = {
 };
 
 static const struct term glossary[] = {
-    {"speedup", "The baseline's time over this one's, from paired rounds"},
-    {"95% CI", "Where the typical speedup of repeated runs on this machine should lie"},
-    {"noise", "The part of that interval which more rounds can narrow"},
-    {"verdict", "Faster or slower beyond a 3% margin; same within it"},
-    {"overhead", "The time added to the same kernels without the adapter"},
+    {"openblas", "The layer and its adapter on OpenBLAS: the baseline for speedups"},
+    {"dense", "The layer on OpenBLAS with no adapter: a reference, so it has no verdict"},
+    {"base", "The layer on loraprof's own kernel with no adapter: a reference too"},
+    {"separate", "That kernel, and then the adapter in a second pass over the output"},
+    {"fused", "The layer and the adapter together, in one pass over the output"},
+    {"merged", "The layer alone, after the adapter has been added into its weights"},
+    {"overhead", "The time that the adapter adds to the same kernel without it"},
     {UNSURE_MARK, "After a figure: " UNSURE_MEANING},
+    {"speedup", "The baseline's time over this row's. The rows take turns, in rounds"},
+    {"95% CI", "The range for the typical result of repeated runs on this machine"},
+    {"verdict", "Faster or slower if that whole range is beyond 3%, and same if it is all within"},
+    {"settled",
+     "More rounds would hardly change it: their noise is under 2%, or under 5% where two "
+     "rows are over 25% apart and so need less precision"},
+    {"p99", "One call in 100 is slower than this"},
+    {"CV", "How much single calls vary: their standard deviation over their mean"},
     {"roofline", "The share reached of the peak that limits it: compute or memory"},
-    {"CV", "The samples' standard deviation over their mean"},
     {"IPC", "Instructions per cycle, where the CPU's counters can be read"},
-    {"NAME~", "The plugin's last good build, measured in the same rounds"},
+    {"cold", "The weights come from memory, as in a whole model; warm ones may stay in the cache"},
     {"calls", "Calls that one adapter serves before it is swapped"},
     {0},
 };
@@ -314,10 +230,11 @@ const struct view live_view = {
     .start = start,
     .stop = keep_case,
     .cases = cases_of,
+    .follow = follow_answer,
     .fields = fields,
     .first_focus = &rank_field,
     .actions = actions,
-    .click = click,
+    .click = live_click,
     .own_export = {"summary", "a row for each variant, as from `run`", write_summary},
     .glossary = glossary,
 };

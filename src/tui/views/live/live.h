@@ -4,10 +4,13 @@
 
 #include "features/live/kept_cases.h"
 #include "tui/ui.h"
+#include "tui/widgets/table_view.h"
 
 struct live {
     size_t selected;                 /* a row of the table */
     const struct workload *workload; /* that it was selected for */
+    bool user_has_selected;          /* until then, the selection follows the answer */
+    struct table_view sorting;       /* the table's order, without its rows */
     bool shows_percentiles;
     struct kept_cases kept_cases;
 };
@@ -26,6 +29,7 @@ enum live_panel {
     PANEL_MACHINE,
     PANEL_WARNING,
     PANEL_EARLIER,
+    PANEL_ANSWER,
     PANEL_BUILDS,
     PANEL_CHECKS,
     PANEL_COUNT
@@ -36,13 +40,16 @@ struct layout_request {
     int warning_rows; /* 0 without a warning */
     bool watching;
     int check_rows;
-    enum advice_room { ADVICE_PLAIN, ADVICE_WORDY, ADVICE_BUILDS } advice;
+    bool has_builds;
+    int answer_rows;
 };
 
 /* The panels tile the room. One that does not fit is left as it is, or made empty. */
 void layout_live(struct rect room, struct layout_request request, struct rect *panels);
 
 void live_variants(struct canvas canvas, const struct pane *pane);
+void live_select_row(struct pane *pane, int key);
+void live_click(struct pane *pane, struct hit hit);
 void live_latency(struct canvas canvas, const struct pane *pane);
 void live_over_time(struct canvas canvas, const struct pane *pane);
 void live_convergence(struct canvas canvas, const struct pane *pane);

@@ -3,8 +3,9 @@
 #include <string.h>
 
 #include "report/case_table.h"
+#include "report/remarks.h"
+#include "tui/input.h"
 #include "tui/widgets/box.h"
-#include "tui/widgets/table_view.h"
 
 enum { LAST_DETAIL_ORDER = 12 };
 
@@ -24,7 +25,8 @@ static void draw_details(struct canvas canvas, const struct table_view *view,
     int count = 0;
     for (int order = 0; order <= LAST_DETAIL_ORDER; order++) {
         for (size_t column = 1; column < table->column_count; column++) {
-            if (table->columns[column].drop_order != order || layout->columns[column].width > 0)
+            if (table->columns[column].drop_order != order || table->columns[column].is_hidden ||
+                layout->columns[column].width > 0)
                 continue;
             const struct table_cell cell = table_cell_at(table, view->selected, column);
             const char *const text = cell.text + strspn(cell.text, " ");
@@ -41,33 +43,94 @@ static void draw_details(struct canvas canvas, const struct table_view *view,
         box_footnote(canvas, STYLE_FAINT, line.text);
 }
 
-void live_variants(struct canvas canvas, const struct pane *pane)
+/* The table is made anew each time, since its rows and their figures keep changing. */
+struct variants {
+    struct table_view view;
+    struct table_column columns[MAX_TABLE_COLUMNS];
+    size_t order[MAX_VARIANTS];
+};
+
+static void arrange(const struct pane *pane, struct variants *variants)
 {
     const struct case_result *const result = &pane->snapshot.result;
     const struct table table = case_table(result);
-    struct table_column columns[MAX_TABLE_COLUMNS] = {{"", live_name_width(pane), .is_text = true}};
+    struct table_column *const columns = variants->columns;
+    columns[0] = (struct table_column){"", live_name_width(pane), .is_text = true};
     for (size_t i = 1; i < table.column_count; i++) {
         const int widest = table_widest(&table, i);
         columns[i] = table.columns[i];
         columns[i].width = int_max(columns[i].width, widest);
-        columns[i].is_hidden = widest == 0;
+        /* Under the CV rule, the convergence panel has the CV that counts. */
+        columns[i].is_hidden =
+            widest == 0 || result->stop == STOP_ERROR ||
+            (result->rules.stop == STOP_RULE_CV && strcmp(columns[i].heading, "CV") == 0);
     }
-    const bool has_failed = result->stop == STOP_ERROR;
-    struct table_view view = table_view_of(
-        (struct table){columns, has_failed ? 1 : table.column_count, table.row_count, cell_of,
-                       result, .row_error = has_failed ? NULL : table.row_error},
-        live_of(pane)->selected);
-    view.is_dense = true;
+    /* The screen has the dropped columns on its bottom edge, so it can spare room for the labels.
+     */
+    columns[1].drop_order = 1;
+    struct table_view *const view = &variants->view;
+    *view = live_of(pane)->sorting;
+    view->source = (struct table){
+        columns,         table.column_count,
+        table.row_count, cell_of,
+        result,          .row_error = result->stop == STOP_ERROR ? NULL : table.row_error};
+    view->selected = live_of(pane)->selected;
+    view->order = variants->order;
+    view->is_dense = true;
+    table_arrange(view);
+}
+
+void live_select_row(struct pane *pane, int key)
+{
+    struct variants variants;
+    arrange(pane, &variants);
+    const struct table_view *const view = &variants.view;
+    live_of(pane)->user_has_selected = true;
+    live_of(pane)->selected = view->order[input_cycle(
+        table_place_of(view, view->selected), view->count, key == INPUT_DOWN || key == 'j')];
+}
+
+void live_click(struct pane *pane, struct hit hit)
+{
+    struct live *const live = live_of(pane);
+    struct variants variants;
+    arrange(pane, &variants);
+    table_click(&variants.view, hit);
+    live->user_has_selected |= hit.kind == HIT_ROW;
+    live->selected = variants.view.selected;
+    live->sorting = variants.view;
+    live->sorting.order = NULL;
+}
+
+static struct formatted subject_of(const struct pane *pane)
+{
+    const struct case_result *const result = &pane->snapshot.result;
+    return formatted("%s", line_is_example(&pane->form.line)
+                               ? "an example: one layer of a 1B model, for one token"
+                               : case_title(result->workload, &result->problem).text);
+}
+
+void live_variants(struct canvas canvas, const struct pane *pane)
+{
+    const struct case_result *const result = &pane->snapshot.result;
+    struct variants variants;
+    arrange(pane, &variants);
 
     /* If rows are short, the headings go on the top edge. */
-    const bool has_headings_row = canvas.height - BOX_EDGES > (int)table.row_count;
-    const struct canvas inside =
-        box_draw(canvas, "Variants",
-                 has_headings_row ? case_title(result->workload, &result->problem).text : "");
-    const struct table_layout layout = table_draw_in_box(canvas, has_headings_row, &view);
-    if (has_failed)
+    const bool has_headings_row = canvas.height - BOX_EDGES > (int)result->row_count;
+    const struct formatted title =
+        result->window_ns > 0
+            ? formatted("Time per call, last %.0f s", (double)result->window_ns / NS_PER_S)
+            : formatted("Time per call");
+    const struct canvas inside = box_draw(canvas, has_headings_row ? title.text : "Time",
+                                          has_headings_row ? subject_of(pane).text : "");
+    const struct table_layout layout = table_draw_in_box(canvas, has_headings_row, &variants.view);
+    const struct remark margin = remark_on_margin(result);
+    if (result->stop == STOP_ERROR)
         paragraph_draw(canvas_columns(inside, live_name_width(pane) + 2, inside.width), 0,
                        STYLE_BAD, formatted("error: %s", result->error.message).text);
-    else if (result->variants[view.selected].samples > 0)
-        draw_details(canvas, &view, &layout);
+    else if (*margin.text)
+        box_footnote(canvas, STYLE_WARNING, margin.text);
+    else if (result->variants[variants.view.selected].samples > 0)
+        draw_details(canvas, &variants.view, &layout);
 }

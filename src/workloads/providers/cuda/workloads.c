@@ -143,37 +143,35 @@ static bool time_burst(void *operands, const struct variant *variant, const stru
         .release = release,                                                                        \
     }
 
-GPU_WORKLOAD(forward, CUDA_FORWARD, VARIES_SHAPE | VARIES_BATCH,
-             "the adapter alone: y += s (x A^T) B^T",
-             {"cublas", "two cuBLAS matmuls", &cublas_provider, .cuda_method = CUDA_CUBLAS},
-             {"tuned", "our kernels, in one launch where that is faster", &our_provider,
-              .alias = "fused", .cuda_method = CUDA_TUNED},
-             {"separate", "our kernels, a launch for each matmul", &our_provider, RUNS_UNFUSED,
-              .cuda_method = CUDA_TUNED});
-
 GPU_WORKLOAD(
-    layer, CUDA_LAYER, VARIES_SHAPE | VARIES_BATCH,
-    "a linear layer with its adapter: y = x W^T + s (x A^T) B^T",
-    {"cublas", "three cuBLAS matmuls", &cublas_provider, .cuda_method = CUDA_CUBLAS},
-    {"dense", "cuBLAS without the adapter", &cublas_provider, RUNS_BASE, .cuda_method = CUDA_DENSE},
-    {"base", "our kernel without the adapter", &our_provider, RUNS_BASE, .cuda_method = CUDA_BASE},
-    {"separate", "base, then the adapter in a second pass over y", &our_provider, RUNS_UNFUSED,
-     .cuda_method = CUDA_SEPARATE},
-    {"fused", "W and the adapter in one pass over y", &our_provider, .alias = "tuned",
-     .cuda_method = CUDA_TUNED},
-    {"merged", "base on W + s B A", &our_provider, RUNS_MERGED, .cuda_method = CUDA_MERGED},
-    {"adapter", "the adapter alone", &our_provider, RUNS_ADAPTER, IMPL_PROBE,
-     .cuda_method = CUDA_TUNED},
-    {"merge", "one merge", &our_provider, RUNS_MERGE, IMPL_PROBE, .cuda_method = CUDA_TUNED});
+    forward, CUDA_FORWARD, VARIES_SHAPE | VARIES_BATCH, "the adapter alone: y += s (x A^T) B^T",
+    {"cublas", "cuBLAS, two matmuls", &cublas_provider, .cuda_method = CUDA_CUBLAS},
+    {"tuned", "loraprof, best kernels", &our_provider, .alias = "fused", .cuda_method = CUDA_TUNED},
+    {"separate", "loraprof, two launches", &our_provider, RUNS_UNFUSED, .cuda_method = CUDA_TUNED});
+
+GPU_WORKLOAD(layer, CUDA_LAYER, VARIES_SHAPE | VARIES_BATCH,
+             "a linear layer with its adapter: y = x W^T + s (x A^T) B^T",
+             {"cublas", "cuBLAS + adapter", &cublas_provider, .cuda_method = CUDA_CUBLAS},
+             {"dense", "cuBLAS, no adapter", &cublas_provider, RUNS_BASE,
+              .cuda_method = CUDA_DENSE},
+             {"base", "loraprof, no adapter", &our_provider, RUNS_BASE, .cuda_method = CUDA_BASE},
+             {"separate", "loraprof + adapter, 2 passes", &our_provider, RUNS_UNFUSED,
+              .cuda_method = CUDA_SEPARATE},
+             {"fused", "loraprof + adapter, 1 pass", &our_provider, .alias = "tuned",
+              .cuda_method = CUDA_TUNED},
+             {"merged", "loraprof, adapter merged in", &our_provider, RUNS_MERGED,
+              .cuda_method = CUDA_MERGED},
+             {"adapter", "loraprof, adapter alone", &our_provider, RUNS_ADAPTER, IMPL_PROBE,
+              .cuda_method = CUDA_TUNED},
+             {"merge", "one merge", &our_provider, RUNS_MERGE, IMPL_PROBE,
+              .cuda_method = CUDA_TUNED});
 
 GPU_WORKLOAD(mixed, CUDA_MIXED, VARIES_SHAPE | VARIES_BATCH | VARIES_ADAPTERS,
              "forward, with each row using one of several adapters",
-             {"cublas", "two cuBLAS matmuls for each adapter", &cublas_provider,
-              .cuda_method = CUDA_CUBLAS},
-             {"batched", "batched cuBLAS", &cublas_provider, .cuda_method = CUDA_BATCHED},
-             {"tuned", "our kernels, on all adapters at once", &our_provider,
-              .cuda_method = CUDA_TUNED});
+             {"cublas", "cuBLAS, adapter by adapter", &cublas_provider, .cuda_method = CUDA_CUBLAS},
+             {"batched", "cuBLAS, batched", &cublas_provider, .cuda_method = CUDA_BATCHED},
+             {"tuned", "loraprof, all at once", &our_provider, .cuda_method = CUDA_TUNED});
 
 GPU_WORKLOAD(merge, CUDA_MERGE, VARIES_SHAPE, "folding the adapter into the weights: W += s B A",
-             {"cublas", "one cuBLAS matmul", &cublas_provider, .cuda_method = CUDA_CUBLAS},
-             {"tuned", "our kernel", &our_provider, .cuda_method = CUDA_TUNED});
+             {"cublas", "cuBLAS, one matmul", &cublas_provider, .cuda_method = CUDA_CUBLAS},
+             {"tuned", "loraprof's kernel", &our_provider, .cuda_method = CUDA_TUNED});

@@ -128,20 +128,20 @@ static void describe(const void *own, const struct variant *variant, struct vari
 }
 
 static const struct implementation rows[] = {
-    LINEAR_ROW(openblas_provider, IN_FORWARD, "openblas", "two OpenBLAS matmuls", RUNS_WHOLE,
+    LINEAR_ROW(openblas_provider, IN_FORWARD, "openblas", "OpenBLAS, two matmuls", RUNS_WHOLE,
                IMPL_DEFAULT, call_adapter),
-    LINEAR_ROW(openblas_provider, IN_FORWARD, "dense", "x W^T on OpenBLAS, for scale",
-               RUNS_FOR_SCALE, IMPL_DEFAULT, call_dense),
-    LINEAR_ROW(openblas_provider, IN_LAYER, "openblas", "three OpenBLAS matmuls", RUNS_WHOLE,
-               IMPL_DEFAULT, call_layer),
-    LINEAR_ROW(openblas_provider, IN_LAYER, "dense", "OpenBLAS without the adapter", RUNS_BASE,
+    LINEAR_ROW(openblas_provider, IN_FORWARD, "dense", "OpenBLAS, no adapter", RUNS_FOR_SCALE,
                IMPL_DEFAULT, call_dense),
-    LINEAR_ROW(openblas_provider, IN_DORA, "openblas", "three OpenBLAS matmuls, then the gains",
-               RUNS_WHOLE, IMPL_DEFAULT, call_layer),
-    LINEAR_ROW(openblas_provider, IN_DORA, "dense", "OpenBLAS without the adapter", RUNS_BASE,
-               IMPL_PROBE, call_dense),
-    LINEAR_ROW(openblas_provider, IN_LAYER | IN_DORA, "openblas-adapter",
-               "the adapter alone on OpenBLAS", RUNS_ADAPTER, IMPL_PROBE, call_lone_adapter),
+    LINEAR_ROW(openblas_provider, IN_LAYER, "openblas", "OpenBLAS + adapter", RUNS_WHOLE,
+               IMPL_DEFAULT, call_layer),
+    LINEAR_ROW(openblas_provider, IN_LAYER, "dense", "OpenBLAS, no adapter", RUNS_BASE,
+               IMPL_DEFAULT, call_dense),
+    LINEAR_ROW(openblas_provider, IN_DORA, "openblas", "OpenBLAS + adapter", RUNS_WHOLE,
+               IMPL_DEFAULT, call_layer),
+    LINEAR_ROW(openblas_provider, IN_DORA, "dense", "OpenBLAS, no adapter", RUNS_BASE, IMPL_PROBE,
+               call_dense),
+    LINEAR_ROW(openblas_provider, IN_LAYER | IN_DORA, "openblas-adapter", "OpenBLAS, adapter alone",
+               RUNS_ADAPTER, IMPL_PROBE, call_lone_adapter),
 };
 
 static const struct linear_provider hooks = {

@@ -6,9 +6,9 @@
 
 /* Rows for a table of implementations. The arguments are more of their members, such as `.call`. */
 // clang-format off
-#define ROW_TUNED(...) {"tuned", "our kernel on the best instruction set", &our_provider, __VA_ARGS__}
+#define ROW_TUNED(...) {"tuned", "loraprof's best kernel", &our_provider, __VA_ARGS__}
 #define ROW_ON_ISA(name, title, isa, ...) \
-    {name, "our kernel in " title, &our_provider, RUNS_WHOLE, IMPL_ONE_ISA, isa, __VA_ARGS__}
+    {name, "loraprof, in " title, &our_provider, RUNS_WHOLE, IMPL_ONE_ISA, isa, __VA_ARGS__}
 #define ROWS_BY_ISA(...) \
     ROW_ON_ISA("scalar", "portable C", LORAPROF_ISA_SCALAR, __VA_ARGS__), \
     ROW_ON_ISA("avx2", "AVX2", LORAPROF_ISA_AVX2, __VA_ARGS__), \

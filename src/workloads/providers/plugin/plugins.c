@@ -348,7 +348,7 @@ static void describe(const void *state, const struct variant *variant, struct va
 }
 
 static const struct implementation row = {"plugin",
-                                          "a kernel of the user's",
+                                          "your plugin",
                                           &plugin_provider,
                                           RUNS_WHOLE,
                                           IMPL_PLUGIN,
