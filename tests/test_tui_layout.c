@@ -51,8 +51,8 @@ TEST(a_sweeps_panels_tile_every_window)
 static void assert_advice_tiles(int width, int height, int decisions)
 {
     struct rect fusion[FUSION_PANEL_COUNT] = {{0}}, tune[TUNE_PANEL_COUNT] = {{0}};
-    fusion_lay_out((struct rect){0, 0, width, height}, (struct fusion_layout){decisions, 4, true},
-                   fusion);
+    fusion_lay_out((struct rect){0, 0, width, height},
+                   (struct fusion_layout){decisions, 4, true, decisions > 9}, fusion);
     tune_lay_out((struct rect){0, 0, width, height}, (struct tune_layout){3, decisions > 1}, tune);
     screen_assert_tiles(fusion, FUSION_PANEL_COUNT, width, height);
     screen_assert_tiles(tune, TUNE_PANEL_COUNT, width, height);

@@ -175,7 +175,7 @@ static void place_side(struct rect side, struct rect *places)
     places[FUSION_REASON] = side;
 }
 
-/* The plots get what a short table can spare, and a share of any window that has room. */
+/* The plots get what a short table can spare, and a share of the rest once they have points. */
 void fusion_lay_out(struct rect room, struct fusion_layout request, struct rect *places)
 {
     const bool has_side = room.width >= SIDE_COLUMN_WIDTH;
@@ -187,8 +187,9 @@ void fusion_lay_out(struct rect room, struct fusion_layout request, struct rect 
 
     const int reason_height = has_side ? 0 : REASON_HEIGHT * (1 + (room.height >= TALL_HEIGHT));
     const int wanted = request.decisions + TABLE_FRAME, spare = room.height - reason_height;
-    const int plots_height =
-        int_max(spare - wanted, int_min(spare * 3 / 7 + 1, spare - USUAL_TABLE_HEIGHT));
+    const int share =
+        request.has_history ? int_min(spare * 3 / 7 + 1, spare - USUAL_TABLE_HEIGHT) : 0;
+    const int plots_height = int_max(spare - wanted, share);
     struct rect plots =
         rect_take_bottom(&room, plots_height >= LEAST_PLOT_HEIGHT ? plots_height : 0);
     if (!has_side && plots.width >= TWO_PLOTS_WIDTH)
@@ -199,13 +200,22 @@ void fusion_lay_out(struct rect room, struct fusion_layout request, struct rect 
     places[FUSION_TABLE] = room;
 }
 
+static bool has_trusted_record(const struct fusion_history *history)
+{
+    for (size_t i = 0; i < history->count; i++)
+        if (fusion_record_is_trusted(&history->records[i]))
+            return true;
+    return false;
+}
+
 static void lay_out(const struct pane *pane, struct rect room, struct rect *places)
 {
     struct notes answer;
     fusion_gather_answer(pane, &answer);
     const struct fusion_layout request = {(int)fusion_of(pane)->count,
                                           notes_height(&answer, room.width),
-                                          pane_has_work(pane) || pane->form.options.predict};
+                                          pane_has_work(pane) || pane->form.options.predict,
+                                          has_trusted_record(fusion_of(pane)->run.history)};
     fusion_lay_out(room, request, places);
 }
 

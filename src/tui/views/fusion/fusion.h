@@ -57,6 +57,7 @@ void fusion_draw_predictions(struct canvas canvas, const struct pane *pane);
 struct fusion_layout {
     int decisions, answer_rows;
     bool has_progress;
+    bool has_history; /* that the plots can show */
 };
 
 void fusion_lay_out(struct rect room, struct fusion_layout request, struct rect *places);

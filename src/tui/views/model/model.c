@@ -342,6 +342,7 @@ static const struct term glossary[] = {
     {UNSURE_MARK, "After a figure: " UNSURE_MEANING},
     {"~", "An estimate from the adapter timed alone, where the layer's noise hides it"},
     {"!", "The machine disturbed this layer's measurement"},
+    {"● ━ │", "In the plot: an overhead, its interval, and the limit from --budget, or else 5%"},
     {"merge", "Add the adapter into the weights: that takes time once, and then it costs nothing"},
     {"keeps", "The share of the adapter that is left after merging and rounding"},
     {"KL", "How far a merge moves the layer's outputs, in nats"},
