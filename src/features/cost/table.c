@@ -160,6 +160,7 @@ void cost_print_group(struct printer *printer, const struct model_cost *cost, si
                 model_cost_title(cost, group).text);
     print_answer(printer, cost_summary_answer(&own.summary).text);
     print_table(printer, &table);
+    print_sentences(printer, "The other libraries' times are with no adapter.");
     if (cost_table_has_estimate(&own))
         print_sentences(printer,
                         "~ is from the adapter timed alone, where the layer's noise hides it.");

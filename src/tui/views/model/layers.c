@@ -107,7 +107,7 @@ void model_move_in_layers(struct pane *pane, int key)
 static void draw_footnote(struct canvas canvas, const struct model_state *state,
                           const struct cost_table *table)
 {
-    char text[128] = "";
+    char text[160] = "";
     if (state->cost.group_count > 1)
         text_format(text, sizeof text, "table %zu of %zu: [ and ] step", state->group + 1,
                     state->cost.group_count);
@@ -117,6 +117,7 @@ static void draw_footnote(struct canvas canvas, const struct model_state *state,
         text_append(text, sizeof text, "%s" UNSURE_MARK " may be noise", *text ? " · " : "");
     if (table->summary.provenance.disturbances)
         text_append(text, sizeof text, "%s! disturbed", *text ? " · " : "");
+    text_append(text, sizeof text, "%slibraries' times: no adapter", *text ? " · " : "");
     box_footnote(canvas, state->cost.group_count > 1 ? STYLE_ACCENT : STYLE_FAINT, text);
 }
 
