@@ -62,8 +62,9 @@ static void assert_reads_as_sample(const char *bytes, size_t count, size_t copie
             fail_msg("%s", error.message);
         assert_int_equal(got.count, copies * SAMPLE_ROWS);
         for (size_t row = 0; row < got.count; row++)
-            for (const struct saved_column *column = saved_columns;
-                 column < saved_columns + SAVED_COLUMN_COUNT; column++)
+            for (const struct saved_column *column = saved_schemas[SAVED_RUN].columns;
+                 column < saved_schemas[SAVED_RUN].columns + saved_schemas[SAVED_RUN].count;
+                 column++)
                 if (column->type != SAVED_TEXT)
                     assert_memory_equal((char *)&got.rows[row] + column->offset,
                                         (char *)&clean.rows[row % SAMPLE_ROWS] + column->offset,
@@ -122,11 +123,12 @@ TEST(every_column_that_is_read_is_written)
     static const struct case_result result = {.workload = &null_workload};
     const struct case_rows rows = {&(struct device_facts){.processor = ""}, .result = &result};
     columns_of(&rows).fill(&rows, 0, &record);
-    bool is_written[SAVED_COLUMN_COUNT] = {false};
+    bool is_written[MAX_SAVED_COLUMNS] = {false};
     for (size_t i = 0; i < record.count; i++)
-        if (saved_column_find(record.cells[i].column))
-            is_written[saved_column_find(record.cells[i].column) - saved_columns] = true;
-    for (size_t i = 0; i < SAVED_COLUMN_COUNT; i++)
+        if (saved_column_find(SAVED_RUN, record.cells[i].column))
+            is_written[saved_column_find(SAVED_RUN, record.cells[i].column) -
+                       saved_schemas[SAVED_RUN].columns] = true;
+    for (size_t i = 0; i < saved_schemas[SAVED_RUN].count; i++)
         assert_true(is_written[i]);
 }
 

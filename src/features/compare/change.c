@@ -1,12 +1,8 @@
 #include "features/compare/change.h"
 
-static const struct uncertain unknown = {NAN, NAN, NAN};
+#include "features/compare/pooling.h"
 
-/* A quantity over the repeats of a row in one file. */
-struct pooled {
-    struct uncertain mean;
-    double scatter; /* the variance from run to run; NaN without repeats */
-};
+static const struct uncertain unknown = {NAN, NAN, NAN};
 
 struct pooled_excess {
     struct pooled excess;
@@ -14,47 +10,8 @@ struct pooled_excess {
     double ns;          /* the statistic itself */
 };
 
-/*
- * The variance between repeats is never taken as less than their own errors imply. That bound is
- * information too, and counts as this many degrees of freedom.
- */
-#define BOUND_DEGREES 3
-
 /* Percentiles come from a histogram with buckets of this relative width. */
 #define LEAST_ERROR 0.001
-
-/* The repeats of one quantity, as they are gathered. */
-struct gathered {
-    double *values;
-    size_t count;
-    double precision, freedom;
-};
-
-static bool gathered_add(struct gathered *gathered, const struct timed_row *row, double value,
-                         double error)
-{
-    if (!isfinite(value + error))
-        return false;
-    gathered->values[gathered->count++] = value;
-    gathered->precision += 1 / (error * error);
-    gathered->freedom += (double)row->rounds - 1;
-    return true;
-}
-
-static struct pooled gathered_pool(const struct gathered *gathered)
-{
-    if (gathered->count == 1)
-        return (struct pooled){{*gathered->values, 1 / gathered->precision, gathered->freedom},
-                               NAN};
-    struct uncertain mean =
-        gathered->count > 0 ? welch_trimmed_mean(gathered->values, gathered->count) : unknown;
-    const double scatter = mean.variance * (double)gathered->count;
-    if (mean.variance > 1 / gathered->precision)
-        mean.degrees_of_freedom += BOUND_DEGREES;
-    else if (gathered->count > 0)
-        mean = (struct uncertain){mean.value, 1 / gathered->precision, gathered->freedom};
-    return (struct pooled){mean, scatter};
-}
 
 /* Pools the repeats of this quality that have the value. NaN if there are none. */
 static struct pooled pool_basis(struct row_span repeats, enum row_quality quality, enum basis basis,
@@ -64,23 +21,9 @@ static struct pooled pool_basis(struct row_span repeats, enum row_quality qualit
     gathered.values = scratch;
     for (const struct timed_row *row = repeats.first; row < repeats.first + repeats.count; row++)
         if (row->quality == quality)
-            gathered_add(&gathered, row, (double)row->value[basis],
-                         (double)row->standard_error[basis]);
+            gathered_add(&gathered, (double)row->value[basis], (double)row->standard_error[basis],
+                         (double)row->rounds - 1);
     return gathered_pool(&gathered);
-}
-
-/* A single run is assumed to vary as much as the other file's repeats do. */
-static struct uncertain with_scatter(struct pooled own, struct pooled other)
-{
-    if (isnan(own.scatter) && other.scatter > own.mean.variance)
-        return (struct uncertain){own.mean.value, other.scatter, other.mean.degrees_of_freedom};
-    return own.mean;
-}
-
-/* new - old. */
-static struct uncertain pool_growth(struct pooled old, struct pooled new)
-{
-    return welch_difference(with_scatter(new, old), with_scatter(old, new));
 }
 
 static struct pooled_excess pool_excess(struct row_span repeats, const struct change_side *side,
@@ -96,7 +39,8 @@ static struct pooled_excess pool_excess(struct row_span repeats, const struct ch
         const struct excess excess =
             slow_calls_excess(&row->calls, row->has_baseline_calls ? &row->baseline_calls : NULL,
                               statistic, side->used);
-        if (gathered_add(&gathered, row, excess.value, excess.standard_error + LEAST_ERROR)) {
+        if (gathered_add(&gathered, excess.value, excess.standard_error + LEAST_ERROR,
+                         (double)row->rounds - 1)) {
             over += excess.over;
             under += excess.under;
         }
@@ -295,8 +239,7 @@ double change_drift(const struct change *change)
 
 const char *change_basis(const struct change *change)
 {
-    static const char *const names[BASIS_COUNT] = {"speedup", "medians", "time"};
-    return isnan(change->log_slowdown.value) ? NULL : names[change->basis];
+    return isnan(change->log_slowdown.value) ? NULL : basis_names[change->basis];
 }
 
 struct estimate change_of_statistic(const struct change *change, enum statistic statistic)
@@ -306,12 +249,9 @@ struct estimate change_of_statistic(const struct change *change, enum statistic 
                              expm1((double)own->high)};
 }
 
-enum not_judged change_not_judged(const struct change *change)
+enum not_judged outcome_not_judged(enum outcome outcome)
 {
-    switch (change->outcome) {
-    case OUTCOME_BROKEN:
-    case OUTCOME_REGRESSION:
-        return JUDGED;
+    switch (outcome) {
     case OUTCOME_ONLY_OLD:
         return NOT_JUDGED_ONLY_OLD;
     case OUTCOME_ONLY_NEW:
@@ -321,8 +261,14 @@ enum not_judged change_not_judged(const struct change *change)
     case OUTCOME_MENDED:
         return NOT_JUDGED_MENDED;
     default:
-        break;
+        return JUDGED;
     }
+}
+
+enum not_judged change_not_judged(const struct change *change)
+{
+    if (outcome_not_judged(change->outcome) != JUDGED || change->outcome <= OUTCOME_REGRESSION)
+        return outcome_not_judged(change->outcome);
     if (!change->is_under_test)
         return change->is_baseline ? NOT_JUDGED_BASELINE : NOT_JUDGED_LIBRARY;
     /* Heat and other tasks only slow a run, so a new row that passes despite them is judged. */
@@ -352,6 +298,9 @@ struct deciding_statistic change_deciding_statistic(const struct change *change)
     }
     return deciding;
 }
+
+const char *const age_names[AGE_COUNT] = {"old", "new"};
+const char *const basis_names[BASIS_COUNT] = {"speedup", "medians", "time"};
 
 const char *const outcome_names[OUTCOME_COUNT] = {
     [OUTCOME_BROKEN] = "broken",     [OUTCOME_REGRESSION] = "regression",

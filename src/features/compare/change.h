@@ -80,7 +80,8 @@ const struct timed_row *change_row(const struct change *change);
 /* The baseline's slowdown, as a fraction, or NaN. */
 double change_drift(const struct change *change);
 
-extern const char *const outcome_names[OUTCOME_COUNT];
+extern const char *const age_names[AGE_COUNT], *const basis_names[BASIS_COUNT],
+                                                   *const outcome_names[OUTCOME_COUNT];
 
 /* "speedup", "medians" or "time"; NULL for a row without a slowdown. */
 const char *change_basis(const struct change *change);
@@ -103,6 +104,9 @@ enum not_judged {
 struct estimate change_of_statistic(const struct change *change, enum statistic statistic);
 
 enum not_judged change_not_judged(const struct change *change);
+
+/* As far as the outcome alone tells. */
+enum not_judged outcome_not_judged(enum outcome outcome);
 
 /*
  * The statistic that sets the outcome: the typical call if it does, or else the one that slowed

@@ -15,15 +15,29 @@
 struct reading {
     const char *path;
     struct export_rows *list;
+    struct figure_rows *figures;
+    enum saved_kind kind;
     bool is_read;
     struct error error;
 };
 
+static bool take_row(void *context, const struct saved_row *row, struct error *error)
+{
+    struct reading *const reading = context;
+    if (reading->list->count + reading->figures->count > 0 && row->kind != reading->kind)
+        return FAIL(error,
+                    "this row is from `loraprof %s`, and those above it from `loraprof %s`: keep "
+                    "them in separate files",
+                    saved_schemas[row->kind].command, saved_schemas[reading->kind].command);
+    reading->kind = row->kind;
+    return row->kind == SAVED_RUN ? export_rows_add(reading->list, row, error)
+                                  : figure_rows_add(reading->figures, row, error);
+}
+
 static void *read_export(void *context)
 {
     struct reading *const reading = context;
-    reading->is_read =
-        importer_read_file(reading->path, export_rows_add, reading->list, &reading->error);
+    reading->is_read = importer_read_file(reading->path, take_row, reading, &reading->error);
     if (reading->is_read)
         export_rows_finish(reading->list);
     return NULL;
@@ -33,15 +47,23 @@ bool diff_read_files(const char *const paths[AGE_COUNT], struct diff *diff, stru
 {
     if (strcmp(paths[OLD], "-") == 0 && strcmp(paths[NEW], "-") == 0)
         return FAIL(error, "standard input can be only one of the two files");
-    struct reading old = {.path = paths[OLD], .list = &diff->lists[OLD]};
-    struct reading new = {.path = paths[NEW], .list = &diff->lists[NEW]};
+    struct reading old = {
+        .path = paths[OLD], .list = &diff->lists[OLD], .figures = &diff->figures.lists[OLD]};
+    struct reading new = {
+        .path = paths[NEW], .list = &diff->lists[NEW], .figures = &diff->figures.lists[NEW]};
     pthread_t thread;
     if (!thread_start(&thread, "reader", read_export, &old, error))
         return false;
     read_export(&new);
     pthread_join(thread, NULL);
     *error = old.is_read ? new.error : old.error;
-    return old.is_read && new.is_read;
+    diff->kind = old.kind;
+    return old.is_read && new.is_read &&
+           (old.kind == new.kind ||
+            FAIL(error,
+                 "the old file is from `loraprof %s`, and the new one from `loraprof %s`: compare "
+                 "two exports of the same command",
+                 saved_schemas[old.kind].command, saved_schemas[new.kind].command));
 }
 
 static const struct row_span none = {NULL, 0};
@@ -168,26 +190,26 @@ static const struct change *unjudged_plugin(const struct diff *diff)
     return first;
 }
 
+_Static_assert(PAIRED_MIN_ROUNDS == 8, "a message gives the number");
+const char *const not_judged_causes[NOT_JUDGED_COUNT] = {
+    [NOT_JUDGED_ONLY_OLD] =
+        "is only in the old file: measure both with the same --impl and --plugin",
+    [NOT_JUDGED_ONLY_NEW] =
+        "is only in the new file: measure both with the same --impl and --plugin",
+    [NOT_JUDGED_UNTIMED] = "lacks times from 8 rounds, with their spread, in one file or both: "
+                           "measure again with a longer --time, and keep all columns",
+    [NOT_JUDGED_MENDED] = "failed in the old file: compare with an export in which it ran",
+    [NOT_JUDGED_HOT] = "is thermally invalid: let the machine cool, and measure again",
+    [NOT_JUDGED_DISTURBED] = "is slower, but was disturbed, and no shared baseline cancels that: "
+                             "measure again on a quiet machine",
+    [NOT_JUDGED_LIBRARY] = "is the library's own code: add a kernel with --impl or --plugin",
+    [NOT_JUDGED_BASELINE] = "is the baseline: add a kernel with --impl or --plugin",
+};
+
 static bool fail_unjudged(const char *subject, const struct change *change, struct error *error)
 {
-    _Static_assert(PAIRED_MIN_ROUNDS == 8, "a message gives the number");
-    static const char *const causes[NOT_JUDGED_COUNT] = {
-        [NOT_JUDGED_ONLY_OLD] =
-            "is only in the old file: measure both with the same --impl and --plugin",
-        [NOT_JUDGED_ONLY_NEW] =
-            "is only in the new file: measure both with the same --impl and --plugin",
-        [NOT_JUDGED_UNTIMED] = "lacks times from 8 rounds, with their spread, in one file or both: "
-                               "measure again with a longer --time, and keep all columns",
-        [NOT_JUDGED_MENDED] = "failed in the old file: compare with an export in which it ran",
-        [NOT_JUDGED_HOT] = "is thermally invalid: let the machine cool, and measure again",
-        [NOT_JUDGED_DISTURBED] =
-            "is slower, but was disturbed, and no shared baseline cancels that: "
-            "measure again on a quiet machine",
-        [NOT_JUDGED_LIBRARY] = "is the library's own code: add a kernel with --impl or --plugin",
-        [NOT_JUDGED_BASELINE] = "is the baseline: add a kernel with --impl or --plugin",
-    };
     const struct timed_row *const row = change_row(change);
-    const char *cause = causes[change_not_judged(change)];
+    const char *cause = not_judged_causes[change_not_judged(change)];
     if (change->outcome == OUTCOME_UNJUDGED && change->sides[NEW].row->quality == QUALITY_FAILED)
         cause = "fails in both files: see their column `error`";
     return FAIL(error, "no %s was judged. %s for %s %s", subject, row->labels->of[LABEL_IMPL],
@@ -228,13 +250,22 @@ static bool check_judged(const struct diff *diff, struct error *error)
         new->labels->of[LABEL_IMPL], timed_row_title(new).text, new->labels->of[LABEL_CPU]);
 }
 
+void diff_count(struct diff *diff, enum outcome outcome, enum not_judged reason)
+{
+    diff->counts[outcome]++;
+    diff->judged[outcome] += reason == JUDGED;
+    diff->not_judged[reason]++;
+}
+
 bool diff_compare(struct diff *diff, struct change_limits limits, struct error *error)
 {
+    limits.warn = fmin(limits.warn, limits.fail);
+    diff->limits = limits;
+    if (diff->kind != SAVED_RUN)
+        return figure_diff_compare(diff, error);
     const size_t rows = diff->lists[OLD].count + diff->lists[NEW].count;
     if (rows == 0)
         return FAIL(error, "there are no rows to compare");
-    limits.warn = fmin(limits.warn, limits.fail);
-    diff->limits = limits;
     diff->changes = error_calloc(rows * sizeof *diff->changes, error);
     double *const scratch = diff->changes ? error_calloc(rows * sizeof *scratch, error) : NULL;
     if (!scratch)
@@ -243,20 +274,19 @@ bool diff_compare(struct diff *diff, struct change_limits limits, struct error *
     diff->drift = find_drift(diff, scratch);
     diff->noise = changes_judge(diff->changes, diff->count, limits, scratch);
     free(scratch);
-    for (size_t i = 0; i < diff->count; i++) {
-        diff->counts[diff->changes[i].outcome]++;
-        const enum not_judged reason = change_not_judged(&diff->changes[i]);
-        diff->judged[diff->changes[i].outcome] += reason == JUDGED;
-        diff->not_judged[reason]++;
-    }
+    for (size_t i = 0; i < diff->count; i++)
+        diff_count(diff, diff->changes[i].outcome, change_not_judged(&diff->changes[i]));
     qsort(diff->changes, diff->count, sizeof *diff->changes, worst_first);
     return check_encoding(diff, error) && check_judged(diff, error);
 }
 
 void diff_free(struct diff *diff)
 {
-    for (enum age age = 0; age < AGE_COUNT; age++)
+    for (enum age age = 0; age < AGE_COUNT; age++) {
         export_rows_free(&diff->lists[age]);
+        free(diff->figures.lists[age].rows);
+    }
+    free(diff->figures.changes);
     free(diff->changes);
     *diff = (struct diff){.count = 0};
 }

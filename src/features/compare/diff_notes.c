@@ -6,8 +6,6 @@
 
 #include "base/sizes.h"
 
-static const char *const age_names[AGE_COUNT] = {"old", "new"};
-
 struct quantity diff_percent(double fraction)
 {
     const double shown = fabs(fraction) < 0.0005 ? 0 : fraction;

@@ -243,9 +243,8 @@ struct case_title timed_row_title(const struct timed_row *timed)
     return title;
 }
 
-bool export_rows_add(void *context, const struct saved_row *row, struct error *error)
+bool export_rows_add(struct export_rows *list, const struct saved_row *row, struct error *error)
 {
-    struct export_rows *const list = context;
     struct timed_row timed = measured(row);
     const double shape[SHAPE_COUNT] = {row->in,    row->out,     row->rank,
                                        row->batch, row->threads, fmax(row->adapters, 0)};

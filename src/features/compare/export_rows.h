@@ -1,4 +1,4 @@
-/* The rows of one export, cut down to what a comparison needs. */
+/* The rows of one export of `run`, cut down to what a comparison needs. */
 #ifndef FEATURES_COMPARE_EXPORT_ROWS_H
 #define FEATURES_COMPARE_EXPORT_ROWS_H
 
@@ -106,8 +106,7 @@ struct export_rows {
     void *label_pool;
 };
 
-/* A row_taker, whose context is a struct export_rows. */
-bool export_rows_add(void *context, const struct saved_row *row, struct error *error);
+bool export_rows_add(struct export_rows *list, const struct saved_row *row, struct error *error);
 
 /* Call it after the last row. Sorts by shape and labels, so that repeats are consecutive. */
 void export_rows_finish(struct export_rows *list);

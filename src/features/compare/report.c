@@ -1,14 +1,7 @@
 #include "features/compare/report.h"
 
-#include <string.h>
-
 #include "base/sizes.h"
-#include "base/text.h"
 #include "features/compare/diff_notes.h"
-
-/* So that a long sweep's table stays short. */
-enum { MOST_SHOWN = 40, MOST_SHOWN_OF_A_KIND = 10 };
-enum { MOST_ROWS = MOST_SHOWN + OUTCOME_COUNT * MOST_SHOWN_OF_A_KIND };
 
 enum column {
     CASE,
@@ -38,46 +31,17 @@ static const struct table_column columns[COLUMN_COUNT] = {
 };
 
 struct selection {
-    bool as_markdown;
+    const struct diff *diff;
+    struct shown_rows shown;
+    bool is_wide;        /* Markdown has room for every column, and for the notes in their cells */
     bool has_statistics; /* a row shows another statistic than the typical call */
-    size_t count, footnote_count;
-    const struct change *changes[MOST_ROWS];
-    size_t footnotes[MOST_ROWS]; /* from 1, or 0; rows with the same note share one */
+    struct footnotes footnotes;
 };
-
-static void add_row(struct selection *selection, const struct change *change)
-{
-    const struct remark note = change_note(change);
-    size_t footnote = 0;
-    for (size_t i = 0; note.text[0] && !footnote && i < selection->count; i++)
-        if (strcmp(note.text, change_note(selection->changes[i]).text) == 0)
-            footnote = selection->footnotes[i];
-    if (note.text[0] && !footnote)
-        footnote = ++selection->footnote_count;
-    selection->has_statistics |= change_basis(change) && change->outcome != change->typical_outcome;
-    selection->footnotes[selection->count] = footnote;
-    selection->changes[selection->count++] = change;
-}
-
-/* Failures may fill the table, but the other outcomes still get their first rows. */
-static struct selection select_rows(const struct diff *diff, bool as_markdown)
-{
-    struct selection selection = {.as_markdown = as_markdown};
-    const struct change *first = diff->changes;
-    for (enum outcome outcome = 0; outcome < OUTCOME_COUNT; first += diff->counts[outcome++]) {
-        size_t most = outcome == OUTCOME_REGRESSION ? MOST_SHOWN : MOST_SHOWN_OF_A_KIND;
-        if (diff->count <= MOST_SHOWN)
-            most = MOST_SHOWN;
-        for (size_t i = 0; i < size_min(diff->counts[outcome], most); i++)
-            add_row(&selection, &first[i]);
-    }
-    return selection;
-}
 
 static void fill_row(const void *source, size_t index, struct table_cell *row)
 {
     const struct selection *const selection = source;
-    const struct change *const change = selection->changes[index];
+    const struct change *const change = &selection->diff->changes[selection->shown.at[index]];
     row[CASE] = cell_text(timed_row_title(change_row(change)).text);
     row[IMPL] = cell_text(change_row(change)->labels->of[LABEL_IMPL]);
     const struct deciding_statistic deciding = change_deciding_statistic(change);
@@ -86,13 +50,11 @@ static void fill_row(const void *source, size_t index, struct table_cell *row)
         row[OLD_TIME + age] = cell_text(isnan(ns) ? "-" : units_duration(ns).text);
     }
     row[VERDICT] = cell_text(outcome_names[change->outcome]);
-    if (selection->as_markdown)
-        row[NOTE] = cell_text(change_note(change).text);
-    else if (selection->footnotes[index])
-        row[NOTE] = cell_format("[%zu]", selection->footnotes[index]);
+    row[NOTE] = selection->is_wide ? cell_text(change_note(change).text)
+                                   : footnotes_cell(&selection->footnotes, index);
     if (!change_basis(change))
         return;
-    if (selection->has_statistics || selection->as_markdown)
+    if (selection->has_statistics || selection->is_wide)
         row[FIGURE] = cell_text(deciding.name);
     row[CHANGE] = cell_text(diff_percent(deciding.slowdown.value).text);
     row[INTERVAL] = cell_format("%s to %s", diff_percent(deciding.slowdown.low).text,
@@ -100,26 +62,45 @@ static void fill_row(const void *source, size_t index, struct table_cell *row)
     row[BASIS] = cell_text(change_basis(change));
 }
 
-void diff_print(struct printer *printer, const struct diff *diff)
+static void print_cases(struct printer *printer, const struct diff *diff)
 {
-    const bool as_markdown = printer->markdown;
-    const struct selection selection = select_rows(diff, as_markdown);
-    const struct table table = {columns, COLUMN_COUNT, selection.count, .fill_row = fill_row,
-                                .context = &selection};
-    print_table(printer, &table);
-    print_gap(printer);
-    for (size_t i = 0, next = 1; !as_markdown && i < selection.count; i++)
-        if (selection.footnotes[i] == next)
-            print_formatted(printer, "[%zu] %s", next++, change_note(selection.changes[i]).text);
-
-    struct remark notes[1 + DIFF_NOTE_COUNT] = {{""}};
-    if (selection.count < diff->count)
-        text_format(notes[0].text, sizeof notes[0].text,
-                    "%zu more rows are not shown: --csv and --json have them all.",
-                    diff->count - selection.count);
-    diff_notes(diff, notes + 1);
+    struct selection selection = {diff, diff_shown_rows(diff), .is_wide = printer->markdown};
+    for (size_t i = 0; i < selection.shown.count; i++) {
+        const struct change *const change = &diff->changes[selection.shown.at[i]];
+        selection.has_statistics |=
+            change_basis(change) && change->outcome != change->typical_outcome;
+        footnotes_add(&selection.footnotes,
+                      selection.is_wide ? (struct remark){""} : change_note(change));
+    }
+    print_table(printer, &(struct table){columns, COLUMN_COUNT, selection.shown.count,
+                                         .fill_row = fill_row, .context = &selection});
+    footnotes_print(printer, &selection.footnotes, diff->count);
+    struct remark notes[DIFF_NOTE_COUNT];
+    diff_notes(diff, notes);
     for (size_t i = 0; i < COUNT_OF(notes); i++)
         print_sentences(printer, notes[i].text);
+}
+
+/* The document's last line names the machine that compared, which need not be this one. */
+static void print_origin(struct printer *printer, const struct diff *diff)
+{
+    const struct labels *const labels =
+        diff->kind == SAVED_RUN ? change_row(diff->changes)->labels : NULL;
+    const struct saved_row *const row = labels ? NULL : figure_change_row(diff->figures.changes);
+    const char *const cpu = labels ? labels->of[LABEL_CPU] : row->cpu;
+    const char *const version = labels ? labels->of[LABEL_VERSION] : row->version;
+    struct remark note = {""};
+    if (*cpu && *version)
+        SAY(&note, "The first row was measured by loraprof %s on %s. The comparison was made with:",
+            version, cpu);
+    print_note(printer, note.text);
+}
+
+void diff_print(struct printer *printer, const struct diff *diff)
+{
+    (diff->kind == SAVED_RUN ? print_cases : figure_diff_print)(printer, diff);
+    if (printer->markdown)
+        print_origin(printer, diff);
     print_conclusion(printer, "%s", diff_headline(diff).text);
 }
 
@@ -199,5 +180,7 @@ static void fill(const void *changes, size_t row, struct record *record)
 
 struct records diff_columns_of(const struct diff *diff)
 {
-    return (struct records){diff->count, fill, diff->changes};
+    return diff->kind == SAVED_RUN
+               ? (struct records){diff->count, fill, diff->changes}
+               : (struct records){diff->count, figure_diff_fill, &diff->figures};
 }

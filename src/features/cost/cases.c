@@ -112,8 +112,11 @@ static void take_layer(struct model_cost *cost, struct task task, const struct c
         const struct variant_result *const base = timed_row(result, own, RUNS_BASE);
         const struct variant_result *const alone = timed_row(result, own, RUNS_ADAPTER);
         const struct variant_result *const adapted = adapted_row(result, own);
-        if (base)
+        if (base) {
             shape->by_provider[provider].base_ns = base->ns.round.value * output_scale;
+            shape->by_provider[provider].base_range =
+                estimate_times(base->ns.round, 1 / base->ns.round.value);
+        }
         if (!base || !alone || !adapted)
             continue;
         const struct adapter_cost added = decision_adapter_cost(base, adapted, alone);

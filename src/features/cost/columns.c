@@ -83,6 +83,9 @@ static void add_model_row(struct record *record, const struct model_row *row,
                 row->summary ? row->summary->loss.worst.survival_merge_first : (double)NAN);
     record_real(record, "tokens_per_s", row->tokens_per_s);
     record_real(record, "base_tokens_per_s", row->base_tokens_per_s);
+    record_real(record, "base_low_ns", step->base.low);
+    record_real(record, "base_high_ns", step->base.high);
+    record_text(record, "model", rows->cost->model->name);
 }
 
 static void fill_model(const void *source, size_t index, struct record *record)

@@ -46,6 +46,7 @@ struct cost_group {
 struct shape_cost {
     struct {
         double base_ns;
+        struct estimate base_range; /* its interval from the rounds, as factors of it */
         struct adapter_cost adapter;
         struct estimate paired_ns; /* what the adapter adds, by the paired rounds alone */
         double bytes_share;        /* the adapter's bytes over W's; 0 unless memory-bound */

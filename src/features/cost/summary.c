@@ -8,6 +8,7 @@ struct step_cost model_line_cost(const struct model_cost *cost, size_t group,
     const double calls = model_cost_calls(line, model_cost_group(cost, group).batch, &rows);
     const double base_ns = shape->by_provider[provider].base_ns;
     struct step_cost step = {calls * base_ns, .adapted_ns = calls * base_ns};
+    step.base = estimate_times(shape->by_provider[provider].base_range, step.base_ns);
     if (!line->adapted)
         return step;
     step.overhead = estimate_times(shape->by_provider[provider].adapter.ns, 1 / base_ns);
@@ -29,6 +30,7 @@ static struct step_cost add_up(const struct model_cost *cost, size_t group, size
         const struct step_cost step = model_line_cost(cost, group, line, provider);
         const double own_products = line->per_token * (double)(line->in * line->out);
         total.base_ns += step.base_ns;
+        total.base = estimate_plus(total.base, step.base);
         total.adapted_ns += step.adapted_ns;
         total.overhead = estimate_plus(total.overhead, estimate_times(step.overhead, step.base_ns));
         total.paired_overhead = estimate_plus(total.paired_overhead,

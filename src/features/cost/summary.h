@@ -8,6 +8,7 @@
 /* One provider's time for a step, on one line or on all. Overheads are shares of `base_ns`. */
 struct step_cost {
     double base_ns, adapted_ns;
+    struct estimate base; /* `base_ns` with its interval from the rounds */
     struct estimate overhead;
     struct estimate paired_overhead; /* from the pairs alone, however noisy */
     bool is_estimate;                /* some adapter's time is that of it running alone */

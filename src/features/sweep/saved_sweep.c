@@ -170,6 +170,11 @@ bool saved_sweep_add(void *context, const struct saved_row *row, struct error *e
     struct saved_sweep *const saved_sweep = context;
     uint64_t device, values[AXIS_COUNT];
     size_t place = NO_ROW;
+    if (row->kind != SAVED_RUN)
+        return FAIL(error,
+                    "this is an export of `loraprof %s`, which only `compare` reads: give one of "
+                    "`loraprof run`",
+                    saved_schemas[row->kind].command);
     if (text_choose(row->device, device_names, DEVICE_COUNT, "device", &device,
                     &(struct error){""}) &&
         (saved_sweep->count == 0 || device == saved_sweep->device) &&

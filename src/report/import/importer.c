@@ -32,12 +32,24 @@ struct saved_table {
     struct saved_row blank, last_baseline;
 };
 
+static enum saved_kind kind_of(const struct cells *header)
+{
+    for (enum saved_kind kind = 0; kind < SAVED_KIND_COUNT; kind++) {
+        const struct saved_column *const mark = saved_column_find(kind, saved_schemas[kind].mark);
+        for (size_t i = 0; i < header->count; i++)
+            if (saved_column_find(kind, header->at[i]) == mark)
+                return kind;
+    }
+    return SAVED_RUN;
+}
+
 /* Whether the cells name several of our columns. */
 static bool saved_table_is_header(const struct cells *cells)
 {
+    const enum saved_kind kind = kind_of(cells);
     size_t known = 0;
     for (size_t i = 0; i < cells->count; i++)
-        known += saved_column_find(cells->at[i]) != NULL;
+        known += saved_column_find(kind, cells->at[i]) != NULL;
     return known >= 3;
 }
 
@@ -60,21 +72,24 @@ static bool saved_table_start(struct saved_table *table, const struct cells *hea
         .delimiter = delimiter,
     };
     saved_row_clear(&table->blank);
-    bool is_present[SAVED_COLUMN_COUNT] = {false};
+    table->blank.kind = kind_of(header);
+    const struct saved_schema *const schema = &saved_schemas[table->blank.kind];
+    bool is_present[MAX_SAVED_COLUMNS] = {false};
     for (size_t i = 0; i < table->named_cells; i++) {
-        const struct saved_column *const column = saved_column_find(header->at[i]);
+        const struct saved_column *const column =
+            saved_column_find(table->blank.kind, header->at[i]);
         if (!column)
             continue;
-        if (is_present[column - saved_columns])
+        if (is_present[column - schema->columns])
             return FAIL(error, "two columns are named %s: delete or rename one", column->name);
-        is_present[column - saved_columns] = true;
+        is_present[column - schema->columns] = true;
         table->columns[i] = column;
-        if (column == &saved_columns[0])
+        if (column == &schema->columns[0])
             table->format_cell = i;
     }
-    for (size_t i = 0; i < SAVED_COLUMN_COUNT && !table->missing; i++)
-        if (saved_columns[i].need & NEED_COLUMN && !is_present[i])
-            table->missing = &saved_columns[i];
+    for (size_t i = 0; i < schema->count && !table->missing; i++)
+        if (schema->columns[i].need & NEED_COLUMN && !is_present[i])
+            table->missing = &schema->columns[i];
     return true;
 }
 
@@ -104,8 +119,8 @@ static bool check_shape(const struct saved_table *table, const struct cells *cel
     if (table->missing)
         return FAIL(error,
                     "the header on line %zu has no column %s: give a whole export of "
-                    "`loraprof run` or the live screen",
-                    table->line, table->missing->name);
+                    "`loraprof %s` or the screen",
+                    table->line, table->missing->name, saved_schemas[table->blank.kind].command);
     if (cells->count < table->named_cells)
         return FAIL(error,
                     "the row is cut off after %zu of its %zu cells: delete it, or copy the "
@@ -170,6 +185,24 @@ static bool check_speedup(struct saved_table *table, const struct saved_row *row
     return true;
 }
 
+/* The same mishap in the other exports, whose figures then contradict each other. */
+static bool check_figures(const struct saved_row *row, struct error *error)
+{
+    const struct saved_load *const load = &row->load;
+    const char *column = NULL;
+    if (1 + row->overhead_pct.value / 100 > 50 * row->model.adapted_ns / row->model.base_ns.value)
+        column = "overhead_pct";
+    else if (load->itl_p50_ms > 50 * 1000 * load->seconds && load->seconds > 0)
+        column = "itl_p50_ms";
+    else if (load->tokens_per_s * load->seconds > 50 * load->tokens && load->seconds > 0.5)
+        column = "tokens_per_s or seconds";
+    return !column ||
+           FAIL(error,
+                "%s is far too large for the row's other figures, as when a spreadsheet takes "
+                "decimal points for thousands: import the export with English number formats",
+                column);
+}
+
 /* The error does not name the row's line. */
 static bool saved_table_read(struct saved_table *table, const struct cells *cells,
                              struct saved_row *row, struct error *error)
@@ -185,7 +218,7 @@ static bool saved_table_read(struct saved_table *table, const struct cells *cell
             return false;
     if (row->error.message[0])
         row->stop = STOP_ERROR;
-    return check_speedup(table, row, error);
+    return row->kind == SAVED_RUN ? check_speedup(table, row, error) : check_figures(row, error);
 }
 
 struct importer {

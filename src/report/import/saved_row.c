@@ -10,87 +10,28 @@
 #include "io/exporter.h"
 #include "io/lines.h"
 
-#define AT(member) offsetof(struct saved_row, member), sizeof((struct saved_row){0}.member)
-
-const struct saved_column saved_columns[] = {
-    {"format", AT(format), SAVED_COUNT, NEED_NOTHING},
-    {"time_utc", AT(time_utc), SAVED_TEXT, NEED_NOTHING},
-    {"workload", AT(workload), SAVED_KEYWORD, NEED_BOTH},
-    {"impl", AT(impl), SAVED_TEXT, NEED_BOTH},
-    {"kernel", AT(kernel), SAVED_TEXT, NEED_NOTHING},
-    {"in", AT(in), SAVED_COUNT, NEED_BOTH},
-    {"out", AT(out), SAVED_COUNT, NEED_BOTH},
-    {"rank", AT(rank), SAVED_COUNT, NEED_BOTH},
-    {"batch", AT(batch), SAVED_COUNT, NEED_BOTH},
-    {"dtype", AT(dtype), SAVED_KEYWORD, NEED_BOTH},
-    {"threads", AT(threads), SAVED_COUNT, NEED_BOTH},
-    {"cache", AT(cache), SAVED_CACHE, NEED_BOTH},
-    {"samples", AT(samples), SAVED_COUNT, NEED_NOTHING},
-    {"calls_per_sample", AT(calls_per_sample), SAVED_COUNT, NEED_NOTHING},
-    {"median_ns", AT(ns.median), SAVED_POSITIVE, NEED_COLUMN},
-    {"mean_ns", AT(ns.mean), SAVED_POSITIVE, NEED_NOTHING},
-    {"stddev_ns", AT(ns.stddev), SAVED_REAL, NEED_NOTHING},
-    {"min_ns", AT(ns.min), SAVED_REAL, NEED_NOTHING},
-    {"max_ns", AT(ns.max), SAVED_REAL, NEED_NOTHING},
-    {"p95_ns", AT(ns.p95), SAVED_REAL, NEED_NOTHING},
-    {"p99_ns", AT(ns.p99), SAVED_REAL, NEED_NOTHING},
-    {"p999_ns", AT(ns.p999), SAVED_REAL, NEED_NOTHING},
-    {"cv", AT(cv), SAVED_REAL, NEED_NOTHING},
-    {"stop", AT(stop), SAVED_STOP, NEED_VALUE},
-    {"baseline", AT(baseline), SAVED_TEXT, NEED_NOTHING},
-    {"speedup", AT(speedup.value), SAVED_REAL, NEED_NOTHING},
-    {"speedup_low", AT(speedup.low), SAVED_REAL, NEED_NOTHING},
-    {"speedup_high", AT(speedup.high), SAVED_REAL, NEED_NOTHING},
-    {"overhead_pct", AT(overhead_pct.value), SAVED_REAL, NEED_NOTHING},
-    {"gflops", AT(gflops), SAVED_REAL, NEED_NOTHING},
-    {"roofline_pct", AT(roofline_pct), SAVED_REAL, NEED_NOTHING},
-    {"rows_per_s", AT(rows_per_s), SAVED_REAL, NEED_NOTHING},
-    {"temp_c", AT(temp_c), SAVED_REAL, NEED_NOTHING},
-    {"thermal", AT(thermal), SAVED_THERMAL, NEED_NOTHING},
-    {"flags", AT(flags), SAVED_KEYWORD, NEED_NOTHING},
-    {"cpu", AT(cpu), SAVED_TEXT, NEED_NOTHING},
-    {"blas", AT(blas), SAVED_TEXT, NEED_NOTHING},
-    {"blas_core", AT(blas_core), SAVED_TEXT, NEED_NOTHING},
-    {"version", AT(version), SAVED_TEXT, NEED_NOTHING},
-    {"device", AT(device), SAVED_KEYWORD, NEED_VALUE},
-    {"launch", AT(launch), SAVED_KEYWORD, NEED_NOTHING},
-    {"adapters", AT(adapters), SAVED_COUNT, NEED_NOTHING},
-    {"rounds", AT(rounds), SAVED_COUNT, NEED_NOTHING},
-    {"overhead_low_pct", AT(overhead_pct.low), SAVED_REAL, NEED_NOTHING},
-    {"overhead_high_pct", AT(overhead_pct.high), SAVED_REAL, NEED_NOTHING},
-    {"error", AT(error.message), SAVED_TEXT, NEED_NOTHING},
-    {"steal_pct", AT(steal_pct), SAVED_REAL, NEED_NOTHING},
-    {"cgroup_throttled_pct", AT(cgroup_throttled_pct), SAVED_REAL, NEED_NOTHING},
-    {"preempted_pct", AT(preempted_pct), SAVED_REAL, NEED_NOTHING},
-    {"speedup_rounds_low", AT(speedup_rounds_low), SAVED_REAL, NEED_NOTHING},
-    {"speedup_rounds_high", AT(speedup_rounds_high), SAVED_REAL, NEED_NOTHING},
-    {"decision", AT(decision), SAVED_KEYWORD, NEED_NOTHING},
-    {"merge_ns", AT(merge_ns), SAVED_REAL, NEED_NOTHING},
-    {"break_even_calls", AT(break_even.value), SAVED_REAL, NEED_NOTHING},
-    {"break_even_low", AT(break_even.low), SAVED_REAL, NEED_NOTHING},
-    {"break_even_high", AT(break_even.high), SAVED_REAL, NEED_NOTHING},
-    {"calls", AT(calls), SAVED_COUNT, NEED_NOTHING},
-};
-
-const struct saved_column *saved_column_find(const char *name)
+const struct saved_column *saved_column_find(enum saved_kind kind, const char *name)
 {
+    const struct saved_schema *const schema = &saved_schemas[kind];
     char spelling[32];
     text_copy(spelling, sizeof spelling, name);
     char *const trimmed = text_trim(spelling);
     for (char *space = trimmed; (space = strchr(space, ' '));)
         *space = '_';
-    for (size_t i = 0; i < SAVED_COLUMN_COUNT; i++)
-        if (strcasecmp(trimmed, saved_columns[i].name) == 0)
-            return &saved_columns[i];
+    for (size_t i = 0; i < schema->count; i++)
+        if (strcasecmp(trimmed, schema->columns[i].name) == 0)
+            return &schema->columns[i];
     return NULL;
 }
 
 void saved_row_clear(struct saved_row *row)
 {
     *row = (struct saved_row){.device = "cpu", .ns.round = UNKNOWN_ESTIMATE, .stop = STOP_TIME};
-    for (size_t i = 0; i < SAVED_COLUMN_COUNT; i++)
-        if (saved_column_is_number(&saved_columns[i]))
-            memcpy((char *)row + saved_columns[i].offset, &(double){NAN}, sizeof(double));
+    for (const struct saved_schema *schema = saved_schemas;
+         schema < saved_schemas + SAVED_KIND_COUNT; schema++)
+        for (size_t i = 0; i < schema->count; i++)
+            if (saved_column_is_number(&schema->columns[i]))
+                memcpy((char *)row + schema->columns[i].offset, &(double){NAN}, sizeof(double));
 }
 
 /* How loraprof, R and pandas write an unknown value. */

@@ -4,9 +4,28 @@
 
 #include "engine/result.h"
 
+/* The command that wrote an export. */
+enum saved_kind { SAVED_RUN, SAVED_MODEL, SAVED_LOAD, SAVED_KIND_COUNT };
+
+struct saved_model {
+    char module[256];
+    double count, adapted_ns, arithmetic_pct;
+    struct estimate base_ns;
+};
+
+struct saved_load {
+    char runtime[128], weights[32], isa[16], stop[16];
+    double concurrency, rate, prompt_tokens, output_tokens, chunk, page_size, seed;
+    double long_requests, long_prompt_tokens, long_output_tokens;
+    double requests, failed_requests, tokens, seconds, tokens_per_s, ttft_p50_ms;
+    double itl_samples, itl_p50_ms, itl_p99_ms, itl_mean_ms, itl_stddev_ms, itl_max_ms;
+    double prompt_tokens_per_s, prompt_overhead_pct;
+};
+
 /* The members are named after their columns. Keywords are in lower case. */
 struct saved_row {
     size_t line; /* where it starts in its file, from 1 */
+    enum saved_kind kind;
     double format;
     char time_utc[40]; /* as the file spells it */
 
@@ -34,6 +53,10 @@ struct saved_row {
     enum thermal thermal;
     char flags[256];
     char cpu[128], blas[128], blas_core[64], version[32];
+
+    char model_name[256]; /* the column `model` */
+    struct saved_model model;
+    struct saved_load load;
 };
 
 enum saved_type {
@@ -62,12 +85,20 @@ struct saved_column {
     enum saved_need need;
 };
 
-/* The first is `format`. */
-enum { SAVED_COLUMN_COUNT = 57 };
-extern const struct saved_column saved_columns[SAVED_COLUMN_COUNT];
+enum { MAX_SAVED_COLUMNS = 96 };
+
+/* The columns that are read from one kind of export. The first is `format`. */
+struct saved_schema {
+    const char *command;
+    const char *mark; /* a column that the other kinds lack */
+    const struct saved_column *columns;
+    size_t count;
+};
+
+extern const struct saved_schema saved_schemas[SAVED_KIND_COUNT];
 
 /* Finds "Median NS" as well as "median_ns". NULL for a column that is not read. */
-const struct saved_column *saved_column_find(const char *name);
+const struct saved_column *saved_column_find(enum saved_kind kind, const char *name);
 
 static inline bool saved_column_is_number(const struct saved_column *column)
 {
