@@ -202,6 +202,9 @@ spreadsheets_and_other_kinds() {
         expect 0 compare $kind.csv $kind.csv --csv -
         local clean
         clean=$(<out)
+        for column in $(head -n 1 out | tr ',\r' '  '); do
+            has "$SOURCE_DIR/docs/exports.md" "\`$column\`"
+        done
         expect 0 compare $kind.csv <(as_spreadsheet $kind.csv) --csv -
         same "$(<out)" "$clean"
         expect 0 compare $kind.csv <(head -n 1 $kind.csv; tail -n +2 $kind.csv | sort -r)

@@ -23,6 +23,7 @@ const struct command commands[] = {
      "  loraprof run --workload forward --dim 768,4096 --rank 1..64 --csv sweep.csv\n"
      "  loraprof run --model path/to/config.json --cache cold --json -\n"
      "  loraprof run --budget 'p99<5ms,memory<100MiB' --energy\n"
+     "  loraprof run --dim 2048 --markdown        # to paste into a bug report\n"
      "  loraprof run --impl openblas,openblas     # is this machine quiet enough?\n"},
     {"fuse", "Decide whether to fuse operations or merge an adapter", FOR_FUSE, command_fuse,
      "  loraprof fuse --workload layer --dim 2048 --dtype q8_0 --calls 5000\n"
@@ -49,7 +50,8 @@ const struct command commands[] = {
      command_stress,
      "  loraprof stress --dim 2048 --batch 8\n"
      "  loraprof stress --test sustained --time 10m --csv sustained.csv\n"},
-    {"compare", "Find regressions between two exports", FOR_COMPARE, command_compare,
+    {"compare", "Find regressions between exports of run, model or load", FOR_COMPARE,
+     command_compare,
      "  loraprof compare old.csv new.csv\n"
      "  loraprof compare old.csv new.csv --fail 10% --markdown >summary.md\n"},
     {"view", "Explore an export, or follow one that is being written", FOR_VIEW, command_ui,

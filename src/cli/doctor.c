@@ -45,7 +45,7 @@ static void examine(struct driver *driver, const struct topology *topology)
             &driver->printer,
             "Sensors and settings are --sysroot's; the CPU and all timings are this machine's.");
     doctor_print_machine(&driver->printer, topology, room, &evidence);
-    doctor_print_sensors(&driver->printer, &evidence);
+    doctor_print_sensors(&driver->printer, &evidence, "an idle second");
     fflush(stdout);
 
     const struct ceiling_table ceilings =

@@ -12,14 +12,13 @@ struct model_run {
 
 static void check_budgets(struct model_run *run)
 {
-    const struct cost_summary summary =
-        cost_summarise(&run->cost, run->shown_groups, &run->driver.options->budgets);
+    struct driver *const driver = &run->driver;
+    const struct budgets *const budgets = &driver->options->budgets;
+    const struct cost_summary summary = cost_summarise(&run->cost, run->shown_groups, budgets);
     struct check checks[MAX_CHECKS];
-    const size_t count = cost_summary_check(&summary, &run->driver.options->budgets, checks);
-    for (size_t i = 0; i < count; i++)
-        if (run->driver.prints_table || checks[i].grade > GRADE_PASSED)
-            print_formatted(&run->driver.printer, "Budget, %s.", check_describe(&checks[i]).text);
-    driver_judge_checks(&run->driver, checks, count);
+    cost_print_checks(&driver->printer, &run->cost, run->shown_groups, budgets,
+                      driver->prints_table ? GRADE_NONE : GRADE_UNMEASURABLE);
+    driver_judge_checks(driver, checks, cost_summary_check(&summary, budgets, checks));
 }
 
 static void show_finished(void *context, const struct case_result *result)
@@ -73,12 +72,7 @@ static void measure(struct model_run *run)
     driver_follow(driver, extra_time_cases(&extra), show_finished, run);
     extra_time_cut_short(&extra);
     show_finished(run, NULL);
-    print_gap(&driver->printer);
-    print_sentences(&driver->printer, model_cost_caveats(&run->cost).text);
-    if (*options->adapter.assumed)
-        print_formatted(&driver->printer, "Assumed: %s.", options->adapter.assumed);
-    if (*options->adapter.not_timed)
-        print_formatted(&driver->printer, "Not timed: %s.", options->adapter.not_timed);
+    cost_print_caveats(&driver->printer, &run->cost);
     if (*run->cost.error.message)
         driver_fail(driver, &run->cost.error);
 }

@@ -77,9 +77,8 @@ enum status outputs_save(const struct options *options, struct records records)
 
 struct device_facts outputs_announce(const struct plan *plan, const struct device_facts *facts)
 {
-    struct device_facts relevant = *facts;
-    if (plan && !plan_uses_blas(plan))
-        relevant.blas[0] = relevant.blas_core[0] = relevant.weak_baseline[0] = '\0';
+    const struct device_facts relevant =
+        plan && !plan_uses_blas(plan) ? facts_without_blas(facts) : *facts;
     if (relevant.weak_baseline[0])
         fprintf(stderr, "loraprof: warning (weak_baseline): %s\n", relevant.weak_baseline);
     return relevant;

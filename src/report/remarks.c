@@ -155,6 +155,13 @@ bool case_uses_blas(const struct case_result *result)
     return false;
 }
 
+struct device_facts facts_without_blas(const struct device_facts *facts)
+{
+    struct device_facts rest = *facts;
+    rest.blas[0] = rest.blas_core[0] = rest.weak_baseline[0] = '\0';
+    return rest;
+}
+
 bool plan_uses_blas(const struct plan *plan)
 {
     const size_t count = plan_count(plan);

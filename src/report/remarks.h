@@ -55,5 +55,6 @@ struct remark remark_on_margin(const struct case_result *result);
 /* True if a row runs on the BLAS library. Otherwise its version and faults have no bearing. */
 bool case_uses_blas(const struct case_result *result);
 bool plan_uses_blas(const struct plan *plan);
+struct device_facts facts_without_blas(const struct device_facts *facts);
 
 #endif

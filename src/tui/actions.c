@@ -27,7 +27,7 @@ static bool is_paused(const struct pane *pane)
 
 static bool has_exports(const struct pane *pane)
 {
-    return pane->view->own_export.write;
+    return pane->view->own_export.write || pane->view->report;
 }
 
 static bool has_command(const struct pane *pane)

@@ -25,6 +25,7 @@ enum { MAX_VIEWS = 9, MAX_PANELS = 12 };
 
 struct notes;
 struct pane;
+struct printer;
 
 struct action {
     const char *key_names; /* as the help shows them, and as input_next_key() reads them */
@@ -103,8 +104,10 @@ struct view {
     const struct action *actions; /* they take precedence over the common ones */
     void (*click)(struct pane *pane, struct hit hit);
     struct export_kind own_export; /* a view with `cases` also gets the plots' exports */
-    const struct term *glossary;   /* for the help */
-    const struct view *inner;      /* a view that opens from this one */
+    /* What `e` saves as Markdown: the command's report. It prints nothing without results. */
+    void (*report)(const struct pane *pane, struct printer *printer);
+    const struct term *glossary; /* for the help */
+    const struct view *inner;    /* a view that opens from this one */
 };
 
 /* In the order of their keys, up to a NULL. */

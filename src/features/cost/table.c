@@ -170,3 +170,24 @@ void cost_print_group(struct printer *printer, const struct model_cost *cost, si
     for (enum model_topic topic = 0; topic < TOPIC_COUNT; topic++)
         print_sentences(printer, cost_summary_say(&own.summary, topic).text);
 }
+
+void cost_print_checks(struct printer *printer, const struct model_cost *cost, size_t group,
+                       const struct budgets *budgets, enum grade least)
+{
+    const struct cost_summary summary = cost_summarise(cost, group, budgets);
+    struct check checks[MAX_CHECKS];
+    const size_t count = cost_summary_check(&summary, budgets, checks);
+    for (size_t i = 0; i < count; i++)
+        if (checks[i].grade >= least)
+            print_formatted(printer, "Budget, %s.", check_describe(&checks[i]).text);
+}
+
+void cost_print_caveats(struct printer *printer, const struct model_cost *cost)
+{
+    print_gap(printer);
+    print_sentences(printer, model_cost_caveats(cost).text);
+    if (*cost->adapter->assumed)
+        print_formatted(printer, "Assumed: %s.", cost->adapter->assumed);
+    if (*cost->adapter->not_timed)
+        print_formatted(printer, "Not timed: %s.", cost->adapter->not_timed);
+}

@@ -33,4 +33,11 @@ bool cost_table_has_noise(const struct cost_table *table);
 void cost_print_group(struct printer *printer, const struct model_cost *cost, size_t group,
                       const struct budgets *budgets);
 
+/* The group's budgets whose grade is `least` or worse. */
+void cost_print_checks(struct printer *printer, const struct model_cost *cost, size_t group,
+                       const struct budgets *budgets, enum grade least);
+
+/* What all the groups leave out or assume. */
+void cost_print_caveats(struct printer *printer, const struct model_cost *cost);
+
 #endif

@@ -80,7 +80,8 @@ static void fill_sensor(const void *source, size_t index, struct table_cell *row
     row[2] = cell_text(gauge->source);
 }
 
-void doctor_print_sensors(struct printer *printer, const struct evidence *evidence)
+void doctor_print_sensors(struct printer *printer, const struct evidence *evidence,
+                          const char *when)
 {
     static const struct table_column columns[] = {{"sensor", .is_text = true},
                                                   {"reading", .is_text = false},
@@ -88,7 +89,7 @@ void doctor_print_sensors(struct printer *printer, const struct evidence *eviden
     size_t gauges = 0;
     while (listed_kind(evidence->readings, gauges))
         gauges++;
-    print_title(printer, "Sensors, over an idle second");
+    print_title(printer, "Sensors, over %s", when);
     print_table(printer, &(struct table){columns, COUNT_OF(columns), gauges + 1,
                                          .fill_row = fill_sensor, .context = evidence});
 }

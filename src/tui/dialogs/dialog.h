@@ -22,7 +22,7 @@ struct dialog {
     size_t row;                     /* the chosen one, or the first of the text in sight */
     bool is_typing;                 /* every letter goes to `press`, even q, j and k */
     char search[48];
-    enum export_format format;
+    unsigned format;    /* an enum export_format, or the one after those for Markdown */
     struct error fault; /* why the last key did not work, or empty */
 };
 

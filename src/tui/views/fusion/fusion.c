@@ -134,6 +134,21 @@ static void add_default_cases(struct option_line *line, const struct options *in
         line_set(line, "--dim", "1024");
 }
 
+static void print_report(const struct pane *pane, struct printer *printer)
+{
+    const struct fusion_state *const state = fusion_of(pane);
+    struct fusion_tally tally = {{0}};
+    for (const struct fusion_row *row = state->rows; row < state->rows + state->count; row++) {
+        if (!row->is_measured && !pane->form.options.predict)
+            continue;
+        fusion_print(printer, &row->fusion, &tally);
+        if (row->disturbances)
+            print_formatted(printer, "Disturbed by %s.", remark_on_causes(row->disturbances).text);
+    }
+    if (printer->has_printed)
+        fusion_print_summary(printer, &tally, state->run.history);
+}
+
 static bool write_decisions(const struct pane *pane, struct exporter *exporter, struct error *error)
 {
     const struct fusion_state *const state = fusion_of(pane);
@@ -412,5 +427,6 @@ const struct view fusion_view = {
     .actions = actions,
     .click = click,
     .own_export = {"decisions", "every one so far, as from `fuse`", write_decisions},
+    .report = print_report,
     .glossary = glossary,
 };

@@ -2,6 +2,7 @@
 
 #include "features/load/columns.h"
 #include "features/load/remarks.h"
+#include "features/load/report.h"
 #include "tui/actions.h"
 #include "tui/input.h"
 #include "tui/widgets/box.h"
@@ -246,6 +247,19 @@ static const struct action actions[] = {
     {.run = NULL},
 };
 
+static void print_report(const struct pane *pane, struct printer *printer)
+{
+    const struct load_series *const series = &pane->ui->loads;
+    for (size_t i = 0; i < series->begun; i++) {
+        const struct load_result *const result = &series->runs[i].result;
+        print_warning(printer, "Error", result->error.message);
+        if (!load_result_has_tokens(result))
+            continue;
+        load_report_print(printer, result);
+        load_report_print_checks(printer, result, &pane->form.options.budgets);
+    }
+}
+
 static bool write_loads(const struct pane *pane, struct exporter *exporter, struct error *error)
 {
     const struct load_series *const series = &pane->ui->loads;
@@ -307,6 +321,7 @@ const struct view load_view = {
     .first_focus = &concurrency_field,
     .actions = actions,
     .own_export = {"load", "a row for each run, as from `load`", write_loads},
+    .report = print_report,
     .glossary = glossary,
 };
 

@@ -1,6 +1,7 @@
 #include "tui/views/machine/machine.h"
 
 #include "base/sizes.h"
+#include "features/doctor/report.h"
 #include "features/machine/machine_log.h"
 #include "tui/input.h"
 #include "tui/widgets/box.h"
@@ -98,6 +99,18 @@ static void check_again(struct pane *pane, int key)
     ui_notify(ui, "The system's settings have been read again.");
 }
 
+static void print_report(const struct pane *pane, struct printer *printer)
+{
+    const struct ui *const ui = pane->ui;
+    const struct evidence evidence = {&ui->machine, &ui->machine_log.setup, ui->facts,
+                                      .allowed_cpus = ui->cpus};
+    const struct findings findings = machine_findings(pane);
+    doctor_print_machine(printer, &ui->machine_log.topology,
+                         (struct memory_room){.bytes = SIZE_MAX}, &evidence);
+    doctor_print_sensors(printer, &evidence, "the last second");
+    doctor_print_findings(printer, &findings);
+}
+
 static bool write_sensors(const struct pane *pane, struct exporter *exporter, struct error *error)
 {
     const struct sensor_history history = {&pane->ui->machine, &pane->ui->machine_log,
@@ -141,5 +154,6 @@ const struct view machine_view = {
     .follows_sensors = true,
     .actions = actions,
     .own_export = {"sensors", "a row for each second, with the latency", write_sensors},
+    .report = print_report,
     .glossary = glossary,
 };

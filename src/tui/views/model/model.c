@@ -5,6 +5,7 @@
 #include "base/sizes.h"
 #include "base/text.h"
 #include "features/cost/columns.h"
+#include "features/cost/table.h"
 #include "model/preset.h"
 #include "report/wording.h"
 #include "tui/input.h"
@@ -135,6 +136,20 @@ static void drop_what_suits_one_layer(struct option_line *line, const struct opt
     if (!model_cost_check_providers(&other->plan.selection, &(struct error){""}))
         line_set(line, "--impl", NULL);
     line_set(line, "--dim", NULL);
+}
+
+static void print_report(const struct pane *pane, struct printer *printer)
+{
+    const struct model_cost *const cost = &model_state_of(pane)->cost;
+    if (cost->finished_groups == 0)
+        return;
+    print_note(printer, model_cost_subject(cost).text);
+    for (size_t group = 0; group < cost->finished_groups; group++) {
+        cost_print_group(printer, cost, group, &pane->form.options.budgets);
+        cost_print_checks(printer, cost, group, &pane->form.options.budgets, GRADE_NONE);
+    }
+    cost_print_caveats(printer, cost);
+    print_warning(printer, "Error", cost->error.message);
 }
 
 static bool write_layers(const struct pane *pane, struct exporter *exporter, struct error *error)
@@ -377,6 +392,7 @@ const struct view model_view = {
     .actions = actions,
     .click = click,
     .own_export = {"layers", "every finished table, as from `model`", write_layers},
+    .report = print_report,
     .glossary = glossary,
     .inner = &load_view,
 };

@@ -129,6 +129,17 @@ void tune_lay_out(struct rect room, struct tune_layout request, struct rect *pla
     places[TUNE_KEPT] = side;
 }
 
+static void print_report(const struct pane *pane, struct printer *printer)
+{
+    const struct tuner *const tuner = &tune_of(pane)->tuner;
+    if (tuner->log_count == 0 && tuner->stage != TUNER_DONE)
+        return;
+    tune_print_progress(printer, &(struct tune_report){.cases = 0}, tuner, tuner->log,
+                        tuner->log_count);
+    tune_print_settings(printer, tuner);
+    tune_print_summary(printer, tuner, !pane->ui->tuning_store.file.has_failed_to_save);
+}
+
 static bool write_log(const struct pane *pane, struct exporter *exporter, struct error *error)
 {
     const struct tuner *const tuner = &tune_of(pane)->tuner;
@@ -323,5 +334,6 @@ const struct view tune_view = {
     .actions = actions,
     .click = click,
     .own_export = {"log", "every step so far, as from `tune`", write_log},
+    .report = print_report,
     .glossary = glossary,
 };
