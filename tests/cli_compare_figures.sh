@@ -152,6 +152,8 @@ each_of_a_loads_figures_can_fail() {
     compared 1 load.csv <(scaled load.csv 1 2.5 overhead_pct overhead_low_pct overhead_high_pct)
     same "$(verdict_of overhead served)" regression
 
+    compared 0 <(set_to load.csv 1 seconds 0.05) <(set_to load.csv 1 seconds 0.09 tokens_per_s 90)
+
     # Other requests may explain a change.
     compared 0 load.csv <(set_to slow.csv 1 seed 2)
 

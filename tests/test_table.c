@@ -16,8 +16,8 @@ static const char *printed(const struct stage *stage, int width)
     if (width > 0)
         print_table(&printer, &table);
     else
-        case_report_print(&printer, &stage->ui.shown->snapshot.result, &stage->options.model,
-                          &stage->options.adapter);
+        case_report_print(&printer, &stage->ui.shown->snapshot.result, stage->options.calls,
+                          &stage->options.model, &stage->options.adapter);
     fclose(stream);
     return text;
 }

@@ -5,6 +5,7 @@
 #include "features/run/export.h"
 #include "features/run/preflight.h"
 #include "features/run/report.h"
+#include "features/run/summary.h"
 
 enum { MAX_REFUSALS_SHOWN = 10 };
 
@@ -13,6 +14,7 @@ struct run {
     struct plan plan;
     struct memory_room room; /* before any measuring */
     struct batching batching;
+    struct run_summary summary;
     bool has_measured; /* whether any case ran in this pass over the plan */
 };
 
@@ -86,9 +88,10 @@ static void record(void *context, const struct case_result *result)
                                 options_fusion_rules(driver->options));
     driver_save(driver, columns_of(&rows));
     run->has_measured |= result->rounds > 0;
+    run_summary_add(&run->summary, result);
     report_failures(run, result);
     if (driver->prints_table)
-        case_report_print(&driver->printer, result, &driver->options->model,
+        case_report_print(&driver->printer, result, driver->options->calls, &driver->options->model,
                           &driver->options->adapter);
     check_budgets(driver, result);
     advise_merging(driver, result);
@@ -132,6 +135,8 @@ static void measure(struct run *run)
         advise_batch(run);
         again = driver->options->watch && run->has_measured && !driver_must_stop(driver);
     }
+    if (driver->prints_table && !driver->cannot_save)
+        run_summary_print(&driver->printer, &run->summary);
 }
 
 enum status command_run(const struct options *options)

@@ -5,6 +5,7 @@
 #include "engine/plan.h"
 #include "engine/result.h"
 #include "report/wording.h"
+#include "workloads/catalog.h"
 
 /* The row to show first: the fused variant, or else the first row after the baseline. */
 static inline size_t primary_row(const struct case_result *result)

@@ -320,8 +320,8 @@ static enum doubt doubt_about_slowdown(const struct figure_change *change,
     const bool is_shown = old->is_disturbed && size_min(old->used, new->used) >= LEAST_REPEATS;
     if (quality_of(old->row) == QUALITY_HOT || quality_of(new->row) == QUALITY_HOT)
         return DOUBT_HOT;
-    if (change->figure->unit == UNIT_OVERHEAD)
-        return has_faster_base(change, limits) ? DOUBT_FASTER_BASE : DOUBT_NONE;
+    if (change->figure->unit == UNIT_OVERHEAD && has_faster_base(change, limits))
+        return DOUBT_FASTER_BASE;
     if (!(fabs(change->log_drift) <= MOST_CALM_DRIFT) && new->is_disturbed && !is_shown &&
         log1p(change->slowdown.low) - explained_by(new->row) <= log1p(limits.fail))
         return DOUBT_DISTURBED;

@@ -41,7 +41,8 @@ static struct remark note_on(const struct figure_change *change)
         [DOUBT_OLD_DISTURBED] = "the old run's disturbance may explain it",
         [DOUBT_FASTER_BASE] = "the adapter takes no longer, but the rest got faster",
         [DOUBT_NOISY] = "too noisy to rule out a large slowdown",
-        [DOUBT_NO_SPREAD] = "one run is too short, or lacks its spread: stack three in each file",
+        [DOUBT_NO_SPREAD] =
+            "one run has too few steps, or lacks its spread: stack three in each file",
         [DOUBT_OTHER_LINES] = "the totals add up different lines",
     };
     struct remark note = {""};

@@ -23,8 +23,9 @@
 /* Another task may take a time slice, and too briefly for the run to be flagged. */
 #define TIME_SLICE_MS 4.0
 
-/* A few such slices can be most of a shorter run, so one says nothing of a mean or a wait. */
+/* A few such slices can be most of a shorter run, which says little of a mean or a wait. */
 #define LEAST_MS_FOR_MEANS 100
+#define BRIEF_MEAN_ERROR 1.0
 
 /* A median ignores them, but a run of a few slices catches the machine in only one of its states.
  */
@@ -68,10 +69,12 @@ static struct figure_reading read_step_time(const struct saved_row *row)
 }
 
 /* Allows for one stall, in a figure that rests on so many milliseconds. */
-static struct figure_reading with_stall(const struct saved_row *row, struct figure_reading reading, double stall_ms, double ms)
+static struct figure_reading with_stall(const struct saved_row *row, struct figure_reading reading,
+                                        double stall_ms, double ms)
 {
     const double error = hypot(reading.error, fmax(log1p(stall_ms / ms), 0) / ERRORS_TO_AN_END);
-    reading.error = 1000 * row->load.seconds < LEAST_MS_FOR_MEANS ? (double)NAN : error;
+    reading.error =
+        1000 * row->load.seconds < LEAST_MS_FOR_MEANS ? hypot(error, BRIEF_MEAN_ERROR) : error;
     return reading;
 }
 

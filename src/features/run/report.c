@@ -5,6 +5,7 @@
 
 #include "base/sizes.h"
 #include "features/fusion/fusion.h"
+#include "features/run/answer.h"
 #include "features/run/recommend.h"
 #include "model/adapter.h"
 #include "report/case_table.h"
@@ -82,7 +83,8 @@ static void print_caveats(struct printer *printer, const struct case_result *res
         const struct comparison *const versus = &row->versus[VERSUS_BASELINE];
         most_calls = size_max(most_calls, row->calls_per_sample);
         lacks_p99 |= !row->failed && isnan(row->ns.p99);
-        if (versus->exists && versus->verdict == VERDICT_INCONCLUSIVE)
+        if (versus->exists && versus->verdict == VERDICT_INCONCLUSIVE &&
+            !result_is_reference(result, row))
             *(comparison_is_settled(versus) ? &is_too_small : &is_unsettled) = true;
     }
     if (most_calls > 1)
@@ -91,6 +93,7 @@ static void print_caveats(struct printer *printer, const struct case_result *res
                         most_calls);
     if (lacks_p99)
         print_sentences(printer, "A p99 needs 100 samples.");
+    print_sentences(printer, remark_on_margin(result).text);
     if (is_unsettled && result->stop == STOP_TIME)
         print_sentences(printer, "A longer --time may settle the inconclusive rows.");
     else if (is_too_small)
@@ -122,7 +125,7 @@ static void print_ending(struct printer *printer, const struct case_result *resu
     print_sentences(printer, ending.text);
 }
 
-void case_report_print(struct printer *printer, const struct case_result *result,
+void case_report_print(struct printer *printer, const struct case_result *result, uint64_t calls,
                        const struct model *model, const struct adapter *adapter)
 {
     print_title(printer, "%s%s", case_title(result->workload, &result->problem).text,
@@ -133,6 +136,7 @@ void case_report_print(struct printer *printer, const struct case_result *result
         print_answer(printer, answer.text);
         return;
     }
+    print_answer(printer, case_answer(result, calls).text);
     const struct table table = case_table(result);
     print_table(printer, &table);
     if (result->energy_source != ENERGY_NONE)

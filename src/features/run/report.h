@@ -10,7 +10,7 @@
 
 /* The adapter, or else the model, names the layers that have the case's shape. Both may be empty.
  */
-void case_report_print(struct printer *printer, const struct case_result *result,
+void case_report_print(struct printer *printer, const struct case_result *result, uint64_t calls,
                        const struct model *model, const struct adapter *adapter);
 
 void case_report_print_checks(struct printer *printer, const struct case_result *result, size_t row,

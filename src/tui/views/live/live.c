@@ -1,6 +1,9 @@
 #include "tui/views/live/live.h"
 
+#include "features/fusion/decision.h"
 #include "features/run/answer.h"
+#include "features/run/report.h"
+#include "features/run/summary.h"
 #include "report/case_columns.h"
 #include "report/remarks.h"
 #include "report/wording.h"
@@ -152,6 +155,25 @@ static void toggle_percentiles(struct pane *pane, int key)
     live_of(pane)->shows_percentiles = !live_of(pane)->shows_percentiles;
 }
 
+static void print_report(const struct pane *pane, struct printer *printer)
+{
+    const struct case_result *const result = &pane->snapshot.result;
+    const struct options *const options = &pane->form.options;
+    if (!result->workload || (result->rounds == 0 && result->stop != STOP_ERROR))
+        return;
+    case_report_print(printer, result, options->calls, &options->model, &options->adapter);
+    for (size_t row = 0; row < result->row_count && result->stop != STOP_ERROR; row++) {
+        struct check checks[MAX_CHECKS];
+        case_report_print_checks(printer, result, row, checks,
+                                 budgets_check_row(&options->budgets, result, row, checks));
+    }
+    if (result->stop != STOP_ERROR && decision_applies(result))
+        case_report_print_decision(printer, result, options->calls);
+    struct run_summary summary = {.cases = 0};
+    run_summary_add(&summary, result);
+    run_summary_print(printer, &summary);
+}
+
 static bool write_summary(const struct pane *pane, struct exporter *exporter, struct error *error)
 {
     const struct case_rows rows = pane_case_rows(pane, &pane->snapshot.result);
@@ -236,5 +258,6 @@ const struct view live_view = {
     .actions = actions,
     .click = live_click,
     .own_export = {"summary", "a row for each variant, as from `run`", write_summary},
+    .report = print_report,
     .glossary = glossary,
 };
