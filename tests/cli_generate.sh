@@ -17,7 +17,7 @@ test_manual() {
         expect 0 "$command" --help
         [[ $(sed -n '/^Examples:/,$p' out) == *"loraprof $command"* ]] || fail "no example"
     done
-    has page 'Export as CSV or JSON'
+    has page 'Export as CSV, JSON or Markdown'
     has page 'Run the load again'
     has page 'model [cold]'
     expect 0 generate man

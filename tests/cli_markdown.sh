@@ -36,12 +36,12 @@ pasted 0 compare run.csv run.csv
 pasted 0 doctor
 pasted 3 stress --dim 32 --test sustained --time 1us
 has out '**1 of 1 check could not be judged.**'
-pasted 1 load --model "$adapter" --requests 2 --output-tokens 4 --budget 'memory<1'
+pasted 1 load --model "$adapter" --requests 2 --output-tokens 4 --budget 'memory<1KiB'
 has out 'FAILED'
 
-pasted 1 run --dim 32 "${quick[@]}" --budget 'memory<1' --budget 'median<1s'
+pasted 1 run --dim 32 "${quick[@]}" --budget 'memory<1KiB' --budget 'median<1s'
 [[ $(head -n 1 out) == '**1 of 2 checks FAILED: budget memory'* ]] || fail "the failure is not first"
-has out "--budget 'memory<1' --budget 'median<1s'"
+has out "--budget 'memory<1KiB' --budget 'median<1s'"
 
 # The command that is shown runs again, whatever its paths hold.
 name=$'@me *x* ```\n#1'

@@ -174,7 +174,7 @@ const struct action frame_actions[] = {
     {"/", "Search the options", "Search", 6, search_options, .applies = has_command},
     {"c", "Show the shell command that repeats this view", "Command", 7, open_dialog,
      .applies = has_command},
-    {"e", "Export as CSV or JSON", "Export", 1, open_dialog, .applies = has_exports},
+    {"e", "Export as CSV, JSON or Markdown", "Export", 1, open_dialog, .applies = has_exports},
     {"t T", "Switch to the next theme, or the previous one", "Theme", 8,
      .run = preferences_switch_theme},
     {"Ctrl-S", "Save the theme and options as settings", .run = preferences_offer_to_save},
