@@ -162,7 +162,7 @@ TREE_TEST(only_some_experts_run_and_only_some_blocks_have_them)
     const struct model_layer *const dense = &model.layers[4], *const expert = &model.layers[8];
     assert_true(dense->role == ROLE_BLOCK && dense->count == 5 && dense->per_token == 5);
     assert_true(expert->role == ROLE_EXPERT && expert->count == 384 && expert->per_token == 24);
-    assert_true(model_has_in_block(&model, expert, 3) && !model_has_in_block(&model, expert, 1));
+    assert_true(model_layer_is_in_block(expert, 3) && !model_layer_is_in_block(expert, 1));
 }
 
 TREE_TEST(presets_are_found_whatever_their_case_unless_a_model_is_there)
@@ -245,7 +245,7 @@ TREE_TEST(bad_content_is_named)
         {"\xff\xfe{", "UTF-16"},
         {"{\"peft_type\": \"LORA\", \"base_model_name_or_path\": \"a/b\"}", "config.json of a/b"},
         {"{" SIZES "}", "no model_type"},
-        {CONFIG("deepseek_v3", ""), "'deepseek_v3': give its layers with --dim"},
+        {CONFIG("deepseek_v3", ""), "'deepseek_v3': give its weights"},
         {CONFIG("gemma3", ""), "text_config is missing"},
         {"{\"model_type\": \"llama\", " WIDTHS ", \"vocab_size\": 9}",
          "num_attention_heads is missing"},

@@ -107,16 +107,16 @@ bool input_file_refuse_utf16(const char *start, struct error *error)
 static bool check_text(const char *text, size_t bytes, struct error *error)
 {
     return input_file_refuse_utf16(text, error) &&
-           (strlen(text) == bytes ||
-            FAIL(error, "this is binary data, not text: if these are weights, give their folder"));
+           (strlen(text) == bytes || FAIL(error, "this is binary data, not text: if these are "
+                                                 "weights, convert them to safetensors or GGUF"));
 }
 
 static char *read_whole(struct input_file *file, size_t max_bytes, struct error *error)
 {
     if (file->bytes > max_bytes) {
         error_format(error,
-                     "%s is too large for a config (%s at most): if these are weights, give "
-                     "their folder",
+                     "%s is too large for a config (%s at most): if these are weights, convert "
+                     "them to safetensors or GGUF",
                      units_bytes((double)file->bytes).text, units_bytes((double)max_bytes).text);
         return NULL;
     }

@@ -27,9 +27,9 @@ struct adapter_module adapter_module_on(const struct model *model, const struct 
 
 static bool are_alike(const struct adapter_module *a, const struct adapter_module *b)
 {
-    return a->in == b->in && a->out == b->out && a->rank == b->rank && a->scale == b->scale &&
-           a->is_scale_assumed == b->is_scale_assumed && a->is_dora == b->is_dora &&
-           strcmp(a->module, b->module) == 0;
+    return a->layer == b->layer && a->in == b->in && a->out == b->out && a->rank == b->rank &&
+           a->scale == b->scale && a->is_scale_assumed == b->is_scale_assumed &&
+           a->is_dora == b->is_dora && strcmp(a->module, b->module) == 0;
 }
 
 static bool join_group(struct adapter *adapter, const struct adapter_module *module)

@@ -23,6 +23,12 @@ const struct architecture *architecture_find(const char *type)
     return NULL;
 }
 
+const struct architecture *architecture_of(const struct model *model)
+{
+    static const struct architecture unknown = {.base_prefix = ""};
+    return model->names == NAMES_OF_FAMILY ? architecture_find(model->type) : &unknown;
+}
+
 void architecture_list(char *text, size_t size)
 {
     text[0] = '\0';
@@ -82,8 +88,11 @@ static void add_group(const struct architecture *architecture, const struct laye
             .has_bias = has_bias(group, rule, architecture->traits & QKV_BIASED, model),
             .blocks = widths[group->blocks],
             .experts = experts,
-            .kind = group->kind,
         };
+        for (size_t block = 0; group->kind != EVERY_BLOCK && block < MODEL_MAX_MIXED_BLOCKS;
+             block++)
+            model_layer_set_in_block(layer, block,
+                                     model->is_dense[block] == (group->kind == DENSE_BLOCKS));
         text_format(layer->module, sizeof layer->module, "%s%s%s",
                     group->role == ROLE_HEAD ? "" : base_prefix, group->prefix, rule->module);
         text_format(layer->gguf_module, sizeof layer->gguf_module, "%s%s", group->gguf_prefix,
@@ -120,6 +129,8 @@ void architecture_build(const struct architecture *architecture, struct model *m
         [DECODER_BLOCKS] = sizes[SIZE_DECODER_BLOCKS],
         [VISION_BLOCKS] = sizes[SIZE_VISION_BLOCKS],
     };
+    text_format(model->embedding, sizeof model->embedding, "%s%s",
+                architecture_base_prefix(architecture, model->class), architecture->embedding);
     model->layer_count = 0;
     for (const struct layer_group *group = architecture->layout; group->rules; group++)
         add_group(architecture, group, widths, model);

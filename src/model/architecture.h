@@ -27,6 +27,7 @@ enum width {
 
 #define AS(class) (1U << CLASS_##class)
 
+enum block_kind { EVERY_BLOCK, DENSE_BLOCKS, SPARSE_BLOCKS };
 enum gating { GATED_OR_NOT, IF_GATED, IF_NOT_GATED };
 
 /* A linear layer, as a rule that turns the model's sizes into its shape. */
@@ -90,6 +91,9 @@ struct architecture {
 
 /* NULL for an unknown type. */
 const struct architecture *architecture_find(const char *type);
+
+/* One with no layers, prefixes or renamings, if the model's layers have the names in its files. */
+const struct architecture *architecture_of(const struct model *model);
 
 /* Writes the known types, with commas between. */
 void architecture_list(char *text, size_t size);

@@ -1,8 +1,13 @@
 #include "model/model.h"
 
 #include <fnmatch.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
 
 #include "base/sizes.h"
+#include "base/text.h"
 
 const char *const layer_role_names[ROLE_COUNT] = {
     [ROLE_BLOCK] = "block",   [ROLE_HEAD] = "head",     [ROLE_EXPERT] = "expert",
@@ -41,11 +46,28 @@ const char *model_role_name(const struct model *model, const struct model_layer 
     return layer->gives_logits && model->is_tied ? "head_tied" : layer_role_names[layer->role];
 }
 
-bool model_has_in_block(const struct model *model, const struct model_layer *layer, size_t block)
+bool model_layer_is_in_block(const struct model_layer *layer, size_t block)
 {
-    const bool is_dense = block < MODEL_MAX_MIXED_BLOCKS && model->is_dense[block];
     return block < layer->blocks &&
-           (layer->kind == EVERY_BLOCK || is_dense == (layer->kind == DENSE_BLOCKS));
+           (block >= MODEL_MAX_MIXED_BLOCKS || !(layer->skipped[block / 8] >> block % 8 & 1));
+}
+
+void model_layer_set_in_block(struct model_layer *layer, size_t block, bool is_in_block)
+{
+    const unsigned bit = 1U << block % 8, others = layer->skipped[block / 8] & ~bit;
+    layer->skipped[block / 8] = (unsigned char)(is_in_block ? others : others | bit);
+}
+
+void model_warn(struct model *model, const char *format, ...)
+{
+    char sentence[sizeof model->warning];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(sentence, sizeof sentence, format, arguments);
+    va_end(arguments);
+    text_sanitize(sentence);
+    text_append(model->warning, sizeof model->warning, "%s%s", model->warning[0] ? ". " : "",
+                sentence);
 }
 
 size_t model_modules(const struct model *model)
@@ -77,4 +99,89 @@ double model_weights_per_token(const struct model *model)
         weights += (double)layer->in * (double)layer->out * (double)layer->per_token;
     }
     return weights;
+}
+
+static size_t bytes_of_type(const struct model *model, const char *type_name,
+                            const bool *is_counted)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; i < model->layer_count; i++)
+        if (is_counted[i] && strcmp(model->layers[i].type_name, type_name) == 0)
+            bytes = size_add(bytes, model->layers[i].bytes);
+    return bytes;
+}
+
+const struct model_layer *model_commonest_type(const struct model *model,
+                                               bool (*is_counted)(const struct model_layer *layer,
+                                                                  const void *context),
+                                               const void *context)
+{
+    bool counts[MODEL_MAX_LAYERS];
+    for (size_t i = 0; i < model->layer_count; i++)
+        counts[i] = model->layers[i].type_name && is_counted(&model->layers[i], context);
+    const struct model_layer *commonest = NULL;
+    size_t most = 0;
+    for (size_t i = 0; i < model->layer_count; i++) {
+        const struct model_layer *const layer = &model->layers[i];
+        const size_t bytes = counts[i] ? bytes_of_type(model, layer->type_name, counts) : 0;
+        if (bytes > most) {
+            commonest = layer;
+            most = bytes;
+        }
+    }
+    return commonest;
+}
+
+static bool is_any(const struct model_layer *layer, const void *context)
+{
+    (void)layer, (void)context;
+    return true;
+}
+
+static double bytes_per_weight(const struct model_layer *layer)
+{
+    return (double)layer->bytes / model_layer_weights(layer);
+}
+
+/* A head that an adapter's task adds is not stored, so it counts in the commonest type. */
+double model_bytes_per_token(const struct model *model)
+{
+    const struct model_layer *const commonest = model_commonest_type(model, is_any, NULL);
+    double bytes = commonest ? 0 : (double)NAN;
+    for (size_t i = 0; commonest && i < model->layer_count; i++) {
+        const struct model_layer *const layer = &model->layers[i];
+        bytes += (double)layer->in * (double)layer->out * (double)layer->per_token *
+                 bytes_per_weight(layer->type_name ? layer : commonest);
+    }
+    return bytes;
+}
+
+const char *model_type_name(const struct model *model)
+{
+    const struct model_layer *const commonest = model_commonest_type(model, is_any, NULL);
+    return commonest ? commonest->type_name : NULL;
+}
+
+enum dtype model_layer_nearest_dtype(const struct model_layer *layer, unsigned dtypes)
+{
+    enum dtype nearest = DTYPE_F32;
+    double least = INFINITY;
+    for (enum dtype dtype = 0; dtype < DTYPE_COUNT; dtype++) {
+        const double distance = strcmp(layer->type_name, dtype_name(dtype)) == 0
+                                    ? -1
+                                    : fabs(dtype_bytes(dtype) - bytes_per_weight(layer));
+        if (dtypes & 1U << dtype && distance < least) {
+            nearest = dtype;
+            least = distance;
+        }
+    }
+    return nearest;
+}
+
+bool model_nearest_dtype(const struct model *model, enum dtype *dtype)
+{
+    const struct model_layer *const commonest = model_commonest_type(model, is_any, NULL);
+    if (commonest)
+        *dtype = model_layer_nearest_dtype(commonest, ALL_DTYPES);
+    return commonest;
 }

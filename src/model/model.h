@@ -5,8 +5,11 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "base/path.h"
+#include "kernels/dtype.h"
+
 enum { MAX_DIMENSION = 1048576, MAX_RANK = 4096, MAX_ADAPTERS = 4096 };
-enum { MODEL_MAX_LAYERS = 32, MODEL_MAX_MIXED_BLOCKS = 256, MODULE_NAME_SIZE = 192 };
+enum { MODEL_MAX_LAYERS = 256, MODEL_MAX_MIXED_BLOCKS = 256, MODULE_NAME_SIZE = 192 };
 
 /* The sizes that a model's author chooses. Every layer's shape follows from them. */
 enum model_size {
@@ -35,7 +38,7 @@ enum layer_role {
     ROLE_ROUTER,
     ROLE_POOLER,
     ROLE_VISION,
-    ROLE_OTHER, /* adapted, but not in the model's config: a classifier, say */
+    ROLE_OTHER, /* outside the blocks, or adapted but not in the model: a classifier, say */
     ROLE_COUNT,
 };
 
@@ -53,25 +56,32 @@ enum model_class {
     CLASS_PRETRAINING,
 };
 
-enum block_kind { EVERY_BLOCK, DENSE_BLOCKS, SPARSE_BLOCKS };
-
-/* A linear layer, which the model has `count` times. */
+/*
+ * A linear layer, which the model has `count` times. Where its shape or its stored type differs
+ * between blocks, several layers have the same name.
+ */
 struct model_layer {
     char module[MODULE_NAME_SIZE]; /* N is the block's number and E the expert's: h.N.mlp.c_fc */
-    char gguf_module[48];          /* as llama.cpp names it */
+    char gguf_module[48];          /* as llama.cpp names it; empty if that is not known */
     enum layer_role role;
     size_t in, out, count;
     size_t per_token;  /* how many of `count` run for each token of text */
     bool gives_logits; /* over the vocabulary */
     bool has_bias;
 
-    /* It occurs `experts` times in each of the first `blocks` blocks that is of this kind. */
+    /* It occurs `experts` times in each of the first `blocks` blocks, but for those it skips. */
     size_t blocks, experts;
-    enum block_kind kind;
+    unsigned char skipped[MODEL_MAX_MIXED_BLOCKS / 8]; /* a bit for each block */
+
+    const char *type_name; /* as it is stored, such as "q4_k": a literal, or NULL without weights */
+    size_t bytes;          /* of all `count` as stored, with their scales */
 };
 
+/* Whose names the layers have. */
+enum layer_names { NAMES_OF_FAMILY, NAMES_IN_SAFETENSORS, NAMES_IN_GGUF };
+
 struct model {
-    char name[96]; /* a preset's, or the folder's or file's */
+    char name[96]; /* a preset's, the one that its files state, or the folder's or file's */
     char type[32];
     size_t sizes[MODEL_SIZE_COUNT];
     enum model_class class;
@@ -82,6 +92,12 @@ struct model {
     bool is_gated;         /* the MLP is gated; only for architectures that allow both */
     bool is_dense[MODEL_MAX_MIXED_BLOCKS]; /* blocks of a mixture that have no experts */
     double rms_norm_eps, rope_theta; /* set for a Llama decoder; 0 if its config has no number */
+
+    struct path weights; /* the file or index that they were read from; empty without weights */
+    enum layer_names names;
+    char embedding[MODULE_NAME_SIZE]; /* the token embedding's name, or empty */
+    char warning[1024];               /* sentences with no final full stop, or empty */
+
     size_t layer_count;
     struct model_layer layers[MODEL_MAX_LAYERS];
 };
@@ -94,7 +110,18 @@ enum model_class model_class_named(const char *name);
 /* The role's name, or "head_tied". */
 const char *model_role_name(const struct model *model, const struct model_layer *layer);
 
-bool model_has_in_block(const struct model *model, const struct model_layer *layer, size_t block);
+bool model_layer_is_in_block(const struct model_layer *layer, size_t block);
+
+/* For the first MODEL_MAX_MIXED_BLOCKS blocks. */
+void model_layer_set_in_block(struct model_layer *layer, size_t block, bool is_in_block);
+
+/* The layers that repeat with the blocks and run for a token, apart from the routers. */
+static inline bool model_layer_is_main(const struct model_layer *layer)
+{
+    return layer->role == ROLE_BLOCK || layer->role == ROLE_EXPERT;
+}
+
+__attribute__((format(printf, 2, 3))) void model_warn(struct model *model, const char *format, ...);
 
 /* The sum of the layers' counts, or SIZE_MAX on overflow. */
 size_t model_modules(const struct model *model);
@@ -105,5 +132,24 @@ double model_layer_weights(const struct model_layer *layer);
 /* Of every linear layer, and of those that run for one token. */
 double model_weights(const struct model *model);
 double model_weights_per_token(const struct model *model);
+
+/* The stored bytes of the linear layers that one token reads, with the head. NaN without weights.
+ */
+double model_bytes_per_token(const struct model *model);
+
+/* Of the layers that `is_counted` takes, one of the type that has the most bytes; or NULL. */
+const struct model_layer *model_commonest_type(const struct model *model,
+                                               bool (*is_counted)(const struct model_layer *layer,
+                                                                  const void *context),
+                                               const void *context);
+
+/* The commonest stored type by bytes, as "q4_k". NULL without weights. */
+const char *model_type_name(const struct model *model);
+
+/* A stored layer's own type if `dtypes` has its bit, or else the nearest of those in bytes. */
+enum dtype model_layer_nearest_dtype(const struct model_layer *layer, unsigned dtypes);
+
+/* The type with kernels that is nearest to the commonest one. False without weights. */
+bool model_nearest_dtype(const struct model *model, enum dtype *dtype);
 
 #endif

@@ -6,6 +6,7 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
+#include "model/gguf_names.h"
 
 static bool is_number(const char *word, size_t length)
 {
@@ -20,11 +21,52 @@ struct module_name module_name_at(const char *generic, size_t block, size_t expe
         const size_t with_dot = length + (generic[length] == '.');
         if (text_starts_with(generic, "N.") || text_starts_with(generic, "E."))
             text_append(name.text, sizeof name.text, "%zu.", *generic == 'N' ? block : expert);
+        else if (text_starts_with(generic, "expert_E."))
+            text_append(name.text, sizeof name.text, "expert_%zu.", expert);
         else
             text_append(name.text, sizeof name.text, "%.*s", (int)with_dot, generic);
         generic += with_dot;
     }
     return name;
+}
+
+static bool word_ends_with(const char *name, const char *end, const char *ending)
+{
+    const size_t length = strlen(ending);
+    return (size_t)(end - name) >= length && memcmp(end - length, ending, length) == 0;
+}
+
+/* The block's number is the last that indexes a list of blocks, or else the first. */
+struct numbered_name module_name_split(const char *name)
+{
+    const char *block = NULL, *expert = NULL;
+    for (const char *word = name, *dot; (dot = strchr(word, '.')); word = dot + 1) {
+        const char *const digits =
+            word + (text_starts_with(word, "expert_") ? strlen("expert_") : 0);
+        if (!is_number(digits, (size_t)(dot - digits)))
+            continue;
+        if (digits > word || word_ends_with(name, word, "experts."))
+            expert = digits;
+        else if (!block || (!expert && (word_ends_with(name, word, "blocks.") ||
+                                        word_ends_with(name, word, "layers."))))
+            block = digits;
+    }
+    struct numbered_name split = {.block = block ? strtoul(block, NULL, 10) : 0,
+                                  .expert = expert ? strtoul(expert, NULL, 10) : 0,
+                                  .has_block = block,
+                                  .has_expert = expert};
+    for (size_t length = 0; *name && length + 1 < sizeof split.generic.text; length++) {
+        const bool is_replaced = name == block || name == expert;
+        split.generic.text[length] = *(is_replaced ? (name == block ? "N" : "E") : name);
+        name += is_replaced ? strcspn(name, ".") : 1;
+    }
+    return split;
+}
+
+bool module_name_ends_with(const char *name, const char *ending)
+{
+    const size_t length = strlen(name), start = length - size_min(length, strlen(ending));
+    return strcmp(name + start, ending) == 0 && (start == 0 || name[start - 1] == '.');
 }
 
 /* A number at the very end belongs to the layer's own name: to_out.0. */
@@ -105,15 +147,6 @@ static size_t count_last_words(const char *name, const char *generic, struct mod
                                                                                           : 0;
 }
 
-struct module_name module_name_of_embedding(const struct model *model)
-{
-    const struct architecture *const architecture = architecture_find(model->type);
-    struct module_name name;
-    text_format(name.text, sizeof name.text, "%s%s",
-                architecture_base_prefix(architecture, model->class), architecture->embedding);
-    return name;
-}
-
 struct module_name module_name_renamed(const char *name, const struct renaming *renaming)
 {
     struct module_name renamed;
@@ -128,23 +161,32 @@ struct module_name module_name_renamed(const char *name, const struct renaming *
 
 struct best_match {
     struct module_place place;
-    size_t words;
+    size_t score;
 };
 
 static void try_match(const char *name, const char *generic, const struct model_layer *layer,
                       struct best_match *best)
 {
     struct module_place place = {.layer = layer};
-    const size_t words = count_last_words(name, generic, &place);
-    if (words > best->words)
-        *best = (struct best_match){place, words};
+    const size_t words = generic[0] ? count_last_words(name, generic, &place) : 0;
+    const size_t score = 2 * words + model_layer_is_in_block(layer, place.block);
+    if (words > 0 && score > best->score)
+        *best = (struct best_match){place, score};
 }
 
 struct module_place module_name_find(const struct model *model, const char *name,
                                      enum naming naming)
 {
-    const struct architecture *const architecture = architecture_find(model->type);
-    struct best_match best = {.words = 0};
+    const struct architecture *const architecture = architecture_of(model);
+    struct best_match best = {.score = 0};
+    struct module_name converted;
+    size_t expert = 0;
+    if (model->names == NAMES_IN_GGUF && naming != NAMED_BY_GGUF) {
+        const struct numbered_name split = module_name_split(name);
+        converted = module_name_at(gguf_name_of(split.generic.text).text, split.block, 0);
+        name = converted.text;
+        expert = split.expert;
+    }
     for (size_t i = 0; i < model->layer_count; i++) {
         const struct model_layer *const layer = &model->layers[i];
         try_match(name, naming == NAMED_BY_GGUF ? layer->gguf_module : layer->module, layer, &best);
@@ -154,5 +196,6 @@ struct module_place module_name_find(const struct model *model, const char *name
             if (strstr(layer->module, other->from))
                 try_match(name, module_name_renamed(layer->module, other).text, layer, &best);
     }
+    best.place.expert += expert;
     return best.place;
 }

@@ -18,7 +18,17 @@ struct module_place {
 
 struct module_name module_name_at(const char *generic, size_t block, size_t expert);
 
-struct module_name module_name_of_embedding(const struct model *model);
+struct numbered_name {
+    struct module_name generic;
+    size_t block, expert; /* 0 where the name has no such number */
+    bool has_block, has_expert;
+};
+
+/* The reverse of module_name_at(). Other numbers stay, as T5's do: block.N.layer.0. */
+struct numbered_name module_name_split(const char *name);
+
+/* Whether the name is `ending`, or ends with it after a dot. */
+bool module_name_ends_with(const char *name, const char *ending);
 
 /* Returns the name unchanged if the renaming does not apply to it. */
 struct module_name module_name_renamed(const char *name, const struct renaming *renaming);
@@ -33,7 +43,8 @@ enum layer_role module_name_role(const char *name);
 /*
  * Finds the layer whose generic name shares the longest ending with `name`, word by word. Only
  * endings are compared because each tool adds its own prefix, and '_' counts as '.' because kohya
- * uses it. The block and expert numbers are not checked.
+ * uses it. Of layers with the same name it prefers the one in that block, but the block and expert
+ * numbers are not checked.
  */
 struct module_place module_name_find(const struct model *model, const char *name,
                                      enum naming naming);

@@ -1,13 +1,10 @@
 #include "model/read/adapter_files.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 #include "base/sizes.h"
 #include "base/text.h"
 #include "model/read/hub_folder.h"
-
-enum kind { KIND_TEXT, KIND_SAFETENSORS, KIND_GGUF, KIND_PICKLE, KIND_NUMPY };
 
 static const char config_name[] = "adapter_config.json";
 static const char *const usual_names[] = {"adapter_model.safetensors", "adapters.safetensors",
@@ -15,59 +12,21 @@ static const char *const usual_names[] = {"adapter_model.safetensors", "adapters
 static const char *const old_names[] = {"adapter_model.bin", "pytorch_lora_weights.bin",
                                         "adapters.npz"};
 
-static enum kind kind_by_name(const char *name)
-{
-    static const struct {
-        const char *glob;
-        enum kind kind;
-    } kinds[] = {
-        {"*.safetensors", KIND_SAFETENSORS},
-        {"*.gguf", KIND_GGUF},
-        {"*.@(bin|pt|pth|ckpt|pkl)", KIND_PICKLE},
-        {"*.npz", KIND_NUMPY},
-    };
-    for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        if (fnmatch(kinds[i].glob, name, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
-            return kinds[i].kind;
-    return KIND_TEXT;
-}
-
-/*
- * The first bytes decide before the name does: files get renamed, and cached ones have no suffix.
- */
-static enum kind kind_of(const char *path, const char *start)
-{
-    const enum kind named = kind_by_name(path);
-    if (text_starts_with(start, "GGUF"))
-        return KIND_GGUF;
-    if (input_file_number(start + 4, 4) == 0 && start[8] == '{')
-        return KIND_SAFETENSORS;
-    const bool is_pickle = start[0] == '\x80' && start[1] >= 2 && start[1] <= 5 && start[2] != 0;
-    return named != KIND_NUMPY && (is_pickle || text_starts_with(start, "PK\3\4")) ? KIND_PICKLE
-                                                                                   : named;
-}
-
 bool adapter_files_open_weights(const char *path, struct tensor_file *file, struct error *error)
 {
-    *file = (struct tensor_file){0};
-    if (!input_file_open(path, &file->input, error))
+    if (!tensor_file_open(path, file, error))
         return false;
-    switch (kind_of(path, file->input.start)) {
-    case KIND_GGUF:
-        return gguf_read_header(file, error);
-    case KIND_PICKLE:
-        return FAIL(
-            error,
-            "this is a pickle, which can run code and is never loaded: convert it in Python with "
-            "safetensors.torch.save_file(torch.load(FILE, weights_only=True), "
-            "'adapter_model.safetensors')");
-    case KIND_NUMPY:
-        return FAIL(error,
-                    "this is a NumPy archive: convert it in Python with "
-                    "mlx.core.save_safetensors('adapters.safetensors', mlx.core.load(FILE))");
-    default:
-        return safetensors_read_header(file, error);
-    }
+    const char *const type = gguf_text(file->metadata, "general.type");
+    const char *const method = gguf_text(file->metadata, "adapter.type");
+    if (!file->is_gguf)
+        return true;
+    if (!type[0] || strcmp(type, "model") == 0)
+        return FAIL(error, "this GGUF holds a model, not an adapter: give it as --model");
+    if (strcmp(type, "adapter") != 0)
+        return FAIL(error, "its general.type is '%.40s', not 'adapter': give a LoRA adapter's GGUF",
+                    type);
+    return strcmp(method, "lora") == 0 ||
+           FAIL(error, "its adapter.type is '%.40s': only LoRA adapters are read", method);
 }
 
 static bool find_any(const char *folder, const char *const *names, size_t count, struct path *found)
@@ -85,8 +44,8 @@ static bool find_any(const char *folder, const char *const *names, size_t count,
 static bool may_be_adapter(const char *path)
 {
     const char *const name = basename(path);
-    const enum kind kind = kind_by_name(name);
-    return (kind == KIND_SAFETENSORS || kind == KIND_GGUF) && !text_starts_with(name, "model") &&
+    const enum file_kind kind = file_kind_by_name(name);
+    return (kind == FILE_SAFETENSORS || kind == FILE_GGUF) && !text_starts_with(name, "model") &&
            !text_starts_with(name, "consolidated");
 }
 
@@ -120,12 +79,12 @@ static bool find_beside(const char *path, struct adapter_files *files, struct er
         return false;
     input_file_close(&file);
     const struct path folder = path_folder(path);
-    const enum kind kind = kind_of(path, file.start);
-    struct path *const given = kind == KIND_TEXT ? &files->config : &files->weights;
+    const enum file_kind kind = file_kind_of(path, &file);
+    struct path *const given = kind == FILE_TEXT ? &files->config : &files->weights;
     text_copy(given->text, sizeof given->text, path);
-    if (kind == KIND_TEXT && strcmp(basename(path), config_name) == 0)
+    if (kind == FILE_TEXT && strcmp(basename(path), config_name) == 0)
         find_any(folder.text, usual_names, COUNT_OF(usual_names), &files->weights);
-    else if (kind == KIND_SAFETENSORS && hub_has_entry(folder.text, config_name))
+    else if (kind == FILE_SAFETENSORS && hub_has_entry(folder.text, config_name))
         files->config = path_join(folder.text, config_name);
     return true;
 }

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "io/json_file.h"
 #include "model/architecture.h"
+#include "model/gguf_names.h"
 #include "model/module_name.h"
 
 struct scan {
@@ -40,8 +41,9 @@ static bool mlx_adapts(const struct scan *scan, struct module_place place)
            (is_key && is_in_last_blocks);
 }
 
-/* Also tries the transformers 4 names, and sets `name` to the one that matched. */
-static enum target_match match_any_name(const struct scan *scan, struct module_name *name)
+/* Also tries transformers' names for an older or a GGUF one, and sets `name` to what matched. */
+static enum target_match match_any_name(const struct scan *scan, struct module_place place,
+                                        struct module_name *name)
 {
     const struct module_name own = *name;
     enum target_match match = adapter_config_match(scan->config, own.text);
@@ -50,6 +52,9 @@ static enum target_match match_any_name(const struct scan *scan, struct module_n
         *name = module_name_renamed(own.text, v4);
         match = adapter_config_match(scan->config, name->text);
     }
+    for (size_t next = 0; scan->model->names == NAMES_IN_GGUF && match == NOT_NAMED &&
+                          gguf_name_next_origin(place, &next, name);)
+        match = adapter_config_match(scan->config, name->text);
     return match;
 }
 
@@ -96,7 +101,7 @@ static bool add_if_adapted(const struct scan *scan, struct module_place place)
     if (config->writer == CONFIG_PEFT && !config->all_linear && place.expert == 0 &&
         !check_parents(scan, name))
         return false;
-    const enum target_match match = match_any_name(scan, &name);
+    const enum target_match match = match_any_name(scan, place, &name);
     const bool is_task_head = config->trains_head && layer->role == ROLE_HEAD;
     if (is_task_head && match == ADAPTED)
         return FAIL(scan->error,
@@ -117,15 +122,15 @@ static bool add_if_adapted(const struct scan *scan, struct module_place place)
 static void scan_embedding(struct scan *scan)
 {
     const size_t *const sizes = scan->model->sizes;
-    const struct module_name name = module_name_of_embedding(scan->model);
-    const enum target_match match = adapter_config_match(scan->config, name.text);
-    const size_t rank = adapter_config_rank(scan->config, name.text);
+    const char *const name = scan->model->embedding;
+    const enum target_match match = adapter_config_match(scan->config, name);
+    const size_t rank = adapter_config_rank(scan->config, name);
     scan->adapts_embedding = match == ADAPTED && !scan->config->all_linear;
     if (match == SAVED_WHOLE)
         add_other_weights(scan, sizes[SIZE_VOCABULARY] * sizes[SIZE_HIDDEN]);
     if (scan->adapts_embedding) {
         add_other_weights(scan, rank * (sizes[SIZE_VOCABULARY] + sizes[SIZE_HIDDEN]));
-        adapter_note(scan->adapter->not_timed, "the embedding (%s)", name.text);
+        adapter_note(scan->adapter->not_timed, "the embedding (%s)", name);
     }
 }
 
@@ -136,8 +141,7 @@ static bool visit_modules(const struct scan *scan,
     for (size_t i = 0; ok && i < scan->model->layer_count; i++) {
         const struct model_layer *const layer = &scan->model->layers[i];
         for (size_t block = 0; ok && block < layer->blocks; block++) {
-            const size_t experts =
-                model_has_in_block(scan->model, layer, block) ? layer->experts : 0;
+            const size_t experts = model_layer_is_in_block(layer, block) ? layer->experts : 0;
             for (size_t expert = 0; ok && expert < experts; expert++)
                 ok = visit(scan, (struct module_place){layer, block, expert});
         }
@@ -199,8 +203,8 @@ static bool choose_default_targets(const struct scan *scan)
         return true;
     if (!targets)
         return FAIL(scan->error,
-                    "it names no target_modules, and a %s model has no default ones: add them",
-                    scan->model->type);
+                    "it names no target_modules, and no default ones are known for %.40s: add them",
+                    scan->model->name);
     adapter_note(scan->adapter->assumed, "PEFT's default targets, %s, as the config names none",
                  targets);
     return adapter_config_set_targets(scan->config, targets, scan->error);
@@ -209,7 +213,7 @@ static bool choose_default_targets(const struct scan *scan)
 static bool scan_model(struct scan *scan)
 {
     scan->adapter->other_bytes = 0;
-    if (scan->config->writer == CONFIG_PEFT)
+    if (scan->config->writer == CONFIG_PEFT && scan->model->embedding[0])
         scan_embedding(scan);
     return visit_modules(scan, add_if_adapted);
 }
@@ -316,7 +320,7 @@ bool adapter_targets_apply(struct adapter_config *config, const struct model *mo
 {
     struct scan scan = {config,
                         model,
-                        architecture_find(model->type),
+                        architecture_of(model),
                         config->writer == CONFIG_FROM_OPTION,
                         .adapter = adapter,
                         .error = error};

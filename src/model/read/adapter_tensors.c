@@ -106,7 +106,7 @@ static bool check_fit(struct reader *reader, const struct tensor_pair *pair,
                       struct module_place place, struct error *error)
 {
     const struct model_layer *const layer = place.layer;
-    if (!layer || !model_has_in_block(reader->model, layer, place.block) ||
+    if (!layer || !model_layer_is_in_block(layer, place.block) ||
         place.expert + pair->count > layer->experts || place.expert >= layer->experts)
         return FAIL(error, "it has no %.100s", pair->module);
     if (pair->in != layer->in || pair->out != layer->out)

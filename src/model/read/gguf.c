@@ -1,4 +1,4 @@
-/* Reads the header of a GGUF file that holds a LoRA adapter. */
+/* Reads the header of a GGUF file. */
 #include "model/read/tensor_file.h"
 
 #include <string.h>
@@ -7,16 +7,36 @@
 #include "base/text.h"
 #include "model/read/tensor_values.h"
 
-enum { TYPE_U32 = 4, TYPE_F32 = 6, TYPE_STRING = 8, TYPE_ARRAY = 9 };
-enum { MAX_DIMS = 4, MAX_VALUES = 1000000, TEXT_SIZE = 256 };
+enum { TYPE_U32 = 4, TYPE_F32 = 6, TYPE_STRING = 8, TYPE_ARRAY = 9, TYPE_F64 = 12 };
+enum { MAX_DIMS = 4, MAX_KEYS = 65536, MAX_VALUES = 4000000, TEXT_SIZE = 256 };
 
 /* By type. Strings and arrays state their own lengths. */
 static const size_t value_bytes[] = {1, 1, 2, 2, 4, 4, 4, 1, 0, 0, 8, 8, 8};
 
+/* By ggml's number. The gaps are types that it has dropped. */
 static const struct tensor_type {
-    size_t number, bytes;
+    const char *name;
+    size_t block_elements, block_bytes;
     enum stored_type type;
-} tensor_types[] = {{0, 4, STORED_F32}, {1, 2, STORED_F16}, {30, 2, STORED_BF16}};
+} tensor_types[] = {
+    [0] = {"f32", 1, 4, STORED_F32},           [1] = {"f16", 1, 2, STORED_F16},
+    [2] = {"q4_0", 32, 18, STORED_OTHER},      [3] = {"q4_1", 32, 20, STORED_OTHER},
+    [6] = {"q5_0", 32, 22, STORED_OTHER},      [7] = {"q5_1", 32, 24, STORED_OTHER},
+    [8] = {"q8_0", 32, 34, STORED_OTHER},      [9] = {"q8_1", 32, 36, STORED_OTHER},
+    [10] = {"q2_k", 256, 84, STORED_OTHER},    [11] = {"q3_k", 256, 110, STORED_OTHER},
+    [12] = {"q4_k", 256, 144, STORED_OTHER},   [13] = {"q5_k", 256, 176, STORED_OTHER},
+    [14] = {"q6_k", 256, 210, STORED_OTHER},   [15] = {"q8_k", 256, 292, STORED_OTHER},
+    [16] = {"iq2_xxs", 256, 66, STORED_OTHER}, [17] = {"iq2_xs", 256, 74, STORED_OTHER},
+    [18] = {"iq3_xxs", 256, 98, STORED_OTHER}, [19] = {"iq1_s", 256, 50, STORED_OTHER},
+    [20] = {"iq4_nl", 32, 18, STORED_OTHER},   [21] = {"iq3_s", 256, 110, STORED_OTHER},
+    [22] = {"iq2_s", 256, 82, STORED_OTHER},   [23] = {"iq4_xs", 256, 136, STORED_OTHER},
+    [24] = {"i8", 1, 1, STORED_OTHER},         [25] = {"i16", 1, 2, STORED_OTHER},
+    [26] = {"i32", 1, 4, STORED_I32},          [27] = {"i64", 1, 8, STORED_I64},
+    [28] = {"f64", 1, 8, STORED_F64},          [29] = {"iq1_m", 256, 56, STORED_OTHER},
+    [30] = {"bf16", 1, 2, STORED_BF16},        [34] = {"tq1_0", 256, 54, STORED_OTHER},
+    [35] = {"tq2_0", 256, 66, STORED_OTHER},   [39] = {"mxfp4", 32, 17, STORED_OTHER},
+    [40] = {"nvfp4", 64, 36, STORED_OTHER},    [41] = {"q1_0", 128, 18, STORED_OTHER},
+};
 
 /* After the first failure, every read gives 0 and the error stays. */
 struct reader {
@@ -24,9 +44,6 @@ struct reader {
     size_t offset, values;
     bool failed;
     struct error *error;
-
-    size_t alignment;
-    char general_type[TEXT_SIZE], adapter_type[TEXT_SIZE];
 };
 
 #define REFUSE(reader, ...)                                                                        \
@@ -81,51 +98,74 @@ static void skip_value(struct reader *reader, size_t type)
         read_string(reader, text);
 }
 
-static bool is_key(struct reader *reader, const char *key, size_t type, const char *wanted,
-                   size_t wanted_type)
+static void check_value_type(struct reader *reader, const char *key, size_t type)
 {
-    if (strcmp(key, wanted) == 0 && type != wanted_type)
-        REFUSE(reader, "%s has the value type %zu, not %zu: convert the adapter again", key, type,
-               wanted_type);
-    return strcmp(key, wanted) == 0;
+    static const struct {
+        const char *key;
+        size_t type;
+    } fixed[] = {{"general.type", TYPE_STRING},
+                 {"adapter.type", TYPE_STRING},
+                 {"general.alignment", TYPE_U32},
+                 {"adapter.lora.alpha", TYPE_F32}};
+    for (size_t i = 0; i < COUNT_OF(fixed); i++)
+        if (strcmp(key, fixed[i].key) == 0 && type != fixed[i].type)
+            REFUSE(reader, "%s has the value type %zu, not %zu: convert it to GGUF again", key,
+                   type, fixed[i].type);
 }
 
+/* No key that is used can be negative, so every integer is read as unsigned. */
+static double read_real(struct reader *reader, size_t type)
+{
+    const size_t bits = read_number(reader, value_bytes[type]);
+    if (type == TYPE_F32 || type == TYPE_F64)
+        return tensor_values_decode(bits, type == TYPE_F32 ? STORED_F32 : STORED_F64);
+    return (double)bits;
+}
+
+/* Arrays are skipped, and so are numbers that are not finite, which JSON cannot hold. */
 static void read_metadata_entry(struct reader *reader)
 {
-    char key[TEXT_SIZE];
+    char key[TEXT_SIZE], text[TEXT_SIZE];
     read_string(reader, key);
     const size_t type = read_number(reader, 4);
-    if (is_key(reader, key, type, "general.type", TYPE_STRING))
-        read_string(reader, reader->general_type);
-    else if (is_key(reader, key, type, "adapter.type", TYPE_STRING))
-        read_string(reader, reader->adapter_type);
-    else if (is_key(reader, key, type, "general.alignment", TYPE_U32))
-        reader->alignment = read_number(reader, 4);
-    else if (is_key(reader, key, type, "adapter.lora.alpha", TYPE_F32))
-        reader->file->alpha = tensor_values_decode(read_number(reader, 4), STORED_F32);
-    else
+    check_value_type(reader, key, type);
+    if (type == TYPE_STRING) {
+        read_string(reader, text);
+        text_sanitize(text);
+        json_object_set_new_nocheck(reader->file->metadata, key, json_string_nocheck(text));
+    } else if (type < COUNT_OF(value_bytes) && type != TYPE_ARRAY) {
+        const double value = read_real(reader, type);
+        json_object_set_new_nocheck(reader->file->metadata, key, json_real(value));
+        if (strcmp(key, "adapter.lora.alpha") == 0)
+            reader->file->alpha = value;
+    } else {
         skip_value(reader, type);
+    }
 }
 
-static void read_metadata(struct reader *reader, size_t count)
+/* Returns the alignment of the tensors' data. */
+static size_t read_metadata(struct reader *reader, size_t count)
 {
-    if (count > MAX_VALUES)
-        REFUSE(reader, "its header claims %zu values: the limit is %d", count, MAX_VALUES);
+    if (count > MAX_KEYS)
+        REFUSE(reader, "its header claims %zu values: the limit is %d", count, MAX_KEYS);
     for (size_t i = 0; i < count && !reader->failed; i++)
         read_metadata_entry(reader);
-    if (strcmp(reader->general_type, "adapter") != 0)
-        REFUSE(reader, "its general.type is '%.40s', not 'adapter': give a LoRA adapter's GGUF",
-               reader->general_type);
-    if (strcmp(reader->adapter_type, "lora") != 0)
-        REFUSE(reader, "its adapter.type is '%.40s': only LoRA adapters are read",
-               reader->adapter_type);
-    if (reader->alignment == 0 || (reader->alignment & (reader->alignment - 1)) != 0)
+    const json_t *const stated = json_object_get(reader->file->metadata, "general.alignment");
+    const size_t alignment = stated && !reader->failed ? (size_t)json_number_value(stated) : 32;
+    if (alignment == 0 || (alignment & (alignment - 1)) != 0)
         REFUSE(reader,
                "general.alignment is %zu, which is not a power of two: the header is damaged",
-               reader->alignment);
+               alignment);
+    return alignment;
 }
 
-/* The offset is still relative to the data section, and `bytes` is that of one element. */
+const char *gguf_text(const json_t *metadata, const char *key)
+{
+    const char *const text = json_string_value(json_object_get(metadata, key));
+    return text ? text : "";
+}
+
+/* The offset is still relative to the data section, and `bytes` holds the number of the type. */
 static void read_tensor(struct reader *reader, struct tensor *tensor)
 {
     char name[TEXT_SIZE];
@@ -139,26 +179,33 @@ static void read_tensor(struct reader *reader, struct tensor *tensor)
     for (size_t i = tensor->dims; i > 0; i--)
         tensor->shape[i - 1] = read_number(reader, 8);
     const size_t type = read_number(reader, 4), offset = read_number(reader, 8);
-    for (size_t i = 0; i < COUNT_OF(tensor_types); i++) {
-        if (tensor_types[i].number != type)
-            continue;
-        tensor->location = (struct tensor_location){offset, tensor_types[i].type};
-        tensor->bytes = tensor_types[i].bytes;
-        return;
-    }
-    REFUSE(
-        reader,
-        "%.100s has ggml's type %zu, not F32, F16 or BF16: convert the adapter with --outtype f16",
-        name, type);
+    const bool is_known = type < COUNT_OF(tensor_types) && tensor_types[type].name;
+    if (strcmp(gguf_text(reader->file->metadata, "general.type"), "adapter") == 0 &&
+        (!is_known || tensor_types[type].type > STORED_BF16))
+        REFUSE(reader,
+               "%.100s has ggml's type %zu, not F32, F16 or BF16: convert the adapter with "
+               "--outtype f16",
+               name, type);
+    else if (!is_known)
+        REFUSE(reader,
+               "%.100s has the unknown type %zu: give the model in one of llama.cpp's usual types, "
+               "such as Q4_K_M or Q8_0",
+               name, type);
+    tensor->location.offset = offset;
+    tensor->bytes = type;
 }
 
-static bool place_tensors(const struct reader *reader)
+static bool place_tensors(const struct reader *reader, size_t alignment)
 {
-    const size_t data_offset = size_round_up(reader->offset, reader->alignment);
+    const size_t data_offset = size_round_up(reader->offset, alignment);
     for (size_t i = 0; i < reader->file->count; i++) {
         struct tensor *const tensor = &reader->file->tensors[i];
-        tensor->location.offset = size_add(data_offset, tensor->location.offset);
-        if (!tensor_file_place(reader->file, tensor, 8 * tensor->bytes, reader->error))
+        const struct tensor_type *const type = &tensor_types[tensor->bytes];
+        tensor->location =
+            (struct tensor_location){size_add(data_offset, tensor->location.offset), type->type};
+        tensor->type_name = type->name;
+        if (!tensor_file_place(reader->file, tensor, type->block_elements, 8 * type->block_bytes,
+                               reader->error))
             return false;
     }
     return true;
@@ -166,20 +213,20 @@ static bool place_tensors(const struct reader *reader)
 
 bool gguf_read_header(struct tensor_file *file, struct error *error)
 {
-    struct reader reader = {
-        .file = file, .offset = strlen("GGUF"), .error = error, .alignment = 32};
+    struct reader reader = {.file = file, .offset = strlen("GGUF"), .error = error};
     if (!text_starts_with(file->input.start, "GGUF"))
         return FAIL(error, "it does not start with GGUF: it is damaged, or another kind of file");
     file->is_gguf = true;
+    file->metadata = json_object();
     const size_t version = read_number(&reader, 4);
     if (version != 2 && version != 3)
         REFUSE(&reader, "its GGUF version is %zu: only 2 and 3, in little-endian order, are read",
                version);
     const size_t count = read_number(&reader, 8);
-    read_metadata(&reader, read_number(&reader, 8));
+    const size_t alignment = read_metadata(&reader, read_number(&reader, 8));
     if (reader.failed || !tensor_file_reserve(file, count, error))
         return false;
     while (file->count < count && !reader.failed)
         read_tensor(&reader, &file->tensors[file->count++]);
-    return !reader.failed && place_tensors(&reader);
+    return !reader.failed && place_tensors(&reader, alignment);
 }

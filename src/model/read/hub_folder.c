@@ -2,11 +2,13 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/sizes.h"
 #include "base/text.h"
 #include "io/input_file.h"
 
@@ -52,9 +54,10 @@ bool hub_resolve(const char *folder, struct path *files, struct error *error)
     const struct path snapshots = path_join(folder, "snapshots");
     if (access(folder, X_OK) != 0)
         return FAIL(error, "%s", strerror(errno));
-    if (find_main_snapshot(folder, snapshots.text, files))
+    const bool has_own_files = hub_has_entry(folder, "config.json");
+    if (!has_own_files && find_main_snapshot(folder, snapshots.text, files))
         return true;
-    const size_t count = hub_count(snapshots.text, path_is_folder, files);
+    const size_t count = has_own_files ? 0 : hub_count(snapshots.text, path_is_folder, files);
     if (count > 1)
         return FAIL(error,
                     "refs/main names none of its %zu snapshots: give one of the folders in "
@@ -63,6 +66,58 @@ bool hub_resolve(const char *folder, struct path *files, struct error *error)
     if (count == 0)
         text_copy(files->text, sizeof files->text, folder);
     return true;
+}
+
+struct path hub_cache(void)
+{
+    static const struct {
+        const char *variable, *below;
+    } places[] = {{"HF_HUB_CACHE", ""},
+                  {"HUGGINGFACE_HUB_CACHE", ""},
+                  {"HF_HOME", "hub"},
+                  {"XDG_CACHE_HOME", "huggingface/hub"}};
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        const char *const value = getenv(places[i].variable);
+        if (value && value[0])
+            return places[i].below[0] ? path_join(path_expand(value).text, places[i].below)
+                                      : path_expand(value);
+    }
+    return path_expand("~/.cache/huggingface/hub");
+}
+
+bool hub_is_repository(const char *text)
+{
+    return strlen(text) < NAME_MAX &&
+           fnmatch("[[:alnum:]]*([[:alnum:]_.-])/[[:alnum:]]*([[:alnum:]_.-])", text,
+                   FNM_EXTMATCH) == 0;
+}
+
+/* The oldest repositories have no owner: bert-base-uncased. */
+bool hub_locate(const char *word, struct path *path)
+{
+    const char *const slash = strchr(word, '/');
+    struct stat status;
+    text_copy(path->text, sizeof path->text, word);
+    if (lstat(word, &status) == 0)
+        return true;
+    if (slash && !hub_is_repository(word))
+        return false;
+    struct path entry;
+    text_format(entry.text, sizeof entry.text, "models--%.*s%s%s", (int)strcspn(word, "/"), word,
+                slash ? "--" : "", slash ? slash + 1 : "");
+    const struct path cached = path_join(hub_cache().text, entry.text);
+    if (!path_is_folder(cached.text))
+        return false;
+    *path = cached;
+    return true;
+}
+
+bool hub_refuse_absent(const char *repository, struct error *error)
+{
+    return FAIL(error,
+                "No such file or directory, and it is not in the Hugging Face cache at %.100s: "
+                "check the path, or fetch it with `hf download %s`",
+                hub_cache().text, repository);
 }
 
 /* A cache folder is models--OWNER--NAME/snapshots/REVISION. */

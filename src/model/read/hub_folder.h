@@ -17,6 +17,18 @@ size_t hub_count(const char *folder, bool (*is_wanted)(const char *path), struct
  */
 bool hub_resolve(const char *folder, struct path *files, struct error *error);
 
+/* Hugging Face's cache of models, as its own libraries find it. It need not exist. */
+struct path hub_cache(void);
+
+/* Whether the text has the form OWNER/NAME. */
+bool hub_is_repository(const char *text);
+
+/* The path that a word stands for: itself if it exists, or else that repository in the cache. */
+bool hub_locate(const char *word, struct path *path);
+
+/* For a word that hub_locate() did not find. Returns false, and names no path. */
+bool hub_refuse_absent(const char *repository, struct error *error);
+
 /* A display name: the file's, or with `by_folder` its folder's, for names such as config.json. */
 void hub_name(const char *file, bool by_folder, char *name, size_t size);
 

@@ -90,7 +90,7 @@ static bool check_sizes(const json_t *section, const struct architecture *archit
     for (enum model_size size = 0; size < SIZE_VISION_HIDDEN; size++) {
         const char *const key = key_of(section, architecture, size);
         if (key && !sizes[size])
-            return FAIL(error, "%s is missing: add it, or give sizes with --dim", key);
+            return FAIL(error, "%s is missing: add it, or give the model's weights", key);
     }
     return sizes[SIZE_EXPERTS_PER_TOKEN] <= sizes[SIZE_EXPERTS] ||
            FAIL(error,
@@ -138,7 +138,7 @@ static bool read_flags(const json_t *config, const struct architecture *architec
         return false;
     if ((architecture->traits & MAY_CROSS_ATTEND) && cross_attends)
         return FAIL(error,
-                    "add_cross_attention adds layers that are not known: give sizes with --dim");
+                    "add_cross_attention adds layers that are not known: give the model's weights");
     return !(architecture->traits & MIXED_BLOCKS) || read_dense_blocks(config, model, error);
 }
 
@@ -196,30 +196,28 @@ static bool read_sizes_and_flags(const json_t *config, const struct architecture
 static bool find_in_folder(const char *folder, struct path *file, struct error *error)
 {
     struct path files;
-    if (hub_has_entry(folder, config_name))
-        text_copy(files.text, sizeof files.text, folder);
-    else if (!hub_resolve(folder, &files, error))
+    if (!hub_resolve(folder, &files, error))
         return false;
     *file = path_join(files.text, config_name);
     if (hub_has_entry(files.text, config_name))
         return true;
     if (hub_has_entry(files.text, "adapter_config.json"))
         return FAIL(error, "this folder holds an adapter and no config.json: give it as --adapter");
-    return FAIL(error,
-                "this folder has no config.json: give a model's folder, or sizes with --dim");
+    return FAIL(
+        error,
+        "this folder has no config.json, safetensors or GGUF file: give a model's own folder");
 }
 
 static bool explain_missing_type(const json_t *config, struct error *error)
 {
     if (!json_object_get(config, "peft_type") && !json_object_get(config, "target_modules") &&
         !json_object_get(config, "lora_parameters"))
-        return FAIL(error,
-                    "no model_type is named: give a model's config.json, or sizes with --dim");
+        return FAIL(error, "no model_type is named: give a model's config.json, or its weights");
     const char *const base = json_string_value(json_object_get(config, "base_model_name_or_path"));
     return FAIL(
         error,
         "this is an adapter's config, which holds no layer sizes: give it as --adapter, and "
-        "as --model the config.json of %.120s",
+        "as --model the weights or the config.json of %.120s",
         base && base[0] ? base : "its base model");
 }
 
@@ -234,7 +232,7 @@ static bool check_widths(const struct model *model, struct error *error)
     return true;
 }
 
-static bool read_model(const json_t *config, struct model *model, struct error *error)
+bool model_config_parse(const json_t *config, struct model *model, struct error *error)
 {
     const char *const type = json_string_value(json_object_get(config, "model_type"));
     if (!type)
@@ -244,7 +242,8 @@ static bool read_model(const json_t *config, struct model *model, struct error *
         char known[240];
         architecture_list(known, sizeof known);
         return FAIL(error,
-                    "unknown model_type '%.40s': give its layers with --dim INxOUT (known: %s)",
+                    "unknown model_type '%.40s': give its weights, in safetensors or GGUF, or time "
+                    "single layers with `loraprof run --dim INxOUT` (a config alone does for %s)",
                     type, known);
     }
     if (!read_sizes_and_flags(config, architecture, model, error))
@@ -266,7 +265,7 @@ bool model_config_read(const char *path, struct model *model, struct error *erro
     hub_name(file.text, strcmp(basename(file.text), config_name) == 0, model->name,
              sizeof model->name);
     json_t *const config = json_file_read(file.text, error);
-    const bool ok = config && read_model(config, model, error);
+    const bool ok = config && model_config_parse(config, model, error);
     json_decref(config);
     return ok || input_file_add_path(file.text, error);
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/sizes.h"
 #include "base/text.h"
 #include "model/architecture.h"
 #include "model/preset.h"
@@ -10,6 +11,8 @@
 #include "model/read/adapter_tensors.h"
 #include "model/read/hub_folder.h"
 #include "model/read/model_config.h"
+#include "model/read/model_files.h"
+#include "model/stored_layers.h"
 
 enum { UNTRAINED_RANK = 16 };
 
@@ -18,20 +21,25 @@ static bool is_given(const char *word)
     return word && word[0];
 }
 
-/* A folder with a config.json wins over a preset of the same name. Any other file does not. */
+/* A path that holds a model wins over a preset of the same name, and a preset over the cache. */
 static bool load_model(const char *word, struct model *model, struct error *error)
 {
     size_t preset;
-    const bool is_preset = preset_find(word, &preset);
-    if (model_config_read(word, model, error))
+    struct path path;
+    const bool is_preset = preset_find(word, &preset), exists = hub_locate(word, &path);
+    if (model_files_read(is_preset ? word : path.text, model, error))
         return true;
     if (is_preset && !hub_has_entry(word, "config.json")) {
         preset_build(preset, model);
         return true;
     }
-    const bool exists = hub_has_entry(word[0] == '/' ? "" : ".", word);
-    const bool may_be_name = !strchr(word, '/') || strcasestr(word, preset_name(preset));
-    if (!exists && may_be_name && !strstr(word, ".json"))
+    if (exists || strstr(word, ".json") || file_kind_by_name(word) != FILE_TEXT)
+        return false;
+    if (hub_is_repository(word)) {
+        hub_refuse_absent(word, error);
+        input_file_add_path(word, error);
+    }
+    if (!strchr(word, '/') || strcasestr(word, preset_name(preset)))
         error_format(error, "%s, or name a preset; did you mean '%s'? (`loraprof list` has them)",
                      error->message, preset_name(preset));
     return false;
@@ -59,11 +67,14 @@ static bool adapt_targets(const struct model_words *words, const struct model *m
 /* An adapter is trained on the class that its task names, whatever class the model was saved as. */
 static void set_class(enum model_class class, struct model *model)
 {
-    if (model->layer_count == 0 || class == CLASS_UNSTATED ||
+    if (model->layer_count == 0 || model->names != NAMES_OF_FAMILY || class == CLASS_UNSTATED ||
         (class == CLASS_BARE && model->class == CLASS_ENCODER))
         return;
+    const struct model stored = *model;
     model->class = class;
-    architecture_build(architecture_find(model->type), model);
+    architecture_build(architecture_of(model), model);
+    if (model->weights.text[0])
+        stored_layers_apply(&stored, model, &(struct error){""});
 }
 
 static bool try_targets(struct adapter_config *config, enum model_class class, struct model *model)
@@ -104,7 +115,7 @@ static bool ask_for_model(struct adapter_config *config, struct error *error)
     preset_build(preset, &model);
     error_format(error,
                  "this config holds no sizes, and no weights lie beside it: add --model with the "
-                 "config.json of %.100s",
+                 "weights or the config.json of %.100s",
                  base);
     if (strcasestr(base, preset_name(preset)) && try_targets(config, config->class, &model) &&
         2 * name_set_unmatched(&config->targets, names, sizeof names) <=
@@ -113,36 +124,92 @@ static bool ask_for_model(struct adapter_config *config, struct error *error)
     return false;
 }
 
-static bool load_bare_config(const struct adapter_files *files, struct adapter_config *config,
-                             struct model *model, struct adapter *adapter, struct error *error)
+/* A relative path was written for the folder that training ran in, which is often nearby. */
+static bool locate_base(const char *name, const char *folder, struct path *base)
 {
-    const struct path folder = path_folder(files->config.text);
-    if (model->layer_count == 0 && hub_has_entry(folder.text, "config.json") &&
-        !model_config_read(folder.text, model, error))
-        return false;
-    adapter->format = config->writer == CONFIG_MLX ? "MLX" : "PEFT";
-    const bool loaded = model->layer_count > 0 ? apply_targets(config, model, adapter, error)
-                                               : ask_for_model(config, error);
-    return loaded || input_file_add_path(files->config.text, error);
-}
-
-/* Tensors need no model, so a config.json found beside them is used only if they fit it. */
-static bool apply_tensors(const struct adapter_files *files, struct tensor_file *file,
-                          struct adapter_config *config, struct model *model,
-                          struct adapter *adapter, struct error *error)
-{
-    const struct path beside = path_join(path_folder(files->weights.text).text, "config.json");
-    const bool is_named = model->layer_count > 0;
-    if (is_named || model_config_read(beside.text, model, error)) {
-        set_class(config->class, model);
-        if (adapter_tensors_apply(file, files->is_for_peft, config, model, adapter, error))
+    const struct path nearby[] = {path_join(folder, name),
+                                  path_join(path_join(folder, "..").text, name)};
+    if (hub_locate(name, base))
+        return true;
+    for (size_t i = 0; name[0] != '/' && i < COUNT_OF(nearby); i++) {
+        *base = nearby[i];
+        if (hub_has_entry(base->text, "."))
             return true;
     }
-    if (is_named)
-        return false;
-    *model = (struct model){0};
+    return false;
+}
+
+/* What an adapter is read from. `file` is NULL where there is only a config. */
+struct adapter_input {
+    const struct adapter_files *files;
+    struct adapter_config *config;
+    struct tensor_file *file;
+};
+
+/* The error names no file. */
+static bool fit(const struct adapter_input *input, struct model *model, struct adapter *adapter,
+                struct error *error)
+{
+    struct adapter_config *const config = input->config;
     adapter_free(adapter);
-    return adapter_tensors_apply(file, files->is_for_peft, config, model, adapter, error);
+    if (input->file) {
+        set_class(config->class, model);
+        return adapter_tensors_apply(input->file, input->files->is_for_peft, config, model, adapter,
+                                     error);
+    }
+    adapter->format = config->writer == CONFIG_MLX ? "MLX" : "PEFT";
+    return model->layer_count > 0 ? apply_targets(config, model, adapter, error)
+                                  : ask_for_model(config, error);
+}
+
+/* Nobody asked for these weights, so if they are damaged, their config will do. */
+static bool read_unnamed_model(const char *path, struct model *model, struct error *error)
+{
+    if (model_files_read(path, model, error))
+        return true;
+    if (!model_config_read(path, model, &(struct error){""}))
+        return false;
+    model_warn(model, "The base model's weights are not used. %s", error->message);
+    return true;
+}
+
+/*
+ * Without --model, tries the base that the config names, and then a model beside the adapter.
+ * Tensors need no model, so they do without one that they do not fit.
+ */
+static bool fit_any_model(const struct adapter_input *input, const char *path, struct model *model,
+                          struct adapter *adapter, struct error *error)
+{
+    if (model->layer_count > 0)
+        return fit(input, model, adapter, error) || input_file_add_path(path, error);
+    const char *const name = input->config->base_model;
+    const struct path folder = path_folder(path);
+    struct error unused_base = {""};
+    struct path base;
+    if (is_given(name) && locate_base(name, folder.text, &base) &&
+        read_unnamed_model(base.text, model, &unused_base) &&
+        fit(input, model, adapter, &unused_base)) {
+        adapter_note(adapter->assumed, "the base model that its config names, at %.200s",
+                     base.text);
+        return true;
+    }
+    const bool has_config = hub_has_entry(folder.text, "config.json");
+    bool fits = has_config && read_unnamed_model(folder.text, model, error) &&
+                (fit(input, model, adapter, error) || input_file_add_path(path, error));
+    if (!fits && (input->file || !has_config)) {
+        *model = (struct model){0};
+        if (!input->file && *unused_base.message)
+            error_format(error, "its base model, %.100s, is of no use: %s", name,
+                         unused_base.message);
+        else
+            fits = fit(input, model, adapter, error);
+        if (!fits)
+            return input_file_add_path(path, error);
+    }
+    if (fits && *unused_base.message && model->layer_count == 0)
+        model_warn(model, "The base model that the adapter names, %.100s, is not used: %s", name,
+                   unused_base.message);
+    return fits;
 }
 
 static bool load_tensors(const struct adapter_files *files, struct adapter_config *config,
@@ -150,20 +217,25 @@ static bool load_tensors(const struct adapter_files *files, struct adapter_confi
 {
     const char *const path = files->weights.text;
     struct tensor_file file;
-    const bool loaded = adapter_files_open_weights(path, &file, error) &&
-                        apply_tensors(files, &file, config, model, adapter, error);
+    const bool loaded =
+        (adapter_files_open_weights(path, &file, error) || input_file_add_path(path, error)) &&
+        fit_any_model(&(struct adapter_input){files, config, &file}, path, model, adapter, error);
     tensor_file_close(&file);
     adapter->has_tensors = true;
     adapter->file = files->weights;
-    return loaded || input_file_add_path(path, error);
+    return loaded;
 }
 
-static bool load_adapter(const char *path, struct model *model, struct adapter *adapter,
+static bool load_adapter(const char *word, struct model *model, struct adapter *adapter,
                          struct error *error)
 {
     struct adapter_files files;
     struct adapter_config config = {0};
-    if (!adapter_files_find(path, &files, error))
+    struct path path;
+    if (!hub_locate(word, &path) && hub_is_repository(word) && !strstr(word, ".json") &&
+        file_kind_by_name(word) == FILE_TEXT)
+        return hub_refuse_absent(word, error) || input_file_add_path(word, error);
+    if (!adapter_files_find(path.text, &files, error))
         return false;
     bool loaded;
     if (files.config.text[0] && !adapter_config_read(files.config.text, &config, error))
@@ -171,7 +243,8 @@ static bool load_adapter(const char *path, struct model *model, struct adapter *
     else if (files.weights.text[0])
         loaded = load_tensors(&files, &config, model, adapter, error);
     else
-        loaded = load_bare_config(&files, &config, model, adapter, error);
+        loaded = fit_any_model(&(struct adapter_input){&files, &config, NULL}, files.config.text,
+                               model, adapter, error);
     if (loaded && config.writer == CONFIG_PEFT)
         adapter_config_note(&config, model, adapter);
     adapter_config_free(&config);
@@ -184,7 +257,7 @@ static void add_module_notes(struct adapter *adapter)
     static const char *const untimed[ROLE_COUNT] = {
         [ROLE_VISION] = "the vision tower, which text does not pass through",
         [ROLE_EXPERT] = "the experts, as only --model tells how many run for a token",
-        [ROLE_OTHER] = "the modules with the role 'other', which the model's config does not list",
+        [ROLE_OTHER] = "the modules with the role 'other', which are not known to run for a token",
     };
     for (size_t i = 0; i < adapter->module_count; i++) {
         const struct adapter_module *const module = &adapter->modules[i];

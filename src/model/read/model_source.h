@@ -6,8 +6,8 @@
 
 /* Each may be absent: NULL or empty, 0, false. */
 struct model_words {
-    const char *model;   /* a preset's name, or a path */
-    const char *adapter; /* a path */
+    const char *model;   /* a preset's name, a path, or OWNER/NAME in Hugging Face's cache */
+    const char *adapter; /* a path, or OWNER/NAME */
     const char *targets; /* instead of an adapter: names with commas, all-linear, or a regex */
     size_t rank;         /* overrides the adapter's ranks; for targets, the default is 16 */
     double alpha;        /* overrides the adapter's; for targets, the default is twice the rank */
@@ -19,8 +19,9 @@ bool model_source_check(const struct model_words *words, struct error *error);
 
 /*
  * Reads the files of `words->model` and `words->adapter`: configs, headers, and enough of each A
- * and B to see that it is not all zeros. If no model is named, it uses the config.json beside the
- * adapter; failing that, the model has no layers. Call adapter_free() even after a failure.
+ * and B to see that it is not all zeros. If no model is named, it uses the base that the adapter's
+ * config names, or the model beside the adapter; failing that, the model has no layers. Call
+ * adapter_free() even after a failure.
  */
 bool model_source_read(const struct model_words *words, struct model *model,
                        struct adapter *adapter, struct error *error);

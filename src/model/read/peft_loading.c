@@ -18,9 +18,10 @@ static bool matches_v5_or_v4(const char *name, const char *own,
 static bool check_module_name(const struct peft_loading *loading, const char *name,
                               struct module_place place, struct error *reason)
 {
-    if (!place.layer || loading->config->has_own_class)
+    /* transformers may rename a model's tensors as it loads them, so only a family's are sure. */
+    if (!place.layer || loading->config->has_own_class || loading->model->names != NAMES_OF_FAMILY)
         return true;
-    const struct architecture *const architecture = architecture_find(loading->model->type);
+    const struct architecture *const architecture = architecture_of(loading->model);
     const struct module_name own = module_name_at(place.layer->module, place.block, place.expert);
     const char *const base_prefix = architecture_base_prefix(architecture, loading->model->class);
     const bool may_vary = loading->config->class <= CLASS_ENCODER && place.layer->role != ROLE_HEAD;
@@ -109,8 +110,7 @@ bool peft_loading_check_pair(struct peft_loading *loading, const struct tensor_p
     }
     if (config->writer != CONFIG_PEFT)
         return true;
-    const char *const usual =
-        place.layer ? architecture_find(loading->model->type)->default_targets : NULL;
+    const char *const usual = place.layer ? architecture_of(loading->model)->default_targets : NULL;
     if (!config->all_linear && name_set_is_empty(&config->targets) && usual &&
         !adapter_config_set_targets(config, usual, error))
         return false;
@@ -194,7 +194,7 @@ static bool check_saved_modules(const struct peft_loading *loading, const struct
         if (model->layers[i].gives_logits &&
             !check_saved(loading, file, model->layers[i].module, error))
             return false;
-    return check_saved(loading, file, module_name_of_embedding(model).text, error);
+    return !model->embedding[0] || check_saved(loading, file, model->embedding, error);
 }
 
 bool peft_loading_finish(const struct peft_loading *loading, const struct tensor_file *file,

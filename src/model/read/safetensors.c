@@ -16,21 +16,32 @@ enum { LENGTH_BYTES = 8 };
 static const char metadata_key[] = "__metadata__";
 
 static const struct dtype_row {
-    const char *name;
+    const char *name, *lower_name;
     size_t bits;
     enum stored_type type;
 } dtypes[] = {
-    {"F32", 32, STORED_F32},          {"F16", 16, STORED_F16},
-    {"BF16", 16, STORED_BF16},        {"F64", 64, STORED_F64},
-    {"I32", 32, STORED_I32},          {"I64", 64, STORED_I64},
-    {"BOOL", 8, STORED_OTHER},        {"U8", 8, STORED_OTHER},
-    {"I8", 8, STORED_OTHER},          {"U16", 16, STORED_OTHER},
-    {"I16", 16, STORED_OTHER},        {"U32", 32, STORED_OTHER},
-    {"U64", 64, STORED_OTHER},        {"C64", 64, STORED_OTHER},
-    {"F4", 4, STORED_OTHER},          {"F6_E2M3", 6, STORED_OTHER},
-    {"F6_E3M2", 6, STORED_OTHER},     {"F8_E4M3", 8, STORED_OTHER},
-    {"F8_E5M2", 8, STORED_OTHER},     {"F8_E8M0", 8, STORED_OTHER},
-    {"F8_E4M3FNUZ", 8, STORED_OTHER}, {"F8_E5M2FNUZ", 8, STORED_OTHER},
+    {"F32", "f32", 32, STORED_F32},
+    {"F16", "f16", 16, STORED_F16},
+    {"BF16", "bf16", 16, STORED_BF16},
+    {"F64", "f64", 64, STORED_F64},
+    {"I32", "i32", 32, STORED_I32},
+    {"I64", "i64", 64, STORED_I64},
+    {"BOOL", "bool", 8, STORED_OTHER},
+    {"U8", "u8", 8, STORED_OTHER},
+    {"I8", "i8", 8, STORED_OTHER},
+    {"U16", "u16", 16, STORED_OTHER},
+    {"I16", "i16", 16, STORED_OTHER},
+    {"U32", "u32", 32, STORED_OTHER},
+    {"U64", "u64", 64, STORED_OTHER},
+    {"C64", "c64", 64, STORED_OTHER},
+    {"F4", "f4", 4, STORED_OTHER},
+    {"F6_E2M3", "f6_e2m3", 6, STORED_OTHER},
+    {"F6_E3M2", "f6_e3m2", 6, STORED_OTHER},
+    {"F8_E4M3", "f8_e4m3", 8, STORED_OTHER},
+    {"F8_E5M2", "f8_e5m2", 8, STORED_OTHER},
+    {"F8_E8M0", "f8_e8m0", 8, STORED_OTHER},
+    {"F8_E4M3FNUZ", "f8_e4m3fnuz", 8, STORED_OTHER},
+    {"F8_E5M2FNUZ", "f8_e5m2fnuz", 8, STORED_OTHER},
 };
 
 static const struct dtype_row *find_dtype(const char *name)
@@ -73,7 +84,8 @@ static bool read_entry(const struct tensor_file *file, const json_t *entry, size
         return FAIL(error, "the entry of %.100s is damaged: %s", tensor->name, error->message);
     tensor->dims = json_array_size(json_object_get(entry, "shape"));
     tensor->location = (struct tensor_location){data_offset + range[0], dtype->type};
-    if (!tensor_file_place(file, tensor, dtype->bits, error))
+    tensor->type_name = dtype->lower_name;
+    if (!tensor_file_place(file, tensor, 1, dtype->bits, error))
         return false;
     return range[0] + tensor->bytes == range[1] ||
            FAIL(error,

@@ -13,7 +13,9 @@ struct tensor {
     char name[MODULE_NAME_SIZE];
     size_t shape[MAX_TENSOR_DIMS], dims; /* outermost dimension first */
     struct tensor_location location;
-    size_t bytes; /* checked to lie within the file */
+    const char *type_name; /* in lower case, as "bf16" or "q4_k": a literal */
+    size_t shard;          /* which of a checkpoint's files holds it */
+    size_t bytes;          /* checked to lie within the file */
 };
 
 struct tensor_file {
@@ -23,9 +25,24 @@ struct tensor_file {
     bool is_gguf;
     double alpha;     /* that GGUF states for every module, or 0 */
     json_t *settings; /* that diffusers puts in the header, or NULL */
+    json_t *metadata; /* a GGUF's numbers and strings, by key; NULL for safetensors */
 };
 
-/* Each lists the tensors of the open input. A GGUF file must say that it is a LoRA adapter. */
+enum file_kind { FILE_TEXT, FILE_SAFETENSORS, FILE_GGUF, FILE_PICKLE, FILE_NUMPY };
+
+enum file_kind file_kind_by_name(const char *name);
+
+/* The first bytes decide before the name does: files get renamed, and cached ones have no suffix.
+ */
+enum file_kind file_kind_of(const char *path, const struct input_file *input);
+
+/* Opens a safetensors or GGUF file and lists its tensors. Close it even on failure. */
+bool tensor_file_open(const char *path, struct tensor_file *file, struct error *error);
+
+/* A string of a GGUF's metadata, or "". */
+const char *gguf_text(const json_t *metadata, const char *key);
+
+/* Each lists the tensors of the open input. */
 bool safetensors_read_header(struct tensor_file *file, struct error *error);
 bool gguf_read_header(struct tensor_file *file, struct error *error);
 
@@ -36,9 +53,9 @@ bool tensor_set_name(struct tensor *tensor, const char *name, size_t length, str
 /* SIZE_MAX on overflow. */
 size_t tensor_elements(const struct tensor *tensor);
 
-/* Sets the tensor's bytes from its shape, and checks them against the file. */
-bool tensor_file_place(const struct tensor_file *file, struct tensor *tensor, size_t element_bits,
-                       struct error *error);
+/* Sets the tensor's bytes from its shape and its type's block, and checks them against the file. */
+bool tensor_file_place(const struct tensor_file *file, struct tensor *tensor, size_t block_elements,
+                       size_t block_bits, struct error *error);
 
 void tensor_file_close(struct tensor_file *file);
 
