@@ -120,7 +120,7 @@ TREE_TEST(only_a_lasting_fall_of_the_clock_disturbs)
 TREE_TEST(steal_is_read_for_the_case_s_cpu_and_a_few_ticks_are_ignored)
 {
     assert_disturbed(steal(tree, 86, 14), DISTURBED_BY_STEAL,
-                     "the hypervisor took 14% of the time");
+                     "the hypervisor took 14% of the time, for work that cannot be seen from here");
     assert_disturbed(steal(tree, 960, 40), 0, "");
     assert_disturbed(steal(tree, 7, 3), 0, "");
     assert_true(isnan(steal(tree, 1, 1).steal));

@@ -137,16 +137,26 @@ TREE_TEST(settings_are_read_and_their_fixes_work)
     assert_problems(examine(tree, (struct evidence){0}), "");
 }
 
+static void keep_busy(struct tree *tree, int ticks)
+{
+    tree_write(tree, "proc/self/task/5/children", "");
+    tree_write_process(tree, "proc/self",
+                       (struct tree_process){5, "loraprof", 'R', .ticks = ticks});
+}
+
 TREE_TEST(load_is_that_of_other_programs)
 {
     tree_write(tree, CPUS "online", "0-2,7");
     tree_write(tree, "proc/stat", "cpu  0 0 0 0 0 0 0 0");
     tree_write(tree, "proc/pressure/cpu", "some total=0");
+    keep_busy(tree, 0);
     tree_open(tree, NULL);
     tree_write(tree, "proc/stat", "cpu  110 0 0 290 0 0 0 0");
-    assert_finding(plain_finding_on(tree, "other load"), SEVERITY_PROBLEM, "1.1 of the 4", "ps ");
+    assert_finding(plain_finding_on(tree, "other load"), SEVERITY_PROBLEM, "keep 1.1 CPUs busy",
+                   "ps ");
     tree_write(tree, "proc/stat", "cpu  220 0 0 580 0 0 0 0");
-    assert_problems(examine(tree, (struct evidence){.own_cpus = 1}), "");
+    keep_busy(tree, 100);
+    assert_problems(examine(tree, (struct evidence){0}), "");
     tree_write(tree, "proc/stat", "cpu  220 0 0 940 0 0 0 40");
     tree_write(tree, "proc/pressure/cpu", "some total=300000");
     assert_problems(examine(tree, (struct evidence){.allowed_cpus = 1}),
@@ -155,10 +165,12 @@ TREE_TEST(load_is_that_of_other_programs)
 
 TREE_TEST(heat_and_throttling_are_problems_only_while_they_last)
 {
-    open_machine(tree, "intel_laptop");
+    tree_unpack(tree, "intel_laptop");
+    keep_busy(tree, 0);
+    tree_open(tree, NULL);
+    keep_busy(tree, 100);
     tree_write(tree, "sys/class/hwmon/hwmon3/temp1_input", "75000");
-    assert_int_equal(finding_on(tree, "heat", (struct evidence){.own_cpus = 1}).severity,
-                     SEVERITY_FINE);
+    assert_int_equal(plain_finding_on(tree, "heat").severity, SEVERITY_FINE);
     tree_write(tree, "sys/class/hwmon/hwmon3/temp1_input", "88000");
     tree_write(tree, CPUS "cpu0/thermal_throttle/package_throttle_count", "58");
     assert_finding(plain_finding_on(tree, "heat"), SEVERITY_PROBLEM, "hot, at 88 C", "cool");
@@ -182,12 +194,28 @@ TREE_TEST(the_baseline_the_noise_and_the_counters_are_judged_too)
     assert_problems(examine(tree, (struct evidence){.noise = &noise}), "noise");
     noise.verdict = VERDICT_SAME;
     noise.conditions.steal = 0.2;
+    noise.conditions.disturbances = DISTURBED_BY_STEAL;
     assert_problems(examine(tree, (struct evidence){.noise = &noise}), "steal!");
 
     struct system_setup setup = setup_read(tree->root.text);
     setup.forbids_counters = true;
     assert_finding(finding_on(tree, "hardware counters", (struct evidence){.setup = &setup}),
                    SEVERITY_NOTE, "not allowed", "perf_event_paranoid");
+}
+
+TREE_TEST(whatever_disturbed_a_case_is_one_problem_with_a_fix)
+{
+    tree_open(tree, NULL);
+    struct noise noise = {.is_measured = true, .verdict = VERDICT_SAME};
+    for (unsigned i = 0; i < DISTURBANCE_COUNT; i++) {
+        char causes[256];
+        noise.conditions.disturbances = 1U << i;
+        conditions_describe(&noise.conditions, causes, sizeof causes);
+        const struct findings findings = examine(tree, (struct evidence){.noise = &noise});
+        assert_int_equal(findings.problem_count, 1);
+        assert_finding(findings.list[0], SEVERITY_PROBLEM, causes, "");
+        assert_true(*findings.list[0].fix.advice);
+    }
 }
 
 TEST(ceilings_respect_the_memory_limit_and_restore_the_affinity)
@@ -218,6 +246,7 @@ int main(void)
         tree_test(load_is_that_of_other_programs),
         tree_test(heat_and_throttling_are_problems_only_while_they_last),
         tree_test(the_baseline_the_noise_and_the_counters_are_judged_too),
+        tree_test(whatever_disturbed_a_case_is_one_problem_with_a_fix),
         cmocka_unit_test(ceilings_respect_the_memory_limit_and_restore_the_affinity),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

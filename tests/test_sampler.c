@@ -449,7 +449,8 @@ TEST(an_hour_of_watching_does_not_grow_memory)
     simulation_init(&machine, 1, ten_ms_each);
     const struct case_result *const result = simulation_watch_an_hour(&machine);
     assert_int_equal(result->stop, STOP_INTERRUPTED);
-    assert_true(result->variants[0].samples > 50000);
+    assert_true(machine.calls[0] > 50000);
+    assert_int_equal(result->window_ns, 10 * NS_PER_S);
     assert_true(machine.bytes_after_an_hour <= machine.bytes_after_a_minute + 256 * KIB);
 }
 

@@ -50,7 +50,8 @@ static void pass_second(struct stage *stage, struct tree *tree, float ns, unsign
     result->elapsed_ns += NS_PER_S;
     *period = (struct period){.seconds = (float)result->elapsed_ns / 1e9F, .marks = marks};
     for (size_t i = 0; i < result->row_count; i++)
-        period->ns[i] = (struct period_latency){0, ns * (float)(1 + i), 2 * ns * (float)(1 + i)};
+        period->ns[i] = (struct period_latency){0, ns * (float)(1 + i), 2 * ns * (float)(1 + i),
+                                                3 * ns * (float)(1 + i)};
     tell(stage);
 }
 
@@ -108,7 +109,7 @@ TREE_TEST(a_virtual_machine_gives_the_room_to_what_it_has)
 {
     struct stage *const stage = open_on(tree, "bare_vm");
     for (int second = 1; second <= 2; second++) {
-        tree_print(tree, "proc/stat", "cpu  %d 0 0 %d 0 0 0 %d 0 0", 50 * second, 130 * second,
+        tree_print(tree, "proc/stat", "cpu  %d 0 0 %d 0 0 0 %d 0 0", 10 * second, 170 * second,
                    20 * second);
         pass_second(stage, tree, 1e6F, 0);
     }
@@ -179,17 +180,73 @@ TREE_TEST(latency_keeps_its_place_in_time_through_a_pause)
     stage_close(stage);
 }
 
-TREE_TEST(our_own_load_is_not_laid_to_others)
+static void assert_each_says(struct stage *stage, const char *text)
 {
-    struct stage *const stage = open_on(tree, "bare_vm");
-    stage->ui.machine_log.setup.online_cpus = 2;
-    stage->ui.machine.busy.value = 0.5;
-    assert_lacks(stage, "Other programs");
-    stage_finish(stage);
-    stage->ui.machine.polls++;
-    assert_lacks(stage, "Other programs");
-    stage->ui.machine.polls++;
-    stage_assert_shows(stage, "Other programs keep 1.0 of the 2 CPUs busy");
+    ui_log_problems(&stage->ui, running(stage));
+    for (const char *key = "16!"; *key; key++) {
+        stage_press(stage, *key);
+        stage_assert_shows(stage, text);
+    }
+    stage_press(stage, INPUT_ESCAPE);
+}
+
+TREE_TEST(live_the_warnings_and_the_findings_agree_on_a_neighbour)
+{
+    struct stage *const stage = open_on(tree, "disk_only");
+    struct conditions *const conditions = &running(stage)->conditions;
+    running(stage)->window_ns = 10 * NS_PER_S;
+
+    /* On another CPU it spoils nothing. */
+    stage->ui.machine.other_load.value = 1;
+    stage->ui.machine.neighbour_count = 1;
+    stage->ui.machine.neighbours[0] = (struct neighbour){77, "gzip", 1};
+    ui_log_problems(&stage->ui, running(stage));
+    stage_assert_shows(stage, "Other programs keep 1.0 CPUs busy: gzip (pid 77) 1.0");
+    stage_assert_shows(stage, "nothing checked spoils");
+    assert_int_equal(stage->ui.log.added, 0);
+
+    /* It had the case's CPU, and has ended since. */
+    stage->ui.machine.other_load.value = 0;
+    stage->ui.machine.neighbour_count = 0;
+    conditions->disturbances = DISTURBED_BY_PREEMPTION;
+    conditions->intruder = stage->ui.machine.neighbours[0];
+    conditions->preempted = 0.48;
+    assert_each_says(stage, "77)");
+    conditions->preempted = 0.21;
+    assert_each_says(stage, "77)");
+    stage_assert_shows(stage, "1 thing spoils");
+    assert_contains(stage->text, "in the last 10 s: other tasks had its CPU for 21%");
+    assert_contains(log_at(&stage->ui.log, 0)->text,
+                    "in the last 10 s: other tasks had its CPU for 21%");
+
+    *conditions = conditions_unknown();
+    ui_log_problems(&stage->ui, running(stage));
+    stage_assert_shows(stage, "nothing checked spoils");
+    assert_int_equal(stage->ui.log.added, 1);
+    assert_contains(log_at(&stage->ui.log, 0)->text,
+                    "48% of the time, among them gzip (pid 77). That has passed");
+    stage_press(stage, '1');
+    assert_lacks(stage, "Disturbed");
+    stage_close(stage);
+}
+
+TREE_TEST(two_cpus_or_hundreds_show_their_load_and_which_measures)
+{
+    struct stage *const stage = open_on(tree, "disk_only");
+    struct cpu_loads *const loads = &stage->ui.machine.cpus;
+    stage->ui.machine_log.topology.cpus[0].number = 1;
+    *loads = (struct cpu_loads){2, {0.37F, 1}};
+    for (const char *key = "16"; *key; key++) {
+        stage_press(stage, *key);
+        loads->count = 2;
+        stage_assert_shows(stage, "1◆■■■");
+        stage_assert_shows(stage, "┈ 37%");
+        loads->count = 256;
+        loads->busy[255] = 1;
+        stage_assert_shows(stage, "–255");
+        stage_assert_shows(stage, "▁▁█");
+        assert_contains(stage->text, "◆▁▁");
+    }
     stage_close(stage);
 }
 
@@ -257,10 +314,11 @@ TREE_TEST(every_size_is_tiled_and_drawn)
     struct stage *const stage = open_on(tree, "intel_laptop");
     for (int second = 0; second < 40; second++)
         pass_second(stage, tree, 1e6F * (float)(1 + second % 7), second % 9 ? 0 : PERIOD_PAUSED);
+    stage->ui.machine.cpus.count = 48;
     for (int width = 1; width <= 300; width++)
         for (int height = 1; height <= 100; height++)
             assert_tiles(stage->ui.shown, width, height);
-    for (int zooms = 0; zooms < 5; zooms++, stage_press(stage, 'z')) {
+    for (int zooms = 0; zooms < 6; zooms++, stage_press(stage, 'z')) {
         for (int width = 1; width <= 300; width += 1 + width / 8) {
             for (int height = 1; height <= 100; height += 1 + height / 3) {
                 const char *text = stage_draw(stage, width, height, true);
@@ -280,7 +338,8 @@ int main(void)
         tree_test(a_virtual_machine_gives_the_room_to_what_it_has),
         tree_test(a_card_goes_before_the_cpu),
         tree_test(latency_keeps_its_place_in_time_through_a_pause),
-        tree_test(our_own_load_is_not_laid_to_others),
+        tree_test(live_the_warnings_and_the_findings_agree_on_a_neighbour),
+        tree_test(two_cpus_or_hundreds_show_their_load_and_which_measures),
         tree_test(the_roofline_gathers_the_cases_of_one_thread_count),
         tree_test(every_size_is_tiled_and_drawn),
     };

@@ -181,7 +181,8 @@ TEST(the_watch_goes_on_across_a_reload)
     const struct watch_log *const watch_log = &bench.stage->ui.shown->watch_log;
     for (int build = 0; build < 2; build++) {
         result_of(&bench)->timeline = (struct timeline){1, {{.seconds = 3, .celsius = NAN}}};
-        result_of(&bench)->timeline.periods[0].ns[3] = (struct period_latency){1e3F, 1e3F, 2e3F};
+        result_of(&bench)->timeline.periods[0].ns[3] =
+            (struct period_latency){1e3F, 1e3F, 2e3F, 2e3F};
         measure(&bench, 0);
         rebuild(&bench, build ? "1" : "22");
     }

@@ -37,7 +37,8 @@ TEST(every_size_shows_every_panel)
                                         "◆ median",
                                         "Convergence: fused",
                                         "settled",
-                                        "CPU 3",
+                                        "other programs",
+                                        "not disturbed",
                                         "q Quit"};
     struct stage *const stage = measured("--seed 7");
     for (size_t i = 0; i < COUNT_OF(texts); i++)
@@ -173,14 +174,16 @@ TEST(a_weak_baseline_is_always_in_sight)
 TEST(a_sensor_shows_with_its_band)
 {
     struct stage *const stage = measured("");
+    assert_contains(stage_draw(stage, 200, 55, false), "no CPU sensor");
+    assert_contains(stage->text, "lost to VM host (steal)    1.2%");
+    assert_contains(stage->text, "waiting for CPU (pressure) 25.0%");
+    assert_contains(stage->text, "OpenBLAS 0.3.21 Haswell");
     stage->ui.machine.temperature =
         (struct gauge){84.4, "k10temp Tctl", .history_count = 2, .history = {20, 95}};
     stage->ui.machine.band = BAND_HOT;
     stage->ui.machine.critical_c = 95;
-    stage_assert_shows(stage, "CPU temp 84°C");
-    stage_assert_shows(stage, "hot");
-    stage_assert_shows(stage, "┈▁█");
-    assert_contains(stage->text, "k10temp Tctl");
+    stage_assert_shows(stage, "84°C hot");
+    assert_contains(stage->text, "┈▁█");
     stage_close(stage);
 }
 

@@ -53,9 +53,9 @@ TEST(the_clock_power_and_throttling_show_where_they_are_read)
     stage->ui.machine.frequency = reading(3900);
     stage->ui.machine.power = reading(25);
     stage->ui.machine.throttlings = reading(2);
-    stage_assert_shows(stage, "clock    3.90 GHz");
-    stage_assert_shows(stage, "power    25.0 W");
-    assert_contains(stage_draw(stage, 120, 36, false), "throttle 2 events");
+    stage_assert_shows(stage, "3.90 GHz");
+    stage_assert_shows(stage, "25.0 W");
+    assert_contains(stage->text, "slowed by heat (throttled) 2 times");
     stage_close(stage);
 }
 
@@ -112,7 +112,7 @@ TEST(what_a_merge_loses_is_in_sight_at_every_size)
     stage_close(stage);
 }
 
-static void add_period(struct stage *stage, float seconds, unsigned marks)
+static void add_period(struct stage *stage, float seconds, float p99_ns, unsigned marks)
 {
     struct timeline *const timeline = &result_of(stage)->timeline;
     if (timeline->count == TIMELINE_PERIODS)
@@ -120,19 +120,20 @@ static void add_period(struct stage *stage, float seconds, unsigned marks)
     struct period *const period = &timeline->periods[timeline->count++];
     *period = (struct period){seconds, 66, NAN, .marks = marks};
     for (size_t i = 0; i < MAX_VARIANTS; i++)
-        period->ns[i] = (struct period_latency){1e6F, 1e6F, 3e6F};
+        period->ns[i] = (struct period_latency){1e6F, 1e6F, p99_ns, 5e6F};
     pane_record_snapshot(stage->ui.measuring);
 }
 
 TEST(a_watch_plots_its_percentiles_heat_and_events)
 {
     struct stage *const stage = measured("--watch");
-    add_period(stage, 1, 0);
-    add_period(stage, 2, PERIOD_PREEMPTED);
+    add_period(stage, 1, 3e6F, 0);
+    result_of(stage)->conditions.disturbances = DISTURBED_BY_PREEMPTION;
+    add_period(stage, 2, 3e6F, PERIOD_PREEMPTED);
     result_of(stage)->phase = PHASE_COOLING;
     result_of(stage)->cooling = (struct cooling){.total_ns = 3 * NS_PER_S, .celsius = 84};
     pane_record_snapshot(stage->ui.measuring);
-    stage_assert_shows(stage, "● p50 1.00 ms  ● p99 3.00 ms  ● 84°C  ! disturbed  ▓ cooling");
+    stage_assert_shows(stage, "● median 1.00 ms  ● p99 3.00 ms  ● 84°C  ! disturbed  ▓ cooling");
     stage_assert_shows(stage, "┈!┈");
     stage_assert_shows(stage, "▓▓");
     const char *const ascii = stage_draw(stage, 120, 36, true);
@@ -141,8 +142,36 @@ TEST(a_watch_plots_its_percentiles_heat_and_events)
         stage_draw(stage, 3 * size, 40 - size, false);
 
     for (int second = 6; second < 2 * WATCH_LOG_MOMENTS; second++)
-        add_period(stage, (float)second, 0);
+        add_period(stage, (float)second, 3e6F, 0);
     assert_null(strstr(stage_draw(stage, 120, 36, false), "▓"));
+    stage_close(stage);
+}
+
+TEST(a_watch_of_slow_calls_plots_the_slowest_and_marks_the_table_s_span)
+{
+    struct stage *const stage = measured("--watch");
+    result_of(stage)->window_ns = 10 * NS_PER_S;
+    for (int second = 1; second <= 15; second++)
+        add_period(stage, (float)second, NAN, second == 3 ? PERIOD_PREEMPTED : 0);
+    stage_assert_shows(stage, "● median 1.00 ms  ● slowest call 5.00 ms  ● 66°C  ━ in the table");
+    assert_contains(stage->text, "○ brief stall");
+    assert_near(watch_log_window_start(&stage->ui.shown->watch_log, result_of(stage)), 7, 0);
+    add_period(stage, 16, 3e6F, 0);
+    stage_assert_shows(stage, "● p99 3.00 ms  ● slowest call  ●");
+    add_period(stage, 77, 3e6F, PERIOD_PAUSED);
+    assert_near(watch_log_window_start(&stage->ui.shown->watch_log, result_of(stage)), 9, 0);
+    stage_close(stage);
+}
+
+TEST(a_slow_start_shows_its_step_and_the_time_left)
+{
+    struct stage *const stage = stage_open("--workload forward");
+    result_of(stage)->phase = PHASE_WARMING;
+    result_of(stage)->start = (struct start_progress){true, START_WARMING, 1, 2, 9e9, 430e9};
+    stage_assert_shows(stage, "WARMING UP  2 of 2, about 07:10 left");
+    assert_contains(stage->text, "warming up tuned, 2 of 2; about 07:10 to a result");
+    result_of(stage)->start = (struct start_progress){true, START_ROUNDS, 0, 8, 9e9, 400e9};
+    stage_assert_shows(stage, "SAMPLING  round 1 of 8, about 06:40 left");
     stage_close(stage);
 }
 
@@ -157,6 +186,8 @@ int main(void)
         cmocka_unit_test(budgets_show_their_outcome_and_what_to_do),
         cmocka_unit_test(what_a_merge_loses_is_in_sight_at_every_size),
         cmocka_unit_test(a_watch_plots_its_percentiles_heat_and_events),
+        cmocka_unit_test(a_watch_of_slow_calls_plots_the_slowest_and_marks_the_table_s_span),
+        cmocka_unit_test(a_slow_start_shows_its_step_and_the_time_left),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

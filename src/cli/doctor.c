@@ -13,13 +13,19 @@ static bool read_idle_second(const struct engine_config *engine, const struct to
         .clock = &system_clock,
         .cpu = topology->cpus[0].number,
         .reads_gpu = true,
+        .names_neighbours = true,
     };
     struct monitor *const monitor = monitor_open(&config, error);
     if (!monitor)
         return false;
-    clock_sleep(NS_PER_S);
-    monitor_poll(monitor);
-    monitor_read(monitor, readings);
+    /* Other programs are named from two readings after their load is seen. */
+    for (int second = 0;
+         second == 0 || (second == 1 && readings->other_load.value >= NOTABLE_OTHER_LOAD);
+         second++) {
+        clock_sleep(NS_PER_S);
+        monitor_poll(monitor);
+        monitor_read(monitor, readings);
+    }
     monitor_close(monitor);
     return true;
 }

@@ -30,16 +30,21 @@ static void describe(const struct case_progress *state, char *line, size_t size)
     for (int i = 0; i < BAR_WIDTH; i++)
         text_append(line, size, "%c", i + 0.5 < state->fraction * BAR_WIDTH ? '#' : '.');
     text_append(line, size, "] %zu/%zu", state->finished, state->total);
-    if (!isnan(state->left_ns))
-        text_append(line, size, ", about %s left", units_minutes(state->left_ns + 0.999e9).text);
+    /* A slow start knows its own time better, but not that of the cases after it. */
     const struct case_result *const current = state->current;
+    const bool is_slow = current && current->start.is_slow;
+    const bool has_own_time =
+        is_slow && (isnan(state->left_ns) || state->finished + 1 == state->total);
+    if (!isnan(state->left_ns) && !has_own_time)
+        text_append(line, size, ", about %s left", units_minutes(state->left_ns + 0.999e9).text);
     if (!current)
         return;
     text_append(line, size, "  ");
     if (current->phase == PHASE_COOLING)
         text_append(line, size, "%s: ", remark_on_cooling(current).text);
-    else if (current->phase != PHASE_WAITING && current->phase != PHASE_SAMPLING)
-        text_append(line, size, "%s: ", phase_name(current->phase));
+    else if (is_slow || (current->phase != PHASE_WAITING && current->phase != PHASE_SAMPLING))
+        text_append(line, size,
+                    "%s: ", (has_own_time ? remark_on_progress : remark_on_step)(current).text);
     text_append(line, size, "%s", case_title(current->workload, &current->problem).text);
 }
 

@@ -7,7 +7,9 @@ struct case_run {
     const struct worker_link *link;
     size_t threads;
     enum { SPAN_UNUSED, SPAN_ON, SPAN_PAUSED } span;
-    pid_t child; /* that runs the case, or 0 */
+    pid_t child;       /* that runs the case, or 0 */
+    uint64_t slices;   /* of the span, which follow those of the case's window */
+    bool is_preempted; /* as the monitor was last told */
 };
 
 /* A case's conditions are those of its warm-ups and rounds. */
@@ -30,8 +32,21 @@ static void follow_phase(struct case_run *run, enum phase phase)
 static void note_conditions(struct case_result *result, struct conditions conditions)
 {
     result->conditions = conditions;
-    usage_note(&result->conditions, result->usage, result->sampled_ns);
-    roofline_drop_if_disturbed(result);
+    usage_note(&result->conditions, result->usage, result->usage_ns);
+}
+
+/* Only the worker knows that it was preempted, and only the monitor can find out by whom. */
+static void follow_conditions(struct case_run *run, struct case_result *result)
+{
+    struct monitor *const monitor = run->link->host->monitor;
+    const size_t worker = run->link->worker;
+    for (; run->slices < result->window_slices; run->slices++)
+        monitor_roll_span(monitor, worker);
+    note_conditions(result, monitor_peek_span(monitor, worker));
+    const bool is_preempted = result->conditions.disturbances & DISTURBED_BY_PREEMPTION;
+    if (is_preempted != run->is_preempted)
+        monitor_note_preemption(monitor, worker, is_preempted);
+    run->is_preempted = is_preempted;
 }
 
 static void publish(void *context, struct snapshot *snapshot)
@@ -39,15 +54,15 @@ static void publish(void *context, struct snapshot *snapshot)
     struct case_run *const run = context;
     const struct worker_link *const link = run->link;
     follow_phase(run, snapshot->result.phase);
-    note_conditions(&snapshot->result, monitor_peek_span(link->host->monitor, link->worker));
+    follow_conditions(run, &snapshot->result);
+    roofline_drop_if_disturbed(&snapshot->result);
     link->publish(link->context, snapshot);
 }
 
 static void leave_cpu_to_child(void *context, pid_t child)
 {
     struct case_run *const run = context;
-    run->child = child;
-    run->span = SPAN_UNUSED;
+    *run = (struct case_run){run->link, run->threads, SPAN_UNUSED, .child = child};
     host_avoid_worker_cores(run->link->host, run->threads);
 }
 
@@ -56,7 +71,7 @@ static void measure(const struct case_spec *spec, const struct worker_link *link
 {
     struct host *const host = link->host;
     struct case_result *const result = &snapshot->result;
-    struct case_run run = {link, spec->problem.threads, SPAN_UNUSED, 0};
+    struct case_run run = {link, spec->problem.threads, SPAN_UNUSED, .child = 0};
     const struct platform platform = host_platform(host, spec->problem.threads);
     const struct sampler_link sampler = {&platform, link->control, link->suspensions,
                                          publish,   &run,          NULL};
@@ -68,7 +83,9 @@ static void measure(const struct case_spec *spec, const struct worker_link *link
         isolate_run(spec, &sampler, leave_cpu_to_child, snapshot);
     else
         sampler_run(spec, &sampler, snapshot);
+    follow_conditions(&run, result);
     note_conditions(result, monitor_end_span(host->monitor, link->worker));
+    roofline_drop_if_disturbed(result);
 }
 
 static bool should_measure_again(const struct case_result *result, const struct control *control)

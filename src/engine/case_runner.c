@@ -43,15 +43,21 @@ static void count_time(struct case_runner *runner)
 }
 
 /* A case ends at its time limit, or later if that leaves it short of rounds. */
+static double share_done(const struct case_result *result)
+{
+    const struct start_progress *const start = &result->start;
+    const double max_ns = (double)result->rules.max_ns, sampled_ns = (double)result->sampled_ns;
+    if (start->is_slow && !isnan(start->left_ns))
+        return start->spent_ns / (start->spent_ns + fmax(start->left_ns, max_ns - sampled_ns));
+    return fmin(sampled_ns / max_ns, (double)result->rounds / PAIRED_MIN_ROUNDS);
+}
+
 static double estimate_done(const struct case_runner *runner)
 {
     double done = 0;
-    for (size_t i = 0; i < runner->count; i++) {
-        const struct case_result *const result = &runner->slots[i].result;
+    for (size_t i = 0; i < runner->count; i++)
         if (runner->slots[i].is_busy)
-            done += fmin(0.99, fmin((double)result->sampled_ns / (double)result->rules.max_ns,
-                                    (double)result->rounds / PAIRED_MIN_ROUNDS));
-    }
+            done += fmin(0.99, share_done(&runner->slots[i].result));
     return done;
 }
 

@@ -65,6 +65,7 @@ bool host_open(struct host *host, const struct engine_config *config,
         .spans = config->workers,
         .cpu = host->topology.cpus[0].number,
         .follows_gpu = config->device == DEVICE_CUDA,
+        .names_neighbours = true,
         .listen = listen,
         .context = context,
     };

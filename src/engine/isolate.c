@@ -63,6 +63,7 @@ static _Noreturn void run_child(const struct case_spec *spec, struct sampler_lin
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent)
         _exit(EXIT_FAILURE);
+    prctl(PR_SET_NAME, "loraprof"); /* it has its thread's name, which would puzzle in `ps` */
     reset_signals();
     crash_site_watch(&link.control->crash_site);
     divert_output(spec->isolated);

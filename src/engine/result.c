@@ -34,6 +34,7 @@ void result_init(struct case_result *result, const struct case_spec *spec)
         .rules = spec->rules,
         .index = spec->index,
         .started = time(NULL),
+        .start = {.left_ns = NAN},
         .clock_cost_ns = NAN,
         .cpu = -1,
         .idle = UNKNOWN_ENERGY,
@@ -86,6 +87,7 @@ void result_fail(struct case_result *result, const struct error *error)
 {
     result->phase = PHASE_DONE;
     result->stop = STOP_ERROR;
+    result->start.is_slow = false;
     result->error = *error;
     for (size_t i = 0; i < result->variant_count; i++) {
         if (!result->variants[i].failed)
@@ -97,6 +99,7 @@ void result_finish(struct case_result *result)
 {
     if (result->stop == STOP_RUNNING)
         result->stop = STOP_INTERRUPTED;
+    result->start.is_slow = false;
     result->phase = PHASE_DONE;
 }
 

@@ -106,12 +106,19 @@ struct variant_result {
 };
 
 /* What a case does before it has the rounds for a first verdict, in order. */
-enum start_step { START_PREPARING, START_VERIFYING, START_MERGING, START_WARMING, START_ROUNDS };
+enum start_step {
+    START_PREPARING,
+    START_VERIFYING,
+    START_MERGING,
+    START_WARMING,
+    START_ROUNDS,
+    START_RECHECKING
+};
 
 struct start_progress {
     bool is_slow; /* true only while a start that takes seconds is under way */
     enum start_step step;
-    size_t done, count; /* variants or rounds; 0 and 0 in a step that has no parts */
+    size_t done, count; /* variants or rounds; 0 in a step that has no parts */
     double spent_ns;    /* without pauses */
     double left_ns;     /* an estimate; NaN until a variant has been called */
 };

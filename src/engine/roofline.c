@@ -91,8 +91,9 @@ void roofline_measure(struct roofline *roofline, const struct instance *instance
 {
     const struct thread_group group = {instance->setup.team, result->problem.threads,
                                        instance->setup.platform->cache_bytes};
+    roofline->turns++;
     const bool is_due = roofline->trials < READ_PATTERNS ||
-                        result->rounds % ROUNDS_PER_LATER_TRIAL == 0 || is_exceeded(result);
+                        roofline->turns % ROUNDS_PER_LATER_TRIAL == 0 || is_exceeded(result);
     if (!is_due || !instance->setup.platform->topology || result->workload->device != DEVICE_CPU ||
         instance->arena.used < ceilings_least_bytes(group))
         return;

@@ -11,7 +11,7 @@
 
 /* The best trials so far. Zeroed means none. */
 struct roofline {
-    unsigned trials;
+    unsigned trials, turns;          /* a turn is a chance to take trials */
     double float_peak, integer_peak; /* GFLOP/s */
     struct {
         double gbps;

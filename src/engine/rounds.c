@@ -11,6 +11,9 @@ enum { WARMUP_BURSTS = 3 };
 enum { MOVE_TIME_SHARE = 10, USUAL_MOVE_GBPS = 10 };
 #define LEAST_MOVE_GAP_NS (25 * NS_PER_MS)
 
+/* Publishing costs a round a little, so only a slow one is interrupted for it. */
+#define PUBLISH_IN_ROUND_NS NS_PER_S
+
 struct turn {
     size_t variant;
     bool is_untimed;
@@ -25,17 +28,21 @@ static bool warm_variant(struct sampler *sampler, size_t index, double *call_ns,
     double spent_ns = 0;
     *call_ns = INFINITY;
     size_t calls = 0;
+    start_enter(sampler, START_WARMING, index, sampler->result->variant_count);
     do {
         double ns = NAN;
+        sampler_publish(sampler, PHASE_WARMING);
         if (!sampler_time(sampler, index, &group, &ns, error))
             return false;
         if (sampler->result->variants[index].failed)
             return true;
         const double group_ns = ns * (double)group.calls_per_sample;
         if (ns > 0)
-            *call_ns = fmin(*call_ns, ns);
+            sampler->start.call_ns[index] = *call_ns = fmin(*call_ns, ns);
         calls += group.calls_per_sample;
         spent_ns += group_ns;
+        sampler->start.part_done =
+            fmin(1, (double)calls / (double)sampler->spec->rules.warmup_calls);
         if (group_ns < burst_ns / 4)
             group.calls_per_sample *= 2;
     } while (isinf(*call_ns) ||
@@ -49,7 +56,6 @@ static bool warm_up(struct sampler *sampler, struct error *error)
 {
     struct case_result *const result = sampler->result;
     double call_ns[MAX_VARIANTS] = {0};
-    sampler_publish(sampler, PHASE_WARMING);
     for (size_t i = 0; i < result->variant_count && !sampler_is_cancelled(sampler); i++)
         if (!result->variants[i].failed && !warm_variant(sampler, i, &call_ns[i], error))
             return false;
@@ -85,7 +91,7 @@ static struct burst next_burst(const struct sampler *sampler, size_t index)
     const size_t cap = stopping_sample_cap(&sampler->spec->rules);
     const uint64_t kept = sampler->result->variants[index].samples;
     struct burst burst = sampler->pacing.bursts[index];
-    if (kept < cap && !atomic_load(&sampler->link->control->watching))
+    if (kept < cap && !sampler_is_watched(sampler))
         burst.samples = size_min(burst.samples, cap - kept - sampler->round[index].count);
     return burst;
 }
@@ -106,7 +112,7 @@ static bool run_burst(struct sampler *sampler, size_t index, struct burst burst,
     const struct counter_totals before = counters_read(&sampler->counters);
     const bool is_timed = sampler_time(sampler, index, &burst, sample_ns, error);
     const struct counter_totals after = counters_read(&sampler->counters);
-    counters_add(&sampler->counted[index], &before, &after);
+    counters_add(&sampler->totals.counted[index], &before, &after);
     return is_timed;
 }
 
@@ -122,7 +128,8 @@ static bool take_turn(struct sampler *sampler, struct turn turn, struct error *e
     return sampler_time(sampler, turn.variant, &untimed, sampler->round[turn.variant].ns, error);
 }
 
-static void add_to_timeline(struct sampler *sampler, int64_t end)
+/* Returns true if the round ends a period. */
+static bool add_to_timeline(struct sampler *sampler, int64_t end)
 {
     struct case_result *const result = sampler->result;
     const int64_t period_ns = rules_period_ns(&result->rules), earlier_ns = result->elapsed_ns;
@@ -133,14 +140,52 @@ static void add_to_timeline(struct sampler *sampler, int64_t end)
     timeline_add_round(sampler->period, &sensors);
     result->elapsed_ns = end - sampler->began_ns;
     if (result->elapsed_ns / period_ns == earlier_ns / period_ns)
-        return;
-    if (usage_disturbances(usage_between(sampler->period_usage, result->usage),
+        return false;
+    if (usage_disturbances(usage_between(sampler->period_usage, sampler->totals.usage),
                            result->sampled_ns - sampler->period_sampled_ns))
         sampler->period->marks |= PERIOD_PREEMPTED;
-    sampler->period_usage = result->usage;
+    sampler->period_usage = sampler->totals.usage;
     sampler->period_sampled_ns = result->sampled_ns;
     timeline_close_period(&result->timeline, sampler->period, result->variant_count,
                           (double)result->elapsed_ns / NS_PER_S);
+    return true;
+}
+
+static bool keep_round(struct sampler *sampler, int64_t start, int64_t end, struct usage used,
+                       struct error *error)
+{
+    struct case_result *const result = sampler->result;
+    struct round_totals *const totals = &sampler->totals;
+    struct window *const window = &sampler->window;
+    const bool is_watched = sampler_is_watched(sampler);
+    if (is_watched && !window_is_open(window) && !window_open(window, result->variant_count, error))
+        return false;
+    if (totals->rounds++ == 0) {
+        sampler->began_ns = start;
+        sampler->began_active_ns = start - sampler->waited_ns;
+    }
+    totals->usage = usage_sum(totals->usage, used);
+    totals->active_ns = end - sampler->waited_ns - sampler->began_active_ns;
+    totals->sampled_ns += end - start;
+    result->sampled_ns = totals->sampled_ns;
+
+    variant_stats_add_round(sampler->all_stats, sampler->round, sampler->snapshot);
+    window_add_round(window, sampler->round, result);
+    if (add_to_timeline(sampler, end) && is_watched)
+        window_roll(window, totals, sampler->all_stats, result);
+    window_report(window, totals, is_watched, result);
+    start_enter(sampler, START_ROUNDS, totals->rounds, PAIRED_MIN_ROUNDS);
+    return true;
+}
+
+static void publish_slow_start(struct sampler *sampler, double part_done)
+{
+    if (sampler->totals.rounds >= PAIRED_MIN_ROUNDS ||
+        sampler_now(sampler) - sampler->published_ns < PUBLISH_IN_ROUND_NS)
+        return;
+    start_enter(sampler, START_ROUNDS, sampler->totals.rounds, PAIRED_MIN_ROUNDS);
+    sampler->start.part_done = part_done;
+    sampler_publish(sampler, sampler->result->phase);
 }
 
 enum round_end { ROUND_KEPT, ROUND_DROPPED, ROUND_FAILED };
@@ -158,19 +203,15 @@ static enum round_end run_round(struct sampler *sampler, uint64_t suspensions, s
     for (size_t i = 0; i < bursts; i++) {
         if (sampler_is_paused(sampler))
             return ROUND_DROPPED;
+        publish_slow_start(sampler, (double)i / (double)bursts);
         if (!take_turn(sampler, order[i], error))
             return ROUND_FAILED;
     }
     const int64_t end = sampler_now(sampler);
     if (suspensions_count(sampler->link->suspensions) != suspensions)
         return ROUND_DROPPED;
-    if (result->rounds == 0)
-        sampler->began_ns = start;
-    result->usage = usage_sum(result->usage, usage_between(usage, usage_now()));
-    result->sampled_ns += end - start;
-    variant_stats_add_round(sampler->all_stats, sampler->round, sampler->snapshot);
-    add_to_timeline(sampler, end);
-    return ROUND_KEPT;
+    return keep_round(sampler, start, end, usage_between(usage, usage_now()), error) ? ROUND_KEPT
+                                                                                     : ROUND_FAILED;
 }
 
 /*
@@ -225,7 +266,7 @@ bool rounds_run(struct sampler *sampler, struct error *error)
             sampler->period->marks |= PERIOD_PAUSED;
             return end == ROUND_DROPPED;
         }
-        if (!atomic_load(&sampler->link->control->watching))
+        if (!sampler_is_watched(sampler))
             result->stop = stopping_decide(result);
         if (!between_rounds(sampler, error))
             return false;

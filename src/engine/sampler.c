@@ -35,7 +35,9 @@ bool sampler_bytes(const struct case_spec *spec, const struct platform *platform
     lay_out(&sampler, platform);
     if (!instance_bytes(spec->workload, &setup, bytes, error))
         return false;
-    *bytes = size_add(*bytes, sampler.arena.used);
+    /* Only the screen watches a case, and it isolates them all. */
+    const size_t window = spec->isolated ? window_bytes(spec->variant_count) : 0;
+    *bytes = size_add(*bytes, sampler.arena.used + window);
     return true;
 }
 
@@ -47,9 +49,9 @@ static void summarise(struct sampler *sampler)
     for (size_t i = 0; sampler->has_counters && i < result->variant_count; i++) {
         if (result->variants[i].failed)
             continue;
-        result->variants[i].instructions_per_cycle =
-            counters_instructions_per_cycle(&sampler->counted[i]);
-        result->variants[i].cache_hit_rate = counters_cache_hit_rate(&sampler->counted[i]);
+        const struct counter_totals counted = window_counted(&sampler->window, &sampler->totals, i);
+        result->variants[i].instructions_per_cycle = counters_instructions_per_cycle(&counted);
+        result->variants[i].cache_hit_rate = counters_cache_hit_rate(&counted);
     }
     if (sampler->stressors)
         result->stressors_gbps = stressors_gbps(sampler->stressors);
@@ -63,6 +65,7 @@ void sampler_publish(struct sampler *sampler, enum phase phase)
     sampler->result->phase = phase;
     if (sampler->all_stats)
         summarise(sampler);
+    start_estimate(sampler);
     sampler->link->publish(sampler->link->context, sampler->snapshot);
     sampler->published_ns = sampler_now(sampler);
 }
@@ -87,7 +90,9 @@ bool sampler_wait(struct sampler *sampler)
         sampler->period->marks |= is_paused ? PERIOD_PAUSED : PERIOD_COOLED;
         if (!is_paused || sampler->result->phase != PHASE_PAUSED)
             sampler_publish(sampler, is_paused ? PHASE_PAUSED : PHASE_COOLING);
+        const int64_t before = sampler_now(sampler);
         clock_wait(sampler->link->platform->clock, PAUSE_POLL_NS);
+        sampler->waited_ns += sampler_now(sampler) - before;
     }
     return false;
 }
@@ -121,6 +126,7 @@ static bool open_stressors(struct sampler *sampler, struct error *error)
 static bool open_case(struct sampler *sampler, struct error *error)
 {
     const struct setup setup = setup_of(sampler->spec, sampler->link->platform);
+    sampler->start.began_ns = sampler_now(sampler);
     sampler_publish(sampler, PHASE_ALLOCATING);
     lay_out(sampler, setup.platform);
     if (!arena_map(&sampler->arena, error))
@@ -142,11 +148,14 @@ static bool verify(struct sampler *sampler, struct error *error)
     return verification_has_rows(sampler, error);
 }
 
-static bool judge_merge(const struct sampler *sampler, struct error *error)
+static bool judge_merge(struct sampler *sampler, struct error *error)
 {
     const struct case_spec *const spec = sampler->spec;
-    return !result_in_role(sampler->result, &our_provider, RUNS_MERGE) ||
-           merge_loss_measure(&spec->problem, &spec->real, spec->loss_scope,
+    if (!result_in_role(sampler->result, &our_provider, RUNS_MERGE))
+        return true;
+    start_enter(sampler, START_MERGING, 0, 0);
+    sampler_publish(sampler, PHASE_VERIFYING);
+    return merge_loss_measure(&spec->problem, &spec->real, spec->loss_scope,
                               &sampler->result->merge_loss, error);
 }
 
@@ -185,5 +194,6 @@ void sampler_run(const struct case_spec *spec, const struct sampler_link *link,
     if (sampler.has_counters)
         counters_close(&sampler.counters);
     instance_close(&sampler.instance);
+    window_close(&sampler.window);
     arena_unmap(&sampler.arena);
 }

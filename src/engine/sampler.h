@@ -31,7 +31,7 @@ struct sampler_link {
     const struct platform *platform;
     struct control *control;
     struct suspensions *suspensions;
-    /* Called between rounds: at each change of phase, and some ten times a second. */
+    /* Called between calls: at each change of phase, and up to ten times a second. */
     void (*publish)(void *context, struct snapshot *snapshot);
     void *context;
     counters_opener *open_counter; /* NULL for the system's */

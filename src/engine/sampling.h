@@ -7,7 +7,7 @@
 #include "engine/roofline.h"
 #include "engine/sampler.h"
 #include "engine/variant_stats.h"
-#include "machine/counters.h"
+#include "engine/window.h"
 
 struct sampler {
     const struct case_spec *spec;
@@ -17,6 +17,13 @@ struct sampler {
     struct instance instance;
     struct random order;
     int64_t published_ns;
+    int64_t waited_ns; /* in pauses and cool-downs */
+
+    struct {
+        int64_t began_ns;                                     /* by sampler_active_ns() */
+        double check_ns[MAX_VARIANTS], call_ns[MAX_VARIANTS]; /* rough; 0 until known */
+        double part_done; /* of the variant's warm-up or the round that is under way */
+    } start;
 
     struct arena arena;
     struct variant_stats *all_stats;
@@ -26,14 +33,15 @@ struct sampler {
 
     bool has_counters;
     struct counters counters;
-    struct counter_totals counted[MAX_VARIANTS];
 
     void *stressors_buffer;
     struct stressors *stressors; /* or NULL */
 
     int64_t verify_at_ns, move_at_ns; /* when the next verification and move of operands are due */
 
-    int64_t began_ns; /* of the first round */
+    int64_t began_ns, began_active_ns; /* of the first round */
+    struct round_totals totals;
+    struct window window;
     struct open_period *period;
     struct usage period_usage;
     int64_t period_sampled_ns;
@@ -42,6 +50,17 @@ struct sampler {
 static inline int64_t sampler_now(const struct sampler *sampler)
 {
     return clock_now(sampler->link->platform->clock);
+}
+
+/* A clock that stands still in pauses. */
+static inline int64_t sampler_active_ns(const struct sampler *sampler)
+{
+    return sampler_now(sampler) - sampler->waited_ns;
+}
+
+static inline bool sampler_is_watched(const struct sampler *sampler)
+{
+    return atomic_load(&sampler->link->control->watching);
 }
 
 static inline struct sensor_snapshot sampler_sensors(const struct sampler *sampler)
@@ -78,6 +97,10 @@ void verification_repeat(struct sampler *sampler);
 
 /* Fails once no row is left to time. */
 bool verification_has_rows(const struct sampler *sampler, struct error *error);
+
+/* The first notes where the case has got to, and the second what that leaves. */
+void start_enter(struct sampler *sampler, enum start_step step, size_t done, size_t count);
+void start_estimate(struct sampler *sampler);
 
 /* Warms up, then runs rounds until the case ends or something breaks the run. */
 bool rounds_run(struct sampler *sampler, struct error *error);

@@ -28,10 +28,11 @@ static struct period_latency latency_of(const struct period_samples *samples)
 {
     const struct histogram *const histogram = &samples->histogram;
     if (histogram->count == 0)
-        return (struct period_latency){NAN, NAN, NAN};
+        return UNKNOWN_PERIOD_LATENCY;
     return (struct period_latency){(float)(samples->sum_ns / (double)histogram->count),
                                    (float)histogram_percentile(histogram, 500),
-                                   (float)histogram_percentile(histogram, 990)};
+                                   (float)histogram_percentile(histogram, 990),
+                                   (float)histogram->max};
 }
 
 void timeline_close_period(struct timeline *timeline, struct open_period *open,

@@ -18,9 +18,17 @@ struct period {
     float celsius, mhz; /* the highest, and the mean */
     unsigned marks;
     struct period_latency {
-        float mean, p50, p99;
+        float mean, p50, p99, max;
     } ns[MAX_VARIANTS];
 };
+
+#define UNKNOWN_PERIOD_LATENCY ((struct period_latency){NAN, NAN, NAN, NAN})
+
+/* The p99, or the slowest sample where there are too few for one. */
+static inline double period_tail(struct period_latency ns)
+{
+    return (double)(isnan(ns.p99) ? ns.max : ns.p99);
+}
 
 /* The newest periods, oldest first. One in which no round ended is left out. */
 struct timeline {

@@ -31,12 +31,20 @@ static void verify_each(struct sampler *sampler, bool is_first, int64_t start)
         struct error error;
         if (row->failed)
             continue;
+        if (is_first || result->start.is_slow) {
+            control_enter(sampler->link->control, -1);
+            start_enter(sampler, is_first ? START_VERIFYING : START_RECHECKING, i,
+                        result->variant_count);
+            sampler_publish(sampler, is_first ? PHASE_VERIFYING : result->phase);
+        }
+        const int64_t before = sampler_now(sampler);
         control_enter(sampler->link->control, (int)i);
         if (!(is_first ? instance_verify(&sampler->instance, variant, &row->facts, &row->rel_error,
                                          &error)
                        : instance_verify_again(&sampler->instance, variant, row->facts.error_limit,
                                                &row->rel_error, &error)))
             snapshot_fail_variant(sampler->snapshot, i, &error);
+        sampler->start.check_ns[i] = (double)(sampler_now(sampler) - before);
     }
     control_enter(sampler->link->control, -1);
     const int64_t end = sampler_now(sampler);
@@ -45,7 +53,6 @@ static void verify_each(struct sampler *sampler, bool is_first, int64_t start)
 
 void verification_first(struct sampler *sampler)
 {
-    sampler_publish(sampler, PHASE_VERIFYING);
     verify_each(sampler, true, sampler_now(sampler));
 }
 

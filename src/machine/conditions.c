@@ -57,7 +57,10 @@ static void append_cause(const struct conditions *conditions, enum disturbance c
                     conditions->fell_to_mhz);
         break;
     case DISTURBED_BY_STEAL:
-        text_append(text, size, "the hypervisor took %.0f%% of the time", 100 * conditions->steal);
+        text_append(
+            text, size,
+            "the hypervisor took %.0f%% of the time, for work that cannot be seen from here",
+            100 * conditions->steal);
         break;
     case DISTURBED_BY_CGROUP:
         text_append(text, size, "the cgroup's CPU quota throttled it for %.0f%% of the time",
@@ -67,6 +70,11 @@ static void append_cause(const struct conditions *conditions, enum disturbance c
         text_append(text, size, "other tasks had its CPU");
         if (!isnan(conditions->preempted))
             text_append(text, size, " for %.0f%% of the time", 100 * conditions->preempted);
+        if (conditions->intruder.pid)
+            text_append(text, size, ", among them %s (pid %d)", conditions->intruder.name,
+                        (int)conditions->intruder.pid);
+        else if (conditions->was_intruder_sought)
+            text_append(text, size, " (" NEIGHBOURS_UNSEEN ")");
         break;
     case DISTURBED_BY_PAGE_FAULTS:
         if (isnan(conditions->page_faults))

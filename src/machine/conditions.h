@@ -6,6 +6,7 @@
 #include <stddef.h>
 
 #include "base/clock.h"
+#include "machine/neighbour.h"
 
 /*
  * The kernel counts in ticks of up to 10 ms, so a share of a shorter time is reported as unknown.
@@ -40,6 +41,10 @@ struct conditions {
     double mean_resident_bytes, peak_resident_bytes;
     double preempted, page_faults; /* a share and a count, from usage_note() */
     unsigned disturbances;
+
+    /* The program that was seen most on the case's CPU, if that was preempted. */
+    struct neighbour intruder;
+    bool was_intruder_sought;
     bool is_hardware_slowdown_only; /* a GPU was throttled, but did not report heat as the cause */
 };
 

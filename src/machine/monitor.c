@@ -13,11 +13,14 @@
 
 #define TICK_NS (NS_PER_S / MONITOR_TICKS_PER_POLL)
 
-/* The order matters: the GPU's readings may replace the CPU's, and energy needs every meter. */
+/*
+ * The order matters: neighbours need contention, the GPU's readings may replace the CPU's, and
+ * energy needs every meter.
+ */
 // clang-format off
 #define EACH_PROBE(X) \
-    X(temperature) X(throttle) X(frequency) X(contention) X(quota) X(resident) \
-    X(rapl) X(battery) X(gpu) X(energy)
+    X(temperature) X(throttle) X(frequency) X(contention) X(neighbours) X(quota) \
+    X(resident) X(rapl) X(battery) X(gpu) X(energy)
 // clang-format on
 
 #define DECLARE(name) extern const struct probe name##_probe;
@@ -42,7 +45,14 @@ struct monitor {
     struct machine_readings readings;
 
     struct slot {
-        struct span span;             /* under sensor_lock */
+        /* Under sensor_lock. Zeroed means closed. */
+        struct followed_case {
+            bool is_open, is_paused, is_preempted;
+            int cpu;
+            pid_t child;
+            uint64_t slices;                   /* that have closed */
+            struct span spans[ROLLING_SLICES]; /* from the start of each slice until now */
+        } followed;
         struct conditions conditions; /* under lock */
     } slots[];
 };
@@ -104,9 +114,19 @@ struct monitor *monitor_open(const struct monitor_config *config, struct error *
     return monitor;
 }
 
+static size_t span_count(const struct followed_case *followed)
+{
+    return size_min(followed->slices + 1, ROLLING_SLICES);
+}
+
+static const struct span *longest_span(const struct followed_case *followed)
+{
+    return &followed->spans[(followed->slices + 1 - span_count(followed)) % ROLLING_SLICES];
+}
+
 static void publish_span(struct monitor *monitor, struct slot *slot)
 {
-    const struct conditions conditions = span_conditions(&slot->span);
+    const struct conditions conditions = span_conditions(longest_span(&slot->followed));
     pthread_mutex_lock(&monitor->lock);
     slot->conditions = conditions;
     pthread_mutex_unlock(&monitor->lock);
@@ -115,20 +135,26 @@ static void publish_span(struct monitor *monitor, struct slot *slot)
 static void sample_span(struct monitor *monitor, struct slot *slot, enum sample_moment moment,
                         void (*take)(struct span *span, const struct sample *sample))
 {
-    struct sample sample = span_blank_sample(&slot->span, moment);
+    struct followed_case *const followed = &slot->followed;
+    struct sample sample = span_blank_sample(moment);
+    sample.cpu = followed->cpu;
+    sample.child = followed->child;
+    sample.is_preempted = followed->is_preempted && moment != AT_TICK;
+    sample.lacks_intruder = sample.is_preempted && !longest_span(followed)->intruders[0].pid;
     for (size_t i = 0; i < COUNT_OF(probes); i++) {
         if (!probes[i]->sample || (moment == AT_TICK && !probes[i]->is_cheap))
             continue;
         monitor->io.now_ns = clock_now(&monitor->clock);
         probes[i]->sample(monitor->states[i], &monitor->io, &sample);
     }
-    take(&slot->span, &sample);
+    for (size_t i = 0; i < span_count(followed); i++)
+        take(&followed->spans[i], &sample);
     publish_span(monitor, slot);
 }
 
 static void add_if_running(struct monitor *monitor, struct slot *slot, enum sample_moment moment)
 {
-    if (slot->span.is_open && !slot->span.is_paused)
+    if (slot->followed.is_open && !slot->followed.is_paused)
         sample_span(monitor, slot, moment, span_add);
 }
 
@@ -138,7 +164,7 @@ static void update_needs_ticks(struct monitor *monitor)
     const struct probe_io *const io = &monitor->io;
     bool needs_ticks = io->config.listen && !(isnan(io->sensors.joules) && isnan(io->sensors.mhz));
     for (size_t i = 0; i < io->config.spans; i++)
-        needs_ticks |= monitor->slots[i].span.is_open;
+        needs_ticks |= monitor->slots[i].followed.is_open;
     pthread_mutex_lock(&monitor->lock);
     if (needs_ticks && !monitor->needs_ticks)
         pthread_cond_signal(&monitor->changed);
@@ -261,10 +287,10 @@ void monitor_begin_span(struct monitor *monitor, size_t span)
     struct slot *const slot = &monitor->slots[span];
     pthread_mutex_lock(&monitor->sensor_lock);
     const int cpu = span == 0 ? monitor->io.config.cpu : sched_getcpu();
-    slot->span = (struct span){
+    slot->followed = (struct followed_case){
         .is_open = true,
-        .cpu = slot->span.is_open ? slot->span.cpu : cpu,
-        .child = slot->span.child,
+        .cpu = slot->followed.is_open ? slot->followed.cpu : cpu,
+        .child = slot->followed.child,
     };
     update_needs_ticks(monitor);
     sample_span(monitor, slot, AT_EDGE, span_resume);
@@ -277,9 +303,9 @@ void monitor_pause_span(struct monitor *monitor, size_t span, bool is_paused)
     pthread_mutex_lock(&monitor->sensor_lock);
     if (is_paused)
         add_if_running(monitor, slot, AT_EDGE);
-    else if (slot->span.is_open && slot->span.is_paused)
+    else if (slot->followed.is_open && slot->followed.is_paused)
         sample_span(monitor, slot, AT_EDGE, span_resume);
-    slot->span.is_paused = is_paused;
+    slot->followed.is_paused = is_paused;
     pthread_mutex_unlock(&monitor->sensor_lock);
 }
 
@@ -288,8 +314,8 @@ struct conditions monitor_end_span(struct monitor *monitor, size_t span)
     struct slot *const slot = &monitor->slots[span];
     pthread_mutex_lock(&monitor->sensor_lock);
     add_if_running(monitor, slot, AT_EDGE);
-    const struct conditions conditions = span_conditions(&slot->span);
-    slot->span = (struct span){0};
+    const struct conditions conditions = span_conditions(longest_span(&slot->followed));
+    slot->followed = (struct followed_case){0};
     publish_span(monitor, slot);
     pthread_mutex_unlock(&monitor->sensor_lock);
     return conditions;
@@ -298,6 +324,27 @@ struct conditions monitor_end_span(struct monitor *monitor, size_t span)
 void monitor_follow_child(struct monitor *monitor, size_t span, pid_t child)
 {
     pthread_mutex_lock(&monitor->sensor_lock);
-    span_follow_child(&monitor->slots[span].span, child);
+    struct followed_case *const followed = &monitor->slots[span].followed;
+    followed->child = child;
+    for (size_t i = 0; i < span_count(followed); i++)
+        span_forget_memory(&followed->spans[i]);
+    pthread_mutex_unlock(&monitor->sensor_lock);
+}
+
+void monitor_roll_span(struct monitor *monitor, size_t span)
+{
+    struct slot *const slot = &monitor->slots[span];
+    struct followed_case *const followed = &slot->followed;
+    pthread_mutex_lock(&monitor->sensor_lock);
+    const struct span next = span_after(longest_span(followed));
+    followed->spans[++followed->slices % ROLLING_SLICES] = next;
+    publish_span(monitor, slot);
+    pthread_mutex_unlock(&monitor->sensor_lock);
+}
+
+void monitor_note_preemption(struct monitor *monitor, size_t span, bool is_preempted)
+{
+    pthread_mutex_lock(&monitor->sensor_lock);
+    monitor->slots[span].followed.is_preempted = is_preempted;
     pthread_mutex_unlock(&monitor->sensor_lock);
 }

@@ -14,6 +14,9 @@
 
 enum { MONITOR_TICKS_PER_POLL = 10 };
 
+/* Of a rolling window, the open one included. */
+enum { ROLLING_SLICES = 10 };
+
 struct monitor_config {
     const char *sysroot; /* "" for the real machine */
     const char *sensor;  /* the temperature sensor that the user named, or NULL */
@@ -23,6 +26,9 @@ struct monitor_config {
     int cpu;
     bool reads_gpu;   /* loads NVML, which can take a second and wakes a sleeping card */
     bool follows_gpu; /* also takes temperature, clock and energy from the GPU */
+    /* Under other load a poll may then read every process, so no measuring thread should poll. */
+    bool names_neighbours;
+
     /* Optional. Called after each tick and poll, monitor_open()'s too, with no lock held. */
     void (*listen)(void *context, const struct sensor_snapshot *sensors);
     void *context;
@@ -54,6 +60,12 @@ struct conditions monitor_peek_span(struct monitor *monitor, size_t span);
 void monitor_begin_span(struct monitor *monitor, size_t span);
 void monitor_pause_span(struct monitor *monitor, size_t span, bool is_paused);
 struct conditions monitor_end_span(struct monitor *monitor, size_t span);
+
+/* Closes a slice of the span, which keeps only the readings of its last ROLLING_SLICES. */
+void monitor_roll_span(struct monitor *monitor, size_t span);
+
+/* While a span's case is preempted, its readings look for the program that does it. */
+void monitor_note_preemption(struct monitor *monitor, size_t span, bool is_preempted);
 
 /* Until the span ends, it records this child's resident memory instead of our own. */
 void monitor_follow_child(struct monitor *monitor, size_t span, pid_t child);

@@ -28,6 +28,7 @@ struct probe_io {
     int64_t now_ns;
     bool is_poll; /* and not just a tick */
     struct meter meters[ENERGY_SOURCE_COUNT];
+    double busy_ns; /* of all CPUs so far, at the last poll */
     struct sensor_snapshot sensors;
     struct machine_readings readings;
 };

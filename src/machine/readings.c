@@ -22,6 +22,7 @@ static const struct gauge_kind gauges[] = {
     {"battery power", GAUGE_AT(battery.power), units_number, "W", "battery_watts"},
     {"battery time left", GAUGE_AT(battery.hours), units_number, "h", NULL},
     {"CPUs busy", GAUGE_AT(busy), units_percent, NULL, "busy"},
+    {"other programs", GAUGE_AT(other_load), units_number, "CPUs", NULL},
     {"steal time", GAUGE_AT(steal), units_percent, NULL, "steal"},
     {"CPU pressure", GAUGE_AT(pressure), units_percent, NULL, "pressure"},
     {"cgroup throttling", GAUGE_AT(cgroup_throttled), units_percent, NULL, "cgroup_throttled"},

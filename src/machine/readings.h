@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "base/units.h"
+#include "machine/neighbour.h"
 #include "machine/sensor_snapshot.h"
 
 #define RAPL_FIX "sudo chmod a+r /sys/class/powercap/intel-rapl:*/energy_uj"
@@ -54,6 +55,17 @@ struct gpu_readings {
     struct gauge occupancy, tensor_use, bandwidth_use; /* shares of the peak, from Hopper on */
 };
 
+/* In CPUs. One program that shares a worker's CPU gets a half. */
+#define NOTABLE_OTHER_LOAD 0.25
+
+enum { MAX_CPUS_READ = 1024, MAX_NEIGHBOURS = 3 };
+
+/* By the system's numbers. NaN for a CPU that is offline, or has had only one reading. */
+struct cpu_loads {
+    size_t count;
+    float busy[MAX_CPUS_READ];
+};
+
 /* A share runs from 0 to 1, and covers the time since the poll before. */
 struct machine_readings {
     uint64_t polls;           /* rises whenever anything here changes: once a second */
@@ -74,6 +86,13 @@ struct machine_readings {
     struct gauge busy;     /* the share of all CPUs' time spent on any program, this one too */
     struct gauge steal;    /* the share of all CPUs' time that the hypervisor took */
     struct gauge pressure; /* the share of time in which some task waited for a CPU */
+    struct cpu_loads cpus;
+    double own_cpus;                             /* that this process and its children kept busy */
+    struct gauge other_load;                     /* the CPUs that all else kept busy */
+    size_t neighbour_count;                      /* 0 unless that load is notable */
+    struct neighbour neighbours[MAX_NEIGHBOURS]; /* the busiest first */
+    bool are_neighbours_unseen; /* the load is notable, and no process accounts for it */
+
     struct gauge cgroup_throttled; /* the share of time throttled by the CPU quota */
     double quota_cpus;             /* the tightest quota, or NaN for none */
 

@@ -1,11 +1,15 @@
 #include "machine/span.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/clock.h"
 #include "base/sizes.h"
 
 #define MIN_CLOCK_FALL 0.1
+
+/* In CPUs: the weight of seeing a program whose load is not known yet. */
+#define LEAST_SIGHTING 0.05
 
 /* Lost time is a disturbance only if it is both a large share and too long to be tick rounding. */
 static const struct loss_limit {
@@ -31,18 +35,25 @@ static double if_known(const struct value_range *range, double figure)
     return range->moments.count ? figure : (double)NAN;
 }
 
-struct sample span_blank_sample(const struct span *span, enum sample_moment moment)
+struct sample span_blank_sample(enum sample_moment moment)
 {
     const double unknown = (double)NAN;
     return (struct sample){
         .moment = moment,
-        .cpu = span->cpu,
-        .child = span->child,
+
         .temperature = temperature_of(unknown, unknown),
         .mhz = unknown,
         .resident_bytes = unknown,
         .peak_resident_bytes = unknown,
     };
+}
+
+struct span span_after(const struct span *span)
+{
+    struct span next = {.last_throttlings = span->last_throttlings,
+                        .earlier_peak_bytes = span->earlier_peak_bytes};
+    memcpy(next.last_shares, span->last_shares, sizeof next.last_shares);
+    return next;
 }
 
 static bool any_rose(const double *before, const double *after, size_t count)
@@ -66,7 +77,9 @@ static void add_heat(struct span *span, const struct sample *sample)
     span->ran_hot |= temperature_band(&sample->temperature) >= BAND_HOT;
     span->had_hardware_slowdown |= sample->has_hardware_slowdown;
     span->throttled |=
-        sample->is_throttled || throttle_rose(&span->throttlings_at_start, &sample->throttlings);
+        sample->is_throttled || throttle_rose(&span->last_throttlings, &sample->throttlings);
+    if (sample->throttlings.known)
+        span->last_throttlings = sample->throttlings;
 }
 
 /* Only a sustained drop counts: a rise from idle or one stray reading does not. */
@@ -101,12 +114,29 @@ static void add_shares(struct span *span, const struct sample *sample)
     }
 }
 
+/* A newcomer replaces the one that was seen least. */
+static void add_intruder(struct span *span, const struct sample *sample)
+{
+    span->was_intruder_sought |= sample->lacks_intruder;
+    struct neighbour intruder = sample->intruder, *const list = span->intruders;
+    if (!intruder.pid)
+        return;
+    size_t at = 0;
+    while (at + 1 < MAX_INTRUDERS && list[at].pid != intruder.pid)
+        at++;
+    intruder.cpus = fmin(fmax(intruder.cpus, LEAST_SIGHTING), 1) +
+                    (list[at].pid == intruder.pid ? list[at].cpus : 0);
+    for (; at > 0 && list[at - 1].cpus < intruder.cpus; at--)
+        list[at] = list[at - 1];
+    list[at] = intruder;
+}
+
 void span_resume(struct span *span, const struct sample *sample)
 {
-    span->throttlings_at_start = sample->throttlings;
+    span->last_throttlings = sample->throttlings;
     for (size_t i = 0; i < SHARE_COUNT; i++)
         span->last_shares[i] = sample->shares[i];
-    if (!span->child)
+    if (!sample->child)
         span->earlier_peak_bytes = sample->peak_resident_bytes;
     add_heat(span, sample);
 }
@@ -116,6 +146,7 @@ void span_add(struct span *span, const struct sample *sample)
 {
     add_heat(span, sample);
     add_shares(span, sample);
+    add_intruder(span, sample);
     if (sample->moment != AT_EDGE || span->mhz.moments.count == 0)
         add_clock(span, sample->mhz);
     if (sample->moment != AT_EDGE)
@@ -124,9 +155,8 @@ void span_add(struct span *span, const struct sample *sample)
         span->peak_bytes = sample->peak_resident_bytes;
 }
 
-void span_follow_child(struct span *span, pid_t child)
+void span_forget_memory(struct span *span)
 {
-    span->child = child;
     span->resident = (struct value_range){0};
     span->earlier_peak_bytes = span->peak_bytes = 0;
 }
@@ -183,6 +213,8 @@ struct conditions span_conditions(const struct span *span)
     judge_heat(span, &conditions);
     judge_clock(span, &conditions);
     judge_losses(span, &conditions);
+    conditions.intruder = span->intruders[0];
+    conditions.was_intruder_sought = span->was_intruder_sought;
     conditions.mean_resident_bytes = if_known(&span->resident, span->resident.moments.mean);
     const double peak_bytes = fmax(span->peak_bytes, span->resident.greatest);
     conditions.peak_resident_bytes = peak_bytes > 0 ? peak_bytes : (double)NAN;

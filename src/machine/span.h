@@ -28,6 +28,8 @@ struct sample {
     enum sample_moment moment;
     int cpu;
     pid_t child; /* or 0 for this process */
+    bool is_preempted;
+    bool lacks_intruder; /* it is preempted, and nothing has been seen on its CPU */
 
     /* The probes fill these in. They start as unknown. */
     struct temperature temperature;
@@ -37,10 +39,13 @@ struct sample {
     struct throttle_counts throttlings;
     struct share_counters shares[SHARE_COUNT];
     double resident_bytes, peak_resident_bytes;
+    struct neighbour intruder;
 };
 
 /* A clock speed counts as sustained after this many readings in a row. */
 enum { CLOCK_WINDOW = 3 };
+
+enum { MAX_INTRUDERS = 4 };
 
 /* Zeroed means empty. */
 struct value_range {
@@ -48,27 +53,29 @@ struct value_range {
     double least, greatest;
 };
 
-/* Zeroed means closed and empty. */
+/* Zeroed means empty. */
 struct span {
-    bool is_open, is_paused;
-    int cpu;
-    pid_t child;
-
     struct value_range celsius, mhz, resident;
     bool ran_hot, throttled, had_hardware_slowdown;
-    struct throttle_counts throttlings_at_start;
+    struct throttle_counts last_throttlings;
     double recent_mhz[CLOCK_WINDOW], held_mhz, fell_from_mhz, fell_to_mhz;
     struct share_counters last_shares[SHARE_COUNT], shares[SHARE_COUNT];
     double earlier_peak_bytes, peak_bytes;
+    struct neighbour intruders[MAX_INTRUDERS]; /* the most seen first; `cpus` is a sum */
+    bool was_intruder_sought;
 };
 
-/* A sample for this span, with nothing read yet. */
-struct sample span_blank_sample(const struct span *span, enum sample_moment moment);
+/* A sample with nothing read yet. */
+struct sample span_blank_sample(enum sample_moment moment);
+
+/* An empty span that goes on from another's last sample. */
+struct span span_after(const struct span *span);
 
 /* Starts to count from this sample: at the beginning, and after a pause. */
 void span_resume(struct span *span, const struct sample *sample);
 void span_add(struct span *span, const struct sample *sample);
-void span_follow_child(struct span *span, pid_t child);
+/* For a span whose memory is another process's from now on. */
+void span_forget_memory(struct span *span);
 struct conditions span_conditions(const struct span *span);
 
 #endif

@@ -8,6 +8,9 @@
 
 #define SYSFS_CPUS "sys/devices/system/cpu"
 
+/* The unit of the CPU times in /proc. */
+#define PROC_TICK_NS 1e7
+
 /* As much of the file as fits, trimmed, in one attempt. On failure the text is empty. */
 bool sysfs_text(const char *folder, const char *name, char *text, size_t size);
 

@@ -79,4 +79,6 @@ void usage_note(struct conditions *conditions, struct usage used, int64_t wall_n
                                 : (double)NAN;
     conditions->page_faults = (double)(used.minor_faults + used.major_faults);
     conditions->disturbances |= usage_disturbances(used, wall_ns);
+    if (!(conditions->disturbances & DISTURBED_BY_PREEMPTION))
+        conditions->intruder = (struct neighbour){0};
 }

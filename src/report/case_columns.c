@@ -255,6 +255,7 @@ static void fill(const void *source, size_t row, struct record *record)
     record_real(record, "speedup_rounds_low", variant->versus[VERSUS_BASELINE].rounds.low);
     record_real(record, "speedup_rounds_high", variant->versus[VERSUS_BASELINE].rounds.high);
     add_decision(record, &rows->decision);
+    record_count(record, "window_ns", result->window_ns > 0, (uint64_t)result->window_ns);
 }
 
 struct records columns_of(const struct case_rows *rows)

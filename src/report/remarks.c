@@ -88,14 +88,79 @@ struct remark remark_on_causes(unsigned disturbances)
     return remark;
 }
 
+struct remark remark_on_conditions(const struct conditions *conditions, int64_t window_ns)
+{
+    struct remark remark = {"disturbed"}, causes;
+    conditions_describe(conditions, causes.text, sizeof causes.text);
+    if (window_ns > 0)
+        SAY(&remark, " in the last %.0f s", (double)window_ns / NS_PER_S);
+    SAY(&remark, ": %s", causes.text);
+    return remark;
+}
+
+struct remark remark_on_neighbour(const struct neighbour *neighbour)
+{
+    struct remark remark = {""};
+    SAY(&remark, "%s (pid %d)", neighbour->name, (int)neighbour->pid);
+    return remark;
+}
+
+struct remark remark_on_other_load(const struct machine_readings *readings)
+{
+    struct remark remark = {""};
+    if (isnan(readings->other_load.value))
+        return remark;
+    SAY(&remark, "Other programs keep %.1f CPUs busy", readings->other_load.value);
+    for (size_t i = 0; i < readings->neighbour_count; i++)
+        SAY(&remark, "%s %s %.1f", i ? "," : ":",
+            remark_on_neighbour(&readings->neighbours[i]).text, readings->neighbours[i].cpus);
+    if (readings->are_neighbours_unseen)
+        SAY(&remark, " (" NEIGHBOURS_UNSEEN ")");
+    return remark;
+}
+
+static bool shows_slow_start(const struct case_result *result)
+{
+    return result->start.is_slow && result->phase <= PHASE_SAMPLING;
+}
+
+struct remark remark_on_step(const struct case_result *result)
+{
+    static const char *const steps[] = {
+        [START_PREPARING] = "preparing",    [START_VERIFYING] = "verifying",
+        [START_MERGING] = "trying a merge", [START_WARMING] = "warming up",
+        [START_ROUNDS] = "timing round",    [START_RECHECKING] = "verifying again",
+    };
+    const struct start_progress *const start = &result->start;
+    struct remark remark = {""};
+    /* A first call has no time to go by, but may be slow too. */
+    if (!shows_slow_start(result) && !(result->phase == PHASE_VERIFYING && start->count > 0)) {
+        SAY(&remark, "%s", phase_name(result->phase));
+        return remark;
+    }
+    SAY(&remark, "%s", steps[start->step]);
+    if (start->count > 0 && start->step != START_ROUNDS)
+        SAY(&remark, " %s,", result->variants[start->done].variant.name);
+    if (start->count > 0)
+        SAY(&remark, " %zu of %zu", start->done + 1, start->count);
+    return remark;
+}
+
+struct remark remark_on_progress(const struct case_result *result)
+{
+    struct remark remark = remark_on_step(result);
+    if (shows_slow_start(result) && !isnan(result->start.left_ns))
+        SAY(&remark, "; about %s to a result", units_minutes(result->start.left_ns + 0.999e9).text);
+    return remark;
+}
+
 struct remark remark_on_disturbance(const struct case_result *result)
 {
     const struct cooling *const cooling = &result->cooling;
     struct remark remark = {""};
-    char causes[200];
-    conditions_describe(&result->conditions, causes, sizeof causes);
-    if (*causes)
-        SAY(&remark, "Disturbed: %s. ", causes);
+    if (result->conditions.disturbances)
+        SAY(&remark, "D%s. ",
+            remark_on_conditions(&result->conditions, result->window_ns).text + 1);
     if (result->first_disturbances)
         SAY(&remark, "Measured again, as a first try was disturbed (%s). ",
             remark_on_causes(result->first_disturbances).text);

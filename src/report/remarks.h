@@ -38,6 +38,21 @@ struct remark remark_on_provenance(struct provenance provenance);
 /* What disturbed the case, whether it was measured again, and its pauses to cool. */
 struct remark remark_on_disturbance(const struct case_result *result);
 
+/* As "disturbed in the last 10 s: other tasks had its CPU ...", for conditions that are. */
+struct remark remark_on_conditions(const struct conditions *conditions, int64_t window_ns);
+
+/* As "make (pid 4312)". */
+struct remark remark_on_neighbour(const struct neighbour *neighbour);
+
+/* As "Other programs keep 1.5 CPUs busy: ...", with no final stop. Empty if that is unknown. */
+struct remark remark_on_other_load(const struct machine_readings *readings);
+
+/* What a case is doing, as "warming up"; or in a slow start, as "warming up fused, 5 of 6". */
+struct remark remark_on_step(const struct case_result *result);
+
+/* The same, and in a slow start the time that it will take. */
+struct remark remark_on_progress(const struct case_result *result);
+
 /* A phrase such as "heat, other tasks". */
 struct remark remark_on_causes(unsigned disturbances);
 

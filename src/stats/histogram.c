@@ -50,6 +50,30 @@ void histogram_add(struct histogram *histogram, double value)
     histogram->buckets[bucket]++;
 }
 
+void histogram_merge(struct histogram *histogram, const struct histogram *more)
+{
+    if (more->count == 0)
+        return;
+    histogram->min = histogram->count ? fmin(histogram->min, more->min) : more->min;
+    histogram->max = histogram->count ? fmax(histogram->max, more->max) : more->max;
+    histogram->count += more->count;
+    for (size_t octave = 0; octave < HISTOGRAM_OCTAVES; octave++) {
+        histogram->octaves[octave] += more->octaves[octave];
+        for (size_t i = 0; i < HISTOGRAM_STEPS && more->octaves[octave] > 0; i++)
+            histogram->buckets[octave * HISTOGRAM_STEPS + i] +=
+                more->buckets[octave * HISTOGRAM_STEPS + i];
+    }
+}
+
+void histogram_clear(struct histogram *histogram)
+{
+    for (size_t octave = 0; octave < HISTOGRAM_OCTAVES; octave++)
+        if (histogram->octaves[octave] > 0)
+            memset(&histogram->buckets[octave * HISTOGRAM_STEPS], 0,
+                   HISTOGRAM_STEPS * sizeof *histogram->buckets);
+    memset(histogram, 0, offsetof(struct histogram, buckets));
+}
+
 static size_t bucket_at_rank(const struct histogram *histogram, uint64_t rank)
 {
     size_t octave = 0;

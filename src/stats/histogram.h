@@ -25,6 +25,10 @@ struct histogram {
 
 void histogram_add(struct histogram *histogram, double value);
 
+/* These touch only the octaves that hold values, and so leave most of the cache as it is. */
+void histogram_merge(struct histogram *histogram, const struct histogram *more);
+void histogram_clear(struct histogram *histogram);
+
 /* The value of this rank, from 1 to the count. The interval is its bucket. */
 struct estimate histogram_at_rank(const struct histogram *histogram, uint64_t rank);
 

@@ -21,3 +21,15 @@ double moments_cv(const struct moments *moments)
 {
     return moments_stddev(moments) / moments->mean;
 }
+
+void moments_merge(struct moments *moments, const struct moments *more)
+{
+    if (more->count == 0)
+        return;
+    const double gap = more->mean - moments->mean;
+    const double share = (double)more->count / (double)(moments->count + more->count);
+    moments->squared_deviations +=
+        more->squared_deviations + gap * gap * share * (double)moments->count;
+    moments->mean += gap * share;
+    moments->count += more->count;
+}

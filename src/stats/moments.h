@@ -17,4 +17,6 @@ void moments_add(struct moments *moments, double value);
 double moments_stddev(const struct moments *moments);
 double moments_cv(const struct moments *moments);
 
+void moments_merge(struct moments *moments, const struct moments *more);
+
 #endif

@@ -22,6 +22,10 @@ struct log {
 /* A warning that repeats the last one only updates its time. */
 __attribute__((format(printf, 2, 3))) void log_add(struct log *log, const char *format, ...);
 
+/* Rewrites the entry that made `added` this number, if it is still kept. It keeps its time. */
+__attribute__((format(printf, 3, 4))) void log_revise(struct log *log, size_t number,
+                                                      const char *format, ...);
+
 /* Age 0 is the newest. NULL beyond the oldest. */
 const struct log_entry *log_at(const struct log *log, size_t age);
 

@@ -207,6 +207,10 @@ bool ui_reload_plugins(struct ui *ui, int64_t now_ns)
 
 void ui_log_problems(struct ui *ui, const struct case_result *result)
 {
+    if (result->phase == PHASE_DONE || ui->measuring->view->is_one_case)
+        incident_follow(&ui->incident, &ui->log, result);
+    if (result->phase != PHASE_DONE)
+        return;
     const struct case_title title = case_title(result->workload, &result->problem);
     if (result->stop == STOP_ERROR)
         log_add(&ui->log, "%s: %s", title.text, result->error.message);
@@ -214,10 +218,6 @@ void ui_log_problems(struct ui *ui, const struct case_result *result)
         if (result->variants[i].failed)
             log_add(&ui->log, "%s: %s: %s", title.text, result->variants[i].variant.name,
                     result->variants[i].error.message);
-    char disturbances[sizeof(struct error)];
-    conditions_describe(&result->conditions, disturbances, sizeof disturbances);
-    if (*disturbances)
-        log_add(&ui->log, "%s was disturbed: %s", title.text, disturbances);
 }
 
 struct pane *ui_pane_to_measure(const struct ui *ui)
@@ -229,6 +229,19 @@ bool ui_is_idle(const struct ui *ui)
 {
     const struct pane *const pane = ui->measuring;
     return !pane || pane->queue.running == 0 || pane->snapshot.result.phase == PHASE_PAUSED;
+}
+
+cpu_set_t ui_worker_cpus(const struct ui *ui)
+{
+    const struct topology *const topology = &ui->machine_log.topology;
+    const struct pane *const pane = ui->measuring;
+    const size_t taken =
+        pane ? size_max(pane->queue.running, 1) * pane->snapshot.result.problem.threads : 0;
+    cpu_set_t cpus;
+    CPU_ZERO(&cpus);
+    for (size_t place = 0; place < size_min(size_max(taken, 1), topology->cpu_count); place++)
+        CPU_SET((size_t)topology->cpus[place].number, &cpus);
+    return cpus;
 }
 
 void ui_notify(struct ui *ui, const char *format, ...)

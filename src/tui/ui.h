@@ -7,6 +7,7 @@
 #include "features/tune/store.h"
 #include "tui/dialogs/dialog.h"
 #include "tui/dialogs/prompt.h"
+#include "tui/incident.h"
 #include "tui/load_series.h"
 #include "tui/log.h"
 #include "tui/pane.h"
@@ -52,6 +53,7 @@ struct ui {
     struct prompt prompt; /* lies over the dialog */
     struct notice notice;
     struct log log;
+    struct incident incident;
     struct preferences preferences;
     struct machine_readings machine;
     struct machine_log machine_log;
@@ -110,7 +112,10 @@ void ui_stop_cases(struct pane *pane);
 bool ui_follows_plugins(const struct ui *ui);
 bool ui_reload_plugins(struct ui *ui, int64_t now_ns);
 
-/* Adds an ended case's failures and disturbances to the warnings. */
+/*
+ * Call it with each result of the measuring pane. It adds an ended case's failures and disturbances
+ * to the warnings, and a single case's disturbances as they happen.
+ */
 void ui_log_problems(struct ui *ui, const struct case_result *result);
 
 /* True if --csv or --json saves each case. */
@@ -122,6 +127,9 @@ bool ui_is_confirmed(struct ui *ui);
 /* The pane whose cases should run now: the shown one, or else the one that has been running. */
 struct pane *ui_pane_to_measure(const struct ui *ui);
 bool ui_is_idle(const struct ui *ui);
+
+/* Those on which cases run, or would. */
+cpu_set_t ui_worker_cpus(const struct ui *ui);
 
 /* A warning goes to the log as well. */
 __attribute__((format(printf, 2, 3))) void ui_notify(struct ui *ui, const char *format, ...);

@@ -39,7 +39,8 @@ static bool verify(void *operands, const struct variant *variant, struct mismatc
                    struct error *error)
 {
     (void)error;
-    const struct simulation *const simulation = ((struct operands *)operands)->simulation;
+    struct simulation *const simulation = ((struct operands *)operands)->simulation;
+    simulation->now_ns += simulation->verify_ns;
     *mismatch =
         (struct mismatch){simulation->rel_errors[variant - simulation->spec.variants], .name = "y"};
     return true;

@@ -11,7 +11,7 @@ struct simulation {
     void (*on_publish)(struct simulation *simulation);
     void (*on_wait)(struct simulation *simulation, int64_t ns);
     counters_opener *open_counter;
-    double rel_errors[MAX_VARIANTS];
+    double rel_errors[MAX_VARIANTS], verify_ns;
     const struct gpu_limits *ceilings;
     double weight_bytes; /* the last-level cache has 32 MiB */
 

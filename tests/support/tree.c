@@ -56,6 +56,15 @@ void tree_print(const struct tree *tree, const char *name, const char *format, .
     tree_write(tree, name, content);
 }
 
+void tree_write_process(const struct tree *tree, const char *folder, struct tree_process process)
+{
+    tree_print(tree, path_join(folder, "stat").text,
+               "%d (%s) %c %d 1 1 0 -1 4194304 99 0 0 0 %d 0 %d 0 20 -5 %d 0 1146957 3133440 411 "
+               "18446744073709551615 1 1 1 0 0 0 0 0 0 0 0 0 17 %d 0 0 0",
+               process.pid, process.name, process.state, process.parent, process.ticks,
+               process.children_ticks, 1 + process.other_threads, process.cpu);
+}
+
 void tree_remove(const struct tree *tree, const char *name)
 {
     const struct path path = path_join(tree->root.text, name);
@@ -85,6 +94,7 @@ bool tree_try_open(struct tree *tree, const char *sensor)
         .spans = TREE_SPANS,
         .cpu = tree->cpu,
         .follows_gpu = tree->follows_gpu,
+        .names_neighbours = true,
         .listen = keep_sensors,
         .context = tree,
     };

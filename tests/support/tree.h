@@ -39,6 +39,16 @@ __attribute__((format(printf, 3, 4))) void tree_print(const struct tree *tree, c
                                                       const char *format, ...);
 void tree_remove(const struct tree *tree, const char *name);
 
+struct tree_process {
+    int pid;
+    const char *name;
+    char state;
+    int parent, ticks, children_ticks, other_threads, cpu;
+};
+
+/* Writes FOLDER/stat, as /proc has it. */
+void tree_write_process(const struct tree *tree, const char *folder, struct tree_process process);
+
 /* Replaces the monitor. On failure, tree->error says why. */
 bool tree_try_open(struct tree *tree, const char *sensor);
 

@@ -8,12 +8,17 @@
 #include "base/text.h"
 #include "machine/counters.h"
 #include "machine/sysfs.h"
+#include "report/remarks.h"
 
 #define CHECK(name) static struct finding name(const struct evidence *evidence)
 #define RUN(text, words) ((struct fix){text, words})
 #define ADVISE(words) RUN("", words)
 #define WRITE(value, file) RUN("echo " value " | sudo tee " file, "")
 #define WRITE_CPUS(value, file) WRITE(value, "/" SYSFS_CPUS "/" file)
+#define COOL_IT ADVISE("Let it cool, and clear its vents")
+#define COOL_BETTER ADVISE("Improve the cooling, or turn boost off")
+#define OWN_CORES ADVISE("Move to a virtual machine with dedicated cores")
+#define WHOLE_CPUS ADVISE("Give it whole CPUs: with docker, --cpuset-cpus in place of --cpus")
 #define STOP_OTHERS RUN("ps -eo pcpu,pid,comm --sort=-pcpu | head", "Stop the busiest")
 
 /* The thresholds at which each becomes a finding. */
@@ -48,6 +53,27 @@ static bool is(const char *text, const char *word)
 static bool has_noise(const struct evidence *evidence)
 {
     return evidence->noise && evidence->noise->is_measured;
+}
+
+/* Those of the screen's case, or else of the noise case. NULL without either. */
+static const struct conditions *conditions_of(const struct evidence *evidence)
+{
+    if (evidence->result)
+        return &evidence->result->conditions;
+    return has_noise(evidence) ? &evidence->noise->conditions : NULL;
+}
+
+/* A gauge of the whole machine is only a note while the running case shows that it is spared. */
+static struct finding unless_spared(const struct evidence *evidence, enum disturbance cause,
+                                    struct finding finding)
+{
+    const struct case_result *const result = evidence->result;
+    if (result && result->phase == PHASE_SAMPLING && !(result->conditions.disturbances & cause)) {
+        finding.severity = SEVERITY_NOTE;
+        text_append(finding.problem, sizeof finding.problem,
+                    ". The case has kept its own CPU, but shares the cache and memory");
+    }
+    return finding;
 }
 
 CHECK(check_baseline)
@@ -143,10 +169,9 @@ CHECK(check_battery)
 CHECK(check_heat)
 {
     const struct machine_readings *const readings = evidence->readings;
-    if (readings->band < (evidence->own_cpus ? BAND_HOT : BAND_WARM))
+    if (readings->band < (readings->own_cpus >= BUSY_CPUS ? BAND_HOT : BAND_WARM))
         return fine_if(readings->band != BAND_UNKNOWN);
-    return found(readings->band == BAND_WARM ? SEVERITY_NOTE : SEVERITY_PROBLEM,
-                 ADVISE("Let it cool, and clear its vents"),
+    return found(readings->band == BAND_WARM ? SEVERITY_NOTE : SEVERITY_PROBLEM, COOL_IT,
                  "The CPU is %s, at %.0f C, and a hot case is thermally invalid",
                  temperature_band_name(readings->band), readings->temperature.value);
 }
@@ -154,9 +179,8 @@ CHECK(check_heat)
 CHECK(check_throttling)
 {
     const struct machine_readings *const readings = evidence->readings;
-    const struct fix fix = ADVISE("Improve the cooling, or turn boost off");
-    if (readings->throttlings.value > 0 ||
-        (has_noise(evidence) && evidence->noise->conditions.disturbances & DISTURBED_BY_THROTTLING))
+    const struct fix fix = COOL_BETTER;
+    if (readings->throttlings.value > 0)
         return found(SEVERITY_PROBLEM, fix, "The CPU has just slowed itself to stay cool");
     if (!(readings->throttlings_before > 0))
         return fine_if(!isnan(readings->throttlings.value));
@@ -178,16 +202,14 @@ CHECK(check_gpu_heat)
                  "The GPU is slowing itself to stay cool");
 }
 
-/* An idle machine shows no steal, so the steal during the noise case counts too. */
 CHECK(check_steal)
 {
-    const double steal =
-        fmax(evidence->readings->steal.value,
-             has_noise(evidence) ? evidence->noise->conditions.steal : (double)NAN);
+    const double steal = evidence->readings->steal.value;
     if (!(steal >= MUCH_STEAL))
         return fine_if(!isnan(steal));
-    return found(SEVERITY_PROBLEM, ADVISE("Move to a virtual machine with dedicated cores"),
-                 "The hypervisor takes %.0f%% of the time", 100 * steal);
+    return unless_spared(evidence, DISTURBED_BY_STEAL,
+                         found(SEVERITY_PROBLEM, OWN_CORES,
+                               "The hypervisor takes %.0f%% of the time of all CPUs", 100 * steal));
 }
 
 CHECK(check_pressure)
@@ -195,18 +217,30 @@ CHECK(check_pressure)
     const double pressure = evidence->readings->pressure.value;
     if (!(pressure >= MUCH_PRESSURE))
         return fine_if(!isnan(pressure));
-    return found(SEVERITY_PROBLEM, STOP_OTHERS, "Tasks wait for a CPU %.0f%% of the time",
-                 100 * pressure);
+    return unless_spared(evidence, DISTURBED_BY_PREEMPTION,
+                         found(SEVERITY_PROBLEM, STOP_OTHERS,
+                               "Tasks wait for a CPU %.0f%% of the time", 100 * pressure));
 }
 
 CHECK(check_other_load)
 {
-    const double online = evidence->setup->online_cpus;
-    const double others = evidence->readings->busy.value * online - (double)evidence->own_cpus;
-    if (!(others >= fmax(BUSY_CPUS, BUSY_SHARE * online)))
+    const double others = evidence->readings->other_load.value;
+    if (!(others >= fmax(BUSY_CPUS, BUSY_SHARE * evidence->setup->online_cpus)))
         return fine_if(!isnan(others));
-    return found(SEVERITY_PROBLEM, STOP_OTHERS, "Other programs keep %.1f of the %.0f CPUs busy",
-                 others, online);
+    return unless_spared(
+        evidence, DISTURBED_BY_PREEMPTION,
+        found(SEVERITY_PROBLEM, STOP_OTHERS, "%s", remark_on_other_load(evidence->readings).text));
+}
+
+/* Only a case can show these two. */
+CHECK(check_steady_clock)
+{
+    return fine_if(conditions_of(evidence) && !isnan(conditions_of(evidence)->mean_mhz));
+}
+
+CHECK(check_page_faults)
+{
+    return fine_if(conditions_of(evidence) && !isnan(conditions_of(evidence)->page_faults));
 }
 
 /* One thread, with the sensors and a screen beside it, takes a little over one CPU. */
@@ -215,8 +249,7 @@ CHECK(check_quota)
     const double cpus = evidence->readings->quota_cpus;
     if (!(cpus < (double)evidence->allowed_cpus))
         return fine_if(true);
-    return found(cpus < ROOMY_QUOTA_CPUS ? SEVERITY_PROBLEM : SEVERITY_NOTE,
-                 ADVISE("Give it whole CPUs: with docker, --cpuset-cpus in place of --cpus"),
+    return found(cpus < ROOMY_QUOTA_CPUS ? SEVERITY_PROBLEM : SEVERITY_NOTE, WHOLE_CPUS,
                  "A cgroup allows %.3g CPUs' worth of time, and stalls a case that uses more",
                  cpus);
 }
@@ -264,26 +297,74 @@ CHECK(check_counters)
 static const struct {
     const char *subject;
     struct finding (*run)(const struct evidence *evidence);
+    unsigned disturbance; /* which makes it a problem, whatever the sensors say now */
 } machine_checks[] = {
-    {"baseline", check_baseline}, {"other load", check_other_load},
-    {"pressure", check_pressure}, {"steal", check_steal},
-    {"CPU quota", check_quota},   {"CPU count", check_one_cpu},
-    {"heat", check_heat},         {"throttling", check_throttling},
-    {"GPU heat", check_gpu_heat}, {"battery", check_battery},
-    {"governor", check_governor}, {"boost", check_boost},
-    {"SMT", check_smt},           {"huge pages", check_huge_pages},
-    {"swap", check_swap},         {"clock source", check_clock_source},
-    {"energy meter", check_rapl}, {"hardware counters", check_counters},
-    {"noise", check_noise},
+    {"baseline", check_baseline, 0},
+    {"other load", check_other_load, DISTURBED_BY_PREEMPTION},
+    {"pressure", check_pressure, 0},
+    {"steal", check_steal, DISTURBED_BY_STEAL},
+    {"CPU quota", check_quota, DISTURBED_BY_CGROUP},
+    {"CPU count", check_one_cpu, 0},
+    {"heat", check_heat, DISTURBED_BY_HEAT},
+    {"throttling", check_throttling, DISTURBED_BY_THROTTLING},
+    {"steady clock", check_steady_clock, DISTURBED_BY_CLOCK},
+    {"GPU heat", check_gpu_heat, 0},
+    {"battery", check_battery, 0},
+    {"governor", check_governor, 0},
+    {"boost", check_boost, 0},
+    {"SMT", check_smt, 0},
+    {"huge pages", check_huge_pages, 0},
+    {"swap", check_swap, 0},
+    {"page faults", check_page_faults, DISTURBED_BY_PAGE_FAULTS},
+    {"clock source", check_clock_source, 0},
+    {"energy meter", check_rapl, 0},
+    {"hardware counters", check_counters, 0},
+    {"noise", check_noise, 0},
 };
 
 _Static_assert(COUNT_OF(machine_checks) <= MAX_FINDINGS, "raise MAX_FINDINGS");
+
+static struct fix fix_for(unsigned disturbance)
+{
+    switch (disturbance) {
+    case DISTURBED_BY_PREEMPTION:
+        return STOP_OTHERS;
+    case DISTURBED_BY_STEAL:
+        return OWN_CORES;
+    case DISTURBED_BY_CGROUP:
+        return WHOLE_CPUS;
+    case DISTURBED_BY_HEAT:
+        return COOL_IT;
+    case DISTURBED_BY_PAGE_FAULTS:
+        return ADVISE("Free some memory, or allocate less in each call");
+    default:
+        return COOL_BETTER;
+    }
+}
+
+/* Puts what the case suffered first, in the words that every other report of it has. */
+static struct finding with_disturbance(const struct evidence *evidence, unsigned disturbance,
+                                       struct finding now)
+{
+    if (!conditions_of(evidence) || !(conditions_of(evidence)->disturbances & disturbance))
+        return now;
+    struct conditions conditions = *conditions_of(evidence);
+    conditions.disturbances = disturbance;
+    if (disturbance == DISTURBED_BY_PREEMPTION && conditions.intruder.pid && evidence->result)
+        *now.problem = '\0'; /* the screen lists the other programs beside the CPUs */
+    return found(
+        SEVERITY_PROBLEM, fix_for(disturbance), "%s case was %s%s%s",
+        evidence->result ? "Live's" : "The noise",
+        remark_on_conditions(&conditions, evidence->result ? evidence->result->window_ns : 0).text,
+        *now.problem ? ". " : "", now.problem);
+}
 
 struct findings findings_of(const struct evidence *evidence)
 {
     struct findings findings = {.count = COUNT_OF(machine_checks)};
     for (size_t i = 0; i < COUNT_OF(machine_checks); i++) {
-        struct finding finding = machine_checks[i].run(evidence);
+        struct finding finding = with_disturbance(evidence, machine_checks[i].disturbance,
+                                                  machine_checks[i].run(evidence));
         finding.subject = machine_checks[i].subject;
         findings.problem_count += finding.severity <= SEVERITY_NOTE;
         size_t at = i;

@@ -12,7 +12,8 @@ struct evidence {
     const struct device_facts *facts;
     const struct noise *noise; /* or NULL */
     size_t allowed_cpus;
-    size_t own_cpus; /* those that this program kept busy during the readings */
+    /* Optional: the case that the screen shows, with which the findings must agree. */
+    const struct case_result *result;
 };
 
 /* The worst comes first. */
@@ -33,7 +34,7 @@ struct fix {
 struct finding {
     const char *subject; /* a constant, as "governor" */
     enum severity severity;
-    char problem[200]; /* with no final stop */
+    char problem[512]; /* with no final stop */
     struct fix fix;
 };
 

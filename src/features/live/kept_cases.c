@@ -43,7 +43,7 @@ static void copy_case(struct kept_case *kept, const struct snapshot *snapshot)
     kept->workload = result->workload;
     kept->problem = result->problem;
     kept->started = result->started;
-    kept->rounds = result->rounds;
+    kept->sampled_ns = result->sampled_ns;
     kept->variant_count = 0;
     for (size_t i = 0; i < result->row_count; i++) {
         const struct variant_result *const row = &result->variants[i];
@@ -63,7 +63,7 @@ struct kept_case *kept_cases_add(struct kept_cases *all, const struct snapshot *
     if (result->rounds < PAIRED_MIN_ROUNDS || result->stop == STOP_ERROR)
         return NULL;
     struct kept_case *const pinned = kept_cases_pin_of(all, result);
-    if (pinned && pinned->rounds == result->rounds)
+    if (pinned && pinned->sampled_ns == result->sampled_ns)
         return pinned;
     size_t place = slot_for(all, result);
     struct kept_case *const kept = all->newest_first[place];

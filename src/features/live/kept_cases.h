@@ -17,7 +17,7 @@ struct kept_case {
     const struct workload *workload;
     struct problem problem;
     time_t started;
-    uint64_t rounds;
+    int64_t sampled_ns;
     int pin; /* from 'A' on, or 0 */
     size_t variant_count;
     struct kept_variant variants[MAX_VARIANTS];

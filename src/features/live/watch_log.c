@@ -18,7 +18,7 @@ static struct moment *add(struct watch_log *log, double seconds, double celsius,
     struct moment *const moment = &log->moments[log->count++];
     *moment = (struct moment){seconds, celsius, .marks = marks};
     for (size_t i = 0; i < MAX_VARIANTS; i++)
-        moment->ns[i] = (struct period_latency){NAN, NAN, NAN};
+        moment->ns[i] = UNKNOWN_PERIOD_LATENCY;
     return moment;
 }
 
@@ -28,6 +28,22 @@ void watch_log_begin(struct watch_log *log, unsigned marks)
     if (log->count > 0)
         add(log, last.seconds, last.celsius, marks);
     log->attempt = (struct watch_log_attempt){.start_s = last.seconds};
+}
+
+/* A window's span leaves out pauses, and counts its open second in full. */
+double watch_log_window_start(const struct watch_log *log, const struct case_result *result)
+{
+    double left_s = (double)result->window_ns / NS_PER_S - 1;
+    size_t i = log->count - 1;
+    for (; i > 0 && log->moments[i - 1].seconds > log->attempt.start_s; i--) {
+        const struct moment *const moment = &log->moments[i];
+        const double step_s = moment->seconds - moment[-1].seconds;
+        if (!(moment->marks & 1U << MOMENT_COOLING))
+            left_s -= moment[-1].is_pause ? fmin(step_s, 1) : step_s;
+        if (left_s < 0.5)
+            break;
+    }
+    return log->moments[i].seconds;
 }
 
 size_t watch_log_column(const struct watch_log *log, const char *name)
@@ -55,19 +71,21 @@ static void add_period(struct watch_log *log, const struct case_result *result,
                        const struct period *period)
 {
     struct watch_log_attempt *const attempt = &log->attempt;
-    const bool is_disturbed = period->marks & PERIOD_PREEMPTED ||
-                              result->conditions.disturbances & ~attempt->disturbances;
+    const unsigned disturbances = result->conditions.disturbances;
+    unsigned marks = period->marks & PERIOD_PREEMPTED ? 1U << MOMENT_STALLED : 0;
+    if (disturbances & ~attempt->disturbances || (marks && disturbances))
+        marks = 1U << MOMENT_DISTURBED;
     if (period->marks & PERIOD_PAUSED)
-        add(log, 0, NAN, 0);
+        add(log, 0, NAN, 0)->is_pause = true;
     /* The period's peak temperature is from before the cool-down, which is logged separately. */
     const double celsius =
         period->marks & PERIOD_COOLED ? result->cooling.celsius : (double)period->celsius;
-    struct moment *const moment = add(log, attempt->start_s + (double)period->seconds, celsius,
-                                      is_disturbed ? 1U << MOMENT_DISTURBED : 0);
+    struct moment *const moment =
+        add(log, attempt->start_s + (double)period->seconds, celsius, marks);
     for (size_t row = 0; row < result->row_count; row++)
         set_latency(log, moment, result->variants[row].variant.name, period->ns[row]);
     attempt->period_s = (double)period->seconds;
-    attempt->disturbances = result->conditions.disturbances;
+    attempt->disturbances = disturbances;
 }
 
 /* Logs one moment a second. A timeline starts at the first round, so earlier cooling shifts it. */
@@ -86,9 +104,9 @@ static void add_cooling(struct watch_log *log, const struct case_result *result)
 
 void watch_log_update(struct watch_log *log, const struct case_result *result)
 {
-    if (result->rounds < log->attempt.rounds)
+    if (result->elapsed_ns < log->attempt.elapsed_ns)
         watch_log_begin(log, 0);
-    log->attempt.rounds = result->rounds;
+    log->attempt.elapsed_ns = result->elapsed_ns;
     for (size_t i = 0; i < result->timeline.count; i++)
         if ((double)result->timeline.periods[i].seconds > log->attempt.period_s)
             add_period(log, result, &result->timeline.periods[i]);

@@ -6,13 +6,21 @@
 
 enum { WATCH_LOG_MOMENTS = 600 };
 
-enum moment_mark { MOMENT_DISTURBED, MOMENT_COOLING, MOMENT_RELOADED, MOMENT_MARK_COUNT };
+/* A stall is a loss of the CPU that is too short to make the case disturbed. */
+enum moment_mark {
+    MOMENT_STALLED,
+    MOMENT_DISTURBED,
+    MOMENT_COOLING,
+    MOMENT_RELOADED,
+    MOMENT_MARK_COUNT
+};
 
 /* One period of the timeline, or a gap between two periods. NaN stands for unknown. */
 struct moment {
     double seconds; /* pauses included, but not set-up */
     double celsius;
     unsigned marks; /* a bit for each */
+    bool is_pause;  /* which lasts until the next moment */
     struct period_latency ns[MAX_VARIANTS];
 };
 
@@ -25,7 +33,7 @@ struct watch_log {
     /* How much of the running attempt has been logged. */
     struct watch_log_attempt {
         double start_s, period_s, cooled_s;
-        uint64_t rounds;
+        int64_t elapsed_ns;
         unsigned disturbances;
     } attempt;
 };
@@ -35,6 +43,9 @@ void watch_log_begin(struct watch_log *log, unsigned marks);
 
 /* Call it with each of that case's results. */
 void watch_log_update(struct watch_log *log, const struct case_result *result);
+
+/* The time from which the result's figures count. The log must not be empty. */
+double watch_log_window_start(const struct watch_log *log, const struct case_result *result);
 
 /* The column of a row's name, or MAX_VARIANTS if it has none. */
 size_t watch_log_column(const struct watch_log *log, const char *name);

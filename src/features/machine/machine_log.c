@@ -12,7 +12,6 @@ void machine_log_begin(struct machine_log *machine_log, const struct topology *t
     machine_log->topology = *topology;
     machine_log->setup = setup_read(sysroot);
     machine_log->latency.count = 0;
-    machine_log->own_cpus = 0;
 }
 
 static float last_seconds(const struct latency_log *log)
@@ -57,12 +56,7 @@ static void log_latency(struct latency_log *log, const struct case_result *resul
     /* A variant that failed has no timing to show. */
     for (size_t row = 0; row < result->row_count; row++)
         for (size_t i = 0; i < log->count && result->variants[row].failed; i++)
-            log->periods[i].period.ns[row] = (struct period_latency){NAN, NAN, NAN};
-}
-
-static size_t recent_cpus(const struct machine_log *machine_log, uint64_t polls)
-{
-    return polls <= machine_log->own_poll + 1 ? machine_log->own_cpus : 0;
+            log->periods[i].period.ns[row] = UNKNOWN_PERIOD_LATENCY;
 }
 
 void machine_log_update(struct machine_log *machine_log, const struct case_result *result,
@@ -71,9 +65,6 @@ void machine_log_update(struct machine_log *machine_log, const struct case_resul
     roof_map_update(&machine_log->roofs, result);
     if (worker == 0 && result->timeline.count > 0)
         log_latency(&machine_log->latency, result, polls);
-    machine_log->own_cpus =
-        size_max(recent_cpus(machine_log, polls), worker + result->problem.threads);
-    machine_log->own_poll = polls;
 }
 
 /* The period that ended just after this poll, or NULL. */
@@ -84,19 +75,6 @@ static const struct period *machine_log_period(const struct machine_log *machine
         if (log->periods[i].poll == poll)
             return &log->periods[i].period;
     return NULL;
-}
-
-struct findings machine_log_findings(const struct machine_log *machine_log,
-                                     const struct machine_readings *readings,
-                                     const struct device_facts *facts, size_t running_cpus)
-{
-    return findings_of(&(struct evidence){
-        .readings = readings,
-        .setup = &machine_log->setup,
-        .facts = facts,
-        .allowed_cpus = machine_log->topology.cpu_count,
-        .own_cpus = size_max(running_cpus, recent_cpus(machine_log, readings->polls)),
-    });
 }
 
 static size_t row_count(const struct machine_readings *readings)

@@ -25,8 +25,6 @@ struct machine_log {
     struct system_setup setup;
     struct latency_log latency;
     struct roof_map roofs;
-    size_t own_cpus;   /* that cases kept busy, */
-    uint64_t own_poll; /* until this poll */
 };
 
 /* Call it for each new monitor, since its polls count from 0 again. */
@@ -36,11 +34,6 @@ void machine_log_begin(struct machine_log *machine_log, const struct topology *t
 /* Call it with each of a worker's results, finished or not. Only worker 0's latency is kept. */
 void machine_log_update(struct machine_log *machine_log, const struct case_result *result,
                         size_t worker, uint64_t polls);
-
-/* `running_cpus` are busy with cases now. They, and those busy a second ago, are not other load. */
-struct findings machine_log_findings(const struct machine_log *machine_log,
-                                     const struct machine_readings *readings,
-                                     const struct device_facts *facts, size_t running_cpus);
 
 struct sensor_history {
     const struct machine_readings *readings;

@@ -20,7 +20,7 @@ static bool is_about_time(const struct failure *failure)
 
 static void advise_on_disturbance(const struct failure *failure, struct remark *remark)
 {
-    char causes[160];
+    char causes[512];
     conditions_describe(&failure->result->conditions, causes, sizeof causes);
     if (is_about_time(failure) && *causes)
         SAY(remark, "Measure again on a quiet machine first: %s.", causes);

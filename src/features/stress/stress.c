@@ -96,7 +96,8 @@ static void judge_sustained(const struct case_result *result, struct stress_limi
 
 static struct period_latency latency_of(const struct variant_result *row)
 {
-    return (struct period_latency){(float)row->ns.mean, (float)row->ns.median, (float)row->ns.p99};
+    return (struct period_latency){(float)row->ns.mean, (float)row->ns.median, (float)row->ns.p99,
+                                   (float)row->ns.max};
 }
 
 static void judge_contested(const struct case_result *result, struct stress_limits limits,
@@ -147,8 +148,8 @@ struct stress_verdict stress_judge(const struct case_result *result, struct stre
                                              [STRESSOR_CORES] = STRESS_SATURATION};
     struct stress_verdict verdict = {tests[result->rules.stressor_kind],
                                      GRADE_UNMEASURABLE,
-                                     {NAN, NAN, NAN},
-                                     {NAN, NAN, NAN},
+                                     UNKNOWN_PERIOD_LATENCY,
+                                     UNKNOWN_PERIOD_LATENCY,
                                      UNKNOWN_ESTIMATE,
                                      .p99 = NAN};
     const struct error *const error = stress_error(result);

@@ -8,7 +8,7 @@
 #include "report/remarks.h"
 #include "report/wording.h"
 
-enum { GAP = 2, STATUS_WIDTH = 34, COOLING_WIDTH = 43, NAME_WIDTH = 10, ROOM_FOR_NOTES = 30 };
+enum { GAP = 2, STATUS_WIDTH = 34, COUNTDOWN_WIDTH = 44, NAME_WIDTH = 10, ROOM_FOR_NOTES = 30 };
 
 static struct badge status_of_case(const struct pane *pane)
 {
@@ -25,7 +25,9 @@ static struct badge status_of_case(const struct pane *pane)
     struct badge status = {phase_name(result->phase), "", .style = STYLE_ACCENT};
     if (result->phase == PHASE_DONE)
         status = endings[result->stop];
-    status.amount = units_minutes((double)result->sampled_ns);
+    status.amount = result->phase == PHASE_VERIFYING && result->start.count > 0
+                        ? quantity_format("%zu of %zu", result->start.done + 1, result->start.count)
+                        : units_minutes((double)result->sampled_ns);
     return status;
 }
 
@@ -57,13 +59,36 @@ static struct badge status_of(const struct pane *pane)
     return status;
 }
 
-/* As "from 83 C to 70, 00:42 at most", or empty. */
-static struct formatted countdown_of(const struct ui *ui)
+/* A wait that has an end in sight. It takes the place of the status. */
+struct countdown {
+    const char *word; /* NULL for none */
+    unsigned style;
+    struct remark rest;
+};
+
+static struct countdown countdown_of(const struct ui *ui)
 {
-    if (ui_is_idle(ui) || ui->paused || ui->measuring->snapshot.result.phase != PHASE_COOLING)
-        return (struct formatted){""};
-    return formatted("%s",
-                     strchr(remark_on_cooling(&ui->measuring->snapshot.result).text, ' ') + 1);
+    static const enum phase phases[] = {
+        [START_PREPARING] = PHASE_ALLOCATING, [START_VERIFYING] = PHASE_VERIFYING,
+        [START_MERGING] = PHASE_VERIFYING,    [START_WARMING] = PHASE_WARMING,
+        [START_ROUNDS] = PHASE_SAMPLING,      [START_RECHECKING] = PHASE_VERIFYING,
+    };
+    struct countdown countdown = {.word = NULL};
+    if (ui_is_idle(ui) || ui->paused)
+        return countdown;
+    const struct case_result *const result = &ui->measuring->snapshot.result;
+    const struct start_progress *const start = &result->start;
+    if (result->phase == PHASE_COOLING) {
+        countdown = (struct countdown){"cooling", .style = STYLE_WARNING};
+        SAY(&countdown.rest, "%s", strchr(remark_on_cooling(result).text, ' ') + 1);
+    } else if (start->is_slow && ui->measuring->view->is_one_case && !isnan(start->left_ns)) {
+        countdown = (struct countdown){phase_name(phases[start->step]), .style = STYLE_ACCENT};
+        if (start->count > 0)
+            SAY(&countdown.rest, "%s%zu of %zu, ", start->step == START_ROUNDS ? "round " : "",
+                start->done + 1, start->count);
+        SAY(&countdown.rest, "about %s left", units_minutes(start->left_ns + 0.999e9).text);
+    }
+    return countdown;
 }
 
 static int draw_badge(struct canvas canvas, int x, struct badge status)
@@ -82,10 +107,10 @@ static int draw_badge(struct canvas canvas, int x, struct badge status)
 /* Shows the status of the view that is measuring, even while another is on screen. */
 static int draw_status(struct canvas canvas, int x, const struct ui *ui)
 {
-    const struct formatted countdown = countdown_of(ui);
-    if (*countdown.text) {
-        x = draw_badge(canvas, x, (struct badge){"cooling", "", .style = STYLE_WARNING});
-        return canvas_text(canvas, x + 1, 0, STYLE_WARNING, countdown.text);
+    const struct countdown countdown = countdown_of(ui);
+    if (countdown.word) {
+        x = draw_badge(canvas, x, (struct badge){countdown.word, "", .style = countdown.style});
+        return canvas_text(canvas, x + 1, 0, countdown.style, countdown.rest.text);
     }
     if (ui->shown->view->status && !*ui->shown->fault.message)
         return draw_badge(canvas, x, ui->shown->view->status(ui->shown));
@@ -113,9 +138,9 @@ static const struct view *view_at(const struct ui *ui, size_t index)
 /* In a narrow window the tabs lose their gaps, and then all but the shown one their names. */
 static int draw_tabs(struct canvas canvas, const struct ui *ui)
 {
-    const bool is_cooling = *countdown_of(ui).text;
+    const bool has_countdown = countdown_of(ui).word;
     const int spare = canvas.width - tabs_width() - STATUS_WIDTH;
-    const int least_spare = is_cooling ? COOLING_WIDTH - STATUS_WIDTH : -STATUS_WIDTH / 2;
+    const int least_spare = has_countdown ? COUNTDOWN_WIDTH - STATUS_WIDTH : -STATUS_WIDTH / 2;
     int x = 0;
     if (spare >= NAME_WIDTH + ROOM_FOR_NOTES)
         x = canvas_text(canvas, 1, 0, STYLE_TITLE | STYLE_BOLD, "loraprof") + 1;

@@ -124,10 +124,9 @@ static bool read_workers(struct session *session)
         machine_log_update(&ui->machine_log, result, worker, ui->machine.polls);
         pane_record_snapshot(pane);
         log_watched(session, result);
-        if (result->phase == PHASE_DONE) {
+        if (result->phase == PHASE_DONE)
             log_case(session, result);
-            ui_log_problems(ui, result);
-        }
+        ui_log_problems(ui, result);
     }
     return has_news;
 }

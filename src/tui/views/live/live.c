@@ -21,8 +21,8 @@ void live_no_samples(struct canvas canvas, const struct pane *pane)
     const bool has_ended =
         result->phase == PHASE_DONE || result->variants[live_of(pane)->selected].failed;
     paragraph_placeholder(
-        canvas,
-        has_ended ? "no samples" : formatted("no samples yet: %s", phase_name(result->phase)).text);
+        canvas, has_ended ? "no samples"
+                          : formatted("no samples yet: %s", remark_on_progress(result).text).text);
 }
 
 int live_name_width(const struct pane *pane)

@@ -1,171 +1,275 @@
+/* Whether the machine disturbs the case, who else uses the CPUs, and the sensors. */
 #include "tui/views/live/live.h"
 
 #include "report/remarks.h"
-#include "report/wording.h"
 #include "tui/widgets/bars.h"
 #include "tui/widgets/box.h"
+#include "tui/widgets/cores.h"
 
 #define COOLEST_SHOWN_C 20.0
 #define LEAST_SHARE_SHOWN 0.05
 
-enum { NAME_WIDTH = 9, VALUE_WIDTH = 9, RANGE_WIDTH = 6, MOST_LANES = 5, FACTS = 3 };
-
-/* The history from column x on, with the top of its scale, and the bottom where there is room. */
-static void draw_history(struct canvas part, int x, const struct gauge *gauge,
-                         const struct scale *scale, unsigned style)
-{
-    const int end = part.width - (part.width - x > 2 * RANGE_WIDTH ? RANGE_WIDTH : 0);
-    const struct canvas chart = canvas_columns(part, x, end - x);
-    bars_history(chart, gauge->history, gauge->history_count, scale, style);
-    if (part.height > 1)
-        canvas_print(part, end, part.height - 1, STYLE_FAINT, "┤%s",
-                     scale_label(scale, scale->low).text);
-    canvas_print(part, end, 0, STYLE_FAINT, "┤%s", scale_label(scale, scale->high).text);
-}
-
-static void draw_temperature(struct canvas part, const struct machine_readings *machine)
-{
-    const struct gauge *const gauge = &machine->temperature;
-    canvas_text(part, 0, 0, STYLE_TEXT, "CPU temp");
-    if (isnan(gauge->value)) {
-        const struct canvas rest = canvas_columns(part, NAME_WIDTH, part.width);
-        const bool fits = paragraph_height(gauge->source, rest.width) <= rest.height;
-        paragraph_draw(rest, 0, STYLE_FAINT, fits ? gauge->source : "no sensor to read");
-        return;
-    }
-    const unsigned style = style_of_band(machine->band);
-    const char *const band = temperature_band_name(machine->band);
-    int x = canvas_text(part, NAME_WIDTH, 0, style | STYLE_BOLD, format_celsius(gauge->value).text);
-    if (part.height > 1)
-        canvas_text(part, 0, 1, style, band);
-    else
-        x = canvas_text(part, x + 1, 0, style, band);
-    const struct scale scale = {COOLEST_SHOWN_C, fmax(machine->critical_c, 2 * COOLEST_SHOWN_C),
-                                false, format_celsius};
-    draw_history(part, int_max(x + 1, NAME_WIDTH + VALUE_WIDTH), gauge, &scale, style);
-}
-
-/* A gauge other than the temperature. */
-struct lane {
-    const char *name;
-    const struct gauge *gauge;
-    struct quantity (*format)(double value), (*format_top)(double value);
-    double least_top; /* of its scale */
+enum {
+    NAME_WIDTH = 16,
+    TERM_WIDTH = 11,
+    WORDY_WIDTH = 60,
+    VALUE_WIDTH = 12,
+    RANGE_WIDTH = 6,
+    LEAST_HISTORY = 4,
+    MOST_SENSORS = 4,
+    MOST_CORES_ROWS = 4,
 };
 
-struct lanes {
-    int count;
-    struct lane list[MOST_LANES];
+struct lane {
+    const char *name, *term; /* in plain words, and as other tools call it */
+    const struct gauge *gauge;
+    struct quantity (*format)(double value), (*format_top)(double value);
+    double low, least_top; /* of its scale */
+    unsigned style;
+    const char *state; /* follows the value, or is NULL */
 };
 
 static struct quantity format_events(double count)
 {
-    return quantity_format("%s event%s", units_count(count).text, plural((size_t)count));
+    return quantity_format("%s time%s", units_count(count).text, plural((size_t)count));
 }
 
-/* Steal and pressure always get a lane, and the other gauges only if they can be read. */
-static struct lanes lanes_of(const struct machine_readings *machine)
+static struct quantity format_cpus(double cpus)
 {
-    const struct lane all[MOST_LANES] = {
-        {"clock", &machine->frequency, format_clock, format_clock, 1},
-        {"power", &machine->power, format_watts, format_watts, 1},
-        {"throttle", &machine->throttlings, format_events, units_count, 1},
-        {"steal", &machine->steal, units_percent, units_percent, LEAST_SHARE_SHOWN},
-        {"pressure", &machine->pressure, units_percent, units_percent, LEAST_SHARE_SHOWN},
-    };
-    struct lanes lanes = {0};
-    for (const struct lane *lane = all; lane < all + MOST_LANES; lane++)
-        if (lane->format == units_percent ||
-            (lane->gauge->history_count > 0 && !isnan(lane->gauge->value)))
-            lanes.list[lanes.count++] = *lane;
-    return lanes;
+    return quantity_format("%.1f CPUs", cpus);
+}
+
+static int name_width(struct canvas part)
+{
+    return NAME_WIDTH + (part.width >= WORDY_WIDTH ? TERM_WIDTH : 0);
+}
+
+/* With the top of its scale, and the bottom where there is room. */
+static void draw_history(struct canvas part, const struct lane *lane)
+{
+    const struct gauge *const gauge = lane->gauge;
+    double most = lane->least_top;
+    for (size_t i = 0; i < gauge->history_count; i++)
+        most = fmax(most, (double)gauge->history[i]);
+    const struct scale scale = {lane->low, most > lane->least_top ? scale_round_up(most) : most,
+                                false, lane->format_top};
+    const int end = part.width - RANGE_WIDTH;
+    if (end < LEAST_HISTORY)
+        return;
+    bars_history(canvas_columns(part, 0, end), gauge->history, gauge->history_count, &scale,
+                 lane->style);
+    if (part.height > 1)
+        canvas_print(part, end, part.height - 1, STYLE_FAINT, "┤%s",
+                     scale_label(&scale, scale.low).text);
+    canvas_print(part, end, 0, STYLE_FAINT, "┤%s", scale_label(&scale, scale.high).text);
 }
 
 static void draw_lane(struct canvas part, const struct lane *lane)
 {
     const struct gauge *const gauge = lane->gauge;
-    const int foot = part.height - 1;
-    canvas_text(part, 0, foot, STYLE_TEXT, lane->name);
+    const int foot = part.height - 1, left = name_width(part);
+    int x = canvas_text(part, 0, foot, STYLE_TEXT, lane->name);
+    if (*lane->term && left > NAME_WIDTH)
+        canvas_print(part, x + 1, foot, STYLE_FAINT, "(%s)", lane->term);
     if (isnan(gauge->value)) {
-        const int x = canvas_text(part, NAME_WIDTH, foot, STYLE_FAINT, "unknown");
-        if (x + 2 + canvas_text_width(gauge->source) <= part.width)
-            canvas_print(part, x, foot, STYLE_FAINT, ": %s", gauge->source);
+        const bool fits = left + canvas_text_width(gauge->source) <= part.width;
+        canvas_text(part, left, foot, STYLE_FAINT,
+                    fits && *gauge->source ? gauge->source : "unknown");
         return;
     }
-    double most = lane->least_top;
-    for (size_t i = 0; i < gauge->history_count; i++)
-        most = fmax(most, (double)gauge->history[i]);
-    const int x = canvas_text(part, NAME_WIDTH, foot, STYLE_BOLD, lane->format(gauge->value).text);
-    draw_history(part, int_max(x + 1, NAME_WIDTH + VALUE_WIDTH), gauge,
-                 &(struct scale){0, scale_round_up(most), false, lane->format_top}, STYLE_ACCENT);
+    x = canvas_text(part, left, foot, STYLE_BOLD | (lane->state ? lane->style : STYLE_TEXT),
+                    lane->format(gauge->value).text);
+    if (lane->state)
+        x = canvas_text(part, x + 1, foot, lane->style, lane->state);
+    draw_history(canvas_columns(part, int_max(x + 1, left + VALUE_WIDTH), part.width), lane);
 }
 
-/* The temperature gets the spare rows, or else the lanes share them. */
-static void draw_gauges(struct canvas canvas, const struct machine_readings *machine,
-                        const struct lanes *lanes)
+struct sensors {
+    int count;
+    struct lane list[MOST_SENSORS];
+};
+
+static struct lane temperature_lane(const struct machine_readings *machine)
 {
-    const bool has_sensor = !isnan(machine->temperature.value);
-    const int height = int_max(1, (canvas.height - 1) / (lanes->count + (has_sensor ? 2 : 0)));
-    const int y = int_max(1, canvas.height - lanes->count * height);
-    draw_temperature(canvas_rows(canvas, 0, y), machine);
-    for (int i = 0; i < lanes->count && y + i * height < canvas.height; i++) {
-        draw_lane(canvas_rows(canvas, y + i * height, height), &lanes->list[i]);
+    return (struct lane){"CPU temperature",
+                         "",
+                         &machine->temperature,
+                         format_celsius,
+                         format_celsius,
+                         COOLEST_SHOWN_C,
+                         fmax(machine->critical_c, 2 * COOLEST_SHOWN_C),
+                         style_of_band(machine->band),
+                         temperature_band_name(machine->band)};
+}
+
+/* Those that can be read. */
+static struct sensors sensors_of(const struct machine_readings *machine)
+{
+    const struct lane all[MOST_SENSORS] = {
+        temperature_lane(machine),
+        {"CPU clock", "", &machine->frequency, format_clock, format_clock, 0, 1,
+         .style = STYLE_ACCENT},
+        {"power", "", &machine->power, format_watts, format_watts, 0, 1, .style = STYLE_ACCENT},
+        {"slowed by heat", "throttled", &machine->throttlings, format_events, units_count, 0, 1,
+         .style = STYLE_ACCENT},
+    };
+    struct sensors sensors = {0};
+    for (const struct lane *lane = all; lane < all + MOST_SENSORS; lane++)
+        if (lane->gauge->history_count > 0 && !isnan(lane->gauge->value))
+            sensors.list[sensors.count++] = *lane;
+    return sensors;
+}
+
+/* Only the values whose units say what they are. */
+static void draw_sensors_in_a_row(struct canvas row, const struct sensors *sensors)
+{
+    int x = 0;
+    for (const struct lane *lane = sensors->list; lane < sensors->list + sensors->count; lane++) {
+        const struct formatted text =
+            formatted("%s%s%s", lane->format(lane->gauge->value).text, lane->state ? " " : "",
+                      lane->state ? lane->state : "");
+        if (lane->format != format_events && x + canvas_text_width(text.text) <= row.width)
+            x = canvas_text(row, x, 0, lane->state ? lane->style : STYLE_TEXT, text.text) + 2;
     }
 }
 
-/* As "! Disturbed: heat, other tasks", for a panel that has no room for the figures. */
-static struct formatted short_disturbance(const struct case_result *result)
+/* For the bottom edge, where the whole sentence has no room or there is none. */
+static void draw_status(struct canvas canvas, const struct case_result *result)
 {
-    if (result->conditions.disturbances)
-        return formatted("! Disturbed: %s", remark_on_causes(result->conditions.disturbances).text);
-    return formatted("Second try, after %s", remark_on_causes(result->first_disturbances).text);
+    const struct conditions *const conditions = &result->conditions;
+    if (conditions->disturbances)
+        box_footnote(
+            canvas, STYLE_WARNING,
+            formatted("Disturbed: %s", conditions->intruder.pid
+                                           ? remark_on_neighbour(&conditions->intruder).text
+                                           : remark_on_causes(conditions->disturbances).text)
+                .text);
+    else if (result->first_disturbances)
+        box_footnote(
+            canvas, STYLE_TEXT,
+            formatted("Second try, after %s", remark_on_causes(result->first_disturbances).text)
+                .text);
+    else if (result->rounds > 0)
+        box_footnote(canvas, STYLE_GOOD, "not disturbed");
 }
 
-static struct quantity describe_worker(const struct case_result *result)
+static void draw_fact(struct canvas row, const char *name, const char *text)
 {
-    if (result->cpu < 0)
-        return quantity_format("%s", result->rounds > 0 ? "not pinned" : "not started");
-    return result->problem.threads > 1
-               ? quantity_format("pinned to %zu CPUs", result->problem.threads)
-               : quantity_format("pinned to CPU %d", result->cpu);
+    const int x = canvas_text(row, 0, 0, STYLE_TEXT, name);
+    canvas_text(row, int_clamp(row.width - canvas_text_width(text), x + 1, name_width(row)), 0,
+                STYLE_FAINT, text);
 }
 
-static void draw_fact(struct canvas canvas, int y, const char *name, const char *text)
+static void draw_busiest(struct canvas row, const struct machine_readings *machine)
 {
-    canvas_text(canvas, 0, y, STYLE_TEXT, name);
-    canvas_text(canvas, NAME_WIDTH, y, STYLE_FAINT, text);
+    const struct remark name = machine->neighbour_count > 0
+                                   ? remark_on_neighbour(&machine->neighbours[0])
+                                   : (struct remark){"cannot be seen"};
+    const char *const label = "  busiest";
+    draw_fact(row, canvas_text_width(label) + canvas_text_width(name.text) < row.width ? label : "",
+              name.text);
+}
+
+static void explain_mark(struct canvas canvas, const char *title, const struct case_result *result)
+{
+    const int room = canvas.width - 2 * BOX_MARGIN - canvas_text_width(title) - 2;
+    const char *text = " " CORES_MARK " measures here ";
+    if (result->cpu < 0 && result->rounds > 0)
+        text = " " CORES_MARK " unpinned ";
+    else if (canvas_text_width(text) > room)
+        text = " " CORES_MARK " loraprof ";
+    if (canvas_text_width(text) <= room)
+        canvas_text_right(canvas, canvas.width - BOX_MARGIN, 0, STYLE_ACCENT, text);
+}
+
+/* The rows that each part gets. */
+struct rows {
+    int trouble, cores, others, busiest, sensors, steal, pressure, no_sensor, facts;
+};
+
+static int grant(int *spare, int rows)
+{
+    rows = rows <= *spare ? rows : 0;
+    *spare -= rows;
+    return rows;
+}
+
+/* In the order of their importance. The gauges share what is left over. */
+static struct rows share_rows(struct canvas inside, const struct machine_readings *machine,
+                              const char *trouble, int sensors)
+{
+    int spare = inside.height;
+    struct rows rows = {.cores = grant(&spare, 1)};
+    rows.others = grant(&spare, 1);
+    rows.sensors = grant(&spare, sensors > 0);
+    rows.trouble = grant(&spare, paragraph_height(trouble, inside.width));
+    rows.busiest = grant(&spare, machine->neighbour_count > 0 || machine->are_neighbours_unseen);
+    rows.steal = grant(&spare, 1);
+    rows.pressure = grant(&spare, 1);
+    rows.sensors += grant(&spare, int_max(0, sensors - 1));
+    rows.cores +=
+        grant(&spare,
+              cores_height(&machine->cpus, inside.width, int_min(spare + 1, MOST_CORES_ROWS)) - 1);
+    rows.no_sensor = grant(&spare, isnan(machine->temperature.value));
+    rows.facts = grant(&spare, 2);
+
+    const int more = spare / (3 + sensors);
+    rows.others += more;
+    rows.steal += more;
+    rows.pressure += more;
+    rows.sensors += more * sensors;
+    return rows;
+}
+
+static struct canvas next_rows(struct canvas inside, struct rect *room, int rows)
+{
+    return canvas_part(inside, rect_take_top(room, rows));
 }
 
 void live_machine(struct canvas canvas, const struct pane *pane)
 {
+    const struct machine_readings *const machine = &pane->ui->machine;
     const struct device_facts *const facts = &pane->facts;
     const struct case_result *const result = &pane->snapshot.result;
-    const struct quantity worker = describe_worker(result);
-    const struct formatted blas = formatted("%s %s", facts->blas, facts->blas_core);
-
-    const struct lanes lanes = lanes_of(&pane->ui->machine);
     const struct remark trouble = remark_on_disturbance(result);
-    const int spare = canvas.height - 2 - 1 - lanes.count;
-    const int whole_rows = paragraph_height(trouble.text, canvas.width - 2 * BOX_MARGIN);
-    const int trouble_rows = whole_rows <= spare ? whole_rows : 0;
-    const bool is_short = spare - trouble_rows < FACTS;
-    const char *const pace = ui_is_idle(pane->ui) ? "held while idle" : "a column a second";
-    const struct canvas inside = box_draw(canvas, "Machine", is_short ? worker.text : pace);
-    const int y = inside.height - trouble_rows - (is_short ? 0 : FACTS);
-    draw_gauges(canvas_rows(inside, 0, y), &pane->ui->machine, &lanes);
-    if (!is_short) {
-        draw_fact(inside, y, "CPU", facts->processor);
-        draw_fact(inside, y + 1, "worker", worker.text);
-        draw_fact(inside, y + 2, "BLAS",
-                  case_uses_blas(result) ? blas.text : "not used by this case");
-    }
-    paragraph_draw(inside, inside.height - trouble_rows,
-                   result->conditions.disturbances ? STYLE_WARNING : STYLE_TEXT, trouble.text);
+    const struct sensors sensors = sensors_of(machine);
+    const cpu_set_t workers = ui_worker_cpus(pane->ui);
+    /* An idle screen does not read the sensors. */
+    const char *const held =
+        canvas.width >= WORDY_WIDTH ? "Machine, when last measuring" : "Machine (held)";
+    const char *const title = ui_is_idle(pane->ui) ? held : "Machine";
+    const struct canvas inside = box_draw(canvas, title, "");
+    const struct rows rows = share_rows(inside, machine, trouble.text, sensors.count);
+    struct rect room = canvas_rect(inside);
 
-    if ((result->conditions.disturbances || result->first_disturbances) && trouble_rows == 0)
-        box_footnote(canvas, STYLE_WARNING, short_disturbance(result).text);
-    else if (is_short)
-        box_footnote(canvas, STYLE_FAINT, case_uses_blas(result) ? blas.text : "");
-    else if (!isnan(pane->ui->machine.temperature.value))
-        box_footnote(canvas, STYLE_FAINT, pane->ui->machine.temperature.source);
+    paragraph_draw(next_rows(inside, &room, rows.trouble), 0,
+                   result->conditions.disturbances ? STYLE_WARNING : STYLE_TEXT, trouble.text);
+    if (rows.trouble == 0 || !(result->conditions.disturbances || result->first_disturbances))
+        draw_status(canvas, result);
+    if (cores_draw(next_rows(inside, &room, rows.cores), &machine->cpus, &workers))
+        explain_mark(canvas, title, result);
+
+    draw_lane(next_rows(inside, &room, rows.others),
+              &(struct lane){"other programs", "", &machine->other_load, format_cpus, units_number,
+                             0, 1, .style = STYLE_ACCENT});
+    draw_busiest(next_rows(inside, &room, rows.busiest), machine);
+    draw_lane(next_rows(inside, &room, rows.pressure),
+              &(struct lane){"waiting for CPU", "pressure", &machine->pressure, units_percent,
+                             units_percent, 0, LEAST_SHARE_SHOWN, .style = STYLE_ACCENT});
+    draw_lane(next_rows(inside, &room, rows.steal),
+              &(struct lane){"lost to VM host", "steal", &machine->steal, units_percent,
+                             units_percent, 0, LEAST_SHARE_SHOWN, .style = STYLE_ACCENT});
+
+    const struct lane temperature = temperature_lane(machine);
+    draw_lane(next_rows(inside, &room, rows.no_sensor), &temperature);
+    if (rows.sensors < sensors.count)
+        draw_sensors_in_a_row(next_rows(inside, &room, rows.sensors), &sensors);
+    for (int i = 0; i < sensors.count && rows.sensors >= sensors.count; i++)
+        draw_lane(next_rows(inside, &room, rows.sensors / sensors.count), &sensors.list[i]);
+
+    const struct canvas foot = canvas_part(inside, rect_take_bottom(&room, rows.facts));
+    draw_fact(canvas_rows(foot, 0, 1), "processor", facts->processor);
+    draw_fact(canvas_rows(foot, 1, 1), "BLAS",
+              case_uses_blas(result) ? formatted("%s %s", facts->blas, facts->blas_core).text
+                                     : "not used by this case");
 }

@@ -101,7 +101,8 @@ static void draw_sensor(struct canvas box, const struct lane *kind, const struct
         ui_is_idle(ui) ? NULL : &ui->measuring->snapshot.result;
     if (!kind->has_bands || !running || running->phase != PHASE_COOLING ||
         !add_note(&lane, STYLE_WARNING, remark_on_cooling(running).text))
-        add_note(&lane, STYLE_FAINT, gauge->source);
+        add_note(&lane, STYLE_FAINT,
+                 kind->meaning && !isnan(gauge->value) ? kind->meaning : gauge->source);
 
     struct trace trace = {.count = gauge->history_count};
     for (size_t i = 0; i < trace.count; i++)
@@ -117,7 +118,8 @@ static void draw_sensor(struct canvas box, const struct lane *kind, const struct
 /* Each period is a point, and a pause a gap before it. */
 struct latency_lines {
     size_t count;
-    struct point medians[2 * TIMELINE_PERIODS], tails[2 * TIMELINE_PERIODS];
+    struct point medians[2 * TIMELINE_PERIODS], tails[2 * TIMELINE_PERIODS],
+        p99s[2 * TIMELINE_PERIODS];
     double least, most; /* NaN if there is no point */
 };
 
@@ -132,11 +134,13 @@ static void trace_latency(struct latency_lines *lines, const struct ui *ui, size
         if (seconds < window_of(&ui->machine).low)
             continue;
         if (period->marks & (PERIOD_PAUSED | PERIOD_COOLED)) {
-            lines->medians[lines->count] = lines->tails[lines->count] = (struct point){NAN, NAN};
+            lines->medians[lines->count] = lines->tails[lines->count] = lines->p99s[lines->count] =
+                (struct point){NAN, NAN};
             lines->count++;
         }
         const double median = (double)period->ns[variant].p50,
-                     tail = (double)period->ns[variant].p99;
+                     tail = period_tail(period->ns[variant]);
+        lines->p99s[lines->count] = (struct point){seconds, (double)period->ns[variant].p99};
         lines->medians[lines->count] = (struct point){seconds, median};
         lines->tails[lines->count++] = (struct point){seconds, tail};
         lines->least = fmin(lines->least, median);
@@ -161,14 +165,16 @@ static void draw_latency(struct canvas box, const struct pane *pane)
     add_word(&lane, style, log->names[variant]);
     const double median = lines.medians[lines.count - 1].y, tail = lines.tails[lines.count - 1].y;
     add_word(&lane, style | STYLE_BOLD, formatted("p50 %s", units_duration(median).text).text);
-    if (!isnan(tail))
-        add_word(&lane, STYLE_FAINT, formatted("p99 %s", units_duration(tail).text).text);
+    const bool has_p99 = !isnan(lines.p99s[lines.count - 1].y);
+    add_word(&lane, has_p99 ? STYLE_FAINT : STYLE_TEXT,
+             formatted("%s %s", has_p99 ? "p99" : "slowest", units_duration(tail).text).text);
     const struct plot plot = plot_begin(lane.inside, LABEL_WIDTH, window_of(&ui->machine),
                                         scale_of_durations(lines.least, lines.most));
     if (plot.value.logarithmic)
         add_word(&lane, STYLE_FAINT, "log axis");
     add_note(&lane, STYLE_FAINT, log->title.text);
-    plot_line(&plot, lines.tails, lines.count, STYLE_FAINT);
+    plot_line(&plot, lines.tails, lines.count, STYLE_TEXT);
+    plot_line(&plot, lines.p99s, lines.count, STYLE_FAINT);
     plot_line(&plot, lines.medians, lines.count, style);
 }
 

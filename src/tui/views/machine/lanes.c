@@ -10,7 +10,7 @@
 #define COOLEST_SHOWN_C 40.0
 #define LEAST_SHARE_SHOWN 0.05
 
-enum measure { CELSIUS, MHZ, WATTS, SHARE };
+enum measure { CELSIUS, MHZ, WATTS, SHARE, CPUS };
 
 /* From the top of the screen down. The lowest ranks get a plot first. */
 static const struct lane_kind {
@@ -28,6 +28,7 @@ static const struct lane_kind {
     {"CPU temperature", GAUGE_AT(temperature), CELSIUS, 1, STYLE_GOOD, "temperature"},
     {"CPU clock", GAUGE_AT(frequency), MHZ, 1, STYLE_ACCENT, "clock"},
     {"Power", GAUGE_AT(power), WATTS, 1, STYLE_VARIANT + 3, "power"},
+    {"Other programs", GAUGE_AT(other_load), CPUS, 2, STYLE_VARIANT + 2, NULL},
     {"CPU pressure", GAUGE_AT(pressure), SHARE, 2, STYLE_VARIANT + 1, "pressure"},
     {"Steal time", GAUGE_AT(steal), SHARE, 2, STYLE_VARIANT + 6, "steal"},
     {"Quota stalls", GAUGE_AT(cgroup_throttled), SHARE, 2, STYLE_VARIANT, NULL},
@@ -53,6 +54,20 @@ static double extreme(const struct gauge *gauge, double (*pick)(double, double))
     return value;
 }
 
+static struct quantity format_cpus(double cpus)
+{
+    return quantity_format("%.1f", cpus);
+}
+
+static const char *meaning_of(const struct lane_kind *kind)
+{
+    if (kind->offset == GAUGE_AT(pressure))
+        return "waiting for CPU";
+    if (kind->offset == GAUGE_AT(steal))
+        return "lost to VM host";
+    return kind->measure == CPUS ? "CPUs kept busy" : NULL;
+}
+
 static struct scale scale_for(const struct machine_readings *readings, const struct lane_kind *kind)
 {
     const struct gauge *const gauge = gauge_for(readings, kind);
@@ -65,6 +80,8 @@ static struct scale scale_for(const struct machine_readings *readings, const str
         const double top = gauge == &readings->frequency ? readings->policy.max_mhz : 0;
         return (struct scale){0, 500 * ceil(fmax(fmax(most, top), 1) / 500), false, format_clock};
     }
+    if (kind->measure == CPUS)
+        return (struct scale){0, scale_round_up(fmax(most, 1)), false, format_cpus};
     if (kind->measure == WATTS)
         return (struct scale){0, scale_round_up(fmax(most, 1)), false, format_watts};
     return (struct scale){0, scale_round_up(fmin(fmax(most, LEAST_SHARE_SHOWN), 1)), false,
@@ -94,8 +111,9 @@ struct lanes lanes_choose(const struct machine_readings *readings, size_t most)
         const struct gauge *const gauge = gauge_for(readings, &kinds[i]);
         if (ranks[i] <= LAST_RANK && ahead < most)
             lanes.list[lanes.count++] =
-                (struct lane){kinds[i].title, gauge, scale_for(readings, &kinds[i]), kinds[i].style,
-                              gauge == &readings->temperature};
+                (struct lane){kinds[i].title, meaning_of(&kinds[i]),
+                              gauge,          scale_for(readings, &kinds[i]),
+                              kinds[i].style, gauge == &readings->temperature};
     }
     return lanes;
 }

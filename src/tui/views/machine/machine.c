@@ -6,7 +6,15 @@
 #include "tui/input.h"
 #include "tui/widgets/box.h"
 
-enum { PANEL_HISTORY, PANEL_ROOFLINE, PANEL_SYSTEM, PANEL_FINDINGS, PANEL_UNREAD, PANEL_COUNT };
+enum {
+    PANEL_HISTORY,
+    PANEL_ROOFLINE,
+    PANEL_SYSTEM,
+    PANEL_FINDINGS,
+    PANEL_CPUS,
+    PANEL_UNREAD,
+    PANEL_COUNT
+};
 
 enum {
     TWO_COLUMNS_WIDTH = 72,
@@ -27,10 +35,13 @@ size_t machine_variant(const struct pane *pane)
 struct findings machine_findings(const struct pane *pane)
 {
     const struct ui *const ui = pane->ui;
-    const struct pane *const busy = ui_is_idle(ui) ? NULL : ui->measuring;
-    return machine_log_findings(&ui->machine_log, &ui->machine, ui->facts,
-                                busy ? busy->queue.running * busy->snapshot.result.problem.threads
-                                     : 0);
+    const struct case_result *result = NULL;
+    if (ui->measuring && ui->measuring->view->is_one_case &&
+        ui->measuring->snapshot.result.workload)
+        result = &ui->measuring->snapshot.result;
+    return findings_of(&(struct evidence){&ui->machine, &ui->machine_log.setup, ui->facts,
+                                          .allowed_cpus = ui->machine_log.topology.cpu_count,
+                                          .result = result});
 }
 
 static void draw_unread(struct canvas canvas, const struct pane *pane)
@@ -63,6 +74,8 @@ static void place_findings(struct rect *room, struct rect *places)
 static void lay_out(const struct pane *pane, struct rect room, struct rect *places)
 {
     const bool has_full_columns = room.width >= FULL_COLUMNS_WIDTH;
+    if (room.height > LEAST_HISTORY_HEIGHT)
+        places[PANEL_CPUS] = rect_take_top(&room, machine_cpus_height(pane, room));
     place_unread(pane, &room, places);
     if (!has_full_columns)
         place_findings(&room, places);
@@ -123,6 +136,7 @@ static const struct panel panels[PANEL_COUNT + 1] = {
     [PANEL_ROOFLINE] = {.draw = machine_draw_roofline},
     [PANEL_SYSTEM] = {.is_text = true, .gather = machine_gather_system},
     [PANEL_FINDINGS] = {machine_draw_findings, .is_text = true},
+    [PANEL_CPUS] = {.draw = machine_draw_cpus},
     [PANEL_UNREAD] = {draw_unread, .is_strip = true},
 };
 
@@ -137,6 +151,7 @@ static const struct action actions[] = {
 static const struct term glossary[] = {
     {"pressure", "The share of time in which some task waited for a CPU"},
     {"steal", "The share of the CPUs' time that the hypervisor took"},
+    {"pid", "A process's number, as `ps` and `kill` take it"},
     {"roofline", "The peak for a call: the slope is memory bandwidth, the flat part compute"},
     {"FLOP/B", "A call's floating-point operations for each byte that it must read"},
     {"● ◇", "The rows of the newest case, and those of earlier ones"},

@@ -25,6 +25,7 @@ enum { MAX_LANES = 12 };
 
 struct lane {
     const char *title;
+    const char *meaning; /* in place of the gauge's source, or NULL */
     const struct gauge *gauge;
     struct scale scale;
     unsigned style;
@@ -41,6 +42,10 @@ struct lanes lanes_choose(const struct machine_readings *readings, size_t most);
 
 /* Names the common sensors that have had no reading, each with its reason. */
 struct remark lanes_unread(const struct machine_readings *readings);
+
+/* A box in a tall room, and otherwise one line. */
+int machine_cpus_height(const struct pane *pane, struct rect room);
+void machine_draw_cpus(struct canvas canvas, const struct pane *pane);
 
 void machine_draw_history(struct canvas canvas, const struct pane *pane);
 void machine_draw_roofline(struct canvas canvas, const struct pane *pane);
