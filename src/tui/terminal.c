@@ -199,6 +199,20 @@ static void arm_crash_guard(const struct termios *shell_modes)
         sigaction(faults[i], &action, &guard.previous[i]);
 }
 
+static void do_nothing(int number)
+{
+    (void)number;
+}
+
+/*
+ * Unless SIGTSTP already has a handler, curses ignores it during each refresh, which discards one
+ * that is pending. The loop blocks the signal and reads it, so this handler never runs.
+ */
+static void keep_stops_from_curses(void)
+{
+    sigaction(SIGTSTP, &(struct sigaction){.sa_handler = do_nothing}, NULL);
+}
+
 struct terminal *terminal_open(const struct theme *theme, struct error *error)
 {
     const char *const type = usable_type(error);
@@ -208,6 +222,7 @@ struct terminal *terminal_open(const struct theme *theme, struct error *error)
     struct terminal *const terminal = error_calloc(sizeof *terminal, error);
     if (!terminal)
         return NULL;
+    keep_stops_from_curses();
     if (tcgetattr(STDIN_FILENO, &terminal->shell_modes) == 0)
         terminal->screen = newterm(type, stdout, stdin);
     if (!terminal->screen) {
