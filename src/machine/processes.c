@@ -144,12 +144,13 @@ static void shortlist_add(struct shortlist *best, const struct process *process,
 static double used_since_scan(const struct processes *processes, const struct process *process,
                               size_t *place)
 {
+    if (!processes->seen)
+        return NAN;
     while (*place < processes->seen_count && processes->seen[*place].pid < process->who.pid)
         ++*place;
     const bool was_seen =
         *place < processes->seen_count && processes->seen[*place].pid == process->who.pid;
-    return processes->seen ? process->used_ns - (was_seen ? processes->seen[*place].used_ns : 0)
-                           : (double)NAN;
+    return process->used_ns - (was_seen ? processes->seen[*place].used_ns : 0);
 }
 
 static void consider(const struct processes *processes, struct process process, double used_ns,
