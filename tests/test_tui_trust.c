@@ -133,7 +133,8 @@ TEST(a_watch_plots_its_percentiles_heat_and_events)
     result_of(stage)->phase = PHASE_COOLING;
     result_of(stage)->cooling = (struct cooling){.total_ns = 3 * NS_PER_S, .celsius = 84};
     pane_record_snapshot(stage->ui.measuring);
-    stage_assert_shows(stage, "● median 1.00 ms  ● p99 3.00 ms  ● 84°C  ! disturbed  ▓ cooling");
+    stage_assert_shows(stage,
+                       "newest: ● median 1.00 ms  ● p99 3.00 ms  ● 84°C  ! disturbed  ▓ cooling");
     stage_assert_shows(stage, "┈!┈");
     stage_assert_shows(stage, "▓▓");
     const char *const ascii = stage_draw(stage, 120, 36, true);

@@ -159,7 +159,8 @@ static void draw_legend(struct canvas row, const struct lines *lines, struct eve
                         unsigned style, bool has_heat)
 {
     const bool has_values = row.width >= VALUES_WIDTH;
-    int x = 0;
+    int x =
+        has_values && !isnan(lines->p50.most) ? canvas_text(row, 0, 0, STYLE_FAINT, "newest: ") : 0;
     if (!isnan(lines->p50.most))
         x = add_key(row, x, style, "●", with_value("median", lines->p50.newest, has_values).text);
     if (!isnan(lines->p99.most))
