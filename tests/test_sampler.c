@@ -232,36 +232,55 @@ TEST(the_cv_rule_stops_a_case_or_gives_up)
     assert_near(plot->points[plot->count - 1].seconds, (double)result->sampled_ns / 1e9, 0.03);
 }
 
-static double overhead;
+static double overhead, noise;
 
 static double adds_overhead(struct simulation *simulation, size_t variant)
 {
-    return CALL_NS * (variant ? 1 + overhead : 1) * simulation_noise(simulation, 0.6);
+    return CALL_NS * (variant ? 1 + overhead : 1) * simulation_noise(simulation, noise);
 }
 
-static const struct case_result *run_with_overhead(double added, enum stop_rule rule)
+static const struct case_result *survey(double added, double scatter)
 {
     overhead = added;
+    noise = scatter;
     simulation_init(&machine, 1, adds_overhead);
-    machine.spec.rules.stop = rule;
+    machine.spec.rules.stop = STOP_RULE_OVERHEAD;
+    machine.spec.rules.max_ns = NS_PER_S / 2;
     machine.spec.variants[1].is_subject = true;
     return simulation_run(&machine);
 }
 
 TEST(an_overhead_is_sampled_only_for_as_long_as_its_size_needs)
 {
-    const uint64_t precise_rounds = run_with_overhead(0.4, STOP_RULE_PRECISE)->rounds;
-    const struct case_result *result = run_with_overhead(0.4, STOP_RULE_OVERHEAD);
-    const uint64_t large_rounds = result->rounds;
-    assert_int_equal(result->stop, STOP_PRECISE);
-    assert_true(large_rounds < precise_rounds);
-    assert_true(estimate_may_be(result->variants[1].overhead, 0.4));
+    assert_int_equal(survey(0.05, 0.9)->stop, STOP_TIME);
+    assert_int_equal(survey(0.5, 0.9)->stop, STOP_PRECISE);
+    assert_true(estimate_may_be(machine.snapshot.result.variants[1].overhead, 0.5));
 
-    result = run_with_overhead(USUAL_OVERHEAD_LIMIT, STOP_RULE_OVERHEAD);
-    const struct estimate near = estimate_overhead(result->variants[1].versus[VERSUS_BASE].rounds);
+    assert_near((double)survey(0.01, 0.01)->sampled_ns, 0.5e9 / 8, 2e6);
+    assert_near((double)survey(USUAL_OVERHEAD_LIMIT, 0.01)->sampled_ns, 0.5e9 / 2, 2e6);
+    assert_int_equal(machine.snapshot.result.stop, STOP_PRECISE);
+}
+
+static double slow_merge(struct simulation *simulation, size_t variant)
+{
+    return variant == 2 ? 50 * CALL_NS : adds_overhead(simulation, variant);
+}
+
+TEST(a_survey_spends_few_of_its_rounds_on_a_merge)
+{
+    overhead = noise = 0.02;
+    simulation_init(&machine, 1, slow_merge);
+    struct implementation merge = *machine.spec.variants[0].implementation;
+    merge.role = RUNS_MERGE;
+    merge.kind = IMPL_PROBE;
+    machine.spec.variants[machine.spec.variant_count++] =
+        (struct variant){.implementation = &merge};
+    machine.spec.rules.stop = STOP_RULE_OVERHEAD;
+    machine.spec.variants[1].is_subject = true;
+    const struct case_result *const result = simulation_run(&machine);
     assert_int_equal(result->stop, STOP_PRECISE);
-    assert_true(result->rounds > large_rounds && 4 * result->sampled_ns >= result->rules.max_ns);
-    assert_true(near.high - near.low <= 0.05);
+    assert_true(result->variants[2].samples >= 16 && result->variants[2].samples < result->rounds);
+    assert_near(result->variants[2].ns.repeats.value, 50 * CALL_NS, CALL_NS);
 }
 
 /* The first call after the other variant's finds a cold cache. */
@@ -469,6 +488,7 @@ int main(void)
         cmocka_unit_test(a_short_cap_shortens_the_bursts),
         cmocka_unit_test(sample_counts_are_kept_exactly),
         cmocka_unit_test(the_cv_rule_stops_a_case_or_gives_up),
+        cmocka_unit_test(a_survey_spends_few_of_its_rounds_on_a_merge),
         cmocka_unit_test(an_overhead_is_sampled_only_for_as_long_as_its_size_needs),
         cmocka_unit_test(bursts_start_with_untimed_calls_unless_they_are_cold_and_slow),
         cmocka_unit_test(weights_in_the_last_cache_get_several_passes_to_warm),

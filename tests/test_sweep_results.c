@@ -1,9 +1,12 @@
 #include "base/random.h"
+#include "base/sizes.h"
 #include "base/text.h"
 #include "features/fusion/winner.h"
 #include "features/live/percentile.h"
 #include "features/sweep/conclusions.h"
 #include "features/sweep/figure.h"
+#include "features/sweep/headline.h"
+#include "features/sweep/order.h"
 #include "features/sweep/spool.h"
 #include "support/check.h"
 #include "support/screen.h"
@@ -86,7 +89,7 @@ TEST(a_stored_case_is_decided_as_the_whole_result_is)
         row_of(result, "fused")->versus[VERSUS_UNFUSED].speedup = drawn(&random, 0.9, 1.2);
         row_of(result, "fused")->overhead = drawn(&random, 0.01, 0.1);
         result->merge_loss.worst = (struct merge_outcome){random_unit(&random), .kl = 0};
-        sweep_add(&trial->results, result);
+        sweep_add(&trial->results, result->index, result);
         decision_make(result, calls, &decision);
         const struct best_variant leader =
             best_variant_of(sweep_case(&trial->results, i % 2), calls);
@@ -121,7 +124,7 @@ TEST(a_stored_case_has_the_winner_of_the_whole_result)
             result->variants[row].versus[VERSUS_BASELINE] =
                 (struct comparison){true, 0, speedup, paired_verdict(speedup), .rounds = speedup};
         }
-        sweep_add(&trial->results, result);
+        sweep_add(&trial->results, result->index, result);
         const struct winner winner = winner_find(result);
         const struct best_variant leader = best_variant_of(sweep_case(&trial->results, 0), 1);
         assert_int_equal(leader.kind != BEST_TOO_CLOSE, winner.is_clear);
@@ -149,7 +152,7 @@ TEST(related_rivals_are_ranked_by_their_rounds_and_others_by_their_whole_interva
                                     VERDICT_FASTER,
                                     .rounds = {value, value / 1.01, value * 1.01}};
         }
-        sweep_add(&trial->results, result);
+        sweep_add(&trial->results, result->index, result);
         assert_contains(winner_find(result).headline, are_related ? "fused WINS" : "mine LEADS");
         assert_int_equal(best_variant_of(sweep_case(&trial->results, 0), 1).kind,
                          are_related ? BEST_WIN : BEST_TOO_CLOSE);
@@ -157,21 +160,114 @@ TEST(related_rivals_are_ranked_by_their_rounds_and_others_by_their_whole_interva
     }
 }
 
-TEST(an_overhead_that_may_be_zero_is_marked)
+TEST(an_overhead_that_may_be_zero_or_over_the_limit_is_marked)
 {
-    struct trial *const trial = trial_open("--impl base,fused --rank 1,2");
-    for (size_t i = 0; i < 2; i++) {
+    static const struct {
+        struct estimate overhead;
+        const char *text;
+    } cases[] = {{{-0.026, -0.06, 0.01}, "-2.6%?"},
+                 {{0.07, 0.06, 0.08}, "7.0%"},
+                 {{0.045, 0.04, 0.06}, "~4.5%"}};
+    struct trial *const trial = trial_open("--impl base,fused --rank 1,2,4");
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct case_result *const result = measure(trial, i, 1e5);
-        row_of(result, "fused")->facts.parameters = 1;
-        row_of(result, "fused")->overhead =
-            i ? (struct estimate){0.05, 0.04, 0.06} : (struct estimate){-0.026, -0.06, 0.01};
-        sweep_add(&trial->results, result);
-        const struct figure_basis basis = {sweep_primary(&trial->results), 1};
+        row_of(result, "fused")->overhead = cases[i].overhead;
+        sweep_add(&trial->results, i, result);
+        const struct figure_basis basis = {sweep_primary(&trial->results), 1, 0.05};
         assert_string_equal(
             figure_text(FIGURE_OVERHEAD, sweep_case(&trial->results, i), basis).text,
-            i ? "5.0%" : "-2.6%?");
+            cases[i].text);
     }
     trial_close(trial);
+}
+
+static void assert_order_begins(const char *arguments, const char *expected)
+{
+    struct trial *const trial = trial_open(arguments);
+    struct sweep_order order;
+    struct remark text = {""};
+    require(sweep_order_open(&order, &trial->results, &(struct error){""}));
+    for (size_t turn = 0; turn < trial->results.count; turn++) {
+        assert_int_equal(order.turn_of_case[order.case_at_turn[turn]], turn);
+        SAY(&text, "%zu ", order.case_at_turn[turn]);
+    }
+    text.text[strlen(expected)] = '\0';
+    assert_string_equal(text.text, expected);
+    sweep_order_free(&order);
+    trial_close(trial);
+}
+
+TEST(a_grid_is_measured_from_its_corners_inwards)
+{
+    assert_order_begins("--rank 1..256", "0 8 4 2 6 1 3 5 7 ");
+    assert_order_begins("--rank 1..16 --batch 1..16", "0 4 20 24 2 10 14 22 12 1 3 ");
+    assert_order_begins("--dtype f32,bf16,q8_0 --rank 1..4", "0 2 3 5 6 8 1 4 7 ");
+    assert_order_begins("--workload null,merge --rank 1..4 --batch 1..4", "0 1 3 2 ");
+}
+
+enum { MOST_CASES = 9 };
+
+/* Separate adds this much, and fused more, each give or take a tenth. NaN leaves a case out. */
+static const char *headline_of(const char *arguments, const double *percents, size_t at_case)
+{
+    static struct remark headline;
+    struct trial *const trial = trial_open(arguments);
+    for (size_t i = 0; i < MOST_CASES && i < trial->results.count; i++) {
+        struct case_result *const result = measure(trial, i, 1e5);
+        const struct estimate overhead =
+            estimate_times((struct estimate){1, 0.9, 1.1}, percents[i] / 100);
+        row_of(result, "separate")->overhead = overhead;
+        row_of(result, "fused")->overhead = estimate_times(overhead, 3);
+        if (!isnan(percents[i]))
+            sweep_add(&trial->results, i, result);
+    }
+    const struct sweep_slice slice = {
+        sweep_locate_case(&trial->results, at_case),
+        sweep_varies(&trial->results, AXIS_RANK) ? AXIS_RANK : AXIS_COUNT, AXIS_BATCH};
+    headline = sweep_headline(&trial->results, (struct figure_basis){FASTER_VARIANT, 1, 0.05},
+                              &slice, true);
+    trial_close(trial);
+    return headline.text;
+}
+
+TEST(the_headline_says_where_the_adapter_is_cheap)
+{
+    static const struct {
+        double percents[MOST_CASES];
+        const char *sentence;
+    } maps[] = {
+        {{1, 1, 1, 2, 8, 8, 9, 9, 9},
+         "The adapter stays under 5% up to rank 8 at batch 1, but only up to rank 4 at batch 2 to "
+         "4."},
+        {{1, 1, 1, 2, 4.9, 2, 9, 9, 9},
+         "The adapter stays under 5% up to about rank 8 at batch 1 to 4."},
+        {{1, 1, 7, 2, 2, 2, 9, 9, 9},
+         "The adapter stays under 5% up to rank 8 at batch 1 to 2, but at batch 4 even rank 4 adds "
+         "more."},
+        {{1, 1, 1, 2, 2, 2, 3, 4, 3},
+         "The adapter stays under 5% throughout: the most is 4.0% (rank 16, batch 2)."},
+        {{7, 5.1, 7, 8, 8, 8, 9, 9, 9},
+         "The adapter seems to add over 5% throughout: the least is 5.1% (rank 4, batch 2)."},
+        {{7, 7, 7, 1, 8, 8, 9, 9, 10},
+         "The adapter stays under 5% in 1 of 9 cases, and adds up to 10.0% (rank 16, batch 4)."},
+        {{1, NAN, NAN, NAN, NAN, NAN, 9, NAN, 9},
+         "So far (3 of 9 cases), the adapter stays under 5% up to rank 4 at batch 1."},
+        {{NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN},
+         "Measuring where the adapter stays under 5%…"},
+    };
+    for (size_t i = 0; i < COUNT_OF(maps); i++)
+        assert_string_equal(headline_of("--rank 4..16 --batch 1..4", maps[i].percents, 0),
+                            maps[i].sentence);
+}
+
+TEST(the_headline_keeps_to_its_slice_and_to_the_order_of_ranks)
+{
+    assert_string_equal(
+        headline_of("--dim 64,128 --rank 16,4,8", (double[MOST_CASES]){1, 1, 1, 9, 1, 2}, 4),
+        "At dim 128, the adapter stays under 5% up to rank 8 at batch 1.");
+    assert_string_equal(
+        headline_of("--batch 1,2", (double[MOST_CASES]){1, 9}, 0),
+        "The adapter stays under 5% in 1 of 2 cases, and adds up to 9.0% (batch 2).");
 }
 
 static const char *findings_in(const struct trial *trial, size_t index)
@@ -179,7 +275,7 @@ static const char *findings_in(const struct trial *trial, size_t index)
     static char text[4096];
     const struct grid_index at = sweep_locate_case(&trial->results, index);
     struct conclusions findings;
-    conclusions_of_sweep(&trial->results, (struct figure_basis){1, 1000}, &at, AXIS_BATCH,
+    conclusions_of_sweep(&trial->results, (struct figure_basis){1, 1000, 0.05}, &at, AXIS_BATCH,
                          &findings);
     text[0] = '\0';
     for (size_t i = 0; i < findings.count; i++)
@@ -200,27 +296,27 @@ TEST(findings_tell_what_the_cases_show)
         result->stop = i == 5 ? STOP_TIME : STOP_PRECISE;
         if (i == 7)
             result_fail(result, &(struct error){"too large"});
-        sweep_add(&trial->results, result);
+        sweep_add(&trial->results, result->index, result);
     }
     assert_string_equal(
         findings_in(trial, 0),
         "1 case (rank 16, batch 8) failed, wholly or in part: the warnings say why.\n"
+        "1 case (rank 16, batch 2) stopped before settling: a longer --time narrows the "
+        "intervals.\n"
         "Of 7 cases, tuned wins 4; openblas wins 3.\n"
         "At rank 8, tuned wins at batch 1 to 2, and openblas at 4 to 8.\n"
         "The speedup of tuned ranges from 0.440× (rank 16, batch 4) to 7.00× (rank 16, batch 2).\n"
         "At rank 8, tuned does the most rows a second at batch 4: 4.00M, or 4.00× as many as at "
-        "batch 1.\n"
-        "1 case (rank 16, batch 2) stopped before settling: a longer --time narrows the "
-        "intervals.\n");
+        "batch 1.\n");
     trial_close(trial);
 }
 
-TEST(ten_thousand_cases_take_under_four_megabytes)
+TEST(ten_thousand_cases_take_under_five_megabytes)
 {
     struct trial *const trial = trial_open("--rank 1..100+1 --batch 1..100+1 --calls 1");
     assert_true(trial->results.count *
                     (sizeof(struct sweep_cell) + trial->results.stride * sizeof(struct sweep_row)) <
-                4000000);
+                5000000);
     trial_close(trial);
 }
 
@@ -264,9 +360,12 @@ int main(void)
         cmocka_unit_test(a_stored_case_has_the_winner_of_the_whole_result),
         cmocka_unit_test(
             related_rivals_are_ranked_by_their_rounds_and_others_by_their_whole_intervals),
-        cmocka_unit_test(an_overhead_that_may_be_zero_is_marked),
+        cmocka_unit_test(an_overhead_that_may_be_zero_or_over_the_limit_is_marked),
+        cmocka_unit_test(a_grid_is_measured_from_its_corners_inwards),
+        cmocka_unit_test(the_headline_says_where_the_adapter_is_cheap),
+        cmocka_unit_test(the_headline_keeps_to_its_slice_and_to_the_order_of_ranks),
         cmocka_unit_test(findings_tell_what_the_cases_show),
-        cmocka_unit_test(ten_thousand_cases_take_under_four_megabytes),
+        cmocka_unit_test(ten_thousand_cases_take_under_five_megabytes),
         cmocka_unit_test(the_spool_gives_back_whole_results),
         cmocka_unit_test(a_tail_has_the_histograms_percentiles_and_ends_with_its_samples),
     };

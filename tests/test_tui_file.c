@@ -143,6 +143,32 @@ TEST(a_layer_is_judged_without_merging)
     assert_contains(screen(), "too close to call");
 }
 
+#define DECIDED_HEADER                                                                             \
+    "stop,workload,in,out,batch,dtype,threads,cache,impl,rank,median_ns,overhead_pct,overhead_"    \
+    "low_pct,overhead_high_pct,decision,merge_ns,break_even_calls,break_even_low,break_even_high," \
+    "calls\n"
+#define LAYER(impl, rank, figures, decision)                                                       \
+    "precise,layer,64,64,1,f32,1,warm," impl "," #rank "," figures "," decision "\n"
+#define DECIDED(rank, ns, overhead, decision)                                                      \
+    LAYER("base", rank, "1000,,,", decision)                                                       \
+    LAYER("separate", rank, #ns "," overhead, decision)                                            \
+    LAYER("fused", rank, "1900,90,80,99", decision)
+
+TEST(a_file_opens_on_overhead_and_shows_its_decisions)
+{
+    put("w", DECIDED_HEADER DECIDED(4, 1020, "2,1,3", "separate,5000,,900,,500")
+                 DECIDED(8, 1200, "20,19,21", "merge,5000,25,20,30,500"));
+    view();
+    stage_assert_shows(stage, "The adapter stays under 5% up to rank 4.");
+    stage_assert_shows(stage, "Of 2 cases at 500 calls per adapter, merged wins 1;");
+    assert_contains(stage->text, "separate adds 20.0% (19.0 to 21.0)");
+    assert_contains(stage->text, "merged wins by about 18.8%");
+    assert_contains(stage->text, "The 5.00 us merge pays after about 25 calls (20 to 30).");
+    stage_press(stage, INPUT_UP);
+    assert_contains(stage_draw(stage, 200, 55, false), "do not merge");
+    assert_contains(stage->text, "merge may never pay");
+}
+
 TEST(what_is_wrong_with_rows_is_said)
 {
     put("w",
@@ -231,6 +257,7 @@ int main(void)
         FILE_TEST(a_later_builds_export_opens),
         FILE_TEST(a_file_is_followed_through_all_that_befalls_it),
         FILE_TEST(a_layer_is_judged_without_merging),
+        FILE_TEST(a_file_opens_on_overhead_and_shows_its_decisions),
         FILE_TEST(what_is_wrong_with_rows_is_said),
         FILE_TEST(a_spreadsheets_file_opens),
         FILE_TEST(a_bad_file_is_refused),

@@ -89,7 +89,7 @@ TEST(a_view_starts_with_the_options_of_the_one_before)
     struct stage *const stage = stage_open("--dim 64 --seed 9");
     assert_true(stage_type(stage, "h+2"));
     assert_true(stage->spec.problem.out == 96 && stage->spec.problem.seed == 9);
-    stage_assert_shows(stage, "0/49");
+    stage_assert_shows(stage, "0/15");
     stage_close(stage);
 }
 

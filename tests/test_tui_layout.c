@@ -33,7 +33,7 @@ static void assert_sweep_tiles(int width, int height, struct sweep_layout reques
     screen_assert_tiles(panels, SWEEP_PANEL_COUNT, width, height);
     const struct rect main_panel = panels[main_panels[request.display]];
     require(!rect_is_empty(main_panel));
-    if (width >= 80 && height >= 20)
+    if (width >= 80 && height >= 19)
         require(main_panel.height >= 9 && panels[SWEEP_FINDINGS].height >= 4 &&
                 panels[SWEEP_PROGRESS].height == 1);
 }
@@ -44,8 +44,9 @@ TEST(a_sweeps_panels_tile_every_window)
         for (int height = 1; height <= 100; height++)
             for (enum display display = 0; display < DISPLAY_COUNT; display++)
                 for (int rows = 9; rows < 200; rows *= 3)
-                    assert_sweep_tiles(width, height,
-                                       (struct sweep_layout){display, rows, rows != 27});
+                    assert_sweep_tiles(
+                        width, height,
+                        (struct sweep_layout){display, rows, rows != 27, rows != 81});
 }
 
 static void assert_advice_tiles(int width, int height, int decisions)

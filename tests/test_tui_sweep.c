@@ -31,7 +31,7 @@ TEST(lists_start_in_the_sweep_and_fill_it_in)
     stage_assert_shows(stage, "Of 3 cases at 1000 calls per adapter, merged wins 3.");
     run_cases(stage, 9);
     stage_assert_shows(stage, "DONE  12/12");
-    assert_contains(stage->text, "Case: rank 8, batch 4");
+    assert_contains(stage->text, "Case: rank 4, batch 2");
     assert_null(strstr(stage->text, "nan"));
     stage_close(stage);
 }
@@ -58,15 +58,15 @@ TEST(a_list_typed_into_any_field_starts_a_sweep)
 
 TEST(the_map_shows_each_metric)
 {
-    static const char *const expected[] = {"4.2%",  "5.71 us", "5.81 us", "350k", "17500",
-                                           "1.40×", "4.3%",    "87.0%",   "1.6%", " 17 "};
+    static const char *const expected[] = {"4.3%",  "4.2%",  "5.71 us", "5.81 us", "350k",
+                                           "17500", "1.40×", "87.0%",   "1.6%",    " 17 "};
     struct stage *const stage = swept("--rank 2,4 --batch 1,2");
     for (enum figure metric = 0; metric < FIGURE_COUNT; metric++, stage_type(stage, "m")) {
         stage_assert_shows(stage,
                            metric == FIGURE_WINNER ? "estimated lead" : figures[metric].title);
         assert_contains(stage_draw(stage, 80, 24, false), expected[metric]);
     }
-    stage_type(stage, "mN");
+    stage_type(stage, "mmNNN");
     stage_assert_shows(stage, "Median latency of separate");
     stage_close(stage);
 }
@@ -100,7 +100,7 @@ TEST(enter_opens_a_case_and_the_sweep_goes_on_where_it_stopped)
 {
     struct stage *const stage = stage_open("--rank 1..8 --batch 1..4 --impl fused --seed 3");
     run_cases(stage, 5);
-    assert_true(stage_type(stage, "jh\n"));
+    assert_true(stage_type(stage, "jjjjhhk\n"));
     assert_string_equal(stage->ui.shown->view->name, "Live");
     assert_contains(stage_command(stage), "run --dim 4096 --rank 4 --seed 3 --impl fused --calls");
     assert_true(stage_type(stage, "2"));
@@ -113,7 +113,7 @@ TEST(one_case_is_measured_again)
 {
     struct stage *const stage = swept("--rank 1..8 --batch 1..4");
     assert_true(stage_type(stage, "kr"));
-    assert_int_equal(stage->spec.index, 8);
+    assert_true(stage->spec.problem.rank == 2 && stage->spec.problem.batch == 2);
     stage_assert_shows(stage, "11/12");
     run_cases(stage, SIZE_MAX);
     stage_assert_shows(stage, "DONE  12/12");
@@ -162,9 +162,9 @@ TEST(the_table_sorts_and_filters)
 TEST(plots_have_labelled_axes_and_named_lines)
 {
     static const char *const texts[] = {
-        "Median latency, log axis", "┴4", " batch ", "openblas", "10 us┤", "rank 8"};
+        "Median latency, log axis", "┴4", " batch ", "openblas", "10 us┤", "rank 4"};
     struct stage *const stage = swept("--rank 1..8 --batch 16,1,4");
-    stage_type(stage, "v");
+    stage_type(stage, "vmm");
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         stage_assert_shows(stage, texts[i]);
     assert_contains(stage->text, "Rows a second");
@@ -174,7 +174,7 @@ TEST(plots_have_labelled_axes_and_named_lines)
 TEST(a_click_selects_a_cell_and_another_opens_it)
 {
     struct stage *const stage = swept("--rank 1,3 --batch 1,7");
-    stage_type(stage, "m");
+    stage_type(stage, "mm");
     stage_draw(stage, 80, 24, false);
     assert_false(stage_click(stage, "5.00 us"));
     assert_contains(stage->text, "rank 1, batch 7:");
@@ -198,9 +198,9 @@ TEST(a_failed_case_says_why_and_the_rest_go_on)
 TEST(a_large_map_scrolls_to_the_selected_case)
 {
     struct stage *const stage = stage_open("--workload forward --rank 1..100+1 --batch 1..100+1");
-    run_cases(stage, 250);
+    run_cases(stage, 2);
     stage_press(stage, INPUT_END);
-    stage_assert_shows(stage, "rank 100, batch 50: waiting");
+    stage_assert_shows(stage, "rank 100, batch 100: waiting");
     stage_assert_shows(stage, " 100 ");
     stage_assert_shows(stage, "▴");
     stage_close(stage);
@@ -224,6 +224,85 @@ TEST(zoomed_findings_scroll_and_leave_the_selection_alone)
     stage_close(stage);
 }
 
+/* Fused adds 0.4% for each rank, or twice that at a batch over 1. */
+static void run_overheads(struct stage *stage, size_t count)
+{
+    for (bool has_more = true; has_more && count-- > 0; has_more = stage_finish(stage)) {
+        struct case_result *const result = &stage->ui.measuring->snapshot.result;
+        const double added =
+            0.004 * (double)result->problem.rank * (result->problem.batch > 1 ? 2 : 1);
+        stage_fill(result, 1e5);
+        for (size_t i = 0; i < result->row_count; i++)
+            result->variants[i].overhead =
+                estimate_times((struct estimate){1, 0.95, 1.05},
+                               result->variants[i].variant.unfused ? added : 1.5 * added);
+    }
+}
+
+TEST(the_default_sweep_surveys_overheads_with_options_that_it_keeps_to_itself)
+{
+    struct stage *const stage = stage_open("--dim 256 --time 3s");
+    assert_true(stage_type(stage, "2"));
+    assert_int_equal(stage->spec.rules.stop, STOP_RULE_OVERHEAD);
+    assert_contains(stage_command(stage), "--rank 4..64 --batch 1,8,64 --impl separate,fused "
+                                          "--baseline base --time 3s --stop overhead");
+    run_overheads(stage, 4);
+    stage_assert_shows(stage, "So far (4 of 15 cases), the adapter stays under 5% up to rank 4");
+    assert_true(stage_type(stage, "\n"));
+    assert_contains(stage_command(stage),
+                    "loraprof run --dim 256 --rank 64 --batch 64 --time 3s --calls 1000");
+    stage_close(stage);
+}
+
+TEST(the_default_sweep_keeps_the_rows_that_the_user_names)
+{
+    struct stage *const stage = stage_open("--impl fused");
+    assert_true(stage_type(stage, "2"));
+    assert_int_equal(stage->spec.rules.stop, STOP_RULE_PRECISE);
+    assert_string_equal(stage->spec.variants[0].name, "openblas");
+    stage_close(stage);
+}
+
+TEST(a_line_parts_the_cheap_cases_from_the_others)
+{
+    struct stage *const stage = stage_open("--rank 4..64 --batch 1,8,64");
+    run_overheads(stage, SIZE_MAX);
+    stage_assert_shows(stage,
+                       "The adapter stays under 5% up to rank 8 at batch 1, but only up to rank 4");
+    stage_assert_shows(stage, "Overhead of the faster of fused and separate");
+    stage_assert_shows(stage, "═╝");
+    stage_assert_shows(stage, "╔═");
+    stage_assert_shows(stage, "░║▒");
+    stage_assert_shows(stage, "∙∙ 2.5% ░░ 5% ▒▒ 10% ▓▓ 20% ██  ═ cheap up to here");
+    assert_contains(stage_draw(stage, 80, 24, true), "::: 3.2% :::");
+    assert_contains(stage->text, ":|*");
+    stage_type(stage, "NNN");
+    stage_assert_shows(stage, "With separate, the adapter stays under 5% up to about rank 8");
+    stage_type(stage, "m");
+    assert_null(strstr(stage_draw(stage, 80, 24, false), "═"));
+    stage_close(stage);
+}
+
+TEST(a_budget_says_what_is_cheap)
+{
+    struct stage *const stage = stage_open("--rank 4..64 --budget overhead<20%");
+    run_overheads(stage, SIZE_MAX);
+    stage_assert_shows(stage, "The adapter stays under 20% up to rank 32.");
+    stage_type(stage, "r");
+    stage->ui.measuring->snapshot.result.stop = STOP_TIME;
+    run_overheads(stage, 1);
+    stage_assert_shows(stage, "Roughly (1 case did not settle), the adapter stays");
+    stage_close(stage);
+}
+
+TEST(a_workload_without_overheads_opens_on_its_winner)
+{
+    struct stage *const stage = swept("--workload forward --rank 1,2 --batch 1,2");
+    stage_assert_shows(stage, "Winner, and its lead");
+    assert_null(strstr(stage->text, "The adapter"));
+    stage_close(stage);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -242,6 +321,11 @@ int main(void)
         cmocka_unit_test(a_failed_case_says_why_and_the_rest_go_on),
         cmocka_unit_test(a_large_map_scrolls_to_the_selected_case),
         cmocka_unit_test(zoomed_findings_scroll_and_leave_the_selection_alone),
+        cmocka_unit_test(the_default_sweep_surveys_overheads_with_options_that_it_keeps_to_itself),
+        cmocka_unit_test(the_default_sweep_keeps_the_rows_that_the_user_names),
+        cmocka_unit_test(a_line_parts_the_cheap_cases_from_the_others),
+        cmocka_unit_test(a_budget_says_what_is_cheap),
+        cmocka_unit_test(a_workload_without_overheads_opens_on_its_winner),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -17,7 +17,7 @@ a_run_is_followed() {
     await 'a.csv is not there'
     measure --rank 1,2 --batch 1,2
     await '· 4 cases'
-    await 'Winner without merging'
+    await 'Overhead of the faster'
     measure --workload forward,null,relu-add --rank 1,2,4
     await '· 5 cases'
     term pipe-pane "cat >$scratch/output"

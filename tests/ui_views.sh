@@ -38,8 +38,17 @@ a_typed_list_is_swept_logged_and_exported() {
     has_rows log.csv ,fused, 5 || fail "$(<log.csv)"
     press e Enter
     await 'Saved the summary'
-    diff <(sed 2,7d log.csv) loraprof-001.csv || fail 'the export is not what the log has'
-    press Up Enter
+    diff <(sed 2,7d log.csv | sort) <(sort loraprof-001.csv) || fail 'the export is not what the log has'
+    [[ $(grep ,fused, loraprof-001.csv | cut -d, -f8 | paste -sd' ') == '1 2 4 8' ]] ||
+        fail 'the export is not in the order of run'
+    has_rows log.csv ',\(fuse\|separate\|merge\|undecided\),[0-9].*,1000\b' 30 || fail "$(<log.csv)"
+    local place
+    place=$(screen_text | awk '/ rank +overhead / { print index($0, "rank"), NR; exit }')
+    mouse 0 "${place% *}" "${place#* }"
+    await '▴rank'
+    mouse 0 "${place% *}" "${place#* }"
+    await '▾rank'
+    press Home Down Enter
     await 'rank 4, batch 1, f32'
     press q
     await_status 0

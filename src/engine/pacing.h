@@ -7,8 +7,10 @@
 /* A round is one or more passes over the variants, and then the same backwards. */
 enum { MAX_PASSES = 2, MAX_BURSTS_PER_ROUND = 2 * MAX_PASSES, MAX_BURST_SAMPLES = 4096 };
 
-/* About how long a burst lasts: 2 ms, or 20 beside stressors, or less where the time cap is
- * short. */
+/*
+ * About how long a burst lasts: 2 ms, 20 beside stressors, a quarter in a survey of overheads, or
+ * less where the time cap is short.
+ */
 double pacing_burst_ns(const struct case_result *result);
 
 struct pacing {

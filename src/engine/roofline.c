@@ -3,7 +3,11 @@
 #include "base/sizes.h"
 #include "machine/ceilings.h"
 
-enum { ROUNDS_PER_LATER_TRIAL = 8, MOST_LAST_TRIALS = 2 * READ_PATTERNS };
+enum {
+    ROUNDS_PER_LATER_TRIAL = 8,
+    SHORT_ROUNDS_PER_LATER_TRIAL = 64,
+    MOST_LAST_TRIALS = 2 * READ_PATTERNS
+};
 
 _Static_assert(READ_PATTERNS <= PAIRED_MIN_ROUNDS, "every case tries every pattern");
 
@@ -92,8 +96,10 @@ void roofline_measure(struct roofline *roofline, const struct instance *instance
     const struct thread_group group = {instance->setup.team, result->problem.threads,
                                        instance->setup.platform->cache_bytes};
     roofline->turns++;
-    const bool is_due = roofline->trials < READ_PATTERNS ||
-                        roofline->turns % ROUNDS_PER_LATER_TRIAL == 0 || is_exceeded(result);
+    const uint64_t period = result->rules.stop == STOP_RULE_OVERHEAD ? SHORT_ROUNDS_PER_LATER_TRIAL
+                                                                     : ROUNDS_PER_LATER_TRIAL;
+    const bool is_due =
+        roofline->trials < READ_PATTERNS || roofline->turns % period == 0 || is_exceeded(result);
     if (!is_due || !instance->setup.platform->topology || result->workload->device != DEVICE_CPU ||
         instance->arena.used < ceilings_least_bytes(group))
         return;

@@ -5,7 +5,7 @@
 #include "engine/sampling.h"
 #include "engine/stopping.h"
 
-enum { WARMUP_BURSTS = 3 };
+enum { WARMUP_BURSTS = 3, ROUNDS_PER_PROBE = 8 };
 
 /* Moving the operands takes no more than one part in MOVE_TIME_SHARE of a case's time. */
 enum { MOVE_TIME_SHARE = 10, USUAL_MOVE_GBPS = 10 };
@@ -67,12 +67,25 @@ static bool warm_up(struct sampler *sampler, struct error *error)
     return true;
 }
 
+/*
+ * A merge or an adapter timed alone is paired with nothing, and may take longer than all the rows.
+ * Once it has an interval, a survey of overheads times it in only one round in so many.
+ */
+static bool sits_out(const struct sampler *sampler, size_t index)
+{
+    const struct case_result *const result = sampler->result;
+    const enum row_role role = result->variants[index].variant.implementation->role;
+    return result->rules.stop == STOP_RULE_OVERHEAD && index >= result->row_count &&
+           (role == RUNS_MERGE || role == RUNS_ADAPTER) && result->rounds >= PAIRED_MIN_ROUNDS &&
+           result->rounds % ROUNDS_PER_PROBE != 0 && !sampler_is_watched(sampler);
+}
+
 /* A random order, then the same backwards, so that a steady drift costs every variant the same. */
 static size_t draw_order(struct sampler *sampler, struct turn *order)
 {
     size_t count = 0;
     for (size_t i = 0; i < sampler->result->variant_count; i++) {
-        if (sampler->result->variants[i].failed)
+        if (sampler->result->variants[i].failed || sits_out(sampler, i))
             continue;
         for (size_t turn = 0; turn <= sampler->pacing.extra_bursts[i]; turn++) {
             const size_t place = random_below(&sampler->order, count + 1);

@@ -2,10 +2,6 @@
 
 #define LEAST_UNRELATED_NS (500 * NS_PER_MS)
 
-/* An overhead is known once it is within this share of itself, or this much of the base time. */
-#define OVERHEAD_SHARE 0.25
-#define OVERHEAD_FLOOR (USUAL_OVERHEAD_LIMIT / 2)
-
 size_t stopping_sample_cap(const struct sampling_rules *rules)
 {
     return rules->max_samples == 0 && rules->stop == STOP_RULE_CV ? rules->cv.give_up
@@ -81,22 +77,31 @@ static bool contains(struct estimate interval, double limit)
 }
 
 /*
- * Every subject's overhead is known. One that may lie on either side of the usual limit is sampled
- * for a quarter of the time, to find out. A case without overheads must be precise instead.
+ * To a third either way, so that its interval spans one doubling; or to within the usual limit, of
+ * which only the part above zero counts, as an adapter saves no time.
+ */
+static bool is_narrow(struct estimate overhead)
+{
+    return overhead.high - fmax(overhead.low, 0) <=
+           fmax(USUAL_OVERHEAD_LIMIT, overhead.value * 2 / 3);
+}
+
+/*
+ * Every subject's overhead is known. Short rounds in a row share one state of the machine, so that
+ * takes an eighth of the time; and half for one that may lie on either side of the usual
+ * limit. A case without overheads must be precise instead.
  */
 static bool knows_overheads(const struct case_result *result)
 {
-    const bool has_time = 4 * result->sampled_ns < result->rules.max_ns;
-    bool has_overhead = false, are_known = true;
+    const bool has_time = 2 * result->sampled_ns < result->rules.max_ns;
+    bool has_overhead = false, are_known = 8 * result->sampled_ns >= result->rules.max_ns;
     for (size_t i = 0; i < result->row_count; i++) {
         const struct variant_result *const row = &result->variants[i];
         if (!row->variant.is_subject || !row->versus[VERSUS_BASE].exists)
             continue;
         const struct estimate overhead = estimate_overhead(row->versus[VERSUS_BASE].rounds);
         has_overhead = true;
-        are_known &= (overhead.high - overhead.low) / 2 <=
-                         fmax(OVERHEAD_FLOOR, OVERHEAD_SHARE * overhead.value) &&
-                     !(has_time && contains(overhead, USUAL_OVERHEAD_LIMIT));
+        are_known &= is_narrow(overhead) && !(has_time && contains(overhead, USUAL_OVERHEAD_LIMIT));
     }
     return has_overhead ? are_known : is_precise(result);
 }
@@ -133,6 +138,13 @@ static bool needs_more_for_limits(const struct case_result *result)
     return awaits;
 }
 
+static bool is_settled_by_rule(const struct case_result *result)
+{
+    if (result->rules.stop == STOP_RULE_OVERHEAD)
+        return knows_overheads(result);
+    return result->rules.stop == STOP_RULE_PRECISE && is_precise(result);
+}
+
 enum stop stopping_decide(const struct case_result *result)
 {
     const struct sampling_rules *const rules = &result->rules;
@@ -154,9 +166,7 @@ enum stop stopping_decide(const struct case_result *result)
     if (enough && result->sampled_ns >= rules->min_ns) {
         if (rules->stop == STOP_RULE_CV && converged)
             return STOP_CV;
-        if (rules->stop == STOP_RULE_PRECISE && is_precise(result))
-            return STOP_PRECISE;
-        if (rules->stop == STOP_RULE_OVERHEAD && knows_overheads(result))
+        if (is_settled_by_rule(result))
             return STOP_PRECISE;
     }
     if (capped)

@@ -78,7 +78,7 @@ void variant_stats_add_means(struct variant_stats *all_stats, const double *mean
 {
     for (size_t i = 0; i < result->variant_count; i++) {
         const struct variant_result *const row = &result->variants[i];
-        if (row->failed)
+        if (row->failed || !(means_ns[i] > 0)) /* it sat the round out */
             continue;
         histogram_add(&all_stats[i].round_means, means_ns[i]);
         for (enum versus versus = 0; versus < VERSUS_COUNT; versus++)
@@ -119,7 +119,7 @@ void variant_stats_add_round(struct variant_stats *all_stats, const struct round
     for (size_t i = 0; i < result->variant_count; i++) {
         struct variant_result *const row = &result->variants[i];
         struct variant_stats *const stats = &all_stats[i];
-        if (row->failed)
+        if (row->failed || round[i].count == 0)
             continue;
         const struct estimate times = sample_stats_add(&stats->samples, &round[i]);
         means_ns[i] = times.value;

@@ -201,7 +201,7 @@ const struct option_row option_table[] = {
      parse_duration, FIELD(plan.rules.max_ns), .heading = "Sampling"},
     {"--stop", "RULE", "precise", PLAIN,
      "when a case ends: precise, once its verdicts are settled; overhead, once its overheads are "
-     "known to a quarter, or to 2.5 percentage points; cv, once the CV rule is met",
+     "known to a third, or to 2.5 percentage points; cv, once the CV rule is met",
      parse_choice, FIELD(plan.rules.stop), NAMES(stop_rule_names)},
     {"--watch", NULL, NULL, PLAIN | FOR_TUNE, "keep measuring until interrupted", parse_switch,
      .field = FIELD(watch)},
@@ -228,7 +228,7 @@ const struct option_row option_table[] = {
      "with --stop cv: end a case at this many samples, even if the rule is not met", parse_size,
      FIELD(plan.rules.cv.give_up), .limits = {(uint64_t)2 * PAIRED_MIN_ROUNDS, MAX_COUNT}},
 
-    {"--budget", "LIST", NULL, PLAIN | FOR_MODEL | FOR_LOAD,
+    {"--budget", "LIST", NULL, PLAIN | FOR_VIEW | FOR_MODEL | FOR_LOAD,
      "limits, as 'p99<2ms,memory<1GiB'; the exit status is 1 if one is exceeded, and 3 if one "
      "cannot be judged",
      parse_budgets, FIELD(budgets), .repeats = true, .heading = "Budgets, energy and heat"},

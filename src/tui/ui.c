@@ -69,13 +69,14 @@ bool ui_open(struct ui *ui, struct error *error)
         }
     }
     char *const repeats = line_join_repeats(&line, &ui->options->words, error);
-    const bool is_open =
-        repeats &&
-        form_derive(&(struct form){FOR_UI, .cache = &ui->cache}, &common, NULL, &ui->common,
-                    error) &&
-        (ui->file ? show_with(ui, find_view(true), &(struct option_line){{0}}, error)
-                  : show_first(ui, find_view(plan_count(&ui->options->plan) > 1), line, ui->options,
-                               error));
+    struct option_line for_file = {{0}};
+    line_set(&for_file, "--budget", line_get(&line, "--budget"));
+    const bool is_open = repeats &&
+                         form_derive(&(struct form){FOR_UI, .cache = &ui->cache}, &common, NULL,
+                                     &ui->common, error) &&
+                         (ui->file ? show_with(ui, find_view(true), &for_file, error)
+                                   : show_first(ui, find_view(plan_count(&ui->options->plan) > 1),
+                                                line, ui->options, error));
     free(repeats);
     return is_open;
 }
@@ -99,7 +100,10 @@ const struct pane *ui_leading_pane(const struct ui *ui)
 /* Only one view watches at a time, so --watch is not inherited. */
 static struct option_line line_to_pass_on(const struct pane *pane)
 {
-    return form_line_with(&pane->form, "--watch", NULL);
+    struct option_line line = form_line_with(&pane->form, "--watch", NULL);
+    if (pane->view->adjust_passed_on)
+        pane->view->adjust_passed_on(pane, &line);
+    return line;
 }
 
 /* The pane whose options a newly opened view inherits. */

@@ -83,6 +83,8 @@ struct view {
     const struct term *defaults; /* for display: defaults that differ from the option table */
     /* Adjusts the options that it inherits from another view, when it is first opened. */
     void (*adjust_inherited)(struct option_line *line, const struct options *inherited);
+    /* Takes out of the options that it passes on those that suit only itself. */
+    void (*adjust_passed_on)(const struct pane *pane, struct option_line *line);
     bool is_one_case; /* options with lists open the view that has `takes_lists` */
     bool takes_lists;
     bool keeps_own_options; /* it inherits from the first open view, and none inherits from it */

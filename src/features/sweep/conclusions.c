@@ -97,10 +97,12 @@ static void report_wins(const struct context *context)
         return;
     struct conclusion *const sentence = conclusions_add(context->conclusions, false);
     SAY(sentence, "Of %zu case%s", judged, plural(judged));
-    if (results->has_decisions)
-        SAY(sentence, " at %" PRIu64 " call%s per adapter", context->basis.calls,
-            plural(context->basis.calls));
-    else if (results->selections[0].compares_with_unfused)
+    const double calls =
+        results->is_from_export ? results->saved_calls : (double)context->basis.calls;
+    if (results->has_decisions && !isnan(calls))
+        SAY(sentence, " at %.0f call%s per adapter", calls, calls == 1 ? "" : "s");
+    else if (!results->has_decisions && results->is_from_export &&
+             results->selections[0].has_unfused)
         SAY(sentence, ", with merging left out");
     const char *separator = ",";
     for (size_t name; wins[name = index_of_max(wins, results->name_count)] > 0; separator = ";") {
@@ -175,10 +177,11 @@ static void report_winning_ranges(const struct context *context, struct grid_ind
     SAY(sentence, ".");
 }
 
-static const char *variant_in(const struct context *context, struct sweep_case measured)
+static bool has_variant(struct sweep_case measured, size_t variant)
 {
-    const size_t row = sweep_row_named(measured.selection, context->basis.variant);
-    return context->results->names[measured.selection->names[row]];
+    return variant == FASTER_VARIANT
+               ? measured.selection->has_unfused
+               : measured.selection->names[sweep_row_of(measured, variant)] == variant;
 }
 
 static void report_best_batch(const struct context *context, struct grid_index at)
@@ -188,12 +191,12 @@ static void report_best_batch(const struct context *context, struct grid_index a
     uint64_t smallest = UINT64_MAX, fastest = 0;
     double first_rate = NAN, best_rate = 0;
     size_t count = 0;
-    struct sweep_case measured = sweep_case_at(results, &at);
+    const char *name = "";
     if (!axis_bears_on(AXIS_BATCH, axis_workload(results->plan, at.position[AXIS_WORKLOAD])))
         return;
     for (size_t place = 0; place < batches->count; place++) {
         at.position[AXIS_BATCH] = place;
-        measured = sweep_case_at(results, &at);
+        const struct sweep_case measured = sweep_case_at(results, &at);
         const double rate = figure_value(FIGURE_THROUGHPUT, measured, context->basis);
         count += isnan(rate) ? 0 : 1;
         if (!isnan(rate) && batches->values[place] < smallest) {
@@ -203,13 +206,14 @@ static void report_best_batch(const struct context *context, struct grid_index a
         if (rate > best_rate) {
             fastest = batches->values[place];
             best_rate = rate;
+            name = sweep_variant_in(measured, context->basis.variant);
         }
     }
     if (count < 2)
         return;
     struct conclusion *const sentence = begin_along(context, &at, AXIS_BATCH);
-    SAY(sentence, "%s does the most rows a second at batch %" PRIu64 ": %s",
-        variant_in(context, measured), fastest, units_count(best_rate).text);
+    SAY(sentence, "%s does the most rows a second at batch %" PRIu64 ": %s", name, fastest,
+        units_count(best_rate).text);
     if (fastest != smallest)
         SAY(sentence, ", or %s× as many as at batch %" PRIu64,
             units_number(best_rate / first_rate).text, smallest);
@@ -226,8 +230,7 @@ static void report_extremes(const struct context *context, enum figure figure, c
     for (size_t i = 0; i < results->count; i++) {
         const struct sweep_case measured = sweep_case(results, i);
         const double value = figure_value(figure, measured, context->basis);
-        if (!isfinite(value) || (is_of_variant && variant_in(context, measured) !=
-                                                      results->names[context->basis.variant]))
+        if (!isfinite(value) || (is_of_variant && !has_variant(measured, context->basis.variant)))
             continue;
         ends[0] = value < least ? i : ends[0];
         ends[1] = value > most ? i : ends[1];
@@ -238,7 +241,7 @@ static void report_extremes(const struct context *context, enum figure figure, c
         return;
     struct conclusion *const sentence = conclusions_add(context->conclusions, false);
     SAY(sentence, "%s%s ranges from %s", subject,
-        is_of_variant ? results->names[context->basis.variant] : "",
+        is_of_variant ? sweep_variant_name(results, context->basis.variant) : "",
         figure_text(figure, sweep_case(results, ends[0]), context->basis).text);
     say_where(sentence, results, ends[0]);
     SAY(sentence, " to %s", figure_text(figure, sweep_case(results, ends[1]), context->basis).text);
@@ -256,13 +259,14 @@ void conclusions_of_sweep(const struct sweep_results *results, struct figure_bas
                  results->is_from_export ? "the Case panel says why" : "the warnings say why");
     report_count(&context, was_disturbed, true, "had a disturbance",
                  results->is_from_export ? "the Case panel says which" : "the warnings say which");
+    report_count(&context, is_unsettled, false, "stopped before settling",
+                 "a longer --time narrows the intervals");
     report_wins(&context);
     if (sweep_varies(results, along) && !axis_has_names(along))
         report_winning_ranges(&context, *at, along);
-    report_extremes(&context, FIGURE_SPEEDUP, "The speedup of ");
-    report_best_batch(&context, *at);
-    report_count(&context, is_unsettled, false, "stopped before settling",
-                 "a longer --time narrows the intervals");
     report_extremes(&context, FIGURE_BREAK_EVEN, "The number of calls that repays a merge");
-    report_extremes(&context, FIGURE_OVERHEAD, "The adapter's overhead in ");
+    report_extremes(&context, FIGURE_OVERHEAD, "The overhead of ");
+    if (!results->selections[0].is_reference[0])
+        report_extremes(&context, FIGURE_SPEEDUP, "The speedup of ");
+    report_best_batch(&context, *at);
 }

@@ -98,11 +98,43 @@ static struct best_variant by_fusing(struct sweep_case measured)
                       selection->names[selection->unfused_row]);
 }
 
+/* The export's own decision. Only its lead is worked out here. */
+static struct best_variant by_saved_decision(struct sweep_case measured)
+{
+    const struct sweep_cell *const cell = measured.cell;
+    const struct sweep_selection *const selection = measured.selection;
+    const size_t *const names = measured.results->choice_names;
+    if (cell->saved_choice == CHOICE_UNDECIDED)
+        return without_winner(BEST_TOO_CLOSE);
+    if (cell->saved_choice == CHOICE_MERGE) {
+        const struct sweep_row *const row = &measured.rows[sweep_row_of(measured, FASTER_VARIANT)];
+        const float base_ns = row->median_ns / (1 + row->overhead.value);
+        const float unmerged_ns = base_ns + cell->merge_ns.value / cell->break_even.value;
+        const float merged_ns = base_ns + cell->merge_ns.value / cell->saved_calls;
+        return (struct best_variant){BEST_WIN, names[CHOICE_MERGE],
+                                     (double)(unmerged_ns / merged_ns) - 1};
+    }
+    if (cell->saved_choice == CHOICE_FUSE)
+        return (struct best_variant){
+            BEST_WIN, names[CHOICE_FUSE],
+            selection->has_unfused ? speedup_of(measured, selection->primary_row).value /
+                                             speedup_of(measured, selection->unfused_row).value -
+                                         1
+                                   : (double)NAN};
+    const struct best_variant best =
+        selection->has_unfused ? by_fusing(measured) : without_winner(BEST_UNKNOWN);
+    return best.kind == BEST_WIN && best.winner == names[CHOICE_SEPARATE]
+               ? best
+               : without_winner(BEST_NO_MERGE);
+}
+
 struct best_variant best_variant_of(struct sweep_case measured, uint64_t calls)
 {
     if (!measured.cell->is_measured)
         return without_winner(BEST_UNKNOWN);
-    if (measured.selection->compares_with_unfused)
+    if (measured.cell->saved_calls > 0)
+        return by_saved_decision(measured);
+    if (measured.results->is_from_export && measured.selection->has_unfused)
         return by_fusing(measured);
     return measured.cell->is_decided ? by_decision(measured, calls) : by_speedups(measured);
 }
@@ -129,13 +161,13 @@ static struct quantity format_calls(double calls)
 #define OF_VARIANT(member) true, offsetof(struct sweep_row, member)
 
 const struct figure_kind figures[FIGURE_COUNT] = {
+    [FIGURE_OVERHEAD] = {"overhead", "Overhead", units_percent, OF_VARIANT(overhead.value)},
     [FIGURE_WINNER] = {"winner", "Winner, and its lead", units_percent, false, 0},
     [FIGURE_LATENCY] = {"latency", "Median latency", units_duration, OF_VARIANT(median_ns)},
     [FIGURE_P99] = {"p99", "p99 latency", units_duration, OF_VARIANT(p99_ns)},
     [FIGURE_THROUGHPUT] = {"throughput", "Rows a second", units_count, OF_VARIANT(rows_per_s)},
     [FIGURE_GFLOPS] = {"GFLOP/s", "GFLOP/s", units_number, OF_VARIANT(gflops)},
     [FIGURE_SPEEDUP] = {"speedup", "Speedup", format_times, OF_VARIANT(speedup.value)},
-    [FIGURE_OVERHEAD] = {"overhead", "Overhead", units_percent, OF_VARIANT(overhead)},
     [FIGURE_ROOFLINE] = {"roofline", "Roofline share", units_percent, OF_VARIANT(roof_share)},
     [FIGURE_CV] = {"CV", "CV", units_percent, OF_VARIANT(cv)},
     [FIGURE_BREAK_EVEN] = {"break-even", "Calls before merging pays", format_calls, false, 0},
@@ -148,17 +180,31 @@ double figure_of_row(enum figure figure, struct sweep_case measured, size_t row)
     return measured.cell->is_measured ? (double)*value : (double)NAN;
 }
 
+struct estimate figure_overhead(struct sweep_case measured, struct figure_basis basis)
+{
+    return measured.cell->is_measured
+               ? sweep_estimate_unpack(
+                     measured.rows[sweep_row_of(measured, basis.variant)].overhead)
+               : UNKNOWN_ESTIMATE;
+}
+
+struct quantity format_limit(double limit)
+{
+    return quantity_format("%.4g%%", 100 * limit);
+}
+
 bool figure_may_be_noise(enum figure figure, struct sweep_case measured, struct figure_basis basis)
 {
-    const struct sweep_row *const row =
-        &measured.rows[sweep_row_named(measured.selection, basis.variant)];
+    const struct sweep_row *const row = &measured.rows[sweep_row_of(measured, basis.variant)];
     if (isnan(figure_value(figure, measured, basis)))
         return false;
     if (figure == FIGURE_BREAK_EVEN)
         return isinf(measured.cell->break_even.high);
     if (figure == FIGURE_SPEEDUP)
         return estimate_may_be(sweep_estimate_unpack(row->speedup), 1);
-    return figure == FIGURE_OVERHEAD && !row->is_overhead_sure;
+    const struct estimate overhead = sweep_estimate_unpack(row->overhead);
+    return figure == FIGURE_OVERHEAD && estimate_may_be(overhead, 0) &&
+           !overhead_is_near(overhead, basis.limit);
 }
 
 struct quantity figure_text(enum figure figure, struct sweep_case measured,
@@ -166,6 +212,9 @@ struct quantity figure_text(enum figure figure, struct sweep_case measured,
 {
     const double value = figure_value(figure, measured, basis);
     struct quantity text = figures[figure].format(value);
+    if (figure == FIGURE_OVERHEAD &&
+        overhead_is_near(figure_overhead(measured, basis), basis.limit))
+        return quantity_format(NEAR_MARK "%s", text.text);
     if (isfinite(value) && figure_may_be_noise(figure, measured, basis))
         SAY(&text, UNSURE_MARK);
     return text;
@@ -176,6 +225,7 @@ double figure_value(enum figure figure, struct sweep_case measured, struct figur
     if (figure == FIGURE_WINNER)
         return best_variant_of(measured, basis.calls).lead;
     if (figure == FIGURE_BREAK_EVEN)
-        return measured.cell->is_decided ? (double)measured.cell->break_even.value : (double)NAN;
-    return figure_of_row(figure, measured, sweep_row_named(measured.selection, basis.variant));
+        return sweep_has_break_even(measured.cell) ? (double)measured.cell->break_even.value
+                                                   : (double)NAN;
+    return figure_of_row(figure, measured, sweep_row_of(measured, basis.variant));
 }

@@ -21,7 +21,7 @@ struct best_variant {
     enum best_kind kind;
     size_t winner; /* an index into the sweep's names, if best_variant_has_winner(); else 0 */
 
-    /* The runner-up's time over the winner's, less 1. NaN without a winner. */
+    /* The runner-up's time over the winner's, less 1. NaN without a winner, or if unknown. */
     double lead;
 };
 
@@ -38,13 +38,13 @@ static inline bool best_variant_has_winner(struct best_variant best)
 enum verdict best_variant_verdict(const struct sweep_row *row);
 
 enum figure {
+    FIGURE_OVERHEAD,
     FIGURE_WINNER, /* its value is the winner's lead */
     FIGURE_LATENCY,
     FIGURE_P99,
     FIGURE_THROUGHPUT,
     FIGURE_GFLOPS,
     FIGURE_SPEEDUP,
-    FIGURE_OVERHEAD,
     FIGURE_ROOFLINE,
     FIGURE_CV,
     FIGURE_BREAK_EVEN, /* INFINITY where merging never pays */
@@ -62,13 +62,27 @@ extern const struct figure_kind figures[FIGURE_COUNT];
 
 /* What a figure depends on, besides the case. */
 struct figure_basis {
-    size_t variant; /* an index into the sweep's names */
+    size_t variant; /* an index into the sweep's names, or FASTER_VARIANT */
     uint64_t calls; /* per adapter */
+    double limit;   /* an overhead under this is cheap */
 };
 
 /* NaN if it is not known. */
 double figure_value(enum figure figure, struct sweep_case measured, struct figure_basis basis);
 double figure_of_row(enum figure figure, struct sweep_case measured, size_t row);
+
+struct estimate figure_overhead(struct sweep_case measured, struct figure_basis basis);
+
+/* True if the overhead may lie on either side of the limit. figure_text() then marks it. */
+static inline bool overhead_is_near(struct estimate overhead, double limit)
+{
+    return overhead.low < limit && limit <= overhead.high;
+}
+
+#define NEAR_MARK "~"
+
+/* As "5%" or "2.5%". */
+struct quantity format_limit(double limit);
 
 /* True if the figure's interval includes "no effect". figure_text() then marks it. */
 bool figure_may_be_noise(enum figure figure, struct sweep_case measured, struct figure_basis basis);

@@ -26,25 +26,64 @@ bool sweep_find_or_add_name(struct sweep_results *results, const char *name, siz
     return true;
 }
 
-static bool add_selection(struct sweep_results *results, struct sweep_selection *selection,
-                          struct error *error)
+void sweep_assign_roles(const struct sweep_results *results, const struct workload *workload,
+                        struct sweep_selection *selection)
+{
+    const size_t count = selection->row_count;
+    const struct implementation *rows[MAX_VARIANTS];
+    for (size_t row = 0; row < count; row++) {
+        rows[row] = workload_row_named(workload, results->names[selection->names[row]]);
+        selection->is_reference[row] =
+            rows[row] && (rows[row]->role == RUNS_BASE || rows[row]->role == RUNS_FOR_SCALE);
+    }
+    size_t fused = 0;
+    while (fused < count && !(rows[fused] && implementation_unfused(workload, rows[fused])))
+        fused++;
+    selection->primary_row = fused < count ? fused : count > 1;
+    if (fused == count || !implementation_base(workload, rows[fused]))
+        return;
+    for (size_t row = count; row-- > 0;) {
+        if (rows[row] == implementation_unfused(workload, rows[fused])) {
+            selection->has_unfused = true;
+            selection->unfused_row = row;
+        }
+    }
+}
+
+bool sweep_name_choices(struct sweep_results *results, struct error *error)
 {
     static const char *const choices[] = {
         [CHOICE_FUSE] = "fused", [CHOICE_SEPARATE] = "separate", [CHOICE_MERGE] = "merged"};
+    results->variant_count = results->name_count;
+    for (size_t i = 0; i < COUNT_OF(choices) && results->has_decisions; i++)
+        if (!sweep_find_or_add_name(results, choices[i], &results->choice_names[i], error))
+            return false;
+    return true;
+}
+
+const char *sweep_variant_name(const struct sweep_results *results, size_t variant)
+{
+    return variant == FASTER_VARIANT ? "the faster of fused and separate" : results->names[variant];
+}
+
+static bool add_selection(struct sweep_results *results, struct sweep_selection *selection,
+                          struct error *error)
+{
     struct case_spec spec;
     struct case_result blank;
     plan_case(results->plan, results->count, &spec);
     result_init(&blank, &spec);
-    *selection = (struct sweep_selection){blank.row_count, .primary_row = primary_row(&blank)};
+    *selection = (struct sweep_selection){.row_count = blank.row_count};
     results->stride = size_max(results->stride, blank.row_count);
     results->has_decisions |= decision_applies(&blank);
-    bool is_named = true;
     for (size_t row = 0; row < blank.row_count; row++)
-        is_named &= sweep_find_or_add_name(results, blank.variants[row].variant.name,
-                                           &selection->names[row], error);
-    for (size_t i = 0; i < COUNT_OF(choices) && decision_applies(&blank); i++)
-        is_named &= sweep_find_or_add_name(results, choices[i], &results->choice_names[i], error);
-    return is_named;
+        if (!sweep_find_or_add_name(results, blank.variants[row].variant.name,
+                                    &selection->names[row], error))
+            return false;
+    sweep_assign_roles(results, spec.workload, selection);
+    results->has_overheads |=
+        result_row(&blank, spec.variants[selection->primary_row].base) != NULL;
+    return true;
 }
 
 /* Where the plan's next case is. The last axis varies fastest. */
@@ -69,7 +108,7 @@ bool sweep_results_open(struct sweep_results *results, const struct plan *plan, 
             cases *= axis_length(plan, workload, axis);
         results->count += cases;
     }
-    if (!sweep_allocate(results, error))
+    if (!sweep_name_choices(results, error) || !sweep_allocate(results, error))
         return false;
     for (size_t i = 1; i < results->count; i++)
         results->indices[i] = next_index(plan, results->indices[i - 1]);
@@ -106,7 +145,8 @@ struct estimate sweep_estimate_unpack(struct sweep_estimate narrow)
 
 struct sweep_row sweep_blank_row(void)
 {
-    return (struct sweep_row){NAN, NAN, NAN, {NAN, NAN, NAN}, NAN, NAN, NAN, NAN, .gflops = NAN};
+    return (struct sweep_row){NAN, NAN, NAN, {NAN, NAN, NAN}, {NAN, NAN, NAN},
+                              NAN, NAN, NAN, .gflops = NAN};
 }
 
 static struct sweep_row summarise_row(const struct case_result *result, size_t index)
@@ -124,8 +164,8 @@ static struct sweep_row summarise_row(const struct case_result *result, size_t i
         .p99_ns = (float)row->ns.p99,
         .speedup = sweep_estimate_pack(versus->exists && versus->other == 0 ? versus->speedup
                                                                             : UNKNOWN_ESTIMATE),
-        .overhead = overhead_is_meaningful(row) ? (float)row->overhead.value : NAN,
-        .is_overhead_sure = !estimate_may_be(row->overhead, 0),
+        .overhead =
+            sweep_estimate_pack(overhead_is_meaningful(row) ? row->overhead : UNKNOWN_ESTIMATE),
         .roof_share = (float)row->roof.share,
         .cv = (float)row->cv,
         .rows_per_s = (float)row->rows_per_s,
@@ -163,10 +203,9 @@ void sweep_summarise(const struct case_result *result, struct sweep_cell *cell,
         rows[row] = summarise_row(result, row);
 }
 
-void sweep_add(struct sweep_results *results, const struct case_result *result)
+void sweep_add(struct sweep_results *results, size_t index, const struct case_result *result)
 {
-    sweep_summarise(result, &results->cells[result->index],
-                    &results->rows[result->index * results->stride]);
+    sweep_summarise(result, &results->cells[index], &results->rows[index * results->stride]);
 }
 
 struct sweep_case sweep_case(const struct sweep_results *results, size_t index)
@@ -176,12 +215,29 @@ struct sweep_case sweep_case(const struct sweep_results *results, size_t index)
         &results->cells[index], &results->rows[index * results->stride]};
 }
 
-size_t sweep_row_named(const struct sweep_selection *selection, size_t name)
+/* Overheads come from paired rounds, so they rank the two more surely than their medians do. */
+static bool is_faster(const struct sweep_row *row, const struct sweep_row *other)
 {
+    if (!isnan(row->overhead.value) && !isnan(other->overhead.value))
+        return row->overhead.value < other->overhead.value;
+    return !isnan(row->median_ns) && !(other->median_ns <= row->median_ns);
+}
+
+size_t sweep_row_of(struct sweep_case measured, size_t variant)
+{
+    const struct sweep_selection *const selection = measured.selection;
+    if (variant == FASTER_VARIANT && selection->has_unfused &&
+        is_faster(&measured.rows[selection->unfused_row], &measured.rows[selection->primary_row]))
+        return selection->unfused_row;
     for (size_t row = 0; row < selection->row_count; row++)
-        if (selection->names[row] == name)
+        if (selection->names[row] == variant)
             return row;
     return selection->primary_row;
+}
+
+const char *sweep_variant_in(struct sweep_case measured, size_t variant)
+{
+    return measured.results->names[measured.selection->names[sweep_row_of(measured, variant)]];
 }
 
 struct grid_index sweep_locate_case(const struct sweep_results *results, size_t index)

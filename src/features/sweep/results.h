@@ -6,7 +6,11 @@
 #include "features/fusion/decision.h"
 #include "workloads/catalog.h"
 
-enum { MAX_SWEEP_NAMES = 32 };
+enum {
+    MAX_SWEEP_NAMES = 32,
+    FASTER_VARIANT =
+        MAX_SWEEP_NAMES, /* in place of a name's index: fused or separate, by the case */
+};
 
 struct sweep_estimate {
     float value, low, high;
@@ -16,10 +20,10 @@ struct sweep_estimate {
 struct sweep_row {
     float median_ns, min_ns, p99_ns;
     struct sweep_estimate speedup; /* over the first row */
-    float overhead, roof_share, cv, rows_per_s, gflops;
+    struct sweep_estimate overhead;
+    float roof_share, cv, rows_per_s, gflops;
     bool is_candidate; /* it does the same work as the first row, so it may win */
     bool has_failed;
-    bool is_overhead_sure; /* its interval excludes zero */
 };
 
 /* Zeroed means not measured. */
@@ -36,7 +40,16 @@ struct sweep_cell {
     enum merge_way way;
     struct sweep_estimate benefit, merge_ns, saving_ns, break_even;
     float call_ns[CHOICE_UNDECIDED]; /* for merging, this excludes the merge itself */
+
+    /* An export has only the outcome for one number of calls, with `merge_ns` and `break_even`. */
+    enum choice saved_choice;
+    float saved_calls; /* 0 if it has no decision */
 };
+
+static inline bool sweep_has_break_even(const struct sweep_cell *cell)
+{
+    return cell->is_decided || cell->saved_calls > 0;
+}
 
 static inline bool sweep_is_unsettled(const struct sweep_cell *cell)
 {
@@ -48,18 +61,21 @@ struct sweep_selection {
     size_t row_count, primary_row;
     size_t names[MAX_VARIANTS];
 
-    /* An export has no merge decision, so the primary row is compared with the unfused one. */
-    bool compares_with_unfused;
+    bool is_reference[MAX_VARIANTS]; /* the row has no adapter */
+
+    /* The primary row is a layer with its adapter fused, and another row keeps the two apart. */
+    bool has_unfused;
     size_t unfused_row;
 };
 
 struct sweep_results {
-    const struct plan *plan; /* it must outlive the results */
-    size_t count;            /* cases are numbered as in the plan */
-    size_t name_count;
+    const struct plan *plan;          /* it must outlive the results */
+    size_t count;                     /* cases are numbered as in the plan */
+    size_t name_count, variant_count; /* names after the variants' are of choices without a row */
     char names[MAX_SWEEP_NAMES][VARIANT_NAME_SIZE];
     size_t choice_names[CHOICE_UNDECIDED];
-    bool has_decisions, is_from_export;
+    bool has_decisions, has_overheads, is_from_export;
+    double saved_calls; /* of an export's decisions; NaN if they differ */
     struct sweep_selection selections[MAX_WORKLOADS];
     size_t stride; /* rows to a case */
     struct sweep_cell *cells;
@@ -80,21 +96,29 @@ void sweep_results_free(struct sweep_results *results);
 /* For building results from an export. sweep_find_or_add_name() gives a name's index. */
 bool sweep_find_or_add_name(struct sweep_results *results, const char *name, size_t *index,
                             struct error *error);
+void sweep_assign_roles(const struct sweep_results *results, const struct workload *workload,
+                        struct sweep_selection *selection);
+/* Call it once, after the last variant's name is added and `has_decisions` is set. */
+bool sweep_name_choices(struct sweep_results *results, struct error *error);
 bool sweep_allocate(struct sweep_results *results, struct error *error);
 struct sweep_estimate sweep_estimate_pack(struct estimate estimate);
 struct estimate sweep_estimate_unpack(struct sweep_estimate narrow);
 struct sweep_row sweep_blank_row(void);
 
-/* The index of the name to show first. */
+/* The variant to show first. */
 static inline size_t sweep_primary(const struct sweep_results *results)
 {
-    return results->selections[0].names[results->selections[0].primary_row];
+    const struct sweep_selection *const first = &results->selections[0];
+    return first->has_unfused ? FASTER_VARIANT : first->names[first->primary_row];
 }
+
+/* As "fused", or "the faster of fused and separate". */
+const char *sweep_variant_name(const struct sweep_results *results, size_t variant);
 
 /* Fills a cell, and one row for each of the result's. The case may still be running. */
 void sweep_summarise(const struct case_result *result, struct sweep_cell *cell,
                      struct sweep_row *rows);
-void sweep_add(struct sweep_results *results, const struct case_result *result);
+void sweep_add(struct sweep_results *results, size_t index, const struct case_result *result);
 
 struct sweep_case {
     const struct sweep_results *results;
@@ -105,8 +129,9 @@ struct sweep_case {
 
 struct sweep_case sweep_case(const struct sweep_results *results, size_t index);
 
-/* The row of this name, or else the workload's primary one. */
-size_t sweep_row_named(const struct sweep_selection *selection, size_t name);
+/* The row of this variant, or else the workload's primary one; and that row's name. */
+size_t sweep_row_of(struct sweep_case measured, size_t variant);
+const char *sweep_variant_in(struct sweep_case measured, size_t variant);
 
 /*
  * A position on each axis. Indices that differ only on axes that a workload ignores share a case.

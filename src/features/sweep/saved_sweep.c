@@ -130,15 +130,38 @@ static struct saved_variant summarise(const struct saved_row *row, const char *b
         .min_ns = (float)row->ns.min,
         .p99_ns = (float)row->ns.p99,
         .speedup = sweep_estimate_pack(is_against_baseline ? row->speedup : UNKNOWN_ESTIMATE),
-        .overhead =
-            text_starts_with(row->impl, "merged") ? NAN : (float)row->overhead_pct.value / 100,
-        .is_overhead_sure = !estimate_may_be(row->overhead_pct, 0),
+        .overhead = sweep_estimate_pack(text_starts_with(row->impl, "merged")
+                                            ? UNKNOWN_ESTIMATE
+                                            : estimate_times(row->overhead_pct, 0.01)),
         .roof_share = (float)row->roofline_pct / 100,
         .cv = (float)row->cv,
         .rows_per_s = (float)row->rows_per_s,
         .gflops = (float)row->gflops,
     };
     return summary;
+}
+
+/* An export leaves a break-even empty where merging may never pay. */
+static double or_never(double calls)
+{
+    return isnan(calls) ? HUGE_VAL : calls;
+}
+
+/* A case that could not be measured is `undecided` too, but has no time for the merge. */
+static void put_decision(struct saved_case *saved, const struct saved_row *row)
+{
+    const struct estimate calls = row->break_even;
+    saved->calls = 0;
+    for (enum choice choice = 0; choice <= CHOICE_UNDECIDED; choice++) {
+        if (strcmp(row->decision, choice_name(choice)) == 0 && row->merge_ns > 0 &&
+            row->calls > 0) {
+            saved->choice = choice;
+            saved->calls = row->calls;
+        }
+    }
+    saved->merge_ns = (float)row->merge_ns;
+    saved->break_even = sweep_estimate_pack(
+        (struct estimate){or_never(calls.value), calls.low, or_never(calls.high)});
 }
 
 static void put_row(struct saved_sweep *saved_sweep, struct saved_case *saved, size_t place,
@@ -154,6 +177,7 @@ static void put_row(struct saved_sweep *saved_sweep, struct saved_case *saved, s
     }
     saved->rows[place] =
         summarise(row, layout->names[layout->selections[saved->values[AXIS_WORKLOAD]].names[0]]);
+    put_decision(saved, row);
     saved->temp_c = (float)row->temp_c;
     text_copy(saved->cpu, sizeof saved->cpu, row->cpu);
     text_copy(saved->time_utc, sizeof saved->time_utc, row->time_utc);
@@ -243,26 +267,6 @@ static bool is_adapted(const struct workload *workload, const char *name)
     return implementation && implementation_base(workload, implementation);
 }
 
-static void choose_primary_row(const struct sweep_results *results, const struct workload *workload,
-                               struct sweep_selection *selection)
-{
-    selection->primary_row = selection->row_count > 1;
-    for (size_t row = selection->row_count; row-- > 0;) {
-        const struct implementation *const implementation =
-            workload_row_named(workload, results->names[selection->names[row]]);
-        if (!implementation || !implementation_unfused(workload, implementation))
-            continue;
-        selection->primary_row = row;
-        selection->unfused_row = 0;
-        while (selection->unfused_row < selection->row_count &&
-               strcmp(results->names[selection->names[selection->unfused_row]],
-                      implementation_unfused(workload, implementation)->name) != 0)
-            selection->unfused_row++;
-        selection->compares_with_unfused = implementation_base(workload, implementation) &&
-                                           selection->unfused_row < selection->row_count;
-    }
-}
-
 static void fill_case(struct sweep_results *results, size_t index, const struct saved_case *saved,
                       bool (*is_like_baseline)[MAX_VARIANTS])
 {
@@ -271,7 +275,19 @@ static void fill_case(struct sweep_results *results, size_t index, const struct 
     const size_t workload = at.position[AXIS_WORKLOAD];
     struct sweep_cell *const cell = &results->cells[index];
     struct sweep_row *const rows = &results->rows[index * results->stride];
-    *cell = (struct sweep_cell){true, .stop = STOP_ERROR, .temp_c = saved->temp_c};
+    *cell = (struct sweep_cell){true,
+                                .stop = STOP_ERROR,
+                                .temp_c = saved->temp_c,
+                                .merge_ns = {saved->merge_ns, NAN, NAN},
+                                .break_even = saved->break_even,
+                                .saved_choice = saved->choice,
+                                .saved_calls = (float)saved->calls};
+    if (saved->calls > 0) {
+        results->saved_calls = !results->has_decisions || results->saved_calls == saved->calls
+                                   ? saved->calls
+                                   : (double)NAN;
+        results->has_decisions = true;
+    }
     for (size_t i = 0; i < results->selections[workload].row_count; i++) {
         const struct saved_variant *const row = &saved->rows[i];
         rows[i] = row->is_there ? row->figures : sweep_blank_row();
@@ -279,6 +295,7 @@ static void fill_case(struct sweep_results *results, size_t index, const struct 
             continue;
         const float work = rows[i].gflops * rows[i].median_ns / rows->gflops / rows->median_ns;
         rows[i].is_candidate = is_like_baseline[workload][i] && !(fabsf(work - 1) > SAME_WORK);
+        results->has_overheads |= !isnan(rows[i].overhead.value);
         cell->disturbances |= row->disturbances;
         if (row->stop != STOP_ERROR)
             cell->stop = row->stop;
@@ -300,7 +317,7 @@ bool saved_sweep_results(const struct saved_sweep *saved_sweep, struct plan *pla
         const struct workload *const workload = axis_workload(plan, i);
         struct sweep_selection *const selection = &results->selections[i];
         *selection = saved_sweep->layout.selections[plan->axes[AXIS_WORKLOAD].values[i]];
-        choose_primary_row(results, workload, selection);
+        sweep_assign_roles(results, workload, selection);
         results->stride = size_max(results->stride, selection->row_count);
         for (size_t row = 0; row < selection->row_count; row++)
             is_like_baseline[i][row] =
@@ -312,13 +329,21 @@ bool saved_sweep_results(const struct saved_sweep *saved_sweep, struct plan *pla
         return false;
     for (size_t i = 0; i < saved_sweep->count; i++)
         fill_case(results, i, saved_sweep->cases[i], is_like_baseline);
-    return true;
+    return sweep_name_choices(results, error);
 }
 
 static bool has_several_machines(const struct saved_sweep *saved_sweep)
 {
     for (size_t i = 1; i < saved_sweep->count; i++)
         if (strcmp(saved_sweep->cases[i]->cpu, saved_sweep->cases[0]->cpu) != 0)
+            return true;
+    return false;
+}
+
+static bool has_decisions(const struct saved_sweep *saved_sweep)
+{
+    for (size_t i = 0; i < saved_sweep->count; i++)
+        if (saved_sweep->cases[i]->calls > 0)
             return true;
     return false;
 }
@@ -349,8 +374,11 @@ void saved_sweep_remarks(const struct saved_sweep *saved_sweep, bool warnings,
     if (warnings)
         return;
     SAY(conclusions_add(conclusions, false),
-        "An export has no histograms, and no timings of merging. Enter measures a case on this "
-        "machine, with both.");
+        has_decisions(saved_sweep)
+            ? "The decisions are the file's own. For quantised weights, merging means to merge "
+              "first and quantise afterwards. Enter measures a case on this machine."
+            : "This export has no timings of merging, which `run` adds with --calls. Enter "
+              "measures a case on this machine, with them.");
     if (saved_sweep->replaced_rows > 0)
         SAY(conclusions_add(conclusions, false),
             "Rows that a later one of the same case has replaced: %zu.",

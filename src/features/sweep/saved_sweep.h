@@ -16,6 +16,10 @@ struct saved_case {
     uint64_t values[AXIS_COUNT]; /* 0 for an axis that its workload ignores */
     char cpu[sizeof((struct saved_row){0}.cpu)], time_utc[sizeof((struct saved_row){0}.time_utc)];
     float temp_c;
+    enum choice choice;
+    double calls; /* that the choice is for; 0 if there is none */
+    float merge_ns;
+    struct sweep_estimate break_even;
     char *error; /* of the last row that failed, or NULL */
     struct saved_variant rows[MAX_VARIANTS];
 };

@@ -7,7 +7,7 @@
 
 #define LONGEST_TAIL 3.0 /* in medians: a longer one would squeeze the rest */
 
-enum { NAME, MEDIAN, SPEEDUP, VERDICT, CV, COLUMNS };
+enum { NAME, MEDIAN, OVERHEAD, SPEEDUP, VERDICT, CV, COLUMNS };
 enum { LEAST_RANGE_WIDTH = 14 };
 
 /* A running case is summarised from its snapshot, as a finished one is from its result. */
@@ -23,8 +23,9 @@ static void select_case(const struct pane *pane, struct selection *selection)
     const struct case_result *const result = &pane->snapshot.result;
     const size_t index = sweep_selected(sweep_of(pane));
     selection->measured = sweep_case_at(&sweep_of(pane)->results, &sweep_of(pane)->at);
-    selection->is_running = case_queue_is_running(&pane->queue, index);
-    if (!selection->is_running || result->index != index || result->rounds == 0)
+    selection->is_running = sweep_is_running(pane, index);
+    if (!selection->is_running || result->index != sweep_of(pane)->order.turn_of_case[index] ||
+        result->rounds == 0)
         return;
     sweep_summarise(result, &selection->cell, selection->rows);
     selection->measured.cell = &selection->cell;
@@ -49,8 +50,26 @@ static struct formatted describe_winner(const struct pane *pane, const struct se
         return formatted("failed");
     if (best.kind != BEST_WIN)
         return formatted("%s", phrases[best.kind]);
-    return formatted("%s wins by %s%s", measured.results->names[best.winner],
-                     measured.cell->is_decided ? "about " : "", units_percent(best.lead).text);
+    const bool is_estimate = sweep_has_break_even(measured.cell);
+    struct formatted text = formatted("%s wins", measured.results->names[best.winner]);
+    if (!isnan(best.lead))
+        SAY(&text, " by %s%s", is_estimate ? "about " : "", units_percent(best.lead).text);
+    if (!is_estimate && measured.results->is_from_export && measured.selection->has_unfused)
+        SAY(&text, ", without merging");
+    return text;
+}
+
+/* Empty while it is unknown. */
+static struct formatted describe_overhead(const struct pane *pane, struct sweep_case measured)
+{
+    const struct estimate overhead = figure_overhead(measured, sweep_basis(pane));
+    struct formatted text = {""};
+    if (!isnan(overhead.value))
+        SAY(&text, "%s adds %s", sweep_variant_in(measured, sweep_of(pane)->variant),
+            units_percent(overhead.value).text);
+    if (!isnan(overhead.low))
+        SAY(&text, " (%.1f to %.1f)", 100 * overhead.low, 100 * overhead.high);
+    return text;
 }
 
 static struct case_title title_of(const struct sweep_state *sweep)
@@ -65,12 +84,14 @@ struct formatted sweep_cell_line(const struct pane *pane)
     struct selection selection;
     select_case(pane, &selection);
     const struct sweep_case measured = selection.measured;
-    const size_t row = sweep_row_named(measured.selection, sweep->variant);
-    const double median = figure_of_row(FIGURE_LATENCY, measured, row);
+    const struct formatted overhead = describe_overhead(pane, measured);
+    if (sweep->metric == FIGURE_OVERHEAD && *overhead.text)
+        return formatted("%s: %s", title_of(sweep).text, overhead.text);
+    const double median = figure_value(FIGURE_LATENCY, measured, sweep_basis(pane));
     struct formatted line =
         formatted("%s: %s", title_of(sweep).text, describe_winner(pane, &selection).text);
     if (!isnan(median))
-        SAY(&line, " · %s %s", sweep->results.names[measured.selection->names[row]],
+        SAY(&line, " · %s %s", sweep_variant_in(measured, sweep->variant),
             units_duration(median).text);
     return line;
 }
@@ -84,6 +105,13 @@ static void fill_row(const void *context, size_t index, struct table_cell *cells
     cells[NAME] = cell_styled(cell_text(measured->results->names[name]), style_of_variant(name));
     cells[MEDIAN] = cell_number((double)row->median_ns);
     cells[CV] = cell_number((double)row->cv);
+    if (measured->selection->is_reference[index]) {
+        cells[measured->selection->is_reference[0] ? OVERHEAD : VERDICT] =
+            cell_styled(cell_text("no adapter"), STYLE_FAINT);
+        return;
+    }
+    if (!isnan(row->overhead.value))
+        cells[OVERHEAD] = cell_number((double)row->overhead.value);
     if (index == 0)
         cells[VERDICT] = cell_styled(cell_text("baseline"), STYLE_FAINT);
     else
@@ -93,21 +121,26 @@ static void fill_row(const void *context, size_t index, struct table_cell *cells
 }
 
 /* Returns the width of the names. */
-static int draw_figures(struct canvas box, struct sweep_case measured, size_t variant)
+static int draw_figures(struct canvas box, int y, struct sweep_case measured, size_t variant)
 {
+    const bool has_speedups = !measured.selection->is_reference[0];
     struct table_column columns[COLUMNS] = {
         [NAME] = {"", .is_text = true},
         [MEDIAN] = {"median", 7, .format = figures[FIGURE_LATENCY].format},
-        [SPEEDUP] = {"speedup", .format = figures[FIGURE_SPEEDUP].format},
-        [VERDICT] = {"verdict", 12, .is_text = true},
-        [CV] = {"CV", 5, 1, .format = figures[FIGURE_CV].format},
+        [OVERHEAD] = {"overhead", has_speedups ? 0 : 10, 1,
+                      .is_hidden = has_speedups && !measured.results->has_overheads,
+                      .format = figures[FIGURE_OVERHEAD].format},
+        [SPEEDUP] = {"speedup", .is_hidden = !has_speedups,
+                     .format = figures[FIGURE_SPEEDUP].format},
+        [VERDICT] = {"verdict", 12, 2, .is_text = true, .is_hidden = !has_speedups},
+        [CV] = {"CV", 5, 3, .format = figures[FIGURE_CV].format},
     };
     const struct table table = {columns, COLUMNS, measured.selection->row_count,
                                 .context = &measured, .fill_row = fill_row};
-    struct table_view view = table_view_of(table, sweep_row_named(measured.selection, variant));
+    struct table_view view = table_view_of(table, sweep_row_of(measured, variant));
     view.is_dense = true;
     columns[NAME].width = table_widest(&table, NAME);
-    table_draw_in_box(box, 2, &view);
+    table_draw_in_box(box, y, &view);
     canvas_mark(box, canvas_rect(box), HIT_NOTHING, 0); /* its rows are not cases */
     return columns[NAME].width;
 }
@@ -174,13 +207,14 @@ static int draw_remarks(struct canvas canvas, int y, const struct pane *pane,
     const struct sweep_cell *const cell = selection->measured.cell;
     const struct sweep_estimate calls = cell->break_even;
     char text[1024] = "";
+    const struct quantity merge = units_duration((double)cell->merge_ns.value);
     if (cell->is_decided && cell->way == WAY_IMPOSSIBLE)
         text_format(text, sizeof text, "%s. ", merge_way_advice(WAY_IMPOSSIBLE));
-    else if (cell->is_decided && isinf(calls.high))
-        text_copy(text, sizeof text, "Merging may never pay. ");
-    else if (cell->is_decided)
-        text_format(text, sizeof text, "Merging pays after about %s calls (%s to %s). ",
-                    units_count(ceil((double)calls.value)).text,
+    else if (sweep_has_break_even(cell) && isinf(calls.high))
+        text_format(text, sizeof text, "The %s merge may never pay. ", merge.text);
+    else if (sweep_has_break_even(cell))
+        text_format(text, sizeof text, "The %s merge pays after about %s calls (%s to %s). ",
+                    merge.text, units_count(ceil((double)calls.value)).text,
                     units_count(floor((double)calls.low)).text,
                     units_count(ceil((double)calls.high)).text);
     if (cell->is_decided && (cell->way == WAY_16_FIRST || cell->way == WAY_32_FIRST))
@@ -212,7 +246,8 @@ void sweep_cell(struct canvas canvas, const struct pane *pane)
         if (saved)
             paragraph_draw(inside, 0, STYLE_BAD, saved->error ? saved->error : headline.text);
         else if (measured.cell->is_measured &&
-                 spool_get(&sweep->spool, sweep_selected(sweep), &failure))
+                 spool_get(&sweep->spool, sweep->order.turn_of_case[sweep_selected(sweep)],
+                           &failure))
             paragraph_draw(inside, 0, STYLE_BAD, failure.error.message);
         else
             paragraph_placeholder(inside, headline.text);
@@ -220,11 +255,14 @@ void sweep_cell(struct canvas canvas, const struct pane *pane)
     }
     const struct best_variant best = best_variant_of(measured, pane->form.options.calls);
     const unsigned undecided = best.kind == BEST_TIE ? STYLE_TEXT : STYLE_WARNING;
-    canvas_text(inside, 0, 0, STYLE_BOLD | (best.kind == BEST_WIN ? STYLE_GOOD : undecided),
+    const struct formatted overhead = describe_overhead(pane, measured);
+    const int top = *overhead.text != '\0';
+    canvas_text(inside, 0, 0, STYLE_BOLD, overhead.text);
+    canvas_text(inside, 0, top, STYLE_BOLD | (best.kind == BEST_WIN ? STYLE_GOOD : undecided),
                 headline.text);
-    const int left = draw_figures(canvas, measured, sweep->variant) + 2;
-    const int rows = (int)measured.selection->row_count;
-    const int y = draw_remarks(inside, rows + 2 + (inside.height > rows + 5), pane, &selection);
+    const int left = draw_figures(canvas, top + 2, measured, sweep->variant) + 2;
+    const int rows = (int)measured.selection->row_count, end = top + rows + 2;
+    const int y = draw_remarks(inside, end + (inside.height > end + 3), pane, &selection);
     if (y + rows + 2 <= inside.height && inside.width - left >= LEAST_RANGE_WIDTH)
         draw_ranges(inside, left, y + (y + rows + 2 < inside.height), measured);
 }

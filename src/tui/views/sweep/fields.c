@@ -13,30 +13,42 @@ static void choose_display(struct pane *pane, size_t index)
     pane->zoomed = NULL;
 }
 
+static enum figure first_metric(const struct sweep_state *sweep)
+{
+    return sweep->results.has_overheads ? FIGURE_OVERHEAD : FIGURE_WINNER;
+}
+
 static void list_metrics(const struct pane *pane, struct choices *choices)
 {
-    choices->current = sweep_of(pane)->metric;
-    choices->count = sweep_of(pane)->results.has_decisions ? FIGURE_COUNT : FIGURE_BREAK_EVEN;
-    for (size_t i = 0; i < choices->count; i++)
-        choices->names[i] = figures[i].name;
+    const struct sweep_state *const sweep = sweep_of(pane);
+    const enum figure end = sweep->results.has_decisions ? FIGURE_COUNT : FIGURE_BREAK_EVEN;
+    choices->current = sweep->metric - first_metric(sweep);
+    for (enum figure figure = first_metric(sweep); figure < end; figure++)
+        choices->names[choices->count++] = figures[figure].name;
 }
 
 static void choose_metric(struct pane *pane, size_t index)
 {
-    sweep_of(pane)->metric = (enum figure)index;
+    struct sweep_state *const sweep = sweep_of(pane);
+    sweep->metric = (enum figure)(first_metric(sweep) + index);
+    sweep->has_own_metric = true;
 }
 
+/* The variants' names, and then FASTER_VARIANT. */
 static void list_variants(const struct pane *pane, struct choices *choices)
 {
     const struct sweep_state *const sweep = sweep_of(pane);
-    choices->current = sweep->variant;
-    for (; choices->count < sweep->results.name_count; choices->count++)
+    for (; choices->count < sweep->results.variant_count; choices->count++)
         choices->names[choices->count] = sweep->results.names[choices->count];
+    if (sweep_primary(&sweep->results) == FASTER_VARIANT && choices->count < MAX_CHOICES)
+        choices->names[choices->count++] = "faster";
+    choices->current = size_min(sweep->variant, choices->count - 1);
 }
 
 static void choose_variant(struct pane *pane, size_t index)
 {
-    sweep_of(pane)->variant = index;
+    struct sweep_state *const sweep = sweep_of(pane);
+    sweep->variant = index < sweep->results.variant_count ? index : FASTER_VARIANT;
     sweep_arrange(pane);
 }
 

@@ -38,8 +38,10 @@ static bool take_saved_sweep(struct pane *pane, struct error *error)
         sweep_choose_axes(sweep);
     if (has_own_display)
         sweep->display = display;
-    if (!has_own_variant)
+    if (!has_own_variant ||
+        (sweep->variant != FASTER_VARIANT && sweep->variant >= results->variant_count))
         sweep->variant = sweep_primary(results);
+    sweep_choose_metric(sweep);
     const bool is_open = sweep_open_table(pane, error);
     sweep_select(sweep, sweep_locate_values(results->plan, values));
     return is_open;
@@ -50,7 +52,9 @@ static void forget(struct pane *pane)
 {
     struct sweep_state *const sweep = sweep_of(pane);
     sweep_stop(pane);
-    *sweep = (struct sweep_state){.metric = sweep->metric, .restarts = pane->ui->file->restarts};
+    *sweep = (struct sweep_state){.metric = sweep->metric,
+                                  .has_own_metric = sweep->has_own_metric,
+                                  .restarts = pane->ui->file->restarts};
     if (pane == pane->ui->shown)
         pane->ui->prompt.accept = NULL;
 }
@@ -104,13 +108,6 @@ void sweep_source(struct canvas canvas, const struct pane *pane)
                              notes[i]);
 }
 
-static const struct term glossary[] = {
-    {"winner", "Named only where the intervals allow. For `layer`, the faster of fused and "
-               "separate: an export lacks the time of a merge"},
-    {"lead", "The runner-up's time over the winner's, minus 1"},
-    {0},
-};
-
 const struct view file_view = {
     .key = '2',
     .name = "File",
@@ -125,5 +122,5 @@ const struct view file_view = {
     .first_focus = &sweep_metric_field,
     .actions = sweep_actions,
     .click = sweep_click,
-    .glossary = glossary,
+    .glossary = sweep_glossary,
 };

@@ -142,7 +142,7 @@ static void rerun_case(struct pane *pane, int key)
     (void)key;
     struct sweep_state *const sweep = sweep_of(pane);
     sweep->table.user_has_selected = true;
-    if (!case_queue_repeat(&pane->queue, sweep_selected(sweep)))
+    if (!case_queue_repeat(&pane->queue, sweep->order.turn_of_case[sweep_selected(sweep)]))
         ui_notify(pane->ui, "This case is still to be measured. R starts the whole sweep again.");
 }
 

@@ -1,212 +1,10 @@
-/* The heat map: a tile for each case, and the legend that explains them. */
-#include <ctype.h>
-#include <string.h>
-
+/* The heat map: a tile for each case, and the line where the adapter stops being cheap. */
 #include "base/text.h"
 #include "report/axes.h"
-#include "tui/views/sweep/sweep.h"
+#include "tui/views/sweep/palette.h"
 #include "tui/widgets/box.h"
-#include "tui/widgets/scale.h"
 
-enum { TILE_TEXT_WIDTH = 7 }; /* the least that holds a figure */
-
-/* What the tiles and the legend need to know about all the cases on the map. */
-struct palette {
-    const struct pane *pane;
-    char letters[MAX_SWEEP_NAMES];
-    bool has_won[MAX_SWEEP_NAMES], has_best_kind[BEST_COUNT];
-    bool has_noise, has_failure, has_disturbance;
-    double least, most; /* of a metric's finite values, or NaN */
-};
-
-struct tile {
-    struct quantity wide, text; /* the first where there is room */
-    uint32_t glyph;             /* where there is none for either */
-    bool is_shade;
-    unsigned style; /* reversed for a case that has a figure */
-};
-
-#define FAR_APART 4.0
-
-static const uint32_t shades[HEAT_COLOURS] = {U'∙', U'░', U'▒', U'▓', U'█'};
-
-static const struct {
-    char sign;
-    const char *text;
-} kinds[BEST_COUNT] = {
-    [BEST_LOSSY_MERGE] = {'*', "lossy"}, [BEST_NO_MERGE] = {'u', "F or S"},
-    [BEST_TIE] = {'=', "tie"},           [BEST_TOO_CLOSE] = {'?', "close"},
-    [BEST_UNKNOWN] = {'-', "-"},
-};
-
-/* The first letter of its name that no other has taken, or else of the alphabet. */
-static char letter_for(const char *name, const char *taken, size_t count)
-{
-    const struct formatted letters = formatted("%sABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789", name);
-    const char *letter = letters.text;
-    while (!isalnum((unsigned char)*letter) ||
-           memchr(taken, toupper((unsigned char)*letter), count))
-        letter++;
-    return (char)toupper((unsigned char)*letter);
-}
-
-static struct palette palette_open(const struct pane *pane)
-{
-    const struct sweep_results *const results = &sweep_of(pane)->results;
-    struct palette palette = {pane, .least = NAN, .most = NAN};
-    for (size_t i = 0; i < results->name_count; i++)
-        palette.letters[i] = letter_for(results->names[i], palette.letters, i);
-    return palette;
-}
-
-static void palette_add(struct palette *palette, size_t index)
-{
-    const struct sweep_state *const sweep = sweep_of(palette->pane);
-    const struct figure_basis basis = sweep_basis(palette->pane);
-    const struct sweep_case measured = sweep_case(&sweep->results, index);
-    if (!measured.cell->is_measured)
-        return;
-    palette->has_failure |= measured.cell->stop == STOP_ERROR;
-    palette->has_disturbance |= measured.cell->disturbances != 0;
-    if (sweep->metric == FIGURE_WINNER) {
-        const struct best_variant best = best_variant_of(measured, basis.calls);
-        palette->has_best_kind[best.kind] = true;
-        palette->has_won[best.winner] |= best_variant_has_winner(best);
-        return;
-    }
-    const double value = figure_value(sweep->metric, measured, basis);
-    if (figure_may_be_noise(sweep->metric, measured, basis)) {
-        palette->has_noise = true;
-    } else if (isfinite(value)) {
-        palette->least = fmin(palette->least, value);
-        palette->most = fmax(palette->most, value);
-    }
-}
-
-static struct scale scale_of(const struct palette *palette)
-{
-    return (struct scale){palette->least, palette->most,
-                          palette->least > 0 && palette->most > FAR_APART * palette->least,
-                          figures[sweep_of(palette->pane)->metric].format};
-}
-
-static struct tile plain_tile(const char *text, uint32_t glyph, unsigned style)
-{
-    const struct quantity words = quantity_format("%s", text);
-    return (struct tile){words, words, glyph, .style = style};
-}
-
-static struct tile tile_of_winner(const struct palette *palette, struct sweep_case measured)
-{
-    const struct best_variant best = best_variant_of(measured, sweep_basis(palette->pane).calls);
-    const uint32_t sign = (uint32_t)kinds[best.kind].sign;
-    if (!best_variant_has_winner(best))
-        return plain_tile(kinds[best.kind].text, sign, STYLE_FAINT);
-    const char letter = palette->letters[best.winner];
-    const char *const mark = best.kind == BEST_LOSSY_MERGE ? "*" : "";
-    const struct quantity lead = quantity_format(" %.*f%%", best.lead < 0.0995, 100 * best.lead);
-    return (struct tile){
-        quantity_format("%s%s%s", measured.results->names[best.winner], mark, lead.text),
-        quantity_format("%c%s%s", letter, mark, lead.text + (*mark != 0)),
-        sign ? sign : (uint32_t)letter, .style = sweep_winner_style(best) | STYLE_REVERSE};
-}
-
-static struct tile tile_of_figure(const struct palette *palette, struct sweep_case measured)
-{
-    const struct scale scale = scale_of(palette);
-    const struct figure_basis basis = sweep_basis(palette->pane);
-    const enum figure figure = sweep_of(palette->pane)->metric;
-    const double value = figure_value(figure, measured, basis);
-    if (isnan(value))
-        return plain_tile("-", '-', STYLE_FAINT);
-    if (figure_may_be_noise(figure, measured, basis))
-        return plain_tile(figure_text(figure, measured, basis).text, '?', STYLE_FAINT);
-    int heat = isinf(value) ? HEAT_COLOURS - 1 : HEAT_COLOURS / 2;
-    if (scale.high > scale.low)
-        heat = scale_step(&scale, value, HEAT_COLOURS);
-    struct tile tile = plain_tile(scale.format(value).text, shades[heat],
-                                  (STYLE_HEAT + (unsigned)heat) | STYLE_REVERSE);
-    tile.is_shade = true;
-    return tile;
-}
-
-static struct tile palette_tile(const struct palette *palette, size_t index)
-{
-    const struct sweep_state *const sweep = sweep_of(palette->pane);
-    const struct sweep_case measured = sweep_case(&sweep->results, index);
-    if (case_queue_is_running(&palette->pane->queue, index))
-        return plain_tile("…", U'…', STYLE_ACCENT | STYLE_BOLD);
-    if (!measured.cell->is_measured)
-        return plain_tile(".", ' ', STYLE_BORDER);
-    if (measured.cell->stop == STOP_ERROR)
-        return plain_tile("failed", U'×', STYLE_BAD);
-    struct tile tile = sweep->metric == FIGURE_WINNER ? tile_of_winner(palette, measured)
-                                                      : tile_of_figure(palette, measured);
-    if (measured.cell->disturbances != 0) {
-        text_append(tile.text.text, sizeof tile.text.text, "%s",
-                    canvas_text_width(tile.text.text) + 2 <= TILE_TEXT_WIDTH ? " !" : "!");
-        text_append(tile.wide.text, sizeof tile.wide.text, " !");
-        tile.glyph = '!';
-        tile.is_shade = false;
-    }
-    return tile;
-}
-
-static int explain(struct canvas canvas, int x, unsigned style, uint32_t glyph, const char *meaning)
-{
-    canvas_put(canvas, x, 0, style | STYLE_BOLD, glyph);
-    return canvas_text(canvas, x + 2, 0, STYLE_FAINT, meaning) + 2;
-}
-
-static int explain_winners(struct canvas canvas, const struct palette *palette, bool has_text)
-{
-    const struct sweep_results *const results = &sweep_of(palette->pane)->results;
-    int x = 0;
-    for (size_t i = 0; i < results->name_count; i++)
-        if (palette->has_won[i])
-            x = explain(canvas, x, style_of_variant(i), (uint32_t)palette->letters[i],
-                        results->names[i]);
-    for (enum best_kind kind = BEST_LOSSY_MERGE; kind < BEST_UNKNOWN; kind++)
-        if (palette->has_best_kind[kind] && (!has_text || kind == BEST_LOSSY_MERGE))
-            x = explain(canvas, x, STYLE_TEXT, (uint32_t)kinds[kind].sign,
-                        best_variant_name(results, (struct best_variant){.kind = kind}));
-    if (palette->has_best_kind[BEST_NO_MERGE] && has_text)
-        x = canvas_text(canvas, x, 0, STYLE_FAINT, "F or S: unmerged") + 2;
-    if (palette->has_best_kind[BEST_TIE] && has_text)
-        x = canvas_text(canvas, x, 0, STYLE_FAINT, "tie: no practical difference") + 2;
-    if (palette->has_best_kind[BEST_TOO_CLOSE] && has_text)
-        x = canvas_text(canvas, x, 0, STYLE_FAINT, "close: undecided") + 2;
-    return x;
-}
-
-static int explain_heat(struct canvas canvas, const struct palette *palette, bool has_text)
-{
-    const struct scale scale = scale_of(palette);
-    if (!(scale.high > scale.low))
-        return 0;
-    int x = canvas_text(canvas, 0, 0, STYLE_FAINT, scale.format(scale.low).text) + 1;
-    for (unsigned heat = 0; heat < HEAT_COLOURS; heat++, x += 3)
-        canvas_repeat(canvas, x, 0, 3, STYLE_HEAT + heat, has_text ? U'█' : shades[heat]);
-    return canvas_print(canvas, x + 1, 0, STYLE_FAINT, "%s%s", scale.format(scale.high).text,
-                        scale.logarithmic ? ", log scale" : "") +
-           2;
-}
-
-/* One row. With `has_text`, the tiles show their figures and not only their glyphs. */
-static void palette_legend(struct canvas canvas, const struct palette *palette, bool has_text)
-{
-    int x = sweep_of(palette->pane)->metric == FIGURE_WINNER
-                ? explain_winners(canvas, palette, has_text)
-                : explain_heat(canvas, palette, has_text);
-    if (palette->has_noise)
-        x = explain(canvas, x, STYLE_TEXT, '?', "may be noise");
-    if (palette->has_disturbance)
-        x = explain(canvas, x, STYLE_BAD, '!', "disturbed");
-    if (palette->has_failure && !has_text)
-        explain(canvas, x, STYLE_BAD, U'×', "failed");
-}
-
-enum { WIDE_WIDTH = 15, WIDEST_TILE = 18, TALLEST_TILE = 5 };
+enum { WIDE_WIDTH = 15, WIDEST_TILE = 44, TALLEST_TILE = 5 };
 
 /* The part of an axis that is in sight, and the cells that each of its places gets. */
 struct band {
@@ -215,8 +13,9 @@ struct band {
 
 struct grid {
     struct band across, down;
-    int width; /* of all the tiles in a row, which share what does not divide evenly */
-    int left;  /* the column at which the tiles start */
+    int width;      /* of all the tiles in a row, which share what does not divide evenly */
+    int left;       /* the column at which the tiles start */
+    int spare_rows; /* that tiles of one row leave, for the line to run between them */
 };
 
 static struct band band_of(const struct sweep_state *sweep, enum axis_name axis, int room, int most)
@@ -253,43 +52,117 @@ static unsigned label_style(const struct sweep_state *sweep, enum axis_name axis
     return is_selected(sweep, axis, place) ? STYLE_ACCENT | STYLE_BOLD : STYLE_TEXT;
 }
 
-/* A tall tile ends half a row early, to separate it from the next. */
-static void fill_tile(struct canvas part, unsigned style, uint32_t glyph, bool has_text)
+static int text_row(int height)
+{
+    return (height - 1) / 2;
+}
+
+static void fill(struct canvas part, unsigned style, uint32_t glyph)
 {
     for (int y = 0; y < part.height; y++)
         canvas_repeat(part, 0, y, part.width, style, glyph);
-    if (has_text && part.height > 1 && style & STYLE_REVERSE)
-        canvas_repeat(part, 0, part.height - 1, part.width, style & STYLE_ROLE_MASK, U'▀');
 }
 
-static int text_row(int height)
-{
-    return height > 2 ? height / 2 - (height % 2 == 0) : 0;
-}
+#define CHOSEN_STYLE (STYLE_TEXT | STYLE_BOLD | STYLE_REVERSE)
 
 /* Without room for its figure a tile shows a shade, so that it can be read without colour. */
+static void draw_small_tile(struct canvas part, struct tile tile, bool is_chosen)
+{
+    const unsigned style = is_chosen ? CHOSEN_STYLE : tile.style;
+    const bool is_only_shade = tile.glyph == tile.shade;
+    if (is_only_shade && !is_chosen) {
+        fill(part, style & STYLE_ROLE_MASK, tile.shade);
+        return;
+    }
+    fill(part, style, ' ');
+    canvas_put(part, part.width / 2, text_row(part.height), style,
+               is_only_shade ? '+' : tile.glyph);
+}
+
+/* The shade surrounds the figure. The lowest heat may be a dark blue, too dark to read black on. */
 static void draw_tile(struct canvas part, struct tile tile, bool is_chosen)
 {
-    const unsigned style = is_chosen ? STYLE_TEXT | STYLE_BOLD | STYLE_REVERSE : tile.style;
-    const bool has_text = part.width >= TILE_TEXT_WIDTH;
-    const int y = text_row(part.height);
-    if (!has_text && tile.is_shade && !is_chosen) {
-        fill_tile(part, style & STYLE_ROLE_MASK, tile.glyph, false);
-        return;
-    }
-    fill_tile(part, style, ' ', has_text);
-    if (!has_text) {
-        canvas_put(part, part.width / 2, y, style, tile.is_shade ? '+' : tile.glyph);
-        return;
-    }
+    const unsigned own = (tile.style & STYLE_ROLE_MASK) == STYLE_HEAT ? STYLE_TEXT : tile.style;
+    const unsigned style = is_chosen ? CHOSEN_STYLE : own;
     const bool is_wide =
         part.width >= WIDE_WIDTH && canvas_text_width(tile.wide.text) <= part.width;
     const char *const text = is_wide ? tile.wide.text : tile.text.text;
     const int spare = part.width - canvas_text_width(text);
-    canvas_text(part, int_max(0, (spare + 1) / 2), y, style, text);
-    if (is_chosen && spare >= 2) {
-        canvas_put(part, 0, y, style, '[');
-        canvas_put(part, part.width - 1, y, style, ']');
+    const int x = int_max(0, (spare + 1) / 2), y = text_row(part.height);
+    if (tile.shade && spare > 2)
+        fill(part, tile.style & STYLE_ROLE_MASK, tile.shade);
+    else
+        fill(part, style, ' ');
+    const int end = canvas_text(part, x, y, style, text);
+    if (spare >= 2) {
+        canvas_put(part, x - 1, y, style, is_chosen ? '[' : ' ');
+        canvas_put(part, end, y, style, is_chosen ? ']' : ' ');
+    }
+}
+
+/* NaN for a place that is out of sight. */
+static double overhead_at(const struct grid *grid, const struct palette *palette, int y, int x)
+{
+    const struct sweep_state *const sweep = sweep_of(palette->pane);
+    if (y >= grid->down.count || x >= grid->across.count || !palette->has_cheap ||
+        !palette->has_costly)
+        return NAN;
+    const size_t index = case_at(sweep, grid->down.first + y, grid->across.first + x);
+    return figure_overhead(sweep_case(&sweep->results, index), palette->basis).value;
+}
+
+enum edge { EDGE_RIGHT, EDGE_BELOW };
+
+/* Whether the limit lies between this tile and its neighbour. */
+static bool has_line(const struct grid *grid, const struct palette *palette, int y, int x,
+                     enum edge edge)
+{
+    const double own = overhead_at(grid, palette, y, x), limit = palette->basis.limit;
+    const double next =
+        overhead_at(grid, palette, y + (edge == EDGE_BELOW), x + (edge == EDGE_RIGHT));
+    return fmin(own, next) < limit && fmax(own, next) >= limit;
+}
+
+static bool has_line_below(const struct grid *grid, const struct palette *palette, int y)
+{
+    for (int x = 0; x < grid->across.count; x++)
+        if (has_line(grid, palette, y, x, EDGE_BELOW))
+            return true;
+    return false;
+}
+
+/* Where four tiles meet, below and to the right of this one. 0 if the line does not pass. */
+static uint32_t corner_glyph(const struct grid *grid, const struct palette *palette, int y, int x)
+{
+    const bool up = has_line(grid, palette, y, x, EDGE_RIGHT),
+               down = has_line(grid, palette, y + 1, x, EDGE_RIGHT);
+    const bool left = has_line(grid, palette, y, x, EDGE_BELOW),
+               right = has_line(grid, palette, y, x + 1, EDGE_BELOW);
+    if (up && down)
+        return left || right ? U'╬' : U'║';
+    if (left == right)
+        return left ? U'═' : 0;
+    if (up)
+        return left ? U'╝' : U'╚';
+    if (down)
+        return left ? U'╗' : U'╔';
+    return 0;
+}
+
+/* `strip` has a row of tiles, and then any row that parts it from the next. */
+static void draw_line(struct canvas strip, int height, const struct grid *grid,
+                      const struct palette *palette, int y)
+{
+    for (int x = 0; x < grid->across.count; x++) {
+        const int left = left_of(grid, x), right = left_of(grid, x + 1) - 1;
+        const uint32_t corner = corner_glyph(grid, palette, y, x);
+        if (grid->across.size > 1 && has_line(grid, palette, y, x, EDGE_RIGHT))
+            for (int row = 0; row < height; row++)
+                canvas_put(strip, right, row, LIMIT_LINE_STYLE, U'║');
+        if (has_line(grid, palette, y, x, EDGE_BELOW))
+            canvas_repeat(strip, left, height, int_max(1, right - left), LIMIT_LINE_STYLE, U'═');
+        if (corner && grid->across.size > 1)
+            canvas_put(strip, right, height, LIMIT_LINE_STYLE, corner);
     }
 }
 
@@ -297,20 +170,31 @@ static void draw_tiles(struct canvas area, const struct grid *grid, const struct
 {
     const struct sweep_state *const sweep = sweep_of(palette->pane);
     const struct band across = grid->across, down = grid->down;
+    const int height = int_max(1, down.size - 1);
+    int top = 0, spare_rows = grid->spare_rows;
     for (int y = 0, row = down.first; y < down.count; y++, row++) {
-        canvas_text_right(area, grid->left - 1, y * down.size + text_row(down.size),
+        const bool has_gap = down.size > 1 || (spare_rows > 0 && has_line_below(grid, palette, y));
+        const struct canvas strip = canvas_rows(area, top, height + has_gap);
+        canvas_text_right(strip, grid->left - 1, text_row(height),
                           label_style(sweep, sweep->rows, row),
                           sweep_label(sweep, sweep->rows, (size_t)row).text);
         for (int x = 0, column = across.first; x < across.count; x++, column++) {
             const int width =
                 left_of(grid, x + 1) - left_of(grid, x) - (across.size > TILE_TEXT_WIDTH);
-            const struct rect place = {left_of(grid, x), y * down.size, width, down.size};
-            const struct canvas part = canvas_part(area, place);
-            draw_tile(part, palette_tile(palette, case_at(sweep, row, column)),
-                      is_selected(sweep, sweep->rows, row) &&
-                          is_selected(sweep, sweep->columns, column));
-            canvas_mark(area, place, HIT_CELL, (size_t)row * (size_t)across.total + (size_t)column);
+            const struct rect place = {left_of(grid, x), 0, width, height};
+            const struct tile tile = palette_tile(palette, case_at(sweep, row, column));
+            const bool is_chosen =
+                is_selected(sweep, sweep->rows, row) && is_selected(sweep, sweep->columns, column);
+            if (width >= TILE_TEXT_WIDTH)
+                draw_tile(canvas_part(strip, place), tile, is_chosen);
+            else
+                draw_small_tile(canvas_part(strip, place), tile, is_chosen);
+            canvas_mark(strip, place, HIT_CELL,
+                        (size_t)row * (size_t)across.total + (size_t)column);
         }
+        draw_line(strip, height, grid, palette, y);
+        top += height + has_gap;
+        spare_rows -= has_gap;
     }
 }
 
@@ -339,7 +223,8 @@ static struct canvas draw_box(struct canvas canvas, const struct pane *pane)
 {
     const struct sweep_state *const sweep = sweep_of(pane);
     const struct sweep_results *const results = &sweep->results;
-    const struct sweep_selection *const selection = sweep_case_at(results, &sweep->at).selection;
+    const struct sweep_case selected = sweep_case_at(results, &sweep->at);
+    const struct sweep_selection *const selection = selected.selection;
     const struct case_title slice =
         sweep_case_title(results, &sweep->at, 1U << sweep->rows | 1U << sweep->columns);
     const bool has_workloads = (sweep->rows == AXIS_WORKLOAD || sweep->columns == AXIS_WORKLOAD) &&
@@ -348,14 +233,18 @@ static struct canvas draw_box(struct canvas canvas, const struct pane *pane)
     text_copy(title, sizeof title, figures[sweep->metric].title);
     if (sweep->metric == FIGURE_WINNER && results->has_decisions)
         text_copy(title, sizeof title, "Winner, and its estimated lead");
-    if (sweep->metric == FIGURE_WINNER && selection->compares_with_unfused)
+    else if (sweep->metric == FIGURE_WINNER && results->is_from_export && selection->has_unfused)
         text_copy(title, sizeof title, "Winner without merging, and its lead");
     if (figures[sweep->metric].is_of_variant && has_workloads)
         text_append(title, sizeof title, " of %s or its equivalent",
-                    results->names[sweep->variant]);
+                    sweep_variant_name(results, sweep->variant));
     else if (figures[sweep->metric].is_of_variant)
         text_append(title, sizeof title, " of %s",
-                    results->names[selection->names[sweep_row_named(selection, sweep->variant)]]);
+                    sweep->variant == FASTER_VARIANT && selection->has_unfused
+                        ? sweep_variant_name(results, sweep->variant)
+                        : sweep_variant_in(selected, sweep->variant));
+    if (sweep->metric == FIGURE_SPEEDUP && !has_workloads)
+        text_append(title, sizeof title, " over %s", results->names[selection->names[0]]);
     if (*slice.text)
         text_append(title, sizeof title, " at %s", slice.text);
     const struct canvas inside = box_draw(canvas, title, "");
@@ -389,7 +278,9 @@ void sweep_map(struct canvas canvas, const struct pane *pane)
     const struct canvas inside = draw_box(canvas, pane);
     struct rect room = canvas_rect(inside);
     const struct canvas headings = canvas_part(inside, rect_take_top(&room, 1));
-    const struct canvas legend = canvas_part(inside, rect_take_bottom(&room, room.height > 3));
+    const int spare = room.height - (int)sweep_extent(sweep, sweep->rows);
+    const int legend_height = (room.height > 3) + (sweep->metric == FIGURE_OVERHEAD && spare >= 3);
+    const struct canvas legend = canvas_part(inside, rect_take_bottom(&room, legend_height));
     const struct quantity corner =
         sweep->rows == AXIS_COUNT
             ? quantity_format("%s", axis_word(sweep->columns))
@@ -397,6 +288,10 @@ void sweep_map(struct canvas canvas, const struct pane *pane)
 
     struct grid grid = {.down = band_of(sweep, sweep->rows, room.height, TALLEST_TILE),
                         .left = canvas_text(headings, 0, 0, STYLE_FAINT, corner.text) + 1};
+    /* The last row of tiles needs no gap below it. */
+    if (grid.down.size == 1 && room.height + 1 == 2 * grid.down.total && grid.down.total > 1)
+        grid.down.size = 2;
+    grid.spare_rows = room.height - grid.down.count;
     if (sweep->rows != AXIS_COUNT)
         grid.left = int_max(grid.left, sweep->table_columns[sweep->rows].width + 1);
     const int width = room.width - grid.left;

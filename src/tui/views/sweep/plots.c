@@ -60,10 +60,10 @@ static void draw_metric(struct canvas canvas, const struct sweep_state *sweep, e
                         "a plot takes a list of numbers, such as rank 1..64");
         return;
     }
-    const struct sweep_selection *const selection =
-        sweep_case_at(&sweep->results, &sweep->at).selection;
+    const struct sweep_case selected = sweep_case_at(&sweep->results, &sweep->at);
+    const struct sweep_selection *const selection = selected.selection;
     const struct case_title rest = sweep_case_title(&sweep->results, &sweep->at, 1U << axis);
-    const size_t chosen = sweep_row_named(selection, sweep->variant);
+    const size_t chosen = sweep_row_of(selected, sweep->variant);
     struct point points[MAX_VARIANTS][MOST_POINTS];
     struct chart chart = {
         .across = {format_count, CHART_FITTED, axis == AXIS_DIM ? "weights" : axis_word(axis)},

@@ -1,10 +1,25 @@
 #include "tui/views/sweep/sweep.h"
 
 #include "features/sweep/conclusions.h"
+#include "features/sweep/headline.h"
 #include "report/axes.h"
 #include "tui/widgets/box.h"
 #include "tui/widgets/notes.h"
 #include "tui/widgets/progress.h"
+
+struct figure_basis sweep_basis(const struct pane *pane)
+{
+    const struct options *const options = &pane->form.options;
+    const double limit = budgets_limit(&options->budgets, METRIC_OVERHEAD);
+    return (struct figure_basis){sweep_of(pane)->variant, options->calls,
+                                 isnan(limit) ? USUAL_OVERHEAD_LIMIT : limit};
+}
+
+bool sweep_is_running(const struct pane *pane, size_t index)
+{
+    return !sweep_shows_file(pane) &&
+           case_queue_is_running(&pane->queue, sweep_of(pane)->order.turn_of_case[index]);
+}
 
 struct quantity sweep_label(const struct sweep_state *sweep, enum axis_name axis, size_t place)
 {
@@ -22,6 +37,7 @@ void sweep_select(struct sweep_state *sweep, struct grid_index at)
 enum {
     TWO_COLUMNS_WIDTH = 110,
     TWO_PLOTS_WIDTH = 100,
+    ONE_LINE_HEADLINE_WIDTH = 160,
     LEAST_MAIN_HEIGHT = 8,
     LEAST_CELL_HEIGHT = 12,
     LEAST_PLOTS_HEIGHT = 9,
@@ -51,6 +67,8 @@ void sweep_lay_out(struct rect room, struct sweep_layout request, struct rect *p
     const bool has_cell = room.width >= TWO_COLUMNS_WIDTH;
     if (room.height > LEAST_MAIN_HEIGHT)
         places[SWEEP_PROGRESS] = rect_take_bottom(&room, 1);
+    if (request.has_headline && room.height > LEAST_MAIN_HEIGHT)
+        places[SWEEP_HEADLINE] = rect_take_top(&room, room.width < ONE_LINE_HEADLINE_WIDTH ? 2 : 1);
     places[SWEEP_FINDINGS] = rect_take_bottom(&room, findings_height(room.height));
 
     /* The plots get what the map or the table can spare, and a share of any tall window. */
@@ -77,16 +95,33 @@ static void draw_progress(struct canvas canvas, const struct pane *pane)
         progress_draw(canvas, pane_progress(pane));
 }
 
+static void draw_headline(struct canvas canvas, const struct pane *pane)
+{
+    const struct sweep_state *const sweep = sweep_of(pane);
+    const struct sweep_slice slice = {sweep->at, sweep->rows, sweep->columns};
+    const struct remark headline =
+        sweep_headline(&sweep->results, sweep_basis(pane), &slice, pane_has_work(pane));
+    paragraph_draw(canvas_columns(canvas, 1, canvas.width - 2), 0, STYLE_TITLE | STYLE_BOLD,
+                   headline.text);
+}
+
+/* The line between cheap and costly needs a row between tiles, and its legend a second row. */
+static size_t wanted_rows(const struct sweep_state *sweep)
+{
+    if (sweep->display == DISPLAY_TABLE)
+        return sweep->results.count + 1;
+    const size_t rows = sweep_extent(sweep, sweep->rows);
+    return sweep->metric == FIGURE_OVERHEAD ? 2 * rows + 3 : rows + 2;
+}
+
 /* A file's source goes on top, in the row that progress would take below. */
 void sweep_place_panels(const struct pane *pane, struct rect room, struct rect *places)
 {
     const struct sweep_state *const sweep = sweep_of(pane);
-    const size_t rows = sweep->display == DISPLAY_TABLE ? sweep->results.count + 1
-                                                        : sweep_extent(sweep, sweep->rows) + 2;
-    sweep_lay_out(
-        room,
-        (struct sweep_layout){sweep->display, (int)rows, sweep_plot_axis(sweep) != AXIS_COUNT},
-        places);
+    const struct sweep_layout request = {sweep->display, (int)wanted_rows(sweep),
+                                         sweep_plot_axis(sweep) != AXIS_COUNT,
+                                         sweep->results.has_overheads};
+    sweep_lay_out(room, request, places);
     if (!sweep_shows_file(pane) || rect_is_empty(places[SWEEP_PROGRESS]))
         return;
     for (size_t i = 0; i < SWEEP_PANEL_COUNT; i++)
@@ -98,17 +133,37 @@ static void add_result(struct pane *pane, const struct case_result *result)
 {
     struct sweep_state *const sweep = sweep_of(pane);
     struct error error;
-    sweep_add(&sweep->results, result);
-    table_place(&sweep->table, result->index);
+    const size_t index = sweep->order.case_at_turn[result->index];
+    sweep_add(&sweep->results, index, result);
+    table_place(&sweep->table, index);
     if (!sweep->table.user_has_selected)
-        sweep_select(sweep, sweep_locate_case(&sweep->results, result->index));
+        sweep_select(sweep, sweep_locate_case(&sweep->results, index));
     if (!spool_put(&sweep->spool, result, &error))
         ui_warn(pane->ui, "Cannot keep this result, so an export will lack it: %s", error.message);
 }
 
+static size_t count_cases(const void *sweep)
+{
+    return ((const struct sweep_state *)sweep)->results.count;
+}
+
+static void give_case(void *context, size_t turn, struct case_spec *spec)
+{
+    const struct sweep_state *const sweep = context;
+    plan_case(sweep->results.plan, sweep->order.case_at_turn[turn], spec);
+}
+
 static struct case_source cases_of(struct pane *pane)
 {
-    return plan_cases(&pane->form.options.plan);
+    return (struct case_source){sweep_of(pane), count_cases, give_case, NULL};
+}
+
+void sweep_choose_metric(struct sweep_state *sweep)
+{
+    const struct sweep_results *const results = &sweep->results;
+    if (!sweep->has_own_metric || (sweep->metric == FIGURE_OVERHEAD && !results->has_overheads) ||
+        (sweep->metric == FIGURE_BREAK_EVEN && !results->has_decisions))
+        sweep->metric = results->has_overheads ? FIGURE_OVERHEAD : FIGURE_WINNER;
 }
 
 void sweep_choose_axes(struct sweep_state *sweep)
@@ -128,12 +183,12 @@ void sweep_choose_axes(struct sweep_state *sweep)
 static bool start(struct pane *pane, struct error *error)
 {
     struct sweep_state *const sweep = sweep_of(pane);
-    *sweep = (struct sweep_state){.metric = sweep->metric};
-    if (!sweep_results_open(&sweep->results, &pane->form.options.plan, error))
+    *sweep = (struct sweep_state){.metric = sweep->metric, .has_own_metric = sweep->has_own_metric};
+    if (!sweep_results_open(&sweep->results, &pane->form.options.plan, error) ||
+        !sweep_order_open(&sweep->order, &sweep->results, error))
         return false;
     sweep->variant = sweep_primary(&sweep->results);
-    if (sweep->metric == FIGURE_BREAK_EVEN && !sweep->results.has_decisions)
-        sweep->metric = FIGURE_WINNER;
+    sweep_choose_metric(sweep);
     sweep_choose_axes(sweep);
     return sweep_open_table(pane, error);
 }
@@ -142,19 +197,13 @@ void sweep_stop(struct pane *pane)
 {
     struct sweep_state *const sweep = sweep_of(pane);
     sweep_results_free(&sweep->results);
+    sweep_order_free(&sweep->order);
     plan_free(&sweep->saved_plan);
     spool_close(&sweep->spool);
     table_free(&sweep->table);
 }
 
-static void add_lists(struct option_line *line, const struct options *inherited)
-{
-    if (plan_count(&inherited->plan) > 1)
-        return;
-    line_set(line, "--rank", "1..64");
-    line_set(line, "--batch", "1..64");
-}
-
+/* In the order of `run`. */
 static bool write_cases(const struct pane *pane, struct exporter *exporter, struct error *error)
 {
     const struct sweep_state *const sweep = sweep_of(pane);
@@ -163,7 +212,7 @@ static bool write_cases(const struct pane *pane, struct exporter *exporter, stru
     for (size_t i = 0; i < sweep->results.count; i++) {
         if (!sweep->results.cells[i].is_measured)
             continue;
-        if (!spool_get(&sweep->spool, i, &result)) {
+        if (!spool_get(&sweep->spool, sweep->order.turn_of_case[i], &result)) {
             lost++;
             continue;
         }
@@ -204,6 +253,10 @@ static void gather_findings(const struct pane *pane, struct notes *notes)
     add_remarks_on_file(notes, pane, true);
     add_conclusions(notes, &findings);
     add_remarks_on_file(notes, pane, false);
+    if (findings.count > 0 && sweep_is_survey(pane) && sweep->results.selections[0].is_reference[0])
+        notes_add(notes, "", STYLE_TEXT,
+                  "These are loraprof's kernels. Enter measures a case at length, beside the "
+                  "baseline library.");
 }
 
 const struct panel sweep_panels[SWEEP_PANEL_COUNT + 1] = {
@@ -214,16 +267,7 @@ const struct panel sweep_panels[SWEEP_PANEL_COUNT + 1] = {
     [SWEEP_FINDINGS] = {.is_text = true, .gather = gather_findings},
     [SWEEP_CELL] = {sweep_cell, .is_text = true},
     [SWEEP_PROGRESS] = {draw_progress, .is_strip = true},
-};
-
-static const struct term glossary[] = {
-    {"winner", "Named only where the intervals allow. For `layer`, the way to apply the adapter"},
-    {"lead", "The runner-up's time over the winner's, minus 1. For `layer`, an estimate of the "
-             "time for all the calls, the merge included"},
-    {"unmerged", "Merging does not pay, and it is too close to call whether fusing does"},
-    {"break-even", "The calls after which a merge has repaid its own time"},
-    {"calls", "Calls that one adapter serves. A new value needs no new measurement"},
-    {0},
+    [SWEEP_HEADLINE] = {draw_headline, .is_strip = true},
 };
 
 const struct view sweep_view = {
@@ -234,7 +278,8 @@ const struct view sweep_view = {
     .command = "run",
     .options = FOR_RUN,
     .implied = "--calls",
-    .adjust_inherited = add_lists,
+    .adjust_inherited = sweep_add_defaults,
+    .adjust_passed_on = sweep_remove_defaults,
     .takes_lists = true,
     .state_bytes = sizeof(struct sweep_state),
     .start = start,
@@ -247,5 +292,5 @@ const struct view sweep_view = {
     .actions = sweep_actions,
     .click = sweep_click,
     .own_export = {"summary", "every case so far, with the columns of `run`", write_cases},
-    .glossary = glossary,
+    .glossary = sweep_glossary,
 };

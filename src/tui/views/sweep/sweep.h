@@ -4,6 +4,7 @@
 
 #include "features/sweep/export_watcher.h"
 #include "features/sweep/figure.h"
+#include "features/sweep/order.h"
 #include "features/sweep/spool.h"
 #include "tui/ui.h"
 #include "tui/widgets/table_view.h"
@@ -18,19 +19,22 @@ enum sweep_panel {
     SWEEP_FINDINGS,
     SWEEP_CELL,
     SWEEP_PROGRESS,
+    SWEEP_HEADLINE,
     SWEEP_PANEL_COUNT
 };
 
 /* Panels read `results`. They use the spool or the file only for details of the selected case. */
 struct sweep_state {
     struct sweep_results results;
+    struct sweep_order order; /* the queue and the spool know a case by its turn */
     struct spool spool;
     struct plan saved_plan; /* the lists of a file */
     size_t restarts;        /* of the file, when it was last read */
 
     enum display display;
     enum figure metric;
-    size_t variant;               /* an index into results.names */
+    bool has_own_metric;          /* the user chose it, so it outlasts a restart */
+    size_t variant;               /* an index into results.names, or FASTER_VARIANT */
     enum axis_name rows, columns; /* of the map; `rows` is AXIS_COUNT with one list or none */
     struct grid_index at; /* the selected case. It follows the measuring, until the user selects */
 
@@ -44,10 +48,8 @@ static inline struct sweep_state *sweep_of(const struct pane *pane)
     return pane->state;
 }
 
-static inline struct figure_basis sweep_basis(const struct pane *pane)
-{
-    return (struct figure_basis){sweep_of(pane)->variant, pane->form.options.calls};
-}
+struct figure_basis sweep_basis(const struct pane *pane);
+bool sweep_is_running(const struct pane *pane, size_t index);
 
 static inline size_t sweep_selected(const struct sweep_state *sweep)
 {
@@ -67,6 +69,9 @@ void sweep_follow_table(struct sweep_state *sweep); /* after the table's selecti
 
 /* The map takes the two lists that vary fastest. One list is better read in the table. */
 void sweep_choose_axes(struct sweep_state *sweep);
+
+/* The overhead, or else the winner, unless the user has chosen a metric that the results have. */
+void sweep_choose_metric(struct sweep_state *sweep);
 
 static inline enum display sweep_usual_display(const struct sweep_state *sweep)
 {
@@ -104,6 +109,7 @@ struct sweep_layout {
     enum display display;
     int wanted_rows; /* inside the map or the table */
     bool has_plots;  /* some list holds numbers */
+    bool has_headline;
 };
 
 /* The panels tile the room, but for the ones that the display leaves out. */
@@ -112,11 +118,17 @@ void sweep_lay_out(struct rect room, struct sweep_layout request, struct rect *p
 /* The axis that the plots run along, or AXIS_COUNT. */
 enum axis_name sweep_plot_axis(const struct sweep_state *sweep);
 
+/* Without lists, the view surveys overheads over ranks and batches, with options of its own. */
+void sweep_add_defaults(struct option_line *line, const struct options *inherited);
+void sweep_remove_defaults(const struct pane *pane, struct option_line *line);
+bool sweep_is_survey(const struct pane *pane);
+
 bool sweep_has_two_axes(const struct pane *pane);
 
 extern const struct field sweep_display_field, sweep_metric_field, sweep_variant_field;
 extern const struct field *const sweep_fields[], *const sweep_choice_fields[];
 extern const struct action sweep_actions[];
+extern const struct term sweep_glossary[];
 void sweep_click(struct pane *pane, struct hit hit);
 
 #endif

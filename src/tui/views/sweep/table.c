@@ -4,13 +4,15 @@
 #include "tui/widgets/box.h"
 
 /* The columns after the axes'. One that is not a figure has its own function. */
-enum { WINNER = FIGURE_COUNT, VERDICT, STATE };
+enum { WINNER = FIGURE_COUNT, VARIANT, VERDICT, STATE };
 
 static const struct {
     const char *heading;
     int width, drop_order;
     int shows; /* a metric, or one of the above */
 } others[] = {
+    {"overhead", 7, 0, FIGURE_OVERHEAD},
+    {"variant", 8, 5, VARIANT},
     {"winner", 9, 1, WINNER},
     {"lead", 5, 4, FIGURE_WINNER},
     {"median", 7, 0, FIGURE_LATENCY},
@@ -19,7 +21,6 @@ static const struct {
     {"verdict", 12, 9, VERDICT},
     {"rows/s", 5, 3, FIGURE_THROUGHPUT},
     {"GFLOP/s", 5, 11, FIGURE_GFLOPS},
-    {"overhead", 7, 5, FIGURE_OVERHEAD},
     {"roofline", 5, 8, FIGURE_ROOFLINE},
     {"CV", 5, 6, FIGURE_CV},
     {"break-even", 5, 10, FIGURE_BREAK_EVEN},
@@ -32,6 +33,25 @@ static int widest_label(const struct sweep_state *sweep, enum axis_name axis)
     for (size_t place = 0; place < sweep_extent(sweep, axis); place++)
         width = int_max(width, canvas_text_width(sweep_label(sweep, axis, place).text));
     return width;
+}
+
+/* Against a baseline without the adapter, a speedup would only repeat the overhead. */
+static bool has_column(const struct sweep_results *results, int shows)
+{
+    switch (shows) {
+    case FIGURE_OVERHEAD:
+        return results->has_overheads;
+    case FIGURE_BREAK_EVEN:
+        return results->has_decisions;
+    case VARIANT:
+        return sweep_primary(results) == FASTER_VARIANT;
+    case FIGURE_SPEEDUP:
+    case VERDICT:
+        return !results->selections[0].is_reference[0] ||
+               results->plan->axes[AXIS_WORKLOAD].count > 1;
+    default:
+        return true;
+    }
 }
 
 static void choose_columns(struct sweep_state *sweep)
@@ -49,8 +69,7 @@ static void choose_columns(struct sweep_state *sweep)
         *column = (struct table_column){others[i].heading, others[i].width, others[i].drop_order,
                                         shows >= WINNER,
                                         .format = shows < WINNER ? figures[shows].format : NULL};
-        if (shows == FIGURE_BREAK_EVEN && !results->has_decisions)
-            column->is_hidden = true;
+        column->is_hidden = !has_column(results, shows);
         if (shows == WINNER && results->has_decisions &&
             (types->count > 1 || *types->values == DTYPE_BF16))
             column->width = canvas_text_width("merged, lossy");
@@ -79,7 +98,7 @@ unsigned sweep_winner_style(struct best_variant best)
 static struct table_cell state_cell(const struct pane *pane, size_t index)
 {
     const struct sweep_cell *const cell = &sweep_of(pane)->results.cells[index];
-    if (case_queue_is_running(&pane->queue, index))
+    if (sweep_is_running(pane, index))
         return cell_styled(cell_text("running"), STYLE_ACCENT);
     if (!cell->is_measured)
         return cell_styled(cell_text("waiting"), STYLE_FAINT);
@@ -97,6 +116,8 @@ static struct table_cell figure_cell(enum figure figure, struct sweep_case measu
     struct table_cell cell = cell_number(NAN);
     if (figure_may_be_noise(figure, measured, basis))
         cell = cell_styled(cell_text(figure_text(figure, measured, basis).text), STYLE_FAINT);
+    else if (figure == FIGURE_OVERHEAD && !isnan(figure_value(figure, measured, basis)))
+        cell = cell_text(figure_text(figure, measured, basis).text);
     cell.value = figure_value(figure, measured, basis);
     return cell;
 }
@@ -119,9 +140,13 @@ static struct table_cell cell_of(const void *context, size_t index, size_t colum
         cell.value = best.kind == BEST_UNKNOWN ? (double)NAN : 0;
         return cell_styled(cell, sweep_winner_style(best));
     }
-    const struct sweep_row *const row =
-        &measured.rows[sweep_row_named(measured.selection, sweep->variant)];
-    if (!measured.cell->is_measured || isnan(row->speedup.low))
+    const size_t place = sweep_row_of(measured, sweep->variant);
+    const struct sweep_row *const row = &measured.rows[place];
+    if (shows == VARIANT && measured.cell->is_measured)
+        return cell_styled(cell_text(sweep_variant_in(measured, sweep->variant)),
+                           style_of_variant(measured.selection->names[place]));
+    if (!measured.cell->is_measured || isnan(row->speedup.low) ||
+        measured.selection->is_reference[place])
         return cell_number(NAN);
     return cell_styled(cell_text(verdict_name(best_variant_verdict(row))),
                        style_of_verdict(best_variant_verdict(row)));
@@ -152,8 +177,8 @@ void sweep_arrange(struct pane *pane)
 void sweep_table(struct canvas canvas, const struct pane *pane)
 {
     const struct sweep_state *const sweep = sweep_of(pane);
-    const struct formatted title =
-        formatted("Cases, with the figures of %s", sweep->results.names[sweep->variant]);
+    const struct formatted title = formatted("Cases, with the figures of %s",
+                                             sweep_variant_name(&sweep->results, sweep->variant));
     const struct formatted passed =
         formatted("%zu of %zu", sweep->table.count, sweep->results.count);
     const struct canvas inside = box_draw(canvas, title.text, *sweep->filter ? passed.text : "");

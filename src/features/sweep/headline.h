@@ -1,0 +1,18 @@
+/* Where on a sweep's map the adapter stops being cheap, in one sentence. */
+#ifndef FEATURES_SWEEP_HEADLINE_H
+#define FEATURES_SWEEP_HEADLINE_H
+
+#include "features/sweep/figure.h"
+#include "report/wording.h"
+
+/* The cases that differ from `at` only on two axes. `rows` may be AXIS_COUNT, for none. */
+struct sweep_slice {
+    struct grid_index at;
+    enum axis_name rows, columns;
+};
+
+/* It says so if cases did not settle, or are missing: that as "so far" with `is_measuring`. */
+struct remark sweep_headline(const struct sweep_results *results, struct figure_basis basis,
+                             const struct sweep_slice *slice, bool is_measuring);
+
+#endif
