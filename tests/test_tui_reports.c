@@ -54,7 +54,7 @@ TEST(live_saves_the_report_of_run)
     stage_measure(stage);
     text_copy(stage->ui.shown->facts.weak_baseline, sizeof stage->facts.weak_baseline, "it is old");
     assert_contains(saved_report(stage, "```sh\nloraprof run --dim 64 "), "**The adapter adds ");
-    assert_contains(report, "> Unfinished: ");
+    assert_contains(report, "> Note: this was saved while");
     assert_contains(report, "> Weak baseline: it is old.");
     assert_contains(report, "| OpenBLAS, no adapter |");
     assert_contains(report, "median \\< 1.00 us: failed");

@@ -66,7 +66,7 @@ static void measure(struct model_run *run)
     driver_warn_unmeasurable(checks, cost_summary_check(&summary, &options->budgets, checks));
     if (!driver_begin(driver, NULL))
         return;
-    print_note(&driver->printer, model_cost_subject(&run->cost).text);
+    print_subject(&driver->printer, model_cost_subject(&run->cost).text);
     fflush(stdout);
     struct extra_time extra = {&run->cost, .budgets = &options->budgets};
     driver_follow(driver, extra_time_cases(&extra), show_finished, run);

@@ -160,7 +160,7 @@ static FILE *start_block(struct part *part, bool is_item)
 void markdown_add(struct markdown *markdown, enum markdown_part part, enum markdown_block block,
                   const char *text)
 {
-    static const char *const marks[] = {"### ", "", "", "- ", "> "};
+    static const char *const marks[] = {"## ", "### ", "", "", "- ", "> "};
     FILE *const stream = start_block(&markdown->parts[part], block == BLOCK_ITEM);
     fputs(marks[block], stream);
     (block == BLOCK_ANSWER ? write_answer : write_line)(stream, text);

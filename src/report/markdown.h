@@ -10,6 +10,7 @@
 enum markdown_part { MARKDOWN_TOP, MARKDOWN_WARNINGS, MARKDOWN_BODY, MARKDOWN_END, MARKDOWN_PARTS };
 
 enum markdown_block {
+    BLOCK_SUBJECT, /* a heading over the other headings */
     BLOCK_HEADING,
     BLOCK_ANSWER, /* a paragraph whose first sentence is bold */
     BLOCK_PARAGRAPH,

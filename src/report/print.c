@@ -80,7 +80,7 @@ static void write_wrapped(FILE *stream, const char *text, int indent, int width)
 static void print_block(struct printer *printer, enum markdown_part part, enum markdown_block block,
                         const char *text)
 {
-    const bool is_indented = part == MARKDOWN_BODY && block != BLOCK_HEADING;
+    const bool is_indented = part == MARKDOWN_BODY && block > BLOCK_HEADING;
     if (!text[strspn(text, " ")])
         return;
     begin(printer);
@@ -133,6 +133,11 @@ void print_conclusion(struct printer *printer, const char *format, ...)
     if (*line.text)
         print_gap(printer);
     print_block(printer, MARKDOWN_TOP, BLOCK_ANSWER, line.text);
+}
+
+void print_subject(struct printer *printer, const char *text)
+{
+    print_block(printer, MARKDOWN_BODY, BLOCK_SUBJECT, line_of("%s", text).text);
 }
 
 void print_note(struct printer *printer, const char *text)

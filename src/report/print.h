@@ -68,6 +68,9 @@ void print_gap(struct printer *printer);
 
 /* The whole report. */
 
+/* What all the sections are about, before the first. */
+void print_subject(struct printer *printer, const char *text);
+
 /* The answer over all the sections. In text it is one line, unless the terminal is too narrow. */
 __attribute__((format(printf, 2, 3))) void print_conclusion(struct printer *printer,
                                                             const char *format, ...);

@@ -139,8 +139,7 @@ static bool write_report(const struct pane *pane, FILE *stream, struct error *er
         return FAIL(error, "there is nothing to export yet");
     }
     if (pane_has_work(pane) || (pane->view->runs_loads && load_series_has_work(&pane->ui->loads)))
-        print_warning(&printer, "Unfinished",
-                      "this was saved while the screen was still measuring");
+        print_warning(&printer, "Note", "this was saved while the screen was still measuring");
     char *const command = command_of(pane);
     const struct device_facts machine = machine_of_report(pane);
     const bool is_written = printer_close(&printer, command, &machine, error);

@@ -143,7 +143,7 @@ static void print_report(const struct pane *pane, struct printer *printer)
     const struct model_cost *const cost = &model_state_of(pane)->cost;
     if (cost->finished_groups == 0)
         return;
-    print_note(printer, model_cost_subject(cost).text);
+    print_subject(printer, model_cost_subject(cost).text);
     for (size_t group = 0; group < cost->finished_groups; group++) {
         cost_print_group(printer, cost, group, &pane->form.options.budgets);
         cost_print_checks(printer, cost, group, &pane->form.options.budgets, GRADE_NONE);
