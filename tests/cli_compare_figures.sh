@@ -156,6 +156,12 @@ each_of_a_loads_figures_can_fail() {
 
     # Other requests may explain a change.
     compared 0 load.csv <(set_to slow.csv 1 seed 2)
+    compared 1 <(set_to load.csv 1 concurrency 1) <(set_to slow.csv 1 concurrency 1 requests 40)
+    compared 1 <(set_to load.csv 1 flags fixed_lengths) <(set_to slow.csv 1 flags fixed_lengths seed 2)
+
+    sed '1s/$/,prompt_overhead_low_pct,prompt_overhead_high_pct/; 2s/$/,4,5/; 3s/$/,,/' load.csv >prompt.csv
+    compared 1 prompt.csv <(scaled prompt.csv 1 5 prompt_overhead{,_low,_high}_pct)
+    same "$(verdict_of prompt_overhead served)" regression
 
     scaled load.csv 1 3 itl_p99_ms >tail.csv
     compared 0 load.csv tail.csv

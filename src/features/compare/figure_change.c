@@ -101,6 +101,16 @@ static uint32_t traffic_of(struct figure_span repeats)
     return sum;
 }
 
+/* Requests of one length differ only in when they arrive, and a lone one's ITL hardly varies. */
+static double traffic_error(const struct judged_figure *figure, const struct saved_row *row)
+{
+    const bool is_lone_itl = figure == figures_of(SAVED_LOAD) && row->load.concurrency == 1;
+    if (figure->unit == UNIT_OVERHEAD || is_lone_itl ||
+        (strstr(row->flags, "fixed_lengths") && isnan(row->load.rate)))
+        return 0;
+    return TRAFFIC_SPREAD / sqrt(fmax(row->load.requests, 1));
+}
+
 /* What to pool: a figure, less the baseline's if there are `baselines`, one for each repeat. */
 struct pooling {
     const struct judged_figure *figure;
@@ -128,8 +138,8 @@ static struct pooled pool(struct pooling pooling, const struct figure_side *side
         }
         if (isnan(error) && (pooling.takes_any || side->used >= LEAST_REPEATS))
             error = LEAST_UNKNOWN_ERROR;
-        if (pooling.has_other_traffic && figure->unit != UNIT_OVERHEAD)
-            error = hypot(error, TRAFFIC_SPREAD / sqrt(fmax(row->load.requests, 1)));
+        if (pooling.has_other_traffic)
+            error = hypot(error, traffic_error(figure, row));
         gathered_add(&gathered, cost, error + LEAST_ERROR, fmax(reading.freedom, 1));
     }
     return gathered_pool(&gathered);
@@ -262,11 +272,10 @@ bool figure_change_between(const struct judged_figure *figure, const struct row_
         change->doubt = DOUBT_OTHER_LINES;
         return is_main;
     }
-    if (!is_main && (pair->is_baseline || isnan(old->value) ||
-                     (figure->needs_repeats && size_min(old->used, new->used) < LEAST_REPEATS)))
+    if (!is_main && (pair->is_baseline || isnan(old->value)))
         return false;
     estimate_slowdown(change, pair, scratch);
-    return true;
+    return !figure->is_optional || change->doubt != DOUBT_NO_SPREAD;
 }
 
 /*

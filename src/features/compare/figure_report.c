@@ -178,10 +178,8 @@ static void print_method(struct printer *printer, const struct diff *diff)
     if (most_runs > 1)
         print_formatted(printer, "Up to %zu runs of a row are pooled.", most_runs);
     if (diff->kind == SAVED_LOAD && fewest_runs < LEAST_REPEATS)
-        print_formatted(
-            printer,
-            "The ITL p99 and the prompt overhead are judged only with %d runs in each file.",
-            LEAST_REPEATS);
+        print_formatted(printer, "The ITL p99 is judged only with %d runs in each file.",
+                        LEAST_REPEATS);
 }
 
 static void print_files(struct printer *printer, const struct figure_diff *diff)

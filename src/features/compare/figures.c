@@ -131,7 +131,11 @@ static struct figure_reading read_prompt_rate(const struct saved_row *row)
 
 static struct figure_reading read_prompt_overhead(const struct saved_row *row)
 {
-    return (struct figure_reading){row->load.prompt_overhead_pct / 100, NAN, NAN};
+    const struct estimate percent = row->load.prompt_overhead_pct;
+    return (struct figure_reading){
+        percent.value / 100,
+        error_within(100 + percent.value, 100 + percent.low, 100 + percent.high),
+        PAIRED_MIN_ROUNDS - 1};
 }
 
 /* An export without the column is from a build whose requests could not fail one by one. */
@@ -149,13 +153,13 @@ const struct judged_figure *figures_of(enum saved_kind kind)
     };
     static const struct judged_figure of_load[] = {
         {"itl_p50", "ITL p50", UNIT_TIME, .read = read_itl},
-        {"itl_p99", "ITL p99", UNIT_TIME, read_itl_p99, .needs_repeats = true},
+        {"itl_p99", "ITL p99", UNIT_TIME, read_itl_p99, .is_optional = true},
         {"ttft_p50", "TTFT p50", UNIT_TIME, .read = read_ttft},
         {"tokens_per_s", "tokens/s", UNIT_RATE, .read = read_rate},
         {"overhead", "overhead", UNIT_OVERHEAD, .read = read_overhead},
         {"prompt_tokens_per_s", "prompt tokens/s", UNIT_RATE, .read = read_prompt_rate},
         {"prompt_overhead", "prompt overhead", UNIT_OVERHEAD, read_prompt_overhead,
-         .needs_repeats = true},
+         .is_optional = true},
         {"failed_requests", "failed requests", UNIT_FAILURES, .read = read_failures},
         {NULL},
     };

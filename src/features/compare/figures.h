@@ -23,7 +23,7 @@ struct judged_figure {
     const char *label; /* in the table */
     enum figure_unit unit;
     struct figure_reading (*read)(const struct saved_row *row);
-    bool needs_repeats; /* a single run says too little, so it is left out without them */
+    bool is_optional; /* it is left out if neither an interval nor repeats show its noise */
 };
 
 enum { LEAST_REPEATS = 3 };

@@ -19,7 +19,8 @@ struct saved_load {
     double long_requests, long_prompt_tokens, long_output_tokens;
     double requests, failed_requests, tokens, seconds, tokens_per_s, ttft_p50_ms;
     double itl_samples, itl_p50_ms, itl_p99_ms, itl_mean_ms, itl_stddev_ms, itl_max_ms;
-    double prompt_tokens_per_s, prompt_overhead_pct;
+    double prompt_tokens_per_s;
+    struct estimate prompt_overhead_pct;
 };
 
 /* The members are named after their columns. Keywords are in lower case. */
