@@ -97,12 +97,28 @@ TEST(the_other_views_save_their_commands_reports)
     stage_close(stage);
 }
 
+TEST(a_sweep_reports_the_measured_cases_that_pass_its_filter)
+{
+    struct stage *const stage = stage_open("--dim 64 --rank 1..8");
+    measure(stage, 3);
+    assert_contains(saved_report(stage, "loraprof run "), "### 4 cases, with the figures of ");
+    assert_contains(report, "\n| 1 | ");
+    assert_null(strstr(report, "waiting"));
+    measure(stage, 1);
+    stage_type(stage, "/rank>=4\n");
+    assert_contains(saved_report(stage, "--rank 1..8"), "pass the filter 'rank>=4'");
+    assert_contains(report, "\n| 8 | ");
+    assert_null(strstr(report, "\n| 1 | "));
+    stage_close(stage);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(live_saves_the_report_of_run),
         cmocka_unit_test(a_report_replaces_no_file_and_leaves_the_results_unsaved),
         cmocka_unit_test(the_other_views_save_their_commands_reports),
+        cmocka_unit_test(a_sweep_reports_the_measured_cases_that_pass_its_filter),
     };
     return cmocka_run_group_tests(tests, enter_scratch, leave_scratch);
 }

@@ -122,5 +122,6 @@ const struct view file_view = {
     .first_focus = &sweep_metric_field,
     .actions = sweep_actions,
     .click = sweep_click,
+    .report = sweep_print_report,
     .glossary = sweep_glossary,
 };

@@ -292,5 +292,6 @@ const struct view sweep_view = {
     .actions = sweep_actions,
     .click = sweep_click,
     .own_export = {"summary", "every case so far, with the columns of `run`", write_cases},
+    .report = sweep_print_report,
     .glossary = sweep_glossary,
 };

@@ -98,6 +98,8 @@ void sweep_second_plot(struct canvas canvas, const struct pane *pane);
 void sweep_cell(struct canvas canvas, const struct pane *pane);
 void sweep_source(struct canvas canvas, const struct pane *pane);
 
+void sweep_print_report(const struct pane *pane, struct printer *printer);
+
 extern const struct panel sweep_panels[];
 void sweep_stop(struct pane *pane);
 void sweep_place_panels(const struct pane *pane, struct rect room, struct rect *places);
