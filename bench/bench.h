@@ -29,6 +29,13 @@ size_t bench_run(struct bench *bench, struct case_source cases);
 const struct case_result *bench_measure(struct bench *bench, const struct case_spec *spec);
 const struct case_result *bench_measure_case(struct bench *bench, size_t index);
 
+/*
+ * Runs `loraprof load` with these options, until it reaches the phase. `target` may be NULL, or
+ * takes the place of the load's own.
+ */
+void bench_run_load(const char *options, const struct load_target *target, enum load_phase until,
+                    struct load_result *result);
+
 /* Ratios, for their geometric mean and their worst. Zeroed means empty. */
 struct ratios {
     size_t count;
@@ -53,6 +60,7 @@ void bench_tuner(void);
 void bench_ceilings(void);
 void bench_screen(void);
 void bench_load(void);
+void bench_server(void);
 void bench_gpu(void);
 
 #endif

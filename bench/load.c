@@ -1,13 +1,13 @@
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-#include "base/sizes.h"
 #include "bench.h"
 #include "features/load/load.h"
 #include "features/load/remarks.h"
 
-#define LENGTHS "--prompt-tokens=8", "--output-tokens=96", "--fixed-lengths"
+#define LENGTHS " --prompt-tokens 8 --output-tokens 96 --fixed-lengths"
 
 enum { ADAPTED, PLAIN };
 
@@ -19,34 +19,45 @@ static void require(bool holds, const struct error *error)
     exit(EXIT_FAILURE);
 }
 
-/* Runs `loraprof load` with these options, until it reaches the phase. */
-static void run(struct load_host host, const char *const *words, size_t count,
-                enum load_phase until, struct load_result *result)
+void bench_run_load(const char *words, const struct load_target *target, enum load_phase until,
+                    struct load_result *result)
 {
+    static struct topology topology;
+    struct suspensions suspensions;
     struct options options;
     struct load_spec spec;
     struct error error;
-    char copies[8][32], *argv[COUNT_OF(copies)];
-    for (size_t i = 0; i < count; i++)
-        snprintf(argv[i] = copies[i], sizeof copies[i], "%s", words[i]);
-    require(options_from_argv(FOR_LOAD, (int)count, argv, &options, &error), &error);
+    char copy[512], *argv[32];
+    int count = 0;
+    cpu_set_t allowed;
+    sched_getaffinity(0, sizeof allowed, &allowed);
+    require(topology_read(&topology, &error), &error);
+    suspensions_init(&suspensions);
+    snprintf(copy, sizeof copy, "%s", words);
+    for (char *word = strtok(copy, " "); word; word = strtok(NULL, " "))
+        argv[count++] = word;
+    require(options_from_argv(FOR_LOAD, count, argv, &options, &error), &error);
     const struct load_plan plan = options_load_plan(&options);
     load_plan_spec(&plan, 0, &spec);
     options_free(&options);
 
-    struct load *const load = load_start(&spec, host, result);
+    spec.target = target ? target : spec.target;
+    spec.compares_with_decoder = false;
+    struct load *const load =
+        load_start(&spec, (struct load_host){&topology, &suspensions, "", NULL}, result);
     require(load, &result->error);
     do
         poll(&(struct pollfd){load_descriptor(load), POLLIN, 0}, 1, -1);
     while (!load_read(load, result) || result->phase < until);
     load_close(load);
+    sched_setaffinity(0, sizeof allowed, &allowed);
     require(result->stop != LOAD_ERROR, &result->error);
 }
 
 static void print_one_request(const struct load_result *one)
 {
     const struct load_row *const plain = &one->rows[PLAIN];
-    const struct estimate cost = one->rows[ADAPTED].overhead;
+    const struct estimate cost = one->rows[ADAPTED].overheads[MEASURE_DECODING];
     const double share = one->adapter_bytes / one->weight_bytes;
     printf("| One request's decoding, of the limit that %.1f GB/s sets | %.0f%% (%s a token) | "
            "70%% | %s |\n",
@@ -69,23 +80,12 @@ static void print_scaling(const char *with, const struct load_row *one,
 
 void bench_load(void)
 {
-    static const char *const alone[] = {"--concurrency=1", "--requests=2", "--adapters=1", LENGTHS};
-    static const char *const together[] = {"--concurrency=8", "--requests=8", LENGTHS};
-    static struct topology topology;
     static struct load_result usual, one, eight;
-    struct suspensions suspensions;
-    struct error error;
-    cpu_set_t allowed;
-    sched_getaffinity(0, sizeof allowed, &allowed);
-    require(topology_read(&topology, &error), &error);
-    suspensions_init(&suspensions);
-    const struct load_host host = {&topology, &suspensions, "", NULL};
-    run(host, NULL, 0, LOAD_SERVING, &usual);
-    run(host, alone, COUNT_OF(alone), LOAD_ENDED, &one);
-    run(host, together, COUNT_OF(together), LOAD_ENDED, &eight);
-    sched_setaffinity(0, sizeof allowed, &allowed);
+    bench_run_load("", NULL, LOAD_SERVING, &usual);
+    bench_run_load("--concurrency 1 --requests 2 --adapters 1" LENGTHS, NULL, LOAD_ENDED, &one);
+    bench_run_load("--concurrency 8 --requests 8" LENGTHS, NULL, LOAD_ENDED, &eight);
 
-    printf("%s; requests of %zu tokens in and %zu out\n\n", load_title(&one.spec).text,
+    printf("%s; requests of %zu tokens in and %zu out\n\n", load_title(&one).text,
            one.spec.traffic.requests.prompt_tokens, one.spec.traffic.requests.output_tokens);
     puts("| Figure | Measured | Target | |\n|---|---|---|---|");
     print_one_request(&one);

@@ -23,6 +23,8 @@ static const struct section {
     {"harness", "the cost of a sample, and memory over a simulated hour", bench_harness, true},
     {"screen", "how fast the live screen answers, and what it costs", bench_screen, true},
     {"load", "decoding on the shapes of Qwen2.5-0.5B", bench_load, true},
+    {"server", "`load --url` against a mock, or else the server at $LORAPROF_BENCH_URL",
+     bench_server, true},
     {"gpu", "our CUDA kernels against cuBLAS", bench_gpu, false},
 };
 

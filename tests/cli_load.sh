@@ -21,8 +21,9 @@ for unknown in ttft_p99_ms itl_p99_ms itl_p999_ms joules_per_token; do
     same "$(cells sweep.csv $unknown)" "     "
 done
 same "$(rows_in sweep.json)" 6
-has out "Weights are random"
-has out "With 3 adapters, the typical ITL"
+has out "not your runtime"
+has out "on loraprof's own decoder"
+has out "tok/s"
 has out "A p99 needs 100 samples"
 
 # A token takes 2 blocks x 2 heads x 16 floats, for keys and for values: 512 bytes.
@@ -30,7 +31,7 @@ expect 0 "${tiny[@]}" --concurrency 2 --fixed-lengths --page-size 1,8 --dtype bf
 same "$(cells out kv_allocated_bytes)" "10240 10240 16384 16384"
 same "$(cells out kv_used_bytes)" "10240 10240 10240 10240"
 same "$(cells out kv_fragmentation_pct)" "0 0 37.5 37.5"
-has err "Weights are random"
+has err "not your runtime"
 
 expect 0 "${tiny[@]}" --kv-tokens 16 --quality --dtype q4_0 --targets q_proj,lm_head
 has out "rank 16 on 3 layers"

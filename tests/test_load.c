@@ -11,7 +11,7 @@
 
 static struct options options;
 static const struct load_plan plan = {&options.load, &options.plan, &options.model,
-                                      &options.adapter};
+                                      &options.adapter, &options.model_words};
 static struct load_result result;
 static struct error error;
 
@@ -41,13 +41,20 @@ static void assert_group(struct request_group group, size_t count, size_t prompt
     assert_memory_equal(&group, (&(struct request_group){count, prompt, output}), sizeof group);
 }
 
+static struct remark title_of(const struct load_spec *planned)
+{
+    static struct load_result unmeasured;
+    load_result_init(&unmeasured, planned);
+    return load_title(&unmeasured);
+}
+
 TEST(the_default_load_has_samples_for_every_inter_token_percentile)
 {
     const struct load_spec spec = spec_of("", 0);
     const struct request_group group = spec.traffic.requests;
     assert_int_equal(load_plan_count(&plan), 1);
     assert_true(group.count * (group.output_tokens - 1) >= 1000);
-    assert_contains(load_title(&spec).text, "Qwen2.5-0.5B in q8_0, random weights, rank 16 on 168");
+    assert_contains(title_of(&spec).text, "Qwen2.5-0.5B in q8_0, random weights, rank 16 on 168");
     assert_near(decoder_spec_weight_bytes(&spec.decoder), 493961216 * 34.0 / 32, 1e6);
     assert_near(decoder_spec_adapter_bytes(&spec.decoder), 8798208 * 4, 1e5);
     assert_int_equal(decoder_spec_token_bytes(&spec.decoder), 24576);
@@ -94,12 +101,12 @@ TEST(an_adapter_keeps_its_layers_and_ranks)
     text_append(line, sizeof line, " --model Qwen3-0.6B");
     struct load_spec spec = spec_of(line, 0);
     assert_int_equal(load_plan_count(&plan), 1);
-    assert_contains(load_title(&spec).text, "rank up to 32 on 6 layers");
+    assert_contains(title_of(&spec).text, "rank up to 32 on 6 layers");
     assert_near(decoder_spec_adapter_bytes(&spec.decoder),
                 4 * (24 * (1024 + 2048) + 48 * (1024 + 3072)), 8000);
     text_append(line, sizeof line, " --rank 2,4");
     spec = spec_of(line, 1);
-    assert_contains(load_title(&spec).text, "rank 4 on 6 layers");
+    assert_contains(title_of(&spec).text, "rank 4 on 6 layers");
     scratch_remove(&folder);
 }
 

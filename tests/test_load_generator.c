@@ -1,4 +1,5 @@
 /* The load generator against a scripted target that, like a server, cannot pause. */
+#include "features/load/answer.h"
 #include "features/load/checks.h"
 #include "features/load/generator.h"
 #include "features/load/remarks.h"
@@ -18,6 +19,7 @@ static struct mock {
         short_request; /* on the adapted side; the short one stops after 2 tokens */
     size_t refusing_poll, suspended_poll, polls;
     size_t count, most_count;
+    bool is_chunked;
     struct stream {
         size_t side;
         struct request request;
@@ -74,11 +76,19 @@ static void end_stream(const struct stream *stream, const struct target_poll *po
 {
     const bool fails = is_request(stream, mock.failing_request) || poll->was_suspended;
     const uint32_t id = stream->request.id;
-    for (int64_t token = 0; !fails && token < tokens_of(stream); token++)
+    const enum event_kind failure = poll->was_suspended ? EVENT_DROPPED : EVENT_FAILED;
+    if (!fails)
+        poll->emit(poll->listener, (struct target_event){EVENT_PREFILL, id, stream->sent_ns,
+                                                         stream->request.prompt_tokens});
+    for (int64_t token = 0; !fails && token < tokens_of(stream); token++) {
+        /* The first token comes alone, and the others in twos if they are chunked. */
+        const size_t count = mock.is_chunked && token > 0 ? 2 : 1;
+        token += (int64_t)count - 1;
         poll->emit(poll->listener,
-                   (struct target_event){EVENT_TOKEN, id, .time_ns = token_time(stream, token)});
-    poll->emit(poll->listener, (struct target_event){fails ? EVENT_FAILED : EVENT_DONE, id,
-                                                     .time_ns = mock.now_ns});
+                   (struct target_event){EVENT_TOKEN, id, token_time(stream, token), count});
+    }
+    poll->emit(poll->listener,
+               (struct target_event){fails ? failure : EVENT_DONE, id, .time_ns = mock.now_ns});
 }
 
 static bool poll_mock(void *state, struct target_poll *poll, struct error *error)
@@ -163,14 +173,59 @@ TEST(latencies_throughput_and_overhead_are_exact)
         assert_near(row->watts, 10, 1e-9);
     }
     assert_int_equal(adapted->rounds, 10);
-    assert_near(adapted->overhead.value, 0.25, 1e-6);
-    assert_contains(load_remark_on_overhead(&result, ADAPTED).text, "ITL is +25.0% (+");
+    assert_near(adapted->overheads[MEASURE_DECODING].value, 0.25, 1e-6);
+    assert_near(adapted->overheads[MEASURE_PROMPT].value, 0.2, 1e-6);
+    assert_near(adapted->overheads[MEASURE_FIRST_TOKEN].value, 0.2, 1e-6);
+    assert_near(adapted->overheads[MEASURE_THROUGHPUT].value, 220.0 / 180 - 1, 1e-6);
+    assert_near(baseline->prompt_per_s, 160, 1e-6);
+    assert_near(baseline->decode_per_s, 50, 1e-6);
+    const struct answer answer = load_answer(&result);
+    assert_contains(answer.text, "2 adapters add 25.0% (");
+    assert_contains(answer.text, "40.0 tokens/s a request, against 50.0; this figure has settled.");
+}
+
+TEST(tokens_that_come_together_count_one_by_one)
+{
+    mock.is_chunked = true;
+    run_to_end(requests(8, 1), 0);
+    assert_true(adapted->tokens == 40 && adapted->inter_token.samples == 32);
+    assert_near(adapted->inter_token.max, 25 * MS, 0);
+    assert_near(adapted->decode_per_s, 40, 1e-6);
+}
+
+TEST(the_blame_is_split_at_what_the_adapter_must_cost)
+{
+    run_to_end(requests(8, 1), 0);
+    result.spec.server.url = (struct url){"http://host", .is_loopback = false};
+    result.expected.arithmetic = 0.02;
+    result.expected.bytes = 0.1;
+    assert_contains(load_remark_on_blame(&result).text,
+                    "an estimated 10.0 are the adapter's own cost, and 15.0 are the runtime's");
+    assert_contains(load_remark_on_blame(&result).text, "bring back the full 50.0 tokens/s");
+    result.expected.bytes = 0.24;
+    result.expected.cannot_merge = "it is aLoRA";
+    assert_contains(load_remark_on_blame(&result).text, "That is normal");
+    assert_contains(load_remark_on_blame(&result).text, "cannot be merged: it is aLoRA");
+}
+
+TEST(a_load_ends_early_only_when_it_has_settled_and_can_judge_its_budgets)
+{
+    run_to_end(requests(7, 1), 0);
+    result.spec.longest_ns = NS_PER_S;
+    assert_false(load_may_end(&result, 9 * NS_PER_S));
+    run_to_end(requests(8, 1), 0);
+    result.spec.longest_ns = NS_PER_S;
+    assert_true(load_may_end(&result, 0));
+    result.rows[ADAPTED].has_settled[MEASURE_DECODING] = false;
+    assert_true(!load_may_end(&result, 0) && load_may_end(&result, NS_PER_S));
+    result.spec.limits.overhead = 0.25;
+    assert_true(!load_may_end(&result, NS_PER_S) && load_may_end(&result, 5 * NS_PER_S));
 }
 
 TEST(what_only_a_target_could_tell_is_unknown)
 {
     run_to_end(requests(2, 2), 0);
-    assert_true(isnan(adapted->worst_wait_ns) && isnan(adapted->step_rows));
+    assert_true(isnan(adapted->step_rows));
     assert_true(isnan(adapted->peak_kv.allocated_bytes) && isnan(adapted->kv_waits));
     assert_true(isnan(adapted->memory_bytes) && isnan(result.weight_bytes));
 }
@@ -192,16 +247,17 @@ TEST(a_failed_request_is_counted_and_not_timed_and_a_short_one_is_timed)
     assert_true(adapted->first_token.samples == 7 && adapted->last_token.samples == 7);
     assert_true(baseline->requests == 8 && baseline->failed == 0);
     assert_near(adapted->inter_token_mean_ns, 25 * MS, 0);
-    assert_contains(load_remark_on_limits(&result).text, "leave out 1 failed request.");
+    assert_near(adapted->tokens_per_s, (3 * 5 + 2) / 0.22, 1e-9);
+    assert_contains(load_remark_on_failures(&result).text, "leave out 1 failed request.");
 }
 
 TEST(time_in_which_the_process_was_stopped_does_not_count)
 {
     mock.suspended_poll = 3;
     run_to_end(requests(8, 4), 0);
-    assert_true(adapted->failed == 4 && adapted->requests == 4);
+    assert_true(adapted->failed == 0 && adapted->requests == 4);
     assert_near(adapted->duration_ns, (2 * 20 + 220) * MS, 0);
-    assert_true(adapted->watts <= 10);
+    assert_near(adapted->watts, 10, 1e-6);
 }
 
 TEST(the_end_of_a_turn_makes_no_arrival_late)
@@ -255,6 +311,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         FRESH(latencies_throughput_and_overhead_are_exact),
+        FRESH(tokens_that_come_together_count_one_by_one),
+        FRESH(the_blame_is_split_at_what_the_adapter_must_cost),
+        FRESH(a_load_ends_early_only_when_it_has_settled_and_can_judge_its_budgets),
         FRESH(what_only_a_target_could_tell_is_unknown),
         FRESH(the_clock_runs_on_between_the_polls_of_a_turn),
         FRESH(a_failed_request_is_counted_and_not_timed_and_a_short_one_is_timed),

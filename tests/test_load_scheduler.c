@@ -206,8 +206,8 @@ TEST(an_idle_side_really_waits_and_the_clocks_add_up_to_the_real_one)
     assert_near(baseline->now_ns, 10030 * MS, 20 * MS);
     assert_true(machine.schedulers[1].busy_ns < NS_PER_S);
     assert_int_equal(first->now_ns + baseline->now_ns, machine.now_ns);
-    assert_near(first->joules, 10e-9 * (double)first->now_ns, 1e-6);
-    assert_near(1 / paired_speedup(&first->latencies->versus_baseline, true).rounds.value, 1.2,
+    assert_near(first->whole.joules, 10e-9 * (double)first->now_ns, 1e-6);
+    assert_near(1 / paired_speedup(&first->latencies->versus_baseline[MEASURE_DECODING], true).rounds.value, 1.2,
                 0.002);
 }
 
@@ -239,7 +239,7 @@ TEST(drift_does_not_pass_for_the_cost_of_adapters)
         begin(traffic, (struct scheduler_limits){8, 16, 0}, least_turn_ns);
         finish();
         const struct estimate speedup =
-            paired_speedup(&first->latencies->versus_baseline, true).rounds;
+            paired_speedup(&first->latencies->versus_baseline[MEASURE_DECODING], true).rounds;
         assert_true(1 / speedup.high <= 1.2 && 1 / speedup.low >= 1.2);
         assert_true(estimate_spread(speedup) < 0.02);
         assert_near((double)first->now_ns / (double)baseline->now_ns, 1.2, 0.005);
@@ -252,7 +252,7 @@ TEST(a_step_that_spans_a_suspension_is_run_again)
     serve(fixed(1, 1, 5, 1), (struct scheduler_limits){8, 16, 0});
     assert_int_equal(machine.steps, 11);
     assert_near(first->now_ns + baseline->now_ns, 110 * MS, 0);
-    assert_near(first->joules + baseline->joules, 1.1, 1e-9);
+    assert_near(first->whole.joules + baseline->whole.joules, 1.1, 1e-9);
 }
 
 TEST(energy_is_unknown_for_a_side_that_ran_under_100_ms)

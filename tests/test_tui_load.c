@@ -18,6 +18,7 @@ static void fill_row(struct load_row *row, double seconds, bool is_baseline)
     row->tokens = 400;
     row->adapters_used = row->adapters;
     row->tokens_per_s = 8e9 / (double)ns;
+    row->decode_per_s = 1e9 / (double)ns;
     row->first_token.p50 = 300e6;
     row->inter_token.p50 = (double)ns;
     row->inter_token_digest =
@@ -26,7 +27,7 @@ static void fill_row(struct load_row *row, double seconds, bool is_baseline)
     row->step_rows = 7;
     row->kv = (struct load_kv){2e6, 1e6, 0.5};
     if (!is_baseline)
-        row->overhead = (struct estimate){0.1, 0.08, 0.12};
+        row->overheads[MEASURE_DECODING] = (struct estimate){0.1, 0.08, 0.12};
 }
 
 static void send_news(struct stage *stage, double seconds, enum load_stop stop)
@@ -53,14 +54,16 @@ TEST(a_load_shows_its_course_and_then_its_remarks)
     send_news(stage, 2, LOAD_RUNNING);
     send_news(stage, 4, LOAD_RUNNING);
     assert_int_equal(stage->ui.loads.runs->traces[TRACE_QUEUED].count, 2);
-    static const char *const live[] = {"SERVING", " 40%",    "22.0 ms", "+10.0%",
-                                       "300 ms",  "KV pool", "7 rows",  "3 waiting"};
-    for (size_t i = 0; i < sizeof live / sizeof *live; i++)
+    static const char *const live[] = {"SERVING", " 40%",   "45.5 tok/s",
+                                       "+10.0%",  "300 ms", "8 adapters add 10.0% (8.0 to 12.0)"};
+    static const char *const details[] = {"22.0 ms", "KV pool", "7 rows", "3 waiting"};
+    for (size_t i = 0; i < COUNT_OF(live); i++)
         stage_assert_shows(stage, live[i]);
+    for (size_t i = 0; i < COUNT_OF(details); i++)
+        assert_contains(stage->text, details[i]);
     assert_null(strstr(stage->text, "Budget"));
     send_news(stage, 10, LOAD_DONE);
     stage_assert_shows(stage, "LOAD DONE");
-    stage_assert_shows(stage, "With 8 adapters, the typical ITL");
     stage_assert_shows(stage, "failed, at 22.0 ms");
     assert_null(strstr(stage->text, "nan"));
 
@@ -93,7 +96,7 @@ TEST(a_stopped_load_keeps_its_figures_and_drops_later_news)
     stage_assert_shows(stage, "These figures are partial");
     assert_near(stage->ui.loads.runs->result.rows->duration_ns, 2e9, 1);
     stage_type(stage, "\033L");
-    stage_assert_shows(stage, "22.0 ms");
+    stage_assert_shows(stage, "45.5 tok/s");
     stage_type(stage, "r");
     assert_true(load_series_has_work(&stage->ui.loads));
     stage_close(stage);
@@ -219,18 +222,54 @@ static void assert_tiles(int width, int height, struct load_layout request)
     struct rect places[LOAD_PANEL_COUNT] = {{0}};
     load_lay_out((struct rect){0, 0, width, height}, request, places);
     screen_assert_tiles(places, LOAD_PANEL_COUNT, width, height);
-    if (width >= 80 && height >= 21 && request.sides == 2)
-        require(places[LOAD_PANEL_LATENCY].height >= 6 &&
-                places[request.has_ended ? LOAD_PANEL_REMARKS : LOAD_PANEL_POOL].height >= 6);
+    if (width >= 80 && height >= 21 && request.sides == 2 && request.restart_rows == 0)
+        require(places[request.has_ended ? LOAD_PANEL_REMARKS : LOAD_PANEL_LATENCY].height >= 6);
 }
 
 TEST(the_panels_tile_every_window)
 {
-    for (int sides = 0; sides <= MAX_SIDES; sides += 2)
+    for (int sides = 0; sides <= MAX_SIDES; sides = sides ? 8 * sides : 2)
         for (int width = 1; width <= 220; width++)
             for (int height = 1; height <= 70; height++)
-                for (int has_ended = 0; has_ended < 2; has_ended++)
-                    assert_tiles(width, height, (struct load_layout){sides, has_ended});
+                for (int mode = 0; mode < 16; mode++)
+                    assert_tiles(width, height,
+                                 (struct load_layout){2,
+                                                      mode & 8 || sides == 0 ? 0 : 4 * (sides - 1),
+                                                      sides, mode & 4, mode & 2, true, mode & 1});
+}
+
+TEST(it_says_which_settings_differ_from_the_model_view)
+{
+    struct stage *const stage = stage_open("--model Qwen2.5-0.5B");
+    stage_type(stage, "5");
+    do
+        stage_measure(stage);
+    while (stage_finish(stage));
+    stage_type(stage, "Lf");
+    assert_contains(stage_draw(stage, 200, 55, false),
+                    "This load has 8 at once in place of batch 1, 8 adapters in place of 1, q8_0 "
+                    "in place of f32.");
+    stage_close(stage);
+}
+
+TEST(a_watch_puts_the_figures_before_a_restart_beside_the_new_ones)
+{
+    struct stage *const stage = stage_open("--url user:hunter2@127.0.0.1:1/v1 --watch");
+    struct load_series *const series = &stage->ui.loads;
+    for (int restart = 0; restart < MAX_SERIES_LOADS + 2; restart++) {
+        send_news(stage, 2, LOAD_DONE);
+        assert_true(load_series_has_work(series));
+        send_news(stage, 1, LOAD_RUNNING);
+        if (restart == 0)
+            stage_assert_shows(stage, "Before and after each restart");
+    }
+    assert_int_equal(series->begun, MAX_SERIES_LOADS);
+    assert_contains(stage_command(stage), "loraprof load --watch --url http://127.0.0.1:1  ");
+    stage_type(stage, "/url\n");
+    assert_null(strstr(stage_draw(stage, 200, 55, false), "hunter2"));
+    stage_type(stage, "\n");
+    assert_null(strstr(stage_draw(stage, 200, 55, false), "hunter2"));
+    stage_close(stage);
 }
 
 TEST(every_panel_draws_at_any_size_and_in_ascii)
@@ -257,6 +296,8 @@ int main(void)
         cmocka_unit_test(a_long_case_is_not_dropped_for_another_view_at_one_key),
         cmocka_unit_test(a_list_runs_its_loads_in_turn),
         cmocka_unit_test(refusals_are_shown_in_place),
+        cmocka_unit_test(it_says_which_settings_differ_from_the_model_view),
+        cmocka_unit_test(a_watch_puts_the_figures_before_a_restart_beside_the_new_ones),
         cmocka_unit_test(the_panels_tile_every_window),
         cmocka_unit_test(every_panel_draws_at_any_size_and_in_ascii),
     };

@@ -16,6 +16,7 @@
 
 const struct command commands[] = {
     {"", "Profile LoRA kernels on a live screen", FOR_UI, command_ui,
+     "  loraprof --url http://127.0.0.1:8080 --watch\n"
      "  loraprof --dim 4096x11008 --rank 8 --batch 16\n"
      "  loraprof --model path/to/config.json --cache cold\n"},
     {"run", "Measure cases, and print or save the results", FOR_RUN, command_run,
@@ -42,7 +43,9 @@ const struct command commands[] = {
      "  loraprof model --model Llama-3.2-1B --dtype q8_0 --batch 1,8\n"
      "  loraprof model --model path/to/model --adapter path/to/adapter\n"
      "  loraprof model --model Qwen2.5-0.5B --targets q_proj,v_proj --rank 64\n"},
-    {"load", "Measure token latency with several adapters on one model", FOR_LOAD, command_load,
+    {"load", "Measure what adapters cost your server, or a built-in decoder", FOR_LOAD,
+     command_load,
+     "  loraprof load --url http://127.0.0.1:8080\n"
      "  loraprof load --concurrency 1..8 --adapters 1,8 --csv load.csv\n"
      "  loraprof load --model Llama-3.2-1B --rate 0.5 --budget 'p99<250ms'\n"
      "  loraprof load --convoy --prompt-tokens 8 --output-tokens 16\n"},

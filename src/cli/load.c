@@ -23,6 +23,19 @@ static void show_progress(struct loads *loads, size_t index)
     progress_show(&loads->driver.progress, &state);
 }
 
+/* Those that the progress bar does not explain. */
+static void announce_phase(struct driver *driver, const struct load_result *result,
+                           enum load_phase before)
+{
+    if (result->phase == LOAD_WAITING && before != LOAD_CHECKING) {
+        progress_clear(&driver->progress);
+        fprintf(stderr, "loraprof: waiting for the server: %s\n", result->waits_for.message);
+    } else if (result->phase == LOAD_COMPARING) {
+        progress_clear(&driver->progress);
+        fputs("loraprof: the server is done; timing loraprof's own decoder to compare\n", stderr);
+    }
+}
+
 /* After a signal it keeps the newest figures, and does not wait for the load to notice. */
 static void await_result(struct loads *loads, struct load *load, size_t index)
 {
@@ -30,7 +43,10 @@ static void await_result(struct loads *loads, struct load *load, size_t index)
     while (loads->result.phase != LOAD_ENDED && !interrupts_signal()) {
         show_progress(loads, index);
         driver_await(load_descriptor(load));
+        const enum load_phase phase = loads->result.phase;
         load_read(load, &loads->result);
+        if (loads->result.phase != phase)
+            announce_phase(driver, &loads->result, phase);
     }
     if (loads->result.phase == LOAD_ENDED)
         load_close(load);
@@ -51,17 +67,30 @@ static void set_status(struct driver *driver, const struct load_result *result)
     }
 }
 
+/* For a run that prints only its rows. */
+static void warn_of_doubts(struct driver *driver, const struct load_result *result)
+{
+    if (result->server.text_check == TEXT_SAME)
+        driver_warn(driver, "%s", load_remark_on_sides(result).text);
+    if (load_result_failures(result) > 0)
+        driver_warn(driver, "%s", load_remark_on_failures(result).text);
+}
+
 static void save_and_print(struct driver *driver, const struct load_result *result)
 {
     const struct budgets *const budgets = &driver->options->budgets;
-    if (result->stop == LOAD_INTERRUPTED && !load_result_has_tokens(result))
+    if ((result->stop == LOAD_INTERRUPTED || result->has_restarted) &&
+        !load_result_has_tokens(result))
         return;
     driver_save(driver, load_columns_of(
                             &(struct load_rows){engine_facts(driver->engine), result, budgets}));
+    if (driver->prints_table && (result->stop != LOAD_ERROR || load_result_has_tokens(result)))
+        load_report_print(&driver->printer, result);
+    else if (result->stop != LOAD_ERROR)
+        warn_of_doubts(driver, result);
+    driver_flush(driver);
     if (result->stop == LOAD_ERROR)
         driver_fail(driver, &result->error);
-    else if (driver->prints_table)
-        load_report_print(&driver->printer, result);
     load_report_print_checks(&driver->printer, result, budgets);
     set_status(driver, result);
     driver_flush(driver);
@@ -94,28 +123,30 @@ static void run_load(struct loads *loads, size_t index)
             loads->result = loads->first_try;
     }
     save_and_print(driver, &loads->result);
+    while (spec.server.watches && loads->result.stop == LOAD_DONE && !driver_must_stop(driver)) {
+        run_spec(loads, &spec, index);
+        save_and_print(driver, &loads->result);
+    }
 }
 
-static void warn_of_unmeasurable(const struct loads *loads)
+static void warn_of_unmeasurable(const struct driver *driver, const struct load_spec *spec)
 {
-    struct load_spec spec;
     struct check checks[MAX_CHECKS];
-    load_plan_spec(&loads->plan, 0, &spec);
-    driver_warn_unmeasurable(
-        checks, load_unmeasurable_budgets(&loads->driver.options->budgets, &spec, checks));
-    if (load_has_convoy(&spec) && spec.traffic.requests.count < P99_SAMPLES)
+    driver_warn_unmeasurable(checks,
+                             load_unmeasurable_budgets(&driver->options->budgets, spec, checks));
+    if (load_has_convoy(spec) && spec->traffic.requests.count < P99_SAMPLES)
         fputs("loraprof: warning: this run cannot pass the convoy test: its p99 needs --requests "
               "100\n",
               stderr);
 }
 
-static void print_caveats(struct driver *driver)
+static void print_caveats(struct driver *driver, const struct load_spec *spec)
 {
     const struct adapter *const adapter = &driver->options->adapter;
     const struct remark dora = load_remark_on_dora(adapter);
-    print_note(&driver->printer,
-               LOAD_WEIGHTS_CAVEAT " TTFT is the time from a request's due time to its first "
-                                   "token, and ITL the time between its tokens.");
+    print_note(&driver->printer, load_caveat(spec));
+    if (load_has_server(spec))
+        return;
     print_warning(&driver->printer, "Not timed", adapter->not_timed);
     if (driver->printer.markdown)
         print_note(&driver->printer, dora.text);
@@ -129,16 +160,27 @@ static void measure(struct loads *loads)
 {
     struct driver *const driver = &loads->driver;
     struct error error;
-    if (!decoder_memory_check_any(&loads->plan, driver->options->engine.sysroot, &error)) {
+    struct load_spec first;
+    load_plan_spec(&loads->plan, 0, &first);
+    if (!load_has_server(&first) &&
+        !decoder_memory_check_any(&loads->plan, driver->options->engine.sysroot, &error)) {
         driver->status = report(STATUS_USAGE, &error);
         return;
     }
     if (!driver_begin(driver, &(struct plan){0}))
         return;
-    warn_of_unmeasurable(loads);
-    print_caveats(driver);
-    for (size_t i = 0; i < load_plan_count(&loads->plan) && !driver_must_stop(driver); i++)
+    warn_of_unmeasurable(driver, &first);
+    for (size_t i = 0; i < load_plan_count(&loads->plan) && !driver_must_stop(driver); i++) {
         run_load(loads, i);
+        /* A server that has failed before any token would only fail again. */
+        if (load_has_server(&first) && loads->result.stop == LOAD_ERROR &&
+            !load_result_has_tokens(&loads->result))
+            return;
+    }
+    if (driver->has_results) {
+        print_gap(&driver->printer);
+        print_caveats(driver, &first);
+    }
 }
 
 enum status command_load(const struct options *options)

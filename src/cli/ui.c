@@ -51,7 +51,10 @@ static enum status show(const struct words *flags, struct parts *parts, struct e
     if (!is_open)
         return STATUS_USAGE;
     const struct device_facts facts =
-        parts->path ? *session->ui.facts : outputs_announce(&options->plan, session->ui.facts);
+        parts->path ? *session->ui.facts
+                    : outputs_announce(session->ui.shown->view->runs_loads ? &(struct plan){0}
+                                                                           : &options->plan,
+                                       session->ui.facts);
     if (*facts.weak_baseline)
         log_add(&session->ui.log, "Weak baseline%s: %s", parts->path ? " on this machine" : "",
                 facts.weak_baseline);

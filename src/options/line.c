@@ -121,6 +121,9 @@ char *words_command(const struct words *words, const char *command)
         const char *value;
         for (size_t use = 0; (value = words_use(words, i, use)); use++) {
             fprintf(stream, " %s", option_table[i].name);
+            struct url url;
+            if (i == option_index("--url"))
+                value = url_parse(value, &url, &(struct error){""}) ? url.base : "URL";
             if (option_table[i].argument)
                 write_value(stream, value);
         }

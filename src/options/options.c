@@ -23,6 +23,35 @@ static bool check_stress_limits(const struct words *words, const struct axis *te
                        "one to --test");
 }
 
+/* An option that would be ignored is refused. */
+static bool check_server_options(const struct words *words, const struct options *options,
+                                 struct error *error)
+{
+    static const char *const for_server[] = {"--served-model", "--served-adapters", "--timeout",
+                                             "--time", "--watch"};
+    static const char *const for_decoder[] = {"--chunk", "--page-size", "--kv-tokens", "--quality",
+                                              "--adapter-size"};
+    const bool has_url = words_have(words, "--url");
+    const size_t server_count =
+        options->command == FOR_LOAD ? COUNT_OF(for_server) : COUNT_OF(for_server) - 2;
+    for (size_t i = 0; !has_url && i < server_count; i++)
+        if (words_have(words, for_server[i]))
+            return FAIL(error, "%s is for a load on a server: add --url, or drop it",
+                        for_server[i]);
+    for (size_t i = 0; has_url && i < COUNT_OF(for_decoder); i++)
+        if (words_have(words, for_decoder[i]))
+            return FAIL(error,
+                        "%s is for loraprof's own decoder, and cannot change a server: drop it",
+                        for_decoder[i]);
+    if (has_url && words_have(words, "--time") &&
+        (words_have(words, "--requests") || options->load.convoy || options->watch))
+        return FAIL(error, "--time has no effect with --requests, --convoy or --watch: drop one");
+    return !has_url || options->command != FOR_UI ||
+           !(words_have(words, "--csv") || words_have(words, "--json")) ||
+           FAIL(error, "the screen does not record a load as it runs: press e there, or use "
+                       "`loraprof load --url`");
+}
+
 static size_t count_given(const struct words *words)
 {
     size_t count = 0;
@@ -62,7 +91,8 @@ static bool check_together(const struct words *words, const struct options *opti
     if (words_have(words, "--min-samples") && cap > 0 && cap < rules->min_samples)
         return FAIL(error, "%s is under --min-samples: raise it to %zu",
                     rules->max_samples > 0 ? "--max-samples" : "--cv-give-up", rules->min_samples);
-    return check_stress_limits(words, &options->stress_tests, error);
+    return check_server_options(words, options, error) &&
+           check_stress_limits(words, &options->stress_tests, error);
 }
 
 static void derive_energy_and_heat(const struct words *words, struct options *options)
@@ -90,6 +120,8 @@ static void derive(const struct words *words, struct options *options)
     if (words_have(words, "--budget"))
         options->plan.rules.limits = budgets_row_limits(&options->budgets);
     options->load.rank_given = words_have(words, "--rank");
+    options->load.dtype_given = words_have(words, "--dtype");
+    options->load.watches = options->watch;
     options->time_given = words_have(words, "--time");
     options->plan.rules.min_samples_outrank_time =
         words_have(words, "--min-samples") && !options->time_given;
@@ -112,6 +144,24 @@ static bool parse_row(const struct words *words, size_t index, struct options *o
     return words->line.given[index] || !fallback || row->parse(row, fallback, field, error);
 }
 
+static void set_unless_given(struct words *words, const char *name, const char *text)
+{
+    if (!words_have(words, name))
+        line_set(&words->line, name, text);
+}
+
+/* A longer prompt hides the time that HTTP takes, and a shorter reply gives more rounds. */
+static void choose_server_defaults(struct words *words)
+{
+    set_unless_given(words, "--adapters", "1");
+    if (!words_have(words, "--rate"))
+        set_unless_given(words, "--concurrency", "1");
+    if (words_have(words, "--convoy"))
+        return;
+    set_unless_given(words, "--prompt-tokens", "128");
+    set_unless_given(words, "--output-tokens", "32");
+}
+
 /* Defaults that depend on other options. */
 static void choose_defaults(unsigned command, struct words *words)
 {
@@ -119,6 +169,9 @@ static void choose_defaults(unsigned command, struct words *words)
     const bool has_model = words_have(words, "--model");
     if (command == FOR_MODEL && has_model && !has_adapter)
         line_set(&words->line, "--targets", "all-linear");
+    if (command == FOR_LOAD && words_have(words, "--url"))
+        choose_server_defaults(words);
+
     const char *const device = line_get(&words->line, "--device");
     const bool is_cpu = !device || strcasecmp(device, device_names[DEVICE_CPU]) == 0;
     if (command == FOR_FUSE && is_cpu && !words_have(words, "--workload") && !has_model &&
@@ -132,8 +185,9 @@ static void choose_defaults(unsigned command, struct words *words)
 static void derive_model_words(const struct words *words, struct options *options)
 {
     struct model_words *const model = &options->model_words;
-    /* The command's default model is unlikely to be the one that the adapter was trained on. */
-    if (words_have(words, "--adapter") && !words_have(words, "--model"))
+    /* The command's default model is unlikely to be the adapter's, or the server's. */
+    if ((words_have(words, "--adapter") || words_have(words, "--url")) &&
+        !words_have(words, "--model"))
         model->model = NULL;
     /* With --dim, --rank selects among the adapter's modules instead of overriding their ranks. */
     if (words_have(words, "--rank") && !words_have(words, "--dim"))
@@ -150,6 +204,7 @@ bool options_parse(unsigned command, const struct words *typed, struct options *
                                 .engine.sysroot = "", .threshold = NAN};
     memcpy(options->operands, words.operands, sizeof words.operands);
     choose_defaults(command, &words);
+    options->implied = words.line;
     for (size_t i = 0; i < option_count; i++)
         if (!parse_row(&words, i, options, error))
             return false;

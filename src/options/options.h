@@ -41,6 +41,7 @@ struct options {
     unsigned command;   /* its FOR_ flag */
     struct words words; /* what was parsed, without the defaults */
 
+    struct option_line implied; /* the same, with the defaults that follow from other options */
     struct plan plan;
     struct engine_config engine;
     bool time_given;
@@ -78,7 +79,8 @@ void options_free(struct options *options);
 
 static inline struct load_plan options_load_plan(const struct options *options)
 {
-    return (struct load_plan){&options->load, &options->plan, &options->model, &options->adapter};
+    return (struct load_plan){&options->load, &options->plan, &options->model, &options->adapter,
+                              &options->model_words};
 }
 
 static inline struct fusion_rules options_fusion_rules(const struct options *options)

@@ -19,6 +19,7 @@ enum {
     SAMPLING = PLAIN | FOR_FUSE | FOR_TUNE,
     GUARDED = SAMPLING | FOR_MODEL,
     SENSING = MEASURING | FOR_MODEL | FOR_LOAD | FOR_DOCTOR | FOR_VIEW,
+    LOADS = FOR_UI | FOR_LOAD,
     EXPORTING = MODELS | FOR_COMPARE,
     REPORTING = (EXPORTING & ~FOR_UI) | FOR_DOCTOR,
     ANY = (FOR_GENERATE << 1) - 1,
@@ -45,6 +46,13 @@ static bool parse_plugins(const struct option_row *row, const char *text, void *
 {
     (void)field;
     return parse_text(row, text, &text, error);
+}
+
+static bool parse_url(const struct option_row *row, const char *text, void *field,
+                      struct error *error)
+{
+    (void)row;
+    return url_parse(text, field, error);
 }
 
 static bool parse_workloads(const struct option_row *row, const char *text, void *field,
@@ -123,8 +131,9 @@ const struct option_row option_table[] = {
      .limits = {1, MAX_RANK}},
     {"--batch", "LIST", "1", MEASURING | FOR_MODEL, "rows (tokens) in one call", parse_counts,
      FIELD(plan.axes[AXIS_BATCH]), .limits = {1, MAX_BATCH}},
-    {"--adapters", "LIST", "8", MEASURING | FOR_LOAD, "different adapters in one batch",
-     parse_counts, FIELD(plan.axes[AXIS_ADAPTERS]), .limits = {1, MAX_ADAPTERS}},
+    {"--adapters", "LIST", "8", MEASURING | FOR_LOAD,
+     "different adapters in one batch; 1 with --url", parse_counts, FIELD(plan.axes[AXIS_ADAPTERS]),
+     .limits = {1, MAX_ADAPTERS}},
     {"--dtype", "LIST", "f32", MEASURING | FOR_MODEL | FOR_LOAD, "number types of the base weights",
      parse_names, FIELD(plan.axes[AXIS_DTYPE]), NAMES(dtype_names)},
     {"--cache", "LIST", "warm", MEASURING | FOR_MODEL,
@@ -196,15 +205,15 @@ const struct option_row option_table[] = {
      "delete what this command has stored for this machine, and exit", parse_switch, FIELD(clear),
      .heading = "Stored state"},
 
-    {"--time", "TIME", "2s", MEASURING | FOR_MODEL,
+    {"--time", "TIME", "2s", MEASURING | FOR_MODEL | FOR_LOAD,
      "the time limit for a case; it runs longer only to reach 8 rounds or to judge a budget",
      parse_duration, FIELD(plan.rules.max_ns), .heading = "Sampling"},
     {"--stop", "RULE", "precise", PLAIN,
      "when a case ends: precise, once its verdicts are settled; overhead, once its overheads are "
      "known to a third, or to 2.5 percentage points; cv, once the CV rule is met",
      parse_choice, FIELD(plan.rules.stop), NAMES(stop_rule_names)},
-    {"--watch", NULL, NULL, PLAIN | FOR_TUNE, "keep measuring until interrupted", parse_switch,
-     .field = FIELD(watch)},
+    {"--watch", NULL, NULL, PLAIN | FOR_TUNE | FOR_LOAD, "keep measuring until interrupted",
+     parse_switch, .field = FIELD(watch)},
     {"--workers", "N", "1", PLAIN, "cases to measure at once, each on its own CPU", parse_size,
      FIELD(engine.workers), .limits = {1, MAX_THREADS}},
     {"--warmup", "N", "3", MEASURING, "the fewest untimed calls before sampling", parse_size,
@@ -263,21 +272,36 @@ const struct option_row option_table[] = {
      "the rise in p99 latency allowed in the memory and saturation tests", parse_percent,
      .field = FIELD(stress_limits.p99_rise)},
 
-    {"--concurrency", "LIST", NULL, FOR_LOAD,
-     "the most requests served at once [8, or 64 with --rate]", parse_counts,
+    {"--url", "URL", NULL, LOADS,
+     "measure this running server, with and without its adapter; its key, if any, comes "
+     "from " API_KEY_VARIABLE,
+     parse_url, FIELD(load.url), .heading = "Your own server"},
+    {"--served-model", "NAME", NULL, LOADS,
+     "the server's name for the base model, where it does not say which that is", parse_text,
+     .field = FIELD(load.served_model)},
+    {"--served-adapters", "LIST", NULL, LOADS,
+     "the server's names for the adapters to use; " NO_SERVED_ADAPTER
+     " times the base model against itself",
+     parse_text, .field = FIELD(load.served_adapters)},
+    {"--timeout", "TIME", "30s", LOADS, "how long the server may go without sending a token",
+     parse_duration, .field = FIELD(load.timeout_ns)},
+
+    {"--concurrency", "LIST", NULL, LOADS,
+     "the most requests served at once [8; 1 with --url; 64 with --rate]", parse_counts,
      FIELD(load.concurrency), .limits = {1, MAX_CONCURRENCY}, .heading = "The load"},
-    {"--rate", "PER_SECOND", NULL, FOR_LOAD,
+    {"--rate", "PER_SECOND", NULL, LOADS,
      "requests arrive at random at this mean rate, whether or not earlier ones have finished",
      parse_real, FIELD(load.rate), .limits = {0, MAX_REQUESTS}},
-    {"--requests", "N", NULL, FOR_LOAD,
-     "requests to serve [twice the concurrency; 16 with --rate; 100 with --convoy]", parse_size,
-     FIELD(load.requests.count), .limits = {1, MAX_REQUESTS}},
-    {"--prompt-tokens", "N", "32", FOR_LOAD, "the mean length of a prompt, in tokens", parse_size,
-     FIELD(load.requests.prompt_tokens), .limits = {1, MAX_TOKENS}},
-    {"--output-tokens", "N", "64", FOR_LOAD, "the mean length of a response, in tokens", parse_size,
-     FIELD(load.requests.output_tokens), .limits = {1, MAX_TOKENS}},
-    {"--fixed-lengths", NULL, NULL, FOR_LOAD, "give every request exactly those lengths",
-     parse_switch, .field = FIELD(load.fixed_lengths)},
+    {"--requests", "N", NULL, LOADS,
+     "requests to serve [twice the concurrency; 16 with --rate; 100 with --convoy; with --url, "
+     "until the overhead settles]",
+     parse_size, FIELD(load.requests.count), .limits = {1, MAX_REQUESTS}},
+    {"--prompt-tokens", "N", "32", LOADS, "the mean length of a prompt, in tokens; 128 with --url",
+     parse_size, FIELD(load.requests.prompt_tokens), .limits = {1, MAX_TOKENS}},
+    {"--output-tokens", "N", "64", LOADS, "the mean length of a response, in tokens; 32 with --url",
+     parse_size, FIELD(load.requests.output_tokens), .limits = {1, MAX_TOKENS}},
+    {"--fixed-lengths", NULL, NULL, LOADS, "give every request exactly those lengths", parse_switch,
+     .field = FIELD(load.fixed_lengths)},
     {"--chunk", "N", "32", FOR_LOAD, "the most prompt tokens processed in one step", parse_size,
      FIELD(load.chunk_tokens), .limits = {1, MAX_BATCH}},
     {"--page-size", "LIST", "16", FOR_LOAD, "tokens in a page of the KV cache", parse_counts,
@@ -288,17 +312,15 @@ const struct option_row option_table[] = {
     {"--quality", NULL, NULL, FOR_LOAD, "measure how quantising and merging change the logits",
      parse_switch, .field = FIELD(load.quality)},
 
-    {"--convoy", NULL, NULL, FOR_LOAD,
+    {"--convoy", NULL, NULL, LOADS,
      "send long requests ahead of the others; the exit status is 1 if they delay them too much",
      parse_switch, FIELD(load.convoy), .heading = "The convoy test"},
-    {"--long-requests", "N", NULL, FOR_LOAD, "the number of long requests [a tenth of --requests]",
+    {"--long-requests", "N", NULL, LOADS, "the number of long requests [a tenth of --requests]",
      parse_size, FIELD(load.long_requests.count), .limits = {1, MAX_CONCURRENCY}},
-    {"--long-prompt", "N", NULL, FOR_LOAD,
-     "a long request's prompt tokens [64 times --prompt-tokens]", parse_size,
-     FIELD(load.long_requests.prompt_tokens), .limits = {1, MAX_TOKENS}},
-    {"--long-output", "N", NULL, FOR_LOAD,
-     "a long request's output tokens [8 times --output-tokens]", parse_size,
-     FIELD(load.long_requests.output_tokens), .limits = {1, MAX_TOKENS}},
+    {"--long-prompt", "N", NULL, LOADS, "a long request's prompt tokens [64 times --prompt-tokens]",
+     parse_size, FIELD(load.long_requests.prompt_tokens), .limits = {1, MAX_TOKENS}},
+    {"--long-output", "N", NULL, LOADS, "a long request's output tokens [8 times --output-tokens]",
+     parse_size, FIELD(load.long_requests.output_tokens), .limits = {1, MAX_TOKENS}},
 
     {"--warn", "FRACTION", "2%", FOR_COMPARE, "warn if a row is clearly slower by this much",
      parse_fraction, FIELD(alarms.warn), .heading = "Regressions"},
@@ -353,6 +375,7 @@ const char *option_fallback(const struct option_row *row, unsigned command)
         {FOR_STRESS, "--time", "30s"},
         {FOR_LOAD, "--model", "Qwen2.5-0.5B"},
         {FOR_LOAD, "--dtype", "q8_0"},
+        {FOR_LOAD, "--time", "1m"},
     };
     for (size_t i = 0; i < COUNT_OF(own); i++)
         if (own[i].command == command && strcmp(own[i].name, row->name) == 0)

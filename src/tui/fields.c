@@ -99,7 +99,11 @@ static struct quantity option_text(const struct pane *pane, const struct field *
                                plan->axes[axis].count);
     if (!row->argument)
         return shortened(typed ? "on" : "off", false);
-    return shortened(typed ? typed : default_of(pane->view, row), option_takes_path(row));
+    const char *const implied = line_get(&pane->form.options.implied, row->name);
+    return shortened(typed     ? typed
+                     : implied ? implied
+                               : default_of(pane->view, row),
+                     option_takes_path(row));
 }
 
 struct choices field_choices(const struct pane *pane, const struct field *field)

@@ -8,7 +8,8 @@ bool load_series_open(struct load_series *series, const struct load_plan *plan, 
 {
     const size_t asked = load_plan_count(plan), count = asked > MAX_SERIES_LOADS ? 1 : asked;
     *series = (struct load_series){0};
-    series->runs = error_calloc(count * sizeof *series->runs, error);
+    series->runs = error_calloc(
+        (plan->choices->watches ? MAX_SERIES_LOADS : count) * sizeof *series->runs, error);
     for (; series->runs && series->count < count; series->count++) {
         struct load_spec spec;
         load_plan_spec(plan, series->count, &spec);
@@ -43,11 +44,28 @@ const struct load_spec *load_series_begin(struct load_series *series)
 }
 
 /* A side's clock stands still during the others' turns, and then there is nothing new to add. */
-static void add_reading(struct trace *trace, const struct load_row *row, double value)
+static void add_estimate(struct trace *trace, const struct load_row *row, struct estimate reading)
 {
     const float seconds = (float)(row->duration_ns / NS_PER_S);
-    if (!isnan(value) && seconds > (trace->count > 0 ? trace->points[trace->count - 1].seconds : 0))
-        trace_add(trace, (double)seconds, (struct estimate){value, NAN, NAN});
+    if (!isnan(reading.value) &&
+        seconds > (trace->count > 0 ? trace->points[trace->count - 1].seconds : 0))
+        trace_add(trace, (double)seconds, reading);
+}
+
+static void add_reading(struct trace *trace, const struct load_row *row, double value)
+{
+    add_estimate(trace, row, (struct estimate){value, NAN, NAN});
+}
+
+static void watch_on(struct load_series *series, const struct load_result *ended)
+{
+    if (!load_result_has_tokens(ended))
+        series->count--;
+    else if (series->count == MAX_SERIES_LOADS)
+        memmove(series->runs, series->runs + 1, --series->count * sizeof *series->runs);
+    series->begun = series->count++;
+    memset(&series->runs[series->begun], 0, sizeof *series->runs);
+    load_result_init(&series->runs[series->begun].result, &ended->spec);
 }
 
 void load_series_take(struct load_series *series, const struct load_result *latest)
@@ -55,8 +73,9 @@ void load_series_take(struct load_series *series, const struct load_result *late
     if (!series->is_running)
         return;
     struct load_run *const run = &series->runs[series->begun - 1];
-    const struct load_row *const row = latest->rows, *const last =
-                                                         row + latest->spec.side_count - 1;
+    const struct load_row *const row = latest->rows;
+    const struct estimate overhead = row->overheads[load_leading_measure(latest)];
+    const bool has_new_round = latest->rounds > run->result.rounds;
     run->result = *latest;
     series->is_exported = false;
     series->is_running = latest->phase != LOAD_ENDED;
@@ -64,8 +83,10 @@ void load_series_take(struct load_series *series, const struct load_result *late
     add_reading(&run->traces[TRACE_STEP_ROWS], row, row->step_rows);
     add_reading(&run->traces[TRACE_KV_ALLOCATED], row, row->kv.allocated_bytes);
     add_reading(&run->traces[TRACE_KV_USED], row, row->kv.used_bytes);
-    add_reading(&run->traces[TRACE_TOKENS_PER_S], row, row->tokens_per_s);
-    add_reading(&run->traces[TRACE_BASELINE_TOKENS_PER_S], last, last->tokens_per_s);
+    if (has_new_round)
+        add_estimate(&run->traces[TRACE_OVERHEAD], row, overhead);
+    if (latest->spec.server.watches && latest->stop == LOAD_DONE)
+        watch_on(series, latest);
 }
 
 void load_series_cancel(struct load_series *series)

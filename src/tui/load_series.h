@@ -8,14 +8,13 @@
 
 enum { MAX_SERIES_LOADS = 64 };
 
-/* All but the last are of the first side. Each is plotted on its side's own clock. */
+/* Of the first side, on its own clock. */
 enum load_trace {
     TRACE_QUEUED,
     TRACE_STEP_ROWS,
     TRACE_KV_ALLOCATED,
     TRACE_KV_USED,
-    TRACE_TOKENS_PER_S,
-    TRACE_BASELINE_TOKENS_PER_S,
+    TRACE_OVERHEAD, /* in the leading measure, with its interval */
     LOAD_TRACE_COUNT
 };
 
@@ -44,7 +43,10 @@ bool load_series_has_work(const struct load_series *series);
 /* The load to start now, or NULL. */
 const struct load_spec *load_series_begin(struct load_series *series);
 
-/* Takes the running load's latest result. Does nothing once that load is cancelled. */
+/*
+ * Takes the running load's latest result. Does nothing once that load is cancelled. A watched load
+ * that ends well is followed by another, and the oldest makes room.
+ */
 void load_series_take(struct load_series *series, const struct load_result *latest);
 
 /* Keeps the newest figures, and begins no more. */

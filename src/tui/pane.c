@@ -105,7 +105,8 @@ enum pane_outcome pane_consider(const struct pane *pane, const struct form *form
 {
     const size_t count = plan_count(&form->options.plan);
     /* Neither option changes what a case measures, but --calls may change the default workloads. */
-    if (changed && (strcmp(changed, "--calls") == 0 || strcmp(changed, "--watch") == 0) &&
+    if (changed && !pane->view->runs_loads &&
+        (strcmp(changed, "--calls") == 0 || strcmp(changed, "--watch") == 0) &&
         count == plan_count(&pane->form.options.plan))
         return PANE_NEEDS_UPDATE;
     return pane->view->is_one_case && count > 1 ? PANE_NEEDS_SWEEP : PANE_NEEDS_RESTART;
@@ -151,6 +152,8 @@ bool option_is_common(const char *name)
 
 const char *pane_option(const struct pane *pane, const char *name)
 {
+    if (strcmp(name, "--url") == 0)
+        return *pane->form.options.load.url.base ? pane->form.options.load.url.base : NULL;
     return line_get(option_is_common(name) ? &pane->common->line : &pane->form.line, name);
 }
 

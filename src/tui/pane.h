@@ -75,7 +75,7 @@ struct unsaved_work pane_unsaved_work(const struct pane *pane);
 /* True for the options that all views share: those for files and sensors. */
 bool option_is_common(const char *name);
 
-/* As it was typed, or NULL. */
+/* As it was typed, but for a URL's login; or NULL. */
 const char *pane_option(const struct pane *pane, const char *name);
 
 /* The command that repeats the view without the screen. For free(); NULL without memory. */

@@ -28,12 +28,28 @@ void ui_stop_cases(struct pane *pane)
     pane->ui->backend.abandon(pane->ui->backend.context, pane);
 }
 
+static size_t find_view_of_loads(void)
+{
+    size_t index = 0;
+    while (!views[index]->inner || !views[index]->inner->runs_loads)
+        index++;
+    return index;
+}
+
+/* A file takes the place of the Sweep view, and a server that of the Model view. */
+static const struct view *view_for_tab(const struct ui *ui, size_t index)
+{
+    if (ui->file && views[index]->takes_lists)
+        return &file_view;
+    return ui->options->load.url.base[0] && index == find_view_of_loads() ? views[index]->inner
+                                                                          : views[index];
+}
+
 static bool show_with(struct ui *ui, size_t index, const struct option_line *line,
                       struct error *error)
 {
-    const struct view *const view =
-        ui->file && views[index]->takes_lists ? &file_view : views[index];
-    struct pane *const pane = ui->panes[index] ? ui->panes[index] : ui_new_pane(view, ui, error);
+    struct pane *const pane =
+        ui->panes[index] ? ui->panes[index] : ui_new_pane(view_for_tab(ui, index), ui, error);
     if (!pane)
         return false;
     if (ui_set_options(pane, line, NULL, error)) {
@@ -59,6 +75,17 @@ static bool show_first(struct ui *ui, size_t index, struct option_line line,
     return show_with(ui, index, &line, error);
 }
 
+static bool show_opening(struct ui *ui, const struct option_line *line, struct error *error)
+{
+    struct option_line for_file = {{0}};
+    line_set(&for_file, "--budget", line_get(line, "--budget"));
+    if (ui->file)
+        return show_with(ui, find_view(true), &for_file, error);
+    if (ui->options->load.url.base[0])
+        return show_with(ui, find_view_of_loads(), line, error);
+    return show_first(ui, find_view(plan_count(&ui->options->plan) > 1), *line, ui->options, error);
+}
+
 bool ui_open(struct ui *ui, struct error *error)
 {
     struct option_line line = ui->options->words.line, common = {{0}};
@@ -69,14 +96,10 @@ bool ui_open(struct ui *ui, struct error *error)
         }
     }
     char *const repeats = line_join_repeats(&line, &ui->options->words, error);
-    struct option_line for_file = {{0}};
-    line_set(&for_file, "--budget", line_get(&line, "--budget"));
     const bool is_open = repeats &&
                          form_derive(&(struct form){FOR_UI, .cache = &ui->cache}, &common, NULL,
                                      &ui->common, error) &&
-                         (ui->file ? show_with(ui, find_view(true), &for_file, error)
-                                   : show_first(ui, find_view(plan_count(&ui->options->plan) > 1),
-                                                line, ui->options, error));
+                         show_opening(ui, &line, error);
     free(repeats);
     return is_open;
 }

@@ -64,7 +64,8 @@ struct ui {
 
 extern const struct view file_view;
 
-/* Shows the file, or the command line's case or lists. Call ui_close() even if it fails. */
+/* Shows the file, the server, or the command line's case or lists. Call ui_close() even if it
+ * fails. */
 bool ui_open(struct ui *ui, struct error *error);
 void ui_close(struct ui *ui);
 

@@ -31,4 +31,7 @@ struct convoy_verdict load_check_convoy(const struct load_result *result);
 /* Whether nothing has failed, and a longer load might settle an overhead budget. */
 bool load_needs_more(const struct budgets *budgets, const struct load_result *result);
 
+/* For a load with `longest_ns`, after a round: whether it has settled, or has run out of time. */
+bool load_may_end(const struct load_result *result, int64_t elapsed_ns);
+
 #endif

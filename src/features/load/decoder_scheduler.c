@@ -108,7 +108,7 @@ static bool advance_sequence(struct sequence *sequence, const struct target_poll
     if (!sequence->output)
         return false;
     sequence->last_token = sequence->output->next_token;
-    poll->emit(poll->listener, (struct target_event){EVENT_TOKEN, id, .time_ns = poll->end_ns});
+    poll->emit(poll->listener, (struct target_event){EVENT_TOKEN, id, poll->end_ns, 1});
     if (++sequence->generated < sequence->request.output_tokens)
         return false;
     poll->emit(poll->listener, (struct target_event){EVENT_DONE, id, .time_ns = poll->end_ns});

@@ -1,5 +1,7 @@
 #include "features/load/generator.h"
 
+#include <string.h>
+
 #include "base/sizes.h"
 
 /* Short, so that the caller can cancel. */
@@ -7,8 +9,8 @@
 
 /* On its side's clock. */
 struct request_times {
-    int64_t due_ns, last_token_ns;
-    uint32_t tokens, progress;
+    int64_t due_ns, prefill_ns, last_token_ns;
+    uint32_t prompt_tokens, tokens, progress;
 };
 
 /* The side that leads changes from round to round. */
@@ -63,25 +65,47 @@ static int64_t send_due_requests(struct generator *generator)
 
 /* Timing */
 
-/* Call it before the event updates `times`. */
-static void record_latency(struct load_side *side, const struct request_times *times,
-                           enum event_kind kind, int64_t time_ns)
+static void add_to_round(struct load_side *side, enum load_measure measure, int64_t ns,
+                         size_t count)
+{
+    side->round[measure].ns += (double)ns;
+    side->round[measure].count += count;
+}
+
+/* Tokens that come together share the time since the last. The first ones have no such time. */
+static void record_tokens(struct load_side *side, const struct request_times *times,
+                          int64_t time_ns, size_t count)
 {
     struct latencies *const latencies = side->latencies;
-    const double since_due = (double)(time_ns - times->due_ns);
-    const double gap = (double)(time_ns - times->last_token_ns);
-    if (kind == EVENT_PREFILL && times->progress == 0) {
-        latencies->worst_wait = fmax(latencies->worst_wait, since_due);
-    } else if (kind == EVENT_TOKEN && times->tokens == 0) {
-        histogram_add(&latencies->first_token, since_due);
-    } else if (kind == EVENT_TOKEN) {
+    if (times->tokens == 0) {
+        histogram_add(&latencies->first_token, (double)(time_ns - times->due_ns));
+        add_to_round(side, MEASURE_FIRST_TOKEN, time_ns - times->due_ns, 1);
+        if (times->prompt_tokens > 0)
+            add_to_round(side, MEASURE_PROMPT, time_ns - times->prefill_ns, times->prompt_tokens);
+        side->prompt_tokens += times->prompt_tokens;
+        return;
+    }
+    const double gap = (double)(time_ns - times->last_token_ns) / (double)count;
+    for (size_t i = 0; i < count; i++) {
         histogram_add(&latencies->gaps, gap);
         moments_add(&latencies->gap_moments, gap);
-        side->round_gap_sum += gap;
-        side->round_gaps++;
-    } else if (kind == EVENT_DONE && times->tokens > 0) {
-        histogram_add(&latencies->last_token, (double)(times->last_token_ns - times->due_ns));
     }
+    add_to_round(side, MEASURE_DECODING, time_ns - times->last_token_ns, count);
+}
+
+/* Call it before the event updates `times`. Only a target that can pause knows when a wait ends. */
+static void record_latency(struct generator *generator, const struct request_times *times,
+                           struct target_event event, int64_t time_ns)
+{
+    struct load_side *const side = current_side(generator);
+    struct latencies *const latencies = side->latencies;
+    if (generator->setup.target->can_pause ? event.kind == EVENT_PREFILL && times->progress == 0
+                                           : event.kind == EVENT_TOKEN && times->tokens == 0)
+        latencies->worst_wait = fmax(latencies->worst_wait, (double)(time_ns - times->due_ns));
+    if (event.kind == EVENT_TOKEN)
+        record_tokens(side, times, time_ns, event.tokens);
+    else if (event.kind == EVENT_DONE && times->tokens > 0)
+        histogram_add(&latencies->last_token, (double)(times->last_token_ns - times->due_ns));
 }
 
 static void take_event(void *listener, struct target_event event)
@@ -92,20 +116,24 @@ static void take_event(void *listener, struct target_event event)
     struct request_times *const times = &side->times[event.request];
     const int64_t time_ns = event.time_ns - generator->clock_offset_ns;
     if (!is_long(side, event.request))
-        record_latency(side, times, event.kind, time_ns);
+        record_latency(generator, times, event, time_ns);
 
     const size_t left = request->prompt_tokens + request->output_tokens - times->progress;
-    size_t progress = left;
+    size_t progress = size_min(event.tokens, left);
     if (event.kind == EVENT_PREFILL) {
-        progress = size_min(event.prompt_tokens, left);
+        times->prefill_ns = times->prompt_tokens == 0 ? time_ns : times->prefill_ns;
+        times->prompt_tokens += (uint32_t)size_min(event.tokens, 16 * (size_t)MAX_TOKENS);
     } else if (event.kind == EVENT_TOKEN) {
-        progress = size_min(1, left);
         times->last_token_ns = time_ns;
-        times->tokens++;
-        side->tokens++;
+        times->tokens += (uint32_t)event.tokens;
+        side->tokens += event.tokens;
     } else {
-        ++*(event.kind == EVENT_DONE ? &side->finished : &side->failed);
+        progress = left;
+        side->finished += event.kind == EVENT_DONE;
+        side->failed += event.kind == EVENT_FAILED;
+        side->dropped += event.kind == EVENT_DROPPED;
         side->in_flight -= !is_long(side, event.request);
+        generator->is_turn_spoilt |= event.kind != EVENT_DONE;
     }
     times->progress += (uint32_t)progress;
     side->progress += progress;
@@ -115,7 +143,7 @@ static void take_event(void *listener, struct target_event event)
 
 static size_t ended_requests(const struct load_side *side)
 {
-    return side->finished + side->failed;
+    return side->finished + side->failed + side->dropped;
 }
 
 static uint64_t timed_tokens(const struct load_side *side)
@@ -124,7 +152,7 @@ static uint64_t timed_tokens(const struct load_side *side)
 }
 
 /*
- * A target that cannot pause gets --concurrency requests in a turn, or a whole convoy test. Later
+ * A target that cannot pause gets a batch of requests in a turn, or a whole convoy test. Later
  * arrivals are put off, so that none is late only because the turn before had to finish.
  */
 static void begin_turn(struct generator *generator)
@@ -132,11 +160,14 @@ static void begin_turn(struct generator *generator)
     struct load_side *const side = current_side(generator);
     const size_t count = traffic_count(&side->traffic);
     generator->turn_start_ns = side->now_ns;
-    generator->clock_is_running = false;
+    generator->turn_start_tokens = side->tokens;
+    generator->clock_is_running = generator->is_turn_spoilt = generator->has_turn_begun = false;
     side->send_limit = count;
     if (generator->setup.target->can_pause || generator->sides[0].traffic.convoy.count > 0)
         return;
-    side->send_limit = size_min(count, side->sent + side->traffic.concurrency);
+    side->send_limit =
+        size_min(count, side->sent + (side->traffic.turn_requests > 0 ? side->traffic.turn_requests
+                                                                      : side->traffic.concurrency));
     if (side->sent < count && due_time(side, side->sent) < side->now_ns)
         side->postponed_ns += side->now_ns - due_time(side, side->sent);
 }
@@ -152,24 +183,36 @@ static bool turn_is_over(struct generator *generator)
             side->now_ns - generator->turn_start_ns >= generator->setup.least_turn_ns);
 }
 
-/* The mean time between tokens in the round that ends, or NaN. */
-static double take_round_gap(struct load_side *side)
+/* In the round that ends; NaN if it has none. */
+static double round_mean(const struct load_side *side, enum load_measure measure)
 {
-    const double mean =
-        side->round_gaps > 0 ? side->round_gap_sum / (double)side->round_gaps : (double)NAN;
-    side->round_gap_sum = 0;
-    side->round_gaps = 0;
-    return mean;
+    const struct round_sum sum = side->round[measure];
+    return sum.count > 0 ? sum.ns / (double)sum.count : (double)NAN;
 }
 
+static void pair_round(const struct generator *generator, const struct load_side *side)
+{
+    const struct load_side *const baseline = &generator->sides[generator->side_count - 1];
+    const enum load_measure end =
+        generator->setup.target->can_pause ? MEASURE_FIRST_TOKEN : MEASURE_COUNT;
+    struct latencies *const latencies = side->latencies;
+    if (round_mean(side, MEASURE_DECODING) > 0)
+        histogram_add(&latencies->round_gaps, round_mean(side, MEASURE_DECODING));
+    if (round_mean(side, MEASURE_PROMPT) > 0)
+        histogram_add(&latencies->round_prompts, round_mean(side, MEASURE_PROMPT));
+    for (enum load_measure measure = 0; measure < end && side != baseline; measure++)
+        if (round_mean(baseline, measure) > 0 && round_mean(side, measure) > 0)
+            paired_add(&latencies->versus_baseline[measure], round_mean(baseline, measure),
+                       round_mean(side, measure));
+}
+
+/* The baseline is the last side, so its sums are cleared last. */
 static void end_round(struct generator *generator)
 {
-    struct load_side *const baseline = &generator->sides[generator->side_count - 1];
-    const double baseline_ns = take_round_gap(baseline);
-    for (struct load_side *side = generator->sides; side <= baseline; side++) {
-        const double ns = take_round_gap(side);
-        if (baseline_ns > 0 && ns > 0)
-            paired_add(&side->latencies->versus_baseline, baseline_ns, ns);
+    for (struct load_side *side = generator->sides; side < generator->sides + generator->side_count;
+         side++) {
+        pair_round(generator, side);
+        memset(side->round, 0, sizeof side->round);
         if (timed_tokens(side) >= generator->token_goal)
             generator->token_goal = timed_tokens(side) + 1;
     }
@@ -188,8 +231,15 @@ static double read_meter(struct generator *generator)
 static void end_turn(struct generator *generator)
 {
     struct load_side *const side = current_side(generator);
-    if (side->now_ns > generator->turn_start_ns)
-        side->joules += read_meter(generator);
+    const int64_t ns = side->now_ns - generator->turn_start_ns;
+    const size_t tokens = side->tokens - generator->turn_start_tokens;
+    const double joules = ns > 0 ? read_meter(generator) : 0;
+    if (!generator->is_turn_spoilt) {
+        side->whole.tokens += tokens;
+        side->whole.ns += ns;
+        side->whole.joules += joules;
+        add_to_round(side, MEASURE_THROUGHPUT, ns, tokens);
+    }
     if (generator->turn == 0)
         generator->token_goal = timed_tokens(side);
     if (++generator->turn == generator->side_count)
@@ -202,6 +252,13 @@ bool generator_advance(struct generator *generator, struct error *error)
     const struct generator_setup *const setup = &generator->setup;
     struct load_side *const side = current_side(generator);
     struct target_poll poll = {current_index(generator), .emit = take_event, .listener = generator};
+    if (!generator->has_turn_begun && setup->target->begin_turn) {
+        if (!setup->target->begin_turn(setup->target_state, poll.side,
+                                       &side->requests.all[side->sent], error))
+            return false;
+        read_meter(generator);
+    }
+    generator->has_turn_begun = true;
     if (generator->clock_is_running)
         side->now_ns = clock_now(setup->clock) - generator->clock_offset_ns;
     poll.timeout_ns = send_due_requests(generator);

@@ -4,12 +4,13 @@
  *
  * The sides take turns, so that the machine's drift and noise fall on all alike. Each has its own
  * clock: the real one, stopped during the others' turns. In a round each side has one turn, of the
- * same work, and its inter-token latency is paired with that of the last side, the baseline.
+ * same work, and its mean times are paired with those of the last side, the baseline.
  */
 #ifndef FEATURES_LOAD_GENERATOR_H
 #define FEATURES_LOAD_GENERATOR_H
 
 #include "base/clock.h"
+#include "features/load/measure.h"
 #include "features/load/target.h"
 #include "stats/histogram.h"
 #include "stats/moments.h"
@@ -19,8 +20,9 @@
 struct latencies {
     struct histogram first_token, last_token, gaps;
     struct moments gap_moments;
-    double worst_wait;             /* until the prefill starts; NaN before any has */
-    struct paired versus_baseline; /* the mean gap of each round */
+    double worst_wait; /* until the prefill starts, or a server's first token; NaN before any has */
+    struct histogram round_gaps, round_prompts; /* each round's mean, for a token */
+    struct paired versus_baseline[MEASURE_COUNT];
 };
 
 struct load_side {
@@ -29,15 +31,25 @@ struct load_side {
     struct request_times *times; /* by request id */
     struct latencies *latencies;
 
-    size_t sent, finished, failed;
+    size_t sent, finished, failed, dropped;
     size_t in_flight;        /* without the convoy's long requests, as --concurrency counts */
     size_t send_limit;       /* requests from this id on belong to a later turn */
     size_t tokens, progress; /* generated; and those with the prompts' tokens */
     int64_t now_ns;          /* its own clock */
     int64_t postponed_ns;    /* added to the due time of every request not yet sent */
-    double joules;
-    double round_gap_sum;
-    size_t round_gaps;
+    size_t prompt_tokens;    /* that were timed */
+
+    /* Of its finished turns in which every request succeeded. */
+    struct {
+        size_t tokens;
+        int64_t ns;
+        double joules;
+    } whole;
+
+    struct round_sum {
+        double ns;
+        size_t count;
+    } round[MEASURE_COUNT];
 };
 
 struct generator_setup {
@@ -55,9 +67,12 @@ struct generator {
     size_t side_count;
     struct load_side sides[MAX_SIDES];
 
-    size_t rounds, turn;     /* finished; and finished turns of this round */
-    uint64_t token_goal;     /* the timed tokens that end a turn, for a target that can pause */
-    int64_t turn_start_ns;   /* on the clock of the side whose turn it is */
+    size_t rounds, turn;   /* finished; and finished turns of this round */
+    uint64_t token_goal;   /* the timed tokens that end a turn, for a target that can pause */
+    int64_t turn_start_ns; /* on the clock of the side whose turn it is */
+    size_t turn_start_tokens;
+    bool is_turn_spoilt; /* by a request that did not succeed */
+    bool has_turn_begun;
     int64_t clock_offset_ns; /* the real clock less that side's */
     bool clock_is_running;   /* between polls too */
     double joules;           /* at the turn's start */

@@ -6,7 +6,9 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "base/sizes.h"
 #include "base/thread.h"
+#include "features/load/checks.h"
 #include "features/load/generator.h"
 #include "machine/monitor.h"
 #include "machine/usage.h"
@@ -65,6 +67,10 @@ static void take_sensors(void *context, const struct sensor_snapshot *sensors)
     struct load *const load = context;
     struct load_result *const result = &load->result;
     const bool is_same_meter = !load->monitor || sensors->source == result->energy_source;
+    if (!load_is_local(&result->spec)) {
+        load->joules = NAN;
+        return;
+    }
     result->energy_source = is_same_meter ? sensors->source : ENERGY_NONE;
     result->battery_wh = sensors->source == ENERGY_BATTERY ? sensors->battery_wh : (double)NAN;
     load->joules = is_same_meter ? sensors->joules : (double)NAN;
@@ -86,13 +92,31 @@ static void update_result(struct load *load)
         load->sensor_readings++ % MONITOR_TICKS_PER_POLL == 0 || generator_is_done(generator);
     (reads_all_sensors ? monitor_poll : monitor_tick)(load->monitor);
     load_result_update(result, generator);
-    result->conditions = monitor_peek_span(load->monitor, 0);
-    usage_note(&result->conditions, usage_between(load->usage_before, usage_now()),
-               result->busy_ns);
+    if (load_is_local(&result->spec))
+        result->conditions = monitor_peek_span(load->monitor, 0);
+    if (load_has_server(&result->spec))
+        result->conditions.mean_resident_bytes = result->conditions.peak_resident_bytes = NAN;
+    else
+        usage_note(&result->conditions, usage_between(load->usage_before, usage_now()),
+                   result->busy_ns);
 
     const double elapsed_ns = (double)(clock_now(&system_clock) - load->serving_since_ns);
-    if (elapsed_ns > 2 * NS_PER_S && result->fraction > 0)
+    const double rounds = result->fraction * (double)result->spec.traffic.requests.count /
+                          (double)size_max(result->spec.traffic.turn_requests, 1);
+    if (result->spec.longest_ns > 0)
+        result->fraction =
+            fmin(1, fmin(elapsed_ns / (double)result->spec.longest_ns, rounds / PAIRED_MIN_ROUNDS));
+    if (elapsed_ns > 2 * NS_PER_S && result->fraction > 0 && !result->spec.server.watches)
         result->left_ns = elapsed_ns * (1 / result->fraction - 1);
+}
+
+/* Asked after each round. */
+static bool may_end_early(struct load *load)
+{
+    if (load->result.spec.longest_ns == 0)
+        return false;
+    update_result(load);
+    return load_may_end(&load->result, clock_now(&system_clock) - load->serving_since_ns);
 }
 
 static bool generate(struct load *load, void *target_state, struct error *error)
@@ -111,9 +135,12 @@ static bool generate(struct load *load, void *target_state, struct error *error)
     load->result.phase = LOAD_SERVING;
     load->serving_since_ns = clock_now(&system_clock);
     load->usage_before = usage_now();
-    bool ok = true;
-    while (ok && !generator_is_done(&load->generator)) {
+    bool ok = true, has_ended = false;
+    while (ok && !has_ended) {
+        const size_t rounds = load->generator.rounds;
         ok = !atomic_load(&load->cancelled) && generator_advance(&load->generator, error);
+        has_ended = generator_is_done(&load->generator) ||
+                    (load->generator.rounds > rounds && may_end_early(load));
         if (publish_is_due(load)) {
             update_result(load);
             publish(load);
@@ -138,6 +165,8 @@ static bool measure(struct load *load, struct error *error)
     void *const target_state =
         load->monitor ? target->open(&load->result, host, hook, error) : NULL;
     const bool ok = target_state && generate(load, target_state, error);
+    if (ok && target->finish)
+        target->finish(target_state);
     if (target_state)
         target->close(target_state);
     monitor_close(load->monitor);
@@ -148,7 +177,7 @@ static void *run_thread(void *argument)
 {
     struct load *const load = argument;
     struct error error = {""};
-    if (measure(load, &error))
+    if (measure(load, &error) || load->result.has_restarted)
         load_result_end(&load->result, LOAD_DONE);
     else if (error.message[0])
         load_result_fail(&load->result, &error);

@@ -6,7 +6,7 @@
  *   generator    sends the requests (traffic.h), times the tokens, and pairs the sides
  *   load_result  holds the figures, which checks, report, remarks and columns present
  *
- * The decoder_ files are one target: our own decoder.
+ * The decoder_ files are one target: our own decoder. server/ is the other: the user's server.
  */
 #ifndef FEATURES_LOAD_LOAD_H
 #define FEATURES_LOAD_LOAD_H

@@ -6,6 +6,7 @@
 #include "base/sizes.h"
 #include "base/text.h"
 #include "features/load/decoder_target.h"
+#include "features/load/server/target.h"
 #include "workloads/merge_loss.h"
 
 enum {
@@ -18,6 +19,12 @@ enum {
     LONG_PROMPT_FACTOR = 64,
     LONG_OUTPUT_FACTOR = 8,
     RETRY_REQUESTS_FACTOR = 4,
+
+    /* For a server. */
+    LEAST_RATE_TURN = 8,
+    RATE_TURN_SECONDS = 2,
+    MOST_ROUNDS = 2000,
+    MOST_WATCHED_ROUNDS = 100000,
 };
 
 /* In the order of nesting: the last one varies fastest. */
@@ -36,6 +43,11 @@ void load_choices_free(struct load_choices *choices)
     free(choices->concurrency.values);
     free(choices->page_tokens.values);
     *choices = (struct load_choices){0};
+}
+
+static bool has_server(const struct load_plan *plan)
+{
+    return plan->choices->url.base[0] != '\0';
 }
 
 static size_t or_else(size_t chosen, size_t otherwise)
@@ -155,6 +167,51 @@ static void add_sides(const struct load_plan *plan, size_t index, struct load_sp
     }
 }
 
+/* Requests of one length make every round the same, so that a load can end after any. */
+static void supply_rounds(const struct load_plan *plan, struct load_spec *spec)
+{
+    struct traffic *const traffic = &spec->traffic;
+    const size_t rounds = spec->server.watches ? MOST_WATCHED_ROUNDS : MOST_ROUNDS;
+    traffic->requests.count =
+        traffic->turn_requests * size_min(rounds, MAX_REQUESTS / traffic->turn_requests);
+    traffic->fixed_lengths = true;
+    spec->longest_ns = spec->server.watches ? 0 : plan->cases->rules.max_ns;
+    spec->limits = plan->cases->rules.limits;
+}
+
+static void copy_word(struct path *copy, const char *word)
+{
+    text_copy(copy->text, sizeof copy->text, word ? word : "");
+}
+
+static void aim_at_server(const struct load_plan *plan, size_t index, struct load_spec *spec)
+{
+    const struct load_choices *const choices = plan->choices;
+    struct traffic *const traffic = &spec->traffic;
+    spec->target = &server_target;
+    spec->server = (struct server_spec){choices->url, .timeout_ns = choices->timeout_ns,
+                                        .watches = choices->watches};
+    text_copy(spec->server.model, sizeof spec->server.model,
+              choices->served_model ? choices->served_model : "");
+    text_copy(spec->server.adapters, sizeof spec->server.adapters,
+              choices->served_adapters ? choices->served_adapters : "");
+    copy_word(&spec->names.model, plan->words->model);
+    copy_word(&spec->names.adapter, plan->words->adapter);
+    copy_word(&spec->names.targets, plan->words->targets);
+    spec->names.rank = plan->words->rank;
+    spec->names.has_dtype = choices->dtype_given;
+    spec->compares_with_decoder = index == 0 && !choices->convoy && !choices->watches;
+
+    traffic->rotates_adapters = !traffic->skewed;
+    traffic->turn_requests =
+        traffic->rate > 0
+            ? size_min(size_max(LEAST_RATE_TURN, (size_t)(RATE_TURN_SECONDS * traffic->rate)),
+                       MAX_CONCURRENCY)
+            : traffic->concurrency;
+    if (choices->requests.count == 0 && !choices->convoy)
+        supply_rounds(plan, spec);
+}
+
 void load_plan_spec(const struct load_plan *plan, size_t index, struct load_spec *spec)
 {
     const struct load_choices *const choices = plan->choices;
@@ -170,11 +227,16 @@ void load_plan_spec(const struct load_plan *plan, size_t index, struct load_spec
         .isa = plan->cases->selection.isa,
         .with_quality = choices->quality && index % combinations_from(plan, BY_THREADS) == 0,
     };
+    add_sides(plan, index, spec);
+    if (has_server(plan)) {
+        aim_at_server(plan, index, spec);
+        return;
+    }
     text_copy(spec->model, sizeof spec->model, plan->model->name);
     decoder_spec_set_model(&spec->decoder, plan->model, &checked_before);
     decoder_spec_set_dtype(&spec->decoder, spec->dtype);
     adapt(plan->adapter, value_at(plan, BY_RANK, index), &spec->decoder);
-    add_sides(plan, index, spec);
+
     const size_t pages = or_else(size_divide_up(choices->kv_tokens, or_else(page_tokens, 1)),
                                  traffic_pages(&spec->traffic, page_tokens));
     spec->batching =
@@ -185,11 +247,12 @@ bool load_plan_retry(const struct load_plan *plan, size_t index, const struct bu
                      const struct load_result *result, struct load_spec *longer)
 {
     struct load_choices choices = *plan->choices;
-    if (choices.requests.count > 0 || !load_needs_more(budgets, result))
+    if (choices.requests.count > 0 || has_server(plan) || !load_needs_more(budgets, result))
         return false;
     choices.requests.count = RETRY_REQUESTS_FACTOR * result->spec.traffic.requests.count;
-    load_plan_spec(&(struct load_plan){&choices, plan->cases, plan->model, plan->adapter}, index,
-                   longer);
+    load_plan_spec(
+        &(struct load_plan){&choices, plan->cases, plan->model, plan->adapter, plan->words}, index,
+        longer);
     return true;
 }
 
@@ -206,9 +269,31 @@ static bool check_choices(const struct load_plan *plan, struct error *error)
            FAIL(error, "the lists combine into more than %d loads: shorten them", MAX_PLAN_CASES);
 }
 
+static bool check_server(const struct load_plan *plan, struct error *error)
+{
+    const struct load_choices *const choices = plan->choices;
+    if (combinations_from(plan, BY_DTYPE) > combinations_from(plan, BY_ADAPTERS))
+        return FAIL(
+            error,
+            "with --url, --dtype, --rank and --threads describe the server: give each one value");
+    if (choices->served_model && strlen(choices->served_model) >= SERVED_NAME_SIZE)
+        return FAIL(error, "--served-model takes %d characters at most", SERVED_NAME_SIZE - 1);
+    if (choices->served_adapters && strlen(choices->served_adapters) >= SERVED_LIST_SIZE)
+        return FAIL(
+            error,
+            "--served-adapters takes %d characters at most: name fewer, or drop it to use them all",
+            SERVED_LIST_SIZE - 1);
+    return !choices->watches ||
+           (load_plan_count(plan) == 1 && !choices->convoy && choices->requests.count == 0) ||
+           FAIL(error, "--watch keeps one load running: give --concurrency one value, and drop "
+                       "--requests and --convoy");
+}
+
 bool load_plan_check(const struct load_plan *plan, struct error *error)
 {
     struct load_spec spec;
+    if (has_server(plan))
+        return check_choices(plan, error) && check_server(plan, error);
     if (plan->model->layer_count == 0)
         return FAIL(error, "an adapter's files do not give the whole model: add --model");
     if (!decoder_spec_set_model(&spec.decoder, plan->model, error) || !check_choices(plan, error))

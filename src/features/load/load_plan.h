@@ -4,7 +4,7 @@
 
 #include "engine/plan.h"
 #include "features/load/checks.h"
-#include "model/adapter.h"
+#include "model/read/model_source.h"
 
 /* A count of 0, or an axis with no values, takes its default. */
 struct load_choices {
@@ -15,6 +15,12 @@ struct load_choices {
     size_t chunk_tokens, kv_tokens;
     bool convoy, quality;
     bool rank_given; /* --rank then overrides the adapter's ranks */
+
+    /* With --url. */
+    struct url url;
+    const char *served_model, *served_adapters; /* or NULL */
+    int64_t timeout_ns;
+    bool watches, dtype_given;
 };
 
 void load_choices_free(struct load_choices *choices);
@@ -26,6 +32,7 @@ struct load_plan {
     const struct plan *cases;
     const struct model *model;
     const struct adapter *adapter; /* with no modules, all seven projections are adapted */
+    const struct model_words *words;
 };
 
 /* Call it first. Memory is checked later, for each load. */

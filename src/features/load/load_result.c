@@ -7,6 +7,12 @@
 /* An energy counter ticks each millisecond, so a shorter time is not known to 1%. */
 #define LEAST_METERED_NS (100 * NS_PER_MS)
 
+/* The least that a server's interval reaches either way: a scheduler may favour a side all run. */
+#define SERVER_ALLOWANCE 0.01
+
+/* The measures other than decoding have one sample a request, so they settle at this noise. */
+#define ROUGH_SPREAD 0.05
+
 const char *const load_stop_names[LOAD_STOP_COUNT] = {"running", "done", "interrupted", "error"};
 
 static double if_known(bool is_known, double value)
@@ -40,31 +46,50 @@ static void update_row(struct load_row *row, const struct load_side *side,
     histogram_digest(&latencies->gaps, &row->inter_token_digest);
     row->worst_wait_ns = latencies->worst_wait;
 
-    const double tokens = if_known(side->tokens > 0, (double)side->tokens);
-    const double joules =
-        if_known(side->now_ns >= LEAST_METERED_NS && side->joules > 0, side->joules);
+    row->decode_per_s = NS_PER_S / paired_median(&latencies->round_gaps).value;
+    row->prompt_per_s = NS_PER_S / paired_median(&latencies->round_prompts).value;
+    row->prompt_tokens =
+        if_known(side->prompt_tokens > 0,
+                 (double)side->prompt_tokens / (double)latencies->first_token.count);
     row->duration_ns = (double)side->now_ns;
-    row->tokens_per_s = tokens * NS_PER_S / row->duration_ns;
+
+    const double tokens = if_known(side->whole.tokens > 0, (double)side->whole.tokens),
+                 ns = (double)side->whole.ns;
+    const double joules =
+        if_known(side->whole.ns >= LEAST_METERED_NS && side->whole.joules > 0, side->whole.joules);
+    row->tokens_per_s = tokens * NS_PER_S / ns;
     row->joules_per_token = joules / tokens;
-    row->watts = joules * NS_PER_S / row->duration_ns;
+    row->watts = joules * NS_PER_S / ns;
     row->battery_hours = result->battery_wh / row->watts;
 }
 
-static void update_overhead(struct load_row *row, const struct paired *paired)
+static void update_overheads(struct load_row *row, const struct paired *pairs, bool is_server)
 {
-    const struct estimate speedup = paired_speedup(paired, true).repeats;
-    row->overhead = estimate_overhead(speedup);
-    row->rounds = paired->gains.count + paired->losses.count;
+    for (enum load_measure measure = 0; measure < MEASURE_COUNT; measure++) {
+        const struct paired_speedup speedup = paired_speedup(&pairs[measure], true);
+        const double target =
+            measure == MEASURE_DECODING ? paired_target_spread(speedup.rounds.value) : ROUGH_SPREAD;
+        struct estimate *const overhead = &row->overheads[measure];
+        *overhead = estimate_overhead(speedup.repeats);
+        if (is_server && !isnan(overhead->low))
+            *overhead = (struct estimate){overhead->value,
+                                          fmin(overhead->low, overhead->value - SERVER_ALLOWANCE),
+                                          fmax(overhead->high, overhead->value + SERVER_ALLOWANCE)};
+        row->has_settled[measure] = estimate_spread(speedup.rounds) <= target;
+    }
+    row->rounds = pairs[MEASURE_DECODING].gains.count + pairs[MEASURE_DECODING].losses.count;
 }
 
 void load_result_update(struct load_result *result, const struct generator *generator)
 {
     const struct generator_setup *const setup = &generator->setup;
+    result->rounds = generator->rounds;
     result->fraction = generator_progress(generator);
     for (size_t i = 0; i < generator->side_count; i++) {
         update_row(&result->rows[i], &generator->sides[i], result);
         if (!load_has_convoy(&result->spec))
-            update_overhead(&result->rows[i], &generator->sides[i].latencies->versus_baseline);
+            update_overheads(&result->rows[i], generator->sides[i].latencies->versus_baseline,
+                             load_has_server(&result->spec));
     }
     if (setup->target->report)
         setup->target->report(setup->target_state, result);
@@ -77,7 +102,10 @@ static void init_row(struct load_row *row, size_t adapters)
     row->first_token = row->last_token = row->inter_token =
         (struct load_latency){0, unknown, unknown, unknown, unknown};
     row->kv = row->peak_kv = (struct load_kv){unknown, unknown, unknown};
-    row->overhead = UNKNOWN_ESTIMATE;
+    for (enum load_measure measure = 0; measure < MEASURE_COUNT; measure++)
+        row->overheads[measure] = UNKNOWN_ESTIMATE;
+    row->decode_per_s = row->prompt_per_s = row->prompt_tokens = unknown;
+    row->said_decode_per_s = row->said_prompt_per_s = unknown;
     row->duration_ns = row->tokens_per_s = row->worst_wait_ns = unknown;
     row->inter_token_mean_ns = row->inter_token_stddev_ns = unknown;
     row->joules_per_token = row->watts = row->battery_hours = unknown;
@@ -90,6 +118,8 @@ void load_result_init(struct load_result *result, const struct load_spec *spec)
     memset(result, 0, sizeof *result);
     result->spec = *spec;
     result->phase = spec->with_quality ? LOAD_QUALITY : LOAD_PREPARING;
+    result->phase = load_has_server(spec) ? LOAD_CONNECTING : result->phase;
+    result->expected = UNKNOWN_EXPECTED_COST;
     result->started = time(NULL);
     result->left_ns = result->startup_ns = result->peak_gbps = result->battery_wh = NAN;
     result->weight_bytes = result->adapter_bytes = result->kv_pool_bytes = NAN;
@@ -109,6 +139,28 @@ void load_result_fail(struct load_result *result, const struct error *error)
 {
     result->error = *error;
     load_result_end(result, LOAD_ERROR);
+}
+
+/*
+ * A server may serve requests one after another, which speeds up each one's decoding. So where it
+ * gets several at once, or does not stream, only its throughput shows what is lost.
+ */
+enum load_measure load_leading_measure(const struct load_result *result)
+{
+    const struct traffic *const traffic = &result->spec.traffic;
+    const bool is_streamed = result->rows[0].inter_token.samples > 0 || result->rows[0].tokens == 0;
+    return load_has_server(&result->spec) && traffic->rate == 0 &&
+                   (traffic->concurrency > 1 || !is_streamed)
+               ? MEASURE_THROUGHPUT
+               : MEASURE_DECODING;
+}
+
+size_t load_result_failures(const struct load_result *result)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < result->spec.side_count; i++)
+        count += result->rows[i].failed + result->rows[i].untimed_failures;
+    return count;
 }
 
 bool load_result_has_tokens(const struct load_result *result)

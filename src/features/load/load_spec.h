@@ -3,12 +3,21 @@
 #define FEATURES_LOAD_LOAD_SPEC_H
 
 #include "decoder/spec.h"
+#include "engine/case.h"
+#include "features/load/server/facts.h"
 #include "features/load/traffic.h"
 
 struct scheduler_limits {
     size_t chunk_tokens; /* of prompts, in one step */
     size_t page_tokens;
     size_t pool_pages; /* enough for any one request */
+};
+
+/* The options that name a model and an adapter, as they were typed. Empty or 0 if they were not. */
+struct model_names {
+    struct path model, adapter, targets;
+    size_t rank;
+    bool has_dtype;
 };
 
 struct load_spec {
@@ -20,7 +29,16 @@ struct load_spec {
     size_t side_count;
     size_t adapters[MAX_SIDES];
 
-    /* For decoder_target. */
+    /* If positive, it ends once its overheads have settled, or after about this long. */
+    int64_t longest_ns;
+    struct row_limits limits; /* that it then tries to judge first */
+
+    /* For server_target. */
+    struct server_spec server;
+    struct model_names names;
+    bool compares_with_decoder;
+
+    /* For decoder_target. A server's load uses the type, threads and ISA to compare with it. */
     struct decoder_spec decoder; /* with the most adapters that a side has */
     enum dtype dtype;            /* as --dtype names the tensors' types */
     double adapter_size;         /* of the random adapters, as a fraction of W's */
@@ -29,6 +47,23 @@ struct load_spec {
     enum loraprof_isa isa;
     bool with_quality;
 };
+
+static inline bool load_has_server(const struct load_spec *spec)
+{
+    return spec->server.url.base[0] != '\0';
+}
+
+/* False for a server elsewhere, of which this machine's sensors say nothing. */
+static inline bool load_is_local(const struct load_spec *spec)
+{
+    return !load_has_server(spec) || spec->server.url.is_loopback;
+}
+
+/* True if its requests are only a supply, which it does not mean to use up. */
+static inline bool load_is_open_ended(const struct load_spec *spec)
+{
+    return spec->longest_ns > 0 || spec->server.watches;
+}
 
 static inline bool load_has_convoy(const struct load_spec *spec)
 {

@@ -6,14 +6,41 @@
 #include "report/merge_loss.h"
 #include "report/wording.h"
 
+#define UNLIKE_LENGTHS 0.1
+
 /* Between sentences. */
 static const char *space(const struct remark *remark)
 {
     return remark->text[0] ? " " : "";
 }
 
-struct remark load_title(const struct load_spec *spec)
+const char *load_caveat(const struct load_spec *spec)
 {
+#define TERMS                                                                                      \
+    " TTFT is the time from a request's due time to its first token, and ITL the time between "    \
+    "its tokens."
+    return load_has_server(spec) ? "The times are the client's, so they include the network and "
+                                   "the server's queue." TERMS
+                                 : "This is loraprof's own decoder on random weights, not your "
+                                   "runtime: --url measures that." TERMS;
+}
+
+static struct remark server_title(const struct load_result *result)
+{
+    const struct server_facts *const server = &result->server;
+    struct remark title = {""};
+    if (*server->model)
+        SAY(&title, "%s%s%s on %s at ", server->model, *server->adapters ? " with " : "",
+            server->adapters, server->runtime);
+    SAY(&title, "%s", result->spec.server.url.base);
+    return title;
+}
+
+struct remark load_title(const struct load_result *result)
+{
+    const struct load_spec *const spec = &result->spec;
+    if (load_has_server(spec))
+        return server_title(result);
     const size_t highest = decoder_spec_highest_rank(&spec->decoder);
     size_t modules = 0, at_highest = 0;
     for (enum projection projection = 0; projection < PROJECTION_COUNT; projection++) {
@@ -40,8 +67,9 @@ struct quantity load_row_name(const struct load_spec *spec, size_t row)
     return name;
 }
 
-struct remark load_remark_on_traffic(const struct load_spec *spec)
+struct remark load_remark_on_traffic(const struct load_result *result)
 {
+    const struct load_spec *const spec = &result->spec;
     const struct traffic *const traffic = &spec->traffic;
     const struct request_group convoy = traffic->convoy, group = traffic->requests;
     struct remark remark = {""};
@@ -49,37 +77,90 @@ struct remark load_remark_on_traffic(const struct load_spec *spec)
         SAY(&remark, "On %zu adapter%s: %zu long request%s of %zu tokens in and %zu out, then ",
             spec->adapters[0], plural(spec->adapters[0]), convoy.count, plural(convoy.count),
             convoy.prompt_tokens, convoy.output_tokens);
-    SAY(&remark, "%zu request%s of %zu token%s in and %zu out%s, ", group.count,
-        plural(group.count), group.prompt_tokens, plural(group.prompt_tokens), group.output_tokens,
+    const size_t count =
+        load_is_open_ended(spec) ? result->rows[0].requests + result->rows[0].failed : group.count;
+    SAY(&remark, "%zu request%s of %zu token%s in and %zu out%s, ", count, plural(count),
+        group.prompt_tokens, plural(group.prompt_tokens), group.output_tokens,
         traffic->fixed_lengths ? "" : " on average");
     if (traffic->rate > 0)
         SAY(&remark, "%g a second and at most ", traffic->rate);
-    SAY(&remark, "%zu at once%s. KV pages hold %zu token%s.", traffic->concurrency,
-        traffic->skewed ? ", skewed to the first adapters" : "", spec->batching.page_tokens,
-        plural(spec->batching.page_tokens));
+    SAY(&remark, "%zu at once%s", traffic->concurrency,
+        traffic->skewed ? ", skewed to the first adapters" : "");
+    if (result->rows[0].rounds > 0)
+        SAY(&remark, ", in %" PRIu64 " paired round%s", result->rows[0].rounds,
+            plural(result->rows[0].rounds));
+    SAY(&remark, ".");
+    if (!load_has_server(spec))
+        SAY(&remark, " KV pages hold %zu token%s.", spec->batching.page_tokens,
+            plural(spec->batching.page_tokens));
+    if (fabs(result->rows[0].prompt_tokens / (double)group.prompt_tokens - 1) > UNLIKE_LENGTHS &&
+        load_has_server(spec))
+        SAY(&remark, " By the server's count, a prompt has %.0f tokens.",
+            result->rows[0].prompt_tokens);
     return remark;
 }
 
-struct remark load_remark_on_overhead(const struct load_result *result, size_t row)
+struct remark load_remark_on_sides(const struct load_result *result)
 {
-    const struct load_row *const own = &result->rows[row];
+    const struct server_facts *const server = &result->server;
+    const struct load_row *const row = &result->rows[0];
     struct remark remark = {""};
-    if (isnan(own->overhead.value))
-        return remark;
-    SAY(&remark, "With %zu adapter%s", own->adapters, plural(own->adapters));
-    if (own->adapters_used < own->adapters)
-        SAY(&remark, ", of which the requests use %zu", own->adapters_used);
-    if (isnan(own->overhead.low))
+    if (server->text_check == TEXT_DIFFERS)
+        SAY(&remark, "The two sides differ: the adapter changes the server's text.");
+    else if (server->text_check == TEXT_UNSTEADY)
+        SAY(&remark, "Whether the adapter is applied is unknown: the server's text changes even "
+                     "without it.");
+    else if (server->text_check == TEXT_SAME)
         SAY(&remark,
-            ", the typical ITL is %+.1f%% against no adapter. There are too few rounds for an "
-            "interval: raise --output-tokens.",
-            100 * own->overhead.value);
-    else
+            "The two sides do not differ: %s gave the base model's text for every test prompt. %s",
+            server->checked_adapter,
+            row->overheads[MEASURE_DECODING].low > 0
+                ? "It does take time, so it may be untrained or very weak."
+                : "The server may be ignoring it, or applying it to both sides.");
+    if (server->has_other_settings)
+        SAY(&remark, "%sThe two models also have other PARAMETERs, which may change their speed.",
+            space(&remark));
+    if (server->adapter_count > 1 && result->spec.side_count == 2 && row->adapters == 1)
         SAY(&remark,
-            ", the typical ITL is %s against no adapter. That is a 95%% interval, from %" PRIu64
-            " paired rounds.",
-            change_with_interval(own->overhead).text, own->rounds);
+            "%sThe server has %zu adapters: --served-adapters picks another, and --adapters 1,2 "
+            "--concurrency 4 mixes them.",
+            space(&remark), server->adapter_count);
     return remark;
+}
+
+struct remark load_remark_on_failures(const struct load_result *result)
+{
+    const size_t failed = load_result_failures(result);
+    struct remark remark = {""};
+    if (failed > 0)
+        SAY(&remark, "The figures leave out %zu failed request%s.", failed, plural(failed));
+    if (failed > 0 && *result->server.first_failure.message)
+        SAY(&remark, " The first: %s.", result->server.first_failure.message);
+    return remark;
+}
+
+static void say_server_limits(const struct load_result *result, struct remark *remark)
+{
+    const struct server_facts *const server = &result->server;
+    const struct load_row *const row = &result->rows[0];
+    if (row->tokens > row->requests && row->inter_token.samples == 0)
+        SAY(remark,
+            "%sEach reply came in one piece, so ITL is unknown: turn off any proxy's buffering.",
+            space(remark));
+    if (server->guesses_counts)
+        SAY(remark,
+            "%sThe server gives no token counts, so the rates are estimates, from words and "
+            "chunks.",
+            space(remark));
+    if (server->short_replies > 0)
+        SAY(remark, "%s%zu of the replies ended early, and count with the tokens that they had.",
+            space(remark), server->short_replies);
+    if (server->slots > 0 && server->slots < result->spec.traffic.concurrency &&
+        result->spec.traffic.rate == 0)
+        SAY(remark, "%sThe server has %zu slot%s, so the other requests wait.", space(remark),
+            server->slots, plural(server->slots));
+    if (result->spec.traffic.concurrency > 1)
+        SAY(remark, "%sA prompt's time includes its wait for the others.", space(remark));
 }
 
 struct remark load_remark_on_limits(const struct load_result *result)
@@ -102,12 +183,8 @@ struct remark load_remark_on_limits(const struct load_result *result)
     if (row->kv_waits > 0)
         SAY(&remark, "%s%.0f request%s waited for the KV pool: raise --kv-tokens.", space(&remark),
             row->kv_waits, plural((size_t)row->kv_waits));
-    size_t failed = 0;
-    for (size_t i = 0; i < result->spec.side_count; i++)
-        failed += result->rows[i].failed;
-    if (failed > 0)
-        SAY(&remark, "%sThe figures leave out %zu failed request%s.", space(&remark), failed,
-            plural(failed));
+    if (load_has_server(&result->spec))
+        say_server_limits(result, &remark);
     return remark;
 }
 
@@ -122,6 +199,8 @@ struct remark load_remark_on_dora(const struct adapter *adapter)
 struct remark load_remark_on_memory(const struct load_result *result)
 {
     struct remark remark = {""};
+    if (load_has_server(&result->spec))
+        return remark;
     SAY(&remark, "Weights take %s, an adapter in f32 %s (%s of that), and the KV pool %s. ",
         units_bytes(result->weight_bytes).text, units_bytes(result->adapter_bytes).text,
         percent_visible(result->adapter_bytes / result->weight_bytes).text,
@@ -141,6 +220,8 @@ struct remark load_remark_on_machine(const struct load_result *result)
     struct remark remark = {""};
     char disturbances[256];
     conditions_describe(&result->conditions, disturbances, sizeof disturbances);
+    if (!load_is_local(&result->spec))
+        return remark;
     if (result->energy_source == ENERGY_NONE)
         SAY(&remark, "Joules per token are unknown: no energy meter can be read.");
     else if (isnan(result->rows[0].joules_per_token))
@@ -192,7 +273,10 @@ struct remark load_remark_on_convoy(const struct load_result *result, enum convo
         SAY(&remark, "%s is %s, against a limit of %s: %s.", kinds[limit].subject,
             kinds[limit].format(check.value).text, kinds[limit].format(check.limit).text,
             grade_name(check.grade));
-    if (check.grade == GRADE_FAILED)
+    if (check.grade == GRADE_FAILED && load_has_server(&result->spec))
+        SAY(&remark,
+            " Give the server more slots, or have it read long prompts in smaller pieces.");
+    else if (check.grade == GRADE_FAILED)
         SAY(&remark, " %s",
             limit != CONVOY_FRAGMENTATION && result->rows[0].kv_waits > 0 ? "Raise --kv-tokens."
                                                                           : kinds[limit].fix);

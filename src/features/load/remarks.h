@@ -6,20 +6,23 @@
 #include "model/adapter.h"
 #include "report/remarks.h"
 
-#define LOAD_WEIGHTS_CAVEAT "Weights are random, but all the arithmetic is done."
+/* What was measured, and what its words mean. */
+const char *load_caveat(const struct load_spec *spec);
 
 /* As "Qwen2.5-0.5B in q8_0, random weights, rank 16 on 168 layers, 1 thread, avx2". */
-struct remark load_title(const struct load_spec *spec);
+struct remark load_title(const struct load_result *result);
 
 /* A row's name: its number of adapters or "none"; in the convoy test, "convoy" or "alone". */
 struct quantity load_row_name(const struct load_spec *spec, size_t row);
 
-struct remark load_remark_on_traffic(const struct load_spec *spec);
+struct remark load_remark_on_traffic(const struct load_result *result);
 
-/* What the row's adapters add to the inter-token latency, with its interval. */
-struct remark load_remark_on_overhead(const struct load_result *result, size_t row);
+/* Whether the adapter changed the server's text, and what makes the two sides unlike. */
+struct remark load_remark_on_sides(const struct load_result *result);
 
-/* Why percentiles are unknown, what kept the load below its concurrency or rate, and failures. */
+struct remark load_remark_on_failures(const struct load_result *result);
+
+/* Why percentiles are unknown, and what kept the load from being as it was asked for. */
 struct remark load_remark_on_limits(const struct load_result *result);
 
 struct remark load_remark_on_dora(const struct adapter *adapter);

@@ -3,8 +3,61 @@
 #include <string.h>
 
 #include "base/sizes.h"
+#include "features/load/answer.h"
 #include "features/load/remarks.h"
 #include "report/wording.h"
+
+enum { SIDE, MEASURE, WITHOUT, WITH, ADDED, INTERVAL, COMPARISON_COLUMNS };
+
+static struct table_cell measure_cell(const struct load_row *row, enum load_measure measure)
+{
+    const double value =
+        measure == MEASURE_FIRST_TOKEN ? row->first_token.p50 : load_rate_in(row, measure);
+    if (isnan(value))
+        return cell_number(value);
+    return measure == MEASURE_FIRST_TOKEN ? cell_text(units_duration(value).text)
+                                          : cell_format("%s tok/s", units_number(value).text);
+}
+
+static void fill_comparison(const void *context, size_t index, struct table_cell *cells)
+{
+    static const char *const names[2][MEASURE_COUNT] = {
+        {"decoding", "reading the prompt", "first token after", "output, with prompts"},
+        {"decoding, each", "reading a prompt", "first token after", "output of all together"}};
+    const struct load_result *const result = context;
+    const size_t side = index / MEASURE_COUNT;
+    const enum load_measure measure = (enum load_measure)(index % MEASURE_COUNT);
+    const struct load_row *const row = &result->rows[side];
+    const struct estimate overhead = row->overheads[measure];
+    if (result->spec.side_count > 2)
+        cells[SIDE] = cell_styled(cell_format("%zu", row->adapters),
+                                  load_style_of(&result->spec, side) | STYLE_BOLD);
+    cells[MEASURE] = cell_text(names[result->spec.traffic.concurrency > 1][measure]);
+    cells[WITHOUT] = measure_cell(&result->rows[result->spec.side_count - 1], measure);
+    cells[WITH] = measure_cell(row, measure);
+
+    /* While a load runs, an overhead is shown only once it has an interval. */
+    if (!isnan(result->phase == LOAD_SERVING ? overhead.low : overhead.value))
+        cells[ADDED] = cell_styled(cell_text(change_text(overhead).text),
+                                   estimate_may_be(overhead, 0) ? STYLE_FAINT : STYLE_BOLD);
+    if (!isnan(overhead.low))
+        cells[INTERVAL] = cell_format("%+.1f to %+.1f", 100 * overhead.low, 100 * overhead.high);
+}
+
+struct table load_comparison(const struct load_result *result)
+{
+    static const struct table_column columns[COMPARISON_COLUMNS] = {
+        [SIDE] = {"adapters", 8, .is_text = true},
+        [MEASURE] = {"", 22, .is_text = true},
+        [WITHOUT] = {"no adapter", 11, .drop_order = 0},
+        [WITH] = {"adapted", 11, .drop_order = 0},
+        [ADDED] = {"time added", 10, .drop_order = 0},
+        [INTERVAL] = {"95% CI", 14, .drop_order = 1},
+    };
+    const size_t sides = load_has_convoy(&result->spec) ? 0 : result->spec.side_count - 1;
+    return (struct table){columns, COMPARISON_COLUMNS, sides * MEASURE_COUNT, .context = result,
+                          .fill_row = fill_comparison};
+}
 
 enum column {
     NAME,
@@ -13,7 +66,6 @@ enum column {
     TTFT,
     TTFT_P99,
     ITL,
-    OVERHEAD,
     STDDEV,
     ITL_P99,
     ITL_P999,
@@ -31,11 +83,10 @@ enum { PRINTED_WIDTH = 8 };
 static const struct table_column all_columns[COLUMN_COUNT] = {
     [NAME] = {"adapters", 6, 0, .is_text = true},
     [SERVED] = {"served", 7, 3, .is_screen_only = true},
-    [RATE] = {"tokens/s", 5, 0, .format = units_number},
+    [RATE] = {"all tok/s", 5, 0, .format = units_number},
     [TTFT] = {"TTFT p50", 7, 1, .format = units_duration},
     [TTFT_P99] = {"p99", 7, 8, .format = units_duration},
     [ITL] = {"ITL p50", 7, 0, .format = units_duration},
-    [OVERHEAD] = {"adds", 7, 1, .is_screen_only = true},
     [STDDEV] = {"stddev", 7, 4, .format = units_duration},
     [ITL_P99] = {"ITL p99", 7, 2, .format = units_duration},
     [ITL_P999] = {"p99.9", 7, 6, .format = units_duration},
@@ -60,15 +111,13 @@ static void fill_row(const void *context, size_t side, struct table_cell *cells)
     const struct traffic traffic = load_traffic(spec, side);
     cells[NAME] = cell_styled(cell_text(load_row_name(spec, side).text),
                               load_style_of(spec, side) | STYLE_BOLD);
-    cells[SERVED] = cell_format("%zu/%zu", row->requests, traffic_count(&traffic));
+    cells[SERVED] = load_is_open_ended(spec)
+                        ? cell_format("%zu", row->requests)
+                        : cell_format("%zu/%zu", row->requests, traffic_count(&traffic));
     cells[RATE] = cell_number(row->tokens_per_s);
     cells[TTFT] = cell_number(row->first_token.p50);
     cells[TTFT_P99] = cell_number(row->first_token.p99);
     cells[ITL] = cell_number(row->inter_token.p50);
-    cells[OVERHEAD] = cell_number(NAN);
-    if (load_shows_overhead(result, side) && !isnan(row->overhead.value))
-        cells[OVERHEAD] = cell_styled(cell_text(change_text(row->overhead).text),
-                                      row->overhead.low > 0 ? STYLE_WARNING : STYLE_FAINT);
     cells[STDDEV] = cell_number(row->inter_token_stddev_ns);
     cells[ITL_P99] = cell_number(row->inter_token.p99);
     cells[ITL_P999] = cell_number(row->inter_token.p999);
@@ -86,6 +135,10 @@ struct table load_table(const struct load_result *result,
     memcpy(columns, all_columns, sizeof all_columns);
     if (load_has_convoy(&result->spec))
         columns[NAME].heading = "run";
+    columns[RATE].is_hidden = !load_has_convoy(&result->spec);
+    columns[KV_ALLOCATED].is_hidden = columns[KV_USED].is_hidden =
+        columns[FRAGMENTATION].is_hidden = load_has_server(&result->spec);
+    columns[JOULES].is_hidden = !load_is_local(&result->spec);
     return (struct table){columns, COLUMN_COUNT, result->spec.side_count, .context = result,
                           .fill_row = fill_row};
 }
@@ -97,7 +150,7 @@ static void print_columns(struct printer *printer, const struct load_result *res
     struct table_column columns[MAX_TABLE_COLUMNS];
     const struct table table = load_table(result, columns);
     for (enum column column = NAME + 1; column < COLUMN_COUNT; column++) {
-        columns[column].is_hidden = column < first || column > last;
+        columns[column].is_hidden |= column < first || column > last;
         columns[column].width = int_max(columns[column].width, PRINTED_WIDTH);
     }
     print_table(printer, &table);
@@ -105,13 +158,27 @@ static void print_columns(struct printer *printer, const struct load_result *res
 
 void load_report_print(struct printer *printer, const struct load_result *result)
 {
-    print_title(printer, "%s%s", load_title(&result->spec).text,
-                result->stop == LOAD_INTERRUPTED ? ": interrupted" : "");
-    print_sentences(printer, load_remark_on_traffic(&result->spec).text);
+    const struct table comparison = load_comparison(result);
+    print_title(printer, "%s%s", load_title(result).text,
+                result->stop == LOAD_INTERRUPTED ? ": interrupted"
+                : result->has_restarted          ? ": until it restarted"
+                                                 : "");
+    print_answer(printer, load_answer(result).text);
+    print_sentences(printer, load_remark_on_expected(result).text);
+    print_sentences(printer, load_remark_on_blame(result).text);
+    for (size_t side = 0; side < result->spec.side_count; side++)
+        print_sentences(printer, load_remark_on_batching(result, side).text);
+    print_gap(printer);
+    if (comparison.row_count > 0) {
+        print_table(printer, &comparison);
+        print_gap(printer);
+    }
     print_columns(printer, result, SERVED, ITL_P999);
     print_columns(printer, result, KV_ALLOCATED, CLASS_P99);
-    for (size_t row = 0; row < result->spec.side_count; row++)
-        print_sentences(printer, load_remark_on_overhead(result, row).text);
+    print_gap(printer);
+    print_sentences(printer, load_remark_on_sides(result).text);
+    print_sentences(printer, load_remark_on_failures(result).text);
+    print_sentences(printer, load_remark_on_traffic(result).text);
     print_sentences(printer, load_remark_on_limits(result).text);
     print_sentences(printer, load_remark_on_memory(result).text);
     print_sentences(printer, load_remark_on_machine(result).text);

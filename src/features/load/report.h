@@ -1,9 +1,15 @@
-/* A load's table, which the screen draws too, and the report that `load` prints. */
+/* A load's tables, which the screen draws too, and the report that `load` prints. */
 #ifndef FEATURES_LOAD_REPORT_H
 #define FEATURES_LOAD_REPORT_H
 
 #include "features/load/checks.h"
 #include "report/print.h"
+
+/*
+ * Each adapted side against the baseline, with a row for each measure. A convoy test has none. It
+ * borrows `result`.
+ */
+struct table load_comparison(const struct load_result *result);
 
 /* A row for each side. The table borrows `result` and `columns`, which it fills. */
 struct table load_table(const struct load_result *result,
@@ -13,12 +19,6 @@ struct table load_table(const struct load_result *result,
 static inline unsigned load_style_of(const struct load_spec *spec, size_t side)
 {
     return side + 1 == spec->side_count ? STYLE_ACCENT : style_of_variant(side % 4);
-}
-
-/* While a load runs, an overhead is shown only once it has an interval. */
-static inline bool load_shows_overhead(const struct load_result *result, size_t side)
-{
-    return result->phase == LOAD_ENDED || !isnan(result->rows[side].overhead.low);
 }
 
 void load_report_print(struct printer *printer, const struct load_result *result);

@@ -22,15 +22,15 @@ struct load_host {
 };
 
 /*
- * A request ends with EVENT_DONE, perhaps short of its output_tokens, or with EVENT_FAILED. Every
- * token that is reported is timed, so a target whose requests can fail holds a request's tokens
- * back until it has succeeded.
+ * A request ends with EVENT_DONE, perhaps short of its output_tokens; with EVENT_FAILED; or with
+ * EVENT_DROPPED, if its times were spoilt at this end. Every token that is reported is timed, so a
+ * target whose requests can fail holds a request's tokens back until it has succeeded.
  */
 struct target_event {
-    enum event_kind { EVENT_PREFILL, EVENT_TOKEN, EVENT_DONE, EVENT_FAILED } kind;
-    uint32_t request;     /* its id */
-    int64_t time_ns;      /* on the real clock; for EVENT_PREFILL, when the work began */
-    size_t prompt_tokens; /* that EVENT_PREFILL read. A target that cannot tell sends none */
+    enum event_kind { EVENT_PREFILL, EVENT_TOKEN, EVENT_DONE, EVENT_FAILED, EVENT_DROPPED } kind;
+    uint32_t request; /* its id */
+    int64_t time_ns;  /* on the real clock; for EVENT_PREFILL, when the work began */
+    size_t tokens;    /* that EVENT_PREFILL read, or that came together in EVENT_TOKEN */
 };
 
 struct target_poll {
@@ -60,6 +60,9 @@ struct load_target {
     void *(*open)(struct load_result *result, const struct load_host *host,
                   struct progress_hook hook, struct error *error);
 
+    /* Optional. Untimed work before a side's turn, which will start with this request. */
+    bool (*begin_turn)(void *state, size_t side, const struct request *first, struct error *error);
+
     /* Never waits. At most traffic_most_in_flight() requests of a side are unfinished at once. */
     void (*submit)(void *state, size_t side, const struct request *request);
 
@@ -69,6 +72,9 @@ struct load_target {
     /* Optional. Adds what only the target knows, such as KV usage, which otherwise stays unknown.
      */
     void (*report)(void *state, struct load_result *result);
+
+    /* Optional. More work for the result, once a load has run to its end. */
+    void (*finish)(void *state);
 
     /* After the last report. It may still add to the result that open() was given. */
     void (*close)(void *state);

@@ -61,6 +61,10 @@ static void draw_arrivals(const struct traffic *traffic, struct request *request
 static size_t draw_adapters(const struct traffic *traffic, struct request *requests, size_t count,
                             uint32_t *scratch)
 {
+    for (size_t i = 0; traffic->rotates_adapters && i < count; i++)
+        requests[i].adapter = (uint32_t)(i % traffic->adapters);
+    if (traffic->rotates_adapters)
+        return size_min(count, traffic->adapters);
     const struct problem problem = {.batch = count,
                                     .adapters = traffic->adapters,
                                     .seed = traffic->seed,

@@ -20,7 +20,8 @@ bool load_runner_follow(struct load_runner *runner, struct ui *ui, struct engine
     struct load_series *const series = &ui->loads;
     const bool is_shown = ui->shown->view->runs_loads;
     if (!is_shown && load_series_interrupt(series))
-        ui_notify(ui, "The load is stopped, and its figures are kept: L in Model shows them.");
+        ui_notify(ui, "The load is stopped, and its figures are kept: %s shows them.",
+                  ui->options->load.url.base[0] ? "5" : "L in Model");
     if (runner->load && !series->is_running)
         load_cancel(runner->load);
     for (const struct load_spec *spec;

@@ -233,7 +233,9 @@ bool session_open(struct session *session, const struct options *options, struct
     if (!use_engine(session, &config, error))
         return false;
     open_stores(session);
-    return ui_open(&session->ui, error) && (session->ui.file || some_case_fits(session, error)) &&
+    return ui_open(&session->ui, error) &&
+           (session->ui.file || session->ui.shown->view->runs_loads ||
+            some_case_fits(session, error)) &&
            exporter_open_each(options->exports, options->force, session->logs, error);
 }
 

@@ -96,6 +96,20 @@ int plot_row(const struct plot *plot, double value)
     return dot_row(plot, value) / DOTS_DOWN;
 }
 
+void plot_interval(const struct plot *plot, const struct trace *trace, unsigned style)
+{
+    struct point values[TRACE_POINTS], lows[TRACE_POINTS], highs[TRACE_POINTS];
+    for (size_t i = 0; i < trace->count; i++) {
+        const struct trace_point at = trace->points[i];
+        values[i] = (struct point){(double)at.seconds, (double)at.value};
+        lows[i] = (struct point){(double)at.seconds, (double)at.low};
+        highs[i] = (struct point){(double)at.seconds, (double)at.high};
+    }
+    plot_line(plot, lows, trace->count, STYLE_FAINT);
+    plot_line(plot, highs, trace->count, STYLE_FAINT);
+    plot_line(plot, values, trace->count, style);
+}
+
 void plot_target(const struct plot *plot, double value, unsigned style)
 {
     const int row = dot_row(plot, value);

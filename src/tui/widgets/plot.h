@@ -37,6 +37,9 @@ int plot_row(const struct plot *plot, double value);
 void plot_line(const struct plot *plot, const struct point *points, size_t count, unsigned style);
 void plot_trace(const struct plot *plot, const struct trace *trace, unsigned style, bool is_filled);
 
+/* A trace between the ends of its interval, which are faint. */
+void plot_interval(const struct plot *plot, const struct trace *trace, unsigned style);
+
 /* A labelled line: dotted in the open, and a gap in a series that was drawn before it. */
 void plot_target(const struct plot *plot, double value, unsigned style);
 

@@ -66,6 +66,14 @@ struct quantity scale_label(const struct scale *scale, double value)
     return label;
 }
 
+struct scale scale_around(struct estimate interval, double least,
+                          struct quantity (*format)(double value))
+{
+    const double step = scale_round_up(fmax(interval.high - interval.low, 0.002) / 2);
+    return (struct scale){fmax(step * (floor(interval.low / step) - 1), least),
+                          step * (ceil(interval.high / step) + 1), false, format};
+}
+
 double scale_next_tick(const struct scale *scale, double after, int count)
 {
     if (!scale->logarithmic) {

@@ -3,6 +3,7 @@
 #define TUI_WIDGETS_SCALE_H
 
 #include "base/units.h"
+#include "stats/estimate.h"
 #include "tui/canvas.h"
 
 /* What an axis spans, and how its values read. `low` is under `high`, and positive if in logs. */
@@ -25,6 +26,10 @@ double scale_round_down(double value);
 
 /* Spans positive values, in logs if they lie far apart. The ends are rounded, to avoid jitter. */
 struct scale scale_of_durations(double least_ns, double most_ns);
+
+/* Spans the interval with room to spare, but not below `least`. Its ends move in steps. */
+struct scale scale_around(struct estimate interval, double least,
+                          struct quantity (*format)(double value));
 
 /* The first round value above `after`, where about `count` of them are to span the scale. */
 double scale_next_tick(const struct scale *scale, double after, int count);

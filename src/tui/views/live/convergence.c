@@ -69,21 +69,6 @@ static struct quantity format_speedup(double ratio)
     return quantity_format("%sx", units_ratio(ratio).text);
 }
 
-static struct estimate figure_of(struct estimate speedup, enum versus versus)
-{
-    return versus == VERSUS_BASE ? estimate_overhead(speedup) : speedup;
-}
-
-/* Early, wide intervals are clipped. The ends move in steps, so that the plot does not jitter. */
-static struct scale scale_around(struct estimate figure, enum versus versus)
-{
-    const double step = scale_round_up(fmax(figure.high - figure.low, 0.002) / 2);
-    const bool is_overhead = versus == VERSUS_BASE;
-    return (struct scale){fmax(step * (floor(figure.low / step) - 1), is_overhead ? -1 : 0),
-                          step * (ceil(figure.high / step) + 1), false,
-                          is_overhead ? format_change : format_speedup};
-}
-
 static void draw_state(struct canvas part, const struct pane *pane, enum versus versus)
 {
     const struct case_result *const result = &pane->snapshot.result;
@@ -113,22 +98,18 @@ static void draw_state(struct canvas part, const struct pane *pane, enum versus 
 static struct plot draw_interval(struct canvas part, const struct pane *pane, enum versus versus)
 {
     const size_t selected = live_of(pane)->selected;
-    const struct trace *const trace = &pane->snapshot.plots[selected].leading;
-    const struct estimate now = pane->snapshot.result.variants[selected].versus[versus].speedup;
-    struct point values[COUNT_OF(trace->points)], lows[COUNT_OF(values)], highs[COUNT_OF(values)];
-    for (size_t i = 0; i < trace->count; i++) {
-        const struct trace_point at = trace->points[i];
-        const struct estimate then =
-            figure_of((struct estimate){(double)at.value, (double)at.low, (double)at.high}, versus);
-        values[i] = (struct point){(double)at.seconds, then.value};
-        lows[i] = (struct point){(double)at.seconds, then.low};
-        highs[i] = (struct point){(double)at.seconds, then.high};
-    }
+    const struct variant_result *const row = &pane->snapshot.result.variants[selected];
+    struct trace trace = pane->snapshot.plots[selected].leading;
+    for (struct trace_point *at = trace.points;
+         versus == VERSUS_BASE && at < trace.points + trace.count; at++)
+        *at =
+            (struct trace_point){at->seconds, 1 / at->value - 1, 1 / at->high - 1, 1 / at->low - 1};
     draw_state(part, pane, versus);
-    const struct plot plot = begin(part, pane, scale_around(figure_of(now, versus), versus));
-    plot_line(&plot, lows, trace->count, STYLE_FAINT);
-    plot_line(&plot, highs, trace->count, STYLE_FAINT);
-    plot_line(&plot, values, trace->count, style_of_variant(selected));
+    const struct plot plot =
+        begin(part, pane,
+              versus == VERSUS_BASE ? scale_around(row->overhead, -1, format_change)
+                                    : scale_around(row->versus[versus].speedup, 0, format_speedup));
+    plot_interval(&plot, &trace, style_of_variant(selected));
     return plot;
 }
 

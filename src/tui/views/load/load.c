@@ -1,17 +1,18 @@
 #include "tui/views/load/load.h"
 
+#include "features/load/answer.h"
 #include "features/load/columns.h"
 #include "features/load/remarks.h"
 #include "features/load/report.h"
 #include "tui/actions.h"
 #include "tui/input.h"
-#include "tui/widgets/box.h"
+#include "tui/views/live/live.h"
+#include "tui/widgets/answer.h"
 #include "tui/widgets/progress.h"
-#include "tui/widgets/table_view.h"
 
 struct load_state {
-    struct pane *parent;
-    size_t chosen; /* the load on show, once the user has stepped to it */
+    struct pane *parent; /* NULL if --url opened it */
+    size_t chosen;       /* the load on show, once the user has stepped to it */
     bool is_chosen;
 };
 
@@ -20,7 +21,7 @@ static struct load_state *load_state_of(const struct pane *pane)
     return pane->state;
 }
 
-static size_t load_view_index(const struct pane *pane)
+size_t load_view_index(const struct pane *pane)
 {
     const size_t begun = pane->ui->loads.begun;
     return load_state_of(pane)->is_chosen ? load_state_of(pane)->chosen : begun - (begun > 0);
@@ -31,128 +32,32 @@ const struct load_run *load_view_run(const struct pane *pane)
     return &pane->ui->loads.runs[load_view_index(pane)];
 }
 
-enum {
-    TABLE_EXTRA = 3, /* the borders and the headings */
-    WIDE = 110,
-    FOUR_PLOTS_WIDTH = 104,
-    THREE_PLOTS_WIDTH = 60,
-    LEAST_HEIGHT = 6, /* of the histograms, the plots and the remarks */
-    MOST_REMARKS_HEIGHT = 15,
-};
-
-static void place_across(struct rect room, enum load_panel first, int count, struct rect *places)
-{
-    for (; count > 0; count--)
-        places[(int)first + count - 1] = rect_take_right(&room, room.width / count);
-}
-
-/* The plots go in a square beside the histograms, or in a row under them. */
-static void place_plots(struct rect room, struct rect *places)
-{
-    if (room.width >= WIDE && room.height >= 2 * LEAST_HEIGHT) {
-        struct rect square = rect_take_right(&room, room.width * 11 / 20);
-        place_across(rect_take_top(&square, square.height / 2), LOAD_PANEL_QUEUE, 2, places);
-        place_across(square, LOAD_PANEL_POOL, 2, places);
-    } else if (room.width >= THREE_PLOTS_WIDTH && room.height >= 2 * LEAST_HEIGHT) {
-        place_across(rect_take_bottom(&room, room.height / 2), LOAD_PANEL_QUEUE,
-                     room.width >= FOUR_PLOTS_WIDTH ? 4 : 3, places);
-    }
-    places[LOAD_PANEL_LATENCY] = room;
-}
-
-/* In a small window, the remarks take the plots' place once the load has ended. */
-void load_lay_out(struct rect room, struct load_layout request, struct rect *places)
-{
-    if (room.height > LEAST_HEIGHT)
-        places[LOAD_PANEL_PROGRESS] = rect_take_bottom(&room, 1);
-    const int table = int_min(request.sides + TABLE_EXTRA, int_max(room.height / 2, 5));
-    const int spare = room.height - table;
-    if (request.sides == 0 || spare < LEAST_HEIGHT) {
-        places[request.sides == 0 ? LOAD_PANEL_REMARKS : LOAD_PANEL_TABLE] = room;
-        return;
-    }
-    places[LOAD_PANEL_TABLE] = rect_take_top(&room, table);
-    const bool is_tall = spare >= 3 * LEAST_HEIGHT + 2;
-    if (request.has_ended && spare >= 2 * LEAST_HEIGHT)
-        places[LOAD_PANEL_REMARKS] = rect_take_bottom(
-            &room, is_tall ? int_min(spare * 2 / 5, MOST_REMARKS_HEIGHT) : (spare + 1) / 2);
-    else if (is_tall)
-        places[LOAD_PANEL_REMARKS] = rect_take_bottom(&room, LEAST_HEIGHT);
-    place_plots(room, places);
-}
-
 static void lay_out(const struct pane *pane, struct rect room, struct rect *places)
 {
     const struct load_result *const result = &load_view_run(pane)->result;
-    const bool is_refused = result->stop == LOAD_ERROR && !load_result_has_tokens(result);
+    const struct load_spec *const spec = &result->spec;
+    const struct answer answer = load_answer(result);
+    const bool has_sides = load_result_has_tokens(result) ||
+                           (result->stop != LOAD_ERROR && result->phase != LOAD_WAITING);
+    const size_t runs = spec->server.watches ? pane->ui->loads.begun : 0;
     load_lay_out(room,
-                 (struct load_layout){is_refused ? 0 : (int)result->spec.side_count,
-                                      result->phase == LOAD_ENDED},
+                 (struct load_layout){answer_height(&answer, room.width),
+                                      has_sides ? (int)load_comparison(result).row_count : 0,
+                                      has_sides ? (int)spec->side_count : 0,
+                                      runs > 1 ? (int)runs : 0, load_has_server(spec),
+                                      load_is_local(spec), result->phase == LOAD_ENDED},
                  places);
 }
 
-static void draw_table(struct canvas canvas, const struct pane *pane)
+static void draw_answer(struct canvas canvas, const struct pane *pane)
 {
-    const struct load_result *const result = &load_view_run(pane)->result;
-    struct table_column columns[MAX_TABLE_COLUMNS];
-    const struct table_view view = table_view_of(load_table(result, columns), SIZE_MAX);
-    box_draw(canvas, load_title(&result->spec).text, "");
-    table_draw_in_box(canvas, 1, &view);
-    if (pane->ui->loads.count > 1)
-        box_footnote(canvas, STYLE_ACCENT,
-                     formatted("load %zu of %zu, %zu at once: [ and ] step",
-                               load_view_index(pane) + 1, pane->ui->loads.count,
-                               result->spec.traffic.concurrency)
-                         .text);
-}
-
-static void add_checks(struct notes *notes, const struct load_result *result,
-                       const struct budgets *budgets)
-{
-    const struct convoy_verdict convoy = load_check_convoy(result);
-    for (enum convoy_limit limit = 0; limit < CONVOY_LIMITS; limit++)
-        notes_add(notes, "Convoy", style_of_grade(convoy.checks[limit].grade),
-                  load_remark_on_convoy(result, limit).text);
-    for (size_t row = 0; row < result->spec.side_count; row++) {
-        struct check checks[MAX_CHECKS];
-        const size_t count = load_check_budgets(budgets, result, row, checks);
-        const struct formatted subject =
-            formatted("Run %s, ", load_row_name(&result->spec, row).text);
-        for (size_t i = 0; i < count; i++)
-            notes_add_check(notes, subject.text, &checks[i]);
-    }
-}
-
-static void add_findings(struct notes *notes, const struct load_result *result,
-                         const struct budgets *budgets)
-{
-    for (size_t row = 0; row < result->spec.side_count; row++)
-        if (load_shows_overhead(result, row))
-            notes_add(notes, "Cost", STYLE_BOLD, load_remark_on_overhead(result, row).text);
-    if (result->phase != LOAD_ENDED)
-        return;
-    add_checks(notes, result, budgets);
-    notes_add(notes, "Machine", result->conditions.disturbances ? STYLE_WARNING : STYLE_TEXT,
-              load_remark_on_machine(result).text);
-    notes_add(notes, "Limits", STYLE_TEXT, load_remark_on_limits(result).text);
-    notes_add(notes, "Memory", STYLE_TEXT, load_remark_on_memory(result).text);
+    const struct answer answer = load_answer(&load_view_run(pane)->result);
+    answer_draw(canvas, &answer, "");
 }
 
 static void gather_notes(const struct pane *pane, struct notes *notes)
 {
-    const struct load_result *const result = &load_view_run(pane)->result;
-    const struct options *const options = &pane->form.options;
-    *notes = (struct notes){"Remarks", result->phase == LOAD_ENDED ? "" : "so far",
-                            .indent = NOTES_INDENT};
-    if (result->stop == LOAD_ERROR)
-        notes_add(notes, "Failed", STYLE_BAD | STYLE_BOLD, result->error.message);
-    if (load_result_has_tokens(result))
-        add_findings(notes, result, &options->budgets);
-    notes_add(notes, "Quality", STYLE_TEXT, load_remark_on_quality(result).text);
-    notes_add(notes, "Traffic", STYLE_TEXT, load_remark_on_traffic(&result->spec).text);
-    notes_add(notes, "Caveats", STYLE_FAINT, LOAD_WEIGHTS_CAVEAT);
-    notes_add(notes, "Caveats", STYLE_WARNING, load_remark_on_dora(&options->adapter).text);
-    notes_add(notes, "Not timed", STYLE_WARNING, options->adapter.not_timed);
+    load_gather_notes(pane, load_state_of(pane)->parent, notes);
 }
 
 static struct badge status_of(const struct pane *pane)
@@ -160,7 +65,11 @@ static struct badge status_of(const struct pane *pane)
     static const struct badge phases[] = {
         [LOAD_QUALITY] = {"comparing logits", "", .style = STYLE_ACCENT},
         [LOAD_PREPARING] = {"making weights", "", .style = STYLE_ACCENT},
+        [LOAD_CONNECTING] = {"connecting", "", .style = STYLE_ACCENT},
+        [LOAD_WAITING] = {"waiting", "for the server", .style = STYLE_WARNING},
+        [LOAD_CHECKING] = {"checking", "", .style = STYLE_ACCENT},
         [LOAD_SERVING] = {"serving", "", .style = STYLE_ACCENT},
+        [LOAD_COMPARING] = {"comparing", "own decoder", .style = STYLE_ACCENT},
     };
     static const struct badge endings[LOAD_STOP_COUNT] = {
         [LOAD_DONE] = {"load done", "", .style = STYLE_GOOD},
@@ -177,11 +86,16 @@ static void draw_progress(struct canvas canvas, const struct pane *pane)
     static const char *const hints[LOAD_STOP_COUNT] = {
         [LOAD_DONE] = "Change a field to run another load.",
         [LOAD_INTERRUPTED] = "These figures are partial: r runs the load again.",
-        [LOAD_ERROR] = "Change a field, or go back with Esc.",
+        [LOAD_ERROR] = "Change a field or an option (o), or try again with r.",
     };
     const struct load_result *const result = &load_view_run(pane)->result;
     if (result->phase == LOAD_ENDED)
         canvas_text(canvas, 1, 0, status_of(pane).style, hints[result->stop]);
+    else if (result->spec.server.watches)
+        canvas_print(
+            canvas, 1, 0, STYLE_ACCENT,
+            "Watching, %zu round%s so far. Restart the server with other flags to compare.",
+            result->rounds, plural(result->rounds));
     else
         progress_draw(canvas,
                       (struct case_progress){0, 1, result->fraction, result->left_ns, NULL});
@@ -222,9 +136,30 @@ static void step_load(struct pane *pane, int key)
     pane->first_note = 0;
 }
 
-static bool is_not_zoomed(const struct pane *pane)
+static bool can_go_back(const struct pane *pane)
 {
-    return !pane->zoomed;
+    return !pane->zoomed && load_state_of(pane)->parent;
+}
+
+static bool has_server(const struct pane *pane)
+{
+    return pane->form.options.load.url.base[0] != '\0';
+}
+
+static bool has_decoder(const struct pane *pane)
+{
+    return !has_server(pane);
+}
+
+static bool is_watching(const struct pane *pane)
+{
+    return pane->form.options.watch;
+}
+
+static void toggle_watch(struct pane *pane, int key)
+{
+    (void)key;
+    ui_toggle_option(pane, "--watch");
 }
 
 static bool has_work(const struct pane *pane)
@@ -239,8 +174,10 @@ static bool has_several(const struct pane *pane)
 
 static const struct action actions[] = {
     {"Esc", "Go back to the model, and keep the figures", "Back", 0, go_back,
-     .applies = is_not_zoomed},
+     .applies = can_go_back},
     {"s", "Stop, and keep the figures so far", "Stop", 2, cancel, .applies = has_work},
+    {"w", "Watch: keep measuring, also across restarts of the server", "Watch", 3, toggle_watch,
+     .applies = has_server},
     {"r", "Run the load again", "Rerun", 2, .run = action_rerun},
     {"[ ]", "Step through the loads of a list", "Load", 2, step_load, .applies = has_several,
      .keys = "] [", .footer_key = "[ ]"},
@@ -250,6 +187,7 @@ static const struct action actions[] = {
 static void print_report(const struct pane *pane, struct printer *printer)
 {
     const struct load_series *const series = &pane->ui->loads;
+    print_note(printer, load_caveat(&load_view_run(pane)->result.spec));
     for (size_t i = 0; i < series->begun; i++) {
         const struct load_result *const result = &series->runs[i].result;
         print_warning(printer, "Error", result->error.message);
@@ -279,13 +217,26 @@ static const struct field rate_field = {"rate", "requests a second", "--rate",
                                         .steps = &decimal_steps};
 static const struct field requests_field = {"requests", "requests", .option = "--requests"};
 
+static const struct field own_dtype_field = {"type", "number type", "--dtype",
+                                             .applies = has_decoder};
+static const struct field own_threads_field = {"threads", "threads", "--threads",
+                                               .steps = &doubling_steps, .applies = has_decoder};
+static const struct field prompt_field = {"prompt", "prompt tokens", "--prompt-tokens",
+                                          .steps = &doubling_steps, .applies = has_server};
+static const struct field output_field = {"output", "output tokens", "--output-tokens",
+                                          .steps = &doubling_steps, .applies = has_server};
+
 static const struct panel panels[LOAD_PANEL_COUNT + 1] = {
-    [LOAD_PANEL_TABLE] = {.draw = draw_table},
+    [LOAD_PANEL_ANSWER] = {draw_answer, .is_strip = true},
+    [LOAD_PANEL_COMPARISON] = {.draw = load_draw_comparison},
+    [LOAD_PANEL_TABLE] = {.draw = load_draw_table},
+    [LOAD_PANEL_RESTARTS] = {load_draw_restarts, .applies = is_watching},
     [LOAD_PANEL_LATENCY] = {.draw = load_draw_latency},
-    [LOAD_PANEL_QUEUE] = {.draw = load_draw_queue},
-    [LOAD_PANEL_BATCH] = {.draw = load_draw_batch},
-    [LOAD_PANEL_POOL] = {.draw = load_draw_pool},
-    [LOAD_PANEL_RATE] = {.draw = load_draw_rate},
+    [LOAD_PANEL_CONVERGENCE] = {.draw = load_draw_convergence},
+    [LOAD_PANEL_QUEUE] = {load_draw_queue, .applies = has_decoder},
+    [LOAD_PANEL_BATCH] = {load_draw_batch, .applies = has_decoder},
+    [LOAD_PANEL_POOL] = {load_draw_pool, .applies = has_decoder},
+    [LOAD_PANEL_MACHINE] = {live_machine, .applies = has_server},
     [LOAD_PANEL_REMARKS] = {.is_text = true, .gather = gather_notes},
     [LOAD_PANEL_PROGRESS] = {draw_progress, .is_strip = true},
 };
@@ -295,7 +246,11 @@ static const struct term glossary[] = {
     {"ITL", "Inter-token latency: the time between one request's tokens"},
     {"none", "The same requests with no adapter. The runs take turns, and the plots show each "
              "run's own time, without the others' turns"},
-    {"adds", "What the adapters add to the typical ITL, from paired rounds"},
+    {"time added", "How much longer it takes with the adapters, from paired rounds"},
+    {"95% CI", "The range for the typical result of repeated runs"},
+    {UNSURE_MARK, "After a figure: " UNSURE_MEANING},
+    {"tok/s", "Tokens a second. Decoding and prompts are for one request; output counts every "
+              "request's tokens over all the time"},
     {"rate", "Requests a second, at random times. With no rate, one is sent when another ends"},
     {"batch", "The rows of a step: a token of each running request, and a chunk of prompts"},
     {"KV pool", "The pages of the KV cache. When they run out, requests wait"},
@@ -316,8 +271,10 @@ const struct view load_view = {
     .stop = stop,
     .status = status_of,
     .runs_loads = true,
+    .follows_sensors = true,
     .fields = (const struct field *const[]){&concurrency_field, &rate_field, &adapters_field,
-                                            &dtype_field, &requests_field, &threads_field, NULL},
+                                            &own_dtype_field, &prompt_field, &output_field,
+                                            &requests_field, &own_threads_field, NULL},
     .first_focus = &concurrency_field,
     .actions = actions,
     .own_export = {"load", "a row for each run, as from `load`", write_loads},
@@ -327,7 +284,9 @@ const struct view load_view = {
 
 static struct pane *open_from_parent(struct pane *parent, struct error *error)
 {
-    const struct option_line line = form_line_with(&parent->form, "--concurrency", "8");
+    struct option_line line = form_line_with(&parent->form, "--time", NULL);
+    if (!line_get(&line, "--concurrency") && !line_get(&line, "--rate"))
+        line_set(&line, "--concurrency", "8");
     struct pane *const pane = ui_new_pane(&load_view, parent->ui, error);
     if (!pane)
         return NULL;

@@ -1,9 +1,11 @@
-/* The queue, the batch, the KV pool and the throughput over time, and the latency histograms. */
+/* The queue, the batch, the KV pool and the overhead over time, and the latency histograms. */
 #include "features/load/remarks.h"
 #include "tui/views/load/load.h"
 #include "tui/widgets/bars.h"
 #include "tui/widgets/box.h"
 #include "tui/widgets/plot.h"
+
+enum { INTERVAL_LABEL_WIDTH = 7 };
 
 struct load_plot {
     const char *title, *note;
@@ -15,9 +17,7 @@ struct load_plot {
 
 static unsigned style_of(const struct load_spec *spec, enum load_trace trace)
 {
-    if (trace == TRACE_KV_ALLOCATED)
-        return STYLE_FAINT;
-    return load_style_of(spec, trace == TRACE_BASELINE_TOKENS_PER_S ? spec->side_count - 1 : 0);
+    return trace == TRACE_KV_ALLOCATED ? STYLE_FAINT : load_style_of(spec, 0);
 }
 
 static void draw_plot(struct canvas canvas, const struct load_run *run,
@@ -78,16 +78,30 @@ void load_draw_pool(struct canvas canvas, const struct pane *pane)
                                   true});
 }
 
-void load_draw_rate(struct canvas canvas, const struct pane *pane)
+void load_draw_convergence(struct canvas canvas, const struct pane *pane)
 {
-    draw_plot(canvas, load_view_run(pane),
-              &(struct load_plot){"Tokens/s", "mean so far", units_number, 0, TRACE_TOKENS_PER_S,
-                                  TRACE_BASELINE_TOKENS_PER_S, false});
+    const struct load_run *const run = load_view_run(pane);
+    const struct trace *const trace = &run->traces[TRACE_OVERHEAD];
+    const struct estimate now = run->result.rows[0].overheads[load_leading_measure(&run->result)];
+    if (isnan(now.low) || trace->count == 0) {
+        box_placeholder(canvas, "Convergence",
+                        formatted("%zu of the first %d rounds",
+                                  size_min(run->result.rounds, PAIRED_MIN_ROUNDS),
+                                  PAIRED_MIN_ROUNDS)
+                            .text);
+        return;
+    }
+    const struct plot plot =
+        plot_begin(box_draw(canvas, "Convergence", "time added"), INTERVAL_LABEL_WIDTH,
+                   plot_seconds((double)trace->points[trace->count - 1].seconds),
+                   scale_around(now, -1, format_change));
+    plot_interval(&plot, trace, load_style_of(&run->result.spec, 0));
+    plot_time_axis(&plot, canvas);
 }
 
-enum { NAME_WIDTH = 9, TALLEST_HISTOGRAM = 24 };
+enum { NAME_WIDTH = 12, TALLEST_HISTOGRAM = 24 };
 
-/* The tail is what users feel, so the axis reaches the slowest token. */
+/* The tail is what users feel, so the axis reaches the slowest token, though not the fastest. */
 static bool find_scale(const struct load_result *result, struct scale *scale)
 {
     double least = NAN, most = NAN;
@@ -95,7 +109,7 @@ static bool find_scale(const struct load_result *result, struct scale *scale)
         const struct histogram_digest *const digest = &result->rows[i].inter_token_digest;
         if (digest->count == 0)
             continue;
-        least = fmin(least, (double)digest->bins[0].low);
+        least = fmin(least, fmax((double)digest->bins[0].low, result->rows[i].inter_token.p50 / 4));
         most = fmax(most, (double)digest->bins[digest->count - 1].high);
     }
     if (!(least > 0))
@@ -104,16 +118,22 @@ static bool find_scale(const struct load_result *result, struct scale *scale)
     return true;
 }
 
+static struct quantity name_of(const struct load_spec *spec, size_t side)
+{
+    if (load_has_convoy(spec))
+        return load_row_name(spec, side);
+    const size_t count = spec->adapters[side];
+    return count == 0 ? quantity_format("no adapter")
+                      : quantity_format("%zu adapter%s", count, plural(count));
+}
+
 static void draw_histogram(struct canvas strip, const struct load_result *result, size_t side,
                            const struct scale *scale)
 {
     const struct load_row *const row = &result->rows[side];
     const unsigned style = load_style_of(&result->spec, side);
     const struct canvas plot = canvas_columns(strip, NAME_WIDTH, strip.width);
-    canvas_text(strip, 0, strip.height - 1, style | STYLE_BOLD,
-                load_row_name(&result->spec, side).text);
-    if (!load_has_convoy(&result->spec) && strip.height > 2)
-        canvas_text(strip, 0, strip.height - 2, STYLE_FAINT, "adapters");
+    canvas_text(strip, 0, strip.height - 1, style | STYLE_BOLD, name_of(&result->spec, side).text);
     if (plot.width == 0)
         return;
     struct density density;
@@ -135,7 +155,7 @@ void load_draw_latency(struct canvas canvas, const struct pane *pane)
         return;
     }
     box_draw(canvas, scale.logarithmic ? "Inter-token latency, log axis" : "Inter-token latency",
-             "◆ p50  ◇ p99");
+             isnan(result->rows[0].inter_token.p99) ? "◆ p50" : "◆ p50 ◇ p99");
     const struct canvas area = box_inside_and_edge(canvas);
     const int count = (int)result->spec.side_count, axis_y = area.height - 1;
     const int room = int_min(count, axis_y);

@@ -1,0 +1,221 @@
+#include "features/load/answer.h"
+
+#include "base/sizes.h"
+#include "features/load/checks.h"
+#include "report/remarks.h"
+
+/* Throughput that is this much worse than decoding shows that requests wait for each other. */
+#define WAITING_SHARE 0.15
+
+double load_rate_in(const struct load_row *row, enum load_measure measure)
+{
+    if (measure == MEASURE_THROUGHPUT)
+        return row->tokens_per_s;
+    return measure == MEASURE_PROMPT ? row->prompt_per_s : row->decode_per_s;
+}
+
+static const struct load_row *baseline_of(const struct load_result *result)
+{
+    return &result->rows[result->spec.side_count - 1];
+}
+
+static const char *runtime_of(const struct load_result *result)
+{
+    return load_has_server(&result->spec) ? result->server.runtime : "loraprof's own decoder";
+}
+
+static void say_overhead(const struct load_result *result, struct answer *answer)
+{
+    const enum load_measure measure = load_leading_measure(result);
+    const struct load_row *const row = &result->rows[0];
+    const struct estimate overhead = row->overheads[measure];
+    if (result->server.is_against_itself)
+        SAY(answer, "With no adapter on either side, one adds ");
+    else if (row->adapters_used > 1)
+        SAY(answer, "%zu adapters add ", row->adapters_used);
+    else
+        SAY(answer, "The adapter adds ");
+    if (isnan(overhead.low))
+        SAY(answer, "about %.1f%%", 100 * overhead.value);
+    else
+        SAY(answer, "%s", share_with_interval(overhead).text);
+    SAY(answer, " to a token's time on %s: %s tokens/s", runtime_of(result),
+        units_number(load_rate_in(row, measure)).text);
+    if (result->spec.traffic.concurrency > 1)
+        SAY(answer, measure == MEASURE_THROUGHPUT ? " in all" : " a request");
+    SAY(answer, ", against %s; ", units_number(load_rate_in(baseline_of(result), measure)).text);
+}
+
+static void say_trust(const struct load_result *result, struct answer *answer)
+{
+    const enum load_measure measure = load_leading_measure(result);
+    const struct load_row *const row = &result->rows[0];
+    const bool is_running = result->phase == LOAD_SERVING;
+    if (result->server.text_check == TEXT_SAME && estimate_may_be(row->overheads[measure], 0))
+        answer_end(answer, TRUST_DOUBTFUL,
+                   "but the text is the same, so the adapter may not be applied.");
+    else if (result->conditions.disturbances)
+        answer_end(answer, TRUST_DOUBTFUL, "do not trust it: disturbed by %s.",
+                   remark_on_causes(result->conditions.disturbances).text);
+    else if (row->has_settled[measure])
+        answer_end(answer, TRUST_SETTLED, "this figure has settled.");
+    else if (is_running)
+        answer_end(answer, TRUST_NOT_YET, "this figure is still settling.");
+    else if (result->stop == LOAD_ERROR || result->stop == LOAD_INTERRUPTED ||
+             result->has_restarted)
+        answer_end(answer, TRUST_DOUBTFUL, "it was cut short, so this is rough.");
+    else
+        answer_end(answer, TRUST_DOUBTFUL, "it did not settle: raise %s.",
+                   result->spec.longest_ns > 0 ? "--time" : "--requests");
+}
+
+static void say_convoy(const struct load_result *result, struct answer *answer)
+{
+    static const enum trust trusts[] = {[GRADE_NONE] = TRUST_NOT_YET,
+                                        [GRADE_PASSED] = TRUST_SETTLED,
+                                        [GRADE_UNMEASURABLE] = TRUST_DOUBTFUL,
+                                        [GRADE_FAILED] = TRUST_FAILED};
+    const enum grade grade = load_check_convoy(result).grade;
+    SAY(answer, "On %s, a short request typically takes %s behind long ones, and %s alone; ",
+        runtime_of(result), units_duration(result->rows[0].last_token.p50).text,
+        units_duration(result->rows[1].last_token.p50).text);
+    answer_end(answer, trusts[grade], "the convoy test %s%s.",
+               grade == GRADE_UNMEASURABLE ? "is " : "",
+               grade == GRADE_NONE ? "has not ended" : grade_name(grade));
+}
+
+static void say_why_none(const struct load_result *result, struct answer *answer)
+{
+    if (result->stop == LOAD_ERROR)
+        answer_end(answer, TRUST_FAILED, "The load failed before it had an answer.");
+    else if (result->phase == LOAD_WAITING)
+        answer_end(answer, TRUST_DOUBTFUL, "Waiting for the server: %s.",
+                   result->waits_for.message);
+    else if (result->phase == LOAD_CHECKING)
+        answer_end(answer, TRUST_NOT_YET,
+                   "There is no answer yet: first, a check that %s applies the adapter.",
+                   result->server.runtime);
+    else if (result->phase != LOAD_ENDED)
+        answer_end(answer, TRUST_NOT_YET,
+                   "There is no answer yet: one takes %d rounds on each side.", PAIRED_MIN_ROUNDS);
+    else
+        answer_end(
+            answer, TRUST_DOUBTFUL,
+            "There is no overhead to give: no round had replies of two tokens on both sides.");
+}
+
+struct answer load_answer(const struct load_result *result)
+{
+    struct answer answer = {.text = ""};
+    const struct estimate overhead = result->rows[0].overheads[load_leading_measure(result)];
+    if (load_has_convoy(&result->spec) && result->rows[0].last_token.samples > 0 &&
+        result->rows[1].last_token.samples > 0) {
+        say_convoy(result, &answer);
+    } else if (!isnan(result->phase == LOAD_SERVING ? overhead.low : overhead.value)) {
+        say_overhead(result, &answer);
+        say_trust(result, &answer);
+    } else {
+        say_why_none(result, &answer);
+    }
+    return answer;
+}
+
+struct remark load_remark_on_expected(const struct load_result *result)
+{
+    const struct expected_cost *const expected = &result->expected;
+    struct remark remark = {""};
+    if (*expected->lack.message)
+        SAY(&remark,
+            "To see how much of the loss is the adapter's own, give the files as --model and "
+            "--adapter (%s).",
+            expected->lack.message);
+    if (isnan(expected->bytes))
+        return remark;
+    SAY(&remark,
+        "The adapter adds %s to a token's arithmetic, and %s to the bytes that it reads%s.",
+        percent_visible(expected->arithmetic).text, percent_visible(expected->bytes).text,
+        expected->assumes_16_bits ? " if the weights have 16 bits (see --dtype)" : "");
+    if (!isnan(expected->decoder_overhead.low))
+        SAY(&remark,
+            " On this CPU, it adds %s to loraprof's own decoder, which ran on %zu thread%s with "
+            "random %s weights and the adapter in f32.",
+            share_with_interval(expected->decoder_overhead).text, result->spec.threads,
+            plural(result->spec.threads), dtype_name(expected->decoder_dtype));
+    else if (*expected->decoder_lack.message)
+        SAY(&remark, " loraprof's own decoder gives no figure: %s.",
+            expected->decoder_lack.message);
+    return remark;
+}
+
+/* A step is bound by arithmetic or by reading, and it reads each adapter that is in its batch. */
+static double least_overhead(const struct load_result *result)
+{
+    const size_t in_batch =
+        size_min(result->rows[0].adapters_used, result->spec.traffic.concurrency);
+    return fmax(result->expected.arithmetic, result->expected.bytes * (double)in_batch);
+}
+
+static void say_merge(const struct load_result *result, struct remark *remark)
+{
+    const enum server_kind kind = result->server.kind;
+    const double base_rate = load_rate_in(baseline_of(result), load_leading_measure(result));
+    if (result->expected.cannot_merge) {
+        SAY(remark, "The adapter cannot be merged: %s.", result->expected.cannot_merge);
+        return;
+    }
+    SAY(remark,
+        "Merging the adapter into the 16-bit weights, before any quantising, should bring back the "
+        "full %s tokens/s%s%s.",
+        units_number(base_rate).text,
+        kind == SERVER_VLLM || kind == SERVER_SGLANG
+            ? ", or more once the server has LoRA turned off"
+            : "",
+        result->rows[0].adapters_used > 1 ? ", but with a copy of the model for each adapter" : "");
+}
+
+struct remark load_remark_on_blame(const struct load_result *result)
+{
+    const struct estimate overhead = result->rows[0].overheads[load_leading_measure(result)];
+    const double least = least_overhead(result);
+    struct remark remark = {""};
+    if (!load_has_server(&result->spec) || result->server.is_against_itself || !(overhead.low > 0))
+        return remark;
+    if (overhead.low > least)
+        SAY(&remark,
+            "Of the %.1f percentage points measured, an estimated %.1f are the adapter's own cost, "
+            "and "
+            "%.1f are the runtime's. ",
+            100 * overhead.value, 100 * least, 100 * (overhead.value - least));
+    else if (!isnan(least))
+        SAY(&remark,
+            "That is normal: the adapter's own cost is an estimated %s, and the runtime adds "
+            "nothing measurable to it. ",
+            percent_visible(least).text);
+    say_merge(result, &remark);
+    return remark;
+}
+
+struct remark load_remark_on_batching(const struct load_result *result, size_t side)
+{
+    static const char *const causes[] = {
+        [SERVER_OTHER] = "requests for different adapters seem to wait for each other",
+        [SERVER_LLAMA] = "llama-server does not batch requests for different adapters, so they "
+                         "wait for each other",
+        [SERVER_VLLM] =
+            "requests wait while more adapters are wanted than --max-loras lets into a batch",
+        [SERVER_SGLANG] =
+            "requests wait while more adapters are wanted than --max-loras-per-batch lets in",
+        [SERVER_OLLAMA] = "Ollama loads the model again for each adapter, and that is timed here",
+    };
+    const struct load_row *const row = &result->rows[side];
+    const struct estimate decoding = row->overheads[MEASURE_DECODING];
+    struct remark remark = {""};
+    if (row->adapters_used > 1 && result->spec.traffic.concurrency > 1 &&
+        row->overheads[MEASURE_THROUGHPUT].low > decoding.high + WAITING_SHARE)
+        SAY(&remark,
+            "With %zu adapters at once, all requests together get %s tokens/s, against %s with "
+            "none: %s.",
+            row->adapters_used, units_number(row->tokens_per_s).text,
+            units_number(baseline_of(result)->tokens_per_s).text, causes[result->server.kind]);
+    return remark;
+}

@@ -1,0 +1,25 @@
+/* A load's answer: what the adapters add, whose fault that is, and what merging would give back. */
+#ifndef FEATURES_LOAD_ANSWER_H
+#define FEATURES_LOAD_ANSWER_H
+
+#include "features/load/load_result.h"
+#include "report/wording.h"
+
+/* Of the first side. The load may still be running. */
+struct answer load_answer(const struct load_result *result);
+
+/* The row's tokens a second in one of the measures that is a rate. */
+double load_rate_in(const struct load_row *row, enum load_measure measure);
+
+/* These are for a server. */
+
+/* The adapter's share of the arithmetic and of the bytes, and our decoder's figure. */
+struct remark load_remark_on_expected(const struct load_result *result);
+
+/* How much of the loss is the adapter's and how much the runtime's, and what a merge gives back. */
+struct remark load_remark_on_blame(const struct load_result *result);
+
+/* What several adapters at once cost beyond their decoding. */
+struct remark load_remark_on_batching(const struct load_result *result, size_t side);
+
+#endif
