@@ -103,6 +103,7 @@ void roofline_measure(struct roofline *roofline, const struct instance *instance
     if (!is_due || !instance->setup.platform->topology || result->workload->device != DEVICE_CPU ||
         instance->arena.used < ceilings_least_bytes(group))
         return;
+    const int64_t start_ns = clock_now(&system_clock), start_cpu_ns = usage_now().cpu_ns;
     roofline->float_peak = fmax(roofline->float_peak, ceilings_try_peak(group, LORAPROF_F32));
     if (dtype_is_quantised(result->problem.dtype))
         roofline->integer_peak =
@@ -110,6 +111,8 @@ void roofline_measure(struct roofline *roofline, const struct instance *instance
                  ceilings_try_peak(group, dtype_in_library(result->problem.dtype)));
     try_reads(roofline, instance, group, result);
     roofline->trials++;
+    roofline->cpu_ns += usage_now().cpu_ns - start_cpu_ns;
+    roofline->wall_ns += clock_now(&system_clock) - start_ns;
 }
 
 static void set_roof(const struct case_result *result, struct variant_result *row,

@@ -13,6 +13,7 @@
 struct roofline {
     unsigned trials, turns;          /* a turn is a chance to take trials */
     double float_peak, integer_peak; /* GFLOP/s */
+    int64_t cpu_ns, wall_ns;         /* of all the trials */
     struct {
         double gbps;
         unsigned pattern;
@@ -30,6 +31,15 @@ void roofline_place(const struct roofline *roofline, const struct platform *plat
 /* Places the rows for the last time, after more trials if a row is above its ceiling. */
 void roofline_finish(struct roofline *roofline, const struct instance *instance,
                      struct case_result *result);
+
+/* The share of the trials' time for which they had the CPU. The ceilings may be that much too low.
+ */
+static inline double roofline_cpu_share(const struct roofline *roofline)
+{
+    return roofline->cpu_ns < roofline->wall_ns
+               ? (double)roofline->cpu_ns / (double)roofline->wall_ns
+               : 1;
+}
 
 /* True once the ceilings have had so many trials that a row far above them must be wrong. */
 bool roofline_is_final(const struct roofline *roofline);

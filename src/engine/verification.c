@@ -71,7 +71,9 @@ static void check_speeds(struct sampler *sampler)
     const struct case_result *const result = sampler->result;
     for (size_t i = 0; i < result->row_count; i++) {
         const struct variant_result *const row = &result->variants[i];
-        if (row->failed || !(row->roof.share * least_work(result, row) > IMPOSSIBLE_SHARE))
+        if (row->failed ||
+            !(row->roof.share * least_work(result, row) * roofline_cpu_share(&sampler->roofline) >
+              IMPOSSIBLE_SHARE))
             continue;
         struct error error;
         error_format(

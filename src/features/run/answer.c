@@ -89,7 +89,9 @@ static void say_trust(const struct case_result *result, bool has_settled, struct
     SAY(answer, "; ");
     if (result->conditions.disturbances)
         answer_end(answer, TRUST_DOUBTFUL, "do not trust it: disturbed by %s.",
-                   remark_on_causes(result->conditions.disturbances).text);
+                   result->conditions.intruder.pid
+                       ? remark_on_neighbour(&result->conditions.intruder).text
+                       : remark_on_causes(result->conditions.disturbances).text);
     else if (has_settled)
         answer_end(answer, TRUST_SETTLED, "this figure has settled.");
     else if (result->stop == STOP_RUNNING)

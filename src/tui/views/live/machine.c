@@ -233,11 +233,13 @@ void live_machine(struct canvas canvas, const struct pane *pane)
     const struct case_result *const result = &pane->snapshot.result;
     const struct remark trouble = remark_on_disturbance(result);
     const struct sensors sensors = sensors_of(machine);
-    const cpu_set_t workers = ui_worker_cpus(pane->ui);
+    /* The Load view has this panel too, with no case and no worker. */
+    const bool has_case = result->workload;
+    const cpu_set_t workers = has_case ? ui_worker_cpus(pane->ui) : (cpu_set_t){{0}};
     /* An idle screen does not read the sensors. */
     const char *const held =
         canvas.width >= WORDY_WIDTH ? "Machine, when last measuring" : "Machine (held)";
-    const char *const title = ui_is_idle(pane->ui) ? held : "Machine";
+    const char *const title = has_case && ui_is_idle(pane->ui) ? held : "Machine";
     const struct canvas inside = box_draw(canvas, title, "");
     const struct rows rows = share_rows(inside, machine, trouble.text, sensors.count);
     struct rect room = canvas_rect(inside);
@@ -269,7 +271,8 @@ void live_machine(struct canvas canvas, const struct pane *pane)
 
     const struct canvas foot = canvas_part(inside, rect_take_bottom(&room, rows.facts));
     draw_fact(canvas_rows(foot, 0, 1), "processor", facts->processor);
-    draw_fact(canvas_rows(foot, 1, 1), "BLAS",
-              case_uses_blas(result) ? formatted("%s %s", facts->blas, facts->blas_core).text
-                                     : "not used by this case");
+    if (has_case)
+        draw_fact(canvas_rows(foot, 1, 1), "BLAS",
+                  case_uses_blas(result) ? formatted("%s %s", facts->blas, facts->blas_core).text
+                                         : "not used by this case");
 }

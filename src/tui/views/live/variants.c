@@ -68,16 +68,13 @@ static void arrange(const struct pane *pane, struct variants *variants)
     /* The screen has the dropped columns on its bottom edge, so it can spare room for the labels.
      */
     columns[1].drop_order = 1;
-    struct table_view *const view = &variants->view;
-    *view = live_of(pane)->sorting;
-    view->source = (struct table){
+    const struct table source = {
         columns,         table.column_count,
         table.row_count, cell_of,
         result,          .row_error = result->stop == STOP_ERROR ? NULL : table.row_error};
-    view->selected = live_of(pane)->selected;
-    view->order = variants->order;
-    view->is_dense = true;
-    table_arrange(view);
+    variants->view = table_view_sorted(&live_of(pane)->sorting, source, variants->order);
+    variants->view.selected = live_of(pane)->selected;
+    variants->view.is_dense = true;
 }
 
 void live_select_row(struct pane *pane, int key)
@@ -93,13 +90,11 @@ void live_select_row(struct pane *pane, int key)
 void live_click(struct pane *pane, struct hit hit)
 {
     struct live *const live = live_of(pane);
-    struct variants variants;
-    arrange(pane, &variants);
-    table_click(&variants.view, hit);
-    live->user_has_selected |= hit.kind == HIT_ROW;
-    live->selected = variants.view.selected;
-    live->sorting = variants.view;
-    live->sorting.order = NULL;
+    table_click(&live->sorting, hit);
+    if (hit.kind == HIT_ROW) {
+        live->user_has_selected = true;
+        live->selected = hit.index;
+    }
 }
 
 static struct formatted subject_of(const struct pane *pane)
