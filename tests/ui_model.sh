@@ -41,7 +41,7 @@ a_model_and_its_load_are_measured_and_exported() {
     eventually has_export down_proj
     press L
     await 'LOAD DONE'
-    await 'the typical ITL'
+    await 'adapters add'
     press e Enter
     eventually has_export itl_p50_ms
     press q

@@ -12,8 +12,10 @@ static void draw_in_box(struct canvas canvas, struct table table)
 {
     struct table_column columns[MAX_TABLE_COLUMNS];
     for (size_t i = 0; i < table.column_count; i++) {
+        const int widest = table_widest(&table, i);
         columns[i] = table.columns[i];
-        columns[i].is_hidden |= table_widest(&table, i) == 0;
+        columns[i].width = int_max(columns[i].width, columns[i].is_text ? 0 : widest);
+        columns[i].is_hidden |= widest == 0;
     }
     table.columns = columns;
     struct table_view view = table_view_of(table, SIZE_MAX);
