@@ -162,8 +162,9 @@ static void measure_real_server(const char *url)
     double decoding = 0, prompts = 0;
     run(url, "--time 20s", NULL);
     for (const struct load_row *row = result.rows; row <= result.rows + PLAIN; row++) {
-        decoding = disagreement(row->decode_per_s, row->said_decode_per_s, decoding);
-        prompts = disagreement(row->prompt_per_s, row->said_prompt_per_s, prompts);
+        decoding =
+            disagreement(load_rate_in(row, MEASURE_DECODING), row->said_decode_per_s, decoding);
+        prompts = disagreement(load_rate_in(row, MEASURE_PROMPT), row->said_prompt_per_s, prompts);
     }
     printf("| Our rates against those of %s, the worse side | %+.1f%% for decoding, %+.1f%% for "
            "prompts | 3%% | %s |\n",

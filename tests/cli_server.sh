@@ -43,6 +43,7 @@ expect 1 load --url "$url" --prompt-tokens 5000
 has err 'lower --prompt-tokens'
 
 # Without --requests it ends by itself. Lists, rates and the convoy test work, and so does compare.
+serve --token-ms 5
 expect 0 load --url "$url" --time 1ms --concurrency 1,2 "${short[@]}"
 same "$(cells rows.csv concurrency)" '1 1 2 2'
 [[ $(cells rows.csv prompt_overhead_pct) =~ ^-?[0-9] ]] || fail 'the prompts have no overhead'
@@ -54,7 +55,7 @@ has out 'Convoy test: '
 [[ $(<out) != *fragmentation* ]] || fail "a server's KV cache was judged"
 
 serve --token-ms 5 --token-overhead 1000
-expect 1 load --url "$url" --requests 8 --budget 'median<1ms' --output-tokens 3
+expect 1 load --url "$url" --requests 8 --budget 'median<1ms' --output-tokens 4
 expect 3 load --url "$url" --requests 1 --budget 'memory<1GiB' --output-tokens 3
 has err 'a server does not report its memory'
 
@@ -66,8 +67,20 @@ has out same_text
 serve --adapters 0
 expect 1 load --url "$url"
 has err 'start it with --lora'
-expect 0 load --url "$url" --served-adapters none --requests 2
+expect 0 load --url "$url" --served-adapters none --requests 2 --concurrency 2
 has out 'With no adapter on either side'
+
+# A model that is not the adapter's base is said to be so.
+serve --dialect ollama --adapters 2
+expect 0 load --url "$url" --served-model lora0 --served-adapters lora1 --requests 2 --concurrency 2
+has out 'not one model with and without an adapter'
+
+# An Ollama without its own API is served through OpenAI's.
+for path in /api/tags /api/generate; do
+    serve --dialect ollama --fault 404 --fault-path "$path"
+    expect 0 load --url "$url" --served-model base --served-adapters lora0 --requests 2 "${short[@]}"
+    same "$(cells rows.csv tokens)/$(cells rows.csv failed_requests)" '24 24/0 0'
+done
 
 # Any other server needs the names. Replies may end early, and may lack counts.
 serve --dialect generic --eos-after 5
@@ -78,7 +91,7 @@ has out '4 of the replies ended early'
 serve --dialect generic --no-usage --chunk-tokens 3
 expect 0 load --url "$url" --served-model base --served-adapters lora0 --requests 2 "${short[@]}"
 same "$(cells rows.csv tokens)" '24 24'
-has out 'gives no token counts'
+has out 'the rates are estimates'
 
 # What the adapter must cost: q_proj at rank 4 has 2 x 512 parameters, and the model 76,032.
 echo '{"model_type": "llama", "hidden_size": 64, "intermediate_size": 96, "num_hidden_layers": 2,

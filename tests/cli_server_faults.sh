@@ -45,6 +45,9 @@ expect 3 load --url "$url" --requests 10 --budget 'median<1000s' "${short[@]}"
 has out 'leave out 3 failed requests. The first: the connection was cut'
 read -r adapted base <<<"$(cells rows.csv requests)"
 same "$(cells rows.csv tokens)" "$((12 * adapted)) $((12 * base))"
+serve --fault stream-error --fault-until 2
+expect 0 load --url "$url" --requests 1 "${short[@]}"
+has out 'The two sides differ'
 serve --fault 500 --fault-from 12
 expect 1 load --url "$url" --requests 50 "${short[@]}"
 has out 'tok/s'
@@ -61,6 +64,10 @@ http_proxy=$elsewhere all_proxy=$elsewhere no_proxy='' expect 0 load --url "$url
 is_clean() {
     ! LC_ALL=C grep -qE -e sesame -e hunter2 -e bWU6aHVudGVyMg -e $'\e' out err rows.csv || fail 'a secret or an escape got out'
 }
+expect 2 load http://me:hunter2@host
+is_clean
+expect 2 http://me:hunter2@host
+is_clean
 serve --key sesame --echo
 expect 1 load --url "$url" "${short[@]}"
 has err 'set LORAPROF_API_KEY'

@@ -19,7 +19,7 @@ static struct mock {
         short_request; /* on the adapted side; the short one stops after 2 tokens */
     size_t refusing_poll, suspended_poll, polls;
     size_t count, most_count;
-    bool is_chunked;
+    bool is_chunked, are_all_short;
     struct stream {
         size_t side;
         struct request request;
@@ -58,7 +58,9 @@ static bool is_request(const struct stream *stream, int id)
 
 static int64_t tokens_of(const struct stream *stream)
 {
-    return is_request(stream, mock.short_request) ? 2 : stream->request.output_tokens;
+    return is_request(stream, mock.short_request) || (mock.are_all_short && stream->side == ADAPTED)
+               ? 2
+               : stream->request.output_tokens;
 }
 
 static int64_t token_time(const struct stream *stream, int64_t token)
@@ -172,16 +174,16 @@ TEST(latencies_throughput_and_overhead_are_exact)
         assert_near(row->tokens_per_s, 20e9 / request_ns, 1e-9);
         assert_near(row->watts, 10, 1e-9);
     }
-    assert_int_equal(adapted->rounds, 10);
+    assert_int_equal(adapted->rounds[MEASURE_DECODING], 10);
     assert_near(adapted->overheads[MEASURE_DECODING].value, 0.25, 1e-6);
     assert_near(adapted->overheads[MEASURE_PROMPT].value, 0.2, 1e-6);
     assert_near(adapted->overheads[MEASURE_FIRST_TOKEN].value, 0.2, 1e-6);
     assert_near(adapted->overheads[MEASURE_THROUGHPUT].value, 220.0 / 180 - 1, 1e-6);
-    assert_near(baseline->prompt_per_s, 160, 1e-6);
-    assert_near(baseline->decode_per_s, 50, 1e-6);
+    assert_near(load_rate_in(baseline, MEASURE_PROMPT), 160, 1e-6);
+    assert_near(load_rate_in(baseline, MEASURE_DECODING), 50, 1e-6);
     const struct answer answer = load_answer(&result);
-    assert_contains(answer.text, "2 adapters add 25.0% (");
-    assert_contains(answer.text, "40.0 tokens/s a request, against 50.0; this figure has settled.");
+    assert_contains(answer.text, "2 adapters add 22.2% (");
+    assert_contains(answer.text, "90.9 tokens/s in all, against 111; this figure has settled.");
 }
 
 TEST(tokens_that_come_together_count_one_by_one)
@@ -190,7 +192,33 @@ TEST(tokens_that_come_together_count_one_by_one)
     run_to_end(requests(8, 1), 0);
     assert_true(adapted->tokens == 40 && adapted->inter_token.samples == 32);
     assert_near(adapted->inter_token.max, 25 * MS, 0);
-    assert_near(adapted->decode_per_s, 40, 1e-6);
+    assert_near(load_rate_in(adapted, MEASURE_DECODING), 40, 1e-6);
+}
+
+TEST(shorter_replies_are_not_taken_for_a_loss_of_throughput)
+{
+    mock.are_all_short = true;
+    run_to_end(requests(32, 4), 0);
+    assert_true(isnan(adapted->overheads[MEASURE_THROUGHPUT].value));
+    assert_int_equal(load_leading_measure(&result), MEASURE_DECODING);
+}
+
+TEST(at_a_rate_the_answer_is_about_each_requests_whole_time)
+{
+    struct traffic traffic = requests(24, 3);
+    traffic.rate = 1;
+    run_to_end(traffic, 0);
+    assert_int_equal(load_leading_measure(&result), MEASURE_THROUGHPUT);
+    assert_near(adapted->typical_ns[MEASURE_THROUGHPUT], 220 * MS / 5, 1);
+}
+
+TEST(a_convoy_test_does_not_pass_without_its_long_requests)
+{
+    struct traffic traffic = requests(100, 2);
+    traffic.convoy = (struct request_group){1, 64, 41};
+    mock.failing_request = 0;
+    run_to_end(traffic, 0);
+    assert_int_equal(load_check_convoy(&result).checks[CONVOY_P99_RISE].grade, GRADE_UNMEASURABLE);
 }
 
 TEST(the_blame_is_split_at_what_the_adapter_must_cost)
@@ -267,7 +295,7 @@ TEST(the_end_of_a_turn_makes_no_arrival_late)
     run_to_end(traffic, 0);
     assert_near(adapted->first_token.max, 120 * MS, 0);
     assert_near(baseline->first_token.max, 100 * MS, 0);
-    assert_int_equal(adapted->rounds, 7);
+    assert_int_equal(adapted->rounds[MEASURE_DECODING], 7);
 }
 
 TEST(a_convoy_test_is_one_turn_and_only_its_short_requests_are_timed)
@@ -312,6 +340,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         FRESH(latencies_throughput_and_overhead_are_exact),
         FRESH(tokens_that_come_together_count_one_by_one),
+        FRESH(shorter_replies_are_not_taken_for_a_loss_of_throughput),
+        FRESH(at_a_rate_the_answer_is_about_each_requests_whole_time),
+        FRESH(a_convoy_test_does_not_pass_without_its_long_requests),
         FRESH(the_blame_is_split_at_what_the_adapter_must_cost),
         FRESH(a_load_ends_early_only_when_it_has_settled_and_can_judge_its_budgets),
         FRESH(what_only_a_target_could_tell_is_unknown),

@@ -18,7 +18,8 @@ static void fill_row(struct load_row *row, double seconds, bool is_baseline)
     row->tokens = 400;
     row->adapters_used = row->adapters;
     row->tokens_per_s = 8e9 / (double)ns;
-    row->decode_per_s = 1e9 / (double)ns;
+    row->typical_ns[MEASURE_DECODING] = (double)ns;
+    row->typical_ns[MEASURE_FIRST_TOKEN] = 300e6;
     row->first_token.p50 = 300e6;
     row->inter_token.p50 = (double)ns;
     row->inter_token_digest =

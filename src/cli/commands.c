@@ -173,7 +173,8 @@ static const struct command *find_command(const char *word, struct error *error)
     for (size_t i = 0; i < COUNT_OF(names); i++)
         names[i] = commands[i + 1].name;
     size_t index;
-    return text_choose(word, names, COUNT_OF(names), "command", &index, error)
+    return words_check_not_url(word, error) &&
+                   text_choose(word, names, COUNT_OF(names), "command", &index, error)
                ? &commands[index + 1]
                : NULL;
 }

@@ -1,5 +1,8 @@
 /* `loraprof load`. features/load/load.h gives the path from option to output. */
 #include "features/load/load.h"
+
+#include <string.h>
+
 #include "cli/driver.h"
 #include "features/load/columns.h"
 #include "features/load/decoder_memory.h"
@@ -11,7 +14,10 @@ struct loads {
     struct load_plan plan;
     struct load_result result;
     struct load_result first_try; /* while a longer load is tried */
+    struct error said_waiting;
 };
+
+enum { REASON_START = 40 };
 
 static void show_progress(struct loads *loads, size_t index)
 {
@@ -23,15 +29,20 @@ static void show_progress(struct loads *loads, size_t index)
     progress_show(&loads->driver.progress, &state);
 }
 
-/* Those that the progress bar does not explain. */
-static void announce_phase(struct driver *driver, const struct load_result *result,
-                           enum load_phase before)
+/* What the progress bar does not explain. A reason's end may hold a time, so its start is compared.
+ */
+static void announce_phase(struct loads *loads, enum load_phase before)
 {
-    if (result->phase == LOAD_WAITING && before != LOAD_CHECKING) {
-        progress_clear(&driver->progress);
+    const struct load_result *const result = &loads->result;
+    if (result->phase == LOAD_SERVING)
+        loads->said_waiting = (struct error){""};
+    if (result->phase == LOAD_WAITING &&
+        strncmp(result->waits_for.message, loads->said_waiting.message, REASON_START) != 0) {
+        loads->said_waiting = result->waits_for;
+        progress_clear(&loads->driver.progress);
         fprintf(stderr, "loraprof: waiting for the server: %s\n", result->waits_for.message);
-    } else if (result->phase == LOAD_COMPARING) {
-        progress_clear(&driver->progress);
+    } else if (result->phase == LOAD_COMPARING && before != LOAD_COMPARING) {
+        progress_clear(&loads->driver.progress);
         fputs("loraprof: the server is done; timing loraprof's own decoder to compare\n", stderr);
     }
 }
@@ -45,8 +56,7 @@ static void await_result(struct loads *loads, struct load *load, size_t index)
         driver_await(load_descriptor(load));
         const enum load_phase phase = loads->result.phase;
         load_read(load, &loads->result);
-        if (loads->result.phase != phase)
-            announce_phase(driver, &loads->result, phase);
+        announce_phase(loads, phase);
     }
     if (loads->result.phase == LOAD_ENDED)
         load_close(load);
@@ -123,7 +133,7 @@ static void run_load(struct loads *loads, size_t index)
             loads->result = loads->first_try;
     }
     save_and_print(driver, &loads->result);
-    while (spec.server.watches && loads->result.stop == LOAD_DONE && !driver_must_stop(driver)) {
+    while (load_result_is_watched_on(&loads->result) && !driver_must_stop(driver)) {
         run_spec(loads, &spec, index);
         save_and_print(driver, &loads->result);
     }

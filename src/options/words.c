@@ -39,8 +39,17 @@ size_t option_index(const char *name)
     return index;
 }
 
+bool words_check_not_url(const char *word, struct error *error)
+{
+    return (!strstr(word, "://") && !strchr(word, '@')) ||
+           FAIL(error, "a server's address goes after --url, as in `loraprof load --url "
+                       "http://127.0.0.1:8080`");
+}
+
 static bool refuse_word(unsigned command, const char *word, struct error *error)
 {
+    if (!words_check_not_url(word, error))
+        return false;
     if (word[0] != '-' && operands_of(command).count > 0)
         return FAIL(error, "unexpected '%.64s': this command takes only %s", word,
                     options_operands(command));

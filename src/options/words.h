@@ -29,6 +29,9 @@ struct words {
 bool words_gather(unsigned command, int argc, char *const *argv, struct words *words,
                   struct error *error);
 
+/* For a word that is out of place. Other errors quote it, but an address may hold a password. */
+bool words_check_not_url(const char *word, struct error *error);
+
 /* The text of an option's use, counted from 0, or NULL after its last. */
 const char *words_use(const struct words *words, size_t row, size_t use);
 

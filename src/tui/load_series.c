@@ -85,7 +85,7 @@ void load_series_take(struct load_series *series, const struct load_result *late
     add_reading(&run->traces[TRACE_KV_USED], row, row->kv.used_bytes);
     if (has_new_round)
         add_estimate(&run->traces[TRACE_OVERHEAD], row, overhead);
-    if (latest->spec.server.watches && latest->stop == LOAD_DONE)
+    if (load_result_is_watched_on(latest))
         watch_on(series, latest);
 }
 

@@ -45,7 +45,7 @@ const struct load_spec *load_series_begin(struct load_series *series);
 
 /*
  * Takes the running load's latest result. Does nothing once that load is cancelled. A watched load
- * that ends well is followed by another, and the oldest makes room.
+ * that is watched on is followed by another, and the oldest makes room.
  */
 void load_series_take(struct load_series *series, const struct load_result *latest);
 

@@ -93,7 +93,7 @@ struct row_key row_key_of(const struct figure_rows *old, const struct figure_row
         [SAVED_LOAD] = {{"model", "dtype", "threads", "concurrency", "rate", "adapters", "rank",
                          "prompt_tokens", "output_tokens", "long_requests", "long_prompt_tokens",
                          "long_output_tokens", "page_size", "flags"},
-                        {"runtime", "weights", "isa", "chunk", "cpu"}},
+                        {"runtime", "served_adapters", "weights", "isa", "chunk", "cpu"}},
     };
     const enum saved_kind kind = old->rows->kind;
     struct row_key key = {.count = 0};

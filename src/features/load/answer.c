@@ -7,13 +7,6 @@
 /* Throughput that is this much worse than decoding shows that requests wait for each other. */
 #define WAITING_SHARE 0.15
 
-double load_rate_in(const struct load_row *row, enum load_measure measure)
-{
-    if (measure == MEASURE_THROUGHPUT)
-        return row->tokens_per_s;
-    return measure == MEASURE_PROMPT ? row->prompt_per_s : row->decode_per_s;
-}
-
 static const struct load_row *baseline_of(const struct load_result *result)
 {
     return &result->rows[result->spec.side_count - 1];
@@ -41,7 +34,9 @@ static void say_overhead(const struct load_result *result, struct answer *answer
         SAY(answer, "%s", share_with_interval(overhead).text);
     SAY(answer, " to a token's time on %s: %s tokens/s", runtime_of(result),
         units_number(load_rate_in(row, measure)).text);
-    if (result->spec.traffic.concurrency > 1)
+    if (measure == MEASURE_THROUGHPUT && result->spec.traffic.rate > 0)
+        SAY(answer, " a request, waits included");
+    else if (result->spec.traffic.concurrency > 1)
         SAY(answer, measure == MEASURE_THROUGHPUT ? " in all" : " a request");
     SAY(answer, ", against %s; ", units_number(load_rate_in(baseline_of(result), measure)).text);
 }
@@ -51,7 +46,10 @@ static void say_trust(const struct load_result *result, struct answer *answer)
     const enum load_measure measure = load_leading_measure(result);
     const struct load_row *const row = &result->rows[0];
     const bool is_running = result->phase == LOAD_SERVING;
-    if (result->server.text_check == TEXT_SAME && estimate_may_be(row->overheads[measure], 0))
+    if (result->server.is_no_pair)
+        answer_end(answer, TRUST_DOUBTFUL,
+                   "but these two are not one model with and without an adapter.");
+    else if (result->server.text_check == TEXT_SAME && estimate_may_be(row->overheads[measure], 0))
         answer_end(answer, TRUST_DOUBTFUL,
                    "but the text is the same, so the adapter may not be applied.");
     else if (result->conditions.disturbances)
@@ -99,9 +97,8 @@ static void say_why_none(const struct load_result *result, struct answer *answer
         answer_end(answer, TRUST_NOT_YET,
                    "There is no answer yet: one takes %d rounds on each side.", PAIRED_MIN_ROUNDS);
     else
-        answer_end(
-            answer, TRUST_DOUBTFUL,
-            "There is no overhead to give: no round had replies of two tokens on both sides.");
+        answer_end(answer, TRUST_DOUBTFUL,
+                   "There is no overhead to give: in no round did both sides stream like replies.");
 }
 
 struct answer load_answer(const struct load_result *result)
@@ -176,9 +173,11 @@ static void say_merge(const struct load_result *result, struct remark *remark)
 struct remark load_remark_on_blame(const struct load_result *result)
 {
     const struct estimate overhead = result->rows[0].overheads[load_leading_measure(result)];
-    const double least = least_overhead(result);
+    /* A queue magnifies any cost, the adapter's own too, so at a rate there is no split. */
+    const double least = result->spec.traffic.rate > 0 ? (double)NAN : least_overhead(result);
     struct remark remark = {""};
-    if (!load_has_server(&result->spec) || result->server.is_against_itself || !(overhead.low > 0))
+    if (!load_has_server(&result->spec) || result->server.is_against_itself ||
+        result->server.is_no_pair || !(overhead.low > 0))
         return remark;
     if (overhead.low > least)
         SAY(&remark,
@@ -212,10 +211,12 @@ struct remark load_remark_on_batching(const struct load_result *result, size_t s
     struct remark remark = {""};
     if (row->adapters_used > 1 && result->spec.traffic.concurrency > 1 &&
         row->overheads[MEASURE_THROUGHPUT].low > decoding.high + WAITING_SHARE)
-        SAY(&remark,
-            "With %zu adapters at once, all requests together get %s tokens/s, against %s with "
-            "none: %s.",
-            row->adapters_used, units_number(row->tokens_per_s).text,
-            units_number(baseline_of(result)->tokens_per_s).text, causes[result->server.kind]);
+        SAY(&remark, "With %zu adapters at once, %s %s tokens/s, against %s with none: %s.",
+            row->adapters_used,
+            result->spec.traffic.rate > 0 ? "a request with its wait gets"
+                                          : "all requests together get",
+            units_number(load_rate_in(row, MEASURE_THROUGHPUT)).text,
+            units_number(load_rate_in(baseline_of(result), MEASURE_THROUGHPUT)).text,
+            causes[result->server.kind]);
     return remark;
 }

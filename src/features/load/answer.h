@@ -8,9 +8,6 @@
 /* Of the first side. The load may still be running. */
 struct answer load_answer(const struct load_result *result);
 
-/* The row's tokens a second in one of the measures that is a rate. */
-double load_rate_in(const struct load_row *row, enum load_measure measure);
-
 /* These are for a server. */
 
 /* The adapter's share of the arithmetic and of the bytes, and our decoder's figure. */

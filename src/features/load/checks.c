@@ -133,7 +133,9 @@ struct convoy_verdict load_check_convoy(const struct load_result *result)
         else if (isnan(check->value))
             check->grade = GRADE_UNMEASURABLE;
         else
-            check->grade = check->value > check->limit ? GRADE_FAILED : GRADE_PASSED;
+            check->grade = check->value > check->limit        ? GRADE_FAILED
+                           : load_result_failures(result) > 0 ? GRADE_UNMEASURABLE
+                                                              : GRADE_PASSED;
         verdict.grade = check->grade > verdict.grade ? check->grade : verdict.grade;
     }
     return verdict;
@@ -168,9 +170,9 @@ bool load_may_end(const struct load_result *result, int64_t elapsed_ns)
     for (const struct load_row *row = result->rows;
          row < result->rows + result->spec.side_count - 1; row++) {
         has_intervals &= !isnan(row->overheads[leading].low);
-        has_settled &= row->has_settled[leading] &&
-                       (row->has_settled[MEASURE_PROMPT] || isnan(row->prompt_per_s) ||
-                        result->spec.traffic.concurrency > 1);
+        has_settled &= row->has_settled[leading] && (row->has_settled[MEASURE_PROMPT] ||
+                                                     isnan(row->typical_ns[MEASURE_PROMPT]) ||
+                                                     result->spec.traffic.concurrency > 1);
         awaits |= awaits_limit(result, row);
     }
     if (!has_intervals && result->rounds < (size_t)3 * PAIRED_MIN_ROUNDS)

@@ -73,7 +73,7 @@ static void add_times(struct record *record, const struct load_row *row)
     record_text(record, "latency_class", latency_class_name(row->inter_token.p50));
     record_text(record, "latency_class_p99", latency_class_name(row->inter_token.p99));
     RECORD_CHANGE(record, "overhead", row->overheads[MEASURE_DECODING]);
-    record_amount(record, "rounds", (double)row->rounds);
+    record_amount(record, "rounds", (double)row->rounds[MEASURE_DECODING]);
 }
 
 static void add_resources(struct record *record, const struct load_result *result,
@@ -134,8 +134,8 @@ static void add_rates(struct record *record, const struct load_result *result,
     record_text(record, "runtime",
                 load_has_server(&result->spec) ? result->server.runtime : "loraprof");
     record_count(record, "failed_requests", true, row->failed + row->untimed_failures);
-    record_real(record, "decode_tokens_per_s", row->decode_per_s);
-    record_real(record, "prompt_tokens_per_s", row->prompt_per_s);
+    record_real(record, "decode_tokens_per_s", load_rate_in(row, MEASURE_DECODING));
+    record_real(record, "prompt_tokens_per_s", load_rate_in(row, MEASURE_PROMPT));
     RECORD_CHANGE(record, "prompt_overhead", row->overheads[MEASURE_PROMPT]);
     RECORD_CHANGE(record, "ttft_overhead", row->overheads[MEASURE_FIRST_TOKEN]);
     RECORD_CHANGE(record, "throughput_overhead", row->overheads[MEASURE_THROUGHPUT]);
@@ -179,6 +179,9 @@ static void fill(const void *source, size_t row, struct record *record)
     columns_add_machine(record, &machine);
     add_rates(record, result, &result->rows[row]);
     add_server(record, result, row);
+    record_real(record, "steal_pct", 100 * result->conditions.steal);
+    record_real(record, "cgroup_throttled_pct", 100 * result->conditions.cgroup_throttled);
+    record_real(record, "preempted_pct", 100 * result->conditions.preempted);
 }
 
 struct records load_columns_of(const struct load_rows *rows)

@@ -7,6 +7,9 @@
 /* Short, so that the caller can cancel. */
 #define LONGEST_WAIT_NS (20 * NS_PER_MS)
 
+/* A longer reply spreads its prompt's time over more tokens, so unlike turns are not paired. */
+#define UNLIKE_TOKENS 0.03
+
 /* On its side's clock. */
 struct request_times {
     int64_t due_ns, prefill_ns, last_token_ns;
@@ -82,6 +85,7 @@ static void record_tokens(struct load_side *side, const struct request_times *ti
         add_to_round(side, MEASURE_FIRST_TOKEN, time_ns - times->due_ns, 1);
         if (times->prompt_tokens > 0)
             add_to_round(side, MEASURE_PROMPT, time_ns - times->prefill_ns, times->prompt_tokens);
+        side->prompts += times->prompt_tokens > 0;
         side->prompt_tokens += times->prompt_tokens;
         return;
     }
@@ -104,8 +108,11 @@ static void record_latency(struct generator *generator, const struct request_tim
         latencies->worst_wait = fmax(latencies->worst_wait, (double)(time_ns - times->due_ns));
     if (event.kind == EVENT_TOKEN)
         record_tokens(side, times, time_ns, event.tokens);
-    else if (event.kind == EVENT_DONE && times->tokens > 0)
-        histogram_add(&latencies->last_token, (double)(times->last_token_ns - times->due_ns));
+    if (event.kind != EVENT_DONE || times->tokens == 0)
+        return;
+    histogram_add(&latencies->last_token, (double)(times->last_token_ns - times->due_ns));
+    if (side->traffic.rate > 0)
+        add_to_round(side, MEASURE_THROUGHPUT, times->last_token_ns - times->due_ns, times->tokens);
 }
 
 static void take_event(void *listener, struct target_event event)
@@ -190,20 +197,28 @@ static double round_mean(const struct load_side *side, enum load_measure measure
     return sum.count > 0 ? sum.ns / (double)sum.count : (double)NAN;
 }
 
+static bool can_pair(const struct load_side *side, const struct load_side *baseline,
+                     enum load_measure measure)
+{
+    const double ratio =
+        (double)side->round[measure].count / (double)baseline->round[measure].count;
+    return side != baseline && round_mean(baseline, measure) > 0 &&
+           (measure != MEASURE_THROUGHPUT || fabs(ratio - 1) <= UNLIKE_TOKENS);
+}
+
 static void pair_round(const struct generator *generator, const struct load_side *side)
 {
     const struct load_side *const baseline = &generator->sides[generator->side_count - 1];
     const enum load_measure end =
         generator->setup.target->can_pause ? MEASURE_FIRST_TOKEN : MEASURE_COUNT;
-    struct latencies *const latencies = side->latencies;
-    if (round_mean(side, MEASURE_DECODING) > 0)
-        histogram_add(&latencies->round_gaps, round_mean(side, MEASURE_DECODING));
-    if (round_mean(side, MEASURE_PROMPT) > 0)
-        histogram_add(&latencies->round_prompts, round_mean(side, MEASURE_PROMPT));
-    for (enum load_measure measure = 0; measure < end && side != baseline; measure++)
-        if (round_mean(baseline, measure) > 0 && round_mean(side, measure) > 0)
-            paired_add(&latencies->versus_baseline[measure], round_mean(baseline, measure),
-                       round_mean(side, measure));
+    for (enum load_measure measure = 0; measure < end; measure++) {
+        const double ns = round_mean(side, measure);
+        if (ns > 0)
+            histogram_add(&side->latencies->round_means[measure], ns);
+        if (ns > 0 && can_pair(side, baseline, measure))
+            paired_add(&side->latencies->versus_baseline[measure], round_mean(baseline, measure),
+                       ns);
+    }
 }
 
 /* The baseline is the last side, so its sums are cleared last. */
@@ -238,7 +253,8 @@ static void end_turn(struct generator *generator)
         side->whole.tokens += tokens;
         side->whole.ns += ns;
         side->whole.joules += joules;
-        add_to_round(side, MEASURE_THROUGHPUT, ns, tokens);
+        if (side->traffic.rate == 0)
+            add_to_round(side, MEASURE_THROUGHPUT, ns, tokens);
     }
     if (generator->turn == 0)
         generator->token_goal = timed_tokens(side);

@@ -21,7 +21,7 @@ struct latencies {
     struct histogram first_token, last_token, gaps;
     struct moments gap_moments;
     double worst_wait; /* until the prefill starts, or a server's first token; NaN before any has */
-    struct histogram round_gaps, round_prompts; /* each round's mean, for a token */
+    struct histogram round_means[MEASURE_COUNT];
     struct paired versus_baseline[MEASURE_COUNT];
 };
 
@@ -32,12 +32,12 @@ struct load_side {
     struct latencies *latencies;
 
     size_t sent, finished, failed, dropped;
-    size_t in_flight;        /* without the convoy's long requests, as --concurrency counts */
-    size_t send_limit;       /* requests from this id on belong to a later turn */
-    size_t tokens, progress; /* generated; and those with the prompts' tokens */
-    int64_t now_ns;          /* its own clock */
-    int64_t postponed_ns;    /* added to the due time of every request not yet sent */
-    size_t prompt_tokens;    /* that were timed */
+    size_t in_flight;              /* without the convoy's long requests, as --concurrency counts */
+    size_t send_limit;             /* requests from this id on belong to a later turn */
+    size_t tokens, progress;       /* generated; and those with the prompts' tokens */
+    int64_t now_ns;                /* its own clock */
+    int64_t postponed_ns;          /* added to the due time of every request not yet sent */
+    size_t prompts, prompt_tokens; /* that were timed */
 
     /* Of its finished turns in which every request succeeded. */
     struct {

@@ -46,11 +46,8 @@ static void update_row(struct load_row *row, const struct load_side *side,
     histogram_digest(&latencies->gaps, &row->inter_token_digest);
     row->worst_wait_ns = latencies->worst_wait;
 
-    row->decode_per_s = NS_PER_S / paired_median(&latencies->round_gaps).value;
-    row->prompt_per_s = NS_PER_S / paired_median(&latencies->round_prompts).value;
     row->prompt_tokens =
-        if_known(side->prompt_tokens > 0,
-                 (double)side->prompt_tokens / (double)latencies->first_token.count);
+        if_known(side->prompts > 0, (double)side->prompt_tokens / (double)side->prompts);
     row->duration_ns = (double)side->now_ns;
 
     const double tokens = if_known(side->whole.tokens > 0, (double)side->whole.tokens),
@@ -61,6 +58,9 @@ static void update_row(struct load_row *row, const struct load_side *side,
     row->joules_per_token = joules / tokens;
     row->watts = joules * NS_PER_S / ns;
     row->battery_hours = result->battery_wh / row->watts;
+
+    for (enum load_measure measure = 0; measure < MEASURE_COUNT; measure++)
+        row->typical_ns[measure] = paired_median(&latencies->round_means[measure]).value;
 }
 
 static void update_overheads(struct load_row *row, const struct paired *pairs, bool is_server)
@@ -76,8 +76,8 @@ static void update_overheads(struct load_row *row, const struct paired *pairs, b
                                           fmin(overhead->low, overhead->value - SERVER_ALLOWANCE),
                                           fmax(overhead->high, overhead->value + SERVER_ALLOWANCE)};
         row->has_settled[measure] = estimate_spread(speedup.rounds) <= target;
+        row->rounds[measure] = pairs[measure].gains.count + pairs[measure].losses.count;
     }
-    row->rounds = pairs[MEASURE_DECODING].gains.count + pairs[MEASURE_DECODING].losses.count;
 }
 
 void load_result_update(struct load_result *result, const struct generator *generator)
@@ -86,9 +86,14 @@ void load_result_update(struct load_result *result, const struct generator *gene
     result->rounds = generator->rounds;
     result->fraction = generator_progress(generator);
     for (size_t i = 0; i < generator->side_count; i++) {
-        update_row(&result->rows[i], &generator->sides[i], result);
+        struct load_row *const row = &result->rows[i];
+        update_row(row, &generator->sides[i], result);
+        if (setup->target->can_pause) {
+            row->typical_ns[MEASURE_FIRST_TOKEN] = row->first_token.p50;
+            row->typical_ns[MEASURE_THROUGHPUT] = NS_PER_S / row->tokens_per_s;
+        }
         if (!load_has_convoy(&result->spec))
-            update_overheads(&result->rows[i], generator->sides[i].latencies->versus_baseline,
+            update_overheads(row, generator->sides[i].latencies->versus_baseline,
                              load_has_server(&result->spec));
     }
     if (setup->target->report)
@@ -102,9 +107,11 @@ static void init_row(struct load_row *row, size_t adapters)
     row->first_token = row->last_token = row->inter_token =
         (struct load_latency){0, unknown, unknown, unknown, unknown};
     row->kv = row->peak_kv = (struct load_kv){unknown, unknown, unknown};
-    for (enum load_measure measure = 0; measure < MEASURE_COUNT; measure++)
+    for (enum load_measure measure = 0; measure < MEASURE_COUNT; measure++) {
         row->overheads[measure] = UNKNOWN_ESTIMATE;
-    row->decode_per_s = row->prompt_per_s = row->prompt_tokens = unknown;
+        row->typical_ns[measure] = unknown;
+    }
+    row->prompt_tokens = unknown;
     row->said_decode_per_s = row->said_prompt_per_s = unknown;
     row->duration_ns = row->tokens_per_s = row->worst_wait_ns = unknown;
     row->inter_token_mean_ns = row->inter_token_stddev_ns = unknown;
@@ -143,14 +150,18 @@ void load_result_fail(struct load_result *result, const struct error *error)
 
 /*
  * A server may serve requests one after another, which speeds up each one's decoding. So where it
- * gets several at once, or does not stream, only its throughput shows what is lost.
+ * gets several at once, or does not stream, only its throughput shows what is lost. That has too
+ * few pairs if requests fail or end early.
  */
 enum load_measure load_leading_measure(const struct load_result *result)
 {
     const struct traffic *const traffic = &result->spec.traffic;
-    const bool is_streamed = result->rows[0].inter_token.samples > 0 || result->rows[0].tokens == 0;
-    return load_has_server(&result->spec) && traffic->rate == 0 &&
-                   (traffic->concurrency > 1 || !is_streamed)
+    const uint64_t *const rounds = result->rows[0].rounds;
+    const bool may_wait = traffic->concurrency > 1 || traffic->rate > 0;
+    const uint64_t of_throughput = rounds[MEASURE_THROUGHPUT],
+                   of_decoding = rounds[MEASURE_DECODING];
+    return of_throughput > 0 &&
+                   (may_wait ? 2 * of_throughput >= of_decoding : of_throughput > 2 * of_decoding)
                ? MEASURE_THROUGHPUT
                : MEASURE_DECODING;
 }
@@ -161,6 +172,13 @@ size_t load_result_failures(const struct load_result *result)
     for (size_t i = 0; i < result->spec.side_count; i++)
         count += result->rows[i].failed + result->rows[i].untimed_failures;
     return count;
+}
+
+bool load_result_is_watched_on(const struct load_result *result)
+{
+    return result->spec.server.watches &&
+           (result->stop == LOAD_DONE ||
+            (result->stop == LOAD_ERROR && load_result_has_tokens(result)));
 }
 
 bool load_result_has_tokens(const struct load_result *result)

@@ -8,7 +8,9 @@ enum load_measure {
 
     /* These are paired only where a round has whole requests. */
     MEASURE_FIRST_TOKEN,
-    MEASURE_THROUGHPUT, /* a turn's time, for each token that it generated */
+    /* For a generated token: a turn's time; or at a rate, the requests' own times, waits included.
+     */
+    MEASURE_THROUGHPUT,
     MEASURE_COUNT
 };
 

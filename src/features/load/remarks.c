@@ -6,7 +6,7 @@
 #include "report/merge_loss.h"
 #include "report/wording.h"
 
-#define UNLIKE_LENGTHS 0.1
+#define UNLIKE_SHARE 0.1
 
 /* Between sentences. */
 static const char *space(const struct remark *remark)
@@ -70,6 +70,7 @@ struct quantity load_row_name(const struct load_spec *spec, size_t row)
 struct remark load_remark_on_traffic(const struct load_result *result)
 {
     const struct load_spec *const spec = &result->spec;
+    const uint64_t rounds = result->rows[0].rounds[load_leading_measure(result)];
     const struct traffic *const traffic = &spec->traffic;
     const struct request_group convoy = traffic->convoy, group = traffic->requests;
     struct remark remark = {""};
@@ -86,14 +87,13 @@ struct remark load_remark_on_traffic(const struct load_result *result)
         SAY(&remark, "%g a second and at most ", traffic->rate);
     SAY(&remark, "%zu at once%s", traffic->concurrency,
         traffic->skewed ? ", skewed to the first adapters" : "");
-    if (result->rows[0].rounds > 0)
-        SAY(&remark, ", in %" PRIu64 " paired round%s", result->rows[0].rounds,
-            plural(result->rows[0].rounds));
+    if (rounds > 0)
+        SAY(&remark, ", in %" PRIu64 " paired round%s", rounds, plural(rounds));
     SAY(&remark, ".");
     if (!load_has_server(spec))
         SAY(&remark, " KV pages hold %zu token%s.", spec->batching.page_tokens,
             plural(spec->batching.page_tokens));
-    if (fabs(result->rows[0].prompt_tokens / (double)group.prompt_tokens - 1) > UNLIKE_LENGTHS &&
+    if (fabs(result->rows[0].prompt_tokens / (double)group.prompt_tokens - 1) > UNLIKE_SHARE &&
         load_has_server(spec))
         SAY(&remark, " By the server's count, a prompt has %.0f tokens.",
             result->rows[0].prompt_tokens);
@@ -117,6 +117,10 @@ struct remark load_remark_on_sides(const struct load_result *result)
             row->overheads[MEASURE_DECODING].low > 0
                 ? "It does take time, so it may be untrained or very weak."
                 : "The server may be ignoring it, or applying it to both sides.");
+    else if (load_has_server(&result->spec) && !server->is_against_itself &&
+             load_result_has_tokens(result))
+        SAY(&remark,
+            "Whether the adapter is applied is unknown: the server failed on the test prompts.");
     if (server->has_other_settings)
         SAY(&remark, "%sThe two models also have other PARAMETERs, which may change their speed.",
             space(&remark));
@@ -143,14 +147,20 @@ static void say_server_limits(const struct load_result *result, struct remark *r
 {
     const struct server_facts *const server = &result->server;
     const struct load_row *const row = &result->rows[0];
-    if (row->tokens > row->requests && row->inter_token.samples == 0)
+    const double rate = load_rate_in(row, MEASURE_DECODING);
+    if (server->whole_replies > 0)
         SAY(remark,
-            "%sEach reply came in one piece, so ITL is unknown: turn off any proxy's buffering.",
-            space(remark));
+            "%s%zu of the replies came in one piece, and give no ITL: turn off any proxy's "
+            "buffering.",
+            space(remark), server->whole_replies);
+    if (fabs(rate / row->said_decode_per_s - 1) > UNLIKE_SHARE)
+        SAY(remark,
+            "%sThe server's own timings give %s tokens/s for decoding, not %s: they leave out "
+            "sampling and sending.",
+            space(remark), units_number(row->said_decode_per_s).text, units_number(rate).text);
     if (server->guesses_counts)
         SAY(remark,
-            "%sThe server gives no token counts, so the rates are estimates, from words and "
-            "chunks.",
+            "%sThe server does not count the tokens in each chunk, so the rates are estimates.",
             space(remark));
     if (server->short_replies > 0)
         SAY(remark, "%s%zu of the replies ended early, and count with the tokens that they had.",
@@ -227,7 +237,7 @@ struct remark load_remark_on_machine(const struct load_result *result)
     else if (isnan(result->rows[0].joules_per_token))
         SAY(&remark, "Joules per token are unknown: the load was too short for the energy meter.");
     else
-        SAY(&remark, "Energy is from %s, idle power included.",
+        SAY(&remark, "Energy is this machine's, from %s, idle power included.",
             energy_source_name(result->energy_source));
     if (disturbances[0])
         SAY(&remark, " Disturbed: %s.", disturbances);
@@ -268,7 +278,8 @@ struct remark load_remark_on_convoy(const struct load_result *result, enum convo
     const struct convoy_check check = load_check_convoy(result).checks[limit];
     struct remark remark = {""};
     if (check.grade == GRADE_UNMEASURABLE)
-        SAY(&remark, "%s is not measurable: it needs --requests 100.", kinds[limit].subject);
+        SAY(&remark, "%s is not measurable: %s.", kinds[limit].subject,
+            load_result_failures(result) > 0 ? "some requests failed" : "it needs --requests 100");
     else if (check.grade != GRADE_NONE)
         SAY(&remark, "%s is %s, against a limit of %s: %s.", kinds[limit].subject,
             kinds[limit].format(check.value).text, kinds[limit].format(check.limit).text,

@@ -11,19 +11,28 @@ enum { SIDE, MEASURE, WITHOUT, WITH, ADDED, INTERVAL, COMPARISON_COLUMNS };
 
 static struct table_cell measure_cell(const struct load_row *row, enum load_measure measure)
 {
-    const double value =
-        measure == MEASURE_FIRST_TOKEN ? row->first_token.p50 : load_rate_in(row, measure);
-    if (isnan(value))
-        return cell_number(value);
-    return measure == MEASURE_FIRST_TOKEN ? cell_text(units_duration(value).text)
-                                          : cell_format("%s tok/s", units_number(value).text);
+    if (isnan(row->typical_ns[measure]))
+        return cell_number(NAN);
+    return measure == MEASURE_FIRST_TOKEN
+               ? cell_text(units_duration(row->typical_ns[measure]).text)
+               : cell_format("%s tok/s", units_number(load_rate_in(row, measure)).text);
+}
+
+static const char *name_of(const struct load_spec *spec, enum load_measure measure)
+{
+    static const char *const alone[] = {"decoding", "reading the prompt", "first token after",
+                                        "output, with prompts"};
+    static const char *const together[] = {"decoding, each", "reading a prompt",
+                                           "first token after", "output of all together"};
+    if (load_has_server(spec) && measure == MEASURE_THROUGHPUT && spec->traffic.rate > 0)
+        return "a request, with waits";
+    if (load_has_server(spec) && measure == MEASURE_FIRST_TOKEN && spec->traffic.turn_requests > 1)
+        return "first token, mean";
+    return (spec->traffic.concurrency > 1 ? together : alone)[measure];
 }
 
 static void fill_comparison(const void *context, size_t index, struct table_cell *cells)
 {
-    static const char *const names[2][MEASURE_COUNT] = {
-        {"decoding", "reading the prompt", "first token after", "output, with prompts"},
-        {"decoding, each", "reading a prompt", "first token after", "output of all together"}};
     const struct load_result *const result = context;
     const size_t side = index / MEASURE_COUNT;
     const enum load_measure measure = (enum load_measure)(index % MEASURE_COUNT);
@@ -32,7 +41,7 @@ static void fill_comparison(const void *context, size_t index, struct table_cell
     if (result->spec.side_count > 2)
         cells[SIDE] = cell_styled(cell_format("%zu", row->adapters),
                                   load_style_of(&result->spec, side) | STYLE_BOLD);
-    cells[MEASURE] = cell_text(names[result->spec.traffic.concurrency > 1][measure]);
+    cells[MEASURE] = cell_text(name_of(&result->spec, measure));
     cells[WITHOUT] = measure_cell(&result->rows[result->spec.side_count - 1], measure);
     cells[WITH] = measure_cell(row, measure);
 

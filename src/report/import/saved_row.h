@@ -14,7 +14,7 @@ struct saved_model {
 };
 
 struct saved_load {
-    char runtime[128], weights[32], isa[16], stop[16];
+    char runtime[128], served_adapters[160], weights[32], isa[16], stop[16];
     double concurrency, rate, prompt_tokens, output_tokens, chunk, page_size, seed;
     double long_requests, long_prompt_tokens, long_output_tokens;
     double requests, failed_requests, tokens, seconds, tokens_per_s, ttft_p50_ms;

@@ -101,6 +101,7 @@ static const struct saved_column of_load[] = {
     {"dtype", AT(dtype), SAVED_KEYWORD, NEED_NOTHING},
     {"threads", AT(threads), SAVED_COUNT, NEED_NOTHING},
     {"runtime", AT(load.runtime), SAVED_TEXT, NEED_NOTHING},
+    {"served_adapters", AT(load.served_adapters), SAVED_TEXT, NEED_NOTHING},
     {"weights", AT(load.weights), SAVED_KEYWORD, NEED_NOTHING},
     {"isa", AT(load.isa), SAVED_KEYWORD, NEED_NOTHING},
     {"stop", AT(load.stop), SAVED_KEYWORD, NEED_VALUE},

@@ -1,5 +1,6 @@
 #include "features/load/server/completion.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,6 +10,9 @@
 
 /* After the last line, HTTP gets this long to end, so that the connection can be used again. */
 #define CLOSING_NS (20 * NS_PER_MS)
+
+/* No model decodes this fast after taking long over its prompt. */
+#define BUFFERED_GAP_NS (100 * NS_PER_US)
 
 enum { SPARE_TOKENS = 16, SPARE_BYTES = 256 << 10, BYTES_PER_TOKEN = 4096 };
 
@@ -101,7 +105,8 @@ void completion_end(struct completion *completion)
 /* Replies */
 
 /* Tokens that arrive together form one chunk, however many lines they take. */
-static bool add_tokens(struct completion *completion, size_t count, struct fault *fault)
+static bool add_tokens(struct completion *completion, size_t count, size_t bytes,
+                       struct fault *fault)
 {
     const int64_t time_ns = completion->transfer.read_ns;
     if (count == 0)
@@ -116,6 +121,7 @@ static bool add_tokens(struct completion *completion, size_t count, struct fault
         completion->chunks[completion->chunk_count - 1].time_ns != time_ns)
         completion->chunks[completion->chunk_count++].time_ns = time_ns;
     completion->chunks[completion->chunk_count - 1].tokens += count;
+    completion->chunks[completion->chunk_count - 1].bytes += bytes;
     completion->moved_ns = time_ns;
     return true;
 }
@@ -128,8 +134,9 @@ static bool add_text(struct completion *completion, const char *text, size_t so_
         completion->text_hash = 31 * completion->text_hash + (unsigned char)*byte;
     completion->has_exact_chunks &= so_far > 0 || !*text;
     if (completion->has_exact_chunks)
-        return add_tokens(completion, so_far - size_min(so_far, completion->tokens), fault);
-    return add_tokens(completion, *text != '\0', fault);
+        return add_tokens(completion, so_far - size_min(so_far, completion->tokens), strlen(text),
+                          fault);
+    return add_tokens(completion, *text != '\0', strlen(text), fault);
 }
 
 static double number_in(const json_t *object, const char *key)
@@ -183,7 +190,7 @@ static bool take_ollama_line(struct completion *completion, const json_t *line, 
     const bool ends_on_token =
         !completion->has_reached_limit && completion->said_tokens > completion->tokens;
     completion->has_exact_chunks = false;
-    return add_tokens(completion, ends_on_token, fault);
+    return add_tokens(completion, ends_on_token, 0, fault);
 }
 
 /* The JSON in a line of an event stream; NULL for a line that carries none. */
@@ -227,22 +234,55 @@ static bool take_line(const struct server *server, struct completion *completion
     return is_taken;
 }
 
-/* Where only the total is known, the tokens that no line showed are spread evenly over the lines.
- */
+/* The tokens that a chunk's text suggests, beyond one for each of its lines. */
+static double surplus_of(const struct chunk *chunk, double token_bytes)
+{
+    return fmax((double)chunk->bytes / token_bytes - (double)chunk->tokens, 0);
+}
+
+/* Where only the total is known, the tokens that no line showed go to the chunks with most text. */
 static void share_out_tokens(struct completion *completion)
 {
     if (completion->said_tokens == 0 && completion->has_reached_limit)
         completion->said_tokens = completion->request.output_tokens;
-    const size_t lines = completion->tokens;
+    struct chunk *const chunks = completion->chunks;
     const size_t total =
         size_min(completion->said_tokens, completion->request.output_tokens + SPARE_TOKENS);
-    if (completion->has_exact_chunks || total <= lines)
+    const size_t unseen = total - size_min(total, completion->tokens);
+    double token_bytes = 0, surplus = 0, so_far = 0;
+    for (size_t i = 0; i < completion->chunk_count; i++)
+        token_bytes += (double)chunks[i].bytes / (double)total;
+    if (completion->has_exact_chunks || unseen == 0 || !(token_bytes > 0))
         return;
-    for (size_t i = 0, lines_so_far = 0, given = 0; i < completion->chunk_count; i++) {
-        lines_so_far += completion->chunks[i].tokens;
-        const size_t due = (total * lines_so_far + lines / 2) / lines;
-        completion->chunks[i].tokens = due - given;
-        completion->tokens = given = due;
+    for (size_t i = 0; i < completion->chunk_count; i++)
+        surplus += surplus_of(&chunks[i], token_bytes);
+    for (size_t i = 0, given = 0; i < completion->chunk_count; i++) {
+        so_far += surplus_of(&chunks[i], token_bytes);
+        const size_t due = (size_t)lround((double)unseen * so_far / surplus);
+        chunks[i].tokens += due - given;
+        given = due;
+    }
+    completion->tokens = total;
+    completion->has_guessed_chunks = 10 * unseen > total;
+}
+
+/* A proxy that holds a reply back sends it all at once, which says nothing of the decoding. */
+static void join_if_buffered(struct completion *completion)
+{
+    if (completion->chunk_count < 2)
+        return;
+    struct chunk *const first = completion->chunks;
+    const int64_t last_ns = first[completion->chunk_count - 1].time_ns,
+                  span_ns = last_ns - first->time_ns;
+    const bool is_buffered =
+        completion->said_decode_ns > 0
+            ? 2 * (double)span_ns * (double)(completion->tokens - 1) <
+                  completion->said_decode_ns * (double)(completion->tokens - first->tokens)
+            : span_ns < BUFFERED_GAP_NS * (int64_t)completion->tokens &&
+                  4 * span_ns < first->time_ns - completion->sent_ns;
+    if (is_buffered) {
+        *first = (struct chunk){last_ns, completion->tokens, 0};
+        completion->chunk_count = 1;
     }
 }
 
@@ -261,12 +301,14 @@ bool completion_read(const struct server *server, struct completion *completion,
     if (completion->done_ns == 0 &&
         !server_check_transfer(server, path_of(server), transfer, fault))
         return true;
-    if (completion->done_ns == 0 && !completion->has_finish_reason)
+    if (completion->done_ns == 0 && !completion->has_finish_reason) {
         (void)FAULT(fault, FAULT_PASSING,
                     "the server's reply ended before its last chunk, after %zu tokens: its log "
                     "should say why",
                     completion->tokens);
-    else
-        share_out_tokens(completion);
+        return true;
+    }
+    share_out_tokens(completion);
+    join_if_buffered(completion);
     return true;
 }

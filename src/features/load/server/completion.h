@@ -24,10 +24,10 @@ struct completion {
     size_t chunk_count;
     struct chunk {
         int64_t time_ns;
-        size_t tokens;
+        size_t tokens, bytes;
     } * chunks;
     size_t tokens; /* in all chunks */
-    bool has_exact_chunks;
+    bool has_exact_chunks, has_guessed_chunks;
     uint32_t text_hash;
 
     /* As the server says; 0 where it does not. Cached prompt tokens are left out. */

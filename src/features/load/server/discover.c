@@ -49,7 +49,7 @@ static const json_t *choose_llama_model(const struct server *server, const json_
 {
     const json_t *const first = json_array_get(models, 0), *chosen = NULL;
     if (!json_object_get(first, "status"))
-        return first;
+        return first ? first : json_null();
     size_t count = 0;
     for (size_t i = 0; i < json_array_size(models); i++) {
         const json_t *const model = json_array_get(models, i);
@@ -79,8 +79,8 @@ static void list_llama_offers(struct server *server, const json_t *model, const 
                               const json_t *adapters, json_t *offers)
 {
     struct server_facts *const facts = &server->facts;
-    const char *const name = server_string(model, "id"), *const marker =
-                                                             server_string(props, "media_marker");
+    const char *const name = *server_string(model, "id") ? server_string(model, "id") : "model",
+                      *const marker = server_string(props, "media_marker");
     const json_t *const meta = json_object_get(model, "meta");
     name_runtime(server, SERVER_LLAMA, server_string(props, "build_info"));
     facts->slots = server_count(props, "total_slots");
@@ -127,26 +127,54 @@ static bool ask_llama(struct server *server, const json_t *models, json_t *offer
     return true;
 }
 
+/* By the owner that it gives its models, or else by a path that only its kind answers. */
+static enum server_kind kind_of(const struct server *server, const json_t *models)
+{
+    static const struct {
+        enum server_kind kind;
+        const char *owner, *path, *key; /* without a key, the reply is an array */
+    } signs[] = {
+        {SERVER_LLAMA, "llamacpp", "/lora-adapters", NULL},
+        {SERVER_VLLM, "vllm", NULL, NULL},
+        {SERVER_SGLANG, "sglang", "/get_model_info", "model_path"},
+        {SERVER_OLLAMA, NULL, "/api/version", "version"},
+    };
+    const char *const owner = server_string(json_array_get(models, 0), "owned_by");
+    enum server_kind kind = SERVER_OTHER;
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        if (signs[i].owner && strcmp(owner, signs[i].owner) == 0)
+            return signs[i].kind;
+    for (size_t i = 0; i < COUNT_OF(signs) && kind == SERVER_OTHER; i++) {
+        json_t *const reply = signs[i].path ? try_asking(server, signs[i].path) : NULL;
+        if (signs[i].key ? *server_string(reply, signs[i].key) != '\0' : json_is_array(reply))
+            kind = signs[i].kind;
+        json_decref(reply);
+    }
+    return kind;
+}
+
 static bool identify(struct server *server, const json_t *models, json_t *offers,
                      struct fault *fault)
 {
-    const char *const owner = server_string(json_array_get(models, 0), "owned_by");
-    if (strcmp(owner, "llamacpp") == 0)
+    static const char *const paths[] = {[SERVER_VLLM] = "/version",
+                                        [SERVER_SGLANG] = "/get_server_info",
+                                        [SERVER_OLLAMA] = "/api/version"};
+    const enum server_kind kind = kind_of(server, models);
+    if (kind == SERVER_LLAMA)
         return ask_llama(server, models, offers, fault);
-    enum server_kind kind = SERVER_OLLAMA;
-    const char *path = "/api/version";
-    if (strcmp(owner, "vllm") == 0 || strcmp(owner, "sglang") == 0) {
-        kind = *owner == 'v' ? SERVER_VLLM : SERVER_SGLANG;
-        path = *owner == 'v' ? "/version" : "/get_server_info";
-    }
-    json_t *const reply = try_asking(server, path);
-    const char *const version = server_string(reply, "version");
-    name_runtime(server, kind == SERVER_OLLAMA && !*version ? SERVER_OTHER : kind, version);
+    json_t *const reply = paths[kind] ? try_asking(server, paths[kind]) : NULL;
+    name_runtime(server, kind, server_string(reply, "version"));
+    const bool is_listed = kind == SERVER_OLLAMA && ollama_list_models(server, offers, fault);
+    const bool lacks_own_api = kind == SERVER_OLLAMA && !is_listed && fault->status == 404;
+    if (lacks_own_api)
+        server->facts.kind = SERVER_OTHER;
+    if (server->facts.kind != SERVER_OLLAMA)
+        list_openai_models(models, offers);
+    /* SGLang's list has the model's name in place of its path. */
+    if (kind == SERVER_SGLANG)
+        json_object_set(json_array_get(offers, 0), "path", json_object_get(reply, "model_path"));
     json_decref(reply);
-    if (server->facts.kind == SERVER_OLLAMA)
-        return ollama_list_models(server, offers, fault);
-    list_openai_models(models, offers);
-    return true;
+    return is_listed || server->facts.kind != SERVER_OLLAMA;
 }
 
 static bool gather_offers(struct server *server, json_t *offers, struct fault *fault)
@@ -254,6 +282,13 @@ static void add_adapter(struct server *server, const json_t *offers, const json_
     text_copy(adapter->name, sizeof adapter->name, offer ? server_string(offer, "name") : name);
     adapter->id = (json_int_t)server_count(offer, "id");
     adapter->scale = json_number_value(json_object_get(offer, "scale"));
+    const bool knows_parent = *server_string(offer, "parent") || *server_string(offer, "weights");
+    facts->is_no_pair |=
+        knows_parent && strcmp(server_string(offer, "parent"), server->model) != 0 &&
+        /* vLLM's model may have several names. */
+        (facts->kind == SERVER_OLLAMA ||
+         strcmp(server_string(find_offer(offers, server_string(offer, "parent")), "path"),
+                server->model_path.text) != 0);
     if (facts->adapter_count > 1)
         return;
     text_copy(server->adapter_path.text, sizeof server->adapter_path.text,

@@ -2,6 +2,7 @@
 
 #include <poll.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/sizes.h"
@@ -14,16 +15,29 @@
 
 enum { POLL_MS = 50, PROMPT_TOKENS = 8, OUTPUT_TOKENS = 48, PAGE_TOKENS = 16, MOST_AT_ONCE = 64 };
 
+/* The most that a GGUF file holds beside its tensors. */
+#define HEADER_BYTES (64.0 * MIB)
+
 struct files {
     struct model model; /* it may have no layers */
     struct adapter adapter;
 };
 
 /* A path from a server elsewhere would name some other file here, or none. */
-static const char *local_path(const struct load_spec *spec, const struct path *path)
+static const char *local_path(const struct load_spec *spec, const struct server *server,
+                              const struct path *path)
 {
-    return spec->server.url.is_loopback && *path->text && access(path->text, R_OK) == 0 ? path->text
-                                                                                        : NULL;
+    /* A relative path is ours too only if it leads to a model of the size that the server gives. */
+    struct stat model;
+    const double bytes = (double)server->facts.weight_bytes;
+    const bool shares_folder =
+        *server->model_path.text == '/' || bytes == 0 ||
+        (stat(server->model_path.text, &model) == 0 && (double)model.st_size >= bytes &&
+         (double)model.st_size <= bytes + HEADER_BYTES);
+    return spec->server.url.is_loopback && (*path->text == '/' || shares_folder) &&
+                   access(path->text, R_OK) == 0
+               ? path->text
+               : NULL;
 }
 
 /* Call adapter_free() after a success. */
@@ -32,10 +46,10 @@ static bool read_files(const struct load_spec *spec, const struct server *server
 {
     const struct model_names *const names = &spec->names;
     struct model_words words = {*names->model.text ? names->model.text
-                                                   : local_path(spec, &server->model_path),
+                                                   : local_path(spec, server, &server->model_path),
                                 names->adapter.text, names->targets.text, .rank = names->rank};
     if (!*words.adapter && !*words.targets)
-        words.adapter = local_path(spec, &server->adapter_path);
+        words.adapter = local_path(spec, server, &server->adapter_path);
     if (!words.adapter)
         return FAIL(error, "the adapter's file is not at hand");
     if (model_source_load(&words, &files->model, &files->adapter, error))

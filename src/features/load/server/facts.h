@@ -37,12 +37,13 @@ struct server_facts {
     size_t parameters, weight_bytes;
     bool is_against_itself;
     bool has_other_settings; /* Ollama's models differ in more than the adapter */
+    bool is_no_pair;         /* the server says that the adapter is none of this model */
     uint32_t identity;       /* changes if the server is restarted with another model or adapter */
 
     enum text_check text_check;
-    char checked_adapter[96]; /* for TEXT_SAME */
-    bool guesses_counts;      /* some reply did not give its number of tokens */
-    size_t short_replies;
+    char checked_adapter[96];            /* for TEXT_SAME */
+    bool guesses_counts;                 /* of the tokens in some reply, or in its chunks */
+    size_t short_replies, whole_replies; /* that ended early; that came in one piece */
     struct error first_failure;
 };
 

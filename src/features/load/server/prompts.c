@@ -26,9 +26,11 @@ char *prompts_make(size_t count, struct random *random)
 {
     unsigned char *const order = malloc(size_max(count, 1));
     char *const prompt = order ? malloc(count * LONGEST_WORD + 1) : NULL;
+    /* A few words have too few orders. */
+    const size_t first = count < COUNT_OF(words) ? random_below(random, COUNT_OF(words)) : 0;
     for (size_t i = 0; prompt && i < count; i++) {
         const size_t place = random_below(random, i + 1);
-        order[i] = (unsigned char)(i % COUNT_OF(words));
+        order[i] = (unsigned char)((first + i) % COUNT_OF(words));
         const unsigned char displaced = order[place];
         order[place] = order[i];
         order[i] = displaced;

@@ -6,7 +6,7 @@
 
 /*
  * Words that are one token in the usual vocabularies. They come in a random order, so that no
- * prompt cache can help; but every prompt of one length has the same words, and so as many tokens.
+ * prompt cache can help; but long prompts of one length have the same words, and so as many tokens.
  * For free(); NULL without memory.
  */
 char *prompts_make(size_t words, struct random *random);

@@ -14,7 +14,8 @@ enum {
     PROMPT_TOKENS_PER_TIMEOUT = 1024,
     MOST_STALLS = 2,
     FEW_FAILURES = 8,
-    UNTIMED_TRIES = 3,
+    WARM_UP_TRIES = 3,
+    SENTENCE_TRIES = 2,
     WARM_UP_TOKENS = 4,
     COMPARED_TOKENS = 16,
     MOST_COMPARED_ADAPTERS = 4,
@@ -85,7 +86,20 @@ static bool await_end(struct server_session *session, struct completion *complet
     return fault->kind == FAULT_NONE;
 }
 
-/* Gives a hash of the reply's text. */
+/* The first request shows what the server lacks of its kind's API. True if the next may work. */
+static bool use_plainer_api(struct server *server, const struct fault *fault)
+{
+    if (server->facts.kind == SERVER_OLLAMA && fault->status == 404) {
+        server->facts.kind = SERVER_OTHER;
+        return true;
+    }
+    const bool was_refused = server->refuses_stream_options;
+    server->refuses_stream_options |=
+        server->facts.kind == SERVER_OTHER && (fault->status == 400 || fault->status == 422);
+    return server->refuses_stream_options && !was_refused;
+}
+
+/* Gives a hash of the reply's text. A fault that is still FAULT_PASSING need not end the load. */
 static bool complete(struct server_session *session, size_t side, struct completion_request request,
                      uint32_t *text_hash, struct fault *fault)
 {
@@ -98,16 +112,19 @@ static bool complete(struct server_session *session, size_t side, struct complet
                              await_end(session, &completion, fault);
         *text_hash = completion.text_hash;
         completion_end(&completion);
+        session->is_warm = is_done;
         if (is_done || !*fault->error.message)
             return is_done;
-        /* Older servers do not know the field that asks for the number of tokens. */
-        if (session->attempts == 1 && server->facts.kind == SERVER_OTHER &&
-            (fault->status == 400 || fault->status == 422)) {
-            server->refuses_stream_options = true;
+        if (session->attempts == 1 && use_plainer_api(server, fault)) {
+            session->attempts = 0;
             continue;
         }
         session->untimed_failures[side]++;
-        if (!session_survives(session, fault) || try >= UNTIMED_TRIES)
+        if (!session_survives(session, fault)) {
+            fault->kind = fault->kind == FAULT_PASSING ? FAULT_LASTING : fault->kind;
+            return false;
+        }
+        if (try >= (request.is_greedy ? SENTENCE_TRIES : WARM_UP_TRIES))
             return false;
         if (!session_pause(session, try * RETRY_NS))
             return FAULT(fault, FAULT_LASTING, "%s", "");
@@ -142,22 +159,28 @@ static bool continue_sentence(struct server_session *session, const struct serve
 }
 
 /* A difference counts only if the base model gives the same text twice. */
+static bool compare_sentence(struct server_session *session, const struct served_adapter *adapter,
+                             size_t sentence, enum text_check *outcome, struct fault *fault)
+{
+    uint32_t base, adapted, base_again;
+    if (!continue_sentence(session, NULL, sentence, &base, fault) ||
+        !continue_sentence(session, adapter, sentence, &adapted, fault) ||
+        (base != adapted && !continue_sentence(session, NULL, sentence, &base_again, fault)))
+        return false;
+    *outcome = base == adapted ? TEXT_SAME : base == base_again ? TEXT_DIFFERS : TEXT_UNSTEADY;
+    return true;
+}
+
+/* llama-server fails every time on text that it cannot parse, so such a sentence is passed over. */
 static bool compare_texts(struct server_session *session, const struct served_adapter *adapter,
                           enum text_check *outcome, struct fault *fault)
 {
-    *outcome = TEXT_SAME;
-    for (size_t i = 0; i < PROMPT_SENTENCES && *outcome == TEXT_SAME; i++) {
-        uint32_t base, adapted, base_again;
-        if (!continue_sentence(session, NULL, i, &base, fault) ||
-            !continue_sentence(session, adapter, i, &adapted, fault))
+    *outcome = TEXT_UNCHECKED;
+    for (size_t i = 0;
+         i < PROMPT_SENTENCES && (*outcome == TEXT_UNCHECKED || *outcome == TEXT_SAME); i++)
+        if (!compare_sentence(session, adapter, i, outcome, fault) && fault->kind != FAULT_PASSING)
             return false;
-        if (base == adapted)
-            continue;
-        if (!continue_sentence(session, NULL, i, &base_again, fault))
-            return false;
-        *outcome = base == base_again ? TEXT_DIFFERS : TEXT_UNSTEADY;
-    }
-    return true;
+    return *outcome != TEXT_UNCHECKED || untimed_warm_up(session, 0, adapter, fault);
 }
 
 bool untimed_check_adapters(struct server_session *session, size_t count, struct fault *fault)

@@ -17,6 +17,7 @@ struct server_session {
     size_t attempts, failures, stalls;
     size_t untimed_failures[MAX_SIDES];
     const struct served_adapter *last_adapter; /* of the last request; NULL for the base model */
+    bool is_warm;                              /* the last untimed request succeeded */
 
     size_t stream_count;
     struct stream {

@@ -194,7 +194,7 @@ static bool begin_turn(void *state, size_t side, const struct request *first, st
     if (session->server.spec->watches && session->result->spec.traffic.rate > 0 &&
         has_restarted(session))
         return end_for_restart(session, error);
-    const bool is_warm = (adapter == session->last_adapter && session->attempts > 0) ||
+    const bool is_warm = (adapter == session->last_adapter && session->is_warm) ||
                          untimed_warm_up(session, side, adapter, &fault);
     session_was_suspended(session);
     if (is_warm && failures == session->untimed_failures[side])
@@ -278,8 +278,10 @@ static void take_success(struct server_session *session, struct stream *stream,
 {
     const struct completion *const completion = &stream->completion;
     struct side_totals *const totals = &session->totals[poll->side];
-    session->server.facts.guesses_counts |=
-        completion->said_tokens == 0 || completion->said_prompt_tokens == 0;
+    session->server.facts.whole_replies += completion->chunk_count == 1 && completion->tokens > 1;
+    session->server.facts.guesses_counts |= completion->has_guessed_chunks ||
+                                            completion->said_tokens == 0 ||
+                                            completion->said_prompt_tokens == 0;
     session->server.facts.short_replies += completion->tokens < completion->request.output_tokens;
     if (completion->said_decode_ns > 0 && completion->said_tokens > 1)
         histogram_add(&totals->decode_ns,

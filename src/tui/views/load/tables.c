@@ -83,7 +83,7 @@ static void fill_restart(const void *context, size_t age, struct table_cell *cel
     cells[ADDED] = isnan(row->overheads[measure].low)
                        ? cell_number(NAN)
                        : cell_text(change_text(row->overheads[measure]).text);
-    cells[PROMPT] = cell_number(row->prompt_per_s);
+    cells[PROMPT] = cell_number(load_rate_in(row, MEASURE_PROMPT));
     cells[RUNTIME] = cell_styled(cell_text(load_title(result).text), STYLE_FAINT);
 }
 
