@@ -37,6 +37,7 @@ const struct command commands[] = {
     {"inspect", "List a model's linear layers, or an adapter's modules", FOR_INSPECT,
      command_inspect,
      "  loraprof inspect --model Llama-3.2-1B\n"
+     "  loraprof inspect --model path/to/model.gguf\n"
      "  loraprof inspect --adapter path/to/adapter --csv -\n"
      "  loraprof inspect --model path/to/config.json --targets all-linear --rank 32\n"},
     {"model", "Measure what an adapter costs across a whole model", FOR_MODEL, command_model,

@@ -35,8 +35,7 @@ enum status command_inspect(const struct options *options)
     if (!check_options(options, &error) || !outputs_open_printer(options, &printer, &error))
         return report(STATUS_USAGE, &error);
     const enum status status =
-        outputs_save(options, has_adapter ? layer_rows_of_adapter(adapter)
-                                          : layer_rows_of_model(&options->model));
+        outputs_save(options, inspect_records(&(struct inspected){&options->model, adapter}));
     if (status != STATUS_DONE)
         printer_discard(&printer);
     else if (outputs_take_standard(options))

@@ -139,6 +139,22 @@ static const struct adapter_module *find_module(const struct adapter *adapter,
     return NULL;
 }
 
+static bool is_stored_otherwise(const struct model_layer *layer, const void *context)
+{
+    const struct problem *const problem = context;
+    return layer->in == problem->in && layer->out == problem->out &&
+           strcmp(layer->type_name, dtype_name(problem->dtype)) != 0;
+}
+
+static const char *stands_in_for(const struct plan *plan, const struct case_spec *spec)
+{
+    const struct model_layer *const layer =
+        plan->stored && workload_has_dtypes(spec->workload)
+            ? model_commonest_type(plan->stored, is_stored_otherwise, &spec->problem)
+            : NULL;
+    return layer ? layer->type_name : NULL;
+}
+
 /* An overhead is measured against the same provider's row without the adapter. */
 static void add_base_rows(enum loraprof_isa isa, struct case_spec *spec)
 {
@@ -183,6 +199,7 @@ void plan_case(const struct plan *plan, size_t index, struct case_spec *spec)
     };
     spec->problem.details.skewed &= axis_bears_on(AXIS_ADAPTERS, workload);
     spec->problem.details.with_dx &= (workload->varies & VARIES_DX) != 0;
+    spec->problem.details.stands_in_for = stands_in_for(plan, spec);
     plan_give_module(plan, find_module(plan->adapter, &spec->problem), spec);
     selection_apply(&plan->selection, spec);
     if (spec->rules.limits.overhead > 0 || spec->rules.stop == STOP_RULE_OVERHEAD)
@@ -206,6 +223,8 @@ struct case_source plan_cases(struct plan *plan)
 
 void plan_free(struct plan *plan)
 {
+    free(plan->stored);
+    plan->stored = NULL;
     while (plan->selection.plugin_count > 0)
         free(plan->selection.plugins[--plan->selection.plugin_count]);
     for (enum axis_name axis = 0; axis < AXIS_COUNT; axis++) {

@@ -38,6 +38,10 @@ struct plan {
     struct problem_details details;
     const struct adapter *adapter; /* the user's, or NULL */
     const struct adapter_reader *reader;
+
+    /* On the heap: the model whose weights chose the number type. NULL if the user chose it. */
+    struct model *stored;
+    char stand_ins[200]; /* as "q4_0 stands in for q4_k"; empty if all have their own type */
 };
 
 static inline uint64_t plan_dim(uint64_t in, uint64_t out)

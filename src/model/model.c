@@ -25,6 +25,7 @@ enum model_class model_class_named(const char *name)
         {"*ForMaskedLM", CLASS_LANGUAGE},
         {"*ForConditionalGeneration", CLASS_LANGUAGE},
         {"*LMHeadModel", CLASS_LANGUAGE},
+        {"*MTModel", CLASS_LANGUAGE},
         {"*ForSequenceClassification", CLASS_SEQUENCE},
         {"*ForTokenClassification", CLASS_TOKEN},
         {"*ForQuestionAnswering", CLASS_QUESTION},

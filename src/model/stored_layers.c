@@ -87,17 +87,17 @@ static bool add_parts(const struct model_layer *whole, const struct model *store
     return is_in_place || FAIL(error, "it has %.100s in other blocks", whole->module);
 }
 
-bool stored_layers_apply(const struct model *stored, struct model *model, struct error *error)
+bool stored_layers_apply(const struct model *stored, struct model *family, struct error *error)
 {
     struct homes homes[MODEL_MAX_LAYERS];
     for (size_t i = 0; i < stored->layer_count; i++)
-        if (!find_homes(model, &stored->layers[i], &homes[i], error))
+        if (!find_homes(family, &stored->layers[i], &homes[i], error))
             return false;
-    struct model result = *model;
+    struct model result = *family;
     result.layer_count = 0;
-    for (size_t i = 0; i < model->layer_count; i++)
-        if (!add_parts(&model->layers[i], stored, homes, &result, error))
+    for (size_t i = 0; i < family->layer_count; i++)
+        if (!add_parts(&family->layers[i], stored, homes, &result, error))
             return false;
-    *model = result;
+    *family = result;
     return true;
 }

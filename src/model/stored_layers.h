@@ -6,10 +6,10 @@
 #include "model/model.h"
 
 /*
- * `model` has its family's layers, and `stored` those that the tensors show. A layer is split where
- * its blocks differ in type. If the two disagree, the error says how, and the model is unchanged.
- * They may differ outside the blocks, as each class of a family has its own heads.
+ * `family` has the layers of its architecture, and `stored` those that the tensors show. A layer is
+ * split where its blocks differ in type. If the two disagree, the error says how, and nothing is
+ * changed. They may differ outside the blocks, as each class of a family has its own heads.
  */
-bool stored_layers_apply(const struct model *stored, struct model *model, struct error *error);
+bool stored_layers_apply(const struct model *stored, struct model *family, struct error *error);
 
 #endif

@@ -222,6 +222,7 @@ void options_free(struct options *options)
     adapter_free(&options->adapter);
     free(options->heap_adapter);
     options->heap_adapter = NULL;
+    free(options->warning);
     options->warning = NULL;
     load_choices_free(&options->load);
 }

@@ -45,7 +45,7 @@ struct options {
     struct plan plan;
     struct engine_config engine;
     bool time_given;
-    const char *warning; /* or NULL */
+    char *warning; /* on the heap, or NULL */
     bool watch;
     bool energy, no_guard, no_remeasure;
     struct budgets budgets;

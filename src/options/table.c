@@ -117,8 +117,9 @@ const struct option_row option_table[] = {
     {"--dim", "LIST", "4096", MEASURING, "layer sizes, each N (square) or INxOUT", parse_dims,
      .field = FIELD(plan.axes[AXIS_DIM])},
     {"--model", "PRESET|PATH", NULL, MODELS,
-     "take the layer sizes from a model: a preset's name, a config.json or its folder", parse_text,
-     .field = FIELD(model_words.model)},
+     "take the layers from a model: a preset's name, a folder, a safetensors or GGUF file, a "
+     "config.json, or OWNER/NAME in the Hugging Face cache",
+     parse_text, .field = FIELD(model_words.model)},
     {"--adapter", "PATH", NULL, MODELS,
      "take the sizes and ranks from a trained adapter: a PEFT folder, or a safetensors or GGUF "
      "file",
@@ -134,8 +135,9 @@ const struct option_row option_table[] = {
     {"--adapters", "LIST", "8", MEASURING | FOR_LOAD,
      "different adapters in one batch; 1 with --url", parse_counts, FIELD(plan.axes[AXIS_ADAPTERS]),
      .limits = {1, MAX_ADAPTERS}},
-    {"--dtype", "LIST", "f32", MEASURING | FOR_MODEL | FOR_LOAD, "number types of the base weights",
-     parse_names, FIELD(plan.axes[AXIS_DTYPE]), NAMES(dtype_names)},
+    {"--dtype", "LIST", "f32", MEASURING | FOR_MODEL | FOR_LOAD,
+     "number types of the base weights, in place of those that a model's weights have", parse_names,
+     FIELD(plan.axes[AXIS_DTYPE]), NAMES(dtype_names)},
     {"--cache", "LIST", "warm", MEASURING | FOR_MODEL,
      "warm: weights may stay in the CPU cache; cold: they always come from memory", parse_names,
      FIELD(plan.axes[AXIS_CACHE]), NAMES(cache_mode_names)},

@@ -71,6 +71,8 @@ void columns_add_flags(struct record *record, const char *words, struct provenan
     char flags[256];
     text_format(flags, sizeof flags, "%s%s%s", words, provenance.is_tuned ? " tuned" : "",
                 provenance.has_real_adapter ? " real_adapter" : "");
+    if (provenance.stands_in_for)
+        text_append(flags, sizeof flags, " stand_in_for_%s", provenance.stands_in_for);
     for (size_t i = 0; i < DISTURBANCE_COUNT; i++)
         if (provenance.disturbances & 1u << i)
             text_append(flags, sizeof flags, " %s", disturbance_kinds[i].flag);
@@ -101,7 +103,8 @@ static void add_flags(struct record *record, const struct device_facts *facts,
             text_append(flags, sizeof flags, " %s", all_flags[i].name);
     columns_add_flags(record, flags,
                       (struct provenance){row->variant.is_tuned, row->facts.has_real_adapter,
-                                          .disturbances = result->conditions.disturbances});
+                                          .disturbances = result->conditions.disturbances,
+                                          .stands_in_for = problem->details.stands_in_for});
 }
 
 void columns_add_machine(struct record *record, const struct device_facts *facts)

@@ -54,21 +54,27 @@ void provenance_add(struct provenance *sum, struct provenance more)
     sum->has_real_adapter |= more.has_real_adapter;
     sum->runs_dora_as_lora |= more.runs_dora_as_lora;
     sum->disturbances |= more.disturbances;
+    if (!sum->stands_in_for)
+        sum->stands_in_for = more.stands_in_for;
 }
 
 struct provenance provenance_of(const struct case_result *result)
 {
-    struct provenance all = {.disturbances = result->conditions.disturbances};
+    struct provenance all = {.disturbances = result->conditions.disturbances,
+                             .stands_in_for = result->problem.details.stands_in_for};
     for (const struct variant_result *row = result->variants;
          row < result->variants + result->row_count; row++)
-        provenance_add(&all, (struct provenance){row->variant.is_tuned, row->facts.has_real_adapter,
-                                                 row->facts.runs_dora_as_lora, 0});
+        provenance_add(&all,
+                       (struct provenance){row->variant.is_tuned, row->facts.has_real_adapter,
+                                           .runs_dora_as_lora = row->facts.runs_dora_as_lora});
     return all;
 }
 
 struct remark remark_on_provenance(struct provenance provenance)
 {
     struct remark remark = {""};
+    if (provenance.stands_in_for)
+        SAY(&remark, "This number type stands in for the model's %s. ", provenance.stands_in_for);
     SAY(&remark, "%s%s%s",
         provenance.is_tuned ? "Our kernels ran on tuned settings (see --untuned). " : "",
         provenance.has_real_adapter ? "A and B are the adapter's own. " : "",

@@ -27,6 +27,7 @@ struct provenance {
     bool is_tuned, has_real_adapter;
     bool runs_dora_as_lora; /* a DoRA adapter ran without its magnitudes */
     unsigned disturbances;
+    const char *stands_in_for; /* the type that the model stores, if another was timed */
 };
 
 struct provenance provenance_of(const struct case_result *result);

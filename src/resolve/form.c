@@ -56,6 +56,33 @@ static bool use_what_suits(struct form *form, const struct option_line *line, co
     return try_line(form, &kept, error);
 }
 
+/* --dim replaces a model's sizes, but its weights still choose the number type. */
+static bool use_sizes_of_dim(struct form *form, struct option_line line, const char *changed,
+                             struct error *error)
+{
+    struct option_line whole = line;
+    struct options model = {.command = form->command};
+    line_set(&whole, "--dim", NULL);
+    const bool has_weights = (line_get(&line, "--model") || line_get(&line, "--adapter")) &&
+                             !line_get(&line, "--dtype") &&
+                             options_from_words(form->command, &(struct words){.line = whole},
+                                                form->cache, &model, &(struct error){""}) &&
+                             model.plan.stored;
+    for (size_t i = 0; i < COUNT_OF(size_options); i++)
+        line_set(&line, size_options[i], NULL);
+    if (has_weights)
+        line_set(&line, "--dtype", dtype_names[model.plan.axes[AXIS_DTYPE].values[0]]);
+    const bool is_used = use_what_suits(form, &line, changed, error);
+    if (is_used && has_weights) {
+        form->options.plan.stored = model.plan.stored;
+        model.plan.stored = NULL;
+        memcpy(form->options.plan.stand_ins, model.plan.stand_ins, sizeof model.plan.stand_ins);
+        memcpy(form->options.model.warning, model.model.warning, sizeof model.model.warning);
+    }
+    options_free(&model);
+    return is_used;
+}
+
 static bool use_line(struct form *form, const char *changed, struct error *error)
 {
     struct option_line line = form->line;
@@ -69,9 +96,7 @@ static bool use_line(struct form *form, const char *changed, struct error *error
     /* An adapter stays in force if --dim is one of its shapes, so that its tensors are used. */
     if (line_get(&line, "--adapter") && use_what_suits(form, &line, changed, error))
         return true;
-    for (size_t i = 0; i < COUNT_OF(size_options); i++)
-        line_set(&line, size_options[i], NULL);
-    return use_what_suits(form, &line, changed, error);
+    return use_sizes_of_dim(form, line, changed, error);
 }
 
 bool form_derive(const struct form *like, const struct option_line *line, const char *changed,

@@ -9,15 +9,20 @@
 #include "model/read/tensor_values.h"
 #include "options/values.h"
 #include "report/axes.h"
+#include "resolve/stored_types.h"
 #include "workloads/providers/cuda/gpu_module.h"
 
+/* A model without blocks, such as a classifier on convolutions, gives all its layers. */
 static bool take_model(const struct model *model, struct plan *plan, struct error *error)
 {
     struct axis *const dims = &plan->axes[AXIS_DIM];
+    bool has_blocks = false;
+    for (size_t i = 0; i < model->layer_count; i++)
+        has_blocks |= model_layer_is_main(&model->layers[i]);
     dims->count = 0;
     for (size_t i = 0; i < model->layer_count; i++) {
         const struct model_layer *const layer = &model->layers[i];
-        if ((layer->role == ROLE_BLOCK || layer->role == ROLE_EXPERT) &&
+        if ((model_layer_is_main(layer) || !has_blocks) &&
             !values_append(dims, plan_dim(layer->in, layer->out), error))
             return false;
     }
@@ -72,8 +77,6 @@ static bool give_adapter_to_plan(struct options *options, struct error *error)
     if (!options->heap_adapter)
         return false;
     *options->heap_adapter = options->adapter;
-    if (options->adapter.warning[0])
-        options->warning = options->heap_adapter->warning;
     options->plan.adapter = options->heap_adapter;
     options->plan.reader = &reader;
     return true;
@@ -148,17 +151,26 @@ static void name_gpu(struct plan *plan, struct device_facts *gpu)
         text_copy(plan->details.gpu, sizeof plan->details.gpu, gpu->processor);
 }
 
-/* Only a warning, since the screen keeps --adapters while its field is hidden. */
-static void warn_of_unused_adapters(struct options *options)
+/* Unused --adapters are only a warning, since the screen keeps them while their field is hidden. */
+static bool gather_warnings(struct options *options, struct error *error)
 {
-    static const char text[] = "--adapters changes nothing here: drop it, or add --workload mixed";
-    if (!words_have(&options->words, "--adapters") ||
-        axis_affects_plan(AXIS_ADAPTERS, &options->plan))
-        return;
+    const bool has_unused_adapters = options->command != FOR_LOAD &&
+                                     words_have(&options->words, "--adapters") &&
+                                     !axis_affects_plan(AXIS_ADAPTERS, &options->plan);
+    const struct error stand_ins = stored_types_warning(&options->plan);
+    const char *const parts[] = {
+        options->adapter.warning, options->model.warning, stand_ins.message,
+        has_unused_adapters ? "--adapters changes nothing here: drop it, or add --workload mixed"
+                            : ""};
+    char text[4096] = "";
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        text_append(text, sizeof text, "%s%s", *text && *parts[i] ? ". " : "", parts[i]);
+    if (!*text)
+        return true;
+    options->warning = error_calloc(strlen(text) + 1, error);
     if (options->warning)
-        adapter_warn(options->heap_adapter, "%s", text);
-    else
-        options->warning = text;
+        text_copy(options->warning, strlen(text) + 1, text);
+    return options->warning;
 }
 
 bool options_resolve(struct options *options, struct resolve_cache *cache, struct error *error)
@@ -171,12 +183,13 @@ bool options_resolve(struct options *options, struct resolve_cache *cache, struc
         return false;
     if (options->plan.device != DEVICE_CPU && options->command != FOR_LIST)
         name_gpu(&options->plan, &cache->gpu);
+    prefer_dora(options);
+    if (!stored_types_choose(options, error) || !gather_warnings(options, error))
+        return false;
     if (options->command == FOR_LOAD) {
         const struct load_plan plan = options_load_plan(options);
         return load_plan_check(&plan, error);
     }
-    prefer_dora(options);
-    warn_of_unused_adapters(options);
     return plan_check(&options->plan, error);
 }
 

@@ -13,7 +13,8 @@ struct resolve_cache {
 
 /*
  * The plan's sizes become those of the adapted layers, or else of the model's blocks, and its
- * ranks become the adapter's unless --rank was given. Then the plan is checked.
+ * ranks become the adapter's unless --rank was given. Its number type becomes that of the weights,
+ * unless --dtype was given. Then the plan is checked.
  */
 bool options_resolve(struct options *options, struct resolve_cache *cache, struct error *error);
 

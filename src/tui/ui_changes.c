@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "report/wording.h"
+#include "resolve/stored_types.h"
 #include "tui/ui.h"
 
 bool ui_is_confirmed(struct ui *ui)
@@ -55,8 +56,8 @@ static bool may_restart(struct pane *pane, struct error *error)
            FAIL(error, "this drops %s: press the key again, or export them", dropped);
 }
 
-/* Only once, however many cases and views use the adapter. */
-static void warn_of_adapter(struct ui *ui, const char *warning)
+/* Only once, however many cases and views use the adapter or the model. */
+static void warn_once(struct ui *ui, const char *warning)
 {
     for (size_t age = 0; log_at(&ui->log, age); age++)
         if (strncmp(log_at(&ui->log, age)->text, warning, sizeof ui->notice.text - 1) == 0)
@@ -74,7 +75,12 @@ static bool restart(struct pane *pane, const struct form *form, struct error *er
          !ui->backend.prepare(ui->backend.context, &ui->common.options, &form->options, error)))
         return false;
     ui_stop_cases(pane);
-    warn_of_adapter(ui, form->options.adapter.warning);
+    warn_once(ui, form->options.adapter.warning);
+    /* The Model view has these in its answer. */
+    if (form->command != FOR_MODEL) {
+        warn_once(ui, form->options.model.warning);
+        warn_once(ui, stored_types_warning(&form->options.plan).message);
+    }
     pane_restart(pane, form);
     return true;
 }
@@ -82,6 +88,14 @@ static bool restart(struct pane *pane, const struct form *form, struct error *er
 static bool names_model_files(const char *option)
 {
     return option && (strcmp(option, "--model") == 0 || strcmp(option, "--adapter") == 0);
+}
+
+/* The type of the screen's opening example is nobody's choice, so a model's weights replace it. */
+static bool has_type_of_example(const struct ui *ui, const struct option_line *line)
+{
+    const struct option_line *const first = &ui->options->words.line;
+    return line_is_example(first) && line_get(line, "--dtype") &&
+           strcmp(line_get(line, "--dtype"), line_get(first, "--dtype")) == 0;
 }
 
 bool ui_set_options(struct pane *pane, const struct option_line *line, const char *changed,
@@ -92,6 +106,14 @@ bool ui_set_options(struct pane *pane, const struct option_line *line, const cha
     struct form form;
     if (!form_derive(&pane->form, line, changed, &form, error))
         return false;
+    if (names_model_files(changed) && *form.options.model.weights.text &&
+        has_type_of_example(pane->ui, line)) {
+        struct option_line own = *line;
+        line_set(&own, "--dtype", NULL);
+        form_free(&form);
+        if (!form_derive(&pane->form, &own, changed, &form, error))
+            return false;
+    }
     const enum pane_outcome outcome = pane_consider(pane, &form, changed);
     if (outcome == PANE_NEEDS_UPDATE) {
         pane_update(pane, &form);

@@ -33,7 +33,8 @@ struct problem_details {
     bool with_dx;        /* a backward pass gives the adapter's part of dx too */
     double adapter_size; /* s B A over W, for what a merge loses; 0 for the usual, or the real */
 
-    char gpu[GPU_NAME_SIZE]; /* the card that the plan is for, or empty */
+    char gpu[GPU_NAME_SIZE];   /* the card that the plan is for, or empty */
+    const char *stands_in_for; /* the model's stored type, where the case has another: a literal */
 };
 
 /* The operands that a workload is to make. */

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Fuzzes one of the readers with libFuzzer, under AddressSanitizer and UBSan. It needs clang.
 set -euo pipefail
-if [[ ! ${1-} =~ ^(safetensors|gguf|config)$ ]]; then
-    echo "Usage: $0 safetensors|gguf|config [SECONDS [FOLDER]]" >&2
+if [[ ! ${1-} =~ ^(safetensors|gguf|config|folder)$ ]]; then
+    echo "Usage: $0 safetensors|gguf|config|folder [SECONDS [FOLDER]]" >&2
     exit 2
 fi
 reader=$1 seconds=${2-600}
@@ -14,8 +14,8 @@ written=$root/tests/data/models/written
 
 build() {
     local sources libraries
-    sources=("$root"/src/base/{error,path,text,units}.c "$root"/src/model/{,families/}*.c "$root"/tests/fuzz/*.c
-        "$root"/src/formats/{models/*,{input,json}_file}.c)
+    sources=("$root"/src/base/{error,path,text,units}.c "$root"/src/model/{,families/,read/}*.c
+        "$root"/src/io/{input,json}_file.c "$root"/src/kernels/dtype.c "$root"/tests/fuzz/*.c)
     [[ -x $folder/fuzzer && -z $(find "${sources[@]}" -newer "$folder/fuzzer") ]] && return
     read -ra libraries < <(pkg-config --cflags --libs jansson libpcre2-8)
     clang -std=c11 -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \

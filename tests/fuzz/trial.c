@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/sizes.h"
@@ -11,6 +12,8 @@
 #include "workloads/problem.h"
 
 #define FIXTURE_MODEL SOURCE_DIR "/tests/data/models/written/dora/config.json"
+
+#define FIXTURE_ADAPTER SOURCE_DIR "/tests/data/models/written/dora"
 
 #define HOLD(condition) hold(condition, #condition)
 
@@ -81,7 +84,9 @@ static size_t load(struct model_words words, bool *is_read)
         const struct model_layer *const layer = &model.layers[i];
         HOLD(is_shape(layer->in, layer->out) && layer->count >= 1 &&
              layer->per_token <= layer->count);
+        HOLD(!layer->type_name || (layer->bytes > 0 && model.weights.text[0]));
     }
+    HOLD(!model.weights.text[0] || (isfinite(model_bytes_per_token(&model)) && model.name[0]));
     for (size_t i = 0; i < adapter.module_count; i++)
         check_module(&adapter, &adapter.modules[i], &model);
     adapter_free(&adapter);
@@ -89,13 +94,25 @@ static size_t load(struct model_words words, bool *is_read)
     return model_modules(&model);
 }
 
+static bool load_model(const char *path)
+{
+    bool is_read = false;
+    const size_t modules = load((struct model_words){.model = path}, &is_read);
+    if (modules > 0 && modules <= MOST_MODULES) {
+        load((struct model_words){.model = path, .targets = "all-linear"}, &is_read);
+        load((struct model_words){.model = path, .adapter = FIXTURE_ADAPTER}, &is_read);
+    }
+    return is_read;
+}
+
+/* As an adapter's, and as a model's. */
 static bool load_weights(const struct path *path)
 {
     bool is_read = false;
     load((struct model_words){.adapter = path->text}, &is_read);
     if (is_read)
         load((struct model_words){.model = FIXTURE_MODEL, .adapter = path->text}, &is_read);
-    return is_read;
+    return load_model(path->text) || is_read;
 }
 
 /* A bare header gets its length and some data, so that a change of its size need not spoil it. */
@@ -127,4 +144,26 @@ bool trial_config(const char *folder, const uint8_t *data, size_t size)
     else if (modules <= MOST_MODULES)
         load((struct model_words){.model = path.text, .targets = "all-linear"}, &is_read);
     return is_read;
+}
+
+bool trial_folder(const char *folder, const uint8_t *data, size_t size)
+{
+    static const char header[] = "{\"model.embed_tokens.weight\":{\"dtype\":\"F16\",\"shape\":[9,8]"
+                                 ",\"data_offsets\":[0,144]},"
+                                 "\"model.layers.0.q_proj.weight\":{\"dtype\":\"U32\",\"shape\":[8,"
+                                 "1],\"data_offsets\":[144,176]},"
+                                 "\"model.layers.0.q_proj.scales\":{\"dtype\":\"F16\",\"shape\":[8,"
+                                 "1],\"data_offsets\":[176,192]},"
+                                 "\"model.layers.0.experts.down\":{\"dtype\":\"F16\",\"shape\":[3,"
+                                 "2,8],\"data_offsets\":[192,288]}}";
+    const uint64_t length = strlen(header);
+    const struct path own = path_join(folder, "model");
+    mkdir(own.text, 0700);
+    const struct path shard =
+        save(own.text, "part.safetensors", &length, sizeof length, (const uint8_t *)header, length);
+    HOLD(truncate(shard.text, DATA_BYTES) == 0);
+    save(own.text, "config.json", "", 0, data, size);
+    const bool is_read = load_model(shard.text);
+    const struct path index = save(own.text, "model.safetensors.index.json", "", 0, data, size);
+    return load_model(index.text) || is_read;
 }

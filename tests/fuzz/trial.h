@@ -11,4 +11,7 @@ bool trial_safetensors(const char *folder, const uint8_t *data, size_t size);
 bool trial_gguf(const char *folder, const uint8_t *data, size_t size);
 bool trial_config(const char *folder, const uint8_t *data, size_t size);
 
+/* The bytes are a model's config.json and then the index of its shards, which are sound. */
+bool trial_folder(const char *folder, const uint8_t *data, size_t size);
+
 #endif

@@ -74,14 +74,16 @@ struct path source_write_header(const char *folder, const char *name, const char
 
 struct path source_write_tensors(const char *folder, const char *name, const char *list)
 {
-    char words[2048], header[8192] = "{'__metadata__':null", *rest = words;
+    char words[8192], header[32768] = "{'__metadata__':null", *rest = words;
     size_t end = 0;
     text_copy(words, sizeof words, list);
     for (const char *tensor; (tensor = strtok_r(rest, " ", &rest));) {
         char *shape = strtok_r(rest, " ", &rest);
         require(shape);
-        text_append(header, sizeof header, ",'%s':{'dtype':'F32','shape':[%s],", tensor, shape);
-        size_t bytes = sizeof(float);
+        const char *const type = strchr(shape, ':') ? strsep(&shape, ":") : "F32";
+        text_append(header, sizeof header, ",'%s':{'dtype':'%s','shape':[%s],", tensor, type,
+                    shape);
+        size_t bytes = strtoul(strpbrk(type, "0123456789"), NULL, 10) / 8;
         for (; *shape; shape += *shape == ',')
             bytes *= strtoul(shape, &shape, 10);
         text_append(header, sizeof header, "'data_offsets':[%zu,%zu]}", end, end + bytes);

@@ -31,7 +31,7 @@ struct path source_write(const char *folder, const char *name, const void *bytes
 struct path source_write_header(const char *folder, const char *name, const char *header,
                                 const void *data, size_t data_bytes);
 
-/* Lays out F32 tensors that are listed as "NAME 2,64 NAME 64,2". */
+/* Lays out tensors that are listed as "NAME 2,64 NAME I32:64,2". They are F32 unless they say. */
 struct path source_write_tensors(const char *folder, const char *name, const char *list);
 
 #endif

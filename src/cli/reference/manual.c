@@ -33,6 +33,8 @@ static const struct term statuses[] = {
 };
 
 static const struct term variables[] = {
+    {"HF_HUB_CACHE, HF_HOME",
+     "Where the Hugging Face cache is, for a model or an adapter that is given as OWNER/NAME."},
     {"NO_COLOR", "Draws the screen without colour."},
     {"OPENBLAS_CORETYPE", "Forces one of OpenBLAS's kernels. A weak one inflates speedups, and "
                           "loraprof then says so."},

@@ -61,7 +61,7 @@ static void give_case(void *context, size_t index, struct case_spec *spec)
     if (task.is_merge) {
         spec->problem.out = cost_line_slice(line, MERGE_SLICE);
         spec->problem.batch = 1;
-        spec->loss_scope = task.shape == 0 ? LOSS_OF_ADAPTER : LOSS_NOT_WANTED;
+        spec->loss_scope = task.shape == cost->loss_shape ? LOSS_OF_ADAPTER : LOSS_NOT_WANTED;
         /* A case needs one row beside its probes. */
         case_add_implementation(spec, workload_row(spec->workload, &our_provider, RUNS_WHOLE),
                                 cost->plan->selection.isa);
@@ -85,7 +85,7 @@ static void take_merge(struct model_cost *cost, struct task task, const struct c
         struct shape_cost *const shape =
             &cost->costs[(task.group + i) * cost->shape_count + task.shape];
         shape->merge_ns = estimate_times(merge->ns.repeats, whole);
-        if (task.shape == 0)
+        if (task.shape == cost->loss_shape)
             cost->losses[task.group + i] = result->merge_loss;
     }
 }

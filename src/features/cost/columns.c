@@ -102,6 +102,8 @@ static void fill_model(const void *source, size_t index, struct record *record)
     if (line < cost->line_count) {
         row.line = &cost->lines[line];
         row.provenance = model_cost_of(cost, rows->group, row.line)->provenance;
+        row.provenance.stands_in_for = row.line->stands_in_for;
+        row.group.dtype = model_cost_dtype(cost, rows->group, row.line);
         row.rank = model_cost_rank(cost, rows->group, row.line);
         row.step = model_line_cost(cost, rows->group, row.line, provider);
     } else {

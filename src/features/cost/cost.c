@@ -1,6 +1,7 @@
 #include "features/cost/cost.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/sizes.h"
 #include "workloads/catalog.h"
@@ -40,15 +41,49 @@ bool model_cost_check_providers(const struct variant_selection *selection, struc
     return true;
 }
 
+static bool are_one_line(const struct cost_line *first, const struct cost_line *line)
+{
+    const struct adapter_module *const a = first->adapted, *const b = line->adapted;
+    return strcmp(first->module, line->module) == 0 && first->in == line->in &&
+           first->out == line->out && first->own_dtype == line->own_dtype &&
+           (a && b ? a->rank == b->rank && a->scale == b->scale && a->is_dora == b->is_dora
+                   : a == b);
+}
+
+/* Layers that differ only in their stored type share a line, if they are timed in one type. */
+static void add_line(struct model_cost *cost, size_t layer, struct cost_line line)
+{
+    const struct model *const stored = cost->plan->stored;
+    line.own_dtype = (enum dtype)cost->plan->axes[AXIS_DTYPE].values[0];
+    if (stored && layer != ADAPTER_NO_LAYER && stored->layers[layer].type_name) {
+        const struct model_layer *const own = &stored->layers[layer];
+        line.own_dtype = model_layer_nearest_dtype(own, ALL_DTYPES);
+        line.stored_bytes = (double)own->bytes * (double)line.count / (double)own->count;
+        if (strcmp(own->type_name, dtype_name(line.own_dtype)) != 0)
+            line.stands_in_for = own->type_name;
+    }
+    struct cost_line *same = cost->lines;
+    while (same < cost->lines + cost->line_count && !are_one_line(same, &line))
+        same++;
+    if (same == cost->lines + cost->line_count) {
+        cost->lines[cost->line_count++] = line;
+        return;
+    }
+    same->count += line.count;
+    same->per_token += line.per_token;
+    same->stored_bytes += line.stored_bytes;
+    same->stands_in_for = same->stands_in_for ? same->stands_in_for : line.stands_in_for;
+}
+
 static void add_adapted_lines(struct model_cost *cost, size_t layer, struct cost_line *rest)
 {
     for (size_t i = 0; i < cost->adapter->module_count; i++) {
         const struct adapter_module *const module = &cost->adapter->modules[i];
         if (module->layer != layer || module->per_token <= 0)
             continue;
-        cost->lines[cost->line_count++] =
-            (struct cost_line){module->module, module->role,      module->in,       module->out,
-                               module->count,  module->per_token, .adapted = module};
+        add_line(cost, layer,
+                 (struct cost_line){module->module, module->role, module->in, module->out,
+                                    module->count, module->per_token, .adapted = module});
         rest->count -= size_min(rest->count, module->count);
         rest->per_token -= module->per_token;
     }
@@ -63,7 +98,7 @@ static void list_lines(struct model_cost *cost)
                                  layer->count,  .per_token = (double)layer->per_token};
         add_adapted_lines(cost, i, &rest);
         if (rest.count > 0 && layer->per_token > 0)
-            cost->lines[cost->line_count++] = rest;
+            add_line(cost, i, rest);
     }
     add_adapted_lines(cost, ADAPTER_NO_LAYER, &(struct cost_line){0});
 }
@@ -73,6 +108,7 @@ static bool costs_the_same(const struct model_cost *cost, const struct cost_line
 {
     const struct adapter_module *const a = first->adapted, *const b = line->adapted;
     return first->in == line->in && first->out == line->out &&
+           first->own_dtype == line->own_dtype &&
            (first->role == ROLE_EXPERT) == (line->role == ROLE_EXPERT) &&
            (!b || (a && a->is_dora == b->is_dora && (cost->overrides_rank || a->rank == b->rank)));
 }
@@ -131,6 +167,9 @@ bool model_cost_open(struct model_cost *cost, const struct plan *plan, const str
     list_lines(cost);
     add_shapes(cost, true);
     cost->adapted_count = cost->shape_count;
+    for (size_t shape = cost->adapted_count; shape > 0; shape--)
+        if (cost->shapes[shape - 1].line->own_dtype == plan->axes[AXIS_DTYPE].values[0])
+            cost->loss_shape = shape - 1;
     add_shapes(cost, false);
     if (cost->adapted_count == 0)
         return FAIL(error,
@@ -177,6 +216,14 @@ struct cost_group model_cost_group(const struct model_cost *cost, size_t group)
     return values;
 }
 
+unsigned model_cost_dtypes(const struct model_cost *cost, size_t group)
+{
+    unsigned dtypes = 0;
+    for (size_t i = 0; i < cost->line_count; i++)
+        dtypes |= 1U << model_cost_dtype(cost, group, &cost->lines[i]);
+    return dtypes;
+}
+
 size_t model_cost_rank(const struct model_cost *cost, size_t group, const struct cost_line *line)
 {
     if (!line->adapted)
@@ -199,14 +246,14 @@ struct case_spec model_cost_case(const struct model_cost *cost, size_t group,
     const struct plan *const plan = cost->plan;
     const struct cost_group values = model_cost_group(cost, group);
     const struct adapter_module *const module = line->adapted;
-    struct case_spec spec = {module && module->is_dora ? &dora_workload : &layer_workload,
-                             {line->in, cost->shapes[line->shape].timed_outputs,
-                              size_max(1, model_cost_rank(cost, group, line)), .adapters = 1,
-                              .threads = values.threads, .dtype = values.dtype,
-                              .cache = model_cost_cache(cost), .seed = plan->seed,
-                              .details = plan->details},
-                             .rules = plan->rules,
-                             .is_untuned = plan->is_untuned};
+    struct case_spec spec = {
+        module && module->is_dora ? &dora_workload : &layer_workload,
+        {line->in, cost->shapes[line->shape].timed_outputs,
+         size_max(1, model_cost_rank(cost, group, line)), .adapters = 1, .threads = values.threads,
+         .dtype = model_cost_dtype(cost, group, line), .cache = model_cost_cache(cost),
+         .seed = plan->seed, .details = plan->details},
+        .rules = plan->rules,
+        .is_untuned = plan->is_untuned};
     /* A slice could stay in a cache that the whole head would overflow. */
     if (spec.problem.out < line->out)
         spec.problem.cache = CACHE_COLD;

@@ -27,6 +27,9 @@ struct cost_line {
     double per_token;
     const struct adapter_module *adapted; /* or NULL */
     size_t shape;
+    enum dtype own_dtype;      /* nearest to the stored type; for model_cost_dtype() */
+    const char *stands_in_for; /* the stored type, if that is another; or NULL */
+    double stored_bytes;       /* of all `count`; 0 unless the weights chose the type */
 };
 
 /* Lines that cost the same, and are timed once. `line` is the first, and is adapted if any is. */
@@ -65,6 +68,7 @@ struct model_cost {
     const struct provider *providers[MAX_PROVIDERS]; /* those two, then any that --impl names */
 
     size_t line_count, shape_count, adapted_count; /* the adapted shapes come first */
+    size_t loss_shape; /* the one whose merge also measures the whole adapter's loss */
     struct cost_line *lines;
     struct cost_shape *shapes;
     size_t group_count;
@@ -99,6 +103,16 @@ size_t cost_line_slice(const struct cost_line *line, size_t weights);
 /* The case that times a line's layer, without its variants. */
 struct case_spec model_cost_case(const struct model_cost *cost, size_t group,
                                  const struct cost_line *line);
+
+/* Without --dtype, a model's weights give each line its own type. */
+static inline enum dtype model_cost_dtype(const struct model_cost *cost, size_t group,
+                                          const struct cost_line *line)
+{
+    return cost->plan->stored ? line->own_dtype : model_cost_group(cost, group).dtype;
+}
+
+/* A bit for each type that the group's lines are timed in. */
+unsigned model_cost_dtypes(const struct model_cost *cost, size_t group);
 
 static inline enum cache_mode model_cost_cache(const struct model_cost *cost)
 {

@@ -107,6 +107,9 @@ struct remark cost_summary_basis(const struct cost_summary *summary)
     if (!has_figures(summary))
         return remark;
     say_trust(summary, &remark);
+    if (*summary->cost->plan->stand_ins)
+        SAY(&remark, " Some stored types have no kernels here, so %s.",
+            summary->cost->plan->stand_ins);
     SAY(&remark, " These are loraprof's own kernels, not your runtime. %s",
         summary->is_whole_model ? "Only the linear layers count, so the rates are upper bounds."
                                 : "Add --model for tokens a second.");
@@ -268,8 +271,11 @@ struct remark model_cost_title(const struct model_cost *cost, size_t group)
 {
     struct remark title = {""};
     const struct cost_group values = model_cost_group(cost, group);
-    SAY(&title, "batch %zu, %s, %s", values.batch, dtype_name(values.dtype),
-        cache_mode_names[model_cost_cache(cost)]);
+    SAY(&title, "batch %zu, %s", values.batch, dtype_name(values.dtype));
+    for (enum dtype dtype = 0; dtype < DTYPE_COUNT; dtype++)
+        if (dtype != values.dtype && model_cost_dtypes(cost, group) & 1U << dtype)
+            SAY(&title, "+%s", dtype_name(dtype));
+    SAY(&title, ", %s", cache_mode_names[model_cost_cache(cost)]);
     if (values.threads > 1)
         SAY(&title, ", %zu threads", values.threads);
     if (values.rank > 0)

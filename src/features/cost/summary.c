@@ -92,8 +92,12 @@ struct cost_summary cost_summarise(const struct model_cost *cost, size_t group,
     double ns_per_rank = 0;
     for (const struct cost_line *line = cost->lines; line < cost->lines + cost->line_count;
          line++) {
-        summary.base_bytes +=
-            (double)line->count * (double)(line->in * line->out) * dtype_bytes(summary.group.dtype);
+        summary.base_bytes += line->stored_bytes > 0
+                                  ? line->stored_bytes
+                                  : (double)line->count * (double)(line->in * line->out) *
+                                        dtype_bytes(summary.group.dtype);
+        provenance_add(&summary.provenance,
+                       (struct provenance){.stands_in_for = line->stands_in_for});
         provenance_add(&summary.provenance, model_cost_of(cost, group, line)->provenance);
         if (line->adapted)
             ns_per_rank += add_adapted(cost, group, line, &summary);

@@ -6,7 +6,7 @@
 #include "report/wording.h"
 
 /* Each provider but ours then has a time and an overhead. */
-enum { MODULE, SHAPE, COUNT, RANK, BASE, ADAPTED, ADDS, ARITHMETIC, FIRST_OTHER };
+enum { MODULE, SHAPE, TYPE, COUNT, RANK, BASE, ADAPTED, ADDS, ARITHMETIC, FIRST_OTHER };
 _Static_assert((int)BASE == (int)COST_BASE_COLUMN, "table.h names this column");
 
 enum { WIDE_TERMINAL = 140, NARROW_NAME = 24 };
@@ -55,6 +55,7 @@ struct table cost_table_of(struct cost_table *table, const struct model_cost *co
                                  .columns = {
                                      [MODULE] = {"module", 9, 0, .is_text = true},
                                      [SHAPE] = {"shape", 11, .drop_order = 3},
+                                     [TYPE] = {"type", 4, .drop_order = 2, .is_text = true},
                                      [COUNT] = {"count", 4, .drop_order = 9},
                                      [RANK] = {"rank", 4, .drop_order = 7},
                                      [BASE] = {"no adapter", 7, .format = units_duration},
@@ -62,6 +63,7 @@ struct table cost_table_of(struct cost_table *table, const struct model_cost *co
                                      [ADDS] = {"adds", .width = 8},
                                      [ARITHMETIC] = {"arithmetic", 7, .drop_order = 8},
                                  }};
+    table->columns[TYPE].is_hidden = __builtin_popcount(model_cost_dtypes(cost, group)) == 1;
     const size_t count = FIRST_OTHER + 2 * (cost->provider_count - 1);
     for (size_t column = FIRST_OTHER; column < count; column++)
         table->columns[column] = other_column(table, column);
@@ -87,6 +89,8 @@ static struct table_cell layer_cell(const struct cost_table *table, const struct
     if (column == SHAPE)
         return sorted_by((double)(line->in * line->out),
                          cell_format("%zux%zu", line->in, line->out));
+    if (column == TYPE)
+        return cell_text(dtype_name(model_cost_dtype(cost, table->group, line)));
     if (column == COUNT)
         return whole_cell(line->count);
     if (column == RANK)

@@ -5,7 +5,7 @@
 #include "features/cost/summary.h"
 #include "report/print.h"
 
-enum { COST_BASE_COLUMN = 4 }; /* the time on our kernels without the adapter */
+enum { COST_BASE_COLUMN = 5 }; /* the time on our kernels without the adapter */
 
 /* It must stay where it is while its table is in use. */
 struct cost_table {

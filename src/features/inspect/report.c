@@ -4,9 +4,24 @@
 #include <string.h>
 
 #include "base/sizes.h"
+#include "base/text.h"
 #include "report/wording.h"
 
-enum { MODULE, ROLE, IN, OUT, COUNT, PER_TOKEN, WEIGHTS, RANK, SCALE, PARAMETERS, BYTES };
+enum {
+    MODULE,
+    ROLE,
+    IN,
+    OUT,
+    COUNT,
+    TYPE,
+    BASE_TYPE,
+    PER_TOKEN,
+    WEIGHTS,
+    RANK,
+    SCALE,
+    PARAMETERS,
+    BYTES
+};
 
 /* NUMBERS_WIDTH is that of the columns that are never dropped, apart from the name. */
 enum { NUMBERS_WIDTH = 34, MIN_NAME_WIDTH = 16 };
@@ -29,6 +44,8 @@ static const struct table_column columns[] = {
     [IN] = {"in", .format = format_integer},
     [OUT] = {"out", .format = format_integer},
     [COUNT] = {"count", .format = format_integer},
+    [TYPE] = {"type", .is_text = true},
+    [BASE_TYPE] = {"base type", .drop_order = 1, .is_text = true},
     [PER_TOKEN] = {"per token", .drop_order = 2, .format = format_integer},
     [WEIGHTS] = {"weights", .drop_order = 1, .format = units_count},
     [RANK] = {"rank", .format = format_integer},
@@ -56,6 +73,27 @@ static void fill_shape(const struct adapter_module *module, const char *role, in
     row[COUNT] = cell_number((double)module->count);
 }
 
+/* Of the base weights under the module. Empty where they are not at hand. */
+static const char *base_type(const struct model *model, const struct adapter_module *module)
+{
+    const char *const name =
+        module->layer == ADAPTER_NO_LAYER ? NULL : model->layers[module->layer].type_name;
+    return name ? name : "";
+}
+
+static struct table_cell bytes_cell(size_t bytes)
+{
+    return bytes > 0 ? cell_number((double)bytes) : BLANK_CELL;
+}
+
+static size_t stored_bytes(const struct model *model)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; i < model->layer_count; i++)
+        bytes = size_add(bytes, model->layers[i].bytes);
+    return bytes;
+}
+
 static void fill_layer(const void *source, size_t index, struct table_cell *row)
 {
     const struct listing *const listing = source;
@@ -64,11 +102,14 @@ static void fill_layer(const void *source, size_t index, struct table_cell *row)
         row[MODULE] = cell_text("total");
         row[COUNT] = cell_number((double)model_modules(model));
         row[WEIGHTS] = cell_number(model_weights(model));
+        row[BYTES] = bytes_cell(stored_bytes(model));
         return;
     }
     const struct model_layer *const layer = &model->layers[index];
     const struct adapter_module all = adapter_module_on(model, layer, layer->count);
     fill_shape(&all, model_role_name(model, layer), listing->width, row);
+    row[TYPE] = cell_text(base_type(model, &all));
+    row[BYTES] = bytes_cell(layer->bytes);
     row[PER_TOKEN] = cell_number((double)layer->per_token);
     row[WEIGHTS] = cell_number(model_layer_weights(layer));
 }
@@ -86,6 +127,7 @@ static void fill_module(const void *source, size_t index, struct table_cell *row
     }
     const struct adapter_module *const module = &listing->adapter->modules[index];
     fill_shape(module, layer_role_names[module->role], listing->width, row);
+    row[BASE_TYPE] = cell_text(base_type(listing->model, module));
     row[RANK] = cell_number((double)module->rank);
     row[SCALE] = cell_format("%.4g%s", module->scale, module->is_scale_assumed ? "?" : "");
     row[PARAMETERS] = cell_number((double)adapter_module_parameters(module));
@@ -98,10 +140,18 @@ void inspect_print_model(struct printer *printer, const struct model *model)
     struct remark answer = {""};
     SAY(&answer, "They hold %s weights. A token is multiplied by %s weights.",
         units_count(model_weights(model)).text, units_count(model_weights_per_token(model)).text);
+    if (model_type_name(model))
+        SAY(&answer, " Those take %s as stored, and the commonest type is %s.",
+            units_bytes(model_bytes_per_token(model)).text, model_type_name(model));
     print_title(printer, "Model %s (%s): its linear layers", model->name, model->type);
     print_answer(printer, answer.text);
     print_table(printer, &(struct table){columns, COUNT_OF(columns), model->layer_count + 1,
                                          .fill_row = fill_layer, .context = &listing});
+    if (*model->weights.text) {
+        struct path shown = model->weights;
+        text_sanitize(shown.text);
+        print_formatted(printer, "Read from %s.", shown.text);
+    }
 }
 
 void inspect_print_adapter(struct printer *printer, const struct adapter *adapter,
@@ -132,10 +182,13 @@ void inspect_print_adapter(struct printer *printer, const struct adapter *adapte
 }
 
 /* A model's own layer has rank 0, and leaves the adapter's columns empty. */
-static void add_cells(const struct adapter_module *module, const char *role, struct record *record)
+static void add_cells(const struct model *model, const struct adapter_module *module,
+                      const char *role, struct record *record)
 {
     const bool is_adapted = module->rank > 0;
-    const bool is_unplaced = module->per_token == 0 && module->role != ROLE_VISION;
+    const bool is_unplaced =
+        module->per_token == 0 && module->role != ROLE_VISION && module->layer == ADAPTER_NO_LAYER;
+    const char *const type = base_type(model, module);
     record_text(record, "module", module->module);
     record_text(record, "role", role);
     record_count(record, "in", true, module->in);
@@ -149,28 +202,26 @@ static void add_cells(const struct adapter_module *module, const char *role, str
     record_count(record, "parameters", is_adapted, adapter_module_parameters(module));
     record_count(record, "bytes", is_adapted, module->bytes);
     record_format(record);
+    record_text(record, "dtype", *type ? type : NULL);
 }
 
-static void export_layer(const void *source, size_t row, struct record *record)
+static void export_row(const void *source, size_t row, struct record *record)
 {
-    const struct model *const model = source;
+    const struct inspected *const inspected = source;
+    const struct model *const model = inspected->model;
+    if (inspected->adapter->module_count > 0) {
+        const struct adapter_module *const module = &inspected->adapter->modules[row];
+        add_cells(model, module, layer_role_names[module->role], record);
+        return;
+    }
     const struct model_layer *const layer = &model->layers[row];
     const struct adapter_module module = adapter_module_on(model, layer, layer->count);
-    add_cells(&module, model_role_name(model, layer), record);
+    add_cells(model, &module, model_role_name(model, layer), record);
 }
 
-static void export_module(const void *source, size_t row, struct record *record)
+struct records inspect_records(const struct inspected *inspected)
 {
-    const struct adapter_module *const module = &((const struct adapter *)source)->modules[row];
-    add_cells(module, layer_role_names[module->role], record);
-}
-
-struct records layer_rows_of_model(const struct model *model)
-{
-    return (struct records){model->layer_count, export_layer, model};
-}
-
-struct records layer_rows_of_adapter(const struct adapter *adapter)
-{
-    return (struct records){adapter->module_count, export_module, adapter};
+    const size_t modules = inspected->adapter->module_count;
+    return (struct records){modules > 0 ? modules : inspected->model->layer_count, export_row,
+                            inspected};
 }

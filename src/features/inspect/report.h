@@ -12,7 +12,12 @@ void inspect_print_model(struct printer *printer, const struct model *model);
 void inspect_print_adapter(struct printer *printer, const struct adapter *adapter,
                            const struct model *model);
 
-struct records layer_rows_of_model(const struct model *model);
-struct records layer_rows_of_adapter(const struct adapter *adapter);
+struct inspected {
+    const struct model *model;
+    const struct adapter *adapter;
+};
+
+/* The adapter's modules, or if it has none, the model's layers. They borrow `inspected`. */
+struct records inspect_records(const struct inspected *inspected);
 
 #endif

@@ -14,7 +14,7 @@
 #include "model/read/model_files.h"
 #include "model/stored_layers.h"
 
-enum { UNTRAINED_RANK = 16 };
+enum { UNTRAINED_RANK = 16, LONGEST_HINT = 48 };
 
 static bool is_given(const char *word)
 {
@@ -33,6 +33,9 @@ static bool load_model(const char *word, struct model *model, struct error *erro
         preset_build(preset, model);
         return true;
     }
+    if (hub_is_repository(word) && strcmp(path.text, word) != 0 &&
+        strlen(error->message) + strlen(word) + LONGEST_HINT < sizeof error->message)
+        error_format(error, "%s (`hf download %s` fetches all its files)", error->message, word);
     if (exists || strstr(word, ".json") || file_kind_by_name(word) != FILE_TEXT)
         return false;
     if (hub_is_repository(word)) {

@@ -354,8 +354,11 @@ static bool list_layers(struct survey *survey, struct model *model, struct error
     if (model->sizes[SIZE_EXPERTS] > 0 && survey->facts->experts_per_token == 0)
         model_warn(model,
                    "The model's files do not say how many experts a token uses, so %d are assumed: "
-                   "state num_experts_per_tok in a config.json beside the weights",
-                   ASSUMED_EXPERTS_PER_TOKEN);
+                   "%s",
+                   ASSUMED_EXPERTS_PER_TOKEN,
+                   model->names == NAMES_IN_GGUF
+                       ? "convert it to GGUF again"
+                       : "state num_experts_per_tok in a config.json beside the weights");
     return true;
 }
 

@@ -131,9 +131,8 @@ static enum tying tying_of(const json_t *config, const struct model *family)
     const enum model_class class = family ? family->class
                                           : model_class_named(json_string_value(json_array_get(
                                                 json_object_get(config, "architectures"), 0)));
-    /* An adapter's task may give a family's model a head that its own class lacks. */
-    if (family && family->is_tied)
-        return TYING_HEAD;
+    if (json_is_false(json_object_get(config, "tie_word_embeddings")))
+        return TYING_NONE;
     if (class == CLASS_UNSTATED)
         return TYING_UNSTATED;
     return class == CLASS_LANGUAGE || class == CLASS_PRETRAINING ? TYING_HEAD : TYING_NONE;

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "io/json_file.h"
 
-enum { MOST_BITS = 8, WORD_BITS = 32, MAX_STATE_BYTES = 4096 };
+enum { MOST_BITS = 8, WORD_BITS = 32, MAX_STATE_BYTES = 4096, WIDEST_FILTER = 32 };
 
 #define BY_BITS(name)                                                                              \
     {                                                                                              \
@@ -241,7 +241,7 @@ static bool is_known_part(const char *name)
 static bool may_be_stack(const char *name)
 {
     return strstr(name, "experts") || strstr(name, "_exps") || strstr(name, "switch_mlp") ||
-           strstr(name, "moe.");
+           strstr(name, "moe.") || strstr(name, "put_linear.");
 }
 
 /* A GGUF keeps the keys and values of latent attention as a matrix for each head. */
@@ -300,6 +300,9 @@ bool stored_matrix_read(const struct checkpoint *checkpoint, const json_t *confi
     const bool is_weight = cut_ending(matrix->module, ".weight");
     const bool is_by_head = is_gguf && dims == 3 && matches("*.attn_[kv]_b", matrix->module);
     const bool is_convolution = dims > 2 && !matrix->stacked && !is_by_head;
+    if (is_weight && is_convolution && !matches("*conv*", tensor->name) &&
+        size_min(tensor->shape[dims - 2], tensor->shape[dims - 1]) > WIDEST_FILTER)
+        *use = TENSOR_UNKNOWN;
     if (is_weight ? is_convolution || is_no_matrix(matrix->module, is_gguf)
                   : is_known_part(tensor->name) && !strstr(tensor->name, ".qweight") &&
                         !strstr(tensor->name, ".weight_packed"))

@@ -264,7 +264,8 @@ static void ask_for_path(struct pane *pane, int key)
                     is_model ? take_model : take_adapter);
     prompt->is_path = true;
     text_copy(prompt->hint, sizeof prompt->hint,
-              is_model ? "A model's folder, its config.json, or a preset's name."
+              is_model ? "A model's folder, a safetensors or GGUF file, a config.json, OWNER/NAME "
+                         "in the Hugging Face cache, or a preset's name."
                        : "A PEFT folder, or a safetensors or GGUF file. With an empty line, the "
                          "targets and the rank describe the adapter.");
     if (!is_model && adapter)

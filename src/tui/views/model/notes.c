@@ -42,6 +42,7 @@ void model_gather_answer(const struct pane *pane, struct notes *notes)
     *notes = (struct notes){"Answer", "f shows the details", .indent = NOTES_INDENT};
     notes_add(notes, "Failed", STYLE_BAD, cost->error.message);
     notes_add(notes, "Warning", STYLE_WARNING, cost->adapter->warning);
+    notes_add(notes, "Warning", STYLE_WARNING, cost->model->warning);
     if (!is_measured(pane)) {
         notes_add(notes, "", STYLE_TEXT,
                   "Timing each shape of layer, without and with the adapter. The answer comes once "

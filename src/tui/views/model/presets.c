@@ -50,7 +50,7 @@ void model_draw_welcome(struct canvas canvas, const struct pane *pane)
         const char *name, *text;
     } ways[] = {
         {'\n', "Enter", "Measure the preset chosen below"},
-        {'p', "p", "Type the path of your own model: its folder or config.json"},
+        {'p', "p", "Type the path of your own model: its folder, GGUF or config"},
         {'a', "a", "Type the path of a trained adapter; or else set targets and rank"},
     };
     (void)pane;
