@@ -75,3 +75,11 @@ for command in inspect "run --time 1ms --adapters 2" "model --time 1ms" "fuse --
     expect 0 "${words[@]}" --adapter idle
     has err "warning: In every module the scale is 0"
 done
+
+# Stacked experts are timed, and their merge is judged from each expert's own values.
+stacked=$SOURCE_DIR/tests/data/models/stacked/qwen3_moe
+expect 0 model --adapter "$stacked" --time 1ms
+has out "gate_up_proj"
+expect 0 run --adapter "$stacked" --dim 32x24 --impl tuned --time 1ms
+expect 0 fuse --adapter "$stacked" --dim 32x24 --dtype q8_0 --time 1ms
+has out "the worst of 3 modules"

@@ -192,7 +192,7 @@ TREE_TEST(bad_configs_are_named)
         {PEFT("'use_qalora': true"), "use_qalora"},
         {PEFT("'use_bdlora': {'nblocks': 2}"), "use_bdlora"},
         {PEFT("'arrow_config': {'top_k': 3}"), "arrow_config"},
-        {PEFT("'target_parameters': ['mlp.experts.down_proj']"), "target_parameters"},
+        {PEFT("'target_parameters': ['mlp.experts.down_proj']"), "matches mlp.experts.down_proj"},
         {PEFT("'r': 0"), "r is 0"},
         {PEFT("'r': 4097"), "from 1 to 4096"},
         {PEFT("'lora_alpha': NaN"), "lora_alpha is the text \"NaN\""},

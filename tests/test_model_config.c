@@ -245,7 +245,7 @@ TREE_TEST(bad_content_is_named)
         {"\xff\xfe{", "UTF-16"},
         {"{\"peft_type\": \"LORA\", \"base_model_name_or_path\": \"a/b\"}", "config.json of a/b"},
         {"{" SIZES "}", "no model_type"},
-        {CONFIG("deepseek_v3", ""), "'deepseek_v3': give its weights"},
+        {CONFIG("mamba", ""), "'mamba': give its weights"},
         {CONFIG("gemma3", ""), "text_config is missing"},
         {"{\"model_type\": \"llama\", " WIDTHS ", \"vocab_size\": 9}",
          "num_attention_heads is missing"},

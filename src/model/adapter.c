@@ -62,7 +62,7 @@ bool adapter_add(struct adapter *adapter, const struct adapter_module *module, s
     if (adapter->module_count == ADAPTER_MAX_GROUPS)
         return FAIL(error,
                     "its modules have over %d combinations of name, shape, rank and scale: that is "
-                    "the limit",
+                    "the limit, so describe a like adapter with --model and --targets",
                     ADAPTER_MAX_GROUPS);
     if (!make_room(&adapter->modules, adapter->module_count, error))
         return false;
@@ -73,19 +73,22 @@ bool adapter_add(struct adapter *adapter, const struct adapter_module *module, s
     return true;
 }
 
-bool adapter_add_pairs(struct adapter *adapter, struct adapter_module pair, size_t a_bytes,
-                       size_t b_bytes, struct error *error)
+bool adapter_add_pairs(struct adapter *adapter, struct adapter_module pair, size_t a_step,
+                       size_t b_step, struct error *error)
 {
     const size_t count = pair.count;
     if (count > ADAPTER_MAX_MODULES - adapter->pair_count)
-        return FAIL(error, "it has over %d modules: that is the limit", ADAPTER_MAX_MODULES);
+        return FAIL(error,
+                    "it has over %d modules: that is the limit, so time single layers with "
+                    "`loraprof run --dim INxOUT`",
+                    ADAPTER_MAX_MODULES);
     pair.count = 1;
     for (size_t i = 0; i < count; i++) {
         if (!make_room(&adapter->pairs, adapter->pair_count, error))
             return false;
         adapter->pairs[adapter->pair_count++] = pair;
-        pair.a.offset += a_bytes / count;
-        pair.b.offset += b_bytes / count;
+        pair.a.offset += a_step;
+        pair.b.offset += b_step;
     }
     return true;
 }

@@ -13,6 +13,9 @@ enum { ADAPTER_NOTE_SIZE = 400, ADAPTER_WARNING_SIZE = 1024 };
 
 #define ADAPTER_NO_LAYER SIZE_MAX
 
+/* Ends the refusal of an adapter that is not a LoRA. */
+#define TRY_TARGETS "; to time a LoRA on the same layers, give --model and --targets instead"
+
 enum stored_type {
     STORED_F32,
     STORED_F16,
@@ -27,6 +30,7 @@ enum stored_type {
 struct tensor_location {
     size_t offset;
     enum stored_type type;
+    size_t gap; /* the values of other experts that lie between two of its own */
 };
 
 /* A group of `count` adapted modules that differ only in their block and expert numbers. */
@@ -83,9 +87,12 @@ struct adapter_module adapter_module_on(const struct model *model, const struct 
 /* Adds the modules to the group that they match, or starts a new group. */
 bool adapter_add(struct adapter *adapter, const struct adapter_module *module, struct error *error);
 
-/* Adds to `pairs`. A `count` above 1 means stacked experts, and each gets its own entry. */
-bool adapter_add_pairs(struct adapter *adapter, struct adapter_module pair, size_t a_bytes,
-                       size_t b_bytes, struct error *error);
+/*
+ * Adds to `pairs`. A `count` above 1 means stacked experts: each gets its own entry, whose A and B
+ * start these many bytes after the last one's.
+ */
+bool adapter_add_pairs(struct adapter *adapter, struct adapter_module pair, size_t a_step,
+                       size_t b_step, struct error *error);
 
 /* Adds a clause to `assumed` or `not_timed`, unless it is there. */
 __attribute__((format(printf, 2, 3))) void adapter_note(char note[ADAPTER_NOTE_SIZE],

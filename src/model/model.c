@@ -27,6 +27,7 @@ enum model_class model_class_named(const char *name)
         {"*LMHeadModel", CLASS_LANGUAGE},
         {"*MTModel", CLASS_LANGUAGE},
         {"*ForSequenceClassification", CLASS_SEQUENCE},
+        {"*ForAudioClassification", CLASS_SEQUENCE},
         {"*ForTokenClassification", CLASS_TOKEN},
         {"*ForQuestionAnswering", CLASS_QUESTION},
         {"*ForMultipleChoice", CLASS_CHOICE},

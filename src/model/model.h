@@ -25,10 +25,51 @@ enum model_size {
     SIZE_EXPERTS_PER_TOKEN,
     SIZE_EXPERT_INTERMEDIATE,
     SIZE_DECODER_BLOCKS, /* where SIZE_BLOCKS counts an encoder's */
+    SIZE_DECODER_INTERMEDIATE,
+    SIZE_SHARED_EXPERTS,
+    SIZE_SHARED_INTERMEDIATE,
+    /* Latent attention. SIZE_HEAD_DIM is then the part of a head without RoPE. */
+    SIZE_QUERY_RANK,
+    SIZE_KV_RANK,
+    SIZE_ROPE_DIM,
+    SIZE_VALUE_DIM,
+    /* Linear attention. */
+    SIZE_LINEAR_KEY_HEADS,
+    SIZE_LINEAR_KEY_DIM,
+    SIZE_LINEAR_VALUE_HEADS,
+    SIZE_LINEAR_VALUE_DIM,
+    /* Of the blocks with full attention, where those with a sliding window differ. */
+    SIZE_FULL_KV_HEADS,
+    SIZE_FULL_HEAD_DIM,
+    SIZE_PER_LAYER_INPUT,
+    SIZE_PROJECTOR,
     SIZE_VISION_HIDDEN,
     SIZE_VISION_INTERMEDIATE,
     SIZE_VISION_BLOCKS,
+    SIZE_VISION_EXTRA_BLOCKS,
+    SIZE_VISION_OUTPUT,
+    SIZE_VISION_MLP_RATIO,
+    SIZE_VISION_HEADS,
+    SIZE_VISION_KV_HEADS,
+    SIZE_VISION_HEAD_DIM,
+    SIZE_PATCH_SIDE,     /* in pixels */
+    SIZE_MERGE_SIDE,     /* in patches */
+    SIZE_FEATURE_LAYERS, /* the tower's blocks whose outputs are joined */
+    SIZE_AUDIO_INPUT,
+    SIZE_AUDIO_HIDDEN,
+    SIZE_AUDIO_BLOCKS,
+    SIZE_AUDIO_OUTPUT,
     MODEL_SIZE_COUNT,
+};
+
+/* How a block differs from the model's others. */
+enum block_flag {
+    BLOCK_DENSE = 1 << 0, /* it has no experts */
+    BLOCK_FULL = 1 << 1,  /* full attention, where the others' is linear or has a window */
+    BLOCK_CROSS = 1 << 2, /* it attends to an image */
+    BLOCK_NO_KEY = 1 << 3,
+    BLOCK_NO_VALUE = 1 << 4,
+    BLOCK_DOUBLE_MLP = 1 << 5,
 };
 
 enum layer_role {
@@ -68,6 +109,7 @@ struct model_layer {
     size_t per_token;  /* how many of `count` run for each token of text */
     bool gives_logits; /* over the vocabulary */
     bool has_bias;
+    bool is_parameter; /* not a linear module, so PEFT reaches it only by target_parameters */
 
     /* It occurs `experts` times in each of the first `blocks` blocks, but for those it skips. */
     size_t blocks, experts;
@@ -90,8 +132,12 @@ struct model {
     bool is_llama_decoder; /* the blocks are plain Llama's: llama, mistral, qwen2 and qwen3 */
     bool is_tied;          /* the head shares the embedding's weights */
     bool is_gated;         /* the MLP is gated; only for architectures that allow both */
-    bool is_dense[MODEL_MAX_MIXED_BLOCKS]; /* blocks of a mixture that have no experts */
+    unsigned char block_flags[MODEL_MAX_MIXED_BLOCKS];
     double rms_norm_eps, rope_theta; /* set for a Llama decoder; 0 if its config has no number */
+
+    /* Rows of the families' tables, if it is made of several models; NULL for the usual ones. */
+    const struct architecture *text_model, *vision_tower;
+    bool is_partial; /* it has parts that are not among the layers, whose names are a guess */
 
     struct path weights; /* the file or index that they were read from; empty without weights */
     enum layer_names names;

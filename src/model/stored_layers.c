@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/sizes.h"
+#include "model/experts.h"
 #include "model/module_name.h"
 
 /* The layers of the family that a stored one stands for: two, where gate and up are stacked. */
@@ -26,11 +27,17 @@ static bool is_in_blocks(const struct model_layer *layer)
 static bool find_homes(const struct model *model, const struct model_layer *stored,
                        struct homes *homes, struct error *error)
 {
-    const struct module_name name = module_name_at(stored->module, 0, 0);
+    size_t block = 0;
+    while (block + 1 < stored->blocks && !model_layer_is_in_block(stored, block))
+        block++;
+    const struct module_name name = module_name_at(stored->module, block, 0);
     const bool is_fused = stored->role == ROLE_EXPERT && strstr(stored->module, "gate_up");
     *homes = (struct homes){module_name_find(model, name.text, NAMED_BY_TRANSFORMERS).layer, NULL};
     if (!homes->own)
         homes->own = find_by_gguf_name(model, is_fused ? "blk.N.ffn_up_exps" : stored->gguf_module);
+    /* Layers that only draft further tokens have the names of the model's own. */
+    if (homes->own && homes->own->per_token > 0 && stored->per_token == 0)
+        homes->own = NULL;
     if (!homes->own)
         return !is_in_blocks(stored) || FAIL(error, "it has no %.100s", stored->module);
     if (is_fused)
@@ -90,14 +97,18 @@ static bool add_parts(const struct model_layer *whole, const struct model *store
 bool stored_layers_apply(const struct model *stored, struct model *family, struct error *error)
 {
     struct homes homes[MODEL_MAX_LAYERS];
+    struct model split = *family;
+    const bool was_stacked = experts_split(&split);
     for (size_t i = 0; i < stored->layer_count; i++)
-        if (!find_homes(family, &stored->layers[i], &homes[i], error))
+        if (!find_homes(&split, &stored->layers[i], &homes[i], error))
             return false;
-    struct model result = *family;
+    struct model result = split;
     result.layer_count = 0;
-    for (size_t i = 0; i < family->layer_count; i++)
-        if (!add_parts(&family->layers[i], stored, homes, &result, error))
+    for (size_t i = 0; i < split.layer_count; i++)
+        if (!add_parts(&split.layers[i], stored, homes, &result, error))
             return false;
+    if (was_stacked)
+        experts_stack(&result);
     *family = result;
     return true;
 }

@@ -1,4 +1,4 @@
-/* BERT and RoBERTa. */
+/* BERT, RoBERTa and DistilBERT. */
 #include "model/families/family.h"
 
 static const struct layer_rule bert_block[] = {
@@ -14,10 +14,8 @@ static const struct layer_rule bert_block[] = {
 #define POOLER(those)                                                                              \
     "", "", RULES({"pooler.dense", "cls", HIDDEN, HIDDEN}), .role = ROLE_POOLER, .classes = (those)
 #define ENCODER_HEADS                                                                              \
-    {HEAD("classifier", LABELS, AS(TOKEN))}, {HEAD("classifier", ONE, AS(CHOICE))},                \
-    {                                                                                              \
-        HEAD("qa_outputs", LABELS, AS(QUESTION))                                                   \
-    }
+    ROW(HEAD("classifier", LABELS, AS(TOKEN))), ROW(HEAD("classifier", ONE, AS(CHOICE))),          \
+        ROW(HEAD("qa_outputs", LABELS, AS(QUESTION)))
 
 static const struct layer_group bert_layout[] = {
     {IN_BLOCKS("encoder.layer.N.", bert_block)},
@@ -41,14 +39,46 @@ static const struct layer_group roberta_layout[] = {
     {0},
 };
 
+static const struct layer_rule distilbert_block[] = {
+    {"attention.q_lin", "attn_q", HIDDEN, HIDDEN},
+    {"attention.k_lin", "attn_k", HIDDEN, HIDDEN},
+    {"attention.v_lin", "attn_v", HIDDEN, HIDDEN},
+    {"attention.out_lin", "attn_output", HIDDEN, HIDDEN},
+    {"ffn.lin1", "ffn_up", HIDDEN, INTERMEDIATE},
+    {"ffn.lin2", "ffn_down", INTERMEDIATE, HIDDEN},
+    {0},
+};
+
+static const struct layer_group distilbert_layout[] = {
+    {IN_BLOCKS("transformer.layer.N.", distilbert_block)},
+    {HEAD("vocab_transform", HIDDEN, AS(LANGUAGE))},
+    {HEAD("vocab_projector", VOCABULARY, AS(LANGUAGE))},
+    {HEAD("pre_classifier", HIDDEN, AS(SEQUENCE) | AS(CHOICE))},
+    {HEAD("classifier", LABELS, AS(SEQUENCE))},
+    ENCODER_HEADS,
+    {0},
+};
+
 static const struct size_keys bert_keys = {{USUAL_KEYS}};
 
-#define BERT                                                                                       \
-    &bert_keys, "query,value", MAY_CROSS_ATTEND | TIED | BIASED | HEADLESS,                        \
-        .embedding = "embeddings.word_embeddings"
+static const struct size_keys distilbert_keys = {{
+    [SIZE_HIDDEN] = {"dim", "hidden_size"},
+    [SIZE_INTERMEDIATE] = {"hidden_dim"},
+    [SIZE_BLOCKS] = {"n_layers", "num_hidden_layers"},
+    [SIZE_VOCABULARY] = {"vocab_size"},
+    [SIZE_HEADS] = {"n_heads", "num_attention_heads"},
+}};
+
+#define EMBEDDING .embedding = "embeddings.word_embeddings"
+#define BERT(prefix, vocabulary)                                                                   \
+    &bert_keys, "query,value", MAY_CROSS_ATTEND | TIED | BIASED | HEADLESS, EMBEDDING,             \
+        .base_prefix = (prefix), NESTED(768, 3072, 12, vocabulary, 12)
 
 const struct architecture bert_family[] = {
-    {"bert", bert_layout, BERT, .base_prefix = "bert."},
-    {"roberta", roberta_layout, BERT, .base_prefix = "roberta."},
+    {"bert", bert_layout, BERT("bert.", 30522)},
+    {"roberta", roberta_layout, BERT("roberta.", 50265)},
+    {"xlm-roberta", roberta_layout, BERT("roberta.", 30522)},
+    {"distilbert", distilbert_layout, &distilbert_keys, NULL, TIED | BIASED | HEADLESS, EMBEDDING,
+     .base_prefix = "distilbert.", NESTED(768, 3072, 6, 30522, 12)},
     {0},
 };

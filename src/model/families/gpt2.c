@@ -28,6 +28,6 @@ static const struct size_keys gpt2_keys = {{
 const struct architecture gpt2_family[] = {
     {"gpt2", gpt2_layout, &gpt2_keys, "c_attn", TIED | FOURFOLD_MLP | MAY_CROSS_ATTEND | BIASED,
      .defaults = {[SIZE_VOCABULARY] = 50257}, .base_prefix = "transformer.", .embedding = "wte",
-     .mlx_names = RENAMINGS({"transformer.", "model."})},
+     NESTED(768, 0, 12, 50257, 12), .mlx_names = RENAMINGS({"transformer.", "model."})},
     {0},
 };

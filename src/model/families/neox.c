@@ -45,10 +45,10 @@ static const struct size_keys falcon_keys = {{
 
 const struct architecture neox_family[] = {
     {"gpt_neox", gpt_neox_layout, &gpt_neox_keys, "query_key_value", BIASED,
-     .base_prefix = "gpt_neox.", .embedding = "embed_in",
+     .base_prefix = "gpt_neox.", .embedding = "embed_in", NESTED(6144, 24576, 44, 50432, 64),
      .v4_names = RENAMINGS({"lm_head", "embed_out"}),
      .mlx_names = RENAMINGS({"gpt_neox.layers.", "model.h."}, {"lm_head", "model.embed_out"})},
-    {"falcon", FALCON},
+    {"falcon", FALCON, NESTED(4544, 0, 32, 65024, 71)},
     {"RefinedWebModel", FALCON},
     {"RefinedWeb", FALCON},
     {0},

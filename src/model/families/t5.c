@@ -25,7 +25,7 @@ static const struct layer_rule t5_gated_mlp[] = {
 #define ENCODER(part, list) "encoder.block.N.layer." part, "enc.blk.N.", (list), .blocks = BLOCKS
 #define DECODER(part, gguf_part, list)                                                             \
     "decoder.block.N.layer." part, "dec.blk.N." gguf_part, (list),                                 \
-        .blocks = DECODER_BLOCKS, .classes = ~(AS(ENCODER) | AS(TOKEN))
+        .blocks = SIZE(DECODER_BLOCKS), .classes = ~(AS(ENCODER) | AS(TOKEN))
 
 static const struct layer_group t5_layout[] = {
     {ENCODER("0.SelfAttention.", t5_attention)},
@@ -56,6 +56,6 @@ static const struct size_keys t5_keys = {{
 const struct architecture t5_family[] = {
     {"t5", t5_layout, &t5_keys, "q,v", TIED, .defaults = {[SIZE_HEAD_DIM] = 64}, .base_prefix = "",
      .other_base_prefix = "transformer.", .other_classes = AS(SEQUENCE) | AS(TOKEN),
-     .embedding = "shared"},
+     .embedding = "shared", NESTED(512, 2048, 6, 32128, 8)},
     {0},
 };

@@ -17,7 +17,7 @@ static bool check_method(const json_t *json, const char *key, struct error *erro
     const json_t *const method = json_file_get(json, key);
     const char *const name = json_is_string(method) ? json_string_value(method) : "not text";
     return !method || strcasecmp(name, "lora") == 0 || strcmp(name, "dora") == 0 ||
-           FAIL(error, "its %s is '%.40s': only LoRA adapters are read", key, name);
+           FAIL(error, "its %s is '%.40s': only LoRA adapters are read" TRY_TARGETS, key, name);
 }
 
 /* Whether the value is truthy in Python. */
@@ -30,14 +30,14 @@ static bool is_set(const json_t *config, const char *key)
 
 static bool check_arithmetic(const json_t *config, struct error *error)
 {
-    static const char *const variants[] = {"use_bdlora",  "use_qalora",        "arrow_config",
-                                           "kasa_config", "target_parameters", "layer_replication"};
+    static const char *const variants[] = {"use_bdlora", "use_qalora", "arrow_config",
+                                           "kasa_config", "layer_replication"};
     /* An empty object asks for a variant with its defaults. */
     for (size_t i = 0; i < COUNT_OF(variants); i++)
         if (is_set(config, variants[i]) || json_is_object(json_object_get(config, variants[i])))
             return FAIL(error,
                         "it sets %s, so its update is not s B A on a linear layer: only plain "
-                        "LoRA, rsLoRA and DoRA are read",
+                        "LoRA, rsLoRA and DoRA are read" TRY_TARGETS,
                         variants[i]);
     return true;
 }
@@ -47,7 +47,15 @@ static bool check_combinations(const json_t *config, struct error *error)
 {
     const json_t *const targets = json_object_get(config, "target_modules");
     const bool has_blocks = json_file_get(config, "layers_to_transform");
-    if (json_is_array(targets) && json_array_size(targets) == 0)
+    static const char *const only_on_modules[] = {"use_dora", "lora_bias", "lora_dropout"};
+    const bool has_parameters = is_set(config, "target_parameters");
+    for (size_t i = 0; has_parameters && i < COUNT_OF(only_on_modules); i++)
+        if (is_set(config, only_on_modules[i]))
+            return FAIL(error, "PEFT refuses %s beside target_parameters: take one of them out",
+                        only_on_modules[i]);
+    if (has_parameters && !json_is_array(json_object_get(config, "target_parameters")))
+        return FAIL(error, "PEFT refuses a target_parameters that is not a list: list the names");
+    if (json_is_array(targets) && json_array_size(targets) == 0 && !has_parameters)
         return FAIL(error, "PEFT refuses an empty target_modules: list the adapted modules");
     if (json_is_string(targets) && (has_blocks || json_file_get(config, "layers_pattern")))
         return FAIL(error,
@@ -193,6 +201,8 @@ static bool read_peft(const json_t *json, struct adapter_config *config, struct 
                             error) &&
            json_file_switch(json, "use_rslora", &config->rslora, error) &&
            (config->all_linear || read_names(json, "target_modules", &config->targets, error)) &&
+           (!is_set(json, "target_parameters") ||
+            read_names(json, "target_parameters", &config->parameters, error)) &&
            read_names(json, "exclude_modules", &config->excluded, error) &&
            read_regexes(json, "modules_to_save", NAME_PART, &config->saved, error) &&
            read_blocks(json, &config->blocks, error) &&
@@ -258,6 +268,7 @@ bool adapter_config_set_targets(struct adapter_config *config, const char *text,
     config->all_linear = strcasecmp(text, all_linear) == 0;
     if (config->all_linear)
         return true;
+    config->targets_stacks = strstr(text, "gate_up_proj") || strstr(text, "experts");
     if (strpbrk(text, "\\^$*+?()[]{}|"))
         return name_set_add_pattern(&config->targets, text, WHOLE_NAME, 1, error);
     for (text += strspn(text, gaps); *text; text += strspn(text, gaps)) {
@@ -280,8 +291,21 @@ static bool is_in_chosen_block(struct adapter_config *config, const char *module
     return name_set_lists(&config->blocks, number);
 }
 
+bool adapter_config_has_parameter(struct adapter_config *config, const char *module,
+                                  const char *parameter)
+{
+    char name[2 * MODULE_NAME_SIZE];
+    if (name_set_is_empty(&config->parameters))
+        return false;
+    text_format(name, sizeof name, "%s%s%s", module, parameter ? "." : "",
+                parameter ? parameter : "");
+    return !isnan(name_set_find(&config->parameters, name, &config->fault));
+}
+
 enum target_match adapter_config_match(struct adapter_config *config, const char *module)
 {
+    if (adapter_config_has_parameter(config, module, "weight"))
+        return ADAPTED;
     const bool is_named =
         config->all_linear || !isnan(name_set_find(&config->targets, module, &config->fault));
     if (!isnan(name_set_find(&config->saved, module, &config->fault)))
@@ -358,9 +382,9 @@ void adapter_config_note(const struct adapter_config *config, const struct model
 
 void adapter_config_free(struct adapter_config *config)
 {
-    struct name_set *const sets[] = {&config->ranks,      &config->alphas, &config->targets,
-                                     &config->excluded,   &config->saved,  &config->blocks,
-                                     &config->block_lists};
+    struct name_set *const sets[] = {&config->ranks,       &config->alphas,    &config->targets,
+                                     &config->excluded,    &config->saved,     &config->blocks,
+                                     &config->block_lists, &config->parameters};
     for (size_t i = 0; i < COUNT_OF(sets); i++)
         name_set_free(sets[i]);
     json_decref(config->json);

@@ -27,8 +27,10 @@ struct adapter_config {
 
     bool all_linear;
     struct name_set targets, excluded;
-    struct name_set saved;       /* modules_to_save: trained in full, and not adapted */
-    struct name_set blocks;      /* layers_to_transform, as text; empty for all */
+    struct name_set parameters; /* target_parameters: stacked experts, or a module's weight */
+    bool targets_stacks;    /* --targets names stacked experts, as it has no list of parameters */
+    struct name_set saved;  /* modules_to_save: trained in full, and not adapted */
+    struct name_set blocks; /* layers_to_transform, as text; empty for all */
     struct name_set block_lists; /* layers_pattern: finds the block's number in a module's name */
     bool trains_head;            /* the task trains the head in full, but does not exclude it */
     bool ties_head;              /* a tied head is adapted where the embedding is */
@@ -49,6 +51,11 @@ enum target_match { ADAPTED, NOT_NAMED, EXCLUDED, SAVED_WHOLE, IN_OTHER_BLOCK };
 
 /* What PEFT does with a module of this name. Here all-linear names every module. */
 enum target_match adapter_config_match(struct adapter_config *config, const char *module);
+
+/* Whether target_parameters has this module's parameter, or with NULL, a parameter of this name. */
+bool adapter_config_has_parameter(struct adapter_config *config, const char *module,
+                                  const char *parameter);
+
 size_t adapter_config_rank(struct adapter_config *config, const char *module);
 
 /* NaN if the config states none. */

@@ -26,7 +26,8 @@ bool adapter_files_open_weights(const char *path, struct tensor_file *file, stru
         return FAIL(error, "its general.type is '%.40s', not 'adapter': give a LoRA adapter's GGUF",
                     type);
     return strcmp(method, "lora") == 0 ||
-           FAIL(error, "its adapter.type is '%.40s': only LoRA adapters are read", method);
+           FAIL(error, "its adapter.type is '%.40s': only LoRA adapters are read" TRY_TARGETS,
+                method);
 }
 
 static bool find_any(const char *folder, const char *const *names, size_t count, struct path *found)

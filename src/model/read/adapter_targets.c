@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "io/json_file.h"
 #include "model/architecture.h"
+#include "model/experts.h"
 #include "model/gguf_names.h"
 #include "model/module_name.h"
 
@@ -30,7 +31,7 @@ static bool mlx_adapts(const struct scan *scan, struct module_place place)
     for (const struct renaming *other = scan->architecture->mlx_names; other && other->from;
          other++)
         generic = module_name_renamed(generic.text, other);
-    if (place.layer->role == ROLE_VISION || (place.layer->gives_logits && scan->model->is_tied))
+    if (place.layer->per_token == 0 || (place.layer->gives_logits && scan->model->is_tied))
         return false;
     const char *const number = strstr(generic.text, ".N.");
     const bool is_key =
@@ -91,6 +92,17 @@ static bool check_parents(const struct scan *scan, struct module_name name)
     return true;
 }
 
+static bool adapts_parameter(const struct scan *scan, const struct model_layer *layer,
+                             const char *name)
+{
+    struct adapter_config *const config = scan->config;
+    const bool is_stack = experts_are_stacked(layer);
+    if (config->writer != CONFIG_FROM_OPTION)
+        return adapter_config_has_parameter(config, name, is_stack ? NULL : "weight");
+    return (is_stack ? config->targets_stacks : !config->all_linear) &&
+           adapter_config_match(config, name) == ADAPTED;
+}
+
 static bool add_if_adapted(const struct scan *scan, struct module_place place)
 {
     const struct adapter_config *const config = scan->config;
@@ -98,6 +110,8 @@ static bool add_if_adapted(const struct scan *scan, struct module_place place)
     struct module_name name = module_name_at(layer->module, place.block, place.expert);
     if (config->writer == CONFIG_MLX)
         return !mlx_adapts(scan, place) || add_module(scan, layer, name.text);
+    if (layer->is_parameter)
+        return !adapts_parameter(scan, layer, name.text) || add_module(scan, layer, name.text);
     if (config->writer == CONFIG_PEFT && !config->all_linear && place.expert == 0 &&
         !check_parents(scan, name))
         return false;
@@ -199,7 +213,7 @@ static bool choose_default_targets(const struct scan *scan)
 {
     const char *const targets = scan->architecture->default_targets;
     if (scan->config->all_linear || scan->config->writer == CONFIG_MLX ||
-        !name_set_is_empty(&scan->config->targets))
+        !name_set_is_empty(&scan->config->targets) || !name_set_is_empty(&scan->config->parameters))
         return true;
     if (!targets)
         return FAIL(scan->error,
@@ -242,12 +256,14 @@ static bool refuse_targets(const struct adapter_config *config, const struct mod
                     "was made for",
                     model->name,
                     chooses_blocks ? "layers_to_transform" : "exclude_modules and modules_to_save");
-    char known[256] = " ";
+    char known[320] = " ";
     for (size_t i = 0; i < model->layer_count; i++) {
         const char *const module = model->layers[i].module;
         char entry[MODULE_NAME_SIZE];
-        text_format(entry, sizeof entry, " %s,", shown_name(config, module));
-        if (!strstr(known, entry))
+        text_format(entry, sizeof entry, " %s%s,",
+                    experts_are_stacked(&model->layers[i]) ? "experts." : "",
+                    shown_name(config, module));
+        if (!strstr(known, entry) && strlen(known) + strlen(entry) < sizeof known)
             text_append(known, sizeof known, "%s", entry);
     }
     known[strlen(known) - 1] = '\0';
@@ -285,8 +301,8 @@ static bool is_for_other_layers(const struct adapter_config *config, const struc
                                             "key",    "value",  "qkv_proj", "query_key_value",
                                             "c_attn", NULL};
     static const char *const gated[] = {"gate_proj", "up_proj", "gate_up_proj", NULL};
-    return config->writer == CONFIG_PEFT && unmatched > 1 &&
-           2 * unmatched >= json_object_size(config->targets.names) &&
+    return config->writer == CONFIG_PEFT && name_set_is_empty(&config->parameters) &&
+           unmatched > 1 && 2 * unmatched >= json_object_size(config->targets.names) &&
            (misses_all(config, model, attention) || misses_all(config, model, gated));
 }
 
@@ -297,8 +313,10 @@ static bool is_for_other_layers(const struct adapter_config *config, const struc
 static bool check_unmatched(const struct adapter_config *config, const struct model *model,
                             struct adapter *adapter, struct error *error)
 {
-    char unmatched[120];
+    char unmatched[120], parameters[120];
     const size_t count = name_set_unmatched(&config->targets, unmatched, sizeof unmatched);
+    if (name_set_unmatched(&config->parameters, parameters, sizeof parameters) > 0)
+        text_append(unmatched, sizeof unmatched, "%s%s", count > 0 ? ", " : "", parameters);
     if (adapter->module_count == 0 || (unmatched[0] && config->writer == CONFIG_FROM_OPTION))
         return refuse_targets(config, model, unmatched, error);
     if (is_for_other_layers(config, model, count))
@@ -315,6 +333,27 @@ static bool check_unmatched(const struct adapter_config *config, const struct mo
     return true;
 }
 
+/* For a mixture, the same targets mean different modules to different versions of PEFT. */
+static void note_experts(const struct adapter_config *config, const struct model *model,
+                         struct adapter *adapter)
+{
+    bool has_stacks = false;
+    for (size_t i = 0; i < model->layer_count; i++)
+        has_stacks |= experts_are_stacked(&model->layers[i]);
+    for (size_t i = 0; i < adapter->module_count; i++) {
+        const struct model_layer *const layer = &model->layers[adapter->modules[i].layer];
+        has_stacks &= layer->role != ROLE_EXPERT;
+        if (config->writer != CONFIG_MLX &&
+            module_name_ends_with(layer->gguf_module, "ffn_gate_exps"))
+            adapter_note(adapter->assumed,
+                         "a module for each expert's gate and up, as in transformers 4; in version "
+                         "5, PEFT adapts the two as one, at twice the rank");
+    }
+    if (has_stacks && config->writer == CONFIG_FROM_OPTION && config->all_linear)
+        adapter_note(adapter->assumed, "no stacked experts, which PEFT leaves out of all-linear; "
+                                       "name gate_up_proj and down_proj for those");
+}
+
 bool adapter_targets_apply(struct adapter_config *config, const struct model *model,
                            struct adapter *adapter, struct error *error)
 {
@@ -326,8 +365,10 @@ bool adapter_targets_apply(struct adapter_config *config, const struct model *mo
                         .error = error};
     const size_t modules = model_modules(model);
     if (modules > ADAPTER_MAX_MODULES)
-        return FAIL(error, "%.40s has %zu linear modules: the limit for targets is %d", model->name,
-                    modules, ADAPTER_MAX_MODULES);
+        return FAIL(error,
+                    "%.40s has %zu linear modules: the limit for targets is %d, so time single "
+                    "layers with `loraprof run --dim INxOUT`",
+                    model->name, modules, ADAPTER_MAX_MODULES);
     if (!choose_default_targets(&scan) || !shorten_targets(scan) || !scan_model(&scan))
         return false;
     if (adapter->module_count == 0 && scan.architecture->v4_names) {
@@ -336,5 +377,6 @@ bool adapter_targets_apply(struct adapter_config *config, const struct model *mo
             return false;
         adapter_note(adapter->assumed, "transformers 4, as its targets match only the names there");
     }
+    note_experts(config, model, adapter);
     return check_unmatched(config, model, adapter, error);
 }

@@ -7,7 +7,9 @@
 #include "base/text.h"
 #include "io/json_file.h"
 #include "model/module_name.h"
+#include "model/read/adapter_stacks.h"
 #include "model/read/peft_loading.h"
+#include "model/read/stored_roles.h"
 #include "model/read/tensor_values.h"
 
 /* Modules whose update is zero, and the first of them. */
@@ -25,6 +27,7 @@ struct reader {
     struct adapter_config component_config;
     const struct model *model;
     size_t adapted[MODEL_MAX_LAYERS];
+    struct stack_reader stacks;
     struct peft_loading loading;
     struct zero_updates zero;
     struct adapter *adapter;
@@ -92,7 +95,8 @@ static bool find_scale(struct reader *reader, const struct tensor_pair *pair, do
     if (!alpha_tensor && pair->writer != WRITER_KOHYA && !reader->file->is_gguf)
         return find_config_scale(reader, pair, scale, error);
     if (alpha_tensor && tensor_elements(alpha_tensor) != 1)
-        return FAIL(error, "%.100s is not one number: the file is damaged", alpha_tensor->name);
+        return FAIL(error, "%.100s is not one number: the file is damaged; save it again",
+                    alpha_tensor->name);
     if (alpha_tensor &&
         !tensor_values_read_scalar(&reader->file->input, alpha_tensor->location, &alpha, error))
         return false;
@@ -125,6 +129,15 @@ static bool refuse_model(const struct model *model, struct error *error)
                 model->name, error->message);
 }
 
+/* Whether the module is in a tower that the model's config does not describe. */
+static bool is_in_unlisted_part(const struct model *model, const char *module)
+{
+    const struct numbered_name name = module_name_split(module);
+    bool runs;
+    stored_layer_role(&name, false, &runs);
+    return model->is_partial && !runs;
+}
+
 /* A classifier's width is set in training, so it need not match the base model's config. */
 static struct module_place find_place(const struct reader *reader, const struct tensor_pair *pair)
 {
@@ -133,7 +146,10 @@ static struct module_place find_place(const struct reader *reader, const struct 
         reader->model, pair->module, reader->file->is_gguf ? NAMED_BY_GGUF : naming);
     const bool is_classifier =
         place.layer && place.layer->role == ROLE_HEAD && !place.layer->gives_logits;
-    return is_classifier && pair->out != place.layer->out ? (struct module_place){0} : place;
+    return (is_classifier && pair->out != place.layer->out) ||
+                   is_in_unlisted_part(reader->model, pair->module)
+               ? (struct module_place){0}
+               : place;
 }
 
 /* Outside the blocks, an adapter may have modules that the config does not list. */
@@ -143,7 +159,7 @@ static bool place_module(struct reader *reader, const struct tensor_pair *pair,
 {
     const struct model *const model = reader->model;
     const struct module_name generic = module_name_generic(pair->module);
-    const bool has_model = model->layer_count > 0,
+    const bool has_model = model->layer_count > 0 && !is_in_unlisted_part(model, pair->module),
                is_in_block = strcmp(generic.text, pair->module) != 0;
     if (place.layer || (has_model && is_in_block)) {
         if (!check_fit(reader, pair, place, error))
@@ -151,7 +167,9 @@ static bool place_module(struct reader *reader, const struct tensor_pair *pair,
         *module = adapter_module_on(model, place.layer, pair->count);
         return true;
     }
-    const enum layer_role role = has_model ? ROLE_OTHER : module_name_role(pair->module);
+    enum layer_role role = pair->is_stack ? ROLE_EXPERT : module_name_role(pair->module);
+    if (has_model || (model->layer_count > 0 && role != ROLE_VISION))
+        role = ROLE_OTHER;
     const bool is_timed = role != ROLE_OTHER && role != ROLE_VISION && role != ROLE_EXPERT;
     *module = (struct adapter_module){.role = role,
                                       .in = pair->in,
@@ -192,12 +210,40 @@ static bool count_if_zero(struct reader *reader, const struct tensor_pair *pair,
     return true;
 }
 
-static bool add_pair(void *context, const struct tensor_pair *pair, struct error *error)
+/* Sets where the first expert's A and B are, and the bytes from each to the next expert's. */
+static void locate(const struct tensor_pair *pair, struct adapter_module *module, size_t steps[2])
+{
+    struct tensor_location locations[2];
+    for (enum tensor_part part = PART_A; part <= PART_B; part++) {
+        const struct tensor *const tensor = pair->parts[part];
+        const bool is_interleaved = pair->is_stack && part == PART_B;
+        const bool is_b = (part == PART_B) != (pair->is_stack && pair->is_transposed);
+        locations[is_b] = tensor->location;
+        locations[is_b].gap = is_interleaved ? pair->count - 1 : 0;
+        steps[is_b] = tensor->bytes / (is_interleaved ? tensor_elements(tensor) : pair->count);
+    }
+    module->a = locations[0];
+    module->b = locations[1];
+    module->is_transposed = pair->is_transposed;
+}
+
+static bool check_rank(const struct tensor_pair *pair, struct error *error)
+{
+    return (pair->rank >= 1 && pair->rank <= MAX_RANK) ||
+           FAIL(error, "%.100s has rank %zu: ranks go from 1 to %d" TRY_TARGETS, pair->module,
+                pair->rank, MAX_RANK);
+}
+
+static bool add_pair(void *context, const struct tensor_pair *stored, struct error *error)
 {
     struct reader *const reader = context;
+    struct tensor_pair own = *stored;
+    const struct tensor_pair *const pair = &own;
     struct adapter_module module;
-    const struct module_place place = find_place(reader, pair);
-    if (!place_module(reader, pair, place, &module, error) ||
+    struct module_place place = find_place(reader, pair);
+    size_t steps[2];
+    if ((pair->rank > 0 && !adapter_stacks_read(&reader->stacks, &own, &place, error)) ||
+        !check_rank(pair, error) || !place_module(reader, pair, place, &module, error) ||
         !peft_loading_check_pair(&reader->loading, pair, place, error) ||
         !find_scale(reader, pair, &module.scale, error))
         return false;
@@ -206,9 +252,7 @@ static bool add_pair(void *context, const struct tensor_pair *pair, struct error
         module.scale = pair->writer == WRITER_MLX ? MLX_SCALE : 1;
     module.rank = pair->rank;
     module.is_dora = pair->parts[PART_MAGNITUDE];
-    module.a = pair->parts[PART_A]->location;
-    module.b = pair->parts[PART_B]->location;
-    module.is_transposed = pair->is_transposed;
+    locate(pair, &module, steps);
     module.bytes = pair->parts[PART_A]->bytes + pair->parts[PART_B]->bytes +
                    (module.is_dora ? pair->parts[PART_MAGNITUDE]->bytes : 0);
     note_type(module.a.type, reader->adapter);
@@ -218,8 +262,7 @@ static bool add_pair(void *context, const struct tensor_pair *pair, struct error
         !adapter_add(reader->adapter, &module, error))
         return false;
     text_copy(module.module, sizeof module.module, pair->module);
-    return adapter_add_pairs(reader->adapter, module, pair->parts[PART_A]->bytes,
-                             pair->parts[PART_B]->bytes, error);
+    return adapter_add_pairs(reader->adapter, module, steps[0], steps[1], error);
 }
 
 static void warn_of_zero_updates(const struct zero_updates *zero, struct adapter *adapter)
@@ -248,6 +291,7 @@ bool adapter_tensors_apply(struct tensor_file *file, bool is_for_peft,
     struct reader reader = {.file = file,
                             .config = config,
                             .model = model,
+                            .stacks = {file, config, .model = model},
                             .loading = {is_for_peft, config, .model = model},
                             .adapter = adapter};
     const bool ok = tensor_pairs_visit(file, add_pair, &reader, adapter, error);

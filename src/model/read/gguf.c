@@ -201,8 +201,8 @@ static bool place_tensors(const struct reader *reader, size_t alignment)
     for (size_t i = 0; i < reader->file->count; i++) {
         struct tensor *const tensor = &reader->file->tensors[i];
         const struct tensor_type *const type = &tensor_types[tensor->bytes];
-        tensor->location =
-            (struct tensor_location){size_add(data_offset, tensor->location.offset), type->type};
+        tensor->location = (struct tensor_location){
+            .offset = size_add(data_offset, tensor->location.offset), .type = type->type};
         tensor->type_name = type->name;
         if (!tensor_file_place(reader->file, tensor, type->block_elements, 8 * type->block_bytes,
                                reader->error))

@@ -7,6 +7,7 @@
 #include "io/input_file.h"
 #include "io/json_file.h"
 #include "model/architecture.h"
+#include "model/read/config_blocks.h"
 #include "model/read/hub_folder.h"
 
 static const char config_name[] = "config.json";
@@ -22,21 +23,42 @@ static const char *key_of(const json_t *section, const struct architecture *arch
     return keys[0];
 }
 
-static bool read_stated(const json_t *section, const struct architecture *architecture,
-                        enum model_size first, enum model_size end, size_t *sizes,
-                        struct error *error)
+/* For these, 0 or null means that the model has no such part. */
+static bool is_optional(const struct architecture *architecture, enum model_size size)
 {
-    for (enum model_size size = first; size < end; size++) {
+    return size == SIZE_QUERY_RANK || size == SIZE_SHARED_EXPERTS || size == SIZE_FULL_KV_HEADS ||
+           size == SIZE_PER_LAYER_INPUT || size == SIZE_VISION_EXTRA_BLOCKS ||
+           (size == SIZE_EXPERTS && architecture->traits & MAY_BE_DENSE);
+}
+
+/* Leaves the size as it is if the config has no list there. */
+static void read_length(const json_t *section, const char *key, size_t *size)
+{
+    const json_t *const list = json_object_getn(section, key, strcspn(key, "["));
+    if (json_is_array(list))
+        *size = size_min(json_array_size(list), MAX_DIMENSION);
+}
+
+static bool read_stated(const json_t *section, const struct architecture *architecture,
+                        size_t *sizes, struct error *error)
+{
+    for (enum model_size size = 0; size < MODEL_SIZE_COUNT; size++) {
         const char *const key = key_of(section, architecture, size);
-        sizes[size] = architecture->defaults[size];
-        if (key && !json_file_size(json_file_get(section, key), key, 1, MAX_DIMENSION, &sizes[size],
-                                   error))
+        const bool may_be_zero = is_optional(architecture, size);
+        if (architecture->defaults[size])
+            sizes[size] = architecture->defaults[size];
+        if (key && strchr(key, '['))
+            read_length(section, key, &sizes[size]);
+        else if (may_be_zero && json_is_null(json_object_get(section, key)))
+            sizes[size] = 0;
+        else if (key && !json_file_size(json_file_get(section, key), key, !may_be_zero,
+                                        MAX_DIMENSION, &sizes[size], error))
             return false;
     }
     return true;
 }
 
-/* Only here does null differ from a missing key: it means as many KV heads as query heads. */
+/* Here too null differs from a missing key: it means as many KV heads as query heads. */
 static void derive_kv_heads(const json_t *section, const struct architecture *architecture,
                             size_t *sizes)
 {
@@ -87,43 +109,18 @@ static bool derive_sizes(const json_t *section, const struct architecture *archi
 static bool check_sizes(const json_t *section, const struct architecture *architecture,
                         const size_t *sizes, struct error *error)
 {
-    for (enum model_size size = 0; size < SIZE_VISION_HIDDEN; size++) {
+    for (enum model_size size = 0; size < MODEL_SIZE_COUNT; size++) {
         const char *const key = key_of(section, architecture, size);
-        if (key && !sizes[size])
+        const bool is_of_experts =
+            size == SIZE_EXPERTS_PER_TOKEN || size == SIZE_EXPERT_INTERMEDIATE;
+        if (key && !sizes[size] && !is_optional(architecture, size) &&
+            (!is_of_experts || sizes[SIZE_EXPERTS]))
             return FAIL(error, "%s is missing: add it, or give the model's weights", key);
     }
-    return sizes[SIZE_EXPERTS_PER_TOKEN] <= sizes[SIZE_EXPERTS] ||
-           FAIL(error,
-                "num_experts_per_tok is %zu, but a block has only %zu experts: correct one of them",
+    return !sizes[SIZE_EXPERTS] || sizes[SIZE_EXPERTS_PER_TOKEN] <= sizes[SIZE_EXPERTS] ||
+           FAIL(error, "%s is %zu, but a block has only %zu experts: correct one of them",
+                key_of(section, architecture, SIZE_EXPERTS_PER_TOKEN),
                 sizes[SIZE_EXPERTS_PER_TOKEN], sizes[SIZE_EXPERTS]);
-}
-
-static bool read_dense_blocks(const json_t *section, struct model *model, struct error *error)
-{
-    const json_t *const listed = json_file_get(section, "mlp_only_layers");
-    const size_t blocks = model->sizes[SIZE_BLOCKS];
-    size_t step = 1;
-    if (!json_file_size(json_file_get(section, "decoder_sparse_step"), "decoder_sparse_step", 1,
-                        MAX_DIMENSION, &step, error))
-        return false;
-    if (listed && !json_is_array(listed))
-        return FAIL(error, "mlp_only_layers must be a list of block numbers");
-    if (step == 1 && json_array_size(listed) == 0)
-        return true;
-    if (blocks > MODEL_MAX_MIXED_BLOCKS)
-        return FAIL(error,
-                    "it has %zu blocks, some without experts: the limit for such a model is %d",
-                    blocks, MODEL_MAX_MIXED_BLOCKS);
-    for (size_t block = 0; block < blocks; block++)
-        model->is_dense[block] = (block + 1) % step != 0;
-    for (size_t i = 0, block = 0; i < json_array_size(listed); i++) {
-        if (!json_file_size(json_array_get(listed, i), "an entry of mlp_only_layers", 0,
-                            MAX_DIMENSION, &block, error))
-            return false;
-        if (block < blocks)
-            model->is_dense[block] = true;
-    }
-    return true;
 }
 
 static bool read_flags(const json_t *config, const struct architecture *architecture,
@@ -131,7 +128,6 @@ static bool read_flags(const json_t *config, const struct architecture *architec
 {
     const char *const activation = json_string_value(json_object_get(config, "feed_forward_proj"));
     bool cross_attends = false;
-    model->is_tied = architecture->traits & TIED;
     model->is_gated = activation && text_starts_with(activation, "gated");
     if (!json_file_switch(config, "tie_word_embeddings", &model->is_tied, error) ||
         !json_file_switch(config, "add_cross_attention", &cross_attends, error))
@@ -139,7 +135,7 @@ static bool read_flags(const json_t *config, const struct architecture *architec
     if ((architecture->traits & MAY_CROSS_ATTEND) && cross_attends)
         return FAIL(error,
                     "add_cross_attention adds layers that are not known: give the model's weights");
-    return !(architecture->traits & MIXED_BLOCKS) || read_dense_blocks(config, model, error);
+    return config_blocks_read(config, architecture->scheme, model, error);
 }
 
 static bool read_biases(const json_t *section, const struct architecture *architecture,
@@ -172,25 +168,114 @@ static void read_decoder_settings(const json_t *config, struct model *model)
     model->rope_theta = theta ? json_number_value(theta) : 1e4;
 }
 
-/* As transformers reads them. The model starts zeroed. */
-static bool read_sizes_and_flags(const json_t *config, const struct architecture *architecture,
-                                 struct model *model, struct error *error)
+/* As transformers reads them. The model starts with the defaults that depend on a holder. */
+static bool read_text_model(const json_t *section, const struct architecture *architecture,
+                            struct model *model, struct error *error)
 {
-    const json_t *const text =
-        architecture->section ? json_object_get(config, architecture->section) : config;
-    const json_t *const vision = json_object_get(config, "vision_config");
-    if (!json_is_object(text))
-        return FAIL(error, "%s is missing, where a %s model keeps its sizes", architecture->section,
-                    architecture->type);
     if (architecture->traits & LLAMA_DECODER)
-        read_decoder_settings(text, model);
-    return read_stated(text, architecture, 0, SIZE_VISION_HIDDEN, model->sizes, error) &&
-           (!json_is_object(vision) || read_stated(vision, architecture, SIZE_VISION_HIDDEN,
-                                                   MODEL_SIZE_COUNT, model->sizes, error)) &&
-           derive_sizes(text, architecture, model->sizes, error) &&
-           check_sizes(text, architecture, model->sizes, error) &&
-           read_biases(text, architecture, model, error) && read_class(config, model, error) &&
-           read_flags(config, architecture, model, error);
+        read_decoder_settings(section, model);
+    return read_stated(section, architecture, model->sizes, error) &&
+           derive_sizes(section, architecture, model->sizes, error) &&
+           check_sizes(section, architecture, model->sizes, error) &&
+           read_biases(section, architecture, model, error) &&
+           read_flags(section, architecture, model, error);
+}
+
+static const char *type_of(const json_t *section)
+{
+    return json_string_value(json_object_get(section, "model_type"));
+}
+
+/* The part of the config that describes a text model inside this one, or NULL. */
+static const json_t *find_text_section(const json_t *config)
+{
+    static const char *const keys[] = {"text_config", "llm_config", "language_config"};
+    const json_t *const thinker = json_file_get(config, "thinker_config");
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        const json_t *const section = json_object_get(thinker ? thinker : config, keys[i]);
+        if (json_is_object(section))
+            return section;
+    }
+    return NULL;
+}
+
+static bool refuse_type(const char *type, const char *place, struct error *error)
+{
+    return FAIL(error,
+                "unknown model_type '%.40s'%s: give its weights, in safetensors or GGUF, as they "
+                "need no known type; or drop --model, and time "
+                "single layers with `loraprof run --dim INxOUT`",
+                type, place);
+}
+
+/* The two convolutions before the tower leave a quarter of the first one's channels as rows. */
+static bool read_audio_input(const json_t *audio, size_t *sizes, struct error *error)
+{
+    static const char key[] = "subsampling_conv_channels";
+    size_t channels[2] = {0};
+    for (size_t i = 0; i < COUNT_OF(channels); i++)
+        if (!json_file_size(json_array_get(json_object_get(audio, key), i), key, 1, MAX_DIMENSION,
+                            &channels[i], error))
+            return false;
+    if (channels[1] > 0)
+        sizes[SIZE_AUDIO_INPUT] = channels[0] / 4 * channels[1];
+    return true;
+}
+
+static bool read_towers(const json_t *config, const struct architecture *holder,
+                        struct model *model, struct error *error)
+{
+    const json_t *const vision = json_object_get(config, "vision_config");
+    const json_t *const audio = json_object_get(config, "audio_config");
+    model->vision_tower = holder->vision_tower;
+    if (model->vision_tower && holder->traits & ANY_PARTS && type_of(vision))
+        model->vision_tower = architecture_find_tower(type_of(vision));
+    model->is_partial = !model->vision_tower;
+    if (model->is_partial) {
+        model_warn(model,
+                   "Only the %s text model inside this %s is listed: give the weights to list its "
+                   "other parts too",
+                   model->text_model->type, model->type);
+        return true;
+    }
+    if (json_is_object(vision) && !read_stated(vision, model->vision_tower, model->sizes, error))
+        return FAIL(error, "in vision_config, %s", error->message);
+    if (json_is_object(audio) && holder->audio_tower &&
+        (!read_stated(audio, holder->audio_tower, model->sizes, error) ||
+         !read_audio_input(audio, model->sizes, error)))
+        return FAIL(error, "in audio_config, %s", error->message);
+    return !holder->keys || read_stated(config, holder, model->sizes, error);
+}
+
+/* Either config may tie the head. One that takes any text model cannot untie it. */
+static bool read_holder(const json_t *config, const struct architecture *holder,
+                        struct model *model, struct error *error)
+{
+    const json_t *section = find_text_section(config);
+    const bool takes_any = holder->traits & ANY_PARTS;
+    const char *const type = takes_any && type_of(section) ? type_of(section) : holder->text_type;
+    if (!section && !(holder->traits & FLAT_CONFIG))
+        return FAIL(error,
+                    "text_config is missing, where a %s model keeps its sizes: add it, or give the "
+                    "model's weights",
+                    model->type);
+    const struct architecture *text = architecture_find(type);
+    if (!text)
+        return refuse_type(type, " of the text model inside it", error);
+    model->text_model = text = text->text_type ? architecture_find(text->text_type) : text;
+    if (section)
+        memcpy(model->sizes, text->nested_defaults, sizeof text->nested_defaults);
+    bool ties = text->traits & TIED;
+    if (!json_file_switch(config, "tie_word_embeddings", &ties, error))
+        return false;
+    model->is_tied = takes_any ? text->traits & TIED : ties;
+    if (!read_text_model(section ? section : config, text, model, error))
+        return section && FAIL(error, "in its text model, %s", error->message);
+    model->is_tied |= json_is_true(json_object_get(config, "tie_word_embeddings"));
+    /* A class of the model's own, as InternVLChatModel, says nothing of the head. */
+    return read_class(!holder->type && json_file_get(section, "architectures") ? section : config,
+                      model, error) &&
+           read_towers(config, holder, model, error);
 }
 
 static bool find_in_folder(const char *folder, struct path *file, struct error *error)
@@ -226,7 +311,8 @@ static bool check_widths(const struct model *model, struct error *error)
     for (size_t i = 0; i < model->layer_count; i++) {
         const struct model_layer *const layer = &model->layers[i];
         if (layer->in > MAX_DIMENSION || layer->out > MAX_DIMENSION)
-            return FAIL(error, "%s would be %zux%zu, and dimensions are limited to %d",
+            return FAIL(error,
+                        "%s would be %zux%zu, and dimensions are limited to %d: correct its sizes",
                         layer->module, layer->in, layer->out, MAX_DIMENSION);
     }
     return true;
@@ -234,19 +320,20 @@ static bool check_widths(const struct model *model, struct error *error)
 
 bool model_config_parse(const json_t *config, struct model *model, struct error *error)
 {
-    const char *const type = json_string_value(json_object_get(config, "model_type"));
+    const char *const type = type_of(config);
     if (!type)
         return explain_missing_type(config, error);
-    const struct architecture *const architecture = architecture_find(type);
-    if (!architecture) {
-        char known[240];
-        architecture_list(known, sizeof known);
-        return FAIL(error,
-                    "unknown model_type '%.40s': give its weights, in safetensors or GGUF, or time "
-                    "single layers with `loraprof run --dim INxOUT` (a config alone does for %s)",
-                    type, known);
-    }
-    if (!read_sizes_and_flags(config, architecture, model, error))
+    const struct architecture *architecture = architecture_find(type);
+    if (!architecture && !type_of(find_text_section(config)))
+        return refuse_type(type, "", error);
+    if (!architecture)
+        architecture = &architecture_any_holder;
+    text_copy(model->type, sizeof model->type, type);
+    text_sanitize(model->type);
+    model->is_tied = architecture->traits & TIED;
+    if (architecture->text_prefix ? !read_holder(config, architecture, model, error)
+                                  : !read_text_model(config, architecture, model, error) ||
+                                        !read_class(config, model, error))
         return false;
     architecture_build(architecture, model);
     return check_widths(model, error);

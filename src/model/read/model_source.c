@@ -5,8 +5,10 @@
 #include "base/sizes.h"
 #include "base/text.h"
 #include "model/architecture.h"
+#include "model/experts.h"
 #include "model/preset.h"
 #include "model/read/adapter_files.h"
+#include "model/read/adapter_stacks.h"
 #include "model/read/adapter_targets.h"
 #include "model/read/adapter_tensors.h"
 #include "model/read/hub_folder.h"
@@ -80,10 +82,21 @@ static void set_class(enum model_class class, struct model *model)
         stored_layers_apply(&stored, model, &(struct error){""});
 }
 
+/* The experts too take the form that the adapter was made for. */
+static void set_form(const struct adapter_config *config, enum model_class class,
+                     struct model *model)
+{
+    set_class(class, model);
+    if (!name_set_is_empty(&config->parameters))
+        experts_stack(model);
+    else if (config->writer == CONFIG_MLX)
+        experts_split(model);
+}
+
 static bool try_targets(struct adapter_config *config, enum model_class class, struct model *model)
 {
     struct adapter trial = {0};
-    set_class(class, model);
+    set_form(config, class, model);
     const bool fits = adapter_targets_apply(config, model, &trial, &(struct error){""});
     adapter_free(&trial);
     return fits;
@@ -93,7 +106,7 @@ static bool try_targets(struct adapter_config *config, enum model_class class, s
 static bool apply_targets(struct adapter_config *config, struct model *model,
                           struct adapter *adapter, struct error *error)
 {
-    set_class(config->class, model);
+    set_form(config, config->class, model);
     if (adapter_targets_apply(config, model, adapter, error))
         return true;
     const bool was_bare = model->class == CLASS_BARE;
@@ -156,7 +169,11 @@ static bool fit(const struct adapter_input *input, struct model *model, struct a
     struct adapter_config *const config = input->config;
     adapter_free(adapter);
     if (input->file) {
-        set_class(config->class, model);
+        set_form(config, config->class, model);
+        /* Tensors that no target_parameters describe are for single experts. */
+        if (name_set_is_empty(&config->parameters) &&
+            adapter_stacks_has_single_experts(input->file))
+            experts_split(model);
         return adapter_tensors_apply(input->file, input->files->is_for_peft, config, model, adapter,
                                      error);
     }

@@ -172,7 +172,8 @@ static bool read_safetensors(const struct checkpoint *checkpoint, const json_t *
                              struct model *model, struct error *error)
 {
     struct model family = {.layer_count = 0};
-    const bool is_known = config && model_config_parse(config, &family, error);
+    const bool is_known =
+        config && model_config_parse(config, &family, error) && !family.is_partial;
     const struct model_facts facts = facts_of(config, is_known ? &family : NULL);
     const char *const type = json_string_value(json_object_get(config, "model_type"));
     const char *const origin = json_string_value(json_object_get(config, "_name_or_path"));

@@ -19,7 +19,8 @@ static bool check_module_name(const struct peft_loading *loading, const char *na
                               struct module_place place, struct error *reason)
 {
     /* transformers may rename a model's tensors as it loads them, so only a family's are sure. */
-    if (!place.layer || loading->config->has_own_class || loading->model->names != NAMES_OF_FAMILY)
+    if (!place.layer || loading->config->has_own_class ||
+        loading->model->names != NAMES_OF_FAMILY || loading->model->is_partial)
         return true;
     const struct architecture *const architecture = architecture_of(loading->model);
     const struct module_name own = module_name_at(place.layer->module, place.block, place.expert);
@@ -108,10 +109,11 @@ bool peft_loading_check_pair(struct peft_loading *loading, const struct tensor_p
         skip(&loading->misnamed, a, reason.message);
         return true;
     }
-    if (config->writer != CONFIG_PEFT)
+    if (config->writer != CONFIG_PEFT || pair->is_stack)
         return true;
     const char *const usual = place.layer ? architecture_of(loading->model)->default_targets : NULL;
-    if (!config->all_linear && name_set_is_empty(&config->targets) && usual &&
+    if (!config->all_linear && name_set_is_empty(&config->targets) &&
+        name_set_is_empty(&config->parameters) && usual &&
         !adapter_config_set_targets(config, usual, error))
         return false;
     if ((config->all_linear || !name_set_is_empty(&config->targets)) && !config->ties_head)

@@ -83,7 +83,8 @@ static bool read_entry(const struct tensor_file *file, const json_t *entry, size
         !read_numbers(entry, "data_offsets", 2, 2, range, error))
         return FAIL(error, "the entry of %.100s is damaged: %s", tensor->name, error->message);
     tensor->dims = json_array_size(json_object_get(entry, "shape"));
-    tensor->location = (struct tensor_location){data_offset + range[0], dtype->type};
+    tensor->location =
+        (struct tensor_location){.offset = data_offset + range[0], .type = dtype->type};
     tensor->type_name = dtype->lower_name;
     if (!tensor_file_place(file, tensor, 1, dtype->bits, error))
         return false;

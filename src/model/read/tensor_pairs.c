@@ -108,12 +108,12 @@ static bool parse_name(const struct tensor *tensor, struct named_tensor *name, s
     const char *const text = tensor->name;
     for (size_t i = 0; i < COUNT_OF(other_methods); i++)
         if (strstr(text, other_methods[i].marker))
-            return FAIL(error, "%.100s is a tensor of %s: only LoRA adapters are read", text,
-                        other_methods[i].method);
+            return FAIL(error, "%.100s is a tensor of %s: only LoRA adapters are read" TRY_TARGETS,
+                        text, other_methods[i].method);
     if (is_of_unknown_variant(text))
         return FAIL(error,
                     "%.100s belongs to a kind of LoRA that is not known, whose update may not be "
-                    "s B A: only plain LoRA, rsLoRA and DoRA are read",
+                    "s B A: only plain LoRA, rsLoRA and DoRA are read" TRY_TARGETS,
                     text);
     *name = (struct named_tensor){tensor, .part = PART_OTHER};
     text_copy(name->module, sizeof name->module, text);
@@ -191,13 +191,12 @@ static bool is_linear(const struct tensor_pair *pair)
 
 static bool check_limits(const struct tensor_pair *pair, struct error *error)
 {
-    if (pair->rank < 1 || pair->rank > MAX_RANK)
-        return FAIL(error, "%.100s has rank %zu: ranks go from 1 to %d", pair->module, pair->rank,
-                    MAX_RANK);
     if (size_min(pair->in, pair->out) < 1 || size_max(pair->in, pair->out) > MAX_DIMENSION ||
         pair->count < 1)
-        return FAIL(error, "%.100s is %zu of %zux%zu: dimensions go from 1 to %d", pair->module,
-                    pair->count, pair->in, pair->out, MAX_DIMENSION);
+        return FAIL(error,
+                    "%.100s is %zu of %zux%zu: dimensions go from 1 to %d, so the file may be "
+                    "damaged; save it again",
+                    pair->module, pair->count, pair->in, pair->out, MAX_DIMENSION);
     for (enum tensor_part part = PART_A; part <= PART_B; part++)
         if (pair->parts[part]->location.type > STORED_BF16)
             return FAIL(error, "%.100s is not F32, F16 or BF16: save the adapter in one of those",
@@ -211,7 +210,8 @@ static bool read_shape(struct tensor_pair *pair, struct error *error)
     if ((a->dims == 1 && a->bytes == 0) || (b->dims == 1 && b->bytes == 0))
         return FAIL(error, "%.100s has no values: %s", pair->module, saved_empty);
     if (a->dims < 2 || b->dims != a->dims || (a->dims == 3 && a->shape[0] != b->shape[0]))
-        return FAIL(error, "A and B of %.100s are not two matrices: the file is damaged",
+        return FAIL(error,
+                    "A and B of %.100s are not two matrices: the file is damaged; save it again",
                     pair->module);
     const bool is_transposed = pair->is_transposed = pair->writer == WRITER_MLX && a->dims == 2;
     const size_t rows = a->dims - (is_transposed ? 1 : 2),
@@ -221,9 +221,10 @@ static bool read_shape(struct tensor_pair *pair, struct error *error)
     pair->out = b->shape[rows];
     pair->count = a->dims == 3 ? a->shape[0] : 1;
     if (b->shape[columns] != pair->rank)
-        return FAIL(error,
-                    "A of %.100s has rank %zu, and its B has rank %zu: this is not plain LoRA",
-                    pair->module, pair->rank, b->shape[columns]);
+        return FAIL(
+            error,
+            "A of %.100s has rank %zu, and its B has rank %zu: this is not plain LoRA" TRY_TARGETS,
+            pair->module, pair->rank, b->shape[columns]);
     return check_limits(pair, error);
 }
 

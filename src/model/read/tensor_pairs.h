@@ -27,7 +27,8 @@ struct tensor_pair {
     enum tensor_writer writer;
     const struct tensor *parts[PART_OTHER]; /* an alpha or a magnitude may be NULL */
     size_t in, out, rank;
-    size_t count; /* 1, or the experts that GGUF or MLX stacks in one tensor */
+    size_t count;  /* 1, or the experts that one tensor stacks */
+    bool is_stack; /* as PEFT lays them out; if transposed, A and B then change places too */
     bool is_transposed;
 };
 

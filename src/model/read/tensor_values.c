@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <math.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/sizes.h"
@@ -102,27 +103,31 @@ bool tensor_values_are_zero(struct input_file *file, struct tensor_location loca
     return true;
 }
 
-/* Gives rows x columns. A transposed matrix is stored as columns x rows. */
+/*
+ * Gives rows x columns. A transposed matrix is stored as columns x rows. It is mapped, as one
+ * expert's values may be spread over the whole of a stack.
+ */
 static bool read_matrix(struct input_file *file, struct tensor_location location, size_t rows,
                         size_t columns, bool is_transposed, float *values, struct error *error)
 {
-    unsigned char chunk[16 * KIB];
-    const size_t width = type_bytes[location.type], count = rows * columns,
-                 step = sizeof chunk / width;
-    for (size_t first = 0; first < count; first += step) {
-        const size_t end = size_min(first + step, count);
-        if (!input_file_read(file, location.offset + first * width, chunk, (end - first) * width,
-                             error))
-            return false;
-        for (size_t i = first; i < end; i++) {
-            const uint64_t bits = input_file_number(chunk + (i - first) * width, width);
-            const float value = (float)tensor_values_decode(bits, location.type);
-            if (!isfinite(value))
-                return FAIL(error, "it holds NaN or infinite values: use an earlier checkpoint");
-            values[is_transposed ? i % rows * columns + i / rows : i] = value;
-        }
+    const size_t width = type_bytes[location.type], count = rows * columns;
+    const size_t step = (location.gap + 1) * width, bytes = (count - 1) * step + width;
+    const size_t lead = location.offset % (size_t)sysconf(_SC_PAGESIZE);
+    if (!input_file_holds(file, location.offset, bytes, error))
+        return false;
+    unsigned char *const map = mmap(NULL, lead + bytes, PROT_READ, MAP_PRIVATE | MAP_POPULATE,
+                                    fileno(file->stream), (off_t)(location.offset - lead));
+    if (map == MAP_FAILED)
+        return FAIL(error, "it cannot be mapped (%s): copy it to a local disk", strerror(errno));
+    bool are_finite = true;
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t bits = input_file_number(map + lead + i * step, width);
+        const float value = (float)tensor_values_decode(bits, location.type);
+        are_finite &= isfinite(value) != 0;
+        values[is_transposed ? i % rows * columns + i / rows : i] = value;
     }
-    return true;
+    munmap(map, lead + bytes);
+    return are_finite || FAIL(error, "it holds NaN or infinite values: use an earlier checkpoint");
 }
 
 bool tensor_values_read_module(const char *path, const struct adapter_module *module, float *a,
