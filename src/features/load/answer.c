@@ -179,12 +179,14 @@ struct remark load_remark_on_blame(const struct load_result *result)
     if (!load_has_server(&result->spec) || result->server.is_against_itself ||
         result->server.is_no_pair || !(overhead.low > 0))
         return remark;
+    /* Rounded first, so that the parts add up as they are shown. */
+    const double whole = round(1000 * overhead.value) / 10, own = round(1000 * least) / 10;
     if (overhead.low > least)
         SAY(&remark,
             "Of the %.1f percentage points measured, an estimated %.1f are the adapter's own cost, "
             "and "
             "%.1f are the runtime's. ",
-            100 * overhead.value, 100 * least, 100 * (overhead.value - least));
+            whole, own, whole - own);
     else if (!isnan(least))
         SAY(&remark,
             "That is normal: the adapter's own cost is an estimated %s, and the runtime adds "

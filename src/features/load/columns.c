@@ -125,7 +125,8 @@ static void add_conditions(struct record *record, const struct load_result *resu
     record_real(record, "temp_c", result->conditions.temp_c);
     record_text(record, "thermal", thermal_name(result->conditions.thermal));
     columns_add_flags(record, flags,
-                      (struct provenance){.disturbances = result->conditions.disturbances});
+                      (struct provenance){.disturbances = result->conditions.disturbances,
+                                          .stands_in_for = result->spec.stands_in_for});
 }
 
 static void add_rates(struct record *record, const struct load_result *result,

@@ -212,6 +212,19 @@ static void aim_at_server(const struct load_plan *plan, size_t index, struct loa
         supply_rounds(plan, spec);
 }
 
+static bool is_other_type(const struct model_layer *layer, const void *name)
+{
+    return layer->per_token > 0 && layer->type_name && strcmp(layer->type_name, name) != 0;
+}
+
+static const char *commonest_other_type(const struct model *model, enum dtype dtype)
+{
+    const struct model_layer *const layer =
+        model_type_name(model) ? model_commonest_type(model, is_other_type, dtype_name(dtype))
+                               : NULL;
+    return layer ? layer->type_name : NULL;
+}
+
 void load_plan_spec(const struct load_plan *plan, size_t index, struct load_spec *spec)
 {
     const struct load_choices *const choices = plan->choices;
@@ -235,6 +248,8 @@ void load_plan_spec(const struct load_plan *plan, size_t index, struct load_spec
     text_copy(spec->model, sizeof spec->model, plan->model->name);
     decoder_spec_set_model(&spec->decoder, plan->model, &checked_before);
     decoder_spec_set_dtype(&spec->decoder, spec->dtype);
+    spec->stands_in_for =
+        choices->dtype_given ? NULL : commonest_other_type(plan->model, spec->dtype);
     adapt(plan->adapter, value_at(plan, BY_RANK, index), &spec->decoder);
 
     const size_t pages = or_else(size_divide_up(choices->kv_tokens, or_else(page_tokens, 1)),

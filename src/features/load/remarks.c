@@ -50,10 +50,12 @@ struct remark load_title(const struct load_result *result)
         }
     }
     struct remark title = {""};
-    SAY(&title, "%s in %s, random weights, rank %s%zu on %zu layer%s, %zu thread%s, %s",
-        spec->model, dtype_name(spec->dtype), at_highest < modules ? "up to " : "", highest,
-        modules, plural(modules), spec->threads, plural(spec->threads),
-        loraprof_isa_name(spec->isa));
+    SAY(&title, "%s in %s", spec->model, dtype_name(spec->dtype));
+    if (spec->stands_in_for)
+        SAY(&title, " (in place of its %s)", spec->stands_in_for);
+    SAY(&title, ", random weights, rank %s%zu on %zu layer%s, %zu thread%s, %s",
+        at_highest < modules ? "up to " : "", highest, modules, plural(modules), spec->threads,
+        plural(spec->threads), loraprof_isa_name(spec->isa));
     return title;
 }
 
