@@ -42,13 +42,20 @@ struct sampling_rules {
     bool remeasures;   /* once, if the machine disturbed it */
     int64_t energy_ns; /* for each row in the energy phase; 0 for none */
     bool skips_roofline;
-    int64_t delay_ns;  /* before the case begins */
-    int64_t plugin_ns; /* the longest that a plugin may keep the worker; 0 for ever */
+    bool has_short_rounds; /* as under STOP_RULE_OVERHEAD */
+    int64_t delay_ns;      /* before the case begins */
+    int64_t plugin_ns;     /* the longest that a plugin may keep the worker; 0 for ever */
 
     /* For stress tests. */
     int64_t lasts_ns; /* by the wall clock, in place of every other rule; or 0 */
     enum stressor_kind stressor_kind;
 };
+
+/* Short turns give more rounds, of which other load spoils fewer. */
+static inline bool rules_have_short_rounds(const struct sampling_rules *rules)
+{
+    return rules->has_short_rounds || rules->stop == STOP_RULE_OVERHEAD;
+}
 
 enum { LASTING_PERIODS = 10 };
 

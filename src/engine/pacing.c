@@ -7,8 +7,7 @@
 
 #define BURST_NS (2.0 * NS_PER_MS)
 #define CONTESTED_BURST_NS (20.0 * NS_PER_MS)
-/* A survey has little time for a case, and its intervals narrow with the number of rounds. */
-#define SURVEY_BURST_NS (0.25 * NS_PER_MS)
+#define SHORT_BURST_NS (0.25 * NS_PER_MS)
 #define SHORT_ROUND_NS (25.0 * NS_PER_MS)
 
 enum {
@@ -20,7 +19,7 @@ enum {
 double pacing_burst_ns(const struct case_result *result)
 {
     const size_t bursts = (size_t)ROUNDS_UNDER_A_CAP * BURSTS_PER_ROUND * result->variant_count;
-    const double usual_ns = result->rules.stop == STOP_RULE_OVERHEAD ? SURVEY_BURST_NS : BURST_NS;
+    const double usual_ns = rules_have_short_rounds(&result->rules) ? SHORT_BURST_NS : BURST_NS;
     return fmin(result->rules.stressor_kind ? CONTESTED_BURST_NS : usual_ns,
                 (double)result->rules.max_ns / (double)bursts);
 }
@@ -91,7 +90,7 @@ static void level_samples(const struct case_result *result, size_t cap, struct b
 static size_t count_passes(const struct case_result *result, const double *call_ns,
                            const size_t *extra_bursts)
 {
-    if (result->rules.stop == STOP_RULE_OVERHEAD)
+    if (rules_have_short_rounds(&result->rules))
         return 1;
     double round_ns = 0, slowest_ns = 0;
     for (size_t i = 0; i < result->variant_count; i++) {

@@ -96,8 +96,8 @@ void roofline_measure(struct roofline *roofline, const struct instance *instance
     const struct thread_group group = {instance->setup.team, result->problem.threads,
                                        instance->setup.platform->cache_bytes};
     roofline->turns++;
-    const uint64_t period = result->rules.stop == STOP_RULE_OVERHEAD ? SHORT_ROUNDS_PER_LATER_TRIAL
-                                                                     : ROUNDS_PER_LATER_TRIAL;
+    const uint64_t period = rules_have_short_rounds(&result->rules) ? SHORT_ROUNDS_PER_LATER_TRIAL
+                                                                    : ROUNDS_PER_LATER_TRIAL;
     const bool is_due =
         roofline->trials < READ_PATTERNS || roofline->turns % period == 0 || is_exceeded(result);
     if (!is_due || !instance->setup.platform->topology || result->workload->device != DEVICE_CPU ||

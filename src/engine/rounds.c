@@ -69,13 +69,13 @@ static bool warm_up(struct sampler *sampler, struct error *error)
 
 /*
  * A merge or an adapter timed alone is paired with nothing, and may take longer than all the rows.
- * Once it has an interval, a survey of overheads times it in only one round in so many.
+ * Once it has an interval, a case with short rounds times it in only one in so many.
  */
 static bool sits_out(const struct sampler *sampler, size_t index)
 {
     const struct case_result *const result = sampler->result;
     const enum row_role role = result->variants[index].variant.implementation->role;
-    return result->rules.stop == STOP_RULE_OVERHEAD && index >= result->row_count &&
+    return rules_have_short_rounds(&result->rules) && index >= result->row_count &&
            (role == RUNS_MERGE || role == RUNS_ADAPTER) && result->rounds >= PAIRED_MIN_ROUNDS &&
            result->rounds % ROUNDS_PER_PROBE != 0 && !sampler_is_watched(sampler);
 }

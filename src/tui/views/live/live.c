@@ -109,6 +109,9 @@ static void give_case(void *context, size_t index, struct case_spec *spec)
     keep_case(context);
     plan_case(&options->plan, index, spec);
     spec->rules.min_ns = LEAST_CASE_NS;
+    /* Cold weights need no long turn to warm them. */
+    spec->rules.has_short_rounds =
+        spec->problem.cache == CACHE_COLD && spec->workload->device == DEVICE_CPU;
     if (!options->time_given)
         spec->rules.max_ns = MOST_CASE_NS;
 }
