@@ -33,7 +33,7 @@ const struct case_result *bench_measure_case(struct bench *bench, size_t index);
  * Runs `loraprof load` with these options, until it reaches the phase. `target` may be NULL, or
  * takes the place of the load's own.
  */
-void bench_run_load(const char *options, const struct load_target *target, enum load_phase until,
+void bench_run_load(const char *words, const struct load_target *target, enum load_phase until,
                     struct load_result *result);
 
 /* Ratios, for their geometric mean and their worst. Zeroed means empty. */

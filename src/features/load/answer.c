@@ -200,13 +200,10 @@ struct remark load_remark_on_batching(const struct load_result *result, size_t s
 {
     static const char *const causes[] = {
         [SERVER_OTHER] = "requests for different adapters seem to wait for each other",
-        [SERVER_LLAMA] = "llama-server does not batch requests for different adapters, so they "
-                         "wait for each other",
-        [SERVER_VLLM] =
-            "requests wait while more adapters are wanted than --max-loras lets into a batch",
-        [SERVER_SGLANG] =
-            "requests wait while more adapters are wanted than --max-loras-per-batch lets in",
-        [SERVER_OLLAMA] = "Ollama loads the model again for each adapter, and that is timed here",
+        [SERVER_LLAMA] = "llama-server does not batch requests for different adapters",
+        [SERVER_VLLM] = "requests may be waiting for room under --max-loras",
+        [SERVER_SGLANG] = "requests may be waiting for room under --max-loras-per-batch",
+        [SERVER_OLLAMA] = "Ollama loads the model again for each adapter",
     };
     const struct load_row *const row = &result->rows[side];
     const struct estimate decoding = row->overheads[MEASURE_DECODING];

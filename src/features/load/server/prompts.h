@@ -9,7 +9,7 @@
  * prompt cache can help; but long prompts of one length have the same words, and so as many tokens.
  * For free(); NULL without memory.
  */
-char *prompts_make(size_t words, struct random *random);
+char *prompts_make(size_t count, struct random *random);
 
 /* Real sentences, whose continuation an adapter is likely to change. */
 enum { PROMPT_SENTENCES = 3 };

@@ -190,7 +190,7 @@ static bool begin_turn(void *state, size_t side, const struct request *first, st
     struct server_session *const session = state;
     const struct served_adapter *const adapter = adapter_of(session, side, first);
     const size_t failures = session->untimed_failures[side];
-    struct fault fault;
+    struct fault fault = {.kind = FAULT_NONE};
     if (session->server.spec->watches && session->result->spec.traffic.rate > 0 &&
         has_restarted(session))
         return end_for_restart(session, error);
