@@ -207,8 +207,9 @@ TEST(an_idle_side_really_waits_and_the_clocks_add_up_to_the_real_one)
     assert_true(machine.schedulers[1].busy_ns < NS_PER_S);
     assert_int_equal(first->now_ns + baseline->now_ns, machine.now_ns);
     assert_near(first->whole.joules, 10e-9 * (double)first->now_ns, 1e-6);
-    assert_near(1 / paired_speedup(&first->latencies->versus_baseline[MEASURE_DECODING], true).rounds.value, 1.2,
-                0.002);
+    assert_near(
+        1 / paired_speedup(&first->latencies->versus_baseline[MEASURE_DECODING], true).rounds.value,
+        1.2, 0.002);
 }
 
 TEST(requests_wait_while_the_pool_is_full)

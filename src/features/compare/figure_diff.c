@@ -159,7 +159,8 @@ static const struct saved_row *first_under_test(const struct figure_rows *list)
 
 static bool is_main(const struct figure_change *change)
 {
-    return figure_change_is_main(change) && change->outcome < OUTCOME_ONLY_OLD && change->doubt != DOUBT_OTHER_LINES;
+    return figure_change_is_main(change) && change->outcome < OUTCOME_ONLY_OLD &&
+           change->doubt != DOUBT_OTHER_LINES;
 }
 
 /*
@@ -171,19 +172,22 @@ static bool check_judged(const struct diff *diff, struct error *error)
     const struct figure_diff *const figures = &diff->figures;
     const struct figure_change *nearest = NULL;
     bool has_unclear = false, has_clear = false;
-    for (const struct figure_change *change = figures->changes; change < figures->changes + diff->count; change++) {
+    for (const struct figure_change *change = figures->changes;
+         change < figures->changes + diff->count; change++) {
         if (is_main(change) && figure_change_not_judged(change) == JUDGED)
             *(change->outcome == OUTCOME_UNCLEAR ? &has_unclear : &has_clear) = true;
         else if (is_main(change) && (!nearest || nearest->is_baseline))
             nearest = change;
     }
-    if (diff_has_regression(diff) || has_clear || (has_unclear && !(nearest && nearest->outcome == OUTCOME_WARNING)))
+    if (diff_has_regression(diff) || has_clear ||
+        (has_unclear && !(nearest && nearest->outcome == OUTCOME_WARNING)))
         return true;
     if (nearest && nearest->is_baseline)
         return FAIL(error, "only OpenBLAS's rows match, and they are the baseline: keep all the "
                            "rows of both files");
     if (nearest)
-        return FAIL(error, "no row's %s passed or failed. That of '%.200s' %s", nearest->figure->label,
+        return FAIL(error, "no row's %s passed or failed. That of '%.200s' %s",
+                    nearest->figure->label,
                     row_key_describe(&figures->key, figure_change_row(nearest),
                                      figure_diff_varying(figures))
                         .text,
