@@ -34,7 +34,7 @@ same "$(cells out kv_fragmentation_pct)" "0 0 37.5 37.5"
 has err "not your runtime"
 
 expect 0 "${tiny[@]}" --kv-tokens 16 --quality --dtype q4_0 --targets q_proj,lm_head
-has out "rank 16 on 3 layers"
+has out "rank 16 on 3 modules"
 has out "15 requests waited for the KV pool"
 has out "only indicative"
 

@@ -19,7 +19,8 @@ for kind in 'llama llama-server' 'vllm vLLM' 'sglang SGLang' 'ollama Ollama'; do
     serve --dialect "${kind% *}" --chunk-tokens 5 --empty-chunks
     expect 0 load --url "$url/v1" --requests 8 "${short[@]}"
     has out "on ${kind#* } 1.2.3 at $url"
-    has out 'The two sides differ'
+    has out 'The adapter is applied'
+    [[ $(<out) != *'class at'* || $(<out) == *'Energy is'* ]] || fail 'a table has nothing to say'
     same "$(cells rows.csv adapters)/$(cells rows.csv tokens)" '1 0/96 96'
     same "$(cells rows.csv failed_requests)/$(cells rows.csv dtype)" '0 0/ '
     same "$(cells rows.csv runtime)" "${kind#* } 1.2.3 ${kind#* } 1.2.3"
@@ -31,7 +32,7 @@ head -n 1 rows.csv >server.header
 # On llama-server, every request must say which adapter it wants, and must not use the cache.
 serve --adapters 3
 expect 0 load --url "$url" --served-adapters lora2,1 --adapters 1,2 --concurrency 2 --requests 4 "${short[@]}"
-has out 'base with lora2, lora1 on'
+has out 'base with adapters lora2, lora1 on'
 same "$(grep '^POST' requests.log | grep -o '"cache_prompt":false.*"lora":[^]]*' | sed 's/.*"id"://' | sort -u | paste -sd' ')" \
     '0,"scale":0.0} 1,"scale":1.0} 2,"scale":1.0}'
 same "$(grep '^POST' requests.log | grep -vc '"lora":\[{')" 0
@@ -62,7 +63,7 @@ has err 'a server does not report its memory'
 # An adapter that changes nothing is reported, even where only rows are printed.
 serve --same-text
 expect 0 load --url "$url" --requests 1 --csv -
-has err 'The two sides do not differ: lora0'
+has err 'The adapter shows no effect: lora0'
 has out same_text
 serve --adapters 0
 expect 1 load --url "$url"

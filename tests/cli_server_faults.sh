@@ -47,7 +47,7 @@ read -r adapted base <<<"$(cells rows.csv requests)"
 same "$(cells rows.csv tokens)" "$((12 * adapted)) $((12 * base))"
 serve --fault stream-error --fault-until 2
 expect 0 load --url "$url" --requests 1 "${short[@]}"
-has out 'The two sides differ'
+has out 'The adapter is applied'
 serve --fault 500 --fault-from 12
 expect 1 load --url "$url" --requests 50 "${short[@]}"
 has out 'tok/s'

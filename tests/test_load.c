@@ -101,12 +101,12 @@ TEST(an_adapter_keeps_its_layers_and_ranks)
     text_append(line, sizeof line, " --model Qwen3-0.6B");
     struct load_spec spec = spec_of(line, 0);
     assert_int_equal(load_plan_count(&plan), 1);
-    assert_contains(title_of(&spec).text, "rank up to 32 on 6 layers");
+    assert_contains(title_of(&spec).text, "rank up to 32 on 6 modules");
     assert_near(decoder_spec_adapter_bytes(&spec.decoder),
                 4 * (24 * (1024 + 2048) + 48 * (1024 + 3072)), 8000);
     text_append(line, sizeof line, " --rank 2,4");
     spec = spec_of(line, 1);
-    assert_contains(title_of(&spec).text, "rank 4 on 6 layers");
+    assert_contains(title_of(&spec).text, "rank 4 on 6 modules");
     scratch_remove(&folder);
 }
 

@@ -183,7 +183,7 @@ TEST(latencies_throughput_and_overhead_are_exact)
     assert_near(load_rate_in(baseline, MEASURE_DECODING), 50, 1e-6);
     const struct answer answer = load_answer(&result);
     assert_contains(answer.text, "2 adapters add 22.2% (");
-    assert_contains(answer.text, "90.9 tokens/s in all, against 111; this figure has settled.");
+    assert_contains(answer.text, "90.9 tokens/s in all, against 111; you can trust this figure.");
 }
 
 TEST(tokens_that_come_together_count_one_by_one)
@@ -227,13 +227,35 @@ TEST(the_blame_is_split_at_what_the_adapter_must_cost)
     result.spec.server.url = (struct url){"http://host", .is_loopback = false};
     result.expected.arithmetic = 0.02;
     result.expected.bytes = 0.1;
-    assert_contains(load_remark_on_blame(&result).text,
-                    "an estimated 10.0 are the adapter's own cost, and 15.0 are the runtime's");
+    assert_contains(
+        load_remark_on_blame(&result).text,
+        "This loss is mostly the runtime's: it is 2.5 times the least possible cost. Of its 25.0 "
+        "percentage points, an estimated 10.0 are the adapter's own, and 15.0 the runtime's.");
     assert_contains(load_remark_on_blame(&result).text, "bring back the full 50.0 tokens/s");
+    assert_contains(load_remark_on_prompts(&result).text, "the adapters add 20.0% (17.8 to 22.2)");
+    assert_contains(load_remark_on_prompts(&result).text, "133 tokens/s, against 160.");
+    result.expected.bytes = 0.15;
+    assert_contains(load_remark_on_blame(&result).text, "This loss is normal: it is 1.7 times");
+    result.expected.bytes = 0.12;
+    assert_contains(load_remark_on_blame(&result).text, "is probably mostly the runtime's");
+    result.rows[ADAPTED].overheads[MEASURE_DECODING].low = 0.05;
+    assert_contains(load_remark_on_blame(&result).text, "too noisy to call normal or not");
     result.expected.bytes = 0.24;
     result.expected.cannot_merge = "it is aLoRA";
-    assert_contains(load_remark_on_blame(&result).text, "That is normal");
+    assert_contains(load_remark_on_blame(&result).text, "This loss is normal: the least possible");
     assert_contains(load_remark_on_blame(&result).text, "cannot be merged: it is aLoRA");
+}
+
+TEST(a_load_of_fixed_length_is_trusted_only_at_its_end)
+{
+    run_to_end(requests(8, 1), 0);
+    result.phase = LOAD_SERVING;
+    assert_int_equal(load_answer(&result).trust, TRUST_NOT_YET);
+    result.spec.server.watches = true;
+    assert_int_equal(load_answer(&result).trust, TRUST_SETTLED);
+    result.spec.server.watches = false;
+    load_result_end(&result, LOAD_DONE);
+    assert_int_equal(load_answer(&result).trust, TRUST_SETTLED);
 }
 
 TEST(a_load_ends_early_only_when_it_has_settled_and_can_judge_its_budgets)
@@ -344,6 +366,7 @@ int main(void)
         FRESH(at_a_rate_the_answer_is_about_each_requests_whole_time),
         FRESH(a_convoy_test_does_not_pass_without_its_long_requests),
         FRESH(the_blame_is_split_at_what_the_adapter_must_cost),
+        FRESH(a_load_of_fixed_length_is_trusted_only_at_its_end),
         FRESH(a_load_ends_early_only_when_it_has_settled_and_can_judge_its_budgets),
         FRESH(what_only_a_target_could_tell_is_unknown),
         FRESH(the_clock_runs_on_between_the_polls_of_a_turn),

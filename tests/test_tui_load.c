@@ -253,6 +253,16 @@ TEST(it_says_which_settings_differ_from_the_model_view)
     stage_close(stage);
 }
 
+TEST(it_says_so_before_the_model_is_measured_too)
+{
+    struct stage *const stage = stage_open("--model Qwen2.5-0.5B");
+    stage_type(stage, "5Lf");
+    assert_contains(
+        stage_draw(stage, 200, 55, false),
+        "Model times the linear layers alone. This load has 8 at once in place of batch 1");
+    stage_close(stage);
+}
+
 TEST(a_watch_puts_the_figures_before_a_restart_beside_the_new_ones)
 {
     struct stage *const stage = stage_open("--url user:hunter2@127.0.0.1:1/v1 --watch");
@@ -298,6 +308,7 @@ int main(void)
         cmocka_unit_test(a_list_runs_its_loads_in_turn),
         cmocka_unit_test(refusals_are_shown_in_place),
         cmocka_unit_test(it_says_which_settings_differ_from_the_model_view),
+        cmocka_unit_test(it_says_so_before_the_model_is_measured_too),
         cmocka_unit_test(a_watch_puts_the_figures_before_a_restart_beside_the_new_ones),
         cmocka_unit_test(the_panels_tile_every_window),
         cmocka_unit_test(every_panel_draws_at_any_size_and_in_ascii),

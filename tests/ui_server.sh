@@ -18,6 +18,7 @@ start_mock --port "$port" --server-version second
 await 'Before and after each restart'
 await 'on llama-server second:'
 shows restarted || fail 'the restart is not marked'
+await change
 
 press c
 await "--url $url"

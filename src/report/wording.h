@@ -13,6 +13,9 @@ struct remark {
 
 enum trust { TRUST_NOT_YET, TRUST_SETTLED, TRUST_DOUBTFUL, TRUST_FAILED };
 
+#define TRUST_WORDS "you can trust this figure."
+#define NOT_YET_WORDS "do not trust this figure yet."
+
 /* What a report or a view leads with. */
 struct answer {
     char text[sizeof(struct remark)];

@@ -55,15 +55,15 @@ static void say_trust(const struct load_result *result, struct answer *answer)
     else if (result->conditions.disturbances)
         answer_end(answer, TRUST_DOUBTFUL, "do not trust it: disturbed by %s.",
                    remark_on_causes(result->conditions.disturbances).text);
-    else if (row->has_settled[measure])
-        answer_end(answer, TRUST_SETTLED, "this figure has settled.");
+    else if (row->has_settled[measure] && (!is_running || load_is_open_ended(&result->spec)))
+        answer_end(answer, TRUST_SETTLED, TRUST_WORDS);
     else if (is_running)
-        answer_end(answer, TRUST_NOT_YET, "this figure is still settling.");
+        answer_end(answer, TRUST_NOT_YET, NOT_YET_WORDS);
     else if (result->stop == LOAD_ERROR || result->stop == LOAD_INTERRUPTED ||
              result->has_restarted)
-        answer_end(answer, TRUST_DOUBTFUL, "it was cut short, so this is rough.");
+        answer_end(answer, TRUST_DOUBTFUL, "trust it only roughly: the load was cut short.");
     else
-        answer_end(answer, TRUST_DOUBTFUL, "it did not settle: raise %s.",
+        answer_end(answer, TRUST_DOUBTFUL, "trust it only roughly, or raise %s.",
                    result->spec.longest_ns > 0 ? "--time" : "--requests");
 }
 
@@ -129,12 +129,14 @@ struct remark load_remark_on_expected(const struct load_result *result)
     if (isnan(expected->bytes))
         return remark;
     SAY(&remark,
-        "The adapter adds %s to a token's arithmetic, and %s to the bytes that it reads%s.",
+        "The adapter (rank %s%zu, %s) adds %s to a token's arithmetic, and %s to the bytes that it "
+        "reads%s.",
+        expected->ranks_differ ? "up to " : "", expected->rank, expected->type_name,
         percent_visible(expected->arithmetic).text, percent_visible(expected->bytes).text,
         expected->assumes_16_bits ? " if the weights have 16 bits (see --dtype)" : "");
     if (!isnan(expected->decoder_overhead.low))
         SAY(&remark,
-            " On this CPU, it adds %s to loraprof's own decoder, which ran on %zu thread%s with "
+            " For scale, it adds %s to loraprof's own decoder on this CPU, with %zu thread%s, "
             "random %s weights and the adapter in f32.",
             share_with_interval(expected->decoder_overhead).text, result->spec.threads,
             plural(result->spec.threads), dtype_name(expected->decoder_dtype));
@@ -170,6 +172,30 @@ static void say_merge(const struct load_result *result, struct remark *remark)
         result->rows[0].adapters_used > 1 ? ", but with a copy of the model for each adapter" : "");
 }
 
+/* A loss is normal while at least half of it is the adapter's own cost. */
+static void say_verdict(struct estimate overhead, double least, struct remark *remark)
+{
+    const bool is_normal = overhead.value <= 2 * least;
+    if (overhead.low <= least) {
+        SAY(remark,
+            is_normal ? "This loss is normal: the least possible cost is an estimated %s, and the "
+                        "runtime adds nothing measurable to it. "
+                      : "This loss is too noisy to call normal or not: its interval reaches down "
+                        "to the least possible cost, an estimated %s. ",
+            percent_visible(least).text);
+        return;
+    }
+    /* Rounded first, so that the parts add up as they are shown. */
+    const double whole = round(1000 * overhead.value) / 10, own = round(1000 * least) / 10;
+    SAY(remark,
+        "This loss is %s%s: it is %.1f times the least possible cost. Of its %.1f percentage "
+        "points, "
+        "an estimated %.1f are the adapter's own, and %.1f the runtime's. ",
+        estimate_may_be(overhead, 2 * least) ? "probably " : "",
+        is_normal ? "normal" : "mostly the runtime's", overhead.value / least, whole, own,
+        whole - own);
+}
+
 struct remark load_remark_on_blame(const struct load_result *result)
 {
     const struct estimate overhead = result->rows[0].overheads[load_leading_measure(result)];
@@ -179,20 +205,23 @@ struct remark load_remark_on_blame(const struct load_result *result)
     if (!load_has_server(&result->spec) || result->server.is_against_itself ||
         result->server.is_no_pair || !(overhead.low > 0))
         return remark;
-    /* Rounded first, so that the parts add up as they are shown. */
-    const double whole = round(1000 * overhead.value) / 10, own = round(1000 * least) / 10;
-    if (overhead.low > least)
-        SAY(&remark,
-            "Of the %.1f percentage points measured, an estimated %.1f are the adapter's own cost, "
-            "and "
-            "%.1f are the runtime's. ",
-            whole, own, whole - own);
-    else if (!isnan(least))
-        SAY(&remark,
-            "That is normal: the adapter's own cost is an estimated %s, and the runtime adds "
-            "nothing measurable to it. ",
-            percent_visible(least).text);
+    if (least > 0)
+        say_verdict(overhead, least, &remark);
     say_merge(result, &remark);
+    return remark;
+}
+
+struct remark load_remark_on_prompts(const struct load_result *result)
+{
+    const struct estimate overhead = result->rows[0].overheads[MEASURE_PROMPT];
+    struct remark remark = {""};
+    if (isnan(overhead.low) || result->server.is_against_itself || result->server.is_no_pair)
+        return remark;
+    SAY(&remark, "To the time for reading a prompt, %s %s: %s tokens/s, against %s.",
+        result->rows[0].adapters_used > 1 ? "the adapters add" : "the adapter adds",
+        share_with_interval(overhead).text,
+        units_number(load_rate_in(&result->rows[0], MEASURE_PROMPT)).text,
+        units_number(load_rate_in(baseline_of(result), MEASURE_PROMPT)).text);
     return remark;
 }
 

@@ -8,12 +8,15 @@
 /* Of the first side. The load may still be running. */
 struct answer load_answer(const struct load_result *result);
 
+/* What the first side's adapters add to the reading of a prompt. */
+struct remark load_remark_on_prompts(const struct load_result *result);
+
 /* These are for a server. */
 
 /* The adapter's share of the arithmetic and of the bytes, and our decoder's figure. */
 struct remark load_remark_on_expected(const struct load_result *result);
 
-/* How much of the loss is the adapter's and how much the runtime's, and what a merge gives back. */
+/* Whether the loss is normal or mostly the runtime's, and what a merge gives back. */
 struct remark load_remark_on_blame(const struct load_result *result);
 
 /* What several adapters at once cost beyond their decoding. */

@@ -88,10 +88,10 @@ void load_result_update(struct load_result *result, const struct generator *gene
     for (size_t i = 0; i < generator->side_count; i++) {
         struct load_row *const row = &result->rows[i];
         update_row(row, &generator->sides[i], result);
-        if (setup->target->can_pause) {
+        if (setup->target->can_pause || result->spec.traffic.turn_requests == 1)
             row->typical_ns[MEASURE_FIRST_TOKEN] = row->first_token.p50;
+        if (setup->target->can_pause)
             row->typical_ns[MEASURE_THROUGHPUT] = NS_PER_S / row->tokens_per_s;
-        }
         if (!load_has_convoy(&result->spec))
             update_overheads(row, generator->sides[i].latencies->versus_baseline,
                              load_has_server(&result->spec));

@@ -61,6 +61,9 @@ struct expected_cost {
     bool assumes_16_bits;     /* for the model's weights */
     const char *cannot_merge; /* as in struct adapter */
     struct error lack;        /* why the shares are unknown */
+    size_t rank;              /* the highest of the adapter's modules */
+    bool ranks_differ;
+    char type_name[16]; /* of the adapter's tensors */
 
     struct estimate decoder_overhead;
     enum dtype decoder_dtype;

@@ -1,6 +1,7 @@
 #include "features/load/remarks.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/sizes.h"
 #include "report/merge_loss.h"
@@ -29,9 +30,13 @@ static struct remark server_title(const struct load_result *result)
 {
     const struct server_facts *const server = &result->server;
     struct remark title = {""};
-    if (*server->model)
-        SAY(&title, "%s%s%s on %s at ", server->model, *server->adapters ? " with " : "",
-            server->adapters, server->runtime);
+    if (*server->model) {
+        SAY(&title, "%s", server->model);
+        if (*server->adapters)
+            SAY(&title, " with adapter%s %s", strchr(server->adapters, ',') ? "s" : "",
+                server->adapters);
+        SAY(&title, " on %s at ", server->runtime);
+    }
     SAY(&title, "%s", result->spec.server.url.base);
     return title;
 }
@@ -53,7 +58,7 @@ struct remark load_title(const struct load_result *result)
     SAY(&title, "%s in %s", spec->model, dtype_name(spec->dtype));
     if (spec->stands_in_for)
         SAY(&title, " (in place of its %s)", spec->stands_in_for);
-    SAY(&title, ", random weights, rank %s%zu on %zu layer%s, %zu thread%s, %s",
+    SAY(&title, ", random weights, rank %s%zu on %zu module%s, %zu thread%s, %s",
         at_highest < modules ? "up to " : "", highest, modules, plural(modules), spec->threads,
         plural(spec->threads), loraprof_isa_name(spec->isa));
     return title;
@@ -95,10 +100,11 @@ struct remark load_remark_on_traffic(const struct load_result *result)
     if (!load_has_server(spec))
         SAY(&remark, " KV pages hold %zu token%s.", spec->batching.page_tokens,
             plural(spec->batching.page_tokens));
-    if (fabs(result->rows[0].prompt_tokens / (double)group.prompt_tokens - 1) > UNLIKE_SHARE &&
-        load_has_server(spec))
-        SAY(&remark, " By the server's count, a prompt has %.0f tokens.",
-            result->rows[0].prompt_tokens);
+    /* Where lengths vary, the mean of those sent so far is only near the one asked for. */
+    const double counted = result->rows[0].prompt_tokens, asked = (double)group.prompt_tokens;
+    if (load_has_server(spec) && !load_has_convoy(spec) &&
+        fabs(counted - asked) > (traffic->fixed_lengths ? 0.5 : UNLIKE_SHARE * asked))
+        SAY(&remark, " The server's tokenizer makes %.0f tokens of a prompt.", counted);
     return remark;
 }
 
@@ -108,13 +114,13 @@ struct remark load_remark_on_sides(const struct load_result *result)
     const struct load_row *const row = &result->rows[0];
     struct remark remark = {""};
     if (server->text_check == TEXT_DIFFERS)
-        SAY(&remark, "The two sides differ: the adapter changes the server's text.");
+        SAY(&remark, "The adapter is applied: it changes the server's text.");
     else if (server->text_check == TEXT_UNSTEADY)
         SAY(&remark, "Whether the adapter is applied is unknown: the server's text changes even "
                      "without it.");
     else if (server->text_check == TEXT_SAME)
         SAY(&remark,
-            "The two sides do not differ: %s gave the base model's text for every test prompt. %s",
+            "The adapter shows no effect: %s gave the base model's text for every test prompt. %s",
             server->checked_adapter,
             row->overheads[MEASURE_DECODING].low > 0
                 ? "It does take time, so it may be untrained or very weak."

@@ -94,11 +94,11 @@ static const struct table_column all_columns[COLUMN_COUNT] = {
     [SERVED] = {"served", 7, 3, .is_screen_only = true},
     [RATE] = {"all tok/s", 5, 0, .format = units_number},
     [TTFT] = {"TTFT p50", 7, 1, .format = units_duration},
-    [TTFT_P99] = {"p99", 7, 8, .format = units_duration},
+    [TTFT_P99] = {"TTFT p99", 7, 3, .format = units_duration},
     [ITL] = {"ITL p50", 7, 0, .format = units_duration},
-    [STDDEV] = {"stddev", 7, 4, .format = units_duration},
+    [STDDEV] = {"ITL stddev", 7, 9, .format = units_duration},
     [ITL_P99] = {"ITL p99", 7, 2, .format = units_duration},
-    [ITL_P999] = {"p99.9", 7, 6, .format = units_duration},
+    [ITL_P999] = {"ITL p99.9", 7, 8, .format = units_duration},
     [KV_ALLOCATED] = {"KV alloc", 8, 7, .format = units_bytes},
     [KV_USED] = {"KV used", 8, 11, .format = units_bytes},
     [FRAGMENTATION] = {"fragm.", 5, 9, .format = units_percent},
@@ -173,17 +173,19 @@ void load_report_print(struct printer *printer, const struct load_result *result
                 : result->has_restarted          ? ": until it restarted"
                                                  : "");
     print_answer(printer, load_answer(result).text);
-    print_sentences(printer, load_remark_on_expected(result).text);
     print_sentences(printer, load_remark_on_blame(result).text);
     for (size_t side = 0; side < result->spec.side_count; side++)
         print_sentences(printer, load_remark_on_batching(result, side).text);
+    print_sentences(printer, load_remark_on_prompts(result).text);
+    print_sentences(printer, load_remark_on_expected(result).text);
     print_gap(printer);
     if (comparison.row_count > 0) {
         print_table(printer, &comparison);
         print_gap(printer);
     }
     print_columns(printer, result, SERVED, ITL_P999);
-    print_columns(printer, result, KV_ALLOCATED, CLASS_P99);
+    if (!load_has_server(&result->spec) || !isnan(result->rows[0].joules_per_token))
+        print_columns(printer, result, KV_ALLOCATED, CLASS_P99);
     print_gap(printer);
     print_sentences(printer, load_remark_on_sides(result).text);
     print_sentences(printer, load_remark_on_failures(result).text);

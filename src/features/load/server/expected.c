@@ -90,6 +90,16 @@ static double model_bytes(const struct load_spec *spec, const struct server_fact
     return bytes_in(DTYPE_BF16, model);
 }
 
+static void describe_adapter(const struct adapter *adapter, struct expected_cost *expected)
+{
+    expected->cannot_merge = adapter->cannot_merge;
+    text_copy(expected->type_name, sizeof expected->type_name, adapter_type_name(adapter));
+    for (size_t i = 0; i < adapter->module_count; i++) {
+        expected->rank = size_max(expected->rank, adapter->modules[i].rank);
+        expected->ranks_differ |= adapter->modules[i].rank != adapter->modules[0].rank;
+    }
+}
+
 struct expected_cost expected_shares(const struct load_spec *spec, const struct server *server)
 {
     struct expected_cost expected = UNKNOWN_EXPECTED_COST;
@@ -101,7 +111,7 @@ struct expected_cost expected_shares(const struct load_spec *spec, const struct 
         expected.lack = server_text(server, cause.message);
         return expected;
     }
-    expected.cannot_merge = files.adapter.cannot_merge;
+    describe_adapter(&files.adapter, &expected);
     if (files.model.layer_count > 0)
         expected.arithmetic = adapter_arithmetic_share(&files.adapter, &files.model);
     else if (server->facts.parameters > 0)

@@ -247,6 +247,8 @@ static const struct term glossary[] = {
     {"none", "The same requests with no adapter. The runs take turns, and the plots show each "
              "run's own time, without the others' turns"},
     {"time added", "How much longer it takes with the adapters, from paired rounds"},
+    {"change", "Of the adapted rate, since the run before. The two were not paired, so a few "
+               "percent may be drift"},
     {"95% CI", "The range for the typical result of repeated runs"},
     {UNSURE_MARK, "After a figure: " UNSURE_MEANING},
     {"tok/s", "Tokens a second. Decoding and prompts are for one request; output counts every "

@@ -30,10 +30,11 @@ static const char *and_after(const struct remark *list)
 static struct remark compare_with_model(const struct load_spec *spec, const struct pane *model)
 {
     struct remark changes = {""}, remark = {""};
-    struct model_figures figures;
-    if (!model || load_has_server(spec) || load_has_convoy(spec) ||
-        !model_view_figures(model, &figures))
+    if (!model || model_state_of(model)->cost.line_count == 0 || load_has_server(spec) ||
+        load_has_convoy(spec))
         return remark;
+    struct model_figures figures = model_view_settings(model);
+    const bool is_measured = model_view_figures(model, &figures);
     const struct cost_group *const there = &figures.settings;
     const size_t rank = decoder_spec_highest_rank(&spec->decoder);
     if (spec->traffic.concurrency != there->batch)
@@ -50,8 +51,11 @@ static struct remark compare_with_model(const struct load_spec *spec, const stru
             there->threads);
     if (figures.cache != CACHE_COLD)
         SAY(&changes, "%sa whole model in place of warm weights", and_after(&changes));
-    SAY(&remark, "Model gave %s%s, for the linear layers alone. This load ",
-        figures.is_estimate ? "~" : "", change_text(figures.overhead).text);
+    if (is_measured)
+        SAY(&remark, "Model gave %s%s, for the linear layers alone. This load ",
+            figures.is_estimate ? "~" : "", change_text(figures.overhead).text);
+    else
+        SAY(&remark, "Model times the linear layers alone. This load ");
     if (*changes.text)
         SAY(&remark, "has %s.", changes.text);
     else

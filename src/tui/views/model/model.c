@@ -372,6 +372,17 @@ static const struct term glossary[] = {
     {0},
 };
 
+struct model_figures model_view_settings(const struct pane *pane)
+{
+    const struct model_state *const state = model_state_of(pane);
+    const struct cost_summary summary =
+        cost_summarise(&state->cost, state->group, &pane->form.options.budgets);
+    struct model_figures figures = {summary.group, model_cost_cache(&state->cost),
+                                    .overhead = UNKNOWN_ESTIMATE};
+    figures.settings.rank = summary.rank;
+    return figures;
+}
+
 const struct view model_view = {
     .key = '5',
     .name = "Model",

@@ -53,6 +53,9 @@ struct model_figures {
     bool is_estimate;
 };
 
+/* `pane` is the Model view's, and has a model. The overhead is left unknown. */
+struct model_figures model_view_settings(const struct pane *pane);
+
 /* `pane` is the Model view's. False until that table is measured, and if a layer failed. */
 bool model_view_figures(const struct pane *pane, struct model_figures *figures);
 
