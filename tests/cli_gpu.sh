@@ -17,7 +17,7 @@ same "$(cells out roofline_pct)" ' '
 
 expect 0 run "${gpu[@]}" --calls 10 --dtype bf16
 has out 'at 10 calls per adapter'
-has out 'The 4.00 us merge'
+has out 'A merge in memory takes 4.00 us'
 has out 'Merging into bf16 weights keeps'
 
 # What is learnt on the card stays with it, and with its kind of launch.

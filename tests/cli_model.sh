@@ -12,7 +12,7 @@ same "$(grep -c '^total,' model.csv) $(wc -l <model.csv)" '4 37'
 has model.csv ',tokens_per_s,base_tokens_per_s'
 has out "loraprof's own kernels, not your runtime"
 has out 'tokens a second without it'
-has out 'Merging takes'
+has out 'A merge in memory takes'
 has out 'To merge, use the 16-bit weights'
 has out 'sampling are left out'
 

@@ -23,7 +23,7 @@ has out 'onednn ran in f32'
 
 # Only some CPUs have a bf16 matmul.
 if "$LORAPROF" run --impl onednn --dim 300x70 --batch 3 --dtype bf16 --time 5ms >out 2>err; then
-    has out 'openblas ran in f32. bf16'
+    has out 'openblas ran in f32, so the speedups are against an f32 baseline. bf16'
 else
     has out 'has no fast bf16 matmul for this CPU: choose --dtype f32'
 fi

@@ -31,8 +31,8 @@ TEST(it_gives_the_cost_the_advice_and_the_trust)
     const struct answer answer = case_answer(measured(""), 1000);
     assert_string_equal(answer.text,
                         "The adapter adds 4.3% (3.9 to 4.7) on loraprof's fused kernel, so merge "
-                        "it into the weights; this figure has settled.");
-    assert_string_equal(answer.text + answer.trust_from, "this figure has settled.");
+                        "it into the weights; you can trust this figure.");
+    assert_string_equal(answer.text + answer.trust_from, "you can trust this figure.");
     struct case_result *const watched = measured("--watch");
     watched->window_ns = 10 * NS_PER_S;
     assert_answers(watched, 1000, "Over the last 10 s, the adapter adds");
@@ -67,7 +67,7 @@ TEST(trust_follows_the_rounds_and_the_machine)
     result->stop = STOP_TIME;
     assert_answers(result, 1000, "did not settle");
     result->conditions.disturbances = 1;
-    assert_answers(result, 1000, "do not trust it: disturbed by");
+    assert_answers(result, 1000, "fused kernel; do not trust it: disturbed by");
     result->rounds = PAIRED_MIN_ROUNDS - 1;
     assert_answers(result, 1000, "There is no answer");
     result_fail(result, &(struct error){"no memory"});

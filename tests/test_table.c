@@ -27,6 +27,8 @@ TEST(the_widest_rows_fit_80_columns_with_their_roofline)
     struct stage *const stage = stage_open("--impl openblas,openblas");
     stage_measure(stage);
     struct variant_result *const row = &stage->ui.shown->snapshot.result.variants[1];
+    /* Without `dense`, neither row has an overhead. */
+    row[-1].versus[VERSUS_BASE].exists = row->versus[VERSUS_BASE].exists = false;
     row->roof = (struct roof){BOUND_COMPUTE, .share = 1};
     row->versus[VERSUS_BASELINE] =
         (struct comparison){true, 0, {1.025, 1.001, 1.049}, .verdict = VERDICT_INCONCLUSIVE};
@@ -42,7 +44,10 @@ TEST(remarks_give_rounding_and_sizes_but_no_cost_of_merged_weights)
 {
     struct stage *const stage = stage_open("--dtype q8_0");
     stage_measure(stage);
-    assert_contains(printed(stage, 0), "openblas ran in f32. q8_0 error is up to 0.400%");
+    assert_contains(printed(stage, 0), "openblas ran in f32, so the speedups are against an f32 "
+                                       "baseline. q8_0 error\n  is up to 0.400%");
+    assert_contains(text, "2.00 ms    +4.3% 2.03 ms");
+    assert_contains(text, "1x            baseline");
     assert_contains(text, "131k parameters; weights 512 KiB.");
     assert_contains(text, "fused costs +4.3%");
     assert_null(strstr(text, "merged costs"));

@@ -43,7 +43,8 @@ TEST(a_guess_gives_way_to_a_prediction_and_that_to_a_measurement)
     stage_assert_shows(stage, "1 earlier measurement predicts a benefit of +9.1%");
     run_cases(stage, 1);
     stage_assert_shows(stage, "Fusing pays");
-    stage_assert_shows(stage, "Fusing element-wise operations pays at batch 16; elsewhere");
+    stage_assert_shows(stage,
+                       "Fusing element-wise operations into one pass pays at batch 16; elsewhere");
     assert_contains(stage->text, "Time saved by fusing relu-add");
     assert_contains(stage->text, "last 1: median error 0.0 % points");
     assert_null(strstr(stage->text, "nan"));
@@ -77,7 +78,8 @@ TEST(a_layer_shows_its_break_even_and_what_rounding_costs)
     stage_finish(stage);
     stage_assert_shows(stage, "MERGE, THEN QUANTISE at 1000 calls per adapter");
     stage_assert_shows(stage, "break-even  ");
-    assert_contains(stage->text, "into q4_0   keeps 30%, KL 0.004 (limit 0.1)");
+    assert_contains(stage->text, "into q4_0   A direct merge keeps 30% of the adapter.");
+    assert_contains(stage->text, "0.004, limit 0.1.");
     stage_assert_shows(stage, "keeps 99.7%");
     assert_true(ui_set_option(stage->ui.shown, "--calls", "1", &(struct error){""}));
     stage_assert_shows(stage, "FUSE at 1 call per adapter");
@@ -137,7 +139,7 @@ TEST(the_lora_decisions_come_first_and_are_summed_up)
     stage_assert_shows(stage, "▸ layer");
     stage_assert_shows(
         stage, "If an adapter serves 1000 calls, merging it into the weights pays at batch 1");
-    assert_contains(stage->text, "Fusing four adapters pays at batch 1 to 128.");
+    assert_contains(stage->text, "Fusing four adapters into one pass pays at batch 1 to 128.");
     assert_null(strstr(stage->text, "relu-add"));
     assert_true(ui_set_option(stage->ui.shown, "--calls", "1", &(struct error){""}));
     stage_assert_shows(stage, "merging it into the weights does not pay.");

@@ -128,15 +128,20 @@ TEST(a_case_that_has_not_begun_shows_no_number)
 
 TEST(the_header_says_why_measuring_stopped)
 {
-    struct stage *const stage = measured("--watch");
+    struct stage *stage = measured("--watch");
     struct case_result *const result = &stage->ui.shown->snapshot.result;
     stage_assert_shows(stage, "Latency over time");
     stage_type(stage, " ");
     result->phase = PHASE_PAUSED;
-    stage_assert_shows(stage, "PAUSED  00:05  watching");
+    result->elapsed_ns = 7 * NS_PER_S;
+    stage_assert_shows(stage, "PAUSED  00:07  watching");
     result->stop = STOP_TIME;
     stage_finish(stage);
-    stage_assert_shows(stage, "DONE  00:05  time limit");
+    stage_assert_shows(stage, "DONE  00:07  time limit");
+    stage_close(stage);
+    stage = measured("");
+    stage->ui.shown->snapshot.result.elapsed_ns = 7 * NS_PER_S;
+    stage_assert_shows(stage, "SAMPLING  00:05");
     stage_close(stage);
 }
 
@@ -312,7 +317,9 @@ TEST(rounding_is_in_sight_at_every_size)
     assert_contains(stage->text, "What a merge keeps is unknown.");
     stage_close(stage);
     stage = measured("--workload dora --dtype q4_0");
-    stage_assert_shows(stage, "openblas ran in f32. q4_0 error is up to");
+    stage_assert_shows(stage, "openblas ran in f32, so the speedups");
+    stage_assert_shows(stage, "an f32 baseline.");
+    stage_assert_shows(stage, "error is up to");
     stage_assert_shows(stage, "131k parameters; weights 512 KiB.");
     stage_close(stage);
 }

@@ -263,6 +263,15 @@ TEST(the_default_sweep_keeps_the_rows_that_the_user_names)
     stage_close(stage);
 }
 
+TEST(the_legend_has_no_line_until_the_map_has_one)
+{
+    struct stage *const stage = stage_open("--rank 4..64 --batch 1,8,64");
+    run_overheads(stage, 4);
+    assert_null(strstr(stage_draw(stage, 120, 36, false), "═"));
+    assert_contains(stage->text, "2.5% ░░ 5%");
+    stage_close(stage);
+}
+
 TEST(a_line_parts_the_cheap_cases_from_the_others)
 {
     struct stage *const stage = stage_open("--rank 4..64 --batch 1,8,64");
@@ -323,6 +332,7 @@ int main(void)
         cmocka_unit_test(zoomed_findings_scroll_and_leave_the_selection_alone),
         cmocka_unit_test(the_default_sweep_surveys_overheads_with_options_that_it_keeps_to_itself),
         cmocka_unit_test(the_default_sweep_keeps_the_rows_that_the_user_names),
+        cmocka_unit_test(the_legend_has_no_line_until_the_map_has_one),
         cmocka_unit_test(a_line_parts_the_cheap_cases_from_the_others),
         cmocka_unit_test(a_budget_says_what_is_cheap),
         cmocka_unit_test(a_workload_without_overheads_opens_on_its_winner),

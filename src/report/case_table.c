@@ -50,7 +50,7 @@ static struct table_cell verdict(const struct variant_result *row)
 
 static struct table_cell overhead(const struct variant_result *row)
 {
-    if (!overhead_is_meaningful(row))
+    if (!row->versus[VERSUS_BASE].exists || !overhead_is_meaningful(row))
         return BLANK_CELL;
     if (isnan(row->overhead.value))
         return NO_FIGURE;
@@ -116,7 +116,7 @@ struct cell_source {
     X(("uses", 4, 3, TEXT, DETAIL),                      (.cell = origin)) \
     X(("min", 7, 14, .format = units_duration, DETAIL),  (NUMBER(ns.min))) \
     X(("median", 7, 0, .format = units_duration),        (NUMBER(ns.median))) \
-    X(("overhead", 8, 1, DETAIL),                        (.cell = overhead)) \
+    X(("overhead", 8, .drop_order = 1),                  (.cell = overhead)) \
     X(("p95", 7, 15, .format = units_duration, DETAIL),  (NUMBER(ns.p95))) \
     X(("p99", 7, 3, .format = units_duration),           (NUMBER(ns.p99))) \
     X(("p99.9", 7, 16, .format = units_duration, DETAIL), (NUMBER(ns.p999))) \
@@ -125,7 +125,7 @@ struct cell_source {
     X(("rows/s", 6, 17, .format = units_count, DETAIL),  (NUMBER(rows_per_s))) \
     X(("roofline", 12, 5, TEXT),                         (.cell = roofline)) \
     X(("speedup", 7, .drop_order = 1),                   (.cell = speedup, .is_comparison = true)) \
-    X(("95% CI", 9, .drop_order = 3),                    (.cell = interval, .is_comparison = true)) \
+    X(("speedup CI", 9, .drop_order = 3),                (.cell = interval, .is_comparison = true)) \
     X(("verdict", 12, 2, TEXT),                          (.cell = verdict, .is_comparison = true)) \
     X(("watts", 5, 3, .format = units_number, DETAIL),   (NUMBER(energy.watts), .is_optional = true)) \
     X(("per call", 8, 3, .format = units_joules, DETAIL), (NUMBER(energy.joules_per_call), .is_optional = true)) \
@@ -157,6 +157,8 @@ static struct table_cell cell_of(const void *context, size_t index, size_t colum
         return BLANK_CELL;
     if (source->is_label)
         return cell_text(variant_label(result, row).text);
+    if (source->cell == speedup && index == 0 && result->row_count > 1)
+        return (struct table_cell){1, STYLE_FAINT, "1x"};
     if (source->is_comparison && (index == 0 || result_is_reference(result, row)))
         return source->cell != verdict
                    ? BLANK_CELL

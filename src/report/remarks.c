@@ -34,14 +34,19 @@ struct remark remark_on_rounding(const struct case_result *result)
     struct remark remark = {""};
     const char *const text = remark.text;
     double worst = NAN;
+    bool has_rounded_row = false;
     for (size_t i = 0; i < result->row_count; i++) {
         const struct variant_result *const row = &result->variants[i];
         worst = fmax(worst, row->facts.rounding_error);
+        has_rounded_row |= row->samples > 0 && !result_ran_unrounded(result, row);
         if (result_ran_unrounded(result, row))
             SAY(&remark, "%s%s", *text ? ", " : "", row->variant.name);
     }
     if (*text)
-        SAY(&remark, " ran in f32.");
+        SAY(&remark, " ran in f32%s.",
+            has_rounded_row && result_ran_unrounded(result, &result->variants[0])
+                ? ", so the speedups are against an f32 baseline"
+                : "");
     if (!isnan(worst))
         SAY(&remark, "%s%s error is up to %s%% of the largest output.", *text ? " " : "",
             dtype_name(result->problem.dtype), units_number(100 * worst).text);

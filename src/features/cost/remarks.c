@@ -173,7 +173,7 @@ static void say_merge(const struct cost_summary *summary, struct remark *remark)
     const struct estimate tokens = summary->break_even_tokens;
     if (summary->way == WAY_IMPOSSIBLE)
         return;
-    SAY(remark, "Merging takes an estimated %s, and ",
+    SAY(remark, "A merge in memory takes an estimated %s, and ",
         units_duration(summary->merge_ns.value).text);
     if (merging_saves_little(summary))
         SAY(remark, "makes no practical difference: it saves under %.0f%% of a step.",

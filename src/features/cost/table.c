@@ -154,6 +154,17 @@ bool cost_table_has_noise(const struct cost_table *table)
     return false;
 }
 
+/* A narrow table drops their columns, so each sentence stands without one. */
+static void print_other_libraries(struct printer *printer, const struct cost_table *table)
+{
+    const struct model_cost *const cost = table->summary.cost;
+    for (size_t i = 0; i < cost->provider_count; i++)
+        if (i != COST_OURS && !isnan(table->summary.totals[i].base_ns))
+            print_formatted(printer, "For scale, %s takes %s for these layers with no adapter.",
+                            cost_provider_heading(cost, table->group, i).text,
+                            units_duration(table->summary.totals[i].base_ns).text);
+}
+
 void cost_print_group(struct printer *printer, const struct model_cost *cost, size_t group,
                       const struct budgets *budgets)
 {
@@ -164,7 +175,7 @@ void cost_print_group(struct printer *printer, const struct model_cost *cost, si
                 model_cost_title(cost, group).text);
     print_answer(printer, cost_summary_answer(&own.summary).text);
     print_table(printer, &table);
-    print_sentences(printer, "The other libraries' times are with no adapter.");
+    print_other_libraries(printer, &own);
     if (cost_table_has_estimate(&own))
         print_sentences(printer,
                         "~ is from the adapter timed alone, where the layer's noise hides it.");

@@ -128,13 +128,17 @@ static void explain_merging(struct decision *decision, uint64_t count)
     const struct estimate calls = decision->break_even;
     const struct quantity merge = units_duration(decision->costs.merge_ns.value);
     if (isinf(calls.low))
-        explain(decision, "The %s merge saves no time that can be measured.", merge.text);
+        explain(decision, "A merge in memory takes %s, and saves no time that can be measured.",
+                merge.text);
     else if (isinf(calls.high))
-        explain(decision, "The %s merge takes at least %s call%s to pay off, and may never.",
-                merge.text, units_count(floor(calls.low)).text, floor(calls.low) == 1 ? "" : "s");
+        explain(
+            decision,
+            "A merge in memory takes %s. It needs at least %s call%s to pay off, and may never.",
+            merge.text, units_count(floor(calls.low)).text, floor(calls.low) == 1 ? "" : "s");
     else
-        explain(decision, "The %s merge pays off after about %s calls (%s to %s).", merge.text,
-                units_count(ceil(calls.value)).text, units_count(floor(calls.low)).text,
+        explain(decision,
+                "A merge in memory takes %s, and pays off after about %s calls (%s to %s).",
+                merge.text, units_count(ceil(calls.value)).text, units_count(floor(calls.low)).text,
                 units_count(ceil(calls.high)).text);
 }
 

@@ -93,11 +93,11 @@ static void say_trust(const struct case_result *result, bool has_settled, struct
                        ? remark_on_neighbour(&result->conditions.intruder).text
                        : remark_on_causes(result->conditions.disturbances).text);
     else if (has_settled)
-        answer_end(answer, TRUST_SETTLED, "this figure has settled.");
+        answer_end(answer, TRUST_SETTLED, TRUST_WORDS);
     else if (result->stop == STOP_RUNNING)
-        answer_end(answer, TRUST_NOT_YET, "this figure is still settling.");
+        answer_end(answer, TRUST_NOT_YET, NOT_YET_WORDS);
     else
-        answer_end(answer, TRUST_DOUBTFUL, "this figure did not settle, so it is rough.");
+        answer_end(answer, TRUST_DOUBTFUL, "trust it only roughly: it did not settle.");
 }
 
 struct answer case_answer(const struct case_result *result, uint64_t calls)
@@ -130,7 +130,7 @@ struct answer case_answer(const struct case_result *result, uint64_t calls)
     else
         say_speedup(result, row, versus, &answer);
     if (leading == VERSUS_BASE && row->variant.implementation->provider == &our_provider &&
-        decision_applies(result))
+        decision_applies(result) && !result->conditions.disturbances)
         say_advice(result, calls, &answer);
     say_trust(result, stopping_has_settled(result, row, leading), &answer);
     return answer;

@@ -25,9 +25,11 @@ static struct badge status_of_case(const struct pane *pane)
     struct badge status = {phase_name(result->phase), "", .style = STYLE_ACCENT};
     if (result->phase == PHASE_DONE)
         status = endings[result->stop];
+    /* A watch's window is in elapsed time, and a time limit in sampled time. */
+    const int64_t clock_ns = pane->form.options.watch ? result->elapsed_ns : result->sampled_ns;
     status.amount = result->phase == PHASE_VERIFYING && result->start.count > 0
                         ? quantity_format("%zu of %zu", result->start.done + 1, result->start.count)
-                        : units_minutes((double)result->sampled_ns);
+                        : units_minutes((double)clock_ns);
     return status;
 }
 

@@ -167,9 +167,10 @@ static struct remark say_merging(const struct pane *pane)
 static struct remark say_fusing(const struct pane *pane)
 {
     static const struct question questions[] = {
-        {"Fusing the adapter with its layer", fusion_weighs_merging, judge_fusing},
-        {"Fusing four adapters", is_multi, judge_fusing},
-        {"Fusing element-wise operations", is_pointwise, judge_fusing},
+        {"Fusing (running the adapter and its layer in one pass)", fusion_weighs_merging,
+         judge_fusing},
+        {"Fusing four adapters into one pass", is_multi, judge_fusing},
+        {"Fusing element-wise operations into one pass", is_pointwise, judge_fusing},
     };
     struct remark remark = {""};
     for (size_t i = 0; i < COUNT_OF(questions); i++) {

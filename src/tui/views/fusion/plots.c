@@ -71,7 +71,7 @@ void fusion_draw_benefits(struct canvas canvas, const struct pane *pane)
                    {format_tick, CHART_FROM_ZERO, title.text},
                    .note = count > 0 ? "● history  ■ selected" : "no reliable history yet",
                    .series_count = count > 0 ? 4 : 0,
-                   .series = {{"threshold", STYLE_WARNING, curves.threshold, LINE_POINTS, true, 0},
+                   .series = {{"must save", STYLE_WARNING, curves.threshold, LINE_POINTS, true, 0},
                               {"predicted", STYLE_FAINT, curves.predicted, LINE_POINTS, true, 0},
                               {NULL, STYLE_ACCENT, history, count, false, U'●'},
                               {NULL, STYLE_BOLD, &selected, 1, false, U'■'}},
@@ -106,7 +106,7 @@ void fusion_draw_predictions(struct canvas canvas, const struct pane *pane)
                    {format_tick, CHART_LINEAR, "Measured saving"},
                    .note = accuracy.predictions > 0 ? note.text : "",
                    .series_count = 3,
-                   .series = {{"exact", STYLE_BORDER, exact, 2, true, 0},
+                   .series = {{"as predicted", STYLE_BORDER, exact, 2, true, 0},
                               {"others", STYLE_TEXT, others, other_count, false, 0},
                               {fusion.workload->name, STYLE_ACCENT, own, own_count, false, U'●'}},
                });

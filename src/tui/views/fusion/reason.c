@@ -33,10 +33,12 @@ static void add_merging(struct notes *notes, const struct fusion *fusion, const 
     if (dtype_is_quantised(dtype) && !strstr(fusion->reason, advice.text))
         notes_add(notes, "merge first",
                   fusion->decision.costs.way == WAY_16_FIRST ? STYLE_GOOD : STYLE_BAD, advice.text);
-    notes_add(notes, into, loss_allows_in_place(loss, dtype) ? STYLE_GOOD : STYLE_BAD,
-              formatted("keeps %s, KL %.2g (limit %g)", loss_share_text(loss->worst.survival).text,
-                        loss->worst.kl, dtype_traits[dtype].merge_kl_limit)
-                  .text);
+    notes_add(
+        notes, into, loss_allows_in_place(loss, dtype) ? STYLE_GOOD : STYLE_BAD,
+        formatted("A direct merge keeps %s of the adapter. Output error (KL): %.2g, limit %g.",
+                  loss_share_text(loss->worst.survival).text, loss->worst.kl,
+                  dtype_traits[dtype].merge_kl_limit)
+            .text);
 }
 
 static void add_figures(struct notes *notes, const struct fusion *fusion)
@@ -52,9 +54,9 @@ static void add_figures(struct notes *notes, const struct fusion *fusion)
                      : quantity_format("from %zu record%s", records, plural(records));
     notes_add(notes, "predicted", STYLE_TEXT,
               formatted("%s, %s", format_change(fusion->prediction.benefit).text, basis.text).text);
-    notes_add(notes, "threshold", STYLE_TEXT,
-              formatted("%s; fusing saves %u passes", units_percent(fusion->threshold).text,
-                        fusion->passes_saved)
+    notes_add(notes, "must save", STYLE_TEXT,
+              formatted("%s to be worth fusing, which avoids %u passes over memory",
+                        units_percent(fusion->threshold).text, fusion->passes_saved)
                   .text);
 }
 

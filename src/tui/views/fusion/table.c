@@ -8,7 +8,7 @@
 #define LEAST_SHOWN (-0.4) /* a benefit has no lower bound */
 #define SCALE_STEP 0.2
 
-enum { FIGURES_WIDTH = 136, LEAST_GAUGE_WIDTH = 16 }; /* any further width goes to the gauge */
+enum { FIGURES_WIDTH = 140, LEAST_GAUGE_WIDTH = 16 }; /* any further width goes to the gauge */
 
 enum {
     OPERATION,
@@ -34,7 +34,7 @@ static const struct table_column columns[COLUMNS] = {
     [MERGING] = {"merge saves", 8, 0, .format = format_change},
     [BREAK_EVEN] = {"break-even", 11, .drop_order = 1},
     [FUSING] = {"fuse saves", 8, 0, .format = format_change},
-    [THRESHOLD] = {"needs", 5, 2, .format = units_percent},
+    [THRESHOLD] = {"must save", 5, 2, .format = units_percent},
     [PREDICTED] = {"predicted", 9, 4, .format = format_change},
     [SIZE] = {"size", 5, 5, .format = units_count},
     [PASSES] = {"passes", 1, 6, .format = units_count},
@@ -207,7 +207,7 @@ static void explain_marks(struct canvas canvas, const struct fusion_state *state
         has_disturbance |= row->disturbances != 0;
     }
     struct formatted marks =
-        formatted("%s%s%s", has_prediction ? "? not measured  " : "",
+        formatted("%s%s%s", has_prediction ? "? after a decision: only predicted  " : "",
                   has_noise ? "%? may be noise  " : "", has_disturbance ? "! disturbed" : "");
     box_footnote(canvas, STYLE_FAINT, text_trim(marks.text));
 }
@@ -223,7 +223,7 @@ void fusion_draw_table(struct canvas canvas, const struct pane *pane)
     const struct canvas gauges = table_draw_in_box(canvas, 1, &view).columns[GAUGE];
     if (gauges.width > 0) {
         box_draw(canvas_rows(canvas, 0, 1), "Decisions",
-                 "● fuse saves, with its 95% interval  ◇ predicted  │ needs");
+                 "● fuse saves, with its 95% interval  ◇ predicted  │ must save");
         draw_gauges(gauges, pane);
     }
     explain_marks(canvas, fusion_of(pane));

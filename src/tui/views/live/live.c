@@ -121,10 +121,9 @@ static struct case_source cases_of(struct pane *pane)
     return (struct case_source){pane, count_one, .give = give_case};
 }
 
-/* A watch plots the selected row, so there the selection holds still. */
 static void follow_answer(struct pane *pane)
 {
-    if (!live_of(pane)->user_has_selected && !pane->form.options.watch)
+    if (!live_of(pane)->user_has_selected)
         live_of(pane)->selected = case_answer_row(&pane->snapshot.result);
 }
 
@@ -227,7 +226,7 @@ static const struct term glossary[] = {
     {"overhead", "The time that the adapter adds to the same kernel without it"},
     {UNSURE_MARK, "After a figure: " UNSURE_MEANING},
     {"speedup", "The baseline's time over this row's. The rows take turns, in rounds"},
-    {"95% CI", "The range for the typical result of repeated runs on this machine"},
+    {"speedup CI", "Its 95% interval: the range for the typical result of repeated runs here"},
     {"verdict", "Faster or slower if that whole range is beyond 3%, and same if it is all within"},
     {"settled",
      "More rounds would hardly change it: their noise is under 2%, or under 5% where two "

@@ -149,24 +149,28 @@ static uint32_t corner_glyph(const struct grid *grid, const struct palette *pale
     return 0;
 }
 
-/* `strip` has a row of tiles, and then any row that parts it from the next. */
-static void draw_line(struct canvas strip, int height, const struct grid *grid,
+/* `strip` has a row of tiles, and then any row that parts it from the next. True if it drew. */
+static bool draw_line(struct canvas strip, int height, const struct grid *grid,
                       const struct palette *palette, int y)
 {
+    bool has_drawn = false;
     for (int x = 0; x < grid->across.count; x++) {
         const int left = left_of(grid, x), right = left_of(grid, x + 1) - 1;
         const uint32_t corner = corner_glyph(grid, palette, y, x);
-        if (grid->across.size > 1 && has_line(grid, palette, y, x, EDGE_RIGHT))
-            for (int row = 0; row < height; row++)
-                canvas_put(strip, right, row, LIMIT_LINE_STYLE, U'║');
-        if (has_line(grid, palette, y, x, EDGE_BELOW))
+        const bool is_right = grid->across.size > 1 && has_line(grid, palette, y, x, EDGE_RIGHT);
+        const bool is_below = strip.height > height && has_line(grid, palette, y, x, EDGE_BELOW);
+        for (int row = 0; is_right && row < height; row++)
+            canvas_put(strip, right, row, LIMIT_LINE_STYLE, U'║');
+        if (is_below)
             canvas_repeat(strip, left, height, int_max(1, right - left), LIMIT_LINE_STYLE, U'═');
         if (corner && grid->across.size > 1)
             canvas_put(strip, right, height, LIMIT_LINE_STYLE, corner);
+        has_drawn |= is_right || is_below;
     }
+    return has_drawn;
 }
 
-static void draw_tiles(struct canvas area, const struct grid *grid, const struct palette *palette)
+static void draw_tiles(struct canvas area, const struct grid *grid, struct palette *palette)
 {
     const struct sweep_state *const sweep = sweep_of(palette->pane);
     const struct band across = grid->across, down = grid->down;
@@ -192,7 +196,7 @@ static void draw_tiles(struct canvas area, const struct grid *grid, const struct
             canvas_mark(strip, place, HIT_CELL,
                         (size_t)row * (size_t)across.total + (size_t)column);
         }
-        draw_line(strip, height, grid, palette, y);
+        palette->has_line |= draw_line(strip, height, grid, palette, y);
         top += height + has_gap;
         spare_rows -= has_gap;
     }
@@ -298,7 +302,7 @@ void sweep_map(struct canvas canvas, const struct pane *pane)
     grid.across = band_of(sweep, sweep->columns, width, WIDEST_TILE);
     const bool stretches = grid.across.size >= TILE_TEXT_WIDTH && grid.across.size < WIDEST_TILE;
     grid.width = stretches ? width : grid.across.count * grid.across.size;
-    const struct palette palette = palette_of_map(pane, &grid);
+    struct palette palette = palette_of_map(pane, &grid);
 
     const struct canvas area = canvas_part(inside, room);
     draw_headings(headings, &grid, sweep);

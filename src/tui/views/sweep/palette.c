@@ -206,7 +206,7 @@ static int explain_overheads(struct canvas canvas, const struct palette *palette
                             format_limit(overhead_where_heat_ends(palette, heat)).text) +
                 1;
     }
-    if (!palette->has_cheap || !palette->has_costly)
+    if (!palette->has_line)
         return x + 1;
     return explain(
         canvas, x + 1, LIMIT_LINE_STYLE, U'═',

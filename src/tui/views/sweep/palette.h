@@ -15,6 +15,7 @@ struct palette {
     bool has_won[MAX_SWEEP_NAMES], has_best_kind[BEST_COUNT];
     bool has_noise, has_near, has_failure, has_disturbance;
     bool has_cheap, has_costly;
+    bool has_line; /* between the two, as drawn: the map sets it before it asks for the legend */
     double least, most; /* of a metric's finite values, or NaN */
 };
 
