@@ -2,6 +2,7 @@
 
 #include "base/sizes.h"
 #include "decoder/decoder.h"
+#include "decoder/logits.h"
 #include "decoder/quality.h"
 #include "decoder/random_weights.h"
 #include "support/check.h"
@@ -76,7 +77,7 @@ static void fixture_open_from(struct fixture *fixture, const struct decoder_spec
         kv_pool_lay_out(&fixture->pool, ROWS, page_tokens, &fixture->arena);
         kv_cache_lay_out(&fixture->cache, &fixture->pool, spec, ALL_BLOCKS_RESIDENT,
                          &fixture->arena);
-        decoder_lay_out(&fixture->decoder, &fixture->weights, threads,
+        decoder_lay_out(&fixture->decoder, decoder_weights_model(&fixture->weights), threads,
                         (struct decoder_limits){ROWS, ROWS, PLAIN_TOKENS}, &fixture->arena);
     }
     require(decoder_weights_load(&fixture->weights, source, cancel_after(INT_MAX), &error));
@@ -410,7 +411,7 @@ TEST(the_gate_and_the_softmax_hold_at_the_extremes)
 
 TEST(divergence_grows_as_the_type_narrows)
 {
-    assert_near(quality_divergence((float[]){5, 5}, (float[]){0, logf(3)}, 2),
+    assert_near(logits_divergence((float[]){5, 5}, (float[]){0, logf(3)}, 2),
                 0.5 * log(0.5 / 0.25) + 0.5 * log(0.5 / 0.75), 1e-7);
     static const double ranges[DTYPE_COUNT][2] = {
         {0, 1e-10}, {1e-6, 1e-4}, {2e-5, 3e-3}, {3e-3, 0.3}};

@@ -147,7 +147,7 @@ TEST(a_case_keeps_its_module_once_the_options_are_gone)
     const struct case_spec spec = case_at("--model Llama-3.2-1B --targets k_proj --rank 4", 0, 1);
     assert_contains(spec.real.module.module, "k_proj");
     assert_int_equal(spec.real.module.out, 512);
-    assert_null(spec.real.reader);
+    assert_false(spec.real.has_tensors);
     assert_int_equal(case_at("--dim 8", 0, 1).real.module.rank, 0);
 }
 
@@ -155,9 +155,9 @@ TEST(a_case_keeps_its_module_once_the_options_are_gone)
 
 TEST(a_dim_chooses_among_an_adapters_shapes)
 {
-    assert_non_null(case_at(UNEVEN " --dim 256", 0, 1).real.reader);
+    assert_true(case_at(UNEVEN " --dim 256", 0, 1).real.has_tensors);
     const struct case_spec other_rank = case_at(UNEVEN " --dim 256 --rank 3", 0, 1);
-    assert_true(other_rank.real.is_named && !other_rank.real.reader);
+    assert_true(other_rank.real.is_named && !other_rank.real.has_tensors);
     words_assert_refused(UNEVEN " --dim 256,64", "no module of --dim 64");
 }
 

@@ -40,6 +40,10 @@ const struct command commands[] = {
      "  loraprof inspect --model path/to/model.gguf\n"
      "  loraprof inspect --adapter path/to/adapter --csv -\n"
      "  loraprof inspect --model path/to/config.json --targets all-linear --rank 32\n"},
+    {"check", "Check that an adapter is sound, and that a merge kept it", FOR_CHECK, command_check,
+     "  loraprof check --adapter path/to/adapter\n"
+     "  loraprof check --adapter path/to/adapter --model path/to/base\n"
+     "  loraprof check --adapter adapter --model base --merged merged.gguf --csv -\n"},
     {"model", "Measure what an adapter costs across a whole model", FOR_MODEL, command_model,
      "  loraprof model --model Llama-3.2-1B --dtype q8_0 --batch 1,8\n"
      "  loraprof model --model path/to/model --adapter path/to/adapter\n"
@@ -141,6 +145,9 @@ static void print_help(const struct command *command)
     if (command->options & (FOR_RUN | FOR_MODEL | FOR_LOAD | FOR_STRESS))
         puts("\nExit status: 0 done, 1 a check or the work failed, 2 bad usage or input,\n"
              "  3 a budget or a stress test could not be judged.");
+    if (command->options == FOR_CHECK)
+        puts("\nExit status: 0 sound, 2 bad usage or input, 1 the adapter does nothing or\n"
+             "  would not load, or the verdict on --merged is not `merged`.");
     printf("\nExamples:\n%s", command->examples);
 }
 

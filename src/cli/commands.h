@@ -36,6 +36,7 @@ enum status command_stress(const struct options *options);
 enum status command_doctor(const struct options *options);
 enum status command_compare(const struct options *options);
 enum status command_inspect(const struct options *options);
+enum status command_check(const struct options *options);
 enum status command_load(const struct options *options);
 enum status command_list(const struct options *options);
 enum status command_generate(const struct options *options);

@@ -1,6 +1,7 @@
 #include "cli/outputs.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #include "machine/topology.h"
 #include "options/line.h"
@@ -57,6 +58,21 @@ bool outputs_close(struct exporter *const *exporters, struct error *error)
     for (enum export_format format = 0; format < EXPORT_FORMAT_COUNT; format++)
         closed &= !exporters[format] || exporter_close(exporters[format], error);
     return closed;
+}
+
+bool outputs_check_free(const struct options *options, struct error *error)
+{
+    for (enum export_format format = 0; !options->force && format < EXPORT_FORMAT_COUNT; format++) {
+        const char *const path = options->exports[format];
+        struct stat status;
+        if (!path || exporter_path_is_standard(path) || stat(path, &status) != 0 ||
+            !S_ISREG(status.st_mode) || status.st_size == 0)
+            continue;
+        struct exporter *const exporter = exporter_open(path, format, false, error);
+        if (!exporter || !exporter_close(exporter, error))
+            return false;
+    }
+    return true;
 }
 
 enum status outputs_save(const struct options *options, struct records records)

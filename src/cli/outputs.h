@@ -22,6 +22,9 @@ enum status outputs_close_printer(const struct options *options, struct printer 
 /* Closes those exporters, one for each format, that are not NULL. It gives the last error. */
 bool outputs_close(struct exporter *const *exporters, struct error *error);
 
+/* Refuses early a file that outputs_save() would not overwrite. It changes no file. */
+bool outputs_check_free(const struct options *options, struct error *error);
+
 /* For a command that has all its rows at once: writes them to each export that was asked for. */
 enum status outputs_save(const struct options *options, struct records records);
 

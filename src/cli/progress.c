@@ -24,12 +24,18 @@ struct progress progress_start(void)
     };
 }
 
-static void describe(const struct case_progress *state, char *line, size_t size)
+static void start_with_bar(double fraction, char *line, size_t size)
 {
     text_copy(line, size, "[");
     for (int i = 0; i < BAR_WIDTH; i++)
-        text_append(line, size, "%c", i + 0.5 < state->fraction * BAR_WIDTH ? '#' : '.');
-    text_append(line, size, "] %zu/%zu", state->finished, state->total);
+        text_append(line, size, "%c", i + 0.5 < fraction * BAR_WIDTH ? '#' : '.');
+    text_append(line, size, "] ");
+}
+
+static void describe(const struct case_progress *state, char *line, size_t size)
+{
+    start_with_bar(state->fraction, line, size);
+    text_append(line, size, "%zu/%zu", state->finished, state->total);
     /* A slow start knows its own time better, but not that of the cases after it. */
     const struct case_result *const current = state->current;
     const bool is_slow = current && current->start.is_slow;
@@ -48,21 +54,40 @@ static void describe(const struct case_progress *state, char *line, size_t size)
     text_append(line, size, "%s", case_title(current->workload, &current->problem).text);
 }
 
-void progress_show(struct progress *progress, const struct case_progress *state)
+static bool is_due(const struct progress *progress)
 {
-    const int64_t now = clock_now(&system_clock);
-    const int64_t since = now - progress->shown_ns;
-    if (progress->on_terminal ? progress->is_shown && since < BAR_INTERVAL_NS
-                              : since < LINE_INTERVAL_NS)
-        return;
-    char line[256];
-    describe(state, line, sizeof line);
+    const int64_t since = clock_now(&system_clock) - progress->shown_ns;
+    return progress->on_terminal ? !progress->is_shown || since >= BAR_INTERVAL_NS
+                                 : since >= LINE_INTERVAL_NS;
+}
+
+static void show_line(struct progress *progress, const char *line)
+{
     if (progress->on_terminal)
         fprintf(stderr, "\r%.*s\033[K", width_of(stderr) - 1, line);
     else
         fprintf(stderr, "%s\n", line);
     progress->is_shown = progress->on_terminal;
-    progress->shown_ns = now;
+    progress->shown_ns = clock_now(&system_clock);
+}
+
+void progress_show(struct progress *progress, const struct case_progress *state)
+{
+    char line[256];
+    if (!is_due(progress))
+        return;
+    describe(state, line, sizeof line);
+    show_line(progress, line);
+}
+
+void progress_show_stage(struct progress *progress, const char *stage, double fraction)
+{
+    char line[256];
+    if (!is_due(progress))
+        return;
+    start_with_bar(fraction, line, sizeof line);
+    text_append(line, sizeof line, "%.0f%%  %s", 100 * fraction, stage);
+    show_line(progress, line);
 }
 
 void progress_clear(struct progress *progress)

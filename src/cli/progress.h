@@ -12,6 +12,9 @@ struct progress {
 struct progress progress_start(void);
 void progress_show(struct progress *progress, const struct case_progress *state);
 
+/* For work that has no cases. */
+void progress_show_stage(struct progress *progress, const char *stage, double fraction);
+
 /* Call it before printing anything else. */
 void progress_clear(struct progress *progress);
 

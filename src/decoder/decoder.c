@@ -3,19 +3,20 @@
 #include <math.h>
 
 #include "base/sizes.h"
+#include "model/read/attention_settings.h"
 
 static size_t output_width(const struct decoder *decoder, enum projection projection)
 {
-    return decoder->weights->layers[0][projection].base.out;
+    return decoder_spec_weights(decoder->model.spec, 0, projection).out;
 }
 
-void decoder_lay_out(struct decoder *decoder, const struct decoder_weights *weights,
+void decoder_lay_out(struct decoder *decoder, struct decoder_model model,
                      struct decoder_threads threads, struct decoder_limits limits,
                      struct arena *arena)
 {
-    const struct decoder_spec *const spec = &weights->spec;
+    const struct decoder_spec *const spec = model.spec;
     *decoder =
-        (struct decoder){weights, threads, .kernels = decoder_kernels_of(threads.settings.isa)};
+        (struct decoder){model, threads, .kernels = decoder_kernels_of(threads.settings.isa)};
     decoder->residual = arena_take(arena, limits.rows, spec->hidden * sizeof(float));
     decoder->normed = arena_take(arena, limits.rows, spec->hidden * sizeof(float));
     for (enum projection projection = 0; projection < PROJECTION_COUNT; projection++)
@@ -33,58 +34,17 @@ void decoder_lay_out(struct decoder *decoder, const struct decoder_weights *weig
     decoder->scratch = arena_take(arena, threads.count, decoder->scratch_stride);
 }
 
-/* Linear layers */
-
-/* Consecutive projections of the current block, which take the same input. */
-struct projections {
-    const struct decoder *decoder;
-    enum projection first, last;
-    const float *x;
-    size_t rows;
-};
-
-static const struct decoder_layer *layer_of(const struct decoder *decoder,
-                                            enum projection projection)
-{
-    return &decoder->weights->layers[decoder->block][projection];
-}
-
-static struct loraprof_context context_of(const struct decoder *decoder, size_t thread)
+struct loraprof_context decoder_context(const struct decoder *decoder, size_t thread)
 {
     return (struct loraprof_context){decoder->threads.settings, thread, decoder->threads.count,
                                      decoder->scratch + thread * decoder->scratch_stride};
 }
 
-static void multiply_base(const void *argument, size_t thread)
-{
-    const struct projections *const job = argument;
-    const struct loraprof_context context = context_of(job->decoder, thread);
-    for (enum projection projection = job->first; projection <= job->last; projection++)
-        loraprof_linear(&context, &layer_of(job->decoder, projection)->base, job->rows, job->x,
-                        job->decoder->outputs[projection]);
-}
-
-static void add_adapters(const void *argument, size_t thread)
-{
-    const struct projections *const job = argument;
-    const struct loraprof_context context = context_of(job->decoder, thread);
-    for (enum projection projection = job->first; projection <= job->last; projection++) {
-        const struct loraprof_adapter *const adapters =
-            layer_of(job->decoder, projection)->adapters;
-        if (adapters)
-            loraprof_forward_mixed(&context, adapters, job->decoder->row_adapters, job->rows,
-                                   job->x, job->decoder->outputs[projection]);
-    }
-}
-
-/* Two jobs, since threads split y by columns for the base weights and by rows for the adapters. */
 static void project(const struct decoder *decoder, enum projection first, enum projection last,
                     const float *x, size_t rows)
 {
-    const struct projections job = {decoder, first, last, x, rows};
-    team_run(decoder->threads.team, multiply_base, &job);
-    if (decoder->step->is_adapted)
-        team_run(decoder->threads.team, add_adapters, &job);
+    decoder->model.project(decoder->model.context,
+                           &(struct projections){decoder, first, last, x, rows});
 }
 
 /* Everything else, as independent tasks: one for each row, or for each KV head of each row */
@@ -118,16 +78,19 @@ static float *output_row(const struct decoder *decoder, enum projection projecti
 
 static float *residual_row(const struct decoder *decoder, size_t row)
 {
-    return decoder->residual + row * decoder->weights->spec.hidden;
+    return decoder->residual + row * decoder->model.spec->hidden;
 }
 
-/* Applies the RMSNorm that comes before the projection, into row `to` of `normed`. */
-static void normalise(const struct decoder *decoder, enum projection projection, size_t row,
-                      size_t to)
+static const float *norm_of(const struct decoder *decoder, enum norm norm)
 {
-    const struct decoder_spec *const spec = &decoder->weights->spec;
-    decoder->kernels->rms_norm(residual_row(decoder, row), layer_of(decoder, projection)->norm,
-                               spec->hidden, (float)spec->rms_norm_eps,
+    return decoder->model.norm(decoder->model.context, decoder->block, norm);
+}
+
+/* Into row `to` of `normed`. */
+static void normalise(const struct decoder *decoder, enum norm norm, const float *x, size_t to)
+{
+    const struct decoder_spec *const spec = decoder->model.spec;
+    decoder->kernels->rms_norm(x, norm_of(decoder, norm), spec->hidden, (float)spec->rms_norm_eps,
                                decoder->normed + to * spec->hidden);
 }
 
@@ -139,33 +102,42 @@ static void add_to_residual(const struct decoder *decoder, enum projection proje
 
 static void embed(const struct decoder *decoder, size_t index)
 {
-    const struct decoder_spec *const spec = &decoder->weights->spec;
+    const struct decoder_spec *const spec = decoder->model.spec;
     const struct step_row *const row = &decoder->step->rows[index];
     const size_t half = spec->head_dim / 2;
     float *const rope_cos_sin = decoder->rope_cos_sin + index * spec->head_dim;
-    decoder_weights_embed(decoder->weights, row->token, residual_row(decoder, index));
+    const struct attention_settings *const scaled = decoder->model.attention;
+    decoder->model.embed(decoder->model.context, row->token, residual_row(decoder, index));
     decoder->row_adapters[index] = row->adapter;
     for (size_t i = 0; i < half; i++) {
+        const double gain = scaled ? scaled->rope_gain : 1;
         const double angle =
-            (double)row->position * pow(spec->rope_theta, -(double)i / (double)half);
-        rope_cos_sin[i] = (float)cos(angle);
-        rope_cos_sin[half + i] = (float)sin(angle);
+            (double)row->position *
+            (scaled ? scaled->frequencies[i] : pow(spec->rope_theta, -(double)i / (double)half));
+        rope_cos_sin[i] = (float)(gain * cos(angle));
+        rope_cos_sin[half + i] = (float)(gain * sin(angle));
     }
 }
 
 static void before_attention(const struct decoder *decoder, size_t row)
 {
-    normalise(decoder, PROJECT_QUERY, row, row);
+    normalise(decoder, NORM_ATTENTION, residual_row(decoder, row), row);
 }
 
 static void rope_and_cache(const struct decoder *decoder, size_t row)
 {
-    const size_t head_dim = decoder->weights->spec.head_dim;
+    const size_t head_dim = decoder->model.spec->head_dim;
     for (enum projection projection = PROJECT_QUERY; projection <= PROJECT_KEY; projection++) {
         float *const heads = output_row(decoder, projection, row);
-        for (size_t at = 0, end = output_width(decoder, projection); at < end; at += head_dim)
+        const float *const norm =
+            norm_of(decoder, projection == PROJECT_QUERY ? NORM_QUERY : NORM_KEY);
+        for (size_t at = 0, end = output_width(decoder, projection); at < end; at += head_dim) {
+            if (norm)
+                decoder->kernels->rms_norm(heads + at, norm, head_dim,
+                                           (float)decoder->model.spec->rms_norm_eps, heads + at);
             decoder->kernels->rope(heads + at, decoder->rope_cos_sin + row * head_dim,
                                    head_dim / 2);
+        }
     }
     kv_cache_store(decoder->cache, decoder->block, decoder->step->rows[row].slot,
                    output_row(decoder, PROJECT_KEY, row), output_row(decoder, PROJECT_VALUE, row));
@@ -174,20 +146,21 @@ static void rope_and_cache(const struct decoder *decoder, size_t row)
 /* One KV head of one row. The result replaces its queries. */
 static void attend(const struct decoder *decoder, size_t index)
 {
-    const struct decoder_spec *const spec = &decoder->weights->spec;
+    const struct decoder_spec *const spec = decoder->model.spec;
     const size_t heads = spec->heads / spec->kv_heads, thread = index % decoder->threads.count;
     kv_cache_attend(
         decoder->cache, decoder->kernels,
-        &(struct attention){&decoder->step->rows[index / spec->kv_heads], decoder->block,
-                            index % spec->kv_heads, heads,
-                            decoder->outputs[PROJECT_QUERY] + index * heads * spec->head_dim,
-                            decoder->scores + thread * decoder->scores_stride});
+        &(struct attention){
+            &decoder->step->rows[index / spec->kv_heads], decoder->block, index % spec->kv_heads,
+            heads, decoder->model.attention ? decoder->model.attention->windows[decoder->block] : 0,
+            decoder->outputs[PROJECT_QUERY] + index * heads * spec->head_dim,
+            decoder->scores + thread * decoder->scores_stride});
 }
 
 static void before_mlp(const struct decoder *decoder, size_t row)
 {
     add_to_residual(decoder, PROJECT_OUTPUT, row);
-    normalise(decoder, PROJECT_GATE, row, row);
+    normalise(decoder, NORM_MLP, residual_row(decoder, row), row);
 }
 
 static void apply_gate(const struct decoder *decoder, size_t row)
@@ -222,7 +195,7 @@ void decoder_block(struct decoder *decoder, size_t block)
     run_tasks(decoder, before_attention, rows);
     project(decoder, PROJECT_QUERY, PROJECT_VALUE, decoder->normed, rows);
     run_tasks(decoder, rope_and_cache, rows);
-    run_tasks(decoder, attend, rows * decoder->weights->spec.kv_heads);
+    run_tasks(decoder, attend, rows * decoder->model.spec->kv_heads);
     project(decoder, PROJECT_OUTPUT, PROJECT_OUTPUT, decoder->outputs[PROJECT_QUERY], rows);
 
     run_tasks(decoder, before_mlp, rows);
@@ -230,6 +203,16 @@ void decoder_block(struct decoder *decoder, size_t block)
     run_tasks(decoder, apply_gate, rows);
     project(decoder, PROJECT_DOWN, PROJECT_DOWN, decoder->outputs[PROJECT_UP], rows);
     run_tasks(decoder, after_mlp, rows);
+}
+
+void decoder_logits_of(struct decoder *decoder, const float *residual, size_t rows)
+{
+    decoder->block = 0;
+    decoder->step = &(struct step){.is_adapted = false};
+    for (size_t row = 0; row < rows; row++)
+        normalise(decoder, NORM_FINAL, residual + row * decoder->model.spec->hidden, row);
+    project(decoder, PROJECT_HEAD, PROJECT_HEAD, decoder->normed, rows);
+    decoder->step = NULL;
 }
 
 bool decoder_finish(struct decoder *decoder, struct error *error)
@@ -240,7 +223,7 @@ bool decoder_finish(struct decoder *decoder, struct error *error)
     for (size_t row = 0; row < step->count; row++) {
         if (step->rows[row].wants_logits) {
             decoder->row_adapters[wanted] = step->rows[row].adapter;
-            normalise(decoder, PROJECT_HEAD, row, wanted++);
+            normalise(decoder, NORM_FINAL, residual_row(decoder, row), wanted++);
         }
     }
     if (wanted == 0)

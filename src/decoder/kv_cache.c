@@ -39,17 +39,27 @@ void kv_cache_store(const struct kv_cache *cache, size_t block, size_t slot, con
     }
 }
 
+static size_t first_attended(const struct attention *attention)
+{
+    const size_t tokens = attention->row->position + 1;
+    return attention->window > 0 ? tokens - size_min(attention->window, tokens) : 0;
+}
+
 static void walk_pages(const struct kv_cache *cache, const struct attention *attention,
                        enum kv_part part, void (*visit)(const struct attention_page *page))
 {
-    const size_t tokens = attention->row->position + 1, page_tokens = cache->pool->page_tokens;
+    const size_t start = first_attended(attention), end = attention->row->position + 1;
+    const size_t page_tokens = cache->pool->page_tokens;
     const float *const slots = slot_at(cache, attention->block, attention->kv_head, part, 0);
     uint32_t page = attention->row->first_page;
-    for (size_t first = 0; first < tokens; first += page_tokens) {
-        visit(&(struct attention_page){slots + page * page_tokens * cache->head_dim,
-                                       size_min(page_tokens, tokens - first), attention->heads,
-                                       cache->head_dim, attention->vectors,
-                                       attention->scores + first, tokens});
+    for (size_t page_start = 0; page_start < end; page_start += page_tokens) {
+        const size_t first = size_max(start, page_start),
+                     last = size_min(end, page_start + page_tokens);
+        if (first < last)
+            visit(&(struct attention_page){
+                slots + (page * page_tokens + first - page_start) * cache->head_dim, last - first,
+                attention->heads, cache->head_dim, attention->vectors,
+                attention->scores + first - start, end - start});
         page = cache->pool->next_page[page];
     }
 }
@@ -57,7 +67,7 @@ static void walk_pages(const struct kv_cache *cache, const struct attention *att
 void kv_cache_attend(const struct kv_cache *cache, const struct decoder_kernels *kernels,
                      const struct attention *attention)
 {
-    const size_t tokens = attention->row->position + 1;
+    const size_t tokens = attention->row->position + 1 - first_attended(attention);
     walk_pages(cache, attention, KEYS, kernels->score_keys);
     for (size_t head = 0; head < attention->heads; head++)
         kernels->softmax(attention->scores + head * tokens, tokens,

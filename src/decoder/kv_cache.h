@@ -3,8 +3,8 @@
 #define DECODER_KV_CACHE_H
 
 #include "decoder/kv_pool.h"
+#include "decoder/spec.h"
 #include "decoder/step.h"
-#include "decoder/weights.h"
 #include "kernels/decoder_kernels.h"
 
 struct kv_cache {
@@ -26,6 +26,7 @@ void kv_cache_store(const struct kv_cache *cache, size_t block, size_t slot, con
 struct attention {
     const struct step_row *row;
     size_t block, kv_head, heads;
+    size_t window;  /* the latest tokens that count, with the row's own; 0 for all */
     float *vectors; /* heads x head_dim: the queries, and afterwards the result */
     float *scores;  /* scratch of heads x (the row's position + 1) */
 };

@@ -5,6 +5,7 @@
 
 #include "base/random.h"
 #include "base/sizes.h"
+#include "decoder/logits.h"
 
 /* The logits of each pass are compared with those of the one before. */
 enum pass { PASS_F32, PASS_QUANTISED, PASS_MERGED, PASS_COUNT };
@@ -34,7 +35,7 @@ static void lay_out(struct prompt_run *run, struct decoder_spec spec, enum pass 
     kv_pool_lay_out(&run->pool, 1, QUALITY_TOKENS, arena);
     kv_cache_lay_out(&run->cache, &run->pool, &spec, ONE_BLOCK_RESIDENT, arena);
     decoder_weights_lay_out(&run->weights, &spec, ONE_BLOCK_RESIDENT, arena);
-    decoder_lay_out(&run->decoder, &run->weights, threads,
+    decoder_lay_out(&run->decoder, decoder_weights_model(&run->weights), threads,
                     (struct decoder_limits){QUALITY_TOKENS, QUALITY_TOKENS, QUALITY_TOKENS}, arena);
 }
 
@@ -86,37 +87,13 @@ static bool run_pass(struct prompt_run *run, enum pass pass, struct weight_sourc
     return decoder_finish(&run->decoder, error);
 }
 
-static double log_sum_exp(const float *logits, size_t count)
-{
-    double largest = -(double)INFINITY, total = 0;
-    for (size_t i = 0; i < count; i++)
-        largest = fmax(largest, (double)logits[i]);
-    for (size_t i = 0; i < count; i++)
-        total += exp((double)logits[i] - largest);
-    return largest + log(total);
-}
-
-/* Sums p (e^d - 1 - d), where d = log(q / p). No term is negative, so tiny values stay precise. */
-double quality_divergence(const float *reference, const float *logits, size_t count)
-{
-    const double reference_total = log_sum_exp(reference, count);
-    const double total = log_sum_exp(logits, count);
-    double sum = 0;
-    for (size_t i = 0; i < count; i++) {
-        const double log_p = (double)reference[i] - reference_total;
-        const double change = (double)logits[i] - total - log_p;
-        sum += exp(log_p) * (expm1(change) - change);
-    }
-    return sum;
-}
-
 static double mean_divergence(const struct prompt_run *run)
 {
     const size_t vocabulary = run->weights.spec.vocabulary;
     double sum = 0;
     for (size_t row = 0; row < QUALITY_TOKENS; row++)
-        sum += quality_divergence(run->earlier_logits + row * vocabulary,
-                                  decoder_logits(&run->decoder) + row * vocabulary, vocabulary);
+        sum += logits_divergence(run->earlier_logits + row * vocabulary,
+                                 decoder_logits(&run->decoder) + row * vocabulary, vocabulary);
     return sum / QUALITY_TOKENS;
 }
 

@@ -1,8 +1,8 @@
-/* What quantising and merging do to a model's logits. With random weights it is only indicative. */
+/* What quantising and merging do to the logits of random weights, which is only indicative. */
 #ifndef DECODER_QUALITY_H
 #define DECODER_QUALITY_H
 
-#include "decoder/decoder.h"
+#include "decoder/weights.h"
 
 enum { QUALITY_TOKENS = 32 };
 
@@ -19,8 +19,5 @@ size_t quality_bytes(const struct decoder_spec *spec, struct decoder_threads thr
 bool quality_measure(const struct decoder_spec *spec, struct weight_source source,
                      struct decoder_threads threads, uint64_t prompt_seed,
                      struct progress_hook hook, struct quality *quality, struct error *error);
-
-/* KL(softmax(reference) ‖ softmax(logits)) */
-double quality_divergence(const float *reference, const float *logits, size_t count);
 
 #endif

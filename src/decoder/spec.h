@@ -30,6 +30,9 @@ struct decoder_spec {
     uint16_t ranks[PROJECTION_COUNT][MAX_BLOCKS]; /* of every adapter; 0 where not adapted */
 };
 
+/* Serving needs every block in memory. For one pass, blocks can share memory in turn. */
+enum residency { ALL_BLOCKS_RESIDENT, ONE_BLOCK_RESIDENT };
+
 /* As models name them: "q_proj". */
 extern const char *const projection_names[PROJECTION_COUNT];
 

@@ -69,7 +69,58 @@ bool decoder_weights_load(const struct decoder_weights *weights, struct weight_s
     return ok;
 }
 
-void decoder_weights_embed(const struct decoder_weights *weights, uint32_t token, float *hidden)
+static void embed(void *context, uint32_t token, float *hidden)
 {
+    const struct decoder_weights *const weights = context;
     loraprof_weights_unpack(&weights->layers[0][PROJECT_HEAD].base, token, 1, hidden);
+}
+
+static const float *norm_of(void *context, size_t block, enum norm norm)
+{
+    static const enum projection next[] = {
+        [NORM_ATTENTION] = PROJECT_QUERY, [NORM_MLP] = PROJECT_GATE, [NORM_FINAL] = PROJECT_HEAD};
+    const struct decoder_weights *const weights = context;
+    return norm == NORM_QUERY || norm == NORM_KEY ? NULL : weights->layers[block][next[norm]].norm;
+}
+
+static const struct decoder_layer *layers_of(const struct decoder *decoder)
+{
+    const struct decoder_weights *const weights = decoder->model.context;
+    return weights->layers[decoder->block];
+}
+
+static void multiply_base(const void *argument, size_t thread)
+{
+    const struct projections *const job = argument;
+    const struct loraprof_context context = decoder_context(job->decoder, thread);
+    for (enum projection projection = job->first; projection <= job->last; projection++)
+        loraprof_linear(&context, &layers_of(job->decoder)[projection].base, job->rows, job->x,
+                        job->decoder->outputs[projection]);
+}
+
+static void add_adapters(const void *argument, size_t thread)
+{
+    const struct projections *const job = argument;
+    const struct loraprof_context context = decoder_context(job->decoder, thread);
+    for (enum projection projection = job->first; projection <= job->last; projection++) {
+        const struct loraprof_adapter *const adapters =
+            layers_of(job->decoder)[projection].adapters;
+        if (adapters)
+            loraprof_forward_mixed(&context, adapters, job->decoder->row_adapters, job->rows,
+                                   job->x, job->decoder->outputs[projection]);
+    }
+}
+
+/* Two jobs, since threads split y by columns for the base weights and by rows for the adapters. */
+static void project(void *context, const struct projections *job)
+{
+    (void)context;
+    team_run(job->decoder->threads.team, multiply_base, job);
+    if (job->decoder->step->is_adapted)
+        team_run(job->decoder->threads.team, add_adapters, job);
+}
+
+struct decoder_model decoder_weights_model(struct decoder_weights *weights)
+{
+    return (struct decoder_model){&weights->spec, NULL, weights, embed, norm_of, project};
 }

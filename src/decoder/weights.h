@@ -3,6 +3,7 @@
 #define DECODER_WEIGHTS_H
 
 #include "base/arena.h"
+#include "decoder/decoder.h"
 #include "decoder/progress_hook.h"
 #include "decoder/weight_source.h"
 
@@ -17,9 +18,6 @@ struct decoder_weights {
     struct decoder_spec spec;
     struct decoder_layer layers[MAX_BLOCKS][PROJECTION_COUNT];
 };
-
-/* Serving needs every block in memory. For one pass, blocks can share memory and load in turn. */
-enum residency { ALL_BLOCKS_RESIDENT, ONE_BLOCK_RESIDENT };
 
 void decoder_weights_lay_out(struct decoder_weights *weights, const struct decoder_spec *spec,
                              enum residency residency, struct arena *arena);
@@ -36,7 +34,7 @@ bool decoder_weights_load_layer(const struct decoder_weights *weights, struct we
 bool decoder_weights_load(const struct decoder_weights *weights, struct weight_source source,
                           struct progress_hook hook, struct error *error);
 
-/* The embedding is tied to the head. */
-void decoder_weights_embed(const struct decoder_weights *weights, uint32_t token, float *hidden);
+/* It borrows the weights. The embedding is tied to the head, and there are no biases. */
+struct decoder_model decoder_weights_model(struct decoder_weights *weights);
 
 #endif

@@ -118,7 +118,8 @@ void plan_give_module(const struct plan *plan, const struct adapter_module *modu
         return;
     spec->real.module = *module;
     if (plan->adapter && plan->adapter->has_tensors) {
-        spec->real.reader = plan->reader;
+        spec->real.has_tensors = true;
+        spec->real.base = plan->adapter->base_weights;
         spec->real.file = plan->adapter->file;
     }
     if (module->scale > 0) {

@@ -37,7 +37,6 @@ struct plan {
     uint64_t seed;
     struct problem_details details;
     const struct adapter *adapter; /* the user's, or NULL */
-    const struct adapter_reader *reader;
 
     /* On the heap: the model whose weights chose the number type. NULL if the user chose it. */
     struct model *stored;

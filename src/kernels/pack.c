@@ -42,6 +42,12 @@ void loraprof_weights_pack(const struct loraprof_weights *weights, struct lorapr
                 pack_block(weights, codec, w, panel, input);
 }
 
+void pack_round(const struct loraprof_weights *weights, const float *w, float *rounded)
+{
+    loraprof_weights_pack(weights, (struct loraprof_matrix){w, weights->in, 1});
+    loraprof_weights_unpack(weights, 0, weights->out, rounded);
+}
+
 /* Copies one block into its output's lane: the scales first, then 32 bits to each cache line. */
 static void scatter_block(const struct dtype_traits *type, const char *block, size_t bytes,
                           size_t lane, char *packed)

@@ -48,6 +48,9 @@ static inline char *pack_weights_at(const struct loraprof_weights *weights, size
            pack_panel_bytes(weights->dtype, input);
 }
 
+/* Gives dense rows of W the values that the type holds. It overwrites `weights->packed`. */
+void pack_round(const struct loraprof_weights *weights, const float *w, float *rounded);
+
 /* Floats from row to row: whole cache lines, padded so that rows do not share cache sets. */
 static inline size_t pack_row_stride(size_t length)
 {

@@ -83,10 +83,12 @@ bool adapter_add_pairs(struct adapter *adapter, struct adapter_module pair, size
                     "`loraprof run --dim INxOUT`",
                     ADAPTER_MAX_MODULES);
     pair.count = 1;
+    pair.is_stacked = count > 1;
     for (size_t i = 0; i < count; i++) {
         if (!make_room(&adapter->pairs, adapter->pair_count, error))
             return false;
         adapter->pairs[adapter->pair_count++] = pair;
+        pair.expert++;
         pair.a.offset += a_step;
         pair.b.offset += b_step;
     }
@@ -157,6 +159,13 @@ double adapter_arithmetic_share(const struct adapter *adapter, const struct mode
     return model->layer_count > 0 ? added / model_weights_per_token(model) : (double)NAN;
 }
 
+void adapter_pair_name(const struct adapter_module *pair, char *name, size_t size)
+{
+    text_copy(name, size, pair->module);
+    if (pair->is_stacked)
+        text_append(name, size, "[%zu]", pair->expert);
+}
+
 void adapter_override(struct adapter *adapter, size_t rank, double alpha, bool rslora)
 {
     const size_t count = adapter->module_count;
@@ -165,6 +174,11 @@ void adapter_override(struct adapter *adapter, size_t rank, double alpha, bool r
             continue;
         adapter->has_tensors = false;
         adapter_note(adapter->assumed, "rank %zu in place of the adapter's own", rank);
+    }
+    for (size_t i = 0; alpha > 0 && i < adapter->pair_count; i++) {
+        adapter->pairs[i].scale = adapter_scale(alpha, adapter->pairs[i].rank, rslora);
+        adapter->pairs[i].is_scale_assumed = false;
+        adapter->embedding_scale = NAN;
     }
     adapter->module_count = 0;
     for (size_t i = 0; i < count; i++) {

@@ -48,8 +48,19 @@ struct adapter_module {
 
     /* The first module's tensors, if the adapter has any. */
     struct tensor_location a, b;
+    struct tensor_location magnitudes; /* zeroed unless DoRA has one for each output */
     bool is_transposed;
+
+    /* Of an entry in `pairs`. */
+    enum naming naming;
+    size_t expert; /* within a stack, whose experts all have one name */
+    bool is_stacked;
 };
+
+static inline bool adapter_module_has_magnitudes(const struct adapter_module *module)
+{
+    return module->magnitudes.offset > 0;
+}
 
 /* Zeroed means no adapter. */
 struct adapter {
@@ -58,9 +69,16 @@ struct adapter {
     bool is_untrained;  /* made from --targets, with no files */
     bool has_tensors;
     struct path file;         /* the file of the tensors */
+    struct path base_weights; /* those of the model that it was fitted to, or empty */
+    double embedding_scale;   /* of an embedding's A and B; NaN unless a PEFT config gives it */
     const char *type_name;    /* of its tensors, as "f16" or "mixed types"; NULL without any */
     size_t other_bytes;       /* of the remaining tensors: a saved head, an embedding's A and B */
     const char *cannot_merge; /* the reason, a string literal; NULL if it can be merged */
+    bool is_conditional;      /* it applies to some tokens only, as aLoRA does */
+    char gguf_architecture[32];
+
+    /* It would not load whole, or on this model. It is set too where that makes reading fail. */
+    bool has_load_fault;
 
     size_t module_count;
     struct adapter_module *modules; /* on the heap, in the order of the model's layers */
@@ -119,9 +137,12 @@ const char *adapter_type_name(const struct adapter *adapter);
 /* The multiplications that the adapter adds to a token's, as a fraction of the model's. */
 double adapter_arithmetic_share(const struct adapter *adapter, const struct model *model);
 
+/* The module's name, with the expert's number if it is in a stack. */
+void adapter_pair_name(const struct adapter_module *pair, char *name, size_t size);
+
 /*
  * Gives every module another rank, or a scale from another alpha; 0 leaves either as it is.
- * An adapter whose ranks change no longer has tensors. `pairs` stay as the file has them.
+ * An adapter whose ranks change no longer has tensors. `pairs` keep the file's ranks.
  */
 void adapter_override(struct adapter *adapter, size_t rank, double alpha, bool rslora);
 

@@ -119,6 +119,9 @@ struct model_layer {
     size_t bytes;          /* of all `count` as stored, with their scales */
 };
 
+/* The naming convention of a file. */
+enum naming { NAMED_BY_TRANSFORMERS, NAMED_BY_MLX, NAMED_BY_GGUF };
+
 /* Whose names the layers have. */
 enum layer_names { NAMES_OF_FAMILY, NAMES_IN_SAFETENSORS, NAMES_IN_GGUF };
 

@@ -33,9 +33,6 @@ bool module_name_ends_with(const char *name, const char *ending);
 /* Returns the name unchanged if the renaming does not apply to it. */
 struct module_name module_name_renamed(const char *name, const struct renaming *renaming);
 
-/* The naming convention of a file. */
-enum naming { NAMED_BY_TRANSFORMERS, NAMED_BY_MLX, NAMED_BY_GGUF };
-
 /* For a module of an unknown model: its generic name, and the role that its name suggests. */
 struct module_name module_name_generic(const char *name);
 enum layer_role module_name_role(const char *name);

@@ -73,6 +73,8 @@ static bool check_together(const struct words *words, const struct options *opti
         return FAIL(error, "a model has no default budget: name a class, as --budget interactive");
     if (options->command == FOR_STRESS && options->plan.selection.count > 1)
         return FAIL(error, "stress tests one implementation: give --impl one name");
+    if (options->token_ids && words_have(words, "--tokens"))
+        return FAIL(error, "--token-ids and --tokens both give the text: keep one");
     if (words_have(words, "--launch") && options->plan.device == DEVICE_CPU)
         return FAIL(error, "--launch is for a GPU: add --device cuda");
     if ((options->clear || options->show) && count_given(words) > 1u + options->markdown)

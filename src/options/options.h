@@ -7,6 +7,7 @@
 
 #include "engine/engine.h"
 #include "engine/plan.h"
+#include "features/check/adapter_check.h"
 #include "features/compare/change_limits.h"
 #include "features/fusion/fusion.h"
 #include "features/load/load_plan.h"
@@ -33,7 +34,8 @@ enum {
     FOR_VIEW = 1 << 10,
     FOR_DOCTOR = 1 << 11,
     FOR_NEW_PLUGIN = 1 << 12,
-    FOR_GENERATE = 1 << 13,
+    FOR_CHECK = 1 << 13,
+    FOR_GENERATE = 1 << 14,
 };
 
 /* The strings are borrowed from the words. */
@@ -63,6 +65,8 @@ struct options {
     struct adapter *heap_adapter; /* a shallow copy, which the plan points to */
     struct model model;           /* once resolved; no layers without --model */
     const char *operands[MAX_OPERANDS]; /* the arguments that belong to no option */
+    const char *merged, *token_ids;     /* paths for `check`, or NULL */
+    size_t tokens;
     struct change_limits alarms;
     struct load_choices load;
     bool markdown;
@@ -81,6 +85,14 @@ static inline struct load_plan options_load_plan(const struct options *options)
 {
     return (struct load_plan){&options->load, &options->plan, &options->model, &options->adapter,
                               &options->model_words};
+}
+
+static inline struct check_request options_check_request(const struct options *options)
+{
+    return (struct check_request){options->model_words, options->merged, options->token_ids,
+                                  words_have(&options->words, "--tokens") ? options->tokens
+                                                                          : TOKENS_BY_SIZE,
+                                  options->plan.seed};
 }
 
 static inline struct fusion_rules options_fusion_rules(const struct options *options)

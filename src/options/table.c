@@ -5,6 +5,7 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
+#include "decoder/scoring.h"
 #include "stats/paired.h"
 
 #define FIELD(member) offsetof(struct options, member)
@@ -20,7 +21,7 @@ enum {
     GUARDED = SAMPLING | FOR_MODEL,
     SENSING = MEASURING | FOR_MODEL | FOR_LOAD | FOR_DOCTOR | FOR_VIEW,
     LOADS = FOR_UI | FOR_LOAD,
-    EXPORTING = MODELS | FOR_COMPARE,
+    EXPORTING = MODELS | FOR_COMPARE | FOR_CHECK,
     REPORTING = (EXPORTING & ~FOR_UI) | FOR_DOCTOR,
     ANY = (FOR_GENERATE << 1) - 1,
 };
@@ -116,11 +117,11 @@ const struct option_row option_table[] = {
      parse_workloads, .field = FIELD(plan)},
     {"--dim", "LIST", "4096", MEASURING, "layer sizes, each N (square) or INxOUT", parse_dims,
      .field = FIELD(plan.axes[AXIS_DIM])},
-    {"--model", "PRESET|PATH", NULL, MODELS,
+    {"--model", "PRESET|PATH", NULL, MODELS | FOR_CHECK,
      "take the layers from a model: a preset's name, a folder, a safetensors or GGUF file, a "
      "config.json, or OWNER/NAME in the Hugging Face cache",
      parse_text, .field = FIELD(model_words.model)},
-    {"--adapter", "PATH", NULL, MODELS,
+    {"--adapter", "PATH", NULL, MODELS | FOR_CHECK,
      "take the sizes and ranks from a trained adapter: a PEFT folder, or a safetensors or GGUF "
      "file",
      parse_text, .field = FIELD(model_words.adapter)},
@@ -143,11 +144,11 @@ const struct option_row option_table[] = {
      FIELD(plan.axes[AXIS_CACHE]), NAMES(cache_mode_names)},
     {"--threads", "LIST", "1", MEASURING | FOR_MODEL | FOR_LOAD, "threads that share one call",
      parse_counts, FIELD(plan.axes[AXIS_THREADS]), .limits = {1, MAX_THREADS}},
-    {"--alpha", "N", NULL, MODELS,
+    {"--alpha", "N", NULL, MODELS | FOR_CHECK,
      "LoRA's alpha; by default the adapter's own, or else twice the rank", parse_real,
      FIELD(plan.details.alpha), .limits = {0, MAX_DIMENSION}},
-    {"--rslora", NULL, NULL, MODELS, "scale by alpha / sqrt(rank), not alpha / rank", parse_switch,
-     .field = FIELD(plan.details.rslora)},
+    {"--rslora", NULL, NULL, MODELS | FOR_CHECK, "scale by alpha / sqrt(rank), not alpha / rank",
+     parse_switch, .field = FIELD(plan.details.rslora)},
     {"--skewed", NULL, NULL, MEASURING | FOR_LOAD,
      "give the first adapters of a mixed batch more rows than the rest", parse_switch,
      .field = FIELD(plan.details.skewed)},
@@ -160,9 +161,9 @@ const struct option_row option_table[] = {
      "the norm of the adapter's update over that of the base weights, to estimate what merging "
      "loses [5%, or the adapter's own]",
      parse_fraction, .field = FIELD(plan.details.adapter_size)},
-    {"--seed", "N", "1", MEASURING | FOR_MODEL | FOR_LOAD,
-     "the seed for the random operands and the order of calls", parse_u64, FIELD(plan.seed),
-     .limits = {0, INT64_MAX}},
+    {"--seed", "N", "1", MEASURING | FOR_MODEL | FOR_LOAD | FOR_CHECK,
+     "the seed for random operands, the order of calls, and sampled text", parse_u64,
+     FIELD(plan.seed), .limits = {0, INT64_MAX}},
 
     {"--impl", "LIST", NULL, PLAIN | FOR_STRESS | FOR_MODEL,
      "the implementations to time, which `model` adds to its own two; `loraprof list` has the "
@@ -323,6 +324,17 @@ const struct option_row option_table[] = {
      parse_size, FIELD(load.long_requests.prompt_tokens), .limits = {1, MAX_TOKENS}},
     {"--long-output", "N", NULL, LOADS, "a long request's output tokens [8 times --output-tokens]",
      parse_size, FIELD(load.long_requests.output_tokens), .limits = {1, MAX_TOKENS}},
+
+    {"--merged", "PATH", NULL, FOR_CHECK,
+     "a model that the adapter was merged into: a folder, or a safetensors or GGUF file",
+     parse_text, FIELD(merged), .heading = "Checking"},
+    {"--token-ids", "FILE", NULL, FOR_CHECK,
+     "the text to run the model on, as integers with white space between", parse_text,
+     .field = FIELD(token_ids)},
+    {"--tokens", "N", NULL, FOR_CHECK,
+     "in place of --token-ids, run it on so many tokens that it samples; 0 does not run it [256, "
+     "or 0 for a model of over 2 billion weights]",
+     parse_size, FIELD(tokens), .limits = {0, MAX_SCORED_TOKENS}},
 
     {"--warn", "FRACTION", "2%", FOR_COMPARE, "warn if a row is clearly slower by this much",
      parse_fraction, FIELD(alarms.warn), .heading = "Regressions"},

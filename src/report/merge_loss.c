@@ -93,6 +93,20 @@ static void say_modules(const struct merge_loss *loss, enum dtype dtype, struct 
             loss->worst_module);
 }
 
+static struct remark weights_of(const struct merge_loss *loss)
+{
+    struct remark remark = {""};
+    if (loss->real_modules == 0)
+        SAY(&remark, "random weights of deviation %g, as the base's own were not read",
+            ASSUMED_WEIGHT_RMS);
+    else
+        SAY(&remark, "the base's own weights");
+    if (loss->real_modules > 0 && loss->real_modules < loss->modules)
+        SAY(&remark, ", or random ones in the %zu modules where those could not be read",
+            loss->modules - loss->real_modules);
+    return remark;
+}
+
 static void say_assumptions(const struct merge_loss *loss, enum dtype dtype, struct remark *remark)
 {
     const struct quantity size = percent_visible(loss->worst.size);
@@ -106,10 +120,8 @@ static void say_assumptions(const struct merge_loss *loss, enum dtype dtype, str
             "That is for random weights, and a random adapter %s of their size (--adapter-size).",
             size.text);
     else
-        SAY(remark,
-            "That is for your adapter%s on random weights of deviation %g; %s %s of their "
-            "size%s%s.",
-            loss->has_dora ? ", without DoRA's magnitudes," : "", ASSUMED_WEIGHT_RMS,
+        SAY(remark, "That is for your adapter%s on %s; %s %s of their size%s%s.",
+            loss->omits_dora ? ", without DoRA's magnitudes," : "", weights_of(loss).text,
             loss->modules > 1 && !loss->is_size_assumed ? "the worst module is" : "it is",
             size.text, loss->is_size_assumed ? ", as --adapter-size says" : "",
             loss->is_scale_assumed && !loss->is_size_assumed ? " at an assumed scale (--alpha)"

@@ -6,7 +6,6 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
-#include "model/read/tensor_values.h"
 #include "options/values.h"
 #include "report/axes.h"
 #include "resolve/stored_types.h"
@@ -62,14 +61,6 @@ static bool take_ranks(const struct adapter *adapter, struct plan *plan, struct 
     return true;
 }
 
-static bool list_pairs(const char *path, struct adapter *adapter, struct error *error)
-{
-    struct model model;
-    return model_source_load(&(struct model_words){.adapter = path}, &model, adapter, error);
-}
-
-static const struct adapter_reader reader = {tensor_values_read_module, list_pairs};
-
 /* Options are moved by value, so the plan must not point into them. */
 static bool give_adapter_to_plan(struct options *options, struct error *error)
 {
@@ -78,7 +69,6 @@ static bool give_adapter_to_plan(struct options *options, struct error *error)
         return false;
     *options->heap_adapter = options->adapter;
     options->plan.adapter = options->heap_adapter;
-    options->plan.reader = &reader;
     return true;
 }
 
@@ -176,6 +166,9 @@ static bool gather_warnings(struct options *options, struct error *error)
 bool options_resolve(struct options *options, struct resolve_cache *cache, struct error *error)
 {
     const char *list;
+    /* A fault in its files may be its answer, so `check` reads them itself. */
+    if (options->command == FOR_CHECK)
+        return true;
     for (size_t use = 0; (list = words_use(&options->words, option_index("--plugin"), use)); use++)
         if (!add_plugins(list, &options->plan.selection, error))
             return false;

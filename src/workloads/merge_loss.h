@@ -4,6 +4,7 @@
 
 #include "workloads/merge_trial.h"
 #include "workloads/operands/real_module.h"
+#include "workloads/problem.h"
 
 /* Of a random adapter's s B A over W, unless the user says. */
 #define ASSUMED_ADAPTER_SIZE 0.05
@@ -21,7 +22,8 @@ struct merge_loss {
 
     size_t modules;       /* of the user's that were judged; 0 for a random adapter */
     size_t lossy_modules; /* of those, by `survival` */
-    bool is_whole_adapter, is_size_assumed, is_scale_assumed, has_dora;
+    size_t real_modules;  /* of those, on the base's own weights */
+    bool is_whole_adapter, is_size_assumed, is_scale_assumed, omits_dora;
     const char *cannot_merge; /* as in struct adapter */
 };
 

@@ -1,25 +1,27 @@
 #include "workloads/merge_trial.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-#include "base/random.h"
+#include "base/floats.h"
 #include "base/sizes.h"
+#include "kernels/pack.h"
 
 enum { TRIAL_ROWS = 8, TRIAL_WEIGHTS = TRIAL_INPUTS * TRIAL_OUTPUTS };
 
-static void lay_out(struct merge_trial *trial, size_t most_rank)
+enum { ALL_SAMPLED_WEIGHTS = 16 * MIB, FEWEST_OUTPUTS = 16 };
+
+static void lay_out(struct merge_trial *trial)
 {
     struct arena *const arena = &trial->arena;
     const struct loraprof_weights weights = {TRIAL_INPUTS, TRIAL_OUTPUTS, LORAPROF_F32, NULL};
-    const struct loraprof_adapter adapter = {TRIAL_INPUTS, TRIAL_OUTPUTS, .rank = most_rank};
-    trial->source = arena_take(arena, TRIAL_WEIGHTS, sizeof(float));
-    trial->before = arena_take(arena, TRIAL_WEIGHTS, sizeof(float));
-    trial->after = arena_take(arena, TRIAL_WEIGHTS, sizeof(float));
-    trial->change = arena_take(arena, TRIAL_WEIGHTS, sizeof(float));
+    float **const matrices[] = {&trial->random_w, &trial->before, &trial->after, &trial->w,
+                                &trial->change};
+    for (size_t i = 0; i < COUNT_OF(matrices); i++)
+        *matrices[i] = arena_take(arena, TRIAL_WEIGHTS, sizeof(float));
     trial->xs = arena_take(arena, (size_t)TRIAL_ROWS * TRIAL_INPUTS, sizeof(float));
-    trial->weights = arena_take(arena, 1, loraprof_weights_bytes(&weights));
-    trial->adapter = arena_take(arena, 1, loraprof_adapter_bytes(&adapter));
-    trial->scratch = arena_take(arena, 1, loraprof_merge_scratch_bytes(TRIAL_INPUTS));
+    trial->packed = arena_take(arena, 1, loraprof_weights_bytes(&weights));
+    trial->scratch = arena_take(arena, 1, module_update_scratch_bytes());
 }
 
 /* The Box-Muller method. A block's scale comes from its largest weight, so the tails matter. */
@@ -34,28 +36,19 @@ static void fill_normal(struct random *random, float *values, size_t count, doub
     }
 }
 
-/* Packs `from` as this type into the trial's weights, and gives the values that they hold. */
-static struct loraprof_weights round_to(const struct merge_trial *trial, enum dtype dtype,
-                                        size_t in, size_t out, const float *from, float *rounded)
+bool merge_trial_open(struct merge_trial *trial, uint64_t seed, struct error *error)
 {
-    const struct loraprof_weights weights = {in, out, dtype_in_library(dtype), trial->weights};
-    loraprof_weights_pack(&weights, row_major(from, in));
-    loraprof_weights_unpack(&weights, 0, out, rounded);
-    return weights;
-}
-
-bool merge_trial_open(struct merge_trial *trial, enum dtype dtype, size_t most_rank, uint64_t seed,
-                      struct error *error)
-{
-    *trial = (struct merge_trial){.dtype = dtype};
-    lay_out(trial, most_rank);
+    *trial = (struct merge_trial){.size = NAN};
+    lay_out(trial);
     if (!arena_map(&trial->arena, error))
         return false;
-    lay_out(trial, most_rank);
+    lay_out(trial);
     struct random random = {seed};
-    fill_normal(&random, trial->source, TRIAL_WEIGHTS, ASSUMED_WEIGHT_RMS);
+    fill_normal(&random, trial->random_w, TRIAL_WEIGHTS, ASSUMED_WEIGHT_RMS);
     fill_normal(&random, trial->xs, (size_t)TRIAL_ROWS * TRIAL_INPUTS, 1);
-    round_to(trial, DTYPE_BF16, TRIAL_INPUTS, TRIAL_OUTPUTS, trial->source, trial->source);
+    pack_round(
+        &(struct loraprof_weights){TRIAL_INPUTS, TRIAL_OUTPUTS, LORAPROF_BF16, trial->packed},
+        trial->random_w, trial->random_w);
     return true;
 }
 
@@ -64,24 +57,86 @@ void merge_trial_close(struct merge_trial *trial)
     arena_unmap(&trial->arena);
 }
 
-/* Leaves `w` as this type holds it in `before`, and that merged with the adapter in `merged`. */
-static void merge(const struct merge_trial *trial, enum dtype dtype, const float *w,
-                  const struct loraprof_adapter *adapter, float *merged)
+size_t merge_trial_outputs(const struct adapter *adapter)
 {
-    const struct loraprof_context context = {loraprof_default_settings(loraprof_isa_best()), 0, 1,
-                                             trial->scratch};
-    const struct loraprof_weights weights =
-        round_to(trial, dtype, adapter->in, adapter->out, w, trial->before);
-    loraprof_merge(&context, &weights, adapter);
-    loraprof_weights_unpack(&weights, 0, adapter->out, merged);
+    size_t columns = 1;
+    for (size_t i = 0; i < adapter->pair_count; i++)
+        columns += size_min(adapter->pairs[i].in, TRIAL_INPUTS);
+    return size_min(TRIAL_OUTPUTS, size_max(FEWEST_OUTPUTS, ALL_SAMPLED_WEIGHTS / columns));
 }
 
-static double dot(const float *a, const float *b, size_t count)
+/* `row` has room for a whole row of W, and then one of the update. Blocks of W stay whole. */
+static bool sample_row(struct merge_trial *trial, const struct module_update *update,
+                       const struct matrix_reader *base, size_t index, float *row,
+                       struct error *error)
 {
-    double sum = 0;
-    for (size_t i = 0; i < count; i++)
-        sum += (double)a[i] * (double)b[i];
-    return sum;
+    const size_t in = trial->in, number = index * update->out / trial->out;
+    const size_t start = size_min(index % size_divide_up(update->in, in) * in,
+                                  (update->in - in) / LARGEST_BLOCK * LARGEST_BLOCK);
+    const struct loraprof_context context = module_update_context(trial->scratch);
+    if (base && !matrix_reader_read(base, number, 1, row, error))
+        return false;
+    module_update_rows(update, number, 1, base ? row : NULL, row + update->in, &context);
+    memcpy(trial->w + index * in, base ? row + start : trial->random_w + index * in,
+           in * sizeof *row);
+    memcpy(trial->change + index * in, row + update->in + start, in * sizeof *row);
+    return true;
+}
+
+bool merge_trial_sample(struct merge_trial *trial, const struct module_update *update,
+                        const struct matrix_reader *base, size_t outputs, double size,
+                        struct error *error)
+{
+    float *const row = error_calloc(2 * update->in * sizeof *row, error);
+    bool ok = row;
+    trial->in = size_min(update->in, TRIAL_INPUTS);
+    trial->out = size_min(update->out, outputs);
+    trial->is_f16 = base && base->layout.parts[0].type->stored == STORED_F16;
+    for (size_t i = 0; ok && i < trial->out; i++)
+        ok = sample_row(trial, update, base, i, row, error);
+    free(row);
+    const size_t count = trial->in * trial->out;
+    trial->size = sqrt(floats_dot(trial->change, trial->change, count) /
+                       floats_dot(trial->w, trial->w, count));
+    if (size > 0 && trial->size > 0) {
+        floats_scale(trial->change, count, (float)(size / trial->size));
+        trial->size = size;
+    }
+    return ok;
+}
+
+/* To the nearest of 11 significant bits, or of the multiples of 2^-24. */
+static float round_to_f16(float value)
+{
+    const float step = fmaxf(0x1p-24f, ldexpf(1, (value != 0 ? ilogbf(value) : 0) - 10));
+    return rintf(value / step) * step;
+}
+
+/* Stands for the sample's own 16-bit type. */
+#define DTYPE_16_BITS DTYPE_COUNT
+
+static void round_to(const struct merge_trial *trial, enum dtype dtype, const float *from,
+                     float *rounded)
+{
+    const bool is_f16 = dtype == DTYPE_16_BITS && trial->is_f16;
+    for (size_t i = 0; is_f16 && i < trial->in * trial->out; i++)
+        rounded[i] = isfinite(from[i]) ? round_to_f16(from[i]) : from[i];
+    if (!is_f16)
+        pack_round(&(struct loraprof_weights){trial->in, trial->out,
+                                              dtype == DTYPE_16_BITS ? LORAPROF_BF16
+                                                                     : dtype_in_library(dtype),
+                                              trial->packed},
+                   from, rounded);
+}
+
+/* Leaves W as this type holds it in `before`, and that merged with the update in `after`. */
+static void merge(const struct merge_trial *trial, enum dtype dtype)
+{
+    const size_t count = trial->in * trial->out;
+    round_to(trial, dtype, trial->w, trial->before);
+    memcpy(trial->after, trial->before, count * sizeof(float));
+    floats_add_scaled(trial->change, count, 1, trial->after);
+    round_to(trial, dtype, trial->after, trial->after);
 }
 
 static void log_softmax(double *values, size_t count, double deviation)
@@ -98,8 +153,9 @@ static double divergence(const struct merge_trial *trial, const float *x, size_t
 {
     double exact[TRIAL_OUTPUTS], merged[TRIAL_OUTPUTS], squares = 0, nats = 0;
     for (size_t i = 0; i < out; i++) {
-        exact[i] = dot(x, trial->before + i * in, in) + dot(x, trial->change + i * in, in);
-        merged[i] = dot(x, trial->after + i * in, in);
+        exact[i] =
+            floats_dot(x, trial->before + i * in, in) + floats_dot(x, trial->change + i * in, in);
+        merged[i] = floats_dot(x, trial->after + i * in, in);
         squares += exact[i] * exact[i];
     }
     const double deviation = sqrt(squares / (double)out);
@@ -115,7 +171,8 @@ static double survival(const struct merge_trial *trial, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         trial->before[i] = trial->after[i] - trial->before[i];
-    return dot(trial->before, trial->change, count) / dot(trial->change, trial->change, count);
+    return floats_dot(trial->before, trial->change, count) /
+           floats_dot(trial->change, trial->change, count);
 }
 
 /*
@@ -123,45 +180,38 @@ static double survival(const struct merge_trial *trial, size_t count)
  * ⟨Q(V), V⟩ / ‖V‖² on average (Stein's lemma), which a sample gives far more exactly than it gives
  * the few weights that the change moves by a whole step.
  */
-static double quantising_gain(const struct merge_trial *trial, size_t in, size_t out)
+static double quantising_gain(const struct merge_trial *trial, enum dtype dtype)
 {
-    round_to(trial, trial->dtype, in, out, trial->after, trial->before);
-    return dot(trial->before, trial->after, in * out) / dot(trial->after, trial->after, in * out);
+    const size_t count = trial->in * trial->out;
+    round_to(trial, dtype, trial->after, trial->before);
+    return floats_dot(trial->before, trial->after, count) /
+           floats_dot(trial->after, trial->after, count);
 }
 
-struct merge_outcome merge_trial_run(const struct merge_trial *trial, struct module_update update,
-                                     size_t outputs, double size)
+double merge_trial_survival_in_16_bits(const struct merge_trial *trial)
 {
-    const size_t in = size_min(update.in, TRIAL_INPUTS), out = size_min(update.out, outputs),
-                 count = in * out;
-    struct loraprof_adapter adapter = {in, out, update.rank, (float)update.factors.scale,
-                                       trial->adapter};
-    update.factors.a.column_stride *= update.in / in;
-    update.factors.b.row_stride *= update.out / out;
-    loraprof_adapter_pack(&adapter, update.factors.a, update.factors.b);
-    memset(trial->after, 0, count * sizeof(float));
-    merge(trial, DTYPE_F32, trial->after, &adapter, trial->change);
+    if (!(trial->size > 0))
+        return NAN;
+    merge(trial, DTYPE_16_BITS);
+    return survival(trial, trial->in * trial->out);
+}
 
-    const double own_size =
-        sqrt(dot(trial->change, trial->change, count) / (double)count) / ASSUMED_WEIGHT_RMS;
-    if (!(own_size > 0))
+struct merge_outcome merge_trial_run(const struct merge_trial *trial, enum dtype dtype)
+{
+    const size_t in = trial->in, out = trial->out, count = in * out;
+    if (!(trial->size > 0))
         return UNKNOWN_MERGE_OUTCOME;
-    struct merge_outcome outcome = {.size = size > 0 ? size : own_size};
-    adapter.scale *= (float)(outcome.size / own_size);
-    for (size_t i = 0; i < count; i++)
-        trial->change[i] *= (float)(outcome.size / own_size);
-
-    merge(trial, trial->dtype, trial->source, &adapter, trial->after);
+    struct merge_outcome outcome = {.size = trial->size};
+    merge(trial, dtype);
     for (size_t row = 0; row < TRIAL_ROWS; row++)
         outcome.kl += divergence(trial, trial->xs + row * TRIAL_INPUTS, in, out) / TRIAL_ROWS;
     outcome.survival = outcome.survival_merge_first = survival(trial, count);
-    const double moved =
-        dot(trial->before, trial->before, count) / dot(trial->change, trial->change, count);
+    const double moved = floats_dot(trial->before, trial->before, count) /
+                         floats_dot(trial->change, trial->change, count);
     outcome.noise = sqrt(fmax(0, moved - outcome.survival * outcome.survival));
-    if (dtype_is_quantised(trial->dtype)) {
-        merge(trial, DTYPE_BF16, trial->source, &adapter, trial->after);
-        outcome.survival_merge_first = survival(trial, count);
-        outcome.survival_merge_first *= quantising_gain(trial, in, out);
+    if (dtype_is_quantised(dtype)) {
+        outcome.survival_merge_first = merge_trial_survival_in_16_bits(trial);
+        outcome.survival_merge_first *= quantising_gain(trial, dtype);
     }
     return outcome;
 }

@@ -126,7 +126,7 @@ struct plain_rows plain_decoder_logits(const struct decoder_weights *weights, in
     struct plain_rows x;
     for (size_t t = 0; t < PLAIN_TOKENS; t++) {
         float embedding[PLAIN_WIDTH] = {0};
-        decoder_weights_embed(weights, tokens[t], embedding);
+        loraprof_weights_unpack(&weights->layers[0][PROJECT_HEAD].base, tokens[t], 1, embedding);
         for (size_t k = 0; k < PLAIN_WIDTH; k++)
             x.at[t][k] = (double)embedding[k];
     }

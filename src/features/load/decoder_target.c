@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "base/sizes.h"
-#include "decoder/quality.h"
 #include "decoder/random_weights.h"
+#include "decoder/real_quality.h"
 #include "features/load/decoder_memory.h"
 #include "features/load/decoder_scheduler.h"
 #include "features/load/generator.h"
@@ -44,7 +44,8 @@ static void lay_out(struct decoder_state *state, const struct load_spec *spec)
                                           traffic_context(&spec->traffic)};
     struct arena *const arena = &state->arena;
     decoder_weights_lay_out(&state->weights, &spec->decoder, ALL_BLOCKS_RESIDENT, arena);
-    decoder_lay_out(&state->decoder, &state->weights, threads_of(spec, state->team), limits, arena);
+    decoder_lay_out(&state->decoder, decoder_weights_model(&state->weights),
+                    threads_of(spec, state->team), limits, arena);
     for (size_t i = 0; i < spec->side_count; i++) {
         const struct traffic traffic = load_traffic(spec, i);
         scheduler_lay_out(&state->schedulers[i], &traffic, spec->batching, spec->decoder.vocabulary,
@@ -60,7 +61,9 @@ size_t decoder_target_bytes(const struct load_spec *spec)
     lay_out(&state, spec);
     return size_max(
         size_add(state.arena.used, spec->side_count * generator_side_bytes(&spec->traffic)),
-        spec->with_quality ? quality_bytes(&spec->decoder, threads_of(spec, NULL)) : 0);
+        spec->with_quality && !load_has_real_quality(spec)
+            ? quality_bytes(&spec->decoder, threads_of(spec, NULL))
+            : 0);
 }
 
 static bool prepare(struct load_result *result, const struct load_host *host, struct error *error)
@@ -201,6 +204,22 @@ static bool load_weights(struct decoder_state *state, struct weight_source sourc
     return decoder_weights_load(&state->weights, source, state->hook, error);
 }
 
+static bool measure_quality(const struct decoder_state *state, struct weight_source random,
+                            struct error *error)
+{
+    const struct load_spec *const spec = &state->result->spec;
+    const struct model_names *const names = &spec->names;
+    const struct model_words words = {names->model.text, names->adapter.text, .alpha = names->alpha,
+                                      .rslora = names->rslora};
+    const struct decoder_threads threads = threads_of(spec, state->team);
+    struct quality *const quality = &state->result->quality;
+    return load_has_real_quality(spec)
+               ? real_quality_measure(&words, spec->dtype, threads, spec->traffic.seed, state->hook,
+                                      quality, error)
+               : quality_measure(&spec->decoder, random, threads, spec->traffic.seed, state->hook,
+                                 quality, error);
+}
+
 static bool start_up(struct decoder_state *state, struct error *error)
 {
     struct load_result *const result = state->result;
@@ -214,9 +233,7 @@ static bool start_up(struct decoder_state *state, struct error *error)
         state->team = team_open(state->host->topology, spec->threads, error);
     if (spec->threads > 1 && !state->team)
         return false;
-    if (spec->with_quality &&
-        !quality_measure(&spec->decoder, source, threads_of(spec, state->team), spec->traffic.seed,
-                         state->hook, &result->quality, error))
+    if (spec->with_quality && !measure_quality(state, source, error))
         return false;
 
     const int64_t start_ns = clock_now(&system_clock);

@@ -250,6 +250,12 @@ void load_plan_spec(const struct load_plan *plan, size_t index, struct load_spec
     decoder_spec_set_dtype(&spec->decoder, spec->dtype);
     spec->stands_in_for =
         choices->dtype_given ? NULL : commonest_other_type(plan->model, spec->dtype);
+    if (spec->with_quality && *plan->model->weights.text)
+        spec->names = (struct model_names){
+            plan->model->weights,
+            plan->adapter->has_tensors && !choices->rank_given ? plan->adapter->file
+                                                               : (struct path){""},
+            .alpha = plan->words->alpha, .rslora = plan->words->rslora};
     adapt(plan->adapter, value_at(plan, BY_RANK, index), &spec->decoder);
 
     const size_t pages = or_else(size_divide_up(choices->kv_tokens, or_else(page_tokens, 1)),

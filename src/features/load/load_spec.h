@@ -17,7 +17,8 @@ struct scheduler_limits {
 struct model_names {
     struct path model, adapter, targets;
     size_t rank;
-    bool has_dtype;
+    double alpha;
+    bool rslora, has_dtype;
 };
 
 struct load_spec {
@@ -35,7 +36,7 @@ struct load_spec {
 
     /* For server_target. */
     struct server_spec server;
-    struct model_names names;
+    struct model_names names; /* for the decoder: the files that --quality runs, if there are any */
     bool compares_with_decoder;
 
     /* For decoder_target. A server's load uses the type, threads and ISA to compare with it. */
@@ -52,6 +53,11 @@ struct load_spec {
 static inline bool load_has_server(const struct load_spec *spec)
 {
     return spec->server.url.base[0] != '\0';
+}
+
+static inline bool load_has_real_quality(const struct load_spec *spec)
+{
+    return spec->with_quality && spec->names.model.text[0];
 }
 
 /* False for a server elsewhere, of which this machine's sensors say nothing. */

@@ -252,12 +252,32 @@ struct remark load_remark_on_machine(const struct load_result *result)
     return remark;
 }
 
+static struct remark say_real_quality(const struct load_result *result)
+{
+    const char *const type = dtype_name(result->spec.dtype);
+    struct remark remark = {""};
+    SAY(&remark,
+        "Quality, with the real weights on text that the model sampled: rounding them to %s gives "
+        "a KL divergence of %.2g nats. ",
+        type, result->quality.quantised);
+    if (isnan(result->quality.merged))
+        SAY(&remark, "For that of a merge, give a trained --adapter at its own rank.");
+    else
+        SAY(&remark,
+            "Merging the adapter into the %s weights gives %.2g nats against the unmerged one. "
+            "`loraprof check` shows what each way to merge keeps.",
+            type, result->quality.merged);
+    return remark;
+}
+
 struct remark load_remark_on_quality(const struct load_result *result)
 {
     const enum dtype dtype = result->spec.dtype;
     struct remark remark = {""};
-    if (isnan(result->quality.merged))
+    if (isnan(result->quality.quantised))
         return remark;
+    if (load_has_real_quality(&result->spec))
+        return say_real_quality(result);
     SAY(&remark, "Quality, only indicative since the weights are random: the KL divergence is ");
     if (dtype != DTYPE_F32)
         SAY(&remark, "%.2g nats for %s against f32, and ", result->quality.quantised,

@@ -193,8 +193,10 @@ static bool read_peft(const json_t *json, struct adapter_config *config, struct 
     config->writer = CONFIG_PEFT;
     config->base_model = json_string_value(json_object_get(json, "base_model_name_or_path"));
     config->all_linear = targets && strcasecmp(targets, all_linear) == 0;
-    return check_method(json, "peft_type", error) && check_arithmetic(json, error) &&
-           check_combinations(json, error) && read_task(json, config, error) &&
+    if (!check_method(json, "peft_type", error) || !check_arithmetic(json, error))
+        return false;
+    config->is_refused = !check_combinations(json, error);
+    return !config->is_refused && read_task(json, config, error) &&
            json_file_switch(json, "ensure_weight_tying", &config->ties_head, error) &&
            json_file_size(json_file_get(json, "r"), "r", 1, MAX_RANK, &config->rank, error) &&
            json_file_factor(json_file_get(json, "lora_alpha"), "lora_alpha", &config->alpha,
@@ -366,7 +368,8 @@ void adapter_config_note(const struct adapter_config *config, const struct model
 {
     const char *const method =
         json_string_value(json_object_get(config->json, "init_lora_weights"));
-    if (is_set(config->json, "alora_invocation_tokens"))
+    adapter->is_conditional = is_set(config->json, "alora_invocation_tokens");
+    if (adapter->is_conditional)
         adapter->cannot_merge = "it applies only after its invocation tokens";
     else if (is_set(config->json, "lora_bias"))
         adapter->cannot_merge = why_bias_cannot_merge(model, adapter);

@@ -36,6 +36,7 @@ struct adapter_config {
     bool ties_head;              /* a tied head is adapted where the embedding is */
     size_t last_blocks;          /* MLX adapts only this many final blocks; 0 for all */
 
+    bool is_refused;    /* by PEFT, so that parsing failed */
     struct error fault; /* for adapter_config_check() */
 };
 

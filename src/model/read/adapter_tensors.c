@@ -123,8 +123,10 @@ static bool check_fit(struct reader *reader, const struct tensor_pair *pair,
 }
 
 /* Wraps an error that says how the adapter and the model differ. */
-static bool refuse_model(const struct model *model, struct error *error)
+static bool refuse_model(const struct reader *reader, struct error *error)
 {
+    const struct model *const model = reader->model;
+    reader->adapter->has_load_fault = true;
     return FAIL(error, "the adapter does not fit %.40s: %s; give the model that it was trained on",
                 model->name, error->message);
 }
@@ -138,12 +140,18 @@ static bool is_in_unlisted_part(const struct model *model, const char *module)
     return model->is_partial && !runs;
 }
 
+static enum naming naming_of(const struct reader *reader, const struct tensor_pair *pair)
+{
+    if (reader->file->is_gguf)
+        return NAMED_BY_GGUF;
+    return pair->writer == WRITER_MLX ? NAMED_BY_MLX : NAMED_BY_TRANSFORMERS;
+}
+
 /* A classifier's width is set in training, so it need not match the base model's config. */
 static struct module_place find_place(const struct reader *reader, const struct tensor_pair *pair)
 {
-    const enum naming naming = pair->writer == WRITER_MLX ? NAMED_BY_MLX : NAMED_BY_TRANSFORMERS;
-    const struct module_place place = module_name_find(
-        reader->model, pair->module, reader->file->is_gguf ? NAMED_BY_GGUF : naming);
+    const struct module_place place =
+        module_name_find(reader->model, pair->module, naming_of(reader, pair));
     const bool is_classifier =
         place.layer && place.layer->role == ROLE_HEAD && !place.layer->gives_logits;
     return (is_classifier && pair->out != place.layer->out) ||
@@ -163,7 +171,7 @@ static bool place_module(struct reader *reader, const struct tensor_pair *pair,
                is_in_block = strcmp(generic.text, pair->module) != 0;
     if (place.layer || (has_model && is_in_block)) {
         if (!check_fit(reader, pair, place, error))
-            return refuse_model(model, error);
+            return refuse_model(reader, error);
         *module = adapter_module_on(model, place.layer, pair->count);
         return true;
     }
@@ -225,6 +233,10 @@ static void locate(const struct tensor_pair *pair, struct adapter_module *module
     module->a = locations[0];
     module->b = locations[1];
     module->is_transposed = pair->is_transposed;
+    const struct tensor *const magnitudes = pair->parts[PART_MAGNITUDE];
+    if (magnitudes && magnitudes->location.type <= STORED_BF16 && pair->count == 1 &&
+        magnitudes->shape[0] == pair->out && tensor_elements(magnitudes) == pair->out)
+        module->magnitudes = magnitudes->location;
 }
 
 static bool check_rank(const struct tensor_pair *pair, struct error *error)
@@ -243,10 +255,15 @@ static bool add_pair(void *context, const struct tensor_pair *stored, struct err
     struct module_place place = find_place(reader, pair);
     size_t steps[2];
     if ((pair->rank > 0 && !adapter_stacks_read(&reader->stacks, &own, &place, error)) ||
-        !check_rank(pair, error) || !place_module(reader, pair, place, &module, error) ||
-        !peft_loading_check_pair(&reader->loading, pair, place, error) ||
-        !find_scale(reader, pair, &module.scale, error))
+        !check_rank(pair, error) || !place_module(reader, pair, place, &module, error))
         return false;
+    if (!peft_loading_check_pair(&reader->loading, pair, place, error)) {
+        reader->adapter->has_load_fault = true;
+        return false;
+    }
+    if (!find_scale(reader, pair, &module.scale, error))
+        return false;
+    module.naming = naming_of(reader, pair);
     module.is_scale_assumed = isnan(module.scale);
     if (module.is_scale_assumed)
         module.scale = pair->writer == WRITER_MLX ? MLX_SCALE : 1;
@@ -296,12 +313,22 @@ bool adapter_tensors_apply(struct tensor_file *file, bool is_for_peft,
                             .adapter = adapter};
     const bool ok = tensor_pairs_visit(file, add_pair, &reader, adapter, error);
     adapter_config_free(&reader.component_config);
+    adapter->base_weights = model->weights;
+    adapter->embedding_scale =
+        config->writer == CONFIG_PEFT
+            ? adapter_config_scale(config, model->embedding,
+                                   adapter_config_rank(config, model->embedding))
+            : (double)NAN;
     if (!adapter_config_check(config, error) || !ok)
         return false;
     if (model->layer_count > 0 && adapter->modules[0].layer == ADAPTER_NO_LAYER) {
         error_format(error, "it has no %.100s", adapter->modules[0].module);
-        return refuse_model(model, error);
+        return refuse_model(&reader, error);
     }
     warn_of_zero_updates(&reader.zero, adapter);
-    return peft_loading_finish(&reader.loading, file, adapter, error);
+    text_copy(adapter->gguf_architecture, sizeof adapter->gguf_architecture,
+              gguf_text(file->metadata, "general.architecture"));
+    const bool is_loaded = peft_loading_finish(&reader.loading, file, adapter, error);
+    adapter->has_load_fault |= !is_loaded;
+    return is_loaded;
 }

@@ -5,6 +5,7 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
+#include "model/read/block_types.h"
 #include "model/read/tensor_values.h"
 
 enum { TYPE_U32 = 4, TYPE_F32 = 6, TYPE_STRING = 8, TYPE_ARRAY = 9, TYPE_F64 = 12 };
@@ -12,31 +13,6 @@ enum { MAX_DIMS = 4, MAX_KEYS = 65536, MAX_VALUES = 4000000, TEXT_SIZE = 256 };
 
 /* By type. Strings and arrays state their own lengths. */
 static const size_t value_bytes[] = {1, 1, 2, 2, 4, 4, 4, 1, 0, 0, 8, 8, 8};
-
-/* By ggml's number. The gaps are types that it has dropped. */
-static const struct tensor_type {
-    const char *name;
-    size_t block_elements, block_bytes;
-    enum stored_type type;
-} tensor_types[] = {
-    [0] = {"f32", 1, 4, STORED_F32},           [1] = {"f16", 1, 2, STORED_F16},
-    [2] = {"q4_0", 32, 18, STORED_OTHER},      [3] = {"q4_1", 32, 20, STORED_OTHER},
-    [6] = {"q5_0", 32, 22, STORED_OTHER},      [7] = {"q5_1", 32, 24, STORED_OTHER},
-    [8] = {"q8_0", 32, 34, STORED_OTHER},      [9] = {"q8_1", 32, 36, STORED_OTHER},
-    [10] = {"q2_k", 256, 84, STORED_OTHER},    [11] = {"q3_k", 256, 110, STORED_OTHER},
-    [12] = {"q4_k", 256, 144, STORED_OTHER},   [13] = {"q5_k", 256, 176, STORED_OTHER},
-    [14] = {"q6_k", 256, 210, STORED_OTHER},   [15] = {"q8_k", 256, 292, STORED_OTHER},
-    [16] = {"iq2_xxs", 256, 66, STORED_OTHER}, [17] = {"iq2_xs", 256, 74, STORED_OTHER},
-    [18] = {"iq3_xxs", 256, 98, STORED_OTHER}, [19] = {"iq1_s", 256, 50, STORED_OTHER},
-    [20] = {"iq4_nl", 32, 18, STORED_OTHER},   [21] = {"iq3_s", 256, 110, STORED_OTHER},
-    [22] = {"iq2_s", 256, 82, STORED_OTHER},   [23] = {"iq4_xs", 256, 136, STORED_OTHER},
-    [24] = {"i8", 1, 1, STORED_OTHER},         [25] = {"i16", 1, 2, STORED_OTHER},
-    [26] = {"i32", 1, 4, STORED_I32},          [27] = {"i64", 1, 8, STORED_I64},
-    [28] = {"f64", 1, 8, STORED_F64},          [29] = {"iq1_m", 256, 56, STORED_OTHER},
-    [30] = {"bf16", 1, 2, STORED_BF16},        [34] = {"tq1_0", 256, 54, STORED_OTHER},
-    [35] = {"tq2_0", 256, 66, STORED_OTHER},   [39] = {"mxfp4", 32, 17, STORED_OTHER},
-    [40] = {"nvfp4", 64, 36, STORED_OTHER},    [41] = {"q1_0", 128, 18, STORED_OTHER},
-};
 
 /* After the first failure, every read gives 0 and the error stays. */
 struct reader {
@@ -179,14 +155,14 @@ static void read_tensor(struct reader *reader, struct tensor *tensor)
     for (size_t i = tensor->dims; i > 0; i--)
         tensor->shape[i - 1] = read_number(reader, 8);
     const size_t type = read_number(reader, 4), offset = read_number(reader, 8);
-    const bool is_known = type < COUNT_OF(tensor_types) && tensor_types[type].name;
+    const struct block_type *const known = block_type_numbered(type);
     if (strcmp(gguf_text(reader->file->metadata, "general.type"), "adapter") == 0 &&
-        (!is_known || tensor_types[type].type > STORED_BF16))
+        (!known || known->stored > STORED_BF16))
         REFUSE(reader,
                "%.100s has ggml's type %zu, not F32, F16 or BF16: convert the adapter with "
                "--outtype f16",
                name, type);
-    else if (!is_known)
+    else if (!known)
         REFUSE(reader,
                "%.100s has the unknown type %zu: give the model in one of llama.cpp's usual types, "
                "such as Q4_K_M or Q8_0",
@@ -200,9 +176,9 @@ static bool place_tensors(const struct reader *reader, size_t alignment)
     const size_t data_offset = size_round_up(reader->offset, alignment);
     for (size_t i = 0; i < reader->file->count; i++) {
         struct tensor *const tensor = &reader->file->tensors[i];
-        const struct tensor_type *const type = &tensor_types[tensor->bytes];
+        const struct block_type *const type = block_type_numbered(tensor->bytes);
         tensor->location = (struct tensor_location){
-            .offset = size_add(data_offset, tensor->location.offset), .type = type->type};
+            .offset = size_add(data_offset, tensor->location.offset), .type = type->stored};
         tensor->type_name = type->name;
         if (!tensor_file_place(reader->file, tensor, type->block_elements, 8 * type->block_bytes,
                                reader->error))

@@ -267,6 +267,7 @@ static bool load_adapter(const char *word, struct model *model, struct adapter *
                                model, adapter, error);
     if (loaded && config.writer == CONFIG_PEFT)
         adapter_config_note(&config, model, adapter);
+    adapter->has_load_fault |= config.is_refused;
     adapter_config_free(&config);
     text_copy(adapter->name, sizeof adapter->name, files.name);
     return loaded;

@@ -111,34 +111,16 @@ static void transpose(struct stored_matrix *matrix)
     matrix->out = in;
 }
 
-static bool has_conv1d_name(const struct stored_matrix *matrix)
-{
-    const char *const dot = strrchr(matrix->module, '.');
-    return matrix->is_unpacked && dot &&
-           (text_starts_with(dot, ".c_") || strcmp(dot, ".q_attn") == 0);
-}
-
-/*
- * GPT-2 stores its layers as in x out. Other models use its names for usual layers, but c_attn and
- * c_fc always widen, which tells the two apart. Stacked experts are stored either way too, and
- * lead from or to the hidden width.
- */
 static void turn_transposed(struct survey *survey)
 {
-    const size_t hidden = survey->embedding.in;
     struct linear *const end = survey->linears + survey->count;
     bool is_conv1d = false;
     for (const struct linear *linear = survey->linears; linear < end; linear++)
-        is_conv1d |= has_conv1d_name(&linear->matrix) && linear->matrix.in > linear->matrix.out &&
-                     (module_name_ends_with(linear->matrix.module, "c_attn") ||
-                      module_name_ends_with(linear->matrix.module, "c_fc"));
-    for (struct linear *linear = survey->linears; linear < end; linear++) {
-        struct stored_matrix *const matrix = &linear->matrix;
-        if (matrix->stacked > 0 && matrix->is_unpacked
-                ? (stored_layer_is_down(matrix->module) ? matrix->in : matrix->out) == hidden
-                : is_conv1d && has_conv1d_name(matrix))
-            transpose(matrix);
-    }
+        is_conv1d |= stored_matrix_shows_conv1d(&linear->matrix);
+    for (struct linear *linear = survey->linears; linear < end; linear++)
+        if (stored_matrix_is_transposed_stack(&linear->matrix, survey->embedding.in) ||
+            (is_conv1d && stored_matrix_has_conv1d_name(&linear->matrix)))
+            transpose(&linear->matrix);
 }
 
 static int compare_linears(const void *left, const void *right)

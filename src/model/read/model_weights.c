@@ -9,23 +9,8 @@
 #include "model/read/hub_folder.h"
 #include "model/read/model_config.h"
 #include "model/read/model_tensors.h"
+#include "model/read/stated.h"
 #include "model/stored_layers.h"
-
-/* 0 for anything but a usual size. */
-static size_t size_of(const json_t *value)
-{
-    size_t size = 0;
-    json_file_size(value, "", 1, MAX_DIMENSION, &size, &(struct error){""});
-    return size;
-}
-
-/* A GGUF's keys start with its architecture. */
-static const json_t *gguf_value(const json_t *metadata, const char *key)
-{
-    char whole[512];
-    text_format(whole, sizeof whole, "%s.%s", gguf_text(metadata, "general.architecture"), key);
-    return json_object_get(metadata, whole);
-}
 
 /* llama.cpp writes a Mistral and a Mixtral as "llama". */
 static const struct architecture *gguf_family(const json_t *metadata)
@@ -36,7 +21,7 @@ static const struct architecture *gguf_family(const json_t *metadata)
         {"gemma2", "gemma2"}, {"gemma3", "gemma3_text"}, {"phi3", "phi3"},
         {"gpt2", "gpt2"},     {"gptneox", "gpt_neox"},   {"falcon", "falcon"}};
     const char *const name = gguf_text(metadata, "general.architecture");
-    if (strcmp(name, "llama") == 0 && size_of(gguf_value(metadata, "expert_count")) > 0)
+    if (strcmp(name, "llama") == 0 && stated_size(gguf_value(metadata, "expert_count")) > 0)
         return architecture_find("mixtral");
     for (size_t i = 0; i < COUNT_OF(types); i++)
         if (strcmp(name, types[i].from) == 0)
@@ -62,7 +47,7 @@ static bool build_from_gguf(const json_t *metadata, const struct model *stored, 
     size_t *const sizes = model->sizes;
     *model = (struct model){.is_tied = stored->is_tied};
     for (enum model_size size = 0; size < MODEL_SIZE_COUNT; size++)
-        sizes[size] = keys[size] ? size_of(gguf_value(metadata, keys[size])) : 0;
+        sizes[size] = keys[size] ? stated_size(gguf_value(metadata, keys[size])) : 0;
     sizes[SIZE_VOCABULARY] = stored->sizes[SIZE_VOCABULARY];
     if (!family || !sizes[SIZE_HEADS] || !sizes[SIZE_BLOCKS] || !sizes[SIZE_VOCABULARY] ||
         sizes[SIZE_EXPERTS_PER_TOKEN] > sizes[SIZE_EXPERTS] ||
@@ -91,10 +76,10 @@ static bool read_gguf(const struct checkpoint *checkpoint, struct model *model, 
     const json_t *const is_causal = gguf_value(metadata, "attention.causal");
     const bool is_encoder = (is_causal && json_number_value(is_causal) == 0) ||
                             strstr(type, "bert") || strstr(type, "encoder");
-    const size_t blocks = size_of(gguf_value(metadata, "block_count"));
-    const size_t drafting = size_of(gguf_value(metadata, "nextn_predict_layers"));
+    const size_t blocks = stated_size(gguf_value(metadata, "block_count"));
+    const size_t drafting = stated_size(gguf_value(metadata, "nextn_predict_layers"));
     const struct model_facts facts = {
-        .experts_per_token = size_of(gguf_value(metadata, "expert_used_count")),
+        .experts_per_token = stated_size(gguf_value(metadata, "expert_used_count")),
         .used_blocks = drafting > 0 && drafting < blocks ? blocks - drafting : 0,
         .tying = is_encoder ? TYING_NONE : TYING_HEAD};
     if (!model_tensors_read(checkpoint, &facts, model, error))
@@ -107,24 +92,6 @@ static bool read_gguf(const struct checkpoint *checkpoint, struct model *model, 
     text_copy(model->name, sizeof model->name, gguf_text(metadata, "general.name"));
     return true;
 }
-
-/* The first of the keys that the config has, or the part of it that describes the text model. */
-static const json_t *config_value(const json_t *config, const char *const *keys)
-{
-    static const char *const sections[] = {"text_config", "llm_config", "language_config",
-                                           "ffn_config"};
-    for (; *keys; keys++) {
-        for (size_t i = 0; i <= COUNT_OF(sections); i++) {
-            const json_t *const value = json_file_get(
-                i < COUNT_OF(sections) ? json_object_get(config, sections[i]) : config, *keys);
-            if (value)
-                return json_is_array(value) ? json_array_get(value, 0) : value;
-        }
-    }
-    return NULL;
-}
-
-#define CONFIG_VALUE(config, ...) config_value(config, (const char *const[]){__VA_ARGS__, NULL})
 
 static enum tying tying_of(const json_t *config, const struct model *family)
 {
@@ -141,14 +108,15 @@ static enum tying tying_of(const json_t *config, const struct model *family)
 /* `family` is what the config alone gives, or NULL. */
 static struct model_facts facts_of(const json_t *config, const struct model *family)
 {
-    const bool drafts = size_of(CONFIG_VALUE(config, "num_nextn_predict_layers")) > 0;
-    const size_t experts_per_token =
-        size_of(CONFIG_VALUE(config, "num_experts_per_tok", "num_experts_per_token",
-                             "experts_per_token", "top_k_experts", "num_selected_experts",
-                             "moe_topk", "moe_top_k", "moe_k", "moe_num_active_primary_experts"));
-    return (struct model_facts){
-        config, family ? family->sizes[SIZE_EXPERTS_PER_TOKEN] : experts_per_token,
-        drafts ? size_of(CONFIG_VALUE(config, "num_hidden_layers")) : 0, tying_of(config, family)};
+    const bool drafts = stated_size(CONFIG_VALUE(config, "num_nextn_predict_layers")) > 0;
+    const size_t experts_per_token = stated_size(
+        CONFIG_VALUE(config, "num_experts_per_tok", "num_experts_per_token", "experts_per_token",
+                     "top_k_experts", "num_selected_experts", "moe_topk", "moe_top_k", "moe_k",
+                     "moe_num_active_primary_experts"));
+    return (struct model_facts){config,
+                                family ? family->sizes[SIZE_EXPERTS_PER_TOKEN] : experts_per_token,
+                                drafts ? stated_size(CONFIG_VALUE(config, "num_hidden_layers")) : 0,
+                                tying_of(config, family)};
 }
 
 /* The tensors win, but the config is still the only source of the heads and the settings. */
@@ -209,18 +177,17 @@ static void name_by_path(const char *path, struct model *model)
         hub_name(path, true, model->name, sizeof model->name);
 }
 
-static bool read_checkpoint(const struct checkpoint *checkpoint, struct model *model,
-                            struct error *error)
+bool model_weights_describe(const struct checkpoint *checkpoint, json_t **config,
+                            struct model *model, struct error *error)
 {
     const char *const path = checkpoint->path.text;
     const struct path folder = path_folder(path), beside = path_join(folder.text, "config.json");
-    json_t *config = NULL;
+    *model = (struct model){.layer_count = 0};
     if (!checkpoint->metadata && hub_has_entry(folder.text, "config.json") &&
-        !(config = json_file_read(beside.text, error)))
+        !(*config = json_file_read(beside.text, error)))
         return input_file_add_path(beside.text, error);
     const bool is_read = checkpoint->metadata ? read_gguf(checkpoint, model, error)
-                                              : read_safetensors(checkpoint, config, model, error);
-    json_decref(config);
+                                              : read_safetensors(checkpoint, *config, model, error);
     if (!is_read)
         return input_file_add_path(path, error);
     if (!model->name[0])
@@ -236,9 +203,11 @@ static bool read_checkpoint(const struct checkpoint *checkpoint, struct model *m
 bool model_weights_read(const char *path, struct model *model, struct error *error)
 {
     struct checkpoint checkpoint;
+    json_t *config = NULL;
     *model = (struct model){.layer_count = 0};
-    const bool is_read =
-        checkpoint_open(path, &checkpoint, error) && read_checkpoint(&checkpoint, model, error);
+    const bool is_read = checkpoint_open(path, &checkpoint, error) &&
+                         model_weights_describe(&checkpoint, &config, model, error);
+    json_decref(config);
     checkpoint_close(&checkpoint);
     return is_read;
 }

@@ -160,6 +160,7 @@ static bool check_coverage(const struct peft_loading *loading, struct adapter *a
     adapter_free(&targeted);
     if (has_none && loading->untargeted.count == loading->pairs)
         return FAIL(error, "PEFT refuses its config: %s", error->message);
+    adapter->has_load_fault |= has_targets && wanted > saved;
     if (has_targets && wanted > saved)
         adapter_warn(adapter,
                      "The config targets %zu modules in the blocks of %.40s, and only %zu have "
@@ -204,6 +205,8 @@ bool peft_loading_finish(const struct peft_loading *loading, const struct tensor
 {
     if (!loading->is_on)
         return true;
+    adapter->has_load_fault =
+        loading->misnamed.count + loading->untargeted.count + loading->magnitudes.count > 0;
     warn_of_skipped(&loading->misnamed, loading->pairs, adapter);
     warn_of_skipped(&loading->untargeted, loading->pairs, adapter);
     if (loading->magnitudes.count > 0)

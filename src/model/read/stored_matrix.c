@@ -6,6 +6,7 @@
 #include "base/sizes.h"
 #include "base/text.h"
 #include "io/json_file.h"
+#include "model/read/stored_roles.h"
 
 enum { MOST_BITS = 8, WORD_BITS = 32, MAX_STATE_BYTES = 4096, WIDEST_FILTER = 32 };
 
@@ -317,4 +318,24 @@ bool stored_matrix_read(const struct checkpoint *checkpoint, const json_t *confi
         add_companions(&packed);
     cut_ending(matrix->module, ".base_layer");
     return true;
+}
+
+bool stored_matrix_has_conv1d_name(const struct stored_matrix *matrix)
+{
+    const char *const dot = strrchr(matrix->module, '.');
+    return matrix->is_unpacked && matrix->stacked == 0 && dot &&
+           (text_starts_with(dot, ".c_") || strcmp(dot, ".q_attn") == 0);
+}
+
+bool stored_matrix_shows_conv1d(const struct stored_matrix *matrix)
+{
+    return stored_matrix_has_conv1d_name(matrix) && matrix->in > matrix->out &&
+           (module_name_ends_with(matrix->module, "c_attn") ||
+            module_name_ends_with(matrix->module, "c_fc"));
+}
+
+bool stored_matrix_is_transposed_stack(const struct stored_matrix *matrix, size_t hidden)
+{
+    return matrix->stacked > 0 && matrix->is_unpacked &&
+           (stored_layer_is_down(matrix->module) ? matrix->in : matrix->out) == hidden;
 }

@@ -28,4 +28,14 @@ bool stored_matrix_read(const struct checkpoint *checkpoint, const json_t *confi
                         const struct tensor *tensor, enum tensor_use *use,
                         struct stored_matrix *matrix, struct error *error);
 
+/*
+ * GPT-2 stores its layers as in x out. Other models use its names for usual layers, but c_attn and
+ * c_fc always widen, which tells the two apart: one matrix that shows it speaks for all so named.
+ */
+bool stored_matrix_has_conv1d_name(const struct stored_matrix *matrix);
+bool stored_matrix_shows_conv1d(const struct stored_matrix *matrix);
+
+/* Stacked experts are stored either way too, and lead from or to the hidden width. */
+bool stored_matrix_is_transposed_stack(const struct stored_matrix *matrix, size_t hidden);
+
 #endif

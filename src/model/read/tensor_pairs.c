@@ -204,11 +204,16 @@ static bool check_limits(const struct tensor_pair *pair, struct error *error)
     return true;
 }
 
+static bool check_values_exist(const struct tensor_pair *pair, struct error *error)
+{
+    const struct tensor *const a = pair->parts[PART_A], *const b = pair->parts[PART_B];
+    return !((a->dims == 1 && a->bytes == 0) || (b->dims == 1 && b->bytes == 0)) ||
+           FAIL(error, "%.100s has no values: %s", pair->module, saved_empty);
+}
+
 static bool read_shape(struct tensor_pair *pair, struct error *error)
 {
     const struct tensor *const a = pair->parts[PART_A], *const b = pair->parts[PART_B];
-    if ((a->dims == 1 && a->bytes == 0) || (b->dims == 1 && b->bytes == 0))
-        return FAIL(error, "%.100s has no values: %s", pair->module, saved_empty);
     if (a->dims < 2 || b->dims != a->dims || (a->dims == 3 && a->shape[0] != b->shape[0]))
         return FAIL(error,
                     "A and B of %.100s are not two matrices: the file is damaged; save it again",
@@ -274,6 +279,7 @@ bool tensor_pairs_visit(const struct tensor_file *file,
                         void *context, struct adapter *adapter, struct error *error)
 {
     struct leftovers leftovers[LEFTOVER_COUNT] = {{0}};
+    adapter->has_load_fault = file->count == 0;
     if (file->count == 0)
         return FAIL(error, "it holds no tensors: %s", saved_empty);
     struct named_tensor *const named = error_calloc(file->count * sizeof *named, error);
@@ -282,7 +288,9 @@ bool tensor_pairs_visit(const struct tensor_file *file,
         struct tensor_pair pair;
         count = count_of_module(&named[first], file->count - first);
         ok = gather(&named[first], count, &pair, error) &&
-             (!is_linear(&pair) || (read_shape(&pair, error) && take(context, &pair, error)));
+             (!is_linear(&pair) || check_values_exist(&pair, error));
+        adapter->has_load_fault |= !ok;
+        ok = ok && (!is_linear(&pair) || (read_shape(&pair, error) && take(context, &pair, error)));
         has_pair |= is_linear(&pair);
         count_leftovers(&named[first], count, &pair, leftovers);
     }

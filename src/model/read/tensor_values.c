@@ -6,47 +6,27 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/floats.h"
 #include "base/sizes.h"
+#include "model/read/block_types.h"
 
 static const size_t type_bytes[] = {
     [STORED_F32] = 4, [STORED_F16] = 2, [STORED_BF16] = 2,  [STORED_F64] = 8,
     [STORED_I32] = 4, [STORED_I64] = 8, [STORED_OTHER] = 1,
 };
 
-static double decode_f16(uint16_t bits)
-{
-    const int exponent = bits >> 10 & 0x1f, fraction = bits & 0x3ff;
-    const double sign = bits & 0x8000 ? -1 : 1;
-    if (exponent == 0x1f)
-        return fraction ? (double)NAN : sign * (double)INFINITY;
-    return sign * (exponent ? ldexp(0x400 + fraction, exponent - 25) : ldexp(fraction, -24));
-}
-
 double tensor_values_decode(uint64_t bits, enum stored_type type)
 {
-    const union {
-        uint32_t bits;
-        float value;
-    } f32 = {(uint32_t)(type == STORED_BF16 ? bits << 16 : bits)};
-    const union {
-        uint64_t bits;
-        double value;
-    } f64 = {bits};
-    switch (type) {
-    case STORED_F32:
-    case STORED_BF16:
-        return (double)f32.value;
-    case STORED_F16:
-        return decode_f16((uint16_t)bits);
-    case STORED_F64:
-        return f64.value;
-    case STORED_I32:
-        return (int32_t)bits;
-    case STORED_I64:
-        return (double)(int64_t)bits;
-    default:
-        return (double)NAN;
+    float narrow;
+    double wide;
+    if (type <= STORED_BF16) {
+        block_type_of_floats(type)->decode((const unsigned char *)&bits, 1, &narrow);
+        return (double)narrow;
     }
+    memcpy(&wide, &bits, sizeof wide);
+    if (type == STORED_F64 || type == STORED_OTHER)
+        return type == STORED_F64 ? wide : (double)NAN;
+    return type == STORED_I32 ? (int32_t)bits : (double)(int64_t)bits;
 }
 
 bool tensor_values_read_scalar(struct input_file *file, struct tensor_location location,
@@ -103,6 +83,24 @@ bool tensor_values_are_zero(struct input_file *file, struct tensor_location loca
     return true;
 }
 
+bool tensor_values_are_finite(struct input_file *file, struct tensor_location location,
+                              size_t bytes, bool *are_finite, struct error *error)
+{
+    unsigned char chunk[16 * KIB];
+    float values[sizeof chunk / 2];
+    *are_finite = true;
+    for (size_t done = 0; location.type <= STORED_BF16 && *are_finite && done < bytes;
+         done += sizeof chunk) {
+        const size_t step = size_min(bytes - done, sizeof chunk);
+        if (!input_file_read(file, location.offset + done, chunk, step, error))
+            return false;
+        block_type_of_floats(location.type)
+            ->decode(chunk, step / type_bytes[location.type], values);
+        *are_finite = floats_are_finite(values, step / type_bytes[location.type]);
+    }
+    return true;
+}
+
 /*
  * Gives rows x columns. A transposed matrix is stored as columns x rows. It is mapped, as one
  * expert's values may be spread over the whole of a stack.
@@ -115,33 +113,56 @@ static bool read_matrix(struct input_file *file, struct tensor_location location
     const size_t lead = location.offset % (size_t)sysconf(_SC_PAGESIZE);
     if (!input_file_holds(file, location.offset, bytes, error))
         return false;
-    unsigned char *const map = mmap(NULL, lead + bytes, PROT_READ, MAP_PRIVATE | MAP_POPULATE,
-                                    fileno(file->stream), (off_t)(location.offset - lead));
+    unsigned char *const map =
+        mmap(NULL, lead + bytes, PROT_READ, MAP_PRIVATE | (location.gap ? 0 : MAP_POPULATE),
+             fileno(file->stream), (off_t)(location.offset - lead));
     if (map == MAP_FAILED)
         return FAIL(error, "it cannot be mapped (%s): copy it to a local disk", strerror(errno));
-    bool are_finite = true;
-    for (size_t i = 0; i < count; i++) {
-        const uint64_t bits = input_file_number(map + lead + i * step, width);
-        const float value = (float)tensor_values_decode(bits, location.type);
-        are_finite &= isfinite(value) != 0;
-        values[is_transposed ? i % rows * columns + i / rows : i] = value;
-    }
+    const struct block_type *const type = block_type_of_floats(location.type);
+    if (location.gap == 0 && !is_transposed)
+        type->decode(map + lead, count, values);
+    else
+        for (size_t i = 0; i < count; i++)
+            type->decode(map + lead + i * step, 1,
+                         &values[is_transposed ? i % rows * columns + i / rows : i]);
     munmap(map, lead + bytes);
-    return are_finite || FAIL(error, "it holds NaN or infinite values: use an earlier checkpoint");
+    return true;
 }
 
-bool tensor_values_read_module(const char *path, const struct adapter_module *module, float *a,
-                               float *b, struct error *error)
+static bool refuse_module(const char *path, const struct adapter_module *module,
+                          struct error *error)
+{
+    error_format(error, "%.100s: %s", module->module, error->message);
+    return input_file_add_path(path, error);
+}
+
+bool tensor_values_read_as_stored(const char *path, const struct adapter_module *module, float *a,
+                                  float *b, float *magnitudes, struct error *error)
 {
     struct input_file file;
     if (!input_file_open(path, &file, error))
         return input_file_add_path(path, error);
     const bool is_read =
         read_matrix(&file, module->a, module->rank, module->in, module->is_transposed, a, error) &&
-        read_matrix(&file, module->b, module->out, module->rank, module->is_transposed, b, error);
+        read_matrix(&file, module->b, module->out, module->rank, module->is_transposed, b, error) &&
+        (!magnitudes ||
+         read_matrix(&file, module->magnitudes, module->out, 1, false, magnitudes, error));
     input_file_close(&file);
-    if (is_read)
-        return true;
-    error_format(error, "%.100s: %s", module->module, error->message);
-    return input_file_add_path(path, error);
+    return is_read || refuse_module(path, module, error);
+}
+
+bool tensor_values_refuse_not_finite(const char *path, const struct adapter_module *module,
+                                     struct error *error)
+{
+    error_format(error, "it holds NaN or infinite values: use an earlier checkpoint");
+    return refuse_module(path, module, error);
+}
+
+bool tensor_values_read_module(const char *path, const struct adapter_module *module, float *a,
+                               float *b, struct error *error)
+{
+    return tensor_values_read_as_stored(path, module, a, b, NULL, error) &&
+           ((floats_are_finite(a, module->rank * module->in) &&
+             floats_are_finite(b, module->out * module->rank)) ||
+            tensor_values_refuse_not_finite(path, module, error));
 }

@@ -1,6 +1,7 @@
 #include "workloads/ops/linear.h"
 
 #include "base/sizes.h"
+#include "model/read/tensor_values.h"
 #include "workloads/catalog.h"
 #include "workloads/ops/linear_answers.h"
 
@@ -91,10 +92,10 @@ static bool fill_adapter(struct linear *linear, struct error *error)
 {
     const struct problem *const problem = linear->problem;
     const struct real_module *const real = linear->setup->real;
-    if (real->reader &&
-        !real->reader->read_factors(real->file.text, &real->module, linear->a, linear->b, error))
+    if (real->has_tensors &&
+        !tensor_values_read_module(real->file.text, &real->module, linear->a, linear->b, error))
         return false;
-    for (size_t i = 0; real->reader && i < problem->out * problem->rank; i++)
+    for (size_t i = 0; real->has_tensors && i < problem->out * problem->rank; i++)
         linear->has_real_adapter |= linear->b[i] != 0;
     if (linear->has_real_adapter)
         return true;

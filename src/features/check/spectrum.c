@@ -1,0 +1,154 @@
+#include "features/check/spectrum.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+
+/* With A Aᵀ = L Lᵀ, the squared singular values of B A are the eigenvalues of Lᵀ (Bᵀ B) L. */
+
+/*
+ * F Fᵀ, for an F of `rank` rows. F is scaled to a norm of 1 first, so that no float overflows or
+ * vanishes; `squares` gets the scale's square.
+ */
+static bool multiply_by_transpose(struct loraprof_matrix factor, size_t rank, size_t length,
+                                  const struct loraprof_context *context, double *gram,
+                                  double *squares, struct error *error)
+{
+    struct loraprof_weights packed = {length, rank, LORAPROF_F32, NULL};
+    float *const rows = error_calloc(rank * (length + rank) * sizeof *rows, error);
+    packed.packed = error_calloc(loraprof_weights_bytes(&packed), error);
+    const bool has_memory = rows && packed.packed;
+    *squares = 0;
+    for (size_t i = 0; i < rank * length; i++)
+        *squares += (double)factor.data[i] * (double)factor.data[i];
+    if (has_memory && *squares > 0) {
+        const double scale = 1 / sqrt(*squares);
+        for (size_t j = 0; j < length; j++)
+            for (size_t i = 0; i < rank; i++)
+                rows[i * length + j] =
+                    (float)(scale *
+                            (double)factor.data[i * factor.row_stride + j * factor.column_stride]);
+        loraprof_weights_pack(&packed, (struct loraprof_matrix){rows, length, 1});
+        loraprof_linear(context, &packed, rank, rows, rows + rank * length);
+        for (size_t i = 0; i < rank * rank; i++)
+            gram[i] = (double)rows[rank * length + i];
+    }
+    free(packed.packed);
+    free(rows);
+    return has_memory;
+}
+
+static double dot(const double *a, const double *b, size_t count)
+{
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += a[i] * b[i];
+    return sum;
+}
+
+/* Cholesky's method, in place, leaving Lᵀ. A row that depends on earlier ones gives zeros. */
+static void factorise(double *matrix, size_t n)
+{
+    for (size_t j = 0; j < n; j++) {
+        double *const pivot_row = matrix + j * n;
+        const double left = pivot_row[j] - dot(pivot_row, pivot_row, j);
+        const double pivot = left > 1e-5 * pivot_row[j] ? sqrt(left) : 0;
+        pivot_row[j] = pivot;
+        for (size_t i = j + 1; i < n; i++) {
+            double *const row = matrix + i * n;
+            row[j] = pivot > 0 ? (row[j] - dot(row, pivot_row, j)) / pivot : 0;
+        }
+    }
+    for (size_t i = 0; i < n; i++) {
+        for (size_t j = 0; j < i; j++) {
+            matrix[j * n + i] = matrix[i * n + j];
+            matrix[i * n + j] = 0;
+        }
+    }
+}
+
+/* product = a bᵀ */
+static void multiply(const double *a, const double *b, size_t n, double *product)
+{
+    for (size_t i = 0; i < n; i++)
+        for (size_t j = 0; j < n; j++)
+            product[i * n + j] = dot(a + i * n, b + j * n, n);
+}
+
+/* Householder's reflections keep the diagonal in place, and leave each row's neighbour before it.
+ */
+static void make_tridiagonal(double *matrix, size_t n, double *image)
+{
+    for (size_t size = n - 1; size >= 2; size--) {
+        double *const v = matrix + size * n;
+        const double norm = copysign(sqrt(dot(v, v, size)), v[size - 1]);
+        if (fabs(norm) < 1e-100)
+            continue;
+        v[size - 1] += norm;
+        const double half = norm * v[size - 1];
+        for (size_t i = 0; i < size; i++)
+            image[i] = dot(matrix + i * n, v, size) / half;
+        const double along = dot(image, v, size) / (2 * half);
+        for (size_t i = 0; i < size; i++)
+            image[i] -= along * v[i];
+        for (size_t i = 0; i < size; i++)
+            for (size_t j = 0; j < size; j++)
+                matrix[i * n + j] -= v[i] * image[j] + image[i] * v[j];
+        v[size - 1] = norm;
+    }
+}
+
+/* By Sturm's sequence. */
+static size_t eigenvalues_above(const double *tridiagonal, size_t n, double bound)
+{
+    size_t count = 0;
+    double pivot = 1;
+    for (size_t i = 0; i < n; i++) {
+        const double beside = i > 0 ? tridiagonal[i * n + i - 1] : 0;
+        pivot = tridiagonal[i * n + i] - bound - beside * beside / pivot;
+        pivot = pivot == 0 ? -DBL_MIN : pivot;
+        count += pivot > 0;
+    }
+    return count;
+}
+
+static size_t count_used(const double *tridiagonal, size_t n, double trace)
+{
+    size_t used = 0;
+    for (double held = 0; used < n && held < (USED_RANK_SHARE - 1e-6) * trace; used++) {
+        double low = 0, high = 2 * trace;
+        for (int step = 0; step < 40; step++) {
+            const double middle = (low + high) / 2;
+            *(eigenvalues_above(tridiagonal, n, middle) > used ? &low : &high) = middle;
+        }
+        held += high;
+    }
+    return used;
+}
+
+bool spectrum_measure(const struct module_update *update, const struct loraprof_context *context,
+                      struct spectrum *spectrum, struct error *error)
+{
+    const size_t n = update->rank;
+    double *const lower = error_calloc(3 * n * n * sizeof *lower, error);
+    if (!lower)
+        return false;
+    double *const gram = lower + n * n, *const work = gram + n * n;
+    double a_squares, b_squares, trace = 0;
+    const bool ok = multiply_by_transpose((struct loraprof_matrix){update->a, update->in, 1}, n,
+                                          update->in, context, lower, &a_squares, error) &&
+                    multiply_by_transpose((struct loraprof_matrix){update->b, 1, n}, n, update->out,
+                                          context, gram, &b_squares, error);
+    if (ok) {
+        factorise(lower, n);
+        multiply(lower, gram, n, work);
+        multiply(work, lower, n, gram);
+        for (size_t i = 0; i < n; i++)
+            trace += gram[i * n + i];
+        make_tridiagonal(gram, n, work);
+        *spectrum =
+            (struct spectrum){fmax(0, trace) * a_squares * b_squares, count_used(gram, n, trace)};
+    }
+    free(lower);
+    return ok;
+}
