@@ -105,7 +105,10 @@ numbers_ignore_the_locale() {
     mkdir locales
     localedef -i de_DE -f ISO-8859-1 locales/de_DE 2>/dev/null ||
         { skip_part 'localedef cannot build de_DE' && return; }
-    launch_and_watch "LOCPATH=$scratch/locales LC_ALL=de_DE" '--cv-target 2.5% --csv german.csv'
+    # glibc's newlocale(), which a library of libcurl's calls, never frees its copy of LOCPATH.
+    echo leak:argz_add_sep >leaks
+    launch_and_watch "LSAN_OPTIONS=suppressions=leaks LOCPATH=$scratch/locales LC_ALL=de_DE" \
+        '--cv-target 2.5% --csv german.csv'
     await '2.5'
     if screen_text | grep -E '[0-9],[0-9]'; then fail 'a decimal comma'; fi
     press q
