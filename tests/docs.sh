@@ -46,6 +46,7 @@ columns_are_documented() {
 model=$SOURCE_DIR/tests/data/models/written/dora
 quick=(--time 5ms --no-remeasure)
 columns_are_documented inspect --adapter "$model"
+columns_are_documented check --adapter "$model"
 columns_are_documented model --adapter "$model" --cache warm "${quick[@]}"
 columns_are_documented load --model "$model" --requests 2 --output-tokens 4
 columns_are_documented fuse --workload layer --dim 64 "${quick[@]}"

@@ -69,8 +69,8 @@ int column_order(const struct saved_column *column, const struct saved_row *a,
 {
     if (!saved_column_is_number(column))
         return strcasecmp(column_text(column, a).text, column_text(column, b).text);
-    const double left = fmax(column_number(column, a), -INFINITY),
-                 right = fmax(column_number(column, b), -INFINITY);
+    const double left = fmax(column_number(column, a), -(double)INFINITY),
+                 right = fmax(column_number(column, b), -(double)INFINITY);
     return (left > right) - (left < right);
 }
 

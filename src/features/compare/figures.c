@@ -149,19 +149,19 @@ const struct judged_figure *figures_of(enum saved_kind kind)
     static const struct judged_figure of_model[] = {
         {"time", "time", UNIT_TIME, .read = read_step_time},
         {"overhead", "overhead", UNIT_OVERHEAD, .read = read_overhead},
-        {NULL},
+        {.name = NULL},
     };
     static const struct judged_figure of_load[] = {
         {"itl_p50", "ITL p50", UNIT_TIME, .read = read_itl},
-        {"itl_p99", "ITL p99", UNIT_TIME, read_itl_p99, .is_optional = true},
+        {"itl_p99", "ITL p99", UNIT_TIME, .is_optional = true, read_itl_p99},
         {"ttft_p50", "TTFT p50", UNIT_TIME, .read = read_ttft},
         {"tokens_per_s", "tokens/s", UNIT_RATE, .read = read_rate},
         {"overhead", "overhead", UNIT_OVERHEAD, .read = read_overhead},
         {"prompt_tokens_per_s", "prompt tokens/s", UNIT_RATE, .read = read_prompt_rate},
-        {"prompt_overhead", "prompt overhead", UNIT_OVERHEAD, read_prompt_overhead,
-         .is_optional = true},
+        {"prompt_overhead", "prompt overhead", UNIT_OVERHEAD, .is_optional = true,
+         read_prompt_overhead},
         {"failed_requests", "failed requests", UNIT_FAILURES, .read = read_failures},
-        {NULL},
+        {.name = NULL},
     };
     return kind == SAVED_MODEL ? of_model : of_load;
 }

@@ -22,8 +22,8 @@ struct judged_figure {
     const char *name;  /* in the export */
     const char *label; /* in the table */
     enum figure_unit unit;
-    struct figure_reading (*read)(const struct saved_row *row);
     bool is_optional; /* it is left out if neither an interval nor repeats show its noise */
+    struct figure_reading (*read)(const struct saved_row *row);
 };
 
 enum { LEAST_REPEATS = 3 };

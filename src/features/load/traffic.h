@@ -21,8 +21,8 @@ struct traffic {
     size_t adapters;             /* 0 for none */
     bool fixed_lengths;          /* otherwise from half the mean to 1.5 times it */
     bool skewed;
-    size_t turn_requests;  /* in a turn of a target that cannot pause; 0 for the concurrency */
     bool rotates_adapters; /* in place of drawing them, so that every turn has the same mix */
+    size_t turn_requests;  /* in a turn of a target that cannot pause; 0 for the concurrency */
     uint64_t seed;
 };
 

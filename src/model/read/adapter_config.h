@@ -21,22 +21,22 @@ struct adapter_config {
     size_t rank;
     double alpha;
     double scale; /* MLX's, in place of an alpha; NaN if it states none */
-    bool rslora, dora;
 
     struct name_set ranks, alphas; /* from rank_pattern and alpha_pattern */
 
-    bool all_linear;
     struct name_set targets, excluded;
-    struct name_set parameters; /* target_parameters: stacked experts, or a module's weight */
-    bool targets_stacks;    /* --targets names stacked experts, as it has no list of parameters */
-    struct name_set saved;  /* modules_to_save: trained in full, and not adapted */
-    struct name_set blocks; /* layers_to_transform, as text; empty for all */
+    struct name_set parameters;  /* target_parameters: stacked experts, or a module's weight */
+    struct name_set saved;       /* modules_to_save: trained in full, and not adapted */
+    struct name_set blocks;      /* layers_to_transform, as text; empty for all */
     struct name_set block_lists; /* layers_pattern: finds the block's number in a module's name */
-    bool trains_head;            /* the task trains the head in full, but does not exclude it */
-    bool ties_head;              /* a tied head is adapted where the embedding is */
     size_t last_blocks;          /* MLX adapts only this many final blocks; 0 for all */
 
-    bool is_refused;    /* by PEFT, so that parsing failed */
+    bool rslora, dora, all_linear;
+    bool targets_stacks; /* --targets names stacked experts, as it has no list of parameters */
+    bool trains_head;    /* the task trains the head in full, but does not exclude it */
+    bool ties_head;      /* a tied head is adapted where the embedding is */
+    bool is_refused;     /* by PEFT, so that parsing failed */
+
     struct error fault; /* for adapter_config_check() */
 };
 

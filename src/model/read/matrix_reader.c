@@ -102,7 +102,7 @@ bool matrix_reader_read(const struct matrix_reader *reader, size_t first, size_t
         row -= index * layout->parts[0].rows;
         run = layout->order.kind == ROWS_IN_ORDER ? size_min(count - done, part->rows - row) : 1;
         row += part->first_row;
-        if (part->is_transposed)
+        if (reader->transposed[index])
             gather(reader->transposed[index] + row, layout->in, part->stored_rows, run, to);
         else if (!read_values(part, reader->streams[index], row * layout->in, run * layout->in, to,
                               error))
