@@ -19,11 +19,12 @@ static void show_progress(void *context, double fraction)
 static enum status present(const struct options *options, const struct adapter_check *check,
                            struct printer *printer)
 {
+    const struct remark gaps = check_say(check, CHECK_ON_GAPS);
     if (!outputs_take_standard(options))
         check_print(printer, check);
     else
-        fprintf(stderr, "loraprof: %s %s\n", check_answer(check).text,
-                check_say(check, CHECK_ON_GAPS).text);
+        fprintf(stderr, "loraprof: %s%s%s\n", check_answer(check).text, *gaps.text ? " " : "",
+                gaps.text);
     const enum status saved = outputs_save(options, check_records(check));
     return saved == STATUS_DONE && !adapter_check_passes(check) ? STATUS_FAILED : saved;
 }

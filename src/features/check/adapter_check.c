@@ -91,7 +91,9 @@ static bool open_merged(struct check_run *run, struct error *error)
                     word);
     run->merged = weight_file_open(model.weights.text, error);
     run->check->merged_type = model_type_name(&model);
-    hub_name(word, false, run->check->merged_name, sizeof run->check->merged_name);
+    text_copy(run->check->merged_name, sizeof run->check->merged_name,
+              file_kind_by_name(word) == FILE_TEXT ? model.name : basename(word));
+    text_sanitize(run->check->merged_name);
     return run->merged;
 }
 

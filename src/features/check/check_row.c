@@ -84,11 +84,23 @@ bool check_row_has_other_base(const struct check_row *row)
            row->sums[SUM_FOREIGN] > row->sums[SUM_EXPLAINED];
 }
 
-enum merge_verdict check_row_judge(const struct check_row *row)
+/* How far rounding may have moved the survival. */
+static double margin_of(const struct check_row *row)
+{
+    return (DEVIATIONS * sqrt(row->sums[SUM_VARIANCE]) + row->sums[SUM_BIAS]) /
+           row->sums[SUM_COMPARED];
+}
+
+bool check_row_is_rounded_in_16_bits(const struct check_row *row)
 {
     const double survival = check_row_survival(row);
-    const double margin = (DEVIATIONS * sqrt(row->sums[SUM_VARIANCE]) + row->sums[SUM_BIAS]) /
-                          row->sums[SUM_COMPARED];
+    return survival < 1 &&
+           survival >= check_row_kept(row, TRIED_16_BITS) - MERGED_TOLERANCE - margin_of(row);
+}
+
+enum merge_verdict check_row_judge(const struct check_row *row)
+{
+    const double survival = check_row_survival(row), margin = margin_of(row);
     const bool may_be_whole = fabs(survival - 1) <= MERGED_TOLERANCE + margin;
     const bool may_be_absent = survival <= ABSENT_TOLERANCE + margin;
     if (isnan(survival) || (may_be_whole && may_be_absent))

@@ -78,6 +78,9 @@ double check_row_kept(const struct check_row *row, enum tried_way way);
 /* Whether the weights differ by more than the adapter and rounding explain. */
 bool check_row_has_other_base(const struct check_row *row);
 
+/* Whether it lacks a part of its update, and no more than a merge in 16 bits would lose. */
+bool check_row_is_rounded_in_16_bits(const struct check_row *row);
+
 /* By the survival alone. Unknown where rounding noise hides whether the update is there. */
 enum merge_verdict check_row_judge(const struct check_row *row);
 

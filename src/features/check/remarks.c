@@ -4,11 +4,20 @@
 #include <string.h>
 
 #include "features/check/spectrum.h"
+#include "features/check/verdicts.h"
 #include "report/merge_loss.h"
 
-/* Beside the weights. Trained adapters are usually from 0.1% to 20%. */
+/* A merge that would keep less than this is worth making in f32. */
+#define AMPLE_SURVIVAL 0.95
+
+/* Of an update beside the weights. */
 #define FAINT_SIZE 1e-4
 #define HUGE_SIZE 1.0
+
+static const char f32_advice[] =
+    "To keep all of it, load the base in f32 to merge, and then serve it in f32 or quantised";
+static const char scale_advice[] =
+    "Check lora_alpha, use_rslora, and any scale that the merging tool was given.";
 
 const char *check_stage_name(enum check_stage stage)
 {
@@ -36,6 +45,11 @@ const char *check_16_bit_type(const struct adapter_check *check)
     return check->base_type && strcmp(check->base_type, "f16") == 0 ? "f16" : "bf16";
 }
 
+struct quantity check_size_text(double relative_size)
+{
+    return quantity_format(relative_size < 0.1 ? "%#.2g%%" : "%.0f%%", 100 * relative_size);
+}
+
 static const struct check_row *first_with_flaw(const struct adapter_check *check,
                                                enum module_flaw flaw)
 {
@@ -43,19 +57,6 @@ static const struct check_row *first_with_flaw(const struct adapter_check *check
     while (row + 1 < check->modules + check->module_count && !row->flaws[flaw])
         row++;
     return row;
-}
-
-/* The module that is surely wrong and has the largest update, or NULL. */
-static const struct check_row *worst_module(const struct adapter_check *check)
-{
-    const struct check_row *worst = NULL;
-    for (size_t i = 0; i < check->module_count; i++) {
-        const struct check_row *const row = &check->modules[i];
-        if (row->verdict > MERGE_MERGED &&
-            (!worst || row->sums[SUM_COMPARED] > worst->sums[SUM_COMPARED]))
-            worst = row;
-    }
-    return worst;
 }
 
 /* Whether the verdict comes from some modules, while others are merged. */
@@ -153,45 +154,63 @@ static bool is_quantised(const char *type)
     return type[0] == 'q' || type[0] == 'i';
 }
 
+static void say_not_merged(const struct adapter_check *check, struct remark *remark)
+{
+    if (check_row_survival(&check->total) < -0.5) {
+        SAY(remark, "The update was subtracted: --model and --merged may be swapped.");
+        return;
+    }
+    SAY(remark, "It acts like the base. Check that merge_and_unload() ran before it was saved, and "
+                "that the adapter loaded without a warning.");
+    if (is_quantised(check->merged_type))
+        SAY(remark, " Merging into weights that are already quantised can also erase all of it.");
+}
+
+static void say_too_weak(const struct adapter_check *check, struct remark *remark)
+{
+    if (check_row_is_rounded_in_16_bits(&check->total) &&
+        check_row_judge(&check->total) != MERGE_UNKNOWN)
+        SAY(remark, "The update is so small that a merge in %s rounds that much away. %s.",
+            check_16_bit_type(check), f32_advice);
+    else if (is_quantised(check->merged_type))
+        SAY(remark,
+            "That is what a merge into weights that are already quantised does, or one at "
+            "too small a scale. %s.",
+            merge_way_advice(WAY_16_FIRST));
+    else
+        SAY(remark, "%s", scale_advice);
+}
+
 static void say_cause(const struct adapter_check *check, struct remark *remark)
 {
-    const struct check_row *const total = &check->total, *const worst = worst_module(check);
-    const double survival = check_row_survival(total), noise = check_row_noise(total);
-    const bool is_clean = noise < 0.1 * fabs(survival) || noise < 0.02;
-    const char *const way = check_row_kept(total, TRIED_16_BITS) < LEAST_SURVIVAL
-                                ? "Load the base in f32, merge, and serve it in f32 or q8_0; or "
-                                  "serve the adapter unmerged."
-                                : "Merge into the 16-bit weights, and quantise afterwards.";
+    const struct check_row *const total = &check->total, *const worst =
+                                                             verdicts_worst_module(check);
+    const size_t rounded = total->verdicts[MERGE_NOT_MERGED] + total->verdicts[MERGE_TOO_WEAK];
     if (total->verdict == MERGE_OTHER_BASE)
         say_other_base(check, remark);
-    else if (worst && (is_partial(total) || total->verdict == MERGE_MERGED))
-        SAY(remark, "The largest module that is off, %s, holds %.0f%% of its update. %s",
-            worst->name, 100 * check_row_survival(worst),
-            total->verdict == MERGE_MERGED
-                ? "All such modules are small enough for rounding to explain it."
-                : "Check that the tool which merged it knows all the adapter's targets.");
-    else if (total->verdict == MERGE_NOT_MERGED && survival < -0.5)
-        SAY(remark, "The update was subtracted: --model and --merged may be swapped.");
+    else if (total->verdict == MERGE_MERGED && rounded > 0)
+        SAY(remark, "%zu module%s lost a part to rounding in %s. %s.", rounded, plural(rounded),
+            check_16_bit_type(check), f32_advice);
+    else if (worst && is_partial(total) && worst->verdict == MERGE_NOT_MERGED)
+        SAY(remark,
+            "%s has none of its update. Check that the tool which merged it knows all the "
+            "adapter's targets.",
+            worst->name);
+    else if (worst && is_partial(total))
+        SAY(remark,
+            "%s holds %.0f%% of its update. Check alpha_pattern and rank_pattern, and that the "
+            "weights were not quantised before the merge.",
+            worst->name, 100 * check_row_survival(worst));
     else if (total->verdict == MERGE_NOT_MERGED)
-        SAY(remark,
-            "It acts like the base. Check that merge_and_unload() ran before it was saved, and "
-            "that the adapter loaded without a warning.%s",
-            is_quantised(check->merged_type)
-                ? " Merging into weights that are already quantised can also erase all of it."
-                : "");
-    else if (total->verdict == MERGE_TOO_STRONG && fabs(survival - 2) < 0.1)
-        SAY(remark, "It was merged twice, or at twice its scale. Merge once, into the plain base, "
-                    "with the adapter's own lora_alpha.");
-    else if (total->verdict == MERGE_TOO_STRONG || (total->verdict == MERGE_TOO_WEAK && is_clean))
-        SAY(remark,
-            "It was merged at %.2g times its scale. Check lora_alpha, use_rslora, and any "
-            "scale that the merging tool was given.",
-            survival);
+        say_not_merged(check, remark);
     else if (total->verdict == MERGE_TOO_WEAK)
-        SAY(remark,
-            "Rounding to %s has probably erased the rest, unless it was merged at a smaller scale. "
-            "%s",
-            check->merged_type, way);
+        say_too_weak(check, remark);
+    else if (total->verdict == MERGE_TOO_STRONG)
+        SAY(remark, "%s%s",
+            fabs(check_row_survival(total) - 2) < 0.1
+                ? "It may have been merged twice, so start from the plain base. "
+                : "",
+            scale_advice);
 }
 
 static void say_loading(const struct adapter_check *check, struct remark *remark)
@@ -232,12 +251,12 @@ static void say_outputs(const struct adapter_check *check, struct remark *remark
     if (!isnan(lost))
         SAY(remark, ", and the merged model is %.3g nats from what it should be", lost);
     SAY(remark, ".");
+    const bool has_quantised =
+        *check->merged_name && (is_quantised(check->merged_type) || is_quantised(check->base_type));
     if (lost > made / 2 && check->total.verdict == MERGE_MERGED)
-        SAY(remark,
-            " That is large beside the adapter's effect, although the adapter is there: %s.",
-            is_quantised(check->merged_type) || is_quantised(check->base_type)
-                ? "it includes the error of quantising, which the base has too, so try more bits"
-                : "compare the two configs, and any tensors that were trained in full");
+        SAY(remark, " The adapter is there, so %s.",
+            has_quantised ? "that is mostly the error of quantising, which more bits would lower"
+                          : "compare the two configs, and any tensors that were trained in full");
     if (check->is_text_sampled)
         SAY(remark, " Such text favours the base, so give --token-ids for the loss on your own.");
 }
@@ -255,7 +274,7 @@ static void say_size(const struct adapter_check *check, struct remark *remark)
     if (used == 0)
         return;
     if (!isnan(size))
-        SAY(remark, "The update is %s of the weights' size%s. ", percent_visible(size).text,
+        SAY(remark, "The update is %s of the weights' size%s. ", check_size_text(size).text,
             size > HUGE_SIZE ? ", which suggests a wrong scale or diverged training" : "");
     SAY(remark, "On average a module uses %s of its rank: that much holds %.0f%% of its update.",
         quantity_format("%.0f%%", 100 * used / ranks).text, 100 * USED_RANK_SHARE);
@@ -269,9 +288,9 @@ static void say_ways(const struct adapter_check *check, struct remark *remark)
         SAY(remark, "%s: %s.", merge_way_advice(WAY_IMPOSSIBLE), check->adapter.cannot_merge);
     else if (isnan(kept) || *check->merged_name)
         return;
-    else if (total->least_kept[TRIED_16_BITS] < LEAST_SURVIVAL)
-        SAY(remark, "%s: in %s, the worst module keeps only %s.", merge_way_advice(WAY_32_FIRST),
-            check_16_bit_type(check), loss_share_text(total->least_kept[TRIED_16_BITS]).text);
+    else if (kept < AMPLE_SURVIVAL || total->least_kept[TRIED_16_BITS] < LEAST_SURVIVAL)
+        SAY(remark, "The update is so small that a merge in %s rounds a part of it away. %s.",
+            check_16_bit_type(check), f32_advice);
     else
         SAY(remark, "%s. Give the result as --merged to see what it holds.",
             merge_way_advice(WAY_16_FIRST));

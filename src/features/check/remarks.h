@@ -29,4 +29,7 @@ struct remark check_say(const struct adapter_check *check, enum check_topic topi
 /* "f16" or "bf16": the type of the merges that were tried in 16 bits. */
 const char *check_16_bit_type(const struct adapter_check *check);
 
+/* A percentage with two digits, however small it is. */
+struct quantity check_size_text(double relative_size);
+
 #endif

@@ -37,7 +37,7 @@ static const struct table_column module_columns[] = {
     [RANK] = {"rank", .drop_order = 2},
     [USED] = {"rank used", .drop_order = 2},
     [RMS] = {"update's RMS", .format = format_small},
-    [SIZE] = {"size vs W", .drop_order = 1, .format = percent_visible},
+    [SIZE] = {"size vs W", .drop_order = 1, .format = check_size_text},
     [SURVIVAL] = {"survival", .format = format_share},
     [NOISE] = {"noise", .drop_order = 3, .format = units_number},
     [VERDICT] = {"verdict", .is_text = true},
@@ -74,10 +74,11 @@ static struct table_cell verdict_cell(const struct check_row *row)
     if (judged == 0)
         return BLANK_CELL;
     const unsigned style = shown == MERGE_MERGED ? STYLE_GOOD : shown ? STYLE_BAD : STYLE_WARNING;
-    return cell_styled(row->verdict != MERGE_UNKNOWN || row->verdicts[shown] == row->count
-                           ? cell_text(words[shown])
-                           : cell_format("%s: %zu", words[shown], row->verdicts[shown]),
-                       style);
+    return cell_styled(
+        row->verdict != MERGE_UNKNOWN || row->verdicts[shown] == row->count
+            ? cell_text(words[shown])
+            : cell_format("%s: %zu of %zu", words[shown], row->verdicts[shown], row->count),
+        style);
 }
 
 static struct table_cell finding_cell(const struct check_row *row)

@@ -5,13 +5,6 @@
 #include "base/array.h"
 #include "model/module_name.h"
 
-/*
- * A sound merge in 16 bits may round away a module that is smaller than this beside its weights.
- * Such modules spoil the whole only if they hold this share of ‖Δ‖² together.
- */
-#define LEAST_SAFE_SIZE 0.005
-#define NEGLIGIBLE_SHARE 0.05
-
 static bool is_compared(const struct check_row *row)
 {
     return row->sums[SUM_UNDER] > 0 || row->flaws[FLAW_OTHER_SHAPE] > 0;
@@ -27,6 +20,18 @@ static void judge_module(struct check_row *row, bool has_other_base)
         row->finding = "rounding noise hides its update";
 }
 
+const struct check_row *verdicts_worst_module(const struct adapter_check *check)
+{
+    const struct check_row *worst = NULL;
+    for (size_t i = 0; i < check->module_count; i++) {
+        const struct check_row *const row = &check->modules[i];
+        if (row->verdict > MERGE_MERGED && !check_row_is_rounded_in_16_bits(row) &&
+            (!worst || row->sums[SUM_COMPARED] > worst->sums[SUM_COMPARED]))
+            worst = row;
+    }
+    return worst;
+}
+
 /* Modules that were left out, or merged twice, can hide in a mean that is near 1. */
 static enum merge_verdict judge_total(const struct adapter_check *check)
 {
@@ -34,19 +39,10 @@ static enum merge_verdict judge_total(const struct adapter_check *check)
     const enum merge_verdict pooled = check_row_judge(total);
     if (pooled == MERGE_UNKNOWN && total->sums[SUM_COMPARED] > 0)
         return MERGE_TOO_WEAK;
-    double squares[MERGE_VERDICT_COUNT] = {0};
-    bool has_large = false;
-    for (size_t i = 0; i < check->module_count; i++) {
-        const struct check_row *const row = &check->modules[i];
-        squares[row->verdict] += row->sums[SUM_COMPARED];
-        has_large |= row->verdict > MERGE_MERGED && check_row_relative_size(row) >= LEAST_SAFE_SIZE;
-    }
-    const double weak = squares[MERGE_NOT_MERGED] + squares[MERGE_TOO_WEAK],
-                 strong = squares[MERGE_TOO_STRONG];
-    if (pooled != MERGE_MERGED ||
-        (!has_large && weak + strong < NEGLIGIBLE_SHARE * total->sums[SUM_COMPARED]))
+    const struct check_row *const faulty = verdicts_worst_module(check);
+    if (pooled != MERGE_MERGED || !faulty)
         return pooled;
-    return strong > weak ? MERGE_TOO_STRONG : MERGE_TOO_WEAK;
+    return faulty->verdict == MERGE_TOO_STRONG ? MERGE_TOO_STRONG : MERGE_TOO_WEAK;
 }
 
 /* Starts from the last kind, since a stack's experts follow each other. NULL without memory. */
