@@ -1,5 +1,6 @@
 #include "machine/team.h"
 
+#include <semaphore.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -26,7 +27,8 @@ struct team {
     atomic_size_t sleepers;
     pthread_mutex_t lock;
     pthread_cond_t posted;
-    const struct topology *topology;
+    sem_t finished;                  /* only for an untimed team */
+    const struct topology *topology; /* NULL for an untimed team */
     size_t count, started;
     struct member members[];
 };
@@ -82,6 +84,19 @@ static void *run_member(void *argument)
     }
 }
 
+static void *run_untimed_member(void *argument)
+{
+    const struct member *const member = argument;
+    struct team *const team = member->team;
+    for (unsigned long seen = 0;; seen++) {
+        sleep_until_posted(team, seen);
+        if (!team->job)
+            return NULL;
+        team->job(team->argument, member->index);
+        sem_post(&team->finished);
+    }
+}
+
 static void post(struct team *team, team_job *job, const void *argument)
 {
     team->job = job;
@@ -99,7 +114,9 @@ void team_run(struct team *team, team_job *job, const void *argument)
     if (team)
         post(team, job, argument);
     job(argument, 0);
-    if (!team)
+    for (size_t done = 1; team && !team->topology && done < team->count;)
+        done += sem_wait(&team->finished) == 0;
+    if (!team || !team->topology)
         return;
     atomic_fetch_add(&team->shares_done, 1);
     while (atomic_load(&team->shares_done) % team->count != 0)
@@ -115,15 +132,22 @@ struct team *team_open(const struct topology *topology, size_t count, struct err
     team->count = count;
     pthread_mutex_init(&team->lock, NULL);
     pthread_cond_init(&team->posted, NULL);
+    sem_init(&team->finished, 0, 0);
     for (; team->started + 1 < count; team->started++) {
         struct member *const member = &team->members[team->started];
         *member = (struct member){.team = team, .index = team->started + 1};
-        if (!thread_start(&member->thread, "team", run_member, member, error)) {
+        if (!thread_start(&member->thread, "team", topology ? run_member : run_untimed_member,
+                          member, error)) {
             team_close(team);
             return NULL;
         }
     }
     return team;
+}
+
+struct team *team_open_untimed(size_t count, struct error *error)
+{
+    return team_open(NULL, count, error);
 }
 
 void team_close(struct team *team)
@@ -133,6 +157,7 @@ void team_close(struct team *team)
     post(team, NULL, NULL);
     for (size_t i = 0; i < team->started; i++)
         pthread_join(team->members[i].thread, NULL);
+    sem_destroy(&team->finished);
     pthread_cond_destroy(&team->posted);
     pthread_mutex_destroy(&team->lock);
     free(team);

@@ -17,6 +17,10 @@ typedef void team_job(const void *argument, size_t index);
 
 /* The caller is member 0 and is not moved. Member i is pinned to the topology's CPU i. */
 struct team *team_open(const struct topology *topology, size_t count, struct error *error);
+
+/* Its members are not pinned and never spin, so it keeps its pace beside other programs. */
+struct team *team_open_untimed(size_t count, struct error *error);
+
 void team_close(struct team *team);
 
 /* Returns when every member has done the job. With a NULL team, the caller does it alone. */

@@ -233,7 +233,7 @@ static bool start_threads(struct decoder_threads *threads, struct error *error)
     *threads = (struct decoder_threads){.count = size_min(topology.cpu_count, MOST_THREADS),
                                         .settings = loraprof_default_settings(loraprof_isa_best())};
     if (threads->count > 1)
-        threads->team = team_open(&topology, threads->count, error);
+        threads->team = team_open_untimed(threads->count, error);
     return threads->team || threads->count == 1;
 }
 
