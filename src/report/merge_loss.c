@@ -32,11 +32,16 @@ const char *merge_way_advice(enum merge_way way)
     return advice[way];
 }
 
+static const char *subject_of(const struct merge_loss *loss)
+{
+    return loss->modules > 1 ? "the adapter's worst module" : "the adapter";
+}
+
 static void say_in_place(const struct merge_loss *loss, enum dtype dtype, struct remark *remark)
 {
     const struct merge_outcome *const worst = &loss->worst;
-    SAY(remark, " keeps %s%s of the adapter", worst->survival < LEAST_SURVIVAL ? "only " : "",
-        loss_share_text(worst->survival).text);
+    SAY(remark, " keeps %s%s of %s", worst->survival < LEAST_SURVIVAL ? "only " : "",
+        loss_share_text(worst->survival).text, subject_of(loss));
     if (worst->kl > dtype_traits[dtype].merge_kl_limit)
         SAY(remark, ", and the outputs' KL divergence of %.2g nats is over the limit of %g.",
             worst->kl, dtype_traits[dtype].merge_kl_limit);
@@ -57,7 +62,7 @@ static void say_advice(const struct merge_loss *loss, enum dtype dtype, struct r
     } else if (way == WAY_16_FIRST) {
         SAY(remark, "%s to %s", merge_way_advice(way), dtype_name(dtype));
         if (is_known)
-            SAY(remark, ": that keeps %s of the adapter", kept.text);
+            SAY(remark, ": that keeps %s of %s", kept.text, subject_of(loss));
         SAY(remark, ".");
     } else if (is_known) {
         SAY(remark, "Merging into %s weights", dtype_name(dtype));

@@ -307,7 +307,7 @@ const char *model_cost_short_name(const struct model_cost *cost, const struct co
 struct remark model_cost_caveats(const struct model_cost *cost)
 {
     struct remark caveats = {
-        "Attention, norms and sampling are left out, and the base weights are random."};
+        "Attention, norms and sampling are left out, and the weights that are timed are random."};
     bool is_sliced = false, has_experts = false;
     for (size_t i = 0; i < cost->shape_count; i++) {
         is_sliced |= cost->shapes[i].timed_outputs < cost->shapes[i].line->out;
