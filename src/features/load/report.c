@@ -147,7 +147,9 @@ struct table load_table(const struct load_result *result,
     columns[RATE].is_hidden = !load_has_convoy(&result->spec);
     columns[KV_ALLOCATED].is_hidden = columns[KV_USED].is_hidden =
         columns[FRAGMENTATION].is_hidden = load_has_server(&result->spec);
-    columns[JOULES].is_hidden = !load_is_local(&result->spec);
+    columns[JOULES].is_hidden =
+        !load_is_local(&result->spec) ||
+        (load_has_server(&result->spec) && result->energy_source == ENERGY_NONE);
     return (struct table){columns, COLUMN_COUNT, result->spec.side_count, .context = result,
                           .fill_row = fill_row};
 }
