@@ -17,7 +17,7 @@
 enum { STARTS = 5, KEYS = 20, PAIRS = 7, PATIENCE_MS = 30000, COST_MS = 3500 };
 
 /* The legend of the histograms, which is drawn with the first. */
-static const char histogram_mark[] = "◆";
+static const char histogram_mark[] = "◆ median";
 
 struct program {
     pid_t pid;
