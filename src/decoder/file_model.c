@@ -83,11 +83,34 @@ static bool read_floats(struct found_tensor found, size_t rows, size_t columns,
 
 #define IN_ORDER ((struct row_order){.kind = ROWS_IN_ORDER})
 
+/* transformers would drop it and llama.cpp might not, so there is no one right answer. */
+static bool refuse_unstated(const struct tensor *tensor, struct error *error)
+{
+    return FAIL(error, "it has %.100s, for which its architecture and config have no place",
+                tensor->name);
+}
+
+static bool may_have_bias(const struct weight_file *weights, enum projection projection)
+{
+    const char *const type = weights->model.type;
+    const bool is_llama = strcmp(type, "llama") == 0;
+    if (!weights->config || (strcmp(type, "qwen2") == 0 && projection <= PROJECT_VALUE))
+        return true;
+    if (projection <= PROJECT_OUTPUT)
+        return (is_llama || strcmp(type, "qwen3") == 0) &&
+               json_is_true(json_object_get(weights->config, "attention_bias"));
+    return is_llama && projection != PROJECT_HEAD &&
+           json_is_true(json_object_get(weights->config, "mlp_bias"));
+}
+
 static bool read_norm(struct file_model *model, size_t block, enum norm norm, struct error *error)
 {
     const bool is_by_head = norm == NORM_QUERY || norm == NORM_KEY;
     const struct found_tensor found = find_tensor(model, norm_names[norm], block, ".weight");
-    if (!found.tensor && (!is_by_head || strcmp(model->source.weights->model.type, "qwen3") == 0))
+    const bool is_needed = !is_by_head || strcmp(model->source.weights->model.type, "qwen3") == 0;
+    if (found.tensor && !is_needed)
+        return refuse_unstated(found.tensor, error);
+    if (!found.tensor && is_needed)
         return FAIL(error, "it has no %s", module_name_at(norm_names[norm].usual, block, 0).text);
     return read_floats(found, 1, is_by_head ? model->spec.head_dim : model->spec.hidden, IN_ORDER,
                        &model->norms[block][norm], error);
@@ -124,8 +147,10 @@ static bool find_layer(struct file_model *model, size_t block, enum projection p
                      : weight_file_find(model->source.weights, &module, &layer->layout, error) !=
                            LOOKUP_FOUND)
         return false;
-    return read_floats(find_tensor(model, names, block, ".bias"), shape.out, 1, layer->layout.order,
-                       &layer->bias, error) &&
+    const struct found_tensor bias = find_tensor(model, names, block, ".bias");
+    if (bias.tensor && !may_have_bias(model->source.weights, projection))
+        return refuse_unstated(bias.tensor, error);
+    return read_floats(bias, shape.out, 1, layer->layout.order, &layer->bias, error) &&
            add_adapter_bias(layer, find_saved(model, names, block, ".lora_B.bias"), error);
 }
 
@@ -160,7 +185,8 @@ static bool place_pair(struct file_model *model, const struct adapter_module *pa
     while (place.layer && projection < PROJECTION_COUNT &&
            !module_name_ends_with(place.layer->module, projection_names[projection]))
         projection++;
-    if (!place.layer || projection == PROJECTION_COUNT || place.block >= model->spec.blocks)
+    if (!place.layer || projection == PROJECTION_COUNT || place.block >= model->spec.blocks ||
+        !weight_file_is_own_name(weights, pair->module, pair->naming))
         return FAIL(error, "the adapter's %.100s is not a layer of the decoder", pair->module);
     const struct loraprof_weights shape = decoder_spec_weights(&model->spec, 0, projection);
     if (pair->in != shape.in || pair->out != shape.out)
@@ -178,6 +204,8 @@ static bool place_adapter(struct file_model *model, struct error *error)
     const struct adapter *const adapter = model->source.adapter;
     if (adapter->is_conditional)
         return FAIL(error, "the adapter applies only after its invocation tokens");
+    if (adapter->changes_base)
+        return FAIL(error, "PEFT changes the base's weights as it loads this adapter");
     for (size_t i = 0; i < adapter->pair_count; i++)
         if (!place_pair(model, &adapter->pairs[i], error))
             return false;

@@ -75,6 +75,8 @@ struct adapter {
     size_t other_bytes;       /* of the remaining tensors: a saved head, an embedding's A and B */
     const char *cannot_merge; /* the reason, a string literal; NULL if it can be merged */
     bool is_conditional;      /* it applies to some tokens only, as aLoRA does */
+    bool changes_base;        /* its initialisation does, as PiSSA's does */
+    bool adapts_embedding;
     char gguf_architecture[32];
 
     /* It would not load whole, or on this model. It is set too where that makes reading fail. */

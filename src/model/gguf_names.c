@@ -27,7 +27,7 @@ static const struct {
     {"attn_output",
      {"o_proj", "out_proj", "out_lin", "o", "attention.wo", "attention.output.dense",
       "self_attn.dense", "attention.dense", "self_attention.dense", "attn.c_proj"}},
-    {"ffn_gate_inp", {"gate", "router"}},
+    {"ffn_gate_inp", {"gate", "router", "shared_expert_gate"}},
     {"ffn_gate", {"gate_proj", "w1"}},
     {"ffn_up",
      {"up_proj", "gate_up_proj", "w3", "fc1", "c_fc", "dense_h_to_4h", "intermediate.dense", "lin1",
@@ -52,10 +52,30 @@ static const char *suffix_of(const char *generic)
     return strstr(generic, "experts.") || strstr(generic, "switch_mlp.") ? "_exps" : "";
 }
 
+/* Empty for any other model's layer. */
+static struct module_name name_in_t5(const char *generic)
+{
+    static const struct renaming parts[] = {
+        {".SelfAttention.", "attn_"},         {".EncDecAttention.", "cross_attn_"},
+        {".DenseReluDense.wi_0", "ffn_gate"}, {".DenseReluDense.wi_1", "ffn_up"},
+        {".DenseReluDense.wi", "ffn_up"},     {".DenseReluDense.wo", "ffn_down"}};
+    struct module_name name = {""};
+    for (size_t i = 0; i < COUNT_OF(parts) && !*name.text; i++) {
+        const char *const part = strstr(generic, parts[i].from);
+        if (part)
+            text_format(name.text, sizeof name.text, "%s.blk.N.%s%s",
+                        strstr(generic, "decoder.") ? "dec" : "enc", parts[i].to,
+                        part + strlen(parts[i].from));
+    }
+    return name;
+}
+
 struct module_name gguf_name_of(const char *generic)
 {
-    struct module_name name = {""};
+    struct module_name name = name_in_t5(generic);
     const size_t row = row_with_ending(generic);
+    if (*name.text)
+        return name;
     if (module_name_ends_with(generic, "lm_head") || module_name_ends_with(generic, "embed_out") ||
         strcmp(generic, "output") == 0)
         text_copy(name.text, sizeof name.text, "output");
@@ -65,6 +85,12 @@ struct module_name gguf_name_of(const char *generic)
              module_name_role(generic) != ROLE_VISION)
         text_format(name.text, sizeof name.text, "blk.N.%s%s", names[row].gguf, suffix_of(generic));
     return name;
+}
+
+bool gguf_name_is_dropped(const char *generic)
+{
+    return module_name_ends_with(generic, "kv_b_proj") ||
+           module_name_ends_with(generic, "pooler.dense");
 }
 
 size_t gguf_name_order(const char *gguf_module)

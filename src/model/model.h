@@ -143,6 +143,7 @@ struct model {
     bool is_partial; /* it has parts that are not among the layers, whose names are a guess */
 
     struct path weights; /* the file or index that they were read from; empty without weights */
+    bool is_gguf;        /* it then keeps no tower, and none of transformers' names */
     enum layer_names names;
     char embedding[MODULE_NAME_SIZE]; /* the token embedding's name, or empty */
     char warning[1024];               /* sentences with no final full stop, or empty */

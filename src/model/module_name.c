@@ -174,6 +174,28 @@ static void try_match(const char *name, const char *generic, const struct model_
         *best = (struct best_match){place, score};
 }
 
+/*
+ * transformers renames some models' layers as it loads them, so an adapter has other names than the
+ * weights. The first word stays, and llama.cpp's name is the same for both.
+ */
+static struct module_place find_renamed(const struct model *model, const char *name)
+{
+    const struct numbered_name split = module_name_split(name);
+    const struct module_name shared = gguf_name_of(split.generic.text);
+    struct module_place place = {.block = split.block};
+    for (size_t i = 0; *shared.text && !split.has_expert && i < model->layer_count; i++) {
+        const struct model_layer *const layer = &model->layers[i];
+        if (layer->role != ROLE_BLOCK || strcmp(layer->gguf_module, shared.text) != 0 ||
+            !model_layer_is_in_block(layer, split.block) ||
+            strncmp(layer->module, name, strcspn(name, ".") + 1) != 0)
+            continue;
+        if (place.layer)
+            return (struct module_place){0};
+        place.layer = layer;
+    }
+    return place;
+}
+
 struct module_place module_name_find(const struct model *model, const char *name,
                                      enum naming naming)
 {
@@ -196,6 +218,8 @@ struct module_place module_name_find(const struct model *model, const char *name
             if (strstr(layer->module, other->from))
                 try_match(name, module_name_renamed(layer->module, other).text, layer, &best);
     }
+    if (!best.place.layer && model->names == NAMES_IN_SAFETENSORS && naming != NAMED_BY_GGUF)
+        return find_renamed(model, name);
     best.place.expert += expert;
     return best.place;
 }

@@ -22,6 +22,9 @@ struct row_order {
 bool row_order_find(const char *architecture, const char *gguf_module, size_t out, size_t heads,
                     size_t head_dim, struct row_order *order);
 
+/* Whether the layer's values are moved in a way that none of those kinds describes. */
+bool row_order_is_unknown(const char *architecture, const char *gguf_module);
+
 /* Where the file has the row that transformers numbers so. */
 size_t row_order_stored(struct row_order order, size_t row);
 

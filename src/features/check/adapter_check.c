@@ -250,7 +250,14 @@ static bool measure(struct check_run *run, struct error *error)
         !check_modules(sources_of(run), run->threads, run->hook, check->modules, error))
         return false;
     check->module_count = count;
-    return verdicts_give(check, error) && run_models(run, error);
+    if (!verdicts_give(check, error))
+        return false;
+    if (check->adapter.changes_base && check->total.verdict == MERGE_OTHER_BASE)
+        return FAIL(
+            error, "--merged cannot be judged, as the adapter's init_lora_weights changed the base "
+                   "weights: give those as --model, or save the adapter with "
+                   "path_initial_model_for_weight_conversion");
+    return run_models(run, error);
 }
 
 bool adapter_check_run(const struct check_request *request, struct progress_hook hook,

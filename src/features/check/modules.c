@@ -7,14 +7,22 @@
 #include "base/shared_error.h"
 #include "base/sizes.h"
 #include "features/check/spectrum.h"
+#include "model/module_name.h"
 #include "workloads/merge_trial.h"
 
 /* Three buffers of this many floats fit in an L2 cache. */
 enum { CHUNK_FLOATS = 32768, LEAST_CHUNK_ROWS = 6 };
 
 /*
- * A type's usual rounding error is allowed this many times over, for weights with heavy tails and
- * for quantising twice. The floor allows for a pass through bf16 or q8_0 that left no other trace.
+ * A block's step follows from its largest value, so outliers make a type round worse than is usual.
+ * In usual weights, the largest square in a block is this many times the mean.
+ */
+#define USUAL_PEAK 6.0
+enum { PEAK_BLOCK = 32, ROWS_PER_PEAK_SAMPLE = 8 };
+
+/*
+ * A type's rounding error is allowed this many times over, for quantising twice or with an
+ * importance matrix. The floor allows for a pass through bf16 or q8_0 that left no other trace.
  */
 #define ROUNDING_ALLOWANCE 1.6
 #define ROUNDING_FLOOR 0.008
@@ -38,7 +46,8 @@ struct worker {
     struct check_row *row;
     struct module_update update;
     struct matrix_reader base, merged;
-    double overlap; /* ⟨W, Δ⟩ */
+    double overlap;               /* ⟨W, Δ⟩ */
+    double peaks, peaked_squares; /* of some blocks of W: their largest squares, and their means */
 };
 
 enum lookup check_find_weights(struct module_sources sources, const struct weight_file *file,
@@ -51,7 +60,19 @@ enum lookup check_find_weights(struct module_sources sources, const struct weigh
     }
     if (!weight_file_row_order(sources.base, sources.adapter->gguf_architecture, pair, order, why))
         return LOOKUP_UNREADABLE;
-    return weight_file_find(file, pair, layout, why);
+    const struct model *const base = &sources.base->model;
+    const enum lookup lookup = weight_file_find(file, pair, layout, why);
+    if (lookup == LOOKUP_UNNAMED)
+        return file->model.sizes[SIZE_HIDDEN] == base->sizes[SIZE_HIDDEN] ? LOOKUP_UNREADABLE
+                                                                          : LOOKUP_ABSENT;
+    const struct model_layer *const layer =
+        module_name_find(base, pair->module, pair->naming).layer;
+    if (file == sources.merged && sources.adapter->adapts_embedding && base->is_tied && layer &&
+        layer->gives_logits) {
+        error_format(why, "the tied head also takes the embedding's update");
+        return LOOKUP_UNREADABLE;
+    }
+    return lookup;
 }
 
 static void add_flaw(struct check_row *row, enum module_flaw flaw, const char *finding)
@@ -68,6 +89,18 @@ static bool report_progress(const struct worker *worker, size_t weights)
            (worker->thread == 0
                 ? progress_hook_call(shared->hook, (double)done / (double)shared->all_weights)
                 : !progress_hook_is_cancelled(shared->hook));
+}
+
+static void add_peaks(struct worker *worker, const float *row)
+{
+    const size_t count = worker->update.in / PEAK_BLOCK * PEAK_BLOCK;
+    for (size_t first = 0; first < count; first += PEAK_BLOCK) {
+        float largest = 0;
+        for (size_t i = first; i < first + PEAK_BLOCK; i++)
+            largest = fabsf(row[i]) > largest ? fabsf(row[i]) : largest;
+        worker->peaks += (double)largest * (double)largest;
+    }
+    worker->peaked_squares += floats_dot(row, row, count) / PEAK_BLOCK;
 }
 
 static bool add_chunk(struct worker *worker, size_t first, size_t rows, float *buffers,
@@ -89,6 +122,8 @@ static bool add_chunk(struct worker *worker, size_t first, size_t rows, float *b
     sums[SUM_FOUND] += floats_dot(difference, change, count);
     sums[SUM_CHANGED] += floats_dot(difference, difference, count);
     worker->overlap += floats_dot(w, change, count);
+    for (size_t row = 0; row < rows; row += ROWS_PER_PEAK_SAMPLE)
+        add_peaks(worker, w + row * worker->update.in);
     return true;
 }
 
@@ -108,11 +143,14 @@ static bool add_rows(struct worker *worker, struct error *error)
     return ok;
 }
 
-static double rounding_squared(const struct matrix_layout *layout)
+static double rounding_squared(const struct worker *worker, const struct matrix_layout *layout)
 {
     const double error = fmax(layout->parts[0].type->rounding_error,
                               layout->parts[1].type ? layout->parts[1].type->rounding_error : 0);
-    return error * error;
+    const bool has_peaks = layout->parts[0].type->block_elements > 1 &&
+                           worker->peaks > USUAL_PEAK * worker->peaked_squares &&
+                           worker->peaked_squares > 0;
+    return error * error * (has_peaks ? worker->peaks / (USUAL_PEAK * worker->peaked_squares) : 1);
 }
 
 /* DoRA's update is not linear, so merging it twice or at another scale leaves more than noise. */
@@ -126,8 +164,8 @@ static void complete_comparison(const struct worker *worker)
     }
     const double update = sums[SUM_ON_BASE];
     const double along = update > 0 ? sums[SUM_FOUND] * sums[SUM_FOUND] / update : 0;
-    const double rounding =
-        rounding_squared(&worker->base.layout) + rounding_squared(&worker->merged.layout);
+    const double rounding = rounding_squared(worker, &worker->base.layout) +
+                            rounding_squared(worker, &worker->merged.layout);
     sums[SUM_COMPARED] = update;
     sums[SUM_UNDER] = sums[SUM_BASE];
     sums[SUM_FOREIGN] = fmax(0, sums[SUM_CHANGED] - along);
@@ -167,7 +205,8 @@ static bool open_merged(struct worker *worker, const struct adapter_module *pair
 {
     const struct module_sources sources = worker->shared->sources;
     struct matrix_layout layout;
-    const enum lookup lookup = weight_file_find(sources.merged, pair, &layout, error);
+    const enum lookup lookup =
+        check_find_weights(sources, sources.merged, pair, &layout, &worker->update.order, error);
     if (lookup == LOOKUP_ABSENT)
         add_flaw(worker->row, FLAW_OTHER_SHAPE, "the merged model has no such layer");
     if (lookup == LOOKUP_UNREADABLE)
@@ -179,7 +218,7 @@ static bool measure_on_base(struct worker *worker, const struct adapter_module *
                             const struct matrix_layout *layout, struct error *error)
 {
     const struct module_sources sources = worker->shared->sources;
-    worker->overlap = 0;
+    worker->overlap = worker->peaks = worker->peaked_squares = 0;
     if (!matrix_reader_open(&worker->base, layout, error) ||
         (sources.merged && !open_merged(worker, pair, error)) || !add_rows(worker, error))
         return false;

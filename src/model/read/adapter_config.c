@@ -373,7 +373,8 @@ void adapter_config_note(const struct adapter_config *config, const struct model
         adapter->cannot_merge = "it applies only after its invocation tokens";
     else if (is_set(config->json, "lora_bias"))
         adapter->cannot_merge = why_bias_cannot_merge(model, adapter);
-    if (changes_base(method))
+    adapter->changes_base = changes_base(method);
+    if (adapter->changes_base)
         adapter_warn(adapter,
                      "Its init_lora_weights, '%.40s', changed the base weights: serve or merge it "
                      "on those, not on the original model%s",

@@ -6,6 +6,7 @@
 #include "base/sizes.h"
 #include "base/text.h"
 #include "io/json_file.h"
+#include "model/gguf_names.h"
 #include "model/module_name.h"
 #include "model/read/adapter_stacks.h"
 #include "model/read/peft_loading.h"
@@ -131,13 +132,18 @@ static bool refuse_model(const struct reader *reader, struct error *error)
                 model->name, error->message);
 }
 
-/* Whether the module is in a tower that the model's config does not describe. */
-static bool is_in_unlisted_part(const struct model *model, const char *module)
+/* In a tower that the model's config does not describe, or a layer that its GGUF does not keep. */
+static bool is_in_unlisted_part(const struct model *model, const struct tensor_pair *pair)
 {
-    const struct numbered_name name = module_name_split(module);
+    const struct numbered_name name = module_name_split(pair->module);
     bool runs;
     stored_layer_role(&name, false, &runs);
-    return model->is_partial && !runs;
+    if (model->is_gguf && gguf_name_is_dropped(name.generic.text)) {
+        const struct model_layer *const layer =
+            module_name_find(model, pair->module, NAMED_BY_TRANSFORMERS).layer;
+        return !layer || layer->out != pair->out;
+    }
+    return (model->is_partial || model->is_gguf) && !runs;
 }
 
 static enum naming naming_of(const struct reader *reader, const struct tensor_pair *pair)
@@ -155,7 +161,7 @@ static struct module_place find_place(const struct reader *reader, const struct 
     const bool is_classifier =
         place.layer && place.layer->role == ROLE_HEAD && !place.layer->gives_logits;
     return (is_classifier && pair->out != place.layer->out) ||
-                   is_in_unlisted_part(reader->model, pair->module)
+                   is_in_unlisted_part(reader->model, pair)
                ? (struct module_place){0}
                : place;
 }
@@ -167,7 +173,7 @@ static bool place_module(struct reader *reader, const struct tensor_pair *pair,
 {
     const struct model *const model = reader->model;
     const struct module_name generic = module_name_generic(pair->module);
-    const bool has_model = model->layer_count > 0 && !is_in_unlisted_part(model, pair->module),
+    const bool has_model = model->layer_count > 0 && !is_in_unlisted_part(model, pair),
                is_in_block = strcmp(generic.text, pair->module) != 0;
     if (place.layer || (has_model && is_in_block)) {
         if (!check_fit(reader, pair, place, error))
@@ -314,6 +320,8 @@ bool adapter_tensors_apply(struct tensor_file *file, bool is_for_peft,
     const bool ok = tensor_pairs_visit(file, add_pair, &reader, adapter, error);
     adapter_config_free(&reader.component_config);
     adapter->base_weights = model->weights;
+    for (size_t i = 0; i < file->count; i++)
+        adapter->adapts_embedding |= strstr(file->tensors[i].name, "lora_embedding_A") != NULL;
     adapter->embedding_scale =
         config->writer == CONFIG_PEFT
             ? adapter_config_scale(config, model->embedding,

@@ -7,12 +7,16 @@
 #include "io/json_file.h"
 #include "model/read/stated.h"
 
+#define PARTLY_ROTATED "its RoPE rotates only a part of each head, which is not run"
+#define NOT_CAUSAL "its attention also sees later tokens, which is not run"
+
 /* What the kinds of scaling take. NaN where it is not stated. */
 struct rope {
     size_t pairs;
     double theta, tokens;
     double factor, context, original_context;
     double gain, beta_fast, beta_slow;
+    double rotated_share; /* of each head */
     bool truncates;
     const json_t *parameters; /* transformers' own, for the rest */
 };
@@ -51,7 +55,7 @@ static double scale_linear(const struct rope *rope, size_t pair)
 
 static double scale_proportional(const struct rope *rope, size_t pair)
 {
-    const double rotated = floor(parameter(rope, "partial_rotary_factor", 1) * (double)rope->pairs);
+    const double rotated = floor(rope->rotated_share * (double)rope->pairs);
     return (double)pair < rotated ? keep(rope, pair) / parameter(rope, "factor", 1) : 0;
 }
 
@@ -134,6 +138,9 @@ static bool apply_scaling(const char *name, struct rope rope, struct attention_s
         scaling++;
     if (scaling == scalings + COUNT_OF(scalings))
         return FAIL(error, "its kind of RoPE scaling, '%.40s', is not known", name);
+    if (rope.rotated_share != 1 && scaling->frequency != keep &&
+        scaling->frequency != scale_proportional)
+        return FAIL(error, PARTLY_ROTATED);
     if (scaling->gain && isnan(rope.factor))
         rope.factor = rope.context / rope.original_context;
     settings->rope_gain = 1;
@@ -167,6 +174,14 @@ static void read_windows(const json_t *config, const struct model *model,
     }
 }
 
+/* transformers' default for the family. */
+static double usual_context(const struct model *model)
+{
+    if (strcmp(model->type, "llama") == 0)
+        return 2048;
+    return strcmp(model->type, "mistral") == 0 ? 131072 : 32768;
+}
+
 static bool read_config(const struct weight_file *file, struct rope rope,
                         struct attention_settings *settings, struct error *error)
 {
@@ -174,21 +189,33 @@ static bool read_config(const struct weight_file *file, struct rope rope,
     const char *const activation = json_string_value(json_object_get(config, "hidden_act"));
     if (activation && strcmp(activation, "silu") != 0 && strcmp(activation, "swish") != 0)
         return FAIL(error, "its hidden_act is '%.40s', and only silu is run", activation);
-    rope.parameters = json_file_get(config, "rope_scaling");
-    if (!rope.parameters)
-        rope.parameters = json_file_get(config, "rope_parameters");
+    if (json_is_false(json_object_get(config, "is_causal")))
+        return FAIL(error, NOT_CAUSAL);
+    /* The older key replaces the newer one whole, with any rope_theta in it. */
+    rope.parameters = json_object_get(config, "rope_scaling");
+    if (json_object_size(rope.parameters) > 0)
+        rope.theta = number_or(json_object_get(config, "rope_theta"), 1e4);
+    else
+        rope.parameters = json_object_get(config, "rope_parameters");
+    if (json_file_get(rope.parameters, "full_attention") ||
+        json_file_get(rope.parameters, "sliding_attention"))
+        return FAIL(error, "its RoPE is stated for each kind of block, which is not run");
     const char *name = json_string_value(json_object_get(rope.parameters, "rope_type"));
     name = name ? name : json_string_value(json_object_get(rope.parameters, "type"));
     rope.theta = parameter(&rope, "rope_theta", rope.theta);
     rope.factor = parameter(&rope, "factor", NAN);
-    rope.context = number_or(json_object_get(config, "max_position_embeddings"), NAN);
+    rope.context =
+        number_or(json_object_get(config, "max_position_embeddings"), usual_context(&file->model));
+    rope.rotated_share = parameter(&rope, "partial_rotary_factor",
+                                   number_or(json_object_get(config, "partial_rotary_factor"), 1));
     rope.original_context =
         number_or(json_object_get(config, "original_max_position_embeddings"),
                   parameter(&rope, "original_max_position_embeddings", rope.context));
     rope.gain = parameter(&rope, "attention_factor", NAN);
     rope.beta_fast = parameter(&rope, "beta_fast", NAN);
     rope.beta_slow = parameter(&rope, "beta_slow", NAN);
-    rope.truncates = !json_is_false(json_object_get(rope.parameters, "truncate"));
+    const json_t *const truncates = json_object_get(rope.parameters, "truncate");
+    rope.truncates = !truncates || json_is_true(truncates);
     read_windows(config, &file->model, settings);
     return apply_scaling(name ? name : "default", rope, settings, error);
 }
@@ -209,8 +236,11 @@ static bool divide_by_stored(const struct weight_file *file, const struct rope *
     if (tensor && !(matrix_layout_of(checkpoint, tensor, rope->pairs, 1, &layout, error) &&
                     matrix_read_whole(&layout, divisors, error)))
         return false;
-    for (size_t pair = 0; tensor && pair < rope->pairs; pair++)
+    for (size_t pair = 0; tensor && pair < rope->pairs; pair++) {
         settings->frequencies[pair] /= (double)divisors[pair];
+        if (!isfinite(settings->frequencies[pair]))
+            return FAIL(error, "its %.40s holds a zero or NaN", tensor->name);
+    }
     return true;
 }
 
@@ -222,7 +252,9 @@ static bool read_gguf(const struct weight_file *file, struct rope rope,
     const size_t rotated = stated_size(gguf_value(metadata, "rope.dimension_count"));
     const char *const name = json_string_value(gguf_value(metadata, "rope.scaling.type"));
     if (rotated != 0 && rotated != 2 * rope.pairs)
-        return FAIL(error, "its RoPE rotates only a part of each head, which is not run");
+        return FAIL(error, PARTLY_ROTATED);
+    if (number_or(gguf_value(metadata, "attention.causal"), 1) == 0)
+        return FAIL(error, NOT_CAUSAL);
     rope.factor = number_or(gguf_value(metadata, "rope.scaling.factor"),
                             number_or(gguf_value(metadata, "rope.scale_linear"), 0));
     rope.factor = rope.factor == 0 || (name && strcmp(name, "none") == 0) ? 1 : rope.factor;
@@ -243,7 +275,7 @@ bool attention_settings_read(const struct weight_file *file, size_t tokens,
                              struct attention_settings *settings, struct error *error)
 {
     const struct rope rope = {file->model.sizes[SIZE_HEAD_DIM] / 2, file->model.rope_theta,
-                              .tokens = (double)tokens};
+                              .tokens = (double)tokens, .rotated_share = 1};
     *settings = (struct attention_settings){.rope_gain = 1};
     if (rope.pairs > MAX_ROPE_PAIRS)
         return FAIL(error, "its head_dim is over the limit of %d", 2 * MAX_ROPE_PAIRS);

@@ -89,6 +89,7 @@ static bool read_gguf(const struct checkpoint *checkpoint, struct model *model, 
     if (build_from_gguf(metadata, model, &family) &&
         stored_layers_apply(model, &family, &(struct error){""}))
         *model = family;
+    model->is_gguf = true;
     text_copy(model->name, sizeof model->name, gguf_text(metadata, "general.name"));
     return true;
 }

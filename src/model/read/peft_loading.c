@@ -20,7 +20,8 @@ static bool check_module_name(const struct peft_loading *loading, const char *na
 {
     /* transformers may rename a model's tensors as it loads them, so only a family's are sure. */
     if (!place.layer || loading->config->has_own_class ||
-        loading->model->names != NAMES_OF_FAMILY || loading->model->is_partial)
+        loading->model->names != NAMES_OF_FAMILY || loading->model->is_partial ||
+        loading->model->is_gguf)
         return true;
     const struct architecture *const architecture = architecture_of(loading->model);
     const struct module_name own = module_name_at(place.layer->module, place.block, place.expert);

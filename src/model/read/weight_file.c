@@ -38,6 +38,17 @@ static struct module_name gguf_module_of(const struct module_name *generic, enum
     return naming == NAMED_BY_GGUF ? *generic : gguf_name_of(generic->text);
 }
 
+/* transformers 5 moved some routers, so those are also sought under llama.cpp's name. */
+static struct module_place place_of(const struct model *model, const char *name, enum naming naming)
+{
+    const struct module_place place = module_name_find(model, name, naming);
+    if (place.layer || module_name_role(name) != ROLE_ROUTER)
+        return place;
+    return module_name_find(
+        model, module_name_at("blk.N.ffn_gate_inp", module_name_split(name).block, 0).text,
+        NAMED_BY_GGUF);
+}
+
 /* Experts go by llama.cpp's names, since those are the same whether or not they are stacked. */
 static bool key_of(const struct model *model, const char *name, enum naming naming,
                    struct module_key *key)
@@ -48,7 +59,7 @@ static bool key_of(const struct model *model, const char *name, enum naming nami
         text_copy(key->generic.text, sizeof key->generic.text, UPS);
     if (is_experts(name) && strstr(key->generic.text, "_exps"))
         return true;
-    const struct module_place place = module_name_find(model, name, naming);
+    const struct module_place place = place_of(model, name, naming);
     if (!place.layer)
         return false;
     *key = (struct module_key){.block = place.block, .expert = place.expert};
@@ -76,14 +87,14 @@ static const struct indexed_matrix *find_key(const struct weight_file *file, str
     return found && expert < found->stacked ? found : NULL;
 }
 
-/* A tower's or a draft block's tensor may end as a layer's name does, but is not that layer's. */
-static bool is_own_tensor(const struct model *model, const char *name, enum naming naming)
+bool weight_file_is_own_name(const struct weight_file *file, const char *name, enum naming naming)
 {
+    const struct model *const model = &file->model;
     const struct numbered_name split = module_name_split(name);
     const struct model_layer *const layer = module_name_find(model, name, naming).layer;
     bool runs;
     stored_layer_role(&split, false, &runs);
-    return runs || !layer || layer->per_token == 0 || model->names != NAMES_OF_FAMILY;
+    return runs || !layer || layer->per_token == 0 || model->names == NAMES_IN_SAFETENSORS;
 }
 
 static bool add_tensor(struct weight_file *file, const struct tensor *tensor, struct error *error)
@@ -95,7 +106,7 @@ static bool add_tensor(struct weight_file *file, const struct tensor *tensor, st
     if (!stored_matrix_read(&file->checkpoint, file->config, tensor, &use, &matrix, error))
         return input_file_add_path(file->checkpoint.path.text, error);
     if (use != TENSOR_MATRIX || !key_of(&file->model, matrix.module, naming, &key) ||
-        !is_own_tensor(&file->model, matrix.module, naming))
+        !weight_file_is_own_name(file, matrix.module, naming))
         return true;
     file->matrices[file->count++] = (struct indexed_matrix){key,
                                                             tensor,
@@ -171,8 +182,12 @@ bool weight_file_row_order(const struct weight_file *file, const char *architect
         module_name_find(&file->model, module->module, module->naming).layer;
     const struct module_name generic = module_name_split(module->module).generic;
     const struct module_name own = gguf_module_of(&generic, module->naming);
-    return row_order_find(architecture, layer ? layer->gguf_module : own.text, module->out,
-                          file->heads, file->head_dim, order) ||
+    const char *const gguf_module = layer ? layer->gguf_module : own.text;
+    if (row_order_is_unknown(architecture, gguf_module))
+        return FAIL(error, "a GGUF of %.40s reorders %.100s in a way that is not undone",
+                    architecture, module->module);
+    return row_order_find(architecture, gguf_module, module->out, file->heads, file->head_dim,
+                          order) ||
            FAIL(error,
                 "a GGUF reorders the rows of %.100s by head, and %.40s does not state heads that "
                 "fit them: put its config.json beside its weights",
@@ -228,15 +243,12 @@ static const struct indexed_matrix *find_experts(const struct weight_file *file,
     return find_key(file, key);
 }
 
-/* An expert's gate and up may be one matrix, gate first, in the adapter, the file, both or neither.
- */
+/* An expert's gate and up may be one matrix, gate first, in the adapter or in the file. */
 static enum lookup find_gate_or_up(const struct weight_file *file, struct module_key key,
                                    struct matrix_layout *layout, struct error *error)
 {
-    const struct indexed_matrix *const gates = find_experts(file, key, GATES), *const ups =
-                                                                                   find_experts(
-                                                                                       file, key,
-                                                                                       UPS);
+    const struct indexed_matrix *const gates = find_experts(file, key, GATES);
+    const struct indexed_matrix *const ups = find_experts(file, key, UPS);
     const size_t in = layout->in, out = layout->out;
     const bool is_up = strcmp(key.generic.text, UPS) == 0;
     const bool are_apart = is_up && out % 2 == 0 && has_shape(file, gates, in, out / 2) &&
@@ -279,7 +291,8 @@ enum lookup weight_file_find(const struct weight_file *file, const struct adapte
     const struct model_layer *const layer =
         module_name_find(&file->model, module->module, module->naming).layer;
     struct module_key key;
-    const bool has_key = key_of(&file->model, module->module, module->naming, &key);
+    const bool has_key = key_of(&file->model, module->module, module->naming, &key) &&
+                         weight_file_is_own_name(file, module->module, module->naming);
     key.expert += module->expert;
     const struct indexed_matrix *const matrix = has_key ? find_key(file, key) : NULL;
     enum lookup lookup = LOOKUP_ABSENT;
@@ -292,6 +305,9 @@ enum lookup weight_file_find(const struct weight_file *file, const struct adapte
         lookup = find_tied_head(file, layout, error);
     if (lookup == LOOKUP_ABSENT)
         error_format(error, "it has no %.100s of %zux%zu", module->module, module->in, module->out);
+    if (lookup == LOOKUP_ABSENT &&
+        (!has_key || (layer && !model_layer_is_main(layer) && !layer->gives_logits)))
+        return LOOKUP_UNNAMED;
     if (lookup == LOOKUP_FOUND &&
         !weight_file_row_order(file, file->architecture, module, &layout->order, error))
         return LOOKUP_UNREADABLE;

@@ -26,9 +26,13 @@ void weight_file_close(struct weight_file *file);
 /* Of the tokens, or NULL. */
 const struct tensor *weight_file_embedding(const struct weight_file *file);
 
+/* False for a tower's or a draft block's module, whose name only ends as a layer's name does. */
+bool weight_file_is_own_name(const struct weight_file *file, const char *name, enum naming naming);
+
 enum lookup {
     LOOKUP_FOUND,
-    LOOKUP_ABSENT,     /* or it has another shape */
+    LOOKUP_ABSENT,  /* or it has another shape */
+    LOOKUP_UNNAMED, /* no block has such a layer, so a converter may have renamed or dropped it */
     LOOKUP_UNREADABLE, /* its values, or the order of its rows */
 };
 
