@@ -3,8 +3,17 @@
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* With A Aᵀ = L Lᵀ, the squared singular values of B A are the eigenvalues of Lᵀ (Bᵀ B) L. */
+
+/*
+ * B A is a sum of `rank` terms, which nearly cancel in a PiSSA adapter that is saved for its
+ * original base. Below the first share of their squares, floats are too coarse for what is left.
+ * Below the second, so are doubles, and it counts as zero.
+ */
+#define LEAST_SHARE_IN_FLOATS 0.1
+#define LEAST_SHARE 1e-12
 
 /*
  * F Fᵀ, for an F of `rank` rows. F is scaled to a norm of 1 first, so that no float overflows or
@@ -38,6 +47,23 @@ static bool multiply_by_transpose(struct loraprof_matrix factor, size_t rank, si
     return has_memory;
 }
 
+/* The same in doubles, which takes many times as long. `squares` is as that left it. */
+static void multiply_precisely(struct loraprof_matrix factor, size_t rank, size_t length,
+                               double squares, double *gram, double *column)
+{
+    memset(gram, 0, rank * rank * sizeof *gram);
+    for (size_t k = 0; k < length; k++) {
+        for (size_t i = 0; i < rank; i++)
+            column[i] = (double)factor.data[i * factor.row_stride + k * factor.column_stride];
+        for (size_t i = 0; i < rank; i++)
+            for (size_t j = 0; j <= i; j++)
+                gram[i * rank + j] += column[i] * column[j];
+    }
+    for (size_t i = 0; i < rank; i++)
+        for (size_t j = 0; j <= i; j++)
+            gram[j * rank + i] = gram[i * rank + j] /= squares;
+}
+
 static double dot(const double *a, const double *b, size_t count)
 {
     double sum = 0;
@@ -47,12 +73,12 @@ static double dot(const double *a, const double *b, size_t count)
 }
 
 /* Cholesky's method, in place, leaving Lᵀ. A row that depends on earlier ones gives zeros. */
-static void factorise(double *matrix, size_t n)
+static void factorise(double *matrix, size_t n, double precision)
 {
     for (size_t j = 0; j < n; j++) {
         double *const pivot_row = matrix + j * n;
         const double left = pivot_row[j] - dot(pivot_row, pivot_row, j);
-        const double pivot = left > 1e-5 * pivot_row[j] ? sqrt(left) : 0;
+        const double pivot = left > precision * pivot_row[j] ? sqrt(left) : 0;
         pivot_row[j] = pivot;
         for (size_t i = j + 1; i < n; i++) {
             double *const row = matrix + i * n;
@@ -126,28 +152,43 @@ static size_t count_used(const double *tridiagonal, size_t n, double trace)
     return used;
 }
 
+/* From A Aᵀ and Bᵀ B: ‖B A‖², as a share of the sum of its terms' squares. NaN if that is 0. */
+static double share_left(const double *of_a, const double *of_b, size_t n)
+{
+    double apart = 0;
+    for (size_t i = 0; i < n; i++)
+        apart += of_a[i * n + i] * of_b[i * n + i];
+    return apart > 0 ? dot(of_a, of_b, n * n) / apart : (double)NAN;
+}
+
 bool spectrum_measure(const struct module_update *update, const struct loraprof_context *context,
                       struct spectrum *spectrum, struct error *error)
 {
     const size_t n = update->rank;
+    const struct loraprof_matrix a = {update->a, update->in, 1}, b = {update->b, 1, n};
     double *const lower = error_calloc(3 * n * n * sizeof *lower, error);
     if (!lower)
         return false;
     double *const gram = lower + n * n, *const work = gram + n * n;
-    double a_squares, b_squares, trace = 0;
-    const bool ok = multiply_by_transpose((struct loraprof_matrix){update->a, update->in, 1}, n,
-                                          update->in, context, lower, &a_squares, error) &&
-                    multiply_by_transpose((struct loraprof_matrix){update->b, 1, n}, n, update->out,
-                                          context, gram, &b_squares, error);
-    if (ok) {
-        factorise(lower, n);
+    double a_squares, b_squares;
+    const bool ok = multiply_by_transpose(a, n, update->in, context, lower, &a_squares, error) &&
+                    multiply_by_transpose(b, n, update->out, context, gram, &b_squares, error);
+    const bool cancels = ok && share_left(lower, gram, n) < LEAST_SHARE_IN_FLOATS;
+    if (cancels) {
+        multiply_precisely(a, n, update->in, a_squares, lower, work);
+        multiply_precisely(b, n, update->out, b_squares, gram, work);
+    }
+    *spectrum = (struct spectrum){0, 0};
+    if (ok && share_left(lower, gram, n) > LEAST_SHARE) {
+        double trace = 0;
+        spectrum->squares = dot(lower, gram, n * n) * a_squares * b_squares;
+        factorise(lower, n, cancels ? 1e-13 : 1e-5);
         multiply(lower, gram, n, work);
         multiply(work, lower, n, gram);
         for (size_t i = 0; i < n; i++)
             trace += gram[i * n + i];
         make_tridiagonal(gram, n, work);
-        *spectrum =
-            (struct spectrum){fmax(0, trace) * a_squares * b_squares, count_used(gram, n, trace)};
+        spectrum->used_rank = count_used(gram, n, trace);
     }
     free(lower);
     return ok;
