@@ -13,6 +13,13 @@ static bool is_integer(const char *word)
     return strspn(word, "0123456789") == strcspn(word, gaps);
 }
 
+/* Such as -100 or 1.0, which is no ID and no title either. */
+static bool is_number(const char *word)
+{
+    return strcspn(word, "0123456789") < strcspn(word, gaps) &&
+           strspn(word, "0123456789+-.eE") == strcspn(word, gaps);
+}
+
 static const char *next_word(const char *word)
 {
     word += strcspn(word, gaps);
@@ -23,7 +30,7 @@ static const char *skip_title(const char *first)
 {
     const char *const end = first + strcspn(first, "\r\n"), *word = first;
     for (; word < end; word = next_word(word))
-        if (is_integer(word))
+        if (is_number(word))
             return first;
     return *word ? word : first;
 }

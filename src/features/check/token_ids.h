@@ -6,7 +6,7 @@
 
 /*
  * All the file's integers make one sequence. Commas, semicolons, quotes and brackets count as white
- * space, and a first line without any integer is a title. The error names the file.
+ * space, and a first line without any number is a title. The error names the file.
  */
 bool token_ids_read(const char *path, size_t vocabulary, struct token_text *text,
                     struct error *error);
