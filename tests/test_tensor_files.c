@@ -231,6 +231,9 @@ TREE_TEST(mutated_files_are_read_safely_or_refused)
         {"written/regex-lookahead/adapter_config.json", trial_config},
         {"configs/mlx_adapter.json", trial_config},
         {"configs/qwen3_moe.json", trial_config},
+        {"../whole/token_ids.txt", trial_check_tokens},
+        {"../whole/decoders/llama/config.json", trial_check_config},
+        {"../whole/layouts/gpt_neox/merged.gguf", trial_check_weights},
     };
     enum { TRIALS = 300 };
     static struct bytes sound, bytes;

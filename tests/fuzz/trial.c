@@ -15,11 +15,9 @@
 
 #define FIXTURE_ADAPTER SOURCE_DIR "/tests/data/models/written/dora"
 
-#define HOLD(condition) hold(condition, #condition)
-
 enum { MOST_VALUES = 4096, MOST_MODULES = 2000, DATA_BYTES = 40000 };
 
-static void hold(bool holds, const char *condition)
+void trial_hold(bool holds, const char *condition)
 {
     if (holds)
         return;
@@ -27,8 +25,8 @@ static void hold(bool holds, const char *condition)
     abort();
 }
 
-static struct path save(const char *folder, const char *name, const void *start, size_t start_size,
-                        const uint8_t *data, size_t size)
+struct path trial_save(const char *folder, const char *name, const void *start, size_t start_size,
+                       const uint8_t *data, size_t size)
 {
     const struct path path = path_join(folder, name);
     unlink(path.text);
@@ -122,21 +120,21 @@ bool trial_safetensors(const char *folder, const uint8_t *data, size_t size)
     uint8_t length[8];
     for (size_t i = 0; i < sizeof length; i++)
         length[i] = (uint8_t)(size >> (8 * i));
-    const struct path path =
-        save(folder, "adapter_model.safetensors", length, is_bare ? sizeof length : 0, data, size);
+    const struct path path = trial_save(folder, "adapter_model.safetensors", length,
+                                        is_bare ? sizeof length : 0, data, size);
     HOLD(!is_bare || truncate(path.text, (off_t)(size + DATA_BYTES)) == 0);
     return load_weights(&path);
 }
 
 bool trial_gguf(const char *folder, const uint8_t *data, size_t size)
 {
-    const struct path path = save(folder, "trial.gguf", "", 0, data, size);
+    const struct path path = trial_save(folder, "trial.gguf", "", 0, data, size);
     return load_weights(&path);
 }
 
 bool trial_config(const char *folder, const uint8_t *data, size_t size)
 {
-    const struct path path = save(folder, "trial.json", "", 0, data, size);
+    const struct path path = trial_save(folder, "trial.json", "", 0, data, size);
     bool is_read = false;
     const size_t modules = load((struct model_words){.model = path.text}, &is_read);
     if (modules == 0)
@@ -159,11 +157,12 @@ bool trial_folder(const char *folder, const uint8_t *data, size_t size)
     const uint64_t length = strlen(header);
     const struct path own = path_join(folder, "model");
     mkdir(own.text, 0700);
-    const struct path shard =
-        save(own.text, "part.safetensors", &length, sizeof length, (const uint8_t *)header, length);
+    const struct path shard = trial_save(own.text, "part.safetensors", &length, sizeof length,
+                                         (const uint8_t *)header, length);
     HOLD(truncate(shard.text, DATA_BYTES) == 0);
-    save(own.text, "config.json", "", 0, data, size);
+    trial_save(own.text, "config.json", "", 0, data, size);
     const bool is_read = load_model(shard.text);
-    const struct path index = save(own.text, "model.safetensors.index.json", "", 0, data, size);
+    const struct path index =
+        trial_save(own.text, "model.safetensors.index.json", "", 0, data, size);
     return load_model(index.text) || is_read;
 }

@@ -20,7 +20,9 @@ transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
 
 
-def random_model(settings: Settings, seed: int) -> transformers.PreTrainedModel:
+def random_model(
+    settings: Settings, seed: int, kind: type = transformers.AutoModelForCausalLM
+) -> transformers.PreTrainedModel:
     """In f32, with values that bf16 holds exactly.
 
     transformers' own start has zero biases, unit norms and nearly even attention, so a decoder
@@ -28,7 +30,7 @@ def random_model(settings: Settings, seed: int) -> transformers.PreTrainedModel:
     """
     torch.manual_seed(seed)
     config = transformers.AutoConfig.for_model(**copy.deepcopy(dict(settings)))
-    model = transformers.AutoModelForCausalLM.from_config(config, attn_implementation="eager")
+    model = kind.from_config(config, attn_implementation="eager")
     for name, values in model.named_parameters():
         spread = values.shape[-1] ** -0.5 if values.ndim > 1 else 0.3
         mean = 1 if values.ndim == 1 and name.endswith("weight") else 0
@@ -51,7 +53,11 @@ def merged(adapted: peft.PeftModel) -> transformers.PreTrainedModel:
 
 def save_model(model: transformers.PreTrainedModel, folder: Path, shard_size: str = "1GB") -> None:
     copy.deepcopy(model).bfloat16().save_pretrained(folder, max_shard_size=shard_size)
-    (folder / "generation_config.json").unlink()
+    (folder / "generation_config.json").unlink(missing_ok=True)
+
+
+def load_model(folder: Path) -> transformers.PreTrainedModel:
+    return transformers.AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
 
 
 def save_adapter(adapted: peft.PeftModel, folder: Path) -> None:
