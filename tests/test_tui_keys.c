@@ -306,7 +306,8 @@ TEST(every_action_names_keys_that_exist)
     assert_keys_exist(frame_actions);
     for (size_t i = 0; views[i]; i++) {
         assert_keys_exist(views[i]->actions);
-        assert_keys_exist(views[i]->inner ? views[i]->inner->actions : NULL);
+        for (const struct view *const *inner = views[i]->inner; *inner; inner++)
+            assert_keys_exist((*inner)->actions);
     }
 }
 

@@ -11,7 +11,7 @@ enum { WIDEST = 300, TALLEST = 100 };
 /* With two cases finished, where it has so many, and the next under way. */
 static struct stage *stage_of_view(size_t index)
 {
-    struct stage *const stage = stage_open(views[index]->inner ? "--model GPT2" : "--dim 64");
+    struct stage *const stage = stage_open(views[index]->inner[0] ? "--model GPT2" : "--dim 64");
     stage_press(stage, views[index]->key);
     assert_ptr_equal(stage->ui.shown->view, views[index]);
     for (int i = 0; i < 3 && stage->ui.measuring && stage->ui.measuring->queue.running > 0; i++) {

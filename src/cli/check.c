@@ -29,20 +29,12 @@ static enum status present(const struct options *options, const struct adapter_c
     return saved == STATUS_DONE && !adapter_check_passes(check) ? STATUS_FAILED : saved;
 }
 
-static bool check_options(const struct options *options, struct error *error)
-{
-    if (!options->model_words.adapter)
-        return FAIL(error,
-                    "check needs --adapter PATH: a PEFT folder, or a safetensors or GGUF file");
-    return outputs_check_free(options, error);
-}
-
 enum status command_check(const struct options *options)
 {
     const struct check_request request = options_check_request(options);
     struct printer printer;
     struct error error;
-    if (!check_options(options, &error) || !outputs_open_printer(options, &printer, &error))
+    if (!outputs_check_free(options, &error) || !outputs_open_printer(options, &printer, &error))
         return report(STATUS_USAGE, &error);
     struct check_command command = {.progress = progress_start()};
     const struct progress_hook hook = {show_progress, &command, &command.is_cancelled};

@@ -163,12 +163,32 @@ static bool gather_warnings(struct options *options, struct error *error)
     return options->warning;
 }
 
+bool options_ask_for_check(const struct options *options)
+{
+    return options->command == FOR_CHECK || options->merged || options->token_ids ||
+           words_have(&options->words, "--tokens");
+}
+
+static bool suit_check(const struct options *options, struct error *error)
+{
+    const struct words *const words = &options->words;
+    if (!options->model_words.adapter)
+        return FAIL(error,
+                    "check needs --adapter PATH: a PEFT folder, or a safetensors or GGUF file");
+    if (words_have(words, "--url"))
+        return FAIL(error, "a check reads files, and not a server: drop --url");
+    return options->command != FOR_UI ||
+           !(words_have(words, "--csv") || words_have(words, "--json")) ||
+           FAIL(error,
+                "the screen does not record a check: press e there, or use `loraprof check`");
+}
+
 bool options_resolve(struct options *options, struct resolve_cache *cache, struct error *error)
 {
     const char *list;
     /* A fault in its files may be its answer, so `check` reads them itself. */
-    if (options->command == FOR_CHECK)
-        return true;
+    if (options_ask_for_check(options))
+        return suit_check(options, error);
     for (size_t use = 0; (list = words_use(&options->words, option_index("--plugin"), use)); use++)
         if (!add_plugins(list, &options->plan.selection, error))
             return false;

@@ -32,4 +32,7 @@ bool options_from_argv(unsigned command, int argc, char *const *argv, struct opt
  */
 size_t plugin_path_length(const char *list);
 
+/* True for `check`, and for a screen that opens on it. Resolving then reads no file. */
+bool options_ask_for_check(const struct options *options);
+
 #endif

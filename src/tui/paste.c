@@ -21,14 +21,17 @@ static bool has_key(const struct action *action, int key)
 
 static bool is_key_of(const struct view *view, int key)
 {
-    return key == 'j' || key == 'k' || has_key(frame_actions, key) || has_key(view->actions, key) ||
-           (view->inner && has_key(view->inner->actions, key));
+    for (const struct view *const *inner = view->inner; *inner; inner++)
+        if (has_key((*inner)->actions, key))
+            return true;
+    return key == 'j' || key == 'k' || has_key(frame_actions, key) || has_key(view->actions, key);
 }
 
 bool paste_may_follow(const struct view *view, int key)
 {
     return key == '/' || key == '=' || key == INPUT_ENTER ||
-           (view->options == FOR_MODEL && (key == 'p' || key == 'a'));
+           (view->options & (FOR_MODEL | FOR_CHECK) && (key == 'p' || key == 'a')) ||
+           (view->options == FOR_CHECK && (key == 'm' || key == 'i'));
 }
 
 /* Counts the key, or with INPUT_NONE all printable characters. */

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "features/sweep/export_watcher.h"
+#include "tui/views/check/check.h"
 
 static size_t find_view(bool for_lists)
 {
@@ -31,7 +32,7 @@ void ui_stop_cases(struct pane *pane)
 static size_t find_view_of_loads(void)
 {
     size_t index = 0;
-    while (!views[index]->inner || !views[index]->inner->runs_loads)
+    while (!view_of_loads_in(views[index]))
         index++;
     return index;
 }
@@ -41,8 +42,9 @@ static const struct view *view_for_tab(const struct ui *ui, size_t index)
 {
     if (ui->file && views[index]->takes_lists)
         return &file_view;
-    return ui->options->load.url.base[0] && index == find_view_of_loads() ? views[index]->inner
-                                                                          : views[index];
+    return ui->options->load.url.base[0] && index == find_view_of_loads()
+               ? view_of_loads_in(views[index])
+               : views[index];
 }
 
 static bool show_with(struct ui *ui, size_t index, const struct option_line *line,
@@ -75,6 +77,15 @@ static bool show_first(struct ui *ui, size_t index, struct option_line line,
     return show_with(ui, index, &line, error);
 }
 
+/* The Model view refuses an adapter that would not load, and then offers its presets instead. */
+static bool show_check(struct ui *ui, const struct option_line *line, struct error *error)
+{
+    const size_t model = find_view_of_loads();
+    return (show_first(ui, model, *line, ui->options, error) ||
+            show_first(ui, model, (struct option_line){{0}}, &ui->common.options, error)) &&
+           check_view_show(ui->shown, line, error);
+}
+
 static bool show_opening(struct ui *ui, const struct option_line *line, struct error *error)
 {
     struct option_line for_file = {{0}};
@@ -83,6 +94,8 @@ static bool show_opening(struct ui *ui, const struct option_line *line, struct e
         return show_with(ui, find_view(true), &for_file, error);
     if (ui->options->load.url.base[0])
         return show_with(ui, find_view_of_loads(), line, error);
+    if (options_ask_for_check(ui->options))
+        return show_check(ui, line, error);
     return show_first(ui, find_view(plan_count(&ui->options->plan) > 1), *line, ui->options, error);
 }
 
@@ -111,6 +124,9 @@ void ui_close(struct ui *ui)
     for (size_t i = 0; i < MAX_VIEWS; i++)
         if (ui->panes[i])
             pane_close(ui->panes[i]);
+    if (ui->check_pane)
+        pane_close(ui->check_pane);
+    check_task_close(&ui->check);
     form_free(&ui->common);
     model_cache_free(&ui->cache.models);
 }
@@ -194,6 +210,15 @@ bool ui_read_file(struct ui *ui)
     if (!ui_follows_file(ui) || !export_watcher_poll(ui->file))
         return false;
     file_view.update(ui->shown);
+    return true;
+}
+
+bool ui_read_check(struct ui *ui)
+{
+    if (!check_task_read(&ui->check))
+        return false;
+    if (ui->check.state == TASK_DONE)
+        check_view.update(ui->check_pane);
     return true;
 }
 

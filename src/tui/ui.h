@@ -5,6 +5,7 @@
 #include "features/fusion/store.h"
 #include "features/machine/machine_log.h"
 #include "features/tune/store.h"
+#include "tui/check_task.h"
 #include "tui/dialogs/dialog.h"
 #include "tui/dialogs/prompt.h"
 #include "tui/incident.h"
@@ -44,6 +45,7 @@ struct ui {
     struct resolve_cache cache;
     struct form common;            /* the options that hold for every view */
     struct pane *panes[MAX_VIEWS]; /* as in views[]; NULL until first shown */
+    struct pane *check_pane;       /* likewise; it runs `check`, but only while it is shown */
     struct pane *shown;
     struct pane *measuring; /* whose cases run, or ran last; or NULL */
     bool paused, wants_repaint, wants_to_quit;
@@ -58,14 +60,15 @@ struct ui {
     struct machine_readings machine;
     struct machine_log machine_log;
     struct load_series loads;
+    struct check_task check;
     struct fusion_store fusion_store;
     struct tuning_store tuning_store; /* the session reads it as it opens */
 };
 
 extern const struct view file_view;
 
-/* Shows the file, the server, or the command line's case or lists. Call ui_close() even if it
- * fails. */
+/* Shows the file, the server, the check, the case or the lists. Call ui_close() even if it fails.
+ */
 bool ui_open(struct ui *ui, struct error *error);
 void ui_close(struct ui *ui);
 
@@ -85,6 +88,9 @@ bool ui_open_sweep(struct ui *ui, const struct option_line *line, struct error *
 /* While the first is true, poll with the second, which returns true if the file has changed. */
 bool ui_follows_file(const struct ui *ui);
 bool ui_read_file(struct ui *ui);
+
+/* Poll with it while the check has a thread. Returns true if it had one. */
+bool ui_read_check(struct ui *ui);
 
 /* For a view that opens another. It has no options until ui_set_options(). */
 struct pane *ui_new_pane(const struct view *view, struct ui *ui, struct error *error);

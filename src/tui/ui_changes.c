@@ -34,8 +34,8 @@ static size_t loads_at_stake(const struct pane *pane)
 {
     const struct view *const view = pane->view;
     const struct unsaved_loads unsaved = load_series_unsaved(&pane->ui->loads);
-    const bool must_ask = view->runs_loads ? unsaved.ended_ns >= CONFIRM_AFTER_NS
-                                           : view->inner && view->inner->runs_loads;
+    const bool must_ask =
+        view->runs_loads ? unsaved.ended_ns >= CONFIRM_AFTER_NS : view_of_loads_in(view) != NULL;
     return must_ask ? unsaved.count : 0;
 }
 

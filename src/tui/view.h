@@ -21,7 +21,7 @@
 #include "tui/canvas.h"
 #include "tui/format.h"
 
-enum { MAX_VIEWS = 9, MAX_PANELS = 12 };
+enum { MAX_VIEWS = 9, MAX_INNER_VIEWS = 2, MAX_PANELS = 12 };
 
 struct notes;
 struct pane;
@@ -92,8 +92,8 @@ struct view {
     size_t state_bytes;
     bool (*start)(struct pane *pane, struct error *error); /* the view then shows the error */
     void (*stop)(struct pane *pane);                       /* even if `start` failed */
-    void (*update)(struct pane *pane);                     /* after --calls or --watch changes */
-    struct case_source (*cases)(struct pane *pane);        /* once after each start */
+    void (*update)(struct pane *pane);              /* after --calls, --watch or its data changes */
+    struct case_source (*cases)(struct pane *pane); /* once after each start */
     void (*case_ended)(struct pane *pane, const struct case_result *result); /* after its `take` */
     void (*follow)(struct pane *pane);               /* after each change to pane->snapshot */
     struct badge (*status)(const struct pane *pane); /* if it measures without `cases` */
@@ -108,9 +108,18 @@ struct view {
     struct export_kind own_export; /* a view with `cases` also gets the plots' exports */
     /* What `e` saves as Markdown: the command's report. It prints nothing without results. */
     void (*report)(const struct pane *pane, struct printer *printer);
-    const struct term *glossary; /* for the help */
-    const struct view *inner;    /* a view that opens from this one */
+    const struct term *glossary;                   /* for the help */
+    const struct view *inner[MAX_INNER_VIEWS + 1]; /* the views that open from this one */
 };
+
+/* NULL if none of its inner views runs loads. */
+static inline const struct view *view_of_loads_in(const struct view *view)
+{
+    const struct view *const *inner = view->inner;
+    while (*inner && !(*inner)->runs_loads)
+        inner++;
+    return *inner;
+}
 
 /* In the order of their keys, up to a NULL. */
 extern const struct view *const views[];

@@ -160,15 +160,20 @@ static void print_actions(const struct action *actions)
     puts(".PD");
 }
 
+static void print_view(const struct view *view)
+{
+    printf(".SS %c %s\n", view->key, view->name);
+    print_actions(view->actions);
+}
+
 static void print_keys(void)
 {
     puts(".SH KEYS\n.SS Every view");
     print_actions(frame_actions);
     for (const struct view *const *view = views; *view; view++) {
-        for (const struct view *part = *view; part; part = part->inner) {
-            printf(".SS %c %s\n", part->key, part->name);
-            print_actions(part->actions);
-        }
+        print_view(*view);
+        for (const struct view *const *inner = (*view)->inner; *inner; inner++)
+            print_view(*inner);
     }
 }
 

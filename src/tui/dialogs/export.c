@@ -122,7 +122,7 @@ static struct device_facts machine_of_report(const struct pane *pane)
 {
     const struct device_facts *const facts =
         *pane->facts.processor ? &pane->facts : pane->ui->facts;
-    const bool uses_blas = pane->view->command && !pane->view->runs_loads &&
+    const bool uses_blas = pane->view->command && !(pane->view->options & (FOR_LOAD | FOR_CHECK)) &&
                            (pane->view->options & (FOR_MODEL | FOR_DOCTOR) ||
                             plan_uses_blas(&pane->form.options.plan));
     return uses_blas ? *facts : facts_without_blas(facts);

@@ -129,7 +129,7 @@ static int tabs_width(void)
     return width;
 }
 
-/* The File and Load views use the tab of the view that they replace. */
+/* The File, Load and Check views use the tab of the view that they replace. */
 static const struct view *view_at(const struct ui *ui, size_t index)
 {
     if (views[index]->key == ui->shown->view->key)

@@ -207,7 +207,7 @@ static int wait_ms(const struct loop *loop)
         return int_min(ms_to_end_of_paste(loop), FRAME_MS);
     if (loop->staleness != FRESH)
         return ms_to_next_frame(loop);
-    if (ui_follows_plugins(&loop->session->ui))
+    if (ui_follows_plugins(&loop->session->ui) || loop->session->ui.check.thread)
         return FRAME_MS;
     if (ui_follows_file(&loop->session->ui))
         return ms_to_next_file_poll(loop);
@@ -228,7 +228,7 @@ static bool take_events(struct loop *loop, struct error *error)
     if (follows_sensors(&loop->session->ui) && session_read_machine(loop->session) &&
         loop->staleness == FRESH)
         loop->staleness = STALE_BY_NEXT_FRAME;
-    if (sources[NEWS].revents || sources[LOAD].revents)
+    if (sources[NEWS].revents || sources[LOAD].revents || loop->session->ui.check.thread)
         take_news(loop);
     if (ui_reload_plugins(&loop->session->ui, clock_now(&system_clock))) {
         session_follow(loop->session);

@@ -234,7 +234,7 @@ bool session_open(struct session *session, const struct options *options, struct
         return false;
     open_stores(session);
     return ui_open(&session->ui, error) &&
-           (session->ui.file || session->ui.shown->view->runs_loads ||
+           (session->ui.file || session->ui.shown->view->runs_loads || session->ui.check_pane ||
             some_case_fits(session, error)) &&
            exporter_open_each(options->exports, options->force, session->logs, error);
 }
@@ -259,12 +259,39 @@ bool session_close(struct session *session, struct error *error)
     return !*error->message;
 }
 
+/*
+ * Starts or cancels the check to match the screen. True while it has the CPUs: until its view is
+ * left and its thread has ended. So no child is forked for a case while that thread may hold a
+ * lock.
+ */
+static bool follow_check(struct session *session)
+{
+    struct ui *const ui = &session->ui;
+    struct check_task *const task = &ui->check;
+    const bool is_shown = ui->shown == ui->check_pane;
+    if (!is_shown && session->was_check_shown && task->state < TASK_DONE) {
+        check_task_reset(task);
+        ui_notify(ui, "The check is stopped: C in Model starts it again.");
+    }
+    session->was_check_shown = is_shown;
+    if (!is_shown)
+        return task->thread;
+    stop_cases(session, false);
+    engine_cancel(session_engine(session));
+    if (task->state == TASK_WANTED && !task->thread) {
+        const struct check_request request = options_check_request(&ui->shown->form.options);
+        check_task_start(task, &request, &session->cpus);
+    }
+    return true;
+}
+
 void session_follow(struct session *session)
 {
     struct ui *const ui = &session->ui;
     const bool has_load =
+        !ui->check.thread &&
         load_runner_follow(&session->runner, ui, session_engine(session), &session->pool->config);
-    struct pane *const pane = has_load ? NULL : ui_pane_to_measure(ui);
+    struct pane *const pane = has_load || follow_check(session) ? NULL : ui_pane_to_measure(ui);
     const bool has_work = pane && pane_has_work(pane);
 
     if (pane != ui->measuring)
@@ -288,6 +315,7 @@ bool session_read(struct session *session)
 {
     bool has_news = read_workers(session);
     has_news |= load_runner_read(&session->runner, &session->ui.loads);
+    has_news |= ui_read_check(&session->ui);
     session_follow(session);
     return has_news;
 }

@@ -12,6 +12,7 @@ struct session {
     struct ui ui;
     struct worker_pool *pool;
     struct load_runner runner;
+    bool was_check_shown;
     cpu_set_t cpus; /* that the process started with */
 
     int64_t logged_at; /* when the watched case was last logged, or else began */

@@ -3,6 +3,7 @@
 #define TUI_WIDGETS_NOTES_H
 
 #include "report/budget.h"
+#include "report/wording.h"
 #include "tui/canvas.h"
 
 enum { MAX_NOTES = 48, NOTES_INDENT = 11 };
@@ -15,7 +16,7 @@ struct notes {
     struct note {
         const char *label;
         unsigned style;
-        char text[sizeof(struct error)];
+        char text[sizeof(struct remark)];
     } items[MAX_NOTES];
 };
 

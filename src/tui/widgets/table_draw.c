@@ -19,6 +19,19 @@ int table_widest(const struct table *source, size_t column)
     return width;
 }
 
+struct table table_fitted(struct table table, int widest_text, struct table_column *columns)
+{
+    for (size_t i = 0; i < table.column_count; i++) {
+        const int widest = table_widest(&table, i);
+        columns[i] = table.columns[i];
+        columns[i].width =
+            int_max(columns[i].width, columns[i].is_text ? int_min(widest, widest_text) : widest);
+        columns[i].is_hidden |= widest == 0;
+    }
+    table.columns = columns;
+    return table;
+}
+
 /* Each column has a cell to spare on its left, for the mark of sorting. */
 static int width_of(const struct table_column *column)
 {

@@ -73,6 +73,12 @@ bool table_click(struct table_view *table, struct hit hit);
 /* The width of the column's widest cell; 0 if all are blank. */
 int table_widest(const struct table *source, size_t column);
 
+/*
+ * The table with its blank columns hidden, and the others as wide as their cells; text is widened
+ * to `widest_text` at most. It borrows `columns`, which has room for each.
+ */
+struct table table_fitted(struct table table, int widest_text, struct table_column *columns);
+
 /* Where each column is, with its heading. Empty for one that had no room. */
 struct table_layout {
     struct canvas columns[MAX_TABLE_COLUMNS];

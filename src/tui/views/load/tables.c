@@ -11,14 +11,7 @@
 static void draw_in_box(struct canvas canvas, struct table table, bool is_dense)
 {
     struct table_column columns[MAX_TABLE_COLUMNS];
-    for (size_t i = 0; i < table.column_count; i++) {
-        const int widest = table_widest(&table, i);
-        columns[i] = table.columns[i];
-        columns[i].width = int_max(columns[i].width, columns[i].is_text ? 0 : widest);
-        columns[i].is_hidden |= widest == 0;
-    }
-    table.columns = columns;
-    struct table_view view = table_view_of(table, SIZE_MAX);
+    struct table_view view = table_view_of(table_fitted(table, 0, columns), SIZE_MAX);
     view.is_dense = is_dense;
     table_draw_in_box(canvas, 1, &view);
 }

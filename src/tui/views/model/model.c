@@ -9,6 +9,7 @@
 #include "model/preset.h"
 #include "report/wording.h"
 #include "tui/input.h"
+#include "tui/views/check/check.h"
 #include "tui/views/load/load.h"
 #include "tui/widgets/box.h"
 #include "tui/widgets/progress.h"
@@ -312,6 +313,21 @@ static void open_load(struct pane *pane, int key)
         ui_refuse(pane->ui, &error);
 }
 
+/* Without an adapter of its own, it still leads back to a check that was opened. */
+static bool can_check(const struct pane *pane)
+{
+    return pane_option(pane, "--adapter") ||
+           (pane->ui->check_pane && pane_option(pane->ui->check_pane, "--adapter"));
+}
+
+static void open_check(struct pane *pane, int key)
+{
+    (void)key;
+    struct error error;
+    if (!check_view_show(pane, &pane->form.line, &error))
+        ui_refuse(pane->ui, &error);
+}
+
 static void click(struct pane *pane, struct hit hit)
 {
     struct model_state *const state = model_state_of(pane);
@@ -329,6 +345,8 @@ static const struct action actions[] = {
      .keys = "Esc m"},
     {"L", "Serve a load of requests, for token latency", "Load", 1, open_load,
      .applies = model_shows_layers},
+    {"C", "Check that the adapter is sound, and that a merge kept it", "Check", 0, open_check,
+     .applies = can_check},
     {"m", "Choose another model", "Model", 1, toggle_presets, .applies = model_shows_layers},
     {"p", "Type a model's path", "Path", 1, ask_for_path, .applies = is_choosing},
     {"p", "Type a model's path", .run = ask_for_path},
@@ -406,5 +424,5 @@ const struct view model_view = {
     .own_export = {"layers", "every finished table, as from `model`", write_layers},
     .report = print_report,
     .glossary = glossary,
-    .inner = &load_view,
+    .inner = {&load_view, &check_view},
 };

@@ -63,6 +63,9 @@ void model_gather_details(const struct pane *pane, struct notes *notes)
     const struct model_cost *const cost = &model_state_of(pane)->cost;
     const struct cost_summary summary = summary_of(pane);
     *notes = (struct notes){"Details", "", .indent = NOTES_INDENT};
+    if (pane_option(pane, "--adapter"))
+        notes_add(notes, "Check", STYLE_TEXT,
+                  "C checks that the adapter is sound, and that a merge kept it.");
     notes_add(notes, "Assumed", STYLE_WARNING, cost->adapter->assumed);
     notes_add(notes, "Not timed", STYLE_WARNING, cost->adapter->not_timed);
     for (size_t i = 0; i < TOPIC_COUNT; i++) {
