@@ -90,7 +90,8 @@ struct module_name gguf_name_of(const char *generic)
 bool gguf_name_is_dropped(const char *generic)
 {
     return module_name_ends_with(generic, "kv_b_proj") ||
-           module_name_ends_with(generic, "pooler.dense");
+           module_name_ends_with(generic, "pooler.dense") ||
+           strstr(generic, "linear_attn.in_proj_");
 }
 
 size_t gguf_name_order(const char *gguf_module)

@@ -7,7 +7,7 @@
 /* From a generic name in transformers, as "blk.N.attn_q". Empty if it is not known. */
 struct module_name gguf_name_of(const char *generic);
 
-/* Whether llama.cpp's converter may split the layer, or leave it out. */
+/* Whether llama.cpp's converter may split the layer, join it to another, or leave it out. */
 bool gguf_name_is_dropped(const char *generic);
 
 /* A layer's place in the usual order of a block: query, key, value, and so on. */

@@ -40,8 +40,9 @@ bool row_order_is_unknown(const char *architecture, const char *gguf_module)
 {
     /* These reorder the value heads of their linear attention, in rows and in columns. */
     static const char *const tiling[] = {"qwen35", "qwen35moe", NULL};
-    return is_among(architecture, tiling) && (module_name_ends_with(gguf_module, "attn_qkv") ||
-                                              module_name_ends_with(gguf_module, "ssm_out"));
+    return is_among(architecture, tiling) &&
+           (strstr(gguf_module, ".ssm_") || strstr(gguf_module, ".attn_qkv") ||
+            strstr(gguf_module, ".attn_gate"));
 }
 
 size_t row_order_stored(struct row_order order, size_t row)

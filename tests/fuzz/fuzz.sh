@@ -19,6 +19,8 @@ build() {
     [[ -f $root/configure ]] || autoreconf --install "$root"
     [[ -f $build/Makefile ]] || (cd "$build" &&
         "$root/configure" --quiet --disable-shared --without-cuda CC=clang CFLAGS="$flags")
+    # The kernels parse nothing, and would take many minutes to instrument in full.
+    make -s -j"$(nproc)" -C "$build" libkernels.la CFLAGS='-O1 -fsanitize=address'
     make -s -j"$(nproc)" -C "$build" tests/fuzzer
 }
 
