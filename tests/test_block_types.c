@@ -53,7 +53,7 @@ TEST(every_decoder_gives_the_same_values_as_gguf)
 TEST(every_f16_is_decoded)
 {
     for (uint32_t bits = 0; bits <= UINT16_MAX; bits++) {
-        const int exponent = bits >> 10 & 31, fraction = bits & 1023;
+        const int exponent = (int)(bits >> 10 & 31), fraction = (int)(bits & 1023);
         const float size = exponent ? ldexpf((float)(1024 + fraction), exponent - 25)
                                     : ldexpf((float)fraction, -24);
         float value;

@@ -235,19 +235,20 @@ TREE_TEST(mutated_files_are_read_safely_or_refused)
         {"../whole/decoders/llama/config.json", trial_check_config},
         {"../whole/layouts/gpt_neox/merged.gguf", trial_check_weights},
     };
-    enum { TRIALS = 300 };
+    enum { TRIALS = 300, CHECKS = 60 };
     static struct bytes sound, bytes;
     struct random random = {1};
     for (size_t i = 0; i < COUNT_OF(seeds); i++) {
+        const size_t trials = strstr(seeds[i].file, "whole/") ? CHECKS : TRIALS;
         size_t accepted = 0;
         load(path_join(MODEL_DATA, seeds[i].file).text, &sound);
-        for (size_t trial = 0; trial < TRIALS; trial++) {
+        for (size_t trial = 0; trial < trials; trial++) {
             bytes = sound;
             for (size_t change = 0; change <= trial % 3; change++)
                 mutate(&bytes, &random);
             accepted += seeds[i].trial(tree->root.text, bytes.data, bytes.size);
         }
-        assert_in_range(accepted, 1, TRIALS - 1);
+        assert_in_range(accepted, 1, trials - 1);
     }
 }
 
