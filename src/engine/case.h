@@ -70,6 +70,7 @@ struct case_spec {
     const struct workload *workload;
     struct problem problem;
     struct real_module real;
+    struct path ggml;                      /* the folder of --ggml, or empty */
     enum loss_scope loss_scope;            /* where a merge is timed */
     struct variant variants[MAX_VARIANTS]; /* the baseline first, probes last */
     size_t variant_count;

@@ -111,6 +111,7 @@ bool plan_check(const struct plan *plan, struct error *error)
 void plan_give_module(const struct plan *plan, const struct adapter_module *module,
                       struct case_spec *spec)
 {
+    text_copy(spec->ggml.text, sizeof spec->ggml.text, plan->ggml ? plan->ggml : "");
     if (plan->adapter)
         spec->real = (struct real_module){!plan->adapter->is_untrained, plan->adapter->cannot_merge,
                                           plan->details.alpha, .rslora = plan->details.rslora};
@@ -156,12 +157,14 @@ static const char *stands_in_for(const struct plan *plan, const struct case_spec
     return layer ? layer->type_name : NULL;
 }
 
-/* An overhead is measured against the same provider's row without the adapter. */
-static void add_base_rows(enum loraprof_isa isa, struct case_spec *spec)
+/* An overhead is measured against the same provider's row without the adapter. A runtime's is
+ * always wanted. */
+static void add_base_rows(enum loraprof_isa isa, bool are_all_wanted, struct case_spec *spec)
 {
     for (size_t i = 0; i < spec->variant_count; i++) {
         const struct implementation *const base = spec->variants[i].base;
-        bool is_wanted = base && spec->variants[i].is_subject;
+        bool is_wanted =
+            base && spec->variants[i].is_subject && (are_all_wanted || base->provider->is_runtime);
         for (size_t j = 0; is_wanted && j < spec->variant_count; j++)
             is_wanted = spec->variants[j].implementation != base;
         if (is_wanted)
@@ -203,8 +206,8 @@ void plan_case(const struct plan *plan, size_t index, struct case_spec *spec)
     spec->problem.details.stands_in_for = stands_in_for(plan, spec);
     plan_give_module(plan, find_module(plan->adapter, &spec->problem), spec);
     selection_apply(&plan->selection, spec);
-    if (spec->rules.limits.overhead > 0 || spec->rules.stop == STOP_RULE_OVERHEAD)
-        add_base_rows(plan->selection.isa, spec);
+    add_base_rows(plan->selection.isa,
+                  spec->rules.limits.overhead > 0 || spec->rules.stop == STOP_RULE_OVERHEAD, spec);
 }
 
 static size_t count_cases(const void *plan)

@@ -36,6 +36,7 @@ struct plan {
     bool is_untuned;
     uint64_t seed;
     struct problem_details details;
+    const char *ggml;              /* the folder of --ggml, or NULL */
     const struct adapter *adapter; /* the user's, or NULL */
 
     /* On the heap: the model whose weights chose the number type. NULL if the user chose it. */

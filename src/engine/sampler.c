@@ -10,8 +10,8 @@
 
 static struct setup setup_of(const struct case_spec *spec, const struct platform *platform)
 {
-    return (struct setup){platform, &spec->problem, spec->variants, spec->variant_count,
-                          .real = &spec->real};
+    return (struct setup){platform,    &spec->problem,         spec->variants, spec->variant_count,
+                          &spec->real, .ggml = spec->ggml.text};
 }
 
 static void lay_out(struct sampler *sampler, const struct platform *platform)

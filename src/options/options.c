@@ -171,6 +171,9 @@ static void choose_defaults(unsigned command, struct words *words)
     const bool has_model = words_have(words, "--model");
     if (command == FOR_MODEL && has_model && !has_adapter)
         line_set(&words->line, "--targets", "all-linear");
+    if (words_have(words, "--ggml"))
+        set_unless_given(words, "--impl",
+                         command & (FOR_STRESS | FOR_MODEL) ? "ggml" : "ggml,tuned");
     if (command == FOR_LOAD && words_have(words, "--url"))
         choose_server_defaults(words);
 

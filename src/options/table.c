@@ -170,6 +170,10 @@ const struct option_row option_table[] = {
      "the implementations to time, which `model` adds to its own two; `loraprof list` has the "
      "names",
      parse_implementations, FIELD(plan.selection), .heading = "Implementations"},
+    {"--ggml", "DIR", NULL, PLAIN | FOR_STRESS | FOR_MODEL,
+     "the folder of ggml's libraries, for --impl ggml; by default those beside the llama-server or "
+     "ollama on PATH",
+     parse_text, .field = FIELD(plan.ggml)},
     {"--baseline", "NAME", NULL, PLAIN,
      "the implementation that speedups are relative to, in place of the workload's default",
      parse_baseline, .field = FIELD(plan.selection.baseline)},

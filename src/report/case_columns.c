@@ -72,7 +72,10 @@ void columns_add_flags(struct record *record, const char *words, struct provenan
     text_format(flags, sizeof flags, "%s%s%s", words, provenance.is_tuned ? " tuned" : "",
                 provenance.has_real_adapter ? " real_adapter" : "");
     if (provenance.stands_in_for)
-        text_append(flags, sizeof flags, " stand_in_for_%s", provenance.stands_in_for);
+        text_append(flags, sizeof flags, " %s_%s", provenance.runs_stored ? "ran" : "stand_in_for",
+                    provenance.stands_in_for);
+    if (provenance.weakness)
+        text_append(flags, sizeof flags, " weak_build");
     for (size_t i = 0; i < DISTURBANCE_COUNT; i++)
         if (provenance.disturbances & 1u << i)
             text_append(flags, sizeof flags, " %s", disturbance_kinds[i].flag);
@@ -101,10 +104,15 @@ static void add_flags(struct record *record, const struct device_facts *facts,
     for (size_t i = 0; i < COUNT_OF(all_flags); i++)
         if (all_flags[i].is_set)
             text_append(flags, sizeof flags, " %s", all_flags[i].name);
-    columns_add_flags(record, flags,
-                      (struct provenance){row->variant.is_tuned, row->facts.has_real_adapter,
-                                          .disturbances = result->conditions.disturbances,
-                                          .stands_in_for = problem->details.stands_in_for});
+    columns_add_flags(
+        record, flags,
+        (struct provenance){row->variant.is_tuned, row->facts.has_real_adapter,
+                            .disturbances = result->conditions.disturbances,
+                            .stands_in_for = problem->details.stands_in_for,
+                            .runs_stored = row->facts.stored_type
+                                               ? row->variant.implementation->provider->title
+                                               : NULL,
+                            .weakness = row->facts.weakness});
 }
 
 void columns_add_machine(struct record *record, const struct device_facts *facts)

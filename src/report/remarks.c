@@ -61,6 +61,12 @@ void provenance_add(struct provenance *sum, struct provenance more)
     sum->disturbances |= more.disturbances;
     if (!sum->stands_in_for)
         sum->stands_in_for = more.stands_in_for;
+    if (more.runs_stored)
+        sum->runs_stored = more.runs_stored;
+    if (more.weakness) {
+        sum->weak_library = more.weak_library;
+        sum->weakness = more.weakness;
+    }
 }
 
 struct provenance provenance_of(const struct case_result *result)
@@ -68,18 +74,36 @@ struct provenance provenance_of(const struct case_result *result)
     struct provenance all = {.disturbances = result->conditions.disturbances,
                              .stands_in_for = result->problem.details.stands_in_for};
     for (const struct variant_result *row = result->variants;
-         row < result->variants + result->row_count; row++)
+         row < result->variants + result->row_count; row++) {
+        const char *const title = row->variant.implementation->provider->title;
         provenance_add(&all,
                        (struct provenance){row->variant.is_tuned, row->facts.has_real_adapter,
-                                           .runs_dora_as_lora = row->facts.runs_dora_as_lora});
+                                           row->facts.runs_dora_as_lora,
+                                           .runs_stored = row->facts.stored_type ? title : NULL,
+                                           title, row->facts.weakness});
+    }
     return all;
+}
+
+struct remark remark_on_weakness(struct provenance provenance)
+{
+    struct remark remark = {""};
+    if (provenance.weakness)
+        SAY(&remark,
+            "This %s does not use all of your CPU: %s. A build for this CPU would be faster.",
+            provenance.weak_library, provenance.weakness);
+    return remark;
 }
 
 struct remark remark_on_provenance(struct provenance provenance)
 {
     struct remark remark = {""};
+    if (provenance.weakness)
+        SAY(&remark, "%s ", remark_on_weakness(provenance).text);
     if (provenance.stands_in_for)
-        SAY(&remark, "This number type stands in for the model's %s. ", provenance.stands_in_for);
+        SAY(&remark, "This number type stands in for the model's %s%s%s. ",
+            provenance.stands_in_for, provenance.runs_stored ? ", except on " : "",
+            provenance.runs_stored ? provenance.runs_stored : "");
     SAY(&remark, "%s%s%s",
         provenance.is_tuned ? "Our kernels ran on tuned settings (see --untuned). " : "",
         provenance.has_real_adapter ? "A and B are the adapter's own. " : "",

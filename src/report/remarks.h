@@ -28,10 +28,14 @@ struct provenance {
     bool runs_dora_as_lora; /* a DoRA adapter ran without its magnitudes */
     unsigned disturbances;
     const char *stands_in_for; /* the type that the model stores, if another was timed */
+    const char *runs_stored;   /* the title of a provider that ran that type all the same */
+    const char *weak_library, *weakness; /* a provider's title, and what its build lacks; or NULL */
 };
 
 struct provenance provenance_of(const struct case_result *result);
 void provenance_add(struct provenance *sum, struct provenance more);
+
+struct remark remark_on_weakness(struct provenance provenance);
 
 /* All but the disturbances. */
 struct remark remark_on_provenance(struct provenance provenance);

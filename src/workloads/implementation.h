@@ -19,6 +19,11 @@ struct provider {
     /* The user's code, loaded only in a child process, so that a crash is just an error row. */
     bool is_external;
 
+    bool is_runtime; /* people serve with it, so `model` answers for it where it is named */
+
+    /* Optional. Its row's turn is over, and its threads must leave their CPUs. */
+    void (*rest)(void *state);
+
     /* Its rows of forward, layer and dora. Other workloads list their rows themselves. */
     const struct linear_provider *linear;
 };

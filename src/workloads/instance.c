@@ -104,6 +104,13 @@ void instance_close(struct instance *instance)
     arena_unmap(&instance->arena);
 }
 
+static void rest(const struct instance *instance, const struct variant *variant)
+{
+    const struct provider *const provider = variant->implementation->provider;
+    if (provider->rest)
+        provider->rest(setup_use(&instance->setup, provider)->state);
+}
+
 bool instance_verify(struct instance *instance, const struct variant *variant,
                      struct variant_facts *facts, double *rel_error, struct error *error)
 {
@@ -120,6 +127,7 @@ bool instance_verify(struct instance *instance, const struct variant *variant,
     struct mismatch mismatch = {.rel_error = NAN};
     if (workload->verify && !workload->verify(instance->operands, variant, &mismatch, error))
         return false;
+    rest(instance, variant);
     workload->describe(instance->operands, variant, facts);
     *rel_error = mismatch.rel_error;
     return !workload->verify || mismatch_judge(&mismatch, facts->error_limit, "", error);
@@ -133,6 +141,7 @@ bool instance_verify_again(struct instance *instance, const struct variant *vari
         return true;
     if (!instance->workload->verify(instance->operands, variant, &mismatch, error))
         return false;
+    rest(instance, variant);
     *rel_error = fmax(*rel_error, mismatch.rel_error);
     return mismatch_judge(&mismatch, error_limit, " after a right first call", error);
 }
@@ -162,6 +171,7 @@ bool instance_time(struct instance *instance, const struct variant *variant,
         sample_ns[sample] = (double)(end - start);
         start = end;
     }
+    rest(instance, variant);
     for (size_t sample = 0; sample < samples; sample++)
         sample_ns[sample] /= (double)calls;
     return true;

@@ -47,6 +47,8 @@ struct variant_facts {
     double pack_ns;        /* NaN if it packs nothing */
     double error_limit;    /* of rel_error */
     double timer_ns;       /* the cost or tick of a device's own timer; 0 where the clock is used */
+    const char *stored_type; /* a literal: the model's own type, if it ran that and not `dtype` */
+    const char *weakness;    /* a literal: why its library is slower than it could be; or NULL */
     bool has_real_adapter;
     bool runs_dora_as_lora;   /* that adapter is DoRA's, and this runs it as plain LoRA */
     bool rotates_activations; /* in cold mode, as it does the state */
@@ -94,6 +96,7 @@ struct setup {
     const struct variant *variants;
     size_t variant_count;
     const struct real_module *real;
+    const char *ggml; /* the folder of --ggml, or empty */
 
     /* instance_open() fills in the rest. */
     const struct workload *workload;

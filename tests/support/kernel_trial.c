@@ -85,7 +85,8 @@ const float *trial_round_inputs(struct trial *trial, const float *x)
 {
     float *const rounded = trial_poisoned(trial, trial->batch * trial->in);
     for (size_t row = 0; row < trial->batch; row++)
-        rounding_round_inputs(x + row * trial->in, trial->in, rounded + row * trial->in);
+        rounding_round_inputs(x + row * trial->in, trial->in, INPUT_BLOCK,
+                              rounded + row * trial->in);
     return rounded;
 }
 

@@ -34,7 +34,7 @@ static struct plain_rows linear(struct pass pass, enum projection projection, st
         float whole[PLAIN_WIDTH], rounded[PLAIN_WIDTH];
         for (size_t k = 0; k < PLAIN_WIDTH; k++)
             whole[k] = (float)x.at[t][k];
-        rounding_round_inputs(whole, in, rounded);
+        rounding_round_inputs(whole, in, INPUT_BLOCK, rounded);
         const bool rounds = dtype_is_quantised(pass.weights->spec.dtypes[projection][pass.block]);
         for (size_t j = 0; j < out; j++)
             for (size_t k = 0; k < in; k++)

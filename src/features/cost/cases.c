@@ -6,26 +6,39 @@
 /* A merge is timed on so many weights, and scaled. */
 #define MERGE_SLICE (4 * MIB)
 
-/* A merge does not depend on the batch, so the groups that differ only in that share theirs. */
+/*
+ * A merge does not depend on the batch, so the groups that differ only in that share theirs. A
+ * group's probes of other ranks come before its layers, whose last ends the group.
+ */
 struct task {
     size_t group, shape;
-    bool is_merge;
+    enum { TASK_LAYER, TASK_MERGE, TASK_RANK } kind;
+    size_t probe;
 };
+
+static size_t probes_per_group(const struct model_cost *cost)
+{
+    return model_cost_leader(cost)->is_runtime ? cost->adapted_count * PROBED_RANKS : 0;
+}
 
 static size_t tasks_per_batch_list(const struct model_cost *cost)
 {
-    return cost->adapted_count + cost->plan->axes[AXIS_BATCH].count * cost->shape_count;
+    return cost->adapted_count +
+           cost->plan->axes[AXIS_BATCH].count * (probes_per_group(cost) + cost->shape_count);
 }
 
 static struct task task_at(const struct model_cost *cost, size_t index)
 {
-    const size_t first_group =
-        index / tasks_per_batch_list(cost) * cost->plan->axes[AXIS_BATCH].count;
+    const size_t probes = probes_per_group(cost);
+    size_t group = index / tasks_per_batch_list(cost) * cost->plan->axes[AXIS_BATCH].count;
     index %= tasks_per_batch_list(cost);
     if (index < cost->adapted_count)
-        return (struct task){first_group, index, true};
-    index -= cost->adapted_count;
-    return (struct task){first_group + index / cost->shape_count, index % cost->shape_count, false};
+        return (struct task){group, index, .kind = TASK_MERGE};
+    group += (index - cost->adapted_count) / (probes + cost->shape_count);
+    index = (index - cost->adapted_count) % (probes + cost->shape_count);
+    if (index < probes)
+        return (struct task){group, index / PROBED_RANKS, TASK_RANK, index % PROBED_RANKS};
+    return (struct task){group, index - probes, .kind = TASK_LAYER};
 }
 
 static size_t count_cases(const void *context)
@@ -41,13 +54,31 @@ static void add_rows(const struct model_cost *cost, enum row_role role, struct c
                                 cost->plan->selection.isa);
 }
 
+static void give_probe(const struct model_cost *cost, struct task task, struct case_spec *spec)
+{
+    static const enum row_role roles[] = {RUNS_WHOLE, RUNS_BASE, RUNS_ADAPTER};
+    spec->problem.rank = cost_probed_rank(task.probe);
+    spec->problem.details.alpha = 0;
+    spec->real.has_tensors = false;
+    spec->rules.min_ns = spec->rules.max_ns /= 8;
+    spec->rules.skips_roofline = true;
+    for (size_t i = 0; i < COUNT_OF(roles); i++)
+        case_add_implementation(spec,
+                                workload_row(spec->workload, model_cost_leader(cost), roles[i]),
+                                cost->plan->selection.isa);
+}
+
 static void give_case(void *context, size_t index, struct case_spec *spec)
 {
     const struct model_cost *const cost = context;
     const struct task task = task_at(cost, index);
     const struct cost_line *const line = cost->shapes[task.shape].line;
     *spec = model_cost_case(cost, task.group, line);
-    if (line->adapted && !task.is_merge) {
+    if (task.kind == TASK_RANK) {
+        give_probe(cost, task, spec);
+        return;
+    }
+    if (line->adapted && task.kind == TASK_LAYER) {
         /* An overhead is small beside the noise, so its case takes all the time that it may. */
         spec->rules.min_ns = spec->rules.max_ns *= cost->time_factor;
         add_rows(cost, RUNS_WHOLE, spec);
@@ -58,7 +89,7 @@ static void give_case(void *context, size_t index, struct case_spec *spec)
     }
     spec->rules.max_ns /= 8;
     spec->rules.skips_roofline = true;
-    if (task.is_merge) {
+    if (task.kind == TASK_MERGE) {
         spec->problem.out = cost_line_slice(line, MERGE_SLICE);
         spec->problem.batch = 1;
         spec->loss_scope = task.shape == cost->loss_shape ? LOSS_OF_ADAPTER : LOSS_NOT_WANTED;
@@ -66,7 +97,7 @@ static void give_case(void *context, size_t index, struct case_spec *spec)
         case_add_implementation(spec, workload_row(spec->workload, &our_provider, RUNS_WHOLE),
                                 cost->plan->selection.isa);
     }
-    add_rows(cost, task.is_merge ? RUNS_MERGE : RUNS_BASE, spec);
+    add_rows(cost, task.kind == TASK_MERGE ? RUNS_MERGE : RUNS_BASE, spec);
 }
 
 /* NULL unless it was timed. */
@@ -99,13 +130,18 @@ static const struct variant_result *adapted_row(const struct case_result *result
     return unfused && unfused->speedup.high < 1 ? &result->variants[unfused->other] : row;
 }
 
+/* Where only a slice of the outputs was timed. */
+static double parameter_scale_of(const struct cost_line *line, const struct case_result *result)
+{
+    return (double)(line->in + line->out) / (double)(line->in + result->problem.out);
+}
+
 static void take_layer(struct model_cost *cost, struct task task, const struct case_result *result)
 {
     const struct cost_line *const line = cost->shapes[task.shape].line;
     struct shape_cost *const shape = &cost->costs[task.group * cost->shape_count + task.shape];
     const double output_scale = (double)line->out / (double)result->problem.out;
-    const double parameter_scale =
-        (double)(line->in + line->out) / (double)(line->in + result->problem.out);
+    const double parameter_scale = parameter_scale_of(line, result);
     shape->provenance = provenance_of(result);
     for (size_t provider = 0; provider < cost->provider_count; provider++) {
         const struct provider *const own = cost->providers[provider];
@@ -113,6 +149,7 @@ static void take_layer(struct model_cost *cost, struct task task, const struct c
         const struct variant_result *const alone = timed_row(result, own, RUNS_ADAPTER);
         const struct variant_result *const adapted = adapted_row(result, own);
         if (base) {
+            text_copy(shape->by_provider[provider].kernel, KERNEL_NAME_SIZE, base->facts.kernel);
             shape->by_provider[provider].base_ns = base->ns.round.value * output_scale;
             shape->by_provider[provider].base_range =
                 estimate_times(base->ns.round, 1 / base->ns.round.value);
@@ -129,13 +166,32 @@ static void take_layer(struct model_cost *cost, struct task task, const struct c
             adapted->roof.bound != BOUND_MEMORY
                 ? 0
                 : adapter_bytes * parameter_scale / (base->facts.read_bytes * output_scale);
-        if (provider == COST_OURS)
+        if (provider == cost->leading)
             shape->pack_ns = alone->facts.pack_ns * parameter_scale;
     }
 }
 
+/* As a share of the layer's time in the same rounds, so that the machine's drift cancels. */
+static void take_probe(struct model_cost *cost, struct task task, const struct case_result *result)
+{
+    const struct provider *const provider = model_cost_leader(cost);
+    const struct cost_line *const line = cost->shapes[task.shape].line;
+    const struct variant_result *const base = timed_row(result, provider, RUNS_BASE);
+    const struct variant_result *const alone = timed_row(result, provider, RUNS_ADAPTER);
+    const struct variant_result *const adapted = timed_row(result, provider, RUNS_WHOLE);
+    if (base && alone && adapted)
+        cost->costs[task.group * cost->shape_count + task.shape]
+            .by_provider[cost->leading]
+            .probed[task.probe] =
+            decision_adapter_cost(base, adapted, alone).ns.value *
+            parameter_scale_of(line, result) /
+            (base->ns.round.value * (double)line->out / (double)result->problem.out);
+}
+
 static void take_result(void *context, const struct case_result *result)
 {
+    static void (*const takers[])(struct model_cost *, struct task, const struct case_result *) = {
+        [TASK_LAYER] = take_layer, [TASK_MERGE] = take_merge, [TASK_RANK] = take_probe};
     struct model_cost *const cost = context;
     const struct task task = task_at(cost, result->index);
     for (size_t i = 0; i < result->variant_count && !*cost->error.message; i++)
@@ -143,8 +199,8 @@ static void take_result(void *context, const struct case_result *result)
             error_format(&cost->error, "%s: %.380s",
                          case_title(result->workload, &result->problem).text,
                          result->variants[i].error.message);
-    (task.is_merge ? take_merge : take_layer)(cost, task, result);
-    if (!task.is_merge && task.shape + 1 == cost->shape_count)
+    takers[task.kind](cost, task, result);
+    if (task.kind == TASK_LAYER && task.shape + 1 == cost->shape_count)
         cost->finished_groups = task.group + 1;
 }
 

@@ -2,7 +2,8 @@
 
 #include "base/text.h"
 
-/* `line` is NULL for a total, and `summary` for all but our kernels' total. */
+/* `line` is NULL for a total, and `summary` for all but the totals of our kernels and the leader.
+ */
 struct model_row {
     const struct cost_line *line;
     const struct provider *provider;
@@ -12,6 +13,7 @@ struct model_row {
     struct provenance provenance;
     const struct cost_summary *summary;
     double tokens_per_s, base_tokens_per_s;
+    const char *kernel; /* of a line, without the adapter */
 };
 
 static void add_model_summary(struct record *record, const struct cost_summary *known,
@@ -21,7 +23,7 @@ static void add_model_summary(struct record *record, const struct cost_summary *
                                          .break_even_tokens = UNKNOWN_ESTIMATE,
                                          .loss = UNKNOWN_MERGE_LOSS,
                                          .largest_rank = NAN,
-                                         .totals[COST_OURS].adapted_ns = NAN};
+                                         .totals[0].adapted_ns = NAN};
     const struct cost_summary *const summary = known ? known : &unknown;
     struct check checks[MAX_CHECKS];
     record_real(record, "merge_ns", summary->merge_ns.value);
@@ -29,10 +31,14 @@ static void add_model_summary(struct record *record, const struct cost_summary *
     record_real(record, "survival", summary->loss.worst.survival);
     record_amount(record, "adapter_bytes", summary->adapter_bytes);
     record_text(record, "latency_class",
-                summary->is_whole_model ? latency_class_name(summary->totals[COST_OURS].adapted_ns)
-                                        : NULL);
+                summary->is_whole_model
+                    ? latency_class_name(summary->totals[summary->provider].adapted_ns)
+                    : NULL);
     record_real(record, "largest_rank", summary->largest_rank);
-    columns_add_checks(record, checks, known ? cost_summary_check(summary, budgets, checks) : 0);
+    columns_add_checks(record, checks,
+                       known && known->provider == known->cost->leading
+                           ? cost_summary_check(summary, budgets, checks)
+                           : 0);
 }
 
 static void add_model_flags(struct record *record, const struct model_row *row,
@@ -42,6 +48,10 @@ static void add_model_flags(struct record *record, const struct model_row *row,
     struct provenance provenance = row->provenance;
     char words[32];
     provenance.is_tuned &= row->provider == &our_provider;
+    if (provenance.runs_stored != row->provider->title)
+        provenance.runs_stored = NULL;
+    if (provenance.weak_library != row->provider->title)
+        provenance.weakness = NULL;
     text_format(words, sizeof words, "%s%s",
                 is_blas && facts->weak_baseline[0] ? " weak_baseline" : "",
                 provider_has_dtype(row->provider, row->group.dtype) ? "" : " ran_f32");
@@ -86,6 +96,7 @@ static void add_model_row(struct record *record, const struct model_row *row,
     record_real(record, "base_low_ns", step->base.low);
     record_real(record, "base_high_ns", step->base.high);
     record_text(record, "model", rows->cost->model->name);
+    record_text(record, "kernel", row->kernel);
 }
 
 static void fill_model(const void *source, size_t index, struct record *record)
@@ -102,18 +113,19 @@ static void fill_model(const void *source, size_t index, struct record *record)
     if (line < cost->line_count) {
         row.line = &cost->lines[line];
         row.provenance = model_cost_of(cost, rows->group, row.line)->provenance;
+        row.kernel = model_cost_of(cost, rows->group, row.line)->by_provider[provider].kernel;
         row.provenance.stands_in_for = row.line->stands_in_for;
         row.group.dtype = model_cost_dtype(cost, rows->group, row.line);
         row.rank = model_cost_rank(cost, rows->group, row.line);
         row.step = model_line_cost(cost, rows->group, row.line, provider);
     } else {
-        summary = cost_summarise(cost, rows->group, rows->budgets);
+        summary = cost_summarise_on(cost, rows->group, provider, rows->budgets);
         row.rank = summary.rank;
         row.provenance = summary.provenance;
         row.step = summary.totals[provider];
         row.tokens_per_s = cost_summary_tokens_per_s(&summary, row.step.adapted_ns);
         row.base_tokens_per_s = cost_summary_tokens_per_s(&summary, row.step.base_ns);
-        row.summary = provider == COST_OURS ? &summary : NULL;
+        row.summary = provider == COST_OURS || provider == cost->leading ? &summary : NULL;
     }
     add_model_row(record, &row, rows);
 }

@@ -16,12 +16,15 @@ static void list_providers(struct model_cost *cost)
     cost->providers[COST_OPENBLAS] = &openblas_provider;
     cost->providers[COST_OURS] = &our_provider;
     cost->provider_count = COST_OURS + 1;
+    cost->leading = COST_OURS;
     for (size_t i = 0; i < selection->count; i++) {
         const struct implementation *const row =
             workload_row_named(&layer_workload, selection->names[i]);
         bool is_new = row != NULL;
         for (size_t j = 0; is_new && j < cost->provider_count; j++)
             is_new = cost->providers[j] != row->provider;
+        if (is_new && row->provider->is_runtime && cost->leading == COST_OURS)
+            cost->leading = cost->provider_count;
         if (is_new)
             cost->providers[cost->provider_count++] = row->provider;
     }
@@ -41,11 +44,26 @@ bool model_cost_check_providers(const struct variant_selection *selection, struc
     return true;
 }
 
-static bool are_one_line(const struct cost_line *first, const struct cost_line *line)
+static const char *leading_type(const struct model_cost *cost, const struct cost_line *line,
+                                enum dtype dtype)
+{
+    return provider_has_stored_type(model_cost_leader(cost), line->stands_in_for)
+               ? line->stands_in_for
+               : dtype_name(dtype);
+}
+
+static bool have_one_type(const struct model_cost *cost, const struct cost_line *a,
+                          const struct cost_line *b)
+{
+    return strcmp(leading_type(cost, a, a->own_dtype), leading_type(cost, b, b->own_dtype)) == 0;
+}
+
+static bool are_one_line(const struct model_cost *cost, const struct cost_line *first,
+                         const struct cost_line *line)
 {
     const struct adapter_module *const a = first->adapted, *const b = line->adapted;
     return strcmp(first->module, line->module) == 0 && first->in == line->in &&
-           first->out == line->out && first->own_dtype == line->own_dtype &&
+           first->out == line->out && have_one_type(cost, first, line) &&
            (a && b ? a->rank == b->rank && a->scale == b->scale && a->is_dora == b->is_dora
                    : a == b);
 }
@@ -63,7 +81,7 @@ static void add_line(struct model_cost *cost, size_t layer, struct cost_line lin
             line.stands_in_for = own->type_name;
     }
     struct cost_line *same = cost->lines;
-    while (same < cost->lines + cost->line_count && !are_one_line(same, &line))
+    while (same < cost->lines + cost->line_count && !are_one_line(cost, same, &line))
         same++;
     if (same == cost->lines + cost->line_count) {
         cost->lines[cost->line_count++] = line;
@@ -107,8 +125,7 @@ static bool costs_the_same(const struct model_cost *cost, const struct cost_line
                            const struct cost_line *line)
 {
     const struct adapter_module *const a = first->adapted, *const b = line->adapted;
-    return first->in == line->in && first->out == line->out &&
-           first->own_dtype == line->own_dtype &&
+    return first->in == line->in && first->out == line->out && have_one_type(cost, first, line) &&
            (first->role == ROLE_EXPERT) == (line->role == ROLE_EXPERT) &&
            (!b || (a && a->is_dora == b->is_dora && (cost->overrides_rank || a->rank == b->rank)));
 }
@@ -145,6 +162,8 @@ static struct shape_cost unmeasured(void)
         shape.by_provider[provider].base_ns = shape.by_provider[provider].bytes_share = NAN;
         shape.by_provider[provider].adapter.ns = shape.by_provider[provider].paired_ns =
             UNKNOWN_ESTIMATE;
+        for (size_t i = 0; i < PROBED_RANKS; i++)
+            shape.by_provider[provider].probed[i] = NAN;
     }
     return shape;
 }
@@ -164,6 +183,10 @@ bool model_cost_open(struct model_cost *cost, const struct plan *plan, const str
     if (!cost->lines || !cost->shapes)
         return false;
     list_providers(cost);
+    if (adapter_totals(adapter).has_dora &&
+        !workload_row(&dora_workload, model_cost_leader(cost), RUNS_WHOLE))
+        return FAIL(error, "%s does not run DoRA: drop it from --impl, or merge the adapter",
+                    model_cost_leader(cost)->title);
     list_lines(cost);
     add_shapes(cost, true);
     cost->adapted_count = cost->shape_count;
@@ -216,12 +239,10 @@ struct cost_group model_cost_group(const struct model_cost *cost, size_t group)
     return values;
 }
 
-unsigned model_cost_dtypes(const struct model_cost *cost, size_t group)
+const char *model_cost_type_name(const struct model_cost *cost, size_t group,
+                                 const struct cost_line *line)
 {
-    unsigned dtypes = 0;
-    for (size_t i = 0; i < cost->line_count; i++)
-        dtypes |= 1U << model_cost_dtype(cost, group, &cost->lines[i]);
-    return dtypes;
+    return leading_type(cost, line, model_cost_dtype(cost, group, line));
 }
 
 size_t model_cost_rank(const struct model_cost *cost, size_t group, const struct cost_line *line)
@@ -254,6 +275,8 @@ struct case_spec model_cost_case(const struct model_cost *cost, size_t group,
          .seed = plan->seed, .details = plan->details},
         .rules = plan->rules,
         .is_untuned = plan->is_untuned};
+    if (provider_has_stored_type(model_cost_leader(cost), line->stands_in_for))
+        spec.problem.details.stands_in_for = line->stands_in_for;
     /* A slice could stay in a cache that the whole head would overflow. */
     if (spec.problem.out < line->out)
         spec.problem.cache = CACHE_COLD;

@@ -16,8 +16,16 @@
 #include "model/adapter.h"
 #include "report/remarks.h"
 
-/* The first places in a cost's list of providers. The summary's advice is for our kernels. */
+/* The first places in a cost's list of providers. */
 enum { COST_OPENBLAS, COST_OURS };
+
+/* A runtime's cost is far from proportional to the rank, so it is measured at several. */
+enum { PROBED_RANKS = 5 };
+
+static inline size_t cost_probed_rank(size_t index)
+{
+    return (size_t)1 << 2 * index;
+}
 
 /* A line of the table: the layers of one name that have the same adapter, or none. */
 struct cost_line {
@@ -51,8 +59,10 @@ struct shape_cost {
         double base_ns;
         struct estimate base_range; /* its interval from the rounds, as factors of it */
         struct adapter_cost adapter;
-        struct estimate paired_ns; /* what the adapter adds, by the paired rounds alone */
-        double bytes_share;        /* the adapter's bytes over W's; 0 unless memory-bound */
+        struct estimate paired_ns;   /* what the adapter adds, by the paired rounds alone */
+        double bytes_share;          /* the adapter's bytes over W's; 0 unless memory-bound */
+        double probed[PROBED_RANKS]; /* the overheads of f32 adapters of those ranks */
+        char kernel[KERNEL_NAME_SIZE];
     } by_provider[MAX_PROVIDERS];
     struct estimate merge_ns;
     double pack_ns;
@@ -66,6 +76,7 @@ struct model_cost {
     bool overrides_rank;
     size_t provider_count;
     const struct provider *providers[MAX_PROVIDERS]; /* those two, then any that --impl names */
+    size_t leading; /* the one that the answer is for: the first runtime, or else ours */
 
     size_t line_count, shape_count, adapted_count; /* the adapted shapes come first */
     size_t loss_shape; /* the one whose merge also measures the whole adapter's loss */
@@ -111,8 +122,14 @@ static inline enum dtype model_cost_dtype(const struct model_cost *cost, size_t 
     return cost->plan->stored ? line->own_dtype : model_cost_group(cost, group).dtype;
 }
 
-/* A bit for each type that the group's lines are timed in. */
-unsigned model_cost_dtypes(const struct model_cost *cost, size_t group);
+static inline const struct provider *model_cost_leader(const struct model_cost *cost)
+{
+    return cost->providers[cost->leading];
+}
+
+/* The line's type on the leading provider. */
+const char *model_cost_type_name(const struct model_cost *cost, size_t group,
+                                 const struct cost_line *line);
 
 static inline enum cache_mode model_cost_cache(const struct model_cost *cost)
 {

@@ -20,34 +20,43 @@ struct quantity step_cost_arithmetic_text(const struct step_cost *step)
     return text;
 }
 
+const char *model_cost_where(const struct model_cost *cost)
+{
+    return model_cost_leader(cost)->is_runtime ? model_cost_leader(cost)->title
+                                               : "loraprof's kernels";
+}
+
 static bool has_figures(const struct cost_summary *summary)
 {
-    return !isnan(summary->totals[COST_OURS].adapted_ns +
+    return !isnan(summary->totals[summary->provider].adapted_ns +
                   (summary->way == WAY_IMPOSSIBLE ? 0 : summary->merge_ns.value));
 }
 
 static bool merging_saves_little(const struct cost_summary *summary)
 {
-    const double most_overhead = summary->totals[COST_OURS].overhead.high;
+    const double most_overhead = summary->totals[summary->provider].overhead.high;
     return isfinite(summary->break_even_tokens.low) &&
            most_overhead / (1 + most_overhead) < PRACTICAL_MARGIN;
 }
 
 static void say_cost(const struct cost_summary *summary, struct remark *remark)
 {
-    const struct step_cost *const ours = &summary->totals[COST_OURS];
-    const struct estimate added = ours->overhead;
+    const struct step_cost *const own = &summary->totals[summary->provider];
+    const struct estimate added = own->overhead;
     const int decimals = percent_decimals(added.value, 1);
     SAY(remark, "The adapter adds %s%.*f%% (%.*f to %.*f) to ",
-        ours->is_estimate ? "an estimated " : "", decimals, 100 * added.value, decimals,
+        own->is_estimate ? "an estimated " : "", decimals, 100 * added.value, decimals,
         100 * added.low, decimals, 100 * added.high);
     if (!summary->is_whole_model) {
         SAY(remark, "the time of the layers that it adapts.");
         return;
     }
-    SAY(remark, "a step: %s tokens a second without it, %s with it",
-        units_number(cost_summary_tokens_per_s(summary, ours->base_ns)).text,
-        units_number(cost_summary_tokens_per_s(summary, ours->adapted_ns)).text);
+    SAY(remark, "a step");
+    if (model_cost_leader(summary->cost)->is_runtime)
+        SAY(remark, " on %s", model_cost_where(summary->cost));
+    SAY(remark, ": %s tokens a second without it, %s with it",
+        units_number(cost_summary_tokens_per_s(summary, own->base_ns)).text,
+        units_number(cost_summary_tokens_per_s(summary, own->adapted_ns)).text);
     if (summary->group.batch > 1)
         SAY(remark, ", for the whole batch of %zu", summary->group.batch);
     SAY(remark, ".");
@@ -88,14 +97,14 @@ struct remark cost_summary_finding(const struct cost_summary *summary)
 
 static void say_trust(const struct cost_summary *summary, struct remark *remark)
 {
-    const struct step_cost *const ours = &summary->totals[COST_OURS];
+    const struct step_cost *const own = &summary->totals[summary->provider];
     if (summary->provenance.disturbances)
         SAY(remark,
             "Do not trust this yet: some layers were disturbed (%s). See `loraprof doctor`.",
             remark_on_causes(summary->provenance.disturbances).text);
-    else if (!(ours->overhead.low > 0))
+    else if (!(own->overhead.low > 0))
         SAY(remark, "The overhead may be only noise: raise --time to settle it.");
-    else if (ours->is_estimate)
+    else if (own->is_estimate)
         SAY(remark, "The overhead is real, but its size is rough: raise --time.");
     else
         SAY(remark, "The overhead is clear of the noise.");
@@ -107,10 +116,17 @@ struct remark cost_summary_basis(const struct cost_summary *summary)
     if (!has_figures(summary))
         return remark;
     say_trust(summary, &remark);
-    if (*summary->cost->plan->stand_ins)
-        SAY(&remark, " Some stored types have no kernels here, so %s.",
-            summary->cost->plan->stand_ins);
-    SAY(&remark, " These are loraprof's own kernels, not your runtime. %s",
+    const struct model_cost *const cost = summary->cost;
+    const bool is_runtime = model_cost_leader(cost)->is_runtime;
+    bool has_stand_in = false;
+    for (const struct cost_line *line = cost->lines; line < cost->lines + cost->line_count; line++)
+        has_stand_in |= line->stands_in_for &&
+                        !provider_has_stored_type(model_cost_leader(cost), line->stands_in_for);
+    if (has_stand_in)
+        SAY(&remark, " Some stored types have no kernels here, so %s.", cost->plan->stand_ins);
+    if (summary->provenance.weakness)
+        SAY(&remark, " %s", remark_on_weakness(summary->provenance).text);
+    SAY(&remark, " %s%s", is_runtime ? "" : "These are loraprof's own kernels, not your runtime. ",
         summary->is_whole_model ? "Only the linear layers count, so the rates are upper bounds."
                                 : "Add --model for tokens a second.");
     return remark;
@@ -126,13 +142,13 @@ struct remark cost_summary_answer(const struct cost_summary *summary)
 
 static void say_overhead(const struct cost_summary *summary, struct remark *remark)
 {
-    const struct step_cost *const ours = &summary->totals[COST_OURS];
-    SAY(remark, "The adapter is %.*f%% more arithmetic.", percent_decimals(ours->arithmetic, 2),
-        100 * ours->arithmetic);
+    const struct step_cost *const own = &summary->totals[summary->provider];
+    SAY(remark, "The adapter is %.*f%% more arithmetic.", percent_decimals(own->arithmetic, 2),
+        100 * own->arithmetic);
     for (size_t i = 0; i < summary->cost->provider_count; i++) {
         const struct step_cost *const other = &summary->totals[i];
         const struct provider *const provider = summary->cost->providers[i];
-        if (i != COST_OURS && !isnan(other->overhead.value))
+        if (i != summary->provider && !isnan(other->overhead.value))
             SAY(remark, " On %s%s it adds %s%s%s.", provider->title,
                 provider_has_dtype(provider, summary->group.dtype) ? "" : " in f32",
                 other->is_estimate ? "an estimated " : "",
@@ -140,28 +156,27 @@ static void say_overhead(const struct cost_summary *summary, struct remark *rema
                 estimate_may_be(other->overhead, 0) ? ", which may be noise" : "");
     }
     if (summary->is_whole_model)
-        SAY(remark, " On loraprof's kernels, a step is in the latency class \"%s\".",
-            latency_class_name(ours->adapted_ns));
+        SAY(remark, " On %s, a step is in the latency class \"%s\".",
+            model_cost_where(summary->cost), latency_class_name(own->adapted_ns));
 }
 
 static void say_breakdown(const struct cost_summary *summary, struct remark *remark)
 {
-    const struct step_cost *const ours = &summary->totals[COST_OURS];
+    const struct step_cost *const own = &summary->totals[summary->provider];
     const double bytes =
-        summary->group.dtype == DTYPE_F32 ? 0 : fmax(0, ours->expected - ours->arithmetic);
-    const double expected = ours->arithmetic + bytes,
-                 rest = 100 * (ours->overhead.value - expected);
-    const int decimals = percent_decimals(fmin(fabs(ours->overhead.value), ours->arithmetic), 1);
-    SAY(remark,
-        "Of the overhead on loraprof's kernels, an estimated %.*f percentage points are arithmetic",
-        decimals, 100 * ours->arithmetic);
+        summary->group.dtype == DTYPE_F32 ? 0 : fmax(0, own->expected - own->arithmetic);
+    const double expected = own->arithmetic + bytes, rest = 100 * (own->overhead.value - expected);
+    const int decimals = percent_decimals(fmin(fabs(own->overhead.value), own->arithmetic), 1);
+    SAY(remark, "Of the overhead on %s, an estimated %.*f percentage points are arithmetic",
+        model_cost_where(summary->cost), decimals, 100 * own->arithmetic);
     if (100 * bytes * pow(10, decimals) >= 0.5)
-        SAY(remark, ", %.*f more come from reading an f32 adapter beside %s weights", decimals,
-            100 * bytes, dtype_name(summary->group.dtype));
-    if (ours->overhead.low > expected)
+        SAY(remark, ", %.*f more come from reading %s beside %s weights", decimals, 100 * bytes,
+            model_cost_leader(summary->cost)->is_runtime ? "the adapter" : "an f32 adapter",
+            summary->provenance.runs_stored ? "such small" : dtype_name(summary->group.dtype));
+    if (own->overhead.low > expected)
         SAY(remark, ", and %.*f from its low-rank matmuls, which are less efficient than W's.",
             decimals, rest);
-    else if (ours->overhead.high < expected)
+    else if (own->overhead.high < expected)
         SAY(remark, "; but its matmuls are more efficient than W's, which takes off %.*f.",
             decimals, -rest);
     else
@@ -230,7 +245,7 @@ static void say_memory(const struct cost_summary *summary, struct remark *remark
     SAY(remark, " in %s, for %s parameters, beside %s of these layers' weights.",
         summary->adapter_type, units_count(summary->parameters).text,
         units_bytes(summary->base_bytes).text);
-    if (strcmp(summary->adapter_type, "f32") != 0)
+    if (strcmp(summary->adapter_type, "f32") != 0 && !model_cost_leader(summary->cost)->is_runtime)
         SAY(remark, " The kernels are timed on a copy in f32.");
 }
 
@@ -242,6 +257,16 @@ static void say_rank(const struct cost_summary *summary, struct remark *remark)
     else if (!isnan(summary->largest_rank))
         SAY(remark, "No rank is likely to stay under %g%% overhead.",
             100 * summary->overhead_limit);
+    if (isnan(summary->probed_overheads[0]))
+        return;
+    SAY(remark, " In short trials on %s, f32 adapters added", model_cost_where(summary->cost));
+    for (size_t i = 0; i < PROBED_RANKS; i++)
+        SAY(remark, "%s %.0f%% at%s %zu",
+            i == 0                 ? ""
+            : i + 1 < PROBED_RANKS ? ","
+                                   : " and",
+            100 * summary->probed_overheads[i], i == 0 ? " rank" : "", cost_probed_rank(i));
+    SAY(remark, ".");
 }
 
 struct remark cost_summary_say(const struct cost_summary *summary, enum model_topic topic)
@@ -267,14 +292,26 @@ struct remark model_cost_subject(const struct model_cost *cost)
     return subject;
 }
 
+struct remark model_cost_types(const struct model_cost *cost, size_t group)
+{
+    struct remark types = {""};
+    for (const struct cost_line *line = cost->lines; line < cost->lines + cost->line_count;
+         line++) {
+        const char *const name = model_cost_type_name(cost, group, line);
+        const struct cost_line *first = cost->lines;
+        while (strcmp(model_cost_type_name(cost, group, first), name) != 0)
+            first++;
+        if (first == line)
+            SAY(&types, "%s%s", *types.text ? "+" : "", name);
+    }
+    return types;
+}
+
 struct remark model_cost_title(const struct model_cost *cost, size_t group)
 {
     struct remark title = {""};
     const struct cost_group values = model_cost_group(cost, group);
-    SAY(&title, "batch %zu, %s", values.batch, dtype_name(values.dtype));
-    for (enum dtype dtype = 0; dtype < DTYPE_COUNT; dtype++)
-        if (dtype != values.dtype && model_cost_dtypes(cost, group) & 1U << dtype)
-            SAY(&title, "+%s", dtype_name(dtype));
+    SAY(&title, "batch %zu, %s", values.batch, model_cost_types(cost, group).text);
     SAY(&title, ", %s", cache_mode_names[model_cost_cache(cost)]);
     if (values.threads > 1)
         SAY(&title, ", %zu threads", values.threads);
@@ -316,6 +353,9 @@ struct remark model_cost_caveats(const struct model_cost *cost)
     struct provenance all = {.disturbances = 0};
     for (size_t i = 0; i < cost->group_count * cost->shape_count; i++)
         provenance_add(&all, cost->costs[i].provenance);
+    if (model_cost_leader(cost)->is_runtime && cost->finished_groups > 0)
+        SAY(&caveats, " The first layer ran on %s.",
+            cost->costs->by_provider[cost->leading].kernel);
     if (all.has_real_adapter)
         SAY(&caveats, " Each shape ran on the adapter's own tensors for one of its modules.");
     if (all.is_tuned)

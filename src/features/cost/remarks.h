@@ -34,6 +34,9 @@ enum model_topic {
 struct remark cost_summary_say(const struct cost_summary *summary, enum model_topic topic);
 
 /* The model and the adapter; and one group, as "batch 1, f32, cold". Neither is a sentence. */
+/* What the answer is for, as "ggml". */
+const char *model_cost_where(const struct model_cost *cost);
+
 struct remark model_cost_subject(const struct model_cost *cost);
 struct remark model_cost_title(const struct model_cost *cost, size_t group);
 
@@ -42,5 +45,8 @@ const char *model_cost_short_name(const struct model_cost *cost, const struct co
 
 /* What the figures leave out or assume. */
 struct remark model_cost_caveats(const struct model_cost *cost);
+
+/* Those of the lines on the leading provider, as "q4_k+q6_k". */
+struct remark model_cost_types(const struct model_cost *cost, size_t group);
 
 #endif

@@ -1,5 +1,7 @@
 #include "features/cost/summary.h"
 
+#include "base/sizes.h"
+
 struct step_cost model_line_cost(const struct model_cost *cost, size_t group,
                                  const struct cost_line *line, size_t provider)
 {
@@ -52,7 +54,7 @@ static double add_adapted(const struct model_cost *cost, size_t group, const str
                           struct cost_summary *summary)
 {
     const struct shape_cost *const shape = model_cost_of(cost, group, line);
-    const struct step_cost step = model_line_cost(cost, group, line, COST_OURS);
+    const struct step_cost step = model_line_cost(cost, group, line, summary->provider);
     const size_t rank = model_cost_rank(cost, group, line);
     const double count = (double)line->count;
     summary->rank = summary->parameters == 0 || summary->rank == rank ? rank : 0;
@@ -81,14 +83,47 @@ static void count_adapter_bytes(const struct adapter *adapter, struct cost_summa
     }
 }
 
-struct cost_summary cost_summarise(const struct model_cost *cost, size_t group,
-                                   const struct budgets *budgets)
+static double probed_overhead(const struct cost_summary *summary, size_t group, size_t probe)
 {
-    struct cost_summary summary = {model_cost_group(cost, group), .cost = cost,
+    const struct model_cost *const cost = summary->cost;
+    double added_ns = 0;
+    for (const struct cost_line *line = cost->lines; line < cost->lines + cost->line_count; line++)
+        if (line->adapted)
+            added_ns +=
+                model_line_cost(cost, group, line, summary->provider).base_ns *
+                model_cost_of(cost, group, line)->by_provider[summary->provider].probed[probe];
+    return added_ns / summary->totals[summary->provider].base_ns;
+}
+
+/* Between the probes, and past the last, the overhead is taken to be linear in the rank. */
+static double largest_probed_rank(const struct cost_summary *summary)
+{
+    const double *const overheads = summary->probed_overheads, limit = summary->overhead_limit;
+    size_t above = PROBED_RANKS;
+    for (size_t i = 0; i < PROBED_RANKS; i++)
+        if (isnan(overheads[i]))
+            return NAN;
+    while (above > 0 && overheads[above - 1] > limit)
+        above--;
+    if (above == 0)
+        return 0;
+    const size_t high = size_min(above, PROBED_RANKS - 1);
+    const double rank = (double)cost_probed_rank(high - 1),
+                 rise = overheads[high] - overheads[high - 1];
+    if (rise <= 0)
+        return (double)cost_probed_rank(high);
+    return fmin(MAX_RANK, floor(rank + ((double)cost_probed_rank(high) - rank) *
+                                           (limit - overheads[high - 1]) / rise));
+}
+
+struct cost_summary cost_summarise_on(const struct model_cost *cost, size_t group, size_t provider,
+                                      const struct budgets *budgets)
+{
+    struct cost_summary summary = {model_cost_group(cost, group), .cost = cost, provider,
                                    .loss = cost->losses[group],
                                    .is_whole_model = cost->model->layer_count > 0};
-    for (size_t provider = 0; provider < cost->provider_count; provider++)
-        summary.totals[provider] = add_up(cost, group, provider);
+    for (size_t i = 0; i < cost->provider_count; i++)
+        summary.totals[i] = add_up(cost, group, i);
     double ns_per_rank = 0;
     for (const struct cost_line *line = cost->lines; line < cost->lines + cost->line_count;
          line++) {
@@ -102,7 +137,7 @@ struct cost_summary cost_summarise(const struct model_cost *cost, size_t group,
         if (line->adapted)
             ns_per_rank += add_adapted(cost, group, line, &summary);
     }
-    const struct step_cost *const ours = &summary.totals[COST_OURS];
+    const struct step_cost *const own = &summary.totals[provider];
     const double limit = budgets_limit(budgets, METRIC_OVERHEAD);
     count_adapter_bytes(cost->adapter, &summary);
     summary.way = loss_best_way(&summary.loss, summary.group.dtype);
@@ -110,12 +145,15 @@ struct cost_summary cost_summarise(const struct model_cost *cost, size_t group,
         summary.merge_ns = UNKNOWN_ESTIMATE;
     summary.break_even_tokens = decision_break_even(
         summary.merge_ns,
-        estimate_times(ours->overhead, ours->base_ns / (double)summary.group.batch));
+        estimate_times(own->overhead, own->base_ns / (double)summary.group.batch));
     summary.overhead_limit = isnan(limit) ? USUAL_OVERHEAD_LIMIT : limit;
     summary.largest_rank =
-        ns_per_rank > 0
-            ? fmin(MAX_RANK, floor(summary.overhead_limit * ours->base_ns / ns_per_rank))
-            : (double)NAN;
+        ns_per_rank > 0 ? fmin(MAX_RANK, floor(summary.overhead_limit * own->base_ns / ns_per_rank))
+                        : (double)NAN;
+    for (size_t i = 0; i < PROBED_RANKS; i++)
+        summary.probed_overheads[i] = probed_overhead(&summary, group, i);
+    if (cost->providers[provider]->is_runtime)
+        summary.largest_rank = largest_probed_rank(&summary);
     return summary;
 }
 
@@ -138,15 +176,15 @@ static double memory_bytes(const struct cost_summary *summary)
 
 static struct check check_total(struct budget budget, const struct cost_summary *summary)
 {
-    const struct step_cost *const ours = &summary->totals[COST_OURS];
+    const struct step_cost *const own = &summary->totals[summary->provider];
     /* The adapter timed alone leaves out what it does to the layer, so only paired rounds count. */
     if (budget.metric == METRIC_OVERHEAD)
         return budget_check_overhead(budget,
-                                     ours->is_estimate ? ours->paired_overhead : ours->overhead);
+                                     own->is_estimate ? own->paired_overhead : own->overhead);
     if (budget.metric != METRIC_MEDIAN && budget.metric != METRIC_MEMORY)
         return budget_check_unmeasurable(
             budget, "a sum of layers has no such figure: give this budget to `loraprof load`");
-    const double value = budget.metric == METRIC_MEMORY ? memory_bytes(summary) : ours->adapted_ns;
+    const double value = budget.metric == METRIC_MEMORY ? memory_bytes(summary) : own->adapted_ns;
     if (summary->is_whole_model)
         return budget_check(budget, value, "a layer was not measured");
     return budget_check_at_least(

@@ -23,6 +23,7 @@ struct cost_summary {
     struct cost_group group;
     size_t rank; /* that every adapted line has, or 0 */
     const struct model_cost *cost;
+    size_t provider;                        /* that the advice and the checks are for */
     struct step_cost totals[MAX_PROVIDERS]; /* by provider */
     double parameters, base_bytes;          /* of the layers that are timed */
     double adapter_bytes;     /* all of it, as stored; in f32 where there are no tensors */
@@ -35,18 +36,25 @@ struct cost_summary {
     enum merge_way way;
     double overhead_limit;
     double largest_rank; /* an estimate, for every module alike; under 1 if none fits */
-    bool is_whole_model; /* otherwise only the adapted layers are in it */
+    double probed_overheads[PROBED_RANKS]; /* on a runtime */
+    bool is_whole_model;                   /* otherwise only the adapted layers are in it */
     struct provenance provenance;
 };
 
 /* `budgets` gives the limit on overhead, if it has one. */
-struct cost_summary cost_summarise(const struct model_cost *cost, size_t group,
-                                   const struct budgets *budgets);
+struct cost_summary cost_summarise_on(const struct model_cost *cost, size_t group, size_t provider,
+                                      const struct budgets *budgets);
+
+static inline struct cost_summary cost_summarise(const struct model_cost *cost, size_t group,
+                                                 const struct budgets *budgets)
+{
+    return cost_summarise_on(cost, group, cost->leading, budgets);
+}
 
 /* For the whole batch, if the linear layers were all that a step took. NaN without a model. */
 double cost_summary_tokens_per_s(const struct cost_summary *summary, double step_ns);
 
-/* On our kernels. `checks` holds MAX_CHECKS. */
+/* `checks` holds MAX_CHECKS. */
 size_t cost_summary_check(const struct cost_summary *summary, const struct budgets *budgets,
                           struct check *checks);
 

@@ -5,21 +5,21 @@
 #include "features/cost/remarks.h"
 #include "report/wording.h"
 
-/* Each provider but ours then has a time and an overhead. */
+/* Each provider but the leading one then has a time and an overhead. */
 enum { MODULE, SHAPE, TYPE, COUNT, RANK, BASE, ADAPTED, ADDS, ARITHMETIC, FIRST_OTHER };
 _Static_assert((int)BASE == (int)COST_BASE_COLUMN, "table.h names this column");
 
 enum { WIDE_TERMINAL = 140, NARROW_NAME = 24 };
 
-static size_t provider_of(size_t column)
+static size_t provider_of(const struct model_cost *cost, size_t column)
 {
     if (column < FIRST_OTHER)
-        return COST_OURS;
+        return cost->leading;
     const size_t place = (column - FIRST_OTHER) / 2;
-    return place + (place >= COST_OURS);
+    return place + (place >= cost->leading);
 }
 
-/* The column of ours that shows the same figure. */
+/* The leading column that shows the same figure. */
 static size_t figure_of(size_t column)
 {
     if (column < FIRST_OTHER)
@@ -39,7 +39,7 @@ struct quantity cost_provider_heading(const struct model_cost *cost, size_t grou
 static struct table_column other_column(struct cost_table *table, size_t column)
 {
     const struct model_cost *const cost = table->summary.cost;
-    const size_t provider = provider_of(column);
+    const size_t provider = provider_of(cost, column);
     const bool is_time = figure_of(column) == BASE;
     struct quantity *const heading = &table->headings[column];
     *heading = is_time ? cost_provider_heading(cost, table->group, provider)
@@ -63,7 +63,7 @@ struct table cost_table_of(struct cost_table *table, const struct model_cost *co
                                      [ADDS] = {"adds", .width = 8},
                                      [ARITHMETIC] = {"arithmetic", 7, .drop_order = 8},
                                  }};
-    table->columns[TYPE].is_hidden = __builtin_popcount(model_cost_dtypes(cost, group)) == 1;
+    table->columns[TYPE].is_hidden = !strchr(model_cost_types(cost, group).text, '+');
     const size_t count = FIRST_OTHER + 2 * (cost->provider_count - 1);
     for (size_t column = FIRST_OTHER; column < count; column++)
         table->columns[column] = other_column(table, column);
@@ -90,7 +90,7 @@ static struct table_cell layer_cell(const struct cost_table *table, const struct
         return sorted_by((double)(line->in * line->out),
                          cell_format("%zux%zu", line->in, line->out));
     if (column == TYPE)
-        return cell_text(dtype_name(model_cost_dtype(cost, table->group, line)));
+        return cell_text(model_cost_type_name(cost, table->group, line));
     if (column == COUNT)
         return whole_cell(line->count);
     if (column == RANK)
@@ -125,7 +125,7 @@ struct table_cell cost_table_cell(const void *context, size_t row, size_t column
     if (column < BASE)
         return cell_styled(cell_text(column == MODULE ? "total" : ""), STYLE_BOLD);
 
-    const size_t provider = provider_of(column), figure = figure_of(column);
+    const size_t provider = provider_of(cost, column), figure = figure_of(column);
     if (line && !line->adapted && figure != BASE)
         return BLANK_CELL;
     const struct step_cost step = line ? model_line_cost(cost, table->group, line, provider)
@@ -159,7 +159,7 @@ static void print_other_libraries(struct printer *printer, const struct cost_tab
 {
     const struct model_cost *const cost = table->summary.cost;
     for (size_t i = 0; i < cost->provider_count; i++)
-        if (i != COST_OURS && !isnan(table->summary.totals[i].base_ns))
+        if (i != cost->leading && !isnan(table->summary.totals[i].base_ns))
             print_formatted(printer, "For scale, %s takes %s for these layers with no adapter.",
                             cost_provider_heading(cost, table->group, i).text,
                             units_duration(table->summary.totals[i].base_ns).text);
@@ -171,7 +171,7 @@ void cost_print_group(struct printer *printer, const struct model_cost *cost, si
     struct cost_table own;
     const struct table table = cost_table_of(&own, cost, group, budgets);
     own.name_width = printer->width < WIDE_TERMINAL ? NARROW_NAME : CELL_TEXT_SIZE - 1;
-    print_title(printer, "Time for one step on loraprof's kernels: %s",
+    print_title(printer, "Time for one step on %s: %s", model_cost_where(cost),
                 model_cost_title(cost, group).text);
     print_answer(printer, cost_summary_answer(&own.summary).text);
     print_table(printer, &table);

@@ -298,6 +298,11 @@ const struct block_type *block_type_named(const char *name)
     return NULL;
 }
 
+size_t block_type_number(const struct block_type *type)
+{
+    return (size_t)(type - types);
+}
+
 const struct block_type *block_type_of_floats(enum stored_type type)
 {
     return &types[type == STORED_F32 ? GGML_F32 : type == STORED_F16 ? GGML_F16 : GGML_BF16];

@@ -20,6 +20,8 @@ struct block_type {
 const struct block_type *block_type_numbered(size_t ggml_number);
 const struct block_type *block_type_named(const char *name);
 
+size_t block_type_number(const struct block_type *type);
+
 /* For the types up to STORED_BF16. */
 const struct block_type *block_type_of_floats(enum stored_type type);
 

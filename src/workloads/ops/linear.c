@@ -190,8 +190,9 @@ static void count_work(const struct linear *linear, unsigned roles, struct varia
     facts->weight_bytes += gains * sizeof(float);
     facts->activation_bytes = x_bytes + y_bytes;
     facts->written_bytes = y_bytes;
-    facts->read_bytes = base * dtype_bytes(facts->dtype) + facts->parameters * sizeof(float) +
-                        x_bytes + (base > 0 ? 0 : y_bytes);
+    if (facts->read_bytes == 0)
+        facts->read_bytes = base * dtype_bytes(facts->dtype) + facts->parameters * sizeof(float);
+    facts->read_bytes += x_bytes + (base > 0 ? 0 : y_bytes);
 }
 
 static void describe(const void *operands, const struct variant *variant,

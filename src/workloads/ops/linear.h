@@ -59,6 +59,9 @@ struct linear_provider {
     unsigned dtypes;    /* 1 << dtype for each type of W that it has; it runs any other in f32 */
     bool reads_plain_w; /* it multiplies by linear->w itself, which then has its cold copies */
 
+    /* Optional. Whether it runs a model's own type of this name, where others have a stand-in. */
+    bool (*has_stored_type)(const char *name);
+
     /* Called twice: see arena.h. */
     void (*lay_out)(void *state, struct linear *linear, unsigned roles, struct arena *arena);
 
@@ -79,9 +82,12 @@ struct linear_provider {
      */
     void (*read_weights)(const void *state, bool is_merged, size_t first, size_t count,
                          float *rows);
-    void (*round_inputs)(enum dtype dtype, const float *x, size_t count, float *rounded);
+    void (*round_inputs)(const void *state, const float *x, size_t count, float *rounded);
 
-    /* Gives the kernel's name, `weight_bytes` and `pack_ns`. */
+    /*
+     * Gives the kernel's name, `weight_bytes` and `pack_ns`. If its weights are not of the case's
+     * type with an f32 adapter, it gives their `read_bytes` too.
+     */
     void (*describe)(const void *state, const struct variant *variant, struct variant_facts *facts);
 
     void (*release)(void *state); /* optional; it is called even if prepare was not */

@@ -110,7 +110,7 @@ void linear_work_out_rounded_answers(struct linear *linear, size_t index)
     if (!has_rounded_w(linear, use))
         return;
     for (size_t at = 0; at < problem->batch * problem->in; at += problem->in)
-        use->provider->linear->round_inputs(problem->dtype, linear->x + at, problem->in,
+        use->provider->linear->round_inputs(use->state, linear->x + at, problem->in,
                                             linear->rounded_x + at);
     multiply_rounded(linear, use, false, &answers[ANSWER_BASE]);
     work_out_whole(linear, answers);

@@ -10,8 +10,8 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
-#include "machine/topology.h"
 #include "workloads/ops/linear.h"
+#include "workloads/providers/foreign_threads.h"
 #include "workloads/verify/rounding.h"
 
 #define LIBRARY_VARIABLE "LORAPROF_ONEDNN"
@@ -98,44 +98,20 @@ struct state {
     uint16_t *bf16_x;
 };
 
-static bool bind(void *slot, const char *name)
-{
-    const void *const address = dlsym(dnnl.library, name);
-    memcpy(slot, &address, sizeof address);
-    return address;
-}
-
-/* libgomp counts the CPUs as it loads, and hardly spins if it finds fewer than its threads. */
-static void *open_on_all_cpus(const char *name, const struct topology *topology)
-{
-    cpu_set_t own, all;
-    sched_getaffinity(0, sizeof own, &own);
-    all = own;
-    for (size_t i = 0; i < topology->cpu_count; i++)
-        CPU_SET((size_t)topology->cpus[i].number, &all);
-    sched_setaffinity(0, sizeof all, &all);
-    void *const library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
-    sched_setaffinity(0, sizeof own, &own);
-    return library;
-}
-
 static bool load(const struct topology *topology, struct error *error)
 {
-    /* Idle threads then spin about as long as ours do, and leave their cores to the next row. */
-    setenv("GOMP_SPINCOUNT", "10000", true);
-    setenv("KMP_BLOCKTIME", "1", true);
     const char *const named = getenv(LIBRARY_VARIABLE);
     const bool is_named = named && *named;
-    dnnl.library = open_on_all_cpus(is_named ? named : "libdnnl.so.3", topology);
+    dnnl.library = foreign_open(is_named ? named : "libdnnl.so.3", RTLD_NOW | RTLD_LOCAL, topology);
     if (!dnnl.library && !is_named)
-        dnnl.library = open_on_all_cpus("libdnnl.so.2", topology);
+        dnnl.library = foreign_open("libdnnl.so.2", RTLD_NOW | RTLD_LOCAL, topology);
     if (!dnnl.library)
         return FAIL(error,
                     "cannot load oneDNN (%.200s): install libdnnl2 or libdnnl3 (Debian, Ubuntu) or "
                     "onednn (Fedora), or set " LIBRARY_VARIABLE " to its libdnnl.so",
                     dlerror());
 
-#define BIND(result, name, parameters) &&bind(&dnnl.name, "dnnl_" #name)
+#define BIND(result, name, parameters) &&foreign_bind(dnnl.library, &dnnl.name, "dnnl_" #name)
     if (true FUNCTIONS_OF_BOTH(BIND) &&
         ((true FUNCTIONS_OF_3(BIND)) || (true FUNCTIONS_OF_2(BIND)))) {
         dnnl.major = dnnl.version()[0];
@@ -149,30 +125,11 @@ static bool load(const struct topology *topology, struct error *error)
            FAIL(error, "this oneDNN cannot run on the CPU: install a build that can");
 }
 
-struct pinning {
-    const struct topology *topology;
-    int (*thread_number)(void);
-};
-
-static void pin_thread(void *argument)
-{
-    const struct pinning *const pinning = argument;
-    if (pinning->thread_number() > 0)
-        topology_pin(pinning->topology, (size_t)pinning->thread_number());
-}
-
-/* Pins OpenMP's threads where a team's would be. Every OpenMP runtime has GOMP_parallel. */
 static bool use_threads(const struct topology *topology, size_t count, struct error *error)
 {
-    struct pinning pinning = {topology, NULL};
-    void (*set_count)(int), (*parallel)(void (*)(void *), void *, unsigned, unsigned);
-    if (!bind(&set_count, "omp_set_num_threads") || !bind(&parallel, "GOMP_parallel") ||
-        !bind(&pinning.thread_number, "omp_get_thread_num"))
-        return count == 1 || FAIL(error, "this oneDNN is not built with OpenMP, so its threads "
-                                         "cannot be pinned: drop --threads");
-    set_count((int)count);
-    parallel(pin_thread, &pinning, (unsigned)count, 0);
-    return true;
+    return foreign_pin_openmp(dnnl.library, topology, count) || count == 1 ||
+           FAIL(error, "this oneDNN is not built with OpenMP, so its threads cannot be pinned: "
+                       "drop --threads");
 }
 
 /* Of a matrix with these strides, or for 0 in whichever layout the matmul likes best. */
@@ -449,9 +406,9 @@ static void read_weights(const void *own, bool is_merged, size_t first, size_t c
     rounding_round_to_bf16(rows, count * linear->problem->in, rows);
 }
 
-static void round_inputs(enum dtype dtype, const float *x, size_t count, float *rounded)
+static void round_inputs(const void *state, const float *x, size_t count, float *rounded)
 {
-    (void)dtype;
+    (void)state;
     rounding_round_to_bf16(x, count, rounded);
 }
 

@@ -9,7 +9,8 @@ extern const struct provider onednn_provider;
 
 /* A case prepares them in this order. OpenBLAS is first, since it chooses the layout of W. */
 static const struct provider *const providers[] = {
-    &openblas_provider, &cublas_provider, &our_provider, &onednn_provider, &plugin_provider,
+    &openblas_provider, &cublas_provider, &our_provider,
+    &onednn_provider,   &ggml_provider,   &plugin_provider,
 };
 _Static_assert(COUNT_OF(providers) <= MAX_PROVIDERS, "raise MAX_PROVIDERS");
 
@@ -21,6 +22,11 @@ const struct provider *provider_at(size_t index)
 bool provider_has_dtype(const struct provider *provider, enum dtype dtype)
 {
     return provider->linear->dtypes & 1u << dtype;
+}
+
+bool provider_has_stored_type(const struct provider *provider, const char *name)
+{
+    return name && provider->linear->has_stored_type && provider->linear->has_stored_type(name);
 }
 
 static void add_linear_rows(const struct workload *workload, bool for_scale,

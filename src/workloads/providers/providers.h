@@ -4,13 +4,17 @@
 
 #include "workloads/workload.h"
 
-extern const struct provider openblas_provider, cublas_provider, our_provider, plugin_provider;
+extern const struct provider openblas_provider, cublas_provider, our_provider, ggml_provider,
+    plugin_provider;
 
 /* In order, then NULL. */
 const struct provider *provider_at(size_t index);
 
 /* For the layer workload. Where it lacks a type, its rows run in f32. */
 bool provider_has_dtype(const struct provider *provider, enum dtype dtype);
+
+/* Whether it runs a model's own type of this name, which may be NULL. */
+bool provider_has_stored_type(const struct provider *provider, const char *name);
 
 enum { MAX_WORKLOAD_ROWS = 32 };
 

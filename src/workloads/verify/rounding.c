@@ -8,10 +8,10 @@
 
 enum { BLOCK = 32 };
 
-void rounding_round_inputs(const float *x, size_t count, float *rounded)
+void rounding_round_inputs(const float *x, size_t count, size_t block, float *rounded)
 {
-    for (size_t first = 0; first < count; first += BLOCK) {
-        const size_t end = size_min(first + BLOCK, count);
+    for (size_t first = 0; first < count; first += block) {
+        const size_t end = size_min(first + block, count);
         float largest = 0;
         for (size_t i = first; i < end; i++)
             largest = fmaxf(largest, fabsf(x[i]));

@@ -4,8 +4,11 @@
 
 #include <loraprof/kernels.h>
 
-/* One row of x, as a product with Q8_0 or Q4_0 weights sees it. */
-void rounding_round_inputs(const float *x, size_t count, float *rounded);
+/* The inputs that share a scale, in a product with Q8_0 or Q4_0 weights. */
+enum { INPUT_BLOCK = 32 };
+
+/* One row of x, as a product with quantised weights sees it: in blocks of 8-bit values. */
+void rounding_round_inputs(const float *x, size_t count, size_t block, float *rounded);
 
 /* To the nearest bf16, and halves to even. `rounded` may be `values`. */
 void rounding_round_to_bf16(const float *values, size_t count, float *rounded);

@@ -29,7 +29,7 @@ static bool is_running(const struct pane *pane, const struct cost_line *line)
 
 static struct step_cost step_of(const struct model_state *state, const struct cost_line *line)
 {
-    return model_line_cost(&state->cost, state->group, line, COST_OURS);
+    return model_line_cost(&state->cost, state->group, line, state->cost.leading);
 }
 
 /* In place of a time that is not known. */
@@ -45,7 +45,8 @@ static struct table_cell status_cell(const struct pane *pane, const struct cost_
 static struct table_cell share_cell(const struct layers *layers, const struct cost_line *line)
 {
     const double ns = step_of(model_state_of(layers->pane), line).adapted_ns;
-    const double share = ns / layers->table.summary.totals[COST_OURS].adapted_ns;
+    const double share =
+        ns / layers->table.summary.totals[layers->table.summary.provider].adapted_ns;
     if (isnan(ns))
         return BLANK_CELL;
     struct table_cell cell = {ns, STYLE_ACCENT, ""};
@@ -129,7 +130,7 @@ void model_draw_layers(struct canvas canvas, const struct pane *pane)
                                                          LEAST_BAR_WIDTH, MOST_BAR_WIDTH)};
     const struct table_view view = open_layers(&layers);
     box_draw(canvas,
-             formatted("Time for one step on loraprof's kernels: %.100s",
+             formatted("Time for one step on %s: %.100s", model_cost_where(&state->cost),
                        model_cost_title(cost, state->group).text)
                  .text,
              cost->model->name);

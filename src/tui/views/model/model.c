@@ -80,7 +80,8 @@ static void follow_group(struct pane *pane, const struct case_result *result)
     struct model_state *const state = model_state_of(pane);
     const size_t group = state->running_group;
     if (!state->is_group_chosen && group < state->cost.group_count &&
-        !isnan(model_line_cost(&state->cost, group, state->cost.shapes[0].line, COST_OURS).base_ns))
+        !isnan(model_line_cost(&state->cost, group, state->cost.shapes[0].line, state->cost.leading)
+                   .base_ns))
         state->group = group;
     state->running_group = state->cost.finished_groups;
 }
@@ -365,7 +366,7 @@ static const struct term glossary[] = {
                         "so it is an upper bound"},
     {"module", "The model's layers of one name. Their times are added up"},
     {"shape, count", "A layer's inputs x outputs, and how many such layers there are"},
-    {"no adapter", "The time on loraprof's own kernels, not on your runtime"},
+    {"no adapter", "The time on loraprof's own kernels, or with --impl ggml on your llama.cpp's"},
     {"with adapter", "The same, with the adapter kept beside the weights"},
     {"adds", "The overhead: the adapter's time over the time with no adapter"},
     {"(1.1 to 3.5)", "A figure's 95% interval"},

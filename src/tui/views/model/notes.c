@@ -45,8 +45,12 @@ void model_gather_answer(const struct pane *pane, struct notes *notes)
     notes_add(notes, "Warning", STYLE_WARNING, cost->model->warning);
     if (!is_measured(pane)) {
         notes_add(notes, "", STYLE_TEXT,
-                  "Timing each shape of layer, without and with the adapter. The answer comes once "
-                  "all are measured. These are loraprof's own kernels, not your runtime.");
+                  formatted("Timing each shape of layer, without and with the adapter. The answer "
+                            "comes once all are measured.%s",
+                            model_cost_leader(cost)->is_runtime
+                                ? ""
+                                : " These are loraprof's own kernels, not your runtime.")
+                      .text);
         return;
     }
     notes_add(notes, "", STYLE_BOLD, cost_summary_finding(&summary).text);

@@ -59,14 +59,14 @@ static struct gauges fit_gauges(const struct pane *pane)
     return gauges;
 }
 
-/* Ours comes first, so that it is the one on show where a layer has only one row. */
+/* The leader comes first, so that it is the one on show where a layer has only one row. */
 static void draw_providers(struct canvas rows, const struct gauges *gauges, size_t row)
 {
     const struct model_cost *const cost = &gauges->state->cost;
     for (size_t place = 0; place < cost->provider_count; place++) {
-        const size_t provider = place == 0 ? COST_OURS : place - (place <= COST_OURS);
+        const size_t provider = place == 0 ? cost->leading : place - (place <= cost->leading);
         const struct canvas line = canvas_rows(rows, (int)place, 1);
-        const unsigned style = provider == COST_OURS ? STYLE_ACCENT : STYLE_FAINT;
+        const unsigned style = provider == cost->leading ? STYLE_ACCENT : STYLE_FAINT;
         canvas_text(line, 0, 0, style,
                     cost_provider_heading(cost, gauges->state->group, provider).text);
         interval_draw(canvas_columns(line, gauges->provider_width + GAP, line.width),

@@ -196,10 +196,11 @@ static void read_weights(const void *own, bool is_merged, size_t first, size_t c
     loraprof_weights_unpack(&weights, first, count, rows);
 }
 
-static void round_inputs(enum dtype dtype, const float *x, size_t count, float *rounded)
+static void round_inputs(const void *own, const float *x, size_t count, float *rounded)
 {
+    const enum dtype dtype = ((const struct state *)own)->linear->problem->dtype;
     if (dtype_is_quantised(dtype))
-        rounding_round_inputs(x, count, rounded);
+        rounding_round_inputs(x, count, INPUT_BLOCK, rounded);
     else
         memcpy(rounded, x, count * sizeof *x);
 }
