@@ -16,7 +16,7 @@ expect 0 inspect --model gpt2 --json -
 has out '"dtype": null'
 
 expect 0 model --model "$gguf" --time 1ms --csv model.csv
-has out "batch 1, q4_0+bf16+q8_0"
+has out "batch 1, q4_0+q8_0+bf16"
 has out "beside 14.8 KiB of these layers"
 has out "q4_0 stands in for q5_0, q4_0 for q4_1, bf16 for f16"
 grep -e ^module -e ,tuned, model.csv >ours.csv

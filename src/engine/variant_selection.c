@@ -6,6 +6,7 @@
 #include "base/sizes.h"
 #include "base/text.h"
 #include "kernels/cpu.h"
+#include "workloads/catalog.h"
 #include "workloads/providers/providers.h"
 
 enum { MOST_NAMES = 64 };
@@ -188,6 +189,17 @@ void selection_apply(const struct variant_selection *selection, struct case_spec
         case_add_implementation(spec, workload_row(workload, &our_provider, RUNS_MERGE),
                                 selection->isa);
     }
+}
+
+bool selection_names(const struct variant_selection *selection, const struct provider *provider)
+{
+    for (size_t i = 0; i <= selection->count; i++) {
+        const struct implementation *const row =
+            find(&layer_workload, i < selection->count ? selection->names[i] : selection->baseline);
+        if (row && row->provider == provider)
+            return true;
+    }
+    return false;
 }
 
 static size_t add_name(const char **names, size_t count, const char *name)

@@ -31,6 +31,9 @@ struct variant *case_add_named(struct case_spec *spec, const char *name, enum lo
 /* Adds a plugin after the other rows, named after its file. NULL if there is no room for it. */
 struct variant *case_add_plugin(struct case_spec *spec, struct plugin_source source);
 
+/* Whether --impl or --baseline names one of the provider's rows of the layer. */
+bool selection_names(const struct variant_selection *selection, const struct provider *provider);
+
 /* Fails on a name that none of the workloads has, or that this CPU cannot run. */
 bool selection_check(const struct variant_selection *selection,
                      const struct workload *const *workloads, size_t workload_count,

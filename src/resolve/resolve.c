@@ -10,6 +10,7 @@
 #include "report/axes.h"
 #include "resolve/stored_types.h"
 #include "workloads/providers/cuda/gpu_module.h"
+#include "workloads/providers/providers.h"
 
 /* A model without blocks, such as a classifier on convolutions, gives all its layers. */
 static bool take_model(const struct model *model, struct plan *plan, struct error *error)
@@ -192,6 +193,10 @@ bool options_resolve(struct options *options, struct resolve_cache *cache, struc
     for (size_t use = 0; (list = words_use(&options->words, option_index("--plugin"), use)); use++)
         if (!add_plugins(list, &options->plan.selection, error))
             return false;
+    /* The screen keeps the folder while its rows are changed. */
+    if (options->plan.ggml && options->command != FOR_UI &&
+        !selection_names(&options->plan.selection, &ggml_provider))
+        return FAIL(error, "--ggml is for the row ggml: add that to --impl");
     if (!resolve_model(options, &cache->models, error))
         return false;
     if (options->plan.device != DEVICE_CPU && options->command != FOR_LIST)

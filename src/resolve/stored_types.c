@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "options/values.h"
 #include "report/axes.h"
+#include "workloads/providers/providers.h"
 
 /* The types that every workload with a choice of them has. 0 if none has a choice. */
 static unsigned usable_dtypes(const struct plan *plan)
@@ -84,7 +85,10 @@ struct error stored_types_warning(const struct plan *plan)
     if (*plan->stand_ins)
         error_format(&warning,
                      "Not every layer is timed in its stored type: %s. Times and merge losses are "
-                     "those of the stand-in, and --dtype chooses another",
-                     plan->stand_ins);
+                     "those of the stand-in, and --dtype chooses another%s",
+                     plan->stand_ins,
+                     selection_names(&plan->selection, &ggml_provider)
+                         ? ". Only ggml's rows run a GGUF's own types"
+                         : "");
     return warning;
 }

@@ -109,7 +109,7 @@ static const char *weakness_of(void *library)
                                                           : NULL;
 }
 
-/* Old versions state none, and Ollama's says 0.0.0. */
+/* Old builds, and Ollama's, state no version. */
 static void describe_build(void *library, struct ggml *ggml)
 {
     static const char *const widest[] = {"avx512", "avx2", "avx", "sve", "neon", "ssse3", "sse3"};
@@ -119,12 +119,11 @@ static void describe_build(void *library, struct ggml *ggml)
                                             {"dotprod", "dot"},
                                             {"matmul_int8", "i8mm"}};
     const char *(*version)(void);
-    const bool is_stated =
-        foreign_bind(library, &version, "ggml_version") && strcmp(version(), "0.0.0") != 0;
+    const char *const stated = foreign_bind(library, &version, "ggml_version") ? version() : NULL;
     size_t level = 0;
     while (level < COUNT_OF(widest) && !has(library, widest[level]))
         level++;
-    text_format(ggml->build, sizeof ggml->build, "%.12s %s", is_stated ? version() : "unversioned",
+    text_format(ggml->build, sizeof ggml->build, "%.12s %s", stated ? stated : "unversioned",
                 level < COUNT_OF(widest) ? widest[level] : "generic");
     for (size_t i = 0; i < COUNT_OF(extras); i++)
         if (has(library, extras[i][0]) || (i == 0 && has(library, "avx_vnni")))

@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# llama.cpp's and Ollama's ggml as rows. Each row is verified, so a status of 0 says much.
+# shellcheck source=support/command.sh
+source "$SOURCE_DIR/tests/support/command.sh"
+quick=(--time 2ms --no-remeasure --csv rows.csv --force)
+
+for program in llama-server ollama; do
+    ggml=(--ggml "$(realpath "$(command -v $program)")")
+    expect 0 run "${ggml[@]}" --workload layer,forward --dim 256x72 --rank 3 --batch 1,9 \
+        --dtype f32,bf16,q8_0,q4_0 --min-samples 1 "${quick[@]}"
+    same "$(grep -c ',ggml,"\?ggml ' rows.csv)" 10
+    has out 'over ggml-base.'
+    (($(nproc) == 1)) || [[ $("$LORAPROF" --version) != *'pthread build'* ]] ||
+        expect 0 run "${ggml[@]}" --dim 512 --dtype q4_0 --cache cold --threads 2 "${quick[@]}"
+    expect 1 run "${ggml[@]}" --dim 70 --dtype q4_0 "${quick[@]}"
+    has err 'needs a multiple of 32 inputs'
+done
+
+# The one on PATH, on a file's own types, where loraprof's kernels have stand-ins.
+expect 0 model --model "$SOURCE_DIR/tests/data/models/written/mixed-types.gguf" --impl ggml \
+    --cache warm "${quick[@]}"
+has out 'to a step on ggml:'
+has out 'at rank 1,'
+same "$(grep ',ggml,' rows.csv | grep -o 'ran_[a-z0-9_]*' | sort -u | paste -sd' ')" \
+    'ran_f16 ran_q4_1 ran_q5_0'
+[[ $(grep ,tuned, rows.csv) == *stand_in_for_q5_0* ]] || fail 'a stand-in is not flagged'
