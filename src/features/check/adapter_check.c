@@ -77,6 +77,9 @@ static bool open_merged(struct check_run *run, struct error *error)
     const char *const word = run->request->merged;
     struct model model;
     struct adapter none;
+    if (!hub_locate(word, &(struct path){""}))
+        return FAIL(error, "--merged %.200s does not exist: give the merged model's folder or file",
+                    word);
     const bool is_read =
         model_source_load(&(struct model_words){.model = word}, &model, &none, error);
     if (!(is_read && *model.weights.text) && hub_has_entry(word, "adapter_config.json"))

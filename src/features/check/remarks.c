@@ -265,10 +265,11 @@ static void say_size(const struct adapter_check *check, struct remark *remark)
 {
     const struct check_row *const total = &check->total;
     const double size = check_row_relative_size(total);
-    double ranks = 0, used = 0;
+    double modules = 0, ranks = 0, used = 0;
     for (size_t i = 0; i < check->module_count; i++) {
         const struct check_row *const row = &check->modules[i];
         ranks += row->most_used > 0 ? (double)row->most_rank : 0;
+        modules += row->most_used > 0;
         used += (double)row->most_used;
     }
     if (used == 0)
@@ -276,8 +277,8 @@ static void say_size(const struct adapter_check *check, struct remark *remark)
     if (!isnan(size))
         SAY(remark, "The update is %s of the weights' size%s. ", check_size_text(size).text,
             size > HUGE_SIZE ? ", which suggests a wrong scale or diverged training" : "");
-    SAY(remark, "On average a module uses %s of its rank: that much holds %.0f%% of its update.",
-        quantity_format("%.0f%%", 100 * used / ranks).text, 100 * USED_RANK_SHARE);
+    SAY(remark, "On average, rank %.1f of %.3g holds %.0f%% of a module's update.", used / modules,
+        ranks / modules, 100 * USED_RANK_SHARE);
 }
 
 static void say_ways(const struct adapter_check *check, struct remark *remark)

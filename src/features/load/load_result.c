@@ -10,6 +10,9 @@
 /* The least that a server's interval reaches either way: a scheduler may favour a side all run. */
 #define SERVER_ALLOWANCE 0.01
 
+/* A server's interval is widened by this over the number of rounds. */
+#define SERVER_DOUBTED_ROUNDS 4
+
 /* The measures other than decoding have one sample a request, so they settle at this noise. */
 #define ROUGH_SPREAD 0.05
 
@@ -63,6 +66,16 @@ static void update_row(struct load_row *row, const struct load_side *side,
         row->typical_ns[measure] = paired_median(&latencies->round_means[measure]).value;
 }
 
+/* A server's load may end after few rounds, which all fall on one side of zero now and then. */
+static struct estimate widen_for_server(struct estimate overhead, uint64_t rounds)
+{
+    const double stretch = 1 + SERVER_DOUBTED_ROUNDS / (double)rounds;
+    const double below = fmax(SERVER_ALLOWANCE, stretch * (overhead.value - overhead.low));
+    const double above = fmax(SERVER_ALLOWANCE, stretch * (overhead.high - overhead.value));
+    return (struct estimate){overhead.value, fmax(-1, overhead.value - below),
+                             overhead.value + above};
+}
+
 static void update_overheads(struct load_row *row, const struct paired *pairs, bool is_server)
 {
     for (enum load_measure measure = 0; measure < MEASURE_COUNT; measure++) {
@@ -71,12 +84,10 @@ static void update_overheads(struct load_row *row, const struct paired *pairs, b
             measure == MEASURE_DECODING ? paired_target_spread(speedup.rounds.value) : ROUGH_SPREAD;
         struct estimate *const overhead = &row->overheads[measure];
         *overhead = estimate_overhead(speedup.repeats);
-        if (is_server && !isnan(overhead->low))
-            *overhead = (struct estimate){overhead->value,
-                                          fmin(overhead->low, overhead->value - SERVER_ALLOWANCE),
-                                          fmax(overhead->high, overhead->value + SERVER_ALLOWANCE)};
-        row->has_settled[measure] = estimate_spread(speedup.rounds) <= target;
         row->rounds[measure] = pairs[measure].gains.count + pairs[measure].losses.count;
+        if (is_server && !isnan(overhead->low))
+            *overhead = widen_for_server(*overhead, row->rounds[measure]);
+        row->has_settled[measure] = estimate_spread(speedup.rounds) <= target;
     }
 }
 
