@@ -26,7 +26,7 @@ has out 'with adapters first, second on'
 same "$(cells rows.csv tokens)" '48 48'
 unset LORAPROF_API_KEY
 
-start_llama --lora-scaled "$MODELS/first.gguf:0.000001"
+start_llama --lora-scaled "$MODELS/first.gguf:1e-20"
 expect 0 load --url "$url" --requests 1 "${short[@]}"
 has out 'The adapter shows no effect'
 

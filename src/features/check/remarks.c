@@ -5,6 +5,7 @@
 
 #include "features/check/spectrum.h"
 #include "features/check/verdicts.h"
+#include "model/read/tensor_file.h"
 #include "report/merge_loss.h"
 
 /* A merge that would keep less than this is worth making in f32. */
@@ -79,7 +80,8 @@ static void say_adapter_state(const struct adapter_check *check, struct remark *
         SAY(remark, "The adapter has trained values, but PEFT would not load it as it is meant.");
     else if (check_row_relative_size(total) < FAINT_SIZE)
         SAY(remark, "The adapter is sound, but its update is so small that it may do little.");
-    else if (check->is_for_peft && check->model.layer_count > 0)
+    else if (check->is_for_peft && check->model.layer_count > 0 &&
+             file_kind_by_name(check->model.weights.text) != FILE_GGUF)
         SAY(remark, "The adapter is trained, and PEFT would load it on this model.");
     else
         SAY(remark, "The adapter is trained, and no fault was found in its files.");
@@ -98,7 +100,7 @@ static void say_verdict(const struct adapter_check *check, struct remark *remark
     else if (total->verdict == MERGE_OTHER_BASE)
         SAY(remark, "Another base: %s is not %s plus this adapter.", name, check->model.name);
     else if (total->verdict == MERGE_NOT_MERGED)
-        SAY(remark, "Not merged: %s holds none of the adapter's update (%s).", name, share.text);
+        SAY(remark, "Not merged: %s holds none of the adapter's update.", name);
     else if (check_row_judge(total) == MERGE_UNKNOWN)
         SAY(remark, "Too weak: rounding noise in %s is so large that the update cannot be found.",
             name);
@@ -218,7 +220,10 @@ static void say_loading(const struct adapter_check *check, struct remark *remark
     if (*check->refusal.message)
         SAY(remark, "The cause: %s.", check->refusal.message);
     else if (*check->adapter.warning)
-        SAY(remark, "%s.", check->adapter.warning);
+        SAY(remark, "%s.%s", check->adapter.warning,
+            check->adapter.has_load_fault
+                ? " The figures are for the adapter as if it loaded whole."
+                : "");
 }
 
 static void say_values(const struct adapter_check *check, struct remark *remark)

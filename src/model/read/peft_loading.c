@@ -161,7 +161,6 @@ static bool check_coverage(const struct peft_loading *loading, struct adapter *a
     adapter_free(&targeted);
     if (has_none && loading->untargeted.count == loading->pairs)
         return FAIL(error, "PEFT refuses its config: %s", error->message);
-    adapter->has_load_fault |= has_targets && wanted > saved;
     if (has_targets && wanted > saved)
         adapter_warn(adapter,
                      "The config targets %zu modules in the blocks of %.40s, and only %zu have "
