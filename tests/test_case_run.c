@@ -34,7 +34,7 @@ static const struct case_result *measure_while_hot(const struct tree *tree, bool
     snapshot_init(&snapshot, &spec);
     case_run(
         &spec,
-        &(struct worker_link){&host, 0, &control, &suspensions, cancel_second_try, &interrupts},
+        &(struct worker_link){&host, 0, &control, &suspensions, cancel_second_try, .context = &interrupts},
         &snapshot);
     host_close(&host);
     return &snapshot.result;

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/sizes.h"
 #include "base/units.h"
@@ -12,7 +13,10 @@
 /* Each moved page becomes a separate mapping, and Linux allows a process only 65,530. */
 enum { MAX_MOVED_PAGES = 8192 };
 
-/* Linux's value, for a C library that is older than the flag. */
+/* Linux's values, for a C library that is older than these flags. */
+#ifndef MADV_COLLAPSE
+#define MADV_COLLAPSE 25
+#endif
 #ifndef MREMAP_DONTUNMAP
 #define MREMAP_DONTUNMAP 4
 #endif
@@ -24,7 +28,26 @@ void *arena_take(struct arena *arena, size_t count, size_t element_bytes)
     return arena->base ? arena->base + offset : NULL;
 }
 
-bool arena_map(struct arena *arena, struct error *error)
+static void touch(const struct arena *arena, size_t bytes, size_t step)
+{
+    for (size_t offset = 0; offset < bytes; offset += step)
+        ((volatile unsigned char *)arena->base)[offset] = 0;
+}
+
+/* Most systems give shared memory small pages, until it is asked to join them. */
+static bool back_with_file(struct arena *arena)
+{
+    arena->file = memfd_create("operands", MFD_CLOEXEC);
+    if (arena->file < 0 || ftruncate(arena->file, (off_t)arena->bytes) != 0 ||
+        mmap(arena->base, arena->bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, arena->file,
+             0) == MAP_FAILED)
+        return false;
+    touch(arena, arena->bytes, ARENA_PAGE);
+    madvise(arena->base, arena->bytes, MADV_COLLAPSE);
+    return true;
+}
+
+static bool map(struct arena *arena, bool is_shared, struct error *error)
 {
     const size_t bytes = size_round_up(arena->used, ARENA_PAGE), used = arena->used;
     const size_t mapping_bytes = size_add(bytes, 2 * ARENA_PAGE);
@@ -35,16 +58,26 @@ bool arena_map(struct arena *arena, struct error *error)
                                 .bytes = bytes,
                                 .mapping = mapping,
                                 .mapping_bytes = mapping_bytes};
-    if (mapping == MAP_FAILED || mprotect(arena->base, bytes, PROT_READ | PROT_WRITE) != 0) {
+    if (mapping == MAP_FAILED || mprotect(arena->base, bytes, PROT_READ | PROT_WRITE) != 0 ||
+        (is_shared && !back_with_file(arena))) {
         error_format(error, "cannot allocate %s (%s): choose a smaller shape or batch",
                      units_bytes((double)bytes).text, strerror(errno));
         arena_unmap(arena);
         return false;
     }
     madvise(arena->base, bytes, MADV_HUGEPAGE);
-    for (size_t offset = 0; offset < used; offset += SMALL_PAGE)
-        ((volatile unsigned char *)arena->base)[offset] = 0;
+    touch(arena, used, SMALL_PAGE);
     return true;
+}
+
+bool arena_map(struct arena *arena, struct error *error)
+{
+    return map(arena, false, error);
+}
+
+bool arena_map_shared(struct arena *arena, struct error *error)
+{
+    return map(arena, true, error);
 }
 
 void arena_protect(const struct arena *arena, bool is_read_only)
@@ -81,5 +114,7 @@ void arena_unmap(struct arena *arena)
 {
     if (arena->mapping)
         munmap(arena->mapping, arena->mapping_bytes);
+    if (arena->file > 0)
+        close(arena->file);
     *arena = (struct arena){0};
 }

@@ -21,6 +21,7 @@ struct arena {
     size_t bytes;     /* usable, from `base` on */
     void *mapping;    /* includes the guard pages */
     size_t mapping_bytes;
+    int file; /* of a shared arena, or 0 */
 };
 
 /* Zeroed memory, aligned to a cache line. NULL while the arena only counts. */
@@ -31,6 +32,9 @@ void *arena_take(struct arena *arena, size_t count, size_t element_bytes);
  * each side. It touches every page, so that no timed call takes a page fault.
  */
 bool arena_map(struct arena *arena, struct error *error);
+
+/* The same, in a file that another process can map. Its huge pages need Linux 6.1. */
+bool arena_map_shared(struct arena *arena, struct error *error);
 void arena_unmap(struct arena *arena);
 
 /*

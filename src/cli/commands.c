@@ -70,7 +70,7 @@ const struct command commands[] = {
     {"list", "Show the workloads, implementations and themes", FOR_LIST, command_list,
      "  loraprof list\n"},
     {"new-plugin", "Write a starter kernel of your own, for --plugin", FOR_NEW_PLUGIN,
-     command_new_plugin, "  loraprof new-plugin mine.c\n"},
+     command_new_plugin, "  loraprof new-plugin mine.c\n  loraprof new-plugin mine.py\n"},
     {"generate", "Print the manual page, or a shell's completions", FOR_GENERATE, command_generate,
      "  loraprof generate man | man -l -\n"
      "  source <(loraprof generate bash)\n"},

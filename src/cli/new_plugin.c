@@ -5,19 +5,15 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/embed.h"
 #include "base/output.h"
 #include "base/save.h"
 #include "base/shell.h"
 #include "base/text.h"
 #include "cli/commands.h"
 
-/* Both files are embedded in the program, so that it can write them without being installed. */
-#define EMBED(name, path)                                                                          \
-    __asm__(".pushsection .rodata\n.local " #name "\n" #name ":\n.incbin \"" SOURCE_DIR "/" path   \
-            "\"\n.byte 0\n.popsection");                                                           \
-    extern __attribute__((visibility("hidden"))) const char(name)[]
-
-EMBED(starter_text, "examples/starter.c");
+EMBED(c_starter_text, "examples/starter.c");
+EMBED(python_starter_text, "examples/starter.py");
 EMBED(header_text, "include/loraprof/plugin.h");
 
 static bool create(const char *path, const char *text)
@@ -77,32 +73,57 @@ static bool print_commands(const char *path, struct error *error)
                          (const char *[]){library.text, NULL}, error);
 }
 
-enum status command_new_plugin(const struct options *options)
+static struct path printable(const char *path)
 {
-    const char *const path = options->operands[0], *const slash = strrchr(path, '/');
-    const size_t length = strlen(path);
-    struct error error;
-    if (length < 3 || strcmp(path + length - 2, ".c") != 0 || path + length - 3 == slash) {
-        error_format(&error, "'%.300s' is not a C file's name: try `loraprof new-plugin mine.c`",
-                     path);
-        return report(STATUS_USAGE, &error);
-    }
-    struct path header;
-    text_format(header.text, sizeof header.text, "%.*sloraprof_plugin.h",
-                slash ? (int)(slash + 1 - path) : 0, path);
-    const bool has_header = access(header.text, F_OK) == 0 && !options->force;
-    if (!write_new(path, starter_text, options->force, &error) ||
-        (!has_header && !write_new(header.text, header_text, true, &error)))
-        return report(STATUS_USAGE, &error);
-
     struct path shown;
     text_copy(shown.text, sizeof shown.text, path);
     text_sanitize(shown.text);
-    text_sanitize(header.text);
-    printf("Wrote %s, and %s %s beside it. Build and measure it:\n\n", shown.text,
-           has_header ? "kept" : "its header", header.text);
+    return shown;
+}
+
+static enum status write_c(const char *path, bool overwrite)
+{
+    const char *const slash = strrchr(path, '/');
+    struct error error;
+    struct path header;
+    text_format(header.text, sizeof header.text, "%.*sloraprof_plugin.h",
+                slash ? (int)(slash + 1 - path) : 0, path);
+    const bool has_header = access(header.text, F_OK) == 0 && !overwrite;
+    if (!write_new(path, c_starter_text, overwrite, &error) ||
+        (!has_header && !write_new(header.text, header_text, true, &error)))
+        return report(STATUS_USAGE, &error);
+    printf("Wrote %s, and %s %s beside it. Build and measure it:\n\n", printable(path).text,
+           has_header ? "kept" : "its header", printable(header.text).text);
     if (!print_commands(path, &error))
         return report(STATUS_FAILED, &error);
     puts("\nThe screen reloads it whenever you build it again. `loraprof run` takes --plugin too.");
     return STATUS_DONE;
+}
+
+static enum status write_python(const char *path, bool overwrite)
+{
+    struct error error;
+    if (!write_new(path, python_starter_text, overwrite, &error))
+        return report(STATUS_USAGE, &error);
+    printf("Wrote %s. Measure it:\n\n", printable(path).text);
+    if (!print_command("loraprof --workload forward --plugin", (const char *[]){path, NULL}, &error))
+        return report(STATUS_FAILED, &error);
+    puts("\nThe screen reloads it whenever you save it. `run` and `tune` take --plugin too.");
+    return STATUS_DONE;
+}
+
+enum status command_new_plugin(const struct options *options)
+{
+    const char *const path = options->operands[0], *const name = basename(path);
+    const char *const suffix = strrchr(name, '.');
+    if (suffix && suffix != name && strcmp(suffix, ".c") == 0)
+        return write_c(path, options->force);
+    if (suffix != name && plugin_is_python(name))
+        return write_python(path, options->force);
+    struct error error;
+    error_format(&error,
+                 "'%.300s' is not a C or Python file's name: try `loraprof new-plugin mine.c`, or "
+                 "mine.py",
+                 path);
+    return report(STATUS_USAGE, &error);
 }

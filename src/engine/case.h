@@ -71,6 +71,7 @@ struct case_spec {
     struct problem problem;
     struct real_module real;
     struct path ggml;                      /* the folder of --ggml, or empty */
+    struct path python;                    /* the program of --python, or empty */
     enum loss_scope loss_scope;            /* where a merge is timed */
     struct variant variants[MAX_VARIANTS]; /* the baseline first, probes last */
     size_t variant_count;
@@ -84,6 +85,14 @@ static inline bool case_has_external_code(const struct case_spec *spec)
 {
     for (size_t i = 0; i < spec->variant_count; i++)
         if (spec->variants[i].implementation->provider->is_external)
+            return true;
+    return false;
+}
+
+static inline bool case_has_python(const struct case_spec *spec)
+{
+    for (size_t i = 0; i < spec->variant_count; i++)
+        if (variant_runs_in_python(&spec->variants[i]))
             return true;
     return false;
 }

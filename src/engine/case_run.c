@@ -2,6 +2,7 @@
 
 #include "engine/isolate.h"
 #include "engine/roofline.h"
+#include "workloads/providers/python/helper.h"
 
 struct case_run {
     const struct worker_link *link;
@@ -72,7 +73,11 @@ static void measure(const struct case_spec *spec, const struct worker_link *link
     struct host *const host = link->host;
     struct case_result *const result = &snapshot->result;
     struct case_run run = {link, spec->problem.threads, SPAN_UNUSED, .child = 0};
-    const struct platform platform = host_platform(host, spec->problem.threads);
+    struct platform platform = host_platform(host, spec->problem.threads);
+    if (case_has_python(spec)) {
+        platform.python = link->python;
+        python_helper_choose(link->python, &(struct python_launch){spec->python, &host->topology, link->worker, spec->problem.threads, spec->isolated});
+    }
     const struct sampler_link sampler = {&platform, link->control, link->suspensions,
                                          publish,   &run,          NULL};
     if (topology_pin(&host->topology, link->worker))

@@ -14,6 +14,7 @@ struct worker_link {
     struct suspensions *suspensions;
     void (*publish)(void *context, const struct snapshot *snapshot);
     void *context;
+    struct python_helper *python;
 };
 
 /* On the worker's thread, after snapshot_init(). The last state is returned, not published. */

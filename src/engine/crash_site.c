@@ -10,7 +10,7 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
-#include "workloads/providers/plugin/plugins.h"
+#include "workloads/providers/plugin/kernel.h"
 
 enum { MOST_FRAMES = 16 };
 
@@ -52,12 +52,12 @@ static void note_crash(int number, siginfo_t *info, void *context)
         pause();
     char *const text = watched->text, cause[128];
     const size_t size = sizeof watched->text;
-    if (plugins_running_function())
+    if (plugin_running_function())
         text_format(watched->plugin_function, sizeof watched->plugin_function, " in %s()",
-                    plugins_running_function());
+                    plugin_running_function());
     append_code_address(text, size);
     if ((number == SIGSEGV || number == SIGBUS) && info->si_code != SI_KERNEL) {
-        if (!plugins_explain_fault(info->si_addr, cause, sizeof cause))
+        if (!plugin_operands_explain_fault(info->si_addr, cause, sizeof cause))
             text_format(cause, sizeof cause, "it used the address 0x%" PRIxPTR,
                         (uintptr_t)info->si_addr);
         text_append(text, size, ": %s", cause);

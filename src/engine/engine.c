@@ -10,6 +10,7 @@
 #include "base/sizes.h"
 #include "base/thread.h"
 #include "engine/case_run.h"
+#include "workloads/providers/python/helper.h"
 
 #define DELAY_POLL_NS (100 * NS_PER_MS)
 
@@ -19,7 +20,9 @@ struct worker {
     pthread_t thread;
     struct control *control;
 
-    struct snapshot own; /* which the worker's thread alone touches */
+    /* The worker's thread alone touches these. */
+    struct snapshot own;
+    struct python_helper python;
 
     /* Under the engine's lock. */
     bool has_request, has_update;
@@ -97,7 +100,7 @@ static void delay(const struct worker *worker, int64_t ns)
 static void run_case(struct worker *worker, const struct case_spec *spec)
 {
     const struct worker_link link = {&worker->engine->host,        worker->index, worker->control,
-                                     &worker->engine->suspensions, post_update,   worker};
+                                     &worker->engine->suspensions, post_update,   worker, &worker->python};
     struct error error;
     size_t bytes;
     snapshot_init(&worker->own, spec);
@@ -128,9 +131,11 @@ static bool await_request(struct worker *worker, struct case_spec *spec)
 
 static void *work(void *argument)
 {
+    struct worker *const worker = argument;
     struct case_spec spec;
-    while (await_request(argument, &spec))
-        run_case(argument, &spec);
+    while (await_request(worker, &spec))
+        run_case(worker, &spec);
+    python_helper_stop(&worker->python);
     return NULL;
 }
 

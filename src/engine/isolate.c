@@ -13,6 +13,7 @@
 #include "base/output.h"
 #include "base/sizes.h"
 #include "base/units.h"
+#include "workloads/providers/python/helper.h"
 
 /* Each wake costs the screen CPU time, and a cancel waits for the next. */
 enum { CANCEL_POLL_MS = 40 };
@@ -22,6 +23,8 @@ struct child {
     int pipe;
     const struct case_spec *spec;
     const struct control *control;
+    struct python_helper *python; /* or NULL */
+    bool has_lost_python;         /* it ended within the row that is at work */
 
     /* The watchdog counts its own polls, so that time stopped by Ctrl-Z does not count. */
     uint64_t entries;
@@ -94,9 +97,24 @@ static int external_row_at_work(const struct child *child)
                : -1;
 }
 
+static const struct variant *python_row_at_work(const struct child *child)
+{
+    const int row = external_row_at_work(child);
+    return row >= 0 && variant_runs_in_python(&child->spec->variants[row])
+               ? &child->spec->variants[row]
+               : NULL;
+}
+
+static bool has_lost_python(struct child *child)
+{
+    child->has_lost_python = python_row_at_work(child) && python_helper_has_ended(child->python);
+    return child->has_lost_python;
+}
+
 static bool has_hung(struct child *child)
 {
-    const uint64_t entries = atomic_load(&child->control->entries);
+    const uint64_t entries = atomic_load(&child->control->entries) +
+                             (child->python ? python_helper_progress(child->python) : 0);
     const int row = external_row_at_work(child);
     const bool is_stuck =
         entries == child->entries && row >= 0 && child->spec->variants[row].plugin.path;
@@ -113,7 +131,7 @@ static bool receive(struct child *child, void *buffer, size_t bytes)
     for (size_t received = 0; received < bytes;) {
         const bool ended = has_ended(child->pid);
         const int ready = poll(&(struct pollfd){child->pipe, POLLIN, 0}, 1, CANCEL_POLL_MS);
-        if (atomic_load(&child->control->cancelled) || (ready == 0 && (ended || has_hung(child))))
+        if (atomic_load(&child->control->cancelled) || (ready == 0 && (ended || has_lost_python(child) || has_hung(child))))
             return false;
         if (ready <= 0)
             continue;
@@ -125,7 +143,24 @@ static bool receive(struct child *child, void *buffer, size_t bytes)
     return true;
 }
 
-static struct error describe_death(const struct child *child, int status)
+static struct error describe_python_death(const struct python_end *end)
+{
+    struct error error;
+    if (!WIFSIGNALED(end->status))
+        error_format(&error, "it ended Python, with status %d", WEXITSTATUS(end->status));
+    else if (WTERMSIG(end->status) == SIGKILL)
+        error_format(&error, "Python was killed, perhaps for lack of memory: choose a smaller "
+                             "shape or batch");
+    else
+        error_format(&error, "it crashed Python (%s)%s%s", strsignal(WTERMSIG(end->status)),
+                     end->place,
+                     WTERMSIG(end->status) == SIGSEGV && *end->place
+                         ? ": look for a write to an input, or an access out of bounds"
+                         : "");
+    return error;
+}
+
+static struct error describe_death(const struct child *child, int status, const char *python_place)
 {
     const struct case_spec *const spec = child->spec;
     const int index = atomic_load(&child->control->variant);
@@ -138,8 +173,8 @@ static struct error describe_death(const struct child *child, int status)
     if (child->has_hung)
         error_format(
             &error,
-            "it did not return within %s: look for an endless loop, or raise --plugin-timeout",
-            units_duration((double)spec->rules.plugin_ns).text);
+            "it did not return within %s%s: look for an endless loop, or raise --plugin-timeout",
+            units_duration((double)spec->rules.plugin_ns).text, python_place);
     else if (!WIFSIGNALED(status))
         error_format(&error, "%s ended the measuring process, with status %d", name,
                      WEXITSTATUS(status));
@@ -158,8 +193,8 @@ static struct error describe_death(const struct child *child, int status)
     return error;
 }
 
-/* Returns the child's status. */
-static int supervise(struct child *child, const struct sampler_link *link,
+/* Returns why the child ended, which matters only if its case is not done. */
+static struct error supervise(struct child *child, const struct sampler_link *link,
                      struct snapshot *incoming, struct snapshot *snapshot)
 {
     const size_t bytes = snapshot_bytes(snapshot);
@@ -171,7 +206,12 @@ static int supervise(struct child *child, const struct sampler_link *link,
     int status = 0;
     kill(child->pid, SIGKILL);
     waitpid(child->pid, &status, 0);
-    return status;
+    const struct variant *const row = python_row_at_work(child);
+    const struct python_end end =
+        child->python ? python_helper_reset(child->python, row ? row->plugin.path : NULL)
+                      : (struct python_end){0, ""};
+    return child->has_lost_python ? describe_python_death(&end)
+                                  : describe_death(child, status, end.place);
 }
 
 /* Returns the external row that it died in, with the cause; or -1, with the case at its end. */
@@ -183,8 +223,10 @@ static int try_case(const struct case_spec *spec, const struct sampler_link *lin
     const pid_t parent = getpid();
     control_enter(link->control, -1);
     link->control->crash_site = (struct crash_site){"", ""};
+    if (link->platform->python)
+        python_helper_start(link->platform->python, &link->control->cancelled);
     struct child child = {incoming && pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1, .spec = spec,
-                          .control = link->control};
+                          .control = link->control, .python = link->platform->python};
     if (child.pid == 0)
         run_child(spec, *link, ends[1], parent, snapshot);
 
@@ -196,7 +238,7 @@ static int try_case(const struct case_spec *spec, const struct sampler_link *lin
         child.pipe = ends[0];
         fcntl(child.pipe, F_SETPIPE_SZ, (int)MIB);
         forked(link->context, child.pid);
-        *error = describe_death(&child, supervise(&child, link, incoming, snapshot));
+        *error = supervise(&child, link, incoming, snapshot);
         failed_row = external_row_at_work(&child);
     }
     close(ends[0]);
@@ -213,10 +255,13 @@ void isolate_run(const struct case_spec *spec, const struct sampler_link *link,
 {
     struct case_result start = snapshot->result;
     struct error error;
+    cpu_set_t own_cpus;
+    sched_getaffinity(0, sizeof own_cpus, &own_cpus);
     for (int failed_row; (failed_row = try_case(spec, link, forked, snapshot, &error)) >= 0;) {
         start.variants[failed_row].failed = true;
         start.variants[failed_row].error = error;
         snapshot_init(snapshot, spec);
         snapshot->result = start;
+        sched_setaffinity(0, sizeof own_cpus, &own_cpus);
     }
 }

@@ -112,6 +112,7 @@ void plan_give_module(const struct plan *plan, const struct adapter_module *modu
                       struct case_spec *spec)
 {
     text_copy(spec->ggml.text, sizeof spec->ggml.text, plan->ggml ? plan->ggml : "");
+    text_copy(spec->python.text, sizeof spec->python.text, plan->python ? plan->python : "");
     if (plan->adapter)
         spec->real = (struct real_module){!plan->adapter->is_untrained, plan->adapter->cannot_merge,
                                           plan->details.alpha, .rslora = plan->details.rslora};

@@ -37,6 +37,7 @@ struct plan {
     uint64_t seed;
     struct problem_details details;
     const char *ggml;              /* the folder of --ggml, or NULL */
+    const char *python;            /* the program of --python, or NULL */
     const struct adapter *adapter; /* the user's, or NULL */
 
     /* On the heap: the model whose weights chose the number type. NULL if the user chose it. */

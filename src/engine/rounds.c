@@ -116,7 +116,7 @@ static bool run_burst(struct sampler *sampler, size_t index, struct burst burst,
     struct round_samples *const samples = &sampler->round[index];
     double *const sample_ns = samples->ns + samples->count;
     samples->count += burst.samples;
-    if (!sampler->has_counters)
+    if (!sampler->has_counters || variant_runs_in_python(&sampler->spec->variants[index]))
         return sampler_time(sampler, index, &burst, sample_ns, error);
     const struct burst untimed = {burst.untimed_calls, 0, 1};
     burst.untimed_calls = 0;
@@ -136,8 +136,7 @@ static bool take_turn(struct sampler *sampler, struct turn turn, struct error *e
         return true;
     if (!turn.is_untimed)
         return run_burst(sampler, turn.variant, burst, error);
-    const struct burst untimed = {burst.untimed_calls + burst.samples * burst.calls_per_sample, 0,
-                                  1};
+    const struct burst untimed = {burst_calls(&burst), 0, 1};
     return sampler_time(sampler, turn.variant, &untimed, sampler->round[turn.variant].ns, error);
 }
 

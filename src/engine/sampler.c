@@ -47,7 +47,7 @@ static void summarise(struct sampler *sampler)
     variant_stats_summarise(sampler->all_stats, sampler->snapshot);
     roofline_place(&sampler->roofline, sampler->link->platform, result);
     for (size_t i = 0; sampler->has_counters && i < result->variant_count; i++) {
-        if (result->variants[i].failed)
+        if (result->variants[i].failed || variant_runs_in_python(&result->variants[i].variant))
             continue;
         const struct counter_totals counted = window_counted(&sampler->window, &sampler->totals, i);
         result->variants[i].instructions_per_cycle = counters_instructions_per_cycle(&counted);
@@ -125,7 +125,8 @@ static bool open_stressors(struct sampler *sampler, struct error *error)
 
 static bool open_case(struct sampler *sampler, struct error *error)
 {
-    const struct setup setup = setup_of(sampler->spec, sampler->link->platform);
+    struct setup setup = setup_of(sampler->spec, sampler->link->platform);
+    setup.declared_knobs = &sampler->result->knobs;
     sampler->start.began_ns = sampler_now(sampler);
     sampler_publish(sampler, PHASE_ALLOCATING);
     lay_out(sampler, setup.platform);

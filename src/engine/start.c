@@ -55,7 +55,7 @@ static double round_ns(const struct sampler *sampler, const double *call_ns)
         const struct burst *const burst = &pacing.bursts[i];
         ns += call_ns[i] *
               (double)((1 + pacing.extra_bursts[i]) *
-                       (burst->untimed_calls + burst->samples * burst->calls_per_sample));
+                       burst_calls(burst));
     }
     return 2 * (double)pacing.passes * ns;
 }

@@ -202,6 +202,14 @@ bool selection_names(const struct variant_selection *selection, const struct pro
     return false;
 }
 
+bool selection_needs_python(const struct variant_selection *selection)
+{
+    for (size_t i = 0; i < selection->plugin_count; i++)
+        if (plugin_is_python(selection->plugins[i]))
+            return true;
+    return selection_names(selection, &torch_provider);
+}
+
 static size_t add_name(const char **names, size_t count, const char *name)
 {
     for (size_t i = 0; name && i < count; i++)
@@ -262,7 +270,7 @@ bool selection_check(const struct variant_selection *selection,
     for (size_t i = 0; i < workload_count; i++)
         takes_plugins |= plugin_row(workloads[i]) != NULL;
     if (selection->plugin_count > 0 && !takes_plugins)
-        return FAIL(error, "--plugin is for the forward and layer workloads, on the CPU");
+        return FAIL(error, "--plugin is for the forward, layer and backward workloads, on the CPU");
     if (selection->plugin_count > 0 &&
         selection->count + selection->plugin_count > MAX_NAMED_VARIANTS)
         return FAIL(error, "--impl and --plugin take %d names between them", MAX_NAMED_VARIANTS);

@@ -34,6 +34,9 @@ struct variant *case_add_plugin(struct case_spec *spec, struct plugin_source sou
 /* Whether --impl or --baseline names one of the provider's rows of the layer. */
 bool selection_names(const struct variant_selection *selection, const struct provider *provider);
 
+/* Whether it has torch's rows, or a plugin in Python. */
+bool selection_needs_python(const struct variant_selection *selection);
+
 /* Fails on a name that none of the workloads has, or that this CPU cannot run. */
 bool selection_check(const struct variant_selection *selection,
                      const struct workload *const *workloads, size_t workload_count,

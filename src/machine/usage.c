@@ -12,6 +12,8 @@
 /* A major fault waits for the disk, so it counts as many minor ones. */
 enum { MIN_FAULTS = 1000, MIN_FAULTS_PER_S = 10000, MAJOR_FAULT_WEIGHT = 100 };
 
+static _Thread_local struct usage delegated;
+
 static int64_t to_ns(struct timeval time)
 {
     return time.tv_sec * NS_PER_S + time.tv_usec * NS_PER_US;
@@ -21,8 +23,13 @@ struct usage usage_now(void)
 {
     struct rusage used = {0};
     getrusage(RUSAGE_THREAD, &used);
-    return (struct usage){to_ns(used.ru_utime) + to_ns(used.ru_stime), used.ru_nivcsw,
-                          used.ru_nvcsw, used.ru_minflt, used.ru_majflt};
+    return usage_sum(delegated, (struct usage){to_ns(used.ru_utime) + to_ns(used.ru_stime), used.ru_nivcsw,
+                          used.ru_nvcsw, used.ru_minflt, used.ru_majflt});
+}
+
+void usage_add_delegated(struct usage used)
+{
+    delegated = usage_sum(delegated, used);
 }
 
 static struct usage add_times(struct usage a, int64_t times, struct usage b)

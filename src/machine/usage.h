@@ -16,6 +16,9 @@ struct usage {
 /* Of the calling thread, in one system call. It starts again from zero in a forked child. */
 struct usage usage_now(void);
 
+/* Adds to the calling thread's counts what another process did for it, on its CPU. */
+void usage_add_delegated(struct usage used);
+
 struct usage usage_between(struct usage before, struct usage after);
 struct usage usage_sum(struct usage a, struct usage b);
 

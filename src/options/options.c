@@ -174,6 +174,9 @@ static void choose_defaults(unsigned command, struct words *words)
     if (words_have(words, "--ggml"))
         set_unless_given(words, "--impl",
                          command & (FOR_STRESS | FOR_MODEL) ? "ggml" : "ggml,tuned");
+    if (words_have(words, "--python") && !words_have(words, "--plugin") && command != FOR_TUNE)
+        set_unless_given(words, "--impl",
+                         command & (FOR_STRESS | FOR_MODEL) ? "torch" : "torch,tuned");
     if (command == FOR_LOAD && words_have(words, "--url"))
         choose_server_defaults(words);
 

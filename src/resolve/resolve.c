@@ -111,7 +111,8 @@ size_t plugin_path_length(const char *list)
         text_format(path.text, sizeof path.text, "%.*s", (int)size_min(length, PATH_MAX), list);
         if (access(path.text, F_OK) == 0 && !path_is_folder(path.text))
             return length;
-        if (length >= suffix_length && text_starts_with(list + length - suffix_length, ".so"))
+        if (plugin_is_python(path.text) ||
+            (length >= suffix_length && text_starts_with(list + length - suffix_length, ".so")))
             guess = length;
     }
     return guess;
@@ -122,7 +123,7 @@ static bool add_plugins(const char *list, struct variant_selection *selection, s
     for (bool is_last = false; !is_last; list++) {
         const size_t length = plugin_path_length(list);
         if (length == 0)
-            return FAIL(error, "--plugin is empty: give it a FILE.so");
+            return FAIL(error, "--plugin is empty: give it a FILE.so or a FILE.py");
         if (selection->plugin_count == MAX_PLUGINS)
             return FAIL(error, "--plugin takes %d files at most", MAX_PLUGINS);
         char *const path = error_calloc(length + 1, error);
@@ -197,6 +198,10 @@ bool options_resolve(struct options *options, struct resolve_cache *cache, struc
     if (options->plan.ggml && options->command != FOR_UI &&
         !selection_names(&options->plan.selection, &ggml_provider))
         return FAIL(error, "--ggml is for the row ggml: add that to --impl");
+    if (options->plan.python && options->command != FOR_UI &&
+        !selection_needs_python(&options->plan.selection))
+        return FAIL(error, "--python is for the row torch and for plugins in Python: add torch to "
+                           "--impl, or give --plugin a FILE.py");
     if (!resolve_model(options, &cache->models, error))
         return false;
     if (options->plan.device != DEVICE_CPU && options->command != FOR_LIST)

@@ -9,6 +9,7 @@
 struct burst;
 struct linear_provider;
 struct variant;
+struct workload;
 
 /* Whose code a row runs. providers/providers.c lists them. */
 struct provider {
@@ -21,11 +22,20 @@ struct provider {
 
     bool is_runtime; /* people serve with it, so `model` answers for it where it is named */
 
+    bool runs_in_python;
+
     /* Optional. Its row's turn is over, and its threads must leave their CPUs. */
     void (*rest)(void *state);
 
-    /* Its rows of forward, layer and dora. Other workloads list their rows themselves. */
+    /* Its rows of forward, layer and dora. */
     const struct linear_provider *linear;
+
+    /*
+     * Other workloads list their rows themselves, and a provider joins one as a guest: a workload
+     * of the same name, with operands of its own. A guest has no `prepare` and no `draw_inputs`.
+     * It does both as it verifies, so that a fault fails only its row. The list ends with NULL.
+     */
+    const struct workload *const *guests;
 };
 
 /* What a row computes. */
@@ -60,10 +70,10 @@ struct implementation {
     unsigned linear_ops;   /* for a linear provider's row: the workloads that have it */
     unsigned cuda_method;  /* for a GPU's row */
 
-    /* `state` is the provider's own in a linear workload, and else the workload's operands. */
+    /* `state` is the provider's own, if it has any, and else the workload's operands. */
     void (*call)(void *state, const struct variant *variant);
 
-    /* In place of `call`, for a kernel whose timed calls are checked too. Fails on a wrong one. */
+    /* In place of `call`, for a row that times its own calls. A failure fails only that row. */
     bool (*time_checked)(void *state, const struct variant *variant, const struct burst *burst,
                          double *sample_ns, struct error *error);
 };

@@ -14,12 +14,12 @@ static bool list_providers(struct setup *setup, struct error *error)
     const struct provider *provider;
     setup->use_count = 0;
     for (size_t i = 0; (provider = provider_at(i)); i++) {
-        struct provider_use use = {provider, .roles = 0};
+        struct provider_use use = {provider, .guest = provider_guest(provider, setup->workload)};
         for (size_t j = 0; j < setup->variant_count; j++)
             if (setup->variants[j].implementation->provider == provider)
                 use.roles |= 1u << setup->variants[j].implementation->role;
-        if (use.roles && setup->workload->linear_op) {
-            use.state = error_calloc(provider->linear->state_bytes, error);
+        if (use.roles && (use.guest || setup->workload->linear_op)) {
+            use.state = error_calloc(use.guest ? use.guest->operands_bytes : provider->linear->state_bytes, error);
             if (!use.state)
                 return false;
         }
@@ -36,6 +36,15 @@ static void free_state(struct instance *instance)
     free(instance->operands);
 }
 
+static void lay_out(struct instance *instance)
+{
+    const struct setup *const setup = &instance->setup;
+    instance->workload->lay_out(instance->operands, setup, &instance->arena);
+    for (const struct provider_use *use = setup->uses; use < setup->uses + setup->use_count; use++)
+        if (use->guest)
+            use->guest->lay_out(use->state, setup, &instance->arena);
+}
+
 static bool count_bytes(struct instance *instance, const struct workload *workload,
                         const struct setup *setup, struct error *error)
 {
@@ -47,7 +56,7 @@ static bool count_bytes(struct instance *instance, const struct workload *worklo
         return true;
     instance->operands = error_calloc(workload->operands_bytes, error);
     if (instance->operands)
-        workload->lay_out(instance->operands, &instance->setup, &instance->arena);
+        lay_out(instance);
     return instance->operands;
 }
 
@@ -81,7 +90,7 @@ bool instance_open(struct instance *instance, const struct workload *workload,
         return true;
     if (!start_threads(instance, error) || !arena_map(&instance->arena, error))
         return false;
-    workload->lay_out(instance->operands, &instance->setup, &instance->arena);
+    lay_out(instance);
     if (workload->prepare && !workload->prepare(instance->operands, error))
         return false;
     instance_draw_inputs(instance);
@@ -99,6 +108,9 @@ void instance_close(struct instance *instance)
 {
     if (instance->operands && instance->workload->release)
         instance->workload->release(instance->operands);
+    for (size_t i = 0; i < instance->setup.use_count; i++)
+        if (instance->setup.uses[i].guest)
+            instance->setup.uses[i].guest->release(instance->setup.uses[i].state);
     team_close(instance->setup.team);
     free_state(instance);
     arena_unmap(&instance->arena);
@@ -111,24 +123,38 @@ static void rest(const struct instance *instance, const struct variant *variant)
         provider->rest(setup_use(&instance->setup, provider)->state);
 }
 
+/* What verifies and describes a variant: the case's workload, or a guest. */
+struct verifier {
+    const struct workload *workload;
+    void *operands;
+};
+
+static struct verifier verifier_of(const struct instance *instance, const struct variant *variant)
+{
+    const struct provider_use *const use =
+        setup_use(&instance->setup, variant->implementation->provider);
+    return use->guest ? (struct verifier){use->guest, use->state}
+                      : (struct verifier){instance->workload, instance->operands};
+}
+
 bool instance_verify(struct instance *instance, const struct variant *variant,
                      struct variant_facts *facts, double *rel_error, struct error *error)
 {
-    const struct workload *const workload = instance->workload;
+    const struct verifier verifier = verifier_of(instance, variant);
+    const struct workload *const workload = verifier.workload;
     const struct provider_use *const use =
         setup_use(&instance->setup, variant->implementation->provider);
     *rel_error = NAN;
     *facts = (struct variant_facts){.dtype = instance->setup.problem->dtype,
                                     .rounding_error = NAN,
                                     .pack_ns = NAN,
-
                                     .error_limit = ERROR_LIMIT,
                                     .weights_id = (unsigned)(use - instance->setup.uses)};
     struct mismatch mismatch = {.rel_error = NAN};
-    if (workload->verify && !workload->verify(instance->operands, variant, &mismatch, error))
+    if (workload->verify && !workload->verify(verifier.operands, variant, &mismatch, error))
         return false;
     rest(instance, variant);
-    workload->describe(instance->operands, variant, facts);
+    workload->describe(verifier.operands, variant, facts);
     *rel_error = mismatch.rel_error;
     return !workload->verify || mismatch_judge(&mismatch, facts->error_limit, "", error);
 }
@@ -137,9 +163,10 @@ bool instance_verify_again(struct instance *instance, const struct variant *vari
                            double error_limit, double *rel_error, struct error *error)
 {
     struct mismatch mismatch;
-    if (!instance->workload->verify)
+    const struct verifier verifier = verifier_of(instance, variant);
+    if (!verifier.workload->verify)
         return true;
-    if (!instance->workload->verify(instance->operands, variant, &mismatch, error))
+    if (!verifier.workload->verify(verifier.operands, variant, &mismatch, error))
         return false;
     rest(instance, variant);
     *rel_error = fmax(*rel_error, mismatch.rel_error);

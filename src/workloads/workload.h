@@ -3,6 +3,8 @@
 #define WORKLOADS_WORKLOAD_H
 
 #include <loraprof/kernels.h>
+#include <string.h>
+#include <strings.h>
 
 #include "base/arena.h"
 #include "base/clock.h"
@@ -10,6 +12,7 @@
 #include "workloads/implementation.h"
 #include "workloads/operands/real_module.h"
 #include "workloads/problem.h"
+#include "workloads/providers/plugin/plugin_knobs.h"
 #include "workloads/verify/mismatch.h"
 
 enum { MAX_VARIANTS = 16, MAX_PROVIDERS = 8, VARIANT_NAME_SIZE = 32, KERNEL_NAME_SIZE = 64 };
@@ -28,10 +31,24 @@ struct variant {
     struct cuda_knobs gpu_knobs;
     char name[VARIANT_NAME_SIZE];
     struct plugin_source plugin;
+    struct plugin_choices plugin_choices;
     bool is_tuned;    /* its settings are the tuner's */
     bool is_subject;  /* what the user asks about: named, or else our own kernel */
     bool is_stressed; /* runs while the case's stressors do */
 };
+
+static inline bool plugin_is_python(const char *path)
+{
+    const char *const suffix = strrchr(path, '.');
+    return suffix && strcasecmp(suffix, ".py") == 0;
+}
+
+/* Whether the worker's Python helper makes its calls. */
+static inline bool variant_runs_in_python(const struct variant *variant)
+{
+    return variant->plugin.path ? plugin_is_python(variant->plugin.path)
+                                : variant->implementation->provider->runs_in_python;
+}
 
 /* What a variant runs, and what one call of it amounts to. */
 struct variant_facts {
@@ -73,6 +90,8 @@ struct gpu_limits {
     size_t l2_bytes;
 };
 
+struct python_helper;
+
 /* The machine, as far as a workload needs it. */
 struct platform {
     const struct blas *blas;
@@ -80,13 +99,15 @@ struct platform {
     const struct topology *topology; /* NULL for a simulated machine */
     size_t cache_bytes;              /* of the last level */
     const struct gpu_limits *gpu;    /* or NULL */
+    struct python_helper *python;    /* the worker's, in a case that has rows in Python */
 };
 
 /* A provider that has rows in a case. */
 struct provider_use {
     const struct provider *provider;
     unsigned roles; /* 1 << role for each of those rows */
-    void *state;    /* its own, in a linear workload */
+    void *state;    /* its own, in a linear workload or as a guest */
+    const struct workload *guest; /* or NULL */
 };
 
 /* One case, as its workload sees it. It outlives the operands, which may point to it. */
@@ -97,6 +118,7 @@ struct setup {
     size_t variant_count;
     const struct real_module *real;
     const char *ggml; /* the folder of --ggml, or empty */
+    struct plugin_knobs *declared_knobs; /* gets those of the first variant, if a plugin; or NULL */
 
     /* instance_open() fills in the rest. */
     const struct workload *workload;
@@ -128,6 +150,11 @@ struct burst {
     size_t samples;
     size_t calls_per_sample;
 };
+
+static inline size_t burst_calls(const struct burst *burst)
+{
+    return burst->untimed_calls + burst->samples * burst->calls_per_sample;
+}
 
 /* The parts of a problem that matter to a workload. */
 enum {

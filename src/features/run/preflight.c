@@ -9,8 +9,9 @@ bool preflight_check_plugins(const struct plan *plan, struct error *error)
     for (size_t i = 0; i < plan->selection.plugin_count; i++)
         if (access(plan->selection.plugins[i], R_OK) != 0)
             return FAIL(error,
-                        "cannot read %.300s (%s): build it first, as `loraprof new-plugin` shows",
-                        plan->selection.plugins[i], strerror(errno));
+                        "cannot read %.300s (%s): %s it first, as `loraprof new-plugin` shows",
+                        plan->selection.plugins[i], strerror(errno),
+                        plugin_is_python(plan->selection.plugins[i]) ? "write" : "build");
     return true;
 }
 

@@ -22,10 +22,12 @@ void fenced_lay_out(struct fenced *fenced, struct arena *arena, size_t bytes)
     arena->elsewhere = size_add(arena->elsewhere, mapped_bytes(fenced));
 }
 
-bool fenced_map(struct fenced *fenced, struct error *error)
+bool fenced_map(struct fenced *fenced, bool is_shared, struct error *error)
 {
+    if (fenced->bytes == 0)
+        return true;
     arena_take(&fenced->arena, 1, mapped_bytes(fenced));
-    if (!arena_map(&fenced->arena, error))
+    if (!(is_shared ? arena_map_shared : arena_map)(&fenced->arena, error))
         return false;
     fenced->start = fenced->arena.base + mapped_bytes(fenced) - spare_bytes(fenced) - fenced->bytes;
     fenced_set_canaries(fenced);

@@ -12,7 +12,9 @@ struct fenced {
 
 /* Adds what fenced_map() will take to the case's count. */
 void fenced_lay_out(struct fenced *fenced, struct arena *arena, size_t bytes);
-bool fenced_map(struct fenced *fenced, struct error *error);
+
+/* Another process can map a shared one, through arena.file. A buffer of no bytes stays NULL. */
+bool fenced_map(struct fenced *fenced, bool is_shared, struct error *error);
 
 /* Canaries fill the spare bytes after it, and the cache line before it. fenced_map() sets them. */
 void fenced_set_canaries(const struct fenced *fenced);

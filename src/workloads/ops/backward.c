@@ -4,10 +4,11 @@
 #include "base/random.h"
 #include "base/sizes.h"
 #include "workloads/catalog.h"
+#include "workloads/ops/work.h"
 #include "workloads/providers/openblas/trained_factor.h"
 #include "workloads/providers/ours/packed.h"
 #include "workloads/providers/ours/runner.h"
-#include "workloads/verify/reference.h"
+#include "workloads/verify/gradient_check.h"
 
 /* The first two are dA and dBᵀ, or after a cycle, A and Bᵀ. */
 enum answer { ANSWER_A, ANSWER_B, ANSWER_DX, ANSWER_Y, ANSWER_COUNT };
@@ -48,19 +49,17 @@ static void lay_out_state(struct state *state, const struct setup *setup, struct
 static void lay_out_answers(struct training *training, struct arena *arena)
 {
     const struct problem *const problem = training->setup->problem;
-    const size_t in = problem->in, out = problem->out, rank = problem->rank, batch = problem->batch;
-    const double scale = (double)problem_scale(problem),
-                 spread = sqrt((double)out / (double)rank) / 2;
-    const double gradient = sqrt((double)batch) / 2;
-    const double typical_a = training->is_cycle ? 1 / sqrt((double)in) : gradient * spread;
-    const double typical_b =
-        training->is_cycle ? 1 / (scale * sqrt((double)rank)) : gradient * scale / 2;
-    const struct reference_shape shapes[ANSWER_COUNT] = {
-        [ANSWER_A] = {rank, in, out, batch, .typical = typical_a},
-        [ANSWER_B] = {rank, out, in, batch, .typical = typical_b},
-        [ANSWER_DX] = {batch, in, out, rank, .typical = 0.5},
-        [ANSWER_Y] = {batch, out, in, rank, .typical = 0.5},
+    struct reference_shape shapes[ANSWER_COUNT] = {
+        [ANSWER_A] = gradient_shape(problem, GRADIENT_A),
+        [ANSWER_B] = gradient_shape(problem, GRADIENT_B),
+        [ANSWER_DX] = gradient_shape(problem, GRADIENT_X),
+        [ANSWER_Y] = {problem->batch, problem->out, problem->in, problem->rank, .typical = 0.5},
     };
+    if (training->is_cycle) {
+        shapes[ANSWER_A].typical = 1 / sqrt((double)problem->in);
+        shapes[ANSWER_B].typical =
+            1 / ((double)problem_scale(problem) * sqrt((double)problem->rank));
+    }
     for (enum answer answer = 0; answer < ANSWER_COUNT; answer++)
         reference_lay_out(&training->answers[answer], arena, shapes[answer]);
     training->unpacked = arena_take(arena, problem_parameters(problem), sizeof(float));
@@ -229,6 +228,20 @@ static bool verify(void *operands, const struct variant *variant, struct mismatc
                                     error);
 }
 
+void backward_count_work(const struct problem *problem, bool is_cycle, struct variant_facts *facts)
+{
+    const double batch = (double)problem->batch;
+    const double x = batch * (double)problem->in, y = batch * (double)problem->out;
+    const double dx = problem->details.with_dx ? x : 0, outputs = dx + (is_cycle ? y : 0);
+    facts->parameters = (double)problem_parameters(problem);
+    facts->flops = facts->parameters * (is_cycle ? 6 * batch + 2 : 4 * batch) +
+                   2 * (double)problem->rank * dx;
+    facts->weight_bytes = facts->gradient_bytes = facts->parameters * sizeof(float);
+    facts->activation_bytes = (x + y + outputs) * sizeof(float);
+    facts->read_bytes = 2 * facts->weight_bytes + facts->activation_bytes;
+    facts->written_bytes = ((is_cycle ? 2 : 1) * facts->parameters + outputs) * sizeof(float);
+}
+
 static void describe(const void *operands, const struct variant *variant,
                      struct variant_facts *facts)
 {
@@ -242,17 +255,9 @@ static void describe(const void *operands, const struct variant *variant,
         blas_name_routine(&training->a.products[FACTOR_PROJECT], facts);
         blas_name_routine(&training->a.products[FACTOR_OUTER], facts);
     }
-    const double batch = (double)problem->batch,
-                 outputs = (double)(training->dx.bytes + training->y.bytes);
-    facts->parameters = (double)problem_parameters(problem);
-    facts->flops = facts->parameters * (training->is_cycle ? 6 * batch + 2 : 4 * batch) +
-                   2 * (double)problem->rank * (double)training->dx.bytes / sizeof(float);
+    backward_count_work(problem, training->is_cycle, facts);
     facts->weight_bytes = facts->gradient_bytes =
         (double)((is_packed ? training->packed : training->plain).count * sizeof(float));
-    facts->activation_bytes = (double)(training->x.bytes + training->dy.bytes) + outputs;
-    facts->read_bytes = 2 * facts->parameters * sizeof(float) + facts->activation_bytes;
-    facts->written_bytes =
-        (training->is_cycle ? 2 : 1) * facts->parameters * sizeof(float) + outputs;
 }
 
 static struct loraprof_update update_of(const struct training *training, const struct state *layout,

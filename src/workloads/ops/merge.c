@@ -4,6 +4,7 @@
  */
 #include "base/sizes.h"
 #include "workloads/catalog.h"
+#include "workloads/ops/work.h"
 #include "workloads/providers/openblas/weights.h"
 #include "workloads/providers/ours/packed.h"
 #include "workloads/providers/ours/runner.h"
@@ -145,11 +146,19 @@ static bool verify(void *operands, const struct variant *variant, struct mismatc
     return true;
 }
 
+void merge_count_work(const struct problem *problem, bool is_dora, struct variant_facts *facts)
+{
+    const double base = (double)(problem->in * problem->out);
+    facts->parameters = (double)(problem_parameters(problem) + (is_dora ? problem->out : 0));
+    facts->flops = base * (2 * (double)problem->rank + (is_dora ? 3 : 0));
+    facts->written_bytes = base * dtype_bytes(facts->dtype);
+    facts->read_bytes = facts->written_bytes + facts->parameters * sizeof(float);
+}
+
 static void describe(const void *operands, const struct variant *variant,
                      struct variant_facts *facts)
 {
     const struct merge *const merge = operands;
-    const struct problem *const problem = merge->setup->problem;
     if (variant_is_ours(variant)) {
         describe_our_kernel(variant, DTYPE_F32, 0, facts);
         packed_describe(&merge->weights, facts);
@@ -161,12 +170,7 @@ static void describe(const void *operands, const struct variant *variant,
     }
     if (facts->dtype != DTYPE_F32 && merge->magnitudes.bytes == 0)
         facts->rounding_error = compare_unrounded(merge).rel_error;
-    const double base = (double)(problem->in * problem->out);
-    facts->parameters =
-        (double)problem_parameters(problem) + (double)merge->magnitudes.bytes / sizeof(float);
-    facts->flops = base * (2 * (double)problem->rank + (merge->magnitudes.bytes ? 3 : 0));
-    facts->written_bytes = base * dtype_bytes(facts->dtype);
-    facts->read_bytes = facts->written_bytes + facts->parameters * sizeof(float);
+    merge_count_work(merge->setup->problem, merge->magnitudes.bytes > 0, facts);
 }
 
 static void run_merge(const void *arguments, const struct loraprof_context *context)

@@ -10,7 +10,7 @@ extern const struct provider onednn_provider;
 /* A case prepares them in this order. OpenBLAS is first, since it chooses the layout of W. */
 static const struct provider *const providers[] = {
     &openblas_provider, &cublas_provider, &our_provider,
-    &onednn_provider,   &ggml_provider,   &plugin_provider,
+    &onednn_provider,   &ggml_provider,   &torch_provider, &plugin_provider,
 };
 _Static_assert(COUNT_OF(providers) <= MAX_PROVIDERS, "raise MAX_PROVIDERS");
 
@@ -29,6 +29,21 @@ bool provider_has_stored_type(const struct provider *provider, const char *name)
     return name && provider->linear->has_stored_type && provider->linear->has_stored_type(name);
 }
 
+const struct workload *provider_guest(const struct provider *provider,
+                                      const struct workload *workload)
+{
+    for (const struct workload *const *guest = provider->guests; guest && *guest; guest++)
+        if (workload->device == DEVICE_CPU && strcmp((*guest)->name, workload->name) == 0)
+            return *guest;
+    return NULL;
+}
+
+static void add_own_rows(const struct workload *workload, struct workload_rows *rows)
+{
+    for (size_t i = 0; workload && i < workload->implementation_count; i++)
+        rows->at[rows->count++] = &workload->implementations[i];
+}
+
 static void add_linear_rows(const struct workload *workload, bool for_scale,
                             struct workload_rows *rows)
 {
@@ -45,9 +60,10 @@ static void add_linear_rows(const struct workload *workload, bool for_scale,
 
 struct workload_rows workload_rows(const struct workload *workload)
 {
-    struct workload_rows rows = {.count = workload->implementation_count};
-    for (size_t i = 0; i < rows.count; i++)
-        rows.at[i] = &workload->implementations[i];
+    struct workload_rows rows = {.count = 0};
+    add_own_rows(workload, &rows);
+    for (size_t i = 0; i < COUNT_OF(providers); i++)
+        add_own_rows(provider_guest(providers[i], workload), &rows);
     add_linear_rows(workload, false, &rows);
     add_linear_rows(workload, true, &rows);
     return rows;

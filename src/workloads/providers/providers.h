@@ -5,7 +5,7 @@
 #include "workloads/workload.h"
 
 extern const struct provider openblas_provider, cublas_provider, our_provider, ggml_provider,
-    plugin_provider;
+    torch_provider, plugin_provider;
 
 /* In order, then NULL. */
 const struct provider *provider_at(size_t index);
@@ -15,6 +15,10 @@ bool provider_has_dtype(const struct provider *provider, enum dtype dtype);
 
 /* Whether it runs a model's own type of this name, which may be NULL. */
 bool provider_has_stored_type(const struct provider *provider, const char *name);
+
+/* Its own form of the workload, or NULL. */
+const struct workload *provider_guest(const struct provider *provider,
+                                      const struct workload *workload);
 
 enum { MAX_WORKLOAD_ROWS = 32 };
 

@@ -13,9 +13,10 @@
 /* Each call's x starts one cache line after the last one's, so it is new but still in the cache. */
 enum { INPUT_WINDOWS = 1024, WINDOW_STEP = 16 };
 
-static inline size_t call_check_input_floats(const struct problem *problem)
+/* Of all the windows together, where one input has so many. */
+static inline size_t windowed_floats(size_t floats)
 {
-    return problem->batch * problem->in + (size_t)(INPUT_WINDOWS - 1) * WINDOW_STEP;
+    return floats + (size_t)(INPUT_WINDOWS - 1) * WINDOW_STEP;
 }
 
 struct call_check {

@@ -12,18 +12,17 @@
 #include "base/text.h"
 
 /* Linkers write the table of sections last, and the loader would fault on a missing part. */
-bool plugin_file_check(int descriptor, struct error *error)
+static bool check_is_whole(int descriptor, struct error *error)
 {
-    struct stat status;
+    struct stat status = {0};
     Elf64_Ehdr header = {.e_type = ET_NONE};
-    if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode))
-        return FAIL(error, "it is not a file: name the .so");
+    fstat(descriptor, &status);
     const ssize_t count = pread(descriptor, &header, sizeof header, 0);
     const bool is_whole = count == sizeof header;
     const bool is_blank = header.e_ident[0] == 0;
     if (!is_blank &&
         (memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || (is_whole && header.e_type != ET_DYN)))
-        return FAIL(error, "it is not a shared library: build it with cc -shared -fPIC");
+        return FAIL(error, "it is not a shared library: build it with cc -shared -fPIC, or name a .py");
     const uint64_t size = (uint64_t)status.st_size,
                    table = (uint64_t)header.e_shnum * header.e_shentsize;
     if (!is_whole || is_blank || header.e_shoff > size || table > size - header.e_shoff)
@@ -31,7 +30,7 @@ bool plugin_file_check(int descriptor, struct error *error)
     return true;
 }
 
-static void *open_library(const struct plugin_source *source, struct error *error)
+static struct path path_of(const struct plugin_source *source)
 {
     struct path path;
     if (source->copy > 0)
@@ -39,13 +38,32 @@ static void *open_library(const struct plugin_source *source, struct error *erro
     else
         text_format(path.text, sizeof path.text, "%s%s", strchr(source->path, '/') ? "" : "./",
                     source->path);
-    const int descriptor = open(path.text, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    return path;
+}
+
+int plugin_file_open(const struct plugin_source *source, struct error *error)
+{
+    struct stat status;
+    const int descriptor = open(path_of(source).text, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (descriptor < 0) {
-        error_format(error, "cannot read %.300s (%s): build it first", source->path,
-                     strerror(errno));
-        return NULL;
+        error_format(error, "cannot read %.300s (%s): %s it first", source->path, strerror(errno),
+                     plugin_is_python(source->path) ? "write" : "build");
+        return -1;
     }
-    const bool is_whole = plugin_file_check(descriptor, error);
+    if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode))
+        return descriptor;
+    close(descriptor);
+    error_format(error, "it is not a file: name the .so or the .py");
+    return -1;
+}
+
+static void *open_library(const struct plugin_source *source, struct error *error)
+{
+    const struct path path = path_of(source);
+    const int descriptor = plugin_file_open(source, error);
+    if (descriptor < 0)
+        return NULL;
+    const bool is_whole = check_is_whole(descriptor, error);
     close(descriptor);
     void *const library = is_whole ? dlopen(path.text, RTLD_NOW | RTLD_LOCAL) : NULL;
     if (is_whole && !library) {
@@ -56,19 +74,21 @@ static void *open_library(const struct plugin_source *source, struct error *erro
     return library;
 }
 
-const struct loraprof_plugin *plugin_file_load(const struct plugin_source *source,
-                                               struct error *error)
+bool plugin_file_load(const struct plugin_source *source, struct plugin_library *library,
+                      struct error *error)
 {
-    void *const library = open_library(source, error);
-    const struct loraprof_plugin *const plugin = library ? dlsym(library, "loraprof_plugin") : NULL;
-    if (library && !plugin)
-        error_format(error, "it defines no loraprof_plugin: see what `loraprof new-plugin` writes");
-    else if (plugin && plugin->version != LORAPROF_PLUGIN_VERSION)
-        error_format(error,
-                     "it is for version %u of the plugin interface, and this is version %d: "
-                     "build it against this loraprof's header",
-                     plugin->version, LORAPROF_PLUGIN_VERSION);
-    else
-        return plugin;
-    return NULL;
+    void *const handle = open_library(source, error);
+    if (!handle)
+        return false;
+    const void *const backward = dlsym(handle, "loraprof_plugin_backward");
+    *library = (struct plugin_library){dlsym(handle, "loraprof_plugin"),
+                                       .knobs = dlsym(handle, "loraprof_plugin_knobs")};
+    memcpy(&library->backward, &backward, sizeof backward);
+    if (!library->plugin)
+        return FAIL(error, "it defines no loraprof_plugin: see what `loraprof new-plugin` writes");
+    return library->plugin->version == LORAPROF_PLUGIN_VERSION ||
+           FAIL(error,
+                "it is for version %u of the plugin interface, and this is version %d: "
+                "build it against this loraprof's header",
+                library->plugin->version, LORAPROF_PLUGIN_VERSION);
 }

@@ -6,11 +6,18 @@
 
 #include "workloads/workload.h"
 
-/* Whether the file is a whole shared library, going by its headers. This runs nothing. */
-bool plugin_file_check(int descriptor, struct error *error);
+/* What it defines. All but `plugin` may be NULL. */
+struct plugin_library {
+    const struct loraprof_plugin *plugin;
+    loraprof_backward_kernel *backward;
+    const struct loraprof_knob *knobs;
+};
+
+/* A descriptor of a plugin of either kind, for close(); or -1. */
+int plugin_file_open(const struct plugin_source *source, struct error *error);
 
 /* The library stays loaded. */
-const struct loraprof_plugin *plugin_file_load(const struct plugin_source *source,
-                                               struct error *error);
+bool plugin_file_load(const struct plugin_source *source, struct plugin_library *library,
+                      struct error *error);
 
 #endif

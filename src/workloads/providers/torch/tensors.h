@@ -1,0 +1,73 @@
+/* The memory that PyTorch's rows work on, and calls to them. torch_row.py is the other side. */
+#ifndef WORKLOADS_PROVIDERS_TORCH_TENSORS_H
+#define WORKLOADS_PROVIDERS_TORCH_TENSORS_H
+
+#include "workloads/operands/fenced.h"
+#include "workloads/operands/ring.h"
+#include "workloads/verify/reference.h"
+
+/* With a cold cache, those before TORCH_X have copies. TORCH_Y is dy in a backward pass. */
+enum torch_tensor {
+    TORCH_W,
+    TORCH_A,
+    TORCH_B,
+    TORCH_DA,
+    TORCH_DB,
+    TORCH_X,
+    TORCH_Y,
+    TORCH_DX,
+    TORCH_GAINS,
+    TORCH_TENSOR_COUNT
+};
+
+struct torch_wish {
+    unsigned tensors; /* 1 << tensor for each */
+    bool is_bf16;     /* W, x and y are; PEFT keeps the adapter in f32 */
+    bool is_cold;
+};
+
+struct torch_tensors {
+    const struct setup *setup;
+    struct torch_wish wish;
+    struct fenced memory;
+    struct ring copies;
+    size_t offsets[TORCH_TENSOR_COUNT]; /* in bytes; of the first copy */
+    char kernels[MAX_VARIANTS][KERNEL_NAME_SIZE]; /* by variant; empty until its row is open */
+};
+
+void torch_lay_out(struct torch_tensors *tensors, const struct setup *setup, struct torch_wish wish,
+                   struct arena *arena);
+bool torch_map(struct torch_tensors *tensors, struct error *error);
+void torch_release(struct torch_tensors *tensors);
+
+/* The first copy, for a tensor in f32. */
+float *torch_floats(const struct torch_tensors *tensors, enum torch_tensor which);
+
+/* These convert from and to f32, and take the first copy. */
+void torch_write(const struct torch_tensors *tensors, enum torch_tensor which,
+                 struct loraprof_matrix values);
+void torch_read(const struct torch_tensors *tensors, enum torch_tensor which, size_t first_row,
+                size_t rows, float *values);
+
+/* One call on the first copy, whose result stays. `op` is "layer", "base", "merge" or "backward". */
+bool torch_run_once(struct torch_tensors *tensors, const struct variant *variant, const char *op,
+                    struct error *error);
+
+/* Only after that. */
+bool torch_time(struct torch_tensors *tensors, const struct variant *variant,
+                const struct burst *burst, double *sample_ns, struct error *error);
+
+/* Gives the kernel's name, `weight_bytes`, and the limits that follow from the number type. */
+void torch_describe(const struct torch_tensors *tensors, const struct variant *variant,
+                    struct variant_facts *facts);
+
+/* The operands of torch_merge_guest. */
+struct torch_merge {
+    struct torch_tensors tensors;
+    float *w; /* scratch */
+    struct reference merged;
+};
+
+extern const struct workload torch_merge_guest, torch_backward_guest;
+
+#endif
