@@ -90,6 +90,28 @@ done
 faulty forward RARELY_AND_SLIGHTLY_WRONG 1 --dim 16 --batch 1 --rank 1 --min-samples 20000 --max-samples 20000
 has err 'y[0][0] should be'
 
+backward=(--workload backward --dx --cache 'warm,cold')
+expect 0 run "${small[@]}" "${backward[@]}" --plugin mine.so --csv -
+same "$(grep -c ',mine,plain loops,' out)" 2
+
+# wrong_backward SED_SCRIPT TEXT
+wrong_backward() {
+    broken bad "$1"
+    expect 1 run "${small[@]}" "${backward[@]}" --plugin bad.so,mine.so --time 1m --min-samples 600 \
+        --max-samples 600 --csv -
+    has err "$2"
+    same "$(grep -c ',error,openblas,' out)" 2
+    [[ $(<err) != *': mine: '* ]] || fail "the good plugin was blamed for $1"
+}
+start='float back = 0;'
+wrong_backward 's/void loraprof_plugin_backward/void other/' 'add loraprof_plugin_backward'
+wrong_backward 's/ += back \* x/ = back * x/' 'wrong result: dA['
+wrong_backward 's/dy\[j\] \* down/dy[j]/' 'wrong result: dB^T['
+wrong_backward 's/gradients->dx && //; s/ += back \* problem/ -= back * problem/' 'wrong result: dx['
+wrong_backward "s/$start/& static int n; if (++n == 600) continue;/" 'a weighted sum down column'
+wrong_backward "s/$start/& *(float *)dy = 1;/" 'it wrote to dy'
+wrong_backward "s/$start/& gradients->da[-1] = 1;/" 'before the start of dA'
+
 broken chatty "s/$first/& static int said; if (!said++) write(1, \"hello\", 5);/"
 expect 0 run "${small[@]}" --plugin chatty.so --csv -
 has err hello
@@ -101,4 +123,4 @@ same "$(cells out impl)" 'openblas fused mine chatty'
 expect 2 run --plugin absent.so
 has err 'build it first'
 expect 2 run --workload merge --plugin mine.so
-has err 'forward and layer'
+has err 'forward, layer and backward'

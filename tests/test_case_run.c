@@ -32,10 +32,10 @@ static const struct case_result *measure_while_hot(const struct tree *tree, bool
     suspensions_init(&suspensions);
     require(host_open(&host, &config, NULL, NULL, &error));
     snapshot_init(&snapshot, &spec);
-    case_run(
-        &spec,
-        &(struct worker_link){&host, 0, &control, &suspensions, cancel_second_try, .context = &interrupts},
-        &snapshot);
+    case_run(&spec,
+             &(struct worker_link){&host, 0, &control, &suspensions, cancel_second_try,
+                                   .context = &interrupts},
+             &snapshot);
     host_close(&host);
     return &snapshot.result;
 }

@@ -106,7 +106,8 @@ static enum status write_python(const char *path, bool overwrite)
     if (!write_new(path, python_starter_text, overwrite, &error))
         return report(STATUS_USAGE, &error);
     printf("Wrote %s. Measure it:\n\n", printable(path).text);
-    if (!print_command("loraprof --workload forward --plugin", (const char *[]){path, NULL}, &error))
+    if (!print_command("loraprof --workload forward --plugin", (const char *[]){path, NULL},
+                       &error))
         return report(STATUS_FAILED, &error);
     puts("\nThe screen reloads it whenever you save it. `run` and `tune` take --plugin too.");
     return STATUS_DONE;

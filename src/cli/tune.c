@@ -1,5 +1,10 @@
+#include <unistd.h>
+
+#include "base/text.h"
 #include "cli/driver.h"
+#include "features/run/preflight.h"
 #include "features/tune/report.h"
+#include "workloads/providers/plugin/plugin_watch.h"
 
 struct tune_command {
     struct driver driver;
@@ -30,6 +35,16 @@ static void show_new_steps(void *context, const struct case_result *result)
     }
 }
 
+/* So that a save during the search does not mix two versions. */
+static int copy_plugin(const struct variant_selection *selection)
+{
+    struct plugin_watch watch = {.seen_ns = 0};
+    if (selection->plugin_count == 0)
+        return 0;
+    text_copy(watch.path.text, sizeof watch.path.text, selection->plugins[0]);
+    return plugin_watch_take(&watch);
+}
+
 static void tune(struct tune_command *command)
 {
     struct driver *const driver = &command->driver;
@@ -41,7 +56,8 @@ static void tune(struct tune_command *command)
     *tuner =
         (struct tuner){&options->plan, options_tuner_rules(options, engine_cpus(driver->engine)),
                        &store->tunings, tuning_store_put, .context = store};
-    if (!tuner_start(tuner, &cases, &error)) {
+    tuner->plugin.source.copy = copy_plugin(&options->plan.selection);
+    if (!preflight_check_plugins(&options->plan, &error) || !tuner_start(tuner, &cases, &error)) {
         driver->status = report(STATUS_USAGE, &error);
     } else if (driver_begin(driver, &options->plan)) {
         driver_follow(driver, cases, show_new_steps, command);
@@ -58,6 +74,8 @@ static void tune(struct tune_command *command)
         if (store->file.has_failed_to_save)
             driver->status = STATUS_FAILED;
     }
+    if (tuner->plugin.source.copy > 0)
+        close(tuner->plugin.source.copy);
     tuner_free(tuner);
 }
 

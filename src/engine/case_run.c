@@ -76,7 +76,9 @@ static void measure(const struct case_spec *spec, const struct worker_link *link
     struct platform platform = host_platform(host, spec->problem.threads);
     if (case_has_python(spec)) {
         platform.python = link->python;
-        python_helper_choose(link->python, &(struct python_launch){spec->python, &host->topology, link->worker, spec->problem.threads, spec->isolated});
+        python_helper_choose(link->python,
+                             &(struct python_launch){spec->python, &host->topology, link->worker,
+                                                     spec->problem.threads, spec->isolated});
     }
     const struct sampler_link sampler = {&platform, link->control, link->suspensions,
                                          publish,   &run,          NULL};

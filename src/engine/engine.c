@@ -99,8 +99,9 @@ static void delay(const struct worker *worker, int64_t ns)
 
 static void run_case(struct worker *worker, const struct case_spec *spec)
 {
-    const struct worker_link link = {&worker->engine->host,        worker->index, worker->control,
-                                     &worker->engine->suspensions, post_update,   worker, &worker->python};
+    const struct worker_link link = {
+        &worker->engine->host, worker->index, worker->control, &worker->engine->suspensions,
+        post_update,           worker,        &worker->python};
     struct error error;
     size_t bytes;
     snapshot_init(&worker->own, spec);

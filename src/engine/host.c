@@ -95,7 +95,8 @@ struct platform host_platform(const struct host *host, size_t threads)
     const size_t bytes =
         host->topology.cache_bytes ? host->topology.cache_bytes : ASSUMED_CACHE_BYTES;
     return (struct platform){host->blas, &system_clock, &host->topology,
-                             bytes * topology_llc_count(&host->topology, threads), .gpu = &host->gpu};
+                             bytes * topology_llc_count(&host->topology, threads),
+                             .gpu = &host->gpu};
 }
 
 void host_avoid_worker_cores(const struct host *host, size_t threads)

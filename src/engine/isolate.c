@@ -131,7 +131,8 @@ static bool receive(struct child *child, void *buffer, size_t bytes)
     for (size_t received = 0; received < bytes;) {
         const bool ended = has_ended(child->pid);
         const int ready = poll(&(struct pollfd){child->pipe, POLLIN, 0}, 1, CANCEL_POLL_MS);
-        if (atomic_load(&child->control->cancelled) || (ready == 0 && (ended || has_lost_python(child) || has_hung(child))))
+        if (atomic_load(&child->control->cancelled) ||
+            (ready == 0 && (ended || has_lost_python(child) || has_hung(child))))
             return false;
         if (ready <= 0)
             continue;
@@ -195,7 +196,7 @@ static struct error describe_death(const struct child *child, int status, const 
 
 /* Returns why the child ended, which matters only if its case is not done. */
 static struct error supervise(struct child *child, const struct sampler_link *link,
-                     struct snapshot *incoming, struct snapshot *snapshot)
+                              struct snapshot *incoming, struct snapshot *snapshot)
 {
     const size_t bytes = snapshot_bytes(snapshot);
     while (snapshot->result.phase != PHASE_DONE && receive(child, incoming, bytes)) {

@@ -159,7 +159,7 @@ struct case_result {
     double stressors_gbps;
     struct timeline timeline;
     struct merge_loss merge_loss; /* where a merge is timed */
-    struct plugin_knobs knobs; /* that the first variant declares, if it is a plugin */
+    struct plugin_knobs knobs;    /* that the first variant declares, if it is a plugin */
 
     size_t row_count;     /* the variants to show; the first is the baseline */
     size_t variant_count; /* those, then the probes */

@@ -53,9 +53,7 @@ static double round_ns(const struct sampler *sampler, const double *call_ns)
     double ns = 0;
     for (size_t i = 0; i < result->variant_count; i++) {
         const struct burst *const burst = &pacing.bursts[i];
-        ns += call_ns[i] *
-              (double)((1 + pacing.extra_bursts[i]) *
-                       burst_calls(burst));
+        ns += call_ns[i] * (double)((1 + pacing.extra_bursts[i]) * burst_calls(burst));
     }
     return 2 * (double)pacing.passes * ns;
 }

@@ -11,6 +11,7 @@ enum { MAX_REJECTED = 48, CHANGE_NAME_SIZE = 32 };
 struct tunables {
     struct loraprof_settings cpu;
     struct cuda_knobs gpu;
+    struct plugin_choices plugin;
 };
 
 struct tuning {

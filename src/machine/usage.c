@@ -23,8 +23,9 @@ struct usage usage_now(void)
 {
     struct rusage used = {0};
     getrusage(RUSAGE_THREAD, &used);
-    return usage_sum(delegated, (struct usage){to_ns(used.ru_utime) + to_ns(used.ru_stime), used.ru_nivcsw,
-                          used.ru_nvcsw, used.ru_minflt, used.ru_majflt});
+    return usage_sum(delegated,
+                     (struct usage){to_ns(used.ru_utime) + to_ns(used.ru_stime), used.ru_nivcsw,
+                                    used.ru_nvcsw, used.ru_minflt, used.ru_majflt});
 }
 
 void usage_add_delegated(struct usage used)

@@ -183,8 +183,8 @@ const struct option_row option_table[] = {
     {"--isa", "NAME", NULL, MEASURING | FOR_MODEL | FOR_LOAD,
      "the best instruction set that our kernels may use: scalar, avx2, avx512 or neon", parse_isa,
      .field = FIELD(plan.selection.isa)},
-    {"--plugin", "FILE", NULL, PLAIN | FOR_TUNE, "a kernel of your own, as a .so or a .py; may be repeated",
-     parse_plugins, .repeats = true},
+    {"--plugin", "FILE", NULL, PLAIN | FOR_TUNE,
+     "a kernel of your own, as a .so or a .py; may be repeated", parse_plugins, .repeats = true},
     {"--plugin-timeout", "TIME", "10s", PLAIN | FOR_TUNE,
      "how long a plugin may take to return before it counts as hung", parse_duration,
      .field = FIELD(plan.rules.plugin_ns)},
@@ -414,5 +414,6 @@ const struct option_row *option_named(const char *name)
 bool option_takes_path(const struct option_row *row)
 {
     const char *const argument = row->argument ? row->argument : "";
-    return strstr(argument, "PATH") || strstr(argument, "FILE") || strstr(argument, "DIR");
+    return strstr(argument, "PATH") || strstr(argument, "FILE") || strstr(argument, "DIR") ||
+           strstr(argument, "PROGRAM");
 }

@@ -17,7 +17,7 @@ static struct operands operands_of(unsigned command)
     static const struct operands table[] = {
         {FOR_COMPARE, 2, "OLD.csv NEW.csv"},
         {FOR_VIEW, 1, "FILE.csv"},
-        {FOR_NEW_PLUGIN, 1, "FILE.c|FILE.py"},
+        {FOR_NEW_PLUGIN, 1, "FILE"},
         {FOR_GENERATE, 1, "man|bash|zsh|fish"},
     };
     for (size_t i = 0; i < COUNT_OF(table); i++)

@@ -19,7 +19,8 @@ static bool list_providers(struct setup *setup, struct error *error)
             if (setup->variants[j].implementation->provider == provider)
                 use.roles |= 1u << setup->variants[j].implementation->role;
         if (use.roles && (use.guest || setup->workload->linear_op)) {
-            use.state = error_calloc(use.guest ? use.guest->operands_bytes : provider->linear->state_bytes, error);
+            use.state = error_calloc(
+                use.guest ? use.guest->operands_bytes : provider->linear->state_bytes, error);
             if (!use.state)
                 return false;
         }

@@ -105,8 +105,8 @@ struct platform {
 /* A provider that has rows in a case. */
 struct provider_use {
     const struct provider *provider;
-    unsigned roles; /* 1 << role for each of those rows */
-    void *state;    /* its own, in a linear workload or as a guest */
+    unsigned roles;               /* 1 << role for each of those rows */
+    void *state;                  /* its own, in a linear workload or as a guest */
     const struct workload *guest; /* or NULL */
 };
 
@@ -117,7 +117,7 @@ struct setup {
     const struct variant *variants;
     size_t variant_count;
     const struct real_module *real;
-    const char *ggml; /* the folder of --ggml, or empty */
+    const char *ggml;                    /* the folder of --ggml, or empty */
     struct plugin_knobs *declared_knobs; /* gets those of the first variant, if a plugin; or NULL */
 
     /* instance_open() fills in the rest. */

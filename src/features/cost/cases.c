@@ -62,10 +62,11 @@ static void give_probe(const struct model_cost *cost, struct task task, struct c
     spec->real.has_tensors = false;
     spec->rules.min_ns = spec->rules.max_ns /= 8;
     spec->rules.skips_roofline = true;
-    for (size_t i = 0; i < COUNT_OF(roles); i++)
-        case_add_implementation(spec,
-                                workload_row(spec->workload, model_cost_leader(cost), roles[i]),
-                                cost->plan->selection.isa);
+    for (size_t provider = 0; provider < cost->provider_count; provider++)
+        for (size_t i = 0; cost->providers[provider]->is_runtime && i < COUNT_OF(roles); i++)
+            case_add_implementation(
+                spec, workload_row(spec->workload, cost->providers[provider], roles[i]),
+                cost->plan->selection.isa);
 }
 
 static void give_case(void *context, size_t index, struct case_spec *spec)
@@ -110,12 +111,18 @@ static const struct variant_result *timed_row(const struct case_result *result,
 
 static void take_merge(struct model_cost *cost, struct task task, const struct case_result *result)
 {
-    const struct variant_result *const merge = timed_row(result, &our_provider, RUNS_MERGE);
+    const struct variant_result *const ours = timed_row(result, &our_provider, RUNS_MERGE);
     const double whole = (double)cost->shapes[task.shape].line->out / (double)result->problem.out;
-    for (size_t i = 0; merge && i < cost->plan->axes[AXIS_BATCH].count; i++) {
+    for (size_t i = 0; ours && i < cost->plan->axes[AXIS_BATCH].count; i++) {
         struct shape_cost *const shape =
             &cost->costs[(task.group + i) * cost->shape_count + task.shape];
-        shape->merge_ns = estimate_times(merge->ns.repeats, whole);
+        for (size_t provider = 0; provider < cost->provider_count; provider++) {
+            const struct variant_result *const own =
+                timed_row(result, cost->providers[provider], RUNS_MERGE);
+            shape->by_provider[provider].merge_ns =
+                estimate_times((own ? own : ours)->ns.repeats, whole);
+        }
+        shape->has_own_merge = timed_row(result, model_cost_leader(cost), RUNS_MERGE);
         if (task.shape == cost->loss_shape)
             cost->losses[task.group + i] = result->merge_loss;
     }
@@ -174,18 +181,19 @@ static void take_layer(struct model_cost *cost, struct task task, const struct c
 /* As a share of the layer's time in the same rounds, so that the machine's drift cancels. */
 static void take_probe(struct model_cost *cost, struct task task, const struct case_result *result)
 {
-    const struct provider *const provider = model_cost_leader(cost);
     const struct cost_line *const line = cost->shapes[task.shape].line;
-    const struct variant_result *const base = timed_row(result, provider, RUNS_BASE);
-    const struct variant_result *const alone = timed_row(result, provider, RUNS_ADAPTER);
-    const struct variant_result *const adapted = timed_row(result, provider, RUNS_WHOLE);
-    if (base && alone && adapted)
-        cost->costs[task.group * cost->shape_count + task.shape]
-            .by_provider[cost->leading]
-            .probed[task.probe] =
-            decision_adapter_cost(base, adapted, alone).ns.value *
-            parameter_scale_of(line, result) /
-            (base->ns.round.value * (double)line->out / (double)result->problem.out);
+    struct shape_cost *const shape = &cost->costs[task.group * cost->shape_count + task.shape];
+    for (size_t i = 0; i < cost->provider_count; i++) {
+        const struct provider *const provider = cost->providers[i];
+        const struct variant_result *const base = timed_row(result, provider, RUNS_BASE);
+        const struct variant_result *const alone = timed_row(result, provider, RUNS_ADAPTER);
+        const struct variant_result *const adapted = timed_row(result, provider, RUNS_WHOLE);
+        if (base && alone && adapted)
+            shape->by_provider[i].probed[task.probe] =
+                decision_adapter_cost(base, adapted, alone).ns.value *
+                parameter_scale_of(line, result) /
+                (base->ns.round.value * (double)line->out / (double)result->problem.out);
+    }
 }
 
 static void take_result(void *context, const struct case_result *result)

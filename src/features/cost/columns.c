@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-/* `line` is NULL for a total, and `summary` for all but the totals of our kernels and the leader.
+/* `line` is NULL for a total, and `summary` for all but the totals of our kernels and runtimes.
  */
 struct model_row {
     const struct cost_line *line;
@@ -125,7 +125,7 @@ static void fill_model(const void *source, size_t index, struct record *record)
         row.step = summary.totals[provider];
         row.tokens_per_s = cost_summary_tokens_per_s(&summary, row.step.adapted_ns);
         row.base_tokens_per_s = cost_summary_tokens_per_s(&summary, row.step.base_ns);
-        row.summary = provider == COST_OURS || provider == cost->leading ? &summary : NULL;
+        row.summary = provider == COST_OURS || row.provider->is_runtime ? &summary : NULL;
     }
     add_model_row(record, &row, rows);
 }

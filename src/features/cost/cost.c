@@ -157,15 +157,30 @@ static size_t rank_count(const struct model_cost *cost)
 
 static struct shape_cost unmeasured(void)
 {
-    struct shape_cost shape = {.merge_ns = UNKNOWN_ESTIMATE, .pack_ns = NAN};
+    struct shape_cost shape = {.pack_ns = NAN};
     for (size_t provider = 0; provider < MAX_PROVIDERS; provider++) {
         shape.by_provider[provider].base_ns = shape.by_provider[provider].bytes_share = NAN;
         shape.by_provider[provider].adapter.ns = shape.by_provider[provider].paired_ns =
-            UNKNOWN_ESTIMATE;
+            shape.by_provider[provider].merge_ns = UNKNOWN_ESTIMATE;
         for (size_t i = 0; i < PROBED_RANKS; i++)
             shape.by_provider[provider].probed[i] = NAN;
     }
     return shape;
+}
+
+/* The others may stand beside it in f32, but the answer must be for the type that was asked. */
+static bool check_leader_types(const struct model_cost *cost, struct error *error)
+{
+    const struct axis *const dtypes = &cost->plan->axes[AXIS_DTYPE];
+    const bool is_stored = cost->plan->stored;
+    for (size_t i = 0; i < (is_stored ? cost->line_count : dtypes->count); i++) {
+        const enum dtype dtype =
+            is_stored ? cost->lines[i].own_dtype : (enum dtype)dtypes->values[i];
+        if (!provider_has_dtype(model_cost_leader(cost), dtype))
+            return FAIL(error, "%s is not timed on quantised weights: give --dtype bf16 or f32",
+                        model_cost_leader(cost)->title);
+    }
+    return true;
 }
 
 bool model_cost_open(struct model_cost *cost, const struct plan *plan, const struct model *model,
@@ -188,6 +203,8 @@ bool model_cost_open(struct model_cost *cost, const struct plan *plan, const str
         return FAIL(error, "%s does not run DoRA: drop it from --impl, or merge the adapter",
                     model_cost_leader(cost)->title);
     list_lines(cost);
+    if (!check_leader_types(cost, error))
+        return false;
     add_shapes(cost, true);
     cost->adapted_count = cost->shape_count;
     for (size_t shape = cost->adapted_count; shape > 0; shape--)

@@ -6,7 +6,7 @@
  *   cases.c        gives the engine a case for each shape, and keeps what it measured
  *   extra_time.c   repeats those cases for longer, if an overhead is too near its budget
  *   summary.c      adds the layers up, and checks the budgets
- *   table.c, remarks.c and columns.c make the table, the sentences and the export
+ *   table.c, runtimes.c, remarks.c and columns.c make the tables, the sentences and the export
  */
 #ifndef FEATURES_COST_COST_H
 #define FEATURES_COST_COST_H
@@ -62,9 +62,10 @@ struct shape_cost {
         struct estimate paired_ns;   /* what the adapter adds, by the paired rounds alone */
         double bytes_share;          /* the adapter's bytes over W's; 0 unless memory-bound */
         double probed[PROBED_RANKS]; /* the overheads of f32 adapters of those ranks */
+        struct estimate merge_ns;    /* on our kernels, where it has no merge of its own */
         char kernel[KERNEL_NAME_SIZE];
     } by_provider[MAX_PROVIDERS];
-    struct estimate merge_ns;
+    bool has_own_merge; /* the leading provider has */
     double pack_ns;
     struct provenance provenance;
 };

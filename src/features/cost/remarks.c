@@ -188,8 +188,9 @@ static void say_merge(const struct cost_summary *summary, struct remark *remark)
     const struct estimate tokens = summary->break_even_tokens;
     if (summary->way == WAY_IMPOSSIBLE)
         return;
-    SAY(remark, "A merge in memory takes an estimated %s, and ",
-        units_duration(summary->merge_ns.value).text);
+    SAY(remark, "A merge in memory takes an estimated %s%s, and ",
+        units_duration(summary->merge_ns.value).text,
+        summary->cost->costs->has_own_merge ? "" : " on loraprof's kernels");
     if (merging_saves_little(summary))
         SAY(remark, "makes no practical difference: it saves under %.0f%% of a step.",
             100 * PRACTICAL_MARGIN);
@@ -225,9 +226,10 @@ static void say_loss_basis(const struct cost_summary *summary, struct remark *re
 
 static void say_switch(const struct cost_summary *summary, struct remark *remark)
 {
-    SAY(remark,
-        "Switching between loaded adapters moves no weights; packing a new one takes about %s.",
-        units_duration(summary->pack_ns).text);
+    SAY(remark, "Switching between loaded adapters moves no weights");
+    if (!isnan(summary->pack_ns))
+        SAY(remark, "; packing a new one takes about %s", units_duration(summary->pack_ns).text);
+    SAY(remark, ".");
     if (summary->way == WAY_DIRECT)
         SAY(remark, " Once merged, a switch is two merges: %s.",
             units_duration(2 * summary->merge_ns.value).text);

@@ -60,7 +60,8 @@ static double add_adapted(const struct model_cost *cost, size_t group, const str
     summary->rank = summary->parameters == 0 || summary->rank == rank ? rank : 0;
     summary->parameters +=
         count * (double)(rank * (line->in + line->out) + (line->adapted->is_dora ? line->out : 0));
-    summary->merge_ns = estimate_plus(summary->merge_ns, estimate_times(shape->merge_ns, count));
+    summary->merge_ns = estimate_plus(
+        summary->merge_ns, estimate_times(shape->by_provider[summary->provider].merge_ns, count));
     summary->pack_ns += count * shape->pack_ns;
     return (step.adapted_ns - step.base_ns) / (double)rank;
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "features/cost/remarks.h"
+#include "features/cost/runtimes.h"
 #include "report/wording.h"
 
 /* Each provider but the leading one then has a time and an overhead. */
@@ -165,6 +166,20 @@ static void print_other_libraries(struct printer *printer, const struct cost_tab
                             units_duration(table->summary.totals[i].base_ns).text);
 }
 
+static void print_runtimes(struct printer *printer, const struct model_cost *cost, size_t group,
+                           const struct budgets *budgets)
+{
+    struct runtime_rows rows;
+    const struct table table = runtime_table_of(&rows, cost, group, budgets);
+    if (rows.count == 0)
+        return;
+    print_table(printer, &table);
+    print_formatted(printer,
+                    "Break-evens, and the largest ranks under %g%% overhead, are estimates.",
+                    100 * rows.summaries->overhead_limit);
+    print_gap(printer);
+}
+
 void cost_print_group(struct printer *printer, const struct model_cost *cost, size_t group,
                       const struct budgets *budgets)
 {
@@ -182,6 +197,7 @@ void cost_print_group(struct printer *printer, const struct model_cost *cost, si
     if (cost_table_has_noise(&own))
         print_sentences(printer, UNSURE_MARK " follows a figure when " UNSURE_MEANING ".");
     print_gap(printer);
+    print_runtimes(printer, cost, group, budgets);
     for (enum model_topic topic = 0; topic < TOPIC_COUNT; topic++)
         print_sentences(printer, cost_summary_say(&own.summary, topic).text);
 }

@@ -94,7 +94,7 @@ static bool split_matters(struct knob_change change)
 /* The first five members of a knob: its field of struct tunables, and the values to try. */
 #define KNOB(part, field, ...) \
     #field, offsetof(struct tunables, part.field), sizeof(((struct tunables *)NULL)->part.field), \
-    {__VA_ARGS__}, COUNT_OF(((size_t[]){__VA_ARGS__}))
+    {__VA_ARGS__}, .value_count = COUNT_OF(((size_t[]){__VA_ARGS__}))
 // clang-format on
 
 #define SAME_SUMS "low: the results are identical"
@@ -137,6 +137,29 @@ const struct knob gpu_knobs[] = {
 
 _Static_assert(COUNT_OF(kernel_knobs) <= MAX_KNOBS + 1, "raise MAX_KNOBS");
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a field is the low bytes of its value");
+
+void knobs_of_plugin(const struct plugin_knobs *declared, struct knob *knobs)
+{
+    for (size_t i = 0; i < declared->count; i++) {
+        const struct plugin_knob *const own = &declared->list[i];
+        knobs[i] = (struct knob){own->name,
+                                 offsetof(struct tunables, plugin.indices) + i,
+                                 1,
+                                 .value_count = own->value_count,
+                                 .reason = "your plugin declares it",
+                                 .risk = "unknown, but each value's results are verified",
+                                 .declared = own};
+        for (size_t value = 0; value < own->value_count; value++)
+            knobs[i].values[value] = value;
+    }
+    knobs[declared->count] = (struct knob){0};
+}
+
+struct quantity knob_format(const struct knob *knob, size_t value)
+{
+    return knob->declared ? quantity_format("%s", knob->declared->labels[value])
+                          : knob->format(value);
+}
 
 struct tunables knobs_widest(const struct case_spec *spec, const struct tunables *now)
 {
@@ -183,6 +206,15 @@ const struct knob *knobs_numeric(const struct tuning *tuning)
 const char *knobs_struct_name(const struct tuning *tuning)
 {
     return *tuning->gpu.text ? "cuda_knobs" : "loraprof_settings";
+}
+
+struct remark knobs_assignments(const struct knob *knobs, const struct tunables *settings)
+{
+    struct remark remark = {""};
+    for (const struct knob *knob = knobs; knob->name; knob++)
+        SAY(&remark, "%s%s = %s", knob == knobs ? "" : ", ", knob->name,
+            knob_format(knob, knob_get(knob, settings)).text);
+    return remark;
 }
 
 struct remark knobs_initialiser(const struct tuning *tuning)

@@ -6,7 +6,7 @@
 #include "engine/tunings.h"
 #include "report/wording.h"
 
-enum { MAX_KNOBS = 8, MAX_KNOB_VALUES = 8 };
+enum { MAX_KNOBS = LORAPROF_MAX_KNOBS, MAX_KNOB_VALUES = LORAPROF_MAX_KNOB_VALUES };
 
 /* Giving a knob this value, in a case that now has these settings. */
 struct knob_change {
@@ -23,10 +23,16 @@ struct knob {
     bool (*matters)(struct knob_change change); /* NULL if it always does */
     enum bound helps; /* the roofline limit that it eases; BOUND_UNKNOWN for both */
     const char *reason, *risk;
+    const struct plugin_knob *declared; /* a plugin's, in place of `format`; or NULL */
 };
 
 /* Each list ends with a knob that has no name. */
 extern const struct knob kernel_knobs[], gpu_knobs[];
+
+/* Fills such a list with a plugin's knobs, whose values are indices. It borrows `declared`. */
+void knobs_of_plugin(const struct plugin_knobs *declared, struct knob *knobs);
+
+struct quantity knob_format(const struct knob *knob, size_t value);
 
 /* The knobs of the tuning's device, except `isa`, which is stored and printed by name. */
 const struct knob *knobs_numeric(const struct tuning *tuning);
@@ -44,6 +50,9 @@ size_t knob_get(const struct knob *knob, const struct tunables *settings);
 void knob_set(const struct knob *knob, struct tunables *settings, size_t value);
 
 const char *knobs_struct_name(const struct tuning *tuning);
+
+/* As "block = 64, unroll = 4". */
+struct remark knobs_assignments(const struct knob *knobs, const struct tunables *settings);
 
 /* As a C initialiser of the library's struct, or the GPU module's, on one line. */
 struct remark knobs_initialiser(const struct tuning *tuning);

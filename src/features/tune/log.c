@@ -31,9 +31,9 @@ struct tuner_step tuner_step_to(const struct tuner *tuner, const char *knob,
         if (from == to)
             continue;
         text_append(step.from, sizeof step.from, "%s%s=%s", *step.from ? " " : "", each->name,
-                    each->format(from).text);
+                    knob_format(each, from).text);
         text_append(step.to, sizeof step.to, "%s%s=%s", *step.to ? " " : "", each->name,
-                    each->format(to).text);
+                    knob_format(each, to).text);
     }
     return step;
 }

@@ -86,7 +86,7 @@ void tune_print_progress(struct printer *printer, struct tune_report *report,
 void tune_print_settings(struct printer *printer, const struct tuner *tuner)
 {
     size_t shown = 0;
-    for (const struct knob *knob = tuner->rules.knobs; knob->name; knob++) {
+    for (const struct knob *knob = tuner->rules.knobs; knob->name && !knob->declared; knob++) {
         size_t step = 0;
         while (step < tuner->log_count && tuner->log[step].knob != knob->name)
             step++;
@@ -108,6 +108,25 @@ static void print_tuning(struct printer *printer, const struct tuning *tuning)
         SAY(&code, ": %+.1f%%", 100 * tuning->gain);
     SAY(&code, " */\n(struct %s)%s", knobs_struct_name(tuning), knobs_initialiser(tuning).text);
     print_code(printer, code.text);
+}
+
+static void print_winners(struct printer *printer, const struct tuner *tuner,
+                          const struct tuning *tuning)
+{
+    struct remark gain = {""};
+    if (!isnan(tuning->gain))
+        SAY(&gain, " (%+.1f%%)", 100 * tuning->gain);
+    print_formatted(printer, "%s: %s%s", tuning_title(tuning).text,
+                    knobs_assignments(tuner->rules.knobs, &tuning->settings).text, gain.text);
+}
+
+struct remark tune_say_how_to_keep(const struct tuner *tuner)
+{
+    struct remark remark = {""};
+    SAY(&remark,
+        "Nothing is stored for a plugin: put each winner first among its knob's values in %s.",
+        plugin_is_python(tuner->plugin.source.path) ? tuner_plugin_name(tuner).text : "its source");
+    return remark;
 }
 
 struct gains {
@@ -136,14 +155,18 @@ static struct remark say_gains(struct gains gains, size_t cases, bool is_saved)
 void tune_print_summary(struct printer *printer, const struct tuner *tuner, bool is_saved)
 {
     const size_t count = plan_count(tuner->plan);
+    const bool is_plugin = tuner->plugin.source.path;
     struct gains gains = {0, NAN, NAN};
     for (size_t i = 0; i < count; i++) {
         const struct tuning *const tuning = tuner_kept(tuner, i);
         if (!tuning)
             continue;
         if (gains.cases == 0)
-            print_title(printer, "The settings that are kept");
-        print_tuning(printer, tuning);
+            print_title(printer, is_plugin ? "The winners" : "The settings that are kept");
+        if (is_plugin)
+            print_winners(printer, tuner, tuning);
+        else
+            print_tuning(printer, tuning);
         gains = (struct gains){gains.cases + 1, fmin(gains.least, tuning->gain),
                                fmax(gains.most, tuning->gain)};
     }
@@ -151,16 +174,19 @@ void tune_print_summary(struct printer *printer, const struct tuner *tuner, bool
     for (size_t i = 0; i < tuner->log_count; i++)
         has_failed |= tuner->log[i].status == STEP_FAILED;
 
-    if (gains.cases > 0)
+    if (gains.cases > 0 && is_plugin)
+        print_conclusion(printer, "%s %s", say_gains(gains, count, false).text,
+                         tune_say_how_to_keep(tuner).text);
+    else if (gains.cases > 0)
         print_conclusion(printer, "%s", say_gains(gains, count, is_saved).text);
-    else if (tuner->stage != TUNER_DONE)
+    else if (tuner->stage != TUNER_DONE || *tuner->error.message)
         print_conclusion(printer, "The search did not finish, and had kept nothing.");
     else if (has_failed)
         print_conclusion(printer, "Not every change could be tried, and the defaults stay.");
     else
         print_conclusion(printer, "No change proved a gain of %g%%, so the defaults stay.",
                          100 * tuner->rules.min_gain);
-    if (tuner->has_skipped)
+    if (tuner->has_skipped && !is_plugin)
         print_note(printer,
                    "Changes that an earlier run rejected were skipped: --fresh tries them again.");
 }

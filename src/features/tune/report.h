@@ -22,6 +22,9 @@ void tune_print_settings(struct printer *printer, const struct tuner *tuner);
 /* The settings that are kept for the tuner's cases, or why there are none. */
 void tune_print_summary(struct printer *printer, const struct tuner *tuner, bool is_saved);
 
+/* Only for a plugin. */
+struct remark tune_say_how_to_keep(const struct tuner *tuner);
+
 /* All kept settings, as C initialisers. Returns how many there are. */
 size_t tune_print_kept(struct printer *printer, const struct tunings *tunings);
 

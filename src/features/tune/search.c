@@ -55,7 +55,7 @@ void rejections_veto(struct tuning *tuning, const struct tuner_step *step, const
     for (const struct knob *knob = knobs; knob->name; knob++) {
         const size_t value = knob_get(knob, &step->after);
         if (value != knob_get(knob, &step->before))
-            add_veto(tuning, name_change(knob->name, knob->format(value).text));
+            add_veto(tuning, name_change(knob->name, knob_format(knob, value).text));
     }
 }
 
@@ -65,7 +65,7 @@ static bool rejections_have_veto_on(const struct tuning *tuning, const struct tu
     for (const struct knob *knob = knobs; knob->name; knob++) {
         const size_t value = knob_get(knob, &step->after);
         if (value != knob_get(knob, &step->before) &&
-            index_of(tuning, name_change(knob->name, knob->format(value).text)) <
+            index_of(tuning, name_change(knob->name, knob_format(knob, value).text)) <
                 tuning->vetoed_count)
             return true;
     }
@@ -109,8 +109,8 @@ static void propose_values(struct tuner *tuner, const struct knob *knob)
         struct tunables after = *now;
         knob_set(knob, &after, value);
         struct tuner_step step = tuner_step_to(tuner, knob->name, &after);
-        text_copy(step.from, sizeof step.from, knob->format(knob_get(knob, now)).text);
-        text_copy(step.to, sizeof step.to, knob->format(value).text);
+        text_copy(step.from, sizeof step.from, knob_format(knob, knob_get(knob, now)).text);
+        text_copy(step.to, sizeof step.to, knob_format(knob, value).text);
         step.reason = knob->reason;
         step.risk = knob->risk;
         if (!rejections_contain(&tuner->tuning, &step))

@@ -1,6 +1,7 @@
 #include "features/tune/tuner.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/text.h"
 #include "features/tune/log.h"
@@ -20,6 +21,12 @@ const struct tuning *tuner_kept(const struct tuner *tuner, size_t case_index)
     return tuning && tuning->is_kept ? tuning : NULL;
 }
 
+static bool add_subject(const struct tuner *tuner, struct case_spec *spec)
+{
+    return tuner->plugin.source.path ? case_add_plugin(spec, tuner->plugin.source)
+                                     : case_add_named(spec, "tuned", tuner->plan->selection.isa);
+}
+
 static void open_case(struct tuner *tuner, size_t index, enum tuner_stage stage)
 {
     struct case_spec *const spec = &tuner->spec;
@@ -27,7 +34,7 @@ static void open_case(struct tuner *tuner, size_t index, enum tuner_stage stage)
     plan_case(tuner->plan, index, spec);
     spec->variant_count = 0;
     spec->is_untuned = true;
-    case_add_named(spec, "tuned", isa);
+    add_subject(tuner, spec);
     tuner->tuning = tuning_for(spec->workload, &spec->problem, isa);
     if (tuner->rules.start)
         tuner->tuning.settings = *tuner->rules.start;
@@ -110,6 +117,16 @@ const char *opportunity_severity_name(const struct opportunity *opportunity)
     return opportunity->severity > 1.0 / 3 ? "medium" : "low";
 }
 
+static bool learn_knobs(struct tuner *tuner, const struct plugin_knobs *declared)
+{
+    tuner->plugin.declared = *declared;
+    knobs_of_plugin(&tuner->plugin.declared, tuner->plugin.knobs);
+    return declared->count > 0 ||
+           FAIL(&tuner->error, "%.200s declares no knobs: add %s, as `loraprof new-plugin` shows",
+                tuner_plugin_name(tuner).text,
+                plugin_is_python(tuner->plugin.source.path) ? "KNOBS" : "loraprof_plugin_knobs");
+}
+
 static void observe(struct tuner *tuner, const struct case_result *result)
 {
     if (result->variants[0].failed && tuner->tuning.is_kept) {
@@ -122,6 +139,8 @@ static void observe(struct tuner *tuner, const struct case_result *result)
         next_case(tuner);
         return;
     }
+    if (tuner->plugin.source.path && !learn_knobs(tuner, &result->knobs))
+        return;
     tuner->observation = observation_of(result, tuner->rules.cpus);
     search_begin(tuner);
     tuner->search.first_gain = tuner->tuning.is_kept ? tuner->tuning.gain : 0;
@@ -194,8 +213,10 @@ static void take_result(void *context, const struct case_result *result)
 static void add_variant(struct case_spec *spec, const struct tunables *settings, const char *name)
 {
     struct variant *const variant = &spec->variants[spec->variant_count++];
-    *variant = (struct variant){spec->variants[0].implementation, .settings = settings->cpu,
-                                .gpu_knobs = settings->gpu, .is_subject = true};
+    *variant =
+        (struct variant){spec->variants[0].implementation,   .settings = settings->cpu,
+                         .gpu_knobs = settings->gpu,         .plugin = spec->variants[0].plugin,
+                         .plugin_choices = settings->plugin, .is_subject = true};
     text_copy(variant->name, sizeof variant->name, name);
 }
 
@@ -234,12 +255,20 @@ static size_t count_cases(const void *context)
 bool tuner_start(struct tuner *tuner, struct case_source *cases, struct error *error)
 {
     const struct plan *const plan = tuner->plan;
+    if (plan->selection.plugin_count > 0) {
+        tuner->plugin.source.path = plan->selection.plugins[0];
+        tuner->rules.knobs = tuner->plugin.knobs;
+        tuner->tunings = &tuner->plugin.tunings;
+        tuner->store = NULL;
+    }
+    if (plan->selection.plugin_count > 1)
+        return FAIL(error, "plugins are tuned one at a time: give --plugin only one file");
     for (size_t i = 0; i < plan->axes[AXIS_WORKLOAD].count; i++) {
         struct case_spec spec = {.workload =
                                      catalog_at(plan->device, plan->axes[AXIS_WORKLOAD].values[i])};
-        if (!case_add_named(&spec, "tuned", plan->selection.isa))
-            return FAIL(error, "%s has no kernel to tune: choose another --workload",
-                        spec.workload->name);
+        if (!add_subject(tuner, &spec))
+            return FAIL(error, "%s has no %s to tune: choose another --workload",
+                        spec.workload->name, tuner->plugin.source.path ? "plugins" : "kernel");
     }
     tuner->speedups = error_calloc(plan_count(plan) * sizeof *tuner->speedups, error);
     open_case(tuner, 0, TUNER_OBSERVING);
@@ -249,11 +278,20 @@ bool tuner_start(struct tuner *tuner, struct case_source *cases, struct error *e
 
 void tuner_free(struct tuner *tuner)
 {
+    tunings_free(&tuner->plugin.tunings);
     free(tuner->speedups);
     free(tuner->log);
     tuner->speedups = NULL;
     tuner->log = NULL;
     tuner->log_count = 0;
+}
+
+struct remark tuner_plugin_name(const struct tuner *tuner)
+{
+    struct remark name = {""};
+    SAY(&name, "%.100s", tuner->plugin.source.path ? basename(tuner->plugin.source.path) : "");
+    text_sanitize(name.text);
+    return name;
 }
 
 bool tuner_veto(struct tuner *tuner)

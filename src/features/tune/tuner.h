@@ -72,9 +72,17 @@ struct tuner {
     void (*store)(void *context, const struct tuning *tuning); /* after each change; or NULL */
     void *context;
 
+    /* If the plan has a plugin, its knobs are searched. What is found for them is never stored. */
+    struct tuned_plugin {
+        struct plugin_source source;  /* a caller may set `copy`; `path` is NULL without a plugin */
+        struct plugin_knobs declared; /* known once a case has been observed */
+        struct knob knobs[MAX_KNOBS + 1];
+        struct tunings tunings;
+    } plugin;
+
     enum tuner_stage stage;
     size_t taken, case_index;
-    struct case_spec spec;  /* of that case: our kernel alone */
+    struct case_spec spec;  /* of that case: our kernel alone, or the plugin */
     struct tunables origin; /* the defaults */
     struct tuning tuning;
     struct observation observation;
@@ -101,9 +109,15 @@ struct tuner {
     struct error error;              /* why it ended early, or empty */
 };
 
-/* The cases need a single worker. Call it once, and call tuner_free() even if it fails. */
+/*
+ * The cases need a single worker. Call it once, and call tuner_free() even if it fails. The tuner
+ * must not move afterwards.
+ */
 bool tuner_start(struct tuner *tuner, struct case_source *cases, struct error *error);
 void tuner_free(struct tuner *tuner);
+
+/* The plugin's file without its folder, safe to print. Empty if our own kernels are tuned. */
+struct remark tuner_plugin_name(const struct tuner *tuner);
 
 /* Bars the values under trial from their case, until a fresh search. False if there are none. */
 bool tuner_veto(struct tuner *tuner);

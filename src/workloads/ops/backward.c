@@ -234,8 +234,8 @@ void backward_count_work(const struct problem *problem, bool is_cycle, struct va
     const double x = batch * (double)problem->in, y = batch * (double)problem->out;
     const double dx = problem->details.with_dx ? x : 0, outputs = dx + (is_cycle ? y : 0);
     facts->parameters = (double)problem_parameters(problem);
-    facts->flops = facts->parameters * (is_cycle ? 6 * batch + 2 : 4 * batch) +
-                   2 * (double)problem->rank * dx;
+    facts->flops =
+        facts->parameters * (is_cycle ? 6 * batch + 2 : 4 * batch) + 2 * (double)problem->rank * dx;
     facts->weight_bytes = facts->gradient_bytes = facts->parameters * sizeof(float);
     facts->activation_bytes = (x + y + outputs) * sizeof(float);
     facts->read_bytes = 2 * facts->weight_bytes + facts->activation_bytes;

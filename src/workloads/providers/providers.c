@@ -9,8 +9,8 @@ extern const struct provider onednn_provider;
 
 /* A case prepares them in this order. OpenBLAS is first, since it chooses the layout of W. */
 static const struct provider *const providers[] = {
-    &openblas_provider, &cublas_provider, &our_provider,
-    &onednn_provider,   &ggml_provider,   &torch_provider, &plugin_provider,
+    &openblas_provider, &cublas_provider, &our_provider,    &onednn_provider,
+    &ggml_provider,     &torch_provider,  &plugin_provider,
 };
 _Static_assert(COUNT_OF(providers) <= MAX_PROVIDERS, "raise MAX_PROVIDERS");
 

@@ -149,7 +149,8 @@ struct mismatch gradient_check_sum(struct gradient_check *check, struct loraprof
     for (enum gradient which = 0; which < gradient_count(check); which++) {
         const struct reference_shape *const shape = &check->whole[which].shape;
         memset(check->row, 0, shape->columns * sizeof(float));
-        add_weighed(check, matrix_of(check, actual, which), shape->rows, shape->columns, check->row);
+        add_weighed(check, matrix_of(check, actual, which), shape->rows, shape->columns,
+                    check->row);
         worst = mismatch_worse(worst, reference_compare(&check->sums[which], names[which],
                                                         row_major(check->row, shape->columns)));
         reference_clear(&check->sums[which]);

@@ -1,4 +1,5 @@
 /* The answer above the table, and the details beside or under it. */
+#include "features/cost/runtimes.h"
 #include "tui/views/model/model.h"
 
 /* The conclusions come before their reasons, since a window may show only the start. */
@@ -72,6 +73,12 @@ void model_gather_details(const struct pane *pane, struct notes *notes)
                   "C checks that the adapter is sound, and that a merge kept it.");
     notes_add(notes, "Assumed", STYLE_WARNING, cost->adapter->assumed);
     notes_add(notes, "Not timed", STYLE_WARNING, cost->adapter->not_timed);
+    struct runtime_rows rows;
+    const struct table runtimes =
+        runtime_table_of(&rows, cost, model_state_of(pane)->group, &pane->form.options.budgets);
+    for (size_t i = 0; is_measured(pane) && i < rows.count; i++)
+        notes_add(notes, i == 0 ? "Estimates" : " ", STYLE_TEXT,
+                  runtime_row_in_words(&runtimes, i).text);
     for (size_t i = 0; i < TOPIC_COUNT; i++) {
         const enum model_topic topic = details[i].topic;
         const bool forbids = topic == TOPIC_LOSS && summary.way >= WAY_LOSSY;

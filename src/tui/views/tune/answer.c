@@ -1,6 +1,7 @@
 /* What the tuner is doing, and what it has found, in plain sentences. */
 #include <string.h>
 
+#include "features/tune/report.h"
 #include "tui/views/tune/tune.h"
 
 static void say_trial(const struct tuner *tuner, struct remark *remark)
@@ -25,9 +26,9 @@ static struct remark say_doing(const struct tune_state *tune)
     if (!tune->is_on && tuner->taken > 0) {
         SAY(&remark, "Stopped. Press s to go on.");
     } else if (!tune->is_on) {
-        SAY(&remark,
-            "Press s to tune %s. That looks for faster settings of loraprof's own kernels.",
-            count > 1 ? quantity_format("these %zu cases", count).text : "this case");
+        SAY(&remark, "Press s to tune %s. That looks for faster settings of %s.",
+            count > 1 ? quantity_format("these %zu cases", count).text : "this case",
+            tuner->plugin.source.path ? tuner_plugin_name(tuner).text : "loraprof's own kernels");
     } else {
         if (count > 1)
             SAY(&remark, "Case %zu of %zu. ", tuner->case_index + 1, count);
@@ -48,7 +49,7 @@ static void say_kept(const struct tuner *tuner, const struct tuning *kept, struc
     for (const struct knob *knob = tuner->rules.knobs; knob->name; knob++) {
         const size_t value = knob_get(knob, &kept->settings);
         if (value != knob_get(knob, &tuner->origin)) {
-            SAY(remark, "%s %s %s", comma, knob->name, knob->format(value).text);
+            SAY(remark, "%s %s %s", comma, knob->name, knob_format(knob, value).text);
             comma = ",";
         }
     }
@@ -75,7 +76,7 @@ static struct remark say_found(const struct tuner *tuner)
         say_kept(tuner, tuner_kept(tuner, 0), &remark);
     else if (kept > 0)
         SAY(&remark, "Faster settings are kept for %zu of the %zu cases.", kept, count);
-    else if (is_done)
+    else if (is_done && !*tuner->error.message)
         SAY(&remark, "The defaults stay. No change is kept: it takes a sure gain of %g%%, twice.",
             100 * tuner->rules.min_gain);
     else if (tuner->log_count > 0)
@@ -101,7 +102,9 @@ static struct remark say_next(const struct tuner *tuner)
             unclear == 1 ? "change was" : "changes were");
     if (tuner->has_skipped)
         SAY(&remark, "Changes rejected earlier were skipped: turn on fresh to retry them. ");
-    if (count_kept(tuner) > 0)
+    if (count_kept(tuner) > 0 && tuner->plugin.source.path)
+        SAY(&remark, "%s", tune_say_how_to_keep(tuner).text);
+    else if (count_kept(tuner) > 0)
         SAY(&remark, "Later runs use the kept settings. n finds a change, and u undoes it.");
     text_trim(remark.text);
     return remark;

@@ -56,14 +56,20 @@ static void remove_spaces(char *text)
     *end = '\0';
 }
 
-static int draw_settings(struct canvas inside, int y, unsigned style, const struct tuning *tuning)
+static int draw_settings(struct canvas inside, int y, unsigned style, const struct tuner *tuner,
+                         const struct tuning *tuning)
 {
-    struct remark settings = knobs_initialiser(tuning);
+    struct remark settings = tuner->plugin.source.path
+                                 ? knobs_assignments(tuner->rules.knobs, &tuning->settings)
+                                 : knobs_initialiser(tuning);
+    if (!*settings.text)
+        return paragraph_draw(inside, y, style, "known once the plugin has run");
     remove_spaces(settings.text);
     return paragraph_draw(inside, y, style, settings.text);
 }
 
-static int draw_tuning(struct canvas inside, int y, const struct tuning *tuning)
+static int draw_tuning(struct canvas inside, int y, const struct tuner *tuner,
+                       const struct tuning *tuning)
 {
     const struct quantity gain =
         isnan(tuning->gain) ? (struct quantity){""} : format_change(tuning->gain);
@@ -72,7 +78,7 @@ static int draw_tuning(struct canvas inside, int y, const struct tuning *tuning)
     const int top = y;
     y = paragraph_draw(inside, top, STYLE_BOLD, title.text);
     canvas_text(inside, 0, top, STYLE_GOOD | STYLE_BOLD, gain.text);
-    return draw_settings(inside, y, STYLE_TEXT, tuning) + 1;
+    return draw_settings(inside, y, STYLE_TEXT, tuner, tuning) + 1;
 }
 
 /* The selected step's, or else that of the tuner's case. NULL if it has none. */
@@ -93,17 +99,21 @@ void tune_draw_kept(struct canvas canvas, const struct pane *pane)
     const struct tunings *const tunings = tuner->tunings;
     const struct tuning *const first = tuning_in_focus(tune_of(pane));
     const struct canvas inside = box_draw(canvas, "Kept, and gain so far", "on this machine");
-    int y = first ? draw_tuning(inside, 0, first) : 0;
+    int y = first ? draw_tuning(inside, 0, tuner, first) : 0;
     size_t hidden = 0;
     for (size_t i = tunings->count; i-- > 0;) {
         if (!tunings->list[i].is_kept || &tunings->list[i] == first)
             continue;
         if (y < inside.height)
-            y = draw_tuning(inside, y, &tunings->list[i]);
+            y = draw_tuning(inside, y, tuner, &tunings->list[i]);
         else
             hidden++;
     }
-    if (pane->ui->tuning_store.file.has_failed_to_save)
+    if (tuner->plugin.source.path)
+        box_footnote(canvas, STYLE_FAINT,
+                     hidden > 0 ? formatted("%zu more: see the log", hidden).text
+                                : tuner_plugin_name(tuner).text);
+    else if (pane->ui->tuning_store.file.has_failed_to_save)
         box_footnote(canvas, STYLE_BAD, "not saved: press ! for why");
     else if (hidden > 0)
         box_footnote(canvas, STYLE_FAINT, formatted("%zu more: tune --show", hidden).text);
@@ -115,5 +125,5 @@ void tune_draw_kept(struct canvas canvas, const struct pane *pane)
     struct tuning defaults = tuner->tuning;
     defaults.settings = tuner->origin;
     draw_settings(inside, paragraph_draw(inside, 0, STYLE_TEXT, "Nothing yet. The defaults:"),
-                  STYLE_FAINT, &defaults);
+                  STYLE_FAINT, tuner, &defaults);
 }

@@ -34,7 +34,7 @@ static bool describe_value(const struct pane *pane, const struct knob *knob, siz
     const struct tuner *const tuner = &tune_of(pane)->tuner;
     const struct tunables *const now = settings_in_use(tuner);
     const struct tuner_step *const step = tuner_last_step(tuner, knob, value);
-    *row = (struct value_row){knob->format(value), UNKNOWN_ESTIMATE, "not tried", STYLE_FAINT};
+    *row = (struct value_row){knob_format(knob, value), UNKNOWN_ESTIMATE, "not tried", STYLE_FAINT};
     for (size_t i = 0; i < tuner->trial_count && tune_of(pane)->is_on; i++) {
         if (tuner->trials[i].knob == knob->name &&
             knob_get(knob, &tuner->trials[i].after) == value) {
@@ -65,7 +65,7 @@ static struct knob_rows rows_of(const struct pane *pane, const struct knob *knob
 static void draw_heading(struct canvas line, const struct tuner *tuner, const struct knob *knob,
                          bool has_values)
 {
-    const struct quantity now = knob->format(knob_get(knob, settings_in_use(tuner)));
+    const struct quantity now = knob_format(knob, knob_get(knob, settings_in_use(tuner)));
     int x = canvas_text(line, 0, 0, has_values ? STYLE_BOLD : STYLE_FAINT, knob->name);
     x = canvas_print(line, x, 0, has_values ? STYLE_TEXT : STYLE_FAINT, ", now %s: ", now.text);
     canvas_text(line, x, 0, STYLE_FAINT,

@@ -172,10 +172,12 @@ static void draw_method(struct canvas canvas, const struct tuner *tuner)
     const struct canvas inside = box_draw(canvas, "How it works", "");
     struct formatted text = formatted(
         "Each knob's values are timed against the settings in use. A change that is surely %g%% "
-        "faster, twice, is stored, and later runs of its case use it.",
-        100 * tuner->rules.min_gain);
+        "faster, twice, is %s.",
+        100 * tuner->rules.min_gain,
+        tuner->plugin.source.path ? "kept" : "stored, and later runs of its case use it");
     const int y = paragraph_draw(inside, 0, STYLE_TEXT, text.text);
-    text = formatted("Knobs:");
+    text =
+        formatted("Knobs:%s", tuner->rules.knobs->name ? "" : " those that your plugin declares.");
     for (const struct knob *knob = tuner->rules.knobs; knob->name; knob++)
         SAY(&text, " %s%s", knob->name, knob[1].name ? "," : ".");
     paragraph_draw(inside, y + 1, STYLE_FAINT, text.text);

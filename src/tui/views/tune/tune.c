@@ -193,9 +193,11 @@ static void begin_again(struct pane *pane, int key)
         ui_refuse(pane->ui, &error);
 }
 
+/* Beginning again also loads a plugin as it is now. */
 static void begin(struct pane *pane, int key)
 {
-    if (tune_of(pane)->tuner.stage == TUNER_DONE)
+    const struct tuner *const tuner = &tune_of(pane)->tuner;
+    if (tuner->stage == TUNER_DONE || (tuner->plugin.source.path && tuner->taken == 0))
         begin_again(pane, key);
     else
         tune_of(pane)->is_on = true;
@@ -294,13 +296,13 @@ static const struct action actions[] = {
 
 static const struct term glossary[] = {
     {"knob",
-     "A setting of loraprof's kernels, such as prefetch. z shows each one's values and purpose"},
+     "A setting of loraprof's kernels, such as prefetch, or of your plugin. z shows their values"},
     {"trial", "One knob's values, timed against the settings in use"},
     {"gain", "How much faster a change is: its speedup, minus 1. The field sets the minimum"},
     {"minimum", "What a gain's whole 95% interval must clear, in two trials, to be kept"},
     {"● ━ │", "A gain, its interval, and the minimum. ‹ is a loss beyond the scale"},
     {"%" UNSURE_MARK, "After a figure: " UNSURE_MEANING},
-    {"kept", "Stored for this case on this machine. Later runs of the case use it"},
+    {"kept", "Stored for this case on this machine, and used by later runs. A plugin's is not"},
     {"together", "Several small gains, tried at once"},
     {"risk", "Whether the change can alter the results' rounding"},
     {"roofline", "The most that this machine can do: the slope is its memory's speed, and the flat "

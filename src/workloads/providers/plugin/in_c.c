@@ -94,10 +94,10 @@ static bool check_has_kernel(const struct plugin_library *library, enum plugin_o
     while (other < PLUGIN_OP_COUNT && !has[other])
         other++;
     const bool has_other = other < PLUGIN_OP_COUNT;
-    return has[op] ||
-           FAIL(error, "it has no %s kernel: add %s%s%s", plugin_op_names[op],
-                op == PLUGIN_BACKWARD ? "loraprof_plugin_backward" : "one",
-                has_other ? ", or choose --workload " : "", has_other ? plugin_op_names[other] : "");
+    return has[op] || FAIL(error, "it has no %s kernel: add %s%s%s", plugin_op_names[op],
+                           op == PLUGIN_BACKWARD ? "loraprof_plugin_backward" : "one",
+                           has_other ? ", or choose --workload " : "",
+                           has_other ? plugin_op_names[other] : "");
 }
 
 static bool load(struct plugin_kernel *kernel, struct plugin_knobs *knobs, struct error *error)

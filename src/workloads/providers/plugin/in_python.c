@@ -28,7 +28,8 @@ static struct python_operand in_copies(const struct plugin_operands *operands, c
 static struct python_operand activations(const struct plugin_operands *operands, const char *name,
                                          enum plugin_buffer which, size_t columns)
 {
-    struct python_operand operand = {name, &operands->buffers[which], plugin_buffer(operands, which),
+    struct python_operand operand = {name, &operands->buffers[which],
+                                     plugin_buffer(operands, which),
                                      operands->setup->problem->batch, .columns = columns};
     if (which == BUFFER_X || which == BUFFER_DY) {
         operand.copies = INPUT_WINDOWS;

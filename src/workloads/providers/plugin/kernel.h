@@ -44,7 +44,7 @@ bool plugin_kernel_call(struct plugin_kernel *kernel, struct error *error);
 /* Calls that have been made, and not yet checked. */
 struct plugin_calls {
     struct burst burst;
-    uint64_t first;   /* how many came before them */
+    uint64_t first; /* how many came before them */
     size_t first_copy;
 };
 

@@ -37,7 +37,8 @@ void plugin_operands_lay_out(struct plugin_operands *operands, const struct setu
     const size_t x_floats = problem->batch * problem->in, y_floats = problem->batch * problem->out;
     const size_t b = size_round_up(problem->rank * problem->in, LINE_FLOATS);
     const size_t w = b + size_round_up(problem->out * problem->rank, LINE_FLOATS);
-    const size_t bytes = (w + (op == PLUGIN_LAYER ? problem->out * problem->in : 0)) * sizeof(float);
+    const size_t bytes =
+        (w + (op == PLUGIN_LAYER ? problem->out * problem->in : 0)) * sizeof(float);
     *operands = (struct plugin_operands){setup, op, .b_offset = b, .w_offset = w};
     struct arena copies = {0};
     ring_lay_out(&operands->copies, &copies, bytes,

@@ -22,7 +22,8 @@ static bool check_is_whole(int descriptor, struct error *error)
     const bool is_blank = header.e_ident[0] == 0;
     if (!is_blank &&
         (memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || (is_whole && header.e_type != ET_DYN)))
-        return FAIL(error, "it is not a shared library: build it with cc -shared -fPIC, or name a .py");
+        return FAIL(error,
+                    "it is not a shared library: build it with cc -shared -fPIC, or name a .py");
     const uint64_t size = (uint64_t)status.st_size,
                    table = (uint64_t)header.e_shnum * header.e_shentsize;
     if (!is_whole || is_blank || header.e_shoff > size || table > size - header.e_shoff)

@@ -102,9 +102,9 @@ static int spawn(struct python_helper *helper, int script)
 
     /* It is killed in the end, so its output must not wait in a buffer. */
     char unbuffered[] = "-u";
-    const int failure = posix_spawnp(&helper->pid, program, &files, &attributes,
-                                     (char *[]){program, unbuffered, from_input, numbers, NULL},
-                                     environ);
+    const int failure =
+        posix_spawnp(&helper->pid, program, &files, &attributes,
+                     (char *[]){program, unbuffered, from_input, numbers, NULL}, environ);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&files);
     return failure;

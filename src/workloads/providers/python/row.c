@@ -35,10 +35,9 @@ static bool send_request(int socket, char *text, const struct descriptors *descr
 static void count_usage(const json_t *reply)
 {
     const json_t *const used = json_object_get(reply, "usage");
-    usage_add_delegated((struct usage){json_integer_value(json_array_get(used, 0)),
-                                       json_integer_value(json_array_get(used, 1)),
-                                       .voluntary_switches =
-                                           json_integer_value(json_array_get(used, 2)) - 2});
+    usage_add_delegated((struct usage){
+        json_integer_value(json_array_get(used, 0)), json_integer_value(json_array_get(used, 1)),
+        .voluntary_switches = json_integer_value(json_array_get(used, 2)) - 2});
 }
 
 /* Takes over the request. If the helper dies, this waits until the worker ends the case. */
@@ -71,13 +70,12 @@ static json_t *ask(const struct setup *setup, json_t *request,
 
 static json_t *layout_of(const struct python_operand *operand)
 {
-    return json_pack("{s:I, s:I, s:I, s:I, s:I, s:b, s:b}", "offset",
-                     (json_int_t)((const unsigned char *)operand->first -
-                                  operand->buffer->arena.base),
-                     "copies", (json_int_t)size_max(operand->copies, 1), "stride",
-                     (json_int_t)operand->stride, "rows", (json_int_t)operand->rows, "columns",
-                     (json_int_t)operand->columns, "is_bf16", operand->is_bf16, "is_writable",
-                     !operand->is_read_only);
+    return json_pack(
+        "{s:I, s:I, s:I, s:I, s:I, s:b, s:b}", "offset",
+        (json_int_t)((const unsigned char *)operand->first - operand->buffer->arena.base), "copies",
+        (json_int_t)size_max(operand->copies, 1), "stride", (json_int_t)operand->stride, "rows",
+        (json_int_t)operand->rows, "columns", (json_int_t)operand->columns, "is_bf16",
+        operand->is_bf16, "is_writable", !operand->is_read_only);
 }
 
 json_t *python_row_open(const struct setup *setup, const struct variant *variant,
@@ -114,15 +112,19 @@ bool python_row_run(const struct setup *setup, const struct variant *variant,
                     struct python_turn turn, double *sample_ns, struct error *error)
 {
     const struct burst *const burst = &turn.burst;
-    json_t *const request = json_pack("{s:i, s:b}", "row", (int)(variant - setup->variants),
-                                      "keeps", turn.keeps);
+    json_t *const request =
+        json_pack("{s:i, s:b}", "row", (int)(variant - setup->variants), "keeps", turn.keeps);
     const struct {
         const char *key;
         size_t value;
-    } counts[] = {{"untimed", burst->untimed_calls}, {"samples", burst->samples},
-                  {"calls", burst->calls_per_sample}, {"copy", turn.copies->turn},
-                  {"step", turn.copies->step},        {"copies", turn.copies->count},
-                  {"window", turn.window},            {"windows", size_max(turn.windows, 1)}};
+    } counts[] = {{"untimed", burst->untimed_calls},
+                  {"samples", burst->samples},
+                  {"calls", burst->calls_per_sample},
+                  {"copy", turn.copies->turn},
+                  {"step", turn.copies->step},
+                  {"copies", turn.copies->count},
+                  {"window", turn.window},
+                  {"windows", size_max(turn.windows, 1)}};
     for (size_t i = 0; i < COUNT_OF(counts); i++)
         json_object_set_new(request, counts[i].key, json_integer((json_int_t)counts[i].value));
     json_t *const reply = ask(setup, request, &(struct descriptors){0}, error);

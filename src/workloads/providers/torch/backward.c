@@ -89,8 +89,9 @@ static void release(void *state)
     torch_release(&((struct backward *)state)->tensors);
 }
 
-static const struct implementation row = {"torch",    "PyTorch's autograd", &torch_provider,
-                                          RUNS_WHOLE, IMPL_ON_REQUEST,      .time_checked = time_passes};
+static const struct implementation row = {"torch",         "PyTorch's autograd",
+                                          &torch_provider, RUNS_WHOLE,
+                                          IMPL_ON_REQUEST, .time_checked = time_passes};
 
 const struct workload torch_backward_guest = {
     "backward",

@@ -82,8 +82,8 @@ static void release(void *state)
     torch_release(&((struct torch_merge *)state)->tensors);
 }
 
-static const struct implementation row = {
-    "torch", "PyTorch", &torch_provider, RUNS_WHOLE, IMPL_ON_REQUEST, .time_checked = time_merges};
+static const struct implementation row = {"torch",    "PyTorch",       &torch_provider,
+                                          RUNS_WHOLE, IMPL_ON_REQUEST, .time_checked = time_merges};
 
 const struct workload torch_merge_guest = {
     "merge",

@@ -58,7 +58,8 @@ void torch_lay_out(struct torch_tensors *tensors, const struct setup *setup, str
 {
     *tensors = (struct torch_tensors){setup, .wish = wish};
     const size_t bytes = place(tensors, TORCH_W, TORCH_X, 0);
-    const size_t count = wish.is_cold ? ring_cold_copies(setup->platform, bytes + COPY_OVERHEAD) : 1;
+    const size_t count =
+        wish.is_cold ? ring_cold_copies(setup->platform, bytes + COPY_OVERHEAD) : 1;
     struct arena copies = {0};
     ring_lay_out(&tensors->copies, &copies, bytes, count);
     fenced_lay_out(&tensors->memory, arena,

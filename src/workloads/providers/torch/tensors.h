@@ -31,7 +31,7 @@ struct torch_tensors {
     struct torch_wish wish;
     struct fenced memory;
     struct ring copies;
-    size_t offsets[TORCH_TENSOR_COUNT]; /* in bytes; of the first copy */
+    size_t offsets[TORCH_TENSOR_COUNT];           /* in bytes; of the first copy */
     char kernels[MAX_VARIANTS][KERNEL_NAME_SIZE]; /* by variant; empty until its row is open */
 };
 
@@ -49,7 +49,8 @@ void torch_write(const struct torch_tensors *tensors, enum torch_tensor which,
 void torch_read(const struct torch_tensors *tensors, enum torch_tensor which, size_t first_row,
                 size_t rows, float *values);
 
-/* One call on the first copy, whose result stays. `op` is "layer", "base", "merge" or "backward". */
+/* One call on the first copy, whose result stays. `op` is "layer", "base", "merge" or "backward".
+ */
 bool torch_run_once(struct torch_tensors *tensors, const struct variant *variant, const char *op,
                     struct error *error);
 

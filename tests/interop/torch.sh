@@ -1,0 +1,34 @@
+#!/usr/bin/env bash
+# PEFT's layer, and plain PyTorch's, as rows. Each row is verified, so a status of 0 says much.
+# shellcheck source=support/command.sh
+source "$SOURCE_DIR/tests/support/command.sh"
+quick=(--python "$PYTHON" --time 2ms --min-samples 1 --no-remeasure --csv rows.csv --force)
+all=(--workload 'forward,layer,dora,merge,backward' --dx --dtype 'f32,bf16' --cache 'warm,cold'
+    --dim 700x520 --rank 12 --batch 5)
+
+expect 0 run "${all[@]}" "${quick[@]}"
+same "$(grep -c ',torch,torch .*; PEFT ' rows.csv)" 16
+
+# A module that is set to None counts as absent.
+mkdir hidden
+echo 'import sys; sys.modules["peft"] = None' >hidden/sitecustomize.py
+PYTHONPATH=hidden expect 0 run "${all[@]}" "${quick[@]}"
+same "$(grep -c ',torch,torch .*; no PEFT' rows.csv)" 16
+
+cat >mine.py <<'END'
+import torch
+def prepare(case):
+    case.down, case.up = torch.from_numpy(case.a), torch.from_numpy(case.b)
+def forward(case, x, y):
+    narrow = torch.from_numpy(x) @ case.down.T
+    torch.from_numpy(y).addmm_(narrow, case.up.T, alpha=case.scale)
+END
+threads=1
+(($(nproc) == 1)) || [[ $("$LORAPROF" --version) != *'pthread build'* ]] || threads=1,2
+expect 0 run --workload forward --dim 512 --threads $threads --impl torch --plugin mine.py "${quick[@]}"
+[[ $(<err) != *Warning* ]] || fail 'PyTorch warned'
+
+expect 0 model --model "$SOURCE_DIR/tests/data/models/written/mixed-types.gguf" --impl torch,ggml \
+    --dtype bf16 --cache warm "${quick[@]}"
+has out 'to a step on PyTorch:'
+same "$(grep -cE '^  (PyTorch|ggml|loraprof) ' out)" 3
