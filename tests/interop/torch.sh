@@ -2,18 +2,18 @@
 # PEFT's layer, and plain PyTorch's, as rows. Each row is verified, so a status of 0 says much.
 # shellcheck source=support/command.sh
 source "$SOURCE_DIR/tests/support/command.sh"
-quick=(--python "$PYTHON" --time 2ms --min-samples 1 --no-remeasure --csv rows.csv --force)
+quick=(--python "$PYTHON" --time 2ms --no-remeasure --csv rows.csv --force)
 all=(--workload 'forward,layer,dora,merge,backward' --dx --dtype 'f32,bf16' --cache 'warm,cold'
-    --dim 700x520 --rank 12 --batch 5)
+    --dim 700x520 --rank 12 --batch 5 --min-samples 1)
 
 expect 0 run "${all[@]}" "${quick[@]}"
-same "$(grep -c ',torch,torch .*; PEFT ' rows.csv)" 16
+same "$(grep -c ',torch,"torch .*; PEFT ' rows.csv)" 16
 
 # A module that is set to None counts as absent.
 mkdir hidden
 echo 'import sys; sys.modules["peft"] = None' >hidden/sitecustomize.py
 PYTHONPATH=hidden expect 0 run "${all[@]}" "${quick[@]}"
-same "$(grep -c ',torch,torch .*; no PEFT' rows.csv)" 16
+same "$(grep -c ',torch,"torch .*; no PEFT' rows.csv)" 16
 
 cat >mine.py <<'END'
 import torch
