@@ -31,4 +31,4 @@ expect 0 run --workload forward --dim 512 --threads $threads --impl torch --plug
 expect 0 model --model "$SOURCE_DIR/tests/data/models/written/mixed-types.gguf" --impl torch,ggml \
     --dtype bf16 --cache warm "${quick[@]}"
 has out 'to a step on PyTorch:'
-same "$(grep -cE '^  (PyTorch|ggml|loraprof) ' out)" 3
+same "$(grep -cE '^  (PyTorch|ggml|loraprof)  ' out)" 3

@@ -174,8 +174,11 @@ static void say_breakdown(const struct cost_summary *summary, struct remark *rem
             model_cost_leader(summary->cost)->is_runtime ? "the adapter" : "an f32 adapter",
             summary->provenance.runs_stored ? "such small" : dtype_name(summary->group.dtype));
     if (own->overhead.low > expected)
-        SAY(remark, ", and %.*f from its low-rank matmuls, which are less efficient than W's.",
-            decimals, rest);
+        SAY(remark, ", and %.*f from its low-rank matmuls, which are less efficient than W's%s.",
+            decimals, rest,
+            model_cost_leader(summary->cost)->is_runtime
+                ? ", and from the runtime's fixed cost for each operation"
+                : "");
     else if (own->overhead.high < expected)
         SAY(remark, "; but its matmuls are more efficient than W's, which takes off %.*f.",
             decimals, -rest);
@@ -200,8 +203,9 @@ static void say_merge(const struct cost_summary *summary, struct remark *remark)
         SAY(remark, "needs at least %s tokens to pay off, if it ever does.",
             units_count(floor(tokens.low)).text);
     else
-        SAY(remark, "pays off%s after about %s tokens (%s to %s).",
+        SAY(remark, "pays off%s after about %s token%s (%s to %s).",
             summary->way == WAY_LOSSY ? " in time" : "", units_count(ceil(tokens.value)).text,
+            tokens.value > 1 ? "s" : "",
             units_count(floor(tokens.low)).text, units_count(ceil(tokens.high)).text);
 }
 

@@ -158,7 +158,10 @@ class Helper:
         self.usage = (0, 0, 0)
 
     def interrupt(self, number: int, frame: types.FrameType | None) -> None:
-        if self.is_calling:
+        """A library that is left half imported may never load again, so loraprof must kill us."""
+        while frame and "importlib._bootstrap" not in frame.f_code.co_filename:
+            frame = frame.f_back
+        if self.is_calling and not frame:
             raise KeyboardInterrupt
 
     def note_progress(self) -> None:
