@@ -167,6 +167,8 @@ static void take_layer(struct model_cost *cost, struct task task, const struct c
         const double adapter_bytes = adapted->facts.read_bytes - base->facts.read_bytes;
         shape->by_provider[provider].adapter =
             (struct adapter_cost){estimate_times(added.ns, parameter_scale), added.is_estimate};
+        shape->by_provider[provider].beside_share =
+            fmax(0, added.ns.value - alone->ns.round.value) / (base->ns.round.value * output_scale);
         shape->by_provider[provider].paired_ns =
             estimate_times(adapted->overhead, base->ns.round.value * parameter_scale);
         shape->by_provider[provider].bytes_share =
@@ -188,11 +190,14 @@ static void take_probe(struct model_cost *cost, struct task task, const struct c
         const struct variant_result *const base = timed_row(result, provider, RUNS_BASE);
         const struct variant_result *const alone = timed_row(result, provider, RUNS_ADAPTER);
         const struct variant_result *const adapted = timed_row(result, provider, RUNS_WHOLE);
-        if (base && alone && adapted)
-            shape->by_provider[i].probed[task.probe] =
-                decision_adapter_cost(base, adapted, alone).ns.value *
-                parameter_scale_of(line, result) /
-                (base->ns.round.value * (double)line->out / (double)result->problem.out);
+        if (!base || !alone || !adapted)
+            continue;
+        const struct adapter_cost added = decision_adapter_cost(base, adapted, alone);
+        const struct estimate share = estimate_times(
+            added.ns, parameter_scale_of(line, result) /
+                          (base->ns.round.value * (double)line->out / (double)result->problem.out));
+        shape->by_provider[i].probed[task.probe] =
+            (struct probe){share.value, share.high, added.is_estimate};
     }
 }
 

@@ -163,7 +163,7 @@ static struct shape_cost unmeasured(void)
         shape.by_provider[provider].adapter.ns = shape.by_provider[provider].paired_ns =
             shape.by_provider[provider].merge_ns = UNKNOWN_ESTIMATE;
         for (size_t i = 0; i < PROBED_RANKS; i++)
-            shape.by_provider[provider].probed[i] = NAN;
+            shape.by_provider[provider].probed[i].overhead = NAN;
     }
     return shape;
 }

@@ -59,10 +59,14 @@ struct shape_cost {
         double base_ns;
         struct estimate base_range; /* its interval from the rounds, as factors of it */
         struct adapter_cost adapter;
-        struct estimate paired_ns;   /* what the adapter adds, by the paired rounds alone */
-        double bytes_share;          /* the adapter's bytes over W's; 0 unless memory-bound */
-        double probed[PROBED_RANKS]; /* the overheads of f32 adapters of those ranks */
-        struct estimate merge_ns;    /* on our kernels, where it has no merge of its own */
+        struct estimate paired_ns; /* what the adapter adds, by the paired rounds alone */
+        double bytes_share;        /* the adapter's bytes over W's; 0 unless memory-bound */
+        double beside_share;       /* the overhead that timing the adapter alone leaves out */
+        struct probe {
+            double overhead, most;
+            bool is_alone;        /* it is from the adapter timed alone */
+        } probed[PROBED_RANKS];   /* f32 adapters of those ranks */
+        struct estimate merge_ns; /* on our kernels, where it has no merge of its own */
         char kernel[KERNEL_NAME_SIZE];
     } by_provider[MAX_PROVIDERS];
     bool has_own_merge; /* the leading provider has */

@@ -205,8 +205,8 @@ static void say_merge(const struct cost_summary *summary, struct remark *remark)
     else
         SAY(remark, "pays off%s after about %s token%s (%s to %s).",
             summary->way == WAY_LOSSY ? " in time" : "", units_count(ceil(tokens.value)).text,
-            tokens.value > 1 ? "s" : "",
-            units_count(floor(tokens.low)).text, units_count(ceil(tokens.high)).text);
+            tokens.value > 1 ? "s" : "", units_count(floor(tokens.low)).text,
+            units_count(ceil(tokens.high)).text);
 }
 
 static void say_loss_topics(const struct cost_summary *summary, enum loss_topic first,

@@ -84,15 +84,24 @@ static void count_adapter_bytes(const struct adapter *adapter, struct cost_summa
     }
 }
 
-static double probed_overhead(const struct cost_summary *summary, size_t group, size_t probe)
+/*
+ * A short trial often has only the adapter's time alone. After W a runtime's own code is cold too,
+ * and the long case at the real rank has measured what that adds.
+ */
+static double probed_overhead(const struct cost_summary *summary, size_t group, size_t index)
 {
     const struct model_cost *const cost = summary->cost;
     double added_ns = 0;
-    for (const struct cost_line *line = cost->lines; line < cost->lines + cost->line_count; line++)
-        if (line->adapted)
-            added_ns +=
-                model_line_cost(cost, group, line, summary->provider).base_ns *
-                model_cost_of(cost, group, line)->by_provider[summary->provider].probed[probe];
+    for (const struct cost_line *line = cost->lines; line < cost->lines + cost->line_count;
+         line++) {
+        if (!line->adapted)
+            continue;
+        const struct shape_cost *const shape = model_cost_of(cost, group, line);
+        const struct probe probe = shape->by_provider[summary->provider].probed[index];
+        const double beside = shape->by_provider[summary->provider].beside_share;
+        added_ns += model_line_cost(cost, group, line, summary->provider).base_ns *
+                    (probe.is_alone ? fmin(probe.overhead + beside, probe.most) : probe.overhead);
+    }
     return added_ns / summary->totals[summary->provider].base_ns;
 }
 

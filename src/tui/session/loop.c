@@ -18,6 +18,7 @@ enum {
     FRAME_MS = 200,
     SLOW_FRAME_MS = 500,
     FOLLOW_MS = 500,
+    PLUGIN_POLL_MS = 50,
     CELLS_A_MS = 22,
     MOST_EMPTY_READS = 8,
     MOST_INPUTS = 4096 /* the size of a terminal's input buffer */
@@ -205,9 +206,12 @@ static int wait_ms(const struct loop *loop)
 {
     if (loop->paste.is_open)
         return int_min(ms_to_end_of_paste(loop), FRAME_MS);
+    if (ui_follows_plugins(&loop->session->ui))
+        return int_min(PLUGIN_POLL_MS,
+                       loop->staleness == FRESH ? FRAME_MS : ms_to_next_frame(loop));
     if (loop->staleness != FRESH)
         return ms_to_next_frame(loop);
-    if (ui_follows_plugins(&loop->session->ui) || loop->session->ui.check.thread)
+    if (loop->session->ui.check.thread)
         return FRAME_MS;
     if (ui_follows_file(&loop->session->ui))
         return ms_to_next_file_poll(loop);

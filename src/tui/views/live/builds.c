@@ -139,7 +139,8 @@ void live_builds(struct canvas canvas, const struct pane *pane)
     }
     const char *const path = builds->watch.path.text, *const slash = strrchr(path, '/');
     const struct formatted title = formatted("Builds of %.60s", slash ? slash + 1 : path);
-    const struct canvas inside = box_draw(canvas, title.text, "rebuild it to reload");
+    const struct canvas inside = box_draw(
+        canvas, title.text, plugin_is_python(path) ? "save it to reload" : "rebuild it to reload");
     const int y = draw_newest(inside, builds, result);
     draw_history(canvas_rows(inside, y, inside.height - y), builds, result);
 }

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/sizes.h"
+#include "workloads/workload.h"
 
 #define LARGEST_COPY (256 * MIB)
 
@@ -37,7 +38,9 @@ bool plugin_watch_has_settled(struct plugin_watch *watch, int64_t now_ns)
         watch->seen = stamp;
         watch->seen_ns = now_ns;
     }
-    return differ(stamp, watch->taken) && now_ns - watch->seen_ns >= PLUGIN_SETTLE_NS;
+    return differ(stamp, watch->taken) &&
+           now_ns - watch->seen_ns >=
+               (plugin_is_python(watch->path.text) ? PYTHON_SETTLE_NS : PLUGIN_SETTLE_NS);
 }
 
 static int copy_of(int file)

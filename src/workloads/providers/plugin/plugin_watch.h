@@ -5,8 +5,9 @@
 #include "base/clock.h"
 #include "base/path.h"
 
-/* A file that has stood still for this long is no longer being written. */
+/* A file that has stood still for this long is no longer being linked, or saved by an editor. */
 #define PLUGIN_SETTLE_NS (150 * NS_PER_MS)
+#define PYTHON_SETTLE_NS (40 * NS_PER_MS)
 
 /* Zeroed for a file that is missing. */
 struct file_stamp {
