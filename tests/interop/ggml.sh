@@ -24,3 +24,8 @@ has out 'at rank 1,'
 same "$(grep ',ggml,' rows.csv | grep -o 'ran_[a-z0-9_]*' | sort -u | paste -sd' ')" \
     'ran_f16 ran_q4_1 ran_q5_0'
 [[ $(grep ,tuned, rows.csv) == *stand_in_for_q5_0* ]] || fail 'a stand-in is not flagged'
+
+expect 0 model --model "$MODELS/every-type.gguf" --targets attn_q --impl ggml --cache warm "${quick[@]}"
+for type in iq1_s iq1_m iq2_xxs iq2_xs iq2_s iq3_xxs iq3_s iq4_xs tq1_0 tq2_0 q2_k q6_k; do
+    has rows.csv "ran_$type"
+done

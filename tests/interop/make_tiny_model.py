@@ -1,4 +1,4 @@
-"""Writes model.gguf, a tiny Llama with random weights, and two adapters for it, into a folder."""
+"""Writes a tiny Llama with random weights, two adapters for it, and a model of every type."""
 
 import argparse
 import itertools
@@ -119,6 +119,21 @@ def write_adapter(path: Path, rng: np.random.Generator) -> None:
     save(writer)
 
 
+def write_every_type(path: Path) -> None:
+    """Only its headers matter: each projection is zeros, in another of ggml's quantised types."""
+    writer = gguf.GGUFWriter(path, "llama")
+    kinds = [
+        kind
+        for kind, (elements, _) in gguf.GGML_QUANT_SIZES.items()
+        if elements > 1 and kind.name not in ("Q8_1", "Q8_K")
+    ]
+    places = itertools.product(range(BLOCKS), PROJECTIONS.items())
+    for kind, (block, (name, shape)) in zip(kinds, places, strict=False):
+        zeros = np.zeros(gguf.quant_shape_to_byte_shape(shape, kind), dtype=np.uint8)
+        writer.add_tensor(f"blk.{block}.{name}.weight", zeros, raw_dtype=kind)
+    save(writer)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
@@ -128,6 +143,7 @@ def main() -> None:
     write_model(folder / "model.gguf", rng)
     write_adapter(folder / "first.gguf", rng)
     write_adapter(folder / "second.gguf", rng)
+    write_every_type(folder / "every-type.gguf")
 
 
 if __name__ == "__main__":

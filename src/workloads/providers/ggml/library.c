@@ -171,6 +171,14 @@ static const char *bind_all(void *library, struct ggml *ggml)
     return NULL;
 }
 
+ggml_decoder *ggml_find_decoder(const struct ggml *ggml, const char *type)
+{
+    char name[64];
+    ggml_decoder *decoder;
+    text_format(name, sizeof name, "dequantize_row_%s", type);
+    return foreign_bind(ggml->library, &decoder, name) ? decoder : NULL;
+}
+
 bool ggml_load(const char *folder, const struct topology *topology, size_t threads,
                struct ggml *ggml, struct error *error)
 {
@@ -189,6 +197,7 @@ bool ggml_load(const char *folder, const struct topology *topology, size_t threa
     if (lacking)
         return FAIL(error, "the ggml at %.250s has no %s: give --ggml one from 2025 or later",
                     base.text, lacking);
+    ggml->library = library;
     ggml->log_set(discard_log, NULL);
     ggml->backend = ggml->backend_cpu_init();
     if (!ggml->backend)

@@ -66,7 +66,7 @@ struct ggml_memory {
 
 struct ggml {
     GGML_FUNCTIONS(GGML_DECLARE)
-    void *backend, *device, *pool;
+    void *library, *backend, *device, *pool;
     struct ggml_buffer_type **repacking; /* the CPU's extra buffer types, up to a NULL; or NULL */
     char build[40];                      /* as "0.12.0 avx512 vnni" */
     const char *weakness; /* a literal that says what it lacks of this CPU; or NULL */
@@ -75,5 +75,10 @@ struct ggml {
 /* Takes the best build for this CPU in `folder`, or if that is empty, beside a runtime on PATH. */
 bool ggml_load(const char *folder, const struct topology *topology, size_t threads,
                struct ggml *ggml, struct error *error);
+
+typedef void ggml_decoder(const void *blocks, float *values, int64_t count);
+
+/* ggml's own, for the type of this name. NULL if this version lacks the type. */
+ggml_decoder *ggml_find_decoder(const struct ggml *ggml, const char *type);
 
 #endif

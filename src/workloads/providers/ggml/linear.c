@@ -16,11 +16,15 @@ enum { GRAPH_NODES = 8, COPY_TENSORS = 12, COPY_OVERHEAD = 6 * KIB };
 /* llama.cpp chooses a weight's buffer by asking about a batch of this size. */
 enum { ASKING_BATCH = 512 };
 
+/* Types that only ggml decodes are slow to quantise, so a matrix repeats this many of its rows. */
+enum { DISTINCT_ROWS = 67 };
+
 /* Copies of one matrix, in memory of ggml's own. */
 struct matrix {
     const struct block_type *type;
     size_t in, out;
-    void *blocks; /* as a file holds them */
+    void *blocks;          /* as a file holds them */
+    ggml_decoder *decoder; /* where the type has no `decode` */
     struct ggml_buffer_type *layout;
     struct ggml_buffer *buffer;
     size_t bytes, stride;
@@ -44,6 +48,7 @@ struct state {
     struct ggml_context *context;
     float *low_rank, *update; /* A x, and s B A x */
     float *rows;              /* scratch for one dense row of W */
+    float *importance;        /* of each input, which the smallest types need */
     struct copies layer, lone;
 };
 
@@ -53,10 +58,11 @@ static size_t stored_bytes(const struct matrix *matrix)
            matrix->type->block_bytes;
 }
 
+/* Q8_1 and Q8_K are only for activations. */
 static bool has_type(const char *name)
 {
     const struct block_type *const type = block_type_named(name);
-    return type && type->decode;
+    return type && (type->decode || (type->block_elements > 1 && !text_starts_with(name, "q8_")));
 }
 
 static const struct block_type *weight_type(const struct problem *problem)
@@ -103,6 +109,7 @@ static void lay_out(void *own, struct linear *linear, unsigned roles, struct are
     state->low_rank = arena_take(arena, problem->batch * problem->rank, sizeof(float));
     state->update = arena_take(arena, problem->batch * problem->out, sizeof(float));
     state->rows = arena_take(arena, size_max(problem->in, problem->rank), sizeof(float));
+    state->importance = arena_take(arena, problem->in, sizeof(float));
     if (linear_reads_w(linear, roles))
         lay_out_copies(state, &state->layer, true, arena);
     if (has_lone_adapter(state))
@@ -145,19 +152,31 @@ static struct ggml_tensor *copy_of(const struct state *state, const struct matri
     return tensor;
 }
 
+static void quantise(const struct state *state, const struct matrix *matrix,
+                     struct loraprof_matrix values)
+{
+    const size_t row_bytes = stored_bytes(matrix) / matrix->out;
+    for (size_t i = 0; matrix->decoder && i < matrix->in; i++)
+        state->importance[i] = 1;
+    for (size_t row = 0; row < matrix->out; row++) {
+        char *const blocks = (char *)matrix->blocks + row * row_bytes;
+        if (matrix->decoder && row >= DISTINCT_ROWS) {
+            memcpy(blocks, blocks - DISTINCT_ROWS * row_bytes, row_bytes);
+            continue;
+        }
+        matrix_copy(from_row(values, row), 1, matrix->in, state->rows);
+        state->ggml.quantize_chunk((int)block_type_number(matrix->type), state->rows, blocks, 0, 1,
+                                   (int64_t)matrix->in, matrix->decoder ? state->importance : NULL);
+    }
+}
+
 /* On huge pages, as every other row's weights are. */
 static bool make_copies(const struct state *state, struct matrix *matrix,
                         struct loraprof_matrix values, size_t count, struct error *error)
 {
     const struct ggml *const ggml = &state->ggml;
     const struct clock *const clock = state->linear->setup->platform->clock;
-    const size_t row_bytes = stored_bytes(matrix) / matrix->out;
-    for (size_t row = 0; row < matrix->out; row++) {
-        matrix_copy(from_row(values, row), 1, matrix->in, state->rows);
-        ggml->quantize_chunk((int)block_type_number(matrix->type), state->rows,
-                             (char *)matrix->blocks + row * row_bytes, 0, 1, (int64_t)matrix->in,
-                             NULL);
-    }
+    quantise(state, matrix, values);
     matrix->bytes = ggml->backend_buft_get_alloc_size(
         matrix->layout, new_tensor(state, matrix->type, matrix->in, matrix->out));
     matrix->stride = size_round_up(matrix->bytes, CACHE_LINE);
@@ -186,6 +205,10 @@ static bool make_weights(const struct state *state, struct matrix *w, size_t cou
     if (w->in % w->type->block_elements != 0)
         return FAIL(error, "ggml's %s needs a multiple of %zu inputs: change --dim or --dtype",
                     w->type->name, w->type->block_elements);
+    w->decoder = w->type->decode ? NULL : ggml_find_decoder(&state->ggml, w->type->name);
+    if (!w->type->decode && !w->decoder)
+        return FAIL(error, "this ggml has no %s: give --ggml a later one, or choose a --dtype",
+                    w->type->name);
     struct ggml_buffer_type *const *layout = state->ggml.repacking;
     while (layout && *layout && !suits(state, w, *layout))
         layout++;
@@ -301,17 +324,20 @@ static void read_weights(const void *own, bool is_merged, size_t first, size_t c
 {
     (void)is_merged;
     const struct matrix *const w = &((const struct state *)own)->layer.w;
-    w->type->decode((const unsigned char *)w->blocks + first * (stored_bytes(w) / w->out),
-                    count * w->in / w->type->block_elements, rows);
+    const unsigned char *const blocks =
+        (const unsigned char *)w->blocks + first * (stored_bytes(w) / w->out);
+    if (w->decoder)
+        w->decoder(blocks, rows, (int64_t)(count * w->in));
+    else
+        w->type->decode(blocks, count * w->in / w->type->block_elements, rows);
 }
 
-/* A quantised matmul takes x in 8-bit blocks as long as W's. Some paths leave 16-bit x unrounded.
- */
+/* A quantised matmul takes x as Q8_K or Q8_0. Some paths leave 16-bit x unrounded. */
 static void round_inputs(const void *own, const float *x, size_t count, float *rounded)
 {
     const struct block_type *const type = ((const struct state *)own)->layer.w.type;
     if (type->block_elements > 1)
-        rounding_round_inputs(x, count, type->block_elements, rounded);
+        rounding_round_inputs(x, count, type->block_elements == 256 ? 256 : INPUT_BLOCK, rounded);
     else
         memcpy(rounded, x, count * sizeof *x);
 }
@@ -343,6 +369,8 @@ static void describe(const void *own, const struct variant *variant, struct vari
     text_format(facts->kernel, sizeof facts->kernel, "ggml %s; %s%s", state->ggml.build,
                 named->type->name, is_repacked ? " repacked" : "");
     facts->weakness = state->ggml.weakness;
+    if (named->decoder)
+        facts->rounding_error = NAN;
     if (reads_w && strcmp(named->type->name, dtype_name(facts->dtype)) != 0)
         facts->stored_type = named->type->name;
     facts->has_unknown_peak =
