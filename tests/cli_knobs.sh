@@ -23,7 +23,7 @@ expect 0 tune "${small[@]}" --plugin naps.so --csv steps.csv
 has out 'nap = 0 (+'
 has out 'put each winner first'
 has steps.csv ',nap,2000,0,your plugin declares it,'
-[[ ! -e $XDG_STATE_HOME ]] || [[ -z $(grep -rl nap "$XDG_STATE_HOME") ]] || fail 'it was stored'
+! grep -rqs nap "$XDG_STATE_HOME" || fail 'it was stored'
 expect 0 tune --show
 has err 'No settings are kept'
 
