@@ -5,7 +5,7 @@ a copy. x is batch x in, y is batch x out, A is rank x in, B is out x rank and W
 Write each result in place.
 """
 
-from typing import Any
+from types import SimpleNamespace as Case
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,23 +16,23 @@ Matrix = NDArray[np.float32]
 KNOBS = {"b_order": ["C", "F"]}
 
 
-def prepare(case: Any) -> None:
+def prepare(case: Case) -> None:
     """Optional and untimed. What it adds to `case` is there in each call."""
     case.b_t = np.array(case.scale * case.b, order=case.knobs["b_order"]).T
 
 
-def forward(case: Any, x: Matrix, y: Matrix) -> None:
+def forward(case: Case, x: Matrix, y: Matrix) -> None:
     """y += s (x A^T) B^T"""
     y += (x @ case.a.T) @ case.b_t
 
 
-def layer(case: Any, x: Matrix, y: Matrix) -> None:
+def layer(case: Case, x: Matrix, y: Matrix) -> None:
     """y = x W^T + s (x A^T) B^T"""
     np.matmul(x, case.w.T, out=y)
     forward(case, x, y)
 
 
-def backward(case: Any, x: Matrix, dy: Matrix) -> None:
+def backward(case: Case, x: Matrix, dy: Matrix) -> None:
     """Adds to the gradients of A and B, and with --dx to that of x."""
     narrow = dy @ case.b_t.T
     case.da += np.dot(narrow.T, x)

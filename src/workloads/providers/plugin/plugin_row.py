@@ -9,6 +9,7 @@ import sys
 import time
 import types
 import warnings
+from collections.abc import Callable
 from importlib.util import decode_source
 from typing import Any
 
@@ -61,16 +62,17 @@ def load(path: str, descriptor: int) -> types.ModuleType:
     """Runs each version once, so that what it imports or compiles lasts from case to case."""
     source = os.pread(descriptor, os.fstat(descriptor).st_size, 0)
     known = versions.setdefault(path, {})
-    known[source] = known.pop(source, None) or run_source(path, source)
+    known[source] = known.pop(source) if source in known else run_source(path, source)
     if len(known) > KEPT_VERSIONS:
         del sys.modules[known.pop(next(iter(known))).__name__]
     return known[source]
 
 
-def find_kernel(module: types.ModuleType, name: str) -> Any:
+def find_kernel(module: types.ModuleType, name: str) -> Callable[..., object]:
     present = [other for other in KERNELS if callable(getattr(module, other, None))]
     if name in present:
-        return getattr(module, name)
+        kernel: Callable[..., object] = getattr(module, name)
+        return kernel
     signature = f"{name}(case, x, {'dy' if name == 'backward' else 'y'})"
     other = f", or choose --workload {present[0]}" if present else ""
     raise RefusalError(f"it has no {name} kernel: define {signature}{other}")
@@ -138,16 +140,18 @@ class PluginRow:
             "knobs": [[name, *labels(values, longest_label)] for name, values in knobs.items()],
         }
 
-    def prepare(self, function: Any, opening: Opening) -> int | None:
+    def prepare(self, function: Callable[..., object] | None, opening: Opening) -> int | None:
         """The least time that it took on a copy of the weights."""
+        if function is None:
+            return None
         times = []
-        for case in self.cases if function else []:
+        for case in self.cases:
             start = time.perf_counter_ns()
             if function(case) is False:
                 raise RefusalError("its prepare() turned this case down")
             times.append(time.perf_counter_ns() - start)
             opening.note_progress()
-        return min(times, default=None)
+        return min(times)
 
     def begin_turn(self) -> contextlib.AbstractContextManager[Any]:
         return contextlib.nullcontext()

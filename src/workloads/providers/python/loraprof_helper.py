@@ -274,7 +274,7 @@ class Helper:
 
 
 def main() -> None:
-    """Its arguments are a socket, a file for tracebacks, and the CPUs to use, the worker's first."""
+    """It takes a socket, a file for tracebacks, and the CPUs to use, the worker's first."""
     link, log, *cpus = (int(word) for word in sys.argv[1].split(","))
     del sys.argv[1:]
     libc.prctl(PR_SET_PDEATHSIG, signal.SIGKILL)

@@ -6,11 +6,13 @@ from typing import Any
 
 import torch
 from loraprof_helper import Call, Matrices, Message, Opening
+from torch import Tensor
+from torch.nn import Linear, Module
 
-Tensors = dict[str, list[Any]]  # each operand's copies
+Tensors = dict[str, list[Tensor]]  # each operand's copies
 
 
-def views(matrices: Matrices) -> list[Any]:
+def views(matrices: Matrices) -> list[Tensor]:
     dtype = torch.bfloat16 if matrices.is_bf16 else torch.float32
     count = matrices.rows * matrices.columns
     return [
@@ -21,25 +23,27 @@ def views(matrices: Matrices) -> list[Any]:
     ]
 
 
-def frozen_linear(weight: Any) -> Any:
-    layer = torch.nn.Linear(weight.shape[1], weight.shape[0], bias=False, device="meta")
+def frozen_linear(weight: Tensor) -> Linear:
+    layer = Linear(weight.shape[1], weight.shape[0], bias=False, device="meta")
     layer.weight = torch.nn.Parameter(weight, requires_grad=False)
     return layer
 
 
-def row_norms(w: Any, a: Any, b: Any, scale: float) -> Any:
+def row_norms(w: Tensor, a: Tensor, b: Tensor, scale: float) -> Tensor:
     return torch.linalg.vector_norm(w.float() + scale * (b @ a), dim=1)
 
 
-class PlainLayer(torch.nn.Module):  # type: ignore[misc]
+class PlainLayer(Module):  # type: ignore[misc]
     """LoRA as people write it without PEFT."""
 
-    def __init__(self, base: Any, a: Any, b: Any, scale: float, magnitudes: Any) -> None:
+    def __init__(
+        self, base: Linear, a: Tensor, b: Tensor, scale: float, magnitudes: Tensor | None
+    ) -> None:
         super().__init__()
         self.base, self.down, self.up = base, frozen_linear(a), frozen_linear(b)
         self.scale, self.magnitudes = scale, magnitudes
 
-    def forward(self, x: Any) -> Any:
+    def forward(self, x: Tensor) -> Tensor:
         y = self.base(x) + self.up(self.down(x.float())) * self.scale
         if self.magnitudes is not None:
             norms = row_norms(self.base.weight, self.down.weight, self.up.weight, self.scale)
@@ -70,7 +74,7 @@ class Adapted:
             self.layer: Any = PlainLayer(self.base, a, b, scale, magnitudes)
             self.down, self.up, self.library = self.layer.down, self.layer.up, "no PEFT"
 
-    def wrap_with_peft(self, rank: int, scale: float, magnitudes: Any) -> None:
+    def wrap_with_peft(self, rank: int, scale: float, magnitudes: Tensor | None) -> None:
         import peft
 
         config = peft.LoraConfig(
@@ -93,7 +97,9 @@ def describe(library: str) -> Message:
 class InferenceRow:
     """Points the layer's weights at the next copy, untimed, before each call."""
 
-    def __init__(self, tensors: Tensors, layer: Any, modules: dict[str, Any], name: str) -> None:
+    def __init__(
+        self, tensors: Tensors, layer: Module, modules: dict[str, Linear], name: str
+    ) -> None:
         self.tensors = tensors
         self.layer = layer
         self.weights = [(modules[key].weight, tensors[key]) for key in modules if key in tensors]
