@@ -40,7 +40,8 @@ fails_with 'y +* 2' "bad.py, line $line: SyntaxError"
 fails_with 'import absent' "No module named 'absent', in \`import absent\`. Install it for"
 fails_with 'raise SystemExit(3)' 'SystemExit: 3'
 fails_with 'raise ValueError("\\x1b[2J\\0\\ud800")' 'ValueError: ?[2J??'
-fails_with 'y = y.copy()' 'wrong result on call 1: y['
+fails_with 'x = 2 * x' 'wrong result on call 1: y['
+fails_with 'y = y.copy()' 'left y unchanged' --workload forward
 fails_with 'case.a[0] = 0' 'read-only'
 fails_with 'import os; os._exit(3)' 'it ended Python, with status 3'
 fails_with 'import ctypes; ctypes.memset(x.ctypes.data, 0, 4)' \
@@ -80,6 +81,39 @@ expect 0 run "${small[@]}" --batch 1,2,3 --plugin 'my kernels/numpy.PY' --csv -
 same "$(grep -c loaded err) $(grep -c ',numpy,named,' out)" '1 3'
 [[ $(<out) != *loaded* ]] || fail "a plugin wrote into the export"
 rm json.py
+
+# Each plugin gets the package that lies beside it, even if it imports that within a call.
+for name in first second; do
+    mkdir -p $name/kernels
+    echo 'def forward(case, x, y): from kernels import own; own.forward(case, x, y)' >$name/$name.py
+    printf 'def forward(case, x, y):\n    y += case.scale * x @ case.a.T @ case.b.T\n' >$name/kernels/own.py
+done
+echo '    x @ x' >>second/kernels/own.py
+expect 1 run "${small[@]}" --workload forward --plugin first/first.py,second/second.py
+has err 'second: own.py, line 3: ValueError'
+[[ $(<err) != *': first: '* ]] || fail 'the good plugin was blamed'
+
+# A case's garbage is collected before the next, and no process outlives the run.
+cat >untidy.py <<'END'
+import subprocess, weakref
+from mine import *
+child = subprocess.Popen(["sleep", "600"])
+print(child.pid, file=open("child", "w"))
+cycles = weakref.WeakSet()
+class Cycle: pass
+def prepare(case, prepare=prepare):
+    assert not cycles
+    prepare(case)
+    case.cycle = Cycle()
+    case.cycle.case = case
+    cycles.add(case.cycle)
+END
+expect 0 run "${small[@]}" --batch 1,2,3 --plugin untidy.py
+waited=0
+while [[ $(ps -o state= -p "$(<child)") == [RS] ]]; do
+    ((waited += 1, waited < 300)) || fail "the plugin's child is still alive"
+    sleep 0.1
+done
 
 expect 1 run "${small[@]}" --plugin mine.py --python ./absent --csv -
 has err 'cannot run ./absent'

@@ -33,8 +33,16 @@ await DONE
 save 'os.abort()'
 await 'it crashed Python'
 await DONE
+echo 'def rest(): pass' >beside.py
+save 'import beside; beside.rest()'
+await 'BUILD 6 IS FASTER than build 2'
+await DONE
+echo 'import time; rest = lambda: time.sleep(0.002)' >beside.py
+touch mine.py
+await 'BUILD 7 IS SLOWER than build 6'
+await DONE
 save 'case.knobs["b_order"] == "C" and time.sleep(0.002)'
-await 'against mine~ (build 2)'
+await 'against mine~ (build 7)'
 
 press 4
 await 'faster settings of mine.py'

@@ -30,8 +30,11 @@ static void show_new_steps(void *context, const struct case_result *result)
         if (rows.steps[i].status != STEP_FAILED)
             continue;
         driver->status = STATUS_FAILED;
-        if (!driver->prints_table)
-            fprintf(stderr, "loraprof: %s\n", rows.steps[i].outcome);
+        const struct tuner_step *const step = &rows.steps[i];
+        if (!driver->prints_table && step->reason)
+            fprintf(stderr, "loraprof: %s %s: %s\n", step->knob, step->to, step->outcome);
+        else if (!driver->prints_table)
+            fprintf(stderr, "loraprof: %s\n", step->outcome);
     }
 }
 

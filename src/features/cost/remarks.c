@@ -76,8 +76,8 @@ static void say_advice(const struct cost_summary *summary, struct remark *remark
     } else if (isinf(tokens.high)) {
         SAY(remark, " Whether a merge pays is too close to call.");
     } else {
-        SAY(remark, " Merge it if it serves more than about %s tokens",
-            units_count(ceil(tokens.value)).text);
+        SAY(remark, " Merge it if it serves more than about %s token%s",
+            units_count(ceil(tokens.value)).text, tokens.value > 1 ? "s" : "");
         if (summary->way != WAY_DIRECT)
             SAY(remark, ": merge in %s, then quantise",
                 summary->way == WAY_32_FIRST ? "f32" : "16 bits");
@@ -160,6 +160,15 @@ static void say_overhead(const struct cost_summary *summary, struct remark *rema
             model_cost_where(summary->cost), latency_class_name(own->adapted_ns));
 }
 
+static const char *other_causes(const struct model_cost *cost)
+{
+    if (!model_cost_leader(cost)->is_runtime)
+        return "";
+    return adapter_totals(cost->adapter).has_dora
+               ? ", but mostly because DoRA there works out the norms of W + s B A in every call"
+               : ", and from the runtime's fixed cost for each operation";
+}
+
 static void say_breakdown(const struct cost_summary *summary, struct remark *remark)
 {
     const struct step_cost *const own = &summary->totals[summary->provider];
@@ -175,10 +184,7 @@ static void say_breakdown(const struct cost_summary *summary, struct remark *rem
             summary->provenance.runs_stored ? "such small" : dtype_name(summary->group.dtype));
     if (own->overhead.low > expected)
         SAY(remark, ", and %.*f from its low-rank matmuls, which are less efficient than W's%s.",
-            decimals, rest,
-            model_cost_leader(summary->cost)->is_runtime
-                ? ", and from the runtime's fixed cost for each operation"
-                : "");
+            decimals, rest, other_causes(summary->cost));
     else if (own->overhead.high < expected)
         SAY(remark, "; but its matmuls are more efficient than W's, which takes off %.*f.",
             decimals, -rest);
@@ -359,7 +365,8 @@ struct remark model_cost_caveats(const struct model_cost *cost)
     struct provenance all = {.disturbances = 0};
     for (size_t i = 0; i < cost->group_count * cost->shape_count; i++)
         provenance_add(&all, cost->costs[i].provenance);
-    if (model_cost_leader(cost)->is_runtime && cost->finished_groups > 0)
+    if (model_cost_leader(cost)->is_runtime && cost->finished_groups > 0 &&
+        *cost->costs->by_provider[cost->leading].kernel)
         SAY(&caveats, " The first layer ran on %s.",
             cost->costs->by_provider[cost->leading].kernel);
     if (all.has_real_adapter)

@@ -24,7 +24,8 @@ static struct table_cell break_even_cell(const struct cost_summary *summary)
     if (isinf(tokens.low))
         return cell_text("never");
     return isinf(tokens.high) ? cell_format("%s+ tokens", units_count(floor(tokens.low)).text)
-                              : cell_format("%s tokens", units_count(ceil(tokens.value)).text);
+                              : cell_format("%s token%s", units_count(ceil(tokens.value)).text,
+                                            tokens.value > 1 ? "s" : "");
 }
 
 static void fill_row(const void *context, size_t row, struct table_cell *cells)

@@ -48,11 +48,12 @@ static json_t *settings_of(const struct plugin_kernel *kernel)
     json_t *const choices = json_array();
     for (size_t i = 0; i < LORAPROF_MAX_KNOBS; i++)
         json_array_append_new(choices, json_integer(kernel->variant->plugin_choices.indices[i]));
-    return json_pack("{s:s, s:s, s:f, s:i, s:o, s:[i, i, i, i]}", "path",
-                     kernel->variant->plugin.path, "kernel", plugin_op_names[kernel->operands->op],
-                     "scale", (double)problem_scale(problem), "threads", (int)problem->threads,
-                     "choices", choices, "knob_limits", LORAPROF_MAX_KNOBS,
-                     LORAPROF_MAX_KNOB_VALUES, KNOB_NAME_SIZE - 1, KNOB_LABEL_SIZE - 1);
+    return json_pack(
+        "{s:s, s:b, s:s, s:f, s:i, s:o, s:[i, i, i, i]}", "path", kernel->variant->plugin.path,
+        "is_previous", kernel->variant->plugin.is_previous, "kernel",
+        plugin_op_names[kernel->operands->op], "scale", (double)problem_scale(problem), "threads",
+        (int)problem->threads, "choices", choices, "knob_limits", LORAPROF_MAX_KNOBS,
+        LORAPROF_MAX_KNOB_VALUES, KNOB_NAME_SIZE - 1, KNOB_LABEL_SIZE - 1);
 }
 
 static void copy_string(char *text, size_t size, const json_t *string)

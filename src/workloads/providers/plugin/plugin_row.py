@@ -1,6 +1,7 @@
 """A user's Python file as a row. It runs in the helper, and in_python.c is the other side."""
 
 import contextlib
+import importlib
 import itertools
 import linecache
 import os
@@ -9,7 +10,7 @@ import sys
 import time
 import types
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from importlib.util import decode_source
 from typing import Any
 
@@ -21,7 +22,9 @@ KERNELS = ("forward", "layer", "backward")
 # A file's newest version, and the one that the screen compares it with, after a faulty save too.
 KEPT_VERSIONS = 3
 
-versions: dict[str, dict[bytes, types.ModuleType]] = {}  # by path and source, the latest used last
+Stamp = tuple[int, ...]
+
+versions: dict[str, dict[Stamp, "Version"]] = {}  # by path and save, the latest used last
 numbers = itertools.count(1)
 
 # The inputs are read-only on purpose.
@@ -34,38 +37,72 @@ def views(matrices: Matrices) -> list[Any]:
     return list(np.ndarray(shape, np.float32, matrices.memory, matrices.offset, strides))
 
 
-def forget_neighbours(folder: str) -> None:
-    """The next version then imports the files beside it as they are now."""
-    for name, module in list(sys.modules.items()):
-        file = vars(module).get("__file__") if isinstance(module, types.ModuleType) else None
-        if file == os.path.join(folder, f"{name}.py"):
-            del sys.modules[name]
+def stamp(path: str | int) -> Stamp:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return ()
+    return status.st_dev, status.st_ino, status.st_size, status.st_ctime_ns
 
 
-def run_source(path: str, source: bytes) -> types.ModuleType:
-    folder = os.path.dirname(os.path.abspath(path))
-    # Last, so that a plugin may be named after the library that it calls.
-    if folder not in sys.path:
-        sys.path.append(folder)
-    forget_neighbours(folder)
-    code = compile(source, path, "exec", dont_inherit=True)
-    # Tracebacks and compilers such as Triton then read this version, whatever the file holds now.
-    linecache.cache[path] = (len(source), None, decode_source(source).splitlines(True), path)
-    module = types.ModuleType(f"loraprof_plugin_{next(numbers)}")
-    module.__file__ = path
-    sys.modules[module.__name__] = module
-    exec(code, vars(module))
-    return module
+class Version:
+    """One save of a plugin, with its own copies of the modules that it imports from beside it."""
+
+    def __init__(self, path: str, source: bytes) -> None:
+        self.folder = os.path.dirname(os.path.abspath(path))
+        self.module = types.ModuleType(f"loraprof_plugin_{next(numbers)}")
+        self.module.__file__ = path
+        self.modules = {self.module.__name__: self.module}
+        self.stamps: dict[str, Stamp] = {}
+        code = compile(source, path, "exec", dont_inherit=True)
+        # Tracebacks and compilers such as Triton then read this version, not a later save.
+        linecache.cache[path] = (len(source), None, decode_source(source).splitlines(True), path)
+        importlib.invalidate_caches()
+        with self.active():
+            exec(code, vars(self.module))
+
+    def is_stale(self) -> bool:
+        return any(stamp(file) != known for file, known in self.stamps.items())
+
+    def adopt_neighbours(self, first: int) -> None:
+        """Among the modules from this place on, which are the newest."""
+        for name, module in list(sys.modules.items())[first:]:
+            file = vars(module).get("__file__") if isinstance(module, types.ModuleType) else None
+            start = os.path.join(self.folder, name.partition(".")[0])
+            if isinstance(file, str) and file.startswith((start + ".", start + os.sep)):
+                self.stamps.setdefault(file, stamp(file))
+                # With its packages, which may be bare folders.
+                while name in sys.modules:
+                    self.modules[name] = sys.modules[name]
+                    name = name.rpartition(".")[0]
+
+    @contextlib.contextmanager
+    def active(self) -> Iterator[None]:
+        """Its folder comes last, so that a plugin may be named after the library that it calls."""
+        sys.path.append(self.folder)
+        sys.modules.update(self.modules)
+        count = len(sys.modules)
+        try:
+            yield
+        finally:
+            if len(sys.modules) != count:
+                self.adopt_neighbours(count)
+            for name in self.modules:
+                sys.modules.pop(name, None)
+            sys.path[:] = [folder for folder in sys.path if folder is not self.folder]
 
 
-def load(path: str, descriptor: int) -> types.ModuleType:
+def load(settings: Message, descriptor: int) -> Version:
     """Runs each version once, so that what it imports or compiles lasts from case to case."""
-    source = os.pread(descriptor, os.fstat(descriptor).st_size, 0)
-    known = versions.setdefault(path, {})
-    known[source] = known.pop(source) if source in known else run_source(path, source)
+    known = versions.setdefault(settings["path"], {})
+    key = stamp(descriptor)
+    version = known.pop(key) if key in known else None
+    if not version or (version.is_stale() and not settings["is_previous"]):
+        version = Version(settings["path"], os.pread(descriptor, os.fstat(descriptor).st_size, 0))
+    known[key] = version
     if len(known) > KEPT_VERSIONS:
-        del sys.modules[known.pop(next(iter(known))).__name__]
-    return known[source]
+        del known[next(iter(known))]
+    return version
 
 
 def find_kernel(module: types.ModuleType, name: str) -> Callable[..., object]:
@@ -103,8 +140,9 @@ def labels(values: list[Any], longest: int) -> list[str]:
 
 
 class PluginRow:
-    def __init__(self, opening: Opening, module: types.ModuleType) -> None:
-        settings = opening.settings
+    def __init__(self, opening: Opening, version: Version) -> None:
+        settings, module = opening.settings, version.module
+        self.version = version
         self.kernel = find_kernel(module, settings["kernel"])
         knobs = declared_knobs(module, settings["knob_limits"])
         indices = zip(knobs.items(), settings["choices"], strict=False)
@@ -112,6 +150,12 @@ class PluginRow:
         self.x = arrays["x"]
         self.second = arrays.get("dy") or arrays["y"] * len(self.x)
         self.kept = arrays.get("kept", [])
+        self.unchecked = {
+            label: arrays[name]
+            for name, label in (("y", "y"), ("da", "case.da"), ("db", "case.db"))
+            if name in arrays
+        }
+        self.copy = 0
         common = {
             "in_features": self.x[0].shape[1],
             "out_features": self.second[0].shape[1],
@@ -153,10 +197,22 @@ class PluginRow:
             opening.note_progress()
         return min(times)
 
-    def begin_turn(self) -> contextlib.AbstractContextManager[Any]:
-        return contextlib.nullcontext()
+    @contextlib.contextmanager
+    def begin_turn(self) -> Iterator[None]:
+        """The first turn is one call, on results that are all zero or all NaN."""
+        with self.version.active():
+            yield
+        while self.unchecked:
+            name, copies = self.unchecked.popitem()
+            result = copies[self.copy % len(copies)]
+            if not result.any() or np.isnan(result).all():
+                raise RefusalError(
+                    f"it left {name} unchanged or all NaN: write the result in place, "
+                    f"as `{name} += ...` or `{name}[...] = ...`"
+                )
 
     def make_call(self, copy: int, window: int) -> Call:
+        self.copy = copy
         return self.kernel, (self.cases[copy], self.x[window], self.second[window])
 
     def keep(self, result: object, sample: int) -> None:
@@ -165,4 +221,6 @@ class PluginRow:
 
 def open_row(opening: Opening) -> PluginRow:
     assert opening.file is not None
-    return PluginRow(opening, load(opening.settings["path"], opening.file))
+    version = load(opening.settings, opening.file)
+    with version.active():
+        return PluginRow(opening, version)

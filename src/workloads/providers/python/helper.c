@@ -35,6 +35,7 @@ static int end_process(struct python_helper *helper)
     int status = 0;
     if (helper->pid > 0) {
         kill(helper->pid, SIGKILL);
+        killpg(helper->pid, SIGKILL);
         waitpid(helper->pid, &status, 0);
     }
     const int descriptors[] = {helper->socket, helper->far_end, helper->log};
@@ -72,7 +73,7 @@ uint64_t python_helper_progress(const struct python_helper *helper)
     return helper->pid > 0 && fstat(helper->log, &status) == 0 ? (uint64_t)status.st_size : 0;
 }
 
-/* Ctrl-C is for loraprof, which then stops the helper. Returns an errno value. */
+/* Its own process group keeps Ctrl-C for loraprof, which ends the group. Returns an errno value. */
 static int spawn(struct python_helper *helper, int script)
 {
     const struct python_launch *const launch = &helper->launch;
@@ -95,10 +96,10 @@ static int spawn(struct python_helper *helper, int script)
     posix_spawnattr_t attributes;
     sigset_t blocked;
     sigemptyset(&blocked);
-    sigaddset(&blocked, SIGINT);
+    sigaddset(&blocked, SIGTTOU);
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &blocked);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETPGROUP);
 
     /* It is killed in the end, so its output must not wait in a buffer. */
     char unbuffered[] = "-u";

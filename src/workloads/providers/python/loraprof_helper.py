@@ -28,6 +28,7 @@ from typing import Any, NamedTuple, Protocol
 HUGE_PAGE = 2 << 20
 LARGEST_REQUEST = 1 << 16
 MOST_DESCRIPTORS = 16
+LIBRARY_MODULES = 20  # a large library has more
 
 # Linux's values, which Python's modules lack.
 MAP_FIXED = 0x10
@@ -103,19 +104,26 @@ def map_shared(descriptor: int, is_writable: bool) -> memoryview:
     return view if is_writable else view.toreadonly()
 
 
+def is_users(file: str, path: str) -> bool:
+    """Whether it is the plugin, or lies beside it and outside any environment there."""
+    folder = os.path.join(os.path.dirname(os.path.abspath(path)), "")
+    is_library = file.startswith(os.path.join(sys.base_prefix, "lib")) or "site-packages" in file
+    return file == path or (bool(path) and file.startswith(folder) and not is_library)
+
+
 def describe(error: BaseException, path: str) -> str:
-    """The error in one line, with the innermost line of the user's file that led to it."""
+    """The error in one line, with the innermost line of the user's code that led to it."""
     if isinstance(error, RefusalError):
         return str(error)
-    name = os.path.basename(path)
-    if isinstance(error, SyntaxError) and error.filename == path:
+    if isinstance(error, SyntaxError) and is_users(error.filename or "", path):
+        name = os.path.basename(error.filename or "")
         return f"{name}, line {error.lineno}: {type(error).__name__}: {error.msg}"
     text = " ".join(f"{type(error).__name__}: {error}".split()).rstrip(":.")[:240]
-    frames = [
-        frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == path
-    ]
-    if frames:
-        text = f"{name}, line {frames[-1].lineno}: {text}, in `{(frames[-1].line or '')[:100]}`"
+    for frame in reversed(traceback.extract_tb(error.__traceback__)):
+        if is_users(frame.filename, path):
+            name = os.path.basename(frame.filename)
+            text = f"{name}, line {frame.lineno}: {text}, in `{(frame.line or '')[:100]}`"
+            break
     if isinstance(error, ModuleNotFoundError):
         text += f". Install it for {sys.executable}, or choose another Python with --python"
     return text
@@ -154,6 +162,7 @@ class Helper:
         self.paths: dict[int, str] = {}
         self.memory: dict[int, tuple[int, memoryview]] = {}  # by inode, with a descriptor
         self.is_calling = False
+        self.frozen_modules = 0
         self.placed_threads: list[str] = []
         self.usage = (0, 0, 0)
 
@@ -199,6 +208,18 @@ class Helper:
             self.memory[inode] = os.dup(descriptor), view
         return Matrices(self.memory[inode][1], **layout)
 
+    def has_new_library(self) -> bool:
+        return len(sys.modules) > self.frozen_modules + LIBRARY_MODULES
+
+    def collect_garbage(self) -> None:
+        """That is quick, but for once after a library has been frozen along with some rows."""
+        if self.has_new_library():
+            gc.unfreeze()
+        gc.collect()
+        if self.has_new_library():
+            gc.freeze()
+            self.frozen_modules = len(sys.modules)
+
     def open_row(self, request: Message, descriptors: list[int]) -> Message:
         layouts = request["operands"]
         operands = {
@@ -216,7 +237,8 @@ class Helper:
             row = sys.modules[name].open_row(opening)
         self.rows[request["row"]] = row
         # Or else a full collection would walk every library's objects, within some timed call.
-        gc.freeze()
+        if self.has_new_library():
+            gc.freeze()
         return dict(row.facts)
 
     def run(self, request: Message) -> Message:
@@ -236,7 +258,7 @@ class Helper:
                 whole.madvise(mmap.MADV_REMOVE)
             os.close(descriptor)
         self.memory.clear()
-        gc.unfreeze()
+        self.collect_garbage()
         self.send({"is_reset": True})
 
     def send(self, reply: Message) -> None:

@@ -34,7 +34,8 @@ static void lay_out(void *own, struct linear *linear, unsigned roles, struct are
                       arena);
     }
     if (roles & 1u << RUNS_MERGE)
-        torch_merge_guest.lay_out(&state->merge, setup, arena);
+        (linear->op == IN_DORA ? torch_dora_merge_guest : torch_merge_guest)
+            .lay_out(&state->merge, setup, arena);
 }
 
 static bool fill(const struct linear *linear, struct torch_tensors *tensors, struct error *error)
@@ -138,7 +139,7 @@ static const struct implementation rows[] = {
     TORCH_ROW(IN_LAYER | IN_DORA, "torch-base", "PyTorch, no adapter", RUNS_BASE, IMPL_ON_REQUEST),
     TORCH_ROW(IN_LAYER | IN_DORA, "torch-adapter", "PyTorch, adapter alone", RUNS_ADAPTER,
               IMPL_PROBE),
-    TORCH_ROW(IN_LAYER, "torch-merge", "PyTorch, one merge", RUNS_MERGE, IMPL_PROBE),
+    TORCH_ROW(IN_LAYER | IN_DORA, "torch-merge", "PyTorch, one merge", RUNS_MERGE, IMPL_PROBE),
 };
 
 static const struct linear_provider hooks = {
@@ -155,7 +156,8 @@ static const struct linear_provider hooks = {
     .release = release,
 };
 
-static const struct workload *const guests[] = {&torch_merge_guest, &torch_backward_guest, NULL};
+static const struct workload *const guests[] = {&torch_merge_guest, &torch_dora_merge_guest,
+                                                &torch_backward_guest, NULL};
 
 const struct provider torch_provider = {"torch",
                                         "PyTorch",

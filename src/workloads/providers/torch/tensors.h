@@ -4,7 +4,7 @@
 
 #include "workloads/operands/fenced.h"
 #include "workloads/operands/ring.h"
-#include "workloads/verify/reference.h"
+#include "workloads/verify/row_check.h"
 
 /* With a cold cache, those before TORCH_X have copies. TORCH_Y is dy in a backward pass. */
 enum torch_tensor {
@@ -16,7 +16,7 @@ enum torch_tensor {
     TORCH_X,
     TORCH_Y,
     TORCH_DX,
-    TORCH_GAINS,
+    TORCH_GAINS, /* DoRA's; for a merge, its magnitudes */
     TORCH_TENSOR_COUNT
 };
 
@@ -62,13 +62,13 @@ bool torch_time(struct torch_tensors *tensors, const struct variant *variant,
 void torch_describe(const struct torch_tensors *tensors, const struct variant *variant,
                     struct variant_facts *facts);
 
-/* The operands of torch_merge_guest. */
+/* The operands of both merges. */
 struct torch_merge {
     struct torch_tensors tensors;
     float *w; /* scratch */
-    struct reference merged;
+    struct row_check check;
 };
 
-extern const struct workload torch_merge_guest, torch_backward_guest;
+extern const struct workload torch_merge_guest, torch_dora_merge_guest, torch_backward_guest;
 
 #endif

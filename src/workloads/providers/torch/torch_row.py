@@ -9,6 +9,10 @@ from loraprof_helper import Call, Matrices, Message, Opening
 from torch import Tensor
 from torch.nn import Linear, Module
 
+HAS_PEFT = importlib.util.find_spec("peft") is not None
+if HAS_PEFT:
+    import peft
+
 Tensors = dict[str, list[Tensor]]  # each operand's copies
 
 
@@ -51,13 +55,16 @@ class PlainLayer(Module):  # type: ignore[misc]
         return y.to(x.dtype)
 
     def merge(self) -> None:
-        self.base.weight.data += (self.up.weight @ self.down.weight) * self.scale
+        w = self.base.weight.data
+        w += (self.up.weight @ self.down.weight) * self.scale
+        if self.magnitudes is not None:
+            w *= (self.magnitudes / torch.linalg.vector_norm(w.float(), dim=1))[:, None]
 
 
 class Adapted:
     """A layer with its adapter: PEFT's where that is installed."""
 
-    def __init__(self, tensors: Tensors, scale: float) -> None:
+    def __init__(self, tensors: Tensors, scale: float, is_merge: bool) -> None:
         a, b = tensors["a"][0], tensors["b"][0]
         if "w" in tensors:
             self.base = frozen_linear(tensors["w"][0])
@@ -67,16 +74,15 @@ class Adapted:
             self.base.forward = lambda x: y
         magnitudes = None
         if "gains" in tensors:
-            magnitudes = tensors["gains"][0][0] * row_norms(tensors["w"][0], a, b, scale)
-        if importlib.util.find_spec("peft"):
+            norms = 1 if is_merge else row_norms(tensors["w"][0], a, b, scale)
+            magnitudes = tensors["gains"][0][0] * norms
+        if HAS_PEFT:
             self.wrap_with_peft(a.shape[0], scale, magnitudes)
         else:
             self.layer: Any = PlainLayer(self.base, a, b, scale, magnitudes)
-            self.down, self.up, self.library = self.layer.down, self.layer.up, "no PEFT"
+            self.down, self.up = self.layer.down, self.layer.up
 
     def wrap_with_peft(self, rank: int, scale: float, magnitudes: Tensor | None) -> None:
-        import peft
-
         config = peft.LoraConfig(
             r=rank, lora_alpha=scale * rank, target_modules=["0"], use_dora=magnitudes is not None
         )
@@ -86,10 +92,10 @@ class Adapted:
         self.down, self.up = self.layer.lora_A["default"], self.layer.lora_B["default"]
         if magnitudes is not None:
             self.layer.lora_magnitude_vector["default"].weight.data = magnitudes
-        self.library = f"PEFT {peft.__version__}"
 
 
-def describe(library: str) -> Message:
+def describe() -> Message:
+    library = f"PEFT {peft.__version__}" if HAS_PEFT else "no PEFT"
     capability = torch.backends.cpu.get_cpu_capability().lower()
     return {"name": f"torch {torch.__version__} {capability}; {library}"}
 
@@ -97,14 +103,12 @@ def describe(library: str) -> Message:
 class InferenceRow:
     """Points the layer's weights at the next copy, untimed, before each call."""
 
-    def __init__(
-        self, tensors: Tensors, layer: Module, modules: dict[str, Linear], name: str
-    ) -> None:
+    def __init__(self, tensors: Tensors, layer: Module, modules: dict[str, Linear]) -> None:
         self.tensors = tensors
         self.layer = layer
         self.weights = [(modules[key].weight, tensors[key]) for key in modules if key in tensors]
         self.copy = -1
-        self.facts = describe(name)
+        self.facts = describe()
 
     def begin_turn(self) -> contextlib.AbstractContextManager[Any]:
         context: contextlib.AbstractContextManager[Any] = torch.inference_mode()
@@ -125,13 +129,15 @@ class InferenceRow:
 
 class MergeRow(InferenceRow):
     def make_call(self, copy: int, window: int) -> Call:
+        # PEFT merges an adapter only once, and with DoRA it makes a new W.
+        self.copy = -1
         self.choose_copy(copy)
-        # PEFT merges an adapter only once.
         self.layer.merged_adapters = []
         return self.layer.merge, ()
 
     def keep(self, result: object, sample: int) -> None:
-        """W is already in place."""
+        weight, copies = self.weights[0]
+        copies[self.copy].copy_(weight.data)
 
 
 class BackwardRow:
@@ -146,11 +152,12 @@ class BackwardRow:
             for module, name in (adapted.down, "a"), (adapted.up, "b"):
                 module.weight = torch.nn.Parameter(tensors[name][copy])
                 module.weight.grad = tensors[f"d{name}"][copy]
-            output = adapted.layer(x)
+            with torch.enable_grad():
+                output = adapted.layer(x)
             # Only its graph is needed, so its values are freed.
             output.data = self.dy
             self.outputs.append(output)
-        self.facts = describe(adapted.library)
+        self.facts = describe()
 
     def begin_turn(self) -> contextlib.AbstractContextManager[Any]:
         return contextlib.nullcontext()
@@ -169,10 +176,10 @@ def open_row(opening: Opening) -> InferenceRow | BackwardRow:
     tensors = {name: views(matrices) for name, matrices in opening.operands.items()}
     if settings["op"] == "base":
         base = frozen_linear(tensors["w"][0])
-        return InferenceRow(tensors, base, {"w": base}, "nn.Linear")
-    adapted = Adapted(tensors, settings["scale"])
+        return InferenceRow(tensors, base, {"w": base})
+    adapted = Adapted(tensors, settings["scale"], settings["op"] == "merge")
     if settings["op"] == "backward":
         return BackwardRow(tensors, adapted)
     modules = {"w": adapted.base, "a": adapted.down, "b": adapted.up}
     kind = MergeRow if settings["op"] == "merge" else InferenceRow
-    return kind(tensors, adapted.layer, modules, adapted.library)
+    return kind(tensors, adapted.layer, modules)
