@@ -21,11 +21,11 @@ static void lay_out(void *own, struct linear *linear, unsigned roles, struct are
     const bool is_cold = linear->problem->cache == CACHE_COLD;
     *state = (struct state){.linear = linear};
     if (linear_reads_w(linear, roles & ~(1u << RUNS_MERGE)))
-        torch_lay_out(
-            &state->layer, setup,
-            (struct torch_wish){adapter | 1 << TORCH_W | (linear->op == IN_DORA) << TORCH_GAINS,
-                                is_bf16, is_cold},
-            arena);
+        torch_lay_out(&state->layer, setup,
+                      (struct torch_wish){adapter | 1 << TORCH_W |
+                                              (linear->op == IN_DORA ? 1u << TORCH_GAINS : 0),
+                                          is_bf16, is_cold},
+                      arena);
     if (linear->op == IN_FORWARD || roles & 1u << RUNS_ADAPTER) {
         const enum row_role role = linear->op == IN_FORWARD ? RUNS_WHOLE : RUNS_ADAPTER;
         torch_lay_out(&state->lone, setup,
