@@ -1,6 +1,5 @@
 #include <unistd.h>
 
-#include "base/text.h"
 #include "cli/driver.h"
 #include "features/run/preflight.h"
 #include "features/tune/report.h"
@@ -38,16 +37,6 @@ static void show_new_steps(void *context, const struct case_result *result)
     }
 }
 
-/* So that a save during the search does not mix two versions. */
-static int copy_plugin(const struct variant_selection *selection)
-{
-    struct plugin_watch watch = {.seen_ns = 0};
-    if (selection->plugin_count == 0)
-        return 0;
-    text_copy(watch.path.text, sizeof watch.path.text, selection->plugins[0]);
-    return plugin_watch_take(&watch);
-}
-
 static void tune(struct tune_command *command)
 {
     struct driver *const driver = &command->driver;
@@ -59,7 +48,9 @@ static void tune(struct tune_command *command)
     *tuner =
         (struct tuner){&options->plan, options_tuner_rules(options, engine_cpus(driver->engine)),
                        &store->tunings, tuning_store_put, .context = store};
-    tuner->plugin.source.copy = copy_plugin(&options->plan.selection);
+    /* So that a save during the search does not mix two versions. */
+    if (options->plan.selection.plugin_count > 0)
+        tuner->plugin.source.copy = plugin_copy_in_memory(options->plan.selection.plugins[0]);
     if (!preflight_check_plugins(&options->plan, &error) || !tuner_start(tuner, &cases, &error)) {
         driver->status = report(STATUS_USAGE, &error);
     } else if (driver_begin(driver, &options->plan)) {

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/output.h"
+#include "base/process.h"
 #include "base/sizes.h"
 #include "base/units.h"
 #include "workloads/providers/python/helper.h"
@@ -80,13 +81,6 @@ static _Noreturn void run_child(const struct case_spec *spec, struct sampler_lin
     _exit(EXIT_SUCCESS);
 }
 
-/* Another worker's child may hold the pipe open, so its end is not enough to go by. */
-static bool has_ended(pid_t child)
-{
-    siginfo_t info = {0};
-    return waitid(P_PID, (id_t)child, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
-}
-
 /* The variant whose external code the child is in, or -1. */
 static int external_row_at_work(const struct child *child)
 {
@@ -129,7 +123,8 @@ static bool has_hung(struct child *child)
 static bool receive(struct child *child, void *buffer, size_t bytes)
 {
     for (size_t received = 0; received < bytes;) {
-        const bool ended = has_ended(child->pid);
+        /* Another worker's child may hold the pipe open, so its end is not enough to go by. */
+        const bool ended = process_has_ended(child->pid);
         const int ready = poll(&(struct pollfd){child->pipe, POLLIN, 0}, 1, CANCEL_POLL_MS);
         if (atomic_load(&child->control->cancelled) ||
             (ready == 0 && (ended || has_lost_python(child) || has_hung(child))))

@@ -122,7 +122,6 @@ static void take_merge(struct model_cost *cost, struct task task, const struct c
             shape->by_provider[provider].merge_ns =
                 estimate_times((own ? own : ours)->ns.repeats, whole);
         }
-        shape->has_own_merge = timed_row(result, model_cost_leader(cost), RUNS_MERGE);
         if (task.shape == cost->loss_shape)
             cost->losses[task.group + i] = result->merge_loss;
     }

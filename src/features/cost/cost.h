@@ -69,7 +69,6 @@ struct shape_cost {
         struct estimate merge_ns; /* on our kernels, where it has no merge of its own */
         char kernel[KERNEL_NAME_SIZE];
     } by_provider[MAX_PROVIDERS];
-    bool has_own_merge; /* the leading provider has */
     double pack_ns;
     struct provenance provenance;
 };

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "report/wording.h"
+#include "workloads/catalog.h"
 
 struct quantity step_cost_overhead_text(const struct step_cost *step)
 {
@@ -199,7 +200,9 @@ static void say_merge(const struct cost_summary *summary, struct remark *remark)
         return;
     SAY(remark, "A merge in memory takes an estimated %s%s, and ",
         units_duration(summary->merge_ns.value).text,
-        summary->cost->costs->has_own_merge ? "" : " on loraprof's kernels");
+        workload_row(&layer_workload, model_cost_leader(summary->cost), RUNS_MERGE)
+            ? ""
+            : " on loraprof's kernels");
     if (merging_saves_little(summary))
         SAY(remark, "makes no practical difference: it saves under %.0f%% of a step.",
             100 * PRACTICAL_MARGIN);

@@ -1,6 +1,7 @@
 #include "features/cost/runtimes.h"
 
 #include "features/cost/remarks.h"
+#include "features/cost/table.h"
 #include "report/wording.h"
 
 enum { NAME, BASE_RATE, RATE, ADDS, BREAK_EVEN, LARGEST_RANK, COLUMN_COUNT };
@@ -33,9 +34,8 @@ static void fill_row(const void *context, size_t row, struct table_cell *cells)
     const struct runtime_rows *const rows = context;
     const struct cost_summary *const summary = &rows->summaries[row];
     const struct step_cost *const own = &summary->totals[summary->provider];
-    const struct provider *const provider = summary->cost->providers[summary->provider];
-    cells[NAME] = cell_format("%s%s", provider->title,
-                              provider_has_dtype(provider, summary->group.dtype) ? "" : " f32");
+    cells[NAME] =
+        cell_text(cost_provider_heading(summary->cost, rows->group, summary->provider).text);
     if (summary->is_whole_model) {
         cells[BASE_RATE] = cell_number(cost_summary_tokens_per_s(summary, own->base_ns));
         cells[RATE] = cell_number(cost_summary_tokens_per_s(summary, own->adapted_ns));
@@ -51,6 +51,7 @@ static void fill_row(const void *context, size_t row, struct table_cell *cells)
 struct table runtime_table_of(struct runtime_rows *rows, const struct model_cost *cost,
                               size_t group, const struct budgets *budgets)
 {
+    rows->group = group;
     rows->count = 0;
     for (size_t i = cost->leading; i < cost->provider_count; i++)
         if (cost->providers[i]->is_runtime)

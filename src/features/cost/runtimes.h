@@ -6,6 +6,7 @@
 #include "report/table.h"
 
 struct runtime_rows {
+    size_t group;
     size_t count; /* 0 unless a runtime was named */
     struct cost_summary summaries[MAX_PROVIDERS];
 };

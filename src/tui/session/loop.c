@@ -207,8 +207,8 @@ static int wait_ms(const struct loop *loop)
     if (loop->paste.is_open)
         return int_min(ms_to_end_of_paste(loop), FRAME_MS);
     if (ui_follows_plugins(&loop->session->ui))
-        return int_min(PLUGIN_POLL_MS,
-                       loop->staleness == FRESH ? FRAME_MS : ms_to_next_frame(loop));
+        return loop->staleness == FRESH ? PLUGIN_POLL_MS
+                                        : int_min(PLUGIN_POLL_MS, ms_to_next_frame(loop));
     if (loop->staleness != FRESH)
         return ms_to_next_frame(loop);
     if (loop->session->ui.check.thread)

@@ -11,7 +11,7 @@
 #include "workloads/verify/gradient_check.h"
 
 /* The first two are dA and dBᵀ, or after a cycle, A and Bᵀ. */
-enum answer { ANSWER_A, ANSWER_B, ANSWER_DX, ANSWER_Y, ANSWER_COUNT };
+enum answer { ANSWER_A = GRADIENT_A, ANSWER_B = GRADIENT_B, ANSWER_DX, ANSWER_Y, ANSWER_COUNT };
 
 /* Each copy holds the weights, and `half` floats on, their gradients. */
 struct state {
@@ -135,7 +135,6 @@ static int verified_calls(const struct training *training)
     return training->is_cycle ? 1 : 2;
 }
 
-/* dA = g s Bᵀ dyᵀ x and dBᵀ = g s A xᵀ dy have the same form as an adapter's output. */
 static void draw_inputs(void *operands)
 {
     struct training *const training = operands;
@@ -159,10 +158,7 @@ static void draw_inputs(void *operands)
         reference_add_adapter(&answers[ANSWER_Y], x,
                               &(struct reference_adapter){a, transposed(b), scale});
     }
-    reference_add_adapter(&answers[ANSWER_A], b,
-                          &(struct reference_adapter){dy, transposed(x), step});
-    reference_add_adapter(&answers[ANSWER_B], a,
-                          &(struct reference_adapter){x, transposed(dy), step});
+    gradient_add_factors(answers, &(struct reference_adapter){a, transposed(b), step}, x, dy);
     if (problem->details.with_dx) {
         reference_add_matrix(&answers[ANSWER_DX],
                              row_major(ring_first(&training->dx), problem->in));

@@ -4,6 +4,7 @@
 #include "model/read/tensor_values.h"
 #include "workloads/catalog.h"
 #include "workloads/ops/linear_answers.h"
+#include "workloads/verify/rounding.h"
 
 bool linear_reads_w(const struct linear *linear, unsigned roles)
 {
@@ -34,6 +35,12 @@ size_t linear_adapter_copies(const struct linear *linear, const struct provider 
         return ring_copies(linear->setup, call_bytes);
     const bool is_evicted = problem->cache == CACHE_COLD || call_bytes > platform->cache_bytes;
     return is_evicted ? ring_cold_copies(platform, bytes) : 1;
+}
+
+void linear_round_inputs_to_bf16(const void *state, const float *x, size_t count, float *rounded)
+{
+    (void)state;
+    rounding_round_to_bf16(x, count, rounded);
 }
 
 /* In whole chunks, so that compilers vectorise it. */

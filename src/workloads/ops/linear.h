@@ -123,6 +123,9 @@ enum dtype linear_dtype(const struct linear *linear, const struct linear_provide
 size_t linear_adapter_copies(const struct linear *linear, const struct provider *provider,
                              enum row_role role);
 
+/* A `round_inputs` for a provider whose only other type is bf16. */
+void linear_round_inputs_to_bf16(const void *state, const float *x, size_t count, float *rounded);
+
 /* Multiplies y by DoRA's gains, for a provider that has no routine for it. Without any, nothing. */
 void linear_apply_gains(const struct linear *linear);
 

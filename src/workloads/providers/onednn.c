@@ -406,12 +406,6 @@ static void read_weights(const void *own, bool is_merged, size_t first, size_t c
     rounding_round_to_bf16(rows, count * linear->problem->in, rows);
 }
 
-static void round_inputs(const void *state, const float *x, size_t count, float *rounded)
-{
-    (void)state;
-    rounding_round_to_bf16(x, count, rounded);
-}
-
 static void describe(const void *own, const struct variant *variant, struct variant_facts *facts)
 {
     const struct state *const state = own;
@@ -453,7 +447,7 @@ static const struct linear_provider hooks = {
     .lay_out = lay_out,
     .prepare = prepare,
     .read_weights = read_weights,
-    .round_inputs = round_inputs,
+    .round_inputs = linear_round_inputs_to_bf16,
     .describe = describe,
 };
 

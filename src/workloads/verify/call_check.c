@@ -2,7 +2,6 @@
 
 #include <float.h>
 
-#include "base/random.h"
 #include "base/sizes.h"
 
 #define TYPICAL_OUTPUT 0.5
@@ -29,12 +28,9 @@ void call_check_prepare(struct call_check *check, struct reference_adapter adapt
     const size_t out = check->problem->out;
     check->adapter = adapter;
     check->w = w;
-    /* No weight is near zero, so that no wrong element can hide. */
-    random_fill(&(struct random){problem_seed(check->problem, OPERAND_OTHER)}, check->u, out, 1);
-    for (size_t j = 0; j < out; j++) {
-        check->u[j] += copysignf(0.5f, check->u[j]);
+    reference_draw_weights(check->u, out, problem_seed(check->problem, OPERAND_OTHER));
+    for (size_t j = 0; j < out; j++)
         check->wide_u[j] = (double)check->u[j];
-    }
     const struct loraprof_matrix u = row_major(check->u, out);
     if (w.data)
         reference_add_product(&check->back, u, transposed(w), out, 1);

@@ -70,10 +70,7 @@ struct reference_adapter gradient_check_prepare(struct gradient_check *check)
                  weight_limit(problem->in));
     operand_fill(check->b, problem->out * rank, problem_seed(problem, OPERAND_B),
                  weight_limit(rank) / problem_scale(problem));
-    /* No weight is near zero, so that no wrong element can hide. */
-    operand_fill(check->u, rows, problem_seed(problem, OPERAND_OTHER), 1);
-    for (size_t i = 0; i < rows; i++)
-        check->u[i] += copysignf(0.5f, check->u[i]);
+    reference_draw_weights(check->u, rows, problem_seed(problem, OPERAND_OTHER));
     memset(check->weighed_a, 0, problem->in * sizeof(float));
     memset(check->weighed_b, 0, problem->out * sizeof(float));
     add_weighed(check, adapter.a, rank, problem->in, check->weighed_a);
@@ -82,17 +79,13 @@ struct reference_adapter gradient_check_prepare(struct gradient_check *check)
 }
 
 /* dA = s Bᵀ dyᵀ x and dBᵀ = s A xᵀ dy have the same form as an adapter's output. */
-static void add_factors(const struct gradient_check *check, struct reference *answers,
-                        struct loraprof_matrix a, struct loraprof_matrix b_transposed,
-                        const float *x_values, const float *dy_values)
+void gradient_add_factors(struct reference *answers, const struct reference_adapter *adapter,
+                          struct loraprof_matrix x, struct loraprof_matrix dy)
 {
-    const struct loraprof_matrix x = row_major(x_values, check->problem->in);
-    const struct loraprof_matrix dy = row_major(dy_values, check->problem->out);
-    const double scale = (double)problem_scale(check->problem);
-    reference_add_adapter(&answers[GRADIENT_A], b_transposed,
-                          &(struct reference_adapter){dy, transposed(x), scale});
-    reference_add_adapter(&answers[GRADIENT_B], a,
-                          &(struct reference_adapter){x, transposed(dy), scale});
+    reference_add_adapter(&answers[GRADIENT_A], transposed(adapter->b),
+                          &(struct reference_adapter){dy, transposed(x), adapter->scale});
+    reference_add_adapter(&answers[GRADIENT_B], adapter->a,
+                          &(struct reference_adapter){x, transposed(dy), adapter->scale});
 }
 
 static void add_dx(const struct gradient_check *check, struct reference *answers, const float *dy)
@@ -117,7 +110,8 @@ void gradient_check_expect(struct gradient_check *check, const float *x, const f
     const struct reference_adapter adapter = adapter_of(check);
     for (enum gradient which = 0; !adds && which < gradient_count(check); which++)
         reference_clear(&check->whole[which]);
-    add_factors(check, check->whole, adapter.a, transposed(adapter.b), x, dy);
+    gradient_add_factors(check->whole, &adapter, row_major(x, check->problem->in),
+                         row_major(dy, check->problem->out));
     add_dx(check, check->whole, dy);
 }
 
@@ -134,8 +128,11 @@ struct mismatch gradient_check_compare(const struct gradient_check *check,
 void gradient_check_add_call(struct gradient_check *check, const float *x, const float *dy)
 {
     const struct problem *const problem = check->problem;
-    add_factors(check, check->sums, row_major(check->weighed_a, problem->in),
-                row_major(check->weighed_b, problem->out), x, dy);
+    const struct reference_adapter weighed = {row_major(check->weighed_a, problem->in),
+                                              transposed(row_major(check->weighed_b, problem->out)),
+                                              (double)problem_scale(problem)};
+    gradient_add_factors(check->sums, &weighed, row_major(x, problem->in),
+                         row_major(dy, problem->out));
     if (problem->details.with_dx)
         add_weighed(check, row_major(dy, problem->out), problem->batch, problem->out,
                     check->weighed_dy);

@@ -27,6 +27,10 @@ struct gradient_check {
 /* The shape and usual size of one call's gradient. dB is transposed. */
 struct reference_shape gradient_shape(const struct problem *problem, enum gradient which);
 
+/* Adds one call's dA and dBᵀ to the first two answers. */
+void gradient_add_factors(struct reference *answers, const struct reference_adapter *adapter,
+                          struct loraprof_matrix x, struct loraprof_matrix dy);
+
 void gradient_check_lay_out(struct gradient_check *check, const struct problem *problem,
                             struct arena *arena);
 

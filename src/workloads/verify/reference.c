@@ -70,6 +70,13 @@ static void read_row(const struct reference *reference, struct loraprof_matrix m
     }
 }
 
+void reference_draw_weights(float *weights, size_t count, uint64_t seed)
+{
+    random_fill(&(struct random){seed}, weights, count, 1);
+    for (size_t i = 0; i < count; i++)
+        weights[i] += copysignf(0.5f, weights[i]);
+}
+
 double reference_dot(const double *left, const float *right, size_t length)
 {
     double lanes[LANES] = {0}, sum = 0;

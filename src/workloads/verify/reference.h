@@ -69,6 +69,9 @@ void reference_scale_columns(struct reference *reference, const float *gains);
 struct mismatch reference_compare(const struct reference *reference, const char *name,
                                   struct loraprof_matrix actual);
 
+/* Random weights for a checksum. None is near zero, so that no wrong element can hide. */
+void reference_draw_weights(float *weights, size_t count, uint64_t seed);
+
 double reference_dot(const double *left, const float *right, size_t length);
 
 bool reference_expect_cleared(const float *gradients, size_t count, struct error *error);

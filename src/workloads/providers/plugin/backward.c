@@ -10,8 +10,7 @@
 struct plugins {
     struct plugin_operands operands;
     struct gradient_check check;
-    bool is_open;
-    uint64_t draws;
+    uint64_t draws; /* of inputs, that the operands have had; 0 until they are open */
     struct plugin_kernel kernels[MAX_VARIANTS]; /* by variant */
 };
 
@@ -30,13 +29,6 @@ static void release(void *state)
 static struct plugin_kernel *kernel_of(struct plugins *plugins, const struct variant *variant)
 {
     return &plugins->kernels[variant - plugins->operands.setup->variants];
-}
-
-static struct loraprof_gradients gradients_at(const struct plugin_operands *operands, size_t copy)
-{
-    float *const da = plugin_copy(operands, BUFFER_GRADIENTS, copy);
-    return (struct loraprof_gradients){da, da + operands->b_offset,
-                                       plugin_buffer(operands, BUFFER_DX)};
 }
 
 static void clear(const struct plugin_operands *operands, struct loraprof_gradients gradients)
@@ -63,7 +55,7 @@ static bool check_calls(void *state, struct plugin_kernel *kernel, struct plugin
     (void)kernel;
     struct plugins *const plugins = state;
     const struct plugin_operands *const operands = &plugins->operands;
-    const struct loraprof_gradients sums = gradients_at(operands, calls.first_copy);
+    const struct loraprof_gradients sums = plugin_gradients(operands, calls.first_copy);
     const size_t count = burst_calls(&calls.burst);
     struct ring copies = operands->copies;
     copies.turn = calls.first_copy;
@@ -71,7 +63,7 @@ static bool check_calls(void *state, struct plugin_kernel *kernel, struct plugin
         gradient_check_add_call(&plugins->check, plugin_window(operands, BUFFER_X, calls.first + i),
                                 plugin_window(operands, BUFFER_DY, calls.first + i));
         if (i > 0 && i < copies.count)
-            move_into(sums.da, gradients_at(operands, copies.turn).da,
+            move_into(sums.da, plugin_gradients(operands, copies.turn).da,
                       copies.bytes / sizeof(float));
     }
     const struct mismatch mismatch = gradient_check_sum(&plugins->check, sums);
@@ -83,7 +75,7 @@ static bool check_calls(void *state, struct plugin_kernel *kernel, struct plugin
 static bool settle(struct plugins *plugins, bool has_passed)
 {
     for (size_t copy = 0; !has_passed && copy < plugins->operands.copies.count; copy++)
-        clear(&plugins->operands, gradients_at(&plugins->operands, copy));
+        clear(&plugins->operands, plugin_gradients(&plugins->operands, copy));
     return has_passed;
 }
 
@@ -97,13 +89,12 @@ static bool time_checked(void *state, const struct variant *variant, const struc
 static bool open_operands(struct plugins *plugins, struct error *error)
 {
     const uint64_t draws = plugins->operands.setup->draws;
-    if (!plugins->is_open &&
+    if (plugins->draws == 0 &&
         !plugin_operands_open(&plugins->operands, gradient_check_prepare(&plugins->check),
                               (struct loraprof_matrix){0}, error))
         return false;
     if (plugins->draws != draws)
         plugin_operands_draw(&plugins->operands, NULL);
-    plugins->is_open = true;
     plugins->draws = draws;
     return true;
 }
@@ -120,7 +111,7 @@ static bool verify(void *state, const struct variant *variant, struct mismatch *
     if (!kernel->language && !settle(plugins, plugin_kernel_load(kernel, variant, operands, error)))
         return false;
     const size_t copy = operands->copies.turn;
-    const struct loraprof_gradients gradients = gradients_at(operands, copy);
+    const struct loraprof_gradients gradients = plugin_gradients(operands, copy);
     for (size_t calls = 0; calls < 2; calls++) {
         const uint64_t call = kernel->calls;
         operands->copies.turn = copy;

@@ -145,10 +145,8 @@ static void repeat(struct plugin_kernel *kernel, struct call *call, size_t count
         call->problem = case_of(kernel, operands->copies.turn);
         call->x = plugin_window(operands, BUFFER_X, kernel->calls);
         if (!call->kernel) {
-            float *const da = plugin_copy(operands, BUFFER_GRADIENTS, operands->copies.turn);
             call->dy = plugin_window(operands, BUFFER_DY, kernel->calls);
-            call->gradients = (struct loraprof_gradients){da, da + operands->b_offset,
-                                                          plugin_buffer(operands, BUFFER_DX)};
+            call->gradients = plugin_gradients(operands, operands->copies.turn);
         }
         ring_next(&operands->copies);
         kernel->calls++;

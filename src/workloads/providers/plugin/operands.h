@@ -69,4 +69,12 @@ static inline float *plugin_copy(const struct plugin_operands *operands, enum pl
     return plugin_buffer(operands, which) + copy * (operands->copies.stride / sizeof(float));
 }
 
+static inline struct loraprof_gradients plugin_gradients(const struct plugin_operands *operands,
+                                                         size_t copy)
+{
+    float *const da = plugin_copy(operands, BUFFER_GRADIENTS, copy);
+    return (struct loraprof_gradients){da, da + operands->b_offset,
+                                       plugin_buffer(operands, BUFFER_DX)};
+}
+
 #endif

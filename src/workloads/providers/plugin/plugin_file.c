@@ -10,6 +10,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "workloads/providers/foreign_threads.h"
 
 /* Linkers write the table of sections last, and the loader would fault on a missing part. */
 static bool check_is_whole(int descriptor, struct error *error)
@@ -81,10 +82,9 @@ bool plugin_file_load(const struct plugin_source *source, struct plugin_library 
     void *const handle = open_library(source, error);
     if (!handle)
         return false;
-    const void *const backward = dlsym(handle, "loraprof_plugin_backward");
     *library = (struct plugin_library){dlsym(handle, "loraprof_plugin"),
                                        .knobs = dlsym(handle, "loraprof_plugin_knobs")};
-    memcpy(&library->backward, &backward, sizeof backward);
+    foreign_bind(handle, &library->backward, "loraprof_plugin_backward");
     if (!library->plugin)
         return FAIL(error, "it defines no loraprof_plugin: see what `loraprof new-plugin` writes");
     return library->plugin->version == LORAPROF_PLUGIN_VERSION ||

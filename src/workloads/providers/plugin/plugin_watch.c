@@ -58,14 +58,19 @@ static int copy_of(int file)
     return 0;
 }
 
-/* The stamp comes first, so that a write during the copy counts as another build. */
-int plugin_watch_take(struct plugin_watch *watch)
+int plugin_copy_in_memory(const char *path)
 {
-    watch->taken = stamp_of(watch->path.text);
-    const int file = open(watch->path.text, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    const int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (file < 0)
         return 0;
     const int copy = copy_of(file);
     close(file);
     return copy;
+}
+
+/* The stamp comes first, so that a write during the copy counts as another build. */
+int plugin_watch_take(struct plugin_watch *watch)
+{
+    watch->taken = stamp_of(watch->path.text);
+    return plugin_copy_in_memory(watch->path.text);
 }

@@ -29,6 +29,9 @@ bool plugin_watch_has_changed(const struct plugin_watch *watch);
 bool plugin_watch_has_settled(struct plugin_watch *watch, int64_t now_ns);
 
 /* Gives a descriptor of a copy in memory, for close(); or 0 where none can be made. */
+int plugin_copy_in_memory(const char *path);
+
+/* The same for the watched file, which then counts as unchanged. */
 int plugin_watch_take(struct plugin_watch *watch);
 
 #endif

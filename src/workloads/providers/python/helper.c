@@ -15,6 +15,7 @@
 
 #include "base/embed.h"
 #include "base/output.h"
+#include "base/process.h"
 #include "base/sizes.h"
 #include "base/text.h"
 #include "workloads/problem.h"
@@ -61,10 +62,7 @@ void python_helper_choose(struct python_helper *helper, const struct python_laun
 
 bool python_helper_has_ended(const struct python_helper *helper)
 {
-    siginfo_t info = {0};
-    return helper->pid > 0 &&
-           (waitid(P_PID, (id_t)helper->pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
-            info.si_pid != 0);
+    return helper->pid > 0 && process_has_ended(helper->pid);
 }
 
 uint64_t python_helper_progress(const struct python_helper *helper)

@@ -3,7 +3,6 @@
 
 #include "base/sizes.h"
 #include "workloads/providers/torch/tensors.h"
-#include "workloads/verify/rounding.h"
 
 /* Each of these is laid out only if a row needs it. */
 struct state {
@@ -110,12 +109,6 @@ static void read_weights(const void *own, bool is_merged, size_t first, size_t c
         torch_read(&state->layer, TORCH_W, first, count, rows);
 }
 
-static void round_inputs(const void *own, const float *x, size_t count, float *rounded)
-{
-    (void)own;
-    rounding_round_to_bf16(x, count, rounded);
-}
-
 static void describe(const void *own, const struct variant *variant, struct variant_facts *facts)
 {
     const struct state *const state = own;
@@ -151,7 +144,7 @@ static const struct linear_provider hooks = {
     .prepare = prepare,
     .run_once = run_once,
     .read_weights = read_weights,
-    .round_inputs = round_inputs,
+    .round_inputs = linear_round_inputs_to_bf16,
     .describe = describe,
     .release = release,
 };
