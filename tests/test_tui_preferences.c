@@ -107,6 +107,21 @@ TEST(each_plugin_of_a_list_is_saved_by_its_whole_path)
     stage_close(stage);
 }
 
+/* A virtual environment's Python is a link, whose target has none of its packages. */
+TEST(a_link_is_saved_and_not_its_target)
+{
+    file_write(home.text, "loraprof/settings.ini", "format = 1");
+    struct stage *const stage = open_with("--python ./venv/python");
+    char expected[2 * sizeof home];
+    struct path real;
+    file_write(home.text, "venv/system", "");
+    require(symlink("system", "venv/python") == 0 && realpath(home.text, real.text));
+    stage_type(stage, "\023j\n");
+    text_format(expected, sizeof expected, "python = %s/venv/python\n", real.text);
+    assert_saved(expected);
+    stage_close(stage);
+}
+
 TEST(saving_keeps_a_value_that_this_build_does_not_know)
 {
     file_write(home.text, "loraprof/settings.ini", "format = 1\ndtype = later_type\n");
@@ -124,6 +139,7 @@ int main(void)
         cmocka_unit_test(a_file_has_its_turn_and_is_read_anew),
         cmocka_unit_test(options_are_saved_only_when_chosen),
         cmocka_unit_test(each_plugin_of_a_list_is_saved_by_its_whole_path),
+        cmocka_unit_test(a_link_is_saved_and_not_its_target),
         cmocka_unit_test(saving_keeps_a_value_that_this_build_does_not_know),
     };
     home = scratch_create();

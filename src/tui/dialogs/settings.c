@@ -1,6 +1,7 @@
 /* Shows what would be saved as the settings, and saves it. */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/text.h"
 #include "tui/input.h"
@@ -17,6 +18,21 @@ struct proposal {
     struct path paths[MOST_PATHS];
 };
 
+/* A link stays a link: the target of a virtual environment's Python has none of its packages. */
+static bool resolve(struct path typed, struct path *real)
+{
+    struct stat status;
+    if (lstat(typed.text, &status) != 0 || !S_ISLNK(status.st_mode))
+        return realpath(typed.text, real->text);
+    char *const name = basename(typed.text);
+    struct path folder;
+    text_format(folder.text, sizeof folder.text, "%.*s.", (int)(name - typed.text), typed.text);
+    if (!realpath(folder.text, real->text))
+        return false;
+    text_append(real->text, sizeof real->text, "/%s", name);
+    return true;
+}
+
 /* Makes paths absolute, and leaves what is no file (a preset). False if the result is too long. */
 static bool make_absolute(const char *text, bool is_list, struct path *absolute)
 {
@@ -28,7 +44,7 @@ static bool make_absolute(const char *text, bool is_list, struct path *absolute)
         text += length;
         is_last = !*text;
         text_append(absolute->text, sizeof absolute->text, "%s%s",
-                    *typed.text != '/' && realpath(typed.text, real.text) ? real.text : typed.text,
+                    *typed.text != '/' && resolve(typed, &real) ? real.text : typed.text,
                     is_last ? "" : ",");
     }
     return strlen(absolute->text) + 1 < sizeof absolute->text;
