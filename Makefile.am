@@ -8,7 +8,8 @@ AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -I$(srcdir)/include -I$(srcdir)/test
 	$(patsubst -I%,-isystem %,$(filter -I%,$(CURSES_CFLAGS) $(HWLOC_CFLAGS) \
 		$(JANSSON_CFLAGS) $(PCRE2_CFLAGS) $(CURL_CFLAGS) $(OPENBLAS_CFLAGS) $(CMOCKA_CFLAGS))) \
 	-DPKGDATADIR='"$(pkgdatadir)"' -DPKGLIBDIR='"$(pkglibdir)"' -DSOURCE_DIR='"$(abs_srcdir)"'
-AM_CFLAGS = -std=c11 -pthread $(WARNINGS)
+# With no fused multiply-add unless it is asked for, every CPU quantises to the same bits.
+AM_CFLAGS = -std=c11 -ffp-contract=off -pthread $(WARNINGS)
 
 bin_PROGRAMS = loraprof
 loraprof_SOURCES = src/main.c

@@ -8,6 +8,9 @@
 #define FORWARD_GRID "--workload forward --dim 768,4096 --rank 1,2,8,16,64 --batch 1,8,64"
 #define LAYER_GRID "--workload layer --dim 768,2048,4096 --batch 1,8,16,32,64"
 
+/* A square layer, and Llama-3.2-1B's k_proj and down_proj, and Qwen2.5-1.5B's up_proj. */
+#define MODEL_GRID "--dim 2048,2048x512,8192x2048,1536x8960 --batch 1,4,16,64,256"
+
 struct bench {
     struct options options;
     struct engine *engine;
@@ -54,7 +57,9 @@ void bench_compare(void);
 void bench_harness(void);
 void bench_kernels(void);
 void bench_avx2(void);
-void bench_peers(void);
+void bench_ggml(void);
+void bench_onednn(void);
+void bench_types(void);
 void bench_fusion(void);
 void bench_tuner(void);
 void bench_ceilings(void);

@@ -18,7 +18,7 @@ void bench_ceilings(void)
     const struct ceiling_table ceilings =
         ceiling_table_measure(&topology, memory_room("").bytes, ROUNDS);
     printf("| Limit, on one thread | Best of %u trials |\n|---|---|\n", ceilings.trials);
-    for (size_t i = 0; i < LORAPROF_DTYPE_COUNT; i++)
+    for (size_t i = 0; i < PEAK_COUNT; i++)
         printf("| Arithmetic for %s, on %s | %.0f GFLOP/s |\n", dtype_names[i],
                ceilings.peaks[i].kernel, ceilings.peaks[i].gflops);
     for (size_t i = 0; i < ceilings.read_count; i++)

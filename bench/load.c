@@ -6,6 +6,7 @@
 #include "bench.h"
 #include "features/load/load.h"
 #include "features/load/remarks.h"
+#include "stats/order.h"
 
 #define LENGTHS " --prompt-tokens 8 --output-tokens 96 --fixed-lengths"
 
@@ -78,9 +79,54 @@ static void print_scaling(const char *with, const struct load_row *one,
            ratio, eight->tokens_per_s, one->tokens_per_s, bench_met(ratio >= 4));
 }
 
+#define ONE_REQUEST                                                                                \
+    "--concurrency 1 --requests 2 --adapters 1 --fixed-lengths --prompt-tokens 512 "               \
+    "--output-tokens 64"
+
+/* The two cannot share a case, so they take turns. */
+static void against_server(const char *url)
+{
+    enum { TURNS = 5 };
+    static const enum load_measure measures[] = {MEASURE_DECODING, MEASURE_PROMPT};
+    static struct load_result sides[2];
+    const char *const threads = getenv("LORAPROF_BENCH_THREADS");
+    char words[2][400];
+    double rates[2][2][TURNS], ratios[2][TURNS];
+    snprintf(words[0], sizeof words[0],
+             ONE_REQUEST " --dtype q4_k_m --adapter-dtype f16 --chunk 512 --threads %s",
+             threads ? threads : "1");
+    snprintf(words[1], sizeof words[1], ONE_REQUEST " --url %s", url);
+    for (size_t turn = 0; turn < TURNS; turn++) {
+        for (size_t i = turn; i < turn + 2; i++)
+            bench_run_load(words[i % 2], NULL, LOAD_ENDED, &sides[i % 2]);
+        for (size_t i = 0; i < 2; i++) {
+            for (size_t side = 0; side < 2; side++)
+                rates[i][side][turn] = load_rate_in(&sides[side].rows[ADAPTED], measures[i]);
+            ratios[i][turn] = rates[i][0][turn] / rates[i][1][turn];
+        }
+    }
+    printf("%s, against %s\n\n", load_title(&sides[0]).text, sides[1].server.runtime);
+    puts("| With the adapter | Ours over the server | Tokens a second | Target | "
+         "|\n|---|---|---|---|---|");
+    for (size_t i = 0; i < 2; i++) {
+        order_sort(ratios[i], TURNS);
+        order_sort(rates[i][0], TURNS);
+        order_sort(rates[i][1], TURNS);
+        printf("| %s | %.2fx; turns from %.2f to %.2f | %.1f and %.1f | 1.5x | %s |\n",
+               i == 0 ? "Decoding" : "A prompt of 512 tokens", ratios[i][TURNS / 2], ratios[i][0],
+               ratios[i][TURNS - 1], rates[i][0][TURNS / 2], rates[i][1][TURNS / 2],
+               bench_met(ratios[i][TURNS / 2] >= 1.5));
+    }
+}
+
 void bench_load(void)
 {
     static struct load_result usual, one, eight;
+    const char *const url = getenv("LORAPROF_BENCH_URL");
+    if (url) {
+        against_server(url);
+        return;
+    }
     bench_run_load("", NULL, LOAD_SERVING, &usual);
     bench_run_load("--concurrency 1 --requests 2 --adapters 1" LENGTHS, NULL, LOAD_ENDED, &one);
     bench_run_load("--concurrency 8 --requests 8" LENGTHS, NULL, LOAD_ENDED, &eight);

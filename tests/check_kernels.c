@@ -13,32 +13,78 @@
 #include "support/kernel_trial.h"
 #include "support/pointwise_checks.h"
 
+static enum loraprof_dtype draw_adapter_dtype(struct trial *trial)
+{
+    static const enum loraprof_dtype dtypes[] = {LORAPROF_F32, LORAPROF_F16, LORAPROF_BF16};
+    return dtypes[random_below(&trial->random, 3)];
+}
+
+/* Half of the time, the threads share x Aᵀ. */
+static void shrink_or_not(struct trial *trial, struct loraprof_low_rank *step)
+{
+    step->is_cached = random_below(&trial->random, 2);
+    if (random_below(&trial->random, 2))
+        return;
+    step->h = trial_poisoned(trial, step->batch * trial->rank);
+    EACH_THREAD(trial) loraprof_shrink(&trial->context, step);
+}
+
+static double *check_linear(struct trial *trial, const struct trial_weights *w, const float *x)
+{
+    const size_t batch = trial->batch, in = trial->in, out = trial->out;
+    double *const expected = trial_doubles(trial, NULL, batch * out);
+    add_product(expected, batch, out, in, dense(trial_round_inputs(trial, w->packed.dtype, x), in),
+                dense(w->values, in), 1);
+    float *const y = trial_poisoned(trial, batch * out);
+    EACH_THREAD(trial) loraprof_linear(&trial->context, &w->packed, batch, x, y);
+    trial_expect(trial, "linear", y, expected, batch * out);
+    return expected;
+}
+
 static void check_layer(struct trial *trial, enum loraprof_dtype dtype)
 {
     const size_t batch = trial->batch, in = trial->in, out = trial->out;
-    const struct trial_weights w = trial_weights(trial, dtype);
-    const struct trial_adapter adapter = trial_adapter(trial, out, trial->rank);
-    const float *const x = trial_floats(trial, batch * in), *const gains = trial_floats(trial, out);
-    const float *const rounded_x = dtype >= LORAPROF_Q8_0 ? trial_round_inputs(trial, x) : x;
-    double *const expected = trial_doubles(trial, NULL, batch * out);
-    add_product(expected, batch, out, in, dense(rounded_x, in), dense(w.values, in), 1);
-
-    float *y = trial_poisoned(trial, batch * out);
-    EACH_THREAD(trial) loraprof_linear(&trial->context, &w.packed, batch, x, y);
-    trial_expect(trial, "linear", y, expected, batch * out);
-
+    const struct trial_weights w = dtype_is_quantised((enum dtype)dtype)
+                                       ? trial_blocks(trial, dtype, RANDOM_BYTES)
+                                       : trial_weights(trial, dtype);
+    const enum loraprof_dtype adapter_dtype = draw_adapter_dtype(trial);
+    const struct trial_adapter adapter = trial_adapter_as(trial, adapter_dtype, out, trial->rank);
+    const float *const x = trial_floats(trial, batch * in);
+    const float *const gains = random_below(&trial->random, 2) ? trial_floats(trial, out) : NULL;
+    double *const expected = check_linear(trial, &w, x);
     add_low_rank(expected, batch, dense(x, in), in, dense(adapter.a, in),
                  dense(adapter.b, trial->rank), trial->rank, out, adapter.packed.scale);
-    y = trial_poisoned(trial, batch * out);
-    EACH_THREAD(trial) loraprof_layer(&trial->context, &w.packed, &adapter.packed, batch, x, y);
-    trial_expect(trial, "layer", y, expected, batch * out);
-
-    for (size_t i = 0; i < batch * out; i++)
+    for (size_t i = 0; gains && i < batch * out; i++)
         expected[i] *= (double)gains[i % out];
-    y = trial_poisoned(trial, batch * out);
+
+    float *const y = trial_poisoned(trial, batch * out);
+    struct loraprof_low_rank step = {&adapter.packed, adapter_dtype, .batch = batch, .x = x};
+    shrink_or_not(trial, &step);
     EACH_THREAD(trial)
-    loraprof_dora(&trial->context, &w.packed, &adapter.packed, gains, batch, x, y);
-    trial_expect(trial, "dora", y, expected, batch * out);
+    {
+        if (step.h || adapter_dtype != LORAPROF_F32)
+            loraprof_layer_expand(&trial->context, &w.packed, &step, gains, y);
+        else if (gains)
+            loraprof_dora(&trial->context, &w.packed, &adapter.packed, gains, batch, x, y);
+        else
+            loraprof_layer(&trial->context, &w.packed, &adapter.packed, batch, x, y);
+    }
+    trial_expect(trial, gains ? "dora" : "layer", y, expected, batch * out);
+}
+
+/* The lowest and the highest levels, times the largest inputs, must not overflow a narrow sum. */
+static void check_extremes(struct trial *trial, enum loraprof_dtype dtype)
+{
+    for (int i = 0; i < 6; i++) {
+        trial_begin(trial, SUPERBLOCK, PANEL, 1, 2);
+        trial->dtype = dtype;
+        const struct trial_weights w = trial_blocks(trial, dtype, (int[]){0, 0x80, 0xff}[i / 2]);
+        float *const x = trial_poisoned(trial, 2 * (size_t)SUPERBLOCK);
+        for (size_t k = 0; k < 2 * (size_t)SUPERBLOCK; k++)
+            x[k] = i % 2 ? 1 : -1;
+        check_linear(trial, &w, x);
+        trial_end(trial);
+    }
 }
 
 static void check_merge(struct trial *trial, enum loraprof_dtype dtype, bool is_dora)
@@ -70,7 +116,7 @@ static void check_merge(struct trial *trial, enum loraprof_dtype dtype, bool is_
 /* Every instruction set must round to the very same bits. */
 static void check_codec(struct trial *trial, enum loraprof_dtype dtype)
 {
-    enum { FLOATS = BLOCK * PANEL };
+    enum { FLOATS = LARGEST_BLOCK * PANEL };
     const struct codec *const ours = &family_of(trial->context.settings.isa)->codecs[dtype];
     const struct codec *const portable = &portable_family.codecs[dtype];
     float *const values = trial_floats(trial, FLOATS), *const decoded =
@@ -78,10 +124,10 @@ static void check_codec(struct trial *trial, enum loraprof_dtype dtype)
     for (size_t i = 0; i < FLOATS; i++) /* down to scales that are subnormal in f16, and to zero */
         values[i] *= i % PANEL ? ldexpf(1, 12 - 2 * (int)(i % PANEL)) : 0;
     char *const packed = trial_bytes(trial, FLOATS * sizeof(float));
-    portable->encode(values, BLOCK, packed);
-    portable->decode(packed, BLOCK, decoded);
-    ours->encode(values, BLOCK, packed);
-    ours->decode(packed, BLOCK, values);
+    portable->encode(values, LARGEST_BLOCK, packed);
+    portable->decode(packed, LARGEST_BLOCK, decoded);
+    ours->encode(values, LARGEST_BLOCK, packed);
+    ours->decode(packed, LARGEST_BLOCK, values);
     for (size_t i = 0; i < FLOATS; i++)
         trial_require(trial, "codec", values[i] == decoded[i]);
 }
@@ -119,20 +165,30 @@ static void check_mixed(struct trial *trial)
     float *const y = trial_floats(trial, batch * out);
     double *const expected = trial_doubles(trial, y, batch * out);
     uint32_t *const choices = trial_bytes(trial, batch * sizeof *choices);
+    const enum loraprof_dtype dtype = draw_adapter_dtype(trial);
+    const bool is_mixed = random_below(&trial->random, 3);
     struct trial_adapter adapters[ADAPTERS];
     struct loraprof_adapter packed[ADAPTERS];
     for (size_t i = 0; i < ADAPTERS; i++) {
-        adapters[i] = trial_adapter(trial, out, i == 1 ? 1 : trial->rank);
+        adapters[i] = trial_adapter_as(trial, dtype, out, i == 1 ? 1 : trial->rank);
         packed[i] = adapters[i].packed;
     }
     for (size_t row = 0; row < batch; row++) {
-        choices[row] = (uint32_t)random_below(&trial->random, ADAPTERS);
+        choices[row] = (uint32_t)random_below(&trial->random, is_mixed ? ADAPTERS : 1);
         const struct trial_adapter *const chosen = &adapters[choices[row]];
         add_low_rank(expected + row * out, 1, dense(x + row * in, in), in, dense(chosen->a, in),
                      dense(chosen->b, chosen->packed.rank), chosen->packed.rank, out,
                      chosen->packed.scale);
     }
-    EACH_THREAD(trial) loraprof_forward_mixed(&trial->context, packed, choices, batch, x, y);
+    struct loraprof_low_rank step = {packed, dtype, is_mixed ? choices : NULL, batch, .x = x};
+    shrink_or_not(trial, &step);
+    EACH_THREAD(trial)
+    {
+        if (step.h || dtype != LORAPROF_F32)
+            loraprof_expand(&trial->context, &step, y);
+        else
+            loraprof_forward_mixed(&trial->context, packed, choices, batch, x, y);
+    }
     trial_expect(trial, "mixed", y, expected, batch * out);
 }
 
@@ -159,7 +215,13 @@ static void check_backward(struct trial *trial, bool with_dx)
     add_low_rank(expected_dx, batch, dense(step.dy, out), out, flipped(adapter.b, rank),
                  flipped(adapter.a, in), rank, in, with_dx ? scale : 0);
 
-    EACH_THREAD(trial) loraprof_backward(&trial->context, &adapter.packed, &step);
+    if (random_below(&trial->random, 2)) {
+        EACH_THREAD(trial) loraprof_backward(&trial->context, &adapter.packed, &step);
+    } else {
+        float *const h = trial_poisoned(trial, 2 * batch * rank);
+        EACH_THREAD(trial) loraprof_backward_shrink(&trial->context, &adapter.packed, &step, h);
+        EACH_THREAD(trial) loraprof_backward_expand(&trial->context, &adapter.packed, &step, h);
+    }
     loraprof_adapter_unpack(&gradients.packed, gradients.a, gradients.b);
     trial_expect(trial, "dA", gradients.a, da, rank * in);
     trial_expect(trial, "dB", gradients.b, db, out * rank);
@@ -199,10 +261,8 @@ static void check_updates(struct trial *trial, bool is_ewc)
 static void check_shape(struct trial *trial, size_t in, size_t out, size_t rank, size_t batch)
 {
     enum {
-        LAYERS = 0,
-        MERGES = 4,
-        CODECS = 8,
-        FORWARD = 11,
+        MERGES = LORAPROF_DTYPE_COUNT,
+        FORWARD = MERGES + 2,
         MIXED,
         BACKWARD,
         WITH_DX,
@@ -212,12 +272,13 @@ static void check_shape(struct trial *trial, size_t in, size_t out, size_t rank,
     const bool option = random_below(&trial->random, 2);
     for (unsigned part = 0; part < PARTS; part++) {
         trial_begin(trial, in, out, rank, batch);
+        trial->dtype = part < MERGES    ? part
+                       : part == MERGES ? (enum loraprof_dtype)random_below(&trial->random, MERGES)
+                                        : LORAPROF_F32;
         if (part < MERGES)
-            check_layer(trial, part - LAYERS);
-        else if (part < CODECS)
-            check_merge(trial, part - MERGES, option);
+            check_layer(trial, trial->dtype);
         else if (part < FORWARD)
-            check_codec(trial, LORAPROF_BF16 + part - CODECS);
+            check_merge(trial, trial->dtype, option);
         else if (part == FORWARD)
             check_forward(trial);
         else if (part == MIXED)
@@ -233,11 +294,19 @@ static void check_shape(struct trial *trial, size_t in, size_t out, size_t rank,
 static void check_settings(struct trial *trial)
 {
     struct random *const random = &trial->random;
+    for (enum loraprof_dtype dtype = LORAPROF_BF16; dtype < LORAPROF_DTYPE_COUNT; dtype++) {
+        trial_begin(trial, 1, 1, 1, 1);
+        trial->dtype = dtype;
+        check_codec(trial, dtype);
+        trial_end(trial);
+        if (dtype_is_quantised((enum dtype)dtype))
+            check_extremes(trial, dtype);
+    }
     /* Each height and width of a tile, with and without a narrower last panel. */
     for (size_t batch = 1; batch <= TILE_MAX_ROWS + 1; batch++)
         for (size_t panels = 0; panels <= TILE_MAX_PANELS + 1; panels++)
             for (size_t edge = panels == 0; edge < 2; edge++)
-                check_shape(trial, 1 + random_below(random, 70),
+                check_shape(trial, 1 + random_below(random, random_below(random, 4) ? 70 : 600),
                             panels * PANEL + edge * (1 + random_below(random, PANEL - 1)),
                             1 + (batch + 2 * panels + edge) % (TILE_MAX_ROWS + 1), batch);
     for (size_t size = 1; size <= 2 * BLOCK + 1; size++)

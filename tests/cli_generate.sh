@@ -72,7 +72,7 @@ test_completion() {
     for command in doctor compare load; do
         offers "loraprof $command --" "$(options_of "$command")"
     done
-    offers 'loraprof run --dtype q' 'q4_0 q8_0'
+    offers 'loraprof run --dtype q' 'q4_0 q4_1 q4_k q4_k_m q5_0 q5_1 q5_k q5_k_m q6_k q8_0'
     offers 'loraprof run --dtype=b' bf16
     offers 'loraprof run --dtype f32,b' f32,bf16
     offers 'loraprof run --workload dora' 'dora dora-merge'

@@ -1,4 +1,4 @@
-/* Sanitizers leave the ceilings' probes alone, so guard pages check what they read. */
+/* Sanitizers leave the ceilings' probes alone, so guard pages check what they touch. */
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -12,14 +12,19 @@ static void read_between_guards(struct thread_group group, size_t bytes)
     const size_t page = (size_t)sysconf(_SC_PAGESIZE), room = size_round_up(bytes, page);
     char *const mapping =
         mmap(NULL, room + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    require(mapping != MAP_FAILED && mprotect(mapping + page, room, PROT_READ) == 0);
-    const char *const at_a_guard[] = {mapping + page, mapping + page + room - bytes};
+    require(mapping != MAP_FAILED && mprotect(mapping + page, room, PROT_READ | PROT_WRITE) == 0);
+    for (size_t i = 0; i < room; i++)
+        mapping[page + i] = (char)(i % 251);
+    char *const at_a_guard[] = {mapping + page, mapping + page + room - bytes};
     for (size_t end = 0; end < COUNT_OF(at_a_guard); end++) {
         for (unsigned pattern = 0; pattern < READ_PATTERNS; pattern++) {
-            const double gbps = ceilings_try_read(group, at_a_guard[end], bytes, pattern);
+            const double gbps =
+                ceilings_try_read(group, at_a_guard[end], bytes, end ? pattern + 1 : 0, pattern);
             assert_true(isfinite(gbps) && gbps > 0);
         }
     }
+    for (size_t i = 0; i < room; i++)
+        require(mapping[page + i] == (char)(i % 251));
     munmap(mapping, room + 2 * page);
 }
 

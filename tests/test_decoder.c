@@ -158,7 +158,7 @@ static double distance(const struct plain_rows *a, const struct plain_rows *b)
 /* Logits have a variance of 1. An activation at the edge of an 8-bit step may round either way. */
 static double tolerance_of(enum dtype dtype)
 {
-    return dtype_is_quantised(dtype) ? 0.08 : 5e-5;
+    return dtype_arithmetic(dtype) == ARITHMETIC_F32 ? 5e-5 : dtype == DTYPE_BF16 ? 0.02 : 0.08;
 }
 
 static void assert_matches_plain(struct fixture *fixture, double tolerance)
@@ -217,7 +217,7 @@ static void store_weight(enum loraprof_dtype dtype, uint8_t *row, size_t column,
     uint8_t *const block = row + column / 32 * (dtype == LORAPROF_Q8_0 ? 34 : 18);
     if (dtype == LORAPROF_F32) {
         memcpy(row + 4 * column, &value, 4);
-    } else if (dtype == LORAPROF_BF16) {
+    } else if (dtype == LORAPROF_BF16_BF16) {
         memcpy(row + 2 * column, (const char *)&value + 2, 2);
     } else {
         memcpy(block, &f16_scale, 2);
@@ -248,12 +248,15 @@ static bool read_stored(const void *context, size_t block, enum projection proje
 }
 
 static bool read_stored_adapter(const void *context, size_t block, enum projection projection,
-                                size_t index, struct loraprof_adapter *adapter, struct error *error)
+                                size_t index, struct loraprof_adapter *adapter,
+                                enum loraprof_dtype dtype, struct error *error)
 {
     (void)context;
     const struct weight_source random = random_source(&odd);
-    return random.read_adapter(random.context, block, projection, index, adapter, error);
+    return random.read_adapter(random.context, block, projection, index, adapter, dtype, error);
 }
+
+enum { STORED_TYPES = DTYPE_Q4_0 + 1 }; /* those that store_weight() writes */
 
 static struct decoder_spec with_mixed_types(void)
 {
@@ -263,7 +266,7 @@ static struct decoder_spec with_mixed_types(void)
     spec.head_dim = 16;
     for (enum projection projection = 0; projection < PROJECTION_COUNT; projection++)
         for (size_t block = 0; block < spec.blocks; block++)
-            spec.dtypes[projection][block] = (uint8_t)((projection + block) % DTYPE_COUNT);
+            spec.dtypes[projection][block] = (uint8_t)((projection + block) % STORED_TYPES);
     return spec;
 }
 
@@ -279,7 +282,7 @@ TEST(a_source_gives_blocks_of_mixed_types_as_they_are)
         for (size_t block = 0; block < decoder_spec_blocks(&spec, projection); block++) {
             const struct loraprof_weights *const base =
                 &fixture.weights.layers[block][projection].base;
-            assert_int_equal(base->dtype, (projection + block) % DTYPE_COUNT);
+            assert_int_equal(base->dtype, dtype_in_library((projection + block) % STORED_TYPES));
             loraprof_weights_unpack(base, 0, base->out, w);
             for (size_t i = 0; i < base->in * base->out; i++)
                 assert_near(64 * w[i], stored_level(block, projection, i / base->in, i % base->in),
@@ -414,7 +417,10 @@ TEST(divergence_grows_as_the_type_narrows)
     assert_near(logits_divergence((float[]){5, 5}, (float[]){0, logf(3)}, 2),
                 0.5 * log(0.5 / 0.25) + 0.5 * log(0.5 / 0.75), 1e-7);
     static const double ranges[DTYPE_COUNT][2] = {
-        {0, 1e-10}, {1e-6, 1e-4}, {2e-5, 3e-3}, {3e-3, 0.3}};
+        [DTYPE_F32] = {0, 1e-10},    [DTYPE_F16] = {1e-9, 1e-6},  [DTYPE_BF16] = {1e-6, 2e-4},
+        [DTYPE_Q8_0] = {2e-5, 3e-3}, [DTYPE_Q6_K] = {2e-4, 0.01}, [DTYPE_Q5_K] = {5e-4, 0.05},
+        [DTYPE_Q5_0] = {5e-4, 0.05}, [DTYPE_Q5_1] = {5e-4, 0.05}, [DTYPE_Q4_K] = {2e-3, 0.3},
+        [DTYPE_Q4_0] = {3e-3, 0.3},  [DTYPE_Q4_1] = {2e-3, 0.3},  [DTYPE_NF4] = {2e-3, 0.3}};
     const struct decoder_threads threads = one_thread(loraprof_isa_best());
     struct decoder_spec spec = odd;
     struct quality quality;

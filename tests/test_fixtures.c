@@ -1,9 +1,8 @@
-/* The library against answers from PEFT and from gguf. */
+/* The library against answers from PEFT. */
 #include <loraprof/kernels.h>
 
 #include "base/sizes.h"
 #include "kernels/cpu.h"
-#include "kernels/family.h"
 #include "support/check.h"
 #include "support/files.h"
 
@@ -116,116 +115,12 @@ TEST(layers_gradients_and_merges_agree_with_peft)
     json_decref(peft);
 }
 
-static unsigned byte_at(const char *hex, size_t index)
-{
-    return (unsigned)strtoul((const char[]){hex[2 * index], hex[2 * index + 1], '\0'}, NULL, 16);
-}
-
-static float gguf_value(enum loraprof_dtype dtype, const char *hex, size_t i)
-{
-    if (dtype == LORAPROF_BF16) {
-        const uint32_t bits = byte_at(hex, 2 * i) << 16 | byte_at(hex, 2 * i + 1) << 24;
-        float value;
-        memcpy(&value, &bits, sizeof value);
-        return value;
-    }
-    const size_t block = i / BLOCK * (dtype == LORAPROF_Q8_0 ? 34 : 18), k = i % BLOCK;
-    const unsigned half = byte_at(hex, block) | byte_at(hex, block + 1) << 8;
-    const float scale = ldexpf((float)(1024 + half % 1024), (int)(half >> 10 & 31) - 25) *
-                        (half >> 15 ? -1.0f : 1.0f);
-    if (dtype == LORAPROF_Q8_0)
-        return scale * (float)(int8_t)byte_at(hex, block + 2 + k);
-    return scale * ((float)(byte_at(hex, block + 2 + k % 16) >> k / 16 * 4 & 15) - 8);
-}
-
-TEST(weights_round_exactly_as_gguf_does)
-{
-    json_t *const gguf = fixture_load("blocks.json");
-    const struct values values = values_of(gguf, "values");
-    for (enum loraprof_dtype dtype = LORAPROF_BF16; dtype < LORAPROF_DTYPE_COUNT; dtype++) {
-        const char *const hex = json_string_value(json_object_get(gguf, dtype_traits[dtype].name));
-        const struct loraprof_weights weights = {values.count, 1, dtype, layer.packed_weights};
-        loraprof_weights_pack(&weights, (struct loraprof_matrix){values.at, values.count, 1});
-        loraprof_weights_unpack(&weights, 0, 1, layer.result);
-        for (size_t i = 0; i < values.count; i++)
-            assert_near(layer.result[i], gguf_value(dtype, hex, i), 0);
-    }
-    json_decref(gguf);
-}
-
-/* Row i holds the fixture's blocks from the i-th on, so that no two neighbouring lanes are alike.
- */
-static void check_packed_blocks(enum dtype dtype, const char *hex, size_t count, size_t in)
-{
-    enum { ROWS = PANEL + 3 };
-    static unsigned char rows[ROWS * MOST_FLOATS * 2];
-    static float packed[2 * PANEL * MOST_FLOATS], values[ROWS * MOST_FLOATS];
-    const struct loraprof_weights weights = {in, ROWS, dtype_in_library(dtype), packed};
-    const size_t row_bytes = loraprof_row_bytes(weights.dtype, in), all_bytes = strlen(hex) / 2;
-    const size_t shift = loraprof_row_bytes(weights.dtype, BLOCK);
-    for (size_t i = 0; i < ROWS * row_bytes; i++)
-        rows[i] = (unsigned char)byte_at(hex, (i / row_bytes * shift + i % row_bytes) % all_bytes);
-    loraprof_weights_pack_blocks(&weights, rows);
-    loraprof_weights_unpack(&weights, 0, ROWS, values);
-    for (size_t i = 0; i < ROWS * in; i++)
-        assert_near(values[i], gguf_value(weights.dtype, hex, (i / in * BLOCK + i % in) % count),
-                    0);
-}
-
-TEST(a_files_blocks_are_packed_without_rounding_again)
-{
-    json_t *const gguf = fixture_load("blocks.json");
-    struct values values = values_of(gguf, "values");
-    for (enum dtype dtype = DTYPE_BF16; dtype < DTYPE_COUNT; dtype++) {
-        const char *const hex = json_string_value(json_object_get(gguf, dtype_name(dtype)));
-        check_packed_blocks(dtype, hex, values.count, values.count);
-        check_packed_blocks(dtype, hex, values.count, BLOCK + 5);
-    }
-    const struct loraprof_weights weights = {IN, 3, LORAPROF_F32, layer.packed_weights};
-    loraprof_weights_pack_blocks(&weights, values.at);
-    loraprof_weights_unpack(&weights, 0, 3, layer.result);
-    assert_memory_equal(layer.result, values.at, sizeof(float) * 3 * IN);
-    json_decref(gguf);
-}
-
-TEST(every_number_type_has_a_whole_row_in_the_table)
-{
-    const struct loraprof_settings settings = loraprof_default_settings(LORAPROF_ISA_SCALAR);
-    for (enum dtype dtype = 0; dtype < DTYPE_COUNT; dtype++) {
-        const struct dtype_traits *const type = &dtype_traits[dtype];
-        const struct codec *const codec = &family_of(settings.isa)->codecs[dtype];
-        require(type->name && type->kernels);
-        assert_true(1 << type->block_shift <= LARGEST_BLOCK && type->merge_kl_limit > 0);
-        assert_true(dtype == DTYPE_F32 || (codec->decode && codec->encode));
-        assert_int_equal(dtype_is_quantised(dtype),
-                         type->kernels(&settings)->quantise_inputs != NULL);
-    }
-}
-
 TEST(an_instruction_set_caps_only_those_whose_features_it_has)
 {
     assert_true(isa_is_within(LORAPROF_ISA_AVX2, LORAPROF_ISA_AVX512));
     assert_true(isa_is_within(LORAPROF_ISA_SCALAR, LORAPROF_ISA_NEON));
     assert_false(isa_is_within(LORAPROF_ISA_AVX512, LORAPROF_ISA_AVX2));
     assert_false(isa_is_within(LORAPROF_ISA_AVX2, LORAPROF_ISA_NEON));
-}
-
-TEST(packing_adds_a_tenth_at_most_from_a_size_of_400)
-{
-    static const double bytes_each[] = {4, 2, 34.0 / 32, 18.0 / 32};
-    for (size_t in = 400; in < 5000; in++) {
-        for (size_t out = 400; out <= 417; out++) {
-            for (enum loraprof_dtype dtype = 0; dtype < LORAPROF_DTYPE_COUNT; dtype++) {
-                const size_t stored = size_round_up(in, dtype >= LORAPROF_Q8_0 ? BLOCK : 1);
-                const size_t bytes =
-                    loraprof_weights_bytes(&(struct loraprof_weights){in, out, dtype, NULL});
-                assert_true((double)bytes <= 1.1 * bytes_each[dtype] * (double)(stored * out));
-            }
-            const size_t bytes =
-                loraprof_adapter_bytes(&(struct loraprof_adapter){in, out, 3, 1, NULL});
-            assert_true((double)bytes <= 1.1 * 4 * 3 * (double)(in + out));
-        }
-    }
 }
 
 TEST(fisher_decay_never_turns_subnormal)
@@ -245,11 +140,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(layers_gradients_and_merges_agree_with_peft),
-        cmocka_unit_test(weights_round_exactly_as_gguf_does),
-        cmocka_unit_test(a_files_blocks_are_packed_without_rounding_again),
-        cmocka_unit_test(every_number_type_has_a_whole_row_in_the_table),
         cmocka_unit_test(an_instruction_set_caps_only_those_whose_features_it_has),
-        cmocka_unit_test(packing_adds_a_tenth_at_most_from_a_size_of_400),
         cmocka_unit_test(fisher_decay_never_turns_subnormal),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -76,8 +76,11 @@ TEST(an_adapter_is_as_large_as_its_file_at_its_own_rank)
     struct cost_summary summary = study(words, 0);
     assert_near(summary.adapter_bytes, 26880, 0);
     assert_contains(cost_summary_say(&summary, TOPIC_MEMORY).text, "KiB in bf16, for");
-    assert_contains(cost_summary_say(&summary, TOPIC_MEMORY).text, "timed on a copy in f32");
     summary = study(words, 1);
+    assert_near(summary.adapter_bytes, 2 * 26880, 0);
+    summary = study("--adapter " SOURCE_DIR
+                    "/tests/data/models/written/all-linear-bf16 --rank 8 --adapter-dtype f32",
+                    0);
     assert_near(summary.adapter_bytes, 4 * 26880, 0);
     assert_contains(cost_summary_say(&summary, TOPIC_MEMORY).text, "KiB in f32, for");
 }
@@ -146,7 +149,7 @@ TEST(a_memory_budget_counts_the_embedding_once)
 TEST(a_slice_of_the_head_is_never_timed_warm)
 {
     study("--model Qwen2.5-0.5B --targets q_proj --cache warm", 0);
-    for (const struct cost_line *line = cost.lines; line < cost.lines + cost.line_count; line++)
+    EACH_COST_LINE (line, &cost, 0)
         assert_int_equal(model_cost_case(&cost, 0, line).problem.cache,
                          line->role == ROLE_HEAD ? CACHE_COLD : CACHE_WARM);
 }

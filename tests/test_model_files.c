@@ -81,7 +81,6 @@ TREE_TEST(a_llama_gguf_gives_its_name_sizes_and_types)
     assert_int_equal(symlink(MIXED_GGUF, blob.text), 0);
     const struct model *const model = &source_load(WORDS(.model = blob.text))->model;
     struct decoder_spec spec;
-    enum dtype dtype;
     assert_string_equal(model->name, "Tiny Mixed");
     assert_true(decoder_spec_set_model(&spec, model, &tree->error));
     assert_true(spec.hidden == 32 && spec.intermediate == 64 && spec.blocks == 2 &&
@@ -91,7 +90,6 @@ TREE_TEST(a_llama_gguf_gives_its_name_sizes_and_types)
     assert_near(spec.rms_norm_eps, 1e-5, 1e-12);
     assert_true(model->is_tied && model->layer_count == 10 && model_modules(model) == 15);
     assert_string_equal(model_type_name(model), "q5_0");
-    assert_true(model_nearest_dtype(model, &dtype) && dtype == DTYPE_Q4_0);
     /* Blocks of q5_0, q4_0, q8_0 and q4_1, and the head in f16. */
     assert_near(model_bytes_per_token(model), 448 * 22 + 48 * 18 + 16 * 34 + 64 * 20 + 1280 * 2, 0);
 

@@ -209,7 +209,6 @@ TREE_TEST(a_known_family_keeps_what_its_config_gives)
     const struct model alone =
         source_load(WORDS(.model = path_join(tree->root.text, "config.json").text))->model;
     const struct model *const model = &source_load(words)->model;
-    enum dtype dtype;
     assert_true(model->is_llama_decoder && model->rope_theta == 77);
     assert_memory_equal(model->sizes, alone.sizes, sizeof alone.sizes);
     assert_int_equal(model->layer_count, alone.layer_count);
@@ -218,7 +217,6 @@ TREE_TEST(a_known_family_keeps_what_its_config_gives)
     assert_near(model_weights_per_token(model), model_weights_per_token(&alone), 0);
     assert_near(model_bytes_per_token(model), 2 * 576 + 4 * 400, 0);
     assert_true(!model_type_name(&alone) && isnan(model_bytes_per_token(&alone)));
-    assert_false(model_nearest_dtype(&alone, &dtype));
 
     /* An adapter's task changes the head, and the blocks keep their types. */
     tree_write(tree, "a/adapter_config.json", "{\"r\": 2, \"task_type\": \"SEQ_CLS\"}");

@@ -143,8 +143,10 @@ static struct quality quality_of(const char *model, const char *adapter, enum dt
     struct stopper stopper = {.check = NULL};
     struct quality quality;
     struct error error;
+    struct decoder_spec types;
+    decoder_spec_set_dtype(&types, dtype);
     require(real_quality_measure(
-        &(struct model_words){.model = model, .adapter = adapter}, dtype, threads, 1,
+        &(struct model_words){.model = model, .adapter = adapter}, &types, threads, 1,
         (struct progress_hook){stop_at_stage, &stopper, &stopper.is_cancelled}, &quality, &error));
     return quality;
 }

@@ -30,22 +30,17 @@ TEST(the_timed_layers_choose_the_type_unless_the_user_or_the_workload_does)
     static const struct {
         const char *name, *text;
         enum dtype dtype;
-        const char *stands_in_for;
     } cases[] = {
-        {NULL, NULL, DTYPE_Q4_0, "q5_0"},
-        {"--targets", "lm_head", DTYPE_BF16, "f16"},
-        {"--targets", ".*1.self_attn.v_proj", DTYPE_Q8_0, "q4_0"},
-        {"--dtype", "f32", DTYPE_F32, NULL},
-        {"--workload", "forward", DTYPE_F32, NULL},
+        {NULL, NULL, DTYPE_Q5_0},
+        {"--targets", "lm_head", DTYPE_F16},
+        {"--targets", ".*1.self_attn.v_proj", DTYPE_Q4_0},
+        {"--dtype", "f32", DTYPE_F32},
+        {"--workload", "forward", DTYPE_F32},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         struct form form = form_with(cases[i].name, cases[i].text);
         const struct problem problem = first_problem(&form);
-        const char *const stored = problem.details.stands_in_for;
         assert_int_equal(problem.dtype, cases[i].dtype);
-        assert_string_equal(stored ? stored : "",
-                            cases[i].stands_in_for ? cases[i].stands_in_for : "");
-        assert_int_equal(form.options.warning != NULL, stored != NULL);
         form_free(&form);
     }
 }
@@ -68,8 +63,7 @@ TEST(one_case_of_a_model_keeps_its_type_and_who_chose_it)
 {
     struct form whole = form_with(NULL, NULL), form = narrowed(&whole);
     assert_int_equal(plan_count(&form.options.plan), 1);
-    assert_int_equal(first_problem(&form).dtype, DTYPE_Q4_0);
-    assert_string_equal(first_problem(&form).details.stands_in_for, "q5_0");
+    assert_int_equal(first_problem(&form).dtype, DTYPE_Q5_0);
     assert_null(line_get(&form.line, "--dtype"));
     form_free(&form);
 

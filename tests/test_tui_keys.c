@@ -188,7 +188,7 @@ TEST(the_help_starts_with_the_words_and_lists_every_action)
 TEST(the_number_type_waits_out_a_workload_that_has_only_f32)
 {
     struct stage *const stage = stage_open("");
-    assert_true(stage_type(stage, "\t\t-"));
+    assert_true(stage_type(stage, "\t\t=q4_0\n"));
     assert_int_equal(stage->spec.problem.dtype, DTYPE_Q4_0);
     stage_type(stage, "hhhhh=forward\n");
     assert_int_equal(stage->spec.problem.dtype, DTYPE_F32);

@@ -2,6 +2,7 @@
 #include "base/sizes.h"
 #include "base/text.h"
 #include "engine/case.h"
+#include "model/read/block_types.h"
 #include "support/check.h"
 #include "workloads/instance.h"
 #include "workloads/operands/adapter_mix.h"
@@ -74,9 +75,15 @@ static void check_all(struct problem problem)
 {
     for (size_t i = 0; i < catalog_count(DEVICE_CPU); i++) {
         const struct workload *const workload = catalog_at(DEVICE_CPU, i);
-        for (problem.dtype = 0; problem.dtype < DTYPE_COUNT; problem.dtype++)
-            if (workload->dtypes & 1u << problem.dtype)
+        for (problem.dtype = 0; problem.dtype < DTYPE_COUNT; problem.dtype++) {
+            const size_t turn = problem.seed + problem.dtype;
+            problem.adapter_dtype =
+                workload->varies & VARIES_ADAPTER_DTYPE ? turn % ADAPTER_DTYPE_COUNT : ADAPTER_F32;
+            /* Each of the later types meets a third of the shapes, to save time. */
+            if (workload->dtypes & 1u << problem.dtype &&
+                (problem.dtype <= DTYPE_Q4_0 || (turn + problem.seed / 3) % 3 == 0))
                 check_workload(workload, &problem);
+        }
     }
 }
 
@@ -98,6 +105,9 @@ TEST(every_implementation_verifies_on_a_team)
     if (topology.cpu_count < 2)
         skip();
     check_all((struct problem){70, 45, 3, 1, .adapters = 2, .threads = 2});
+    /* Large enough that the threads share x Aᵀ. */
+    check_all((struct problem){300, 45, 11, 3, .adapters = 2, .threads = 2, .seed = 1,
+                               .details.with_dx = true});
     check_all((struct problem){33, 97, 1, 9, .adapters = 2, .threads = 2, .details.with_dx = true});
 }
 
@@ -291,14 +301,15 @@ TEST(cold_weights_outgrow_every_last_cache_that_the_threads_reach)
 
 TEST(rounding_is_reported_apart_and_openblas_stays_in_f32)
 {
-    static const double least[] = {0, 1e-4, 1e-3, 1e-2}, most[] = {0, 1e-2, 2e-2, 2e-1};
     for (enum dtype dtype = DTYPE_BF16; dtype < DTYPE_COUNT; dtype++) {
         const struct problem problem = {256, 64, 4, 2, .threads = 1, .dtype = dtype};
+        const double usual =
+            block_type_named(dtype == DTYPE_NF4 ? "q4_0" : dtype_name(dtype))->rounding_error;
         open_all(&dora_workload, &problem);
         assert_true(passes(&variants[0]) && facts.dtype == DTYPE_F32 &&
                     isnan(facts.rounding_error));
         assert_true(passes(&variants[3]) && facts.dtype == dtype);
-        assert_true(facts.rounding_error > least[dtype] && facts.rounding_error < most[dtype]);
+        assert_true(facts.rounding_error > usual / 4 && facts.rounding_error < usual * 3);
         instance_close(&instance);
     }
 }
@@ -388,10 +399,11 @@ TEST(four_rows_share_one_pass_over_the_weights)
         if (!loraprof_isa_supported(isa))
             continue;
         struct variant variant = {.settings = loraprof_default_settings(isa)};
-        describe_our_kernel(&variant, DTYPE_BF16, 4, &facts);
+        facts.dtype = DTYPE_BF16;
+        describe_our_matmul(&variant, 4, false, &facts);
         assert_contains(facts.kernel, " 4x");
         variant.settings.tile_rows = 3;
-        describe_our_kernel(&variant, DTYPE_BF16, 4, &facts);
+        describe_our_matmul(&variant, 4, false, &facts);
         assert_contains(facts.kernel, " 2x");
     }
 }

@@ -36,7 +36,7 @@ struct loraprof_settings {
     size_t row_block;      /* rows of x that pass over the weights together; at least 1 */
     size_t depth_block;    /* inputs summed before y is stored; at least 1 */
     bool prefetch;         /* fetch the next weights while computing on these */
-    bool integer_dot;      /* use VNNI or NEON's dot product where the CPU has it */
+    bool integer_dot;      /* use VNNI or NEON's 8-bit products where the CPU has it */
 
     /* These tune the matmul with W. Any value is safe, and 0 lets the kernel choose. */
     uint8_t tile_rows, tile_columns; /* the largest size of a register tile */
@@ -65,14 +65,27 @@ size_t loraprof_scratch_bytes(const struct loraprof_settings *settings, size_t r
 /* Weights */
 
 /*
- * Q8_0 and Q4_0 quantise as llama.cpp does. A matmul with them also quantises x to 8-bit blocks,
- * but the adapter always gets x in f32. BF16 is converted to f32 and multiplied in f32.
+ * The Q types quantise as llama.cpp does without an importance matrix. A matmul with them also
+ * quantises x to 8 bits, with a scale for each 32 inputs, or 256 in the K types. NF4 is that of
+ * bitsandbytes, in blocks of 64. It is multiplied in f32, as F16 and BF16 are.
+ *
+ * BF16_BF16 is packed as BF16 is, but rounds x to bf16 too, which lets it use the CPU's bf16
+ * instructions. With every type, the adapter gets x in f32.
  */
 enum loraprof_dtype {
     LORAPROF_F32,
     LORAPROF_BF16,
     LORAPROF_Q8_0,
     LORAPROF_Q4_0,
+    LORAPROF_F16,
+    LORAPROF_Q4_K,
+    LORAPROF_Q5_K,
+    LORAPROF_Q6_K,
+    LORAPROF_Q5_0,
+    LORAPROF_Q5_1,
+    LORAPROF_Q4_1,
+    LORAPROF_NF4,
+    LORAPROF_BF16_BF16,
     LORAPROF_DTYPE_COUNT
 };
 
@@ -102,6 +115,7 @@ void loraprof_weights_pack(const struct loraprof_weights *weights, struct lorapr
 /*
  * Packs weights that are already in their type, row by row as in a GGUF or safetensors file.
  * Nothing is quantised again. Each row takes loraprof_row_bytes(), and no block spans two rows.
+ * A block of NF4 is its absmax as a float, and then its 32 bytes.
  */
 size_t loraprof_row_bytes(enum loraprof_dtype dtype, size_t in);
 void loraprof_weights_pack_blocks(const struct loraprof_weights *weights, const void *rows);
@@ -145,6 +159,46 @@ void loraprof_forward_mixed(const struct loraprof_context *context,
                             const struct loraprof_adapter *adapters, const uint32_t *choices,
                             size_t batch, const float *x, float *y);
 
+/*
+ * Shrink and expand. Given several threads, each one in the kernels above computes all of the x Aᵀ
+ * that it needs. Here they share that work: all call loraprof_shrink(), wait for each other, and
+ * then call one of the two that follow it. A and B may also be in 16 bits.
+ */
+
+/* `dtype` is F32, F16 or BF16. */
+size_t loraprof_adapter_bytes_as(const struct loraprof_adapter *adapter, enum loraprof_dtype dtype);
+void loraprof_adapter_pack_as(const struct loraprof_adapter *adapter, enum loraprof_dtype dtype,
+                              struct loraprof_matrix a, struct loraprof_matrix b);
+
+struct loraprof_low_rank {
+    const struct loraprof_adapter *adapters;
+    enum loraprof_dtype dtype; /* that they were packed as */
+    const uint32_t *choices;   /* each row's adapter, or NULL for the first */
+    size_t batch;
+    const float *x;
+
+    /* The threads share batch x the highest rank floats. With NULL, skip loraprof_shrink(). */
+    float *h;
+
+    /* A hint that the weights are still in L2. In a model they never are, and prefetching pays. */
+    bool is_cached;
+};
+
+/* h = s x Aᵀ */
+void loraprof_shrink(const struct loraprof_context *context, const struct loraprof_low_rank *step);
+
+/* y += h Bᵀ */
+void loraprof_expand(const struct loraprof_context *context, const struct loraprof_low_rank *step,
+                     float *y);
+
+/*
+ * y = x Wᵀ + h Bᵀ, times DoRA's gains unless they are NULL. `choices` must be NULL. With
+ * no `adapters` it is x Wᵀ alone.
+ */
+void loraprof_layer_expand(const struct loraprof_context *context,
+                           const struct loraprof_weights *weights,
+                           const struct loraprof_low_rank *step, const float *gains, float *y);
+
 /* Merging. These three kernels need loraprof_merge_scratch_bytes() of scratch. */
 
 size_t loraprof_merge_scratch_bytes(size_t in);
@@ -178,6 +232,17 @@ struct loraprof_backward {
 void loraprof_backward(const struct loraprof_context *context,
                        const struct loraprof_adapter *adapter,
                        const struct loraprof_backward *step);
+
+/*
+ * That keeps at most `rank` threads busy. These two steps share the same work among any number,
+ * which wait for each other in between. They share `h`, of 2 x batch x rank floats.
+ */
+void loraprof_backward_shrink(const struct loraprof_context *context,
+                              const struct loraprof_adapter *adapter,
+                              const struct loraprof_backward *step, float *h);
+void loraprof_backward_expand(const struct loraprof_context *context,
+                              const struct loraprof_adapter *adapter,
+                              const struct loraprof_backward *step, float *h);
 
 /* The updates are elementwise, so treat a packed adapter as loraprof_adapter_bytes() / 4 floats. */
 struct loraprof_update {

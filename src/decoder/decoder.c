@@ -23,6 +23,9 @@ void decoder_lay_out(struct decoder *decoder, struct decoder_model model,
         decoder->outputs[projection] =
             arena_take(arena, projection == PROJECT_HEAD ? limits.logit_rows : limits.rows,
                        output_width(decoder, projection) * sizeof(float));
+    for (enum projection projection = 0; projection < PROJECTION_COUNT; projection++)
+        decoder->shrunk[projection] =
+            arena_take(arena, limits.rows, decoder_spec_rank(spec, projection) * sizeof(float));
     decoder->rope_cos_sin = arena_take(arena, limits.rows, spec->head_dim * sizeof(float));
     decoder->row_adapters = arena_take(arena, limits.rows, sizeof(uint32_t));
     decoder->next_tokens = arena_take(arena, limits.logit_rows, sizeof(uint32_t));

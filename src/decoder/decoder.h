@@ -49,7 +49,8 @@ struct decoder {
 
     float *residual, *normed; /* rows x hidden */
     float *outputs[PROJECTION_COUNT];
-    float *rope_cos_sin; /* rows x head_dim */
+    float *shrunk[PROJECTION_COUNT]; /* x Aᵀ, which the threads share */
+    float *rope_cos_sin;             /* rows x head_dim */
     uint32_t *row_adapters, *next_tokens;
     float *scores; /* for each thread, as is the scratch */
     char *scratch;

@@ -12,9 +12,9 @@
 /* What it points to must outlive the model. */
 struct file_model_source {
     const struct weight_file *weights;
-    const struct adapter *adapter; /* with tensors; or NULL */
-    enum dtype dtype;              /* that the linear layers' weights are rounded to first */
-    bool is_merged;                /* they are rounded again once the adapter is added */
+    const struct adapter *adapter;    /* with tensors; or NULL */
+    const struct decoder_spec *types; /* that the linear layers are rounded to first; or NULL */
+    bool is_merged;                   /* they are rounded again once the adapter is added */
     const atomic_bool *cancelled;
 };
 

@@ -2,6 +2,7 @@
 #include "decoder/file_model.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/floats.h"
 #include "base/sizes.h"
@@ -40,6 +41,7 @@ struct layer_job {
     struct matrix_reader reader;
     struct module_update update;
     float *y;
+    enum dtype dtype; /* that W is rounded to */
 };
 
 /* A thread's buffers, for CHUNK_ROWS rows of W. */
@@ -50,9 +52,8 @@ struct chunk {
 
 static void round_rows(const struct layer_job *job, const struct chunk *chunk, size_t count)
 {
-    if (job->model->source.dtype != DTYPE_F32)
-        pack_round(&(struct loraprof_weights){job->x.in, count,
-                                              dtype_in_library(job->model->source.dtype),
+    if (job->dtype != DTYPE_F32)
+        pack_round(&(struct loraprof_weights){job->x.in, count, dtype_in_library(job->dtype),
                                               chunk->packed},
                    chunk->w, chunk->w);
 }
@@ -68,7 +69,9 @@ static bool multiply_chunk(const struct layer_job *job, const struct chunk *chun
     context.thread_count = 1;
     if (!matrix_reader_read(&job->reader, first, count, chunk->w, error))
         return false;
-    round_rows(job, chunk, count);
+    /* Quantising a K type again would move its weights. */
+    if (strcmp(layer->layout.parts[0].type->name, dtype_name(job->dtype)) != 0)
+        round_rows(job, chunk, count);
     if (layer->pair) {
         module_update_rows(&job->update, first, count, chunk->w, chunk->change, &context);
         floats_add_scaled(chunk->change, count * job->x.in, 1, chunk->w);
@@ -141,6 +144,8 @@ static void project(void *context, const struct projections *projections)
     for (enum projection i = projections->first; ok && i <= projections->last && goes_on(model);
          i++) {
         job.layer = &layers[i];
+        job.dtype =
+            model->source.types ? model->source.types->dtypes[i][decoder->block] : DTYPE_F32;
         job.y = decoder->outputs[i];
         ok = multiply(&job, &error);
     }

@@ -25,6 +25,7 @@ static void lay_out(struct prompt_run *run, struct decoder_spec spec, enum pass 
                     struct decoder_threads threads, struct arena *arena)
 {
     spec.adapters = 1;
+    spec.adapter_dtype = ADAPTER_F32; /* which a merge needs */
     if (pass == PASS_F32)
         decoder_spec_set_dtype(&spec, DTYPE_F32);
     const size_t widest =

@@ -72,7 +72,8 @@ static bool read_weights(const void *settings, size_t block, enum projection pro
 }
 
 static bool read_adapter(const void *context, size_t block, enum projection projection,
-                         size_t index, struct loraprof_adapter *adapter, struct error *error)
+                         size_t index, struct loraprof_adapter *adapter, enum loraprof_dtype dtype,
+                         struct error *error)
 {
     const struct random_weights *const settings = context;
     const size_t rank = adapter->rank;
@@ -85,7 +86,7 @@ static bool read_adapter(const void *context, size_t block, enum projection proj
     const bool is_made = a && b;
     adapter->scale = ADAPTER_SCALE;
     if (is_made)
-        loraprof_adapter_pack(adapter, matrix_of(a), matrix_of(b));
+        loraprof_adapter_pack_as(adapter, dtype, matrix_of(a), matrix_of(b));
     free(a);
     free(b);
     return is_made;

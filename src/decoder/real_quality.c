@@ -16,7 +16,7 @@ static bool score(struct scored_model *models, struct file_model_source source,
     for (size_t i = 0; i < MODEL_COUNT; i++) {
         struct file_model_source own = source;
         own.adapter = i == BASE ? NULL : source.adapter;
-        own.dtype = i == QUANTISED || i == MERGED ? source.dtype : DTYPE_F32;
+        own.types = i == QUANTISED || i == MERGED ? source.types : NULL;
         own.is_merged = i == MERGED;
         models[i].model = file_model_open(own, text.length, error);
         models[i].reference = i == MERGED ? QUANTISED : AS_STORED;
@@ -30,7 +30,7 @@ static bool score(struct scored_model *models, struct file_model_source source,
            scoring_run(models, source.adapter ? MERGED + 1 : MERGED, threads, &text, hook, error);
 }
 
-bool real_quality_measure(const struct model_words *words, enum dtype dtype,
+bool real_quality_measure(const struct model_words *words, const struct decoder_spec *types,
                           struct decoder_threads threads, uint64_t seed, struct progress_hook hook,
                           struct quality *quality, struct error *error)
 {
@@ -40,7 +40,7 @@ bool real_quality_measure(const struct model_words *words, enum dtype dtype,
     if (!model_source_load(words, &model, &adapter, error))
         return false;
     struct weight_file *const weights = weight_file_open(model.weights.text, error);
-    const struct file_model_source source = {weights, adapter.has_tensors ? &adapter : NULL, dtype,
+    const struct file_model_source source = {weights, adapter.has_tensors ? &adapter : NULL, types,
                                              .cancelled = hook.cancelled};
     const bool is_scored = weights && score(models, source, threads, seed, hook, error);
     if (is_scored)

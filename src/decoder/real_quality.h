@@ -10,7 +10,7 @@
  * NaN. Only the weights are rounded; activations stay in f32. False with an error, which is left
  * as it was if the hook said to stop.
  */
-bool real_quality_measure(const struct model_words *words, enum dtype dtype,
+bool real_quality_measure(const struct model_words *words, const struct decoder_spec *types,
                           struct decoder_threads threads, uint64_t seed, struct progress_hook hook,
                           struct quality *quality, struct error *error);
 

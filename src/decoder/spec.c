@@ -47,6 +47,33 @@ void decoder_spec_set_dtype(struct decoder_spec *spec, enum dtype dtype)
     memset(spec->dtypes, (int)dtype, sizeof spec->dtypes);
 }
 
+enum projection projection_named(const char *module)
+{
+    const char *const dot = strrchr(module, '.');
+    enum projection projection = 0;
+    while (projection < PROJECTION_COUNT &&
+           strcmp(dot ? dot + 1 : module, projection_names[projection]) != 0)
+        projection++;
+    return projection;
+}
+
+/* A model that was saved without its head gets one all the same. */
+void decoder_spec_set_types(struct decoder_spec *spec, size_t choice, const struct model *model)
+{
+    const struct model_layer head = {.in = spec->hidden, .gives_logits = true};
+    decoder_spec_set_dtype(spec, layer_type_in(choice, model, &head, 0).dtype);
+    for (const struct model_layer *layer = model->layers;
+         layer < model->layers + model->layer_count; layer++) {
+        const enum projection projection = projection_named(layer->module);
+        for (size_t block = 0;
+             projection < PROJECTION_COUNT && block < decoder_spec_blocks(spec, projection);
+             block++)
+            if (projection == PROJECT_HEAD || model_layer_is_in_block(layer, block))
+                spec->dtypes[projection][block] =
+                    (uint8_t)layer_type_in(choice, model, layer, block).dtype;
+    }
+}
+
 void decoder_spec_adapt(struct decoder_spec *spec, enum projection projection, size_t rank,
                         size_t blocks)
 {
@@ -108,8 +135,10 @@ static size_t total_bytes(const struct decoder_spec *spec, bool of_adapter)
         for (size_t block = 0; block < decoder_spec_blocks(spec, projection); block++) {
             const struct loraprof_weights weights = decoder_spec_weights(spec, block, projection);
             const struct loraprof_adapter adapter = decoder_spec_adapter(spec, block, projection);
-            bytes = size_add(bytes, of_adapter ? loraprof_adapter_bytes(&adapter)
-                                               : loraprof_weights_bytes(&weights));
+            bytes = size_add(
+                bytes, of_adapter ? loraprof_adapter_bytes_as(
+                                        &adapter, adapter_dtype_in_library(spec->adapter_dtype))
+                                  : loraprof_weights_bytes(&weights));
         }
     }
     return bytes;

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "kernels/dtype.h"
-#include "model/model.h"
+#include "model/layer_types.h"
 
 enum { MAX_BLOCKS = 256 };
 
@@ -27,6 +27,7 @@ struct decoder_spec {
     double rms_norm_eps, rope_theta;
     uint8_t dtypes[PROJECTION_COUNT][MAX_BLOCKS]; /* each tensor's enum dtype */
     size_t adapters;
+    enum adapter_dtype adapter_dtype;
     uint16_t ranks[PROJECTION_COUNT][MAX_BLOCKS]; /* of every adapter; 0 where not adapted */
 };
 
@@ -42,6 +43,12 @@ bool decoder_spec_set_model(struct decoder_spec *spec, const struct model *model
 
 /* For every tensor. */
 void decoder_spec_set_dtype(struct decoder_spec *spec, enum dtype dtype);
+
+/* For a model that decoder_spec_set_model() took, and whose types we all have kernels for. */
+void decoder_spec_set_types(struct decoder_spec *spec, size_t choice, const struct model *model);
+
+/* PROJECTION_COUNT for a module that the decoder does not have. */
+enum projection projection_named(const char *module);
 
 /* Gives this rank to the projection in the first blocks that have none yet, `blocks` at most. */
 void decoder_spec_adapt(struct decoder_spec *spec, enum projection projection, size_t rank,

@@ -16,9 +16,10 @@ struct weight_source {
     bool (*read_weights)(const void *context, size_t block, enum projection projection,
                          const struct loraprof_weights *weights, float *norm, struct error *error);
 
-    /* Packs A and B of adapter number `index` into `adapter`, and sets its scale. */
+    /* Packs A and B of adapter number `index` into `adapter` as `dtype`, and sets its scale. */
     bool (*read_adapter)(const void *context, size_t block, enum projection projection,
-                         size_t index, struct loraprof_adapter *adapter, struct error *error);
+                         size_t index, struct loraprof_adapter *adapter, enum loraprof_dtype dtype,
+                         struct error *error);
 };
 
 #endif

@@ -2,9 +2,12 @@
 
 #include "base/sizes.h"
 
-static size_t adapter_stride(const struct loraprof_adapter *adapter)
+static size_t adapter_stride(const struct decoder_spec *spec,
+                             const struct loraprof_adapter *adapter)
 {
-    return size_round_up(loraprof_adapter_bytes(adapter), CACHE_LINE);
+    return size_round_up(
+        loraprof_adapter_bytes_as(adapter, adapter_dtype_in_library(spec->adapter_dtype)),
+        CACHE_LINE);
 }
 
 static struct decoder_layer lay_out_layer(const struct decoder_spec *spec, size_t block,
@@ -15,7 +18,7 @@ static struct decoder_layer lay_out_layer(const struct decoder_spec *spec, size_
     layer.base.packed = arena_take(arena, 1, loraprof_weights_bytes(&layer.base));
     if (adapter.rank > 0) {
         layer.adapters = arena_take(arena, spec->adapters, sizeof adapter);
-        layer.adapter_data = arena_take(arena, spec->adapters, adapter_stride(&adapter));
+        layer.adapter_data = arena_take(arena, spec->adapters, adapter_stride(spec, &adapter));
     }
     if (projection == PROJECT_QUERY || projection == PROJECT_GATE || projection == PROJECT_HEAD)
         layer.norm = arena_take(arena, spec->hidden, sizeof(float));
@@ -49,9 +52,10 @@ bool decoder_weights_load_layer(const struct decoder_weights *weights, struct we
     for (size_t i = 0; layer->adapters && i < weights->spec.adapters; i++) {
         struct loraprof_adapter *const adapter = &layer->adapters[i];
         *adapter = decoder_spec_adapter(&weights->spec, block, projection);
-        adapter->packed = layer->adapter_data + i * adapter_stride(adapter);
+        adapter->packed = layer->adapter_data + i * adapter_stride(&weights->spec, adapter);
         if (!progress_hook_call(hook, fraction) ||
-            !source.read_adapter(source.context, block, projection, i, adapter, error))
+            !source.read_adapter(source.context, block, projection, i, adapter,
+                                 adapter_dtype_in_library(weights->spec.adapter_dtype), error))
             return false;
     }
     return true;
@@ -89,35 +93,59 @@ static const struct decoder_layer *layers_of(const struct decoder *decoder)
     return weights->layers[decoder->block];
 }
 
-static void multiply_base(const void *argument, size_t thread)
+static bool has_one_adapter(const struct projections *job)
 {
-    const struct projections *const job = argument;
-    const struct loraprof_context context = decoder_context(job->decoder, thread);
-    for (enum projection projection = job->first; projection <= job->last; projection++)
-        loraprof_linear(&context, &layers_of(job->decoder)[projection].base, job->rows, job->x,
-                        job->decoder->outputs[projection]);
+    for (size_t row = 1; row < job->rows; row++)
+        if (job->decoder->row_adapters[row] != job->decoder->row_adapters[0])
+            return false;
+    return true;
 }
 
-static void add_adapters(const void *argument, size_t thread)
+static struct loraprof_low_rank step_for(const struct projections *job, enum projection projection)
+{
+    const struct decoder *const decoder = job->decoder;
+    const struct loraprof_adapter *const adapters =
+        decoder->step->is_adapted ? layers_of(decoder)[projection].adapters : NULL;
+    const bool is_mixed = adapters && !has_one_adapter(job);
+    return (struct loraprof_low_rank){
+        adapters && !is_mixed ? adapters + decoder->row_adapters[0] : adapters,
+        adapter_dtype_in_library(decoder->model.spec->adapter_dtype),
+        is_mixed ? decoder->row_adapters : NULL,
+        job->rows,
+        job->x,
+        decoder->threads.count > 1 ? decoder->shrunk[projection] : NULL,
+        .is_cached = false};
+}
+
+/* A thread has the same columns of y for W and for B, so only x Aᵀ needs a barrier. */
+static void project_share(const void *argument, size_t thread)
 {
     const struct projections *const job = argument;
     const struct loraprof_context context = decoder_context(job->decoder, thread);
+    bool has_shrunk = false;
     for (enum projection projection = job->first; projection <= job->last; projection++) {
-        const struct loraprof_adapter *const adapters =
-            layers_of(job->decoder)[projection].adapters;
-        if (adapters)
-            loraprof_forward_mixed(&context, adapters, job->decoder->row_adapters, job->rows,
-                                   job->x, job->decoder->outputs[projection]);
+        const struct loraprof_low_rank step = step_for(job, projection);
+        if (step.adapters && step.h)
+            loraprof_shrink(&context, &step);
+        has_shrunk |= step.adapters && step.h;
+    }
+    if (has_shrunk)
+        team_barrier(job->decoder->threads.team);
+    for (enum projection projection = job->first; projection <= job->last; projection++) {
+        const struct loraprof_low_rank step = step_for(job, projection);
+        const struct loraprof_low_rank plain = {.batch = step.batch, step.x};
+        float *const y = job->decoder->outputs[projection];
+        loraprof_layer_expand(&context, &layers_of(job->decoder)[projection].base,
+                              step.choices ? &plain : &step, NULL, y);
+        if (step.choices)
+            loraprof_expand(&context, &step, y);
     }
 }
 
-/* Two jobs, since threads split y by columns for the base weights and by rows for the adapters. */
 static void project(void *context, const struct projections *job)
 {
     (void)context;
-    team_run(job->decoder->threads.team, multiply_base, job);
-    if (job->decoder->step->is_adapted)
-        team_run(job->decoder->threads.team, add_adapters, job);
+    team_run(job->decoder->threads.team, project_share, job);
 }
 
 struct decoder_model decoder_weights_model(struct decoder_weights *weights)

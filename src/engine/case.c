@@ -25,8 +25,10 @@ struct case_title case_title(const struct workload *workload, const struct probl
                     problem->details.skewed ? " (skewed)" : "");
     if (problem->details.with_dx)
         text_append(text, size, ", with dx");
-    text_append(text, size, ", %s, %s", dtype_name(problem->dtype),
-                cache_mode_names[problem->cache]);
+    text_append(text, size, ", %s", problem_dtype_name(problem));
+    if (problem->adapter_dtype != ADAPTER_F32)
+        text_append(text, size, ", %s adapter", adapter_dtype_names[problem->adapter_dtype]);
+    text_append(text, size, ", %s", cache_mode_names[problem->cache]);
     if (problem->threads > 1)
         text_append(text, size, ", %zu threads", problem->threads);
     if (workload->device != DEVICE_CPU)

@@ -20,6 +20,8 @@ bool axis_bears_on(enum axis_name axis, const struct workload *workload)
         return true;
     case AXIS_DTYPE:
         return workload_has_dtypes(workload);
+    case AXIS_ADAPTER_DTYPE:
+        return workload->varies & VARIES_ADAPTER_DTYPE;
     case AXIS_LAUNCH:
         return workload->device != DEVICE_CPU;
     case AXIS_THREADS:
@@ -59,13 +61,13 @@ size_t plan_count(const struct plan *plan)
 static bool check_dtypes(const struct plan *plan, const struct workload *workload,
                          struct error *error)
 {
-    char names[64] = "";
+    char names[128] = "";
     for (enum dtype dtype = 0; dtype < DTYPE_COUNT; dtype++)
         if (workload->dtypes & 1u << dtype)
             text_append(names, sizeof names, "%s%s", *names ? ", " : "", dtype_name(dtype));
     const struct axis *const dtypes = &plan->axes[AXIS_DTYPE];
     for (size_t i = 0; i < dtypes->count; i++)
-        if (!(workload->dtypes & 1u << dtypes->values[i]))
+        if (!(workload->dtypes & 1u << dtype_of_choice(dtypes->values[i])))
             return FAIL(error, "%s on %s has no %s kernel: choose --dtype from %s", workload->name,
                         device_names[plan->device], dtype_names[dtypes->values[i]], names);
     return true;
@@ -142,20 +144,21 @@ static const struct adapter_module *find_module(const struct adapter *adapter,
     return NULL;
 }
 
-static bool is_stored_otherwise(const struct model_layer *layer, const void *context)
+static bool has_shape(const struct model_layer *layer, const void *context)
 {
     const struct problem *const problem = context;
-    return layer->in == problem->in && layer->out == problem->out &&
-           strcmp(layer->type_name, dtype_name(problem->dtype)) != 0;
+    return layer->in == problem->in && layer->out == problem->out;
 }
 
-static const char *stands_in_for(const struct plan *plan, const struct case_spec *spec)
+/* Where a model's layers differ in type, a case has the commonest among those of its shape. */
+static void give_dtype(const struct plan *plan, uint64_t value, struct problem *problem)
 {
-    const struct model_layer *const layer =
-        plan->stored && workload_has_dtypes(spec->workload)
-            ? model_commonest_type(plan->stored, is_stored_otherwise, &spec->problem)
-            : NULL;
-    return layer ? layer->type_name : NULL;
+    struct layer_type type = {dtype_of_choice(value), NULL};
+    if (plan->model && (plan->has_stored_types || dtype_choice_is_mix(value)))
+        layer_types_commonest(plan_type_choice(plan, value), plan->model, has_shape, problem,
+                              &type);
+    problem->dtype = type.dtype;
+    problem->details.foreign_type = type.foreign;
 }
 
 /* An overhead is measured against the same provider's row without the adapter. A runtime's is
@@ -193,8 +196,6 @@ void plan_case(const struct plan *plan, size_t index, struct case_spec *spec)
                     .batch = axis_bears_on(AXIS_BATCH, workload) ? values[AXIS_BATCH] : 1,
                     .adapters = values[AXIS_ADAPTERS],
                     .threads = axis_bears_on(AXIS_THREADS, workload) ? values[AXIS_THREADS] : 1,
-                    .dtype =
-                        workload_has_dtypes(workload) ? (enum dtype)values[AXIS_DTYPE] : DTYPE_F32,
                     .cache = (enum cache_mode)values[AXIS_CACHE],
                     .launch = (enum launch)values[AXIS_LAUNCH],
                     .seed = plan->seed,
@@ -204,7 +205,10 @@ void plan_case(const struct plan *plan, size_t index, struct case_spec *spec)
     };
     spec->problem.details.skewed &= axis_bears_on(AXIS_ADAPTERS, workload);
     spec->problem.details.with_dx &= (workload->varies & VARIES_DX) != 0;
-    spec->problem.details.stands_in_for = stands_in_for(plan, spec);
+    if (workload_has_dtypes(workload))
+        give_dtype(plan, values[AXIS_DTYPE], &spec->problem);
+    if (axis_bears_on(AXIS_ADAPTER_DTYPE, workload))
+        spec->problem.adapter_dtype = (enum adapter_dtype)values[AXIS_ADAPTER_DTYPE];
     plan_give_module(plan, find_module(plan->adapter, &spec->problem), spec);
     selection_apply(&plan->selection, spec);
     add_base_rows(plan->selection.isa,
@@ -228,8 +232,8 @@ struct case_source plan_cases(struct plan *plan)
 
 void plan_free(struct plan *plan)
 {
-    free(plan->stored);
-    plan->stored = NULL;
+    free(plan->model);
+    plan->model = NULL;
     while (plan->selection.plugin_count > 0)
         free(plan->selection.plugins[--plan->selection.plugin_count]);
     for (enum axis_name axis = 0; axis < AXIS_COUNT; axis++) {

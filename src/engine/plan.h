@@ -4,13 +4,15 @@
 
 #include "engine/case_source.h"
 #include "engine/variant_selection.h"
+#include "model/layer_types.h"
 
 enum { MAX_PLAN_CASES = 100000 };
 
 /* In the order of nesting: the last one varies fastest. */
 enum axis_name {
     AXIS_WORKLOAD, /* indices into the device's catalog */
-    AXIS_DTYPE,
+    AXIS_DTYPE,    /* an enum dtype, or a mix */
+    AXIS_ADAPTER_DTYPE,
     AXIS_CACHE,
     AXIS_LAUNCH,
     AXIS_THREADS,
@@ -40,10 +42,16 @@ struct plan {
     const char *python;            /* the program of --python, or NULL */
     const struct adapter *adapter; /* the user's, or NULL */
 
-    /* On the heap: the model whose weights chose the number type. NULL if the user chose it. */
-    struct model *stored;
-    char stand_ins[200]; /* as "q4_0 stands in for q4_k"; empty if all have their own type */
+    /* On the heap: the model, if its weights or a mix give each shape its type; or NULL. */
+    struct model *model;
+    bool has_stored_types; /* AXIS_DTYPE then holds the commonest */
 };
+
+/* For model/layer_types.h, from a value on AXIS_DTYPE. */
+static inline size_t plan_type_choice(const struct plan *plan, uint64_t value)
+{
+    return plan->has_stored_types ? TYPES_AS_STORED : (size_t)value;
+}
 
 static inline uint64_t plan_dim(uint64_t in, uint64_t out)
 {

@@ -213,6 +213,12 @@ static inline bool result_ran_unrounded(const struct case_result *result,
     return row->samples > 0 && row->facts.dtype != result->problem.dtype;
 }
 
+static inline bool result_ran_adapter_in_f32(const struct case_result *result,
+                                             const struct variant_result *row)
+{
+    return row->samples > 0 && row->facts.adapter_dtype != result->problem.adapter_dtype;
+}
+
 /*
  * False for merged weights. They run the no-adapter kernel on another copy of W, so any difference
  * comes from where the two copies lie in memory.

@@ -21,11 +21,32 @@ static bool has_a_roof(const struct variant_result *row)
     return !row->failed && row->facts.flops > 0 && !row->facts.has_unknown_peak;
 }
 
+/* The memory that a call touches, and the part of it that it writes. */
+struct traffic {
+    double bytes, written;
+};
+
 /* In cold mode what is not rotated stays in the cache, and is not counted. */
-static double bound_bytes(const struct case_result *result, const struct variant_result *row)
+static struct traffic traffic_of(const struct case_result *result, const struct variant_result *row)
 {
-    const double bytes = row->facts.read_bytes;
-    return is_cold(result) ? fmin(bytes, facts_rotated_bytes(&row->facts)) : bytes;
+    const struct variant_facts *const facts = &row->facts;
+    const double held = facts_state_bytes(facts) + facts->activation_bytes;
+    struct traffic traffic = {
+        fmax(facts->read_bytes, fmin(facts->read_bytes + facts->written_bytes, held)),
+        facts->written_bytes};
+    if (!is_cold(result))
+        return traffic;
+    traffic.bytes = fmin(traffic.bytes, facts_rotated_bytes(facts));
+    if (!facts->rotates_activations && facts->activation_bytes > 0)
+        traffic.written = fmin(traffic.written, facts->gradient_bytes);
+    return traffic;
+}
+
+/* Rounded down, unless it is very nearly more, so that the ceiling errs high. */
+static unsigned written_eighths(const struct case_result *result, const struct variant_result *row)
+{
+    const struct traffic traffic = traffic_of(result, row);
+    return (unsigned)fmin(8, 8 * traffic.written / traffic.bytes + 0.125);
 }
 
 /*
@@ -37,7 +58,7 @@ static size_t working_set(const struct case_result *result, const struct variant
 {
     const size_t beyond_caches = 3 * platform->cache_bytes;
     return is_cold(result) ? beyond_caches
-                           : size_min(beyond_caches, (size_t)(0.9 * row->facts.read_bytes));
+                           : size_min(beyond_caches, (size_t)(0.9 * traffic_of(result, row).bytes));
 }
 
 /* Rows with nearly one working set share the trials of the one with the smallest. */
@@ -48,7 +69,9 @@ static size_t row_with_trials(const struct case_result *result, size_t index,
     size_t smallest = SIZE_MAX, chosen = index;
     for (size_t i = 0; i < result->row_count; i++) {
         const size_t bytes = working_set(result, &result->variants[i], platform);
-        if (has_a_roof(&result->variants[i]) && bytes >= own - own / 32 && bytes < smallest) {
+        if (has_a_roof(&result->variants[i]) && bytes >= own - own / 32 && bytes < smallest &&
+            written_eighths(result, &result->variants[i]) ==
+                written_eighths(result, &result->variants[index])) {
             smallest = bytes;
             chosen = i;
         }
@@ -81,8 +104,9 @@ static void try_reads(struct roofline *roofline, const struct instance *instance
         const unsigned pattern = roofline->trials < READ_PATTERNS || is_exceeded(result)
                                      ? roofline->trials % READ_PATTERNS
                                      : roofline->reads[row].pattern;
-        const double gbps = ceilings_try_read(group, instance->arena.base,
-                                              size_min(bytes, instance->arena.used), pattern);
+        const double gbps =
+            ceilings_try_read(group, instance->arena.base, size_min(bytes, instance->arena.used),
+                              written_eighths(result, &result->variants[row]), pattern);
         if (gbps > roofline->reads[row].gbps) {
             roofline->reads[row].gbps = gbps;
             roofline->reads[row].pattern = pattern;
@@ -105,9 +129,9 @@ void roofline_measure(struct roofline *roofline, const struct instance *instance
         return;
     const int64_t start_ns = clock_now(&system_clock), start_cpu_ns = usage_now().cpu_ns;
     roofline->float_peak = fmax(roofline->float_peak, ceilings_try_peak(group, LORAPROF_F32));
-    if (dtype_is_quantised(result->problem.dtype))
-        roofline->integer_peak =
-            fmax(roofline->integer_peak,
+    if (dtype_arithmetic(result->problem.dtype) != ARITHMETIC_F32)
+        roofline->narrow_peak =
+            fmax(roofline->narrow_peak,
                  ceilings_try_peak(group, dtype_in_library(result->problem.dtype)));
     try_reads(roofline, instance, group, result);
     roofline->trials++;
@@ -115,16 +139,16 @@ void roofline_measure(struct roofline *roofline, const struct instance *instance
     roofline->wall_ns += clock_now(&system_clock) - start_ns;
 }
 
-static void set_roof(const struct case_result *result, struct variant_result *row,
-                     double compute_ns, double gbps, const char *level)
+/* `bytes` are those that move in `memory_ns`. */
+static void set_roof(struct variant_result *row, double compute_ns, double bytes, double memory_ns,
+                     const char *level)
 {
-    const double bytes = bound_bytes(result, row), memory_ns = bytes / gbps;
     row->roof = (struct roof){
         .bound = compute_ns > memory_ns ? BOUND_COMPUTE : BOUND_MEMORY,
         .level = level,
         .share = fmax(compute_ns, memory_ns) / row->ns.median,
         .peak_gflops = row->facts.flops / compute_ns,
-        .peak_gbps = gbps,
+        .peak_gbps = bytes / memory_ns,
         .intensity = row->facts.flops / bytes,
     };
 }
@@ -135,12 +159,14 @@ static void place_on_cpu(const struct roofline *roofline, const struct platform 
     struct variant_result *const row = &result->variants[index];
     const struct variant_facts *const facts = &row->facts;
     const double compute_ns =
-        (facts->flops - facts->integer_flops) / roofline->float_peak +
-        (facts->integer_flops > 0 ? facts->integer_flops / roofline->integer_peak : 0);
-    set_roof(result, row, compute_ns,
-             roofline->reads[row_with_trials(result, index, platform)].gbps,
+        (facts->flops - facts->narrow_flops) / roofline->float_peak +
+        (facts->narrow_flops > 0 ? facts->narrow_flops / roofline->narrow_peak : 0);
+    const struct traffic traffic = traffic_of(result, row);
+    const double read = fmin(facts->read_bytes, traffic.bytes);
+    set_roof(row, compute_ns, read + traffic.written,
+             traffic.bytes / roofline->reads[row_with_trials(result, index, platform)].gbps,
              ceilings_level(platform->topology, result->problem.threads,
-                            is_cold(result) ? SIZE_MAX : (size_t)facts->read_bytes));
+                            is_cold(result) ? SIZE_MAX : (size_t)traffic.bytes));
 }
 
 /* At best, a warm call finds as much in the L2 as that holds, and reads the rest meanwhile. */
@@ -148,14 +174,14 @@ static void place_on_gpu(const struct gpu_limits *limits, const struct case_resu
                          struct variant_result *row)
 {
     const struct cuda_ceilings *const ceilings = &limits->ceilings;
-    const double bytes = bound_bytes(result, row);
+    const double bytes = fmin(row->facts.read_bytes, traffic_of(result, row).bytes);
     const double missed = is_cold(result) ? bytes : fmax(0, bytes - (double)limits->l2_bytes);
     const double l2_s = bytes / ceilings->l2_bytes_per_s;
     const double memory_s = missed / ceilings->memory_bytes_per_s;
     const double peak =
         ceilings->flops_per_s[result->problem.dtype == DTYPE_BF16 ? CUDA_BF16 : CUDA_F32];
-    set_roof(result, row, row->facts.flops / peak * NS_PER_S,
-             bytes / fmax(l2_s, memory_s) / NS_PER_S, memory_s > l2_s ? "RAM" : "L2");
+    set_roof(row, row->facts.flops / peak * NS_PER_S, bytes, fmax(l2_s, memory_s) * NS_PER_S,
+             memory_s > l2_s ? "RAM" : "L2");
 }
 
 void roofline_place(const struct roofline *roofline, const struct platform *platform,

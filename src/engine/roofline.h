@@ -11,9 +11,9 @@
 
 /* The best trials so far. Zeroed means none. */
 struct roofline {
-    unsigned trials, turns;          /* a turn is a chance to take trials */
-    double float_peak, integer_peak; /* GFLOP/s */
-    int64_t cpu_ns, wall_ns;         /* of all the trials */
+    unsigned trials, turns;         /* a turn is a chance to take trials */
+    double float_peak, narrow_peak; /* GFLOP/s */
+    int64_t cpu_ns, wall_ns;        /* of all the trials */
     struct {
         double gbps;
         unsigned pattern;

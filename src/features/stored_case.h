@@ -16,6 +16,7 @@ struct stored_case {
     enum loraprof_isa isa_cap;
     size_t rank;
     struct gpu_key gpu;
+    enum adapter_dtype adapter_dtype; /* stored only if it is not f32 */
 };
 
 struct stored_case stored_case_read(struct state_record *record);

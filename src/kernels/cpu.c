@@ -15,6 +15,10 @@ static unsigned detect(void)
         features |= CPU_AVX512;
     if (__builtin_cpu_supports("avx512vnni"))
         features |= CPU_AVX512_VNNI;
+    if (__builtin_cpu_supports("avx512bf16"))
+        features |= CPU_AVX512_BF16;
+    if (__builtin_cpu_is("amd"))
+        features |= CPU_AMD;
     /* Not every compiler's cpu_supports knows this one. */
     if (__get_cpuid_count(7, 1, &eax, &ebx, &ecx, &edx) && (eax & bit_AVXVNNI))
         features |= CPU_AVX_VNNI;
@@ -25,7 +29,8 @@ static unsigned detect(void)
 
 static unsigned detect(void)
 {
-    return CPU_NEON | (getauxval(AT_HWCAP) & HWCAP_ASIMDDP ? CPU_NEON_DOT : 0);
+    return CPU_NEON | (getauxval(AT_HWCAP) & HWCAP_ASIMDDP ? CPU_NEON_DOT : 0) |
+           (getauxval(AT_HWCAP2) & HWCAP2_I8MM ? CPU_NEON_I8MM : 0);
 }
 #else
 static unsigned detect(void)

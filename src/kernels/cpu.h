@@ -9,11 +9,14 @@ enum cpu_feature {
     CPU_AVX512 = 1 << 1, /* F, DQ, BW and VL */
     CPU_AVX_VNNI = 1 << 2,
     CPU_AVX512_VNNI = 1 << 3,
-    CPU_NEON = 1 << 4,
-    CPU_NEON_DOT = 1 << 5,
+    CPU_AVX512_BF16 = 1 << 4,
+    CPU_NEON = 1 << 5,
+    CPU_NEON_DOT = 1 << 6,
+    CPU_NEON_I8MM = 1 << 7,
+    CPU_AMD = 1 << 8,
 
     /* What loraprof_settings.integer_dot allows. */
-    CPU_INTEGER_DOT = CPU_AVX_VNNI | CPU_AVX512_VNNI | CPU_NEON_DOT,
+    CPU_INTEGER_DOT = CPU_AVX_VNNI | CPU_AVX512_VNNI | CPU_NEON_DOT | CPU_NEON_I8MM,
 };
 
 unsigned cpu_features(void);

@@ -1,4 +1,5 @@
 /* Chooses the kernels that the settings and the CPU allow. */
+#include "base/sizes.h"
 #include "kernels/cpu.h"
 #include "kernels/family.h"
 
@@ -21,29 +22,45 @@ const struct decoder_kernels *decoder_kernels_of(enum loraprof_isa isa)
     return &family_of(isa)->decoder;
 }
 
-const struct block_family *block_family_for(const struct loraprof_settings *settings)
+const struct dense_family *family_for_weights(const struct loraprof_settings *settings,
+                                              enum loraprof_dtype dtype)
 {
-    /* The fastest first. The last needs nothing. */
-    static const struct block_choice {
+    /* The fastest first. */
+    static const struct {
         unsigned needs;
-        const struct block_family *family;
+        const struct dense_families *families;
     } choices[] = {
 #if defined(__x86_64__)
+        /* It doubles f32's rate on Zen 5. It is not timed on Intel's cores, which use AMX for that.
+         */
+        {CPU_AVX512 | CPU_AVX512_BF16 | CPU_AMD, &avx512_bf16_dot},
         {CPU_AVX512 | CPU_AVX512_VNNI, &avx512_vnni_blocks},
         {CPU_AVX2 | CPU_AVX_VNNI, &avx2_vnni_blocks},
         {CPU_AVX2, &avx2_blocks},
 #elif defined(__aarch64__)
+        {CPU_NEON | CPU_NEON_DOT | CPU_NEON_I8MM, &neon_i8mm_blocks},
         {CPU_NEON | CPU_NEON_DOT, &neon_dot_blocks},
         {CPU_NEON, &neon_blocks},
 #endif
         {0, &portable_blocks},
     };
-    const unsigned allowed = isa_features(settings->isa) |
-                             (settings->integer_dot ? cpu_features() & CPU_INTEGER_DOT : 0);
-    const struct block_choice *choice = choices;
-    while (!features_include(allowed, choice->needs))
-        choice++;
-    return choice->family;
+    const unsigned extensions =
+        CPU_AVX512_BF16 | CPU_AMD | (settings->integer_dot ? CPU_INTEGER_DOT : 0);
+    const unsigned allowed = isa_features(settings->isa) | (cpu_features() & extensions);
+    for (size_t i = 0; i < COUNT_OF(choices); i++)
+        if (features_include(allowed, choices[i].needs) && choices[i].families->of[dtype])
+            return choices[i].families->of[dtype];
+    return family_of(settings->isa)->floats.of[dtype];
+}
+
+const struct streaming *streaming_for(enum loraprof_isa isa, bool is_cached)
+{
+    static const struct streaming zen_5 = {2, 1, 7168, false},
+                                  emerald_rapids = {TILE_MAX_PANELS, DOT_MAX_RANKS, 4096, false},
+                                  zen_3 = {TILE_MAX_PANELS, DOT_MAX_RANKS, 4096, true};
+    if (!is_cached && features_include(cpu_features(), CPU_AMD | CPU_AVX512))
+        return &zen_5;
+    return isa == LORAPROF_ISA_AVX512 ? &emerald_rapids : &zen_3;
 }
 
 /* The block sizes were measured on Emerald Rapids for AVX-512, and on Zen 3 for the rest. */

@@ -11,11 +11,8 @@
 enum {
     PANEL = 16, /* outputs side by side in packed weights: one cache line of floats */
     LINE_BYTES = 64,
-    BLOCK = 32,  /* inputs that share a scale in Q8_0 and Q4_0, and in quantised x */
-    Q4_BIAS = 8, /* a nibble is its weight plus this */
-    SCALES_BYTES = PANEL * 2,
-    Q8_BLOCK_BYTES = SCALES_BYTES + PANEL * BLOCK,
-    Q4_BLOCK_BYTES = SCALES_BYTES + PANEL * BLOCK / 2,
+    BLOCK = 32,       /* inputs that share a scale in the integer types */
+    SUPERBLOCK = 256, /* and in the K types, a scale of those scales */
 
     TILE_MAX_ROWS = 8,
     TILE_MAX_PANELS = 4,
@@ -26,7 +23,10 @@ enum {
     MAP_MAX_INPUTS = 5,
 };
 
-/* sum(row, column) = Σ left(row, k) right(k, column), for k under `depth`. Strides are floats. */
+/*
+ * sum(row, column) = Σ left(row, k) right(k, column), for k under `depth`. Strides are in floats,
+ * also where `right` holds a 16-bit type, two to a float.
+ */
 struct product {
     const float *left;
     size_t left_row, left_step;
@@ -41,29 +41,19 @@ struct target {
     size_t panel_stride;
 };
 
-/* 32 inputs of one row, quantised to 8 bits. */
-struct input_block {
-    int8_t values[BLOCK];
-    float scale;
-    float offset; /* takes the weights' bias out of a sum: -bias x scale x Σ values */
-};
-
 /* For each cache line of weights that it reads, a tile prefetches here and advances by `step`. */
 struct prefetch {
     const char *start;
     size_t panel_bytes, step;
 };
 
-/* target = (x Wᵀ + low_rank + target if `accumulate`) x gains */
+/* target = x Wᵀ, or += if `accumulate` */
 struct dense_tile {
-    const void *x; /* floats, or input blocks */
-    size_t x_row;  /* in the same unit, as is depth */
-    size_t depth;
+    const void *x;       /* in the family's input format */
+    size_t x_row, depth; /* in bytes, and in that format's units */
     const char *weights;
     size_t panel_bytes;
     struct prefetch prefetch;
-    struct product low_rank;
-    const float *gains; /* or NULL */
     struct target target;
     bool accumulate;
 };
@@ -76,17 +66,19 @@ struct update_strip {
     size_t tiles;
     size_t left_advance, right_advance, target_advance;
     size_t prefetch_advance; /* to the part of the target to fetch meanwhile, or 0 */
+    size_t right_ahead;      /* likewise from each line of right */
 };
 
 /*
  * bottleneck(row, rank) = scale x Σ x[row][k] a[rank][k], from `first` to `end`; or += where first
- * is not 0. A row of `a` is stored in chunks of PANEL floats, a_chunk apart, padded with zeros.
+ * is not 0. A row of `a` is stored in chunks of PANEL, a_chunk floats apart, padded with zeros.
  */
 struct dot_tile {
     const float *x[DOT_MAX_ROWS];
     const float *const *a;
     size_t a_chunk;
     size_t first, end; /* first is a multiple of PANEL */
+    size_t ahead;      /* floats from each line of `a` to one to fetch meanwhile, or 0 */
     float *bottleneck;
     size_t bottleneck_row;
     float scale;
@@ -127,6 +119,7 @@ enum map_kind {
 struct read_pattern {
     size_t streams; /* 1, 2, 4 or 8 */
     bool prefetch;
+    size_t written; /* of every eight lines, so many are stored back unchanged */
 };
 
 /* The largest tile that fits in registers. Only tiles within these limits may be called. */
@@ -138,15 +131,32 @@ struct tile_limits {
 /* Tables of tiles are indexed by rows - 1, then by panels - 1 or ranks - 1. */
 typedef void (*const dense_table[TILE_MAX_ROWS][TILE_MAX_PANELS])(const struct dense_tile *);
 
+/* A row of x as tiles read it: units of 1 << shift inputs, the last one padded with zeros. */
+struct input_format {
+    unsigned shift;
+    size_t bytes;                                            /* of a unit */
+    void (*convert)(const float *x, size_t count, void *to); /* NULL for plain floats */
+};
+
 /* Matmuls with base weights of one type. */
 struct dense_family {
     const char *name;
     struct tile_limits limits;
     dense_table tiles;
-    /* For quantised types: quantises `count` inputs, and pads the last block with zeros. */
-    void (*quantise_inputs)(const float *x, size_t count, struct input_block *blocks);
+    struct input_format inputs;
     /* For peak throughput: multiplies in registers only. Returns the number of multiply-adds. */
     size_t (*spin)(size_t iterations);
+};
+
+/* NULL for the types that some CPU features do nothing for. */
+struct dense_families {
+    const struct dense_family *of[LORAPROF_DTYPE_COUNT];
+};
+
+/* Matmuls with an adapter's A or B of one type. Their tiles have the family's `limits`. */
+struct factor_family {
+    void (*update[TILE_MAX_ROWS][TILE_MAX_PANELS])(const struct update_strip *);
+    void (*dot[DOT_MAX_ROWS][DOT_MAX_RANKS])(const struct dot_tile *);
 };
 
 /* Converts a packed panel to inputs x PANEL floats, and back, in whole blocks. */
@@ -159,17 +169,24 @@ struct codec {
 struct blocking {
     size_t expand_floats;     /* of A or B, that stay in cache for the whole batch */
     size_t outer_floats;      /* of an input or a gradient, that stay in cache for all the ranks */
-    bool prefetch_streams;    /* prefetch W even with enough streams for the hardware prefetcher */
     bool prefetch_short_runs; /* prefetch B, whose runs are too short for some hardware */
 };
 
+/* How to read weights that come from memory and are used once. */
+struct streaming {
+    size_t streams;        /* the most panels of W to read side by side */
+    size_t factor_streams; /* the most rows of A, or panels of B */
+    size_t ahead_bytes;    /* to prefetch, in all of them together */
+    bool trusts_hardware;  /* to prefetch more than two streams of W by itself */
+};
+
 struct family {
-    struct dense_family f32, bf16;
+    struct dense_families floats;
+    struct tile_limits limits;
     struct blocking blocking;
     size_t dot_rows, dot_sums;
-    void (*update[TILE_MAX_ROWS][TILE_MAX_PANELS])(const struct update_strip *);
-    void (*dot[DOT_MAX_ROWS][DOT_MAX_RANKS])(const struct dot_tile *);
-    struct codec codecs[LORAPROF_DTYPE_COUNT]; /* none for f32 */
+    const struct factor_family *factors[LORAPROF_DTYPE_COUNT]; /* for F32, F16 and BF16 */
+    struct codec codecs[LORAPROF_DTYPE_COUNT];                 /* none for F32 */
     void (*sum_squares)(const float *panel, size_t inputs, float *sums);
     void (*multiply_panel)(float *panel, size_t inputs, const float *gains);
 
@@ -182,27 +199,19 @@ struct family {
     float (*sum)(const float *x, size_t count);
     float (*sum_squares_about)(const float *x, size_t count, float centre);
 
-    /* For peak bandwidth: only loads. `buffer` is aligned, and a multiple of 8 cache lines. */
-    void (*read)(const char *buffer, size_t bytes, size_t passes, struct read_pattern pattern);
+    /* For peak bandwidth. `buffer` is aligned, and a multiple of 8 cache lines. */
+    void (*read)(char *buffer, size_t bytes, size_t passes, struct read_pattern pattern);
 
     struct decoder_kernels decoder;
 };
 
-struct block_family {
-    struct dense_family q8, q4;
-};
-
 extern const struct family portable_family, avx2_family, avx512_family, neon_family;
-extern const struct block_family portable_blocks, avx2_blocks, avx2_vnni_blocks, avx512_vnni_blocks,
-    neon_blocks, neon_dot_blocks;
+extern const struct dense_families portable_blocks, avx2_blocks, avx2_vnni_blocks,
+    avx512_vnni_blocks, avx512_bf16_dot, neon_blocks, neon_dot_blocks, neon_i8mm_blocks;
 
 const struct family *family_of(enum loraprof_isa isa);
-const struct block_family *block_family_for(const struct loraprof_settings *settings);
-
-static inline const struct dense_family *
-family_for_weights(const struct loraprof_settings *settings, enum loraprof_dtype dtype)
-{
-    return dtype_traits[dtype].kernels(settings);
-}
+const struct streaming *streaming_for(enum loraprof_isa isa, bool is_cached);
+const struct dense_family *family_for_weights(const struct loraprof_settings *settings,
+                                              enum loraprof_dtype dtype);
 
 #endif

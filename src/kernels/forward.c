@@ -25,7 +25,7 @@ static bool add_small_adapter(const struct family *family, const struct loraprof
     const size_t panels = adapter->out / PANEL;
     if (adapter->rank > SHALLOW_DEPTH || adapter->out % PANEL != 0)
         return false;
-    const struct factor a = pack_a(adapter), b = pack_b(adapter);
+    const struct factor a = pack_a(adapter, LORAPROF_F32), b = pack_b(adapter, LORAPROF_F32);
     float bottleneck[SHALLOW_DEPTH];
     low_rank_project_row(family, &a, x, adapter->scale, bottleneck);
 
@@ -36,22 +36,21 @@ static bool add_small_adapter(const struct family *family, const struct loraprof
     strip.target.panel_stride = PANEL;
     strip.scale = 1;
     strip.tiles = panels >> (width - 1);
-    strip.left_advance = strip.prefetch_advance = 0;
+    strip.left_advance = strip.prefetch_advance = strip.right_ahead = 0;
     strip.right_advance = width * b.chunk_stride;
     strip.target_advance = width * PANEL;
-    family->update[0][width - 1](&strip);
+    family->factors[LORAPROF_F32]->update[0][width - 1](&strip);
     return true;
 }
 
-static inline void add_adapter(const struct loraprof_context *context,
-                               const struct loraprof_adapter *adapter, const struct rows *rows,
+static inline void add_adapter(const struct loraprof_context *context, const struct factor *a,
+                               const struct factor *b, float scale, const struct rows *rows,
                                struct span panels, const float *x, float *y)
 {
     const struct family *const family = family_of(context->settings.isa);
-    const struct factor a = pack_a(adapter), b = pack_b(adapter);
     float *const bottleneck = tiling_bottleneck(context);
-    low_rank_project(family, &a, rows, x, &(struct bottleneck){bottleneck, a.rank, adapter->scale});
-    low_rank_expand(family, &b, rows, &(struct bottleneck){bottleneck, a.rank, 1}, panels, y);
+    low_rank_project(family, a, rows, x, &(struct bottleneck){bottleneck, a->rank, scale});
+    low_rank_expand(family, b, rows, &(struct bottleneck){bottleneck, a->rank, 1}, panels, y);
 }
 
 /*
@@ -75,10 +74,11 @@ void loraprof_forward(const struct loraprof_context *context,
         add_small_adapter(family_of(context->settings.isa), adapter, x, y))
         return;
     const struct span panels = own_panels(context, batch, adapter->out);
+    const struct factor a = pack_a(adapter, LORAPROF_F32), b = pack_b(adapter, LORAPROF_F32);
     const size_t block = rows_at_once(&context->settings, adapter);
     for (struct span left = own_rows(context, batch); left.first < left.end;) {
         const struct rows rows = rows_of(span_take(&left, block));
-        add_adapter(context, adapter, &rows, panels, x, y);
+        add_adapter(context, &a, &b, adapter->scale, &rows, panels, x, y);
     }
 }
 
@@ -90,7 +90,7 @@ static void project_stacked(const struct family *family, const struct loraprof_a
     struct factor_rows factor_rows;
     factor_rows.count = 0;
     for (size_t i = 0; i < count; i++) {
-        const struct factor a = pack_a(&adapters[i]);
+        const struct factor a = pack_a(&adapters[i], LORAPROF_F32);
         for (size_t rank = 0; rank < a.rank;) {
             rank += factor_rows_add(&factor_rows, &a, rank);
             if (factor_rows.count == MAX_FACTOR_ROWS || i + 1 == count) {
@@ -115,7 +115,7 @@ void loraprof_forward_multi(const struct loraprof_context *context,
         struct bottleneck bottleneck = {tiling_bottleneck(context), total_rank, 1};
         project_stacked(family, adapters, count, &rows, x, bottleneck);
         for (size_t i = 0; i < count; i++) {
-            const struct factor b = pack_b(&adapters[i]);
+            const struct factor b = pack_b(&adapters[i], LORAPROF_F32);
             bottleneck.scale = adapters[i].scale;
             low_rank_expand(family, &b, &rows, &bottleneck, own_panels(context, batch, b.length),
                             ys[i]);
@@ -138,28 +138,91 @@ static size_t gather_group(const uint32_t *choices, uint32_t *picks, size_t coun
     return gathered;
 }
 
+/* Some rows that have one adapter, and their part of the step's h. */
+typedef void group_job(const struct loraprof_context *context, const struct loraprof_low_rank *step,
+                       const struct loraprof_adapter *adapter, const struct rows *rows, float *h,
+                       float *y);
+
 /* Rows are never copied: within each window of rows, an adapter runs once on those that use it. */
-void loraprof_forward_mixed(const struct loraprof_context *context,
-                            const struct loraprof_adapter *adapters, const uint32_t *choices,
-                            size_t batch, const float *x, float *y)
+static inline void for_each_group(const struct loraprof_context *context,
+                                  const struct loraprof_low_rank *step, struct span left,
+                                  group_job *job, float *y)
 {
     enum { WINDOW = 1024 };
     uint32_t picks[WINDOW];
-    for (struct span left = own_rows(context, batch); left.first < left.end;) {
+    float *h = step->h;
+    if (!step->choices)
+        job(context, step, step->adapters, &(struct rows){NULL, left.first, span_size(left)}, h, y);
+    while (step->choices && left.first < left.end) {
         const struct span window = span_take(&left, WINDOW);
         const size_t count = span_size(window);
         for (size_t i = 0; i < count; i++)
             picks[i] = (uint32_t)(window.first + i);
         for (size_t done = 0; done < count;) {
-            const struct loraprof_adapter *const adapter = &adapters[choices[picks[done]]];
-            struct span group = {done, done + gather_group(choices, picks + done, count - done)};
-            done = group.end;
-            while (group.first < group.end) {
-                const struct span part = span_take(&group, context->settings.row_block);
-                add_adapter(context, adapter,
-                            &(struct rows){picks + part.first, 0, span_size(part)},
-                            own_panels(context, batch, adapter->out), x, y);
-            }
+            const struct loraprof_adapter *const adapter =
+                &step->adapters[step->choices[picks[done]]];
+            const struct rows rows = {picks + done, 0,
+                                      gather_group(step->choices, picks + done, count - done)};
+            job(context, step, adapter, &rows, h, y);
+            h = h ? h + rows.count * adapter->rank : NULL;
+            done += rows.count;
         }
     }
+}
+
+static void shrink_group(const struct loraprof_context *context,
+                         const struct loraprof_low_rank *step,
+                         const struct loraprof_adapter *adapter, const struct rows *rows, float *h,
+                         float *y)
+{
+    (void)y;
+    const struct factor a = step_factor(context, step, adapter, false);
+    low_rank_project_share(context, &a, rows, step->x,
+                           &(struct bottleneck){h, a.rank, adapter->scale});
+}
+
+/* With a shared h, threads take the columns that they take in a matmul with W. */
+static void expand_group(const struct loraprof_context *context,
+                         const struct loraprof_low_rank *step,
+                         const struct loraprof_adapter *adapter, const struct rows *rows, float *h,
+                         float *y)
+{
+    const struct factor a = step_factor(context, step, adapter, false);
+    const struct factor b = step_factor(context, step, adapter, true);
+    for (struct span left = {0, rows->count}; left.first < left.end;) {
+        const struct span block = span_take(&left, context->settings.row_block);
+        const struct rows part = rows_part(rows, block);
+        if (h)
+            low_rank_expand(family_of(context->settings.isa), &b, &part,
+                            &(struct bottleneck){h + block.first * b.rank, b.rank, 1},
+                            tiling_share(context, pack_panel_count(b.length)), y);
+        else
+            add_adapter(context, &a, &b, adapter->scale, &part,
+                        own_panels(context, step->batch, b.length), step->x, y);
+    }
+}
+
+void loraprof_shrink(const struct loraprof_context *context, const struct loraprof_low_rank *step)
+{
+    for_each_group(context, step, (struct span){0, step->batch}, shrink_group, NULL);
+}
+
+void loraprof_expand(const struct loraprof_context *context, const struct loraprof_low_rank *step,
+                     float *y)
+{
+    for_each_group(context, step,
+                   step->h ? (struct span){0, step->batch} : own_rows(context, step->batch),
+                   expand_group, y);
+}
+
+void loraprof_forward_mixed(const struct loraprof_context *context,
+                            const struct loraprof_adapter *adapters, const uint32_t *choices,
+                            size_t batch, const float *x, float *y)
+{
+    /* Only the adapters that are chosen need exist. */
+    const size_t bytes = batch > 0 ? loraprof_adapter_bytes(&adapters[choices[0]]) : 0;
+    loraprof_expand(context,
+                    &(struct loraprof_low_rank){adapters, LORAPROF_F32, choices, batch, x,
+                                                .is_cached = tiling_may_be_cached(batch * bytes)},
+                    y);
 }

@@ -1,21 +1,25 @@
-/* The matmul with W, with or without an adapter in the same tiles. */
+/* The matmul with W. An adapter is added to each part of y while that is still in the cache. */
 #include <string.h>
 
 #include "kernels/low_rank.h"
 
 enum {
-    STREAM_AHEAD_BYTES = 1024,
-    FEW_STREAMS = 2,         /* too few to keep the hardware's prefetcher busy */
+    DECODING_ROW_TILES = 3, /* from so many on, NF4 is decoded once and multiplied as f32 */
+    FEW_STREAMS = 2,        /* too few to keep the hardware's prefetcher busy */
+    CACHED_Y_FLOATS = 1 << 17,
     CACHED_FLOATS = 1 << 20, /* L2 holds a useful part of a W this large */
 };
 
 struct layer {
     const struct loraprof_context *context;
     const struct loraprof_weights *weights;
-    const struct loraprof_adapter *adapter; /* or NULL */
-    const float *gains;                     /* or NULL */
-    const struct dense_family *family;
+    const struct family *family;
+    const struct dense_family *dense;
+    const struct streaming *streaming;
     struct span panels; /* this thread's */
+    struct factor b;    /* of rank 0 without an adapter */
+    const float *gains; /* or NULL */
+    bool is_cached, has_large_y;
 };
 
 /* The panels of one tile. */
@@ -27,22 +31,24 @@ struct panels {
 struct block {
     struct split row_tiles;
     struct span inputs;
-    const char *x; /* floats or input blocks, from inputs.first on */
-    size_t x_unit, x_row, depth;
+    const char *x;       /* from inputs.first on */
+    size_t x_row, depth; /* as in a tile */
+    const float *h;      /* NULL unless the tiles add the adapter */
     float *y;
 };
 
-static const struct blocking *blocking_of(const struct layer *layer)
+/* A tile ends by reading a little of B, and by writing lines of y that may be far away. */
+static inline __attribute__((always_inline)) void prefetch_ending(const struct layer *layer,
+                                                                  const struct target *target,
+                                                                  size_t rows, struct panels panels,
+                                                                  bool wants_b)
 {
-    return &family_of(layer->context->settings.isa)->blocking;
-}
-
-/* B is read last, and a little at a time. */
-static void prefetch_low_rank(const struct layer *layer, const struct product *b, size_t panels)
-{
-    for (size_t panel = 0; blocking_of(layer)->prefetch_short_runs && panel < panels; panel++)
-        for (size_t line = 0; line < b->depth; line++)
-            __builtin_prefetch(b->right + panel * b->right_panel + line * PANEL);
+    const float *const b = wants_b ? layer->b.data + panels.first * layer->b.chunk_stride : NULL;
+    for (size_t at = 0; b && at < panels.count * layer->b.chunk_stride; at += PANEL)
+        __builtin_prefetch(b + at);
+    for (size_t row = 0; layer->has_large_y && row < rows; row++)
+        for (size_t i = 0; i < panels.count; i++)
+            __builtin_prefetch(target->rows[row] + i * target->panel_stride, 1);
 }
 
 static struct prefetch idle_prefetch(const struct dense_tile *tile)
@@ -58,25 +64,17 @@ static bool is_bound_by_loads(const struct layer *layer, const struct block *blo
            weights->in * weights->out <= CACHED_FLOATS;
 }
 
-/* A batch of one row tile prefetches ahead in W, or prefetches B if the hardware covers W. */
+/* A batch of one row tile prefetches ahead in W, unless the hardware covers that. */
 static struct prefetch plan_single_tile_prefetch(const struct layer *layer,
                                                  const struct block *block, struct panels panels,
                                                  const struct dense_tile *tile)
 {
-    const struct product *const b = &tile->low_rank;
     const size_t ahead = layer->context->settings.prefetch_bytes;
-    const bool may_leave = ahead == 0 && panels.count > FEW_STREAMS;
-    if (may_leave && !blocking_of(layer)->prefetch_streams) {
-        const size_t bytes = pack_panel_bytes(layer->weights->dtype, span_size(block->inputs));
-        return b->depth == 0
-                   ? idle_prefetch(tile)
-                   : (struct prefetch){(const char *)b->right, b->right_panel * sizeof(float),
-                                       size_divide_up(b->depth * LINE_BYTES * LINE_BYTES, bytes)};
-    }
-    if (may_leave && is_bound_by_loads(layer, block))
+    if (ahead == 0 && panels.count > FEW_STREAMS &&
+        (layer->streaming->trusts_hardware || is_bound_by_loads(layer, block)))
         return idle_prefetch(tile);
-    prefetch_low_rank(layer, b, panels.count);
-    return (struct prefetch){tile->weights + (ahead ? ahead : STREAM_AHEAD_BYTES),
+    return (struct prefetch){tile->weights +
+                                 (ahead ? ahead : layer->streaming->ahead_bytes / panels.count),
                              tile->panel_bytes, LINE_BYTES};
 }
 
@@ -93,8 +91,6 @@ static struct prefetch plan_prefetch(const struct layer *layer, const struct blo
         return idle_prefetch(tile);
     if (tile_count == 1)
         return plan_single_tile_prefetch(layer, block, panels, tile);
-    if (row_tile == 0)
-        prefetch_low_rank(layer, &tile->low_rank, panels.count);
     if (panels.first + panels.count == layer->panels.end)
         return idle_prefetch(tile);
     const size_t bytes = pack_panel_bytes(layer->weights->dtype, span_size(block->inputs));
@@ -103,44 +99,85 @@ static struct prefetch plan_prefetch(const struct layer *layer, const struct blo
                              tile->panel_bytes, size_divide_up(LINE_BYTES, tile_count)};
 }
 
+/* Points the tile to its weights in f32, which the first row tile decodes. */
+static const struct dense_family *use_decoded(const struct layer *layer, const struct block *block,
+                                              size_t row_tile, size_t panels,
+                                              struct dense_tile *tile)
+{
+    const struct dense_family *const f32 = layer->family->floats.of[LORAPROF_F32];
+    float *const decoded =
+        (float *)layer->context->scratch + tiling_input_floats(&layer->context->settings);
+    const size_t floats = ((block->depth << layer->dense->inputs.shift) + 1) * PANEL;
+    for (size_t i = 0; row_tile == 0 && i < panels; i++)
+        layer->family->codecs[layer->weights->dtype].decode(
+            tile->weights + i * tile->panel_bytes, span_size(block->inputs), decoded + i * floats);
+    tile->weights = (const char *)decoded;
+    tile->panel_bytes = floats * sizeof(float);
+    tile->depth = span_size(block->inputs);
+    tile->prefetch.step = size_divide_up(tile->prefetch.step, 7); /* it reads 7 times the lines */
+    return f32;
+}
+
+static void add_adapter(const struct layer *layer, const struct block *block, struct span rows,
+                        struct panels panels, const struct target *target)
+{
+    const struct factor *const b = &layer->b;
+    struct update_strip strip;
+    strip.product = low_rank_product(b, block->h + rows.first * b->rank, b->rank, panels.first);
+    for (size_t row = 0; row < span_size(rows); row++)
+        strip.target.rows[row] = target->rows[row];
+    strip.target.panel_stride = PANEL;
+    strip.scale = 1;
+    strip.tiles = 1;
+    strip.left_advance = strip.right_advance = strip.target_advance = strip.prefetch_advance =
+        strip.right_ahead = 0;
+    layer->family->factors[b->dtype]->update[span_size(rows) - 1][panels.count - 1](&strip);
+}
+
+/* `y` is a row's part in these panels. */
+static void apply_gains(const struct layer *layer, float *y, struct span panels)
+{
+    const size_t first = panels.first * PANEL;
+    layer->family->maps[MAP_MULTIPLY](&(struct map){y, .in = {y, layer->gains + first}}, 0,
+                                      size_min(panels.end * PANEL, layer->weights->out) - first);
+}
+
 static void run_tile(const struct layer *layer, const struct block *block, size_t row_tile,
                      struct panels panels)
 {
     const struct loraprof_weights *const weights = layer->weights;
     const struct span rows = split_part(block->row_tiles, row_tile);
     const size_t column = panels.first * PANEL;
-    const bool is_last = block->inputs.end == weights->in;
+    const bool adapts = block->h && block->inputs.end == weights->in;
+    const bool at_edge = column + PANEL > weights->out;
     struct dense_tile tile;
-    tile.x = block->x + rows.first * block->x_row * block->x_unit;
+    tile.x = block->x + rows.first * block->x_row;
     tile.x_row = block->x_row;
     tile.depth = block->depth;
     tile.weights = pack_weights_at(weights, panels.first, block->inputs.first);
     tile.panel_bytes = panels.apart * pack_panel_stride(weights);
-    tile.low_rank = (struct product){0};
-    tile.gains = is_last && layer->gains ? layer->gains + column : NULL;
     tile.accumulate = block->inputs.first > 0;
     tile.target.panel_stride = panels.apart * PANEL;
     for (size_t row = rows.first; row < rows.end; row++)
         tile.target.rows[row - rows.first] = block->y + row * weights->out + column;
-    if (is_last && layer->adapter) {
-        const struct factor b = pack_b(layer->adapter);
-        tile.low_rank = low_rank_product(
-            &b, tiling_bottleneck(layer->context) + rows.first * b.rank, b.rank, panels.first);
-        tile.low_rank.right_panel *= panels.apart;
-    }
     tile.prefetch = plan_prefetch(layer, block, row_tile, panels, &tile);
+    if (layer->context->settings.prefetch)
+        prefetch_ending(layer, &tile.target, span_size(rows), panels, adapts && row_tile == 0);
+    const struct dense_family *dense = layer->dense;
+    if (weights->dtype == LORAPROF_NF4 && block->row_tiles.count >= DECODING_ROW_TILES)
+        dense = use_decoded(layer, block, row_tile, panels.count, &tile);
 
-    if (column + PANEL <= weights->out) {
-        layer->family->tiles[span_size(rows) - 1][panels.count - 1](&tile);
-        return;
-    }
     struct edge edge;
-    float gains[PANEL] = {0};
-    if (tile.gains)
-        tile.gains = memcpy(gains, tile.gains, weights->out % PANEL * sizeof(float));
-    edge_enter(&edge, &tile.target, span_size(rows), weights->out % PANEL);
-    layer->family->tiles[span_size(rows) - 1][0](&tile);
-    edge_leave(&edge);
+    if (at_edge)
+        edge_enter(&edge, &tile.target, span_size(rows), weights->out % PANEL);
+    dense->tiles[span_size(rows) - 1][panels.count - 1](&tile);
+    if (adapts)
+        add_adapter(layer, block, rows, panels, &tile.target);
+    for (size_t row = 0; adapts && layer->gains && row < span_size(rows); row++)
+        apply_gains(layer, tile.target.rows[row],
+                    (struct span){panels.first, panels.first + panels.count});
+    if (at_edge)
+        edge_leave(&edge);
 }
 
 /*
@@ -149,8 +186,8 @@ static void run_tile(const struct layer *layer, const struct block *block, size_
  */
 static void run_block(const struct layer *layer, const struct block *block)
 {
-    const size_t widest =
-        tiling_dense_panels(&layer->context->settings, layer->family->limits, block->row_tiles);
+    const size_t widest = tiling_dense_panels(&layer->context->settings, layer->dense->limits,
+                                              block->row_tiles, layer->is_cached);
     const size_t whole_end = size_min(layer->panels.end, layer->weights->out / PANEL);
     size_t panel = layer->panels.first;
     if (block->row_tiles.count == 1 && panel < whole_end) {
@@ -170,25 +207,23 @@ static void run_block(const struct layer *layer, const struct block *block)
 /* Rows of x often lie a power of two apart, and then evict each other. A padded copy does not. */
 static void take_inputs(const struct layer *layer, const float *x, size_t rows, struct block *block)
 {
+    const struct input_format *const format = &layer->dense->inputs;
     const size_t in = layer->weights->in, length = span_size(block->inputs);
-    void *const copy = layer->context->scratch;
+    char *const copy = layer->context->scratch;
     x += block->inputs.first;
-    block->x = copy;
-    block->x_unit = sizeof(float);
-    block->depth = length;
-    if (layer->family->quantise_inputs) {
-        block->x_unit = sizeof(struct input_block);
-        block->x_row = block->depth = size_divide_up(length, BLOCK);
-        for (size_t row = 0; row < rows; row++)
-            layer->family->quantise_inputs(x + row * in, length,
-                                           (struct input_block *)copy + row * block->x_row);
-    } else if (block->row_tiles.count > 1) {
-        block->x_row = pack_row_stride(length);
-        for (size_t row = 0; row < rows; row++)
-            memcpy((float *)copy + row * block->x_row, x + row * in, length * sizeof(float));
-    } else {
+    block->depth = ((length - 1) >> format->shift) + 1;
+    if (!format->convert && block->row_tiles.count == 1) {
         block->x = (const char *)x;
-        block->x_row = in;
+        block->x_row = in * sizeof(float);
+        return;
+    }
+    block->x = copy;
+    block->x_row = pack_row_stride(block->depth * format->bytes / sizeof(float)) * sizeof(float);
+    for (size_t row = 0; row < rows; row++) {
+        if (format->convert)
+            format->convert(x + row * in, length, copy + row * block->x_row);
+        else
+            memcpy(copy + row * block->x_row, x + row * in, length * sizeof(float));
     }
 }
 
@@ -196,46 +231,87 @@ static void take_inputs(const struct layer *layer, const float *x, size_t rows, 
 static size_t max_depth(const struct layer *layer, size_t rows, size_t row_tiles)
 {
     const struct loraprof_settings *const settings = &layer->context->settings;
-    const size_t inputs = size_round_up(settings->depth_block, LARGEST_BLOCK);
-    const size_t density =
-        layer->family->quantise_inputs ? BLOCK * sizeof(float) / sizeof(struct input_block) : 1;
+    const struct input_format *const format = &layer->dense->inputs;
+    const size_t inputs = size_round_up(settings->depth_block, pack_step(layer->weights->dtype));
+    const size_t density = (sizeof(float) << format->shift) / format->bytes;
     return inputs * density * (row_tiles == 1 ? settings->row_block / size_max(rows, 1) : 1);
 }
 
-static void run_rows(const struct layer *layer, struct span rows, const float *x, float *y)
+static void multiply_rows(const struct layer *layer, struct block block, size_t rows,
+                          const float *x)
 {
-    const size_t in = layer->weights->in, count = span_size(rows);
-    if (layer->adapter) {
-        const struct factor a = pack_a(layer->adapter);
-        low_rank_project(
-            family_of(layer->context->settings.isa), &a, &(struct rows){NULL, rows.first, count}, x,
-            &(struct bottleneck){tiling_bottleneck(layer->context), a.rank, layer->adapter->scale});
-    }
-    struct block block = {
-        .row_tiles = tiling_dense_rows(&layer->context->settings, layer->family->limits, count)};
-    block.y = y + rows.first * layer->weights->out;
+    const size_t in = layer->weights->in;
     const unsigned shift = pack_step_shift(layer->weights->dtype);
-    const size_t most_steps = max_depth(layer, count, block.row_tiles.count) >> shift;
+    const size_t most_steps = max_depth(layer, rows, block.row_tiles.count) >> shift;
     for (struct span left = {0, ((in - 1) >> shift) + 1}; left.first < left.end;) {
         const struct span steps = span_take(&left, most_steps);
         block.inputs = (struct span){steps.first << shift, size_min(steps.end << shift, in)};
-        take_inputs(layer, x + rows.first * in, count, &block);
+        take_inputs(layer, x, rows, &block);
         run_block(layer, &block);
     }
+}
+
+/* Their part of the shared h, or else worked out here. */
+static float *shrink_rows(const struct layer *layer, const struct loraprof_low_rank *step,
+                          const struct rows *rows)
+{
+    if (step->h)
+        return step->h + rows->first * layer->b.rank;
+    float *const h = tiling_bottleneck(layer->context);
+    const struct factor a = step_factor(layer->context, step, step->adapters, false);
+    low_rank_project(layer->family, &a, rows, step->x,
+                     &(struct bottleneck){h, a.rank, step->adapters->scale});
+    return h;
+}
+
+/* With one row tile, y is small and memory is the limit, so B is best read in one sweep. */
+static void run_rows(const struct layer *layer, const struct loraprof_low_rank *step,
+                     struct rows rows, float *y)
+{
+    const size_t out = layer->weights->out;
+    struct block block = {
+        .row_tiles = tiling_dense_rows(&layer->context->settings, layer->dense->limits, rows.count),
+        .y = y + rows.first * out};
+    if (step->adapters && block.row_tiles.count > 1)
+        block.h = shrink_rows(layer, step, &rows);
+    multiply_rows(layer, block, rows.count, step->x + rows.first * layer->weights->in);
+    if (!step->adapters || block.h)
+        return;
+    low_rank_expand(layer->family, &layer->b, &rows,
+                    &(struct bottleneck){shrink_rows(layer, step, &rows), layer->b.rank, 1},
+                    layer->panels, y);
+    for (size_t row = 0; layer->gains && row < rows.count; row++)
+        apply_gains(layer, block.y + row * out + layer->panels.first * PANEL, layer->panels);
+}
+
+void loraprof_layer_expand(const struct loraprof_context *context,
+                           const struct loraprof_weights *weights,
+                           const struct loraprof_low_rank *step, const float *gains, float *y)
+{
+    const struct loraprof_adapter *const adapter = step->adapters;
+    const struct layer layer = {context,
+                                weights,
+                                family_of(context->settings.isa),
+                                family_for_weights(&context->settings, weights->dtype),
+                                streaming_for(context->settings.isa, step->is_cached),
+                                tiling_share(context, pack_panel_count(weights->out)),
+                                adapter ? step_factor(context, step, adapter, true)
+                                        : (struct factor){0},
+                                gains,
+                                step->is_cached,
+                                step->batch * weights->out > CACHED_Y_FLOATS};
+    for (struct span left = {0, step->batch}; left.first < left.end && span_size(layer.panels) > 0;)
+        run_rows(&layer, step, rows_of(span_take(&left, context->settings.row_block)), y);
 }
 
 void loraprof_dora(const struct loraprof_context *context, const struct loraprof_weights *weights,
                    const struct loraprof_adapter *adapter, const float *gains, size_t batch,
                    const float *x, float *y)
 {
-    const struct layer layer = {context,
-                                weights,
-                                adapter,
-                                gains,
-                                family_for_weights(&context->settings, weights->dtype),
-                                tiling_share(context, pack_panel_count(weights->out))};
-    for (struct span left = {0, batch}; left.first < left.end;)
-        run_rows(&layer, span_take(&left, context->settings.row_block), x, y);
+    const struct loraprof_low_rank step = {
+        adapter, .batch = batch, .x = x,
+        .is_cached = tiling_may_be_cached(loraprof_weights_bytes(weights))};
+    loraprof_layer_expand(context, weights, &step, gains, y);
 }
 
 void loraprof_layer(const struct loraprof_context *context, const struct loraprof_weights *weights,

@@ -20,11 +20,30 @@ static inline struct rows rows_of(struct span span)
     return (struct rows){NULL, span.first, span_size(span)};
 }
 
+static inline struct rows rows_part(const struct rows *rows, struct span part)
+{
+    return (struct rows){rows->picks ? rows->picks + part.first : NULL, rows->first + part.first,
+                         span_size(part)};
+}
+
+/* A or B of one of the step's adapters. */
+static inline struct factor step_factor(const struct loraprof_context *context,
+                                        const struct loraprof_low_rank *step,
+                                        const struct loraprof_adapter *adapter, bool is_b)
+{
+    struct factor factor = is_b ? pack_b(adapter, step->dtype) : pack_a(adapter, step->dtype);
+    if (context->settings.prefetch && !step->is_cached)
+        factor.streaming = streaming_for(context->settings.isa, false);
+    return factor;
+}
+
 /* Rows of one factor, or of several of the same length, that are multiplied with x together. */
 enum { MAX_FACTOR_ROWS = 64 };
 
 struct factor_rows {
     size_t count, length, chunk_stride;
+    enum loraprof_dtype dtype;
+    const struct streaming *streaming;
     const float *starts[MAX_FACTOR_ROWS];
 };
 
@@ -44,6 +63,14 @@ void low_rank_project_stacked(const struct family *family, const struct factor_r
 void low_rank_project(const struct family *family, const struct factor *factor,
                       const struct rows *rows, const float *x, const struct bottleneck *bottleneck);
 
+/*
+ * The calling thread's share of that. Threads take some rows and some ranks, whichever way has
+ * each of them read the least.
+ */
+void low_rank_project_share(const struct loraprof_context *context, const struct factor *factor,
+                            const struct rows *rows, const float *x,
+                            const struct bottleneck *bottleneck);
+
 /* The same for one row and a rank of SHALLOW_DEPTH at most, which is one tile. */
 static inline void low_rank_project_row(const struct family *family, const struct factor *factor,
                                         const float *x, float scale, float *bottleneck)
@@ -54,12 +81,12 @@ static inline void low_rank_project_row(const struct family *family, const struc
     tile.x[0] = x;
     tile.a = factor_rows;
     tile.a_chunk = factor->chunk_stride;
-    tile.first = 0;
+    tile.first = tile.ahead = 0;
     tile.end = factor->length;
     tile.bottleneck = bottleneck;
     tile.bottleneck_row = factor->rank;
     tile.scale = scale;
-    family->dot[0][factor->rank - 1](&tile);
+    family->factors[factor->dtype]->dot[0][factor->rank - 1](&tile);
 }
 
 /* y += scale bottleneck factor, in these panels of y */

@@ -47,13 +47,18 @@ static struct patch open_patch(const struct merge *merge, struct span panels, st
                               pack_panel_stride(weights) / sizeof(float)};
 
     const struct patch patch = {panels, inputs, merge->scratch,
-                                size_round_up(span_size(inputs), LARGEST_BLOCK) * PANEL};
+                                size_round_up(span_size(inputs), pack_step(weights->dtype)) *
+                                    PANEL};
     for (size_t i = 0; i < span_size(panels); i++) {
         const char *const packed = pack_weights_at(weights, panels.first + i, inputs.first);
+        float *const values = patch.values + i * patch.panel_stride;
+        const size_t used = span_size(inputs) * PANEL;
         if (codec->decode)
-            codec->decode(packed, span_size(inputs), patch.values + i * patch.panel_stride);
+            codec->decode(packed, span_size(inputs), values);
         else
-            memcpy(patch.values + i * patch.panel_stride, packed, span_size(inputs) * LINE_BYTES);
+            memcpy(values, packed, used * sizeof *values);
+        /* A type with a min has no exact zero, and its padding would widen the block's range. */
+        memset(values + used, 0, (patch.panel_stride - used) * sizeof *values);
     }
     return patch;
 }
@@ -74,7 +79,8 @@ static size_t tile_rows(const struct merge *merge)
 
 static void add_adapter(const struct merge *merge, const struct patch *patch)
 {
-    const struct factor a = pack_a(merge->adapter), b = pack_b(merge->adapter);
+    const struct factor a = pack_a(merge->adapter, LORAPROF_F32),
+                        b = pack_b(merge->adapter, LORAPROF_F32);
     for (size_t k = patch->inputs.first; k < patch->inputs.end;) {
         const size_t rows = size_min(tile_rows(merge), patch->inputs.end - k);
         struct update_strip strip = {
@@ -89,7 +95,8 @@ static void add_adapter(const struct merge *merge, const struct patch *patch)
         };
         for (size_t row = 0; row < rows; row++)
             strip.target.rows[row] = patch->values + (k - patch->inputs.first + row) * PANEL;
-        merge->family->update[rows - 1][span_size(patch->panels) - 1](&strip);
+        merge->family->factors[LORAPROF_F32]->update[rows - 1][span_size(patch->panels) - 1](
+            &strip);
         k += strip.tiles * rows;
     }
 }
@@ -98,7 +105,7 @@ static struct span next_panels(const struct merge *merge, struct span *left)
 {
     const struct family *const family = merge->family;
     const size_t first = left->first;
-    left->first = size_min(left->end, first + tiling_panels(family->f32.limits, tile_rows(merge)));
+    left->first = size_min(left->end, first + tiling_panels(family->limits, tile_rows(merge)));
     return (struct span){first, left->first};
 }
 

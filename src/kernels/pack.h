@@ -1,7 +1,8 @@
 /*
  * W and B are packed as panels of PANEL outputs, so that a tile reads whole cache lines in order.
- * A line gives each output a lane of 32 bits, which holds one f32 input, two of bf16, four of Q8_0
- * or eight of Q4_0; a block's lines follow its f16 scales. A stays as rows. Padding is zero.
+ * A line of W gives each output a lane of 32 bits, for one input in f32 or two in bf16; in f16 it
+ * has one input in each half. block_layout.h has the quantised types. A stays as rows. Padding is
+ * zero.
  */
 #ifndef KERNELS_PACK_H
 #define KERNELS_PACK_H
@@ -58,24 +59,49 @@ static inline size_t pack_row_stride(size_t length)
     return (lines + (lines % 16 == 0)) * PANEL;
 }
 
-/* A or Bᵀ: `rank` rows of `length` floats, each stored in chunks of PANEL. */
+/* A or Bᵀ: `rank` rows of `length` weights, each in chunks of PANEL. Strides are in floats. */
 struct factor {
     float *data;
     size_t rank, length;
     size_t rank_stride, chunk_stride;
+    enum loraprof_dtype dtype;
+    const struct streaming *streaming; /* NULL if it is taken to be in the cache */
 };
 
-static inline struct factor pack_a(const struct loraprof_adapter *adapter)
+static inline size_t pack_chunk_floats(enum loraprof_dtype dtype)
 {
-    return (struct factor){adapter->packed, adapter->rank, adapter->in,
-                           pack_row_stride(adapter->in), PANEL};
+    return dtype == LORAPROF_F32 ? PANEL : PANEL / 2;
 }
 
-static inline struct factor pack_b(const struct loraprof_adapter *adapter)
+static inline struct factor pack_a(const struct loraprof_adapter *adapter,
+                                   enum loraprof_dtype dtype)
 {
-    const struct factor a = pack_a(adapter);
-    return (struct factor){a.data + a.rank * a.rank_stride, a.rank, adapter->out, PANEL,
-                           a.rank * PANEL};
+    const size_t chunk = pack_chunk_floats(dtype);
+    return (struct factor){adapter->packed,
+                           adapter->rank,
+                           adapter->in,
+                           pack_row_stride(pack_panel_count(adapter->in) * chunk),
+                           chunk,
+                           dtype,
+                           NULL};
 }
+
+static inline struct factor pack_b(const struct loraprof_adapter *adapter,
+                                   enum loraprof_dtype dtype)
+{
+    const struct factor a = pack_a(adapter, dtype);
+    return (struct factor){a.data + a.rank * a.rank_stride, a.rank, adapter->out, a.chunk_stride,
+                           a.rank * a.chunk_stride,         dtype,  NULL};
+}
+
+static inline struct factor factor_ranks(struct factor factor, size_t first, size_t end)
+{
+    factor.data += first * factor.rank_stride;
+    factor.rank = end - first;
+    return factor;
+}
+
+/* Gives floats the values that F16 or BF16 holds, in place. F32 leaves them. */
+void pack_round_floats(enum loraprof_dtype dtype, float *values, size_t count);
 
 #endif

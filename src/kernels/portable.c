@@ -45,6 +45,19 @@ static inline vec vec_load_halves(const char *from)
     return (vec)((uvec)value | (bits & 0x8000u) << 16);
 }
 
+INLINE vec vec_load_bf16(const char *from)
+{
+    uint16_t halves[VECTOR_FLOATS];
+    memcpy(halves, from, sizeof halves);
+    return (vec)((uvec){halves[0], halves[1], halves[2], halves[3]} << 16);
+}
+
+INLINE vec vec_look_up(const float *table, uvec index)
+{
+    index &= 15u;
+    return (vec){table[index[0]], table[index[1]], table[index[2]], table[index[3]]};
+}
+
 static inline void vec_store_halves(char *to, vec value)
 {
     const vec magnitude = vec_abs(value);
@@ -85,7 +98,7 @@ INLINE ivec q8_dot(ivec sum, ivec weights, ivec x)
     return sum + (pairs >> 16) + ((ivec)((uvec)pairs << 16) >> 16);
 }
 
-#define NIBBLES_ARE_BYTES
+#define level_dot q8_dot
 #define BLOCK_FAMILY portable_blocks
 #define BLOCK_NAME "scalar"
 enum { BLOCK_ROWS = 2, BLOCK_ACCUMULATORS = 8, Q8_BIAS = 0 };

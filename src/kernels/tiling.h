@@ -84,18 +84,28 @@ static inline struct split tiling_dense_rows(const struct loraprof_settings *set
 }
 
 static inline size_t tiling_dense_panels(const struct loraprof_settings *settings,
-                                         struct tile_limits limits, struct split row_tiles)
+                                         struct tile_limits limits, struct split row_tiles,
+                                         bool is_cached)
 {
     const size_t fitting = tiling_panels(limits, split_largest(row_tiles));
-    return settings->tile_columns ? size_min(fitting, pack_panel_count(settings->tile_columns))
-                                  : fitting;
+    if (settings->tile_columns)
+        return size_min(fitting, pack_panel_count(settings->tile_columns));
+    return row_tiles.count == 1
+               ? size_min(fitting, streaming_for(settings->isa, is_cached)->streams)
+               : fitting;
+}
+
+/* What the kernels that take no hint assume. It is small enough for any recent core's L2. */
+static inline bool tiling_may_be_cached(size_t bytes)
+{
+    return bytes <= 400 * KIB;
 }
 
 /* Splits a target's rows into tiles, for a matmul of this depth. */
 static inline struct split tiling_strips(const struct family *family, size_t rows, size_t depth)
 {
-    return split_at_most(rows, size_min(family->f32.limits.rows,
-                                        depth <= SHALLOW_DEPTH ? SHALLOW_ROWS : TILE_MAX_ROWS));
+    return split_at_most(
+        rows, size_min(family->limits.rows, depth <= SHALLOW_DEPTH ? SHALLOW_ROWS : TILE_MAX_ROWS));
 }
 
 /* The panels of a block that holds about `floats` in so many rows: whole tiles of any width. */
@@ -107,16 +117,23 @@ static inline size_t tiling_block_panels(size_t floats, size_t rows)
 /* Merging streams through W, and goes fastest on few rows of three panels or more. */
 static inline size_t tiling_merge_rows(const struct family *family, size_t depth)
 {
-    size_t rows = size_min(family->f32.limits.rows, depth <= SHALLOW_DEPTH ? SHALLOW_ROWS : 6);
-    while (rows > 2 && tiling_panels(family->f32.limits, rows) < 3)
+    size_t rows = size_min(family->limits.rows, depth <= SHALLOW_DEPTH ? SHALLOW_ROWS : 6);
+    while (rows > 2 && tiling_panels(family->limits, rows) < 3)
         rows--;
     return rows;
 }
 
-/* A thread's scratch: copies of inputs, then the bottleneck (x Aᵀ). */
+/* A thread's scratch: copies of inputs, a tile's decoded weights, then the bottleneck (x Aᵀ). */
+static inline size_t tiling_input_floats(const struct loraprof_settings *settings)
+{
+    return settings->row_block *
+           (size_round_up(settings->depth_block, LARGEST_BLOCK) + 2 * (size_t)PANEL);
+}
+
 static inline size_t tiling_spare_floats(const struct loraprof_settings *settings)
 {
-    return settings->row_block * (size_round_up(settings->depth_block, LARGEST_BLOCK) + PANEL);
+    return tiling_input_floats(settings) +
+           (size_round_up(settings->depth_block, LARGEST_BLOCK) + 1) * TILE_MAX_PANELS * PANEL;
 }
 
 static inline float *tiling_bottleneck(const struct loraprof_context *context)

@@ -10,11 +10,16 @@ enum {
     COPYING_RANKS = 32,
 };
 
-static struct factor factor_part(struct factor factor, struct span ranks)
+/* An adapter, or its gradients. */
+struct factors {
+    struct factor a, b;
+};
+
+static struct factors factors_of(const struct loraprof_adapter *shape, void *packed)
 {
-    factor.data += ranks.first * factor.rank_stride;
-    factor.rank = span_size(ranks);
-    return factor;
+    struct loraprof_adapter adapter = *shape;
+    adapter.packed = packed;
+    return (struct factors){pack_a(&adapter, LORAPROF_F32), pack_b(&adapter, LORAPROF_F32)};
 }
 
 /* gradient += bottleneckᵀ right, where `product` has right's rows from the first panel on. */
@@ -25,7 +30,7 @@ static void add_outer_panels(const struct family *family, const struct factor *g
     const struct split rank_tiles = tiling_strips(family, gradient->rank, product.depth);
     for (size_t i = 0; i < rank_tiles.count; i++) {
         const struct span ranks = split_part(rank_tiles, i);
-        const size_t widest = tiling_panels(family->f32.limits, span_size(ranks));
+        const size_t widest = tiling_panels(family->limits, span_size(ranks));
         for (size_t panel = panels.first; panel < panels.end;) {
             const size_t width = size_min(widest, panels.end - panel);
             struct update_strip strip = {
@@ -41,7 +46,7 @@ static void add_outer_panels(const struct family *family, const struct factor *g
             for (size_t rank = ranks.first; rank < ranks.end; rank++)
                 strip.target.rows[rank - ranks.first] =
                     gradient->data + rank * gradient->rank_stride + panel * gradient->chunk_stride;
-            family->update[span_size(ranks) - 1][width - 1](&strip);
+            family->factors[LORAPROF_F32]->update[span_size(ranks) - 1][width - 1](&strip);
             panel += strip.tiles * width;
         }
     }
@@ -79,7 +84,7 @@ static inline void add_outer_strip(const struct family *family, const struct fac
         strip->target_advance = rows * gradient->rank_stride;
         for (size_t row = 0; row < rows; row++)
             strip->target.rows[row] = gradient->data + (rank + row) * gradient->rank_stride;
-        family->update[rows - 1][width - 1](strip);
+        family->factors[LORAPROF_F32]->update[rows - 1][width - 1](strip);
         rank += strip->tiles * rows;
     }
 }
@@ -95,7 +100,7 @@ static size_t add_outer_by_strips(const struct loraprof_context *context, struct
     const struct family *const family = family_of(context->settings.isa);
     const bool copies = product.depth > UNCOPIED_ROWS;
     const size_t room = tiling_spare_floats(&context->settings) / PANEL;
-    size_t width = tiling_panels(family->f32.limits, strip_ranks(family));
+    size_t width = tiling_panels(family->limits, strip_ranks(family));
     while (copies && width > 1 && width * product.depth > room)
         width--;
     const size_t strips = panels / width;
@@ -114,17 +119,26 @@ static size_t add_outer_by_strips(const struct loraprof_context *context, struct
     return strips * width;
 }
 
-/* gradient += scale bottleneckᵀ x. The last, narrower panel of x is read from a padded copy. */
-static void add_outer(const struct loraprof_context *context, const struct factor *gradient,
-                      struct bottleneck bottleneck, struct rows rows, const float *x)
+/*
+ * gradient += scale bottleneckᵀ x, in these panels. The last, narrower panel of x is read from a
+ * padded copy.
+ */
+static void add_outer(const struct loraprof_context *context, struct factor part,
+                      struct bottleneck bottleneck, struct rows rows, const float *x,
+                      struct span panels)
 {
     const struct family *const family = family_of(context->settings.isa);
-    const size_t length = gradient->length, whole = length / PANEL;
+    const struct factor *const gradient = &part;
+    if (span_size(panels) == 0)
+        return;
+    const size_t length = part.length;
+    const size_t whole = size_min(panels.end, length / PANEL) - panels.first;
+    part.data += panels.first * part.chunk_stride;
     const size_t block = tiling_block_panels(family->blocking.outer_floats,
                                              size_max(rows.count, gradient->chunk_stride / PANEL));
     struct product product = {bottleneck.data, 1,         bottleneck.row_stride, NULL, length,
                               PANEL,           rows.count};
-    x += rows.first * length;
+    x += rows.first * length + panels.first * PANEL;
     product.right = x;
     const bool by_strips = rows.count > UNCOPIED_ROWS
                                ? gradient->rank >= COPYING_RANKS
@@ -137,7 +151,7 @@ static void add_outer(const struct loraprof_context *context, const struct facto
         add_outer_panels(family, gradient, bottleneck, product,
                          (struct span){panel, size_min(panel + block, whole)});
     }
-    if (length % PANEL == 0)
+    if (whole == span_size(panels))
         return;
     float *const padded = context->scratch;
     memset(padded, 0, rows.count * LINE_BYTES);
@@ -154,8 +168,7 @@ static inline void add_outer_row(const struct family *family, const struct facto
                                  const float *bottleneck, float scale, const float *x)
 {
     const size_t panels = gradient->length / PANEL;
-    const size_t width =
-        size_min(2 - panels % 2, tiling_panels(family->f32.limits, gradient->rank));
+    const size_t width = size_min(2 - panels % 2, tiling_panels(family->limits, gradient->rank));
     struct update_strip strip;
     strip.product = (struct product){bottleneck, 1, gradient->rank, x, gradient->length, PANEL, 1};
     for (size_t rank = 0; rank < gradient->rank; rank++)
@@ -163,27 +176,26 @@ static inline void add_outer_row(const struct family *family, const struct facto
     strip.target.panel_stride = gradient->chunk_stride;
     strip.scale = scale;
     strip.tiles = panels >> (width - 1);
-    strip.left_advance = strip.prefetch_advance = 0;
+    strip.left_advance = strip.prefetch_advance = strip.right_ahead = 0;
     strip.right_advance = width * PANEL;
     strip.target_advance = width * gradient->chunk_stride;
-    family->update[gradient->rank - 1][width - 1](&strip);
+    family->factors[LORAPROF_F32]->update[gradient->rank - 1][width - 1](&strip);
 }
 
 /* One row through a small adapter is four tiles: planning would be a third of the time. */
 static bool add_small_gradients(const struct family *family, const struct loraprof_adapter *adapter,
-                                const struct loraprof_adapter *gradients,
                                 const struct loraprof_backward *step)
 {
     if (step->batch != 1 || step->dx || adapter->rank > SHALLOW_DEPTH || adapter->in % PANEL != 0 ||
         adapter->out % PANEL != 0)
         return false;
-    const struct factor a = pack_a(adapter), da = pack_a(gradients);
-    const struct factor b = pack_b(adapter), db = pack_b(gradients);
+    const struct factors w = factors_of(adapter, adapter->packed);
+    const struct factors dw = factors_of(adapter, step->gradients);
     float from_dy[SHALLOW_DEPTH], from_x[SHALLOW_DEPTH];
-    low_rank_project_row(family, &b, step->dy, adapter->scale, from_dy);
-    low_rank_project_row(family, &a, step->x, adapter->scale, from_x);
-    add_outer_row(family, &da, from_dy, step->reward, step->x);
-    add_outer_row(family, &db, from_x, step->reward, step->dy);
+    low_rank_project_row(family, &w.b, step->dy, adapter->scale, from_dy);
+    low_rank_project_row(family, &w.a, step->x, adapter->scale, from_x);
+    add_outer_row(family, &dw.a, from_dy, step->reward, step->x);
+    add_outer_row(family, &dw.b, from_x, step->reward, step->dy);
     return true;
 }
 
@@ -192,16 +204,14 @@ void loraprof_backward(const struct loraprof_context *context,
                        const struct loraprof_adapter *adapter, const struct loraprof_backward *step)
 {
     const struct family *const family = family_of(context->settings.isa);
-    struct loraprof_adapter gradients = *adapter;
-    gradients.packed = step->gradients;
-    if (context->thread_count == 1 && add_small_gradients(family, adapter, &gradients, step))
+    if (context->thread_count == 1 && add_small_gradients(family, adapter, step))
         return;
+    const struct factors w = factors_of(adapter, adapter->packed);
+    const struct factors dw = factors_of(adapter, step->gradients);
     const struct span ranks = tiling_share(context, adapter->rank);
     const struct span dy_ranks = step->dx ? (struct span){0, adapter->rank} : ranks;
-    const struct factor whole_a = pack_a(adapter);
-    const struct factor a = factor_part(whole_a, ranks), b = factor_part(pack_b(adapter), dy_ranks);
-    const struct factor da = factor_part(pack_a(&gradients), ranks);
-    const struct factor db = factor_part(pack_b(&gradients), ranks);
+    const struct factor a = factor_ranks(w.a, ranks.first, ranks.end);
+    const struct factor b = factor_ranks(w.b, dy_ranks.first, dy_ranks.end);
     float *const data = tiling_bottleneck(context);
     const struct bottleneck scaled = {data, adapter->rank, adapter->scale};
 
@@ -209,17 +219,57 @@ void loraprof_backward(const struct loraprof_context *context,
         const struct rows rows = rows_of(span_take(&left, context->settings.row_block));
         low_rank_project(family, &b, &rows, step->dy, &scaled);
         if (step->dx)
-            low_rank_expand(family, &whole_a, &rows, &(struct bottleneck){data, adapter->rank, 1},
+            low_rank_expand(family, &w.a, &rows, &(struct bottleneck){data, adapter->rank, 1},
                             tiling_share(context, pack_panel_count(adapter->in)), step->dx);
         if (a.rank == 0)
             continue;
         add_outer(
-            context, &da,
+            context, factor_ranks(dw.a, ranks.first, ranks.end),
             (struct bottleneck){data + ranks.first - dy_ranks.first, adapter->rank, step->reward},
-            rows, step->x);
+            rows, step->x, (struct span){0, pack_panel_count(adapter->in)});
         low_rank_project(family, &a, &rows, step->x, &scaled);
-        add_outer(context, &db, (struct bottleneck){data, adapter->rank, step->reward}, rows,
-                  step->dy);
+        add_outer(context, factor_ranks(dw.b, ranks.first, ranks.end),
+                  (struct bottleneck){data, adapter->rank, step->reward}, rows, step->dy,
+                  (struct span){0, pack_panel_count(adapter->out)});
+    }
+}
+
+/* h is s dy B, and then s x Aᵀ. Threads that get none of the first are the first to get the second.
+ */
+void loraprof_backward_shrink(const struct loraprof_context *context,
+                              const struct loraprof_adapter *adapter,
+                              const struct loraprof_backward *step, float *h)
+{
+    const struct factors w = factors_of(adapter, adapter->packed);
+    const struct rows rows = {NULL, 0, step->batch};
+    struct loraprof_context reversed = *context;
+    reversed.thread_index = context->thread_count - 1 - context->thread_index;
+    low_rank_project_share(context, &w.b, &rows, step->dy,
+                           &(struct bottleneck){h, adapter->rank, adapter->scale});
+    low_rank_project_share(
+        &reversed, &w.a, &rows, step->x,
+        &(struct bottleneck){h + step->batch * adapter->rank, adapter->rank, adapter->scale});
+}
+
+/* Each thread takes some columns of dA and dx, and some rows of dB. */
+void loraprof_backward_expand(const struct loraprof_context *context,
+                              const struct loraprof_adapter *adapter,
+                              const struct loraprof_backward *step, float *h)
+{
+    const struct factors w = factors_of(adapter, adapter->packed);
+    const struct factors dw = factors_of(adapter, step->gradients);
+    const struct span inputs = tiling_share(context, pack_panel_count(adapter->in));
+    const size_t rank = adapter->rank;
+    for (struct span left = {0, step->batch}; left.first < left.end;) {
+        const struct rows rows = rows_of(span_take(&left, context->settings.row_block));
+        float *const from_dy = h + rows.first * rank, *const from_x = from_dy + step->batch * rank;
+        if (step->dx)
+            low_rank_expand(family_of(context->settings.isa), &w.a, &rows,
+                            &(struct bottleneck){from_dy, rank, 1}, inputs, step->dx);
+        add_outer(context, dw.a, (struct bottleneck){from_dy, rank, step->reward}, rows, step->x,
+                  inputs);
+        add_outer(context, dw.b, (struct bottleneck){from_x, rank, step->reward}, rows, step->dy,
+                  tiling_share(context, pack_panel_count(adapter->out)));
     }
 }
 

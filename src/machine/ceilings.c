@@ -19,7 +19,7 @@ struct spin {
 };
 
 struct reading {
-    const char *buffer;
+    char *buffer;
     size_t share_bytes, passes;
     struct read_pattern pattern;
 };
@@ -76,13 +76,14 @@ static size_t runs_for(struct thread_group group, size_t bytes)
     return bytes < 3 * group.cache_bytes ? CACHE_FILL_PASSES / 2 : 1;
 }
 
-double ceilings_try_read(struct thread_group group, const void *buffer, size_t bytes,
-                         unsigned pattern)
+double ceilings_try_read(struct thread_group group, void *buffer, size_t bytes,
+                         unsigned written_eighths, unsigned pattern)
 {
     /* An odd number of units keeps the streams out of each other's cache sets. */
     const size_t share_bytes = ((bytes / group.threads / READ_UNIT - 1) | 1) * READ_UNIT;
-    const struct reading timed = {buffer, share_bytes, size_divide_up(MIN_TRIAL_BYTES, share_bytes),
-                                  .pattern = {(size_t)1 << pattern / 2, pattern % 2}};
+    const struct reading timed = {
+        buffer, share_bytes, size_divide_up(MIN_TRIAL_BYTES, share_bytes),
+        .pattern = {(size_t)1 << pattern / 2, pattern % 2, written_eighths}};
     const double ns = time_best_run(group, run_reading, &timed, runs_for(group, bytes));
     return (double)(share_bytes * timed.passes * group.threads) / ns;
 }
@@ -122,19 +123,19 @@ static void list_reads(const struct topology *topology, size_t room_bytes,
     list_read(topology, 3 * topology->cache_bytes, room_bytes, ceilings);
 }
 
-static void try_each(struct thread_group group, const void *buffer, unsigned pattern,
+static void try_each(struct thread_group group, void *buffer, unsigned pattern,
                      struct ceiling_table *ceilings)
 {
     const struct loraprof_settings settings = loraprof_default_settings(loraprof_isa_best());
-    for (size_t i = 0; i < LORAPROF_DTYPE_COUNT; i++) {
-        const enum loraprof_dtype dtype = (enum loraprof_dtype)i;
+    for (size_t i = 0; i < PEAK_COUNT; i++) {
+        const enum loraprof_dtype dtype = dtype_in_library((enum dtype)i);
         struct peak_ceiling *const peak = &ceilings->peaks[i];
         peak->kernel = family_for_weights(&settings, dtype)->name;
         peak->gflops = fmax(peak->gflops, ceilings_try_peak(group, dtype));
     }
     for (size_t i = 0; i < ceilings->read_count; i++) {
         struct read_ceiling *const read = &ceilings->reads[i];
-        read->gbps = fmax(read->gbps, ceilings_try_read(group, buffer, read->bytes, pattern));
+        read->gbps = fmax(read->gbps, ceilings_try_read(group, buffer, read->bytes, 0, pattern));
     }
 }
 

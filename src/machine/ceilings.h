@@ -2,8 +2,7 @@
 #ifndef MACHINE_CEILINGS_H
 #define MACHINE_CEILINGS_H
 
-#include <loraprof/kernels.h>
-
+#include "kernels/dtype.h"
 #include "machine/team.h"
 
 /* Ways to read memory. Which is fastest depends on the CPU and on the level. */
@@ -22,10 +21,11 @@ struct thread_group {
 double ceilings_try_peak(struct thread_group group, enum loraprof_dtype dtype);
 
 /*
- * GB/s when each thread reads its part of the buffer repeatedly. Align the buffer to a cache line.
+ * GB/s when each thread reads its part of the buffer repeatedly, and stores so many eighths of it
+ * back unchanged. Only the reads are counted. Align the buffer to a cache line.
  */
-double ceilings_try_read(struct thread_group group, const void *buffer, size_t bytes,
-                         unsigned pattern);
+double ceilings_try_read(struct thread_group group, void *buffer, size_t bytes,
+                         unsigned written_eighths, unsigned pattern);
 
 /* The smallest buffer that ceilings_try_read() accepts. */
 size_t ceilings_least_bytes(struct thread_group group);
@@ -33,13 +33,16 @@ size_t ceilings_least_bytes(struct thread_group group);
 /* Where a working set of this size fits: "L1", "L2", "L3" or "RAM". */
 const char *ceilings_level(const struct topology *topology, size_t threads, size_t bytes);
 
+/* f32, bf16, q8_0 and q4_0. Every other type multiplies as f32 or q4_0 does. */
+enum { PEAK_COUNT = DTYPE_Q4_0 + 1 };
+
 /* One thread's best trials, as `doctor` lists them. */
 struct ceiling_table {
     unsigned trials; /* each figure is the best of this many */
     struct peak_ceiling {
         const char *kernel; /* a constant */
         double gflops;
-    } peaks[LORAPROF_DTYPE_COUNT]; /* by the weights' number type */
+    } peaks[PEAK_COUNT];
     size_t read_count;
     struct read_ceiling {
         const char *level; /* a constant: "L1", "L2", "L3" or "RAM" */

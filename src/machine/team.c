@@ -1,5 +1,6 @@
 #include "machine/team.h"
 
+#include <sched.h>
 #include <semaphore.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -23,6 +24,8 @@ struct team {
     char gap[2 * CACHE_LINE];
     atomic_ulong shares_done;
     char second_gap[2 * CACHE_LINE];
+    atomic_ulong arrivals; /* at barriers */
+    char third_gap[2 * CACHE_LINE];
 
     atomic_size_t sleepers;
     pthread_mutex_t lock;
@@ -121,6 +124,20 @@ void team_run(struct team *team, team_job *job, const void *argument)
     atomic_fetch_add(&team->shares_done, 1);
     while (atomic_load(&team->shares_done) % team->count != 0)
         cpu_relax();
+}
+
+void team_barrier(struct team *team)
+{
+    if (!team)
+        return;
+    const unsigned long all =
+        (atomic_fetch_add(&team->arrivals, 1) / team->count + 1) * team->count;
+    while (atomic_load(&team->arrivals) < all) {
+        if (team->topology)
+            cpu_relax();
+        else
+            sched_yield();
+    }
 }
 
 struct team *team_open(const struct topology *topology, size_t count, struct error *error)

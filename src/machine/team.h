@@ -26,4 +26,7 @@ void team_close(struct team *team);
 /* Returns when every member has done the job. With a NULL team, the caller does it alone. */
 void team_run(struct team *team, team_job *job, const void *argument);
 
+/* Within a job, waits until every member has called it. */
+void team_barrier(struct team *team);
+
 #endif

@@ -149,6 +149,14 @@ const char *adapter_type_name(const struct adapter *adapter)
     return adapter->has_tensors && adapter->type_name ? adapter->type_name : "f32";
 }
 
+enum adapter_dtype adapter_own_dtype(const struct adapter *adapter)
+{
+    for (enum adapter_dtype dtype = 0; dtype < ADAPTER_DTYPE_COUNT; dtype++)
+        if (strcmp(adapter_type_name(adapter), adapter_dtype_names[dtype]) == 0)
+            return dtype;
+    return ADAPTER_F32;
+}
+
 double adapter_arithmetic_share(const struct adapter *adapter, const struct model *model)
 {
     double added = 0;

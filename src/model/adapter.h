@@ -136,6 +136,9 @@ struct adapter_totals adapter_totals(const struct adapter *adapter);
 /* The type that `bytes` assumes: that of the tensors, or f32 if there are none. */
 const char *adapter_type_name(const struct adapter *adapter);
 
+/* The type to time it in: f16 or bf16 if all its tensors have that, and otherwise f32. */
+enum adapter_dtype adapter_own_dtype(const struct adapter *adapter);
+
 /* The multiplications that the adapter adds to a token's, as a fraction of the model's. */
 double adapter_arithmetic_share(const struct adapter *adapter, const struct model *model);
 

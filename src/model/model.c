@@ -103,41 +103,29 @@ double model_weights_per_token(const struct model *model)
     return weights;
 }
 
-static size_t bytes_of_type(const struct model *model, const char *type_name,
-                            const bool *is_counted)
+static size_t bytes_of_type(const struct model *model, const char *type_name)
 {
     size_t bytes = 0;
     for (size_t i = 0; i < model->layer_count; i++)
-        if (is_counted[i] && strcmp(model->layers[i].type_name, type_name) == 0)
+        if (model->layers[i].type_name && strcmp(model->layers[i].type_name, type_name) == 0)
             bytes = size_add(bytes, model->layers[i].bytes);
     return bytes;
 }
 
-const struct model_layer *model_commonest_type(const struct model *model,
-                                               bool (*is_counted)(const struct model_layer *layer,
-                                                                  const void *context),
-                                               const void *context)
+/* A layer of the type that has the most bytes; or NULL. */
+static const struct model_layer *commonest_type(const struct model *model)
 {
-    bool counts[MODEL_MAX_LAYERS];
-    for (size_t i = 0; i < model->layer_count; i++)
-        counts[i] = model->layers[i].type_name && is_counted(&model->layers[i], context);
     const struct model_layer *commonest = NULL;
     size_t most = 0;
     for (size_t i = 0; i < model->layer_count; i++) {
         const struct model_layer *const layer = &model->layers[i];
-        const size_t bytes = counts[i] ? bytes_of_type(model, layer->type_name, counts) : 0;
+        const size_t bytes = layer->type_name ? bytes_of_type(model, layer->type_name) : 0;
         if (bytes > most) {
             commonest = layer;
             most = bytes;
         }
     }
     return commonest;
-}
-
-static bool is_any(const struct model_layer *layer, const void *context)
-{
-    (void)layer, (void)context;
-    return true;
 }
 
 static double bytes_per_weight(const struct model_layer *layer)
@@ -148,7 +136,7 @@ static double bytes_per_weight(const struct model_layer *layer)
 /* A head that an adapter's task adds is not stored, so it counts in the commonest type. */
 double model_bytes_per_token(const struct model *model)
 {
-    const struct model_layer *const commonest = model_commonest_type(model, is_any, NULL);
+    const struct model_layer *const commonest = commonest_type(model);
     double bytes = commonest ? 0 : (double)NAN;
     for (size_t i = 0; commonest && i < model->layer_count; i++) {
         const struct model_layer *const layer = &model->layers[i];
@@ -160,30 +148,6 @@ double model_bytes_per_token(const struct model *model)
 
 const char *model_type_name(const struct model *model)
 {
-    const struct model_layer *const commonest = model_commonest_type(model, is_any, NULL);
+    const struct model_layer *const commonest = commonest_type(model);
     return commonest ? commonest->type_name : NULL;
-}
-
-enum dtype model_layer_nearest_dtype(const struct model_layer *layer, unsigned dtypes)
-{
-    enum dtype nearest = DTYPE_F32;
-    double least = INFINITY;
-    for (enum dtype dtype = 0; dtype < DTYPE_COUNT; dtype++) {
-        const double distance = strcmp(layer->type_name, dtype_name(dtype)) == 0
-                                    ? -1
-                                    : fabs(dtype_bytes(dtype) - bytes_per_weight(layer));
-        if (dtypes & 1U << dtype && distance < least) {
-            nearest = dtype;
-            least = distance;
-        }
-    }
-    return nearest;
-}
-
-bool model_nearest_dtype(const struct model *model, enum dtype *dtype)
-{
-    const struct model_layer *const commonest = model_commonest_type(model, is_any, NULL);
-    if (commonest)
-        *dtype = model_layer_nearest_dtype(commonest, ALL_DTYPES);
-    return commonest;
 }

@@ -187,19 +187,7 @@ double model_weights_per_token(const struct model *model);
  */
 double model_bytes_per_token(const struct model *model);
 
-/* Of the layers that `is_counted` takes, one of the type that has the most bytes; or NULL. */
-const struct model_layer *model_commonest_type(const struct model *model,
-                                               bool (*is_counted)(const struct model_layer *layer,
-                                                                  const void *context),
-                                               const void *context);
-
 /* The commonest stored type by bytes, as "q4_k". NULL without weights. */
 const char *model_type_name(const struct model *model);
-
-/* A stored layer's own type if `dtypes` has its bit, or else the nearest of those in bytes. */
-enum dtype model_layer_nearest_dtype(const struct model_layer *layer, unsigned dtypes);
-
-/* The type with kernels that is nearest to the commonest one. False without weights. */
-bool model_nearest_dtype(const struct model *model, enum dtype *dtype);
 
 #endif

@@ -43,14 +43,19 @@ void line_narrow(struct option_line *line, const struct plan *plan, const struct
         const char *const text = texts->axes[axis].text;
         /* A model's sizes and an adapter's rank and workload win over defaults, so set these. */
         const bool is_adapters =
-            line_get(line, "--adapter") && (axis == AXIS_RANK || axis == AXIS_WORKLOAD);
+            line_get(line, "--adapter") &&
+            (axis == AXIS_RANK || axis == AXIS_WORKLOAD || axis == AXIS_ADAPTER_DTYPE);
         /* A type that the weights chose is left to them. Any other must outrank theirs. */
         const bool is_dtype =
             axis == AXIS_DTYPE && (line_get(line, "--model") || line_get(line, "--adapter"));
-        if (is_dtype && plan->stored && (!bears || problem->dtype == plan->axes[axis].values[0]))
+        if (axis == AXIS_ADAPTER_DTYPE && line_get(line, "--adapter") && !line_get(line, row->name))
+            continue;
+        if (is_dtype && plan->has_stored_types &&
+            (!bears || problem->details.foreign_type ||
+             problem->dtype == plan->axes[axis].values[0]))
             continue;
         if (axis == AXIS_DIM || is_adapters || strcmp(text, row->fallback) != 0 ||
-            (is_dtype && bears && (plan->stored || line_get(line, row->name))))
+            (is_dtype && bears && (plan->has_stored_types || line_get(line, row->name))))
             line_set(line, row->name, text);
         else if (bears)
             line_set(line, row->name, NULL);

@@ -29,8 +29,8 @@ static bool check_server_options(const struct words *words, const struct options
 {
     static const char *const for_server[] = {"--served-model", "--served-adapters", "--timeout",
                                              "--time", "--watch"};
-    static const char *const for_decoder[] = {"--chunk", "--page-size", "--kv-tokens", "--quality",
-                                              "--adapter-size"};
+    static const char *const for_decoder[] = {"--chunk",   "--page-size",    "--kv-tokens",
+                                              "--quality", "--adapter-size", "--adapter-dtype"};
     const bool has_url = words_have(words, "--url");
     const size_t server_count =
         options->command == FOR_LOAD ? COUNT_OF(for_server) : COUNT_OF(for_server) - 2;

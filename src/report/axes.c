@@ -11,6 +11,7 @@ static const struct {
 } axes[AXIS_COUNT] = {
     [AXIS_WORKLOAD] = {"workload", "--workload", NULL},
     [AXIS_DTYPE] = {"type", "--dtype", dtype_names},
+    [AXIS_ADAPTER_DTYPE] = {"adapter type", "--adapter-dtype", adapter_dtype_names},
     [AXIS_CACHE] = {"cache", "--cache", cache_mode_names},
     [AXIS_LAUNCH] = {"launch", "--launch", launch_names},
     [AXIS_THREADS] = {"threads", "--threads", NULL},
@@ -57,6 +58,8 @@ struct quantity axis_text(enum axis_name axis, enum device device, uint64_t valu
 struct quantity axis_phrase(enum axis_name axis, enum device device, uint64_t value)
 {
     const struct quantity text = axis_text(axis, device, value);
+    if (axis == AXIS_ADAPTER_DTYPE)
+        return quantity_format("%s adapter", text.text);
     return axis_has_names(axis) ? text : quantity_format("%s %s", axes[axis].word, text.text);
 }
 
@@ -72,13 +75,10 @@ uint64_t axis_value_in(enum axis_name axis, const struct workload *workload,
                        const struct problem *problem)
 {
     const uint64_t values[AXIS_COUNT] = {
-        [AXIS_DTYPE] = problem->dtype,
-        [AXIS_CACHE] = problem->cache,
-        [AXIS_LAUNCH] = problem->launch,
-        [AXIS_THREADS] = problem->threads,
-        [AXIS_DIM] = plan_dim(problem->in, problem->out),
-        [AXIS_ADAPTERS] = problem->adapters,
-        [AXIS_RANK] = problem->rank,
+        [AXIS_DTYPE] = problem->dtype,       [AXIS_ADAPTER_DTYPE] = problem->adapter_dtype,
+        [AXIS_CACHE] = problem->cache,       [AXIS_LAUNCH] = problem->launch,
+        [AXIS_THREADS] = problem->threads,   [AXIS_DIM] = plan_dim(problem->in, problem->out),
+        [AXIS_ADAPTERS] = problem->adapters, [AXIS_RANK] = problem->rank,
         [AXIS_BATCH] = problem->batch,
     };
     return axis == AXIS_WORKLOAD ? index_in_catalog(workload) : values[axis];

@@ -18,7 +18,7 @@ void columns_add_case(struct record *record, const struct case_result *result, s
     record_count(record, "out", true, problem->out);
     record_count(record, "rank", true, problem->rank);
     record_count(record, "batch", true, problem->batch);
-    record_text(record, "dtype", dtype_name(problem->dtype));
+    record_text(record, "dtype", problem_dtype_name(problem));
     record_count(record, "threads", true, problem->threads);
     record_text(record, "cache", cache_mode_names[problem->cache]);
 }
@@ -71,9 +71,6 @@ void columns_add_flags(struct record *record, const char *words, struct provenan
     char flags[256];
     text_format(flags, sizeof flags, "%s%s%s", words, provenance.is_tuned ? " tuned" : "",
                 provenance.has_real_adapter ? " real_adapter" : "");
-    if (provenance.stands_in_for)
-        text_append(flags, sizeof flags, " %s_%s", provenance.runs_stored ? "ran" : "stand_in_for",
-                    provenance.stands_in_for);
     if (provenance.weakness)
         text_append(flags, sizeof flags, " weak_build");
     for (size_t i = 0; i < DISTURBANCE_COUNT; i++)
@@ -94,6 +91,7 @@ static void add_flags(struct record *record, const struct device_facts *facts,
         {"shared_cache", result->shared_cache},
         {"unpinned", result->cpu < 0 && result->rounds > 0},
         {"ran_f32", result_ran_unrounded(result, row)},
+        {"ran_f32_adapter", result_ran_adapter_in_f32(result, row)},
         {"skewed", problem->details.skewed},
         {"dx", problem->details.with_dx},
         {"cooled", result->cooling.pauses > 0},
@@ -104,15 +102,10 @@ static void add_flags(struct record *record, const struct device_facts *facts,
     for (size_t i = 0; i < COUNT_OF(all_flags); i++)
         if (all_flags[i].is_set)
             text_append(flags, sizeof flags, " %s", all_flags[i].name);
-    columns_add_flags(
-        record, flags,
-        (struct provenance){row->variant.is_tuned, row->facts.has_real_adapter,
-                            .disturbances = result->conditions.disturbances,
-                            .stands_in_for = problem->details.stands_in_for,
-                            .runs_stored = row->facts.stored_type
-                                               ? row->variant.implementation->provider->title
-                                               : NULL,
-                            .weakness = row->facts.weakness});
+    columns_add_flags(record, flags,
+                      (struct provenance){row->variant.is_tuned, row->facts.has_real_adapter,
+                                          .disturbances = result->conditions.disturbances,
+                                          .weakness = row->facts.weakness});
 }
 
 void columns_add_machine(struct record *record, const struct device_facts *facts)
@@ -140,6 +133,15 @@ void columns_add_setting(struct record *record, const struct problem *problem,
     record_text(record, "cache", cache_mode_names[problem->cache]);
     record_format(record);
     columns_add_machine(record, facts);
+}
+
+void columns_add_adapter_dtype(struct record *record, const struct workload *workload,
+                               const struct problem *problem)
+{
+    record_text(record, "adapter_dtype",
+                workload->varies & VARIES_ADAPTER_DTYPE
+                    ? adapter_dtype_names[problem->adapter_dtype]
+                    : NULL);
 }
 
 static void add_details(struct record *record, const struct case_result *result,
@@ -267,6 +269,7 @@ static void fill(const void *source, size_t row, struct record *record)
     record_real(record, "speedup_rounds_high", variant->versus[VERSUS_BASELINE].rounds.high);
     add_decision(record, &rows->decision);
     record_count(record, "window_ns", result->window_ns > 0, (uint64_t)result->window_ns);
+    columns_add_adapter_dtype(record, result->workload, &result->problem);
 }
 
 struct records columns_of(const struct case_rows *rows)

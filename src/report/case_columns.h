@@ -33,6 +33,8 @@ void columns_add_machine(struct record *record, const struct device_facts *facts
 /* The columns `threads`, `cache`, `format` and the machine's, which end several exports. */
 void columns_add_setting(struct record *record, const struct problem *problem,
                          const struct device_facts *facts);
+void columns_add_adapter_dtype(struct record *record, const struct workload *workload,
+                               const struct problem *problem);
 
 /* The column `flags`: these words, and then those for the provenance. */
 void columns_add_flags(struct record *record, const char *words, struct provenance provenance);

@@ -47,9 +47,18 @@ struct remark remark_on_rounding(const struct case_result *result)
             has_rounded_row && result_ran_unrounded(result, &result->variants[0])
                 ? ", so the speedups are against an f32 baseline"
                 : "");
+    bool has_wide_adapter = false;
+    for (const struct variant_result *row = result->variants;
+         row < result->variants + result->row_count; row++) {
+        if (result_ran_adapter_in_f32(result, row))
+            SAY(&remark, "%s%s", has_wide_adapter ? ", " : *text ? " " : "", row->variant.name);
+        has_wide_adapter |= result_ran_adapter_in_f32(result, row);
+    }
+    if (has_wide_adapter)
+        SAY(&remark, " held the adapter in f32.");
     if (!isnan(worst))
         SAY(&remark, "%s%s error is up to %s%% of the largest output.", *text ? " " : "",
-            dtype_name(result->problem.dtype), units_number(100 * worst).text);
+            problem_dtype_name(&result->problem), units_number(100 * worst).text);
     return remark;
 }
 
@@ -59,10 +68,6 @@ void provenance_add(struct provenance *sum, struct provenance more)
     sum->has_real_adapter |= more.has_real_adapter;
     sum->runs_dora_as_lora |= more.runs_dora_as_lora;
     sum->disturbances |= more.disturbances;
-    if (!sum->stands_in_for)
-        sum->stands_in_for = more.stands_in_for;
-    if (more.runs_stored)
-        sum->runs_stored = more.runs_stored;
     if (more.weakness) {
         sum->weak_library = more.weak_library;
         sum->weakness = more.weakness;
@@ -71,16 +76,13 @@ void provenance_add(struct provenance *sum, struct provenance more)
 
 struct provenance provenance_of(const struct case_result *result)
 {
-    struct provenance all = {.disturbances = result->conditions.disturbances,
-                             .stands_in_for = result->problem.details.stands_in_for};
+    struct provenance all = {.disturbances = result->conditions.disturbances};
     for (const struct variant_result *row = result->variants;
          row < result->variants + result->row_count; row++) {
         const char *const title = row->variant.implementation->provider->title;
-        provenance_add(&all,
-                       (struct provenance){row->variant.is_tuned, row->facts.has_real_adapter,
-                                           row->facts.runs_dora_as_lora,
-                                           .runs_stored = row->facts.stored_type ? title : NULL,
-                                           title, row->facts.weakness});
+        provenance_add(&all, (struct provenance){row->variant.is_tuned, row->facts.has_real_adapter,
+                                                 row->facts.runs_dora_as_lora,
+                                                 .weak_library = title, row->facts.weakness});
     }
     return all;
 }
@@ -100,10 +102,6 @@ struct remark remark_on_provenance(struct provenance provenance)
     struct remark remark = {""};
     if (provenance.weakness)
         SAY(&remark, "%s ", remark_on_weakness(provenance).text);
-    if (provenance.stands_in_for)
-        SAY(&remark, "This number type stands in for the model's %s%s%s. ",
-            provenance.stands_in_for, provenance.runs_stored ? ", except on " : "",
-            provenance.runs_stored ? provenance.runs_stored : "");
     SAY(&remark, "%s%s%s",
         provenance.is_tuned ? "Our kernels ran on tuned settings (see --untuned). " : "",
         provenance.has_real_adapter ? "A and B are the adapter's own. " : "",

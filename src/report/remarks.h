@@ -27,8 +27,6 @@ struct provenance {
     bool is_tuned, has_real_adapter;
     bool runs_dora_as_lora; /* a DoRA adapter ran without its magnitudes */
     unsigned disturbances;
-    const char *stands_in_for; /* the type that the model stores, if another was timed */
-    const char *runs_stored;   /* the title of a provider that ran that type all the same */
     const char *weak_library, *weakness; /* a provider's title, and what its build lacks; or NULL */
 };
 

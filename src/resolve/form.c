@@ -6,8 +6,9 @@
 #include "base/sizes.h"
 
 /* Options that suit only some workloads or devices. */
-static const char *const workload_options[] = {"--dtype",  "--threads", "--skewed",  "--dx",
-                                               "--launch", "--impl",    "--baseline"};
+static const char *const workload_options[] = {
+    "--dtype", "--adapter-dtype", "--threads", "--skewed",
+    "--dx",    "--launch",        "--impl",    "--baseline"};
 
 /* Options that give the sizes, unless --dim does. */
 static const char *const size_options[] = {"--model", "--adapter", "--targets"};
@@ -63,20 +64,24 @@ static bool use_sizes_of_dim(struct form *form, struct option_line line, const c
     struct option_line whole = line;
     struct options model = {.command = form->command};
     line_set(&whole, "--dim", NULL);
-    const bool has_weights = (line_get(&line, "--model") || line_get(&line, "--adapter")) &&
-                             !line_get(&line, "--dtype") &&
-                             options_from_words(form->command, &(struct words){.line = whole},
-                                                form->cache, &model, &(struct error){""}) &&
-                             model.plan.stored;
+    const bool has_files = (line_get(&line, "--model") || line_get(&line, "--adapter")) &&
+                           options_from_words(form->command, &(struct words){.line = whole},
+                                              form->cache, &model, &(struct error){""});
+    const bool has_types = has_files && model.plan.model;
     for (size_t i = 0; i < COUNT_OF(size_options); i++)
         line_set(&line, size_options[i], NULL);
-    if (has_weights)
-        line_set(&line, "--dtype", dtype_names[model.plan.axes[AXIS_DTYPE].values[0]]);
+    if (has_types)
+        line_set(&line, "--dtype",
+                 dtype_name(dtype_of_choice(model.plan.axes[AXIS_DTYPE].values[0])));
+    if (has_files && model.plan.axes[AXIS_ADAPTER_DTYPE].values[0] != ADAPTER_F32 &&
+        !line_get(&line, "--adapter-dtype"))
+        line_set(&line, "--adapter-dtype",
+                 adapter_dtype_names[model.plan.axes[AXIS_ADAPTER_DTYPE].values[0]]);
     const bool is_used = use_what_suits(form, &line, changed, error);
-    if (is_used && has_weights) {
-        form->options.plan.stored = model.plan.stored;
-        model.plan.stored = NULL;
-        memcpy(form->options.plan.stand_ins, model.plan.stand_ins, sizeof model.plan.stand_ins);
+    if (is_used && has_types && model.plan.has_stored_types) {
+        form->options.plan.has_stored_types = true;
+        form->options.plan.model = model.plan.model;
+        model.plan.model = NULL;
         memcpy(form->options.model.warning, model.model.warning, sizeof model.model.warning);
     }
     options_free(&model);

@@ -149,9 +149,13 @@ static bool gather_warnings(struct options *options, struct error *error)
     const bool has_unused_adapters = options->command != FOR_LOAD &&
                                      words_have(&options->words, "--adapters") &&
                                      !axis_affects_plan(AXIS_ADAPTERS, &options->plan);
-    const struct error stand_ins = stored_types_warning(&options->plan);
+    const bool has_unused_type = words_have(&options->words, "--adapter-dtype") &&
+                                 !axis_affects_plan(AXIS_ADAPTER_DTYPE, &options->plan);
     const char *const parts[] = {
-        options->adapter.warning, options->model.warning, stand_ins.message,
+        options->adapter.warning, options->model.warning,
+        has_unused_type ? "--adapter-dtype changes nothing here: it is for layer, dora, forward "
+                          "and mixed on the CPU"
+                        : "",
         has_unused_adapters ? "--adapters changes nothing here: drop it, or add --workload mixed"
                             : ""};
     char text[4096] = "";

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "model/layer_types.h"
 #include "options/values.h"
 #include "report/axes.h"
 #include "workloads/providers/providers.h"
@@ -37,23 +38,72 @@ static bool is_timed(const struct model_layer *layer, const void *context)
                : values_contain(&options->plan.axes[AXIS_DIM], plan_dim(layer->in, layer->out));
 }
 
-static void list_stand_ins(struct options *options, enum dtype usual)
+/* `model` leaves our figures unknown. Other commands must not have been asked for our rows. */
+static bool leaves_it_to_ggml(const struct options *options)
 {
-    char *const list = options->plan.stand_ins;
-    for (size_t i = 0; i < options->model.layer_count; i++) {
-        const struct model_layer *const layer = &options->model.layers[i];
-        if (!layer->type_name || !is_timed(layer, options))
+    const struct variant_selection *const selection = &options->plan.selection;
+    return selection_names(selection, &ggml_provider) &&
+           (options->command == FOR_MODEL || !selection_names(selection, &our_provider));
+}
+
+/* A GPU has f32 and bf16. */
+static enum dtype nearest_dtype(const struct model_layer *layer, unsigned dtypes)
+{
+    static const enum dtype usual[] = {DTYPE_F32,  DTYPE_BF16, DTYPE_Q8_0,
+                                       DTYPE_Q6_K, DTYPE_Q5_K, DTYPE_Q4_K};
+    const double bytes = (double)layer->bytes / model_layer_weights(layer);
+    enum dtype nearest = DTYPE_F32;
+    for (size_t i = 0; i < sizeof usual / sizeof *usual; i++)
+        if (dtypes & 1u << usual[i] &&
+            fabs(dtype_bytes(usual[i]) - bytes) < fabs(dtype_bytes(nearest) - bytes))
+            nearest = usual[i];
+    return nearest;
+}
+
+static bool check_kernels(const struct options *options, unsigned dtypes, struct error *error)
+{
+    const struct model *const model = &options->model;
+    for (const struct model_layer *layer = model->layers;
+         layer < model->layers + model->layer_count; layer++) {
+        const struct layer_type type = layer_type_in(TYPES_AS_STORED, model, layer, 0);
+        const bool suits_ggml = options->command & (FOR_MODEL | FOR_RUN | FOR_UI) &&
+                                options->plan.device == DEVICE_CPU &&
+                                provider_has_stored_type(&ggml_provider, type.foreign);
+        if (!layer->type_name || !is_timed(layer, options) ||
+            (type.foreign ? suits_ggml && leaves_it_to_ggml(options) : dtypes & 1u << type.dtype))
             continue;
-        const char *const timed = dtype_name(
-            options->command == FOR_MODEL ? model_layer_nearest_dtype(layer, ALL_DTYPES) : usual);
-        bool is_new = strcmp(layer->type_name, timed) != 0;
-        for (const struct model_layer *other = options->model.layers; other < layer; other++)
-            is_new &= !other->type_name || !is_timed(other, options) ||
-                      strcmp(other->type_name, layer->type_name) != 0;
-        if (is_new)
-            text_append(list, sizeof options->plan.stand_ins, "%s%s %sfor %s", *list ? ", " : "",
-                        timed, *list ? "" : "stands in ", layer->type_name);
+        return FAIL(
+            error,
+            "loraprof has no %skernel for %s, the type of %.120s: %sgive --dtype %s to time "
+            "the model in that type instead",
+            options->plan.device == DEVICE_CPU ? "" : "GPU ", layer->type_name, layer->module,
+            suits_ggml ? "give --impl ggml to time it on llama.cpp's, or " : "",
+            dtype_name(nearest_dtype(layer, dtypes)));
     }
+    return true;
+}
+
+static bool keep_model(struct options *options, struct error *error)
+{
+    options->plan.model = error_calloc(sizeof options->model, error);
+    if (options->plan.model)
+        *options->plan.model = options->model;
+    return options->plan.model;
+}
+
+static bool take_mixes(struct options *options, struct error *error)
+{
+    const struct axis *const choices = &options->plan.axes[AXIS_DTYPE];
+    for (size_t i = 0; i < choices->count; i++) {
+        if (!dtype_choice_is_mix(choices->values[i]))
+            continue;
+        if (options->model.layer_count > 0 || words_have(&options->words, "--url"))
+            return keep_model(options, error);
+        return FAIL(error, "%s is a mix of types across a model: add --model, or give --dtype %s",
+                    dtype_names[choices->values[i]],
+                    dtype_name(dtype_of_choice(choices->values[i])));
+    }
+    return true;
 }
 
 bool stored_types_choose(struct options *options, struct error *error)
@@ -61,34 +111,19 @@ bool stored_types_choose(struct options *options, struct error *error)
     struct plan *const plan = &options->plan;
     const struct model *const model = &options->model;
     const unsigned dtypes = usable_dtypes(plan);
-    const struct model_layer *commonest =
-        options->command == FOR_LOAD ? NULL : model_commonest_type(model, is_subject, options);
-    if (!commonest)
-        commonest = model_commonest_type(model, is_timed, options);
-    if (!commonest || !dtypes || options->command == FOR_INSPECT ||
-        words_have(&options->words, "--dtype") ||
-        (options->command == FOR_LOAD && words_have(&options->words, "--url")))
+    struct layer_type commonest = {DTYPE_F32, NULL};
+    if (!words_have(&options->words, "--adapter-dtype"))
+        plan->axes[AXIS_ADAPTER_DTYPE].values[0] = adapter_own_dtype(&options->adapter);
+    if (words_have(&options->words, "--dtype"))
+        return take_mixes(options, error);
+    if (!model_type_name(model) || !dtypes || options->command == FOR_INSPECT ||
+        words_have(&options->words, "--url"))
         return true;
-    plan->stored = error_calloc(sizeof *plan->stored, error);
-    if (!plan->stored)
-        return false;
-    *plan->stored = *model;
-    const enum dtype dtype = model_layer_nearest_dtype(commonest, dtypes);
-    plan->axes[AXIS_DTYPE].values[0] = dtype;
-    list_stand_ins(options, dtype);
-    return true;
-}
-
-struct error stored_types_warning(const struct plan *plan)
-{
-    struct error warning = {""};
-    if (*plan->stand_ins)
-        error_format(&warning,
-                     "Not every layer is timed in its stored type: %s. Times and merge losses are "
-                     "those of the stand-in, and --dtype chooses another%s",
-                     plan->stand_ins,
-                     selection_names(&plan->selection, &ggml_provider)
-                         ? ". Only ggml's rows run a GGUF's own types"
-                         : "");
-    return warning;
+    if ((options->command == FOR_LOAD ||
+         !layer_types_commonest(TYPES_AS_STORED, model, is_subject, options, &commonest)) &&
+        !layer_types_commonest(TYPES_AS_STORED, model, is_timed, options, &commonest))
+        return true;
+    plan->has_stored_types = true;
+    plan->axes[AXIS_DTYPE].values[0] = dtypes & 1u << commonest.dtype ? commonest.dtype : DTYPE_F32;
+    return check_kernels(options, dtypes, error) && keep_model(options, error);
 }

@@ -1,17 +1,13 @@
-/* Without --dtype, a model's weights choose the number type. */
+/* Without --dtype and --adapter-dtype, the files choose the number types. */
 #ifndef RESOLVE_STORED_TYPES_H
 #define RESOLVE_STORED_TYPES_H
 
 #include "options/options.h"
 
 /*
- * Gives the plan the type with kernels that is nearest to that of the adapted layers, or else of
- * the model's blocks, and lists the stand-ins. `model` goes on to time each layer in its own, and
- * `load` takes the type of the whole model. A server runs the weights themselves, so has none.
+ * Gives the plan the model, if its layers differ in type, and the commonest type of the adapted
+ * ones. Refuses a stored type that no row has a kernel for. A server runs the weights themselves.
  */
 bool stored_types_choose(struct options *options, struct error *error);
-
-/* Empty if every layer is timed in the type that it is stored in. */
-struct error stored_types_warning(const struct plan *plan);
 
 #endif

@@ -18,14 +18,25 @@ static void list_workloads(const struct pane *pane, struct choices *choices)
 static void list_dtypes(const struct pane *pane, struct choices *choices)
 {
     const struct workload *const workload = axis_workload(&pane->form.options.plan, 0);
-    for (enum dtype dtype = 0; dtype < DTYPE_COUNT; dtype++)
-        if (!workload_has_dtypes(workload) || workload->dtypes & 1u << dtype)
-            choices->names[choices->count++] = dtype_name(dtype);
+    const bool has_model = pane->form.options.model.layer_count > 0;
+    for (size_t i = 0; i < DTYPE_CHOICE_COUNT; i++) {
+        const size_t choice = dtypes_by_size[i];
+        if ((has_model || !dtype_choice_is_mix(choice)) &&
+            (!workload_has_dtypes(workload) || workload->dtypes & 1u << dtype_of_choice(choice)))
+            choices->names[choices->count++] = dtype_names[choice];
+    }
 }
 
 static bool has_spare_cpus(const struct pane *pane)
 {
     return pane->ui->cpus > 1;
+}
+
+/* Elsewhere the row of fields is full, and the options dialog has it. */
+static bool shows_adapter_dtype(const struct pane *pane)
+{
+    return pane->form.command == FOR_MODEL || pane_option(pane, "--adapter-dtype") ||
+           pane->form.options.plan.axes[AXIS_ADAPTER_DTYPE].values[0] != ADAPTER_F32;
 }
 
 /* A workload has an input size exactly if it has a rank. */
@@ -58,6 +69,8 @@ const struct field batch_field = {"batch", "batch", "--batch", .steps = &doublin
 const struct field adapters_field = {"adapters", "adapters", "--adapters",
                                      .steps = &doubling_steps};
 const struct field dtype_field = {"type", "number type", "--dtype", .list = list_dtypes};
+const struct field adapter_dtype_field = {"adapter type", "adapter type", "--adapter-dtype",
+                                          .applies = shows_adapter_dtype};
 const struct field cache_field = {"cache", "cache mode", .option = "--cache"};
 const struct field threads_field = {"threads", "threads", "--threads", &size_steps,
                                     .applies = has_spare_cpus};

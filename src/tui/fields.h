@@ -37,7 +37,8 @@ struct field {
 
 /* For the axes of a plan, and for --calls. */
 extern const struct field workload_field, dim_field, in_field, out_field, rank_field, batch_field,
-    adapters_field, dtype_field, cache_field, threads_field, launch_field, calls_field;
+    adapters_field, dtype_field, adapter_dtype_field, cache_field, threads_field, launch_field,
+    calls_field;
 
 /* The fields that affect the current cases and offer a choice. */
 struct field_list {

@@ -4,7 +4,6 @@
 
 #include "base/text.h"
 #include "report/wording.h"
-#include "resolve/stored_types.h"
 #include "tui/ui.h"
 
 bool ui_is_confirmed(struct ui *ui)
@@ -77,10 +76,8 @@ static bool restart(struct pane *pane, const struct form *form, struct error *er
     ui_stop_cases(pane);
     warn_once(ui, form->options.adapter.warning);
     /* The Model view has these in its answer. */
-    if (form->command != FOR_MODEL) {
+    if (form->command != FOR_MODEL)
         warn_once(ui, form->options.model.warning);
-        warn_once(ui, stored_types_warning(&form->options.plan).message);
-    }
     pane_restart(pane, form);
     return true;
 }

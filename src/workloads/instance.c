@@ -147,6 +147,7 @@ bool instance_verify(struct instance *instance, const struct variant *variant,
         setup_use(&instance->setup, variant->implementation->provider);
     *rel_error = NAN;
     *facts = (struct variant_facts){.dtype = instance->setup.problem->dtype,
+                                    .adapter_dtype = instance->setup.problem->adapter_dtype,
                                     .rounding_error = NAN,
                                     .pack_ns = NAN,
                                     .error_limit = ERROR_LIMIT,

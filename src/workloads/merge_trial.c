@@ -105,28 +105,12 @@ bool merge_trial_sample(struct merge_trial *trial, const struct module_update *u
     return ok;
 }
 
-/* To the nearest of 11 significant bits, or of the multiples of 2^-24. */
-static float round_to_f16(float value)
-{
-    const float step = fmaxf(0x1p-24f, ldexpf(1, (value != 0 ? ilogbf(value) : 0) - 10));
-    return rintf(value / step) * step;
-}
-
-/* Stands for the sample's own 16-bit type. */
-#define DTYPE_16_BITS DTYPE_COUNT
-
 static void round_to(const struct merge_trial *trial, enum dtype dtype, const float *from,
                      float *rounded)
 {
-    const bool is_f16 = dtype == DTYPE_16_BITS && trial->is_f16;
-    for (size_t i = 0; is_f16 && i < trial->in * trial->out; i++)
-        rounded[i] = isfinite(from[i]) ? round_to_f16(from[i]) : from[i];
-    if (!is_f16)
-        pack_round(&(struct loraprof_weights){trial->in, trial->out,
-                                              dtype == DTYPE_16_BITS ? LORAPROF_BF16
-                                                                     : dtype_in_library(dtype),
-                                              trial->packed},
-                   from, rounded);
+    pack_round(
+        &(struct loraprof_weights){trial->in, trial->out, dtype_in_library(dtype), trial->packed},
+        from, rounded);
 }
 
 /* Leaves W as this type holds it in `before`, and that merged with the update in `after`. */
@@ -192,7 +176,7 @@ double merge_trial_survival_in_16_bits(const struct merge_trial *trial)
 {
     if (!(trial->size > 0))
         return NAN;
-    merge(trial, DTYPE_16_BITS);
+    merge(trial, trial->is_f16 ? DTYPE_F16 : DTYPE_BF16);
     return survival(trial, trial->in * trial->out);
 }
 

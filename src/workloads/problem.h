@@ -33,8 +33,8 @@ struct problem_details {
     bool with_dx;        /* a backward pass gives the adapter's part of dx too */
     double adapter_size; /* s B A over W, for what a merge loses; 0 for the usual, or the real */
 
-    char gpu[GPU_NAME_SIZE];   /* the card that the plan is for, or empty */
-    const char *stands_in_for; /* the model's stored type, where the case has another: a literal */
+    char gpu[GPU_NAME_SIZE];  /* the card that the plan is for, or empty */
+    const char *foreign_type; /* a literal: W's type in place of `dtype`, if only ggml has it */
 };
 
 /* The operands that a workload is to make. */
@@ -47,7 +47,14 @@ struct problem {
     enum launch launch; /* on a GPU */
     uint64_t seed;
     struct problem_details details;
+    enum adapter_dtype adapter_dtype;
 };
+
+static inline const char *problem_dtype_name(const struct problem *problem)
+{
+    return problem->details.foreign_type ? problem->details.foreign_type
+                                         : dtype_name(problem->dtype);
+}
 
 static inline float problem_scale(const struct problem *problem)
 {

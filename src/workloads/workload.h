@@ -53,10 +53,11 @@ static inline bool variant_runs_in_python(const struct variant *variant)
 /* What a variant runs, and what one call of it amounts to. */
 struct variant_facts {
     char kernel[KERNEL_NAME_SIZE];
-    enum dtype dtype;  /* of the base weights that it really used */
-    double parameters; /* of its adapters */
+    enum dtype dtype;                 /* of the base weights that it really used */
+    enum adapter_dtype adapter_dtype; /* likewise; the case's own if it has no adapter */
+    double parameters;                /* of its adapters */
     double flops;
-    double integer_flops;                           /* those of them that are 8-bit products */
+    double narrow_flops;                            /* those of them that are in 8 bits or bf16 */
     double weight_bytes, gradient_bytes, ewc_bytes; /* one copy of each */
     double activation_bytes;                        /* inputs and outputs */
     double read_bytes, written_bytes;               /* the least that a call must move */
@@ -64,8 +65,7 @@ struct variant_facts {
     double pack_ns;        /* NaN if it packs nothing */
     double error_limit;    /* of rel_error */
     double timer_ns;       /* the cost or tick of a device's own timer; 0 where the clock is used */
-    const char *stored_type; /* a literal: the model's own type, if it ran that and not `dtype` */
-    const char *weakness;    /* a literal: why its library is slower than it could be; or NULL */
+    const char *weakness;  /* a literal: why its library is slower than it could be; or NULL */
     bool has_real_adapter;
     bool runs_dora_as_lora;   /* that adapter is DoRA's, and this runs it as plain LoRA */
     bool rotates_activations; /* in cold mode, as it does the state */
@@ -163,6 +163,7 @@ enum {
     VARIES_ADAPTERS = 1 << 2,
     VARIES_THREADS = 1 << 3,
     VARIES_DX = 1 << 4,
+    VARIES_ADAPTER_DTYPE = 1 << 5,
     VARIES_LAYER = VARIES_SHAPE | VARIES_BATCH | VARIES_THREADS,
 };
 

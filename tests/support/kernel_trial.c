@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/sizes.h"
-#include "kernels/family.h"
+#include "kernels/pack.h"
 #include "workloads/verify/rounding.h"
 
 #define TOLERANCE 2e-5
@@ -81,12 +81,11 @@ double *trial_doubles(struct trial *trial, const float *values, size_t count)
     return doubles;
 }
 
-const float *trial_round_inputs(struct trial *trial, const float *x)
+const float *trial_round_inputs(struct trial *trial, enum loraprof_dtype dtype, const float *x)
 {
     float *const rounded = trial_poisoned(trial, trial->batch * trial->in);
     for (size_t row = 0; row < trial->batch; row++)
-        rounding_round_inputs(x + row * trial->in, trial->in, INPUT_BLOCK,
-                              rounded + row * trial->in);
+        rounding_round_inputs_for(dtype, x + row * trial->in, trial->in, rounded + row * trial->in);
     return rounded;
 }
 
@@ -111,15 +110,54 @@ struct trial_weights trial_weights(struct trial *trial, enum loraprof_dtype dtyp
     return weights;
 }
 
+/* f16 scales of about the size that gives weights up to 1. */
+static void set_scales(struct trial *trial, enum loraprof_dtype dtype, unsigned char *block)
+{
+    const bool is_k = dtype_traits[dtype].block_shift == 8;
+    const bool has_min =
+        dtype == LORAPROF_Q4_1 || dtype == LORAPROF_Q5_1 || (is_k && dtype != LORAPROF_Q6_K);
+    for (size_t i = 0; dtype != LORAPROF_NF4 && i <= has_min; i++) {
+        const uint16_t half =
+            (uint16_t)((is_k ? 0x0c00 : 0x2000) + random_below(&trial->random, 0x400));
+        memcpy(block + (dtype == LORAPROF_Q6_K ? 208 : 2 * i), &half, sizeof half);
+    }
+    if (dtype == LORAPROF_NF4)
+        memcpy(block, &(float){(float)random_unit(&trial->random)}, sizeof(float));
+}
+
+struct trial_weights trial_blocks(struct trial *trial, enum loraprof_dtype dtype, int filler)
+{
+    const size_t in = trial->in, out = trial->out, bytes = out * loraprof_row_bytes(dtype, in);
+    struct trial_weights weights = {{in, out, dtype, NULL}, trial_poisoned(trial, out * in)};
+    unsigned char *const rows = trial_bytes(trial, bytes);
+    for (size_t i = 0; i < bytes; i++)
+        rows[i] = (unsigned char)(filler < 0 ? random_next(&trial->random) : (unsigned)filler);
+    for (size_t i = 0; i < bytes; i += dtype_traits[dtype].block_bytes)
+        set_scales(trial, dtype, rows + i);
+    weights.packed.packed = trial_bytes(trial, loraprof_weights_bytes(&weights.packed));
+    loraprof_weights_pack_blocks(&weights.packed, rows);
+    loraprof_weights_unpack(&weights.packed, 0, out, weights.values);
+    return weights;
+}
+
 struct trial_adapter trial_adapter(struct trial *trial, size_t out, size_t rank)
+{
+    return trial_adapter_as(trial, LORAPROF_F32, out, rank);
+}
+
+struct trial_adapter trial_adapter_as(struct trial *trial, enum loraprof_dtype dtype, size_t out,
+                                      size_t rank)
 {
     struct trial_adapter adapter = {
         {trial->in, out, rank, (float)(0.5 + random_unit(&trial->random)), NULL},
         trial_floats(trial, rank * trial->in),
         trial_floats(trial, out * rank),
     };
-    adapter.packed.packed = trial_bytes(trial, loraprof_adapter_bytes(&adapter.packed));
-    loraprof_adapter_pack(&adapter.packed, dense(adapter.a, trial->in), dense(adapter.b, rank));
+    adapter.packed.packed = trial_bytes(trial, loraprof_adapter_bytes_as(&adapter.packed, dtype));
+    loraprof_adapter_pack_as(&adapter.packed, dtype, dense(adapter.a, trial->in),
+                             dense(adapter.b, rank));
+    pack_round_floats(dtype, adapter.a, rank * trial->in);
+    pack_round_floats(dtype, adapter.b, out * rank);
     return adapter;
 }
 
@@ -127,10 +165,11 @@ void trial_require(struct trial *trial, const char *what, bool holds)
 {
     const struct loraprof_context *const context = &trial->context;
     if (!holds && trial->failures++ < 20)
-        printf("WRONG: %s on %s, %zux%zu, rank %zu, batch %zu, blocks %zu and %zu, %zu threads\n",
-               what, loraprof_isa_name(context->settings.isa), trial->in, trial->out, trial->rank,
-               trial->batch, context->settings.row_block, context->settings.depth_block,
-               context->thread_count);
+        printf("WRONG: %s in %s on %s, %zux%zu, rank %zu, batch %zu, blocks %zu and %zu, %zu "
+               "threads\n",
+               what, dtype_traits[trial->dtype].name, loraprof_isa_name(context->settings.isa),
+               trial->in, trial->out, trial->rank, trial->batch, context->settings.row_block,
+               context->settings.depth_block, context->thread_count);
 }
 
 static void expect_small(struct trial *trial, const char *what, double error,

@@ -15,6 +15,7 @@ struct trial {
     unsigned comparisons, failures;
 
     size_t in, out, rank, batch;
+    enum loraprof_dtype dtype; /* for messages */
     struct loraprof_context context;
     bool guards_start; /* buffers start at a guard page; else they end at one */
     size_t buffer_count;
@@ -38,7 +39,7 @@ void *trial_bytes(struct trial *trial, size_t bytes);
 float *trial_poisoned(struct trial *trial, size_t count);
 float *trial_floats(struct trial *trial, size_t count);
 double *trial_doubles(struct trial *trial, const float *values, size_t count);
-const float *trial_round_inputs(struct trial *trial, const float *x);
+const float *trial_round_inputs(struct trial *trial, enum loraprof_dtype dtype, const float *x);
 
 struct trial_weights {
     struct loraprof_weights packed;
@@ -51,7 +52,14 @@ struct trial_adapter {
 };
 
 struct trial_weights trial_weights(struct trial *trial, enum loraprof_dtype dtype);
+
+/* Of a quantised type, from a file's blocks whose levels are random, or all bytes of `filler`. */
+enum { RANDOM_BYTES = -1 };
+struct trial_weights trial_blocks(struct trial *trial, enum loraprof_dtype dtype, int filler);
+
 struct trial_adapter trial_adapter(struct trial *trial, size_t out, size_t rank);
+struct trial_adapter trial_adapter_as(struct trial *trial, enum loraprof_dtype dtype, size_t out,
+                                      size_t rank);
 
 void trial_require(struct trial *trial, const char *what, bool holds);
 void trial_expect(struct trial *trial, const char *what, const float *actual,

@@ -34,8 +34,8 @@ static struct plain_rows linear(struct pass pass, enum projection projection, st
         float whole[PLAIN_WIDTH], rounded[PLAIN_WIDTH];
         for (size_t k = 0; k < PLAIN_WIDTH; k++)
             whole[k] = (float)x.at[t][k];
-        rounding_round_inputs(whole, in, INPUT_BLOCK, rounded);
-        const bool rounds = dtype_is_quantised(pass.weights->spec.dtypes[projection][pass.block]);
+        rounding_round_inputs_for(layer.base.dtype, whole, in, rounded);
+        const bool rounds = dtype_traits[layer.base.dtype].arithmetic != ARITHMETIC_F32;
         for (size_t j = 0; j < out; j++)
             for (size_t k = 0; k < in; k++)
                 y.at[t][j] += (rounds ? (double)rounded[k] : x.at[t][k]) * (double)w[j * in + k];

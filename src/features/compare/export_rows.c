@@ -50,6 +50,7 @@ static char *write_labels(char *text, const struct saved_row *row)
     const char *const words[LABEL_COUNT] = {
         [LABEL_WORKLOAD] = row->workload,
         [LABEL_DTYPE] = row->dtype,
+        [LABEL_ADAPTER_DTYPE] = row->adapter_dtype,
         [LABEL_CACHE] = cache_mode_names[row->cache],
         [LABEL_DEVICE] = row->device,
         [LABEL_LAUNCH] = row->launch,
@@ -236,6 +237,8 @@ struct case_title timed_row_title(const struct timed_row *timed)
     if (shape[SHAPE_ADAPTERS] > 0)
         SAY(&title, " a%" PRIu32, shape[SHAPE_ADAPTERS]);
     append_unless(&title, label[LABEL_DTYPE], "f32");
+    if (strcmp(label[LABEL_ADAPTER_DTYPE], "f32") != 0)
+        SAY(&title, " %s-adapter", label[LABEL_ADAPTER_DTYPE]);
     append_unless(&title, label[LABEL_CACHE], "warm");
     append_unless(&title, label[LABEL_DETAILS], "");
     append_unless(&title, label[LABEL_DEVICE], "cpu");

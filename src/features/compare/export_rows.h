@@ -8,6 +8,7 @@ enum label {
     /* With the shape, these identify a row. */
     LABEL_WORKLOAD,
     LABEL_DTYPE,
+    LABEL_ADAPTER_DTYPE,
     LABEL_CACHE,
     LABEL_DEVICE,
     LABEL_LAUNCH,

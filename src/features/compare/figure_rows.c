@@ -88,11 +88,11 @@ struct row_key row_key_of(const struct figure_rows *old, const struct figure_row
         const char *of_case[MAX_KEY_COLUMNS], *of_setting[MAX_KEY_COLUMNS];
     } names[SAVED_KIND_COUNT] = {
         [SAVED_MODEL] = {{"module", "impl", "in", "out", "count", "rank", "batch", "dtype",
-                          "threads", "cache"},
+                          "adapter_dtype", "threads", "cache"},
                          {"model", "cpu", "blas", "blas_core"}},
-        [SAVED_LOAD] = {{"model", "dtype", "threads", "concurrency", "rate", "adapters", "rank",
-                         "prompt_tokens", "output_tokens", "long_requests", "long_prompt_tokens",
-                         "long_output_tokens", "page_size", "flags"},
+        [SAVED_LOAD] = {{"model", "dtype", "adapter_dtype", "threads", "concurrency", "rate",
+                         "adapters", "rank", "prompt_tokens", "output_tokens", "long_requests",
+                         "long_prompt_tokens", "long_output_tokens", "page_size", "flags"},
                         {"runtime", "served_adapters", "weights", "isa", "chunk", "cpu"}},
     };
     const enum saved_kind kind = old->rows->kind;

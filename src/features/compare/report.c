@@ -174,6 +174,7 @@ static void fill(const void *changes, size_t row, struct record *record)
     record_text(record, "not_judged", not_judged_names[change_not_judged(change)]);
     record_text(record, "figure", change_deciding_statistic(change).name);
     record_text(record, "regressed", change_regressed(change).text);
+    record_text(record, "adapter_dtype", change_row(change)->labels->of[LABEL_ADAPTER_DTYPE]);
     for (enum statistic statistic = 0; statistic < STATISTIC_COUNT; statistic++)
         add_statistic(record, change, statistic);
 }

@@ -11,47 +11,59 @@
  * group's probes of other ranks come before its layers, whose last ends the group.
  */
 struct task {
-    size_t group, shape;
+    size_t group;
+    const struct cost_layout *layout;
+    const struct cost_line *line; /* the first of its shape */
     enum { TASK_LAYER, TASK_MERGE, TASK_RANK } kind;
     size_t probe;
 };
 
-static size_t probes_per_group(const struct model_cost *cost)
+static size_t probes_per_group(const struct model_cost *cost, const struct cost_layout *layout)
 {
-    return model_cost_leader(cost)->is_runtime ? cost->adapted_count * PROBED_RANKS : 0;
+    return model_cost_leader(cost)->is_runtime ? layout->adapted_count * PROBED_RANKS : 0;
 }
 
-static size_t tasks_per_batch_list(const struct model_cost *cost)
+/* Of the groups from this one on that differ only in the batch. */
+static size_t tasks_per_batch_list(const struct model_cost *cost, size_t group)
 {
-    return cost->adapted_count +
-           cost->plan->axes[AXIS_BATCH].count * (probes_per_group(cost) + cost->shape_count);
+    const struct cost_layout *const layout = model_cost_layout(cost, group);
+    return layout->adapted_count + cost->plan->axes[AXIS_BATCH].count *
+                                       (probes_per_group(cost, layout) + layout->shape_count);
 }
 
 static struct task task_at(const struct model_cost *cost, size_t index)
 {
-    const size_t probes = probes_per_group(cost);
-    size_t group = index / tasks_per_batch_list(cost) * cost->plan->axes[AXIS_BATCH].count;
-    index %= tasks_per_batch_list(cost);
-    if (index < cost->adapted_count)
-        return (struct task){group, index, .kind = TASK_MERGE};
-    group += (index - cost->adapted_count) / (probes + cost->shape_count);
-    index = (index - cost->adapted_count) % (probes + cost->shape_count);
+    size_t group = 0;
+    for (; index >= tasks_per_batch_list(cost, group); group += cost->plan->axes[AXIS_BATCH].count)
+        index -= tasks_per_batch_list(cost, group);
+    const struct cost_layout *const layout = model_cost_layout(cost, group);
+    const size_t probes = probes_per_group(cost, layout);
+    if (index < layout->adapted_count)
+        return (struct task){group, layout, layout->shapes[index].line, .kind = TASK_MERGE};
+    group += (index - layout->adapted_count) / (probes + layout->shape_count);
+    index = (index - layout->adapted_count) % (probes + layout->shape_count);
     if (index < probes)
-        return (struct task){group, index / PROBED_RANKS, TASK_RANK, index % PROBED_RANKS};
-    return (struct task){group, index - probes, .kind = TASK_LAYER};
+        return (struct task){group, layout, layout->shapes[index / PROBED_RANKS].line, TASK_RANK,
+                             index % PROBED_RANKS};
+    return (struct task){group, layout, layout->shapes[index - probes].line, .kind = TASK_LAYER};
 }
 
 static size_t count_cases(const void *context)
 {
     const struct model_cost *const cost = context;
-    return cost->group_count / cost->plan->axes[AXIS_BATCH].count * tasks_per_batch_list(cost);
+    size_t count = 0;
+    for (size_t group = 0; group < cost->group_count; group += cost->plan->axes[AXIS_BATCH].count)
+        count += tasks_per_batch_list(cost, group);
+    return count;
 }
 
+/* Our figures stay unknown in a type that we have no kernel for. */
 static void add_rows(const struct model_cost *cost, enum row_role role, struct case_spec *spec)
 {
     for (size_t i = 0; i < cost->provider_count; i++)
-        case_add_implementation(spec, workload_row(spec->workload, cost->providers[i], role),
-                                cost->plan->selection.isa);
+        if (i != COST_OURS || !spec->problem.details.foreign_type)
+            case_add_implementation(spec, workload_row(spec->workload, cost->providers[i], role),
+                                    cost->plan->selection.isa);
 }
 
 static void give_probe(const struct model_cost *cost, struct task task, struct case_spec *spec)
@@ -73,7 +85,7 @@ static void give_case(void *context, size_t index, struct case_spec *spec)
 {
     const struct model_cost *const cost = context;
     const struct task task = task_at(cost, index);
-    const struct cost_line *const line = cost->shapes[task.shape].line;
+    const struct cost_line *const line = task.line;
     *spec = model_cost_case(cost, task.group, line);
     if (task.kind == TASK_RANK) {
         give_probe(cost, task, spec);
@@ -93,10 +105,15 @@ static void give_case(void *context, size_t index, struct case_spec *spec)
     if (task.kind == TASK_MERGE) {
         spec->problem.out = cost_line_slice(line, MERGE_SLICE);
         spec->problem.batch = 1;
-        spec->loss_scope = task.shape == cost->loss_shape ? LOSS_OF_ADAPTER : LOSS_NOT_WANTED;
+        spec->loss_scope = line->shape == task.layout->loss_shape && !line->type.foreign
+                               ? LOSS_OF_ADAPTER
+                               : LOSS_NOT_WANTED;
         /* A case needs one row beside its probes. */
-        case_add_implementation(spec, workload_row(spec->workload, &our_provider, RUNS_WHOLE),
-                                cost->plan->selection.isa);
+        case_add_implementation(
+            spec,
+            workload_row(spec->workload, line->type.foreign ? &openblas_provider : &our_provider,
+                         RUNS_WHOLE),
+            cost->plan->selection.isa);
     }
     add_rows(cost, task.kind == TASK_MERGE ? RUNS_MERGE : RUNS_BASE, spec);
 }
@@ -112,17 +129,16 @@ static const struct variant_result *timed_row(const struct case_result *result,
 static void take_merge(struct model_cost *cost, struct task task, const struct case_result *result)
 {
     const struct variant_result *const ours = timed_row(result, &our_provider, RUNS_MERGE);
-    const double whole = (double)cost->shapes[task.shape].line->out / (double)result->problem.out;
+    const double whole = (double)task.line->out / (double)result->problem.out;
     for (size_t i = 0; ours && i < cost->plan->axes[AXIS_BATCH].count; i++) {
-        struct shape_cost *const shape =
-            &cost->costs[(task.group + i) * cost->shape_count + task.shape];
+        struct shape_cost *const shape = model_cost_of(cost, task.group + i, task.line);
         for (size_t provider = 0; provider < cost->provider_count; provider++) {
             const struct variant_result *const own =
                 timed_row(result, cost->providers[provider], RUNS_MERGE);
             shape->by_provider[provider].merge_ns =
                 estimate_times((own ? own : ours)->ns.repeats, whole);
         }
-        if (task.shape == cost->loss_shape)
+        if (task.line->shape == task.layout->loss_shape)
             cost->losses[task.group + i] = result->merge_loss;
     }
 }
@@ -144,8 +160,8 @@ static double parameter_scale_of(const struct cost_line *line, const struct case
 
 static void take_layer(struct model_cost *cost, struct task task, const struct case_result *result)
 {
-    const struct cost_line *const line = cost->shapes[task.shape].line;
-    struct shape_cost *const shape = &cost->costs[task.group * cost->shape_count + task.shape];
+    const struct cost_line *const line = task.line;
+    struct shape_cost *const shape = model_cost_of(cost, task.group, line);
     const double output_scale = (double)line->out / (double)result->problem.out;
     const double parameter_scale = parameter_scale_of(line, result);
     shape->provenance = provenance_of(result);
@@ -182,8 +198,8 @@ static void take_layer(struct model_cost *cost, struct task task, const struct c
 /* As a share of the layer's time in the same rounds, so that the machine's drift cancels. */
 static void take_probe(struct model_cost *cost, struct task task, const struct case_result *result)
 {
-    const struct cost_line *const line = cost->shapes[task.shape].line;
-    struct shape_cost *const shape = &cost->costs[task.group * cost->shape_count + task.shape];
+    const struct cost_line *const line = task.line;
+    struct shape_cost *const shape = model_cost_of(cost, task.group, line);
     for (size_t i = 0; i < cost->provider_count; i++) {
         const struct provider *const provider = cost->providers[i];
         const struct variant_result *const base = timed_row(result, provider, RUNS_BASE);
@@ -212,7 +228,7 @@ static void take_result(void *context, const struct case_result *result)
                          case_title(result->workload, &result->problem).text,
                          result->variants[i].error.message);
     takers[task.kind](cost, task, result);
-    if (task.kind == TASK_LAYER && task.shape + 1 == cost->shape_count)
+    if (task.kind == TASK_LAYER && task.line->shape + 1 == task.layout->shape_count)
         cost->finished_groups = task.group + 1;
 }
 

@@ -1,6 +1,8 @@
 #include "features/cost/columns.h"
 
 #include "base/text.h"
+#include "features/cost/remarks.h"
+#include "workloads/ops/linear.h"
 
 /* `line` is NULL for a total, and `summary` for all but the totals of our kernels and runtimes.
  */
@@ -46,15 +48,16 @@ static void add_model_flags(struct record *record, const struct model_row *row,
 {
     const bool is_blas = row->provider->is_blas;
     struct provenance provenance = row->provenance;
-    char words[32];
+    char words[64];
     provenance.is_tuned &= row->provider == &our_provider;
-    if (provenance.runs_stored != row->provider->title)
-        provenance.runs_stored = NULL;
     if (provenance.weak_library != row->provider->title)
         provenance.weakness = NULL;
-    text_format(words, sizeof words, "%s%s",
-                is_blas && facts->weak_baseline[0] ? " weak_baseline" : "",
-                provider_has_dtype(row->provider, row->group.dtype) ? "" : " ran_f32");
+    text_format(
+        words, sizeof words, "%s%s%s", is_blas && facts->weak_baseline[0] ? " weak_baseline" : "",
+        provider_has_dtype(row->provider, row->group.dtype) ? "" : " ran_f32",
+        row->group.adapter_dtype == ADAPTER_F32 || row->provider->linear->has_16_bit_adapters
+            ? ""
+            : " ran_f32_adapter");
     columns_add_flags(record, words, provenance);
 }
 
@@ -72,7 +75,9 @@ static void add_model_row(struct record *record, const struct model_row *row,
     record_count(record, "count", line, line ? line->count : 0);
     record_amount(record, "rank", (double)row->rank);
     record_count(record, "batch", true, row->group.batch);
-    record_text(record, "dtype", dtype_name(row->group.dtype));
+    record_text(record, "dtype",
+                line ? layer_type_name(line->type)
+                     : model_cost_type_name(rows->cost, rows->group).text);
     record_real(record, "base_ns", step->base_ns);
     record_real(record, "adapted_ns", step->adapted_ns);
     record_real(record, "overhead_pct", 100 * step->overhead.value);
@@ -97,25 +102,23 @@ static void add_model_row(struct record *record, const struct model_row *row,
     record_real(record, "base_high_ns", step->base.high);
     record_text(record, "model", rows->cost->model->name);
     record_text(record, "kernel", row->kernel);
+    record_text(record, "adapter_dtype", adapter_dtype_names[row->group.adapter_dtype]);
 }
 
 static void fill_model(const void *source, size_t index, struct record *record)
 {
     const struct model_rows *const rows = source;
     const struct model_cost *const cost = rows->cost;
-    const size_t line = index % (cost->line_count + 1);
-    const size_t provider = index / (cost->line_count + 1);
-    struct model_row row = {.provider = cost->providers[provider],
-                            .group = model_cost_group(cost, rows->group),
-                            .tokens_per_s = NAN,
-                            .base_tokens_per_s = NAN};
+    const size_t table_rows = model_cost_layout(cost, rows->group)->line_count + 1;
+    const size_t provider = index / table_rows;
+    struct model_row row = {model_cost_line(cost, rows->group, index % table_rows),
+                            cost->providers[provider], .group = model_cost_group(cost, rows->group),
+                            .tokens_per_s = NAN, .base_tokens_per_s = NAN};
     struct cost_summary summary;
-    if (line < cost->line_count) {
-        row.line = &cost->lines[line];
+    if (row.line) {
         row.provenance = model_cost_of(cost, rows->group, row.line)->provenance;
         row.kernel = model_cost_of(cost, rows->group, row.line)->by_provider[provider].kernel;
-        row.provenance.stands_in_for = row.line->stands_in_for;
-        row.group.dtype = model_cost_dtype(cost, rows->group, row.line);
+        row.group.dtype = row.line->type.dtype;
         row.rank = model_cost_rank(cost, rows->group, row.line);
         row.step = model_line_cost(cost, rows->group, row.line, provider);
     } else {
@@ -132,6 +135,7 @@ static void fill_model(const void *source, size_t index, struct record *record)
 
 struct records model_columns_of(const struct model_rows *rows)
 {
-    return (struct records){rows->cost->provider_count * (rows->cost->line_count + 1), fill_model,
-                            rows};
+    return (struct records){rows->cost->provider_count *
+                                (model_cost_layout(rows->cost, rows->group)->line_count + 1),
+                            fill_model, rows};
 }

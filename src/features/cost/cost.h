@@ -2,7 +2,8 @@
  * What an adapter costs across a model. The path from option to output:
  *
  *   cli/model.c    runs the command
- *   cost.c         lists the model's layers, and groups them by shape so that each is timed once
+ *   cost.c         crosses the lists into groups, each of which is one table
+ *   layout.c       lists the model's layers, and groups them by shape so that each is timed once
  *   cases.c        gives the engine a case for each shape, and keeps what it measured
  *   extra_time.c   repeats those cases for longer, if an overhead is too near its budget
  *   summary.c      adds the layers up, and checks the budgets
@@ -35,9 +36,8 @@ struct cost_line {
     double per_token;
     const struct adapter_module *adapted; /* or NULL */
     size_t shape;
-    enum dtype own_dtype;      /* nearest to the stored type; for model_cost_dtype() */
-    const char *stands_in_for; /* the stored type, if that is another; or NULL */
-    double stored_bytes;       /* of all `count`; 0 unless the weights chose the type */
+    struct layer_type type;
+    double bytes; /* of all `count` */
 };
 
 /* Lines that cost the same, and are timed once. `line` is the first, and is adapted if any is. */
@@ -46,9 +46,20 @@ struct cost_shape {
     size_t timed_outputs; /* fewer than the line's, where only a slice is timed */
 };
 
+/* The lines and shapes for one value of --dtype. A mix splits some layers between two lines. */
+struct cost_layout {
+    size_t choice;                                 /* see model/layer_types.h */
+    size_t line_count, shape_count, adapted_count; /* the adapted shapes come first */
+    size_t loss_shape; /* the one whose merge also measures the whole adapter's loss */
+    struct cost_line *lines;
+    struct cost_shape *shapes;
+    struct shape_cost *costs; /* by its groups, then shape */
+};
+
 /* One combination of the plan's lists. */
 struct cost_group {
-    enum dtype dtype;
+    enum dtype dtype; /* of most of the adapted weights */
+    enum adapter_dtype adapter_dtype;
     size_t threads, batch;
     size_t rank; /* in place of the adapter's own, or 0 */
 };
@@ -65,7 +76,7 @@ struct shape_cost {
         struct probe {
             double overhead, most;
             bool is_alone;        /* it is from the adapter timed alone */
-        } probed[PROBED_RANKS];   /* f32 adapters of those ranks */
+        } probed[PROBED_RANKS];   /* adapters of those ranks */
         struct estimate merge_ns; /* on our kernels, where it has no merge of its own */
         char kernel[KERNEL_NAME_SIZE];
     } by_provider[MAX_PROVIDERS];
@@ -82,13 +93,10 @@ struct model_cost {
     const struct provider *providers[MAX_PROVIDERS]; /* those two, then any that --impl names */
     size_t leading; /* the one that the answer is for: the first runtime, or else ours */
 
-    size_t line_count, shape_count, adapted_count; /* the adapted shapes come first */
-    size_t loss_shape; /* the one whose merge also measures the whole adapter's loss */
-    struct cost_line *lines;
-    struct cost_shape *shapes;
-    size_t group_count;
-    struct shape_cost *costs;  /* by group, then shape */
-    struct merge_loss *losses; /* by group, of the whole adapter */
+    struct cost_layout layouts[DTYPE_CHOICE_COUNT];
+    size_t groups_per_layout;
+    size_t group_count, most_lines; /* 0 until it is open */
+    struct merge_loss *losses;      /* by group, of the whole adapter */
     size_t finished_groups;
     int64_t time_factor; /* times --time, for the cases that measure an overhead */
     struct error error;  /* of the first case that failed, or empty */
@@ -119,11 +127,27 @@ size_t cost_line_slice(const struct cost_line *line, size_t weights);
 struct case_spec model_cost_case(const struct model_cost *cost, size_t group,
                                  const struct cost_line *line);
 
-/* Without --dtype, a model's weights give each line its own type. */
-static inline enum dtype model_cost_dtype(const struct model_cost *cost, size_t group,
-                                          const struct cost_line *line)
+/* For model_cost_open(). What it allocates needs freeing even on failure. */
+bool cost_layout_fill(const struct model_cost *cost, size_t choice, struct cost_layout *layout,
+                      struct error *error);
+
+static inline const struct cost_layout *model_cost_layout(const struct model_cost *cost,
+                                                          size_t group)
 {
-    return cost->plan->stored ? line->own_dtype : model_cost_group(cost, group).dtype;
+    return &cost->layouts[group / cost->groups_per_layout];
+}
+
+#define EACH_COST_LINE(line, cost, group)                                                          \
+    for (const struct cost_line *line = model_cost_layout(cost, group)->lines,                     \
+                                *lines_end = line + model_cost_layout(cost, group)->line_count;    \
+         line < lines_end; line++)
+
+/* A row of the group's table. NULL for the last one, which is the total. */
+static inline const struct cost_line *model_cost_line(const struct model_cost *cost, size_t group,
+                                                      size_t row)
+{
+    const struct cost_layout *const layout = model_cost_layout(cost, group);
+    return row < layout->line_count ? &layout->lines[row] : NULL;
 }
 
 static inline const struct provider *model_cost_leader(const struct model_cost *cost)
@@ -131,19 +155,16 @@ static inline const struct provider *model_cost_leader(const struct model_cost *
     return cost->providers[cost->leading];
 }
 
-/* The line's type on the leading provider. */
-const char *model_cost_type_name(const struct model_cost *cost, size_t group,
-                                 const struct cost_line *line);
-
 static inline enum cache_mode model_cost_cache(const struct model_cost *cost)
 {
     return (enum cache_mode)cost->plan->axes[AXIS_CACHE].values[0];
 }
 
-static inline const struct shape_cost *model_cost_of(const struct model_cost *cost, size_t group,
-                                                     const struct cost_line *line)
+static inline struct shape_cost *model_cost_of(const struct model_cost *cost, size_t group,
+                                               const struct cost_line *line)
 {
-    return &cost->costs[group * cost->shape_count + line->shape];
+    const struct cost_layout *const layout = model_cost_layout(cost, group);
+    return &layout->costs[group % cost->groups_per_layout * layout->shape_count + line->shape];
 }
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "report/wording.h"
 #include "workloads/catalog.h"
+#include "workloads/ops/linear.h"
 
 struct quantity step_cost_overhead_text(const struct step_cost *step)
 {
@@ -29,8 +30,9 @@ const char *model_cost_where(const struct model_cost *cost)
 
 static bool has_figures(const struct cost_summary *summary)
 {
-    return !isnan(summary->totals[summary->provider].adapted_ns +
-                  (summary->way == WAY_IMPOSSIBLE ? 0 : summary->merge_ns.value));
+    return !isnan(
+        summary->totals[summary->provider].adapted_ns +
+        (summary->way == WAY_IMPOSSIBLE || summary->lacks_merge ? 0 : summary->merge_ns.value));
 }
 
 static bool merging_saves_little(const struct cost_summary *summary)
@@ -68,6 +70,8 @@ static void say_advice(const struct cost_summary *summary, struct remark *remark
     const struct estimate tokens = summary->break_even_tokens;
     if (summary->way == WAY_IMPOSSIBLE) {
         SAY(remark, " Keep it separate: it cannot be merged.");
+    } else if (summary->lacks_merge) {
+        SAY(remark, " Merging is not judged, as loraprof has no kernel for some of these types.");
     } else if (summary->way == WAY_LOSSY) {
         SAY(remark, " Keep it separate: a merge would lose too much of it.");
     } else if (merging_saves_little(summary)) {
@@ -119,12 +123,6 @@ struct remark cost_summary_basis(const struct cost_summary *summary)
     say_trust(summary, &remark);
     const struct model_cost *const cost = summary->cost;
     const bool is_runtime = model_cost_leader(cost)->is_runtime;
-    bool has_stand_in = false;
-    for (const struct cost_line *line = cost->lines; line < cost->lines + cost->line_count; line++)
-        has_stand_in |= line->stands_in_for &&
-                        !provider_has_stored_type(model_cost_leader(cost), line->stands_in_for);
-    if (has_stand_in)
-        SAY(&remark, " Some stored types have no kernels here, so %s.", cost->plan->stand_ins);
     if (summary->provenance.weakness)
         SAY(&remark, " %s", remark_on_weakness(summary->provenance).text);
     SAY(&remark, " %s%s", is_runtime ? "" : "These are loraprof's own kernels, not your runtime. ",
@@ -180,9 +178,8 @@ static void say_breakdown(const struct cost_summary *summary, struct remark *rem
     SAY(remark, "Of the overhead on %s, an estimated %.*f percentage points are arithmetic",
         model_cost_where(summary->cost), decimals, 100 * own->arithmetic);
     if (100 * bytes * pow(10, decimals) >= 0.5)
-        SAY(remark, ", %.*f more come from reading %s beside %s weights", decimals, 100 * bytes,
-            model_cost_leader(summary->cost)->is_runtime ? "the adapter" : "an f32 adapter",
-            summary->provenance.runs_stored ? "such small" : dtype_name(summary->group.dtype));
+        SAY(remark, ", %.*f more come from reading the adapter, whose weights are wider than W's",
+            decimals, 100 * bytes);
     if (own->overhead.low > expected)
         SAY(remark, ", and %.*f from its low-rank matmuls, which are less efficient than W's%s.",
             decimals, rest, other_causes(summary->cost));
@@ -258,10 +255,12 @@ static void say_memory(const struct cost_summary *summary, struct remark *remark
             units_bytes(summary->untimed_bytes).text,
             units_bytes(summary->adapter_bytes - summary->untimed_bytes).text);
     SAY(remark, " in %s, for %s parameters, beside %s of these layers' weights.",
-        summary->adapter_type, units_count(summary->parameters).text,
+        adapter_dtype_names[summary->group.adapter_dtype], units_count(summary->parameters).text,
         units_bytes(summary->base_bytes).text);
-    if (strcmp(summary->adapter_type, "f32") != 0 && !model_cost_leader(summary->cost)->is_runtime)
-        SAY(remark, " The kernels are timed on a copy in f32.");
+    if (summary->group.adapter_dtype != ADAPTER_F32 &&
+        !summary->cost->providers[summary->provider]->linear->has_16_bit_adapters)
+        SAY(remark, " %s is timed on a copy in f32, as PEFT makes one.",
+            model_cost_where(summary->cost));
 }
 
 static void say_rank(const struct cost_summary *summary, struct remark *remark)
@@ -274,7 +273,7 @@ static void say_rank(const struct cost_summary *summary, struct remark *remark)
             100 * summary->overhead_limit);
     if (isnan(summary->probed_overheads[0]))
         return;
-    SAY(remark, " In short trials on %s, f32 adapters added", model_cost_where(summary->cost));
+    SAY(remark, " In short trials on %s, adapters added", model_cost_where(summary->cost));
     for (size_t i = 0; i < PROBED_RANKS; i++)
         SAY(remark, "%s %.0f%% at%s %zu",
             i == 0                 ? ""
@@ -290,7 +289,8 @@ struct remark cost_summary_say(const struct cost_summary *summary, enum model_to
         say_overhead,   say_breakdown, say_merge,  say_loss,
         say_loss_basis, say_switch,    say_memory, say_rank};
     struct remark remark = {""};
-    if (topic == TOPIC_MEMORY || has_figures(summary))
+    const bool is_on_merging = topic >= TOPIC_MERGE && topic <= TOPIC_SWITCH;
+    if (topic == TOPIC_MEMORY || (has_figures(summary) && !(is_on_merging && summary->lacks_merge)))
         writers[topic](summary, &remark);
     return remark;
 }
@@ -310,11 +310,10 @@ struct remark model_cost_subject(const struct model_cost *cost)
 struct remark model_cost_types(const struct model_cost *cost, size_t group)
 {
     struct remark types = {""};
-    for (const struct cost_line *line = cost->lines; line < cost->lines + cost->line_count;
-         line++) {
-        const char *const name = model_cost_type_name(cost, group, line);
-        const struct cost_line *first = cost->lines;
-        while (strcmp(model_cost_type_name(cost, group, first), name) != 0)
+    EACH_COST_LINE (line, cost, group) {
+        const char *const name = layer_type_name(line->type);
+        const struct cost_line *first = model_cost_layout(cost, group)->lines;
+        while (strcmp(layer_type_name(first->type), name) != 0)
             first++;
         if (first == line)
             SAY(&types, "%s%s", *types.text ? "+" : "", name);
@@ -322,11 +321,24 @@ struct remark model_cost_types(const struct model_cost *cost, size_t group)
     return types;
 }
 
+struct remark model_cost_type_name(const struct model_cost *cost, size_t group)
+{
+    const size_t choice = model_cost_layout(cost, group)->choice;
+    struct remark name = {""};
+    SAY(&name, "%s",
+        choice == TYPES_AS_STORED ? model_cost_types(cost, group).text : dtype_names[choice]);
+    return name;
+}
+
 struct remark model_cost_title(const struct model_cost *cost, size_t group)
 {
     struct remark title = {""};
     const struct cost_group values = model_cost_group(cost, group);
-    SAY(&title, "batch %zu, %s", values.batch, model_cost_types(cost, group).text);
+    const size_t choice = model_cost_layout(cost, group)->choice;
+    SAY(&title, "batch %zu, %s", values.batch,
+        dtype_choice_is_mix(choice) ? dtype_names[choice] : model_cost_types(cost, group).text);
+    if (values.adapter_dtype != ADAPTER_F32 || cost->plan->axes[AXIS_ADAPTER_DTYPE].count > 1)
+        SAY(&title, ", %s adapter", adapter_dtype_names[values.adapter_dtype]);
     SAY(&title, ", %s", cache_mode_names[model_cost_cache(cost)]);
     if (values.threads > 1)
         SAY(&title, ", %zu threads", values.threads);
@@ -338,8 +350,7 @@ struct remark model_cost_title(const struct model_cost *cost, size_t group)
 static bool names_another(const struct model_cost *cost, const struct cost_line *line,
                           const char *end)
 {
-    for (const struct cost_line *other = cost->lines; other < cost->lines + cost->line_count;
-         other++) {
+    EACH_COST_LINE (other, cost, 0) {
         const size_t length = strlen(other->module);
         if (length >= strlen(end) && strcmp(other->module + length - strlen(end), end) == 0 &&
             strcmp(other->module, line->module) != 0)
@@ -361,17 +372,18 @@ struct remark model_cost_caveats(const struct model_cost *cost)
     struct remark caveats = {
         "Attention, norms and sampling are left out, and the weights that are timed are random."};
     bool is_sliced = false, has_experts = false;
-    for (size_t i = 0; i < cost->shape_count; i++) {
-        is_sliced |= cost->shapes[i].timed_outputs < cost->shapes[i].line->out;
-        has_experts |= cost->shapes[i].line->role == ROLE_EXPERT;
-    }
     struct provenance all = {.disturbances = 0};
-    for (size_t i = 0; i < cost->group_count * cost->shape_count; i++)
-        provenance_add(&all, cost->costs[i].provenance);
-    if (model_cost_leader(cost)->is_runtime && cost->finished_groups > 0 &&
-        *cost->costs->by_provider[cost->leading].kernel)
-        SAY(&caveats, " The first layer ran on %s.",
-            cost->costs->by_provider[cost->leading].kernel);
+    for (size_t group = 0; group < cost->group_count; group++) {
+        EACH_COST_LINE (line, cost, group) {
+            is_sliced |=
+                model_cost_layout(cost, group)->shapes[line->shape].timed_outputs < line->out;
+            has_experts |= line->role == ROLE_EXPERT;
+            provenance_add(&all, model_cost_of(cost, group, line)->provenance);
+        }
+    }
+    const char *const kernel = cost->layouts->costs->by_provider[cost->leading].kernel;
+    if (model_cost_leader(cost)->is_runtime && cost->finished_groups > 0 && *kernel)
+        SAY(&caveats, " The first layer ran on %s.", kernel);
     if (all.has_real_adapter)
         SAY(&caveats, " Each shape ran on the adapter's own tensors for one of its modules.");
     if (all.is_tuned)

@@ -49,4 +49,7 @@ struct remark model_cost_caveats(const struct model_cost *cost);
 /* Those of the lines on the leading provider, as "q4_k+q6_k". */
 struct remark model_cost_types(const struct model_cost *cost, size_t group);
 
+/* The value of --dtype, or without one the same. */
+struct remark model_cost_type_name(const struct model_cost *cost, size_t group);
+
 #endif

@@ -1,5 +1,7 @@
 #include "features/cost/summary.h"
 
+#include <string.h>
+
 #include "base/sizes.h"
 
 struct step_cost model_line_cost(const struct model_cost *cost, size_t group,
@@ -27,8 +29,7 @@ static struct step_cost add_up(const struct model_cost *cost, size_t group, size
 {
     struct step_cost total = {0};
     double products = 0;
-    for (const struct cost_line *line = cost->lines; line < cost->lines + cost->line_count;
-         line++) {
+    EACH_COST_LINE (line, cost, group) {
         const struct step_cost step = model_line_cost(cost, group, line, provider);
         const double own_products = line->per_token * (double)(line->in * line->out);
         total.base_ns += step.base_ns;
@@ -72,13 +73,15 @@ static void count_adapter_bytes(const struct adapter *adapter, struct cost_summa
     bool is_own = true;
     for (size_t i = 0; i < adapter->module_count; i++)
         is_own &= rank == 0 || rank == adapter->modules[i].rank;
-    summary->adapter_type = is_own ? adapter_type_name(adapter) : "f32";
+    const enum adapter_dtype dtype = summary->group.adapter_dtype;
+    is_own &= strcmp(adapter_type_name(adapter), adapter_dtype_names[dtype]) == 0;
     summary->adapter_bytes = summary->untimed_bytes = (double)adapter->other_bytes;
     for (size_t i = 0; i < adapter->module_count; i++) {
         struct adapter_module module = adapter->modules[i];
-        module.rank = is_own ? module.rank : rank;
-        const double bytes = is_own ? (double)module.bytes
-                                    : (double)adapter_module_parameters(&module) * sizeof(float);
+        module.rank = rank > 0 ? rank : module.rank;
+        const double bytes =
+            is_own ? (double)module.bytes
+                   : (double)(adapter_module_parameters(&module) * adapter_dtype_bytes(dtype));
         summary->adapter_bytes += bytes;
         summary->untimed_bytes += module.per_token > 0 ? 0 : bytes;
     }
@@ -92,8 +95,7 @@ static double probed_overhead(const struct cost_summary *summary, size_t group, 
 {
     const struct model_cost *const cost = summary->cost;
     double added_ns = 0;
-    for (const struct cost_line *line = cost->lines; line < cost->lines + cost->line_count;
-         line++) {
+    EACH_COST_LINE (line, cost, group) {
         if (!line->adapted)
             continue;
         const struct shape_cost *const shape = model_cost_of(cost, group, line);
@@ -135,14 +137,9 @@ struct cost_summary cost_summarise_on(const struct model_cost *cost, size_t grou
     for (size_t i = 0; i < cost->provider_count; i++)
         summary.totals[i] = add_up(cost, group, i);
     double ns_per_rank = 0;
-    for (const struct cost_line *line = cost->lines; line < cost->lines + cost->line_count;
-         line++) {
-        summary.base_bytes += line->stored_bytes > 0
-                                  ? line->stored_bytes
-                                  : (double)line->count * (double)(line->in * line->out) *
-                                        dtype_bytes(summary.group.dtype);
-        provenance_add(&summary.provenance,
-                       (struct provenance){.stands_in_for = line->stands_in_for});
+    EACH_COST_LINE (line, cost, group) {
+        summary.base_bytes += line->bytes;
+        summary.lacks_merge |= line->adapted && line->type.foreign;
         provenance_add(&summary.provenance, model_cost_of(cost, group, line)->provenance);
         if (line->adapted)
             ns_per_rank += add_adapted(cost, group, line, &summary);

@@ -26,14 +26,14 @@ struct cost_summary {
     size_t provider;                        /* that the advice and the checks are for */
     struct step_cost totals[MAX_PROVIDERS]; /* by provider */
     double parameters, base_bytes;          /* of the layers that are timed */
-    double adapter_bytes;     /* all of it, as stored; in f32 where there are no tensors */
-    double untimed_bytes;     /* the part of that which `parameters` leaves out */
-    const char *adapter_type; /* as "f16" */
+    double adapter_bytes;                   /* all of it, in the group's type */
+    double untimed_bytes;                   /* the part of that which `parameters` leaves out */
     struct estimate merge_ns;
     double pack_ns;
     struct estimate break_even_tokens;
     struct merge_loss loss;
     enum merge_way way;
+    bool lacks_merge; /* an adapted layer has a type that we cannot merge into */
     double overhead_limit;
     double largest_rank; /* an estimate, for every module alike; under 1 if none fits */
     double probed_overheads[PROBED_RANKS]; /* on a runtime */

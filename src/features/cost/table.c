@@ -68,8 +68,8 @@ struct table cost_table_of(struct cost_table *table, const struct model_cost *co
     const size_t count = FIRST_OTHER + 2 * (cost->provider_count - 1);
     for (size_t column = FIRST_OTHER; column < count; column++)
         table->columns[column] = other_column(table, column);
-    return (struct table){table->columns, count, cost->line_count + 1, cost_table_cell,
-                          .context = table};
+    return (struct table){table->columns, count, model_cost_layout(cost, group)->line_count + 1,
+                          cost_table_cell, .context = table};
 }
 
 static struct table_cell sorted_by(double value, struct table_cell cell)
@@ -91,7 +91,7 @@ static struct table_cell layer_cell(const struct cost_table *table, const struct
         return sorted_by((double)(line->in * line->out),
                          cell_format("%zux%zu", line->in, line->out));
     if (column == TYPE)
-        return cell_text(model_cost_type_name(cost, table->group, line));
+        return cell_text(layer_type_name(line->type));
     if (column == COUNT)
         return whole_cell(line->count);
     if (column == RANK)
@@ -120,7 +120,7 @@ struct table_cell cost_table_cell(const void *context, size_t row, size_t column
 {
     const struct cost_table *const table = context;
     const struct model_cost *const cost = table->summary.cost;
-    const struct cost_line *const line = row < cost->line_count ? &cost->lines[row] : NULL;
+    const struct cost_line *const line = model_cost_line(cost, table->group, row);
     if (column < BASE && line)
         return layer_cell(table, line, column);
     if (column < BASE)
@@ -146,7 +146,7 @@ bool cost_table_has_estimate(const struct cost_table *table)
 bool cost_table_has_noise(const struct cost_table *table)
 {
     const struct model_cost *const cost = table->summary.cost;
-    for (const struct cost_line *line = cost->lines; line < cost->lines + cost->line_count; line++)
+    EACH_COST_LINE (line, cost, table->group)
         for (size_t i = 0; line->adapted && i < cost->provider_count; i++) {
             const struct estimate added = model_line_cost(cost, table->group, line, i).overhead;
             if (!isnan(added.value) && estimate_may_be(added, 0))

@@ -97,14 +97,14 @@ void doctor_print_sensors(struct printer *printer, const struct evidence *eviden
 static void fill_ceiling(const void *source, size_t index, struct table_cell *row)
 {
     const struct ceiling_table *const ceilings = source;
-    if (index < LORAPROF_DTYPE_COUNT) {
+    if (index < PEAK_COUNT) {
         const struct peak_ceiling *const peak = &ceilings->peaks[index];
         row[0] = cell_format("%s arithmetic, on %s", dtype_names[index], peak->kernel);
         row[1] = cell_number(peak->gflops);
         row[2] = cell_text("GFLOP/s");
         return;
     }
-    const struct read_ceiling *const read = &ceilings->reads[index - LORAPROF_DTYPE_COUNT];
+    const struct read_ceiling *const read = &ceilings->reads[index - PEAK_COUNT];
     row[0] = cell_format("reading %s, from %s", units_bytes((double)read->bytes).text, read->level);
     row[1] = cell_number(read->gbps);
     row[2] = cell_text("GB/s");
@@ -115,9 +115,9 @@ void doctor_print_ceilings(struct printer *printer, const struct ceiling_table *
     static const struct table_column columns[] = {
         {"limit", .is_text = true}, {"best", .format = units_number}, {"", .is_text = true}};
     print_title(printer, "Ceilings of one thread, from %u trials", ceilings->trials);
-    print_table(printer, &(struct table){columns, COUNT_OF(columns),
-                                         LORAPROF_DTYPE_COUNT + ceilings->read_count,
-                                         .fill_row = fill_ceiling, .context = ceilings});
+    print_table(printer,
+                &(struct table){columns, COUNT_OF(columns), PEAK_COUNT + ceilings->read_count,
+                                .fill_row = fill_ceiling, .context = ceilings});
     if (ceilings->omission.message[0])
         print_formatted(printer, "Not measured: %s.", ceilings->omission.message);
 }

@@ -17,7 +17,8 @@ struct fusion_key fusion_key_of(const struct workload *workload, const struct pr
                                 enum loraprof_isa isa_cap)
 {
     struct fusion_key key = {.of = {"", problem->dtype, problem->cache, problem->threads, isa_cap,
-                                    problem->rank, gpu_key_of(workload, problem)}};
+                                    problem->rank, gpu_key_of(workload, problem),
+                                    problem->adapter_dtype}};
     if (workload_has_rank(workload))
         key.aspect = (int)lround(log2((double)problem->in / (double)problem->out));
     text_copy(key.of.workload, sizeof key.of.workload, workload->name);
@@ -27,9 +28,10 @@ struct fusion_key fusion_key_of(const struct workload *workload, const struct pr
 bool fusion_key_equals(const struct fusion_key *left, const struct fusion_key *right)
 {
     const struct stored_case *const a = &left->of, *const b = &right->of;
-    return a->dtype == b->dtype && a->cache == b->cache && a->threads == b->threads &&
-           a->isa_cap == b->isa_cap && a->rank == b->rank && left->aspect == right->aspect &&
-           strcmp(a->workload, b->workload) == 0 && strcmp(a->gpu.text, b->gpu.text) == 0;
+    return a->dtype == b->dtype && a->adapter_dtype == b->adapter_dtype && a->cache == b->cache &&
+           a->threads == b->threads && a->isa_cap == b->isa_cap && a->rank == b->rank &&
+           left->aspect == right->aspect && strcmp(a->workload, b->workload) == 0 &&
+           strcmp(a->gpu.text, b->gpu.text) == 0;
 }
 
 bool fusion_record_is_trusted(const struct fusion_record *record)

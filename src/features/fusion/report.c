@@ -107,6 +107,7 @@ static void fill_fusion(const void *source, size_t row, struct record *record)
     columns_add_flags(record, "", fusion->provenance);
     columns_add_setting(record, &fusion->problem, rows->facts);
     record_real(record, "survival_merge_first", loss.survival_merge_first);
+    columns_add_adapter_dtype(record, fusion->workload, &fusion->problem);
 }
 
 struct records fusion_columns_of(const struct fusion_rows *rows)

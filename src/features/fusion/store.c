@@ -50,9 +50,9 @@ static bool drop_oldest(json_t *records)
         if (!state_record_is_usable(&stored))
             continue;
         char name[2 * sizeof key];
-        text_format(name, sizeof name, "%s %u %u %zu %u %zu %d %s", key.of.workload, key.of.dtype,
-                    key.of.cache, key.of.threads, key.of.isa_cap, key.of.rank, key.aspect,
-                    key.of.gpu.text);
+        text_format(name, sizeof name, "%s %u %u %u %zu %u %zu %d %s", key.of.workload,
+                    key.of.dtype, key.of.adapter_dtype, key.of.cache, key.of.threads,
+                    key.of.isa_cap, key.of.rank, key.aspect, key.of.gpu.text);
         const json_int_t count = json_integer_value(json_object_get(counts, name));
         if (count == FUSION_RECORDS_KEPT)
             json_array_remove(records, i);

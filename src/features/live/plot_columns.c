@@ -25,7 +25,7 @@ static void add_case(struct record *record, const struct case_result *result,
     record_count(record, "rank", true, problem->rank);
     record_count(record, "batch", true, problem->batch);
     record_count(record, "threads", true, problem->threads);
-    record_text(record, "dtype", dtype_name(problem->dtype));
+    record_text(record, "dtype", problem_dtype_name(problem));
     record_text(record, "cache", cache_mode_names[problem->cache]);
 }
 

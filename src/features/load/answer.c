@@ -139,7 +139,7 @@ struct remark load_remark_on_expected(const struct load_result *result)
             " For scale, it adds %s to loraprof's own decoder on this CPU, with %zu thread%s, "
             "random %s weights and the adapter in f32.",
             share_with_interval(expected->decoder_overhead).text, result->spec.threads,
-            plural(result->spec.threads), dtype_name(expected->decoder_dtype));
+            plural(result->spec.threads), dtype_names[expected->decoder_dtype]);
     else if (*expected->decoder_lack.message)
         SAY(&remark, " loraprof's own decoder gives no figure: %s.",
             expected->decoder_lack.message);

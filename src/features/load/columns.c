@@ -1,6 +1,7 @@
 #include "features/load/columns.h"
 
 #include "base/text.h"
+#include "features/load/remarks.h"
 
 static void record_ms(struct record *record, const char *column, double ns)
 {
@@ -42,7 +43,10 @@ static void add_spec(struct record *record, const struct load_result *result, si
     record_time(record, result->started);
     record_text(record, "model", is_ours ? spec->model : result->server.model);
     record_text(record, "weights", is_ours ? "random" : NULL);
-    record_text(record, "dtype", is_ours ? dtype_name(spec->dtype) : NULL);
+    record_text(record, "dtype",
+                !is_ours                 ? NULL
+                : spec->has_stored_types ? load_types(spec).text
+                                         : dtype_names[spec->dtype]);
     record_count(record, "rank", is_ours && traffic.adapters > 0,
                  decoder_spec_highest_rank(&spec->decoder));
     record_count(record, "threads", is_ours, spec->threads);
@@ -125,8 +129,7 @@ static void add_conditions(struct record *record, const struct load_result *resu
     record_real(record, "temp_c", result->conditions.temp_c);
     record_text(record, "thermal", thermal_name(result->conditions.thermal));
     columns_add_flags(record, flags,
-                      (struct provenance){.disturbances = result->conditions.disturbances,
-                                          .stands_in_for = result->spec.stands_in_for});
+                      (struct provenance){.disturbances = result->conditions.disturbances});
 }
 
 static void add_rates(struct record *record, const struct load_result *result,
@@ -183,6 +186,10 @@ static void fill(const void *source, size_t row, struct record *record)
     record_real(record, "steal_pct", 100 * result->conditions.steal);
     record_real(record, "cgroup_throttled_pct", 100 * result->conditions.cgroup_throttled);
     record_real(record, "preempted_pct", 100 * result->conditions.preempted);
+    record_text(record, "adapter_dtype",
+                load_has_server(&result->spec)
+                    ? NULL
+                    : adapter_dtype_names[result->spec.decoder.adapter_dtype]);
 }
 
 struct records load_columns_of(const struct load_rows *rows)

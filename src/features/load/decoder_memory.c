@@ -34,10 +34,11 @@ static void add_fix(struct fixes *fixes, const char *option, const char *value)
 static void try_narrower_types(struct fixes *fixes)
 {
     struct load_spec other = *fixes->spec;
-    while (++other.dtype < DTYPE_COUNT) {
-        decoder_spec_set_dtype(&other.decoder, other.dtype);
+    static const enum dtype narrower[] = {DTYPE_BF16, DTYPE_Q8_0, DTYPE_Q4_0};
+    for (size_t i = 0; i < COUNT_OF(narrower); i++) {
+        decoder_spec_set_dtype(&other.decoder, narrower[i]);
         if (decoder_target_bytes(&other) <= fixes->room) {
-            add_fix(fixes, "--dtype ", dtype_name(other.dtype));
+            add_fix(fixes, "--dtype ", dtype_name(narrower[i]));
             return;
         }
     }
@@ -134,7 +135,7 @@ bool decoder_memory_check(const struct load_spec *spec, struct memory_room room,
                                         : "no one change makes it fit: try a smaller --model, "
                                           "--dtype and --concurrency together";
     return FAIL(error, "%s in %s needs %s of memory, %s of it for weights, but only %s is %s: %s%s",
-                spec->model, dtype_name(spec->dtype), units_bytes((double)bytes).text,
+                spec->model, dtype_names[spec->dtype], units_bytes((double)bytes).text,
                 units_bytes((double)decoder_spec_weight_bytes(&spec->decoder)).text,
                 units_bytes((double)room.bytes).text, room.limiter,
                 fixes.text[0] ? "it would fit with " : last_resort, fixes.text);

@@ -138,7 +138,7 @@ static void measure_bandwidth(const struct decoder_state *state)
                                !progress_hook_is_cancelled(state->hook);
          pattern++)
         result->peak_gbps =
-            fmax(result->peak_gbps, ceilings_try_read(group, state->arena.base, bytes, pattern));
+            fmax(result->peak_gbps, ceilings_try_read(group, state->arena.base, bytes, 0, pattern));
 }
 
 /* True if some side decoded faster than peak_gbps allows, which is then too low. */
@@ -214,8 +214,8 @@ static bool measure_quality(const struct decoder_state *state, struct weight_sou
     const struct decoder_threads threads = threads_of(spec, state->team);
     struct quality *const quality = &state->result->quality;
     return load_has_real_quality(spec)
-               ? real_quality_measure(&words, spec->dtype, threads, spec->traffic.seed, state->hook,
-                                      quality, error)
+               ? real_quality_measure(&words, &spec->decoder, threads, spec->traffic.seed,
+                                      state->hook, quality, error)
                : quality_measure(&spec->decoder, random, threads, spec->traffic.seed, state->hook,
                                  quality, error);
 }

@@ -30,6 +30,7 @@ enum {
 /* In the order of nesting: the last one varies fastest. */
 enum sweep_axis {
     BY_DTYPE,
+    BY_ADAPTER_DTYPE,
     BY_RANK,
     BY_THREADS,
     BY_ADAPTERS,
@@ -63,6 +64,7 @@ static struct axis axis_of(const struct load_plan *plan, enum sweep_axis name)
     const bool has_own_ranks = plan->adapter->module_count > 0 && !choices->rank_given;
     const struct axis all[SWEEP_AXES] = {
         [BY_DTYPE] = axes[AXIS_DTYPE],
+        [BY_ADAPTER_DTYPE] = axes[AXIS_ADAPTER_DTYPE],
         [BY_RANK] = has_own_ranks ? none : axes[AXIS_RANK],
         [BY_THREADS] = axes[AXIS_THREADS],
         [BY_ADAPTERS] = choices->convoy ? axes[AXIS_ADAPTERS] : none,
@@ -95,12 +97,7 @@ static size_t value_at(const struct load_plan *plan, enum sweep_axis name, size_
 /* PROJECTION_COUNT for a module that the decoder does not have. */
 static enum projection projection_of(const struct adapter_module *module)
 {
-    const char *const dot = strrchr(module->module, '.');
-    enum projection projection = 0;
-    while (projection < PROJECTION_COUNT &&
-           strcmp(dot ? dot + 1 : module->module, projection_names[projection]) != 0)
-        projection++;
-    return module->layer == ADAPTER_NO_LAYER ? PROJECTION_COUNT : projection;
+    return module->layer == ADAPTER_NO_LAYER ? PROJECTION_COUNT : projection_named(module->module);
 }
 
 static void adapt(const struct adapter *adapter, size_t rank, struct decoder_spec *decoder)
@@ -212,19 +209,6 @@ static void aim_at_server(const struct load_plan *plan, size_t index, struct loa
         supply_rounds(plan, spec);
 }
 
-static bool is_other_type(const struct model_layer *layer, const void *name)
-{
-    return layer->per_token > 0 && layer->type_name && strcmp(layer->type_name, name) != 0;
-}
-
-static const char *commonest_other_type(const struct model *model, enum dtype dtype)
-{
-    const struct model_layer *const layer =
-        model_type_name(model) ? model_commonest_type(model, is_other_type, dtype_name(dtype))
-                               : NULL;
-    return layer ? layer->type_name : NULL;
-}
-
 void load_plan_spec(const struct load_plan *plan, size_t index, struct load_spec *spec)
 {
     const struct load_choices *const choices = plan->choices;
@@ -233,7 +217,9 @@ void load_plan_spec(const struct load_plan *plan, size_t index, struct load_spec
     struct error checked_before;
     *spec = (struct load_spec){
         .target = &decoder_target,
-        .dtype = (enum dtype)value_at(plan, BY_DTYPE, index),
+        .decoder.adapter_dtype = (enum adapter_dtype)value_at(plan, BY_ADAPTER_DTYPE, index),
+        .dtype = value_at(plan, BY_DTYPE, index),
+        .has_stored_types = plan->cases->has_stored_types,
         .adapter_size = adapter_size > 0 ? adapter_size : ASSUMED_ADAPTER_SIZE,
         .traffic = traffic_of(plan, value_at(plan, BY_CONCURRENCY, index)),
         .threads = value_at(plan, BY_THREADS, index),
@@ -247,9 +233,7 @@ void load_plan_spec(const struct load_plan *plan, size_t index, struct load_spec
     }
     text_copy(spec->model, sizeof spec->model, plan->model->name);
     decoder_spec_set_model(&spec->decoder, plan->model, &checked_before);
-    decoder_spec_set_dtype(&spec->decoder, spec->dtype);
-    spec->stands_in_for =
-        choices->dtype_given ? NULL : commonest_other_type(plan->model, spec->dtype);
+    decoder_spec_set_types(&spec->decoder, plan_type_choice(plan->cases, spec->dtype), plan->model);
     if (spec->with_quality && *plan->model->weights.text)
         spec->names = (struct model_names){
             plan->model->weights,

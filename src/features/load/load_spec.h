@@ -41,9 +41,9 @@ struct load_spec {
 
     /* For decoder_target. A server's load uses the type, threads and ISA to compare with it. */
     struct decoder_spec decoder; /* with the most adapters that a side has */
-    enum dtype dtype;            /* as --dtype names the tensors' types */
-    const char *stands_in_for;   /* a type of the model's own that `dtype` replaces; or NULL */
-    double adapter_size;         /* of the random adapters, as a fraction of W's */
+    size_t dtype;                /* the value of --dtype, or else the commonest stored type */
+    bool has_stored_types;
+    double adapter_size; /* of the random adapters, as a fraction of W's */
     struct scheduler_limits batching;
     size_t threads;
     enum loraprof_isa isa;

@@ -41,6 +41,21 @@ static struct remark server_title(const struct load_result *result)
     return title;
 }
 
+struct remark load_types(const struct load_spec *spec)
+{
+    struct remark text = {""};
+    unsigned used = 0;
+    for (enum projection projection = 0; projection < PROJECTION_COUNT; projection++)
+        for (size_t block = 0; block < decoder_spec_blocks(&spec->decoder, projection); block++)
+            used |= 1u << spec->decoder.dtypes[projection][block];
+    if (dtype_choice_is_mix(spec->dtype))
+        used = 1u << spec->dtype;
+    for (size_t i = 0; i < DTYPE_CHOICE_COUNT; i++)
+        if (used & 1u << dtypes_by_size[i])
+            SAY(&text, "%s%s", *text.text ? "+" : "", dtype_names[dtypes_by_size[i]]);
+    return text;
+}
+
 struct remark load_title(const struct load_result *result)
 {
     const struct load_spec *const spec = &result->spec;
@@ -55,9 +70,9 @@ struct remark load_title(const struct load_result *result)
         }
     }
     struct remark title = {""};
-    SAY(&title, "%s in %s", spec->model, dtype_name(spec->dtype));
-    if (spec->stands_in_for)
-        SAY(&title, " (in place of its %s)", spec->stands_in_for);
+    SAY(&title, "%s in %s", spec->model, load_types(spec).text);
+    if (spec->decoder.adapter_dtype != ADAPTER_F32)
+        SAY(&title, ", %s adapters", adapter_dtype_names[spec->decoder.adapter_dtype]);
     SAY(&title, ", random weights, rank %s%zu on %zu module%s, %zu thread%s, %s",
         at_highest < modules ? "up to " : "", highest, modules, plural(modules), spec->threads,
         plural(spec->threads), loraprof_isa_name(spec->isa));
@@ -254,7 +269,8 @@ struct remark load_remark_on_machine(const struct load_result *result)
 
 static struct remark say_real_quality(const struct load_result *result)
 {
-    const char *const type = dtype_name(result->spec.dtype);
+    const struct remark types = load_types(&result->spec);
+    const char *const type = types.text;
     struct remark remark = {""};
     SAY(&remark,
         "Quality, with the real weights on text that the model sampled: rounding them to %s gives "
@@ -272,7 +288,8 @@ static struct remark say_real_quality(const struct load_result *result)
 
 struct remark load_remark_on_quality(const struct load_result *result)
 {
-    const enum dtype dtype = result->spec.dtype;
+    const enum dtype dtype = dtype_of_choice(result->spec.dtype);
+    const struct remark types = load_types(&result->spec);
     struct remark remark = {""};
     if (isnan(result->quality.quantised))
         return remark;
@@ -280,12 +297,11 @@ struct remark load_remark_on_quality(const struct load_result *result)
         return say_real_quality(result);
     SAY(&remark, "Quality, only indicative since the weights are random: the KL divergence is ");
     if (dtype != DTYPE_F32)
-        SAY(&remark, "%.2g nats for %s against f32, and ", result->quality.quantised,
-            dtype_name(dtype));
+        SAY(&remark, "%.2g nats for %s against f32, and ", result->quality.quantised, types.text);
     SAY(&remark,
         "%.2g nats for the adapter merged into the %s weights against the unmerged one, with a "
         "random adapter %s of W's size. The limit for %s is %g.",
-        result->quality.merged, dtype_name(dtype), percent_visible(result->spec.adapter_size).text,
+        result->quality.merged, types.text, percent_visible(result->spec.adapter_size).text,
         dtype_name(dtype), dtype_traits[dtype].merge_kl_limit);
     SAY(&remark, " `loraprof model` says whether, and how, to merge your own.");
     return remark;

@@ -6,6 +6,9 @@
 #include "model/adapter.h"
 #include "report/remarks.h"
 
+/* A mix by its name, and otherwise every type that a tensor has, as "q6_k+q4_k". */
+struct remark load_types(const struct load_spec *spec);
+
 /* What was measured, and what its words mean. */
 const char *load_caveat(const struct load_spec *spec);
 

@@ -42,7 +42,7 @@ void roof_map_update(struct roof_map *map, const struct case_result *result)
             .problem = result->problem,
             .row = i,
             .is_primary = i == primary_row(result),
-            .has_integers = row->facts.integer_flops > 0,
+            .is_narrow = row->facts.narrow_flops > 0,
             .gflops = row->gflops,
             .roof = row->roof,
         };
@@ -81,7 +81,7 @@ struct roof_lines roof_map_lines(const struct roof_map *map)
     for (const struct roof_point *point = map->points; point < map->points + map->count; point++) {
         if (!roof_map_shows(map, point))
             continue;
-        double *const peak = point->has_integers ? &lines.integer_gflops : &lines.float_gflops;
+        double *const peak = point->is_narrow ? &lines.narrow_gflops : &lines.float_gflops;
         *peak = fmax(*peak, point->roof.peak_gflops);
         raise_slope(&lines, &point->roof);
     }

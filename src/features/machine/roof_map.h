@@ -12,7 +12,7 @@ struct roof_point {
     struct problem problem;
     size_t row;
     char name[VARIANT_NAME_SIZE];
-    bool is_primary, has_integers;
+    bool is_primary, is_narrow;
     double gflops;
     struct roof roof;
 };
@@ -32,7 +32,7 @@ bool roof_map_shows(const struct roof_map *map, const struct roof_point *point);
 
 /* The highest ceilings that were measured for any point shown. */
 struct roof_lines {
-    double float_gflops, integer_gflops; /* 0 where no row used that arithmetic */
+    double float_gflops, narrow_gflops; /* 0 where no row used that arithmetic */
     size_t slope_count;
     struct roof_slope {
         const char *level;

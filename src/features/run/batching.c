@@ -42,7 +42,7 @@ static int compare_groups(const struct batch_point *a, const struct batch_point 
     const size_t keys[][2] = {
         {p->dtype, q->dtype},       {p->cache, q->cache}, {p->launch, q->launch},
         {p->threads, q->threads},   {p->in, q->in},       {p->out, q->out},
-        {p->adapters, q->adapters}, {p->rank, q->rank}};
+        {p->adapters, q->adapters}, {p->rank, q->rank},   {p->adapter_dtype, q->adapter_dtype}};
     int order = strcmp(a->workload->name, b->workload->name);
     for (size_t i = 0; order == 0 && i < COUNT_OF(keys); i++)
         order = (keys[i][0] > keys[i][1]) - (keys[i][0] < keys[i][1]);

@@ -51,7 +51,8 @@ static void advise_on_outliers(const struct failure *failure, struct remark *rem
 
 static bool has_smaller_dtype(const struct failure *failure)
 {
-    return !failure->row->variant.plugin.path && failure->row->facts.dtype != DTYPE_Q4_0 &&
+    return !failure->row->variant.plugin.path &&
+           dtype_bytes(failure->row->facts.dtype) > dtype_bytes(DTYPE_Q4_0) &&
            failure->result->workload->dtypes & 1u << DTYPE_Q4_0;
 }
 

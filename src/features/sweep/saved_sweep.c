@@ -33,6 +33,8 @@ static bool read_case(const struct saved_row *row, enum device device, uint64_t 
     values[AXIS_BATCH] = count_of(row->batch);
     const char *const launch = *row->launch ? row->launch : launch_names[LAUNCH_SINGLE];
     if (!text_choose(row->dtype, dtype_names, DTYPE_COUNT, "type", &values[AXIS_DTYPE], &unknown) ||
+        !text_choose(row->adapter_dtype, adapter_dtype_names, ADAPTER_DTYPE_COUNT, "adapter type",
+                     &values[AXIS_ADAPTER_DTYPE], &unknown) ||
         !text_choose(launch, launch_names, LAUNCH_COUNT, "launch", &values[AXIS_LAUNCH], &unknown))
         return false;
     for (enum axis_name axis = AXIS_WORKLOAD + 1; axis < AXIS_COUNT; axis++) {

@@ -221,6 +221,7 @@ static void fill_step(const void *source, size_t row, struct record *record)
     record_real(record, "stability", step->stability);
     record_text(record, "dtype", dtype_name(step->problem.dtype));
     columns_add_setting(record, &step->problem, rows->facts);
+    columns_add_adapter_dtype(record, step->workload, &step->problem);
 }
 
 struct records step_columns_of(const struct step_rows *rows)

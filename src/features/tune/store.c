@@ -61,8 +61,8 @@ static bool take_record(struct state_record *stored, void *tunings, struct error
 static json_t *write_tuning(const struct tuning *tuning)
 {
     struct stored_case of = {
-        "",           tuning->dtype, tuning->cache, tuning->threads, tuning->isa_cap,
-        tuning->rank, tuning->gpu};
+        "",           tuning->dtype,     tuning->cache, tuning->threads, tuning->isa_cap,
+        tuning->rank, .gpu = tuning->gpu};
     text_copy(of.workload, sizeof of.workload, tuning->workload);
     json_t *const settings = json_pack("{s:s}", "isa", loraprof_isa_name(tuning->settings.cpu.isa));
     json_t *const rejected = json_array();

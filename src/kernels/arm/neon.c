@@ -14,4 +14,5 @@ INLINE ivec q8_dot(ivec sum, ivec weights, ivec x)
 
 #define BLOCK_FAMILY neon_blocks
 #define BLOCK_NAME "neon"
+enum { BLOCK_ROWS = 3, BLOCK_ACCUMULATORS = 12 };
 #include "kernels/templates/blocks.h"

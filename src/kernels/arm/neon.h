@@ -36,6 +36,17 @@ INLINE vec vec_load_halves(const char *from)
     return vcvt_f32_f16(vreinterpret_f16_u8(vld1_u8((const uint8_t *)from)));
 }
 
+INLINE vec vec_load_bf16(const char *from)
+{
+    return (vec)vshll_n_u16(vreinterpret_u16_u8(vld1_u8((const uint8_t *)from)), 16);
+}
+
+INLINE vec vec_look_up(const float *table, uvec index)
+{
+    const uvec bytes = (index & 15u) * 0x04040404u + 0x03020100u;
+    return (vec)vqtbl4q_u8(vld1q_u8_x4((const uint8_t *)table), (uint8x16_t)bytes);
+}
+
 INLINE void vec_store_halves(char *to, vec value)
 {
     vst1_u8((uint8_t *)to, vreinterpret_u8_f16(vcvt_f16_f32(value)));
@@ -48,7 +59,7 @@ INLINE void ivec_store_bytes(int8_t *to, ivec value)
     memcpy(to, &bytes, VECTOR_FLOATS);
 }
 
-#define NIBBLES_ARE_BYTES
-enum { BLOCK_ROWS = 3, BLOCK_ACCUMULATORS = 12, Q8_BIAS = 0 };
+#define level_dot q8_dot
+enum { Q8_BIAS = 0 };
 
 #endif

@@ -7,4 +7,5 @@ INLINE ivec q8_dot(ivec sum, ivec weights, ivec x)
 
 #define BLOCK_FAMILY neon_dot_blocks
 #define BLOCK_NAME "neon-dot"
+enum { BLOCK_ROWS = 3, BLOCK_ACCUMULATORS = 12 };
 #include "kernels/templates/blocks.h"

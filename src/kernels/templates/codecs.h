@@ -4,122 +4,184 @@
 
 #include <float.h>
 
+#include "kernels/templates/scale_search.h"
 #include "kernels/templates/tile.h"
 
-static void decode_bf16(const char *packed, size_t inputs, float *panel)
+/* Each function below takes one block of a vector of outputs, from this `lane` on. */
+
+INLINE void decode_bf16_block(const char *block, size_t lane, float *values)
 {
-    for (size_t k = 0; k < inputs; k += 2, packed += LINE_BYTES) {
-        for (size_t lane = 0; lane < PANEL; lane += VECTOR_FLOATS) {
-            const vec pair = vec_load(packed + 4 * lane);
-            vec_store(panel + k * PANEL + lane, widen(pair, LOW_HALF));
-            vec_store(panel + (k + 1) * PANEL + lane, widen(pair, HIGH_HALF));
+    vec_store(values, read_vector(READ_LOW_BF16, block + 4 * lane, 0, 0));
+    vec_store(values + PANEL, read_vector(READ_HIGH_BF16, block + 4 * lane, 0, 0));
+}
+
+INLINE void encode_bf16_block(const float *values, size_t lane, char *block)
+{
+    vec_store(block + 4 * lane, (vec)((uvec)vec_round_to_bf16(input_at(values, 0)) >> 16 |
+                                      (uvec)vec_round_to_bf16(input_at(values, 1))));
+}
+
+INLINE void decode_f16_block(const char *block, size_t lane, float *values)
+{
+    vec_store(values, vec_load_halves(block + 2 * lane));
+    vec_store(values + PANEL, vec_load_halves(block + HALVES_BYTES + 2 * lane));
+}
+
+INLINE void encode_f16_block(const float *values, size_t lane, char *block)
+{
+    vec_store_halves(block + 2 * lane, input_at(values, 0));
+    vec_store_halves(block + HALVES_BYTES + 2 * lane, input_at(values, 1));
+}
+
+INLINE void decode_nf4_block(const char *block, size_t lane, float *values)
+{
+    const vec scale = vec_load(block + 4 * lane);
+    for (size_t line = 1; line <= NF4_LINES; line++) {
+        const uvec word = (uvec)vec_load(block + line * LINE_BYTES + 4 * lane);
+        UNROLLED
+        for (unsigned shift = 0; shift < 32; shift += 4, values += PANEL)
+            vec_store(values, vec_look_up(nf4_values, word >> shift) * scale);
+    }
+}
+
+/* As bitsandbytes: the largest magnitude becomes 1, and a tie takes the lower level. */
+INLINE void encode_nf4_block(const float *values, size_t lane, char *block)
+{
+    const vec scale = extreme_of(values, NF4_BLOCK, false);
+    const vec inverse = vec_select(scale >= FLT_MIN, 1 / scale, vec_splat(0));
+    vec_store(block + 4 * lane, scale);
+    for (size_t line = 1; line <= NF4_LINES; line++) {
+        uvec word = {0};
+        for (unsigned shift = 0; shift < 32; shift += 4, values += PANEL) {
+            ivec level = {0};
+            UNROLLED
+            for (size_t i = 0; i < 15; i++) /* true is -1 */
+                level -= vec_load(values) * inverse > (nf4_values[i] + nf4_values[i + 1]) / 2;
+            word |= (uvec)level << shift;
+        }
+        vec_store(block + line * LINE_BYTES + 4 * lane, (vec)word);
+    }
+}
+
+/* Of one half of a group. */
+INLINE struct grid load_grid(struct block_format format, const char *block, size_t lane,
+                             size_t group, size_t half)
+{
+    const char *const lines = block + format_halves_bytes(format) + 4 * lane;
+    struct grid grid = {vec_load_halves(block + 2 * lane),
+                        format.has_min ? vec_load_halves(block + HALVES_BYTES + 2 * lane)
+                                       : vec_splat(0)};
+    if (format.groups > 1)
+        grid.scale *= load_part_scale(format, lines, format.has_min ? group : 2 * group + half);
+    if (format.groups > 1 && format.has_min)
+        grid.min *= -vec_of((ivec)(load_mins(lines, group >= 4) >> group % 4 * 8 & 0xffu));
+    return grid;
+}
+
+INLINE void decode_levels(struct block_format format, const char *block, size_t lane, float *values)
+{
+    ROLLED
+    for (size_t group = 0; group < format.groups; group++, values += (size_t)BLOCK * PANEL) {
+        const char *const lines = block + format_group_offset(format, group) + 4 * lane;
+        const struct grid grids[2] = {load_grid(format, block, lane, group, 0),
+                                      load_grid(format, block, lane, group, 1)};
+        UNROLLED
+        for (size_t k = 0; k < BLOCK; k++) {
+            const uvec step = load_step(format.bits, lines, (unsigned)k / 4);
+            const ivec level = format.bits == 8
+                                   ? (ivec)(step << (24 - k % 4 * 8)) >> 24
+                                   : (ivec)(step >> k % 4 * 8 & 0xffu) - (int32_t)format.bias;
+            const vec value = vec_of(level) * grids[k / (BLOCK / 2)].scale;
+            vec_store(values + k * PANEL, format.has_min ? value + grids[0].min : value);
         }
     }
 }
 
-/* To the nearest, and halves to even. */
-INLINE uvec round_bf16(vec value)
+/* The byte to store. In all but the K types, the grid is unrounded and has its scale inverted. */
+INLINE uvec level_of(struct block_format format, struct grid grid, vec value)
 {
-    const uvec bits = (uvec)value;
-    return (bits + 0x7fffu + (bits >> 16 & 1u)) & 0xffff0000u;
+    const int32_t top = (1 << format.bits) - 1, bias = (int32_t)format.bias;
+    if (format.has_min)
+        value -= grid.min;
+    if (format.groups > 1)
+        return (
+            uvec)(ivec_of(nearest_within(value / grid.scale, (float)-bias, (float)(top - bias))) +
+                  bias);
+    if (format.bits == 8)
+        return (uvec)vec_round(value * grid.scale) & 0xffu;
+    const ivec level = ivec_of(value * grid.scale + ((float)bias + 0.5f));
+    return (uvec)(level + (level > top)); /* true is -1, and none is higher by more */
 }
 
-static void encode_bf16(const float *panel, size_t inputs, char *packed)
+INLINE struct grid store_plain_grid(struct block_format format, const float *values, char *halves)
 {
-    for (size_t k = 0; k < inputs; k += 2, packed += LINE_BYTES)
-        for (size_t lane = 0; lane < PANEL; lane += VECTOR_FLOATS)
-            vec_store(packed + 4 * lane,
-                      (vec)(round_bf16(vec_load(panel + k * PANEL + lane)) >> 16 |
-                            round_bf16(vec_load(panel + (k + 1) * PANEL + lane))));
+    const struct grid grid = plain_grid(format, values);
+    vec_store_halves(halves, grid.scale);
+    if (format.has_min)
+        vec_store_halves(halves + HALVES_BYTES, grid.min);
+    return (struct grid){vec_select(vec_abs(grid.scale) >= FLT_MIN, 1 / grid.scale, vec_splat(0)),
+                         grid.min};
 }
 
-/* Which line of a block holds input k, and from which bit of a lane. */
-INLINE size_t line_of(size_t k, bool is_q4)
+INLINE void encode_levels(struct block_format format, const float *values, size_t lane, char *block)
 {
-    return (is_q4 ? k % (BLOCK / 2) : k) / 4;
-}
-
-INLINE unsigned shift_of(size_t k, bool is_q4)
-{
-    return (unsigned)(k % 4 * 8 + (is_q4 && k >= BLOCK / 2 ? 4 : 0));
-}
-
-INLINE void decode_block(const char *block, size_t lane, float *values, bool is_q4)
-{
-    const vec scale = vec_load_halves(block + 2 * lane);
-    UNROLLED
-    for (size_t k = 0; k < BLOCK; k++) {
-        const uvec word =
-            (uvec)vec_load(block + SCALES_BYTES + line_of(k, is_q4) * LINE_BYTES + 4 * lane);
-        const ivec value = is_q4 ? (ivec)(word >> shift_of(k, true) & 15u) - Q4_BIAS
-                                 : (ivec)(word << (24 - shift_of(k, false))) >> 24;
-        vec_store(values + k * PANEL + lane, vec_of(value) * scale);
+    char *const scale_lines = block + format_halves_bytes(format) + 4 * lane;
+    struct grid grids[2];
+    if (format.groups == 1)
+        grids[0] = grids[1] = store_plain_grid(format, values, block + 2 * lane);
+    else if (format.has_min)
+        store_scales_and_mins(values, format.bits, block + 2 * lane, scale_lines);
+    else
+        store_signed_scales(values, block + 2 * lane, scale_lines);
+    ROLLED
+    for (size_t group = 0; group < format.groups; group++, values += (size_t)BLOCK * PANEL) {
+        uvec steps[GROUP_STEPS] = {{0}};
+        for (size_t half = 0; format.groups > 1 && half < 2; half++)
+            grids[half] = load_grid(format, block, lane, group, half);
+        UNROLLED
+        for (size_t k = 0; k < BLOCK; k++)
+            steps[k / 4] |= level_of(format, grids[k / (BLOCK / 2)], input_at(values, k))
+                            << k % 4 * 8;
+        store_steps(format.bits, steps, GROUP_STEPS,
+                    block + format_group_offset(format, group) + 4 * lane);
     }
 }
 
-/* Whichever is farther from zero, or else the first. Magnitudes are ordered as their bits are. */
-INLINE vec farther(vec first, vec second, bool is_signed)
-{
-    const ivec is_second =
-        is_signed ? (ivec)vec_abs(second) > (ivec)vec_abs(first) : (ivec)second > (ivec)first;
-    return vec_select(is_second, second, first);
-}
-
-/* Q8_0 maps the largest magnitude to 127, and Q4_0 the value that has it to -8. */
-INLINE vec block_scale(const float *values, bool is_q4)
-{
-    /* Four partial results shorten the chain of dependent steps. */
-    enum { PARTS = 4, PART = BLOCK / PARTS };
-    vec extremes[PARTS];
-    UNROLLED
-    for (size_t i = 0; i < BLOCK; i++) {
-        const vec loaded = vec_load(values + (i % PARTS * PART + i / PARTS) * PANEL);
-        const vec value = is_q4 ? loaded : vec_abs(loaded);
-        extremes[i % PARTS] = i < PARTS ? value : farther(extremes[i % PARTS], value, is_q4);
-    }
-    const vec extreme = farther(farther(extremes[0], extremes[1], is_q4),
-                                farther(extremes[2], extremes[3], is_q4), is_q4);
-    return is_q4 ? extreme / -8.0f : extreme / 127.0f;
-}
-
-INLINE uvec quantise(vec scaled, bool is_q4)
-{
-    if (!is_q4)
-        return (uvec)vec_round(scaled) & 0xffu;
-    const ivec level = __builtin_convertvector(scaled + (Q4_BIAS + 0.5f), ivec);
-    return (uvec)(level + (level > 15)); /* true is -1, and 16 the only level too high */
-}
-
-INLINE void encode_block(const float *values, size_t lane, char *block, bool is_q4)
-{
-    const vec scale = block_scale(values + lane, is_q4);
-    const vec inverse = vec_select(vec_abs(scale) >= FLT_MIN, 1.0f / scale, vec_splat(0));
-    vec_store_halves(block + 2 * lane, scale);
-    uvec words[BLOCK / 4] = {{0}};
-    UNROLLED
-    for (size_t k = 0; k < BLOCK; k++)
-        words[line_of(k, is_q4)] |= quantise(vec_load(values + k * PANEL + lane) * inverse, is_q4)
-                                    << shift_of(k, is_q4);
-    UNROLLED
-    for (size_t line = 0; line <= line_of(BLOCK - 1, is_q4); line++)
-        vec_store(block + SCALES_BYTES + line * LINE_BYTES + 4 * lane, (vec)words[line]);
-}
-
-#define DEFINE_BLOCK_CODEC(name, block_bytes, is_q4)                                               \
+#define DEFINE_CODEC(name, block_inputs, block_bytes)                                              \
     static void decode_##name(const char *packed, size_t inputs, float *panel)                     \
     {                                                                                              \
-        for (size_t k = 0; k < inputs; k += BLOCK, packed += (block_bytes))                        \
+        for (size_t k = 0; k < inputs; k += (block_inputs), packed += (block_bytes))               \
             for (size_t lane = 0; lane < PANEL; lane += VECTOR_FLOATS)                             \
-                decode_block(packed, lane, panel + k * PANEL, is_q4);                              \
+                decode_##name##_block(packed, lane, panel + k * PANEL + lane);                     \
     }                                                                                              \
     static void encode_##name(const float *panel, size_t inputs, char *packed)                     \
     {                                                                                              \
-        for (size_t k = 0; k < inputs; k += BLOCK, packed += (block_bytes))                        \
+        for (size_t k = 0; k < inputs; k += (block_inputs), packed += (block_bytes))               \
             for (size_t lane = 0; lane < PANEL; lane += VECTOR_FLOATS)                             \
-                encode_block(panel + k * PANEL, lane, packed, is_q4);                              \
+                encode_##name##_block(panel + k * PANEL + lane, lane, packed);                     \
     }
 
-DEFINE_BLOCK_CODEC(q8, Q8_BLOCK_BYTES, false)
-DEFINE_BLOCK_CODEC(q4, Q4_BLOCK_BYTES, true)
+#define DEFINE_LEVELS_CODEC(dtype, name, bits, groups, ...)                                        \
+    INLINE void decode_##name##_block(const char *block, size_t lane, float *values)               \
+    {                                                                                              \
+        decode_levels((struct block_format){bits, groups, __VA_ARGS__}, block, lane, values);      \
+    }                                                                                              \
+    INLINE void encode_##name##_block(const float *values, size_t lane, char *block)               \
+    {                                                                                              \
+        encode_levels((struct block_format){bits, groups, __VA_ARGS__}, values, lane, block);      \
+    }                                                                                              \
+    DEFINE_CODEC(name, (size_t)BLOCK *(groups),                                                    \
+                 format_group_offset((struct block_format){bits, groups, __VA_ARGS__}, groups))
+
+DEFINE_CODEC(bf16, 2, LINE_BYTES)
+DEFINE_CODEC(f16, 2, LINE_BYTES)
+DEFINE_CODEC(nf4, NF4_BLOCK, NF4_BLOCK_BYTES)
+EACH_BLOCK_FORMAT(DEFINE_LEVELS_CODEC)
+
+#define LIST_CODEC(dtype, name, ...) [dtype] = {decode_##name, encode_##name},
+#define LIST_CODECS                                                                                \
+    LIST_CODEC(LORAPROF_BF16, bf16, )                                                              \
+    LIST_CODEC(LORAPROF_BF16_BF16, bf16, )                                                         \
+    LIST_CODEC(LORAPROF_F16, f16, ) LIST_CODEC(LORAPROF_NF4, nf4, ) EACH_BLOCK_FORMAT(LIST_CODEC)
 
 #endif

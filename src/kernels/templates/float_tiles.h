@@ -1,260 +1,80 @@
-/* Register tiles for f32 and bf16 weights, and for the low-rank matmuls. */
+/* Register tiles for base weights of f32, f16 and bf16. */
 #ifndef KERNELS_TEMPLATES_FLOAT_TILES_H
 #define KERNELS_TEMPLATES_FLOAT_TILES_H
 
 #include "kernels/templates/tile.h"
 
-INLINE void float_tile(size_t rows, size_t panels, const struct dense_tile *tile, bool is_bf16,
-                       bool prefetches)
-{
-    const size_t vectors = panels * PANEL_VECTORS;
-    if (rows > TILE_ROWS || rows * vectors > ACCUMULATORS)
-        return;
-    vec sums[ACCUMULATORS];
-    vec_clear(sums, rows * vectors);
+#define FLOAT_LIMITS                                                                               \
+    {                                                                                              \
+        TILE_ROWS, (size_t)ACCUMULATORS *VECTOR_FLOATS                                             \
+    }
 
-    const size_t x_row = tile->x_row, panel_bytes = tile->panel_bytes;
-    const enum lane first = is_bf16 ? LOW_HALF : WHOLE_LANE;
-    const enum lane second = is_bf16 ? HIGH_HALF : WHOLE_LANE;
+/* Takes two inputs at a time, which are read in these two ways. */
+INLINE void float_tile(size_t rows, size_t panels, const struct dense_tile *tile,
+                       enum reading first, enum reading second, bool prefetches)
+{
+    const size_t vectors = panels * PANEL_VECTORS, count = rows * vectors;
+    const size_t sets = sets_for(count, 2, ACCUMULATORS);
+    vec sums[ACCUMULATORS];
+    vec_clear(sums, sets * count);
+
+    const size_t x_row = tile->x_row / sizeof(float), panel_bytes = tile->panel_bytes;
     const size_t fetched_panels = prefetches ? panels : 0;
+    const size_t to_second = first == READ_F32   ? LINE_BYTES
+                             : first == READ_F16 ? LINE_BYTES / 2
+                                                 : 0;
     const float *x = tile->x;
     const char *weights = tile->weights, *ahead = tile->prefetch.start;
     for (const float *const end = x + tile->depth / 2 * 2; x < end; x += 2) {
         ahead = prefetch_line(tile, fetched_panels, ahead);
         multiply_step(sums, rows, vectors, x, x_row, weights, panel_bytes, first);
-        if (!is_bf16) {
+        if (first == READ_F32)
             ahead = prefetch_line(tile, fetched_panels, ahead);
-            weights += LINE_BYTES;
-        }
-        multiply_step(sums, rows, vectors, x + 1, x_row, weights, panel_bytes, second);
-        weights += LINE_BYTES;
+        multiply_step(sums + (sets - 1) * count, rows, vectors, x + 1, x_row, weights + to_second,
+                      panel_bytes, second);
+        weights += first == READ_F32 ? 2 * LINE_BYTES : LINE_BYTES;
     }
     if (tile->depth % 2)
         multiply_step(sums, rows, vectors, x, x_row, weights, panel_bytes, first);
-    finish_dense(sums, rows, vectors, tile);
+    add_sets(sums, count, sets);
+    store_sums(sums, rows, vectors, tile);
 }
 
 INLINE void f32_tile(size_t rows, size_t panels, const struct dense_tile *tile)
 {
     if (rows == 1 && tile->prefetch.step == 0)
-        float_tile(rows, panels, tile, false, false);
+        float_tile(rows, panels, tile, READ_F32, READ_F32, false);
     else
-        float_tile(rows, panels, tile, false, true);
+        float_tile(rows, panels, tile, READ_F32, READ_F32, true);
+}
+
+INLINE void f16_tile(size_t rows, size_t panels, const struct dense_tile *tile)
+{
+    float_tile(rows, panels, tile, READ_F16, READ_F16, true);
 }
 
 INLINE void bf16_tile(size_t rows, size_t panels, const struct dense_tile *tile)
 {
-    float_tile(rows, panels, tile, true, true);
+    float_tile(rows, panels, tile, READ_LOW_BF16, READ_HIGH_BF16, true);
 }
 
-struct shallow_operands {
-    vec lefts[SHALLOW_DEPTH][TILE_ROWS], rights[SHALLOW_DEPTH][ACCUMULATORS];
-};
-
-INLINE vec left_at(const struct product *product, size_t k, size_t row)
+UNINSTRUMENTED static size_t spin_floats(size_t iterations)
 {
-    return vec_splat(product->left[k * product->left_step + row * product->left_row]);
-}
-
-INLINE vec right_at(const struct product *product, size_t k, size_t vector)
-{
-    return vec_load(vector_at(product->right + k * product->right_step,
-                              product->right_panel * sizeof(float), vector));
-}
-
-/* Updates the target one cache line at a time. The operand that advances is loaded on first use. */
-INLINE void shallow_tile(size_t rows, size_t vectors, size_t depth, bool left_moves,
-                         const struct update_strip *strip, size_t offset,
-                         struct shallow_operands *held)
-{
-    UNROLLED
-    for (size_t i = 0; i < rows * vectors; i++) {
-        const size_t row = i / PANEL_VECTORS % rows;
-        const size_t vector = i / (PANEL_VECTORS * rows) * PANEL_VECTORS + i % PANEL_VECTORS;
-        float *const at = target_at(&strip->target, row, vector) + offset;
-        vec sum = vec_load(at);
-        UNROLLED
-        for (size_t k = 0; k < depth; k++) {
-            if (left_moves && vector == 0)
-                held->lefts[k][row] = left_at(&strip->product, k, row);
-            if (!left_moves && row == 0)
-                held->rights[k][vector] = right_at(&strip->product, k, vector);
-            sum = vec_fma(held->lefts[k][row], held->rights[k][vector], sum);
-        }
-        vec_store(at, sum);
-    }
-}
-
-/* At a depth of 1 or 2, the operand that does not advance stays in registers, already scaled. */
-INLINE void shallow_strip(size_t rows, size_t vectors, size_t depth, bool left_moves,
-                          const struct update_strip *request)
-{
-    struct update_strip strip = *request;
-    struct shallow_operands held;
-    const size_t still = depth * (left_moves ? vectors : rows);
-    UNROLLED
-    for (size_t i = 0; i < still; i++) {
-        if (left_moves)
-            held.rights[i % depth][i / depth] =
-                strip.scale * right_at(&strip.product, i % depth, i / depth);
-        else
-            held.lefts[i % depth][i / depth] =
-                strip.scale * left_at(&strip.product, i % depth, i / depth);
-    }
-    for (size_t tile = 0; tile < strip.tiles; tile++) {
-        shallow_tile(rows, vectors, depth, left_moves, &strip, tile * strip.target_advance, &held);
-        strip.product.left += left_moves ? strip.left_advance : 0;
-        strip.product.right += left_moves ? 0 : strip.right_advance;
-    }
-}
-
-/* 64-byte vectors are fastest with all the stores last; narrower ones, with them interleaved. */
-INLINE void add_to_target(vec *sums, size_t rows, size_t vectors, vec scale,
-                          const struct target *target, size_t offset)
-{
-    const bool stores_last = PANEL_VECTORS == 1;
-    UNROLLED
-    for (size_t i = 0; i < rows * vectors; i++) {
-        float *const at = target_at(target, i / vectors, i % vectors) + offset;
-        sums[i] = vec_fma(scale, sums[i], vec_load(at));
-        if (!stores_last)
-            vec_store(at, sums[i]);
-    }
-    UNROLLED
-    for (size_t i = 0; i < (stores_last ? rows * vectors : 0); i++)
-        vec_store(target_at(target, i / vectors, i % vectors) + offset, sums[i]);
-}
-
-INLINE void update_strip(size_t rows, size_t panels, const struct update_strip *strip)
-{
-    const size_t vectors = panels * PANEL_VECTORS;
-    if (rows > TILE_ROWS || rows * vectors > ACCUMULATORS)
-        return;
-    if (rows <= SHALLOW_ROWS && strip->product.depth <= SHALLOW_DEPTH) {
-        UNROLLED
-        for (size_t kind = 0; kind < 2 * (size_t)SHALLOW_DEPTH; kind++)
-            if (strip->product.depth == 1 + kind / 2 && (strip->left_advance > 0) == kind % 2)
-                shallow_strip(rows, vectors, 1 + kind / 2, kind % 2, strip);
-        return;
-    }
-    struct product product = strip->product;
-    const struct target target = strip->target;
-    for (size_t tile = 0, offset = 0; tile < strip->tiles; tile++) {
-        vec sums[ACCUMULATORS];
-        vec_clear(sums, rows * vectors);
-        if (strip->prefetch_advance) {
-            UNROLLED
-            for (size_t i = 0; i < rows * vectors; i += PANEL_VECTORS)
-                __builtin_prefetch(target_at(&target, i / vectors, i % vectors) + offset +
-                                       strip->prefetch_advance,
-                                   1);
-        }
-        multiply(sums, rows, vectors, product);
-        add_to_target(sums, rows, vectors, vec_splat(strip->scale), &target, offset);
-        product.left += strip->left_advance;
-        product.right += strip->right_advance;
-        offset += strip->target_advance;
-    }
-}
-
-struct dot_operands {
-    const float *x[DOT_MAX_ROWS], *a[DOT_MAX_RANKS];
-};
-
-/* `count` floats, from x_at and a_at on. */
-INLINE void dot_step(vec *sums, size_t rows, size_t ranks, const struct dot_operands *operands,
-                     size_t x_at, size_t a_at, size_t count)
-{
-    vec xs[DOT_MAX_ROWS], as[DOT_MAX_RANKS];
-    UNROLLED
-    for (size_t i = 0; i < rows * ranks; i++) {
-        const struct place at = place_of(i, rows, ranks);
-        const float *const x = operands->x[at.row] + x_at;
-        vec *const sum = &sums[at.row * ranks + at.column];
-        if (at.row == 0)
-            as[at.column] = held_for(rows, vec_load(operands->a[at.column] + a_at));
-        if (at.column == 0)
-            xs[at.row] =
-                count >= VECTOR_FLOATS ? held_for(ranks, vec_load(x)) : vec_load_first(x, count);
-        *sum = add_product(rows, ranks, xs[at.row], as[at.column], *sum);
-    }
-}
-
-INLINE void dot_store(const vec *sums, size_t rows, size_t ranks, const struct dot_tile *tile,
-                      bool adds)
-{
-    float *const bottleneck = tile->bottleneck;
-    const size_t bottleneck_row = tile->bottleneck_row;
-    const float scale = tile->scale;
-    UNROLLED
-    for (size_t first = 0; first < rows * ranks; first += 4) {
-        quad totals =
-            scale * vec_sum4(sums[first], sums[first + 1], sums[first + 2], sums[first + 3]);
-        float *const start = bottleneck + first / ranks * bottleneck_row + first % ranks;
-        if (first % ranks + 4 <= ranks) {
-            if (adds)
-                totals += (quad){start[0], start[1], start[2], start[3]};
-            memcpy(start, &totals, sizeof totals);
-            continue;
-        }
-        UNROLLED
-        for (size_t i = first; i < first + 4; i++) {
-            if (i >= rows * ranks)
-                break;
-            float *const at = bottleneck + i / ranks * bottleneck_row + i % ranks;
-            *at = adds ? *at + totals[i % 4] : totals[i % 4];
-        }
-    }
-}
-
-INLINE size_t chunked(size_t k, size_t chunk_stride)
-{
-    return k / PANEL * chunk_stride + k % PANEL;
-}
-
-INLINE void dot_tile(size_t rows, size_t ranks, const struct dot_tile *tile)
-{
-    const size_t count = rows * ranks;
-    if (rows > DOT_ROWS || count > ACCUMULATORS)
-        return;
-    struct dot_operands operands;
-    UNROLLED
-    for (size_t row = 0; row < rows; row++)
-        operands.x[row] = tile->x[row];
-    UNROLLED
-    for (size_t rank = 0; rank < ranks; rank++)
-        operands.a[rank] = tile->a[rank];
+    volatile vec half = vec_splat(0.5f);
+    const vec factor = half;
     vec sums[ACCUMULATORS];
-    vec_clear(sums, ACCUMULATORS);
-
-    /* A small tile keeps several sets of sums, or each step would wait for the last. */
-    const size_t sets = count <= 2 ? 4 : 1 + (2 * count <= ACCUMULATORS);
-    const size_t a_chunk = tile->a_chunk, end = tile->end, length = sets * VECTOR_FLOATS;
-    size_t k = tile->first, a_at = k / PANEL * a_chunk;
-    for (; k + length <= end; k += length) {
-        UNROLLED
-        for (size_t set = 0; set < sets; set++)
-            dot_step(sums + set * count, rows, ranks, &operands, k + set * VECTOR_FLOATS,
-                     a_at + chunked(set * VECTOR_FLOATS, a_chunk), VECTOR_FLOATS);
-        if (length >= PANEL)
-            a_at += chunked(length, a_chunk);
-        else
-            a_at = chunked(k + length, a_chunk);
-    }
-    for (; k < end; k += VECTOR_FLOATS)
-        dot_step(sums, rows, ranks, &operands, k, chunked(k, a_chunk), end - k);
     UNROLLED
-    for (size_t i = sets * count - 1; i >= count; i--)
-        sums[i % count] += sums[i];
-    if (tile->first > 0)
-        dot_store(sums, rows, ranks, tile, true);
-    else
-        dot_store(sums, rows, ranks, tile, false);
+    for (size_t i = 0; i < ACCUMULATORS; i++)
+        sums[i] = half;
+    for (size_t iteration = 0; iteration < iterations; iteration++) {
+        UNROLLED
+        for (size_t i = 0; i < ACCUMULATORS; i++)
+            sums[i] = vec_fma(factor, factor, sums[i]);
+    }
+    UNROLLED
+    for (size_t i = 0; i < ACCUMULATORS; i++)
+        half = sums[i];
+    return iterations * ACCUMULATORS * VECTOR_FLOATS;
 }
-
-DEFINE_TILES(f32_tile, dense_tile)
-DEFINE_TILES(bf16_tile, dense_tile)
-DEFINE_TILES(update_strip, update_strip)
-DEFINE_DOTS(dot_tile, dot_tile)
 
 #endif

@@ -2,64 +2,67 @@
 #include "kernels/templates/codecs.h"
 #include "kernels/templates/decoder.h"
 #include "kernels/templates/elementwise.h"
+#include "kernels/templates/factor_tiles.h"
 #include "kernels/templates/float_tiles.h"
 #include "kernels/templates/maps.h"
+#include "kernels/templates/nf4_tiles.h"
 
-UNINSTRUMENTED static size_t spin_floats(size_t iterations)
+DEFINE_TILES(f32_tile, dense_tile, TILE_ROWS, ACCUMULATORS)
+DEFINE_TILES(f16_tile, dense_tile, TILE_ROWS, ACCUMULATORS)
+DEFINE_TILES(bf16_tile, dense_tile, TILE_ROWS, ACCUMULATORS)
+DEFINE_TILES(nf4_tile, dense_tile, TILE_ROWS, ACCUMULATORS)
+
+static void round_inputs_to_bf16(const float *x, size_t count, void *to)
 {
-    volatile vec half = vec_splat(0.5f);
-    const vec factor = half;
-    vec sums[ACCUMULATORS];
-    UNROLLED
-    for (size_t i = 0; i < ACCUMULATORS; i++)
-        sums[i] = half;
-    for (size_t iteration = 0; iteration < iterations; iteration++) {
-        UNROLLED
-        for (size_t i = 0; i < ACCUMULATORS; i++)
-            sums[i] = vec_fma(sums[i], factor, factor);
-    }
-    UNROLLED
-    for (size_t i = 0; i < ACCUMULATORS; i++)
-        half = sums[i];
-    return iterations * ACCUMULATORS * VECTOR_FLOATS;
+    for (size_t i = 0; i < count; i += VECTOR_FLOATS)
+        store_part((float *)to + i, count - i, vec_round_to_bf16(load_part(x + i, count - i, 0)));
 }
 
-UNINSTRUMENTED INLINE void read_streams(const char *buffer, size_t bytes, size_t streams,
-                                        bool prefetch)
+UNINSTRUMENTED INLINE void read_streams(char *buffer, size_t bytes, size_t streams, bool prefetch,
+                                        size_t written)
 {
     enum { LINES = 8, AHEAD_BYTES = 1024 };
     const size_t stream_bytes = bytes / streams;
     for (size_t at = 0; at < stream_bytes; at += LINES / streams * LINE_BYTES) {
         UNROLLED
         for (size_t i = 0; i < LINES; i++) {
-            const char *const line =
-                buffer + i % streams * stream_bytes + at + i / streams * LINE_BYTES;
+            char *const line = buffer + i % streams * stream_bytes + at + i / streams * LINE_BYTES;
             if (prefetch)
                 __builtin_prefetch(line + AHEAD_BYTES, 0, 2);
             UNROLLED
-            for (size_t vector = 0; vector < PANEL_VECTORS; vector++)
-                (void)((const volatile unaligned_vec *)line)[vector];
+            for (size_t vector = 0; vector < PANEL_VECTORS; vector++) {
+                const vec value = ((volatile unaligned_vec *)line)[vector];
+                /* Whole streams are written where that is possible. */
+                if (i % streams * (LINES / streams) + i / streams < written)
+                    ((volatile unaligned_vec *)line)[vector] = value;
+            }
         }
     }
 }
 
-UNINSTRUMENTED static void read_buffer(const char *buffer, size_t bytes, size_t passes,
+UNINSTRUMENTED static void read_buffer(char *buffer, size_t bytes, size_t passes,
                                        struct read_pattern pattern)
 {
     for (size_t pass = 0; pass < passes; pass++) {
         UNROLLED
         for (unsigned power = 0; power < 4; power++) {
-            if (pattern.streams == 1u << power && pattern.prefetch)
-                read_streams(buffer, bytes, 1u << power, true);
-            else if (pattern.streams == 1u << power)
-                read_streams(buffer, bytes, 1u << power, false);
+            if (pattern.streams != 1u << power)
+                continue;
+            if (pattern.written > 0)
+                read_streams(buffer, bytes, 1u << power, pattern.prefetch, pattern.written);
+            else if (pattern.prefetch)
+                read_streams(buffer, bytes, 1u << power, true, 0);
+            else
+                read_streams(buffer, bytes, 1u << power, false, 0);
         }
     }
 }
 
-#define FLOAT_LIMITS                                                                               \
+#define FLOAT_FAMILY(tile, shift, convert)                                                         \
+    &(const struct dense_family)                                                                   \
     {                                                                                              \
-        TILE_ROWS, (size_t)ACCUMULATORS *VECTOR_FLOATS                                             \
+        FAMILY_NAME, FLOAT_LIMITS, LIST_TILES(tile), {shift, sizeof(float) << (shift), convert},   \
+            spin_floats                                                                            \
     }
 
 /* These were measured on Zen 3. */
@@ -68,16 +71,19 @@ UNINSTRUMENTED static void read_buffer(const char *buffer, size_t bytes, size_t 
 #endif
 
 const struct family FAMILY = {
-    .f32 = {FAMILY_NAME, FLOAT_LIMITS, LIST_TILES(f32_tile), .spin = spin_floats},
-    .bf16 = {FAMILY_NAME, FLOAT_LIMITS, LIST_TILES(bf16_tile), .spin = spin_floats},
+    .floats = {{[LORAPROF_F32] = FLOAT_FAMILY(f32_tile, 0, NULL),
+                [LORAPROF_F16] = FLOAT_FAMILY(f16_tile, 0, NULL),
+                [LORAPROF_BF16] = FLOAT_FAMILY(bf16_tile, 0, NULL),
+                [LORAPROF_BF16_BF16] = FLOAT_FAMILY(bf16_tile, 0, round_inputs_to_bf16),
+                [LORAPROF_NF4] = FLOAT_FAMILY(nf4_tile, 6, pad_for_nf4)}},
+    .limits = FLOAT_LIMITS,
     .blocking = {BLOCKING},
     .dot_rows = DOT_ROWS,
     .dot_sums = ACCUMULATORS,
-    .update = LIST_TILES(update_strip),
-    .dot = LIST_DOTS(dot_tile),
-    .codecs = {[LORAPROF_BF16] = {decode_bf16, encode_bf16},
-               [LORAPROF_Q8_0] = {decode_q8, encode_q8},
-               [LORAPROF_Q4_0] = {decode_q4, encode_q4}},
+    .factors = {[LORAPROF_F32] = &f32_factors,
+                [LORAPROF_F16] = &f16_factors,
+                [LORAPROF_BF16] = &bf16_factors},
+    .codecs = {LIST_CODECS},
     .sum_squares = sum_squares,
     .multiply_panel = multiply_panel,
     .apply = apply,

@@ -2,6 +2,8 @@
 #ifndef KERNELS_TEMPLATES_TILE_H
 #define KERNELS_TEMPLATES_TILE_H
 
+#include "base/sizes.h"
+
 /* Step i of a tile. The shorter side's operands stay in registers while the longer side's load. */
 struct place {
     size_t row, column;
@@ -39,18 +41,31 @@ INLINE float *target_at(const struct target *target, size_t row, size_t vector)
            vector % PANEL_VECTORS * VECTOR_FLOATS;
 }
 
-/* A lane of bf16 weights holds two inputs. */
-enum lane { WHOLE_LANE, LOW_HALF, HIGH_HALF };
-
-INLINE vec widen(vec lanes, enum lane part)
+/* The same where each output takes 16 bits. */
+INLINE const char *half_vector_at(const void *panels, size_t panel_bytes, size_t vector)
 {
-    if (part == WHOLE_LANE)
-        return lanes;
-    return (vec)(part == LOW_HALF ? (uvec)lanes << 16 : (uvec)lanes & 0xffff0000u);
+    return vector_at(panels, panel_bytes, vector) - vector % PANEL_VECTORS * (VECTOR_BYTES / 2);
+}
+
+/* How a line holds floats. A lane of bf16 weights has two inputs; the last two have 16 bits each.
+ */
+enum reading { READ_F32, READ_LOW_BF16, READ_HIGH_BF16, READ_BF16, READ_F16 };
+
+INLINE vec read_vector(enum reading reading, const void *panels, size_t panel_bytes, size_t vector)
+{
+    if (reading == READ_F16)
+        return vec_load_halves(half_vector_at(panels, panel_bytes, vector));
+    if (reading == READ_BF16)
+        return vec_load_bf16(half_vector_at(panels, panel_bytes, vector));
+    const uvec lanes = (uvec)vec_load(vector_at(panels, panel_bytes, vector));
+    return (vec)(reading == READ_F32        ? lanes
+                 : reading == READ_LOW_BF16 ? lanes << 16
+                                            : lanes & 0xffff0000u);
 }
 
 INLINE void multiply_step(vec *sums, size_t rows, size_t vectors, const float *left,
-                          size_t left_row, const void *right, size_t panel_bytes, enum lane part)
+                          size_t left_row, const void *right, size_t panel_bytes,
+                          enum reading reading)
 {
     vec lefts[TILE_ROWS], rights[ACCUMULATORS];
     UNROLLED
@@ -58,20 +73,25 @@ INLINE void multiply_step(vec *sums, size_t rows, size_t vectors, const float *l
         const struct place at = place_of(i, rows, vectors);
         vec *const sum = &sums[at.row * vectors + at.column];
         if (at.row == 0)
-            rights[at.column] =
-                held_for(rows, widen(vec_load(vector_at(right, panel_bytes, at.column)), part));
+            rights[at.column] = held_for(rows, read_vector(reading, right, panel_bytes, at.column));
         if (at.column == 0)
             lefts[at.row] = vec_splat(left[at.row * left_row]);
         *sum = add_product(rows, vectors, lefts[at.row], rights[at.column], *sum);
     }
 }
 
-INLINE void multiply(vec *sums, size_t rows, size_t vectors, struct product product)
+/* A small tile keeps several sets of sums, or each step would wait for the last. */
+INLINE size_t sets_for(size_t count, size_t most, size_t accumulators)
 {
-    for (size_t k = 0; k < product.depth; k++)
-        multiply_step(sums, rows, vectors, product.left + k * product.left_step, product.left_row,
-                      product.right + k * product.right_step, product.right_panel * sizeof(float),
-                      WHOLE_LANE);
+    const size_t sets = count <= 2 ? 4 : count <= 4 ? 2 : 1;
+    return size_min(size_min(sets, most), accumulators / count);
+}
+
+INLINE void add_sets(vec *sums, size_t count, size_t sets)
+{
+    UNROLLED
+    for (size_t i = count; i < sets * count; i++)
+        sums[i % count] += sums[i];
 }
 
 /* Into L1: on Intel's cores, asking L2 for a line that it has costs as much as loading it. */
@@ -83,21 +103,13 @@ INLINE const char *prefetch_line(const struct dense_tile *tile, size_t panels, c
     return line + tile->prefetch.step;
 }
 
-/* After the matmul with W: adds the adapter and earlier sums, applies DoRA's gains, and stores. */
-INLINE void finish_dense(vec *sums, size_t rows, size_t vectors, const struct dense_tile *tile)
+INLINE void store_sums(vec *sums, size_t rows, size_t vectors, const struct dense_tile *tile)
 {
-    multiply(sums, rows, vectors, tile->low_rank);
     const struct target target = tile->target;
     if (tile->accumulate) {
         UNROLLED
         for (size_t i = 0; i < rows * vectors; i++)
             sums[i] += vec_load(target_at(&target, i / vectors, i % vectors));
-    }
-    if (tile->gains) {
-        UNROLLED
-        for (size_t i = 0; i < rows * vectors; i++)
-            sums[i] *=
-                vec_load(vector_at(tile->gains, target.panel_stride * sizeof(float), i % vectors));
     }
     UNROLLED
     for (size_t i = 0; i < rows * vectors; i++)

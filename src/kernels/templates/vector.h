@@ -10,6 +10,8 @@
  *   vec_sum4(a, b, c, d)                the sum of each one's lanes, as a quad
  *   vec_largest(v)                      the largest lane
  *   vec_load_halves, vec_store_halves   to and from IEEE f16
+ *   vec_load_bf16(p)                    from bf16
+ *   vec_look_up(table, v)               one of 16 floats for each lane, by its lowest four bits
  *   ivec_store_bytes(p, v)              each lane as an int8
  *
  * A tile's size is a constant once it is inlined, so its sums stay in registers.
@@ -23,6 +25,7 @@
 
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 32")
+#define ROLLED _Pragma("GCC unroll 1")
 
 /* For a loop that measures the machine's peak. Instrumented, it would time the sanitizer. */
 #define UNINSTRUMENTED __attribute__((no_sanitize("address", "undefined", "thread")))
@@ -73,6 +76,17 @@ INLINE vec vec_max(vec a, vec b)
     return vec_select(a > b, a, b);
 }
 
+INLINE vec vec_min(vec a, vec b)
+{
+    return vec_select(a < b, a, b);
+}
+
+/* Towards zero. */
+INLINE ivec ivec_of(vec value)
+{
+    return __builtin_convertvector(value, ivec);
+}
+
 INLINE vec vec_of(ivec value)
 {
     return __builtin_convertvector(value, vec);
@@ -82,7 +96,14 @@ INLINE vec vec_of(ivec value)
 INLINE ivec vec_round(vec value)
 {
     const uvec nearly_half = (uvec)vec_splat(0x1.fffffep-2f) | ((uvec)value & 0x80000000u);
-    return __builtin_convertvector(value + (vec)nearly_half, ivec);
+    return ivec_of(value + (vec)nearly_half);
+}
+
+/* To the nearest, and halves to even. */
+INLINE vec vec_round_to_bf16(vec value)
+{
+    const uvec bits = (uvec)value;
+    return (vec)((bits + 0x7fffu + (bits >> 16 & 1u)) & 0xffff0000u);
 }
 
 INLINE void vec_clear(vec *sums, size_t count)
@@ -92,22 +113,23 @@ INLINE void vec_clear(vec *sums, size_t count)
         sums[i] = vec_splat(0);
 }
 
-/* Defines kind_IxJ for every size, and lists them as a table. */
+/* Defines kind_IxJ for every size, and lists them as a table. Those that do not fit stay empty. */
 /* clang-format off */
-#define FOUR(item, kind, i) item(kind, i, 1) item(kind, i, 2) item(kind, i, 3) item(kind, i, 4)
-#define SIX(item, kind, i) FOUR(item, kind, i) item(kind, i, 5) item(kind, i, 6)
-#define FOUR_ROWS(row, kind) row(kind, 1) row(kind, 2) row(kind, 3) row(kind, 4)
-#define EIGHT_ROWS(row, kind) FOUR_ROWS(row, kind) row(kind, 5) row(kind, 6) row(kind, 7) row(kind, 8)
+#define FOUR(item, i, ...) item(i, 1, __VA_ARGS__) item(i, 2, __VA_ARGS__) item(i, 3, __VA_ARGS__) item(i, 4, __VA_ARGS__)
+#define SIX(item, i, ...) FOUR(item, i, __VA_ARGS__) item(i, 5, __VA_ARGS__) item(i, 6, __VA_ARGS__)
+#define FOUR_ROWS(row, ...) row(1, __VA_ARGS__) row(2, __VA_ARGS__) row(3, __VA_ARGS__) row(4, __VA_ARGS__)
+#define EIGHT_ROWS(row, ...) FOUR_ROWS(row, __VA_ARGS__) row(5, __VA_ARGS__) row(6, __VA_ARGS__) row(7, __VA_ARGS__) row(8, __VA_ARGS__)
 
-#define DEFINE(kind, i, j) static void kind##_##i##x##j(const kind##_request *request) { kind(i, j, request); }
-#define DEFINE_FOUR(kind, i) FOUR(DEFINE, kind, i)
-#define DEFINE_SIX(kind, i) SIX(DEFINE, kind, i)
-#define DEFINE_TILES(kind, type) typedef struct type kind##_request; EIGHT_ROWS(DEFINE_FOUR, kind)
-#define DEFINE_DOTS(kind, type) typedef struct type kind##_request; FOUR_ROWS(DEFINE_SIX, kind)
+#define DEFINE(i, j, kind, type, rows, sums) \
+    static void kind##_##i##x##j(const struct type *request) { if ((i) <= (rows) && (i) * (j) <= (sums)) kind(i, j, request); }
+#define DEFINE_FOUR(...) FOUR(DEFINE, __VA_ARGS__)
+#define DEFINE_SIX(...) SIX(DEFINE, __VA_ARGS__)
+#define DEFINE_TILES(kind, type, rows, sums) EIGHT_ROWS(DEFINE_FOUR, kind, type, rows, (sums) / PANEL_VECTORS)
+#define DEFINE_DOTS(kind) FOUR_ROWS(DEFINE_SIX, kind, dot_tile, DOT_ROWS, ACCUMULATORS)
 
-#define LIST(kind, i, j) kind##_##i##x##j,
-#define LIST_FOUR(kind, i) {FOUR(LIST, kind, i)},
-#define LIST_SIX(kind, i) {SIX(LIST, kind, i)},
+#define LIST(i, j, kind) kind##_##i##x##j,
+#define LIST_FOUR(i, kind) {FOUR(LIST, i, kind)},
+#define LIST_SIX(i, kind) {SIX(LIST, i, kind)},
 #define LIST_TILES(kind) {EIGHT_ROWS(LIST_FOUR, kind)}
 #define LIST_DOTS(kind) {FOUR_ROWS(LIST_SIX, kind)}
 /* clang-format on */

@@ -4,23 +4,24 @@
 #define FAMILY_NAME "avx2"
 #include "kernels/templates/floats.h"
 
-INLINE ivec q4_total(ivec shorts)
+INLINE ivec add_halves(ivec shorts)
 {
     return (ivec)_mm256_madd_epi16((__m256i)shorts, _mm256_set1_epi16(1));
 }
 
-/* A block's sums of two products stay under 8 x 2 x 15 x 127, which fits in 16 bits. */
-INLINE ivec q4_dot(ivec shorts, ivec nibbles, ivec x)
+#define level_total add_halves
+
+INLINE ivec level_dot(ivec shorts, ivec levels, ivec x)
 {
     return (ivec)_mm256_add_epi16((__m256i)shorts,
-                                  _mm256_maddubs_epi16((__m256i)nibbles, (__m256i)x));
+                                  _mm256_maddubs_epi16((__m256i)levels, (__m256i)x));
 }
 
 /* One factor must be unsigned, and a bias would overflow, so the weights' signs move to x. */
 INLINE ivec q8_dot(ivec sum, ivec weights, ivec x)
 {
     const __m256i signed_x = _mm256_sign_epi8((__m256i)x, (__m256i)weights);
-    return (ivec)((uvec)sum + (uvec)q4_total((ivec)_mm256_maddubs_epi16(
+    return (ivec)((uvec)sum + (uvec)add_halves((ivec)_mm256_maddubs_epi16(
                                   _mm256_abs_epi8((__m256i)weights), signed_x)));
 }
 

@@ -44,6 +44,18 @@ INLINE vec vec_load_halves(const char *from)
     return _mm256_cvtph_ps(_mm_loadu_si128((const void *)from));
 }
 
+INLINE vec vec_load_bf16(const char *from)
+{
+    return (vec)((uvec)_mm256_cvtepu16_epi32(_mm_loadu_si128((const void *)from)) << 16);
+}
+
+INLINE vec vec_look_up(const float *table, uvec index)
+{
+    return _mm256_blendv_ps(_mm256_permutevar8x32_ps(vec_load(table), (__m256i)index),
+                            _mm256_permutevar8x32_ps(vec_load(table + 8), (__m256i)index),
+                            (vec)(index << 28));
+}
+
 INLINE void vec_store_halves(char *to, vec value)
 {
     _mm_storeu_si128((void *)to, _mm256_cvtps_ph(value, _MM_FROUND_TO_NEAREST_INT));

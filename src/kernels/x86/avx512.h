@@ -39,6 +39,16 @@ INLINE vec vec_load_halves(const char *from)
     return _mm512_cvtph_ps(_mm256_loadu_si256((const void *)from));
 }
 
+INLINE vec vec_load_bf16(const char *from)
+{
+    return (vec)((uvec)_mm512_cvtepu16_epi32(_mm256_loadu_si256((const void *)from)) << 16);
+}
+
+INLINE vec vec_look_up(const float *table, uvec index)
+{
+    return _mm512_permutexvar_ps((__m512i)index, vec_load(table));
+}
+
 INLINE void vec_store_halves(char *to, vec value)
 {
     _mm256_storeu_si256((void *)to,

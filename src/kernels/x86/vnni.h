@@ -6,10 +6,9 @@ INLINE ivec q8_dot(ivec sum, ivec weights, ivec x)
     return unsigned_dot(sum, (uvec)weights ^ 0x80808080u, x);
 }
 
-INLINE ivec q4_dot(ivec sum, ivec nibbles, ivec x)
+INLINE ivec level_dot(ivec sum, ivec levels, ivec x)
 {
-    return unsigned_dot(sum, nibbles, x);
+    return unsigned_dot(sum, levels, x);
 }
 
-#define q4_total(sum) (sum)
 #include "kernels/templates/blocks.h"

@@ -26,7 +26,8 @@ const struct saved_column *saved_column_find(enum saved_kind kind, const char *n
 
 void saved_row_clear(struct saved_row *row)
 {
-    *row = (struct saved_row){.device = "cpu", .ns.round = UNKNOWN_ESTIMATE, .stop = STOP_TIME};
+    *row = (struct saved_row){
+        .adapter_dtype = "f32", .device = "cpu", .ns.round = UNKNOWN_ESTIMATE, .stop = STOP_TIME};
     for (const struct saved_schema *schema = saved_schemas;
          schema < saved_schemas + SAVED_KIND_COUNT; schema++)
         for (size_t i = 0; i < schema->count; i++)

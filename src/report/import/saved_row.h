@@ -32,7 +32,8 @@ struct saved_row {
 
     char workload[32], impl[64], kernel[96];
     double in, out, rank, batch, threads, adapters;
-    char dtype[16], device[16], launch[16];
+    char adapter_dtype[16]; /* f32 where the file has none */
+    char dtype[64], device[16], launch[16];
     enum cache_mode cache;
 
     double samples, calls_per_sample, rounds, cv;

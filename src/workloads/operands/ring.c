@@ -4,6 +4,7 @@
 
 #include "base/random.h"
 #include "base/sizes.h"
+#include "kernels/pack.h"
 
 size_t ring_cold_copies(const struct platform *platform, size_t call_bytes)
 {
@@ -49,6 +50,19 @@ void operand_fill(float *values, size_t count, uint64_t seed, float limit)
     struct random random = {seed};
     random.state = random_next(&random);
     random_fill(&random, values, count, limit);
+}
+
+bool operand_round_adapter(const struct problem *problem, float *values, size_t count,
+                           struct error *error)
+{
+    for (size_t i = 0; problem->adapter_dtype == ADAPTER_F16 && i < count; i++)
+        if (isfinite(values[i]) && fabsf(values[i]) > 65504)
+            return FAIL(error,
+                        "the adapter has a value of %g, which is too large for f16: give "
+                        "--adapter-dtype bf16",
+                        (double)values[i]);
+    pack_round_floats(adapter_dtype_in_library(problem->adapter_dtype), values, count);
+    return true;
 }
 
 void ring_fill(struct ring *ring, uint64_t seed, float limit)

@@ -40,6 +40,10 @@ static inline float weight_limit(size_t inputs)
     return sqrtf(3 / (float)inputs);
 }
 
+/* Gives A or B the values that the case's type of adapter holds. Fails if one is too large. */
+bool operand_round_adapter(const struct problem *problem, float *values, size_t count,
+                           struct error *error);
+
 /* Fills every copy with the same such floats. */
 void ring_fill(struct ring *ring, uint64_t seed, float limit);
 

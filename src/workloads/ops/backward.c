@@ -245,7 +245,7 @@ static void describe(const void *operands, const struct variant *variant,
     const struct problem *const problem = training->setup->problem;
     const bool is_packed = variant_is_ours(variant);
     if (is_packed) {
-        describe_our_kernel(variant, DTYPE_F32, 0, facts);
+        describe_our_kernel(variant, facts);
         facts->pack_ns = training->pack_ns;
     } else {
         blas_name_routine(&training->a.products[FACTOR_PROJECT], facts);
@@ -307,6 +307,21 @@ static bool prepare(void *operands, struct error *error)
     return true;
 }
 
+static void run_forward(const struct training *training, const struct loraprof_context *context,
+                        const struct loraprof_adapter *adapter)
+{
+    const struct loraprof_low_rank step = {
+        adapter, .batch = training->setup->problem->batch, ring_first(&training->x),
+        runner_shared_h(&training->runner, true), .is_cached = true};
+    if (!step.h) {
+        loraprof_forward(context, adapter, step.batch, step.x, ring_first(&training->y));
+        return;
+    }
+    runner_shrink(&training->runner, context, &step);
+    loraprof_expand(context, &step, ring_first(&training->y));
+    team_barrier(training->setup->team); /* the backward pass writes the same h */
+}
+
 static void run_passes(const void *arguments, const struct loraprof_context *context)
 {
     const struct call *const call = arguments;
@@ -319,9 +334,16 @@ static void run_passes(const void *arguments, const struct loraprof_context *con
                                            ring_first(&training->x),
                                            ring_first(&training->dy),
                                            ring_first(&training->dx)};
+    float *const h = training->runner.shared ? runner_shared_h(&training->runner, false) : NULL;
     if (training->is_cycle)
-        loraprof_forward(context, &adapter, step.batch, step.x, ring_first(&training->y));
-    loraprof_backward(context, &adapter, &step);
+        run_forward(training, context, &adapter);
+    if (!h) {
+        loraprof_backward(context, &adapter, &step);
+        return;
+    }
+    loraprof_backward_shrink(context, &adapter, &step, h);
+    team_barrier(training->setup->team);
+    loraprof_backward_expand(context, &adapter, &step, h);
 }
 
 static void run_apply(const void *arguments, const struct loraprof_context *context)

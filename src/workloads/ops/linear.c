@@ -26,7 +26,8 @@ size_t linear_adapter_copies(const struct linear *linear, const struct provider 
 {
     const struct problem *const problem = linear->problem;
     const struct platform *const platform = linear->setup->platform;
-    const size_t bytes = problem_parameters(problem) * sizeof(float);
+    const size_t bytes = problem_parameters(problem) *
+                         adapter_dtype_bytes(linear_adapter_dtype(linear, provider->linear));
     const size_t w_bytes =
         problem->out *
         loraprof_row_bytes(dtype_in_library(linear_dtype(linear, provider->linear)), problem->in);
@@ -129,7 +130,9 @@ static bool prepare(void *operands, struct error *error)
     ring_fill(&linear->w, problem_seed(problem, OPERAND_W), weight_limit(problem->in));
     if (linear->gains)
         operand_fill(linear->gains, problem->out, problem_seed(problem, OPERAND_OTHER), 2);
-    if (!fill_adapter(linear, error))
+    if (!fill_adapter(linear, error) ||
+        !operand_round_adapter(problem, linear->a, problem->rank * problem->in, error) ||
+        !operand_round_adapter(problem, linear->b, problem->out * problem->rank, error))
         return false;
     for (size_t i = 0; i < linear->setup->use_count; i++)
         if (!linear->setup->uses[i].provider->is_external && !prepare_provider(linear, i, error))
@@ -191,14 +194,17 @@ static void count_work(const struct linear *linear, unsigned roles, struct varia
     const double gains = linear->gains && base > 0 && adapter > 0 ? (double)problem->out : 0;
     const double x_bytes = batch * (double)(problem->in * sizeof(float));
     const double y_bytes = batch * (double)(problem->out * sizeof(float));
+    const double w_bytes = base / (double)problem->in *
+                           (double)loraprof_row_bytes(dtype_in_library(facts->dtype), problem->in);
     facts->parameters = adapter + gains;
     facts->flops = 2 * batch * (base + adapter);
-    facts->integer_flops = dtype_is_quantised(facts->dtype) ? 2 * batch * base : 0;
+    facts->narrow_flops = dtype_arithmetic(facts->dtype) == ARITHMETIC_F32 ? 0 : 2 * batch * base;
     facts->weight_bytes += gains * sizeof(float);
     facts->activation_bytes = x_bytes + y_bytes;
     facts->written_bytes = y_bytes;
     if (facts->read_bytes == 0)
-        facts->read_bytes = base * dtype_bytes(facts->dtype) + facts->parameters * sizeof(float);
+        facts->read_bytes = w_bytes + adapter * (double)adapter_dtype_bytes(facts->adapter_dtype) +
+                            gains * sizeof(float);
     facts->read_bytes += x_bytes + (base > 0 ? 0 : y_bytes);
 }
 
@@ -212,6 +218,8 @@ static void describe(const void *operands, const struct variant *variant,
     const enum linear_answer answer = linear_answer_of(linear, role);
 
     facts->dtype = answer == ANSWER_ADDED ? DTYPE_F32 : linear_dtype(linear, provider);
+    if (linear_reads_adapter(1u << role))
+        facts->adapter_dtype = linear_adapter_dtype(linear, provider);
     if (facts->dtype != DTYPE_F32 && role != RUNS_MERGE)
         facts->rounding_error = linear_compare(linear, UNROUNDED, role).rel_error;
     provider->describe(linear->setup->uses[index].state, variant, facts);
@@ -233,10 +241,10 @@ static void release(void *operands)
 
 #define LINEAR_WORKLOAD(word, op, types, text)                                                     \
     {                                                                                              \
-        .name = (word), .summary = (text), .varies = VARIES_LAYER, .dtypes = (types),              \
-        .linear_op = (op), .operands_bytes = sizeof(struct linear), .lay_out = lay_out,            \
-        .prepare = prepare, .draw_inputs = draw_inputs, .verify = verify, .describe = describe,    \
-        .release = release                                                                         \
+        .name = (word), .summary = (text), .varies = VARIES_LAYER | VARIES_ADAPTER_DTYPE,          \
+        .dtypes = (types), .linear_op = (op), .operands_bytes = sizeof(struct linear),             \
+        .lay_out = lay_out, .prepare = prepare, .draw_inputs = draw_inputs, .verify = verify,      \
+        .describe = describe, .release = release                                                   \
     }
 
 /* Its timed calls keep adding to y, until each term is lost in rounding: long before overflow. */

@@ -56,10 +56,11 @@ struct linear_provider {
     const struct implementation *rows;
     size_t row_count;
     size_t state_bytes;
-    unsigned dtypes;    /* 1 << dtype for each type of W that it has; it runs any other in f32 */
+    unsigned dtypes; /* 1 << dtype for each type of W that it has; it runs any other in f32 */
+    bool has_16_bit_adapters; /* otherwise it runs the same values in f32 */
     bool reads_plain_w; /* it multiplies by linear->w itself, which then has its cold copies */
 
-    /* Optional. Whether it runs a model's own type of this name, where others have a stand-in. */
+    /* Optional. Whether it runs a model's own type of this name, which is no enum dtype. */
     bool (*has_stored_type)(const char *name);
 
     /* Called twice: see arena.h. */
@@ -85,8 +86,8 @@ struct linear_provider {
     void (*round_inputs)(const void *state, const float *x, size_t count, float *rounded);
 
     /*
-     * Gives the kernel's name, `weight_bytes` and `pack_ns`. If its weights are not of the case's
-     * type with an f32 adapter, it gives their `read_bytes` too.
+     * Gives the kernel's name, `weight_bytes` and `pack_ns`. If its weights are not of the
+     * types in `facts`, it gives their `read_bytes` too.
      */
     void (*describe)(const void *state, const struct variant *variant, struct variant_facts *facts);
 
@@ -115,6 +116,12 @@ bool linear_reads_adapter(unsigned roles);
 
 /* The type that the provider holds W in. */
 enum dtype linear_dtype(const struct linear *linear, const struct linear_provider *provider);
+
+static inline enum adapter_dtype linear_adapter_dtype(const struct linear *linear,
+                                                      const struct linear_provider *provider)
+{
+    return provider->has_16_bit_adapters ? linear->problem->adapter_dtype : ADAPTER_F32;
+}
 
 /*
  * How many copies of the adapter a row goes through. RUNS_ADAPTER needs copies of its own, so that

@@ -45,7 +45,7 @@ static void lay_out(void *operands, const struct setup *setup, struct arena *are
     blas_weights_lay_out(&merge->a, arena, product, 1, copies);
     if (setup_use(merge->setup, &our_provider)) {
         weights_lay_out(&merge->weights, setup, arena);
-        adapters_lay_out(&merge->adapter, problem, arena, 1,
+        adapters_lay_out(&merge->adapter, problem, ADAPTER_F32, arena, 1,
                          ring_copies(setup, merge->weights.ring.bytes + adapter_bytes));
         runner_lay_out(&merge->runner, setup, arena, 0, true);
     }
@@ -160,7 +160,7 @@ static void describe(const void *operands, const struct variant *variant,
 {
     const struct merge *const merge = operands;
     if (variant_is_ours(variant)) {
-        describe_our_kernel(variant, DTYPE_F32, 0, facts);
+        describe_our_kernel(variant, facts);
         packed_describe(&merge->weights, facts);
         packed_describe(&merge->adapter, facts);
     } else {

@@ -33,6 +33,8 @@ static void lay_out(void *operands, const struct setup *setup, struct arena *are
     adapter_mix_share_out(problem, &mixed->mix);
     const size_t used = mixed->mix.used, batch = problem->batch;
     const size_t copies = ring_copies(setup, used * problem_parameters(problem) * sizeof(float));
+    const size_t packed_bytes =
+        used * problem_parameters(problem) * adapter_dtype_bytes(problem->adapter_dtype);
     /* The routines are chosen on the group that the average row is in. */
     size_t squares = 0, largest = 0;
     for (size_t i = 0; i < used; i++) {
@@ -51,7 +53,8 @@ static void lay_out(void *operands, const struct setup *setup, struct arena *are
     ring_lay_out_floats(&mixed->gathered, arena, largest * size_max(problem->in, problem->out));
     blas_weights_lay_out(&mixed->a, arena, down, used, copies);
     blas_weights_lay_out(&mixed->b, arena, up, used, copies);
-    adapters_lay_out(&mixed->adapters, problem, arena, used, copies);
+    adapters_lay_out(&mixed->adapters, problem, problem->adapter_dtype, arena, used,
+                     ring_copies(setup, packed_bytes));
     runner_lay_out(&mixed->runner, setup, arena, problem->rank, false);
     const struct reference_shape shape = {batch,         problem->out,   problem->in,
                                           problem->rank, .by_row = true, .typical = 0.5};
@@ -154,9 +157,16 @@ static void choose_routines(struct mixed *mixed)
     blas_weights_choose(&mixed->b, row);
 }
 
+static bool round_factors(const struct problem *problem, struct ring *ring, struct error *error)
+{
+    const bool fits =
+        operand_round_adapter(problem, ring_first(ring), ring->bytes / sizeof(float), error);
+    ring_replicate(ring);
+    return fits;
+}
+
 static bool prepare(void *operands, struct error *error)
 {
-    (void)error;
     struct mixed *const mixed = operands;
     const struct setup *const setup = mixed->setup;
     const struct problem *const problem = setup->problem;
@@ -164,6 +174,9 @@ static bool prepare(void *operands, struct error *error)
     ring_fill(&mixed->x, problem_seed(problem, OPERAND_X), 1);
     blas_weights_fill(&mixed->a, problem_seed(problem, OPERAND_A));
     blas_weights_fill(&mixed->b, problem_seed(problem, OPERAND_B));
+    if (!round_factors(problem, &mixed->a.ring, error) ||
+        !round_factors(problem, &mixed->b.ring, error))
+        return false;
     choose_routines(mixed);
     for (size_t i = 0; i < mixed->mix.used; i++)
         adapters_pack(&mixed->adapters, setup, i, plain_adapter(mixed, i).a,
@@ -202,7 +215,7 @@ static void describe(const void *operands, const struct variant *variant,
     const struct mixed *const mixed = operands;
     const struct problem *const problem = mixed->setup->problem;
     if (variant_is_ours(variant)) {
-        describe_our_kernel(variant, DTYPE_F32, 0, facts);
+        describe_our_kernel(variant, facts);
         packed_describe(&mixed->adapters, facts);
     } else {
         const struct group usual = {NULL, mixed->a.product.rows};
@@ -210,20 +223,30 @@ static void describe(const void *operands, const struct variant *variant,
         const struct blas_product up = product_for(&mixed->b, mixed->gathers & GATHERS_Y, usual);
         blas_name_routine(&down, facts);
         blas_name_routine(&up, facts);
+        facts->adapter_dtype = ADAPTER_F32;
         facts->weight_bytes = (double)(mixed->a.ring.bytes + mixed->b.ring.bytes);
     }
     facts->parameters = (double)(mixed->mix.used * problem_parameters(problem));
     facts->flops = 2 * (double)(problem->batch * problem_parameters(problem));
     facts->written_bytes = (double)mixed->y.bytes;
     facts->activation_bytes = (double)(mixed->x.bytes + mixed->y.bytes);
-    facts->read_bytes = facts->parameters * sizeof(float) + facts->activation_bytes;
+    facts->read_bytes = facts->parameters * (double)adapter_dtype_bytes(facts->adapter_dtype) +
+                        facts->activation_bytes;
 }
 
 static void run_mixed(const void *arguments, const struct loraprof_context *context)
 {
     const struct mixed *const mixed = arguments;
-    loraprof_forward_mixed(context, mixed->next, mixed->of_row, mixed->setup->problem->batch,
-                           ring_first(&mixed->x), ring_first(&mixed->y));
+    const struct problem *const problem = mixed->setup->problem;
+    const struct loraprof_low_rank step = {mixed->next,
+                                           mixed->adapters.dtype,
+                                           mixed->of_row,
+                                           problem->batch,
+                                           ring_first(&mixed->x),
+                                           runner_shared_h(&mixed->runner, true),
+                                           runner_is_cached(problem, mixed->adapters.ring.bytes)};
+    runner_shrink(&mixed->runner, context, &step);
+    loraprof_expand(context, &step, ring_first(&mixed->y));
 }
 
 static void call_tuned(void *operands, const struct variant *variant)
@@ -242,7 +265,7 @@ static const struct implementation implementations[] = {
 const struct workload mixed_workload = {
     .name = "mixed",
     .summary = "a batch whose rows each take one of --adapters",
-    .varies = VARIES_LAYER | VARIES_ADAPTERS,
+    .varies = VARIES_LAYER | VARIES_ADAPTERS | VARIES_ADAPTER_DTYPE,
     .dtypes = 1 << DTYPE_F32,
     .implementations = implementations,
     .implementation_count = COUNT_OF(implementations),

@@ -42,7 +42,7 @@ static void lay_out(void *operands, const struct setup *setup, struct arena *are
     ring_lay_out_floats(&multi->low_rank, arena, problem->batch * ranks);
     blas_weights_lay_out(&multi->a, arena, down, 1, copies);
     blas_weights_lay_out(&multi->b, arena, up, ADAPTERS, copies);
-    adapters_lay_out(&multi->adapters, problem, arena, ADAPTERS, copies);
+    adapters_lay_out(&multi->adapters, problem, ADAPTER_F32, arena, ADAPTERS, copies);
     runner_lay_out(&multi->runner, setup, arena, ranks, false);
     const struct reference_shape shape = {problem->batch, problem->out, problem->in, problem->rank,
                                           .typical = 0.5};
@@ -134,7 +134,7 @@ static void describe(const void *operands, const struct variant *variant,
     const struct multi *const multi = operands;
     const struct problem *const problem = multi->setup->problem;
     if (variant_is_ours(variant)) {
-        describe_our_kernel(variant, DTYPE_F32, 0, facts);
+        describe_our_kernel(variant, facts);
         packed_describe(&multi->adapters, facts);
     } else {
         blas_weights_describe(&multi->a, facts);

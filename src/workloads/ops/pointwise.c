@@ -69,7 +69,7 @@ static void lay_out(struct operands *operands, enum pointwise_operation operatio
     operands->operation = operation;
     ring_lay_out(&operands->ring, arena, bytes, ring_copies(setup, bytes));
     operands->runner = (struct kernel_runner){
-        setup, arena_take(arena, problem->threads, scratch_bytes), scratch_bytes};
+        setup, arena_take(arena, problem->threads, scratch_bytes), .scratch_bytes = scratch_bytes};
     reference_lay_out(
         &operands->answer, arena,
         (struct reference_shape){problem->batch, problem->out, .by_row = true, .typical = 0.5});
@@ -132,7 +132,7 @@ static void describe(const void *argument, const struct variant *variant,
     const size_t elements = pointwise_elements(operands->problem);
     const size_t floats_read =
         operation->inputs * elements + operation->vectors * operands->problem->out;
-    describe_our_kernel(variant, DTYPE_F32, 0, facts);
+    describe_our_kernel(variant, facts);
     facts->flops = operation->flops * (double)elements;
     facts->read_bytes = (double)(floats_read * sizeof(float));
     facts->written_bytes = (double)(elements * sizeof(float));

@@ -128,7 +128,7 @@ static void describe(const void *operands, const struct variant *variant,
     if (!variant_is_ours(variant))
         text_copy(facts->kernel, sizeof facts->kernel, "saxpy+memset");
     else
-        describe_our_kernel(variant, DTYPE_F32, 0, facts);
+        describe_our_kernel(variant, facts);
     facts->parameters = (double)updates->count;
     facts->flops = step->flops * facts->parameters;
     facts->gradient_bytes = bytes;

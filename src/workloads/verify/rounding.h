@@ -4,14 +4,15 @@
 
 #include <loraprof/kernels.h>
 
-/* The inputs that share a scale, in a product with Q8_0 or Q4_0 weights. */
-enum { INPUT_BLOCK = 32 };
-
 /* One row of x, as a product with quantised weights sees it: in blocks of 8-bit values. */
 void rounding_round_inputs(const float *x, size_t count, size_t block, float *rounded);
 
 /* To the nearest bf16, and halves to even. `rounded` may be `values`. */
 void rounding_round_to_bf16(const float *values, size_t count, float *rounded);
+
+/* One row of x, as our matmul with this type sees it. */
+void rounding_round_inputs_for(enum loraprof_dtype dtype, const float *x, size_t count,
+                               float *rounded);
 
 struct excess {
     double error;

@@ -60,11 +60,6 @@ static bool read_files(const struct load_spec *spec, const struct server *server
            model_source_load(&words, &files->model, &files->adapter, &(struct error){""});
 }
 
-static double bytes_in(enum dtype dtype, const struct model *model)
-{
-    return model_weights_per_token(model) * dtype_bytes(dtype);
-}
-
 /* Of the modules that run for one token. */
 static double adapter_bytes_per_token(const struct adapter *adapter)
 {
@@ -79,7 +74,7 @@ static double model_bytes(const struct load_spec *spec, const struct server_fact
                           const struct model *model, struct expected_cost *expected)
 {
     if (spec->names.has_dtype && model->layer_count > 0)
-        return bytes_in(spec->dtype, model);
+        return layer_types_bytes_per_token(spec->dtype, model);
     if (model_bytes_per_token(model) > 0)
         return model_bytes_per_token(model);
     if (facts->weight_bytes > 0 && facts->parameters > 0)
@@ -87,7 +82,7 @@ static double model_bytes(const struct load_spec *spec, const struct server_fact
                (model->layer_count > 0 ? model_weights_per_token(model) / (double)facts->parameters
                                        : 1);
     expected->assumes_16_bits = true;
-    return bytes_in(DTYPE_BF16, model);
+    return layer_types_bytes_per_token(DTYPE_BF16, model);
 }
 
 static void describe_adapter(const struct adapter *adapter, struct expected_cost *expected)
@@ -141,17 +136,41 @@ static bool may_use_gpu(const struct load_host *host)
     return false;
 }
 
-static enum dtype dtype_like(const struct load_spec *spec, const struct server_facts *facts,
-                             const struct model *model)
+static bool is_run(const struct model_layer *layer, const void *context)
 {
-    enum dtype nearest = spec->names.has_dtype ? spec->dtype : DTYPE_BF16;
-    if (spec->names.has_dtype || model_nearest_dtype(model, &nearest) || facts->parameters == 0)
+    (void)context;
+    return layer->per_token > 0;
+}
+
+/* Without the weights, the usual download that is nearest in size to what the server reports. */
+static size_t choice_like(const struct load_spec *spec, const struct server_facts *facts,
+                          const struct model *model)
+{
+    static const size_t usual[] = {DTYPE_F32,  DTYPE_Q8_0, DTYPE_Q6_K,
+                                   MIX_Q5_K_M, MIX_Q4_K_M, DTYPE_Q4_0};
+    size_t nearest = spec->names.has_dtype ? spec->dtype : DTYPE_BF16;
+    if (spec->names.has_dtype || facts->parameters == 0)
         return nearest;
     const double bytes = model_bytes(spec, facts, model, &(struct expected_cost){.bytes = 0});
-    for (enum dtype dtype = 0; dtype < DTYPE_COUNT; dtype++)
-        if (fabs(log(bytes_in(dtype, model) / bytes)) < fabs(log(bytes_in(nearest, model) / bytes)))
-            nearest = dtype;
+    for (size_t i = 0; i < COUNT_OF(usual); i++)
+        if (fabs(log(layer_types_bytes_per_token(usual[i], model) / bytes)) <
+            fabs(log(layer_types_bytes_per_token(nearest, model) / bytes)))
+            nearest = usual[i];
     return nearest;
+}
+
+static bool check_stored_types(const struct model *model, uint64_t *commonest, struct error *error)
+{
+    struct layer_type type = {DTYPE_F32, NULL};
+    for (size_t i = 0; i < model->layer_count; i++) {
+        const char *const foreign =
+            layer_type_in(TYPES_AS_STORED, model, &model->layers[i], 0).foreign;
+        if (foreign && is_run(&model->layers[i], NULL))
+            return FAIL(error, "it has no kernel for %s", foreign);
+    }
+    layer_types_commonest(TYPES_AS_STORED, model, is_run, NULL, &type);
+    *commonest = type.dtype;
+    return true;
 }
 
 /* A short load with as many requests at once, and as many adapters. */
@@ -160,21 +179,26 @@ static bool plan_decoder(const struct load_spec *spec, const struct server *serv
 {
     uint64_t concurrency = size_min(spec->traffic.concurrency, MOST_AT_ONCE), page = PAGE_TOKENS,
              threads = spec->threads;
-    uint64_t dtype = dtype_like(spec, &server->facts, &files->model), adapters = spec->adapters[0];
+    uint64_t dtype = choice_like(spec, &server->facts, &files->model), adapters = spec->adapters[0];
+    uint64_t adapter_dtype = adapter_own_dtype(&files->adapter);
+    const bool has_stored_types = !spec->names.has_dtype && model_type_name(&files->model);
     const struct load_choices choices = {{&concurrency, 1},
                                          {&page, 1},
                                          {concurrency, PROMPT_TOKENS, OUTPUT_TOKENS},
                                          .fixed_lengths = true,
                                          .chunk_tokens = concurrency * PROMPT_TOKENS};
     const struct plan cases = {.axes = {[AXIS_DTYPE] = {&dtype, 1},
+                                        [AXIS_ADAPTER_DTYPE] = {&adapter_dtype, 1},
                                         [AXIS_THREADS] = {&threads, 1},
                                         [AXIS_ADAPTERS] = {&adapters, 1}},
                                .selection.isa = spec->isa,
-                               .seed = spec->traffic.seed};
+                               .seed = spec->traffic.seed,
+                               .has_stored_types = has_stored_types};
     const struct load_plan plan = {&choices, &cases, &files->model, .adapter = &files->adapter};
     if (files->model.layer_count == 0)
         return FAIL(error, "it needs --model");
-    if (!load_plan_check(&plan, error))
+    if ((has_stored_types && !check_stored_types(&files->model, &dtype, error)) ||
+        !load_plan_check(&plan, error))
         return false;
     load_plan_spec(&plan, 0, own);
     return true;

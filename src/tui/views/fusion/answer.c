@@ -61,8 +61,9 @@ static bool only_batch_rises(const struct fusion *before, const struct fusion *a
 {
     const struct problem *const a = &before->problem, *const b = &after->problem;
     return before->workload == after->workload && a->in == b->in && a->out == b->out &&
-           a->rank == b->rank && a->dtype == b->dtype && a->cache == b->cache &&
-           a->threads == b->threads && a->launch == b->launch && a->batch < b->batch;
+           a->rank == b->rank && a->dtype == b->dtype && a->adapter_dtype == b->adapter_dtype &&
+           a->cache == b->cache && a->threads == b->threads && a->launch == b->launch &&
+           a->batch < b->batch;
 }
 
 static struct tally tally_of(const struct pane *pane, const struct question *question)

@@ -271,8 +271,9 @@ static const struct field layer_calls_field = {"calls", "calls per adapter", "--
 static const struct field time_field = {"time", "time per case", .option = "--time"};
 
 static const struct field *const fields[] = {
-    &operation_field, &dim_field,     &rank_field,        &batch_field, &dtype_field,
-    &cache_field,     &threads_field, &layer_calls_field, &time_field,  NULL,
+    &operation_field,   &dim_field,   &rank_field,    &batch_field,
+    &dtype_field,       &cache_field, &threads_field, &adapter_dtype_field,
+    &layer_calls_field, &time_field,  NULL,
 };
 
 static void move(struct pane *pane, int key)

@@ -202,8 +202,9 @@ static const struct panel panels[PANEL_COUNT + 1] = {
 };
 
 static const struct field *const fields[] = {
-    &workload_field, &in_field,    &out_field,     &rank_field,   &batch_field, &adapters_field,
-    &dtype_field,    &cache_field, &threads_field, &launch_field, &calls_field, NULL,
+    &workload_field, &in_field,    &out_field,   &rank_field,    &batch_field,
+    &adapters_field, &dtype_field, &cache_field, &threads_field, &adapter_dtype_field,
+    &launch_field,   &calls_field, NULL,
 };
 
 static const struct action actions[] = {

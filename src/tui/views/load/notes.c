@@ -1,4 +1,5 @@
 /* The Load view's remarks. */
+#include "features/cost/remarks.h"
 #include "features/load/answer.h"
 #include "features/load/remarks.h"
 #include "tui/views/load/load.h"
@@ -30,7 +31,7 @@ static const char *and_after(const struct remark *list)
 static struct remark compare_with_model(const struct load_spec *spec, const struct pane *model)
 {
     struct remark changes = {""}, remark = {""};
-    if (!model || model_state_of(model)->cost.line_count == 0 || load_has_server(spec) ||
+    if (!model || model_state_of(model)->cost.group_count == 0 || load_has_server(spec) ||
         load_has_convoy(spec))
         return remark;
     struct model_figures figures = model_view_settings(model);
@@ -41,9 +42,12 @@ static struct remark compare_with_model(const struct load_spec *spec, const stru
         SAY(&changes, "%zu at once in place of batch %zu", spec->traffic.concurrency, there->batch);
     if (spec->adapters[0] != 1)
         SAY(&changes, "%s%zu adapters in place of 1", and_after(&changes), spec->adapters[0]);
-    if (spec->dtype != there->dtype)
-        SAY(&changes, "%s%s in place of %s", and_after(&changes), dtype_name(spec->dtype),
-            dtype_name(there->dtype));
+    const struct remark type =
+        model_cost_type_name(&model_state_of(model)->cost, model_state_of(model)->group);
+    if (strcmp(dtype_names[spec->dtype], type.text) != 0 &&
+        !(spec->has_stored_types && model->form.options.plan.has_stored_types))
+        SAY(&changes, "%s%s in place of %s", and_after(&changes), dtype_names[spec->dtype],
+            type.text);
     if (there->rank > 0 && rank != there->rank)
         SAY(&changes, "%srank %zu in place of %zu", and_after(&changes), rank, there->rank);
     if (spec->threads != there->threads)

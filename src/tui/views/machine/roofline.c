@@ -54,7 +54,7 @@ static bool labels_place(struct canvas area, struct position position, unsigned 
 
 static double top_of(const struct roof_lines *lines)
 {
-    return fmax(lines->float_gflops, lines->integer_gflops);
+    return fmax(lines->float_gflops, lines->narrow_gflops);
 }
 
 /* Room for every point and every ridge. The ends are round, so that they hold still. */
@@ -95,7 +95,7 @@ static struct point foot_of(const struct plot *plot, double gbps)
 
 static void draw_roofs(const struct plot *plot, const struct roof_lines *lines)
 {
-    const double peaks[] = {lines->float_gflops, lines->integer_gflops};
+    const double peaks[] = {lines->float_gflops, lines->narrow_gflops};
     for (size_t i = 0; i < lines->slope_count; i++) {
         const double gbps = lines->slopes[i].gbps;
         for (const double *peak = peaks; peak < peaks + COUNT_OF(peaks); peak++) {
@@ -246,7 +246,7 @@ void machine_draw_roofline(struct canvas canvas, const struct pane *pane)
     draw_points(&plot, map, map->newest, map->count);
 
     label_peak(&plot, "f32 peak", lines.float_gflops);
-    label_peak(&plot, "8-bit mix", lines.integer_gflops);
+    label_peak(&plot, "8 or 16 bits", lines.narrow_gflops);
     label_newest(&plot, map, true);
     for (size_t i = 0; i < lines.slope_count; i++)
         label_slope(&plot, &lines.slopes[i], top_of(&lines));

@@ -24,7 +24,9 @@ static bool is_running(const struct pane *pane, const struct cost_line *line)
     const struct model_state *const state = model_state_of(pane);
     const struct problem *const problem = &pane->snapshot.result.problem;
     return pane->queue.running > 0 && state->group == state->cost.finished_groups &&
-           problem->in == line->in && problem->out == state->cost.shapes[line->shape].timed_outputs;
+           problem->in == line->in &&
+           problem->out ==
+               model_cost_layout(&state->cost, state->group)->shapes[line->shape].timed_outputs;
 }
 
 static struct step_cost step_of(const struct model_state *state, const struct cost_line *line)
@@ -63,7 +65,7 @@ static struct table_cell cell_of(const void *context, size_t row, size_t column)
     const struct layers *const layers = context;
     const struct model_state *const state = model_state_of(layers->pane);
     const struct model_cost *const cost = &state->cost;
-    const struct cost_line *const line = row < cost->line_count ? &cost->lines[row] : NULL;
+    const struct cost_line *const line = model_cost_line(cost, state->group, row);
     if (layers->table.columns[column].is_screen_only)
         return line ? share_cell(layers, line) : BLANK_CELL;
     if (column == COST_BASE_COLUMN && line && isnan(step_of(state, line).base_ns))
@@ -82,8 +84,7 @@ static struct table_view open_layers(struct layers *layers)
     struct table_column *const columns = layers->table.columns;
     struct table table =
         cost_table_of(&layers->table, cost, state->group, &layers->pane->form.options.budgets);
-    for (const struct cost_line *line = cost->lines; line < cost->lines + cost->line_count;
-         line++) {
+    EACH_COST_LINE (line, cost, state->group) {
         columns[0].width =
             int_clamp(canvas_text_width(model_cost_short_name(cost, line)) + MARK_WIDTH,
                       columns[0].width, WIDEST_NAME);

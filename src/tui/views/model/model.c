@@ -67,7 +67,7 @@ static void lay_out(const struct pane *pane, struct rect room, struct rect *plac
     if (model_shows_layers(pane)) {
         struct notes answer;
         model_gather_answer(pane, &answer);
-        request = (struct model_layout){(int)model_state_of(pane)->cost.line_count,
+        request = (struct model_layout){(int)model_state_of(pane)->cost.most_lines,
                                         notes_height(&answer, room.width)};
     }
     model_lay_out(room, request, places);
@@ -80,7 +80,9 @@ static void follow_group(struct pane *pane, const struct case_result *result)
     struct model_state *const state = model_state_of(pane);
     const size_t group = state->running_group;
     if (!state->is_group_chosen && group < state->cost.group_count &&
-        !isnan(model_line_cost(&state->cost, group, state->cost.shapes[0].line, state->cost.leading)
+        !isnan(model_line_cost(&state->cost, group,
+                               model_cost_layout(&state->cost, group)->shapes[0].line,
+                               state->cost.leading)
                    .base_ns))
         state->group = group;
     state->running_group = state->cost.finished_groups;
@@ -89,7 +91,7 @@ static void follow_group(struct pane *pane, const struct case_result *result)
 static struct case_source cases_of(struct pane *pane)
 {
     struct model_cost *const cost = &model_state_of(pane)->cost;
-    return cost->line_count > 0 ? model_cost_cases(cost) : (struct case_source){0};
+    return cost->group_count > 0 ? model_cost_cases(cost) : (struct case_source){0};
 }
 
 static bool start(struct pane *pane, struct error *error)
@@ -110,7 +112,7 @@ static bool start(struct pane *pane, struct error *error)
     if (!model_cost_open(&state->cost, &options->plan, &options->model, &options->adapter,
                          options->model_words.rank > 0, error))
         return false;
-    state->order = error_calloc((state->cost.line_count + 1) * sizeof *state->order, error);
+    state->order = error_calloc((state->cost.most_lines + 1) * sizeof *state->order, error);
     return state->order;
 }
 
@@ -204,7 +206,7 @@ static bool is_choosing(const struct pane *pane)
 
 static bool can_return(const struct pane *pane)
 {
-    return is_choosing(pane) && model_state_of(pane)->cost.line_count > 0;
+    return is_choosing(pane) && model_state_of(pane)->cost.group_count > 0;
 }
 
 static bool has_groups(const struct pane *pane)
@@ -292,11 +294,12 @@ static void open_layer(struct pane *pane, int key)
 {
     (void)key;
     const struct model_state *const state = model_state_of(pane);
-    if (state->layers.selected == state->cost.line_count) {
+    const struct cost_line *const line =
+        model_cost_line(&state->cost, state->group, state->layers.selected);
+    if (!line) {
         ui_notify(pane->ui, "The total is a sum: choose a layer to open.");
         return;
     }
-    const struct cost_line *const line = &state->cost.lines[state->layers.selected];
     struct case_spec spec = model_cost_case(&state->cost, state->group, line);
     if (!line->adapted)
         spec.problem.rank = state->cost.plan->axes[AXIS_RANK].values[0];
@@ -416,9 +419,9 @@ const struct view model_view = {
     .stop = stop,
     .cases = cases_of,
     .case_ended = follow_group,
-    .fields =
-        (const struct field *const[]){&model_field, &adapter_field, &targets_field, &rank_field,
-                                      &batch_field, &dtype_field, &threads_field, NULL},
+    .fields = (const struct field *const[]){&model_field, &adapter_field, &targets_field,
+                                            &rank_field, &batch_field, &dtype_field, &threads_field,
+                                            &adapter_dtype_field, NULL},
     .first_focus = &rank_field,
     .actions = actions,
     .click = click,

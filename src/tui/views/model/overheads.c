@@ -15,22 +15,24 @@ struct gauges {
 };
 
 /* The total follows the last line. */
-static bool has_gauge(const struct model_cost *cost, size_t row)
+static bool has_gauge(const struct model_state *state, size_t row)
 {
-    return row == cost->line_count || cost->lines[row].adapted;
+    const struct cost_line *const line = model_cost_line(&state->cost, state->group, row);
+    return !line || line->adapted;
 }
 
-static const char *name_of(const struct model_cost *cost, size_t row)
+static const char *name_of(const struct model_state *state, size_t row)
 {
-    return row == cost->line_count ? "total" : model_cost_short_name(cost, &cost->lines[row]);
+    const struct cost_line *const line = model_cost_line(&state->cost, state->group, row);
+    return line ? model_cost_short_name(&state->cost, line) : "total";
 }
 
 static struct estimate overhead_of(const struct gauges *gauges, size_t row, size_t provider)
 {
     const struct model_cost *const cost = &gauges->state->cost;
-    return row == cost->line_count
-               ? gauges->summary.totals[provider].overhead
-               : model_line_cost(cost, gauges->state->group, &cost->lines[row], provider).overhead;
+    const struct cost_line *const line = model_cost_line(cost, gauges->state->group, row);
+    return !line ? gauges->summary.totals[provider].overhead
+                 : model_line_cost(cost, gauges->state->group, line, provider).overhead;
 }
 
 static struct gauges fit_gauges(const struct pane *pane)
@@ -40,12 +42,12 @@ static struct gauges fit_gauges(const struct pane *pane)
     struct gauges gauges = {
         state, .summary = cost_summarise(cost, state->group, &pane->form.options.budgets)};
     double least = 0, most = 1.2 * gauges.summary.overhead_limit;
-    for (size_t row = 0; row <= cost->line_count; row++) {
-        if (!has_gauge(cost, row))
+    for (size_t row = 0; row <= model_cost_layout(cost, state->group)->line_count; row++) {
+        if (!has_gauge(state, row))
             continue;
         gauges.count++;
         gauges.name_width =
-            int_clamp(canvas_text_width(name_of(cost, row)), gauges.name_width, WIDEST_NAME);
+            int_clamp(canvas_text_width(name_of(state, row)), gauges.name_width, WIDEST_NAME);
         for (size_t provider = 0; provider < cost->provider_count; provider++) {
             least = fmin(least, overhead_of(&gauges, row, provider).value);
             most = fmax(most, 1.1 * overhead_of(&gauges, row, provider).value);
@@ -78,20 +80,21 @@ static void draw_providers(struct canvas rows, const struct gauges *gauges, size
 void model_draw_overheads(struct canvas canvas, const struct pane *pane)
 {
     const struct gauges gauges = fit_gauges(pane);
-    const struct model_cost *const cost = &gauges.state->cost;
+    const struct model_state *const state = gauges.state;
+    const struct model_cost *const cost = &state->cost;
     const struct canvas inside = box_draw(
         canvas, "What the adapter adds",
         formatted("● with its 95%% interval  │ %g%%", 100 * gauges.summary.overhead_limit).text);
     const int pitch = int_clamp(inside.height / gauges.count, 1, (int)cost->provider_count + 2);
     const int left = gauges.name_width + GAP;
     int y = 0;
-    for (size_t row = 0; row <= cost->line_count; row++) {
-        if (!has_gauge(cost, row))
+    for (size_t row = 0; row <= model_cost_layout(cost, state->group)->line_count; row++) {
+        if (!has_gauge(state, row))
             continue;
         const bool is_selected = row == gauges.state->layers.selected;
         canvas_mark(inside, (struct rect){0, y, inside.width, pitch}, HIT_ROW, row);
         canvas_text(canvas_columns(inside, 0, gauges.name_width), 0, y,
-                    STYLE_BOLD | (is_selected ? STYLE_ACCENT : STYLE_TEXT), name_of(cost, row));
+                    STYLE_BOLD | (is_selected ? STYLE_ACCENT : STYLE_TEXT), name_of(state, row));
         draw_providers(canvas_part(inside, (struct rect){left, y, inside.width, pitch}), &gauges,
                        row);
         y += pitch;

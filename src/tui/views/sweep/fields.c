@@ -119,8 +119,21 @@ const struct field *const sweep_choice_fields[] = {
 };
 
 const struct field *const sweep_fields[] = {
-    &workload_field,      &dim_field,   &rank_field,          &batch_field,
-    &adapters_field,      &dtype_field, &cache_field,         &threads_field,
-    &launch_field,        &calls_field, &sweep_display_field, &sweep_metric_field,
-    &sweep_variant_field, &rows_field,  &columns_field,       NULL,
+    &workload_field,
+    &dim_field,
+    &rank_field,
+    &batch_field,
+    &adapters_field,
+    &dtype_field,
+    &cache_field,
+    &threads_field,
+    &adapter_dtype_field,
+    &launch_field,
+    &calls_field,
+    &sweep_display_field,
+    &sweep_metric_field,
+    &sweep_variant_field,
+    &rows_field,
+    &columns_field,
+    NULL,
 };

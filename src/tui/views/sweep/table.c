@@ -71,7 +71,7 @@ static void choose_columns(struct sweep_state *sweep)
                                         .format = shows < WINNER ? figures[shows].format : NULL};
         column->is_hidden = !has_column(results, shows);
         if (shows == WINNER && results->has_decisions &&
-            (types->count > 1 || *types->values == DTYPE_BF16))
+            (types->count > 1 || *types->values == DTYPE_BF16 || *types->values == DTYPE_F16))
             column->width = canvas_text_width("merged, lossy");
     }
 }

@@ -65,10 +65,11 @@ static bool has_type(const char *name)
     return type && (type->decode || (type->block_elements > 1 && !text_starts_with(name, "q8_")));
 }
 
-static const struct block_type *weight_type(const struct problem *problem)
+static const struct block_type *weight_type(const struct linear *linear)
 {
-    const char *const stored = problem->details.stands_in_for;
-    return block_type_named(stored && has_type(stored) ? stored : dtype_name(problem->dtype));
+    const char *const stored = linear->problem->details.foreign_type;
+    const enum dtype dtype = linear_dtype(linear, ggml_provider.linear);
+    return block_type_named(stored ? stored : dtype_name(dtype));
 }
 
 static void lay_out_copies(const struct state *state, struct copies *copies, bool has_w,
@@ -77,10 +78,9 @@ static void lay_out_copies(const struct state *state, struct copies *copies, boo
     const struct linear *const linear = state->linear;
     const struct problem *const problem = linear->problem;
     const struct platform *const platform = linear->setup->platform;
-    const struct real_module *const real = linear->setup->real;
     const struct block_type *const type =
-        block_type_of_floats(real->has_tensors ? real->module.a.type : STORED_F32);
-    *copies = (struct copies){.w = {weight_type(problem), problem->in, .out = problem->out},
+        block_type_named(adapter_dtype_names[problem->adapter_dtype]);
+    *copies = (struct copies){.w = {weight_type(linear), problem->in, .out = problem->out},
                               .a = {type, problem->in, .out = problem->rank},
                               .b = {type, problem->rank, .out = problem->out}};
     const size_t layer_bytes = linear->op == IN_FORWARD ? 0 : stored_bytes(&copies->w);
@@ -337,7 +337,7 @@ static void round_inputs(const void *own, const float *x, size_t count, float *r
 {
     const struct block_type *const type = ((const struct state *)own)->layer.w.type;
     if (type->block_elements > 1)
-        rounding_round_inputs(x, count, type->block_elements == 256 ? 256 : INPUT_BLOCK, rounded);
+        rounding_round_inputs(x, count, type->block_elements == 256 ? 256 : 32, rounded);
     else
         memcpy(rounded, x, count * sizeof *x);
 }
@@ -371,8 +371,6 @@ static void describe(const void *own, const struct variant *variant, struct vari
     facts->weakness = state->ggml.weakness;
     if (named->decoder)
         facts->rounding_error = NAN;
-    if (reads_w && strcmp(named->type->name, dtype_name(facts->dtype)) != 0)
-        facts->stored_type = named->type->name;
     facts->has_unknown_peak =
         strstr(state->ggml.build, "amx") || strstr(state->ggml.build, "i8mm") ||
         named->type->stored == STORED_BF16 || named->type->stored == STORED_F16;
@@ -393,7 +391,8 @@ static const struct linear_provider hooks = {
     rows,
     COUNT_OF(rows),
     sizeof(struct state),
-    ALL_DTYPES,
+    ALL_DTYPES & ~(1u << DTYPE_NF4),
+    .has_16_bit_adapters = true,
     .has_stored_type = has_type,
     .lay_out = lay_out,
     .prepare = prepare,

@@ -13,47 +13,60 @@ enum { MERGING_ROLES = 1 << RUNS_MERGED | 1 << RUNS_MERGE };
 
 struct state {
     const struct linear *linear;
-    struct packed weights, merged, adapter, lone_adapter; /* those that no row reads are empty */
+    /* Those that no row reads are empty. A merge takes its adapter in f32. */
+    struct packed weights, merged, adapter, lone_adapter, merging_adapter;
+    bool is_cached;
     struct kernel_runner runner;
     struct row_check merge_check;
     struct mismatch merge_mismatch; /* of the merge that made `merged` */
 };
 
 struct call {
-    const struct linear *linear;
+    const struct state *state;
     struct loraprof_weights weights;
     struct loraprof_adapter adapter;
+    float *h;
 };
 
 static void lay_out(void *own, struct linear *linear, unsigned roles, struct arena *arena)
 {
     struct state *const state = own;
     const struct problem *const problem = linear->problem;
-    const bool times_adapter = linear_reads_adapter(roles & ~(1u << RUNS_ADAPTER));
+    const bool times_adapter = linear_reads_adapter(roles & ~(1u << RUNS_ADAPTER | MERGING_ROLES));
+    const size_t copies = linear_adapter_copies(linear, &our_provider, RUNS_WHOLE);
     state->linear = linear;
     runner_lay_out(&state->runner, linear->setup, arena, problem->rank, roles & MERGING_ROLES);
-    adapters_lay_out(&state->adapter, problem, arena, 1,
-                     times_adapter ? linear_adapter_copies(linear, &our_provider, RUNS_WHOLE) : 1);
+    adapters_lay_out(&state->adapter, problem, problem->adapter_dtype, arena, 1,
+                     times_adapter ? copies : 1);
     if (roles & 1u << RUNS_ADAPTER)
-        adapters_lay_out(&state->lone_adapter, problem, arena, 1,
+        adapters_lay_out(&state->lone_adapter, problem, problem->adapter_dtype, arena, 1,
                          linear_adapter_copies(linear, &our_provider, RUNS_ADAPTER));
     if (linear_reads_w(linear, roles))
         weights_lay_out(&state->weights, linear->setup, arena);
     if (roles & MERGING_ROLES) {
         weights_lay_out(&state->merged, linear->setup, arena);
+        adapters_lay_out(&state->merging_adapter, problem, ADAPTER_F32, arena, 1,
+                         roles & 1u << RUNS_MERGE ? copies : 1);
         row_check_lay_out(&state->merge_check, problem, arena);
     }
+    state->is_cached =
+        runner_is_cached(problem, state->adapter.stride +
+                                      (linear->op == IN_FORWARD ? 0 : state->weights.ring.bytes));
 }
 
 static bool prepare(void *own, struct error *error)
 {
-    (void)error;
     struct state *const state = own;
     const struct setup *const setup = state->linear->setup;
+    if (setup->problem->details.foreign_type)
+        return FAIL(error, "loraprof has no kernel for %s: choose only ggml's rows, or a --dtype",
+                    setup->problem->details.foreign_type);
     const struct reference_adapter plain = linear_adapter(state->linear);
     adapters_pack(&state->adapter, setup, 0, plain.a, plain.b);
     if (state->lone_adapter.ring.bytes > 0)
         adapters_pack(&state->lone_adapter, setup, 0, plain.a, plain.b);
+    if (state->merging_adapter.ring.bytes > 0)
+        adapters_pack(&state->merging_adapter, setup, 0, plain.a, plain.b);
     if (state->weights.ring.bytes > 0)
         weights_pack(&state->weights, setup, linear_w(state->linear));
     return true;
@@ -72,32 +85,47 @@ static inline struct loraprof_adapter next_adapter(const struct state *state,
                                      ring_next(&adapter->ring)};
 }
 
+static struct loraprof_low_rank step_of(const struct call *call)
+{
+    const struct state *const state = call->state;
+    return (struct loraprof_low_rank){call->adapter.packed ? &call->adapter : NULL,
+                                      state->adapter.dtype,
+                                      .batch = state->linear->problem->batch,
+                                      state->linear->x,
+                                      call->h,
+                                      state->is_cached};
+}
+
+/* loraprof_forward() has shortcuts for small adapters, but only in f32 and in the cache. */
 static void run_forward(const void *arguments, const struct loraprof_context *context)
 {
     const struct call *const call = arguments;
-    loraprof_forward(context, &call->adapter, call->linear->problem->batch, call->linear->x,
-                     call->linear->y);
+    const struct state *const state = call->state;
+    const struct linear *const linear = state->linear;
+    if (state->is_cached && !call->h && state->adapter.dtype == LORAPROF_F32) {
+        loraprof_forward(context, &call->adapter, linear->problem->batch, linear->x, linear->y);
+        return;
+    }
+    const struct loraprof_low_rank step = step_of(call);
+    runner_shrink(&state->runner, context, &step);
+    loraprof_expand(context, &step, linear->y);
 }
 
 static void run_layer(const void *arguments, const struct loraprof_context *context)
 {
     const struct call *const call = arguments;
-    const struct linear *const linear = call->linear;
-    const size_t batch = linear->problem->batch;
-    if (!call->adapter.packed)
-        loraprof_linear(context, &call->weights, batch, linear->x, linear->y);
-    else if (linear->gains)
-        loraprof_dora(context, &call->weights, &call->adapter, linear->gains, batch, linear->x,
-                      linear->y);
-    else
-        loraprof_layer(context, &call->weights, &call->adapter, batch, linear->x, linear->y);
+    const struct linear *const linear = call->state->linear;
+    const struct loraprof_low_rank step = step_of(call);
+    runner_shrink(&call->state->runner, context, &step);
+    loraprof_layer_expand(context, &call->weights, &step, linear->gains, linear->y);
 }
 
 static void run_merge(const void *arguments, const struct loraprof_context *context)
 {
     const struct call *const call = arguments;
-    if (call->linear->gains)
-        loraprof_dora_merge(context, &call->weights, &call->adapter, call->linear->gains);
+    const float *const gains = call->state->linear->gains;
+    if (gains)
+        loraprof_dora_merge(context, &call->weights, &call->adapter, gains);
     else
         loraprof_merge(context, &call->weights, &call->adapter);
 }
@@ -107,8 +135,9 @@ static void call_adapter(void *own, const struct variant *variant)
     struct state *const state = own;
     struct packed *const adapter =
         variant->implementation->role == RUNS_ADAPTER ? &state->lone_adapter : &state->adapter;
+    float *const h = state->runner.shared ? runner_shared_h(&state->runner, true) : NULL;
     runner_run(&state->runner, &variant->settings, run_forward,
-               &(struct call){state->linear, .adapter = next_adapter(state, adapter)});
+               &(struct call){state, .adapter = next_adapter(state, adapter), h});
 }
 
 static void call_base(void *own, const struct variant *variant)
@@ -117,7 +146,7 @@ static void call_base(void *own, const struct variant *variant)
     struct packed *const weights =
         variant->implementation->role == RUNS_MERGED ? &state->merged : &state->weights;
     runner_run(&state->runner, &variant->settings, run_layer,
-               &(struct call){state->linear, .weights = next_weights(state, weights)});
+               &(struct call){state, .weights = next_weights(state, weights)});
 }
 
 static void call_separate(void *state, const struct variant *variant)
@@ -130,8 +159,9 @@ static void call_fused(void *own, const struct variant *variant)
 {
     struct state *const state = own;
     runner_run(&state->runner, &variant->settings, run_layer,
-               &(struct call){state->linear, next_weights(state, &state->weights),
-                              next_adapter(state, &state->adapter)});
+               &(struct call){state, next_weights(state, &state->weights),
+                              next_adapter(state, &state->adapter),
+                              runner_shared_h(&state->runner, false)});
 }
 
 /* Merging into the merged weights again is the same work as merging, and saves a copy of W. */
@@ -139,8 +169,8 @@ static void call_merge(void *own, const struct variant *variant)
 {
     struct state *const state = own;
     runner_run(&state->runner, &variant->settings, run_merge,
-               &(struct call){state->linear, next_weights(state, &state->merged),
-                              next_adapter(state, &state->adapter)});
+               &(struct call){state, next_weights(state, &state->merged),
+                              .adapter = next_adapter(state, &state->merging_adapter)});
 }
 
 /* Has `call` merge into the first copy of the merged weights, and compares the result. */
@@ -199,10 +229,7 @@ static void read_weights(const void *own, bool is_merged, size_t first, size_t c
 static void round_inputs(const void *own, const float *x, size_t count, float *rounded)
 {
     const enum dtype dtype = ((const struct state *)own)->linear->problem->dtype;
-    if (dtype_is_quantised(dtype))
-        rounding_round_inputs(x, count, INPUT_BLOCK, rounded);
-    else
-        memcpy(rounded, x, count * sizeof *x);
+    rounding_round_inputs_for(dtype_in_library(dtype), x, count, rounded);
 }
 
 static void describe(const void *own, const struct variant *variant, struct variant_facts *facts)
@@ -210,9 +237,11 @@ static void describe(const void *own, const struct variant *variant, struct vari
     const struct state *const state = own;
     const unsigned role = 1u << variant->implementation->role;
     const bool reads_w = linear_reads_w(state->linear, role);
-    describe_our_kernel(variant, facts->dtype, reads_w ? state->linear->problem->batch : 0, facts);
-    if (reads_w)
+    describe_our_kernel(variant, facts);
+    if (reads_w) {
+        describe_our_matmul(variant, state->linear->problem->batch, state->is_cached, facts);
         packed_describe(role & MERGING_ROLES ? &state->merged : &state->weights, facts);
+    }
     if (linear_reads_adapter(role))
         packed_describe(&state->adapter, facts);
 }
@@ -243,6 +272,7 @@ static const struct linear_provider hooks = {
     COUNT_OF(rows),
     sizeof(struct state),
     ALL_DTYPES,
+    .has_16_bit_adapters = true,
     .lay_out = lay_out,
     .prepare = prepare,
     .draw_inputs = draw_inputs,

@@ -2,12 +2,16 @@
 
 #include <math.h>
 
-void adapters_lay_out(struct packed *adapters, const struct problem *problem, struct arena *arena,
-                      size_t count, size_t copies)
+#include "base/sizes.h"
+
+void adapters_lay_out(struct packed *adapters, const struct problem *problem,
+                      enum adapter_dtype dtype, struct arena *arena, size_t count, size_t copies)
 {
     const struct loraprof_adapter shape = adapter_at(problem, NULL);
     adapters->scale = shape.scale;
-    adapters->stride = loraprof_adapter_bytes(&shape);
+    adapters->dtype = adapter_dtype_in_library(dtype);
+    adapters->stride =
+        size_round_up(loraprof_adapter_bytes_as(&shape, adapters->dtype), CACHE_LINE);
     ring_lay_out(&adapters->ring, arena, count * adapters->stride, copies);
 }
 
@@ -18,7 +22,7 @@ void adapters_pack(struct packed *adapters, const struct setup *setup, size_t in
     const struct loraprof_adapter adapter =
         adapter_at(setup->problem, first + index * adapters->stride);
     const int64_t start = clock_now(setup->platform->clock);
-    loraprof_adapter_pack(&adapter, a, b);
+    loraprof_adapter_pack_as(&adapter, adapters->dtype, a, b);
     adapters->pack_ns += (double)(clock_now(setup->platform->clock) - start);
     if ((index + 1) * adapters->stride == adapters->ring.bytes)
         ring_replicate(&adapters->ring);

@@ -6,8 +6,9 @@
 
 struct packed {
     struct ring ring;
-    size_t stride; /* bytes from one adapter to the next within a copy */
-    float scale;   /* of adapters; kept, so that no timed call works it out */
+    size_t stride;             /* bytes from one adapter to the next within a copy */
+    float scale;               /* of adapters; kept, so that no timed call works it out */
+    enum loraprof_dtype dtype; /* likewise of adapters */
     double pack_ns;
 };
 
@@ -23,8 +24,8 @@ static inline struct loraprof_weights weights_at(const struct problem *problem, 
                                      packed};
 }
 
-void adapters_lay_out(struct packed *adapters, const struct problem *problem, struct arena *arena,
-                      size_t count, size_t copies);
+void adapters_lay_out(struct packed *adapters, const struct problem *problem,
+                      enum adapter_dtype dtype, struct arena *arena, size_t count, size_t copies);
 
 /* Packs one adapter of the first copy. Packing the last fills the other copies. */
 void adapters_pack(struct packed *adapters, const struct setup *setup, size_t index,

@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "kernels/tiling.h"
-#include "machine/team.h"
 
 struct team_call {
     const struct kernel_runner *runner;
@@ -20,6 +19,20 @@ void runner_lay_out(struct kernel_runner *runner, const struct setup *setup, str
     runner->setup = setup;
     runner->scratch_bytes = size_round_up(bytes, 4 * KIB);
     runner->scratch = arena_take(arena, setup->problem->threads, runner->scratch_bytes);
+    if (setup->problem->threads > 1)
+        runner->shared = arena_take(arena, 2 * setup->problem->batch, rank * sizeof(float));
+}
+
+float *runner_shared_h(const struct kernel_runner *runner, bool splits_rows)
+{
+    /* A barrier takes about as long as so many multiply-adds; so many rows outweigh reading A. */
+    enum { BARRIER_WORK = 8192, ENOUGH_ROWS = 8 };
+    const struct problem *const problem = runner->setup->problem;
+    const bool has_own_rows =
+        splits_rows && problem->batch >= problem->threads * size_min(problem->rank, ENOUGH_ROWS);
+    return has_own_rows || problem->batch * problem->rank * problem->in < BARRIER_WORK
+               ? NULL
+               : runner->shared;
 }
 
 static void run_share(const void *argument, size_t index)
@@ -38,16 +51,19 @@ void runner_run_on_team(const struct kernel_runner *runner,
     team_run(runner->setup->team, run_share, &(struct team_call){runner, settings, job, arguments});
 }
 
-void describe_our_kernel(const struct variant *variant, enum dtype dtype, size_t rows,
+void describe_our_kernel(const struct variant *variant, struct variant_facts *facts)
+{
+    text_copy(facts->kernel, sizeof facts->kernel, loraprof_isa_name(variant->settings.isa));
+}
+
+void describe_our_matmul(const struct variant *variant, size_t rows, bool is_cached,
                          struct variant_facts *facts)
 {
     const struct dense_family *const family =
-        family_for_weights(&variant->settings, dtype_in_library(dtype));
-    text_copy(facts->kernel, sizeof facts->kernel, family->name);
-    if (rows == 0)
-        return;
+        family_for_weights(&variant->settings, dtype_in_library(facts->dtype));
     const size_t block_rows = split_largest(split_at_most(rows, variant->settings.row_block));
     const struct split tiles = tiling_dense_rows(&variant->settings, family->limits, block_rows);
-    text_append(facts->kernel, sizeof facts->kernel, " %zux%zu", split_largest(tiles),
-                tiling_dense_panels(&variant->settings, family->limits, tiles) * PANEL);
+    text_format(facts->kernel, sizeof facts->kernel, "%s %zux%zu", family->name,
+                split_largest(tiles),
+                tiling_dense_panels(&variant->settings, family->limits, tiles, is_cached) * PANEL);
 }

@@ -2,6 +2,8 @@
 #ifndef WORKLOADS_PROVIDERS_OURS_RUNNER_H
 #define WORKLOADS_PROVIDERS_OURS_RUNNER_H
 
+#include "base/sizes.h"
+#include "machine/team.h"
 #include "workloads/providers/providers.h"
 
 /* Rows for a table of implementations. The arguments are more of their members, such as `.call`. */
@@ -25,6 +27,7 @@ struct kernel_runner {
     const struct setup *setup;
     char *scratch;
     size_t scratch_bytes; /* of each thread */
+    float *shared;        /* x Aᵀ and dy B; NULL on one thread */
 };
 
 /* One thread's part of a call. */
@@ -48,8 +51,35 @@ static inline void runner_run(const struct kernel_runner *runner,
         job(arguments, &(struct loraprof_context){*settings, 0, 1, runner->scratch});
 }
 
-/* Names the instruction set, and unless `rows` is 0, the register tile for that many. */
-void describe_our_kernel(const struct variant *variant, enum dtype dtype, size_t rows,
+/*
+ * Where the threads share x Aᵀ, or NULL if each is better off working out its own. `splits_rows`
+ * says that they could then take rows of their own.
+ */
+float *runner_shared_h(const struct kernel_runner *runner, bool splits_rows);
+
+/* Within a job: this thread's share of h, and then a wait for the others'. Without an h, nothing.
+ */
+static inline void runner_shrink(const struct kernel_runner *runner,
+                                 const struct loraprof_context *context,
+                                 const struct loraprof_low_rank *step)
+{
+    if (!step->h)
+        return;
+    loraprof_shrink(context, step);
+    team_barrier(runner->setup->team);
+}
+
+/* The hint for a case whose calls each read so many bytes of weights. */
+static inline bool runner_is_cached(const struct problem *problem, size_t bytes)
+{
+    return problem->cache == CACHE_WARM && bytes <= problem->threads * MIB;
+}
+
+/* Names the instruction set. */
+void describe_our_kernel(const struct variant *variant, struct variant_facts *facts);
+
+/* The same for a matmul with W in facts->dtype, with its register tile. */
+void describe_our_matmul(const struct variant *variant, size_t rows, bool is_cached,
                          struct variant_facts *facts);
 
 #endif
