@@ -54,6 +54,12 @@ static void narrow_adapter(const char *type)
     bench_close(&bench);
 }
 
+static bool is_slower(const struct case_result *result)
+{
+    return result->variants[1].versus[VERSUS_BASELINE].speedup.high < 1;
+}
+
+/* One in 40 equal pairs looks slower by chance, so a case counts if it does so twice. */
 static void fused_against_separate(void)
 {
     struct bench bench;
@@ -63,9 +69,8 @@ static void fused_against_separate(void)
                                   "--baseline separate --time 300ms --min-samples 16");
     for (size_t i = 0; i < bench_count(&bench); i++) {
         const struct case_result *const result = bench_measure_case(&bench, i);
-        const struct comparison *const versus = &result->variants[1].versus[VERSUS_BASELINE];
-        ratios_add(&speedups, versus->speedup.value, result);
-        slower += versus->speedup.high < 1;
+        ratios_add(&speedups, result->variants[1].versus[VERSUS_BASELINE].speedup.value, result);
+        slower += is_slower(result) && is_slower(bench_measure_case(&bench, i));
     }
     printf("| `fused` over `separate` | Never surely slower | %.3fx; worst %.2f (%s); surely "
            "slower in "

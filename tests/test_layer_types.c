@@ -25,11 +25,12 @@ static const struct model *model_with(const char *type, int blocks, int intermed
 {
     char config[400];
     const struct path folder = scratch_create();
-    text_format(config, sizeof config,
-                "{\"model_type\": \"%s\", \"hidden_size\": 256, \"intermediate_size\": %d, "
-                "\"num_hidden_layers\": %d, \"num_attention_heads\": 4, \"num_key_value_heads\": 2, "
-                "\"vocab_size\": 1536, \"num_local_experts\": 8, \"num_experts_per_tok\": 2}",
-                type, intermediate, blocks);
+    text_format(
+        config, sizeof config,
+        "{\"model_type\": \"%s\", \"hidden_size\": 256, \"intermediate_size\": %d, "
+        "\"num_hidden_layers\": %d, \"num_attention_heads\": 4, \"num_key_value_heads\": 2, "
+        "\"vocab_size\": 1536, \"num_local_experts\": 8, \"num_experts_per_tok\": 2}",
+        type, intermediate, blocks);
     file_write(folder.text, "config.json", config);
     const struct model *const model = &source_load(WORDS(.model = folder.text))->model;
     scratch_remove(&folder);
@@ -39,9 +40,10 @@ static const struct model *model_with(const char *type, int blocks, int intermed
 TEST(a_narrow_model_falls_back_from_the_k_types)
 {
     const struct model *const qwen = &source_load(WORDS(.model = "Qwen2.5-0.5B"))->model;
-    assert_string_equal(types_of(qwen, MIX_Q4_K_M),
-                        "q_proj 24 q5_0, k_proj 24 q5_0, v_proj 12 q8_0 12 q5_0, o_proj 24 q5_0, "
-                        "gate_proj 24 q5_0, up_proj 24 q5_0, down_proj 12 q6_k 12 q4_k, lm_head 1 q8_0");
+    assert_string_equal(
+        types_of(qwen, MIX_Q4_K_M),
+        "q_proj 24 q5_0, k_proj 24 q5_0, v_proj 12 q8_0 12 q5_0, o_proj 24 q5_0, "
+        "gate_proj 24 q5_0, up_proj 24 q5_0, down_proj 12 q6_k 12 q4_k, lm_head 1 q8_0");
     assert_contains(types_of(qwen, MIX_Q5_K_M), "up_proj 24 q5_1, down_proj 12 q6_k 12 q5_k,");
     assert_contains(types_of(qwen, DTYPE_Q4_K), "up_proj 24 q5_0, down_proj 24 q4_k,");
     assert_contains(types_of(qwen, DTYPE_NF4), "down_proj 24 nf4, lm_head 1 bf16");
@@ -49,9 +51,10 @@ TEST(a_narrow_model_falls_back_from_the_k_types)
 
 TEST(some_blocks_and_some_models_get_more_bits)
 {
-    assert_string_equal(types_of(model_with("llama", 22, 288), MIX_Q4_K_M),
-                        "q_proj 22 q4_k, k_proj 22 q4_k, v_proj 10 q6_k 12 q4_k, o_proj 22 q4_k, "
-                        "gate_proj 22 q4_k, up_proj 22 q4_k, down_proj 10 q8_0 12 q5_0, lm_head 1 q6_k");
+    assert_string_equal(
+        types_of(model_with("llama", 22, 288), MIX_Q4_K_M),
+        "q_proj 22 q4_k, k_proj 22 q4_k, v_proj 10 q6_k 12 q4_k, o_proj 22 q4_k, "
+        "gate_proj 22 q4_k, up_proj 22 q4_k, down_proj 10 q8_0 12 q5_0, lm_head 1 q6_k");
     assert_contains(types_of(model_with("llama", 80, 512), MIX_Q4_K_M), "v_proj 40 q6_k 40 q5_k,");
     const char *const experts = types_of(model_with("mixtral", 10, 256), MIX_Q4_K_M);
     assert_contains(experts, "q_proj 10 q4_k, k_proj 10 q8_0, v_proj 10 q8_0, o_proj 10 q5_k,");

@@ -106,7 +106,7 @@ TEST(every_implementation_verifies_on_a_team)
         skip();
     check_all((struct problem){70, 45, 3, 1, .adapters = 2, .threads = 2});
     /* Large enough that the threads share x Aᵀ. */
-    check_all((struct problem){300, 45, 11, 3, .adapters = 2, .threads = 2, .seed = 1,
+    check_all((struct problem){1100, 45, 10, 3, .adapters = 2, .threads = 2, .seed = 1,
                                .details.with_dx = true});
     check_all((struct problem){33, 97, 1, 9, .adapters = 2, .threads = 2, .details.with_dx = true});
 }

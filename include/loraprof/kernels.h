@@ -180,7 +180,8 @@ struct loraprof_low_rank {
     /* The threads share batch x the highest rank floats. With NULL, skip loraprof_shrink(). */
     float *h;
 
-    /* A hint that the weights are still in L2. In a model they never are, and prefetching pays. */
+    /* A hint that the weights are still in the cache. In a model they never are, and prefetching
+     * pays. */
     bool is_cached;
 };
 
@@ -235,7 +236,8 @@ void loraprof_backward(const struct loraprof_context *context,
 
 /*
  * That keeps at most `rank` threads busy. These two steps share the same work among any number,
- * which wait for each other in between. They share `h`, of 2 x batch x rank floats.
+ * which wait for each other in between. They share `h`, of 2 x batch x rank floats. These also
+ * prefetch, so on one thread too they are the faster where the adapter comes from memory.
  */
 void loraprof_backward_shrink(const struct loraprof_context *context,
                               const struct loraprof_adapter *adapter,

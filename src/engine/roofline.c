@@ -11,9 +11,13 @@ enum {
 
 _Static_assert(READ_PATTERNS <= PAIRED_MIN_ROUNDS, "every case tries every pattern");
 
-static bool is_cold(const struct case_result *result)
+/* A cold call may still be bound by its activations, which stay in a CPU's cache. */
+static bool is_cold(const struct case_result *result, const struct variant_result *row)
 {
-    return result->problem.cache == CACHE_COLD;
+    enum { CACHE_OVER_RAM = 4 };
+    return result->problem.cache == CACHE_COLD &&
+           (result->workload->device != DEVICE_CPU ||
+            row->facts.activation_bytes <= CACHE_OVER_RAM * facts_rotated_bytes(&row->facts));
 }
 
 static bool has_a_roof(const struct variant_result *row)
@@ -34,7 +38,7 @@ static struct traffic traffic_of(const struct case_result *result, const struct 
     struct traffic traffic = {
         fmax(facts->read_bytes, fmin(facts->read_bytes + facts->written_bytes, held)),
         facts->written_bytes};
-    if (!is_cold(result))
+    if (!is_cold(result, row))
         return traffic;
     traffic.bytes = fmin(traffic.bytes, facts_rotated_bytes(facts));
     if (!facts->rotates_activations && facts->activation_bytes > 0)
@@ -57,8 +61,9 @@ static size_t working_set(const struct case_result *result, const struct variant
                           const struct platform *platform)
 {
     const size_t beyond_caches = 3 * platform->cache_bytes;
-    return is_cold(result) ? beyond_caches
-                           : size_min(beyond_caches, (size_t)(0.9 * traffic_of(result, row).bytes));
+    return is_cold(result, row)
+               ? beyond_caches
+               : size_min(beyond_caches, (size_t)(0.9 * traffic_of(result, row).bytes));
 }
 
 /* Rows with nearly one working set share the trials of the one with the smallest. */
@@ -166,7 +171,7 @@ static void place_on_cpu(const struct roofline *roofline, const struct platform 
     set_roof(row, compute_ns, read + traffic.written,
              traffic.bytes / roofline->reads[row_with_trials(result, index, platform)].gbps,
              ceilings_level(platform->topology, result->problem.threads,
-                            is_cold(result) ? SIZE_MAX : (size_t)traffic.bytes));
+                            is_cold(result, row) ? SIZE_MAX : (size_t)traffic.bytes));
 }
 
 /* At best, a warm call finds as much in the L2 as that holds, and reads the rest meanwhile. */
@@ -175,7 +180,7 @@ static void place_on_gpu(const struct gpu_limits *limits, const struct case_resu
 {
     const struct cuda_ceilings *const ceilings = &limits->ceilings;
     const double bytes = fmin(row->facts.read_bytes, traffic_of(result, row).bytes);
-    const double missed = is_cold(result) ? bytes : fmax(0, bytes - (double)limits->l2_bytes);
+    const double missed = is_cold(result, row) ? bytes : fmax(0, bytes - (double)limits->l2_bytes);
     const double l2_s = bytes / ceilings->l2_bytes_per_s;
     const double memory_s = missed / ceilings->memory_bytes_per_s;
     const double peak =

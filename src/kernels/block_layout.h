@@ -89,8 +89,13 @@ LAYOUT_FUNCTION uint32_t piece_mask(struct piece piece)
     return EACH_BYTE * ((1u << piece.width) - 1) << piece.to;
 }
 
-/* NF4 has a line of f32 scales, and then eight levels in each lane, the first in the low bits. */
-enum { NF4_BLOCK = 64, NF4_LINES = NF4_BLOCK / 8, NF4_BLOCK_BYTES = (1 + NF4_LINES) * LINE_BYTES };
+/* NF4 has lines of eight levels in each lane, the first in the low bits, and then f32 scales. */
+enum {
+    NF4_BLOCK = 64,
+    NF4_LINES = NF4_BLOCK / 8,
+    NF4_SCALES = NF4_LINES * LINE_BYTES,
+    NF4_BLOCK_BYTES = NF4_SCALES + LINE_BYTES
+};
 
 /* The quantiles of a normal distribution that QLoRA defines, scaled to end at 1. */
 static const float nf4_values[16] = {-1.0f,        -0.6961928f,  -0.52507305f,  -0.3949175f,

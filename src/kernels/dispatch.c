@@ -14,6 +14,10 @@ const struct family *family_of(enum loraprof_isa isa)
         [LORAPROF_ISA_NEON] = &neon_family,
 #endif
     };
+#if defined(__x86_64__)
+    if (isa == LORAPROF_ISA_AVX512 && cpu_features() & CPU_AMD)
+        return &zen_5_family;
+#endif
     return families[isa];
 }
 
@@ -50,17 +54,7 @@ const struct dense_family *family_for_weights(const struct loraprof_settings *se
     for (size_t i = 0; i < COUNT_OF(choices); i++)
         if (features_include(allowed, choices[i].needs) && choices[i].families->of[dtype])
             return choices[i].families->of[dtype];
-    return family_of(settings->isa)->floats.of[dtype];
-}
-
-const struct streaming *streaming_for(enum loraprof_isa isa, bool is_cached)
-{
-    static const struct streaming zen_5 = {2, 1, 7168, false},
-                                  emerald_rapids = {TILE_MAX_PANELS, DOT_MAX_RANKS, 4096, false},
-                                  zen_3 = {TILE_MAX_PANELS, DOT_MAX_RANKS, 4096, true};
-    if (!is_cached && features_include(cpu_features(), CPU_AMD | CPU_AVX512))
-        return &zen_5;
-    return isa == LORAPROF_ISA_AVX512 ? &emerald_rapids : &zen_3;
+    return family_of(settings->isa)->floats->of[dtype];
 }
 
 /* The block sizes were measured on Emerald Rapids for AVX-512, and on Zen 3 for the rest. */

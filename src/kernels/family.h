@@ -165,14 +165,7 @@ struct codec {
     void (*encode)(const float *panel, size_t inputs, char *packed);
 };
 
-/* Cache blocking and prefetching, tuned for the CPUs that have an instruction set. */
-struct blocking {
-    size_t expand_floats;     /* of A or B, that stay in cache for the whole batch */
-    size_t outer_floats;      /* of an input or a gradient, that stay in cache for all the ranks */
-    bool prefetch_short_runs; /* prefetch B, whose runs are too short for some hardware */
-};
-
-/* How to read weights that come from memory and are used once. */
+/* How to read weights that are each used once. */
 struct streaming {
     size_t streams;        /* the most panels of W to read side by side */
     size_t factor_streams; /* the most rows of A, or panels of B */
@@ -180,8 +173,18 @@ struct streaming {
     bool trusts_hardware;  /* to prefetch more than two streams of W by itself */
 };
 
+/* Cache blocking and prefetching, tuned for a kind of CPU. */
+struct blocking {
+    size_t expand_floats;     /* of A or B, that stay in cache for the whole batch */
+    size_t outer_floats;      /* of an input or a gradient, that stay in cache for all the ranks */
+    size_t short_tile_depth;  /* up to this depth, tiles of SHALLOW_ROWS rows are the fastest */
+    size_t alternating_rows;  /* up to so many, a small adapter goes through x and y tile by tile */
+    bool prefetch_short_runs; /* prefetch B, whose runs are too short for some hardware */
+    struct streaming cached, from_memory;
+};
+
 struct family {
-    struct dense_families floats;
+    const struct dense_families *floats;
     struct tile_limits limits;
     struct blocking blocking;
     size_t dot_rows, dot_sums;
@@ -205,13 +208,18 @@ struct family {
     struct decoder_kernels decoder;
 };
 
-extern const struct family portable_family, avx2_family, avx512_family, neon_family;
+extern const struct family portable_family, avx2_family, avx512_family, zen_5_family, neon_family;
 extern const struct dense_families portable_blocks, avx2_blocks, avx2_vnni_blocks,
     avx512_vnni_blocks, avx512_bf16_dot, neon_blocks, neon_dot_blocks, neon_i8mm_blocks;
 
 const struct family *family_of(enum loraprof_isa isa);
-const struct streaming *streaming_for(enum loraprof_isa isa, bool is_cached);
 const struct dense_family *family_for_weights(const struct loraprof_settings *settings,
                                               enum loraprof_dtype dtype);
+
+static inline const struct streaming *streaming_for(enum loraprof_isa isa, bool is_cached)
+{
+    const struct blocking *const blocking = &family_of(isa)->blocking;
+    return is_cached ? &blocking->cached : &blocking->from_memory;
+}
 
 #endif

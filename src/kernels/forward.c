@@ -58,11 +58,12 @@ static inline void add_adapter(const struct loraprof_context *context, const str
  * tile by tile overlaps that with loading the next rows of x.
  */
 static size_t rows_at_once(const struct loraprof_settings *settings,
-                           const struct loraprof_adapter *adapter)
+                           const struct loraprof_adapter *adapter, size_t batch)
 {
     enum { L1_FLOATS = 8192 };
-    const bool alternates =
-        adapter->rank <= SHALLOW_DEPTH && SHALLOW_ROWS * (adapter->in + adapter->out) <= L1_FLOATS;
+    const bool alternates = adapter->rank <= SHALLOW_DEPTH &&
+                            SHALLOW_ROWS * (adapter->in + adapter->out) <= L1_FLOATS &&
+                            batch <= family_of(settings->isa)->blocking.alternating_rows;
     return alternates ? size_min(settings->row_block, SHALLOW_ROWS) : settings->row_block;
 }
 
@@ -75,7 +76,7 @@ void loraprof_forward(const struct loraprof_context *context,
         return;
     const struct span panels = own_panels(context, batch, adapter->out);
     const struct factor a = pack_a(adapter, LORAPROF_F32), b = pack_b(adapter, LORAPROF_F32);
-    const size_t block = rows_at_once(&context->settings, adapter);
+    const size_t block = rows_at_once(&context->settings, adapter, batch);
     for (struct span left = own_rows(context, batch); left.first < left.end;) {
         const struct rows rows = rows_of(span_take(&left, block));
         add_adapter(context, &a, &b, adapter->scale, &rows, panels, x, y);

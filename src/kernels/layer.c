@@ -104,7 +104,7 @@ static const struct dense_family *use_decoded(const struct layer *layer, const s
                                               size_t row_tile, size_t panels,
                                               struct dense_tile *tile)
 {
-    const struct dense_family *const f32 = layer->family->floats.of[LORAPROF_F32];
+    const struct dense_family *const f32 = layer->family->floats->of[LORAPROF_F32];
     float *const decoded =
         (float *)layer->context->scratch + tiling_input_floats(&layer->context->settings);
     const size_t floats = ((block->depth << layer->dense->inputs.shift) + 1) * PANEL;

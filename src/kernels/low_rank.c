@@ -49,12 +49,13 @@ project_rows(const struct family *family, const struct factor_rows *factor_rows,
     size_t fitting = DOT_MAX_RANKS;
     while (fitting * split_largest(row_tiles) > family->dot_sums)
         fitting--;
-    const struct streaming *const streaming = factor_rows->streaming;
+    const bool is_panelled = factor_rows->chunk_stride > PANEL;
+    const struct streaming *const streaming = is_panelled ? NULL : factor_rows->streaming;
     const bool streams = streaming && row_tiles.count == 1;
     if (streams && rows->count * factor_rows->length <= L1_INPUTS)
         fitting = size_min(fitting, streaming->factor_streams);
     const struct split rank_tiles = split_at_most(factor_rows->count, fitting);
-    const bool skips = family->blocking.prefetch_short_runs && factor_rows->chunk_stride > PANEL &&
+    const bool skips = family->blocking.prefetch_short_runs && is_panelled &&
                        rank_tiles.count > 1 && rows->count <= FEW_ROWS;
     const size_t depth = skips ? PANELLED_DEPTH
                          : rows->count > 1 && rank_tiles.count > 1 && !streams

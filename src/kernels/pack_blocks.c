@@ -88,9 +88,9 @@ static void put_levels(struct block_format format, const unsigned char *block, s
 /* bitsandbytes has the first of two weights in the high bits of a byte. */
 static void put_nf4(const unsigned char *block, char *lane)
 {
-    memcpy(lane, block, sizeof(float));
-    for (size_t line = 1; line <= NF4_LINES; line++) {
-        const unsigned char *const bytes = block + line * LANE_BYTES;
+    memcpy(lane + NF4_SCALES, block, sizeof(float));
+    for (size_t line = 0; line < NF4_LINES; line++) {
+        const unsigned char *const bytes = block + sizeof(float) + line * LANE_BYTES;
         const uint32_t word = field_at(bytes, 4, 4) | field_at(bytes, 0, 4) << 4;
         memcpy(lane + line * LINE_BYTES, &word, LANE_BYTES);
     }

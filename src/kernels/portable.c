@@ -78,9 +78,10 @@ INLINE void ivec_store_bytes(int8_t *to, ivec value)
         to[i] = (int8_t)value[i];
 }
 
-#define FAMILY portable_family
 #define FAMILY_NAME "scalar"
 #include "kernels/templates/floats.h"
+
+const struct family portable_family = FAMILY_WITH(ZEN_3_BLOCKING);
 
 typedef int16_t shorts __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint16_t unsigned_shorts __attribute__((vector_size(VECTOR_BYTES)));

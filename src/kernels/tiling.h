@@ -105,7 +105,8 @@ static inline bool tiling_may_be_cached(size_t bytes)
 static inline struct split tiling_strips(const struct family *family, size_t rows, size_t depth)
 {
     return split_at_most(
-        rows, size_min(family->limits.rows, depth <= SHALLOW_DEPTH ? SHALLOW_ROWS : TILE_MAX_ROWS));
+        rows, size_min(family->limits.rows,
+                       depth <= family->blocking.short_tile_depth ? SHALLOW_ROWS : TILE_MAX_ROWS));
 }
 
 /* The panels of a block that holds about `floats` in so many rows: whole tiles of any width. */

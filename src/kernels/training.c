@@ -8,6 +8,7 @@ enum {
     /* The lowest ranks at which add_outer_by_strips() is faster. */
     STREAMING_RANKS = 8,
     COPYING_RANKS = 32,
+    PREFETCH_TILES = 4,
 };
 
 /* An adapter, or its gradients. */
@@ -15,11 +16,20 @@ struct factors {
     struct factor a, b;
 };
 
-static struct factors factors_of(const struct loraprof_adapter *shape, void *packed)
+static inline struct factors factors_of(const struct loraprof_adapter *shape, void *packed)
 {
     struct loraprof_adapter adapter = *shape;
     adapter.packed = packed;
     return (struct factors){pack_a(&adapter, LORAPROF_F32), pack_b(&adapter, LORAPROF_F32)};
+}
+
+static struct factors factors_in_memory(const struct loraprof_context *context,
+                                        const struct loraprof_adapter *shape, void *packed)
+{
+    struct factors factors = factors_of(shape, packed);
+    if (context->settings.prefetch)
+        factors.a.streaming = factors.b.streaming = streaming_for(context->settings.isa, false);
+    return factors;
 }
 
 /* gradient += bottleneckᵀ right, where `product` has right's rows from the first panel on. */
@@ -27,7 +37,10 @@ static void add_outer_panels(const struct family *family, const struct factor *g
                              struct bottleneck bottleneck, struct product product,
                              struct span panels)
 {
-    const struct split rank_tiles = tiling_strips(family, gradient->rank, product.depth);
+    struct split rank_tiles = tiling_strips(family, gradient->rank, product.depth);
+    if (gradient->streaming && product.depth <= SHALLOW_DEPTH)
+        rank_tiles = split_at_most(gradient->rank, size_min(split_largest(rank_tiles),
+                                                            gradient->streaming->factor_streams));
     for (size_t i = 0; i < rank_tiles.count; i++) {
         const struct span ranks = split_part(rank_tiles, i);
         const size_t widest = tiling_panels(family->limits, span_size(ranks));
@@ -40,6 +53,8 @@ static void add_outer_panels(const struct family *family, const struct factor *g
                 .tiles = (panels.end - panel) / width,
                 .right_advance = width * PANEL,
                 .target_advance = width * gradient->chunk_stride,
+                .prefetch_advance =
+                    gradient->streaming ? PREFETCH_TILES * width * gradient->chunk_stride : 0,
             };
             strip.product.left += ranks.first;
             strip.product.right += (panel - panels.first) * PANEL;
@@ -81,6 +96,7 @@ static inline void add_outer_strip(const struct family *family, const struct fac
         strip->product.left = bottleneck + rank;
         strip->tiles = (gradient->rank - rank) / rows;
         strip->left_advance = rows;
+        strip->prefetch_advance = gradient->streaming ? PREFETCH_TILES * gradient->chunk_stride : 0;
         strip->target_advance = rows * gradient->rank_stride;
         for (size_t row = 0; row < rows; row++)
             strip->target.rows[row] = gradient->data + (rank + row) * gradient->rank_stride;
@@ -103,8 +119,11 @@ static size_t add_outer_by_strips(const struct loraprof_context *context, struct
     size_t width = tiling_panels(family->limits, strip_ranks(family));
     while (copies && width > 1 && width * product.depth > room)
         width--;
+    if (gradient.streaming && !copies)
+        width = size_min(width, gradient.streaming->factor_streams);
     const size_t strips = panels / width;
-    const size_t apart = copies ? 1 : strips, advance = copies ? width : 1;
+    const bool spreads = !copies && (product.depth <= SHALLOW_DEPTH || gradient.streaming);
+    const size_t apart = spreads ? strips : 1, advance = spreads ? 1 : width;
     product.right_panel = apart * PANEL;
     struct update_strip strip = {
         .product = product, .target.panel_stride = apart * gradient.chunk_stride, .scale = scale};
@@ -140,10 +159,9 @@ static void add_outer(const struct loraprof_context *context, struct factor part
                               PANEL,           rows.count};
     x += rows.first * length + panels.first * PANEL;
     product.right = x;
-    const bool by_strips = rows.count > UNCOPIED_ROWS
-                               ? gradient->rank >= COPYING_RANKS
-                               : rows.count <= SHALLOW_DEPTH && gradient->chunk_stride > PANEL &&
-                                     gradient->rank >= STREAMING_RANKS;
+    const bool by_strips = rows.count > UNCOPIED_ROWS ? gradient->rank >= COPYING_RANKS
+                                                      : gradient->chunk_stride > PANEL &&
+                                                            gradient->rank >= STREAMING_RANKS;
     const size_t done =
         by_strips ? add_outer_by_strips(context, *gradient, bottleneck.scale, product, whole) : 0;
     for (size_t panel = done; panel < whole; panel += block) {
@@ -240,7 +258,7 @@ void loraprof_backward_shrink(const struct loraprof_context *context,
                               const struct loraprof_adapter *adapter,
                               const struct loraprof_backward *step, float *h)
 {
-    const struct factors w = factors_of(adapter, adapter->packed);
+    const struct factors w = factors_in_memory(context, adapter, adapter->packed);
     const struct rows rows = {NULL, 0, step->batch};
     struct loraprof_context reversed = *context;
     reversed.thread_index = context->thread_count - 1 - context->thread_index;
@@ -251,23 +269,39 @@ void loraprof_backward_shrink(const struct loraprof_context *context,
         &(struct bottleneck){h + step->batch * adapter->rank, adapter->rank, adapter->scale});
 }
 
-/* Each thread takes some columns of dA and dx, and some rows of dB. */
+/*
+ * Hardware prefetchers run on into a neighbour's lines, and take them from the core that writes
+ * them. So a thread's part of dA is whole ranks, as far as those share out evenly and fill a tile.
+ */
+static size_t rank_parts_for(size_t threads, size_t rank, size_t batch)
+{
+    if (batch <= UNCOPIED_ROWS)
+        return size_common_divisor(threads, rank);
+    return rank % SHALLOW_ROWS == 0 ? size_common_divisor(threads, rank / SHALLOW_ROWS) : 1;
+}
+
 void loraprof_backward_expand(const struct loraprof_context *context,
                               const struct loraprof_adapter *adapter,
                               const struct loraprof_backward *step, float *h)
 {
-    const struct factors w = factors_of(adapter, adapter->packed);
-    const struct factors dw = factors_of(adapter, step->gradients);
-    const struct span inputs = tiling_share(context, pack_panel_count(adapter->in));
-    const size_t rank = adapter->rank;
+    const struct factors w = factors_in_memory(context, adapter, adapter->packed);
+    const struct factors dw = factors_in_memory(context, adapter, step->gradients);
+    const size_t rank = adapter->rank, panels = pack_panel_count(adapter->in);
+    const size_t parts = rank_parts_for(context->thread_count, rank, step->batch);
+    const struct span ranks = split_part(split_into(rank, parts), context->thread_index % parts);
+    const struct span inputs = split_part(split_into(panels, context->thread_count / parts),
+                                          context->thread_index / parts);
+    struct factor da = factor_ranks(dw.a, ranks.first, ranks.end);
+    da.streaming = span_size(inputs) == panels ? da.streaming : NULL;
     for (struct span left = {0, step->batch}; left.first < left.end;) {
         const struct rows rows = rows_of(span_take(&left, context->settings.row_block));
         float *const from_dy = h + rows.first * rank, *const from_x = from_dy + step->batch * rank;
         if (step->dx)
             low_rank_expand(family_of(context->settings.isa), &w.a, &rows,
-                            &(struct bottleneck){from_dy, rank, 1}, inputs, step->dx);
-        add_outer(context, dw.a, (struct bottleneck){from_dy, rank, step->reward}, rows, step->x,
-                  inputs);
+                            &(struct bottleneck){from_dy, rank, 1}, tiling_share(context, panels),
+                            step->dx);
+        add_outer(context, da, (struct bottleneck){from_dy + ranks.first, rank, step->reward}, rows,
+                  step->x, inputs);
         add_outer(context, dw.b, (struct bottleneck){from_x, rank, step->reward}, rows, step->dy,
                   tiling_share(context, pack_panel_count(adapter->out)));
     }

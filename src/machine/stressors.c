@@ -49,7 +49,7 @@ size_t stressors_bytes(enum stressor_kind kind, size_t cache_bytes)
 static size_t take_step(struct stressors *all)
 {
     if (all->kind == STRESSOR_CORES) {
-        family_of(loraprof_isa_best())->floats.of[LORAPROF_F32]->spin(STEP_ITERATIONS);
+        family_of(loraprof_isa_best())->floats->of[LORAPROF_F32]->spin(STEP_ITERATIONS);
         return 0;
     }
     volatile unsigned char *const part = all->buffer + all->offset;

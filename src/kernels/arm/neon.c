@@ -1,8 +1,9 @@
 #include "kernels/arm/neon.h"
 
-#define FAMILY neon_family
 #define FAMILY_NAME "neon"
 #include "kernels/templates/floats.h"
+
+const struct family neon_family = FAMILY_WITH(ZEN_3_BLOCKING);
 
 /* No input is -128, so two products fit in 16 bits. */
 INLINE ivec q8_dot(ivec sum, ivec weights, ivec x)

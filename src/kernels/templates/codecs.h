@@ -35,8 +35,8 @@ INLINE void encode_f16_block(const float *values, size_t lane, char *block)
 
 INLINE void decode_nf4_block(const char *block, size_t lane, float *values)
 {
-    const vec scale = vec_load(block + 4 * lane);
-    for (size_t line = 1; line <= NF4_LINES; line++) {
+    const vec scale = vec_load(block + NF4_SCALES + 4 * lane);
+    for (size_t line = 0; line < NF4_LINES; line++) {
         const uvec word = (uvec)vec_load(block + line * LINE_BYTES + 4 * lane);
         UNROLLED
         for (unsigned shift = 0; shift < 32; shift += 4, values += PANEL)
@@ -49,8 +49,8 @@ INLINE void encode_nf4_block(const float *values, size_t lane, char *block)
 {
     const vec scale = extreme_of(values, NF4_BLOCK, false);
     const vec inverse = vec_select(scale >= FLT_MIN, 1 / scale, vec_splat(0));
-    vec_store(block + 4 * lane, scale);
-    for (size_t line = 1; line <= NF4_LINES; line++) {
+    vec_store(block + NF4_SCALES + 4 * lane, scale);
+    for (size_t line = 0; line < NF4_LINES; line++) {
         uvec word = {0};
         for (unsigned shift = 0; shift < 32; shift += 4, values += PANEL) {
             ivec level = {0};

@@ -65,21 +65,36 @@ INLINE void shallow_strip(size_t rows, size_t vectors, size_t depth, bool left_m
     }
 }
 
+/* Otherwise compilers work out every vector's address before the strip, and spill them all. */
+INLINE float *hidden(float *pointer)
+{
+    __asm__ volatile("" : "+r"(pointer));
+    return pointer;
+}
+
 /* 64-byte vectors are fastest with all the stores last; narrower ones, with them interleaved. */
 INLINE void add_to_target(vec *sums, size_t rows, size_t vectors, vec scale,
                           const struct target *target, size_t offset)
 {
     const bool stores_last = PANEL_VECTORS == 1;
+    struct target own = {.panel_stride = target->panel_stride};
     UNROLLED
     for (size_t i = 0; i < rows * vectors; i++) {
-        float *const at = target_at(target, i / vectors, i % vectors) + offset;
+        if (i % vectors == 0)
+            own.rows[i / vectors] = hidden(target->rows[i / vectors] + offset);
+        float *const at = target_at(&own, i / vectors, i % vectors);
         sums[i] = vec_fma(scale, sums[i], vec_load(at));
         if (!stores_last)
             vec_store(at, sums[i]);
     }
+    if (!stores_last)
+        return;
     UNROLLED
-    for (size_t i = 0; i < (stores_last ? rows * vectors : 0); i++)
-        vec_store(target_at(target, i / vectors, i % vectors) + offset, sums[i]);
+    for (size_t i = 0; i < rows * vectors; i++) {
+        if (i % vectors == 0)
+            own.rows[i / vectors] = hidden(own.rows[i / vectors]);
+        vec_store(target_at(&own, i / vectors, i % vectors), sums[i]);
+    }
 }
 
 INLINE void prefetch_right(const struct product *product, size_t panels, size_t ahead)
@@ -104,18 +119,20 @@ INLINE void update_strip(size_t rows, size_t panels, const struct update_strip *
     }
     struct product product = strip->product;
     const struct target target = strip->target;
-    for (size_t tile = 0, offset = 0; tile < strip->tiles; tile++) {
+    const size_t tiles = strip->tiles, prefetch_advance = strip->prefetch_advance;
+    const size_t right_ahead = strip->right_ahead;
+    for (size_t tile = 0, offset = 0; tile < tiles; tile++) {
         vec sums[ACCUMULATORS];
         vec_clear(sums, rows * vectors);
-        if (strip->prefetch_advance) {
+        if (__builtin_expect(prefetch_advance > 0, false)) {
             UNROLLED
             for (size_t i = 0; i < rows * vectors; i += PANEL_VECTORS)
-                __builtin_prefetch(target_at(&target, i / vectors, i % vectors) + offset +
-                                       strip->prefetch_advance,
-                                   1);
+                __builtin_prefetch(
+                    target_at(&target, i / vectors, i % vectors) + offset + prefetch_advance, 1);
         }
-        if (strip->right_ahead && strip->right_ahead < (strip->tiles - tile) * strip->right_advance)
-            prefetch_right(&product, panels, strip->right_ahead);
+        if (__builtin_expect(right_ahead > 0, false) &&
+            right_ahead < (tiles - tile) * strip->right_advance)
+            prefetch_right(&product, panels, right_ahead);
         for (size_t k = 0; k < product.depth; k++)
             multiply_step(sums, rows, vectors, product.left + k * product.left_step,
                           product.left_row, product.right + k * product.right_step,

@@ -1,4 +1,4 @@
-/* Defines FAMILY, named FAMILY_NAME, from the including file's vector header and BLOCKING. */
+/* Defines FAMILY_WITH() from the including file's vector header and FAMILY_NAME. */
 #include "kernels/templates/codecs.h"
 #include "kernels/templates/decoder.h"
 #include "kernels/templates/elementwise.h"
@@ -65,33 +65,29 @@ UNINSTRUMENTED static void read_buffer(char *buffer, size_t bytes, size_t passes
             spin_floats                                                                            \
     }
 
-/* These were measured on Zen 3. */
-#ifndef BLOCKING
-#define BLOCKING .expand_floats = 16384, .outer_floats = 4096, .prefetch_short_runs = true
-#endif
+static const struct dense_families float_families = {
+    {[LORAPROF_F32] = FLOAT_FAMILY(f32_tile, 0, NULL),
+     [LORAPROF_F16] = FLOAT_FAMILY(f16_tile, 0, NULL),
+     [LORAPROF_BF16] = FLOAT_FAMILY(bf16_tile, 0, NULL),
+     [LORAPROF_BF16_BF16] = FLOAT_FAMILY(bf16_tile, 0, round_inputs_to_bf16),
+     [LORAPROF_NF4] = FLOAT_FAMILY(nf4_tile, 6, pad_for_nf4)}};
 
-const struct family FAMILY = {
-    .floats = {{[LORAPROF_F32] = FLOAT_FAMILY(f32_tile, 0, NULL),
-                [LORAPROF_F16] = FLOAT_FAMILY(f16_tile, 0, NULL),
-                [LORAPROF_BF16] = FLOAT_FAMILY(bf16_tile, 0, NULL),
-                [LORAPROF_BF16_BF16] = FLOAT_FAMILY(bf16_tile, 0, round_inputs_to_bf16),
-                [LORAPROF_NF4] = FLOAT_FAMILY(nf4_tile, 6, pad_for_nf4)}},
-    .limits = FLOAT_LIMITS,
-    .blocking = {BLOCKING},
-    .dot_rows = DOT_ROWS,
-    .dot_sums = ACCUMULATORS,
-    .factors = {[LORAPROF_F32] = &f32_factors,
-                [LORAPROF_F16] = &f16_factors,
-                [LORAPROF_BF16] = &bf16_factors},
-    .codecs = {LIST_CODECS},
-    .sum_squares = sum_squares,
-    .multiply_panel = multiply_panel,
-    .apply = apply,
-    .ewc = ewc,
-    .fisher = fisher,
-    .maps = {EACH_MAP(LIST_MAP)},
-    .sum = sum_values,
-    .sum_squares_about = sum_squares_about,
-    .read = read_buffer,
-    .decoder = {rms_norm, rope, swiglu, add, softmax, score_keys, add_values, argmax},
-};
+/* The arguments are the members of struct blocking. */
+#define FAMILY_WITH(...)                                                                           \
+    {                                                                                              \
+        .floats = &float_families, .blocking = {__VA_ARGS__}, .limits = FLOAT_LIMITS,              \
+        .dot_rows = DOT_ROWS, .dot_sums = ACCUMULATORS,                                            \
+        .factors = {[LORAPROF_F32] = &f32_factors,                                                 \
+                    [LORAPROF_F16] = &f16_factors,                                                 \
+                    [LORAPROF_BF16] = &bf16_factors},                                              \
+        .codecs = {LIST_CODECS}, .sum_squares = sum_squares, .multiply_panel = multiply_panel,     \
+        .apply = apply, .ewc = ewc, .fisher = fisher, .maps = {EACH_MAP(LIST_MAP)},                \
+        .sum = sum_values, .sum_squares_about = sum_squares_about, .read = read_buffer,            \
+        .decoder = {rms_norm, rope, swiglu, add, softmax, score_keys, add_values, argmax},         \
+    }
+
+#define ZEN_3_BLOCKING                                                                             \
+    .expand_floats = 16384, .outer_floats = 4096, .short_tile_depth = SHALLOW_DEPTH,               \
+    .alternating_rows = SIZE_MAX, .prefetch_short_runs = true,                                     \
+    .cached = {TILE_MAX_PANELS, DOT_MAX_RANKS, 4096, true},                                        \
+    .from_memory = {TILE_MAX_PANELS, DOT_MAX_RANKS, 4096, true}

@@ -46,10 +46,10 @@ INLINE void nf4_tile(size_t rows, size_t panels, const struct dense_tile *tile)
         vec_clear(unscaled, sets * count);
         ahead = prefetch_line(tile, panels, ahead);
         ROLLED
-        for (size_t line = 1; line <= NF4_LINES; line++, x += 8) {
+        for (size_t line = 0; line < NF4_LINES; line++, x += 8) {
             ahead = prefetch_line(tile, panels, ahead);
             nf4_line(scales_sums ? unscaled : sums, rows, vectors, sets, tile, x,
-                     block + line * LINE_BYTES, scales_sums ? NULL : block);
+                     block + line * LINE_BYTES, scales_sums ? NULL : block + NF4_SCALES);
         }
         if (!scales_sums)
             continue;
@@ -57,7 +57,8 @@ INLINE void nf4_tile(size_t rows, size_t panels, const struct dense_tile *tile)
         UNROLLED
         for (size_t i = 0; i < count; i++)
             sums[i] = vec_fma(
-                unscaled[i], read_vector(READ_F32, block, tile->panel_bytes, i % vectors), sums[i]);
+                unscaled[i],
+                read_vector(READ_F32, block + NF4_SCALES, tile->panel_bytes, i % vectors), sums[i]);
     }
     store_sums(sums, rows, vectors, tile);
 }

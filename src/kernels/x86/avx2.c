@@ -1,8 +1,9 @@
 #include "kernels/x86/avx2.h"
 
-#define FAMILY avx2_family
 #define FAMILY_NAME "avx2"
 #include "kernels/templates/floats.h"
+
+const struct family avx2_family = FAMILY_WITH(ZEN_3_BLOCKING);
 
 INLINE ivec add_halves(ivec shorts)
 {

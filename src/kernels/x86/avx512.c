@@ -1,7 +1,16 @@
 #include "kernels/x86/avx512.h"
 
-#define FAMILY avx512_family
 #define FAMILY_NAME "avx512"
-/* Measured on Emerald Rapids, whose L2 holds 2 MiB and keeps up with a tile. */
-#define BLOCKING .expand_floats = 65536, .outer_floats = 16384
 #include "kernels/templates/floats.h"
+
+/* Measured on Emerald Rapids, whose L2 holds 2 MiB and keeps up with a tile. */
+const struct family avx512_family =
+    FAMILY_WITH(.expand_floats = 65536, .outer_floats = 16384, .short_tile_depth = SHALLOW_DEPTH,
+                .alternating_rows = SIZE_MAX, .cached = {TILE_MAX_PANELS, DOT_MAX_RANKS, 4096},
+                .from_memory = {TILE_MAX_PANELS, DOT_MAX_RANKS, 4096});
+
+/* It reads memory fastest in one or two streams that are prefetched far ahead. */
+const struct family zen_5_family =
+    FAMILY_WITH(.expand_floats = 65536, .outer_floats = 16384, .short_tile_depth = 4,
+                .alternating_rows = 16, .cached = {TILE_MAX_PANELS, DOT_MAX_RANKS, 4096},
+                .from_memory = {2, 1, 7168});

@@ -22,6 +22,7 @@ struct state {
 struct training {
     const struct setup *setup;
     bool is_cycle;
+    bool streams; /* from memory, for which the two steps are faster on one thread too */
     float reward;
     struct ring x, dy, dx, y, low_rank; /* one copy each; dx and y may be empty */
     struct state plain, packed;
@@ -73,6 +74,7 @@ static void lay_out_backward(void *operands, const struct setup *setup, struct a
     const struct loraprof_adapter shape = adapter_at(problem, NULL);
     const size_t b_offset = size_round_up(rank * in, 16);
     training->setup = setup;
+    training->streams = problem->cache == CACHE_COLD && problem->threads == 1 && rank * batch > 2;
     ring_lay_out_floats(&training->x, arena, batch * in);
     ring_lay_out_floats(&training->dy, arena, batch * out);
     ring_lay_out_floats(&training->low_rank, arena, batch * rank);
@@ -334,7 +336,8 @@ static void run_passes(const void *arguments, const struct loraprof_context *con
                                            ring_first(&training->x),
                                            ring_first(&training->dy),
                                            ring_first(&training->dx)};
-    float *const h = training->runner.shared ? runner_shared_h(&training->runner, false) : NULL;
+    float *const h =
+        training->streams ? training->runner.shared : runner_shared_h(&training->runner, false);
     if (training->is_cycle)
         run_forward(training, context, &adapter);
     if (!h) {

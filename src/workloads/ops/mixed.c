@@ -238,13 +238,14 @@ static void run_mixed(const void *arguments, const struct loraprof_context *cont
 {
     const struct mixed *const mixed = arguments;
     const struct problem *const problem = mixed->setup->problem;
-    const struct loraprof_low_rank step = {mixed->next,
-                                           mixed->adapters.dtype,
-                                           mixed->of_row,
-                                           problem->batch,
-                                           ring_first(&mixed->x),
-                                           runner_shared_h(&mixed->runner, true),
-                                           runner_is_cached(problem, mixed->adapters.ring.bytes)};
+    const struct loraprof_low_rank step = {
+        mixed->next,
+        mixed->adapters.dtype,
+        mixed->of_row,
+        problem->batch,
+        ring_first(&mixed->x),
+        runner_shared_h(&mixed->runner, true),
+        runner_is_cached(mixed->setup, mixed->adapters.ring.bytes, false)};
     runner_shrink(&mixed->runner, context, &step);
     loraprof_expand(context, &step, ring_first(&mixed->y));
 }

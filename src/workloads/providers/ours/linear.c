@@ -49,9 +49,9 @@ static void lay_out(void *own, struct linear *linear, unsigned roles, struct are
                          roles & 1u << RUNS_MERGE ? copies : 1);
         row_check_lay_out(&state->merge_check, problem, arena);
     }
-    state->is_cached =
-        runner_is_cached(problem, state->adapter.stride +
-                                      (linear->op == IN_FORWARD ? 0 : state->weights.ring.bytes));
+    const bool has_w = linear->op != IN_FORWARD;
+    state->is_cached = runner_is_cached(
+        linear->setup, state->adapter.stride + (has_w ? state->weights.ring.bytes : 0), has_w);
 }
 
 static bool prepare(void *own, struct error *error)
@@ -135,7 +135,7 @@ static void call_adapter(void *own, const struct variant *variant)
     struct state *const state = own;
     struct packed *const adapter =
         variant->implementation->role == RUNS_ADAPTER ? &state->lone_adapter : &state->adapter;
-    float *const h = state->runner.shared ? runner_shared_h(&state->runner, true) : NULL;
+    float *const h = runner_shared_h(&state->runner, true);
     runner_run(&state->runner, &variant->settings, run_forward,
                &(struct call){state, .adapter = next_adapter(state, adapter), h});
 }

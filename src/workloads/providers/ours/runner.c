@@ -19,20 +19,21 @@ void runner_lay_out(struct kernel_runner *runner, const struct setup *setup, str
     runner->setup = setup;
     runner->scratch_bytes = size_round_up(bytes, 4 * KIB);
     runner->scratch = arena_take(arena, setup->problem->threads, runner->scratch_bytes);
-    if (setup->problem->threads > 1)
-        runner->shared = arena_take(arena, 2 * setup->problem->batch, rank * sizeof(float));
+    runner->shared = arena_take(arena, 2 * setup->problem->batch, rank * sizeof(float));
 }
 
-float *runner_shared_h(const struct kernel_runner *runner, bool splits_rows)
+float *runner_team_h(const struct kernel_runner *runner, bool splits_rows)
 {
-    /* A barrier takes about as long as so many multiply-adds; so many rows outweigh reading A. */
-    enum { BARRIER_WORK = 8192, ENOUGH_ROWS = 8 };
+    /* Rough figures from a Zen 5. So many rows of a thread's own outweigh reading all of A. */
+    enum { BARRIER_NS = 220, ENOUGH_ROWS = 8 };
     const struct problem *const problem = runner->setup->problem;
+    const double ns_per_weight =
+        (problem->cache == CACHE_COLD ? 0.1 : 0.03) + 0.008 * (double)problem->batch;
+    const double saved_ns =
+        (double)(problem->rank * problem->in) * ns_per_weight * (1 - 1 / (double)problem->threads);
     const bool has_own_rows =
         splits_rows && problem->batch >= problem->threads * size_min(problem->rank, ENOUGH_ROWS);
-    return has_own_rows || problem->batch * problem->rank * problem->in < BARRIER_WORK
-               ? NULL
-               : runner->shared;
+    return has_own_rows || saved_ns < BARRIER_NS ? NULL : runner->shared;
 }
 
 static void run_share(const void *argument, size_t index)

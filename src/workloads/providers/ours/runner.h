@@ -27,7 +27,7 @@ struct kernel_runner {
     const struct setup *setup;
     char *scratch;
     size_t scratch_bytes; /* of each thread */
-    float *shared;        /* x Aᵀ and dy B; NULL on one thread */
+    float *shared;        /* room for x Aᵀ and dy B */
 };
 
 /* One thread's part of a call. */
@@ -55,7 +55,12 @@ static inline void runner_run(const struct kernel_runner *runner,
  * Where the threads share x Aᵀ, or NULL if each is better off working out its own. `splits_rows`
  * says that they could then take rows of their own.
  */
-float *runner_shared_h(const struct kernel_runner *runner, bool splits_rows);
+float *runner_team_h(const struct kernel_runner *runner, bool splits_rows);
+
+static inline float *runner_shared_h(const struct kernel_runner *runner, bool splits_rows)
+{
+    return runner->setup->team ? runner_team_h(runner, splits_rows) : NULL;
+}
 
 /* Within a job: this thread's share of h, and then a wait for the others'. Without an h, nothing.
  */
@@ -69,10 +74,14 @@ static inline void runner_shrink(const struct kernel_runner *runner,
     team_barrier(runner->setup->team);
 }
 
-/* The hint for a case whose calls each read so many bytes of weights. */
-static inline bool runner_is_cached(const struct problem *problem, size_t bytes)
+/*
+ * The hint for a case whose calls each read so many bytes of weights. Prefetching W pays from L3
+ * on, and prefetching an adapter alone only from memory.
+ */
+static inline bool runner_is_cached(const struct setup *setup, size_t bytes, bool has_w)
 {
-    return problem->cache == CACHE_WARM && bytes <= problem->threads * MIB;
+    return setup->problem->cache == CACHE_WARM &&
+           bytes <= (has_w ? setup->problem->threads * MIB : setup->platform->cache_bytes / 2);
 }
 
 /* Names the instruction set. */
