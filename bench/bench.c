@@ -18,10 +18,10 @@ static _Noreturn void give_up(const struct error *error)
 
 void bench_open(struct bench *bench, const char *format, ...)
 {
-    char line[512], *words[64], *rest = NULL;
+    char *const line = bench->line, *words[64], *rest = NULL;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(line, sizeof line, format, arguments);
+    vsnprintf(line, sizeof bench->line, format, arguments);
     va_end(arguments);
     size_t count = 0;
     for (char *word = strtok_r(line, " ", &rest); word && count < COUNT_OF(words);

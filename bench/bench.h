@@ -12,6 +12,7 @@
 #define MODEL_GRID "--dim 2048,2048x512,8192x2048,1536x8960 --batch 1,4,16,64,256"
 
 struct bench {
+    char line[512]; /* the options point into it */
     struct options options;
     struct engine *engine;
     struct case_runner *runner;

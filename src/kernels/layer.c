@@ -70,8 +70,9 @@ static struct prefetch plan_single_tile_prefetch(const struct layer *layer,
                                                  const struct dense_tile *tile)
 {
     const size_t ahead = layer->context->settings.prefetch_bytes;
-    if (ahead == 0 && panels.count > FEW_STREAMS &&
-        (layer->streaming->trusts_hardware || is_bound_by_loads(layer, block)))
+    if (ahead == 0 && ((layer->streaming->trusts_hardware && panels.count > FEW_STREAMS) ||
+                       (panels.count >= size_min(layer->streaming->streams, FEW_STREAMS + 1) &&
+                        is_bound_by_loads(layer, block))))
         return idle_prefetch(tile);
     return (struct prefetch){tile->weights +
                                  (ahead ? ahead : layer->streaming->ahead_bytes / panels.count),
