@@ -137,9 +137,9 @@ struct remark load_remark_on_expected(const struct load_result *result)
     if (!isnan(expected->decoder_overhead.low))
         SAY(&remark,
             " For scale, it adds %s to loraprof's own decoder on this CPU, with %zu thread%s, "
-            "random %s weights and the adapter in f32.",
+            "random %s weights and a random adapter of its sizes and type.",
             share_with_interval(expected->decoder_overhead).text, result->spec.threads,
-            plural(result->spec.threads), dtype_names[expected->decoder_dtype]);
+            plural(result->spec.threads), expected->decoder_types);
     else if (*expected->decoder_lack.message)
         SAY(&remark, " loraprof's own decoder gives no figure: %s.",
             expected->decoder_lack.message);

@@ -66,7 +66,7 @@ struct expected_cost {
     char type_name[16]; /* of the adapter's tensors */
 
     struct estimate decoder_overhead;
-    size_t decoder_dtype;      /* as a load has it */
+    char decoder_types[64];
     struct error decoder_lack; /* why that is unknown; empty if it does not apply */
 };
 

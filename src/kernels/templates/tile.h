@@ -83,7 +83,7 @@ INLINE void multiply_step(vec *sums, size_t rows, size_t vectors, const float *l
 /* A small tile keeps several sets of sums, or each step would wait for the last. */
 INLINE size_t sets_for(size_t count, size_t most, size_t accumulators)
 {
-    const size_t sets = count <= 2 ? 4 : count <= 4 ? 2 : 1;
+    const size_t sets = count <= 2 ? 4 : count <= 8 ? 2 : 1;
     return size_min(size_min(sets, most), accumulators / count);
 }
 

@@ -11,6 +11,7 @@
 #include "features/load/decoder_target.h"
 #include "features/load/load.h"
 #include "features/load/load_plan.h"
+#include "features/load/remarks.h"
 #include "model/read/model_source.h"
 
 enum { POLL_MS = 50, PROMPT_TOKENS = 8, OUTPUT_TOKENS = 48, PAGE_TOKENS = 16, MOST_AT_ONCE = 64 };
@@ -228,7 +229,7 @@ static void run_decoder(struct load_result *result, const struct load_spec *own,
     load_close(load);
     if (latest && latest->stop == LOAD_DONE) {
         expected->decoder_overhead = latest->rows[0].overheads[MEASURE_DECODING];
-        expected->decoder_dtype = own->dtype;
+        text_copy(expected->decoder_types, sizeof expected->decoder_types, load_types(own).text);
     } else if (latest) {
         expected->decoder_lack = latest->error;
     }
