@@ -9,6 +9,7 @@ struct state {
     const struct linear *linear;
     struct torch_tensors layer, lone; /* the adapter with W, and without */
     struct torch_merge merge;
+    struct torch_tensors *by_role[ROW_ROLE_COUNT]; /* which of those a row works on */
 };
 
 static void lay_out(void *own, struct linear *linear, unsigned roles, struct arena *arena)
@@ -19,6 +20,9 @@ static void lay_out(void *own, struct linear *linear, unsigned roles, struct are
     const bool is_bf16 = linear->op != IN_FORWARD && linear->problem->dtype == DTYPE_BF16;
     const bool is_cold = linear->problem->cache == CACHE_COLD;
     *state = (struct state){.linear = linear};
+    for (enum row_role role = 0; role < ROW_ROLE_COUNT; role++)
+        state->by_role[role] = linear_reads_w(linear, 1u << role) ? &state->layer : &state->lone;
+    state->by_role[RUNS_MERGE] = &state->merge.tensors;
     if (linear_reads_w(linear, roles & ~(1u << RUNS_MERGE)))
         torch_lay_out(&state->layer, setup,
                       (struct torch_wish){adapter | 1 << TORCH_W |
@@ -67,11 +71,6 @@ static void release(void *own)
     torch_release(&state->merge.tensors);
 }
 
-static bool is_lone(const struct state *state, const struct variant *variant)
-{
-    return !linear_reads_w(state->linear, 1u << variant->implementation->role);
-}
-
 static bool run_once(void *own, const struct variant *variant, struct mismatch *mismatch,
                      struct error *error)
 {
@@ -80,7 +79,7 @@ static bool run_once(void *own, const struct variant *variant, struct mismatch *
     const enum row_role role = variant->implementation->role;
     if (role == RUNS_MERGE)
         return torch_merge_guest.verify(&state->merge, variant, mismatch, error);
-    struct torch_tensors *const tensors = is_lone(state, variant) ? &state->lone : &state->layer;
+    struct torch_tensors *const tensors = state->by_role[role];
     const char *const op = role == RUNS_BASE ? "base" : "layer";
     torch_write(tensors, TORCH_X, row_major(linear->x, linear->problem->in));
     torch_write(tensors, TORCH_Y, row_major(linear->y, linear->problem->out));
@@ -93,11 +92,9 @@ static bool run_once(void *own, const struct variant *variant, struct mismatch *
 static bool time_calls(void *own, const struct variant *variant, const struct burst *burst,
                        double *sample_ns, struct error *error)
 {
-    struct state *const state = own;
-    struct torch_tensors *tensors = is_lone(state, variant) ? &state->lone : &state->layer;
-    if (variant->implementation->role == RUNS_MERGE)
-        tensors = &state->merge.tensors;
-    return torch_time(tensors, variant, burst, sample_ns, error);
+    const struct state *const state = own;
+    return torch_time(state->by_role[variant->implementation->role], variant, burst, sample_ns,
+                      error);
 }
 
 /* A case that only merges has no layer, and nothing is compared with these. */
@@ -113,10 +110,7 @@ static void describe(const void *own, const struct variant *variant, struct vari
 {
     const struct state *const state = own;
     const enum row_role role = variant->implementation->role;
-    if (role == RUNS_MERGE)
-        torch_describe(&state->merge.tensors, variant, facts);
-    else
-        torch_describe(is_lone(state, variant) ? &state->lone : &state->layer, variant, facts);
+    torch_describe(state->by_role[role], variant, facts);
     if (role == RUNS_BASE)
         facts->weight_bytes = (double)state->layer.offsets[TORCH_A];
 }
