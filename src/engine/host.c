@@ -78,8 +78,7 @@ bool host_open(struct host *host, const struct engine_config *config,
 
 void host_close(struct host *host)
 {
-    if (host->monitor)
-        monitor_close(host->monitor);
+    monitor_close(host->monitor);
     blas_close(host->blas);
 }
 

@@ -1,7 +1,6 @@
 #include "engine/plan.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/sizes.h"
 #include "base/text.h"

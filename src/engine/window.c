@@ -1,7 +1,5 @@
 #include "engine/window.h"
 
-#include "base/sizes.h"
-
 /* Only a --time of milliseconds gives more. The rest then add samples, but narrow no interval. */
 enum { MAX_SLICE_ROUNDS = 2048 };
 

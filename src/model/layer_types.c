@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "base/sizes.h"
-
 static struct layer_type stored_type(const struct model *model, const struct model_layer *layer)
 {
     /* A head that an adapter's task adds is not stored. */

@@ -49,7 +49,6 @@
 
 /* The rules that several families share. */
 extern const struct layer_rule llama_attention[], llama_mlp[], expert_mlp[], shared_mlp[];
-extern const struct size_keys llama_keys;
 
 #define ROUTER(name) RULES({(name), "ffn_gate_inp", HIDDEN, SIZE(EXPERTS)})
 #define IN_SPARSE_BLOCKS(start, list, its_role)                                                    \

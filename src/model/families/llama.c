@@ -55,7 +55,7 @@ static const struct layer_rule phi3_block[] = {
 static const struct layer_group phi3_layout[] = {
     {IN_BLOCKS("layers.N.", phi3_block)}, DECODER_HEADS("score"), {0}};
 
-const struct size_keys llama_keys = {{LLAMA_KEYS}};
+static const struct size_keys llama_keys = {{LLAMA_KEYS}};
 
 #define LLAMA(targets, its_traits) llama_layout, &llama_keys, (targets), (its_traits), LLAMA_NAMES
 #define QWEN2_VL                                                                                   \

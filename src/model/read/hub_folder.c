@@ -68,7 +68,8 @@ bool hub_resolve(const char *folder, struct path *files, struct error *error)
     return true;
 }
 
-struct path hub_cache(void)
+/* Hugging Face's cache of models, as its own libraries find it. It need not exist. */
+static struct path hub_cache(void)
 {
     static const struct {
         const char *variable, *below;

@@ -17,9 +17,6 @@ size_t hub_count(const char *folder, bool (*is_wanted)(const char *path), struct
  */
 bool hub_resolve(const char *folder, struct path *files, struct error *error);
 
-/* Hugging Face's cache of models, as its own libraries find it. It need not exist. */
-struct path hub_cache(void);
-
 /* Whether the text has the form OWNER/NAME. */
 bool hub_is_repository(const char *text);
 

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/sizes.h"
 #include "base/text.h"
 #include "model/gguf_names.h"
 #include "model/read/model_weights.h"
@@ -269,20 +268,15 @@ static enum lookup find_gate_or_up(const struct weight_file *file, struct module
 static enum lookup find_tied_head(const struct weight_file *file, struct matrix_layout *layout,
                                   struct error *error)
 {
-    const struct tensor *const embedding = weight_file_embedding(file);
+    const struct checkpoint *const checkpoint = &file->checkpoint;
+    const struct tensor *const embedding = checkpoint_find(
+        checkpoint, checkpoint->metadata ? "token_embd" : file->model.embedding, ".weight");
     if (!embedding || embedding->dims != 2 || embedding->shape[0] != layout->out ||
         embedding->shape[1] != layout->in)
         return LOOKUP_ABSENT;
-    return matrix_layout_of(&file->checkpoint, embedding, layout->in, layout->out, layout, error)
+    return matrix_layout_of(checkpoint, embedding, layout->in, layout->out, layout, error)
                ? LOOKUP_FOUND
                : LOOKUP_UNREADABLE;
-}
-
-const struct tensor *weight_file_embedding(const struct weight_file *file)
-{
-    const struct checkpoint *const checkpoint = &file->checkpoint;
-    return checkpoint_find(checkpoint, checkpoint->metadata ? "token_embd" : file->model.embedding,
-                           ".weight");
 }
 
 enum lookup weight_file_find(const struct weight_file *file, const struct adapter_module *module,

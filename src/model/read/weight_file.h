@@ -23,9 +23,6 @@ struct weight_file *weight_file_open(const char *path, struct error *error);
 /* NULL is fine. */
 void weight_file_close(struct weight_file *file);
 
-/* Of the tokens, or NULL. */
-const struct tensor *weight_file_embedding(const struct weight_file *file);
-
 /* False for a tower's or a draft block's module, whose name only ends as a layer's name does. */
 bool weight_file_is_own_name(const struct weight_file *file, const char *name, enum naming naming);
 

@@ -1,5 +1,4 @@
 /* The layer as llama.cpp runs it: W x + s B (A x) in five graph nodes, on repacked weights. */
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
