@@ -181,11 +181,9 @@ static bool place_pair(struct file_model *model, const struct adapter_module *pa
 {
     const struct weight_file *const weights = model->source.weights;
     const struct module_place place = module_name_find(&weights->model, pair->module, pair->naming);
-    enum projection projection = 0;
-    while (place.layer && projection < PROJECTION_COUNT &&
-           !module_name_ends_with(place.layer->module, projection_names[projection]))
-        projection++;
-    if (!place.layer || projection == PROJECTION_COUNT || place.block >= model->spec.blocks ||
+    const enum projection projection =
+        place.layer ? projection_named(place.layer->module) : PROJECTION_COUNT;
+    if (projection == PROJECTION_COUNT || place.block >= model->spec.blocks ||
         !weight_file_is_own_name(weights, pair->module, pair->naming))
         return FAIL(error, "the adapter's %.100s is not a layer of the decoder", pair->module);
     const struct loraprof_weights shape = decoder_spec_weights(&model->spec, 0, projection);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/sizes.h"
+#include "model/module_name.h"
 
 const char *const projection_names[PROJECTION_COUNT] = {
     "q_proj", "k_proj", "v_proj", "o_proj", "gate_proj", "up_proj", "down_proj", "lm_head"};
@@ -49,10 +50,9 @@ void decoder_spec_set_dtype(struct decoder_spec *spec, enum dtype dtype)
 
 enum projection projection_named(const char *module)
 {
-    const char *const dot = strrchr(module, '.');
     enum projection projection = 0;
     while (projection < PROJECTION_COUNT &&
-           strcmp(dot ? dot + 1 : module, projection_names[projection]) != 0)
+           !module_name_ends_with(module, projection_names[projection]))
         projection++;
     return projection;
 }

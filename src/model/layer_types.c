@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "model/module_name.h"
+
 static struct layer_type stored_type(const struct model *model, const struct model_layer *layer)
 {
     /* A head that an adapter's task adds is not stored. */
@@ -21,8 +23,7 @@ static bool gets_more_bits(size_t block, size_t blocks)
 
 static bool is_named(const struct model_layer *layer, const char *name)
 {
-    const char *const dot = strrchr(layer->gguf_module, '.');
-    return dot && strcmp(dot + 1, name) == 0;
+    return module_name_ends_with(layer->gguf_module, name);
 }
 
 static bool is_70b(const struct model *model)

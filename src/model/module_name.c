@@ -63,6 +63,12 @@ struct numbered_name module_name_split(const char *name)
     return split;
 }
 
+const char *module_name_last_word(const char *name)
+{
+    const char *const dot = strrchr(name, '.');
+    return dot ? dot + 1 : name;
+}
+
 bool module_name_ends_with(const char *name, const char *ending)
 {
     const size_t length = strlen(name), start = length - size_min(length, strlen(ending));

@@ -27,6 +27,9 @@ struct numbered_name {
 /* The reverse of module_name_at(). Other numbers stay, as T5's do: block.N.layer.0. */
 struct numbered_name module_name_split(const char *name);
 
+/* What follows the last dot, or the whole name if it has none. */
+const char *module_name_last_word(const char *name);
+
 /* Whether the name is `ending`, or ends with it after a dot. */
 bool module_name_ends_with(const char *name, const char *ending);
 

@@ -173,11 +173,10 @@ static bool check_coverage(const struct peft_loading *loading, struct adapter *a
 static bool check_saved(const struct peft_loading *loading, const struct tensor_file *file,
                         const char *module, struct error *error)
 {
-    const char *const dot = strrchr(module, '.');
     char ending[MODULE_NAME_SIZE];
     if (adapter_config_match(loading->config, module) != SAVED_WHOLE)
         return adapter_config_check(loading->config, error);
-    text_format(ending, sizeof ending, ".%s.weight", dot ? dot + 1 : module);
+    text_format(ending, sizeof ending, ".%s.weight", module_name_last_word(module));
     for (size_t i = 0; i < file->count; i++)
         if (strstr(file->tensors[i].name, ending))
             return true;

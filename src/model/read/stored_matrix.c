@@ -1,6 +1,5 @@
 #include "model/read/stored_matrix.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 #include "base/sizes.h"
@@ -185,18 +184,6 @@ static bool unpack_weight(const struct packed *packed)
     return true;
 }
 
-static bool matches(const char *glob, const char *name)
-{
-    return fnmatch(glob, name, FNM_CASEFOLD) == 0;
-}
-
-static bool matches_any(const char *const *globs, const char *name)
-{
-    while (*globs && !matches(*globs, name))
-        globs++;
-    return *globs;
-}
-
 static bool cut_ending(char *name, const char *ending)
 {
     const size_t length = strlen(name), start = length - size_min(length, strlen(ending));
@@ -209,34 +196,18 @@ static bool cut_ending(char *name, const char *ending)
 /* Tensors of two dimensions or more that multiply nothing, by the last word of their module. */
 static bool is_no_matrix(const char *module, bool is_gguf)
 {
-    static const char *const anywhere[] = {"*norm", "*norm[0-9]", "ln", "ln_*",
-                                           "*_ln",  "lora_*",     NULL};
-    static const char *const in_gguf[] = {
-        "*conv*",       "*lerp*", "time_mix_first", "time_mix_decay", "time_mix_?0",
-        "time_mix_?_?", NULL};
-    const char *const dot = strrchr(module, '.'), *const word = dot ? dot + 1 : module;
-    return matches_any(anywhere, word) || strstr(module, ".lora_") ||
-           (is_gguf && matches_any(in_gguf, word));
+    const char *const word = module_name_last_word(module);
+    return name_matches("*norm|*norm[0-9]|ln|ln_*|*_ln|lora_*", word) || strstr(module, ".lora_") ||
+           (is_gguf &&
+            name_matches("*conv*|*lerp*|time_mix_first|time_mix_decay|time_mix_?0|time_mix_?_?",
+                         word));
 }
 
 static bool is_known_part(const char *name)
 {
-    static const char *const parts[] = {"*scale*",
-                                        "*bias*",
-                                        "*zero*",
-                                        "*index*",
-                                        "*_ids",
-                                        "*mask*",
-                                        "*pos*",
-                                        "*embed*",
-                                        "*token*",
-                                        "*.a_log",
-                                        "*.ssm_?",
-                                        "*.weight[._][gv]",
-                                        "*.parametrizations.*",
-                                        "*.lora_*",
-                                        NULL};
-    return matches_any(parts, name);
+    return name_matches("*scale*|*bias*|*zero*|*index*|*_ids|*mask*|*pos*|*embed*|*token*|"
+                        "*.a_log|*.ssm_?|*.weight[._][gv]|*.parametrizations.*|*.lora_*",
+                        name);
 }
 
 static bool may_be_stack(const char *name)
@@ -299,9 +270,9 @@ bool stored_matrix_read(const struct checkpoint *checkpoint, const json_t *confi
         .bytes = tensor->bytes};
     text_copy(matrix->module, sizeof matrix->module, tensor->name);
     const bool is_weight = cut_ending(matrix->module, ".weight");
-    const bool is_by_head = is_gguf && dims == 3 && matches("*.attn_[kv]_b", matrix->module);
+    const bool is_by_head = is_gguf && dims == 3 && name_matches("*.attn_[kv]_b", matrix->module);
     const bool is_convolution = dims > 2 && !matrix->stacked && !is_by_head;
-    if (is_weight && is_convolution && !matches("*conv*", tensor->name) &&
+    if (is_weight && is_convolution && !name_matches("*conv*", tensor->name) &&
         size_min(tensor->shape[dims - 2], tensor->shape[dims - 1]) > WIDEST_FILTER)
         *use = TENSOR_UNKNOWN;
     if (is_weight ? is_convolution || is_no_matrix(matrix->module, is_gguf)

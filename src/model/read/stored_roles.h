@@ -4,6 +4,9 @@
 
 #include "model/module_name.h"
 
+/* Whether the name matches any of the globs, which have '|' between them. It ignores case. */
+bool name_matches(const char *globs, const char *name);
+
 enum matrix_use { MATRIX_LINEAR, MATRIX_TOKEN_EMBEDDING, MATRIX_OTHER_EMBEDDING };
 
 /* An embedding is looked up, not multiplied, and so has no bias. */
