@@ -8,12 +8,17 @@ size_t stopping_sample_cap(const struct sampling_rules *rules)
                                                                   : rules->max_samples;
 }
 
+static bool is_median_settled(const struct variant_result *row)
+{
+    return estimate_spread(row->ns.round) <= paired_target_spread(1);
+}
+
 bool stopping_has_settled(const struct case_result *result, const struct variant_result *row,
                           enum versus versus)
 {
     const struct comparison *const comparison = &row->versus[versus];
     if (!comparison->exists)
-        return estimate_spread(row->ns.round) <= paired_target_spread(1);
+        return is_median_settled(row);
     /* These two are read as amounts, not as verdicts. */
     if (versus == VERSUS_BASE || versus == VERSUS_UNFUSED)
         return estimate_spread(comparison->rounds) <=
@@ -61,7 +66,7 @@ static bool is_precise(const struct case_result *result)
             comparisons_settled &= stopping_has_settled(result, row, versus);
         }
         if (!row->failed)
-            medians_settled &= estimate_spread(row->ns.round) <= paired_target_spread(1);
+            medians_settled &= is_median_settled(row);
     }
     return compared ? comparisons_settled : medians_settled;
 }

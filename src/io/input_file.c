@@ -33,8 +33,7 @@ static bool measure_file(const char *path, size_t *bytes, struct error *error)
 /* Refuses what a failed download saves in place of the file. */
 static bool refuse_failed_download(const char *start, struct error *error)
 {
-    const char *const text =
-        start + (text_starts_with(start, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
+    const char *const text = start + text_byte_order_mark(start);
     if (text_starts_with(text, "version https://git-lfs"))
         return FAIL(error, "this is a Git LFS pointer, not the file itself: run `git lfs pull`");
     if (strncasecmp(text, "<!doctype html", strlen("<!doctype html")) == 0 ||
@@ -135,8 +134,9 @@ char *input_file_read_text(const char *path, size_t max_bytes, struct error *err
         return NULL;
     char *const text = read_whole(&file, max_bytes, error);
     input_file_close(&file);
-    if (text && text_starts_with(text, BYTE_ORDER_MARK))
-        memmove(text, text + strlen(BYTE_ORDER_MARK), file.bytes - strlen(BYTE_ORDER_MARK) + 1);
+    const size_t mark = text ? text_byte_order_mark(text) : 0;
+    if (mark > 0)
+        memmove(text, text + mark, file.bytes - mark + 1);
     return text;
 }
 

@@ -5,12 +5,17 @@
 
 #include "base/text.h"
 
+size_t text_byte_order_mark(const char *text)
+{
+    static const char mark[] = "\xef\xbb\xbf";
+    return text_starts_with(text, mark) ? strlen(mark) : 0;
+}
+
 /* Concatenated files have a byte order mark at the start of each, so any line may have one. */
 static bool end_line(struct lines *lines, bool is_ended, struct error *error)
 {
     lines->text[lines->length] = '\0';
-    const size_t mark =
-        text_starts_with(lines->text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    const size_t mark = text_byte_order_mark(lines->text);
     const struct line line = {lines->text + mark, lines->length - mark, ++lines->count, is_ended};
     lines->length = 0;
     return lines->take(lines->context, &line, error);

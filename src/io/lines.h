@@ -6,8 +6,6 @@
 
 #include "base/error.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 enum { LONGEST_LINE = 1 << 16 };
 
 struct line {
@@ -35,5 +33,8 @@ bool lines_feed(struct lines *lines, const char *bytes, size_t count, struct err
 bool lines_finish(struct lines *lines, struct error *error);
 
 bool text_is_utf8(const char *text);
+
+/* The length of the UTF-8 byte order mark that the text starts with, or 0. */
+size_t text_byte_order_mark(const char *text);
 
 #endif

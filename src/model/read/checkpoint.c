@@ -159,6 +159,15 @@ static struct path shard_path(const char *path, const char *number, size_t shard
     return other;
 }
 
+bool checkpoint_is_first_shard_here(const char *path)
+{
+    const char *const number = checkpoint_shard_number(path);
+    for (size_t shard = size_min(strtoul(number, NULL, 10), MAX_SHARDS); shard > 0; shard--)
+        if (exists(shard_path(path, number, shard - 1).text))
+            return false;
+    return true;
+}
+
 /* A few writers count their shards from 0. */
 static bool open_numbered(struct checkpoint *checkpoint, const char *path, const char *number,
                           struct error *error)

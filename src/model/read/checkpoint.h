@@ -18,6 +18,9 @@ struct checkpoint {
 /* The NNNNN of NAME-NNNNN-of-MMMMM.EXT, or NULL if the file has no such name. */
 const char *checkpoint_shard_number(const char *path);
 
+/* For a file with such a name: whether its folder lacks every earlier shard. */
+bool checkpoint_is_first_shard_here(const char *path);
+
 bool checkpoint_is_index(const char *path);
 
 /* Whether any shard that an index lists is there. True if the index cannot be read. */

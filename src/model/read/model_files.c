@@ -1,11 +1,9 @@
 #include "model/read/model_files.h"
 
 #include <fnmatch.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/sizes.h"
-#include "base/text.h"
 #include "model/read/checkpoint.h"
 #include "model/read/hub_folder.h"
 #include "model/read/model_config.h"
@@ -27,28 +25,17 @@ static bool holds_adapter(const char *path)
     return is_adapter;
 }
 
-/* One file stands for each set of shards, and it is not always the first that is there. */
-static bool is_first_shard_here(const char *path, const char *number)
-{
-    struct path earlier;
-    for (size_t shard = size_min(strtoul(number, NULL, 10), MAX_SHARDS); shard > 0; shard--) {
-        text_format(earlier.text, sizeof earlier.text, "%.*s%05zu%s",
-                    (int)(number - basename(path)), basename(path), shard - 1, strchr(number, '-'));
-        if (hub_has_entry(path_folder(path).text, earlier.text))
-            return false;
-    }
-    return true;
-}
-
 /* Adapters and a GGUF's vision tower often lie beside a model. */
 static bool may_be_model(const char *path)
 {
-    const char *const name = basename(path), *const number = checkpoint_shard_number(path);
+    const char *const name = basename(path);
     const enum file_kind kind = file_kind_by_name(name);
     if ((kind != FILE_SAFETENSORS && kind != FILE_GGUF) ||
         fnmatch("*@(adapter|lora_weights|mmproj|imatrix|optimizer)*", name, FNM_EXTMATCH) == 0)
         return false;
-    return number ? is_first_shard_here(path, number) : !holds_adapter(path);
+    /* One file stands for each set of shards. */
+    return checkpoint_shard_number(path) ? checkpoint_is_first_shard_here(path)
+                                         : !holds_adapter(path);
 }
 
 /* Counts the models in a folder, and gives one. The names that transformers opens come first. */
