@@ -135,8 +135,7 @@ TEST(a_gap_on_the_margin_stays_inconclusive_until_the_cap)
     assert_in_range(result->sampled_ns, 2 * NS_PER_S, 2 * NS_PER_S + 20 * NS_PER_MS);
 }
 
-/* A load that holds for a whole run slows the second variant by up to 8%, and each round by more.
- */
+/* A load that lasts a whole run slows the second variant by up to 8%, and each round by more. */
 static double loaded_unevenly(struct simulation *simulation, size_t variant)
 {
     const double lasting = (double)(simulation->spec.problem.seed % 9) / 100;
@@ -239,7 +238,7 @@ static double adds_overhead(struct simulation *simulation, size_t variant)
     return CALL_NS * (variant ? 1 + overhead : 1) * simulation_noise(simulation, noise);
 }
 
-static const struct case_result *survey(double added, double scatter)
+static const struct case_result *sample_overhead(double added, double scatter)
 {
     overhead = added;
     noise = scatter;
@@ -252,12 +251,12 @@ static const struct case_result *survey(double added, double scatter)
 
 TEST(an_overhead_is_sampled_only_for_as_long_as_its_size_needs)
 {
-    assert_int_equal(survey(0.05, 0.9)->stop, STOP_TIME);
-    assert_int_equal(survey(0.5, 0.9)->stop, STOP_PRECISE);
+    assert_int_equal(sample_overhead(0.05, 0.9)->stop, STOP_TIME);
+    assert_int_equal(sample_overhead(0.5, 0.9)->stop, STOP_PRECISE);
     assert_true(estimate_may_be(machine.snapshot.result.variants[1].overhead, 0.5));
 
-    assert_near((double)survey(0.01, 0.01)->sampled_ns, 0.5e9 / 8, 2e6);
-    assert_near((double)survey(USUAL_OVERHEAD_LIMIT, 0.01)->sampled_ns, 0.5e9 / 2, 2e6);
+    assert_near((double)sample_overhead(0.01, 0.01)->sampled_ns, 0.5e9 / 8, 2e6);
+    assert_near((double)sample_overhead(USUAL_OVERHEAD_LIMIT, 0.01)->sampled_ns, 0.5e9 / 2, 2e6);
     assert_int_equal(machine.snapshot.result.stop, STOP_PRECISE);
 }
 

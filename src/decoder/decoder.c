@@ -50,7 +50,7 @@ static void project(const struct decoder *decoder, enum projection first, enum p
                            &(struct projections){decoder, first, last, x, rows});
 }
 
-/* Everything else, as independent tasks: one for each row, or for each KV head of each row */
+/* The other steps are independent tasks: one for each row, or for each KV head of each row. */
 
 typedef void decoder_task(const struct decoder *decoder, size_t index);
 

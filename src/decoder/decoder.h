@@ -68,8 +68,10 @@ void decoder_lay_out(struct decoder *decoder, struct decoder_model model,
 /* For a kernel on one of the decoder's threads. */
 struct loraprof_context decoder_context(const struct decoder *decoder, size_t thread);
 
-/* A step is decoder_begin(), decoder_block() for each block, then decoder_finish(). It may be
- * rerun. */
+/*
+ * A step is decoder_begin(), decoder_block() for each block, and decoder_finish(). The same step
+ * may be run again.
+ */
 void decoder_begin(struct decoder *decoder, struct step *step, const struct kv_cache *cache);
 void decoder_block(struct decoder *decoder, size_t block);
 

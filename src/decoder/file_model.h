@@ -13,8 +13,8 @@
 struct file_model_source {
     const struct weight_file *weights;
     const struct adapter *adapter;    /* with tensors; or NULL */
-    const struct decoder_spec *types; /* that the linear layers are rounded to first; or NULL */
-    bool is_merged;                   /* they are rounded again once the adapter is added */
+    const struct decoder_spec *types; /* that the linear layers are quantised to; or NULL */
+    bool is_merged;                   /* they are quantised again after the adapter is added */
     const atomic_bool *cancelled;
 };
 

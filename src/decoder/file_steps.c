@@ -41,7 +41,7 @@ struct layer_job {
     struct matrix_reader reader;
     struct module_update update;
     float *y;
-    enum dtype dtype; /* that W is rounded to */
+    enum dtype dtype; /* that W is quantised to */
 };
 
 /* A thread's buffers, for CHUNK_ROWS rows of W. */
@@ -50,7 +50,7 @@ struct chunk {
     void *packed;
 };
 
-static void round_rows(const struct layer_job *job, const struct chunk *chunk, size_t count)
+static void quantise_rows(const struct layer_job *job, const struct chunk *chunk, size_t count)
 {
     if (job->dtype != DTYPE_F32)
         pack_round(&(struct loraprof_weights){job->x.in, count, dtype_in_library(job->dtype),
@@ -71,13 +71,13 @@ static bool multiply_chunk(const struct layer_job *job, const struct chunk *chun
         return false;
     /* Quantising a K type again would move its weights. */
     if (strcmp(layer->layout.parts[0].type->name, dtype_name(job->dtype)) != 0)
-        round_rows(job, chunk, count);
+        quantise_rows(job, chunk, count);
     if (layer->pair) {
         module_update_rows(&job->update, first, count, chunk->w, chunk->change, &context);
         floats_add_scaled(chunk->change, count * job->x.in, 1, chunk->w);
     }
     if (layer->pair && job->model->source.is_merged)
-        round_rows(job, chunk, count);
+        quantise_rows(job, chunk, count);
     loraprof_linear(&context, &job->x, count, chunk->w, chunk->transposed_y);
     for (size_t row = 0; row < rows; row++)
         for (size_t i = 0; i < count; i++)

@@ -7,7 +7,7 @@
 
 /*
  * `words` name a model's weights, and an adapter with tensors or none. Without one, `merged` is
- * NaN. Only the weights are rounded; activations stay in f32. False with an error, which is left
+ * NaN. Only the weights are quantised; activations stay in f32. False with an error, which is left
  * as it was if the hook said to stop.
  */
 bool real_quality_measure(const struct model_words *words, const struct decoder_spec *types,

@@ -1,6 +1,4 @@
-/*
- * Runs one case on one worker, records the machine's conditions, and repeats it once if disturbed.
- */
+/* Runs a case on one worker, records the machine's conditions, and repeats it if disturbed. */
 #ifndef ENGINE_CASE_RUN_H
 #define ENGINE_CASE_RUN_H
 

@@ -57,8 +57,10 @@ void engine_run(struct engine *engine, size_t worker, const struct case_spec *sp
 /* Drops what the workers are running, and does not wait for them. */
 void engine_cancel(struct engine *engine);
 
-/* These hold for every worker and for later cases. While watching, no rule ends a case, and its
- * figures are a rolling window. */
+/*
+ * These hold for every worker and for later cases. While watching, no rule ends a case, and its
+ * figures are a rolling window.
+ */
 void engine_pause(struct engine *engine, bool paused);
 void engine_watch(struct engine *engine, bool watching);
 

@@ -16,8 +16,7 @@ struct host {
     struct gpu_limits gpu;
 };
 
-/* The host must come zeroed, and `listen` is the monitor's. Call host_close() even if this fails.
- */
+/* `host` comes zeroed, and `listen` is the monitor's. Call host_close() even if this fails. */
 bool host_open(struct host *host, const struct engine_config *config,
                void (*listen)(void *context, const struct sensor_snapshot *sensors), void *context,
                struct error *error);

@@ -12,8 +12,7 @@ static bool take_step(struct sampler *sampler, size_t variant, double *calls, st
         clock_wait(sampler->link->platform->clock, IDLE_STEP_NS);
         return true;
     }
-    /* The calls make one sample, so that little of the energy goes to the clock or a plugin's
-     * checks. */
+    /* The calls make one sample, so that the clock and a plugin's checks use little energy. */
     const struct burst *const paced = &sampler->pacing.bursts[variant];
     const struct burst burst = sampler->spec->workload->time_burst
                                    ? (struct burst){0, paced->samples, paced->calls_per_sample}

@@ -8,8 +8,8 @@
 enum { MAX_PASSES = 2, MAX_BURSTS_PER_ROUND = 2 * MAX_PASSES, MAX_BURST_SAMPLES = 4096 };
 
 /*
- * About how long a burst lasts: 2 ms, 20 beside stressors, a quarter in a survey of overheads, or
- * less where the time cap is short.
+ * About how long a burst lasts: 2 ms, 20 ms beside stressors, and 0.25 ms in short rounds. A short
+ * time cap lowers it.
  */
 double pacing_burst_ns(const struct case_result *result);
 

@@ -160,8 +160,10 @@ static void give_dtype(const struct plan *plan, uint64_t value, struct problem *
     problem->details.foreign_type = type.foreign;
 }
 
-/* An overhead is measured against the same provider's row without the adapter. A runtime's is
- * always wanted. */
+/*
+ * An overhead is measured against the same provider's row without the adapter. A runtime, such as
+ * ggml, always gets that row.
+ */
 static void add_base_rows(enum loraprof_isa isa, bool are_all_wanted, struct case_spec *spec)
 {
     for (size_t i = 0; i < spec->variant_count; i++) {

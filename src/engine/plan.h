@@ -61,8 +61,7 @@ static inline uint64_t plan_dim(uint64_t in, uint64_t out)
 /* False where the workload cannot tell the axis's values apart. */
 bool axis_bears_on(enum axis_name axis, const struct workload *workload);
 
-/* Fails on too many cases, or a selection, number type or threads that the workloads do not have.
- */
+/* Fails on too many cases, or on a selection, number type or threads that the workloads lack. */
 bool plan_check(const struct plan *plan, struct error *error);
 size_t plan_count(const struct plan *plan);
 void plan_case(const struct plan *plan, size_t index, struct case_spec *spec);

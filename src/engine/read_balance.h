@@ -17,15 +17,10 @@ struct read_balance {
     size_t cache_bytes;
 };
 
-/*
- * The call time to size a burst by: the slowest of the like variants', so that all make as many
- * calls.
- */
+/* The call time to size a burst by. Like variants take their slowest, to make as many calls. */
 double read_balance_pace_ns(const struct read_balance *balance, size_t variant);
 
-/*
- * The untimed bursts that a variant needs in a pass, to match weights that several variants share.
- */
+/* The untimed bursts that a variant needs in a pass, to match weights that others share. */
 size_t read_balance_extra_bursts(const struct read_balance *balance, size_t variant);
 
 #endif

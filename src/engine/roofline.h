@@ -32,8 +32,7 @@ void roofline_place(const struct roofline *roofline, const struct platform *plat
 void roofline_finish(struct roofline *roofline, const struct instance *instance,
                      struct case_result *result);
 
-/* The share of the trials' time for which they had the CPU. The ceilings may be that much too low.
- */
+/* The share of the trials' time in which they had the CPU. The ceilings may be as much too low. */
 static inline double roofline_cpu_share(const struct roofline *roofline)
 {
     return roofline->cpu_ns < roofline->wall_ns
@@ -44,9 +43,7 @@ static inline double roofline_cpu_share(const struct roofline *roofline)
 /* True once the ceilings have had so many trials that a row far above them must be wrong. */
 bool roofline_is_final(const struct roofline *roofline);
 
-/*
- * A row above its ceiling in a disturbed case shows that the ceilings are too low: drops them all.
- */
+/* In a disturbed case, a row above its ceiling shows that they are too low: drops them all. */
 void roofline_drop_if_disturbed(struct case_result *result);
 
 #endif

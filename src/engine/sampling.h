@@ -105,7 +105,7 @@ void start_estimate(struct sampler *sampler);
 /* Warms up, then runs rounds until the case ends or something breaks the run. */
 bool rounds_run(struct sampler *sampler, struct error *error);
 
-/* The energy phase: the machine idle, then each row alone. */
+/* The energy phase: each row alone, then the machine idle. */
 bool metering_run(struct sampler *sampler, struct error *error);
 
 #endif

@@ -1,5 +1,4 @@
-/* The newest sensor readings, where a worker can read them with no lock, even from a child process.
- */
+/* The newest sensor readings, for a worker or its child process to read with no lock. */
 #ifndef ENGINE_SEQLOCK_H
 #define ENGINE_SEQLOCK_H
 

@@ -23,8 +23,7 @@ bool stopping_has_settled(const struct case_result *result, const struct variant
     if (versus == VERSUS_BASE || versus == VERSUS_UNFUSED)
         return estimate_spread(comparison->rounds) <=
                paired_target_spread(comparison->rounds.value);
-    /* Unrelated kernels react differently to other load, which a few quiet rounds would not show.
-     */
+    /* Unrelated kernels react differently to other load, which a few quiet rounds would hide. */
     return comparison_is_settled(comparison) &&
            (comparison->is_related || result->sampled_ns >= LEAST_UNRELATED_NS ||
             4 * result->sampled_ns >= result->rules.max_ns);
@@ -93,8 +92,8 @@ static bool is_narrow(struct estimate overhead)
 
 /*
  * Every subject's overhead is known. Short rounds in a row share one state of the machine, so that
- * takes an eighth of the time; and half for one that may lie on either side of the usual
- * limit. A case without overheads must be precise instead.
+ * takes an eighth of the time; and half for one that may lie on either side of the usual limit. A
+ * case without overheads must be precise instead.
  */
 static bool knows_overheads(const struct case_result *result)
 {
@@ -111,9 +110,7 @@ static bool knows_overheads(const struct case_result *result)
     return has_overhead ? are_known : is_precise(result);
 }
 
-/*
- * Fails a p99 early: half the rounds have a sample above the rounds' median, and two are too many.
- */
+/* A p99 fails early: half the rounds have a sample above their median, and two are too many. */
 static bool has_failed(const struct variant_result *row, const struct row_limits *limits)
 {
     return is_over(row->ns.round.value, limits->p99_ns) ||

@@ -30,10 +30,7 @@ bool wattmeter_add(struct wattmeter *meter, const struct sensor_snapshot *sensor
     return sensors->at_ns - meter->first.sensors.at_ns < meter->lasts_ns;
 }
 
-/*
- * The meter and the worker's count of calls are read at different times, so each gives its own
- * rate.
- */
+/* The meter and the count of calls are read at different times, so each gives its own rate. */
 struct energy wattmeter_read(const struct wattmeter *meter)
 {
     const struct wattmeter_mark *const first = &meter->first, *const last = &meter->last;

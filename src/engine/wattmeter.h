@@ -1,4 +1,4 @@
-/* The power drawn over one stretch of steady work, from the sensors' sensor readings. */
+/* The power drawn over one stretch of steady work, from the sensors' readings. */
 #ifndef ENGINE_WATTMETER_H
 #define ENGINE_WATTMETER_H
 

@@ -53,10 +53,9 @@ bool exporter_write_header(struct exporter *exporter, struct records example, st
 bool exporter_close(struct exporter *exporter, struct error *error);
 
 /*
- * An apostrophe, the guard, stops a spreadsheet from running text as a formula. It may be needed at
- * the start of the text and after any separator in it, because a spreadsheet that splits the file
- * at semicolons ignores our quotes.
- * This tells whether a guard goes before `at`, which points into `text`.
+ * Whether a guard goes before `at`, which points into `text`. The guard, an apostrophe, stops a
+ * spreadsheet from running text as a formula. It may be needed at the start and after any
+ * separator, because a spreadsheet that splits the file at semicolons ignores our quotes.
  */
 bool formula_needs_guard(const char *text, const char *at);
 

@@ -8,9 +8,7 @@
 #include "base/clock.h"
 #include "machine/neighbour.h"
 
-/*
- * The kernel counts in ticks of up to 10 ms, so a share of a shorter time is reported as unknown.
- */
+/* The kernel counts in ticks of up to 10 ms, so a share of a shorter time is unknown. */
 #define SHORTEST_SHARE_NS (100 * NS_PER_MS)
 
 /* A larger standard deviation of the temperature makes a case thermally invalid. */

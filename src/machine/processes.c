@@ -14,8 +14,7 @@
 /* Two readings that lie further apart say little of what a process does now. */
 #define LONGEST_SHARE_NS (3 * NS_PER_S)
 
-/* A file takes some 10 us. A scan may run ahead of this by one, so that the first two are prompt.
- */
+/* A file takes some 10 us. This budget may be one scan overdrawn, so the first two are prompt. */
 enum { FILES_PER_S = 250, MAX_THREADS_READ = 256 };
 
 /* The fields of `stat`, as proc(5) numbers them. */

@@ -26,8 +26,7 @@ double sysfs_take_number(const char **text);
 /* The number after the first word that starts with `key`, as "total=" or "cache ", or NaN. */
 double sysfs_field(const char *text, const char *key);
 
-/* A folder's entries named PREFIX, a number, SUFFIX; or without a prefix, all that are not hidden.
- */
+/* A folder's entries named PREFIX, a number, SUFFIX; or with no prefix, all but hidden ones. */
 struct sysfs_walk {
     struct path folder;
     const char *prefix, *suffix;

@@ -28,9 +28,7 @@ struct usage usage_sum(struct usage a, struct usage b);
  */
 unsigned usage_disturbances(struct usage used, int64_t wall_ns);
 
-/*
- * Adds them to the conditions. Time lost to steal or to a quota is not counted as preemption too.
- */
+/* Adds them to the conditions. Time lost to steal or a quota does not count as preemption. */
 void usage_note(struct conditions *conditions, struct usage used, int64_t wall_ns);
 
 #endif

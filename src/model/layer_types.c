@@ -14,8 +14,7 @@ static struct layer_type stored_type(const struct model *model, const struct mod
     return (struct layer_type){DTYPE_Q4_0, name};
 }
 
-/* llama.cpp spends more bits on the first and last eighth of the blocks, and every third between.
- */
+/* In llama.cpp, these are the first and last eighth of the blocks, and every third between. */
 static bool gets_more_bits(size_t block, size_t blocks)
 {
     return block < blocks / 8 || block >= 7 * blocks / 8 || (block - blocks / 8) % 3 == 2;

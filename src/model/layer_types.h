@@ -37,8 +37,7 @@ struct type_shares {
 struct type_shares layer_type_shares(size_t choice, const struct model *model,
                                      const struct model_layer *layer);
 
-/* The type of the most weights, among the layers that `is_counted` takes. False if it takes none.
- */
+/* The type of the most weights, in the layers that `is_counted` takes. False if it takes none. */
 bool layer_types_commonest(size_t choice, const struct model *model,
                            bool (*is_counted)(const struct model_layer *layer, const void *context),
                            const void *context, struct layer_type *type);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/sizes.h"
+#include "base/text.h"
 #include "io/json_file.h"
 #include "model/read/stated.h"
 
@@ -76,21 +77,21 @@ static double scale_llama3(const struct rope *rope, size_t pair)
 {
     const double low = parameter(rope, "low_freq_factor", NAN),
                  high = parameter(rope, "high_freq_factor", NAN);
-    const double turns = rope->original_context * keep(rope, pair) / (2 * M_PI);
-    return blend(rope, pair, clamp((turns - low) / (high - low)));
+    const double rotations = rope->original_context * keep(rope, pair) / (2 * M_PI);
+    return blend(rope, pair, clamp((rotations - low) / (high - low)));
 }
 
-/* The pair, as a real number, that makes so many turns within the original context. */
-static double pair_with_turns(const struct rope *rope, double turns)
+/* The pair, as a real number, that makes so many rotations within the original context. */
+static double pair_with_rotations(const struct rope *rope, double rotations)
 {
-    return (double)rope->pairs * log(rope->original_context / (2 * M_PI * turns)) /
+    return (double)rope->pairs * log(rope->original_context / (2 * M_PI * rotations)) /
            log(rope->theta);
 }
 
 static double scale_yarn(const struct rope *rope, size_t pair)
 {
-    const double fast = pair_with_turns(rope, rope->beta_fast > 0 ? rope->beta_fast : 32),
-                 slow = pair_with_turns(rope, rope->beta_slow > 0 ? rope->beta_slow : 1);
+    const double fast = pair_with_rotations(rope, rope->beta_fast > 0 ? rope->beta_fast : 32),
+                 slow = pair_with_rotations(rope, rope->beta_slow > 0 ? rope->beta_slow : 1);
     const double first = fmax(0, rope->truncates ? floor(fast) : fast);
     const double last = fmin(2 * (double)rope->pairs - 1, rope->truncates ? ceil(slow) : slow);
     return blend(rope, pair,
@@ -162,7 +163,7 @@ static void read_windows(const json_t *config, const struct model *model,
     const json_t *const kinds = json_file_get(config, "layer_types");
     const size_t window = stated ? stated_size(stated) : 4096;
     const bool is_mistral = strcmp(model->type, "mistral") == 0;
-    const bool may_slide = strncmp(model->type, "qwen", strlen("qwen")) == 0 &&
+    const bool may_slide = text_starts_with(model->type, "qwen") &&
                            json_is_true(json_object_get(config, "use_sliding_window"));
     const double full_blocks = number_or(json_object_get(config, "max_window_layers"), 28);
     for (size_t block = 0; block < COUNT_OF(settings->windows); block++) {

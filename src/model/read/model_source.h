@@ -30,8 +30,7 @@ bool model_source_read(const struct model_words *words, struct model *model,
 bool model_source_apply(const struct model_words *words, const struct model *model,
                         struct adapter *adapter, struct error *error);
 
-/* All three. Without an adapter or targets, the adapter has no modules. A failure leaves both
- * zeroed. */
+/* All three. With no adapter or targets, there are no modules. A failure leaves both zeroed. */
 bool model_source_load(const struct model_words *words, struct model *model,
                        struct adapter *adapter, struct error *error);
 

@@ -21,7 +21,7 @@ struct linear {
     bool runs;
 };
 
-struct survey {
+struct tensor_scan {
     const struct checkpoint *checkpoint;
     const struct model_facts *facts;
     struct linear *linears;
@@ -32,12 +32,12 @@ struct survey {
     bool has_lora;
 };
 
-static bool add_matrix(struct survey *survey, struct stored_matrix matrix, struct error *error)
+static bool add_matrix(struct tensor_scan *scan, struct stored_matrix matrix, struct error *error)
 {
     const struct numbered_name name = module_name_split(matrix.module);
     struct linear linear = {.block = name.block};
     linear.role = stored_layer_role(&name, matrix.stacked > 0, &linear.runs);
-    if (linear.runs && survey->facts->used_blocks > 0 && name.block >= survey->facts->used_blocks)
+    if (linear.runs && scan->facts->used_blocks > 0 && name.block >= scan->facts->used_blocks)
         return true;
     if (size_min(matrix.in, matrix.out) == 0 || size_max(matrix.in, matrix.out) > MAX_DIMENSION ||
         matrix.stacked > MAX_DIMENSION) {
@@ -46,8 +46,8 @@ static bool add_matrix(struct survey *survey, struct stored_matrix matrix, struc
                     matrix.module, matrix.in, matrix.out, MAX_DIMENSION);
     }
     const enum matrix_use use = stored_matrix_use(name.generic.text, matrix.has_bias);
-    if (use == MATRIX_TOKEN_EMBEDDING && matrix.out > survey->embedding.out)
-        survey->embedding = matrix;
+    if (use == MATRIX_TOKEN_EMBEDDING && matrix.out > scan->embedding.out)
+        scan->embedding = matrix;
     if (use != MATRIX_LINEAR)
         return true;
     if (name.block >= MODEL_MAX_MIXED_BLOCKS)
@@ -55,53 +55,52 @@ static bool add_matrix(struct survey *survey, struct stored_matrix matrix, struc
                     "%.100s is past the limit of %d blocks: time single layers with "
                     "`loraprof run --dim INxOUT`",
                     matrix.module, MODEL_MAX_MIXED_BLOCKS);
-    struct linear *const grown = array_make_room(survey->linears, survey->count, sizeof *grown);
+    struct linear *const grown = array_make_room(scan->linears, scan->count, sizeof *grown);
     if (!grown) {
         error_out_of_memory(error);
         return false;
     }
     text_copy(matrix.module, sizeof matrix.module, name.generic.text);
     linear.matrix = matrix;
-    survey->linears = grown;
-    survey->linears[survey->count++] = linear;
-    survey->linear_bytes = size_add(survey->linear_bytes, name.has_block ? matrix.bytes : 0);
+    scan->linears = grown;
+    scan->linears[scan->count++] = linear;
+    scan->linear_bytes = size_add(scan->linear_bytes, name.has_block ? matrix.bytes : 0);
     return true;
 }
 
-static bool add_tensor(struct survey *survey, const struct tensor *tensor, struct error *error)
+static bool add_tensor(struct tensor_scan *scan, const struct tensor *tensor, struct error *error)
 {
     struct stored_matrix matrix;
     enum tensor_use use;
-    survey->has_lora |= strstr(tensor->name, "lora") != NULL;
-    if (!stored_matrix_read(survey->checkpoint, survey->facts->config, tensor, &use, &matrix,
-                            error))
+    scan->has_lora |= strstr(tensor->name, "lora") != NULL;
+    if (!stored_matrix_read(scan->checkpoint, scan->facts->config, tensor, &use, &matrix, error))
         return false;
     if (use == TENSOR_UNKNOWN && module_name_split(tensor->name).has_block) {
-        survey->unknown_bytes = size_add(survey->unknown_bytes, tensor->bytes);
-        if (!survey->unknown || tensor->bytes > survey->unknown->bytes)
-            survey->unknown = tensor;
+        scan->unknown_bytes = size_add(scan->unknown_bytes, tensor->bytes);
+        if (!scan->unknown || tensor->bytes > scan->unknown->bytes)
+            scan->unknown = tensor;
     }
-    return use != TENSOR_MATRIX || add_matrix(survey, matrix, error);
+    return use != TENSOR_MATRIX || add_matrix(scan, matrix, error);
 }
 
 /* A model of which much is left out would give figures that mislead. */
-static bool check_survey(const struct survey *survey, struct model *model, struct error *error)
+static bool check_scan(const struct tensor_scan *scan, struct model *model, struct error *error)
 {
-    if (survey->count == 0 && survey->has_lora)
+    if (scan->count == 0 && scan->has_lora)
         return FAIL(error, "these are an adapter's tensors, not a model's: give it as --adapter");
-    if (survey->unknown_bytes > survey->linear_bytes)
+    if (scan->unknown_bytes > scan->linear_bytes)
         return FAIL(error,
                     "its layers, such as %.100s in %s, are stored in a form that is not known: "
                     "give the model unquantised, or as a GGUF",
-                    survey->unknown->name, survey->unknown->type_name);
-    if (survey->unknown_bytes > survey->linear_bytes / NEGLIGIBLE_PART)
+                    scan->unknown->name, scan->unknown->type_name);
+    if (scan->unknown_bytes > scan->linear_bytes / NEGLIGIBLE_PART)
         model_warn(model,
                    "%s of tensors in the model's blocks, such as %.100s, are left out, as they are "
                    "not stored as linear layers are",
-                   units_bytes((double)survey->unknown_bytes).text, survey->unknown->name);
-    return survey->count > 0 ||
+                   units_bytes((double)scan->unknown_bytes).text, scan->unknown->name);
+    return scan->count > 0 ||
            FAIL(error, "none of its %zu tensors is a linear layer's: give a whole model's weights",
-                survey->checkpoint->count);
+                scan->checkpoint->count);
 }
 
 static void transpose(struct stored_matrix *matrix)
@@ -111,14 +110,14 @@ static void transpose(struct stored_matrix *matrix)
     matrix->out = in;
 }
 
-static void turn_transposed(struct survey *survey)
+static void turn_transposed(struct tensor_scan *scan)
 {
-    struct linear *const end = survey->linears + survey->count;
+    struct linear *const end = scan->linears + scan->count;
     bool is_conv1d = false;
-    for (const struct linear *linear = survey->linears; linear < end; linear++)
+    for (const struct linear *linear = scan->linears; linear < end; linear++)
         is_conv1d |= stored_matrix_shows_conv1d(&linear->matrix);
-    for (struct linear *linear = survey->linears; linear < end; linear++)
-        if (stored_matrix_is_transposed_stack(&linear->matrix, survey->embedding.in) ||
+    for (struct linear *linear = scan->linears; linear < end; linear++)
+        if (stored_matrix_is_transposed_stack(&linear->matrix, scan->embedding.in) ||
             (is_conv1d && stored_matrix_has_conv1d_name(&linear->matrix)))
             transpose(&linear->matrix);
 }
@@ -168,7 +167,7 @@ static struct model_layer *find_or_add(struct model *model, const struct model_l
 }
 
 /* Adds the matrices of one name in one block: one, or each expert's. */
-static bool add_block(const struct survey *survey, const struct linear *first, size_t count,
+static bool add_block(const struct tensor_scan *scan, const struct linear *first, size_t count,
                       struct model *model, struct error *error)
 {
     struct model_layer layer = layer_of(first, model->names);
@@ -188,7 +187,7 @@ static bool add_block(const struct survey *survey, const struct linear *first, s
     struct model_layer *const group = find_or_add(model, &layer, error);
     if (!group)
         return false;
-    const size_t stated = survey->facts->experts_per_token;
+    const size_t stated = scan->facts->experts_per_token;
     const size_t chosen =
         layer.role == ROLE_EXPERT ? (stated ? stated : ASSUMED_EXPERTS_PER_TOKEN) : 1;
     group->count += layer.experts;
@@ -199,14 +198,14 @@ static bool add_block(const struct survey *survey, const struct linear *first, s
     return true;
 }
 
-static bool add_layers(struct survey *survey, struct model *model, struct error *error)
+static bool add_layers(struct tensor_scan *scan, struct model *model, struct error *error)
 {
-    struct linear *const linears = survey->linears;
-    qsort(linears, survey->count, sizeof *linears, compare_linears);
-    for (size_t first = 0, end = 0; first < survey->count; first = end) {
-        while (end < survey->count && compare_linears(&linears[first], &linears[end]) == 0)
+    struct linear *const linears = scan->linears;
+    qsort(linears, scan->count, sizeof *linears, compare_linears);
+    for (size_t first = 0, end = 0; first < scan->count; first = end) {
+        while (end < scan->count && compare_linears(&linears[first], &linears[end]) == 0)
             end++;
-        if (!add_block(survey, &linears[first], end - first, model, error))
+        if (!add_block(scan, &linears[first], end - first, model, error))
             return false;
     }
     return true;
@@ -263,21 +262,21 @@ static bool seems_tied(const struct model *model)
     return false;
 }
 
-static bool add_tied_head(const struct survey *survey, struct model *model, struct error *error)
+static bool add_tied_head(const struct tensor_scan *scan, struct model *model, struct error *error)
 {
-    const enum tying tying = survey->facts->tying;
+    const enum tying tying = scan->facts->tying;
     for (size_t i = 0; i < model->layer_count; i++)
         if (model->layers[i].gives_logits)
             return true;
     if (!model->embedding[0] ||
         (tying == TYING_UNSTATED ? !seems_tied(model) : tying == TYING_NONE))
         return true;
-    struct linear head = {survey->embedding, .role = ROLE_HEAD, .runs = true};
+    struct linear head = {scan->embedding, .role = ROLE_HEAD, .runs = true};
     text_copy(head.matrix.module, sizeof head.matrix.module,
               model->names == NAMES_IN_GGUF ? "output" : "lm_head");
     head.matrix.stacked = 0;
     model->is_tied = true;
-    if (!add_block(survey, &head, 1, model, error))
+    if (!add_block(scan, &head, 1, model, error))
         return false;
     model->layers[model->layer_count - 1].gives_logits = true;
     return true;
@@ -320,20 +319,20 @@ static int compare_layers(const void *left, const void *right)
     return orders[first];
 }
 
-static bool list_layers(struct survey *survey, struct model *model, struct error *error)
+static bool list_layers(struct tensor_scan *scan, struct model *model, struct error *error)
 {
-    text_copy(model->embedding, sizeof model->embedding, survey->embedding.module);
-    model->sizes[SIZE_HIDDEN] = survey->embedding.in;
-    model->sizes[SIZE_VOCABULARY] = survey->embedding.out;
-    turn_transposed(survey);
-    if (!add_layers(survey, model, error))
+    text_copy(model->embedding, sizeof model->embedding, scan->embedding.module);
+    model->sizes[SIZE_HIDDEN] = scan->embedding.in;
+    model->sizes[SIZE_VOCABULARY] = scan->embedding.out;
+    turn_transposed(scan);
+    if (!add_layers(scan, model, error))
         return false;
     settle_roles(model);
-    if (!add_tied_head(survey, model, error))
+    if (!add_tied_head(scan, model, error))
         return false;
     count_blocks(model);
     qsort(model->layers, model->layer_count, sizeof *model->layers, compare_layers);
-    if (model->sizes[SIZE_EXPERTS] > 0 && survey->facts->experts_per_token == 0)
+    if (model->sizes[SIZE_EXPERTS] > 0 && scan->facts->experts_per_token == 0)
         model_warn(model,
                    "The model's files do not say how many experts a token uses, so %d are assumed: "
                    "%s",
@@ -347,12 +346,12 @@ static bool list_layers(struct survey *survey, struct model *model, struct error
 bool model_tensors_read(const struct checkpoint *checkpoint, const struct model_facts *facts,
                         struct model *model, struct error *error)
 {
-    struct survey survey = {checkpoint, .facts = facts};
+    struct tensor_scan scan = {checkpoint, .facts = facts};
     bool ok = true;
     model->names = checkpoint->metadata ? NAMES_IN_GGUF : NAMES_IN_SAFETENSORS;
     for (size_t i = 0; ok && i < checkpoint->count; i++)
-        ok = add_tensor(&survey, &checkpoint->tensors[i], error);
-    ok = ok && check_survey(&survey, model, error) && list_layers(&survey, model, error);
-    free(survey.linears);
+        ok = add_tensor(&scan, &checkpoint->tensors[i], error);
+    ok = ok && check_scan(&scan, model, error) && list_layers(&scan, model, error);
+    free(scan.linears);
     return ok;
 }

@@ -40,8 +40,7 @@ static bool check_module_name(const struct peft_loading *loading, const char *na
                 own.text);
 }
 
-/* For these types PEFT rewrites every key, which fixes a missing prefix and a leftover 'default'.
- */
+/* For these types PEFT rewrites every key, which fixes a missing prefix or a stray 'default'. */
 static bool has_keys_rewritten(const struct model *model)
 {
     return model->sizes[SIZE_EXPERTS] > 0 || model->sizes[SIZE_VISION_BLOCKS] > 0;

@@ -32,8 +32,7 @@ enum file_kind { FILE_TEXT, FILE_SAFETENSORS, FILE_GGUF, FILE_PICKLE, FILE_NUMPY
 
 enum file_kind file_kind_by_name(const char *name);
 
-/* The first bytes decide before the name does: files get renamed, and cached ones have no suffix.
- */
+/* The first bytes outrank the name: files get renamed, and cached ones have no suffix. */
 enum file_kind file_kind_of(const char *path, const struct input_file *input);
 
 /* Opens a safetensors or GGUF file and lists its tensors. Close it even on failure. */

@@ -40,8 +40,7 @@ enum lookup {
 enum lookup weight_file_find(const struct weight_file *file, const struct adapter_module *module,
                              struct matrix_layout *layout, struct error *error);
 
-/* The order of that module's rows in a GGUF of this architecture, such as an adapter for the file.
- */
+/* The order of that module's rows in a GGUF of this architecture, such as an adapter's. */
 bool weight_file_row_order(const struct weight_file *file, const char *architecture,
                            const struct adapter_module *module, struct row_order *order,
                            struct error *error);

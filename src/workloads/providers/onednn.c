@@ -421,8 +421,7 @@ static void describe(const void *own, const struct variant *variant, struct vari
         facts->weight_bytes += (double)matmuls[i]->weights.bytes;
         facts->pack_ns += matmuls[i]->pack_ns;
     }
-    /* It multiplies bf16 with AVX-512 BF16 or AMX, which are faster than the peak that we measure.
-     */
+    /* It multiplies bf16 with AVX-512 BF16 or AMX, which beat the peak that we measure. */
     facts->has_unknown_peak = facts->dtype == DTYPE_BF16;
 }
 

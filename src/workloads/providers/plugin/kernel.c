@@ -76,7 +76,7 @@ bool plugin_kernel_time(struct plugin_kernel *kernel, const struct burst *burst,
     const size_t kept = is_python ? kernel->operands->kept_count : 0;
     const size_t most_samples = size_max(1, adds ? MOST_SUMMED_CALLS / calls : kept);
 
-    /* A check pushes a small adapter out of the first cache, and a request the interpreter too. */
+    /* A check evicts a small adapter from L1, and a request to Python evicts the interpreter. */
     const size_t rewarming = is_python ? burst->untimed_calls > 0 : adds;
     const size_t leading = burst->samples > 0 ? size_min(rewarming, burst->untimed_calls) : 0;
     for (size_t left = burst->untimed_calls - leading; left > 0;) {

@@ -8,7 +8,7 @@
 
 enum { LINE_FLOATS = CACHE_LINE / sizeof(float) };
 
-/* More would push a small layer out of the second cache. */
+/* More would push a small layer out of L2. */
 #define MOST_KEPT_BYTES (128 * KIB)
 
 const char *const plugin_op_names[PLUGIN_OP_COUNT] = {"forward", "layer", "backward"};

@@ -49,8 +49,7 @@ void torch_write(const struct torch_tensors *tensors, enum torch_tensor which,
 void torch_read(const struct torch_tensors *tensors, enum torch_tensor which, size_t first_row,
                 size_t rows, float *values);
 
-/* One call on the first copy, whose result stays. `op` is "layer", "base", "merge" or "backward".
- */
+/* One call on the first copy, whose result stays. `op` is layer, base, merge or backward. */
 bool torch_run_once(struct torch_tensors *tensors, const struct variant *variant, const char *op,
                     struct error *error);
 
