@@ -30,6 +30,7 @@ has out '**Of 2 cases: '
 pasted 0 tune --dim 64 --min-gain 1e6% "${quick[@]}"
 has out '**No change proved a gain'
 has out '| prefetch | on | off |'
+if grep -q '&#96;' out; then fail "a command's backticks are escaped"; fi
 pasted 0 tune --show
 pasted 0 model --adapter "$adapter" --cache warm "${quick[@]}"
 pasted 0 compare run.csv run.csv

@@ -94,12 +94,31 @@ static void write_plain_word(FILE *stream, const char *word, size_t length)
     }
 }
 
-/* A code span in a table cannot hold every mix of backticks, bars and backslashes, so they end it.
+/* A code span in a table cannot hold every mix of backticks, bars and backslashes. */
+#define NOT_IN_A_SPAN "`|\\"
+
+/*
+ * The length of a command in backticks at the start of the text, or 0. It must not touch a span
+ * that follows, since their backticks would join.
  */
-static void write_inline(FILE *stream, const char *text, const char *end)
+static size_t quoted_length(const char *text, const char *end)
 {
-    while (text < end) {
-        const size_t length = size_min(strcspn(text, " `|\\"), (size_t)(end - text));
+    const char *const close = text + 1 + strcspn(text + 1, NOT_IN_A_SPAN);
+    if (*text != '`' || close == text + 1 || close >= end || *close != '`')
+        return 0;
+    return needs_code_span(close + 1, strcspn(close + 1, " ")) ? 0 : (size_t)(close + 1 - text);
+}
+
+static void write_inline(FILE *stream, const char *start, const char *end)
+{
+    for (const char *text = start; text < end;) {
+        const size_t quoted = text == start || text[-1] == ' ' ? quoted_length(text, end) : 0;
+        if (quoted > 0) {
+            fwrite(text, 1, quoted, stream);
+            text += quoted;
+            continue;
+        }
+        const size_t length = size_min(strcspn(text, " " NOT_IN_A_SPAN), (size_t)(end - text));
         if (length == 0)
             fputs(*text == ' '   ? " "
                   : *text == '`' ? "&#96;"

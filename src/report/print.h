@@ -5,7 +5,8 @@
  * the stream at once, in the order of the calls. Markdown is held until printer_close(), which puts
  * the conclusions and warnings at the top, and the notes, the command and the machine at the end.
  *
- * Give plain text, with no markup and no line breaks. Empty text prints nothing.
+ * Give plain text, with no line breaks, and no markup but backticks around a command. Empty text
+ * prints nothing.
  */
 #ifndef REPORT_PRINT_H
 #define REPORT_PRINT_H
