@@ -215,6 +215,22 @@ TEST(a_change_that_fails_verification_is_logged_as_failed)
     assert_false(host.stored.is_kept);
 }
 
+static double likes_depth_but_wrong_when_narrow(const struct loraprof_settings *settings)
+{
+    return likes_depth(settings) * wrong_when_narrow(settings);
+}
+
+TEST(a_later_pass_leaves_out_a_value_that_failed)
+{
+    start("--batch 8", likes_depth_but_wrong_when_narrow);
+    run();
+    size_t failures = 0;
+    for (size_t i = 0; i < host.tuner.log_count; i++)
+        failures += host.tuner.log[i].status == STEP_FAILED;
+    assert_true(host.stored.is_kept && host.tuner.search.passes > 1);
+    assert_int_equal(failures, 1);
+}
+
 static void veto_the_first_win(const char *knob)
 {
     while (host.tuner.wins == 0)
@@ -331,6 +347,7 @@ int main(void)
         cmocka_unit_test(small_gains_are_combined_and_face_the_same_test),
         cmocka_unit_test(changes_that_pay_only_together_are_found_unless_one_is_vetoed),
         cmocka_unit_test(a_change_that_fails_verification_is_logged_as_failed),
+        cmocka_unit_test(a_later_pass_leaves_out_a_value_that_failed),
         cmocka_unit_test(a_veto_voids_the_running_trial_and_an_undo_the_kept_change),
         cmocka_unit_test(a_veto_outlasts_keeps_undos_and_rollbacks_until_a_fresh_search),
         cmocka_unit_test(what_an_earlier_case_passed_over_is_not_forgotten),

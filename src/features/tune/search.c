@@ -98,12 +98,19 @@ void search_begin(struct tuner *tuner)
     reset_small_gains(tuner);
 }
 
+/* A value that crashed, hung or gave a wrong result is tried only once in a search. */
+static bool failed_in_earlier_pass(const struct tuner *tuner, const struct knob *knob, size_t value)
+{
+    const struct tuner_step *const last = tuner_last_step(tuner, knob, value);
+    return tuner->search.passes > 1 && last && last->status == STEP_FAILED;
+}
+
 static void propose_values(struct tuner *tuner, const struct knob *knob)
 {
     const struct tunables *const now = &tuner->tuning.settings;
     for (size_t i = 0; i < knob->value_count; i++) {
         const size_t value = knob->values[i];
-        if (value == knob_get(knob, now) ||
+        if (value == knob_get(knob, now) || failed_in_earlier_pass(tuner, knob, value) ||
             !knob_is_worth_trying(knob, (struct knob_change){&tuner->spec, now, value}))
             continue;
         struct tunables after = *now;
