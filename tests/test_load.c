@@ -60,6 +60,14 @@ TEST(the_default_load_has_samples_for_every_inter_token_percentile)
     assert_int_equal(decoder_spec_token_bytes(&spec.decoder), 24576);
 }
 
+TEST(the_memory_remark_names_the_adapters_type)
+{
+    static struct load_result unmeasured;
+    const struct load_spec spec = spec_of("--adapter-dtype f16", 0);
+    load_result_init(&unmeasured, &spec);
+    assert_contains(load_remark_on_memory(&unmeasured).text, "an adapter in f16 ");
+}
+
 TEST(lists_cross_but_adapters_run_side_by_side)
 {
     const char *const line = "--dtype f32,q4_0 --concurrency 2,32 --adapters 4,1 --quality";
@@ -244,6 +252,7 @@ int main(void)
     host = (struct load_host){&topology, &suspensions, bare.text, NULL};
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_default_load_has_samples_for_every_inter_token_percentile),
+        cmocka_unit_test(the_memory_remark_names_the_adapters_type),
         cmocka_unit_test(lists_cross_but_adapters_run_side_by_side),
         cmocka_unit_test(the_convoy_scales_with_the_short_requests),
         cmocka_unit_test(an_adapter_keeps_its_layers_and_ranks),

@@ -234,8 +234,10 @@ struct remark load_remark_on_memory(const struct load_result *result)
     struct remark remark = {""};
     if (load_has_server(&result->spec))
         return remark;
-    SAY(&remark, "Weights take %s, an adapter in f32 %s (%s of that), and the KV pool %s. ",
-        units_bytes(result->weight_bytes).text, units_bytes(result->adapter_bytes).text,
+    SAY(&remark, "Weights take %s, an adapter in %s %s (%s of that), and the KV pool %s. ",
+        units_bytes(result->weight_bytes).text,
+        adapter_dtype_names[result->spec.decoder.adapter_dtype],
+        units_bytes(result->adapter_bytes).text,
         percent_visible(result->adapter_bytes / result->weight_bytes).text,
         units_bytes(result->kv_pool_bytes).text);
     SAY(&remark, "Peak memory was %s, and start-up took %s.",
