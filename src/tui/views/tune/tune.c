@@ -313,7 +313,7 @@ static const struct term glossary[] = {
     {"at most", "An estimate: the largest gain that the roofline allows"},
     {"CV", "The standard deviation over the mean"},
     {"stability", "1 - the CV of the kept settings' speedups. Under 0.8 they are dropped"},
-    {"fresh", "Start from the defaults, and try again what was rejected before"},
+    {"fresh", "Try again what was rejected or vetoed before. Kept settings stay"},
     {0},
 };
 
