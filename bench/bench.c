@@ -10,32 +10,36 @@
 
 static cpu_set_t allowed_cpus;
 
-static _Noreturn void give_up(const struct error *error)
+void bench_fail(const char *cause)
 {
-    fprintf(stderr, "loraprof-bench: %s\n", error->message);
+    fprintf(stderr, "loraprof-bench: %s\n", cause);
     exit(EXIT_FAILURE);
 }
 
-void bench_open(struct bench *bench, const char *format, ...)
+void bench_parse(unsigned command, char *line, struct options *options)
 {
-    char *const line = bench->line, *words[64], *rest = NULL;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(line, sizeof bench->line, format, arguments);
-    va_end(arguments);
+    char *words[64], *rest = NULL;
     size_t count = 0;
     for (char *word = strtok_r(line, " ", &rest); word && count < COUNT_OF(words);
          word = strtok_r(NULL, " ", &rest))
         words[count++] = word;
+    struct error error;
+    bench_require(options_from_argv(command, (int)count, words, options, &error), error.message);
+}
+
+void bench_open(struct bench *bench, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(bench->line, sizeof bench->line, format, arguments);
+    va_end(arguments);
 
     struct error error;
     sched_getaffinity(0, sizeof allowed_cpus, &allowed_cpus);
-    if (!options_from_argv(FOR_RUN, (int)count, words, &bench->options, &error))
-        give_up(&error);
+    bench_parse(FOR_RUN, bench->line, &bench->options);
     bench->engine = engine_open(&bench->options.engine, &error);
     bench->runner = bench->engine ? case_runner_open(bench->engine, &error) : NULL;
-    if (!bench->runner)
-        give_up(&error);
+    bench_require(bench->runner, error.message);
 }
 
 void bench_close(struct bench *bench)
@@ -77,10 +81,11 @@ size_t bench_run(struct bench *bench, struct case_source cases)
     while (case_queue_has_work(&queue)) {
         case_runner_feed(bench->runner, &queue);
         bench->last = case_runner_await(bench->runner, -1);
-        for (size_t i = 0; bench->last && i < bench->last->variant_count; i++)
-            if (bench->last->variants[i].failed &&
-                !bench->last->variants[i].variant.implementation->provider->is_external)
-                give_up(&bench->last->variants[i].error);
+        for (size_t i = 0; bench->last && i < bench->last->variant_count; i++) {
+            const struct variant_result *const row = &bench->last->variants[i];
+            bench_require(!row->failed || row->variant.implementation->provider->is_external,
+                          row->error.message);
+        }
     }
     return queue.ended_count;
 }

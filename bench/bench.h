@@ -19,7 +19,19 @@ struct bench {
     const struct case_result *last; /* that was measured */
 };
 
-/* Takes the options of `loraprof run`. Exits on an error, as does everything here. */
+/* Prints the cause and exits, as everything here does on an error. */
+_Noreturn void bench_fail(const char *cause);
+
+static inline void bench_require(bool holds, const char *cause)
+{
+    if (!holds)
+        bench_fail(cause);
+}
+
+/* Parses a command's options, which then point into `line`. */
+void bench_parse(unsigned command, char *line, struct options *options);
+
+/* Takes the options of `loraprof run`. */
 __attribute__((format(printf, 2, 3))) void bench_open(struct bench *bench, const char *format, ...);
 void bench_close(struct bench *bench);
 
@@ -49,6 +61,12 @@ struct ratios {
 
 void ratios_add(struct ratios *ratios, double ratio, const struct case_result *result);
 double ratios_mean(const struct ratios *ratios);
+
+/* Of the second row over the baseline. */
+static inline struct estimate bench_speedup(const struct case_result *result)
+{
+    return result->variants[1].versus[VERSUS_BASELINE].speedup;
+}
 
 size_t bench_cpu_count(void);
 const char *bench_met(bool is_met);

@@ -1,6 +1,4 @@
-/*
- * How often `compare` catches a slowdown or raises a false alarm, and its time for a million rows.
- */
+/* The slowdowns and false alarms that `compare` finds, and its time for a million rows. */
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -13,7 +11,6 @@
 #include "base/path.h"
 #include "base/random.h"
 #include "base/sizes.h"
-#include "base/text.h"
 #include "base/thread.h"
 #include "base/units.h"
 #include "bench.h"
@@ -26,14 +23,6 @@ enum file { OLD_FILE, SAME_FILE, SLOW_FILE, SPIKY_FILE, FILE_COUNT };
 
 static struct path files[FILE_COUNT];
 static atomic_bool is_noisy;
-
-static void require(bool holds, const char *cause)
-{
-    if (holds)
-        return;
-    fprintf(stderr, "loraprof-bench: %s\n", cause);
-    exit(EXIT_FAILURE);
-}
 
 static void move_to_any_cpu(const cpu_set_t *allowed, struct random *random)
 {
@@ -52,7 +41,7 @@ static void *make_noise(void *unused)
 {
     const size_t bytes = 64 * MIB;
     unsigned char *const junk = calloc(bytes, 1);
-    require(junk, "out of memory");
+    bench_require(junk, "out of memory");
     struct random random = {1};
     cpu_set_t allowed;
     sched_getaffinity(0, sizeof allowed, &allowed);
@@ -77,23 +66,23 @@ static void measure(const char *options, unsigned seed, enum file file)
     struct error error;
     bench_open(&bench, "%s --seed %u", options, seed);
     struct exporter *const exporter = exporter_open(files[file].text, EXPORT_CSV, true, &error);
-    require(exporter, error.message);
+    bench_require(exporter, error.message);
     for (size_t i = 0; i < bench_count(&bench); i++) {
         struct case_spec spec = bench_spec(&bench, i);
         slowed_apply_rarely(&spec, 1, slowdowns[file], file == SPIKY_FILE ? 50 : 1);
         const struct case_rows rows = {.facts = engine_facts(bench.engine),
                                        .result = bench_measure(&bench, &spec)};
-        require(exporter_write(exporter, columns_of(&rows), &error), error.message);
+        bench_require(exporter_write(exporter, columns_of(&rows), &error), error.message);
     }
-    require(exporter_close(exporter, &error), error.message);
+    bench_require(exporter_close(exporter, &error), error.message);
     bench_close(&bench);
 }
 
 static int wait_for(pid_t child, struct rusage *usage)
 {
     int status = 0;
-    require(child > 0 && wait4(child, &status, 0, usage) == child && WIFEXITED(status),
-            "a child process failed");
+    bench_require(child > 0 && wait4(child, &status, 0, usage) == child && WIFEXITED(status),
+                  "a child process failed");
     return WEXITSTATUS(status);
 }
 
@@ -105,7 +94,7 @@ static void export(const char *options, unsigned seed, enum file file)
         measure(options, seed, file);
         _exit(EXIT_SUCCESS);
     }
-    require(wait_for(child, NULL) == EXIT_SUCCESS, "a case could not be measured");
+    bench_require(wait_for(child, NULL) == EXIT_SUCCESS, "a case could not be measured");
 }
 
 static bool finds_regression(enum file old, enum file new, struct rusage *usage)
@@ -117,7 +106,7 @@ static bool finds_regression(enum file old, enum file new, struct rusage *usage)
                                                 : STATUS_USAGE);
     }
     const int status = wait_for(child, usage);
-    require(status != STATUS_USAGE, "the exports could not be compared");
+    bench_require(status != STATUS_USAGE, "the exports could not be compared");
     return status == STATUS_FAILED;
 }
 
@@ -144,7 +133,8 @@ static void multiply_rows(enum file file)
     char lines[1 + ROWS][4096];
     FILE *const stream = fopen(files[file].text, "r+");
     for (size_t i = 0; i < COUNT_OF(lines); i++)
-        require(stream && fgets(lines[i], sizeof lines[i], stream), "an export could not be read");
+        bench_require(stream && fgets(lines[i], sizeof lines[i], stream),
+                      "an export could not be read");
     fseek(stream, (long)strlen(lines[0]), SEEK_SET);
     for (size_t row = 0; row < MILLION; row++) {
         const char *const line = lines[1 + row % ROWS], *const at = strstr(line, shape);
@@ -152,8 +142,8 @@ static void multiply_rows(enum file file)
         fprintf(stream, "%.*s,%zu,%zu,%s", (int)(at - line), line, 1 + scrambled / 1000,
                 1 + scrambled % 1000, at + strlen(shape));
     }
-    require(!ferror(stream) && fclose(stream) == 0,
-            "a million rows take 400 MB a file: set TMPDIR");
+    bench_require(!ferror(stream) && fclose(stream) == 0,
+                  "a million rows take 400 MB a file: set TMPDIR");
 }
 
 static void time_a_million(void)
@@ -173,14 +163,15 @@ void bench_compare(void)
     static const char *const names[FILE_COUNT] = {"old.csv", "same.csv", "slow.csv", "spiky.csv"};
     const char *const parent = getenv("TMPDIR");
     struct path folder = path_join(parent ? parent : "/tmp", "loraprof-bench-XXXXXX");
-    require(mkdtemp(folder.text), "no scratch folder could be made: set TMPDIR");
+    bench_require(mkdtemp(folder.text), "no scratch folder could be made: set TMPDIR");
     for (enum file file = 0; file < FILE_COUNT; file++)
         files[file] = path_join(folder.text, names[file]);
 
     pthread_t noise_thread;
     struct error error;
     is_noisy = true;
-    require(thread_start(&noise_thread, "neighbour", make_noise, NULL, &error), error.message);
+    bench_require(thread_start(&noise_thread, "neighbour", make_noise, NULL, &error),
+                  error.message);
     printf("| Each file is one run of | False alarms in %d | 15%% slow-downs caught in %d | Slow "
            "tails caught in %d | Target |\n"
            "|---|---|---|---|---|\n",

@@ -1,5 +1,4 @@
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "base/sizes.h"
 #include "base/text.h"
@@ -19,11 +18,8 @@ static void print_card(void)
     struct cuda_ceilings ceilings;
     struct error error;
     const struct cuda_module *const module = gpu_module_load(&error);
-    if (!module || !module->describe(&card, &error) ||
-        !module->measure_ceilings(&ceilings, &error)) {
-        fprintf(stderr, "loraprof-bench: %s\n", error.message);
-        exit(EXIT_FAILURE);
-    }
+    if (!module || !module->describe(&card, &error) || !module->measure_ceilings(&ceilings, &error))
+        bench_fail(error.message);
     printf("%s, sm_%u, %u SMs, %s of L2, %s free, cuBLAS %s\n", card.name, card.capability,
            card.multiprocessors, units_bytes((double)card.l2_bytes).text,
            units_bytes((double)card.free_bytes).text, card.cublas_version);
@@ -47,7 +43,7 @@ static void print_speedup(const char *label, const char *options, const char *dt
     bench_open(&bench, ON_GPU "--impl tuned --dtype %s %s", dtype, options);
     for (size_t i = 0; i < bench_count(&bench); i++) {
         const struct case_result *const result = bench_measure_case(&bench, i);
-        ratios_add(&speedups, result->variants[1].versus[VERSUS_BASELINE].speedup.value, result);
+        ratios_add(&speedups, bench_speedup(result).value, result);
         for (size_t row = 0; row < 2; row++) {
             range_ns[row][0] = fmin(range_ns[row][0], result->variants[row].ns.median);
             range_ns[row][1] = fmax(range_ns[row][1], result->variants[row].ns.median);

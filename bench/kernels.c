@@ -20,11 +20,6 @@ static const struct case_result *measure(struct bench *bench, struct case_spec s
     return result;
 }
 
-static double speedup_of(const struct case_result *result)
-{
-    return result->variants[1].versus[VERSUS_BASELINE].speedup.value;
-}
-
 static void against_openblas(const char *work, const char *options, double target, double floor)
 {
     struct bench bench;
@@ -32,7 +27,7 @@ static void against_openblas(const char *work, const char *options, double targe
     bench_open(&bench, "%s --impl tuned --time 700ms --min-samples 30", options);
     for (size_t i = 0; i < bench_count(&bench); i++) {
         const struct case_result *const result = measure(&bench, bench_spec(&bench, i));
-        ratios_add(&speedups, speedup_of(result), result);
+        ratios_add(&speedups, bench_speedup(result).value, result);
         ratios_add(&ours, result->variants[1].roof.share, result);
         ratios_add(&theirs, result->variants[0].roof.share, result);
     }

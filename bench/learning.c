@@ -132,7 +132,7 @@ static void tune_from_a_poor_start(const char *options)
     struct case_spec spec = case_with(&bench, settings, COUNT_OF(settings));
     spec.rules.min_ns = spec.rules.max_ns = 2 * NS_PER_S;
     const struct case_result *const result = bench_measure(&bench, &spec);
-    const struct estimate found = result->variants[1].versus[VERSUS_BASELINE].speedup;
+    const struct estimate found = bench_speedup(result);
     printf("| %s | %.1fx as long | %+.1f%% (%+.1f to %+.1f), after %zu cases | %zu | %s |\n",
            case_title(spec.workload, &spec.problem).text,
            1 / result->variants[2].versus[VERSUS_BASELINE].speedup.value, 100 / found.value - 100,

@@ -1,7 +1,6 @@
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "bench.h"
 #include "features/load/load.h"
@@ -12,14 +11,6 @@
 
 enum { ADAPTED, PLAIN };
 
-static void require(bool holds, const struct error *error)
-{
-    if (holds)
-        return;
-    fprintf(stderr, "loraprof-bench: %s\n", error->message);
-    exit(EXIT_FAILURE);
-}
-
 void bench_run_load(const char *words, const struct load_target *target, enum load_phase until,
                     struct load_result *result)
 {
@@ -28,16 +19,13 @@ void bench_run_load(const char *words, const struct load_target *target, enum lo
     struct options options;
     struct load_spec spec;
     struct error error;
-    char copy[512], *argv[32];
-    int count = 0;
+    char line[512];
     cpu_set_t allowed;
     sched_getaffinity(0, sizeof allowed, &allowed);
-    require(topology_read(&topology, &error), &error);
+    bench_require(topology_read(&topology, &error), error.message);
     suspensions_init(&suspensions);
-    snprintf(copy, sizeof copy, "%s", words);
-    for (char *word = strtok(copy, " "); word; word = strtok(NULL, " "))
-        argv[count++] = word;
-    require(options_from_argv(FOR_LOAD, count, argv, &options, &error), &error);
+    snprintf(line, sizeof line, "%s", words);
+    bench_parse(FOR_LOAD, line, &options);
     const struct load_plan plan = options_load_plan(&options);
     load_plan_spec(&plan, 0, &spec);
     options_free(&options);
@@ -46,13 +34,13 @@ void bench_run_load(const char *words, const struct load_target *target, enum lo
     spec.compares_with_decoder = false;
     struct load *const load =
         load_start(&spec, (struct load_host){&topology, &suspensions, "", NULL}, result);
-    require(load, &result->error);
+    bench_require(load, result->error.message);
     do
         poll(&(struct pollfd){load_descriptor(load), POLLIN, 0}, 1, -1);
     while (!load_read(load, result) || result->phase < until);
     load_close(load);
     sched_setaffinity(0, sizeof allowed, &allowed);
-    require(result->stop != LOAD_ERROR, &result->error);
+    bench_require(result->stop != LOAD_ERROR, result->error.message);
 }
 
 static void print_one_request(const struct load_result *one)
@@ -65,8 +53,7 @@ static void print_one_request(const struct load_result *one)
            one->peak_gbps, 100 * plain->bandwidth_share,
            units_duration(plain->inter_token.p50).text, bench_met(plain->bandwidth_share >= 0.7));
     printf("| Its adapter's cost, for %.1f%% more bytes | %.1f%% (%.1f to %.1f) | within 3 "
-           "percentage points "
-           "| %s |\n",
+           "percentage points | %s |\n",
            100 * share, 100 * cost.value, 100 * cost.low, 100 * cost.high,
            bench_met(fabs(cost.value - share) <= 0.03));
 }

@@ -13,6 +13,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "bench.h"
+#include "stats/order.h"
 
 enum { STARTS = 5, KEYS = 20, PAIRS = 7, PATIENCE_MS = 30000, COST_MS = 3500 };
 
@@ -106,19 +107,13 @@ static void quit(struct program program)
     await_exit(program);
 }
 
-static int by_size(const void *a, const void *b)
-{
-    const double left = *(const double *)a, right = *(const double *)b;
-    return (left > right) - (left < right);
-}
-
 static void print_spread(const char *figure, const char *arguments, double *values, size_t count,
                          struct quantity (*format)(double value))
 {
-    qsort(values, count, sizeof *values, by_size);
+    order_sort(values, count);
     printf("| %s | `loraprof %s` | %s (median of %zu; %s to %s) |\n", figure, arguments,
-           format((values[(count - 1) / 2] + values[count / 2]) / 2).text, count,
-           format(values[0]).text, format(values[count - 1]).text);
+           format(order_median(values, count)).text, count, format(values[0]).text,
+           format(values[count - 1]).text);
 }
 
 static void time_first_histogram(void)

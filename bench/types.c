@@ -47,8 +47,7 @@ static void narrow_adapter(const char *type)
         ratios_add(&savings, wide / narrow, bench.last);
     }
     printf("| The overhead of an adapter in %s over one in f32, on q4_k at batch 1, cold | 0.65 at "
-           "most | "
-           "%.2f; worst %.2f | %s |\n",
+           "most | %.2f; worst %.2f | %s |\n",
            type, 1 / ratios_mean(&savings), 1 / savings.worst,
            bench_met(1 / ratios_mean(&savings) <= 0.65));
     bench_close(&bench);
@@ -56,7 +55,7 @@ static void narrow_adapter(const char *type)
 
 static bool is_slower(const struct case_result *result)
 {
-    return result->variants[1].versus[VERSUS_BASELINE].speedup.high < 1;
+    return bench_speedup(result).high < 1;
 }
 
 /* One in 40 equal pairs looks slower by chance, so a case counts if it does so twice. */
@@ -69,12 +68,11 @@ static void fused_against_separate(void)
                                   "--baseline separate --time 300ms --min-samples 16");
     for (size_t i = 0; i < bench_count(&bench); i++) {
         const struct case_result *const result = bench_measure_case(&bench, i);
-        ratios_add(&speedups, result->variants[1].versus[VERSUS_BASELINE].speedup.value, result);
+        ratios_add(&speedups, bench_speedup(result).value, result);
         slower += is_slower(result) && is_slower(bench_measure_case(&bench, i));
     }
     printf("| `fused` over `separate` | Never surely slower | %.3fx; worst %.2f (%s); surely "
-           "slower in "
-           "%zu of %zu | %s |\n",
+           "slower in %zu of %zu | %s |\n",
            ratios_mean(&speedups), speedups.worst, speedups.worst_case.text, slower, speedups.count,
            bench_met(slower == 0));
     bench_close(&bench);

@@ -21,8 +21,7 @@ static struct verdict_counts count_verdicts(struct bench *bench, struct case_spe
         spec.problem.seed = run;
         const struct case_result *const result = bench_measure(bench, &spec);
         counts.of[result->variants[1].versus[VERSUS_BASELINE].verdict]++;
-        ratios_add(&counts.speedups, result->variants[1].versus[VERSUS_BASELINE].speedup.value,
-                   result);
+        ratios_add(&counts.speedups, bench_speedup(result).value, result);
         counts.seconds += (double)result->sampled_ns / 1e9 / RUNS;
     }
     return counts;
@@ -83,7 +82,7 @@ static struct estimate figure_of(const struct repeated_case *repeated,
                                  const struct case_result *result)
 {
     if (is_speedup(repeated))
-        return result->variants[1].versus[VERSUS_BASELINE].speedup;
+        return bench_speedup(result);
     struct decision decision;
     decision_make(result, 1, &decision);
     return decision.break_even;
