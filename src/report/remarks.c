@@ -183,7 +183,7 @@ struct remark remark_on_progress(const struct case_result *result)
 {
     struct remark remark = remark_on_step(result);
     if (shows_slow_start(result) && !isnan(result->start.left_ns))
-        SAY(&remark, "; about %s to a result", units_minutes(result->start.left_ns + 0.999e9).text);
+        SAY(&remark, "; about %s to a result", time_left_text(result->start.left_ns).text);
     return remark;
 }
 
@@ -210,8 +210,7 @@ struct remark remark_on_cooling(const struct case_result *result)
 {
     struct remark remark = {""};
     SAY(&remark, "cooling from %.0f C to %.0f, %s at most", result->cooling.celsius,
-        result->rules.guard.resume_c,
-        units_minutes((double)result->cooling.left_ns + 0.999e9).text);
+        result->rules.guard.resume_c, time_left_text((double)result->cooling.left_ns).text);
     return remark;
 }
 

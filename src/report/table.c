@@ -37,3 +37,10 @@ struct table_cell cell_format(const char *format, ...)
     va_end(arguments);
     return cell;
 }
+
+struct table_cell cell_interval(struct estimate change)
+{
+    struct table_cell cell = cell_format("%+.1f to %+.1f", 100 * change.low, 100 * change.high);
+    cell.value = change.low;
+    return cell;
+}

@@ -61,6 +61,9 @@ static inline struct table_cell cell_number(double value)
 struct table_cell cell_text(const char *text);
 __attribute__((format(printf, 1, 2))) struct table_cell cell_format(const char *format, ...);
 
+/* The interval of a change in percent, as "+2.9 to +4.1". It sorts by its lower end. */
+struct table_cell cell_interval(struct estimate change);
+
 static inline struct table_cell cell_styled(struct table_cell cell, unsigned style)
 {
     cell.style = style;

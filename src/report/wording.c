@@ -31,6 +31,11 @@ void answer_end(struct answer *answer, enum trust trust, const char *format, ...
     va_end(arguments);
 }
 
+struct quantity time_left_text(double ns)
+{
+    return units_minutes(ns + 0.999e9);
+}
+
 int percent_decimals(double fraction, int decimals)
 {
     const double percent = fabs(100 * fraction);

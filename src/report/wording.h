@@ -37,6 +37,9 @@ static inline const char *plural(size_t count)
     return count == 1 ? "" : "s";
 }
 
+/* As "00:42". It is rounded up, so that it shows zero only at the end. */
+struct quantity time_left_text(double ns);
+
 /* `decimals`, or more if a small percentage needs them to show two digits. */
 int percent_decimals(double fraction, int decimals);
 

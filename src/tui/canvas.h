@@ -42,6 +42,14 @@ static inline struct rect rect_take_right(struct rect *from, int width)
     return (struct rect){from->x + from->width, from->y, width, from->height};
 }
 
+/* Takes all the rows that are wanted from `spare`, or else none. Returns how many it took. */
+static inline int take_rows(int *spare, int wanted)
+{
+    const int taken = wanted <= *spare ? wanted : 0;
+    *spare -= taken;
+    return taken;
+}
+
 /* The first item to show, so that the selected one is among the `room` that fit. */
 static inline int scroll_start(int selected, int count, int room)
 {

@@ -50,3 +50,11 @@ struct quantity format_tick(double share)
 {
     return quantity_format("%.1f%%", in_percent(share));
 }
+
+struct quantity format_time_of_day(time_t time)
+{
+    struct quantity text;
+    struct tm local;
+    strftime(text.text, sizeof text.text, "%T", localtime_r(&time, &local));
+    return text;
+}

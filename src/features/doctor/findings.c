@@ -374,3 +374,12 @@ struct findings findings_of(const struct evidence *evidence)
     }
     return findings;
 }
+
+struct remark findings_subjects(const struct findings *findings, enum severity severity)
+{
+    struct remark subjects = {""};
+    for (size_t i = 0; i < findings->count; i++)
+        if (findings->list[i].severity == severity)
+            SAY(&subjects, "%s%s", *subjects.text ? ", " : "", findings->list[i].subject);
+    return subjects;
+}

@@ -4,6 +4,7 @@
 
 #include "features/doctor/noise.h"
 #include "machine/setup.h"
+#include "report/wording.h"
 #include "workloads/catalog.h"
 
 struct evidence {
@@ -49,5 +50,8 @@ struct findings {
 
 /* It reads no file, and is cheap enough for every frame of a screen. */
 struct findings findings_of(const struct evidence *evidence);
+
+/* Those of this severity, as "governor, boost". */
+struct remark findings_subjects(const struct findings *findings, enum severity severity);
 
 #endif

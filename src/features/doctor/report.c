@@ -159,19 +159,10 @@ static void print_problems(struct printer *printer, const struct findings *findi
     }
 }
 
-static struct remark subjects_of(const struct findings *findings, enum severity severity)
-{
-    struct remark subjects = {""};
-    for (size_t i = 0; i < findings->count; i++)
-        if (findings->list[i].severity == severity)
-            SAY(&subjects, "%s%s", *subjects.text ? ", " : "", findings->list[i].subject);
-    return subjects;
-}
-
 static void print_subjects(struct printer *printer, const struct findings *findings,
                            enum severity severity, const char *heading)
 {
-    const struct remark subjects = subjects_of(findings, severity);
+    const struct remark subjects = findings_subjects(findings, severity);
     if (*subjects.text)
         print_title(printer, "%s", heading);
     print_sentences(printer, subjects.text);
@@ -184,7 +175,7 @@ void doctor_print_findings(struct printer *printer, const struct findings *findi
     print_problems(printer, findings, SEVERITY_NOTE, "Worth knowing");
     print_problems(printer, findings, SEVERITY_PROBLEM,
                    "Problems that make measurements unreliable");
-    const struct remark problems = subjects_of(findings, SEVERITY_PROBLEM);
+    const struct remark problems = findings_subjects(findings, SEVERITY_PROBLEM);
     if (*problems.text)
         print_conclusion(printer, "Measurements here are unreliable until you fix: %s.",
                          problems.text);

@@ -82,6 +82,14 @@ struct estimate decision_break_even(struct estimate merge_ns, struct estimate sa
                              calls_to_repay(merge_ns.high, saving_ns.low)};
 }
 
+struct remark decision_break_even_text(struct estimate calls)
+{
+    struct remark text = {""};
+    SAY(&text, "%s calls (%s to %s)", units_count(ceil(calls.value)).text,
+        units_count(floor(calls.low)).text, units_count(ceil(calls.high)).text);
+    return text;
+}
+
 static double merge_gain(const struct merge_costs *costs, double merge_ns, double saving_ns,
                          uint64_t calls)
 {
@@ -136,10 +144,8 @@ static void explain_merging(struct decision *decision, uint64_t count)
             "A merge in memory takes %s. It needs at least %s call%s to pay off, and may never.",
             merge.text, units_count(floor(calls.low)).text, floor(calls.low) == 1 ? "" : "s");
     else
-        explain(decision,
-                "A merge in memory takes %s, and pays off after about %s calls (%s to %s).",
-                merge.text, units_count(ceil(calls.value)).text, units_count(floor(calls.low)).text,
-                units_count(ceil(calls.high)).text);
+        explain(decision, "A merge in memory takes %s, and pays off after about %s.", merge.text,
+                decision_break_even_text(calls).text);
 }
 
 struct estimate decision_benefit(struct estimate speedup)

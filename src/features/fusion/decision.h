@@ -78,6 +78,9 @@ struct adapter_cost decision_adapter_cost(const struct variant_result *base,
 /* Calls, or INFINITY where merging may never pay. */
 struct estimate decision_break_even(struct estimate merge_ns, struct estimate saving_ns);
 
+/* As "120 calls (95 to 160)". Its interval must be finite. */
+struct remark decision_break_even_text(struct estimate calls);
+
 /* The share of the total time for `calls` that merging saves, after paying for the merge. */
 struct estimate decision_merge_gain(const struct merge_costs *costs, uint64_t calls);
 

@@ -24,8 +24,7 @@ static void fill_benefit(const void *source, size_t index, struct table_cell *ro
     row[PREDICTED] = cell_format("%+.1f%% (%s)", 100 * fusion->prediction.benefit, basis.text);
     if (!isnan(fusion->benefit.low)) {
         row[MEASURED] = cell_format("%+.1f%%", 100 * fusion->benefit.value);
-        row[INTERVAL] =
-            cell_format("%+.1f to %+.1f", 100 * fusion->benefit.low, 100 * fusion->benefit.high);
+        row[INTERVAL] = cell_interval(fusion->benefit);
     }
     row[THRESHOLD] = cell_format("%.3g%%", round(1000 * fusion->threshold) / 10);
     row[PASSES] = cell_format("%u", fusion->passes_saved);

@@ -161,9 +161,8 @@ static void add_server(struct record *record, const struct load_result *result, 
 /* What a server computes with is not ours to say. */
 static struct device_facts machine_of(const struct load_rows *rows)
 {
-    struct device_facts facts = *rows->facts;
-    if (load_has_server(&rows->result->spec))
-        facts.blas[0] = facts.blas_core[0] = '\0';
+    struct device_facts facts =
+        load_has_server(&rows->result->spec) ? facts_without_blas(rows->facts) : *rows->facts;
     if (!load_is_local(&rows->result->spec))
         facts.processor[0] = '\0';
     return facts;

@@ -50,7 +50,7 @@ static void fill_comparison(const void *context, size_t index, struct table_cell
         cells[ADDED] = cell_styled(cell_text(change_text(overhead).text),
                                    estimate_may_be(overhead, 0) ? STYLE_FAINT : STYLE_BOLD);
     if (!isnan(overhead.low))
-        cells[INTERVAL] = cell_format("%+.1f to %+.1f", 100 * overhead.low, 100 * overhead.high);
+        cells[INTERVAL] = cell_interval(overhead);
 }
 
 struct table load_comparison(const struct load_result *result)

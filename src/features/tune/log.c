@@ -38,6 +38,11 @@ struct tuner_step tuner_step_to(const struct tuner *tuner, const char *knob,
     return step;
 }
 
+bool tuner_step_lists_knobs(const struct tuner_step *step)
+{
+    return strchr(step->to, '=');
+}
+
 void tuner_log(struct tuner *tuner, struct tuner_step step, enum step_status status,
                const char *format, ...)
 {
@@ -100,6 +105,14 @@ const struct tuner_step *tuner_last_step(const struct tuner *tuner, const struct
             return step;
     }
     return NULL;
+}
+
+double tuner_last_stability(const struct tuner *tuner)
+{
+    for (size_t i = tuner->log_count; i-- > 0;)
+        if (!isnan(tuner->log[i].stability) && is_step_of(&tuner->log[i], &tuner->tuning))
+            return tuner->log[i].stability;
+    return NAN;
 }
 
 void tuner_mark_undone(struct tuner *tuner, const struct tuning *tuning, size_t from)

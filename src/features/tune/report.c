@@ -51,7 +51,7 @@ static void fill_row(const void *source, size_t index, struct table_cell *row)
     row[SETTING] = cell_text(step->reason ? step->knob : "all changes");
     if (!isnan(step->gain.value)) {
         row[GAIN] = cell_format("%+.1f%%", 100 * step->gain.value);
-        row[INTERVAL] = cell_format("%+.1f to %+.1f", 100 * step->gain.low, 100 * step->gain.high);
+        row[INTERVAL] = cell_interval(step->gain);
     }
     const char *const status = step->status == STEP_KEPT     ? "KEPT: "
                                : step->status == STEP_FAILED ? "failed: "
@@ -60,7 +60,7 @@ static void fill_row(const void *source, size_t index, struct table_cell *row)
     row[OUTCOME] = cell_format("%s%s", status, step->outcome);
     if (!isnan(step->stability))
         SAY(&row[OUTCOME], "; stability %.2f", step->stability);
-    if (step->reason && strchr(step->to, '=')) {
+    if (step->reason && tuner_step_lists_knobs(step)) {
         SAY(&row[OUTCOME], "; %s", step->to);
     } else if (step->reason) {
         row[FROM] = cell_text(step->from);

@@ -53,6 +53,9 @@ struct tuner_step {
     bool is_undone;    /* it was kept, and a later step took it back */
 };
 
+/* True if `from` and `to` are lists of "name=value", and not the values of one knob. */
+bool tuner_step_lists_knobs(const struct tuner_step *step);
+
 struct tuner_rules {
     const struct knob *knobs;
     double min_gain;
@@ -138,6 +141,9 @@ const struct tuner_step *tuner_best_step(const struct tuner *tuner, const struct
 /* The newest trial of the knob at this value on the tuner's case, or NULL. */
 const struct tuner_step *tuner_last_step(const struct tuner *tuner, const struct knob *knob,
                                          size_t value);
+
+/* From the newest check on the tuner's case that has one, or NaN. */
+double tuner_last_stability(const struct tuner *tuner);
 
 /* What is kept for one of the plan's cases, or NULL. */
 const struct tuning *tuner_kept(const struct tuner *tuner, size_t case_index);

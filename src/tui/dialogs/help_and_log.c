@@ -103,12 +103,9 @@ static void draw_help(struct canvas canvas, struct ui *ui)
 static int write_log(struct canvas canvas, int y, const struct ui *ui)
 {
     const struct log_entry *entry;
-    for (size_t age = 0; (entry = log_at(&ui->log, age)); age++) {
-        char clock[16];
-        struct tm local;
-        strftime(clock, sizeof clock, "%H:%M:%S", localtime_r(&entry->time, &local));
-        y = write_item(canvas, y, TIME_WIDTH, STYLE_WARNING, clock, entry->text);
-    }
+    for (size_t age = 0; (entry = log_at(&ui->log, age)); age++)
+        y = write_item(canvas, y, TIME_WIDTH, STYLE_WARNING, format_time_of_day(entry->time).text,
+                       entry->text);
     if (ui->log.added > LOG_ENTRIES)
         canvas_print(canvas, TIME_WIDTH, y++, STYLE_FAINT, "%zu older ones are not kept.",
                      ui->log.added - LOG_ENTRIES);

@@ -88,7 +88,7 @@ static struct countdown countdown_of(const struct ui *ui)
         if (start->count > 0)
             SAY(&countdown.rest, "%s%zu of %zu, ", start->step == START_ROUNDS ? "round " : "",
                 start->done + 1, start->count);
-        SAY(&countdown.rest, "about %s left", units_minutes(start->left_ns + 0.999e9).text);
+        SAY(&countdown.rest, "about %s left", time_left_text(start->left_ns).text);
     }
     return countdown;
 }

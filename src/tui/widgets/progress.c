@@ -17,7 +17,7 @@ void progress_draw(struct canvas canvas, struct case_progress progress)
         canvas_print(canvas, width + 1, 0, STYLE_BOLD, " %3.0f%%", floor(100 * progress.fraction));
     if (!isnan(progress.left_ns))
         canvas_print(canvas, x + 2, 0, STYLE_TEXT, "about %s left",
-                     units_minutes(progress.left_ns + 0.999e9).text);
+                     time_left_text(progress.left_ns).text);
     const struct case_result *const current = progress.current;
     const struct canvas rest =
         canvas_part(canvas, (struct rect){canvas.width - title_width, 0, title_width - 1, 1});

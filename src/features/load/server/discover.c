@@ -197,8 +197,7 @@ static bool is_named(const json_t *offer, const char *wanted)
     const char *const slash = strrchr(path, '/');
     char number[24];
     text_format(number, sizeof number, "%zu", server_count(offer, "id"));
-    if (text_starts_with(name, wanted) &&
-        (!name[strlen(wanted)] || strcmp(name + strlen(wanted), ":latest") == 0))
+    if (ollama_name_matches(name, wanted))
         return true;
     return json_object_get(offer, "id") &&
            (strcmp(wanted, path) == 0 || strcmp(wanted, number) == 0 ||

@@ -13,4 +13,7 @@ bool server_discover(struct server *server, struct fault *fault);
  */
 bool ollama_list_models(struct server *server, json_t *offers, struct fault *fault);
 
+/* True if the names are the same, but for a ":latest" that `wanted` may leave out. */
+bool ollama_name_matches(const char *name, const char *wanted);
+
 #endif

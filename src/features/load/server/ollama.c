@@ -44,6 +44,12 @@ static bool have_same(const json_t *one, const json_t *other, const char *key)
     return strcmp(server_string(one, key), server_string(other, key)) == 0;
 }
 
+bool ollama_name_matches(const char *name, const char *wanted)
+{
+    return text_starts_with(name, wanted) &&
+           (!name[strlen(wanted)] || strcmp(name + strlen(wanted), ":latest") == 0);
+}
+
 /* Of the models with its weights and no adapter: the user's choice, or else the most like it. */
 static const char *base_of(const struct server *server, const json_t *adapted, const json_t *offers)
 {
@@ -52,9 +58,7 @@ static const char *base_of(const struct server *server, const json_t *adapted, c
     for (size_t i = 0; i < json_array_size(offers); i++) {
         const json_t *const other = json_array_get(offers, i);
         const char *const name = server_string(other, "name");
-        const bool is_wanted =
-            *wanted && text_starts_with(name, wanted) &&
-            (!name[strlen(wanted)] || strcmp(name + strlen(wanted), ":latest") == 0);
+        const bool is_wanted = *wanted && ollama_name_matches(name, wanted);
         const int score = 4 * is_wanted + 2 * have_same(adapted, other, "settings") +
                           (strcmp(name, server_string(adapted, "made_from")) == 0);
         if (!*server_string(other, "adapter") && have_same(adapted, other, "weights") &&

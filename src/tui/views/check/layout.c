@@ -16,14 +16,6 @@ static int table_height(int rows)
     return rows > 0 ? rows + TABLE_EXTRA : 0;
 }
 
-/* All that is wanted, or else nothing. */
-static int take_rows(int *spare, int wanted)
-{
-    const int taken = wanted <= *spare ? wanted : 0;
-    *spare -= taken;
-    return taken;
-}
-
 /* Room goes to the outputs, the start of the details, the ways, and the rest of the details. */
 static void place_under_answer(struct rect room, struct check_layout rows, struct rect *places)
 {

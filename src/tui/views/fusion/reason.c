@@ -13,8 +13,7 @@ static struct formatted break_even_of(const struct decision *decision)
 {
     const struct estimate calls = decision->break_even;
     if (isfinite(calls.high))
-        return formatted("%s calls (%s to %s)%s", units_count(ceil(calls.value)).text,
-                         units_count(floor(calls.low)).text, units_count(ceil(calls.high)).text,
+        return formatted("%s%s", decision_break_even_text(calls).text,
                          decision->saving_is_estimate ? ", estimated" : "");
     return isfinite(calls.low)
                ? formatted("unclear: from %s calls to never", units_count(floor(calls.low)).text)

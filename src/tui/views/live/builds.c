@@ -84,11 +84,8 @@ static void draw_change(struct canvas line, const struct build *build)
 static void draw_build(struct canvas line, const struct build *build,
                        const struct case_title *title, double longest_ns, unsigned bar_style)
 {
-    char time[16];
-    struct tm local;
-    strftime(time, sizeof time, "%T", localtime_r(&build->loaded, &local));
     canvas_text_right(line, NUMBER_END, 0, STYLE_BOLD, units_count(build->number).text);
-    canvas_text(line, TIME_X, 0, STYLE_FAINT, time);
+    canvas_text(line, TIME_X, 0, STYLE_FAINT, format_time_of_day(build->loaded).text);
     if (*build->fault.message) {
         canvas_text(line, TIME_X + 11, 0, STYLE_BAD, build->fault.message);
         return;
@@ -137,8 +134,8 @@ void live_builds(struct canvas canvas, const struct pane *pane)
                         "--plugin adds your own kernel: see `loraprof new-plugin`");
         return;
     }
-    const char *const path = builds->watch.path.text, *const slash = strrchr(path, '/');
-    const struct formatted title = formatted("Builds of %.60s", slash ? slash + 1 : path);
+    const char *const path = builds->watch.path.text;
+    const struct formatted title = formatted("Builds of %.60s", basename(path));
     const struct canvas inside = box_draw(
         canvas, title.text, plugin_is_python(path) ? "save it to reload" : "rebuild it to reload");
     const int y = draw_newest(inside, builds, result);

@@ -187,31 +187,25 @@ struct rows {
     int trouble, cores, others, busiest, sensors, steal, pressure, no_sensor, facts;
 };
 
-static int grant(int *spare, int rows)
-{
-    rows = rows <= *spare ? rows : 0;
-    *spare -= rows;
-    return rows;
-}
-
 /* In the order of their importance. The gauges share what is left over. */
 static struct rows share_rows(struct canvas inside, const struct machine_readings *machine,
                               const char *trouble, int sensors)
 {
     int spare = inside.height;
-    struct rows rows = {.cores = grant(&spare, 1)};
-    rows.others = grant(&spare, 1);
-    rows.sensors = grant(&spare, sensors > 0);
-    rows.trouble = grant(&spare, paragraph_height(trouble, inside.width));
-    rows.busiest = grant(&spare, machine->neighbour_count > 0 || machine->are_neighbours_unseen);
-    rows.steal = grant(&spare, 1);
-    rows.pressure = grant(&spare, 1);
-    rows.sensors += grant(&spare, int_max(0, sensors - 1));
-    rows.cores +=
-        grant(&spare,
-              cores_height(&machine->cpus, inside.width, int_min(spare + 1, MOST_CORES_ROWS)) - 1);
-    rows.no_sensor = grant(&spare, isnan(machine->temperature.value));
-    rows.facts = grant(&spare, 2);
+    struct rows rows = {.cores = take_rows(&spare, 1)};
+    rows.others = take_rows(&spare, 1);
+    rows.sensors = take_rows(&spare, sensors > 0);
+    rows.trouble = take_rows(&spare, paragraph_height(trouble, inside.width));
+    rows.busiest =
+        take_rows(&spare, machine->neighbour_count > 0 || machine->are_neighbours_unseen);
+    rows.steal = take_rows(&spare, 1);
+    rows.pressure = take_rows(&spare, 1);
+    rows.sensors += take_rows(&spare, int_max(0, sensors - 1));
+    rows.cores += take_rows(
+        &spare,
+        cores_height(&machine->cpus, inside.width, int_min(spare + 1, MOST_CORES_ROWS)) - 1);
+    rows.no_sensor = take_rows(&spare, isnan(machine->temperature.value));
+    rows.facts = take_rows(&spare, 2);
 
     const int more = spare / (3 + sensors);
     rows.others += more;

@@ -77,10 +77,7 @@ static void fill_restart(const void *context, size_t age, struct table_cell *cel
     const struct load_result *const result = &series->runs[series->begun - 1 - age].result;
     const enum load_measure measure = load_leading_measure(result);
     const struct load_row *const row = &result->rows[0];
-    char clock[16];
-    struct tm local;
-    strftime(clock, sizeof clock, "%T", localtime_r(&result->started, &local));
-    cells[STARTED] = cell_text(clock);
+    cells[STARTED] = cell_text(format_time_of_day(result->started).text);
     const bool follows_restart =
         age + 1 < series->begun && series->runs[series->begun - 2 - age].result.has_restarted;
     cells[STATE] = cell_styled(cell_text(follows_restart ? "restarted" : "started"),

@@ -29,15 +29,11 @@ static int draw_problem(struct canvas inside, struct canvas texts, int y,
 static int draw_subjects(struct canvas inside, struct canvas texts, int y,
                          const struct findings *findings, enum severity severity)
 {
-    char subjects[512] = "";
-    for (size_t i = 0; i < findings->count; i++)
-        if (findings->list[i].severity == severity)
-            text_append(subjects, sizeof subjects, "%s%s", *subjects ? ", " : "",
-                        findings->list[i].subject);
-    if (*subjects)
+    const struct remark subjects = findings_subjects(findings, severity);
+    if (*subjects.text)
         canvas_text(inside, 0, y, severity == SEVERITY_FINE ? STYLE_GOOD : STYLE_FAINT,
                     severity == SEVERITY_FINE ? "fine" : "unknown");
-    return paragraph_draw(texts, y, STYLE_FAINT, subjects);
+    return paragraph_draw(texts, y, STYLE_FAINT, subjects.text);
 }
 
 static struct canvas draw_box(struct canvas canvas, const struct findings *findings)

@@ -213,10 +213,8 @@ static int draw_remarks(struct canvas canvas, int y, const struct pane *pane,
     else if (sweep_has_break_even(cell) && isinf(calls.high))
         text_format(text, sizeof text, "The %s merge may never pay. ", merge.text);
     else if (sweep_has_break_even(cell))
-        text_format(text, sizeof text, "The %s merge pays after about %s calls (%s to %s). ",
-                    merge.text, units_count(ceil((double)calls.value)).text,
-                    units_count(floor((double)calls.low)).text,
-                    units_count(ceil((double)calls.high)).text);
+        text_format(text, sizeof text, "The %s merge pays after about %s. ", merge.text,
+                    decision_break_even_text(sweep_estimate_unpack(calls)).text);
     if (cell->is_decided && (cell->way == WAY_16_FIRST || cell->way == WAY_32_FIRST))
         text_append(text, sizeof text, "%s. ", merge_way_advice(cell->way));
     if (!isnan(cell->temp_c))

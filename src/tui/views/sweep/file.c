@@ -92,14 +92,13 @@ static bool start(struct pane *pane, struct error *error)
 void sweep_source(struct canvas canvas, const struct pane *pane)
 {
     const struct export_watcher *const file = pane->ui->file;
-    const char *const slash = strrchr(file->path, '/');
     const struct quantity count =
         quantity_format("%zu case%s", file->saved_sweep.count, plural(file->saved_sweep.count));
     const char *const trouble = *file->fault.message ? "read in part" : "file gone";
     const bool is_ok = !file->is_missing && !*file->fault.message;
     const char *const notes[] = {is_ok ? count.text : trouble, "no histograms", "following"};
     int x = canvas_print(canvas, 0, 0, STYLE_ACCENT | STYLE_REVERSE | STYLE_BOLD, " %.24s ",
-                         slash ? slash + 1 : file->path);
+                         basename(file->path));
     x = canvas_text(canvas, x + 1, 0, STYLE_TEXT, "measured on");
     x = canvas_text(canvas, x + 1, 0, STYLE_BOLD, saved_sweep_cpu(&file->saved_sweep));
     for (size_t i = 0; i < COUNT_OF(notes); i++)

@@ -7,7 +7,7 @@
 static void say_trial(const struct tuner *tuner, struct remark *remark)
 {
     const struct tuner_step *const step = &tuner->trials[0];
-    if (strchr(step->to, '='))
+    if (tuner_step_lists_knobs(step))
         SAY(remark, "Trying several changes together.");
     else if (tuner->wins > 0)
         SAY(remark, "Timing %s %s a second time, to be sure of its gain.", step->knob, step->to);

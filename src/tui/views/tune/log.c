@@ -27,19 +27,12 @@ static struct table_cell status_cell(const struct tuner_step *step)
                            : cells[step->status];
 }
 
-static struct table_cell range_cell(struct estimate gain)
-{
-    struct table_cell cell = cell_format("%+.1f to %+.1f", 100 * gain.low, 100 * gain.high);
-    cell.value = gain.low;
-    return cell_styled(cell, STYLE_FAINT);
-}
-
 static struct table_cell cell_of(const void *context, size_t row, size_t column)
 {
     const struct tuner *const tuner = context;
     const struct tuner_step *const step = &tuner->log[row];
     const struct estimate gain = step->gain;
-    const bool names_value = step->reason && !strchr(step->to, '=');
+    const bool names_value = step->reason && !tuner_step_lists_knobs(step);
     switch (column) {
     case NUMBER:
         return cell_styled(cell_number((double)(tuner->dropped_steps + row + 1)), STYLE_FAINT);
@@ -50,7 +43,7 @@ static struct table_cell cell_of(const void *context, size_t row, size_t column)
     case GAIN:
         return interval_cell(gain, tuner->rules.min_gain);
     case INTERVAL:
-        return isnan(gain.low) ? cell_number(NAN) : range_cell(gain);
+        return isnan(gain.low) ? cell_number(NAN) : cell_styled(cell_interval(gain), STYLE_FAINT);
     case STATUS:
         return status_cell(step);
     default:

@@ -93,7 +93,7 @@ static void draw_trial(struct canvas canvas, const struct pane *pane)
 {
     const struct tuner *const tuner = &tune_of(pane)->tuner;
     const struct tuner_step *const step = &tuner->trials[0];
-    const bool is_combined = strchr(step->to, '=');
+    const bool is_combined = tuner_step_lists_knobs(step);
     struct candidates candidates = {.mark = tuner->rules.min_gain};
     for (size_t i = 0; i < tuner->trial_count; i++)
         add_candidate(&candidates, pane, is_combined ? "together" : tuner->trials[i].to);
@@ -119,19 +119,6 @@ static void draw_trial(struct canvas canvas, const struct pane *pane)
     box_footnote(canvas, STYLE_FAINT, line.text);
 }
 
-/* For the tuner's current case. NaN if the log has no check of it. */
-static double last_stability(const struct tuner *tuner)
-{
-    for (size_t i = tuner->log_count; i-- > 0;) {
-        const struct tuner_step *const step = &tuner->log[i];
-        const struct tuning like =
-            tuning_for(step->workload, &step->problem, tuner->tuning.isa_cap);
-        if (!isnan(step->stability) && tuning_is_for_same_case(&like, &tuner->tuning))
-            return step->stability;
-    }
-    return NAN;
-}
-
 static void draw_check(struct canvas canvas, const struct pane *pane)
 {
     const struct tuner *const tuner = &tune_of(pane)->tuner;
@@ -148,9 +135,9 @@ static void draw_check(struct canvas canvas, const struct pane *pane)
     const int y = paragraph_draw(inside, 0, STYLE_TEXT, text) + 1;
     add_candidate(&candidates, pane, "kept");
     draw_candidates(canvas_rows(inside, y, 2), &candidates);
-    if (speedups->count > 1 && !isnan(last_stability(tuner)))
+    if (speedups->count > 1 && !isnan(tuner_last_stability(tuner)))
         canvas_print(inside, 0, y + 3, STYLE_BOLD, "stability %.2f over %.0f checks",
-                     last_stability(tuner), (double)speedups->count);
+                     tuner_last_stability(tuner), (double)speedups->count);
 }
 
 /* The best gain of each knob that the last case tried. */
