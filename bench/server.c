@@ -81,8 +81,8 @@ static void measure_overheads(void)
                 fmax(worst[measure],
                      fabs(100 * result.rows[ADAPTED].overheads[measure].value - percent));
     }
-    printf("| Error in a mock's overhead of 5%% or 35%%, worst of 10 runs | %.2f points for "
-           "decoding, %.2f for prompts | 2 | %s |\n",
+    printf("| Error in a mock's overhead of 5%% or 35%%, worst of 10 runs | %.2f percentage "
+           "points for decoding, %.2f for prompts | 2 | %s |\n",
            worst[MEASURE_DECODING], worst[MEASURE_PROMPT],
            bench_met(fmax(worst[MEASURE_DECODING], worst[MEASURE_PROMPT]) <= 2));
 }

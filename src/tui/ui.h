@@ -67,8 +67,7 @@ struct ui {
 
 extern const struct view file_view;
 
-/* Shows the file, the server, the check, the case or the lists. Call ui_close() even if it fails.
- */
+/* Shows the first view that the options ask for. Call ui_close() even if it fails. */
 bool ui_open(struct ui *ui, struct error *error);
 void ui_close(struct ui *ui);
 

@@ -1,5 +1,7 @@
-/* What each kind of server accepts and says, with its traps. llama and ollama follow trials of
- * llama-server b9222 and Ollama 0.24; vllm and sglang follow those projects' sources. */
+/*
+ * What each kind of server accepts and says, with its traps. llama and ollama follow trials of
+ * llama-server b9222 and Ollama 0.24; vllm and sglang follow those projects' sources.
+ */
 #ifndef MOCK_DIALECT_H
 #define MOCK_DIALECT_H
 

@@ -101,8 +101,8 @@ static bool open_merged(struct check_run *run, struct error *error)
 }
 
 /* Whether any module can be compared with the file. `why` is for the first that cannot be. */
-static bool survey_weights(const struct check_run *run, const struct weight_file *file,
-                           struct error *why)
+static bool has_usable_weights(const struct check_run *run, const struct weight_file *file,
+                               struct error *why)
 {
     const struct adapter *const adapter = &run->check->adapter;
     bool has_any = false;
@@ -139,7 +139,7 @@ static bool open_weights(struct check_run *run, struct error *error)
     if (!run->base)
         return false;
     check->base_type = model_type_name(&check->model);
-    if (!survey_weights(run, run->base, &check->unread_base) && needs_base)
+    if (!has_usable_weights(run, run->base, &check->unread_base) && needs_base)
         return FAIL(error,
                     "%s needs the base's values, but %.250s: give --model in 16 bits, or as a GGUF "
                     "of a usual type",
@@ -149,7 +149,7 @@ static bool open_weights(struct check_run *run, struct error *error)
     if (!open_merged(run, error))
         return false;
     check->mixes_formats = !run->merged->checkpoint.metadata != !run->base->checkpoint.metadata;
-    return survey_weights(run, run->merged, &check->unread_merged) ||
+    return has_usable_weights(run, run->merged, &check->unread_merged) ||
            FAIL(error,
                 "--merged: %.250s: check the model before it is quantised, or as a GGUF of a usual "
                 "type, such as Q4_K_M",

@@ -5,7 +5,7 @@
 #include "base/sizes.h"
 #include "features/check/remarks.h"
 
-/* Empty for an adapter, and a merge, with nothing to mend. */
+/* Empty for an adapter, and a merge, with nothing to fix. */
 static struct remark findings_of(const struct adapter_check *check)
 {
     struct remark findings = {""};

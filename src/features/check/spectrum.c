@@ -101,8 +101,7 @@ static void multiply(const double *a, const double *b, size_t n, double *product
             product[i * n + j] = dot(a + i * n, b + j * n, n);
 }
 
-/* Householder's reflections keep the diagonal in place, and leave each row's neighbour before it.
- */
+/* By Householder's reflections, in place. It leaves the diagonal, and the subdiagonal. */
 static void make_tridiagonal(double *matrix, size_t n, double *image)
 {
     for (size_t size = n - 1; size >= 2; size--) {

@@ -288,9 +288,7 @@ void decision_make_over(const struct case_result *result, uint64_t calls, double
     if (is_possible)
         decision->break_even = decision_break_even(merge, saving);
 
-    /*
-     * All three start from the time of `base`, so they differ only by what was measured in pairs.
-     */
+    /* All three start from the time of `base`, so only the paired differences part them. */
     const double merged_ns = rows[BASE]->ns.round.value * (double)calls;
     const double leader_ns = merged_ns + saving.value * (double)calls;
     decision->total_ns[CHOICE_FUSE] = fused_leads ? leader_ns : leader_ns / speedup.value;

@@ -56,9 +56,7 @@ struct prediction_accuracy {
 /* Guesses do not count. */
 struct prediction_accuracy fusion_history_accuracy(const struct fusion_history *history);
 
-/*
- * fusion_history_add() drops the key's oldest record at FUSION_RECORDS_KEPT. Appending drops none.
- */
+/* Adding drops the key's oldest record at FUSION_RECORDS_KEPT. Appending drops none. */
 bool fusion_history_append(struct fusion_history *history, const struct fusion_record *record,
                            struct error *error);
 bool fusion_history_add(struct fusion_history *history, const struct fusion_record *record,

@@ -4,8 +4,7 @@
 
 #include "base/text.h"
 
-/* After a save, wait this many times as long as it took: saving gets a tenth of the time at most.
- */
+/* A pause of this many times as long follows each save, so saving takes a tenth of the time. */
 enum { SAVE_PAUSE_FACTOR = 9 };
 
 static struct fusion_record read_record(struct state_record *stored)

@@ -189,8 +189,7 @@ static void say_verdict(struct estimate overhead, double least, struct remark *r
     const double whole = round(1000 * overhead.value) / 10, own = round(1000 * least) / 10;
     SAY(remark,
         "This loss is %s%s: it is %.1f times the least possible cost. Of its %.1f percentage "
-        "points, "
-        "an estimated %.1f are the adapter's own, and %.1f the runtime's. ",
+        "points, an estimated %.1f are the adapter's own, and %.1f the runtime's. ",
         estimate_may_be(overhead, 2 * least) ? "probably " : "",
         is_normal ? "normal" : "mostly the runtime's", overhead.value / least, whole, own,
         whole - own);

@@ -25,8 +25,7 @@ struct load_choices {
 
 void load_choices_free(struct load_choices *choices);
 
-/* It borrows all its members. `cases` gives the types, threads, ranks, adapters, seed, skew and
- * limits. */
+/* It borrows all. `cases` gives the types, threads, ranks, adapters, seed, skew and limits. */
 struct load_plan {
     const struct load_choices *choices;
     const struct plan *cases;

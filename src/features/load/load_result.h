@@ -50,8 +50,7 @@ struct load_row {
     double step_rows;                            /* now */
     double peak_batch, kv_waits;
     struct load_kv kv, peak_kv;
-    double bandwidth_share; /* the time to read a step's weights, over the median inter-token
-                               latency */
+    double bandwidth_share; /* the time to read a step's weights, over inter_token.p50 */
     double memory_bytes;    /* its weights, adapters and KV pool */
 };
 

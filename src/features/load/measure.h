@@ -8,8 +8,7 @@ enum load_measure {
 
     /* These are paired only where a round has whole requests. */
     MEASURE_FIRST_TOKEN,
-    /* For a generated token: a turn's time; or at a rate, the requests' own times, waits included.
-     */
+    /* For a generated token: a turn's time; or at a rate, the requests' own, with waits. */
     MEASURE_THROUGHPUT,
     MEASURE_COUNT
 };

@@ -12,7 +12,7 @@ struct remark load_types(const struct load_spec *spec);
 /* What was measured, and what its words mean. */
 const char *load_caveat(const struct load_spec *spec);
 
-/* As "Qwen2.5-0.5B in q8_0, random weights, rank 16 on 168 layers, 1 thread, avx2". */
+/* As "Qwen2.5-0.5B in q8_0, random weights, rank 16 on 168 modules, 1 thread, avx2". */
 struct remark load_title(const struct load_result *result);
 
 /* A row's name: its number of adapters or "none"; in the convoy test, "convoy" or "alone". */

@@ -69,8 +69,7 @@ struct load_target {
     /* Works or waits, and emits what happened. False ends the load. */
     bool (*poll)(void *state, struct target_poll *poll, struct error *error);
 
-    /* Optional. Adds what only the target knows, such as KV usage, which otherwise stays unknown.
-     */
+    /* Optional. Adds what only the target knows, such as KV usage. */
     void (*report)(void *state, struct load_result *result);
 
     /* Optional. More work for the result, once a load has run to its end. */

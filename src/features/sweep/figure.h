@@ -1,5 +1,4 @@
-/* What a sweep shows of each case: its best variant, and the figures that compare it with others.
- */
+/* What a sweep shows of each case: its best variant, and its figures. */
 #ifndef FEATURES_SWEEP_FIGURE_H
 #define FEATURES_SWEEP_FIGURE_H
 

@@ -11,7 +11,7 @@ struct sweep_slice {
     enum axis_name rows, columns;
 };
 
-/* It says so if cases did not settle, or are missing: that as "so far" with `is_measuring`. */
+/* It counts the cases that are unsettled or missing. With `is_measuring`, it says "so far". */
 struct remark sweep_headline(const struct sweep_results *results, struct figure_basis basis,
                              const struct sweep_slice *slice, bool is_measuring);
 

@@ -133,9 +133,7 @@ struct sweep_case sweep_case(const struct sweep_results *results, size_t index);
 size_t sweep_row_of(struct sweep_case measured, size_t variant);
 const char *sweep_variant_in(struct sweep_case measured, size_t variant);
 
-/*
- * A position on each axis. Indices that differ only on axes that a workload ignores share a case.
- */
+/* A position on each axis. Those on an axis that the workload ignores share one case. */
 struct grid_index {
     size_t position[AXIS_COUNT];
 };

@@ -37,8 +37,7 @@ struct quantity knob_format(const struct knob *knob, size_t value);
 /* The knobs of the tuning's device, except `isa`, which is stored and printed by name. */
 const struct knob *knobs_numeric(const struct tuning *tuning);
 
-/* `now`, on the widest instruction set that the case allows, with that set's tile and prefetching.
- */
+/* `now` on the case's widest instruction set, with that set's tile and prefetching. */
 struct tunables knobs_widest(const struct case_spec *spec, const struct tunables *now);
 
 /* False if the value cannot run, or cannot change the speed. */

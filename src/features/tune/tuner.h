@@ -128,8 +128,7 @@ bool tuner_veto(struct tuner *tuner);
 /* Undoes and vetoes a kept step, and undoes later steps of its case. False if it was not kept. */
 bool tuner_undo(struct tuner *tuner, size_t step);
 
-/* Changes the time between checks. After the search, that starts them at once, or at 0 ends them.
- */
+/* Sets the time between checks. After the search, they then start at once; 0 ends them. */
 void tuner_watch(struct tuner *tuner, int64_t watch_ns);
 
 /* A row's speedup over the first row, less 1. */

@@ -84,8 +84,7 @@ struct table_layout {
     struct canvas columns[MAX_TABLE_COLUMNS];
 };
 
-/* The headings, and the rows around the selected one. The last text column takes any spare width.
- */
+/* The headings, and the rows around the selected one. A last column of text takes spare width. */
 struct table_layout table_draw(struct canvas canvas, const struct table_view *table);
 
 /* The same in a box that is already drawn, from its row y on, with the marker in its margin. */

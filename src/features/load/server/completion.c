@@ -24,8 +24,7 @@ static const char *path_of(const struct server *server)
 
 /* Requests */
 
-/* Ollama breaks off a reply that repeats one token, as greedy decoding of random words soon does.
- */
+/* Ollama breaks off a reply that repeats one token, as greedy decoding of random words does. */
 static json_t *ollama_body(const char *model, const struct completion_request *request)
 {
     return json_pack("{ss ss sb sb s{sI sf si s[]}}", "model", model, "prompt", request->prompt,

@@ -42,8 +42,7 @@ static void list_openai_models(const json_t *models, json_t *offers)
     }
 }
 
-/* A router has several models, with a status each. Without --served-model it must be plain which.
- */
+/* A router has several models, each with a status. Without --served-model, one must be loaded. */
 static const json_t *choose_llama_model(const struct server *server, const json_t *models,
                                         struct fault *fault)
 {

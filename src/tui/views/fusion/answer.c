@@ -13,7 +13,7 @@ struct question {
     enum outcome (*judge)(const struct fusion *fusion);
 };
 
-struct tally {
+struct outcomes {
     size_t counts[OUTCOME_COUNT], known;
     bool is_by_batch; /* the cases differ only in their batch, which rises */
 };
@@ -66,31 +66,31 @@ static bool only_batch_rises(const struct fusion *before, const struct fusion *a
            a->batch < b->batch;
 }
 
-static struct tally tally_of(const struct pane *pane, const struct question *question)
+static struct outcomes count_outcomes(const struct pane *pane, const struct question *question)
 {
     const struct fusion_state *const state = fusion_of(pane);
-    struct tally tally = {.is_by_batch = true};
+    struct outcomes outcomes = {.is_by_batch = true};
     const struct fusion *before = NULL;
     for (const struct fusion_row *row = state->rows; row < state->rows + state->count; row++) {
         if (!question->covers(row->fusion.workload))
             continue;
         const enum outcome outcome = outcome_of(pane, question, row);
-        tally.counts[outcome]++;
-        tally.known += outcome != OUTCOME_UNKNOWN;
-        tally.is_by_batch &= !before || only_batch_rises(before, &row->fusion);
+        outcomes.counts[outcome]++;
+        outcomes.known += outcome != OUTCOME_UNKNOWN;
+        outcomes.is_by_batch &= !before || only_batch_rises(before, &row->fusion);
         before = &row->fusion;
     }
-    return tally;
+    return outcomes;
 }
 
 /* As "at batch 1 to 4, 16", or "in 5 of 8 cases". */
 static struct remark where(const struct pane *pane, const struct question *question,
-                           const struct tally *tally, enum outcome outcome)
+                           const struct outcomes *outcomes, enum outcome outcome)
 {
     const struct fusion_row *const end = fusion_of(pane)->rows + fusion_of(pane)->count;
     struct remark phrase = {"at batch"};
     int ranges = 0;
-    for (const struct fusion_row *row = fusion_of(pane)->rows; row < end && tally->is_by_batch;
+    for (const struct fusion_row *row = fusion_of(pane)->rows; row < end && outcomes->is_by_batch;
          row++) {
         if (outcome_of(pane, question, row) != outcome)
             continue;
@@ -102,31 +102,31 @@ static struct remark where(const struct pane *pane, const struct question *quest
             SAY(&phrase, " to %zu", row->fusion.problem.batch);
     }
     if (ranges == 0 || ranges > MOST_RANGES)
-        text_format(phrase.text, sizeof phrase.text, "in %zu of %zu case%s", tally->counts[outcome],
-                    tally->known, plural(tally->known));
+        text_format(phrase.text, sizeof phrase.text, "in %zu of %zu case%s",
+                    outcomes->counts[outcome], outcomes->known, plural(outcomes->known));
     return phrase;
 }
 
 /* A sentence without its full stop, or nothing if no case has an answer. */
 static struct remark answer_to(const struct pane *pane, const struct question *question)
 {
-    const struct tally tally = tally_of(pane, question);
-    const bool pays = tally.counts[OUTCOME_PAYS] > 0, may = tally.counts[OUTCOME_MAY_PAY] > 0;
+    const struct outcomes outcomes = count_outcomes(pane, question);
+    const bool pays = outcomes.counts[OUTCOME_PAYS] > 0, may = outcomes.counts[OUTCOME_MAY_PAY] > 0;
     struct remark remark = {""};
-    if (tally.known == 0)
+    if (outcomes.known == 0)
         return remark;
     SAY(&remark, "%s", question->subject);
     if (pays)
-        SAY(&remark, " pays %s%s", where(pane, question, &tally, OUTCOME_PAYS).text,
+        SAY(&remark, " pays %s%s", where(pane, question, &outcomes, OUTCOME_PAYS).text,
             may ? ", and" : "");
-    if (tally.counts[OUTCOME_MAY_PAY] == tally.known)
+    if (outcomes.counts[OUTCOME_MAY_PAY] == outcomes.known)
         SAY(&remark, " is too close to call");
     else if (may)
         SAY(&remark, " is too close to call %s",
-            where(pane, question, &tally, OUTCOME_MAY_PAY).text);
+            where(pane, question, &outcomes, OUTCOME_MAY_PAY).text);
     if (!pays && !may)
         SAY(&remark, " does not pay");
-    else if (tally.counts[OUTCOME_LOSES] > 0)
+    else if (outcomes.counts[OUTCOME_LOSES] > 0)
         SAY(&remark, "; elsewhere it does not pay");
     return remark;
 }

@@ -65,8 +65,7 @@ static void arrange(const struct pane *pane, struct variants *variants)
             widest == 0 || result->stop == STOP_ERROR ||
             (result->rules.stop == STOP_RULE_CV && strcmp(columns[i].heading, "CV") == 0);
     }
-    /* The screen has the dropped columns on its bottom edge, so it can spare room for the labels.
-     */
+    /* The bottom edge has the dropped columns, so there is room for the labels. */
     columns[1].drop_order = 1;
     const struct table source = {
         columns,         table.column_count,

@@ -253,7 +253,8 @@ static void gather_findings(const struct pane *pane, struct notes *notes)
     add_remarks_on_file(notes, pane, true);
     add_conclusions(notes, &findings);
     add_remarks_on_file(notes, pane, false);
-    if (findings.count > 0 && sweep_is_survey(pane) && sweep->results.selections[0].is_reference[0])
+    if (findings.count > 0 && sweep_uses_defaults(pane) &&
+        sweep->results.selections[0].is_reference[0])
         notes_add(notes, "", STYLE_TEXT,
                   "These are loraprof's kernels. Enter measures a case at length, beside the "
                   "baseline library.");

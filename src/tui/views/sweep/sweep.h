@@ -120,10 +120,10 @@ void sweep_lay_out(struct rect room, struct sweep_layout request, struct rect *p
 /* The axis that the plots run along, or AXIS_COUNT. */
 enum axis_name sweep_plot_axis(const struct sweep_state *sweep);
 
-/* Without lists, the view surveys overheads over ranks and batches, with options of its own. */
+/* Without lists, the view sweeps overheads over ranks and batches, with options of its own. */
 void sweep_add_defaults(struct option_line *line, const struct options *inherited);
 void sweep_remove_defaults(const struct pane *pane, struct option_line *line);
-bool sweep_is_survey(const struct pane *pane);
+bool sweep_uses_defaults(const struct pane *pane);
 
 bool sweep_has_two_axes(const struct pane *pane);
 

@@ -38,8 +38,7 @@ static inline struct tune_state *tune_of(const struct pane *pane)
 /* Call it when the log has grown. */
 void tune_follow_log(struct pane *pane);
 
-/* The running case's gain in this row, where the first is the baseline. Unknown for its first
- * rounds. */
+/* The running case's gain in this row over row 0. Unknown in its first rounds. */
 struct estimate tune_running_gain(const struct pane *pane, size_t row);
 
 void tune_gather_answer(const struct pane *pane, struct notes *notes);
