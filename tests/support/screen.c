@@ -240,7 +240,8 @@ bool stage_click(struct stage *stage, const char *text)
     return has_begun;
 }
 
-const char *screen_text(struct canvas canvas, char *text)
+/* `text` takes up to three bytes a cell, one a row, and one more. */
+static const char *screen_text(struct canvas canvas, char *text)
 {
     char *end = text;
     for (int y = 0; y < canvas.height; y++, *end++ = '\n') {

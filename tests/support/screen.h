@@ -46,9 +46,6 @@ const char *stage_command(struct stage *stage);
 /* At 80x24, 120x36 and 200x55. */
 void stage_assert_shows(struct stage *stage, const char *text);
 
-/* `text` takes up to three bytes a cell, one a row, and one more. */
-const char *screen_text(struct canvas canvas, char *text);
-
 bool screen_overlap(struct rect a, struct rect b);
 
 /* The panels that are not empty cover the room, and each other nowhere. */

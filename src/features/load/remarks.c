@@ -3,8 +3,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "base/sizes.h"
-#include "report/merge_loss.h"
 #include "report/wording.h"
 
 #define UNLIKE_SHARE 0.1

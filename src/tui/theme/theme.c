@@ -1,7 +1,6 @@
 #include "tui/theme/theme.h"
 
 #include <dirent.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "tui/format.h"
+#include "report/wording.h"
 #include "tui/glyphs.h"
 #include "tui/widgets/box.h"
 

@@ -1,6 +1,6 @@
 #include "tui/widgets/progress.h"
 
-#include "base/units.h"
+#include "report/wording.h"
 #include "tui/widgets/bars.h"
 
 enum { SHARE_WIDTH = 6, FIGURES_WIDTH = 26, TITLE_WIDTH = 58, WIDTH_FOR_TITLE = 110 };

@@ -1,7 +1,6 @@
 #include "features/load/server/discover.h"
 
 #include <curl/curl.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/sizes.h"

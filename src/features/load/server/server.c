@@ -4,7 +4,6 @@
 
 #include "base/clock.h"
 #include "base/sizes.h"
-#include "base/text.h"
 #include "base/units.h"
 
 #define POLL_NS (20 * NS_PER_MS)

@@ -1,7 +1,4 @@
 /* The Load view's tables. */
-#include <time.h>
-
-#include "features/load/answer.h"
 #include "features/load/remarks.h"
 #include "tui/views/load/load.h"
 #include "tui/widgets/box.h"

@@ -2,7 +2,6 @@
 #include "tui/views/machine/machine.h"
 
 #include "base/sizes.h"
-#include "base/text.h"
 #include "tui/widgets/box.h"
 
 enum { MARK_WIDTH = 8 };

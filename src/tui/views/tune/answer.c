@@ -1,6 +1,4 @@
 /* What the tuner is doing, and what it has found, in plain sentences. */
-#include <string.h>
-
 #include "features/tune/report.h"
 #include "tui/views/tune/tune.h"
 

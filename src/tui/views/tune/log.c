@@ -1,5 +1,3 @@
-#include <string.h>
-
 #include "tui/views/tune/tune.h"
 #include "tui/widgets/box.h"
 #include "tui/widgets/interval.h"

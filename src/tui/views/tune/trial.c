@@ -1,6 +1,5 @@
 /* What the tuner is doing now, or would do. */
 #include <inttypes.h>
-#include <string.h>
 
 #include "base/text.h"
 #include "report/wording.h"
