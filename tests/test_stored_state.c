@@ -167,6 +167,18 @@ TREE_TEST(the_file_drops_only_the_oldest_records_of_a_full_key)
     assert_near(fusions.history.records[1].size, 3, 0);
 }
 
+TREE_TEST(each_adapter_type_has_a_tuning_of_its_own)
+{
+    open_in(tree);
+    struct tuning tuning = {"layer", 8, 8, 4, 1, 1, .settings.cpu = loraprof_default_settings(0)};
+    tuning_store_put(&tuned, &tuning);
+    tuning.adapter_dtype = ADAPTER_BF16;
+    tuning_store_put(&tuned, &tuning);
+    tuning_store_read(&tuned);
+    require(tuned.tunings.count == 2);
+    assert_int_equal(tuned.tunings.list[1].adapter_dtype, ADAPTER_BF16);
+}
+
 TREE_TEST(another_machine_has_files_of_its_own)
 {
     open_in(tree);
@@ -306,6 +318,7 @@ int main(void)
         tree_test(a_later_builds_fusion_records_are_skipped_and_kept),
         tree_test(a_later_builds_tunings_are_skipped_and_kept),
         tree_test(the_file_drops_only_the_oldest_records_of_a_full_key),
+        tree_test(each_adapter_type_has_a_tuning_of_its_own),
         tree_test(another_machine_has_files_of_its_own),
         tree_test(a_damaged_file_is_set_aside_and_a_later_one_left_alone),
         tree_test(a_file_that_is_damaged_between_saves_is_warned_of),

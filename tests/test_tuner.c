@@ -113,6 +113,17 @@ TEST(a_gain_is_kept_only_after_a_second_trial_and_is_then_applied)
     assert_false(spec.variants[4].is_tuned);
 }
 
+TEST(settings_hold_only_for_their_own_adapter_type)
+{
+    start("--batch 8 --adapter-dtype f16", likes_depth);
+    run();
+    const struct tuning *const kept = tuner_kept(&host.tuner, 0);
+    require(kept);
+    assert_contains(tuning_title(kept).text, "f32, f16 adapter, warm");
+    restart("--batch 8");
+    assert_null(tuner_kept(&host.tuner, 0));
+}
+
 TEST(settings_hold_only_under_their_own_cap_and_outlast_a_fresh_search)
 {
     if (loraprof_isa_best() == LORAPROF_ISA_SCALAR)
@@ -341,6 +352,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_gain_is_kept_only_after_a_second_trial_and_is_then_applied),
+        cmocka_unit_test(settings_hold_only_for_their_own_adapter_type),
         cmocka_unit_test(settings_hold_only_under_their_own_cap_and_outlast_a_fresh_search),
         cmocka_unit_test(a_fluke_is_rolled_back),
         cmocka_unit_test(opportunities_set_the_order_and_rejections_are_remembered),

@@ -20,6 +20,7 @@ struct tuning tuning_for(const struct workload *workload, const struct problem *
                             problem->cache,
                             isa,
                             gpu_key_of(workload, problem),
+                            problem->adapter_dtype,
                             .settings.cpu = loraprof_default_settings(isa),
                             .gain = NAN};
     text_copy(tuning.workload, sizeof tuning.workload, workload->name);
@@ -29,7 +30,8 @@ struct tuning tuning_for(const struct workload *workload, const struct problem *
 bool tuning_is_for_same_case(const struct tuning *a, const struct tuning *b)
 {
     return a->in == b->in && a->out == b->out && a->rank == b->rank && a->batch == b->batch &&
-           a->threads == b->threads && a->dtype == b->dtype && a->cache == b->cache &&
+           a->threads == b->threads && a->dtype == b->dtype &&
+           a->adapter_dtype == b->adapter_dtype && a->cache == b->cache &&
            a->isa_cap == b->isa_cap && strcmp(a->workload, b->workload) == 0 &&
            strcmp(a->gpu.text, b->gpu.text) == 0;
 }
@@ -37,9 +39,14 @@ bool tuning_is_for_same_case(const struct tuning *a, const struct tuning *b)
 struct case_title tuning_title(const struct tuning *tuning)
 {
     struct case_title title;
-    text_format(title.text, sizeof title.text, "%s %zux%zu, rank %zu, batch %zu, %s, %s, %s",
+    text_format(title.text, sizeof title.text, "%s %zux%zu, rank %zu, batch %zu, %s",
                 tuning->workload, tuning->in, tuning->out, tuning->rank, tuning->batch,
-                dtype_name(tuning->dtype), cache_mode_names[tuning->cache], tuning->gpu.text);
+                dtype_name(tuning->dtype));
+    if (tuning->adapter_dtype != ADAPTER_F32)
+        text_append(title.text, sizeof title.text, ", %s adapter",
+                    adapter_dtype_names[tuning->adapter_dtype]);
+    text_append(title.text, sizeof title.text, ", %s, %s", cache_mode_names[tuning->cache],
+                tuning->gpu.text);
     if (*tuning->gpu.text)
         return title;
     text_append(title.text, sizeof title.text, "%zu thread%s", tuning->threads,

@@ -21,6 +21,7 @@ struct tuning {
     enum cache_mode cache;
     enum loraprof_isa isa_cap; /* a gain under a lower cap is none without it */
     struct gpu_key gpu;
+    enum adapter_dtype adapter_dtype;
 
     bool is_kept; /* otherwise it only remembers what was rejected */
     struct tunables settings;

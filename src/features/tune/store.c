@@ -35,6 +35,7 @@ static struct tuning read_tuning(struct state_record *stored)
                             .cache = of.cache,
                             .isa_cap = of.isa_cap,
                             .gpu = of.gpu,
+                            .adapter_dtype = of.adapter_dtype,
                             .gain = state_real(stored, "gain")};
     text_copy(tuning.workload, sizeof tuning.workload, of.workload);
     tuning.in = state_size(stored, "in", 1, MAX_DIMENSION, 0);
@@ -60,9 +61,14 @@ static bool take_record(struct state_record *stored, void *tunings, struct error
 
 static json_t *write_tuning(const struct tuning *tuning)
 {
-    struct stored_case of = {
-        "",           tuning->dtype,     tuning->cache, tuning->threads, tuning->isa_cap,
-        tuning->rank, .gpu = tuning->gpu};
+    struct stored_case of = {"",
+                             tuning->dtype,
+                             tuning->cache,
+                             tuning->threads,
+                             tuning->isa_cap,
+                             tuning->rank,
+                             .gpu = tuning->gpu,
+                             .adapter_dtype = tuning->adapter_dtype};
     text_copy(of.workload, sizeof of.workload, tuning->workload);
     json_t *const settings = json_pack("{s:s}", "isa", loraprof_isa_name(tuning->settings.cpu.isa));
     json_t *const rejected = json_array();
