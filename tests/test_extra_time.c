@@ -96,8 +96,8 @@ static size_t study_model(const char *words, enum grade grade)
     static struct case_result made_up;
     struct options options = words_parse(words);
     struct model_cost cost;
-    require(model_cost_open(&cost, &options.plan, &options.model, &options.adapter, false,
-                            &(struct error){""}));
+    require(model_cost_open(&cost, &options.plan, &options.model, &options.adapter,
+                            RANKS_OF_ADAPTER, &(struct error){""}));
     struct extra_time extra = {&cost, .budgets = &options.budgets};
     const struct case_source source = extra_time_cases(&extra);
     size_t cases = 0;

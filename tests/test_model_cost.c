@@ -33,7 +33,7 @@ static struct cost_summary study(const char *words, size_t group)
     options_free(&options);
     options = words_parse(words);
     assert_true(model_cost_open(&cost, &options.plan, &options.model, &options.adapter,
-                                options.model_words.rank > 0, &(struct error){""}));
+                                options_cost_ranks(&options), &(struct error){""}));
     assert_true(isnan(cost_summarise(&cost, group, &options.budgets).totals[COST_OURS].adapted_ns));
     const struct case_source source = model_cost_cases(&cost);
     most_weights = 0;

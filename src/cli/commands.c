@@ -44,10 +44,13 @@ const struct command commands[] = {
      "  loraprof check --adapter path/to/adapter\n"
      "  loraprof check --adapter path/to/adapter --model path/to/base\n"
      "  loraprof check --adapter adapter --model base --merged merged.gguf --csv -\n"},
-    {"model", "Measure what an adapter costs across a whole model", FOR_MODEL, command_model,
+    {"model", "Measure what an adapter costs a whole model, to serve or to train", FOR_MODEL,
+     command_model,
      "  loraprof model --model Llama-3.2-1B --dtype q8_0 --batch 1,8\n"
      "  loraprof model --model path/to/model --adapter path/to/adapter\n"
-     "  loraprof model --model Qwen2.5-0.5B --targets q_proj,v_proj --rank 64\n"},
+     "  loraprof model --model Qwen2.5-0.5B --targets q_proj,v_proj --rank 64\n"
+     "  loraprof model --model Qwen2.5-0.5B --train --tokens 512 --dtype bf16\n"
+     "  loraprof model --model Llama-3.1-8B --choose --train --dtype nf4 --memory 24GiB\n"},
     {"load", "Measure what adapters cost your server, or a built-in decoder", FOR_LOAD,
      command_load,
      "  loraprof load --url http://127.0.0.1:8080\n"

@@ -31,6 +31,8 @@ enum status command_run(const struct options *options);
 enum status command_fuse(const struct options *options);
 enum status command_tune(const struct options *options);
 enum status command_model(const struct options *options);
+enum status command_train(const struct options *options); /* command_model() calls these two */
+enum status command_choose(const struct options *options);
 enum status command_new_plugin(const struct options *options);
 enum status command_stress(const struct options *options);
 enum status command_doctor(const struct options *options);

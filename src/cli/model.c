@@ -21,6 +21,21 @@ static void check_budgets(struct model_run *run)
     driver_judge_checks(driver, checks, cost_summary_check(&summary, budgets, checks));
 }
 
+static void print_room(struct model_run *run)
+{
+    const struct options *const options = run->driver.options;
+    const struct cost_summary summary =
+        cost_summarise(&run->cost, run->shown_groups, &options->budgets);
+    if (options->training.memory_bytes == 0)
+        return;
+    const struct serving_memory memory =
+        serving_memory_of(&options->model, model_cost_layout(&run->cost, run->shown_groups)->choice,
+                          summary.group.batch, options->training.tokens);
+    print_sentences(
+        &run->driver.printer,
+        serving_memory_say(&memory, options->training.memory_bytes, summary.adapter_bytes).text);
+}
+
 static void show_finished(void *context, const struct case_result *result)
 {
     (void)result;
@@ -31,8 +46,10 @@ static void show_finished(void *context, const struct case_result *result)
         driver_save(driver,
                     model_columns_of(&(struct model_rows){engine_facts(driver->engine), &run->cost,
                                                           run->shown_groups, budgets}));
-        if (driver->prints_table)
+        if (driver->prints_table) {
             cost_print_group(&driver->printer, &run->cost, run->shown_groups, budgets);
+            print_room(run);
+        }
         check_budgets(run);
     }
 }
@@ -66,7 +83,7 @@ static void measure(struct model_run *run)
     driver_warn_unmeasurable(checks, cost_summary_check(&summary, &options->budgets, checks));
     if (!driver_begin(driver, NULL))
         return;
-    print_subject(&driver->printer, model_cost_subject(&run->cost).text);
+    print_subject(&driver->printer, adapter_subject(&options->model, &options->adapter).text);
     fflush(stdout);
     struct extra_time extra = {&run->cost, .budgets = &options->budgets};
     driver_follow(driver, extra_time_cases(&extra), show_finished, run);
@@ -79,12 +96,16 @@ static void measure(struct model_run *run)
 
 enum status command_model(const struct options *options)
 {
+    if (options->training.chooses)
+        return command_choose(options);
+    if (options->training.trains)
+        return command_train(options);
     struct model_run run = {.shown_groups = 0};
     struct error error;
     enum status status;
     if (model_cost_check_providers(&options->plan.selection, &error) &&
         model_cost_open(&run.cost, &options->plan, &options->model, &options->adapter,
-                        options->model_words.rank > 0, &error)) {
+                        options_cost_ranks(options), &error)) {
         if (driver_open(&run.driver, options, 1))
             measure(&run);
         status = driver_close(&run.driver);

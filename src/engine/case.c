@@ -17,7 +17,9 @@ struct case_title case_title(const struct workload *workload, const struct probl
     if (workload->is_pointwise)
         text_append(text, size, " %zu", problem->out);
     else
-        text_append(text, size, " %zux%zu, rank %zu", problem->in, problem->out, problem->rank);
+        text_append(text, size, " %zux%zu", problem->in, problem->out);
+    if (!workload->is_pointwise && problem->rank > 0)
+        text_append(text, size, ", rank %zu", problem->rank);
     if (workload->varies & VARIES_BATCH)
         text_append(text, size, ", batch %zu", problem->batch);
     if (workload->varies & VARIES_ADAPTERS)

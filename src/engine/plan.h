@@ -29,6 +29,15 @@ struct axis {
     size_t count;
 };
 
+/* The value that a combination's index has on this axis. What is left is its index on the others.
+ */
+static inline uint64_t axis_take_value(const struct axis *axis, size_t *index)
+{
+    const uint64_t value = axis->values[*index % axis->count];
+    *index /= axis->count;
+    return value;
+}
+
 /* Every combination of the axes' values, less those that a workload cannot tell apart. */
 struct plan {
     enum device device;

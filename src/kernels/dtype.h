@@ -34,10 +34,10 @@ enum arithmetic { ARITHMETIC_F32, ARITHMETIC_BF16, ARITHMETIC_INT8 };
 /* A row of W is a series of blocks. A block of a float type is as many weights as fill 32 bits. */
 struct dtype_traits {
     const char *name;
-    unsigned block_shift; /* a block has 1 << block_shift weights */
-    size_t block_bytes;
+    unsigned block_shift;       /* a block has 1 << block_shift weights */
     enum arithmetic arithmetic; /* with 8 bits, x has a scale for each block */
-    double merge_kl_limit;      /* nats that merging into this type may move the outputs */
+    size_t block_bytes;
+    double merge_kl_limit; /* nats that merging into this type may move the outputs */
 };
 
 extern const struct dtype_traits dtype_traits[LORAPROF_DTYPE_COUNT];

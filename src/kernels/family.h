@@ -7,6 +7,7 @@
 #include "kernels/decoder_kernels.h"
 #include "kernels/dtype.h"
 #include "kernels/pointwise.h"
+#include "kernels/training_kernels.h"
 
 enum {
     PANEL = 16, /* outputs side by side in packed weights: one cache line of floats */
@@ -206,6 +207,7 @@ struct family {
     void (*read)(char *buffer, size_t bytes, size_t passes, struct read_pattern pattern);
 
     struct decoder_kernels decoder;
+    struct training_kernels training;
 };
 
 extern const struct family portable_family, avx2_family, avx512_family, zen_5_family, neon_family;

@@ -174,7 +174,7 @@ static inline void for_each_group(const struct loraprof_context *context,
 static void shrink_group(const struct loraprof_context *context,
                          const struct loraprof_low_rank *step,
                          const struct loraprof_adapter *adapter, const struct rows *rows, float *h,
-                         float *y)
+                         float *y) // NOLINT(readability-non-const-parameter): as expand_group()
 {
     (void)y;
     const struct factor a = step_factor(context, step, adapter, false);

@@ -1,4 +1,6 @@
 /* The matmul with W. An adapter is added to each part of y while that is still in the cache. */
+#include "kernels/layer.h"
+
 #include <string.h>
 
 #include "kernels/low_rank.h"
@@ -20,6 +22,8 @@ struct layer {
     struct factor b;    /* of rank 0 without an adapter */
     const float *gains; /* or NULL */
     bool is_cached, has_large_y;
+    size_t x_stride, y_stride;
+    bool accumulates;
 };
 
 /* The panels of one tile. */
@@ -157,10 +161,10 @@ static void run_tile(const struct layer *layer, const struct block *block, size_
     tile.depth = block->depth;
     tile.weights = pack_weights_at(weights, panels.first, block->inputs.first);
     tile.panel_bytes = panels.apart * pack_panel_stride(weights);
-    tile.accumulate = block->inputs.first > 0;
+    tile.accumulate = block->inputs.first > 0 || layer->accumulates;
     tile.target.panel_stride = panels.apart * PANEL;
     for (size_t row = rows.first; row < rows.end; row++)
-        tile.target.rows[row - rows.first] = block->y + row * weights->out + column;
+        tile.target.rows[row - rows.first] = block->y + row * layer->y_stride + column;
     tile.prefetch = plan_prefetch(layer, block, row_tile, panels, &tile);
     if (layer->context->settings.prefetch)
         prefetch_ending(layer, &tile.target, span_size(rows), panels, adapts && row_tile == 0);
@@ -209,7 +213,7 @@ static void run_block(const struct layer *layer, const struct block *block)
 static void take_inputs(const struct layer *layer, const float *x, size_t rows, struct block *block)
 {
     const struct input_format *const format = &layer->dense->inputs;
-    const size_t in = layer->weights->in, length = span_size(block->inputs);
+    const size_t in = layer->x_stride, length = span_size(block->inputs);
     char *const copy = layer->context->scratch;
     x += block->inputs.first;
     block->depth = ((length - 1) >> format->shift) + 1;
@@ -269,13 +273,13 @@ static float *shrink_rows(const struct layer *layer, const struct loraprof_low_r
 static void run_rows(const struct layer *layer, const struct loraprof_low_rank *step,
                      struct rows rows, float *y)
 {
-    const size_t out = layer->weights->out;
+    const size_t out = layer->y_stride;
     struct block block = {
         .row_tiles = tiling_dense_rows(&layer->context->settings, layer->dense->limits, rows.count),
         .y = y + rows.first * out};
     if (step->adapters && block.row_tiles.count > 1)
         block.h = shrink_rows(layer, step, &rows);
-    multiply_rows(layer, block, rows.count, step->x + rows.first * layer->weights->in);
+    multiply_rows(layer, block, rows.count, step->x + rows.first * layer->x_stride);
     if (!step->adapters || block.h)
         return;
     low_rank_expand(layer->family, &layer->b, &rows,
@@ -285,24 +289,50 @@ static void run_rows(const struct layer *layer, const struct loraprof_low_rank *
         apply_gains(layer, block.y + row * out + layer->panels.first * PANEL, layer->panels);
 }
 
+static inline struct layer layer_of(const struct loraprof_context *context,
+                                    const struct loraprof_weights *weights,
+                                    const struct loraprof_low_rank *step)
+{
+    return (struct layer){context,
+                          weights,
+                          family_of(context->settings.isa),
+                          family_for_weights(&context->settings, weights->dtype),
+                          streaming_for(context->settings.isa, step->is_cached),
+                          tiling_share(context, pack_panel_count(weights->out)),
+                          step->adapters ? step_factor(context, step, step->adapters, true)
+                                         : (struct factor){0},
+                          .is_cached = step->is_cached,
+                          step->batch * weights->out > CACHED_Y_FLOATS,
+                          weights->in,
+                          weights->out};
+}
+
+static void run_layer(const struct layer *layer, const struct loraprof_low_rank *step, float *y)
+{
+    for (struct span left = {0, step->batch};
+         left.first < left.end && span_size(layer->panels) > 0;)
+        run_rows(layer, step, rows_of(span_take(&left, layer->context->settings.row_block)), y);
+}
+
 void loraprof_layer_expand(const struct loraprof_context *context,
                            const struct loraprof_weights *weights,
                            const struct loraprof_low_rank *step, const float *gains, float *y)
 {
-    const struct loraprof_adapter *const adapter = step->adapters;
-    const struct layer layer = {context,
-                                weights,
-                                family_of(context->settings.isa),
-                                family_for_weights(&context->settings, weights->dtype),
-                                streaming_for(context->settings.isa, step->is_cached),
-                                tiling_share(context, pack_panel_count(weights->out)),
-                                adapter ? step_factor(context, step, adapter, true)
-                                        : (struct factor){0},
-                                gains,
-                                step->is_cached,
-                                step->batch * weights->out > CACHED_Y_FLOATS};
-    for (struct span left = {0, step->batch}; left.first < left.end && span_size(layer.panels) > 0;)
-        run_rows(&layer, step, rows_of(span_take(&left, context->settings.row_block)), y);
+    struct layer layer = layer_of(context, weights, step);
+    layer.gains = gains;
+    run_layer(&layer, step, y);
+}
+
+void layer_multiply_part(const struct loraprof_context *context,
+                         const struct loraprof_weights *weights, const struct layer_part *part)
+{
+    const struct loraprof_low_rank step = {.batch = part->batch, part->x, .is_cached = true};
+    struct layer layer = layer_of(context, weights, &step);
+    layer.panels = (struct span){0, pack_panel_count(weights->out)};
+    layer.x_stride = part->x_stride;
+    layer.y_stride = part->y_stride;
+    layer.accumulates = part->accumulates;
+    run_layer(&layer, &step, part->y);
 }
 
 void loraprof_dora(const struct loraprof_context *context, const struct loraprof_weights *weights,

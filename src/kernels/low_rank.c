@@ -41,6 +41,19 @@ prefetch_chunks(const struct factor_rows *factor_rows, size_t first, struct span
             __builtin_prefetch(factor_rows->starts[row] + chunk * factor_rows->chunk_stride, 0, 2);
 }
 
+/* One stream would take too long to get under way. */
+static inline __attribute__((always_inline)) void
+prefetch_start(const struct factor_rows *factor_rows)
+{
+    for (size_t at = 0; at < floats_ahead(factor_rows->streaming, 1); at += PANEL)
+        __builtin_prefetch(factor_rows->starts[0] + at);
+}
+
+static inline size_t dot_depth(const struct factor_rows *factor_rows, bool skips, bool rereads_x)
+{
+    return skips ? PANELLED_DEPTH : rereads_x ? DOT_DEPTH : factor_rows->length;
+}
+
 static inline __attribute__((always_inline)) void
 project_rows(const struct family *family, const struct factor_rows *factor_rows,
              const struct rows *rows, const float *x, const struct bottleneck *bottleneck)
@@ -57,14 +70,10 @@ project_rows(const struct family *family, const struct factor_rows *factor_rows,
     const struct split rank_tiles = split_at_most(factor_rows->count, fitting);
     const bool skips = family->blocking.prefetch_short_runs && is_panelled &&
                        rank_tiles.count > 1 && rows->count <= FEW_ROWS;
-    const size_t depth = skips ? PANELLED_DEPTH
-                         : rows->count > 1 && rank_tiles.count > 1 && !streams
-                             ? DOT_DEPTH
-                             : factor_rows->length;
-
-    /* One stream would take too long to get under way. */
-    for (size_t at = 0; streams && fitting == 1 && at < floats_ahead(streaming, 1); at += PANEL)
-        __builtin_prefetch(factor_rows->starts[0] + at);
+    const size_t depth =
+        dot_depth(factor_rows, skips, rows->count > 1 && rank_tiles.count > 1 && !streams);
+    if (streams && fitting == 1)
+        prefetch_start(factor_rows);
     struct dot_tile tile;
     tile.a_chunk = factor_rows->chunk_stride;
     tile.bottleneck_row = bottleneck->row_stride;

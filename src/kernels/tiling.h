@@ -17,7 +17,7 @@ struct split {
 
 static inline struct split split_into(size_t total, size_t count)
 {
-    return count == 1 ? (struct split){1, total, 0}
+    return count <= 1 ? (struct split){1, total, 0}
                       : (struct split){count, total / count, total % count};
 }
 

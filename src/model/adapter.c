@@ -39,6 +39,7 @@ static bool join_group(struct adapter *adapter, const struct adapter_module *mod
         if (!are_alike(group, module))
             continue;
         group->count += module->count;
+        group->first_block = size_min(group->first_block, module->first_block);
         group->per_token += module->per_token;
         group->bytes = size_add(group->bytes, module->bytes);
         return true;

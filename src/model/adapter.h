@@ -43,8 +43,9 @@ struct adapter_module {
     double scale;
     bool is_scale_assumed;
     bool is_dora;
-    size_t layer; /* an index into the model's layers, or ADAPTER_NO_LAYER */
-    size_t bytes; /* of all `count`: as stored, or in f32 where there are no tensors */
+    size_t layer;       /* an index into the model's layers, or ADAPTER_NO_LAYER */
+    size_t first_block; /* the lowest that has one */
+    size_t bytes;       /* of all `count`: as stored, or in f32 where there are no tensors */
 
     /* The first module's tensors, if the adapter has any. */
     struct tensor_location a, b;
@@ -77,6 +78,8 @@ struct adapter {
     bool is_conditional;      /* it applies to some tokens only, as aLoRA does */
     bool changes_base;        /* its initialisation does, as PiSSA's does */
     bool adapts_embedding;
+    bool has_dropout;         /* when it is trained */
+    bool trains_full_modules; /* PEFT's modules_to_save */
     char gguf_architecture[32];
 
     /* It would not load whole, or on this model. It is set too where that makes reading fail. */

@@ -132,6 +132,7 @@ struct model {
     enum model_class class;
     size_t labels; /* of a classifier; 0 for transformers' default */
     bool has_attention_bias, has_mlp_bias;
+    bool lacks_attention_dropout, lacks_residual_dropout; /* its config sets them to 0 */
     bool is_llama_decoder; /* the blocks are plain Llama's: llama, mistral, qwen2 and qwen3 */
     bool is_tied;          /* the head shares the embedding's weights */
     bool is_gated;         /* the MLP is gated; only for architectures that allow both */

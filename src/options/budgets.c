@@ -1,4 +1,4 @@
-/* Parses the value of --budget. */
+/* Parses the value of --budget, and sizes in the same units. */
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -72,6 +72,29 @@ static bool find_metric(char *name, size_t *metric, struct error *error)
     return text_choose(name, names, METRIC_COUNT, "budget", metric, error);
 }
 
+/* A number above zero, with one of the metric's units. */
+static bool parse_amount(char *text, size_t metric, double *amount)
+{
+    char *unit;
+    const double number = strtod(text, &unit);
+    unit = text_trim(unit);
+    for (size_t i = 0; i < COUNT_OF(units) && number > 0; i++) {
+        *amount = number * units[i].size;
+        if (units[i].metrics & 1u << metric && strcasecmp(unit, units[i].name) == 0)
+            return isfinite(*amount);
+    }
+    return false;
+}
+
+bool parse_bytes(const struct option_row *row, const char *text, void *field, struct error *error)
+{
+    char copy[64];
+    text_copy(copy, sizeof copy, text);
+    return parse_amount(copy, METRIC_MEMORY, field) ||
+           FAIL(error, "%s '%s' is no size: give a number above zero and a unit, as 24GiB or 500MB",
+                row->name, copy);
+}
+
 static bool add_item(char *item, struct budgets *budgets, struct error *error)
 {
     char *const sign = strpbrk(item, "<>");
@@ -83,13 +106,9 @@ static bool add_item(char *item, struct budgets *budgets, struct error *error)
     if (!find_metric(item, &metric, error))
         return false;
     const struct metric_kind *const kind = &metric_kinds[metric];
-    char *unit;
-    const double number = strtod(sign + 1 + (sign[1] == '='), &unit);
-    unit = text_trim(unit);
-    for (size_t i = 0; i < COUNT_OF(units) && number > 0 && is_floor == kind->is_floor; i++)
-        if (units[i].metrics & 1u << metric && strcasecmp(unit, units[i].name) == 0 &&
-            isfinite(number * units[i].size))
-            return add(budgets, (enum metric)metric, number * units[i].size, error);
+    double limit;
+    if (is_floor == kind->is_floor && parse_amount(sign + 1 + (sign[1] == '='), metric, &limit))
+        return add(budgets, (enum metric)metric, limit, error);
     return FAIL(error, "write a budget for %s as '%s%c%s', with a number above zero", kind->name,
                 kind->name, kind->is_floor ? '>' : '<', kind->example);
 }

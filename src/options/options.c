@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "base/sizes.h"
+#include "decoder/scoring.h"
 #include "engine/stopping.h"
 #include "options/table.h"
 
@@ -52,6 +53,29 @@ static bool check_server_options(const struct words *words, const struct options
                        "`loraprof load --url`");
 }
 
+static bool check_training_options(const struct words *words, const struct options *options,
+                                   struct error *error)
+{
+    const struct training_options *const training = &options->training;
+    const struct axis *const adapter_dtypes = &options->plan.axes[AXIS_ADAPTER_DTYPE];
+    const bool has_length = training->trains || training->memory_bytes > 0;
+    if (options->command != FOR_MODEL && !options_ask_for_choices(options))
+        return training->tokens <= MAX_SCORED_TOKENS ||
+               FAIL(error, "--tokens is over the limit for a check: give %d at most",
+                    MAX_SCORED_TOKENS);
+    if (words_have(words, "--tokens") && !has_length)
+        return FAIL(error,
+                    "--tokens is for a training step or a KV cache: add --train or --memory");
+    if (training->tokens == 0)
+        return FAIL(error, "a sequence needs a token: give --tokens 1 or more");
+    if (training->chooses && words_have(words, "--adapter"))
+        return FAIL(error, "--choose is for an adapter that is not trained yet: give only --model");
+    if (training->trains && !training->chooses &&
+        (adapter_dtypes->count > 1 || adapter_dtypes->values[0] != ADAPTER_F32))
+        return FAIL(error, "PEFT trains an adapter in f32: drop --adapter-dtype");
+    return true;
+}
+
 static size_t count_given(const struct words *words)
 {
     size_t count = 0;
@@ -94,6 +118,7 @@ static bool check_together(const struct words *words, const struct options *opti
         return FAIL(error, "%s is under --min-samples: raise it to %zu",
                     rules->max_samples > 0 ? "--max-samples" : "--cv-give-up", rules->min_samples);
     return check_server_options(words, options, error) &&
+           check_training_options(words, options, error) &&
            check_stress_limits(words, &options->stress_tests, error);
 }
 
@@ -124,6 +149,9 @@ static void derive(const struct words *words, struct options *options)
     options->load.rank_given = words_have(words, "--rank");
     options->load.dtype_given = words_have(words, "--dtype");
     options->load.watches = options->watch;
+    options->training.trains |= options->training.checkpoints;
+    if (!words_have(words, "--tokens"))
+        options->training.tokens = USUAL_TRAINING_TOKENS;
     options->time_given = words_have(words, "--time");
     options->plan.rules.min_samples_outrank_time =
         words_have(words, "--min-samples") && !options->time_given;
@@ -171,6 +199,8 @@ static void choose_defaults(unsigned command, struct words *words)
     const bool has_model = words_have(words, "--model");
     if (command == FOR_MODEL && has_model && !has_adapter)
         line_set(&words->line, "--targets", "all-linear");
+    if (command == FOR_MODEL && words_have(words, "--choose"))
+        set_unless_given(words, "--rank", CHOSEN_RANKS);
     if (words_have(words, "--ggml"))
         set_unless_given(words, "--impl",
                          command & (FOR_STRESS | FOR_MODEL) ? "ggml" : "ggml,tuned");

@@ -8,6 +8,7 @@
 #include "engine/engine.h"
 #include "engine/plan.h"
 #include "features/check/adapter_check.h"
+#include "features/choose/choose.h"
 #include "features/compare/change_limits.h"
 #include "features/fusion/fusion.h"
 #include "features/load/load_plan.h"
@@ -66,7 +67,7 @@ struct options {
     struct model model;           /* once resolved; no layers without --model */
     const char *operands[MAX_OPERANDS]; /* the arguments that belong to no option */
     const char *merged, *token_ids;     /* paths for `check`, or NULL */
-    size_t tokens;
+    struct training_options training;   /* `check` takes its `tokens` too */
     struct change_limits alarms;
     struct load_choices load;
     bool markdown;
@@ -90,9 +91,28 @@ static inline struct load_plan options_load_plan(const struct options *options)
 static inline struct check_request options_check_request(const struct options *options)
 {
     return (struct check_request){options->model_words, options->merged, options->token_ids,
-                                  words_have(&options->words, "--tokens") ? options->tokens
+                                  words_have(&options->words, "--tokens") ? options->training.tokens
                                                                           : TOKENS_BY_SIZE,
                                   options->plan.seed};
+}
+
+static inline enum cost_ranks options_cost_ranks(const struct options *options)
+{
+    return options->model_words.rank > 0 ? RANKS_OF_PLAN : RANKS_OF_ADAPTER;
+}
+
+static inline struct choose_request options_choose_request(const struct options *options)
+{
+    return (struct choose_request){&options->plan,    &options->model,
+                                   &options->adapter, line_get(&options->words.line, "--targets"),
+                                   &options->budgets, &options->training};
+}
+
+/* On the screen, each of these opens the table of choices. */
+static inline bool options_ask_for_choices(const struct options *options)
+{
+    return options->training.chooses || options->training.trains ||
+           options->training.memory_bytes > 0;
 }
 
 static inline struct fusion_rules options_fusion_rules(const struct options *options)

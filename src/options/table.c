@@ -5,7 +5,6 @@
 
 #include "base/sizes.h"
 #include "base/text.h"
-#include "decoder/scoring.h"
 #include "stats/paired.h"
 
 #define FIELD(member) offsetof(struct options, member)
@@ -132,7 +131,8 @@ const struct option_row option_table[] = {
      parse_text, .field = FIELD(model_words.targets)},
     {"--rank", "LIST", "16", MODELS, "LoRA ranks", parse_counts, FIELD(plan.axes[AXIS_RANK]),
      .limits = {1, MAX_RANK}},
-    {"--batch", "LIST", "1", MEASURING | FOR_MODEL, "rows (tokens) in one call", parse_counts,
+    {"--batch", "LIST", "1", MEASURING | FOR_MODEL,
+     "rows (tokens) in one call; with --train, sequences", parse_counts,
      FIELD(plan.axes[AXIS_BATCH]), .limits = {1, MAX_BATCH}},
     {"--adapters", "LIST", "8", MEASURING | FOR_LOAD,
      "different adapters in one batch; 1 with --url", parse_counts, FIELD(plan.axes[AXIS_ADAPTERS]),
@@ -211,9 +211,8 @@ const struct option_row option_table[] = {
     {"--check-every", "TIME", "300s", FOR_TUNE,
      "with --watch: the time between checks that the stored settings are still faster",
      parse_duration, .field = FIELD(check_ns)},
-    {"--fresh", NULL, NULL, FOR_TUNE,
-     "start from the defaults, and retry the changes that were rejected before", parse_switch,
-     .field = FIELD(fresh)},
+    {"--fresh", NULL, NULL, FOR_TUNE, "retry the changes that were rejected or vetoed before",
+     parse_switch, .field = FIELD(fresh)},
     {"--show", NULL, NULL, FOR_TUNE, "print the stored settings as C, and exit", parse_switch,
      .field = FIELD(show)},
     {"--clear", NULL, NULL, FOR_FUSE | FOR_TUNE,
@@ -287,6 +286,27 @@ const struct option_row option_table[] = {
      "the rise in p99 latency allowed in the memory and saturation tests", parse_percent,
      .field = FIELD(stress_limits.p99_rise)},
 
+    {"--train", NULL, NULL, FOR_UI | FOR_MODEL,
+     "time one training step on --batch sequences of --tokens, and estimate PEFT's peak memory",
+     parse_switch, FIELD(training.trains), .heading = "Training, and choosing an adapter"},
+    {"--tokens", "N", NULL, CHECKS | FOR_MODEL,
+     "the tokens in a sequence, for --train and --memory [1024]. For a check without --token-ids, "
+     "those that the model samples and runs; 0 does not run it [256, or 0 for a model of over 2 "
+     "billion weights]",
+     parse_size, FIELD(training.tokens), .limits = {0, MAX_TRAINING_TOKENS}},
+    {"--checkpointing", NULL, NULL, FOR_UI | FOR_MODEL,
+     "train with gradient checkpointing, which recomputes each block to save memory", parse_switch,
+     .field = FIELD(training.checkpoints)},
+    {"--choose", NULL, NULL, FOR_UI | FOR_MODEL,
+     "compare ranks [" CHOSEN_RANKS
+     "] on the usual sets of targets, and mark the largest that meet --budget "
+     "and --memory",
+     parse_switch, .field = FIELD(training.chooses)},
+    {"--memory", "SIZE", NULL, FOR_UI | FOR_MODEL,
+     "say what fits in so much, as 24GiB: a training step, or adapters beside the model and its KV "
+     "cache",
+     parse_bytes, .field = FIELD(training.memory_bytes)},
+
     {"--url", "URL", NULL, LOADS,
      "measure this running server, with and without its adapter; its key, if any, comes "
      "from " API_KEY_VARIABLE,
@@ -343,10 +363,6 @@ const struct option_row option_table[] = {
     {"--token-ids", "FILE", NULL, CHECKS,
      "the text to run the model on, as integers with white space between", parse_text,
      .field = FIELD(token_ids)},
-    {"--tokens", "N", NULL, CHECKS,
-     "in place of --token-ids, run it on so many tokens that it samples; 0 does not run it [256, "
-     "or 0 for a model of over 2 billion weights]",
-     parse_size, FIELD(tokens), .limits = {0, MAX_SCORED_TOKENS}},
 
     {"--warn", "FRACTION", "2%", FOR_COMPARE, "warn if a row is clearly slower by this much",
      parse_fraction, FIELD(alarms.warn), .heading = "Regressions"},

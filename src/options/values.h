@@ -28,6 +28,7 @@ bool values_parse_counts(const char *text, const char *what, struct limits limit
 
 /* Adds to struct budgets a list such as "p99<2ms,memory<1GiB", which may name a class or a set. */
 value_parser parse_budgets;
+value_parser parse_bytes; /* to a double, in a budget's units: 24GiB, 8G, 500MB */
 
 /* Copies the first item of a comma-separated list, and moves the list on: to NULL at its end. */
 bool values_next_item(const char **list, const char *what, char *item, size_t size,

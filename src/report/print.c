@@ -163,12 +163,12 @@ void print_command(struct printer *printer, const char *command)
         fprintf(printer->stream, "%*s%s\n", COMMAND_INDENT, "", command);
 }
 
-void print_code(struct printer *printer, const char *code)
+void print_code(struct printer *printer, const char *language, const char *code)
 {
     print_gap(printer);
     begin(printer);
     if (printer->markdown)
-        markdown_add_code(printer->markdown, MARKDOWN_BODY, "c", code);
+        markdown_add_code(printer->markdown, MARKDOWN_BODY, language, code);
     else
         fprintf(printer->stream, "%s\n", code);
 }

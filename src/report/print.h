@@ -60,9 +60,9 @@ void print_sentences(struct printer *printer, const char *text);
 __attribute__((format(printf, 2, 3))) void print_formatted(struct printer *printer,
                                                            const char *format, ...);
 
-/* These two are for copying, so they stay as they are. C code may have line breaks. */
+/* These two are for copying, so they stay as they are. Code may have line breaks. */
 void print_command(struct printer *printer, const char *command);
-void print_code(struct printer *printer, const char *code);
+void print_code(struct printer *printer, const char *language, const char *code);
 
 /* A blank line in text. Markdown has its own. */
 void print_gap(struct printer *printer);

@@ -83,7 +83,7 @@ static bool resolve_model(struct options *options, struct model_cache *cache, st
     if (adapter->module_count > 0)
         return give_adapter_to_plan(options, error) &&
                take_shapes(adapter, words_have(words, "--dim"), &plan->axes[AXIS_DIM], error) &&
-               (words_have(words, "--rank") || take_ranks(adapter, plan, error));
+               (line_get(&options->implied, "--rank") || take_ranks(adapter, plan, error));
     return options->model.layer_count == 0 || take_model(&options->model, plan, error);
 }
 
@@ -172,7 +172,7 @@ static bool gather_warnings(struct options *options, struct error *error)
 bool options_ask_for_check(const struct options *options)
 {
     return options->command == FOR_CHECK || options->merged || options->token_ids ||
-           words_have(&options->words, "--tokens");
+           (words_have(&options->words, "--tokens") && !options_ask_for_choices(options));
 }
 
 static bool suit_check(const struct options *options, struct error *error)
@@ -208,6 +208,9 @@ bool options_resolve(struct options *options, struct resolve_cache *cache, struc
                            "--impl, or give --plugin a FILE.py");
     if (!resolve_model(options, &cache->models, error))
         return false;
+    if (options->command == FOR_MODEL && options->training.memory_bytes > 0 &&
+        options->model.layer_count == 0)
+        return FAIL(error, "--memory needs the whole model: add --model");
     if (options->plan.device != DEVICE_CPU && options->command != FOR_LIST)
         name_gpu(&options->plan, &cache->gpu);
     prefer_dora(options);

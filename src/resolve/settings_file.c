@@ -11,9 +11,10 @@
 bool settings_may_hold(const struct option_row *row)
 {
     static const char *const unsaved[] = {
-        "--csv",     "--json",        "--force",     "--sysroot",      "--help",
-        "--version", "--no-settings", "--url",       "--served-model", "--served-adapters",
-        "--timeout", "--merged",      "--token-ids", "--tokens"};
+        "--csv",           "--json",        "--force",     "--sysroot",      "--help",
+        "--version",       "--no-settings", "--url",       "--served-model", "--served-adapters",
+        "--timeout",       "--merged",      "--token-ids", "--tokens",       "--train",
+        "--checkpointing", "--choose",      "--memory"};
     for (size_t i = 0; i < COUNT_OF(unsaved); i++)
         if (strcmp(row->name, unsaved[i]) == 0)
             return false;

@@ -7,6 +7,7 @@
 
 #include "features/sweep/export_watcher.h"
 #include "tui/views/check/check.h"
+#include "tui/views/choose/choose.h"
 
 static size_t find_view(bool for_lists)
 {
@@ -86,6 +87,18 @@ static bool show_check(struct ui *ui, const struct option_line *line, struct err
            check_view_show(ui->shown, line, error);
 }
 
+/* The Model view behind it has the same model, and none of the options for choosing. */
+static bool show_choices(struct ui *ui, const struct option_line *line, struct error *error)
+{
+    static const char *const for_choosing[] = {"--choose", "--train", "--checkpointing", "--memory",
+                                               "--tokens", "--rank",  "--budget"};
+    struct option_line for_model = *line;
+    for (size_t i = 0; i < COUNT_OF(for_choosing); i++)
+        line_set(&for_model, for_choosing[i], NULL);
+    return show_first(ui, find_view_of_loads(), for_model, ui->options, error) &&
+           choose_view_show(ui->shown, line, error);
+}
+
 static bool show_opening(struct ui *ui, const struct option_line *line, struct error *error)
 {
     struct option_line for_file = {{0}};
@@ -94,6 +107,8 @@ static bool show_opening(struct ui *ui, const struct option_line *line, struct e
         return show_with(ui, find_view(true), &for_file, error);
     if (ui->options->load.url.base[0])
         return show_with(ui, find_view_of_loads(), line, error);
+    if (options_ask_for_choices(ui->options))
+        return show_choices(ui, line, error);
     if (options_ask_for_check(ui->options))
         return show_check(ui, line, error);
     return show_first(ui, find_view(plan_count(&ui->options->plan) > 1), *line, ui->options, error);
@@ -126,6 +141,8 @@ void ui_close(struct ui *ui)
             pane_close(ui->panes[i]);
     if (ui->check_pane)
         pane_close(ui->check_pane);
+    if (ui->choose_pane)
+        pane_close(ui->choose_pane);
     check_task_close(&ui->check);
     form_free(&ui->common);
     model_cache_free(&ui->cache.models);

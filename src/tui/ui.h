@@ -46,6 +46,7 @@ struct ui {
     struct form common;            /* the options that hold for every view */
     struct pane *panes[MAX_VIEWS]; /* as in views[]; NULL until first shown */
     struct pane *check_pane;       /* likewise; it runs `check`, but only while it is shown */
+    struct pane *choose_pane;      /* NULL until first shown */
     struct pane *shown;
     struct pane *measuring; /* whose cases run, or ran last; or NULL */
     bool paused, wants_repaint, wants_to_quit;

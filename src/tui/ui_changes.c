@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "report/wording.h"
 #include "tui/ui.h"
+#include "tui/views/choose/choose.h"
+#include "tui/views/model/model.h"
 
 bool ui_is_confirmed(struct ui *ui)
 {
@@ -110,6 +112,10 @@ bool ui_set_options(struct pane *pane, const struct option_line *line, const cha
         form_free(&form);
         if (!form_derive(&pane->form, &own, changed, &form, error))
             return false;
+    }
+    if (pane->view == &model_view && options_ask_for_choices(&form.options)) {
+        form_free(&form);
+        return choose_view_show(pane, line, error);
     }
     const enum pane_outcome outcome = pane_consider(pane, &form, changed);
     if (outcome == PANE_NEEDS_UPDATE) {

@@ -21,7 +21,7 @@
 #include "tui/canvas.h"
 #include "tui/format.h"
 
-enum { MAX_VIEWS = 9, MAX_INNER_VIEWS = 2, MAX_PANELS = 12 };
+enum { MAX_VIEWS = 9, MAX_INNER_VIEWS = 3, MAX_PANELS = 12 };
 
 struct notes;
 struct pane;

@@ -47,6 +47,7 @@ enum row_role {
     RUNS_ADAPTER,   /* the adapter without its layer */
     RUNS_MERGE,     /* one merge of the adapter into the weights */
     RUNS_FOR_SCALE, /* x Wᵀ, beside a workload that has no W */
+    RUNS_BACKWARD,  /* the backward pass of a training step's operation */
     ROW_ROLE_COUNT
 };
 

@@ -6,7 +6,7 @@
 #include <math.h>
 
 #include "kernels/dtype.h"
-#include "model/model.h"
+#include "model/block_design.h"
 
 enum { MAX_BATCH = 65536, MAX_THREADS = 256 };
 
@@ -25,6 +25,15 @@ extern const char *const launch_names[LAUNCH_COUNT];
 
 enum { GPU_NAME_SIZE = 64 };
 
+/* What the operations of a training step need beside their shape. */
+struct block_details {
+    size_t kv_heads, head_dim;
+    enum norm_kind norm;
+    enum activation activation;
+    bool is_bidirectional;
+    bool has_dropout; /* in PyTorch; our kernels have none */
+};
+
 /* Choices that hold for a whole plan. Zeroed gives the usual ones. */
 struct problem_details {
     double alpha; /* 0 for twice the rank */
@@ -35,6 +44,7 @@ struct problem_details {
 
     char gpu[GPU_NAME_SIZE];  /* the card that the plan is for, or empty */
     const char *foreign_type; /* a literal: W's type in place of `dtype`, if only ggml has it */
+    struct block_details block;
 };
 
 /* The operands that a workload is to make. */
@@ -45,9 +55,9 @@ struct problem {
     enum dtype dtype;
     enum cache_mode cache;
     enum launch launch; /* on a GPU */
+    enum adapter_dtype adapter_dtype;
     uint64_t seed;
     struct problem_details details;
-    enum adapter_dtype adapter_dtype;
 };
 
 static inline const char *problem_dtype_name(const struct problem *problem)

@@ -20,15 +20,22 @@ struct task {
 
 static size_t probes_per_group(const struct model_cost *cost, const struct cost_layout *layout)
 {
-    return model_cost_leader(cost)->is_runtime ? layout->adapted_count * PROBED_RANKS : 0;
+    return model_cost_leader(cost)->is_runtime && cost->ranks != RANKS_COMPARED
+               ? layout->adapted_count * PROBED_RANKS
+               : 0;
+}
+
+static size_t merge_count(const struct model_cost *cost, const struct cost_layout *layout)
+{
+    return cost->ranks == RANKS_COMPARED ? 0 : layout->adapted_count;
 }
 
 /* Of the groups from this one on that differ only in the batch. */
 static size_t tasks_per_batch_list(const struct model_cost *cost, size_t group)
 {
     const struct cost_layout *const layout = model_cost_layout(cost, group);
-    return layout->adapted_count + cost->plan->axes[AXIS_BATCH].count *
-                                       (probes_per_group(cost, layout) + layout->shape_count);
+    return merge_count(cost, layout) + cost->plan->axes[AXIS_BATCH].count *
+                                           (probes_per_group(cost, layout) + layout->shape_count);
 }
 
 static struct task task_at(const struct model_cost *cost, size_t index)
@@ -38,30 +45,36 @@ static struct task task_at(const struct model_cost *cost, size_t index)
         index -= tasks_per_batch_list(cost, group);
     const struct cost_layout *const layout = model_cost_layout(cost, group);
     const size_t probes = probes_per_group(cost, layout);
-    if (index < layout->adapted_count)
+    const size_t merges = merge_count(cost, layout);
+    if (index < merges)
         return (struct task){group, layout, layout->shapes[index].line, .kind = TASK_MERGE};
-    group += (index - layout->adapted_count) / (probes + layout->shape_count);
-    index = (index - layout->adapted_count) % (probes + layout->shape_count);
+    group += (index - merges) / (probes + layout->shape_count);
+    index = (index - merges) % (probes + layout->shape_count);
     if (index < probes)
         return (struct task){group, layout, layout->shapes[index / PROBED_RANKS].line, TASK_RANK,
                              index % PROBED_RANKS};
     return (struct task){group, layout, layout->shapes[index - probes].line, .kind = TASK_LAYER};
 }
 
-static size_t count_cases(const void *context)
+size_t model_cost_case_count(const struct model_cost *cost)
 {
-    const struct model_cost *const cost = context;
     size_t count = 0;
     for (size_t group = 0; group < cost->group_count; group += cost->plan->axes[AXIS_BATCH].count)
         count += tasks_per_batch_list(cost, group);
     return count;
 }
 
+static size_t count_cases(const void *cost)
+{
+    return model_cost_case_count(cost);
+}
+
 /* Our figures stay unknown in a type that we have no kernel for. */
 static void add_rows(const struct model_cost *cost, enum row_role role, struct case_spec *spec)
 {
     for (size_t i = 0; i < cost->provider_count; i++)
-        if (i != COST_OURS || !spec->problem.details.foreign_type)
+        if (cost->ranks == RANKS_COMPARED ? i == cost->leading
+                                          : i != COST_OURS || !spec->problem.details.foreign_type)
             case_add_implementation(spec, workload_row(spec->workload, cost->providers[i], role),
                                     cost->plan->selection.isa);
 }
@@ -94,6 +107,10 @@ static void give_case(void *context, size_t index, struct case_spec *spec)
     if (line->adapted && task.kind == TASK_LAYER) {
         /* An overhead is small beside the noise, so its case takes all the time that it may. */
         spec->rules.min_ns = spec->rules.max_ns *= cost->time_factor;
+        if (cost->ranks == RANKS_COMPARED) {
+            spec->rules.min_ns = spec->rules.max_ns /= 4;
+            spec->rules.skips_roofline = true;
+        }
         add_rows(cost, RUNS_WHOLE, spec);
         add_rows(cost, RUNS_UNFUSED, spec);
         add_rows(cost, RUNS_BASE, spec);

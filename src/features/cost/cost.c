@@ -41,7 +41,7 @@ bool model_cost_check_providers(const struct variant_selection *selection, struc
 
 static size_t rank_count(const struct model_cost *cost)
 {
-    return cost->overrides_rank ? cost->plan->axes[AXIS_RANK].count : 1;
+    return cost->ranks != RANKS_OF_ADAPTER ? cost->plan->axes[AXIS_RANK].count : 1;
 }
 
 static struct shape_cost unmeasured(void)
@@ -100,10 +100,9 @@ static bool open_layouts(struct model_cost *cost, struct error *error)
 }
 
 bool model_cost_open(struct model_cost *cost, const struct plan *plan, const struct model *model,
-                     const struct adapter *adapter, bool overrides_rank, struct error *error)
+                     const struct adapter *adapter, enum cost_ranks ranks, struct error *error)
 {
-    *cost = (struct model_cost){plan, model, adapter, .overrides_rank = overrides_rank,
-                                .time_factor = 1};
+    *cost = (struct model_cost){plan, model, adapter, .ranks = ranks, .time_factor = 1};
     if (adapter->module_count == 0)
         return FAIL(error, "name a model or an adapter: --model Llama-3.2-1B, or --adapter PATH");
     if (plan->axes[AXIS_CACHE].count > 1)
@@ -136,20 +135,13 @@ void model_cost_free(struct model_cost *cost)
     *cost = (struct model_cost){0};
 }
 
-static size_t take_value(const struct axis *axis, size_t *index)
-{
-    const size_t value = axis->values[*index % axis->count];
-    *index /= axis->count;
-    return value;
-}
-
 struct cost_group model_cost_group(const struct model_cost *cost, size_t group)
 {
     const struct axis *const axes = cost->plan->axes;
-    struct cost_group values = {.batch = take_value(&axes[AXIS_BATCH], &group)};
-    values.rank = cost->overrides_rank ? take_value(&axes[AXIS_RANK], &group) : 0;
-    values.threads = take_value(&axes[AXIS_THREADS], &group);
-    values.adapter_dtype = (enum adapter_dtype)take_value(&axes[AXIS_ADAPTER_DTYPE], &group);
+    struct cost_group values = {.batch = axis_take_value(&axes[AXIS_BATCH], &group)};
+    values.rank = cost->ranks != RANKS_OF_ADAPTER ? axis_take_value(&axes[AXIS_RANK], &group) : 0;
+    values.threads = axis_take_value(&axes[AXIS_THREADS], &group);
+    values.adapter_dtype = (enum adapter_dtype)axis_take_value(&axes[AXIS_ADAPTER_DTYPE], &group);
     const struct cost_layout *const layout = &cost->layouts[group];
     values.dtype = layout->shapes[layout->loss_shape].line->type.dtype;
     return values;
@@ -159,7 +151,8 @@ size_t model_cost_rank(const struct model_cost *cost, size_t group, const struct
 {
     if (!line->adapted)
         return 0;
-    return cost->overrides_rank ? model_cost_group(cost, group).rank : line->adapted->rank;
+    return cost->ranks != RANKS_OF_ADAPTER ? model_cost_group(cost, group).rank
+                                           : line->adapted->rank;
 }
 
 /* Each token takes its experts at random, so one is idle only if every token passes it over. */
@@ -182,7 +175,7 @@ struct case_spec model_cost_case(const struct model_cost *cost, size_t group,
         {line->in, model_cost_layout(cost, group)->shapes[line->shape].timed_outputs,
          size_max(1, model_cost_rank(cost, group, line)), .adapters = 1, .threads = values.threads,
          .dtype = line->type.dtype, .cache = model_cost_cache(cost), .seed = plan->seed,
-         .details = plan->details, values.adapter_dtype},
+         .details = plan->details, .adapter_dtype = values.adapter_dtype},
         .rules = plan->rules,
         .is_untuned = plan->is_untuned};
     spec.problem.details.foreign_type = line->type.foreign;

@@ -84,11 +84,18 @@ struct shape_cost {
     struct provenance provenance;
 };
 
+/* Whose ranks are timed. */
+enum cost_ranks {
+    RANKS_OF_ADAPTER,
+    RANKS_OF_PLAN,
+    RANKS_COMPARED, /* the plan's; only their overheads on the leading provider, and in less time */
+};
+
 struct model_cost {
     const struct plan *plan;
     const struct model *model; /* may have no layers */
     const struct adapter *adapter;
-    bool overrides_rank;
+    enum cost_ranks ranks;
     size_t provider_count;
     const struct provider *providers[MAX_PROVIDERS]; /* those two, then any that --impl names */
     size_t leading; /* the one that the answer is for: the first runtime, or else ours */
@@ -102,10 +109,9 @@ struct model_cost {
     struct error error;  /* of the first case that failed, or empty */
 };
 
-/* Borrows the plan, the model and the adapter, and needs freeing even on failure. `overrides_rank`
- * takes the plan's ranks. */
+/* Borrows the plan, the model and the adapter, and needs freeing even on failure. */
 bool model_cost_open(struct model_cost *cost, const struct plan *plan, const struct model *model,
-                     const struct adapter *adapter, bool overrides_rank, struct error *error);
+                     const struct adapter *adapter, enum cost_ranks ranks, struct error *error);
 void model_cost_free(struct model_cost *cost);
 
 /* For a model --impl selects providers, so this refuses an instruction set, which is for --isa. */
@@ -113,6 +119,7 @@ bool model_cost_check_providers(const struct variant_selection *selection, struc
 
 /* For one worker. Groups are finished in order. */
 struct case_source model_cost_cases(struct model_cost *cost);
+size_t model_cost_case_count(const struct model_cost *cost);
 
 struct cost_group model_cost_group(const struct model_cost *cost, size_t group);
 size_t model_cost_rank(const struct model_cost *cost, size_t group, const struct cost_line *line);
@@ -138,9 +145,9 @@ static inline const struct cost_layout *model_cost_layout(const struct model_cos
 }
 
 #define EACH_COST_LINE(line, cost, group)                                                          \
-    for (const struct cost_line *line = model_cost_layout(cost, group)->lines,                     \
-                                *lines_end = line + model_cost_layout(cost, group)->line_count;    \
-         line < lines_end; line++)
+    for (const struct cost_line *(line) = model_cost_layout(cost, group)->lines,                   \
+                                *lines_end = (line) + model_cost_layout(cost, group)->line_count;  \
+         (line) < lines_end; (line)++)
 
 /* A row of the group's table. NULL for the last one, which is the total. */
 static inline const struct cost_line *model_cost_line(const struct model_cost *cost, size_t group,

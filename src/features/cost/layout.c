@@ -5,8 +5,9 @@
 
 #include "base/sizes.h"
 
-/* A head with more than HUGE_HEAD weights is timed on SLICE of them. */
+/* A head with more weights is timed on SLICE of them, as is any layer where ranks are compared. */
 #define HUGE_HEAD (48 * MIB)
+#define HUGE_LAYER (72 * MIB)
 #define SLICE (16 * MIB)
 
 static bool have_one_type(const struct cost_line *a, const struct cost_line *b)
@@ -101,7 +102,8 @@ static bool costs_the_same(const struct model_cost *cost, const struct cost_line
     const struct adapter_module *const a = first->adapted, *const b = line->adapted;
     return first->in == line->in && first->out == line->out && have_one_type(first, line) &&
            (first->role == ROLE_EXPERT) == (line->role == ROLE_EXPERT) &&
-           (!b || (a && a->is_dora == b->is_dora && (cost->overrides_rank || a->rank == b->rank)));
+           (!b || (a && a->is_dora == b->is_dora &&
+                   (cost->ranks != RANKS_OF_ADAPTER || a->rank == b->rank)));
 }
 
 size_t cost_line_slice(const struct cost_line *line, size_t weights)
@@ -118,7 +120,9 @@ static void add_shapes(const struct model_cost *cost, struct cost_layout *layout
         while (line->shape < layout->shape_count &&
                !costs_the_same(cost, layout->shapes[line->shape].line, line))
             line->shape++;
-        const bool is_huge = line->role == ROLE_HEAD && line->in * line->out > HUGE_HEAD;
+        const size_t weights = line->in * line->out;
+        const bool is_huge = (line->role == ROLE_HEAD && weights > HUGE_HEAD) ||
+                             (cost->ranks == RANKS_COMPARED && weights > HUGE_LAYER);
         if (line->shape == layout->shape_count)
             layout->shapes[layout->shape_count++] =
                 (struct cost_shape){line, is_huge ? cost_line_slice(line, SLICE) : line->out};

@@ -295,13 +295,12 @@ struct remark cost_summary_say(const struct cost_summary *summary, enum model_to
     return remark;
 }
 
-struct remark model_cost_subject(const struct model_cost *cost)
+struct remark adapter_subject(const struct model *model, const struct adapter *adapter)
 {
     struct remark subject = {""};
-    const struct adapter *const adapter = cost->adapter;
     const size_t modules = adapter_totals(adapter).modules;
-    if (cost->model->layer_count > 0)
-        SAY(&subject, "%s (%s), with ", cost->model->name, cost->model->type);
+    if (model->layer_count > 0)
+        SAY(&subject, "%s (%s), with ", model->name, model->type);
     SAY(&subject, "the %s adapter %s on %zu module%s", adapter->format, adapter->name, modules,
         plural(modules));
     return subject;

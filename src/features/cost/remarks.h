@@ -33,11 +33,11 @@ enum model_topic {
 /* Empty until the figures are in, and where there is nothing to say. */
 struct remark cost_summary_say(const struct cost_summary *summary, enum model_topic topic);
 
-/* The model and the adapter; and one group, as "batch 1, f32, cold". Neither is a sentence. */
 /* What the answer is for, as "ggml". */
 const char *model_cost_where(const struct model_cost *cost);
 
-struct remark model_cost_subject(const struct model_cost *cost);
+/* The model and the adapter; and one group, as "batch 1, f32, cold". Neither is a sentence. */
+struct remark adapter_subject(const struct model *model, const struct adapter *adapter);
 struct remark model_cost_title(const struct model_cost *cost, size_t group);
 
 /* As few of the last parts of the line's name as tell it from the others. */

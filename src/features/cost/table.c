@@ -213,12 +213,17 @@ void cost_print_checks(struct printer *printer, const struct model_cost *cost, s
             print_formatted(printer, "Budget, %s.", check_describe(&checks[i]).text);
 }
 
+void cost_print_adapter_notes(struct printer *printer, const struct adapter *adapter)
+{
+    if (*adapter->assumed)
+        print_formatted(printer, "Assumed: %s.", adapter->assumed);
+    if (*adapter->not_timed)
+        print_formatted(printer, "Not timed: %s.", adapter->not_timed);
+}
+
 void cost_print_caveats(struct printer *printer, const struct model_cost *cost)
 {
     print_gap(printer);
     print_sentences(printer, model_cost_caveats(cost).text);
-    if (*cost->adapter->assumed)
-        print_formatted(printer, "Assumed: %s.", cost->adapter->assumed);
-    if (*cost->adapter->not_timed)
-        print_formatted(printer, "Not timed: %s.", cost->adapter->not_timed);
+    cost_print_adapter_notes(printer, cost->adapter);
 }

@@ -37,7 +37,8 @@ void cost_print_group(struct printer *printer, const struct model_cost *cost, si
 void cost_print_checks(struct printer *printer, const struct model_cost *cost, size_t group,
                        const struct budgets *budgets, enum grade least);
 
-/* What all the groups leave out or assume. */
+/* What was assumed of the adapter or is not timed; and with that, what all the groups leave out. */
+void cost_print_adapter_notes(struct printer *printer, const struct adapter *adapter);
 void cost_print_caveats(struct printer *printer, const struct model_cost *cost);
 
 #endif

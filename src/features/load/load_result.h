@@ -96,13 +96,11 @@ struct load_result {
     double fraction; /* of the phase */
     double left_ns;  /* of serving: an estimate */
 
-    enum energy_source energy_source;
     double battery_wh;            /* the capacity of the battery that powers the machine */
     struct conditions conditions; /* its resident bytes cover all the sides */
     struct load_row rows[MAX_SIDES];
 
     /* From the target, if it knows them. */
-    bool is_pinned;
     int64_t busy_ns;   /* that the load's thread computed for; else 0 */
     double startup_ns; /* until the first request, without --quality's time */
     double weight_bytes, adapter_bytes,
@@ -112,7 +110,9 @@ struct load_result {
     struct server_facts server;
     struct expected_cost expected;
     struct error waits_for; /* with LOAD_WAITING */
-    bool has_restarted;     /* a watched server's restart ended the load */
+    enum energy_source energy_source;
+    bool is_pinned;
+    bool has_restarted; /* a watched server's restart ended the load */
 };
 
 /* As it is before anything is measured. */

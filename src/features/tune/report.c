@@ -107,7 +107,7 @@ static void print_tuning(struct printer *printer, const struct tuning *tuning)
     if (!isnan(tuning->gain))
         SAY(&code, ": %+.1f%%", 100 * tuning->gain);
     SAY(&code, " */\n(struct %s)%s", knobs_struct_name(tuning), knobs_initialiser(tuning).text);
-    print_code(printer, code.text);
+    print_code(printer, "c", code.text);
 }
 
 static void print_winners(struct printer *printer, const struct tuner *tuner,

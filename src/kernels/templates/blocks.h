@@ -71,6 +71,7 @@ INLINE void add_step(ivec *dots, const struct block_walk *walk, size_t first_row
             weights[at.column] = levels_at(walk, group, step, at.column);
         if (at.column == 0)
             inputs[at.row] = ivec_splat_bytes(values_at(walk, first_row + at.row, group, step));
+        // NOLINTNEXTLINE(bugprone-branch-clone): some CPUs have one instruction for both
         *dot = walk->format.bits == 8 ? q8_dot(*dot, weights[at.column], inputs[at.row])
                                       : level_dot(*dot, weights[at.column], inputs[at.row]);
         /* Or the compiler regroups the additions, and runs out of registers. */
@@ -224,6 +225,7 @@ UNINSTRUMENTED INLINE size_t spin_blocks(size_t iterations, bool is_q8)
         UNROLLED
         for (size_t i = 0; i < BLOCK_ACCUMULATORS; i++) {
             x = i % 2 ? x : one;
+            // NOLINTNEXTLINE(bugprone-branch-clone)
             sums[i] = fastest_dot(is_q8)(sums[i], weights[i % 2], x);
         }
     }

@@ -6,6 +6,7 @@
 #include "kernels/templates/float_tiles.h"
 #include "kernels/templates/maps.h"
 #include "kernels/templates/nf4_tiles.h"
+#include "kernels/templates/training.h"
 
 DEFINE_TILES(f32_tile, dense_tile, TILE_ROWS, ACCUMULATORS)
 DEFINE_TILES(f16_tile, dense_tile, TILE_ROWS, ACCUMULATORS)
@@ -84,6 +85,7 @@ static const struct dense_families float_families = {
         .apply = apply, .ewc = ewc, .fisher = fisher, .maps = {EACH_MAP(LIST_MAP)},                \
         .sum = sum_values, .sum_squares_about = sum_squares_about, .read = read_buffer,            \
         .decoder = {rms_norm, rope, swiglu, add, softmax, score_keys, add_values, argmax},         \
+        .training = TRAINING_KERNELS,                                                              \
     }
 
 #define ZEN_3_BLOCKING                                                                             \

@@ -24,8 +24,14 @@
 #include "kernels/family.h"
 
 #define INLINE static inline __attribute__((always_inline))
-#define UNROLLED _Pragma("GCC unroll 32")
 #define ROLLED _Pragma("GCC unroll 1")
+
+/* With a check on each access, unrolled tiles would take twenty minutes to compile. */
+#ifdef __SANITIZE_ADDRESS__
+#define UNROLLED ROLLED
+#else
+#define UNROLLED _Pragma("GCC unroll 32")
+#endif
 
 /* For a loop that measures the machine's peak. Instrumented, it would time the sanitizer. */
 #define UNINSTRUMENTED __attribute__((no_sanitize("address", "undefined", "thread")))

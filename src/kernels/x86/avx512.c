@@ -6,11 +6,12 @@
 /* Measured on Emerald Rapids, whose L2 holds 2 MiB and keeps up with a tile. */
 const struct family avx512_family =
     FAMILY_WITH(.expand_floats = 65536, .outer_floats = 16384, .short_tile_depth = SHALLOW_DEPTH,
-                .alternating_rows = SIZE_MAX, .cached = {TILE_MAX_PANELS, DOT_MAX_RANKS, 4096},
-                .from_memory = {TILE_MAX_PANELS, DOT_MAX_RANKS, 4096});
+                .alternating_rows = SIZE_MAX,
+                .cached = {TILE_MAX_PANELS, DOT_MAX_RANKS, 4096, false},
+                .from_memory = {TILE_MAX_PANELS, DOT_MAX_RANKS, 4096, false});
 
 /* It reads memory fastest in one or two streams that are prefetched far ahead. */
 const struct family zen_5_family =
     FAMILY_WITH(.expand_floats = 65536, .outer_floats = 16384, .short_tile_depth = 4,
-                .alternating_rows = 16, .cached = {TILE_MAX_PANELS, DOT_MAX_RANKS, 4096},
-                .from_memory = {2, 1, 7168});
+                .alternating_rows = 16, .cached = {TILE_MAX_PANELS, DOT_MAX_RANKS, 4096, false},
+                .from_memory = {2, 1, 7168, false});

@@ -266,17 +266,16 @@ bool adapter_config_read(const char *path, struct adapter_config *config, struct
 bool adapter_config_set_targets(struct adapter_config *config, const char *text,
                                 struct error *error)
 {
-    static const char gaps[] = ", \t";
     config->all_linear = strcasecmp(text, all_linear) == 0;
     if (config->all_linear)
         return true;
     config->targets_stacks = strstr(text, "gate_up_proj") || strstr(text, "experts");
-    if (strpbrk(text, "\\^$*+?()[]{}|"))
+    if (strpbrk(text, TARGETS_REGEX_MARKS))
         return name_set_add_pattern(&config->targets, text, WHOLE_NAME, 1, error);
-    for (text += strspn(text, gaps); *text; text += strspn(text, gaps)) {
-        if (!name_set_add_name(&config->targets, text, strcspn(text, gaps), error))
+    for (text += strspn(text, TARGETS_GAPS); *text; text += strspn(text, TARGETS_GAPS)) {
+        if (!name_set_add_name(&config->targets, text, strcspn(text, TARGETS_GAPS), error))
             return false;
-        text += strcspn(text, gaps);
+        text += strcspn(text, TARGETS_GAPS);
     }
     return !name_set_is_empty(&config->targets) ||
            FAIL(error, "no module is named: give names such as q_proj,v_proj, or %s", all_linear);
@@ -368,6 +367,9 @@ void adapter_config_note(const struct adapter_config *config, const struct model
 {
     const char *const method =
         json_string_value(json_object_get(config->json, "init_lora_weights"));
+    adapter->has_dropout = json_number_value(json_object_get(config->json, "lora_dropout")) > 0;
+    adapter->trains_full_modules =
+        json_array_size(json_object_get(config->json, "modules_to_save")) > 0;
     adapter->is_conditional = is_set(config->json, "alora_invocation_tokens");
     if (adapter->is_conditional)
         adapter->cannot_merge = "it applies only after its invocation tokens";

@@ -5,6 +5,10 @@
 #include "model/adapter.h"
 #include "model/read/name_set.h"
 
+/* --targets is a regular expression if it has one of these marks, and else a list of names. */
+#define TARGETS_REGEX_MARKS "\\^$*+?()[]{}|"
+#define TARGETS_GAPS ", \t"
+
 /* mlx-lm's default. */
 #define MLX_SCALE 20.0
 

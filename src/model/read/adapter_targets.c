@@ -65,9 +65,10 @@ static void add_other_weights(const struct scan *scan, size_t weights)
         size_add(scan->adapter->other_bytes, size_multiply(weights, sizeof(float)));
 }
 
-static bool add_module(const struct scan *scan, const struct model_layer *layer, const char *name)
+static bool add_module(const struct scan *scan, struct module_place place, const char *name)
 {
-    struct adapter_module module = adapter_module_on(scan->model, layer, 1);
+    struct adapter_module module = adapter_module_on(scan->model, place.layer, 1);
+    module.first_block = place.block;
     module.is_dora = scan->config->dora;
     module.rank = adapter_config_rank(scan->config, name);
     module.scale = adapter_config_scale(scan->config, name, module.rank);
@@ -109,9 +110,9 @@ static bool add_if_adapted(const struct scan *scan, struct module_place place)
     const struct model_layer *const layer = place.layer;
     struct module_name name = module_name_at(layer->module, place.block, place.expert);
     if (config->writer == CONFIG_MLX)
-        return !mlx_adapts(scan, place) || add_module(scan, layer, name.text);
+        return !mlx_adapts(scan, place) || add_module(scan, place, name.text);
     if (layer->is_parameter)
-        return !adapts_parameter(scan, layer, name.text) || add_module(scan, layer, name.text);
+        return !adapts_parameter(scan, layer, name.text) || add_module(scan, place, name.text);
     if (config->writer == CONFIG_PEFT && !config->all_linear && place.expert == 0 &&
         !check_parents(scan, name))
         return false;
@@ -129,7 +130,7 @@ static bool add_if_adapted(const struct scan *scan, struct module_place place)
     const bool follows_embedding =
         layer->gives_logits && scan->model->is_tied && config->ties_head && scan->adapts_embedding;
     const bool is_adapted = match == ADAPTED && !(config->all_linear && is_head);
-    return !(is_adapted || follows_embedding) || add_module(scan, layer, name.text);
+    return !(is_adapted || follows_embedding) || add_module(scan, place, name.text);
 }
 
 /* The embedding is not a linear layer, but it counts towards the adapter's bytes. */

@@ -274,6 +274,7 @@ static bool add_pair(void *context, const struct tensor_pair *stored, struct err
     if (module.is_scale_assumed)
         module.scale = pair->writer == WRITER_MLX ? MLX_SCALE : 1;
     module.rank = pair->rank;
+    module.first_block = place.block;
     module.is_dora = pair->parts[PART_MAGNITUDE];
     locate(pair, &module, steps);
     module.bytes = pair->parts[PART_A]->bytes + pair->parts[PART_B]->bytes +

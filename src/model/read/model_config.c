@@ -123,11 +123,23 @@ static bool check_sizes(const json_t *section, const struct architecture *archit
                 sizes[SIZE_EXPERTS_PER_TOKEN], sizes[SIZE_EXPERTS]);
 }
 
+static bool is_zero(const json_t *config, const char *key)
+{
+    const json_t *const value = json_object_get(config, key);
+    return json_is_number(value) && json_number_value(value) == 0;
+}
+
 static bool read_flags(const json_t *config, const struct architecture *architecture,
                        struct model *model, struct error *error)
 {
     const char *const activation = json_string_value(json_object_get(config, "feed_forward_proj"));
     bool cross_attends = false;
+    model->lacks_attention_dropout = is_zero(config, "attn_pdrop") ||
+                                     is_zero(config, "attention_probs_dropout_prob") ||
+                                     is_zero(config, "attention_dropout");
+    model->lacks_residual_dropout = is_zero(config, "resid_pdrop") ||
+                                    is_zero(config, "hidden_dropout_prob") ||
+                                    is_zero(config, "dropout");
     model->is_gated = activation && text_starts_with(activation, "gated");
     if (!json_file_switch(config, "tie_word_embeddings", &model->is_tied, error) ||
         !json_file_switch(config, "add_cross_attention", &cross_attends, error))

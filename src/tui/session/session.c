@@ -235,7 +235,7 @@ bool session_open(struct session *session, const struct options *options, struct
     open_stores(session);
     return ui_open(&session->ui, error) &&
            (session->ui.file || session->ui.shown->view->runs_loads || session->ui.check_pane ||
-            some_case_fits(session, error)) &&
+            session->ui.choose_pane || some_case_fits(session, error)) &&
            exporter_open_each(options->exports, options->force, session->logs, error);
 }
 

@@ -372,7 +372,7 @@ static const struct implementation implementations[] = {
     ROWS_BY_ISA(.call = call_tuned),
 };
 
-#define TRAINING_WORKLOAD(workload_name, text, lay_out_function)                                   \
+#define BACKWARD_WORKLOAD(workload_name, text, lay_out_function)                                   \
     {                                                                                              \
         .name = (workload_name), .summary = (text), .varies = VARIES_LAYER | VARIES_DX,            \
         .dtypes = 1 << DTYPE_F32, .implementations = implementations,                              \
@@ -381,7 +381,7 @@ static const struct implementation implementations[] = {
         .prepare = prepare, .draw_inputs = draw_inputs, .verify = verify, .describe = describe     \
     }
 
-const struct workload backward_workload = TRAINING_WORKLOAD(
+const struct workload backward_workload = BACKWARD_WORKLOAD(
     "backward", "gradients, weighted by a reward; with --dx, the input's too", lay_out_backward);
 const struct workload cycle_workload =
-    TRAINING_WORKLOAD("cycle", "forward, backward, then apply", lay_out_cycle);
+    BACKWARD_WORKLOAD("cycle", "forward, backward, then apply", lay_out_cycle);

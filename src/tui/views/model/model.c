@@ -10,6 +10,7 @@
 #include "report/wording.h"
 #include "tui/input.h"
 #include "tui/views/check/check.h"
+#include "tui/views/choose/choose.h"
 #include "tui/views/load/load.h"
 #include "tui/widgets/box.h"
 #include "tui/widgets/progress.h"
@@ -110,7 +111,7 @@ static bool start(struct pane *pane, struct error *error)
         return true;
     }
     if (!model_cost_open(&state->cost, &options->plan, &options->model, &options->adapter,
-                         options->model_words.rank > 0, error))
+                         options_cost_ranks(options), error))
         return false;
     state->order = error_calloc((state->cost.most_lines + 1) * sizeof *state->order, error);
     return state->order;
@@ -147,7 +148,7 @@ static void print_report(const struct pane *pane, struct printer *printer)
     const struct model_cost *const cost = &model_state_of(pane)->cost;
     if (cost->finished_groups == 0)
         return;
-    print_subject(printer, model_cost_subject(cost).text);
+    print_subject(printer, adapter_subject(cost->model, cost->adapter).text);
     for (size_t group = 0; group < cost->finished_groups; group++) {
         cost_print_group(printer, cost, group, &pane->form.options.budgets);
         cost_print_checks(printer, cost, group, &pane->form.options.budgets, GRADE_NONE);
@@ -179,7 +180,7 @@ static bool has_targets(const struct pane *pane)
     return pane_option(pane, "--model") && !pane_option(pane, "--adapter");
 }
 
-static const struct field model_field = {"model", "model", "--model", .list = list_presets};
+const struct field model_field = {"model", "model", "--model", .list = list_presets};
 static const struct field adapter_field = {"adapter", "adapter", .option = "--adapter"};
 static const struct field targets_field = {"targets", "targets", "--targets",
                                            .applies = has_targets};
@@ -332,6 +333,36 @@ static void open_check(struct pane *pane, int key)
         ui_refuse(pane->ui, &error);
 }
 
+static bool has_model(const struct pane *pane)
+{
+    return model_shows_layers(pane) && pane_option(pane, "--model");
+}
+
+/* The choices are for the table on show, whatever its adapter. */
+static void open_choices(struct pane *pane, int key)
+{
+    (void)key;
+    const struct model_state *const state = model_state_of(pane);
+    const struct cost_group group = model_cost_group(&state->cost, state->group);
+    const size_t types = model_cost_layout(&state->cost, state->group)->choice;
+    const struct quantity batch = quantity_format("%zu", group.batch);
+    const struct quantity threads = quantity_format("%zu", group.threads);
+    const struct term values[] = {{"--adapter", NULL},
+                                  {"--targets", NULL},
+                                  {"--rank", NULL},
+                                  {"--batch", batch.text},
+                                  {"--threads", threads.text},
+                                  {"--dtype", types == TYPES_AS_STORED ? NULL : dtype_names[types]},
+                                  {"--adapter-dtype", adapter_dtype_names[group.adapter_dtype]}};
+    struct option_line line = pane->form.line;
+    struct error error;
+    for (size_t i = 0; i < COUNT_OF(values); i++)
+        if (line_get(&line, values[i].word))
+            line_set(&line, values[i].word, values[i].meaning);
+    if (!choose_view_show(pane, &line, &error))
+        ui_refuse(pane->ui, &error);
+}
+
 static void click(struct pane *pane, struct hit hit)
 {
     struct model_state *const state = model_state_of(pane);
@@ -351,6 +382,8 @@ static const struct action actions[] = {
      .applies = model_shows_layers},
     {"C", "Check that the adapter is sound, and that a merge kept it", "Check", 0, open_check,
      .applies = can_check},
+    {"R", "Compare ranks and targets, for serving and for training", "Ranks", 0, open_choices,
+     .applies = has_model},
     {"m", "Choose another model", "Model", 1, toggle_presets, .applies = model_shows_layers},
     {"p", "Type a model's path", "Path", 1, ask_for_path, .applies = is_choosing},
     {"p", "Type a model's path", .run = ask_for_path},
@@ -428,5 +461,5 @@ const struct view model_view = {
     .own_export = {"layers", "every finished table, as from `model`", write_layers},
     .report = print_report,
     .glossary = glossary,
-    .inner = {&load_view, &check_view},
+    .inner = {&load_view, &check_view, &choose_view},
 };

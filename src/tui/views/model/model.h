@@ -44,6 +44,7 @@ static inline bool model_shows_layers(const struct pane *pane)
 }
 
 extern const struct view model_view;
+extern const struct field model_field;
 
 /* What the table on show was measured with, and its total overhead on our kernels. */
 struct model_figures {

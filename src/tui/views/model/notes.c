@@ -86,6 +86,6 @@ void model_gather_details(const struct pane *pane, struct notes *notes)
             notes_add(notes, details[i].label, forbids ? STYLE_WARNING : STYLE_TEXT,
                       cost_summary_say(&summary, topic).text);
     }
-    notes_add(notes, "Subject", STYLE_TEXT, model_cost_subject(cost).text);
+    notes_add(notes, "Subject", STYLE_TEXT, adapter_subject(cost->model, cost->adapter).text);
     notes_add(notes, "Caveats", STYLE_FAINT, model_cost_caveats(cost).text);
 }

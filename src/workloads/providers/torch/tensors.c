@@ -6,16 +6,12 @@
 #include "base/sizes.h"
 #include "base/text.h"
 #include "model/read/block_types.h"
-#include "workloads/providers/python/row.h"
 #include "workloads/verify/rounding.h"
 
 EMBED(torch_row_text, "src/workloads/providers/torch/torch_row.py");
 
 /* PyTorch's own objects for a copy. A call reads them too, so they count towards cold. */
 enum { COPY_OVERHEAD = 4 * KIB };
-
-/* x, y and each step between are rounded to 8 bits, and the reference leaves that out. */
-#define BF16_ERROR_LIMIT 2e-2
 
 static struct python_operand shape_of(const struct torch_tensors *tensors, enum torch_tensor which)
 {
@@ -124,6 +120,21 @@ void torch_read(const struct torch_tensors *tensors, enum torch_tensor which, si
                  rows * shape.columns, values);
 }
 
+bool torch_open_row(const struct setup *setup, const struct variant *variant,
+                    struct python_opening opening, char kernel[KERNEL_NAME_SIZE],
+                    struct error *error)
+{
+    json_t *const facts = python_row_open(setup, variant, opening, error);
+    const char *const name = json_string_value(json_object_get(facts, "name"));
+    const bool is_open = name != NULL;
+    if (is_open) {
+        text_copy(kernel, KERNEL_NAME_SIZE, name);
+        text_sanitize(kernel);
+    }
+    json_decref(facts);
+    return is_open;
+}
+
 static bool open_row(struct torch_tensors *tensors, const struct variant *variant, const char *op,
                      struct error *error)
 {
@@ -144,12 +155,7 @@ static bool open_row(struct torch_tensors *tensors, const struct variant *varian
                   "threads", (int)setup->problem->threads);
     const struct python_opening opening = {"loraprof_torch_row", torch_row_text, settings, list,
                                            .operand_count = COUNT_OF(list)};
-    json_t *const facts = python_row_open(setup, variant, opening, error);
-    const char *const name = json_string_value(json_object_get(facts, "name"));
-    text_copy(kernel, KERNEL_NAME_SIZE, name ? name : "");
-    text_sanitize(kernel);
-    json_decref(facts);
-    return *kernel;
+    return torch_open_row(setup, variant, opening, kernel, error);
 }
 
 bool torch_run_once(struct torch_tensors *tensors, const struct variant *variant, const char *op,
@@ -163,16 +169,15 @@ bool torch_run_once(struct torch_tensors *tensors, const struct variant *variant
                           error);
 }
 
-bool torch_time(struct torch_tensors *tensors, const struct variant *variant,
-                const struct burst *burst, double *sample_ns, struct error *error)
+bool torch_time_burst(const struct setup *setup, const struct variant *variant, struct ring *copies,
+                      const struct burst *burst, double *sample_ns, struct error *error)
 {
     size_t done = 0;
     do {
         const struct burst part = {done == 0 ? burst->untimed_calls : burst->untimed_calls > 0,
                                    size_min(burst->samples - done, MOST_PYTHON_SAMPLES),
                                    burst->calls_per_sample};
-        if (!python_row_run(tensors->setup, variant,
-                            (struct python_turn){part, .copies = &tensors->copies},
+        if (!python_row_run(setup, variant, (struct python_turn){part, .copies = copies},
                             sample_ns + done, error))
             return false;
         done += part.samples;
@@ -188,5 +193,5 @@ void torch_describe(const struct torch_tensors *tensors, const struct variant *v
     facts->weight_bytes = (double)tensors->copies.bytes;
     facts->has_unknown_peak = tensors->wish.is_bf16;
     if (tensors->wish.is_bf16)
-        facts->error_limit = BF16_ERROR_LIMIT;
+        facts->error_limit = TORCH_BF16_ERROR_LIMIT;
 }

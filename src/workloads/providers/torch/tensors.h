@@ -4,7 +4,18 @@
 
 #include "workloads/operands/fenced.h"
 #include "workloads/operands/ring.h"
+#include "workloads/providers/python/row.h"
 #include "workloads/verify/row_check.h"
+
+/* x, y and each step between are rounded to 8 bits, and the reference leaves that out. */
+#define TORCH_BF16_ERROR_LIMIT 2e-2
+
+/* For any of PyTorch's rows. Opening gives the kernel's name. */
+bool torch_open_row(const struct setup *setup, const struct variant *variant,
+                    struct python_opening opening, char kernel[KERNEL_NAME_SIZE],
+                    struct error *error);
+bool torch_time_burst(const struct setup *setup, const struct variant *variant, struct ring *copies,
+                      const struct burst *burst, double *sample_ns, struct error *error);
 
 /* With a cold cache, those before TORCH_X have copies. TORCH_Y is dy in a backward pass. */
 enum torch_tensor {
@@ -54,8 +65,11 @@ bool torch_run_once(struct torch_tensors *tensors, const struct variant *variant
                     struct error *error);
 
 /* Only after that. */
-bool torch_time(struct torch_tensors *tensors, const struct variant *variant,
-                const struct burst *burst, double *sample_ns, struct error *error);
+static inline bool torch_time(struct torch_tensors *tensors, const struct variant *variant,
+                              const struct burst *burst, double *sample_ns, struct error *error)
+{
+    return torch_time_burst(tensors->setup, variant, &tensors->copies, burst, sample_ns, error);
+}
 
 /* Gives the kernel's name, `weight_bytes`, and the limits that follow from the number type. */
 void torch_describe(const struct torch_tensors *tensors, const struct variant *variant,
