@@ -6,7 +6,7 @@
 #include "kernels/tiling.h"
 
 /* In panels: of W's inputs, and of its outputs. */
-enum { BLOCK_WIDTH = 64, BLOCK_DEPTH = 32 };
+enum { BLOCK_WIDTH = 64, BLOCK_DEPTH = 48 };
 
 static size_t block_offset(const struct loraprof_settings *settings)
 {
@@ -27,12 +27,17 @@ static void transpose_panel(const struct family *family, const struct loraprof_w
 {
     const struct codec *const codec = &family->codecs[weights->dtype];
     const size_t step = pack_step(weights->dtype);
+    const size_t step_bytes = pack_panel_bytes(weights->dtype, step);
     const size_t count = size_min(PANEL, block->in - depth);
     _Alignas(LINE_BYTES) float decoded[LARGEST_BLOCK * PANEL], square[PANEL * PANEL];
     for (size_t input = inputs.first; input < inputs.end; input += PANEL) {
         const size_t start = input & ~(step - 1);
         const float *values = (const void *)pack_weights_at(weights, panel, start);
-        if (codec->decode && (input == start || input == inputs.first))
+        const bool is_new = input == start || input == inputs.first;
+        /* The same inputs of the next panel, which no hardware prefetcher would guess. */
+        for (size_t at = 0; is_new && at < step_bytes; at += LINE_BYTES)
+            __builtin_prefetch((const char *)values + pack_panel_stride(weights) + at, 0, 2);
+        if (codec->decode && is_new)
             codec->decode((const char *)values, size_min(step, weights->in - start), decoded);
         values = (codec->decode ? decoded : values) + (input - start) * PANEL;
 

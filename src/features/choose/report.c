@@ -159,6 +159,8 @@ struct remark chooser_answer(const struct chooser *chooser)
         SAY(&answer, ", and takes about %s on %s", units_duration(best->step_ns).text,
             train_timings_where(&chooser->timings));
     SAY(&answer, "%s", isnan(best->peak_bytes) ? "" : ".");
+    if (train_memory_is_close(best->peak_bytes, chooser->request.training->memory_bytes))
+        SAY(&answer, " It fits by less than the estimate may be off, so a lower rank is safer.");
     return answer;
 }
 
@@ -218,15 +220,18 @@ void chooser_print(struct printer *printer, const struct chooser *chooser,
                    const struct adapter_choice *selected)
 {
     const struct training_options *const training = chooser->request.training;
+    const struct adapter_choice *const shown = selected ? selected : chooser->choices;
     print_choices(printer, chooser, true);
     print_sentences(printer, chooser_legend(chooser).text);
     if (training->memory_bytes > 0)
-        print_sentences(printer,
-                        serving_memory_say(&chooser->memory, training->memory_bytes,
-                                           (selected ? selected : chooser->choices)->file_bytes)
-                            .text);
-    if (training->trains)
-        print_sentences(printer, train_memory_caveats(chooser->steps).text);
+        print_sentences(
+            printer,
+            serving_memory_say(&chooser->memory, training->memory_bytes, shown->file_bytes).text);
+    if (training->trains) {
+        const struct train_step step = chooser_step(chooser, shown);
+        print_sentences(printer, train_memory_caveats(&step).text);
+        print_sentences(printer, selected ? train_memory_on_qlora(&step).text : "");
+    }
     cost_print_adapter_notes(printer, &chooser->sets.list[chooser->sets.count - 1].adapter);
     char *const config = selected ? choice_config(chooser, selected) : NULL;
     if (config) {

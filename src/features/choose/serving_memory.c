@@ -24,9 +24,9 @@ struct remark serving_memory_say(const struct serving_memory *memory, double lim
     SAY(&remark, "To serve, the model takes an estimated %s",
         units_bytes(memory->weight_bytes).text);
     if (memory->cache_bytes > 0)
-        SAY(&remark, ", and a 16-bit KV cache for %zu sequence%s of %zu token%s %s",
-            memory->sequences, plural(memory->sequences), memory->tokens, plural(memory->tokens),
-            units_bytes(memory->cache_bytes).text);
+        SAY(&remark, ", and its 16-bit KV cache %s for %zu sequence%s of %zu token%s",
+            units_bytes(memory->cache_bytes).text, memory->sequences, plural(memory->sequences),
+            memory->tokens, plural(memory->tokens));
     if (count == 0)
         SAY(&remark, ". In %s, that leaves no room for an adapter of %s.", units_bytes(limit).text,
             units_bytes(adapter_bytes).text);

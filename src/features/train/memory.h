@@ -18,8 +18,11 @@ enum memory_part {
     MEMORY_PART_COUNT
 };
 
-/* The error that it is held to against real PEFT. */
-#define MEMORY_ESTIMATE_ERROR 0.15
+/* Whether a peak that fits is within the 15% that the estimate may be off. */
+static inline bool train_memory_is_close(double peak, double limit)
+{
+    return limit > 0 && 1.15 * peak > limit;
+}
 
 /* In bytes. The logits are freed before the backward pass, so the peak is under the parts' sum. */
 struct train_memory {

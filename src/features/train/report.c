@@ -45,7 +45,7 @@ static void say_whether_it_fits(struct remark *answer, const struct train_memory
     SAY(answer, " It fits in %s%s", units_bytes(limit).text,
         needs_checkpoints ? " only with --checkpointing" : "");
     SAY(answer, "%s.",
-        peak * (1 + MEMORY_ESTIMATE_ERROR) > limit ? ", by less than the estimate may be off" : "");
+        train_memory_is_close(peak, limit) ? ", by less than the estimate may be off" : "");
 }
 
 /* Without checkpointing, and with it. */
@@ -86,13 +86,19 @@ void train_print_memory(struct printer *printer, const struct train_step *step, 
                                          .context = both, .fill_row = fill_memory_row});
     print_sentences(printer, "The peak is under the sum, since the logits are freed before the "
                              "backward pass makes its gradients.");
+    print_sentences(printer, train_memory_on_qlora(step).text);
+}
+
+struct remark train_memory_on_qlora(const struct train_step *step)
+{
+    struct remark remark = {""};
     if (step->dtype == DTYPE_NF4)
-        print_formatted(printer,
-                        "That keeps all but the quantised weights in bf16. After "
-                        "prepare_model_for_kbit_training(), which widens them to f32, the peak %s "
-                        "checkpointing is an estimated %s.",
-                        step->checkpoints ? "with" : "without",
-                        units_bytes(train_memory_widened(step).peak).text);
+        SAY(&remark,
+            "All but the quantised weights count as bf16. PEFT's prepare_model_for_kbit_training() "
+            "widens them to f32, and the peak %s checkpointing is then an estimated %s.",
+            step->checkpoints ? "with" : "without",
+            units_bytes(train_memory_widened(step).peak).text);
+    return remark;
 }
 
 struct remark train_memory_caveats(const struct train_step *step)

@@ -14,6 +14,7 @@ void train_print_time(struct printer *printer, const struct train_timings *timin
                       const struct train_step *step);
 
 /* What the memory and the time assume or leave out. */
+struct remark train_memory_on_qlora(const struct train_step *step);
 struct remark train_memory_caveats(const struct train_step *step);
 struct remark train_time_caveats(const struct train_timings *timings,
                                  const struct train_step *step);

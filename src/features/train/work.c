@@ -12,7 +12,8 @@ enum {
     MOST_ATTENDED_TOKENS = 2048,
     MOST_WEIGHTS = 16 << 20,
     MOST_ELEMENTS = 4 << 20,
-    MOST_LOGITS = 9 << 20,
+    MOST_LOGITS =
+        17 << 20, /* over 32 MiB in bf16, from which malloc() maps fresh pages each time */
     MOST_PARAMETER_TENSORS = 256,
 };
 

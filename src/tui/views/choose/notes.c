@@ -24,6 +24,7 @@ static void add_training(const struct chooser *chooser, const struct adapter_cho
     const struct train_time time = train_time_of(&chooser->timings, &step, 0);
     notes_add(notes, "Training", STYLE_TEXT,
               train_memory_answer(&step, chooser->request.training->memory_bytes).text);
+    notes_add(notes, " ", STYLE_TEXT, train_memory_on_qlora(&step).text);
     if (!isnan(time.total))
         notes_add(notes, "Step", STYLE_TEXT,
                   formatted("About %s tokens a second on %s. Of its time:",

@@ -164,7 +164,8 @@ def loss(operands: Operands) -> Operation:
     logits, labels = operands.leaf("logits"), operands.shared["labels"].long().flatten()
 
     def forward(_: int) -> dict[str, Tensor]:
-        losses = functional.cross_entropy(logits.float(), labels, reduction="none")
+        # The copy stands for the head's output, whose fresh pages a slice of the head lacks.
+        losses = functional.cross_entropy(logits.clone().float(), labels, reduction="none")
         return {"losses": losses, "gradients": torch.autograd.grad(losses.sum(), logits)[0]}
 
     return Operation(forward, [], {})
