@@ -62,7 +62,8 @@ TEST(the_memory_is_there_before_any_case_has_run)
     stage_type(stage, "K");
     assert_int_equal(chooser_best(chooser_of(stage))->rank, 128);
     run_cases(stage);
-    stage_assert_shows(stage, "frozen weights, ");
+    stage_draw(stage, 200, 50, false);
+    assert_contains(stage->text, "frozen weights, forward");
     stage_type(stage, "B");
     assert_false(chooser_of(stage)->request.training->trains);
     stage_close(stage);

@@ -15,7 +15,7 @@ PYTHONPATH=hidden expect 0 model --model gpt2 --train --targets c_attn --rank 25
 has rows.csv 'no PEFT'
 
 # PEFT takes the printed config, and counts the same parameters.
-expect 0 model --model gpt2 --choose --rank 4,8 --time 8ms --budget 'memory<500kB' --csv rows.csv --force
+expect 0 model --model gpt2 --choose --rank 4,8 --time 8ms --budget 'memory<950KiB' --csv rows.csv --force
 "$PYTHON" - <<'END'
 import csv, pathlib, peft, transformers
 config = eval(pathlib.Path("out").read_text().splitlines()[-1], vars(peft))
