@@ -265,7 +265,7 @@ static double slow_merge(struct simulation *simulation, size_t variant)
     return variant == 2 ? 50 * CALL_NS : adds_overhead(simulation, variant);
 }
 
-TEST(a_survey_spends_few_of_its_rounds_on_a_merge)
+TEST(an_overhead_case_spends_few_of_its_rounds_on_a_merge)
 {
     overhead = noise = 0.02;
     simulation_init(&machine, 1, slow_merge);
@@ -487,7 +487,7 @@ int main(void)
         cmocka_unit_test(a_short_cap_shortens_the_bursts),
         cmocka_unit_test(sample_counts_are_kept_exactly),
         cmocka_unit_test(the_cv_rule_stops_a_case_or_gives_up),
-        cmocka_unit_test(a_survey_spends_few_of_its_rounds_on_a_merge),
+        cmocka_unit_test(an_overhead_case_spends_few_of_its_rounds_on_a_merge),
         cmocka_unit_test(an_overhead_is_sampled_only_for_as_long_as_its_size_needs),
         cmocka_unit_test(bursts_start_with_untimed_calls_unless_they_are_cold_and_slow),
         cmocka_unit_test(weights_in_the_last_cache_get_several_passes_to_warm),

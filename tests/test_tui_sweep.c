@@ -239,7 +239,7 @@ static void run_overheads(struct stage *stage, size_t count)
     }
 }
 
-TEST(the_default_sweep_surveys_overheads_with_options_that_it_keeps_to_itself)
+TEST(the_default_sweep_measures_overheads_with_options_that_it_keeps_to_itself)
 {
     struct stage *const stage = stage_open("--dim 256 --time 3s");
     assert_true(stage_type(stage, "2"));
@@ -330,7 +330,7 @@ int main(void)
         cmocka_unit_test(a_failed_case_says_why_and_the_rest_go_on),
         cmocka_unit_test(a_large_map_scrolls_to_the_selected_case),
         cmocka_unit_test(zoomed_findings_scroll_and_leave_the_selection_alone),
-        cmocka_unit_test(the_default_sweep_surveys_overheads_with_options_that_it_keeps_to_itself),
+        cmocka_unit_test(the_default_sweep_measures_overheads_with_options_that_it_keeps_to_itself),
         cmocka_unit_test(the_default_sweep_keeps_the_rows_that_the_user_names),
         cmocka_unit_test(the_legend_has_no_line_until_the_map_has_one),
         cmocka_unit_test(a_line_parts_the_cheap_cases_from_the_others),

@@ -180,8 +180,10 @@ struct loraprof_low_rank {
     /* The threads share batch x the highest rank floats. With NULL, skip loraprof_shrink(). */
     float *h;
 
-    /* A hint that the weights are still in the cache. In a model they never are, and prefetching
-     * pays. */
+    /*
+     * A hint that the weights are still in the cache. In a model they never are, and prefetching
+     * pays.
+     */
     bool is_cached;
 };
 

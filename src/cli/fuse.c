@@ -5,7 +5,7 @@
 struct fuse_command {
     struct driver driver;
     struct fusion_run run;
-    struct fusion_tally tally;
+    struct decision_counts counts;
 };
 
 static void show(struct fuse_command *command, const struct fusion *fusion)
@@ -14,7 +14,7 @@ static void show(struct fuse_command *command, const struct fusion *fusion)
     driver_save(driver,
                 fusion_columns_of(&(struct fusion_rows){engine_facts(driver->engine), fusion}));
     if (driver->prints_table)
-        fusion_print(&driver->printer, fusion, &command->tally);
+        fusion_print(&driver->printer, fusion, &command->counts);
 }
 
 static void show_result(void *context, const struct case_result *result)
@@ -61,12 +61,12 @@ static void decide(struct fuse_command *command, struct fusion_store *store)
     else
         driver_follow(driver, fusion_run_cases(&command->run), show_result, command);
     fusion_store_flush(store);
-    fusion_print_summary(&driver->printer, &command->tally, &store->history);
+    fusion_print_summary(&driver->printer, &command->counts, &store->history);
 }
 
 enum status command_fuse(const struct options *options)
 {
-    struct fuse_command command = {.tally = {{0}}};
+    struct fuse_command command = {.counts = {{0}}};
     struct driver *const driver = &command.driver;
     struct error error;
     if (!fusion_check(&options->plan, &error))

@@ -29,7 +29,8 @@ static void show_progress(struct loads *loads, size_t index)
     progress_show(&loads->driver.progress, &state);
 }
 
-/* What the progress bar does not explain. A reason's end may hold a time, so its start is compared.
+/*
+ * What the progress bar does not explain. A reason's end may hold a time, so its start is compared.
  */
 static void announce_phase(struct loads *loads, enum load_phase before)
 {

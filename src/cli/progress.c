@@ -42,7 +42,7 @@ static void describe(const struct case_progress *state, char *line, size_t size)
     const bool has_own_time =
         is_slow && (isnan(state->left_ns) || state->finished + 1 == state->total);
     if (!isnan(state->left_ns) && !has_own_time)
-        text_append(line, size, ", about %s left", units_minutes(state->left_ns + 0.999e9).text);
+        text_append(line, size, ", about %s left", time_left_text(state->left_ns).text);
     if (!current)
         return;
     text_append(line, size, "  ");

@@ -1,4 +1,5 @@
-/* W += s B A. Here W is `y`, B is `x`, and `b` is A, packed so that a lane's outputs are adjacent.
+/*
+ * W += s B A. Here W is `y`, B is `x`, and `b` is A, packed so that a lane's outputs are adjacent.
  */
 #include "cuda/tile.cuh"
 

@@ -107,7 +107,8 @@ struct cuda_module {
     /* NULL on failure. One thread at a time may use a session. */
     struct cuda_session *(*open)(const struct cuda_problem *problem, struct error *error);
 
-    /* Uploads and packs what the method needs and the session lacks. The session owns the result.
+    /*
+     * Uploads and packs what the method needs and the session lacks. The session owns the result.
      */
     struct cuda_variant *(*prepare)(struct cuda_session *session, enum cuda_method method,
                                     const struct cuda_knobs *knobs, struct cuda_kernel *kernel,

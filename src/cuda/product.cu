@@ -1,5 +1,7 @@
-/* y = x W', y = x W' + s t B', or y += s t B', where t comes from `shrink`. The last is for
- * ranks that are too large for `expand`. */
+/*
+ * y = x W', y = x W' + s t B', or y += s t B', where t comes from `shrink`. The last is for ranks
+ * that are too large for `expand`.
+ */
 #include "cuda/tile.cuh"
 
 /* One fragment's inputs for the product with B: the slices of x A', added, scaled and rounded. */
@@ -61,7 +63,8 @@ static __global__ void __launch_bounds__(MAX_BLOCK_THREADS, 1)
     const unsigned first = blockIdx.x * PRODUCT_TILES;
     sums sum[PRODUCT_TILES][WIDE] = {};
 
-    /* With an adapter, the kernel before is `shrink`, which the product with W need not wait for.
+    /*
+     * With an adapter, the kernel before is `shrink`, which the product with W need not wait for.
      */
     if (!p.b)
         await_previous_kernel();

@@ -29,7 +29,8 @@ struct axis {
     size_t count;
 };
 
-/* The value that a combination's index has on this axis. What is left is its index on the others.
+/*
+ * The value that a combination's index has on this axis. What is left is its index on the others.
  */
 static inline uint64_t axis_take_value(const struct axis *axis, size_t *index)
 {

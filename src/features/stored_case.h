@@ -21,7 +21,8 @@ struct stored_case {
 
 struct stored_case stored_case_read(struct state_record *record);
 
-/* A record of the case's fields and then those of `rest`, which it releases. NULL without memory.
+/*
+ * A record of the case's fields and then those of `rest`, which it releases. NULL without memory.
  */
 json_t *stored_case_write(const struct stored_case *stored, json_t *rest);
 

@@ -35,7 +35,8 @@ const struct dense_family *family_for_weights(const struct loraprof_settings *se
         const struct dense_families *families;
     } choices[] = {
 #if defined(__x86_64__)
-        /* It doubles f32's rate on Zen 5. It is not timed on Intel's cores, which use AMX for that.
+        /*
+         * It doubles f32's rate on Zen 5. It is not timed on Intel's cores, which use AMX for that.
          */
         {CPU_AVX512 | CPU_AVX512_BF16 | CPU_AMD, &avx512_bf16_dot},
         {CPU_AVX512 | CPU_AVX512_VNNI, &avx512_vnni_blocks},

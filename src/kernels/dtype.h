@@ -62,7 +62,8 @@ static inline const char *dtype_name(enum dtype dtype)
     return dtype_traits[dtype].name;
 }
 
-/* For base weights. Runtimes round x to bf16 for bf16 weights, and so do the kernels that we time.
+/*
+ * For base weights. Runtimes round x to bf16 for bf16 weights, and so do the kernels that we time.
  */
 static inline enum loraprof_dtype dtype_in_library(enum dtype dtype)
 {

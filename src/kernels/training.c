@@ -252,7 +252,8 @@ void loraprof_backward(const struct loraprof_context *context,
     }
 }
 
-/* h is s dy B, and then s x Aᵀ. Threads that get none of the first are the first to get the second.
+/*
+ * h is s dy B, and then s x Aᵀ. Threads that get none of the first are the first to get the second.
  */
 void loraprof_backward_shrink(const struct loraprof_context *context,
                               const struct loraprof_adapter *adapter,

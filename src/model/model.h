@@ -184,7 +184,8 @@ double model_layer_weights(const struct model_layer *layer);
 double model_weights(const struct model *model);
 double model_weights_per_token(const struct model *model);
 
-/* The stored bytes of the linear layers that one token reads, with the head. NaN without weights.
+/*
+ * The stored bytes of the linear layers that one token reads, with the head. NaN without weights.
  */
 double model_bytes_per_token(const struct model *model);
 

@@ -27,8 +27,10 @@ bool line_is_example(const struct option_line *line);
 /* Appends those of `commands` as "--rank 8 --rslora". It is for reading: nothing is quoted. */
 void line_describe(const struct option_line *line, unsigned commands, char *text, size_t size);
 
-/* As "loraprof run --rank 1..64", quoted for a shell, and without a URL's login. For free(); NULL
- * without memory. */
+/*
+ * As "loraprof run --rank 1..64", quoted for a shell, and without a URL's login. For free(); NULL
+ * without memory.
+ */
 char *line_command(const struct option_line *line, const char *command);
 
 /* The same, with the operands, and with every use of an option that may be repeated. */

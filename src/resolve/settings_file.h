@@ -21,8 +21,10 @@ struct settings {
 /* True for the screen's options, except those that write files or suit only one run. */
 bool settings_may_hold(const struct option_row *row);
 
-/* The options that the screen starts with: its flags, then the settings, then the example case
- * or the defaults. */
+/*
+ * The options that the screen starts with: its flags, then the settings, then the example case or
+ * the defaults.
+ */
 struct startup {
     struct options options;
     struct path path;         /* of the file, whether it exists or not; empty without a home */

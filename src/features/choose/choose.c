@@ -77,16 +77,19 @@ static enum grade grade_of(const struct chooser *chooser, const struct adapter_c
     return count > 0 ? checks_grade(checks, count) : GRADE_PASSED;
 }
 
-static void mark_largest(struct adapter_choice *choices, size_t count)
+/* None is marked while another waits for its time. */
+static void mark_largest(struct adapter_choice *choices, size_t count, bool is_measured)
 {
     struct adapter_choice *largest = NULL;
+    bool is_known = true;
     for (struct adapter_choice *choice = choices; choice < choices + count; choice++) {
         choice->is_largest = false;
+        is_known &= is_measured || choice->grade != GRADE_UNMEASURABLE;
         if (choice->grade == GRADE_PASSED && (!largest || choice->rank > largest->rank))
             largest = choice;
     }
     if (largest)
-        largest->is_largest = true;
+        largest->is_largest = is_known;
 }
 
 static void update(struct chooser *chooser)
@@ -102,7 +105,7 @@ static void update(struct chooser *chooser)
         choice->grade = grade_of(chooser, choice);
     }
     for (size_t i = 0; i < chooser->count; i += ranks)
-        mark_largest(&chooser->choices[i], ranks);
+        mark_largest(&chooser->choices[i], ranks, chooser->is_measured);
 }
 
 static bool add_choice(struct chooser *chooser, const struct target_set *set, size_t rank,

@@ -11,10 +11,10 @@ enum { MARK, TARGETS, RANK, PARAMETERS, FILE_SIZE, ADDS, STEP, PEAK, SERVED, COL
 
 static const struct table_column columns[COLUMN_COUNT] = {
     [MARK] = {"", 1, .is_text = true},
-    [TARGETS] = {"targets", .is_text = true},
+    [TARGETS] = {"targets", 13, .is_text = true},
     [RANK] = {"rank", .width = 4},
     [PARAMETERS] = {"parameters", .drop_order = 2, .format = units_count},
-    [FILE_SIZE] = {"file", .drop_order = 3, .format = units_bytes},
+    [FILE_SIZE] = {"file", 8, .drop_order = 3, .format = units_bytes},
     [ADDS] = {"serving", .width = 8},
     [STEP] = {"train step", .format = units_duration},
     [PEAK] = {"train memory", .format = units_bytes},
@@ -136,6 +136,19 @@ static void say_why_none(const struct chooser *chooser, struct remark *answer)
         SAY(answer, " The model and its KV cache leave no room: try a smaller --dtype.");
 }
 
+static unsigned disturbances_of(const struct chooser *chooser)
+{
+    unsigned disturbances = 0;
+    for (size_t group = 0; group < chooser->cost.group_count; group++)
+        EACH_COST_LINE (line, &chooser->cost, group)
+            disturbances |= model_cost_of(&chooser->cost, group, line)->provenance.disturbances;
+    for (size_t i = 0; chooser->request.training->trains && i < chooser->count; i++) {
+        const struct train_step step = chooser_step(chooser, &chooser->choices[i]);
+        disturbances |= train_time_of(&chooser->timings, &step, 0).provenance.disturbances;
+    }
+    return disturbances;
+}
+
 struct remark chooser_answer(const struct chooser *chooser)
 {
     const struct adapter_choice *const best = chooser_best(chooser);
@@ -161,26 +174,16 @@ struct remark chooser_answer(const struct chooser *chooser)
     SAY(&answer, "%s", isnan(best->peak_bytes) ? "" : ".");
     if (train_memory_is_close(best->peak_bytes, chooser->request.training->memory_bytes))
         SAY(&answer, " It fits by less than the estimate may be off, so a lower rank is safer.");
+    const unsigned disturbances = disturbances_of(chooser);
+    if (disturbances)
+        SAY(&answer, " Do not trust the times yet: some cases were disturbed (%s).",
+            remark_on_causes(disturbances).text);
     return answer;
-}
-
-static unsigned disturbances_of(const struct chooser *chooser)
-{
-    unsigned disturbances = 0;
-    for (size_t group = 0; group < chooser->cost.group_count; group++)
-        EACH_COST_LINE (line, &chooser->cost, group)
-            disturbances |= model_cost_of(&chooser->cost, group, line)->provenance.disturbances;
-    for (size_t i = 0; chooser->request.training->trains && i < chooser->count; i++) {
-        const struct train_step step = chooser_step(chooser, &chooser->choices[i]);
-        disturbances |= train_time_of(&chooser->timings, &step, 0).provenance.disturbances;
-    }
-    return disturbances;
 }
 
 struct remark chooser_legend(const struct chooser *chooser)
 {
     const struct training_options *const training = chooser->request.training;
-    const unsigned disturbances = disturbances_of(chooser);
     struct remark legend = {""};
     SAY(&legend,
         LARGEST_MARK " marks each set's largest rank for %s. Every time and memory is an estimate. "
@@ -195,9 +198,6 @@ struct remark chooser_legend(const struct chooser *chooser)
     if (training->trains && !train_memory_keeps_type(chooser->steps))
         SAY(&legend, " PEFT cannot train on %s, so \"train memory\" is for bf16.",
             train_step_type_name(chooser->steps));
-    if (disturbances)
-        SAY(&legend, " The machine disturbed some cases (%s).",
-            remark_on_causes(disturbances).text);
     return legend;
 }
 

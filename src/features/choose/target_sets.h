@@ -25,8 +25,10 @@ bool target_sets_open(struct target_sets *sets, const struct model *model, const
                       struct error *error);
 void target_sets_free(struct target_sets *sets);
 
-/* Python that makes its LoraConfig, for free(); NULL for lack of memory. An alpha of 0 is twice the
- * rank. */
+/*
+ * Python that makes its LoraConfig, for free(); NULL for lack of memory. An alpha of 0 is twice the
+ * rank.
+ */
 char *target_set_config(const struct target_set *set, const struct model *model, size_t rank,
                         double alpha, bool rslora);
 

@@ -27,7 +27,8 @@
 #define LEAST_MS_FOR_MEANS 100
 #define BRIEF_MEAN_ERROR 1.0
 
-/* A median ignores them, but a run of a few slices catches the machine in only one of its states.
+/*
+ * A median ignores them, but a run of a few slices catches the machine in only one of its states.
  */
 #define MOST_BRIEF_ERROR 0.08
 

@@ -13,7 +13,8 @@ struct gathered {
     double precision, freedom;
 };
 
-/* `freedom` is that of the standard error. Leaves out a repeat that lacks the value or the error.
+/*
+ * `freedom` is that of the standard error. Leaves out a repeat that lacks the value or the error.
  */
 bool gathered_add(struct gathered *gathered, double value, double error, double freedom);
 

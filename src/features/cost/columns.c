@@ -4,7 +4,8 @@
 #include "features/cost/remarks.h"
 #include "workloads/ops/linear.h"
 
-/* `line` is NULL for a total, and `summary` for all but the totals of our kernels and runtimes.
+/*
+ * `line` is NULL for a total, and `summary` for all but the totals of our kernels and runtimes.
  */
 struct model_row {
     const struct cost_line *line;

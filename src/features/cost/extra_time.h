@@ -1,4 +1,5 @@
-/* Measures a model's layers again, once and for longer, where an overhead is too near its budget.
+/*
+ * Measures a model's layers again, once and for longer, where an overhead is too near its budget.
  */
 #ifndef FEATURES_COST_EXTRA_TIME_H
 #define FEATURES_COST_EXTRA_TIME_H

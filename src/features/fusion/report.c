@@ -30,9 +30,10 @@ static void fill_benefit(const void *source, size_t index, struct table_cell *ro
     row[PASSES] = cell_format("%u", fusion->passes_saved);
 }
 
-void fusion_print(struct printer *printer, const struct fusion *fusion, struct fusion_tally *tally)
+void fusion_print(struct printer *printer, const struct fusion *fusion,
+                  struct decision_counts *counts)
 {
-    tally->cases[fusion->choice]++;
+    counts->cases[fusion->choice]++;
     print_title(printer, "%s: %s", case_title(fusion->workload, &fusion->problem).text,
                 choice_name(fusion->choice));
     print_answer(printer, fusion->weighs_merging ? fusion->decision.headline : fusion->reason);
@@ -43,9 +44,9 @@ void fusion_print(struct printer *printer, const struct fusion *fusion, struct f
     print_sentences(printer, remark_on_provenance(fusion->provenance).text);
 }
 
-static void print_tally(struct printer *printer, const struct fusion_tally *tally)
+static void print_tally(struct printer *printer, const struct decision_counts *counts)
 {
-    static const char *const advice[COUNT_OF(tally->cases)] = {
+    static const char *const advice[COUNT_OF(counts->cases)] = {
         [CHOICE_FUSE] = "to fuse",
         [CHOICE_SEPARATE] = "to keep separate",
         [CHOICE_MERGE] = "to merge",
@@ -54,15 +55,15 @@ static void print_tally(struct printer *printer, const struct fusion_tally *tall
     struct remark counts = {""};
     size_t total = 0;
     for (size_t i = 0; i < COUNT_OF(advice); i++) {
-        if (tally->cases[i] > 0)
-            SAY(&counts, "%s%zu %s", total > 0 ? ", " : "", tally->cases[i], advice[i]);
-        total += tally->cases[i];
+        if (counts->cases[i] > 0)
+            SAY(&counts, "%s%zu %s", total > 0 ? ", " : "", counts->cases[i], advice[i]);
+        total += counts->cases[i];
     }
     if (total > 1)
         print_conclusion(printer, "Of %zu cases: %s.", total, counts.text);
 }
 
-void fusion_print_summary(struct printer *printer, const struct fusion_tally *tally,
+void fusion_print_summary(struct printer *printer, const struct decision_counts *counts,
                           const struct fusion_history *history)
 {
     const struct prediction_accuracy accuracy = fusion_history_accuracy(history);
@@ -73,7 +74,7 @@ void fusion_print_summary(struct printer *printer, const struct fusion_tally *ta
             accuracy.predictions, plural(accuracy.predictions), 100 * accuracy.median_error);
     print_gap(printer);
     print_note(printer, note.text);
-    print_tally(printer, tally);
+    print_tally(printer, counts);
 }
 
 static void fill_fusion(const void *source, size_t row, struct record *record)

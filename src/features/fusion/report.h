@@ -7,14 +7,15 @@
 #include "report/print.h"
 
 /* How many of the printed cases had each choice. Start with zeros. */
-struct fusion_tally {
+struct decision_counts {
     size_t cases[CHOICE_UNDECIDED + 1];
 };
 
-void fusion_print(struct printer *printer, const struct fusion *fusion, struct fusion_tally *tally);
+void fusion_print(struct printer *printer, const struct fusion *fusion,
+                  struct decision_counts *counts);
 
-/* The tally, how many records there are, and how accurate their predictions were. */
-void fusion_print_summary(struct printer *printer, const struct fusion_tally *tally,
+/* The counts, how many records there are, and how accurate their predictions were. */
+void fusion_print_summary(struct printer *printer, const struct decision_counts *counts,
                           const struct fusion_history *history);
 
 struct fusion_rows {

@@ -15,7 +15,8 @@ static size_t faster_unmerged_row(const struct case_result *result, size_t row)
     return unfused->exists && unfused->speedup.high < 1 ? unfused->other : row;
 }
 
-/* The user's kernel; or else a row that they asked about and that has an overhead; or the fastest.
+/*
+ * The user's kernel; or else a row that they asked about and that has an overhead; or the fastest.
  */
 size_t case_answer_row(const struct case_result *result)
 {

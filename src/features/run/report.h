@@ -8,7 +8,8 @@
 #include "report/print.h"
 #include "workloads/catalog.h"
 
-/* The adapter, or else the model, names the layers that have the case's shape. Both may be empty.
+/*
+ * The adapter, or else the model, names the layers that have the case's shape. Both may be empty.
  */
 void case_report_print(struct printer *printer, const struct case_result *result, uint64_t calls,
                        const struct model *model, const struct adapter *adapter);

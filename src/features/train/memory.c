@@ -22,8 +22,10 @@ static double saved_by_norm(const struct widths *widths, double width)
     return width * (widths->step->design.norm == NORM_RMS ? F32 : widths->value);
 }
 
-/* With dropout, the CPU has no fused attention. It keeps the weights before and after, and the
- * mask. */
+/*
+ * With dropout, the CPU has no fused attention. It keeps the weights before and after, and the
+ * mask.
+ */
 static double attention_weights(const struct widths *widths)
 {
     return has(widths, ATTENTION_DROPOUT)

@@ -34,7 +34,8 @@ struct train_step {
     bool checkpoints;
 };
 
-/* With the first value of each of the plan's lists, and the adapter's own ranks. It borrows both.
+/*
+ * With the first value of each of the plan's lists, and the adapter's own ranks. It borrows both.
  */
 bool train_step_open(struct train_step *step, const struct plan *plan, const struct model *model,
                      const struct adapter *adapter, const struct training_options *options,

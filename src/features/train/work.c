@@ -174,8 +174,10 @@ static void visit_adapter(const struct walk *walk)
          parameters / (size * (double)slice.batch));
 }
 
-/* Sequences are timed as more KV heads. Threads each get a group of heads, if the model has so
- * many. */
+/*
+ * Sequences are timed as more KV heads. Threads each get a group of heads, if the model has so
+ * many.
+ */
 static void visit_attention(const struct walk *walk)
 {
     const struct train_step *const step = walk->step;

@@ -1,4 +1,5 @@
-/* The operations in a training step. Each is a slice that is quick to time, and a count of those.
+/*
+ * The operations in a training step. Each is a slice that is quick to time, and a count of those.
  */
 #ifndef FEATURES_TRAIN_WORK_H
 #define FEATURES_TRAIN_WORK_H

@@ -106,7 +106,8 @@ INLINE void dot_run(ivec *dots, struct block_walk *walk, size_t group, unsigned 
         dots[i] = level_total(dots[i]);
 }
 
-/* Q6_K has two scales in a group. Narrow sums of 5 bits without a bias would overflow in one run.
+/*
+ * Q6_K has two scales in a group. Narrow sums of 5 bits without a bias would overflow in one run.
  */
 INLINE unsigned runs_in_group(struct block_format format)
 {

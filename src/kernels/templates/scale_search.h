@@ -66,8 +66,10 @@ INLINE struct range range_of(const float *values)
     return range;
 }
 
-/* Q8_0 maps the largest magnitude to 127, a type with a min spans the range, and the others give
- * the extreme value the lowest level. */
+/*
+ * Q8_0 maps the largest magnitude to 127, a type with a min spans the range, and the others give
+ * the extreme value the lowest level.
+ */
 INLINE struct grid plain_grid(struct block_format format, const float *values)
 {
     if (format.has_min) {

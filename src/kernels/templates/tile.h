@@ -47,7 +47,8 @@ INLINE const char *half_vector_at(const void *panels, size_t panel_bytes, size_t
     return vector_at(panels, panel_bytes, vector) - vector % PANEL_VECTORS * (VECTOR_BYTES / 2);
 }
 
-/* How a line holds floats. A lane of bf16 weights has two inputs; the last two have 16 bits each.
+/*
+ * How a line holds floats. A lane of bf16 weights has two inputs; the last two have 16 bits each.
  */
 enum reading { READ_F32, READ_LOW_BF16, READ_HIGH_BF16, READ_BF16, READ_F16 };
 

@@ -233,17 +233,12 @@ static bool scan_model(struct scan *scan)
     return visit_modules(scan, add_if_adapted);
 }
 
-static const char *last_word(const char *module)
-{
-    const char *const dot = strrchr(module, '.');
-    return dot ? dot + 1 : module;
-}
-
 /* As a config would name it. */
 static const char *shown_name(const struct adapter_config *config, const char *module)
 {
     const char *const number = strstr(module, ".N.");
-    return number && config->writer == CONFIG_MLX ? number + strlen(".N.") : last_word(module);
+    return number && config->writer == CONFIG_MLX ? number + strlen(".N.")
+                                                  : module_name_last_word(module);
 }
 
 static bool refuse_targets(const struct adapter_config *config, const struct model *model,
@@ -286,7 +281,7 @@ static bool misses_all(const struct adapter_config *config, const struct model *
             return false;
         is_asked |= has_matched != NULL;
         for (size_t i = 0; i < model->layer_count; i++)
-            is_there |= strcmp(last_word(model->layers[i].module), *names) == 0;
+            is_there |= strcmp(module_name_last_word(model->layers[i].module), *names) == 0;
     }
     return is_asked && is_there;
 }

@@ -1,4 +1,5 @@
-/* Reads the CSV exports of `run`, `model` and `load`, also concatenated or saved by a spreadsheet.
+/*
+ * Reads the CSV exports of `run`, `model` and `load`, also concatenated or saved by a spreadsheet.
  */
 #ifndef REPORT_IMPORT_IMPORTER_H
 #define REPORT_IMPORT_IMPORTER_H

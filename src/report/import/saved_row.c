@@ -62,7 +62,8 @@ static void read_text(const struct saved_column *column, const char *cell, char 
 
 #define DIGITS "0123456789"
 
-/* The length of the thousands separator at `text`, or 0. It must have just three digits after it.
+/*
+ * The length of the thousands separator at `text`, or 0. It must have just three digits after it.
  */
 static size_t separator_length(const char *text, char decimal)
 {

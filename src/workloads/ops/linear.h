@@ -79,7 +79,8 @@ struct linear_provider {
     bool (*run_once)(void *state, const struct variant *variant, struct mismatch *mismatch,
                      struct error *error);
 
-    /* For types other than f32: rows of W, or of the merged W, and a row of x, as it rounds them.
+    /*
+     * For types other than f32: rows of W, or of the merged W, and a row of x, as it rounds them.
      */
     void (*read_weights)(const void *state, bool is_merged, size_t first, size_t count,
                          float *rows);

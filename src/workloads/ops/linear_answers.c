@@ -2,7 +2,7 @@
 
 #include "base/sizes.h"
 
-/* A provider's rounded weights are read back so many rows at a time. */
+/* A provider's quantised weights are read back so many rows at a time. */
 enum { STRIP_ROWS = 256 };
 
 enum linear_answer linear_answer_of(const struct linear *linear, enum row_role role)

@@ -37,7 +37,8 @@ const struct implementation *workload_row(const struct workload *workload,
 /* The row that an export names so, or NULL. "NAME#2" is a second copy of NAME. */
 const struct implementation *workload_row_named(const struct workload *workload, const char *name);
 
-/* The same provider's row without the adapter, and the one in separate passes. Either may be NULL.
+/*
+ * The same provider's row without the adapter, and the one in separate passes. Either may be NULL.
  */
 const struct implementation *implementation_base(const struct workload *workload,
                                                  const struct implementation *row);

@@ -137,16 +137,16 @@ static void add_default_cases(struct option_line *line, const struct options *in
 static void print_report(const struct pane *pane, struct printer *printer)
 {
     const struct fusion_state *const state = fusion_of(pane);
-    struct fusion_tally tally = {{0}};
+    struct decision_counts counts = {{0}};
     for (const struct fusion_row *row = state->rows; row < state->rows + state->count; row++) {
         if (!row->is_measured && !pane->form.options.predict)
             continue;
-        fusion_print(printer, &row->fusion, &tally);
+        fusion_print(printer, &row->fusion, &counts);
         if (row->disturbances)
             print_formatted(printer, "Disturbed by %s.", remark_on_causes(row->disturbances).text);
     }
     if (printer->has_printed)
-        fusion_print_summary(printer, &tally, state->run.history);
+        fusion_print_summary(printer, &counts, state->run.history);
 }
 
 static bool write_decisions(const struct pane *pane, struct exporter *exporter, struct error *error)

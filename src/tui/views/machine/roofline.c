@@ -246,7 +246,7 @@ void machine_draw_roofline(struct canvas canvas, const struct pane *pane)
     draw_points(&plot, map, map->newest, map->count);
 
     label_peak(&plot, "f32 peak", lines.float_gflops);
-    label_peak(&plot, "8 or 16 bits", lines.narrow_gflops);
+    label_peak(&plot, "int8 or bf16", lines.narrow_gflops);
     label_newest(&plot, map, true);
     for (size_t i = 0; i < lines.slope_count; i++)
         label_slope(&plot, &lines.slopes[i], top_of(&lines));

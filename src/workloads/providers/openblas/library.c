@@ -60,7 +60,8 @@ static bool bind_all(struct blas *blas, struct error *error)
     return true;
 }
 
-/* Fedora names its pthread, OpenMP and serial builds apart. Elsewhere any may have the plain name.
+/*
+ * Fedora names its pthread, OpenMP and serial builds apart. Elsewhere any may have the plain name.
  */
 static void *load_library(struct error *error)
 {

@@ -62,7 +62,8 @@ static inline float *runner_shared_h(const struct kernel_runner *runner, bool sp
     return runner->setup->team ? runner_team_h(runner, splits_rows) : NULL;
 }
 
-/* Within a job: this thread's share of h, and then a wait for the others'. Without an h, nothing.
+/*
+ * Within a job: this thread's share of h, and then a wait for the others'. Without an h, nothing.
  */
 static inline void runner_shrink(const struct kernel_runner *runner,
                                  const struct loraprof_context *context,
