@@ -112,7 +112,10 @@ TEST(it_says_whether_the_step_fits)
     assert_contains(train_memory_answer(&step, 6.2 * GIB).text,
                     "less than the estimate may be off");
     assert_contains(train_memory_answer(&step, 5 * GIB).text, "only with --checkpointing.");
-    assert_contains(train_memory_answer(&step, 3 * GIB).text, "does not fit in 3.00 GiB, even so.");
+    assert_contains(train_memory_answer(&step, 3 * GIB).text,
+                    "does not fit in 3.00 GiB: it does with --dtype bf16 and --checkpointing.");
+    assert_contains(train_memory_answer(&step, GIB).text, "lower --batch or --tokens");
+    assert_contains(train_memory_answer(&step, MIB).text, "the weights alone");
 }
 
 TEST(a_type_of_llama_cpp_is_trained_in_bf16)
@@ -121,7 +124,7 @@ TEST(a_type_of_llama_cpp_is_trained_in_bf16)
     const double in_bf16 = peak_bytes();
     require(open_step("--model qwen2 --dtype q4_k_m"));
     assert_near(peak_bytes(), in_bf16, 0);
-    assert_contains(train_memory_answer(&step, 0).text, "cannot train on q4_k_m");
+    assert_contains(train_memory_answer(&step, 0).text, "In bf16, PEFT needs");
 }
 
 TEST(what_is_not_known_is_refused)
@@ -130,6 +133,8 @@ TEST(what_is_not_known_is_refused)
     assert_contains(error.message, "add --model");
     assert_false(open_step("--model qwen2 --adapter-dtype f16"));
     assert_contains(error.message, "in f32");
+    assert_false(open_step("--model GPT2 --tokens 1025"));
+    assert_contains(error.message, "1024 positions");
     assert_false(open_step("--model qwen2 --tokens 0"));
     options_free(&options);
 }

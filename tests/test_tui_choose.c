@@ -81,6 +81,17 @@ TEST(adapters_are_counted_beside_the_weights_and_the_kv_cache)
     stage_close(stage);
 }
 
+/* Five of its 34 blocks attend to every token, and each caches 4 KiB for one. */
+TEST(a_sliding_window_bounds_the_kv_cache)
+{
+    struct stage *const stage =
+        stage_open("--model Gemma-3-4B --memory 24GiB --tokens 131072 --rank 8");
+    assert_near(chooser_of(stage)->memory.cache_bytes, 4096.0 * (5 * 131072 + 29 * 1024), 0);
+    assert_string_equal(chooser_of(stage)->sets.list->targets,
+                        ".*language_model.*[.](q_proj|v_proj)");
+    stage_close(stage);
+}
+
 static void assert_config(const char *arguments, size_t row, const char *expected)
 {
     struct stage *const stage = stage_open(arguments);
@@ -124,6 +135,7 @@ int main(void)
         cmocka_unit_test(each_set_gets_its_own_overhead_and_its_largest_rank),
         cmocka_unit_test(the_memory_is_there_before_any_case_has_run),
         cmocka_unit_test(adapters_are_counted_beside_the_weights_and_the_kv_cache),
+        cmocka_unit_test(a_sliding_window_bounds_the_kv_cache),
         cmocka_unit_test(the_config_names_only_the_chosen_layers),
         cmocka_unit_test(the_model_view_opens_it_and_keeps_its_table),
     };

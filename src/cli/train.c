@@ -85,14 +85,13 @@ static bool is_measured(const struct train_run *run, const struct train_step *st
     return true;
 }
 
-/* After a failure, the rest are shown with their memory and what times they have. */
+/* Without a result, the run is over: the rest are shown with their memory and any times. */
 static void show_finished(void *context, const struct case_result *result)
 {
-    (void)result;
     struct train_run *const run = context;
     for (; run->shown_steps < run->step_count; run->shown_steps++) {
         const struct train_step step = step_at(run, run->driver.options, run->shown_steps);
-        if (!is_measured(run, &step) && !*run->timings.error.message)
+        if (result && !is_measured(run, &step))
             return;
         show_step(run, &step);
     }
@@ -115,6 +114,7 @@ static void measure(struct train_run *run)
     }
     driver_flush(driver);
     driver_follow(driver, train_timings_cases(&run->timings), show_finished, run);
+    show_finished(run, NULL);
     print_gap(&driver->printer);
     print_sentences(&driver->printer, train_memory_caveats(&run->first).text);
     print_sentences(&driver->printer, train_time_caveats(&run->timings, &run->first).text);

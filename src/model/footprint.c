@@ -55,10 +55,17 @@ static size_t cached_values(const struct model *model, const struct model_layer 
     return places & (PLACE_KEY | PLACE_VALUE) ? layer->out : 0;
 }
 
-double footprint_of_cached_token(const struct model *model)
+double footprint_of_cache(const struct model *model, size_t tokens)
 {
     double values = 0;
-    for (size_t i = 0; i < model->layer_count; i++)
-        values += (double)model->layers[i].count * (double)cached_values(model, &model->layers[i]);
+    for (const struct model_layer *layer = model->layers;
+         layer < model->layers + model->layer_count; layer++) {
+        const size_t each = cached_values(model, layer);
+        for (size_t block = 0; each > 0 && block < layer->blocks; block++) {
+            const size_t window = model_block_window(model, block);
+            if (model_layer_is_in_block(layer, block))
+                values += (double)each * (double)(window > 0 && window < tokens ? window : tokens);
+        }
+    }
     return 2 * values;
 }

@@ -12,7 +12,7 @@ struct weight_bytes {
 /* Without norms and biases. `choice` is as in layer_types.h. */
 struct weight_bytes footprint_of_weights(size_t choice, const struct model *model);
 
-/* Of a KV cache in 16 bits. A sliding window is taken to keep every token. */
-double footprint_of_cached_token(const struct model *model);
+/* Of one sequence's KV cache in 16 bits. A block with a sliding window keeps only that. */
+double footprint_of_cache(const struct model *model, size_t tokens);
 
 #endif

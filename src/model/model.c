@@ -48,6 +48,14 @@ const char *model_role_name(const struct model *model, const struct model_layer 
     return layer->gives_logits && model->is_tied ? "head_tied" : layer_role_names[layer->role];
 }
 
+void model_set_window(struct model *model, size_t window, size_t interval)
+{
+    model->window = window;
+    for (size_t block = 0; window > 0 && block < MODEL_MAX_MIXED_BLOCKS; block++)
+        if (interval == 0 || (block + 1) % interval != 0)
+            model->block_flags[block] |= BLOCK_WINDOW;
+}
+
 bool model_layer_is_in_block(const struct model_layer *layer, size_t block)
 {
     return block < layer->blocks &&

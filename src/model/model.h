@@ -70,6 +70,7 @@ enum block_flag {
     BLOCK_NO_KEY = 1 << 3,
     BLOCK_NO_VALUE = 1 << 4,
     BLOCK_DOUBLE_MLP = 1 << 5,
+    BLOCK_WINDOW = 1 << 6, /* its attention has the sliding window */
 };
 
 enum layer_role {
@@ -137,6 +138,8 @@ struct model {
     bool is_tied;          /* the head shares the embedding's weights */
     bool is_gated;         /* the MLP is gated; only for architectures that allow both */
     unsigned char block_flags[MODEL_MAX_MIXED_BLOCKS];
+    size_t window;                   /* in tokens, or 0 */
+    size_t positions;                /* the longest sequence that its config names, or 0 */
     double rms_norm_eps, rope_theta; /* set for a Llama decoder; 0 if its config has no number */
 
     /* Rows of the families' tables, if it is made of several models; NULL for the usual ones. */
@@ -160,6 +163,17 @@ enum model_class model_class_named(const char *name);
 
 /* The role's name, or "head_tied". */
 const char *model_role_name(const struct model *model, const struct model_layer *layer);
+
+/* The tokens that the block attends to, or 0 for all. */
+static inline size_t model_block_window(const struct model *model, size_t block)
+{
+    return block < MODEL_MAX_MIXED_BLOCKS && model->block_flags[block] & BLOCK_WINDOW
+               ? model->window
+               : 0;
+}
+
+/* Gives all blocks the window, but for the last of every `interval` unless that is 0. */
+void model_set_window(struct model *model, size_t window, size_t interval);
 
 bool model_layer_is_in_block(const struct model_layer *layer, size_t block);
 

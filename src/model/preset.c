@@ -12,8 +12,9 @@ static const struct preset {
     bool is_tied;
     size_t sizes[MODEL_SIZE_COUNT]; /* in the order of enum model_size */
     double rms_norm_eps, rope_theta;
+    size_t window, full_interval, positions; /* the last only where they are learned */
 } presets[] = {
-    {"GPT2", "gpt2", true, .sizes = {768, 3072, 12, 50257, 12, 12, 64}},
+    {"GPT2", "gpt2", true, .sizes = {768, 3072, 12, 50257, 12, 12, 64}, .positions = 1024},
     {"Qwen2.5-0.5B", "qwen2", true, {896, 4864, 24, 151936, 14, 2, 64}, 1e-6, 1e6},
     {"Qwen2.5-7B", "qwen2", false, {3584, 18944, 28, 152064, 28, 4, 128}, 1e-6, 1e6},
     {"Qwen3-0.6B", "qwen3", true, {1024, 3072, 28, 151936, 16, 8, 128}, 1e-6, 1e6},
@@ -27,10 +28,11 @@ static const struct preset {
     {"Llama-3.2-3B", "llama", true, {3072, 8192, 28, 128256, 24, 8, 128}, 1e-5, 5e5},
     {"Mistral-7B", "mistral", false, {4096, 14336, 32, 32000, 32, 8, 128}, 1e-5, 1e4},
     {"Mixtral-8x7B", "mixtral", false, .sizes = {4096, 14336, 32, 32000, 32, 8, 128, 8, 2}},
-    {"Gemma-2-2B", "gemma2", true, .sizes = {2304, 9216, 26, 256000, 8, 4, 256}},
+    {"Gemma-2-2B", "gemma2", true, .sizes = {2304, 9216, 26, 256000, 8, 4, 256}, .window = 4096, 2},
     {"Gemma-3-4B", "gemma3", true,
-     .sizes = {2560, 10240, 34, 262208, 8, 4, 256, [SIZE_VISION_HIDDEN] = 1152, 4304, 27}},
-    {"Phi-3-mini", "phi3", false, .sizes = {3072, 8192, 32, 32064, 32, 32, 96}},
+     .sizes = {2560, 10240, 34, 262208, 8, 4, 256, [SIZE_VISION_HIDDEN] = 1152, 4304, 27},
+     .window = 1024, 6},
+    {"Phi-3-mini", "phi3", false, .sizes = {3072, 8192, 32, 32064, 32, 32, 96}, .window = 2047},
 };
 
 const size_t preset_count = COUNT_OF(presets);
@@ -50,6 +52,8 @@ void preset_build(size_t index, struct model *model)
     model->has_attention_bias = model->has_mlp_bias = architecture->traits & BIASED;
     text_copy(model->name, sizeof model->name, preset->name);
     memcpy(model->sizes, preset->sizes, sizeof model->sizes);
+    model->positions = preset->positions;
+    model_set_window(model, preset->window, preset->full_interval);
     architecture_build(architecture, model);
 }
 

@@ -220,14 +220,16 @@ const struct option_row option_table[] = {
      .heading = "Stored state"},
 
     {"--time", "TIME", "2s", MEASURING | FOR_MODEL | FOR_LOAD,
-     "the time limit for a case; it runs longer only to reach 8 rounds or to judge a budget",
+     "the time limit for a case, or for a load with --url; a case runs longer only to reach 8 "
+     "rounds or to judge a budget",
      parse_duration, FIELD(plan.rules.max_ns), .heading = "Sampling"},
     {"--stop", "RULE", "precise", PLAIN,
      "when a case ends: precise, once its verdicts are settled; overhead, once its overheads are "
      "known to a third, or to 2.5 percentage points; cv, once the CV rule is met",
      parse_choice, FIELD(plan.rules.stop), NAMES(stop_rule_names)},
-    {"--watch", NULL, NULL, PLAIN | FOR_TUNE | FOR_LOAD, "keep measuring until interrupted",
-     parse_switch, .field = FIELD(watch)},
+    {"--watch", NULL, NULL, PLAIN | FOR_TUNE | FOR_LOAD,
+     "keep measuring until interrupted; a load needs --url for it", parse_switch,
+     .field = FIELD(watch)},
     {"--workers", "N", "1", PLAIN, "cases to measure at once, each on its own CPU", parse_size,
      FIELD(engine.workers), .limits = {1, MAX_THREADS}},
     {"--warmup", "N", "3", MEASURING, "the fewest untimed calls before sampling", parse_size,

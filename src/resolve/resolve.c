@@ -211,6 +211,10 @@ bool options_resolve(struct options *options, struct resolve_cache *cache, struc
     if (options->command == FOR_MODEL && options->training.memory_bytes > 0 &&
         options->model.layer_count == 0)
         return FAIL(error, "--memory needs the whole model: add --model");
+    if (options_ask_for_choices(options) &&
+        !training_fit_tokens(&options->training, &options->model,
+                             words_have(&options->words, "--tokens"), error))
+        return false;
     if (options->plan.device != DEVICE_CPU && options->command != FOR_LIST)
         name_gpu(&options->plan, &cache->gpu);
     prefer_dora(options);

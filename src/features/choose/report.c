@@ -128,12 +128,16 @@ static void say_why_none(const struct chooser *chooser, struct remark *answer)
                 check_describe(&checks[i]).text);
             return;
         }
+    const struct train_step step = chooser_step(chooser, smallest);
     if (training->trains)
-        SAY(answer, " Even %s needs an estimated %s: try %sfewer --tokens, or --dtype nf4.",
-            choice_title(smallest).text, units_bytes(smallest->peak_bytes).text,
-            training->checkpoints ? "" : "--checkpointing, ");
+        SAY(answer, " Even %s, at an estimated %s, does not fit: %s.", choice_title(smallest).text,
+            units_bytes(smallest->peak_bytes).text,
+            train_memory_advice(&step, training->memory_bytes).text);
+    else if (chooser->memory.weight_bytes + smallest->file_bytes > training->memory_bytes)
+        SAY(answer,
+            " The model's weights leave no room: give a smaller --dtype, or more --memory.");
     else
-        SAY(answer, " The model and its KV cache leave no room: try a smaller --dtype.");
+        SAY(answer, " The KV cache leaves no room: lower --batch or --tokens.");
 }
 
 static unsigned disturbances_of(const struct chooser *chooser)
@@ -196,8 +200,7 @@ struct remark chooser_legend(const struct chooser *chooser)
     if (training->memory_bytes > 0)
         SAY(&legend, " \"adapters\" is how many can be served at once.");
     if (training->trains && !train_memory_keeps_type(chooser->steps))
-        SAY(&legend, " PEFT cannot train on %s, so \"train memory\" is for bf16.",
-            train_step_type_name(chooser->steps));
+        SAY(&legend, " PEFT cannot train on llama.cpp's types, so \"train memory\" is for bf16.");
     return legend;
 }
 

@@ -7,7 +7,7 @@ struct serving_memory serving_memory_of(const struct model *model, size_t choice
 {
     const struct weight_bytes weights = footprint_of_weights(choice, model);
     return (struct serving_memory){sequences, tokens, weights.quantised + weights.plain,
-                                   (double)(sequences * tokens) * footprint_of_cached_token(model)};
+                                   (double)sequences * footprint_of_cache(model, tokens)};
 }
 
 double serving_memory_adapters(const struct serving_memory *memory, double limit,

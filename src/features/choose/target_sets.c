@@ -11,6 +11,7 @@
 #include "model/block_design.h"
 #include "model/module_name.h"
 #include "model/read/adapter_config.h"
+#include "report/wording.h"
 
 /* Whether PEFT would take it for a layer of the text model that is not in those places. */
 static bool names_another(const struct model *model, unsigned places, const char *ending)
@@ -46,6 +47,27 @@ static void list_names(const struct model *model, unsigned places, char *names, 
     }
 }
 
+/* A vision tower often has the same names, and text never passes through it. */
+static void leave_out_towers(const struct model *model, unsigned places, char *names, size_t size)
+{
+    bool is_nested = false, is_shared = false;
+    for (const struct model_layer *layer = model->layers;
+         layer < model->layers + model->layer_count; layer++) {
+        char name[MODULE_NAME_SIZE + 2];
+        text_format(name, sizeof name, ",%s,", module_name_last_word(layer->module));
+        is_nested |= block_places_of(layer) & places && strstr(layer->module, "language_model.");
+        is_shared |= layer->per_token == 0 && strstr(names, name);
+    }
+    names[strlen(names) - 1] = '\0';
+    if (!is_nested || !is_shared)
+        return;
+    for (char *comma = names + 1; (comma = strchr(comma, ','));)
+        *comma = '|';
+    struct remark pattern = {""};
+    SAY(&pattern, ",.*language_model.*[.](%s)", names + 1);
+    text_copy(names, size, pattern.text);
+}
+
 static bool add_set(struct target_sets *sets, const struct model *model, const char *title,
                     const char *targets, struct error *error)
 {
@@ -79,7 +101,7 @@ bool target_sets_open(struct target_sets *sets, const struct model *model, const
     for (size_t i = 0; i < COUNT_OF(usual) && model->names != NAMES_IN_GGUF; i++) {
         char names[4 * MODULE_NAME_SIZE] = ",";
         list_names(model, usual[i], names, sizeof names);
-        names[strlen(names) - 1] = '\0';
+        leave_out_towers(model, usual[i], names, sizeof names);
         if (*names && !add_set(sets, model, titles[i], names + 1, error))
             return false;
     }

@@ -37,9 +37,8 @@ static bool has_figures(const struct cost_summary *summary)
 
 static bool merging_saves_little(const struct cost_summary *summary)
 {
-    const double most_overhead = summary->totals[summary->provider].overhead.high;
-    return isfinite(summary->break_even_tokens.low) &&
-           most_overhead / (1 + most_overhead) < PRACTICAL_MARGIN;
+    const double overhead = summary->totals[summary->provider].overhead.value;
+    return isfinite(summary->break_even_tokens.low) && overhead / (1 + overhead) < PRACTICAL_MARGIN;
 }
 
 static void say_cost(const struct cost_summary *summary, struct remark *remark)
@@ -206,8 +205,8 @@ static void say_merge(const struct cost_summary *summary, struct remark *remark)
     else if (isinf(tokens.low))
         SAY(remark, "saves no time that can be measured.");
     else if (isinf(tokens.high))
-        SAY(remark, "needs at least %s tokens to pay off, if it ever does.",
-            units_count(floor(tokens.low)).text);
+        SAY(remark, "needs at least %s token%s to pay off, if it ever does.",
+            units_count(fmax(1, floor(tokens.low))).text, tokens.low >= 2 ? "s" : "");
     else
         SAY(remark, "pays off%s after about %s token%s (%s to %s).",
             summary->way == WAY_LOSSY ? " in time" : "", units_count(ceil(tokens.value)).text,

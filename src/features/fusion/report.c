@@ -52,15 +52,15 @@ static void print_tally(struct printer *printer, const struct decision_counts *c
         [CHOICE_MERGE] = "to merge",
         [CHOICE_UNDECIDED] = "undecided",
     };
-    struct remark counts = {""};
+    struct remark tally = {""};
     size_t total = 0;
     for (size_t i = 0; i < COUNT_OF(advice); i++) {
         if (counts->cases[i] > 0)
-            SAY(&counts, "%s%zu %s", total > 0 ? ", " : "", counts->cases[i], advice[i]);
+            SAY(&tally, "%s%zu %s", total > 0 ? ", " : "", counts->cases[i], advice[i]);
         total += counts->cases[i];
     }
     if (total > 1)
-        print_conclusion(printer, "Of %zu cases: %s.", total, counts.text);
+        print_conclusion(printer, "Of %zu cases: %s.", total, tally.text);
 }
 
 void fusion_print_summary(struct printer *printer, const struct decision_counts *counts,

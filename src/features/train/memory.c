@@ -1,5 +1,6 @@
 #include "features/train/memory.h"
 
+#include "base/sizes.h"
 #include "model/footprint.h"
 
 /* PEFT keeps the adapter in f32, and so do RMSNorm and the loss their inputs. */
@@ -42,6 +43,21 @@ static double saved_by_attention(const struct widths *widths)
                         : 2 * widths->value * (widths->query + widths->key));
 }
 
+/*
+ * Past a sliding window, each such block has a mask of its own, and a copy of the keys and values
+ * for each head. This is the mean over all the blocks.
+ */
+static double saved_by_window(const struct widths *widths)
+{
+    const struct train_step *const step = widths->step;
+    const size_t blocks = step->model->sizes[SIZE_BLOCKS];
+    size_t masked = 0;
+    for (size_t block = 0; block < size_min(blocks, MODEL_MAX_MIXED_BLOCKS); block++)
+        masked += model_block_window(step->model, block) > 0 && step->tokens >= step->model->window;
+    return widths->value * ((double)step->tokens + 2 * (widths->query - widths->key)) *
+           (double)masked / (double)blocks;
+}
+
 static double saved_by_activation(const struct widths *widths)
 {
     static const double tensors[ACTIVATION_COUNT] = {[ACTIVATION_SWIGLU] = 3,
@@ -62,7 +78,7 @@ static double saved_by_blocks(const struct widths *widths)
     const double after = (has(widths, NORM_AFTER) ? norm : 0) +
                          (has(widths, RESIDUAL_DROPOUT) ? widths->value * widths->hidden : 0);
     const double saved[] = {[AT_INPUT] = before,
-                            [AT_ATTENTION] = saved_by_attention(widths),
+                            [AT_ATTENTION] = saved_by_attention(widths) + saved_by_window(widths),
                             [AFTER_ATTENTION] = after,
                             [AT_MLP] = has(widths, PARALLEL_MLP) ? 0 : before,
                             [AT_ACTIVATION] = saved_by_activation(widths),
@@ -115,16 +131,26 @@ static double held_by_loss(const struct widths *widths)
     const struct model_layer *const head = train_step_head(widths->step);
     const double each = 3 * (has(widths, BIDIRECTIONAL) ? widths->value : F32) +
                         (has(widths, CAPPED_LOGITS) ? widths->value : 0);
-    return head ? each * (double)head->out : 0;
+    /* An adapter there adds its f32 outputs, in three steps, to narrower logits that stay. */
+    const bool is_widened = head && widths->value < F32 && train_step_adapts(widths->step, head);
+    return head ? (each + (is_widened ? widths->value : 0)) * (double)head->out : 0;
 }
 
-/* In all: the trained weights in f32, and those that no token of text reaches. */
-static void count_adapter(const struct train_step *step, struct train_memory *memory)
+/* In all. Modules that are trained whole keep the model's type; a config counts them in f32. */
+static double trained_whole(const struct widths *widths)
 {
+    const struct adapter *const adapter = widths->step->adapter;
+    if (!adapter->trains_full_modules)
+        return adapter->adapts_embedding ? (double)adapter->other_bytes : 0;
+    return (double)adapter->other_bytes * (adapter->has_tensors ? 1 : widths->value / F32);
+}
+
+/* In all. A module that no token of text reaches has no gradient. */
+static void count_adapter(const struct widths *widths, struct train_memory *memory)
+{
+    const struct train_step *const step = widths->step;
     const struct adapter *const adapter = step->adapter;
-    double trained = adapter->trains_full_modules || adapter->adapts_embedding
-                         ? (double)adapter->other_bytes
-                         : 0;
+    double trained = trained_whole(widths);
     double idle = 0;
     for (size_t i = 0; i < adapter->module_count; i++) {
         struct adapter_module module = adapter->modules[i];
@@ -153,7 +179,7 @@ static struct train_memory estimate(const struct train_step *step, double base_b
 
     struct train_memory memory = {.parts[MEMORY_BASE] = base_bytes};
     double *const parts = memory.parts;
-    count_adapter(step, &memory);
+    count_adapter(&widths, &memory);
     parts[MEMORY_ACTIVATIONS] =
         rows * (saved_by_norm(&widths, widths.hidden) +
                 (step->checkpoints ? blocks * value * widths.hidden : saved));
@@ -164,8 +190,12 @@ static struct train_memory estimate(const struct train_step *step, double base_b
     const double at_loss = parts[MEMORY_ACTIVATIONS] + parts[MEMORY_LOGITS];
     const double going_back =
         parts[MEMORY_BACKWARD] + fmax(parts[MEMORY_ACTIVATIONS], parts[MEMORY_GRADIENTS]);
-    memory.peak =
-        base_bytes + parts[MEMORY_ADAPTER] + parts[MEMORY_OPTIMISER] + fmax(at_loss, going_back);
+    /* AdamW makes two copies of each tensor in turn, which counts for a whole embedding. */
+    const double at_update =
+        parts[MEMORY_GRADIENTS] +
+        2 * fmin(trained_whole(&widths), value * widths.hidden * (double)sizes[SIZE_VOCABULARY]);
+    memory.peak = base_bytes + parts[MEMORY_ADAPTER] + parts[MEMORY_OPTIMISER] +
+                  fmax(fmax(at_loss, going_back), at_update);
     return memory;
 }
 

@@ -32,14 +32,41 @@ static void fill_memory_row(const void *context, size_t row, struct table_cell *
         cells[1 + i] = cell_number(is_peak ? both[i].peak : both[i].parts[row]);
 }
 
-static void say_whether_it_fits(struct remark *answer, const struct train_memory *both,
-                                bool checkpoints, double limit)
+struct remark train_memory_advice(const struct train_step *step, double limit)
 {
+    struct train_step least = *step;
+    struct remark advice = {""};
+    least.checkpoints = true;
+    if (train_memory_of(&least).peak <= limit) {
+        SAY(&advice, "add --checkpointing");
+        return advice;
+    }
+    const enum dtype smaller[] = {DTYPE_BF16, DTYPE_NF4};
+    for (size_t i = 0; i < COUNT_OF(smaller); i++) {
+        least.choice = least.dtype = smaller[i];
+        if (step->dtype != DTYPE_NF4 && train_memory_of(&least).peak <= limit) {
+            SAY(&advice, "it does with --dtype %s and --checkpointing", dtype_name(smaller[i]));
+            return advice;
+        }
+    }
+    least.tokens = least.sequences = 1;
+    if (train_memory_of(&least).peak > limit)
+        SAY(&advice, "the weights alone are too large, even in nf4");
+    else
+        SAY(&advice, "lower --batch or --tokens%s",
+            step->dtype == DTYPE_NF4 ? "" : ", or give --dtype nf4 too");
+    return advice;
+}
+
+static void say_whether_it_fits(struct remark *answer, const struct train_step *step,
+                                const struct train_memory *both, double limit)
+{
+    const bool checkpoints = step->checkpoints;
     const bool needs_checkpoints = !checkpoints && both[0].peak > limit;
     const double peak = both[checkpoints || needs_checkpoints].peak;
     if (peak > limit) {
-        SAY(answer, " It does not fit in %s%s.", units_bytes(limit).text,
-            checkpoints ? "" : ", even so");
+        SAY(answer, " It does not fit in %s: %s.", units_bytes(limit).text,
+            train_memory_advice(step, limit).text);
         return;
     }
     SAY(answer, " It fits in %s%s", units_bytes(limit).text,
@@ -62,14 +89,14 @@ struct remark train_memory_answer(const struct train_step *step, double limit)
     struct train_memory both[2];
     struct remark answer = {""};
     estimate_both(*step, both);
-    SAY(&answer, "PEFT needs an estimated %s %s checkpointing, and %s %s it.",
+    SAY(&answer, "In %s, PEFT needs an estimated %s %s checkpointing, and %s %s it.",
+        train_memory_keeps_type(step) ? dtype_name(step->dtype) : "bf16",
         units_bytes(both[step->checkpoints].peak).text, step->checkpoints ? "with" : "without",
         units_bytes(both[!step->checkpoints].peak).text, step->checkpoints ? "without" : "with");
     if (limit > 0)
-        say_whether_it_fits(&answer, both, step->checkpoints, limit);
+        say_whether_it_fits(&answer, step, both, limit);
     if (!train_memory_keeps_type(step))
-        SAY(&answer, " That is in bf16, as it cannot train on %s; --dtype nf4 is QLoRA.",
-            train_step_type_name(step));
+        SAY(&answer, " It cannot train on llama.cpp's types; --dtype nf4 is QLoRA.");
     return answer;
 }
 

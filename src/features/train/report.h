@@ -9,6 +9,7 @@
 
 /* `limit` is the bytes of --memory, or 0. */
 struct remark train_memory_answer(const struct train_step *step, double limit);
+struct remark train_memory_advice(const struct train_step *step, double limit); /* if it is over */
 void train_print_memory(struct printer *printer, const struct train_step *step, double limit);
 void train_print_time(struct printer *printer, const struct train_timings *timings,
                       const struct train_step *step);

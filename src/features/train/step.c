@@ -27,6 +27,20 @@ bool train_step_open(struct train_step *step, const struct plan *plan, const str
     return FAIL(error, "no adapted layer runs for a token of text: `loraprof inspect` lists them");
 }
 
+bool training_fit_tokens(struct training_options *options, const struct model *model,
+                         bool are_given, struct error *error)
+{
+    struct block_design design;
+    if (model->positions == 0 || !block_design_of(model, &design, &(struct error){""}) ||
+        !(design.features & NO_ROPE))
+        return true;
+    while (!are_given && options->tokens > model->positions)
+        options->tokens /= 2;
+    return options->tokens <= model->positions ||
+           FAIL(error, "%.40s has %zu positions: give so many --tokens at most", model->name,
+                model->positions);
+}
+
 size_t train_step_mlp_width(const struct train_step *step)
 {
     const struct model *const model = step->model;
@@ -43,6 +57,14 @@ const struct model_layer *train_step_head(const struct train_step *step)
         if (step->model->layers[i].gives_logits)
             return &step->model->layers[i];
     return NULL;
+}
+
+bool train_step_adapts(const struct train_step *step, const struct model_layer *layer)
+{
+    for (size_t i = 0; i < step->adapter->module_count; i++)
+        if (step->adapter->modules[i].layer == (size_t)(layer - step->model->layers))
+            return true;
+    return false;
 }
 
 enum block_point block_point_before(unsigned places)

@@ -52,11 +52,18 @@ static inline size_t train_step_rows(const struct train_step *step)
     return step->sequences * step->tokens;
 }
 
+/* A model with learned positions takes no more tokens. Unless they were given, this cuts them down.
+ */
+bool training_fit_tokens(struct training_options *options, const struct model *model,
+                         bool are_given, struct error *error);
+
 /* The values that a token has between the MLP's two halves, in all of its experts. */
 size_t train_step_mlp_width(const struct train_step *step);
 
 /* The head, or NULL for a model that gives no logits over its vocabulary. */
 const struct model_layer *train_step_head(const struct train_step *step);
+
+bool train_step_adapts(const struct train_step *step, const struct model_layer *layer);
 
 /* Places in a block that a gradient may have to reach. */
 enum block_point {

@@ -74,21 +74,12 @@ static size_t halved(size_t size)
     return size_round_up(size_divide_up(size, 2), LARGEST_BLOCK);
 }
 
-static bool is_adapted(const struct walk *walk, const struct model_layer *layer)
-{
-    const struct adapter *const adapter = walk->step->adapter;
-    for (size_t i = 0; i < adapter->module_count; i++)
-        if (adapter->modules[i].layer == (size_t)(layer - walk->step->model->layers))
-            return true;
-    return false;
-}
-
 /* Checkpointing stops once it has all that the block saves, and the last matmul saves nothing. */
 static bool is_recomputed(const struct walk *walk, const struct model_layer *layer)
 {
     return !layer->gives_logits &&
            (block_places_of(layer) != PLACE_MLP_OUTPUT || layer->role == ROLE_EXPERT ||
-            has(walk, NORM_AFTER | RESIDUAL_DROPOUT) || is_adapted(walk, layer));
+            has(walk, NORM_AFTER | RESIDUAL_DROPOUT) || train_step_adapts(walk->step, layer));
 }
 
 static void visit_frozen(const struct walk *walk, const struct model_layer *layer, enum dtype dtype,

@@ -343,7 +343,7 @@ static void note_experts(const struct adapter_config *config, const struct model
             module_name_ends_with(layer->gguf_module, "ffn_gate_exps"))
             adapter_note(adapter->assumed,
                          "a module for each expert's gate and up, as in transformers 4; in version "
-                         "5, PEFT adapts the two as one, at twice the rank");
+                         "5, PEFT adapts the two as one, at twice the rank (PEFT 0.18 skips them)");
     }
     if (has_stacks && config->writer == CONFIG_FROM_OPTION && config->all_linear)
         adapter_note(adapter->assumed, "no stacked experts, which PEFT leaves out of all-linear; "

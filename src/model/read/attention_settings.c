@@ -155,26 +155,6 @@ static bool apply_scaling(const char *name, struct rope rope, struct attention_s
     return are_finite || FAIL(error, "its RoPE scaling, %s, lacks a number that it needs", name);
 }
 
-/* The defaults are those of transformers' config classes. */
-static void read_windows(const json_t *config, const struct model *model,
-                         struct attention_settings *settings)
-{
-    const json_t *const stated = json_object_get(config, "sliding_window");
-    const json_t *const kinds = json_file_get(config, "layer_types");
-    const size_t window = stated ? stated_size(stated) : 4096;
-    const bool is_mistral = strcmp(model->type, "mistral") == 0;
-    const bool may_slide = text_starts_with(model->type, "qwen") &&
-                           json_is_true(json_object_get(config, "use_sliding_window"));
-    const double full_blocks = number_or(json_object_get(config, "max_window_layers"), 28);
-    for (size_t block = 0; block < COUNT_OF(settings->windows); block++) {
-        const char *const kind = json_string_value(json_array_get(kinds, block));
-        const bool slides =
-            kind ? strcmp(kind, "sliding_attention") == 0 : (double)block >= full_blocks;
-        settings->windows[block] =
-            (is_mistral ? !kind || slides : may_slide && slides) ? window : 0;
-    }
-}
-
 /* transformers' default for the family. */
 static double usual_context(const struct model *model)
 {
@@ -217,7 +197,8 @@ static bool read_config(const struct weight_file *file, struct rope rope,
     rope.beta_slow = parameter(&rope, "beta_slow", NAN);
     const json_t *const truncates = json_object_get(rope.parameters, "truncate");
     rope.truncates = !truncates || json_is_true(truncates);
-    read_windows(config, &file->model, settings);
+    for (size_t block = 0; block < COUNT_OF(settings->windows); block++)
+        settings->windows[block] = model_block_window(&file->model, block);
     return apply_scaling(name ? name : "default", rope, settings, error);
 }
 

@@ -3,7 +3,9 @@
 #include <string.h>
 
 #include "base/sizes.h"
+#include "base/text.h"
 #include "io/json_file.h"
+#include "model/read/stated.h"
 
 struct blocks {
     const json_t *config;
@@ -195,4 +197,37 @@ bool config_blocks_read(const json_t *config, enum block_scheme scheme, struct m
                  "it has %zu blocks of several kinds, and the limit for such a model is %d: time "
                  "single layers with `loraprof run --dim INxOUT`",
                  blocks.count, MODEL_MAX_MIXED_BLOCKS));
+}
+
+/* The defaults are those of transformers' config classes. */
+void config_blocks_read_window(const json_t *config, const char *type, struct model *model)
+{
+    static const struct {
+        const char *type_start;
+        size_t window, interval;
+    } families[] = {{"mistral", 4096, 0}, {"ministral3", 0, 0}, {"ministral", 4096, 0},
+                    {"mixtral", 0, 0},    {"phi3", 0, 0},       {"qwen", 4096, 0},
+                    {"gemma2", 4096, 2},  {"gemma3", 4096, 6},  {"gemma4", 512, 6},
+                    {"cohere2", 4096, 4}, {"gpt_oss", 128, 2}};
+    const bool is_qwen = text_starts_with(type, "qwen");
+    size_t row = 0;
+    while (row < COUNT_OF(families) && !text_starts_with(type, families[row].type_start))
+        row++;
+    if (row == COUNT_OF(families) ||
+        (is_qwen && !json_is_true(json_object_get(config, "use_sliding_window"))))
+        return;
+    const json_t *const window = json_object_get(config, "sliding_window");
+    const json_t *const lower = json_file_get(config, "max_window_layers");
+    const size_t interval = stated_size(json_object_get(config, "sliding_window_pattern"));
+    const size_t full_blocks = !is_qwen ? 0 : lower ? stated_size(lower) : 28;
+    model_set_window(model, window ? stated_size(window) : families[row].window,
+                     interval ? interval : families[row].interval);
+    for (size_t block = 0; block < MODEL_MAX_MIXED_BLOCKS; block++) {
+        const char *const kind =
+            json_string_value(json_array_get(json_object_get(config, "layer_types"), block));
+        if (kind ? strcmp(kind, "sliding_attention") != 0 : block < full_blocks)
+            model->block_flags[block] &= (unsigned char)~BLOCK_WINDOW;
+        else if (kind)
+            model->block_flags[block] |= BLOCK_WINDOW;
+    }
 }

@@ -11,4 +11,7 @@
 bool config_blocks_read(const json_t *config, enum block_scheme scheme, struct model *model,
                         struct error *error);
 
+/* After that: which blocks have a sliding window. `type` is the text model's. */
+void config_blocks_read_window(const json_t *config, const char *type, struct model *model);
+
 #endif

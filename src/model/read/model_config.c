@@ -147,7 +147,12 @@ static bool read_flags(const json_t *config, const struct architecture *architec
     if ((architecture->traits & MAY_CROSS_ATTEND) && cross_attends)
         return FAIL(error,
                     "add_cross_attention adds layers that are not known: give the model's weights");
-    return config_blocks_read(config, architecture->scheme, model, error);
+    if (!config_blocks_read(config, architecture->scheme, model, error))
+        return false;
+    config_blocks_read_window(config, architecture->type, model);
+    model->positions = size_max(stated_size(json_object_get(config, "max_position_embeddings")),
+                                stated_size(json_object_get(config, "n_positions")));
+    return true;
 }
 
 static bool read_biases(const json_t *section, const struct architecture *architecture,

@@ -192,7 +192,8 @@ class TrainingRow:
     def begin_turn(self) -> contextlib.AbstractContextManager[Any]:
         return contextlib.nullcontext()
 
-    def keep(self, result: Any, sample: int) -> None:
+    def keep(self, result: object, sample: int) -> None:
+        assert isinstance(result, dict)
         for name in result.keys() & self.shared.keys():
             self.shared[name].copy_(result[name].detach().reshape(self.shared[name].shape))
 
@@ -248,7 +249,7 @@ class AdamWRow(TrainingRow):
             }
         return self.optimizer.step, ()
 
-    def keep(self, result: Any, sample: int) -> None:
+    def keep(self, result: object, sample: int) -> None:
         for i, parameter in enumerate(self.parameters):
             self.shared["weights"][i] = parameter.data
             self.shared["first_moments"][i] = self.optimizer.state[parameter]["exp_avg"]
