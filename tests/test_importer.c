@@ -264,6 +264,7 @@ TEST(errors_name_the_line_and_the_cause)
     assert_refused("[\n{\"format\": 1}\n]\n", "line 2: this is JSON");
     assert_refused("\n" HEADER "\n", "line 2 is a header with no rows");
     assert_refused("workload,in,out\nlayer,1,1\n", "line 1 has no column impl");
+    assert_refused("format,rank,batch,targets\n1,8,1,q_proj\n", "--choose are not read");
     assert_refused("format,in,out\n2,1,1\n", "line 2: this is format 2");
     assert_refused(HEADER ",In\n", "line 1: two columns are named in");
     assert_refused(HEADER "\n" KEY ",1\n\n" KEY ",#VALUE!\n", "line 4: median_ns is '#VALUE!'");

@@ -122,7 +122,7 @@ TEST(a_bad_line_is_named_and_the_rest_is_used)
     assert_contains(warnings, "settings.ini:2: unknown setting 'rnak'; did you mean 'rank'?");
     assert_contains(warnings, "settings.ini:4: expected NAME = VALUE");
     assert_contains(warnings, "settings.ini:5: --threads");
-    assert_contains(warnings, "settings.ini:6: unknown setting 'csv'");
+    assert_contains(warnings, "settings.ini:6: --csv is no setting");
     assert_contains(warnings, "settings.ini:7: watch is true or false");
     assert_int_equal(value_of(AXIS_BATCH), 4);
     assert_null(startup.options.exports[EXPORT_CSV]);

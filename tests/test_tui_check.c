@@ -197,7 +197,8 @@ TEST(it_exports_and_explains_what_the_command_does)
     struct stage *const stage = checked(stage_open(PAIR " --merged merges/twice.gguf --tokens 0"));
     assert_saves(stage, "e\n", "loraprof-001.csv", ",too_strong");
     assert_saves(stage, "e\t\n", "loraprof-001.json", "\"too_strong\"");
-    assert_saves(stage, "e\t\t\n", "loraprof-001.md", "loraprof check " PAIR " --merged");
+    assert_saves(stage, "e\t\t\n", "loraprof-001.md",
+                 "loraprof check " PAIR " --tokens 0 --merged");
     stage_type(stage, "?");
     stage_assert_shows(stage, "survival");
     stage_close(stage);

@@ -65,6 +65,8 @@ TEST(the_memory_is_there_before_any_case_has_run)
     stage_draw(stage, 200, 50, false);
     assert_contains(stage->text, "frozen weights, forward");
     stage_type(stage, "B");
+    stage_assert_shows(stage, "unsaved cases of Choose");
+    stage_type(stage, "B");
     assert_false(chooser_of(stage)->request.training->trains);
     stage_close(stage);
 }

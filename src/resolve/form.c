@@ -88,6 +88,13 @@ static bool use_sizes_of_dim(struct form *form, struct option_line line, const c
     return is_used;
 }
 
+/* Otherwise a --tokens that the Model view holds is for the check behind it. */
+static bool has_sequences(const struct option_line *line)
+{
+    return line_get(line, "--train") || line_get(line, "--checkpointing") ||
+           line_get(line, "--memory");
+}
+
 static bool use_line(struct form *form, const char *changed, struct error *error)
 {
     struct option_line line = form->line;
@@ -96,6 +103,9 @@ static bool use_line(struct form *form, const char *changed, struct error *error
     for (size_t i = 0; i < option_count; i++)
         if (!(option_table[i].commands & form->command))
             line.given[i] = NULL;
+    if (form->command == FOR_MODEL && !has_sequences(&line) &&
+        !(changed && strcmp(changed, "--tokens") == 0))
+        line_set(&line, "--tokens", NULL);
     if (!line_get(&line, "--dim"))
         return use_what_suits(form, &line, changed, error);
     /* An adapter stays in force if --dim is one of its shapes, so that its tensors are used. */

@@ -116,11 +116,17 @@ static bool check_format(const struct saved_table *table, const struct cells *ce
 static bool check_shape(const struct saved_table *table, const struct cells *cells,
                         struct error *error)
 {
+    const struct saved_schema *const schema = &saved_schemas[table->blank.kind];
+    if (table->missing && strcmp(table->missing->name, schema->mark) == 0)
+        return FAIL(error,
+                    "the header on line %zu has no column %s: give a whole export of run, model, "
+                    "load or the screen. Those of check, --train and --choose are not read",
+                    table->line, schema->mark);
     if (table->missing)
         return FAIL(error,
                     "the header on line %zu has no column %s: give a whole export of "
                     "`loraprof %s` or the screen",
-                    table->line, table->missing->name, saved_schemas[table->blank.kind].command);
+                    table->line, table->missing->name, schema->command);
     if (cells->count < table->named_cells)
         return FAIL(error,
                     "the row is cut off after %zu of its %zu cells: delete it, or copy the "

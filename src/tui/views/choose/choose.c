@@ -122,8 +122,6 @@ static void toggle_training(struct pane *pane, int key)
     struct option_line line = form_line_with(&pane->form, "--train", trains ? NULL : "");
     struct error error;
     line_set(&line, "--checkpointing", NULL);
-    if (trains && !line_get(&line, "--memory"))
-        line_set(&line, "--tokens", NULL);
     if (!ui_set_options(pane, &line, "--train", &error))
         ui_refuse(pane->ui, &error);
 }

@@ -350,6 +350,7 @@ static void open_choices(struct pane *pane, int key)
     const struct term values[] = {{"--adapter", NULL},
                                   {"--targets", NULL},
                                   {"--rank", NULL},
+                                  {"--tokens", NULL},
                                   {"--batch", batch.text},
                                   {"--threads", threads.text},
                                   {"--dtype", types == TYPES_AS_STORED ? NULL : dtype_names[types]},
