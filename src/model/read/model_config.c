@@ -9,6 +9,7 @@
 #include "model/architecture.h"
 #include "model/read/config_blocks.h"
 #include "model/read/hub_folder.h"
+#include "model/read/stated.h"
 
 static const char config_name[] = "config.json";
 
