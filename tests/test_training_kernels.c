@@ -111,10 +111,10 @@ static void attend(struct tensors *t, size_t sequences, size_t kv_heads, size_t 
     struct loraprof_context context = {loraprof_default_settings(loraprof_isa_best()),
                                        .thread_count = threads};
     context.scratch = malloc(loraprof_training_scratch_bytes(&context.settings, HEAD_DIM));
-    for (size_t i = 0; i < 2 * threads; i++) {
-        context.thread_index = i % threads;
-        (i < threads ? loraprof_attention : loraprof_attention_backward)(&context, &attention);
-    }
+    for (context.thread_index = 0; context.thread_index < threads; context.thread_index++)
+        loraprof_attention(&context, &attention);
+    for (context.thread_index = 0; context.thread_index < threads; context.thread_index++)
+        loraprof_attention_backward(&context, &attention);
     free(context.scratch);
 }
 

@@ -15,7 +15,7 @@ static size_t block_offset(const struct loraprof_settings *settings)
 
 size_t loraprof_training_scratch_bytes(const struct loraprof_settings *settings, size_t head_dim)
 {
-    const size_t block_bytes = BLOCK_WIDTH * (BLOCK_DEPTH * PANEL + 32) * (size_t)LINE_BYTES;
+    const size_t block_bytes = (size_t)LINE_BYTES * BLOCK_WIDTH * (BLOCK_DEPTH * PANEL + 32);
     return size_max(block_offset(settings) + block_bytes,
                     attention_scratch_floats(head_dim) * sizeof(float));
 }

@@ -29,7 +29,7 @@ size_t factor_rows_add(struct factor_rows *factor_rows, const struct factor *fac
 
 static size_t floats_ahead(const struct streaming *streaming, size_t streams)
 {
-    return streaming->ahead_bytes / sizeof(float) / streams;
+    return streaming->ahead_bytes / sizeof(float) / size_max(streams, 1);
 }
 
 /* A tile jumps from panel to panel, which some hardware prefetchers do not predict. */
@@ -54,14 +54,20 @@ static inline size_t dot_depth(const struct factor_rows *factor_rows, bool skips
     return skips ? PANELLED_DEPTH : rereads_x ? DOT_DEPTH : factor_rows->length;
 }
 
+static inline size_t ranks_that_fit(const struct family *family, size_t rows)
+{
+    size_t ranks = DOT_MAX_RANKS;
+    while (ranks * rows > family->dot_sums)
+        ranks--;
+    return ranks;
+}
+
 static inline __attribute__((always_inline)) void
 project_rows(const struct family *family, const struct factor_rows *factor_rows,
              const struct rows *rows, const float *x, const struct bottleneck *bottleneck)
 {
     const struct split row_tiles = split_at_most(rows->count, family->dot_rows);
-    size_t fitting = DOT_MAX_RANKS;
-    while (fitting * split_largest(row_tiles) > family->dot_sums)
-        fitting--;
+    size_t fitting = ranks_that_fit(family, split_largest(row_tiles));
     const bool is_panelled = factor_rows->chunk_stride > PANEL;
     const struct streaming *const streaming = is_panelled ? NULL : factor_rows->streaming;
     const bool streams = streaming && row_tiles.count == 1;

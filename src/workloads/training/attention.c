@@ -158,8 +158,9 @@ static void prepare_rope(struct op_operands *operands)
         tensors[COS_MINUS_SIN].values[i] =
             tensors[COS_SIN].values[i] * (i % head_dim < half ? 1.f : -1.f);
     for (size_t i = 0; i < operands->problem->batch * width; i++) {
-        const float *const angle = tensors[COS_SIN].values + i / width * head_dim + i % half;
         const size_t other = i % head_dim < half ? i + half : i - half;
+        const float *const angle =
+            tensors[COS_SIN].values + i / width * head_dim + size_min(i, other) % head_dim;
         const double cosine = (double)angle[0], sine = (other > i ? -1 : 1) * (double)angle[half];
         tensors[ROPE_Y].answer.expected[i] = cosine * (double)tensors[ROPE_X].values[i] +
                                              sine * (double)tensors[ROPE_X].values[other];

@@ -83,13 +83,13 @@ const struct implementation *training_op_row(const struct training_op *op,
 enum { TRAINING_ROW_COUNT = 6 };
 extern const struct implementation training_rows[TRAINING_ROW_COUNT];
 
-void training_op_lay_out(void *operands, const struct setup *setup, struct arena *arena);
+void training_op_lay_out(void *own, const struct setup *setup, struct arena *arena);
 bool training_op_prepare(void *operands, struct error *error);
 bool training_op_verify(void *operands, const struct variant *variant, struct mismatch *mismatch,
                         struct error *error);
-void training_op_describe(const void *operands, const struct variant *variant,
+void training_op_describe(const void *own, const struct variant *variant,
                           struct variant_facts *facts);
-void training_op_release(void *operands);
+void training_op_release(void *own);
 
 #define TRAINING_WORKLOAD(word, has_one_width)                                                     \
     {                                                                                              \
