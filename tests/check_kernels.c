@@ -309,6 +309,11 @@ static void check_settings(struct trial *trial)
                 check_shape(trial, 1 + random_below(random, random_below(random, 4) ? 70 : 600),
                             panels * PANEL + edge * (1 + random_below(random, PANEL - 1)),
                             1 + (batch + 2 * panels + edge) % (TILE_MAX_ROWS + 1), batch);
+    /* The same for batches large enough that each tile adds the adapter. */
+    for (size_t i = 0; i < 2 * (size_t)TILE_MAX_ROWS; i++)
+        check_shape(trial, 1 + random_below(random, 70),
+                    (1 + i / 2 % (TILE_MAX_PANELS + 1)) * PANEL - i % 2 * 3, 1 + i % 5,
+                    family_of(trial->settings.isa)->blocking.swept_rows + 1 + i);
     for (size_t size = 1; size <= 2 * BLOCK + 1; size++)
         check_shape(trial, size, 1 + size % (PANEL + 1), 1 + size % 7, 1 + size / 7 % 5);
     /* Past each kind of block. */

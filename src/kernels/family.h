@@ -180,6 +180,7 @@ struct blocking {
     size_t outer_floats;      /* of an input or a gradient, that stay in cache for all the ranks */
     size_t short_tile_depth;  /* up to this depth, tiles of SHALLOW_ROWS rows are the fastest */
     size_t alternating_rows;  /* up to so many, a small adapter goes through x and y tile by tile */
+    size_t swept_rows;        /* up to so many, a layer's tiles are too short to hide reading B */
     bool prefetch_short_runs; /* prefetch B, whose runs are too short for some hardware */
     struct streaming cached, from_memory;
 };

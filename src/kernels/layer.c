@@ -269,7 +269,7 @@ static float *shrink_rows(const struct layer *layer, const struct loraprof_low_r
     return h;
 }
 
-/* With one row tile, y is small and memory is the limit, so B is best read in one sweep. */
+/* With few rows, y is small and memory is the limit, so B is best read in one sweep. */
 static void run_rows(const struct layer *layer, const struct loraprof_low_rank *step,
                      struct rows rows, float *y)
 {
@@ -277,7 +277,8 @@ static void run_rows(const struct layer *layer, const struct loraprof_low_rank *
     struct block block = {
         .row_tiles = tiling_dense_rows(&layer->context->settings, layer->dense->limits, rows.count),
         .y = y + rows.first * out};
-    if (step->adapters && block.row_tiles.count > 1)
+    if (step->adapters && block.row_tiles.count > 1 &&
+        step->batch > layer->family->blocking.swept_rows)
         block.h = shrink_rows(layer, step, &rows);
     multiply_rows(layer, block, rows.count, step->x + rows.first * layer->x_stride);
     if (!step->adapters || block.h)

@@ -90,6 +90,6 @@ static const struct dense_families float_families = {
 
 #define ZEN_3_BLOCKING                                                                             \
     .expand_floats = 16384, .outer_floats = 4096, .short_tile_depth = SHALLOW_DEPTH,               \
-    .alternating_rows = SIZE_MAX, .prefetch_short_runs = true,                                     \
+    .alternating_rows = SIZE_MAX, .swept_rows = 32, .prefetch_short_runs = true,                   \
     .cached = {TILE_MAX_PANELS, DOT_MAX_RANKS, 4096, true},                                        \
     .from_memory = {TILE_MAX_PANELS, DOT_MAX_RANKS, 4096, true}
