@@ -4,6 +4,7 @@
 #include <curses.h>
 #include <fcntl.h>
 #include <langinfo.h>
+#include <limits.h>
 #include <locale.h>
 #include <poll.h>
 #include <signal.h>
@@ -59,10 +60,19 @@ bool terminal_check(struct error *error)
     return usable_type(error) != NULL;
 }
 
+/*
+ * glibc loads the converter at its first use, and holds the locale's lock meanwhile. A case that
+ * forked then would hang in strerror(), so it is used once before any case starts.
+ */
+static void use_users_locale(void)
+{
+    setlocale(LC_CTYPE, "");
+    wcrtomb((char[MB_LEN_MAX]){0}, L' ', &(mbstate_t){0});
+}
+
 /* The Linux console speaks UTF-8, but its fonts lack the glyphs of the plots. */
 static bool needs_ascii(const char *type)
 {
-    setlocale(LC_CTYPE, "");
     return strcmp(nl_langinfo(CODESET), "UTF-8") != 0 || text_starts_with(type, "linux");
 }
 
@@ -218,6 +228,7 @@ struct terminal *terminal_open(const struct theme *theme, struct error *error)
     const char *const type = usable_type(error);
     if (!type)
         return NULL;
+    use_users_locale();
     const bool ascii = needs_ascii(type);
     struct terminal *const terminal = error_calloc(sizeof *terminal, error);
     if (!terminal)
