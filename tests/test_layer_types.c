@@ -1,6 +1,7 @@
 /* The counts are those of files that llama-quantize made from models of these sizes. */
 #include "base/text.h"
 #include "decoder/spec.h"
+#include "model/module_name.h"
 #include "support/check.h"
 #include "support/files.h"
 #include "support/sources.h"
@@ -12,8 +13,7 @@ static const char *types_of(const struct model *model, size_t choice)
     for (size_t i = 0; i < model->layer_count; i++) {
         const struct model_layer *const layer = &model->layers[i];
         const struct type_shares shares = layer_type_shares(choice, model, layer);
-        const char *const dot = strrchr(layer->module, '.');
-        text_append(text, sizeof text, "%s%s", i ? ", " : "", dot ? dot + 1 : layer->module);
+        text_append(text, sizeof text, "%s%s", i ? ", " : "", module_name_last_word(layer->module));
         for (size_t j = 0; j < shares.count; j++)
             text_append(text, sizeof text, " %zu %s", shares.of[j].modules,
                         layer_type_name(shares.of[j].type));

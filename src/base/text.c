@@ -1,7 +1,6 @@
 #include "base/text.h"
 
 #include <ctype.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
@@ -107,6 +106,14 @@ bool text_choose(const char *typed, const char *const *names, size_t count, cons
     }
     return FAIL(error, "unknown %s '%.64s'; did you mean '%s'? (choose from %s)", kind, typed,
                 names[text_nearest(typed, names, count)], choices);
+}
+
+void text_add_sentence(char *buffer, size_t size, const char *format, va_list arguments)
+{
+    text_append(buffer, size, "%s", *buffer ? ". " : "");
+    char *const end = buffer + strlen(buffer);
+    vsnprintf(end, size - (size_t)(end - buffer), format, arguments);
+    text_sanitize(end);
 }
 
 uint32_t text_hash(const void *bytes, size_t count)

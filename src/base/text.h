@@ -2,6 +2,7 @@
 #ifndef BASE_TEXT_H
 #define BASE_TEXT_H
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -20,6 +21,10 @@ char *text_trim(char *text);
 
 /* Replaces C0 and C1 control characters by '?', so that the text is safe to print. */
 void text_sanitize(char *text);
+
+/* Appends a sentence that is safe to print, after ". " unless it is the first. */
+__attribute__((format(printf, 3, 0))) void text_add_sentence(char *buffer, size_t size,
+                                                             const char *format, va_list arguments);
 
 /* FNV-1a. Stored files are named with it, so it must never change. */
 uint32_t text_hash(const void *bytes, size_t count);

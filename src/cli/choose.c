@@ -17,14 +17,13 @@ static void judge(struct driver *driver, const struct chooser *chooser)
 
 static void measure(struct driver *driver, struct chooser *chooser)
 {
-    const struct training_options *const training = &driver->options->training;
     struct check checks[MAX_CHECKS];
     driver_warn_unmeasurable(checks, chooser_check(chooser, chooser->choices, checks));
     if (!driver_begin(driver, NULL))
         return;
     /* Markdown is held until the end, when the whole table is there too. */
     if (driver->prints_table && !driver->options->markdown &&
-        (training->trains || training->memory_bytes > 0))
+        training_has_sequences(&driver->options->training))
         chooser_print_memory(&driver->printer, chooser);
     driver_flush(driver);
     driver_follow(driver, chooser_cases(chooser), NULL, NULL);

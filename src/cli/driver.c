@@ -2,6 +2,7 @@
 
 #include <poll.h>
 #include <stdarg.h>
+#include <string.h>
 
 #include "cli/outputs.h"
 #include "engine/case_runner.h"
@@ -180,8 +181,10 @@ void driver_judge(struct driver *driver, enum grade grade, const char *text)
 {
     if (grade == GRADE_FAILED)
         driver->status = STATUS_FAILED;
+    const size_t length = strlen(text);
+    const bool has_stop = length > 0 && text[length - 1] == '.';
     if (driver->checks[grade].count++ == 0)
-        error_format(&driver->checks[grade].first, "%s", text);
+        error_format(&driver->checks[grade].first, "%.*s", (int)(length - has_stop), text);
 }
 
 void driver_judge_checks(struct driver *driver, const struct check *checks, size_t count)

@@ -55,10 +55,7 @@ void driver_flush(struct driver *driver);
 /* Call it before printing the same rows, since a closed pipe ends the run. */
 void driver_save(struct driver *driver, struct records records);
 
-/*
- * Folds a test's grade into the status. `text` names the test, and gives the cause and the fix,
- * with no final stop.
- */
+/* Folds a test's grade into the status. `text` names the test, and gives the cause and the fix. */
 void driver_judge(struct driver *driver, enum grade grade, const char *text);
 void driver_judge_checks(struct driver *driver, const struct check *checks, size_t count);
 

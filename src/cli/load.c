@@ -69,12 +69,8 @@ static void await_result(struct loads *loads, struct load *load, size_t index)
 static void set_status(struct driver *driver, const struct load_result *result)
 {
     const struct convoy_verdict convoy = load_check_convoy(result);
-    for (enum convoy_limit limit = 0; limit < CONVOY_LIMITS; limit++) {
-        struct remark remark = load_remark_on_convoy(result, limit);
-        if (*remark.text)
-            remark.text[strlen(remark.text) - 1] = '\0'; /* the driver adds the full stop */
-        driver_judge(driver, convoy.checks[limit].grade, remark.text);
-    }
+    for (enum convoy_limit limit = 0; limit < CONVOY_LIMITS; limit++)
+        driver_judge(driver, convoy.checks[limit].grade, load_remark_on_convoy(result, limit).text);
     for (size_t row = 0; row < result->spec.side_count; row++) {
         struct check checks[MAX_CHECKS];
         driver_judge_checks(driver, checks,

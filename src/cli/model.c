@@ -24,10 +24,10 @@ static void check_budgets(struct model_run *run)
 static void print_room(struct model_run *run)
 {
     const struct options *const options = run->driver.options;
-    const struct cost_summary summary =
-        cost_summarise(&run->cost, run->shown_groups, &options->budgets);
     if (options->training.memory_bytes == 0)
         return;
+    const struct cost_summary summary =
+        cost_summarise(&run->cost, run->shown_groups, &options->budgets);
     const struct serving_memory memory =
         serving_memory_of(&options->model, model_cost_layout(&run->cost, run->shown_groups)->choice,
                           summary.group.batch, options->training.tokens);

@@ -38,6 +38,11 @@ void record_real(struct record *record, const char *column, double value)
         text_format(cell->text, sizeof cell->text, is_large ? "%.0f" : "%.6g", value);
 }
 
+void record_whole(struct record *record, const char *column, double value)
+{
+    record_count(record, column, !isnan(value), (uint64_t)fmin(value, 0x1p63));
+}
+
 void record_amount(struct record *record, const char *column, double value)
 {
     record_count(record, column, value > 0, value > 0 ? (uint64_t)value : 0);

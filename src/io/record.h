@@ -31,6 +31,9 @@ void record_count(struct record *record, const char *column, bool known, uint64_
 void record_real(struct record *record, const char *column, double value);
 void record_boolean(struct record *record, const char *column, bool known, bool value);
 
+/* A count that is left empty when it is NaN. */
+void record_whole(struct record *record, const char *column, double value);
+
 /* A count that is left empty when it is 0. */
 void record_amount(struct record *record, const char *column, double value);
 

@@ -110,14 +110,10 @@ void adapter_note(char note[ADAPTER_NOTE_SIZE], const char *format, ...)
 
 void adapter_warn(struct adapter *adapter, const char *format, ...)
 {
-    char sentence[ADAPTER_WARNING_SIZE];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(sentence, sizeof sentence, format, arguments);
+    text_add_sentence(adapter->warning, sizeof adapter->warning, format, arguments);
     va_end(arguments);
-    text_sanitize(sentence);
-    text_append(adapter->warning, sizeof adapter->warning, "%s%s", adapter->warning[0] ? ". " : "",
-                sentence);
 }
 
 double adapter_scale(double alpha, size_t rank, bool rslora)
@@ -125,11 +121,16 @@ double adapter_scale(double alpha, size_t rank, bool rslora)
     return alpha / (rslora ? sqrt((double)rank) : (double)rank);
 }
 
+size_t adapter_module_parameters_at(const struct adapter_module *module, size_t rank)
+{
+    const size_t each = (rank > 0 ? rank : module->rank) * (module->in + module->out) +
+                        (module->is_dora ? module->out : 0);
+    return size_multiply(each, module->count);
+}
+
 size_t adapter_module_parameters(const struct adapter_module *module)
 {
-    const size_t each =
-        module->rank * (module->in + module->out) + (module->is_dora ? module->out : 0);
-    return size_multiply(each, module->count);
+    return adapter_module_parameters_at(module, 0);
 }
 
 struct adapter_totals adapter_totals(const struct adapter *adapter)

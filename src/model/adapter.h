@@ -129,6 +129,9 @@ double adapter_scale(double alpha, size_t rank, bool rslora);
 /* Of the whole group, including DoRA's magnitudes. */
 size_t adapter_module_parameters(const struct adapter_module *module);
 
+/* The same at another rank; or at its own, if that is 0. */
+size_t adapter_module_parameters_at(const struct adapter_module *module, size_t rank);
+
 struct adapter_totals {
     size_t modules, parameters, bytes;
     bool has_dora;

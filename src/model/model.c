@@ -3,7 +3,6 @@
 #include <fnmatch.h>
 #include <math.h>
 #include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "base/sizes.h"
@@ -70,14 +69,10 @@ void model_layer_set_in_block(struct model_layer *layer, size_t block, bool is_i
 
 void model_warn(struct model *model, const char *format, ...)
 {
-    char sentence[sizeof model->warning];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(sentence, sizeof sentence, format, arguments);
+    text_add_sentence(model->warning, sizeof model->warning, format, arguments);
     va_end(arguments);
-    text_sanitize(sentence);
-    text_append(model->warning, sizeof model->warning, "%s%s", model->warning[0] ? ". " : "",
-                sentence);
 }
 
 size_t model_modules(const struct model *model)

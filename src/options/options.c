@@ -58,12 +58,11 @@ static bool check_training_options(const struct words *words, const struct optio
 {
     const struct training_options *const training = &options->training;
     const struct axis *const adapter_dtypes = &options->plan.axes[AXIS_ADAPTER_DTYPE];
-    const bool has_length = training->trains || training->memory_bytes > 0;
     if (options->command != FOR_MODEL && !options_ask_for_choices(options))
         return training->tokens <= MAX_SCORED_TOKENS ||
                FAIL(error, "--tokens is over the limit for a check: give %d at most",
                     MAX_SCORED_TOKENS);
-    if (words_have(words, "--tokens") && !has_length)
+    if (words_have(words, "--tokens") && !training_has_sequences(training))
         return FAIL(error,
                     "--tokens is for a training step or a KV cache: add --train or --memory");
     if (training->tokens == 0)

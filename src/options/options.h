@@ -111,8 +111,7 @@ static inline struct choose_request options_choose_request(const struct options 
 /* On the screen, each of these opens the table of choices. */
 static inline bool options_ask_for_choices(const struct options *options)
 {
-    return options->training.chooses || options->training.trains ||
-           options->training.memory_bytes > 0;
+    return options->training.chooses || training_has_sequences(&options->training);
 }
 
 static inline struct fusion_rules options_fusion_rules(const struct options *options)

@@ -34,14 +34,13 @@ static const struct option_row *row_of(const struct ini_line *line, struct error
     const struct option_row *rows[MAX_OPTIONS];
     size_t count = 0, index;
     for (const struct option_row *row = option_table; row < option_table + option_count; row++) {
-        if (!settings_may_hold(row) && line->key && strcasecmp(line->key, key_of(row)) == 0) {
+        if (settings_may_hold(row)) {
+            rows[count] = row;
+            names[count++] = key_of(row);
+        } else if (line->key && strcasecmp(line->key, key_of(row)) == 0) {
             error_format(error, "%s is no setting: give it on the command line", row->name);
             return NULL;
         }
-        if (!settings_may_hold(row))
-            continue;
-        rows[count] = row;
-        names[count++] = key_of(row);
     }
     if (!line->key)
         error_format(error, "expected NAME = VALUE");

@@ -7,6 +7,7 @@
 #include "base/sizes.h"
 #include "features/run/export.h"
 #include "tui/fields.h"
+#include "tui/widgets/progress.h"
 
 struct pane *pane_open(const struct view *view, struct ui *ui, const struct form *common,
                        struct error *error)
@@ -185,6 +186,11 @@ struct case_progress pane_progress(const struct pane *pane)
                                         : case_queue_progress(&pane->queue);
     progress.current = &pane->snapshot.result;
     return progress;
+}
+
+void pane_draw_progress(struct canvas canvas, const struct pane *pane)
+{
+    progress_draw(canvas, pane_progress(pane));
 }
 
 bool pane_is_watching(const struct pane *pane)

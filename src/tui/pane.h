@@ -25,6 +25,9 @@ struct pane {
     struct form form;
     struct error fault; /* why the view could not start, or empty */
 
+    struct pane *parent;          /* that opened it, and that Esc goes back to; or NULL */
+    char inherited[4 * PATH_MAX]; /* the parent's options, when they were last taken */
+
     const struct field *focus;  /* or NULL */
     const struct panel *zoomed; /* or NULL */
     size_t first_note;          /* the scroll position of a zoomed panel of notes */
@@ -95,6 +98,7 @@ static inline bool pane_has_work(const struct pane *pane)
 }
 
 struct case_progress pane_progress(const struct pane *pane);
+void pane_draw_progress(struct canvas canvas, const struct pane *pane);
 
 /* True if --watch keeps a single case running. With several cases it repeats them instead. */
 bool pane_is_watching(const struct pane *pane);

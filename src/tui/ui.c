@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "features/sweep/export_watcher.h"
 #include "tui/views/check/check.h"
@@ -23,6 +24,38 @@ struct pane *ui_new_pane(const struct view *view, struct ui *ui, struct error *e
     if (pane)
         pane->facts = *ui->facts;
     return pane;
+}
+
+bool ui_show_inner(struct pane *parent, struct pane **inner, const struct view *view,
+                   const struct option_line *line, struct error *error)
+{
+    if (!*inner)
+        *inner = ui_new_pane(view, parent->ui, error);
+    struct pane *const pane = *inner;
+    if (!pane)
+        return false;
+    char inherited[sizeof pane->inherited] = "";
+    if (line)
+        line_describe(line, view->options, inherited, sizeof inherited);
+    if (line && strcmp(inherited, pane->inherited) != 0) {
+        if (!ui_set_options(pane, line, NULL, error))
+            return false;
+        memcpy(pane->inherited, inherited, sizeof inherited);
+    }
+    pane->parent = parent;
+    parent->ui->shown = pane;
+    return true;
+}
+
+bool ui_can_go_back(const struct pane *pane)
+{
+    return !pane->zoomed && pane->parent;
+}
+
+void ui_go_back(struct pane *pane, int key)
+{
+    (void)key;
+    pane->ui->shown = pane->parent;
 }
 
 void ui_stop_cases(struct pane *pane)

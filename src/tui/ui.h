@@ -106,6 +106,17 @@ bool ui_set_options(struct pane *pane, const struct option_line *line, const cha
 bool ui_set_option(struct pane *pane, const char *name, const char *text, struct error *error);
 bool ui_rerun(struct pane *pane, struct error *error);
 
+/*
+ * Shows one of the parent's inner views, and opens `*inner` if that is NULL. If the line is NULL or
+ * the same as last time, the view keeps its results, with any options that were set in it.
+ */
+bool ui_show_inner(struct pane *parent, struct pane **inner, const struct view *view,
+                   const struct option_line *line, struct error *error);
+
+/* For an inner view's Esc. */
+bool ui_can_go_back(const struct pane *pane);
+void ui_go_back(struct pane *pane, int key);
+
 /* Turns a switch on or off. If that fails, it shows why and returns false. */
 bool ui_toggle_option(struct pane *pane, const char *name);
 

@@ -6,7 +6,7 @@
  * 3. Keep the rest in `state_bytes` of zeroed memory at pane->state. `start` sets it up for the
  *    options, again after each change or `r`, and `stop` frees it before that and at the end.
  * 4. `cases` gives the cases. The session runs and logs them, calls `case_ended` after each,
- *    and keeps the running one in pane->snapshot. pane_progress() feeds widgets/progress.h.
+ *    and keeps the running one in pane->snapshot. pane_draw_progress() shows how far they are.
  * 5. `lay_out` places the `panels`, which only read the pane. widgets/ has tables and charts, and
  *    format.h writes figures.
  * 6. `actions` feed the keys, the help and the footer, and may call ui_open_case(), ui_notify(),

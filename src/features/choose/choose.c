@@ -115,11 +115,8 @@ static bool add_choice(struct chooser *chooser, const struct target_set *set, si
     const double limit = request->training->memory_bytes;
     struct adapter_choice *const choice = &chooser->choices[chooser->count++];
     *choice = (struct adapter_choice){set, rank, .step_ns = NAN, .peak_bytes = NAN};
-    for (size_t i = 0; i < set->adapter.module_count; i++) {
-        struct adapter_module module = set->adapter.modules[i];
-        module.rank = rank;
-        choice->parameters += (double)adapter_module_parameters(&module);
-    }
+    for (size_t i = 0; i < set->adapter.module_count; i++)
+        choice->parameters += (double)adapter_module_parameters_at(&set->adapter.modules[i], rank);
     choice->file_bytes =
         choice->parameters *
         (double)adapter_dtype_bytes(model_cost_group(&chooser->cost, 0).adapter_dtype);

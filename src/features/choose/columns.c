@@ -3,11 +3,6 @@
 #include "features/cost/remarks.h"
 #include "features/train/report.h"
 
-static void add_whole(struct record *record, const char *column, double value)
-{
-    record_count(record, column, !isnan(value), isnan(value) ? 0 : (uint64_t)fmin(value, 0x1p63));
-}
-
 static void fill(const void *source, size_t index, struct record *record)
 {
     const struct choice_rows *const rows = source;
@@ -24,8 +19,8 @@ static void fill(const void *source, size_t index, struct record *record)
         provenance_add(&provenance, train_time_of(&chooser->timings, &step, 0).provenance);
     record_text(record, "targets", choice->set->targets);
     record_count(record, "rank", true, choice->rank);
-    add_whole(record, "parameters", choice->parameters);
-    add_whole(record, "adapter_bytes", choice->file_bytes);
+    record_whole(record, "parameters", choice->parameters);
+    record_whole(record, "adapter_bytes", choice->file_bytes);
     record_text(record, "impl", model_cost_leader(cost)->name);
     record_real(record, "overhead_pct", 100 * choice->serving.overhead.value);
     record_real(record, "overhead_low_pct", 100 * choice->serving.overhead.low);
@@ -34,16 +29,15 @@ static void fill(const void *source, size_t index, struct record *record)
                 training->trains ? chooser->timings.providers[0]->name : NULL);
     record_real(record, "step_ns", choice->step_ns);
     record_real(record, "tokens_per_s", train_tokens_per_s(&step, choice->step_ns));
-    add_whole(record, "peak_bytes", choice->peak_bytes);
-    add_whole(record, "served_adapters", choice->served_adapters);
+    record_whole(record, "peak_bytes", choice->peak_bytes);
+    record_whole(record, "served_adapters", choice->served_adapters);
     record_boolean(record, "fits", choice->grade != GRADE_UNMEASURABLE,
                    choice->grade == GRADE_PASSED);
     record_boolean(record, "largest", true, choice->is_largest);
     record_boolean(record, "selected", true, choice == chooser_best(chooser));
     columns_add_checks(record, checks, chooser_check(chooser, choice, checks));
     record_count(record, "batch", true, group.batch);
-    record_count(record, "tokens", training->trains || training->memory_bytes > 0,
-                 training->tokens);
+    record_count(record, "tokens", training_has_sequences(training), training->tokens);
     record_text(record, "dtype", model_cost_type_name(cost, 0).text);
     record_text(record, "adapter_dtype", adapter_dtype_names[group.adapter_dtype]);
     record_boolean(record, "checkpointing", training->trains, training->checkpoints);

@@ -69,7 +69,7 @@ struct remark chooser_title(const struct chooser *chooser)
     const struct training_options *const training = chooser->request.training;
     struct remark title = {""};
     SAY(&title, "%s (%s): batch %zu", cost->model->name, cost->model->type, group.batch);
-    if (training->trains || training->memory_bytes > 0)
+    if (training_has_sequences(training))
         SAY(&title, " of %zu token%s", training->tokens, plural(training->tokens));
     SAY(&title, ", %s, %s adapter", model_cost_type_name(cost, 0).text,
         adapter_dtype_names[group.adapter_dtype]);

@@ -24,8 +24,7 @@ struct quantity step_cost_arithmetic_text(const struct step_cost *step)
 
 const char *model_cost_where(const struct model_cost *cost)
 {
-    return model_cost_leader(cost)->is_runtime ? model_cost_leader(cost)->title
-                                               : "loraprof's kernels";
+    return provider_where(model_cost_leader(cost));
 }
 
 static bool has_figures(const struct cost_summary *summary)

@@ -77,13 +77,13 @@ static void count_adapter_bytes(const struct adapter *adapter, struct cost_summa
     is_own &= strcmp(adapter_type_name(adapter), adapter_dtype_names[dtype]) == 0;
     summary->adapter_bytes = summary->untimed_bytes = (double)adapter->other_bytes;
     for (size_t i = 0; i < adapter->module_count; i++) {
-        struct adapter_module module = adapter->modules[i];
-        module.rank = rank > 0 ? rank : module.rank;
+        const struct adapter_module *const module = &adapter->modules[i];
         const double bytes =
-            is_own ? (double)module.bytes
-                   : (double)(adapter_module_parameters(&module) * adapter_dtype_bytes(dtype));
+            is_own
+                ? (double)module->bytes
+                : (double)(adapter_module_parameters_at(module, rank) * adapter_dtype_bytes(dtype));
         summary->adapter_bytes += bytes;
-        summary->untimed_bytes += module.per_token > 0 ? 0 : bytes;
+        summary->untimed_bytes += module->per_token > 0 ? 0 : bytes;
     }
 }
 

@@ -36,10 +36,9 @@ static size_t common_rank(const struct train_step *step)
 
 static void add_memory(struct record *record, const struct train_memory *memory, bool is_total)
 {
-    record_count(record, "peak_bytes", is_total, (uint64_t)fmin(memory->peak, 0x1p63));
+    record_whole(record, "peak_bytes", is_total ? memory->peak : (double)NAN);
     for (enum memory_part part = 0; part < MEMORY_PART_COUNT; part++)
-        record_count(record, memory_columns[part], is_total,
-                     (uint64_t)fmin(memory->parts[part], 0x1p63));
+        record_whole(record, memory_columns[part], is_total ? memory->parts[part] : (double)NAN);
 }
 
 static void fill(const void *source, size_t index, struct record *record)

@@ -153,10 +153,9 @@ static void count_adapter(const struct widths *widths, struct train_memory *memo
     double trained = trained_whole(widths);
     double idle = 0;
     for (size_t i = 0; i < adapter->module_count; i++) {
-        struct adapter_module module = adapter->modules[i];
-        module.rank = train_step_rank(step, &module);
-        *(module.per_token > 0 ? &trained : &idle) +=
-            F32 * (double)adapter_module_parameters(&module);
+        const struct adapter_module *const module = &adapter->modules[i];
+        *(module->per_token > 0 ? &trained : &idle) +=
+            F32 * (double)adapter_module_parameters_at(module, step->rank);
     }
     memory->parts[MEMORY_ADAPTER] = trained + idle;
     memory->parts[MEMORY_GRADIENTS] = trained;

@@ -23,6 +23,12 @@ struct training_options {
     double memory_bytes; /* 0 if it is not given */
 };
 
+/* Whether `tokens` counts: for a training step, or for a KV cache. */
+static inline bool training_has_sequences(const struct training_options *options)
+{
+    return options->trains || options->memory_bytes > 0;
+}
+
 struct train_step {
     const struct model *model;
     const struct adapter *adapter;

@@ -268,5 +268,5 @@ struct train_time train_time_of(const struct train_timings *timings, const struc
 
 const char *train_timings_where(const struct train_timings *timings)
 {
-    return timings->providers[0]->is_runtime ? timings->providers[0]->title : "loraprof's kernels";
+    return provider_where(timings->providers[0]);
 }

@@ -154,8 +154,7 @@ static void visit_adapter(const struct walk *walk)
             continue;
         visit_adapted(walk, module);
         tensors += 2 * (double)module->count;
-        parameters += (double)module->count * (double)train_step_rank(walk->step, module) *
-                      (double)(module->in + module->out);
+        parameters += (double)adapter_module_parameters_at(module, walk->step->rank);
     }
     const double size = fmin(MOST_ELEMENTS, exp2(round(log2(parameters / tensors))));
     struct problem slice =

@@ -10,6 +10,12 @@ extern const struct provider openblas_provider, cublas_provider, our_provider, g
 /* In order, then NULL. */
 const struct provider *provider_at(size_t index);
 
+/* What an answer on this provider is for: a runtime, as "ggml", or else our kernels. */
+static inline const char *provider_where(const struct provider *provider)
+{
+    return provider->is_runtime ? provider->title : "loraprof's kernels";
+}
+
 /* For the layer workload. Where it lacks a type, its rows run in f32. */
 bool provider_has_dtype(const struct provider *provider, enum dtype dtype);
 

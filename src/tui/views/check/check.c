@@ -1,7 +1,5 @@
 #include "tui/views/check/check.h"
 
-#include <string.h>
-
 #include "features/check/columns.h"
 #include "features/check/report.h"
 #include "tui/actions.h"
@@ -69,17 +67,6 @@ static void stop(struct pane *pane)
     pane->zoomed = NULL;
 }
 
-static bool can_go_back(const struct pane *pane)
-{
-    return !pane->zoomed;
-}
-
-static void go_back(struct pane *pane, int key)
-{
-    (void)key;
-    pane->ui->shown = check_state_of(pane)->parent;
-}
-
 /* The selection only scrolls the table, so a new order is shown from its top. */
 static void press_in_table(struct pane *pane, int key)
 {
@@ -117,8 +104,8 @@ static bool write_modules(const struct pane *pane, struct exporter *exporter, st
 }
 
 static const struct action actions[] = {
-    {"Esc", "Go back to the model. A check that is running stops", "Back", 0, go_back,
-     .applies = can_go_back},
+    {"Esc", "Go back to the model. A check that is running stops", "Back", 0, ui_go_back,
+     .applies = ui_can_go_back},
     {"Up Down k j", "Select a row", .run = press_in_table, .applies = has_modules,
      .keys = INPUT_LIST_KEYS},
     {"m", "Type the path of a model that the adapter was merged into", "Merged", 0,
@@ -202,21 +189,7 @@ const struct view check_view = {
 bool check_view_show(struct pane *parent, const struct option_line *line, struct error *error)
 {
     struct ui *const ui = parent->ui;
-    if (!ui_may_interrupt(ui->measuring, error))
-        return false;
-    if (!ui->check_pane)
-        ui->check_pane = ui_new_pane(&check_view, ui, error);
-    if (!ui->check_pane)
-        return false;
-    struct check_state *const state = check_state_of(ui->check_pane);
-    char inherited[INHERITED_SIZE] = "";
-    line_describe(line, FOR_CHECK, inherited, sizeof inherited);
-    if (line_get(line, "--adapter") && strcmp(inherited, state->inherited) != 0) {
-        if (!ui_set_options(ui->check_pane, line, NULL, error))
-            return false;
-        memcpy(state->inherited, inherited, sizeof inherited);
-    }
-    state->parent = parent;
-    ui->shown = ui->check_pane;
-    return true;
+    return ui_may_interrupt(ui->measuring, error) &&
+           ui_show_inner(parent, &ui->check_pane, &check_view,
+                         line_get(line, "--adapter") ? line : NULL, error);
 }

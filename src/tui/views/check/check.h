@@ -16,13 +16,9 @@ enum check_panel {
     CHECK_PANEL_COUNT
 };
 
-enum { INHERITED_SIZE = 4 * PATH_MAX };
-
 struct check_state {
-    struct pane *parent;
-    char inherited[INHERITED_SIZE]; /* the parent's options, when they were last taken */
-    bool lists_modules;             /* or else their kinds */
-    struct table_view table;        /* has no rows until a check has found modules */
+    bool lists_modules;      /* or else their kinds */
+    struct table_view table; /* has no rows until a check has found modules */
     struct table_column columns[MAX_TABLE_COLUMNS];
 };
 
@@ -31,11 +27,7 @@ static inline struct check_state *check_state_of(const struct pane *pane)
     return pane->state;
 }
 
-/*
- * Shows the view, with Esc back to `parent`. It checks the line's adapter, unless the line has
- * none, or is the same as last time: the last check then stays, with any options that were set in
- * it.
- */
+/* Checks the line's adapter, as ui_show_inner() does. Without one, the last check stays. */
 bool check_view_show(struct pane *parent, const struct option_line *line, struct error *error);
 
 /* The rows of each panel's text or table. A table of 0 is left out. */

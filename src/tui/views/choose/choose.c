@@ -1,11 +1,8 @@
 #include "tui/views/choose/choose.h"
 
-#include <string.h>
-
 #include "tui/input.h"
 #include "tui/views/model/model.h"
 #include "tui/widgets/box.h"
-#include "tui/widgets/progress.h"
 
 enum { CHOICES, DETAILS, ANSWER, PROGRESS, PANEL_COUNT };
 
@@ -50,11 +47,6 @@ static void draw_choices(struct canvas canvas, const struct pane *pane)
                  LARGEST_MARK " the largest within the limits · times and memory are estimates");
 }
 
-static void draw_progress(struct canvas canvas, const struct pane *pane)
-{
-    progress_draw(canvas, pane_progress(pane));
-}
-
 static void lay_out(const struct pane *pane, struct rect room, struct rect *places)
 {
     struct notes answer;
@@ -87,17 +79,6 @@ static void stop(struct pane *pane)
 static struct case_source cases_of(struct pane *pane)
 {
     return chooser_cases(&choose_state_of(pane)->chooser);
-}
-
-static bool can_go_back(const struct pane *pane)
-{
-    return !pane->zoomed;
-}
-
-static void go_back(struct pane *pane, int key)
-{
-    (void)key;
-    pane->ui->shown = choose_state_of(pane)->parent;
 }
 
 static void move(struct pane *pane, int key)
@@ -152,11 +133,11 @@ static bool trains(const struct pane *pane)
 
 static bool has_length(const struct pane *pane)
 {
-    return trains(pane) || pane_option(pane, "--memory");
+    return training_has_sequences(&pane->form.options.training);
 }
 
 static const struct action actions[] = {
-    {"Esc", "Go back to the model", "Back", 0, go_back, .applies = can_go_back},
+    {"Esc", "Go back to the model", "Back", 0, ui_go_back, .applies = ui_can_go_back},
     {"Up Down k j", "Select a choice, and show its LoraConfig", .run = move,
      .keys = INPUT_LIST_KEYS},
     {"B", "Show or hide training: the time and memory of a step with its backward pass", "Train", 0,
@@ -170,7 +151,7 @@ static const struct panel panels[PANEL_COUNT + 1] = {
     [CHOICES] = {.draw = draw_choices},
     [DETAILS] = {.is_text = true, .gather = choose_gather_details},
     [ANSWER] = {.is_text = true, .gather = choose_gather_answer},
-    [PROGRESS] = {draw_progress, .is_strip = true},
+    [PROGRESS] = {pane_draw_progress, .is_strip = true},
 };
 
 static const struct field budget_field = {"budget", "budget", .option = "--budget"};
@@ -227,23 +208,8 @@ const struct view choose_view = {
 bool choose_view_show(struct pane *parent, const struct option_line *line, struct error *error)
 {
     struct ui *const ui = parent->ui;
-    if (ui->measuring != ui->choose_pane && !ui_may_interrupt(ui->measuring, error))
-        return false;
-    if (!ui->choose_pane)
-        ui->choose_pane = ui_new_pane(&choose_view, ui, error);
-    if (!ui->choose_pane)
-        return false;
-    struct choose_state *const state = choose_state_of(ui->choose_pane);
     struct option_line own = *line;
-    char inherited[sizeof state->inherited] = "";
     line_set(&own, "--choose", "");
-    line_describe(&own, FOR_MODEL, inherited, sizeof inherited);
-    if (strcmp(inherited, state->inherited) != 0) {
-        if (!ui_set_options(ui->choose_pane, &own, NULL, error))
-            return false;
-        memcpy(state->inherited, inherited, sizeof inherited);
-    }
-    state->parent = parent;
-    ui->shown = ui->choose_pane;
-    return true;
+    return (ui->measuring == ui->choose_pane || ui_may_interrupt(ui->measuring, error)) &&
+           ui_show_inner(parent, &ui->choose_pane, &choose_view, &own, error);
 }

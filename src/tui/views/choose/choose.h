@@ -8,8 +8,6 @@
 #include "tui/widgets/table_view.h"
 
 struct choose_state {
-    struct pane *parent;
-    char inherited[4 * PATH_MAX]; /* the parent's options, when they were last taken */
     struct chooser chooser;
     struct table_view table; /* keeps the selection and the sorting */
 };
@@ -19,10 +17,7 @@ static inline struct choose_state *choose_state_of(const struct pane *pane)
     return pane->state;
 }
 
-/*
- * Shows the view, with Esc back to `parent`. If the line is the same as last time, the last table
- * stays, with any options that were set in it.
- */
+/* Shows the table for the line, as ui_show_inner() does. */
 bool choose_view_show(struct pane *parent, const struct option_line *line, struct error *error);
 
 /* Until the user selects one, it is the best so far, or else the first. */

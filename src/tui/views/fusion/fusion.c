@@ -8,7 +8,6 @@
 #include "report/axes.h"
 #include "report/wording.h"
 #include "tui/input.h"
-#include "tui/widgets/progress.h"
 #include "workloads/catalog.h"
 
 #define DEFAULT_TIME "500ms"
@@ -167,7 +166,7 @@ static void draw_progress(struct canvas canvas, const struct pane *pane)
         canvas_text(canvas, 1, 0, STYLE_WARNING,
                     "Predictions only: nothing is being measured. p measures them.");
     else
-        progress_draw(canvas, pane_progress(pane));
+        pane_draw_progress(canvas, pane);
 }
 
 enum {

@@ -11,8 +11,7 @@
 #include "tui/widgets/progress.h"
 
 struct load_state {
-    struct pane *parent; /* NULL if --url opened it */
-    size_t chosen;       /* the load on show, once the user has stepped to it */
+    size_t chosen; /* the load on show, once the user has stepped to it */
     bool is_chosen;
 };
 
@@ -57,7 +56,7 @@ static void draw_answer(struct canvas canvas, const struct pane *pane)
 
 static void gather_notes(const struct pane *pane, struct notes *notes)
 {
-    load_gather_notes(pane, load_state_of(pane)->parent, notes);
+    load_gather_notes(pane, pane->parent, notes);
 }
 
 static struct badge status_of(const struct pane *pane)
@@ -103,9 +102,8 @@ static void draw_progress(struct canvas canvas, const struct pane *pane)
 
 static bool start(struct pane *pane, struct error *error)
 {
-    struct load_state *const state = load_state_of(pane);
     const struct load_plan plan = options_load_plan(&pane->form.options);
-    *state = (struct load_state){.parent = state->parent};
+    *load_state_of(pane) = (struct load_state){0};
     pane->facts = *pane->ui->facts;
     return load_series_open(&pane->ui->loads, &plan, error);
 }
@@ -113,12 +111,6 @@ static bool start(struct pane *pane, struct error *error)
 static void stop(struct pane *pane)
 {
     load_series_free(&pane->ui->loads);
-}
-
-static void go_back(struct pane *pane, int key)
-{
-    (void)key;
-    pane->ui->shown = load_state_of(pane)->parent;
 }
 
 static void cancel(struct pane *pane, int key)
@@ -134,11 +126,6 @@ static void step_load(struct pane *pane, int key)
     state->chosen = input_cycle(load_view_index(pane), count, key == ']');
     state->is_chosen = state->chosen + 1 < count;
     pane->first_note = 0;
-}
-
-static bool can_go_back(const struct pane *pane)
-{
-    return !pane->zoomed && load_state_of(pane)->parent;
 }
 
 static bool has_server(const struct pane *pane)
@@ -173,8 +160,8 @@ static bool has_several(const struct pane *pane)
 }
 
 static const struct action actions[] = {
-    {"Esc", "Go back to the model, and keep the figures", "Back", 0, go_back,
-     .applies = can_go_back},
+    {"Esc", "Go back to the model, and keep the figures", "Back", 0, ui_go_back,
+     .applies = ui_can_go_back},
     {"s", "Stop, and keep the figures so far", "Stop", 2, cancel, .applies = has_work},
     {"w", "Watch: keep measuring, also across restarts of the server", "Watch", 3, toggle_watch,
      .applies = has_server},
@@ -292,7 +279,7 @@ static struct pane *open_from_parent(struct pane *parent, struct error *error)
     struct pane *const pane = ui_new_pane(&load_view, parent->ui, error);
     if (!pane)
         return NULL;
-    load_state_of(pane)->parent = parent;
+    pane->parent = parent;
     if (ui_set_options(pane, &line, NULL, error))
         return pane;
     pane_close(pane);

@@ -13,12 +13,6 @@
 #include "tui/views/choose/choose.h"
 #include "tui/views/load/load.h"
 #include "tui/widgets/box.h"
-#include "tui/widgets/progress.h"
-
-static void draw_progress(struct canvas canvas, const struct pane *pane)
-{
-    progress_draw(canvas, pane_progress(pane));
-}
 
 enum {
     TABLE_EXTRA = 4, /* the borders, the headings and the total */
@@ -194,7 +188,7 @@ static const struct panel panels[MODEL_PANEL_COUNT + 1] = {
     [MODEL_ANSWER] = {.is_text = true,
                       .applies = model_shows_layers,
                       .gather = model_gather_answer},
-    [MODEL_PROGRESS] = {draw_progress, .is_strip = true},
+    [MODEL_PROGRESS] = {pane_draw_progress, .is_strip = true},
     [MODEL_WELCOME] = {model_draw_welcome, .is_strip = true},
     [MODEL_PRESETS] = {model_draw_presets, .is_strip = true},
     [MODEL_PREVIEW] = {model_draw_preview, .is_strip = true},

@@ -5,7 +5,6 @@
 #include "report/axes.h"
 #include "tui/widgets/box.h"
 #include "tui/widgets/notes.h"
-#include "tui/widgets/progress.h"
 
 struct figure_basis sweep_basis(const struct pane *pane)
 {
@@ -92,7 +91,7 @@ static void draw_progress(struct canvas canvas, const struct pane *pane)
     if (sweep_shows_file(pane))
         sweep_source(canvas, pane);
     else
-        progress_draw(canvas, pane_progress(pane));
+        pane_draw_progress(canvas, pane);
 }
 
 static void draw_headline(struct canvas canvas, const struct pane *pane)
